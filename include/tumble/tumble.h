@@ -1,0 +1,10 @@
+// libtumble: draws 3D models without a GPU. It opens no window, prints nothing, never exits and
+// has no mutable globals.
+#ifndef TUMBLE_H
+#define TUMBLE_H
+
+#include "camera.h"
+#include "model.h"
+#include "render.h"
+
+#endif

@@ -1,0 +1,41 @@
+project(
+  'tumble',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+
+# Without contraction every instruction set rounds alike, and so covers the same pixels.
+add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', language: 'c')
+
+strict_warnings = cc.get_supported_arguments(
+  '-Wconversion',
+  '-Wformat=2',
+  '-Wmissing-prototypes',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wundef',
+  '-Wvla',
+  '-Wwrite-strings',
+)
+
+math = cc.find_library('m', required: false)
+sdl = dependency('sdl2', include_type: 'system')
+sdl_image = dependency('SDL2_image', include_type: 'system')
+cglm = dependency('cglm', include_type: 'system').partial_dependency(
+  compile_args: true,
+  includes: true,
+)
+
+includes = include_directories('include', 'src')
+
+subdir('src')
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests')
+endif

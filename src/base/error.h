@@ -1,0 +1,9 @@
+#pragma once
+
+#include <tumble/common.h>
+
+// Fills in `error`, which may be NULL. Gives false, so that a caller can return the call.
+bool error_set(tumble_error *error, tumble_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+bool error_out_of_memory(tumble_error *error);

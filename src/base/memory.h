@@ -1,0 +1,21 @@
+// Arrays on the heap. Each function gives NULL when memory runs out or the size overflows, and
+// never for a count of 0. free() releases what any of them gives.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+enum { CACHE_LINE = 64 };
+
+// Uninitialised, and aligned to a cache line.
+void *memory_allocate(size_t count, size_t size);
+
+// The same, filled with zeros.
+void *memory_zeroed(size_t count, size_t size);
+
+// Gives `items` with room for `needed` of them, growing geometrically; the alignment is then
+// malloc's. After a failure `items` and `*capacity` are as they were.
+void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size);

@@ -1,0 +1,6 @@
+library_sources += files(
+  'error.c',
+  'memory.c',
+  'pool.c',
+  'string_list.c',
+)

@@ -1,0 +1,69 @@
+// Three doubles, for scene coordinates: cglm has only floats, which lose a survey's centimetres.
+#pragma once
+
+#include <math.h>
+
+typedef struct vector {
+    double x, y, z;
+} vector;
+
+static inline vector vector_from(const double xyz[3])
+{
+    return (vector){xyz[0], xyz[1], xyz[2]};
+}
+
+static inline vector vector_from_floats(const float xyz[3])
+{
+    return (vector){xyz[0], xyz[1], xyz[2]};
+}
+
+static inline void vector_store(double xyz[3], vector v)
+{
+    xyz[0] = v.x;
+    xyz[1] = v.y;
+    xyz[2] = v.z;
+}
+
+static inline void vector_store_floats(float xyz[3], vector v)
+{
+    xyz[0] = (float)v.x;
+    xyz[1] = (float)v.y;
+    xyz[2] = (float)v.z;
+}
+
+static inline vector vector_add(vector a, vector b)
+{
+    return (vector){a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
+static inline vector vector_subtract(vector a, vector b)
+{
+    return (vector){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+static inline vector vector_scale(vector v, double factor)
+{
+    return (vector){v.x * factor, v.y * factor, v.z * factor};
+}
+
+static inline double vector_dot(vector a, vector b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+static inline vector vector_cross(vector a, vector b)
+{
+    return (vector){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+static inline double vector_length(vector v)
+{
+    return sqrt(vector_dot(v, v));
+}
+
+// Zero stays zero.
+static inline vector vector_normalize(vector v)
+{
+    const double length = vector_length(v);
+    return length > 0 ? vector_scale(v, 1 / length) : v;
+}

@@ -1,0 +1,50 @@
+// Geometry as plain indexed arrays: what a reader gives, and what a model is built from.
+#pragma once
+
+#include <stdint.h>
+
+// In place of a normal's or a texture coordinate's index.
+#define MESH_NO_INDEX UINT32_MAX
+
+// Keeps squared distances within a float.
+#define MESH_MAX_COORDINATE 1e15
+
+// The value is one less than the number of corners.
+typedef enum element_kind { POINTS, LINES, TRIANGLES, ELEMENT_KIND_COUNT } element_kind;
+
+// Elements from `first` up to the next run's `first` share these.
+typedef struct mesh_run {
+    uint32_t first;
+    uint32_t material, part;
+} mesh_run;
+
+// Points, line segments or triangles. Each index array has an entry for each corner.
+typedef struct mesh_elements {
+    uint32_t count;
+    uint32_t *positions;
+    uint32_t *normals;   // NULL: the same as `positions` if the mesh has normals, else none.
+    uint32_t *texcoords; // NULL: none.
+    mesh_run *runs;      // In order, from element 0.
+    uint32_t run_count;
+} mesh_elements;
+
+// Owns its arrays. Zero is the empty mesh.
+typedef struct mesh {
+    double (*positions)[3];
+    uint32_t *colors;      // For each position, 0xffRRGGBB or 0 for none; or NULL.
+    float (*normals)[3];   // Of any length.
+    float (*texcoords)[2]; // With v upward.
+    uint32_t position_count, normal_count, texcoord_count;
+
+    mesh_elements elements[ELEMENT_KIND_COUNT];
+    // For each triangle, bit i is set when the edge from corner i to the next is a diagonal that
+    // triangulation added; or NULL.
+    uint8_t *diagonals;
+} mesh;
+
+static inline uint32_t corner_count(element_kind kind)
+{
+    return (uint32_t)kind + 1;
+}
+
+void mesh_free(mesh *mesh);

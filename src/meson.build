@@ -1,0 +1,30 @@
+# A folder uses only the folders above it.
+
+library_sources = []
+library_arguments = []
+library_dependencies = [math, sdl, sdl_image, cglm]
+kernel_libraries = []
+
+subdir('base')
+subdir('mesh')
+subdir('model')
+subdir('load')
+subdir('camera')
+subdir('render')
+subdir('inspect')
+
+core_library = static_library(
+  'tumble-core',
+  library_sources,
+  c_args: strict_warnings + library_arguments,
+  include_directories: includes,
+  dependencies: library_dependencies,
+  link_whole: kernel_libraries,
+  gnu_symbol_visibility: 'hidden',
+)
+core = declare_dependency(
+  link_with: core_library,
+  compile_args: library_arguments,
+  include_directories: includes,
+  dependencies: library_dependencies,
+)

@@ -1,0 +1,22 @@
+// An image with its mip levels, laid out for the sampler.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { TEXTURE_MAX_SIZE = 16384, TEXTURE_MAX_LEVELS = 16 };
+
+// Each level has a border one texel wide, copied from its opposite side. The four texels around
+// any point are then two adjacent pairs, with no wrapping to work out.
+typedef struct texture {
+    int32_t widths[TEXTURE_MAX_LEVELS], heights[TEXTURE_MAX_LEVELS]; // Without the border.
+    int32_t offsets[TEXTURE_MAX_LEVELS]; // Where each level's border starts in `texels`.
+    int32_t level_count;
+    bool has_holes; // Some texel's alpha is under a half.
+    uint32_t texels[];
+} texture;
+
+// From 0xAARRGGBB pixels, the top row first and `stride` pixels a row. NULL is out of memory, and
+// free() releases it.
+texture *texture_create(const uint32_t *pixels, uint32_t width, uint32_t height, size_t stride);

@@ -1,0 +1,1 @@
+test_support = declare_dependency(include_directories: include_directories('..'))

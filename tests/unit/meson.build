@@ -1,0 +1,13 @@
+# One program for each test_NAME.c.
+library_tests = [
+  'pool',
+]
+
+foreach name : library_tests
+  test(
+    name,
+    executable('test_' + name, 'test_' + name + '.c', dependencies: [core, cmocka, test_support]),
+    suite: 'unit',
+    timeout: 300,
+  )
+endforeach
