@@ -1,0 +1,32 @@
+// What a ray meets first: the model as the picture shows it.
+#pragma once
+
+#include "base/vector.h"
+#include "model/model.h"
+
+#include <tumble/render.h>
+
+// In the scene's coordinates.
+typedef struct pick_ray {
+    vector origin;
+    vector direction; // Of any length but zero.
+    // An orthographic view also shows what is behind the eye.
+    bool reaches_behind;
+    // Lines and points are hit within `radius + radius_slope * distance` of the ray: a few pixels'
+    // width, which is constant in an orthographic view and grows in perspective.
+    double radius, radius_slope;
+} pick_ray;
+
+typedef struct pick_hit {
+    vector point;    // On the model, also where the ray only passed near a line or a point.
+    double distance; // Along the ray, in the scene's units.
+    uint32_t part, material;
+    // Those corners of what was hit that the section leaves. On a cap, the nearest point of its rim.
+    vector corners[3];
+    uint32_t corner_count;
+    bool is_cap;
+} pick_hit;
+
+// Honours the look's hidden parts, culling and section with its cap, and passes through the holes
+// of cut-out textures. False is a miss.
+bool pick(const tumble_model *model, const tumble_look *look, const pick_ray *ray, pick_hit *hit);
