@@ -1,0 +1,57 @@
+// What the user does, in the terms that the window and the terminal share.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// A key is one of these, or else its character, with letters in lower case.
+enum {
+    INPUT_TAB = '\t',
+    INPUT_ENTER = '\r',
+    INPUT_ESCAPE = 0x1b,
+    INPUT_LEFT = 0x110000, // Past Unicode.
+    INPUT_RIGHT,
+    INPUT_UP,
+    INPUT_DOWN,
+    INPUT_PAGE_UP,
+    INPUT_PAGE_DOWN,
+    INPUT_HOME,
+    INPUT_END,
+    INPUT_F11,
+    INPUT_F12,
+};
+
+typedef enum input_kind {
+    INPUT_KEY_DOWN, // Also when a held key repeats.
+    INPUT_KEY_UP,   // A terminal never sends it.
+    INPUT_BUTTON_DOWN,
+    INPUT_BUTTON_UP,
+    INPUT_MOTION,
+    INPUT_WHEEL,
+    INPUT_FOCUS_LOST, // Lets go of every key and button.
+    // The viewer works these out for its tools, and a front end never sends them.
+    INPUT_CLICK, // The left button, pressed and released in one place.
+    INPUT_DRAG,  // In place of INPUT_MOTION while a button is down.
+} input_kind;
+
+typedef enum input_button {
+    INPUT_NO_BUTTON,
+    INPUT_LEFT_BUTTON,
+    INPUT_MIDDLE_BUTTON,
+    INPUT_RIGHT_BUTTON,
+} input_button;
+
+typedef struct input_event {
+    input_kind kind;
+    double time; // In seconds, on viewer_advance()'s clock. It tells a double click.
+    bool shift, control;
+
+    uint32_t key;   // By what is printed on it.
+    uint32_t place; // The key in that place on a US keyboard, or 0 when that is not known.
+    bool is_repeat;
+
+    input_button button;
+    double x, y;    // The pointer, in pixels from the frame's top left corner.
+    double dx, dy;  // How far an INPUT_DRAG went.
+    double notches; // How far the wheel turned away from the user; a trackpad gives fractions.
+} input_event;

@@ -1,0 +1,44 @@
+// A rectangle of the frame, seen through one camera.
+#pragma once
+
+#include "base/vector.h"
+
+#include <tumble/render.h>
+
+// In pixels from the frame's top left corner.
+typedef struct rectangle {
+    double x, y, width, height;
+} rectangle;
+
+static inline bool rectangle_contains(rectangle area, double x, double y)
+{
+    return x >= area.x && x < area.x + area.width && y >= area.y && y < area.y + area.height;
+}
+
+typedef struct pane {
+    rectangle area; // Whole pixels, and at least one.
+    tumble_camera camera;
+} pane;
+
+// The quad view, in reading order. The single view is the main pane alone, over the whole frame.
+enum { PANE_TOP, PANE_FRONT, PANE_LEFT, PANE_MAIN, PANE_COUNT };
+
+// A point of the frame, and its distance along the view axis.
+typedef struct screen_point {
+    double x, y, depth;
+} screen_point;
+
+// Where a point of the scene appears. False when it is behind a perspective eye.
+bool pane_project(const pane *pane, vector point, screen_point *projected);
+
+// The point of the scene that appears at `point`.
+vector pane_unproject(const pane *pane, screen_point point);
+
+// The length in the scene that one pixel covers at `depth`.
+double pane_pixel_size(const pane *pane, double depth);
+
+// The pane's share of `frame`.
+tumble_image pane_image(const pane *pane, const tumble_image *frame);
+
+// Gives each pane its area, in a frame of this size.
+void panes_arrange(pane panes[PANE_COUNT], bool is_quad, uint32_t width, uint32_t height);

@@ -1,0 +1,22 @@
+// Finished pictures for files: no time, no panels and no display.
+#pragma once
+
+#include "viewer/stage.h"
+
+// Fonts and working memory. One serves one thread at a time; two are independent.
+typedef struct picture_maker picture_maker;
+
+// `renderer` stays the caller's. NULL is out of memory.
+picture_maker *picture_maker_create(tumble_renderer *renderer);
+// NULL is allowed.
+void picture_maker_destroy(picture_maker *maker);
+
+// Writes every pixel of `image`, and its depth if it has any: the model and the overlays that the
+// settings ask for. In the quad view `camera` is the perspective pane's.
+bool picture_draw(picture_maker *maker, const stage *stage, const tumble_camera *camera,
+                  const tumble_image *image, tumble_error *error);
+
+// The same with the text left as items in `overlay`, for a terminal to print.
+bool picture_draw_with_items(picture_maker *maker, const stage *stage, const tumble_camera *camera,
+                             const tumble_image *image, const text_metric *metric,
+                             overlay *overlay, tumble_error *error);

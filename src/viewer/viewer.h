@@ -1,0 +1,73 @@
+// The interactive viewer, without a screen. A front end loops:
+//
+//     viewer_handle() for every event that is waiting
+//     viewer_advance(now)
+//     if viewer_needs_frame(): viewer_draw(), and show the frame
+//     wait for an event, at most viewer_idle_time() seconds
+//
+// until viewer_has_ended().
+#pragma once
+
+#include "viewer/stage.h"
+
+typedef struct front_end {
+    void *context;
+    // `C` was pressed. The command is one line, without its newline.
+    void (*share_command)(void *context, const char *command);
+    // A line for standard error: a load's warning, or an error. It may be NULL.
+    void (*report)(void *context, const char *message);
+    void (*toggle_full_screen)(void *context); // It may be NULL.
+    // Keys are never held, so each press is a step; and Q quits.
+    bool is_terminal;
+} front_end;
+
+// Copies `settings`, whose strings must outlive the viewer, and starts to load its files in the
+// background. With none it loads `sample`'s first file, and spins it.
+viewer *viewer_create(const settings *settings, const tumble_memory_file *sample,
+                      size_t sample_count, const front_end *front_end, tumble_error *error);
+// Cancels any load. NULL is allowed.
+void viewer_destroy(viewer *viewer);
+
+// Sets the frame's size in square pixels, and asks for a frame. Call it before anything below.
+void viewer_resize(viewer *viewer, uint32_t width, uint32_t height, const text_metric *metric);
+
+void viewer_handle(viewer *viewer, const input_event *event);
+
+// Loads these files in place of the present ones, which stay if that fails.
+void viewer_open(viewer *viewer, const char *const *paths, size_t path_count);
+
+// Moves on to `now`, in seconds on any steady clock: flight, spin, eased moves, loads and reloads.
+void viewer_advance(viewer *viewer, double now);
+
+bool viewer_needs_frame(const viewer *viewer);
+
+// How long the front end may sleep when no event comes; 0 while anything moves or refines.
+double viewer_idle_time(const viewer *viewer);
+
+// Writes every pixel of a frame of viewer_resize()'s size, with `stride` pixels a row. Gives the
+// text that goes over it, which lasts until the next call.
+const overlay *viewer_draw(viewer *viewer, uint32_t *pixels, size_t stride);
+
+// Whether the last frame was a step of refinement with more to come. A slow link may drop it.
+bool viewer_is_refining(const viewer *viewer);
+
+// The user quit, or the first load failed.
+bool viewer_has_ended(const viewer *viewer);
+// Why it ended, or NULL when the user quit. It has not been reported.
+const tumble_error *viewer_failure(const viewer *viewer);
+
+// The name of the file on show, as printable UTF-8.
+const char *viewer_title(const viewer *viewer);
+
+// For tools, actions and status lines.
+
+// Its model is NULL until the first load ends; tools are not called before then. The next frame
+// notices any change to its settings or hidden parts.
+stage *viewer_stage(viewer *viewer);
+// The pane in which a drag began, or else the one under the pointer.
+const pane *viewer_pane(const viewer *viewer);
+void viewer_request_frame(viewer *viewer);
+// Eases that pane's camera to where `bounds` fill it.
+void viewer_frame_bounds(viewer *viewer, tumble_bounds bounds);
+// Shows a line for a few seconds.
+void viewer_announce(viewer *viewer, const char *format, ...) __attribute__((format(printf, 2, 3)));
