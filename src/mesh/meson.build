@@ -1,3 +1,6 @@
 library_sources += files(
+  'fan.c',
   'mesh.c',
+  'normals.c',
+  'weld.c',
 )

@@ -1,0 +1,356 @@
+// A vertex gets a normal for each smooth patch of the triangles around it: the mean of theirs,
+// weighted by area, so that a plane stays flat beside a fillet, and by the angle at the vertex, so
+// that it does not matter how polygons were cut into triangles.
+#include "mesh/normals.h"
+
+#include "base/memory.h"
+#include "base/vector.h"
+#include "mesh/fan.h"
+#include "mesh/weld.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+enum { JOB_SIZE = 1 << 13 };
+
+// The cosines of the angles from which an edge is sharp. A designed shape has chamfers of 45
+// degrees, and a coarse scan bends more than that where it is meant to be smooth. In a smoothing
+// group only a fold is sharp, such as the one between the two sides of a doubled surface.
+static const float DESIGN_CREASE = 0.766f, SCAN_CREASE = 0.342f, GROUP_CREASE = -0.5f;
+
+typedef struct face {
+    float normal[3], weights[3];
+} face;
+
+// One job's vertices. Each has a place for one normal, and its further normals are kept here.
+typedef struct block {
+    alignas(CACHE_LINE) float (*extras)[3];
+    size_t extra_count, extra_capacity;
+    uint32_t offset;
+    bool has_failed;
+} block;
+
+typedef struct smoothing {
+    mesh *mesh;
+    const mesh_elements *triangles;
+    const uint32_t *groups;
+    uint32_t *welded; // Each position's vertex; NULL is the position itself.
+    // A list for each vertex of the corners that need a normal. Until they have one, their
+    // entries in `triangles->normals` are its links.
+    uint32_t *first_corners;
+    face *faces;
+    block *blocks;
+    uint32_t block_count;
+    uint32_t first_normal, first_extra;
+    float crease_cosine;
+} smoothing;
+
+static uint32_t job_end(uint32_t job, uint32_t count)
+{
+    return count - job * JOB_SIZE < JOB_SIZE ? count : (job + 1) * JOB_SIZE;
+}
+
+static uint32_t vertex_at(const smoothing *smoothing, uint32_t corner)
+{
+    const uint32_t position = smoothing->triangles->positions[corner];
+    return smoothing->welded ? smoothing->welded[position] : position;
+}
+
+static face measure_face(const mesh *mesh, const uint32_t corners[3])
+{
+    vector edges[3];
+    for (int i = 0; i < 3; i++)
+        edges[i] = vector_subtract(vector_from(mesh->positions[corners[(i + 1) % 3]]),
+                                   vector_from(mesh->positions[corners[i]]));
+    const vector cross = vector_cross(edges[0], edges[1]);
+    const double area = vector_length(cross);
+    face face = {0};
+    if (!(area > 0 && area < INFINITY))
+        return face;
+    vector_store_floats(face.normal, vector_scale(cross, 1 / area));
+    for (int i = 0; i < 3; i++) {
+        // Close to the angle in right angles, and exact for two that make up a right angle.
+        const double dot = vector_dot(edges[i], edges[(i + 2) % 3]);
+        face.weights[i] = (float)(area * (1 + dot / (fabs(dot) + area)));
+    }
+    return face;
+}
+
+static void link_corners(const smoothing *smoothing)
+{
+    uint32_t *links = smoothing->triangles->normals, *first_corners = smoothing->first_corners;
+    const uint32_t corner_count = 3 * smoothing->triangles->count;
+    memset(first_corners, 0xff, smoothing->mesh->position_count * sizeof *first_corners);
+    for (uint32_t corner = 0; corner < corner_count; corner++) {
+        if (smoothing->first_normal && links[corner] != MESH_NO_INDEX)
+            continue;
+        const uint32_t vertex = vertex_at(smoothing, corner);
+        links[corner] = first_corners[vertex];
+        first_corners[vertex] = corner;
+    }
+}
+
+// Linking is one job, which runs beside those that measure.
+static void prepare(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const smoothing *smoothing = context;
+    if (job == 0) {
+        link_corners(smoothing);
+        return;
+    }
+    const mesh_elements *triangles = smoothing->triangles;
+    for (size_t i = (size_t)(job - 1) * JOB_SIZE; i < job_end(job - 1, triangles->count); i++)
+        smoothing->faces[i] = measure_face(smoothing->mesh, &triangles->positions[3 * i]);
+}
+
+static bool has_coplanar_faces(const smoothing *smoothing, uint32_t corner)
+{
+    const vector first = vector_from_floats(smoothing->faces[corner / 3].normal);
+    while ((corner = smoothing->triangles->normals[corner]) != MESH_NO_INDEX) {
+        const vector other = vector_from_floats(smoothing->faces[corner / 3].normal);
+        if (vector_length(vector_subtract(first, other)) < 1e-3)
+            return true;
+    }
+    return false;
+}
+
+// A designed shape is made of flat polygons, whereas hardly two triangles of a scan are coplanar.
+static bool is_scan(const smoothing *smoothing)
+{
+    enum { MIN_SAMPLES = 50, MAX_SAMPLES = 1000 };
+    const uint32_t vertex_count = smoothing->mesh->position_count;
+    uint32_t sample_count = 0, flat_count = 0;
+    for (size_t vertex = 0; vertex < vertex_count; vertex += vertex_count / MAX_SAMPLES + 1) {
+        const uint32_t corner = smoothing->first_corners[vertex];
+        if (corner != MESH_NO_INDEX) {
+            sample_count++;
+            flat_count += has_coplanar_faces(smoothing, corner);
+        }
+    }
+    return sample_count >= MIN_SAMPLES && flat_count < sample_count / 8;
+}
+
+// Most vertices need no patches: all their faces are within half the crease angle of the mean.
+static bool try_one_normal(const smoothing *smoothing, uint32_t vertex)
+{
+    uint32_t *links = smoothing->triangles->normals;
+    const uint32_t *groups = smoothing->groups, first = smoothing->first_corners[vertex];
+    enum { MAX_CORNERS = 16 };
+    uint32_t corners[MAX_CORNERS], count = 0;
+    vector sum = {0};
+    for (uint32_t corner = first; corner != MESH_NO_INDEX; corner = links[corner]) {
+        if (count == MAX_CORNERS ||
+            (groups && (groups[corner / 3] == 0 || groups[corner / 3] != groups[first / 3])))
+            return false;
+        const face *face = &smoothing->faces[corner / 3];
+        sum = vector_add(sum,
+                         vector_scale(vector_from_floats(face->normal), face->weights[corner % 3]));
+        corners[count++] = corner;
+    }
+    const vector mean = vector_normalize(sum);
+    const float limit = sqrtf((1 + smoothing->crease_cosine) / 2);
+    for (uint32_t i = 0; i < count; i++)
+        if (!(vector_dot(mean, vector_from_floats(smoothing->faces[corners[i] / 3].normal)) >
+              limit))
+            return false;
+    vector_store_floats(smoothing->mesh->normals[smoothing->first_normal + vertex], mean);
+    for (uint32_t i = 0; i < count; i++)
+        links[corners[i]] = smoothing->first_normal + vertex;
+    return true;
+}
+
+static bool gather_fan(const smoothing *smoothing, uint32_t vertex, fan *fan)
+{
+    fan->count = 0;
+    for (uint32_t corner = smoothing->first_corners[vertex]; corner != MESH_NO_INDEX;
+         corner = smoothing->triangles->normals[corner]) {
+        wedge *wedges = memory_grow(fan->wedges, &fan->capacity, fan->count + 1, sizeof *wedges);
+        if (!wedges)
+            return false;
+        fan->wedges = wedges;
+        const uint32_t triangle = corner / 3,
+                       group = smoothing->groups ? smoothing->groups[triangle] : 1;
+        const face *face = &smoothing->faces[triangle];
+        wedges[fan->count++] = (wedge){
+            .normal = {face->normal[0], face->normal[1], face->normal[2]},
+            .weight = face->weights[corner % 3],
+            .corner = corner,
+            .next = vertex_at(smoothing, 3 * triangle + (corner + 1) % 3),
+            .previous = vertex_at(smoothing, 3 * triangle + (corner + 2) % 3),
+            .group = group,
+        };
+    }
+    return true;
+}
+
+// The first patch takes the vertex's own place, and the rest are numbered within the block.
+static bool store_patches(const smoothing *smoothing, uint32_t vertex, const fan *fan, block *block)
+{
+    uint32_t *indices = smoothing->triangles->normals;
+    for (uint32_t i = 0; i < fan->count; i++) {
+        const wedge *wedge = &fan->wedges[i];
+        if (wedge->patch != i) {
+            indices[wedge->corner] = indices[fan->wedges[wedge->patch].corner];
+            continue;
+        }
+        const vector normal = vector_normalize(vector_from_floats(wedge->patch_normal));
+        if (i == 0) {
+            indices[wedge->corner] = smoothing->first_normal + vertex;
+            vector_store_floats(smoothing->mesh->normals[indices[wedge->corner]], normal);
+            continue;
+        }
+        float(*extras)[3] = memory_grow(block->extras, &block->extra_capacity,
+                                        block->extra_count + 1, sizeof *extras);
+        if (!extras)
+            return false;
+        block->extras = extras;
+        indices[wedge->corner] = smoothing->first_extra + (uint32_t)block->extra_count;
+        vector_store_floats(extras[block->extra_count++], normal);
+    }
+    return true;
+}
+
+static void smooth_block(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const smoothing *smoothing = context;
+    block *block = &smoothing->blocks[job];
+    const uint32_t end = job_end(job, smoothing->mesh->position_count);
+    fan fan = {0};
+    for (uint32_t vertex = job * JOB_SIZE; vertex < end && !block->has_failed; vertex++) {
+        if (try_one_normal(smoothing, vertex))
+            continue;
+        block->has_failed = !gather_fan(smoothing, vertex, &fan);
+        if (block->has_failed)
+            break;
+        fan_find_patches(&fan, smoothing->crease_cosine);
+        block->has_failed = !store_patches(smoothing, vertex, &fan, block);
+    }
+    free(fan.wedges);
+}
+
+static void renumber_extras(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const smoothing *smoothing = context;
+    uint32_t *indices = smoothing->triangles->normals;
+    const uint32_t end = 3 * job_end(job, smoothing->triangles->count);
+    for (uint32_t corner = 3 * job * JOB_SIZE; corner < end; corner++)
+        if (indices[corner] >= smoothing->first_extra)
+            indices[corner] += smoothing->blocks[vertex_at(smoothing, corner) / JOB_SIZE].offset;
+}
+
+static bool resize_normals(mesh *mesh, size_t count)
+{
+    float(*normals)[3] = count < MESH_NO_INDEX ? memory_allocate(count, sizeof *normals) : NULL;
+    if (!normals)
+        return false;
+    if (mesh->normal_count)
+        memcpy(normals, mesh->normals, mesh->normal_count * sizeof *normals);
+    free(mesh->normals);
+    mesh->normals = normals;
+    mesh->normal_count = (uint32_t)count;
+    return true;
+}
+
+static bool append_extras(smoothing *smoothing, pool *pool)
+{
+    size_t total = 0;
+    for (uint32_t i = 0; i < smoothing->block_count; i++) {
+        if (smoothing->blocks[i].has_failed)
+            return false;
+        smoothing->blocks[i].offset = (uint32_t)total;
+        total += smoothing->blocks[i].extra_count;
+    }
+    if (total == 0)
+        return true;
+    if (!resize_normals(smoothing->mesh, smoothing->first_extra + total))
+        return false;
+    for (uint32_t i = 0; i < smoothing->block_count; i++) {
+        const block *block = &smoothing->blocks[i];
+        if (block->extra_count)
+            memcpy(smoothing->mesh->normals + smoothing->first_extra + block->offset, block->extras,
+                   block->extra_count * sizeof *block->extras);
+    }
+    pool_run(pool, smoothing->triangles->count / JOB_SIZE + 1, renumber_extras, smoothing);
+    return true;
+}
+
+static bool lacks_normals(const mesh *mesh)
+{
+    const mesh_elements *triangles = &mesh->elements[TRIANGLES];
+    if (mesh->normal_count == 0)
+        return triangles->count > 0;
+    for (size_t i = 0; triangles->normals && i < 3 * (size_t)triangles->count; i++)
+        if (triangles->normals[i] == MESH_NO_INDEX)
+            return true;
+    return false;
+}
+
+// In a mesh with no normals. Lines and points must now say that they have none.
+static bool add_normal_indices(mesh *mesh)
+{
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        mesh_elements *elements = &mesh->elements[kind];
+        const size_t count = (size_t)elements->count * corner_count(kind);
+        if (elements->normals || count == 0)
+            continue;
+        elements->normals = memory_allocate(count, sizeof *elements->normals);
+        if (!elements->normals)
+            return false;
+        if (kind != TRIANGLES)
+            memset(elements->normals, 0xff, count * sizeof *elements->normals);
+    }
+    return true;
+}
+
+static bool generate(smoothing *smoothing, pool *pool)
+{
+    mesh *mesh = smoothing->mesh;
+    if (!smoothing->groups) {
+        smoothing->welded = weld_doubles(mesh->positions[0], 3, mesh->position_count, pool);
+        if (!smoothing->welded)
+            return false;
+    }
+    smoothing->first_corners = memory_allocate(mesh->position_count, sizeof(uint32_t));
+    smoothing->faces = memory_allocate(smoothing->triangles->count, sizeof(face));
+    if (!smoothing->first_corners || !smoothing->faces ||
+        (mesh->normal_count == 0 && !add_normal_indices(mesh)) ||
+        !resize_normals(mesh, (size_t)mesh->normal_count + mesh->position_count))
+        return false;
+    smoothing->first_extra = mesh->normal_count;
+
+    pool_run(pool, smoothing->triangles->count / JOB_SIZE + 2, prepare, smoothing);
+    if (!smoothing->groups)
+        smoothing->crease_cosine = is_scan(smoothing) ? SCAN_CREASE : DESIGN_CREASE;
+    pool_run(pool, smoothing->block_count, smooth_block, smoothing);
+    free(smoothing->faces);
+    smoothing->faces = NULL;
+    return append_extras(smoothing, pool);
+}
+
+bool normals_generate(mesh *mesh, const uint32_t *groups, pool *pool)
+{
+    if (!lacks_normals(mesh))
+        return true;
+    smoothing smoothing = {
+        .mesh = mesh,
+        .triangles = &mesh->elements[TRIANGLES],
+        .groups = groups,
+        .block_count = mesh->position_count / JOB_SIZE + 1,
+        .first_normal = mesh->normal_count,
+        .crease_cosine = GROUP_CREASE,
+    };
+    smoothing.blocks = memory_zeroed(smoothing.block_count, sizeof(block));
+    if (!smoothing.blocks)
+        return false;
+    const bool is_done = generate(&smoothing, pool);
+    for (uint32_t i = 0; i < smoothing.block_count; i++)
+        free(smoothing.blocks[i].extras);
+    free(smoothing.blocks);
+    free(smoothing.faces);
+    free(smoothing.first_corners);
+    free(smoothing.welded);
+    return is_done;
+}

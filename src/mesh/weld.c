@@ -1,0 +1,171 @@
+// All threads share one open-addressed hash table. A slot belongs to one position for good, and
+// keeps the lowest index at which that was seen, so the order of arrival does not matter.
+#include "mesh/weld.h"
+
+#include "base/memory.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#define EMPTY UINT32_MAX
+
+enum { JOB_SIZE = 1 << 15, BATCH_SIZE = 64 };
+
+typedef struct welding {
+    const void *positions;
+    size_t stride;
+    uint32_t count;
+    _Atomic uint32_t *slots;
+    uint32_t slot_count;
+    uint32_t *results; // Each position's slot, and in the end what that slot holds.
+} welding;
+
+// Bits rather than values, so that even a NaN equals itself.
+typedef struct key {
+    uint64_t words[3];
+} key;
+
+typedef key key_reader(const welding *welding, uint32_t index);
+
+static inline key float_key(const welding *welding, uint32_t index)
+{
+    const float *position = (const float *)welding->positions + index * welding->stride;
+    // Adding zero turns minus zero into zero.
+    const float values[4] = {position[0] + 0.0f, position[1] + 0.0f, position[2] + 0.0f};
+    uint32_t bits[4];
+    memcpy(bits, values, sizeof bits);
+    return (key){{bits[0] | (uint64_t)bits[1] << 32, bits[2]}};
+}
+
+static inline key double_key(const welding *welding, uint32_t index)
+{
+    const double *position = (const double *)welding->positions + index * welding->stride;
+    const double values[3] = {position[0] + 0.0, position[1] + 0.0, position[2] + 0.0};
+    key key;
+    memcpy(key.words, values, sizeof values);
+    return key;
+}
+
+static inline bool are_equal(key a, key b)
+{
+    return !((a.words[0] ^ b.words[0]) | (a.words[1] ^ b.words[1]) | (a.words[2] ^ b.words[2]));
+}
+
+// Round numbers differ only in their high bits, which the shift brings down.
+static inline uint64_t mix(uint64_t bits)
+{
+    return (bits ^ bits >> 32) * 0x9e3779b97f4a7c15u;
+}
+
+static inline uint32_t home_slot(const welding *welding, key key)
+{
+    const uint64_t hash = mix(mix(mix(key.words[0]) + key.words[1]) + key.words[2]);
+    return (uint32_t)((hash >> 32) * welding->slot_count >> 32);
+}
+
+// Gives the slot that the position has, or now takes.
+static inline uint32_t insert(const welding *welding, key_reader *read, uint32_t index,
+                              uint32_t slot)
+{
+    const key key = read(welding, index);
+    for (;;) {
+        const uint32_t held = atomic_load_explicit(&welding->slots[slot], memory_order_relaxed);
+        uint32_t expected = held;
+        if (held != EMPTY && !are_equal(key, read(welding, held)))
+            slot = slot + 1 == welding->slot_count ? 0 : slot + 1;
+        else if (held < index ||
+                 atomic_compare_exchange_weak(&welding->slots[slot], &expected, index))
+            return slot;
+    }
+}
+
+static uint32_t end_of(uint32_t first, uint32_t size, uint32_t count)
+{
+    return count - first < size ? count : first + size;
+}
+
+// In batches, so that many slots are on their way from memory at once.
+__attribute__((always_inline)) static inline void insert_all(welding welding, key_reader *read,
+                                                             uint32_t job)
+{
+    const uint32_t job_end = end_of(job * JOB_SIZE, JOB_SIZE, welding.count);
+    for (uint32_t first = job * JOB_SIZE, end; first < job_end; first = end) {
+        end = end_of(first, BATCH_SIZE, job_end);
+        for (uint32_t i = first; i < end; i++) {
+            welding.results[i] = home_slot(&welding, read(&welding, i));
+            __builtin_prefetch((const void *)&welding.slots[welding.results[i]]);
+        }
+        for (uint32_t i = first; i < end; i++)
+            welding.results[i] = insert(&welding, read, i, welding.results[i]);
+    }
+}
+
+static void insert_floats(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    insert_all(*(const welding *)context, float_key, job);
+}
+
+static void insert_doubles(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    insert_all(*(const welding *)context, double_key, job);
+}
+
+static void clear_slots(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const welding *welding = context;
+    const uint32_t first = job * JOB_SIZE, end = end_of(first, JOB_SIZE, welding->slot_count);
+    memset((void *)(welding->slots + first), 0xff, (end - first) * sizeof *welding->slots);
+}
+
+static void read_slots(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const welding welding = *(const struct welding *)context;
+    const uint32_t end = end_of(job * JOB_SIZE, JOB_SIZE, welding.count);
+    for (uint32_t i = job * JOB_SIZE; i < end; i++)
+        welding.results[i] =
+            atomic_load_explicit(&welding.slots[welding.results[i]], memory_order_relaxed);
+}
+
+static uint32_t *weld(welding welding, pool_job *insert_job, pool *pool)
+{
+    const uint64_t roomy = (uint64_t)welding.count * 3 / 2 + 1;
+    welding.slot_count = roomy < UINT32_MAX ? (uint32_t)roomy : UINT32_MAX;
+    welding.slots = memory_allocate(welding.slot_count, sizeof *welding.slots);
+    welding.results = welding.slots ? memory_allocate(welding.count, sizeof(uint32_t)) : NULL;
+    if (welding.results) {
+        pool_run(pool, welding.slot_count / JOB_SIZE + 1, clear_slots, &welding);
+        pool_run(pool, welding.count / JOB_SIZE + 1, insert_job, &welding);
+        pool_run(pool, welding.count / JOB_SIZE + 1, read_slots, &welding);
+    }
+    free((void *)welding.slots);
+    return welding.results;
+}
+
+uint32_t *weld_floats(const float *positions, size_t stride, uint32_t count, pool *pool)
+{
+    return weld((welding){.positions = positions, .stride = stride, .count = count}, insert_floats,
+                pool);
+}
+
+uint32_t *weld_doubles(const double *positions, size_t stride, uint32_t count, pool *pool)
+{
+    return weld((welding){.positions = positions, .stride = stride, .count = count}, insert_doubles,
+                pool);
+}
+
+uint32_t weld_renumber(uint32_t *firsts, uint32_t count)
+{
+    uint32_t distinct = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        // A first appearance reads back what it has just stored, which saves a branch.
+        const uint32_t first = firsts[i];
+        firsts[i] = distinct;
+        firsts[i] = firsts[first];
+        distinct += first == i;
+    }
+    return distinct;
+}
