@@ -16,7 +16,7 @@ strict_warnings = cc.get_supported_arguments(
   '-Wconversion',
   '-Wformat=2',
   '-Wmissing-prototypes',
-  '-Wshadow',
+  '-Wshadow=local',
   '-Wstrict-prototypes',
   '-Wundef',
   '-Wvla',

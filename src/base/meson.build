@@ -2,5 +2,6 @@ library_sources += files(
   'error.c',
   'memory.c',
   'pool.c',
+  'sort.c',
   'string_list.c',
 )

@@ -1,6 +1,7 @@
 // Lasting threads that share out numbered jobs.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct pool pool;
@@ -19,3 +20,19 @@ uint32_t pool_worker_count(const pool *pool);
 
 // Starts jobs 0 to count - 1 in order, and returns when all are done. A job may not call it.
 void pool_run(pool *pool, uint32_t count, pool_job *job, void *context);
+
+// For sharing out an array, `job_size` items a job.
+typedef struct job_range {
+    size_t begin, end;
+} job_range;
+
+static inline uint32_t job_count_for(size_t item_count, size_t job_size)
+{
+    return (uint32_t)((item_count + job_size - 1) / job_size);
+}
+
+static inline job_range job_range_of(uint32_t job, size_t job_size, size_t item_count)
+{
+    const size_t begin = job * job_size;
+    return (job_range){begin, item_count - begin > job_size ? begin + job_size : item_count};
+}

@@ -47,4 +47,22 @@ static inline uint32_t corner_count(element_kind kind)
     return (uint32_t)kind + 1;
 }
 
+// The number of the run that holds `element`. The search is skipped when `guess` is right.
+static inline uint32_t mesh_find_run(const mesh_elements *elements, uint32_t element,
+                                     uint32_t guess)
+{
+    const mesh_run *runs = elements->runs;
+    uint32_t low = 0, high = elements->run_count;
+    if (runs[guess].first <= element && (guess + 1 == high || element < runs[guess + 1].first))
+        return guess;
+    while (high - low > 1) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (runs[middle].first <= element)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 void mesh_free(mesh *mesh);

@@ -3,4 +3,5 @@ library_sources += files(
   'mesh.c',
   'normals.c',
   'weld.c',
+  'partition.c',
 )

@@ -1,3 +1,7 @@
 library_sources += files(
+  'build.c',
+  'model.c',
+  'pack.c',
   'scene.c',
+  'texture.c',
 )

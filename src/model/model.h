@@ -31,6 +31,7 @@ enum {
     CORNER_MASK = (1 << CORNER_BITS) - 1,
     ELEMENT_DIAGONAL_SHIFT = 3 * CORNER_BITS, // Three bits, as in a mesh's `diagonals`.
     ELEMENT_HAS_TEXCOORDS = 1 << 30,
+    ELEMENT_INVERTED_SHIFT = 31, // Set when its normals point out of its back.
 };
 
 static inline uint32_t element_corner(uint32_t element, uint32_t corner)
@@ -80,9 +81,9 @@ struct tumble_model {
     cluster *clusters;
     cluster_bounds *cluster_bounds;
     vertex *vertices;
-    vertex_paint *paints; // For each vertex; NULL with no texture coordinates and no colours.
+    vertex_paint *paints; // For each vertex; NULL with no textures and no vertex colours.
     uint32_t *elements;
-    uint32_t *element_surfaces; // NULL when no cluster is mixed.
+    uint32_t *element_surfaces; // NULL with one surface.
     uint32_t cluster_count, vertex_count;
     uint32_t element_counts[ELEMENT_KIND_COUNT];
     bool has_vertex_colors;

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/pool.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct keyed_index {
+    uint32_t key, index;
+} keyed_index;
+
+// A stable radix sort on all threads, from `items` into `sorted`; `items` is left in disorder.
+// False is out of memory.
+bool sort_by_key(keyed_index *items, keyed_index *sorted, size_t count, pool *pool);

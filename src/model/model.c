@@ -1,0 +1,72 @@
+#include "model/model.h"
+
+#include <stdlib.h>
+
+void tumble_model_destroy(tumble_model *model)
+{
+    if (!model)
+        return;
+    free(model->clusters);
+    free(model->cluster_bounds);
+    free(model->vertices);
+    free(model->paints);
+    free(model->elements);
+    free(model->element_surfaces);
+    free(model->surfaces);
+    free(model->part_triangle_counts);
+    free(model->material_triangle_counts);
+    catalog_free(&model->catalog);
+    free(model);
+}
+
+tumble_bounds tumble_model_bounds(const tumble_model *model)
+{
+    return model->bounds;
+}
+
+size_t tumble_model_triangle_count(const tumble_model *model)
+{
+    return model->element_counts[TRIANGLES];
+}
+
+size_t tumble_model_line_count(const tumble_model *model)
+{
+    return model->element_counts[LINES];
+}
+
+size_t tumble_model_point_count(const tumble_model *model)
+{
+    return model->element_counts[POINTS];
+}
+
+size_t tumble_model_part_count(const tumble_model *model)
+{
+    return model->catalog.part_names.count;
+}
+
+tumble_group tumble_model_part(const tumble_model *model, size_t index)
+{
+    return (tumble_group){model->catalog.part_names.items[index],
+                          model->part_triangle_counts[index]};
+}
+
+size_t tumble_model_material_count(const tumble_model *model)
+{
+    return model->catalog.material_names.count;
+}
+
+tumble_group tumble_model_material(const tumble_model *model, size_t index)
+{
+    return (tumble_group){model->catalog.material_names.items[index],
+                          model->material_triangle_counts[index]};
+}
+
+size_t tumble_model_warning_count(const tumble_model *model)
+{
+    return model->catalog.warnings.count;
+}
+
+const char *tumble_model_warning(const tumble_model *model, size_t index)
+{
+    return model->catalog.warnings.items[index];
+}
