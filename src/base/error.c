@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/text.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -8,10 +10,12 @@ bool error_set(tumble_error *error, tumble_status status, const char *format, ..
     if (!error)
         return false;
     error->status = status;
+    char message[sizeof error->message];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    text_printable(error->message, sizeof error->message, message);
     return false;
 }
 

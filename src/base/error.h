@@ -2,7 +2,8 @@
 
 #include <tumble/common.h>
 
-// Fills in `error`, which may be NULL. Gives false, so that a caller can return the call.
+// Fills in `error`, which may be NULL, with the message made printable. Gives false, so that a
+// caller can return the call.
 bool error_set(tumble_error *error, tumble_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

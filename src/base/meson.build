@@ -4,4 +4,5 @@ library_sources += files(
   'pool.c',
   'sort.c',
   'string_list.c',
+  'text.c',
 )

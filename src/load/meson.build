@@ -1,1 +1,7 @@
-library_sources += files()
+library_sources += files(
+  'chunks.c',
+  'column.c',
+  'number.c',
+  'reader.c',
+  'source.c',
+)

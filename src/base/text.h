@@ -1,0 +1,12 @@
+// Makes bytes from a file safe to show.
+#pragma once
+
+#include <stddef.h>
+
+// The most that one byte becomes.
+enum { TEXT_MAX_GROWTH = 4 };
+
+// Copies `text` as valid UTF-8 on one line. A byte that is not UTF-8, or is part of a control
+// character or a change of writing direction, becomes `\xNN`. Stops at the last whole character
+// that fits `size`, which counts the final zero and is at least 1. Gives `printable`.
+char *text_printable(char *printable, size_t size, const char *text);

@@ -1,0 +1,67 @@
+// Reads text on all threads, in chunks of whole lines.
+//
+// The file goes by in rounds. In each, a few chunks for every thread are parsed, each into the
+// memory of its own slot; then settled, in the file's order; then stored. The slots are used again
+// by the next round, so the text is never in memory as a whole.
+#pragma once
+
+#include "load/reader.h"
+
+// Zero bytes that may be read after a chunk's end.
+enum { CHUNK_PADDING = 32 };
+
+typedef struct chunk_steps {
+    // On any thread. The text may be empty, and may be written to. Its last line ends in CR or LF,
+    // and never in a backslash that would join it to the next chunk. False is out of memory.
+    bool (*parse)(void *context, uint32_t slot, char *text, char *end);
+    // On the loading thread, in order: the place to number lines, warn and make room. `remaining`
+    // counts the chunks after this one. Sets the reader's error when it gives false.
+    bool (*settle)(void *context, uint32_t slot, uint64_t remaining);
+    // On any thread, once the whole round is settled; or NULL.
+    void (*store)(void *context, uint32_t slot);
+} chunk_steps;
+
+// Every `slot` is below this.
+uint32_t chunks_slot_count(const reader *reader);
+
+// Takes the source from `start` to its end through `steps`, and reports progress.
+bool chunks_read(reader *reader, uint64_t start, const chunk_steps *steps, void *context);
+
+static inline bool is_line_end(char c)
+{
+    return c == '\n' || c == '\r';
+}
+
+// Zero counts, since some writers pad with it; so does DOS's end-of-file mark.
+static inline bool is_blank(char c)
+{
+    return (unsigned char)c <= ' ' && !is_line_end(c);
+}
+
+static inline const char *skip_blanks(const char *text)
+{
+    while (is_blank(*text))
+        text++;
+    return text;
+}
+
+static inline const char *find_word_end(const char *text)
+{
+    while ((unsigned char)*text > ' ')
+        text++;
+    return text;
+}
+
+static inline const char *find_line_end(const char *text)
+{
+    while (!is_line_end(*text))
+        text++;
+    return text;
+}
+
+// Lines end in LF, CR LF or CR.
+static inline const char *find_next_line(const char *text)
+{
+    text = find_line_end(text);
+    return text + 1 + (text[0] == '\r' && text[1] == '\n');
+}

@@ -1,0 +1,120 @@
+#include "load/reader.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MESSAGE_SIZE = sizeof((tumble_error *)0)->message };
+
+// Should the table fill, its last entry counts all further kinds.
+static warning_kind *find_kind(reader *reader, const char *format)
+{
+    warning_kind *kind = reader->warning_kinds;
+    while (kind->format && kind->format != format &&
+           kind < &reader->warning_kinds[WARNING_KIND_COUNT - 1])
+        kind++;
+    kind->format = format;
+    return kind;
+}
+
+void reader_warn(reader *reader, const char *path, uint64_t line, const char *format, ...)
+{
+    warning_kind *kind = find_kind(reader, format);
+    if (++kind->count > WARNINGS_SHOWN)
+        return;
+    char what[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof what, format, arguments);
+    va_end(arguments);
+
+    tumble_error warning;
+    if (line)
+        error_set(&warning, TUMBLE_OK, "%s:%" PRIu64 ": %s", path, line, what);
+    else
+        error_set(&warning, TUMBLE_OK, "%s: %s", path, what);
+    string_list *warnings = &reader->scene->catalog.warnings;
+    kind->last_shown = warnings->count;
+    if (!string_list_add(warnings, warning.message, strlen(warning.message)))
+        reader->lost_warning = true;
+}
+
+bool reader_finish_warnings(reader *reader)
+{
+    if (reader->lost_warning)
+        return reader_out_of_memory(reader);
+    for (size_t i = 0; i < WARNING_KIND_COUNT; i++) {
+        const warning_kind *kind = &reader->warning_kinds[i];
+        if (kind->count <= WARNINGS_SHOWN)
+            continue;
+        char **last = &reader->scene->catalog.warnings.items[kind->last_shown];
+        const size_t size = strlen(*last) + 64;
+        char *counted = malloc(size);
+        if (!counted)
+            return reader_out_of_memory(reader);
+        snprintf(counted, size, "%s (and %" PRIu64 " more like it)", *last,
+                 kind->count - WARNINGS_SHOWN);
+        free(*last);
+        *last = counted;
+    }
+    return true;
+}
+
+bool reader_fail(reader *reader, tumble_status status, const char *format, ...)
+{
+    char what[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof what, format, arguments);
+    va_end(arguments);
+    return error_set(reader->error, status, "%s: %s", reader->source.path, what);
+}
+
+bool reader_out_of_memory(reader *reader)
+{
+    return reader_fail(reader, TUMBLE_ERROR_MEMORY, "out of memory");
+}
+
+bool reader_check_count(reader *reader, uint64_t count, const char *things)
+{
+    return count <= LOAD_MAX_ELEMENTS ||
+           reader_fail(reader, TUMBLE_ERROR_LIMIT, "%" PRIu64 " %s are past the limit of %d", count,
+                       things, LOAD_MAX_ELEMENTS);
+}
+
+bool reader_progress(reader *reader, double fraction)
+{
+    const tumble_load_options *options = reader->options;
+    const double overall = reader->progress_start + fraction * reader->progress_span;
+    return !options->progress || options->progress(options->progress_context, overall) ||
+           reader_fail(reader, TUMBLE_ERROR_CANCELLED, "loading was cancelled");
+}
+
+bool reader_add_part(reader *reader, const char *name, size_t length)
+{
+    return string_list_add(&reader->scene->catalog.part_names, name, length) ||
+           reader_out_of_memory(reader);
+}
+
+bool reader_add_material(reader *reader, const char *name, size_t length, material material)
+{
+    catalog *catalog = &reader->scene->catalog;
+    const size_t count = catalog->material_names.count;
+    struct material *materials =
+        memory_grow(catalog->materials, &reader->material_capacity, count + 1, sizeof material);
+    if (!materials)
+        return reader_out_of_memory(reader);
+    catalog->materials = materials;
+    materials[count] = material;
+    return string_list_add(&catalog->material_names, name, length) || reader_out_of_memory(reader);
+}
+
+bool reader_add_source_path(reader *reader, const char *path)
+{
+    return string_list_add(&reader->scene->catalog.source_paths, path, strlen(path)) ||
+           reader_out_of_memory(reader);
+}

@@ -1,0 +1,73 @@
+// What the reader of a file format works with.
+//
+// A reader is `bool FORMAT_read(reader *)`. It fills `scene` and gives true, or sets `error` and
+// gives false; the caller frees the scene either way. It must keep indices in range, and may leave
+// the rest to load.c, which afterwards:
+// - refuses a scene with no positions, and makes a point cloud of one with no elements;
+// - gives elements without runs a default part and material;
+// - drops elements with a NaN, infinite or huge position, and non-finite texture coordinates;
+// - generates the normals that are missing, zero or not finite;
+// - applies the transform, and adds the file to the source paths.
+//
+// Only the loading thread may call these functions.
+#pragma once
+
+#include "base/pool.h"
+#include "load/source.h"
+#include "model/scene.h"
+
+enum {
+    LOAD_MAX_ELEMENTS = 500 * 1000 * 1000, // Triangles; and lines, points and vertices likewise.
+    LOAD_MAX_FACE_CORNERS = 4 * 1000 * 1000,
+    LOAD_CHUNK_SIZE = 128 << 10,
+    WARNING_KIND_COUNT = 48,
+    WARNINGS_SHOWN = 5, // Of each kind.
+};
+
+// Warnings with one format are alike.
+typedef struct warning_kind {
+    const char *format;
+    size_t last_shown; // Its place among the scene's warnings.
+    uint64_t count;
+} warning_kind;
+
+typedef struct reader {
+    const tumble_load_options *options; // Never NULL.
+    source source;
+    pool *pool;
+    scene *scene;
+    tumble_error *error;
+    size_t chunk_size; // Bytes of text for one job. It never changes the result.
+
+    // A reader may set this to a heap array with one for each triangle; 0 is a flat face.
+    uint32_t *smoothing_groups;
+
+    double progress_start, progress_span;
+    size_t material_capacity;
+    warning_kind warning_kinds[WARNING_KIND_COUNT];
+    bool lost_warning; // For want of memory, which fails the load.
+} reader;
+
+// Adds "path:line: what, and what was done about it". Line 0 is left out. Of warnings with the same
+// format, which must be a literal, a few are kept and the rest counted.
+void reader_warn(reader *reader, const char *path, uint64_t line, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+// Appends the counts of the warnings that were not kept. False is out of memory.
+bool reader_finish_warnings(reader *reader);
+
+// Sets the error to "path: what", with the source's path. Gives false.
+bool reader_fail(reader *reader, tumble_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+bool reader_out_of_memory(reader *reader);
+
+// Fails when `count` of `things` ("triangles") is past LOAD_MAX_ELEMENTS.
+bool reader_check_count(reader *reader, uint64_t count, const char *things);
+
+// Reports the fraction of the file that is read. Fails when the caller cancels.
+bool reader_progress(reader *reader, double fraction);
+
+// Each appends to the scene's catalog, or fails for want of memory.
+bool reader_add_part(reader *reader, const char *name, size_t length);
+bool reader_add_material(reader *reader, const char *name, size_t length, material material);
+bool reader_add_source_path(reader *reader, const char *path);

@@ -1,0 +1,166 @@
+// All of loading's POSIX calls are here. A file is read with pread, never mapped: a mapped file
+// that an exporter is rewriting raises SIGBUS.
+#include "load/source.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <SDL_stdinc.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const tumble_memory_file *find_memory_file(const char *path,
+                                                  const tumble_load_options *options)
+{
+    for (size_t i = 0; i < options->memory_file_count; i++)
+        if (strcmp(options->memory_files[i].name, path) == 0)
+            return &options->memory_files[i];
+    return NULL;
+}
+
+static entry_kind probe_memory(const char *path, const tumble_load_options *options)
+{
+    if (find_memory_file(path, options))
+        return ENTRY_FILE;
+    const size_t length = strlen(path);
+    for (size_t i = 0; i < options->memory_file_count; i++) {
+        const char *name = options->memory_files[i].name;
+        if (strncmp(name, path, length) == 0 && name[length] == '/')
+            return ENTRY_FOLDER;
+    }
+    return ENTRY_MISSING;
+}
+
+entry_kind source_probe(const char *path, const tumble_load_options *options)
+{
+    if (options->memory_files)
+        return probe_memory(path, options);
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return ENTRY_MISSING;
+    if (S_ISDIR(status.st_mode))
+        return ENTRY_FOLDER;
+    return S_ISREG(status.st_mode) ? ENTRY_FILE : ENTRY_SPECIAL;
+}
+
+bool source_list(const char *folder, const tumble_load_options *options,
+                 bool (*visit)(void *context, const char *name, size_t length), void *context)
+{
+    bool goes_on = true;
+    if (options->memory_files) {
+        const size_t length = strlen(folder);
+        for (size_t i = 0; goes_on && i < options->memory_file_count; i++) {
+            const char *name = options->memory_files[i].name;
+            if (strncmp(name, folder, length) == 0)
+                goes_on = visit(context, name + length, strcspn(name + length, "/"));
+        }
+        return goes_on;
+    }
+    DIR *listing = opendir(*folder ? folder : ".");
+    if (!listing)
+        return errno != ENOMEM;
+    for (const struct dirent *entry; goes_on && (entry = readdir(listing));)
+        goes_on = visit(context, entry->d_name, strlen(entry->d_name));
+    closedir(listing);
+    return goes_on;
+}
+
+static bool fail_to_open(const char *path, int cause, tumble_error *error)
+{
+    return error_set(error, TUMBLE_ERROR_FILE, "%s: %s", path, strerror(cause));
+}
+
+bool source_open(source *source, const char *path, const tumble_load_options *options,
+                 tumble_error *error)
+{
+    *source = (struct source){.path = path, .descriptor = -1};
+    // Asked before opening, because merely opening a device can act on it.
+    const entry_kind kind = source_probe(path, options);
+    if (kind == ENTRY_FOLDER || kind == ENTRY_SPECIAL)
+        return error_set(error, TUMBLE_ERROR_FILE, "%s: is %s, not a file", path,
+                         kind == ENTRY_FOLDER ? "a folder" : "a pipe or a device");
+    if (options->memory_files) {
+        const tumble_memory_file *file = find_memory_file(path, options);
+        if (!file)
+            return fail_to_open(path, ENOENT, error);
+        source->bytes = file->size ? file->bytes : "";
+        source->size = file->size;
+        return true;
+    }
+    struct stat status;
+    source->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (source->descriptor < 0 || fstat(source->descriptor, &status) != 0) {
+        const int cause = errno;
+        source_close(source);
+        return fail_to_open(path, cause, error);
+    }
+    source->size = (uint64_t)status.st_size;
+    return true;
+}
+
+void source_close(source *source)
+{
+    if (source->descriptor >= 0)
+        close(source->descriptor);
+    SDL_free(source->converted);
+    *source = (struct source){.path = source->path, .descriptor = -1};
+}
+
+bool source_read(const source *source, uint64_t offset, void *bytes, size_t size)
+{
+    if (offset > source->size || size > source->size - offset)
+        return false;
+    if (source->bytes) {
+        memcpy(bytes, source->bytes + offset, size);
+        return true;
+    }
+    for (size_t done = 0; done < size;) {
+        const ssize_t count =
+            pread(source->descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (count > 0)
+            done += (size_t)count;
+        else if (count == 0 || errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool source_fail(const source *source, tumble_error *error)
+{
+    return error_set(error, TUMBLE_ERROR_FILE, "%s: could not be read to its end", source->path);
+}
+
+static bool convert_utf16(source *source, const char *encoding, tumble_error *error)
+{
+    // The result ends in a zero only if the input does.
+    const size_t size = (size_t)(source->size - 2) / 2 * 2;
+    char *wide = memory_zeroed(size + 2, 1);
+    if (wide && !source_read(source, 2, wide, size)) {
+        free(wide);
+        return source_fail(source, error);
+    }
+    source->converted = wide ? SDL_iconv_string("UTF-8", encoding, wide, size + 2) : NULL;
+    free(wide);
+    if (!source->converted)
+        return error_set(error, TUMBLE_ERROR_MEMORY, "%s: out of memory", source->path);
+    source->bytes = source->converted;
+    source->size = strlen(source->converted);
+    return true;
+}
+
+bool source_begin_text(source *source, uint64_t *start, tumble_error *error)
+{
+    char mark[3] = {0};
+    if (!source_read(source, 0, mark, source->size < sizeof mark ? source->size : sizeof mark))
+        return source_fail(source, error);
+    *start = memcmp(mark, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    if (memcmp(mark, "\xff\xfe", 2) == 0)
+        return convert_utf16(source, "UTF-16LE", error);
+    if (memcmp(mark, "\xfe\xff", 2) == 0)
+        return convert_utf16(source, "UTF-16BE", error);
+    return true;
+}

@@ -1,0 +1,37 @@
+// The bytes of one file, on disk or among the caller's memory files.
+#pragma once
+
+#include <tumble/model.h>
+
+typedef struct source {
+    const char *path; // The caller's string.
+    uint64_t size;
+    const char *bytes; // NULL when it is read through `descriptor`.
+    char *converted;   // What `bytes` points to after a change of encoding.
+    int descriptor;
+} source;
+
+// Opens only a regular file, so a pipe or a device never blocks. Errors read "path: why".
+bool source_open(source *source, const char *path, const tumble_load_options *options,
+                 tumble_error *error);
+void source_close(source *source);
+
+// Copies exactly `size` bytes, from any thread. False when the file has fewer, or has shrunk.
+bool source_read(const source *source, uint64_t offset, void *bytes, size_t size);
+
+// The error for a source_read() that failed. Gives false.
+bool source_fail(const source *source, tumble_error *error);
+
+// Treats the file as text: turns UTF-16 with a byte order mark into UTF-8, and sets `*start` to the
+// offset after any mark.
+bool source_begin_text(source *source, uint64_t *start, tumble_error *error);
+
+typedef enum entry_kind { ENTRY_MISSING, ENTRY_FILE, ENTRY_FOLDER, ENTRY_SPECIAL } entry_kind;
+
+// What is at `path`, without opening it.
+entry_kind source_probe(const char *path, const tumble_load_options *options);
+
+// Calls `visit` with each name in `folder`, which is empty or ends in a slash, until it gives
+// false. A folder that cannot be read has no names.
+bool source_list(const char *folder, const tumble_load_options *options,
+                 bool (*visit)(void *context, const char *name, size_t length), void *context);

@@ -1,0 +1,30 @@
+// Finds and decodes the images that a scene's materials name.
+#pragma once
+
+#include "load/reader.h"
+
+typedef enum texture_role {
+    TEXTURE_COLOR,
+    TEXTURE_MASK,   // Its alpha, or else its grey, becomes the colour texture's alpha.
+    TEXTURE_NORMAL, // Used only if it looks like a tangent-space normal map.
+    TEXTURE_ROLE_COUNT,
+} texture_role;
+
+typedef struct texture_request {
+    uint32_t material; // In the scene's catalog.
+    texture_role role;
+    const char *name;     // As its author wrote it; for an embedded image, what messages call it.
+    const char *named_in; // The path of the file that names it,
+    uint64_t line;        // and the line, or 0.
+
+    // An embedded image, known by its address: a PNG, JPEG or other file of `size` bytes, or, when
+    // `width` is not 0, 0xAARRGGBB pixels with the top row first. NULL looks for a file.
+    const void *bytes;
+    size_t size;
+    uint32_t width, height;
+    bool ignores_alpha; // A colour texture that is opaque whatever its alpha says.
+} texture_request;
+
+// Decodes each image once, on all threads, and sets the `texture` of the materials' maps. One that
+// is missing or unreadable is a warning. Call it once for a scene.
+bool textures_load(reader *reader, const texture_request *requests, size_t count);
