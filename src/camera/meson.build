@@ -1,1 +1,7 @@
-library_sources += files()
+library_sources += files(
+  'framing.c',
+  'motion.c',
+  'orientation.c',
+  'projection.c',
+  'quaternion.c',
+)

@@ -1,0 +1,89 @@
+// The camera's functions beyond the public ones. Angles are in degrees. A position in the picture
+// is in pixels from its top left corner, so the first pixel's centre is (0.5, 0.5).
+#pragma once
+
+#include "base/vector.h"
+
+#include <tumble/camera.h>
+
+// Orientation: orientation.c
+
+// Azimuth 0 is the front and 90 the right; roll turns the picture anticlockwise.
+typedef struct camera_angles {
+    double azimuth, elevation, roll;
+} camera_angles;
+
+typedef enum camera_view {
+    VIEW_FRONT,
+    VIEW_BACK,
+    VIEW_LEFT,
+    VIEW_RIGHT,
+    VIEW_TOP,
+    VIEW_BOTTOM,
+    VIEW_THREE_QUARTER,
+} camera_view;
+
+// Unit vectors in the scene. `back` points from the target to the eye.
+void camera_axes(const tumble_camera *camera, vector *right, vector *up, vector *back);
+vector camera_eye(const tumble_camera *camera);
+
+// The level directions of azimuth 90 and azimuth 0: +x and +z when y is up.
+void camera_ground_axes(const tumble_camera *camera, vector *side, vector *front);
+
+// At a pole, where azimuth and roll are the same turn, the roll is 0.
+camera_angles camera_get_angles(const tumble_camera *camera);
+// Keeps the target and the distance.
+void camera_set_angles(tumble_camera *camera, camera_angles angles);
+camera_angles camera_view_angles(camera_view view);
+
+// Framing: framing.c
+
+// Keeps the target and the direction, and moves so that the model's own vertices fill the picture.
+// With `is_turning` they stay inside it at every azimuth.
+void camera_fit_model(tumble_camera *camera, const tumble_model *model, double aspect,
+                      bool is_turning);
+
+// Motion: motion.c
+
+// As tumble_camera_orbit, but about the picture's own axes, so there are no poles.
+void camera_trackball(tumble_camera *camera, double right, double up);
+// Turns the line of sight about the eye.
+void camera_look_around(tumble_camera *camera, double right, double up);
+// Moves the eye and the target by scene units: along the picture's x, the scene's up, and the
+// line of sight.
+void camera_fly(tumble_camera *camera, double right, double up, double forward);
+// As tumble_camera_zoom, but `point` keeps its place in the picture.
+void camera_zoom_toward(tumble_camera *camera, double factor, vector point);
+// Changes the projection, keeping the size of what is at the target.
+void camera_set_orthographic(tumble_camera *camera, bool is_orthographic);
+// `from` at 0 and `to` at 1, by the shortest turn. It has `to`'s projection all the way.
+tumble_camera camera_interpolate(const tumble_camera *from, const tumble_camera *to,
+                                 double fraction);
+
+// Projection: projection.c
+
+typedef struct camera_ray {
+    vector origin;
+    // origin + t * direction is at depth t, so this is not a unit vector in perspective. An
+    // orthographic camera also sees negative t.
+    vector direction;
+} camera_ray;
+
+static inline bool camera_is_orthographic(const tumble_camera *camera)
+{
+    return camera->orthographic_height > 0;
+}
+
+// The height of the picture in scene units, at a depth along the view axis.
+double camera_view_height(const tumble_camera *camera, double depth);
+
+// Gives x and y in a picture of this size, and the depth as z. In perspective x and y mean
+// nothing unless the depth is positive.
+vector camera_project(const tumble_camera *camera, double width, double height, vector point);
+vector camera_unproject(const tumble_camera *camera, double width, double height, vector projected);
+camera_ray camera_pixel_ray(const tumble_camera *camera, double width, double height, double x,
+                            double y);
+
+// OpenCV's matrices, whose camera has x right, y down and z forward.
+void camera_intrinsics(const tumble_camera *camera, double width, double height, double k[3][3]);
+void camera_extrinsics(const tumble_camera *camera, double world_to_camera[4][4]);

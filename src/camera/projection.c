@@ -1,0 +1,61 @@
+#include "camera/camera.h"
+#include "camera/quaternion.h"
+
+#include <string.h>
+
+double camera_view_height(const tumble_camera *camera, double depth)
+{
+    if (camera_is_orthographic(camera))
+        return camera->orthographic_height;
+    return 2 * depth * tan(radians(camera->field_of_view) / 2);
+}
+
+vector camera_project(const tumble_camera *camera, double width, double height, vector point)
+{
+    vector right, up, back;
+    camera_axes(camera, &right, &up, &back);
+    const vector offset = vector_subtract(point, vector_from(camera->target));
+    const double depth = camera->distance - vector_dot(offset, back);
+    const double pixels_a_unit = height / camera_view_height(camera, depth);
+    return (vector){width / 2 + vector_dot(offset, right) * pixels_a_unit,
+                    height / 2 - vector_dot(offset, up) * pixels_a_unit, depth};
+}
+
+camera_ray camera_pixel_ray(const tumble_camera *camera, double width, double height, double x,
+                            double y)
+{
+    vector right, up, back;
+    camera_axes(camera, &right, &up, &back);
+    const double units_a_pixel = camera_view_height(camera, 1) / height;
+    const vector across = vector_add(vector_scale(right, (x - width / 2) * units_a_pixel),
+                                     vector_scale(up, (height / 2 - y) * units_a_pixel));
+    if (camera_is_orthographic(camera))
+        return (camera_ray){vector_add(camera_eye(camera), across), vector_scale(back, -1)};
+    return (camera_ray){camera_eye(camera), vector_subtract(across, back)};
+}
+
+vector camera_unproject(const tumble_camera *camera, double width, double height, vector projected)
+{
+    const camera_ray ray = camera_pixel_ray(camera, width, height, projected.x, projected.y);
+    return vector_add(ray.origin, vector_scale(ray.direction, projected.z));
+}
+
+void camera_intrinsics(const tumble_camera *camera, double width, double height, double k[3][3])
+{
+    const double focal = height / camera_view_height(camera, 1);
+    const double rows[3][3] = {{focal, 0, width / 2}, {0, focal, height / 2}, {0, 0, 1}};
+    memcpy(k, rows, sizeof rows);
+}
+
+void camera_extrinsics(const tumble_camera *camera, double world_to_camera[4][4])
+{
+    vector right, up, back;
+    camera_axes(camera, &right, &up, &back);
+    const vector axes[3] = {right, vector_scale(up, -1), vector_scale(back, -1)};
+    for (int row = 0; row < 3; row++) {
+        vector_store(world_to_camera[row], axes[row]);
+        world_to_camera[row][3] = -vector_dot(axes[row], camera_eye(camera));
+        world_to_camera[3][row] = 0;
+    }
+    world_to_camera[3][3] = 1;
+}

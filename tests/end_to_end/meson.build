@@ -1,0 +1,26 @@
+# One for each test_NAME.py.
+end_to_end_tests = [
+]
+
+# Debian's own Python comes first, since that is where its NumPy and Pillow are.
+python = find_program('/usr/bin/python3', 'python3')
+
+missing_features = []
+foreach feature : ['text', 'terminal', 'gif', 'assimp']
+  if feature not in features
+    missing_features += feature
+  endif
+endforeach
+
+foreach name : end_to_end_tests
+  test(
+    name,
+    python,
+    args: ['-B', '-m', 'unittest', '-v', 'test_' + name],
+    workdir: meson.current_source_dir(),
+    env: {'TUMBLE': tumble.full_path(), 'TUMBLE_MISSING_FEATURES': ' '.join(missing_features)},
+    depends: tumble,
+    suite: 'end_to_end',
+    timeout: 900,
+  )
+endforeach
