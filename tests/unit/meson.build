@@ -1,6 +1,8 @@
 # One program for each test_NAME.c.
 library_tests = [
+  'normals',
   'pool',
+  'weld',
 ]
 
 foreach name : library_tests
