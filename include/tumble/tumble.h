@@ -4,6 +4,7 @@
 #define TUMBLE_H
 
 #include "camera.h"
+#include "inspect.h"
 #include "model.h"
 #include "render.h"
 

@@ -67,3 +67,10 @@ static inline vector vector_normalize(vector v)
     const double length = vector_length(v);
     return length > 0 ? vector_scale(v, 1 / length) : v;
 }
+
+// Some unit vector at right angles to `v`, which is not zero.
+static inline vector vector_perpendicular(vector v)
+{
+    return vector_normalize(fabs(v.x) > fabs(v.z) ? (vector){-v.y, v.x, 0}
+                                                  : (vector){0, -v.z, v.y});
+}

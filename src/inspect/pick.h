@@ -21,7 +21,7 @@ typedef struct pick_hit {
     vector point;    // On the model, also where the ray only passed near a line or a point.
     double distance; // Along the ray, in the scene's units.
     uint32_t part, material;
-    // Those corners of what was hit that the section leaves. On a cap, the nearest point of its rim.
+    // Those corners of what was hit that the section leaves. On a cap, the nearest stretch of rim.
     vector corners[3];
     uint32_t corner_count;
     bool is_cap;

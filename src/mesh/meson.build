@@ -1,7 +1,10 @@
 library_sources += files(
+  'edges.c',
   'fan.c',
+  'loops.c',
   'mesh.c',
   'normals.c',
+  'topology.c',
   'weld.c',
   'partition.c',
 )

@@ -213,6 +213,20 @@ static bool build(builder *builder, tumble_error *error)
     return (list_clusters(builder) && pack_clusters(builder)) || error_out_of_memory(error);
 }
 
+static void keep_source(tumble_model *model, mesh *mesh)
+{
+    mesh_elements *triangles = &mesh->elements[TRIANGLES];
+    model->source.positions = mesh->positions;
+    model->source.position_count = mesh->position_count;
+    model->source.elements[TRIANGLES] = (mesh_elements){.count = triangles->count,
+                                                        .positions = triangles->positions,
+                                                        .runs = triangles->runs,
+                                                        .run_count = triangles->run_count};
+    mesh->positions = NULL;
+    triangles->positions = NULL;
+    triangles->runs = NULL;
+}
+
 tumble_model *model_build(scene *scene, pool *pool, tumble_error *error)
 {
     builder builder = {memory_zeroed(1, sizeof(tumble_model)), &scene->mesh, .pool = pool};
@@ -224,6 +238,8 @@ tumble_model *model_build(scene *scene, pool *pool, tumble_error *error)
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         partition_free(&builder.partitions[kind]);
     free(builder.material_kinds);
+    if (is_built)
+        keep_source(builder.model, &scene->mesh);
     scene_free(scene);
     if (is_built)
         return builder.model;

@@ -3,5 +3,6 @@ library_sources += files(
   'model.c',
   'pack.c',
   'scene.c',
+  'section.c',
   'texture.c',
 )

@@ -15,6 +15,7 @@ void tumble_model_destroy(tumble_model *model)
     free(model->surfaces);
     free(model->part_triangle_counts);
     free(model->material_triangle_counts);
+    mesh_free(&model->source);
     catalog_free(&model->catalog);
     free(model);
 }

@@ -92,6 +92,10 @@ struct tumble_model {
     uint32_t surface_count;
     uint32_t *part_triangle_counts, *material_triangle_counts;
     catalog catalog;
+
+    // The file's own positions, and its triangles' corners and runs. Floats would merge close
+    // vertices and give flat triangles an area, and so misjudge a mesh.
+    mesh source;
 };
 
 enum { MODEL_PADDING = 16 };

@@ -1,7 +1,10 @@
 # One program for each test_NAME.c.
 library_tests = [
+  'check',
   'normals',
+  'pick',
   'pool',
+  'section',
   'weld',
 ]
 

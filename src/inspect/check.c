@@ -1,0 +1,37 @@
+#include "inspect/check.h"
+
+#include <math.h>
+#include <tumble/inspect.h>
+
+bool check_model(topology *result, const tumble_model *model, uint32_t threads)
+{
+    pool *pool = pool_create(threads);
+    const bool is_done = pool && topology_examine(result, &model->source, pool);
+    pool_destroy(pool);
+    return is_done;
+}
+
+tumble_status tumble_model_check(const tumble_model *model, const tumble_check_options *options,
+                                 tumble_check_report *report)
+{
+    topology topology;
+    if (!check_model(&topology, model, options ? options->threads : 0))
+        return TUMBLE_ERROR_MEMORY;
+    const size_t *counts = topology.defect_counts;
+    const bool is_watertight =
+        !counts[BOUNDARY_EDGE] && !counts[NON_MANIFOLD_EDGE] && !counts[FLIPPED_EDGE];
+    *report = (tumble_check_report){
+        .boundary_edges = counts[BOUNDARY_EDGE],
+        .holes = topology.hole_count,
+        .non_manifold_edges = counts[NON_MANIFOLD_EDGE],
+        .flipped_edges = counts[FLIPPED_EDGE],
+        .degenerate_faces = counts[DEGENERATE_FACE],
+        .duplicate_faces = counts[DUPLICATE_FACE],
+        .components = topology.component_count,
+        .area = topology.area,
+        .watertight = is_watertight,
+        .volume = is_watertight ? fabs(topology.volume) : 0,
+    };
+    topology_free(&topology);
+    return TUMBLE_OK;
+}

@@ -1,0 +1,167 @@
+// A depth-first walk. A step that returns to the path closes a loop, and a dead end is dropped.
+#include "mesh/loops.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+#define NONE UINT32_MAX
+
+typedef enum fate { UNSEEN, DROPPED, KEPT, TURNED } fate;
+
+// End 2s is where segment s starts, and end 2s + 1 where it stops. A node is a place where ends
+// meet, and has the number of the first of them.
+typedef struct graph {
+    loop_segment *segments;
+    uint32_t *node_of_end;
+    uint32_t *first_end; // Two lists a node: the segments that start there, and those that stop.
+    uint32_t *next_end;
+    uint32_t *depth_of_node; // NONE when it is off the path.
+    uint32_t *path;          // The end by which each step left its node.
+    uint32_t *fates;
+} graph;
+
+static bool positions_equal(vector a, vector b)
+{
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+static uint32_t position_hash(vector position)
+{
+    // Adding zero makes -0 into 0.
+    const double coordinates[3] = {position.x + 0.0, position.y + 0.0, position.z + 0.0};
+    uint64_t words[3], hash = 0;
+    memcpy(words, coordinates, sizeof words);
+    for (int i = 0; i < 3; i++) {
+        hash ^= words[i];
+        hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15u;
+    }
+    return (uint32_t)(hash >> 32);
+}
+
+static vector end_point(const graph *graph, uint32_t end)
+{
+    return graph->segments[end / 2].ends[end % 2];
+}
+
+static void join_ends(graph *graph, uint32_t end_count, uint32_t *table, uint32_t table_size)
+{
+    for (uint32_t end = 0; end < end_count; end++) {
+        const vector point = end_point(graph, end);
+        uint32_t slot = position_hash(point) % table_size;
+        while (table[slot] != NONE && !positions_equal(end_point(graph, table[slot]), point))
+            slot = slot + 1 < table_size ? slot + 1 : 0;
+        if (table[slot] == NONE)
+            table[slot] = end;
+        graph->node_of_end[end] = table[slot];
+        uint32_t *list = &graph->first_end[2 * table[slot] + end % 2];
+        graph->next_end[end] = *list;
+        *list = end;
+    }
+}
+
+static uint32_t first_unseen(const graph *graph, uint32_t *list)
+{
+    while (*list != NONE && graph->fates[*list / 2] != UNSEEN)
+        *list = graph->next_end[*list];
+    return *list;
+}
+
+// Keeps the direction of the last step where it can, which tells touching solids apart. Going
+// straight back, along a face that is there twice, comes last.
+static uint32_t choose_end(const graph *graph, uint32_t node, uint32_t depth)
+{
+    const uint32_t last = depth ? graph->path[depth - 1] : 0;
+    const uint32_t came_from = depth ? graph->node_of_end[last] : NONE;
+    uint32_t way_back = NONE;
+    for (uint32_t turn = 0; turn < 2; turn++) {
+        uint32_t end = first_unseen(graph, &graph->first_end[2 * node + (last + turn) % 2]);
+        if (end != NONE && graph->node_of_end[end ^ 1] == came_from) {
+            way_back = end;
+            end = first_unseen(graph, &graph->next_end[end]);
+        }
+        if (end != NONE)
+            return end;
+    }
+    return way_back;
+}
+
+static void keep_loop(const graph *graph, const uint32_t *steps, uint32_t count)
+{
+    double lengths[2] = {0}; // Walked forward, and backward.
+    for (uint32_t i = 0; i < count; i++) {
+        const vector *ends = graph->segments[steps[i] / 2].ends;
+        lengths[steps[i] % 2] += vector_length(vector_subtract(ends[1], ends[0]));
+    }
+    const uint32_t majority = lengths[1] > lengths[0];
+    for (uint32_t i = 0; i < count; i++) {
+        graph->fates[steps[i] / 2] = steps[i] % 2 == majority ? KEPT : TURNED;
+        if (i > 0)
+            graph->depth_of_node[graph->node_of_end[steps[i]]] = NONE;
+    }
+}
+
+static void walk_from(const graph *graph, uint32_t node)
+{
+    uint32_t depth = 0;
+    for (;;) {
+        graph->depth_of_node[node] = depth;
+        const uint32_t end = choose_end(graph, node, depth);
+        if (end == NONE) {
+            graph->depth_of_node[node] = NONE;
+            if (depth == 0)
+                return;
+            node = graph->node_of_end[graph->path[--depth]];
+            continue;
+        }
+        graph->fates[end / 2] = DROPPED; // Until a loop claims it.
+        graph->path[depth++] = end;
+        node = graph->node_of_end[end ^ 1];
+        const uint32_t loop_start = graph->depth_of_node[node];
+        if (loop_start != NONE) {
+            keep_loop(graph, graph->path + loop_start, depth - loop_start);
+            depth = loop_start;
+        }
+    }
+}
+
+static size_t gather_kept(const graph *graph, size_t count)
+{
+    size_t kept_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const loop_segment segment = graph->segments[i];
+        if (graph->fates[i] == KEPT)
+            graph->segments[kept_count++] = segment;
+        else if (graph->fates[i] == TURNED)
+            graph->segments[kept_count++] =
+                (loop_segment){{segment.ends[1], segment.ends[0]}, segment.tag};
+    }
+    return kept_count;
+}
+
+bool loops_keep_closed(loop_segment *segments, size_t *count, loop_scratch *scratch)
+{
+    if (*count > UINT32_MAX / 4)
+        return false;
+    const size_t end_count = 2 * *count, table_size = 2 * end_count, word_count = 9 * end_count;
+    uint32_t *words = memory_grow(scratch->words, &scratch->capacity, word_count, sizeof *words);
+    if (!words)
+        return false;
+    scratch->words = words;
+    memset(words, 0xff, word_count * sizeof *words);
+    graph graph = {
+        .segments = segments,
+        .node_of_end = words,
+        .next_end = words + end_count,
+        .depth_of_node = words + 2 * end_count,
+        .path = words + 3 * end_count,
+        .fates = memset(words + 4 * end_count, UNSEEN, *count * sizeof *words),
+        .first_end = words + 5 * end_count,
+    };
+    join_ends(&graph, (uint32_t)end_count, words + 7 * end_count, (uint32_t)table_size);
+    for (size_t i = 0; i < *count; i++)
+        if (graph.fates[i] == UNSEEN)
+            walk_from(&graph, graph.node_of_end[2 * i]);
+    *count = gather_kept(&graph, *count);
+    return true;
+}

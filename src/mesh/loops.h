@@ -1,0 +1,23 @@
+// Finds the closed loops among loose line segments.
+#pragma once
+
+#include "base/vector.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct loop_segment {
+    vector ends[2];
+    uint32_t tag; // The caller's own.
+} loop_segment;
+
+// Working memory, reused from call to call. It starts as zero, and free() releases `words`.
+typedef struct loop_scratch {
+    uint32_t *words;
+    size_t capacity;
+} loop_scratch;
+
+// Removes the segments that are in no loop, and turns those that run against most of their loop.
+// Segments join where their ends are equal. False is out of memory.
+bool loops_keep_closed(loop_segment *segments, size_t *count, loop_scratch *scratch);

@@ -1,0 +1,37 @@
+// How a mesh's triangles join, and where they fail to. Equal positions count as one vertex.
+#pragma once
+
+#include "base/pool.h"
+#include "mesh/mesh.h"
+
+#include <stdbool.h>
+
+typedef enum defect_kind {
+    BOUNDARY_EDGE,     // It has one face.
+    NON_MANIFOLD_EDGE, // It has three or more.
+    FLIPPED_EDGE,      // Its two faces run along it the same way.
+    DEGENERATE_FACE,   // It has no area, and is left out of everything else.
+    DUPLICATE_FACE,    // An earlier one has the same three vertices.
+    DEFECT_KIND_COUNT,
+} defect_kind;
+
+typedef struct defect {
+    defect_kind kind;
+    uint32_t triangle; // The face, or one of the edge's.
+    uint32_t ends[2];  // An edge's two positions.
+} defect;
+
+typedef struct topology {
+    defect *defects;
+    size_t defect_count, defect_counts[DEFECT_KIND_COUNT];
+    size_t hole_count;      // Connected sets of boundary edges.
+    size_t component_count; // Sets of triangles joined by vertices.
+    double area;
+    double volume; // Negative when it is inside out, and meaningless unless the mesh is closed.
+} topology;
+
+// Reads only the positions, and the triangles' indices of them. The threads do not change the
+// result. False is out of memory, and then there is nothing to free.
+bool topology_examine(topology *result, const mesh *mesh, pool *pool);
+
+void topology_free(topology *topology);

@@ -1,0 +1,41 @@
+// Where a plane cuts the model: the outline of the cap that closes the cut.
+#pragma once
+
+#include "mesh/loops.h"
+#include "model/model.h"
+
+// About the model's origin. A zero normal cuts nothing.
+typedef struct section_plane {
+    vector normal; // A unit vector, toward what is removed.
+    double offset;
+} section_plane;
+
+// From a look's A, B, C and D. It is moved out by the rounding error of the model's floats, so that
+// a face that lies in the plane is kept whole.
+section_plane section_plane_of(const tumble_model *model, const double coefficients[4]);
+
+// Above zero is removed.
+static inline double section_height(const section_plane *plane, vector point)
+{
+    return vector_dot(plane->normal, point) - plane->offset;
+}
+
+// Zero is the empty section.
+typedef struct section {
+    section_plane plane;
+    // Closed loops, about the model's origin and in no order. A hollow's loop runs against the one
+    // around it, so the cap is where their winding number is not zero. A tag indexes `surfaces`.
+    loop_segment *segments;
+    size_t segment_count, segment_capacity;
+    loop_scratch scratch;
+} section;
+
+// Replaces what `section` held, reusing its memory. `hidden_parts` may be NULL. False is out of
+// memory.
+bool section_find(section *section, const tumble_model *model, const double coefficients[4],
+                  const bool *hidden_parts);
+
+// Whether the cap covers a point of the plane.
+bool section_covers(const section *section, vector point);
+
+void section_free(section *section);
