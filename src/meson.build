@@ -28,3 +28,22 @@ core = declare_dependency(
   include_directories: includes,
   dependencies: library_dependencies,
 )
+
+# The command but for its main(), as a library that tests can link.
+program_sources = []
+program_arguments = []
+program_dependencies = [core]
+
+subdir('viewer')
+
+program_library = static_library(
+  'tumble-program',
+  program_sources,
+  c_args: strict_warnings + program_arguments,
+  dependencies: program_dependencies,
+)
+program = declare_dependency(
+  link_with: program_library,
+  compile_args: program_arguments,
+  dependencies: program_dependencies,
+)

@@ -4,7 +4,8 @@
 
 #include "viewer/pane.h"
 
-// Colours are 0xAARRGGBB, not premultiplied. These read well on a panel.
+// Colours are 0xAARRGGBB, not premultiplied. The rest read well on the first.
+#define OVERLAY_PANEL_COLOR 0xe6141518u
 #define OVERLAY_TEXT_COLOR 0xffe8eaeeu
 #define OVERLAY_DIM_COLOR 0xff9ba1acu
 #define OVERLAY_ACCENT_COLOR 0xff7dbcffu
@@ -56,6 +57,9 @@ typedef struct overlay {
 void overlay_begin(overlay *overlay, const tumble_image *frame, const text_metric *metric);
 void overlay_free(overlay *overlay);
 
+// The area of its pane, or of the frame while it has none.
+rectangle overlay_bounds(const overlay *overlay);
+
 typedef struct stroke {
     uint32_t color;
     double width; // In pixels, before the metric's scale. Of a dot, its diameter.
@@ -77,6 +81,13 @@ void overlay_label(overlay *overlay, vector point, uint32_t color, const char *t
 rectangle overlay_text(overlay *overlay, double x, double y, double room, uint32_t color,
                        const char *text);
 void overlay_box(overlay *overlay, rectangle area, uint32_t color);
+
+// The gap that plates keep from the frame's edge and from each other.
+double overlay_margin(const overlay *overlay);
+
+// The size of the plate for a line of text, and then that plate and text at x, y.
+rectangle overlay_plate_size(const overlay *overlay, const char *text);
+void overlay_plate(overlay *overlay, double x, double y, uint32_t color, const char *text);
 
 typedef struct panel_row {
     const char *text;  // On the left.

@@ -1,7 +1,8 @@
 // A rectangle of the frame, seen through one camera.
 #pragma once
 
-#include "base/vector.h"
+#include "camera/camera.h"
+#include "inspect/pick.h"
 
 #include <tumble/render.h>
 
@@ -31,14 +32,37 @@ typedef struct screen_point {
 // Where a point of the scene appears. False when it is behind a perspective eye.
 bool pane_project(const pane *pane, vector point, screen_point *projected);
 
+// The same in two steps. A view point is measured from the eye: right, up, and forward.
+vector pane_view_point(const pane *pane, vector point);
+bool pane_project_view_point(const pane *pane, vector view_point, screen_point *projected);
+
 // The point of the scene that appears at `point`.
 vector pane_unproject(const pane *pane, screen_point point);
 
 // The length in the scene that one pixel covers at `depth`.
 double pane_pixel_size(const pane *pane, double depth);
 
+// The line of sight through x, y, which catches lines and points within `radius` pixels.
+pick_ray pane_pick_ray(const pane *pane, double x, double y, double radius);
+
+static inline double pane_aspect(const pane *pane)
+{
+    return pane->area.width / pane->area.height;
+}
+
 // The pane's share of `frame`.
 tumble_image pane_image(const pane *pane, const tumble_image *frame);
 
+static inline int panes_first(bool is_quad)
+{
+    return is_quad ? PANE_TOP : PANE_MAIN;
+}
+
 // Gives each pane its area, in a frame of this size.
 void panes_arrange(pane panes[PANE_COUNT], bool is_quad, uint32_t width, uint32_t height);
+
+// Frames the model in the three orthographic panes, all at one scale, with the main pane's up.
+void panes_aim_sides(pane panes[PANE_COUNT], const tumble_model *model);
+
+// Whether the camera is turned as a named view is, to within rounding.
+bool pane_camera_has_view(const tumble_camera *camera, camera_view view);

@@ -16,7 +16,11 @@ void picture_maker_destroy(picture_maker *maker);
 bool picture_draw(picture_maker *maker, const stage *stage, const tumble_camera *camera,
                   const tumble_image *image, tumble_error *error);
 
-// The same with the text left as items in `overlay`, for a terminal to print.
+// The same through panes that are already laid out and aimed.
+bool picture_draw_panes(picture_maker *maker, const stage *stage, const pane panes[PANE_COUNT],
+                        const tumble_image *image, tumble_error *error);
+
+// picture_draw() with the text left as items in `overlay`, for a terminal to print.
 bool picture_draw_with_items(picture_maker *maker, const stage *stage, const tumble_camera *camera,
-                             const tumble_image *image, const text_metric *metric,
-                             overlay *overlay, tumble_error *error);
+                             const tumble_image *image, const text_metric *metric, overlay *overlay,
+                             tumble_error *error);

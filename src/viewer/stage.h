@@ -22,6 +22,12 @@ void *stage_tool_state(const stage *stage, const tool *tool);
 // What to ask of the renderer, and of picking, for a picture of this height.
 tumble_look stage_look(const stage *stage, uint32_t height);
 
+// The same for a front end: a terminal's lines must be wide enough to survive shrinking to cells.
+tumble_look stage_look_for(const stage *stage, uint32_t height, const text_metric *metric);
+
+// Puts the renderer's status into words. Gives false.
+bool stage_render_failed(tumble_status status, tumble_error *error);
+
 // Whether stage_draw_overlays() wants the frame's depth.
 bool stage_needs_depth(const stage *stage);
 

@@ -1,0 +1,67 @@
+#include "viewer/guides.h"
+
+#define LETTER_COLOR 0xff15171bu
+
+// In an ordinary display's pixels.
+static const double ARM_LENGTH = 32, DISC_SIZE = 17;
+
+// A letter is a few strokes, each x1, y1, x2, y2, so that the axes need no font.
+static void draw_letter(overlay *overlay, screen_point center, int axis)
+{
+    static const double strokes[3][3][4] = {
+        {{-1, -1, 1, 1}, {1, -1, -1, 1}, {0, 0, 0, 0}},
+        {{-1, -1, 0, 0}, {1, -1, 0, 0}, {0, 0, 0, 1}},
+        {{-1, -1, 1, -1}, {1, -1, -1, 1}, {-1, 1, 1, 1}},
+    };
+    const double width = 2.9 * overlay->metric.scale, height = 3.6 * overlay->metric.scale;
+    for (int i = 0; i < 3; i++) {
+        const double *line = strokes[axis][i];
+        const screen_point from = {center.x + line[0] * width, center.y + line[1] * height, 0};
+        const screen_point to = {center.x + line[2] * width, center.y + line[3] * height, 0};
+        overlay_flat_line(overlay, from, to, (stroke){LETTER_COLOR, .width = 1.4});
+    }
+}
+
+static void draw_arm(overlay *overlay, screen_point center, screen_point tip, int axis)
+{
+    const uint32_t color = axis_color(axis);
+    if (overlay->metric.cell_width > 0) {
+        overlay_flat_line(overlay, center, tip, (stroke){color, .width = 1});
+        overlay_text(overlay, tip.x, tip.y, INFINITY, color, (char[]){(char)('X' + axis), '\0'});
+        return;
+    }
+    overlay_flat_line(overlay, center, tip, (stroke){color, .width = 2});
+    overlay_flat_line(overlay, tip, tip, (stroke){color, .width = DISC_SIZE});
+    draw_letter(overlay, tip, axis);
+}
+
+double axes_draw(overlay *overlay)
+{
+    const text_metric *metric = &overlay->metric;
+    const bool has_cells = metric->cell_width > 0;
+    const double arm = has_cells ? 2.5 * metric->line_height : ARM_LENGTH * metric->scale;
+    const double radius = arm + (has_cells ? metric->line_height : DISC_SIZE * metric->scale) / 2;
+    const double inset = radius + overlay_margin(overlay);
+    const rectangle area = overlay->pane->area;
+    const screen_point center = {area.x + inset, area.y + area.height - inset, 0};
+
+    vector right, up, back;
+    camera_axes(&overlay->pane->camera, &right, &up, &back);
+    screen_point tips[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const vector direction = vector_scale(axis_direction(axis), arm);
+        tips[axis] =
+            (screen_point){center.x + vector_dot(direction, right),
+                           center.y - vector_dot(direction, up), -vector_dot(direction, back)};
+    }
+    // The farthest first.
+    for (int drawn = 0; drawn < 3; drawn++) {
+        int farthest = 0;
+        for (int axis = 1; axis < 3; axis++)
+            if (tips[axis].depth > tips[farthest].depth)
+                farthest = axis;
+        draw_arm(overlay, center, tips[farthest], farthest);
+        tips[farthest].depth = -INFINITY;
+    }
+    return inset + radius;
+}

@@ -1,0 +1,105 @@
+#include "viewer/picture.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "viewer/font.h"
+
+struct picture_maker {
+    tumble_renderer *renderer;
+    font *font;
+    overlay overlay;
+    float *depth; // For overlays, when the caller wants none.
+    size_t depth_capacity;
+};
+
+picture_maker *picture_maker_create(tumble_renderer *renderer)
+{
+    picture_maker *maker = malloc(sizeof *maker);
+    if (!maker)
+        return NULL;
+    *maker = (picture_maker){.renderer = renderer, .font = font_create()};
+    if (maker->font)
+        return maker;
+    free(maker);
+    return NULL;
+}
+
+void picture_maker_destroy(picture_maker *maker)
+{
+    if (!maker)
+        return;
+    font_destroy(maker->font);
+    overlay_free(&maker->overlay);
+    free(maker->depth);
+    free(maker);
+}
+
+static bool lend_depth(picture_maker *maker, tumble_image *image)
+{
+    const size_t count = (image->stride ? image->stride : image->width) * image->height;
+    image->depth = memory_grow(maker->depth, &maker->depth_capacity, count, sizeof(float));
+    if (image->depth)
+        maker->depth = image->depth;
+    return image->depth != NULL;
+}
+
+static bool draw_panes(picture_maker *maker, const stage *stage, const pane panes[PANE_COUNT],
+                       const tumble_image *image, const text_metric *metric, overlay *overlay,
+                       tumble_error *error)
+{
+    const bool is_quad = stage->settings->view.is_quad;
+    tumble_image frame = *image;
+    if (!frame.depth && stage_needs_depth(stage) && !lend_depth(maker, &frame))
+        return error_out_of_memory(error);
+    for (int i = panes_first(is_quad); i < PANE_COUNT; i++) {
+        const tumble_image share = pane_image(&panes[i], &frame);
+        const tumble_look look = stage_look_for(stage, share.height, metric);
+        const tumble_status status =
+            tumble_render(maker->renderer, stage->model, &panes[i].camera, &look, &share);
+        if (status != TUMBLE_OK)
+            return stage_render_failed(status, error);
+    }
+    overlay_begin(overlay, &frame, metric);
+    return stage_draw_overlays(stage, panes, is_quad, overlay) || error_out_of_memory(error);
+}
+
+static void lay_out(pane panes[PANE_COUNT], const stage *stage, const tumble_camera *camera,
+                    const tumble_image *image)
+{
+    panes[PANE_MAIN].camera = *camera;
+    panes_arrange(panes, stage->settings->view.is_quad, image->width, image->height);
+    if (stage->settings->view.is_quad)
+        panes_aim_sides(panes, stage->model);
+}
+
+bool picture_draw_with_items(picture_maker *maker, const stage *stage, const tumble_camera *camera,
+                             const tumble_image *image, const text_metric *metric, overlay *overlay,
+                             tumble_error *error)
+{
+    pane panes[PANE_COUNT];
+    lay_out(panes, stage, camera, image);
+    return draw_panes(maker, stage, panes, image, metric, overlay, error);
+}
+
+bool picture_draw_panes(picture_maker *maker, const stage *stage, const pane panes[PANE_COUNT],
+                        const tumble_image *image, tumble_error *error)
+{
+    // Text keeps its share of a large picture, which will be seen shrunk.
+    const double scale = fmax(1, floor(fmin(image->width, image->height) / 360.0) / 2);
+    const text_metric metric = font_metric(maker->font, scale);
+    if (!draw_panes(maker, stage, panes, image, &metric, &maker->overlay, error))
+        return false;
+    // Captions can be spared, but labels and a ruler's length are what was asked for.
+    const bool needs_text = stage->settings->label_count > 0 || stage->settings->has_ruler;
+    if (!font_paint(maker->font, &maker->overlay) && needs_text)
+        return error_set(error, TUMBLE_ERROR_UNSUPPORTED, "cannot draw text: %s", FONT_ABSENCE);
+    return true;
+}
+
+bool picture_draw(picture_maker *maker, const stage *stage, const tumble_camera *camera,
+                  const tumble_image *image, tumble_error *error)
+{
+    pane panes[PANE_COUNT];
+    lay_out(panes, stage, camera, image);
+    return picture_draw_panes(maker, stage, panes, image, error);
+}
