@@ -35,6 +35,7 @@ program_arguments = []
 program_dependencies = [core]
 
 subdir('viewer')
+subdir('terminal')
 
 program_library = static_library(
   'tumble-program',

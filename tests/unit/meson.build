@@ -16,3 +16,12 @@ foreach name : library_tests
     timeout: 300,
   )
 endforeach
+
+foreach name : has_terminal ? ['terminal_cells', 'terminal_input'] : []
+  test(
+    name,
+    executable('test_' + name, 'test_' + name + '.c', dependencies: [program, cmocka, test_support]),
+    suite: 'unit',
+    timeout: 300,
+  )
+endforeach

@@ -1,0 +1,161 @@
+#include "terminal/ascii.h"
+
+#include <SDL_stdinc.h>
+#include <math.h>
+
+#include "terminal/patch.h"
+
+// From dark to bright. It has no space, so a surface in shadow keeps its outline.
+static const char ramp[] = ".:-=+*#%@";
+
+enum { RAMP_LENGTH = sizeof ramp - 1, SURFACE_COVERAGE = 150, NARROWEST_TONES = 96 };
+
+typedef struct tones {
+    int darkest, brightest;
+} tones;
+
+// What is drawn in a cell that no surface fills.
+typedef struct stroke {
+    float area;      // In pixels.
+    float height;    // Of its centre: 0 at the bottom of the cell and 1 at the top.
+    float angle;     // Anticlockwise from the horizontal, within a quarter turn either way.
+    float coherence; // 1 for a straight edge; 0 for a dot or a crossing.
+} stroke;
+
+static int brightness(uint32_t color)
+{
+    return (54 * (uint8_t)(color >> 16) + 183 * (uint8_t)(color >> 8) + 19 * (uint8_t)color) >> 8;
+}
+
+// Nine characters show form only if they are spread over the tones that the picture has.
+static tones find_tones(const tumble_image *image)
+{
+    uint32_t histogram[256] = {0}, total = 0;
+    for (uint32_t y = 0; y < image->height; y++) {
+        for (uint32_t x = 0; x < image->width; x++) {
+            const uint32_t pixel = patch_pixel(image, x, y), covered = pixel >> 31;
+            histogram[brightness(pixel)] += covered;
+            total += covered;
+        }
+    }
+    const uint32_t outliers = total / 50;
+    tones tones = {0, 255};
+    for (uint32_t seen = 0; tones.darkest < 255; tones.darkest++)
+        if ((seen += histogram[tones.darkest]) > outliers)
+            break;
+    for (uint32_t seen = 0; tones.brightest > 0; tones.brightest--)
+        if ((seen += histogram[tones.brightest]) > outliers)
+            break;
+    tones.darkest = SDL_min(tones.darkest, tones.brightest - NARROWEST_TONES);
+    return tones;
+}
+
+static char surface_character(uint32_t color, tones tones, bool on_light)
+{
+    const int step =
+        (brightness(color) - tones.darkest) * RAMP_LENGTH / (tones.brightest - tones.darkest + 1);
+    const int level = SDL_clamp(step, 0, RAMP_LENGTH - 1);
+    return ramp[on_light ? RAMP_LENGTH - 1 - level : level];
+}
+
+static float coverage_at(const tumble_image *image, uint32_t x, uint32_t y, int right, int up)
+{
+    const int column = SDL_clamp((int)x + right, 0, (int)image->width - 1);
+    const int row = SDL_clamp((int)y - up, 0, (int)image->height - 1);
+    return (float)(patch_pixel(image, (uint32_t)column, (uint32_t)row) >> 24) / 255;
+}
+
+// The structure tensor, a sum of the gradient's outer products, finds a direction where the
+// gradients themselves would cancel, as they do on the two sides of a line.
+static stroke find_stroke(const tumble_image *image, patch patch)
+{
+    float area = 0, moment = 0, xx = 0, xy = 0, yy = 0;
+    for (uint32_t y = patch.top; y < patch.bottom; y++) {
+        for (uint32_t x = patch.left; x < patch.right; x++) {
+            float dx = 0, dy = 0;
+            for (int side = -1; side <= 1; side++) {
+                const float weight = side == 0 ? 2 : 1; // Sobel's.
+                dx += weight *
+                      (coverage_at(image, x, y, 1, side) - coverage_at(image, x, y, -1, side));
+                dy += weight *
+                      (coverage_at(image, x, y, side, 1) - coverage_at(image, x, y, side, -1));
+            }
+            xx += dx * dx;
+            xy += dx * dy;
+            yy += dy * dy;
+            const float coverage = coverage_at(image, x, y, 0, 0);
+            area += coverage;
+            moment += coverage * ((float)(patch.bottom - y) - 0.5f);
+        }
+    }
+    return (stroke){
+        .area = area,
+        .height = moment / area / (float)(patch.bottom - patch.top),
+        .angle = atan2f(-2 * xy, yy - xx) / 2,
+        .coherence = xx + yy > 0 ? hypotf(2 * xy, yy - xx) / (xx + yy) : 0,
+    };
+}
+
+// A line that crosses a row of cells, or a column if it is shallow, leaves at least half of that
+// length in one of them. Drawing those cells and no others keeps it both unbroken and thin.
+static bool only_grazes(stroke stroke, patch patch)
+{
+    const float across = fabsf(cosf(stroke.angle)), along = fabsf(sinf(stroke.angle));
+    const float length = 1 / fmaxf(across / (float)(patch.right - patch.left),
+                                   along / (float)(patch.bottom - patch.top));
+    return stroke.area < 0.4f * length * fmaxf(across, along);
+}
+
+static char stroke_character(stroke stroke, patch patch)
+{
+    if (stroke.coherence < 0.3f)
+        return stroke.area > (float)(patch.bottom - patch.top) ? '+' : '.';
+    if (only_grazes(stroke, patch))
+        return ' ';
+    const float degrees = fabsf(stroke.angle) * (float)(180 / M_PI);
+    if (degrees > 75)
+        return '|';
+    if (degrees > 40)
+        return stroke.angle > 0 ? '/' : '\\';
+    if (stroke.height < 0.25f)
+        return '_';
+    if (degrees < 8)
+        return '-';
+    return stroke.height < 0.42f ? '.' : stroke.height < 0.7f ? '-' : '\'';
+}
+
+// The character already carries the brightness. The colour keeps the hue, but moves toward a
+// middle tone that can be read on a dark terminal and on a light one.
+static uint32_t legible_color(uint32_t color)
+{
+    const int peak =
+        SDL_max((uint8_t)(color >> 16), SDL_max((uint8_t)(color >> 8), (uint8_t)color));
+    const int wanted = 110 + peak / 2;
+    uint32_t result = 0;
+    for (int shift = 0; shift < 24; shift += 8)
+        result |= (uint32_t)(((uint8_t)(color >> shift) + 4) * wanted / (peak + 4)) << shift;
+    return result;
+}
+
+void ascii_draw(cells *cells, int rows, const tumble_image *image, palette palette,
+                uint32_t background)
+{
+    const tones tones = find_tones(image);
+    const bool on_light = brightness(background) >= 128;
+    const ink paper = background ? ink_nearest(background, palette) : INK_DEFAULT;
+    for (int row = 0; row < rows; row++) {
+        for (int column = 0; column < cells->columns; column++) {
+            const patch patch = patch_of_grid(image, column, row, cells->columns, rows);
+            const uint32_t color = patch_average(image, patch), coverage = color >> 24;
+            cell cell = {.text = " ", .style = {.background = paper}};
+            if (coverage >= SURFACE_COVERAGE)
+                cell.text[0] = surface_character(color, tones, on_light);
+            else if (coverage > 0)
+                cell.text[0] = stroke_character(find_stroke(image, patch), patch);
+            if (cell.text[0] != ' ')
+                cell.style.foreground =
+                    ink_nearest(on_light ? color >> 1 & 0x7f7f7f : legible_color(color), palette);
+            *cells_at(cells, column, row) = cell;
+        }
+    }
+}

@@ -1,0 +1,11 @@
+// A picture as ASCII: surfaces by their brightness, and lines and outlines by their direction.
+#pragma once
+
+#include <tumble/render.h>
+
+#include "terminal/cells.h"
+
+// Fills the first `rows` rows from an image whose background is transparent, and whose lines are
+// about a quarter of a cell wide. `background` is 0xAARRGGBB, or 0 for the terminal's own.
+void ascii_draw(cells *cells, int rows, const tumble_image *image, palette palette,
+                uint32_t background);

@@ -1,0 +1,38 @@
+// A frame on its way to a terminal: the pixels that the viewer draws, and the cells made of them.
+#pragma once
+
+#include "terminal/abilities.h"
+#include "terminal/cells.h"
+#include "terminal/graphics.h"
+#include "terminal/tty.h"
+#include "viewer/overlay.h"
+
+// Zero is ready for canvas_arrange().
+typedef struct canvas {
+    terminal_mode mode; // Never TERMINAL_AUTO.
+    palette palette;
+    bool has_unicode;
+    uint32_t paper;     // The background in ASCII, where it is no part of the image; 0 is none.
+    int columns, rows;  // The cells that the image covers, from the top left.
+    tumble_image image; // Square pixels, in the shape that those cells have on the screen.
+    text_metric metric; // It points to the canvas.
+    cells cells;
+} canvas;
+
+// `settings`, with the background that the mode needs the image to have.
+settings canvas_adapt_settings(const settings *settings, terminal_mode mode);
+
+// Lays out a screen of `size`, whose last `spare_rows` are left out of the image. The image also
+// stops short where the screen is larger than the mode allows. False is out of memory.
+bool canvas_arrange(canvas *canvas, const settings *settings, const abilities *abilities,
+                    tty_size size, int spare_rows);
+void canvas_free(canvas *canvas);
+
+// Makes the cells from the image and its text. Under sixel and kitty they hold only the text.
+void canvas_compose(canvas *canvas, const overlay *overlay);
+
+// The image at its full resolution, with no id.
+kitty_placement canvas_kitty_placement(const canvas *canvas);
+
+// Makes the image transparent under every cell that is not blank, since sixel has no layers.
+void canvas_cut_out_text(canvas *canvas);

@@ -1,0 +1,49 @@
+// A screenful of characters.
+#pragma once
+
+#include "terminal/ink.h"
+
+typedef struct cell_style {
+    ink foreground, background;
+    bool reverse;
+} cell_style;
+
+typedef struct cell {
+    // One character and its combining marks, in UTF-8 and padded with zeros. Empty in the right
+    // half of a wide character.
+    char text[16];
+    cell_style style;
+    // 0xAARRGGBB of the panel that it is part of, or 0. It is never sent.
+    uint32_t plate;
+} cell;
+
+// Zero is the empty grid.
+typedef struct cells {
+    cell *items;
+    int columns, rows;
+} cells;
+
+static inline cell *cells_at(const cells *cells, int column, int row)
+{
+    return &cells->items[(size_t)row * (size_t)cells->columns + (size_t)column];
+}
+
+// Gives the grid this size and blanks it. False is out of memory.
+bool cells_reset(cells *cells, int columns, int rows);
+void cells_free(cells *cells);
+
+// A space through which the terminal's own background shows.
+bool cell_is_blank(const cell *cell);
+bool cell_equal(const cell *a, const cell *b);
+
+// Half a wide character cannot be shown, so this blanks any that straddles either end of a run of
+// cells which is about to be overwritten.
+void cells_split_wide_characters(cells *cells, int column, int row, int width);
+
+// Writes UTF-8 from `column` on, clipped to the row. Whatever is unprintable becomes '?', as does
+// all but ASCII without `unicode`. Gives what did not fit on the right.
+const char *cells_put_text(cells *cells, int column, int row, const char *text, cell_style style,
+                           bool unicode);
+
+// The columns that cells_put_text takes.
+int cells_text_width(const char *text, bool unicode);

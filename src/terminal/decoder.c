@@ -1,0 +1,137 @@
+#include "terminal/decoder.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum { BELL = 7, LARGEST_NUMBER = 99999 };
+
+static report key(int code)
+{
+    return (report){.kind = REPORT_KEY, .numbers = {code}};
+}
+
+static report with_numbers(report_kind kind, const char *text)
+{
+    report report = {.kind = kind};
+    for (size_t i = 0; *text && i < REPORT_NUMBER_LIMIT; text++) {
+        if (*text == ';')
+            i++;
+        else if (*text >= '0' && *text <= '9' && report.numbers[i] <= LARGEST_NUMBER / 10)
+            report.numbers[i] = 10 * report.numbers[i] + *text - '0';
+    }
+    return report;
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static report read_sequence(const char *body, int final)
+{
+    if (starts_with(body, "[<") && (final == 'M' || final == 'm')) {
+        report report = with_numbers(REPORT_MOUSE, body);
+        report.released = final == 'm';
+        return report;
+    }
+    if (starts_with(body, "[?") && final == 'c')
+        return with_numbers(REPORT_ATTRIBUTES, body);
+    if (starts_with(body, "[6;") && final == 't')
+        return with_numbers(REPORT_CELL_SIZE, body + strlen("[6;"));
+    if (starts_with(body, "[?2;0;") && final == 'S')
+        return with_numbers(REPORT_SIXEL_LIMIT, body + strlen("[?2;0;"));
+    if (strcmp(body, "[0") == 0 && final == 'n')
+        return (report){.kind = REPORT_RECEIPT};
+    return (report){0};
+}
+
+static report read_string(const char *body)
+{
+    if (starts_with(body, "_G") && strstr(body, ";OK"))
+        return (report){.kind = REPORT_KITTY};
+    // The query sets the colour 1, 2, 3 and asks what is set.
+    if (starts_with(body, "P1$r") && (strstr(body, ":1:2:3") || strstr(body, ";1;2;3")))
+        return (report){.kind = REPORT_TRUE_COLOR};
+    return (report){0};
+}
+
+// A terminal without SGR reports sends three raw bytes, which must not be taken for keys.
+static report read_old_mouse(const char *bytes)
+{
+    report report = {.kind = REPORT_MOUSE};
+    for (int i = 0; i < 3; i++)
+        report.numbers[i] = (unsigned char)(bytes[i] - ' ');
+    report.released = (report.numbers[0] & 0x63) == 3;
+    return report;
+}
+
+static void keep(decoder *decoder, int code)
+{
+    if (decoder->length + 1 < sizeof decoder->body)
+        decoder->body[decoder->length++] = (char)code;
+}
+
+static report after_escape(decoder *decoder, int code)
+{
+    if (code == '[' || code == 'O')
+        decoder->state = DECODER_SEQUENCE;
+    else if (code == 'P' || code == '_' || code == ']')
+        decoder->state = DECODER_STRING;
+    else
+        decoder->state = DECODER_GROUND;
+    keep(decoder, code);
+    // Alt with a key counts as the key.
+    return decoder->state == DECODER_GROUND && code != '\\' ? key(code) : (report){0};
+}
+
+static report in_sequence(decoder *decoder, int code)
+{
+    if (code >= ' ' && code < '@') {
+        keep(decoder, code);
+        return (report){0};
+    }
+    const bool old_mouse = code == 'M' && strcmp(decoder->body, "[") == 0;
+    decoder->state = old_mouse ? DECODER_OLD_MOUSE : DECODER_GROUND;
+    return read_sequence(decoder->body, code);
+}
+
+report decoder_feed(decoder *decoder, int code)
+{
+    // An escape ends whatever it interrupts, so no broken sequence can swallow the next one.
+    if (code == ESCAPE || code > UCHAR_MAX) {
+        report report = decoder_pause(decoder);
+        if (decoder->state == DECODER_STRING)
+            report = read_string(decoder->body);
+        *decoder = (struct decoder){.state = code == ESCAPE ? DECODER_ESCAPE : DECODER_GROUND};
+        return code == ESCAPE ? report : key(code);
+    }
+    switch (decoder->state) {
+    case DECODER_GROUND:
+        return key(code);
+    case DECODER_ESCAPE:
+        return after_escape(decoder, code);
+    case DECODER_SEQUENCE:
+        return in_sequence(decoder, code);
+    case DECODER_STRING:
+        keep(decoder, code);
+        if (code == BELL)
+            decoder->state = DECODER_GROUND;
+        break;
+    case DECODER_OLD_MOUSE:
+        keep(decoder, code);
+        if (decoder->length == 4) {
+            decoder->state = DECODER_GROUND;
+            return read_old_mouse(decoder->body + 1);
+        }
+        break;
+    }
+    return (report){0};
+}
+
+report decoder_pause(decoder *decoder)
+{
+    if (decoder->state != DECODER_ESCAPE)
+        return (report){0};
+    decoder->state = DECODER_GROUND;
+    return key(ESCAPE);
+}

@@ -1,0 +1,33 @@
+ncurses = dependency('ncursesw', include_type: 'system', required: get_option('terminal'))
+chafa = dependency(
+  'chafa',
+  version: '>= 1.8',
+  include_type: 'system',
+  required: get_option('terminal'),
+)
+has_terminal = ncurses.found() and chafa.found()
+if has_terminal
+  program_sources += files(
+    'abilities.c',
+    'ascii.c',
+    'blocks.c',
+    'canvas.c',
+    'cells.c',
+    'curses_screen.c',
+    'decoder.c',
+    'encode.c',
+    'events.c',
+    'graphics.c',
+    'ink.c',
+    'patch.c',
+    'presenter.c',
+    'print.c',
+    'session.c',
+    'signals.c',
+    'status.c',
+    'tty.c',
+  )
+  program_dependencies += [ncurses, chafa]
+else
+  program_sources += files('terminal_absent.c')
+endif

@@ -1,0 +1,20 @@
+// The pixels that one cell, or half of one, stands for.
+#pragma once
+
+#include <tumble/render.h>
+
+// `right` and `bottom` are just outside it.
+typedef struct patch {
+    uint32_t left, top, right, bottom;
+} patch;
+
+// One of `columns` by `rows` equal shares of the image, which has at least as many pixels.
+patch patch_of_grid(const tumble_image *image, int column, int row, int columns, int rows);
+
+// 0xAARRGGBB: the share of the patch that is covered, and the mean colour of that share.
+uint32_t patch_average(const tumble_image *image, patch patch);
+
+static inline uint32_t patch_pixel(const tumble_image *image, uint32_t x, uint32_t y)
+{
+    return image->pixels[y * (image->stride ? image->stride : image->width) + x];
+}

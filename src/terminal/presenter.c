@@ -1,0 +1,109 @@
+#include "terminal/presenter.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "terminal/encode.h"
+#include "terminal/graphics.h"
+
+// A terminal that knows these shows all that comes between them at once.
+#define BEGIN_UPDATE "\033[?2026h"
+#define END_UPDATE "\033[?2026l"
+#define CLEAR_SCREEN "\033[2J"
+#define HOME "\033[H"
+
+// One being shown and one behind it keep a link with a long round trip busy.
+enum { FRAMES_IN_FLIGHT = 2 };
+
+// FNV-1a, a pixel at a time.
+static uint64_t hash_image(const tumble_image *image)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (size_t i = 0; i < (size_t)image->width * image->height; i++)
+        hash = (hash ^ image->pixels[i]) * 0x100000001b3;
+    return hash;
+}
+
+// Two ids take turns, so that the old picture stays until the new one is whole.
+static void write_kitty(presenter *presenter, FILE *stream, const canvas *canvas, bool is_still)
+{
+    kitty_placement placement = canvas_kitty_placement(canvas);
+    placement.id = 1 + presenter->kitty_frames++ % 2;
+    if (!is_still) {
+        placement.cell_width /= 2;
+        placement.cell_height /= 2;
+    }
+    graphics_write_kitty(stream, &canvas->image, placement);
+    fputs(placement.id == 1 ? KITTY_DELETE("2") : KITTY_DELETE("1"), stream);
+    presenter->shows_coarse_picture = !is_still;
+}
+
+static void write_picture(presenter *presenter, FILE *stream, canvas *canvas, bool is_still)
+{
+    if (canvas->mode == TERMINAL_SIXEL)
+        canvas_cut_out_text(canvas);
+    const uint64_t hash = hash_image(&canvas->image);
+    if (hash == presenter->shown_picture_hash && !(presenter->shows_coarse_picture && is_still))
+        return;
+    presenter->shown_picture_hash = hash;
+    fputs(HOME, stream);
+    if (canvas->mode == TERMINAL_SIXEL)
+        graphics_write_sixel(stream, &canvas->image);
+    else
+        write_kitty(presenter, stream, canvas, is_still);
+}
+
+static bool write_frame(presenter *presenter, FILE *stream, canvas *canvas, bool is_still)
+{
+    const cells *cells = &canvas->cells;
+    if (!presenter->shown.items) {
+        if (!cells_reset(&presenter->shown, cells->columns, cells->rows))
+            return false;
+        fputs(CLEAR_SCREEN, stream);
+    }
+    encode_changes(stream, &presenter->shown, cells);
+    memcpy(presenter->shown.items, cells->items,
+           (size_t)cells->columns * (size_t)cells->rows * sizeof *cells->items);
+    if (canvas->mode == TERMINAL_SIXEL || canvas->mode == TERMINAL_KITTY)
+        write_picture(presenter, stream, canvas, is_still);
+    return !ferror(stream);
+}
+
+bool presenter_show(presenter *presenter, tty *tty, canvas *canvas, const abilities *abilities,
+                    bool is_still)
+{
+    char *bytes = NULL;
+    size_t count = 0;
+    FILE *stream = open_memstream(&bytes, &count);
+    if (!stream)
+        return false;
+    bool done = write_frame(presenter, stream, canvas, is_still);
+    done &= fclose(stream) == 0;
+    if (done && count > 0) {
+        done =
+            tty_send_text(tty, BEGIN_UPDATE) && tty_send(tty, bytes, count) &&
+            tty_send_text(tty, abilities->gives_receipts ? END_UPDATE ASK_FOR_RECEIPT : END_UPDATE);
+        presenter->receipts_due += abilities->gives_receipts;
+    }
+    if (canvas->mode == TERMINAL_KITTY)
+        tty_set_farewell(tty, KITTY_DELETE("1") KITTY_DELETE("2"));
+    free(bytes);
+    return done;
+}
+
+bool presenter_is_ready(const presenter *presenter, const tty *tty)
+{
+    return !tty_is_sending(tty) && presenter->receipts_due < FRAMES_IN_FLIGHT;
+}
+
+void presenter_take_receipt(presenter *presenter)
+{
+    presenter->receipts_due -= presenter->receipts_due > 0;
+}
+
+void presenter_forget_screen(presenter *presenter)
+{
+    cells_free(&presenter->shown);
+    presenter->shown_picture_hash = 0;
+    presenter->shows_coarse_picture = false;
+}

@@ -1,0 +1,29 @@
+// Keeps the screen in step with a canvas, at the pace that the link and the terminal can take.
+//
+// ssh buffers megabytes, so a write that does not block says little. Each frame therefore ends with
+// a request for a receipt, and no frame is drawn while earlier ones are still on their way.
+#pragma once
+
+#include "terminal/canvas.h"
+
+// Zero is a presenter that has sent nothing.
+typedef struct presenter {
+    cells shown; // Empty when the screen must be cleared.
+    uint64_t shown_picture_hash;
+    bool shows_coarse_picture; // To be sent again in full once nothing moves.
+    unsigned kitty_frames;
+    int receipts_due;
+} presenter;
+
+// Sends what has changed, if anything has. A kitty picture has half the resolution unless
+// `is_still`. False is out of memory.
+bool presenter_show(presenter *presenter, tty *tty, canvas *canvas, const abilities *abilities,
+                    bool is_still);
+
+// Whether a frame sent now would be seen without waiting behind others.
+bool presenter_is_ready(const presenter *presenter, const tty *tty);
+
+void presenter_take_receipt(presenter *presenter);
+
+// Has the next frame start from a cleared screen. It also frees the presenter's memory.
+void presenter_forget_screen(presenter *presenter);

@@ -1,0 +1,154 @@
+// --print: one frame, written from the cursor down.
+#include "terminal/terminal.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "terminal/canvas.h"
+#include "terminal/curses_screen.h"
+#include "terminal/encode.h"
+#include "terminal/graphics.h"
+#include "terminal/signals.h"
+#include "viewer/picture.h"
+
+// An answer that comes after this lands at the shell's prompt, so it is longer than a slow link's
+// round trip. Only a terminal that never answers waits so long.
+static const double answer_time = 1;
+
+static void wait_for_answers(tty *tty, abilities *abilities)
+{
+    const char *questions = abilities_questions(abilities);
+    while (questions && tty_send_text(tty, questions)) {
+        questions = NULL;
+        const double deadline = tty_now() + answer_time;
+        while (!questions && !abilities->has_answered && tty_now() < deadline &&
+               tty_wait(tty, -1, deadline - tty_now())) {
+            const report report = tty_read(tty);
+            questions = abilities_learn(abilities, &report);
+        }
+    }
+}
+
+static void ask_terminal(abilities *abilities)
+{
+    // Ctrl+C must not leave the echo off.
+    if (signals_catch() < 0)
+        return;
+    tty *tty = tty_open_for_answers();
+    if (tty)
+        wait_for_answers(tty, abilities);
+    tty_close(tty);
+    signals_release();
+}
+
+static abilities find_abilities(terminal_mode wanted)
+{
+    abilities abilities = abilities_from_environment(curses_color_count());
+    if (!tty_is_terminal(stdout))
+        abilities.refuses_color = true;
+    else if (abilities_mode(&abilities, wanted) != TERMINAL_ASCII && !abilities.is_multiplexer)
+        ask_terminal(&abilities);
+    return abilities;
+}
+
+static tty_size find_size(const settings *settings)
+{
+    tty_size size = tty_measure();
+    if (settings->has_size) {
+        size.columns = (int)settings->width;
+        size.rows = (int)settings->height;
+    } else if (tty_is_terminal(stdout)) {
+        size.rows -= size.rows > 1; // For the prompt.
+    } else {
+        size.columns = 80;
+        size.rows = 24;
+    }
+    return size;
+}
+
+static bool arrange(canvas *canvas, const settings *settings, tumble_error *error)
+{
+    const abilities abilities = find_abilities(settings->terminal_mode);
+    const tty_size size = find_size(settings);
+    if (!canvas_arrange(canvas, settings, &abilities, size, 0))
+        return error_out_of_memory(error);
+    if (settings->has_size && (canvas->columns < size.columns || canvas->rows < size.rows))
+        return error_set(error, TUMBLE_ERROR_LIMIT,
+                         "--size counts cells with --print, and %dx%d is too many; %dx%d would fit",
+                         size.columns, size.rows, canvas->columns, canvas->rows);
+    return true;
+}
+
+static bool draw(canvas *canvas, const settings *given, const tumble_model *model,
+                 tumble_renderer *renderer, tumble_error *error)
+{
+    settings settings = canvas_adapt_settings(given, canvas->mode);
+    const double aspect = (double)canvas->image.width / canvas->image.height;
+    const tumble_camera camera = settings_camera(&settings, model, aspect);
+    stage stage = {0};
+    overlay overlay = {0};
+    picture_maker *maker = picture_maker_create(renderer);
+    const bool drawn = maker && stage_open(&stage, model, &settings)
+                           ? picture_draw_with_items(maker, &stage, &camera, &canvas->image,
+                                                     &canvas->metric, &overlay, error)
+                           : error_out_of_memory(error);
+    if (drawn)
+        canvas_compose(canvas, &overlay);
+    overlay_free(&overlay);
+    stage_close(&stage);
+    picture_maker_destroy(maker);
+    return drawn;
+}
+
+static bool has_text(const cells *cells)
+{
+    for (int i = 0; i < cells->columns * cells->rows; i++)
+        if (!cell_is_blank(&cells->items[i]))
+            return true;
+    return false;
+}
+
+static void write_picture(canvas *canvas)
+{
+    if (canvas->mode == TERMINAL_SIXEL) {
+        canvas_cut_out_text(canvas);
+        graphics_write_sixel(stdout, &canvas->image);
+    } else {
+        graphics_write_kitty(stdout, &canvas->image, canvas_kitty_placement(canvas));
+    }
+}
+
+static void write_frame(canvas *canvas)
+{
+    if (canvas->mode == TERMINAL_ASCII || canvas->mode == TERMINAL_BLOCKS) {
+        encode_lines(stdout, &canvas->cells);
+    } else if (canvas->mode == TERMINAL_SIXEL && !has_text(&canvas->cells)) {
+        // A preview pane takes a bare picture best.
+        write_picture(canvas);
+    } else {
+        // Scroll first, so that the saved cursor is still the picture's corner afterwards.
+        for (int row = 0; row < canvas->rows; row++)
+            putchar('\n');
+        printf("\033[%dA\0337", canvas->rows);
+        write_picture(canvas);
+        fputs("\0338", stdout);
+        encode_lines_over_picture(stdout, &canvas->cells);
+    }
+}
+
+bool terminal_print(const settings *settings, const tumble_model *model, tumble_error *error)
+{
+    canvas canvas = {0};
+    tumble_renderer *renderer = tumble_renderer_create(&settings->renderer, error);
+    bool done = renderer && arrange(&canvas, settings, error) &&
+                draw(&canvas, settings, model, renderer, error);
+    if (done) {
+        write_frame(&canvas);
+        if (fflush(stdout) != 0 || ferror(stdout))
+            done = error_set(error, TUMBLE_ERROR_FILE, "standard output: %s", strerror(errno));
+    }
+    tumble_renderer_destroy(renderer);
+    canvas_free(&canvas);
+    return done;
+}

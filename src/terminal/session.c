@@ -1,0 +1,260 @@
+// --terminal: the viewer's loop, between a terminal's input and its screen.
+#include "terminal/terminal.h"
+
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/string_list.h"
+#include "terminal/curses_screen.h"
+#include "terminal/events.h"
+#include "terminal/presenter.h"
+#include "terminal/signals.h"
+#include "terminal/status.h"
+#include "viewer/viewer.h"
+
+// In seconds. An answer that comes later than `answer_time` still counts, and changes the mode.
+static const double answer_time = 0.25, frame_time = 1.0 / 60, settling_time = 0.2;
+
+typedef struct session {
+    const settings *settings;
+    viewer *viewer;
+    tty *tty;
+    abilities abilities;
+    canvas canvas;
+    presenter presenter;
+    double answer_deadline, last_frame_time;
+    bool has_news;      // The next frame is not just one more step of refinement.
+    bool shows_command; // The last of `commands`, until the next input.
+    bool is_out_of_memory;
+    string_list commands, messages; // To print on leaving.
+} session;
+
+static void keep_message(void *context, const char *message)
+{
+    session *session = context;
+    session->is_out_of_memory |= !string_list_add(&session->messages, message, strlen(message));
+}
+
+static void send_text(session *session, const char *text)
+{
+    session->is_out_of_memory |= !tty_send_text(session->tty, text);
+}
+
+// Through the terminal, so that it reaches the clipboard of the machine that the user sits at.
+static void copy_to_clipboard(session *session, const char *text)
+{
+    char *encoded = g_base64_encode((const guchar *)text, strlen(text));
+    send_text(session, "\033]52;c;");
+    send_text(session, encoded);
+    send_text(session, "\033\\");
+    g_free(encoded);
+}
+
+static void share_command(void *context, const char *command)
+{
+    session *session = context;
+    session->shows_command = string_list_add(&session->commands, command, strlen(command));
+    session->is_out_of_memory |= !session->shows_command;
+    copy_to_clipboard(session, command);
+    if (!tty_is_terminal(stdout)) {
+        puts(command);
+        fflush(stdout);
+    }
+    viewer_request_frame(session->viewer);
+}
+
+static void arrange(session *session)
+{
+    canvas *canvas = &session->canvas;
+    presenter_forget_screen(&session->presenter);
+    session->has_news = true;
+    if (canvas_arrange(canvas, session->settings, &session->abilities, tty_measure(), 1))
+        viewer_resize(session->viewer, canvas->image.width, canvas->image.height, &canvas->metric);
+    else
+        session->is_out_of_memory = true;
+}
+
+static void take_event(session *session, input_event event)
+{
+    if (session->shows_command && event.kind != INPUT_BUTTON_UP) {
+        session->shows_command = false;
+        viewer_request_frame(session->viewer);
+        if (event.key == INPUT_ESCAPE)
+            return;
+    }
+    event.time = tty_now();
+    session->has_news = true;
+    viewer_handle(session->viewer, &event);
+}
+
+static void take_answer(session *session, const report *report)
+{
+    const char *questions = abilities_learn(&session->abilities, report);
+    if (questions)
+        send_text(session, questions);
+    else if (report->kind == REPORT_RECEIPT)
+        presenter_take_receipt(&session->presenter);
+    else if (report->kind == REPORT_ATTRIBUTES)
+        arrange(session);
+}
+
+static void take_input(session *session)
+{
+    for (report report; !viewer_has_ended(session->viewer) && !session->is_out_of_memory &&
+                        (report = tty_read(session->tty)).kind != REPORT_NONE;) {
+        input_event event;
+        if (event_from_report(&report, &session->canvas.metric, &event))
+            take_event(session, event);
+        else
+            take_answer(session, &report);
+    }
+}
+
+// False when the process is to end.
+static bool take_signals(session *session)
+{
+    const signal_news news = signals_take();
+    if (news.should_suspend && !news.should_end) {
+        tty_suspend(session->tty);
+        if (signals_take().should_end)
+            return false;
+    }
+    if (news.should_end)
+        return false;
+    if (news.should_suspend || news.was_continued) {
+        tty_resume(session->tty);
+        session->presenter.receipts_due = 0;
+    }
+    if (news.should_suspend || news.was_continued || news.was_resized)
+        arrange(session);
+    return true;
+}
+
+static void show(session *session, bool is_still)
+{
+    session->is_out_of_memory |= !presenter_show(&session->presenter, session->tty,
+                                                 &session->canvas, &session->abilities, is_still);
+}
+
+static void draw_frame(session *session, double now)
+{
+    canvas *canvas = &session->canvas;
+    const overlay *overlay =
+        viewer_draw(session->viewer, canvas->image.pixels, canvas->image.width);
+    const bool is_refining = viewer_is_refining(session->viewer);
+    if (is_refining && !session->has_news)
+        return;
+    canvas_compose(canvas, overlay);
+    status_draw_line(canvas, viewer_title(session->viewer));
+    if (session->shows_command)
+        status_draw_command(canvas, session->commands.items[session->commands.count - 1]);
+    show(session, false);
+    session->has_news = !is_refining;
+    session->last_frame_time = now;
+}
+
+// Sends whatever is due, and gives the seconds until more may be.
+static double update_screen(session *session)
+{
+    const double now = tty_now();
+    viewer_advance(session->viewer, now);
+    if (!session->abilities.has_answered && now < session->answer_deadline)
+        return session->answer_deadline - now;
+    // The viewer moves on all the same, so the frames that a slow link misses are never drawn.
+    if (!presenter_is_ready(&session->presenter, session->tty))
+        return fmax(viewer_idle_time(session->viewer), 2 * frame_time);
+
+    const double since_frame = now - session->last_frame_time;
+    if (viewer_needs_frame(session->viewer)) {
+        if (since_frame < frame_time)
+            return frame_time - since_frame;
+        draw_frame(session, now);
+        return 0;
+    }
+    if (session->presenter.shows_coarse_picture) {
+        if (since_frame < settling_time)
+            return fmin(viewer_idle_time(session->viewer), settling_time - since_frame);
+        show(session, true);
+    }
+    return viewer_idle_time(session->viewer);
+}
+
+static bool run_loop(session *session, int signal_notices, tumble_error *error)
+{
+    send_text(session, abilities_questions(&session->abilities));
+    session->answer_deadline = tty_now() + answer_time;
+    arrange(session);
+    while (!session->is_out_of_memory) {
+        const double idle_time = update_screen(session);
+        if (viewer_has_ended(session->viewer)) {
+            const tumble_error *failure = viewer_failure(session->viewer);
+            return !failure || error_set(error, failure->status, "%s", failure->message);
+        }
+        if (!tty_wait(session->tty, signal_notices, idle_time))
+            return error_set(error, TUMBLE_ERROR_FILE, "the terminal hung up");
+        if (!take_signals(session))
+            return true;
+        take_input(session);
+    }
+    return error_out_of_memory(error);
+}
+
+static void print_lines(FILE *stream, const string_list *lines)
+{
+    for (size_t i = 0; i < lines->count; i++)
+        fprintf(stream, "%s\n", lines->items[i]);
+    fflush(stream);
+}
+
+static bool run_on_screen(session *session, tumble_error *error)
+{
+    // Before ncurses starts, which then leaves these signals alone.
+    const int signal_notices = signals_catch();
+    if (signal_notices < 0)
+        return error_set(error, TUMBLE_ERROR_FILE, "there are too many open files");
+    session->tty = tty_open_screen(error);
+    const bool done = session->tty && run_loop(session, signal_notices, error);
+    tty_close(session->tty);
+    print_lines(stderr, &session->messages);
+    if (tty_is_terminal(stdout))
+        print_lines(stdout, &session->commands);
+    signals_release();
+    return done;
+}
+
+bool terminal_is_available(void)
+{
+    return tty_is_terminal(stdout);
+}
+
+bool terminal_run(const settings *settings, const tumble_memory_file *sample, size_t sample_count,
+                  tumble_error *error)
+{
+    session session = {
+        .settings = settings,
+        .abilities = abilities_from_environment(curses_color_count()),
+    };
+    const front_end front_end = {
+        .context = &session,
+        .share_command = share_command,
+        .report = keep_message,
+        .is_terminal = true,
+    };
+    const terminal_mode mode = abilities_mode(&session.abilities, settings->terminal_mode);
+    struct settings adapted = canvas_adapt_settings(settings, mode);
+    // A sixel frame is drawn over the last, which would show through.
+    if (mode != TERMINAL_ASCII && settings->terminal_mode != TERMINAL_BLOCKS &&
+        adapted.look.background >> 24 == 0)
+        adapted.look.background = settings_default().look.background;
+
+    session.viewer = viewer_create(&adapted, sample, sample_count, &front_end, error);
+    const bool done = session.viewer && run_on_screen(&session, error);
+    viewer_destroy(session.viewer);
+    presenter_forget_screen(&session.presenter);
+    canvas_free(&session.canvas);
+    string_list_free(&session.commands);
+    string_list_free(&session.messages);
+    return done;
+}

@@ -1,0 +1,28 @@
+// terminal.h in a build without the `terminal` feature.
+#include "terminal/terminal.h"
+
+#include "base/error.h"
+
+static bool refuse(const char *flag, tumble_error *error)
+{
+    return error_set(error, TUMBLE_ERROR_UNSUPPORTED,
+                     "%s needs the `terminal` feature, which this build lacks", flag);
+}
+
+bool terminal_is_available(void)
+{
+    return false;
+}
+
+bool terminal_run(const settings *settings, const tumble_memory_file *sample, size_t sample_count,
+                  tumble_error *error)
+{
+    (void)settings, (void)sample, (void)sample_count;
+    return refuse("--terminal", error);
+}
+
+bool terminal_print(const settings *settings, const tumble_model *model, tumble_error *error)
+{
+    (void)settings, (void)model;
+    return refuse("--print", error);
+}

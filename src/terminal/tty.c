@@ -1,0 +1,245 @@
+#include "terminal/tty.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "terminal/abilities.h"
+#include "terminal/curses_screen.h"
+#include "terminal/signals.h"
+
+// Drags as SGR reports, which ncurses cannot ask for; and no wrapping, so that the last cell of
+// the screen can be written without scrolling.
+#define SET_MODES "\033[?1002h\033[?1006h\033[?7l"
+// It starts by ending whatever sequence a dropped frame was cut off in.
+#define RESET_MODES "\033\\\033[?2026l\033[m\033[?7h\033[?1006l\033[?1002l"
+
+// How long to hold up an exit for a terminal that has gone quiet.
+static const double patience = 2;
+
+struct tty {
+    FILE *device;
+    struct termios original;
+    curses_screen *screen; // NULL when only answers are read.
+    bool has_screen, has_ever_answered;
+    const char *farewell;
+    decoder decoder;
+    char *outgoing;
+    size_t sent, count, capacity;
+};
+
+bool tty_is_terminal(FILE *stream)
+{
+    return isatty(fileno(stream));
+}
+
+// Standard output may be redirected, for the sake of `C`; and under xargs standard input is.
+static int open_device(void)
+{
+    const bool is_usable =
+        isatty(STDOUT_FILENO) && (fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) == O_RDWR;
+    return is_usable ? dup(STDOUT_FILENO) : open("/dev/tty", O_RDWR);
+}
+
+tty_size tty_measure(void)
+{
+    struct winsize size = {0};
+    const int device = open_device();
+    if (device >= 0) {
+        ioctl(device, TIOCGWINSZ, &size);
+        close(device);
+    }
+    if (size.ws_col == 0 || size.ws_row == 0)
+        return (tty_size){.columns = 80, .rows = 24};
+    return (tty_size){size.ws_col, size.ws_row, size.ws_xpixel / size.ws_col,
+                      size.ws_ypixel / size.ws_row};
+}
+
+double tty_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static tty *create(void)
+{
+    const int device = open_device();
+    if (device < 0)
+        return NULL;
+    tty *tty = memory_zeroed(1, sizeof *tty);
+    if (!tty || tcgetattr(device, &tty->original) != 0 || !(tty->device = fdopen(device, "r+"))) {
+        close(device);
+        free(tty);
+        return NULL;
+    }
+    return tty;
+}
+
+tty *tty_open_screen(tumble_error *error)
+{
+    tty *tty = create();
+    if (!tty) {
+        error_set(error, TUMBLE_ERROR_FILE,
+                  "there is no terminal to draw on; --print writes one frame anywhere");
+        return NULL;
+    }
+    tty->screen = curses_screen_open(tty->device, error);
+    if (!tty->screen) {
+        tty_close(tty);
+        return NULL;
+    }
+    tty_resume(tty);
+    return tty;
+}
+
+tty *tty_open_for_answers(void)
+{
+    tty *tty = tcgetpgrp(STDOUT_FILENO) == getpgrp() ? create() : NULL;
+    if (tty) {
+        struct termios quiet = tty->original;
+        quiet.c_lflag &= ~(tcflag_t)(ECHO | ICANON);
+        quiet.c_cc[VMIN] = quiet.c_cc[VTIME] = 0;
+        tcsetattr(fileno(tty->device), TCSANOW, &quiet);
+    }
+    return tty;
+}
+
+void tty_set_farewell(tty *tty, const char *bytes)
+{
+    tty->farewell = bytes;
+}
+
+bool tty_send(tty *tty, const char *bytes, size_t count)
+{
+    if (!tty_is_sending(tty))
+        tty->sent = tty->count = 0;
+    char *outgoing = memory_grow(tty->outgoing, &tty->capacity, tty->count + count, 1);
+    if (!outgoing)
+        return false;
+    memcpy(outgoing + tty->count, bytes, count);
+    tty->outgoing = outgoing;
+    tty->count += count;
+    return true;
+}
+
+bool tty_send_text(tty *tty, const char *text)
+{
+    return tty_send(tty, text, strlen(text));
+}
+
+bool tty_is_sending(const tty *tty)
+{
+    return tty->sent < tty->count;
+}
+
+static bool send_some(tty *tty)
+{
+    // The shell shares these flags, so they change only for the one call.
+    const int device = fileno(tty->device), flags = fcntl(device, F_GETFL);
+    fcntl(device, F_SETFL, flags | O_NONBLOCK);
+    const ssize_t written = write(device, tty->outgoing + tty->sent, tty->count - tty->sent);
+    const bool is_alive = written >= 0 || errno == EAGAIN || errno == EINTR;
+    fcntl(device, F_SETFL, flags);
+    tty->sent += written > 0 ? (size_t)written : 0;
+    return is_alive;
+}
+
+bool tty_wait(tty *tty, int other, double seconds)
+{
+    struct pollfd watched[] = {
+        {.fd = fileno(tty->device), .events = tty_is_sending(tty) ? POLLIN | POLLOUT : POLLIN},
+        {.fd = other, .events = POLLIN},
+    };
+    poll(watched, COUNT_OF(watched), (int)ceil(1000 * fmin(fmax(seconds, 0), 3600)));
+    if (watched[0].revents & (POLLHUP | POLLERR | POLLNVAL))
+        return false;
+    return !(watched[0].revents & POLLOUT) || send_some(tty);
+}
+
+static int read_code(tty *tty)
+{
+    if (tty->screen)
+        return curses_screen_read();
+    unsigned char byte;
+    return read(fileno(tty->device), &byte, 1) == 1 ? byte : -1;
+}
+
+report tty_read(tty *tty)
+{
+    for (int code; (code = read_code(tty)) >= 0;) {
+        const report report = decoder_feed(&tty->decoder, code);
+        tty->has_ever_answered |= report.kind == REPORT_ATTRIBUTES;
+        if (report.kind != REPORT_NONE)
+            return report;
+    }
+    // ncurses has already waited to see what follows an escape.
+    return tty->screen ? decoder_pause(&tty->decoder) : (report){0};
+}
+
+// Receipts and mouse reports that are still on their way would land at the shell's prompt, so
+// read up to the answer to one last question.
+static void say_last_words(tty *tty)
+{
+    tty->sent = tty->count;
+    tty_send_text(tty, RESET_MODES);
+    if (tty->farewell)
+        tty_send_text(tty, tty->farewell);
+    bool is_answer_due = tty->has_ever_answered && tty_send_text(tty, ASK_FOR_ATTRIBUTES);
+    const double deadline = tty_now() + patience;
+    while ((is_answer_due || tty_is_sending(tty)) && tty_now() < deadline &&
+           tty_wait(tty, -1, deadline - tty_now())) {
+        for (report report; is_answer_due && (report = tty_read(tty)).kind != REPORT_NONE;)
+            is_answer_due = report.kind != REPORT_ATTRIBUTES;
+    }
+    if (tty_is_sending(tty)) {
+        // Make room, or ncurses would block for as long as the terminal is stalled.
+        tcflush(fileno(tty->device), TCOFLUSH);
+        send_some(tty);
+    }
+}
+
+static void leave_screen(tty *tty)
+{
+    say_last_words(tty);
+    curses_screen_leave();
+    tty->has_screen = false;
+}
+
+void tty_suspend(tty *tty)
+{
+    leave_screen(tty);
+    signals_suspend(fileno(tty->device));
+}
+
+void tty_resume(tty *tty)
+{
+    curses_screen_enter();
+    tty->has_screen = true;
+    tty->decoder = (decoder){0};
+    tty->sent = tty->count;
+    tty_send_text(tty, SET_MODES);
+}
+
+void tty_close(tty *tty)
+{
+    if (!tty)
+        return;
+    if (tty->has_screen)
+        leave_screen(tty);
+    if (tty->screen)
+        curses_screen_close(tty->screen);
+    else
+        tcsetattr(fileno(tty->device), TCSANOW, &tty->original);
+    fclose(tty->device);
+    free(tty->outgoing);
+    free(tty);
+}
