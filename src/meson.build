@@ -4,6 +4,8 @@ library_sources = []
 library_arguments = []
 library_dependencies = [math, sdl, sdl_image, cglm]
 kernel_libraries = []
+# The names of the optional features that this build has.
+features = []
 
 subdir('base')
 subdir('mesh')
@@ -34,6 +36,7 @@ program_sources = []
 program_arguments = []
 program_dependencies = [core]
 
+subdir('write')
 subdir('viewer')
 subdir('terminal')
 

@@ -14,9 +14,9 @@ static bool is_printable(uint32_t code)
     return !is_control && !moves_text && !is_surrogate && code <= 0x10ffff;
 }
 
-// Of the character at `bytes`; 0 when it is malformed or must not be shown.
-static size_t printable_length(const uint8_t *bytes)
+size_t text_printable_length(const char *text)
 {
+    const uint8_t *bytes = (const uint8_t *)text;
     if (bytes[0] < 0x80)
         return is_printable(bytes[0]);
     if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
@@ -36,7 +36,7 @@ char *text_printable(char *printable, size_t size, const char *text)
 {
     size_t used = 0;
     while (*text) {
-        const size_t length = printable_length((const uint8_t *)text);
+        const size_t length = text_printable_length(text);
         const size_t needed = length ? length : TEXT_MAX_GROWTH;
         if (used + needed >= size)
             break;

@@ -10,3 +10,6 @@ enum { TEXT_MAX_GROWTH = 4 };
 // character or a change of writing direction, becomes `\xNN`. Stops at the last whole character
 // that fits `size`, which counts the final zero and is at least 1. Gives `printable`.
 char *text_printable(char *printable, size_t size, const char *text);
+
+// The bytes in the first character of `text`; 0 when text_printable() would not keep it.
+size_t text_printable_length(const char *text);

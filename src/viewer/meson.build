@@ -1,9 +1,15 @@
 program_sources += files(
+  'arguments.c',
   'axes.c',
+  'command.c',
   'grid.c',
+  'option_types.c',
+  'options.c',
   'overlay.c',
   'pane.c',
   'picture.c',
+  'settings.c',
+  'shell.c',
   'stage.c',
   'stroke.c',
   'tools.c',
@@ -13,6 +19,7 @@ sdl_ttf = dependency('SDL2_ttf', include_type: 'system', required: get_option('t
 fontconfig = dependency('fontconfig', include_type: 'system', required: get_option('text'))
 has_text = sdl_ttf.found() and fontconfig.found()
 if has_text
+  features += 'text'
   program_sources += files('font.c')
   program_dependencies += [sdl_ttf, fontconfig]
 else

@@ -90,6 +90,12 @@ settings settings_default(void);
 // Frees the lists that options_parse() made. A copy of the struct shares them.
 void settings_free(settings *settings);
 
+static inline bool settings_has_outputs(const settings *settings)
+{
+    return settings->output || settings->depth_output || settings->camera_output ||
+           settings->output_folder;
+}
+
 // The camera that the flags describe, framing the model where they leave that open. With a
 // turntable, a benchmark or --spin the model stays in the picture all the way round.
 tumble_camera settings_camera(const settings *settings, const tumble_model *model, double aspect);

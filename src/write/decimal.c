@@ -1,0 +1,15 @@
+#include "write/decimal.h"
+
+#include <float.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+char *decimal_format(char text[DECIMAL_SIZE], double number)
+{
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(text, DECIMAL_SIZE, "%.*g", digits, number == 0 ? 0 : number); // Never "-0".
+        if (strtod(text, NULL) == number)
+            break;
+    }
+    return text;
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+enum { DECIMAL_SIZE = 32 };
+
+// A finite number, in the fewest digits that read back as the same double. Gives `text`.
+char *decimal_format(char text[DECIMAL_SIZE], double number);

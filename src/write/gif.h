@@ -1,0 +1,18 @@
+// A looping GIF. All its frames share one palette, so that colours do not flicker.
+#pragma once
+
+#include <tumble/render.h>
+
+typedef struct animation {
+    uint32_t frame_count;
+    uint32_t delay;      // Hundredths of a second a frame.
+    uint32_t background; // This colour is kept exactly.
+    // Where `draw` leaves each frame, with no gaps between rows. Under half alpha is transparent.
+    const tumble_image *image;
+    // A few frames are drawn first as studies, to choose the palette from; then each in turn.
+    bool (*draw)(void *context, uint32_t frame, bool is_study, tumble_error *error);
+    void *context;
+} animation;
+
+// Saves as output_save() does. In a build without giflib it fails, and says so.
+bool gif_save(const animation *animation, const char *path, tumble_error *error);

@@ -1,0 +1,19 @@
+program_sources += files(
+  'decimal.c',
+  'json.c',
+  'npy.c',
+  'output.c',
+  'png.c',
+)
+program_dependencies += [
+  dependency('libpng', include_type: 'system'),
+  dependency('libcjson', include_type: 'system'),
+]
+
+giflib = cc.find_library('gif', has_headers: 'gif_lib.h', required: get_option('gif'))
+if giflib.found()
+  features += 'gif'
+  program_arguments += '-DHAVE_GIF'
+  program_sources += files('gif.c', 'palette.c')
+  program_dependencies += giflib
+endif

@@ -1,0 +1,26 @@
+// NumPy's format 1.0: a signature, the header's length, a Python dictionary, and the raw numbers.
+#include "write/npy.h"
+
+#include "write/output.h"
+
+enum { SIGNATURE_SIZE = 10, DATA_OFFSET = 128, HEADER_SIZE = DATA_OFFSET - SIGNATURE_SIZE };
+
+bool npy_save_depth(const tumble_image *image, const char *path, tumble_error *error)
+{
+    output output;
+    if (!output_begin(&output, error))
+        return false;
+    const uint8_t signature[SIGNATURE_SIZE] = {0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_SIZE, 0};
+    fwrite(signature, 1, sizeof signature, output.stream);
+
+    char header[HEADER_SIZE];
+    snprintf(header, sizeof header, "{'descr': '%cf4', 'fortran_order': False, 'shape': (%u, %u)}",
+             __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>', image->height, image->width);
+    fprintf(output.stream, "%-*s\n", HEADER_SIZE - 1, header);
+
+    const size_t stride = image->stride ? image->stride : image->width;
+    size_t rows = 0;
+    for (uint32_t y = 0; y < image->height; y++)
+        rows += fwrite(image->depth + y * stride, image->width * sizeof(float), 1, output.stream);
+    return output_save(&output, rows == image->height, path, error);
+}

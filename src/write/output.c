@@ -1,0 +1,157 @@
+#include "write/output.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool cannot_write(const char *path, tumble_error *error)
+{
+    return error_set(error, TUMBLE_ERROR_FILE, "%s: cannot write: %s",
+                     strcmp(path, "-") == 0 ? "standard output" : path, strerror(errno));
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+// Of `path` up to and with its last slash.
+static int folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash - path) + 1 : 0;
+}
+
+// The functions from here to output_save() leave the cause of a failure in errno.
+
+static bool write_all(int file, const output *output)
+{
+    for (size_t done = 0; done < output->size;) {
+        const ssize_t count = write(file, output->bytes + done, output->size - done);
+        if (count < 0 && errno != EINTR)
+            return false;
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return true;
+}
+
+static bool write_and_close(int file, const output *output)
+{
+    if (file < 0)
+        return false;
+    const bool is_written = write_all(file, output);
+    // A network file system may report a full disk only now.
+    return close(file) == 0 && is_written;
+}
+
+// Beside `path`, since renaming works only within one file system.
+static int create_temporary(const char *path, char temporary[PATH_MAX])
+{
+    static atomic_uint serial;
+    int file;
+    do {
+        if (snprintf(temporary, PATH_MAX, "%.*s.tumble-%d-%u", folder_length(path), path,
+                     (int)getpid(), atomic_fetch_add(&serial, 1)) >= PATH_MAX) {
+            errno = ENAMETOOLONG;
+            return -1;
+        }
+        file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (file < 0 && errno == EEXIST); // Another machine's process may have the same id.
+    return file;
+}
+
+// `old` is the file that is there now, or NULL.
+static bool replace_file(const char *path, const struct stat *old, const output *output)
+{
+    char temporary[PATH_MAX];
+    const int file = create_temporary(path, temporary);
+    if (file < 0)
+        return false;
+    if (old)
+        fchmod(file, old->st_mode & 0777);
+    if (write_and_close(file, output) && rename(temporary, path) == 0)
+        return true;
+    const int cause = errno;
+    unlink(temporary);
+    errno = cause;
+    return false;
+}
+
+static bool save(const output *output, const char *path)
+{
+    if (strcmp(path, "-") == 0)
+        return write_all(STDOUT_FILENO, output);
+    struct stat old, standard_output;
+    if (stat(path, &old) != 0)
+        return replace_file(path, NULL, output);
+    if (fstat(STDOUT_FILENO, &standard_output) == 0 && is_same_file(&old, &standard_output))
+        return write_all(STDOUT_FILENO, output);
+    if (!S_ISREG(old.st_mode))
+        return write_and_close(open(path, O_WRONLY | O_CLOEXEC), output);
+    char resolved[PATH_MAX]; // A symbolic link stays one.
+    return realpath(path, resolved) && replace_file(resolved, &old, output);
+}
+
+bool output_save(output *output, bool is_complete, const char *path, tumble_error *error)
+{
+    bool is_saved;
+    if (!is_complete || fflush(output->stream) != 0 || ferror(output->stream))
+        is_saved = error_set(error, TUMBLE_ERROR_MEMORY, "%s: out of memory", path);
+    else
+        is_saved = save(output, path) || cannot_write(path, error);
+    output_discard(output);
+    return is_saved;
+}
+
+bool output_begin(output *output, tumble_error *error)
+{
+    *output = (struct output){0};
+    output->stream = open_memstream(&output->bytes, &output->size);
+    return output->stream || error_out_of_memory(error);
+}
+
+void output_discard(output *output)
+{
+    if (output->stream)
+        fclose(output->stream);
+    free(output->bytes);
+    *output = (struct output){0};
+}
+
+bool output_check(const char *path, const string_list *inputs, tumble_error *error)
+{
+    if (strcmp(path, "-") == 0)
+        return !isatty(STDOUT_FILENO) ||
+               error_set(error, TUMBLE_ERROR_ARGUMENT,
+                         "standard output is a terminal; redirect it, or use --print");
+    struct stat old, input;
+    if (stat(path, &old) != 0) {
+        char folder[PATH_MAX];
+        snprintf(folder, sizeof folder, "%.*s.", folder_length(path), path);
+        return (errno == ENOENT && access(folder, W_OK) == 0) || cannot_write(path, error);
+    }
+    for (size_t i = 0; i < inputs->count; i++)
+        if (stat(inputs->items[i], &input) == 0 && is_same_file(&old, &input))
+            return error_set(error, TUMBLE_ERROR_FILE, "%s: is an input; not overwritten", path);
+    errno = EISDIR;
+    return (!S_ISDIR(old.st_mode) && access(path, W_OK) == 0) || cannot_write(path, error);
+}
+
+bool output_make_folders(const char *path, tumble_error *error)
+{
+    char folder[PATH_MAX];
+    for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
+        if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+            return error_set(error, TUMBLE_ERROR_FILE, "%s: cannot make the folder: %s", folder,
+                             strerror(errno));
+    }
+    return true;
+}

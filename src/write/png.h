@@ -1,0 +1,6 @@
+#pragma once
+
+#include <tumble/render.h>
+
+// Saves as output_save() does. The file has an alpha channel only when some pixel needs one.
+bool png_save(const tumble_image *image, const char *path, tumble_error *error);
