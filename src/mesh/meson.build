@@ -1,5 +1,6 @@
 library_sources += files(
   'edges.c',
+  'corners.c',
   'fan.c',
   'loops.c',
   'mesh.c',

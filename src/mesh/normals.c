@@ -5,8 +5,8 @@
 
 #include "base/memory.h"
 #include "base/vector.h"
+#include "mesh/corners.h"
 #include "mesh/fan.h"
-#include "mesh/weld.h"
 
 #include <stdalign.h>
 #include <string.h>
@@ -34,10 +34,7 @@ typedef struct smoothing {
     mesh *mesh;
     const mesh_elements *triangles;
     const uint32_t *groups;
-    uint32_t *welded; // Each position's vertex; NULL is the position itself.
-    // A list for each vertex of the corners that need a normal. Until they have one, their
-    // entries in `triangles->normals` are its links.
-    uint32_t *first_corners;
+    corner_lists corners;
     face *faces;
     block *blocks;
     uint32_t block_count;
@@ -48,12 +45,6 @@ typedef struct smoothing {
 static uint32_t job_end(uint32_t job, uint32_t count)
 {
     return count - job * JOB_SIZE < JOB_SIZE ? count : (job + 1) * JOB_SIZE;
-}
-
-static uint32_t vertex_at(const smoothing *smoothing, uint32_t corner)
-{
-    const uint32_t position = smoothing->triangles->positions[corner];
-    return smoothing->welded ? smoothing->welded[position] : position;
 }
 
 static face measure_face(const mesh *mesh, const uint32_t corners[3])
@@ -76,27 +67,13 @@ static face measure_face(const mesh *mesh, const uint32_t corners[3])
     return face;
 }
 
-static void link_corners(const smoothing *smoothing)
-{
-    uint32_t *links = smoothing->triangles->normals, *first_corners = smoothing->first_corners;
-    const uint32_t corner_count = 3 * smoothing->triangles->count;
-    memset(first_corners, 0xff, smoothing->mesh->position_count * sizeof *first_corners);
-    for (uint32_t corner = 0; corner < corner_count; corner++) {
-        if (smoothing->first_normal && links[corner] != MESH_NO_INDEX)
-            continue;
-        const uint32_t vertex = vertex_at(smoothing, corner);
-        links[corner] = first_corners[vertex];
-        first_corners[vertex] = corner;
-    }
-}
-
 // Linking is one job, which runs beside those that measure.
 static void prepare(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     const smoothing *smoothing = context;
     if (job == 0) {
-        link_corners(smoothing);
+        corner_lists_link(&smoothing->corners, smoothing->first_normal == 0);
         return;
     }
     const mesh_elements *triangles = smoothing->triangles;
@@ -107,7 +84,7 @@ static void prepare(void *context, uint32_t job, uint32_t worker)
 static bool has_coplanar_faces(const smoothing *smoothing, uint32_t corner)
 {
     const vector first = vector_from_floats(smoothing->faces[corner / 3].normal);
-    while ((corner = smoothing->triangles->normals[corner]) != MESH_NO_INDEX) {
+    while ((corner = smoothing->corners.links[corner]) != MESH_NO_INDEX) {
         const vector other = vector_from_floats(smoothing->faces[corner / 3].normal);
         if (vector_length(vector_subtract(first, other)) < 1e-3)
             return true;
@@ -122,7 +99,7 @@ static bool is_scan(const smoothing *smoothing)
     const uint32_t vertex_count = smoothing->mesh->position_count;
     uint32_t sample_count = 0, flat_count = 0;
     for (size_t vertex = 0; vertex < vertex_count; vertex += vertex_count / MAX_SAMPLES + 1) {
-        const uint32_t corner = smoothing->first_corners[vertex];
+        const uint32_t corner = smoothing->corners.heads[vertex].first;
         if (corner != MESH_NO_INDEX) {
             sample_count++;
             flat_count += has_coplanar_faces(smoothing, corner);
@@ -134,8 +111,8 @@ static bool is_scan(const smoothing *smoothing)
 // Most vertices need no patches: all their faces are within half the crease angle of the mean.
 static bool try_one_normal(const smoothing *smoothing, uint32_t vertex)
 {
-    uint32_t *links = smoothing->triangles->normals;
-    const uint32_t *groups = smoothing->groups, first = smoothing->first_corners[vertex];
+    uint32_t *links = smoothing->corners.links;
+    const uint32_t *groups = smoothing->groups, first = smoothing->corners.heads[vertex].first;
     enum { MAX_CORNERS = 16 };
     uint32_t corners[MAX_CORNERS], count = 0;
     vector sum = {0};
@@ -163,8 +140,8 @@ static bool try_one_normal(const smoothing *smoothing, uint32_t vertex)
 static bool gather_fan(const smoothing *smoothing, uint32_t vertex, fan *fan)
 {
     fan->count = 0;
-    for (uint32_t corner = smoothing->first_corners[vertex]; corner != MESH_NO_INDEX;
-         corner = smoothing->triangles->normals[corner]) {
+    for (uint32_t corner = smoothing->corners.heads[vertex].first; corner != MESH_NO_INDEX;
+         corner = smoothing->corners.links[corner]) {
         wedge *wedges = memory_grow(fan->wedges, &fan->capacity, fan->count + 1, sizeof *wedges);
         if (!wedges)
             return false;
@@ -176,8 +153,8 @@ static bool gather_fan(const smoothing *smoothing, uint32_t vertex, fan *fan)
             .normal = {face->normal[0], face->normal[1], face->normal[2]},
             .weight = face->weights[corner % 3],
             .corner = corner,
-            .next = vertex_at(smoothing, 3 * triangle + (corner + 1) % 3),
-            .previous = vertex_at(smoothing, 3 * triangle + (corner + 2) % 3),
+            .next = corner_lists_vertex(&smoothing->corners, 3 * triangle + (corner + 1) % 3),
+            .previous = corner_lists_vertex(&smoothing->corners, 3 * triangle + (corner + 2) % 3),
             .group = group,
         };
     }
@@ -238,7 +215,9 @@ static void renumber_extras(void *context, uint32_t job, uint32_t worker)
     const uint32_t end = 3 * job_end(job, smoothing->triangles->count);
     for (uint32_t corner = 3 * job * JOB_SIZE; corner < end; corner++)
         if (indices[corner] >= smoothing->first_extra)
-            indices[corner] += smoothing->blocks[vertex_at(smoothing, corner) / JOB_SIZE].offset;
+            indices[corner] +=
+                smoothing->blocks[corner_lists_vertex(&smoothing->corners, corner) / JOB_SIZE]
+                    .offset;
 }
 
 static bool resize_normals(mesh *mesh, size_t count)
@@ -308,20 +287,18 @@ static bool add_normal_indices(mesh *mesh)
 static bool generate(smoothing *smoothing, pool *pool)
 {
     mesh *mesh = smoothing->mesh;
-    if (!smoothing->groups) {
-        smoothing->welded = weld_doubles(mesh->positions[0], 3, mesh->position_count, pool);
-        if (!smoothing->welded)
-            return false;
-    }
-    smoothing->first_corners = memory_allocate(mesh->position_count, sizeof(uint32_t));
+    smoothing->corners.heads = memory_allocate(mesh->position_count, sizeof(corner_head));
     smoothing->faces = memory_allocate(smoothing->triangles->count, sizeof(face));
-    if (!smoothing->first_corners || !smoothing->faces ||
+    if (!smoothing->corners.heads || !smoothing->faces ||
         (mesh->normal_count == 0 && !add_normal_indices(mesh)) ||
         !resize_normals(mesh, (size_t)mesh->normal_count + mesh->position_count))
         return false;
     smoothing->first_extra = mesh->normal_count;
+    smoothing->corners.links = smoothing->triangles->normals;
 
     pool_run(pool, smoothing->triangles->count / JOB_SIZE + 2, prepare, smoothing);
+    if (!smoothing->groups && !corner_lists_close_seams(&smoothing->corners, pool))
+        return false;
     if (!smoothing->groups)
         smoothing->crease_cosine = is_scan(smoothing) ? SCAN_CREASE : DESIGN_CREASE;
     pool_run(pool, smoothing->block_count, smooth_block, smoothing);
@@ -338,6 +315,7 @@ bool normals_generate(mesh *mesh, const uint32_t *groups, pool *pool)
         .mesh = mesh,
         .triangles = &mesh->elements[TRIANGLES],
         .groups = groups,
+        .corners.mesh = mesh,
         .block_count = mesh->position_count / JOB_SIZE + 1,
         .first_normal = mesh->normal_count,
         .crease_cosine = GROUP_CREASE,
@@ -350,7 +328,7 @@ bool normals_generate(mesh *mesh, const uint32_t *groups, pool *pool)
         free(smoothing.blocks[i].extras);
     free(smoothing.blocks);
     free(smoothing.faces);
-    free(smoothing.first_corners);
-    free(smoothing.welded);
+    free(smoothing.corners.heads);
+    free(smoothing.corners.vertices);
     return is_done;
 }

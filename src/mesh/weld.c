@@ -1,5 +1,6 @@
 // All threads share one open-addressed hash table. A slot belongs to one position for good, and
-// keeps the lowest index at which that was seen, so the order of arrival does not matter.
+// keeps the lowest index at which that was seen, so the order of arrival does not matter. The bits
+// that an index leaves spare hold part of the hash, which saves fetching most other positions.
 #include "mesh/weld.h"
 
 #include "base/memory.h"
@@ -16,7 +17,7 @@ typedef struct welding {
     size_t stride;
     uint32_t count;
     _Atomic uint32_t *slots;
-    uint32_t slot_count;
+    uint32_t slot_count, index_mask;
     uint32_t *results; // Each position's slot, and in the end what that slot holds.
 } welding;
 
@@ -57,24 +58,29 @@ static inline uint64_t mix(uint64_t bits)
     return (bits ^ bits >> 32) * 0x9e3779b97f4a7c15u;
 }
 
-static inline uint32_t home_slot(const welding *welding, key key)
+static inline uint64_t hash_of(key key)
 {
-    const uint64_t hash = mix(mix(mix(key.words[0]) + key.words[1]) + key.words[2]);
+    return mix(mix(mix(key.words[0]) + key.words[1]) + key.words[2]);
+}
+
+static inline uint32_t home_slot(const welding *welding, uint64_t hash)
+{
     return (uint32_t)((hash >> 32) * welding->slot_count >> 32);
 }
 
 // Gives the slot that the position has, or now takes.
 static inline uint32_t insert(const welding *welding, key_reader *read, uint32_t index,
-                              uint32_t slot)
+                              uint64_t hash)
 {
-    const key key = read(welding, index);
-    for (;;) {
+    const uint32_t mask = welding->index_mask, entry = ((uint32_t)hash & ~mask) | index;
+    for (uint32_t slot = home_slot(welding, hash);;) {
         const uint32_t held = atomic_load_explicit(&welding->slots[slot], memory_order_relaxed);
         uint32_t expected = held;
-        if (held != EMPTY && !are_equal(key, read(welding, held)))
+        if (held != EMPTY &&
+            ((held ^ entry) > mask || !are_equal(read(welding, index), read(welding, held & mask))))
             slot = slot + 1 == welding->slot_count ? 0 : slot + 1;
-        else if (held < index ||
-                 atomic_compare_exchange_weak(&welding->slots[slot], &expected, index))
+        else if (held < entry ||
+                 atomic_compare_exchange_weak(&welding->slots[slot], &expected, entry))
             return slot;
     }
 }
@@ -91,12 +97,14 @@ __attribute__((always_inline)) static inline void insert_all(welding welding, ke
     const uint32_t job_end = end_of(job * JOB_SIZE, JOB_SIZE, welding.count);
     for (uint32_t first = job * JOB_SIZE, end; first < job_end; first = end) {
         end = end_of(first, BATCH_SIZE, job_end);
+        uint64_t hashes[BATCH_SIZE];
         for (uint32_t i = first; i < end; i++) {
-            welding.results[i] = home_slot(&welding, read(&welding, i));
-            __builtin_prefetch((const void *)&welding.slots[welding.results[i]]);
+            hashes[i - first] = hash_of(read(&welding, i));
+            __builtin_prefetch(
+                (const void *)&welding.slots[home_slot(&welding, hashes[i - first])]);
         }
         for (uint32_t i = first; i < end; i++)
-            welding.results[i] = insert(&welding, read, i, welding.results[i]);
+            welding.results[i] = insert(&welding, read, i, hashes[i - first]);
     }
 }
 
@@ -127,13 +135,15 @@ static void read_slots(void *context, uint32_t job, uint32_t worker)
     const uint32_t end = end_of(job * JOB_SIZE, JOB_SIZE, welding.count);
     for (uint32_t i = job * JOB_SIZE; i < end; i++)
         welding.results[i] =
-            atomic_load_explicit(&welding.slots[welding.results[i]], memory_order_relaxed);
+            atomic_load_explicit(&welding.slots[welding.results[i]], memory_order_relaxed) &
+            welding.index_mask;
 }
 
 static uint32_t *weld(welding welding, pool_job *insert_job, pool *pool)
 {
     const uint64_t roomy = (uint64_t)welding.count * 3 / 2 + 1;
     welding.slot_count = roomy < UINT32_MAX ? (uint32_t)roomy : UINT32_MAX;
+    welding.index_mask = UINT32_MAX >> __builtin_clz(welding.count | 1);
     welding.slots = memory_allocate(welding.slot_count, sizeof *welding.slots);
     welding.results = welding.slots ? memory_allocate(welding.count, sizeof(uint32_t)) : NULL;
     if (welding.results) {
