@@ -13,7 +13,8 @@ program_dependencies += [
 giflib = cc.find_library('gif', has_headers: 'gif_lib.h', required: get_option('gif'))
 if giflib.found()
   features += 'gif'
-  program_arguments += '-DHAVE_GIF'
   program_sources += files('gif.c', 'palette.c')
   program_dependencies += giflib
+else
+  program_sources += files('gif_absent.c')
 endif

@@ -1,0 +1,122 @@
+// Each worker takes a whole model at a time, since loading and encoding share out poorly. Only
+// when there are fewer models than cores does a worker get threads of its own.
+#include "cli/batch.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/pool.h"
+#include "cli/export.h"
+#include "cli/messages.h"
+#include "cli/walk.h"
+#include "write/output.h"
+
+#include <limits.h>
+#include <stdatomic.h>
+#include <string.h>
+
+typedef struct batch {
+    settings settings; // With the threads of one worker.
+    found_models models;
+    easel *easels; // One for each worker.
+    atomic_size_t done_count, failure_count;
+} batch;
+
+static bool export_model(easel *easel, const found_model *found, tumble_error *error)
+{
+    double matrix[12];
+    const tumble_load_options options = settings_load_options(easel->settings, matrix);
+    tumble_model *model = tumble_model_load(found->path, &options, error);
+    if (!model)
+        return false;
+    message_print_warnings(model);
+    // A stem that is cut short here is refused when its suffix is added.
+    char stem[PATH_MAX];
+    snprintf(stem, sizeof stem, "%s/%s", easel->settings->output_folder, found->name);
+    const bool is_done = output_make_folders(stem, error) && easel_set_model(easel, model, error) &&
+                         export_frames(easel, stem, error);
+    easel_remove_model(easel);
+    tumble_model_destroy(model);
+    return is_done;
+}
+
+static bool has_own_name(const found_models *models, size_t index, tumble_error *error)
+{
+    const found_model *found = &models->items[index];
+    return index == 0 || strcmp(found[-1].name, found->name) != 0 ||
+           error_set(error, TUMBLE_ERROR_FILE,
+                     "%s: skipped, since its picture would have the same name as that of %s; give "
+                     "a folder that holds both",
+                     found->path, found[-1].path);
+}
+
+static void run_job(void *context, uint32_t job, uint32_t worker)
+{
+    batch *batch = context;
+    const found_model *found = &batch->models.items[job];
+    tumble_error error;
+    if (!has_own_name(&batch->models, job, &error) ||
+        !export_model(&batch->easels[worker], found, &error)) {
+        message_print_error(found->path, &error);
+        batch->failure_count++;
+    }
+    const size_t done_count = ++batch->done_count;
+    char task[64];
+    snprintf(task, sizeof task, "%zu of %zu models", done_count, batch->models.count);
+    progress_show(task, (double)done_count / (double)batch->models.count);
+}
+
+static bool run_workers(batch *batch, pool *workers, tumble_error *error)
+{
+    const uint32_t count = pool_worker_count(workers);
+    batch->easels = memory_zeroed(count, sizeof *batch->easels);
+    if (!batch->easels)
+        return error_out_of_memory(error);
+    bool is_ready = true;
+    for (uint32_t i = 0; i < count && is_ready; i++)
+        is_ready = easel_open(&batch->easels[i], &batch->settings, error);
+    if (is_ready)
+        pool_run(workers, (uint32_t)batch->models.count, run_job, batch);
+    for (uint32_t i = 0; i < count; i++)
+        easel_close(&batch->easels[i]);
+    free(batch->easels);
+    return is_ready;
+}
+
+static bool export_models(batch *batch, tumble_error *error)
+{
+    const uint32_t model_count = (uint32_t)batch->models.count;
+    if (model_count == 0)
+        return error_set(error, TUMBLE_ERROR_FILE, "tumble: found no models");
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s/", batch->settings.output_folder);
+    if (!output_make_folders(folder, error))
+        return false;
+
+    pool *workers = pool_create(batch->settings.renderer.threads);
+    const uint32_t thread_count = workers ? pool_worker_count(workers) : 1;
+    batch->settings.renderer.threads = 1;
+    if (model_count < thread_count) {
+        pool_destroy(workers);
+        workers = pool_create(model_count);
+        batch->settings.renderer.threads = thread_count / model_count;
+    }
+    if (!workers)
+        return error_out_of_memory(error);
+    const bool has_run = run_workers(batch, workers, error);
+    pool_destroy(workers);
+
+    const size_t failure_count = batch->failure_count + batch->models.failure_count;
+    return has_run && (failure_count == 0 ||
+                       error_set(error, TUMBLE_ERROR_FILE, "tumble: %zu done, %zu failed",
+                                 model_count - batch->failure_count, failure_count));
+}
+
+bool batch_run(const settings *settings, tumble_error *error)
+{
+    batch batch = {.settings = *settings};
+    const bool is_done = walk_find_models(&batch.models, &settings->files)
+                             ? export_models(&batch, error)
+                             : error_out_of_memory(error);
+    walk_free(&batch.models);
+    return is_done;
+}

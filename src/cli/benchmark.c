@@ -1,0 +1,62 @@
+#include "cli/benchmark.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "cli/clock.h"
+#include "cli/export.h"
+#include "write/json.h"
+
+static bool time_frames(easel *easel, double *milliseconds, uint32_t count, tumble_error *error)
+{
+    if (!easel_draw(easel, 0, count, error)) // To warm up.
+        return false;
+    for (uint32_t frame = 0; frame < count; frame++) {
+        const double start = clock_seconds();
+        if (!easel_draw(easel, frame, count, error))
+            return false;
+        milliseconds[frame] = 1000 * (clock_seconds() - start);
+    }
+    return true;
+}
+
+static int compare_times(const void *first, const void *second)
+{
+    const double a = *(const double *)first, b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+static double to_microsecond(double milliseconds)
+{
+    return round(1000 * milliseconds) / 1000;
+}
+
+static bool print_times(const tumble_model *model, double *milliseconds, uint32_t count,
+                        tumble_error *error)
+{
+    double sum = 0;
+    for (uint32_t frame = 0; frame < count; frame++)
+        sum += milliseconds[frame];
+    qsort(milliseconds, count, sizeof *milliseconds, compare_times);
+    const double median = (milliseconds[(count - 1) / 2] + milliseconds[count / 2]) / 2;
+
+    json json = json_begin();
+    json_add_number(&json, json.root, "frames", count);
+    json_add_number(&json, json.root, "triangles", (double)tumble_model_triangle_count(model));
+    json_add_number(&json, json.root, "mean_ms", to_microsecond(sum / count));
+    json_add_number(&json, json.root, "median_ms", to_microsecond(median));
+    return json_save(&json, "-", error);
+}
+
+bool benchmark_run(easel *easel, tumble_error *error)
+{
+    const uint32_t count = easel->settings->benchmark_frames;
+    double *milliseconds = memory_zeroed(count, sizeof *milliseconds);
+    if (!milliseconds)
+        return error_out_of_memory(error);
+    const bool is_done =
+        time_frames(easel, milliseconds, count, error) &&
+        (!settings_has_outputs(easel->settings) || export_last_frame(easel, count, error)) &&
+        print_times(easel->stage.model, milliseconds, count, error);
+    free(milliseconds);
+    return is_done;
+}

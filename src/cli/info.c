@@ -1,0 +1,70 @@
+#include "cli/info.h"
+
+#include "base/text.h"
+#include "write/json.h"
+
+#include <stdio.h>
+
+typedef tumble_group group_getter(const tumble_model *model, size_t index);
+
+static void add_groups(json *json, const char *key, const tumble_model *model, size_t count,
+                       group_getter *get)
+{
+    cJSON *array = json_add(json, json->root, key, cJSON_CreateArray());
+    for (size_t i = 0; i < count; i++) {
+        const tumble_group group = get(model, i);
+        cJSON *entry = json_add(json, array, NULL, cJSON_CreateObject());
+        json_add_text(json, entry, "name", group.name);
+        json_add_number(json, entry, "triangles", (double)group.triangle_count);
+    }
+}
+
+static bool print_json(const tumble_model *model, tumble_error *error)
+{
+    json json = json_begin();
+    json_add_number(&json, json.root, "triangles", (double)tumble_model_triangle_count(model));
+    json_add_number(&json, json.root, "lines", (double)tumble_model_line_count(model));
+    json_add_number(&json, json.root, "points", (double)tumble_model_point_count(model));
+    const tumble_bounds bounds = tumble_model_bounds(model);
+    cJSON *corners = json_add(&json, json.root, "bounds", cJSON_CreateArray());
+    json_add_numbers(&json, corners, NULL, bounds.min, 3);
+    json_add_numbers(&json, corners, NULL, bounds.max, 3);
+    add_groups(&json, "parts", model, tumble_model_part_count(model), tumble_model_part);
+    add_groups(&json, "materials", model, tumble_model_material_count(model),
+               tumble_model_material);
+    return json_save(&json, "-", error);
+}
+
+static void print_groups(const char *heading, const tumble_model *model, size_t count,
+                         group_getter *get)
+{
+    printf("%-10s %zu\n", heading, count);
+    for (size_t i = 0; i < count; i++) {
+        const tumble_group group = get(model, i);
+        char name[1024];
+        printf("  %s: %zu triangle%s\n",
+               *group.name ? text_printable(name, sizeof name, group.name) : "(no name)",
+               group.triangle_count, group.triangle_count == 1 ? "" : "s");
+    }
+}
+
+static void print_text(const tumble_model *model)
+{
+    printf("triangles  %zu\nlines      %zu\npoints     %zu\n", tumble_model_triangle_count(model),
+           tumble_model_line_count(model), tumble_model_point_count(model));
+    const tumble_bounds bounds = tumble_model_bounds(model);
+    const double *low = bounds.min, *high = bounds.max;
+    printf("bounds     %.12g,%.12g,%.12g to %.12g,%.12g,%.12g\n", low[0], low[1], low[2], high[0],
+           high[1], high[2]);
+    printf("size       %.7g x %.7g x %.7g\n", high[0] - low[0], high[1] - low[1], high[2] - low[2]);
+    print_groups("parts", model, tumble_model_part_count(model), tumble_model_part);
+    print_groups("materials", model, tumble_model_material_count(model), tumble_model_material);
+}
+
+bool info_print(const tumble_model *model, bool is_json, tumble_error *error)
+{
+    if (is_json)
+        return print_json(model, error);
+    print_text(model);
+    return true;
+}

@@ -1,0 +1,147 @@
+#include "base/error.h"
+#include "cli/batch.h"
+#include "cli/benchmark.h"
+#include "cli/export.h"
+#include "cli/info.h"
+#include "cli/messages.h"
+#include "cli/names.h"
+#include "cli/sample.h"
+#include "viewer/options.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <signal.h>
+#include <string.h>
+
+typedef enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_DEFECTS } exit_status;
+
+static bool print_version(const settings *settings, tumble_error *error)
+{
+    static const char *const cpu_names[] = {[TUMBLE_CPU_BASELINE] = "baseline",
+                                            [TUMBLE_CPU_AVX2] = "avx2",
+                                            [TUMBLE_CPU_AVX512] = "avx512"};
+    tumble_renderer *renderer = tumble_renderer_create(&settings->renderer, error);
+    if (!renderer)
+        return false;
+    printf("tumble %s\ncpu: %s\nfeatures: %s\n", VERSION, cpu_names[tumble_renderer_cpu(renderer)],
+           FEATURES);
+    tumble_renderer_destroy(renderer);
+    return true;
+}
+
+static bool show_loading(void *context, double fraction)
+{
+    (void)context;
+    progress_show("Loading", fraction);
+    return true;
+}
+
+static void warn_of_idle_globs(const char *flag, const text_list *globs, const tumble_model *model)
+{
+    const size_t part_count = tumble_model_part_count(model);
+    for (size_t i = 0; i < globs->count; i++) {
+        size_t part = 0;
+        while (part < part_count &&
+               fnmatch(globs->items[i], tumble_model_part(model, part).name, 0))
+            part++;
+        if (part == part_count)
+            message_print("tumble: %s '%s' matches no part; --info lists them", flag,
+                          globs->items[i]);
+    }
+}
+
+static tumble_model *load_model(const settings *settings, tumble_error *error)
+{
+    double matrix[12];
+    tumble_load_options options = settings_load_options(settings, matrix);
+    options.progress = show_loading;
+    tumble_model *model;
+    if (settings->files.count > 0) {
+        model =
+            tumble_model_load_all(settings->files.items, settings->files.count, &options, error);
+    } else {
+        options.memory_files = SAMPLE_FILES;
+        options.memory_file_count = SAMPLE_FILE_COUNT;
+        model = tumble_model_load(SAMPLE_FILES[0].name, &options, error);
+    }
+    progress_end();
+    if (model) {
+        message_print_warnings(model);
+        warn_of_idle_globs("--hide", &settings->hide, model);
+        warn_of_idle_globs("--only", &settings->only, model);
+    }
+    return model;
+}
+
+static bool draw_pictures(settings *settings, const tumble_model *model, tumble_error *error)
+{
+    easel easel;
+    const bool is_done = easel_open(&easel, settings, error) &&
+                         easel_set_model(&easel, model, error) &&
+                         (settings->job == JOB_BENCHMARK ? benchmark_run(&easel, error)
+                                                         : export_frames(&easel, NULL, error));
+    easel_close(&easel);
+    progress_end();
+    return is_done;
+}
+
+// The jobs that load one scene, give their results and end.
+static bool run_on_model(settings *settings, tumble_error *error)
+{
+    tumble_model *model = load_model(settings, error);
+    if (!model)
+        return false;
+    bool is_done = true;
+    if (settings->job == JOB_BENCHMARK || settings_has_outputs(settings))
+        is_done = draw_pictures(settings, model, error);
+    if (is_done && settings->job == JOB_INFO)
+        is_done = info_print(model, settings->is_json, error);
+    tumble_model_destroy(model);
+    return is_done;
+}
+
+static bool run(settings *settings, tumble_error *error)
+{
+    switch (settings->job) {
+    case JOB_HELP:
+        options_print_help(stdout);
+        return true;
+    case JOB_VERSION:
+        return print_version(settings, error);
+    case JOB_PICTURES:
+    case JOB_BENCHMARK:
+    case JOB_INFO:
+        return names_check(settings, error) &&
+               (settings->output_folder ? batch_run(settings, error)
+                                        : run_on_model(settings, error));
+    default:
+        return error_set(error, TUMBLE_ERROR_UNSUPPORTED,
+                         "there is no display or terminal; use --output FILE.png for a picture");
+    }
+}
+
+static bool flush_results(tumble_error *error)
+{
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           error_set(error, TUMBLE_ERROR_FILE, "standard output: cannot write: %s",
+                     strerror(errno));
+}
+
+int main(int argument_count, char **arguments)
+{
+    // A limit on the size of files is then an error like a full disk, and is cleaned up after.
+    signal(SIGXFSZ, SIG_IGN);
+
+    settings settings;
+    tumble_error error;
+    exit_status status = EXIT_DONE;
+    const bool is_done = options_parse(&settings, argument_count, arguments, &error) &&
+                         run(&settings, &error) && flush_results(&error);
+    progress_end();
+    if (!is_done) {
+        message_print_error("tumble", &error);
+        status = error.status == TUMBLE_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED;
+    }
+    settings_free(&settings);
+    return (int)status;
+}

@@ -1,0 +1,26 @@
+sample = custom_target(
+  input: files(
+    '../../assets/die.obj',
+    '../../assets/die.mtl',
+    '../../assets/die.png',
+    '../../assets/die-normals.png',
+  ),
+  output: 'sample.c',
+  command: [find_program('python3'), files('embed.py'), '@OUTPUT@', '@INPUT@'],
+)
+
+cli_sources = files(
+  'batch.c',
+  'benchmark.c',
+  'easel.c',
+  'export.c',
+  'info.c',
+  'main.c',
+  'messages.c',
+  'names.c',
+  'walk.c',
+)
+cli_arguments = [
+  '-DVERSION="@0@"'.format(meson.project_version()),
+  '-DFEATURES="@0@"'.format(features.length() > 0 ? ' '.join(features) : 'none'),
+]

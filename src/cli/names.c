@@ -1,0 +1,118 @@
+#include "cli/names.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "load/load.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+static const char *const FLAGS[OUTPUT_KINDS] = {"--output", "--depth", "--camera"};
+
+const char *names_value(const settings *settings, output_kind kind)
+{
+    if (kind != PICTURE_OUTPUT)
+        return kind == DEPTH_OUTPUT ? settings->depth_output : settings->camera_output;
+    return !settings->output && settings->output_folder ? ".png" : settings->output;
+}
+
+static bool has_extension(const char *name, const char *extension)
+{
+    const char *dot = name ? strrchr(name, '.') : NULL;
+    return dot && strcasecmp(dot + 1, extension) == 0;
+}
+
+bool names_ask_for_gif(const settings *settings)
+{
+    return has_extension(settings->output, "gif");
+}
+
+// Any other name gets a PNG, as the temporary names that thumbnailers pass must.
+static bool promises_another_format(const char *name)
+{
+    static const char *const extensions[] = {"avif", "bmp", "exr",  "jpeg", "jpg",
+                                             "mkv",  "mp4", "pdf",  "ppm",  "svg",
+                                             "tga",  "tif", "tiff", "webm", "webp"};
+    for (size_t i = 0; i < COUNT_OF(extensions); i++)
+        if (has_extension(name, extensions[i]))
+            return true;
+    return false;
+}
+
+// A name about its first %d or %0Nd. Every other % is an ordinary character.
+typedef struct pattern {
+    int prefix_length, digits; // No digits is no pattern.
+    const char *suffix;
+} pattern;
+
+static pattern find_pattern(const char *name)
+{
+    for (const char *mark = strchr(name, '%'); mark; mark = strchr(mark + 1, '%')) {
+        if (mark[1] == 'd')
+            return (pattern){(int)(mark - name), 1, mark + 2};
+        if (mark[1] == '0' && mark[2] >= '1' && mark[2] <= '9' && mark[3] == 'd')
+            return (pattern){(int)(mark - name), mark[2] - '0', mark + 4};
+    }
+    return (pattern){.suffix = name};
+}
+
+static bool is_numbered(const settings *settings, output_kind kind, const char *value)
+{
+    return settings->turntable_frames && !(kind == PICTURE_OUTPUT && names_ask_for_gif(settings)) &&
+           strcmp(value, "-") != 0;
+}
+
+static bool check_value(const settings *settings, output_kind kind, const char *value,
+                        tumble_error *error)
+{
+    if (settings->output_folder && (strchr(value, '/') || strcmp(value, "-") == 0))
+        return error_set(error, TUMBLE_ERROR_ARGUMENT,
+                         "with --output-dir, %s is a suffix, not '%s'", FLAGS[kind], value);
+    if (!settings->output_folder && is_numbered(settings, kind, value) &&
+        !find_pattern(value).digits)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "with --turntable, %s needs %%03d in '%s'%s",
+                         FLAGS[kind], value, kind == PICTURE_OUTPUT ? ", or a .gif" : "");
+    for (output_kind other = 0; other < kind; other++) {
+        const char *other_value = names_value(settings, other);
+        if (other_value && strcmp(other_value, value) == 0 && strcmp(value, "/dev/null") != 0)
+            return error_set(error, TUMBLE_ERROR_ARGUMENT, "%s and %s are both '%s'", FLAGS[other],
+                             FLAGS[kind], value);
+    }
+    // As after `tumble --output *.obj`.
+    if (load_knows_extension(value) || has_extension(value, "mtl"))
+        return error_set(error, TUMBLE_ERROR_FILE, "%s: is named like an input; not overwritten",
+                         value);
+    return true;
+}
+
+bool names_check(const settings *settings, tumble_error *error)
+{
+    if (promises_another_format(settings->output))
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "--output writes PNG or GIF, not '%s'",
+                         settings->output);
+    for (output_kind kind = 0; kind < OUTPUT_KINDS; kind++) {
+        const char *value = names_value(settings, kind);
+        if (value && !check_value(settings, kind, value, error))
+            return false;
+    }
+    return true;
+}
+
+bool names_format(char path[PATH_MAX], const settings *settings, const char *stem, output_kind kind,
+                  uint32_t frame, tumble_error *error)
+{
+    const char *value = names_value(settings, kind);
+    int length;
+    if (!is_numbered(settings, kind, value)) {
+        length = snprintf(path, PATH_MAX, "%s%s", stem ? stem : "", value);
+    } else if (stem) {
+        length = snprintf(path, PATH_MAX, "%s.%03u%s", stem, frame, value);
+    } else {
+        const pattern pattern = find_pattern(value);
+        length = snprintf(path, PATH_MAX, "%.*s%0*u%s", pattern.prefix_length, value,
+                          pattern.digits, frame, pattern.suffix);
+    }
+    return length < PATH_MAX ||
+           error_set(error, TUMBLE_ERROR_FILE, "%.200s...: the name is too long", path);
+}

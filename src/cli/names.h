@@ -1,0 +1,21 @@
+// What the files of one model's pictures are called.
+#pragma once
+
+#include "viewer/settings.h"
+
+#include <limits.h>
+
+typedef enum output_kind { PICTURE_OUTPUT, DEPTH_OUTPUT, CAMERA_OUTPUT, OUTPUT_KINDS } output_kind;
+
+// What the command line gives for it: a name, a pattern or a suffix. NULL when it is not wanted.
+const char *names_value(const settings *settings, output_kind kind);
+
+// Then all the frames go into one file.
+bool names_ask_for_gif(const settings *settings);
+
+// Refuses values that cannot name the files that the settings ask for.
+bool names_check(const settings *settings, tumble_error *error);
+
+// Of a wanted output. `stem` is the model's place in --output-dir, and NULL without that flag.
+bool names_format(char path[PATH_MAX], const settings *settings, const char *stem, output_kind kind,
+                  uint32_t frame, tumble_error *error);

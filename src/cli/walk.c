@@ -1,0 +1,101 @@
+#include "cli/walk.h"
+
+#include "base/memory.h"
+#include "cli/messages.h"
+#include "load/load.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <string.h>
+
+static bool add_model(found_models *found, const char *path, size_t name_start)
+{
+    found_model *items =
+        memory_grow(found->items, &found->capacity, found->count + 1, sizeof *items);
+    if (!items)
+        return false;
+    found->items = items;
+    char *copy = strdup(path);
+    if (copy)
+        items[found->count++] = (found_model){copy, copy + name_start};
+    return copy != NULL;
+}
+
+static bool is_model(const FTSENT *entry)
+{
+    // macOS leaves a "._" file beside each one that it copies. A broken link should be reported.
+    return (entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE) &&
+           load_knows_extension(entry->fts_name) && strncmp(entry->fts_name, "._", 2) != 0;
+}
+
+static bool visit(found_models *found, const char *root, const FTSENT *entry)
+{
+    const char *path = entry->fts_path;
+    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS) {
+        message_print("%s: cannot read: %s", path, strerror(entry->fts_errno));
+        found->failure_count++;
+        return true;
+    }
+    if (entry->fts_level > FTS_ROOTLEVEL) {
+        size_t name_start = strlen(root);
+        while (name_start > 0 && root[name_start - 1] == '/')
+            name_start--;
+        return !is_model(entry) ||
+               add_model(found, path, name_start + strspn(path + name_start, "/"));
+    }
+    const char *slash = strrchr(path, '/');
+    return entry->fts_info == FTS_D || entry->fts_info == FTS_DP ||
+           add_model(found, path, slash ? (size_t)(slash + 1 - path) : 0);
+}
+
+static bool walk(found_models *found, const char *root)
+{
+    // Links are followed, and fts notices when they make a loop.
+    FTS *tree = fts_open((char *[]){(char *)root, NULL}, FTS_LOGICAL, NULL);
+    if (!tree)
+        return errno != ENOMEM && add_model(found, root, 0);
+    bool has_memory = true;
+    for (const FTSENT *entry; has_memory && (entry = fts_read(tree));)
+        has_memory = visit(found, root, entry);
+    has_memory = has_memory && errno != ENOMEM;
+    fts_close(tree);
+    return has_memory;
+}
+
+static int compare_models(const void *first, const void *second)
+{
+    const found_model *a = first, *b = second;
+    const int by_name = strcmp(a->name, b->name);
+    return by_name != 0 ? by_name : strcmp(a->path, b->path);
+}
+
+static void sort_and_drop_repeats(found_models *found)
+{
+    qsort(found->items, found->count, sizeof *found->items, compare_models);
+    size_t kept = 1;
+    for (size_t i = 1; i < found->count; i++) {
+        if (compare_models(&found->items[kept - 1], &found->items[i]) == 0)
+            free(found->items[i].path);
+        else
+            found->items[kept++] = found->items[i];
+    }
+    found->count = kept;
+}
+
+bool walk_find_models(found_models *found, const text_list *roots)
+{
+    *found = (found_models){0};
+    for (size_t i = 0; i < roots->count; i++)
+        if (!walk(found, roots->items[i]))
+            return false;
+    if (found->count > 0)
+        sort_and_drop_repeats(found);
+    return true;
+}
+
+void walk_free(found_models *found)
+{
+    for (size_t i = 0; i < found->count; i++)
+        free(found->items[i].path);
+    free(found->items);
+}

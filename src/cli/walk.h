@@ -1,0 +1,20 @@
+// Finds the models among files and folders.
+#pragma once
+
+#include "viewer/settings.h"
+
+typedef struct found_model {
+    char *path;
+    const char *name; // The end of `path`, from below the folder that was given; or its last part.
+} found_model;
+
+typedef struct found_models {
+    found_model *items; // By name, and then by path. No two are alike.
+    size_t count, capacity;
+    size_t failure_count; // What could not be searched. Each has had its message.
+} found_models;
+
+// A file that is given is always a model; one in a folder is when its extension says so. False is
+// out of memory. Call walk_free() either way.
+bool walk_find_models(found_models *found, const text_list *roots);
+void walk_free(found_models *found);
