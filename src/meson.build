@@ -38,6 +38,7 @@ program_dependencies = [core]
 
 subdir('write')
 subdir('viewer')
+subdir('window')
 subdir('terminal')
 
 program_library = static_library(

@@ -15,7 +15,10 @@ typedef struct action {
         ACTION_FLIES,   // Goes by the key's place, and lasts while the key is held.
     } kind;
     enum { ACTION_ANYWHERE, ACTION_IN_WINDOW, ACTION_IN_TERMINAL } where;
+    bool needs_no_model; // It also works during the first load.
 } action;
+
+enum { MAX_ACTIONS = 64 }; // Held keys are the bits of one number.
 
 extern const action actions[];
 extern const size_t action_count;

@@ -1,18 +1,28 @@
 program_sources += files(
+  'actions.c',
   'arguments.c',
   'axes.c',
   'command.c',
+  'disk.c',
+  'files.c',
+  'frame.c',
   'grid.c',
+  'loader.c',
+  'motion.c',
   'option_types.c',
   'options.c',
   'overlay.c',
   'pane.c',
+  'panels.c',
   'picture.c',
+  'pointer.c',
   'settings.c',
+  'share.c',
   'shell.c',
   'stage.c',
   'stroke.c',
   'tools.c',
+  'viewer.c',
 )
 
 sdl_ttf = dependency('SDL2_ttf', include_type: 'system', required: get_option('text'))

@@ -1,0 +1,26 @@
+// What the viewer asks of the file system. Its POSIX calls are all here.
+#pragma once
+
+#include "base/string_list.h"
+
+#include <stdint.h>
+
+typedef struct disk_stamp {
+    uint64_t hash;       // Changes when any of the files does, or goes, or comes back.
+    double last_changed; // On disk_clock().
+} disk_stamp;
+
+disk_stamp disk_stamp_of(const string_list *paths);
+
+// The time of day in seconds, as files are stamped with it.
+double disk_clock(void);
+
+bool disk_has(const char *path);
+
+// What follows the last slash.
+const char *disk_file_name(const char *path);
+
+// The path of the model after `path` in its folder, or with a `step` of -1 the one before. They go
+// by name with numbers in order, and round from the last to the first. free() releases it, and
+// NULL is none other.
+char *disk_next_model(const char *path, int step);

@@ -1,0 +1,132 @@
+#include "window/display.h"
+
+#include "base/error.h"
+
+#include <tumble/render.h>
+
+#include <math.h>
+#include <string.h>
+
+static bool fail(tumble_error *error)
+{
+    return error_set(error, TUMBLE_ERROR_UNSUPPORTED, "cannot use the display: %s", SDL_GetError());
+}
+
+static bool is_x11(void)
+{
+    return strcmp(SDL_GetCurrentVideoDriver(), "x11") == 0;
+}
+
+// X11 has no points, only pixels and their density. Other systems scale the window themselves.
+static double scale_of_screen(int screen)
+{
+    const double ordinary_density = 96;
+    float density;
+    if (!is_x11() || SDL_GetDisplayDPI(screen, NULL, &density, NULL) != 0)
+        return 1;
+    return fmin(4, fmax(1, floor(2 * density / ordinary_density + 0.1) / 2));
+}
+
+static void choose_size(uint32_t *width, uint32_t *height)
+{
+    double factor = scale_of_screen(0);
+    SDL_Rect screen;
+    if (SDL_GetDisplayUsableBounds(0, &screen) == 0)
+        factor = fmin(factor, fmin((double)screen.w / *width, (double)screen.h / *height));
+    *width = (uint32_t)(*width * factor);
+    *height = (uint32_t)(*height * factor);
+}
+
+bool display_open(display *display, const char *title, uint32_t width, uint32_t height,
+                  bool is_size_exact, tumble_error *error)
+{
+    *display = (struct display){0};
+    // SDL's defaults suit a game.
+    SDL_SetHint(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
+    SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
+    SDL_SetHint(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
+    if (SDL_Init(SDL_INIT_VIDEO) != 0)
+        return fail(error);
+    // What SDL falls back on when the display that was named does not answer.
+    if (strcmp(SDL_GetCurrentVideoDriver(), "offscreen") == 0 && !SDL_getenv("SDL_VIDEODRIVER"))
+        return error_set(error, TUMBLE_ERROR_UNSUPPORTED,
+                         "cannot open the display; use --terminal or --output");
+
+    // With no GPU, SDL's default would present through an OpenGL that is itself software.
+    if (is_x11())
+        SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
+    if (!is_size_exact)
+        choose_size(&width, &height);
+    display->window =
+        SDL_CreateWindow(title, SDL_WINDOWPOS_UNDEFINED, SDL_WINDOWPOS_UNDEFINED, (int)width,
+                         (int)height, SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
+    if (!display->window)
+        return fail(error);
+    SDL_StopTextInput(); // Or an input method would take the letter keys.
+    display->renderer =
+        SDL_CreateRenderer(display->window, -1, is_x11() ? SDL_RENDERER_SOFTWARE : 0);
+    return display->renderer ? display_fit(display, error) : fail(error);
+}
+
+void display_close(display *display)
+{
+    if (display->renderer)
+        SDL_DestroyRenderer(display->renderer);
+    if (display->window)
+        SDL_DestroyWindow(display->window);
+    SDL_QuitSubSystem(SDL_INIT_VIDEO);
+    *display = (struct display){0};
+}
+
+bool display_fit(display *display, tumble_error *error)
+{
+    int points, width, height;
+    SDL_GetWindowSize(display->window, &points, NULL);
+    if (SDL_GetRendererOutputSize(display->renderer, &width, &height) != 0)
+        return fail(error);
+    width = SDL_clamp(width, 1, TUMBLE_MAX_IMAGE_SIZE);
+    height = SDL_clamp(height, 1, TUMBLE_MAX_IMAGE_SIZE);
+
+    const int screen = SDL_GetWindowDisplayIndex(display->window);
+    SDL_DisplayMode mode;
+    const bool knows_rate = SDL_GetCurrentDisplayMode(screen, &mode) == 0 && mode.refresh_rate > 0;
+    display->refresh_seconds = 1.0 / (knows_rate ? mode.refresh_rate : 60);
+    display->pixels_per_point = (double)width / SDL_max(points, 1);
+    display->scale = fmax(1, round(4 * display->pixels_per_point) / 4) * scale_of_screen(screen);
+    if ((uint32_t)width == display->width && (uint32_t)height == display->height)
+        return true;
+
+    if (display->texture)
+        SDL_DestroyTexture(display->texture);
+    display->width = (uint32_t)width;
+    display->height = (uint32_t)height;
+    // Without alpha it has the window's own format, and presenting it is a plain copy.
+    display->texture = SDL_CreateTexture(display->renderer, SDL_PIXELFORMAT_XRGB8888,
+                                         SDL_TEXTUREACCESS_STREAMING, width, height);
+    return display->texture || fail(error);
+}
+
+uint32_t *display_begin_frame(display *display, size_t *stride, tumble_error *error)
+{
+    void *pixels;
+    int pitch;
+    if (SDL_LockTexture(display->texture, NULL, &pixels, &pitch) != 0) {
+        fail(error);
+        return NULL;
+    }
+    *stride = (size_t)pitch / sizeof(uint32_t);
+    return pixels;
+}
+
+void display_end_frame(display *display)
+{
+    SDL_UnlockTexture(display->texture);
+    SDL_RenderCopy(display->renderer, display->texture, NULL, NULL);
+    SDL_RenderPresent(display->renderer);
+}
+
+void display_toggle_full_screen(display *display)
+{
+    const bool is_full = SDL_GetWindowFlags(display->window) & SDL_WINDOW_FULLSCREEN;
+    SDL_SetWindowFullscreen(display->window, is_full ? 0 : SDL_WINDOW_FULLSCREEN_DESKTOP);
+}

@@ -1,0 +1,31 @@
+// A window, and the streaming texture that takes pixels to it.
+#pragma once
+
+#include <tumble/common.h>
+
+#include <SDL.h>
+
+typedef struct display {
+    SDL_Window *window;
+    SDL_Renderer *renderer;
+    SDL_Texture *texture;
+    uint32_t width, height;  // In pixels.
+    double pixels_per_point; // SDL measures the window and the pointer in points.
+    double scale;            // For text: 2 on HiDPI.
+    double refresh_seconds;
+} display;
+
+// Unless `is_size_exact`, the size grows with the display's scale and is kept within the screen.
+// Call display_close() whether or not it succeeds.
+bool display_open(display *display, const char *title, uint32_t width, uint32_t height,
+                  bool is_size_exact, tumble_error *error);
+void display_close(display *display);
+
+// Measures the window again, and gives the texture its size.
+bool display_fit(display *display, tumble_error *error);
+
+// The texture's own memory, to be filled completely; or NULL.
+uint32_t *display_begin_frame(display *display, size_t *stride, tumble_error *error);
+void display_end_frame(display *display);
+
+void display_toggle_full_screen(display *display);

@@ -1,0 +1,5 @@
+program_sources += files(
+  'display.c',
+  'translate.c',
+  'window.c',
+)
