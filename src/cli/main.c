@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/batch.h"
 #include "cli/benchmark.h"
+#include "cli/check.h"
 #include "cli/export.h"
 #include "cli/info.h"
 #include "cli/messages.h"
@@ -86,7 +87,7 @@ static bool draw_pictures(settings *settings, const tumble_model *model, tumble_
 }
 
 // The jobs that load one scene, give their results and end.
-static bool run_on_model(settings *settings, tumble_error *error)
+static bool run_on_model(settings *settings, bool *has_defects, tumble_error *error)
 {
     tumble_model *model = load_model(settings, error);
     if (!model)
@@ -96,11 +97,13 @@ static bool run_on_model(settings *settings, tumble_error *error)
         is_done = draw_pictures(settings, model, error);
     if (is_done && settings->job == JOB_INFO)
         is_done = info_print(model, settings->is_json, error);
+    if (is_done && settings->job == JOB_CHECK)
+        is_done = check_print(model, settings, has_defects, error);
     tumble_model_destroy(model);
     return is_done;
 }
 
-static bool run(settings *settings, tumble_error *error)
+static bool run(settings *settings, bool *has_defects, tumble_error *error)
 {
     switch (settings->job) {
     case JOB_HELP:
@@ -111,9 +114,10 @@ static bool run(settings *settings, tumble_error *error)
     case JOB_PICTURES:
     case JOB_BENCHMARK:
     case JOB_INFO:
+    case JOB_CHECK:
         return names_check(settings, error) &&
                (settings->output_folder ? batch_run(settings, error)
-                                        : run_on_model(settings, error));
+                                        : run_on_model(settings, has_defects, error));
     default:
         return error_set(error, TUMBLE_ERROR_UNSUPPORTED,
                          "there is no display or terminal; use --output FILE.png for a picture");
@@ -134,10 +138,11 @@ int main(int argument_count, char **arguments)
 
     settings settings;
     tumble_error error;
-    exit_status status = EXIT_DONE;
+    bool has_defects = false;
     const bool is_done = options_parse(&settings, argument_count, arguments, &error) &&
-                         run(&settings, &error) && flush_results(&error);
+                         run(&settings, &has_defects, &error) && flush_results(&error);
     progress_end();
+    exit_status status = has_defects ? EXIT_DEFECTS : EXIT_DONE;
     if (!is_done) {
         message_print_error("tumble", &error);
         status = error.status == TUMBLE_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED;

@@ -12,6 +12,7 @@ sample = custom_target(
 cli_sources = files(
   'batch.c',
   'benchmark.c',
+  'check.c',
   'easel.c',
   'export.c',
   'info.c',
