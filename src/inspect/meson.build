@@ -1,4 +1,5 @@
 library_sources += files(
   'check.c',
+  'locate.c',
   'pick.c',
 )

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "viewer/state.h"
+#include "viewer/tools.h"
 
 static const double ARROW_DEGREES = 5, KEY_ZOOM = 1.2;
 
@@ -179,6 +180,11 @@ const action actions[] = {
     {'g', toggle, FIELD(settings.shows_grid), "G, X, I", .effect = "Grid, axes, statistics"},
     {'x', toggle, .argument = FIELD(settings.shows_axes)},
     {'i', toggle, .argument = FIELD(panels.shows_statistics)},
+
+    {'m', measure_toggle, .input = "M, K", .effect = "Measure, section"},
+    {'k', .run = section_toggle},
+    {'b', defects_toggle, .input = "B, P", .effect = "Defects, parts"},
+    {'p', .run = parts_toggle},
 
     {INPUT_PAGE_DOWN, files_step, 1, "Page Down, Page Up", "Next, previous model", ACTION_REPEATS,
      .needs_no_model = true},

@@ -1,6 +1,6 @@
-#include "viewer/tool.h"
+#include "viewer/tools.h"
 
 // In the order in which they are offered events.
 const tool *const tools[MAX_TOOLS + 1] = {
-    NULL,
+    &parts_tool, &measure_tool, &defects_tool, &section_tool, NULL,
 };
