@@ -26,6 +26,7 @@ strict_warnings = cc.get_supported_arguments(
 math = cc.find_library('m', required: false)
 sdl = dependency('sdl2', include_type: 'system')
 sdl_image = dependency('SDL2_image', include_type: 'system')
+png = dependency('libpng', include_type: 'system')
 cglm = dependency('cglm', include_type: 'system').partial_dependency(
   compile_args: true,
   includes: true,

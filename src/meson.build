@@ -2,7 +2,7 @@
 
 library_sources = []
 library_arguments = []
-library_dependencies = [math, sdl, sdl_image, cglm]
+library_dependencies = [math, sdl, sdl_image, png, cglm]
 kernel_libraries = []
 # The names of the optional features that this build has.
 features = []

@@ -8,7 +8,7 @@
 #include "load/reader.h"
 
 // Zero bytes that may be read after a chunk's end.
-enum { CHUNK_PADDING = 32 };
+enum { CHUNK_PADDING = SOURCE_PADDING };
 
 typedef struct chunk_steps {
     // On any thread. The text may be empty, and may be written to. Its last line ends in CR or LF,

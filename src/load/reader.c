@@ -100,6 +100,12 @@ bool reader_add_part(reader *reader, const char *name, size_t length)
            reader_out_of_memory(reader);
 }
 
+bool reader_add_default_part(reader *reader)
+{
+    const char *name = path_file_name(reader->source.path);
+    return reader_add_part(reader, name, (size_t)(path_extension(name) - name));
+}
+
 bool reader_add_material(reader *reader, const char *name, size_t length, material material)
 {
     catalog *catalog = &reader->scene->catalog;

@@ -2,7 +2,7 @@
 //
 // A reader is `bool FORMAT_read(reader *)`. It fills `scene` and gives true, or sets `error` and
 // gives false; the caller frees the scene either way. It must keep indices in range, and may leave
-// the rest to load.c, which afterwards:
+// the rest to what follows it, which:
 // - refuses a scene with no positions, and makes a point cloud of one with no elements;
 // - gives elements without runs a default part and material;
 // - drops elements with a NaN, infinite or huge position, and non-finite texture coordinates;
@@ -23,6 +23,8 @@ enum {
     WARNING_KIND_COUNT = 48,
     WARNINGS_SHOWN = 5, // Of each kind.
 };
+
+#define DEFAULT_MATERIAL_NAME "default"
 
 // Warnings with one format are alike.
 typedef struct warning_kind {
@@ -69,5 +71,6 @@ bool reader_progress(reader *reader, double fraction);
 
 // Each appends to the scene's catalog, or fails for want of memory.
 bool reader_add_part(reader *reader, const char *name, size_t length);
+bool reader_add_default_part(reader *reader); // Named after the file.
 bool reader_add_material(reader *reader, const char *name, size_t length, material material);
 bool reader_add_source_path(reader *reader, const char *path);

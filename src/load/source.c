@@ -69,24 +69,24 @@ bool source_list(const char *folder, const tumble_load_options *options,
     return goes_on;
 }
 
-static bool fail_to_open(const char *path, int cause, tumble_error *error)
+static bool fail_to_open(int cause, tumble_error *error)
 {
-    return error_set(error, TUMBLE_ERROR_FILE, "%s: %s", path, strerror(cause));
+    return error_set(error, TUMBLE_ERROR_FILE, "could not be opened: %s", strerror(cause));
 }
 
-bool source_open(source *source, const char *path, const tumble_load_options *options,
-                 tumble_error *error)
+static bool open_source(source *source, const char *path, const tumble_load_options *options,
+                        tumble_error *error)
 {
     *source = (struct source){.path = path, .descriptor = -1};
     // Asked before opening, because merely opening a device can act on it.
     const entry_kind kind = source_probe(path, options);
     if (kind == ENTRY_FOLDER || kind == ENTRY_SPECIAL)
-        return error_set(error, TUMBLE_ERROR_FILE, "%s: is %s, not a file", path,
+        return error_set(error, TUMBLE_ERROR_FILE, "is %s, not a file",
                          kind == ENTRY_FOLDER ? "a folder" : "a pipe or a device");
     if (options->memory_files) {
         const tumble_memory_file *file = find_memory_file(path, options);
         if (!file)
-            return fail_to_open(path, ENOENT, error);
+            return fail_to_open(ENOENT, error);
         source->bytes = file->size ? file->bytes : "";
         source->size = file->size;
         return true;
@@ -96,10 +96,18 @@ bool source_open(source *source, const char *path, const tumble_load_options *op
     if (source->descriptor < 0 || fstat(source->descriptor, &status) != 0) {
         const int cause = errno;
         source_close(source);
-        return fail_to_open(path, cause, error);
+        return fail_to_open(cause, error);
     }
     source->size = (uint64_t)status.st_size;
     return true;
+}
+
+bool source_open(source *source, const char *path, const tumble_load_options *options,
+                 tumble_error *error)
+{
+    tumble_error cause;
+    return open_source(source, path, options, &cause) ||
+           error_set(error, cause.status, "%s: %s", path, cause.message);
 }
 
 void source_close(source *source)
@@ -163,4 +171,62 @@ bool source_begin_text(source *source, uint64_t *start, tumble_error *error)
     if (memcmp(mark, "\xfe\xff", 2) == 0)
         return convert_utf16(source, "UTF-16BE", error);
     return true;
+}
+
+bool source_is_lfs_pointer(const char *bytes, size_t size)
+{
+    static const char signature[] = "version https://git-lfs";
+    return size >= sizeof signature && memcmp(bytes, signature, sizeof signature - 1) == 0;
+}
+
+static char *read_all(source *source, bool is_text, size_t *size, tumble_error *error)
+{
+    if (source->size > SOURCE_MAX_WHOLE_SIZE) {
+        error_set(error, TUMBLE_ERROR_LIMIT, "is past the limit of 1 GiB");
+        return NULL;
+    }
+    uint64_t start = 0;
+    if (is_text && !source_begin_text(source, &start, error)) {
+        error_set(error, error->status, "could not be read");
+        return NULL;
+    }
+    *size = (size_t)(source->size - start);
+    char *bytes = memory_allocate(*size + 1 + SOURCE_PADDING, 1);
+    if (!bytes) {
+        error_out_of_memory(error);
+    } else if (!source_read(source, start, bytes, *size)) {
+        error_set(error, TUMBLE_ERROR_FILE, "could not be read");
+    } else if (source_is_lfs_pointer(bytes, *size)) {
+        error_set(error, TUMBLE_ERROR_FORMAT, SOURCE_LFS_MESSAGE);
+    } else {
+        if (is_text)
+            bytes[(*size)++] = '\n';
+        memset(bytes + *size, 0, SOURCE_PADDING);
+        return bytes;
+    }
+    free(bytes);
+    return NULL;
+}
+
+char *source_read_all(const char *path, const tumble_load_options *options, bool is_text,
+                      size_t *size, tumble_error *error)
+{
+    source source;
+    if (!open_source(&source, path, options, error))
+        return NULL;
+    char *bytes = read_all(&source, is_text, size, error);
+    source_close(&source);
+    return bytes;
+}
+
+const char *path_file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_extension(const char *path)
+{
+    const char *dot = strrchr(path_file_name(path), '.');
+    return dot ? dot : path + strlen(path);
 }

@@ -26,6 +26,18 @@ bool source_fail(const source *source, tumble_error *error);
 // offset after any mark.
 bool source_begin_text(source *source, uint64_t *start, tumble_error *error);
 
+enum { SOURCE_PADDING = 32, SOURCE_MAX_WHOLE_SIZE = 1 << 30 };
+
+// A whole file that a model names, on the heap and followed by SOURCE_PADDING zeros. Text is as
+// source_begin_text() leaves it, and gains a final line end. An error's message reads on from the
+// file's name: "is a folder".
+char *source_read_all(const char *path, const tumble_load_options *options, bool is_text,
+                      size_t *size, tumble_error *error);
+
+// What a Git checkout holds in place of a large file that was never fetched.
+bool source_is_lfs_pointer(const char *bytes, size_t size);
+#define SOURCE_LFS_MESSAGE "is a Git LFS pointer, not the file itself (try 'git lfs pull')"
+
 typedef enum entry_kind { ENTRY_MISSING, ENTRY_FILE, ENTRY_FOLDER, ENTRY_SPECIAL } entry_kind;
 
 // What is at `path`, without opening it.
@@ -35,3 +47,9 @@ entry_kind source_probe(const char *path, const tumble_load_options *options);
 // false. A folder that cannot be read has no names.
 bool source_list(const char *folder, const tumble_load_options *options,
                  bool (*visit)(void *context, const char *name, size_t length), void *context);
+
+// What follows the last slash.
+const char *path_file_name(const char *path);
+
+// The file name's last dot, or else its end.
+const char *path_extension(const char *path);

@@ -1,11 +1,16 @@
 library_sources += files(
   'edges.c',
   'corners.c',
+  'ears.c',
   'fan.c',
+  'filter.c',
   'loops.c',
   'mesh.c',
   'normals.c',
+  'point_tree.c',
   'topology.c',
+  'transform.c',
+  'triangulate.c',
   'weld.c',
   'partition.c',
 )

@@ -1,0 +1,242 @@
+#include "load/finder.h"
+
+#include "base/memory.h"
+
+#include <SDL_stdinc.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_TAILS = 8 };
+
+typedef struct search {
+    finder *finder;
+    const char *beside[2]; // Files whose folders are searched; the second may be NULL.
+    char *path;
+    bool has_non_file; // `path` holds the first thing of that name, in case no file has it.
+} search;
+
+typedef struct listing {
+    finder *finder;
+    const char *folder;
+} listing;
+
+static int folder_length(const char *path)
+{
+    return (int)(path_file_name(path) - path);
+}
+
+static bool append(char path[PATH_SIZE], const char *text, size_t length)
+{
+    const size_t used = strlen(path);
+    if (used + length >= PATH_SIZE)
+        return false;
+    memcpy(path + used, text, length);
+    path[used + length] = '\0';
+    return true;
+}
+
+static bool make_key(char key[PATH_SIZE], const char *folder, const char *name, size_t length)
+{
+    *key = '\0';
+    if (!append(key, folder, strlen(folder)) || !append(key, name, length))
+        return false;
+    name_fold(key + strlen(folder));
+    return true;
+}
+
+static bool remember_entry(void *context, const char *name, size_t length)
+{
+    const listing *listing = context;
+    finder *finder = listing->finder;
+    char key[PATH_SIZE];
+    if (!make_key(key, listing->folder, name, length))
+        return true;
+    const uint32_t number = name_table_add(&finder->keys, key);
+    if (number == NO_NAME)
+        return false;
+    if (number == finder->entries.count)
+        return string_list_add(&finder->entries, name, length);
+    // Of names that fold alike the least wins, whatever order the folder is listed in.
+    if (strncmp(name, finder->entries.items[number], length) < 0)
+        memcpy(finder->entries.items[number], name, length);
+    return true;
+}
+
+// Appends a name in the folder `path`, as it is spelled there.
+static bool append_entry(finder *finder, char path[PATH_SIZE], const char *name, size_t length)
+{
+    const tumble_load_options *options = finder->reader->options;
+    const size_t folder_end = strlen(path);
+    if (finder->is_out_of_memory || !append(path, name, length))
+        return false;
+    if (source_probe(path, options) != ENTRY_MISSING)
+        return true;
+    path[folder_end] = '\0';
+    if (name_table_find(&finder->folders, path) == NO_NAME &&
+        (name_table_add(&finder->folders, path) == NO_NAME ||
+         !source_list(path, options, remember_entry, &(listing){finder, path}))) {
+        finder->is_out_of_memory = true;
+        return false;
+    }
+    char key[PATH_SIZE];
+    const uint32_t number =
+        make_key(key, path, name, length) ? name_table_find(&finder->keys, key) : NO_NAME;
+    return number != NO_NAME && append(path, finder->entries.items[number], length);
+}
+
+// Memory files have no ".." entry, so there the path itself is shortened.
+static bool append_parent(const finder *finder, char path[PATH_SIZE])
+{
+    if (!finder->reader->options->memory_files)
+        return append(path, "../", 3);
+    if (!*path)
+        return false;
+    path[strlen(path) - 1] = '\0';
+    path[folder_length(path)] = '\0';
+    return true;
+}
+
+// Follows `relative` from the folder `path`, a name at a time.
+static bool follow(finder *finder, char path[PATH_SIZE], const char *relative)
+{
+    while (*relative) {
+        const size_t length = strcspn(relative, "/");
+        if (length == 2 && relative[0] == '.' && relative[1] == '.') {
+            if (!append_parent(finder, path))
+                return false;
+        } else if (length > 1 || (length == 1 && *relative != '.')) {
+            if (!append_entry(finder, path, relative, length) ||
+                (relative[length] && !append(path, "/", 1)))
+                return false;
+        }
+        relative += length + (relative[length] == '/');
+    }
+    return true;
+}
+
+static bool try_path(search *search, const char *beside, const char *folder, const char *name)
+{
+    char path[PATH_SIZE] = "";
+    if (!append(path, beside, (size_t)folder_length(beside)) ||
+        !follow(search->finder, path, folder) || !follow(search->finder, path, name))
+        return false;
+    const entry_kind kind = source_probe(path, search->finder->reader->options);
+    if (kind == ENTRY_FILE || (kind != ENTRY_MISSING && !search->has_non_file)) {
+        memcpy(search->path, path, strlen(path) + 1);
+        search->has_non_file = kind != ENTRY_FILE;
+    }
+    return kind == ENTRY_FILE;
+}
+
+static bool try_beside(search *search, const char *folder, const char *name)
+{
+    return try_path(search, search->beside[0], folder, name) ||
+           (search->beside[1] && try_path(search, search->beside[1], folder, name));
+}
+
+// "a/b/c.png", "b/c.png" and "c.png": the folders that were copied along with the model.
+static bool try_tails(search *search, const char *name)
+{
+    size_t slash_count = 0;
+    for (const char *at = name; *at; at++)
+        slash_count += *at == '/';
+    if (*name == '/' ? try_path(search, "/", "", name) : try_beside(search, "", name))
+        return true;
+    for (const char *at = name; *at; at++)
+        if (*at == '/' && --slash_count < MAX_TAILS && at[1] && try_beside(search, "", at + 1))
+            return true;
+    return false;
+}
+
+static bool try_usual_folders(search *search, const char *name)
+{
+    static const char *const folders[] = {
+        "textures/",
+        "texture/",
+        "tex/",
+        "maps/",
+        "images/",
+        "materials/",
+        "materials/textures/",
+        "../",
+        "../textures/",
+        "../texture/",
+        "../tex/",
+        "../maps/",
+        "../images/",
+        "../materials/",
+        "../materials/textures/",
+    };
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (try_beside(search, folders[i], name))
+            return true;
+    // SketchUp's is named after the model.
+    const char *model = path_file_name(search->finder->reader->source.path);
+    char folder[PATH_SIZE] = "";
+    return append(folder, model, (size_t)(path_extension(model) - model)) &&
+           append(folder, "/", 1) && try_beside(search, folder, name);
+}
+
+static bool try_name(search *search, const char *name)
+{
+    const char *file_name = path_file_name(name);
+    return try_tails(search, name) || (*file_name && try_usual_folders(search, file_name));
+}
+
+// Turns a URL's "%20" into the byte that it stands for. False when there was none.
+static bool decode_escapes(char *name)
+{
+    char *written = name;
+    for (; *name; name++) {
+        if (*name == '%' && SDL_isxdigit(name[1]) && SDL_isxdigit(name[2])) {
+            *written++ = (char)strtol((char[]){name[1], name[2], '\0'}, NULL, 16);
+            name += 2;
+        } else {
+            *written++ = *name;
+        }
+    }
+    *written = '\0';
+    return written != name;
+}
+
+static bool is_beside(const char *path, const char *other)
+{
+    return folder_length(path) == folder_length(other) &&
+           strncmp(path, other, (size_t)folder_length(path)) == 0;
+}
+
+bool finder_find(finder *finder, const char *name, const char *named_in, char path[PATH_SIZE])
+{
+    const char *model = finder->reader->source.path;
+    *path = '\0';
+    search search = {finder, {named_in, is_beside(named_in, model) ? NULL : model}, path, false};
+    if (SDL_strncasecmp(name, "file://", 7) == 0)
+        name += 7;
+    char plain[PATH_SIZE] = "";
+    if (!append(plain, name, strlen(name)))
+        return false;
+    for (char *at = plain; *at; at++)
+        if (*at == '\\')
+            *at = '/';
+    return try_name(&search, plain) || (decode_escapes(plain) && try_name(&search, plain)) ||
+           search.has_non_file;
+}
+
+void finder_describe(const finder *finder, const char *named_in, char places[PATH_SIZE])
+{
+    const char *model = finder->reader->source.path;
+    const char *first = folder_length(named_in) ? named_in : "./";
+    const char *second = folder_length(model) ? model : "./";
+    if (is_beside(named_in, model))
+        snprintf(places, PATH_SIZE, "%.*s", folder_length(first), first);
+    else
+        snprintf(places, PATH_SIZE, "%.*s, %.*s", folder_length(first), first,
+                 folder_length(second), second);
+}
+
+void finder_free(finder *finder)
+{
+    name_table_free(&finder->folders);
+    name_table_free(&finder->keys);
+    string_list_free(&finder->entries);
+}

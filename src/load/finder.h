@@ -1,0 +1,26 @@
+// Finds the file that an author meant by a name, which may be another computer's.
+#pragma once
+
+#include "load/name_table.h"
+#include "load/reader.h"
+
+enum { PATH_SIZE = 4096 };
+
+// Remembers the folders it has listed. Zero, with a reader, is ready.
+typedef struct finder {
+    reader *reader;
+    name_table folders;
+    name_table keys;     // A folder's path, and then the folded name of something in it.
+    string_list entries; // For each key, that name as it is spelled on disk.
+    bool is_out_of_memory;
+} finder;
+
+// Looks beside the file `named_in`, and then beside the model: for the name, for ever shorter tails
+// of it, and in the usual folders for textures and materials. Letter case and the kind of slash do
+// not matter. With no regular file to be found, the result may be a folder, a pipe or a device.
+bool finder_find(finder *finder, const char *name, const char *named_in, char path[PATH_SIZE]);
+
+// Where that was, for a message.
+void finder_describe(const finder *finder, const char *named_in, char places[PATH_SIZE]);
+
+void finder_free(finder *finder);

@@ -1,0 +1,24 @@
+// Decodes PNG, JPEG, TGA, BMP, GIF, TIFF, WebP and the other formats that SDL2_image reads.
+#pragma once
+
+#include <tumble/common.h>
+
+typedef struct image {
+    uint32_t *pixels; // 0xAARRGGBB, the top row first. free() releases them.
+    uint32_t width, height;
+    bool has_alpha;
+} image;
+
+// Goes by the content, and may run on any thread. An error's message reads on from a file's name:
+// "is not an image".
+bool image_decode(image *image, const void *bytes, size_t size, tumble_error *error);
+
+// Uninitialised pixels, if the size is within the limit.
+bool image_allocate(image *image, uint32_t width, uint32_t height, tumble_error *error);
+
+// `color` with its alpha from `mask`: the mask's own if it has any, else its grey. The result has
+// the finer detail of the two. False is out of memory.
+bool image_mask(image *masked, const image *color, const image *mask);
+
+// Whether it holds tangent-space normals, rather than heights or colours.
+bool image_is_normal_map(const image *image);

@@ -1,0 +1,148 @@
+// From file names to a model: read each file, repair it, merge them and build.
+#include "load/load.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "load/merge.h"
+#include "load/obj.h"
+#include "load/repair.h"
+#include "model/model.h"
+
+#include <SDL_stdinc.h>
+
+// Of the whole load's progress; building the model is the rest.
+#define READING_SHARE 0.7
+
+typedef struct format {
+    const char *extension;
+    bool (*read)(reader *reader);
+} format;
+
+static const format formats[] = {
+    {".obj", obj_read},
+};
+
+static const format *find_format(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (SDL_strcasecmp(path_extension(path), formats[i].extension) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+bool load_knows_extension(const char *path)
+{
+    return find_format(path);
+}
+
+// Names the cause for the files that most often stand in for a model.
+static bool check_start(reader *reader)
+{
+    char start[64];
+    const size_t size =
+        reader->source.size < sizeof start ? (size_t)reader->source.size : sizeof start;
+    if (size == 0)
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is empty");
+    if (!source_read(&reader->source, 0, start, size))
+        return source_fail(&reader->source, reader->error);
+    if (source_is_lfs_pointer(start, size))
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, SOURCE_LFS_MESSAGE);
+    return true;
+}
+
+static bool fail_on_extension(reader *reader)
+{
+    char known[128] = "";
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        SDL_strlcat(known, " ", sizeof known);
+        SDL_strlcat(known, formats[i].extension, sizeof known);
+    }
+    return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is not in a format that this build reads:%s",
+                       known);
+}
+
+static bool read_file(reader *reader, const char *path)
+{
+    if (!source_open(&reader->source, path, reader->options, reader->error))
+        return false;
+    // A file with any other name may still be an OBJ, such as "ship.obj.1" or "ship.txt".
+    const format *format = find_format(path);
+    bool is_read = check_start(reader) && reader_add_source_path(reader, path) &&
+                   (format ? format->read(reader) : obj_read(reader));
+    source_close(&reader->source);
+    is_read = is_read && repair_scene(reader) && reader_finish_warnings(reader) &&
+              reader_progress(reader, 1);
+    free(reader->smoothing_groups);
+    if (!is_read && !format && reader->error->status == TUMBLE_ERROR_FORMAT)
+        return fail_on_extension(reader);
+    return is_read;
+}
+
+bool load_scene(scene *scene, const char *const *paths, size_t path_count,
+                const tumble_load_options *options, pool *pool, size_t chunk_size,
+                tumble_error *error)
+{
+    tumble_error unwanted;
+    struct scene *scenes = memory_zeroed(path_count, sizeof *scenes);
+    if (!scenes)
+        return error_out_of_memory(error);
+    bool is_loaded = true;
+    for (size_t i = 0; is_loaded && i < path_count; i++) {
+        reader reader = {
+            .options = options,
+            .pool = pool,
+            .scene = &scenes[i],
+            .error = error ? error : &unwanted,
+            .chunk_size = chunk_size,
+            .progress_start = READING_SHARE * (double)i / (double)path_count,
+            .progress_span = READING_SHARE / (double)path_count,
+        };
+        is_loaded = read_file(&reader, paths[i]);
+    }
+    is_loaded = is_loaded && merge_scenes(scene, scenes, path_count, error);
+    for (size_t i = 0; i < path_count; i++)
+        scene_free(&scenes[i]);
+    free(scenes);
+    return is_loaded;
+}
+
+static bool check_paths(const char *const *paths, size_t path_count, tumble_error *error)
+{
+    bool are_given = paths && path_count;
+    for (size_t i = 0; are_given && i < path_count; i++)
+        are_given = paths[i];
+    return are_given || error_set(error, TUMBLE_ERROR_ARGUMENT, "no file was named");
+}
+
+tumble_model *tumble_model_load_all(const char *const *paths, size_t path_count,
+                                    const tumble_load_options *options, tumble_error *error)
+{
+    const tumble_load_options defaults = {0};
+    options = options ? options : &defaults;
+    if (!check_paths(paths, path_count, error))
+        return NULL;
+    pool *pool = pool_create(options->threads);
+    if (!pool) {
+        error_out_of_memory(error);
+        return NULL;
+    }
+    scene scene = {0};
+    tumble_model *model = NULL;
+    if (load_scene(&scene, paths, path_count, options, pool, LOAD_CHUNK_SIZE, error)) {
+        tumble_error cause;
+        model = model_build(&scene, pool, &cause);
+        if (!model)
+            error_set(error, cause.status, "%s: %s", paths[0], cause.message);
+    }
+    scene_free(&scene);
+    pool_destroy(pool);
+    if (model && options->progress)
+        options->progress(options->progress_context, 1);
+    return model;
+}
+
+tumble_model *tumble_model_load(const char *path, const tumble_load_options *options,
+                                tumble_error *error)
+{
+    return tumble_model_load_all(&path, 1, options, error);
+}

@@ -1,0 +1,27 @@
+// Numbers distinct names in the order in which they come, and finds one in constant time.
+#pragma once
+
+#include "base/string_list.h"
+
+#include <stdint.h>
+
+#define NO_NAME UINT32_MAX
+
+// Zero is the empty table.
+typedef struct name_table {
+    string_list names;
+    uint32_t *slots;
+    size_t slot_count;
+} name_table;
+
+// The name's number, or NO_NAME.
+uint32_t name_table_find(const name_table *table, const char *name);
+
+// The same, adding a copy of a name that is new. NO_NAME is out of memory.
+uint32_t name_table_add(name_table *table, const char *name);
+
+void name_table_free(name_table *table);
+
+// Evens out, in place, what exporters and file systems change in a name: the case of ASCII letters,
+// and blanks against underscores.
+void name_fold(char *name);

@@ -1,0 +1,182 @@
+// Ear clipping, after Meisters, "Polygons Have Ears" (1975). A convex corner is an ear when its
+// triangle holds no corner that is not convex. Cutting one off changes only its two neighbours, so
+// only they are looked at again, and last, which keeps the triangles small.
+#include "mesh/ears.h"
+
+#include <stdlib.h>
+
+enum { WORK_PER_CORNER = 4096, MAX_WORK = 1 << 28 };
+
+#define NO_CORNER UINT32_MAX
+
+typedef enum corner_shape {
+    CORNER_CONVEX,
+    CORNER_BLOCKING, // Reflex or straight.
+    CORNER_EMPTY,    // A repeated point or the tip of a spike: cutting it off changes no area.
+    CORNER_CUT,
+} corner_shape;
+
+typedef struct corner {
+    uint32_t previous, next;
+    uint32_t next_waiting;
+    corner_shape shape;
+    bool is_waiting;
+    bool is_changed;      // Since it began to wait, so it goes round once more.
+    bool starts_diagonal; // The edge to the next corner is one.
+} corner;
+
+typedef struct clipper {
+    const point *outline;
+    corner *corners;
+    point_tree blockers;
+    uint32_t remaining, some_corner;
+    uint32_t first_waiting, last_waiting;
+    ear *next_ear;
+} clipper;
+
+static corner_shape shape_of(point a, point b, point c)
+{
+    const double turn = point_turn(a, b, c);
+    const double onward = (b.x - a.x) * (c.x - b.x) + (b.y - a.y) * (c.y - b.y);
+    // Rounding bends a straight edge, which must not leave a triangle without area.
+    if (onward > 0)
+        return turn > 1e-12 * onward ? CORNER_CONVEX : CORNER_BLOCKING;
+    return turn > 0 ? CORNER_CONVEX : turn < 0 ? CORNER_BLOCKING : CORNER_EMPTY;
+}
+
+static void enqueue(clipper *clipper, uint32_t index)
+{
+    corner *corner = &clipper->corners[index];
+    corner->is_changed = corner->is_waiting;
+    if (corner->is_waiting)
+        return;
+    corner->is_waiting = true;
+    corner->next_waiting = NO_CORNER;
+    if (clipper->first_waiting == NO_CORNER)
+        clipper->first_waiting = index;
+    else
+        clipper->corners[clipper->last_waiting].next_waiting = index;
+    clipper->last_waiting = index;
+}
+
+static void classify(clipper *clipper, uint32_t index)
+{
+    corner *corner = &clipper->corners[index];
+    const point *outline = clipper->outline;
+    corner->shape = shape_of(outline[corner->previous], outline[index], outline[corner->next]);
+    point_tree_set_active(&clipper->blockers, index, corner->shape != CORNER_CONVEX);
+    if (corner->shape == CORNER_CONVEX)
+        enqueue(clipper, index);
+}
+
+static void cut_off(clipper *clipper, uint32_t index)
+{
+    corner *tip = &clipper->corners[index];
+    corner *before = &clipper->corners[tip->previous], *after = &clipper->corners[tip->next];
+    const bool closes_on_diagonal = clipper->remaining > 3 || after->starts_diagonal;
+    *clipper->next_ear++ = (ear){
+        {tip->previous, index, tip->next},
+        (uint8_t)(before->starts_diagonal | tip->starts_diagonal << 1 | closes_on_diagonal << 2),
+    };
+    before->next = tip->next;
+    before->starts_diagonal = true;
+    after->previous = tip->previous;
+    tip->shape = CORNER_CUT;
+    point_tree_set_active(&clipper->blockers, index, false);
+    clipper->remaining--;
+    clipper->some_corner = tip->next;
+    classify(clipper, tip->previous);
+    classify(clipper, tip->next);
+}
+
+// Then also the empty corners that this leaves, beside which a false ear would pass for a true one.
+static void cut_off_and_tidy(clipper *clipper, uint32_t index)
+{
+    while (clipper->remaining > 2) {
+        cut_off(clipper, index);
+        const corner *cut = &clipper->corners[index];
+        index = clipper->corners[cut->previous].shape == CORNER_EMPTY ? cut->previous : cut->next;
+        if (clipper->corners[index].shape != CORNER_EMPTY)
+            return;
+    }
+}
+
+static bool is_ear(clipper *clipper, uint32_t index)
+{
+    const corner *corner = &clipper->corners[index];
+    const point *outline = clipper->outline;
+    const point triangle[3] = {outline[corner->previous], outline[index], outline[corner->next]};
+    return !point_tree_touches(&clipper->blockers, triangle);
+}
+
+// Past `work_limit`, any convex corner passes for an ear.
+static void cut_waiting_ears(clipper *clipper, uint64_t work_limit)
+{
+    while (clipper->first_waiting != NO_CORNER && clipper->remaining > 2) {
+        const uint32_t index = clipper->first_waiting;
+        corner *corner = &clipper->corners[index];
+        clipper->first_waiting = corner->next_waiting;
+        corner->is_waiting = false;
+        if (corner->shape != CORNER_CONVEX)
+            continue;
+        if (corner->is_changed)
+            enqueue(clipper, index);
+        else if (clipper->blockers.work > work_limit || is_ear(clipper, index))
+            cut_off_and_tidy(clipper, index);
+    }
+}
+
+// Makes every convex corner wait again, and gives one of them, or else any corner.
+static uint32_t review_corners(clipper *clipper)
+{
+    uint32_t index = clipper->some_corner, chosen = index;
+    for (uint32_t i = 0; i < clipper->remaining; i++, index = clipper->corners[index].next) {
+        if (clipper->corners[index].shape == CORNER_CONVEX) {
+            enqueue(clipper, index);
+            chosen = index;
+        }
+    }
+    clipper->blockers.work += clipper->remaining;
+    return chosen;
+}
+
+static void cut_all(clipper *clipper, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        clipper->corners[i] =
+            (corner){.previous = (i + count - 1) % count, .next = (i + 1) % count};
+    for (uint32_t i = 0; i < count; i++)
+        classify(clipper, i);
+    for (uint32_t i = 0; i < count; i++)
+        if (clipper->corners[i].shape == CORNER_EMPTY)
+            cut_off_and_tidy(clipper, i);
+
+    const uint64_t work_limit =
+        count < MAX_WORK / WORK_PER_CORNER ? count * WORK_PER_CORNER : MAX_WORK;
+    while (clipper->remaining > 2) {
+        const uint32_t before = clipper->remaining;
+        cut_waiting_ears(clipper, work_limit);
+        // Only an outline that touches or crosses itself runs out of ears.
+        const bool has_time = clipper->blockers.work <= work_limit;
+        const uint32_t fallback = has_time ? review_corners(clipper) : clipper->some_corner;
+        if (clipper->remaining == before)
+            cut_off_and_tidy(clipper, fallback);
+    }
+}
+
+bool ears_cut(const point *outline, uint32_t count, ear *ears)
+{
+    clipper clipper = {
+        .outline = outline,
+        .corners = calloc(count, sizeof(corner)),
+        .remaining = count,
+        .first_waiting = NO_CORNER,
+        .next_ear = ears,
+    };
+    const bool has_memory = clipper.corners && point_tree_build(&clipper.blockers, outline, count);
+    if (has_memory)
+        cut_all(&clipper, count);
+    point_tree_free(&clipper.blockers);
+    free(clipper.corners);
+    return has_memory;
+}

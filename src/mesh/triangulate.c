@@ -1,0 +1,135 @@
+#include "mesh/triangulate.h"
+
+#include "base/memory.h"
+#include "base/vector.h"
+#include "mesh/ears.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+enum { JOB_SIZE = 1 << 13 };
+
+typedef struct triangulation {
+    mesh *mesh;
+    // The first triangle of each job's first polygon, found before any is cut again.
+    uint32_t *starts;
+    atomic_bool has_failed;
+} triangulation;
+
+// Where in a fan's indices the polygon's corner is.
+static size_t fan_place(uint32_t corner)
+{
+    return corner < 2 ? corner : 3 * (size_t)(corner - 2) + 2;
+}
+
+// Twice the area, along the normal.
+static vector area_of(const mesh *mesh, const uint32_t corners[3])
+{
+    const vector first = vector_from(mesh->positions[corners[0]]);
+    return vector_cross(vector_subtract(vector_from(mesh->positions[corners[1]]), first),
+                        vector_subtract(vector_from(mesh->positions[corners[2]]), first));
+}
+
+// Whether each triangle faces the way that the whole does, and is more than a rounding error of it.
+static bool fan_fits(const mesh *mesh, const uint32_t *fan, size_t count, vector area)
+{
+    const double least = 1e-14 * vector_dot(area, area);
+    for (size_t i = 0; i < count; i++)
+        if (vector_dot(area_of(mesh, &fan[3 * i]), area) < least)
+            return false;
+    return true;
+}
+
+// Drops the axis nearest the normal, and leaves the outline anticlockwise.
+static void flatten(const mesh *mesh, const uint32_t *fan, uint32_t count, vector area,
+                    point *outline)
+{
+    const double normal[3] = {area.x, area.y, area.z};
+    int axis = fabs(normal[0]) > fabs(normal[1]) ? 0 : 1;
+    axis = fabs(normal[axis]) > fabs(normal[2]) ? axis : 2;
+    const int x = (axis + (normal[axis] > 0 ? 1 : 2)) % 3, y = 3 - axis - x;
+    const double *origin = mesh->positions[fan[0]];
+    for (uint32_t i = 0; i < count; i++) {
+        const double *position = mesh->positions[fan[fan_place(i)]];
+        outline[i] = (point){position[x] - origin[x], position[y] - origin[y]};
+    }
+}
+
+static void rearrange(uint32_t *fan, const ear *ears, uint32_t count, uint32_t *scratch)
+{
+    for (uint32_t i = 0; i < count + 2; i++)
+        scratch[i] = fan[fan_place(i)];
+    for (size_t i = 0; i < count; i++)
+        for (size_t corner = 0; corner < 3; corner++)
+            fan[3 * i + corner] = scratch[ears[i].corners[corner]];
+}
+
+static bool cut_polygon(mesh *mesh, size_t first, uint32_t count, vector area)
+{
+    const mesh_elements *triangles = &mesh->elements[TRIANGLES];
+    point *outline = malloc((count + 2) * sizeof *outline);
+    ear *ears = malloc(count * sizeof *ears);
+    uint32_t *scratch = malloc((count + 2) * sizeof *scratch);
+    bool is_cut = outline && ears && scratch;
+    if (is_cut) {
+        flatten(mesh, &triangles->positions[3 * first], count + 2, area, outline);
+        is_cut = ears_cut(outline, count + 2, ears);
+    }
+    if (is_cut) {
+        uint32_t *const arrays[] = {triangles->positions, triangles->normals, triangles->texcoords};
+        for (size_t i = 0; i < COUNT_OF(arrays); i++)
+            if (arrays[i])
+                rearrange(&arrays[i][3 * first], ears, count, scratch);
+        for (size_t i = 0; i < count; i++)
+            mesh->diagonals[first + i] = ears[i].diagonals;
+    }
+    free(outline);
+    free(ears);
+    free(scratch);
+    return is_cut;
+}
+
+static bool mend_fan(mesh *mesh, size_t first, uint32_t count)
+{
+    const uint32_t *fan = &mesh->elements[TRIANGLES].positions[3 * first];
+    vector area = {0};
+    for (size_t i = 0; i < count; i++)
+        area = vector_add(area, area_of(mesh, &fan[3 * i]));
+    return !isnormal(vector_dot(area, area)) || fan_fits(mesh, fan, count, area) ||
+           cut_polygon(mesh, first, count, area);
+}
+
+static void mend_fans(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    triangulation *triangulation = context;
+    mesh *mesh = triangulation->mesh;
+    const uint32_t end = triangulation->starts[job + 1];
+    for (uint32_t first = triangulation->starts[job], count; first < end; first += count) {
+        for (count = 1; first + count < end; count++)
+            if (!(mesh->diagonals[first + count] & DIAGONAL_TO_PREVIOUS))
+                break;
+        if (count > 1 && !mend_fan(mesh, first, count))
+            triangulation->has_failed = true;
+    }
+}
+
+bool triangulate_concave(mesh *mesh, pool *pool)
+{
+    const uint32_t count = mesh->elements[TRIANGLES].count;
+    if (!mesh->diagonals)
+        return true;
+    const uint32_t job_count = job_count_for(count, JOB_SIZE);
+    triangulation triangulation = {mesh, memory_allocate(job_count + 1, sizeof(uint32_t)), false};
+    if (!triangulation.starts)
+        return false;
+    for (uint32_t job = 0, start = 0; job <= job_count; job++) {
+        while (start < count &&
+               (start < job * JOB_SIZE || mesh->diagonals[start] & DIAGONAL_TO_PREVIOUS))
+            start++;
+        triangulation.starts[job] = start;
+    }
+    pool_run(pool, job_count, mend_fans, &triangulation);
+    free(triangulation.starts);
+    return !triangulation.has_failed;
+}
