@@ -21,8 +21,7 @@ disk_stamp disk_stamp_of(const string_list *paths)
     disk_stamp stamp = {.hash = HASH_START};
     for (size_t i = 0; i < paths->count; i++) {
         struct stat status;
-        // A pipe cannot be read twice.
-        if (stat(paths->items[i], &status) != 0 || !S_ISREG(status.st_mode))
+        if (stat(paths->items[i], &status) != 0)
             continue;
         const uint64_t facts[] = {i, status.st_ino, (uint64_t)status.st_size,
                                   (uint64_t)status.st_ctim.tv_sec,

@@ -1,0 +1,223 @@
+// A viewer with a pretend front end and a pretend clock, in a scratch folder.
+#pragma once
+
+#include "support/test.h"
+#include "viewer/options.h"
+#include "viewer/state.h"
+
+#include <SDL.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+enum { VIEW_WIDTH = 320, VIEW_HEIGHT = 240, VIEW_PIXELS = VIEW_WIDTH * VIEW_HEIGHT };
+
+// From -1 to 1 on each axis, in two parts.
+#define CUBE_OBJ                                                                                   \
+    "v -1 -1 -1\nv 1 -1 -1\nv 1 1 -1\nv -1 1 -1\nv -1 -1 1\nv 1 -1 1\nv 1 1 1\nv -1 1 1\n"         \
+    "o sides\nf 5 6 7 8\nf 2 1 4 3\nf 6 2 3 7\nf 1 5 8 4\no lids\nf 8 7 3 4\nf 1 2 6 5\n"
+
+typedef struct viewing {
+    char folder[64];
+    wordexp_t words;
+    settings settings;
+    viewer *viewer;
+    double now;
+    input_event pointer; // Where it is, and the modifiers that are held.
+    uint32_t pixels[VIEW_PIXELS];
+    const overlay *overlay;
+
+    // What the front end has been given.
+    char command[4096], last_report[2048];
+    int report_count, full_screen_count;
+} viewing;
+
+static inline void write_file(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    fputs(text, file);
+    assert_int_equal(fclose(file), 0);
+}
+
+// Splits a command as a shell would. The settings point into `words`.
+static inline void parse_command(const char *command, wordexp_t *words, settings *settings)
+{
+    assert_int_equal(wordexp(command, words, WRDE_NOCMD), 0);
+    tumble_error error;
+    if (!options_parse(settings, (int)words->we_wordc, words->we_wordv, &error))
+        fail_msg("%s: %s", command, error.message);
+}
+
+static inline void viewing_note_command(void *context, const char *command)
+{
+    viewing *viewing = context;
+    snprintf(viewing->command, sizeof viewing->command, "%s", command);
+}
+
+static inline void viewing_note_report(void *context, const char *message)
+{
+    viewing *viewing = context;
+    snprintf(viewing->last_report, sizeof viewing->last_report, "%s", message);
+    viewing->report_count++;
+}
+
+static inline void viewing_note_full_screen(void *context)
+{
+    ((viewing *)context)->full_screen_count++;
+}
+
+static inline double viewing_text_width(void *context, const char *text)
+{
+    (void)context;
+    return 4.0 * (double)strlen(text);
+}
+
+static const text_metric VIEWING_METRIC = {viewing_text_width, .line_height = 6, .scale = 1};
+
+static inline void viewing_wait(viewing *viewing, double seconds)
+{
+    viewing->now += seconds;
+    viewer_advance(viewing->viewer, viewing->now);
+}
+
+// Loading takes real time, and none on the pretend clock.
+static inline void viewing_finish_loading(viewing *viewing)
+{
+    const files *files = &viewing->viewer->files;
+    for (viewing_wait(viewing, 0); files->loader; viewing_wait(viewing, 0))
+        SDL_Delay(1);
+}
+
+static inline void viewing_close(viewing *viewing)
+{
+    if (!viewing->viewer)
+        return;
+    viewer_destroy(viewing->viewer);
+    viewing->viewer = NULL;
+    settings_free(&viewing->settings);
+    wordfree(&viewing->words);
+}
+
+// Starts `command`, in place of any earlier one, and leaves it loading.
+static inline viewer *viewing_launch(viewing *viewing, const char *command, bool is_terminal)
+{
+    static const tumble_memory_file sample = {"sample.obj", CUBE_OBJ, sizeof CUBE_OBJ - 1};
+    viewing_close(viewing);
+    parse_command(command, &viewing->words, &viewing->settings);
+    const front_end front_end = {viewing, viewing_note_command, viewing_note_report,
+                                 viewing_note_full_screen, is_terminal};
+    viewing->viewer = viewer_create(&viewing->settings, &sample, 1, &front_end, NULL);
+    assert_non_null(viewing->viewer);
+    viewer_resize(viewing->viewer, VIEW_WIDTH, VIEW_HEIGHT, &VIEWING_METRIC);
+    return viewing->viewer;
+}
+
+static inline viewer *viewing_start(viewing *viewing, const char *command)
+{
+    viewing_launch(viewing, command, false);
+    viewing_finish_loading(viewing);
+    assert_null(viewer_failure(viewing->viewer));
+    return viewing->viewer;
+}
+
+static inline void viewing_draw(viewing *viewing)
+{
+    viewing->overlay = viewer_draw(viewing->viewer, viewing->pixels, VIEW_WIDTH);
+}
+
+// Lets moves end and messages go, and draws until the picture is refined.
+static inline void viewing_come_to_rest(viewing *viewing)
+{
+    for (int i = 0; i < 2; i++)
+        for (viewing_wait(viewing, 20); viewer_needs_frame(viewing->viewer);)
+            viewing_draw(viewing);
+}
+
+// Whether a new frame has an item that contains `text`.
+static inline bool viewing_shows(viewing *viewing, const char *text)
+{
+    viewing_draw(viewing);
+    for (size_t i = 0; i < viewing->overlay->item_count; i++)
+        if (strstr(viewing->overlay->items[i].text, text))
+            return true;
+    return false;
+}
+
+// With the time, the pointer and the modifiers filled in.
+static inline void viewing_send(viewing *viewing, input_event event)
+{
+    event.time = viewing->now;
+    event.x = viewing->pointer.x;
+    event.y = viewing->pointer.y;
+    event.shift = viewing->pointer.shift;
+    event.control = viewing->pointer.control;
+    viewer_handle(viewing->viewer, &event);
+}
+
+static inline void viewing_hold(viewing *viewing, uint32_t key, bool is_down)
+{
+    viewing_send(viewing, (input_event){is_down ? INPUT_KEY_DOWN : INPUT_KEY_UP, .key = key});
+}
+
+// Also waits for any eased move to end.
+static inline void viewing_press(viewing *viewing, uint32_t key)
+{
+    viewing_hold(viewing, key, true);
+    viewing_hold(viewing, key, false);
+    viewing_wait(viewing, 0.5);
+}
+
+static inline void viewing_move(viewing *viewing, double x, double y)
+{
+    viewing->pointer.x = x;
+    viewing->pointer.y = y;
+    viewing_send(viewing, (input_event){.kind = INPUT_MOTION});
+}
+
+static inline void viewing_drag(viewing *viewing, input_button button, double dx, double dy)
+{
+    viewing_send(viewing, (input_event){INPUT_BUTTON_DOWN, .button = button});
+    viewing_move(viewing, viewing->pointer.x + dx, viewing->pointer.y + dy);
+    viewing_send(viewing, (input_event){INPUT_BUTTON_UP, .button = button});
+}
+
+static inline void viewing_click(viewing *viewing, double x, double y)
+{
+    viewing_move(viewing, x, y);
+    viewing_drag(viewing, INPUT_LEFT_BUTTON, 0, 0);
+}
+
+// For cmocka: the state is a viewing, and the current folder is a new one that holds cube.obj.
+static inline int viewing_set_up(void **state)
+{
+    viewing *viewing = *state = calloc(1, sizeof *viewing);
+    assert_non_null(viewing);
+    snprintf(viewing->folder, sizeof viewing->folder, "/tmp/tumble-test-XXXXXX");
+    assert_non_null(mkdtemp(viewing->folder));
+    assert_int_equal(chdir(viewing->folder), 0);
+    write_file("cube.obj", CUBE_OBJ);
+    return 0;
+}
+
+static inline int viewing_remove(const char *path, const struct stat *status, int kind,
+                                 struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+static inline int viewing_tear_down(void **state)
+{
+    viewing *viewing = *state;
+    viewing_close(viewing);
+    const int result = chdir("/") || nftw(viewing->folder, viewing_remove, 8, FTW_DEPTH | FTW_PHYS);
+    free(viewing);
+    return result;
+}
+
+#define viewing_test(function)                                                                     \
+    cmocka_unit_test_setup_teardown(function, viewing_set_up, viewing_tear_down)
