@@ -116,6 +116,16 @@ static inline const surface *model_surface(const tumble_model *model, const clus
     return &model->surfaces[model->element_surfaces[cluster->first_element + index]];
 }
 
+// Whether the element's texture cuts holes in it.
+static inline bool model_has_holes(const tumble_model *model, const cluster *cluster,
+                                   uint32_t index)
+{
+    const material *material =
+        &model->catalog.materials[model_surface(model, cluster, index)->material];
+    return material->color_map.texture && material->color_map.texture->has_holes &&
+           model->elements[cluster->first_element + index] & ELEMENT_HAS_TEXCOORDS;
+}
+
 // Takes over the scene and leaves it empty, also on failure. The scene has at least one element;
 // its indices are in range; the positions in use are within MESH_MAX_COORDINATE; and the texture
 // coordinates in use are finite. A triangle's corner without a usable normal gets the face's.

@@ -1,0 +1,20 @@
+// The inner loops. The files in kernels/ are compiled once for each instruction set.
+#pragma once
+
+#include "render/frame.h"
+#include "render/refinement.h"
+
+typedef struct kernels {
+    // Finds the footprints of one group of clusters.
+    void (*cull)(const frame *frame, uint32_t group);
+    // Writes the frame's pixels in the tile's rectangle.
+    void (*draw)(const frame *frame, tile *tile);
+    // Adds a row of the step's frame to the still, and writes that row as it now stands.
+    void (*refine)(const frame *frame, const refinement *refinement, int32_t y, uint32_t *row);
+} kernels;
+
+extern const kernels kernels_baseline, kernels_avx2, kernels_avx512;
+
+// The kernels for `*cpu`, or NULL when the build or the processor lacks them. TUMBLE_CPU_BEST is
+// replaced by the choice.
+const kernels *kernels_choose(tumble_cpu *cpu);

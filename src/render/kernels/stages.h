@@ -1,0 +1,117 @@
+// The pipeline's stages, in order. Each has a file of its own.
+#pragma once
+
+#include "render/kernels.h"
+#include "render/simd/simd.h"
+
+// Each instruction set has its own copy of these, so their symbols carry its name.
+#if defined(KERNELS_AVX512)
+#define KERNEL(name) name##_avx512
+#elif defined(KERNELS_AVX2)
+#define KERNEL(name) name##_avx2
+#else
+#define KERNEL(name) name##_baseline
+#endif
+#define cull_group KERNEL(cull_group)
+#define bin_clusters KERNEL(bin_clusters)
+#define is_occluded KERNEL(is_occluded)
+#define transform_vertices KERNEL(transform_vertices)
+#define clip_triangle KERNEL(clip_triangle)
+#define clip_line KERNEL(clip_line)
+#define rasterize_triangles KERNEL(rasterize_triangles)
+#define fill_triangles KERNEL(fill_triangles)
+#define rasterize_lines_and_points KERNEL(rasterize_lines_and_points)
+#define draw_clusters KERNEL(draw_clusters)
+#define shade_pixels KERNEL(shade_pixels)
+#define shade_layer KERNEL(shade_layer)
+#define refine_row KERNEL(refine_row)
+#define blend_translucent_layers KERNEL(blend_translucent_layers)
+#define write_tile KERNEL(write_tile)
+#define write_background KERNEL(write_background)
+
+// A stamp is the pixels that one vector holds: a block's width, and this many of its rows.
+enum { STAMP_WIDTH = BLOCK_SIZE, STAMP_HEIGHT = LANES / BLOCK_SIZE };
+
+INLINE ints stamp_x(void)
+{
+    return lane_numbers() & (STAMP_WIDTH - 1);
+}
+
+INLINE ints stamp_y(void)
+{
+    return lane_numbers() >> 2;
+}
+
+// One row of a matrix, times a point.
+INLINE floats apply_row(const float row[4], floats x, floats y, floats z)
+{
+    return (x * row[0] + y * row[1]) + (z * row[2] + row[3]);
+}
+
+// The sides of the view that a vertex is outside of.
+typedef enum outcode {
+    // These three must be clipped.
+    OUTSIDE_NEAR = 1,
+    OUTSIDE_SECTION = 2,
+    OUTSIDE_GUARD_BAND = 4,
+    OUTSIDE_CLIP_VOLUME = 7,
+    // These only serve to reject a triangle whose corners all share one.
+    OUTSIDE_TILE_LEFT = 8,
+    OUTSIDE_TILE_RIGHT = 16,
+    OUTSIDE_TILE_TOP = 32,
+    OUTSIDE_TILE_BOTTOM = 64,
+    OUTSIDE_ONE_PLANE = 127 & ~OUTSIDE_GUARD_BAND,
+} outcode;
+
+enum { OUTCODE_SHIFT = 16 };
+
+// A triangle can cover the pixels from the least of its corners' cells up to, but not including,
+// the greatest: a centre exactly on its right or its bottom belongs to a neighbour.
+INLINE ints cell_of(ints x, ints y, int32_t width, int32_t height)
+{
+    return clamp((x + (SUBPIXELS - 1)) >> SUBPIXEL_BITS, 0, width) |
+           clamp((y + (SUBPIXELS - 1)) >> SUBPIXEL_BITS, 0, height) << 8;
+}
+
+void cull_group(const frame *frame, uint32_t group);
+
+// Lists the clusters that touch the tile.
+void bin_clusters(const frame *frame, tile *tile);
+
+bool is_occluded(const frame *frame, const tile *tile, uint32_t cluster_number);
+
+// Puts the cluster's vertices on the workbench.
+void transform_vertices(const frame *frame, tile *tile, uint32_t cluster_number);
+
+// Writes what is left of an element after clipping, and gives its number of corners.
+uint32_t clip_triangle(const frame *frame, const tile *tile, uint32_t element,
+                       projected_vertex corners[CLIPPED_MAX_CORNERS]);
+uint32_t clip_line(const frame *frame, const tile *tile, uint32_t from, uint32_t to,
+                   projected_vertex ends[2]);
+
+// Triangles on the workbench that may cover a pixel.
+typedef struct triangle_list {
+    uint32_t cluster_number, count;
+    int32_t elements[CLUSTER_MAX_ELEMENTS + LANES];
+    int32_t numbers[CLUSTER_MAX_ELEMENTS + LANES]; // Within the cluster.
+} triangle_list;
+
+void fill_triangles(const frame *frame, tile *tile, const triangle_list *list);
+
+// Both put the cluster on the workbench into the visibility buffer.
+void rasterize_triangles(const frame *frame, tile *tile, uint32_t cluster_number);
+void rasterize_lines_and_points(const frame *frame, tile *tile, uint32_t cluster_number);
+
+// Draws the tile's clusters from `begin` up to `end`, but for those that are hidden by then.
+void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end);
+
+// Both colour what the visibility buffer holds: the opaque picture, or one translucent layer.
+void shade_pixels(const frame *frame, tile *tile);
+void shade_layer(const frame *frame, tile *tile);
+
+void blend_translucent_layers(const frame *frame, tile *tile);
+
+void write_tile(const frame *frame, const tile *tile);
+void write_background(const frame *frame, const tile *tile);
+
+void refine_row(const frame *frame, const refinement *refinement, int32_t y, uint32_t *row);

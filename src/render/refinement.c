@@ -1,0 +1,86 @@
+#include "render/refinement.h"
+
+#include "render/tile.h"
+#include "render/view.h"
+
+#include <math.h>
+#include <string.h>
+
+static size_t whole_vectors(int32_t count)
+{
+    return ((size_t)count + MAX_LANES - 1) / MAX_LANES * MAX_LANES;
+}
+
+bool refinement_start(refinement *refinement, int32_t width, int32_t height, bool has_occlusion)
+{
+    const int32_t reach = 2 + (width < height ? width : height) / 14;
+    const size_t stride = whole_vectors(width), margin = whole_vectors(reach);
+    const size_t plane = stride * (size_t)height, depth_stride = stride + margin;
+    const size_t depth_plane = depth_stride * (size_t)height + margin;
+    const size_t size = (3 * plane + (has_occlusion ? plane + depth_plane : 0)) * sizeof(uint32_t);
+    if (size > refinement->memory_size) {
+        refinement_free(refinement);
+        refinement->memory = memory_allocate(size, 1);
+        if (!refinement->memory)
+            return false;
+        refinement->memory_size = size;
+    }
+    uint32_t *planes = refinement->memory;
+    *refinement = (struct refinement){
+        .width = width,
+        .height = height,
+        .has_occlusion = has_occlusion,
+        .reach = reach,
+        .stride = stride,
+        .pixels = planes,
+        .red_blue = planes + plane,
+        .alpha_green = planes + 2 * plane,
+        .depth_stride = depth_stride,
+        .memory = refinement->memory,
+        .memory_size = refinement->memory_size,
+    };
+    if (!has_occlusion)
+        return true;
+    refinement->occlusions = (float *)(planes + 3 * plane);
+    refinement->depths = refinement->occlusions + plane + margin;
+    memset(refinement->depths - margin, 0, margin * sizeof(float));
+    for (size_t y = 0; y < (size_t)height; y++)
+        memset(refinement->depths + y * depth_stride + width, 0,
+               (depth_stride - (size_t)width) * sizeof(float));
+    return true;
+}
+
+// All the steps' taps together make a sunflower spiral, denser toward its middle. Every pixel
+// uses the same ones, so they are plain vector loads, and the result has no noise to blur away.
+static tap spiral_tap(uint32_t number, int32_t reach)
+{
+    const double golden_angle = M_PI * (3 - sqrt(5));
+    const double along = (number + 0.5) / (REFINEMENT_STEPS * OCCLUSION_TAPS);
+    const double radius = 1.5 + (reach - 2) * along * sqrt(along);
+    return (tap){(int32_t)lround(radius * cos(number * golden_angle)),
+                 (int32_t)lround(radius * sin(number * golden_angle))};
+}
+
+// The middle of one of a pixel's sixteen columns or rows, counted on from its centre.
+static int32_t shift_to(uint32_t line)
+{
+    const int32_t size = SUBPIXELS / REFINEMENT_STEPS;
+    return (int32_t)((line + REFINEMENT_STEPS / 2) % REFINEMENT_STEPS) * size +
+           (size - SUBPIXELS) / 2;
+}
+
+tap refinement_prepare_step(refinement *refinement, uint32_t step)
+{
+    refinement->step = step;
+    for (uint32_t i = 0; i < OCCLUSION_TAPS; i++)
+        refinement->taps[i] = spiral_tap(i * REFINEMENT_STEPS + step, refinement->reach);
+    // A lattice with one sample in each column and row, in an order that spreads the early ones.
+    // The first is at the very centre, where depth is measured.
+    return step ? (tap){shift_to(step * 7), shift_to(step * 7 * 11)} : (tap){0, 0};
+}
+
+void refinement_free(refinement *refinement)
+{
+    free(refinement->memory);
+    *refinement = (struct refinement){0};
+}

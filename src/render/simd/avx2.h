@@ -1,0 +1,110 @@
+// Eight lanes. baseline.h says what each operation means.
+#pragma once
+
+#include <immintrin.h>
+
+typedef ints mask;
+
+#define ON_INTEGERS(intrinsic, a, b) ((ints)intrinsic((__m256i)(a), (__m256i)(b)))
+#define minimum_bytes(a, b) ON_INTEGERS(_mm256_min_epu8, a, b)
+#define maximum_bytes(a, b) ON_INTEGERS(_mm256_max_epu8, a, b)
+#define equal(a, b) ((a) == (b))
+#define negate(mask) (~(mask))
+#define mask_bits(mask) ((uint32_t)_mm256_movemask_ps((floats)(mask)))
+
+#define minimum_floats _mm256_min_ps
+#define maximum_floats _mm256_max_ps
+#define mul_add _mm256_fmadd_ps
+#define rough_inverse_sqrt _mm256_rsqrt_ps
+#define round_down _mm256_floor_ps
+#define round_to_ints(value) ((ints)_mm256_cvtps_epi32(value))
+#define gather(values, indices)                                                                    \
+    ((ints)_mm256_i32gather_epi32((const int *)(values), (__m256i)(indices), 4))
+
+#define interleave_low _mm256_unpacklo_ps
+#define interleave_high _mm256_unpackhi_ps
+#define low_pairs(a, b) _mm256_shuffle_ps(a, b, 0x44)
+#define high_pairs(a, b) _mm256_shuffle_ps(a, b, 0xee)
+#define even_lanes(a, b) _mm256_shuffle_ps(a, b, 0x88)
+#define odd_lanes(a, b) _mm256_shuffle_ps(a, b, 0xdd)
+
+INLINE mask less_floats(floats a, floats b)
+{
+    return a < b;
+}
+
+INLINE mask less_ints(ints a, ints b)
+{
+    return a < b;
+}
+
+INLINE ints choose_ints(mask mask, ints yes, ints no)
+{
+    return (ints)_mm256_blendv_ps((floats)no, (floats)yes, (floats)mask);
+}
+
+INLINE ints minimum_ints(ints a, ints b)
+{
+    return ON_INTEGERS(_mm256_min_epi32, a, b);
+}
+
+INLINE ints maximum_ints(ints a, ints b)
+{
+    return ON_INTEGERS(_mm256_max_epi32, a, b);
+}
+
+INLINE words blend_words(words a, words b, words weight)
+{
+    return a + (words)ON_INTEGERS(_mm256_mulhrs_epi16, b - a, weight << 7);
+}
+
+INLINE ints look_up(const int32_t table[16], ints indices)
+{
+    const __m256i *halves = (const __m256i *)table;
+    const ints low = ON_INTEGERS(_mm256_permutevar8x32_epi32, _mm256_loadu_si256(halves), indices);
+    const ints high =
+        ON_INTEGERS(_mm256_permutevar8x32_epi32, _mm256_loadu_si256(halves + 1), indices);
+    return choose_ints(indices << 28, high, low);
+}
+
+// For each four bits, the numbers of those that are set, a byte each.
+static const uint32_t selected_lanes[16] = {
+    0, 0,      1,      0x0100,   2,      0x0200,   0x0201,   0x020100,
+    3, 0x0300, 0x0301, 0x030100, 0x0302, 0x030200, 0x030201, 0x03020100,
+};
+
+INLINE uint32_t store_selected(void *to, ints value, uint32_t bits)
+{
+    const uint64_t upper = selected_lanes[bits >> 4] + 0x04040404u;
+    const uint64_t order = selected_lanes[bits & 15] | upper << 8 * __builtin_popcount(bits & 15);
+    const __m256i sources = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((long long)order));
+    _mm256_storeu_si256(to, _mm256_permutevar8x32_epi32((__m256i)value, sources));
+    return (uint32_t)__builtin_popcount(bits);
+}
+
+INLINE floats join_quads(const void *rows, const uint32_t *indices)
+{
+    return _mm256_set_m128(load_quad(rows, indices[4]), load_quad(rows, indices[0]));
+}
+
+INLINE floats repeat_pair(const uint32_t *pair)
+{
+    double both;
+    memcpy(&both, pair, sizeof both);
+    return (floats)_mm256_set1_pd(both);
+}
+
+// Broadcasts and blends, which leave the one shuffle port free.
+INLINE floats join_pairs(const uint32_t *values, const uint32_t *indices)
+{
+    const floats low =
+        _mm256_blend_ps(repeat_pair(values + indices[0]), repeat_pair(values + indices[1]), 0x0c);
+    const floats high =
+        _mm256_blend_ps(repeat_pair(values + indices[4]), repeat_pair(values + indices[5]), 0xc0);
+    return _mm256_blend_ps(low, high, 0xf0);
+}
+
+INLINE floats in_row_order(floats value)
+{
+    return __builtin_shufflevector(value, value, 0, 4, 1, 5, 2, 6, 3, 7);
+}

@@ -1,0 +1,92 @@
+// Sixteen lanes. baseline.h says what each operation means.
+#pragma once
+
+#include <immintrin.h>
+
+typedef __mmask16 mask;
+
+#define ON_INTEGERS(intrinsic, a, b) ((ints)intrinsic((__m512i)(a), (__m512i)(b)))
+#define minimum_bytes(a, b) ON_INTEGERS(_mm512_min_epu8, a, b)
+#define maximum_bytes(a, b) ON_INTEGERS(_mm512_max_epu8, a, b)
+#define equal(a, b) _mm512_cmpeq_epi32_mask((__m512i)(a), (__m512i)(b))
+#define negate _knot_mask16
+#define mask_bits(mask) ((uint32_t)(mask))
+
+#define minimum_floats _mm512_min_ps
+#define maximum_floats _mm512_max_ps
+#define mul_add _mm512_fmadd_ps
+#define rough_inverse_sqrt _mm512_rsqrt14_ps
+#define round_down _mm512_floor_ps
+#define round_to_ints(value) ((ints)_mm512_cvtps_epi32(value))
+#define gather(values, indices) ((ints)_mm512_i32gather_epi32((__m512i)(indices), values, 4))
+#define look_up(table, indices)                                                                    \
+    ON_INTEGERS(_mm512_permutexvar_epi32, indices, _mm512_loadu_si512(table))
+
+#define interleave_low _mm512_unpacklo_ps
+#define interleave_high _mm512_unpackhi_ps
+#define low_pairs(a, b) _mm512_shuffle_ps(a, b, 0x44)
+#define high_pairs(a, b) _mm512_shuffle_ps(a, b, 0xee)
+#define even_lanes(a, b) _mm512_shuffle_ps(a, b, 0x88)
+#define odd_lanes(a, b) _mm512_shuffle_ps(a, b, 0xdd)
+
+INLINE mask less_floats(floats a, floats b)
+{
+    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+}
+
+INLINE mask less_ints(ints a, ints b)
+{
+    return _mm512_cmplt_epi32_mask((__m512i)a, (__m512i)b);
+}
+
+INLINE ints choose_ints(mask mask, ints yes, ints no)
+{
+    return (ints)_mm512_mask_mov_epi32((__m512i)no, mask, (__m512i)yes);
+}
+
+INLINE ints minimum_ints(ints a, ints b)
+{
+    return ON_INTEGERS(_mm512_min_epi32, a, b);
+}
+
+INLINE ints maximum_ints(ints a, ints b)
+{
+    return ON_INTEGERS(_mm512_max_epi32, a, b);
+}
+
+INLINE words blend_words(words a, words b, words weight)
+{
+    return a + (words)ON_INTEGERS(_mm512_mulhrs_epi16, b - a, weight << 7);
+}
+
+// Compressing straight to memory is microcoded on Zen 4.
+INLINE uint32_t store_selected(void *to, ints value, uint32_t bits)
+{
+    _mm512_storeu_si512(to, _mm512_mask_compress_epi32((__m512i)value, (mask)bits, (__m512i)value));
+    return (uint32_t)__builtin_popcount(bits);
+}
+
+INLINE floats join_quads(const void *rows, const uint32_t *indices)
+{
+    floats joined = _mm512_castps128_ps512(load_quad(rows, indices[0]));
+    joined = _mm512_insertf32x4(joined, load_quad(rows, indices[4]), 1);
+    joined = _mm512_insertf32x4(joined, load_quad(rows, indices[8]), 2);
+    return _mm512_insertf32x4(joined, load_quad(rows, indices[12]), 3);
+}
+
+INLINE floats join_pairs(const uint32_t *values, const uint32_t *indices)
+{
+    __m512i joined = _mm512_broadcastq_epi64(_mm_loadu_si64(values + indices[0]));
+#pragma GCC unroll 8
+    for (uint32_t pair = 1; pair < 8; pair++)
+        joined =
+            _mm512_mask_broadcastq_epi64(joined, (__mmask8)(1u << pair),
+                                         _mm_loadu_si64(values + indices[pair / 2 * 4 + pair % 2]));
+    return (floats)joined;
+}
+
+INLINE floats in_row_order(floats value)
+{
+    return __builtin_shufflevector(value, value, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11,
+                                   15);
+}

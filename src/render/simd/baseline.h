@@ -1,0 +1,154 @@
+// Four lanes: SSE2 or NEON. This is also the place to read what each operation means.
+#pragma once
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#else
+#include <arm_neon.h>
+#endif
+
+typedef ints mask;
+
+INLINE mask less_floats(floats a, floats b)
+{
+    return a < b;
+}
+
+INLINE mask less_ints(ints a, ints b)
+{
+    return a < b;
+}
+
+INLINE mask equal(ints a, ints b)
+{
+    return a == b;
+}
+
+INLINE mask negate(mask mask)
+{
+    return ~mask;
+}
+
+INLINE ints choose_ints(mask mask, ints yes, ints no)
+{
+    return (mask & yes) | (~mask & no);
+}
+
+INLINE ints minimum_ints(ints a, ints b)
+{
+    return choose_ints(a < b, a, b);
+}
+
+INLINE ints maximum_ints(ints a, ints b)
+{
+    return choose_ints(a > b, a, b);
+}
+
+// Fused where the processor can.
+INLINE floats mul_add(floats a, floats b, floats c)
+{
+    return a * b + c;
+}
+
+// For values of less than 2^31 in size.
+INLINE floats round_down(floats value)
+{
+    const floats whole = __builtin_convertvector(__builtin_convertvector(value, ints), floats);
+    return whole + __builtin_convertvector(whole > value, floats);
+}
+
+// Bytes from `a` toward `b` by weight / 256, each in a word of its own.
+INLINE words blend_words(words a, words b, words weight)
+{
+    return ((a << 8) + (b - a) * weight + 128) >> 8;
+}
+
+INLINE ints gather(const void *values, ints indices)
+{
+    const int32_t *from = values;
+    return (ints){from[indices[0]], from[indices[1]], from[indices[2]], from[indices[3]]};
+}
+
+// The same, from a table of sixteen.
+INLINE ints look_up(const int32_t table[16], ints indices)
+{
+    return gather(table, indices);
+}
+
+// Stores the lanes named by `bits` side by side, and counts them. May write a whole vector.
+INLINE uint32_t store_selected(void *to, ints value, uint32_t bits)
+{
+    uint32_t count = 0;
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        ((int32_t *)to)[count] = value[lane];
+        count += bits >> lane & 1;
+    }
+    return count;
+}
+
+// In wider vectors, these shuffles act on each run of four lanes alike.
+#define interleave_low(a, b) __builtin_shufflevector(a, b, 0, 4, 1, 5)
+#define interleave_high(a, b) __builtin_shufflevector(a, b, 2, 6, 3, 7)
+#define low_pairs(a, b) __builtin_shufflevector(a, b, 0, 1, 4, 5)
+#define high_pairs(a, b) __builtin_shufflevector(a, b, 2, 3, 6, 7)
+#define even_lanes(a, b) __builtin_shufflevector(a, b, 0, 2, 4, 6)
+#define odd_lanes(a, b) __builtin_shufflevector(a, b, 1, 3, 5, 7)
+
+// A column that was transposed from consecutive rows, with row i in lane i.
+INLINE floats in_row_order(floats value)
+{
+    return value;
+}
+
+// Lanes i to i + 3 are the 16-byte row numbered indices[i].
+INLINE floats join_quads(const void *rows, const uint32_t *indices)
+{
+    return load_quad(rows, indices[0]);
+}
+
+// Lanes i to i + 3 are the two values at indices[i], and then the two at indices[i + 1].
+INLINE floats join_pairs(const uint32_t *values, const uint32_t *indices)
+{
+    typedef uint64_t longs __attribute__((vector_size(16)));
+    uint64_t low, high;
+    memcpy(&low, values + indices[0], sizeof low);
+    memcpy(&high, values + indices[1], sizeof high);
+    return (floats)(longs){low, high};
+}
+
+#ifdef __SSE2__
+
+#define minimum_floats _mm_min_ps
+#define maximum_floats _mm_max_ps
+#define rough_inverse_sqrt _mm_rsqrt_ps
+#define mask_bits(mask) ((uint32_t)_mm_movemask_ps((floats)(mask)))
+#define round_to_ints(value) ((ints)_mm_cvtps_epi32(value))
+#define minimum_bytes(a, b) ((ints)_mm_min_epu8((__m128i)(a), (__m128i)(b)))
+#define maximum_bytes(a, b) ((ints)_mm_max_epu8((__m128i)(a), (__m128i)(b)))
+
+#else
+
+INLINE floats minimum_floats(floats a, floats b)
+{
+    return (floats)choose_ints(a < b, (ints)a, (ints)b);
+}
+
+INLINE floats maximum_floats(floats a, floats b)
+{
+    return (floats)choose_ints(a > b, (ints)a, (ints)b);
+}
+
+// Good to 11 bits or more.
+INLINE floats rough_inverse_sqrt(floats value)
+{
+    const floats estimate = vrsqrteq_f32(value);
+    return estimate * vrsqrtsq_f32(value * estimate, estimate);
+}
+
+// Bit i is lane i.
+#define mask_bits(mask) ((uint32_t)vaddvq_s32((mask) & (ints){1, 2, 4, 8}))
+#define round_to_ints vcvtnq_s32_f32
+#define minimum_bytes(a, b) ((ints)vminq_u8((uint8x16_t)(a), (uint8x16_t)(b)))
+#define maximum_bytes(a, b) ((ints)vmaxq_u8((uint8x16_t)(a), (uint8x16_t)(b)))
+
+#endif

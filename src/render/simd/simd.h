@@ -1,0 +1,205 @@
+// Vectors as wide as the instruction set being compiled for. Arithmetic on them is the compiler's
+// own; each instruction set's header adds the few operations that C cannot say.
+//
+// Every operation gives the same bits on every instruction set, except mul_add() and
+// rough_inverse_sqrt(), which are for lighting only.
+#pragma once
+
+#include <stdalign.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(KERNELS_AVX512)
+#define LANES 16
+#elif defined(KERNELS_AVX2)
+#define LANES 8
+#else
+#define LANES 4
+#endif
+
+// Vectors must stay in registers, so what takes or gives them is always inlined.
+#define INLINE static inline __attribute__((always_inline))
+
+typedef float floats __attribute__((vector_size(4 * LANES)));
+typedef int32_t ints __attribute__((vector_size(4 * LANES)));
+typedef uint32_t uints __attribute__((vector_size(4 * LANES)));
+typedef uint16_t words __attribute__((vector_size(4 * LANES)));
+typedef float quad __attribute__((vector_size(16)));
+
+INLINE quad load_quad(const void *base, size_t index)
+{
+    quad value;
+    memcpy(&value, (const char *)base + index * sizeof value, sizeof value);
+    return value;
+}
+
+// A vector's lanes, for scalar code. Loading them is quicker than extracting each in turn, which
+// the compiler would do if the empty statement did not hide where they came from.
+typedef struct lanes {
+    alignas(uints) uint32_t at[LANES];
+} lanes;
+
+INLINE void spill(lanes *lanes, ints value)
+{
+    memcpy(lanes->at, &value, sizeof value);
+    __asm__("" : "+m"(*lanes));
+}
+
+#if defined(KERNELS_AVX512)
+#include "render/simd/avx512.h"
+#elif defined(KERNELS_AVX2)
+#include "render/simd/avx2.h"
+#else
+#include "render/simd/baseline.h"
+#endif
+
+// A `mask` holds a truth value for each lane. With a NaN, minimum() and maximum() give `b`.
+#define FOR_TYPE(value, name) _Generic((value), floats : name##_floats, ints : name##_ints)
+#define less(a, b) FOR_TYPE(a, less)(a, b)
+#define minimum(a, b) FOR_TYPE(a, minimum)(a, b)
+#define maximum(a, b) FOR_TYPE(a, maximum)(a, b)
+#define choose(mask, yes, no) FOR_TYPE(yes, choose)(mask, yes, no)
+#define clamp(value, low, high) FOR_TYPE(value, clamp)(value, low, high)
+
+enum { ALL_LANES = (1 << LANES) - 1 };
+
+INLINE floats splat(float value)
+{
+    return value - (floats){0};
+}
+
+INLINE ints splat_int(int32_t value)
+{
+    return value + (ints){0};
+}
+
+INLINE ints load_ints(const void *from)
+{
+    ints value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+INLINE floats load_floats(const void *from)
+{
+    return (floats)load_ints(from);
+}
+
+INLINE void store_ints(void *to, ints value)
+{
+    memcpy(to, &value, sizeof value);
+}
+
+INLINE void store_floats(void *to, floats value)
+{
+    store_ints(to, (ints)value);
+}
+
+INLINE ints lane_numbers(void)
+{
+    static const int32_t numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return load_ints(numbers);
+}
+
+INLINE floats choose_floats(mask mask, floats yes, floats no)
+{
+    return (floats)choose_ints(mask, (ints)yes, (ints)no);
+}
+
+// NaN becomes `low`.
+INLINE floats clamp_floats(floats value, float low, float high)
+{
+    return minimum(maximum(value, splat(low)), splat(high));
+}
+
+INLINE ints clamp_ints(ints value, int32_t low, int32_t high)
+{
+    return minimum(maximum(value, splat_int(low)), splat_int(high));
+}
+
+INLINE floats to_floats(ints value)
+{
+    return __builtin_convertvector(value, floats);
+}
+
+// Toward zero.
+INLINE ints to_ints(floats value)
+{
+    return __builtin_convertvector(value, ints);
+}
+
+INLINE floats absolute(floats value)
+{
+    return (floats)((ints)value & INT32_MAX);
+}
+
+INLINE bool any(mask mask)
+{
+    return mask_bits(mask) != 0;
+}
+
+INLINE bool all(mask mask)
+{
+    return mask_bits(mask) == ALL_LANES;
+}
+
+INLINE mask has_bits(ints value, int32_t bits)
+{
+    return negate(equal(value & bits, splat_int(0)));
+}
+
+// The lanes that are within an array when `remaining` of its items are left.
+INLINE mask first_lanes(uint32_t remaining)
+{
+    return less(lane_numbers(), splat_int((int32_t)remaining));
+}
+
+// Takes the lowest lane out of mask_bits().
+INLINE uint32_t next_lane(uint32_t *bits)
+{
+    const uint32_t lane = (uint32_t)__builtin_ctz(*bits);
+    *bits &= *bits - 1;
+    return lane;
+}
+
+// One step of Newton's method makes it good to about 22 bits.
+INLINE floats inverse_sqrt(floats value)
+{
+    const floats rough = rough_inverse_sqrt(value);
+    return rough * mul_add(value * rough, rough * -0.5f, splat(1.5f));
+}
+
+// The four fields of a 16-byte struct, for one struct in each lane.
+typedef struct columns {
+    floats x, y, z, w;
+} columns;
+
+// Each run of four lanes is a 4x4 matrix of its own.
+INLINE columns transpose(floats a, floats b, floats c, floats d)
+{
+    const floats ab_low = interleave_low(a, b), ab_high = interleave_high(a, b);
+    const floats cd_low = interleave_low(c, d), cd_high = interleave_high(c, d);
+    return (columns){low_pairs(ab_low, cd_low), high_pairs(ab_low, cd_low),
+                     low_pairs(ab_high, cd_high), high_pairs(ab_high, cd_high)};
+}
+
+// Whole structs are loaded and then transposed, which beats four gathers on every processor.
+INLINE columns load_rows(const void *rows, ints indices)
+{
+    lanes lanes;
+    spill(&lanes, indices);
+    return transpose(join_quads(rows, lanes.at), join_quads(rows, lanes.at + 1),
+                     join_quads(rows, lanes.at + 2), join_quads(rows, lanes.at + 3));
+}
+
+// Two neighbouring 32-bit values in each lane.
+typedef struct pairs {
+    ints first, second;
+} pairs;
+
+INLINE pairs load_pairs(const uint32_t *values, const lanes *indices)
+{
+    const floats low = join_pairs(values, indices->at), high = join_pairs(values, indices->at + 2);
+    return (pairs){(ints)even_lanes(low, high), (ints)odd_lanes(low, high)};
+}
