@@ -36,6 +36,15 @@ includes = include_directories('include', 'src')
 
 subdir('src')
 
+tumble = executable(
+  'tumble',
+  cli_sources,
+  sample,
+  c_args: strict_warnings + cli_arguments,
+  dependencies: program,
+  install: true,
+)
+
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   subdir('tests')

@@ -52,3 +52,5 @@ program = declare_dependency(
   compile_args: program_arguments,
   dependencies: program_dependencies,
 )
+
+subdir('cli')

@@ -1,2 +1,3 @@
 subdir('support')
 subdir('unit')
+subdir('end_to_end')
