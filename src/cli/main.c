@@ -7,7 +7,9 @@
 #include "cli/messages.h"
 #include "cli/names.h"
 #include "cli/sample.h"
+#include "terminal/terminal.h"
 #include "viewer/options.h"
+#include "window/window.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -99,8 +101,22 @@ static bool run_on_model(settings *settings, bool *has_defects, tumble_error *er
         is_done = info_print(model, settings->is_json, error);
     if (is_done && settings->job == JOB_CHECK)
         is_done = check_print(model, settings, has_defects, error);
+    if (is_done && settings->job == JOB_PRINT)
+        is_done = terminal_print(settings, model, error);
     tumble_model_destroy(model);
     return is_done;
+}
+
+static bool run_viewer(const settings *settings, tumble_error *error)
+{
+    if (!window_is_available())
+        error_set(error, TUMBLE_ERROR_UNSUPPORTED,
+                  "there is no display or terminal; use --output FILE.png for a picture");
+    else if (window_run(settings, SAMPLE_FILES, SAMPLE_FILE_COUNT, error))
+        return true;
+    // DISPLAY often outlives its display, as in a tmux session that an earlier login started.
+    return error->status == TUMBLE_ERROR_UNSUPPORTED && terminal_is_available() &&
+           terminal_run(settings, SAMPLE_FILES, SAMPLE_FILE_COUNT, error);
 }
 
 static bool run(settings *settings, bool *has_defects, tumble_error *error)
@@ -118,9 +134,12 @@ static bool run(settings *settings, bool *has_defects, tumble_error *error)
         return names_check(settings, error) &&
                (settings->output_folder ? batch_run(settings, error)
                                         : run_on_model(settings, has_defects, error));
+    case JOB_PRINT:
+        return run_on_model(settings, has_defects, error);
+    case JOB_TERMINAL:
+        return terminal_run(settings, SAMPLE_FILES, SAMPLE_FILE_COUNT, error);
     default:
-        return error_set(error, TUMBLE_ERROR_UNSUPPORTED,
-                         "there is no display or terminal; use --output FILE.png for a picture");
+        return run_viewer(settings, error);
     }
 }
 

@@ -121,7 +121,9 @@ static char stroke_character(stroke stroke, patch patch)
         return '_';
     if (degrees < 8)
         return '-';
-    return stroke.height < 0.42f ? '.' : stroke.height < 0.7f ? '-' : '\'';
+    if (stroke.height < 0.42f)
+        return '.';
+    return stroke.height < 0.7f ? '-' : '\'';
 }
 
 // The character already carries the brightness. The colour keeps the hue, but moves toward a

@@ -7,6 +7,7 @@ chafa = dependency(
 )
 has_terminal = ncurses.found() and chafa.found()
 if has_terminal
+  features += 'terminal'
   program_sources += files(
     'abilities.c',
     'ascii.c',
