@@ -3,9 +3,12 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "load/assimp.h"
 #include "load/merge.h"
 #include "load/obj.h"
+#include "load/ply.h"
 #include "load/repair.h"
+#include "load/stl.h"
 #include "model/model.h"
 
 #include <SDL_stdinc.h>
@@ -15,11 +18,17 @@
 
 typedef struct format {
     const char *extension;
-    bool (*read)(reader *reader);
+    bool (*read)(reader *reader); // NULL: this build lacks it.
 } format;
 
+#ifndef HAVE_ASSIMP
+#define assimp_read NULL
+#endif
+
 static const format formats[] = {
-    {".obj", obj_read},
+    {".obj", obj_read},     {".stl", stl_read},    {".ply", ply_read},
+    {".gltf", assimp_read}, {".glb", assimp_read}, {".fbx", assimp_read},
+    {".dae", assimp_read},  {".3mf", assimp_read}, {".3ds", assimp_read},
 };
 
 static const format *find_format(const char *path)
@@ -32,7 +41,8 @@ static const format *find_format(const char *path)
 
 bool load_knows_extension(const char *path)
 {
-    return find_format(path);
+    const format *format = find_format(path);
+    return format && format->read;
 }
 
 // Names the cause for the files that most often stand in for a model.
@@ -53,7 +63,7 @@ static bool check_start(reader *reader)
 static bool fail_on_extension(reader *reader)
 {
     char known[128] = "";
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+    for (size_t i = 0; i < COUNT_OF(formats) && formats[i].read; i++) {
         SDL_strlcat(known, " ", sizeof known);
         SDL_strlcat(known, formats[i].extension, sizeof known);
     }
@@ -61,14 +71,25 @@ static bool fail_on_extension(reader *reader)
                        known);
 }
 
+static bool read_format(reader *reader, const format *format)
+{
+    // A file with any other name may still be an OBJ, such as "ship.obj.1" or "ship.txt".
+    if (!format)
+        return obj_read(reader);
+    if (!format->read)
+        return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
+                           "%s files need Assimp, and this build is without it (-Dassimp=enabled)",
+                           format->extension);
+    return format->read(reader);
+}
+
 static bool read_file(reader *reader, const char *path)
 {
     if (!source_open(&reader->source, path, reader->options, reader->error))
         return false;
-    // A file with any other name may still be an OBJ, such as "ship.obj.1" or "ship.txt".
     const format *format = find_format(path);
-    bool is_read = check_start(reader) && reader_add_source_path(reader, path) &&
-                   (format ? format->read(reader) : obj_read(reader));
+    bool is_read =
+        check_start(reader) && reader_add_source_path(reader, path) && read_format(reader, format);
     source_close(&reader->source);
     is_read = is_read && repair_scene(reader) && reader_finish_warnings(reader) &&
               reader_progress(reader, 1);

@@ -1,4 +1,5 @@
 library_sources += files(
+  'arrays.c',
   'chunks.c',
   'column.c',
   'finder.c',
@@ -13,9 +14,24 @@ library_sources += files(
   'obj_chunk.c',
   'obj_geometry.c',
   'obj_state.c',
+  'ply.c',
+  'ply_binary.c',
+  'ply_header.c',
+  'ply_records.c',
+  'ply_text.c',
   'reader.c',
   'repair.c',
   'source.c',
   'statement.c',
+  'stl.c',
+  'stl_text.c',
   'textures.c',
 )
+
+assimp = dependency('assimp', required: get_option('assimp'), include_type: 'system')
+if assimp.found()
+  features += 'assimp'
+  library_sources += files('assimp.c', 'assimp_geometry.c', 'assimp_material.c')
+  library_arguments += '-DHAVE_ASSIMP'
+  library_dependencies += [assimp, dependency('threads')]
+endif

@@ -119,6 +119,12 @@ bool reader_add_material(reader *reader, const char *name, size_t length, materi
     return string_list_add(&catalog->material_names, name, length) || reader_out_of_memory(reader);
 }
 
+bool reader_add_default_material(reader *reader)
+{
+    return reader_add_material(reader, DEFAULT_MATERIAL_NAME, strlen(DEFAULT_MATERIAL_NAME),
+                               material_default());
+}
+
 bool reader_add_source_path(reader *reader, const char *path)
 {
     return string_list_add(&reader->scene->catalog.source_paths, path, strlen(path)) ||

@@ -73,4 +73,5 @@ bool reader_progress(reader *reader, double fraction);
 bool reader_add_part(reader *reader, const char *name, size_t length);
 bool reader_add_default_part(reader *reader); // Named after the file.
 bool reader_add_material(reader *reader, const char *name, size_t length, material material);
+bool reader_add_default_material(reader *reader);
 bool reader_add_source_path(reader *reader, const char *path);

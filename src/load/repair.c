@@ -141,9 +141,7 @@ static bool add_default_runs(reader *reader)
         elements->runs[elements->run_count++] = run;
         is_needed = true;
     }
-    return !is_needed || (reader_add_default_part(reader) &&
-                          reader_add_material(reader, DEFAULT_MATERIAL_NAME,
-                                              strlen(DEFAULT_MATERIAL_NAME), material_default()));
+    return !is_needed || (reader_add_default_part(reader) && reader_add_default_material(reader));
 }
 
 static bool is_usable_normal(const float normal[3])

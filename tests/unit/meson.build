@@ -1,10 +1,13 @@
 # One program for each test_NAME.c.
 library_tests = [
+  'arrays',
   'check',
   'normals',
   'pick',
+  'ply',
   'pool',
   'section',
+  'stl',
   'weld',
 ]
 

@@ -1,0 +1,26 @@
+// Turns what Assimp has parsed into a scene.
+#pragma once
+
+#include "load/reader.h"
+
+#include <assimp/scene.h>
+
+// How one of Assimp's materials came out.
+typedef struct assimp_material {
+    uint32_t number;  // In the scene's catalog.
+    uint32_t channel; // Which of a mesh's sets of texture coordinates it uses.
+    bool is_used;
+    bool is_gltf; // Then vertex colours are linear, and multiply `base_color`.
+    struct aiColor4D base_color;
+} assimp_material;
+
+// Adds those that some mesh uses, with their textures, and fills in one of `materials` for each.
+bool assimp_add_materials(reader *reader, const struct aiScene *imported,
+                          assimp_material *materials);
+
+// 0xffRRGGBB
+uint32_t assimp_vertex_color(const assimp_material *material, struct aiColor4D color);
+
+// Adds each node's meshes as a part, where its transform and its ancestors' put them.
+bool assimp_add_geometry(reader *reader, const struct aiScene *imported,
+                         const assimp_material *materials);

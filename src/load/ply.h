@@ -1,0 +1,6 @@
+// PLY, as text or as binary in either byte order: meshes, lines and point clouds.
+#pragma once
+
+#include "load/reader.h"
+
+bool ply_read(reader *reader);

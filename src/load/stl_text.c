@@ -1,0 +1,240 @@
+// Text STL. Only a few words matter: `solid` starts a part, `vertex` gives a corner, and `loop`,
+// `endloop` and `endfacet` come between one facet's corners and the next's.
+#include "load/stl.h"
+
+#include "base/memory.h"
+#include "load/chunks.h"
+#include "load/column.h"
+#include "load/number.h"
+#include "mesh/weld.h"
+
+#include <stdalign.h>
+
+typedef enum statement_kind { VERTEX, BAD_VERTEX, FACET_BREAK, SOLID, END_SOLID } statement_kind;
+
+typedef struct statement {
+    double position[3];
+    uint32_t line; // Within its chunk, from 0.
+    statement_kind kind;
+} statement;
+
+typedef struct stl_chunk {
+    alignas(CACHE_LINE) column statements;
+    string_list names; // One for each SOLID.
+    uint32_t line_count;
+} stl_chunk;
+
+typedef struct stl_text {
+    reader *reader;
+    stl_chunk *chunks;
+    column corners, runs;
+    uint64_t line;      // At the start of the chunk being settled.
+    size_t facet_start; // Among the corners.
+    bool is_facet_bad, is_solid_open;
+} stl_text;
+
+// In any letter case. `word` is a lower-case literal, so the loop unrolls.
+static inline bool is_word(const char *text, const char *word)
+{
+    const size_t length = strlen(word);
+    for (size_t i = 0; i < length; i++)
+        if ((text[i] | 0x20) != word[i])
+            return false;
+    return (unsigned char)text[length] <= ' ';
+}
+
+static const char *parse_vertex(const char *text, statement *statement)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        const char *end = number_parse(skip_blanks(text), &statement->position[axis]);
+        if (!end || (unsigned char)*end > ' ') {
+            statement->kind = BAD_VERTEX;
+            break;
+        }
+        text = end;
+    }
+    return text;
+}
+
+// A name is the rest of its line, unless the whole file is on that line.
+static const char *find_name_end(const char *text)
+{
+    for (const char *word = skip_blanks(text); !is_line_end(*word); word = skip_blanks(text)) {
+        const char *end = find_word_end(word);
+        if (is_word(word, "facet") && is_word(skip_blanks(end), "normal"))
+            break;
+        text = end;
+    }
+    return text;
+}
+
+static inline bool find_kind(const char *word, statement_kind *kind)
+{
+    if (is_word(word, "vertex"))
+        *kind = VERTEX;
+    else if (is_word(word, "loop") || is_word(word, "endloop") || is_word(word, "endfacet"))
+        *kind = FACET_BREAK;
+    else if (is_word(word, "solid"))
+        *kind = SOLID;
+    else if (is_word(word, "endsolid") || is_word(word, "end"))
+        *kind = END_SOLID;
+    else
+        return false;
+    return true;
+}
+
+// Gives the end of the statement at `word`, or NULL for want of memory.
+static const char *parse_statement(stl_chunk *chunk, const char *word)
+{
+    const char *text = find_word_end(word);
+    statement_kind kind;
+    if (!find_kind(word, &kind))
+        return text;
+    statement *statement = column_push(&chunk->statements, sizeof *statement);
+    if (!statement)
+        return NULL;
+    statement->kind = kind;
+    statement->line = chunk->line_count;
+    if (kind == VERTEX)
+        return parse_vertex(text, statement);
+    if (kind == FACET_BREAK)
+        return text;
+    const char *name = skip_blanks(text), *end = find_name_end(name);
+    return kind == END_SOLID || string_list_add(&chunk->names, name, (size_t)(end - name)) ? end
+                                                                                           : NULL;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the type is chunk_steps'.
+static bool parse_chunk(void *context, uint32_t slot, char *start, char *end)
+{
+    stl_chunk *chunk = &((stl_text *)context)->chunks[slot];
+    chunk->statements.count = chunk->line_count = 0;
+    string_list_free(&chunk->names);
+    for (const char *text = start; text && text < end;) {
+        text = skip_blanks(text);
+        if (is_line_end(*text)) {
+            text = find_next_line(text);
+            chunk->line_count++;
+        } else if (!(text = parse_statement(chunk, text))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_corner(stl_text *stl, const double position[3], uint64_t repeats)
+{
+    // A few writers put polygons in a loop. A fourth corner adds a triangle to the fan.
+    const size_t count = stl->corners.count, added = count - stl->facet_start < 3 ? 1 : 3;
+    if (!column_extend(&stl->corners, added, sizeof(double[3]), repeats))
+        return reader_out_of_memory(stl->reader);
+    double(*corners)[3] = stl->corners.items;
+    if (added == 3) {
+        memcpy(corners[count], corners[stl->facet_start], sizeof *corners);
+        memcpy(corners[count + 1], corners[count - 1], sizeof *corners);
+    }
+    memcpy(corners[count + added - 1], position, sizeof *corners);
+    return true;
+}
+
+static void close_facet(stl_text *stl, uint64_t line)
+{
+    const bool is_short = (stl->corners.count - stl->facet_start) % 3 != 0;
+    if (is_short && !stl->is_facet_bad)
+        reader_warn(stl->reader, stl->reader->source.path, line,
+                    "a facet has fewer than three vertices; skipped it");
+    if (is_short || stl->is_facet_bad)
+        stl->corners.count = stl->facet_start;
+    stl->facet_start = stl->corners.count;
+    stl->is_facet_bad = false;
+}
+
+static bool start_part(stl_text *stl, const char *name)
+{
+    const uint32_t part = (uint32_t)stl->runs.count;
+    mesh_run *run = column_push(&stl->runs, sizeof *run);
+    if (!run)
+        return reader_out_of_memory(stl->reader);
+    *run = (mesh_run){.first = (uint32_t)(stl->corners.count / 3), .part = part};
+    return *name ? reader_add_part(stl->reader, name, strlen(name))
+                 : reader_add_default_part(stl->reader);
+}
+
+static bool settle_chunk(void *context, uint32_t slot, uint64_t remaining)
+{
+    stl_text *stl = context;
+    const stl_chunk *chunk = &stl->chunks[slot];
+    const statement *statements = chunk->statements.items;
+    const uint64_t repeats = (remaining + 1) * chunk->statements.count / 2;
+    size_t name_count = 0;
+    for (size_t i = 0; i < chunk->statements.count; i++) {
+        const statement_kind kind = statements[i].kind;
+        const uint64_t line = stl->line + statements[i].line;
+        if (kind == VERTEX) {
+            if ((stl->runs.count == 0 && !start_part(stl, "")) ||
+                !add_corner(stl, statements[i].position, repeats))
+                return false;
+        } else if (kind == BAD_VERTEX) {
+            stl->is_facet_bad = true;
+            reader_warn(stl->reader, stl->reader->source.path, line,
+                        "a vertex needs three numbers; skipped its facet");
+        } else {
+            close_facet(stl, line);
+            stl->is_solid_open = kind != END_SOLID;
+            if (kind == SOLID && !start_part(stl, chunk->names.items[name_count++]))
+                return false;
+        }
+    }
+    stl->line += chunk->line_count;
+    return reader_check_count(stl->reader, stl->corners.count / 3, "triangles");
+}
+
+static bool build_mesh(stl_text *stl)
+{
+    reader *reader = stl->reader;
+    // The last number of an open facet may have lost digits.
+    const uint32_t corner_count = (uint32_t)stl->facet_start;
+    if (corner_count == 0)
+        return true;
+    if (stl->is_solid_open)
+        reader_warn(reader, reader->source.path, stl->line - 1,
+                    "the file ends without endsolid, and may be cut short; kept its whole facets");
+    double(*corners)[3] = stl->corners.items;
+    uint32_t *indices = weld_doubles(corners[0], 3, corner_count, reader->pool);
+    if (!indices)
+        return reader_out_of_memory(reader);
+    mesh *mesh = &reader->scene->mesh;
+    stl->corners.count = mesh->position_count = weld_renumber(indices, corner_count);
+    // No index is above its corner's, so nothing is overwritten before it is read.
+    for (uint32_t corner = 0; corner < corner_count; corner++)
+        memmove(corners[indices[corner]], corners[corner], sizeof *corners);
+    mesh->positions = column_take(&stl->corners, sizeof *corners);
+
+    mesh_elements *triangles = &mesh->elements[TRIANGLES];
+    *triangles = (mesh_elements){.count = corner_count / 3, .positions = indices};
+    triangles->run_count = (uint32_t)stl->runs.count;
+    triangles->runs = column_take(&stl->runs, sizeof(mesh_run));
+    return reader_add_default_material(reader);
+}
+
+bool stl_read_text(reader *reader)
+{
+    uint64_t start;
+    if (!source_begin_text(&reader->source, &start, reader->error))
+        return false;
+    const uint32_t slot_count = chunks_slot_count(reader);
+    stl_text stl = {
+        .reader = reader, .chunks = memory_zeroed(slot_count, sizeof(stl_chunk)), .line = 1};
+    if (!stl.chunks)
+        return reader_out_of_memory(reader);
+    const chunk_steps steps = {.parse = parse_chunk, .settle = settle_chunk};
+    const bool is_read = chunks_read(reader, start, &steps, &stl) && build_mesh(&stl);
+    for (uint32_t i = 0; i < slot_count; i++) {
+        free(stl.chunks[i].statements.items);
+        string_list_free(&stl.chunks[i].names);
+    }
+    free(stl.chunks);
+    free(stl.corners.items);
+    free(stl.runs.items);
+    return is_read;
+}

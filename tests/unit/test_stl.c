@@ -1,0 +1,142 @@
+#include "support/loaded.h"
+
+#include <stdio.h>
+
+#define FACET(a, b, c)                                                                             \
+    "facet normal 0 0 0\nouter loop\nvertex " a "\nvertex " b "\nvertex " c "\nendloop\nendfacet"  \
+                                                                            "\n"
+#define LOWER FACET("0 0 0", "1 0 0", "1 1 0")
+#define UPPER FACET("-0 0 0", "1.0e+0 1 0", "0 1 0")
+
+static const float square[][3][3] = {{{0, 0, 0}, {1, 0, 0}, {1, 1, 0}},
+                                     {{0, 0, 0}, {1, 1, 0}, {0, 1, 0}}};
+
+static void assert_square(const loaded *loaded)
+{
+    assert_string_equal(loaded->error.message, "");
+    const mesh *mesh = &loaded->scene.mesh;
+    assert_int_equal(mesh->elements[TRIANGLES].count, 2);
+    assert_int_equal(mesh->position_count, 4);
+    for (uint32_t corner = 0; corner < 6; corner++)
+        for (int axis = 0; axis < 3; axis++)
+            assert_near(loaded_position(loaded, corner)[axis], square[corner / 3][corner % 3][axis],
+                        0);
+}
+
+static void text_is_read_however_it_is_laid_out(void **state)
+{
+    (void)state;
+    const char *const texts[] = {
+        "solid a\n" LOWER UPPER "endsolid a\n",
+        "\xef\xbb\xbf\n solid\n\n" LOWER UPPER "end solid",
+        LOWER UPPER "endsolid\n",
+        "solid vertex 5 5 5\n" LOWER UPPER "endsolid vertex 5 5 5\n",
+        "SOLID\rFACET NORMAL NAN NAN NAN\rOUTER LOOP\r\tVERTEX\t0\t0\t0\rVERTEX 1,0 0 0\r"
+        "VERTEX 1 1 0\r\nVERTEX 0 1 0\rENDLOOP\rENDFACET\rENDSOLID\r",
+        "solid a facet normal 0 0 1 outer loop vertex 0 0 0 vertex 1 0 0 vertex 1 1 0 endloop "
+        "endfacet " UPPER "endsolid",
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        loaded loaded = load_text("a.stl", texts[i]);
+        assert_square(&loaded);
+        assert_int_equal(loaded.scene.catalog.warnings.count, 0);
+        scene_free(&loaded.scene);
+    }
+}
+
+static void each_solid_is_a_part(void **state)
+{
+    (void)state;
+    loaded loaded =
+        load_text("a.stl", "solid left half \n" LOWER "endsolid\nsolid b\n" UPPER "endsolid\n");
+    assert_square(&loaded);
+    const mesh_run *runs = loaded.scene.mesh.elements[TRIANGLES].runs;
+    assert_string_equal(loaded.scene.catalog.part_names.items[runs[0].part], "left half");
+    assert_string_equal(loaded.scene.catalog.part_names.items[runs[1].part], "b");
+    assert_int_equal(runs[1].first, 1);
+    scene_free(&loaded.scene);
+}
+
+static void text_keeps_survey_coordinates(void **state)
+{
+    (void)state;
+    loaded loaded =
+        load_text("a.stl", FACET("5400000.01 0 0", "5400000.02 0 0", "0 1 0") "endsolid");
+    assert_near(loaded_position(&loaded, 0)[0], 5400000.01, 0);
+    assert_near(loaded_position(&loaded, 1)[0], 5400000.02, 0);
+    scene_free(&loaded.scene);
+}
+
+static void a_broken_facet_is_skipped_alone(void **state)
+{
+    (void)state;
+    const char *const cases[][2] = {
+        {LOWER FACET("0 0 0", "1 x 0", "2 2 2") UPPER "endsolid", "a.stl:11: a vertex needs three"},
+        {LOWER "outer loop\nvertex 3 3 3\nendloop\n" UPPER "endsolid",
+         "a.stl:10: a facet has fewer"},
+        {LOWER UPPER "outer loop\nvertex 0 0 0\nvertex 0 0 1\nvertex 0 1 1",
+         "a.stl:18: the file ends"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        loaded loaded = load_text("a.stl", cases[i][0]);
+        assert_square(&loaded);
+        assert_only_warning(&loaded, cases[i][1]);
+        scene_free(&loaded.scene);
+    }
+}
+
+static loaded load_binary_square(const char *header, uint32_t claimed, size_t size)
+{
+    uint8_t bytes[256] = {0};
+    snprintf((char *)bytes, 81, "%-80s", header);
+    put_number(bytes + 80, claimed, 4, false);
+    for (size_t i = 0; i < 18; i++)
+        put_number(bytes + 84 + i / 9 * 50 + 12 + i % 9 * 4,
+                   float_bits(square[i / 9][i / 3 % 3][i % 3]), 4, false);
+    return load_bytes("a.STL", bytes, size);
+}
+
+static void binary_is_read_whatever_its_header_says(void **state)
+{
+    (void)state;
+    const char *const headers[] = {"", "solid part", "solid a\nfacet normal 0 0 1\nouter loop\n"};
+    for (size_t i = 0; i <= COUNT_OF(headers); i++) {
+        // The last has a line end after it, as some writers add.
+        loaded loaded = i < COUNT_OF(headers) ? load_binary_square(headers[i], 2, 184)
+                                              : load_binary_square("solid", 2, 186);
+        assert_square(&loaded);
+        assert_int_equal(loaded.scene.catalog.warnings.count, 0);
+        scene_free(&loaded.scene);
+    }
+}
+
+static void a_count_that_was_never_filled_in_is_worked_out(void **state)
+{
+    (void)state;
+    loaded loaded = load_binary_square("", 0, 184);
+    assert_square(&loaded);
+    assert_only_warning(&loaded, "claims 0 triangles");
+    scene_free(&loaded.scene);
+}
+
+static void a_count_past_the_end_is_refused(void **state)
+{
+    (void)state;
+    assert_refused(load_binary_square("solid", 2, 183), "claims 2 triangles, but the file holds 1");
+    assert_refused(load_binary_square("", UINT32_MAX, 184), "claims 4294967295 triangles");
+    assert_refused(load_binary_square("", 2, 83), "ends inside its header");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(text_is_read_however_it_is_laid_out),
+        cmocka_unit_test(each_solid_is_a_part),
+        cmocka_unit_test(text_keeps_survey_coordinates),
+        cmocka_unit_test(a_broken_facet_is_skipped_alone),
+        cmocka_unit_test(binary_is_read_whatever_its_header_says),
+        cmocka_unit_test(a_count_that_was_never_filled_in_is_worked_out),
+        cmocka_unit_test(a_count_past_the_end_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
