@@ -12,6 +12,7 @@ library_sources += files(
   'number.c',
   'obj.c',
   'obj_chunk.c',
+  'obj_element.c',
   'obj_geometry.c',
   'obj_state.c',
   'ply.c',

@@ -11,9 +11,6 @@ static const double powers_of_ten[EXACT_POWERS + 1] = {
     1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
 };
 
-static const uint32_t digit_shifts[] = {1,      10,      100,      1000,     10000,
-                                        100000, 1000000, 10000000, 100000000};
-
 // digits x 10^exponent
 typedef struct decimal {
     uint64_t digits;
@@ -46,7 +43,7 @@ static const char *append_digits(const char *text, decimal *number, int step)
     while (number->digits < UINT64_MAX / 1000000000) {
         uint32_t digits;
         const uint32_t count = number_parse_digits(text, &digits);
-        number->digits = number->digits * digit_shifts[count] + digits;
+        number->digits = number->digits * number_shifts[count] + digits;
         number->exponent += step * (int)count;
         text += count;
         if (count < 8)
@@ -103,14 +100,13 @@ static const char *parse_magnitude(const char *start, double *magnitude)
     return text;
 }
 
-const char *number_parse(const char *text, double *value)
+const char *number_parse_any(const char *text, double *value)
 {
-    // Signs come at random, so arithmetic is faster than a branch.
     const bool is_negative = *text == '-';
-    text += is_negative | (*text == '+');
+    text += is_negative || *text == '+';
     double magnitude;
     text = parse_magnitude(text, &magnitude);
     if (text)
-        *value = magnitude * (1 - 2 * is_negative);
+        *value = is_negative ? -magnitude : magnitude;
     return text;
 }

@@ -12,6 +12,10 @@ static inline bool is_digit(char c)
     return (unsigned char)(c - '0') < 10;
 }
 
+// Ten to the power of a count of digits.
+static const uint32_t number_shifts[] = {1,      10,      100,      1000,     10000,
+                                         100000, 1000000, 10000000, 100000000};
+
 // Reads up to eight digits at once, with no branch on how many there are. Gives their count.
 // After Daniel Lemire, "Number Parsing at a Gigabyte per Second" (2021).
 static inline uint32_t number_parse_digits(const char *text, uint32_t *value)
@@ -53,4 +57,25 @@ static inline const char *number_parse_integer(const char *text, int64_t *value)
 // Reads a real number, and gives its end or NULL. It takes `+.5`, `1.`, `1e-400`, Fortran's
 // `1D3`, a decimal comma between digits, and each C library's spelling of NaN and infinity. The
 // result is the nearest double for up to 15 digits, and within one step of it for more.
-const char *number_parse(const char *text, double *value);
+const char *number_parse_any(const char *text, double *value);
+
+// The same, with a short path for the usual form: "-12.345678" and then a blank.
+static inline const char *number_parse(const char *start, double *value)
+{
+    // Signs come at random, so arithmetic is faster than a branch.
+    const bool is_negative = *start == '-';
+    const char *const digits = start + is_negative, *text = digits;
+    uint64_t whole = 0;
+    for (; is_digit(*text); text++)
+        whole = whole * 10 + (uint64_t)(*text - '0');
+    if (*text != '.' || text == digits || text - digits > 9)
+        return number_parse_any(start, value);
+    uint32_t fraction;
+    const uint32_t count = number_parse_digits(text + 1, &fraction);
+    text += 1 + count;
+    if ((unsigned char)*text > ' ')
+        return number_parse_any(start, value);
+    const int64_t shift = number_shifts[count];
+    *value = (double)((int64_t)whole * shift + fraction) / (double)(shift * (1 - 2 * is_negative));
+    return text;
+}

@@ -23,7 +23,7 @@ typedef struct obj_corner {
     int32_t indices[OBJ_ATTRIBUTE_COUNT];
 } obj_corner;
 
-// A point, a segment or a triangle of a fan.
+// A triangle of a fan; or a segment or a point, which repeats its last corner.
 typedef struct obj_element {
     obj_corner corners[3];
     uint32_t line;
@@ -74,7 +74,7 @@ typedef struct obj_chunk {
     // The largest index, and the furthest that one reaches back before the chunk.
     int32_t highest[OBJ_ATTRIBUTE_COUNT], furthest_back[OBJ_ATTRIBUTE_COUNT];
     uint32_t line_count;
-    bool is_out_of_memory;
+    bool has_negative_index, is_out_of_memory;
 } obj_chunk;
 
 static inline size_t obj_attribute_size(obj_attribute attribute)
@@ -83,6 +83,17 @@ static inline size_t obj_attribute_size(obj_attribute attribute)
            : attribute == OBJ_TEXCOORD ? sizeof(float[2])
                                        : sizeof(float[3]);
 }
+
+static inline void *obj_chunk_push(obj_chunk *chunk, column *column, size_t size)
+{
+    void *item = column_push(column, size);
+    if (!item)
+        chunk->is_out_of_memory = true;
+    return item;
+}
+
+// For the present line, with the rest of it from `text`. Gives the end of that.
+const char *obj_chunk_add_event(obj_chunk *chunk, obj_event_kind kind, const char *text);
 
 // Replaces what the chunk held, and keeps its memory. False is out of memory.
 bool obj_chunk_parse(obj_chunk *chunk, char *text, const char *end);

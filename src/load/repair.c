@@ -155,12 +155,15 @@ static bool is_usable_texcoord(const float texcoord[2])
     return fabsf(texcoord[0]) + fabsf(texcoord[1]) < (float)MESH_MAX_COORDINATE;
 }
 
+// A scan has a few zero normals where its faces cancel out. There is no smooth surface to find
+// there, so those are left for model_build(), which gives them their faces' normals.
 static bool unlink_bad_normals(mesh *mesh)
 {
-    bool are_all_usable = true;
+    size_t bad_count = 0;
     for (size_t i = 0; i < mesh->normal_count; i++)
-        are_all_usable &= is_usable_normal(mesh->normals[i]);
-    for (element_kind kind = 0; !are_all_usable && kind < ELEMENT_KIND_COUNT; kind++) {
+        bad_count += !is_usable_normal(mesh->normals[i]);
+    const bool are_many = bad_count > mesh->normal_count / 1000;
+    for (element_kind kind = 0; are_many && kind < ELEMENT_KIND_COUNT; kind++) {
         mesh_elements *elements = &mesh->elements[kind];
         const size_t count = (size_t)elements->count * corner_count(kind);
         const uint32_t *given = elements->normals ? elements->normals : elements->positions;

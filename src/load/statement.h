@@ -46,17 +46,26 @@ static inline bool is_number_end(char c)
 }
 
 // Reads up to `capacity` numbers, and leaves `*text` at the first word that it did not read.
-static inline uint32_t statement_numbers(const char **text, double *numbers, uint32_t capacity)
+__attribute__((always_inline)) static inline uint32_t
+statement_numbers(const char **text, double *numbers, uint32_t capacity)
 {
     uint32_t count = 0;
-    const char *next = skip_blanks(*text);
-    while (count < capacity && !is_statement_end(*next)) {
+    const char *next = *text;
+    for (; count < capacity; count++) {
+        if (*next == ' ')
+            next++;
+        if ((unsigned char)*next <= ' ') {
+            next = skip_blanks(next);
+            if (is_line_end(*next))
+                break;
+        }
         const char *end = number_parse(next, &numbers[count]);
         if (!end || !is_number_end(*end))
             break;
-        count++;
-        next = skip_blanks(end + (*end == ','));
+        next = end;
+        if (*next == ',')
+            next++;
     }
-    *text = next;
+    *text = skip_blanks(next);
     return count;
 }
