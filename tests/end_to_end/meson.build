@@ -1,5 +1,8 @@
 # One for each test_NAME.py.
 end_to_end_tests = [
+  'bulk',
+  'command_line',
+  'outputs',
 ]
 
 # Debian's own Python comes first, since that is where its NumPy and Pillow are.
@@ -18,7 +21,11 @@ foreach name : end_to_end_tests
     python,
     args: ['-B', '-m', 'unittest', '-v', 'test_' + name],
     workdir: meson.current_source_dir(),
-    env: {'TUMBLE': tumble.full_path(), 'TUMBLE_MISSING_FEATURES': ' '.join(missing_features)},
+    env: {
+      'TUMBLE': tumble.full_path(),
+      'TUMBLE_MISSING_FEATURES': ' '.join(missing_features),
+      'TUMBLE_SANITIZE': get_option('b_sanitize'),
+    },
     depends: tumble,
     suite: 'end_to_end',
     timeout: 900,

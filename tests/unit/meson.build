@@ -1,6 +1,7 @@
 # One program for each test_NAME.c.
 library_tests = [
   'arrays',
+  'camera',
   'check',
   'normals',
   'pick',

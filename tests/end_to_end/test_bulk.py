@@ -1,0 +1,108 @@
+"""--output-dir."""
+
+import os
+import pty
+import subprocess
+import time
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from harness import CUBE, DIE, TUMBLE, TumbleTest, needs, read_picture
+
+SMALL = ["--size", "48x32"]
+
+
+class Bulk(TumbleTest):
+    def add_cubes(self, *names):
+        for name in names:
+            self.write(name, CUBE.read_text())
+
+    def outputs(self):
+        folder = self.folder / "out"
+        return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+
+    def test_folders_are_walked_and_mirrored(self):
+        self.add_cubes("in/a/b.obj", "in/C.OBJ", "in/50%d.obj", "in/notes.txt", "in/._C.OBJ", "x/y.obj")
+        (self.folder / "in/a/loop").symlink_to("..")
+        for spelling in ["in", "in/", "./in//", self.folder / "in"]:
+            done = self.tumble(spelling, "x/y.obj", "x/y.obj", *SMALL, "--output-dir", "out")
+            self.assertEqual((done.stdout, done.stderr), ("", ""))
+            self.assertEqual(self.outputs(), ["50%d.obj.png", "C.OBJ.png", "a/b.obj.png", "y.obj.png"])
+
+    def test_each_picture_is_what_output_draws(self):
+        flags = [*SMALL, "--rotate", "10,20,30", "--grid"]
+        for threads in [1, 2, 8]:
+            self.tumble(DIE, CUBE, *flags, "--threads", threads, "--output-dir", "out")
+            for model in [DIE, CUBE]:
+                picture = read_picture(self.folder / f"out/{model.name}.png")
+                np.testing.assert_equal(picture, self.picture(model, *flags))
+
+    def test_the_other_outputs_are_suffixes(self):
+        self.add_cubes("in/a.obj")
+        suffixes = ["--depth", ".npy", "--camera", ".json", "--output", "-color.png"]
+        self.tumble("in", *SMALL, "--output-dir", "out", "--turntable", 2, *suffixes)
+        ends = ["-color.png", ".json", ".npy"]
+        self.assertEqual(self.outputs(), [f"a.obj.00{i}{end}" for i in (0, 1) for end in ends])
+
+    @needs("gif")
+    def test_a_gif_has_no_number(self):
+        self.tumble(CUBE, *SMALL, "--output-dir", "out", "--turntable", 2, "--output", ".gif")
+        self.assertEqual(self.outputs(), ["cube.obj.gif"])
+
+    def test_a_bad_file_is_named_and_the_rest_go_on(self):
+        self.add_cubes("in/a.obj", "in/z.obj", "other/a.obj")
+        self.write("in/empty.obj", "")
+        (self.folder / "in/broken.obj").symlink_to("gone")
+        done = self.tumble("in", "absent", "other", *SMALL, "--output-dir", "out", status=1)
+        named = {line.split(":")[0] for line in done.stderr.splitlines()}
+        self.assertEqual(named, {"in/empty.obj", "in/broken.obj", "absent", "other/a.obj", "tumble"})
+        self.assertIn("2 done, 4 failed", done.stderr)
+        self.assertEqual(self.outputs(), ["a.obj.png", "z.obj.png"])
+
+    def test_nothing_to_do_and_nowhere_to_write(self):
+        self.add_cubes("in/notes.txt", "file")
+        self.assertIn("no models", self.tumble("in", "--output-dir", "out", status=1).stderr)
+        self.assertIn("file/out", self.tumble(CUBE, "--output-dir", "file/out", status=1).stderr)
+
+    def test_runs_can_share_a_folder(self):
+        names = [f"{i % 5}/{i % 3}/{i}.obj" for i in range(30)]
+        self.add_cubes(*(f"in/{name}" for name in names))
+        with ThreadPoolExecutor() as runs:
+            list(runs.map(lambda _: self.tumble("in", *SMALL, "--output-dir", "out"), range(4)))
+        self.assertEqual(self.outputs(), sorted(f"{name}.png" for name in names))
+        contents = {(self.folder / "out" / name).read_bytes() for name in self.outputs()}
+        self.assertEqual(len(contents), 1)
+
+    def peak_kilobytes(self, folder):
+        # Python's own memory would count toward a child's peak, so `time` stands between.
+        command = ["time", "-f", "%M", TUMBLE, folder, *SMALL, "--aa", "off", "--threads", "1"]
+        done = subprocess.run(
+            [*command, "--output-dir", "out"], cwd=self.folder, capture_output=True, check=True
+        )
+        return int(done.stderr)
+
+    @unittest.skipIf(os.environ.get("TUMBLE_SANITIZE", "none") != "none", "ASan keeps what is freed")
+    def test_memory_does_not_grow_with_the_count_of_files(self):
+        for folder, count in [("few", 10), ("many", 100)]:
+            for i in range(count):
+                (self.folder / folder).mkdir(exist_ok=True)
+                (self.folder / folder / str(i)).symlink_to(DIE.parent)
+        self.assertLess(self.peak_kilobytes("many"), self.peak_kilobytes("few") + 4096)
+
+    def test_a_terminal_gets_progress(self):
+        # The run cannot end until the pipe is read, which makes it as slow as the test likes.
+        self.add_cubes("in/a.obj", "in/b.obj")
+        (self.folder / "out").mkdir()
+        os.mkfifo(self.folder / "out/b.obj.png")
+        terminal, its_end = pty.openpty()
+        self.addCleanup(os.close, terminal)
+        self.addCleanup(os.close, its_end)
+        command = [TUMBLE, "in", *SMALL, "--threads", "1", "--output-dir", "out"]
+        with subprocess.Popen(command, cwd=self.folder, stderr=its_end) as process:
+            while process.poll() is None and not (self.folder / "out/a.obj.png").exists():
+                time.sleep(0.01)
+            time.sleep(1)
+            (self.folder / "out/b.obj.png").read_bytes()
+        os.set_blocking(terminal, False)
+        self.assertRegex(os.read(terminal, 1000), rb"\r2 of 2 models 100%\r +\r$")

@@ -1,0 +1,154 @@
+// The `C` key's command, read back through a real shell and the parser.
+#include "base/memory.h"
+#include "base/text.h"
+#include "camera/camera.h"
+#include "model/model.h"
+#include "support/random.h"
+#include "support/test.h"
+#include "viewer/command.h"
+#include "viewer/options.h"
+
+#include <string.h>
+
+enum { MAX_WORDS = 128 };
+
+typedef struct reading {
+    char text[8192];
+    settings settings;
+} reading;
+
+static settings parse(char **words)
+{
+    int count = 0;
+    while (words[count])
+        count++;
+    settings settings;
+    tumble_error error;
+    if (!options_parse(&settings, count, words, &error))
+        fail_msg("%s", error.message);
+    return settings;
+}
+
+// Frees the command.
+static void read_back(reading *reading, char *command)
+{
+    char printable[sizeof reading->text];
+    assert_string_equal(text_printable(printable, sizeof printable, command), command);
+    setenv("COMMAND", command, 1);
+    free(command);
+    FILE *shell = popen("bash -c \"printf '%s\\0' $COMMAND\"", "r");
+    const size_t size = fread(reading->text, 1, sizeof reading->text, shell);
+    assert_int_equal(pclose(shell), 0);
+    char *words[MAX_WORDS] = {0};
+    for (size_t at = 0, count = 0; at < size; at += strlen(reading->text + at) + 1)
+        words[count++] = reading->text + at;
+    reading->settings = parse(words);
+}
+
+static tumble_camera front_camera(void)
+{
+    tumble_camera camera = tumble_camera_framing((tumble_bounds){0}, 1);
+    tumble_camera_look_at(&camera, (double[]){0, 0, 5}, (double[]){0, 0, 0});
+    return camera;
+}
+
+static void defaults_are_left_out(void **state)
+{
+    (void)state;
+    settings settings = parse((char *[]){"tumble", "a.obj", "--spin", "--view", "quad", NULL});
+    const tumble_camera camera = front_camera();
+    char *command = command_for_view(&settings, &camera, NULL, NULL);
+    assert_string_equal(command, "tumble a.obj --eye 0,0,5 --target 0,0,0 --size 1280x720");
+    free(command);
+    settings_free(&settings);
+}
+
+static void every_flag_of_a_view_is_kept(void **state)
+{
+    (void)state;
+    const char *expected =
+        "tumble a.obj b.stl --eye 0,0,5 --target 0,0,0 --scale 1,2,-3 --rotate 1,1,0,30 "
+        "--translate 0.1,0.30000000000000004,1e-07 --pivot 4,5,6 --section 0,1,0,-2 --size 64x48 "
+        "--background none --shading unlit --style edges --aa off --cull back --grid --axes "
+        "--label 1,2,3:'a b' --label 0,0,0:'' --measure 1,2,3:4,5,6 --defects";
+    reading reading;
+    read_back(&reading, strdup(expected));
+    const tumble_camera camera = front_camera();
+    char *command = command_for_view(&reading.settings, &camera, NULL, NULL);
+    assert_string_equal(command, expected);
+    free(command);
+    settings_free(&reading.settings);
+}
+
+static const char *NAMES[] = {"plain",   "pl*",      "pl?in",      "[p]lain",     "back\\slash",
+                              "it's",    "$(false)", "two\nlines", "\033[31mred", "caf\xe9",
+                              "café !x", "-dash",    "~",          "",            "end\n"};
+
+static void names_survive_the_shell_and_globs(void **state)
+{
+    (void)state;
+    uint32_t triangle_counts[COUNT_OF(NAMES)] = {0};
+    const tumble_model model = {
+        .part_triangle_counts = triangle_counts,
+        .catalog.part_names = {.items = (char **)NAMES, .count = COUNT_OF(NAMES)},
+    };
+    const tumble_camera camera = front_camera();
+    for (size_t i = 0; i < 2 * COUNT_OF(NAMES); i++) {
+        const size_t chosen = i / 2;
+        bool hidden[COUNT_OF(NAMES)], hidden_again[COUNT_OF(NAMES)];
+        for (size_t part = 0; part < COUNT_OF(NAMES); part++)
+            hidden[part] = (part == chosen) == i % 2;
+        settings settings = settings_default();
+        settings.files = (text_list){&NAMES[chosen], 1};
+        reading reading;
+        read_back(&reading, command_for_view(&settings, &camera, &model, hidden));
+
+        settings_hidden_parts(&reading.settings, &model, hidden_again);
+        assert_memory_equal(hidden_again, hidden, sizeof hidden);
+        assert_int_equal(reading.settings.hide.count + reading.settings.only.count, 1);
+        assert_string_equal(reading.settings.files.items[0],
+                            NAMES[chosen][0] == '-' ? "./-dash" : NAMES[chosen]);
+        settings_free(&reading.settings);
+    }
+}
+
+static void any_camera_comes_back(void **state)
+{
+    (void)state;
+    uint64_t seed = 3;
+    const tumble_model model = {0};
+    for (uint32_t i = 0; i < 60; i++) {
+        tumble_camera camera = front_camera();
+        double up[3] = {0, 0, 0};
+        up[i % 3] = i % 2 ? 1 : -1;
+        tumble_camera_set_up(&camera, up);
+        camera.field_of_view = random_between(&seed, 10, 100);
+        camera_fly(&camera, random_between(&seed, -1e6, 1e6), 0.1, 0.2);
+        tumble_camera_orbit(&camera, random_between(&seed, -180, 180), i % 5 ? 20 : 90);
+        if (i % 7 < 3)
+            camera_trackball(&camera, random_between(&seed, -180, 180), 100);
+        camera_set_orthographic(&camera, i % 4 == 0);
+
+        const settings settings = settings_default();
+        reading reading;
+        read_back(&reading, command_for_view(&settings, &camera, &model, NULL));
+        const tumble_camera again = settings_camera(&reading.settings, &model, 1);
+        settings_free(&reading.settings);
+
+        const vector corner = {10, 20, 7};
+        const vector seen =
+            camera_project(&again, 1000, 1000, camera_unproject(&camera, 1000, 1000, corner));
+        assert_near(vector_length(vector_subtract(seen, corner)), 0, 1e-5);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(defaults_are_left_out),
+        cmocka_unit_test(every_flag_of_a_view_is_kept),
+        cmocka_unit_test(names_survive_the_shell_and_globs),
+        cmocka_unit_test(any_camera_comes_back),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
