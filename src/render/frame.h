@@ -38,6 +38,7 @@ typedef struct frame {
     // About the model's origin: a point is removed when this row gives more than 0.
     float section[4];
     bool has_section;
+    const struct cap *cap;
     bool has_lines;               // Or points: the model's own, not a style's.
     float line_width, point_size; // In pixels.
     float line_lift; // How far they are raised above a surface, as the view's `pixel_depth` is.

@@ -1,4 +1,5 @@
 library_sources += files(
+  'cap.c',
   'frame.c',
   'kernels.c',
   'refinement.c',

@@ -1,6 +1,7 @@
 // A frame is two rounds of jobs: cull each group of clusters, then draw each tile. A step of
 // refinement adds a third, over the rows.
 #include "base/error.h"
+#include "render/cap.h"
 #include "render/kernels.h"
 
 enum { GROUPS_PER_JOB = 16, ROWS_PER_JOB = 16 };
@@ -16,6 +17,7 @@ struct tumble_renderer {
     size_t list_length;
 
     frame frame;
+    cap cap;
     refinement refinement;
     const tumble_image *refined_image;
     uint32_t next_step; // Of the refinement in progress, or 0.
@@ -54,6 +56,7 @@ void tumble_renderer_destroy(tumble_renderer *renderer)
     pool_destroy(renderer->pool);
     free(renderer->tiles);
     free(renderer->lists);
+    cap_free(&renderer->cap);
     refinement_free(&renderer->refinement);
     free(renderer);
 }
@@ -98,12 +101,17 @@ static void tile_job(void *context, uint32_t job, uint32_t worker)
     renderer->kernels->draw(&renderer->frame, &renderer->tiles[worker]);
 }
 
-static void draw_frame(tumble_renderer *renderer)
+// False is out of memory.
+static bool draw_frame(tumble_renderer *renderer)
 {
-    const frame *frame = &renderer->frame;
+    frame *frame = &renderer->frame;
+    frame->cap = &renderer->cap;
+    if (!cap_prepare(&renderer->cap, frame))
+        return false;
     pool_run(renderer->pool, job_count_for(frame_group_count(frame), GROUPS_PER_JOB), cull_job,
              renderer);
     pool_run(renderer->pool, frame_tile_count(frame), tile_job, renderer);
+    return true;
 }
 
 static void refine_job(void *context, uint32_t job, uint32_t worker)
@@ -136,7 +144,8 @@ static tumble_status refine(tumble_renderer *renderer, const tumble_image *image
     frame->depth_stride = refinement->depth_stride;
     if (step > 0)
         frame->distances = NULL;
-    draw_frame(renderer);
+    if (!draw_frame(renderer))
+        return TUMBLE_ERROR_MEMORY;
 
     renderer->refined_image = image;
     pool_run(renderer->pool, job_count_for(image->height, ROWS_PER_JOB), refine_job, renderer);
@@ -157,10 +166,8 @@ tumble_status tumble_render_step(tumble_renderer *renderer, const tumble_model *
         return TUMBLE_ERROR_MEMORY;
     frame_use_lists(&renderer->frame, renderer->lists, renderer->list_length);
 
-    if (renderer->frame.look.draft) {
-        draw_frame(renderer);
-        return TUMBLE_OK;
-    }
+    if (renderer->frame.look.draft)
+        return draw_frame(renderer) ? TUMBLE_OK : TUMBLE_ERROR_MEMORY;
     const tumble_status status = refine(renderer, image, this_step);
     *step = renderer->next_step;
     return status;

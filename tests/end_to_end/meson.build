@@ -3,6 +3,7 @@ end_to_end_tests = [
   'bulk',
   'command_line',
   'outputs',
+  'inspect',
 ]
 
 # Debian's own Python comes first, since that is where its NumPy and Pillow are.

@@ -2,6 +2,7 @@
 library_tests = [
   'arrays',
   'camera',
+  'cap',
   'check',
   'normals',
   'pick',

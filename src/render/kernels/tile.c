@@ -1,4 +1,5 @@
 // One tile, from start to finish. A tile has one owner, so nothing here takes a lock.
+#include "render/cap.h"
 #include "render/kernels/stages.h"
 
 static void clear_visibility(tile *tile)
@@ -28,13 +29,18 @@ void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end)
 static void draw_tile(const frame *frame, tile *tile)
 {
     bin_clusters(frame, tile);
-    if (tile->cluster_count == 0) {
+    const bool has_cap = cap_touches(frame->cap, tile);
+    if (tile->cluster_count == 0 && !has_cap) {
         write_background(frame, tile);
         return;
     }
     clear_visibility(tile);
+    if (has_cap)
+        cap_rasterize(frame->cap, tile);
     draw_clusters(frame, tile, 0, tile->opaque_count);
     shade_pixels(frame, tile);
+    if (has_cap)
+        cap_shade(frame->cap, tile);
     if (tile->opaque_count < tile->cluster_count)
         blend_translucent_layers(frame, tile);
     write_tile(frame, tile);

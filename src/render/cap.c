@@ -1,0 +1,218 @@
+#include "render/cap.h"
+
+#include <string.h>
+
+static const vector CAP_COLOR = {0.87, 0.42, 0.29};
+
+// A point in the picture before the division: `z` holds its w.
+typedef vector homogeneous;
+
+typedef struct outliner {
+    cap *cap;
+    const frame *frame;
+    // A point where the near plane cuts the outline. All the loops that it opens are closed again
+    // through this one, by edges that lie along the near plane.
+    homogeneous anchor;
+    bool has_anchor, is_out_of_memory;
+} outliner;
+
+// `weight` is 1 for a point, measured from the pivot, and 0 for a direction.
+static double apply(const float row[4], vector v, double weight)
+{
+    return vector_dot(vector_from_floats(row), v) + row[3] * weight;
+}
+
+static homogeneous project(const view *view, vector v, double weight)
+{
+    return (homogeneous){apply(view->x, v, weight), apply(view->y, v, weight),
+                         apply(view->w, v, weight)};
+}
+
+// In pixels from the first one's centre, on the grid that the triangles around it snap to.
+static double snap(double from_axis, int32_t axis)
+{
+    return (rint(from_axis * SUBPIXELS) + axis) / SUBPIXELS;
+}
+
+static int32_t first_center_from(double position, int32_t count)
+{
+    return (int32_t)fmin(fmax(ceil(position), 0), count);
+}
+
+static void add_edge(outliner *outliner, homogeneous from, homogeneous to)
+{
+    const frame *frame = outliner->frame;
+    cap *cap = outliner->cap;
+    const double x0 = snap(from.x / from.z, frame->view.axis_x);
+    const double y0 = snap(from.y / from.z, frame->view.axis_y);
+    const double x1 = snap(to.x / to.z, frame->view.axis_x);
+    const double y1 = snap(to.y / to.z, frame->view.axis_y);
+    const int32_t top = first_center_from(fmin(y0, y1), frame->height);
+    const int32_t bottom = first_center_from(fmax(y0, y1), frame->height);
+    const size_t needed = cap->crossing_count + (size_t)(bottom - top);
+    cap_crossing *crossings =
+        needed < UINT32_MAX
+            ? memory_grow(cap->crossings, &cap->crossing_capacity, needed, sizeof *crossings)
+            : NULL;
+    if (!crossings) {
+        outliner->is_out_of_memory = true;
+        return;
+    }
+    cap->crossings = crossings;
+    for (int32_t row = top; row < bottom; row++) {
+        const int32_t column =
+            first_center_from(x0 + (row - y0) * (x1 - x0) / (y1 - y0), frame->width);
+        crossings[cap->crossing_count++] =
+            (cap_crossing){column, y1 > y0 ? 1 : -1, cap->row_starts[row]};
+        cap->row_starts[row] = (uint32_t)cap->crossing_count;
+        cap->left = column < cap->left ? column : cap->left;
+        cap->right = column > cap->right ? column : cap->right;
+        cap->top = row < cap->top ? row : cap->top;
+        cap->bottom = row >= cap->bottom ? row + 1 : cap->bottom;
+    }
+}
+
+static homogeneous cut_at_near_plane(outliner *outliner, homogeneous inside, homogeneous outside)
+{
+    const double fraction = (inside.z - NEAR_W) / (inside.z - outside.z);
+    homogeneous cut = vector_add(inside, vector_scale(vector_subtract(outside, inside), fraction));
+    cut.z = NEAR_W;
+    if (!outliner->has_anchor)
+        outliner->anchor = cut;
+    outliner->has_anchor = true;
+    return cut;
+}
+
+static void add_segment(outliner *outliner, const loop_segment *segment)
+{
+    const view *view = &outliner->frame->view;
+    const vector pivot = vector_from_floats(view->pivot);
+    const homogeneous from = project(view, vector_subtract(segment->ends[0], pivot), 1);
+    const homogeneous to = project(view, vector_subtract(segment->ends[1], pivot), 1);
+    if (from.z >= NEAR_W && to.z >= NEAR_W) {
+        add_edge(outliner, from, to);
+    } else if (from.z >= NEAR_W) {
+        const homogeneous cut = cut_at_near_plane(outliner, from, to);
+        add_edge(outliner, from, cut);
+        add_edge(outliner, cut, outliner->anchor);
+    } else if (to.z >= NEAR_W) {
+        const homogeneous cut = cut_at_near_plane(outliner, to, from);
+        add_edge(outliner, outliner->anchor, cut);
+        add_edge(outliner, cut, to);
+    }
+}
+
+// On a plane z = a x + b y + c w, so depth is a column + b row + c. A point of the plane and two
+// directions in it give three equations, solved by Cramer's rule. False when it is seen edge on.
+static bool fit_depth(cap *cap, const view *view, bool faces_eye)
+{
+    const section_plane *plane = &cap->section.plane;
+    const vector point =
+        vector_scale(plane->normal, -section_height(plane, vector_from_floats(view->pivot)));
+    const vector along = vector_perpendicular(plane->normal);
+    const vector across = vector_cross(plane->normal, along);
+    const homogeneous p = project(view, point, 1);
+    const homogeneous u = project(view, along, 0), v = project(view, across, 0);
+    vector abc = vector_scale(vector_cross(u, v), apply(view->z, point, 1));
+    abc = vector_add(abc, vector_scale(vector_cross(v, p), apply(view->z, along, 0)));
+    abc = vector_add(abc, vector_scale(vector_cross(p, u), apply(view->z, across, 0)));
+    abc = vector_scale(abc, 1 / vector_dot(p, vector_cross(u, v)));
+
+    // A hair toward the removed side, so that it covers the faces that end at the plane or lie in
+    // it, whatever their rounding.
+    const double side = faces_eye ? 1 : -1;
+    abc = vector_scale(abc, 1 + side * 1e-6);
+    cap->depth_per_x = abc.x;
+    cap->depth_per_y = abc.y;
+    cap->first_depth = abc.z - (abc.x * view->axis_x + abc.y * view->axis_y) / SUBPIXELS +
+                       side * (fabs(abc.x) + fabs(abc.y)) * 4 / SUBPIXELS;
+    return isfinite(cap->first_depth);
+}
+
+static uint32_t color_of(const frame *frame, vector normal)
+{
+    const double facing = fabs(vector_dot(normal, vector_from_floats(frame->view.back)));
+    const vector colors[] = {
+        [TUMBLE_STUDIO] = vector_scale(CAP_COLOR, 0.6 + 0.4 * facing),
+        [TUMBLE_HEADLIGHT] = vector_scale(CAP_COLOR, 0.2 + 0.8 * facing),
+        [TUMBLE_UNLIT] = CAP_COLOR,
+        [TUMBLE_NORMALS] = vector_scale(vector_add(normal, (vector){1, 1, 1}), 0.5),
+    };
+    const vector color = vector_scale(colors[frame->look.shading], 255);
+    return 0xff000000 | (uint32_t)(lrint(color.x) << 16 | lrint(color.y) << 8 | lrint(color.z));
+}
+
+static bool outline(cap *cap, const frame *frame)
+{
+    const size_t row_count = (size_t)frame->height;
+    uint32_t *starts = memory_grow(cap->row_starts, &cap->row_capacity, row_count, sizeof *starts);
+    if (!starts)
+        return false;
+    cap->row_starts = memset(starts, 0, row_count * sizeof *starts);
+    outliner outliner = {.cap = cap, .frame = frame};
+    for (size_t i = 0; i < cap->section.segment_count; i++)
+        add_segment(&outliner, &cap->section.segments[i]);
+    return !outliner.is_out_of_memory;
+}
+
+bool cap_prepare(cap *cap, const frame *frame)
+{
+    cap->crossing_count = 0;
+    cap->left = cap->top = INT32_MAX;
+    cap->right = cap->bottom = 0;
+    if (!frame->has_section || !fills_triangles(frame))
+        return true;
+    if (!section_find(&cap->section, frame->model, frame->look.section, frame->look.hidden_parts))
+        return false;
+
+    const section_plane *plane = &cap->section.plane;
+    const view *view = &frame->view;
+    const double eye_height = vector_dot(plane->normal, vector_from_floats(view->eye)) +
+                              section_height(plane, vector_from_floats(view->pivot)) * view->eye[3];
+    if ((eye_height <= 0 && frame->look.cull_back_faces) || !fit_depth(cap, view, eye_height > 0))
+        return true;
+    cap->color = color_of(frame, plane->normal);
+    return outline(cap, frame);
+}
+
+void cap_free(cap *cap)
+{
+    section_free(&cap->section);
+    free(cap->crossings);
+    free(cap->row_starts);
+    *cap = (struct cap){0};
+}
+
+static void rasterize_row(const cap *cap, tile *tile, int32_t y)
+{
+    // How the winding number changes at each pixel. The first takes all that is left of the tile.
+    int32_t steps[TILE_WIDTH] = {0};
+    for (uint32_t i = cap->row_starts[tile->y + y]; i; i = cap->crossings[i - 1].next) {
+        const int32_t x = cap->crossings[i - 1].column - tile->x;
+        if (x < TILE_WIDTH)
+            steps[x > 0 ? x : 0] += cap->crossings[i - 1].winding;
+    }
+    const double row_depth = cap->first_depth + cap->depth_per_y * (tile->y + y);
+    for (int32_t x = 0, winding = 0; x < tile->width; x++) {
+        winding += steps[x];
+        if (winding == 0)
+            continue;
+        const double depth = row_depth + cap->depth_per_x * (tile->x + x);
+        tile->depths[PIXEL_INDEX(x, y)] = depth > 0 ? (float)depth : 0;
+    }
+}
+
+void cap_rasterize(const cap *cap, tile *tile)
+{
+    for (int32_t y = 0; y < tile->height; y++)
+        rasterize_row(cap, tile, y);
+}
+
+void cap_shade(const cap *cap, tile *tile)
+{
+    const uint32_t color = cap->color;
+    for (int32_t i = 0; i < TILE_PIXELS; i++) {
+        const bool is_cap = (tile->ids[i] == NO_ID) & (tile->depths[i] > 0);
+        tile->colors[i] = is_cap ? color : tile->colors[i];
+    }
+}
