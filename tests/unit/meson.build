@@ -22,7 +22,7 @@ foreach name : library_tests
   )
 endforeach
 
-foreach name : has_terminal ? ['terminal_cells', 'terminal_input'] : []
+foreach name : ['tools'] + (has_terminal ? ['terminal_cells', 'terminal_input'] : [])
   test(
     name,
     executable('test_' + name, 'test_' + name + '.c', dependencies: [program, cmocka, test_support]),

@@ -1,0 +1,226 @@
+// The ruler, the section, the defects and the parts, worked as a user would.
+#include "support/viewing.h"
+
+// 40 pixels a unit, with the origin in the middle.
+#define FACE_ON " --view front --ortho-height 6 --aa off"
+
+static void click_at(viewing *viewing, double x, double y)
+{
+    viewing_wait(viewing, 1);
+    viewing_draw(viewing);
+    viewing_click(viewing, VIEW_WIDTH / 2.0 + 40 * x, VIEW_HEIGHT / 2.0 - 40 * y);
+}
+
+static bool command_has(viewing *viewing, const char *text)
+{
+    viewing_press(viewing, 'c');
+    return strstr(viewing->command, text);
+}
+
+static void assert_numbers(const double *actual, const double *expected, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        assert_near(actual[i], expected[i], 1e-5);
+}
+
+#define ASSERT_NUMBERS(actual, ...)                                                                \
+    assert_numbers(actual, (double[]){__VA_ARGS__}, sizeof(double[]){__VA_ARGS__} / sizeof(double))
+
+static void the_ruler_snaps_to_a_near_vertex_and_else_lies_on_the_surface(void **state)
+{
+    viewing *viewing = *state;
+    const settings *settings = &viewing_start(viewing, "tumble cube.obj" FACE_ON)->settings;
+    viewing_press(viewing, 'm');
+    click_at(viewing, -3, 2);     // Nothing is there.
+    click_at(viewing, -1.1, 1.1); // Beside the model, and near its corner.
+    viewing_move(viewing, VIEW_WIDTH / 2.0, VIEW_HEIGHT / 2.0);
+    assert_true(viewing_shows(viewing, "1.4142"));
+    assert_false(settings->has_ruler);
+    click_at(viewing, 0.2, -0.6);
+    ASSERT_NUMBERS(settings->ruler[0], -1, 1, 1);
+    ASSERT_NUMBERS(settings->ruler[1], 0.2, -0.6, 1);
+
+    viewing_drag(viewing, INPUT_LEFT_BUTTON, 30, 10);
+    assert_true(viewing_shows(viewing, "2.0000") && viewing_shows(viewing, "1.2000") &&
+                viewing_shows(viewing, "1.6000"));
+    assert_true(command_has(viewing, "--measure -1,1,1:"));
+    viewing_press(viewing, INPUT_ESCAPE);
+    assert_false(command_has(viewing, "--measure") || viewer_has_ended(viewing->viewer));
+}
+
+static void the_ruler_has_a_surveys_own_digits(void **state)
+{
+    viewing *viewing = *state;
+    write_file("site.obj", "v 510000.01 5410000.02 300.03\nv 514000.07 5410000.02 300.03\n"
+                           "v 514000.07 5413000.11 300.03\nf 1 2 3\n");
+    viewing_start(viewing, "tumble site.obj --view front --ortho-height 6000 --aa off");
+    viewing_press(viewing, 'm');
+    click_at(viewing, -1.9, -1.45);
+    click_at(viewing, 2.05, 1.4);
+    assert_true(viewing_shows(viewing, "5000.102") && viewing_shows(viewing, "4000.060") &&
+                viewing_shows(viewing, "3000.090"));
+    assert_true(command_has(viewing, "510000.01,5410000.02,300.03:514000.07,5413000.11,300.03"));
+}
+
+static void the_ruler_sees_the_cut_and_outlasts_a_double_click(void **state)
+{
+    viewing *viewing = *state;
+    const viewer *viewer = viewing_start(viewing, "tumble cube.obj --section 0,0,1,0.25" FACE_ON);
+    viewing_press(viewing, 'm');
+    click_at(viewing, 0.95, 0.95);
+    click_at(viewing, 0, 0.5);
+    click_at(viewing, -0.5, 0);
+    viewing_drag(viewing, INPUT_LEFT_BUTTON, 0, 0);
+    viewing_wait(viewing, 1);
+    ASSERT_NUMBERS(viewer->settings.ruler[0], 1, 1, 0.25);
+    ASSERT_NUMBERS(viewer->settings.ruler[1], 0, 0.5, 0.25);
+    ASSERT_NUMBERS(viewer_pane(viewer)->camera.target, -0.5, 0, 0.25);
+}
+
+static void the_section_starts_through_the_centre_and_turns(void **state)
+{
+    viewing *viewing = *state;
+    const char *command = "tumble cube.obj --translate 10,20,30 --eye 7,20,34 --aa off";
+    const double *plane = viewing_start(viewing, command)->settings.look.section;
+    viewing_press(viewing, 'k');
+    ASSERT_NUMBERS(plane, 0, 0, 1, 30);
+    assert_true(viewing_shows(viewing, "z = 30.0"));
+    viewing_press(viewing, 'n');
+    ASSERT_NUMBERS(plane, -0.6, 0, 0.8, 18);
+    viewing_press(viewing, 'n');
+    ASSERT_NUMBERS(plane, -1, 0, 0, -10);
+    viewing_press(viewing, 'n');
+    viewing_press(viewing, 'o');
+    assert_true(command_has(viewing, "--section 0,-1,0,-20"));
+    viewing_press(viewing, 'k');
+    assert_false(command_has(viewing, "--section"));
+
+    plane = viewing_start(viewing, "tumble cube.obj" FACE_ON)->settings.look.section;
+    viewing_press(viewing, 'k');
+    viewing_press(viewing, 'n'); // The line of sight is z again, and is passed over.
+    ASSERT_NUMBERS(plane, 1, 0, 0, 0);
+}
+
+static void the_section_slides_and_stops_at_the_model(void **state)
+{
+    viewing *viewing = *state;
+    const viewer *viewer = viewing_start(viewing, "tumble cube.obj --section 2,0,0,0" FACE_ON);
+    const double *plane = viewer->settings.look.section;
+    viewing_move(viewing, 100, 100);
+    viewing_drag(viewing, INPUT_RIGHT_BUTTON, 20, 33);
+    assert_near(plane[3] / 2, 0.5, 1e-9);
+    viewing_press(viewing, '[');
+    assert_near(plane[3] / 2, 0.46, 1e-9);
+    viewing->pointer.control = true;
+    viewing_send(viewing, (input_event){INPUT_WHEEL, .notches = 2});
+    viewing->pointer.control = false;
+    assert_near(plane[3] / 2, 0.38, 1e-9);
+    for (int i = 0; i < 30; i++)
+        viewing_press(viewing, ']');
+    assert_near(plane[3] / 2, 1, 1e-9);
+    assert_near(viewer_pane(viewer)->camera.orthographic_height, 6, 1e-9);
+}
+
+static void the_legend_counts_the_defects(void **state)
+{
+    viewing *viewing = *state;
+    viewing_start(viewing, "tumble cube.obj --defects" FACE_ON);
+    assert_true(viewing_shows(viewing, "No defects"));
+    write_file("broken.obj", CUBE_OBJ "f 1 1 2\nv 5 0 0\nv 6 0 0\nv 5 1 0\nf -3 -2 -1\n");
+    viewing_start(viewing, "tumble broken.obj" FACE_ON);
+    viewing_press(viewing, 'b');
+    assert_true(viewing_shows(viewing, "3 in 1 hole") && viewing_shows(viewing, "Degenerate"));
+    assert_false(viewing_shows(viewing, "Flipped"));
+    assert_true(command_has(viewing, "--defects"));
+    viewing_press(viewing, INPUT_ESCAPE);
+    assert_false(viewing_shows(viewing, "hole") || viewer_has_ended(viewing->viewer));
+}
+
+// A row of unit squares, "tile0" from x = 0 and "tile1" from x = 1, in two materials by turns.
+static viewer *start_on_tiles(viewing *viewing, int count)
+{
+    write_file("tiles.mtl", "newmtl slate\nnewmtl clay\n");
+    FILE *file = fopen("tiles.obj", "w");
+    fputs("mtllib tiles.mtl\n", file);
+    for (int i = 0; i < count; i++)
+        fprintf(file,
+                "o tile%d\nusemtl %s\nv %d 0 0\nv %d 0 0\nv %d 1 0\nv %d 1 0\nf -4 -3 -2 -1\n", i,
+                i % 2 ? "clay" : "slate", i, i + 1, i + 1, i);
+    fclose(file);
+    viewing_start(viewing, "tumble tiles.obj --target 0,0,0" FACE_ON);
+    viewing_press(viewing, 'p');
+    viewing_draw(viewing);
+    return viewing->viewer;
+}
+
+static rectangle area_of(viewing *viewing, const char *text)
+{
+    viewing_draw(viewing);
+    for (size_t i = 0; i < viewing->overlay->item_count; i++)
+        if (strcmp(viewing->overlay->items[i].text, text) == 0)
+            return viewing->overlay->items[i].area;
+    fail_msg("%s is not on show", text);
+    return (rectangle){0};
+}
+
+static void a_clicked_part_is_named_hidden_isolated_and_framed(void **state)
+{
+    viewing *viewing = *state;
+    const viewer *viewer = start_on_tiles(viewing, 3);
+    const bool *hidden = viewer->stage.hidden_parts;
+    click_at(viewing, 1.5, 0.5);
+    assert_true(viewing_shows(viewing, "Part tile1, material clay"));
+    viewing_press(viewing, ' ');
+    assert_memory_equal(hidden, ((bool[]){false, true, false}), 3);
+    assert_true(command_has(viewing, "--hide tile1"));
+    viewing_press(viewing, INPUT_DOWN);
+    viewing_press(viewing, '/');
+    assert_memory_equal(hidden, ((bool[]){true, true, false}), 3);
+    viewing_press(viewing, INPUT_ENTER);
+    ASSERT_NUMBERS(viewer_pane(viewer)->camera.target, 2.5, 0.5, 0);
+    viewing_press(viewing, '/');
+    assert_memory_equal(hidden, ((bool[]){false, false, false}), 3);
+
+    viewing_press(viewing, '/');
+    viewing_press(viewing, 'k'); // Through the centre of what is on show.
+    viewing_press(viewing, 'n');
+    ASSERT_NUMBERS(viewer->settings.look.section, 1, 0, 0, 2.5);
+    viewing_press(viewing, 'u');
+    assert_memory_equal(hidden, ((bool[]){false, false, false}), 3);
+}
+
+static void a_long_list_scrolls(void **state)
+{
+    viewing *viewing = *state;
+    const viewer *viewer = start_on_tiles(viewing, 500);
+    const rectangle top_row = area_of(viewing, "tile0");
+    viewing_move(viewing, top_row.x, top_row.y + 1);
+    viewing_send(viewing, (input_event){INPUT_WHEEL, .notches = -10});
+    assert_near(area_of(viewing, "tile30").y, top_row.y, 0);
+    assert_near(viewer_pane(viewer)->camera.orthographic_height, 6, 1e-9);
+    viewing_click(viewing, top_row.x - 14, area_of(viewing, "tile32").y + 1); // On its square.
+    assert_true(command_has(viewing, "--hide tile32"));
+
+    viewing_press(viewing, INPUT_END);
+    viewing_press(viewing, INPUT_DOWN);
+    assert_true(viewing_shows(viewing, "-500 of 500"));
+    viewing_press(viewing, '/');
+    assert_true(command_has(viewing, "--only tile499"));
+    viewing_press(viewing, INPUT_ESCAPE);
+    assert_false(viewing_shows(viewing, "of 500") || viewer_has_ended(viewer));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        viewing_test(the_ruler_snaps_to_a_near_vertex_and_else_lies_on_the_surface),
+        viewing_test(the_ruler_has_a_surveys_own_digits),
+        viewing_test(the_ruler_sees_the_cut_and_outlasts_a_double_click),
+        viewing_test(the_section_starts_through_the_centre_and_turns),
+        viewing_test(the_section_slides_and_stops_at_the_model),
+        viewing_test(the_legend_counts_the_defects),
+        viewing_test(a_clicked_part_is_named_hidden_isolated_and_framed),
+        viewing_test(a_long_list_scrolls),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
