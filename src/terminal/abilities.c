@@ -6,11 +6,12 @@
 #include <string.h>
 
 #define ASK_FOR_CELL_SIZE "\033[16t"
+#define ASK_FOR_BACKGROUND "\033]11;?\033\\"
 // ssh does not pass COLORTERM on, so set a colour and ask what the terminal made of it.
 #define ASK_FOR_TRUE_COLOR "\033[38;2;1;2;3m\033P$qm\033\\\033[m"
 #define ASK_FOR_KITTY "\033_Gi=1,a=q,s=1,v=1,f=24;AAAA\033\\"
-// Some terminals print a question that they do not know.
-#define ERASE_LINE "\r\033[K"
+// Some terminals print a question that they do not know, so this erases the line first.
+#define LAST_QUESTIONS "\r\033[K" ASK_FOR_RECEIPT ASK_FOR_ATTRIBUTES
 // xterm as a VT340 has 16 colours until it is asked for more.
 #define ASK_FOR_SIXEL_COLORS "\033[?1;3;256S"
 #define ASK_FOR_SIXEL_LIMIT "\033[?2;4;0S"
@@ -56,10 +57,11 @@ abilities abilities_from_environment(int colors)
 const char *abilities_questions(const abilities *abilities)
 {
     // A multiplexer would take kitty's question for a title.
-    if (abilities->is_multiplexer || abilities->refuses_color || abilities->palette == PALETTE_NONE)
-        return ERASE_LINE ASK_FOR_RECEIPT ASK_FOR_ATTRIBUTES;
-    return ASK_FOR_KITTY ASK_FOR_TRUE_COLOR ASK_FOR_CELL_SIZE ERASE_LINE ASK_FOR_RECEIPT
-        ASK_FOR_ATTRIBUTES;
+    if (abilities->is_multiplexer || abilities->palette == PALETTE_NONE)
+        return LAST_QUESTIONS;
+    if (abilities->refuses_color)
+        return ASK_FOR_BACKGROUND ASK_FOR_CELL_SIZE LAST_QUESTIONS;
+    return ASK_FOR_KITTY ASK_FOR_TRUE_COLOR ASK_FOR_BACKGROUND ASK_FOR_CELL_SIZE LAST_QUESTIONS;
 }
 
 static const char *learn_attributes(abilities *abilities, const report *report)
@@ -90,6 +92,9 @@ const char *abilities_learn(abilities *abilities, const report *report)
     case REPORT_TRUE_COLOR:
         if (abilities->palette != PALETTE_NONE)
             abilities->palette = PALETTE_TRUE;
+        break;
+    case REPORT_BACKGROUND:
+        abilities->background = (uint32_t)report->numbers[0];
         break;
     case REPORT_KITTY:
         abilities->has_kitty = true;

@@ -11,6 +11,7 @@ typedef struct abilities {
     bool refuses_color;  // NO_COLOR.
     bool is_multiplexer; // tmux or screen, which would lose a picture at the next redraw.
     bool has_answered, gives_receipts;
+    uint32_t background;           // 0x00RRGGBB; black when unknown.
     int cell_width, cell_height;   // In pixels; 0 is unknown.
     int sixel_width, sixel_height; // The largest picture; 0 is unknown.
 } abilities;

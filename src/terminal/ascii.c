@@ -132,7 +132,7 @@ static uint32_t legible_color(uint32_t color)
 {
     const int peak =
         SDL_max((uint8_t)(color >> 16), SDL_max((uint8_t)(color >> 8), (uint8_t)color));
-    const int wanted = 110 + peak / 2;
+    const int wanted = 125 + peak / 3;
     uint32_t result = 0;
     for (int shift = 0; shift < 24; shift += 8)
         result |= (uint32_t)(((uint8_t)(color >> shift) + 4) * wanted / (peak + 4)) << shift;
@@ -144,7 +144,7 @@ void ascii_draw(cells *cells, int rows, const tumble_image *image, palette palet
 {
     const tones tones = find_tones(image);
     const bool on_light = brightness(background) >= 128;
-    const ink paper = background ? ink_nearest(background, palette) : INK_DEFAULT;
+    const ink paper = background >> 24 ? ink_nearest(background, palette) : INK_DEFAULT;
     for (int row = 0; row < rows; row++) {
         for (int column = 0; column < cells->columns; column++) {
             const patch patch = patch_of_grid(image, column, row, cells->columns, rows);

@@ -6,6 +6,7 @@
 #include "terminal/cells.h"
 
 // Fills the first `rows` rows from an image whose background is transparent, and whose lines are
-// about a quarter of a cell wide. `background` is 0xAARRGGBB, or 0 for the terminal's own.
+// about a quarter of a cell wide. `background` is 0xAARRGGBB. A transparent one is not painted, but
+// still tells whether characters are lighter than it or darker.
 void ascii_draw(cells *cells, int rows, const tumble_image *image, palette palette,
                 uint32_t background);

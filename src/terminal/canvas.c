@@ -51,7 +51,7 @@ static text_metric choose_metric(terminal_mode mode, const abilities *abilities,
             .cell_width = width, .line_height = height, .scale = fmax(1, floor(height / 16))};
     return (text_metric){.cell_width = PIXELS_ACROSS_A_CELL,
                          .line_height = PIXELS_ACROSS_A_CELL * height / width,
-                         .scale = mode == TERMINAL_ASCII ? 1 : PIXELS_ACROSS_A_CELL * 0.625};
+                         .scale = mode == TERMINAL_ASCII ? 1 : PIXELS_ACROSS_A_CELL - 1};
 }
 
 static int cells_that_fit(int wanted, double cell_size, int limit)
@@ -81,7 +81,9 @@ bool canvas_arrange(canvas *canvas, const settings *settings, const abilities *a
     canvas->mode = abilities_mode(abilities, settings->terminal_mode);
     canvas->palette = abilities_palette(abilities, canvas->mode);
     canvas->has_unicode = abilities->has_unicode;
-    canvas->paper = settings->has_background ? settings->look.background : 0;
+    canvas->paper = settings->has_background && settings->look.background >> 24
+                        ? settings->look.background
+                        : abilities->background;
     canvas->metric = choose_metric(canvas->mode, abilities, size);
     canvas->metric.width = measure_text;
     canvas->metric.context = canvas;

@@ -12,7 +12,7 @@ typedef struct canvas {
     terminal_mode mode; // Never TERMINAL_AUTO.
     palette palette;
     bool has_unicode;
-    uint32_t paper;     // The background in ASCII, where it is no part of the image; 0 is none.
+    uint32_t paper;     // The background in ASCII, where it is no part of the image.
     int columns, rows;  // The cells that the image covers, from the top left.
     tumble_image image; // Square pixels, in the shape that those cells have on the screen.
     text_metric metric; // It points to the canvas.

@@ -1,6 +1,7 @@
 #include "terminal/decoder.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { BELL = 7, LARGEST_NUMBER = 99999 };
@@ -45,10 +46,28 @@ static report read_sequence(const char *body, int final)
     return (report){0};
 }
 
+// X11's notation: three channels between slashes, each of up to four hexadecimal digits.
+static report read_background(const char *text)
+{
+    report report = {.kind = REPORT_BACKGROUND};
+    for (int i = 0; i < 3; i++) {
+        char *end;
+        const unsigned long value = strtoul(text, &end, 16);
+        if (end == text || end > text + 4 || (i < 2 && *end != '/'))
+            return (struct report){0};
+        const unsigned long full = (1ul << 4 * (end - text)) - 1;
+        report.numbers[0] = report.numbers[0] << 8 | (int)((value & full) * 255 / full);
+        text = end + 1;
+    }
+    return report;
+}
+
 static report read_string(const char *body)
 {
     if (starts_with(body, "_G") && strstr(body, ";OK"))
         return (report){.kind = REPORT_KITTY};
+    if (starts_with(body, "]11;rgb:"))
+        return read_background(body + strlen("]11;rgb:"));
     // The query sets the colour 1, 2, 3 and asks what is set.
     if (starts_with(body, "P1$r") && (strstr(body, ":1:2:3") || strstr(body, ";1;2;3")))
         return (report){.kind = REPORT_TRUE_COLOR};
@@ -113,9 +132,11 @@ report decoder_feed(decoder *decoder, int code)
     case DECODER_SEQUENCE:
         return in_sequence(decoder, code);
     case DECODER_STRING:
-        keep(decoder, code);
-        if (code == BELL)
+        if (code == BELL) {
             decoder->state = DECODER_GROUND;
+            return read_string(decoder->body);
+        }
+        keep(decoder, code);
         break;
     case DECODER_OLD_MOUSE:
         keep(decoder, code);

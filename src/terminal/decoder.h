@@ -14,6 +14,7 @@ typedef enum report_kind {
     REPORT_ATTRIBUTES,  // The terminal's class, then its features.
     REPORT_CELL_SIZE,   // Height and width, in pixels.
     REPORT_SIXEL_LIMIT, // The largest width and height.
+    REPORT_BACKGROUND,  // 0xRRGGBB.
     REPORT_TRUE_COLOR,
     REPORT_KITTY,
     REPORT_RECEIPT, // The terminal has dealt with all that came before the request.

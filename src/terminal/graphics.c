@@ -1,9 +1,18 @@
 #include "terminal/graphics.h"
 
 #include <chafa.h>
+#include <string.h>
 
 // Below this, kitty draws a picture under the backgrounds of cells as well as under their text.
 enum { KITTY_LOWEST_LAYERS = INT32_MIN / 2 - 1 };
+
+// libchafa 1.12 misplaces the last four bits of each chunk's base64, which leaves every 128th pixel
+// slightly transparent. Correct base64 never has a P before its padding.
+static void mend_base64(char *text)
+{
+    while ((text = strstr(text, "P=\033")))
+        *text = '8';
+}
 
 static void write_canvas(FILE *stream, const tumble_image *image, ChafaPixelMode mode,
                          kitty_placement size, ChafaTermInfo *sequences)
@@ -20,6 +29,8 @@ static void write_canvas(FILE *stream, const tumble_image *image, ChafaPixelMode
     chafa_canvas_draw_all_pixels(canvas, layout, (const guint8 *)image->pixels, (int)image->width,
                                  (int)image->height, (int)(stride * sizeof *image->pixels));
     GString *bytes = chafa_canvas_print(canvas, sequences);
+    if (mode == CHAFA_PIXEL_MODE_KITTY)
+        mend_base64(bytes->str);
     fwrite(bytes->str, 1, bytes->len, stream);
 
     g_string_free(bytes, TRUE);

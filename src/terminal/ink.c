@@ -26,7 +26,8 @@ static int nearest_of_256(const int channels[3])
         cube_error += (channels[i] - value) * (channels[i] - value);
         gray_error += (channels[i] - gray_value) * (channels[i] - gray_value);
     }
-    return cube_error <= gray_error ? FIRST_CUBE + cube : FIRST_GRAY + gray;
+    // The cube is so coarse that a faint tint would come out as blotches of pink and green.
+    return 3 * cube_error <= gray_error ? FIRST_CUBE + cube : FIRST_GRAY + gray;
 }
 
 // Themes disagree on the values of these, so go by hue and brightness, not by distance.
@@ -41,7 +42,7 @@ static int nearest_of_16(const int channels[3])
         return high < 150 ? BRIGHT + BLACK : high < 215 ? WHITE : BRIGHT + WHITE;
     int hue = 0;
     for (int i = 0; i < 3; i++)
-        hue |= (2 * channels[i] > high + low) << i;
+        hue |= (3 * channels[i] > high + 2 * low) << i;
     return high < 215 ? hue : BRIGHT + hue;
 }
 

@@ -103,13 +103,17 @@ static brush brush_for(const overlay *overlay, const segment *segment)
     const double dy = segment->ends[1].y - segment->ends[0].y;
     const double length = sqrt(dx * dx + dy * dy), alpha = segment->stroke.color >> 24;
     const double fade = segment->opacities[1] - segment->opacities[0];
+    double width = segment->stroke.width * overlay->metric.scale;
+    // Where a cell is only a few pixels, a bold stroke would hide what it marks.
+    if (overlay->metric.cell_width > 0)
+        width = fmin(width, overlay->metric.cell_width * (length > 0 ? 1 : 1.75));
     brush brush = {
         .overlay = overlay,
         .segment = segment,
         .direction_x = length > 0 ? dx / length : 1,
         .direction_y = length > 0 ? dy / length : 0,
         .length = length,
-        .reach = segment->stroke.width * overlay->metric.scale / 2 + 0.5,
+        .reach = width / 2 + 0.5,
         .opacity = alpha * segment->opacities[0],
         .opacity_per_pixel = length > 0 ? alpha * fade / length : 0,
         .tests_depth = overlay->frame.depth && overlay->pane && segment->stroke.hidden_opacity < 1,

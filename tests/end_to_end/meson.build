@@ -1,5 +1,8 @@
 # One for each test_NAME.py.
 end_to_end_tests = [
+  'print',
+  'terminal',
+  'terminal_link',
   'bulk',
   'command_line',
   'outputs',
