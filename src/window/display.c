@@ -5,6 +5,7 @@
 #include <tumble/render.h>
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool fail(tumble_error *error)
@@ -17,19 +18,29 @@ static bool is_x11(void)
     return strcmp(SDL_GetCurrentVideoDriver(), "x11") == 0;
 }
 
-// X11 has no points, only pixels and their density. Other systems scale the window themselves.
-static double scale_of_screen(int screen)
+// X11 has no points, and its desktops give their scale as the resource Xft.dpi. SDL knows only a
+// screen's physical density, which VMs and televisions get wrong, but it has loaded Xlib for us.
+static double x11_scale(void)
 {
-    const double ordinary_density = 96;
-    float density;
-    if (!is_x11() || SDL_GetDisplayDPI(screen, NULL, &density, NULL) != 0)
+    void *xlib = SDL_LoadObject("libX11.so.6");
+    if (!xlib)
         return 1;
-    return fmin(4, fmax(1, floor(2 * density / ordinary_density + 0.1) / 2));
+    void *(*open_display)(const char *) = SDL_LoadFunction(xlib, "XOpenDisplay");
+    char *(*resources_of)(void *) = SDL_LoadFunction(xlib, "XResourceManagerString");
+    int (*close_display)(void *) = SDL_LoadFunction(xlib, "XCloseDisplay");
+    void *connection = open_display(NULL);
+    const char *resources = connection ? resources_of(connection) : NULL;
+    const char *entry = resources ? strstr(resources, "Xft.dpi:") : NULL;
+    const double ordinary_density = 96;
+    const double scale = entry ? strtod(strchr(entry, ':') + 1, NULL) / ordinary_density : 1;
+    if (connection)
+        close_display(connection);
+    SDL_UnloadObject(xlib);
+    return fmin(4, fmax(1, round(4 * scale) / 4));
 }
 
-static void choose_size(uint32_t *width, uint32_t *height)
+static void choose_size(uint32_t *width, uint32_t *height, double factor)
 {
-    double factor = scale_of_screen(0);
     SDL_Rect screen;
     if (SDL_GetDisplayUsableBounds(0, &screen) == 0)
         factor = fmin(factor, fmin((double)screen.w / *width, (double)screen.h / *height));
@@ -55,8 +66,9 @@ bool display_open(display *display, const char *title, uint32_t width, uint32_t 
     // With no GPU, SDL's default would present through an OpenGL that is itself software.
     if (is_x11())
         SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
+    display->desktop_scale = is_x11() ? x11_scale() : 1;
     if (!is_size_exact)
-        choose_size(&width, &height);
+        choose_size(&width, &height, display->desktop_scale);
     display->window =
         SDL_CreateWindow(title, SDL_WINDOWPOS_UNDEFINED, SDL_WINDOWPOS_UNDEFINED, (int)width,
                          (int)height, SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
@@ -92,7 +104,7 @@ bool display_fit(display *display, tumble_error *error)
     const bool knows_rate = SDL_GetCurrentDisplayMode(screen, &mode) == 0 && mode.refresh_rate > 0;
     display->refresh_seconds = 1.0 / (knows_rate ? mode.refresh_rate : 60);
     display->pixels_per_point = (double)width / SDL_max(points, 1);
-    display->scale = fmax(1, round(4 * display->pixels_per_point) / 4) * scale_of_screen(screen);
+    display->scale = fmax(1, round(4 * display->pixels_per_point) / 4) * display->desktop_scale;
     if ((uint32_t)width == display->width && (uint32_t)height == display->height)
         return true;
 

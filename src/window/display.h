@@ -11,7 +11,8 @@ typedef struct display {
     SDL_Texture *texture;
     uint32_t width, height;  // In pixels.
     double pixels_per_point; // SDL measures the window and the pointer in points.
-    double scale;            // For text: 2 on HiDPI.
+    double desktop_scale;    // What the desktop asks for where a point is always a pixel.
+    double scale;            // Both together, for text: 2 on HiDPI.
     double refresh_seconds;
 } display;
 

@@ -7,6 +7,7 @@ end_to_end_tests = [
   'command_line',
   'outputs',
   'inspect',
+  'window',
 ]
 
 # Debian's own Python comes first, since that is where its NumPy and Pillow are.

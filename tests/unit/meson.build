@@ -22,7 +22,18 @@ foreach name : library_tests
   )
 endforeach
 
-foreach name : ['tools'] + (has_terminal ? ['terminal_cells', 'terminal_input'] : [])
+program_tests = [
+  'overlay',
+  'tools',
+  'viewer_camera',
+  'viewer_files',
+  'viewer_frames',
+]
+if has_terminal
+  program_tests += ['terminal_cells', 'terminal_input']
+endif
+
+foreach name : program_tests
   test(
     name,
     executable('test_' + name, 'test_' + name + '.c', dependencies: [program, cmocka, test_support]),

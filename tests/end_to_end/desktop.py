@@ -1,0 +1,136 @@
+"""An X server of our own, and the program's window on it."""
+
+import os
+import select
+import shlex
+import subprocess
+import time
+from contextlib import closing
+
+import numpy as np
+from harness import TIMEOUT, TUMBLE, environment
+from PIL import ImageGrab
+from Xlib import X, Xatom
+from Xlib.display import Display
+from Xlib.protocol import event
+
+
+def wait_for(condition, what):
+    deadline = time.monotonic() + TIMEOUT
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"waited in vain for {what}")
+        time.sleep(0.02)
+    return result
+
+
+class Desktop:
+    """Xvfb, with no window manager."""
+
+    def __init__(self, size="800x600"):
+        self.server = subprocess.Popen(
+            f"Xvfb -displayfd 1 -screen 0 {size}x24 -nolisten tcp -noreset".split(),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        self.name = f":{int(self.server.stdout.readline())}"
+        self.environment = environment(DISPLAY=self.name)
+
+    def close(self):
+        self.server.terminate()
+        self.server.communicate()
+
+    def set_density(self, dots_an_inch):
+        """As a desktop does when its user picks a scale."""
+        with closing(Display(self.name)) as display:
+            resources = f"Xft.antialias:\t1\nXft.dpi:\t{dots_an_inch}\n".encode()
+            display.screen().root.change_property(Xatom.RESOURCE_MANAGER, Xatom.STRING, 8, resources)
+            display.sync()
+
+    def run(self, *command):
+        options = {"env": self.environment, "capture_output": True, "timeout": TIMEOUT}
+        return subprocess.run(list(map(str, command)), text=True, **options).stdout.strip()
+
+    def xdotool(self, *arguments):
+        return self.run("xdotool", *arguments)
+
+
+class Window:
+    """The program, started with `arguments`, once its window is on the screen with the focus."""
+
+    def __init__(self, desktop, arguments, folder):
+        self.desktop = desktop
+        self.process = subprocess.Popen(
+            [TUMBLE, *map(str, arguments)],
+            cwd=folder,
+            env=desktop.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        self.id = wait_for(self.find, "the window")
+        desktop.xdotool("windowmove", self.id, 0, 0, "windowfocus", "--sync", self.id)
+
+    def find(self):
+        assert self.process.poll() is None, self.process.stderr.read()
+        return self.desktop.xdotool("search", "--onlyvisible", "--name", " - tumble")
+
+    def close(self):
+        self.process.kill()
+        self.process.communicate()
+
+    def send(self, actions):
+        """xdotool's commands. The window is at the screen's corner, so they share coordinates."""
+        self.desktop.xdotool(*actions.split())
+
+    def title(self):
+        return self.desktop.xdotool("getwindowname", self.id)
+
+    def pixels(self):
+        """Height x width x RGB."""
+        width, height = self.desktop.xdotool("getwindowgeometry", self.id).split()[-1].split("x")
+        screen = ImageGrab.grab((0, 0, int(width), int(height)), xdisplay=self.desktop.name)
+        return np.asarray(screen).astype(int)
+
+    def press_c(self):
+        """The line that it prints."""
+        self.send("key c")
+        is_ready = select.select([self.process.stdout], [], [], TIMEOUT)[0]
+        return self.process.stdout.readline() if is_ready else None
+
+    def arguments(self):
+        return shlex.split(self.press_c())[1:]
+
+    def camera(self):
+        """The eye and the target."""
+        words = self.arguments()
+        values = (words[words.index(flag) + 1] for flag in ("--eye", "--target"))
+        return [np.array(value.split(","), float) for value in values]
+
+    def processor_seconds(self):
+        """Used by all its threads so far."""
+        with open(f"/proc/{self.process.pid}/stat") as status:
+            fields = status.read().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def drop(self, *paths):
+        """Plays a file manager's part in X's drag and drop protocol."""
+        with closing(Display(self.desktop.name)) as display:
+            atom, uris = display.intern_atom, display.intern_atom("text/uri-list")
+            source = display.screen().root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
+            source.set_selection_owner(atom("XdndSelection"), X.CurrentTime)
+            target = display.create_resource_object("window", int(self.id))
+            for name, values in (("XdndEnter", [5 << 24, uris]), ("XdndDrop", [0, 0])):
+                data = (32, [source.id, *values, 0, 0])
+                target.send_event(event.ClientMessage(window=target, client_type=atom(name), data=data))
+            display.flush()
+
+            wait_for(display.pending_events, "the window to ask what was dropped")
+            request = display.next_event()
+            text = "".join(f"{path.as_uri()}\r\n" for path in paths)
+            target.change_property(request.property, uris, 8, text.encode())
+            fields = ("time", "requestor", "selection", "target", "property")
+            target.send_event(event.SelectionNotify(**{name: getattr(request, name) for name in fields}))
+            display.flush()
+            wait_for(display.pending_events, "the window to say that it has finished")

@@ -1,0 +1,183 @@
+"""The real window under Xvfb, driven through real events."""
+
+import shutil
+import signal
+import time
+
+import numpy as np
+from desktop import Desktop, Window, wait_for
+from harness import CUBE, DIE, TIMEOUT, TumbleTest, needs, read_picture
+
+SIZE = ("--size", "320x240")
+FROM_FRONT = ("--eye", "0,0,5", "--target", "0,0,0")
+
+
+class WindowTest(TumbleTest):
+    @classmethod
+    def setUpClass(cls):
+        cls.desktop = Desktop()
+        cls.addClassCleanup(cls.desktop.close)
+
+    def launch(self, *arguments):
+        window = Window(self.desktop, arguments, self.folder)
+        self.addCleanup(window.close)
+        return window
+
+    def open(self, *arguments):
+        """Gives the window once the model is in it."""
+        window = self.launch(*SIZE, *arguments)
+        self.assert_shows(window, *SIZE, *arguments)
+        return window
+
+    def assert_shows(self, window, *arguments):
+        """The window comes to show what --output draws. A command's eye is rounded to doubles,
+        which can tip a few samples over an edge."""
+        expected = self.picture(*arguments)[..., :3]
+
+        def matches():
+            pixels = window.pixels()
+            return pixels.shape == expected.shape and (abs(pixels - expected) > 2).sum() < 30
+
+        wait_for(matches, f"the window to show {arguments}")
+
+    def assert_quits(self, window):
+        self.assertEqual(window.process.wait(TIMEOUT), 0)
+        self.assertEqual(window.process.stderr.read(), "")
+
+    def test_it_shows_the_refined_picture_and_then_sleeps(self):
+        window = self.open(DIE)
+        self.assertIn("die.obj", window.title())
+
+        def is_asleep():
+            before = window.processor_seconds()
+            time.sleep(1)
+            return window.processor_seconds() - before < 0.02
+
+        wait_for(is_asleep, "an idle second")
+        window.send("key Escape")
+        self.assert_quits(window)
+
+    def test_drags_orbit_pan_look_around_and_zoom(self):
+        window = self.open(DIE, *FROM_FRONT)
+
+        def after(actions):
+            window.send(f"key Return mousemove 160 120 {actions}")
+            return window.camera()
+
+        eye, target = after("mousedown 1 mousemove 190 120 mousemove 214 132 mouseup 1")
+        self.assertAlmostEqual(np.degrees(np.arctan2(eye[0], eye[2])), -45)
+        self.assertAlmostEqual(np.degrees(np.arcsin(eye[1] / 5)), 10)
+        np.testing.assert_array_equal(target, 0)
+
+        quarter = 5 * np.tan(np.radians(22.5)) / 2
+        for press, release in (
+            ("mousedown 2", "mouseup 2"),
+            ("keydown shift mousedown 1", "mouseup 1 keyup shift"),
+        ):
+            eye, target = after(f"{press} mousemove 220 120 {release}")
+            np.testing.assert_allclose([eye, target], [[-quarter, 0, 5], [-quarter, 0, 0]], atol=1e-9)
+
+        eye, target = after("keydown ctrl mousedown 1 mousemove 220 120 mouseup 1 keyup ctrl")
+        np.testing.assert_allclose(eye, [0, 0, 5], atol=1e-9)
+        self.assertGreater(target[0], 1)
+
+        self.assertLess(after("mousedown 3 mousemove 160 60 mouseup 3")[0][2], 4)
+        eye, target = after("mousemove 180 120 click 4")
+        self.assertAlmostEqual(np.linalg.norm(eye - target), 5 / 1.2)
+        self.assertGreater(target[0], 0)
+
+    def test_a_double_click_sets_the_pivot(self):
+        window = self.open(CUBE, *FROM_FRONT)
+
+        def lands_on_the_front_face():
+            window.send("mousemove 180 110 click --repeat 2 --delay 1 1")
+            return abs(window.camera()[1][2] - 1) < 1e-5
+
+        wait_for(lands_on_the_front_face, "the pivot")
+
+    def test_held_keys_fly_until_released(self):
+        window = self.open(CUBE, *FROM_FRONT)
+        window.send("keydown s keydown d")
+        wait_for(lambda: window.camera()[0][0] > 0.5, "flight")
+        window.send("keyup s keyup d")
+        eye, target = window.camera()
+        self.assertGreater(eye[2], 5.3)
+        np.testing.assert_allclose(eye - target, [0, 0, 5], atol=1e-9)
+        np.testing.assert_array_equal(window.camera()[0], eye)
+
+    def test_c_gives_the_picture_after_keys_a_drag_and_a_resize(self):
+        shutil.copy(CUBE, self.folder / "it's é.obj")
+        window = self.open("it's é.obj")
+        window.send("key 7 key KP_3 key Left key Up key minus key Tab key Tab key l key g key x key t")
+        window.send("mousemove 50 50 mousedown 1 mousemove 80 70 mouseup 1")
+        window.send(f"windowsize --sync {window.id} 400 300")
+        wait_for(lambda: "400x300" in window.arguments(), "the new size")
+        line = window.press_c()
+        self.assertEqual(self.desktop.run("xclip", "-o", "-selection", "clipboard"), line.strip())
+        arguments = window.arguments()
+        self.assertLessEqual({"edges", "headlight", "--grid", "--axes", "--roll"}, set(arguments))
+        self.assert_shows(window, *arguments)
+
+    def test_the_quad_view_and_a_screenshot_of_it(self):
+        window = self.open(CUBE)
+        window.send("key v key F12")
+        self.assert_shows(window, CUBE, *SIZE, "--view", "quad")
+        saved = read_picture(self.folder / "cube-001.png")
+        np.testing.assert_array_equal(saved, self.picture(CUBE, *SIZE, "--view", "quad"))
+        window.send("mousemove 20 20")
+        self.assertIn("160x120", window.arguments())
+        self.assertGreater(window.camera()[0][1], 1)
+
+    @needs("text")
+    def test_help_comes_and_goes(self):
+        window = self.open(CUBE)
+        before = window.pixels()
+        window.send("key h")
+        wait_for(lambda: (window.pixels() != before).any(axis=2).mean() > 0.5, "the help")
+        window.send("key Escape")
+        self.assert_shows(window, CUBE, *SIZE)
+
+    def test_stepping_reloading_and_dropping(self):
+        shutil.copy(CUBE, self.folder / "a.obj")
+        self.write("b.obj", "v 0 0 0\nv 9 0 0\nv 0 9 0\nf 1 2 3\n")
+        window = self.open("a.obj")
+        window.send("key Next")
+        self.assert_shows(window, "b.obj", *SIZE)
+        self.assertIn("b.obj", window.title())
+
+        arguments = window.arguments()
+        self.write("b.obj", "v 0 0 0\nv 5 0 0\nv 5 5 0\nf 1 2 3\n")
+        self.assert_shows(window, *arguments)
+
+        dropped = self.write("two words.obj", "v 0 0 0\nv 3 0 0\nv 0 3 0\nf 1 2 3\n")
+        window.drop(dropped, CUBE)
+        self.assert_shows(window, dropped, CUBE, *SIZE)
+
+    def test_alone_it_spins_the_sample(self):
+        window = self.launch(*SIZE)
+        wait_for(lambda: (window.pixels()[120, 160] != window.pixels()[0, 0]).any(), "the sample")
+        first = window.pixels()
+        wait_for(lambda: (window.pixels() != first).any(axis=2).mean() > 0.1, "it to turn")
+        window.process.send_signal(signal.SIGTERM)
+        self.assert_quits(window)
+
+    @needs("text")
+    def test_a_long_load_shows_progress_and_can_be_left(self):
+        # Three terabytes to read in all, and almost nothing to keep.
+        self.write("a", "v 0 0 0\n" + ("#" * 99 + "\n") * 600_000)
+        window = self.launch(*SIZE, *["a"] * 50_000)
+        wait_for(lambda: window.pixels().max() > 200, "the progress panel's text")
+        window.send("key Escape")
+        self.assert_quits(window)
+
+    def test_a_missing_file_is_one_line(self):
+        done = self.tumble("absent.obj", status=1, env=self.desktop.environment)
+        self.assertRegex(done.stderr, r"\A.*absent\.obj.*\n\Z")
+
+    def test_a_dense_screen_gets_a_larger_window(self):
+        desktop = Desktop("2600x1500")
+        self.addCleanup(desktop.close)
+        desktop.set_density(192)
+        window = Window(desktop, [CUBE, "--aa", "off", "--axes"], self.folder)
+        self.addCleanup(window.close)
+        self.assert_shows(window, CUBE, "--aa", "off", "--axes", "--size", "2560x1440")

@@ -1,0 +1,285 @@
+// What the viewer draws and when, and that `C` and F12 give it again.
+#include "support/random.h"
+#include "support/viewing.h"
+
+#include "base/memory.h"
+#include "viewer/actions.h"
+#include "viewer/picture.h"
+
+#include <SDL_image.h>
+
+// What `command` would draw with --output, but for painting its text.
+static tumble_image draw_command(const char *command)
+{
+    static uint32_t pixels[VIEW_PIXELS];
+    wordexp_t words;
+    settings settings;
+    parse_command(command, &words, &settings);
+    double matrix[12];
+    const tumble_load_options options = settings_load_options(&settings, matrix);
+    tumble_model *model =
+        tumble_model_load_all(settings.files.items, settings.files.count, &options, NULL);
+    assert_non_null(model);
+    tumble_renderer *renderer = tumble_renderer_create(NULL, NULL);
+    picture_maker *maker = picture_maker_create(renderer);
+    stage stage;
+    assert_true(stage_open(&stage, model, &settings));
+
+    const tumble_image image = {pixels, .width = settings.width, .height = settings.height};
+    assert_true(image.width * image.height <= VIEW_PIXELS);
+    const tumble_camera camera =
+        settings_camera(&settings, model, (double)image.width / image.height);
+    overlay overlay = {0};
+    assert_true(
+        picture_draw_with_items(maker, &stage, &camera, &image, &VIEWING_METRIC, &overlay, NULL));
+
+    overlay_free(&overlay);
+    stage_close(&stage);
+    picture_maker_destroy(maker);
+    tumble_renderer_destroy(renderer);
+    tumble_model_destroy(model);
+    settings_free(&settings);
+    wordfree(&words);
+    return image;
+}
+
+// Pixels that differ by more than `tolerance` between `image` and the frame's `area`, within a
+// border that the quad view's dividers cover.
+static int count_differences(const viewing *viewing, rectangle area, tumble_image image,
+                             int tolerance)
+{
+    assert_int_equal(image.width, area.width);
+    assert_int_equal(image.height, area.height);
+    int count = 0;
+    for (size_t y = 1; y + 1 < image.height; y++) {
+        for (size_t x = 1; x + 1 < image.width; x++) {
+            const uint32_t a = image.pixels[y * image.width + x];
+            const uint32_t b =
+                viewing->pixels[(y + (size_t)area.y) * VIEW_WIDTH + x + (size_t)area.x];
+            bool differs = false;
+            for (int shift = 0; shift < 24; shift += 8)
+                differs |= abs((int)(a >> shift & 255) - (int)(b >> shift & 255)) > tolerance;
+            count += differs;
+        }
+    }
+    return count;
+}
+
+static const rectangle WHOLE = {0, 0, VIEW_WIDTH, VIEW_HEIGHT};
+
+static void assert_frame_is(const viewing *viewing, const char *arguments)
+{
+    char command[256];
+    snprintf(command, sizeof command, "tumble cube.obj --size 320x240 %s", arguments);
+    assert_int_equal(count_differences(viewing, WHOLE, draw_command(command), 0), 0);
+}
+
+static void a_draft_is_refined_and_then_nothing_is_drawn(void **state)
+{
+    viewing *viewing = *state;
+    viewer *viewer = viewing_start(viewing, "tumble cube.obj");
+    viewing_draw(viewing);
+    assert_frame_is(viewing, "--aa off");
+    assert_false(viewer_needs_frame(viewer));
+    assert_true(viewer_idle_time(viewer) < 0.1);
+
+    viewing_come_to_rest(viewing);
+    assert_frame_is(viewing, "");
+    viewing_move(viewing, 100, 100);
+    viewing_wait(viewing, 1);
+    assert_false(viewer_needs_frame(viewer));
+    assert_true(viewer_idle_time(viewer) > 0.2);
+
+    // A panel does not cost the refined picture.
+    viewing_press(viewing, 'i');
+    viewing_draw(viewing);
+    assert_frame_is(viewing, "");
+}
+
+static void input_interrupts_refinement(void **state)
+{
+    viewing *viewing = *state;
+    viewer *viewer = viewing_start(viewing, "tumble cube.obj");
+    viewing_draw(viewing);
+    viewing_wait(viewing, 1);
+    viewing_draw(viewing);
+    assert_true(viewer_is_refining(viewer));
+    viewing_hold(viewing, 'l', true);
+    viewing_draw(viewing);
+    assert_false(viewer_is_refining(viewer));
+    assert_frame_is(viewing, "--aa off --shading headlight");
+    viewing_come_to_rest(viewing);
+    assert_frame_is(viewing, "--shading headlight");
+}
+
+static void each_key_gives_its_flag(void **state)
+{
+    viewing *viewing = *state;
+    const struct {
+        const char *keys, *arguments;
+    } cases[] = {
+        {"\t", "--style wireframe"},
+        {"\t\t", "--style edges"},
+        {"\t\t\t", "--style points"},
+        {"\t\t\t\t", ""},
+        {"ll", "--shading unlit"},
+        {"lll", "--shading normals"},
+        {"g", "--grid"},
+        {"x", "--axes"},
+        {"v", "--view quad"},
+        {"gvvg", ""},
+        {"vg", "--view quad --grid"},
+        {"z\t", "--cull back --style wireframe"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        viewing_start(viewing, "tumble cube.obj");
+        for (const char *key = cases[i].keys; *key; key++) {
+            viewing_press(viewing, (uint32_t)*key);
+            viewing_draw(viewing);
+        }
+        viewing_come_to_rest(viewing);
+        assert_frame_is(viewing, cases[i].arguments);
+    }
+}
+
+static void escape_leaves_panels_before_it_quits(void **state)
+{
+    viewing *viewing = *state;
+    viewer *viewer = viewing_start(viewing, "tumble cube.obj");
+    viewing_press(viewing, 'i');
+    viewing_press(viewing, 'h');
+    assert_true(viewing_shows(viewing, "Triangles") && viewing_shows(viewing, "2 × 2 × 2"));
+    for (const action *action = actions; action < actions + action_count; action++)
+        if (action->input && action_is_offered(action, false))
+            assert_true(viewing_shows(viewing, action->effect));
+
+    viewing_press(viewing, INPUT_ESCAPE);
+    viewing_send(viewing, (input_event){INPUT_KEY_DOWN, .key = INPUT_ESCAPE, .is_repeat = true});
+    assert_true(!viewing_shows(viewing, "Orbit") && viewing_shows(viewing, "Triangles"));
+    viewing_press(viewing, INPUT_ESCAPE);
+    assert_false(viewing_shows(viewing, "Triangles") || viewer_has_ended(viewer));
+    viewing_press(viewing, INPUT_F11);
+    assert_int_equal(viewing->full_screen_count, 1);
+    viewing_press(viewing, INPUT_ESCAPE);
+    assert_true(viewer_has_ended(viewer));
+}
+
+static void help_scrolls_where_it_does_not_fit(void **state)
+{
+    viewing *viewing = *state;
+    viewer *viewer = viewing_start(viewing, "tumble cube.obj");
+    viewer_resize(viewer, VIEW_WIDTH, 100, &VIEWING_METRIC);
+    viewing_press(viewing, 'h');
+    assert_true(viewing_shows(viewing, "Pan") && !viewing_shows(viewing, "Esc"));
+    for (int i = 0; i < MAX_ACTIONS; i++)
+        viewing_press(viewing, INPUT_DOWN);
+    assert_true(!viewing_shows(viewing, "Pan") && viewing_shows(viewing, "Esc"));
+}
+
+static void screenshots_get_new_names_and_no_panels(void **state)
+{
+    viewing *viewing = *state;
+    write_file("cube-001.png", "precious");
+    viewing_start(viewing, "tumble cube.obj");
+    viewing_press(viewing, 'i');
+    viewing_press(viewing, INPUT_F12);
+    assert_true(viewing_shows(viewing, "Saved cube-002.png"));
+    assert_null(IMG_Load("cube-001.png"));
+
+    SDL_Surface *saved = IMG_Load("cube-002.png");
+    assert_non_null(saved);
+    SDL_ConvertPixels(VIEW_WIDTH, VIEW_HEIGHT, saved->format->format, saved->pixels, saved->pitch,
+                      SDL_PIXELFORMAT_ARGB8888, viewing->pixels, 4 * VIEW_WIDTH);
+    SDL_FreeSurface(saved);
+    assert_frame_is(viewing, "");
+}
+
+static void any_size_can_be_drawn(void **state)
+{
+    viewing *viewing = *state;
+    viewer *viewer = viewing_start(viewing, "tumble cube.obj --grid --axes --label 1,1,1:corner");
+    viewing_press(viewing, 'i');
+    viewing_press(viewing, 'h');
+    for (uint32_t i = 0; i < 18; i++) {
+        const uint32_t sizes[] = {1, 3, 50}, width = sizes[i % 3], height = sizes[i / 3 % 3];
+        memset(viewing->pixels, 0, sizeof viewing->pixels);
+        viewer_resize(viewer, width, height, &VIEWING_METRIC);
+        viewing_press(viewing, 'v');
+        viewing_come_to_rest(viewing);
+        for (uint32_t pixel = 0; pixel < VIEW_PIXELS; pixel++)
+            assert_int_equal(viewing->pixels[pixel] != 0,
+                             pixel % VIEW_WIDTH < width && pixel / VIEW_WIDTH < height);
+    }
+}
+
+static void act_at_random(viewing *viewing, uint64_t *seed)
+{
+    viewing->pointer.shift = random_below(seed, 5) == 0;
+    viewing->pointer.control = random_below(seed, 9) == 0;
+    viewing_move(viewing, random_between(seed, 0, VIEW_WIDTH),
+                 random_between(seed, 0, VIEW_HEIGHT));
+    const uint32_t choice = random_below(seed, 10);
+    const uint32_t key = actions[random_below(seed, (uint32_t)action_count)].key;
+    if (choice < 2) {
+        viewing_drag(viewing, INPUT_LEFT_BUTTON + random_below(seed, 3),
+                     random_between(seed, -40, 40), random_between(seed, -40, 40));
+    } else if (choice == 2) {
+        viewing_send(viewing, (input_event){INPUT_WHEEL, .notches = random_between(seed, -2, 2)});
+    } else if (choice == 3) {
+        viewing_click(viewing, viewing->pointer.x, viewing->pointer.y);
+        viewing_click(viewing, viewing->pointer.x, viewing->pointer.y);
+    } else if (key != INPUT_ESCAPE && key != INPUT_F12) {
+        viewing_hold(viewing, key, true);
+        viewing_wait(viewing, random_between(seed, 0, 0.2));
+        viewing_hold(viewing, key, false);
+    }
+    viewing_wait(viewing, random_between(seed, 0, 0.2));
+    if (random_below(seed, 4) == 0)
+        viewing_draw(viewing);
+}
+
+static void the_command_gives_the_picture_after_any_actions(void **state)
+{
+    viewing *viewing = *state;
+    assert_int_equal(rename("cube.obj", "it's a *cube*.obj"), 0);
+    const char *const starts[] = {
+        "tumble it*.obj",
+        "tumble it*.obj --up z --fov 70 --background 804020 --hide 'l?ds' --roll 20",
+        "tumble it*.obj --scale 1,2,3 --rotate 10,20,30 --translate 4e6,5e5,0 --aa off",
+        "tumble it*.obj --up -x --scale 1e-6 --label '0,0,0:a b' --section 1,1,0,0",
+    };
+    for (uint64_t run = 0; run < 32; run++) {
+        uint64_t seed = run;
+        viewer *viewer = viewing_start(viewing, starts[run % COUNT_OF(starts)]);
+        for (int i = 0; i < 40; i++)
+            act_at_random(viewing, &seed);
+        viewer->settings.is_spinning = false;
+        // A tool's highlights are not part of the scene.
+        const input_event escape = {INPUT_KEY_DOWN, .key = INPUT_ESCAPE};
+        while (viewer_offer_to_tools(viewer, &escape))
+            continue;
+        viewing_press(viewing, 'c');
+        viewing_come_to_rest(viewing);
+
+        // The eye is rounded to doubles on the way, which can tip a sample over an edge.
+        const int count = count_differences(viewing, viewer_pane(viewer)->area,
+                                            draw_command(viewing->command), 2);
+        if (count > 20)
+            fail_msg("run %d differs in %d pixels: %s", (int)run, count, viewing->command);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        viewing_test(a_draft_is_refined_and_then_nothing_is_drawn),
+        viewing_test(input_interrupts_refinement),
+        viewing_test(each_key_gives_its_flag),
+        viewing_test(escape_leaves_panels_before_it_quits),
+        viewing_test(help_scrolls_where_it_does_not_fit),
+        viewing_test(screenshots_get_new_names_and_no_panels),
+        viewing_test(any_size_can_be_drawn),
+        viewing_test(the_command_gives_the_picture_after_any_actions),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
