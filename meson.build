@@ -35,6 +35,12 @@ cglm = dependency('cglm', include_type: 'system').partial_dependency(
 includes = include_directories('include', 'src')
 
 subdir('src')
+subdir('include')
+
+# Another project wants only the library.
+if meson.is_subproject()
+  subdir_done()
+endif
 
 tumble = executable(
   'tumble',
@@ -44,6 +50,8 @@ tumble = executable(
   dependencies: program,
   install: true,
 )
+
+subdir('data')
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()

@@ -2,7 +2,7 @@
 
 library_sources = []
 library_arguments = []
-library_dependencies = [math, sdl, sdl_image, png, cglm]
+library_dependencies = [math, sdl, sdl_image, png]
 kernel_libraries = []
 # The names of the optional features that this build has.
 features = []
@@ -20,7 +20,7 @@ core_library = static_library(
   library_sources,
   c_args: strict_warnings + library_arguments,
   include_directories: includes,
-  dependencies: library_dependencies,
+  dependencies: [library_dependencies, cglm],
   link_whole: kernel_libraries,
   gnu_symbol_visibility: 'hidden',
 )
@@ -28,8 +28,12 @@ core = declare_dependency(
   link_with: core_library,
   compile_args: library_arguments,
   include_directories: includes,
-  dependencies: library_dependencies,
+  dependencies: [library_dependencies, cglm],
 )
+
+if meson.is_subproject()
+  subdir_done()
+endif
 
 # The command but for its main(), as a library that tests can link.
 program_sources = []

@@ -10,7 +10,7 @@
 // The part of the picture's width or height that the points may span.
 static const double FILL = 0.88;
 // The eye stays this many times as far from the target as the nearest point is.
-static const double CLEARANCE = 1.2;
+static const double CLEARANCE = 1.1;
 
 // Points and the directions to measure them along.
 typedef struct extent {

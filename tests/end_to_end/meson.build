@@ -5,6 +5,7 @@ end_to_end_tests = [
   'terminal_link',
   'bulk',
   'command_line',
+  'install',
   'outputs',
   'inspect',
   'window',
@@ -31,7 +32,7 @@ foreach name : end_to_end_tests
       'TUMBLE_MISSING_FEATURES': ' '.join(missing_features),
       'TUMBLE_SANITIZE': get_option('b_sanitize'),
     },
-    depends: tumble,
+    depends: name == 'install' ? [tumble, shared_tumble, static_tumble, manuals] : tumble,
     suite: 'end_to_end',
     timeout: 900,
   )

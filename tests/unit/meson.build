@@ -41,3 +41,10 @@ foreach name : program_tests
     timeout: 300,
   )
 endforeach
+
+test(
+  'command',
+  executable('test_command', 'test_command.c', dependencies: [program, cmocka, test_support]),
+  suite: 'unit',
+  timeout: 300,
+)

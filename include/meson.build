@@ -1,0 +1,40 @@
+# libtumble as others see it: the headers, and libraries that export only what those declare.
+
+install_subdir('tumble', install_dir: get_option('includedir'))
+
+shared_tumble = shared_library(
+  'tumble',
+  link_whole: core_library,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  link_depends: 'exports.map',
+  version: meson.project_version(),
+  install: true,
+)
+
+# In an archive even hidden names would clash with the caller's own. So its objects are first
+# joined into one, in which those names can be made local.
+joined = custom_target(
+  input: core_library,
+  output: 'joined.o',
+  command: [cc.cmd_array(), '-r', '-nostdlib', '-o', '@OUTPUT@', '-Wl,--whole-archive', '@INPUT@'],
+)
+sealed = custom_target(
+  input: joined,
+  output: 'tumble.o',
+  command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'],
+)
+static_tumble = static_library('tumble', sealed, dependencies: library_dependencies, install: true)
+
+import('pkgconfig').generate(
+  shared_tumble,
+  description: 'Draws 3D models without a GPU',
+  libraries_private: library_dependencies,
+)
+
+meson.override_dependency(
+  'tumble',
+  declare_dependency(
+    link_with: get_option('default_library') == 'static' ? static_tumble : shared_tumble,
+    include_directories: '.',
+  ),
+)
