@@ -1,3 +1,4 @@
 subdir('support')
 subdir('unit')
 subdir('end_to_end')
+subdir('fuzz')

@@ -1,0 +1,45 @@
+# The samples seed the fuzzers. What those find is kept in findings/, and listed here.
+trial_files = files(
+  'samples/big.ply',
+  'samples/binary.stl',
+  'samples/cloud.ply',
+  'samples/house.obj',
+  'samples/little.ply',
+  'samples/materials.mtl',
+  'samples/textured.ply',
+  'samples/two-solids.stl',
+)
+
+trial = declare_dependency(sources: 'trial.c', dependencies: [core, test_support])
+
+test(
+  'properties',
+  executable(
+    'test_properties',
+    'test_properties.c',
+    dependencies: [trial, cmocka],
+    link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign',
+  ),
+  args: trial_files,
+  suite: 'unit',
+  timeout: 600,
+)
+
+test(
+  'threads',
+  executable('test_threads', 'test_threads.c', dependencies: [trial, cmocka]),
+  suite: 'unit',
+  timeout: 600,
+)
+
+# Only `./dev fuzz` builds these.
+foreach format : ['obj', 'mtl', 'stl', 'ply']
+  executable(
+    'fuzz_' + format,
+    'fuzz.c',
+    c_args: '-DFUZZ_FILE_NAME="fuzzed.' + format + '"',
+    link_args: '-fsanitize=fuzzer',
+    dependencies: trial,
+    build_by_default: false,
+  )
+endforeach

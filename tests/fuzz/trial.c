@@ -1,0 +1,142 @@
+#include "fuzz/trial.h"
+
+#include "base/memory.h"
+#include "load/load.h"
+
+#include <string.h>
+
+static const char model_text[] = "mtllib materials.mtl\n"
+                                 "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nvt 0 0\nvt 3 0\nvt 0 1\n"
+                                 "usemtl brick\nf 1/1 2/2 3/3\n"
+                                 "usemtl lattice\nf 1/1 3/2 4/3\n"
+                                 "usemtl glass\nf 2/1 3/2 4/3\nl 1 4\n";
+
+static const char library_text[] = "newmtl brick\nmap_Kd checker.tga\nnorm checker.tga\n"
+                                   "newmtl lattice\nmap_Kd checker.tga\nmap_d checker.tga\n"
+                                   "newmtl glass\nd 0.5\n";
+
+// Two by two, with one transparent texel.
+static const char texture_bytes[] =
+    "\0\0\2\0\0\0\0\0\0\0\0\0\2\0\2\0\x20\x08"
+    "\xff\x80\x80\xff\xf0\x60\x80\xff\xf0\x80\xa0\xff\xff\x80\x80\0";
+
+typedef struct folder {
+    tumble_memory_file files[4];
+    const char *model;
+} folder;
+
+// The first file of a name is the one that is found.
+static folder folder_of(trial trial)
+{
+    const bool is_library = strstr(trial.name, ".mtl") != NULL;
+    return (folder){
+        .files = {{is_library ? "materials.mtl" : trial.name, trial.bytes, trial.size},
+                  {"model.obj", model_text, sizeof model_text - 1},
+                  {"materials.mtl", library_text, sizeof library_text - 1},
+                  {"checker.tga", texture_bytes, sizeof texture_bytes - 1}},
+        .model = is_library ? "model.obj" : trial.name,
+    };
+}
+
+static tumble_load_options options_of(const folder *folder, trial trial)
+{
+    return (tumble_load_options){
+        .threads = trial.threads,
+        .memory_files = folder->files,
+        .memory_file_count = COUNT_OF(folder->files),
+    };
+}
+
+static tumble_status draw(tumble_renderer *renderer, const tumble_model *model, uint32_t variety,
+                          trial_outcome *outcome)
+{
+    const tumble_bounds bounds = tumble_model_bounds(model);
+    tumble_camera camera = tumble_camera_framing(bounds, (double)TRIAL_WIDTH / TRIAL_HEIGHT);
+    const tumble_look look = {
+        .shading = variety & 3,
+        .style = variety >> 2 & 3,
+        .draft = (variety >> 4 & 7) != 0,
+        .cull_back_faces = variety >> 7 & 1,
+        .section = {(variety >> 8 & 3) == 3, 0, 0,
+                    (variety >> 8 & 3) == 3 ? (bounds.min[0] + bounds.max[0]) / 2 : 0},
+    };
+    // From inside the model, where triangles cross the near plane.
+    if (variety >> 10 & 1)
+        tumble_camera_zoom(&camera, 8);
+    float depth[TRIAL_HEIGHT * TRIAL_WIDTH];
+    const tumble_image image = {outcome->pixels, depth, .width = TRIAL_WIDTH,
+                                .height = TRIAL_HEIGHT};
+    return tumble_render(renderer, model, &camera, &look, &image);
+}
+
+trial_outcome trial_draw(trial trial, uint32_t variety)
+{
+    const folder folder = folder_of(trial);
+    const tumble_load_options options = options_of(&folder, trial);
+    trial_outcome outcome = {0};
+    tumble_model *model = tumble_model_load(folder.model, &options, &outcome.error);
+    if (!model)
+        return outcome;
+    outcome.warning_count = tumble_model_warning_count(model);
+    const tumble_renderer_options renderer_options = {
+        .threads = trial.threads,
+        .cpu = variety >> 11 & 1 ? TUMBLE_CPU_BASELINE : TUMBLE_CPU_BEST,
+    };
+    tumble_renderer *renderer = tumble_renderer_create(&renderer_options, &outcome.error);
+    if (renderer)
+        outcome.error.status = draw(renderer, model, variety, &outcome);
+    tumble_renderer_destroy(renderer);
+    tumble_model_destroy(model);
+    return outcome;
+}
+
+// FNV-1a. An array that is NULL adds nothing.
+static void hash_bytes(uint64_t *hash, const void *items, size_t count, size_t size)
+{
+    for (size_t i = 0; items && i < count * size; i++)
+        *hash = (*hash ^ ((const uint8_t *)items)[i]) * 0x100000001b3u;
+}
+
+static void hash_strings(uint64_t *hash, const string_list *strings)
+{
+    for (size_t i = 0; i < strings->count; i++)
+        hash_bytes(hash, strings->items[i], strlen(strings->items[i]) + 1, 1);
+}
+
+static void hash_scene(uint64_t *hash, const scene *scene)
+{
+    const mesh *mesh = &scene->mesh;
+    hash_bytes(hash, mesh->positions, mesh->position_count, sizeof *mesh->positions);
+    hash_bytes(hash, mesh->colors, mesh->position_count, sizeof *mesh->colors);
+    hash_bytes(hash, mesh->normals, mesh->normal_count, sizeof *mesh->normals);
+    hash_bytes(hash, mesh->texcoords, mesh->texcoord_count, sizeof *mesh->texcoords);
+    hash_bytes(hash, mesh->diagonals, mesh->elements[TRIANGLES].count, 1);
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        const mesh_elements *elements = &mesh->elements[kind];
+        const size_t size = corner_count(kind) * sizeof(uint32_t);
+        hash_bytes(hash, elements->positions, elements->count, size);
+        hash_bytes(hash, elements->normals, elements->count, size);
+        hash_bytes(hash, elements->texcoords, elements->count, size);
+        hash_bytes(hash, elements->runs, elements->run_count, sizeof *elements->runs);
+    }
+    hash_strings(hash, &scene->catalog.part_names);
+    hash_strings(hash, &scene->catalog.material_names);
+    hash_strings(hash, &scene->catalog.warnings);
+}
+
+uint64_t trial_fingerprint(trial trial, size_t chunk_size)
+{
+    const folder folder = folder_of(trial);
+    const tumble_load_options options = options_of(&folder, trial);
+    pool *pool = pool_create(trial.threads);
+    scene scene = {0};
+    tumble_error error;
+    uint64_t hash = 0xcbf29ce484222325u;
+    if (load_scene(&scene, &folder.model, 1, &options, pool, chunk_size, &error))
+        hash_scene(&hash, &scene);
+    else
+        hash_bytes(&hash, error.message, strlen(error.message), 1);
+    scene_free(&scene);
+    pool_destroy(pool);
+    return hash;
+}
