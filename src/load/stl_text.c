@@ -13,21 +13,34 @@
 typedef enum statement_kind { VERTEX, BAD_VERTEX, FACET_BREAK, SOLID, END_SOLID } statement_kind;
 
 typedef struct statement {
-    double position[3];
-    uint32_t line; // Within its chunk, from 0.
+    uint32_t position, line; // Each within its chunk, from 0.
     statement_kind kind;
 } statement;
 
 typedef struct stl_chunk {
     alignas(CACHE_LINE) column statements;
+    column positions;
     string_list names; // One for each SOLID.
     uint32_t line_count;
 } stl_chunk;
 
+// Each facet spells out its vertices again, so most can be recognised rather than parsed.
+typedef struct spelling {
+    const char *text;
+    uint32_t length, position;
+} spelling;
+
+enum { SPELLING_BITS = 10 };
+
+typedef struct spellings {
+    const char *end; // Of the chunk.
+    spelling entries[1 << SPELLING_BITS];
+} spellings;
+
 typedef struct stl_text {
     reader *reader;
     stl_chunk *chunks;
-    column corners, runs;
+    column positions, corners, runs;
     uint64_t line;      // At the start of the chunk being settled.
     size_t facet_start; // Among the corners.
     bool is_facet_bad, is_solid_open;
@@ -43,17 +56,46 @@ static inline bool is_word(const char *text, const char *word)
     return (unsigned char)text[length] <= ' ';
 }
 
-static const char *parse_vertex(const char *text, statement *statement)
+static const char *parse_position(const char *text, double position[3])
 {
     for (int axis = 0; axis < 3; axis++) {
-        const char *end = number_parse(skip_blanks(text), &statement->position[axis]);
-        if (!end || (unsigned char)*end > ' ') {
-            statement->kind = BAD_VERTEX;
-            break;
-        }
-        text = end;
+        text = number_parse(skip_blanks(text), &position[axis]);
+        if (!text || (unsigned char)*text > ' ')
+            return NULL;
+        position[axis] += 0.0; // Minus zero becomes zero.
     }
     return text;
+}
+
+static spelling *find_spelling(spellings *recent, const char *text)
+{
+    uint64_t words[3];
+    memcpy(words, text, sizeof words);
+    const uint64_t hash = (words[0] + 3 * words[1] + 5 * words[2]) * 0x9e3779b97f4a7c15u;
+    return &recent->entries[hash >> (64 - SPELLING_BITS)];
+}
+
+// Gives the end of the vertex, or NULL for want of memory.
+static const char *parse_vertex(stl_chunk *chunk, spellings *recent, const char *text,
+                                statement *statement)
+{
+    spelling *known = find_spelling(recent, text);
+    if (!known->text || known->length >= recent->end - text ||
+        (unsigned char)text[known->length] > ' ' || memcmp(known->text, text, known->length) != 0) {
+        double position[3];
+        const char *end = parse_position(text, position);
+        if (!end) {
+            statement->kind = BAD_VERTEX;
+            return text;
+        }
+        *known = (spelling){text, (uint32_t)(end - text), (uint32_t)chunk->positions.count};
+        void *added = column_push(&chunk->positions, sizeof position);
+        if (!added)
+            return NULL;
+        memcpy(added, position, sizeof position);
+    }
+    statement->position = known->position;
+    return text + known->length;
 }
 
 // A name is the rest of its line, unless the whole file is on that line.
@@ -84,7 +126,7 @@ static inline bool find_kind(const char *word, statement_kind *kind)
 }
 
 // Gives the end of the statement at `word`, or NULL for want of memory.
-static const char *parse_statement(stl_chunk *chunk, const char *word)
+static const char *parse_statement(stl_chunk *chunk, spellings *recent, const char *word)
 {
     const char *text = find_word_end(word);
     statement_kind kind;
@@ -96,7 +138,7 @@ static const char *parse_statement(stl_chunk *chunk, const char *word)
     statement->kind = kind;
     statement->line = chunk->line_count;
     if (kind == VERTEX)
-        return parse_vertex(text, statement);
+        return parse_vertex(chunk, recent, text, statement);
     if (kind == FACET_BREAK)
         return text;
     const char *name = skip_blanks(text), *end = find_name_end(name);
@@ -108,32 +150,45 @@ static const char *parse_statement(stl_chunk *chunk, const char *word)
 static bool parse_chunk(void *context, uint32_t slot, char *start, char *end)
 {
     stl_chunk *chunk = &((stl_text *)context)->chunks[slot];
-    chunk->statements.count = chunk->line_count = 0;
+    spellings recent = {.end = end};
+    chunk->statements.count = chunk->positions.count = chunk->line_count = 0;
     string_list_free(&chunk->names);
     for (const char *text = start; text && text < end;) {
         text = skip_blanks(text);
         if (is_line_end(*text)) {
             text = find_next_line(text);
             chunk->line_count++;
-        } else if (!(text = parse_statement(chunk, text))) {
+        } else if (!(text = parse_statement(chunk, &recent, text))) {
             return false;
         }
     }
     return true;
 }
 
-static bool add_corner(stl_text *stl, const double position[3], uint64_t repeats)
+static bool add_corner(stl_text *stl, uint32_t position, uint64_t repeats)
 {
     // A few writers put polygons in a loop. A fourth corner adds a triangle to the fan.
     const size_t count = stl->corners.count, added = count - stl->facet_start < 3 ? 1 : 3;
-    if (!column_extend(&stl->corners, added, sizeof(double[3]), repeats))
+    if (!column_extend(&stl->corners, added, sizeof position, repeats))
         return reader_out_of_memory(stl->reader);
-    double(*corners)[3] = stl->corners.items;
+    uint32_t *corners = stl->corners.items;
     if (added == 3) {
-        memcpy(corners[count], corners[stl->facet_start], sizeof *corners);
-        memcpy(corners[count + 1], corners[count - 1], sizeof *corners);
+        corners[count] = corners[stl->facet_start];
+        corners[count + 1] = corners[count - 1];
     }
-    memcpy(corners[count + added - 1], position, sizeof *corners);
+    corners[count + added - 1] = position;
+    return true;
+}
+
+static bool add_positions(stl_text *stl, const column *added, uint64_t repeats)
+{
+    const size_t first = stl->positions.count, size = sizeof(double[3]);
+    if (!reader_check_count(stl->reader, (first + added->count) / 3, "triangles"))
+        return false;
+    if (!column_extend(&stl->positions, added->count, size, repeats))
+        return reader_out_of_memory(stl->reader);
+    if (added->count)
+        memcpy((char *)stl->positions.items + first * size, added->items, added->count * size);
     return true;
 }
 
@@ -166,13 +221,16 @@ static bool settle_chunk(void *context, uint32_t slot, uint64_t remaining)
     const stl_chunk *chunk = &stl->chunks[slot];
     const statement *statements = chunk->statements.items;
     const uint64_t repeats = (remaining + 1) * chunk->statements.count / 2;
+    const uint32_t first_position = (uint32_t)stl->positions.count;
+    if (!add_positions(stl, &chunk->positions, remaining))
+        return false;
     size_t name_count = 0;
     for (size_t i = 0; i < chunk->statements.count; i++) {
         const statement_kind kind = statements[i].kind;
         const uint64_t line = stl->line + statements[i].line;
         if (kind == VERTEX) {
             if ((stl->runs.count == 0 && !start_part(stl, "")) ||
-                !add_corner(stl, statements[i].position, repeats))
+                !add_corner(stl, first_position + statements[i].position, repeats))
                 return false;
         } else if (kind == BAD_VERTEX) {
             stl->is_facet_bad = true;
@@ -189,6 +247,25 @@ static bool settle_chunk(void *context, uint32_t slot, uint64_t remaining)
     return reader_check_count(stl->reader, stl->corners.count / 3, "triangles");
 }
 
+static bool weld_positions(stl_text *stl, mesh *mesh)
+{
+    double(*positions)[3] = stl->positions.items;
+    const uint32_t count = (uint32_t)stl->positions.count;
+    uint32_t *numbers = weld_doubles(positions[0], 3, count, stl->reader->pool);
+    if (!numbers)
+        return false;
+    stl->positions.count = mesh->position_count = weld_renumber(numbers, count);
+    // No position moves up, so none is overwritten before it is read.
+    for (uint32_t i = 0; i < count; i++)
+        memmove(positions[numbers[i]], positions[i], sizeof *positions);
+    mesh->positions = column_take(&stl->positions, sizeof *positions);
+    uint32_t *corners = stl->corners.items;
+    for (size_t i = 0; i < stl->corners.count; i++)
+        corners[i] = numbers[corners[i]];
+    free(numbers);
+    return true;
+}
+
 static bool build_mesh(stl_text *stl)
 {
     reader *reader = stl->reader;
@@ -199,19 +276,12 @@ static bool build_mesh(stl_text *stl)
     if (stl->is_solid_open)
         reader_warn(reader, reader->source.path, stl->line - 1,
                     "the file ends without endsolid, and may be cut short; kept its whole facets");
-    double(*corners)[3] = stl->corners.items;
-    uint32_t *indices = weld_doubles(corners[0], 3, corner_count, reader->pool);
-    if (!indices)
-        return reader_out_of_memory(reader);
     mesh *mesh = &reader->scene->mesh;
-    stl->corners.count = mesh->position_count = weld_renumber(indices, corner_count);
-    // No index is above its corner's, so nothing is overwritten before it is read.
-    for (uint32_t corner = 0; corner < corner_count; corner++)
-        memmove(corners[indices[corner]], corners[corner], sizeof *corners);
-    mesh->positions = column_take(&stl->corners, sizeof *corners);
-
+    if (!weld_positions(stl, mesh))
+        return reader_out_of_memory(reader);
     mesh_elements *triangles = &mesh->elements[TRIANGLES];
-    *triangles = (mesh_elements){.count = corner_count / 3, .positions = indices};
+    triangles->count = corner_count / 3;
+    triangles->positions = column_take(&stl->corners, sizeof(uint32_t));
     triangles->run_count = (uint32_t)stl->runs.count;
     triangles->runs = column_take(&stl->runs, sizeof(mesh_run));
     return reader_add_default_material(reader);
@@ -231,9 +301,11 @@ bool stl_read_text(reader *reader)
     const bool is_read = chunks_read(reader, start, &steps, &stl) && build_mesh(&stl);
     for (uint32_t i = 0; i < slot_count; i++) {
         free(stl.chunks[i].statements.items);
+        free(stl.chunks[i].positions.items);
         string_list_free(&stl.chunks[i].names);
     }
     free(stl.chunks);
+    free(stl.positions.items);
     free(stl.corners.items);
     free(stl.runs.items);
     return is_read;

@@ -1,13 +1,14 @@
 # One for each test_NAME.py.
 end_to_end_tests = [
+  'bulk',
+  'command_line',
+  'formats',
+  'inspect',
+  'install',
+  'outputs',
   'print',
   'terminal',
   'terminal_link',
-  'bulk',
-  'command_line',
-  'install',
-  'outputs',
-  'inspect',
   'window',
 ]
 

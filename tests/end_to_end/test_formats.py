@@ -48,7 +48,9 @@ class FormatTest(TumbleTest):
 
 class NativeTest(FormatTest):
     def test_a_binary_stl_faces_the_way_its_corners_turn(self):
-        facets = [packed([(0, 0, -1)] + [SQUARE[i] for i in corners]) + b"\0\0" for corners in TRIANGLES]
+        facets = [
+            packed([(0, 0, -1)] + [SQUARE[i] for i in corners]) + b"\0\0" for corners in TRIANGLES
+        ]
         self.write("a.stl", b"solid".ljust(80) + struct.pack("<I", 2) + b"".join(facets))
         self.assert_quarters("a.stl", [(128, 128, 255)] * 4, "normals")
 
@@ -59,7 +61,9 @@ class NativeTest(FormatTest):
             + "".join(f"property float {name}\n" for name in "xyzst")
             + "element face 1\nproperty list uchar uchar vertex_indices\nend_header\n"
         )
-        self.write("a.ply", header.encode() + packed(np.hstack([SQUARE, TEXCOORDS]), ">f4") + b"\4\0\1\2\3")
+        self.write(
+            "a.ply", header.encode() + packed(np.hstack([SQUARE, TEXCOORDS]), ">f4") + b"\4\0\1\2\3"
+        )
         self.assert_quarters("a.ply", QUARTERS)
 
     def test_a_false_count_is_named_when_memory_is_short(self):
@@ -74,13 +78,18 @@ class NativeTest(FormatTest):
             "text.ply": header % "ascii" + "0 0\n",
             "binary.ply": header % "binary_little_endian" + "\0" * 80,
         }.items():
-            done = self.tumble(self.write(name, content), "--info", "--threads", 2, status=1, preexec_fn=limit)
+            done = self.tumble(
+                self.write(name, content), "--info", "--threads", 2, status=1, preexec_fn=limit
+            )
             self.assertIn("the header claims 400000000", done.stderr)
 
     def test_a_build_without_assimp_says_so_and_one_with_it_names_the_fault(self):
         done = self.tumble(self.write("a.gltf", "{"), "--info", status=1)
         has_assimp = "assimp" in self.tumble("--version").stdout
-        self.assertIn("a.gltf: " + ("Assimp cannot read it" if has_assimp else ".gltf files need Assimp"), done.stderr)
+        self.assertIn(
+            "a.gltf: " + ("Assimp cannot read it" if has_assimp else ".gltf files need Assimp"),
+            done.stderr,
+        )
 
 
 def gltf(material, nodes=({"mesh": 0},), alpha=255, colors=None):
@@ -100,7 +109,9 @@ def gltf(material, nodes=({"mesh": 0},), alpha=255, colors=None):
         "scenes": [{"nodes": [0]}],
         "scene": 0,
         "nodes": nodes,
-        "meshes": [{"primitives": [{"attributes": attributes, "indices": len(arrays), "material": 0}]}],
+        "meshes": [
+            {"primitives": [{"attributes": attributes, "indices": len(arrays), "material": 0}]}
+        ],
         "materials": [{"name": "paint", "pbrMetallicRoughness": material}],
         "textures": [{"source": 0}],
         "images": [{"bufferView": len(pieces) - 1, "mimeType": "image/png"}],
@@ -115,7 +126,11 @@ def gltf(material, nodes=({"mesh": 0},), alpha=255, colors=None):
 
 def glb(document, buffer):
     chunks = b""
-    for kind, content, padding in (b"JSON", json.dumps(document).encode(), b" "), (b"BIN\0", buffer, b"\0"):
+    for kind, content, padding in (b"JSON", json.dumps(document).encode(), b" "), (
+        b"BIN\0",
+        buffer,
+        b"\0",
+    ):
         content += padding * (-len(content) % 4)
         chunks += struct.pack("<I", len(content)) + kind + content
     return b"glTF" + struct.pack("<II", 2, 12 + len(chunks)) + chunks
@@ -155,12 +170,20 @@ class GltfTest(FormatTest):
     def test_nodes_nest_and_share_a_mesh(self):
         quarter_turn = [0, 0, 0.5**0.5, 0.5**0.5]
         nodes = [
-            {"name": "body", "mesh": 0, "children": [1], "translation": [10, 0, 0], "rotation": quarter_turn},
+            {
+                "name": "body",
+                "mesh": 0,
+                "children": [1],
+                "translation": [10, 0, 0],
+                "rotation": quarter_turn,
+            },
             {"name": "arm", "mesh": 0, "translation": [5, 0, 1], "scale": [1, 3, 1]},
         ]
         self.assert_bounds(self.write("a.glb", glb(*gltf({}, nodes))), [[7, -1, 0], [13, 6, 1]])
         info = self.info("a.glb")
-        self.assertEqual(info["parts"], [{"name": name, "triangles": 2} for name in ("body", "arm")])
+        self.assertEqual(
+            info["parts"], [{"name": name, "triangles": 2} for name in ("body", "arm")]
+        )
         self.assertEqual(info["materials"], [{"name": "paint", "triangles": 4}])
 
     def test_a_stretched_mirror_image_keeps_its_front_and_its_normals(self):
@@ -268,13 +291,20 @@ def three_ds():
     vertices = chunk(0x4110, b"\4\0", packed([(x, 3, y) for x, y, _ in SQUARE]))
     use = chunk(0x4130, b"paint\0", packed([2, 0, 1], "<u2"))
     faces = chunk(0x4120, b"\2\0", packed([(*corners, 0) for corners in TRIANGLES], "<u2"), use)
-    return chunk(0x4D4D, chunk(0x3D3D, material, chunk(0x4000, b"a\0", chunk(0x4100, vertices, faces))))
+    return chunk(
+        0x4D4D, chunk(0x3D3D, material, chunk(0x4000, b"a\0", chunk(0x4100, vertices, faces)))
+    )
 
 
 @needs("assimp")
 class OtherTest(FormatTest):
     def test_each_format_gives_its_colour_and_its_place(self):
-        for name, content in {"a.dae": COLLADA, "a.fbx": FBX, "a.3mf": three_mf(), "a.3DS": three_ds()}.items():
+        for name, content in {
+            "a.dae": COLLADA,
+            "a.fbx": FBX,
+            "a.3mf": three_mf(),
+            "a.3DS": three_ds(),
+        }.items():
             with self.subTest(name):
                 self.assert_bounds(self.write(name, content), [[-1, -1, -3], [1, 1, -3]])
                 self.assert_quarters(name, [(255, 51, 0)] * 4)

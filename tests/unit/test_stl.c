@@ -16,7 +16,8 @@ static void assert_square(const loaded *loaded)
     assert_string_equal(loaded->error.message, "");
     const mesh *mesh = &loaded->scene.mesh;
     assert_int_equal(mesh->elements[TRIANGLES].count, 2);
-    assert_int_equal(mesh->position_count, 4);
+    assert_ptr_equal(loaded_position(loaded, 3), loaded_position(loaded, 0));
+    assert_ptr_equal(loaded_position(loaded, 4), loaded_position(loaded, 2));
     for (uint32_t corner = 0; corner < 6; corner++)
         for (int axis = 0; axis < 3; axis++)
             assert_near(loaded_position(loaded, corner)[axis], square[corner / 3][corner % 3][axis],
