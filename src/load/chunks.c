@@ -10,7 +10,7 @@
 
 enum {
     SLOTS_PER_WORKER = 12,
-    LOOK_BEHIND = 16,
+    LOOK_BEHIND = 256, // For a backslash, past the blanks that pad a line.
     LOOK_AHEAD = 512,
     MAX_LINE_SIZE = 256 << 20,
 };

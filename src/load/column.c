@@ -49,3 +49,9 @@ void *column_take(column *column, size_t size)
     void *trimmed = realloc(taken.items, taken.count * size);
     return trimmed ? trimmed : taken.items;
 }
+
+void column_free(column *column)
+{
+    free(column->items);
+    *column = (struct column){0};
+}

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Zero is the empty column, and free(items) releases it.
+// Zero is the empty column.
 typedef struct column {
     void *items;
     size_t count, capacity;
@@ -27,3 +27,6 @@ static inline void *column_push(column *column, size_t size)
 
 // Hands over the items without the spare room, and leaves the column empty. NULL if it had none.
 void *column_take(column *column, size_t size);
+
+// Leaves it empty.
+void column_free(column *column);

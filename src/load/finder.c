@@ -222,6 +222,13 @@ bool finder_find(finder *finder, const char *name, const char *named_in, char pa
            search.has_non_file;
 }
 
+bool finder_find_beside(finder *finder, const char *name, const char *named_in,
+                        char path[PATH_SIZE])
+{
+    *path = '\0';
+    return try_beside(&(search){finder, {named_in}, path, false}, "", name);
+}
+
 void finder_describe(const finder *finder, const char *named_in, char places[PATH_SIZE])
 {
     const char *model = finder->reader->source.path;

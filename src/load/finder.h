@@ -20,7 +20,11 @@ typedef struct finder {
 // not matter. With no regular file to be found, the result may be a folder, a pipe or a device.
 bool finder_find(finder *finder, const char *name, const char *named_in, char path[PATH_SIZE]);
 
-// Where that was, for a message.
+// Looks in the folder of `named_in` alone.
+bool finder_find_beside(finder *finder, const char *name, const char *named_in,
+                        char path[PATH_SIZE]);
+
+// Where finder_find() looks, for a message.
 void finder_describe(const finder *finder, const char *named_in, char places[PATH_SIZE]);
 
 void finder_free(finder *finder);

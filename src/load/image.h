@@ -1,4 +1,4 @@
-// Decodes PNG, JPEG, TGA, BMP, GIF, TIFF, WebP and the other formats that SDL2_image reads.
+// Pixels, decoded from an image file.
 #pragma once
 
 #include <tumble/common.h>

@@ -48,15 +48,19 @@ bool load_knows_extension(const char *path)
 // Names the cause for the files that most often stand in for a model.
 static bool check_start(reader *reader)
 {
-    char start[64];
+    char start[64] = "";
     const size_t size =
-        reader->source.size < sizeof start ? (size_t)reader->source.size : sizeof start;
+        reader->source.size < sizeof start ? (size_t)reader->source.size : sizeof start - 1;
     if (size == 0)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is empty");
     if (!source_read(&reader->source, 0, start, size))
         return source_fail(&reader->source, reader->error);
     if (source_is_lfs_pointer(start, size))
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, SOURCE_LFS_MESSAGE);
+    const char *markup = start + strspn(start, " \r\n");
+    if (SDL_strncasecmp(markup, "<!DOCTYPE html", 14) == 0 ||
+        SDL_strncasecmp(markup, "<html", 5) == 0)
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is a web page, not a model");
     return true;
 }
 
@@ -92,7 +96,7 @@ static bool read_file(reader *reader, const char *path)
         check_start(reader) && reader_add_source_path(reader, path) && read_format(reader, format);
     source_close(&reader->source);
     is_read = is_read && repair_scene(reader) && reader_finish_warnings(reader) &&
-              reader_progress(reader, 1);
+              reader_texture_progress(reader, 1);
     free(reader->smoothing_groups);
     if (!is_read && !format && reader->error->status == TUMBLE_ERROR_FORMAT)
         return fail_on_extension(reader);

@@ -73,7 +73,7 @@ static bool find_namesake(loader *loader, char path[PATH_SIZE])
     const char *model = loader->reader->source.path, *name = path_file_name(model);
     char namesake[PATH_SIZE];
     snprintf(namesake, sizeof namesake, "%.*s.mtl", (int)(path_extension(name) - name), name);
-    return finder_find(&loader->finder, namesake, model, path);
+    return finder_find_beside(&loader->finder, namesake, model, path);
 }
 
 static void replace_missing_library(loader *loader, span name, uint64_t line)
@@ -95,6 +95,11 @@ static void replace_missing_library(loader *loader, span name, uint64_t line)
     loader->lacks_library = true;
 }
 
+static bool ends_in_mtl(span name)
+{
+    return name.end - name.start >= 4 && span_is((span){name.end - 4, name.end}, ".mtl");
+}
+
 // In a list, a name ends at its closing quote, or after ".mtl", or failing those at a blank.
 static span first_listed_name(span list)
 {
@@ -103,17 +108,26 @@ static span first_listed_name(span list)
         return (span){list.start, quote + 1};
     for (const char *end = list.start; end < list.end;) {
         end = find_word_end(skip_blanks(end));
-        if (end - list.start >= 4 && span_is((span){end - 4, end}, ".mtl"))
+        if (ends_in_mtl((span){list.start, end}))
             return (span){list.start, end};
     }
     return (span){list.start, find_word_end(list.start)};
+}
+
+// Tried as one name, "./a.mtl ./b.mtl" would be found by its tail, and the first file lost.
+static bool is_list_of_paths(span list)
+{
+    const span first = first_listed_name(list);
+    const size_t rest = (size_t)(list.end - first.end);
+    return (*first.start == '"' || ends_in_mtl(first)) &&
+           (memchr(first.end, '/', rest) || memchr(first.end, '\\', rest));
 }
 
 static bool read_statement(loader *loader, const char *text, uint64_t line)
 {
     span list = file_name_without_comment((span){text, text + strlen(text)});
     char path[PATH_SIZE];
-    if (list.start < list.end && find_library(loader, list, path))
+    if (list.start < list.end && !is_list_of_paths(list) && find_library(loader, list, path))
         return read_library(loader, path, line);
     while (list.start < list.end) {
         const span name = first_listed_name(list);

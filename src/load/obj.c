@@ -1,6 +1,6 @@
 #include "load/obj.h"
 
-#include "load/obj_geometry.h"
+#include "load/obj_finish.h"
 #include "mesh/filter.h"
 #include "mesh/triangulate.h"
 
@@ -89,8 +89,8 @@ bool obj_read(reader *reader)
     uint64_t start;
     const bool is_read = source_begin_text(&reader->source, &start, reader->error) &&
                          check_is_text(reader, start) && read_text(&file, start) &&
-                         obj_geometry_finish(&file.geometry, reader) &&
-                         obj_state_finish(&file.state) && finish_faces(&file) &&
+                         obj_finish_mesh(&file.geometry, reader) && obj_state_finish(&file.state) &&
+                         finish_faces(&file) &&
                          mtl_load(reader, &file.state.libraries, &file.state.materials);
     obj_geometry_free(&file.geometry);
     obj_state_free(&file.state);

@@ -8,9 +8,9 @@
 
 #include <math.h>
 
-static bool is_index_end(char c)
+static bool is_index_end(const char *text)
 {
-    return is_number_end(c) || c == '/';
+    return is_number_end(text) || *text == '/';
 }
 
 // Sets `*number` to 0 for a word that is not a whole number.
@@ -23,10 +23,10 @@ static const char *parse_whole_number(const char *text, int64_t *number)
         end = number_parse(text, &real);
         *number = fabs(real) <= LOAD_MAX_ELEMENTS && real == floor(real) ? (int64_t)real : 0;
     }
-    if (end && is_index_end(*end))
+    if (end && is_index_end(end))
         return end;
     *number = 0;
-    while (!is_index_end(*text))
+    while (!is_index_end(text))
         text++;
     return text;
 }
@@ -34,7 +34,7 @@ static const char *parse_whole_number(const char *text, int64_t *number)
 static const char *parse_index(obj_chunk *chunk, obj_attribute attribute, const char *text,
                                int32_t *index)
 {
-    if (attribute != OBJ_POSITION && is_index_end(*text))
+    if (attribute != OBJ_POSITION && is_index_end(text))
         return text;
     int64_t number;
     text = parse_whole_number(text, &number);
@@ -57,7 +57,7 @@ static const char *parse_corner(obj_chunk *chunk, const char *text, obj_corner *
     text = parse_index(chunk, OBJ_POSITION, text, &corner->indices[OBJ_POSITION]);
     for (obj_attribute i = OBJ_TEXCOORD; i < OBJ_ATTRIBUTE_COUNT && *text == '/'; i++)
         text = parse_index(chunk, i, text + 1, &corner->indices[i]);
-    while (!is_number_end(*text))
+    while (!is_number_end(text))
         text++;
     return skip_blanks(text + (*text == ','));
 }

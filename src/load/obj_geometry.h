@@ -1,11 +1,21 @@
-// Gathers the vertices and elements of an OBJ file's chunks into one mesh.
+// Gathers the vertices and elements of an OBJ file's chunks into whole arrays.
 #pragma once
 
 #include "load/obj_state.h"
 
+// An element with an index that was out of range when it was read. Its vertex may yet come.
+typedef struct obj_suspect {
+    uint64_t line;
+    uint32_t element;
+} obj_suspect;
+
+static inline bool is_out_of_range(uint32_t index, size_t count)
+{
+    return index != MESH_NO_INDEX && index >= count;
+}
+
 typedef struct obj_elements {
     column indices[OBJ_ATTRIBUTE_COUNT]; // An item is an element's corners. Empty when not needed.
-    // Elements with an index that was out of range when they were read. Its vertex may yet come.
     column suspects;
     uint32_t usage;
 } obj_elements;
@@ -25,8 +35,7 @@ bool obj_geometry_reserve(obj_geometry *geometry, reader *reader, const obj_chun
 void obj_geometry_store(const obj_geometry *geometry, const obj_chunk *chunk,
                         const obj_offsets *offsets);
 
-// Moves it all into the scene's mesh, and warns of indices that are out of range. Those become
-// MESH_NO_INDEX, and so do the position indices of the rest of such a face.
-bool obj_geometry_finish(obj_geometry *geometry, reader *reader);
+// Writes out the normal indices that went without saying. False is out of memory.
+bool obj_elements_spell_out_normals(obj_elements *elements, element_kind kind);
 
 void obj_geometry_free(obj_geometry *geometry);

@@ -109,6 +109,9 @@ static bool follow_event(obj_state *state, const obj_event *event, const char *s
         return true;
     case OBJ_GROUP:
         span_copy(state->group, span_without_quotes(name_without_comment(text)));
+        // The standard's name for no group must not hide the object's.
+        if (*state->object && strcmp(state->group, "default") == 0)
+            *state->group = '\0';
         return true;
     case OBJ_MATERIAL:
         span_copy(state->material, text);

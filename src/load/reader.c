@@ -10,6 +10,9 @@
 
 enum { MESSAGE_SIZE = sizeof((tumble_error *)0)->message };
 
+// Of one file's progress; its textures are the rest.
+#define GEOMETRY_SHARE 0.75
+
 // Should the table fill, its last entry counts all further kinds.
 static warning_kind *find_kind(reader *reader, const char *format)
 {
@@ -86,12 +89,22 @@ bool reader_check_count(reader *reader, uint64_t count, const char *things)
                        things, LOAD_MAX_ELEMENTS);
 }
 
-bool reader_progress(reader *reader, double fraction)
+static bool report_progress(reader *reader, double fraction)
 {
     const tumble_load_options *options = reader->options;
     const double overall = reader->progress_start + fraction * reader->progress_span;
     return !options->progress || options->progress(options->progress_context, overall) ||
            reader_fail(reader, TUMBLE_ERROR_CANCELLED, "loading was cancelled");
+}
+
+bool reader_progress(reader *reader, double fraction)
+{
+    return report_progress(reader, GEOMETRY_SHARE * fraction);
+}
+
+bool reader_texture_progress(reader *reader, double fraction)
+{
+    return report_progress(reader, GEOMETRY_SHARE + (1 - GEOMETRY_SHARE) * fraction);
 }
 
 bool reader_add_part(reader *reader, const char *name, size_t length)

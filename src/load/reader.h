@@ -66,8 +66,10 @@ bool reader_out_of_memory(reader *reader);
 // Fails when `count` of `things` ("triangles") is past LOAD_MAX_ELEMENTS.
 bool reader_check_count(reader *reader, uint64_t count, const char *things);
 
-// Reports the fraction of the file that is read. Fails when the caller cancels.
+// Report the fraction of the file that is read, and then of its textures. Each fails when the
+// caller cancels.
 bool reader_progress(reader *reader, double fraction);
+bool reader_texture_progress(reader *reader, double fraction);
 
 // Each appends to the scene's catalog, or fails for want of memory.
 bool reader_add_part(reader *reader, const char *name, size_t length);

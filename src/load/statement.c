@@ -61,9 +61,9 @@ span statement_rest(const char *text)
 
 span span_without_quotes(span text)
 {
-    const bool is_quoted =
-        text.end - text.start >= 2 && *text.start == '"' &&
-        memchr(text.start + 1, '"', (size_t)(text.end - text.start - 1)) == text.end - 1;
+    const size_t length = (size_t)(text.end - text.start);
+    const bool is_quoted = length >= 2 && (*text.start == '"' || *text.start == '\'') &&
+                           memchr(text.start + 1, *text.start, length - 1) == text.end - 1;
     return is_quoted ? (span){text.start + 1, text.end - 1} : text;
 }
 

@@ -40,9 +40,11 @@ static inline bool is_statement_end(char c)
     return is_line_end(c) || c == '#';
 }
 
-static inline bool is_number_end(char c)
+// A comma between digits is part of a number, so only one before a blank separates two.
+static inline bool is_number_end(const char *text)
 {
-    return (unsigned char)c <= ' ' || c == '#' || c == ',';
+    return (unsigned char)*text <= ' ' || *text == '#' ||
+           (*text == ',' && (unsigned char)text[1] <= ' ');
 }
 
 // Reads up to `capacity` numbers, and leaves `*text` at the first word that it did not read.
@@ -60,7 +62,7 @@ statement_numbers(const char **text, double *numbers, uint32_t capacity)
                 break;
         }
         const char *end = number_parse(next, &numbers[count]);
-        if (!end || !is_number_end(*end))
+        if (!end || !is_number_end(end))
             break;
         next = end;
         if (*next == ',')
