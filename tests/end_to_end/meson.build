@@ -1,5 +1,7 @@
 # One for each test_NAME.py.
 end_to_end_tests = [
+  'obj_cases',
+  'textures',
   'bulk',
   'command_line',
   'formats',

@@ -1,0 +1,164 @@
+"""Finding and decoding the files that an OBJ names, on a real file system."""
+
+import io
+import os
+import struct
+import zlib
+
+import numpy as np
+from harness import TumbleTest
+from PIL import Image
+
+QUAD = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nusemtl skin\nf 1/1 2/2 3/3 4/4\n"
+VIEW = "--size 64x64 --view front --ortho-height 2 --shading unlit --aa off --background ff00ff".split()
+RED, GREEN, BLUE, YELLOW = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0)
+TILES = [RED, GREEN, BLUE, YELLOW]
+PLAIN, HOLE = (0, 255, 255), (255, 0, 255)
+
+
+def tiles(colors=TILES, size=32):
+    """Four squares, in reading order."""
+    return Image.fromarray(np.uint8(colors).reshape(2, 2, -1)).resize((size, size), Image.NEAREST)
+
+
+def encoded(image, format="PNG", **options):
+    stream = io.BytesIO()
+    image.save(stream, format, **options)
+    return stream.getvalue()
+
+
+def png_chunk(kind, data):
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+
+class Textures(TumbleTest):
+    def draw(self, statements, library="ship.mtl", model="ship.obj"):
+        """The colours of the quad's quarters, and the warnings."""
+        self.write(model, f"mtllib {library}\n{QUAD}")
+        if statements is not None:
+            self.write(model.replace(".obj", ".mtl"), f"newmtl skin\nKd 0 1 1\n{statements}\n")
+        warnings = self.tumble(model, *VIEW, "--output", "out.png").stderr
+        with Image.open(self.folder / "out.png") as image:
+            picture = np.asarray(image.convert("RGB")).astype(int)
+        return picture[16::32, 16::32].reshape(4, 3), warnings
+
+    def assert_shows(self, statements, colors, warning=None, **files):
+        seen, warnings = self.draw(statements, **files)
+        np.testing.assert_allclose(seen, colors, atol=12)
+        if warning:
+            self.assertRegex(warnings, warning)
+            self.assertEqual(len(warnings.splitlines()), 1, warnings)
+        else:
+            self.assertEqual(warnings, "")
+
+    def test_a_texture_is_found_where_its_author_meant(self):
+        places = {
+            "/home/artist/work/maps/wall.png": "ship/maps/wall.png",
+            r"\\server\share\Wall.PNG": "ship/Textures/wall.png",
+            "file:///C:/My%20Maps/old%20wall.png": "ship/old wall.png",
+            "wall.png": "materials/textures/wall.png",
+            r"..\TEX\wall.png # from the archive": "tex/Wall.png",
+            '-s 1 1 "wall #2 -o 1.png" -clamp off': "ship/wall #2 -o 1.png",
+            "-bm 1 7 walls.png": "ship/ship/7_walls.png",
+        }
+        for number, (name, place) in enumerate(places.items()):
+            with self.subTest(name):
+                self.write(f"{number}/{place}", encoded(tiles()))
+                self.assert_shows(f"map_Kd {name}", TILES, model=f"{number}/ship/ship.obj")
+
+    def test_the_exact_name_wins(self):
+        for name in ("WALL.png", "textures/Wall.png", "wall.png"):
+            self.write(name, encoded(tiles([BLUE] * 4)))
+        self.write("Wall.png", encoded(tiles()))
+        self.assert_shows("map_Kd Wall.png", TILES)
+
+    def test_a_converted_texture_is_used_with_a_warning(self):
+        self.write("wall.png", encoded(tiles()))
+        self.assert_shows("map_Kd wall.dds", TILES, r"ship.mtl:3: .*wall.dds.*wall.png is used")
+
+    def test_a_missing_texture_names_the_line_and_the_places(self):
+        warning = r"^a/ship.mtl:3: texture 'lost.png' was not found in a/"
+        self.assert_shows("map_Kd lost.png", [PLAIN] * 4, warning, model="a/ship.obj")
+
+    def test_a_library_is_found_as_a_texture_is(self):
+        self.write("Materials/My Ship.MTL", "newmtl skin\nKd 1 0 0\n")
+        self.write("other.mtl", "newmtl other\n")
+        for name in (r'"D:\work\my ship.mtl"', "my ship.mtl other.mtl", "./my_ship.mtl ./other.mtl"):
+            with self.subTest(name):
+                self.assert_shows(None, [RED] * 4, library=name)
+
+    def test_what_is_not_a_file_is_skipped(self):
+        os.mkfifo(self.folder / "pipe")
+        (self.folder / "folder").mkdir()
+        (self.folder / "device").symlink_to(os.devnull)
+        for name in ("pipe", "folder", "device"):
+            with self.subTest(name):
+                warning = f"'{name}' is a .*{name}.*not a file"
+                self.assert_shows(None, [(204,) * 3] * 4, warning, library=name, model="bare.obj")
+                self.assert_shows(f"map_Kd {name}", [PLAIN] * 4, warning)
+
+    def test_each_kind_of_image(self):
+        clear = tiles([(*color, 0) for color in TILES])
+        palette = tiles().quantize(4)
+        png = encoded(tiles())
+        files = {
+            "GIF": encoded(palette, "GIF"),
+            "TIFF": encoded(tiles(), "TIFF"),
+            "WebP": encoded(tiles(), "WEBP", lossless=True),
+            "PPM": encoded(tiles(), "PPM"),
+            "CMYK JPEG": encoded(tiles().convert("CMYK"), "JPEG"),
+            "palette BMP": encoded(palette, "BMP"),
+            "BMP with zero alpha": encoded(clear, "BMP"),
+            "palette TGA": encoded(palette, "TGA"),
+            "packed top-down TGA": encoded(tiles(), "TGA", rle=True, orientation=1),
+            "TGA with zero alpha": encoded(clear, "TGA"),
+            "PNG with a bad profile": png[:33] + png_chunk(b"iCCP", b"x\0\0" + bytes(99)) + png[33:],
+            "PNG with a gamma": png[:33] + png_chunk(b"gAMA", struct.pack(">I", 100000)) + png[33:],
+        }
+        for kind, content in files.items():
+            with self.subTest(kind):
+                self.write("image", content)
+                self.assert_shows("map_Kd image", TILES)
+
+    def test_each_kind_of_transparency(self):
+        alpha = tiles([(*RED, 255), (*GREEN, 0), (*BLUE, 255), (*YELLOW, 255)])
+        palette = tiles().quantize(4)
+        files = {
+            "TGA": encoded(alpha, "TGA"),
+            "colour key": encoded(tiles(), transparency=GREEN),
+            "palette PNG": encoded(palette, transparency=palette.getpixel((31, 0))),
+            "GIF": encoded(palette, "GIF", transparency=palette.getpixel((31, 0))),
+        }
+        for kind, content in files.items():
+            with self.subTest(kind):
+                self.write("image", content)
+                self.assert_shows("map_Kd image", [RED, HOLE, BLUE, YELLOW])
+
+    def test_a_mask_of_any_size_cuts_a_texture_or_a_colour(self):
+        self.write("wall.png", encoded(tiles()))
+        for size in (8, 100):
+            self.write("mask.png", encoded(tiles([(200,) * 3, (50,) * 3] * 2, size)))
+            self.assert_shows("map_Kd wall.png\nmap_d mask.png", [RED, HOLE, BLUE, HOLE])
+            self.assert_shows("map_d mask.png", [PLAIN, HOLE, PLAIN, HOLE])
+        self.assert_shows("map_Kd wall.png\nmap_d lost.png", TILES, "lost.png")
+
+    def test_a_header_that_claims_too_much_is_named(self):
+        png, jpeg = encoded(tiles()), encoded(tiles(), "JPEG")
+        tga, bmp = encoded(tiles(), "TGA"), encoded(tiles(), "BMP")
+        frame = jpeg.index(b"\xff\xc0") + 5
+        for side, cause in ((16000, "too short for the 16000x16000"), (60000, "limit of 16384")):
+            files = {
+                "PNG": png[:8] + png_chunk(b"IHDR", struct.pack(">II", side, side) + png[24:29]) + png[33:],
+                "JPEG": jpeg[:frame] + struct.pack(">HH", side, side) + jpeg[frame + 4 :],
+                "TGA": tga[:12] + struct.pack("<HH", side, side) + tga[16:],
+                "BMP": bmp[:18] + struct.pack("<ii", side, -side) + bmp[26:],
+            }
+            for kind, content in files.items():
+                with self.subTest(kind, side=side):
+                    self.write("image", content)
+                    self.assert_shows("map_Kd image", [PLAIN] * 4, cause)
+
+    def test_a_damaged_image_is_one_warning(self):
+        for content, cause in ((b"", "is empty"), (encoded(tiles())[:-30], "cut short"), (b"DDS " * 40, "not a PNG")):
+            self.write("image", content)
+            self.assert_shows("map_Kd image", [PLAIN] * 4, cause)
