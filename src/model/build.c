@@ -33,6 +33,7 @@ static bool classify_materials(builder *builder)
     for (size_t i = 0; builder->material_kinds && i < catalog->material_names.count; i++) {
         const material *material = &catalog->materials[i];
         const texture *texture = material->color_map.texture;
+        builder->model->has_normal_maps |= material->normal_map.texture != NULL;
         builder->material_kinds[i] = material->opacity < 1           ? CLUSTER_TRANSLUCENT
                                      : texture && texture->has_holes ? CLUSTER_CUTOUT
                                                                      : CLUSTER_OPAQUE;

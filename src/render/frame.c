@@ -50,6 +50,8 @@ bool frame_create(frame *frame, const tumble_model *model, const tumble_camera *
         return false;
     set_section(frame);
     set_pens(frame);
+    frame->has_bumps =
+        model->has_normal_maps && frame->look.shading == TUMBLE_STUDIO && fills_triangles(frame);
     return true;
 }
 

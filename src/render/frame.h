@@ -38,6 +38,7 @@ typedef struct frame {
     // About the model's origin: a point is removed when this row gives more than 0.
     float section[4];
     bool has_section;
+    bool has_bumps; // Some normal map is in use.
     const struct cap *cap;
     bool has_lines;               // Or points: the model's own, not a style's.
     float line_width, point_size; // In pixels.

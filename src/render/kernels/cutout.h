@@ -1,7 +1,7 @@
 // A texture's holes must be known before depth is written, so they are tested while rasterising.
 #pragma once
 
-#include "render/kernels/interpolate.h"
+#include "render/kernels/weights.h"
 
 #define are_solid KERNEL(are_solid)
 

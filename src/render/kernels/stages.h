@@ -23,7 +23,6 @@
 #define rasterize_lines_and_points KERNEL(rasterize_lines_and_points)
 #define draw_clusters KERNEL(draw_clusters)
 #define shade_pixels KERNEL(shade_pixels)
-#define shade_layer KERNEL(shade_layer)
 #define refine_row KERNEL(refine_row)
 #define blend_translucent_layers KERNEL(blend_translucent_layers)
 #define write_tile KERNEL(write_tile)
@@ -105,9 +104,8 @@ void rasterize_lines_and_points(const frame *frame, tile *tile, uint32_t cluster
 // Draws the tile's clusters from `begin` up to `end`, but for those that are hidden by then.
 void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end);
 
-// Both colour what the visibility buffer holds: the opaque picture, or one translucent layer.
-void shade_pixels(const frame *frame, tile *tile);
-void shade_layer(const frame *frame, tile *tile);
+// Colours what the visibility buffer holds, and gives the other pixels `background`.
+void shade_pixels(const frame *frame, const tile *tile, uint32_t background, uint32_t *colors);
 
 void blend_translucent_layers(const frame *frame, tile *tile);
 

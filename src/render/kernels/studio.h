@@ -1,6 +1,7 @@
 // The studio's three lights, in the camera's axes, so that they follow it.
 #pragma once
 
+#include "model/material.h"
 #include "render/kernels/triple.h"
 
 typedef struct light {
@@ -16,7 +17,7 @@ static const light rim_light = {{0.620f, 0.476f, -0.624f}, {0.40f, 0.42f, 0.46f}
 typedef struct finish {
     triple highlight, glow; // In linear light.
     floats sharpness;       // Phong's exponent, over 8.
-    floats opacity;
+    floats opacity, bumpiness;
 } finish;
 
 typedef struct lit_color {
@@ -39,6 +40,21 @@ INLINE floats encode_channel(floats linear)
 INLINE triple to_encoded(triple linear)
 {
     return (triple){encode_channel(linear.x), encode_channel(linear.y), encode_channel(linear.z)};
+}
+
+// Exporters write any Ks with any Ns. A broad highlight is dimmed, as conservation of energy would
+// have it, and every surface has a trace of one, which shows form.
+INLINE void set_finish(finish *finish, mask lanes, const material *material)
+{
+    const bool is_shiny = material->specular[0] + material->specular[1] + material->specular[2] > 0;
+    const floats exponent = is_shiny ? clamp(splat(material->shininess), 8, 1000) : splat(24);
+    const triple highlight = scale_add(to_linear(splat_triple(material->specular)),
+                                       exponent / (exponent + 200), grey(splat(0.02f)));
+    finish->highlight = choose_triple(lanes, highlight, finish->highlight);
+    finish->glow = choose_triple(lanes, to_linear(splat_triple(material->emission)), finish->glow);
+    // Ns is the exponent for Blinn's half angle, and four times Phong's.
+    finish->sharpness = choose(lanes, exponent * (1.0f / (4 * 8)), finish->sharpness);
+    finish->bumpiness = choose(lanes, splat(material->normal_strength), finish->bumpiness);
 }
 
 INLINE triple add_lambert(const light *light, triple normal, triple sum)
@@ -68,7 +84,7 @@ INLINE lit_color light_glass(triple diffuse, triple highlight, const finish *fin
     const floats room = mul_add(reflection.y, splat(0.35f), splat(0.45f)) * fresnel;
     const floats shine = maximum(highlight.x, maximum(highlight.y, highlight.z)) * presence;
     const floats alpha = 1 - (1 - finish->opacity) * (1 - minimum(fresnel + shine, splat(1)));
-    const triple reflected = scale_add(highlight, presence, (triple){room, room, room});
+    const triple reflected = scale_add(highlight, presence, grey(room));
     const triple sum = scale_add(diffuse, finish->opacity, reflected);
     return (lit_color){to_encoded(scale(sum, 1 / maximum(alpha, splat(1e-6f)))), alpha};
 }
@@ -77,8 +93,7 @@ INLINE lit_color light_glass(triple diffuse, triple highlight, const finish *fin
 INLINE lit_color light_studio(triple base, const finish *finish, triple normal, triple to_eye,
                               bool is_translucent)
 {
-    const floats sky = mul_add(normal.y, splat(0.04f), splat(0.13f));
-    triple light = {sky, sky, sky};
+    triple light = grey(mul_add(normal.y, splat(0.04f), splat(0.13f)));
     light = add_lambert(&key_light, normal, light);
     light = add_lambert(&fill_light, normal, light);
     light = add_lambert(&rim_light, normal, light);

@@ -38,7 +38,7 @@ static void draw_tile(const frame *frame, tile *tile)
     if (has_cap)
         cap_rasterize(frame->cap, tile);
     draw_clusters(frame, tile, 0, tile->opaque_count);
-    shade_pixels(frame, tile);
+    shade_pixels(frame, tile, frame->look.background, tile->colors);
     if (has_cap)
         cap_shade(frame->cap, tile);
     if (tile->opaque_count < tile->cluster_count)

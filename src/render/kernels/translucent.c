@@ -80,7 +80,7 @@ void blend_translucent_layers(const frame *frame, tile *tile)
     start_peeling(tile);
     for (int32_t layer = 0; layer < MAX_LAYERS; layer++) {
         draw_clusters(frame, tile, tile->opaque_count, tile->cluster_count);
-        shade_layer(frame, tile);
+        shade_pixels(frame, tile, 0, tile->layers.colors);
         if (!gather_layer(tile))
             break;
     }

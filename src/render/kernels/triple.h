@@ -12,6 +12,11 @@ INLINE triple splat_triple(const float xyz[3])
     return (triple){splat(xyz[0]), splat(xyz[1]), splat(xyz[2])};
 }
 
+INLINE triple grey(floats value)
+{
+    return (triple){value, value, value};
+}
+
 INLINE triple subtract(triple a, triple b)
 {
     return (triple){a.x - b.x, a.y - b.y, a.z - b.z};

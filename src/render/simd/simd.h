@@ -34,16 +34,18 @@ INLINE quad load_quad(const void *base, size_t index)
     return value;
 }
 
-// A vector's lanes, for scalar code. Loading them is quicker than extracting each in turn, which
-// the compiler would do if the empty statement did not hide where they came from.
+// A vector's lanes, for scalar code.
 typedef struct lanes {
     alignas(uints) uint32_t at[LANES];
 } lanes;
 
-INLINE void spill(lanes *lanes, ints value)
+// Loading each lane is quicker than extracting it, which the compiler would do if the empty
+// statement did not hide where they came from.
+INLINE const lanes *spill_into(lanes *lanes, ints value)
 {
     memcpy(lanes->at, &value, sizeof value);
     __asm__("" : "+m"(*lanes));
+    return lanes;
 }
 
 #if defined(KERNELS_AVX512)
@@ -185,12 +187,16 @@ INLINE columns transpose(floats a, floats b, floats c, floats d)
 }
 
 // Whole structs are loaded and then transposed, which beats four gathers on every processor.
+INLINE columns load_rows_at(const void *rows, const lanes *indices)
+{
+    return transpose(join_quads(rows, indices->at), join_quads(rows, indices->at + 1),
+                     join_quads(rows, indices->at + 2), join_quads(rows, indices->at + 3));
+}
+
 INLINE columns load_rows(const void *rows, ints indices)
 {
     lanes lanes;
-    spill(&lanes, indices);
-    return transpose(join_quads(rows, lanes.at), join_quads(rows, lanes.at + 1),
-                     join_quads(rows, lanes.at + 2), join_quads(rows, lanes.at + 3));
+    return load_rows_at(rows, spill_into(&lanes, indices));
 }
 
 // Two neighbouring 32-bit values in each lane.

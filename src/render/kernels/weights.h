@@ -11,9 +11,13 @@
 #include "render/kernels/sample.h"
 #include "render/kernels/triple.h"
 
-typedef struct triangles {
+// What an id stands for.
+typedef struct identities {
     ints elements, surfaces, kinds;
-    ints vertex_numbers[3];
+    lanes vertex_numbers[3];
+} identities;
+
+typedef struct triangles {
     triple positions[3]; // From the view's pivot.
     floats x[3], y[3], w[3];
     ints packed_normals[3];
@@ -25,22 +29,33 @@ typedef struct weights {
     floats inverse_total; // What they were scaled by, to add up to 1. Negative on a front face.
 } weights;
 
-INLINE void fetch_triangles(triangles *out, const frame *frame, ints ids)
+INLINE void identify(identities *out, const tumble_model *model, ints ids)
 {
-    const tumble_model *model = frame->model;
-    const view *view = &frame->view;
     const columns clusters = load_rows(model->clusters, ids >> CLUSTER_BITS);
     const ints element_numbers = (ints)clusters.y + (ids & (CLUSTER_MAX_ELEMENTS - 1));
-    out->elements = gather(model->elements, element_numbers);
+    const ints elements = gather(model->elements, element_numbers);
+    out->elements = elements;
     out->kinds = (ints)clusters.w >> 24;
     out->surfaces = (ints)clusters.z;
     if (any(equal(out->surfaces, splat_int((int32_t)MIXED_SURFACES))))
         out->surfaces = gather(model->element_surfaces, element_numbers);
+    for (int32_t i = 0; i < 3; i++)
+        store_ints(&out->vertex_numbers[i],
+                   (ints)clusters.x + (elements >> i * CORNER_BITS & CORNER_MASK));
+}
+
+// Or points.
+INLINE mask are_lines(const identities *identities)
+{
+    return less(splat_int(CLUSTER_LINES - 1), identities->kinds);
+}
+
+INLINE void fetch_triangles(triangles *out, const frame *frame, const identities *identities)
+{
+    const view *view = &frame->view;
 #pragma GCC unroll 3
     for (int32_t i = 0; i < 3; i++) {
-        out->vertex_numbers[i] =
-            (ints)clusters.x + (out->elements >> i * CORNER_BITS & CORNER_MASK);
-        const columns vertex = load_rows(model->vertices, out->vertex_numbers[i]);
+        const columns vertex = load_rows_at(frame->model->vertices, &identities->vertex_numbers[i]);
         const floats x = vertex.x - view->pivot[0], y = vertex.y - view->pivot[1],
                      z = vertex.z - view->pivot[2];
         out->positions[i] = (triple){x, y, z};
@@ -112,11 +127,11 @@ INLINE mapping map_triangles(const triangles *triangles, const columns paints[3]
     };
 }
 
-INLINE void fetch_paints(columns paints[3], const frame *frame, const triangles *triangles)
+INLINE void fetch_paints(columns paints[3], const tumble_model *model, const identities *identities)
 {
 #pragma GCC unroll 3
     for (int32_t i = 0; i < 3; i++)
-        paints[i] = load_rows(frame->model->paints, triangles->vertex_numbers[i]);
+        paints[i] = load_rows_at(model->paints, &identities->vertex_numbers[i]);
 }
 
 // The derivatives are the quotient rule's, so no neighbouring pixel is needed.

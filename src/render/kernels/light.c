@@ -1,0 +1,110 @@
+#include "render/kernels/color.h"
+#include "render/kernels/stamp.h"
+#include "render/kernels/studio.h"
+
+static void fetch_finish(finish *finish, const frame *frame, const ints *surfaces)
+{
+    mask lanes;
+    for (uint32_t remaining = ALL_LANES; remaining;) {
+        const material *material = next_material(frame, surfaces, &remaining, &lanes);
+        finish->opacity = choose(lanes, splat(material->opacity), finish->opacity);
+        if (frame->look.shading == TUMBLE_STUDIO)
+            set_finish(finish, lanes, material);
+    }
+}
+
+// A layer's stamps hold nothing else, so one lane tells.
+INLINE bool are_translucent(const frame *frame, const stamp *stamp)
+{
+    return stamp->seen->kinds[0] == CLUSTER_TRANSLUCENT && fills_triangles(frame);
+}
+
+// The map's x and y are along the tangent and the bitangent, made square to the smooth normal.
+INLINE triple bend_normal(const stamp *stamp, triple normal, floats strength)
+{
+    const triple tangent = scale_add(normal, -dot(normal, stamp->tangent), stamp->tangent);
+    const floats factor = strength * inverse_length(tangent);
+    const floats x = (stamp->bump.x - 0.5f) * factor;
+    const floats y = (stamp->bump.y - 0.5f) * factor * stamp->handedness;
+    const triple across = scale_add(cross(normal, tangent), y, scale(tangent, x));
+    return normalize(scale_add(normal, stamp->bump.z - 0.5f, across));
+}
+
+INLINE floats facing_camera(const frame *frame, triple normal)
+{
+    return absolute(dot(normal, splat_triple(frame->view.back)));
+}
+
+INLINE lit_color shade_studio(const frame *frame, const stamp *stamp, triple normal,
+                              const finish *finish)
+{
+    // Wires and dots have no sides. They are lit only enough to show the form.
+    if (!fills_triangles(frame))
+        return (lit_color){
+            scale(stamp->color, mul_add(facing_camera(frame, normal), splat(0.5f), splat(0.55f))),
+            splat(1)};
+    if (stamp->is_bumped)
+        normal = bend_normal(stamp, normal, finish->bumpiness);
+    const view *view = &frame->view;
+    normal = (triple){dot(normal, splat_triple(view->right)), dot(normal, splat_triple(view->up)),
+                      dot(normal, splat_triple(view->back))};
+    // Whichever side is seen is the side that is lit.
+    const floats side =
+        frame->has_lines ? choose(are_lines(stamp->seen), normal.z, stamp->side) : stamp->side;
+    normal = scale(normal, (floats)(((ints)side & INT32_MIN) | (ints)splat(1)));
+
+    const pixels at = stamp_at(view, stamp->x, stamp->y);
+    const float spread = view->is_orthographic ? 0 : view->pixel_depth;
+    const triple to_eye = normalize((triple){at.x * -spread, at.y * spread, splat(1)});
+    return light_studio(stamp->color, finish, normal, to_eye, are_translucent(frame, stamp));
+}
+
+// Dark on most surfaces, turning light on the darkest.
+INLINE triple ink_edges(const frame *frame, const stamp *stamp, triple color)
+{
+    const floats cover = clamp(frame->line_width / 2 + 0.5f - stamp->edge_distance, 0, 1);
+    const floats brightness = maximum(color.x, maximum(color.y, color.z));
+    const floats ink = 0.5f - 0.46f * clamp((brightness - 0.14f) * 25, 0, 1);
+    return scale_add(subtract(grey(ink), color),
+                     choose(are_lines(stamp->seen), splat(0), cover * 0.8f), color);
+}
+
+INLINE ints light_stamp(const frame *frame, const stamp *stamp, const finish *finish)
+{
+    const tumble_shading shading = frame->look.shading;
+    const triple normal = normalize(stamp->normal);
+    lit_color lit = {stamp->color, are_translucent(frame, stamp) ? finish->opacity : splat(1)};
+    if (shading == TUMBLE_STUDIO)
+        lit = shade_studio(frame, stamp, normal, finish);
+    else if (shading == TUMBLE_HEADLIGHT)
+        lit.color =
+            scale(lit.color, mul_add(facing_camera(frame, normal), splat(0.8f), splat(0.2f)));
+    else if (shading == TUMBLE_NORMALS)
+        lit.color = scale_add(normal, splat(0.5f), grey(splat(0.5f)));
+
+    // A line or a point without a normal is not lit.
+    if (frame->has_lines && shading != TUMBLE_NORMALS)
+        lit.color = choose_triple(are_lines(stamp->seen) & less(dot(normal, normal), splat(0.5f)),
+                                  stamp->color, lit.color);
+    if (frame->look.style == TUMBLE_EDGES)
+        lit.color = ink_edges(frame, stamp, lit.color);
+    return pack_color(lit.color, lit.alpha);
+}
+
+void light_stamps(const frame *frame, const stamp *stamps, uint32_t count, uint32_t background,
+                  uint32_t *restrict colors)
+{
+    finish finish = {0};
+    ints finished_surfaces = splat_int(-1);
+    for (const stamp *stamp = stamps; stamp < stamps + count; stamp++) {
+        const bool needs_finish =
+            frame->look.shading == TUMBLE_STUDIO || are_translucent(frame, stamp);
+        if (needs_finish && !all(equal(stamp->seen->surfaces, finished_surfaces))) {
+            fetch_finish(&finish, frame, &stamp->seen->surfaces);
+            finished_surfaces = stamp->seen->surfaces;
+        }
+        store_ints(colors + stamp->index,
+                   choose(stamp->is_covered, light_stamp(frame, stamp, &finish),
+                          splat_int((int32_t)background)));
+    }
+}

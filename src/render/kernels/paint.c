@@ -1,0 +1,83 @@
+#include "render/kernels/stamp.h"
+
+// A texture lookup whose addresses are known. Lookups are queued and then made together, so that
+// their cache misses overlap.
+typedef struct request {
+    lookup lookup;
+    mask lanes;
+    triple *result;
+} request;
+
+enum { QUEUE_SIZE = 128 / LANES };
+
+typedef struct queue {
+    request requests[QUEUE_SIZE];
+    uint32_t count;
+} queue;
+
+static void make_lookups(queue *queue)
+{
+    for (const request *request = queue->requests; request < queue->requests + queue->count;
+         request++) {
+        const texels texels = sample(&request->lookup);
+        const ints red_blue = (ints)texels.red_blue, alpha_green = (ints)texels.alpha_green;
+        const triple bytes = {to_floats(red_blue >> 16), to_floats(alpha_green & 255),
+                              to_floats(red_blue & 255)};
+        *request->result =
+            choose_triple(request->lanes, scale(bytes, splat(1.0f / 255)), *request->result);
+    }
+    queue->count = 0;
+}
+
+INLINE lookup *add_request(queue *queue, mask lanes, triple *result)
+{
+    if (queue->count == QUEUE_SIZE)
+        make_lookups(queue);
+    request *request = &queue->requests[queue->count++];
+    request->lanes = lanes;
+    request->result = result;
+    return &request->lookup;
+}
+
+INLINE void request_textures(queue *queue, const frame *frame, stamp *stamp,
+                             const material *material, mask lanes)
+{
+    if (material->color_map.texture)
+        plan_trilinear(add_request(queue, lanes, &stamp->color), &material->color_map,
+                       &stamp->footprint);
+    if (!frame->has_bumps || !material->normal_map.texture)
+        return;
+    if (!stamp->is_bumped)
+        stamp->bump = (triple){splat(0.5f), splat(0.5f), splat(1)};
+    stamp->is_bumped = true;
+    // One mip level will do: a step in the bumps' sharpness does not show.
+    plan_bilinear(add_request(queue, lanes, &stamp->bump), &material->normal_map,
+                  &stamp->footprint);
+}
+
+void paint_stamps(const frame *frame, stamp *stamps, uint32_t count)
+{
+    queue queue;
+    queue.count = 0;
+    for (stamp *stamp = stamps; stamp < stamps + count; stamp++) {
+        const identities *seen = stamp->seen;
+        triple color = {0};
+        mask lanes;
+        for (uint32_t remaining = ALL_LANES; remaining;) {
+            const material *material = next_material(frame, &seen->surfaces, &remaining, &lanes);
+            color = choose_triple(lanes, splat_triple(material->diffuse), color);
+        }
+        stamp->color = frame->model->has_vertex_colors
+                           ? scale_add(color, stamp->uncolored, stamp->color)
+                           : color;
+        stamp->is_bumped = false;
+        if (!stamp->is_textured)
+            continue;
+        const mask has_texcoords = has_bits(seen->elements, ELEMENT_HAS_TEXCOORDS);
+        for (uint32_t remaining = mask_bits(has_texcoords); remaining;) {
+            const material *material = next_material(frame, &seen->surfaces, &remaining, &lanes);
+            request_textures(&queue, frame, stamp, material, lanes & has_texcoords);
+        }
+    }
+    make_lookups(&queue);
+}
