@@ -3,8 +3,6 @@
 // Benthin and Wald, "Watertight Ray/Triangle Intersection").
 #include "inspect/pick.h"
 
-#include "model/section.h"
-
 #include <float.h>
 
 typedef struct search {
@@ -13,7 +11,7 @@ typedef struct search {
     const pick_ray *ray;
     vector start; // About the model's origin.
     vector x_axis, y_axis, z_axis;
-    section_plane plane;
+    const section *section;
     double best_rank; // The least wins.
     pick_hit *hit;
 } search;
@@ -153,12 +151,12 @@ static void weigh_contact(search *search, const cluster *cluster, uint32_t index
     const surface *surface = model_surface(model, cluster, index);
     const bool *hidden_parts = search->look->hidden_parts;
     if (!is_in_reach(search, to_ray_axes(search, point).z) ||
-        section_height(&search->plane, point) > 0 ||
+        section_height(&search->section->plane, point) > 0 ||
         (hidden_parts && hidden_parts[surface->part]) || is_hole(search, cluster, index, contact))
         return;
     record_hit(search, point, surface, contact->rank);
     for (uint32_t i = 0; i < corner_count(cluster_element_kind(cluster)); i++)
-        if (section_height(&search->plane, corners[i]) <= 0)
+        if (section_height(&search->section->plane, corners[i]) <= 0)
             record_corner(search, corners[i]);
 }
 
@@ -193,8 +191,9 @@ static vector nearest_on_segment(const loop_segment *segment, vector point)
 }
 
 // The cap belongs to the surface whose rim is nearest.
-static void record_cap(search *search, const section *section, vector point, double rank)
+static void record_cap(search *search, vector point, double rank)
 {
+    const section *section = search->section;
     const loop_segment *rim = section->segments;
     double least = INFINITY;
     for (size_t i = 0; i < section->segment_count; i++) {
@@ -214,21 +213,19 @@ static void record_cap(search *search, const section *section, vector point, dou
 
 static void search_cap(search *search)
 {
-    const double approach = vector_dot(search->plane.normal, search->z_axis);
+    const double approach = vector_dot(search->section->plane.normal, search->z_axis);
     if (approach == 0 || (approach > 0 && search->look->cull_back_faces))
         return;
-    const double distance = -section_height(&search->plane, search->start) / approach;
+    const double distance = -section_height(&search->section->plane, search->start) / approach;
     if (!is_in_reach(search, distance) || !(distance < search->best_rank))
         return;
     const vector point = vector_add(search->start, vector_scale(search->z_axis, distance));
-    section section = {0};
-    if (section_find(&section, search->model, search->look->section, search->look->hidden_parts) &&
-        section_covers(&section, point))
-        record_cap(search, &section, point, distance);
-    section_free(&section);
+    if (section_covers(search->section, point))
+        record_cap(search, point, distance);
 }
 
-bool pick(const tumble_model *model, const tumble_look *look, const pick_ray *ray, pick_hit *hit)
+bool pick_with_section(const tumble_model *model, const tumble_look *look, const section *section,
+                       const pick_ray *ray, pick_hit *hit)
 {
     const vector z_axis = vector_normalize(ray->direction), x_axis = vector_perpendicular(z_axis);
     search search = {
@@ -239,7 +236,7 @@ bool pick(const tumble_model *model, const tumble_look *look, const pick_ray *ra
         .x_axis = x_axis,
         .y_axis = vector_cross(z_axis, x_axis),
         .z_axis = z_axis,
-        .plane = section_plane_of(model, look->section),
+        .section = section,
         .best_rank = INFINITY,
         .hit = hit,
     };
@@ -248,4 +245,13 @@ bool pick(const tumble_model *model, const tumble_look *look, const pick_ray *ra
             search_cluster(&search, &model->clusters[i]);
     search_cap(&search);
     return search.best_rank < INFINITY;
+}
+
+bool pick(const tumble_model *model, const tumble_look *look, const pick_ray *ray, pick_hit *hit)
+{
+    section section = {0};
+    const bool is_hit = section_find(&section, model, look->section, look->hidden_parts) &&
+                        pick_with_section(model, look, &section, ray, hit);
+    section_free(&section);
+    return is_hit;
 }

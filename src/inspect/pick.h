@@ -1,8 +1,7 @@
 // What a ray meets first: the model as the picture shows it.
 #pragma once
 
-#include "base/vector.h"
-#include "model/model.h"
+#include "model/section.h"
 
 #include <tumble/render.h>
 
@@ -30,3 +29,7 @@ typedef struct pick_hit {
 // Honours the look's hidden parts, culling and section with its cap, and passes through the holes
 // of cut-out textures. False is a miss.
 bool pick(const tumble_model *model, const tumble_look *look, const pick_ray *ray, pick_hit *hit);
+
+// The same for many rays, which share what section_find() gave for this look.
+bool pick_with_section(const tumble_model *model, const tumble_look *look, const section *section,
+                       const pick_ray *ray, pick_hit *hit);

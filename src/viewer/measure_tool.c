@@ -16,7 +16,10 @@ typedef struct measuring {
     // The next ruler, from the first click to the pointer. It replaces the last only when done.
     bool has_start;
     vector start, end;
-    double reach;
+    // The pointer. A mouse reports far oftener than frames are drawn, so `end` follows only then.
+    pane pane;
+    double x, y, reach;
+    bool has_moved;
 } measuring;
 
 static bool is_open(const stage *stage, const measuring *measuring)
@@ -33,13 +36,12 @@ void measure_toggle(viewer *viewer, int unused)
     measuring->has_start = stage->settings->has_ruler = false;
 }
 
-static bool point_under(viewer *viewer, const measuring *measuring, const input_event *event,
-                        vector *point)
+static bool find_aim(const stage *stage, measuring *measuring, vector *point)
 {
-    const stage *stage = viewer_stage(viewer);
-    const pane *pane = viewer_pane(viewer);
-    const tumble_look look = stage_look(stage, (uint32_t)pane->area.height);
-    return snap_to_model(stage->model, &look, pane, event->x, event->y, measuring->reach, point);
+    const tumble_look look = stage_look(stage, (uint32_t)measuring->pane.area.height);
+    measuring->has_moved = false;
+    return snap_to_model(stage->model, &look, &measuring->pane, measuring->x, measuring->y,
+                         measuring->reach, point);
 }
 
 static void place_end(settings *settings, measuring *measuring, vector point)
@@ -66,16 +68,16 @@ static bool handle(viewer *viewer, void *state, const input_event *event)
         measure_toggle(viewer, 0);
         return true;
     }
-    const bool is_aiming = event->kind == INPUT_MOTION && measuring->has_start;
+    if (event->kind != INPUT_CLICK && (event->kind != INPUT_MOTION || !measuring->has_start))
+        return false;
+    measuring->pane = *viewer_pane(viewer);
+    measuring->x = event->x;
+    measuring->y = event->y;
+    measuring->has_moved = true;
     vector point;
-    if ((event->kind == INPUT_CLICK || is_aiming) &&
-        point_under(viewer, measuring, event, &point)) {
-        if (is_aiming)
-            measuring->end = point;
-        else
-            place_end(stage->settings, measuring, point);
-        viewer_request_frame(viewer);
-    }
+    if (event->kind == INPUT_CLICK && find_aim(stage, measuring, &point))
+        place_end(stage->settings, measuring, point);
+    viewer_request_frame(viewer);
     return false;
 }
 
@@ -106,8 +108,11 @@ static void draw_ruler(overlay *overlay, const vector ends[2], uint32_t color, d
 
 static bool draw(const stage *stage, void *state, overlay *overlay)
 {
+    measuring *measuring = state;
+    if (measuring->has_moved)
+        find_aim(stage, measuring, &measuring->end);
     vector ends[2];
-    if (!ruler_on_show(stage, state, ends))
+    if (!ruler_on_show(stage, measuring, ends))
         return true;
     draw_ruler(overlay, ends, OUTLINE_COLOR, 2);
     draw_ruler(overlay, ends, RULER_COLOR, 0);
