@@ -29,6 +29,7 @@ library_sources += files(
   'source.c',
   'statement.c',
   'stl.c',
+  'stl_chunk.c',
   'stl_text.c',
   'textures.c',
 )

@@ -149,6 +149,20 @@ static bool add_runs(const ply_file *file, bool *has_untextured)
     return true;
 }
 
+// They are in the triangles' part, and have no texture.
+static bool add_line_run(const ply_file *file, bool *has_untextured)
+{
+    mesh_elements *lines = &file->reader->scene->mesh.elements[LINES];
+    if (lines->count == 0)
+        return true;
+    lines->runs = memory_zeroed(1, sizeof *lines->runs);
+    if (!lines->runs)
+        return reader_out_of_memory(file->reader);
+    lines->runs[lines->run_count++].material = (uint32_t)file->header.texture_names.count;
+    *has_untextured = true;
+    return true;
+}
+
 static bool add_materials(const ply_file *file)
 {
     reader *reader = file->reader;
@@ -159,7 +173,8 @@ static bool add_materials(const ply_file *file)
     if (!requests)
         return reader_out_of_memory(reader);
     bool has_untextured = false;
-    bool is_added = add_runs(file, &has_untextured) && reader_add_default_part(reader);
+    bool is_added = add_runs(file, &has_untextured) && add_line_run(file, &has_untextured) &&
+                    reader_add_default_part(reader);
     for (uint32_t i = 0; is_added && i < names->count; i++) {
         const char *name = names->items[i];
         requests[i] = (texture_request){

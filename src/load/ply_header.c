@@ -170,8 +170,12 @@ static bool parse_line(reader *reader, ply_header *header, const char *text)
         return parse_element(reader, header, text);
     if (is_one_of(keyword, "property"))
         return parse_property(reader, header, text);
-    // Some writers leave the keyword off their comments.
-    return !is_one_of(keyword, "comment") || parse_comment(reader, header, text);
+    if (is_one_of(keyword, "comment"))
+        return parse_comment(reader, header, text);
+    if (keyword.length && !is_one_of(keyword, "ply obj_info"))
+        reader_warn(reader, reader->source.path, header->line_count,
+                    "not a statement of a PLY header; skipped the line");
+    return true;
 }
 
 // The text ends in a line feed at `end`, which is not the file's.

@@ -150,9 +150,9 @@ static void faces_carry_texture_coordinates_and_choose_a_texture(void **state)
     loaded loaded = load_clean_ply(
         state,
         "comment TextureFile red.ppm\ncomment TextureFile blue.ppm\n" SQUARE_HEADER
-        "element face 3\n" CORNERS "property list uchar float texcoord\nproperty int texnumber\n",
+        "element face 4\n" CORNERS "property list uchar float texcoord\nproperty int texnumber\n",
         SQUARE_BODY "b4 i0 i1 i2 i3 b8 f1 f2 f3 f4 f5 f6 f7 f8 i1\n"
-                    "b3 i0 i2 i3 b6 f9 f9 f5 f6 f7 f8 i0\nb3 i0 i1 i2 b0 i-1\n");
+                    "b3 i0 i2 i3 b6 f9 f9 f5 f6 f7 f8 i0\nb3 i0 i1 i2 b0 i-1\nb2 i0 i2 b0 i0\n");
     const mesh *mesh = &loaded.scene.mesh;
     assert_texcoord(mesh, 3, 1, 2);
     assert_texcoord(mesh, 5, 7, 8);
@@ -161,6 +161,8 @@ static void faces_carry_texture_coordinates_and_choose_a_texture(void **state)
     assert_int_equal(texel_of_run(&loaded.scene, 0), 0xff0000ff);
     assert_int_equal(texel_of_run(&loaded.scene, 1), 0xffff0000);
     assert_int_equal(texel_of_run(&loaded.scene, 2), 0);
+    assert_int_equal(loaded.scene.catalog.part_names.count, 1);
+    assert_int_equal(loaded.scene.catalog.material_names.count, 3);
     scene_free(&loaded.scene);
 }
 
@@ -203,6 +205,10 @@ static void text_problems_name_their_line(void **state)
                  "end_header\r\n0 0 0\r\n\r\n1 0 0 \n# A note.\n1 1 0\n0 1 0\n3 0 1\n3 0 2 3");
     assert_elements(&loaded, TRIANGLES, "023");
     assert_only_warning(&loaded, "a.ply:16: face 0 has too few values");
+    scene_free(&loaded.scene);
+
+    loaded = load_text("a.ply", "ply\nMade by hand\nelement vertex 1\n" XYZ "end_header\n0 0 0");
+    assert_only_warning(&loaded, "a.ply:2: not a statement");
     scene_free(&loaded.scene);
 }
 

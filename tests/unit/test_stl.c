@@ -4,7 +4,7 @@
 
 #define FACET(a, b, c)                                                                             \
     "facet normal 0 0 0\nouter loop\nvertex " a "\nvertex " b "\nvertex " c "\nendloop\nendfacet"  \
-                                                                            "\n"
+    "\n"
 #define LOWER FACET("0 0 0", "1 0 0", "1 1 0")
 #define UPPER FACET("-0 0 0", "1.0e+0 1 0", "0 1 0")
 
@@ -73,6 +73,7 @@ static void a_broken_facet_is_skipped_alone(void **state)
     (void)state;
     const char *const cases[][2] = {
         {LOWER FACET("0 0 0", "1 x 0", "2 2 2") UPPER "endsolid", "a.stl:11: a vertex needs three"},
+        {LOWER "solid\xc2\xa0name\n" UPPER "endsolid", "a.stl:8: not a statement"},
         {LOWER "outer loop\nvertex 3 3 3\nendloop\n" UPPER "endsolid",
          "a.stl:10: a facet has fewer"},
         {LOWER UPPER "outer loop\nvertex 0 0 0\nvertex 0 0 1\nvertex 0 1 1",
