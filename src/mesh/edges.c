@@ -25,8 +25,8 @@ static void file_triangle(const filing *filing, uint32_t triangle)
         index->starts[middle] += 1;
         return;
     }
-    const uint32_t pair = index->starts[corners[lowest]] -= 2;
-    const uint32_t single = index->starts[middle] -= 1;
+    const uint32_t pair = atomic_fetch_sub(&index->starts[corners[lowest]], 2) - 2;
+    const uint32_t single = atomic_fetch_sub(&index->starts[middle], 1) - 1;
     index->sides[pair] = first + lowest;
     index->sides[pair + 1] = first + previous;
     index->sides[single] = first + next;
