@@ -11,7 +11,10 @@
 // A few vertices this many times further out than the rest would shrink it to less than a pixel.
 #define STRAY_DISTANCE 1e6
 
-enum { SAMPLE_COUNT = 255, FEW_STRAYS = 3 };
+// Three may be a ground plane, made huge on purpose.
+enum { FEW_STRAYS = 2 };
+
+enum { SAMPLE_COUNT = 255 };
 
 // Where a mesh's usable positions are.
 typedef struct region {

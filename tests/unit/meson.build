@@ -4,12 +4,18 @@ library_tests = [
   'camera',
   'cap',
   'check',
+  'load',
+  'mtl',
   'normals',
+  'number',
+  'obj',
   'pick',
   'ply',
   'pool',
   'section',
   'stl',
+  'text',
+  'triangulate',
   'weld',
 ]
 

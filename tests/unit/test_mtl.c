@@ -1,0 +1,140 @@
+#include "support/loaded.h"
+
+#include <stdio.h>
+
+#define FACE "f 1 2 3\n"
+
+static loaded load_library(const char *statements, const char *library)
+{
+    char model[256];
+    snprintf(model, sizeof model, "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\n%s", statements);
+    const tumble_memory_file files[] = {
+        {"in/a.obj", model, strlen(model)},
+        {"in/a.mtl", library, strlen(library)},
+        {"Textures/Red.ppm", "P6 1 1 255\n\xff\0\0", 14},
+        {"in/normals.ppm", "P6 2 1 255\n\x60\x80\xf8\xa0\x80\xf8", 17},
+        {"in/heights.ppm", "P6 2 1 255\n\xc8\xc8\xc8\xcc\xcc\xcc", 17},
+    };
+    const tumble_load_options options = {.memory_files = files,
+                                         .memory_file_count = COUNT_OF(files)};
+    loaded loaded = {0};
+    pool *pool = pool_create(2);
+    assert_true(
+        load_scene(&loaded.scene, &files[0].name, 1, &options, pool, LOAD_CHUNK_SIZE, NULL));
+    pool_destroy(pool);
+    return loaded;
+}
+
+// Its textures are only good for comparing with NULL.
+static material parse(const char *statements)
+{
+    char library[256];
+    snprintf(library, sizeof library, "newmtl a\n%s", statements);
+    loaded loaded = load_library("usemtl a\n" FACE, library);
+    assert_int_equal(loaded.scene.catalog.warnings.count, 0);
+    material material = loaded.scene.catalog.materials[0];
+    static const texture some_texture;
+    material.color_map.texture = material.color_map.texture ? &some_texture : NULL;
+    material.normal_map.texture = material.normal_map.texture ? &some_texture : NULL;
+    scene_free(&loaded.scene);
+    return material;
+}
+
+static void reads_colors(void **state)
+{
+    (void)state;
+    assert_near(parse("kd 0,25 \\\n 0,5 1 # note").diffuse[1], 0.5, 0);
+    assert_near(parse("Kd 255 51 0").diffuse[1], 0.2, 1e-6);
+    assert_near(parse("Kd spectral ident.rfl 1").diffuse[1], 0.8, 1e-6);
+    assert_near(parse("Ks 0.5\nillum 2").specular[2], 0.5, 0);
+    assert_near(parse("illum 1\nKs 0.5").specular[2], 0, 0);
+    assert_near(parse("Ns 96").shininess, 96, 0);
+    assert_near(parse("Ke 16 8 4").emission[1], 0.5, 0);
+    assert_near(parse("Ke 1 1 1\nmap_Ke glow.png").emission[1], 0, 0);
+}
+
+static void reads_opacity(void **state)
+{
+    (void)state;
+    assert_near(parse("Tr 0.25").opacity, 0.75, 0);
+    assert_near(parse("Tr 1").opacity, 1, 0);
+    assert_near(parse("d -halo 0.5\nTr 0").opacity, 0.5, 0);
+    assert_near(parse("d 100").opacity, 1, 0);
+}
+
+static void reads_options_at_either_end(void **state)
+{
+    (void)state;
+    const texture_map map = parse("map_Kd -s 2 -mm 0 1 red.ppm -o -0,5 3 0 -CLAMP on").color_map;
+    assert_non_null(map.texture);
+    assert_memory_equal(map.scale, ((float[]){2, 1}), sizeof map.scale);
+    assert_memory_equal(map.offset, ((float[]){-0.5f, 3}), sizeof map.offset);
+    assert_true(map.is_clamped);
+    assert_null(parse("map_Kd -s 1 1 1\nmap_d # none\nbump .").color_map.texture);
+}
+
+static void tells_normal_maps_by_content(void **state)
+{
+    (void)state;
+    assert_non_null(parse("map_Bump normals.ppm").normal_map.texture);
+    assert_non_null(parse("norm normals.ppm\nbump heights.ppm").normal_map.texture);
+    assert_near(parse("bump normals.ppm -bm 0.5").normal_strength, 0.5, 0);
+    assert_null(parse("bump heights.ppm").normal_map.texture);
+    assert_null(parse("map_Kd red.ppm\nmap_bump red.ppm").normal_map.texture);
+}
+
+static void an_unreadable_value_is_skipped(void **state)
+{
+    (void)state;
+    loaded loaded = load_library("usemtl a\n" FACE, "newmtl a\nKd 1 0 0\nKd nan 1 1\n");
+    assert_only_warning(&loaded, "in/a.mtl:3: 'Kd nan 1 1'");
+    assert_near(loaded.scene.catalog.materials[0].diffuse[0], 1, 0);
+    scene_free(&loaded.scene);
+}
+
+static void matches_names_exactly_and_then_loosely(void **state)
+{
+    (void)state;
+    loaded loaded =
+        load_library("usemtl old_oak\n" FACE "usemtl \"OLD OAK\" # wood\n" FACE
+                     "usemtl Paint #2\n" FACE "usemtl (null)\n" FACE,
+                     "newmtl Old oak\nNs 1\nnewmtl old_oak\nNs 2\nnewmtl Paint #1\nNs 3\n");
+    const material *materials = loaded.scene.catalog.materials;
+    assert_near(materials[0].shininess, 2, 0);
+    assert_near(materials[1].shininess, 1, 0);
+    assert_near(materials[2].shininess, 0, 0);
+    assert_only_warning(&loaded, "in/a.obj:9: material 'Paint #2' is not defined");
+    scene_free(&loaded.scene);
+}
+
+static void reads_each_used_texture_once(void **state)
+{
+    (void)state;
+    loaded loaded =
+        load_library("usemtl a\n" FACE "usemtl b\n" FACE,
+                     "newmtl a\nmap_Kd red.ppm\nnewmtl b\nmap_Kd ..\\textures\\RED.ppm\n"
+                     "newmtl unused\nmap_Kd lost.png\n");
+    const catalog *catalog = &loaded.scene.catalog;
+    assert_int_equal(catalog->warnings.count, 0);
+    assert_int_equal(catalog->texture_count, 1);
+    assert_ptr_equal(catalog->materials[1].color_map.texture, catalog->textures[0]);
+    static const char *const paths[] = {"in/a.obj", "in/a.mtl", "Textures/Red.ppm"};
+    assert_int_equal(catalog->source_paths.count, COUNT_OF(paths));
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        assert_string_equal(catalog->source_paths.items[i], paths[i]);
+    scene_free(&loaded.scene);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reads_colors),
+        cmocka_unit_test(reads_opacity),
+        cmocka_unit_test(reads_options_at_either_end),
+        cmocka_unit_test(tells_normal_maps_by_content),
+        cmocka_unit_test(an_unreadable_value_is_skipped),
+        cmocka_unit_test(matches_names_exactly_and_then_loosely),
+        cmocka_unit_test(reads_each_used_texture_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

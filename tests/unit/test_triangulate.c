@@ -1,0 +1,225 @@
+// Triangles cut from an outline always have its signed area in sum. They cover it exactly when none
+// of them is turned over.
+#include "base/memory.h"
+#include "base/vector.h"
+#include "mesh/point_tree.h"
+#include "mesh/triangulate.h"
+#include "support/random.h"
+#include "support/test.h"
+
+enum { MAX_CORNERS = 100000 };
+
+typedef struct outline {
+    point points[MAX_CORNERS];
+    uint32_t count;
+} outline;
+
+static outline shape;
+
+static void add(double x, double y)
+{
+    shape.points[shape.count++] = (point){x, y};
+}
+
+// As a fan from corner `first`, in the plane of two axes.
+static mesh make_fan(uint32_t first, vector x_axis, vector y_axis)
+{
+    const uint32_t count = shape.count - 2;
+    mesh mesh = {.positions = memory_allocate(shape.count, sizeof *mesh.positions),
+                 .position_count = shape.count,
+                 .diagonals = memory_allocate(count, 1)};
+    mesh_elements *triangles = &mesh.elements[TRIANGLES];
+    *triangles = (mesh_elements){count, memory_allocate(count, sizeof(uint32_t[3])),
+                                 .texcoords = memory_allocate(count, sizeof(uint32_t[3]))};
+    for (uint32_t i = 0; i < shape.count; i++)
+        vector_store(mesh.positions[i], vector_add(vector_scale(x_axis, shape.points[i].x),
+                                                   vector_scale(y_axis, shape.points[i].y)));
+    for (uint32_t i = 0; i < 3 * count; i++) {
+        triangles->positions[i] = (first + (i % 3 ? i / 3 + i % 3 : 0)) % shape.count;
+        triangles->texcoords[i] = triangles->positions[i] + 7;
+        mesh.diagonals[i / 3] = triangulate_fan_diagonals(i / 3, count);
+    }
+    return mesh;
+}
+
+// Checks the edges and attributes, and gives the area of the smallest triangle.
+static double cut(uint32_t first, vector x_axis, vector y_axis)
+{
+    mesh mesh = make_fan(first, x_axis, y_axis);
+    pool *pool = pool_create(1);
+    assert_true(triangulate_concave(&mesh, pool));
+    pool_destroy(pool);
+    const mesh_elements *triangles = &mesh.elements[TRIANGLES];
+    double smallest = INFINITY;
+    uint32_t outline_count = 0;
+    for (size_t i = 0; i < triangles->count; i++) {
+        const uint32_t *corners = &triangles->positions[3 * i];
+        const point *points = shape.points;
+        smallest = fmin(smallest,
+                        point_turn(points[corners[0]], points[corners[1]], points[corners[2]]) / 2);
+        for (uint32_t k = 0; k < 3; k++) {
+            const bool is_outline = corners[(k + 1) % 3] == (corners[k] + 1) % shape.count;
+            assert_int_equal(mesh.diagonals[i] >> k & 1, !is_outline);
+            assert_int_equal(triangles->texcoords[3 * i + k], corners[k] + 7);
+            outline_count += is_outline;
+        }
+    }
+    assert_int_equal(outline_count, shape.count);
+    mesh_free(&mesh);
+    return smallest;
+}
+
+static double cut_flat(uint32_t first)
+{
+    return cut(first, (vector){1, 0, 0}, (vector){0, 1, 0});
+}
+
+static void add_star(uint64_t *seed, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const double radius = random_between(seed, 0.2, 1), angle = 2 * M_PI * i / count;
+        add(radius * cos(angle), radius * sin(angle));
+    }
+}
+
+static void stars_in_any_plane(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    for (uint32_t trial = 0; trial < 2000; trial++) {
+        shape.count = 0;
+        add_star(&seed, 4 + trial % 40);
+        double axes[6];
+        for (size_t i = 0; i < COUNT_OF(axes); i++)
+            axes[i] = random_between(&seed, -1, 1);
+        assert_true(
+            cut(random_below(&seed, shape.count), vector_from(axes), vector_from(axes + 3)) > 0);
+    }
+}
+
+static void corners_on_a_straight_edge_leave_no_empty_triangle(void **state)
+{
+    (void)state;
+    shape.count = 0;
+    for (int i = 0; i < 4; i++)
+        add(i, 0);
+    for (int i = 0; i < 3; i++)
+        add(4, i);
+    add(4, 3);
+    for (uint32_t first = 0; first < shape.count; first++) {
+        assert_true(cut_flat(first) > 0);
+        assert_true(cut(first, (vector){0.1, 0.7, 0.3}, (vector){-0.7, 0.1, 0.9}) > 0);
+    }
+}
+
+// A wall with a row of windows on a grid, each reached from the floor along a doubled edge.
+static void keyholes(void **state)
+{
+    (void)state;
+    uint64_t seed = 2;
+    for (uint32_t trial = 0; trial < 1000; trial++) {
+        shape.count = 0;
+        const uint32_t window_count = 1 + trial % 6;
+        add(0, 0);
+        for (uint32_t i = 0; i < window_count; i++) {
+            const double left = 4 * i + 1, right = left + 1 + random_below(&seed, 2);
+            const double low = 1 + random_below(&seed, 2), high = low + 1 + random_below(&seed, 2);
+            const double foot = left - random_below(&seed, 2);
+            const point path[] = {{foot, 0},    {left, low}, {left, high}, {right, high},
+                                  {right, low}, {left, low}, {foot, 0}};
+            for (size_t k = 0; k < COUNT_OF(path); k++)
+                add(path[k].x, path[k].y);
+        }
+        add(4 * window_count + 1, 0);
+        add(4 * window_count + 1, 5);
+        add(0, 5);
+        assert_true(cut_flat(random_below(&seed, shape.count)) >= 0);
+    }
+}
+
+// The outline of a random tree of grid cells, which touches itself wherever two branches meet.
+static void outlines_that_touch_themselves(void **state)
+{
+    (void)state;
+    enum { SIZE = 7 };
+    static const int step_x[] = {1, 0, -1, 0}, step_y[] = {0, 1, 0, -1};
+    uint64_t seed = 3;
+    for (uint32_t trial = 0; trial < 1000; trial++) {
+        uint32_t links[SIZE][SIZE] = {0};
+        for (int x = 0, y = 0, i = 0; i < 60; i++) {
+            const uint32_t way = i ? random_below(&seed, 4) : 0;
+            const int to_x = x + step_x[way], to_y = y + step_y[way];
+            if (to_x < 0 || to_y < 0 || to_x >= SIZE || to_y >= SIZE)
+                continue;
+            if (!links[to_x][to_y]) {
+                links[x][y] |= 1u << way;
+                links[to_x][to_y] |= 1u << (way + 2) % 4;
+            }
+            x = to_x;
+            y = to_y;
+        }
+        // Walk with a hand on the wall: through a side that is open, and along one that is not.
+        shape.count = 0;
+        int x = 0, y = 0, side = 3;
+        do {
+            if (links[x][y] >> side & 1) {
+                x += step_x[side];
+                y += step_y[side];
+                side = (side + 3) % 4;
+            } else {
+                add(x + (side < 2), y + (side == 1 || side == 2));
+                side = (side + 1) % 4;
+            }
+        } while (x || y || side != 3);
+        assert_true(cut_flat(random_below(&seed, shape.count)) >= 0);
+    }
+}
+
+static void huge_polygons(void **state)
+{
+    (void)state;
+    enum { HALF = MAX_CORNERS / 2 };
+    shape.count = 0;
+    for (int i = 0; i < MAX_CORNERS; i++) {
+        const double angle = 0.01 * (i < HALF ? i : MAX_CORNERS - 1 - i);
+        const double radius = angle + (i < HALF ? 4 : 1);
+        add(radius * cos(angle), radius * sin(angle));
+    }
+    assert_true(cut_flat(0) > 0);
+
+    shape.count = 0;
+    add(0, -1);
+    add(MAX_CORNERS, -1);
+    for (int i = MAX_CORNERS - 2; i > 0; i--)
+        add(i - i % 2, (i + 1) / 2 % 2 * 1000);
+    assert_true(cut_flat(0) >= 0);
+
+    shape.count = 0;
+    add_star(&(uint64_t){4}, 20000);
+    assert_true(cut_flat(0) > 0);
+}
+
+static void outlines_that_cross_themselves_keep_their_edges(void **state)
+{
+    (void)state;
+    uint64_t seed = 5;
+    for (uint32_t trial = 0; trial < 300; trial++) {
+        shape.count = 0;
+        for (uint32_t i = 0; i < (trial ? 4 + trial % 30 : 5000); i++)
+            add(random_below(&seed, 4 + trial % 2 * 1000), random_below(&seed, 1000));
+        cut_flat(0);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(stars_in_any_plane),
+        cmocka_unit_test(corners_on_a_straight_edge_leave_no_empty_triangle),
+        cmocka_unit_test(keyholes),
+        cmocka_unit_test(outlines_that_touch_themselves),
+        cmocka_unit_test(huge_polygons),
+        cmocka_unit_test(outlines_that_cross_themselves_keep_their_edges),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
