@@ -6,7 +6,7 @@
 
 #include <stdalign.h>
 
-enum { TILE_WIDTH = 64, TILE_HEIGHT = 64, TILE_PIXELS = TILE_WIDTH * TILE_HEIGHT };
+enum { TILE_WIDTH = 128, TILE_HEIGHT = 64, TILE_PIXELS = TILE_WIDTH * TILE_HEIGHT };
 
 // A tile's pixels are stored in blocks of 4x4, a cache line each. A vector holds one or more rows
 // of a block: a shape that a small triangle fills better than it would a long row.
