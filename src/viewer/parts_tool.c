@@ -1,8 +1,8 @@
 // The list of parts, in which one is selected to hide, isolate or frame.
 #include "base/memory.h"
 #include "inspect/locate.h"
+#include "viewer/state.h"
 #include "viewer/tools.h"
-#include "viewer/viewer.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -153,21 +153,19 @@ static vector box_corner(const tumble_bounds *box, int bits)
                     bits & 4 ? box->max[2] : box->min[2]};
 }
 
-// The box around the selected part.
-static bool draw(const stage *stage, void *state, overlay *overlay)
+// Like the list, it belongs to the viewer and is left out of saved pictures.
+static void draw_box(const viewer *viewer, const tumble_bounds *box, overlay *overlay)
 {
-    (void)stage;
-    const parts *parts = state;
-    if (!parts->is_open)
-        return true;
-    const tumble_bounds *box = &parts->bounds[parts->selected];
     const stroke stroke = {OVERLAY_ACCENT_COLOR, .width = 1.5, .hidden_opacity = 0.3};
-    for (int corner = 0; corner < 8 && box->min[0] <= box->max[0]; corner++)
-        for (int bit = 1; bit < 8; bit *= 2)
-            if (!(corner & bit))
-                overlay_line(overlay, box_corner(box, corner), box_corner(box, corner | bit),
-                             stroke);
-    return true;
+    for (int pane = panes_first(viewer->settings.view.is_quad); pane < PANE_COUNT; pane++) {
+        overlay->pane = &viewer->panes[pane];
+        for (int corner = 0; corner < 8 && box->min[0] <= box->max[0]; corner++)
+            for (int bit = 1; bit < 8; bit *= 2)
+                if (!(corner & bit))
+                    overlay_line(overlay, box_corner(box, corner), box_corner(box, corner | bit),
+                                 stroke);
+    }
+    overlay->pane = NULL;
 }
 
 // Long names tend to differ at their ends, so it is the middle that goes.
@@ -216,6 +214,7 @@ static void draw_panels(viewer *viewer, void *state, overlay *overlay)
     if (!parts->is_open)
         return;
     const stage *stage = viewer_stage(viewer);
+    draw_box(viewer, &parts->bounds[parts->selected], overlay);
     draw_hint(overlay, "Parts: Space hide   / isolate   U show all   Enter frame");
 
     // Less the title, and clear of the hints and a message.
@@ -238,7 +237,6 @@ const tool parts_tool = {
     .state_size = sizeof(parts),
     .release = release,
     .needs_depth = needs_depth,
-    .draw = draw,
     .draw_panels = draw_panels,
     .handle = handle,
 };

@@ -78,6 +78,8 @@ static void assert_failure_is_harmless(trial trial, uint32_t variety, const tria
     const trial_outcome outcome = trial_draw(trial, variety);
     const bool is_same = outcome.error.status == expected->error.status &&
                          outcome.warning_count == expected->warning_count &&
+                         outcome.check.holes == expected->check.holes &&
+                         outcome.check.boundary_edges == expected->check.boundary_edges &&
                          memcmp(outcome.pixels, expected->pixels, sizeof outcome.pixels) == 0;
     const size_t failure = first_failure;
     first_failure = SIZE_MAX;

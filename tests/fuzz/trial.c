@@ -86,6 +86,9 @@ trial_outcome trial_draw(trial trial, uint32_t variety)
     if (renderer)
         outcome.error.status = draw(renderer, model, variety, &outcome);
     tumble_renderer_destroy(renderer);
+    const tumble_check_options check_options = {.threads = trial.threads};
+    if (outcome.error.status == TUMBLE_OK)
+        outcome.error.status = tumble_model_check(model, &check_options, &outcome.check);
     tumble_model_destroy(model);
     return outcome;
 }

@@ -1,5 +1,5 @@
 // What the fuzzers and the property tests do with a file: load it from memory, beside a model, a
-// material library and a texture for it to name, and draw a small frame.
+// material library and a texture for it to name, draw a small frame and check the mesh.
 #pragma once
 
 #include "model/scene.h"
@@ -19,6 +19,7 @@ typedef struct trial {
 typedef struct trial_outcome {
     tumble_error error;
     size_t warning_count;
+    tumble_check_report check;
     uint32_t pixels[TRIAL_HEIGHT * TRIAL_WIDTH];
 } trial_outcome;
 

@@ -210,6 +210,29 @@ static void a_long_list_scrolls(void **state)
     assert_false(viewing_shows(viewing, "of 500") || viewer_has_ended(viewer));
 }
 
+static void the_command_brings_back_what_the_tools_show(void **state)
+{
+    viewing *viewing = *state;
+    write_file("two.obj", CUBE_OBJ "o sheet\nv -2 0 -2\nv 2 0 -2\nv 0 2 -2\nf -3 -2 -1\n"
+                                   "o extra\nv -2 0 -3\nv 2 0 -3\nv 0 -2 -3\nf -3 -2 -1\n");
+    viewing_start(viewing, "tumble two.obj --target 0,0,0" FACE_ON);
+    const uint32_t keys[] = {'p', INPUT_END, ' ', 'p', 'k', ']', 'b', 'm'};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        viewing_press(viewing, keys[i]);
+    click_at(viewing, 0.5, -0.5);
+    click_at(viewing, 0, 2);
+    viewing_drag(viewing, INPUT_LEFT_BUTTON, 25, 15);
+    assert_true(command_has(viewing, "--hide extra") && command_has(viewing, "--measure") &&
+                command_has(viewing, "--section") && command_has(viewing, "--defects"));
+    viewing_come_to_rest(viewing);
+    static uint32_t shown[VIEW_PIXELS];
+    memcpy(shown, viewing->pixels, sizeof shown);
+
+    viewing_start(viewing, viewing->command);
+    viewing_come_to_rest(viewing);
+    assert_memory_equal(viewing->pixels, shown, sizeof shown);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +244,7 @@ int main(void)
         viewing_test(the_legend_counts_the_defects),
         viewing_test(a_clicked_part_is_named_hidden_isolated_and_framed),
         viewing_test(a_long_list_scrolls),
+        viewing_test(the_command_brings_back_what_the_tools_show),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
