@@ -48,7 +48,7 @@ static void read_facets(void *context, uint32_t job, uint32_t worker)
 
 static bool read_corners(reader *reader, facets *facets)
 {
-    const uint32_t job_count = (facets->count + JOB_FACETS - 1) / JOB_FACETS;
+    const uint32_t job_count = job_count_for(facets->count, JOB_FACETS);
     while (facets->first_job < job_count) {
         const uint32_t count = SDL_min(job_count - facets->first_job, ROUND_JOBS);
         pool_run(reader->pool, count, read_facets, facets);

@@ -42,11 +42,6 @@ typedef struct smoothing {
     float crease_cosine;
 } smoothing;
 
-static uint32_t job_end(uint32_t job, uint32_t count)
-{
-    return count - job * JOB_SIZE < JOB_SIZE ? count : (job + 1) * JOB_SIZE;
-}
-
 static face measure_face(const mesh *mesh, const uint32_t corners[3])
 {
     vector edges[3];
@@ -77,7 +72,8 @@ static void prepare(void *context, uint32_t job, uint32_t worker)
         return;
     }
     const mesh_elements *triangles = smoothing->triangles;
-    for (size_t i = (size_t)(job - 1) * JOB_SIZE; i < job_end(job - 1, triangles->count); i++)
+    const job_range range = job_range_of(job - 1, JOB_SIZE, triangles->count);
+    for (size_t i = range.begin; i < range.end; i++)
         smoothing->faces[i] = measure_face(smoothing->mesh, &triangles->positions[3 * i]);
 }
 
@@ -193,9 +189,10 @@ static void smooth_block(void *context, uint32_t job, uint32_t worker)
     (void)worker;
     const smoothing *smoothing = context;
     block *block = &smoothing->blocks[job];
-    const uint32_t end = job_end(job, smoothing->mesh->position_count);
+    const job_range range = job_range_of(job, JOB_SIZE, smoothing->mesh->position_count);
     fan fan = {0};
-    for (uint32_t vertex = job * JOB_SIZE; vertex < end && !block->has_failed; vertex++) {
+    for (uint32_t vertex = (uint32_t)range.begin; vertex < range.end && !block->has_failed;
+         vertex++) {
         if (try_one_normal(smoothing, vertex))
             continue;
         block->has_failed = !gather_fan(smoothing, vertex, &fan);
@@ -212,8 +209,8 @@ static void renumber_extras(void *context, uint32_t job, uint32_t worker)
     (void)worker;
     const smoothing *smoothing = context;
     uint32_t *indices = smoothing->triangles->normals;
-    const uint32_t end = 3 * job_end(job, smoothing->triangles->count);
-    for (uint32_t corner = 3 * job * JOB_SIZE; corner < end; corner++)
+    const job_range range = job_range_of(job, JOB_SIZE, smoothing->triangles->count);
+    for (uint32_t corner = 3 * (uint32_t)range.begin; corner < 3 * range.end; corner++)
         if (indices[corner] >= smoothing->first_extra)
             indices[corner] +=
                 smoothing->blocks[corner_lists_vertex(&smoothing->corners, corner) / JOB_SIZE]
@@ -252,7 +249,8 @@ static bool append_extras(smoothing *smoothing, pool *pool)
             memcpy(smoothing->mesh->normals + smoothing->first_extra + block->offset, block->extras,
                    block->extra_count * sizeof *block->extras);
     }
-    pool_run(pool, smoothing->triangles->count / JOB_SIZE + 1, renumber_extras, smoothing);
+    pool_run(pool, job_count_for(smoothing->triangles->count, JOB_SIZE), renumber_extras,
+             smoothing);
     return true;
 }
 
@@ -296,7 +294,7 @@ static bool generate(smoothing *smoothing, pool *pool)
     smoothing->first_extra = mesh->normal_count;
     smoothing->corners.links = smoothing->triangles->normals;
 
-    pool_run(pool, smoothing->triangles->count / JOB_SIZE + 2, prepare, smoothing);
+    pool_run(pool, 1 + job_count_for(smoothing->triangles->count, JOB_SIZE), prepare, smoothing);
     if (!smoothing->groups && !corner_lists_close_seams(&smoothing->corners, pool))
         return false;
     if (!smoothing->groups)
@@ -316,7 +314,7 @@ bool normals_generate(mesh *mesh, const uint32_t *groups, pool *pool)
         .triangles = &mesh->elements[TRIANGLES],
         .groups = groups,
         .corners.mesh = mesh,
-        .block_count = mesh->position_count / JOB_SIZE + 1,
+        .block_count = job_count_for(mesh->position_count, JOB_SIZE),
         .first_normal = mesh->normal_count,
         .crease_cosine = GROUP_CREASE,
     };

@@ -85,18 +85,13 @@ static inline uint32_t insert(const welding *welding, key_reader *read, uint32_t
     }
 }
 
-static uint32_t end_of(uint32_t first, uint32_t size, uint32_t count)
-{
-    return count - first < size ? count : first + size;
-}
-
 // In batches, so that many slots are on their way from memory at once.
 __attribute__((always_inline)) static inline void insert_all(welding welding, key_reader *read,
                                                              uint32_t job)
 {
-    const uint32_t job_end = end_of(job * JOB_SIZE, JOB_SIZE, welding.count);
-    for (uint32_t first = job * JOB_SIZE, end; first < job_end; first = end) {
-        end = end_of(first, BATCH_SIZE, job_end);
+    const job_range range = job_range_of(job, JOB_SIZE, welding.count);
+    for (uint32_t first = (uint32_t)range.begin, end; first < range.end; first = end) {
+        end = range.end - first > BATCH_SIZE ? first + BATCH_SIZE : (uint32_t)range.end;
         uint64_t hashes[BATCH_SIZE];
         for (uint32_t i = first; i < end; i++) {
             hashes[i - first] = hash_of(read(&welding, i));
@@ -124,16 +119,17 @@ static void clear_slots(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     const welding *welding = context;
-    const uint32_t first = job * JOB_SIZE, end = end_of(first, JOB_SIZE, welding->slot_count);
-    memset((void *)(welding->slots + first), 0xff, (end - first) * sizeof *welding->slots);
+    const job_range range = job_range_of(job, JOB_SIZE, welding->slot_count);
+    memset((void *)(welding->slots + range.begin), 0xff,
+           (range.end - range.begin) * sizeof *welding->slots);
 }
 
 static void read_slots(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     const welding welding = *(const struct welding *)context;
-    const uint32_t end = end_of(job * JOB_SIZE, JOB_SIZE, welding.count);
-    for (uint32_t i = job * JOB_SIZE; i < end; i++)
+    const job_range range = job_range_of(job, JOB_SIZE, welding.count);
+    for (size_t i = range.begin; i < range.end; i++)
         welding.results[i] =
             atomic_load_explicit(&welding.slots[welding.results[i]], memory_order_relaxed) &
             welding.index_mask;
@@ -147,9 +143,9 @@ static uint32_t *weld(welding welding, pool_job *insert_job, pool *pool)
     welding.slots = memory_allocate(welding.slot_count, sizeof *welding.slots);
     welding.results = welding.slots ? memory_allocate(welding.count, sizeof(uint32_t)) : NULL;
     if (welding.results) {
-        pool_run(pool, welding.slot_count / JOB_SIZE + 1, clear_slots, &welding);
-        pool_run(pool, welding.count / JOB_SIZE + 1, insert_job, &welding);
-        pool_run(pool, welding.count / JOB_SIZE + 1, read_slots, &welding);
+        pool_run(pool, job_count_for(welding.slot_count, JOB_SIZE), clear_slots, &welding);
+        pool_run(pool, job_count_for(welding.count, JOB_SIZE), insert_job, &welding);
+        pool_run(pool, job_count_for(welding.count, JOB_SIZE), read_slots, &welding);
     }
     free((void *)welding.slots);
     return welding.results;
