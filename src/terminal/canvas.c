@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "terminal/ascii.h"
 #include "terminal/blocks.h"
+#include "terminal/graphics.h"
 #include "terminal/patch.h"
 #include "viewer/blend.h"
 
@@ -182,12 +183,6 @@ void canvas_compose(canvas *canvas, const overlay *overlay)
         else
             put_box(canvas, &overlay->items[i]);
     }
-}
-
-kitty_placement canvas_kitty_placement(const canvas *canvas)
-{
-    return (kitty_placement){canvas->columns, canvas->rows, (int)canvas->metric.cell_width,
-                             (int)canvas->metric.line_height, 0};
 }
 
 void canvas_cut_out_text(canvas *canvas)

@@ -3,7 +3,6 @@
 
 #include "terminal/abilities.h"
 #include "terminal/cells.h"
-#include "terminal/graphics.h"
 #include "terminal/tty.h"
 #include "viewer/overlay.h"
 
@@ -31,8 +30,5 @@ void canvas_free(canvas *canvas);
 // Makes the cells from the image and its text. Under sixel and kitty they hold only the text.
 void canvas_compose(canvas *canvas, const overlay *overlay);
 
-// The image at its full resolution, with no id.
-kitty_placement canvas_kitty_placement(const canvas *canvas);
-
-// Makes the image transparent under every cell that is not blank, since sixel has no layers.
+// Makes the image transparent under every cell that is not blank, so that the cell shows.
 void canvas_cut_out_text(canvas *canvas);

@@ -3,8 +3,10 @@
 #include <chafa.h>
 #include <string.h>
 
-// Below this, kitty draws a picture under the backgrounds of cells as well as under their text.
-enum { KITTY_LOWEST_LAYERS = INT32_MIN / 2 - 1 };
+#include "write/png.h"
+
+// Bytes that make the 4096 characters of base64 which kitty takes at once.
+enum { KITTY_CHUNK = 3072 };
 
 // libchafa 1.12 misplaces the last four bits of each chunk's base64, which leaves every 128th pixel
 // slightly transparent. Correct base64 never has a P before its padding.
@@ -14,13 +16,14 @@ static void mend_base64(char *text)
         *text = '8';
 }
 
-static void write_canvas(FILE *stream, const tumble_image *image, ChafaPixelMode mode,
-                         kitty_placement size, ChafaTermInfo *sequences)
+static void write_canvas(FILE *stream, const tumble_image *image, ChafaPixelMode mode, int columns,
+                         int rows)
 {
     ChafaCanvasConfig *config = chafa_canvas_config_new();
     chafa_canvas_config_set_pixel_mode(config, mode);
-    chafa_canvas_config_set_geometry(config, size.columns, size.rows);
-    chafa_canvas_config_set_cell_geometry(config, size.cell_width, size.cell_height);
+    chafa_canvas_config_set_geometry(config, columns, rows);
+    chafa_canvas_config_set_cell_geometry(config, (int)image->width / columns,
+                                          (int)image->height / rows);
     ChafaCanvas *canvas = chafa_canvas_new(config);
 
     const ChafaPixelType layout = G_BYTE_ORDER == G_LITTLE_ENDIAN ? CHAFA_PIXEL_BGRA8_UNASSOCIATED
@@ -28,7 +31,7 @@ static void write_canvas(FILE *stream, const tumble_image *image, ChafaPixelMode
     const size_t stride = image->stride ? image->stride : image->width;
     chafa_canvas_draw_all_pixels(canvas, layout, (const guint8 *)image->pixels, (int)image->width,
                                  (int)image->height, (int)(stride * sizeof *image->pixels));
-    GString *bytes = chafa_canvas_print(canvas, sequences);
+    GString *bytes = chafa_canvas_print(canvas, NULL);
     if (mode == CHAFA_PIXEL_MODE_KITTY)
         mend_base64(bytes->str);
     fwrite(bytes->str, 1, bytes->len, stream);
@@ -41,20 +44,40 @@ static void write_canvas(FILE *stream, const tumble_image *image, ChafaPixelMode
 void graphics_write_sixel(FILE *stream, const tumble_image *image)
 {
     // Sixel knows nothing of cells, and one large one keeps libchafa from resampling.
-    const kitty_placement size = {1, 1, (int)image->width, (int)image->height, 0};
-    write_canvas(stream, image, CHAFA_PIXEL_MODE_SIXELS, size, NULL);
+    write_canvas(stream, image, CHAFA_PIXEL_MODE_SIXELS, 1, 1);
 }
 
-void graphics_write_kitty(FILE *stream, const tumble_image *image, kitty_placement placement)
+void graphics_write_kitty(FILE *stream, const tumble_image *image, int columns, int rows)
 {
-    // libchafa's own opening has no id, and so would pile up a picture for every frame.
-    char opening[CHAFA_TERM_SEQ_LENGTH_MAX];
-    snprintf(opening, sizeof opening,
-             "\033_Ga=T,f=%%1,s=%%2,v=%%3,c=%%4,r=%%5,i=%u,z=%d,C=1,q=2,m=1\033\\", placement.id,
-             KITTY_LOWEST_LAYERS);
-    ChafaTermInfo *sequences = chafa_term_db_get_fallback_info(chafa_term_db_get_default());
-    chafa_term_info_set_seq(sequences, CHAFA_TERM_SEQ_BEGIN_KITTY_IMMEDIATE_IMAGE_V1, opening,
-                            NULL);
-    write_canvas(stream, image, CHAFA_PIXEL_MODE_KITTY, placement, sequences);
-    chafa_term_info_unref(sequences);
+    write_canvas(stream, image, CHAFA_PIXEL_MODE_KITTY, columns, rows);
+}
+
+static void write_kitty_chunks(FILE *stream, const char *bytes, size_t count)
+{
+    for (size_t start = 0; start < count; start += KITTY_CHUNK) {
+        const size_t size = MIN(count - start, KITTY_CHUNK);
+        char *encoded = g_base64_encode((const guchar *)bytes + start, size);
+        fprintf(stream, "%sq=2,m=%d;%s\033\\", start > 0 ? "\033_G" : "", start + size < count,
+                encoded);
+        g_free(encoded);
+    }
+}
+
+// libchafa sends only raw pixels, which come to 10 MB a frame on a large screen.
+bool graphics_write_kitty_frame(FILE *stream, const tumble_image *image, int columns, int rows,
+                                unsigned id)
+{
+    char *bytes = NULL;
+    size_t count = 0;
+    FILE *png = open_memstream(&bytes, &count);
+    if (!png)
+        return false;
+    bool done = png_encode(image, png);
+    done &= fclose(png) == 0;
+    if (done) {
+        fprintf(stream, "\033_Ga=T,f=100,c=%d,r=%d,i=%u,C=1,", columns, rows, id);
+        write_kitty_chunks(stream, bytes, count);
+    }
+    free(bytes);
+    return done;
 }

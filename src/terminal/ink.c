@@ -27,7 +27,7 @@ static int nearest_of_256(const int channels[3])
         gray_error += (channels[i] - gray_value) * (channels[i] - gray_value);
     }
     // The cube is so coarse that a faint tint would come out as blotches of pink and green.
-    return 3 * cube_error <= gray_error ? FIRST_CUBE + cube : FIRST_GRAY + gray;
+    return 2 * cube_error <= gray_error ? FIRST_CUBE + cube : FIRST_GRAY + gray;
 }
 
 // Themes disagree on the values of these, so go by hue and brightness, not by distance.

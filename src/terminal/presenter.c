@@ -25,35 +25,30 @@ static uint64_t hash_image(const tumble_image *image)
 }
 
 // Two ids take turns, so that the old picture stays until the new one is whole.
-static void write_kitty(presenter *presenter, FILE *stream, const canvas *canvas, bool is_still)
+static bool write_kitty(presenter *presenter, FILE *stream, const canvas *canvas)
 {
-    kitty_placement placement = canvas_kitty_placement(canvas);
-    placement.id = 1 + presenter->kitty_frames++ % 2;
-    if (!is_still) {
-        placement.cell_width /= 2;
-        placement.cell_height /= 2;
-    }
-    graphics_write_kitty(stream, &canvas->image, placement);
-    fputs(placement.id == 1 ? KITTY_DELETE("2") : KITTY_DELETE("1"), stream);
-    presenter->shows_coarse_picture = !is_still;
+    const unsigned id = 1 + presenter->kitty_frames++ % 2;
+    if (!graphics_write_kitty_frame(stream, &canvas->image, canvas->columns, canvas->rows, id))
+        return false;
+    fputs(id == 1 ? KITTY_DELETE("2") : KITTY_DELETE("1"), stream);
+    return true;
 }
 
-static void write_picture(presenter *presenter, FILE *stream, canvas *canvas, bool is_still)
+static bool write_picture(presenter *presenter, FILE *stream, canvas *canvas)
 {
-    if (canvas->mode == TERMINAL_SIXEL)
-        canvas_cut_out_text(canvas);
+    canvas_cut_out_text(canvas);
     const uint64_t hash = hash_image(&canvas->image);
-    if (hash == presenter->shown_picture_hash && !(presenter->shows_coarse_picture && is_still))
-        return;
+    if (hash == presenter->shown_picture_hash)
+        return true;
     presenter->shown_picture_hash = hash;
     fputs(HOME, stream);
-    if (canvas->mode == TERMINAL_SIXEL)
-        graphics_write_sixel(stream, &canvas->image);
-    else
-        write_kitty(presenter, stream, canvas, is_still);
+    if (canvas->mode == TERMINAL_KITTY)
+        return write_kitty(presenter, stream, canvas);
+    graphics_write_sixel(stream, &canvas->image);
+    return true;
 }
 
-static bool write_frame(presenter *presenter, FILE *stream, canvas *canvas, bool is_still)
+static bool write_frame(presenter *presenter, FILE *stream, canvas *canvas)
 {
     const cells *cells = &canvas->cells;
     if (!presenter->shown.items) {
@@ -64,20 +59,18 @@ static bool write_frame(presenter *presenter, FILE *stream, canvas *canvas, bool
     encode_changes(stream, &presenter->shown, cells);
     memcpy(presenter->shown.items, cells->items,
            (size_t)cells->columns * (size_t)cells->rows * sizeof *cells->items);
-    if (canvas->mode == TERMINAL_SIXEL || canvas->mode == TERMINAL_KITTY)
-        write_picture(presenter, stream, canvas, is_still);
-    return !ferror(stream);
+    const bool has_picture = canvas->mode == TERMINAL_SIXEL || canvas->mode == TERMINAL_KITTY;
+    return (!has_picture || write_picture(presenter, stream, canvas)) && !ferror(stream);
 }
 
-bool presenter_show(presenter *presenter, tty *tty, canvas *canvas, const abilities *abilities,
-                    bool is_still)
+bool presenter_show(presenter *presenter, tty *tty, canvas *canvas, const abilities *abilities)
 {
     char *bytes = NULL;
     size_t count = 0;
     FILE *stream = open_memstream(&bytes, &count);
     if (!stream)
         return false;
-    bool done = write_frame(presenter, stream, canvas, is_still);
+    bool done = write_frame(presenter, stream, canvas);
     done &= fclose(stream) == 0;
     if (done && count > 0) {
         done =
@@ -105,5 +98,4 @@ void presenter_forget_screen(presenter *presenter)
 {
     cells_free(&presenter->shown);
     presenter->shown_picture_hash = 0;
-    presenter->shows_coarse_picture = false;
 }

@@ -10,15 +10,12 @@
 typedef struct presenter {
     cells shown; // Empty when the screen must be cleared.
     uint64_t shown_picture_hash;
-    bool shows_coarse_picture; // To be sent again in full once nothing moves.
     unsigned kitty_frames;
     int receipts_due;
 } presenter;
 
-// Sends what has changed, if anything has. A kitty picture has half the resolution unless
-// `is_still`. False is out of memory.
-bool presenter_show(presenter *presenter, tty *tty, canvas *canvas, const abilities *abilities,
-                    bool is_still);
+// Sends what has changed, if anything has. False is out of memory.
+bool presenter_show(presenter *presenter, tty *tty, canvas *canvas, const abilities *abilities);
 
 // Whether a frame sent now would be seen without waiting behind others.
 bool presenter_is_ready(const presenter *presenter, const tty *tty);

@@ -111,21 +111,21 @@ static bool has_text(const cells *cells)
 
 static void write_picture(canvas *canvas)
 {
-    if (canvas->mode == TERMINAL_SIXEL) {
-        canvas_cut_out_text(canvas);
+    canvas_cut_out_text(canvas);
+    if (canvas->mode == TERMINAL_SIXEL)
         graphics_write_sixel(stdout, &canvas->image);
-    } else {
-        graphics_write_kitty(stdout, &canvas->image, canvas_kitty_placement(canvas));
-    }
+    else
+        graphics_write_kitty(stdout, &canvas->image, canvas->columns, canvas->rows);
 }
 
 static void write_frame(canvas *canvas)
 {
     if (canvas->mode == TERMINAL_ASCII || canvas->mode == TERMINAL_BLOCKS) {
         encode_lines(stdout, &canvas->cells);
-    } else if (canvas->mode == TERMINAL_SIXEL && !has_text(&canvas->cells)) {
+    } else if (!has_text(&canvas->cells)) {
         // A preview pane takes a bare picture best.
         write_picture(canvas);
+        putchar('\n');
     } else {
         // Scroll first, so that the saved cursor is still the picture's corner afterwards.
         for (int row = 0; row < canvas->rows; row++)

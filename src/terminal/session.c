@@ -15,7 +15,9 @@
 #include "viewer/viewer.h"
 
 // In seconds. An answer that comes later than `answer_time` still counts, and changes the mode.
-static const double answer_time = 0.25, frame_time = 1.0 / 60, settling_time = 0.2;
+static const double answer_time = 0.25, frame_time = 1.0 / 60;
+
+enum { CONTROL_L = '\f' };
 
 typedef struct session {
     const settings *settings;
@@ -76,8 +78,18 @@ static void arrange(session *session)
         session->is_out_of_memory = true;
 }
 
+static void start_afresh(session *session)
+{
+    session->presenter.receipts_due = 0;
+    arrange(session);
+}
+
 static void take_event(session *session, input_event event)
 {
+    if (event.key == CONTROL_L) {
+        start_afresh(session);
+        return;
+    }
     if (session->shows_command && event.kind != INPUT_BUTTON_UP) {
         session->shows_command = false;
         viewer_request_frame(session->viewer);
@@ -125,17 +137,11 @@ static bool take_signals(session *session)
         return false;
     if (news.should_suspend || news.was_continued) {
         tty_resume(session->tty);
-        session->presenter.receipts_due = 0;
-    }
-    if (news.should_suspend || news.was_continued || news.was_resized)
+        start_afresh(session);
+    } else if (news.was_resized) {
         arrange(session);
+    }
     return true;
-}
-
-static void show(session *session, bool is_still)
-{
-    session->is_out_of_memory |= !presenter_show(&session->presenter, session->tty,
-                                                 &session->canvas, &session->abilities, is_still);
 }
 
 static void draw_frame(session *session, double now)
@@ -150,7 +156,8 @@ static void draw_frame(session *session, double now)
     status_draw_line(canvas, viewer_title(session->viewer));
     if (session->shows_command)
         status_draw_command(canvas, session->commands.items[session->commands.count - 1]);
-    show(session, false);
+    session->is_out_of_memory |=
+        !presenter_show(&session->presenter, session->tty, canvas, &session->abilities);
     session->has_news = !is_refining;
     session->last_frame_time = now;
 }
@@ -166,19 +173,12 @@ static double update_screen(session *session)
     if (!presenter_is_ready(&session->presenter, session->tty))
         return fmax(viewer_idle_time(session->viewer), 2 * frame_time);
 
-    const double since_frame = now - session->last_frame_time;
-    if (viewer_needs_frame(session->viewer)) {
-        if (since_frame < frame_time)
-            return frame_time - since_frame;
-        draw_frame(session, now);
-        return 0;
-    }
-    if (session->presenter.shows_coarse_picture) {
-        if (since_frame < settling_time)
-            return fmin(viewer_idle_time(session->viewer), settling_time - since_frame);
-        show(session, true);
-    }
-    return viewer_idle_time(session->viewer);
+    if (!viewer_needs_frame(session->viewer))
+        return viewer_idle_time(session->viewer);
+    if (now < session->last_frame_time + frame_time)
+        return session->last_frame_time + frame_time - now;
+    draw_frame(session, now);
+    return 0;
 }
 
 static bool run_loop(session *session, int signal_notices, tumble_error *error)

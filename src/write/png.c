@@ -61,14 +61,18 @@ static bool try_to_encode(png_struct *png, png_info *info, const tumble_image *i
     return true;
 }
 
+bool png_encode(const tumble_image *image, FILE *stream)
+{
+    png_struct *png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, fail_quietly, NULL);
+    png_info *info = png_create_info_struct(png);
+    const bool is_complete = info && try_to_encode(png, info, image, stream);
+    png_destroy_write_struct(&png, &info);
+    return is_complete;
+}
+
 bool png_save(const tumble_image *image, const char *path, tumble_error *error)
 {
     output output;
-    if (!output_begin(&output, error))
-        return false;
-    png_struct *png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, fail_quietly, NULL);
-    png_info *info = png_create_info_struct(png);
-    const bool is_complete = info && try_to_encode(png, info, image, output.stream);
-    png_destroy_write_struct(&png, &info);
-    return output_save(&output, is_complete, path, error);
+    return output_begin(&output, error) &&
+           output_save(&output, png_encode(image, output.stream), path, error);
 }

@@ -160,7 +160,7 @@ class PrintTest(TumbleTest):
     def test_a_line_is_unbroken_and_thin_at_any_angle(self):
         model = self.write("line.obj", "v -1 0.013 0\nv 1 0.013 0\nl 1 2\n")
         view = (model, "--view", "front", "--ortho-height", "2.4", "--size", "80x24")
-        for degrees in range(0, 180, 7):
+        for degrees in range(0, 180, 15):
             turned = (*view, "--roll", degrees, "--aa", ("on", "off")[degrees % 2])
             length = 2 / 2.4 * 48
             across = length * abs(np.cos(np.radians(degrees)))

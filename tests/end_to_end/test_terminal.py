@@ -150,6 +150,14 @@ class TerminalTest(TumbleTest):
         self.tmux.keys("Space", "Escape")
         self.tmux.wait(lambda screen: "日本" not in screen and "▀" not in screen)
 
+    def test_ctrl_l_repairs_a_screen_that_something_else_wrote_on(self):
+        self.start()
+        with open(self.tmux.value("pane_tty"), "w") as device:
+            device.write("\x1b[2;2HBroadcast")
+        self.tmux.wait_for("Broadcast")
+        self.tmux.keys("C-l")
+        self.tmux.wait(lambda screen: "Broadcast" not in screen and "Q: quit" in screen)
+
     def test_ctrl_c_restores_the_terminal(self):
         self.start()
         self.tmux.keys("Space", "C-c")

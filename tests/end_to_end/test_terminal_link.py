@@ -1,12 +1,17 @@
 """--terminal byte by byte: what it asks, what it makes of the answers, and how little it sends."""
 
+import base64
+import io
 import os
 import re
+import select
 import signal
 import termios
 
-from harness import CUBE, TIMEOUT, TumbleTest, needs
-from terminals import SEQUENCE, PseudoTerminal
+import numpy as np
+
+from harness import CUBE, DIE, TIMEOUT, TumbleTest, needs, read_picture
+from terminals import SEQUENCE, PseudoTerminal, wait_until
 
 ATTRIBUTES, RECEIPT, PLAIN = PseudoTerminal.ATTRIBUTES, PseudoTerminal.RECEIPT, PseudoTerminal.PLAIN
 SIXEL = PLAIN | {ATTRIBUTES: b"\x1b[?63;4c", b"\x1b[?2;4;0S": b"\x1b[?2;0;500;300S"}
@@ -98,10 +103,18 @@ class LinkTest(TumbleTest):
         terminal.send(b"q")
         self.assertEqual(terminal.finish(), 0)
 
-    def test_kitty_keeps_one_picture_sharpens_it_and_takes_it_away(self):
-        terminal = self.start("--terminal=kitty", size=(40, 13))
-        terminal.wait_for(b"$$")
-        terminal.wait(lambda: b"s=400,v=240" in terminal.received.partition(b"$$")[2])
+    def test_kitty_ends_on_the_still_and_takes_its_pictures_away(self):
+        still = self.picture(DIE, "--size", "400x240")
+        terminal = PseudoTerminal((DIE, "--terminal=kitty"), size=(40, 13))
+        self.addCleanup(terminal.close)
+
+        def shows_still():
+            frame = terminal.received.rpartition(FRAME_END)[0].partition(b"f=100")[2]
+            chunks = re.findall(rb"m=[01];([^\x1b]*)", frame.rpartition(b"f=100")[2])
+            png = io.BytesIO(base64.b64decode(b"".join(chunks)))
+            return chunks and np.array_equal(read_picture(png), still)
+
+        terminal.wait(shows_still)
         terminal.send(b"q")
         terminal.finish()
         shown = set()
@@ -112,7 +125,8 @@ class LinkTest(TumbleTest):
 
     def test_sigterm_works_on_a_terminal_that_has_stopped_reading(self):
         terminal = self.start("--terminal=kitty", "--spin", answers={})
-        terminal.wait_for(SIGNS["kitty"])
+        terminal.wait_for(b"$$")
+        wait_until(lambda: not select.select([], [terminal.inner], [], 0)[1], lambda: "room left")
         terminal.process.terminate()
         self.assertEqual(terminal.process.wait(TIMEOUT), -signal.SIGTERM)
         self.assertTrue(termios.tcgetattr(terminal.inner)[3] & termios.ECHO)

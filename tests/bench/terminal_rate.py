@@ -1,0 +1,57 @@
+#!/usr/bin/python3
+"""How fast a model spins in each terminal mode, and what a frame costs to send.
+
+    tests/bench/terminal_rate.py MODEL [COLUMNS ROWS]
+
+The terminal is a pseudo-terminal with 10x20 cells that answers at once and draws nothing.
+"""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "end_to_end"))
+from terminals import PseudoTerminal
+
+WARM_UP_FRAMES, SECONDS = 20, 3
+CASES = {
+    "ascii": ("ascii", ""),
+    "blocks, 256 colours": ("blocks", ""),
+    "blocks, true colour": ("blocks", "truecolor"),
+    "sixel": ("sixel", ""),
+    "kitty": ("kitty", ""),
+}
+
+
+def frame_sizes(terminal):
+    """Yields the bytes in each frame, and gives each its receipt."""
+    size, tail = 0, b""
+    while True:
+        data = os.read(terminal.device, 1 << 16)
+        size += len(data)
+        for _ in range((tail + data).count(terminal.RECEIPT)):
+            terminal.send(terminal.PLAIN[terminal.RECEIPT])
+            yield size
+            size = 0
+        tail = (tail + data)[1 - len(terminal.RECEIPT) :]
+
+
+def main(model, columns=200, rows=50):
+    for name, (mode, colors) in CASES.items():
+        arguments = (model, "--spin", f"--terminal={mode}")
+        terminal = PseudoTerminal(arguments, size=(int(columns), int(rows)), COLORTERM=colors)
+        terminal.wait_for(terminal.ATTRIBUTES)
+        frames = frame_sizes(terminal)
+        for _ in range(WARM_UP_FRAMES):
+            next(frames)
+        sizes, start = [], time.monotonic()
+        while (elapsed := time.monotonic() - start) < SECONDS:
+            sizes.append(next(frames))
+        terminal.close()
+        kilobytes = sum(sizes) / len(sizes) / 1000
+        print(f"{name:20} {len(sizes) / elapsed:3.0f} frames a second {kilobytes:7.1f} kB a frame")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
