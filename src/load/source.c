@@ -144,14 +144,16 @@ bool source_fail(const source *source, tumble_error *error)
 
 static bool convert_utf16(source *source, const char *encoding, tumble_error *error)
 {
-    // The result ends in a zero only if the input does.
+    // The result ends in a zero only if the input does. A broken surrogate makes SDL skip a single
+    // byte, so one zero character is not enough to be sure of that.
+    enum { ZEROS = 8 };
     const size_t size = (size_t)(source->size - 2) / 2 * 2;
-    char *wide = memory_zeroed(size + 2, 1);
+    char *wide = memory_zeroed(size + ZEROS, 1);
     if (wide && !source_read(source, 2, wide, size)) {
         free(wide);
         return source_fail(source, error);
     }
-    source->converted = wide ? SDL_iconv_string("UTF-8", encoding, wide, size + 2) : NULL;
+    source->converted = wide ? SDL_iconv_string("UTF-8", encoding, wide, size + ZEROS) : NULL;
     free(wide);
     if (!source->converted)
         return error_set(error, TUMBLE_ERROR_MEMORY, "%s: out of memory", source->path);

@@ -1,5 +1,6 @@
 # The samples seed the fuzzers. What those find is kept in findings/, and listed here.
 trial_files = files(
+  'findings/broken-surrogate.ply',
   'samples/big.ply',
   'samples/binary.stl',
   'samples/cloud.ply',
