@@ -80,6 +80,17 @@ static void reset_view(viewer *viewer, int unused)
     motion_glide_home(viewer);
 }
 
+// A file does not say which way is up, and makers are split between these two.
+static void switch_up_axis(viewer *viewer, int unused)
+{
+    (void)unused;
+    view_settings *view = &viewer->settings.view;
+    const bool is_y_up = view->up[1] != 1;
+    vector_store(view->up, (vector){0, is_y_up, !is_y_up});
+    motion_glide_home(viewer);
+    viewer_announce(viewer, is_y_up ? "Y is up" : "Z is up");
+}
+
 // Shift goes back.
 static unsigned next_choice(viewer *viewer, const char *what, unsigned choice,
                             const char *const names[4])
@@ -171,6 +182,7 @@ const action actions[] = {
     {'5', toggle_projection, .input = "5", .effect = "Orthographic or perspective"},
     {'v', toggle_quad, .input = "V", .effect = "Quad view"},
     {'t', toggle_trackball, .input = "T", .effect = "Turntable or trackball"},
+    {'u', switch_up_axis, .input = "U", .effect = "Y or Z up"},
     {' ', toggle, FIELD(settings.is_spinning), "Space", .effect = "Spin"},
     {INPUT_ENTER, reset_view, .input = "Enter", .effect = "Reset the view"},
 

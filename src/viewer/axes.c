@@ -22,15 +22,13 @@ static void draw_letter(overlay *overlay, screen_point center, int axis)
     }
 }
 
-static void draw_arm(overlay *overlay, screen_point center, screen_point tip, int axis)
+static void draw_tip(overlay *overlay, screen_point tip, int axis)
 {
     const uint32_t color = axis_color(axis);
     if (overlay->metric.cell_width > 0) {
-        overlay_flat_line(overlay, center, tip, (stroke){color, .width = 1});
         overlay_text(overlay, tip.x, tip.y, INFINITY, color, (char[]){(char)('X' + axis), '\0'});
         return;
     }
-    overlay_flat_line(overlay, center, tip, (stroke){color, .width = 2});
     overlay_flat_line(overlay, tip, tip, (stroke){color, .width = DISC_SIZE});
     draw_letter(overlay, tip, axis);
 }
@@ -53,6 +51,8 @@ double axes_draw(overlay *overlay)
         tips[axis] =
             (screen_point){center.x + vector_dot(direction, right),
                            center.y - vector_dot(direction, up), -vector_dot(direction, back)};
+        overlay_flat_line(overlay, center, tips[axis],
+                          (stroke){axis_color(axis), .width = has_cells ? 1 : 2});
     }
     // The farthest first.
     for (int drawn = 0; drawn < 3; drawn++) {
@@ -60,7 +60,7 @@ double axes_draw(overlay *overlay)
         for (int axis = 1; axis < 3; axis++)
             if (tips[axis].depth > tips[farthest].depth)
                 farthest = axis;
-        draw_arm(overlay, center, tips[farthest], farthest);
+        draw_tip(overlay, tips[farthest], farthest);
         tips[farthest].depth = -INFINITY;
     }
     return inset + radius;

@@ -112,6 +112,7 @@ static tumble_status draw_draft(viewer *viewer, int pane, const tumble_image *fr
     const uint64_t start = SDL_GetPerformanceCounter();
     const tumble_status status =
         tumble_render(viewer->renderer, viewer->model, &viewer->panes[pane].camera, &look, &image);
+    viewer->frames.draft_count++;
     viewer->frames.draft_seconds =
         (double)(SDL_GetPerformanceCounter() - start) / (double)SDL_GetPerformanceFrequency();
     return status;
@@ -164,6 +165,9 @@ static tumble_status draw_scene(viewer *viewer, tumble_image *frame)
     if (notice_changes(viewer) && !viewer->settings.view.is_quad)
         return draw_draft(viewer, PANE_MAIN, frame);
 
+    // The first frame's time is mostly that of touching new memory, so statistics get a second.
+    if (viewer->panels.shows_statistics && frames->draft_count == 1)
+        draw_draft(viewer, PANE_MAIN, frame);
     const tumble_status status = update_still(viewer, needs_depth);
     for (size_t start = 0; start < frame->height * frame->stride; start += frame->stride)
         memcpy(frame->pixels + start, frames->still.pixels + start,

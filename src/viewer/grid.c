@@ -18,7 +18,7 @@ typedef struct grid {
     double level;     // Along the normal.
     double center[2]; // Along the directions.
     double spacing, radius;
-    bool fades_outward;
+    bool is_backdrop; // It faces an orthographic view, and fills it evenly.
     depth_plane depth;
 } grid;
 
@@ -71,7 +71,7 @@ static grid lay_out(overlay *overlay, tumble_bounds bounds)
     const vector facing = is_backdrop ? back : vector_from(camera->up);
     const int axis = nearest_axis(facing);
 
-    grid grid = {.overlay = overlay, .normal = axis_direction(axis), .fades_outward = !is_backdrop};
+    grid grid = {.overlay = overlay, .normal = axis_direction(axis), .is_backdrop = is_backdrop};
     grid.level = vector_dot(facing, grid.normal) > 0 ? bounds.min[axis] : bounds.max[axis];
     grid.depth = depth_of_plane(pane, grid.normal, grid.level);
     for (int i = 0; i < 2; i++) {
@@ -113,6 +113,16 @@ static double pixels_apart(const grid *grid, int direction, vector point, double
     return fabs(dx * (next.y - here.y) - dy * (next.x - here.x)) / hypot(dx, dy);
 }
 
+// An upright or level line would otherwise be sharp or blurred by where it falls between pixels.
+static void snap_to_pixels(screen_point ends[2])
+{
+    const double straight = 1e-3;
+    if (fabs(ends[0].x - ends[1].x) < straight)
+        ends[0].x = ends[1].x = floor(ends[0].x + straight) + 0.5;
+    if (fabs(ends[0].y - ends[1].y) < straight)
+        ends[0].y = ends[1].y = floor(ends[0].y + straight) + 0.5;
+}
+
 // The line at `number` cells from the scene's origin. It fades toward the grid's rim, and where
 // its neighbours crowd in and would shimmer.
 static void draw_line(const grid *grid, int direction, double number)
@@ -130,7 +140,9 @@ static void draw_line(const grid *grid, int direction, double number)
         const double along = half_length * (2.0 * i / PIECES - 1);
         const vector to = point_on_line(grid, direction, offset, along);
         double opacity = strength;
-        if (grid->fades_outward)
+        if (grid->is_backdrop)
+            opacity *= 0.65;
+        else
             opacity *= smooth_step(grid->radius, grid->radius / 4, hypot(along, aside)) *
                        smooth_step(scale, 8 * scale, pixels_apart(grid, direction, to, spacing));
         segment piece = {
@@ -140,8 +152,11 @@ static void draw_line(const grid *grid, int direction, double number)
             .depth_allowance = -0.5, // A floor that lies in the grid's plane covers it.
         };
         if (i > 0 && from_opacity + opacity > 0.01 &&
-            stroke_place(grid->overlay->pane, from, to, &piece))
+            stroke_place(grid->overlay->pane, from, to, &piece)) {
+            if (grid->is_backdrop)
+                snap_to_pixels(piece.ends);
             stroke_draw(grid->overlay, &piece);
+        }
         from = to;
         from_opacity = opacity;
     }

@@ -187,6 +187,10 @@ static void draw_help(viewer *viewer, overlay *overlay)
 void panels_draw(viewer *viewer, overlay *overlay)
 {
     const panels *panels = &viewer->panels;
+    if (panels->shows_help) {
+        draw_help(viewer, overlay);
+        return;
+    }
     if (viewer->model && panels->shows_statistics)
         draw_statistics(viewer, overlay);
     if (viewer->model && (panels->shows_statistics || panels->warnings_until > 0))
@@ -201,8 +205,6 @@ void panels_draw(viewer *viewer, overlay *overlay)
                                .color = panels->message_color};
         overlay_panel(overlay, OVERLAY_BOTTOM_CENTER, &row, 1);
     }
-    if (panels->shows_help)
-        draw_help(viewer, overlay);
 }
 
 bool panels_handle(viewer *viewer, const input_event *event)

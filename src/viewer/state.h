@@ -98,7 +98,8 @@ typedef struct frames {
     tumble_image still; // The scene without overlays.
     pane_progress panes[PANE_COUNT];
     double last_change;
-    double draft_seconds;
+    uint64_t draft_count;
+    double draft_seconds; // Of the last.
     overlay overlay;
 } frames;
 

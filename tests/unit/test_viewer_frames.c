@@ -124,6 +124,8 @@ static void each_key_gives_its_flag(void **state)
         {"\t\t\t\t", ""},
         {"ll", "--shading unlit"},
         {"lll", "--shading normals"},
+        {"u", "--up z"},
+        {"uu", ""},
         {"g", "--grid"},
         {"x", "--axes"},
         {"v", "--view quad"},
@@ -147,8 +149,8 @@ static void escape_leaves_panels_before_it_quits(void **state)
     viewing *viewing = *state;
     viewer *viewer = viewing_start(viewing, "tumble cube.obj");
     viewing_press(viewing, 'i');
-    viewing_press(viewing, 'h');
     assert_true(viewing_shows(viewing, "Triangles") && viewing_shows(viewing, "2 × 2 × 2"));
+    viewing_press(viewing, 'h');
     for (const action *action = actions; action < actions + action_count; action++)
         if (action->input && action_is_offered(action, false))
             assert_true(viewing_shows(viewing, action->effect));

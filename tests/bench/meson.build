@@ -1,0 +1,1 @@
+executable('window_frame', 'window_frame.c', dependencies: program)
