@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 static const char *const FLAGS[OUTPUT_KINDS] = {"--output", "--depth", "--camera"};
 
@@ -79,6 +80,10 @@ static bool check_value(const settings *settings, output_kind kind, const char *
             return error_set(error, TUMBLE_ERROR_ARGUMENT, "%s and %s are both '%s'", FLAGS[other],
                              FLAGS[kind], value);
     }
+    if (kind != CAMERA_OUTPUT && strcmp(value, "-") == 0 && isatty(STDOUT_FILENO))
+        return error_set(error, TUMBLE_ERROR_ARGUMENT,
+                         "%s - would write to the terminal; redirect it, or use --print",
+                         FLAGS[kind]);
     // As after `tumble --output *.obj`.
     if (load_knows_extension(value) || has_extension(value, "mtl"))
         return error_set(error, TUMBLE_ERROR_FILE, "%s: is named like an input; not overwritten",

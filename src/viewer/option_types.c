@@ -1,54 +1,10 @@
 #include "viewer/option_types.h"
 
-#include "camera/camera.h"
+#include "viewer/option_text.h"
 #include "viewer/shell.h"
-#include "write/decimal.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-// Past any coordinate that a model can have, and still safe to square.
-static const double MAX_NUMBER = 1e30;
-
-// Reads from 1 to `limit` numbers with commas between them, up to the character `end`. Gives their
-// count, or 0 when anything else is there.
-static size_t read_numbers(const char *text, char end, double *numbers, size_t limit)
-{
-    for (size_t count = 0; count < limit; count++) {
-        char *rest;
-        numbers[count] = strtod(text, &rest);
-        if (rest == text || !(fabs(numbers[count]) <= MAX_NUMBER))
-            return 0;
-        if (*rest != ',')
-            return *rest == end ? count + 1 : 0;
-        text = rest + 1;
-    }
-    return 0;
-}
-
-// Reads a whole number from 1 to `limit`, and gives its end or NULL.
-static const char *read_count(const char *text, uint32_t limit, uint32_t *count)
-{
-    char *rest;
-    const long long number = strtoll(text, &rest, 10);
-    *count = (uint32_t)number;
-    return number >= 1 && number <= limit ? rest : NULL;
-}
-
-static bool read_choice(const option *option, const char *text, unsigned *index)
-{
-    for (*index = 0; option->choices[*index]; ++*index)
-        if (strcmp(option->choices[*index], text) == 0)
-            return true;
-    return false;
-}
-
-static void write_list(FILE *command, const double *numbers, size_t count)
-{
-    char text[DECIMAL_SIZE];
-    for (size_t i = 0; i < count; i++)
-        fprintf(command, "%s%s", i ? "," : "", decimal_format(text, numbers[i]));
-}
 
 static void write_name(option_use use, FILE *command)
 {
@@ -58,7 +14,7 @@ static void write_name(option_use use, FILE *command)
 static void write_numbers(option_use use, FILE *command)
 {
     write_name(use, command);
-    write_list(command, use.field, use.option->field_size / sizeof(double));
+    option_write_list(command, use.field, use.option->field_size / sizeof(double));
 }
 
 static bool parse_switch(option_use use, const char *text)
@@ -77,7 +33,7 @@ const option_type OVERLAY_OPTION = {parse_switch, write_switch, NULL};
 
 static bool parse_choice(option_use use, const char *text)
 {
-    return read_choice(use.option, text, use.field);
+    return option_read_choice(use.option, text, use.field);
 }
 
 static void write_choice(option_use use, FILE *command)
@@ -92,7 +48,7 @@ const option_type MODE_OPTION = {parse_choice, NULL, NULL};
 static bool parse_either(option_use use, const char *text)
 {
     unsigned index;
-    const bool is_known = read_choice(use.option, text, &index);
+    const bool is_known = option_read_choice(use.option, text, &index);
     *(bool *)use.field = index == 1;
     return is_known;
 }
@@ -108,7 +64,7 @@ const option_type EITHER_OPTION = {parse_either, write_either, NULL};
 static bool parse_cpu(option_use use, const char *text)
 {
     unsigned index;
-    const bool is_known = read_choice(use.option, text, &index);
+    const bool is_known = option_read_choice(use.option, text, &index);
     *(tumble_cpu *)use.field = TUMBLE_CPU_BASELINE + index;
     return is_known;
 }
@@ -117,7 +73,7 @@ const option_type CPU_OPTION = {parse_cpu, NULL, NULL};
 
 static bool parse_count(option_use use, const char *text)
 {
-    const char *rest = read_count(text, 100000, use.field);
+    const char *rest = option_read_count(text, 100000, use.field);
     return rest && !*rest;
 }
 
@@ -152,7 +108,7 @@ const option_type GLOB_OPTION = {parse_glob, write_globs, NULL};
 static bool parse_numbers(option_use use, const char *text)
 {
     const size_t count = use.option->field_size / sizeof(double);
-    return read_numbers(text, '\0', use.field, count) == count;
+    return option_read_numbers(text, '\0', use.field, count) == count;
 }
 
 const option_type ROLL_OPTION = {parse_numbers, write_numbers, "a number of degrees"};
@@ -162,7 +118,7 @@ static bool parse_optional_number(option_use use, const char *text)
 {
     optional_number *number = use.field;
     number->is_set = true;
-    return read_numbers(text, '\0', &number->value, 1) == 1;
+    return option_read_numbers(text, '\0', &number->value, 1) == 1;
 }
 
 static void write_optional_number(option_use use, FILE *command)
@@ -170,7 +126,7 @@ static void write_optional_number(option_use use, FILE *command)
     const optional_number *number = use.field;
     if (number->is_set) {
         write_name(use, command);
-        write_list(command, &number->value, 1);
+        option_write_list(command, &number->value, 1);
     }
 }
 
@@ -181,21 +137,28 @@ static bool parse_point(option_use use, const char *text)
 {
     optional_point *point = use.field;
     point->is_set = true;
-    return read_numbers(text, '\0', point->value, 3) == 3;
+    return option_read_numbers(text, '\0', point->value, 3) == 3;
 }
 
 static void write_point(option_use use, FILE *command)
 {
     write_name(use, command);
-    write_list(command, ((const optional_point *)use.field)->value, 3);
+    option_write_list(command, ((const optional_point *)use.field)->value, 3);
+}
+
+static bool parse_eye(option_use use, const char *text)
+{
+    use.settings->view.has_named_view = false;
+    return parse_point(use, text);
 }
 
 const option_type POINT_OPTION = {parse_point, write_point, "three numbers, X,Y,Z"};
+const option_type EYE_OPTION = {parse_eye, write_point, "three numbers, X,Y,Z"};
 
 static bool parse_up(option_use use, const char *text)
 {
     unsigned index;
-    if (!read_choice(use.option, text + (*text == '+'), &index))
+    if (!option_read_choice(use.option, text + (*text == '+'), &index))
         return false;
     double *up = memset(use.field, 0, use.option->field_size);
     up[index % 3] = index < 3 ? 1 : -1;
@@ -215,15 +178,14 @@ const option_type UP_OPTION = {parse_up, write_up, NULL};
 static bool parse_view(option_use use, const char *text)
 {
     unsigned index;
-    if (!read_choice(use.option, text, &index))
+    if (!option_read_choice(use.option, text, &index))
         return false;
     view_settings *view = &use.settings->view;
     view->is_quad = index > VIEW_BOTTOM;
-    view->is_orthographic = !view->is_quad;
-    if (!view->is_quad) {
-        const camera_angles angles = camera_view_angles((camera_view)index);
-        view->azimuth = (optional_number){true, angles.azimuth};
-        view->elevation = (optional_number){true, angles.elevation};
+    view->has_named_view = view->is_orthographic = !view->is_quad;
+    if (view->has_named_view) {
+        view->named_view = (camera_view)index;
+        view->azimuth.is_set = view->elevation.is_set = false;
     }
     return true;
 }
@@ -243,7 +205,8 @@ static bool parse_ortho_height(option_use use, const char *text)
 {
     view_settings *view = &use.settings->view;
     view->is_orthographic = true;
-    return parse_optional_number(use, text) && view->orthographic_height.value >= 1 / MAX_NUMBER;
+    return parse_optional_number(use, text) &&
+           view->orthographic_height.value >= 1 / OPTION_MAX_NUMBER;
 }
 
 const option_type ORTHO_HEIGHT_OPTION = {parse_ortho_height, write_optional_number,
@@ -252,7 +215,7 @@ const option_type ORTHO_HEIGHT_OPTION = {parse_ortho_height, write_optional_numb
 static bool parse_scale(option_use use, const char *text)
 {
     double *scale = use.field;
-    const size_t count = read_numbers(text, '\0', scale, 3);
+    const size_t count = option_read_numbers(text, '\0', scale, 3);
     if (count == 1)
         scale[1] = scale[2] = scale[0];
     return (count == 1 || count == 3) && scale[0] != 0 && scale[1] != 0 && scale[2] != 0;
@@ -262,7 +225,7 @@ const option_type SCALE_OPTION = {parse_scale, write_numbers, "one number or X,Y
 
 static bool parse_rotation(option_use use, const char *text)
 {
-    const size_t count = read_numbers(text, '\0', use.field, 4);
+    const size_t count = option_read_numbers(text, '\0', use.field, 4);
     use.settings->transform.rotates_about_axis = count == 4;
     return count == 3 || (count == 4 && vector_length(vector_from(use.field)) > 0);
 }
@@ -270,7 +233,7 @@ static bool parse_rotation(option_use use, const char *text)
 static void write_rotation(option_use use, FILE *command)
 {
     write_name(use, command);
-    write_list(command, use.field, use.settings->transform.rotates_about_axis ? 4 : 3);
+    option_write_list(command, use.field, use.settings->transform.rotates_about_axis ? 4 : 3);
 }
 
 const option_type ROTATE_OPTION = {parse_rotation, write_rotation,
@@ -287,10 +250,10 @@ const option_type SECTION_OPTION = {parse_section, write_numbers,
 static bool parse_size(option_use use, const char *text)
 {
     use.settings->has_size = true;
-    text = read_count(text, TUMBLE_MAX_IMAGE_SIZE, &use.settings->width);
+    text = option_read_count(text, TUMBLE_MAX_IMAGE_SIZE, &use.settings->width);
     if (!text || (*text != 'x' && *text != 'X'))
         return false;
-    text = read_count(text + 1, TUMBLE_MAX_IMAGE_SIZE, &use.settings->height);
+    text = option_read_count(text + 1, TUMBLE_MAX_IMAGE_SIZE, &use.settings->height);
     return text && !*text;
 }
 
@@ -324,7 +287,7 @@ const option_type BACKGROUND_OPTION = {parse_background, write_background,
 static bool parse_label(option_use use, const char *text)
 {
     label *label = &use.settings->labels[use.settings->label_count++];
-    if (read_numbers(text, ':', label->position, 3) != 3)
+    if (option_read_numbers(text, ':', label->position, 3) != 3)
         return false;
     label->text = strchr(text, ':') + 1;
     return true;
@@ -334,7 +297,7 @@ static void write_labels(option_use use, FILE *command)
 {
     for (size_t i = 0; i < use.settings->label_count; i++) {
         write_name(use, command);
-        write_list(command, use.settings->labels[i].position, 3);
+        option_write_list(command, use.settings->labels[i].position, 3);
         fputc(':', command);
         shell_write_word(command, use.settings->labels[i].text);
     }
@@ -345,16 +308,16 @@ const option_type LABEL_OPTION = {parse_label, write_labels, "a point and text, 
 static bool parse_ruler(option_use use, const char *text)
 {
     use.settings->has_ruler = true;
-    return read_numbers(text, ':', use.settings->ruler[0], 3) == 3 &&
-           read_numbers(strchr(text, ':') + 1, '\0', use.settings->ruler[1], 3) == 3;
+    return option_read_numbers(text, ':', use.settings->ruler[0], 3) == 3 &&
+           option_read_numbers(strchr(text, ':') + 1, '\0', use.settings->ruler[1], 3) == 3;
 }
 
 static void write_ruler(option_use use, FILE *command)
 {
     write_name(use, command);
-    write_list(command, use.settings->ruler[0], 3);
+    option_write_list(command, use.settings->ruler[0], 3);
     fputc(':', command);
-    write_list(command, use.settings->ruler[1], 3);
+    option_write_list(command, use.settings->ruler[1], 3);
 }
 
 const option_type RULER_OPTION = {parse_ruler, write_ruler, "two points, X,Y,Z:X,Y,Z"};

@@ -17,6 +17,6 @@ extern const option_type POINT_OPTION;   // optional_point
 extern const option_type VECTOR_OPTION;  // double[3]
 
 // For one option each.
-extern const option_type CPU_OPTION, UP_OPTION, VIEW_OPTION, ROLL_OPTION, FOV_OPTION,
+extern const option_type CPU_OPTION, UP_OPTION, EYE_OPTION, VIEW_OPTION, ROLL_OPTION, FOV_OPTION,
     ORTHO_HEIGHT_OPTION, SCALE_OPTION, ROTATE_OPTION, SIZE_OPTION, BACKGROUND_OPTION, LABEL_OPTION,
     SECTION_OPTION, RULER_OPTION;

@@ -38,7 +38,7 @@ const option OPTIONS[] = {
     {"up", "AXIS", &UP_OPTION, FIELD(view.up),
      .help = "the scene's up direction; default y", .heading = "Camera",
      CHOICES("x", "y", "z", "-x", "-y", "-z")},
-    {"eye", "X,Y,Z", &POINT_OPTION, FIELD(view.eye),
+    {"eye", "X,Y,Z", &EYE_OPTION, FIELD(view.eye),
      .help = "where the camera is"},
     {"target", "X,Y,Z", &POINT_OPTION, FIELD(view.target),
      .help = "what it looks at; default the middle of the model"},

@@ -1,6 +1,5 @@
 #include "viewer/settings.h"
 
-#include "camera/camera.h"
 #include "camera/quaternion.h"
 
 #include <fnmatch.h>
@@ -44,6 +43,8 @@ static bool aim(tumble_camera *camera, const view_settings *view)
     } else if (fabs(value_or(view->elevation, 0)) == 90) {
         angles.azimuth = 0;
     }
+    if (view->has_named_view)
+        angles = camera_view_angles(view->named_view);
     camera_set_angles(camera,
                       (camera_angles){value_or(view->azimuth, angles.azimuth),
                                       value_or(view->elevation, angles.elevation), view->roll});

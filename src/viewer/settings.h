@@ -1,6 +1,8 @@
 // Everything that the command line says. Its strings are the command line's own.
 #pragma once
 
+#include "camera/camera.h"
+
 #include <tumble/render.h>
 
 typedef struct optional_number {
@@ -38,10 +40,13 @@ typedef enum terminal_mode {
     TERMINAL_KITTY,
 } terminal_mode;
 
-// What is not set is worked out from the model.
+// What is not set is worked out from the model. The direction of view is the eye's, unless a named
+// view replaces it; then the azimuth and the elevation each replace their part.
 typedef struct view_settings {
     double up[3];
     optional_point eye, target;
+    bool has_named_view;
+    camera_view named_view;
     optional_number azimuth, elevation;
     double roll, field_of_view;
     bool is_orthographic;
@@ -63,8 +68,8 @@ typedef struct label {
 
 typedef struct settings {
     job job;
-    text_list files; // None is the built-in sample.
     terminal_mode terminal_mode;
+    text_list files; // None is the built-in sample.
     const char *output, *depth_output, *camera_output, *output_folder; // NULL when not asked for.
     uint32_t turntable_frames, benchmark_frames;                       // 0 when not asked for.
     bool is_json;

@@ -128,9 +128,7 @@ void output_discard(output *output)
 bool output_check(const char *path, const string_list *inputs, tumble_error *error)
 {
     if (strcmp(path, "-") == 0)
-        return !isatty(STDOUT_FILENO) ||
-               error_set(error, TUMBLE_ERROR_ARGUMENT,
-                         "standard output is a terminal; redirect it, or use --print");
+        return true;
     struct stat old, input;
     if (stat(path, &old) != 0) {
         char folder[PATH_MAX];

@@ -35,7 +35,12 @@ def main(tumble: str, model: str, copies: str = "1000") -> None:
             shutil.copytree(source, models / str(copy), copy_function=os.link)
 
         ours = seconds(tumble, models, "--size", "256x256", "--output-dir", out)
-        f3d = ["f3d", str(source / Path(model).name), "--resolution=256,256", f"--output={out}/f3d.png"]
+        f3d = [
+            "f3d",
+            str(source / Path(model).name),
+            "--resolution=256,256",
+            f"--output={out}/f3d.png",
+        ]
         each = min(seconds(*f3d) for _ in range(F3D_RUNS))
     theirs = each * int(copies)
     print(f"tumble {ours:.1f} s; F3D {each:.3f} s a file, so {theirs:.0f} s; {theirs / ours:.1f}x")

@@ -23,12 +23,16 @@ class Bulk(TumbleTest):
         return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
 
     def test_folders_are_walked_and_mirrored(self):
-        self.add_cubes("in/a/b.obj", "in/C.OBJ", "in/50%d.obj", "in/notes.txt", "in/._C.OBJ", "x/y.obj")
+        self.add_cubes(
+            "in/a/b.obj", "in/C.OBJ", "in/50%d.obj", "in/notes.txt", "in/._C.OBJ", "x/y.obj"
+        )
         (self.folder / "in/a/loop").symlink_to("..")
         for spelling in ["in", "in/", "./in//", self.folder / "in"]:
             done = self.tumble(spelling, "x/y.obj", "x/y.obj", *SMALL, "--output-dir", "out")
             self.assertEqual((done.stdout, done.stderr), ("", ""))
-            self.assertEqual(self.outputs(), ["50%d.obj.png", "C.OBJ.png", "a/b.obj.png", "y.obj.png"])
+            self.assertEqual(
+                self.outputs(), ["50%d.obj.png", "C.OBJ.png", "a/b.obj.png", "y.obj.png"]
+            )
 
     def test_each_picture_is_what_output_draws(self):
         flags = [*SMALL, "--rotate", "10,20,30", "--grid"]
@@ -56,7 +60,9 @@ class Bulk(TumbleTest):
         (self.folder / "in/broken.obj").symlink_to("gone")
         done = self.tumble("in", "absent", "other", *SMALL, "--output-dir", "out", status=1)
         named = {line.split(":")[0] for line in done.stderr.splitlines()}
-        self.assertEqual(named, {"in/empty.obj", "in/broken.obj", "absent", "other/a.obj", "tumble"})
+        self.assertEqual(
+            named, {"in/empty.obj", "in/broken.obj", "absent", "other/a.obj", "tumble"}
+        )
         self.assertIn("2 done, 4 failed", done.stderr)
         self.assertEqual(self.outputs(), ["a.obj.png", "z.obj.png"])
 
@@ -82,7 +88,9 @@ class Bulk(TumbleTest):
         )
         return int(done.stderr)
 
-    @unittest.skipIf(os.environ.get("TUMBLE_SANITIZE", "none") != "none", "ASan keeps what is freed")
+    @unittest.skipIf(
+        os.environ.get("TUMBLE_SANITIZE", "none") != "none", "ASan keeps what is freed"
+    )
     def test_memory_does_not_grow_with_the_count_of_files(self):
         for folder, count in [("few", 10), ("many", 100)]:
             for i in range(count):

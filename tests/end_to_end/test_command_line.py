@@ -109,7 +109,9 @@ class Info(TumbleTest):
 
     def test_the_sample_is_the_die(self):
         self.assertEqual(self.info(), self.info(DIE))
-        np.testing.assert_equal(self.picture("--size", "64x64"), self.picture(DIE, "--size", "64x64"))
+        np.testing.assert_equal(
+            self.picture("--size", "64x64"), self.picture(DIE, "--size", "64x64")
+        )
 
     def test_names_stay_text(self):
         self.write("a.obj", b'v 0 0 0\nv 1 0 0\nv 0 1 0\no a\x1b[2J"\xe9\xc3\xa9\nf 1 2 3\n')
@@ -168,13 +170,18 @@ class Camera(TumbleTest):
             "--up z --view front": [0, -1, 0],
             "--view left": [-1, 0, 0],
             "--view top --view back": [0, 0, -1],
+            "--view top --eye 0,0,3": [0, 0, 1],
+            "--eye 0,0,3 --azimuth 20 --view right": [1, 0, 0],
+            "--view front --azimuth 90": [1, 0, 0],
             "--view bottom --up -z": [0, 0, 1],
         }
         for flags, direction in cases.items():
             with self.subTest(flags):
                 eye = self.camera(flags)["eye"]
                 np.testing.assert_allclose(eye / np.linalg.norm(eye), direction, atol=1e-14)
-        np.testing.assert_allclose(self.camera("--eye 0,3,4 --azimuth -90")["eye"], [-4, 3, 0], 0, 1e-14)
+        np.testing.assert_allclose(
+            self.camera("--eye 0,3,4 --azimuth -90")["eye"], [-4, 3, 0], 0, 1e-14
+        )
         np.testing.assert_allclose(self.camera("--eye 0,0,0")["eye"], [0, 0, 0], atol=1e-14)
 
     def test_from_above_the_front_is_at_the_bottom(self):

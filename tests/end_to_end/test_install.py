@@ -86,7 +86,9 @@ class Installed(TumbleTest):
         self.assertEqual((alpha.shape, alpha[0, 0], alpha[32, 32]), ((64, 64), 0, 255))
 
     def test_the_desktop_entry_is_valid(self):
-        self.assertEqual(self.run_command("desktop-file-validate", self.find("tumble.desktop")), b"")
+        self.assertEqual(
+            self.run_command("desktop-file-validate", self.find("tumble.desktop")), b""
+        )
         self.assertIn("Icon=" + self.find("apps/*.svg").stem, self.find("*.desktop").read_text())
 
     def test_the_man_page_and_zsh_have_every_option(self):
@@ -117,7 +119,9 @@ class Installed(TumbleTest):
             self.assertEqual(set(names.decode().split()), declared)
 
     def test_the_examples(self):
-        self.run_command("meson", "setup", "--werror", "--wrap-mode=nofallback", ROOT / "examples", ".")
+        self.run_command(
+            "meson", "setup", "--werror", "--wrap-mode=nofallback", ROOT / "examples", "."
+        )
         self.run_command("ninja")
         self.write("die.ppm", self.run_command("./picture", DIE))
         picture = read_picture(self.folder / "die.ppm")

@@ -33,13 +33,23 @@ class Saving(TumbleTest):
         self.tumble(CUBE, *SMALL, "--output", "a.png")
         expected = (self.folder / "a.png").read_bytes()
         for name in ["-", "/dev/stdout"]:
-            self.assertEqual(self.tumble(CUBE, *SMALL, "--output", name, text=False).stdout, expected)
+            self.assertEqual(
+                self.tumble(CUBE, *SMALL, "--output", name, text=False).stdout, expected
+            )
 
         os.mkfifo(self.folder / "pipe")
         with open(os.open(self.folder / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
             self.tumble(CUBE, *SMALL, "--output", "pipe")
             self.assertEqual(pipe.read(), expected)
         self.assertTrue((self.folder / "pipe").is_fifo())
+
+    def test_a_terminal_gets_no_binary(self):
+        terminal, its_end = os.openpty()
+        self.addCleanup(os.close, terminal)
+        self.addCleanup(os.close, its_end)
+        for flag, status in {"--output": 2, "--depth": 2, "--camera": 0}.items():
+            self.tumble(CUBE, *SMALL, flag, "-", status=status, stdout=its_end)
+        self.assertTrue(os.read(terminal, 100).startswith(b'{"projection"'))
 
     def test_a_full_disk_is_a_failure(self):
         for arguments in [["--output", "-"], ["--info"], ["--info", "--json"], ["--help"]]:
@@ -102,7 +112,9 @@ class TrainingData(TumbleTest):
                     np.testing.assert_allclose(np.abs(points).max(axis=1), 1, atol=1e-3)
 
     def test_depth_is_never_antialiased(self):
-        picture = self.picture(DIE, *SMALL, "--background", "none", "--aa", "off", "--depth", "a.npy")
+        picture = self.picture(
+            DIE, *SMALL, "--background", "none", "--aa", "off", "--depth", "a.npy"
+        )
         self.tumble(DIE, *SMALL, "--depth", "b.npy")
         np.testing.assert_equal(np.load(self.folder / "a.npy"), np.load(self.folder / "b.npy"))
         np.testing.assert_equal(np.load(self.folder / "a.npy") > 0, picture[..., 3] == 255)
@@ -151,7 +163,9 @@ class Turntable(TumbleTest):
             self.tumble(*view, "--turntable", 9, "--output", "turn.gif")
             with Image.open(self.folder / "turn.gif") as gif:
                 self.assertEqual((gif.n_frames, gif.info["loop"]), (9, 0))
-                frames = [np.asarray(frame.convert("RGBA")) for frame in ImageSequence.Iterator(gif)]
+                frames = [
+                    np.asarray(frame.convert("RGBA")) for frame in ImageSequence.Iterator(gif)
+                ]
             colors = set()
             for frame, expected in zip(frames, self.frames(9, *view)):
                 shown = expected[..., 3] >= 128
