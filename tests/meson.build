@@ -1,5 +1,6 @@
 subdir('support')
 subdir('unit')
+subdir('render')
 subdir('end_to_end')
 subdir('fuzz')
 subdir('bench')
