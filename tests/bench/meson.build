@@ -1,1 +1,23 @@
 executable('window_frame', 'window_frame.c', dependencies: program)
+# The program that ./dev bench compares tumble with.
+if add_languages('cpp', required: false, native: false)
+  llvmpipe_dependencies = [
+    dependency('egl', required: false),
+    dependency('opengl', required: false),
+    dependency('tinyobjloader', required: false),
+    meson.get_compiler('cpp').find_library('meshoptimizer', required: false),
+  ]
+  has_llvmpipe = true
+  foreach needed : llvmpipe_dependencies
+    has_llvmpipe = has_llvmpipe and needed.found()
+  endforeach
+  if has_llvmpipe
+    executable(
+      'llvmpipe',
+      'llvmpipe.cpp',
+      dependencies: [sdl, sdl_image, cglm, llvmpipe_dependencies],
+      override_options: ['cpp_std=c++17'],
+      build_by_default: false,
+    )
+  endif
+endif
