@@ -34,9 +34,11 @@ static bool classify_materials(builder *builder)
         const material *material = &catalog->materials[i];
         const texture *texture = material->color_map.texture;
         builder->model->has_normal_maps |= material->normal_map.texture != NULL;
-        builder->material_kinds[i] = material->opacity < 1           ? CLUSTER_TRANSLUCENT
-                                     : texture && texture->has_holes ? CLUSTER_CUTOUT
-                                                                     : CLUSTER_OPAQUE;
+        const bool has_holes = texture && texture->has_holes;
+        builder->model->has_holes |= has_holes;
+        builder->material_kinds[i] = material->opacity < 1 ? CLUSTER_TRANSLUCENT
+                                     : has_holes           ? CLUSTER_CUTOUT
+                                                           : CLUSTER_OPAQUE;
     }
     return builder->material_kinds;
 }

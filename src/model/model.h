@@ -86,7 +86,7 @@ struct tumble_model {
     uint32_t *element_surfaces; // NULL with one surface.
     uint32_t cluster_count, vertex_count;
     uint32_t element_counts[ELEMENT_KIND_COUNT];
-    bool has_vertex_colors, has_normal_maps;
+    bool has_vertex_colors, has_normal_maps, has_holes;
 
     surface *surfaces;
     uint32_t surface_count;

@@ -27,7 +27,11 @@ static void set_pens(frame *frame)
     frame->has_lines = counts[LINES] || counts[POINTS];
     frame->line_width =
         frame->look.line_width > 0 ? fminf(frame->look.line_width, MAX_LINE_WIDTH) : 1;
-    frame->point_size = 3 * frame->line_width;
+    // A few points must be found by eye; a crowd of them makes a surface.
+    enum { CROWD = 100000 };
+    const uint32_t points =
+        frame->look.style == TUMBLE_POINTS ? frame->model->vertex_count : counts[POINTS];
+    frame->point_size = (points < CROWD ? 3.0f : 2.0f) * frame->line_width;
     if (counts[TRIANGLES] && fills_triangles(frame))
         frame->line_lift = frame->point_size * frame->view.pixel_depth;
 }

@@ -21,6 +21,7 @@ kernel_sources = files(
   'kernels/paint.c',
   'kernels/refine.c',
   'kernels/shade.c',
+  'kernels/stroke.c',
   'kernels/tile.c',
   'kernels/transform.c',
   'kernels/translucent.c',

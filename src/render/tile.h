@@ -12,8 +12,10 @@ enum { TILE_WIDTH = 128, TILE_HEIGHT = 64, TILE_PIXELS = TILE_WIDTH * TILE_HEIGH
 // of a block: a shape that a small triangle fills better than it would a long row.
 enum { BLOCK_SIZE = 4, BLOCK_PIXELS = BLOCK_SIZE * BLOCK_SIZE };
 
-// A macro, to serve integers and vectors alike.
+// Macros, to serve integers and vectors alike.
 #define PIXEL_INDEX(x, y) (((y) & ~3) * TILE_WIDTH + (((x) & ~3) + ((y)&3)) * 4 + ((x)&3))
+#define PIXEL_X(index) (((index) >> 2 & (TILE_WIDTH - 4)) | ((index)&3))
+#define PIXEL_Y(index) ((index) / (4 * TILE_WIDTH) * 4 | ((index) >> 2 & 3))
 
 // An id names an element: its cluster's number, and then CLUSTER_BITS of its own.
 enum { NO_ID = INT32_MAX };
@@ -33,8 +35,8 @@ typedef struct projected_vertex {
 // Clipping makes up to one more corner for each plane.
 enum { CLIP_PLANE_COUNT = 6, CLIPPED_MAX_CORNERS = 3 + CLIP_PLANE_COUNT };
 
-// A triangle is tiny when its box is no larger than a block.
-enum { TINY_MAX_FRAGMENTS = CLUSTER_MAX_ELEMENTS * BLOCK_PIXELS };
+// Enough for a cluster of tiny triangles, whose boxes are no larger than a block.
+enum { MAX_FRAGMENTS = CLUSTER_MAX_ELEMENTS * BLOCK_PIXELS };
 
 // The cluster being drawn.
 typedef struct workbench {
@@ -46,9 +48,9 @@ typedef struct workbench {
     float x[CLUSTER_MAX_VERTICES], y[CLUSTER_MAX_VERTICES];
     float z[CLUSTER_MAX_VERTICES], w[CLUSTER_MAX_VERTICES];
     float section_distances[CLUSTER_MAX_VERTICES];
-    // Pixels of tiny triangles, waiting for their depth test.
-    int32_t fragment_places[TINY_MAX_FRAGMENTS + MAX_LANES];
-    int32_t fragment_depths[TINY_MAX_FRAGMENTS + MAX_LANES];
+    // Pixels of tiny triangles and of lines, waiting for their depth test.
+    int32_t fragment_places[MAX_FRAGMENTS + MAX_LANES];
+    int32_t fragment_depths[MAX_FRAGMENTS + MAX_LANES];
     uint32_t fragment_count;
 } workbench;
 

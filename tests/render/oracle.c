@@ -29,7 +29,8 @@ static ray ray_through(const oracle *oracle, double x, double y)
     const double right = (x - oracle->width / 2.0) / oracle->height, up = 0.5 - y / oracle->height;
     const double side = camera->orthographic_height;
     const double spread = side > 0 ? 0 : 2 * tan(camera->field_of_view * M_PI / 360);
-    const vector from = rotate(camera->orientation, (vector){right * side, up * side, camera->distance});
+    const vector from =
+        rotate(camera->orientation, (vector){right * side, up * side, camera->distance});
     return (ray){vector_add(vector_from(camera->target), from),
                  rotate(camera->orientation, (vector){right * spread, up * spread, -1})};
 }
@@ -38,10 +39,13 @@ static ray ray_through(const oracle *oracle, double x, double y)
 static hit meet(ray ray, const face *face)
 {
     const vector a = face->corners[0].position;
-    const vector ab = vector_subtract(face->corners[1].position, a), ac = vector_subtract(face->corners[2].position, a);
+    const vector ab = vector_subtract(face->corners[1].position, a),
+                 ac = vector_subtract(face->corners[2].position, a);
     const vector normal = vector_cross(ab, ac);
-    const double distance = vector_dot(normal, vector_subtract(a, ray.origin)) / vector_dot(normal, ray.direction);
-    const vector point = vector_subtract(vector_add(ray.origin, vector_scale(ray.direction, distance)), a);
+    const double distance =
+        vector_dot(normal, vector_subtract(a, ray.origin)) / vector_dot(normal, ray.direction);
+    const vector point =
+        vector_subtract(vector_add(ray.origin, vector_scale(ray.direction, distance)), a);
     const double b = vector_dot(vector_cross(point, ac), normal) / vector_dot(normal, normal);
     const double c = vector_dot(vector_cross(ab, point), normal) / vector_dot(normal, normal);
     return (hit){face, distance, {1 - b - c, b, c}, vector_dot(normal, ray.direction) < 0};
@@ -60,9 +64,12 @@ static size_t trace(const oracle *oracle, double x, double y, hit hits[MAX_HITS]
     for (size_t i = 0; i < oracle->world->count && count < MAX_HITS; i++) {
         const hit hit = meet(ray, &oracle->world->faces[i]);
         if (hit.weights[0] >= 0 && hit.weights[1] >= 0 && hit.weights[2] >= 0 &&
-            (hit.distance > 0 || oracle->camera.orthographic_height > 0) && (hit.is_front || !look->cull_back_faces) &&
+            (hit.distance > 0 || oracle->camera.orthographic_height > 0) &&
+            (hit.is_front || !look->cull_back_faces) &&
             !(look->hidden_parts && look->hidden_parts[hit.face->part]) &&
-            vector_dot(vector_from(look->section), vector_add(ray.origin, vector_scale(ray.direction, hit.distance))) <= look->section[3])
+            vector_dot(vector_from(look->section),
+                       vector_add(ray.origin, vector_scale(ray.direction, hit.distance))) <=
+                look->section[3])
             hits[count++] = hit;
     }
     qsort(hits, count, sizeof *hits, compare_hits);
@@ -77,22 +84,27 @@ static vector texel_at(const hit *hit, const texture_map *map)
         u += hit->weights[i] * hit->face->corners[i].u;
         v += hit->weights[i] * hit->face->corners[i].v;
     }
-    return (vector){(u * map->scale[0] + map->offset[0]) * IMAGE_SIDE, (1 - v * map->scale[1] - map->offset[1]) * IMAGE_SIDE, 0};
+    return (vector){(u * map->scale[0] + map->offset[0]) * IMAGE_SIDE,
+                    (1 - v * map->scale[1] - map->offset[1]) * IMAGE_SIDE, 0};
 }
 
 // A mip level's texel is the mean of a square of the image's.
-static void add_texel(double sum[4], double weight, const uint32_t *image, int level, int x, int y, bool is_clamped)
+static void add_texel(double sum[4], double weight, const uint32_t *image, int level, int x, int y,
+                      bool is_clamped)
 {
     const int side = IMAGE_SIDE >> level, span = 1 << level;
     x = is_clamped ? (int)fmin(fmax(x, 0), side - 1) : x & (side - 1);
     y = is_clamped ? (int)fmin(fmax(y, 0), side - 1) : y & (side - 1);
     for (int i = 0; i < span * span; i++)
         for (int channel = 0; channel < 4; channel++)
-            sum[channel] += weight / (span * span) / 255 *
-                            channel_of(image[(y * span + i / span) * IMAGE_SIDE + x * span + i % span], channel);
+            sum[channel] +=
+                weight / (span * span) / 255 *
+                channel_of(image[(y * span + i / span) * IMAGE_SIDE + x * span + i % span],
+                           channel);
 }
 
-static void sample_texture(double sum[4], const oracle *oracle, const hit *center, double x, double y)
+static void sample_texture(double sum[4], const oracle *oracle, const hit *center, double x,
+                           double y)
 {
     const texture_map *map = &oracle->world->materials[center->face->material].color_map;
     const double nudge = 1e-4;
@@ -100,14 +112,17 @@ static void sample_texture(double sum[4], const oracle *oracle, const hit *cente
     const hit below = meet(ray_through(oracle, x, y + nudge), center->face);
     const vector at = texel_at(center, map);
     const double stride = fmax(vector_length(vector_subtract(texel_at(&right, map), at)),
-                               vector_length(vector_subtract(texel_at(&below, map), at))) / nudge;
+                               vector_length(vector_subtract(texel_at(&below, map), at))) /
+                          nudge;
     const double level = fmin(fmax(log2(stride), 0), log2(IMAGE_SIDE));
     for (int whole = (int)level; whole <= (int)ceil(level); whole++) {
         const double across = at.x / (1 << whole) - 0.5, down = at.y / (1 << whole) - 0.5;
         for (int i = 0; i < 4; i++) {
             const int column = (int)floor(across) + i % 2, row = (int)floor(down) + i / 2;
-            const double weight = (1 - fabs(level - whole)) * (1 - fabs(across - column)) * (1 - fabs(down - row));
-            add_texel(sum, weight, oracle->world->color_images[center->face->material], whole, column, row, map->is_clamped);
+            const double weight =
+                (1 - fabs(level - whole)) * (1 - fabs(across - column)) * (1 - fabs(down - row));
+            add_texel(sum, weight, oracle->world->color_images[center->face->material], whole,
+                      column, row, map->is_clamped);
         }
     }
 }
@@ -126,10 +141,13 @@ static void shade(double color[4], const oracle *oracle, const hit *hit, double 
         const corner *corner = &face->corners[i];
         normal = vector_add(normal, vector_scale(corner->normal, hit->weights[i]));
         for (int channel = 0; channel < 3 && !has_texture; channel++)
-            color[channel] += hit->weights[i] * (corner->color ? channel_of(corner->color, channel) / 255.0 : diffuse[2 - channel]);
+            color[channel] +=
+                hit->weights[i] *
+                (corner->color ? channel_of(corner->color, channel) / 255.0 : diffuse[2 - channel]);
     }
     normal = vector_normalize(normal);
-    const double facing = fabs(vector_dot(normal, rotate(oracle->camera.orientation, (vector){0, 0, 1})));
+    const double facing =
+        fabs(vector_dot(normal, rotate(oracle->camera.orientation, (vector){0, 0, 1})));
     for (int channel = 0; channel < 3; channel++) {
         if (oracle->look.shading == TUMBLE_HEADLIGHT)
             color[channel] *= 0.2 + 0.8 * facing;
@@ -181,6 +199,8 @@ verdict oracle_judge(const oracle *oracle, uint32_t x, uint32_t y)
         through -= share;
     }
     for (int channel = 0; channel < 3; channel++)
-        verdict.color |= (uint32_t)lround(sum[channel] + through * channel_of(oracle->look.background, channel)) << 8 * channel;
+        verdict.color |=
+            (uint32_t)lround(sum[channel] + through * channel_of(oracle->look.background, channel))
+            << 8 * channel;
     return verdict;
 }

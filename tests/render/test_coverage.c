@@ -27,7 +27,8 @@ static bool covers_clockwise(point a, point b, point c, point at)
 
 static vector position_of(point point)
 {
-    return (vector){(double)point.x / 256 + 0.5 - WIDTH / 2.0, HEIGHT / 2.0 - 0.5 - (double)point.y / 256, 0};
+    return (vector){(double)point.x / 256 + 0.5 - WIDTH / 2.0,
+                    HEIGHT / 2.0 - 0.5 - (double)point.y / 256, 0};
 }
 
 // Half of them have their corners on pixel centres, so that their edges pass through many more.
@@ -57,12 +58,15 @@ static void coverage_follows_the_top_left_rule(tumble_renderer *renderer)
         world *world = world_create();
         world_add(world, position_of(p[0]), position_of(p[1]), position_of(p[2]), 0);
         tumble_model *model = world_model(world);
-        const tumble_image image = draw(renderer, model, camera_facing(HEIGHT, 1), flat, WIDTH, HEIGHT);
+        const tumble_image image =
+            draw(renderer, model, camera_facing(HEIGHT, 1), flat, WIDTH, HEIGHT);
         for (int64_t i = 0; i < PIXELS; i++) {
             const point at = {i % WIDTH * 256, i / WIDTH * 256};
-            const bool is_covered = covers_clockwise(p[0], p[1], p[2], at) || covers_clockwise(p[0], p[2], p[1], at);
+            const bool is_covered =
+                covers_clockwise(p[0], p[1], p[2], at) || covers_clockwise(p[0], p[2], p[1], at);
             covered += is_covered;
-            expect(image.pixels[i] == (is_covered ? 0xffcccccc : 0), "trial %u, pixel %d", trial, (int)i);
+            expect(image.pixels[i] == (is_covered ? 0xffcccccc : 0), "trial %u, pixel %d", trial,
+                   (int)i);
         }
         free(image.pixels);
         tumble_model_destroy(model);
@@ -73,7 +77,8 @@ static void coverage_follows_the_top_left_rule(tumble_renderer *renderer)
 
 // A grid from `corner` along `across` and `up`. Its inner points are moved at random, and its
 // parts chosen so that no two triangles of one part touch.
-static void add_jittered_grid(world *world, vector corner, vector across, vector up, uint32_t cells, uint64_t seed)
+static void add_jittered_grid(world *world, vector corner, vector across, vector up, uint32_t cells,
+                              uint64_t seed)
 {
     vector *points = calloc((size_t)(cells + 1) * (cells + 1), sizeof *points);
     for (uint32_t i = 0; i < (cells + 1) * (cells + 1); i++) {
@@ -110,7 +115,8 @@ static void expect_one_hit_each(tumble_renderer *renderer, world *world, tumble_
         free(image.pixels);
     }
     for (uint32_t i = 0; i < PIXELS; i++)
-        expect(hits[i] == (i / WIDTH >= first_row && i / WIDTH < end_row), "%d hits at %u,%u", hits[i], i % WIDTH, i / WIDTH);
+        expect(hits[i] == (i / WIDTH >= first_row && i / WIDTH < end_row), "%d hits at %u,%u",
+               hits[i], i % WIDTH, i / WIDTH);
     tumble_model_destroy(model);
     world_destroy(world);
 }
@@ -120,7 +126,8 @@ static void a_jittered_mesh_covers_each_pixel_once(tumble_renderer *renderer)
     static const uint32_t cell_counts[] = {2, 9, 50, 220};
     for (uint32_t i = 0; i < 4; i++) {
         world *world = world_create();
-        add_jittered_grid(world, (vector){-150, -75, 0}, (vector){300, 0, 40}, (vector){0, 150, 9}, cell_counts[i], i);
+        add_jittered_grid(world, (vector){-150, -75, 0}, (vector){300, 0, 40}, (vector){0, 150, 9},
+                          cell_counts[i], i);
         expect_one_hit_each(renderer, world, camera_facing(HEIGHT, 1), 0, HEIGHT);
     }
 }
@@ -130,9 +137,11 @@ static void so_does_one_that_passes_the_eye(tumble_renderer *renderer)
 {
     for (uint32_t trial = 0; trial < 8; trial++) {
         world *world = world_create();
-        add_jittered_grid(world, (vector){-9, 0, 9}, (vector){18, 0, 0}, (vector){0, 0, -18}, 3 + trial * 5, trial);
+        add_jittered_grid(world, (vector){-9, 0, 9}, (vector){18, 0, 0}, (vector){0, 0, -18},
+                          3 + trial * 5, trial);
         const double height = trial % 2 ? 0.5 : 0.01;
-        const tumble_camera camera = camera_between((vector){0, height, 0}, (vector){0.1 * trial, height - 1, -1}, 50);
+        const tumble_camera camera =
+            camera_between((vector){0, height, 0}, (vector){0.1 * trial, height - 1, -1}, 50);
         expect_one_hit_each(renderer, world, camera, 0, HEIGHT);
     }
 }
@@ -143,7 +152,8 @@ static void and_one_that_the_near_plane_cuts(tumble_renderer *renderer)
 {
     for (uint32_t trial = 0; trial < 4; trial++) {
         world *world = world_create();
-        add_jittered_grid(world, (vector){-0.5, 0, 0.5}, (vector){1, 0, 0}, (vector){0, 0, -1}, 2, trial);
+        add_jittered_grid(world, (vector){-0.5, 0, 0.5}, (vector){1, 0, 0}, (vector){0, 0, -1}, 2,
+                          trial);
         // The middle point is moved close before the eye, so that the edges from it are cut.
         for (size_t i = 0; i < 3 * world->count; i++) {
             vector *position = &world->faces[i / 3].corners[i % 3].position;
@@ -151,7 +161,8 @@ static void and_one_that_the_near_plane_cuts(tumble_renderer *renderer)
                 *position = (vector){(trial - 1.5) * 4e-5, 0, -2e-4};
         }
         const double height = 1e-4 * 40 / (HEIGHT / 2.0);
-        expect_one_hit_each(renderer, world, camera_between((vector){0, height, 0}, (vector){0, height, -1}, 90),
+        expect_one_hit_each(renderer, world,
+                            camera_between((vector){0, height, 0}, (vector){0, height, -1}, 90),
                             HEIGHT / 2, HEIGHT / 2 + 40);
     }
 }
@@ -167,14 +178,17 @@ static void a_front_face_wins_over_a_back_face_in_its_plane(tumble_renderer *ren
     world_add_quad(world, (vector){-1, -1, 0}, (vector){2, 0, 0}, (vector){0, 2, 0}, 1);
     tumble_model *model = world_model(world);
     for (uint32_t trial = 0; trial < 30; trial++) {
-        const double side = trial % 2 ? 1 : -1, x = random_between(&seed, -3, 3), y = random_between(&seed, -3, 3);
-        tumble_camera camera = camera_between((vector){x, y, side * random_between(&seed, 0.3, 3)}, (vector){0}, 60);
+        const double side = trial % 2 ? 1 : -1, x = random_between(&seed, -3, 3),
+                     y = random_between(&seed, -3, 3);
+        tumble_camera camera =
+            camera_between((vector){x, y, side * random_between(&seed, 0.3, 3)}, (vector){0}, 60);
         camera.orthographic_height = trial % 3 ? 0 : 3;
         const tumble_image image = draw(renderer, model, camera, flat, WIDTH, HEIGHT);
         uint32_t covered = 0;
         for (uint32_t i = 0; i < PIXELS; i++) {
             covered += image.pixels[i] != 0;
-            expect(!image.pixels[i] || image.pixels[i] == (side > 0 ? 0xff00ff00 : 0xffff0000), "trial %u, pixel %u", trial, i);
+            expect(!image.pixels[i] || image.pixels[i] == (side > 0 ? 0xff00ff00 : 0xffff0000),
+                   "trial %u, pixel %u", trial, i);
         }
         expect(covered > 100, "%u", covered);
         free(image.pixels);

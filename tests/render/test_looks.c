@@ -31,13 +31,20 @@ static uint32_t middle_pixel(tumble_renderer *renderer, world *world)
 
 static void styles_show_a_polygon_without_its_diagonal(tumble_renderer *renderer)
 {
-    const tumble_image wires = draw_facing(renderer, square(), (tumble_look){.shading = TUMBLE_UNLIT, .style = TUMBLE_WIREFRAME, .draft = true});
-    const tumble_image edges = draw_facing(renderer, square(), (tumble_look){.shading = TUMBLE_UNLIT, .style = TUMBLE_EDGES, .draft = true});
-    const tumble_image dots = draw_facing(renderer, square(), (tumble_look){.shading = TUMBLE_UNLIT, .style = TUMBLE_POINTS, .draft = true});
+    const tumble_image wires = draw_facing(
+        renderer, square(),
+        (tumble_look){.shading = TUMBLE_UNLIT, .style = TUMBLE_WIREFRAME, .draft = true});
+    const tumble_image edges =
+        draw_facing(renderer, square(),
+                    (tumble_look){.shading = TUMBLE_UNLIT, .style = TUMBLE_EDGES, .draft = true});
+    const tumble_image dots =
+        draw_facing(renderer, square(),
+                    (tumble_look){.shading = TUMBLE_UNLIT, .style = TUMBLE_POINTS, .draft = true});
     for (int i = 0; i < SIDE * SIDE; i++) {
         const int x = abs(i % SIDE - 80), y = abs(i / SIDE - 80), out = x > y ? x : y;
         expect(wires.pixels[i] == (out == 50 ? 0xffcccccc : 0), "pixel %d", i);
-        expect(dots.pixels[i] == (abs(x - 50) <= 1 && abs(y - 50) <= 1 ? 0xffcccccc : 0), "pixel %d", i);
+        expect(dots.pixels[i] == (abs(x - 50) <= 1 && abs(y - 50) <= 1 ? 0xffcccccc : 0),
+               "pixel %d", i);
         if (out < 50)
             expect(edges.pixels[i] == 0xffcccccc, "pixel %d", i);
         else
@@ -53,7 +60,8 @@ static void lines_are_as_wide_at_every_angle(tumble_renderer *renderer)
 {
     for (int degrees = 0; degrees < 180; degrees += 15) {
         world *world = world_create();
-        world->line[0] = (vector){70 * cos(degrees * M_PI / 180), 70 * sin(degrees * M_PI / 180), 0};
+        world->line[0] =
+            (vector){70 * cos(degrees * M_PI / 180), 70 * sin(degrees * M_PI / 180), 0};
         world->line[1] = vector_scale(world->line[0], -1);
         const tumble_image image = draw_facing(renderer, world, (tumble_look){.line_width = 2});
         double area = 0;
@@ -74,8 +82,9 @@ static void a_line_shows_on_a_surface_and_not_through_one(tumble_renderer *rende
     world->line[0] = (vector){0.9, -1, 5};
     world->line[1] = (vector){-1, -1, -8};
     tumble_model *model = world_model(world);
-    const tumble_image image = draw(renderer, model, camera_between((vector){0}, (vector){0, 0, -1}, 90),
-                                    (tumble_look){.draft = true}, SIDE, SIDE);
+    const tumble_image image =
+        draw(renderer, model, camera_between((vector){0}, (vector){0, 0, -1}, 90),
+             (tumble_look){.draft = true}, SIDE, SIDE);
     for (int y = 0; y < SIDE; y++) {
         int red = 0;
         for (int x = 0; x < SIDE; x++)
@@ -97,8 +106,10 @@ static void a_still_has_smooth_edges_with_no_fringe(tumble_renderer *renderer)
     const uint32_t *row = image.pixels + 80 * SIDE;
     expect(row[29] == 0 && row[30] == 0x40ff6600 && row[31] == 0xffff6600, "%08x", row[30]);
     expect(row[130] == 0xbfff6600 && row[131] == 0, "%08x", row[130]);
-    expect(image.pixels[29 * SIDE + 80] == 0 && image.pixels[30 * SIDE + 80] == 0xffff6600, "the top edge");
-    expect(image.depth[80 * SIDE + 30] == 0 && fabs(image.depth[80 * SIDE + 130] - 100.0) < 1e-3, "depth is not antialiased");
+    expect(image.pixels[29 * SIDE + 80] == 0 && image.pixels[30 * SIDE + 80] == 0xffff6600,
+           "the top edge");
+    expect(image.depth[80 * SIDE + 30] == 0 && fabs(image.depth[80 * SIDE + 130] - 100.0) < 1e-3,
+           "depth is not antialiased");
     free(image.pixels);
 }
 
@@ -116,7 +127,8 @@ static void occlusion_darkens_a_crease_and_not_a_plane(tumble_renderer *renderer
     const tumble_image draft = draw_facing(renderer, valley(), (tumble_look){.draft = true});
     for (int x = 11; x < 60; x++)
         expect(still.pixels[80 * SIDE + x] == draft.pixels[80 * SIDE + x], "column %d", x);
-    expect(channel_of(still.pixels[MIDDLE - 2], 1) < channel_of(draft.pixels[MIDDLE - 2], 1) - 15, "%08x", still.pixels[MIDDLE - 2]);
+    expect(channel_of(still.pixels[MIDDLE - 2], 1) < channel_of(draft.pixels[MIDDLE - 2], 1) - 15,
+           "%08x", still.pixels[MIDDLE - 2]);
     free(still.pixels);
     free(draft.pixels);
 }
@@ -136,7 +148,9 @@ static void the_studio_lights_whichever_side_is_seen(tumble_renderer *renderer)
     world_add_quad(back, (vector){50, -50, 0}, (vector){-100, 0, 0}, (vector){0, 100, 0}, 0);
     expect(channel_of(front, 1) > 160, "%08x", front);
     expect(color_difference(middle_pixel(renderer, back), front) <= 1, "a back face");
-    expect(color_difference(middle_pixel(renderer, square_with_normal((vector){0, 0, -1})), front) <= 1, "normals against the winding");
+    expect(color_difference(middle_pixel(renderer, square_with_normal((vector){0, 0, -1})),
+                            front) <= 1,
+           "normals against the winding");
 }
 
 static void a_normal_map_tilts_the_normal(tumble_renderer *renderer)
@@ -149,8 +163,10 @@ static void a_normal_map_tilts_the_normal(tumble_renderer *renderer)
             mapped->faces[i / 3].corners[i % 3].u *= mirror;
         const vector normal = {(0x40 - 127.5) * mirror, 0xb0 - 127.5, 0xe0 - 127.5};
         const uint32_t expected = middle_pixel(renderer, square_with_normal(normal));
-        expect(color_difference(middle_pixel(renderer, mapped), expected) <= 1, "mirror %d", mirror);
-        expect(color_difference(middle_pixel(renderer, square()), expected) > 5, "the tilt does not show");
+        expect(color_difference(middle_pixel(renderer, mapped), expected) <= 1, "mirror %d",
+               mirror);
+        expect(color_difference(middle_pixel(renderer, square()), expected) > 5,
+               "the tilt does not show");
     }
 }
 
@@ -170,7 +186,8 @@ static void materials_shine_and_glow(tumble_renderer *renderer)
     expect(channel_of(peak, 2) > 200 && channel_of(peak, 1) < 50, "%08x", peak);
     expect(channel_of(black_square(renderer, sharp, 0.25), 2) < 20, "a sharp highlight is small");
     expect(channel_of(black_square(renderer, broad, 0.25), 2) > 70, "a broad one is not");
-    const uint32_t glow = black_square(renderer, (material){.emission = {0, 0.6f, 0}, .opacity = 1}, 3);
+    const uint32_t glow =
+        black_square(renderer, (material){.emission = {0, 0.6f, 0}, .opacity = 1}, 3);
     expect(color_difference(glow, 0xff009900) <= 1, "%08x", glow);
 }
 

@@ -18,8 +18,8 @@ static void compare(tumble_renderer *renderer, const oracle *oracle, uint64_t se
         judged += verdict.distance != 0;
         expect(color_difference(image.pixels[i], verdict.color) <= COLOR_TOLERANCE,
                "%08x for %08x at %u,%u", image.pixels[i], verdict.color, i % WIDTH, i / WIDTH);
-        expect(fabs(image.depth[i] - verdict.distance) <= verdict.slack,
-               "%g for %g at %u,%u", image.depth[i], verdict.distance, i % WIDTH, i / WIDTH);
+        expect(fabs(image.depth[i] - verdict.distance) <= verdict.slack, "%g for %g at %u,%u",
+               image.depth[i], verdict.distance, i % WIDTH, i / WIDTH);
     }
     expect(judged > 100, "only %u drawn pixels could be judged", judged);
     free(image.pixels);
@@ -30,14 +30,20 @@ static void crossing_triangles_match_the_oracle(tumble_renderer *renderer)
 {
     const bool hidden_parts[WORLD_PARTS] = {[1] = true, [4] = true};
     for (uint32_t trial = 0; trial < 12; trial++) {
-        world *world = trial % 2 ? world_at_random(trial, 40, 1.2) : world_at_random(trial, 400, 0.2);
+        world *world =
+            trial % 2 ? world_at_random(trial, 40, 1.2) : world_at_random(trial, 400, 0.2);
         // Every third eye is among the triangles, so that many are clipped.
         const vector eye = trial % 3 == 2 ? (vector){0.3, 0.1, 0.4} : (vector){1.5, 1, 2.5};
         oracle oracle = {
-            world, camera_between(eye, (vector){0, 0.1, 0}, 50),
-            .look = {.shading = TUMBLE_HEADLIGHT + trial / 4, .background = 0xff203040, .draft = true,
-                     .cull_back_faces = trial % 5 == 0, .hidden_parts = trial % 5 == 1 ? hidden_parts : NULL},
-            .width = WIDTH, .height = HEIGHT,
+            world,
+            camera_between(eye, (vector){0, 0.1, 0}, 50),
+            .look = {.shading = TUMBLE_HEADLIGHT + trial / 4,
+                     .background = 0xff203040,
+                     .draft = true,
+                     .cull_back_faces = trial % 5 == 0,
+                     .hidden_parts = trial % 5 == 1 ? hidden_parts : NULL},
+            .width = WIDTH,
+            .height = HEIGHT,
         };
         if (trial % 6 == 1)
             oracle.camera.orthographic_height = 2;
@@ -48,17 +54,40 @@ static void crossing_triangles_match_the_oracle(tumble_renderer *renderer)
     }
 }
 
+static void tiny_triangles_match_it_too(tumble_renderer *renderer)
+{
+    world *world = world_at_random(5, 2500, 0.07);
+    // Little of a texture falls on each, so that its holes are not blurred away.
+    for (size_t i = 0; i < world->count; i++) {
+        corner *corners = world->faces[i].corners;
+        corners[1].u = corners[0].u + 0.05;
+        corners[2].u = corners[0].u;
+        corners[1].v = corners[0].v;
+        corners[2].v = corners[0].v + 0.05;
+    }
+    const oracle oracle = {world,
+                           camera_between((vector){0.5, 0.3, 3}, (vector){0}, 50),
+                           {TUMBLE_HEADLIGHT, .background = 0xff203040, .draft = true},
+                           WIDTH,
+                           HEIGHT};
+    compare(renderer, &oracle, 1);
+    world_destroy(world);
+}
+
 static void crossing_quads_meet_where_their_depths_do(tumble_renderer *renderer)
 {
     world *world = world_create();
     world_paint(world, 0, 1, 0, 0);
     world_paint(world, 1, 0, 1, 0);
-    world_add_quad(world, (vector){-100, -100, -110}, (vector){200, 0, 200}, (vector){0, 200, 0}, 0);
+    world_add_quad(world, (vector){-100, -100, -110}, (vector){200, 0, 200}, (vector){0, 200, 0},
+                   0);
     world_add_quad(world, (vector){-100, -100, 0}, (vector){200, 0, 0}, (vector){0, 200, 0}, 1);
     tumble_model *model = world_model(world);
-    const tumble_image image = draw(renderer, model, camera_facing(HEIGHT, 1), (tumble_look){TUMBLE_UNLIT, .draft = true}, WIDTH, HEIGHT);
+    const tumble_image image = draw(renderer, model, camera_facing(HEIGHT, 1),
+                                    (tumble_look){TUMBLE_UNLIT, .draft = true}, WIDTH, HEIGHT);
     for (uint32_t i = 0; i < WIDTH * HEIGHT; i++)
-        expect(image.pixels[i] == (i % WIDTH < WIDTH / 2 + 10 ? 0xff00ff00 : 0xffff0000), "pixel %u", i);
+        expect(image.pixels[i] == (i % WIDTH < WIDTH / 2 + 10 ? 0xff00ff00 : 0xffff0000),
+               "pixel %u", i);
     free(image.pixels);
     tumble_model_destroy(model);
     world_destroy(world);
@@ -74,8 +103,9 @@ static void a_checkerboard_floor_is_perspective_correct(tumble_renderer *rendere
     world->materials[0].color_map.scale[0] = world->materials[0].color_map.scale[1] = 8;
     world_add_quad(world, (vector){-16, -1, 4}, (vector){32, 0, 0}, (vector){0, 0, -32}, 0);
     tumble_model *model = world_model(world);
-    const tumble_image image = draw(renderer, model, camera_between((vector){0}, (vector){0, 0, -1}, 90),
-                                    (tumble_look){TUMBLE_UNLIT, .draft = true}, SIDE, SIDE);
+    const tumble_image image =
+        draw(renderer, model, camera_between((vector){0}, (vector){0, 0, -1}, 90),
+             (tumble_look){TUMBLE_UNLIT, .draft = true}, SIDE, SIDE);
     uint32_t counts[2] = {0};
     for (int i = SIDE * 114; i < SIDE * SIDE; i++) {
         const int row = i / SIDE;
@@ -85,7 +115,8 @@ static void a_checkerboard_floor_is_perspective_correct(tumble_renderer *rendere
             continue;
         const int is_white = ((int)floor(x / 2) + (int)floor(ahead / 2) + 1) & 1;
         counts[is_white]++;
-        expect(abs(channel_of(image.pixels[i], 1) - 255 * is_white) < 40, "%08x at %d", image.pixels[i], i);
+        expect(abs(channel_of(image.pixels[i], 1) - 255 * is_white) < 40, "%08x at %d",
+               image.pixels[i], i);
         expect(fabs(image.depth[i] - ahead) < 1e-3 * ahead, "%g for %g", image.depth[i], ahead);
     }
     expect(counts[0] > 200 && counts[1] > 200, "%u and %u", counts[0], counts[1]);
@@ -96,6 +127,7 @@ static void a_checkerboard_floor_is_perspective_correct(tumble_renderer *rendere
 
 const test oracle_tests[] = {
     {NAMED(crossing_triangles_match_the_oracle)},
+    {NAMED(tiny_triangles_match_it_too)},
     {NAMED(crossing_quads_meet_where_their_depths_do)},
     {NAMED(a_checkerboard_floor_is_perspective_correct)},
     {0},

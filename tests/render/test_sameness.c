@@ -34,24 +34,30 @@ void *__wrap_malloc(size_t size)
 static void expect_alike(tumble_image a, tumble_image b, int32_t tolerance)
 {
     for (uint32_t i = 0; i < PIXELS; i++) {
-        expect(color_difference(a.pixels[i], b.pixels[i]) <= tolerance, "%08x and %08x at %u", a.pixels[i], b.pixels[i], i);
+        expect(color_difference(a.pixels[i], b.pixels[i]) <= tolerance, "%08x and %08x at %u",
+               a.pixels[i], b.pixels[i], i);
         expect(a.depth[i] == b.depth[i], "%.9g and %.9g at %u", a.depth[i], b.depth[i], i);
     }
     free(a.pixels);
     free(b.pixels);
 }
 
-static void compare_in_every_look(tumble_renderer *renderer, tumble_renderer_options options, int32_t tolerance)
+static void compare_in_every_look(tumble_renderer *renderer, tumble_renderer_options options,
+                                  int32_t tolerance)
 {
     tumble_renderer *other = tumble_renderer_create(&options, NULL);
     for (uint32_t trial = 0; trial < 8; trial++) {
-        world *world = trial % 2 ? world_at_random(trial, 60, 0.8) : world_at_random(trial, 6000, 0.03);
+        world *world =
+            trial % 2 ? world_at_random(trial, 60, 0.8) : world_at_random(trial, 6000, 0.03);
         world->line[0] = (vector){-1, -1, 3};
         tumble_model *model = world_model(world);
-        const tumble_camera camera = camera_between((vector){0.5, 0.4, trial % 3 ? 2.5 : 0.7}, (vector){0}, 50);
-        const tumble_look look = {trial % 2 ? TUMBLE_STUDIO : trial / 2, trial < 5 ? TUMBLE_SOLID : trial - 4,
-                                  .background = 0xff102030, .draft = trial != 1};
-        expect_alike(draw(renderer, model, camera, look, WIDTH, HEIGHT), draw(other, model, camera, look, WIDTH, HEIGHT), tolerance);
+        const tumble_camera camera =
+            camera_between((vector){0.5, 0.4, trial % 3 ? 2.5 : 0.7}, (vector){0}, 50);
+        const tumble_look look = {trial % 2 ? TUMBLE_STUDIO : trial / 2,
+                                  trial < 5 ? TUMBLE_SOLID : trial - 4, .background = 0xff102030,
+                                  .draft = trial != 1};
+        expect_alike(draw(renderer, model, camera, look, WIDTH, HEIGHT),
+                     draw(other, model, camera, look, WIDTH, HEIGHT), tolerance);
         tumble_model_destroy(model);
         world_destroy(world);
     }
@@ -80,8 +86,10 @@ static tumble_image draw_moved(tumble_renderer *renderer, double size, vector pl
     if (has_stray)
         world_add(world, (vector){1e14, 0, 0}, (vector){1e14, 1, 0}, (vector){1e14, 0, 1}, 0);
     tumble_model *model = world_model(world);
-    const tumble_camera camera = camera_between(vector_add(place, (vector){size, size, 3 * size}), place, 45);
-    const tumble_image image = draw(renderer, model, camera, (tumble_look){.draft = true}, WIDTH, HEIGHT);
+    const tumble_camera camera =
+        camera_between(vector_add(place, (vector){size, size, 3 * size}), place, 45);
+    const tumble_image image =
+        draw(renderer, model, camera, (tumble_look){.draft = true}, WIDTH, HEIGHT);
     tumble_model_destroy(model);
     world_destroy(world);
     return image;
@@ -123,7 +131,8 @@ static void steps_end_in_the_same_still_and_allocate_nothing(tumble_renderer *re
     tumble_camera moved = camera_between((vector){0, 0, 0.5}, (vector){0}, 90);
     tumble_render(renderer, model, &moved, &draft, &stepped);
     for (; step; step_count++)
-        expect(tumble_render_step(renderer, model, &camera, NULL, &stepped, &step) == TUMBLE_OK, "step %u", step);
+        expect(tumble_render_step(renderer, model, &camera, NULL, &stepped, &step) == TUMBLE_OK,
+               "step %u", step);
     expect(step_count == 16, "%u", step_count);
     expect(allocation_count == allocations_when_warm, "a warm frame allocated");
     expect_alike(whole, stepped, 0);
@@ -141,15 +150,22 @@ static void a_stride_leaves_the_rest_of_each_row_alone(tumble_renderer *renderer
         const tumble_look look = {.draft = is_draft};
         const tumble_image alone = draw(renderer, model, camera, look, INNER, HEIGHT);
         uint32_t *canvas = memset(malloc(sizeof(uint32_t[PIXELS])), 7, sizeof(uint32_t[PIXELS]));
-        tumble_render(renderer, model, &camera, &look, &(tumble_image){canvas, .width = INNER, .height = HEIGHT, .stride = WIDTH});
+        tumble_render(renderer, model, &camera, &look,
+                      &(tumble_image){canvas, .width = INNER, .height = HEIGHT, .stride = WIDTH});
         for (uint32_t i = 0; i < PIXELS; i++)
-            expect(canvas[i] == (i % WIDTH < INNER ? alone.pixels[i / WIDTH * INNER + i % WIDTH] : 0x07070707), "pixel %u", i);
+            expect(canvas[i] == (i % WIDTH < INNER ? alone.pixels[i / WIDTH * INNER + i % WIDTH]
+                                                   : 0x07070707),
+                   "pixel %u", i);
         free(canvas);
         free(alone.pixels);
     }
     uint32_t pixel;
-    expect(tumble_render(renderer, model, &camera, NULL, &(tumble_image){&pixel, .width = 1}) == TUMBLE_ERROR_ARGUMENT, "no height");
-    expect(tumble_render(renderer, model, &(tumble_camera){0}, NULL, &(tumble_image){&pixel, .width = 1, .height = 1}) == TUMBLE_ERROR_ARGUMENT, "no camera");
+    expect(tumble_render(renderer, model, &camera, NULL, &(tumble_image){&pixel, .width = 1}) ==
+               TUMBLE_ERROR_ARGUMENT,
+           "no height");
+    expect(tumble_render(renderer, model, &(tumble_camera){0}, NULL,
+                         &(tumble_image){&pixel, .width = 1, .height = 1}) == TUMBLE_ERROR_ARGUMENT,
+           "no camera");
     tumble_model_destroy(model);
     world_destroy(world);
 }

@@ -23,7 +23,8 @@ void world_destroy(world *world)
 face *world_add(world *world, vector a, vector b, vector c, uint32_t material)
 {
     world->faces = memory_grow(world->faces, &world->capacity, world->count + 2, sizeof(face));
-    world->faces[world->count] = (face){{{.position = a}, {.position = b}, {.position = c}}, .material = material};
+    world->faces[world->count] =
+        (face){{{.position = a}, {.position = b}, {.position = c}}, .material = material};
     return &world->faces[world->count++];
 }
 
@@ -98,7 +99,8 @@ static const texture *add_texture(catalog *catalog, const uint32_t *image)
 {
     if (!image[0])
         return NULL;
-    return catalog->textures[catalog->texture_count++] = texture_create(image, IMAGE_SIDE, IMAGE_SIDE, IMAGE_SIDE);
+    return catalog->textures[catalog->texture_count++] =
+               texture_create(image, IMAGE_SIDE, IMAGE_SIDE, IMAGE_SIDE);
 }
 
 static catalog catalog_of(const world *world)
@@ -144,7 +146,9 @@ tumble_model *world_model(const world *world)
                  .colors = memory_zeroed(count, sizeof(uint32_t)),
                  .normals = memory_zeroed(count, sizeof(float[3])),
                  .texcoords = memory_zeroed(count, sizeof(float[2])),
-                 .position_count = count, .normal_count = count, .texcoord_count = count,
+                 .position_count = count,
+                 .normal_count = count,
+                 .texcoord_count = count,
                  .elements[TRIANGLES] = elements_for((uint32_t)world->count, 3),
                  .diagonals = memory_allocate(world->count, 1)},
         .catalog = catalog_of(world),
@@ -182,14 +186,19 @@ tumble_model *world_model(const world *world)
 
 tumble_camera camera_facing(uint32_t height, double pixels_per_unit)
 {
-    return (tumble_camera){.orientation = {0, 0, 0, 1}, .distance = 100, .up = {0, 1, 0},
-                           .field_of_view = 45, .orthographic_height = height / pixels_per_unit};
+    return (tumble_camera){.orientation = {0, 0, 0, 1},
+                           .distance = 100,
+                           .up = {0, 1, 0},
+                           .field_of_view = 45,
+                           .orthographic_height = height / pixels_per_unit};
 }
 
 tumble_camera camera_between(vector eye, vector target, double field_of_view)
 {
-    tumble_camera camera = {.orientation = {0, 0, 0, 1}, .up = {0, 1, 0}, .field_of_view = field_of_view};
-    tumble_camera_look_at(&camera, (double[]){eye.x, eye.y, eye.z}, (double[]){target.x, target.y, target.z});
+    tumble_camera camera = {
+        .orientation = {0, 0, 0, 1}, .up = {0, 1, 0}, .field_of_view = field_of_view};
+    tumble_camera_look_at(&camera, (double[]){eye.x, eye.y, eye.z},
+                          (double[]){target.x, target.y, target.z});
     return camera;
 }
 
@@ -199,7 +208,8 @@ tumble_image draw(tumble_renderer *renderer, const tumble_model *model, tumble_c
     const size_t count = (size_t)width * height;
     // Filled with rubbish, which must all be replaced.
     uint32_t *pixels = memset(memory_allocate(count, 8), 0x5a, count * 8);
-    const tumble_image image = {.pixels = pixels, .depth = (float *)(pixels + count), .width = width, .height = height};
+    const tumble_image image = {
+        .pixels = pixels, .depth = (float *)(pixels + count), .width = width, .height = height};
     const tumble_status status = tumble_render(renderer, model, &camera, &look, &image);
     expect(status == TUMBLE_OK, "status %d", status);
     return image;

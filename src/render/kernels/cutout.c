@@ -1,25 +1,29 @@
 #include "render/kernels/cutout.h"
 
-static void fetch_alpha_test(alpha_test *test, const frame *frame, int32_t id)
+void fetch_cutouts(cutouts *cutouts, const frame *frame, ints ids)
 {
-    const tumble_model *model = frame->model;
     columns paints[3];
-    identities identities;
-    identify(&identities, model, splat_int(id));
-    fetch_triangles(&test->triangles, frame, &identities);
-    fetch_paints(paints, model, &identities);
-    test->mapping = map_triangles(&test->triangles, paints);
-    const surface *surface = &model->surfaces[identities.surfaces[0]];
-    test->map = &model->catalog.materials[surface->material].color_map;
+    identify(&cutouts->identities, frame->model, ids);
+    fetch_triangles(&cutouts->triangles, frame, &cutouts->identities);
+    fetch_paints(paints, frame->model, &cutouts->identities);
+    cutouts->mapping = map_triangles(&cutouts->triangles, paints);
 }
 
-mask are_solid(alpha_test *test, const frame *frame, int32_t id, int32_t x, int32_t y)
+mask are_solid(const cutouts *cutouts, const frame *frame, ints x, ints y)
 {
-    if (!test->map)
-        fetch_alpha_test(test, frame, id);
-    const weights weights = weigh_corners(&test->triangles, stamp_at(&frame->view, x, y));
-    const footprint at = footprint_at(&test->mapping, &weights);
-    lookup lookup;
-    plan_trilinear(&lookup, test->map, &at);
-    return less(splat_int(127), (ints)sample(&lookup).alpha_green >> 16);
+    const weights weights = weigh_corners(&cutouts->triangles, pixels_at(&frame->view, x, y));
+    const footprint at = footprint_at(&cutouts->mapping, &weights);
+    const mask has_texcoords = has_bits(cutouts->identities.elements, ELEMENT_HAS_TEXCOORDS);
+    ints alpha = splat_int(255);
+    for (uint32_t remaining = mask_bits(has_texcoords); remaining;) {
+        mask lanes;
+        const material *material =
+            next_material(frame, &cutouts->identities.surfaces, &remaining, &lanes);
+        if (!material->color_map.texture)
+            continue;
+        lookup lookup;
+        plan_trilinear(&lookup, &material->color_map, &at);
+        alpha = choose(lanes & has_texcoords, (ints)sample(&lookup).alpha_green >> 16, alpha);
+    }
+    return less(splat_int(127), alpha);
 }

@@ -3,14 +3,17 @@
 
 #include "render/kernels/weights.h"
 
+#define fetch_cutouts KERNEL(fetch_cutouts)
 #define are_solid KERNEL(are_solid)
 
-// One triangle. It is fetched only when one of its pixels has passed the depth test.
-typedef struct alpha_test {
-    const texture_map *map; // NULL until then.
+// A triangle in each lane.
+typedef struct cutouts {
+    identities identities;
     triangles triangles;
     mapping mapping;
-} alpha_test;
+} cutouts;
 
-// For the stamp at (x, y) in the picture.
-mask are_solid(alpha_test *test, const frame *frame, int32_t id, int32_t x, int32_t y);
+void fetch_cutouts(cutouts *cutouts, const frame *frame, ints ids);
+
+// At the picture's pixels (x, y).
+mask are_solid(const cutouts *cutouts, const frame *frame, ints x, ints y);

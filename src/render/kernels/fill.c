@@ -40,7 +40,6 @@ INLINE void queue_tiny(workbench *bench, const setups *setups, mask is_tiny)
     ints covered = any(less(splat_int(2), longer_side)) ? cover_tiny(setups, BLOCK_SIZE)
                                                         : cover_tiny(setups, 2);
     covered = choose(is_tiny, covered, splat_int(0));
-    uint32_t count = bench->fragment_count;
     for (uint32_t active; (active = mask_bits(less(splat_int(0), covered)));) {
         const ints lowest = covered & -covered;
         covered ^= lowest;
@@ -49,23 +48,36 @@ INLINE void queue_tiny(workbench *bench, const setups *setups, mask is_tiny)
         const ints depth =
             depth_at(setups->depth_at_corner, setups->depth_step_x, setups->depth_step_y,
                      setups->nearest, to_floats(i), to_floats(j));
-        const ints x = setups->left + i, y = setups->top + j;
-        store_selected(bench->fragment_depths + count, depth, active);
-        count += store_selected(bench->fragment_places + count,
-                                PIXEL_INDEX(x, y) * CLUSTER_MAX_ELEMENTS | setups->numbers, active);
+        queue_fragments(bench, active, setups->left + i, setups->top + j, depth, setups->numbers);
     }
-    bench->fragment_count = count;
 }
 
-static void test_queued_fragments(tile *tile, int32_t first_id)
+// The extra tests, for tiny triangles: drops the fragments that fail them, a vector at a time.
+static void filter_queued_fragments(const frame *frame, tile *tile, uint32_t cluster_number)
 {
     workbench *bench = &tile->bench;
-    for (uint32_t i = 0, count = bench->fragment_count; i < count; i++) {
-        const int32_t place = bench->fragment_places[i];
-        keep_if_nearer(tile, place >> CLUSTER_BITS, bench->fragment_depths[i],
-                       first_id | (place & (CLUSTER_MAX_ELEMENTS - 1)));
+    const bool is_translucent = frame->model->clusters[cluster_number].kind == CLUSTER_TRANSLUCENT;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < bench->fragment_count; i += LANES) {
+        mask passes = first_lanes(bench->fragment_count - i);
+        const ints places = choose(passes, load_ints(bench->fragment_places + i), splat_int(0));
+        const ints depths = load_ints(bench->fragment_depths + i), index = places >> CLUSTER_BITS;
+        passes &= negate(less(depths, gather(tile->depths, index)));
+        if (is_translucent)
+            passes &= less(depths, gather(tile->layers.ceilings, index));
+        if (frame->model->has_holes && any(passes)) {
+            cutouts cutouts;
+            fetch_cutouts(&cutouts, frame,
+                          (int32_t)(cluster_number << CLUSTER_BITS) |
+                              (places & (CLUSTER_MAX_ELEMENTS - 1)));
+            passes &=
+                are_solid(&cutouts, frame, PIXEL_X(index) + tile->x, PIXEL_Y(index) + tile->y);
+        }
+        // In place: a whole vector stored at `kept` ends no later than the one just read.
+        store_selected(bench->fragment_depths + kept, depths, mask_bits(passes));
+        kept += store_selected(bench->fragment_places + kept, places, mask_bits(passes));
     }
-    bench->fragment_count = 0;
+    bench->fragment_count = kept;
 }
 
 // For each row of stamps, the columns outside which a triangle has no pixel.
@@ -105,8 +117,9 @@ INLINE void walk_stamps(const frame *frame, tile *tile, const setups *setups, ui
     spans spans;
     if (has_spans)
         find_spans(&spans, setups, lane, first_y, (bottom - first_y - 1) / STAMP_HEIGHT + 1);
-    alpha_test alpha;
-    alpha.map = NULL;
+    // Fetched only when some pixel has passed the depth test.
+    cutouts cutouts;
+    bool has_cutouts = false;
 
     int32_t step_x[3], step_y[3];
     ints at_stamp[3];
@@ -133,8 +146,13 @@ INLINE void walk_stamps(const frame *frame, tile *tile, const setups *setups, ui
             mask passes = less(splat_int(-1), a | b | c) & are_nearer(tile, index, depth, id);
             if (tests & TEST_CEILING)
                 passes &= less(depth, load_ints(tile->layers.ceilings + index));
-            if (tests & TEST_ALPHA && any(passes))
-                passes &= are_solid(&alpha, frame, id, tile->x + x, tile->y + y);
+            if (tests & TEST_ALPHA && any(passes)) {
+                if (!has_cutouts)
+                    fetch_cutouts(&cutouts, frame, splat_int(id));
+                has_cutouts = true;
+                passes &=
+                    are_solid(&cutouts, frame, stamp_x() + tile->x + x, stamp_y() + tile->y + y);
+            }
             keep_where(tile, index, passes, depth, id);
             a += step_x[0] * STAMP_WIDTH;
             b += step_x[1] * STAMP_WIDTH;
@@ -201,7 +219,7 @@ void fill_triangles(const frame *frame, tile *tile, const triangle_list *list)
 
         const mask is_tiny =
             remaining & less(maximum(setups.width, setups.height), splat_int(BLOCK_SIZE + 1));
-        if (is_opaque && any(is_tiny)) {
+        if (any(is_tiny)) {
             queue_tiny(&tile->bench, &setups, is_tiny);
             remaining &= negate(is_tiny);
         }
@@ -213,5 +231,7 @@ void fill_triangles(const frame *frame, tile *tile, const triangle_list *list)
         else
             fill_with_tests(frame, tile, &setups, remaining, first_id);
     }
-    test_queued_fragments(tile, first_id);
+    if (!is_opaque)
+        filter_queued_fragments(frame, tile, list->cluster_number);
+    test_queued_fragments(tile, list->cluster_number);
 }

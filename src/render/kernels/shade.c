@@ -28,8 +28,8 @@ void shade_pixels(const frame *frame, const tile *tile, uint32_t background, uin
             }
             stamp *stamp = &stamps[count];
             stamp->index = index;
-            stamp->x = tile->x + along / BLOCK_PIXELS * BLOCK_SIZE;
-            stamp->y = tile->y + block_y + along % BLOCK_PIXELS / BLOCK_SIZE;
+            stamp->x = tile->x + PIXEL_X(index);
+            stamp->y = tile->y + PIXEL_Y(index);
             stamp->is_covered = is_covered;
             if (count > 0 && !any(is_covered & negate(equal(ids, last_ids)))) {
                 stamp->seen = stamp[-1].seen;

@@ -21,6 +21,7 @@
 #define rasterize_triangles KERNEL(rasterize_triangles)
 #define fill_triangles KERNEL(fill_triangles)
 #define rasterize_lines_and_points KERNEL(rasterize_lines_and_points)
+#define draw_strokes KERNEL(draw_strokes)
 #define draw_clusters KERNEL(draw_clusters)
 #define shade_pixels KERNEL(shade_pixels)
 #define refine_row KERNEL(refine_row)
@@ -96,6 +97,17 @@ typedef struct triangle_list {
 } triangle_list;
 
 void fill_triangles(const frame *frame, tile *tile, const triangle_list *list);
+
+// A stroke is two corners, as in an element, and then its element's number within the cluster.
+enum { STROKE_NUMBER_SHIFT = 2 * CORNER_BITS };
+
+typedef struct stroke_list {
+    uint32_t cluster_number, count;
+    bool are_points;
+    int32_t strokes[3 * CLUSTER_MAX_ELEMENTS + LANES];
+} stroke_list;
+
+void draw_strokes(const frame *frame, tile *tile, const stroke_list *list);
 
 // Both put the cluster on the workbench into the visibility buffer.
 void rasterize_triangles(const frame *frame, tile *tile, uint32_t cluster_number);

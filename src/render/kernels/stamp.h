@@ -42,13 +42,3 @@ void paint_stamps(const frame *frame, stamp *stamps, uint32_t count);
 // Writes the finished pixels into `colors`, at each stamp's index.
 void light_stamps(const frame *frame, const stamp *stamps, uint32_t count, uint32_t background,
                   uint32_t *colors);
-
-// Takes the lanes of one surface out of `*remaining`. There is seldom more than one in a stamp.
-INLINE const material *next_material(const frame *frame, const ints *surfaces, uint32_t *remaining,
-                                     mask *lanes)
-{
-    const int32_t surface = (*surfaces)[__builtin_ctz(*remaining)];
-    *lanes = equal(*surfaces, splat_int(surface));
-    *remaining &= ~mask_bits(*lanes);
-    return &frame->model->catalog.materials[frame->model->surfaces[surface].material];
-}

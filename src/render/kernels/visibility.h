@@ -16,14 +16,32 @@ INLINE void keep_where(tile *tile, int32_t index, mask passes, ints depth, int32
     store_ints(tile->ids + index, choose(passes, splat_int(id), load_ints(tile->ids + index)));
 }
 
-// For one pixel, without a branch that would be mispredicted half the time.
-INLINE void keep_if_nearer(tile *tile, int32_t index, int32_t depth, int32_t id)
+// Pixels that are found one a lane lie scattered, and two may be the same. They are queued, and
+// then tested one at a time. `numbers` are their elements' within the cluster.
+INLINE void queue_fragments(workbench *bench, uint32_t lanes, ints x, ints y, ints depth,
+                            ints numbers)
 {
-    int32_t old_depth;
-    memcpy(&old_depth, &tile->depths[index], sizeof old_depth);
-    const int32_t old_id = tile->ids[index];
-    const int32_t passes = -(int32_t)(old_depth + ((id - old_id) >> 31) < depth);
-    const int32_t new_depth = depth > old_depth ? depth : old_depth;
-    memcpy(&tile->depths[index], &new_depth, sizeof new_depth);
-    tile->ids[index] = old_id ^ ((old_id ^ id) & passes);
+    const uint32_t count = bench->fragment_count;
+    store_selected(bench->fragment_depths + count, depth, lanes);
+    bench->fragment_count =
+        count + store_selected(bench->fragment_places + count,
+                               PIXEL_INDEX(x, y) << CLUSTER_BITS | numbers, lanes);
+}
+
+// Without a branch, which would be mispredicted half the time.
+static inline void test_queued_fragments(tile *tile, uint32_t cluster_number)
+{
+    workbench *bench = &tile->bench;
+    for (uint32_t i = 0, count = bench->fragment_count; i < count; i++) {
+        const uint32_t place = (uint32_t)bench->fragment_places[i], index = place >> CLUSTER_BITS;
+        const int32_t id = (int32_t)(cluster_number << CLUSTER_BITS | place % CLUSTER_MAX_ELEMENTS);
+        const int32_t depth = bench->fragment_depths[i], old_id = tile->ids[index];
+        int32_t old_depth;
+        memcpy(&old_depth, &tile->depths[index], sizeof old_depth);
+        const int32_t passes = -(int32_t)(old_depth + ((id - old_id) >> 31) < depth);
+        const int32_t new_depth = depth > old_depth ? depth : old_depth;
+        memcpy(&tile->depths[index], &new_depth, sizeof new_depth);
+        tile->ids[index] = old_id ^ ((old_id ^ id) & passes);
+    }
+    bench->fragment_count = 0;
 }

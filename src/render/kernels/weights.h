@@ -44,6 +44,16 @@ INLINE void identify(identities *out, const tumble_model *model, ints ids)
                    (ints)clusters.x + (elements >> i * CORNER_BITS & CORNER_MASK));
 }
 
+// Takes the lanes of one surface out of `*remaining`. There is seldom more than one in a stamp.
+INLINE const material *next_material(const frame *frame, const ints *surfaces, uint32_t *remaining,
+                                     mask *lanes)
+{
+    const int32_t surface = (*surfaces)[__builtin_ctz(*remaining)];
+    *lanes = equal(*surfaces, splat_int(surface));
+    *remaining &= ~mask_bits(*lanes);
+    return &frame->model->catalog.materials[frame->model->surfaces[surface].material];
+}
+
 // Or points.
 INLINE mask are_lines(const identities *identities)
 {
@@ -66,15 +76,20 @@ INLINE void fetch_triangles(triangles *out, const frame *frame, const identities
     }
 }
 
-// A stamp's pixel centres, from the view axis.
+// Pixel centres, from the view axis.
 typedef struct pixels {
     floats x, y;
 } pixels;
 
+INLINE pixels pixels_at(const view *view, ints x, ints y)
+{
+    return (pixels){to_floats(x) - (float)view->axis_x / SUBPIXELS,
+                    to_floats(y) - (float)view->axis_y / SUBPIXELS};
+}
+
 INLINE pixels stamp_at(const view *view, int32_t x, int32_t y)
 {
-    return (pixels){to_floats(stamp_x()) + (float)(x * SUBPIXELS - view->axis_x) / SUBPIXELS,
-                    to_floats(stamp_y()) + (float)(y * SUBPIXELS - view->axis_y) / SUBPIXELS};
+    return pixels_at(view, stamp_x() + x, stamp_y() + y);
 }
 
 INLINE pixels corner_from(const triangles *triangles, int32_t i, pixels at)

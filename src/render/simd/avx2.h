@@ -16,6 +16,7 @@ typedef ints mask;
 #define maximum_floats _mm256_max_ps
 #define mul_add _mm256_fmadd_ps
 #define rough_inverse_sqrt _mm256_rsqrt_ps
+#define square_root(value) ((floats)_mm256_sqrt_ps(value))
 #define round_down _mm256_floor_ps
 #define round_to_ints(value) ((ints)_mm256_cvtps_epi32(value))
 #define gather(values, indices)                                                                    \

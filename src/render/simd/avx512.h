@@ -16,6 +16,7 @@ typedef __mmask16 mask;
 #define maximum_floats _mm512_max_ps
 #define mul_add _mm512_fmadd_ps
 #define rough_inverse_sqrt _mm512_rsqrt14_ps
+#define square_root(value) ((floats)_mm512_sqrt_ps(value))
 #define round_down _mm512_floor_ps
 #define round_to_ints(value) ((ints)_mm512_cvtps_epi32(value))
 #define gather(values, indices) ((ints)_mm512_i32gather_epi32((__m512i)(indices), values, 4))

@@ -120,6 +120,7 @@ INLINE floats join_pairs(const uint32_t *values, const uint32_t *indices)
 
 #define minimum_floats _mm_min_ps
 #define maximum_floats _mm_max_ps
+#define square_root(value) ((floats)_mm_sqrt_ps(value))
 #define rough_inverse_sqrt _mm_rsqrt_ps
 #define mask_bits(mask) ((uint32_t)_mm_movemask_ps((floats)(mask)))
 #define round_to_ints(value) ((ints)_mm_cvtps_epi32(value))
@@ -145,6 +146,7 @@ INLINE floats rough_inverse_sqrt(floats value)
     return estimate * vrsqrtsq_f32(value * estimate, estimate);
 }
 
+#define square_root vsqrtq_f32
 // Bit i is lane i.
 #define mask_bits(mask) ((uint32_t)vaddvq_s32((mask) & (ints){1, 2, 4, 8}))
 #define round_to_ints vcvtnq_s32_f32
