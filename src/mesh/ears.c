@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { WORK_PER_CORNER = 4096, MAX_WORK = 1 << 28 };
+enum { WORK_PER_CORNER = 4096, WORK_PER_REVIEW = 16, MAX_WORK = 1 << 28 };
 
 #define NO_CORNER UINT32_MAX
 
@@ -32,15 +32,15 @@ typedef struct clipper {
     uint32_t remaining, some_corner;
     uint32_t first_waiting, last_waiting;
     ear *next_ear;
+    double tolerance; // For straightness; 0 once no other ears are left.
 } clipper;
 
-static corner_shape shape_of(point a, point b, point c)
+static corner_shape shape_of(point a, point b, point c, double tolerance)
 {
     const double turn = point_turn(a, b, c);
     const double onward = (b.x - a.x) * (c.x - b.x) + (b.y - a.y) * (c.y - b.y);
-    // Rounding bends a straight edge, which must not leave a triangle without area.
     if (onward > 0)
-        return turn > 1e-12 * onward ? CORNER_CONVEX : CORNER_BLOCKING;
+        return turn > (tolerance + 1e-12) * onward ? CORNER_CONVEX : CORNER_BLOCKING;
     return turn > 0 ? CORNER_CONVEX : turn < 0 ? CORNER_BLOCKING : CORNER_EMPTY;
 }
 
@@ -63,7 +63,8 @@ static void classify(clipper *clipper, uint32_t index)
 {
     corner *corner = &clipper->corners[index];
     const point *outline = clipper->outline;
-    corner->shape = shape_of(outline[corner->previous], outline[index], outline[corner->next]);
+    corner->shape = shape_of(outline[corner->previous], outline[index], outline[corner->next],
+                             clipper->tolerance);
     point_tree_set_active(&clipper->blockers, index, corner->shape != CORNER_CONVEX);
     if (corner->shape == CORNER_CONVEX)
         enqueue(clipper, index);
@@ -106,7 +107,7 @@ static bool is_ear(clipper *clipper, uint32_t index)
     const corner *corner = &clipper->corners[index];
     const point *outline = clipper->outline;
     const point triangle[3] = {outline[corner->previous], outline[index], outline[corner->next]};
-    return !point_tree_touches(&clipper->blockers, triangle);
+    return !point_tree_touches(&clipper->blockers, triangle, clipper->tolerance / 4);
 }
 
 // Past `work_limit`, any convex corner passes for an ear.
@@ -131,12 +132,11 @@ static uint32_t review_corners(clipper *clipper)
 {
     uint32_t index = clipper->some_corner, chosen = index;
     for (uint32_t i = 0; i < clipper->remaining; i++, index = clipper->corners[index].next) {
-        if (clipper->corners[index].shape == CORNER_CONVEX) {
-            enqueue(clipper, index);
+        classify(clipper, index);
+        if (clipper->corners[index].shape == CORNER_CONVEX)
             chosen = index;
-        }
     }
-    clipper->blockers.work += clipper->remaining;
+    clipper->blockers.work += (uint64_t)WORK_PER_REVIEW * clipper->remaining;
     return chosen;
 }
 
@@ -153,6 +153,9 @@ static void cut_all(clipper *clipper, uint32_t count)
 
     const uint64_t work_limit =
         count < MAX_WORK / WORK_PER_CORNER ? count * WORK_PER_CORNER : MAX_WORK;
+    cut_waiting_ears(clipper, work_limit);
+    clipper->tolerance = 0;
+    review_corners(clipper);
     while (clipper->remaining > 2) {
         const uint32_t before = clipper->remaining;
         cut_waiting_ears(clipper, work_limit);
@@ -172,6 +175,7 @@ bool ears_cut(const point *outline, uint32_t count, ear *ears)
         .remaining = count,
         .first_waiting = NO_CORNER,
         .next_ear = ears,
+        .tolerance = EARS_NEARLY_STRAIGHT,
     };
     const bool has_memory = clipper.corners && point_tree_build(&clipper.blockers, outline, count);
     if (has_memory)

@@ -3,6 +3,10 @@
 
 #include "mesh/point_tree.h"
 
+// Rounding in a file bends a straight edge by up to about this many radians. Cutting off such a
+// corner leaves a sliver, which the polygon across the edge may well cut too.
+#define EARS_NEARLY_STRAIGHT 1e-3
+
 typedef struct ear {
     uint32_t corners[3]; // Places in the outline.
     uint8_t diagonals;   // As in a mesh.

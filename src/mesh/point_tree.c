@@ -107,14 +107,19 @@ void point_tree_set_active(point_tree *tree, uint32_t index, bool is_active)
         tree->nodes[node].active_count += is_active ? 1 : UINT32_MAX;
 }
 
+typedef struct query {
+    const point *corners;
+    double least_turns[3]; // Against each edge.
+} query;
+
 // Whether some of the box is on the inner side of every edge.
-static bool reaches_inside(box box, const point corners[3])
+static bool reaches_inside(box box, const query *query)
 {
     for (int i = 0; i < 3; i++) {
-        const point from = corners[i], to = corners[(i + 1) % 3];
+        const point from = query->corners[i], to = query->corners[(i + 1) % 3];
         const point innermost = {to.y > from.y ? box.min.x : box.max.x,
                                  to.x > from.x ? box.max.y : box.min.y};
-        if (point_turn(from, to, innermost) < 0)
+        if (point_turn(from, to, innermost) < query->least_turns[i])
             return false;
     }
     return true;
@@ -125,11 +130,12 @@ static bool boxes_meet(box a, box b)
     return a.min.x <= b.max.x && a.max.x >= b.min.x && a.min.y <= b.max.y && a.max.y >= b.min.y;
 }
 
-static bool leaf_touches(const point_tree *tree, uint32_t leaf, const point corners[3])
+static bool leaf_touches(const point_tree *tree, uint32_t leaf, const query *query)
 {
+    const point *corners = query->corners;
     for (uint32_t i = leaf * LEAF_SIZE; i < (leaf + 1) * LEAF_SIZE && i < tree->count; i++) {
         const point at = tree->entries[i].point;
-        if (tree->entries[i].is_active && reaches_inside((box){at, at}, corners) &&
+        if (tree->entries[i].is_active && reaches_inside((box){at, at}, query) &&
             !point_equals(at, corners[0]) && !point_equals(at, corners[1]) &&
             !point_equals(at, corners[2]))
             return true;
@@ -137,15 +143,20 @@ static bool leaf_touches(const point_tree *tree, uint32_t leaf, const point corn
     return false;
 }
 
-bool point_tree_touches(point_tree *tree, const point corners[3])
+bool point_tree_touches(point_tree *tree, const point corners[3], double margin)
 {
-    const box around = box_around(corners, 3);
+    const double length = fabs(corners[2].x - corners[0].x) + fabs(corners[2].y - corners[0].y);
+    const double reach = margin * length;
+    const query query = {corners, {0, 0, -reach * length}};
+    const box tight = box_around(corners, 3);
+    const box around = {{tight.min.x - reach, tight.min.y - reach},
+                        {tight.max.x + reach, tight.max.y + reach}};
     uint32_t stack[MAX_DEPTH] = {1};
     for (uint32_t depth = 1; depth > 0; tree->work++) {
         const uint32_t index = stack[--depth];
         const tree_node *node = &tree->nodes[index];
         if (node->active_count == 0 || !boxes_meet(node->box, around) ||
-            !reaches_inside(node->box, corners))
+            !reaches_inside(node->box, &query))
             continue;
         if (index < tree->first_leaf) {
             stack[depth++] = 2 * index;
@@ -153,7 +164,7 @@ bool point_tree_touches(point_tree *tree, const point corners[3])
             continue;
         }
         tree->work += node->active_count;
-        if (leaf_touches(tree, index - tree->first_leaf, corners))
+        if (leaf_touches(tree, index - tree->first_leaf, &query))
             return true;
     }
     return false;

@@ -34,4 +34,5 @@ void point_tree_free(point_tree *tree);
 void point_tree_set_active(point_tree *tree, uint32_t index, bool is_active);
 
 // Whether an active point is in the anticlockwise triangle or on an edge, other than at a corner.
-bool point_tree_touches(point_tree *tree, const point corners[3]);
+// The last edge is moved outward by `margin` times its length.
+bool point_tree_touches(point_tree *tree, const point corners[3], double margin);

@@ -30,13 +30,28 @@ static vector area_of(const mesh *mesh, const uint32_t corners[3])
                         vector_subtract(vector_from(mesh->positions[corners[2]]), first));
 }
 
-// Whether each triangle faces the way that the whole does, and is more than a rounding error of it.
+static bool is_sliver(const mesh *mesh, const uint32_t corners[3])
+{
+    const double area = vector_length(area_of(mesh, corners));
+    for (int i = 0; i < 3; i++) {
+        const vector tip = vector_from(mesh->positions[corners[i]]);
+        const vector in = vector_subtract(tip, vector_from(mesh->positions[corners[(i + 2) % 3]]));
+        const vector out = vector_subtract(vector_from(mesh->positions[corners[(i + 1) % 3]]), tip);
+        if (area <= EARS_NEARLY_STRAIGHT * vector_dot(in, out))
+            return true;
+    }
+    return false;
+}
+
+// Whether each triangle faces the way that the whole does, and none of the small ones is a sliver.
 static bool fan_fits(const mesh *mesh, const uint32_t *fan, size_t count, vector area)
 {
-    const double least = 1e-14 * vector_dot(area, area);
-    for (size_t i = 0; i < count; i++)
-        if (vector_dot(area_of(mesh, &fan[3 * i]), area) < least)
+    const double small = 0.01 * vector_dot(area, area);
+    for (size_t i = 0; i < count; i++) {
+        const double share = vector_dot(area_of(mesh, &fan[3 * i]), area);
+        if (share < small && (share <= 0 || is_sliver(mesh, &fan[3 * i])))
             return false;
+    }
     return true;
 }
 

@@ -112,6 +112,20 @@ static void corners_on_a_straight_edge_leave_no_empty_triangle(void **state)
     }
 }
 
+static void rounded_corners_leave_no_sliver(void **state)
+{
+    (void)state;
+    uint64_t seed = 6;
+    for (uint32_t trial = 0; trial < 500; trial++) {
+        shape.count = 0;
+        for (int i = 0; i < 12; i++) {
+            const double x = i < 6 ? i : 11 - i, y = i < 6 ? 0 : 1 + trial % 2 * (i > 8);
+            add(x + random_between(&seed, -1e-5, 1e-5), y + random_between(&seed, -1e-5, 1e-5));
+        }
+        assert_true(cut_flat(trial / 2 % shape.count) > 0.4);
+    }
+}
+
 // A wall with a row of windows on a grid, each reached from the floor along a doubled edge.
 static void keyholes(void **state)
 {
@@ -216,6 +230,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stars_in_any_plane),
         cmocka_unit_test(corners_on_a_straight_edge_leave_no_empty_triangle),
+        cmocka_unit_test(rounded_corners_leave_no_sliver),
         cmocka_unit_test(keyholes),
         cmocka_unit_test(outlines_that_touch_themselves),
         cmocka_unit_test(huge_polygons),
