@@ -22,6 +22,6 @@ uint32_t name_table_add(name_table *table, const char *name);
 
 void name_table_free(name_table *table);
 
-// Evens out, in place, what exporters and file systems change in a name: the case of ASCII letters,
-// and blanks against underscores.
+// Evens out, in place, what exporters and file systems change in a name: letter case, and blanks
+// against underscores.
 void name_fold(char *name);

@@ -57,6 +57,7 @@ class Textures(TumbleTest):
             r"\\server\share\Wall.PNG": "ship/Textures/wall.png",
             "file:///C:/My%20Maps/old%20wall.png": "ship/old wall.png",
             "wall.png": "materials/textures/wall.png",
+            "Стены/ÄŁČΩ.png": "ship/стены/äłčω.png",
             r"..\TEX\wall.png # from the archive": "tex/Wall.png",
             '-s 1 1 "wall #2 -o 1.png" -clamp off': "ship/wall #2 -o 1.png",
             "-bm 1 7 walls.png": "ship/ship/7_walls.png",
