@@ -83,9 +83,9 @@ static grid lay_out(overlay *overlay, tumble_bounds bounds)
     // Close to something tall, the ground is still as far off as the eye is high.
     const double eye_height = fabs(vector_dot(camera_eye(camera), grid.normal) - grid.level);
     const double view_height = camera_view_height(camera, fmax(camera->distance, eye_height));
-    const double cell_pixels = fmax(pane->area.height / 24, 12 * overlay->metric.scale);
+    const double cell_pixels = fmax(pane->area.height / 18, 12 * overlay->metric.scale);
     grid.spacing = round_length(view_height * cell_pixels / pane->area.height);
-    grid.radius = view_height * (is_backdrop ? hypot(pane_aspect(pane), 1) / 2 : 1.5);
+    grid.radius = view_height * (is_backdrop ? hypot(pane_aspect(pane), 1) / 2 : 1.3);
     return grid;
 }
 

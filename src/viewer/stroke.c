@@ -6,6 +6,7 @@
 static const double SURFACE_ALLOWANCE = 6;
 // Lines are cut this far outside the pane, so that their ends do not show.
 static const double CLIP_MARGIN = 32;
+static const double LOOK_AHEAD = 12;
 
 double stroke_slant(const pane *pane, double depth)
 {
@@ -133,6 +134,16 @@ static inline int pixel_from(double position, double low, double high)
     return whole + (whole < clamped);
 }
 
+// A slanting line meets a new cache line at every row, and would spend half its time waiting.
+static inline void prefetch_pixel(const brush *brush, int column, int row)
+{
+    const tumble_image *frame = &brush->overlay->frame;
+    const size_t index = (size_t)row * frame->stride + (size_t)column;
+    __builtin_prefetch(&frame->pixels[index], 1);
+    if (brush->tests_depth)
+        __builtin_prefetch(&frame->depth[index]);
+}
+
 // Walks along the axis on which the segment is longer, painting a short run across it at each step.
 void stroke_draw(const overlay *overlay, const segment *segment)
 {
@@ -153,6 +164,9 @@ void stroke_draw(const overlay *overlay, const segment *segment)
     const int end = pixel_from(fmax(from[major], to[major]) + overhang, low[major], high[major]);
     for (int step = first; step < end; step++) {
         const double middle = from[minor] + (step + 0.5 - from[major]) * slope;
+        const int ahead = pixel_from(step + LOOK_AHEAD, low[major], high[major] - 1);
+        const int beside = pixel_from(middle + LOOK_AHEAD * slope, low[minor], high[minor] - 1);
+        prefetch_pixel(&brush, major ? beside : ahead, major ? ahead : beside);
         const int run_end = pixel_from(middle + half_run, low[minor], high[minor]);
         for (int i = pixel_from(middle - half_run, low[minor], high[minor]); i < run_end; i++)
             paint_pixel(&brush, major ? i : step, major ? step : i);
