@@ -3,6 +3,7 @@
 #include "base/vector.h"
 
 #include <cglm/vec3.h>
+#include <float.h>
 #include <string.h>
 
 // A vertex, as the mesh names it.
@@ -10,11 +11,9 @@ typedef struct corner_indices {
     uint32_t position, normal, texcoord;
 } corner_indices;
 
-static corner_indices indices_at(const mesh *mesh, element_kind kind, uint32_t element,
-                                 uint32_t corner)
+static corner_indices indices_at(const mesh *mesh, element_kind kind, size_t at)
 {
     const mesh_elements *elements = &mesh->elements[kind];
-    const size_t at = (size_t)element * corner_count(kind) + corner;
     const uint32_t position = elements->positions[at];
     const uint32_t implied_normal = mesh->normal_count ? position : MESH_NO_INDEX;
     return (corner_indices){
@@ -54,7 +53,8 @@ static uint32_t pack_element(vertex_set *set, const mesh *mesh, element_kind kin
     uint32_t element = ELEMENT_HAS_TEXCOORDS, vertex = 0;
     for (uint32_t corner = 0; corner < 3; corner++) {
         if (corner < corner_count(kind)) {
-            const corner_indices indices = indices_at(mesh, kind, number, corner);
+            const corner_indices indices =
+                indices_at(mesh, kind, (size_t)number * corner_count(kind) + corner);
             if (indices.texcoord == MESH_NO_INDEX)
                 element &= ~(uint32_t)ELEMENT_HAS_TEXCOORDS;
             // It will get this face's normal, which its neighbours must not share.
@@ -92,6 +92,12 @@ void pack_elements(tumble_model *model, cluster *cluster, const piece *piece)
     set.count = 0;
     const element_kind kind = cluster_element_kind(cluster);
     uint32_t *elements = model->elements + cluster->first_element;
+    const mesh_elements *source = &piece->mesh->elements[kind];
+    for (uint32_t i = 0; i < cluster->element_count; i++) {
+        const size_t at = (size_t)piece->elements[i] * corner_count(kind);
+        __builtin_prefetch(source->positions + at);
+        __builtin_prefetch((source->normals ? source->normals : source->positions) + at);
+    }
     for (uint32_t i = 0; i < cluster->element_count; i++)
         elements[i] = pack_element(&set, piece->mesh, kind, piece->elements[i]);
     cluster->vertex_count = set.count;
@@ -146,65 +152,101 @@ static void bound_vertices(cluster_bounds *bounds, vertex *vertices, uint32_t co
     bounds->radius = glm_vec3_norm(bounds->half_size);
 }
 
-// A unit vector, or zero for a triangle without area.
-static vector face_normal(const vertex *vertices, uint32_t element)
+// One array for each axis, so that the compiler can work on several faces at once.
+typedef struct face_normals {
+    float x[CLUSTER_MAX_ELEMENTS], y[CLUSTER_MAX_ELEMENTS], z[CLUSTER_MAX_ELEMENTS];
+} face_normals;
+
+// Unit vectors, or zero for a triangle without area. The edges are measured in the cluster's
+// radius, so that their products neither overflow nor vanish.
+static void find_face_normals(face_normals *normals, const cluster *cluster,
+                              const uint32_t *elements, vertex *vertices, float radius)
 {
-    const vector a = vector_from_floats(vertices[element_corner(element, 0)].position);
-    const vector b = vector_from_floats(vertices[element_corner(element, 1)].position);
-    const vector c = vector_from_floats(vertices[element_corner(element, 2)].position);
-    return vector_normalize(vector_cross(vector_subtract(b, a), vector_subtract(c, a)));
+    const float per_radius = 1 / glm_max(radius, FLT_MIN);
+    for (uint32_t i = 0; i < cluster->element_count; i++) {
+        vec3 ab, ac, normal;
+        float *a = vertices[element_corner(elements[i], 0)].position;
+        glm_vec3_sub(vertices[element_corner(elements[i], 1)].position, a, ab);
+        glm_vec3_sub(vertices[element_corner(elements[i], 2)].position, a, ac);
+        glm_vec3_scale(ab, per_radius, ab);
+        glm_vec3_cross(ab, ac, normal);
+        normals->x[i] = normal[0] * per_radius;
+        normals->y[i] = normal[1] * per_radius;
+        normals->z[i] = normal[2] * per_radius;
+    }
+    for (uint32_t i = 0; i < cluster->element_count; i++) {
+        const float x = normals->x[i], y = normals->y[i], z = normals->z[i];
+        const float factor = 1 / sqrtf(x * x + y * y + z * z + FLT_MIN);
+        normals->x[i] = x * factor;
+        normals->y[i] = y * factor;
+        normals->z[i] = z * factor;
+    }
 }
 
 // Fills in missing vertex normals, and notes when the others contradict the winding.
 static void reconcile_normals(uint32_t *element, vertex *vertices, vec3 face)
 {
-    vec3 sum = {0};
+    int32_t sum[3] = {0};
     for (uint32_t corner = 0; corner < 3; corner++) {
         vertex *vertex = &vertices[element_corner(*element, corner)];
         if (!vertex->normal)
             vertex->normal = pack_normal(face);
         for (uint32_t axis = 0; axis < 3; axis++)
-            sum[axis] += (float)((int32_t)(vertex->normal << (22 - 10 * axis)) >> 22);
+            sum[axis] += (int32_t)(vertex->normal << (22 - 10 * axis)) >> 22;
     }
-    *element |= (uint32_t)(glm_vec3_dot(sum, face) < 0) << ELEMENT_INVERTED_SHIFT;
+    const float agreement =
+        (float)sum[0] * face[0] + (float)sum[1] * face[1] + (float)sum[2] * face[2];
+    *element |= (uint32_t)(agreement < 0) << ELEMENT_INVERTED_SHIFT;
 }
 
-static void bound_normals(cluster_bounds *bounds, vec3 *normals, uint32_t count)
+static void bound_normals(cluster_bounds *bounds, const face_normals *normals, uint32_t count)
 {
+    vec3 axis = {0};
     for (uint32_t i = 0; i < count; i++)
-        glm_vec3_add(bounds->cone_axis, normals[i], bounds->cone_axis);
-    glm_vec3_normalize(bounds->cone_axis);
+        glm_vec3_add(axis, (vec3){normals->x[i], normals->y[i], normals->z[i]}, axis);
+    glm_vec3_normalize(axis);
     float cosine = 1;
-    for (uint32_t i = 0; i < count; i++)
-        cosine = glm_min(cosine, glm_vec3_dot(bounds->cone_axis, normals[i]));
+    for (uint32_t i = 0; i < count; i++) {
+        vec3 normal = {normals->x[i], normals->y[i], normals->z[i]};
+        if (glm_vec3_norm2(normal) > 0)
+            cosine = glm_min(cosine, glm_vec3_dot(axis, normal));
+    }
+    glm_vec3_copy(axis, bounds->cone_axis);
     const float rounding = 1e-3f;
     if (cosine > 0)
-        bounds->cone_sine = sqrtf(1 - cosine * cosine) + rounding;
+        bounds->cone_sine = sqrtf(glm_max(1 - cosine * cosine, 0)) + rounding;
 }
 
 void pack_vertices(tumble_model *model, const cluster *cluster, const piece *piece)
 {
     const element_kind kind = cluster_element_kind(cluster);
     uint32_t *elements = model->elements + cluster->first_element;
-    // Vertices were numbered in order of first use.
-    uint32_t next = 0;
+    // Any use of a vertex will do to find it by. Listing them first takes no branch, and then
+    // their loads from all over the mesh can overlap.
+    size_t uses[CLUSTER_MAX_VERTICES];
+    const uint32_t corners = corner_count(kind);
     for (uint32_t i = 0; i < cluster->element_count; i++)
-        for (uint32_t corner = 0; corner < corner_count(kind); corner++)
-            if (element_corner(elements[i], corner) == next)
-                pack_vertex(model, cluster->first_vertex + next++, piece->mesh,
-                            indices_at(piece->mesh, kind, piece->elements[i], corner));
+        for (uint32_t corner = 0; corner < corners; corner++)
+            uses[element_corner(elements[i], corner)] =
+                (size_t)piece->elements[i] * corners + corner;
+    corner_indices indices[CLUSTER_MAX_VERTICES];
+    for (uint32_t i = 0; i < cluster->vertex_count; i++) {
+        indices[i] = indices_at(piece->mesh, kind, uses[i]);
+        __builtin_prefetch(piece->mesh->positions[indices[i].position]);
+        if (indices[i].normal != MESH_NO_INDEX)
+            __builtin_prefetch(piece->mesh->normals[indices[i].normal]);
+    }
+    for (uint32_t i = 0; i < cluster->vertex_count; i++)
+        pack_vertex(model, cluster->first_vertex + i, piece->mesh, indices[i]);
 
     vertex *vertices = model->vertices + cluster->first_vertex;
     cluster_bounds *bounds = &model->cluster_bounds[cluster - model->clusters];
     bound_vertices(bounds, vertices, cluster->vertex_count);
     if (kind != TRIANGLES)
         return;
-    vec3 normals[CLUSTER_MAX_ELEMENTS];
-    uint32_t normal_count = 0;
-    for (uint32_t i = 0; i < cluster->element_count; i++) {
-        vector_store_floats(normals[normal_count], face_normal(vertices, elements[i]));
-        reconcile_normals(&elements[i], vertices, normals[normal_count]);
-        normal_count += glm_vec3_norm2(normals[normal_count]) > 0;
-    }
-    bound_normals(bounds, normals, normal_count);
+    face_normals normals;
+    find_face_normals(&normals, cluster, elements, vertices, bounds->radius);
+    for (uint32_t i = 0; i < cluster->element_count; i++)
+        reconcile_normals(&elements[i], vertices, (vec3){normals.x[i], normals.y[i], normals.z[i]});
+    bound_normals(bounds, &normals, cluster->element_count);
 }
