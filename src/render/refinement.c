@@ -61,22 +61,17 @@ static tap spiral_tap(uint32_t number, int32_t reach)
                  (int32_t)lround(radius * sin(number * golden_angle))};
 }
 
-// The middle of one of a pixel's sixteen columns or rows, counted on from its centre.
-static int32_t shift_to(uint32_t line)
-{
-    const int32_t size = SUBPIXELS / REFINEMENT_STEPS;
-    return (int32_t)((line + REFINEMENT_STEPS / 2) % REFINEMENT_STEPS) * size +
-           (size - SUBPIXELS) / 2;
-}
+// In subpixels. They are evenly spread across a pixel, down it and along both its diagonals, and
+// the first is at its very centre, where depth is measured.
+static const tap shifts[REFINEMENT_STEPS] = {{0, 0},    {128, 96},  {-66, -102}, {61, -57},
+                                             {-29, 70}, {-96, -32}, {98, 25},    {32, 128}};
 
 tap refinement_prepare_step(refinement *refinement, uint32_t step)
 {
     refinement->step = step;
     for (uint32_t i = 0; i < OCCLUSION_TAPS; i++)
         refinement->taps[i] = spiral_tap(i * REFINEMENT_STEPS + step, refinement->reach);
-    // A lattice with one sample in each column and row, in an order that spreads the early ones.
-    // The first is at the very centre, where depth is measured.
-    return step ? (tap){shift_to(step * 7), shift_to(step * 7 * 11)} : (tap){0, 0};
+    return shifts[step];
 }
 
 void refinement_free(refinement *refinement)

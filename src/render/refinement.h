@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { REFINEMENT_STEPS = 16, OCCLUSION_TAPS = 10 };
+enum { REFINEMENT_STEPS = 8, OCCLUSION_TAPS = 16 };
 
 // A place to look for something that shades a pixel, in pixels from it.
 typedef struct tap {

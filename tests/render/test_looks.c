@@ -56,6 +56,20 @@ static void styles_show_a_polygon_without_its_diagonal(tumble_renderer *renderer
     free(dots.pixels);
 }
 
+static void studio_wires_stand_out_from_the_background(tumble_renderer *renderer)
+{
+    for (uint32_t level = 0; level <= 255; level += 255) {
+        world *world = square();
+        world_paint(world, 0, (float)level / 255, (float)level / 255, (float)level / 255);
+        const tumble_look look = {
+            .style = TUMBLE_WIREFRAME, .background = 0xff000000 | level * 0x010101, .draft = true};
+        const tumble_image image = draw_facing(renderer, world, look);
+        expect(color_difference(image.pixels[80 * SIDE + 30], look.background) > 70, "on %u",
+               level);
+        free(image.pixels);
+    }
+}
+
 static void lines_are_as_wide_at_every_angle(tumble_renderer *renderer)
 {
     for (int degrees = 0; degrees < 180; degrees += 15) {
@@ -202,6 +216,7 @@ static void glass_reflects_more_at_a_glancing_angle(tumble_renderer *renderer)
 
 const test look_tests[] = {
     {NAMED(styles_show_a_polygon_without_its_diagonal)},
+    {NAMED(studio_wires_stand_out_from_the_background)},
     {NAMED(lines_are_as_wide_at_every_angle)},
     {NAMED(a_line_shows_on_a_surface_and_not_through_one)},
     {NAMED(a_still_has_smooth_edges_with_no_fringe)},

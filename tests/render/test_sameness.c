@@ -133,7 +133,7 @@ static void steps_end_in_the_same_still_and_allocate_nothing(tumble_renderer *re
     for (; step; step_count++)
         expect(tumble_render_step(renderer, model, &camera, NULL, &stepped, &step) == TUMBLE_OK,
                "step %u", step);
-    expect(step_count == 16, "%u", step_count);
+    expect(step_count == 8, "%u", step_count);
     expect(allocation_count == allocations_when_warm, "a warm frame allocated");
     expect_alike(whole, stepped, 0);
     tumble_model_destroy(model);

@@ -79,19 +79,23 @@ INLINE void weigh_line_ends(weights *weights, const triangles *triangles, mask i
     weights->inverse_total = choose(is_line, splat(0), weights->inverse_total);
 }
 
-// A corner's weight falls to 0 at the opposite edge, so over its slope it is the distance from
-// that edge in pixels. Drawn from this, edges are smooth, even, and cannot fight with their faces.
-INLINE floats distance_to_outline(const triangles *triangles, ints elements, const weights *weights)
+// A corner's weight falls to 0 at the opposite edge, so times the triangle's height it is the
+// distance from that edge in pixels. Drawn from this, edges are smooth, even, and cannot fight with
+// their faces. They fade as triangles shrink, or a dense mesh would be all edge.
+INLINE floats outline_cover(const triangles *triangles, ints elements, const weights *weights,
+                            float line_width)
 {
-    floats distance = splat(1e9f);
+    floats most = splat(0);
     for (int32_t corner = 0; corner < 3; corner++) {
         const pixels steps = weight_steps(triangles, corner);
         const floats x = steps.x * weights->inverse_total, y = steps.y * weights->inverse_total;
-        const floats to_edge = weights->of[corner] * inverse_length((triple){x, y, splat(0)});
+        const floats height = inverse_length((triple){x, y, splat(0)});
+        const floats cover = clamp(line_width / 2 + 0.5f - weights->of[corner] * height, 0, 1) *
+                             clamp(height * (1 / (6 * line_width)), 0.25f, 1);
         const int32_t opposite_edge = 1 << (ELEMENT_DIAGONAL_SHIFT + (corner + 1) % 3);
-        distance = choose(has_bits(elements, opposite_edge), distance, minimum(distance, to_edge));
+        most = choose(has_bits(elements, opposite_edge), most, maximum(most, cover));
     }
-    return distance;
+    return most;
 }
 
 INLINE void interpolate_stamp(const frame *frame, const patch *patch, stamp *stamp, bool is_plain)
@@ -114,8 +118,8 @@ INLINE void interpolate_stamp(const frame *frame, const patch *patch, stamp *sta
     if (frame->model->has_vertex_colors)
         blend_colors(stamp, patch->colors, &weights);
     if (frame->look.style == TUMBLE_EDGES)
-        stamp->edge_distance =
-            distance_to_outline(&patch->triangles, stamp->seen->elements, &weights);
+        stamp->outline =
+            outline_cover(&patch->triangles, stamp->seen->elements, &weights, frame->line_width);
 }
 
 // A plain frame has only normals to interpolate, and gets a loop with the rest compiled out.

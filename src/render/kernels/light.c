@@ -38,16 +38,13 @@ INLINE floats facing_camera(const frame *frame, triple normal)
 INLINE lit_color shade_studio(const frame *frame, const stamp *stamp, triple normal,
                               const finish *finish)
 {
-    // Wires and dots have no sides. They are lit only enough to show the form.
-    if (!fills_triangles(frame))
-        return (lit_color){
-            scale(stamp->color, mul_add(facing_camera(frame, normal), splat(0.5f), splat(0.55f))),
-            splat(1)};
     if (stamp->is_bumped)
         normal = bend_normal(stamp, normal, finish->bumpiness);
     const view *view = &frame->view;
     normal = (triple){dot(normal, splat_triple(view->right)), dot(normal, splat_triple(view->up)),
                       dot(normal, splat_triple(view->back))};
+    if (!fills_triangles(frame))
+        return (lit_color){light_wires(stamp->color, normal, frame->look.background), splat(1)};
     // Whichever side is seen is the side that is lit.
     const floats side =
         frame->has_lines ? choose(are_lines(stamp->seen), normal.z, stamp->side) : stamp->side;
@@ -60,13 +57,12 @@ INLINE lit_color shade_studio(const frame *frame, const stamp *stamp, triple nor
 }
 
 // Dark on most surfaces, turning light on the darkest.
-INLINE triple ink_edges(const frame *frame, const stamp *stamp, triple color)
+INLINE triple ink_edges(const stamp *stamp, triple color)
 {
-    const floats cover = clamp(frame->line_width / 2 + 0.5f - stamp->edge_distance, 0, 1);
-    const floats brightness = maximum(color.x, maximum(color.y, color.z));
-    const floats ink = 0.5f - 0.46f * clamp((brightness - 0.14f) * 25, 0, 1);
-    return scale_add(subtract(grey(ink), color),
-                     choose(are_lines(stamp->seen), splat(0), cover * 0.8f), color);
+    const floats brightness = maximum(stamp->color.x, maximum(stamp->color.y, stamp->color.z));
+    const floats ink = 0.55f - 0.51f * clamp((brightness - 0.16f) * 25, 0, 1);
+    const floats cover = choose(are_lines(stamp->seen), splat(0), stamp->outline * 0.8f);
+    return scale_add(subtract(grey(ink), color), cover, color);
 }
 
 INLINE ints light_stamp(const frame *frame, const stamp *stamp, const finish *finish)
@@ -87,7 +83,7 @@ INLINE ints light_stamp(const frame *frame, const stamp *stamp, const finish *fi
         lit.color = choose_triple(are_lines(stamp->seen) & less(dot(normal, normal), splat(0.5f)),
                                   stamp->color, lit.color);
     if (frame->look.style == TUMBLE_EDGES)
-        lit.color = ink_edges(frame, stamp, lit.color);
+        lit.color = ink_edges(stamp, lit.color);
     return pack_color(lit.color, lit.alpha);
 }
 

@@ -24,8 +24,8 @@ typedef struct stamp {
     footprint footprint;
     triple tangent;    // Along increasing u.
     floats handedness; // -1 where the texture is mirrored.
-    floats edge_distance;
-    floats uncolored; // The weight of the corners that have no vertex colour to put in `color`.
+    floats outline;    // How much of the pixel an edge covers.
+    floats uncolored;  // The weight of the corners that have no vertex colour to put in `color`.
 
     // From paint_stamps().
     triple color;

@@ -89,6 +89,17 @@ INLINE lit_color light_glass(triple diffuse, triple highlight, const finish *fin
     return (lit_color){to_encoded(scale(sum, 1 / maximum(alpha, splat(1e-6f)))), alpha};
 }
 
+// Wires and dots have no sides. They are lit enough to show the form, and kept well away from the
+// background's brightness, whatever their own colour.
+INLINE triple light_wires(triple base, triple normal, uint32_t background)
+{
+    const floats facing = absolute(dot(normal, splat_triple(key_light.direction)));
+    const triple lit = scale(base, mul_add(facing * facing, splat(0.75f), splat(0.25f)));
+    const bool is_background_light = background >> 24 > 127 && (background >> 8 & 255) > 127;
+    return scale_add(lit, splat(is_background_light ? 0.65f : 0.75f),
+                     grey(splat(is_background_light ? 0 : 0.3f)));
+}
+
 // `normal` and `to_eye` are unit vectors.
 INLINE lit_color light_studio(triple base, const finish *finish, triple normal, triple to_eye,
                               bool is_translucent)
