@@ -118,7 +118,8 @@ static bool try_path(search *search, const char *beside, const char *folder, con
 {
     char path[PATH_SIZE] = "";
     if (!append(path, beside, (size_t)folder_length(beside)) ||
-        !follow(search->finder, path, folder) || !follow(search->finder, path, name))
+        !follow(search->finder, path, folder) || (*path_file_name(path) && !append(path, "/", 1)) ||
+        !follow(search->finder, path, name))
         return false;
     const entry_kind kind = source_probe(path, search->finder->reader->options);
     if (kind == ENTRY_FILE || (kind != ENTRY_MISSING && !search->has_non_file)) {
@@ -170,11 +171,12 @@ static bool try_usual_folders(search *search, const char *name)
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         if (try_beside(search, folders[i], name))
             return true;
-    // SketchUp's is named after the model.
+    // SketchUp's is named after the model, and so is the one that an FBX file unpacks into.
     const char *model = path_file_name(search->finder->reader->source.path);
     char folder[PATH_SIZE] = "";
     return append(folder, model, (size_t)(path_extension(model) - model)) &&
-           append(folder, "/", 1) && try_beside(search, folder, name);
+           (try_beside(search, folder, name) ||
+            (append(folder, ".fbm", 4) && try_beside(search, folder, name)));
 }
 
 static bool try_name(search *search, const char *name)

@@ -84,14 +84,19 @@ static const char *parse_arguments(const char *text, const char *limit, float *v
 // Applies the option that starts `text`, and gives its end; or NULL when there is none.
 static const char *parse_option(span text, mtl_map *map)
 {
-    static const char *const with_word[] = {"-clamp",   "-blendu", "-blendv",     "-cc",    "-type",
-                                            "-imfchan", "-boost",  "-colorspace", "-texres"};
+    static const char *const switches[] = {"-clamp", "-blendu", "-blendv", "-cc"};
+    static const char *const with_word[] = {"-type", "-imfchan", "-boost", "-colorspace",
+                                            "-texres"};
     const span option = statement_keyword(text.start);
     if (option.end >= text.end || *option.start != '-')
         return NULL;
     const span word = statement_keyword(option.end);
+    const bool is_off = span_is(word, "off") || span_is(word, "0");
     if (span_is(option, "-clamp"))
-        map->placement.is_clamped = span_is(word, "on") || span_is(word, "1");
+        map->placement.is_clamped = !is_off;
+    for (size_t i = 0; i < COUNT_OF(switches); i++)
+        if (span_is(option, switches[i]))
+            return is_off || span_is(word, "on") || span_is(word, "1") ? word.end : option.end;
     for (size_t i = 0; i < COUNT_OF(with_word); i++)
         if (span_is(option, with_word[i]))
             return word.end;

@@ -12,6 +12,8 @@ static loaded load_library(const char *statements, const char *library)
         {"in/a.obj", model, strlen(model)},
         {"in/a.mtl", library, strlen(library)},
         {"Textures/Red.ppm", "P6 1 1 255\n\xff\0\0", 14},
+        {"in/a.fbm/packed.ppm", "P6 1 1 255\n\xff\0\0", 14},
+        {"in/a/own.ppm", "P6 1 1 255\n\xff\0\0", 14},
         {"in/normals.ppm", "P6 2 1 255\n\x60\x80\xf8\xa0\x80\xf8", 17},
         {"in/heights.ppm", "P6 2 1 255\n\xc8\xc8\xc8\xcc\xcc\xcc", 17},
     };
@@ -70,6 +72,8 @@ static void reads_options_at_either_end(void **state)
     assert_memory_equal(map.scale, ((float[]){2, 1}), sizeof map.scale);
     assert_memory_equal(map.offset, ((float[]){-0.5f, 3}), sizeof map.offset);
     assert_true(map.is_clamped);
+    assert_non_null(parse("map_Kd -clamp red.ppm").color_map.texture);
+    assert_non_null(parse("map_Kd packed.ppm\nmap_d own.ppm").color_map.texture);
     assert_null(parse("map_Kd -s 1 1 1\nmap_d # none\nbump .").color_map.texture);
 }
 

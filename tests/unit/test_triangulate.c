@@ -35,7 +35,8 @@ static mesh make_fan(uint32_t first, vector x_axis, vector y_axis)
         vector_store(mesh.positions[i], vector_add(vector_scale(x_axis, shape.points[i].x),
                                                    vector_scale(y_axis, shape.points[i].y)));
     for (uint32_t i = 0; i < 3 * count; i++) {
-        triangles->positions[i] = (first + (i % 3 ? i / 3 + i % 3 : 0)) % shape.count;
+        const uint32_t corner = first + (i % 3 ? i / 3 + i % 3 : 0);
+        triangles->positions[i] = corner < shape.count ? corner : corner - shape.count;
         triangles->texcoords[i] = triangles->positions[i] + 7;
         mesh.diagonals[i / 3] = triangulate_fan_diagonals(i / 3, count);
     }
