@@ -19,7 +19,7 @@ INLINE ints cover_tiny(const setups *setups, int32_t size)
         ints a = rows[0], b = rows[1], c = rows[2];
 #pragma GCC unroll 4
         for (int32_t i = 0; i < size; i++) {
-            outside |= (a | b | c) >> 31 & 1 << (j * BLOCK_SIZE + i);
+            outside |= (a | b | c) >> 31 & splat_int(1 << (j * BLOCK_SIZE + i));
             a += edges[0].step_x;
             b += edges[1].step_x;
             c += edges[2].step_x;
