@@ -14,7 +14,7 @@
 // What an id stands for.
 typedef struct identities {
     ints elements, surfaces, kinds;
-    lanes vertex_numbers[3];
+    lanes vertex_offsets[3];
 } identities;
 
 typedef struct triangles {
@@ -39,9 +39,10 @@ INLINE void identify(identities *out, const tumble_model *model, ints ids)
     out->surfaces = (ints)clusters.z;
     if (any(equal(out->surfaces, splat_int((int32_t)MIXED_SURFACES))))
         out->surfaces = gather(model->element_surfaces, element_numbers);
-    for (int32_t i = 0; i < 3; i++)
-        store_ints(&out->vertex_numbers[i],
-                   (ints)clusters.x + (elements >> i * CORNER_BITS & CORNER_MASK));
+    for (int32_t i = 0; i < 3; i++) {
+        const ints number = (ints)clusters.x + (elements >> i * CORNER_BITS & CORNER_MASK);
+        store_ints(&out->vertex_offsets[i], (ints)((uints)number * ROW_OFFSET));
+    }
 }
 
 // Takes the lanes of one surface out of `*remaining`. There is seldom more than one in a stamp.
@@ -65,7 +66,7 @@ INLINE void fetch_triangles(triangles *out, const frame *frame, const identities
     const view *view = &frame->view;
 #pragma GCC unroll 3
     for (int32_t i = 0; i < 3; i++) {
-        const columns vertex = load_rows_at(frame->model->vertices, &identities->vertex_numbers[i]);
+        const columns vertex = load_rows_at(frame->model->vertices, &identities->vertex_offsets[i]);
         const floats x = vertex.x - view->pivot[0], y = vertex.y - view->pivot[1],
                      z = vertex.z - view->pivot[2];
         out->positions[i] = (triple){x, y, z};
@@ -146,7 +147,7 @@ INLINE void fetch_paints(columns paints[3], const tumble_model *model, const ide
 {
 #pragma GCC unroll 3
     for (int32_t i = 0; i < 3; i++)
-        paints[i] = load_rows_at(model->paints, &identities->vertex_numbers[i]);
+        paints[i] = load_rows_at(model->paints, &identities->vertex_offsets[i]);
 }
 
 // The derivatives are the quotient rule's, so no neighbouring pixel is needed.

@@ -4,7 +4,8 @@
 // Pixels and depths are both four bytes, and are moved alike.
 static void copy_out(void *picture, size_t stride, const tile *tile, const void *blocks)
 {
-    static const uint32_t blocks_along[MAX_LANES] = {[4] = 4, [8] = 8, [12] = 12};
+    static const uint32_t blocks_along[MAX_LANES] = {
+        [4] = 4 * ROW_OFFSET, [8] = 8 * ROW_OFFSET, [12] = 12 * ROW_OFFSET};
     const int32_t width = tile->width, height = tile->height;
     for (int32_t y = 0; y < height; y++) {
         uint32_t *row = (uint32_t *)picture + (size_t)(tile->y + y) * stride + tile->x;

@@ -19,8 +19,6 @@ typedef ints mask;
 #define square_root(value) ((floats)_mm256_sqrt_ps(value))
 #define round_down _mm256_floor_ps
 #define round_to_ints(value) ((ints)_mm256_cvtps_epi32(value))
-#define gather(values, indices)                                                                    \
-    ((ints)_mm256_i32gather_epi32((const int *)(values), (__m256i)(indices), 4))
 
 #define interleave_low _mm256_unpacklo_ps
 #define interleave_high _mm256_unpackhi_ps
@@ -59,6 +57,23 @@ INLINE words blend_words(words a, words b, words weight)
     return a + (words)ON_INTEGERS(_mm256_mulhrs_epi16, b - a, weight << 7);
 }
 
+INLINE floats repeat_one(const void *values, uint32_t index)
+{
+    return _mm256_broadcast_ss((const float *)values + index);
+}
+
+// The gather instruction is microcoded on Zen, and since Downfall on many Intel cores too.
+INLINE ints gather(const void *values, ints indices)
+{
+    lanes lanes;
+    const uint32_t *at = spill_into(&lanes, indices)->at;
+    const floats a = _mm256_blend_ps(repeat_one(values, at[0]), repeat_one(values, at[1]), 0xaa);
+    const floats b = _mm256_blend_ps(repeat_one(values, at[2]), repeat_one(values, at[3]), 0xaa);
+    const floats c = _mm256_blend_ps(repeat_one(values, at[4]), repeat_one(values, at[5]), 0xaa);
+    const floats d = _mm256_blend_ps(repeat_one(values, at[6]), repeat_one(values, at[7]), 0xaa);
+    return (ints)_mm256_blend_ps(_mm256_blend_ps(a, b, 0xcc), _mm256_blend_ps(c, d, 0xcc), 0xf0);
+}
+
 INLINE ints look_up(const int32_t table[16], ints indices)
 {
     const __m256i *halves = (const __m256i *)table;
@@ -83,9 +98,9 @@ INLINE uint32_t store_selected(void *to, ints value, uint32_t bits)
     return (uint32_t)__builtin_popcount(bits);
 }
 
-INLINE floats join_quads(const void *rows, const uint32_t *indices)
+INLINE floats join_quads(const void *rows, const uint32_t *offsets)
 {
-    return _mm256_set_m128(load_quad(rows, indices[4]), load_quad(rows, indices[0]));
+    return _mm256_set_m128(load_quad(rows, offsets[4]), load_quad(rows, offsets[0]));
 }
 
 INLINE floats repeat_pair(const uint32_t *pair)

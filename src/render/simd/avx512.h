@@ -67,12 +67,12 @@ INLINE uint32_t store_selected(void *to, ints value, uint32_t bits)
     return (uint32_t)__builtin_popcount(bits);
 }
 
-INLINE floats join_quads(const void *rows, const uint32_t *indices)
+INLINE floats join_quads(const void *rows, const uint32_t *offsets)
 {
-    floats joined = _mm512_castps128_ps512(load_quad(rows, indices[0]));
-    joined = _mm512_insertf32x4(joined, load_quad(rows, indices[4]), 1);
-    joined = _mm512_insertf32x4(joined, load_quad(rows, indices[8]), 2);
-    return _mm512_insertf32x4(joined, load_quad(rows, indices[12]), 3);
+    floats joined = _mm512_castps128_ps512(load_quad(rows, offsets[0]));
+    joined = _mm512_insertf32x4(joined, load_quad(rows, offsets[4]), 1);
+    joined = _mm512_insertf32x4(joined, load_quad(rows, offsets[8]), 2);
+    return _mm512_insertf32x4(joined, load_quad(rows, offsets[12]), 3);
 }
 
 INLINE floats join_pairs(const uint32_t *values, const uint32_t *indices)

@@ -100,10 +100,10 @@ INLINE floats in_row_order(floats value)
     return value;
 }
 
-// Lanes i to i + 3 are the 16-byte row numbered indices[i].
-INLINE floats join_quads(const void *rows, const uint32_t *indices)
+// Lanes i to i + 3 are the 16-byte row at offsets[i].
+INLINE floats join_quads(const void *rows, const uint32_t *offsets)
 {
-    return load_quad(rows, indices[0]);
+    return load_quad(rows, offsets[0]);
 }
 
 // Lanes i to i + 3 are the two values at indices[i], and then the two at indices[i + 1].

@@ -27,10 +27,13 @@ typedef uint32_t uints __attribute__((vector_size(4 * LANES)));
 typedef uint16_t words __attribute__((vector_size(4 * LANES)));
 typedef float quad __attribute__((vector_size(16)));
 
-INLINE quad load_quad(const void *base, size_t index)
+// Rows of 16 bytes are found by offsets in eights, the most that an x86 address can scale by.
+enum { ROW_OFFSET = 2 };
+
+INLINE quad load_quad(const void *base, size_t offset)
 {
     quad value;
-    memcpy(&value, (const char *)base + index * sizeof value, sizeof value);
+    memcpy(&value, (const char *)base + offset * 8, sizeof value);
     return value;
 }
 
@@ -187,16 +190,16 @@ INLINE columns transpose(floats a, floats b, floats c, floats d)
 }
 
 // Whole structs are loaded and then transposed, which beats four gathers on every processor.
-INLINE columns load_rows_at(const void *rows, const lanes *indices)
+INLINE columns load_rows_at(const void *rows, const lanes *offsets)
 {
-    return transpose(join_quads(rows, indices->at), join_quads(rows, indices->at + 1),
-                     join_quads(rows, indices->at + 2), join_quads(rows, indices->at + 3));
+    return transpose(join_quads(rows, offsets->at), join_quads(rows, offsets->at + 1),
+                     join_quads(rows, offsets->at + 2), join_quads(rows, offsets->at + 3));
 }
 
 INLINE columns load_rows(const void *rows, ints indices)
 {
     lanes lanes;
-    return load_rows_at(rows, spill_into(&lanes, indices));
+    return load_rows_at(rows, spill_into(&lanes, (ints)((uints)indices * ROW_OFFSET)));
 }
 
 // Two neighbouring 32-bit values in each lane.
