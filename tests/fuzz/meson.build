@@ -1,6 +1,8 @@
 # The samples seed the fuzzers. What those find is kept in findings/, and listed here.
 trial_files = files(
+  'findings/broken-surrogate.obj',
   'findings/broken-surrogate.ply',
+  'findings/broken-surrogate.stl',
   'samples/big.ply',
   'samples/binary.stl',
   'samples/cloud.ply',
