@@ -193,9 +193,9 @@ static void add_face(mesh *mesh, const instance *instance, const struct aiFace *
 {
     const element_kind kind = kind_of(face);
     mesh_elements *elements = &mesh->elements[kind];
-    const mesh_run *last = elements->run_count ? &elements->runs[elements->run_count - 1] : NULL;
+    const mesh_run *end = elements->runs + elements->run_count;
     run.first = elements->count;
-    if (!last || last->material != run.material || last->part != run.part)
+    if (elements->run_count == 0 || end[-1].material != run.material || end[-1].part != run.part)
         elements->runs[elements->run_count++] = run;
 
     const bool is_reversed = is_mirrored(&instance->placement);

@@ -98,7 +98,7 @@ static bool parse_format(reader *reader, ply_header *header, const char *text)
 static bool parse_element(reader *reader, ply_header *header, const char *text)
 {
     const word name = next_word(&text), number = next_word(&text);
-    int64_t count;
+    int64_t count = 0;
     if (number_parse_integer(number.text, &count) != text || count < 0)
         return fail_at(reader, header, "is not a count of records", number);
     ply_role role = look_up(name, role_names, COUNT_OF(role_names));

@@ -195,10 +195,7 @@ static fault store_record(const ply_file *file, ply_batch *batch, const ply_elem
 void ply_decode_record(const ply_file *file, ply_batch *batch, const ply_element *element,
                        uint32_t index, uint64_t line, ply_cursor *cursor)
 {
-    record record;
-    record.values[PLY_Z] = record.values[PLY_TEXTURE_NUMBER] = 0;
-    record.corners = record.texcoords = (ply_list){0};
-    record.cursor = cursor;
+    record record = {.cursor = cursor};
     read_record(element, cursor, &record);
 
     fault fault = NO_FAULT;
