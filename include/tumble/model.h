@@ -76,8 +76,10 @@ TUMBLE_API size_t tumble_model_point_count(const tumble_model *model);
 typedef struct tumble_group {
     const char *name;
     size_t triangle_count;
+    uint64_t reserved[8];
 } tumble_group;
 
+// Here and below, `index` must be less than the count.
 TUMBLE_API size_t tumble_model_part_count(const tumble_model *model);
 TUMBLE_API tumble_group tumble_model_part(const tumble_model *model, size_t index);
 TUMBLE_API size_t tumble_model_material_count(const tumble_model *model);

@@ -74,7 +74,9 @@ TUMBLE_API void tumble_renderer_destroy(tumble_renderer *renderer);
 // The instruction set in use; never TUMBLE_CPU_BEST.
 TUMBLE_API tumble_cpu tumble_renderer_cpu(const tumble_renderer *renderer);
 
-// Writes every pixel of `image`. `look` may be NULL.
+// Writes every pixel of `image`. `look` may be NULL. Gives TUMBLE_OK; TUMBLE_ERROR_MEMORY; or
+// TUMBLE_ERROR_ARGUMENT for an image that is empty or too large, an unknown shading or style, a
+// number that is not finite, or a camera whose orientation or lens means nothing.
 TUMBLE_API tumble_status tumble_render(tumble_renderer *renderer, const tumble_model *model,
                                        const tumble_camera *camera, const tumble_look *look,
                                        const tumble_image *image);

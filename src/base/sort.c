@@ -65,3 +65,14 @@ bool sort_by_key(keyed_index *items, keyed_index *sorted, size_t count, pool *po
     free(pass.places);
     return true;
 }
+
+static int compare_doubles(const void *first, const void *second)
+{
+    const double a = *(const double *)first, b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+void sort_doubles(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+}

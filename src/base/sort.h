@@ -12,3 +12,6 @@ typedef struct keyed_index {
 // A stable radix sort on all threads, from `items` into `sorted`; `items` is left in disorder.
 // False is out of memory.
 bool sort_by_key(keyed_index *items, keyed_index *sorted, size_t count, pool *pool);
+
+// Ascending. None may be NaN.
+void sort_doubles(double *values, size_t count);

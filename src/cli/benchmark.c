@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sort.h"
 #include "cli/clock.h"
 #include "cli/export.h"
 #include "write/json.h"
@@ -19,12 +20,6 @@ static bool time_frames(easel *easel, double *milliseconds, uint32_t count, tumb
     return true;
 }
 
-static int compare_times(const void *first, const void *second)
-{
-    const double a = *(const double *)first, b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
 static double to_microsecond(double milliseconds)
 {
     return round(1000 * milliseconds) / 1000;
@@ -36,7 +31,7 @@ static bool print_times(const tumble_model *model, double *milliseconds, uint32_
     double sum = 0;
     for (uint32_t frame = 0; frame < count; frame++)
         sum += milliseconds[frame];
-    qsort(milliseconds, count, sizeof *milliseconds, compare_times);
+    sort_doubles(milliseconds, count);
     const double median = (milliseconds[(count - 1) / 2] + milliseconds[count / 2]) / 2;
 
     json json = json_begin();

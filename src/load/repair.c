@@ -1,6 +1,7 @@
 #include "load/repair.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "mesh/filter.h"
 #include "mesh/normals.h"
 #include "mesh/transform.h"
@@ -47,11 +48,6 @@ static uint32_t count_unusable(const region *region)
     return count;
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 // Far around the median vertex, measured by the distance that holds three quarters of them.
 static region region_of_most(const region *everywhere)
 {
@@ -68,12 +64,12 @@ static region region_of_most(const region *everywhere)
     for (int axis = 0; axis < 3; axis++) {
         for (size_t i = 0; i < count; i++)
             values[i] = samples[i][axis];
-        qsort(values, count, sizeof *values, compare_doubles);
+        sort_doubles(values, count);
         region.center[axis] = values[count / 2];
     }
     for (size_t i = 0; i < count; i++)
         values[i] = distance_in(&region, samples[i]);
-    qsort(values, count, sizeof *values, compare_doubles);
+    sort_doubles(values, count);
     region.radius = STRAY_DISTANCE * values[(count - 1) * 3 / 4];
     return region.radius > 0 ? region : *everywhere;
 }

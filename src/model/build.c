@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sort.h"
 #include "mesh/bounds.h"
 #include "mesh/partition.h"
 #include "model/pack.h"
@@ -8,6 +9,9 @@
 
 // An element's id, a cluster's number and then its own, is a positive 32-bit integer.
 enum { MAX_CLUSTERS = (1 << (31 - CLUSTER_BITS)) - 2, CLUSTERS_PER_JOB = 64 };
+
+_Static_assert((int)CLUSTER_TRANSLUCENT < (int)PARTITION_CLASS_COUNT,
+               "a triangle's kind is its class");
 
 typedef struct builder {
     tumble_model *model;
@@ -73,11 +77,6 @@ static bool list_surfaces(builder *builder)
     return true;
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 // The median of some vertices: a stray one would drag the centre of the bounds away from the rest,
 // and cost them their precision. Near zero it is zero, so that most files keep their own numbers.
 static double choose_origin(const mesh *mesh, int axis)
@@ -93,7 +92,7 @@ static double choose_origin(const mesh *mesh, int axis)
     }
     if (count == 0)
         return 0;
-    qsort(samples, count, sizeof *samples, compare_doubles);
+    sort_doubles(samples, count);
     const double median = samples[count / 2];
     const double spread = samples[count * 3 / 4] - samples[count / 4];
     return fabs(median) <= 2 * spread ? 0 : median;

@@ -12,7 +12,7 @@ typedef struct texture_map {
 // Colours are sRGB, from 0 to 1.
 typedef struct material {
     float diffuse[3], specular[3], emission[3];
-    float shininess; // Phong's exponent, as MTL's Ns.
+    float shininess; // Blinn's exponent, as MTL's Ns.
     float opacity;
     texture_map color_map;  // Replaces `diffuse`. Its alpha cuts holes.
     texture_map normal_map; // In tangent space, with green toward increasing v.

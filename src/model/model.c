@@ -47,8 +47,8 @@ size_t tumble_model_part_count(const tumble_model *model)
 
 tumble_group tumble_model_part(const tumble_model *model, size_t index)
 {
-    return (tumble_group){model->catalog.part_names.items[index],
-                          model->part_triangle_counts[index]};
+    return (tumble_group){.name = model->catalog.part_names.items[index],
+                          .triangle_count = model->part_triangle_counts[index]};
 }
 
 size_t tumble_model_material_count(const tumble_model *model)
@@ -58,8 +58,8 @@ size_t tumble_model_material_count(const tumble_model *model)
 
 tumble_group tumble_model_material(const tumble_model *model, size_t index)
 {
-    return (tumble_group){model->catalog.material_names.items[index],
-                          model->material_triangle_counts[index]};
+    return (tumble_group){.name = model->catalog.material_names.items[index],
+                          .triangle_count = model->material_triangle_counts[index]};
 }
 
 size_t tumble_model_warning_count(const tumble_model *model)

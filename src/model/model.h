@@ -44,14 +44,13 @@ typedef struct surface {
     uint32_t material, part;
 } surface;
 
-// The elements of a cluster are all drawn the same way.
+// The elements of a cluster are all drawn the same way. Triangles come first.
 typedef enum cluster_kind {
     CLUSTER_OPAQUE,
     CLUSTER_CUTOUT,
     CLUSTER_TRANSLUCENT,
     CLUSTER_LINES,
     CLUSTER_POINTS,
-    CLUSTER_KIND_COUNT,
 } cluster_kind;
 
 #define MIXED_SURFACES UINT32_MAX
@@ -71,6 +70,11 @@ typedef struct cluster_bounds {
     // above 1, when they spread over a hemisphere.
     float cone_axis[3], cone_sine;
 } cluster_bounds;
+
+// The kernels load these as rows of four 32-bit fields, and know each field by its place.
+_Static_assert(sizeof(vertex) == 16 && sizeof(vertex_paint) == 16, "one row each");
+_Static_assert(sizeof(cluster) == 16 && offsetof(cluster, kind) == 15, "one row, the kind last");
+_Static_assert(sizeof(cluster_bounds) == 48, "three rows");
 
 struct tumble_model {
     tumble_bounds bounds;

@@ -160,7 +160,7 @@ bool cap_prepare(cap *cap, const frame *frame)
     cap->crossing_count = 0;
     cap->left = cap->top = INT32_MAX;
     cap->right = cap->bottom = 0;
-    if (!frame->has_section || !fills_triangles(frame))
+    if (!frame->has_section || !is_style_filled(frame))
         return true;
     if (!section_find(&cap->section, frame->model, frame->look.section, frame->look.hidden_parts))
         return false;

@@ -11,6 +11,14 @@ static bool is_drawable(const tumble_image *image)
            image_stride(image) >= image->width;
 }
 
+static bool is_known(const tumble_look *look)
+{
+    const double *section = look->section;
+    return (uint32_t)look->shading <= TUMBLE_NORMALS && (uint32_t)look->style <= TUMBLE_POINTS &&
+           isfinite(section[0]) && isfinite(section[1]) && isfinite(section[2]) &&
+           isfinite(section[3]);
+}
+
 static void set_section(frame *frame)
 {
     const section_plane plane = section_plane_of(frame->model, frame->look.section);
@@ -32,7 +40,7 @@ static void set_pens(frame *frame)
     const uint32_t points =
         frame->look.style == TUMBLE_POINTS ? frame->model->vertex_count : counts[POINTS];
     frame->point_size = (points < CROWD ? 3.0f : 2.0f) * frame->line_width;
-    if (counts[TRIANGLES] && fills_triangles(frame))
+    if (counts[TRIANGLES] && is_style_filled(frame))
         frame->line_lift = frame->point_size * frame->view.pixel_depth;
 }
 
@@ -49,13 +57,13 @@ bool frame_create(frame *frame, const tumble_model *model, const tumble_camera *
         .distances = image->depth,
         .distance_stride = image_stride(image),
     };
-    if (!is_drawable(image) ||
+    if (!is_drawable(image) || !is_known(&frame->look) ||
         !view_create(&frame->view, model, camera, image->width, image->height))
         return false;
     set_section(frame);
     set_pens(frame);
     frame->has_bumps =
-        model->has_normal_maps && frame->look.shading == TUMBLE_STUDIO && fills_triangles(frame);
+        model->has_normal_maps && frame->look.shading == TUMBLE_STUDIO && is_style_filled(frame);
     return true;
 }
 

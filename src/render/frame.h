@@ -1,10 +1,9 @@
 // What all the threads share while they draw one picture.
 #pragma once
 
+#include "render/image.h"
 #include "render/tile.h"
 #include "render/view.h"
-
-#include <tumble/render.h>
 
 // Triangles are clipped to this many pixels around the view axis, so that their edge functions fit
 // in 32 bits. No picture is larger.
@@ -55,7 +54,7 @@ typedef struct frame {
 } frame;
 
 // Whether the style draws a triangle's inside, rather than its edges or corners.
-static inline bool fills_triangles(const frame *frame)
+static inline bool is_style_filled(const frame *frame)
 {
     return frame->look.style == TUMBLE_SOLID || frame->look.style == TUMBLE_EDGES;
 }
@@ -70,12 +69,7 @@ static inline uint32_t frame_group_count(const frame *frame)
     return job_count_for(frame->model->cluster_count, GROUP_SIZE);
 }
 
-static inline size_t image_stride(const tumble_image *image)
-{
-    return image->stride ? image->stride : image->width;
-}
-
-// False when the camera or the image is meaningless. `look` may be NULL.
+// False when the camera, the look or the image is meaningless. `look` may be NULL.
 bool frame_create(frame *frame, const tumble_model *model, const tumble_camera *camera,
                   const tumble_look *look, const tumble_image *image);
 

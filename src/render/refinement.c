@@ -52,21 +52,21 @@ bool refinement_start(refinement *refinement, int32_t width, int32_t height, boo
 
 // All the steps' taps together make a sunflower spiral, denser toward its middle. Every pixel
 // uses the same ones, so they are plain vector loads, and the result has no noise to blur away.
-static tap spiral_tap(uint32_t number, int32_t reach)
+static displacement spiral_tap(uint32_t number, int32_t reach)
 {
     const double golden_angle = M_PI * (3 - sqrt(5));
     const double along = (number + 0.5) / (REFINEMENT_STEPS * OCCLUSION_TAPS);
     const double radius = 1.5 + (reach - 2) * along * sqrt(along);
-    return (tap){(int32_t)lround(radius * cos(number * golden_angle)),
-                 (int32_t)lround(radius * sin(number * golden_angle))};
+    return (displacement){(int32_t)lround(radius * cos(number * golden_angle)),
+                          (int32_t)lround(radius * sin(number * golden_angle))};
 }
 
 // In subpixels. They are evenly spread across a pixel, down it and along both its diagonals, and
 // the first is at its very centre, where depth is measured.
-static const tap shifts[REFINEMENT_STEPS] = {{0, 0},    {128, 96},  {-66, -102}, {61, -57},
-                                             {-29, 70}, {-96, -32}, {98, 25},    {32, 128}};
+static const displacement shifts[REFINEMENT_STEPS] = {
+    {0, 0}, {128, 96}, {-66, -102}, {61, -57}, {-29, 70}, {-96, -32}, {98, 25}, {32, 128}};
 
-tap refinement_prepare_step(refinement *refinement, uint32_t step)
+displacement refinement_prepare_step(refinement *refinement, uint32_t step)
 {
     refinement->step = step;
     for (uint32_t i = 0; i < OCCLUSION_TAPS; i++)

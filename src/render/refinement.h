@@ -8,18 +8,17 @@
 
 enum { REFINEMENT_STEPS = 8, OCCLUSION_TAPS = 16 };
 
-// A place to look for something that shades a pixel, in pixels from it.
-typedef struct tap {
+typedef struct displacement {
     int32_t x, y;
-} tap;
+} displacement;
 
 // Zero is a refinement with no memory yet.
 typedef struct refinement {
     uint32_t step;
     int32_t width, height;
     bool has_occlusion;
-    int32_t reach; // Of the farthest tap.
-    tap taps[OCCLUSION_TAPS];
+    int32_t reach;                     // Of the farthest tap.
+    displacement taps[OCCLUSION_TAPS]; // Where to look for what shades a pixel, in pixels from it.
 
     // Rows are `stride` apart, which is a whole number of vectors.
     size_t stride;
@@ -39,6 +38,6 @@ typedef struct refinement {
 bool refinement_start(refinement *refinement, int32_t width, int32_t height, bool has_occlusion);
 
 // Chooses the step's taps, and gives its shift in subpixels.
-tap refinement_prepare_step(refinement *refinement, uint32_t step);
+displacement refinement_prepare_step(refinement *refinement, uint32_t step);
 
 void refinement_free(refinement *refinement);

@@ -129,13 +129,13 @@ static tumble_status refine(tumble_renderer *renderer, const tumble_image *image
 {
     frame *frame = &renderer->frame;
     refinement *refinement = &renderer->refinement;
-    const bool has_occlusion = frame->look.shading == TUMBLE_STUDIO && fills_triangles(frame);
+    const bool has_occlusion = frame->look.shading == TUMBLE_STUDIO && is_style_filled(frame);
     if (step == 0 && !refinement_start(refinement, frame->width, frame->height, has_occlusion))
         return TUMBLE_ERROR_MEMORY;
     if (refinement->width != frame->width || refinement->height != frame->height)
         return TUMBLE_ERROR_ARGUMENT;
 
-    const tap shift = refinement_prepare_step(refinement, step);
+    const displacement shift = refinement_prepare_step(refinement, step);
     frame->view.axis_x += shift.x;
     frame->view.axis_y += shift.y;
     frame->pixels = refinement->pixels;

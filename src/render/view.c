@@ -80,7 +80,7 @@ static bool is_meaningful(const tumble_camera *camera)
     const double *q = camera->orientation;
     const double length = q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3];
     const bool has_lens =
-        camera->orthographic_height > 0 ||
+        camera_is_orthographic(camera) ||
         (camera->field_of_view > 0 && camera->field_of_view < 180 && camera->distance > 0);
     return has_lens && fabs(length - 1) < 1e-3 &&
            isfinite(camera->target[0] + camera->target[1] + camera->target[2] + camera->distance +
@@ -108,7 +108,7 @@ bool view_create(view *view, const tumble_model *model, const tumble_camera *cam
     vector_store_floats(view->right, place.right);
     vector_store_floats(view->up, place.up);
     vector_store_floats(view->back, place.back);
-    if (camera->orthographic_height > 0)
+    if (camera_is_orthographic(camera))
         set_orthographic(view, &place, camera, height);
     else
         set_perspective(view, &place, camera, height);

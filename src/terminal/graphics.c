@@ -3,6 +3,7 @@
 #include <chafa.h>
 #include <string.h>
 
+#include "render/image.h"
 #include "write/png.h"
 
 // Bytes that make the 4096 characters of base64 which kitty takes at once.
@@ -28,7 +29,7 @@ static void write_canvas(FILE *stream, const tumble_image *image, ChafaPixelMode
 
     const ChafaPixelType layout = G_BYTE_ORDER == G_LITTLE_ENDIAN ? CHAFA_PIXEL_BGRA8_UNASSOCIATED
                                                                   : CHAFA_PIXEL_ARGB8_UNASSOCIATED;
-    const size_t stride = image->stride ? image->stride : image->width;
+    const size_t stride = image_stride(image);
     chafa_canvas_draw_all_pixels(canvas, layout, (const guint8 *)image->pixels, (int)image->width,
                                  (int)image->height, (int)(stride * sizeof *image->pixels));
     GString *bytes = chafa_canvas_print(canvas, NULL);

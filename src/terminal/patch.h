@@ -1,6 +1,8 @@
 // The pixels that one cell, or half of one, stands for.
 #pragma once
 
+#include "render/image.h"
+
 #include <tumble/render.h>
 
 // `right` and `bottom` are just outside it.
@@ -16,5 +18,5 @@ uint32_t patch_average(const tumble_image *image, patch patch);
 
 static inline uint32_t patch_pixel(const tumble_image *image, uint32_t x, uint32_t y)
 {
-    return image->pixels[y * (image->stride ? image->stride : image->width) + x];
+    return image->pixels[y * image_stride(image) + x];
 }

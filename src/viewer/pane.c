@@ -1,5 +1,7 @@
 #include "viewer/pane.h"
 
+#include "render/image.h"
+
 // Measured from the target first: the eye itself may be too far out to keep a tiny model's digits.
 vector pane_view_point(const pane *pane, vector point)
 {
@@ -56,7 +58,7 @@ pick_ray pane_pick_ray(const pane *pane, double x, double y, double radius)
 
 tumble_image pane_image(const pane *pane, const tumble_image *frame)
 {
-    const size_t stride = frame->stride ? frame->stride : frame->width;
+    const size_t stride = image_stride(frame);
     const size_t start = (size_t)pane->area.y * stride + (size_t)pane->area.x;
     return (tumble_image){
         .pixels = frame->pixels + start,

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "render/image.h"
 #include "viewer/font.h"
 
 struct picture_maker {
@@ -36,7 +37,7 @@ void picture_maker_destroy(picture_maker *maker)
 
 static bool lend_depth(picture_maker *maker, tumble_image *image)
 {
-    const size_t count = (image->stride ? image->stride : image->width) * image->height;
+    const size_t count = image_stride(image) * image->height;
     image->depth = memory_grow(maker->depth, &maker->depth_capacity, count, sizeof(float));
     if (image->depth)
         maker->depth = image->depth;

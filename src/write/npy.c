@@ -1,6 +1,7 @@
 // NumPy's format 1.0: a signature, the header's length, a Python dictionary, and the raw numbers.
 #include "write/npy.h"
 
+#include "render/image.h"
 #include "write/output.h"
 
 enum { SIGNATURE_SIZE = 10, DATA_OFFSET = 128, HEADER_SIZE = DATA_OFFSET - SIGNATURE_SIZE };
@@ -18,7 +19,7 @@ bool npy_save_depth(const tumble_image *image, const char *path, tumble_error *e
              __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>', image->height, image->width);
     fprintf(output.stream, "%-*s\n", HEADER_SIZE - 1, header);
 
-    const size_t stride = image->stride ? image->stride : image->width;
+    const size_t stride = image_stride(image);
     size_t rows = 0;
     for (uint32_t y = 0; y < image->height; y++)
         rows += fwrite(image->depth + y * stride, image->width * sizeof(float), 1, output.stream);

@@ -1,5 +1,6 @@
 #include "write/png.h"
 
+#include "render/image.h"
 #include "write/output.h"
 
 #include <png.h>
@@ -7,7 +8,7 @@
 
 static const uint32_t *image_row(const tumble_image *image, uint32_t y)
 {
-    return image->pixels + y * (image->stride ? image->stride : image->width);
+    return image->pixels + y * image_stride(image);
 }
 
 static bool is_opaque(const tumble_image *image)

@@ -166,6 +166,9 @@ static void a_stride_leaves_the_rest_of_each_row_alone(tumble_renderer *renderer
     expect(tumble_render(renderer, model, &(tumble_camera){0}, NULL,
                          &(tumble_image){&pixel, .width = 1, .height = 1}) == TUMBLE_ERROR_ARGUMENT,
            "no camera");
+    expect(tumble_render(renderer, model, &camera, &(tumble_look){.shading = TUMBLE_NORMALS + 1},
+                         &(tumble_image){&pixel, .width = 1, .height = 1}) == TUMBLE_ERROR_ARGUMENT,
+           "an unknown shading");
     tumble_model_destroy(model);
     world_destroy(world);
 }

@@ -37,7 +37,7 @@ static uint32_t find_clusters(const frame *frame, const tile *tile, uint32_t *fo
 static turn turn_of(const frame *frame, uint32_t number)
 {
     const cluster_kind kind = frame->model->clusters[number].kind;
-    if (kind == CLUSTER_TRANSLUCENT && fills_triangles(frame))
+    if (kind == CLUSTER_TRANSLUCENT && is_style_filled(frame))
         return TURN_TRANSLUCENT;
     if (kind == CLUSTER_CUTOUT)
         return TURN_CUTOUT;

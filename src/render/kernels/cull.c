@@ -71,7 +71,7 @@ INLINE mask faces_away(const view *view, columns center, floats radius, columns 
 // Lines and points spread past their vertices, and any vertex moves when it snaps.
 static float pixel_margin(const frame *frame)
 {
-    const bool is_all_filled = fills_triangles(frame) && !frame->has_lines;
+    const bool is_all_filled = is_style_filled(frame) && !frame->has_lines;
     return (is_all_filled ? 0 : frame->point_size) + 2.0f / SUBPIXELS;
 }
 

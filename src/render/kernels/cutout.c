@@ -12,7 +12,7 @@ void fetch_cutouts(cutouts *cutouts, const frame *frame, ints ids)
 mask are_solid(const cutouts *cutouts, const frame *frame, ints x, ints y)
 {
     const weights weights = weigh_corners(&cutouts->triangles, pixels_at(&frame->view, x, y));
-    const footprint at = footprint_at(&cutouts->mapping, &weights);
+    const texture_spot at = texture_spot_at(&cutouts->mapping, &weights);
     const mask has_texcoords = has_bits(cutouts->identities.elements, ELEMENT_HAS_TEXCOORDS);
     ints alpha = splat_int(255);
     for (uint32_t remaining = mask_bits(has_texcoords); remaining;) {

@@ -110,7 +110,7 @@ INLINE void interpolate_stamp(const frame *frame, const patch *patch, stamp *sta
     if (is_plain)
         return;
 
-    stamp->footprint = footprint_at(&patch->mapping, &weights);
+    stamp->texture_spot = texture_spot_at(&patch->mapping, &weights);
     if (frame->has_bumps) {
         stamp->tangent = patch->tangent;
         stamp->handedness = patch->handedness;

@@ -16,7 +16,7 @@ static void fetch_finish(finish *finish, const frame *frame, const ints *surface
 // A layer's stamps hold nothing else, so one lane tells.
 INLINE bool are_translucent(const frame *frame, const stamp *stamp)
 {
-    return stamp->seen->kinds[0] == CLUSTER_TRANSLUCENT && fills_triangles(frame);
+    return stamp->seen->kinds[0] == CLUSTER_TRANSLUCENT && is_style_filled(frame);
 }
 
 // The map's x and y are along the tangent and the bitangent, made square to the smooth normal.
@@ -43,7 +43,7 @@ INLINE lit_color shade_studio(const frame *frame, const stamp *stamp, triple nor
     const view *view = &frame->view;
     normal = (triple){dot(normal, splat_triple(view->right)), dot(normal, splat_triple(view->up)),
                       dot(normal, splat_triple(view->back))};
-    if (!fills_triangles(frame))
+    if (!is_style_filled(frame))
         return (lit_color){light_wires(stamp->color, normal, frame->look.background), splat(1)};
     // Whichever side is seen is the side that is lit.
     const floats side =
@@ -62,7 +62,7 @@ INLINE triple ink_edges(const stamp *stamp, triple color)
     const floats brightness = maximum(stamp->color.x, maximum(stamp->color.y, stamp->color.z));
     const floats ink = 0.55f - 0.51f * clamp((brightness - 0.16f) * 25, 0, 1);
     const floats cover = choose(are_lines(stamp->seen), splat(0), stamp->outline * 0.8f);
-    return scale_add(subtract(grey(ink), color), cover, color);
+    return scale_add(subtract(gray(ink), color), cover, color);
 }
 
 INLINE ints light_stamp(const frame *frame, const stamp *stamp, const finish *finish)
@@ -76,7 +76,7 @@ INLINE ints light_stamp(const frame *frame, const stamp *stamp, const finish *fi
         lit.color =
             scale(lit.color, mul_add(facing_camera(frame, normal), splat(0.8f), splat(0.2f)));
     else if (shading == TUMBLE_NORMALS)
-        lit.color = scale_add(normal, splat(0.5f), grey(splat(0.5f)));
+        lit.color = scale_add(normal, splat(0.5f), gray(splat(0.5f)));
 
     // A line or a point without a normal is not lit.
     if (frame->has_lines && shading != TUMBLE_NORMALS)

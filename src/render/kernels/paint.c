@@ -44,7 +44,7 @@ INLINE void request_textures(queue *queue, const frame *frame, stamp *stamp,
 {
     if (material->color_map.texture)
         plan_trilinear(add_request(queue, lanes, &stamp->color), &material->color_map,
-                       &stamp->footprint);
+                       &stamp->texture_spot);
     if (!frame->has_bumps || !material->normal_map.texture)
         return;
     if (!stamp->is_bumped)
@@ -52,7 +52,7 @@ INLINE void request_textures(queue *queue, const frame *frame, stamp *stamp,
     stamp->is_bumped = true;
     // One mip level will do: a step in the bumps' sharpness does not show.
     plan_bilinear(add_request(queue, lanes, &stamp->bump), &material->normal_map,
-                  &stamp->footprint);
+                  &stamp->texture_spot);
 }
 
 void paint_stamps(const frame *frame, stamp *stamps, uint32_t count)

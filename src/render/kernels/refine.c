@@ -30,7 +30,8 @@ INLINE floats find_occlusion(const view *view, const refinement *refinement, int
     const float range = 2.5f * (float)refinement->reach;
 
     floats sum = splat(0);
-    for (const tap *tap = refinement->taps; tap < refinement->taps + OCCLUSION_TAPS; tap++) {
+    for (const displacement *tap = refinement->taps; tap < refinement->taps + OCCLUSION_TAPS;
+         tap++) {
         if (y + tap->y < 0 || y + tap->y >= refinement->height)
             continue;
         const floats there = load_floats(here + tap->y * stride + tap->x);

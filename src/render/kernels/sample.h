@@ -5,10 +5,10 @@
 #include "render/kernels/stages.h"
 
 // A texture coordinate, and how it changes from one pixel to the next.
-typedef struct footprint {
+typedef struct texture_spot {
     floats u, v;
     floats u_step_x, v_step_x, u_step_y, v_step_y;
-} footprint;
+} texture_spot;
 
 // The four texels around a point in one mip level: a pair above it and a pair below.
 typedef struct square {
@@ -46,7 +46,7 @@ INLINE floats wrap(floats coordinate, bool is_clamped)
     return limited - round_down(limited);
 }
 
-INLINE place place_in(const texture_map *map, const footprint *at)
+INLINE place place_in(const texture_map *map, const texture_spot *at)
 {
     return (place){wrap(at->u * map->scale[0] + map->offset[0], map->is_clamped),
                    1 - wrap(at->v * map->scale[1] + map->offset[1], map->is_clamped)};
@@ -54,7 +54,7 @@ INLINE place place_in(const texture_map *map, const footprint *at)
 
 // In 256ths. It is log2 of the texels crossed by the longer of a pixel's two sides. A float's bits
 // are its log2 in fixed point, to within 0.09; halving that takes the square root.
-INLINE ints mip_level(const texture_map *map, const footprint *at)
+INLINE ints mip_level(const texture_map *map, const texture_spot *at)
 {
     const texture *texture = map->texture;
     const float width = (float)texture->widths[0] * map->scale[0];
@@ -86,7 +86,7 @@ INLINE void find_square(square *square, const texture_map *map, place place, int
     square->down = weight_of(y);
 }
 
-INLINE void plan_trilinear(lookup *lookup, const texture_map *map, const footprint *at)
+INLINE void plan_trilinear(lookup *lookup, const texture_map *map, const texture_spot *at)
 {
     const place place = place_in(map, at);
     const ints level = mip_level(map, at);
@@ -99,7 +99,7 @@ INLINE void plan_trilinear(lookup *lookup, const texture_map *map, const footpri
 }
 
 // In the nearest mip level alone.
-INLINE void plan_bilinear(lookup *lookup, const texture_map *map, const footprint *at)
+INLINE void plan_bilinear(lookup *lookup, const texture_map *map, const texture_spot *at)
 {
     lookup->texels = map->texture->texels;
     lookup->has_coarser = false;

@@ -21,7 +21,7 @@ typedef struct stamp {
     triple normal; // Of any length.
     floats side;   // Negative where the normal points out of the side that is not seen.
     bool is_textured;
-    footprint footprint;
+    texture_spot texture_spot;
     triple tangent;    // Along increasing u.
     floats handedness; // -1 where the texture is mirrored.
     floats outline;    // How much of the pixel an edge covers.

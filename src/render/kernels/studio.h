@@ -49,7 +49,7 @@ INLINE void set_finish(finish *finish, mask lanes, const material *material)
     const bool is_shiny = material->specular[0] + material->specular[1] + material->specular[2] > 0;
     const floats exponent = is_shiny ? clamp(splat(material->shininess), 8, 1000) : splat(24);
     const triple highlight = scale_add(to_linear(splat_triple(material->specular)),
-                                       exponent / (exponent + 200), grey(splat(0.02f)));
+                                       exponent / (exponent + 200), gray(splat(0.02f)));
     finish->highlight = choose_triple(lanes, highlight, finish->highlight);
     finish->glow = choose_triple(lanes, to_linear(splat_triple(material->emission)), finish->glow);
     // Ns is the exponent for Blinn's half angle, and four times Phong's.
@@ -84,7 +84,7 @@ INLINE lit_color light_glass(triple diffuse, triple highlight, const finish *fin
     const floats room = mul_add(reflection.y, splat(0.35f), splat(0.45f)) * fresnel;
     const floats shine = maximum(highlight.x, maximum(highlight.y, highlight.z)) * presence;
     const floats alpha = 1 - (1 - finish->opacity) * (1 - minimum(fresnel + shine, splat(1)));
-    const triple reflected = scale_add(highlight, presence, grey(room));
+    const triple reflected = scale_add(highlight, presence, gray(room));
     const triple sum = scale_add(diffuse, finish->opacity, reflected);
     return (lit_color){to_encoded(scale(sum, 1 / maximum(alpha, splat(1e-6f)))), alpha};
 }
@@ -97,14 +97,14 @@ INLINE triple light_wires(triple base, triple normal, uint32_t background)
     const triple lit = scale(base, mul_add(facing * facing, splat(0.75f), splat(0.25f)));
     const bool is_background_light = background >> 24 > 127 && (background >> 8 & 255) > 127;
     return scale_add(lit, splat(is_background_light ? 0.65f : 0.75f),
-                     grey(splat(is_background_light ? 0 : 0.3f)));
+                     gray(splat(is_background_light ? 0 : 0.3f)));
 }
 
 // `normal` and `to_eye` are unit vectors.
 INLINE lit_color light_studio(triple base, const finish *finish, triple normal, triple to_eye,
                               bool is_translucent)
 {
-    triple light = grey(mul_add(normal.y, splat(0.04f), splat(0.13f)));
+    triple light = gray(mul_add(normal.y, splat(0.04f), splat(0.13f)));
     light = add_lambert(&key_light, normal, light);
     light = add_lambert(&fill_light, normal, light);
     light = add_lambert(&rim_light, normal, light);

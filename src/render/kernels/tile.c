@@ -14,7 +14,7 @@ void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end)
 {
     for (uint32_t i = begin; i < end; i++) {
         const uint32_t number = tile->clusters[i];
-        const bool is_filled = fills_triangles(frame) &&
+        const bool is_filled = is_style_filled(frame) &&
                                cluster_element_kind(&frame->model->clusters[number]) == TRIANGLES;
         if (is_occluded(frame, tile, number))
             continue;

@@ -12,7 +12,7 @@ INLINE triple splat_triple(const float xyz[3])
     return (triple){splat(xyz[0]), splat(xyz[1]), splat(xyz[2])};
 }
 
-INLINE triple grey(floats value)
+INLINE triple gray(floats value)
 {
     return (triple){value, value, value};
 }

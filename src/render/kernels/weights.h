@@ -151,12 +151,12 @@ INLINE void fetch_paints(columns paints[3], const tumble_model *model, const ide
 }
 
 // The derivatives are the quotient rule's, so no neighbouring pixel is needed.
-INLINE footprint footprint_at(const mapping *map, const weights *weights)
+INLINE texture_spot texture_spot_at(const mapping *map, const weights *weights)
 {
     const floats u = weights->of[1] * map->u[0] + weights->of[2] * map->u[1];
     const floats v = weights->of[1] * map->v[0] + weights->of[2] * map->v[1];
     const floats inverse = weights->inverse_total;
-    return (footprint){
+    return (texture_spot){
         .u = map->first_u + u,
         .v = map->first_v + v,
         .u_step_x = (map->u_steps.x - u * map->total_steps.x) * inverse,
