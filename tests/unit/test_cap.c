@@ -66,11 +66,13 @@ static void the_cap_is_where_rays_find_it(void **state)
     tumble_model *model = solids();
     static picture picture;
     uint64_t seed = 3;
+    section section = {0};
     int cap_count = 0, disagreements = 0;
     for (int round = 0; round < 60; round++) {
         const tumble_camera camera = random_camera(model, &seed, round);
         const tumble_look look = random_look(&seed);
         assert_true(draw(model, &camera, &look, (tumble_renderer_options){.threads = 1}, &picture));
+        assert_true(section_find(&section, model, look.section, NULL));
         for (int i = round % 7; i < PIXELS; i += 7) {
             const int column = i % WIDTH, row = i / WIDTH;
             const camera_ray sight =
@@ -78,7 +80,7 @@ static void the_cap_is_where_rays_find_it(void **state)
             const pick_ray ray = {sight.origin, sight.direction,
                                   .reaches_behind = camera_is_orthographic(&camera)};
             pick_hit hit;
-            const bool is_cap = pick(model, &look, &ray, &hit) && hit.is_cap;
+            const bool is_cap = pick_with_section(model, &look, &section, &ray, &hit) && hit.is_cap;
             const bool looks_like_cap = picture.pixels[i] && picture.pixels[i] != 0xffcccccc;
             cap_count += is_cap;
             disagreements += is_cap != looks_like_cap;
@@ -90,6 +92,7 @@ static void the_cap_is_where_rays_find_it(void **state)
     // Only a centre within the subpixel grid's step of a rim can differ.
     assert_true(cap_count > 10000);
     assert_in_range(disagreements, 0, cap_count / 1000);
+    section_free(&section);
     tumble_model_destroy(model);
 }
 
