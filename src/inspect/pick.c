@@ -105,7 +105,9 @@ static bool is_hole(const search *search, const cluster *cluster, uint32_t index
     const uint32_t material = model_surface(model, cluster, index)->material;
     const texture_map *map = &model->catalog.materials[material].color_map;
     const texture *texture = map->texture;
-    if (!texture || !texture->has_holes || !(element & ELEMENT_HAS_TEXCOORDS))
+    if (cluster->kind == CLUSTER_INVISIBLE)
+        return true;
+    if (!model_has_holes(model, cluster, index))
         return false;
     double u = map->offset[0], v = map->offset[1];
     for (uint32_t i = 0; i < 3; i++) {

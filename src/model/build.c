@@ -10,7 +10,7 @@
 // An element's id, a cluster's number and then its own, is a positive 32-bit integer.
 enum { MAX_CLUSTERS = (1 << (31 - CLUSTER_BITS)) - 2, CLUSTERS_PER_JOB = 64 };
 
-_Static_assert((int)CLUSTER_TRANSLUCENT < (int)PARTITION_CLASS_COUNT,
+_Static_assert((int)CLUSTER_INVISIBLE < (int)PARTITION_CLASS_COUNT,
                "a triangle's kind is its class");
 
 typedef struct builder {
@@ -40,9 +40,11 @@ static bool classify_materials(builder *builder)
         builder->model->has_normal_maps |= material->normal_map.texture != NULL;
         const bool has_holes = texture && texture->has_holes;
         builder->model->has_holes |= has_holes;
-        builder->material_kinds[i] = material->opacity < 1 ? CLUSTER_TRANSLUCENT
-                                     : has_holes           ? CLUSTER_CUTOUT
-                                                           : CLUSTER_OPAQUE;
+        builder->model->has_invisible_faces |= material->opacity <= 0;
+        builder->material_kinds[i] = material->opacity <= 0  ? CLUSTER_INVISIBLE
+                                     : material->opacity < 1 ? CLUSTER_TRANSLUCENT
+                                     : has_holes             ? CLUSTER_CUTOUT
+                                                             : CLUSTER_OPAQUE;
     }
     return builder->material_kinds;
 }

@@ -49,6 +49,7 @@ typedef enum cluster_kind {
     CLUSTER_OPAQUE,
     CLUSTER_CUTOUT,
     CLUSTER_TRANSLUCENT,
+    CLUSTER_INVISIBLE, // Of opacity 0: only its wires and corners are ever drawn.
     CLUSTER_LINES,
     CLUSTER_POINTS,
 } cluster_kind;
@@ -90,7 +91,7 @@ struct tumble_model {
     uint32_t *element_surfaces; // NULL with one surface.
     uint32_t cluster_count, vertex_count;
     uint32_t element_counts[ELEMENT_KIND_COUNT];
-    bool has_vertex_colors, has_normal_maps, has_holes;
+    bool has_vertex_colors, has_normal_maps, has_holes, has_invisible_faces;
 
     surface *surfaces;
     uint32_t surface_count;

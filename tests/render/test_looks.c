@@ -211,7 +211,15 @@ static void glass_reflects_more_at_a_glancing_angle(tumble_renderer *renderer)
     const int32_t facing = channel_of(black_square(renderer, glass, 0.9), 3);
     const int32_t glancing = channel_of(black_square(renderer, glass, 12), 3);
     expect(facing > 25 && facing < 50 && glancing > 2 * facing, "%d and %d", facing, glancing);
-    expect(black_square(renderer, (material){.opacity = 0}, 0) == 0, "d 0 is invisible");
+}
+
+static void an_invisible_face_leaves_no_colour_and_no_depth(tumble_renderer *renderer)
+{
+    world *world = square();
+    world->materials[0].opacity = 0;
+    const tumble_image image = draw_facing(renderer, world, (tumble_look){0});
+    expect(image.pixels[MIDDLE] == 0 && image.depth[MIDDLE] == 0, "%08x", image.pixels[MIDDLE]);
+    free(image.pixels);
 }
 
 const test look_tests[] = {
@@ -225,5 +233,6 @@ const test look_tests[] = {
     {NAMED(a_normal_map_tilts_the_normal)},
     {NAMED(materials_shine_and_glow)},
     {NAMED(glass_reflects_more_at_a_glancing_angle)},
+    {NAMED(an_invisible_face_leaves_no_colour_and_no_depth)},
     {0},
 };

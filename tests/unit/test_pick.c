@@ -116,6 +116,20 @@ static void a_ray_passes_through_a_cut_out(void **state)
     tumble_model_destroy(model);
 }
 
+static void an_invisible_face_is_passed_through(void **state)
+{
+    (void)state;
+    shape shape = {0};
+    shape_triangle(&shape, (vector){0, 0, 1}, (vector){4, 0, 1}, (vector){0, 4, 1});
+    shape_next_part(&shape);
+    shape_triangle(&shape, (vector){0, 0, 0}, (vector){4, 0, 0}, (vector){0, 4, 0});
+    scene scene = shape_scene(&shape);
+    scene.catalog.materials[0].opacity = 0;
+    tumble_model *model = scene_model(scene);
+    assert_near(height_hit(model, plain, downward(1, 1, 5)), 0, 1e-9);
+    tumble_model_destroy(model);
+}
+
 static void lines_and_points_are_hit_within_the_radius(void **state)
 {
     (void)state;
@@ -148,6 +162,7 @@ int main(void)
         cmocka_unit_test(a_section_shows_its_cap_and_what_is_beyond),
         cmocka_unit_test(no_ray_slips_through_a_vertex_or_an_edge),
         cmocka_unit_test(a_ray_passes_through_a_cut_out),
+        cmocka_unit_test(an_invisible_face_is_passed_through),
         cmocka_unit_test(lines_and_points_are_hit_within_the_radius),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

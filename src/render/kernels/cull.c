@@ -162,6 +162,14 @@ static void bound_group(const footprints *footprints, uint32_t group)
     footprints->groups.bottom[group] = bottom;
 }
 
+static bool is_never_drawn(const frame *frame, const cluster *cluster)
+{
+    if (cluster->kind == CLUSTER_INVISIBLE && is_style_filled(frame))
+        return true;
+    return cluster->surface != MIXED_SURFACES &&
+           is_hidden(frame, &frame->model->surfaces[cluster->surface]);
+}
+
 void cull_group(const frame *frame, uint32_t group)
 {
     const tumble_model *model = frame->model;
@@ -170,10 +178,9 @@ void cull_group(const frame *frame, uint32_t group)
         cull_clusters(frame, first);
     for (uint32_t i = (uint32_t)range.end; i % GROUP_SIZE; i++)
         drop(&frame->footprints.clusters, i);
-    for (uint32_t i = (uint32_t)range.begin; frame->look.hidden_parts && i < range.end; i++) {
-        const uint32_t surface = model->clusters[i].surface;
-        if (surface != MIXED_SURFACES && is_hidden(frame, &model->surfaces[surface]))
+    const bool may_skip = frame->look.hidden_parts || model->has_invisible_faces;
+    for (uint32_t i = (uint32_t)range.begin; may_skip && i < range.end; i++)
+        if (is_never_drawn(frame, &model->clusters[i]))
             drop(&frame->footprints.clusters, i);
-    }
     bound_group(&frame->footprints, group);
 }

@@ -79,12 +79,11 @@ INLINE lit_color light_glass(triple diffuse, triple highlight, const finish *fin
                              triple reflection, floats facing)
 {
     const floats away = 1 - clamp(facing, 0, 1), squared = away * away;
-    const floats presence = minimum(finish->opacity * 20, splat(1));
-    const floats fresnel = mul_add(squared * squared, splat(0.8f), splat(0.06f)) * presence;
+    const floats fresnel = mul_add(squared * squared, splat(0.8f), splat(0.06f));
     const floats room = mul_add(reflection.y, splat(0.35f), splat(0.45f)) * fresnel;
-    const floats shine = maximum(highlight.x, maximum(highlight.y, highlight.z)) * presence;
+    const floats shine = maximum(highlight.x, maximum(highlight.y, highlight.z));
     const floats alpha = 1 - (1 - finish->opacity) * (1 - minimum(fresnel + shine, splat(1)));
-    const triple reflected = scale_add(highlight, presence, gray(room));
+    const triple reflected = {highlight.x + room, highlight.y + room, highlight.z + room};
     const triple sum = scale_add(diffuse, finish->opacity, reflected);
     return (lit_color){to_encoded(scale(sum, 1 / maximum(alpha, splat(1e-6f)))), alpha};
 }
