@@ -3,6 +3,7 @@
 
 #include "viewer/tool.h"
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that the table reads best.
 typedef struct action {
     uint32_t key; // 0 in a row that is only for the help screen.
     void (*run)(viewer *viewer, int argument);
