@@ -152,8 +152,9 @@ static bool take_run(font *font, const char **text, run *run)
     run->text[taken] = '\0';
     *text += taken;
     run->face = open_face(font, candidate);
-    if (!run->face || TTF_SizeUTF8(run->face, run->text, &run->width, NULL) != 0)
-        run->width = 0;
+    run->width = 0;
+    if (run->face)
+        TTF_SizeUTF8(run->face, run->text, &run->width, NULL);
     return taken > 0;
 }
 
