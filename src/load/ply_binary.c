@@ -70,14 +70,48 @@ static uint32_t cut_slices(ply_binary *binary)
     return slice_count;
 }
 
+// Nearly every file's faces are a byte and that many 32-bit indices, and nothing else.
+static bool has_plain_faces(const ply_element *element)
+{
+    const ply_property *list = element->properties.items;
+    return element->role == PLY_FACE && element->properties.count == 1 &&
+           list->field == PLY_CORNERS && list->length_type == PLY_UINT8 &&
+           (list->type == PLY_INT32 || list->type == PLY_UINT32);
+}
+
+// A short path for such a face, if it is a sound triangle.
+static bool take_plain_triangle(const ply_file *file, ply_batch *batch, ply_cursor *cursor)
+{
+    if (*cursor->at != 3)
+        return false;
+    const uint32_t limit = file->reader->scene->mesh.position_count;
+    uint32_t corners[3];
+    memcpy(corners, cursor->at + 1, sizeof corners);
+    if (corners[0] >= limit || corners[1] >= limit || corners[2] >= limit)
+        return false;
+    void *triangle = column_push(&batch->columns[PLY_TRIANGLE_CORNERS], sizeof corners);
+    uint8_t *diagonals = column_push(&batch->columns[PLY_TRIANGLE_DIAGONALS], 1);
+    if (triangle && diagonals) {
+        memcpy(triangle, cursor->at + 1, sizeof corners);
+        *diagonals = 0;
+    } else {
+        batch->has_failed = true;
+    }
+    cursor->at += 1 + sizeof corners;
+    return true;
+}
+
 static void decode_slice(void *context, uint32_t slot, uint32_t worker)
 {
     (void)worker;
     const ply_binary *binary = context;
     slice slice = binary->slices[slot];
+    ply_batch *batch = &binary->file->batches[slot];
+    const bool is_plain = has_plain_faces(binary->element) && !slice.bytes.is_swapped;
     for (uint32_t i = 0; i < slice.count; i++)
-        ply_decode_record(binary->file, &binary->file->batches[slot], binary->element,
-                          slice.first + i, 0, &slice.bytes);
+        if (!is_plain || !take_plain_triangle(binary->file, batch, &slice.bytes))
+            ply_decode_record(binary->file, batch, binary->element, slice.first + i, 0,
+                              &slice.bytes);
 }
 
 static bool decode_slices(ply_binary *binary, uint32_t count)
