@@ -16,34 +16,69 @@ enum {
     FACET_SIZE = 50,
     CORNERS_OFFSET = 12,
     SAMPLE_SIZE = 1024,
-    JOB_FACETS = 1024,
-    ROUND_JOBS = 256, // Between reports of progress.
+    JOB_FACETS = 2048,
+    RECENT_BITS = 13,
+    ROUND_JOBS = 64, // Between reports of progress.
 };
+
+// A vertex comes about six times, and mostly close together. Each job drops the repeats that it
+// notices while they are in cache, which leaves far fewer for the weld of the whole file.
+typedef struct batch {
+    float corners[3 * JOB_FACETS][3];
+    uint32_t count;
+} batch;
 
 typedef struct facets {
     const source *source;
-    float (*corners)[3];
     uint32_t count, first_job;
+    batch *batches;      // One for each job of a round.
+    float (*corners)[3]; // All the batches' corners.
+    uint32_t corner_count;
+    uint32_t *job_starts; // Where each job's batch is in `corners`.
+    uint32_t *indices;    // Three a facet: into its batch, and in the end into the positions.
+    const uint32_t *welded;
     atomic_bool has_failed;
 } facets;
+
+static uint32_t add_corner(batch *batch, uint16_t recent[1 << RECENT_BITS], const char *bytes)
+{
+    uint32_t bits[3];
+    memcpy(bits, bytes, sizeof bits);
+    for (int axis = 0; axis < 3; axis++)
+        bits[axis] = SDL_SwapLE32(bits[axis]);
+    const uint32_t hash = bits[0] * 0x9e3779b1u + bits[1] * 0x85ebca6bu + bits[2] * 0xc2b2ae35u;
+    uint16_t *slot = &recent[hash >> (32 - RECENT_BITS)];
+    // Stored first and counted only if it is new, which takes no branch.
+    memcpy(batch->corners[batch->count], bits, sizeof bits);
+    uint32_t seen[3];
+    memcpy(seen, batch->corners[*slot], sizeof seen);
+    const bool is_new =
+        ((seen[0] ^ bits[0]) | (seen[1] ^ bits[1]) | (seen[2] ^ bits[2]) | !batch->count) != 0;
+    *slot = (uint16_t)(is_new ? batch->count : *slot);
+    batch->count += is_new;
+    return *slot;
+}
 
 static void read_facets(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     facets *facets = context;
-    const size_t first = (size_t)(facets->first_job + job) * JOB_FACETS;
-    const size_t count = SDL_min(facets->count - first, JOB_FACETS);
+    const job_range range = job_range_of(facets->first_job + job, JOB_FACETS, facets->count);
+    const size_t count = range.end - range.begin;
     char bytes[JOB_FACETS][FACET_SIZE];
-    if (!source_read(facets->source, HEADER_SIZE + (uint64_t)first * FACET_SIZE, bytes,
+    if (!source_read(facets->source, HEADER_SIZE + (uint64_t)range.begin * FACET_SIZE, bytes,
                      count * FACET_SIZE)) {
         facets->has_failed = true;
         return;
     }
-    float(*corners)[3] = facets->corners + 3 * first;
+    batch *batch = &facets->batches[job];
+    batch->count = 0;
+    uint16_t recent[1 << RECENT_BITS] = {0};
+    uint32_t *restrict indices = facets->indices + 3 * range.begin;
     for (size_t i = 0; i < count; i++)
-        memcpy(corners + 3 * i, bytes[i] + CORNERS_OFFSET, 3 * sizeof *corners);
-    for (size_t i = 0; SDL_BYTEORDER == SDL_BIG_ENDIAN && i < 9 * count; i++)
-        corners[i / 3][i % 3] = SDL_SwapFloatLE(corners[i / 3][i % 3]);
+        for (size_t corner = 0; corner < 3; corner++)
+            indices[3 * i + corner] =
+                add_corner(batch, recent, bytes[i] + CORNERS_OFFSET + corner * sizeof(float[3]));
 }
 
 static bool read_corners(reader *reader, facets *facets)
@@ -52,31 +87,67 @@ static bool read_corners(reader *reader, facets *facets)
     while (facets->first_job < job_count) {
         const uint32_t count = SDL_min(job_count - facets->first_job, ROUND_JOBS);
         pool_run(reader->pool, count, read_facets, facets);
-        facets->first_job += count;
         if (facets->has_failed)
             return source_fail(facets->source, reader->error);
+        for (const batch *batch = facets->batches; batch < facets->batches + count; batch++) {
+            facets->job_starts[facets->first_job++] = facets->corner_count;
+            memcpy(facets->corners + facets->corner_count, batch->corners,
+                   batch->count * sizeof *batch->corners);
+            facets->corner_count += batch->count;
+        }
         if (!reader_progress(reader, (double)facets->first_job / job_count))
             return false;
     }
     return true;
 }
 
-static bool weld_corners(reader *reader, const facets *facets)
+static void renumber_facets(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const facets *facets = context;
+    const uint32_t *welded = facets->welded + facets->job_starts[job];
+    const job_range range = job_range_of(job, JOB_FACETS, facets->count);
+    for (size_t i = 3 * range.begin; i < 3 * range.end; i++)
+        facets->indices[i] = welded[facets->indices[i]];
+}
+
+static bool weld_corners(reader *reader, facets *facets)
 {
     mesh *mesh = &reader->scene->mesh;
-    const uint32_t corner_count = 3 * facets->count;
-    uint32_t *indices = weld_floats(facets->corners[0], 3, corner_count, reader->pool);
-    if (!indices)
+    uint32_t *welded = weld_floats(facets->corners[0], 3, facets->corner_count, reader->pool);
+    if (!welded)
         return reader_out_of_memory(reader);
-    mesh->elements[TRIANGLES] = (mesh_elements){.count = facets->count, .positions = indices};
-    mesh->position_count = weld_renumber(indices, corner_count);
+    mesh->position_count = weld_renumber(welded, facets->corner_count);
     mesh->positions = memory_allocate(mesh->position_count, sizeof *mesh->positions);
-    if (!mesh->positions)
-        return reader_out_of_memory(reader);
-    for (uint32_t corner = 0; corner < corner_count; corner++)
+    for (uint32_t corner = 0; mesh->positions && corner < facets->corner_count; corner++)
         for (int axis = 0; axis < 3; axis++)
-            mesh->positions[indices[corner]][axis] = facets->corners[corner][axis];
-    return true;
+            mesh->positions[welded[corner]][axis] = facets->corners[corner][axis];
+    facets->welded = welded;
+    pool_run(reader->pool, job_count_for(facets->count, JOB_FACETS), renumber_facets, facets);
+    free(welded);
+    return mesh->positions || reader_out_of_memory(reader);
+}
+
+static bool read_triangles(reader *reader, uint32_t count)
+{
+    const uint32_t job_count = job_count_for(count, JOB_FACETS);
+    facets facets = {
+        .source = &reader->source,
+        .count = count,
+        .batches = memory_allocate(SDL_min(job_count, ROUND_JOBS), sizeof(batch)),
+        .corners = memory_allocate(count, 3 * sizeof *facets.corners),
+        .job_starts = memory_allocate(job_count, sizeof(uint32_t)),
+        .indices = memory_allocate(count, 3 * sizeof(uint32_t)),
+    };
+    reader->scene->mesh.elements[TRIANGLES] =
+        (mesh_elements){.count = count, .positions = facets.indices};
+    const bool is_read = facets.batches && facets.corners && facets.job_starts && facets.indices
+                             ? read_corners(reader, &facets) && weld_corners(reader, &facets)
+                             : reader_out_of_memory(reader);
+    free(facets.batches);
+    free(facets.corners);
+    free(facets.job_starts);
+    return is_read;
 }
 
 static bool read_binary(reader *reader, uint32_t claimed)
@@ -93,18 +164,8 @@ static bool read_binary(reader *reader, uint32_t claimed)
                     "the header claims %" PRIu32 " triangles, but the file has room for %" PRIu64
                     "; read %" PRIu64,
                     claimed, held, count);
-    if (!reader_check_count(reader, count, "triangles"))
-        return false;
-    facets facets = {
-        .source = &reader->source,
-        .corners = memory_allocate(3 * count, sizeof *facets.corners),
-        .count = (uint32_t)count,
-    };
-    if (!facets.corners)
-        return reader_out_of_memory(reader);
-    const bool is_read = read_corners(reader, &facets) && weld_corners(reader, &facets);
-    free(facets.corners);
-    return is_read;
+    return reader_check_count(reader, count, "triangles") &&
+           read_triangles(reader, (uint32_t)count);
 }
 
 // Many binary headers start with "solid" too, so that tells nothing. Binary data soon has a zero
