@@ -12,7 +12,6 @@
 #include "window/window.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <signal.h>
 #include <string.h>
 
@@ -45,7 +44,7 @@ static void warn_of_idle_globs(const char *flag, const text_list *globs, const t
     for (size_t i = 0; i < globs->count; i++) {
         size_t part = 0;
         while (part < part_count &&
-               fnmatch(globs->items[i], tumble_model_part(model, part).name, 0))
+               !settings_glob_matches(globs->items[i], tumble_model_part(model, part).name))
             part++;
         if (part == part_count)
             message_print("tumble: %s '%s' matches no part; --info lists them", flag,

@@ -15,6 +15,7 @@ typedef struct loader {
     mtl_library library;
     mtl_names loose_names; // In place of a line, each has the first definition of that name.
     column requests;
+    string_list images; // The path of every one that the libraries name.
     bool wants_namesake;
     bool lacks_library; // Which explains any undefined material.
 } loader;
@@ -37,6 +38,17 @@ void mtl_names_free(mtl_names *names)
     free(names->lines.items);
 }
 
+static bool find_images(loader *loader, size_t first, const char *library_path)
+{
+    const string_list *names = &loader->library.map_names.names;
+    char path[PATH_SIZE];
+    for (size_t i = first; i < names->count; i++)
+        if (finder_find(&loader->finder, names->items[i], library_path, path) &&
+            !string_list_add(&loader->images, path, strlen(path)))
+            return false;
+    return true;
+}
+
 static bool read_library(loader *loader, const char *path, uint64_t line)
 {
     reader *reader = loader->reader;
@@ -54,10 +66,11 @@ static bool read_library(loader *loader, const char *path, uint64_t line)
         loader->lacks_library = true;
         return error.status != TUMBLE_ERROR_MEMORY;
     }
+    const size_t known_images = loader->library.map_names.names.count;
     const bool is_parsed =
         mtl_parse(&loader->library, reader, loader->paths.names.items[number], text, text + size);
     free(text);
-    return is_parsed;
+    return is_parsed && find_images(loader, known_images, path);
 }
 
 static bool find_library(loader *loader, span name, char path[PATH_SIZE])
@@ -236,6 +249,21 @@ static bool add_material(loader *loader, const char *name, uint64_t line)
            reader_add_material(loader->reader, name, strlen(name), material);
 }
 
+// An image that is not drawn still belongs to the model, and no output may replace it.
+static bool list_undrawn_images(loader *loader)
+{
+    const string_list *sources = &loader->reader->scene->catalog.source_paths;
+    name_table listed = {0};
+    bool has_memory = true;
+    for (size_t i = 0; has_memory && i < sources->count; i++)
+        has_memory = name_table_add(&listed, sources->items[i]) != NO_NAME;
+    for (size_t i = 0; has_memory && i < loader->images.count; i++)
+        if (name_table_find(&listed, loader->images.items[i]) == NO_NAME)
+            has_memory = reader_add_source_path(loader->reader, loader->images.items[i]);
+    name_table_free(&listed);
+    return has_memory || reader_out_of_memory(loader->reader);
+}
+
 bool mtl_load(reader *reader, const mtl_names *libraries, const mtl_names *materials)
 {
     loader loader = {.reader = reader, .finder.reader = reader};
@@ -243,13 +271,15 @@ bool mtl_load(reader *reader, const mtl_names *libraries, const mtl_names *mater
     const uint64_t *lines = materials->lines.items;
     for (size_t i = 0; has_memory && i < materials->lines.count; i++)
         has_memory = add_material(&loader, materials->table.names.items[i], lines[i]);
-    const bool is_loaded = has_memory
-                               ? textures_load(reader, loader.requests.items, loader.requests.count)
-                               : reader_out_of_memory(reader);
+    const bool is_loaded =
+        has_memory ? textures_load(reader, loader.requests.items, loader.requests.count) &&
+                         list_undrawn_images(&loader)
+                   : reader_out_of_memory(reader);
     finder_free(&loader.finder);
     name_table_free(&loader.paths);
     mtl_library_free(&loader.library);
     mtl_names_free(&loader.loose_names);
     free(loader.requests.items);
+    string_list_free(&loader.images);
     return is_loaded;
 }

@@ -153,7 +153,8 @@ static bool parse_map(const parser *parser, span keyword, mtl_map_kind kind)
     if (number == NO_NAME)
         return false;
     map.name = parser->library->map_names.names.items[number];
-    parser->definition->maps[kind] = map;
+    if (kind != MTL_UNDRAWN)
+        parser->definition->maps[kind] = map;
     return true;
 }
 
@@ -201,6 +202,12 @@ static bool parse_property(parser *parser, span keyword)
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         if (span_is(keyword, maps[i].keyword))
             return parse_map(parser, keyword, maps[i].kind);
+    const bool is_map = (keyword.end - keyword.start > 4 &&
+                         span_is((span){keyword.start, keyword.start + 4}, "map_")) ||
+                        span_is(keyword, "disp") || span_is(keyword, "decal") ||
+                        span_is(keyword, "refl");
+    if (is_map && !parse_map(parser, keyword, MTL_UNDRAWN))
+        return false;
 
     material *material = &parser->definition->material;
     double value;

@@ -5,7 +5,14 @@
 #include "load/name_table.h"
 #include "load/reader.h"
 
-typedef enum mtl_map_kind { MTL_COLOR, MTL_MASK, MTL_NORMAL, MTL_BUMP, MTL_MAP_COUNT } mtl_map_kind;
+typedef enum mtl_map_kind {
+    MTL_COLOR,
+    MTL_MASK,
+    MTL_NORMAL,
+    MTL_BUMP,
+    MTL_MAP_COUNT,
+    MTL_UNDRAWN, // Any other map. Only its name is kept.
+} mtl_map_kind;
 
 typedef struct mtl_map {
     const char *name; // NULL is none.
@@ -23,8 +30,8 @@ typedef struct mtl_definition {
 // The materials of any number of files. Zero is empty.
 typedef struct mtl_library {
     name_table names;
-    column definitions; // One for each name.
-    name_table map_names;
+    column definitions;   // One for each name.
+    name_table map_names; // Of every image, drawn or not.
 } mtl_library;
 
 // Adds the materials whose names are new. The text ends with a line end and CHUNK_PADDING, and is

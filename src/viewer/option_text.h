@@ -13,7 +13,7 @@ size_t option_read_numbers(const char *text, char end, double *numbers, size_t l
 // Reads a whole number from 1 to `limit`, and gives its end or NULL.
 const char *option_read_count(const char *text, uint32_t limit, uint32_t *count);
 
-// Finds `text` among the option's choices.
+// Finds `text` among the option's choices, in any letter case.
 bool option_read_choice(const option *option, const char *text, unsigned *index);
 
 // With commas between them, and every digit.

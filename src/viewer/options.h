@@ -24,10 +24,12 @@ typedef struct option_type {
 } option_type;
 
 struct option {
-    const char *name;                // Without its dashes.
-    const char *value;               // What --help calls it; NULL when it takes none.
-    const option_type *type;         // NULL when it only chooses the job.
-    size_t field_offset, field_size; // In `settings`.
+    const char *name;        // Without its dashes.
+    const char *value;       // What --help calls it; NULL when it takes none.
+    const option_type *type; // NULL when it only chooses the job.
+    // In `settings`: its value, or else what shows that it was given. `C` leaves the option out
+    // while this is at its default.
+    size_t field_offset, field_size;
     const char *help;
 
     const char *heading;        // When it is the first of a group.

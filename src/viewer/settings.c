@@ -135,10 +135,15 @@ tumble_load_options settings_load_options(const settings *settings, double matri
                                  .transform = is_identity ? NULL : matrix};
 }
 
+bool settings_glob_matches(const char *glob, const char *name)
+{
+    return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
+}
+
 static bool matches_any(const text_list *globs, const char *name)
 {
     for (size_t i = 0; i < globs->count; i++)
-        if (fnmatch(globs->items[i], name, 0) == 0)
+        if (settings_glob_matches(globs->items[i], name))
             return true;
     return false;
 }

@@ -143,6 +143,8 @@ class Info(TumbleTest):
     def test_a_glob_that_matches_nothing_is_pointed_out(self):
         self.assertIn("'cub'", self.tumble(CUBE, "--info", "--only", "cub").stderr)
         self.assertEqual(self.tumble(CUBE, "--info", "--only", "cub*").stderr, "")
+        self.write("a.obj", CUBE.read_text().replace("o cube", "o wheel[1]"))
+        self.assertEqual(self.tumble("a.obj", "--info", "--only", "wheel[1]").stderr, "")
 
 
 class Camera(TumbleTest):
@@ -168,6 +170,7 @@ class Camera(TumbleTest):
             "": [level * np.sin(azimuth), np.sin(elevation), level * np.cos(azimuth)],
             "--azimuth 90 --elevation 0": [1, 0, 0],
             "--up z --view front": [0, -1, 0],
+            "--up +Z --view top": [0, 0, 1],
             "--view left": [-1, 0, 0],
             "--view top --view back": [0, 0, -1],
             "--view top --eye 0,0,3": [0, 0, 1],

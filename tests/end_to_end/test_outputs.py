@@ -87,6 +87,10 @@ class Saving(TumbleTest):
         (self.folder / "soft.png").symlink_to("die.mtl")
         os.link(self.folder / "die.obj", self.folder / "hard.png")
         shutil.copy(CUBE, self.folder)
+        undrawn = "map_Ks -s 2 shine.png\nnewmtl spare\nmap_Kd spare.png\n"
+        self.write("die.mtl", (self.folder / "die.mtl").read_text() + undrawn)
+        self.write("shine.png", "precious")
+        self.write("spare.png", "precious")
         before = {path: path.read_bytes() for path in self.folder.iterdir()}
         for name in self.names():
             for flag in ["--output", "--depth"]:
