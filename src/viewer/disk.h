@@ -1,4 +1,4 @@
-// What the viewer asks of the file system. Its POSIX calls are all here.
+// What the viewer asks of the file system.
 #pragma once
 
 #include "base/string_list.h"

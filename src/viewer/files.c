@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "load/name_table.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -111,19 +112,22 @@ void files_step(viewer *viewer, int step)
 }
 
 // Parts go by name, since an edit may have added some or changed their order.
-static void keep_hidden_parts(const stage *old, stage *new)
+// A new one is as --hide and --only say, and so is any whose name there is no memory to keep.
+static void keep_hidden_parts(const stage *before, stage *after)
 {
-    const size_t old_count = tumble_model_part_count(old->model);
-    for (size_t part = 0; part < tumble_model_part_count(new->model); part++) {
-        const char *name = tumble_model_part(new->model, part).name;
-        for (size_t i = 0; i < old_count; i++) {
-            const size_t old_part = (part + i) % old_count;
-            if (strcmp(tumble_model_part(old->model, old_part).name, name) == 0) {
-                new->hidden_parts[part] = old->hidden_parts[old_part];
-                break;
-            }
-        }
+    name_table hidden = {0}, shown = {0};
+    for (size_t part = 0; part < tumble_model_part_count(before->model); part++)
+        name_table_add(before->hidden_parts[part] ? &hidden : &shown,
+                       tumble_model_part(before->model, part).name);
+    for (size_t part = 0; part < tumble_model_part_count(after->model); part++) {
+        const char *name = tumble_model_part(after->model, part).name;
+        if (name_table_find(&hidden, name) != NO_NAME)
+            after->hidden_parts[part] = true;
+        else if (name_table_find(&shown, name) != NO_NAME)
+            after->hidden_parts[part] = false;
     }
+    name_table_free(&hidden);
+    name_table_free(&shown);
 }
 
 // Places and names mean nothing in another model. The look and the direction of view carry over.

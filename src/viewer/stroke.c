@@ -8,9 +8,9 @@ static const double SURFACE_ALLOWANCE = 6;
 static const double CLIP_MARGIN = 32;
 static const double LOOK_AHEAD = 12;
 
-double stroke_slant(const pane *pane, double depth)
+static double stroke_slant(const pane *pane, double depth)
 {
-    return pane->camera.orthographic_height > 0 ? depth : 1 / depth;
+    return camera_is_orthographic(&pane->camera) ? depth : 1 / depth;
 }
 
 // Narrows `span`, a part of a line, to where a quantity that is `from` and `to` at its ends is
@@ -120,7 +120,7 @@ static brush brush_for(const overlay *overlay, const segment *segment)
         .tests_depth = overlay->frame.depth && overlay->pane && segment->stroke.hidden_opacity < 1,
     };
     if (brush.tests_depth) {
-        brush.is_perspective = overlay->pane->camera.orthographic_height == 0;
+        brush.is_perspective = !camera_is_orthographic(&overlay->pane->camera);
         brush.allowance = segment->depth_allowance * pane_pixel_size(overlay->pane, 1);
     }
     return brush;

@@ -20,8 +20,6 @@ typedef struct segment {
     double depth_allowance;
 } segment;
 
-double stroke_slant(const pane *pane, double depth);
-
 // Gives the segment the ends of what the pane can see of a line of the scene. False is nothing.
 bool stroke_place(const pane *pane, vector from, vector to, segment *segment);
 

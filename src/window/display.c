@@ -28,7 +28,7 @@ static double x11_scale(void)
     void *(*open_display)(const char *) = SDL_LoadFunction(xlib, "XOpenDisplay");
     char *(*resources_of)(void *) = SDL_LoadFunction(xlib, "XResourceManagerString");
     int (*close_display)(void *) = SDL_LoadFunction(xlib, "XCloseDisplay");
-    void *connection = open_display(NULL);
+    void *connection = open_display && resources_of && close_display ? open_display(NULL) : NULL;
     const char *resources = connection ? resources_of(connection) : NULL;
     const char *entry = resources ? strstr(resources, "Xft.dpi:") : NULL;
     const double ordinary_density = 96;
