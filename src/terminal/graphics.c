@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "render/image.h"
+#include "terminal/backdrop.h"
 #include "write/png.h"
 
 // Bytes that make the 4096 characters of base64 which kitty takes at once.
@@ -17,8 +18,7 @@ static void mend_base64(char *text)
         *text = '8';
 }
 
-static void write_canvas(FILE *stream, const tumble_image *image, ChafaPixelMode mode, int columns,
-                         int rows)
+static GString *encode(const tumble_image *image, ChafaPixelMode mode, int columns, int rows)
 {
     ChafaCanvasConfig *config = chafa_canvas_config_new();
     chafa_canvas_config_set_pixel_mode(config, mode);
@@ -33,24 +33,39 @@ static void write_canvas(FILE *stream, const tumble_image *image, ChafaPixelMode
     chafa_canvas_draw_all_pixels(canvas, layout, (const guint8 *)image->pixels, (int)image->width,
                                  (int)image->height, (int)(stride * sizeof *image->pixels));
     GString *bytes = chafa_canvas_print(canvas, NULL);
-    if (mode == CHAFA_PIXEL_MODE_KITTY)
-        mend_base64(bytes->str);
-    fwrite(bytes->str, 1, bytes->len, stream);
 
-    g_string_free(bytes, TRUE);
     chafa_canvas_unref(canvas);
     chafa_canvas_config_unref(config);
+    return bytes;
 }
 
 void graphics_write_sixel(FILE *stream, const tumble_image *image)
 {
+    const uint32_t backdrop = backdrop_find(image);
+    const bool has_backdrop = backdrop >> 24 == 0xff;
+    tumble_image rest = *image;
+    if (has_backdrop) {
+        rest.stride = image->width;
+        rest.pixels = g_new(uint32_t, rest.stride * rest.height);
+        backdrop_remove(image, backdrop, rest.pixels);
+    }
     // Sixel knows nothing of cells, and one large one keeps libchafa from resampling.
-    write_canvas(stream, image, CHAFA_PIXEL_MODE_SIXELS, 1, 1);
+    GString *sixel = encode(&rest, CHAFA_PIXEL_MODE_SIXELS, 1, 1);
+    if (has_backdrop) {
+        backdrop_write_with_sixel(stream, image, backdrop, sixel->str);
+        g_free(rest.pixels);
+    } else {
+        fputs(sixel->str, stream);
+    }
+    g_string_free(sixel, TRUE);
 }
 
 void graphics_write_kitty(FILE *stream, const tumble_image *image, int columns, int rows)
 {
-    write_canvas(stream, image, CHAFA_PIXEL_MODE_KITTY, columns, rows);
+    GString *kitty = encode(image, CHAFA_PIXEL_MODE_KITTY, columns, rows);
+    mend_base64(kitty->str);
+    fputs(kitty->str, stream);
+    g_string_free(kitty, TRUE);
 }
 
 static void write_kitty_chunks(FILE *stream, const char *bytes, size_t count)

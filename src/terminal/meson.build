@@ -11,6 +11,7 @@ if has_terminal
   program_sources += files(
     'abilities.c',
     'ascii.c',
+    'backdrop.c',
     'blocks.c',
     'canvas.c',
     'cells.c',

@@ -129,6 +129,19 @@ class PrintTest(TumbleTest):
         self.assertLess(error.mean(), 3)
         self.assertLess(np.percentile(error, 99.9), 24)
 
+    def test_sixel_has_every_pixel_of_a_picture_with_few_colors(self):
+        scene = (CUBE, "--shading", "normals", "--aa", "off")
+        pixels = decode_sixel(self.printed(*scene, "--print=sixel", "--size", "40x12"))
+        error = abs(pixels - self.picture(*scene, "--size", "400x240")[..., :3])
+        self.assertLessEqual(error.max(), 3)  # One percent.
+
+    def test_sixel_paints_a_flat_background_and_leaves_a_transparent_one(self):
+        size = ("--print=sixel", "--size", "40x12")
+        is_background = self.picture(DIE, "--background", "none", "--size", "400x240")[..., 3] == 0
+        for background, color in ("3366cc", (0x33, 0x66, 0xCC)), ("none", (-1, -1, -1)):
+            pixels = decode_sixel(self.printed(DIE, "--background", background, *size))
+            self.assertTrue((pixels[is_background] == color).all(), background)
+
     def test_kitty_is_the_picture(self):
         pixels, keys = decode_kitty(self.printed(DIE, "--print=kitty", "--size", "40x12"))
         self.assertEqual((keys["c"], keys["r"]), ("40", "12"))
