@@ -114,6 +114,30 @@ static report in_sequence(decoder *decoder, int code)
     return read_sequence(decoder->body, code);
 }
 
+static bool may_be_answer(const decoder *decoder)
+{
+    static const char *const starts[] = {"]11;", "_Gi", "P0$", "P1$"};
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+        if (starts_with(starts[i], decoder->body) || starts_with(decoder->body, starts[i]))
+            return true;
+    return false;
+}
+
+static report in_string(decoder *decoder, int code)
+{
+    if (code == BELL) {
+        decoder->state = DECODER_GROUND;
+        return read_string(decoder->body);
+    }
+    keep(decoder, code);
+    // Alt with ], _ or P starts a string that never ends. The pause after it gives it away.
+    if (decoder->has_paused && !may_be_answer(decoder)) {
+        decoder->state = DECODER_GROUND;
+        return key(code);
+    }
+    return (report){0};
+}
+
 report decoder_feed(decoder *decoder, int code)
 {
     // An escape ends whatever it interrupts, so no broken sequence can swallow the next one.
@@ -132,12 +156,7 @@ report decoder_feed(decoder *decoder, int code)
     case DECODER_SEQUENCE:
         return in_sequence(decoder, code);
     case DECODER_STRING:
-        if (code == BELL) {
-            decoder->state = DECODER_GROUND;
-            return read_string(decoder->body);
-        }
-        keep(decoder, code);
-        break;
+        return in_string(decoder, code);
     case DECODER_OLD_MOUSE:
         keep(decoder, code);
         if (decoder->length == 4) {
@@ -151,6 +170,7 @@ report decoder_feed(decoder *decoder, int code)
 
 report decoder_pause(decoder *decoder)
 {
+    decoder->has_paused = true;
     if (decoder->state != DECODER_ESCAPE)
         return (report){0};
     decoder->state = DECODER_GROUND;

@@ -39,6 +39,7 @@ typedef struct decoder {
     } state;
     char body[128];
     size_t length;
+    bool has_paused; // Since the last escape.
 } decoder;
 
 report decoder_feed(decoder *decoder, int code);

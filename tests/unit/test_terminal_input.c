@@ -66,6 +66,19 @@ static void unknown_sequences_press_no_keys(void **state)
     assert_keys("a\033[1;5Qb\033OQc\033]11;rgb:q\007d\033P>q\033\\e\033[?1;0;256Sf|", "abcdef");
 }
 
+static void alt_with_a_string_introducer_swallows_no_keys(void **state)
+{
+    (void)state;
+    assert_keys("\033]|q|w", "qw");
+    assert_keys("\033_|q|w", "qw");
+    assert_keys("\033P|q|w", "qw");
+    assert_keys("\033]g|q", "q");
+
+    const reports answer = decode("\033]|1|1;rgb:|f/8|0/0\007");
+    assert_int_equal(answer.count, 1);
+    assert_int_equal(answer.items[0].numbers[0], 0xff8000);
+}
+
 static void a_capital_is_its_key_with_shift(void **state)
 {
     (void)state;
@@ -164,6 +177,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(escape_is_a_key_only_when_nothing_follows),
         cmocka_unit_test(unknown_sequences_press_no_keys),
+        cmocka_unit_test(alt_with_a_string_introducer_swallows_no_keys),
         cmocka_unit_test(a_capital_is_its_key_with_shift),
         cmocka_unit_test(mouse_reports_give_the_middle_of_their_cell),
         cmocka_unit_test(an_old_mouse_report_at_column_81_does_not_quit),
