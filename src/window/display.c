@@ -82,11 +82,12 @@ bool display_open(display *display, const char *title, uint32_t width, uint32_t 
 
 void display_close(display *display)
 {
-    if (display->renderer)
-        SDL_DestroyRenderer(display->renderer);
+    // A window is only hidden, and goes with the process. SDL wakes its event loop through a second
+    // X connection, and Xlib exits with an error if that message finds the window destroyed.
     if (display->window)
-        SDL_DestroyWindow(display->window);
-    SDL_QuitSubSystem(SDL_INIT_VIDEO);
+        SDL_HideWindow(display->window);
+    else
+        SDL_QuitSubSystem(SDL_INIT_VIDEO);
     *display = (struct display){0};
 }
 

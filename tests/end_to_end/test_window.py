@@ -41,8 +41,7 @@ class WindowTest(TumbleTest):
         wait_for(matches, f"the window to show {arguments}")
 
     def assert_quits(self, window):
-        self.assertEqual(window.process.wait(TIMEOUT), 0)
-        self.assertEqual(window.process.stderr.read(), "")
+        self.assertEqual((window.process.wait(TIMEOUT), window.process.stderr.read()), (0, ""))
 
     def test_it_shows_the_refined_picture_and_then_sleeps(self):
         window = self.open(DIE)
