@@ -43,22 +43,59 @@ bool image_decode(image *image, const void *bytes, size_t size, tumble_error *er
     return false;
 }
 
-bool image_mask(image *masked, const image *color, const image *mask)
+// The texels that a layer needs along an axis. Repeats enlarge an image only so far.
+static uint32_t layer_size(const image_layer *layer, int axis)
 {
-    const uint32_t width = color->width > mask->width ? color->width : mask->width;
-    const uint32_t height = color->height > mask->height ? color->height : mask->height;
-    if (!image_allocate(masked, width, height, NULL))
+    enum { MAX_ENLARGED_SIZE = 4096 };
+    const double own = axis ? layer->image->height : layer->image->width;
+    const double repeated = ceil(own * fabsf(layer->placement.scale[axis]));
+    return (uint32_t)fmax(1, fmin(repeated, fmax(own, MAX_ENLARGED_SIZE)));
+}
+
+// The layer's column or row under number `index` of `count`. Rows run down, and v up.
+static size_t layer_texel(const image_layer *layer, int axis, uint32_t index, uint32_t count)
+{
+    const texture_map *placement = &layer->placement;
+    const double size = axis ? layer->image->height : layer->image->width;
+    const double center = (index + 0.5) / count;
+    double at = (axis ? 1 - center : center) * placement->scale[axis] + placement->offset[axis];
+    if (!placement->is_clamped)
+        at -= floor(at);
+    return (size_t)fmin(fmax((axis ? 1 - at : at) * size, 0), size - 1);
+}
+
+static uint32_t mask_pixel(uint32_t color, uint32_t cover, bool has_alpha)
+{
+    const uint32_t grey = ((cover >> 16 & 0xff) + (cover >> 8 & 0xff) + (cover & 0xff)) / 3;
+    return (has_alpha ? cover >> 24 : grey) << 24 | (color & 0xffffff);
+}
+
+bool image_mask(image *masked, const image_layer *color, const image_layer *mask)
+{
+    const uint32_t width = (uint32_t)fmax(layer_size(color, 0), layer_size(mask, 0));
+    const uint32_t height = (uint32_t)fmax(layer_size(color, 1), layer_size(mask, 1));
+    struct {
+        size_t color, mask;
+    } *columns = memory_allocate(width, sizeof *columns);
+    if (!columns || !image_allocate(masked, width, height, NULL)) {
+        free(columns);
         return false;
-    for (size_t y = 0; y < height; y++) {
-        const uint32_t *colors = &color->pixels[y * color->height / height * color->width];
-        const uint32_t *covers = &mask->pixels[y * mask->height / height * mask->width];
-        for (uint32_t x = 0; x < width; x++) {
-            const uint32_t cover = covers[x * mask->width / width];
-            const uint32_t grey = ((cover >> 16 & 0xff) + (cover >> 8 & 0xff) + (cover & 0xff)) / 3;
-            masked->pixels[y * width + x] = (mask->has_alpha ? cover >> 24 : grey) << 24 |
-                                            (colors[x * color->width / width] & 0xffffff);
-        }
     }
+    for (uint32_t x = 0; x < width; x++) {
+        columns[x].color = layer_texel(color, 0, x, width);
+        columns[x].mask = layer_texel(mask, 0, x, width);
+    }
+    for (uint32_t y = 0; y < height; y++) {
+        const uint32_t *colors =
+            &color->image->pixels[layer_texel(color, 1, y, height) * color->image->width];
+        const uint32_t *covers =
+            &mask->image->pixels[layer_texel(mask, 1, y, height) * mask->image->width];
+        uint32_t *row = &masked->pixels[(size_t)y * width];
+        for (uint32_t x = 0; x < width; x++)
+            row[x] = mask_pixel(colors[columns[x].color], covers[columns[x].mask],
+                                mask->image->has_alpha);
+    }
+    free(columns);
     return true;
 }
 

@@ -222,6 +222,7 @@ static bool request_map(loader *loader, const mtl_definition *definition, const 
         .name = map->name,
         .named_in = definition->path,
         .line = map->line,
+        .placement = &map->placement,
     };
     return true;
 }
@@ -234,7 +235,7 @@ static bool add_material(loader *loader, const char *name, uint64_t line)
     if (!definition)
         return reader_add_material(loader->reader, name, strlen(name), material_default());
     const mtl_map *maps = definition->maps;
-    const mtl_map *color = &maps[maps[MTL_COLOR].name ? MTL_COLOR : MTL_MASK];
+    const mtl_map *color = &maps[MTL_COLOR];
     const mtl_map *normals = &maps[maps[MTL_NORMAL].name ? MTL_NORMAL : MTL_BUMP];
     material material = definition->material;
     if (color->name)
@@ -243,7 +244,7 @@ static bool add_material(loader *loader, const char *name, uint64_t line)
         material.normal_map = normals->placement;
         material.normal_strength = normals->strength;
     }
-    return request_map(loader, definition, &maps[MTL_COLOR], TEXTURE_COLOR) &&
+    return request_map(loader, definition, color, TEXTURE_COLOR) &&
            request_map(loader, definition, &maps[MTL_MASK], TEXTURE_MASK) &&
            request_map(loader, definition, normals, TEXTURE_NORMAL) &&
            reader_add_material(loader->reader, name, strlen(name), material);

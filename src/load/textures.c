@@ -10,8 +10,8 @@
 
 // A colour texture whose alpha is not its own.
 typedef struct recipe {
-    const image *color; // NULL: `plain_color` all over.
-    const image *mask;  // NULL: opaque.
+    image_layer color; // With no image, `plain_color` all over.
+    image_layer mask;  // With no image, opaque.
     uint32_t plain_color;
     texture *texture;
 } recipe;
@@ -19,6 +19,7 @@ typedef struct recipe {
 // What one material asks for.
 typedef struct wish {
     picture *pictures[TEXTURE_ROLE_COUNT];
+    const texture_map *mask_placement;
     bool ignores_alpha;
     recipe *recipe;
 } wish;
@@ -35,6 +36,8 @@ static bool note_request(loader *loader, const texture_request *request)
 {
     wish *wish = &loader->wishes[request->material];
     wish->ignores_alpha |= request->ignores_alpha;
+    if (request->role == TEXTURE_MASK)
+        wish->mask_placement = request->placement;
     return pictures_find(&loader->pictures, request, &wish->pictures[request->role]);
 }
 
@@ -56,21 +59,75 @@ static const image *image_of(const picture *picture)
     return picture && picture->image.pixels ? &picture->image : NULL;
 }
 
-static bool choose_recipe(loader *loader, wish *wish, const material *material)
+static bool are_aligned(const texture_map *a, const texture_map *b)
 {
-    recipe recipe = {.color = image_of(wish->pictures[TEXTURE_COLOR]),
-                     .mask = image_of(wish->pictures[TEXTURE_MASK])};
-    const bool is_needed = recipe.mask
-                               ? recipe.mask != recipe.color || !recipe.mask->has_alpha
-                               : recipe.color && recipe.color->has_alpha && wish->ignores_alpha;
-    if (!is_needed)
+    return a->scale[0] == b->scale[0] && a->scale[1] == b->scale[1] &&
+           a->offset[0] == b->offset[0] && a->offset[1] == b->offset[1];
+}
+
+// The placement of one texture that holds both, which are changed to be relative to it. It spans
+// one repeat of the coarser if the finer fits that a whole number of times, else uv from 0 to 1.
+static texture_map share_placement(texture_map *color, texture_map *mask)
+{
+    texture_map shared = {.scale = {1, 1}, .is_clamped = color->is_clamped};
+    for (int axis = 0; axis < 2; axis++) {
+        const float coarse = fminf(fabsf(color->scale[axis]), fabsf(mask->scale[axis]));
+        const float fine = fmaxf(fabsf(color->scale[axis]), fabsf(mask->scale[axis]));
+        if (coarse > 0 && fmodf(fine, coarse) == 0 && !color->is_clamped && !mask->is_clamped)
+            shared.scale[axis] = coarse;
+        color->scale[axis] /= shared.scale[axis];
+        mask->scale[axis] /= shared.scale[axis];
+    }
+    return shared;
+}
+
+// `map` is the colour's placement, and becomes that of the recipe's texture.
+static void place_layers(recipe *recipe, const texture_map *mask_placement, texture_map *map)
+{
+    recipe->color.placement = recipe->mask.placement = (texture_map){.scale = {1, 1}};
+    if (!recipe->mask.image || !mask_placement)
+        return;
+    if (!recipe->color.image) {
+        *map = *mask_placement;
+    } else if (!are_aligned(map, mask_placement)) {
+        recipe->color.placement = *map;
+        recipe->mask.placement = *mask_placement;
+        *map = share_placement(&recipe->color.placement, &recipe->mask.placement);
+    }
+}
+
+enum { LAYER_KEY_SIZE = 128 };
+
+static const char *layer_key(char key[LAYER_KEY_SIZE], const image_layer *layer)
+{
+    const texture_map *map = &layer->placement;
+    snprintf(key, LAYER_KEY_SIZE, "%p %a %a %a %a %d", (const void *)layer->image, map->scale[0],
+             map->scale[1], map->offset[0], map->offset[1], map->is_clamped);
+    return key;
+}
+
+static bool is_needed(const recipe *recipe, bool ignores_alpha)
+{
+    const image *color = recipe->color.image, *mask = recipe->mask.image;
+    if (!mask)
+        return color && color->has_alpha && ignores_alpha;
+    return mask != color || !mask->has_alpha ||
+           !are_aligned(&recipe->color.placement, &recipe->mask.placement);
+}
+
+static bool choose_recipe(loader *loader, wish *wish, material *material)
+{
+    recipe recipe = {.color.image = image_of(wish->pictures[TEXTURE_COLOR]),
+                     .mask.image = image_of(wish->pictures[TEXTURE_MASK])};
+    place_layers(&recipe, wish->mask_placement, &material->color_map);
+    if (!is_needed(&recipe, wish->ignores_alpha))
         return true;
-    for (int i = 0; i < 3 && !recipe.color; i++)
+    for (int i = 0; i < 3 && !recipe.color.image; i++)
         recipe.plain_color = recipe.plain_color << 8 |
                              (uint32_t)(fminf(fmaxf(material->diffuse[i], 0), 1) * 255 + 0.5f);
-    char key[64];
-    snprintf(key, sizeof key, "%p %p %x", (const void *)recipe.color, (const void *)recipe.mask,
-             recipe.plain_color);
+    char color_key[LAYER_KEY_SIZE], mask_key[LAYER_KEY_SIZE], key[3 * LAYER_KEY_SIZE];
+    snprintf(key, sizeof key, "%s %s %x", layer_key(color_key, &recipe.color),
+             layer_key(mask_key, &recipe.mask), recipe.plain_color);
     const uint32_t number = name_table_add(&loader->recipe_keys, key);
     if (number == NO_NAME)
         return false;
@@ -85,9 +142,11 @@ static void combine_job(void *context, uint32_t job, uint32_t worker)
     recipe *recipe = &((const loader *)context)->recipes[job];
     const image plain = {&recipe->plain_color, 1, 1, false};
     const image opaque = {&(uint32_t){UINT32_MAX}, 1, 1, true};
+    image_layer color = recipe->color, mask = recipe->mask;
+    color.image = color.image ? color.image : &plain;
+    mask.image = mask.image ? mask.image : &opaque;
     image masked;
-    if (!image_mask(&masked, recipe->color ? recipe->color : &plain,
-                    recipe->mask ? recipe->mask : &opaque))
+    if (!image_mask(&masked, &color, &mask))
         return;
     recipe->texture = texture_create(masked.pixels, masked.width, masked.height, masked.width);
     free(masked.pixels);
@@ -159,7 +218,6 @@ bool textures_load(reader *reader, const texture_request *requests, size_t count
         return true;
     loader loader = {
         .reader = reader,
-
         .recipes = memory_zeroed(count, sizeof(recipe)),
         .wishes = memory_zeroed(reader->scene->catalog.material_names.count, sizeof(wish)),
     };

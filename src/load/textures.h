@@ -23,6 +23,8 @@ typedef struct texture_request {
     size_t size;
     uint32_t width, height;
     bool ignores_alpha; // A colour texture that is opaque whatever its alpha says.
+
+    const texture_map *placement; // Of a mask; NULL lays it on the colour texture.
 } texture_request;
 
 // Decodes each image once, on all threads, and sets the `texture` of the materials' maps. One that

@@ -143,6 +143,26 @@ class Textures(TumbleTest):
             self.assert_shows("map_d mask.png", [PLAIN, HOLE, PLAIN, HOLE])
         self.assert_shows("map_Kd wall.png\nmap_d lost.png", TILES, "lost.png")
 
+    def test_a_mask_follows_its_own_options(self):
+        self.write("wall.png", encoded(tiles()))
+        self.write("mask.png", encoded(tiles([(0,) * 3] + [(255,) * 3] * 3)))
+        self.write("both.png", encoded(tiles([(*RED, 0), (*GREEN, 255), (*BLUE, 255), (*YELLOW, 255)])))
+        cases = {
+            "map_Kd wall.png\nmap_d -o .5 0 mask.png": [RED, HOLE, BLUE, YELLOW],
+            "map_Kd wall.png\nmap_d -o 0 .5 mask.png": [RED, GREEN, HOLE, YELLOW],
+            "map_Kd -o .5 0 wall.png\nmap_d mask.png": [HOLE, RED, YELLOW, BLUE],
+            "map_Kd -s 3 3 wall.png\nmap_d mask.png": [HOLE, BLUE, GREEN, RED],
+            "map_Kd wall.png\nmap_d -s 3 3 mask.png": [RED, GREEN, BLUE, HOLE],
+            "map_Kd wall.png\nmap_d -s .4 .4 -o 0 .5 mask.png": [HOLE] * 4,
+            "map_Kd wall.png\nmap_d -clamp on -o -.5 0 mask.png": [HOLE, HOLE, BLUE, YELLOW],
+            "map_Kd both.png\nmap_d -o .5 0 both.png": [RED, HOLE, BLUE, YELLOW],
+            "map_d -o .5 0 mask.png": [PLAIN, HOLE, PLAIN, PLAIN],
+        }
+        for statements, colors in cases.items():
+            with self.subTest(statements):
+                self.assert_shows(statements, colors)
+        self.assert_shows("map_Kd -o .5 0 lost.png\nmap_d mask.png", [HOLE] + [PLAIN] * 3, "lost.png")
+
     def test_a_header_that_claims_too_much_is_named(self):
         png, jpeg = encoded(tiles()), encoded(tiles(), "JPEG")
         tga, bmp = encoded(tiles(), "TGA"), encoded(tiles(), "BMP")
