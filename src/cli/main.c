@@ -9,6 +9,7 @@
 #include "cli/sample.h"
 #include "terminal/terminal.h"
 #include "viewer/options.h"
+#include "viewer/part_glob.h"
 #include "window/window.h"
 
 #include <errno.h>
@@ -43,8 +44,7 @@ static void warn_of_idle_globs(const char *flag, const text_list *globs, const t
     const size_t part_count = tumble_model_part_count(model);
     for (size_t i = 0; i < globs->count; i++) {
         size_t part = 0;
-        while (part < part_count &&
-               !settings_glob_matches(globs->items[i], tumble_model_part(model, part).name))
+        while (part < part_count && !part_glob_matches(globs->items[i], model, part))
             part++;
         if (part == part_count)
             message_print("tumble: %s '%s' matches no part; --info lists them", flag,

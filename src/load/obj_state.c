@@ -4,6 +4,23 @@
 
 #include <SDL_stdinc.h>
 #include <inttypes.h>
+#include <stdio.h>
+
+static uint32_t number_present_part(obj_state *state)
+{
+    char key[2 * NAME_SIZE];
+    snprintf(key, sizeof key, "%s\n%s", state->object,
+             *state->group ? state->group : state->object);
+    return name_table_add(&state->parts, key);
+}
+
+static bool add_part(reader *reader, const char *key)
+{
+    const size_t object_length = strcspn(key, "\n");
+    const char *name = key + object_length + 1;
+    return *name ? reader_add_group(reader, name, strlen(name), key, object_length)
+                 : reader_add_default_part(reader);
+}
 
 // Covers the elements up to `counts` with the present part and material.
 static bool cover_elements(obj_state *state, const uint32_t counts[ELEMENT_KIND_COUNT])
@@ -14,7 +31,7 @@ static bool cover_elements(obj_state *state, const uint32_t counts[ELEMENT_KIND_
         const mesh_run run = {
             .first = state->covered_counts[kind],
             .material = mtl_names_add(&state->materials, state->material, state->material_line),
-            .part = name_table_add(&state->parts, *state->group ? state->group : state->object),
+            .part = number_present_part(state),
         };
         if (run.material == NO_NAME || run.part == NO_NAME)
             return false;
@@ -198,12 +215,9 @@ bool obj_state_finish(obj_state *state)
         mesh->elements[kind].run_count = (uint32_t)state->runs[kind].count;
         mesh->elements[kind].runs = column_take(&state->runs[kind], sizeof(mesh_run));
     }
-    for (size_t i = 0; i < state->parts.names.count; i++) {
-        const char *name = state->parts.names.items[i];
-        if (!(*name ? reader_add_part(reader, name, strlen(name))
-                    : reader_add_default_part(reader)))
+    for (size_t i = 0; i < state->parts.names.count; i++)
+        if (!add_part(reader, state->parts.names.items[i]))
             return false;
-    }
     if (state->free_form_line && state->parts.names.count == 0)
         reader_warn(reader, reader->source.path, state->free_form_line,
                     "curves and surfaces are not drawn; their control points are shown");

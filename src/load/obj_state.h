@@ -27,7 +27,7 @@ typedef struct obj_state {
     uint64_t material_line, free_form_line;
 
     // Only those that some element uses.
-    name_table parts;
+    name_table parts; // Each is its object's name, a line feed and its own name.
     mtl_names materials, libraries;
 
     column runs[ELEMENT_KIND_COUNT];

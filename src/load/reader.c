@@ -107,10 +107,18 @@ bool reader_texture_progress(reader *reader, double fraction)
     return report_progress(reader, GEOMETRY_SHARE + (1 - GEOMETRY_SHARE) * fraction);
 }
 
+bool reader_add_group(reader *reader, const char *name, size_t length, const char *object,
+                      size_t object_length)
+{
+    catalog *catalog = &reader->scene->catalog;
+    return (string_list_add(&catalog->part_names, name, length) &&
+            string_list_add(&catalog->part_objects, object, object_length)) ||
+           reader_out_of_memory(reader);
+}
+
 bool reader_add_part(reader *reader, const char *name, size_t length)
 {
-    return string_list_add(&reader->scene->catalog.part_names, name, length) ||
-           reader_out_of_memory(reader);
+    return reader_add_group(reader, name, length, name, length);
 }
 
 bool reader_add_default_part(reader *reader)

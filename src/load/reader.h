@@ -73,6 +73,8 @@ bool reader_texture_progress(reader *reader, double fraction);
 
 // Each appends to the scene's catalog, or fails for want of memory.
 bool reader_add_part(reader *reader, const char *name, size_t length);
+bool reader_add_group(reader *reader, const char *name, size_t length, const char *object,
+                      size_t object_length);
 bool reader_add_default_part(reader *reader); // Named after the file.
 bool reader_add_material(reader *reader, const char *name, size_t length, material material);
 bool reader_add_default_material(reader *reader);

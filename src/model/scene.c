@@ -5,6 +5,7 @@
 void catalog_free(catalog *catalog)
 {
     string_list_free(&catalog->part_names);
+    string_list_free(&catalog->part_objects);
     string_list_free(&catalog->material_names);
     free(catalog->materials);
     for (size_t i = 0; i < catalog->texture_count; i++)

@@ -8,6 +8,9 @@
 // Everything but the geometry. It passes unchanged from a scene to its model.
 typedef struct catalog {
     string_list part_names, material_names;
+    // For each part, or for none: the object that an OBJ group is in, which may be "". Any other
+    // part is its own object.
+    string_list part_objects;
     material *materials; // One for each name.
     texture **textures;  // Those that the materials point to.
     size_t texture_count;

@@ -3,23 +3,51 @@
 #include "base/memory.h"
 #include "base/string_list.h"
 #include "viewer/options.h"
+#include "viewer/part_glob.h"
 #include "viewer/shell.h"
 
 #include <string.h>
 
-// Adds the glob that matches `name` and nothing else.
-static bool add_exact_glob(string_list *globs, const char *name)
+// Writes the glob that matches `name` alone, and gives its end.
+static char *escape(char *glob, const char *name)
 {
-    char *glob = memory_allocate(strlen(name), 2);
-    if (!glob)
-        return false;
-    size_t length = 0;
+    if (*name == '#')
+        *glob++ = '\\';
     for (; *name; name++) {
         if (strchr("*?[\\", *name))
-            glob[length++] = '\\';
-        glob[length++] = *name;
+            *glob++ = '\\';
+        *glob++ = *name;
     }
-    const bool is_added = string_list_add(globs, glob, length);
+    *glob = '\0';
+    return glob;
+}
+
+// Whether the glob selects the part, and none that is shown when it is hidden or the reverse.
+static bool is_exact(const char *glob, const tumble_model *model, const bool *hidden_parts,
+                     size_t part)
+{
+    for (size_t other = 0; other < tumble_model_part_count(model); other++)
+        if (hidden_parts[other] != hidden_parts[part] && part_glob_matches(glob, model, other))
+            return false;
+    return part_glob_matches(glob, model, part);
+}
+
+// Adds the first that is exact of the part's name, "object/name" and its place in the list.
+static bool add_exact_glob(string_list *globs, const tumble_model *model, const bool *hidden_parts,
+                           size_t part)
+{
+    const char *name = tumble_model_part(model, part).name, *object = part_object(model, part);
+    const size_t size = 2 * (strlen(object) + strlen(name)) + sizeof "#18446744073709551615";
+    char *glob = memory_allocate(size, 1);
+    if (!glob)
+        return false;
+    escape(glob, name);
+    if (!is_exact(glob, model, hidden_parts, part)) {
+        escape(escape(escape(glob, object), "/"), name);
+        if (!is_exact(glob, model, hidden_parts, part))
+            snprintf(glob, size, "#%zu", part + 1);
+    }
+    const bool is_added = string_list_add(globs, glob, strlen(glob));
     free(glob);
     return is_added;
 }
@@ -35,8 +63,7 @@ static bool name_parts(settings *settings, const tumble_model *model, const bool
         shown_count += !hidden_parts[part];
     const bool names_hidden = shown_count == 0 || 2 * shown_count >= count;
     for (size_t part = 0; part < count; part++)
-        if (hidden_parts[part] == names_hidden &&
-            !add_exact_glob(globs, tumble_model_part(model, part).name))
+        if (hidden_parts[part] == names_hidden && !add_exact_glob(globs, model, hidden_parts, part))
             return false;
     *(names_hidden ? &settings->hide : &settings->only) =
         (text_list){(const char **)globs->items, globs->count};

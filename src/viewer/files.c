@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "load/name_table.h"
+#include "viewer/part_glob.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -116,11 +117,12 @@ void files_step(viewer *viewer, int step)
 static void keep_hidden_parts(const stage *before, stage *after)
 {
     name_table hidden = {0}, shown = {0};
+    char path[PART_PATH_SIZE];
     for (size_t part = 0; part < tumble_model_part_count(before->model); part++)
         name_table_add(before->hidden_parts[part] ? &hidden : &shown,
-                       tumble_model_part(before->model, part).name);
+                       part_path(path, before->model, part));
     for (size_t part = 0; part < tumble_model_part_count(after->model); part++) {
-        const char *name = tumble_model_part(after->model, part).name;
+        const char *name = part_path(path, after->model, part);
         if (name_table_find(&hidden, name) != NO_NAME)
             after->hidden_parts[part] = true;
         else if (name_table_find(&shown, name) != NO_NAME)

@@ -21,6 +21,7 @@ program_sources += files(
   'picture.c',
   'pointer.c',
   'section_tool.c',
+  'part_glob.c',
   'settings.c',
   'share.c',
   'shell.c',

@@ -1,8 +1,8 @@
 #include "viewer/settings.h"
 
 #include "camera/quaternion.h"
+#include "viewer/part_glob.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -135,15 +135,10 @@ tumble_load_options settings_load_options(const settings *settings, double matri
                                  .transform = is_identity ? NULL : matrix};
 }
 
-bool settings_glob_matches(const char *glob, const char *name)
-{
-    return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
-}
-
-static bool matches_any(const text_list *globs, const char *name)
+static bool matches_any(const text_list *globs, const tumble_model *model, size_t part)
 {
     for (size_t i = 0; i < globs->count; i++)
-        if (settings_glob_matches(globs->items[i], name))
+        if (part_glob_matches(globs->items[i], model, part))
             return true;
     return false;
 }
@@ -151,8 +146,7 @@ static bool matches_any(const text_list *globs, const char *name)
 void settings_hidden_parts(const settings *settings, const tumble_model *model, bool *hidden)
 {
     for (size_t part = 0; part < tumble_model_part_count(model); part++) {
-        const char *name = tumble_model_part(model, part).name;
-        hidden[part] = matches_any(&settings->hide, name) ||
-                       (settings->only.count > 0 && !matches_any(&settings->only, name));
+        hidden[part] = matches_any(&settings->hide, model, part) ||
+                       (settings->only.count > 0 && !matches_any(&settings->only, model, part));
     }
 }

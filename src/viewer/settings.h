@@ -111,8 +111,5 @@ view_settings settings_view_of(const tumble_camera *camera);
 // The threads and the model transform. The result points to `matrix`, which this fills in.
 tumble_load_options settings_load_options(const settings *settings, double matrix[12]);
 
-// A name such as "wheel[1]" also matches itself.
-bool settings_glob_matches(const char *glob, const char *name);
-
 // Applies --hide and --only. `hidden` has an entry for each of the model's parts.
 void settings_hidden_parts(const settings *settings, const tumble_model *model, bool *hidden);

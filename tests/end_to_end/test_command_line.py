@@ -5,6 +5,7 @@ import os
 
 import numpy as np
 from harness import CUBE, DIE, TumbleTest
+from PIL import Image
 
 MISSING_FEATURES = os.environ.get("TUMBLE_MISSING_FEATURES", "").split()
 POINT = "v 1 2 3\n"
@@ -139,6 +140,22 @@ class Info(TumbleTest):
             with self.subTest(flags):
                 bounds = self.info("point.obj", *flags.split())["bounds"]
                 np.testing.assert_allclose(bounds[0], expected, atol=1e-14)
+
+    def test_an_object_or_a_word_selects_groups(self):
+        starts = ["o Car\ng wheel", "g front door", "o Bus\ng wheel", "o Old Van"]
+        quads = [f"{start}\nv {x} 0 0\nv {x + 1} 0 0\nv {x + 1} 1 0\nv {x} 1 0\nf -4 -3 -2 -1\n" for x, start in enumerate(starts)]
+        self.write("fleet.obj", "".join(quads))
+        names = [part["name"] for part in self.info("fleet.obj")["parts"]]
+        self.assertEqual(names, ["wheel", "front door", "wheel", "Old Van"])
+        view = "--size 32x8 --view front --ortho-height 1 --background none --output out.png".split()
+        cases = {"Car": [0, 1], "wheel": [0, 2], "door": [1], "Bus/wh*": [2], "#4": [3], "Van": [], "C*l": []}
+        for glob, parts in cases.items():
+            with self.subTest(glob):
+                warnings = self.tumble("fleet.obj", *view, "--hide", glob).stderr
+                with Image.open(self.folder / "out.png") as image:
+                    alpha = np.asarray(image.convert("RGBA"))[4, 4::8, 3]
+                self.assertEqual(list(np.flatnonzero(alpha == 0)), parts)
+                self.assertEqual("matches no part" in warnings, not parts)
 
     def test_a_glob_that_matches_nothing_is_pointed_out(self):
         self.assertIn("'cub'", self.tumble(CUBE, "--info", "--only", "cub").stderr)

@@ -80,9 +80,9 @@ static void every_flag_of_a_view_is_kept(void **state)
     settings_free(&reading.settings);
 }
 
-static const char *NAMES[] = {"plain",   "pl*",      "pl?in",      "[p]lain",     "back\\slash",
-                              "it's",    "$(false)", "two\nlines", "\033[31mred", "caf\xe9",
-                              "café !x", "-dash",    "~",          "",            "end\n"};
+static const char *NAMES[] = {
+    "plain",       "pl*",     "pl?in",   "[p]lain", "back\\slash", "it's", "$(false)", "two\nlines",
+    "\033[31mred", "caf\xe9", "café !x", "-dash",   "~",           "",     "end\n"};
 
 static void names_survive_the_shell_and_globs(void **state)
 {
@@ -108,6 +108,32 @@ static void names_survive_the_shell_and_globs(void **state)
         assert_int_equal(reading.settings.hide.count + reading.settings.only.count, 1);
         assert_string_equal(reading.settings.files.items[0],
                             NAMES[chosen][0] == '-' ? "./-dash" : NAMES[chosen]);
+        settings_free(&reading.settings);
+    }
+}
+
+static void any_set_of_parts_with_shared_names_comes_back(void **state)
+{
+    (void)state;
+    static const char *objects[] = {"Car", "Car", "Bus", "", "Car/wheel", "Bus", "#1"};
+    static const char *names[] = {"Car", "wheel", "wheel", "Bus wheel", "Car/wheel", "wheel", "#1"};
+    enum { COUNT = COUNT_OF(names) };
+    uint32_t triangle_counts[COUNT] = {0};
+    const tumble_model model = {
+        .part_triangle_counts = triangle_counts,
+        .catalog.part_names = {.items = (char **)names, .count = COUNT},
+        .catalog.part_objects = {.items = (char **)objects, .count = COUNT},
+    };
+    const tumble_camera camera = front_camera();
+    for (uint32_t set = 0; set < 1 << COUNT; set++) {
+        bool hidden[COUNT], hidden_again[COUNT];
+        for (size_t part = 0; part < COUNT; part++)
+            hidden[part] = set >> part & 1;
+        const settings settings = settings_default();
+        reading reading;
+        read_back(&reading, command_for_view(&settings, &camera, &model, hidden));
+        settings_hidden_parts(&reading.settings, &model, hidden_again);
+        assert_memory_equal(hidden_again, hidden, sizeof hidden);
         settings_free(&reading.settings);
     }
 }
@@ -148,6 +174,7 @@ int main(void)
         cmocka_unit_test(defaults_are_left_out),
         cmocka_unit_test(every_flag_of_a_view_is_kept),
         cmocka_unit_test(names_survive_the_shell_and_globs),
+        cmocka_unit_test(any_set_of_parts_with_shared_names_comes_back),
         cmocka_unit_test(any_camera_comes_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

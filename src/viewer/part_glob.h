@@ -1,0 +1,17 @@
+// Which parts the argument of --hide or --only selects.
+#pragma once
+
+#include <tumble/model.h>
+
+// The object that a group is in, which may be "". Any other part is its own object.
+const char *part_object(const tumble_model *model, size_t part);
+
+// Room for two of the longest names that an OBJ file gives.
+enum { PART_PATH_SIZE = 2 * 4096 };
+
+// Writes "object/name", and gives `path`.
+const char *part_path(char path[PART_PATH_SIZE], const tumble_model *model, size_t part);
+
+// A glob is tried on the part's name; and for a group, on each word of that, on its object and on
+// "object/name". "#3" is the third part and no other.
+bool part_glob_matches(const char *glob, const tumble_model *model, size_t part);
