@@ -182,7 +182,12 @@ static bool try_usual_folders(search *search, const char *name)
 static bool try_name(search *search, const char *name)
 {
     const char *file_name = path_file_name(name);
-    return try_tails(search, name) || (*file_name && try_usual_folders(search, file_name));
+    if (try_tails(search, name) || (*file_name && try_usual_folders(search, file_name)))
+        return true;
+    // "C:wall.png" is in the current folder of a Windows drive.
+    const bool has_drive = SDL_isalpha(name[0]) && name[1] == ':' && name[2] && name[2] != '/';
+    return has_drive &&
+           (try_tails(search, name + 2) || try_usual_folders(search, path_file_name(name + 2)));
 }
 
 // Turns a URL's "%20" into the byte that it stands for. False when there was none.

@@ -220,6 +220,7 @@ static bool request_map(loader *loader, const mtl_definition *definition, const 
         .material = (uint32_t)loader->reader->scene->catalog.material_names.count,
         .role = role,
         .name = map->name,
+        .other_name = map->longer_name,
         .named_in = definition->path,
         .line = map->line,
         .placement = &map->placement,

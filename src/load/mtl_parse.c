@@ -138,6 +138,28 @@ static span parse_map_name(span text, mtl_map *map)
     return span_without_quotes((span){text.start, end});
 }
 
+// In "-s 1 1 01 wall.png" the optional third number may be the name's first word. Gives that word,
+// or NULL.
+static const char *find_third_number(const char *text, const char *name)
+{
+    float values[3];
+    for (span word = statement_keyword(text); word.end < name; word = statement_keyword(word.end)) {
+        const char *second_end = parse_arguments(word.end, name, values, 2);
+        const char *third_end = parse_arguments(word.end, name, values, 3);
+        if (*word.start == '-' && third_end && third_end != second_end &&
+            skip_blanks(third_end) == name)
+            return skip_blanks(second_end);
+    }
+    return NULL;
+}
+
+// A copy that lasts as long as the library. NULL is out of memory.
+static const char *keep_name(mtl_library *library, const char *name)
+{
+    const uint32_t number = name_table_add(&library->map_names, name);
+    return number == NO_NAME ? NULL : library->map_names.names.items[number];
+}
+
 static bool parse_map(const parser *parser, span keyword, mtl_map_kind kind)
 {
     mtl_map map = {.line = parser->line, .placement.scale = {1, 1}, .strength = 1};
@@ -145,17 +167,18 @@ static bool parse_map(const parser *parser, span keyword, mtl_map_kind kind)
     if (text.end - text.start > NAME_SIZE)
         text.end = text.start + NAME_SIZE;
     char name[NAME_SIZE];
-    span_copy(name, parse_map_name(text, &map));
+    const span written = parse_map_name(text, &map);
+    span_copy(name, written);
     // Blender writes a dot for an image that was never saved.
     if (!*name || strcmp(name, ".") == 0)
         return true;
-    const uint32_t number = name_table_add(&parser->library->map_names, name);
-    if (number == NO_NAME)
-        return false;
-    map.name = parser->library->map_names.names.items[number];
+    map.name = keep_name(parser->library, name);
+    const char *number = find_third_number(text.start, written.start);
+    if (number)
+        map.longer_name = keep_name(parser->library, span_copy(name, (span){number, written.end}));
     if (kind != MTL_UNDRAWN)
         parser->definition->maps[kind] = map;
-    return true;
+    return map.name && (!number || map.longer_name);
 }
 
 static void finish_definition(parser *parser)

@@ -15,7 +15,8 @@ typedef enum mtl_map_kind {
 } mtl_map_kind;
 
 typedef struct mtl_map {
-    const char *name; // NULL is none.
+    const char *name;        // NULL is none.
+    const char *longer_name; // With the word before, if that may not be an option's; or NULL.
     uint64_t line;
     texture_map placement;
     float strength;

@@ -55,7 +55,10 @@ static const char *parse_position(obj_chunk *chunk, const char *start)
     double *position = obj_chunk_push(chunk, &chunk->attributes[OBJ_POSITION], sizeof(double[3]));
     if (!position)
         return text;
-    if (count < 3 || !are_within(numbers, 3, DBL_MAX)) {
+    const bool is_flat = count == 2 && is_statement_end(*text);
+    if (is_flat)
+        numbers[2] = 0;
+    if ((count < 3 && !is_flat) || !are_within(numbers, 3, DBL_MAX)) {
         position[0] = position[1] = position[2] = NAN;
         return obj_chunk_add_event(chunk, OBJ_BAD_POSITION, start);
     }

@@ -53,6 +53,8 @@ static bool find_converted(picture_set *set, const texture_request *request, cha
 static bool find_file(picture_set *set, const texture_request *request, char path[PATH_SIZE])
 {
     if (finder_find(&set->finder, request->name, request->named_in, path) ||
+        (request->other_name &&
+         finder_find(&set->finder, request->other_name, request->named_in, path)) ||
         find_converted(set, request, path))
         return true;
     finder_describe(&set->finder, request->named_in, path);
@@ -84,8 +86,9 @@ static bool add_picture(picture_set *set, const texture_request *request, pictur
 
 bool pictures_find(picture_set *set, const texture_request *request, picture **found)
 {
-    char key[2 * PATH_SIZE + 32];
-    snprintf(key, sizeof key, "%p\n%s\n%s", request->bytes, request->named_in, request->name);
+    char key[3 * PATH_SIZE + 32];
+    snprintf(key, sizeof key, "%p\n%s\n%s\n%s", request->bytes, request->named_in, request->name,
+             request->other_name ? request->other_name : "");
     const size_t known_count = set->names.names.count;
     const uint32_t name = name_table_add(&set->names, key);
     if (name == NO_NAME || (name == known_count && !add_picture(set, request, &set->named[name])))

@@ -103,8 +103,13 @@ static bool has_elements(const mesh *mesh)
            mesh->elements[TRIANGLES].count;
 }
 
-static bool make_point_cloud(mesh *mesh)
+static bool make_point_cloud(scene *scene)
 {
+    // Any that are listed belonged to elements that were skipped.
+    string_list_free(&scene->catalog.part_names);
+    string_list_free(&scene->catalog.part_objects);
+    string_list_free(&scene->catalog.material_names);
+    mesh *mesh = &scene->mesh;
     mesh_elements *points = &mesh->elements[POINTS];
     free(points->positions);
     free(points->normals);
@@ -206,7 +211,7 @@ static bool fail_without_geometry(reader *reader)
 bool repair_scene(reader *reader)
 {
     mesh *mesh = &reader->scene->mesh;
-    if ((!has_elements(mesh) && !make_point_cloud(mesh)) || !add_default_runs(reader))
+    if ((!has_elements(mesh) && !make_point_cloud(reader->scene)) || !add_default_runs(reader))
         return reader_out_of_memory(reader);
     if (reader->options->transform)
         transform_mesh(mesh, reader->options->transform);

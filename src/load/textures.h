@@ -13,9 +13,10 @@ typedef enum texture_role {
 typedef struct texture_request {
     uint32_t material; // In the scene's catalog.
     texture_role role;
-    const char *name;     // As its author wrote it; for an embedded image, what messages call it.
-    const char *named_in; // The path of the file that names it,
-    uint64_t line;        // and the line, or 0.
+    const char *name;       // As its author wrote it; for an embedded image, what messages call it.
+    const char *other_name; // Tried if `name` is not found; or NULL.
+    const char *named_in;   // The path of the file that names it,
+    uint64_t line;          // and the line, or 0.
 
     // An embedded image, known by its address: a PNG, JPEG or other file of `size` bytes, or, when
     // `width` is not 0, 0xAARRGGBB pixels with the top row first. NULL looks for a file.

@@ -60,6 +60,9 @@ class Textures(TumbleTest):
             "Стены/ÄŁČΩ.png": "ship/стены/äłčω.png",
             r"..\TEX\wall.png # from the archive": "tex/Wall.png",
             '-s 1 1 "wall #2 -o 1.png" -clamp off': "ship/wall #2 -o 1.png",
+            "-s 1 1 01 wall.png": "ship/01 wall.png",
+            "-s 1 1 1 wall.png": "ship/wall.png",
+            "C:wall.png": "ship/wall.png",
             "-bm 1 7 walls.png": "ship/ship/7_walls.png",
         }
         for number, (name, place) in enumerate(places.items()):

@@ -112,6 +112,25 @@ static void drops_only_what_would_blank_the_rest(void **state)
     assert_int_equal(count_triangles("v 1e9 0 0\nv 0 1e9 0\nv -1e9 -1e9 0\nf -3 -2 -1\n"), 3);
 }
 
+static void a_file_of_bad_faces_has_one_part_and_material(void **state)
+{
+    (void)state;
+    loaded loaded = load_text("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 7 8 9\n");
+    assert_int_equal(loaded.scene.mesh.elements[POINTS].count, 3);
+    assert_int_equal(loaded.scene.catalog.part_names.count, 1);
+    assert_int_equal(loaded.scene.catalog.material_names.count, 1);
+    scene_free(&loaded.scene);
+}
+
+static void a_vertex_may_leave_out_z(void **state)
+{
+    (void)state;
+    loaded loaded = load_text("a.obj", "v 0 0\nv 1 0\nv 2 3 # flat\nf 1 2 3\n");
+    assert_memory_equal(loaded_position(&loaded, 2), ((double[]){2, 3, 0}), sizeof(double[3]));
+    assert_int_equal(loaded.scene.catalog.warnings.count, 0);
+    scene_free(&loaded.scene);
+}
+
 static void replaces_bad_normals_and_texcoords(void **state)
 {
     (void)state;
@@ -174,6 +193,8 @@ int main(void)
         cmocka_unit_test(a_mirror_keeps_the_outside_out),
         cmocka_unit_test(files_merge_into_one_scene),
         cmocka_unit_test(drops_only_what_would_blank_the_rest),
+        cmocka_unit_test(a_file_of_bad_faces_has_one_part_and_material),
+        cmocka_unit_test(a_vertex_may_leave_out_z),
         cmocka_unit_test(replaces_bad_normals_and_texcoords),
         cmocka_unit_test(names_why_a_file_is_no_model),
         cmocka_unit_test(progress_rises_and_can_cancel_at_any_call),
