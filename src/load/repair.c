@@ -9,8 +9,11 @@
 #include <math.h>
 #include <string.h>
 
-// A few vertices this many times further out than the rest would shrink it to less than a pixel.
-#define STRAY_DISTANCE 1e6
+// Vertices this many times further out than the rest shrink it to about a pixel.
+#define DWARFING_DISTANCE 1e3
+
+// A few that are this far out are mistakes.
+#define STRAY_DISTANCE 1e4
 
 // Three may be a ground plane, made huge on purpose.
 enum { FEW_STRAYS = 2 };
@@ -48,7 +51,7 @@ static uint32_t count_unusable(const region *region)
     return count;
 }
 
-// Far around the median vertex, measured by the distance that holds three quarters of them.
+// Around the median vertex, as far as holds three quarters of them.
 static region region_of_most(const region *everywhere)
 {
     const mesh *mesh = everywhere->mesh;
@@ -70,31 +73,66 @@ static region region_of_most(const region *everywhere)
     for (size_t i = 0; i < count; i++)
         values[i] = distance_in(&region, samples[i]);
     sort_doubles(values, count);
-    region.radius = STRAY_DISTANCE * values[(count - 1) * 3 / 4];
+    region.radius = values[(count - 1) * 3 / 4];
     return region.radius > 0 ? region : *everywhere;
 }
 
-static void drop_unusable_elements(reader *reader)
+static region widened(region region, double factor)
+{
+    region.radius *= factor;
+    return region;
+}
+
+static bool has_element_outside(const region *region)
+{
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        const mesh_elements *elements = &region->mesh->elements[kind];
+        for (size_t i = 0; i < (size_t)elements->count * corner_count(kind); i++)
+            if (!is_usable(region, elements->positions[i]))
+                return true;
+    }
+    return false;
+}
+
+static void warn_of_dwarfing(reader *reader, const region *most)
+{
+    const double *center = most->center, step = 2 * most->radius;
+    reader_warn(reader, reader->source.path, 0,
+                "most of the model is tiny beside its furthest vertices; to see it, use "
+                "--target %.10g,%.10g,%.10g --eye %.10g,%.10g,%.10g",
+                center[0], center[1], center[2], center[0] + step, center[1] + step,
+                center[2] + step);
+}
+
+static void drop_elements_outside(reader *reader, const region *region)
 {
     mesh *mesh = &reader->scene->mesh;
-    const region everywhere = {.mesh = mesh, .radius = INFINITY};
-    region region = region_of_most(&everywhere);
-    const uint32_t outside_count = count_unusable(&region);
-    if (outside_count == 0)
-        return;
-    // Many far vertices are part of the scene.
-    if (outside_count - count_unusable(&everywhere) > FEW_STRAYS + mesh->position_count / 10000)
-        region = everywhere;
     static const char *const names[] = {"point", "line", "triangle"};
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         const uint32_t count =
-            filter_elements(mesh, kind, reader->smoothing_groups, is_usable, &region);
+            filter_elements(mesh, kind, reader->smoothing_groups, is_usable, region);
         if (count)
             reader_warn(reader, reader->source.path, 0,
                         "skipped %u %s%s with a position that is not a number or is far beyond "
                         "the rest",
                         count, names[kind], count == 1 ? "" : "s");
     }
+}
+
+static void drop_unusable_elements(reader *reader)
+{
+    const mesh *mesh = &reader->scene->mesh;
+    const region everywhere = {.mesh = mesh, .radius = INFINITY},
+                 most = region_of_most(&everywhere);
+    const region near = widened(most, DWARFING_DISTANCE), far = widened(most, STRAY_DISTANCE);
+    if (count_unusable(&near) == 0)
+        return;
+    // Many far vertices are part of the scene.
+    const uint32_t stray_count = count_unusable(&far) - count_unusable(&everywhere);
+    const bool are_few = stray_count <= FEW_STRAYS + mesh->position_count / 10000;
+    drop_elements_outside(reader, are_few ? &far : &everywhere);
+    if (has_element_outside(&near))
+        warn_of_dwarfing(reader, &most);
 }
 
 static bool has_elements(const mesh *mesh)

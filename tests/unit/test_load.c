@@ -106,10 +106,26 @@ static void drops_only_what_would_blank_the_rest(void **state)
     assert_int_equal(count_triangles("v 0 -inf 0\nf 1 2 -1\n"), 2);
     assert_int_equal(count_triangles("v 0 0 1e300\nf 1 2 -1\n"), 2);
     assert_int_equal(count_triangles("v 0 0 1e12\nf 1 2 -1\n"), 2);
-    assert_int_equal(count_triangles("v 0 0 1e5\nf 1 2 -1\n"), 3);
+    assert_int_equal(count_triangles("v 0 0 1e5\nf 1 2 -1\n"), 2);
+    assert_int_equal(count_triangles("v 0 0 5e3\nf 1 2 -1\n"), 3);
     assert_int_equal(
         count_triangles("v 1e9 0 0\nv 0 1e9 0\nv -1e9 0 0\nv 0 -1e9 0\nf -4 -3 -2 -1\n"), 4);
     assert_int_equal(count_triangles("v 1e9 0 0\nv 0 1e9 0\nv -1e9 -1e9 0\nf -3 -2 -1\n"), 3);
+}
+
+#define FAR_TRIANGLE                                                                               \
+    "v 7 8 9\nv 8 8 9\nv 7 9 9\nv 7 8 8\nv 6 8 9\nv 7 7 9\nv 7 8 8\nv 6 8 9\nv 7 7 9\n"            \
+    "f 1 2 3\nv 1e9 0 0\nv 0 1e9 0\nv 0 0 1e9\n"
+
+static void says_where_a_dwarfed_model_is(void **state)
+{
+    (void)state;
+    loaded used = load_text("a.obj", FAR_TRIANGLE "f -3 -2 -1\n");
+    assert_only_warning(&used, "--target 7,8,9 --eye 9,10,11");
+    scene_free(&used.scene);
+    loaded unused = load_text("a.obj", FAR_TRIANGLE);
+    assert_int_equal(unused.scene.catalog.warnings.count, 0);
+    scene_free(&unused.scene);
 }
 
 static void a_file_of_bad_faces_has_one_part_and_material(void **state)
@@ -193,6 +209,7 @@ int main(void)
         cmocka_unit_test(a_mirror_keeps_the_outside_out),
         cmocka_unit_test(files_merge_into_one_scene),
         cmocka_unit_test(drops_only_what_would_blank_the_rest),
+        cmocka_unit_test(says_where_a_dwarfed_model_is),
         cmocka_unit_test(a_file_of_bad_faces_has_one_part_and_material),
         cmocka_unit_test(a_vertex_may_leave_out_z),
         cmocka_unit_test(replaces_bad_normals_and_texcoords),
