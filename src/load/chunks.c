@@ -4,6 +4,7 @@
 #include "load/chunks.h"
 
 #include "base/memory.h"
+#include "load/scan.h"
 
 #include <stdatomic.h>
 #include <string.h>

@@ -1,6 +1,8 @@
 #include "load/finder.h"
 
 #include "base/memory.h"
+#include "base/path.h"
+#include "load/fold.h"
 
 #include <SDL_stdinc.h>
 #include <stdio.h>
@@ -40,7 +42,7 @@ static bool make_key(char key[PATH_SIZE], const char *folder, const char *name, 
     *key = '\0';
     if (!append(key, folder, strlen(folder)) || !append(key, name, length))
         return false;
-    name_fold(key + strlen(folder));
+    fold_name(key + strlen(folder));
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "load/assimp.h"
 #include "load/merge.h"
 #include "load/obj.h"

@@ -1,6 +1,8 @@
 #include "load/mtl.h"
 
+#include "base/path.h"
 #include "load/finder.h"
+#include "load/fold.h"
 #include "load/mtl_parse.h"
 #include "load/textures.h"
 
@@ -13,7 +15,8 @@ typedef struct loader {
     finder finder;
     name_table paths; // Of the libraries tried.
     mtl_library library;
-    mtl_names loose_names; // In place of a line, each has the first definition of that name.
+    name_table loose_names;
+    column loose_definitions; // For each of those, the number of the first definition with it.
     column requests;
     string_list images; // The path of every one that the libraries name.
     bool wants_namesake;
@@ -172,7 +175,7 @@ static bool read_libraries(loader *loader, const mtl_names *libraries, const mtl
 static char *loosen(char loose[NAME_SIZE], const char *name)
 {
     span_copy(loose, span_without_quotes(name_without_comment((span){name, name + strlen(name)})));
-    name_fold(loose);
+    fold_name(loose);
     return loose;
 }
 
@@ -181,8 +184,16 @@ static bool index_loose_names(loader *loader)
     const string_list *names = &loader->library.names.names;
     for (uint32_t i = 0; i < names->count; i++) {
         char loose[NAME_SIZE];
-        if (mtl_names_add(&loader->loose_names, loosen(loose, names->items[i]), i) == NO_NAME)
+        const uint32_t number =
+            name_table_add(&loader->loose_names, loosen(loose, names->items[i]));
+        if (number == NO_NAME)
             return false;
+        if (number < loader->loose_definitions.count)
+            continue;
+        uint32_t *definition = column_push(&loader->loose_definitions, sizeof *definition);
+        if (!definition)
+            return false;
+        *definition = i;
     }
     return true;
 }
@@ -197,9 +208,9 @@ static const mtl_definition *find_definition(const loader *loader, const char *n
     if (number != NO_NAME)
         return &definitions[number];
     char loose[NAME_SIZE];
-    number = name_table_find(&loader->loose_names.table, loosen(loose, name));
+    number = name_table_find(&loader->loose_names, loosen(loose, name));
     if (number != NO_NAME)
-        return &definitions[((const uint64_t *)loader->loose_names.lines.items)[number]];
+        return &definitions[((const uint32_t *)loader->loose_definitions.items)[number]];
     const bool means_none = !*loose || strcmp(loose, "(null)") == 0 || strcmp(loose, "none") == 0 ||
                             strcmp(loose, "default") == 0;
     if (!means_none && !loader->lacks_library)
@@ -280,7 +291,8 @@ bool mtl_load(reader *reader, const mtl_names *libraries, const mtl_names *mater
     finder_free(&loader.finder);
     name_table_free(&loader.paths);
     mtl_library_free(&loader.library);
-    mtl_names_free(&loader.loose_names);
+    name_table_free(&loader.loose_names);
+    free(loader.loose_definitions.items);
     free(loader.requests.items);
     string_list_free(&loader.images);
     return is_loaded;

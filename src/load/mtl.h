@@ -3,6 +3,7 @@
 
 #include "load/column.h"
 #include "load/name_table.h"
+#include "load/reader.h"
 #include "load/statement.h"
 
 // The distinct arguments of an OBJ statement, each with the line where it first stands.

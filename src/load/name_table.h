@@ -21,7 +21,3 @@ uint32_t name_table_find(const name_table *table, const char *name);
 uint32_t name_table_add(name_table *table, const char *name);
 
 void name_table_free(name_table *table);
-
-// Evens out, in place, what exporters and file systems change in a name: letter case, and blanks
-// against underscores.
-void name_fold(char *name);

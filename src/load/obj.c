@@ -1,5 +1,6 @@
 #include "load/obj.h"
 
+#include "load/chunks.h"
 #include "load/obj_finish.h"
 #include "mesh/filter.h"
 #include "mesh/triangulate.h"

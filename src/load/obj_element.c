@@ -3,6 +3,7 @@
 // one.
 #include "load/obj_element.h"
 
+#include "load/reader.h"
 #include "load/statement.h"
 #include "mesh/triangulate.h"
 

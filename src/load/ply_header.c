@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "load/chunks.h"
 #include "load/number.h"
+#include "load/scan.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -4,6 +4,7 @@
 
 #include "load/chunks.h"
 #include "load/number.h"
+#include "load/scan.h"
 
 #include <inttypes.h>
 

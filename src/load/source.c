@@ -220,15 +220,3 @@ char *source_read_all(const char *path, const tumble_load_options *options, bool
     source_close(&source);
     return bytes;
 }
-
-const char *path_file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-const char *path_extension(const char *path)
-{
-    const char *dot = strrchr(path_file_name(path), '.');
-    return dot ? dot : path + strlen(path);
-}

@@ -47,9 +47,3 @@ entry_kind source_probe(const char *path, const tumble_load_options *options);
 // false. A folder that cannot be read has no names.
 bool source_list(const char *folder, const tumble_load_options *options,
                  bool (*visit)(void *context, const char *name, size_t length), void *context);
-
-// What follows the last slash.
-const char *path_file_name(const char *path);
-
-// The file name's last dot, or else its end.
-const char *path_extension(const char *path);

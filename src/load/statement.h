@@ -1,8 +1,9 @@
 // The grammar that OBJ and MTL share: a line is a keyword, and then numbers or a name.
 #pragma once
 
-#include "load/chunks.h"
 #include "load/number.h"
+#include "load/scan.h"
+#include "load/source.h"
 
 // Some text within a line.
 typedef struct span {

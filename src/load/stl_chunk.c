@@ -1,7 +1,7 @@
 #include "load/stl_chunk.h"
 
-#include "load/chunks.h"
 #include "load/number.h"
+#include "load/scan.h"
 
 // Each facet spells out its vertices again, so most can be recognised rather than parsed.
 typedef struct spelling {

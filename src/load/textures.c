@@ -1,9 +1,9 @@
-// A picture that a material shows as it is becomes a texture when it is decoded. The rest are
+// An image that a material shows as it is becomes a texture when it is decoded. The rest are
 // combined with their masks here, once for each distinct recipe.
 #include "load/textures.h"
 
 #include "base/memory.h"
-#include "load/pictures.h"
+#include "load/image_set.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -18,7 +18,7 @@ typedef struct recipe {
 
 // What one material asks for.
 typedef struct wish {
-    picture *pictures[TEXTURE_ROLE_COUNT];
+    named_image *images[TEXTURE_ROLE_COUNT];
     const texture_map *mask_placement;
     bool ignores_alpha;
     recipe *recipe;
@@ -26,7 +26,7 @@ typedef struct wish {
 
 typedef struct loader {
     reader *reader;
-    picture_set pictures;
+    image_set images;
     name_table recipe_keys;
     recipe *recipes;
     wish *wishes;
@@ -38,25 +38,25 @@ static bool note_request(loader *loader, const texture_request *request)
     wish->ignores_alpha |= request->ignores_alpha;
     if (request->role == TEXTURE_MASK)
         wish->mask_placement = request->placement;
-    return pictures_find(&loader->pictures, request, &wish->pictures[request->role]);
+    return image_set_find(&loader->images, request, &wish->images[request->role]);
 }
 
 static void mark_uses(const wish *wish)
 {
-    picture *color = wish->pictures[TEXTURE_COLOR], *mask = wish->pictures[TEXTURE_MASK];
+    named_image *color = wish->images[TEXTURE_COLOR], *mask = wish->images[TEXTURE_MASK];
     if (color) {
         color->is_color = true;
-        color->is_ingredient |= mask || wish->ignores_alpha;
+        color->keeps_pixels |= mask || wish->ignores_alpha;
     }
     if (mask)
-        mask->is_ingredient = true;
-    if (wish->pictures[TEXTURE_NORMAL])
-        wish->pictures[TEXTURE_NORMAL]->is_normal_map = true;
+        mask->keeps_pixels = true;
+    if (wish->images[TEXTURE_NORMAL])
+        wish->images[TEXTURE_NORMAL]->is_normal_map = true;
 }
 
-static const image *image_of(const picture *picture)
+static const image *image_of(const named_image *item)
 {
-    return picture && picture->image.pixels ? &picture->image : NULL;
+    return item && item->image.pixels ? &item->image : NULL;
 }
 
 static bool are_aligned(const texture_map *a, const texture_map *b)
@@ -117,8 +117,8 @@ static bool is_needed(const recipe *recipe, bool ignores_alpha)
 
 static bool choose_recipe(loader *loader, wish *wish, material *material)
 {
-    recipe recipe = {.color.image = image_of(wish->pictures[TEXTURE_COLOR]),
-                     .mask.image = image_of(wish->pictures[TEXTURE_MASK])};
+    recipe recipe = {.color.image = image_of(wish->images[TEXTURE_COLOR]),
+                     .mask.image = image_of(wish->images[TEXTURE_MASK])};
     place_layers(&recipe, wish->mask_placement, &material->color_map);
     if (!is_needed(&recipe, wish->ignores_alpha))
         return true;
@@ -156,17 +156,17 @@ static void combine_job(void *context, uint32_t job, uint32_t worker)
 static bool assign_textures(loader *loader)
 {
     catalog *catalog = &loader->reader->scene->catalog;
-    const size_t picture_count = loader->pictures.keys.names.count;
+    const size_t image_count = loader->images.keys.names.count;
     const size_t recipe_count = loader->recipe_keys.names.count;
     for (size_t i = 0; i < recipe_count; i++)
         if (!loader->recipes[i].texture)
             return false;
-    catalog->textures = memory_allocate(picture_count + recipe_count, sizeof(texture *));
+    catalog->textures = memory_allocate(image_count + recipe_count, sizeof(texture *));
     if (!catalog->textures)
         return false;
     for (size_t i = 0; i < catalog->material_names.count; i++) {
         const wish *wish = &loader->wishes[i];
-        picture *color = wish->pictures[TEXTURE_COLOR], *normals = wish->pictures[TEXTURE_NORMAL];
+        named_image *color = wish->images[TEXTURE_COLOR], *normals = wish->images[TEXTURE_NORMAL];
         if (wish->recipe) {
             catalog->materials[i].color_map.texture = wish->recipe->texture;
         } else if (color) {
@@ -178,11 +178,11 @@ static bool assign_textures(loader *loader)
             normals->is_shown = true;
         }
     }
-    for (size_t i = 0; i < picture_count; i++) {
-        picture *picture = &loader->pictures.items[i];
-        if (picture->is_shown && picture->texture) {
-            catalog->textures[catalog->texture_count++] = picture->texture;
-            picture->texture = NULL;
+    for (size_t i = 0; i < image_count; i++) {
+        named_image *item = &loader->images.items[i];
+        if (item->is_shown && item->texture) {
+            catalog->textures[catalog->texture_count++] = item->texture;
+            item->texture = NULL;
         }
     }
     for (size_t i = 0; i < recipe_count; i++) {
@@ -196,14 +196,14 @@ static bool load(loader *loader, const texture_request *requests, size_t count)
 {
     reader *reader = loader->reader;
     const catalog *catalog = &reader->scene->catalog;
-    if (!pictures_begin(&loader->pictures, reader, count) || !loader->recipes || !loader->wishes)
+    if (!image_set_begin(&loader->images, reader, count) || !loader->recipes || !loader->wishes)
         return reader_out_of_memory(reader);
     for (size_t i = 0; i < count; i++)
         if (!note_request(loader, &requests[i]))
             return reader_out_of_memory(reader);
     for (size_t i = 0; i < catalog->material_names.count; i++)
         mark_uses(&loader->wishes[i]);
-    if (!pictures_decode(&loader->pictures))
+    if (!image_set_decode(&loader->images))
         return false;
     for (size_t i = 0; i < catalog->material_names.count; i++)
         if (!choose_recipe(loader, &loader->wishes[i], &catalog->materials[i]))
@@ -224,7 +224,7 @@ bool textures_load(reader *reader, const texture_request *requests, size_t count
     const bool is_loaded = load(&loader, requests, count);
     for (size_t i = 0; i < loader.recipe_keys.names.count; i++)
         free(loader.recipes[i].texture);
-    pictures_free(&loader.pictures);
+    image_set_free(&loader.images);
     name_table_free(&loader.recipe_keys);
 
     free(loader.recipes);

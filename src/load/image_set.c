@@ -1,20 +1,21 @@
-#include "load/pictures.h"
+#include "load/image_set.h"
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/path.h"
 
 #include <stdio.h>
 #include <string.h>
 
-bool pictures_begin(picture_set *set, reader *reader, size_t count)
+bool image_set_begin(image_set *set, reader *reader, size_t count)
 {
     set->reader = set->finder.reader = reader;
-    set->items = memory_zeroed(count, sizeof(picture));
-    set->named = memory_zeroed(count, sizeof(picture *));
+    set->items = memory_zeroed(count, sizeof(named_image));
+    set->named = memory_zeroed(count, sizeof(named_image *));
     return set->items && set->named;
 }
 
-void pictures_free(picture_set *set)
+void image_set_free(image_set *set)
 {
     for (size_t i = 0; i < set->keys.names.count; i++) {
         free(set->items[i].image.pixels);
@@ -34,7 +35,7 @@ static const char *fallback_of(texture_role role)
 }
 
 // Converting a model's images seldom updates the names in it.
-static bool find_converted(picture_set *set, const texture_request *request, char path[PATH_SIZE])
+static bool find_converted(image_set *set, const texture_request *request, char path[PATH_SIZE])
 {
     static const char *const extensions[] = {".png", ".jpg", ".jpeg", ".tga"};
     const int stem = (int)(path_extension(request->name) - request->name);
@@ -50,7 +51,7 @@ static bool find_converted(picture_set *set, const texture_request *request, cha
     return false;
 }
 
-static bool find_file(picture_set *set, const texture_request *request, char path[PATH_SIZE])
+static bool find_file(image_set *set, const texture_request *request, char path[PATH_SIZE])
 {
     if (finder_find(&set->finder, request->name, request->named_in, path) ||
         (request->other_name &&
@@ -65,7 +66,7 @@ static bool find_file(picture_set *set, const texture_request *request, char pat
     return false;
 }
 
-static bool add_picture(picture_set *set, const texture_request *request, picture **added)
+static bool add_image(image_set *set, const texture_request *request, named_image **added)
 {
     // The slash keeps a path apart from any address.
     char key[1 + PATH_SIZE] = "/";
@@ -76,68 +77,68 @@ static bool add_picture(picture_set *set, const texture_request *request, pictur
     const uint32_t number = name_table_add(&set->keys, key);
     if (number == NO_NAME)
         return false;
-    picture *picture = *added = &set->items[number];
-    if (picture->request)
+    named_image *item = *added = &set->items[number];
+    if (item->request)
         return true;
-    picture->request = request;
-    picture->path = request->bytes ? NULL : set->keys.names.items[number] + 1;
-    return !picture->path || reader_add_source_path(set->reader, picture->path);
+    item->request = request;
+    item->path = request->bytes ? NULL : set->keys.names.items[number] + 1;
+    return !item->path || reader_add_source_path(set->reader, item->path);
 }
 
-bool pictures_find(picture_set *set, const texture_request *request, picture **found)
+bool image_set_find(image_set *set, const texture_request *request, named_image **found)
 {
     char key[3 * PATH_SIZE + 32];
     snprintf(key, sizeof key, "%p\n%s\n%s\n%s", request->bytes, request->named_in, request->name,
              request->other_name ? request->other_name : "");
     const size_t known_count = set->names.names.count;
     const uint32_t name = name_table_add(&set->names, key);
-    if (name == NO_NAME || (name == known_count && !add_picture(set, request, &set->named[name])))
+    if (name == NO_NAME || (name == known_count && !add_image(set, request, &set->named[name])))
         return false;
     *found = set->named[name];
     return true;
 }
 
-static bool decode_file(const picture_set *set, picture *picture, tumble_error *error)
+static bool decode_file(const image_set *set, named_image *item, tumble_error *error)
 {
     size_t size;
-    char *bytes = source_read_all(picture->path, set->reader->options, false, &size, error);
+    char *bytes = source_read_all(item->path, set->reader->options, false, &size, error);
     if (!bytes)
         return false;
-    const bool is_decoded = image_decode(&picture->image, bytes, size, error);
+    const bool is_decoded = image_decode(&item->image, bytes, size, error);
     free(bytes);
     return is_decoded;
 }
 
-static bool decode(const picture_set *set, picture *picture, tumble_error *error)
+static bool decode(const image_set *set, named_image *item, tumble_error *error)
 {
-    const texture_request *request = picture->request;
-    if (picture->path)
-        return decode_file(set, picture, error);
+    const texture_request *request = item->request;
+    if (item->path)
+        return decode_file(set, item, error);
     if (request->width == 0)
-        return image_decode(&picture->image, request->bytes, request->size, error);
-    if (!image_allocate(&picture->image, request->width, request->height, error))
+        return image_decode(&item->image, request->bytes, request->size, error);
+    if (!image_allocate(&item->image, request->width, request->height, error))
         return false;
-    memcpy(picture->image.pixels, request->bytes,
+    memcpy(item->image.pixels, request->bytes,
            (size_t)request->width * request->height * sizeof(uint32_t));
-    picture->image.has_alpha = true;
+    item->image.has_alpha = true;
     return true;
 }
 
-static void prepare(const picture_set *set, picture *picture)
+static void prepare(const image_set *set, named_image *item)
 {
-    image *image = &picture->image;
+    image *image = &item->image;
     tumble_error error;
-    if (!decode(set, picture, &error)) {
-        picture->problem = strdup(error.message);
-        picture->status = picture->problem ? error.status : TUMBLE_ERROR_MEMORY;
+    if (!decode(set, item, &error)) {
+        item->problem = strdup(error.message);
+        item->status = item->problem ? error.status : TUMBLE_ERROR_MEMORY;
         return;
     }
-    picture->is_normal_map = picture->is_normal_map && image_is_normal_map(image);
-    if (picture->is_color || picture->is_normal_map) {
-        picture->texture = texture_create(image->pixels, image->width, image->height, image->width);
-        picture->status = picture->texture ? TUMBLE_OK : TUMBLE_ERROR_MEMORY;
+    item->is_normal_map = item->is_normal_map && image_is_normal_map(image);
+    if (item->is_color || item->is_normal_map) {
+        item->texture = texture_create(image->pixels, image->width, image->height, image->width);
+        item->status = item->texture ? TUMBLE_OK : TUMBLE_ERROR_MEMORY;
     }
-    if (!picture->is_ingredient) {
+    if (!item->keeps_pixels) {
         free(image->pixels);
         image->pixels = NULL;
     }
@@ -145,7 +146,7 @@ static void prepare(const picture_set *set, picture *picture)
 
 static void prepare_job(void *context, uint32_t job, uint32_t worker)
 {
-    picture_set *set = context;
+    image_set *set = context;
     if (set->is_cancelled)
         return;
     prepare(set, &set->items[job]);
@@ -155,21 +156,21 @@ static void prepare_job(void *context, uint32_t job, uint32_t worker)
         set->is_cancelled = true;
 }
 
-bool pictures_decode(picture_set *set)
+bool image_set_decode(image_set *set)
 {
     reader *reader = set->reader;
     pool_run(reader->pool, (uint32_t)set->keys.names.count, prepare_job, set);
     if (set->is_cancelled)
         return false;
     for (size_t i = 0; i < set->keys.names.count; i++) {
-        const picture *picture = &set->items[i];
-        const texture_request *request = picture->request;
-        if (picture->status == TUMBLE_ERROR_MEMORY)
+        const named_image *item = &set->items[i];
+        const texture_request *request = item->request;
+        if (item->status == TUMBLE_ERROR_MEMORY)
             return reader_fail(reader, TUMBLE_ERROR_MEMORY, "out of memory for texture '%.300s'",
                                request->name);
-        if (picture->status != TUMBLE_OK)
+        if (item->status != TUMBLE_OK)
             reader_warn(reader, request->named_in, request->line, "texture '%.300s' %s; %s",
-                        request->name, picture->problem, fallback_of(request->role));
+                        request->name, item->problem, fallback_of(request->role));
     }
     return true;
 }

@@ -5,37 +5,37 @@
 #include "load/image.h"
 #include "load/textures.h"
 
-typedef struct picture {
+typedef struct named_image {
     const texture_request *request; // The first that names it.
     const char *path;               // NULL when it is embedded.
 
     // What it is wanted for. Decoding clears `is_normal_map` if it is not one.
-    bool is_color, is_normal_map, is_ingredient;
+    bool is_color, is_normal_map, keeps_pixels;
     texture *texture; // Of a colour or normal map.
-    image image;      // Kept for an ingredient.
+    image image;      // With pixels only if it `keeps_pixels`.
     bool is_shown;
 
     tumble_status status;
     char *problem;
-} picture;
+} named_image;
 
-typedef struct picture_set {
+typedef struct image_set {
     reader *reader;
     finder finder;
     name_table keys; // One for each item: its path or its address.
-    picture *items;
-    name_table names; // As they are written, so that each is looked for once.
-    picture **named;  // For each of those.
+    named_image *items;
+    name_table names;    // As they are written, so that each is looked for once.
+    named_image **named; // For each of those.
     _Atomic uint32_t decoded_count;
     _Atomic bool is_cancelled;
-} picture_set;
+} image_set;
 
 // Makes room for `count` requests. False is out of memory; free the set either way.
-bool pictures_begin(picture_set *set, reader *reader, size_t count);
-void pictures_free(picture_set *set);
+bool image_set_begin(image_set *set, reader *reader, size_t count);
+void image_set_free(image_set *set);
 
 // A file that is missing gives NULL and a warning. False is out of memory.
-bool pictures_find(picture_set *set, const texture_request *request, picture **found);
+bool image_set_find(image_set *set, const texture_request *request, named_image **found);
 
 // On all threads. An unreadable image is a warning. Sets the reader's error when it gives false.
-bool pictures_decode(picture_set *set);
+bool image_set_decode(image_set *set);

@@ -1,0 +1,15 @@
+#include "base/path.h"
+
+#include <string.h>
+
+const char *path_file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_extension(const char *path)
+{
+    const char *dot = strrchr(path_file_name(path), '.');
+    return dot ? dot : path + strlen(path);
+}

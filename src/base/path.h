@@ -1,0 +1,8 @@
+// The pieces of a path, as text.
+#pragma once
+
+// What follows the last slash.
+const char *path_file_name(const char *path);
+
+// The file name's last dot, or else its end.
+const char *path_extension(const char *path);
