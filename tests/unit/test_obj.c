@@ -62,11 +62,11 @@ static void names_parts(void **state)
     loaded loaded =
         load_text("in/ship.obj", SQUARE "f 1 2 3\no hull\ng unused\ng deck 2 # top\nf 1 2 3\n"
                                         "g default\nf 1 2 3\no mast\nf 1 2 3\n"
-                                        "g deck 2\nf 1 2 3\n");
-    static const char *const names[] = {"ship", "deck 2", "hull", "mast", "deck 2"};
+                                        "g deck 2\nf 1 2 3\no hull\ng deck 2\nf 1 2 3\n");
+    static const char *const names[] = {"ship", "deck 2", "hull", "mast", "deck 2", "deck 2"};
     const mesh_elements *triangles = &loaded.scene.mesh.elements[TRIANGLES];
     const string_list *parts = &loaded.scene.catalog.part_names;
-    assert_int_equal(parts->count, 4);
+    assert_int_equal(parts->count, 5); // Each object has one deck of its own.
     assert_int_equal(triangles->run_count, COUNT_OF(names));
     for (size_t i = 0; i < COUNT_OF(names); i++)
         assert_string_equal(parts->items[triangles->runs[i].part], names[i]);
