@@ -44,10 +44,10 @@ abilities abilities_from_environment(int colors)
                                 strcmp(color_name, "truecolor") == 0 ||
                                 strcmp(color_name, "24bit") == 0;
     return (abilities){
-        .palette = has_true_color  ? PALETTE_TRUE
-                   : colors == 256 ? PALETTE_256
-                   : colors >= 8   ? PALETTE_16
-                                   : PALETTE_NONE,
+        .color_depth = has_true_color  ? COLORS_TRUE
+                       : colors == 256 ? COLORS_256
+                       : colors >= 8   ? COLORS_16
+                                       : COLORS_NONE,
         .has_unicode = locale_is_utf8(),
         .refuses_color = *variable("NO_COLOR"),
         .is_multiplexer = named_multiplexer || in_tmux || *variable("STY"),
@@ -57,7 +57,7 @@ abilities abilities_from_environment(int colors)
 const char *abilities_questions(const abilities *abilities)
 {
     // A multiplexer would take kitty's question for a title.
-    if (abilities->is_multiplexer || abilities->palette == PALETTE_NONE)
+    if (abilities->is_multiplexer || abilities->color_depth == COLORS_NONE)
         return LAST_QUESTIONS;
     if (abilities->refuses_color)
         return ASK_FOR_BACKGROUND ASK_FOR_CELL_SIZE LAST_QUESTIONS;
@@ -90,8 +90,8 @@ const char *abilities_learn(abilities *abilities, const report *report)
         abilities->sixel_height = report->numbers[1];
         break;
     case REPORT_TRUE_COLOR:
-        if (abilities->palette != PALETTE_NONE)
-            abilities->palette = PALETTE_TRUE;
+        if (abilities->color_depth != COLORS_NONE)
+            abilities->color_depth = COLORS_TRUE;
         break;
     case REPORT_BACKGROUND:
         abilities->background = (uint32_t)report->numbers[0];
@@ -112,7 +112,8 @@ terminal_mode abilities_mode(const abilities *abilities, terminal_mode wanted)
 {
     if (wanted != TERMINAL_AUTO)
         return wanted;
-    if (abilities->refuses_color || !abilities->has_unicode || abilities->palette == PALETTE_NONE)
+    if (abilities->refuses_color || !abilities->has_unicode ||
+        abilities->color_depth == COLORS_NONE)
         return TERMINAL_ASCII;
     if (abilities->is_multiplexer)
         return TERMINAL_BLOCKS;
@@ -121,10 +122,10 @@ terminal_mode abilities_mode(const abilities *abilities, terminal_mode wanted)
     return abilities->has_sixel ? TERMINAL_SIXEL : TERMINAL_BLOCKS;
 }
 
-palette abilities_palette(const abilities *abilities, terminal_mode mode)
+color_depth abilities_color_depth(const abilities *abilities, terminal_mode mode)
 {
     if (mode == TERMINAL_ASCII)
-        return abilities->refuses_color ? PALETTE_NONE : abilities->palette;
+        return abilities->refuses_color ? COLORS_NONE : abilities->color_depth;
     // The other modes are nothing without colour, so asking for one of them asks for colour.
-    return abilities->palette == PALETTE_NONE ? PALETTE_16 : abilities->palette;
+    return abilities->color_depth == COLORS_NONE ? COLORS_16 : abilities->color_depth;
 }

@@ -6,7 +6,7 @@
 #include "viewer/settings.h"
 
 typedef struct abilities {
-    palette palette;
+    color_depth color_depth;
     bool has_unicode, has_sixel, has_kitty;
     bool refuses_color;  // NO_COLOR.
     bool is_multiplexer; // tmux or screen, which would lose a picture at the next redraw.
@@ -33,4 +33,4 @@ const char *abilities_learn(abilities *abilities, const report *report);
 // Never TERMINAL_AUTO. Whether it is TERMINAL_ASCII does not depend on any answer.
 terminal_mode abilities_mode(const abilities *abilities, terminal_mode wanted);
 
-palette abilities_palette(const abilities *abilities, terminal_mode mode);
+color_depth abilities_color_depth(const abilities *abilities, terminal_mode mode);

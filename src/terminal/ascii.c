@@ -6,21 +6,21 @@
 #include "terminal/patch.h"
 
 // From dark to bright. It has no space, so a surface in shadow keeps its outline.
-static const char ramp[] = ".:-=+*#%@";
+static const char RAMP[] = ".:-=+*#%@";
 
-enum { RAMP_LENGTH = sizeof ramp - 1, SURFACE_COVERAGE = 150, NARROWEST_TONES = 96 };
+enum { RAMP_LENGTH = sizeof RAMP - 1, SURFACE_COVERAGE = 150, NARROWEST_TONES = 96 };
 
 typedef struct tones {
     int darkest, brightest;
 } tones;
 
 // What is drawn in a cell that no surface fills.
-typedef struct stroke {
+typedef struct trace {
     float area;      // In pixels.
     float height;    // Of its centre: 0 at the bottom of the cell and 1 at the top.
     float angle;     // Anticlockwise from the horizontal, within a quarter turn either way.
     float coherence; // 1 for a straight edge; 0 for a dot or a crossing.
-} stroke;
+} trace;
 
 static int brightness(uint32_t color)
 {
@@ -55,7 +55,7 @@ static char surface_character(uint32_t color, tones tones, bool on_light)
     const int step =
         (brightness(color) - tones.darkest) * RAMP_LENGTH / (tones.brightest - tones.darkest + 1);
     const int level = SDL_clamp(step, 0, RAMP_LENGTH - 1);
-    return ramp[on_light ? RAMP_LENGTH - 1 - level : level];
+    return RAMP[on_light ? RAMP_LENGTH - 1 - level : level];
 }
 
 static float coverage_at(const tumble_image *image, uint32_t x, uint32_t y, int right, int up)
@@ -67,7 +67,7 @@ static float coverage_at(const tumble_image *image, uint32_t x, uint32_t y, int 
 
 // The structure tensor, a sum of the gradient's outer products, finds a direction where the
 // gradients themselves would cancel, as they do on the two sides of a line.
-static stroke find_stroke(const tumble_image *image, patch patch)
+static trace find_trace(const tumble_image *image, patch patch)
 {
     float area = 0, moment = 0, xx = 0, xy = 0, yy = 0;
     for (uint32_t y = patch.top; y < patch.bottom; y++) {
@@ -88,7 +88,7 @@ static stroke find_stroke(const tumble_image *image, patch patch)
             moment += coverage * ((float)(patch.bottom - y) - 0.5f);
         }
     }
-    return (stroke){
+    return (trace){
         .area = area,
         .height = moment / area / (float)(patch.bottom - patch.top),
         .angle = atan2f(-2 * xy, yy - xx) / 2,
@@ -98,32 +98,32 @@ static stroke find_stroke(const tumble_image *image, patch patch)
 
 // A line that crosses a row of cells, or a column if it is shallow, leaves at least half of that
 // length in one of them. Drawing those cells and no others keeps it both unbroken and thin.
-static bool only_grazes(stroke stroke, patch patch)
+static bool only_grazes(trace trace, patch patch)
 {
-    const float across = fabsf(cosf(stroke.angle)), along = fabsf(sinf(stroke.angle));
+    const float across = fabsf(cosf(trace.angle)), along = fabsf(sinf(trace.angle));
     const float length = 1 / fmaxf(across / (float)(patch.right - patch.left),
                                    along / (float)(patch.bottom - patch.top));
-    return stroke.area < 0.4f * length * fmaxf(across, along);
+    return trace.area < 0.4f * length * fmaxf(across, along);
 }
 
-static char stroke_character(stroke stroke, patch patch)
+static char trace_character(trace trace, patch patch)
 {
-    if (stroke.coherence < 0.3f)
-        return stroke.area > (float)(patch.bottom - patch.top) ? '+' : '.';
-    if (only_grazes(stroke, patch))
+    if (trace.coherence < 0.3f)
+        return trace.area > (float)(patch.bottom - patch.top) ? '+' : '.';
+    if (only_grazes(trace, patch))
         return ' ';
-    const float degrees = fabsf(stroke.angle) * (float)(180 / M_PI);
+    const float degrees = fabsf(trace.angle) * (float)(180 / M_PI);
     if (degrees > 75)
         return '|';
     if (degrees > 40)
-        return stroke.angle > 0 ? '/' : '\\';
-    if (stroke.height < 0.25f)
+        return trace.angle > 0 ? '/' : '\\';
+    if (trace.height < 0.25f)
         return '_';
     if (degrees < 8)
         return '-';
-    if (stroke.height < 0.42f)
+    if (trace.height < 0.42f)
         return '.';
-    return stroke.height < 0.7f ? '-' : '\'';
+    return trace.height < 0.7f ? '-' : '\'';
 }
 
 // The character already carries the brightness. The colour keeps the hue, but moves toward a
@@ -139,12 +139,12 @@ static uint32_t legible_color(uint32_t color)
     return result;
 }
 
-void ascii_draw(cells *cells, int rows, const tumble_image *image, palette palette,
+void ascii_draw(cells *cells, int rows, const tumble_image *image, color_depth depth,
                 uint32_t background)
 {
     const tones tones = find_tones(image);
     const bool on_light = brightness(background) >= 128;
-    const ink paper = background >> 24 ? ink_nearest(background, palette) : INK_DEFAULT;
+    const ink paper = background >> 24 ? ink_nearest(background, depth) : INK_DEFAULT;
     for (int row = 0; row < rows; row++) {
         for (int column = 0; column < cells->columns; column++) {
             const patch patch = patch_of_grid(image, column, row, cells->columns, rows);
@@ -153,10 +153,10 @@ void ascii_draw(cells *cells, int rows, const tumble_image *image, palette palet
             if (coverage >= SURFACE_COVERAGE)
                 cell.text[0] = surface_character(color, tones, on_light);
             else if (coverage > 0)
-                cell.text[0] = stroke_character(find_stroke(image, patch), patch);
+                cell.text[0] = trace_character(find_trace(image, patch), patch);
             if (cell.text[0] != ' ')
                 cell.style.foreground =
-                    ink_nearest(on_light ? color >> 1 & 0x7f7f7f : legible_color(color), palette);
+                    ink_nearest(on_light ? color >> 1 & 0x7f7f7f : legible_color(color), depth);
             *cells_at(cells, column, row) = cell;
         }
     }

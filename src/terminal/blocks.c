@@ -5,10 +5,10 @@
 // Well under half, so that a line which straddles two blocks shows in at least one.
 enum { VISIBLE_COVERAGE = 64 };
 
-static ink half_block_ink(const tumble_image *image, patch patch, palette palette)
+static ink half_block_ink(const tumble_image *image, patch patch, color_depth depth)
 {
     const uint32_t color = patch_average(image, patch);
-    return color >> 24 < VISIBLE_COVERAGE ? INK_DEFAULT : ink_nearest(color, palette);
+    return color >> 24 < VISIBLE_COVERAGE ? INK_DEFAULT : ink_nearest(color, depth);
 }
 
 static cell block_cell(ink upper, ink lower)
@@ -21,14 +21,14 @@ static cell block_cell(ink upper, ink lower)
     return (cell){.text = "▀", .style = {.foreground = upper, .background = lower}};
 }
 
-void blocks_draw(cells *cells, int rows, const tumble_image *image, palette palette)
+void blocks_draw(cells *cells, int rows, const tumble_image *image, color_depth depth)
 {
     for (int row = 0; row < rows; row++) {
         for (int column = 0; column < cells->columns; column++) {
             const patch upper = patch_of_grid(image, column, 2 * row, cells->columns, 2 * rows);
             const patch lower = patch_of_grid(image, column, 2 * row + 1, cells->columns, 2 * rows);
-            *cells_at(cells, column, row) = block_cell(half_block_ink(image, upper, palette),
-                                                       half_block_ink(image, lower, palette));
+            *cells_at(cells, column, row) = block_cell(half_block_ink(image, upper, depth),
+                                                       half_block_ink(image, lower, depth));
         }
     }
 }

@@ -6,4 +6,4 @@
 #include "terminal/cells.h"
 
 // Fills the first `rows` rows. Where the image is transparent the terminal's background shows.
-void blocks_draw(cells *cells, int rows, const tumble_image *image, palette palette);
+void blocks_draw(cells *cells, int rows, const tumble_image *image, color_depth depth);

@@ -80,7 +80,7 @@ bool canvas_arrange(canvas *canvas, const settings *settings, const abilities *a
                     tty_size size, int spare_rows)
 {
     canvas->mode = abilities_mode(abilities, settings->terminal_mode);
-    canvas->palette = abilities_palette(abilities, canvas->mode);
+    canvas->color_depth = abilities_color_depth(abilities, canvas->mode);
     canvas->has_unicode = abilities->has_unicode;
     canvas->paper = settings->has_background && settings->look.background >> 24
                         ? settings->look.background
@@ -126,7 +126,7 @@ static void put_plate(const canvas *canvas, cell *target, uint32_t color)
 {
     uint32_t plate = target->plate;
     blend_pixel(&plate, color, plate ? color >> 24 : 255);
-    const ink background = ink_nearest(plate, canvas->palette);
+    const ink background = ink_nearest(plate, canvas->color_depth);
     // A highlight that the palette cannot tell from its panel is shown in reverse video.
     const bool is_lost = target->plate && background == target->style.background &&
                          (plate & 0xe0e0e0) != (target->plate & 0xe0e0e0);
@@ -155,7 +155,7 @@ static cell_style style_under_text(const canvas *canvas, int column, int row)
     if (under->plate || canvas->mode == TERMINAL_ASCII)
         return under->style;
     const uint32_t color = patch_average(&canvas->image, patch_of_cell(canvas, column, row));
-    return (cell_style){.background = color >> 31 ? ink_nearest(color, canvas->palette) : 0};
+    return (cell_style){.background = color >> 31 ? ink_nearest(color, canvas->color_depth) : 0};
 }
 
 static void put_text(canvas *canvas, const overlay_item *item)
@@ -166,7 +166,7 @@ static void put_text(canvas *canvas, const overlay_item *item)
     if (column == canvas->columns || row < 0 || row == canvas->rows)
         return;
     cell_style style = style_under_text(canvas, SDL_max(column, 0), row);
-    style.foreground = ink_nearest(item->color, canvas->palette);
+    style.foreground = ink_nearest(item->color, canvas->color_depth);
     cells_put_text(&canvas->cells, column, row, item->text, style, canvas->has_unicode);
 }
 
@@ -174,9 +174,10 @@ void canvas_compose(canvas *canvas, const overlay *overlay)
 {
     cells_reset(&canvas->cells, canvas->cells.columns, canvas->cells.rows);
     if (canvas->mode == TERMINAL_ASCII)
-        ascii_draw(&canvas->cells, canvas->rows, &canvas->image, canvas->palette, canvas->paper);
+        ascii_draw(&canvas->cells, canvas->rows, &canvas->image, canvas->color_depth,
+                   canvas->paper);
     else if (canvas->mode == TERMINAL_BLOCKS)
-        blocks_draw(&canvas->cells, canvas->rows, &canvas->image, canvas->palette);
+        blocks_draw(&canvas->cells, canvas->rows, &canvas->image, canvas->color_depth);
     for (size_t i = 0; i < overlay->item_count; i++) {
         if (overlay->items[i].text[0])
             put_text(canvas, &overlay->items[i]);

@@ -9,7 +9,7 @@
 // Zero is ready for canvas_arrange().
 typedef struct canvas {
     terminal_mode mode; // Never TERMINAL_AUTO.
-    palette palette;
+    color_depth color_depth;
     bool has_unicode;
     uint32_t paper;     // The background in ASCII, where it is no part of the image.
     int columns, rows;  // The cells that the image covers, from the top left.

@@ -46,15 +46,15 @@ static int nearest_of_16(const int channels[3])
     return high < 215 ? hue : BRIGHT + hue;
 }
 
-ink ink_nearest(uint32_t color, palette palette)
+ink ink_nearest(uint32_t color, color_depth depth)
 {
     const int channels[3] = {(uint8_t)(color >> 16), (uint8_t)(color >> 8), (uint8_t)color};
-    switch (palette) {
-    case PALETTE_16:
+    switch (depth) {
+    case COLORS_16:
         return INK_INDEXED | (ink)nearest_of_16(channels);
-    case PALETTE_256:
+    case COLORS_256:
         return INK_INDEXED | (ink)nearest_of_256(channels);
-    case PALETTE_TRUE:
+    case COLORS_TRUE:
         return INK_DIRECT | (color & 0xffffff);
     default:
         return INK_DEFAULT;

@@ -5,7 +5,8 @@ chafa = dependency(
   include_type: 'system',
   required: get_option('terminal'),
 )
-has_terminal = ncurses.found() and chafa.found()
+glib = dependency('glib-2.0', include_type: 'system', required: get_option('terminal'))
+has_terminal = ncurses.found() and chafa.found() and glib.found()
 if has_terminal
   features += 'terminal'
   program_sources += files(
@@ -29,7 +30,7 @@ if has_terminal
     'status.c',
     'tty.c',
   )
-  program_dependencies += [ncurses, chafa]
+  program_dependencies += [ncurses, chafa, glib]
 else
   program_sources += files('terminal_absent.c')
 endif

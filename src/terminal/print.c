@@ -14,14 +14,14 @@
 
 // An answer that comes after this lands at the shell's prompt, so it is longer than a slow link's
 // round trip. Only a terminal that never answers waits so long.
-static const double answer_time = 1;
+static const double ANSWER_TIME = 1;
 
 static void wait_for_answers(tty *tty, abilities *abilities)
 {
     const char *questions = abilities_questions(abilities);
     while (questions && tty_send_text(tty, questions)) {
         questions = NULL;
-        const double deadline = tty_now() + answer_time;
+        const double deadline = tty_now() + ANSWER_TIME;
         while (!questions && !abilities->has_answered && tty_now() < deadline &&
                tty_wait(tty, -1, deadline - tty_now())) {
             const report report = tty_read(tty);

@@ -14,8 +14,8 @@
 #include "terminal/status.h"
 #include "viewer/viewer.h"
 
-// In seconds. An answer that comes later than `answer_time` still counts, and changes the mode.
-static const double answer_time = 0.25, frame_time = 1.0 / 60;
+// In seconds. An answer that comes later than `ANSWER_TIME` still counts, and changes the mode.
+static const double ANSWER_TIME = 0.25, FRAME_TIME = 1.0 / 60;
 
 enum { CONTROL_L = '\f' };
 
@@ -171,12 +171,12 @@ static double update_screen(session *session)
         return session->answer_deadline - now;
     // The viewer moves on all the same, so the frames that a slow link misses are never drawn.
     if (!presenter_is_ready(&session->presenter, session->tty))
-        return fmax(viewer_idle_time(session->viewer), 2 * frame_time);
+        return fmax(viewer_idle_time(session->viewer), 2 * FRAME_TIME);
 
     if (!viewer_needs_frame(session->viewer))
         return viewer_idle_time(session->viewer);
-    if (now < session->last_frame_time + frame_time)
-        return session->last_frame_time + frame_time - now;
+    if (now < session->last_frame_time + FRAME_TIME)
+        return session->last_frame_time + FRAME_TIME - now;
     draw_frame(session, now);
     return 0;
 }
@@ -184,7 +184,7 @@ static double update_screen(session *session)
 static bool run_loop(session *session, int signal_notices, tumble_error *error)
 {
     send_text(session, abilities_questions(&session->abilities));
-    session->answer_deadline = tty_now() + answer_time;
+    session->answer_deadline = tty_now() + ANSWER_TIME;
     arrange(session);
     while (!session->is_out_of_memory) {
         const double idle_time = update_screen(session);

@@ -8,9 +8,9 @@
 
 #include "base/memory.h"
 
-static const int caught[] = {SIGINT, SIGTERM, SIGQUIT, SIGHUP, SIGTSTP, SIGCONT, SIGWINCH};
+static const int CAUGHT[] = {SIGINT, SIGTERM, SIGQUIT, SIGHUP, SIGTSTP, SIGCONT, SIGWINCH};
 
-static struct sigaction old_actions[COUNT_OF(caught)];
+static struct sigaction old_actions[COUNT_OF(CAUGHT)];
 // A handler may run on any thread, so it wakes the main loop through a pipe.
 static int notices[2];
 static atomic_int ending_signal;
@@ -33,18 +33,18 @@ int signals_catch(void)
     fcntl(notices[0], F_SETFL, O_NONBLOCK);
     fcntl(notices[1], F_SETFL, O_NONBLOCK);
     const struct sigaction action = {.sa_handler = take_note, .sa_flags = SA_RESTART};
-    for (size_t i = 0; i < COUNT_OF(caught); i++) {
-        sigaction(caught[i], NULL, &old_actions[i]);
+    for (size_t i = 0; i < COUNT_OF(CAUGHT); i++) {
+        sigaction(CAUGHT[i], NULL, &old_actions[i]);
         if (old_actions[i].sa_handler != SIG_IGN)
-            sigaction(caught[i], &action, NULL);
+            sigaction(CAUGHT[i], &action, NULL);
     }
     return notices[0];
 }
 
 void signals_release(void)
 {
-    for (size_t i = 0; i < COUNT_OF(caught); i++)
-        sigaction(caught[i], &old_actions[i], NULL);
+    for (size_t i = 0; i < COUNT_OF(CAUGHT); i++)
+        sigaction(CAUGHT[i], &old_actions[i], NULL);
     close(notices[0]);
     close(notices[1]);
     if (ending_signal)

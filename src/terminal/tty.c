@@ -23,7 +23,7 @@
 #define RESET_MODES "\033\\\033[?2026l\033[m\033[?7h\033[?1006l\033[?1002l"
 
 // How long to hold up an exit for a terminal that has gone quiet.
-static const double patience = 2;
+static const double PATIENCE = 2;
 
 struct tty {
     FILE *device;
@@ -194,7 +194,7 @@ static void say_last_words(tty *tty)
     if (tty->farewell)
         tty_send_text(tty, tty->farewell);
     bool is_answer_due = tty->has_ever_answered && tty_send_text(tty, ASK_FOR_ATTRIBUTES);
-    const double deadline = tty_now() + patience;
+    const double deadline = tty_now() + PATIENCE;
     while ((is_answer_due || tty_is_sending(tty)) && tty_now() < deadline &&
            tty_wait(tty, -1, deadline - tty_now())) {
         for (report report; is_answer_due && (report = tty_read(tty)).kind != REPORT_NONE;)

@@ -1,5 +1,4 @@
-// The terminal device: its modes, its size, and bytes in and out. This and signals.c hold the
-// folder's POSIX calls.
+// The terminal device: its modes, its size, and bytes in and out.
 #pragma once
 
 #include <stdio.h>

@@ -86,16 +86,15 @@ static void palettes_keep_the_colors_that_they_have(void **state)
     static const uint32_t levels[] = {0, 95, 135, 175, 215, 255};
     for (uint32_t i = 0; i < 216; i++) {
         const uint32_t color = levels[i / 36] << 16 | levels[i / 6 % 6] << 8 | levels[i % 6];
-        assert_int_equal(ink_nearest(color, PALETTE_256), INK_INDEXED | (16 + i));
+        assert_int_equal(ink_nearest(color, COLORS_256), INK_INDEXED | (16 + i));
     }
     for (uint32_t i = 0; i < 24; i++)
-        assert_int_equal(ink_nearest((8 + 10 * i) * 0x010101, PALETTE_256),
-                         INK_INDEXED | (232 + i));
+        assert_int_equal(ink_nearest((8 + 10 * i) * 0x010101, COLORS_256), INK_INDEXED | (232 + i));
     static const uint32_t xterm[] = {0x000000, 0xcd0000, 0x00cd00, 0xcdcd00, 0x0000cd, 0xcd00cd,
                                      0x00cdcd, 0xc0c0c0, 0x7f7f7f, 0xff0000, 0x00ff00, 0xffff00,
                                      0x5c5cff, 0xff00ff, 0x00ffff, 0xffffff};
     for (uint32_t i = 0; i < 16; i++)
-        assert_int_equal(ink_nearest(xterm[i], PALETTE_16), INK_INDEXED | i);
+        assert_int_equal(ink_nearest(xterm[i], COLORS_16), INK_INDEXED | i);
 }
 
 static void half_blocks_leave_transparent_halves_to_the_terminal(void **state)
@@ -104,7 +103,7 @@ static void half_blocks_leave_transparent_halves_to_the_terminal(void **state)
     const uint32_t red = 0xffff0000, green = 0xff00cd00;
     uint32_t pixels[] = {red, red, 0, red, 0, green, red, green, 0, 0};
     cells cells = blank_cells(5, 1);
-    blocks_draw(&cells, 1, &(tumble_image){.pixels = pixels, .width = 5, .height = 2}, PALETTE_16);
+    blocks_draw(&cells, 1, &(tumble_image){.pixels = pixels, .width = 5, .height = 2}, COLORS_16);
     assert_encoded(NULL, &cells, "\033[91;42m▀\033[101m \033[32;49m▄\033[91m▀\033[39m\n");
     cells_free(&cells);
 }

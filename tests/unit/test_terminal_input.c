@@ -135,7 +135,7 @@ static void no_noise_hides_the_next_report(void **state)
 
 static abilities after_answers(const char *bytes)
 {
-    abilities abilities = {.palette = PALETTE_256, .has_unicode = true};
+    abilities abilities = {.color_depth = COLORS_256, .has_unicode = true};
     const reports reports = decode(bytes);
     for (size_t i = 0; i < reports.count; i++)
         abilities_learn(&abilities, &reports.items[i]);
@@ -161,8 +161,8 @@ static void answers_choose_the_mode(void **state)
 static void answers_give_colors_and_sizes(void **state)
 {
     (void)state;
-    assert_int_equal(after_answers("\033P1$r0;38:2::1:2:3m\033\\").palette, PALETTE_TRUE);
-    assert_int_equal(after_answers("\033P1$r0;38;5;16m\033\\").palette, PALETTE_256);
+    assert_int_equal(after_answers("\033P1$r0;38:2::1:2:3m\033\\").color_depth, COLORS_TRUE);
+    assert_int_equal(after_answers("\033P1$r0;38;5;16m\033\\").color_depth, COLORS_256);
     assert_int_equal(after_answers("\033]11;rgb:ffff/8080/0000\033\\").background, 0xff8000);
     assert_int_equal(after_answers("\033]11;rgb:f/80/000\007").background, 0xff8000);
     const abilities abilities = after_answers("\033[6;17;8t\033[?2;0;1000;900S");
