@@ -1,9 +1,9 @@
 #include "cli/benchmark.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sort.h"
-#include "cli/clock.h"
 #include "cli/export.h"
 #include "write/json.h"
 

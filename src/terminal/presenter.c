@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "terminal/encode.h"
 #include "terminal/graphics.h"
 
@@ -15,12 +16,11 @@
 // One being shown and one behind it keep a link with a long round trip busy.
 enum { FRAMES_IN_FLIGHT = 2 };
 
-// FNV-1a, a pixel at a time.
 static uint64_t hash_image(const tumble_image *image)
 {
-    uint64_t hash = 0xcbf29ce484222325;
+    uint64_t hash = HASH_START;
     for (size_t i = 0; i < (size_t)image->width * image->height; i++)
-        hash = (hash ^ image->pixels[i]) * 0x100000001b3;
+        hash = hash_step(hash, image->pixels[i]);
     return hash;
 }
 

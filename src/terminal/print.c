@@ -1,4 +1,5 @@
 // --print: one frame, written from the cursor down.
+#include "base/clock.h"
 #include "terminal/terminal.h"
 
 #include <errno.h>
@@ -21,9 +22,9 @@ static void wait_for_answers(tty *tty, abilities *abilities)
     const char *questions = abilities_questions(abilities);
     while (questions && tty_send_text(tty, questions)) {
         questions = NULL;
-        const double deadline = tty_now() + ANSWER_TIME;
-        while (!questions && !abilities->has_answered && tty_now() < deadline &&
-               tty_wait(tty, -1, deadline - tty_now())) {
+        const double deadline = clock_seconds() + ANSWER_TIME;
+        while (!questions && !abilities->has_answered && clock_seconds() < deadline &&
+               tty_wait(tty, -1, deadline - clock_seconds())) {
             const report report = tty_read(tty);
             questions = abilities_learn(abilities, &report);
         }

@@ -1,4 +1,5 @@
 // --terminal: the viewer's loop, between a terminal's input and its screen.
+#include "base/clock.h"
 #include "terminal/terminal.h"
 
 #include <glib.h>
@@ -96,7 +97,7 @@ static void take_event(session *session, input_event event)
         if (event.key == INPUT_ESCAPE)
             return;
     }
-    event.time = tty_now();
+    event.time = clock_seconds();
     session->has_news = true;
     viewer_handle(session->viewer, &event);
 }
@@ -165,7 +166,7 @@ static void draw_frame(session *session, double now)
 // Sends whatever is due, and gives the seconds until more may be.
 static double update_screen(session *session)
 {
-    const double now = tty_now();
+    const double now = clock_seconds();
     viewer_advance(session->viewer, now);
     if (!session->abilities.has_answered && now < session->answer_deadline)
         return session->answer_deadline - now;
@@ -184,7 +185,7 @@ static double update_screen(session *session)
 static bool run_loop(session *session, int signal_notices, tumble_error *error)
 {
     send_text(session, abilities_questions(&session->abilities));
-    session->answer_deadline = tty_now() + ANSWER_TIME;
+    session->answer_deadline = clock_seconds() + ANSWER_TIME;
     arrange(session);
     while (!session->is_out_of_memory) {
         const double idle_time = update_screen(session);

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <termios.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "terminal/abilities.h"
@@ -61,13 +61,6 @@ tty_size tty_measure(void)
         return (tty_size){.columns = 80, .rows = 24};
     return (tty_size){size.ws_col, size.ws_row, size.ws_xpixel / size.ws_col,
                       size.ws_ypixel / size.ws_row};
-}
-
-double tty_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
 static tty *create(void)
@@ -194,9 +187,9 @@ static void say_last_words(tty *tty)
     if (tty->farewell)
         tty_send_text(tty, tty->farewell);
     bool is_answer_due = tty->has_ever_answered && tty_send_text(tty, ASK_FOR_ATTRIBUTES);
-    const double deadline = tty_now() + PATIENCE;
-    while ((is_answer_due || tty_is_sending(tty)) && tty_now() < deadline &&
-           tty_wait(tty, -1, deadline - tty_now())) {
+    const double deadline = clock_seconds() + PATIENCE;
+    while ((is_answer_due || tty_is_sending(tty)) && clock_seconds() < deadline &&
+           tty_wait(tty, -1, deadline - clock_seconds())) {
         for (report report; is_answer_due && (report = tty_read(tty)).kind != REPORT_NONE;)
             is_answer_due = report.kind != REPORT_ATTRIBUTES;
     }

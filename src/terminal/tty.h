@@ -18,9 +18,6 @@ bool tty_is_terminal(FILE *stream);
 // Of standard output, or else of the controlling terminal, or else 80 by 24.
 tty_size tty_measure(void);
 
-// Seconds on a steady clock.
-double tty_now(void);
-
 // Takes the whole screen, the keys and the mouse.
 tty *tty_open_screen(tumble_error *error);
 

@@ -1,7 +1,7 @@
 #include "viewer/disk.h"
 
+#include "base/hash.h"
 #include "load/load.h"
-#include "viewer/hash.h"
 
 #include <dirent.h>
 #include <math.h>

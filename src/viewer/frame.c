@@ -2,6 +2,7 @@
 // refined in a buffer of our own, so that overlays can change without its being drawn again.
 #include "viewer/state.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 #include <SDL.h>
@@ -109,12 +110,11 @@ static tumble_status draw_draft(viewer *viewer, int pane, const tumble_image *fr
     tumble_look look = look_of(viewer, pane);
     look.draft = true;
     frames_restart_refinement(&viewer->frames);
-    const uint64_t start = SDL_GetPerformanceCounter();
+    const double start = clock_seconds();
     const tumble_status status =
         tumble_render(viewer->renderer, viewer->model, &viewer->panes[pane].camera, &look, &image);
     viewer->frames.draft_count++;
-    viewer->frames.draft_seconds =
-        (double)(SDL_GetPerformanceCounter() - start) / (double)SDL_GetPerformanceFrequency();
+    viewer->frames.draft_seconds = clock_seconds() - start;
     return status;
 }
 

@@ -1,8 +1,8 @@
 // The inside of a viewer, and the functions that its files share.
 #pragma once
 
+#include "base/hash.h"
 #include "viewer/disk.h"
-#include "viewer/hash.h"
 #include "viewer/loader.h"
 #include "viewer/viewer.h"
 

@@ -1,5 +1,6 @@
 #include "window/window.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/string_list.h"
 #include "viewer/font.h"
@@ -33,11 +34,6 @@ bool window_is_available(void)
             return true;
     }
     return false;
-}
-
-static double clock_seconds(void)
-{
-    return (double)SDL_GetPerformanceCounter() / (double)SDL_GetPerformanceFrequency();
 }
 
 static void share_command(void *context, const char *command)

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-// From some fixed moment.
+// A steady clock, counted from some fixed moment.
 static inline double clock_seconds(void)
 {
     struct timespec now;
