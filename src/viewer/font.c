@@ -5,7 +5,7 @@
 
 #include <SDL_ttf.h>
 #include <fontconfig/fontconfig.h>
-#include <stdatomic.h>
+#include <threads.h>
 #include <string.h>
 
 // In an ordinary display's pixels.
@@ -22,17 +22,23 @@ struct font {
 };
 
 // SDL2_ttf has one FreeType library for all threads, and only drawing with it is safe unguarded.
-static atomic_flag library_is_busy = ATOMIC_FLAG_INIT;
+static mtx_t library_mutex;
+
+static void create_mutex(void)
+{
+    mtx_init(&library_mutex, mtx_plain);
+}
 
 static void lock_library(void)
 {
-    while (atomic_flag_test_and_set(&library_is_busy))
-        SDL_Delay(1);
+    static once_flag once = ONCE_FLAG_INIT;
+    call_once(&once, create_mutex);
+    mtx_lock(&library_mutex);
 }
 
 static void unlock_library(void)
 {
-    atomic_flag_clear(&library_is_busy);
+    mtx_unlock(&library_mutex);
 }
 
 font *font_create(void)
