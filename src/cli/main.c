@@ -20,14 +20,11 @@ typedef enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_DEFECTS } ex
 
 static bool print_version(const settings *settings, tumble_error *error)
 {
-    static const char *const cpu_names[] = {[TUMBLE_CPU_BASELINE] = "baseline",
-                                            [TUMBLE_CPU_AVX2] = "avx2",
-                                            [TUMBLE_CPU_AVX512] = "avx512"};
     tumble_renderer *renderer = tumble_renderer_create(&settings->renderer, error);
     if (!renderer)
         return false;
-    printf("tumble %s\ncpu: %s\nfeatures: %s\n", VERSION, cpu_names[tumble_renderer_cpu(renderer)],
-           FEATURES);
+    printf("tumble %s\ncpu: %s\nfeatures: %s\n", VERSION,
+           CPU_NAMES[tumble_renderer_cpu(renderer) - TUMBLE_CPU_BASELINE], FEATURES);
     tumble_renderer_destroy(renderer);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "viewer/actions.h"
 
 #include "base/memory.h"
+#include "viewer/options.h"
 #include "viewer/state.h"
 #include "viewer/tools.h"
 
@@ -93,9 +94,12 @@ static void switch_up_axis(viewer *viewer, int unused)
 
 // Shift goes back.
 static unsigned next_choice(viewer *viewer, const char *what, unsigned choice,
-                            const char *const names[4])
+                            const char *const *names)
 {
-    choice = (choice + (viewer->motion.is_shift_held ? 3 : 1)) % 4;
+    unsigned count = 1;
+    while (names[count])
+        count++;
+    choice = (choice + (viewer->motion.is_shift_held ? count - 1 : 1)) % count;
     viewer_announce(viewer, "%s: %s", what, names[choice]);
     return choice;
 }
@@ -103,16 +107,15 @@ static unsigned next_choice(viewer *viewer, const char *what, unsigned choice,
 static void next_style(viewer *viewer, int unused)
 {
     (void)unused;
-    static const char *const names[] = {"solid", "wireframe", "edges", "points"};
-    viewer->settings.look.style = next_choice(viewer, "Style", viewer->settings.look.style, names);
+    viewer->settings.look.style =
+        next_choice(viewer, "Style", viewer->settings.look.style, STYLE_NAMES);
 }
 
 static void next_shading(viewer *viewer, int unused)
 {
     (void)unused;
-    static const char *const names[] = {"studio", "headlight", "unlit", "normals"};
     tumble_look *look = &viewer->settings.look;
-    look->shading = next_choice(viewer, "Shading", look->shading, names);
+    look->shading = next_choice(viewer, "Shading", look->shading, SHADING_NAMES);
 }
 
 static void toggle_culling(viewer *viewer, int unused)

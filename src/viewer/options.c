@@ -4,6 +4,10 @@
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define TERMINAL_MODES CHOICES("auto", "ascii", "blocks", "sixel", "kitty")
 
+const char *const STYLE_NAMES[] = {"solid", "wireframe", "edges", "points", NULL};
+const char *const SHADING_NAMES[] = {"studio", "headlight", "unlit", "normals", NULL};
+const char *const CPU_NAMES[] = {"baseline", "avx2", "avx512", NULL};
+
 // clang-format off
 const option OPTIONS[] = {
     {"terminal", "MODE", &MODE_OPTION, FIELD(terminal_mode),
@@ -81,10 +85,10 @@ const option OPTIONS[] = {
      .help = "a colour, or none for transparent"},
     {"shading", "NAME", &CHOICE_OPTION, FIELD(look.shading),
      .help = "how surfaces are lit; default studio",
-     CHOICES("studio", "headlight", "unlit", "normals")},
+     .choices = SHADING_NAMES},
     {"style", "NAME", &CHOICE_OPTION, FIELD(look.style),
      .help = "what is drawn of each face; default solid",
-     CHOICES("solid", "wireframe", "edges", "points")},
+     .choices = STYLE_NAMES},
     {"aa", "WHEN", &EITHER_OPTION, FIELD(look.draft),
      .help = "antialiasing and ambient occlusion; default on",
      CHOICES("on", "off")},
@@ -106,7 +110,7 @@ const option OPTIONS[] = {
      .help = "default all cores", .heading = "Processor"},
     {"cpu", "NAME", &CPU_OPTION, FIELD(renderer.cpu),
      .help = "the instruction set; default the best there is",
-     CHOICES("baseline", "avx2", "avx512")},
+     .choices = CPU_NAMES},
     {0},
 };
 // clang-format on

@@ -41,6 +41,11 @@ struct option {
 // It ends with an entry that has no name.
 extern const option OPTIONS[];
 
+// Choices that are also shown elsewhere, each in the order of its enum and ending in NULL.
+extern const char *const STYLE_NAMES[];
+extern const char *const SHADING_NAMES[];
+extern const char *const CPU_NAMES[]; // From TUMBLE_CPU_BASELINE.
+
 static inline option_use option_in(const option *option, settings *settings)
 {
     return (option_use){option, settings, (char *)settings + option->field_offset};
