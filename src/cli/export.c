@@ -41,7 +41,7 @@ static bool save_output(const easel *easel, output_kind kind, const char *path, 
         return save_camera(easel, path, error);
     if (kind == DEPTH_OUTPUT)
         return npy_save_depth(&easel->image, path, error);
-    return names_ask_for_gif(easel->settings) || png_save(&easel->image, path, error);
+    return names_ask_for_gif(easel->settings) || save_png(&easel->image, path, error);
 }
 
 // Draws a frame and, unless it is a GIF's study, saves the files that are that frame's alone.

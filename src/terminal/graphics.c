@@ -88,7 +88,7 @@ bool graphics_write_kitty_frame(FILE *stream, const tumble_image *image, int col
     FILE *png = open_memstream(&bytes, &count);
     if (!png)
         return false;
-    bool done = png_encode(image, png);
+    bool done = encode_png(image, png);
     done &= fclose(png) == 0;
     if (done) {
         fprintf(stream, "\033_Ga=T,f=100,c=%d,r=%d,i=%u,C=1,", columns, rows, id);

@@ -71,7 +71,7 @@ static bool save_picture(viewer *viewer, char name[NAME_SIZE], tumble_error *err
                        : error_out_of_memory(error);
     frames_restart_refinement(&viewer->frames);
     choose_name(viewer, name);
-    is_done = is_done && png_save(&image, name, error);
+    is_done = is_done && save_png(&image, name, error);
     picture_maker_destroy(maker);
     free(image.pixels);
     return is_done;

@@ -62,7 +62,7 @@ static bool try_to_encode(png_struct *png, png_info *info, const tumble_image *i
     return true;
 }
 
-bool png_encode(const tumble_image *image, FILE *stream)
+bool encode_png(const tumble_image *image, FILE *stream)
 {
     png_struct *png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, fail_quietly, NULL);
     png_info *info = png_create_info_struct(png);
@@ -71,9 +71,9 @@ bool png_encode(const tumble_image *image, FILE *stream)
     return is_complete;
 }
 
-bool png_save(const tumble_image *image, const char *path, tumble_error *error)
+bool save_png(const tumble_image *image, const char *path, tumble_error *error)
 {
     output output;
     return output_begin(&output, error) &&
-           output_save(&output, png_encode(image, output.stream), path, error);
+           output_save(&output, encode_png(image, output.stream), path, error);
 }
