@@ -10,15 +10,26 @@ double camera_view_height(const tumble_camera *camera, double depth)
     return 2 * depth * tan(radians(camera->field_of_view) / 2);
 }
 
-vector camera_project(const tumble_camera *camera, double width, double height, vector point)
+// Measured from the target first: the eye itself may be too far out to keep a tiny model's digits.
+vector camera_view_point(const tumble_camera *camera, vector point)
 {
     vector right, up, back;
     camera_axes(camera, &right, &up, &back);
     const vector offset = vector_subtract(point, vector_from(camera->target));
-    const double depth = camera->distance - vector_dot(offset, back);
-    const double pixels_a_unit = height / camera_view_height(camera, depth);
-    return (vector){width / 2 + vector_dot(offset, right) * pixels_a_unit,
-                    height / 2 - vector_dot(offset, up) * pixels_a_unit, depth};
+    return (vector){vector_dot(offset, right), vector_dot(offset, up),
+                    camera->distance - vector_dot(offset, back)};
+}
+
+vector camera_project_view_point(const tumble_camera *camera, double width, double height,
+                                 vector point)
+{
+    const double pixel_size = camera_view_height(camera, point.z) / height;
+    return (vector){width / 2 + point.x / pixel_size, height / 2 - point.y / pixel_size, point.z};
+}
+
+vector camera_project(const tumble_camera *camera, double width, double height, vector point)
+{
+    return camera_project_view_point(camera, width, height, camera_view_point(camera, point));
 }
 
 camera_ray camera_pixel_ray(const tumble_camera *camera, double width, double height, double x,

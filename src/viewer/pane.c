@@ -2,32 +2,20 @@
 
 #include "render/image.h"
 
-// Measured from the target first: the eye itself may be too far out to keep a tiny model's digits.
-vector pane_view_point(const pane *pane, vector point)
-{
-    vector right, up, back;
-    camera_axes(&pane->camera, &right, &up, &back);
-    const vector offset = vector_subtract(point, vector_from(pane->camera.target));
-    return (vector){vector_dot(offset, right), vector_dot(offset, up),
-                    pane->camera.distance - vector_dot(offset, back)};
-}
-
 bool pane_project_view_point(const pane *pane, vector view_point, screen_point *projected)
 {
-    const double pixel_size = pane_pixel_size(pane, view_point.z);
-    if (!(pixel_size > 0))
+    if (!(pane_pixel_size(pane, view_point.z) > 0))
         return false;
-    *projected = (screen_point){
-        .x = pane->area.x + pane->area.width / 2 + view_point.x / pixel_size,
-        .y = pane->area.y + pane->area.height / 2 - view_point.y / pixel_size,
-        .depth = view_point.z,
-    };
+    const rectangle area = pane->area;
+    const vector point =
+        camera_project_view_point(&pane->camera, area.width, area.height, view_point);
+    *projected = (screen_point){area.x + point.x, area.y + point.y, point.z};
     return true;
 }
 
 bool pane_project(const pane *pane, vector point, screen_point *projected)
 {
-    return pane_project_view_point(pane, pane_view_point(pane, point), projected);
+    return pane_project_view_point(pane, camera_view_point(&pane->camera, point), projected);
 }
 
 vector pane_unproject(const pane *pane, screen_point point)

@@ -32,8 +32,7 @@ typedef struct screen_point {
 // Where a point of the scene appears. False when it is behind a perspective eye.
 bool pane_project(const pane *pane, vector point, screen_point *projected);
 
-// The same in two steps. A view point is measured from the eye: right, up, and forward.
-vector pane_view_point(const pane *pane, vector point);
+// The same for what camera_view_point() gives.
 bool pane_project_view_point(const pane *pane, vector view_point, screen_point *projected);
 
 // The point of the scene that appears at `point`.

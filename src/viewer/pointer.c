@@ -44,7 +44,7 @@ static void set_pivot(viewer *viewer)
     vector point;
     if (!pick_under_pointer(viewer, &point))
         return;
-    const double depth = pane_view_point(viewer_pane(viewer), point).z;
+    const double depth = camera_view_point(&viewer_pane(viewer)->camera, point).z;
     tumble_camera *camera = motion_start_glide(viewer, viewer_active_pane(viewer));
     vector_store(camera->target, point);
     if (!camera_is_orthographic(camera) && depth > 0)

@@ -27,7 +27,8 @@ static void keep_positive(double span[2], double from, double to)
 
 bool stroke_place(const pane *pane, vector from, vector to, segment *segment)
 {
-    const vector a = pane_view_point(pane, from), b = pane_view_point(pane, to);
+    const vector a = camera_view_point(&pane->camera, from),
+                 b = camera_view_point(&pane->camera, to);
     const double a_size = pane_pixel_size(pane, a.z), b_size = pane_pixel_size(pane, b.z);
     const double reach_x = pane->area.width / 2 + CLIP_MARGIN;
     const double reach_y = pane->area.height / 2 + CLIP_MARGIN;
