@@ -1,6 +1,7 @@
 #include "cli/walk.h"
 
 #include "base/memory.h"
+#include "base/path.h"
 #include "cli/messages.h"
 #include "load/load.h"
 
@@ -43,9 +44,8 @@ static bool visit(found_models *found, const char *root, const FTSENT *entry)
         return !is_model(entry) ||
                add_model(found, path, name_start + strspn(path + name_start, "/"));
     }
-    const char *slash = strrchr(path, '/');
     return entry->fts_info == FTS_D || entry->fts_info == FTS_DP ||
-           add_model(found, path, slash ? (size_t)(slash + 1 - path) : 0);
+           add_model(found, path, (size_t)(path_file_name(path) - path));
 }
 
 static bool walk(found_models *found, const char *root)

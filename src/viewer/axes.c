@@ -25,7 +25,7 @@ static void draw_letter(overlay *overlay, screen_point center, int axis)
 static void draw_tip(overlay *overlay, screen_point tip, int axis)
 {
     const uint32_t color = axis_color(axis);
-    if (overlay->metric.cell_width > 0) {
+    if (metric_has_cells(&overlay->metric)) {
         overlay_text(overlay, tip.x, tip.y, INFINITY, color, (char[]){(char)('X' + axis), '\0'});
         return;
     }
@@ -36,7 +36,7 @@ static void draw_tip(overlay *overlay, screen_point tip, int axis)
 double axes_draw(overlay *overlay)
 {
     const text_metric *metric = &overlay->metric;
-    const bool has_cells = metric->cell_width > 0;
+    const bool has_cells = metric_has_cells(metric);
     const double arm = has_cells ? 2.5 * metric->line_height : ARM_LENGTH * metric->scale;
     const double radius = arm + (has_cells ? metric->line_height : DISC_SIZE * metric->scale) / 2;
     const double inset = radius + overlay_margin(overlay);

@@ -1,6 +1,7 @@
 #include "viewer/disk.h"
 
 #include "base/hash.h"
+#include "base/path.h"
 #include "load/load.h"
 
 #include <dirent.h>
@@ -45,12 +46,6 @@ bool disk_has(const char *path)
     return lstat(path, &status) == 0;
 }
 
-const char *disk_file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static int is_model(const struct dirent *entry)
 {
     return entry->d_name[0] != '.' && entry->d_type != DT_DIR &&
@@ -59,7 +54,7 @@ static int is_model(const struct dirent *entry)
 
 char *disk_next_model(const char *path, int step)
 {
-    const char *name = disk_file_name(path);
+    const char *name = path_file_name(path);
     char *folder = strndup(path, (size_t)(name - path));
     struct dirent **entries = NULL;
     const int count = folder ? scandir(*folder ? folder : ".", &entries, is_model, versionsort) : 0;

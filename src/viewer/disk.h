@@ -17,9 +17,6 @@ double disk_clock(void);
 
 bool disk_has(const char *path);
 
-// What follows the last slash.
-const char *disk_file_name(const char *path);
-
 // The path of the model after `path` in its folder, or with a `step` of -1 the one before. They go
 // by name with numbers in order, and round from the last to the first. free() releases it, and
 // NULL is none other.

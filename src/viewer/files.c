@@ -1,6 +1,7 @@
 #include "viewer/state.h"
 
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "load/name_table.h"
 #include "viewer/part_glob.h"
@@ -29,7 +30,7 @@ static void set_title(files *files, const string_list *paths)
 {
     enum { ROOM_FOR_COUNT = 32 };
     text_printable(files->title, sizeof files->title - ROOM_FOR_COUNT,
-                   disk_file_name(paths->items[0]));
+                   path_file_name(paths->items[0]));
     if (paths->count > 1)
         snprintf(strchr(files->title, '\0'), ROOM_FOR_COUNT, " and %zu more", paths->count - 1);
 }

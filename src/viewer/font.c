@@ -5,8 +5,8 @@
 
 #include <SDL_ttf.h>
 #include <fontconfig/fontconfig.h>
-#include <threads.h>
 #include <string.h>
+#include <threads.h>
 
 // In an ordinary display's pixels.
 static const double TEXT_SIZE = 13, LINE_HEIGHT = 19, CORNER_RADIUS = 5;

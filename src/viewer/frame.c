@@ -177,7 +177,8 @@ static tumble_status draw_scene(viewer *viewer, tumble_image *frame)
 
 static void draw_background(const viewer *viewer, const tumble_image *frame)
 {
-    const bool is_clear = viewer->frames.metric.cell_width > 0 && !viewer->settings.has_background;
+    const bool is_clear =
+        metric_has_cells(&viewer->frames.metric) && !viewer->settings.has_background;
     const uint32_t color = is_clear ? 0 : viewer->settings.look.background;
     for (size_t row = 0; row < frame->height; row++)
         SDL_memset4(frame->pixels + row * frame->stride, color, frame->width);

@@ -1,5 +1,6 @@
 #include "viewer/state.h"
 
+#include "mesh/bounds.h"
 #include "viewer/actions.h"
 
 #include <string.h>
@@ -88,8 +89,7 @@ static void fly(viewer *viewer, unsigned directions, double seconds)
         return;
     }
     const tumble_bounds bounds = tumble_model_bounds(viewer->model);
-    const double size =
-        vector_length(vector_subtract(vector_from(bounds.max), vector_from(bounds.min)));
+    const double size = vector_length(bounds_size(bounds));
     const double distance = 0.4 * fmax(camera->distance, size / 3) * time;
     camera_fly(camera, heading.x * distance, heading.y * distance, heading.z * distance);
 }

@@ -33,16 +33,11 @@ rectangle overlay_bounds(const overlay *overlay)
     return (rectangle){0, 0, overlay->frame.width, overlay->frame.height};
 }
 
-static bool has_cells(const overlay *overlay)
-{
-    return overlay->metric.cell_width > 0;
-}
-
 // A length that is `pixels` on an ordinary display, and a number of cells in a terminal.
 static double across(const overlay *overlay, double pixels, double cells)
 {
-    return has_cells(overlay) ? cells * overlay->metric.cell_width
-                              : round(pixels * overlay->metric.scale);
+    return metric_has_cells(&overlay->metric) ? cells * overlay->metric.cell_width
+                                              : round(pixels * overlay->metric.scale);
 }
 
 // A terminal has no rows to spare for padding.
@@ -59,8 +54,8 @@ double overlay_margin(const overlay *overlay)
 // Moves a corner up and left onto a whole pixel or cell.
 static rectangle snapped(const overlay *overlay, rectangle area)
 {
-    const double step_x = has_cells(overlay) ? overlay->metric.cell_width : 1;
-    const double step_y = has_cells(overlay) ? overlay->metric.line_height : 1;
+    const double step_x = metric_has_cells(&overlay->metric) ? overlay->metric.cell_width : 1;
+    const double step_y = metric_has_cells(&overlay->metric) ? overlay->metric.line_height : 1;
     const double rounding_error = 1e-6;
     area.x = floor(area.x / step_x + rounding_error) * step_x;
     area.y = floor(area.y / step_y + rounding_error) * step_y;
@@ -149,7 +144,8 @@ void overlay_label(overlay *overlay, vector point, uint32_t color, const char *t
     // Above and to the right of its point, unless the pane ends there. In a terminal, right on it.
     const rectangle size = overlay_plate_size(overlay, text);
     const double gap = down(overlay, 5);
-    double x = anchor.x + gap, y = has_cells(overlay) ? anchor.y : anchor.y - gap - size.height;
+    double x = anchor.x + gap,
+           y = metric_has_cells(&overlay->metric) ? anchor.y : anchor.y - gap - size.height;
     if (x + size.width > pane.x + pane.width)
         x = fmax(pane.x, anchor.x - gap - size.width);
     if (y < pane.y)
@@ -187,7 +183,7 @@ static void draw_row(overlay *overlay, rectangle area, const panel_row *row)
     }
     if (row->swatch) {
         const double side = across(overlay, 10, 1);
-        const double height = has_cells(overlay) ? area.height : side;
+        const double height = metric_has_cells(&overlay->metric) ? area.height : side;
         const rectangle square = {area.x, area.y + (area.height - height) / 2, side, height};
         overlay_box(overlay, square, row->swatch);
     }

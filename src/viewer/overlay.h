@@ -22,6 +22,11 @@ typedef struct text_metric {
     double scale;
 } text_metric;
 
+static inline bool metric_has_cells(const text_metric *metric)
+{
+    return metric->cell_width > 0;
+}
+
 enum { OVERLAY_MAX_TEXT = 512 };
 
 // A box, or one line of text. Later items cover earlier ones.

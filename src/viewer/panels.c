@@ -1,6 +1,8 @@
 #include "viewer/state.h"
 
 #include "base/memory.h"
+#include "base/path.h"
+#include "mesh/bounds.h"
 #include "viewer/actions.h"
 
 #include <stdarg.h>
@@ -107,8 +109,8 @@ static void draw_statistics(const viewer *viewer, overlay *overlay)
                                  .color = OVERLAY_DIM_COLOR};
 
     const tumble_bounds bounds = tumble_model_bounds(model);
-    const vector extent = vector_subtract(vector_from(bounds.max), vector_from(bounds.min));
-    const char *times = overlay->metric.cell_width > 0 ? "x" : "×";
+    const vector extent = bounds_size(bounds);
+    const char *times = metric_has_cells(&overlay->metric) ? "x" : "×";
     snprintf(size, sizeof size, "%.5g %s %.5g %s %.5g", extent.x, times, extent.y, times, extent.z);
     *row++ = (panel_row){"Size", size, .color = OVERLAY_DIM_COLOR};
     snprintf(time, sizeof time, "%.1f ms", 1000 * viewer->frames.draft_seconds);
@@ -120,7 +122,7 @@ static void draw_statistics(const viewer *viewer, overlay *overlay)
 static const char *without_folder(const viewer *viewer, const char *message)
 {
     const char *path = viewer->settings.files.count ? viewer->settings.files.items[0] : "";
-    const size_t length = (size_t)(disk_file_name(path) - path);
+    const size_t length = (size_t)(path_file_name(path) - path);
     return strncmp(message, path, length) == 0 ? message + length : message;
 }
 
@@ -145,7 +147,7 @@ static void draw_progress(const viewer *viewer, overlay *overlay)
     const files *files = &viewer->files;
     char text[OVERLAY_MAX_TEXT], percent[VALUE_SIZE];
     snprintf(text, sizeof text, "Loading %s",
-             disk_file_name(loader_paths(files->loader)->items[0]));
+             path_file_name(loader_paths(files->loader)->items[0]));
     snprintf(percent, sizeof percent, "%3d%%", files->percent);
     const panel_row rows[] = {{.text = text, .value = percent}, {.text = ""}};
     const rectangle area = overlay_panel(
@@ -154,7 +156,7 @@ static void draw_progress(const viewer *viewer, overlay *overlay)
     const text_metric *metric = &overlay->metric;
     if (area.height <= metric->line_height)
         return;
-    const double height = metric->cell_width > 0 ? metric->line_height : round(5 * metric->scale);
+    const double height = metric_has_cells(metric) ? metric->line_height : round(5 * metric->scale);
     rectangle bar = {area.x, area.y + 1.5 * metric->line_height - height / 2, area.width, height};
     overlay_box(overlay, bar, 0xff3a3e46);
     bar.width *= files->percent / 100.0;

@@ -1,6 +1,7 @@
 // The list of parts, in which one is selected to hide, isolate or frame.
 #include "base/memory.h"
 #include "inspect/locate.h"
+#include "mesh/bounds.h"
 #include "viewer/state.h"
 #include "viewer/tools.h"
 
@@ -88,7 +89,7 @@ static bool handle_key(viewer *viewer, parts *parts, uint32_t key)
         memset(stage->hidden_parts, 0, tumble_model_part_count(stage->model) * sizeof(bool));
         return true;
     case INPUT_ENTER:
-        if (bounds.min[0] <= bounds.max[0])
+        if (!bounds_is_empty(bounds))
             viewer_frame_bounds(viewer, bounds);
         return true;
     case INPUT_ESCAPE:
@@ -159,7 +160,7 @@ static void draw_box(const viewer *viewer, const tumble_bounds *box, overlay *ov
     const stroke stroke = {OVERLAY_ACCENT_COLOR, .width = 1.5, .hidden_opacity = 0.3};
     for (int pane = panes_first(viewer->settings.view.is_quad); pane < PANE_COUNT; pane++) {
         overlay->pane = &viewer->panes[pane];
-        for (int corner = 0; corner < 8 && box->min[0] <= box->max[0]; corner++)
+        for (int corner = 0; corner < 8 && !bounds_is_empty(*box); corner++)
             for (int bit = 1; bit < 8; bit *= 2)
                 if (!(corner & bit))
                     overlay_line(overlay, box_corner(box, corner), box_corner(box, corner | bit),

@@ -37,12 +37,7 @@ static tumble_bounds shown_bounds(const stage *stage)
         if (!stage->hidden_parts[i])
             bounds_add_box(&shown, parts[i].min, parts[i].max);
     free(parts);
-    return shown.min[0] <= shown.max[0] ? shown : tumble_model_bounds(stage->model);
-}
-
-static vector center_of(tumble_bounds bounds)
-{
-    return vector_scale(vector_add(vector_from(bounds.min), vector_from(bounds.max)), 0.5);
+    return bounds_is_empty(shown) ? tumble_model_bounds(stage->model) : shown;
 }
 
 static void toward_eye(viewer *viewer, double direction[3])
@@ -59,7 +54,7 @@ static void aim(viewer *viewer, int direction)
     toward_eye(viewer, plane);
     for (int axis = 0; axis < 3 && direction != VIEW_DIRECTION; axis++)
         plane[axis] = axis != direction ? 0 : plane[axis] < -1e-9 ? -1 : 1;
-    plane[3] = vector_dot(vector_from(plane), center_of(shown_bounds(viewer_stage(viewer))));
+    plane[3] = vector_dot(vector_from(plane), bounds_center(shown_bounds(viewer_stage(viewer))));
 }
 
 // The axis that is nearest the line of sight, and so shows its cut best.
@@ -98,7 +93,7 @@ static void turn_over(double plane[4])
 
 static double half_thickness(tumble_bounds bounds, vector normal)
 {
-    const vector size = vector_subtract(vector_from(bounds.max), vector_from(bounds.min));
+    const vector size = bounds_size(bounds);
     return (fabs(normal.x) * size.x + fabs(normal.y) * size.y + fabs(normal.z) * size.z) / 2;
 }
 
@@ -108,7 +103,7 @@ static void slide(viewer *viewer, double distance)
     double *plane = plane_of(viewer);
     const vector normal = vector_from(plane);
     const tumble_bounds bounds = tumble_model_bounds(viewer_stage(viewer)->model);
-    const double middle = vector_dot(normal, center_of(bounds));
+    const double middle = vector_dot(normal, bounds_center(bounds));
     const double reach = half_thickness(bounds, normal);
     plane[3] += distance * vector_length(normal);
     plane[3] = fmin(fmax(plane[3], middle - reach), middle + reach);

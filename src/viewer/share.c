@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "viewer/command.h"
 #include "viewer/picture.h"
 #include "write/png.h"
@@ -14,7 +15,7 @@ static double enlargement(const viewer *viewer)
 {
     const frames *frames = &viewer->frames;
     const double longest = fmax(frames->width, frames->height);
-    return frames->metric.cell_width > 0 ? ceil(settings_default().width / longest) : 1;
+    return metric_has_cells(&frames->metric) ? ceil(settings_default().width / longest) : 1;
 }
 
 void share_command(viewer *viewer, int unused)
@@ -44,9 +45,8 @@ enum { MAX_STEM = 200, NAME_SIZE = MAX_STEM + 32 };
 static void choose_name(const viewer *viewer, char name[NAME_SIZE])
 {
     const text_list files = viewer->settings.files;
-    const char *model = files.count > 0 ? disk_file_name(files.items[0]) : "tumble";
-    const char *dot = strrchr(model, '.');
-    const size_t length = dot ? (size_t)(dot - model) : strlen(model);
+    const char *model = files.count > 0 ? path_file_name(files.items[0]) : "tumble";
+    const size_t length = (size_t)(path_extension(model) - model);
     const int stem = length < MAX_STEM ? (int)length : MAX_STEM;
     unsigned number = 1;
     do

@@ -60,7 +60,7 @@ tumble_look stage_look(const stage *stage, uint32_t height)
 tumble_look stage_look_for(const stage *stage, uint32_t height, const text_metric *metric)
 {
     tumble_look look = stage_look(stage, height);
-    if (metric->cell_width > 0) {
+    if (metric_has_cells(metric)) {
         look.line_width = (float)metric->scale;
         if (!stage->settings->has_background)
             look.background = 0; // The terminal's own shows through.
@@ -116,7 +116,7 @@ static void draw_labels(const settings *settings, overlay *overlay)
 {
     for (size_t i = 0; i < settings->label_count; i++) {
         const vector point = vector_from(settings->labels[i].position);
-        if (overlay->metric.cell_width == 0) {
+        if (!metric_has_cells(&overlay->metric)) {
             overlay_dot(overlay, point, (stroke){OVERLAY_PANEL_COLOR, 9, .hidden_opacity = 1});
             overlay_dot(overlay, point, (stroke){OVERLAY_ACCENT_COLOR, 6, .hidden_opacity = 1});
         }
@@ -144,7 +144,7 @@ static bool draw_pane(const stage *stage, bool is_quad, overlay *overlay)
 static void draw_dividers(overlay *overlay, rectangle last_pane)
 {
     const double x = last_pane.x, y = last_pane.y;
-    const stroke stroke = {DIVIDER_COLOR, .width = overlay->metric.cell_width > 0 ? 1 : 2};
+    const stroke stroke = {DIVIDER_COLOR, .width = metric_has_cells(&overlay->metric) ? 1 : 2};
     overlay_flat_line(overlay, (screen_point){x, 0, 0}, (screen_point){x, overlay->frame.height, 0},
                       stroke);
     overlay_flat_line(overlay, (screen_point){0, y, 0}, (screen_point){overlay->frame.width, y, 0},

@@ -107,7 +107,7 @@ static brush brush_for(const overlay *overlay, const segment *segment)
     const double fade = segment->opacities[1] - segment->opacities[0];
     double width = segment->stroke.width * overlay->metric.scale;
     // Where a cell is only a few pixels, a bold stroke would hide what it marks.
-    if (overlay->metric.cell_width > 0)
+    if (metric_has_cells(&overlay->metric))
         width = fmin(width, overlay->metric.cell_width * (length > 0 ? 1 : 1.75));
     brush brush = {
         .overlay = overlay,

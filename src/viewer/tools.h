@@ -25,7 +25,7 @@ static inline void draw_hint(overlay *overlay, const char *text)
 // How far from the pointer, in pixels, the user may have meant. A terminal knows only the cell.
 static inline double pointer_reach(const text_metric *metric)
 {
-    return metric->cell_width > 0 ? metric->line_height : 10 * metric->scale;
+    return metric_has_cells(metric) ? metric->line_height : 10 * metric->scale;
 }
 
 // Enough for five digits of `length`, and never fewer than a survey's millimetres need.

@@ -1,6 +1,7 @@
 #include "write/output.h"
 
 #include "base/error.h"
+#include "base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,8 +26,7 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 // Of `path` up to and with its last slash.
 static int folder_length(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash - path) + 1 : 0;
+    return (int)(path_file_name(path) - path);
 }
 
 // The functions from here to output_save() leave the cause of a failure in errno.
