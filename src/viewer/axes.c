@@ -37,7 +37,8 @@ double axes_draw(overlay *overlay)
 {
     const text_metric *metric = &overlay->metric;
     const bool has_cells = metric_has_cells(metric);
-    const double arm = has_cells ? 2.5 * metric->line_height : ARM_LENGTH * metric->scale;
+    const double length = overlay_is_narrower(overlay, 200) ? ARM_LENGTH / 2 : ARM_LENGTH;
+    const double arm = has_cells ? 2.5 * metric->line_height : length * metric->scale;
     const double radius = arm + (has_cells ? metric->line_height : DISC_SIZE * metric->scale) / 2;
     const double inset = radius + overlay_margin(overlay);
     const rectangle area = overlay->pane->area;

@@ -127,7 +127,8 @@ static bool draw(const stage *stage, void *state, overlay *overlay)
 static void draw_legend(const stage *stage, void *state, overlay *overlay)
 {
     vector ends[2];
-    if (!ruler_on_show(stage, state, ends))
+    // In a small picture the panel would cover the ruler, which has its length beside it.
+    if (overlay_is_narrower(overlay, 320) || !ruler_on_show(stage, state, ends))
         return;
     const vector span = vector_subtract(ends[1], ends[0]);
     const double length = vector_length(span);

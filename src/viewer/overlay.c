@@ -51,6 +51,11 @@ double overlay_margin(const overlay *overlay)
     return down(overlay, 10);
 }
 
+bool overlay_is_narrower(const overlay *overlay, double pixels)
+{
+    return overlay_bounds(overlay).width < across(overlay, pixels, 0);
+}
+
 // Moves a corner up and left onto a whole pixel or cell.
 static rectangle snapped(const overlay *overlay, rectangle area)
 {

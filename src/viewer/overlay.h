@@ -90,6 +90,10 @@ void overlay_box(overlay *overlay, rectangle area, uint32_t color);
 // The gap that plates keep from the frame's edge and from each other.
 double overlay_margin(const overlay *overlay);
 
+// Whether the pane, or else the frame, has fewer than this many of an ordinary display's pixels
+// across. Never in a terminal.
+bool overlay_is_narrower(const overlay *overlay, double pixels);
+
 // The size of the plate for a line of text, and then that plate and text at x, y.
 rectangle overlay_plate_size(const overlay *overlay, const char *text);
 void overlay_plate(overlay *overlay, double x, double y, uint32_t color, const char *text);

@@ -101,7 +101,7 @@ static const char *view_name(const tumble_camera *camera)
 static double draw_caption(overlay *overlay, bool is_quad, double grid_spacing)
 {
     char caption[64], spacing[32] = "";
-    if (grid_spacing > 0)
+    if (grid_spacing > 0 && !(is_quad && overlay_is_narrower(overlay, 200)))
         snprintf(spacing, sizeof spacing, is_quad ? ", grid %g" : "Grid %g", grid_spacing);
     snprintf(caption, sizeof caption, "%s%s", is_quad ? view_name(&overlay->pane->camera) : "",
              spacing);
