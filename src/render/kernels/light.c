@@ -2,15 +2,17 @@
 #include "render/kernels/stamp.h"
 #include "render/kernels/studio.h"
 
-static void fetch_finish(finish *finish, const frame *frame, const ints *surfaces)
+static finish fetch_finish(const frame *frame, const ints *surfaces)
 {
+    finish finish = {0};
     mask lanes;
     for (uint32_t remaining = ALL_LANES; remaining;) {
         const material *material = next_material(frame, surfaces, &remaining, &lanes);
-        finish->opacity = choose(lanes, splat(material->opacity), finish->opacity);
+        finish.opacity = choose(lanes, splat(material->opacity), finish.opacity);
         if (frame->look.shading == TUMBLE_STUDIO)
-            set_finish(finish, lanes, material);
+            set_finish(&finish, lanes, material);
     }
+    return finish;
 }
 
 // A layer's stamps hold nothing else, so one lane tells.
@@ -30,13 +32,16 @@ INLINE triple bend_normal(const stamp *stamp, triple normal, floats strength)
     return normalize(scale_add(normal, stamp->bump.z - 0.5f, across));
 }
 
-INLINE floats facing_camera(const frame *frame, triple normal)
+// The normal may be of any length.
+INLINE floats headlight(const frame *frame, triple normal)
 {
-    return absolute(dot(normal, splat_triple(frame->view.back)));
+    const floats per_length = rough_inverse_sqrt(maximum(dot(normal, normal), splat(1e-36f)));
+    return mul_add(absolute(dot(normal, splat_triple(frame->view.back))), per_length * 0.8f,
+                   splat(0.2f));
 }
 
 INLINE lit_color shade_studio(const frame *frame, const stamp *stamp, triple normal,
-                              const finish *finish)
+                              const finish *finish, bool is_translucent)
 {
     if (stamp->is_bumped)
         normal = bend_normal(stamp, normal, finish->bumpiness);
@@ -53,7 +58,7 @@ INLINE lit_color shade_studio(const frame *frame, const stamp *stamp, triple nor
     const pixels at = stamp_at(view, stamp->x, stamp->y);
     const float spread = view->is_orthographic ? 0 : view->pixel_depth;
     const triple to_eye = normalize((triple){at.x * -spread, at.y * spread, splat(1)});
-    return light_studio(stamp->color, finish, normal, to_eye, are_translucent(frame, stamp));
+    return light_studio(stamp->color, finish, normal, to_eye, is_translucent);
 }
 
 // Dark on most surfaces, turning light on the darkest.
@@ -65,18 +70,20 @@ INLINE triple ink_edges(const stamp *stamp, triple color)
     return scale_add(subtract(gray(ink), color), cover, color);
 }
 
-INLINE ints light_stamp(const frame *frame, const stamp *stamp, const finish *finish)
+INLINE ints light_stamp(const frame *frame, const stamp *stamp, const finish *finish,
+                        tumble_shading shading, bool is_plain)
 {
-    const tumble_shading shading = frame->look.shading;
+    const bool is_translucent = !is_plain && are_translucent(frame, stamp);
     const triple normal = normalize(stamp->normal);
-    lit_color lit = {stamp->color, are_translucent(frame, stamp) ? finish->opacity : splat(1)};
+    lit_color lit = {stamp->color, is_translucent ? finish->opacity : splat(1)};
     if (shading == TUMBLE_STUDIO)
-        lit = shade_studio(frame, stamp, normal, finish);
+        lit = shade_studio(frame, stamp, normal, finish, is_translucent);
     else if (shading == TUMBLE_HEADLIGHT)
-        lit.color =
-            scale(lit.color, mul_add(facing_camera(frame, normal), splat(0.8f), splat(0.2f)));
+        lit.color = scale(lit.color, headlight(frame, stamp->normal));
     else if (shading == TUMBLE_NORMALS)
         lit.color = scale_add(normal, splat(0.5f), gray(splat(0.5f)));
+    if (is_plain)
+        return pack_color(lit.color, splat(1));
 
     // A line or a point without a normal is not lit.
     if (frame->has_lines && shading != TUMBLE_NORMALS)
@@ -87,20 +94,34 @@ INLINE ints light_stamp(const frame *frame, const stamp *stamp, const finish *fi
     return pack_color(lit.color, lit.alpha);
 }
 
-void light_stamps(const frame *frame, const stamp *stamps, uint32_t count, uint32_t background,
-                  uint32_t *restrict colors)
+INLINE void light_all(const frame *frame, const stamp *stamps, uint32_t count, uint32_t background,
+                      uint32_t *restrict colors, tumble_shading shading, bool is_plain)
 {
     finish finish = {0};
     ints finished_surfaces = splat_int(-1);
     for (const stamp *stamp = stamps; stamp < stamps + count; stamp++) {
-        const bool needs_finish =
-            frame->look.shading == TUMBLE_STUDIO || are_translucent(frame, stamp);
+        const bool needs_finish = shading == TUMBLE_STUDIO || !is_plain;
         if (needs_finish && !all(equal(stamp->seen->surfaces, finished_surfaces))) {
-            fetch_finish(&finish, frame, &stamp->seen->surfaces);
+            finish = fetch_finish(frame, &stamp->seen->surfaces);
             finished_surfaces = stamp->seen->surfaces;
         }
+        const ints lit = light_stamp(frame, stamp, &finish, shading, is_plain);
         store_ints(colors + stamp->index,
-                   choose(stamp->is_covered, light_stamp(frame, stamp, &finish),
-                          splat_int((int32_t)background)));
+                   choose(stamp->is_covered, lit, splat_int((int32_t)background)));
     }
+}
+
+// Solid, opaque triangles are the common case, and get loops with the rest compiled out.
+void light_stamps(const frame *frame, const stamp *stamps, uint32_t count, uint32_t background,
+                  uint32_t *colors)
+{
+    const tumble_shading shading = frame->look.shading;
+    const bool is_plain = count > 0 && frame->look.style == TUMBLE_SOLID && !frame->has_lines &&
+                          !are_translucent(frame, stamps);
+    if (is_plain && shading == TUMBLE_STUDIO)
+        light_all(frame, stamps, count, background, colors, TUMBLE_STUDIO, true);
+    else if (is_plain && shading == TUMBLE_HEADLIGHT)
+        light_all(frame, stamps, count, background, colors, TUMBLE_HEADLIGHT, true);
+    else
+        light_all(frame, stamps, count, background, colors, shading, false);
 }

@@ -55,17 +55,28 @@ INLINE void request_textures(queue *queue, const frame *frame, stamp *stamp,
                   &stamp->texture_spot);
 }
 
+INLINE triple fetch_diffuse(const frame *frame, const ints *surfaces)
+{
+    triple color = {0};
+    mask lanes;
+    for (uint32_t remaining = ALL_LANES; remaining;) {
+        const material *material = next_material(frame, surfaces, &remaining, &lanes);
+        color = choose_triple(lanes, splat_triple(material->diffuse), color);
+    }
+    return color;
+}
+
 void paint_stamps(const frame *frame, stamp *stamps, uint32_t count)
 {
     queue queue;
     queue.count = 0;
+    triple color = {0};
+    ints painted_surfaces = splat_int(-1);
     for (stamp *stamp = stamps; stamp < stamps + count; stamp++) {
         const identities *seen = stamp->seen;
-        triple color = {0};
-        mask lanes;
-        for (uint32_t remaining = ALL_LANES; remaining;) {
-            const material *material = next_material(frame, &seen->surfaces, &remaining, &lanes);
-            color = choose_triple(lanes, splat_triple(material->diffuse), color);
+        if (!all(equal(seen->surfaces, painted_surfaces))) {
+            color = fetch_diffuse(frame, &seen->surfaces);
+            painted_surfaces = seen->surfaces;
         }
         stamp->color = frame->model->has_vertex_colors
                            ? scale_add(color, stamp->uncolored, stamp->color)
@@ -75,6 +86,7 @@ void paint_stamps(const frame *frame, stamp *stamps, uint32_t count)
             continue;
         const mask has_texcoords = has_bits(seen->elements, ELEMENT_HAS_TEXCOORDS);
         for (uint32_t remaining = mask_bits(has_texcoords); remaining;) {
+            mask lanes;
             const material *material = next_material(frame, &seen->surfaces, &remaining, &lanes);
             request_textures(&queue, frame, stamp, material, lanes & has_texcoords);
         }

@@ -9,6 +9,7 @@
 #define paint_stamps KERNEL(paint_stamps)
 #define light_stamps KERNEL(light_stamps)
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that they are filled in.
 typedef struct stamp {
     int32_t index; // In the tile's planes.
     int32_t x, y;  // In the picture.
