@@ -1,15 +1,13 @@
 #include "load/name_table.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 
 #include <string.h>
 
-// Fowler, Noll and Vo's FNV-1a.
 static size_t hash_name(const char *name)
 {
-    uint64_t hash = 0xcbf29ce484222325u;
-    for (; *name; name++)
-        hash = (hash ^ (uint8_t)*name) * 0x100000001b3u;
+    const uint64_t hash = hash_bytes(HASH_START, name, strlen(name));
     return (size_t)(hash ^ hash >> 32);
 }
 

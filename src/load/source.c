@@ -1,4 +1,4 @@
-// All of loading's POSIX calls are here. A file is read with pread, never mapped: a mapped file
+// Loading's POSIX file calls are here. A file is read with pread, never mapped: a mapped file
 // that an exporter is rewriting raises SIGBUS.
 #include "load/source.h"
 

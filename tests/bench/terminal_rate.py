@@ -9,6 +9,7 @@ The terminal is a pseudo-terminal with 10x20 cells that answers at once and draw
 import os
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "end_to_end"))
@@ -24,7 +25,7 @@ CASES = {
 }
 
 
-def frame_sizes(terminal):
+def frame_sizes(terminal: PseudoTerminal) -> Iterator[int]:
     """Yields the bytes in each frame, and gives each its receipt."""
     size, tail = 0, b""
     while True:
@@ -37,7 +38,7 @@ def frame_sizes(terminal):
         tail = (tail + data)[1 - len(terminal.RECEIPT) :]
 
 
-def main(model, columns=200, rows=50):
+def main(model: str, columns: str = "200", rows: str = "50") -> None:
     for name, (mode, colors) in CASES.items():
         arguments = (model, "--spin", f"--terminal={mode}")
         terminal = PseudoTerminal(arguments, size=(int(columns), int(rows)), COLORTERM=colors)

@@ -4,7 +4,9 @@
 #include "support/test.h"
 
 #define assert_vector(actual, expected_x, expected_y, expected_z, tolerance)                       \
-    assert_near(vector_length(vector_subtract(actual, (vector){expected_x, expected_y, expected_z})), 0, tolerance)
+    assert_near(                                                                                   \
+        vector_length(vector_subtract(actual, (vector){expected_x, expected_y, expected_z})), 0,   \
+        tolerance)
 
 static const tumble_bounds CUBE = {{-1, -1, -1}, {1, 1, 1}};
 
@@ -169,7 +171,8 @@ static void zooming_keeps_its_point_in_place(void **state)
         camera_set_orthographic(&camera, is_orthographic);
         camera_zoom_toward(&camera, 2, (vector){2, 1, 0});
         const double depth = is_orthographic ? 4 : 2;
-        assert_vector(camera_project(&camera, 200, 100, (vector){2, 1, 0}), 125, 37.5, depth, 1e-12);
+        assert_vector(camera_project(&camera, 200, 100, (vector){2, 1, 0}), 125, 37.5, depth,
+                      1e-12);
         assert_vector(camera_project(&camera, 200, 100, (vector){0, 0, 0}), 75, 62.5, depth, 1e-12);
         for (int i = 0; i < 2000; i++)
             tumble_camera_zoom(&camera, 10);
