@@ -34,7 +34,8 @@ class Desktop:
             stderr=subprocess.DEVNULL,
         )
         self.name = f":{int(self.server.stdout.readline())}"
-        self.environment = environment(DISPLAY=self.name)
+        # It has no session bus. Left to look for one, libdbus leaks, which fails the sanitizer.
+        self.environment = environment(DISPLAY=self.name, DBUS_SESSION_BUS_ADDRESS="disabled:")
 
     def close(self):
         self.server.terminate()
