@@ -224,6 +224,7 @@ void pack_vertices(tumble_model *model, const cluster *cluster, const piece *pie
     // Any use of a vertex will do to find it by. Listing them first takes no branch, and then
     // their loads from all over the mesh can overlap.
     size_t uses[CLUSTER_MAX_VERTICES];
+    memset(uses, 0, cluster->vertex_count * sizeof *uses);
     const uint32_t corners = corner_count(kind);
     for (uint32_t i = 0; i < cluster->element_count; i++)
         for (uint32_t corner = 0; corner < corners; corner++)

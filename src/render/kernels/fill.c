@@ -91,7 +91,8 @@ static void find_spans(spans *spans, const setups *setups, uint32_t lane, int32_
                        int32_t row_count)
 {
     const float width = (float)setups->width[lane];
-    for (int32_t row = 0; row < row_count; row += LANES) {
+    int32_t row = 0;
+    do {
         const ints j = (lane_numbers() + row) * STAMP_HEIGHT + (first_y - setups->top[lane]);
         floats begin = splat(0), end = splat(width);
         for (const edges *edge = setups->edges; edge < setups->edges + 3; edge++) {
@@ -105,7 +106,8 @@ static void find_spans(spans *spans, const setups *setups, uint32_t lane, int32_
         }
         store_ints(spans->begins + row, to_ints(clamp(begin, 0, width)) + setups->left[lane]);
         store_ints(spans->ends + row, to_ints(clamp(end, 0, width)) + setups->left[lane]);
-    }
+        row += LANES;
+    } while (row < row_count);
 }
 
 INLINE void walk_stamps(const frame *frame, tile *tile, const setups *setups, uint32_t lane,

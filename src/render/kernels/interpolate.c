@@ -43,7 +43,7 @@ INLINE void fetch_patch(patch *patch, const frame *frame, const identities *seen
     if (is_plain)
         return;
     columns paints[3] = {0};
-    if (patch->is_textured || model->has_vertex_colors)
+    if (model->paints)
         fetch_paints(paints, model, seen);
     patch->mapping = map_triangles(&patch->triangles, paints);
     find_tangents(patch, seen->elements);

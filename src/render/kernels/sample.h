@@ -17,10 +17,10 @@ typedef struct square {
 } square;
 
 typedef struct lookup {
-    const uint32_t *texels;
     square finer, coarser;
-    bool has_coarser;
     words coarseness;
+    const uint32_t *texels;
+    bool has_coarser;
 } lookup;
 
 typedef struct texels {

@@ -48,7 +48,7 @@ INLINE edges set_up_edge(ints dx, ints dy, ints x, ints y, bool is_any_large)
     const ints part = wrapping_products(dx, y & (SUBPIXELS - 1), -dy, x & (SUBPIXELS - 1));
     const ints exact = (ints)((uints)whole + (uints)((part + bias) >> SUBPIXEL_BITS));
     const floats rough = rough_products(dx, y, -dy, x) * (1.0f / SUBPIXELS);
-    const float limit = 1 << 30;
+    const float limit = 0x1p30f;
     const mask fits = less(absolute(rough), splat(limit));
     return (edges){choose(fits, exact, to_ints(clamp(rough, -limit, limit))), -dy, dx};
 }
@@ -60,7 +60,7 @@ INLINE floats signed_area(ints ab_x, ints ab_y, ints ac_x, ints ac_y, bool is_an
     if (!is_any_large)
         return exact;
     const floats rough = rough_products(ab_x, ac_y, -ab_y, ac_x);
-    return choose(less(absolute(rough), splat(1 << 30)), exact, rough);
+    return choose(less(absolute(rough), splat(0x1p30f)), exact, rough);
 }
 
 // A back face is pushed away by more than snapping and rounding could have brought it forward, so
