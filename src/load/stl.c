@@ -16,9 +16,9 @@ enum {
     FACET_SIZE = 50,
     CORNERS_OFFSET = 12,
     SAMPLE_SIZE = 1024,
-    JOB_FACETS = 2048,
-    RECENT_BITS = 13,
-    ROUND_JOBS = 64, // Between reports of progress.
+    JOB_FACETS = 4096,
+    RECENT_BITS = 12,
+    ROUND_JOBS = 32, // Between reports of progress.
 };
 
 // A vertex comes about six times, and mostly close together. Each job drops the repeats that it
@@ -34,29 +34,43 @@ typedef struct facets {
     batch *batches;      // One for each job of a round.
     float (*corners)[3]; // All the batches' corners.
     uint32_t corner_count;
-    uint32_t *job_starts; // Where each job's batch is in `corners`.
-    uint32_t *indices;    // Three a facet: into its batch, and in the end into the positions.
+    uint32_t *job_starts;    // Where each job's batch is in `corners`.
+    uint32_t *indices;       // Three a facet: into its batch, and in the end into the positions.
+    uint32_t *job_positions; // How many positions have appeared before each job.
     const uint32_t *welded;
+    double (*positions)[3];
     atomic_bool has_failed;
 } facets;
 
-static uint32_t add_corner(batch *batch, uint16_t recent[1 << RECENT_BITS], const char *bytes)
+typedef struct recent_corner {
+    uint64_t xy;
+    uint32_t z, number; // One more than its place in the batch; 0 is none.
+} recent_corner;
+
+// Every corner is stored, and counted only if it is new, which takes no branch.
+static void fill_batch(batch *batch, uint32_t *indices, const char *bytes, size_t facet_count)
 {
-    uint32_t bits[3];
-    memcpy(bits, bytes, sizeof bits);
-    for (int axis = 0; axis < 3; axis++)
-        bits[axis] = SDL_SwapLE32(bits[axis]);
-    const uint32_t hash = bits[0] * 0x9e3779b1u + bits[1] * 0x85ebca6bu + bits[2] * 0xc2b2ae35u;
-    uint16_t *slot = &recent[hash >> (32 - RECENT_BITS)];
-    // Stored first and counted only if it is new, which takes no branch.
-    memcpy(batch->corners[batch->count], bits, sizeof bits);
-    uint32_t seen[3];
-    memcpy(seen, batch->corners[*slot], sizeof seen);
-    const bool is_new =
-        ((seen[0] ^ bits[0]) | (seen[1] ^ bits[1]) | (seen[2] ^ bits[2]) | !batch->count) != 0;
-    *slot = (uint16_t)(is_new ? batch->count : *slot);
-    batch->count += is_new;
-    return *slot;
+    recent_corner recent[1 << RECENT_BITS] = {0};
+    uint32_t count = 0;
+    for (const char *facet = bytes; facet < bytes + facet_count * FACET_SIZE; facet += FACET_SIZE) {
+        for (size_t corner = 0; corner < 3; corner++) {
+            const char *position = facet + CORNERS_OFFSET + corner * sizeof(float[3]);
+            uint64_t xy;
+            uint32_t z;
+            memcpy(&xy, position, sizeof xy);
+            memcpy(&z, position + sizeof xy, sizeof z);
+            const uint64_t hash = ((xy ^ xy >> 29) + z) * 0x9e3779b97f4a7c15u;
+            recent_corner *seen = &recent[hash >> (64 - RECENT_BITS)];
+            const uint32_t is_new = ((seen->xy ^ xy) | (seen->z ^ z) | !seen->number) != 0;
+            memcpy(batch->corners[count], position, sizeof(float[3]));
+            count += is_new;
+            *seen = (recent_corner){xy, z, seen->number + ((count - seen->number) & -is_new)};
+            *indices++ = seen->number - 1;
+        }
+    }
+    batch->count = count;
+    for (size_t i = 0; SDL_BYTEORDER == SDL_BIG_ENDIAN && i < 3 * (size_t)count; i++)
+        batch->corners[i / 3][i % 3] = SDL_SwapFloatLE(batch->corners[i / 3][i % 3]);
 }
 
 static void read_facets(void *context, uint32_t job, uint32_t worker)
@@ -65,20 +79,22 @@ static void read_facets(void *context, uint32_t job, uint32_t worker)
     facets *facets = context;
     const job_range range = job_range_of(facets->first_job + job, JOB_FACETS, facets->count);
     const size_t count = range.end - range.begin;
-    char bytes[JOB_FACETS][FACET_SIZE];
+    char bytes[JOB_FACETS * FACET_SIZE];
     if (!source_read(facets->source, HEADER_SIZE + (uint64_t)range.begin * FACET_SIZE, bytes,
                      count * FACET_SIZE)) {
         facets->has_failed = true;
         return;
     }
-    batch *batch = &facets->batches[job];
-    batch->count = 0;
-    uint16_t recent[1 << RECENT_BITS] = {0};
-    uint32_t *restrict indices = facets->indices + 3 * range.begin;
-    for (size_t i = 0; i < count; i++)
-        for (size_t corner = 0; corner < 3; corner++)
-            indices[3 * i + corner] =
-                add_corner(batch, recent, bytes[i] + CORNERS_OFFSET + corner * sizeof(float[3]));
+    fill_batch(&facets->batches[job], facets->indices + 3 * range.begin, bytes, count);
+}
+
+static void store_batch(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const facets *facets = context;
+    const batch *batch = &facets->batches[job];
+    memcpy(facets->corners + facets->job_starts[facets->first_job + job], batch->corners,
+           batch->count * sizeof *batch->corners);
 }
 
 static bool read_corners(reader *reader, facets *facets)
@@ -89,12 +105,12 @@ static bool read_corners(reader *reader, facets *facets)
         pool_run(reader->pool, count, read_facets, facets);
         if (facets->has_failed)
             return source_fail(facets->source, reader->error);
-        for (const batch *batch = facets->batches; batch < facets->batches + count; batch++) {
-            facets->job_starts[facets->first_job++] = facets->corner_count;
-            memcpy(facets->corners + facets->corner_count, batch->corners,
-                   batch->count * sizeof *batch->corners);
-            facets->corner_count += batch->count;
+        for (uint32_t job = 0; job < count; job++) {
+            facets->job_starts[facets->first_job + job] = facets->corner_count;
+            facets->corner_count += facets->batches[job].count;
         }
+        pool_run(reader->pool, count, store_batch, facets);
+        facets->first_job += count;
         if (!reader_progress(reader, (double)facets->first_job / job_count))
             return false;
     }
@@ -109,6 +125,17 @@ static void renumber_facets(void *context, uint32_t job, uint32_t worker)
     const job_range range = job_range_of(job, JOB_FACETS, facets->count);
     for (size_t i = 3 * range.begin; i < 3 * range.end; i++)
         facets->indices[i] = welded[facets->indices[i]];
+
+    // The job in which a position first appears is the one to store it.
+    const uint32_t start = facets->job_starts[job], count = facets->job_starts[job + 1] - start;
+    double(*positions)[3] = facets->positions;
+    double unwanted[3];
+    for (uint32_t i = 0, next = facets->job_positions[job]; i < count; i++) {
+        double *position = welded[i] == next ? positions[next] : unwanted;
+        next += welded[i] == next;
+        for (int axis = 0; axis < 3; axis++)
+            position[axis] = facets->corners[start + i][axis];
+    }
 }
 
 static bool weld_corners(reader *reader, facets *facets)
@@ -119,11 +146,17 @@ static bool weld_corners(reader *reader, facets *facets)
         return reader_out_of_memory(reader);
     mesh->position_count = weld_renumber(welded, facets->corner_count);
     mesh->positions = memory_allocate(mesh->position_count, sizeof *mesh->positions);
-    for (uint32_t corner = 0; mesh->positions && corner < facets->corner_count; corner++)
-        for (int axis = 0; axis < 3; axis++)
-            mesh->positions[welded[corner]][axis] = facets->corners[corner][axis];
+    const uint32_t job_count = job_count_for(facets->count, JOB_FACETS);
+    facets->job_starts[job_count] = facets->corner_count;
+    for (uint32_t job = 0, seen = 0; job < job_count; job++) {
+        facets->job_positions[job] = seen;
+        for (size_t i = facets->job_starts[job], end = facets->job_starts[job + 1]; i < end; i++)
+            seen = welded[i] + 1 > seen ? welded[i] + 1 : seen;
+    }
     facets->welded = welded;
-    pool_run(reader->pool, job_count_for(facets->count, JOB_FACETS), renumber_facets, facets);
+    facets->positions = mesh->positions;
+    if (mesh->positions)
+        pool_run(reader->pool, job_count, renumber_facets, facets);
     free(welded);
     return mesh->positions || reader_out_of_memory(reader);
 }
@@ -136,17 +169,20 @@ static bool read_triangles(reader *reader, uint32_t count)
         .count = count,
         .batches = memory_allocate(SDL_min(job_count, ROUND_JOBS), sizeof(batch)),
         .corners = memory_allocate(count, 3 * sizeof *facets.corners),
-        .job_starts = memory_allocate(job_count, sizeof(uint32_t)),
+        .job_starts = memory_allocate(job_count + 1, sizeof(uint32_t)),
+        .job_positions = memory_allocate(job_count, sizeof(uint32_t)),
         .indices = memory_allocate(count, 3 * sizeof(uint32_t)),
     };
     reader->scene->mesh.elements[TRIANGLES] =
         (mesh_elements){.count = count, .positions = facets.indices};
-    const bool is_read = facets.batches && facets.corners && facets.job_starts && facets.indices
+    const bool is_read = facets.batches && facets.corners && facets.job_starts &&
+                                 facets.job_positions && facets.indices
                              ? read_corners(reader, &facets) && weld_corners(reader, &facets)
                              : reader_out_of_memory(reader);
     free(facets.batches);
     free(facets.corners);
     free(facets.job_starts);
+    free(facets.job_positions);
     return is_read;
 }
 

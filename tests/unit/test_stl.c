@@ -121,6 +121,26 @@ static void a_count_that_was_never_filled_in_is_worked_out(void **state)
     scene_free(&loaded.scene);
 }
 
+// Enough for several rounds of jobs, with vertices that come back both soon and much later.
+static void a_large_binary_file_is_welded_throughout(void **state)
+{
+    (void)state;
+    enum { FACETS = 140001, VERTICES = 50000, SIZE = 84 + 50 * FACETS };
+    char *bytes = calloc(SIZE, 1);
+    memcpy(bytes + 80, &(uint32_t){FACETS}, 4);
+    for (size_t corner = 0; corner < 3 * FACETS; corner++) {
+        const size_t vertex = (corner / 3 + corner % 3) % VERTICES;
+        const float position[3] = {(float)vertex, (float)(vertex % 2), 0};
+        memcpy(bytes + 96 + corner / 3 * 50 + corner % 3 * 12, position, sizeof position);
+    }
+    loaded loaded = load_bytes("a.stl", bytes, SIZE);
+    assert_int_equal(loaded.scene.mesh.position_count, VERTICES);
+    for (uint32_t corner = 0; corner < 3 * FACETS; corner++)
+        assert_int_equal(loaded_position(&loaded, corner)[0], (corner / 3 + corner % 3) % VERTICES);
+    scene_free(&loaded.scene);
+    free(bytes);
+}
+
 static void a_count_past_the_end_is_refused(void **state)
 {
     (void)state;
@@ -138,6 +158,7 @@ int main(void)
         cmocka_unit_test(a_broken_facet_is_skipped_alone),
         cmocka_unit_test(binary_is_read_whatever_its_header_says),
         cmocka_unit_test(a_count_that_was_never_filled_in_is_worked_out),
+        cmocka_unit_test(a_large_binary_file_is_welded_throughout),
         cmocka_unit_test(a_count_past_the_end_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
