@@ -46,11 +46,35 @@ static bool make_key(char key[PATH_SIZE], const char *folder, const char *name, 
     return true;
 }
 
+// False for a name that is all ASCII. The slash keeps it apart from the other kind of key.
+static bool make_ascii_key(char key[PATH_SIZE], const char *folder, const char *name, size_t length)
+{
+    return make_key(key, folder, name, length) && fold_to_ascii(key + strlen(folder)) &&
+           append(key, "/", 1);
+}
+
+static bool remember_lookalike(finder *finder, const char *key, const char *name, size_t length)
+{
+    const uint32_t number = name_table_add(&finder->keys, key);
+    if (number == NO_NAME)
+        return false;
+    if (number == finder->entries.count)
+        return string_list_add(&finder->entries, name, length);
+    // Of two different ones, neither is taken.
+    char *known = finder->entries.items[number];
+    if (strlen(known) != length || memcmp(known, name, length) != 0)
+        *known = '\0';
+    return true;
+}
+
 static bool remember_entry(void *context, const char *name, size_t length)
 {
     const listing *listing = context;
     finder *finder = listing->finder;
     char key[PATH_SIZE];
+    if (make_ascii_key(key, listing->folder, name, length) &&
+        !remember_lookalike(finder, key, name, length))
+        return false;
     if (!make_key(key, listing->folder, name, length))
         return true;
     const uint32_t number = name_table_add(&finder->keys, key);
@@ -81,9 +105,12 @@ static bool append_entry(finder *finder, char path[PATH_SIZE], const char *name,
         return false;
     }
     char key[PATH_SIZE];
-    const uint32_t number =
+    uint32_t number =
         make_key(key, path, name, length) ? name_table_find(&finder->keys, key) : NO_NAME;
-    return number != NO_NAME && append(path, finder->entries.items[number], length);
+    if (number == NO_NAME && finder->takes_lookalikes && make_ascii_key(key, path, name, length))
+        number = name_table_find(&finder->keys, key);
+    const char *entry = number == NO_NAME ? "" : finder->entries.items[number];
+    return *entry && append(path, entry, strlen(entry));
 }
 
 // Memory files have no ".." entry, so there the path itself is shortened.
@@ -229,6 +256,15 @@ bool finder_find(finder *finder, const char *name, const char *named_in, char pa
             *at = '/';
     return try_name(&search, plain) || (decode_escapes(plain) && try_name(&search, plain)) ||
            search.has_non_file;
+}
+
+bool finder_find_lookalike(finder *finder, const char *name, const char *named_in,
+                           char path[PATH_SIZE])
+{
+    finder->takes_lookalikes = true;
+    const bool is_found = finder_find(finder, name, named_in, path);
+    finder->takes_lookalikes = false;
+    return is_found;
 }
 
 bool finder_find_beside(finder *finder, const char *name, const char *named_in,

@@ -12,13 +12,17 @@ typedef struct finder {
     name_table folders;
     name_table keys;     // A folder's path, and then the folded name of something in it.
     string_list entries; // For each key, that name as it is spelled on disk.
-    bool is_out_of_memory;
+    bool takes_lookalikes, is_out_of_memory;
 } finder;
 
 // Looks beside the file `named_in`, and then beside the model: for the name, for ever shorter tails
 // of it, and in the usual folders for textures and materials. Letter case and the kind of slash do
 // not matter. With no regular file to be found, the result may be a folder, a pipe or a device.
 bool finder_find(finder *finder, const char *name, const char *named_in, char path[PATH_SIZE]);
+
+// The same, but also takes the only name in a folder that differs in nothing that is ASCII.
+bool finder_find_lookalike(finder *finder, const char *name, const char *named_in,
+                           char path[PATH_SIZE]);
 
 // Looks in the folder of `named_in` alone.
 bool finder_find_beside(finder *finder, const char *name, const char *named_in,

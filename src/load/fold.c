@@ -32,3 +32,25 @@ void fold_name(char *name)
         }
     }
 }
+
+// U+0300 to U+036F, in UTF-8.
+static bool is_combining_accent(const uint8_t *at)
+{
+    return (at[0] == 0xcc && at[1] >= 0x80 && at[1] <= 0xbf) ||
+           (at[0] == 0xcd && at[1] >= 0x80 && at[1] <= 0xaf);
+}
+
+bool fold_to_ascii(char *name)
+{
+    char *written = name;
+    bool is_in_run = false, had_run = false;
+    for (const uint8_t *at = (const uint8_t *)name; *at; at++) {
+        const bool is_plain = *at < 0x80 && !is_combining_accent(at + 1);
+        if (is_plain || !is_in_run)
+            *written++ = (char)(is_plain ? *at : '*');
+        is_in_run = !is_plain;
+        had_run |= is_in_run;
+    }
+    *written = '\0';
+    return had_run;
+}

@@ -5,7 +5,10 @@
 
 #include <SDL_image.h>
 #include <math.h>
-#include <threads.h>
+#include <pthread.h>
+#ifdef HAVE_TIFF
+#include <tiffio.h>
+#endif
 
 static uint32_t little_16(const uint8_t *bytes)
 {
@@ -61,6 +64,11 @@ static bool check_claimed_size(const uint8_t *bytes, size_t size, tumble_error *
 static void start_sdl_image(void)
 {
     IMG_Init(IMG_INIT_JPG | IMG_INIT_TIF | IMG_INIT_WEBP);
+#ifdef HAVE_TIFF
+    // Under SDL2_image, libtiff prints a remark on each tag that it does not know.
+    TIFFSetWarningHandler(NULL);
+    TIFFSetErrorHandler(NULL);
+#endif
 }
 
 // Many writers of TGA leave the fourth byte zero, and mean nothing by it.
@@ -114,8 +122,8 @@ static bool copy_surface(image *image, SDL_Surface *surface, tumble_error *error
 bool image_decode_sdl(image *image, const uint8_t *bytes, size_t size, tumble_error *error)
 {
     // Starting it is not safe on two threads at once, and several loads may be running.
-    static once_flag started = ONCE_FLAG_INIT;
-    call_once(&started, start_sdl_image);
+    static pthread_once_t started = PTHREAD_ONCE_INIT;
+    pthread_once(&started, start_sdl_image);
     if (!check_claimed_size(bytes, size, error))
         return false;
     SDL_RWops *stream = SDL_RWFromConstMem(bytes, (int)size);

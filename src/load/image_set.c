@@ -42,11 +42,8 @@ static bool find_converted(image_set *set, const texture_request *request, char 
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
         char name[PATH_SIZE];
         snprintf(name, sizeof name, "%.*s%s", stem, request->name, extensions[i]);
-        if (finder_find(&set->finder, name, request->named_in, path)) {
-            reader_warn(set->reader, request->named_in, request->line,
-                        "texture '%s' was not found; %s is used instead", request->name, path);
+        if (finder_find(&set->finder, name, request->named_in, path))
             return true;
-        }
     }
     return false;
 }
@@ -55,9 +52,14 @@ static bool find_file(image_set *set, const texture_request *request, char path[
 {
     if (finder_find(&set->finder, request->name, request->named_in, path) ||
         (request->other_name &&
-         finder_find(&set->finder, request->other_name, request->named_in, path)) ||
-        find_converted(set, request, path))
+         finder_find(&set->finder, request->other_name, request->named_in, path)))
         return true;
+    if (find_converted(set, request, path) ||
+        finder_find_lookalike(&set->finder, request->name, request->named_in, path)) {
+        reader_warn(set->reader, request->named_in, request->line,
+                    "texture '%s' was not found; %s is used instead", request->name, path);
+        return true;
+    }
     finder_describe(&set->finder, request->named_in, path);
     reader_warn(
         set->reader, request->named_in, request->line,

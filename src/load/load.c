@@ -9,6 +9,7 @@
 #include "load/obj.h"
 #include "load/ply.h"
 #include "load/repair.h"
+#include "load/scan.h"
 #include "load/stl.h"
 #include "model/model.h"
 
@@ -46,12 +47,13 @@ bool load_knows_extension(const char *path)
     return format && format->read;
 }
 
+// A file's first bytes, and then zeros.
+typedef char file_start[128];
+
 // Names the cause for the files that most often stand in for a model.
-static bool check_start(reader *reader)
+static bool read_start(reader *reader, file_start start)
 {
-    char start[64] = "";
-    const size_t size =
-        reader->source.size < sizeof start ? (size_t)reader->source.size : sizeof start - 1;
+    const size_t size = (size_t)SDL_min(reader->source.size, sizeof(file_start) - 1);
     if (size == 0)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is empty");
     if (!source_read(&reader->source, 0, start, size))
@@ -63,6 +65,17 @@ static bool check_start(reader *reader)
         SDL_strncasecmp(markup, "<html", 5) == 0)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is a web page, not a model");
     return true;
+}
+
+// Downloads lose their extensions, and scripts save one format under another's name.
+static const format *recognize_format(const file_start start, uint64_t size, const format *named)
+{
+    if (stl_has_binary_size(start, size) ||
+        (strncmp(start, "solid", 5) == 0 && strstr(start, "facet")))
+        return find_format(".stl");
+    if (strncmp(start, "ply", 3) == 0 && is_line_end(start[3]))
+        return find_format(".ply");
+    return named;
 }
 
 static bool fail_on_extension(reader *reader)
@@ -92,9 +105,10 @@ static bool read_file(reader *reader, const char *path)
 {
     if (!source_open(&reader->source, path, reader->options, reader->error))
         return false;
-    const format *format = find_format(path);
-    bool is_read =
-        check_start(reader) && reader_add_source_path(reader, path) && read_format(reader, format);
+    file_start start = "";
+    bool is_read = read_start(reader, start);
+    const format *format = recognize_format(start, reader->source.size, find_format(path));
+    is_read = is_read && reader_add_source_path(reader, path) && read_format(reader, format);
     source_close(&reader->source);
     is_read = is_read && repair_scene(reader) && reader_finish_warnings(reader) &&
               reader_texture_progress(reader, 1);

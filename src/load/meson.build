@@ -30,15 +30,24 @@ library_sources += files(
   'source.c',
   'statement.c',
   'stl.c',
+  'stl_binary.c',
   'stl_chunk.c',
   'stl_text.c',
   'textures.c',
 )
+
+library_dependencies += dependency('threads')
+
+tiff = dependency('libtiff-4', required: false, include_type: 'system')
+if tiff.found()
+  library_arguments += '-DHAVE_TIFF'
+  library_dependencies += tiff
+endif
 
 assimp = dependency('assimp', required: get_option('assimp'), include_type: 'system')
 if assimp.found()
   features += 'assimp'
   library_sources += files('assimp.c', 'assimp_geometry.c', 'assimp_material.c')
   library_arguments += '-DHAVE_ASSIMP'
-  library_dependencies += [assimp, dependency('threads')]
+  library_dependencies += assimp
 endif

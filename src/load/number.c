@@ -58,7 +58,7 @@ static const char *append_digits(const char *text, decimal *number, int step)
     return text;
 }
 
-static double decimal_value(decimal number)
+static inline double decimal_value(decimal number)
 {
     // With both operands exact there is a single rounding (William Clinger, 1990).
     if (number.exponent >= -EXACT_POWERS && number.exponent <= EXACT_POWERS) {
@@ -109,4 +109,17 @@ const char *number_parse_any(const char *text, double *value)
     if (text)
         *value = is_negative ? -magnitude : magnitude;
     return text;
+}
+
+const char *number_parse_rest(const char *start, const char *rest, uint64_t digits,
+                              uint32_t fraction_length, double *value)
+{
+    if ((rest[0] | 0x20) != 'e' || !((rest[1] == '+') | (rest[1] == '-')) || !is_digit(rest[2]) ||
+        !is_digit(rest[3]) || is_digit(rest[4]))
+        return number_parse_any(start, value);
+    // A comma comes between plus and minus in ASCII.
+    const int exponent = (',' - rest[1]) * (10 * (rest[2] - '0') + rest[3] - '0');
+    *value = decimal_value((decimal){digits, exponent - (int)fraction_length}) *
+             (1 - 2 * (*start == '-'));
+    return rest + 4;
 }

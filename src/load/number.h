@@ -3,9 +3,7 @@
 // The text must end in something that is not part of a number, and 16 more bytes must be readable.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "load/scan.h"
 
 static inline bool is_digit(char c)
 {
@@ -20,12 +18,7 @@ static const uint32_t number_shifts[] = {1,      10,      100,      1000,     10
 // After Daniel Lemire, "Number Parsing at a Gigabyte per Second" (2021).
 static inline uint32_t number_parse_digits(const char *text, uint32_t *value)
 {
-    uint64_t bytes;
-    memcpy(&bytes, text, sizeof bytes);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    bytes = __builtin_bswap64(bytes);
-#endif
-    bytes ^= 0x3030303030303030u;
+    uint64_t bytes = load_eight_bytes(text) ^ 0x3030303030303030u;
     const uint64_t others = (bytes | (bytes + 0x7676767676767676u)) & 0x8080808080808080u;
     const uint32_t count = others ? (uint32_t)__builtin_ctzll(others) / 8 : 8;
     // Shift out what follows the digits, and then join neighbours: into twos, fours and eight.
@@ -59,7 +52,11 @@ static inline const char *number_parse_integer(const char *text, int64_t *value)
 // result is the nearest double for up to 15 digits, and within one step of it for more.
 const char *number_parse_any(const char *text, double *value);
 
-// The same, with a short path for the usual form: "-12.345678" and then a blank.
+// Carries on from number_parse() at `rest`, which is most often an exponent like "e-03".
+const char *number_parse_rest(const char *start, const char *rest, uint64_t digits,
+                              uint32_t fraction_length, double *value);
+
+// As number_parse_any(), with a short path for the usual form: "-12.345678" and then a blank.
 static inline const char *number_parse(const char *start, double *value)
 {
     // Signs come at random, so arithmetic is faster than a branch.
@@ -73,9 +70,9 @@ static inline const char *number_parse(const char *start, double *value)
     uint32_t fraction;
     const uint32_t count = number_parse_digits(text + 1, &fraction);
     text += 1 + count;
+    const int64_t shift = number_shifts[count], all_digits = (int64_t)whole * shift + fraction;
     if ((unsigned char)*text > ' ')
-        return number_parse_any(start, value);
-    const int64_t shift = number_shifts[count];
-    *value = (double)((int64_t)whole * shift + fraction) / (double)(shift * (1 - 2 * is_negative));
+        return number_parse_rest(start, text, (uint64_t)all_digits, count, value);
+    *value = (double)all_digits / (double)(shift * (1 - 2 * is_negative));
     return text;
 }

@@ -10,7 +10,7 @@
 const char *obj_chunk_add_event(obj_chunk *chunk, obj_event_kind kind, const char *text)
 {
     const span rest = statement_rest(text);
-    const size_t start = chunk->texts.count, length = (size_t)(rest.end - rest.start);
+    const size_t start = chunk->texts.count, length = span_length(rest);
     obj_event *event = obj_chunk_push(chunk, &chunk->events, sizeof *event);
     if (!event || !column_extend(&chunk->texts, length + 1, 1, 0)) {
         chunk->is_out_of_memory = true;

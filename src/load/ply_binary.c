@@ -70,33 +70,22 @@ static uint32_t cut_slices(ply_binary *binary)
     return slice_count;
 }
 
-// Nearly every file's faces are a byte and that many 32-bit indices, and nothing else.
+// Nearly every file's faces are a byte and that many 32-bit indices.
 static bool has_plain_faces(const ply_element *element)
 {
     const ply_property *list = element->properties.items;
-    return element->role == PLY_FACE && element->properties.count == 1 &&
-           list->field == PLY_CORNERS && list->length_type == PLY_UINT8 &&
+    return ply_has_bare_faces(element) && list->length_type == PLY_UINT8 &&
            (list->type == PLY_INT32 || list->type == PLY_UINT32);
 }
 
-// A short path for such a face, if it is a sound triangle.
 static bool take_plain_triangle(const ply_file *file, ply_batch *batch, ply_cursor *cursor)
 {
+    uint32_t corners[3];
     if (*cursor->at != 3)
         return false;
-    const uint32_t limit = file->reader->scene->mesh.position_count;
-    uint32_t corners[3];
     memcpy(corners, cursor->at + 1, sizeof corners);
-    if (corners[0] >= limit || corners[1] >= limit || corners[2] >= limit)
+    if (!ply_take_triangle(file, batch, corners[0], corners[1], corners[2]))
         return false;
-    void *triangle = column_push(&batch->columns[PLY_TRIANGLE_CORNERS], sizeof corners);
-    uint8_t *diagonals = column_push(&batch->columns[PLY_TRIANGLE_DIAGONALS], 1);
-    if (triangle && diagonals) {
-        memcpy(triangle, cursor->at + 1, sizeof corners);
-        *diagonals = 0;
-    } else {
-        batch->has_failed = true;
-    }
     cursor->at += 1 + sizeof corners;
     return true;
 }

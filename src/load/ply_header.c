@@ -3,19 +3,14 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "load/chunks.h"
-#include "load/number.h"
-#include "load/scan.h"
+#include "load/statement.h"
 
+#include <SDL_stdinc.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <strings.h>
 
 enum { MAX_HEADER_SIZE = 1 << 20 };
-
-typedef struct word {
-    const char *text;
-    size_t length;
-} word;
 
 // Each entry is the names, apart by spaces, of the value that is its index.
 static const char *const type_names[] = {
@@ -54,18 +49,18 @@ static const char *const encoding_names[] = {
     [PLY_BIG_ENDIAN] = "binary_big_endian",
 };
 
-static word next_word(const char **text)
+static span next_word(const char **text)
 {
     const char *start = skip_blanks(*text);
     *text = find_word_end(start);
-    return (word){start, (size_t)(*text - start)};
+    return (span){start, *text};
 }
 
-static bool is_one_of(word word, const char *names)
+static bool is_one_of(span word, const char *names)
 {
     while (names && *names) {
         const size_t length = strcspn(names, " ");
-        if (length == word.length && strncasecmp(names, word.text, length) == 0)
+        if (length == span_length(word) && strncasecmp(names, word.start, length) == 0)
             return true;
         names += length + (names[length] == ' ');
     }
@@ -73,7 +68,7 @@ static bool is_one_of(word word, const char *names)
 }
 
 // Gives 0 for a word that is not there.
-static uint32_t look_up(word word, const char *const *names, uint32_t count)
+static uint32_t look_up(span word, const char *const *names, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
         if (is_one_of(word, names[i]))
@@ -81,16 +76,16 @@ static uint32_t look_up(word word, const char *const *names, uint32_t count)
     return 0;
 }
 
-static bool fail_at(reader *reader, const ply_header *header, const char *what, word word)
+static bool fail_at(reader *reader, const ply_header *header, const char *what, span word)
 {
     return error_set(reader->error, TUMBLE_ERROR_FORMAT, "%s:%" PRIu32 ": '%.*s' %s",
-                     reader->source.path, header->line_count,
-                     word.length < 64 ? (int)word.length : 64, word.text, what);
+                     reader->source.path, header->line_count, (int)SDL_min(span_length(word), 64),
+                     word.start, what);
 }
 
 static bool parse_format(reader *reader, ply_header *header, const char *text)
 {
-    const word name = next_word(&text);
+    const span name = next_word(&text);
     header->encoding = look_up(name, encoding_names, COUNT_OF(encoding_names));
     return is_one_of(name, encoding_names[header->encoding]) ||
            fail_at(reader, header, "is not a PLY format", name);
@@ -98,9 +93,9 @@ static bool parse_format(reader *reader, ply_header *header, const char *text)
 
 static bool parse_element(reader *reader, ply_header *header, const char *text)
 {
-    const word name = next_word(&text), number = next_word(&text);
+    const span name = next_word(&text), number = next_word(&text);
     int64_t count = 0;
-    if (number_parse_integer(number.text, &count) != text || count < 0)
+    if (number_parse_integer(number.start, &count) != text || count < 0)
         return fail_at(reader, header, "is not a count of records", number);
     ply_role role = look_up(name, role_names, COUNT_OF(role_names));
     if (count == 0 || (role != PLY_OTHER && ply_header_find(header, role)))
@@ -109,11 +104,11 @@ static bool parse_element(reader *reader, ply_header *header, const char *text)
     if (!element)
         return reader_out_of_memory(reader);
     *element = (ply_element){.role = role, .count = (uint64_t)count};
-    snprintf(element->name, sizeof element->name, "%.*s", (int)name.length, name.text);
+    snprintf(element->name, sizeof element->name, "%.*s", (int)span_length(name), name.start);
     return true;
 }
 
-static bool parse_type(reader *reader, const ply_header *header, word name, ply_type *type)
+static bool parse_type(reader *reader, const ply_header *header, span name, ply_type *type)
 {
     *type = look_up(name, type_names, COUNT_OF(type_names));
     return *type != PLY_NO_TYPE || fail_at(reader, header, "is not a PLY type", name);
@@ -122,13 +117,13 @@ static bool parse_type(reader *reader, const ply_header *header, word name, ply_
 static bool parse_property(reader *reader, ply_header *header, const char *text)
 {
     ply_property property = {0};
-    const word type = next_word(&text);
+    const span type = next_word(&text);
     const bool is_list = is_one_of(type, "list");
     if (is_list && !parse_type(reader, header, next_word(&text), &property.length_type))
         return false;
     if (!parse_type(reader, header, is_list ? next_word(&text) : type, &property.type))
         return false;
-    const word name = next_word(&text);
+    const span name = next_word(&text);
     if (header->elements.count == 0)
         return fail_at(reader, header, "is a property of no element", name);
 
@@ -152,11 +147,9 @@ static bool parse_comment(reader *reader, ply_header *header, const char *text)
 {
     if (!is_one_of(next_word(&text), "TextureFile"))
         return true;
-    const char *name = skip_blanks(text), *end = find_line_end(name);
-    while (end > name && is_blank(end[-1]))
-        end--;
+    const span name = statement_rest(text);
     uint32_t *line = column_push(&header->texture_lines, sizeof *line);
-    if (!line || !string_list_add(&header->texture_names, name, (size_t)(end - name)))
+    if (!line || !string_list_add(&header->texture_names, name.start, span_length(name)))
         return reader_out_of_memory(reader);
     *line = header->line_count;
     return true;
@@ -164,7 +157,7 @@ static bool parse_comment(reader *reader, ply_header *header, const char *text)
 
 static bool parse_line(reader *reader, ply_header *header, const char *text)
 {
-    const word keyword = next_word(&text);
+    const span keyword = next_word(&text);
     if (is_one_of(keyword, "format"))
         return parse_format(reader, header, text);
     if (is_one_of(keyword, "element"))
@@ -173,7 +166,7 @@ static bool parse_line(reader *reader, ply_header *header, const char *text)
         return parse_property(reader, header, text);
     if (is_one_of(keyword, "comment"))
         return parse_comment(reader, header, text);
-    if (keyword.length && !is_one_of(keyword, "ply obj_info"))
+    if (span_length(keyword) && !is_one_of(keyword, "ply obj_info"))
         reader_warn(reader, reader->source.path, header->line_count,
                     "not a statement of a PLY header; skipped the line");
     return true;

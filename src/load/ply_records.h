@@ -122,6 +122,33 @@ static inline ply_list ply_next_list(ply_cursor *cursor, const ply_property *pro
 void ply_decode_record(const ply_file *file, ply_batch *batch, const ply_element *element,
                        uint32_t index, uint64_t line, ply_cursor *cursor);
 
+// Whether its records are faces with nothing but their corners.
+static inline bool ply_has_bare_faces(const ply_element *element)
+{
+    return element->role == PLY_FACE && element->properties.count == 1 &&
+           ply_has(element, PLY_CORNERS, PLY_CORNERS);
+}
+
+// A short path for such a face that is a triangle. False leaves it to ply_decode_record().
+static inline bool ply_take_triangle(const ply_file *file, ply_batch *batch, uint32_t a, uint32_t b,
+                                     uint32_t c)
+{
+    const uint32_t limit = file->reader->scene->mesh.position_count;
+    if (a >= limit || b >= limit || c >= limit)
+        return false;
+    uint32_t *corners = column_push(&batch->columns[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
+    uint8_t *diagonals = column_push(&batch->columns[PLY_TRIANGLE_DIAGONALS], 1);
+    if (corners && diagonals) {
+        corners[0] = a;
+        corners[1] = b;
+        corners[2] = c;
+        *diagonals = 0;
+    } else {
+        batch->has_failed = true;
+    }
+    return true;
+}
+
 // Warns of the batch's problems, moves its columns to the file's, and leaves it empty. `remaining`
 // is a guess at the batches to come.
 bool ply_commit_batch(ply_file *file, ply_batch *batch, uint64_t remaining);

@@ -11,6 +11,7 @@
 typedef struct row {
     uint32_t line; // Within its chunk, from 0.
     uint32_t value_count;
+    bool are_whole; // Every value is a whole number, from 0 to 99,999,999.
 } row;
 
 // A record's place in the file.
@@ -35,13 +36,15 @@ typedef struct ply_text {
 } ply_text;
 
 // A word that is not a number gives NaN.
-static inline const char *parse_value(const char *text, double *value)
+static inline const char *parse_value(const char *text, double *value, bool *is_whole)
 {
     uint32_t whole;
     const char *end = text + number_parse_digits(text, &whole);
     *value = whole;
-    if ((unsigned char)*end > ' ')
-        end = number_parse(text, value);
+    if ((unsigned char)*end <= ' ')
+        return end;
+    *is_whole = false;
+    end = number_parse(text, value);
     if (end && (unsigned char)*end <= ' ')
         return end;
     *value = NAN;
@@ -62,17 +65,18 @@ static bool parse_chunk(void *context, uint32_t slot, char *start, char *end)
         text = skip_blanks(text);
         if (is_line_end(*text) || is_comment(text))
             continue;
+        row *row = column_push(&chunk->rows, sizeof *row);
+        if (!row)
+            return false;
         uint32_t count = 0;
+        bool are_whole = true;
         for (; !is_line_end(*text); count++) {
             double *value = column_push(&chunk->values, sizeof *value);
             if (!value)
                 return false;
-            text = skip_blanks(parse_value(text, value));
+            text = skip_blanks(parse_value(text, value, &are_whole));
         }
-        row *row = column_push(&chunk->rows, sizeof *row);
-        if (!row)
-            return false;
-        *row = (struct row){chunk->line_count, count};
+        *row = (struct row){chunk->line_count, count, are_whole};
     }
     return true;
 }
@@ -111,21 +115,32 @@ static bool settle_chunk(void *context, uint32_t slot, uint64_t remaining)
     return true;
 }
 
+static bool take_plain_triangle(const ply_file *file, ply_batch *batch, const row *row,
+                                const double *values)
+{
+    return row->are_whole && row->value_count == 4 && values[0] == 3 &&
+           ply_take_triangle(file, batch, (uint32_t)values[1], (uint32_t)values[2],
+                             (uint32_t)values[3]);
+}
+
 static void decode_chunk(void *context, uint32_t slot)
 {
     const ply_text *ply = context;
     const ply_header *header = &ply->file->header;
     const ply_chunk *chunk = &ply->chunks[slot];
+    ply_batch *batch = &ply->file->batches[slot];
     const row *rows = chunk->rows.items;
-    const char *values = chunk->values.items;
+    const double *values = chunk->values.items;
     place place = chunk->first;
     for (size_t i = 0; i < chunk->rows.count && place.element < header->elements.count; i++) {
-        ply_cursor cursor = {values, values + rows[i].value_count * sizeof(double),
-                             .is_parsed_text = true};
-        values = cursor.end;
-        ply_decode_record(ply->file, &ply->file->batches[slot],
-                          (const ply_element *)header->elements.items + place.element,
-                          (uint32_t)place.index, chunk->first_line + rows[i].line, &cursor);
+        const ply_element *element = (const ply_element *)header->elements.items + place.element;
+        const double *end = values + rows[i].value_count;
+        if (!ply_has_bare_faces(element) ||
+            !take_plain_triangle(ply->file, batch, &rows[i], values))
+            ply_decode_record(
+                ply->file, batch, element, (uint32_t)place.index, chunk->first_line + rows[i].line,
+                &(ply_cursor){(const char *)values, (const char *)end, .is_parsed_text = true});
+        values = end;
         place = advance(header, place, 1);
     }
 }

@@ -2,6 +2,19 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+// With the first byte lowest, on any machine.
+static inline uint64_t load_eight_bytes(const char *text)
+{
+    uint64_t bytes;
+    memcpy(&bytes, text, sizeof bytes);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    bytes = __builtin_bswap64(bytes);
+#endif
+    return bytes;
+}
 
 static inline bool is_line_end(char c)
 {
@@ -26,6 +39,17 @@ static inline const char *find_word_end(const char *text)
     while ((unsigned char)*text > ' ')
         text++;
     return text;
+}
+
+// The same, with no branch on each byte. It may read seven bytes past the word.
+static inline const char *find_long_word_end(const char *text)
+{
+    for (;; text += 8) {
+        const uint64_t bytes = load_eight_bytes(text);
+        const uint64_t blanks = (bytes - 0x2121212121212121u) & ~bytes & 0x8080808080808080u;
+        if (blanks)
+            return text + __builtin_ctzll(blanks) / 8;
+    }
 }
 
 static inline const char *find_line_end(const char *text)

@@ -49,8 +49,7 @@ span statement_keyword(const char *line)
 bool span_is(span text, const char *word)
 {
     const size_t length = strlen(word);
-    return (size_t)(text.end - text.start) == length &&
-           SDL_strncasecmp(text.start, word, length) == 0;
+    return span_length(text) == length && SDL_strncasecmp(text.start, word, length) == 0;
 }
 
 span statement_rest(const char *text)
@@ -61,7 +60,7 @@ span statement_rest(const char *text)
 
 span span_without_quotes(span text)
 {
-    const size_t length = (size_t)(text.end - text.start);
+    const size_t length = span_length(text);
     const bool is_quoted = length >= 2 && (*text.start == '"' || *text.start == '\'') &&
                            memchr(text.start + 1, *text.start, length - 1) == text.end - 1;
     return is_quoted ? (span){text.start + 1, text.end - 1} : text;

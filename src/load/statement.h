@@ -1,4 +1,4 @@
-// The grammar that OBJ and MTL share: a line is a keyword, and then numbers or a name.
+// The grammar of OBJ, MTL and a PLY header: a line is a keyword, and then numbers or a name.
 #pragma once
 
 #include "load/number.h"
@@ -9,6 +9,11 @@
 typedef struct span {
     const char *start, *end;
 } span;
+
+static inline size_t span_length(span text)
+{
+    return (size_t)(text.end - text.start);
+}
 
 // With its final zero. A longer name is cut short.
 enum { NAME_SIZE = 4096 };

@@ -9,6 +9,7 @@
 #include <stdalign.h>
 
 typedef enum stl_statement_kind {
+    STL_TRIANGLES, // Whole facets of three vertices, one after another.
     STL_VERTEX,
     STL_BAD_VERTEX,
     STL_FACET_BREAK,
@@ -18,14 +19,16 @@ typedef enum stl_statement_kind {
 } stl_statement_kind;
 
 typedef struct stl_statement {
-    uint32_t position, line; // Each within its chunk, from 0.
     stl_statement_kind kind;
+    uint32_t line;         // Within its chunk, from 0.
+    uint32_t corner_count; // How many of the chunk's corners are its own.
 } stl_statement;
 
 // Zero is the empty chunk.
 typedef struct stl_chunk {
     alignas(CACHE_LINE) column statements;
     column positions;  // Three doubles each.
+    column corners;    // A uint32_t each: the number of a position.
     string_list names; // One for each STL_SOLID.
     uint32_t line_count;
 } stl_chunk;

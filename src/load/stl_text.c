@@ -62,6 +62,18 @@ static void close_facet(stl_text *stl, uint64_t line)
     stl->is_facet_bad = false;
 }
 
+static bool add_triangles(stl_text *stl, const uint32_t *corners, uint32_t count,
+                          uint32_t first_position, uint64_t repeats)
+{
+    if (!column_extend(&stl->corners, count, sizeof *corners, repeats))
+        return reader_out_of_memory(stl->reader);
+    uint32_t *added = (uint32_t *)stl->corners.items + stl->corners.count - count;
+    for (uint32_t i = 0; i < count; i++)
+        added[i] = first_position + corners[i];
+    stl->facet_start = stl->corners.count;
+    return true;
+}
+
 static bool start_part(stl_text *stl, const char *name)
 {
     const uint32_t part = (uint32_t)stl->runs.count;
@@ -78,17 +90,25 @@ static bool settle_chunk(void *context, uint32_t slot, uint64_t remaining)
     stl_text *stl = context;
     const stl_chunk *chunk = &stl->chunks[slot];
     const stl_statement *statements = chunk->statements.items;
-    const uint64_t repeats = (remaining + 1) * chunk->statements.count / 2;
     const uint32_t first_position = (uint32_t)stl->positions.count;
+    const uint32_t *corners = chunk->corners.items;
     if (!add_positions(stl, &chunk->positions, remaining))
         return false;
-    size_t name_count = 0;
+    size_t name_count = 0, corners_used = 0;
     for (size_t i = 0; i < chunk->statements.count; i++) {
         const stl_statement_kind kind = statements[i].kind;
         const uint64_t line = stl->line + statements[i].line;
-        if (kind == STL_VERTEX) {
-            if ((stl->runs.count == 0 && !start_part(stl, "")) ||
-                !add_corner(stl, first_position + statements[i].position, repeats))
+        const uint32_t count = statements[i].corner_count;
+        const uint64_t repeats = count ? (remaining + 1) * chunk->corners.count / count : 0;
+        if (count && stl->runs.count == 0 && !start_part(stl, ""))
+            return false;
+        if (kind == STL_TRIANGLES) {
+            close_facet(stl, line);
+            stl->is_solid_open = true;
+            if (!add_triangles(stl, corners + corners_used, count, first_position, repeats))
+                return false;
+        } else if (kind == STL_VERTEX) {
+            if (!add_corner(stl, first_position + corners[corners_used], repeats))
                 return false;
         } else if (kind == STL_BAD_VERTEX) {
             stl->is_facet_bad = true;
@@ -103,6 +123,7 @@ static bool settle_chunk(void *context, uint32_t slot, uint64_t remaining)
             if (kind == STL_SOLID && !start_part(stl, chunk->names.items[name_count++]))
                 return false;
         }
+        corners_used += count;
     }
     stl->line += chunk->line_count;
     return reader_check_count(stl->reader, stl->corners.count / 3, "triangles");

@@ -80,6 +80,20 @@ class Textures(TumbleTest):
         self.write("wall.png", encoded(tiles()))
         self.assert_shows("map_Kd wall.dds", TILES, r"ship.mtl:3: .*wall.dds.*wall.png is used")
 
+    def test_a_name_in_another_encoding_is_used_with_a_warning(self):
+        composed, decomposed, latin_1 = "T\xfcr.png".encode(), "Tu\u0308r.png".encode(), b"T\xfcr.png"
+        pairs = [(composed, decomposed), (decomposed, composed), (latin_1, composed), (composed, latin_1)]
+        for number, (named, saved) in enumerate(pairs):
+            with self.subTest(named=named, saved=saved):
+                self.write(f"{number}/{os.fsdecode(saved)}", encoded(tiles()))
+                self.write(f"{number}/ship.mtl", b"newmtl skin\nmap_Kd " + named)
+                self.assert_shows(None, TILES, "is used instead", model=f"{number}/ship.obj")
+
+    def test_of_two_lookalikes_neither_is_guessed(self):
+        for name in ("T\xf6r.png", "T\xe4r.png"):
+            self.write(name, encoded(tiles()))
+        self.assert_shows("map_Kd T\xfcr.png", [PLAIN] * 4, "was not found in")
+
     def test_a_missing_texture_names_the_line_and_the_places(self):
         warning = r"^a/ship.mtl:3: texture 'lost.png' was not found in a/"
         self.assert_shows("map_Kd lost.png", [PLAIN] * 4, warning, model="a/ship.obj")
@@ -108,6 +122,7 @@ class Textures(TumbleTest):
         files = {
             "GIF": encoded(palette, "GIF"),
             "TIFF": encoded(tiles(), "TIFF"),
+            "TIFF with a private tag": encoded(tiles(), "TIFF", tiffinfo={50001: "scanner"}),
             "WebP": encoded(tiles(), "WEBP", lossless=True),
             "PPM": encoded(tiles(), "PPM"),
             "CMYK JPEG": encoded(tiles().convert("CMYK"), "JPEG"),

@@ -170,6 +170,7 @@ static void a_broken_face_is_skipped_alone(void **state)
 {
     const char *const cases[][2] = {
         {SQUARE_BODY "b3 i0 i1 i2\nb4 i0 i1 i2 i4\nb3 i0 i2 i3\n", "face 1 names a vertex"},
+        {SQUARE_BODY "b3 i0 i1 i2\nb3 i0 i4 i2\nb3 i0 i2 i3\n", "face 1 names a vertex"},
         {SQUARE_BODY "b3 i-1 i1 i2\nb3 i0 i1 i2\nb3 i0 i2 i3\n", "face 0 names a vertex"},
         {SQUARE_BODY "b3 i0 i1 i2\nb3 i0 i2 i3\nb0\n", "face 2 has too few corners"},
     };
@@ -212,6 +213,15 @@ static void text_problems_name_their_line(void **state)
     scene_free(&loaded.scene);
 }
 
+static void content_outranks_the_extension(void **state)
+{
+    (void)state;
+    loaded loaded =
+        load_text("a.obj", "ply\nformat ascii 1.0\nelement vertex 1\n" XYZ "end_header\n0 0 0");
+    assert_elements(&loaded, POINTS, "0");
+    scene_free(&loaded.scene);
+}
+
 static void binary_data_may_start_with_a_line_feed(void **state)
 {
     (void)state;
@@ -235,6 +245,7 @@ int main(void)
 {
     const struct CMUnitTest others[] = {
         cmocka_unit_test(text_problems_name_their_line),
+        cmocka_unit_test(content_outranks_the_extension),
         cmocka_unit_test(binary_data_may_start_with_a_line_feed),
     };
     int failures = cmocka_run_group_tests(others, NULL, NULL);

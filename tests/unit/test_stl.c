@@ -1,5 +1,7 @@
 #include "support/loaded.h"
+#include "support/random.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 #define FACET(a, b, c)                                                                             \
@@ -87,7 +89,34 @@ static void a_broken_facet_is_skipped_alone(void **state)
     }
 }
 
-static loaded load_binary_square(const char *header, uint32_t claimed, size_t size)
+// Only facets in lower case take the short path.
+static void the_short_path_reads_what_the_general_one_does(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    for (int round = 0; round < 3000; round++) {
+        char lower[] = "solid 1\n" LOWER UPPER LOWER UPPER "endsolid", upper[sizeof lower];
+        for (int change = 0; change < round % 4; change++)
+            lower[random_below(&seed, sizeof lower - 1)] = " \n\r\t5e-x"[random_below(&seed, 8)];
+        for (size_t i = 0; i < sizeof lower; i++)
+            upper[i] = (char)toupper(lower[i]);
+        loaded plain = load_text("a.stl", lower), general = load_text("a.stl", upper);
+        const uint32_t count = general.scene.mesh.elements[TRIANGLES].count;
+        assert_int_equal(plain.scene.mesh.elements[TRIANGLES].count, count);
+        for (uint32_t corner = 0; corner < 3 * count; corner++)
+            for (int axis = 0; axis < 3; axis++)
+                assert_near(loaded_position(&plain, corner)[axis],
+                            loaded_position(&general, corner)[axis], 0);
+        const string_list *warnings = &general.scene.catalog.warnings;
+        assert_int_equal(plain.scene.catalog.warnings.count, warnings->count);
+        for (size_t i = 0; i < warnings->count; i++)
+            assert_string_equal(plain.scene.catalog.warnings.items[i], warnings->items[i]);
+        scene_free(&plain.scene);
+        scene_free(&general.scene);
+    }
+}
+
+static loaded load_named_square(const char *name, const char *header, uint32_t claimed, size_t size)
 {
     uint8_t bytes[256] = {0};
     snprintf((char *)bytes, 81, "%-80s", header);
@@ -95,7 +124,24 @@ static loaded load_binary_square(const char *header, uint32_t claimed, size_t si
     for (size_t i = 0; i < 18; i++)
         put_number(bytes + 84 + i / 9 * 50 + 12 + i % 9 * 4,
                    float_bits(square[i / 9][i / 3 % 3][i % 3]), 4, false);
-    return load_bytes("a.STL", bytes, size);
+    return load_bytes(name, bytes, size);
+}
+
+static loaded load_binary_square(const char *header, uint32_t claimed, size_t size)
+{
+    return load_named_square("a.STL", header, claimed, size);
+}
+
+static void content_outranks_the_extension(void **state)
+{
+    (void)state;
+    const char *const names[] = {"download", "a.obj", "a.ply", "a.stl.txt"};
+    for (size_t i = 0; i < 2 * COUNT_OF(names); i++) {
+        loaded loaded = i % 2 ? load_named_square(names[i / 2], "", 2, 184)
+                              : load_text(names[i / 2], "solid a\n" LOWER UPPER "endsolid\n");
+        assert_square(&loaded);
+        scene_free(&loaded.scene);
+    }
 }
 
 static void binary_is_read_whatever_its_header_says(void **state)
@@ -156,6 +202,8 @@ int main(void)
         cmocka_unit_test(each_solid_is_a_part),
         cmocka_unit_test(text_keeps_survey_coordinates),
         cmocka_unit_test(a_broken_facet_is_skipped_alone),
+        cmocka_unit_test(the_short_path_reads_what_the_general_one_does),
+        cmocka_unit_test(content_outranks_the_extension),
         cmocka_unit_test(binary_is_read_whatever_its_header_says),
         cmocka_unit_test(a_count_that_was_never_filled_in_is_worked_out),
         cmocka_unit_test(a_large_binary_file_is_welded_throughout),
