@@ -6,7 +6,9 @@
 #include "base/memory.h"
 #include "base/pool.h"
 #include "cli/export.h"
+#include "cli/guard.h"
 #include "cli/messages.h"
+#include "cli/names.h"
 #include "cli/walk.h"
 #include "write/output.h"
 
@@ -17,6 +19,7 @@
 typedef struct batch {
     settings settings; // With the threads of one worker.
     found_models models;
+    guard guard;
     easel *easels; // One for each worker.
     atomic_size_t done_count, failure_count;
 } batch;
@@ -29,9 +32,8 @@ static bool export_model(easel *easel, const found_model *found, tumble_error *e
     if (!model)
         return false;
     message_print_warnings(model);
-    // A stem that is cut short here is refused when its suffix is added.
     char stem[PATH_MAX];
-    snprintf(stem, sizeof stem, "%s/%s", easel->settings->output_folder, found->name);
+    names_stem(stem, easel->settings, found->name);
     const bool is_done = output_make_folders(stem, error) && easel_set_model(easel, model, error) &&
                          export_frames(easel, stem, error);
     easel_remove_model(easel);
@@ -55,6 +57,7 @@ static void run_job(void *context, uint32_t job, uint32_t worker)
     const found_model *found = &batch->models.items[job];
     tumble_error error;
     if (!has_own_name(&batch->models, job, &error) ||
+        !guard_check(&batch->guard, &batch->settings, found, &error) ||
         !export_model(&batch->easels[worker], found, &error)) {
         message_print_error(found->path, &error);
         batch->failure_count++;
@@ -102,7 +105,9 @@ static bool export_models(batch *batch, tumble_error *error)
     }
     if (!workers)
         return error_out_of_memory(error);
-    const bool has_run = run_workers(batch, workers, error);
+    const bool has_run = guard_survey(&batch->guard, &batch->settings, &batch->models, workers)
+                             ? run_workers(batch, workers, error)
+                             : error_out_of_memory(error);
     pool_destroy(workers);
 
     const size_t failure_count = batch->failure_count + batch->models.failure_count;
@@ -117,6 +122,7 @@ bool batch_run(const settings *settings, tumble_error *error)
     const bool is_done = walk_find_models(&batch.models, &settings->files)
                              ? export_models(&batch, error)
                              : error_out_of_memory(error);
+    guard_free(&batch.guard);
     walk_free(&batch.models);
     return is_done;
 }

@@ -62,19 +62,9 @@ static bool make_frame(void *context, uint32_t frame, bool is_study, tumble_erro
     return true;
 }
 
-// All before any is drawn, so that a mistake costs no time and leaves no half of a series.
-static bool check_paths(const export_job *job, tumble_error *error)
+static bool check_path(const void *inputs, const char *path, tumble_error *error)
 {
-    const settings *settings = job->easel->settings;
-    const string_list *inputs = &job->easel->stage.model->catalog.source_paths;
-    char path[PATH_MAX];
-    for (uint32_t frame = 0; frame < job->frame_count; frame++)
-        for (output_kind kind = 0; kind < OUTPUT_KINDS; kind++)
-            if (names_value(settings, kind) &&
-                !(names_format(path, settings, job->stem, kind, frame, error) &&
-                  output_check(path, inputs, error)))
-                return false;
-    return true;
+    return output_check(path, inputs, error);
 }
 
 // About five seconds a turn. Browsers slow down a delay under 2, and one over 12 looks jerky.
@@ -86,7 +76,9 @@ static uint32_t gif_delay(uint32_t frame_count)
 static bool run(export_job *job, tumble_error *error)
 {
     const settings *settings = job->easel->settings;
-    if (!check_paths(job, error))
+    // All before any is drawn, so that a mistake costs no time and leaves no half of a series.
+    const string_list *inputs = &job->easel->stage.model->catalog.source_paths;
+    if (!names_visit(settings, job->stem, job->frame_count, check_path, inputs, error))
         return false;
     if (names_ask_for_gif(settings)) {
         const animation animation = {
@@ -109,8 +101,7 @@ static bool run(export_job *job, tumble_error *error)
 
 bool export_frames(easel *easel, const char *stem, tumble_error *error)
 {
-    const uint32_t turntable_frames = easel->settings->turntable_frames;
-    const uint32_t count = turntable_frames ? turntable_frames : 1;
+    const uint32_t count = settings_frame_count(easel->settings);
     return run(&(export_job){easel, stem, 0, count, count}, error);
 }
 

@@ -15,6 +15,7 @@ cli_sources = files(
   'check.c',
   'easel.c',
   'export.c',
+  'guard.c',
   'info.c',
   'main.c',
   'messages.c',

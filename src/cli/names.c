@@ -104,6 +104,11 @@ bool names_check(const settings *settings, tumble_error *error)
     return true;
 }
 
+void names_stem(char stem[PATH_MAX], const settings *settings, const char *model_name)
+{
+    snprintf(stem, PATH_MAX, "%s/%s", settings->output_folder, model_name);
+}
+
 bool names_format(char path[PATH_MAX], const settings *settings, const char *stem, output_kind kind,
                   uint32_t frame, tumble_error *error)
 {
@@ -120,4 +125,17 @@ bool names_format(char path[PATH_MAX], const settings *settings, const char *ste
     }
     return length < PATH_MAX ||
            error_set(error, TUMBLE_ERROR_FILE, "%.200s...: the name is too long", path);
+}
+
+bool names_visit(const settings *settings, const char *stem, uint32_t frame_count,
+                 path_visitor *visit, const void *context, tumble_error *error)
+{
+    char path[PATH_MAX];
+    for (uint32_t frame = 0; frame < frame_count; frame++)
+        for (output_kind kind = 0; kind < OUTPUT_KINDS; kind++)
+            if (names_value(settings, kind) &&
+                !(names_format(path, settings, stem, kind, frame, error) &&
+                  visit(context, path, error)))
+                return false;
+    return true;
 }

@@ -16,6 +16,15 @@ bool names_ask_for_gif(const settings *settings);
 // Refuses values that cannot name the files that the settings ask for.
 bool names_check(const settings *settings, tumble_error *error);
 
-// Of a wanted output. `stem` is the model's place in --output-dir, and NULL without that flag.
+// A model's place in --output-dir. One that is cut short is refused when its suffix is added.
+void names_stem(char stem[PATH_MAX], const settings *settings, const char *model_name);
+
+// Of a wanted output. `stem` is NULL without --output-dir.
 bool names_format(char path[PATH_MAX], const settings *settings, const char *stem, output_kind kind,
                   uint32_t frame, tumble_error *error);
+
+typedef bool path_visitor(const void *context, const char *path, tumble_error *error);
+
+// Visits the path of each wanted output of each frame, until a visit gives false.
+bool names_visit(const settings *settings, const char *stem, uint32_t frame_count,
+                 path_visitor *visit, const void *context, tumble_error *error);

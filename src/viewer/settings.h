@@ -101,6 +101,11 @@ static inline bool settings_has_outputs(const settings *settings)
            settings->output_folder;
 }
 
+static inline uint32_t settings_frame_count(const settings *settings)
+{
+    return settings->turntable_frames ? settings->turntable_frames : 1;
+}
+
 // The camera that the flags describe, framing the model where they leave that open. With a
 // turntable, a benchmark or --spin the model stays in the picture all the way round.
 tumble_camera settings_camera(const settings *settings, const tumble_model *model, double aspect);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "write/output.h"
 #include "write/palette.h"
+#include "write/signature.h"
 
 #include <gif_lib.h>
 
@@ -86,7 +87,7 @@ static bool write_header(gif *gif, const tumble_image *image)
     EGifSetGifVersion(gif->encoder, true);
     return EGifPutScreenDesc(gif->encoder, (int)image->width, (int)image->height, 8,
                              TRANSPARENT_INDEX, &map) &&
-           write_endless_loop(gif->encoder);
+           write_endless_loop(gif->encoder) && EGifPutComment(gif->encoder, SIGNATURE);
 }
 
 static bool write_frame(gif *gif, const tumble_image *image)

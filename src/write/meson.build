@@ -4,6 +4,7 @@ program_sources += files(
   'npy.c',
   'output.c',
   'png.c',
+  'signature.c',
 )
 program_dependencies += [
   dependency('libpng', include_type: 'system'),

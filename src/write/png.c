@@ -2,6 +2,7 @@
 
 #include "render/image.h"
 #include "write/output.h"
+#include "write/signature.h"
 
 #include <png.h>
 #include <zlib.h>
@@ -29,6 +30,9 @@ static void encode(png_struct *png, png_info *info, const tumble_image *image)
     // Trying each filter and searching for matches take longer than drawing, and save little.
     png_set_filter(png, 0, PNG_FILTER_UP);
     png_set_compression_strategy(png, Z_RLE);
+    char key[] = "Software", text[] = SIGNATURE;
+    const png_text software = {PNG_TEXT_COMPRESSION_NONE, .key = key, .text = text};
+    png_set_text(png, info, &software, 1);
     png_write_info(png, info);
 
     // 0xAARRGGBB, as it lies in memory.

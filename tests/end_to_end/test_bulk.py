@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from harness import CUBE, DIE, TUMBLE, TumbleTest, needs, read_picture
+from PIL import Image
 
 SMALL = ["--size", "48x32"]
 
@@ -79,6 +80,66 @@ class Bulk(TumbleTest):
         self.assertEqual(self.outputs(), sorted(f"{name}.png" for name in names))
         contents = {(self.folder / "out" / name).read_bytes() for name in self.outputs()}
         self.assertEqual(len(contents), 1)
+
+    def add_textured(self, name, texture):
+        corners = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\n"
+        self.write(f"{name}.obj", f"mtllib {name.split('/')[-1]}.mtl\nusemtl m\n{corners}f 1/1 2/1 3/1\n")
+        self.write(f"{name}.mtl", f"newmtl m\nmap_Kd {texture}\n")
+
+    def assert_kept(self, name, *arguments):
+        before = (self.folder / name).read_bytes()
+        done = self.tumble(*arguments, *SMALL, "--output-dir", "in", status=1)
+        self.assertRegex(done.stderr, f"(?m)^{name}: .*not overwritten$")
+        self.assertIn(" 1 failed", done.stderr)
+        self.assertEqual((self.folder / name).read_bytes(), before)
+
+    def test_another_model_s_texture_is_kept(self):
+        self.add_cubes("in/m.obj")
+        Image.new("RGB", (4, 4), "red").save(self.folder / "in/m.obj.png")
+        self.add_textured("in/z", "m.obj.png")
+        self.assert_kept("in/m.obj.png", "in")
+        self.assert_kept("in/m.obj.png", "in/m.obj")  # As when another run has z.obj.
+        self.assertTrue((self.folder / "in/z.obj.png").exists())
+
+    def test_no_output_replaces_a_stranger_s_file(self):
+        self.add_cubes("in/m.obj")
+        cases = {
+            "in/m.obj.bin": ["--depth", ".bin"],
+            "in/m.obj.txt": ["--camera", ".txt"],
+            "in/m.obj.gif": ["--output", ".gif"],
+            "in/m.obj.001.png": ["--turntable", 2],
+        }
+        for name, flags in cases.items():
+            with self.subTest(name):
+                self.write(name, "newmtl m\n")
+                self.assert_kept(name, "in", *flags)
+        self.assertEqual(len(list((self.folder / "in").iterdir())), 1 + len(cases))
+
+    def test_a_picture_that_has_become_a_texture_is_kept(self):
+        self.add_cubes("in/m.obj")
+        self.tumble("in", "--size", "8x8", "--output-dir", "in")
+        (self.folder / "in/link.png").symlink_to("m.obj.png")
+        for user, texture in [("a", "m.obj.png"), ("z", "m.obj.png"), ("z", "link.png")]:
+            self.add_textured(f"in/{user}", texture)
+            for threads in [1, 4]:
+                with self.subTest(user=user, texture=texture, threads=threads):
+                    self.assert_kept("in/m.obj.png", "in", "--threads", threads)
+            (self.folder / f"in/{user}.obj").unlink()
+
+    def assert_replaced(self, *flags):
+        self.add_cubes("out/a.obj", "out/b.obj")
+        contents = []
+        for size in ["8x8", "16x16"]:
+            self.tumble("out", "--size", size, "--output-dir", "out", *flags)
+            contents.append({path.read_bytes() for path in self.folder.glob("out/*.obj.*")})
+        self.assertTrue(contents[0] and contents[0].isdisjoint(contents[1]))
+
+    def test_a_second_run_replaces_the_first_s_files(self):
+        self.assert_replaced("--depth", ".npy", "--camera", ".json")
+
+    @needs("gif")
+    def test_a_second_run_replaces_the_first_s_gifs(self):
+        self.assert_replaced("--turntable", 2, "--output", ".gif")
 
     def peak_kilobytes(self, folder):
         # Python's own memory would count toward a child's peak, so `time` stands between.

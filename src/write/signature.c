@@ -1,0 +1,36 @@
+#include "write/signature.h"
+
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define BYTES(literal) literal, sizeof(literal) - 1
+
+// An editor may keep a picture's text, but seldom leaves it in the same place. Depth maps and
+// cameras have no room for a signature, and need none, since no model refers to such a file.
+static const struct {
+    size_t offset;
+    const char *bytes;
+    size_t size;
+} marks[] = {
+    {37, BYTES("tEXtSoftware\0" SIGNATURE)}, // PNG: the chunk after the header.
+    {800, BYTES("\x21\xfe\x06" SIGNATURE)},  // GIF: the block after the palette and the loop.
+    {0, BYTES("\x93NUMPY")},
+    {0, BYTES("{\"projection\":")},
+};
+
+bool signature_is_in_file(const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return false;
+    char start[1024] = {0};
+    const size_t size = fread(start, 1, sizeof start, file);
+    fclose(file);
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (marks[i].offset + marks[i].size <= size &&
+            memcmp(start + marks[i].offset, marks[i].bytes, marks[i].size) == 0)
+            return true;
+    return false;
+}
