@@ -16,8 +16,8 @@ typedef struct tumble_camera {
     double up[3];
     // The vertical angle of view, in degrees.
     double field_of_view;
-    // The picture's height in the scene's units; 0 is perspective. An orthographic view also
-    // shows what is behind the eye.
+    // The picture's height in the scene's units; 0 is perspective. Neither kind of view shows
+    // what is behind the eye.
     double orthographic_height;
     uint64_t reserved[4];
 } tumble_camera;

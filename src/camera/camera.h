@@ -64,8 +64,7 @@ tumble_camera camera_interpolate(const tumble_camera *from, const tumble_camera 
 
 typedef struct camera_ray {
     vector origin;
-    // origin + t * direction is at depth t, so this is not a unit vector in perspective. An
-    // orthographic camera also sees negative t.
+    // origin + t * direction is at depth t, so this is not a unit vector in perspective.
     vector direction;
 } camera_ray;
 

@@ -34,19 +34,14 @@ static double radius_at(const search *search, double distance)
     return search->ray->radius + search->ray->radius_slope * fmax(distance, 0);
 }
 
-static bool is_in_reach(const search *search, double distance)
-{
-    return distance > 0 || search->ray->reaches_behind;
-}
-
 static bool may_hit_cluster(const search *search, const cluster_bounds *bounds)
 {
     const vector center = to_ray_axes(search, vector_from_floats(bounds->center));
     const double size = vector_length(vector_from_floats(bounds->half_size)) +
                         FLT_EPSILON * 2 * vector_length(vector_from_floats(bounds->center));
     const double reach = size * 1.001 + radius_at(search, center.z + size);
-    return center.x * center.x + center.y * center.y <= reach * reach &&
-           is_in_reach(search, center.z + reach) && center.z - 2 * reach <= search->best_rank;
+    return center.x * center.x + center.y * center.y <= reach * reach && center.z + reach > 0 &&
+           center.z - 2 * reach <= search->best_rank;
 }
 
 static bool touch_triangle(const search *search, const vector corners[3], contact *contact)
@@ -152,8 +147,7 @@ static void weigh_contact(search *search, const cluster *cluster, uint32_t index
     }
     const surface *surface = model_surface(model, cluster, index);
     const bool *hidden_parts = search->look->hidden_parts;
-    if (!is_in_reach(search, to_ray_axes(search, point).z) ||
-        section_height(&search->section->plane, point) > 0 ||
+    if (!(to_ray_axes(search, point).z > 0) || section_height(&search->section->plane, point) > 0 ||
         (hidden_parts && hidden_parts[surface->part]) || is_hole(search, cluster, index, contact))
         return;
     record_hit(search, point, surface, contact->rank);
@@ -219,7 +213,7 @@ static void search_cap(search *search)
     if (approach == 0 || (approach > 0 && search->look->cull_back_faces))
         return;
     const double distance = -section_height(&search->section->plane, search->start) / approach;
-    if (!is_in_reach(search, distance) || !(distance < search->best_rank))
+    if (!(distance > 0 && distance < search->best_rank))
         return;
     const vector point = vector_add(search->start, vector_scale(search->z_axis, distance));
     if (section_covers(search->section, point))

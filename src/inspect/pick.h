@@ -9,8 +9,6 @@
 typedef struct pick_ray {
     vector origin;
     vector direction; // Of any length but zero.
-    // An orthographic view also shows what is behind the eye.
-    bool reaches_behind;
     // Lines and points are hit within `radius + radius_slope * distance` of the ray: a few pixels'
     // width, which is constant in an orthographic view and grows in perspective.
     double radius, radius_slope;

@@ -122,6 +122,7 @@ static bool fit_depth(cap *cap, const view *view, bool faces_eye)
     // it, whatever their rounding.
     const double side = faces_eye ? 1 : -1;
     abc = vector_scale(abc, 1 + side * 1e-6);
+    cap->near_depth = view->is_orthographic ? view->near_z : INFINITY;
     cap->depth_per_x = abc.x;
     cap->depth_per_y = abc.y;
     cap->first_depth = abc.z - (abc.x * view->axis_x + abc.y * view->axis_y) / SUBPIXELS +
@@ -198,7 +199,7 @@ static void rasterize_row(const cap *cap, tile *tile, int32_t y)
         if (winding == 0)
             continue;
         const double depth = row_depth + cap->depth_per_x * (tile->x + x);
-        tile->depths[PIXEL_INDEX(x, y)] = depth > 0 ? (float)depth : 0;
+        tile->depths[PIXEL_INDEX(x, y)] = depth > 0 && depth <= cap->near_depth ? (float)depth : 0;
     }
 }
 

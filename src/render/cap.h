@@ -21,6 +21,7 @@ typedef struct cap {
     size_t crossing_count, crossing_capacity, row_capacity;
     int32_t left, top, right, bottom; // The pixels that it may cover, not counting the last two.
     double depth_per_x, depth_per_y, first_depth;
+    double near_depth; // A greater one is behind an orthographic eye.
     uint32_t color;
 } cap;
 

@@ -3,6 +3,8 @@
 #include "base/vector.h"
 #include "camera/camera.h"
 
+static const float BEYOND_ANY_Z = 2;
+
 // The model's box and the camera, measured from the model's origin.
 typedef struct placement {
     vector min, max, eye, target, pivot;
@@ -47,6 +49,7 @@ static void set_perspective(view *view, placement *place, const tumble_camera *c
     set_row(view->y, place, place->eye, place->up, -focal_length / unit);
     set_row(view->w, place, place->eye, place->back, -1 / unit);
     view->z[3] = 1;
+    view->near_z = BEYOND_ANY_Z;
     vector_store_floats(view->eye, to_eye);
     view->eye[3] = 1;
     view->distance_scale = (float)unit;
@@ -71,7 +74,9 @@ static void set_orthographic(view *view, placement *place, const tumble_camera *
     vector_store_floats(view->eye, place->back);
     view->is_orthographic = true;
     view->distance_scale = (float)-range;
-    view->distance_offset = (float)vector_dot(place->back, vector_subtract(place->eye, far));
+    const double far_distance = vector_dot(place->back, vector_subtract(place->eye, far));
+    view->distance_offset = (float)far_distance;
+    view->near_z = (float)fmax(0, fmin(far_distance / range, BEYOND_ANY_Z));
     view->pixel_depth = (float)(1 / (range * pixels_per_unit));
 }
 

@@ -26,6 +26,8 @@ typedef struct view {
     float eye[4];
     float right[3], up[3], back[3];
     bool is_orthographic;
+    // What has a larger z is clipped. It matters only when orthographic, where w is always 1.
+    float near_z;
 
     // The distance along the view axis is scale / depth, or if orthographic scale x depth + offset.
     float distance_scale, distance_offset;

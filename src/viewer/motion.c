@@ -134,6 +134,36 @@ void motion_advance(viewer *viewer, double now)
     viewer_request_frame(viewer);
 }
 
+// How far from the target an eye must be to have all of the model in front of it.
+static double clear_distance(const tumble_camera *camera, const tumble_model *model)
+{
+    const tumble_bounds bounds = tumble_model_bounds(model);
+    vector right, up, back;
+    camera_axes(camera, &right, &up, &back);
+    const vector outward = {fabs(back.x), fabs(back.y), fabs(back.z)};
+    return vector_dot(back, vector_subtract(bounds_center(bounds), vector_from(camera->target))) +
+           0.51 * vector_dot(outward, bounds_size(bounds));
+}
+
+// As for a floor plan.
+static bool starts_inside(const viewer *viewer)
+{
+    const tumble_camera *home = &viewer->motion.homes[PANE_MAIN];
+    return viewer->settings.view.eye.is_set && camera_is_orthographic(home) &&
+           home->distance < clear_distance(home, viewer->model);
+}
+
+void motion_keep_clear(viewer *viewer)
+{
+    for (int i = 0; viewer->model && i < PANE_COUNT; i++) {
+        tumble_camera *camera = &viewer->panes[i].camera;
+        const bool is_at_home = camera_hash(camera) == camera_hash(&viewer->motion.homes[i]);
+        if (camera_is_orthographic(camera) && !is_at_home &&
+            !(i == PANE_MAIN && starts_inside(viewer)))
+            camera->distance = fmax(camera->distance, clear_distance(camera, viewer->model));
+    }
+}
+
 void motion_orbit(viewer *viewer, tumble_camera *camera, double right, double up)
 {
     motion *motion = &viewer->motion;

@@ -38,7 +38,6 @@ pick_ray pane_pick_ray(const pane *pane, double x, double y, double radius)
     return (pick_ray){
         .origin = ray.origin,
         .direction = ray.direction,
-        .reaches_behind = is_orthographic,
         .radius = is_orthographic ? width : 0,
         .radius_slope = is_orthographic ? 0 : width,
     };

@@ -57,6 +57,8 @@ static inline uint64_t camera_hash(const tumble_camera *camera)
 
 bool motion_is_under_way(const viewer *viewer);
 void motion_advance(viewer *viewer, double now);
+// Backs each orthographic eye out of the model, which changes nothing else in its picture.
+void motion_keep_clear(viewer *viewer);
 // The active pane's camera for changing at once, with any glide brought to its end.
 tumble_camera *motion_take_camera(viewer *viewer);
 // The same for changing smoothly: where a glide that starts now will end.

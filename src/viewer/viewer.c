@@ -113,12 +113,14 @@ void viewer_handle(viewer *viewer, const input_event *event)
         if (!panels_handle(viewer, event))
             pointer_handle(viewer, event);
     }
+    motion_keep_clear(viewer);
 }
 
 void viewer_advance(viewer *viewer, double now)
 {
     move_clock(viewer, now);
     files_advance(viewer);
+    motion_keep_clear(viewer);
     panels_advance(viewer);
 }
 

@@ -45,7 +45,7 @@ static void crossing_triangles_match_the_oracle(tumble_renderer *renderer)
             .width = WIDTH,
             .height = HEIGHT,
         };
-        if (trial % 6 == 1)
+        if (trial % 6 == 1 || trial == 8)
             oracle.camera.orthographic_height = 2;
         if (trial % 5 == 3)
             oracle.look.section[0] = oracle.look.section[2] = oracle.look.section[3] = 1;

@@ -36,7 +36,7 @@ static tumble_model *solids(void)
     return shape_model(&shape);
 }
 
-// Every third is orthographic, and every third so near that the cap passes behind the eye.
+// Every third is orthographic. Half are so near that the cap passes behind the eye.
 static tumble_camera random_camera(const tumble_model *model, uint64_t *seed, int round)
 {
     tumble_camera camera = tumble_camera_framing(tumble_model_bounds(model), 1.5);
@@ -44,7 +44,7 @@ static tumble_camera random_camera(const tumble_model *model, uint64_t *seed, in
                       (camera_angles){random_between(seed, 0, 360), random_between(seed, -80, 80),
                                       random_between(seed, 0, 360)});
     camera_set_orthographic(&camera, round % 3 == 1);
-    if (round % 3 == 2) {
+    if (round % 3 == 2 || round % 6 == 4) {
         camera.distance = random_between(seed, 1, 2.4);
         camera.field_of_view = 110;
     }
@@ -77,16 +77,16 @@ static void the_cap_is_where_rays_find_it(void **state)
             const int column = i % WIDTH, row = i / WIDTH;
             const camera_ray sight =
                 camera_pixel_ray(&camera, WIDTH, HEIGHT, column + 0.5, row + 0.5);
-            const pick_ray ray = {sight.origin, sight.direction,
-                                  .reaches_behind = camera_is_orthographic(&camera)};
+            const pick_ray ray = {.origin = sight.origin, .direction = sight.direction};
             pick_hit hit;
             const bool is_cap = pick_with_section(model, &look, &section, &ray, &hit) && hit.is_cap;
             const bool looks_like_cap = picture.pixels[i] && picture.pixels[i] != 0xffcccccc;
             cap_count += is_cap;
             disagreements += is_cap != looks_like_cap;
+            // An orthographic depth is no more exact for being close to the eye.
             if (is_cap && looks_like_cap)
-                assert_near(picture.depth[i] * vector_length(sight.direction) / hit.distance, 1,
-                            0.01);
+                assert_near(picture.depth[i] * vector_length(sight.direction), hit.distance,
+                            0.01 * fmax(hit.distance, camera.orthographic_height / 2));
         }
     }
     // Only a centre within the subpixel grid's step of a rim can differ.

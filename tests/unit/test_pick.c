@@ -44,13 +44,11 @@ static void hidden_culled_and_passed_faces_are_not_hit(void **state)
 {
     (void)state;
     tumble_model *model = stacked_boxes(0, 0);
-    pick_ray inside = downward(0.3, 0.6, 2.5);
+    const pick_ray inside = downward(0.3, 0.6, 2.5);
     const tumble_look hiding = {.hidden_parts = (bool[]){false, true}};
     assert_near(height_hit(model, hiding, downward(0.3, 0.6, 10)), 1, 1e-9);
     assert_near(height_hit(model, plain, inside), 2, 1e-9);
     assert_near(height_hit(model, (tumble_look){.cull_back_faces = true}, inside), 1, 1e-9);
-    inside.reaches_behind = true;
-    assert_near(height_hit(model, plain, inside), 3, 1e-9);
     tumble_model_destroy(model);
 }
 

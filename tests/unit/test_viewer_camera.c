@@ -69,6 +69,26 @@ static void only_the_trackball_passes_the_pole(void **state)
     assert_near(angles(viewing).roll, 0, 1e-6);
 }
 
+static void an_orthographic_eye_keeps_outside_unless_put_inside(void **state)
+{
+    viewing *viewing = *state;
+    viewing_start(viewing, "tumble cube.obj --eye 0,0,0.5 --target 0,0,0");
+    viewing_press(viewing, '5');
+    const double height = main_camera(viewing)->orthographic_height;
+    for (int turn = 0; turn < 8; turn++) {
+        for (int i = 0; i < 8; i++) {
+            const vector corner = {i & 1 ? 1 : -1, i & 2 ? 1 : -1, i & 4 ? 1 : -1};
+            assert_true(on_screen(viewing, corner).depth > 0);
+        }
+        viewing_drag(viewing, turn % 2 ? INPUT_MIDDLE_BUTTON : INPUT_LEFT_BUTTON, 40, 15);
+    }
+    assert_near(main_camera(viewing)->orthographic_height, height, 0);
+
+    viewing_start(viewing, "tumble cube.obj --eye 0,0,0.5 --target 0,0,0 --ortho");
+    viewing_drag(viewing, INPUT_MIDDLE_BUTTON, 40, 15);
+    assert_near(eye(viewing).z, 0.5, 1e-9);
+}
+
 static void arrows_turn_the_model_their_way(void **state)
 {
     viewing *viewing = *state;
@@ -340,6 +360,7 @@ int main(void)
         viewing_test(the_model_follows_a_drag),
         viewing_test(only_the_trackball_passes_the_pole),
         viewing_test(arrows_turn_the_model_their_way),
+        viewing_test(an_orthographic_eye_keeps_outside_unless_put_inside),
         viewing_test(panning_keeps_the_target_under_the_pointer),
         viewing_test(looking_around_keeps_the_eye),
         viewing_test(keys_and_a_right_drag_zoom),

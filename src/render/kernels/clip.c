@@ -6,17 +6,21 @@
 #include <math.h>
 
 typedef struct clip_vertex {
-    double x, y, z, w, section;
-    int32_t original; // Its number on the workbench, or -1 if clipping made it.
+    double x, y, z, w;
+    double section, near; // How far past the section, and how far inside the near plane.
+    int32_t original;     // Its number on the workbench, or -1 if clipping made it.
 } clip_vertex;
 
-static clip_vertex vertex_from(const workbench *bench, uint32_t number)
+static clip_vertex vertex_from(const view *view, const workbench *bench, uint32_t number)
 {
+    const double near = view->is_orthographic ? (double)view->near_z - bench->z[number]
+                                              : (double)bench->w[number] - NEAR_W;
     return (clip_vertex){bench->x[number],
                          bench->y[number],
                          bench->z[number],
                          bench->w[number],
                          bench->section_distances[number],
+                         near,
                          (int32_t)number};
 }
 
@@ -25,8 +29,8 @@ static double distance_inside(const clip_vertex *vertex, uint32_t plane)
 {
     const double guard = vertex->w * GUARD_BAND;
     const double distances[CLIP_PLANE_COUNT] = {
-        -vertex->section,  vertex->w - NEAR_W, guard - vertex->x,
-        guard + vertex->x, guard - vertex->y,  guard + vertex->y,
+        -vertex->section,  vertex->near,      guard - vertex->x,
+        guard + vertex->x, guard - vertex->y, guard + vertex->y,
     };
     return distances[plane];
 }
@@ -42,6 +46,7 @@ static clip_vertex crossing(const clip_vertex *inside, const clip_vertex *outsid
         inside->z + t * (outside->z - inside->z),
         inside->w + t * (outside->w - inside->w),
         inside->section + t * (outside->section - inside->section),
+        inside->near + t * (outside->near - inside->near),
         .original = -1,
     };
 }
@@ -99,7 +104,7 @@ uint32_t clip_triangle(const frame *frame, const tile *tile, uint32_t element,
     clip_vertex polygon[CLIPPED_MAX_CORNERS];
     uint32_t count = 3;
     for (uint32_t i = 0; i < count; i++)
-        polygon[i] = vertex_from(&tile->bench, element_corner(element, i));
+        polygon[i] = vertex_from(&frame->view, &tile->bench, element_corner(element, i));
     for (uint32_t plane = 0; plane < CLIP_PLANE_COUNT; plane++)
         count = clip_to_plane(polygon, count, plane);
     for (uint32_t i = 0; i < count; i++)
@@ -110,7 +115,8 @@ uint32_t clip_triangle(const frame *frame, const tile *tile, uint32_t element,
 uint32_t clip_line(const frame *frame, const tile *tile, uint32_t from, uint32_t to,
                    projected_vertex ends[2])
 {
-    clip_vertex a = vertex_from(&tile->bench, from), b = vertex_from(&tile->bench, to);
+    clip_vertex a = vertex_from(&frame->view, &tile->bench, from);
+    clip_vertex b = vertex_from(&frame->view, &tile->bench, to);
     for (uint32_t plane = 0; plane < CLIP_PLANE_COUNT; plane++) {
         const bool keeps_a = distance_inside(&a, plane) >= 0;
         const bool keeps_b = distance_inside(&b, plane) >= 0;

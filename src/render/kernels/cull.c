@@ -109,9 +109,13 @@ static void cull_clusters(const frame *frame, uint32_t first)
     const ints bottom = next_pixel(down.high + margin, view->axis_y, frame->height);
 
     const floats spread = maximum(maximum(-across.low, across.high), maximum(-down.low, down.high));
-    mask needs_clipping = passes_near_plane | negate(less(spread, splat(GUARD_BAND - 1)));
+    const floats middle_z = apply_row(view->z, center.x, center.y, center.z);
+    const floats reach_z = reach_along(view->z, half_size), most_z = middle_z + reach_z;
+    mask needs_clipping = passes_near_plane | less(splat(view->near_z), most_z) |
+                          negate(less(spread, splat(GUARD_BAND - 1)));
     mask is_seen = first_lanes(frame->model->cluster_count - first) & less(left, right) &
-                   less(top, bottom) & less(splat(NEAR_W), most_w);
+                   less(top, bottom) & less(splat(NEAR_W), most_w) &
+                   less(middle_z - reach_z, splat(view->near_z));
     if (frame->has_section) {
         const floats reach =
             reach_along(frame->section, half_size) + fabsf(frame->section[3]) * 1e-6f;
@@ -129,8 +133,6 @@ static void cull_clusters(const frame *frame, uint32_t first)
     store_ints(out->clusters.top + first, choose(is_seen, top, far_off));
     store_ints(out->clusters.right + first, choose(is_seen, right, none));
     store_ints(out->clusters.bottom + first, choose(is_seen, bottom, none));
-    const floats most_z =
-        apply_row(view->z, center.x, center.y, center.z) + reach_along(view->z, half_size);
     floats nearest = most_z / maximum(least_w, splat(NEAR_W)) * (1 + 8 * FLT_EPSILON);
     if (frame->has_lines)
         nearest += frame->line_lift * (view->is_orthographic ? splat(1) : nearest);

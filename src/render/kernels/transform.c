@@ -33,7 +33,8 @@ INLINE ints find_outcodes(const frame *frame, const tile *tile, columns clip, fl
     const float left = (float)tile->x - (float)frame->view.axis_x / SUBPIXELS;
     const float top = (float)tile->y - (float)frame->view.axis_y / SUBPIXELS;
     const floats guard = clip.w * (float)GUARD_BAND;
-    return flag_where(less(clip.w, splat(NEAR_W)), OUTSIDE_NEAR) |
+    return flag_where(less(clip.w, splat(NEAR_W)) | less(splat(frame->view.near_z), clip.z),
+                      OUTSIDE_NEAR) |
            flag_where(less(splat(0), section), OUTSIDE_SECTION) |
            flag_where(negate(less(absolute(clip.x), guard) & less(absolute(clip.y), guard)),
                       OUTSIDE_GUARD_BAND) |
