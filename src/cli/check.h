@@ -1,7 +1,11 @@
+// What --check says, as text on standard output or as JSON.
 #pragma once
 
-#include "viewer/settings.h"
+#include "write/json.h"
 
-// --check, on standard output.
-bool check_print(const tumble_model *model, const settings *settings, bool *has_defects,
-                 tumble_error *error);
+#include <tumble/inspect.h>
+
+bool check_has_defects(const tumble_check_report *report);
+
+void check_print(const tumble_check_report *report);
+void check_add_to_json(json *json, const tumble_check_report *report);

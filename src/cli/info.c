@@ -1,7 +1,6 @@
 #include "cli/info.h"
 
 #include "base/text.h"
-#include "write/json.h"
 
 #include <stdio.h>
 
@@ -19,20 +18,17 @@ static void add_groups(json *json, const char *key, const tumble_model *model, s
     }
 }
 
-static bool print_json(const tumble_model *model, tumble_error *error)
+void info_add_to_json(json *json, const tumble_model *model)
 {
-    json json = json_begin();
-    json_add_number(&json, json.root, "triangles", (double)tumble_model_triangle_count(model));
-    json_add_number(&json, json.root, "lines", (double)tumble_model_line_count(model));
-    json_add_number(&json, json.root, "points", (double)tumble_model_point_count(model));
+    json_add_number(json, json->root, "triangles", (double)tumble_model_triangle_count(model));
+    json_add_number(json, json->root, "lines", (double)tumble_model_line_count(model));
+    json_add_number(json, json->root, "points", (double)tumble_model_point_count(model));
     const tumble_bounds bounds = tumble_model_bounds(model);
-    cJSON *corners = json_add(&json, json.root, "bounds", cJSON_CreateArray());
-    json_add_numbers(&json, corners, NULL, bounds.min, 3);
-    json_add_numbers(&json, corners, NULL, bounds.max, 3);
-    add_groups(&json, "parts", model, tumble_model_part_count(model), tumble_model_part);
-    add_groups(&json, "materials", model, tumble_model_material_count(model),
-               tumble_model_material);
-    return json_save(&json, "-", error);
+    cJSON *corners = json_add(json, json->root, "bounds", cJSON_CreateArray());
+    json_add_numbers(json, corners, NULL, bounds.min, 3);
+    json_add_numbers(json, corners, NULL, bounds.max, 3);
+    add_groups(json, "parts", model, tumble_model_part_count(model), tumble_model_part);
+    add_groups(json, "materials", model, tumble_model_material_count(model), tumble_model_material);
 }
 
 static void print_groups(const char *heading, const tumble_model *model, size_t count,
@@ -48,7 +44,7 @@ static void print_groups(const char *heading, const tumble_model *model, size_t 
     }
 }
 
-static void print_text(const tumble_model *model)
+void info_print(const tumble_model *model)
 {
     printf("triangles  %zu\nlines      %zu\npoints     %zu\n", tumble_model_triangle_count(model),
            tumble_model_line_count(model), tumble_model_point_count(model));
@@ -59,12 +55,4 @@ static void print_text(const tumble_model *model)
     printf("size       %.7g x %.7g x %.7g\n", high[0] - low[0], high[1] - low[1], high[2] - low[2]);
     print_groups("parts", model, tumble_model_part_count(model), tumble_model_part);
     print_groups("materials", model, tumble_model_material_count(model), tumble_model_material);
-}
-
-bool info_print(const tumble_model *model, bool is_json, tumble_error *error)
-{
-    if (is_json)
-        return print_json(model, error);
-    print_text(model);
-    return true;
 }

@@ -84,6 +84,29 @@ static bool draw_pictures(settings *settings, const tumble_model *model, tumble_
     return is_done;
 }
 
+static bool print_report(const settings *settings, const tumble_model *model, bool *has_defects,
+                         tumble_error *error)
+{
+    tumble_check_report check = {0};
+    const tumble_check_options options = {.threads = settings->renderer.threads};
+    if (settings->reports_check && tumble_model_check(model, &options, &check) != TUMBLE_OK)
+        return error_out_of_memory(error);
+    *has_defects = check_has_defects(&check);
+    if (settings->is_json) {
+        json json = json_begin();
+        if (settings->reports_info)
+            info_add_to_json(&json, model);
+        if (settings->reports_check)
+            check_add_to_json(&json, &check);
+        return json_save(&json, "-", error);
+    }
+    if (settings->reports_info)
+        info_print(model);
+    if (settings->reports_check)
+        check_print(&check);
+    return true;
+}
+
 // The jobs that load one scene, give their results and end.
 static bool run_on_model(settings *settings, bool *has_defects, tumble_error *error)
 {
@@ -93,10 +116,8 @@ static bool run_on_model(settings *settings, bool *has_defects, tumble_error *er
     bool is_done = true;
     if (settings->job == JOB_BENCHMARK || settings_has_outputs(settings))
         is_done = draw_pictures(settings, model, error);
-    if (is_done && settings->job == JOB_INFO)
-        is_done = info_print(model, settings->is_json, error);
-    if (is_done && settings->job == JOB_CHECK)
-        is_done = check_print(model, settings, has_defects, error);
+    if (is_done && settings->job == JOB_REPORT)
+        is_done = print_report(settings, model, has_defects, error);
     if (is_done && settings->job == JOB_PRINT)
         is_done = terminal_print(settings, model, error);
     tumble_model_destroy(model);
@@ -125,8 +146,7 @@ static bool run(settings *settings, bool *has_defects, tumble_error *error)
         return print_version(settings, error);
     case JOB_PICTURES:
     case JOB_BENCHMARK:
-    case JOB_INFO:
-    case JOB_CHECK:
+    case JOB_REPORT:
         return names_check(settings, error) &&
                (settings->output_folder ? batch_run(settings, error)
                                         : run_on_model(settings, has_defects, error));

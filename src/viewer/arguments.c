@@ -68,7 +68,7 @@ static bool is_standard_output(const char *path)
 static bool check_combination(const settings *settings, tumble_error *error)
 {
     const job job = settings->job;
-    const bool prints_report = job == JOB_INFO || job == JOB_CHECK || job == JOB_BENCHMARK;
+    const bool prints_report = job == JOB_REPORT || job == JOB_BENCHMARK;
     if (settings_has_outputs(settings) && (job == JOB_TERMINAL || job == JOB_PRINT))
         return usage_error(error, "--terminal and --print do not write files");
     if (settings->is_json && !prints_report)

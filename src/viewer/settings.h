@@ -26,8 +26,7 @@ typedef enum job {
     JOB_PRINT,
     JOB_PICTURES, // --output, --depth, --camera, --output-dir
     JOB_BENCHMARK,
-    JOB_INFO,
-    JOB_CHECK,
+    JOB_REPORT, // --info, --check or both
     JOB_HELP,
     JOB_VERSION,
 } job;
@@ -72,7 +71,7 @@ typedef struct settings {
     text_list files; // None is the built-in sample.
     const char *output, *depth_output, *camera_output, *output_folder; // NULL when not asked for.
     uint32_t turntable_frames, benchmark_frames;                       // 0 when not asked for.
-    bool is_json;
+    bool reports_info, reports_check, is_json;
 
     view_settings view;
     transform_settings transform;

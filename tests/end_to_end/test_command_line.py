@@ -108,6 +108,17 @@ class Info(TumbleTest):
         self.assertEqual(info["bounds"], [[-1, -1, -1], [1, 1, 1]])
         self.assertEqual(info["parts"], [{"name": "cube", "triangles": 12}])
 
+    def test_with_check_it_gives_both_reports(self):
+        self.write("open.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+
+        def report(*flags):
+            return self.tumble("open.obj", *flags, status=3 if "--check" in flags else 0).stdout
+
+        merged = json.loads(report("--info", "--json")) | json.loads(report("--check", "--json"))
+        for both in [("--info", "--check"), ("--check", "--info")]:
+            self.assertEqual(report(*both), report("--info") + report("--check"))
+            self.assertEqual(json.loads(report(*both, "--json")), merged)
+
     def test_the_sample_is_the_die(self):
         self.assertEqual(self.info(), self.info(DIE))
         np.testing.assert_equal(
