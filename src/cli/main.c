@@ -10,6 +10,7 @@
 #include "terminal/terminal.h"
 #include "viewer/options.h"
 #include "viewer/part_glob.h"
+#include "window/display.h"
 #include "window/window.h"
 
 #include <errno.h>
@@ -126,7 +127,7 @@ static bool run_on_model(settings *settings, bool *has_defects, tumble_error *er
 
 static bool run_viewer(const settings *settings, tumble_error *error)
 {
-    if (!window_is_available())
+    if (!display_is_named())
         error_set(error, TUMBLE_ERROR_UNSUPPORTED,
                   "there is no display or terminal; use --output FILE.png for a picture");
     else if (window_run(settings, SAMPLE_FILES, SAMPLE_FILE_COUNT, error))

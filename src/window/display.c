@@ -13,9 +13,34 @@ static bool fail(tumble_error *error)
     return error_set(error, TUMBLE_ERROR_UNSUPPORTED, "cannot use the display: %s", SDL_GetError());
 }
 
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value;
+}
+
+bool display_is_named(void)
+{
+    return is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") || is_set("SDL_VIDEODRIVER");
+}
+
 static bool is_x11(void)
 {
     return strcmp(SDL_GetCurrentVideoDriver(), "x11") == 0;
+}
+
+// Left to itself SDL tries every driver: Wayland's library prints when it has no folder for its
+// socket, and the last driver opens a window that nobody can see. False is none to try.
+static bool choose_drivers(void)
+{
+    if (is_set("SDL_VIDEODRIVER"))
+        return true;
+    const bool has_x11 = is_set("DISPLAY");
+    const char *wayland = getenv("WAYLAND_DISPLAY");
+    const bool has_wayland = wayland && *wayland && (*wayland == '/' || is_set("XDG_RUNTIME_DIR"));
+    const char *drivers = !has_wayland ? "x11" : has_x11 ? "x11,wayland" : "wayland";
+    SDL_SetHintWithPriority(SDL_HINT_VIDEODRIVER, drivers, SDL_HINT_OVERRIDE);
+    return has_x11 || has_wayland;
 }
 
 // X11 has no points, and its desktops give their scale as the resource Xft.dpi. SDL knows only a
@@ -56,12 +81,11 @@ bool display_open(display *display, const char *title, uint32_t width, uint32_t 
     SDL_SetHint(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
     SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
     SDL_SetHint(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
-    if (SDL_Init(SDL_INIT_VIDEO) != 0)
-        return fail(error);
-    // What SDL falls back on when the display that was named does not answer.
-    if (strcmp(SDL_GetCurrentVideoDriver(), "offscreen") == 0 && !SDL_getenv("SDL_VIDEODRIVER"))
-        return error_set(error, TUMBLE_ERROR_UNSUPPORTED,
-                         "cannot open the display; use --terminal or --output");
+    if (!choose_drivers() || SDL_Init(SDL_INIT_VIDEO) != 0)
+        return is_set("SDL_VIDEODRIVER")
+                   ? fail(error)
+                   : error_set(error, TUMBLE_ERROR_UNSUPPORTED,
+                               "cannot open the display; use --terminal or --output");
 
     // With no GPU, SDL's default would present through an OpenGL that is itself software.
     if (is_x11())

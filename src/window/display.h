@@ -16,6 +16,9 @@ typedef struct display {
     double refresh_seconds;
 } display;
 
+// Whether the environment names a display, which may still not answer.
+bool display_is_named(void);
+
 // Unless `is_size_exact`, the size grows with the display's scale and is kept within the screen.
 // Call display_close() whether or not it succeeds.
 bool display_open(display *display, const char *title, uint32_t width, uint32_t height,

@@ -25,17 +25,6 @@ typedef struct window {
     double next_refresh;
 } window;
 
-bool window_is_available(void)
-{
-    static const char *const names[] = {"DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"};
-    for (size_t i = 0; i < SDL_arraysize(names); i++) {
-        const char *value = getenv(names[i]);
-        if (value && *value)
-            return true;
-    }
-    return false;
-}
-
 static void share_command(void *context, const char *command)
 {
     (void)context;

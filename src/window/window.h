@@ -3,9 +3,6 @@
 
 #include "viewer/settings.h"
 
-// Whether the environment names a display. With none, SDL would open a window that nobody can see.
-bool window_is_available(void);
-
 // Runs until the user quits. `sample` is as for viewer_create(). A display that cannot be opened
 // is TUMBLE_ERROR_UNSUPPORTED.
 bool window_run(const settings *settings, const tumble_memory_file *sample, size_t sample_count,

@@ -4,7 +4,7 @@ import json
 import os
 
 import numpy as np
-from harness import CUBE, DIE, TumbleTest
+from harness import CUBE, DIE, TumbleTest, environment
 from PIL import Image
 
 MISSING_FEATURES = os.environ.get("TUMBLE_MISSING_FEATURES", "").split()
@@ -79,6 +79,17 @@ class Usage(TumbleTest):
 
     def test_with_no_display_or_terminal_it_names_output(self):
         self.assert_one_line([CUBE], 1, "--output")
+
+    def test_a_display_that_is_gone_is_one_line(self):
+        # A name with no number reaches no server.
+        x11, wayland = {"DISPLAY": ":"}, {"WAYLAND_DISPLAY": "gone"}
+        runtime = {"XDG_RUNTIME_DIR": str(self.folder)}
+        for names in [x11, wayland, x11 | wayland, x11 | wayland | runtime]:
+            with self.subTest(names):
+                variables = environment(DBUS_SESSION_BUS_ADDRESS="disabled:")
+                variables.pop("XDG_RUNTIME_DIR", None)
+                done = self.tumble(CUBE, status=1, env=variables | names)
+                self.assertRegex(done.stderr, r"\Atumble: cannot open the display.*--output\n\Z")
 
     def test_a_flag_works_or_says_that_the_build_lacks_it(self):
         flags = {
