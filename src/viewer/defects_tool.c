@@ -126,7 +126,7 @@ static void draw_legend(const stage *stage, void *state, overlay *overlay)
         const size_t count = topology->defect_counts[kind], holes = topology->hole_count;
         if (count == 0)
             continue;
-        if (kind == BOUNDARY_EDGE)
+        if (kind == BOUNDARY_EDGE && !overlay_is_narrower(overlay, 300))
             snprintf(counts[kind], sizeof *counts, "%zu in %zu hole%s", count, holes,
                      holes == 1 ? "" : "s");
         else

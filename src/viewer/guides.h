@@ -19,5 +19,5 @@ static inline vector axis_direction(int axis)
 // ground edge on. Gives the spacing of its lines.
 double grid_draw(overlay *overlay, tumble_bounds bounds);
 
-// The scene's axes, in the bottom left corner. Gives the height that they take there.
+// The scene's axes, in the bottom left corner. Gives the side of the square that they take there.
 double axes_draw(overlay *overlay);

@@ -97,14 +97,28 @@ static const char *view_name(const tumble_camera *camera)
     return "Orthographic";
 }
 
+// Whole, clear of the axes, and leaving most of the pane to the model.
+static bool has_room_for_caption(const overlay *overlay, const char *caption)
+{
+    const rectangle area = overlay->pane->area, size = overlay_plate_size(overlay, caption);
+    const double margin = overlay_margin(overlay);
+    const double axes_side = overlay->corner_heights[OVERLAY_BOTTOM_LEFT];
+    return fmax(axes_side, margin) + size.width + margin < area.width &&
+           size.height + margin <= area.height / 3;
+}
+
 // In the pane's bottom right corner. Gives the height that it takes there.
 static double draw_caption(overlay *overlay, bool is_quad, double grid_spacing)
 {
-    char caption[64], spacing[32] = "";
-    if (grid_spacing > 0 && !(is_quad && overlay_is_narrower(overlay, 200)))
-        snprintf(spacing, sizeof spacing, is_quad ? ", grid %g" : "Grid %g", grid_spacing);
-    snprintf(caption, sizeof caption, "%s%s", is_quad ? view_name(&overlay->pane->camera) : "",
-             spacing);
+    const char *name = is_quad ? view_name(&overlay->pane->camera) : "";
+    char with_grid[64];
+    snprintf(with_grid, sizeof with_grid, is_quad ? "%s, grid %g" : "%sGrid %g", name,
+             grid_spacing);
+    const bool tells_grid = grid_spacing > 0 && !(is_quad && overlay_is_narrower(overlay, 200)) &&
+                            has_room_for_caption(overlay, with_grid);
+    const char *caption = tells_grid ? with_grid : name;
+    if (!*caption || !has_room_for_caption(overlay, caption))
+        return 0;
     const rectangle area = overlay->pane->area, size = overlay_plate_size(overlay, caption);
     const double margin = overlay_margin(overlay);
     overlay_plate(overlay, area.x + area.width - margin - size.width,

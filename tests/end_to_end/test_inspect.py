@@ -156,6 +156,27 @@ class Section(TumbleTest):
             is_changed = self.picture(*scene, "--measure", "-1,-1,1:1,-1,1") != self.picture(*scene)
             self.assertEqual(is_changed[:100].any(), has_panel)
 
+@needs("text")
+class Captions(TumbleTest):
+    def quad(self, size, *flags):
+        """Overlays alone, on white."""
+        empty = ["--hide", "*", "--background", "ffffff"]
+        return self.picture(CUBE, *empty, "--view", "quad", "--size", size, *flags)[..., :3]
+
+    def test_they_never_cover_the_axes(self):
+        for size in ["200x200", "256x256", "299x200", "400x300"]:
+            with self.subTest(size):
+                colored = np.ptp(self.quad(size, "--axes"), axis=2) > 100
+                # The same panes, too low for a caption.
+                bare = np.ptp(self.quad(size.split("x")[0] + "x180", "--axes"), axis=2) > 100
+                self.assertEqual(colored.sum(), bare.sum())
+
+    def test_they_are_left_out_of_tiny_panes(self):
+        for side, has_captions in [(128, False), (256, True)]:
+            first_pane = self.quad(f"{side}x{side}")[: side // 2 - 2, : side // 2 - 2]
+            self.assertEqual((first_pane < 255).any(), has_captions)
+
+
 class Measure(TumbleTest):
     def test_the_ruler_joins_its_ends_at_survey_coordinates(self):
         far = ("--translate", "512345,5412345,300", "--target", "512345,5412345,300")
