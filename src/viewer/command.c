@@ -1,55 +1,42 @@
 #include "viewer/command.h"
 
-#include "base/memory.h"
 #include "base/string_list.h"
 #include "viewer/options.h"
 #include "viewer/part_glob.h"
 #include "viewer/shell.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-// Writes the glob that matches `name` alone, and gives its end.
-static char *escape(char *glob, const char *name)
-{
-    if (*name == '#')
-        *glob++ = '\\';
-    for (; *name; name++) {
-        if (strchr("*?[\\", *name))
-            *glob++ = '\\';
-        *glob++ = *name;
-    }
-    *glob = '\0';
-    return glob;
-}
+// Room for a path with every character escaped.
+enum { GLOB_SIZE = 2 * PART_PATH_SIZE };
 
-// Whether the glob selects the part, and none that is shown when it is hidden or the reverse.
-static bool is_exact(const char *glob, const tumble_model *model, const bool *hidden_parts,
-                     size_t part)
+// Writes the glob that matches `text` alone. False when that would select one of the `others`.
+static bool write_exact_glob(char glob[GLOB_SIZE], const char *text, const name_table *others)
 {
-    for (size_t other = 0; other < tumble_model_part_count(model); other++)
-        if (hidden_parts[other] != hidden_parts[part] && part_glob_matches(glob, model, other))
-            return false;
-    return part_glob_matches(glob, model, part);
+    if (strlen(text) >= PART_PATH_SIZE)
+        return false;
+    char *end = glob;
+    for (const char *next = text; *next; next++) {
+        if (strchr("*?[\\", *next) || (next == text && *next == '#'))
+            *end++ = '\\';
+        *end++ = *next;
+    }
+    *end = '\0';
+    return name_table_find(others, text) == NO_NAME && name_table_find(others, glob) == NO_NAME;
 }
 
 // Adds the first that is exact of the part's name, "object/name" and its place in the list.
-static bool add_exact_glob(string_list *globs, const tumble_model *model, const bool *hidden_parts,
-                           size_t part)
+static bool add_exact_glob(string_list *globs, const tumble_model *model, size_t part,
+                           const name_table *others)
 {
-    const char *name = tumble_model_part(model, part).name, *object = part_object(model, part);
-    const size_t size = 2 * (strlen(object) + strlen(name)) + sizeof "#18446744073709551615";
-    char *glob = memory_allocate(size, 1);
-    if (!glob)
-        return false;
-    escape(glob, name);
-    if (!is_exact(glob, model, hidden_parts, part)) {
-        escape(escape(escape(glob, object), "/"), name);
-        if (!is_exact(glob, model, hidden_parts, part))
-            snprintf(glob, size, "#%zu", part + 1);
-    }
-    const bool is_added = string_list_add(globs, glob, strlen(glob));
-    free(glob);
-    return is_added;
+    char glob[GLOB_SIZE], path[PART_PATH_SIZE];
+    const bool has_name = write_exact_glob(glob, tumble_model_part(model, part).name, others) ||
+                          (write_exact_glob(glob, part_path(path, model, part), others) &&
+                           part_glob_matches(glob, model, part));
+    if (!has_name)
+        snprintf(glob, sizeof glob, "#%zu", part + 1);
+    return string_list_add(globs, glob, strlen(glob));
 }
 
 // Names the hidden parts or the others, whichever are fewer. The names are kept in `globs`.
@@ -62,12 +49,19 @@ static bool name_parts(settings *settings, const tumble_model *model, const bool
     for (size_t part = 0; part < count; part++)
         shown_count += !hidden_parts[part];
     const bool names_hidden = shown_count == 0 || 2 * shown_count >= count;
-    for (size_t part = 0; part < count; part++)
-        if (hidden_parts[part] == names_hidden && !add_exact_glob(globs, model, hidden_parts, part))
-            return false;
+
+    name_table others = {0};
+    bool has_memory = true;
+    for (size_t part = 0; part < count && has_memory; part++)
+        if (hidden_parts[part] != names_hidden)
+            has_memory = part_add_aliases(&others, model, part);
+    for (size_t part = 0; part < count && has_memory; part++)
+        if (hidden_parts[part] == names_hidden)
+            has_memory = add_exact_glob(globs, model, part, &others);
+    name_table_free(&others);
     *(names_hidden ? &settings->hide : &settings->only) =
         (text_list){(const char **)globs->items, globs->count};
-    return true;
+    return has_memory;
 }
 
 static void write_command(settings *view, FILE *stream)

@@ -1,6 +1,8 @@
 // Which parts the argument of --hide or --only selects.
 #pragma once
 
+#include "load/name_table.h"
+
 #include <tumble/model.h>
 
 // The object that a group is in, which may be "". Any other part is its own object.
@@ -15,3 +17,6 @@ const char *part_path(char path[PART_PATH_SIZE], const tumble_model *model, size
 // A glob is tried on the part's name; and for a group, on each word of that, on its object and on
 // "object/name". "#3" is the third part and no other.
 bool part_glob_matches(const char *glob, const tumble_model *model, size_t part);
+
+// Adds each text that a glob is tried on. False is out of memory.
+bool part_add_aliases(name_table *aliases, const tumble_model *model, size_t part);

@@ -9,6 +9,7 @@
 #include "viewer/options.h"
 
 #include <string.h>
+#include <time.h>
 
 enum { MAX_WORDS = 128 };
 
@@ -138,6 +139,32 @@ static void any_set_of_parts_with_shared_names_comes_back(void **state)
     }
 }
 
+static void many_parts_are_named_at_once(void **state)
+{
+    (void)state;
+    enum { COUNT = 50000 };
+    static char texts[COUNT][16], *names[COUNT];
+    static uint32_t triangle_counts[COUNT];
+    static bool hidden[COUNT];
+    for (uint32_t part = 0; part < COUNT; part++) {
+        snprintf(texts[part], sizeof *texts, "part%u", part);
+        names[part] = texts[part];
+        hidden[part] = part % 2;
+    }
+    const tumble_model model = {
+        .part_triangle_counts = triangle_counts,
+        .catalog.part_names = {.items = names, .count = COUNT},
+    };
+    const tumble_camera camera = front_camera();
+    const settings settings = settings_default();
+    const clock_t start = clock();
+    char *command = command_for_view(&settings, &camera, &model, hidden);
+    // Trying each name on every other part takes ten times as long as this allows.
+    assert_true(clock() - start < 2 * CLOCKS_PER_SEC);
+    assert_non_null(strstr(command, " --hide part49997 --hide part49999 "));
+    free(command);
+}
+
 static void any_camera_comes_back(void **state)
 {
     (void)state;
@@ -175,6 +202,7 @@ int main(void)
         cmocka_unit_test(every_flag_of_a_view_is_kept),
         cmocka_unit_test(names_survive_the_shell_and_globs),
         cmocka_unit_test(any_set_of_parts_with_shared_names_comes_back),
+        cmocka_unit_test(many_parts_are_named_at_once),
         cmocka_unit_test(any_camera_comes_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
