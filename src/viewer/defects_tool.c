@@ -117,7 +117,8 @@ static bool draw(const stage *stage, void *state, overlay *overlay)
 static void draw_legend(const stage *stage, void *state, overlay *overlay)
 {
     const topology *topology = &((const defects *)state)->topology;
-    if (!stage->settings->shows_defects)
+    // In a smaller picture the names would be cut to nothing.
+    if (!stage->settings->shows_defects || overlay_is_narrower(overlay, 200))
         return;
     char counts[DEFECT_KIND_COUNT][64];
     panel_row rows[DEFECT_KIND_COUNT] = {{.text = "No defects"}};

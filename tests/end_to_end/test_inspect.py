@@ -158,23 +158,27 @@ class Section(TumbleTest):
 
 @needs("text")
 class Captions(TumbleTest):
-    def quad(self, size, *flags):
-        """Overlays alone, on white."""
+    def overlays(self, width, height, *flags):
         empty = ["--hide", "*", "--background", "ffffff"]
-        return self.picture(CUBE, *empty, "--view", "quad", "--size", size, *flags)[..., :3]
+        return self.picture(CUBE, *empty, "--size", f"{width}x{height}", *flags)[..., :3]
 
     def test_they_never_cover_the_axes(self):
-        for size in ["200x200", "256x256", "299x200", "400x300"]:
-            with self.subTest(size):
-                colored = np.ptp(self.quad(size, "--axes"), axis=2) > 100
-                # The same panes, too low for a caption.
-                bare = np.ptp(self.quad(size.split("x")[0] + "x180", "--axes"), axis=2) > 100
-                self.assertEqual(colored.sum(), bare.sum())
+        for width, height in [(100, 100), (128, 128), (149, 100), (200, 150)]:
+            with self.subTest(width=width):
+                quad = self.overlays(2 * width, 2 * height, "--axes", "--grid", "--view", "quad")
+                alone = self.overlays(width, height, "--axes")
+                is_axis = np.ptp(alone, axis=2) > 140
+                self.assertTrue(is_axis.any())
+                self.assertGreater(np.ptp(quad[height:, width:], axis=2)[is_axis].min(), 100)
 
     def test_they_are_left_out_of_tiny_panes(self):
-        for side, has_captions in [(128, False), (256, True)]:
-            first_pane = self.quad(f"{side}x{side}")[: side // 2 - 2, : side // 2 - 2]
-            self.assertEqual((first_pane < 255).any(), has_captions)
+        for side, has_captions in [(64, False), (128, True)]:
+            quad = self.overlays(2 * side, 2 * side, "--view", "quad")
+            self.assertEqual((quad[: side - 2, : side - 2] < 255).any(), has_captions)
+
+    def test_a_legend_is_left_out_where_it_could_not_be_read(self):
+        for side, has_legend in [(128, False), (256, True)]:
+            self.assertEqual((self.overlays(side, side, "--defects") < 255).any(), has_legend)
 
 
 class Measure(TumbleTest):
