@@ -5,20 +5,20 @@
 // In an ordinary display's pixels.
 static const double ARM_LENGTH = 32, DISC_SIZE = 17;
 
-// A letter is a few strokes, each x1, y1, x2, y2, so that the axes need no font.
+// A letter is a few lines, each x1, y1, x2, y2, so that the axes need no font.
 static void draw_letter(overlay *overlay, screen_point center, int axis)
 {
-    static const double strokes[3][3][4] = {
+    static const double lines[3][3][4] = {
         {{-1, -1, 1, 1}, {1, -1, -1, 1}, {0, 0, 0, 0}},
         {{-1, -1, 0, 0}, {1, -1, 0, 0}, {0, 0, 0, 1}},
         {{-1, -1, 1, -1}, {1, -1, -1, 1}, {-1, 1, 1, 1}},
     };
     const double width = 2.9 * overlay->metric.scale, height = 3.6 * overlay->metric.scale;
     for (int i = 0; i < 3; i++) {
-        const double *line = strokes[axis][i];
+        const double *line = lines[axis][i];
         const screen_point from = {center.x + line[0] * width, center.y + line[1] * height, 0};
         const screen_point to = {center.x + line[2] * width, center.y + line[3] * height, 0};
-        overlay_flat_line(overlay, from, to, (stroke){LETTER_COLOR, .width = 1.4});
+        overlay_flat_line(overlay, from, to, (pen){LETTER_COLOR, .width = 1.4});
     }
 }
 
@@ -29,7 +29,7 @@ static void draw_tip(overlay *overlay, screen_point tip, int axis)
         overlay_text(overlay, tip.x, tip.y, INFINITY, color, (char[]){(char)('X' + axis), '\0'});
         return;
     }
-    overlay_flat_line(overlay, tip, tip, (stroke){color, .width = DISC_SIZE});
+    overlay_flat_line(overlay, tip, tip, (pen){color, .width = DISC_SIZE});
     draw_letter(overlay, tip, axis);
 }
 
@@ -53,7 +53,7 @@ double axes_draw(overlay *overlay)
             (screen_point){center.x + vector_dot(direction, right),
                            center.y - vector_dot(direction, up), -vector_dot(direction, back)};
         overlay_flat_line(overlay, center, tips[axis],
-                          (stroke){axis_color(axis), .width = has_cells ? 1 : 2});
+                          (pen){axis_color(axis), .width = has_cells ? 1 : 2});
     }
     // The farthest first.
     for (int drawn = 0; drawn < 3; drawn++) {

@@ -50,7 +50,7 @@ static bool needs_depth(const stage *stage, const void *state)
 }
 
 // What the section leaves of the line between two of the source's positions.
-static void mark_line(const marker *marker, uint32_t from, uint32_t to, stroke stroke)
+static void mark_line(const marker *marker, uint32_t from, uint32_t to, pen pen)
 {
     const tumble_model *model = marker->model;
     vector ends[2] = {vector_from(model->source.positions[from]),
@@ -66,22 +66,22 @@ static void mark_line(const marker *marker, uint32_t from, uint32_t to, stroke s
         ends[heights[1] > 0] =
             vector_add(ends[0], vector_scale(vector_subtract(ends[1], ends[0]), fraction));
     }
-    overlay_line(marker->overlay, ends[0], ends[1], stroke);
+    overlay_line(marker->overlay, ends[0], ends[1], pen);
 }
 
 static void mark_defect(const marker *marker, const defect *defect)
 {
-    stroke stroke = {kinds[defect->kind].color, .width = 2.5, .hidden_opacity = 0.35};
+    pen pen = {kinds[defect->kind].color, .width = 2.5, .hidden_opacity = 0.35};
     if (defect->kind != DEGENERATE_FACE && defect->kind != DUPLICATE_FACE) {
-        mark_line(marker, defect->ends[0], defect->ends[1], stroke);
+        mark_line(marker, defect->ends[0], defect->ends[1], pen);
         return;
     }
     // A repeated face's edges are non-manifold too, and are drawn on top of its wider outline.
-    stroke.width = defect->kind == DUPLICATE_FACE ? 6 : 4;
+    pen.width = defect->kind == DUPLICATE_FACE ? 6 : 4;
     const uint32_t *corners =
         marker->model->source.elements[TRIANGLES].positions + 3 * (size_t)defect->triangle;
     for (int i = 0; i < 3; i++)
-        mark_line(marker, corners[i], corners[(i + 1) % 3], stroke);
+        mark_line(marker, corners[i], corners[(i + 1) % 3], pen);
 }
 
 static bool draw(const stage *stage, void *state, overlay *overlay)

@@ -1,7 +1,7 @@
 // Drawn line by line, which touches a tenth of the pixels that shading a plane would.
 #include "viewer/guides.h"
 
-#include "viewer/stroke.h"
+#include "viewer/segment.h"
 
 #define GRID_COLOR 0xff8b919cu
 
@@ -147,15 +147,15 @@ static void draw_line(const grid *grid, int direction, double number)
                        smooth_step(scale, 8 * scale, pixels_apart(grid, direction, to, spacing));
         segment piece = {
             .opacities = {from_opacity, opacity},
-            .stroke = {number == 0 ? axis_color(grid->axes[direction]) : GRID_COLOR, .width = 1},
+            .pen = {number == 0 ? axis_color(grid->axes[direction]) : GRID_COLOR, .width = 1},
             .depth = grid->depth,
             .depth_allowance = -0.5, // A floor that lies in the grid's plane covers it.
         };
         if (i > 0 && from_opacity + opacity > 0.01 &&
-            stroke_place(grid->overlay->pane, from, to, &piece)) {
+            segment_place(grid->overlay->pane, from, to, &piece)) {
             if (grid->is_backdrop)
                 snap_to_pixels(piece.ends);
-            stroke_draw(grid->overlay, &piece);
+            segment_draw(grid->overlay, &piece);
         }
         from = to;
         from_opacity = opacity;

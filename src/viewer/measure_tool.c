@@ -101,9 +101,9 @@ static bool needs_depth(const stage *stage, const void *state)
 
 static void draw_ruler(overlay *overlay, const vector ends[2], uint32_t color, double spread)
 {
-    overlay_line(overlay, ends[0], ends[1], (stroke){color, 2 + spread, .hidden_opacity = 0.5});
+    overlay_line(overlay, ends[0], ends[1], (pen){color, 2 + spread, .hidden_opacity = 0.5});
     for (int end = 0; end < 2; end++)
-        overlay_dot(overlay, ends[end], (stroke){color, 7 + spread, .hidden_opacity = 0.5});
+        overlay_dot(overlay, ends[end], (pen){color, 7 + spread, .hidden_opacity = 0.5});
 }
 
 static bool draw(const stage *stage, void *state, overlay *overlay)

@@ -18,7 +18,7 @@ typedef struct text_metric {
     double line_height;
     // Not 0 in a terminal, where items fall on whole cells of this by `line_height`.
     double cell_width;
-    // Pixels for each of an ordinary display's, so 2 on HiDPI. It scales strokes and margins.
+    // Pixels for each of an ordinary display's, so 2 on HiDPI. It scales pens and margins.
     double scale;
 } text_metric;
 
@@ -65,19 +65,19 @@ void overlay_free(overlay *overlay);
 // The area of its pane, or of the frame while it has none.
 rectangle overlay_bounds(const overlay *overlay);
 
-typedef struct stroke {
+typedef struct pen {
     uint32_t color;
     double width; // In pixels, before the metric's scale. Of a dot, its diameter.
     // How much of it shows where the model is in front, from 0 to 1. Without depth, all does.
     double hidden_opacity;
-} stroke;
+} pen;
 
 // Antialiased, between points of the scene.
-void overlay_line(overlay *overlay, vector from, vector to, stroke stroke);
-void overlay_dot(overlay *overlay, vector point, stroke stroke);
+void overlay_line(overlay *overlay, vector from, vector to, pen pen);
+void overlay_dot(overlay *overlay, vector point, pen pen);
 
 // The same between points of the frame, whose depth is ignored. Equal ends make a dot.
-void overlay_flat_line(overlay *overlay, screen_point from, screen_point to, stroke stroke);
+void overlay_flat_line(overlay *overlay, screen_point from, screen_point to, pen pen);
 
 // Text on a small plate beside a point of the scene, when that is in the pane.
 void overlay_label(overlay *overlay, vector point, uint32_t color, const char *text);

@@ -157,14 +157,14 @@ static vector box_corner(const tumble_bounds *box, int bits)
 // Like the list, it belongs to the viewer and is left out of saved pictures.
 static void draw_box(const viewer *viewer, const tumble_bounds *box, overlay *overlay)
 {
-    const stroke stroke = {OVERLAY_ACCENT_COLOR, .width = 1.5, .hidden_opacity = 0.3};
+    const pen pen = {OVERLAY_ACCENT_COLOR, .width = 1.5, .hidden_opacity = 0.3};
     for (int pane = panes_first(viewer->settings.view.is_quad); pane < PANE_COUNT; pane++) {
         overlay->pane = &viewer->panes[pane];
         for (int corner = 0; corner < 8 && !bounds_is_empty(*box); corner++)
             for (int bit = 1; bit < 8; bit *= 2)
                 if (!(corner & bit))
                     overlay_line(overlay, box_corner(box, corner), box_corner(box, corner | bit),
-                                 stroke);
+                                 pen);
     }
     overlay->pane = NULL;
 }

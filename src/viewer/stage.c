@@ -131,8 +131,8 @@ static void draw_labels(const settings *settings, overlay *overlay)
     for (size_t i = 0; i < settings->label_count; i++) {
         const vector point = vector_from(settings->labels[i].position);
         if (!metric_has_cells(&overlay->metric)) {
-            overlay_dot(overlay, point, (stroke){OVERLAY_PANEL_COLOR, 9, .hidden_opacity = 1});
-            overlay_dot(overlay, point, (stroke){OVERLAY_ACCENT_COLOR, 6, .hidden_opacity = 1});
+            overlay_dot(overlay, point, (pen){OVERLAY_PANEL_COLOR, 9, .hidden_opacity = 1});
+            overlay_dot(overlay, point, (pen){OVERLAY_ACCENT_COLOR, 6, .hidden_opacity = 1});
         }
         overlay_label(overlay, point, OVERLAY_TEXT_COLOR, settings->labels[i].text);
     }
@@ -158,11 +158,11 @@ static bool draw_pane(const stage *stage, bool is_quad, overlay *overlay)
 static void draw_dividers(overlay *overlay, rectangle last_pane)
 {
     const double x = last_pane.x, y = last_pane.y;
-    const stroke stroke = {DIVIDER_COLOR, .width = metric_has_cells(&overlay->metric) ? 1 : 2};
+    const pen pen = {DIVIDER_COLOR, .width = metric_has_cells(&overlay->metric) ? 1 : 2};
     overlay_flat_line(overlay, (screen_point){x, 0, 0}, (screen_point){x, overlay->frame.height, 0},
-                      stroke);
+                      pen);
     overlay_flat_line(overlay, (screen_point){0, y, 0}, (screen_point){overlay->frame.width, y, 0},
-                      stroke);
+                      pen);
 }
 
 bool stage_draw_overlays(const stage *stage, const pane panes[PANE_COUNT], bool is_quad,

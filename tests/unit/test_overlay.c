@@ -58,7 +58,7 @@ static void a_line_has_the_same_ink_at_every_angle(void **state)
     (void)state;
     for (int degrees = 0; degrees < 360; degrees += 15) {
         const vector tip = {4 * cos(degrees * M_PI / 180), 4 * sin(degrees * M_PI / 180), 0};
-        overlay_line(begin(FRONT, true), (vector){0.01, 0.02, 0}, tip, (stroke){WHITE, .width = 2});
+        overlay_line(begin(FRONT, true), (vector){0.01, 0.02, 0}, tip, (pen){WHITE, .width = 2});
         assert_near(ink(0, 0, SIZE, SIZE), 80 * 2 + M_PI, 7);
     }
 }
@@ -70,7 +70,7 @@ static void the_model_hides_a_line_by_its_true_depth(void **state)
     overlay *overlay = begin(FRONT, false);
     for (int i = 0; i < SIZE * SIZE; i++)
         depths[i / SIZE][i % SIZE] = 5;
-    overlay_line(overlay, (vector){-0.9, 0, 4}, (vector){0.9, 0, -4}, (stroke){WHITE, 2, 0.25});
+    overlay_line(overlay, (vector){-0.9, 0, 4}, (vector){0.9, 0, -4}, (pen){WHITE, 2, 0.25});
     assert_near(ink(20, 0, 100, SIZE), 2 * 80, 1);
     assert_near(ink(103, 0, 109, SIZE), 2 * 6 * 0.25, 0.1);
 }
@@ -79,7 +79,7 @@ static void a_line_past_the_eye_is_cut_and_not_mirrored(void **state)
 {
     (void)state;
     overlay_line(begin(FRONT, false), (vector){1, 0, 0}, (vector){1, 0, 50},
-                 (stroke){WHITE, .width = 2});
+                 (pen){WHITE, .width = 2});
     assert_near(ink(0, 0, 118, SIZE), 0, 0);
     assert_near(ink(121, 0, SIZE, SIZE), 2 * 79, 1);
 }
@@ -94,7 +94,7 @@ static void nothing_is_drawn_outside_the_pane(void **state)
         double ends[6];
         for (int j = 0; j < 6; j++)
             ends[j] = random_between(&seed, -1, 1) * pow(10, random_between(&seed, -2, i % 300));
-        overlay_line(overlay, vector_from(ends), vector_from(ends + 3), (stroke){WHITE, 9, 1});
+        overlay_line(overlay, vector_from(ends), vector_from(ends + 3), (pen){WHITE, 9, 1});
     }
     grid_draw(overlay, (tumble_bounds){{-1, -1, -1}, {1, 1, 1}});
     axes_draw(overlay);

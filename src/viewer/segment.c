@@ -1,4 +1,4 @@
-#include "viewer/stroke.h"
+#include "viewer/segment.h"
 
 #include "viewer/blend.h"
 
@@ -8,7 +8,7 @@ static const double SURFACE_ALLOWANCE = 6;
 static const double CLIP_MARGIN = 32;
 static const double LOOK_AHEAD = 12;
 
-static double stroke_slant(const pane *pane, double depth)
+static double slant_at(const pane *pane, double depth)
 {
     return camera_is_orthographic(&pane->camera) ? depth : 1 / depth;
 }
@@ -25,7 +25,7 @@ static void keep_positive(double span[2], double from, double to)
         span[1] = fmin(span[1], from / (from - to));
 }
 
-bool stroke_place(const pane *pane, vector from, vector to, segment *segment)
+bool segment_place(const pane *pane, vector from, vector to, segment *segment)
 {
     const vector a = camera_view_point(&pane->camera, from),
                  b = camera_view_point(&pane->camera, to);
@@ -55,7 +55,7 @@ typedef struct brush {
     const overlay *overlay;
     const segment *segment;
     double direction_x, direction_y, length;
-    double reach; // From the middle of the stroke to where its coverage falls to nothing.
+    double reach; // From the middle of the line to where its coverage falls to nothing.
     double opacity, opacity_per_pixel;
     bool tests_depth, is_perspective;
     double allowance; // In perspective for each unit of depth, and otherwise in the scene's units.
@@ -95,18 +95,18 @@ static inline void paint_pixel(const brush *brush, int column, int row)
     const tumble_image *frame = &brush->overlay->frame;
     const size_t index = (size_t)row * frame->stride + (size_t)column;
     if (brush->tests_depth && is_behind_model(brush, x, y, frame->depth[index]))
-        opacity *= segment->stroke.hidden_opacity;
-    blend_pixel(&frame->pixels[index], segment->stroke.color, (uint32_t)(opacity + 0.5));
+        opacity *= segment->pen.hidden_opacity;
+    blend_pixel(&frame->pixels[index], segment->pen.color, (uint32_t)(opacity + 0.5));
 }
 
 static brush brush_for(const overlay *overlay, const segment *segment)
 {
     const double dx = segment->ends[1].x - segment->ends[0].x;
     const double dy = segment->ends[1].y - segment->ends[0].y;
-    const double length = sqrt(dx * dx + dy * dy), alpha = segment->stroke.color >> 24;
+    const double length = sqrt(dx * dx + dy * dy), alpha = segment->pen.color >> 24;
     const double fade = segment->opacities[1] - segment->opacities[0];
-    double width = segment->stroke.width * overlay->metric.scale;
-    // Where a cell is only a few pixels, a bold stroke would hide what it marks.
+    double width = segment->pen.width * overlay->metric.scale;
+    // Where a cell is only a few pixels, a bold line would hide what it marks.
     if (metric_has_cells(&overlay->metric))
         width = fmin(width, overlay->metric.cell_width * (length > 0 ? 1 : 1.75));
     brush brush = {
@@ -118,7 +118,7 @@ static brush brush_for(const overlay *overlay, const segment *segment)
         .reach = width / 2 + 0.5,
         .opacity = alpha * segment->opacities[0],
         .opacity_per_pixel = length > 0 ? alpha * fade / length : 0,
-        .tests_depth = overlay->frame.depth && overlay->pane && segment->stroke.hidden_opacity < 1,
+        .tests_depth = overlay->frame.depth && overlay->pane && segment->pen.hidden_opacity < 1,
     };
     if (brush.tests_depth) {
         brush.is_perspective = !camera_is_orthographic(&overlay->pane->camera);
@@ -146,7 +146,7 @@ static inline void prefetch_pixel(const brush *brush, int column, int row)
 }
 
 // Walks along the axis on which the segment is longer, painting a short run across it at each step.
-void stroke_draw(const overlay *overlay, const segment *segment)
+void segment_draw(const overlay *overlay, const segment *segment)
 {
     const brush brush = brush_for(overlay, segment);
     if (!isfinite(brush.length))
@@ -181,33 +181,33 @@ static depth_plane plane_along(const pane *pane, const screen_point ends[2])
     const double dx = ends[1].x - ends[0].x, dy = ends[1].y - ends[0].y;
     const double squared_length = dx * dx + dy * dy;
     if (squared_length < 1)
-        return (depth_plane){.at_origin = stroke_slant(pane, fmin(ends[0].depth, ends[1].depth))};
-    const double start = stroke_slant(pane, ends[0].depth);
-    const double rate = (stroke_slant(pane, ends[1].depth) - start) / squared_length;
+        return (depth_plane){.at_origin = slant_at(pane, fmin(ends[0].depth, ends[1].depth))};
+    const double start = slant_at(pane, ends[0].depth);
+    const double rate = (slant_at(pane, ends[1].depth) - start) / squared_length;
     return (depth_plane){rate * dx, rate * dy, start - rate * (dx * ends[0].x + dy * ends[0].y)};
 }
 
-void overlay_line(overlay *overlay, vector from, vector to, stroke stroke)
+void overlay_line(overlay *overlay, vector from, vector to, pen pen)
 {
     segment segment = {
         .opacities = {1, 1},
-        .stroke = stroke,
+        .pen = pen,
         .has_round_ends = true,
-        .depth_allowance = SURFACE_ALLOWANCE + stroke.width * overlay->metric.scale,
+        .depth_allowance = SURFACE_ALLOWANCE + pen.width * overlay->metric.scale,
     };
-    if (!stroke_place(overlay->pane, from, to, &segment))
+    if (!segment_place(overlay->pane, from, to, &segment))
         return;
     segment.depth = plane_along(overlay->pane, segment.ends);
-    stroke_draw(overlay, &segment);
+    segment_draw(overlay, &segment);
 }
 
-void overlay_dot(overlay *overlay, vector point, stroke stroke)
+void overlay_dot(overlay *overlay, vector point, pen pen)
 {
-    overlay_line(overlay, point, point, stroke);
+    overlay_line(overlay, point, point, pen);
 }
 
-void overlay_flat_line(overlay *overlay, screen_point from, screen_point to, stroke stroke)
+void overlay_flat_line(overlay *overlay, screen_point from, screen_point to, pen pen)
 {
-    stroke.hidden_opacity = 1;
-    stroke_draw(overlay, &(segment){{from, to}, {1, 1}, stroke, .has_round_ends = true});
+    pen.hidden_opacity = 1;
+    segment_draw(overlay, &(segment){{from, to}, {1, 1}, pen, .has_round_ends = true});
 }

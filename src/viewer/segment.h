@@ -12,7 +12,7 @@ typedef struct depth_plane {
 typedef struct segment {
     screen_point ends[2];
     double opacities[2]; // At each end, from 0 to 1.
-    stroke stroke;
+    pen pen;
     // Without round ends, segments that follow each other share no pixel.
     bool has_round_ends;
     depth_plane depth;
@@ -21,7 +21,7 @@ typedef struct segment {
 } segment;
 
 // Gives the segment the ends of what the pane can see of a line of the scene. False is nothing.
-bool stroke_place(const pane *pane, vector from, vector to, segment *segment);
+bool segment_place(const pane *pane, vector from, vector to, segment *segment);
 
 // Draws within the overlay's pane, or its frame when it has none.
-void stroke_draw(const overlay *overlay, const segment *segment);
+void segment_draw(const overlay *overlay, const segment *segment);
