@@ -55,3 +55,8 @@ typedef struct input_event {
     double dx, dy;  // How far an INPUT_DRAG went.
     double notches; // How far the wheel turned away from the user; a trackpad gives fractions.
 } input_event;
+
+static inline bool is_key_press(const input_event *event, uint32_t key)
+{
+    return event->kind == INPUT_KEY_DOWN && event->key == key;
+}

@@ -3,6 +3,7 @@
 #include "viewer/snap.h"
 #include "viewer/tools.h"
 #include "viewer/viewer.h"
+#include "write/decimal.h"
 
 #include <stdio.h>
 
@@ -90,7 +91,7 @@ static bool ruler_on_show(const stage *stage, const measuring *measuring, vector
 
 static char *format_length(char text[NUMBER_SIZE], double value, double length)
 {
-    snprintf(text, NUMBER_SIZE, "%.*f", decimals_for(length), fabs(value));
+    snprintf(text, NUMBER_SIZE, "%.*f", decimal_places_for(length), fabs(value));
     return text;
 }
 
@@ -145,10 +146,10 @@ static void draw_legend(const stage *stage, void *state, overlay *overlay)
 static void draw_panels(viewer *viewer, void *state, overlay *overlay)
 {
     measuring *measuring = state;
-    measuring->reach = pointer_reach(&overlay->metric);
+    measuring->reach = metric_pointer_reach(&overlay->metric);
     if (is_open(viewer_stage(viewer), measuring))
-        draw_hint(overlay, measuring->has_start ? "Measure: click the second point"
-                                                : "Measure: click two points on the model");
+        overlay_hint(overlay, measuring->has_start ? "Measure: click the second point"
+                                                   : "Measure: click two points on the model");
 }
 
 const tool measure_tool = {

@@ -249,3 +249,9 @@ rectangle overlay_panel(overlay *overlay, overlay_corner corner, const panel_row
     }
     return inside;
 }
+
+void overlay_hint(overlay *overlay, const char *text)
+{
+    const panel_row row = {.text = text, .color = OVERLAY_DIM_COLOR};
+    overlay_panel(overlay, OVERLAY_BOTTOM_CENTER, &row, 1);
+}

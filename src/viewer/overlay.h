@@ -27,6 +27,12 @@ static inline bool metric_has_cells(const text_metric *metric)
     return metric->cell_width > 0;
 }
 
+// How far from the pointer, in pixels, the user may have meant. A terminal knows only the cell.
+static inline double metric_pointer_reach(const text_metric *metric)
+{
+    return metric_has_cells(metric) ? metric->line_height : 10 * metric->scale;
+}
+
 enum { OVERLAY_MAX_TEXT = 512 };
 
 // A box, or one line of text. Later items cover earlier ones.
@@ -113,3 +119,6 @@ size_t overlay_panel_room(const overlay *overlay, overlay_corner corner);
 // fit are left out. Gives the area of the rows, each of which is `metric.line_height` high.
 rectangle overlay_panel(overlay *overlay, overlay_corner corner, const panel_row *rows,
                         size_t row_count);
+
+// A line at the foot of the frame that says how to work a tool.
+void overlay_hint(overlay *overlay, const char *text);

@@ -211,12 +211,12 @@ static void draw_list(const stage *stage, parts *parts, overlay *overlay)
 static void draw_panels(viewer *viewer, void *state, overlay *overlay)
 {
     parts *parts = state;
-    parts->reach = pointer_reach(&overlay->metric);
+    parts->reach = metric_pointer_reach(&overlay->metric);
     if (!parts->is_open)
         return;
     const stage *stage = viewer_stage(viewer);
     draw_box(viewer, &parts->bounds[parts->selected], overlay);
-    draw_hint(overlay, "Parts: Space hide   / isolate   U show all   Enter frame");
+    overlay_hint(overlay, "Parts: Space hide   / isolate   U show all   Enter frame");
 
     // Less the title, and clear of the hints and a message.
     parts->row_height = overlay->metric.line_height;

@@ -3,6 +3,7 @@
 #include "mesh/bounds.h"
 #include "viewer/tools.h"
 #include "viewer/viewer.h"
+#include "write/decimal.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -167,12 +168,12 @@ static void draw_panels(viewer *viewer, void *state, overlay *overlay)
     if (direction != VIEW_DIRECTION) {
         const tumble_bounds bounds = tumble_model_bounds(viewer_stage(viewer)->model);
         const double thickness = bounds.max[direction] - bounds.min[direction];
-        snprintf(place, sizeof place, "%c = %.*f", "xyz"[direction], decimals_for(thickness),
+        snprintf(place, sizeof place, "%c = %.*f", "xyz"[direction], decimal_places_for(thickness),
                  plane[3] / plane[direction] + 0.0);
     }
     const panel_row row = {"Section", place, .color = OVERLAY_ACCENT_COLOR};
     overlay_panel(overlay, OVERLAY_TOP_RIGHT, &row, 1);
-    draw_hint(overlay, "Section: [ ] or right drag slides   N next direction   O other half");
+    overlay_hint(overlay, "Section: [ ] or right drag slides   N next direction   O other half");
 }
 
 const tool section_tool = {.draw_panels = draw_panels, .handle = handle};

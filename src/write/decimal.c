@@ -1,6 +1,7 @@
 #include "write/decimal.h"
 
 #include <float.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,4 +13,9 @@ char *decimal_format(char text[DECIMAL_SIZE], double number)
             break;
     }
     return text;
+}
+
+int decimal_places_for(double length)
+{
+    return length > 0 ? (int)fmin(fmax(4 - floor(log10(length)), 3), 20) : 3;
 }
