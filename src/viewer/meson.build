@@ -24,6 +24,7 @@ program_sources += files(
   'section_tool.c',
   'segment.c',
   'settings.c',
+  'settings_camera.c',
   'share.c',
   'shell.c',
   'snap.c',
