@@ -3,6 +3,7 @@
 #include "cli/benchmark.h"
 #include "cli/check.h"
 #include "cli/export.h"
+#include "cli/help.h"
 #include "cli/info.h"
 #include "cli/messages.h"
 #include "cli/names.h"
@@ -141,7 +142,7 @@ static bool run(settings *settings, bool *has_defects, tumble_error *error)
 {
     switch (settings->job) {
     case JOB_HELP:
-        options_print_help(stdout);
+        help_print(stdout);
         return true;
     case JOB_VERSION:
         return print_version(settings, error);

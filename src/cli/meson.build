@@ -16,6 +16,7 @@ cli_sources = files(
   'easel.c',
   'export.c',
   'guard.c',
+  'help.c',
   'info.c',
   'main.c',
   'messages.c',

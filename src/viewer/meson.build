@@ -11,6 +11,7 @@ program_sources += files(
   'loader.c',
   'measure_tool.c',
   'motion.c',
+  'option_rules.c',
   'option_text.c',
   'option_types.c',
   'options.c',

@@ -35,6 +35,11 @@ bool option_read_choice(const option *option, const char *text, unsigned *index)
     return false;
 }
 
+void option_write_name(option_use use, FILE *command)
+{
+    fprintf(command, " --%s ", use.option->name);
+}
+
 void option_write_list(FILE *command, const double *numbers, size_t count)
 {
     char text[DECIMAL_SIZE];

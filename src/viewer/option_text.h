@@ -16,5 +16,8 @@ const char *option_read_count(const char *text, uint32_t limit, uint32_t *count)
 // Finds `text` among the option's choices, in any letter case.
 bool option_read_choice(const option *option, const char *text, unsigned *index);
 
+// With a space before and after.
+void option_write_name(option_use use, FILE *command);
+
 // With commas between them, and every digit.
 void option_write_list(FILE *command, const double *numbers, size_t count);

@@ -1,4 +1,4 @@
-// The kinds of value that options take.
+// The kinds of value that several options take.
 #pragma once
 
 #include "viewer/options.h"
@@ -16,7 +16,10 @@ extern const option_type ANGLE_OPTION;   // optional_number
 extern const option_type POINT_OPTION;   // optional_point
 extern const option_type VECTOR_OPTION;  // double[3]
 
-// For one option each.
-extern const option_type CPU_OPTION, UP_OPTION, EYE_OPTION, VIEW_OPTION, ROLL_OPTION, FOV_OPTION,
-    ORTHO_HEIGHT_OPTION, SCALE_OPTION, ROTATE_OPTION, SIZE_OPTION, BACKGROUND_OPTION, LABEL_OPTION,
-    SECTION_OPTION, RULER_OPTION;
+// Their halves, for the types in option_rules.h to build on.
+bool option_parse_numbers(option_use use, const char *text); // double[], of any length.
+void option_write_numbers(option_use use, FILE *command);
+bool option_parse_optional(option_use use, const char *text); // optional_number
+void option_write_optional(option_use use, FILE *command);
+bool option_parse_point(option_use use, const char *text); // optional_point
+void option_write_point(option_use use, FILE *command);

@@ -1,3 +1,4 @@
+#include "viewer/option_rules.h"
 #include "viewer/option_types.h"
 
 #define FIELD(name) offsetof(settings, name), sizeof((settings *)NULL)->name
@@ -114,33 +115,3 @@ const option OPTIONS[] = {
     {0},
 };
 // clang-format on
-
-enum { HELP_COLUMN = 25 };
-
-static void print_option(FILE *stream, const option *option)
-{
-    int column = fprintf(stream, "  --%s", option->name);
-    if (option->value)
-        column += fprintf(stream, option->is_value_optional ? "[=%s]" : " %s", option->value);
-    fprintf(stream, "%*s%s\n", HELP_COLUMN - column, "", option->help);
-    if (!option->choices)
-        return;
-    fprintf(stream, "%*s%s:", HELP_COLUMN, "", option->value);
-    for (const char *const *choice = option->choices; *choice; choice++)
-        fprintf(stream, " %s%s", *choice, choice[1] ? "," : "\n");
-}
-
-void options_print_help(FILE *stream)
-{
-    fputs("Usage: tumble [OPTION]... [FILE]...\n"
-          "View 3D models in a window, in a terminal or as pictures, without a GPU.\n"
-          "Several files make one scene. Press H in the viewer for its keys.\n",
-          stream);
-    for (const option *option = OPTIONS; option->name; option++) {
-        if (option->heading)
-            fprintf(stream, "\n%s:\n", option->heading);
-        print_option(stream, option);
-    }
-    fputs("\nExit status: 0 done; 1 a file or device failed; 2 wrong usage; 3 defects found.\n",
-          stream);
-}

@@ -55,5 +55,3 @@ static inline option_use option_in(const option *option, settings *settings)
 // are main()'s. Wrong usage is TUMBLE_ERROR_ARGUMENT.
 bool options_parse(settings *settings, int argument_count, char *const *arguments,
                    tumble_error *error);
-
-void options_print_help(FILE *stream);
