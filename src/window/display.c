@@ -1,6 +1,7 @@
 #include "window/display.h"
 
 #include "base/error.h"
+#include "window/x11_scale.h"
 
 #include <tumble/render.h>
 
@@ -41,27 +42,6 @@ static bool choose_drivers(void)
     const char *drivers = !has_wayland ? "x11" : has_x11 ? "x11,wayland" : "wayland";
     SDL_SetHintWithPriority(SDL_HINT_VIDEODRIVER, drivers, SDL_HINT_OVERRIDE);
     return has_x11 || has_wayland;
-}
-
-// X11 has no points, and its desktops give their scale as the resource Xft.dpi. SDL knows only a
-// screen's physical density, which VMs and televisions get wrong, but it has loaded Xlib for us.
-static double x11_scale(void)
-{
-    void *xlib = SDL_LoadObject("libX11.so.6");
-    if (!xlib)
-        return 1;
-    void *(*open_display)(const char *) = SDL_LoadFunction(xlib, "XOpenDisplay");
-    char *(*resources_of)(void *) = SDL_LoadFunction(xlib, "XResourceManagerString");
-    int (*close_display)(void *) = SDL_LoadFunction(xlib, "XCloseDisplay");
-    void *connection = open_display && resources_of && close_display ? open_display(NULL) : NULL;
-    const char *resources = connection ? resources_of(connection) : NULL;
-    const char *entry = resources ? strstr(resources, "Xft.dpi:") : NULL;
-    const double ordinary_density = 96;
-    const double scale = entry ? strtod(strchr(entry, ':') + 1, NULL) / ordinary_density : 1;
-    if (connection)
-        close_display(connection);
-    SDL_UnloadObject(xlib);
-    return fmin(4, fmax(1, round(4 * scale) / 4));
 }
 
 static void choose_size(uint32_t *width, uint32_t *height, double factor)

@@ -2,4 +2,5 @@ program_sources += files(
   'display.c',
   'translate.c',
   'window.c',
+  'x11_scale.c',
 )
