@@ -1,9 +1,9 @@
 #include "terminal/ascii.h"
 
+#include "terminal/patch.h"
+
 #include <SDL_stdinc.h>
 #include <math.h>
-
-#include "terminal/patch.h"
 
 // From dark to bright. It has no space, so a surface in shadow keeps its outline.
 static const char RAMP[] = ".:-=+*#%@";

@@ -1,9 +1,9 @@
 // A picture as ASCII: surfaces by their brightness, and lines and outlines by their direction.
 #pragma once
 
-#include <tumble/render.h>
-
 #include "terminal/cells.h"
+
+#include <tumble/render.h>
 
 // Fills the first `rows` rows from an image whose background is transparent, and whose lines are
 // about a quarter of a cell wide. `background` is 0xAARRGGBB. A transparent one is not painted, but

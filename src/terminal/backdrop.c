@@ -1,9 +1,9 @@
 #include "terminal/backdrop.h"
 
-#include <string.h>
-
 #include "render/image.h"
 #include "terminal/graphics.h"
+
+#include <string.h>
 
 enum { LAST_REGISTER = 255 };
 

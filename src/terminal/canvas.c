@@ -1,14 +1,14 @@
 #include "terminal/canvas.h"
 
-#include <SDL_stdinc.h>
-#include <math.h>
-
 #include "base/memory.h"
 #include "terminal/ascii.h"
 #include "terminal/blocks.h"
 #include "terminal/graphics.h"
 #include "terminal/patch.h"
 #include "viewer/blend.h"
+
+#include <SDL_stdinc.h>
+#include <math.h>
 
 enum {
     // In the cell modes: enough to antialias a half block, and to see which way a line runs.

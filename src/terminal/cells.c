@@ -1,9 +1,9 @@
 #include "terminal/cells.h"
 
+#include "base/memory.h"
+
 #include <glib.h>
 #include <string.h>
-
-#include "base/memory.h"
 
 static const cell blank = {.text = " "};
 

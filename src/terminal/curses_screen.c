@@ -1,14 +1,14 @@
 #include "terminal/curses_screen.h"
 
+#include "base/error.h"
+#include "base/memory.h"
+#include "viewer/input.h"
+
 #include <curses.h>
 #include <limits.h>
 #include <term.h>
 #include <termios.h>
 #include <unistd.h>
-
-#include "base/error.h"
-#include "base/memory.h"
-#include "viewer/input.h"
 
 // Esc quits, so a sequence that the network has cut after its first byte is worth a short wait.
 enum { ESCAPE_MILLISECONDS = 100 };

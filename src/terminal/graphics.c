@@ -1,11 +1,11 @@
 #include "terminal/graphics.h"
 
-#include <chafa.h>
-#include <string.h>
-
 #include "render/image.h"
 #include "terminal/backdrop.h"
 #include "write/png.h"
+
+#include <chafa.h>
+#include <string.h>
 
 // Bytes that make the 4096 characters of base64 which kitty takes at once.
 enum { KITTY_CHUNK = 3072 };
@@ -88,12 +88,12 @@ bool graphics_write_kitty_frame(FILE *stream, const tumble_image *image, int col
     FILE *png = open_memstream(&bytes, &count);
     if (!png)
         return false;
-    bool done = encode_png(image, png);
-    done &= fclose(png) == 0;
-    if (done) {
+    bool is_done = encode_png(image, png);
+    is_done &= fclose(png) == 0;
+    if (is_done) {
         fprintf(stream, "\033_Ga=T,f=100,c=%d,r=%d,i=%u,C=1,", columns, rows, id);
         write_kitty_chunks(stream, bytes, count);
     }
     free(bytes);
-    return done;
+    return is_done;
 }

@@ -1,11 +1,11 @@
 #include "terminal/presenter.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/hash.h"
 #include "terminal/encode.h"
 #include "terminal/graphics.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 // A terminal that knows these shows all that comes between them at once.
 #define BEGIN_UPDATE "\033[?2026h"
@@ -70,10 +70,10 @@ bool presenter_show(presenter *presenter, tty *tty, canvas *canvas, const abilit
     FILE *stream = open_memstream(&bytes, &count);
     if (!stream)
         return false;
-    bool done = write_frame(presenter, stream, canvas);
-    done &= fclose(stream) == 0;
-    if (done && count > 0) {
-        done =
+    bool is_done = write_frame(presenter, stream, canvas);
+    is_done &= fclose(stream) == 0;
+    if (is_done && count > 0) {
+        is_done =
             tty_send_text(tty, BEGIN_UPDATE) && tty_send(tty, bytes, count) &&
             tty_send_text(tty, abilities->gives_receipts ? END_UPDATE ASK_FOR_RECEIPT : END_UPDATE);
         presenter->receipts_due += abilities->gives_receipts;
@@ -81,7 +81,7 @@ bool presenter_show(presenter *presenter, tty *tty, canvas *canvas, const abilit
     if (canvas->mode == TERMINAL_KITTY)
         tty_set_farewell(tty, KITTY_DELETE("1") KITTY_DELETE("2"));
     free(bytes);
-    return done;
+    return is_done;
 }
 
 bool presenter_is_ready(const presenter *presenter, const tty *tty)

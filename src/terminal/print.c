@@ -1,10 +1,7 @@
 // --print: one frame, written from the cursor down.
-#include "base/clock.h"
 #include "terminal/terminal.h"
 
-#include <errno.h>
-#include <string.h>
-
+#include "base/clock.h"
 #include "base/error.h"
 #include "terminal/canvas.h"
 #include "terminal/curses_screen.h"
@@ -12,6 +9,9 @@
 #include "terminal/graphics.h"
 #include "terminal/signals.h"
 #include "viewer/picture.h"
+
+#include <errno.h>
+#include <string.h>
 
 // An answer that comes after this lands at the shell's prompt, so it is longer than a slow link's
 // round trip. Only a terminal that never answers waits so long.
@@ -90,16 +90,16 @@ static bool draw(canvas *canvas, const settings *given, const tumble_model *mode
     stage stage = {0};
     overlay overlay = {0};
     picture_maker *maker = picture_maker_create(renderer);
-    const bool drawn = maker && stage_open(&stage, model, &settings)
-                           ? picture_draw_with_items(maker, &stage, &camera, &canvas->image,
-                                                     &canvas->metric, &overlay, error)
-                           : error_out_of_memory(error);
-    if (drawn)
+    const bool is_drawn = maker && stage_open(&stage, model, &settings)
+                              ? picture_draw_with_items(maker, &stage, &camera, &canvas->image,
+                                                        &canvas->metric, &overlay, error)
+                              : error_out_of_memory(error);
+    if (is_drawn)
         canvas_compose(canvas, &overlay);
     overlay_free(&overlay);
     stage_close(&stage);
     picture_maker_destroy(maker);
-    return drawn;
+    return is_drawn;
 }
 
 static bool has_text(const cells *cells)
@@ -142,14 +142,14 @@ bool terminal_print(const settings *settings, const tumble_model *model, tumble_
 {
     canvas canvas = {0};
     tumble_renderer *renderer = tumble_renderer_create(&settings->renderer, error);
-    bool done = renderer && arrange(&canvas, settings, error) &&
-                draw(&canvas, settings, model, renderer, error);
-    if (done) {
+    bool is_done = renderer && arrange(&canvas, settings, error) &&
+                   draw(&canvas, settings, model, renderer, error);
+    if (is_done) {
         write_frame(&canvas);
         if (fflush(stdout) != 0 || ferror(stdout))
-            done = error_set(error, TUMBLE_ERROR_FILE, "standard output: %s", strerror(errno));
+            is_done = error_set(error, TUMBLE_ERROR_FILE, "standard output: %s", strerror(errno));
     }
     tumble_renderer_destroy(renderer);
     canvas_free(&canvas);
-    return done;
+    return is_done;
 }

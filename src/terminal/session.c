@@ -1,11 +1,7 @@
 // --terminal: the viewer's loop, between a terminal's input and its screen.
-#include "base/clock.h"
 #include "terminal/terminal.h"
 
-#include <glib.h>
-#include <math.h>
-#include <string.h>
-
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/string_list.h"
 #include "terminal/curses_screen.h"
@@ -14,6 +10,10 @@
 #include "terminal/signals.h"
 #include "terminal/status.h"
 #include "viewer/viewer.h"
+
+#include <glib.h>
+#include <math.h>
+#include <string.h>
 
 // In seconds. An answer that comes later than `ANSWER_TIME` still counts, and changes the mode.
 static const double ANSWER_TIME = 0.25, FRAME_TIME = 1.0 / 60;
@@ -216,13 +216,13 @@ static bool run_on_screen(session *session, tumble_error *error)
     if (signal_notices < 0)
         return error_set(error, TUMBLE_ERROR_FILE, "there are too many open files");
     session->tty = tty_open_screen(error);
-    const bool done = session->tty && run_loop(session, signal_notices, error);
+    const bool is_done = session->tty && run_loop(session, signal_notices, error);
     tty_close(session->tty);
     print_lines(stderr, &session->messages);
     if (tty_is_terminal(stdout))
         print_lines(stdout, &session->commands);
     signals_release();
-    return done;
+    return is_done;
 }
 
 bool terminal_is_available(void)
@@ -251,11 +251,11 @@ bool terminal_run(const settings *settings, const tumble_memory_file *sample, si
         adapted.look.background = settings_default().look.background;
 
     session.viewer = viewer_create(&adapted, sample, sample_count, &front_end, error);
-    const bool done = session.viewer && run_on_screen(&session, error);
+    const bool is_done = session.viewer && run_on_screen(&session, error);
     viewer_destroy(session.viewer);
     presenter_forget_screen(&session.presenter);
     canvas_free(&session.canvas);
     string_list_free(&session.commands);
     string_list_free(&session.messages);
-    return done;
+    return is_done;
 }

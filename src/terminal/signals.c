@@ -1,12 +1,12 @@
 #include "terminal/signals.h"
 
+#include "base/memory.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
-
-#include "base/memory.h"
 
 static const int CAUGHT[] = {SIGINT, SIGTERM, SIGQUIT, SIGHUP, SIGTSTP, SIGCONT, SIGWINCH};
 

@@ -1,5 +1,12 @@
 #include "terminal/tty.h"
 
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "terminal/abilities.h"
+#include "terminal/curses_screen.h"
+#include "terminal/signals.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -8,13 +15,6 @@
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
-
-#include "base/clock.h"
-#include "base/error.h"
-#include "base/memory.h"
-#include "terminal/abilities.h"
-#include "terminal/curses_screen.h"
-#include "terminal/signals.h"
 
 // Drags as SGR reports, which ncurses cannot ask for; and no wrapping, so that the last cell of
 // the screen can be written without scrolling.

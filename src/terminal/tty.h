@@ -1,10 +1,10 @@
 // The terminal device: its modes, its size, and bytes in and out.
 #pragma once
 
+#include "terminal/decoder.h"
+
 #include <stdio.h>
 #include <tumble/common.h>
-
-#include "terminal/decoder.h"
 
 typedef struct tty tty;
 
