@@ -1,5 +1,16 @@
 // Copies a finished tile, block by block, into the picture's rows.
+#include "base/memory.h"
 #include "render/kernels/stages.h"
+
+enum { ROWS_AHEAD = 8, PIXELS_IN_CACHE_LINE = CACHE_LINE / sizeof(uint32_t) };
+
+// A tile's rows lie far apart in the picture, so the processor does not foresee the next ones.
+static void prefetch_later_row(const uint32_t *row, size_t stride, const tile *tile, int32_t y)
+{
+    if (y + ROWS_AHEAD < tile->height)
+        for (int32_t x = 0; x < tile->width; x += PIXELS_IN_CACHE_LINE)
+            __builtin_prefetch(row + ROWS_AHEAD * stride + x, 1, 2);
+}
 
 // Pixels and depths are both four bytes, and are moved alike.
 static void copy_out(void *picture, size_t stride, const tile *tile, const void *blocks)
@@ -10,6 +21,7 @@ static void copy_out(void *picture, size_t stride, const tile *tile, const void 
     for (int32_t y = 0; y < height; y++) {
         uint32_t *row = (uint32_t *)picture + (size_t)(tile->y + y) * stride + tile->x;
         const uint32_t *from = (const uint32_t *)blocks + PIXEL_INDEX(0, y);
+        prefetch_later_row(row, stride, tile, y);
         int32_t x = 0;
         for (; x + LANES <= width; x += LANES)
             store_floats(row + x, join_quads(from + x * BLOCK_SIZE, blocks_along));
@@ -23,6 +35,7 @@ static void fill(void *picture, size_t stride, const tile *tile, uint32_t value)
     const int32_t width = tile->width, height = tile->height;
     for (int32_t y = 0; y < height; y++) {
         uint32_t *row = (uint32_t *)picture + (size_t)(tile->y + y) * stride + tile->x;
+        prefetch_later_row(row, stride, tile, y);
         int32_t x = 0;
         for (; x + LANES <= width; x += LANES)
             store_ints(row + x, splat_int((int32_t)value));
