@@ -135,6 +135,15 @@ static void drop_unusable_elements(reader *reader)
         warn_of_dwarfing(reader, &most);
 }
 
+static void warn_of_crossed_polygons(reader *reader)
+{
+    const uint32_t count = reader->scene->mesh.crossed_polygon_count;
+    if (count)
+        reader_warn(reader, reader->source.path, 0,
+                    "%u %s; drawn as triangles that may stray outside the outline", count,
+                    count == 1 ? "polygon crosses itself" : "polygons cross themselves");
+}
+
 static bool has_elements(const mesh *mesh)
 {
     return mesh->elements[POINTS].count || mesh->elements[LINES].count ||
@@ -256,6 +265,7 @@ bool repair_scene(reader *reader)
     drop_unusable_elements(reader);
     if (!has_elements(mesh))
         return fail_without_geometry(reader);
+    warn_of_crossed_polygons(reader);
     unlink_bad_texcoords(mesh);
     return (unlink_bad_normals(mesh) &&
             normals_generate(mesh, reader->smoothing_groups, reader->pool)) ||

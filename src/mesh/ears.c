@@ -3,9 +3,11 @@
 // only they are looked at again, and last, which keeps the triangles small.
 #include "mesh/ears.h"
 
+#include "mesh/point_tree.h"
+
 #include <stdlib.h>
 
-enum { WORK_PER_CORNER = 4096, WORK_PER_REVIEW = 16, MAX_WORK = 1 << 28 };
+enum { WORK_PER_REVIEW = 16 };
 
 #define NO_CORNER UINT32_MAX
 
@@ -21,17 +23,17 @@ typedef struct corner {
     uint32_t next_waiting;
     corner_shape shape;
     bool is_waiting;
-    bool is_changed;      // Since it began to wait, so it goes round once more.
-    bool starts_diagonal; // The edge to the next corner is one.
+    bool is_changed; // Since it began to wait, so it goes round once more.
 } corner;
 
 typedef struct clipper {
-    const point *outline;
+    const point *points;
     corner *corners;
     point_tree blockers;
     uint32_t remaining, some_corner;
     uint32_t first_waiting, last_waiting;
-    ear *next_ear;
+    outline_triangle *next_triangle;
+    uint64_t work_limit;
     double tolerance; // For straightness; 0 once no other ears are left.
 } clipper;
 
@@ -62,9 +64,9 @@ static void enqueue(clipper *clipper, uint32_t index)
 static void classify(clipper *clipper, uint32_t index)
 {
     corner *corner = &clipper->corners[index];
-    const point *outline = clipper->outline;
-    corner->shape = shape_of(outline[corner->previous], outline[index], outline[corner->next],
-                             clipper->tolerance);
+    const point *points = clipper->points;
+    corner->shape =
+        shape_of(points[corner->previous], points[index], points[corner->next], clipper->tolerance);
     point_tree_set_active(&clipper->blockers, index, corner->shape != CORNER_CONVEX);
     if (corner->shape == CORNER_CONVEX)
         enqueue(clipper, index);
@@ -74,13 +76,8 @@ static void cut_off(clipper *clipper, uint32_t index)
 {
     corner *tip = &clipper->corners[index];
     corner *before = &clipper->corners[tip->previous], *after = &clipper->corners[tip->next];
-    const bool closes_on_diagonal = clipper->remaining > 3 || after->starts_diagonal;
-    *clipper->next_ear++ = (ear){
-        {tip->previous, index, tip->next},
-        (uint8_t)(before->starts_diagonal | tip->starts_diagonal << 1 | closes_on_diagonal << 2),
-    };
+    *clipper->next_triangle++ = (outline_triangle){{tip->previous, index, tip->next}};
     before->next = tip->next;
-    before->starts_diagonal = true;
     after->previous = tip->previous;
     tip->shape = CORNER_CUT;
     point_tree_set_active(&clipper->blockers, index, false);
@@ -105,13 +102,18 @@ static void cut_off_and_tidy(clipper *clipper, uint32_t index)
 static bool is_ear(clipper *clipper, uint32_t index)
 {
     const corner *corner = &clipper->corners[index];
-    const point *outline = clipper->outline;
-    const point triangle[3] = {outline[corner->previous], outline[index], outline[corner->next]};
+    const point *points = clipper->points;
+    const point triangle[3] = {points[corner->previous], points[index], points[corner->next]};
     return !point_tree_touches(&clipper->blockers, triangle, clipper->tolerance / 4);
 }
 
-// Past `work_limit`, any convex corner passes for an ear.
-static void cut_waiting_ears(clipper *clipper, uint64_t work_limit)
+static bool has_given_up(const clipper *clipper)
+{
+    return clipper->blockers.work > clipper->work_limit;
+}
+
+// Once it has given up, any convex corner passes for an ear.
+static void cut_waiting_ears(clipper *clipper)
 {
     while (clipper->first_waiting != NO_CORNER && clipper->remaining > 2) {
         const uint32_t index = clipper->first_waiting;
@@ -122,7 +124,7 @@ static void cut_waiting_ears(clipper *clipper, uint64_t work_limit)
             continue;
         if (corner->is_changed)
             enqueue(clipper, index);
-        else if (clipper->blockers.work > work_limit || is_ear(clipper, index))
+        else if (has_given_up(clipper) || is_ear(clipper, index))
             cut_off_and_tidy(clipper, index);
     }
 }
@@ -151,36 +153,37 @@ static void cut_all(clipper *clipper, uint32_t count)
         if (clipper->corners[i].shape == CORNER_EMPTY)
             cut_off_and_tidy(clipper, i);
 
-    const uint64_t work_limit =
-        count < MAX_WORK / WORK_PER_CORNER ? count * WORK_PER_CORNER : MAX_WORK;
-    cut_waiting_ears(clipper, work_limit);
+    cut_waiting_ears(clipper);
     clipper->tolerance = 0;
     review_corners(clipper);
     while (clipper->remaining > 2) {
         const uint32_t before = clipper->remaining;
-        cut_waiting_ears(clipper, work_limit);
+        cut_waiting_ears(clipper);
         // Only an outline that touches or crosses itself runs out of ears.
-        const bool has_time = clipper->blockers.work <= work_limit;
-        const uint32_t fallback = has_time ? review_corners(clipper) : clipper->some_corner;
+        const uint32_t fallback =
+            has_given_up(clipper) ? clipper->some_corner : review_corners(clipper);
         if (clipper->remaining == before)
             cut_off_and_tidy(clipper, fallback);
     }
 }
 
-bool ears_cut(const point *outline, uint32_t count, ear *ears)
+cut_result ears_cut(outline outline, uint64_t work_limit, outline_triangle *triangles)
 {
     clipper clipper = {
-        .outline = outline,
-        .corners = calloc(count, sizeof(corner)),
-        .remaining = count,
+        .points = outline.points,
+        .corners = calloc(outline.count, sizeof(corner)),
+        .remaining = outline.count,
         .first_waiting = NO_CORNER,
-        .next_ear = ears,
+        .next_triangle = triangles,
+        .work_limit = work_limit,
         .tolerance = EARS_NEARLY_STRAIGHT,
     };
-    const bool has_memory = clipper.corners && point_tree_build(&clipper.blockers, outline, count);
-    if (has_memory)
-        cut_all(&clipper, count);
+    cut_result result = CUT_OUT_OF_MEMORY;
+    if (clipper.corners && point_tree_build(&clipper.blockers, outline.points, outline.count)) {
+        cut_all(&clipper, outline.count);
+        result = has_given_up(&clipper) ? CUT_GAVE_UP : CUT_DONE;
+    }
     point_tree_free(&clipper.blockers);
     free(clipper.corners);
-    return has_memory;
+    return result;
 }

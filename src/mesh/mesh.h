@@ -40,6 +40,7 @@ typedef struct mesh {
     // For each triangle, bit i is set when the edge from corner i to the next is a diagonal that
     // triangulation added; or NULL.
     uint8_t *diagonals;
+    uint32_t crossed_polygon_count; // Those that cross themselves, so that no triangles fit them.
 } mesh;
 
 static inline uint32_t corner_count(element_kind kind)

@@ -1,23 +1,9 @@
 // Tells quickly whether a triangle holds any of a changing set of points in the plane.
 #pragma once
 
-#include <stdbool.h>
+#include "mesh/point.h"
+
 #include <stdint.h>
-
-typedef struct point {
-    double x, y;
-} point;
-
-// Twice the area of the triangle; positive when it is anticlockwise.
-static inline double point_turn(point a, point b, point c)
-{
-    return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
-}
-
-static inline bool point_equals(point a, point b)
-{
-    return a.x == b.x && a.y == b.y;
-}
 
 typedef struct point_tree {
     struct tree_entry *entries;

@@ -2,19 +2,19 @@
 // of them is turned over.
 #include "base/memory.h"
 #include "base/vector.h"
-#include "mesh/point_tree.h"
+#include "mesh/ears.h"
+#include "mesh/sweep.h"
 #include "mesh/triangulate.h"
+#include "support/loaded.h"
 #include "support/random.h"
 #include "support/test.h"
 
 enum { MAX_CORNERS = 100000 };
 
-typedef struct outline {
+static struct {
     point points[MAX_CORNERS];
     uint32_t count;
-} outline;
-
-static outline shape;
+} shape;
 
 static void add(double x, double y)
 {
@@ -43,8 +43,13 @@ static mesh make_fan(uint32_t first, vector x_axis, vector y_axis)
     return mesh;
 }
 
-// Checks the edges and attributes, and gives the area of the smallest triangle.
-static double cut(uint32_t first, vector x_axis, vector y_axis)
+typedef struct outcome {
+    double smallest_area;
+    bool is_crossed;
+} outcome;
+
+// Checks the edges and attributes.
+static outcome try_cut(uint32_t first, vector x_axis, vector y_axis)
 {
     mesh mesh = make_fan(first, x_axis, y_axis);
     pool *pool = pool_create(1);
@@ -66,13 +71,56 @@ static double cut(uint32_t first, vector x_axis, vector y_axis)
         }
     }
     assert_int_equal(outline_count, shape.count);
+    const outcome outcome = {smallest, mesh.crossed_polygon_count > 0};
     mesh_free(&mesh);
-    return smallest;
+    return outcome;
+}
+
+// Of an outline that does not cross itself. Gives the area of the smallest triangle.
+static double cut(uint32_t first, vector x_axis, vector y_axis)
+{
+    const outcome outcome = try_cut(first, x_axis, y_axis);
+    assert_false(outcome.is_crossed);
+    return outcome.smallest_area;
 }
 
 static double cut_flat(uint32_t first)
 {
     return cut(first, (vector){1, 0, 0}, (vector){0, 1, 0});
+}
+
+// When the sweep does not give up, each edge of the outline is used once and the area is the same.
+static bool sweeps(void)
+{
+    static outline_triangle triangles[MAX_CORNERS];
+    static uint8_t edge_uses[MAX_CORNERS];
+    const point *points = shape.points;
+    if (sweep_cut((outline){points, shape.count}, triangles) != CUT_DONE)
+        return false;
+    memset(edge_uses, 0, shape.count);
+    double area = 0, covered = 0;
+    for (uint32_t i = 0; i < shape.count - 2; i++) {
+        const uint32_t *corners = triangles[i].corners;
+        covered += fabs(point_turn(points[corners[0]], points[corners[1]], points[corners[2]]));
+        for (uint32_t k = 0; k < 3; k++)
+            edge_uses[corners[k]] += corners[(k + 1) % 3] == (corners[k] + 1) % shape.count;
+    }
+    for (uint32_t i = 0; i < shape.count; i++) {
+        assert_int_equal(edge_uses[i], 1);
+        area += point_turn(points[0], points[i], points[(i + 1) % shape.count]);
+    }
+    assert_near(covered, area, 1e-9 * area);
+    return true;
+}
+
+// A sweep has a direction, so the shape is given four quarter turns.
+static void assert_sweeps_every_way(void)
+{
+    for (int turn = 0; turn < 4; turn++) {
+        assert_true(sweeps());
+        for (uint32_t i = 0; i < shape.count; i++)
+            shape.points[i] = (point){-shape.points[i].y, shape.points[i].x};
+    }
 }
 
 static void add_star(uint64_t *seed, uint32_t count)
@@ -95,6 +143,7 @@ static void stars_in_any_plane(void **state)
             axes[i] = random_between(&seed, -1, 1);
         assert_true(
             cut(random_below(&seed, shape.count), vector_from(axes), vector_from(axes + 3)) > 0);
+        assert_sweeps_every_way();
     }
 }
 
@@ -111,6 +160,7 @@ static void corners_on_a_straight_edge_leave_no_empty_triangle(void **state)
         assert_true(cut_flat(first) > 0);
         assert_true(cut(first, (vector){0.1, 0.7, 0.3}, (vector){-0.7, 0.1, 0.9}) > 0);
     }
+    assert_sweeps_every_way();
 }
 
 static void rounded_corners_leave_no_sliver(void **state)
@@ -149,6 +199,7 @@ static void keyholes(void **state)
         add(4 * window_count + 1, 5);
         add(0, 5);
         assert_true(cut_flat(random_below(&seed, shape.count)) >= 0);
+        assert_sweeps_every_way();
     }
 }
 
@@ -187,6 +238,25 @@ static void outlines_that_touch_themselves(void **state)
             }
         } while (x || y || side != 3);
         assert_true(cut_flat(random_below(&seed, shape.count)) >= 0);
+        assert_sweeps_every_way();
+    }
+}
+
+// Columns between a ragged floor and a ragged ceiling on a small grid, with many corners level or
+// in line.
+static void level_edges_and_straight_runs(void **state)
+{
+    (void)state;
+    uint64_t seed = 7;
+    for (uint32_t trial = 0; trial < 1000; trial++) {
+        shape.count = 0;
+        const uint32_t width = 2 + trial % 20;
+        for (uint32_t x = 0; x < width; x++)
+            add(x, random_below(&seed, 3));
+        for (uint32_t x = width; x-- > 0;)
+            add(x, 3 + random_below(&seed, 3));
+        assert_true(cut_flat(random_below(&seed, shape.count)) >= 0);
+        assert_sweeps_every_way();
     }
 }
 
@@ -214,6 +284,18 @@ static void huge_polygons(void **state)
     assert_true(cut_flat(0) > 0);
 }
 
+// Each long spike passes the boxes of many others, so the ears give up.
+static void a_star_too_slow_for_ears_is_swept(void **state)
+{
+    (void)state;
+    shape.count = 0;
+    add_star(&(uint64_t){8}, MAX_CORNERS);
+    static outline_triangle triangles[MAX_CORNERS];
+    assert_int_equal(ears_cut((outline){shape.points, shape.count}, 1 << 24, triangles),
+                     CUT_GAVE_UP);
+    assert_true(cut_flat(0) > 0);
+}
+
 static void outlines_that_cross_themselves_keep_their_edges(void **state)
 {
     (void)state;
@@ -222,8 +304,19 @@ static void outlines_that_cross_themselves_keep_their_edges(void **state)
         shape.count = 0;
         for (uint32_t i = 0; i < (trial ? 4 + trial % 30 : 5000); i++)
             add(random_below(&seed, 4 + trial % 2 * 1000), random_below(&seed, 1000));
-        cut_flat(0);
+        const outcome outcome = try_cut(0, (vector){1, 0, 0}, (vector){0, 1, 0});
+        assert_true(outcome.is_crossed || trial > 0);
+        sweeps();
     }
+}
+
+static void a_polygon_that_crosses_itself_is_reported(void **state)
+{
+    (void)state;
+    loaded bow = load_text("bow.obj", "v 0 0 0\nv 4 0 0\nv 1 3 0\nv 2 3 0\nf 1 2 3 4\nf 1 2 4 3\n");
+    assert_only_warning(&bow, "bow.obj: 1 polygon crosses itself; ");
+    assert_int_equal(bow.scene.mesh.elements[TRIANGLES].count, 4);
+    scene_free(&bow.scene);
 }
 
 int main(void)
@@ -234,8 +327,11 @@ int main(void)
         cmocka_unit_test(rounded_corners_leave_no_sliver),
         cmocka_unit_test(keyholes),
         cmocka_unit_test(outlines_that_touch_themselves),
+        cmocka_unit_test(level_edges_and_straight_runs),
         cmocka_unit_test(huge_polygons),
+        cmocka_unit_test(a_star_too_slow_for_ears_is_swept),
         cmocka_unit_test(outlines_that_cross_themselves_keep_their_edges),
+        cmocka_unit_test(a_polygon_that_crosses_itself_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
