@@ -15,6 +15,9 @@ enum { EAR_WORK_PER_CORNER = 1024, MAX_EAR_WORK = 1 << 24 };
 // Of a polygon's area. Rounding in a file makes an outline cross itself by this much.
 #define NEGLIGIBLE_SHARE 1e-4
 
+// Of a polygon's width: how far the corners of a flat one may be from its plane.
+#define FLAT_SHARE 1e-3
+
 typedef struct triangulation {
     mesh *mesh;
     // The first triangle of each job's first polygon, found before any is cut again.
@@ -146,6 +149,19 @@ static cut_result cut_polygon(mesh *mesh, size_t first, uint32_t count, vector a
     return result;
 }
 
+// A twisted polygon may only seem to cross itself, from where it was flattened.
+static bool is_flat(const mesh *mesh, const uint32_t *corners, size_t count, vector area)
+{
+    const vector origin = vector_from(mesh->positions[corners[0]]);
+    const double size = vector_length(area), reach = FLAT_SHARE * sqrt(size);
+    for (size_t i = 0; i < 3 * count; i++) {
+        const vector offset = vector_subtract(vector_from(mesh->positions[corners[i]]), origin);
+        if (fabs(vector_dot(offset, area)) > reach * size)
+            return false;
+    }
+    return true;
+}
+
 static void mend_fan(triangulation *triangulation, size_t first, uint32_t count)
 {
     mesh *mesh = triangulation->mesh;
@@ -156,7 +172,7 @@ static void mend_fan(triangulation *triangulation, size_t first, uint32_t count)
     if (!isnormal(vector_dot(area, area)) || fan_fits(mesh, fan, count, area))
         return;
     const cut_result result = cut_polygon(mesh, first, count, area);
-    if (result == CUT_GAVE_UP)
+    if (result == CUT_GAVE_UP && is_flat(mesh, fan, count, area))
         triangulation->crossed_count++;
     else if (result == CUT_OUT_OF_MEMORY)
         triangulation->has_failed = true;

@@ -319,6 +319,15 @@ static void a_polygon_that_crosses_itself_is_reported(void **state)
     scene_free(&bow.scene);
 }
 
+static void a_twisted_polygon_is_not_reported(void **state)
+{
+    (void)state;
+    loaded twist = load_text("twist.obj", "v 0 0 0\nv 4 0 0\nv 1 3 0\nv 2 3 0.2\nf 1 2 3 4\n");
+    assert_int_equal(twist.scene.mesh.crossed_polygon_count, 0);
+    assert_int_equal(twist.scene.mesh.elements[TRIANGLES].count, 2);
+    scene_free(&twist.scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -332,6 +341,7 @@ int main(void)
         cmocka_unit_test(a_star_too_slow_for_ears_is_swept),
         cmocka_unit_test(outlines_that_cross_themselves_keep_their_edges),
         cmocka_unit_test(a_polygon_that_crosses_itself_is_reported),
+        cmocka_unit_test(a_twisted_polygon_is_not_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
