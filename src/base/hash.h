@@ -1,10 +1,11 @@
-// Fowler, Noll and Vo's FNV-1a. Each function carries on from `hash`, which begins as HASH_START.
+// Quick hashes, for tables and to tell of a change.
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
+// Fowler, Noll and Vo's FNV-1a. Each step carries on from `hash`, which begins as this.
 #define HASH_START 0xcbf29ce484222325u
 
 // The method takes a byte at a step. A whole pixel is quicker, and still tells of a change.
@@ -19,6 +20,18 @@ static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
         uint8_t byte;
         memcpy(&byte, (const uint8_t *)bytes + i, 1);
         hash = hash_step(hash, byte);
+    }
+    return hash;
+}
+
+// Of the bits of three coordinates. Round numbers differ only in their high bits, which the shift
+// brings down.
+static inline uint64_t hash_coordinates(const uint64_t words[3])
+{
+    uint64_t hash = 0;
+    for (int i = 0; i < 3; i++) {
+        hash += words[i];
+        hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15u;
     }
     return hash;
 }

@@ -86,10 +86,10 @@ static bool touch_line(const search *search, const vector corners[3], contact *c
     return miss <= radius;
 }
 
-static uint32_t texel_index(double coordinate, int32_t size, bool is_clamped)
+static int32_t texel_index(double coordinate, int32_t size, bool is_clamped)
 {
     const double inside = is_clamped ? fmax(coordinate, 0) : coordinate - floor(coordinate);
-    return (uint32_t)fmin(inside * size, size - 1);
+    return (int32_t)fmin(inside * size, size - 1);
 }
 
 static bool is_hole(const search *search, const cluster *cluster, uint32_t index,
@@ -111,10 +111,9 @@ static bool is_hole(const search *search, const cluster *cluster, uint32_t index
         u += contact->weights[i] * paint->texcoord[0] * map->scale[0];
         v += contact->weights[i] * paint->texcoord[1] * map->scale[1];
     }
-    const size_t column = 1 + texel_index(u, texture->widths[0], map->is_clamped);
-    const size_t row = 1 + texel_index(1 - v, texture->heights[0], map->is_clamped);
-    const size_t row_length = (size_t)texture->widths[0] + 2;
-    return texture->texels[(size_t)texture->offsets[0] + row * row_length + column] >> 24 < 128;
+    const int32_t column = texel_index(u, texture->widths[0], map->is_clamped);
+    const int32_t row = texel_index(1 - v, texture->heights[0], map->is_clamped);
+    return texture->texels[texture_row_start(texture, 0, row) + column] >> 24 < 128;
 }
 
 static void record_hit(search *search, vector point, const surface *surface, double rank)

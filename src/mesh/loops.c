@@ -1,6 +1,7 @@
 // A depth-first walk. A step that returns to the path closes a loop, and a dead end is dropped.
 #include "mesh/loops.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -30,13 +31,9 @@ static uint32_t position_hash(vector position)
 {
     // Adding zero makes -0 into 0.
     const double coordinates[3] = {position.x + 0.0, position.y + 0.0, position.z + 0.0};
-    uint64_t words[3], hash = 0;
+    uint64_t words[3];
     memcpy(words, coordinates, sizeof words);
-    for (int i = 0; i < 3; i++) {
-        hash ^= words[i];
-        hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15u;
-    }
-    return (uint32_t)(hash >> 32);
+    return (uint32_t)(hash_coordinates(words) >> 32);
 }
 
 static vector end_point(const graph *graph, uint32_t end)

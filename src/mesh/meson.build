@@ -2,7 +2,7 @@ library_sources += files(
   'corners.c',
   'ears.c',
   'edges.c',
-  'fan.c',
+  'facets.c',
   'filter.c',
   'loops.c',
   'mesh.c',
@@ -14,5 +14,6 @@ library_sources += files(
   'transform.c',
   'treap.c',
   'triangulate.c',
+  'umbrella.c',
   'weld.c',
 )

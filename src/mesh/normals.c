@@ -6,7 +6,8 @@
 #include "base/memory.h"
 #include "base/vector.h"
 #include "mesh/corners.h"
-#include "mesh/fan.h"
+#include "mesh/facets.h"
+#include "mesh/umbrella.h"
 
 #include <stdalign.h>
 #include <string.h>
@@ -17,10 +18,6 @@ enum { JOB_SIZE = 1 << 13 };
 // degrees, and a coarse scan bends more than that where it is meant to be smooth. In a smoothing
 // group only a fold is sharp, such as the one between the two sides of a doubled surface.
 static const float DESIGN_CREASE = 0.766f, SCAN_CREASE = 0.342f, GROUP_CREASE = -0.5f;
-
-typedef struct face {
-    float normal[3], weights[3];
-} face;
 
 // One job's vertices. Each has a place for one normal, and its further normals are kept here.
 typedef struct block {
@@ -35,32 +32,12 @@ typedef struct smoothing {
     const mesh_elements *triangles;
     const uint32_t *groups;
     corner_lists corners;
-    face *faces;
+    facet *facets;
     block *blocks;
     uint32_t block_count;
     uint32_t first_normal, first_extra;
     float crease_cosine;
 } smoothing;
-
-static face measure_face(const mesh *mesh, const uint32_t corners[3])
-{
-    vector edges[3];
-    for (int i = 0; i < 3; i++)
-        edges[i] = vector_subtract(vector_from(mesh->positions[corners[(i + 1) % 3]]),
-                                   vector_from(mesh->positions[corners[i]]));
-    const vector cross = vector_cross(edges[0], edges[1]);
-    const double area = vector_length(cross);
-    face face = {0};
-    if (!(area > 0 && area < INFINITY))
-        return face;
-    vector_store_floats(face.normal, vector_scale(cross, 1 / area));
-    for (int i = 0; i < 3; i++) {
-        // Close to the angle in right angles, and exact for two that make up a right angle.
-        const double dot = vector_dot(edges[i], edges[(i + 2) % 3]);
-        face.weights[i] = (float)(area * (1 + dot / (fabs(dot) + area)));
-    }
-    return face;
-}
 
 // Linking is one job, which runs beside those that measure.
 static void prepare(void *context, uint32_t job, uint32_t worker)
@@ -74,34 +51,7 @@ static void prepare(void *context, uint32_t job, uint32_t worker)
     const mesh_elements *triangles = smoothing->triangles;
     const job_range range = job_range_of(job - 1, JOB_SIZE, triangles->count);
     for (size_t i = range.begin; i < range.end; i++)
-        smoothing->faces[i] = measure_face(smoothing->mesh, &triangles->positions[3 * i]);
-}
-
-static bool has_coplanar_faces(const smoothing *smoothing, uint32_t corner)
-{
-    const vector first = vector_from_floats(smoothing->faces[corner / 3].normal);
-    while ((corner = smoothing->corners.links[corner]) != MESH_NO_INDEX) {
-        const vector other = vector_from_floats(smoothing->faces[corner / 3].normal);
-        if (vector_length(vector_subtract(first, other)) < 1e-3)
-            return true;
-    }
-    return false;
-}
-
-// A designed shape is made of flat polygons, whereas hardly two triangles of a scan are coplanar.
-static bool is_scan(const smoothing *smoothing)
-{
-    enum { MIN_SAMPLES = 50, MAX_SAMPLES = 1000 };
-    const uint32_t vertex_count = smoothing->mesh->position_count;
-    uint32_t sample_count = 0, flat_count = 0;
-    for (size_t vertex = 0; vertex < vertex_count; vertex += vertex_count / MAX_SAMPLES + 1) {
-        const uint32_t corner = smoothing->corners.heads[vertex].first;
-        if (corner != MESH_NO_INDEX) {
-            sample_count++;
-            flat_count += has_coplanar_faces(smoothing, corner);
-        }
-    }
-    return sample_count >= MIN_SAMPLES && flat_count < sample_count / 8;
+        smoothing->facets[i] = facet_measure(smoothing->mesh, &triangles->positions[3 * i]);
 }
 
 // Most vertices need no patches: all their faces are within half the crease angle of the mean.
@@ -116,15 +66,15 @@ static bool try_one_normal(const smoothing *smoothing, uint32_t vertex)
         if (count == MAX_CORNERS ||
             (groups && (groups[corner / 3] == 0 || groups[corner / 3] != groups[first / 3])))
             return false;
-        const face *face = &smoothing->faces[corner / 3];
-        sum = vector_add(sum,
-                         vector_scale(vector_from_floats(face->normal), face->weights[corner % 3]));
+        const facet *facet = &smoothing->facets[corner / 3];
+        sum = vector_add(
+            sum, vector_scale(vector_from_floats(facet->normal), facet->weights[corner % 3]));
         corners[count++] = corner;
     }
     const vector mean = vector_normalize(sum);
     const float limit = sqrtf((1 + smoothing->crease_cosine) / 2);
     for (uint32_t i = 0; i < count; i++)
-        if (!(vector_dot(mean, vector_from_floats(smoothing->faces[corners[i] / 3].normal)) >
+        if (!(vector_dot(mean, vector_from_floats(smoothing->facets[corners[i] / 3].normal)) >
               limit))
             return false;
     vector_store_floats(smoothing->mesh->normals[smoothing->first_normal + vertex], mean);
@@ -133,21 +83,22 @@ static bool try_one_normal(const smoothing *smoothing, uint32_t vertex)
     return true;
 }
 
-static bool gather_fan(const smoothing *smoothing, uint32_t vertex, fan *fan)
+static bool gather_umbrella(const smoothing *smoothing, uint32_t vertex, umbrella *umbrella)
 {
-    fan->count = 0;
+    umbrella->count = 0;
     for (uint32_t corner = smoothing->corners.heads[vertex].first; corner != MESH_NO_INDEX;
          corner = smoothing->corners.links[corner]) {
-        wedge *wedges = memory_grow(fan->wedges, &fan->capacity, fan->count + 1, sizeof *wedges);
+        wedge *wedges =
+            memory_grow(umbrella->wedges, &umbrella->capacity, umbrella->count + 1, sizeof *wedges);
         if (!wedges)
             return false;
-        fan->wedges = wedges;
+        umbrella->wedges = wedges;
         const uint32_t triangle = corner / 3,
                        group = smoothing->groups ? smoothing->groups[triangle] : 1;
-        const face *face = &smoothing->faces[triangle];
-        wedges[fan->count++] = (wedge){
-            .normal = {face->normal[0], face->normal[1], face->normal[2]},
-            .weight = face->weights[corner % 3],
+        const facet *facet = &smoothing->facets[triangle];
+        wedges[umbrella->count++] = (wedge){
+            .normal = {facet->normal[0], facet->normal[1], facet->normal[2]},
+            .weight = facet->weights[corner % 3],
             .corner = corner,
             .next = corner_lists_vertex(&smoothing->corners, 3 * triangle + (corner + 1) % 3),
             .previous = corner_lists_vertex(&smoothing->corners, 3 * triangle + (corner + 2) % 3),
@@ -158,13 +109,14 @@ static bool gather_fan(const smoothing *smoothing, uint32_t vertex, fan *fan)
 }
 
 // The first patch takes the vertex's own place, and the rest are numbered within the block.
-static bool store_patches(const smoothing *smoothing, uint32_t vertex, const fan *fan, block *block)
+static bool store_patches(const smoothing *smoothing, uint32_t vertex, const umbrella *umbrella,
+                          block *block)
 {
     uint32_t *indices = smoothing->triangles->normals;
-    for (uint32_t i = 0; i < fan->count; i++) {
-        const wedge *wedge = &fan->wedges[i];
+    for (uint32_t i = 0; i < umbrella->count; i++) {
+        const wedge *wedge = &umbrella->wedges[i];
         if (wedge->patch != i) {
-            indices[wedge->corner] = indices[fan->wedges[wedge->patch].corner];
+            indices[wedge->corner] = indices[umbrella->wedges[wedge->patch].corner];
             continue;
         }
         const vector normal = vector_normalize(vector_from_floats(wedge->patch_normal));
@@ -190,18 +142,18 @@ static void smooth_block(void *context, uint32_t job, uint32_t worker)
     const smoothing *smoothing = context;
     block *block = &smoothing->blocks[job];
     const job_range range = job_range_of(job, JOB_SIZE, smoothing->mesh->position_count);
-    fan fan = {0};
+    umbrella umbrella = {0};
     for (uint32_t vertex = (uint32_t)range.begin; vertex < range.end && !block->has_failed;
          vertex++) {
         if (try_one_normal(smoothing, vertex))
             continue;
-        block->has_failed = !gather_fan(smoothing, vertex, &fan);
+        block->has_failed = !gather_umbrella(smoothing, vertex, &umbrella);
         if (block->has_failed)
             break;
-        fan_find_patches(&fan, smoothing->crease_cosine);
-        block->has_failed = !store_patches(smoothing, vertex, &fan, block);
+        umbrella_find_patches(&umbrella, smoothing->crease_cosine);
+        block->has_failed = !store_patches(smoothing, vertex, &umbrella, block);
     }
-    free(fan.wedges);
+    free(umbrella.wedges);
 }
 
 static void renumber_extras(void *context, uint32_t job, uint32_t worker)
@@ -286,8 +238,8 @@ static bool generate(smoothing *smoothing, pool *pool)
 {
     mesh *mesh = smoothing->mesh;
     smoothing->corners.heads = memory_allocate(mesh->position_count, sizeof(corner_head));
-    smoothing->faces = memory_allocate(smoothing->triangles->count, sizeof(face));
-    if (!smoothing->corners.heads || !smoothing->faces ||
+    smoothing->facets = memory_allocate(smoothing->triangles->count, sizeof(facet));
+    if (!smoothing->corners.heads || !smoothing->facets ||
         (mesh->normal_count == 0 && !add_normal_indices(mesh)) ||
         !resize_normals(mesh, (size_t)mesh->normal_count + mesh->position_count))
         return false;
@@ -298,10 +250,12 @@ static bool generate(smoothing *smoothing, pool *pool)
     if (!smoothing->groups && !corner_lists_close_seams(&smoothing->corners, pool))
         return false;
     if (!smoothing->groups)
-        smoothing->crease_cosine = is_scan(smoothing) ? SCAN_CREASE : DESIGN_CREASE;
+        smoothing->crease_cosine = facets_look_scanned(smoothing->facets, &smoothing->corners)
+                                       ? SCAN_CREASE
+                                       : DESIGN_CREASE;
     pool_run(pool, smoothing->block_count, smooth_block, smoothing);
-    free(smoothing->faces);
-    smoothing->faces = NULL;
+    free(smoothing->facets);
+    smoothing->facets = NULL;
     return append_extras(smoothing, pool);
 }
 
@@ -325,7 +279,7 @@ bool normals_generate(mesh *mesh, const uint32_t *groups, pool *pool)
     for (uint32_t i = 0; i < smoothing.block_count; i++)
         free(smoothing.blocks[i].extras);
     free(smoothing.blocks);
-    free(smoothing.faces);
+    free(smoothing.facets);
     free(smoothing.corners.heads);
     free(smoothing.corners.vertices);
     return is_done;

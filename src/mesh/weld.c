@@ -3,6 +3,7 @@
 // that an index leaves spare hold part of the hash, which saves fetching most other positions.
 #include "mesh/weld.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 
 #include <stdatomic.h>
@@ -52,17 +53,6 @@ static inline bool are_equal(key a, key b)
     return !((a.words[0] ^ b.words[0]) | (a.words[1] ^ b.words[1]) | (a.words[2] ^ b.words[2]));
 }
 
-// Round numbers differ only in their high bits, which the shift brings down.
-static inline uint64_t mix(uint64_t bits)
-{
-    return (bits ^ bits >> 32) * 0x9e3779b97f4a7c15u;
-}
-
-static inline uint64_t hash_of(key key)
-{
-    return mix(mix(mix(key.words[0]) + key.words[1]) + key.words[2]);
-}
-
 static inline uint32_t home_slot(const welding *welding, uint64_t hash)
 {
     return (uint32_t)((hash >> 32) * welding->slot_count >> 32);
@@ -94,7 +84,8 @@ __attribute__((always_inline)) static inline void insert_all(welding welding, ke
         end = range.end - first > BATCH_SIZE ? first + BATCH_SIZE : (uint32_t)range.end;
         uint64_t hashes[BATCH_SIZE];
         for (uint32_t i = first; i < end; i++) {
-            hashes[i - first] = hash_of(read(&welding, i));
+            const key key = read(&welding, i);
+            hashes[i - first] = hash_coordinates(key.words);
             __builtin_prefetch(
                 (const void *)&welding.slots[home_slot(&welding, hashes[i - first])]);
         }

@@ -5,11 +5,9 @@
 
 #include <string.h>
 
-// The level's first texel inside the border.
 static uint32_t *level_row(texture *texture, int32_t level, int32_t y)
 {
-    const ptrdiff_t stride = texture->widths[level] + 2;
-    return texture->texels + texture->offsets[level] + (y + 1) * stride + 1;
+    return texture->texels + texture_row_start(texture, level, y);
 }
 
 static void fill_border(texture *texture, int32_t level)

@@ -20,3 +20,10 @@ typedef struct texture {
 // From 0xAARRGGBB pixels, the top row first and `stride` pixels a row. NULL is out of memory, and
 // free() releases it.
 texture *texture_create(const uint32_t *pixels, uint32_t width, uint32_t height, size_t stride);
+
+// Where a row starts in `texels`, inside the border. The border's own rows are -1 and the height.
+static inline ptrdiff_t texture_row_start(const texture *texture, int32_t level, int32_t y)
+{
+    const ptrdiff_t stride = texture->widths[level] + 2;
+    return texture->offsets[level] + (y + 1) * stride + 1;
+}

@@ -19,13 +19,13 @@ typedef struct wedge {
     uint32_t bucket, next_in_bucket; // A hash table of the wedges by `next`.
 } wedge;
 
-// Zero is the empty fan, and free() releases `wedges`.
-typedef struct fan {
+// Zero is the empty umbrella, and free() releases `wedges`.
+typedef struct umbrella {
     wedge *wedges;
     uint32_t count;
     size_t capacity;
-} fan;
+} umbrella;
 
 // Joins wedges that share an edge and a group, and whose normals have a dot product above
 // `crease_cosine`. Takes linear time.
-void fan_find_patches(fan *fan, float crease_cosine);
+void umbrella_find_patches(umbrella *umbrella, float crease_cosine);
