@@ -21,6 +21,7 @@ typedef struct tumble_check_report {
     size_t components;         // Pieces joined by shared vertices.
     double area;
     bool watertight; // It has no boundary, non-manifold or flipped edges.
+    bool inside_out; // It is watertight, and its faces point inward.
     double volume;   // Never negative; 0 unless watertight.
     uint64_t reserved[8];
 } tumble_check_report;

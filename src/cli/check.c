@@ -27,6 +27,8 @@ void check_print(const tumble_check_report *report)
 
     if (check_has_defects(report))
         puts("The mesh has defects; --defects shows where.");
+    else if (report->inside_out)
+        puts("The mesh has no defects, but it is inside out: its faces point inward.");
     else
         puts(report->components ? "The mesh has no defects." : "There are no triangles to check.");
 }

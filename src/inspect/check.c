@@ -3,6 +3,9 @@
 #include <math.h>
 #include <tumble/inspect.h>
 
+// A two-sided sheet has no volume but what rounding leaves, of either sign.
+static const double ROUNDING = 1e-12;
+
 bool check_model(topology *result, const tumble_model *model, uint32_t threads)
 {
     pool *pool = pool_create(threads);
@@ -30,6 +33,7 @@ tumble_status tumble_model_check(const tumble_model *model, const tumble_check_o
         .components = topology.component_count,
         .area = topology.area,
         .watertight = is_watertight,
+        .inside_out = is_watertight && topology.volume < -ROUNDING * pow(topology.area, 1.5),
         .volume = is_watertight ? fabs(topology.volume) : 0,
     };
     topology_free(&topology);

@@ -87,6 +87,12 @@ class Check(TumbleTest):
         self.assertRegex(text.stdout, r"watertight +no\n")
         self.assertRegex(self.tumble(CUBE, "--check").stdout, r"volume +8\n")
 
+    def test_the_text_remarks_on_a_mesh_that_is_inside_out(self):
+        corners = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n"
+        inward = self.write("inward.obj", corners + "f 1 2 3\nf 1 4 2\nf 1 3 4\nf 2 4 3\n")
+        self.assertIn("inside out", self.tumble(inward, "--check").stdout)
+        self.assertNotIn("inside out", self.tumble(CUBE, "--check", "--scale", "1,1,-1").stdout)
+
     def test_a_point_cloud_has_nothing_to_judge(self):
         report = self.check(self.write("cloud.obj", "v 0 0 0\nv 1 2 3\n"), status=0)
         self.assertEqual((report["components"], report["area"]), (0, 0))

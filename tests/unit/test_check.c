@@ -51,6 +51,7 @@ static void a_box_has_its_area_and_volume_anywhere_and_inside_out(void **state)
         ASSERT_COUNTS(report, .components = 1, .watertight = true);
         assert_near(report.area, 52, 1e-12);
         assert_near(report.volume, 24, 1e-12);
+        assert_int_equal(report.inside_out, i % 2);
     }
 }
 
