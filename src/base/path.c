@@ -13,3 +13,8 @@ const char *path_extension(const char *path)
     const char *dot = strrchr(path_file_name(path), '.');
     return dot ? dot : path + strlen(path);
 }
+
+int path_folder_length(const char *path)
+{
+    return (int)(path_file_name(path) - path);
+}

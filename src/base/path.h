@@ -6,3 +6,6 @@ const char *path_file_name(const char *path);
 
 // The file name's last dot, or else its end.
 const char *path_extension(const char *path);
+
+// Up to and with the last slash. It is an int, as "%.*s" takes.
+int path_folder_length(const char *path);

@@ -76,15 +76,14 @@ static inline bool camera_is_orthographic(const tumble_camera *camera)
 // The height of the picture in scene units, at a depth along the view axis.
 double camera_view_height(const tumble_camera *camera, double depth);
 
-// The two steps of camera_project(), for lines that are clipped in between. A view point is
-// measured from the eye: right, up, and forward.
+// Projecting takes two steps, so that lines can be clipped in between. A view point is measured
+// from the eye: right, up, and forward.
 vector camera_view_point(const tumble_camera *camera, vector point);
-vector camera_project_view_point(const tumble_camera *camera, double width, double height,
-                                 vector point);
 
 // Gives x and y in a picture of this size, and the depth as z. In perspective x and y mean
 // nothing unless the depth is positive.
-vector camera_project(const tumble_camera *camera, double width, double height, vector point);
+vector camera_project_view_point(const tumble_camera *camera, double width, double height,
+                                 vector point);
 vector camera_unproject(const tumble_camera *camera, double width, double height, vector projected);
 camera_ray camera_pixel_ray(const tumble_camera *camera, double width, double height, double x,
                             double y);

@@ -27,11 +27,6 @@ vector camera_project_view_point(const tumble_camera *camera, double width, doub
     return (vector){width / 2 + point.x / pixel_size, height / 2 - point.y / pixel_size, point.z};
 }
 
-vector camera_project(const tumble_camera *camera, double width, double height, vector point)
-{
-    return camera_project_view_point(camera, width, height, camera_view_point(camera, point));
-}
-
 camera_ray camera_pixel_ray(const tumble_camera *camera, double width, double height, double x,
                             double y)
 {

@@ -4,9 +4,9 @@
 #include "base/memory.h"
 #include "load/load.h"
 
+#include <SDL_stdinc.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 static const char *const FLAGS[OUTPUT_KINDS] = {"--output", "--depth", "--camera"};
@@ -21,7 +21,7 @@ const char *names_value(const settings *settings, output_kind kind)
 static bool has_extension(const char *name, const char *extension)
 {
     const char *dot = name ? strrchr(name, '.') : NULL;
-    return dot && strcasecmp(dot + 1, extension) == 0;
+    return dot && SDL_strcasecmp(dot + 1, extension) == 0;
 }
 
 bool names_ask_for_gif(const settings *settings)

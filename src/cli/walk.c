@@ -45,7 +45,7 @@ static bool visit(found_models *found, const char *root, const FTSENT *entry)
                add_model(found, path, name_start + strspn(path + name_start, "/"));
     }
     return entry->fts_info == FTS_D || entry->fts_info == FTS_DP ||
-           add_model(found, path, (size_t)(path_file_name(path) - path));
+           add_model(found, path, (size_t)path_folder_length(path));
 }
 
 static bool walk(found_models *found, const char *root)

@@ -22,11 +22,6 @@ typedef struct listing {
     const char *folder;
 } listing;
 
-static int folder_length(const char *path)
-{
-    return (int)(path_file_name(path) - path);
-}
-
 static bool append(char path[PATH_SIZE], const char *text, size_t length)
 {
     const size_t used = strlen(path);
@@ -121,7 +116,7 @@ static bool append_parent(const finder *finder, char path[PATH_SIZE])
     if (!*path)
         return false;
     path[strlen(path) - 1] = '\0';
-    path[folder_length(path)] = '\0';
+    path[path_folder_length(path)] = '\0';
     return true;
 }
 
@@ -146,7 +141,7 @@ static bool follow(finder *finder, char path[PATH_SIZE], const char *relative)
 static bool try_path(search *search, const char *beside, const char *folder, const char *name)
 {
     char path[PATH_SIZE] = "";
-    if (!append(path, beside, (size_t)folder_length(beside)) ||
+    if (!append(path, beside, (size_t)path_folder_length(beside)) ||
         !follow(search->finder, path, folder) || (*path_file_name(path) && !append(path, "/", 1)) ||
         !follow(search->finder, path, name))
         return false;
@@ -237,8 +232,8 @@ static bool decode_escapes(char *name)
 
 static bool is_beside(const char *path, const char *other)
 {
-    return folder_length(path) == folder_length(other) &&
-           strncmp(path, other, (size_t)folder_length(path)) == 0;
+    return path_folder_length(path) == path_folder_length(other) &&
+           strncmp(path, other, (size_t)path_folder_length(path)) == 0;
 }
 
 bool finder_find(finder *finder, const char *name, const char *named_in, char path[PATH_SIZE])
@@ -277,13 +272,13 @@ bool finder_find_beside(finder *finder, const char *name, const char *named_in,
 void finder_describe(const finder *finder, const char *named_in, char places[PATH_SIZE])
 {
     const char *model = finder->reader->source.path;
-    const char *first = folder_length(named_in) ? named_in : "./";
-    const char *second = folder_length(model) ? model : "./";
+    const char *first = path_folder_length(named_in) ? named_in : "./";
+    const char *second = path_folder_length(model) ? model : "./";
     if (is_beside(named_in, model))
-        snprintf(places, PATH_SIZE, "%.*s", folder_length(first), first);
+        snprintf(places, PATH_SIZE, "%.*s", path_folder_length(first), first);
     else
-        snprintf(places, PATH_SIZE, "%.*s, %.*s", folder_length(first), first,
-                 folder_length(second), second);
+        snprintf(places, PATH_SIZE, "%.*s, %.*s", path_folder_length(first), first,
+                 path_folder_length(second), second);
 }
 
 void finder_free(finder *finder)

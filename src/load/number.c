@@ -1,7 +1,7 @@
 #include "load/number.h"
 
+#include <SDL_stdinc.h>
 #include <math.h>
-#include <strings.h>
 
 enum { EXACT_POWERS = 22, MAX_EXPONENT = 4000 };
 
@@ -27,7 +27,7 @@ static const char *parse_special(const char *text, double *magnitude)
 {
     static const char *const names[] = {"inf", "nan", "ind", "qnan", "snan"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        if (strncasecmp(text, names[i], strlen(names[i])) != 0)
+        if (SDL_strncasecmp(text, names[i], strlen(names[i])) != 0)
             continue;
         *magnitude = i == 0 ? INFINITY : NAN;
         while (is_letter(*text) || is_digit(*text) || *text == '(' || *text == ')')

@@ -8,7 +8,6 @@
 #include <SDL_stdinc.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <strings.h>
 
 enum { MAX_HEADER_SIZE = 1 << 20 };
 
@@ -60,7 +59,7 @@ static bool is_one_of(span word, const char *names)
 {
     while (names && *names) {
         const size_t length = strcspn(names, " ");
-        if (length == span_length(word) && strncasecmp(names, word.start, length) == 0)
+        if (length == span_length(word) && SDL_strncasecmp(names, word.start, length) == 0)
             return true;
         names += length + (names[length] == ' ');
     }

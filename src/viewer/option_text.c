@@ -2,8 +2,8 @@
 
 #include "write/decimal.h"
 
+#include <SDL_stdinc.h>
 #include <stdlib.h>
-#include <strings.h>
 
 size_t option_read_numbers(const char *text, char end, double *numbers, size_t limit)
 {
@@ -30,7 +30,7 @@ const char *option_read_count(const char *text, uint32_t limit, uint32_t *count)
 bool option_read_choice(const option *option, const char *text, unsigned *index)
 {
     for (*index = 0; option->choices[*index]; ++*index)
-        if (strcasecmp(option->choices[*index], text) == 0)
+        if (SDL_strcasecmp(option->choices[*index], text) == 0)
             return true;
     return false;
 }

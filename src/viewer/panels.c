@@ -122,7 +122,7 @@ static void draw_statistics(const viewer *viewer, overlay *overlay)
 static const char *without_folder(const viewer *viewer, const char *message)
 {
     const char *path = viewer->settings.files.count ? viewer->settings.files.items[0] : "";
-    const size_t length = (size_t)(path_file_name(path) - path);
+    const size_t length = (size_t)path_folder_length(path);
     return strncmp(message, path, length) == 0 ? message + length : message;
 }
 

@@ -23,12 +23,6 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-// Of `path` up to and with its last slash.
-static int folder_length(const char *path)
-{
-    return (int)(path_file_name(path) - path);
-}
-
 // The functions from here to output_save() leave the cause of a failure in errno.
 
 static bool write_all(int file, const output *output)
@@ -57,7 +51,7 @@ static int create_temporary(const char *path, char temporary[PATH_MAX])
     static atomic_uint serial;
     int file;
     do {
-        if (snprintf(temporary, PATH_MAX, "%.*s.tumble-%d-%u", folder_length(path), path,
+        if (snprintf(temporary, PATH_MAX, "%.*s.tumble-%d-%u", path_folder_length(path), path,
                      (int)getpid(), atomic_fetch_add(&serial, 1)) >= PATH_MAX) {
             errno = ENAMETOOLONG;
             return -1;
@@ -132,7 +126,7 @@ bool output_check(const char *path, const string_list *inputs, tumble_error *err
     struct stat old, input;
     if (stat(path, &old) != 0) {
         char folder[PATH_MAX];
-        snprintf(folder, sizeof folder, "%.*s.", folder_length(path), path);
+        snprintf(folder, sizeof folder, "%.*s.", path_folder_length(path), path);
         return (errno == ENOENT && access(folder, W_OK) == 0) || cannot_write(path, error);
     }
     for (size_t i = 0; i < inputs->count; i++)

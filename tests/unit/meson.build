@@ -29,6 +29,7 @@ foreach name : library_tests
 endforeach
 
 program_tests = [
+  'command',
   'overlay',
   'tools',
   'viewer_camera',
@@ -47,10 +48,3 @@ foreach name : program_tests
     timeout: 300,
   )
 endforeach
-
-test(
-  'command',
-  executable('test_command', 'test_command.c', dependencies: [program, cmocka, test_support]),
-  suite: 'unit',
-  timeout: 300,
-)

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "camera/camera.h"
+#include "support/projection.h"
 #include "support/random.h"
 #include "support/test.h"
 

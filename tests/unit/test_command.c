@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "camera/camera.h"
 #include "model/model.h"
+#include "support/projection.h"
 #include "support/random.h"
 #include "support/test.h"
 #include "viewer/command.h"
