@@ -1,7 +1,7 @@
 // What every part of the library shares: linkage and errors.
 //
 // In an options struct zero is always the default. Its `reserved` bytes are for later releases'
-// fields, so start from `{0}` or a designated initialiser, which leaves them zero.
+// fields, so start from `{0}` (in C++, `{}`) or a designated initialiser, which leaves them zero.
 #ifndef TUMBLE_COMMON_H
 #define TUMBLE_COMMON_H
 

@@ -29,6 +29,9 @@ typedef struct tumble_load_options {
     // When given, models, materials and textures are looked for here and never on disk.
     const tumble_memory_file *memory_files;
     size_t memory_file_count;
+    // Assimp crashes on some broken files. This has a forked process read the file first, so that
+    // a crash is only an error. It doubles the time that Assimp takes.
+    bool fork_for_assimp;
     uint64_t reserved[8];
 } tumble_load_options;
 

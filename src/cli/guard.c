@@ -79,7 +79,7 @@ bool guard_survey(guard *guard, const settings *settings, const found_models *mo
     if (models->count == 1 || !replaces_files(settings, models))
         return true;
     survey survey = {.models = models,
-                     .options.threads = settings->renderer.threads,
+                     .options = {.threads = settings->renderer.threads, .fork_for_assimp = true},
                      .lock = SDL_CreateMutex(),
                      .guard = guard};
     if (!survey.lock)

@@ -97,8 +97,9 @@ static bool is_hole(const search *search, const cluster *cluster, uint32_t index
 {
     const tumble_model *model = search->model;
     const uint32_t element = model->elements[cluster->first_element + index];
-    const uint32_t material = model_surface(model, cluster, index)->material;
-    const texture_map *map = &model->catalog.materials[material].color_map;
+    const material *material =
+        &model->catalog.materials[model_surface(model, cluster, index)->material];
+    const texture_map *map = &material->color_map;
     const texture *texture = map->texture;
     if (cluster->kind == CLUSTER_INVISIBLE)
         return true;
@@ -113,7 +114,8 @@ static bool is_hole(const search *search, const cluster *cluster, uint32_t index
     }
     const int32_t column = texel_index(u, texture->widths[0], map->is_clamped);
     const int32_t row = texel_index(1 - v, texture->heights[0], map->is_clamped);
-    return texture->texels[texture_row_start(texture, 0, row) + column] >> 24 < 128;
+    return texture->texels[texture_row_start(texture, 0, row) + column] >> 24 <
+           material->solid_alpha;
 }
 
 static void record_hit(search *search, vector point, const surface *surface, double rank)

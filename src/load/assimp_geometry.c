@@ -111,7 +111,8 @@ static bool add_node(geometry_import *import, const struct aiNode *node, const p
         place_point(parent, (vector){matrix->a4, matrix->b4, matrix->c4}),
     };
     const uint32_t part = (uint32_t)import->reader->scene->catalog.part_names.count;
-    const char *name = node->mName.length ? node->mName.data : "default";
+    const bool is_named = node->mName.length && !strstr(node->mName.data, "$ColladaAutoName$");
+    const char *name = is_named ? node->mName.data : "default";
     if (node->mNumMeshes && !reader_add_part(import->reader, name, strlen(name)))
         return false;
     for (uint32_t i = 0; i < node->mNumMeshes; i++) {

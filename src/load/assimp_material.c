@@ -66,6 +66,17 @@ static struct aiColor4D get_color(const struct aiMaterial *from, const char *key
     return is_there ? color : (struct aiColor4D){grey, grey, grey, 1};
 }
 
+static void convert_alpha_mode(const struct aiMaterial *from, const char *mode, material *to)
+{
+    to->is_faded = strcmp(mode, "BLEND") == 0;
+    to->solid_alpha = to->is_faded ? 1 : 0;
+    if (strcmp(mode, "MASK") == 0) {
+        const float cutoff = get_number(from, AI_MATKEY_GLTF_ALPHACUTOFF, 0.5f);
+        to->solid_alpha = (uint8_t)ceilf(255 * saturate(cutoff / to->opacity));
+    }
+    to->opacity = to->is_faded ? to->opacity : 1;
+}
+
 // The nearest that Phong's model comes to a metal of some roughness, and glass to opacity.
 static void convert_gltf(const struct aiMaterial *from, const char *alpha_mode, material *to)
 {
@@ -74,8 +85,8 @@ static void convert_gltf(const struct aiMaterial *from, const char *alpha_mode, 
     to->shininess = 2 / fmaxf(powf(roughness, 4), 0.002f) - 2;
     for (int i = 0; i < 3; i++)
         to->specular[i] = (1 - roughness) * (0.5f + metal * (to->diffuse[i] - 0.5f));
-    if (strcmp(alpha_mode, "BLEND") != 0)
-        to->opacity = 1;
+    to->is_tinted = true;
+    convert_alpha_mode(from, alpha_mode, to);
     to->opacity *= 1 - 0.75f * saturate(get_number(from, AI_MATKEY_TRANSMISSION_FACTOR, 0));
 }
 
@@ -189,10 +200,8 @@ static bool add_material(material_import *import, const struct aiMaterial *from,
     place_map(from, normal, &to.normal_map);
     const char *shown = name.length ? name.data : DEFAULT_MATERIAL_NAME;
     const uint32_t number = result->number;
-    const bool is_opaque = strcmp(alpha_mode.data, "OPAQUE") == 0;
     return reader_add_material(import->reader, shown, strlen(shown), to) &&
-           request_texture(import, from, color,
-                           (texture_request){.material = number, .ignores_alpha = is_opaque}) &&
+           request_texture(import, from, color, (texture_request){.material = number}) &&
            request_texture(import, from, aiTextureType_OPACITY,
                            (texture_request){.material = number, .role = TEXTURE_MASK}) &&
            request_texture(import, from, normal,

@@ -8,6 +8,7 @@ library_sources += files(
   'image_png.c',
   'image_sdl.c',
   'image_set.c',
+  'library_set.c',
   'load.c',
   'merge.c',
   'mtl.c',
@@ -47,7 +48,14 @@ endif
 assimp = dependency('assimp', required: get_option('assimp'), include_type: 'system')
 if assimp.found()
   features += 'assimp'
-  library_sources += files('assimp.c', 'assimp_geometry.c', 'assimp_material.c')
+  library_sources += files(
+    'assimp.c',
+    'assimp_files.c',
+    'assimp_geometry.c',
+    'assimp_material.c',
+    'gltf_mend.c',
+    'rehearsal.c',
+  )
   library_arguments += '-DHAVE_ASSIMP'
-  library_dependencies += assimp
+  library_dependencies += [assimp, cjson]
 endif

@@ -16,6 +16,7 @@ typedef struct mtl_names {
 uint32_t mtl_names_add(mtl_names *names, const char *name, uint64_t line);
 void mtl_names_free(mtl_names *names);
 
-// Reads the `mtllib` statements' files, and adds the `usemtl` statements' materials to the scene in
-// their order. The empty name is the default material.
+// Reads the `mtllib` statements' files, and adds the `usemtl` statements' materials to the scene.
+// The mesh's runs number those statements before, and the scene's materials after. The empty name
+// is the default material.
 bool mtl_load(reader *reader, const mtl_names *libraries, const mtl_names *materials);

@@ -9,6 +9,14 @@ static span trim_end(span text)
     return text;
 }
 
+// The backslash may instead end a Windows folder's name: in a comment, or in a path such as C:\a\.
+static bool is_continued(const char *line, size_t length)
+{
+    if (length == 0 || line[length - 1] != '\\' || memchr(line, '#', length))
+        return false;
+    return !memchr(line, '\\', length - 1) || is_blank(line[length - 2]);
+}
+
 void statement_join_lines(char *text, const char *end)
 {
     if (!memchr(text, '\\', (size_t)(end - text)))
@@ -18,8 +26,7 @@ void statement_join_lines(char *text, const char *end)
     for (const char *line = text; line < end;) {
         const char *next = find_next_line(line);
         const size_t length = (size_t)(trim_end((span){line, find_line_end(line)}).end - line);
-        // A comment may well end in a folder's name, so it never continues.
-        const bool continues = length && line[length - 1] == '\\' && !memchr(line, '#', length);
+        const bool continues = is_continued(line, length);
         memmove(written, line, length);
         written += length;
         if (continues)

@@ -11,7 +11,7 @@
 // A colour texture whose alpha is not its own.
 typedef struct recipe {
     image_layer color; // With no image, `plain_color` all over.
-    image_layer mask;  // With no image, opaque.
+    image_layer mask;
     uint32_t plain_color;
     texture *texture;
 } recipe;
@@ -20,7 +20,6 @@ typedef struct recipe {
 typedef struct wish {
     named_image *images[TEXTURE_ROLE_COUNT];
     const texture_map *mask_placement;
-    bool ignores_alpha;
     recipe *recipe;
 } wish;
 
@@ -35,7 +34,6 @@ typedef struct loader {
 static bool note_request(loader *loader, const texture_request *request)
 {
     wish *wish = &loader->wishes[request->material];
-    wish->ignores_alpha |= request->ignores_alpha;
     if (request->role == TEXTURE_MASK)
         wish->mask_placement = request->placement;
     return image_set_find(&loader->images, request, &wish->images[request->role]);
@@ -46,7 +44,7 @@ static void mark_uses(const wish *wish)
     named_image *color = wish->images[TEXTURE_COLOR], *mask = wish->images[TEXTURE_MASK];
     if (color) {
         color->is_color = true;
-        color->keeps_pixels |= mask || wish->ignores_alpha;
+        color->keeps_pixels |= mask != NULL;
     }
     if (mask)
         mask->keeps_pixels = true;
@@ -106,11 +104,11 @@ static const char *layer_key(char key[LAYER_KEY_SIZE], const image_layer *layer)
     return key;
 }
 
-static bool is_needed(const recipe *recipe, bool ignores_alpha)
+static bool is_needed(const recipe *recipe)
 {
     const image *color = recipe->color.image, *mask = recipe->mask.image;
     if (!mask)
-        return color && color->has_alpha && ignores_alpha;
+        return false;
     return mask != color || !mask->has_alpha ||
            !are_aligned(&recipe->color.placement, &recipe->mask.placement);
 }
@@ -120,7 +118,7 @@ static bool choose_recipe(loader *loader, wish *wish, material *material)
     recipe recipe = {.color.image = image_of(wish->images[TEXTURE_COLOR]),
                      .mask.image = image_of(wish->images[TEXTURE_MASK])};
     place_layers(&recipe, wish->mask_placement, &material->color_map);
-    if (!is_needed(&recipe, wish->ignores_alpha))
+    if (!is_needed(&recipe))
         return true;
     for (int i = 0; i < 3 && !recipe.color.image; i++)
         recipe.plain_color = recipe.plain_color << 8 |
@@ -141,12 +139,10 @@ static void combine_job(void *context, uint32_t job, uint32_t worker)
     (void)worker;
     recipe *recipe = &((const loader *)context)->recipes[job];
     const image plain = {&recipe->plain_color, 1, 1, false};
-    const image opaque = {&(uint32_t){UINT32_MAX}, 1, 1, true};
-    image_layer color = recipe->color, mask = recipe->mask;
+    image_layer color = recipe->color;
     color.image = color.image ? color.image : &plain;
-    mask.image = mask.image ? mask.image : &opaque;
     image masked;
-    if (!image_mask(&masked, &color, &mask))
+    if (!image_mask(&masked, &color, &recipe->mask))
         return;
     recipe->texture = texture_create(masked.pixels, masked.width, masked.height, masked.width);
     free(masked.pixels);

@@ -23,7 +23,6 @@ typedef struct texture_request {
     const void *bytes;
     size_t size;
     uint32_t width, height;
-    bool ignores_alpha; // A colour texture that is opaque whatever its alpha says.
 
     const texture_map *placement; // Of a mask; NULL lays it on the colour texture.
 } texture_request;

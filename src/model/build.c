@@ -36,15 +36,14 @@ static bool classify_materials(builder *builder)
     builder->material_kinds = memory_allocate(catalog->material_names.count, 1);
     for (size_t i = 0; builder->material_kinds && i < catalog->material_names.count; i++) {
         const material *material = &catalog->materials[i];
-        const texture *texture = material->color_map.texture;
         builder->model->has_normal_maps |= material->normal_map.texture != NULL;
-        const bool has_holes = texture && texture->has_holes;
+        const bool has_holes = material_has_holes(material);
         builder->model->has_holes |= has_holes;
         builder->model->has_invisible_faces |= material->opacity <= 0;
-        builder->material_kinds[i] = material->opacity <= 0  ? CLUSTER_INVISIBLE
-                                     : material->opacity < 1 ? CLUSTER_TRANSLUCENT
-                                     : has_holes             ? CLUSTER_CUTOUT
-                                                             : CLUSTER_OPAQUE;
+        builder->material_kinds[i] = material->opacity <= 0              ? CLUSTER_INVISIBLE
+                                     : material_is_translucent(material) ? CLUSTER_TRANSLUCENT
+                                     : has_holes                         ? CLUSTER_CUTOUT
+                                                                         : CLUSTER_OPAQUE;
     }
     return builder->material_kinds;
 }

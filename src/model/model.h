@@ -127,7 +127,7 @@ static inline bool model_has_holes(const tumble_model *model, const cluster *clu
 {
     const material *material =
         &model->catalog.materials[model_surface(model, cluster, index)->material];
-    return material->color_map.texture && material->color_map.texture->has_holes &&
+    return material_has_holes(material) &&
            model->elements[cluster->first_element + index] & ELEMENT_HAS_TEXCOORDS;
 }
 

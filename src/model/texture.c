@@ -75,13 +75,15 @@ texture *texture_create(const uint32_t *pixels, uint32_t width, uint32_t height,
         return NULL;
     *texture = layout;
 
-    uint32_t common_bits = UINT32_MAX;
+    uint32_t least = UINT32_MAX;
     for (uint32_t y = 0; y < height; y++) {
         uint32_t *row = level_row(texture, 0, (int32_t)y);
-        for (uint32_t x = 0; x < width; x++)
-            common_bits &= row[x] = pixels[y * stride + x];
+        for (uint32_t x = 0; x < width; x++) {
+            row[x] = pixels[y * stride + x];
+            least = row[x] < least ? row[x] : least;
+        }
     }
-    texture->has_holes = common_bits >> 31 == 0;
+    texture->least_alpha = (uint8_t)(least >> 24);
     fill_border(texture, 0);
     for (int32_t level = 1; level < texture->level_count; level++) {
         halve_into(texture, level);

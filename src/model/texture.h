@@ -13,7 +13,7 @@ typedef struct texture {
     int32_t widths[TEXTURE_MAX_LEVELS], heights[TEXTURE_MAX_LEVELS]; // Without the border.
     int32_t offsets[TEXTURE_MAX_LEVELS]; // Where each level's border starts in `texels`.
     int32_t level_count;                 // The entries after these repeat the last.
-    bool has_holes;                      // Some texel's alpha is under a half.
+    uint8_t least_alpha;
     uint32_t texels[];
 } texture;
 

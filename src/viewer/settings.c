@@ -50,7 +50,8 @@ tumble_load_options settings_load_options(const settings *settings, double matri
                               vector_dot(linear, vector_from(transform->pivot)) +
                               transform->translation[row];
     }
-    return (tumble_load_options){.threads = settings->renderer.threads, .transform = matrix};
+    return (tumble_load_options){
+        .threads = settings->renderer.threads, .transform = matrix, .fork_for_assimp = true};
 }
 
 static bool matches_any(const text_list *globs, const tumble_model *model, size_t part)

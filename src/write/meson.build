@@ -6,10 +6,7 @@ program_sources += files(
   'png.c',
   'signature.c',
 )
-program_dependencies += [
-  dependency('libpng', include_type: 'system'),
-  dependency('libcjson', include_type: 'system'),
-]
+program_dependencies += [png, cjson]
 
 giflib = cc.find_library('gif', has_headers: 'gif_lib.h', required: get_option('gif'))
 if giflib.found()

@@ -5,6 +5,7 @@ end_to_end_tests = [
   'bulk',
   'command_line',
   'formats',
+  'gltf',
   'inspect',
   'install',
   'outputs',

@@ -1,49 +1,15 @@
-"""Every format but OBJ, from a file written here to its numbers and its picture."""
+"""Formats other than OBJ and glTF, from a file written here to its numbers and its picture."""
 
 import io
-import json
 import resource
 import struct
 import zipfile
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
-from harness import TUMBLE, TumbleTest, needs
-
-VIEW = "--size 40x40 --eye 0,0,5 --target 0,0,0 --ortho-height 2 --aa off --cull back".split()
-RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
-QUARTERS = [RED, GREEN, BLUE, WHITE]  # Across the top, and then across the bottom.
-SQUARE = [(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]
-TEXCOORDS = [(0, 0), (1, 0), (1, 1), (0, 1)]
-TRIANGLES = [(0, 1, 2), (0, 2, 3)]
-
-
-def texture(alpha=255):
-    image = Image.new("RGBA", (2, 2))
-    image.putdata([(*color, alpha) for color in QUARTERS])
-    file = io.BytesIO()
-    image.resize((16, 16), Image.NEAREST).save(file, "PNG")
-    return file.getvalue()
-
-
-def packed(rows, kind="<f4"):
-    return np.array(rows, kind).tobytes()
-
-
-def listed(rows, separator=" "):
-    return separator.join(map(str, np.ravel(rows)))
-
-
-class FormatTest(TumbleTest):
-    def assert_quarters(self, name, expected, shading="unlit"):
-        self.assertEqual(self.tumble(name, "--info").stderr, "")
-        picture = self.picture(name, *VIEW, "--shading", shading)
-        np.testing.assert_allclose(picture[10::20, 10::20, :3].reshape(4, 3), expected, atol=2)
-
-    def assert_bounds(self, name, expected):
-        np.testing.assert_allclose(self.info(name)["bounds"], expected, atol=1e-5)
+from harness import TUMBLE, needs
+from squares import QUARTERS, SQUARE, TEXCOORDS, TRIANGLES, FormatTest, listed, packed, texture
 
 
 class NativeTest(FormatTest):
@@ -90,106 +56,6 @@ class NativeTest(FormatTest):
             "a.gltf: " + ("Assimp cannot read it" if has_assimp else ".gltf files need Assimp"),
             done.stderr,
         )
-
-
-def gltf(material, nodes=({"mesh": 0},), alpha=255, colors=None):
-    """The document for a square, and its buffer."""
-    arrays = [
-        ("POSITION", "VEC3", SQUARE),
-        ("NORMAL", "VEC3", [(0.6, 0, 0.8)] * 4),
-        ("TEXCOORD_0", "VEC2", [(u, 1 - v) for u, v in TEXCOORDS]),
-    ] + [("COLOR_0", "VEC4", [colors] * 4)] * bool(colors)
-    pieces = [packed(rows) for _, _, rows in arrays] + [packed(TRIANGLES, "<u4"), texture(alpha)]
-    accessors = [{"componentType": 5126, "count": 4, "type": kind} for _, kind, _ in arrays]
-    accessors.append({"componentType": 5125, "count": 6, "type": "SCALAR"})
-    attributes = {name: i for i, (name, _, _) in enumerate(arrays)}
-    return {
-        "asset": {"version": "2.0"},
-        "extensionsUsed": ["KHR_texture_transform"],
-        "scenes": [{"nodes": [0]}],
-        "scene": 0,
-        "nodes": nodes,
-        "meshes": [
-            {"primitives": [{"attributes": attributes, "indices": len(arrays), "material": 0}]}
-        ],
-        "materials": [{"name": "paint", "pbrMetallicRoughness": material}],
-        "textures": [{"source": 0}],
-        "images": [{"bufferView": len(pieces) - 1, "mimeType": "image/png"}],
-        "accessors": [accessor | {"bufferView": i} for i, accessor in enumerate(accessors)],
-        "bufferViews": [
-            {"buffer": 0, "byteOffset": sum(map(len, pieces[:i])), "byteLength": len(piece)}
-            for i, piece in enumerate(pieces)
-        ],
-        "buffers": [{"byteLength": sum(map(len, pieces))}],
-    }, b"".join(pieces)
-
-
-def glb(document, buffer):
-    chunks = b""
-    for kind, content, padding in (b"JSON", json.dumps(document).encode(), b" "), (
-        b"BIN\0",
-        buffer,
-        b"\0",
-    ):
-        content += padding * (-len(content) % 4)
-        chunks += struct.pack("<I", len(content)) + kind + content
-    return b"glTF" + struct.pack("<II", 2, 12 + len(chunks)) + chunks
-
-
-TEXTURED = {"baseColorTexture": {"index": 0}}
-
-
-@needs("assimp")
-class GltfTest(FormatTest):
-    def test_an_embedded_texture_is_opaque_unless_the_material_says_otherwise(self):
-        document, buffer = gltf(TEXTURED, alpha=10)
-        self.assert_quarters(self.write("a.glb", glb(document, buffer)), QUARTERS)
-        document["materials"][0]["alphaMode"] = "MASK"
-        self.write("a.glb", glb(document, buffer))
-        self.assertEqual(self.picture("a.glb", *VIEW, "--background", "none")[..., 3].max(), 0)
-
-    def test_buffers_and_textures_may_be_files_beside_it(self):
-        document, buffer = gltf(TEXTURED)
-        document["buffers"][0]["uri"] = self.write("in/a.bin", buffer).name
-        document["images"] = [{"uri": "my%20skin.png"}]
-        self.write("in/my skin.png", texture())
-        self.write("in/a.gltf", json.dumps(document))
-        self.assert_quarters("in/a.gltf", QUARTERS)
-
-    def test_a_texture_transform_moves_the_texture(self):
-        transform = {"KHR_texture_transform": {"offset": [0.5, 0], "scale": [1, 0.4]}}
-        self.write("a.glb", glb(*gltf({"baseColorTexture": {"index": 0, "extensions": transform}})))
-        self.assert_quarters("a.glb", [GREEN, RED, GREEN, RED])
-
-    def test_colours_are_linear_and_multiply(self):
-        material = {"baseColorFactor": [0.5, 1, 0, 1]}
-        self.assert_quarters(self.write("a.glb", glb(*gltf(material))), [(188, 255, 0)] * 4)
-        self.write("a.glb", glb(*gltf(material, colors=(0.5, 0.5, 1, 1))))
-        self.assert_quarters("a.glb", [(137, 188, 0)] * 4)
-
-    def test_nodes_nest_and_share_a_mesh(self):
-        quarter_turn = [0, 0, 0.5**0.5, 0.5**0.5]
-        nodes = [
-            {
-                "name": "body",
-                "mesh": 0,
-                "children": [1],
-                "translation": [10, 0, 0],
-                "rotation": quarter_turn,
-            },
-            {"name": "arm", "mesh": 0, "translation": [5, 0, 1], "scale": [1, 3, 1]},
-        ]
-        self.assert_bounds(self.write("a.glb", glb(*gltf({}, nodes))), [[7, -1, 0], [13, 6, 1]])
-        info = self.info("a.glb")
-        self.assertEqual(
-            info["parts"], [{"name": name, "triangles": 2} for name in ("body", "arm")]
-        )
-        self.assertEqual(info["materials"], [{"name": "paint", "triangles": 4}])
-
-    def test_a_stretched_mirror_image_keeps_its_front_and_its_normals(self):
-        self.write("a.glb", glb(*gltf({}, [{"mesh": 0, "scale": [-2, 1, 1]}])))
-        normal = np.array([-0.3, 0, 0.8]) / np.hypot(0.3, 0.8)
-        self.assert_quarters("a.glb", [(normal + 1) * 127.5] * 4, "normals")
 
 
 COLLADA = f"""<?xml version="1.0"?>
@@ -261,9 +127,11 @@ Connections: {{
 """
 
 
-def three_mf():
+def three_mf(has_mesh=True):
     vertices = "".join('<vertex x="%d" y="%d" z="%d"/>' % position for position in SQUARE)
     triangles = "".join('<triangle v1="%d" v2="%d" v3="%d"/>' % corners for corners in TRIANGLES)
+    mesh = f"<mesh><vertices>{vertices}</vertices><triangles>{triangles}</triangles></mesh>"
+    elsewhere = '<components><component p:path="/3D/Objects/a.model" objectid="9"/></components>'
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(
@@ -274,8 +142,8 @@ def three_mf():
         archive.writestr(
             "3D/3dmodel.model",
             '<model><resources><basematerials id="1"><base name="paint" displaycolor="#FF3300"/>'
-            '</basematerials><object id="2" type="model" pid="1" pindex="0"><mesh>'
-            f"<vertices>{vertices}</vertices><triangles>{triangles}</triangles></mesh></object>"
+            '</basematerials><object id="2" type="model" pid="1" pindex="0">'
+            f"{mesh if has_mesh else elsewhere}</object>"
             '</resources><build><item objectid="2" transform="1 0 0 0 1 0 0 0 1 0 0 -3"/></build>'
             "</model>",
         )
@@ -308,3 +176,15 @@ class OtherTest(FormatTest):
             with self.subTest(name):
                 self.assert_bounds(self.write(name, content), [[-1, -1, -3], [1, 1, -3]])
                 self.assert_quarters(name, [(255, 51, 0)] * 4)
+
+    def test_a_slicers_project_is_not_called_empty(self):
+        done = self.tumble(self.write("a.3mf", three_mf(has_mesh=False)), "--info", status=1)
+        self.assertIn("each object in a file of its own", done.stderr)
+
+    def test_a_file_that_crashes_assimp_fails_alone(self):
+        self.write("in/a.3mf", three_mf().replace(b"3D/3dmodel.model", b"3D/3dmodel.other"))
+        self.write("in/b.3mf", three_mf())
+        for _ in "first", "over the first's pictures":
+            done = self.tumble("in", "--output-dir", "out", "--size", "8x8", status=1)
+            self.assertIn("a.3mf: Assimp", done.stderr)
+            self.assertIn("1 done, 1 failed", done.stderr)

@@ -129,6 +129,41 @@ static void reads_each_used_texture_once(void **state)
     scene_free(&loaded.scene);
 }
 
+static void a_folder_name_does_not_join_the_next_line(void **state)
+{
+    (void)state;
+    assert_non_null(parse("map_Ka C:\\my maps\\\nmap_Kd red.ppm").color_map.texture);
+    assert_near(parse("map_Kd maps\\red.ppm \\\n-s 2 2").color_map.scale[0], 2, 0);
+    assert_near(parse("Kd 0\\\n1 0").diffuse[1], 1, 0);
+}
+
+static void spellings_of_one_material_are_listed_once(void **state)
+{
+    (void)state;
+    loaded loaded =
+        load_library("usemtl red # the lid\n" FACE "usemtl RED\n" FACE "usemtl b\n" FACE,
+                     "newmtl b\nnewmtl red\n");
+    const string_list *names = &loaded.scene.catalog.material_names;
+    assert_int_equal(names->count, 2);
+    assert_string_equal(names->items[0], "red");
+    const mesh_elements *triangles = &loaded.scene.mesh.elements[TRIANGLES];
+    assert_int_equal(triangles->run_count, 3);
+    for (uint32_t i = 0; i < 3; i++)
+        assert_int_equal(triangles->runs[i].material, i / 2);
+    scene_free(&loaded.scene);
+}
+
+static void textures_that_no_usemtl_asks_for_are_explained(void **state)
+{
+    (void)state;
+    loaded loaded = load_library("vt 0 0\nf 1/1 2/1 3/1\n", "newmtl a\nmap_Kd red.ppm\n");
+    assert_only_warning(&loaded, "in/a.obj: no face follows a usemtl");
+    scene_free(&loaded.scene);
+    loaded = load_library("vt 0 0\nf 1/1 2/1 3/1\n", "newmtl a\nKd 1 0 0\n");
+    assert_int_equal(loaded.scene.catalog.warnings.count, 0);
+    scene_free(&loaded.scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -139,6 +174,9 @@ int main(void)
         cmocka_unit_test(an_unreadable_value_is_skipped),
         cmocka_unit_test(matches_names_exactly_and_then_loosely),
         cmocka_unit_test(reads_each_used_texture_once),
+        cmocka_unit_test(a_folder_name_does_not_join_the_next_line),
+        cmocka_unit_test(spellings_of_one_material_are_listed_once),
+        cmocka_unit_test(textures_that_no_usemtl_asks_for_are_explained),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,7 +14,7 @@ mask are_solid(const cutouts *cutouts, const frame *frame, ints x, ints y)
     const weights weights = weigh_corners(&cutouts->triangles, pixels_at(&frame->view, x, y));
     const texture_spot at = texture_spot_at(&cutouts->mapping, &weights);
     const mask has_texcoords = has_bits(cutouts->identities.elements, ELEMENT_HAS_TEXCOORDS);
-    ints alpha = splat_int(255);
+    ints shortfall = splat_int(0); // Of the alpha, from that of a solid.
     for (uint32_t remaining = mask_bits(has_texcoords); remaining;) {
         mask lanes;
         const material *material =
@@ -23,7 +23,9 @@ mask are_solid(const cutouts *cutouts, const frame *frame, ints x, ints y)
             continue;
         lookup lookup;
         plan_trilinear(&lookup, &material->color_map, &at);
-        alpha = choose(lanes & has_texcoords, (ints)sample(&lookup).alpha_green >> 16, alpha);
+        const ints alpha = (ints)sample(&lookup).alpha_green >> 16;
+        shortfall =
+            choose(lanes & has_texcoords, splat_int(material->solid_alpha) - alpha, shortfall);
     }
-    return less(splat_int(127), alpha);
+    return less(shortfall, splat_int(1));
 }

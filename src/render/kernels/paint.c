@@ -6,6 +6,8 @@ typedef struct request {
     lookup lookup;
     mask lanes;
     triple *result;
+    floats *alpha;   // NULL when it is not wanted.
+    bool is_product; // With what `result` holds.
 } request;
 
 enum { QUEUE_SIZE = 128 / LANES };
@@ -23,35 +25,54 @@ static void make_lookups(queue *queue)
         const ints red_blue = (ints)texels.red_blue, alpha_green = (ints)texels.alpha_green;
         const triple bytes = {to_floats(red_blue >> 16), to_floats(alpha_green & 255),
                               to_floats(red_blue & 255)};
-        *request->result =
-            choose_triple(request->lanes, scale(bytes, splat(1.0f / 255)), *request->result);
+        triple color = scale(bytes, splat(1.0f / 255));
+        if (request->is_product)
+            color = multiply(color, *request->result);
+        *request->result = choose_triple(request->lanes, color, *request->result);
+        if (request->alpha)
+            *request->alpha = choose(request->lanes, to_floats(alpha_green >> 16) * (1.0f / 255),
+                                     *request->alpha);
     }
     queue->count = 0;
 }
 
-INLINE lookup *add_request(queue *queue, mask lanes, triple *result)
+INLINE request *add_request(queue *queue, mask lanes, triple *result)
 {
     if (queue->count == QUEUE_SIZE)
         make_lookups(queue);
     request *request = &queue->requests[queue->count++];
     request->lanes = lanes;
     request->result = result;
-    return &request->lookup;
+    request->alpha = NULL;
+    request->is_product = false;
+    return request;
+}
+
+INLINE void request_color(queue *queue, stamp *stamp, const material *material, mask lanes)
+{
+    request *request = add_request(queue, lanes, &stamp->color);
+    plan_trilinear(&request->lookup, &material->color_map, &stamp->texture_spot);
+    request->is_product = material->is_tinted;
+    if (!material->is_faded)
+        return;
+    if (!stamp->is_faded)
+        stamp->alpha = splat(1);
+    stamp->is_faded = true;
+    request->alpha = &stamp->alpha;
 }
 
 INLINE void request_textures(queue *queue, const frame *frame, stamp *stamp,
                              const material *material, mask lanes)
 {
     if (material->color_map.texture)
-        plan_trilinear(add_request(queue, lanes, &stamp->color), &material->color_map,
-                       &stamp->texture_spot);
+        request_color(queue, stamp, material, lanes);
     if (!frame->has_bumps || !material->normal_map.texture)
         return;
     if (!stamp->is_bumped)
         stamp->bump = (triple){splat(0.5f), splat(0.5f), splat(1)};
     stamp->is_bumped = true;
     // One mip level will do: a step in the bumps' sharpness does not show.
-    plan_bilinear(add_request(queue, lanes, &stamp->bump), &material->normal_map,
+    plan_bilinear(&add_request(queue, lanes, &stamp->bump)->lookup, &material->normal_map,
                   &stamp->texture_spot);
 }
 
@@ -81,7 +102,7 @@ void paint_stamps(const frame *frame, stamp *stamps, uint32_t count)
         stamp->color = frame->model->has_vertex_colors
                            ? scale_add(color, stamp->uncolored, stamp->color)
                            : color;
-        stamp->is_bumped = false;
+        stamp->is_bumped = stamp->is_faded = false;
         if (!stamp->is_textured)
             continue;
         const mask has_texcoords = has_bits(seen->elements, ELEMENT_HAS_TEXCOORDS);

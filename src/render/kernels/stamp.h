@@ -30,8 +30,9 @@ typedef struct stamp {
 
     // From paint_stamps().
     triple color;
-    bool is_bumped;
-    triple bump; // The normal map's colour.
+    bool is_bumped, is_faded;
+    triple bump;  // The normal map's colour.
+    floats alpha; // The colour map's, where that fades the material.
 } stamp;
 
 // What varies across a triangle: normals, texture coordinates and vertex colours.

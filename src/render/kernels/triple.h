@@ -27,6 +27,11 @@ INLINE triple scale(triple a, floats factor)
     return (triple){a.x * factor, a.y * factor, a.z * factor};
 }
 
+INLINE triple multiply(triple a, triple b)
+{
+    return (triple){a.x * b.x, a.y * b.y, a.z * b.z};
+}
+
 // a x factor + sum.
 INLINE triple scale_add(triple a, floats factor, triple sum)
 {

@@ -1,0 +1,7 @@
+// Finds out whether something would crash, by doing it in a copy of this process.
+#pragma once
+
+#include <stdbool.h>
+
+// Nothing that `task` changes in memory lasts. False also when there can be no copy.
+bool rehearsal_crashes(void (*task)(void *context), void *context);
