@@ -2,7 +2,7 @@
 
 #include "base/vector.h"
 
-facet facet_measure(const mesh *mesh, const uint32_t corners[3])
+static facet measure(const mesh *mesh, const uint32_t corners[3])
 {
     vector edges[3];
     for (int i = 0; i < 3; i++)
@@ -20,6 +20,13 @@ facet facet_measure(const mesh *mesh, const uint32_t corners[3])
         facet.weights[i] = (float)(area * (1 + dot / (fabs(dot) + area)));
     }
     return facet;
+}
+
+void facets_measure(facet *facets, const mesh *mesh, job_range triangles)
+{
+    const uint32_t *corners = mesh->elements[TRIANGLES].positions;
+    for (size_t i = triangles.begin; i < triangles.end; i++)
+        facets[i] = measure(mesh, &corners[3 * i]);
 }
 
 static bool has_coplanar_facets(const facet *facets, const corner_lists *corners, uint32_t corner)

@@ -9,7 +9,8 @@ typedef struct facet {
     float weights[3]; // How much it counts at each corner.
 } facet;
 
-facet facet_measure(const mesh *mesh, const uint32_t corners[3]);
+// Fills in `facets` for those of the mesh's triangles.
+void facets_measure(facet *facets, const mesh *mesh, job_range triangles);
 
 // Tells a scan from a designed shape. There is a facet for each triangle.
 bool facets_look_scanned(const facet *facets, const corner_lists *corners);

@@ -48,10 +48,8 @@ static void prepare(void *context, uint32_t job, uint32_t worker)
         corner_lists_link(&smoothing->corners, smoothing->first_normal == 0);
         return;
     }
-    const mesh_elements *triangles = smoothing->triangles;
-    const job_range range = job_range_of(job - 1, JOB_SIZE, triangles->count);
-    for (size_t i = range.begin; i < range.end; i++)
-        smoothing->facets[i] = facet_measure(smoothing->mesh, &triangles->positions[3 * i]);
+    facets_measure(smoothing->facets, smoothing->mesh,
+                   job_range_of(job - 1, JOB_SIZE, smoothing->triangles->count));
 }
 
 // Most vertices need no patches: all their faces are within half the crease angle of the mean.
