@@ -64,9 +64,9 @@ static bool check_3mf_has_meshes(reader *reader, const struct aiScene *imported)
 {
     return imported->mNumMeshes > 0 ||
            SDL_strcasecmp(path_extension(reader->source.path), ".3mf") != 0 ||
-           reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
-                       "Assimp finds no mesh in it. It cannot read a slicer's project that keeps "
-                       "each object in a file of its own; export an STL or a generic 3MF");
+           reader_fail(reader, TUMBLE_ERROR_FORMAT,
+                       "Assimp finds no mesh in it. It is damaged, or is a slicer's project with "
+                       "each object in a file of its own; export that as STL or generic 3MF");
 }
 
 bool assimp_read(reader *reader)

@@ -68,13 +68,16 @@ static struct aiColor4D get_color(const struct aiMaterial *from, const char *key
 
 static void convert_alpha_mode(const struct aiMaterial *from, const char *mode, material *to)
 {
-    to->is_faded = strcmp(mode, "BLEND") == 0;
-    to->solid_alpha = to->is_faded ? 1 : 0;
-    if (strcmp(mode, "MASK") == 0) {
-        const float cutoff = get_number(from, AI_MATKEY_GLTF_ALPHACUTOFF, 0.5f);
-        to->solid_alpha = (uint8_t)ceilf(255 * saturate(cutoff / to->opacity));
+    if (strcmp(mode, "BLEND") == 0) {
+        to->is_faded = true;
+        to->solid_alpha = 1;
+        return;
     }
-    to->opacity = to->is_faded ? to->opacity : 1;
+    // The cutoff is for the texture's alpha times the opacity.
+    const bool is_masked = strcmp(mode, "MASK") == 0;
+    const float cutoff = is_masked ? get_number(from, AI_MATKEY_GLTF_ALPHACUTOFF, 0.5f) : 0;
+    to->solid_alpha = cutoff > 0 ? (uint8_t)ceilf(255 * saturate(cutoff / to->opacity)) : 0;
+    to->opacity = to->opacity < cutoff ? 0 : 1;
 }
 
 // The nearest that Phong's model comes to a metal of some roughness, and glass to opacity.

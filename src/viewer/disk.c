@@ -55,7 +55,7 @@ static int is_model(const struct dirent *entry)
 char *disk_next_model(const char *path, int step)
 {
     const char *name = path_file_name(path);
-    char *folder = strndup(path, (size_t)(name - path));
+    char *folder = strndup(path, (size_t)path_folder_length(path));
     struct dirent **entries = NULL;
     const int count = folder ? scandir(*folder ? folder : ".", &entries, is_model, versionsort) : 0;
 

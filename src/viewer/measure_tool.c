@@ -146,6 +146,7 @@ static void draw_legend(const stage *stage, void *state, overlay *overlay)
 static void draw_panels(viewer *viewer, void *state, overlay *overlay)
 {
     measuring *measuring = state;
+    // Only a frame knows the screen's scale, which the next click's snapping needs.
     measuring->reach = metric_pointer_reach(&overlay->metric);
     if (is_open(viewer_stage(viewer), measuring))
         overlay_hint(overlay, measuring->has_start ? "Measure: click the second point"

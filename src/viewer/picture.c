@@ -44,9 +44,9 @@ static bool lend_depth(picture_maker *maker, tumble_image *image)
     return image->depth != NULL;
 }
 
-static bool draw_panes(picture_maker *maker, const stage *stage, const pane panes[PANE_COUNT],
-                       const tumble_image *image, const text_metric *metric, overlay *overlay,
-                       tumble_error *error)
+static bool draw_without_text(picture_maker *maker, const stage *stage,
+                              const pane panes[PANE_COUNT], const tumble_image *image,
+                              const text_metric *metric, overlay *overlay, tumble_error *error)
 {
     const bool is_quad = stage->settings->view.is_quad;
     tumble_image frame = *image;
@@ -79,7 +79,7 @@ bool picture_draw_with_items(picture_maker *maker, const stage *stage, const tum
 {
     pane panes[PANE_COUNT];
     lay_out(panes, stage, camera, image);
-    return draw_panes(maker, stage, panes, image, metric, overlay, error);
+    return draw_without_text(maker, stage, panes, image, metric, overlay, error);
 }
 
 bool picture_draw_panes(picture_maker *maker, const stage *stage, const pane panes[PANE_COUNT],
@@ -88,7 +88,7 @@ bool picture_draw_panes(picture_maker *maker, const stage *stage, const pane pan
     // Text keeps its share of a large picture, which will be seen shrunk.
     const double scale = fmax(1, floor(fmin(image->width, image->height) / 360.0) / 2);
     const text_metric metric = font_metric(maker->font, scale);
-    if (!draw_panes(maker, stage, panes, image, &metric, &maker->overlay, error))
+    if (!draw_without_text(maker, stage, panes, image, &metric, &maker->overlay, error))
         return false;
     // Captions can be spared, but labels and a ruler's length are what was asked for.
     const bool needs_text = stage->settings->label_count > 0 || stage->settings->has_ruler;

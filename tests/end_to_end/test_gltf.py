@@ -101,6 +101,10 @@ class GltfTest(FormatTest):
             ({"alphaMode": "MASK", "alphaCutoff": 0.1}, 1, 100, 255),
             ({"alphaMode": "MASK", "alphaCutoff": 0.9}, 1, 200, 0),
             ({"alphaMode": "MASK"}, 0.6, 200, 0),
+            ({"alphaMode": "MASK"}, 0.6, 255, 255),
+            ({"alphaMode": "MASK"}, 0.4, 255, 0),
+            ({"alphaMode": "MASK", "alphaCutoff": 2}, 1, 255, 0),
+            ({"alphaMode": "OPAQUE"}, 0, 0, 255),
         ]:
             with self.subTest(mode=mode, factor=factor, alpha=alpha):
                 material = TEXTURED | {"baseColorFactor": [1, 1, 1, factor]}
