@@ -3,5 +3,5 @@
 
 #include <stdbool.h>
 
-// Nothing that `task` changes in memory lasts. False also when there can be no copy.
+// Nothing that `task` changes in memory lasts. False also when no copy can be made to run.
 bool rehearsal_crashes(void (*task)(void *context), void *context);

@@ -18,6 +18,9 @@ library_tests = [
   'triangulate',
   'weld',
 ]
+if 'assimp' in features
+  library_tests += 'rehearsal'
+endif
 
 foreach name : library_tests
   test(
