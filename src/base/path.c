@@ -1,5 +1,6 @@
 #include "base/path.h"
 
+#include <SDL_stdinc.h>
 #include <string.h>
 
 const char *path_file_name(const char *path)
@@ -12,6 +13,11 @@ const char *path_extension(const char *path)
 {
     const char *dot = strrchr(path_file_name(path), '.');
     return dot ? dot : path + strlen(path);
+}
+
+bool path_has_extension(const char *path, const char *extension)
+{
+    return SDL_strcasecmp(path_extension(path), extension) == 0;
 }
 
 int path_folder_length(const char *path)

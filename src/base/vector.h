@@ -51,6 +51,12 @@ static inline double vector_dot(vector a, vector b)
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
+// How far a box reaches from its centre along a unit direction.
+static inline double vector_box_reach(vector direction, vector half_size)
+{
+    return vector_dot((vector){fabs(direction.x), fabs(direction.y), fabs(direction.z)}, half_size);
+}
+
 static inline vector vector_cross(vector a, vector b)
 {
     return (vector){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};

@@ -78,10 +78,12 @@ bool guard_survey(guard *guard, const settings *settings, const found_models *mo
     // A model's own inputs are checked as it is drawn.
     if (models->count == 1 || !replaces_files(settings, models))
         return true;
+    double matrix[12];
     survey survey = {.models = models,
-                     .options = {.threads = settings->renderer.threads, .fork_for_assimp = true},
+                     .options = settings_load_options(settings, matrix),
                      .lock = SDL_CreateMutex(),
                      .guard = guard};
+    survey.options.transform = NULL; // It has no bearing on which files are read.
     if (!survey.lock)
         return false;
     pool_run(workers, (uint32_t)models->count, survey_model, &survey);

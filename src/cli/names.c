@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "load/load.h"
 
-#include <SDL_stdinc.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,25 +18,19 @@ const char *names_value(const settings *settings, output_kind kind)
     return !settings->output && settings->output_folder ? ".png" : settings->output;
 }
 
-static bool has_extension(const char *name, const char *extension)
-{
-    const char *dot = name ? strrchr(name, '.') : NULL;
-    return dot && SDL_strcasecmp(dot + 1, extension) == 0;
-}
-
 bool names_ask_for_gif(const settings *settings)
 {
-    return has_extension(settings->output, "gif");
+    return settings->output && path_has_extension(settings->output, ".gif");
 }
 
 // Any other name gets a PNG, as the temporary names that thumbnailers pass must.
 static bool promises_another_format(const char *name)
 {
-    static const char *const extensions[] = {"avif", "bmp", "exr",  "jpeg", "jpg",
-                                             "mkv",  "mp4", "pdf",  "ppm",  "svg",
-                                             "tga",  "tif", "tiff", "webm", "webp"};
+    static const char *const extensions[] = {".avif", ".bmp", ".exr",  ".jpeg", ".jpg",
+                                             ".mkv",  ".mp4", ".pdf",  ".ppm",  ".svg",
+                                             ".tga",  ".tif", ".tiff", ".webm", ".webp"};
     for (size_t i = 0; i < COUNT_OF(extensions); i++)
-        if (has_extension(name, extensions[i]))
+        if (path_has_extension(name, extensions[i]))
             return true;
     return false;
 }
@@ -85,7 +79,7 @@ static bool check_value(const settings *settings, output_kind kind, const char *
                          "%s - would write to the terminal; redirect it, or use --print",
                          FLAGS[kind]);
     // As after `tumble --output *.obj`.
-    if (load_knows_extension(value) || has_extension(value, "mtl"))
+    if (load_knows_extension(value) || path_has_extension(value, ".mtl"))
         return error_set(error, TUMBLE_ERROR_FILE, "%s: is named like an input; not overwritten",
                          value);
     return true;
@@ -93,7 +87,7 @@ static bool check_value(const settings *settings, output_kind kind, const char *
 
 bool names_check(const settings *settings, tumble_error *error)
 {
-    if (promises_another_format(settings->output))
+    if (settings->output && promises_another_format(settings->output))
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "--output writes PNG or GIF, not '%s'",
                          settings->output);
     for (output_kind kind = 0; kind < OUTPUT_KINDS; kind++) {

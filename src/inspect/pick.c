@@ -97,8 +97,7 @@ static bool is_hole(const search *search, const cluster *cluster, uint32_t index
 {
     const tumble_model *model = search->model;
     const uint32_t element = model->elements[cluster->first_element + index];
-    const material *material =
-        &model->catalog.materials[model_surface(model, cluster, index)->material];
+    const material *material = model_material(model, cluster, index);
     const texture_map *map = &material->color_map;
     const texture *texture = map->texture;
     if (cluster->kind == CLUSTER_INVISIBLE)

@@ -6,7 +6,6 @@
 #include "load/assimp_scene.h"
 #include "load/rehearsal.h"
 
-#include <SDL_stdinc.h>
 #include <assimp/cimport.h>
 #include <assimp/config.h>
 #include <pthread.h>
@@ -25,6 +24,7 @@ static const struct aiScene *call_assimp(assimp_files *files)
     return imported;
 }
 
+// With the release, since a crash there would end the real process too.
 static void rehearse_import(void *files)
 {
     aiReleaseImport(call_assimp(files));
@@ -62,8 +62,7 @@ static const struct aiScene *import(reader *reader)
 
 static bool check_3mf_has_meshes(reader *reader, const struct aiScene *imported)
 {
-    return imported->mNumMeshes > 0 ||
-           SDL_strcasecmp(path_extension(reader->source.path), ".3mf") != 0 ||
+    return imported->mNumMeshes > 0 || !path_has_extension(reader->source.path, ".3mf") ||
            reader_fail(reader, TUMBLE_ERROR_FORMAT,
                        "Assimp finds no mesh in it. It is damaged, or is a slicer's project with "
                        "each object in a file of its own; export that as STL or generic 3MF");

@@ -116,26 +116,23 @@ static bool mend_document(mender *mender)
     return true;
 }
 
-// `header` is NULL for a file that is only JSON.
-static bool write_patch(const mender *mender, glb_header *header, file_patch *patch)
+// `header` is NULL for a file that is only JSON. False is out of memory.
+static bool fill_patch(file_patch *patch, const char *json, glb_header *header, uint64_t old_size)
 {
-    char *json = cJSON_PrintUnformatted(mender->document);
-    const size_t start = header ? sizeof *header : 0, length = json ? strlen(json) : 0;
+    const size_t start = header ? sizeof *header : 0, length = strlen(json);
     const size_t size = start + (length + 3) / 4 * 4;
-    patch->bytes = json ? memory_allocate(size, 1) : NULL;
-    if (patch->bytes) {
-        patch->size = size;
-        memset(patch->bytes, ' ', size);
-        memcpy(patch->bytes + start, json, length);
-    }
-    if (patch->bytes && header) {
-        const uint64_t file_size = mender->reader->source.size - patch->replaced_size + size;
-        header->file_size = SDL_SwapLE32((uint32_t)file_size);
+    patch->bytes = memory_allocate(size, 1);
+    if (!patch->bytes)
+        return false;
+    patch->size = size;
+    memset(patch->bytes, ' ', size);
+    memcpy(patch->bytes + start, json, length);
+    if (header) {
+        header->file_size = SDL_SwapLE32((uint32_t)(old_size - patch->replaced_size + size));
         header->json_size = SDL_SwapLE32((uint32_t)(size - start));
         memcpy(patch->bytes, header, start);
     }
-    cJSON_free(json);
-    return patch->bytes || reader_out_of_memory(mender->reader);
+    return true;
 }
 
 bool gltf_mend(reader *reader, file_patch *patch)
@@ -146,8 +143,7 @@ bool gltf_mend(reader *reader, file_patch *patch)
                         memcmp(header.magic, "glTF", 4) == 0 && SDL_SwapLE32(header.version) == 2;
     const size_t start = is_glb ? sizeof header : 0;
     const size_t size = is_glb ? SDL_SwapLE32(header.json_size) : (size_t)source->size;
-    if (size > source->size - start ||
-        (!is_glb && SDL_strcasecmp(path_extension(source->path), ".gltf") != 0))
+    if (size > source->size - start || (!is_glb && !path_has_extension(source->path, ".gltf")))
         return true;
     char *json = memory_allocate(size, 1);
     if (!json)
@@ -161,7 +157,10 @@ bool gltf_mend(reader *reader, file_patch *patch)
     bool is_mended = mend_document(&mender);
     if (is_mended && mender.has_changed) {
         patch->replaced_size = start + size;
-        is_mended = write_patch(&mender, is_glb ? &header : NULL, patch);
+        char *mended = cJSON_PrintUnformatted(mender.document);
+        is_mended = (mended && fill_patch(patch, mended, is_glb ? &header : NULL, source->size)) ||
+                    reader_out_of_memory(reader);
+        cJSON_free(mended);
     }
     cJSON_Delete(mender.document);
     free(mender.is_quantized);

@@ -36,7 +36,7 @@ static const format formats[] = {
 static const format *find_format(const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (SDL_strcasecmp(path_extension(path), formats[i].extension) == 0)
+        if (path_has_extension(path, formats[i].extension))
             return &formats[i];
     return NULL;
 }

@@ -66,25 +66,25 @@ static bool index_loose_names(loader *loader)
     return true;
 }
 
-static const mtl_definition *find_definition(const loader *loader, const char *name, uint64_t line)
+// Gives its number, or NO_NAME.
+static uint32_t find_definition(const loader *loader, const char *name, uint64_t line)
 {
-    const mtl_definition *definitions = loader->set.library.definitions.items;
     uint32_t number = name_table_find(&loader->set.library.names, name);
     // A material without a name is for a `usemtl` without one, not for faces before any `usemtl`.
     if (line == 0)
-        return NULL;
+        return NO_NAME;
     if (number != NO_NAME)
-        return &definitions[number];
+        return number;
     char loose[NAME_SIZE];
     number = name_table_find(&loader->loose_names, loosen(loose, name));
     if (number != NO_NAME)
-        return &definitions[((const uint32_t *)loader->loose_definitions.items)[number]];
+        return ((const uint32_t *)loader->loose_definitions.items)[number];
     const bool means_none = !*loose || strcmp(loose, "(null)") == 0 || strcmp(loose, "none") == 0 ||
                             strcmp(loose, "default") == 0;
     if (!means_none && !loader->set.lacks_library)
         reader_warn(loader->reader, loader->reader->source.path, line,
                     "material '%.300s' is not defined; it is grey", name);
-    return NULL;
+    return NO_NAME;
 }
 
 static bool request_map(loader *loader, const mtl_definition *definition, const mtl_map *map,
@@ -129,21 +129,22 @@ static bool add_material(loader *loader, const char *name, const mtl_definition 
            reader_add_material(loader->reader, name, strlen(name), material);
 }
 
-// Names that mean one definition are one material, listed as the first of them.
+// Names that mean one definition are one material, listed as the first of them. `listed` has each
+// definition's number in the scene, or NO_NAME.
 static uint32_t number_material(loader *loader, const char *name, uint64_t line, uint32_t *listed)
 {
     const uint32_t next = (uint32_t)loader->reader->scene->catalog.material_names.count;
-    const mtl_definition *definition = find_definition(loader, name, line);
+    const uint32_t found = find_definition(loader, name, line);
+    if (found == NO_NAME)
+        return add_material(loader, name, NULL) ? next : NO_NAME;
+    if (listed[found] != NO_NAME)
+        return listed[found];
+    listed[found] = next;
     char bare[NAME_SIZE];
-    if (definition) {
-        listed += definition - (const mtl_definition *)loader->set.library.definitions.items;
-        if (*listed != NO_NAME)
-            return *listed;
-        *listed = next;
-        if (name_table_find(&loader->set.library.names, name) == NO_NAME)
-            name = undecorate(bare, name);
-    }
-    return add_material(loader, name, definition) ? next : NO_NAME;
+    if (name_table_find(&loader->set.library.names, name) == NO_NAME)
+        name = undecorate(bare, name);
+    const mtl_definition *definitions = loader->set.library.definitions.items;
+    return add_material(loader, name, &definitions[found]) ? next : NO_NAME;
 }
 
 static bool add_materials(loader *loader, const mtl_names *materials)

@@ -83,7 +83,7 @@ static texture_map share_placement(texture_map *color, texture_map *mask)
 static void place_layers(recipe *recipe, const texture_map *mask_placement, texture_map *map)
 {
     recipe->color.placement = recipe->mask.placement = (texture_map){.scale = {1, 1}};
-    if (!recipe->mask.image || !mask_placement)
+    if (!mask_placement)
         return;
     if (!recipe->color.image) {
         *map = *mask_placement;
@@ -107,8 +107,6 @@ static const char *layer_key(char key[LAYER_KEY_SIZE], const image_layer *layer)
 static bool is_needed(const recipe *recipe)
 {
     const image *color = recipe->color.image, *mask = recipe->mask.image;
-    if (!mask)
-        return false;
     return mask != color || !mask->has_alpha ||
            !are_aligned(&recipe->color.placement, &recipe->mask.placement);
 }
@@ -117,6 +115,8 @@ static bool choose_recipe(loader *loader, wish *wish, material *material)
 {
     recipe recipe = {.color.image = image_of(wish->images[TEXTURE_COLOR]),
                      .mask.image = image_of(wish->images[TEXTURE_MASK])};
+    if (!recipe.mask.image)
+        return true;
     place_layers(&recipe, wish->mask_placement, &material->color_map);
     if (!is_needed(&recipe))
         return true;

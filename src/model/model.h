@@ -121,13 +121,17 @@ static inline const surface *model_surface(const tumble_model *model, const clus
     return &model->surfaces[model->element_surfaces[cluster->first_element + index]];
 }
 
+static inline const material *model_material(const tumble_model *model, const cluster *cluster,
+                                             uint32_t index)
+{
+    return &model->catalog.materials[model_surface(model, cluster, index)->material];
+}
+
 // Whether the element's texture cuts holes in it.
 static inline bool model_has_holes(const tumble_model *model, const cluster *cluster,
                                    uint32_t index)
 {
-    const material *material =
-        &model->catalog.materials[model_surface(model, cluster, index)->material];
-    return material_has_holes(material) &&
+    return material_has_holes(model_material(model, cluster, index)) &&
            model->elements[cluster->first_element + index] & ELEMENT_HAS_TEXCOORDS;
 }
 

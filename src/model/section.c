@@ -4,12 +4,6 @@
 
 #include <float.h>
 
-static double reach_along(vector direction, vector half_size)
-{
-    return fabs(direction.x) * half_size.x + fabs(direction.y) * half_size.y +
-           fabs(direction.z) * half_size.z;
-}
-
 // How far floats may put a point of the plane from it. Across an axis, all those points have the
 // same coordinate; a slanted plane also has the error of the other two.
 static double rounding_in_plane(const tumble_model *model, vector normal, double offset)
@@ -17,7 +11,7 @@ static double rounding_in_plane(const tumble_model *model, vector normal, double
     const vector size =
         vector_subtract(vector_from(model->bounds.max), vector_from(model->bounds.min));
     const bool is_slanted = fmax(fabs(normal.x), fmax(fabs(normal.y), fabs(normal.z))) < 1;
-    return 2 * FLT_EPSILON * (is_slanted ? reach_along(normal, size) : fabs(offset));
+    return 2 * FLT_EPSILON * (is_slanted ? vector_box_reach(normal, size) : fabs(offset));
 }
 
 section_plane section_plane_of(const tumble_model *model, const double coefficients[4])
@@ -39,7 +33,7 @@ section_plane section_plane_of(const tumble_model *model, const double coefficie
 static bool straddles(const section_plane *plane, const cluster_bounds *bounds)
 {
     const vector center = vector_from_floats(bounds->center);
-    const double reach = reach_along(plane->normal, vector_from_floats(bounds->half_size));
+    const double reach = vector_box_reach(plane->normal, vector_from_floats(bounds->half_size));
     const double rounding = FLT_EPSILON * (reach + vector_length(center));
     return fabs(section_height(plane, center)) <= reach + rounding;
 }

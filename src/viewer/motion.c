@@ -140,9 +140,8 @@ static double clear_distance(const tumble_camera *camera, const tumble_model *mo
     const tumble_bounds bounds = tumble_model_bounds(model);
     vector right, up, back;
     camera_axes(camera, &right, &up, &back);
-    const vector outward = {fabs(back.x), fabs(back.y), fabs(back.z)};
     return vector_dot(back, vector_subtract(bounds_center(bounds), vector_from(camera->target))) +
-           0.51 * vector_dot(outward, bounds_size(bounds));
+           0.51 * vector_box_reach(back, bounds_size(bounds));
 }
 
 // As for a floor plan.
