@@ -7,7 +7,9 @@ kernel_libraries = []
 # The names of the optional features that this build has.
 features = []
 
+subdir('os')
 subdir('base')
+subdir('math')
 subdir('mesh')
 subdir('model')
 subdir('load')

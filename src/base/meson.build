@@ -1,8 +1,7 @@
 library_sources += files(
+  'array.c',
   'error.c',
-  'memory.c',
-  'path.c',
-  'pool.c',
+  'name_table.c',
   'sort.c',
   'string_list.c',
   'text.c',

@@ -1,6 +1,6 @@
 #include "base/sort.h"
 
-#include "base/memory.h"
+#include "os/memory.h"
 
 #include <string.h>
 

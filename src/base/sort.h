@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/pool.h"
+#include "os/pool.h"
 
 #include <stdbool.h>
 #include <stddef.h>

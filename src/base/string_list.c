@@ -1,6 +1,6 @@
 #include "base/string_list.h"
 
-#include "base/memory.h"
+#include "os/memory.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 // is in pixels from its top left corner, so the first pixel's centre is (0.5, 0.5).
 #pragma once
 
-#include "base/vector.h"
+#include "math/vector.h"
 
 #include <tumble/camera.h>
 

@@ -4,7 +4,7 @@
 // inside the right-hand edge when x <= (d - z) tan, that is when d >= z + x / tan. So each edge
 // asks for the farthest that any point reaches along one direction.
 #include "camera/camera.h"
-#include "camera/quaternion.h"
+#include "math/quaternion.h"
 #include "model/model.h"
 
 // The part of the picture's width or height that the points may span.

@@ -3,5 +3,4 @@ library_sources += files(
   'motion.c',
   'orientation.c',
   'projection.c',
-  'quaternion.c',
 )

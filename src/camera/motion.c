@@ -1,5 +1,5 @@
 #include "camera/camera.h"
-#include "camera/quaternion.h"
+#include "math/quaternion.h"
 
 // Zooming stays within these, so that it can always be undone.
 static const double NEAREST = 1e-15, FARTHEST = 1e18;

@@ -1,5 +1,5 @@
 #include "camera/camera.h"
-#include "camera/quaternion.h"
+#include "math/quaternion.h"
 
 static const vector X = {1, 0, 0}, Y = {0, 1, 0}, Z = {0, 0, 1};
 

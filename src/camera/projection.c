@@ -1,5 +1,5 @@
 #include "camera/camera.h"
-#include "camera/quaternion.h"
+#include "math/quaternion.h"
 
 #include <string.h>
 

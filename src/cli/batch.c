@@ -3,13 +3,13 @@
 #include "cli/batch.h"
 
 #include "base/error.h"
-#include "base/memory.h"
-#include "base/pool.h"
 #include "cli/export.h"
 #include "cli/guard.h"
 #include "cli/messages.h"
 #include "cli/names.h"
 #include "cli/walk.h"
+#include "os/memory.h"
+#include "os/pool.h"
 #include "write/output.h"
 
 #include <limits.h>

@@ -1,10 +1,10 @@
 #include "cli/benchmark.h"
 
-#include "base/clock.h"
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/sort.h"
 #include "cli/export.h"
+#include "os/clock.h"
+#include "os/memory.h"
 #include "write/json.h"
 
 static bool time_frames(easel *easel, double *milliseconds, uint32_t count, tumble_error *error)

@@ -1,7 +1,7 @@
 #include "cli/easel.h"
 
 #include "base/error.h"
-#include "base/memory.h"
+#include "os/memory.h"
 
 bool easel_open(easel *easel, settings *settings, tumble_error *error)
 {

@@ -3,9 +3,9 @@
 // become a texture, and only the models can tell.
 #pragma once
 
-#include "base/pool.h"
+#include "base/name_table.h"
 #include "cli/walk.h"
-#include "load/name_table.h"
+#include "os/pool.h"
 
 // Zero knows of no inputs.
 typedef struct guard {

@@ -1,7 +1,7 @@
 #include "cli/messages.h"
 
-#include "base/clock.h"
 #include "base/text.h"
+#include "os/clock.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 #include "cli/names.h"
 
 #include "base/error.h"
-#include "base/memory.h"
-#include "base/path.h"
 #include "load/load.h"
+#include "os/memory.h"
+#include "os/path.h"
 
 #include <stdio.h>
 #include <string.h>

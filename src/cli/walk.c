@@ -1,9 +1,9 @@
 #include "cli/walk.h"
 
-#include "base/memory.h"
-#include "base/path.h"
 #include "cli/messages.h"
 #include "load/load.h"
+#include "os/memory.h"
+#include "os/path.h"
 
 #include <errno.h>
 #include <fts.h>

@@ -1,7 +1,7 @@
 #include "inspect/locate.h"
 
-#include "base/memory.h"
-#include "mesh/bounds.h"
+#include "math/bounds.h"
+#include "os/memory.h"
 
 static void add_vertex(tumble_bounds *bounds, const tumble_model *model, uint32_t vertex)
 {

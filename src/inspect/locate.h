@@ -1,7 +1,7 @@
 // Where things are in a model, in the scene's coordinates.
 #pragma once
 
-#include "base/vector.h"
+#include "math/vector.h"
 #include "model/model.h"
 
 // The boxes around each part, of which one without elements has its minimum above its maximum.

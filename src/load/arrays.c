@@ -1,8 +1,8 @@
 // The caller's arrays, read like one more format.
-#include "base/memory.h"
+#include "load/image/textures.h"
 #include "load/repair.h"
-#include "load/textures.h"
 #include "model/model.h"
+#include "os/memory.h"
 
 #include <inttypes.h>
 #include <string.h>

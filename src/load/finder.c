@@ -1,8 +1,8 @@
 #include "load/finder.h"
 
-#include "base/memory.h"
-#include "base/path.h"
 #include "load/fold.h"
+#include "os/memory.h"
+#include "os/path.h"
 
 #include <SDL_stdinc.h>
 #include <stdio.h>

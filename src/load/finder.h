@@ -1,7 +1,7 @@
 // Finds the file that an author meant by a name, which may be another computer's.
 #pragma once
 
-#include "load/name_table.h"
+#include "base/name_table.h"
 #include "load/reader.h"
 
 enum { PATH_SIZE = 4096 };

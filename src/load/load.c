@@ -2,16 +2,16 @@
 #include "load/load.h"
 
 #include "base/error.h"
-#include "base/memory.h"
-#include "base/path.h"
-#include "load/assimp.h"
+#include "load/assimp/assimp.h"
 #include "load/merge.h"
-#include "load/obj.h"
-#include "load/ply.h"
+#include "load/obj/obj.h"
+#include "load/ply/ply.h"
 #include "load/repair.h"
-#include "load/scan.h"
-#include "load/stl.h"
+#include "load/stl/stl.h"
+#include "load/text/scan.h"
 #include "model/model.h"
+#include "os/memory.h"
+#include "os/path.h"
 
 #include <SDL_stdinc.h>
 

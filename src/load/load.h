@@ -3,7 +3,7 @@
 
 #include "model/scene.h"
 
-#include "base/pool.h"
+#include "os/pool.h"
 
 #include <tumble/model.h>
 

@@ -1,8 +1,8 @@
 #include "load/merge.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "load/reader.h"
+#include "os/memory.h"
 
 #include <string.h>
 

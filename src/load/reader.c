@@ -1,8 +1,8 @@
 #include "load/reader.h"
 
 #include "base/error.h"
-#include "base/memory.h"
-#include "base/path.h"
+#include "os/memory.h"
+#include "os/path.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

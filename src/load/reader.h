@@ -12,9 +12,9 @@
 // Only the loading thread may call these functions.
 #pragma once
 
-#include "base/pool.h"
 #include "load/source.h"
 #include "model/scene.h"
+#include "os/pool.h"
 
 enum {
     LOAD_MAX_ELEMENTS = 500 * 1000 * 1000, // Triangles; and lines, points and vertices likewise.

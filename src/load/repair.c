@@ -1,10 +1,10 @@
 #include "load/repair.h"
 
-#include "base/memory.h"
 #include "base/sort.h"
 #include "mesh/filter.h"
 #include "mesh/normals.h"
 #include "mesh/transform.h"
+#include "os/memory.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "load/source.h"
 
 #include "base/error.h"
-#include "base/memory.h"
+#include "os/memory.h"
 
 #include <SDL_stdinc.h>
 #include <dirent.h>

@@ -1,7 +1,7 @@
 #include "mesh/corners.h"
 
-#include "base/memory.h"
 #include "mesh/weld.h"
+#include "os/memory.h"
 
 #include <string.h>
 

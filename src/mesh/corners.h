@@ -1,8 +1,8 @@
 // For each vertex, a list of the triangles' corners at it that have no normal yet.
 #pragma once
 
-#include "base/pool.h"
 #include "mesh/mesh.h"
+#include "os/pool.h"
 
 #include <stdbool.h>
 

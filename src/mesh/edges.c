@@ -1,7 +1,7 @@
 // A counting sort: count each vertex's sides, sum the counts, and then put each side in its place.
 #include "mesh/edges.h"
 
-#include "base/memory.h"
+#include "os/memory.h"
 
 enum { JOB_SIZE = 1 << 14, SHORT_LIST = 16 };
 

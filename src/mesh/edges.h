@@ -1,7 +1,7 @@
 // The sides of a mesh's triangles, gathered by the edges that they share.
 #pragma once
 
-#include "base/pool.h"
+#include "os/pool.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 #include "mesh/facets.h"
 
-#include "base/vector.h"
+#include "math/vector.h"
 
 static facet measure(const mesh *mesh, const uint32_t corners[3])
 {

@@ -2,7 +2,7 @@
 #include "mesh/loops.h"
 
 #include "base/hash.h"
-#include "base/memory.h"
+#include "os/memory.h"
 
 #include <string.h>
 

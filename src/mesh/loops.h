@@ -1,7 +1,7 @@
 // Finds the closed loops among loose line segments.
 #pragma once
 
-#include "base/vector.h"
+#include "math/vector.h"
 
 #include <stdbool.h>
 #include <stddef.h>

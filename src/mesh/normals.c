@@ -3,11 +3,11 @@
 // that it does not matter how polygons were cut into triangles.
 #include "mesh/normals.h"
 
-#include "base/memory.h"
-#include "base/vector.h"
+#include "math/vector.h"
 #include "mesh/corners.h"
 #include "mesh/facets.h"
 #include "mesh/umbrella.h"
+#include "os/memory.h"
 
 #include <stdalign.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 // Vertex normals for a mesh that lacks some or all of them.
 #pragma once
 
-#include "base/pool.h"
 #include "mesh/mesh.h"
+#include "os/pool.h"
 
 #include <stdbool.h>
 

@@ -3,9 +3,9 @@
 // Construction on GPUs" (2009).
 #include "mesh/partition.h"
 
-#include "base/memory.h"
 #include "base/sort.h"
-#include "mesh/bounds.h"
+#include "math/bounds.h"
+#include "os/memory.h"
 
 enum { AXIS_BITS = 10, CLASS_SHIFT = 3 * AXIS_BITS, JOB_SIZE = 1 << 15 };
 

@@ -1,8 +1,8 @@
 // Cuts a mesh's elements into small pieces that are compact in space.
 #pragma once
 
-#include "base/pool.h"
 #include "mesh/mesh.h"
+#include "os/pool.h"
 
 #include <stdbool.h>
 #include <tumble/model.h>

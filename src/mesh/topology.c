@@ -1,10 +1,10 @@
 #include "mesh/topology.h"
 
-#include "base/memory.h"
-#include "base/vector.h"
+#include "math/vector.h"
 #include "mesh/disjoint_sets.h"
 #include "mesh/edges.h"
 #include "mesh/weld.h"
+#include "os/memory.h"
 
 #include <float.h>
 

@@ -1,8 +1,8 @@
 // How a mesh's triangles join, and where they fail to. Equal positions count as one vertex.
 #pragma once
 
-#include "base/pool.h"
 #include "mesh/mesh.h"
+#include "os/pool.h"
 
 #include <stdbool.h>
 

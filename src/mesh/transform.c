@@ -1,6 +1,6 @@
 #include "mesh/transform.h"
 
-#include "base/vector.h"
+#include "math/vector.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -4,7 +4,7 @@
 #include "mesh/weld.h"
 
 #include "base/hash.h"
-#include "base/memory.h"
+#include "os/memory.h"
 
 #include <stdatomic.h>
 #include <string.h>

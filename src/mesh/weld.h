@@ -1,7 +1,7 @@
 // Finds equal positions. Minus zero equals zero, and the threads do not change the result.
 #pragma once
 
-#include "base/pool.h"
+#include "os/pool.h"
 
 #include <stddef.h>
 

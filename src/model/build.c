@@ -1,9 +1,9 @@
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/sort.h"
-#include "mesh/bounds.h"
+#include "math/bounds.h"
 #include "mesh/partition.h"
 #include "model/pack.h"
+#include "os/memory.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 // A scene arranged for drawing: its elements sorted through space and cut into small clusters.
 #pragma once
 
-#include "base/pool.h"
 #include "model/scene.h"
+#include "os/pool.h"
 
 #include <tumble/model.h>
 

@@ -1,6 +1,6 @@
 #include "model/pack.h"
 
-#include "base/vector.h"
+#include "math/vector.h"
 
 #include <cglm/vec3.h>
 #include <float.h>

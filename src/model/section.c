@@ -1,6 +1,6 @@
 #include "model/section.h"
 
-#include "base/memory.h"
+#include "os/memory.h"
 
 #include <float.h>
 

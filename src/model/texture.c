@@ -1,7 +1,7 @@
 // Mip levels, from Williams, "Pyramidal Parametrics" (1983).
 #include "model/texture.h"
 
-#include "base/memory.h"
+#include "os/memory.h"
 
 #include <string.h>
 

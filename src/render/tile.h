@@ -1,8 +1,8 @@
 // A piece of the picture that fits in a core's cache, and the working memory to draw it.
 #pragma once
 
-#include "base/memory.h"
 #include "model/model.h"
+#include "os/memory.h"
 
 #include <stdalign.h>
 

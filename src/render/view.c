@@ -1,7 +1,7 @@
 #include "render/view.h"
 
-#include "base/vector.h"
 #include "camera/camera.h"
+#include "math/vector.h"
 
 static const float BEYOND_ANY_Z = 2;
 

@@ -1,6 +1,6 @@
 #include "terminal/canvas.h"
 
-#include "base/memory.h"
+#include "os/memory.h"
 #include "terminal/ascii.h"
 #include "terminal/blocks.h"
 #include "terminal/graphics.h"

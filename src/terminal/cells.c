@@ -1,6 +1,6 @@
 #include "terminal/cells.h"
 
-#include "base/memory.h"
+#include "os/memory.h"
 
 #include <glib.h>
 #include <string.h>

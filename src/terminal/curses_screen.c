@@ -1,7 +1,7 @@
 #include "terminal/curses_screen.h"
 
 #include "base/error.h"
-#include "base/memory.h"
+#include "os/memory.h"
 #include "viewer/input.h"
 
 #include <curses.h>

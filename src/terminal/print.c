@@ -1,8 +1,8 @@
 // --print: one frame, written from the cursor down.
 #include "terminal/terminal.h"
 
-#include "base/clock.h"
 #include "base/error.h"
+#include "os/clock.h"
 #include "terminal/canvas.h"
 #include "terminal/curses_screen.h"
 #include "terminal/encode.h"

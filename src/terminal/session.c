@@ -1,9 +1,9 @@
 // --terminal: the viewer's loop, between a terminal's input and its screen.
 #include "terminal/terminal.h"
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/string_list.h"
+#include "os/clock.h"
 #include "terminal/curses_screen.h"
 #include "terminal/events.h"
 #include "terminal/presenter.h"

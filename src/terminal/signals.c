@@ -1,6 +1,6 @@
 #include "terminal/signals.h"
 
-#include "base/memory.h"
+#include "os/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

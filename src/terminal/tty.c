@@ -1,8 +1,8 @@
 #include "terminal/tty.h"
 
-#include "base/clock.h"
 #include "base/error.h"
-#include "base/memory.h"
+#include "os/clock.h"
+#include "os/memory.h"
 #include "terminal/abilities.h"
 #include "terminal/curses_screen.h"
 #include "terminal/signals.h"

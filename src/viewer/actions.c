@@ -1,6 +1,6 @@
 #include "viewer/actions.h"
 
-#include "base/memory.h"
+#include "os/memory.h"
 #include "viewer/options.h"
 #include "viewer/state.h"
 #include "viewer/tools.h"

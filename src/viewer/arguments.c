@@ -1,6 +1,6 @@
 // Reads a command line by the table of options.
 #include "base/error.h"
-#include "base/memory.h"
+#include "os/memory.h"
 #include "viewer/options.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "viewer/disk.h"
 
 #include "base/hash.h"
-#include "base/path.h"
 #include "load/load.h"
+#include "os/path.h"
 
 #include <dirent.h>
 #include <math.h>

@@ -1,9 +1,9 @@
 #include "viewer/state.h"
 
 #include "base/error.h"
-#include "base/path.h"
+#include "base/name_table.h"
 #include "base/text.h"
-#include "load/name_table.h"
+#include "os/path.h"
 #include "viewer/part_glob.h"
 
 #include <stdio.h>

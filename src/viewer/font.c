@@ -1,6 +1,6 @@
 #include "viewer/font.h"
 
-#include "base/memory.h"
+#include "os/memory.h"
 #include "viewer/blend.h"
 
 #include <SDL_ttf.h>

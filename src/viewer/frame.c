@@ -2,8 +2,8 @@
 // refined in a buffer of our own, so that overlays can change without its being drawn again.
 #include "viewer/state.h"
 
-#include "base/clock.h"
-#include "base/memory.h"
+#include "os/clock.h"
+#include "os/memory.h"
 
 #include <SDL.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // The ruler: two clicks on the model, and the distance between them.
-#include "base/memory.h"
+#include "os/memory.h"
 #include "viewer/snap.h"
 #include "viewer/tools.h"
 #include "viewer/viewer.h"

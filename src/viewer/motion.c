@@ -1,6 +1,6 @@
 #include "viewer/state.h"
 
-#include "mesh/bounds.h"
+#include "math/bounds.h"
 #include "viewer/actions.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "viewer/overlay.h"
 
-#include "base/memory.h"
 #include "base/text.h"
+#include "os/memory.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "viewer/state.h"
 
-#include "base/memory.h"
-#include "base/path.h"
-#include "mesh/bounds.h"
+#include "math/bounds.h"
+#include "os/memory.h"
+#include "os/path.h"
 #include "viewer/actions.h"
 
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 // Which parts the argument of --hide or --only selects.
 #pragma once
 
-#include "load/name_table.h"
+#include "base/name_table.h"
 
 #include <tumble/model.h>
 

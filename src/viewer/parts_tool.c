@@ -1,7 +1,7 @@
 // The list of parts, in which one is selected to hide, isolate or frame.
-#include "base/memory.h"
 #include "inspect/locate.h"
-#include "mesh/bounds.h"
+#include "math/bounds.h"
+#include "os/memory.h"
 #include "viewer/state.h"
 #include "viewer/tools.h"
 

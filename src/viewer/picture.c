@@ -1,7 +1,7 @@
 #include "viewer/picture.h"
 
 #include "base/error.h"
-#include "base/memory.h"
+#include "os/memory.h"
 #include "render/image.h"
 #include "viewer/font.h"
 

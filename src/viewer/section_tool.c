@@ -1,6 +1,6 @@
 // Turns and slides the section's plane. All its state is the look's A, B, C and D.
 #include "inspect/locate.h"
-#include "mesh/bounds.h"
+#include "math/bounds.h"
 #include "viewer/tools.h"
 #include "viewer/viewer.h"
 #include "write/decimal.h"

@@ -1,6 +1,6 @@
 #include "viewer/settings.h"
 
-#include "camera/quaternion.h"
+#include "math/quaternion.h"
 #include "viewer/part_glob.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // From the flags of a view to a camera, and back.
 #include "viewer/settings.h"
 
-#include "camera/quaternion.h"
+#include "math/quaternion.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "viewer/state.h"
 
 #include "base/error.h"
-#include "base/memory.h"
-#include "base/path.h"
+#include "os/memory.h"
+#include "os/path.h"
 #include "viewer/command.h"
 #include "viewer/picture.h"
 #include "write/png.h"

@@ -1,7 +1,7 @@
 #include "viewer/stage.h"
 
 #include "base/error.h"
-#include "base/memory.h"
+#include "os/memory.h"
 #include "viewer/guides.h"
 
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "window/window.h"
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/string_list.h"
+#include "os/clock.h"
 #include "viewer/font.h"
 #include "viewer/viewer.h"
 #include "window/display.h"

@@ -1,7 +1,7 @@
 #include "write/gif.h"
 
 #include "base/error.h"
-#include "base/memory.h"
+#include "os/memory.h"
 #include "write/output.h"
 #include "write/palette.h"
 #include "write/signature.h"

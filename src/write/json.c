@@ -1,7 +1,7 @@
 #include "write/json.h"
 
-#include "base/memory.h"
 #include "base/text.h"
+#include "os/memory.h"
 #include "write/decimal.h"
 #include "write/output.h"
 

@@ -1,7 +1,7 @@
 #include "write/output.h"
 
 #include "base/error.h"
-#include "base/path.h"
+#include "os/path.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "write/signature.h"
 
-#include "base/memory.h"
+#include "os/memory.h"
 
 #include <stdio.h>
 #include <string.h>

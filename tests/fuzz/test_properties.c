@@ -1,7 +1,7 @@
 // What must hold for any file. The arguments are the samples, and the fuzzers' findings.
-#include "base/memory.h"
 #include "fuzz/trial.h"
 #include "load/reader.h"
+#include "os/memory.h"
 #include "support/random.h"
 #include "support/test.h"
 

@@ -1,7 +1,7 @@
 #include "fuzz/trial.h"
 
-#include "base/memory.h"
 #include "load/load.h"
+#include "os/memory.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
-// The pool without threads, in place of base/pool.c where there is no SDL to link.
-#include "base/pool.h"
+// The pool without threads, in place of os/pool.c where there is no SDL to link.
+#include "os/pool.h"
 
 struct pool {
     uint32_t worker_count;

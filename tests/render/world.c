@@ -1,7 +1,7 @@
 #include "render/world.h"
 
-#include "base/memory.h"
 #include "model/model.h"
+#include "os/memory.h"
 #include "support/random.h"
 
 #include <string.h>

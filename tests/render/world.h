@@ -1,7 +1,7 @@
 // A scene as a plain list of faces, which the oracle reads and a model is made from.
 #pragma once
 
-#include "base/vector.h"
+#include "math/vector.h"
 #include "model/material.h"
 #include "render/suite.h"
 

@@ -1,9 +1,9 @@
 // A file in memory, read as far as a scene. Beside it are two textures, red.ppm and blue.ppm.
 #pragma once
 
-#include "base/memory.h"
 #include "load/load.h"
 #include "load/reader.h"
+#include "os/memory.h"
 #include "support/test.h"
 
 #include <string.h>

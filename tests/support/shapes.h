@@ -1,9 +1,9 @@
 // Shapes with known answers. Each triangle has corners of its own, as in an STL file.
 #pragma once
 
-#include "base/memory.h"
-#include "base/vector.h"
+#include "math/vector.h"
 #include "model/model.h"
+#include "os/memory.h"
 #include "support/test.h"
 
 #include <stdio.h>

@@ -19,7 +19,7 @@ library_tests = [
   'weld',
 ]
 if 'assimp' in features
-  library_tests += 'rehearsal'
+  library_tests += 'crash_probe'
 endif
 
 foreach name : library_tests

@@ -1,5 +1,5 @@
-#include "base/memory.h"
 #include "camera/camera.h"
+#include "os/memory.h"
 #include "support/projection.h"
 #include "support/random.h"
 #include "support/test.h"

@@ -1,8 +1,8 @@
 // The `C` key's command, read back through a real shell and the parser.
-#include "base/memory.h"
 #include "base/text.h"
 #include "camera/camera.h"
 #include "model/model.h"
+#include "os/memory.h"
 #include "support/projection.h"
 #include "support/random.h"
 #include "support/test.h"

@@ -1,5 +1,5 @@
 // The steps that follow any format's reader.
-#include "base/vector.h"
+#include "math/vector.h"
 #include "support/loaded.h"
 
 #include <stdio.h>

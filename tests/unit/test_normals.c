@@ -1,7 +1,7 @@
 #include "mesh/normals.h"
 
-#include "base/memory.h"
-#include "base/vector.h"
+#include "math/vector.h"
+#include "os/memory.h"
 #include "support/random.h"
 #include "support/test.h"
 

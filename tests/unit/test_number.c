@@ -1,5 +1,5 @@
-#include "base/memory.h"
-#include "load/number.h"
+#include "load/text/number.h"
+#include "os/memory.h"
 #include "support/random.h"
 #include "support/test.h"
 

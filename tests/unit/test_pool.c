@@ -1,4 +1,4 @@
-#include "base/pool.h"
+#include "os/pool.h"
 #include "support/test.h"
 
 enum { JOB_LIMIT = 1000 };

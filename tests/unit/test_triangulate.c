@@ -1,10 +1,10 @@
 // Triangles cut from an outline always have its signed area in sum. They cover it exactly when none
 // of them is turned over.
-#include "base/memory.h"
-#include "base/vector.h"
-#include "mesh/ears.h"
-#include "mesh/sweep.h"
-#include "mesh/triangulate.h"
+#include "math/vector.h"
+#include "mesh/triangulate/ears.h"
+#include "mesh/triangulate/sweep.h"
+#include "mesh/triangulate/triangulate.h"
+#include "os/memory.h"
 #include "support/loaded.h"
 #include "support/random.h"
 #include "support/test.h"

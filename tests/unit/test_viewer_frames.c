@@ -2,7 +2,7 @@
 #include "support/random.h"
 #include "support/viewing.h"
 
-#include "base/memory.h"
+#include "os/memory.h"
 #include "viewer/actions.h"
 #include "viewer/picture.h"
 

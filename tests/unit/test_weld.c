@@ -1,6 +1,6 @@
 #include "mesh/weld.h"
 
-#include "base/memory.h"
+#include "os/memory.h"
 #include "support/random.h"
 #include "support/test.h"
 

@@ -1,0 +1,234 @@
+#include "load/assimp/scene.h"
+
+#include "load/image/textures.h"
+#include "os/memory.h"
+
+#include <assimp/GltfMaterial.h>
+#include <assimp/material.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct material_import {
+    reader *reader;
+    const struct aiScene *imported;
+    texture_request *requests;
+    size_t request_count;
+    string_list texture_names;
+} material_import;
+
+static float saturate(float value)
+{
+    return fminf(fmaxf(value, 0), 1);
+}
+
+static float to_srgb(float value, bool is_linear)
+{
+    value = saturate(value);
+    if (!is_linear)
+        return value;
+    return value <= 0.0031308f ? 12.92f * value : 1.055f * powf(value, 1 / 2.4f) - 0.055f;
+}
+
+static void store_color(float rgb[3], struct aiColor4D color, bool is_linear)
+{
+    rgb[0] = to_srgb(color.r, is_linear);
+    rgb[1] = to_srgb(color.g, is_linear);
+    rgb[2] = to_srgb(color.b, is_linear);
+}
+
+uint32_t assimp_vertex_color(const assimp_material *material, struct aiColor4D color)
+{
+    const struct aiColor4D base = material->base_color;
+    if (material->is_gltf)
+        color = (struct aiColor4D){color.r * base.r, color.g * base.g, color.b * base.b, 1};
+    float rgb[3];
+    store_color(rgb, color, material->is_gltf);
+    uint32_t packed = 0xff;
+    for (int i = 0; i < 3; i++)
+        packed = packed << 8 | (uint32_t)lrintf(255 * rgb[i]);
+    return packed;
+}
+
+static float get_number(const struct aiMaterial *from, const char *key, unsigned type,
+                        unsigned index, float otherwise)
+{
+    float value;
+    const bool is_there =
+        aiGetMaterialFloatArray(from, key, type, index, &value, NULL) == AI_SUCCESS;
+    return is_there && isfinite(value) ? value : otherwise;
+}
+
+static struct aiColor4D get_color(const struct aiMaterial *from, const char *key, unsigned type,
+                                  unsigned index, float grey)
+{
+    struct aiColor4D color;
+    const bool is_there = aiGetMaterialColor(from, key, type, index, &color) == AI_SUCCESS;
+    return is_there ? color : (struct aiColor4D){grey, grey, grey, 1};
+}
+
+static void convert_alpha_mode(const struct aiMaterial *from, const char *mode, material *to)
+{
+    if (strcmp(mode, "BLEND") == 0) {
+        to->is_faded = true;
+        to->solid_alpha = 1;
+        return;
+    }
+    // The cutoff is for the texture's alpha times the opacity.
+    const bool is_masked = strcmp(mode, "MASK") == 0;
+    const float cutoff = is_masked ? get_number(from, AI_MATKEY_GLTF_ALPHACUTOFF, 0.5f) : 0;
+    to->solid_alpha = cutoff > 0 ? (uint8_t)ceilf(255 * saturate(cutoff / to->opacity)) : 0;
+    to->opacity = to->opacity < cutoff ? 0 : 1;
+}
+
+// The nearest that Phong's model comes to a metal of some roughness, and glass to opacity.
+static void convert_gltf(const struct aiMaterial *from, const char *alpha_mode, material *to)
+{
+    const float roughness = saturate(get_number(from, AI_MATKEY_ROUGHNESS_FACTOR, 1));
+    const float metal = saturate(get_number(from, AI_MATKEY_METALLIC_FACTOR, 1));
+    to->shininess = 2 / fmaxf(powf(roughness, 4), 0.002f) - 2;
+    for (int i = 0; i < 3; i++)
+        to->specular[i] = (1 - roughness) * (0.5f + metal * (to->diffuse[i] - 0.5f));
+    to->is_tinted = true;
+    convert_alpha_mode(from, alpha_mode, to);
+    to->opacity *= 1 - 0.75f * saturate(get_number(from, AI_MATKEY_TRANSMISSION_FACTOR, 0));
+}
+
+static material convert(const struct aiMaterial *from, const assimp_material *result,
+                        const char *alpha_mode)
+{
+    material to = material_default();
+    store_color(to.diffuse, result->base_color, result->is_gltf);
+    // Emission that a texture was to confine would light up the whole surface.
+    if (aiGetMaterialTextureCount(from, aiTextureType_EMISSIVE) == 0)
+        store_color(to.emission, get_color(from, AI_MATKEY_COLOR_EMISSIVE, 0), result->is_gltf);
+    to.opacity = saturate(get_number(from, AI_MATKEY_OPACITY, result->base_color.a));
+    if (result->is_gltf) {
+        convert_gltf(from, alpha_mode, &to);
+        return to;
+    }
+    store_color(to.specular, get_color(from, AI_MATKEY_COLOR_SPECULAR, 0), false);
+    const float strength = saturate(get_number(from, AI_MATKEY_SHININESS_STRENGTH, 1));
+    for (int i = 0; i < 3; i++)
+        to.specular[i] *= strength;
+    to.shininess = fmaxf(get_number(from, AI_MATKEY_SHININESS, 0), 0);
+    // Exporters disagree on which end of the scale is solid, and nobody means invisible.
+    to.opacity = to.opacity > 0 ? to.opacity : 1;
+    return to;
+}
+
+static const char *without_folders(const char *path)
+{
+    for (const char *slash; (slash = strpbrk(path, "/\\"));)
+        path = slash + 1;
+    return path;
+}
+
+// A material names one by "*" and its number, or by the name of the file that it once was.
+static const struct aiTexture *find_embedded(const struct aiScene *imported, const char *name)
+{
+    if (name[0] == '*') {
+        const unsigned long number = strtoul(name + 1, NULL, 10);
+        return number < imported->mNumTextures ? imported->mTextures[number] : NULL;
+    }
+    const struct aiTexture *alike = NULL;
+    for (uint32_t i = 0; i < imported->mNumTextures; i++) {
+        const char *other = imported->mTextures[i]->mFilename.data;
+        if (strcmp(other, name) == 0)
+            return imported->mTextures[i];
+        if (!alike && strcmp(without_folders(other), without_folders(name)) == 0)
+            alike = imported->mTextures[i];
+    }
+    return alike;
+}
+
+static bool request_texture(material_import *import, const struct aiMaterial *from,
+                            enum aiTextureType type, texture_request request)
+{
+    struct aiString name;
+    if (aiGetMaterialString(from, AI_MATKEY_TEXTURE(type, 0), &name) != AI_SUCCESS || !name.length)
+        return true;
+    string_list *names = &import->texture_names;
+    if (!string_list_add(names, name.data, name.length))
+        return reader_out_of_memory(import->reader);
+    request.name = names->items[names->count - 1];
+    request.named_in = import->reader->source.path;
+    const struct aiTexture *embedded = find_embedded(import->imported, name.data);
+    if (embedded) {
+        // With no height it is a file, and the width is its size.
+        request.bytes = embedded->pcData;
+        request.size = embedded->mWidth;
+        request.width = embedded->mHeight ? embedded->mWidth : 0;
+        request.height = embedded->mHeight;
+    }
+    import->requests[import->request_count++] = request;
+    return true;
+}
+
+static void place_map(const struct aiMaterial *from, enum aiTextureType type, texture_map *map)
+{
+    float transform[5] = {0, 0, 1, 1, 0}; // As in aiUVTransform.
+    unsigned count = COUNT_OF(transform);
+    aiGetMaterialFloatArray(from, AI_MATKEY_UVTRANSFORM(type, 0), transform, &count);
+    for (int i = 0; i < 2 && isfinite(transform[i] + transform[2 + i]); i++) {
+        map->offset[i] = transform[i];
+        map->scale[i] = transform[2 + i];
+    }
+    map->is_clamped =
+        get_number(from, AI_MATKEY_MAPPINGMODE_U(type, 0), 0) == aiTextureMapMode_Clamp &&
+        get_number(from, AI_MATKEY_MAPPINGMODE_V(type, 0), 0) == aiTextureMapMode_Clamp;
+}
+
+static enum aiTextureType either(const struct aiMaterial *from, enum aiTextureType first,
+                                 enum aiTextureType second)
+{
+    return aiGetMaterialTextureCount(from, first) ? first : second;
+}
+
+static bool add_material(material_import *import, const struct aiMaterial *from,
+                         assimp_material *result)
+{
+    struct aiString name = {0}, alpha_mode = {0};
+    aiGetMaterialString(from, AI_MATKEY_NAME, &name);
+    aiGetMaterialString(from, AI_MATKEY_GLTF_ALPHAMODE, &alpha_mode);
+    const enum aiTextureType color = either(from, aiTextureType_DIFFUSE, aiTextureType_BASE_COLOR);
+    const enum aiTextureType normal = either(from, aiTextureType_NORMALS, aiTextureType_HEIGHT);
+    const float channel = get_number(from, AI_MATKEY_UVWSRC(color, 0), 0);
+    result->number = (uint32_t)import->reader->scene->catalog.material_names.count;
+    result->channel = (uint32_t)fminf(fmaxf(channel, 0), AI_MAX_NUMBER_OF_TEXTURECOORDS - 1);
+    result->is_gltf = alpha_mode.length > 0;
+    result->base_color = get_color(from, AI_MATKEY_COLOR_DIFFUSE, 0.8f);
+
+    material to = convert(from, result, alpha_mode.data);
+    place_map(from, color, &to.color_map);
+    place_map(from, normal, &to.normal_map);
+    const char *shown = name.length ? name.data : DEFAULT_MATERIAL_NAME;
+    const uint32_t number = result->number;
+    return reader_add_material(import->reader, shown, strlen(shown), to) &&
+           request_texture(import, from, color, (texture_request){.material = number}) &&
+           request_texture(import, from, aiTextureType_OPACITY,
+                           (texture_request){.material = number, .role = TEXTURE_MASK}) &&
+           request_texture(import, from, normal,
+                           (texture_request){.material = number, .role = TEXTURE_NORMAL});
+}
+
+bool assimp_add_materials(reader *reader, const struct aiScene *imported,
+                          assimp_material *materials)
+{
+    for (uint32_t i = 0; i < imported->mNumMeshes; i++)
+        if (imported->mMeshes[i]->mMaterialIndex < imported->mNumMaterials)
+            materials[imported->mMeshes[i]->mMaterialIndex].is_used = true;
+    material_import import = {
+        .reader = reader,
+        .imported = imported,
+        .requests =
+            memory_allocate(imported->mNumMaterials, TEXTURE_ROLE_COUNT * sizeof(texture_request)),
+    };
+    bool is_added = import.requests || reader_out_of_memory(reader);
+    for (uint32_t i = 0; is_added && i < imported->mNumMaterials; i++)
+        is_added =
+            !materials[i].is_used || add_material(&import, imported->mMaterials[i], &materials[i]);
+    is_added = is_added && textures_load(reader, import.requests, import.request_count);
+    free(import.requests);
+    string_list_free(&import.texture_names);
+    return is_added;
+}

@@ -1,0 +1,14 @@
+assimp = dependency('assimp', required: get_option('assimp'), include_type: 'system')
+if assimp.found()
+  features += 'assimp'
+  library_sources += files(
+    'assimp.c',
+    'crash_probe.c',
+    'files.c',
+    'geometry.c',
+    'gltf_mend.c',
+    'material.c',
+  )
+  library_arguments += '-DHAVE_ASSIMP'
+  library_dependencies += [assimp, cjson]
+endif

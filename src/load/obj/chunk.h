@@ -1,0 +1,100 @@
+// Parses some lines of an OBJ file, knowing nothing of the lines before them.
+#pragma once
+
+#include "base/array.h"
+#include "mesh/mesh.h"
+#include "os/memory.h"
+
+typedef enum obj_attribute {
+    OBJ_POSITION,
+    OBJ_TEXCOORD,
+    OBJ_NORMAL,
+    OBJ_ATTRIBUTE_COUNT
+} obj_attribute;
+
+// An index counts from 0 at the file's start, unless it is one of these.
+enum {
+    OBJ_NO_INDEX = -1,
+    OBJ_BAD_INDEX = INT32_MAX,
+    OBJ_CHUNK_START = -(1 << 30), // Negative indices are kept as offsets from this.
+};
+
+typedef struct obj_corner {
+    int32_t indices[OBJ_ATTRIBUTE_COUNT];
+} obj_corner;
+
+// A triangle of a fan; or a segment or a point, which repeats its last corner.
+typedef struct obj_element {
+    obj_corner corners[3];
+    uint32_t line;
+    uint8_t diagonals;
+} obj_element;
+
+// Which of the optional arrays of indices some elements need.
+typedef enum obj_usage {
+    OBJ_USES_TEXCOORDS = 1,
+    OBJ_USES_DIAGONALS = 2,
+    OBJ_USES_NO_NORMAL = 4,
+    OBJ_USES_MATCHING_NORMAL = 8, // Numbered as its position is.
+    OBJ_USES_OTHER_NORMAL = 16,
+} obj_usage;
+
+typedef enum obj_event_kind {
+    OBJ_OBJECT,
+    OBJ_GROUP,
+    OBJ_SMOOTHING,
+    OBJ_MATERIAL,
+    OBJ_LIBRARY,
+    OBJ_POLYPAINT,
+    OBJ_FREE_FORM,
+    OBJ_UNKNOWN_STATEMENT,
+    OBJ_BAD_POSITION,
+    OBJ_BAD_COLOR,
+    OBJ_BAD_TEXCOORD,
+    OBJ_BAD_NORMAL,
+    OBJ_SHORT_ELEMENT,
+    OBJ_HUGE_FACE,
+} obj_event_kind;
+
+// A line whose meaning depends on the lines before it, or that needs a warning.
+typedef struct obj_event {
+    obj_event_kind kind;
+    uint32_t line;
+    uint32_t position_count, element_counts[ELEMENT_KIND_COUNT]; // In the chunk, before this line.
+    size_t text; // Where its string starts in the chunk's `texts`.
+} obj_event;
+
+// Lines count from 0 at the chunk's start. Zero is the empty chunk.
+typedef struct obj_chunk {
+    _Alignas(CACHE_LINE) column attributes[OBJ_ATTRIBUTE_COUNT]; // As in a mesh.
+    column colors; // Three floats for each position up to the last coloured one; NaN is none.
+    column elements[ELEMENT_KIND_COUNT];
+    column events, texts;
+    uint32_t usage[ELEMENT_KIND_COUNT];
+    // The largest index, and the furthest that one reaches back before the chunk.
+    int32_t highest[OBJ_ATTRIBUTE_COUNT], furthest_back[OBJ_ATTRIBUTE_COUNT];
+    uint32_t line_count;
+    bool has_negative_index, is_out_of_memory;
+} obj_chunk;
+
+static inline size_t obj_attribute_size(obj_attribute attribute)
+{
+    return attribute == OBJ_POSITION   ? sizeof(double[3])
+           : attribute == OBJ_TEXCOORD ? sizeof(float[2])
+                                       : sizeof(float[3]);
+}
+
+static inline void *obj_chunk_push(obj_chunk *chunk, column *column, size_t size)
+{
+    void *item = column_push(column, size);
+    if (!item)
+        chunk->is_out_of_memory = true;
+    return item;
+}
+
+// For the present line, with the rest of it from `text`. Gives the end of that.
+const char *obj_chunk_add_event(obj_chunk *chunk, obj_event_kind kind, const char *text);
+
+// Replaces what the chunk held, and keeps its memory. False is out of memory.
+bool obj_chunk_parse(obj_chunk *chunk, char *text, const char *end);
+void obj_chunk_free(obj_chunk *chunk);

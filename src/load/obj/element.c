@@ -1,0 +1,194 @@
+// The statements f, l and p, which are most of a file. Nearly all faces are plain: triangles or
+// quads of positive indices. Those take a short path, and anything else starts again on the general
+// one.
+#include "load/obj/element.h"
+
+#include "load/reader.h"
+#include "load/text/statement.h"
+#include "mesh/triangulate/triangulate.h"
+
+#include <math.h>
+
+static bool is_index_end(const char *text)
+{
+    return is_number_end(text) || *text == '/';
+}
+
+// Sets `*number` to 0 for a word that is not a whole number.
+static const char *parse_whole_number(const char *text, int64_t *number)
+{
+    const char *end = number_parse_integer(text, number);
+    // Scripts that save a table of reals write "1.000e+00".
+    if (end && *end == '.') {
+        double real = 0;
+        end = number_parse(text, &real);
+        *number = fabs(real) <= LOAD_MAX_ELEMENTS && real == floor(real) ? (int64_t)real : 0;
+    }
+    if (end && is_index_end(end))
+        return end;
+    *number = 0;
+    while (!is_index_end(text))
+        text++;
+    return text;
+}
+
+static const char *parse_index(obj_chunk *chunk, obj_attribute attribute, const char *text,
+                               int32_t *index)
+{
+    if (attribute != OBJ_POSITION && is_index_end(text))
+        return text;
+    int64_t number;
+    text = parse_whole_number(text, &number);
+    if (number < 0 && number >= -LOAD_MAX_ELEMENTS) {
+        const int32_t offset = (int32_t)((int64_t)chunk->attributes[attribute].count + number);
+        if (-offset > chunk->furthest_back[attribute])
+            chunk->furthest_back[attribute] = -offset;
+        *index = OBJ_CHUNK_START + offset;
+        chunk->has_negative_index = true;
+    } else {
+        *index = number > 0 && number <= LOAD_MAX_ELEMENTS ? (int32_t)number - 1 : OBJ_BAD_INDEX;
+    }
+    return text;
+}
+
+// v, v/vt, v//vn or v/vt/vn. Gives the start of the next word.
+static const char *parse_corner(obj_chunk *chunk, const char *text, obj_corner *corner)
+{
+    *corner = (obj_corner){{OBJ_NO_INDEX, OBJ_NO_INDEX, OBJ_NO_INDEX}};
+    text = parse_index(chunk, OBJ_POSITION, text, &corner->indices[OBJ_POSITION]);
+    for (obj_attribute i = OBJ_TEXCOORD; i < OBJ_ATTRIBUTE_COUNT && *text == '/'; i++)
+        text = parse_index(chunk, i, text + 1, &corner->indices[i]);
+    while (!is_number_end(text))
+        text++;
+    return skip_blanks(text + (*text == ','));
+}
+
+// Each corner, once there are enough, makes an element: a point by itself, a segment with the
+// corner before it, and a triangle with that one and the first.
+const char *obj_element_parse(obj_chunk *chunk, element_kind kind, const char *start)
+{
+    obj_corner first = {0}, previous = {0}, corner;
+    obj_element *element = NULL;
+    const char *text = skip_blanks(start);
+    for (uint32_t count = 0; !is_statement_end(*text); previous = corner, count++) {
+        if (kind == TRIANGLES && count == LOAD_MAX_FACE_CORNERS)
+            return obj_chunk_add_event(chunk, OBJ_HUGE_FACE, find_line_end(text));
+        text = parse_corner(chunk, text, &corner);
+        if (count == 0)
+            first = corner;
+        if (count < (uint32_t)kind)
+            continue;
+        element = obj_chunk_push(chunk, &chunk->elements[kind], sizeof *element);
+        if (!element)
+            return text;
+        *element = (obj_element){
+            .corners = {kind == TRIANGLES ? first
+                        : kind == LINES   ? previous
+                                          : corner,
+                        kind == TRIANGLES ? previous : corner, corner},
+            .line = chunk->line_count,
+            .diagonals = kind == TRIANGLES ? triangulate_fan_diagonals(count - 2, UINT32_MAX) : 0,
+        };
+    }
+    if (!element)
+        return obj_chunk_add_event(chunk, OBJ_SHORT_ELEMENT, start - 1);
+    element->diagonals &= DIAGONAL_TO_PREVIOUS;
+    return text;
+}
+
+// Gives false for 0 or no digits. A ninth digit is left, and the caller then finds no separator.
+static inline bool parse_plain_index(const char **text, int32_t *index)
+{
+    uint32_t number;
+    *text += number_parse_digits(*text, &number);
+    *index = (int32_t)number - 1;
+    return number;
+}
+
+static inline bool parse_plain_corner(const char **text, obj_corner *corner)
+{
+    int32_t *indices = corner->indices;
+    indices[OBJ_TEXCOORD] = indices[OBJ_NORMAL] = OBJ_NO_INDEX;
+    ++*text;
+    if (!parse_plain_index(text, &indices[OBJ_POSITION]))
+        return false;
+    if (**text != '/')
+        return true;
+    if (*++*text != '/' && !parse_plain_index(text, &indices[OBJ_TEXCOORD]))
+        return false;
+    if (**text != '/')
+        return true;
+    ++*text;
+    return parse_plain_index(text, &indices[OBJ_NORMAL]);
+}
+
+// A triangle or a quad, with one space before each corner; NULL for anything else.
+static const char *parse_plain_face(obj_chunk *chunk, const char *text)
+{
+    column *triangles = &chunk->elements[TRIANGLES];
+    if (triangles->count + 2 > triangles->capacity)
+        return NULL;
+    obj_element *first = (obj_element *)triangles->items + triangles->count, *second = first + 1;
+    for (int i = 0; i < 3; i++)
+        if (*text != ' ' || !parse_plain_corner(&text, &first->corners[i]))
+            return NULL;
+    const bool is_quad = *text == ' ' && is_digit(text[1]);
+    if (is_quad && !parse_plain_corner(&text, &second->corners[2]))
+        return NULL;
+    text += *text == ' ';
+    if (!is_line_end(*text))
+        return NULL;
+    first->line = chunk->line_count;
+    first->diagonals = is_quad ? DIAGONAL_TO_NEXT : 0;
+    if (is_quad) {
+        second->corners[0] = first->corners[0];
+        second->corners[1] = first->corners[2];
+        second->line = chunk->line_count;
+        second->diagonals = DIAGONAL_TO_PREVIOUS;
+    }
+    triangles->count += is_quad ? 2 : 1;
+    return text;
+}
+
+const char *obj_element_parse_face(obj_chunk *chunk, const char *text)
+{
+    const char *end = parse_plain_face(chunk, text);
+    return end ? end : obj_element_parse(chunk, TRIANGLES, text);
+}
+
+static int32_t larger(int32_t a, int32_t b)
+{
+    return a > b ? a : b;
+}
+
+void obj_element_survey(obj_chunk *chunk, element_kind kind)
+{
+    const obj_element *elements = chunk->elements[kind].items;
+    const size_t count = chunk->elements[kind].count;
+    int32_t position = chunk->highest[OBJ_POSITION], texcoord = chunk->highest[OBJ_TEXCOORD];
+    int32_t normal = chunk->highest[OBJ_NORMAL];
+    int32_t common_texcoord_bits = -1, common_normal_bits = -1, differences = 0, diagonals = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (int corner = 0; corner < 3; corner++) {
+            const int32_t *indices = elements[i].corners[corner].indices;
+            position = larger(position, indices[OBJ_POSITION]);
+            texcoord = larger(texcoord, indices[OBJ_TEXCOORD]);
+            normal = larger(normal, indices[OBJ_NORMAL]);
+            common_texcoord_bits &= indices[OBJ_TEXCOORD];
+            common_normal_bits &= indices[OBJ_NORMAL];
+            differences |= indices[OBJ_NORMAL] ^ indices[OBJ_POSITION];
+        }
+        diagonals |= elements[i].diagonals;
+    }
+    chunk->highest[OBJ_POSITION] = position;
+    chunk->highest[OBJ_TEXCOORD] = texcoord;
+    chunk->highest[OBJ_NORMAL] = normal;
+    // Equal offsets from the chunk's start need not be equal indices.
+    const uint32_t normal_usage = common_normal_bits == OBJ_NO_INDEX ? OBJ_USES_NO_NORMAL
+                                  : differences || chunk->has_negative_index
+                                      ? OBJ_USES_OTHER_NORMAL
+                                      : OBJ_USES_MATCHING_NORMAL;
+    chunk->usage[kind] = (count ? normal_usage : 0) |
+                         (common_texcoord_bits == OBJ_NO_INDEX ? 0 : OBJ_USES_TEXCOORDS) |
+                         (diagonals ? OBJ_USES_DIAGONALS : 0);
+}

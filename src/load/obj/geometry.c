@@ -1,0 +1,186 @@
+#include "load/obj/geometry.h"
+
+// `first` is the number of the chunk's first vertex.
+static uint32_t resolve_index(int32_t index, uint32_t first)
+{
+    if (index >= OBJ_NO_INDEX)
+        return (uint32_t)index;
+    const int32_t resolved = index - OBJ_CHUNK_START + (int32_t)first;
+    return resolved >= 0 ? (uint32_t)resolved : OBJ_BAD_INDEX;
+}
+
+// Brings an array that has not been needed so far up to `count` items, with every byte `filler`.
+static bool catch_up(column *column, size_t count, size_t size, int filler)
+{
+    const size_t had = column->count;
+    if (had >= count)
+        return true;
+    if (!column_extend(column, count - had, size, 0))
+        return false;
+    memset((char *)column->items + had * size, filler, (count - had) * size);
+    return true;
+}
+
+static bool needs_normal_indices(uint32_t usage)
+{
+    return usage & OBJ_USES_OTHER_NORMAL ||
+           (usage & OBJ_USES_NO_NORMAL && usage & OBJ_USES_MATCHING_NORMAL);
+}
+
+bool obj_elements_spell_out_normals(obj_elements *elements, element_kind kind)
+{
+    const column *positions = &elements->indices[OBJ_POSITION];
+    column *normals = &elements->indices[OBJ_NORMAL];
+    const size_t size = corner_count(kind) * sizeof(uint32_t);
+    if (normals->count == positions->count)
+        return true;
+    if (!catch_up(normals, positions->count, size, 0xff))
+        return false;
+    if (elements->usage & OBJ_USES_MATCHING_NORMAL)
+        memcpy(normals->items, positions->items, positions->count * size);
+    return true;
+}
+
+static bool reserve_elements(obj_geometry *geometry, const obj_chunk *chunk, element_kind kind,
+                             uint64_t repeats)
+{
+    obj_elements *elements = &geometry->elements[kind];
+    column *indices = elements->indices;
+    const size_t had = indices[OBJ_POSITION].count, added = chunk->elements[kind].count;
+    const size_t size = corner_count(kind) * sizeof(uint32_t);
+    const uint32_t usage = elements->usage | chunk->usage[kind];
+    if (needs_normal_indices(usage) && !(obj_elements_spell_out_normals(elements, kind) &&
+                                         column_extend(&indices[OBJ_NORMAL], added, size, repeats)))
+        return false;
+    if (usage & OBJ_USES_TEXCOORDS &&
+        !(catch_up(&indices[OBJ_TEXCOORD], had, size, 0xff) &&
+          column_extend(&indices[OBJ_TEXCOORD], added, size, repeats)))
+        return false;
+    if (usage & OBJ_USES_DIAGONALS && !(catch_up(&geometry->diagonals, had, 1, 0) &&
+                                        column_extend(&geometry->diagonals, added, 1, repeats)))
+        return false;
+    elements->usage = usage;
+    return column_extend(&indices[OBJ_POSITION], added, size, repeats);
+}
+
+static bool reserve_colors(obj_geometry *geometry, const obj_chunk *chunk, size_t first,
+                           uint64_t repeats)
+{
+    // A float with every bit set is a NaN.
+    return chunk->colors.count == 0 ||
+           (catch_up(&geometry->colors, first, sizeof(float[3]), 0xff) &&
+            column_extend(&geometry->colors, chunk->colors.count, sizeof(float[3]), repeats));
+}
+
+static bool is_suspect(const obj_geometry *geometry, const obj_element *element, element_kind kind,
+                       const obj_offsets *offsets)
+{
+    for (uint32_t corner = 0; corner < corner_count(kind); corner++)
+        for (obj_attribute i = 0; i < OBJ_ATTRIBUTE_COUNT; i++)
+            if (is_out_of_range(
+                    resolve_index(element->corners[corner].indices[i], offsets->attributes[i]),
+                    geometry->attributes[i].count))
+                return true;
+    return false;
+}
+
+static bool note_suspects(obj_geometry *geometry, const obj_chunk *chunk,
+                          const obj_offsets *offsets)
+{
+    bool has_any = false;
+    for (obj_attribute i = 0; i < OBJ_ATTRIBUTE_COUNT; i++)
+        has_any |= is_out_of_range((uint32_t)chunk->highest[i], geometry->attributes[i].count) ||
+                   (uint32_t)chunk->furthest_back[i] > offsets->attributes[i];
+    for (element_kind kind = 0; has_any && kind < ELEMENT_KIND_COUNT; kind++) {
+        const obj_element *elements = chunk->elements[kind].items;
+        for (uint32_t i = 0; i < chunk->elements[kind].count; i++) {
+            if (!is_suspect(geometry, &elements[i], kind, offsets))
+                continue;
+            obj_suspect *added = column_push(&geometry->elements[kind].suspects, sizeof *added);
+            if (!added)
+                return false;
+            *added = (obj_suspect){offsets->line + elements[i].line, offsets->elements[kind] + i};
+        }
+    }
+    return true;
+}
+
+bool obj_geometry_reserve(obj_geometry *geometry, reader *reader, const obj_chunk *chunk,
+                          obj_offsets *offsets, uint64_t remaining_chunks)
+{
+    static const char *const attribute_names[] = {"vertices", "texture coordinates", "normals"};
+    static const char *const element_names[] = {"points", "lines", "triangles"};
+    for (obj_attribute i = 0; i < OBJ_ATTRIBUTE_COUNT; i++) {
+        column *all = &geometry->attributes[i];
+        const size_t added = chunk->attributes[i].count;
+        offsets->attributes[i] = (uint32_t)all->count;
+        if (!reader_check_count(reader, all->count + added, attribute_names[i]))
+            return false;
+        if (!column_extend(all, added, obj_attribute_size(i), remaining_chunks))
+            return reader_out_of_memory(reader);
+    }
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        const size_t had = geometry->elements[kind].indices[OBJ_POSITION].count;
+        offsets->elements[kind] = (uint32_t)had;
+        if (!reader_check_count(reader, had + chunk->elements[kind].count, element_names[kind]))
+            return false;
+        if (!reserve_elements(geometry, chunk, kind, remaining_chunks))
+            return reader_out_of_memory(reader);
+    }
+    return (reserve_colors(geometry, chunk, offsets->attributes[OBJ_POSITION], remaining_chunks) &&
+            note_suspects(geometry, chunk, offsets)) ||
+           reader_out_of_memory(reader);
+}
+
+static void store_items(const column *all, const column *added, size_t first, size_t size)
+{
+    if (added->count)
+        memcpy((char *)all->items + first * size, added->items, added->count * size);
+}
+
+static inline void store_elements(const obj_geometry *geometry, const obj_chunk *chunk,
+                                  element_kind kind, const obj_offsets *offsets)
+{
+    const obj_element *elements = chunk->elements[kind].items;
+    const size_t first = offsets->elements[kind], count = chunk->elements[kind].count;
+    for (obj_attribute attribute = 0; attribute < OBJ_ATTRIBUTE_COUNT; attribute++) {
+        const column *all = &geometry->elements[kind].indices[attribute];
+        if (all->count == 0)
+            continue;
+        uint32_t *next = (uint32_t *)all->items + first * corner_count(kind);
+        const uint32_t first_vertex = offsets->attributes[attribute];
+        for (size_t i = 0; i < count; i++)
+            for (uint32_t corner = 0; corner < corner_count(kind); corner++)
+                *next++ =
+                    resolve_index(elements[i].corners[corner].indices[attribute], first_vertex);
+    }
+    if (kind == TRIANGLES && geometry->diagonals.count)
+        for (size_t i = 0; i < count; i++)
+            ((uint8_t *)geometry->diagonals.items)[first + i] = elements[i].diagonals;
+}
+
+void obj_geometry_store(const obj_geometry *geometry, const obj_chunk *chunk,
+                        const obj_offsets *offsets)
+{
+    for (obj_attribute i = 0; i < OBJ_ATTRIBUTE_COUNT; i++)
+        store_items(&geometry->attributes[i], &chunk->attributes[i], offsets->attributes[i],
+                    obj_attribute_size(i));
+    store_items(&geometry->colors, &chunk->colors, offsets->attributes[OBJ_POSITION],
+                sizeof(float[3]));
+    store_elements(geometry, chunk, POINTS, offsets);
+    store_elements(geometry, chunk, LINES, offsets);
+    store_elements(geometry, chunk, TRIANGLES, offsets);
+}
+
+void obj_geometry_free(obj_geometry *geometry)
+{
+    for (obj_attribute attribute = 0; attribute < OBJ_ATTRIBUTE_COUNT; attribute++) {
+        column_free(&geometry->attributes[attribute]);
+        for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
+            column_free(&geometry->elements[kind].indices[attribute]);
+    }
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
+        column_free(&geometry->elements[kind].suspects);
+    column_free(&geometry->colors);
+    column_free(&geometry->diagonals);
+}

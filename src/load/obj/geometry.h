@@ -1,0 +1,41 @@
+// Gathers the vertices and elements of an OBJ file's chunks into whole arrays.
+#pragma once
+
+#include "load/obj/state.h"
+
+// An element with an index that was out of range when it was read. Its vertex may yet come.
+typedef struct obj_suspect {
+    uint64_t line;
+    uint32_t element;
+} obj_suspect;
+
+static inline bool is_out_of_range(uint32_t index, size_t count)
+{
+    return index != MESH_NO_INDEX && index >= count;
+}
+
+typedef struct obj_elements {
+    column indices[OBJ_ATTRIBUTE_COUNT]; // An item is an element's corners. Empty when not needed.
+    column suspects;
+    uint32_t usage;
+} obj_elements;
+
+// Zero is empty.
+typedef struct obj_geometry {
+    column attributes[OBJ_ATTRIBUTE_COUNT];
+    column colors, diagonals;
+    obj_elements elements[ELEMENT_KIND_COUNT];
+} obj_geometry;
+
+// Makes room for the next chunk, and sets where its vertices and elements go.
+bool obj_geometry_reserve(obj_geometry *geometry, reader *reader, const obj_chunk *chunk,
+                          obj_offsets *offsets, uint64_t remaining_chunks);
+
+// Fills that room, on any thread.
+void obj_geometry_store(const obj_geometry *geometry, const obj_chunk *chunk,
+                        const obj_offsets *offsets);
+
+// Writes out the normal indices that went without saying. False is out of memory.
+bool obj_elements_spell_out_normals(obj_elements *elements, element_kind kind);
+
+void obj_geometry_free(obj_geometry *geometry);

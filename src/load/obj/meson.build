@@ -1,0 +1,11 @@
+library_sources += files(
+  'chunk.c',
+  'element.c',
+  'finish.c',
+  'geometry.c',
+  'library_set.c',
+  'mtl.c',
+  'mtl_parse.c',
+  'obj.c',
+  'state.c',
+)

@@ -1,0 +1,213 @@
+#include "load/obj/mtl.h"
+
+#include "load/fold.h"
+#include "load/image/textures.h"
+#include "load/obj/library_set.h"
+#include "os/memory.h"
+
+#include <stdlib.h>
+
+// Its functions give false when memory runs out.
+typedef struct loader {
+    reader *reader;
+    library_set set;
+    name_table loose_names;
+    column loose_definitions; // For each of those, the number of the first definition with it.
+    column requests;
+} loader;
+
+uint32_t mtl_names_add(mtl_names *names, const char *name, uint64_t line)
+{
+    const uint32_t number = name_table_add(&names->table, name);
+    if (number != names->lines.count)
+        return number;
+    uint64_t *added = column_push(&names->lines, sizeof line);
+    if (!added)
+        return NO_NAME;
+    *added = line;
+    return number;
+}
+
+void mtl_names_free(mtl_names *names)
+{
+    name_table_free(&names->table);
+    free(names->lines.items);
+}
+
+static char *undecorate(char bare[NAME_SIZE], const char *name)
+{
+    return span_copy(bare,
+                     span_without_quotes(name_without_comment((span){name, name + strlen(name)})));
+}
+
+// The name without what may differ between its two files: quotes, a comment and letter case.
+static char *loosen(char loose[NAME_SIZE], const char *name)
+{
+    fold_name(undecorate(loose, name));
+    return loose;
+}
+
+static bool index_loose_names(loader *loader)
+{
+    const string_list *names = &loader->set.library.names.names;
+    for (uint32_t i = 0; i < names->count; i++) {
+        char loose[NAME_SIZE];
+        const uint32_t number =
+            name_table_add(&loader->loose_names, loosen(loose, names->items[i]));
+        if (number == NO_NAME)
+            return false;
+        if (number < loader->loose_definitions.count)
+            continue;
+        uint32_t *definition = column_push(&loader->loose_definitions, sizeof *definition);
+        if (!definition)
+            return false;
+        *definition = i;
+    }
+    return true;
+}
+
+// Gives its number, or NO_NAME.
+static uint32_t find_definition(const loader *loader, const char *name, uint64_t line)
+{
+    uint32_t number = name_table_find(&loader->set.library.names, name);
+    // A material without a name is for a `usemtl` without one, not for faces before any `usemtl`.
+    if (line == 0)
+        return NO_NAME;
+    if (number != NO_NAME)
+        return number;
+    char loose[NAME_SIZE];
+    number = name_table_find(&loader->loose_names, loosen(loose, name));
+    if (number != NO_NAME)
+        return ((const uint32_t *)loader->loose_definitions.items)[number];
+    const bool means_none = !*loose || strcmp(loose, "(null)") == 0 || strcmp(loose, "none") == 0 ||
+                            strcmp(loose, "default") == 0;
+    if (!means_none && !loader->set.lacks_library)
+        reader_warn(loader->reader, loader->reader->source.path, line,
+                    "material '%.300s' is not defined; it is grey", name);
+    return NO_NAME;
+}
+
+static bool request_map(loader *loader, const mtl_definition *definition, const mtl_map *map,
+                        texture_role role)
+{
+    if (!map->name)
+        return true;
+    texture_request *request = column_push(&loader->requests, sizeof *request);
+    if (!request)
+        return false;
+    *request = (texture_request){
+        .material = (uint32_t)loader->reader->scene->catalog.material_names.count,
+        .role = role,
+        .name = map->name,
+        .other_name = map->longer_name,
+        .named_in = definition->path,
+        .line = map->line,
+        .placement = &map->placement,
+    };
+    return true;
+}
+
+static bool add_material(loader *loader, const char *name, const mtl_definition *definition)
+{
+    if (!*name)
+        name = DEFAULT_MATERIAL_NAME;
+    if (!definition)
+        return reader_add_material(loader->reader, name, strlen(name), material_default());
+    const mtl_map *maps = definition->maps;
+    const mtl_map *color = &maps[MTL_COLOR];
+    const mtl_map *normals = &maps[maps[MTL_NORMAL].name ? MTL_NORMAL : MTL_BUMP];
+    material material = definition->material;
+    if (color->name)
+        material.color_map = color->placement;
+    if (normals->name) {
+        material.normal_map = normals->placement;
+        material.normal_strength = normals->strength;
+    }
+    return request_map(loader, definition, color, TEXTURE_COLOR) &&
+           request_map(loader, definition, &maps[MTL_MASK], TEXTURE_MASK) &&
+           request_map(loader, definition, normals, TEXTURE_NORMAL) &&
+           reader_add_material(loader->reader, name, strlen(name), material);
+}
+
+// Names that mean one definition are one material, listed as the first of them. `listed` has each
+// definition's number in the scene, or NO_NAME.
+static uint32_t number_material(loader *loader, const char *name, uint64_t line, uint32_t *listed)
+{
+    const uint32_t next = (uint32_t)loader->reader->scene->catalog.material_names.count;
+    const uint32_t found = find_definition(loader, name, line);
+    if (found == NO_NAME)
+        return add_material(loader, name, NULL) ? next : NO_NAME;
+    if (listed[found] != NO_NAME)
+        return listed[found];
+    listed[found] = next;
+    char bare[NAME_SIZE];
+    if (name_table_find(&loader->set.library.names, name) == NO_NAME)
+        name = undecorate(bare, name);
+    const mtl_definition *definitions = loader->set.library.definitions.items;
+    return add_material(loader, name, &definitions[found]) ? next : NO_NAME;
+}
+
+static bool add_materials(loader *loader, const mtl_names *materials)
+{
+    const size_t count = materials->lines.count,
+                 defined_count = loader->set.library.definitions.count;
+    uint32_t *numbers = memory_allocate(count + defined_count, sizeof *numbers);
+    if (!numbers)
+        return false;
+    uint32_t *listed = memset(numbers + count, 0xff, defined_count * sizeof *listed);
+    const uint64_t *lines = materials->lines.items;
+    bool has_memory = true;
+    for (size_t i = 0; has_memory && i < count; i++) {
+        numbers[i] = number_material(loader, materials->table.names.items[i], lines[i], listed);
+        has_memory = numbers[i] != NO_NAME;
+    }
+    for (element_kind kind = 0; has_memory && kind < ELEMENT_KIND_COUNT; kind++) {
+        const mesh_elements *elements = &loader->reader->scene->mesh.elements[kind];
+        for (uint32_t i = 0; i < elements->run_count; i++)
+            elements->runs[i].material = numbers[elements->runs[i].material];
+    }
+    free(numbers);
+    return has_memory;
+}
+
+static void warn_of_unused_textures(const loader *loader, const mtl_names *materials)
+{
+    reader *reader = loader->reader;
+    const uint64_t *lines = materials->lines.items;
+    if (materials->lines.count == 1 && lines[0] == 0 && loader->set.images.count > 0 &&
+        reader->scene->mesh.elements[TRIANGLES].texcoords)
+        reader_warn(reader, reader->source.path, 0,
+                    "no face follows a usemtl, so the library's textures are not shown");
+}
+
+// An image that is not drawn still belongs to the model, and no output may replace it.
+static bool list_undrawn_images(loader *loader)
+{
+    const string_list *sources = &loader->reader->scene->catalog.source_paths;
+    name_table listed = {0};
+    bool has_memory = true;
+    for (size_t i = 0; has_memory && i < sources->count; i++)
+        has_memory = name_table_add(&listed, sources->items[i]) != NO_NAME;
+    for (size_t i = 0; has_memory && i < loader->set.images.count; i++)
+        if (name_table_find(&listed, loader->set.images.items[i]) == NO_NAME)
+            has_memory = reader_add_source_path(loader->reader, loader->set.images.items[i]);
+    name_table_free(&listed);
+    return has_memory || reader_out_of_memory(loader->reader);
+}
+
+bool mtl_load(reader *reader, const mtl_names *libraries, const mtl_names *materials)
+{
+    loader loader = {.reader = reader, .set = {.reader = reader, .finder.reader = reader}};
+    const bool has_memory = library_set_read(&loader.set, libraries, materials) &&
+                            index_loose_names(&loader) && add_materials(&loader, materials);
+    warn_of_unused_textures(&loader, materials);
+    const bool is_loaded =
+        has_memory ? textures_load(reader, loader.requests.items, loader.requests.count) &&
+                         list_undrawn_images(&loader)
+                   : reader_out_of_memory(reader);
+    library_set_free(&loader.set);
+    name_table_free(&loader.loose_names);
+    free(loader.loose_definitions.items);
+    free(loader.requests.items);
+    return is_loaded;
+}

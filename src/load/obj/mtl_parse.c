@@ -1,0 +1,273 @@
+#include "load/obj/mtl_parse.h"
+
+#include "load/text/statement.h"
+#include "os/memory.h"
+
+#include <math.h>
+
+typedef struct parser {
+    mtl_library *library;
+    reader *reader;
+    const char *path;
+    uint64_t line;
+    // The material being read; NULL before the first, and in one that was defined before.
+    mtl_definition *definition;
+    bool has_dissolve, has_emission_map, is_matte;
+} parser;
+
+// Reads one to `capacity` finite numbers, or warns. A statement with no value means nothing.
+static uint32_t parse_values(const parser *parser, span keyword, const char *text, double *values,
+                             uint32_t capacity)
+{
+    const uint32_t count = statement_numbers(&text, values, capacity);
+    bool is_good = count == capacity || is_statement_end(*text);
+    for (uint32_t i = 0; i < count; i++)
+        is_good &= fabs(values[i]) <= MESH_MAX_COORDINATE;
+    if (is_good && count != 2)
+        return count;
+    char statement[NAME_SIZE];
+    reader_warn(parser->reader, parser->path, parser->line,
+                "'%.60s' does not have the numbers it needs; it was skipped",
+                span_copy(statement, statement_rest(keyword.start)));
+    return 0;
+}
+
+// One number is a grey. A light may be brighter than 1; any other colour above 2 is out of 255.
+static void parse_color(const parser *parser, span keyword, float color[3], bool is_light)
+{
+    const span form = statement_keyword(keyword.end);
+    double values[3];
+    if (span_is(form, "spectral") || span_is(form, "xyz"))
+        return;
+    const uint32_t count = parse_values(parser, keyword, keyword.end, values, 3);
+    if (count == 0)
+        return;
+    if (count == 1)
+        values[1] = values[2] = values[0];
+    const double brightest = fmax(values[0], fmax(values[1], values[2]));
+    const double full = is_light ? fmax(brightest, 1) : brightest > 2 ? 255 : 1;
+    for (int i = 0; i < 3; i++)
+        color[i] = (float)fmin(fmax(values[i] / full, 0), 1);
+}
+
+static void parse_opacity(parser *parser, span keyword, bool is_dissolve)
+{
+    const span option = statement_keyword(keyword.end);
+    double value;
+    if (!parse_values(parser, keyword, span_is(option, "-halo") ? option.end : keyword.end, &value,
+                      1))
+        return;
+    value = fmin(fmax(value, 0), 1);
+    float *opacity = &parser->definition->material.opacity;
+    if (is_dissolve)
+        *opacity = (float)value;
+    else if (!parser->has_dissolve)
+        *opacity = value == 1 ? 1 : (float)(1 - value); // Some exporters write solid as Tr 1.
+    parser->has_dissolve |= is_dissolve;
+}
+
+// Reads up to `capacity` words that are wholly numbers and end before `limit`.
+static const char *parse_arguments(const char *text, const char *limit, float *values, int capacity)
+{
+    for (int i = 0; i < capacity; i++) {
+        const span word = statement_keyword(text);
+        double value;
+        if (word.end > limit || number_parse(word.start, &value) != word.end ||
+            !(fabs(value) <= MESH_MAX_COORDINATE))
+            return i ? text : NULL;
+        values[i] = (float)value;
+        text = word.end;
+    }
+    return text;
+}
+
+// Applies the option that starts `text`, and gives its end; or NULL when there is none.
+static const char *parse_option(span text, mtl_map *map)
+{
+    static const char *const switches[] = {"-clamp", "-blendu", "-blendv", "-cc"};
+    static const char *const with_word[] = {"-type", "-imfchan", "-boost", "-colorspace",
+                                            "-texres"};
+    const span option = statement_keyword(text.start);
+    if (option.end >= text.end || *option.start != '-')
+        return NULL;
+    const span word = statement_keyword(option.end);
+    const bool is_off = span_is(word, "off") || span_is(word, "0");
+    if (span_is(option, "-clamp"))
+        map->placement.is_clamped = !is_off;
+    for (size_t i = 0; i < COUNT_OF(switches); i++)
+        if (span_is(option, switches[i]))
+            return is_off || span_is(word, "on") || span_is(word, "1") ? word.end : option.end;
+    for (size_t i = 0; i < COUNT_OF(with_word); i++)
+        if (span_is(option, with_word[i]))
+            return word.end;
+    if (span_is(option, "-bm"))
+        return parse_arguments(option.end, text.end, &map->strength, 1);
+
+    const bool is_scale = span_is(option, "-s"), is_offset = span_is(option, "-o");
+    if (!is_scale && !is_offset && !span_is(option, "-t") && !span_is(option, "-mm"))
+        return NULL;
+    float values[3] = {is_scale, is_scale};
+    const char *end = parse_arguments(option.end, text.end, values, span_is(option, "-mm") ? 2 : 3);
+    if (end && (is_scale || is_offset))
+        memcpy(is_scale ? map->placement.scale : map->placement.offset, values, sizeof(float[2]));
+    return end;
+}
+
+// Gives the text after the options that start it.
+static const char *parse_options(span text, mtl_map *map)
+{
+    for (const char *end; (end = parse_option(text, map));)
+        text.start = end;
+    return skip_blanks(text.start);
+}
+
+// The name is what remains once options are taken from both ends.
+static span parse_map_name(span text, mtl_map *map)
+{
+    text.start = parse_options(text, map);
+    if (text.start >= text.end)
+        return (span){text.end, text.end};
+    const char *end = find_word_end(text.start);
+    for (; end < text.end && end - text.start < NAME_SIZE; end = statement_keyword(end).end) {
+        mtl_map trial = *map;
+        if (parse_options((span){end, text.end}, &trial) >= text.end) {
+            *map = trial;
+            break;
+        }
+    }
+    return span_without_quotes((span){text.start, end});
+}
+
+// In "-s 1 1 01 wall.png" the optional third number may be the name's first word. Gives that word,
+// or NULL.
+static const char *find_third_number(const char *text, const char *name)
+{
+    float values[3];
+    for (span word = statement_keyword(text); word.end < name; word = statement_keyword(word.end)) {
+        const char *second_end = parse_arguments(word.end, name, values, 2);
+        const char *third_end = parse_arguments(word.end, name, values, 3);
+        if (*word.start == '-' && third_end && third_end != second_end &&
+            skip_blanks(third_end) == name)
+            return skip_blanks(second_end);
+    }
+    return NULL;
+}
+
+// A copy that lasts as long as the library. NULL is out of memory.
+static const char *keep_name(mtl_library *library, const char *name)
+{
+    const uint32_t number = name_table_add(&library->map_names, name);
+    return number == NO_NAME ? NULL : library->map_names.names.items[number];
+}
+
+static bool parse_map(const parser *parser, span keyword, mtl_map_kind kind)
+{
+    mtl_map map = {.line = parser->line, .placement.scale = {1, 1}, .strength = 1};
+    span text = file_name_without_comment(statement_rest(keyword.end));
+    if (text.end - text.start > NAME_SIZE)
+        text.end = text.start + NAME_SIZE;
+    char name[NAME_SIZE];
+    const span written = parse_map_name(text, &map);
+    span_copy(name, written);
+    // Blender writes a dot for an image that was never saved.
+    if (!*name || strcmp(name, ".") == 0)
+        return true;
+    map.name = keep_name(parser->library, name);
+    const char *number = find_third_number(text.start, written.start);
+    if (number)
+        map.longer_name = keep_name(parser->library, span_copy(name, (span){number, written.end}));
+    if (kind != MTL_UNDRAWN)
+        parser->definition->maps[kind] = map;
+    return map.name && (!number || map.longer_name);
+}
+
+static void finish_definition(parser *parser)
+{
+    if (!parser->definition)
+        return;
+    material *material = &parser->definition->material;
+    // Ke scales its map, which is not drawn; by itself it would make the whole surface glow.
+    if (parser->has_emission_map)
+        memset(material->emission, 0, sizeof material->emission);
+    if (parser->is_matte)
+        memset(material->specular, 0, sizeof material->specular);
+    parser->definition = NULL;
+    parser->has_dissolve = parser->has_emission_map = parser->is_matte = false;
+}
+
+static bool begin_definition(parser *parser, span keyword)
+{
+    finish_definition(parser);
+    mtl_library *library = parser->library;
+    char name[NAME_SIZE];
+    const uint32_t number =
+        name_table_add(&library->names, span_copy(name, statement_rest(keyword.end)));
+    if (number != library->definitions.count)
+        return number != NO_NAME;
+    parser->definition = column_push(&library->definitions, sizeof(mtl_definition));
+    if (parser->definition)
+        *parser->definition =
+            (mtl_definition){.path = parser->path, .material = material_default()};
+    return parser->definition;
+}
+
+// Exporters have added many statements of their own, so an unknown one is no cause for a warning.
+static bool parse_property(parser *parser, span keyword)
+{
+    static const struct {
+        const char *keyword;
+        mtl_map_kind kind;
+    } maps[] = {
+        {"map_Kd", MTL_COLOR},      {"map_d", MTL_MASK},    {"map_opacity", MTL_MASK},
+        {"norm", MTL_NORMAL},       {"map_Kn", MTL_NORMAL}, {"map_norm", MTL_NORMAL},
+        {"map_normal", MTL_NORMAL}, {"map_bump", MTL_BUMP}, {"bump", MTL_BUMP},
+    };
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        if (span_is(keyword, maps[i].keyword))
+            return parse_map(parser, keyword, maps[i].kind);
+    const bool is_map = (keyword.end - keyword.start > 4 &&
+                         span_is((span){keyword.start, keyword.start + 4}, "map_")) ||
+                        span_is(keyword, "disp") || span_is(keyword, "decal") ||
+                        span_is(keyword, "refl");
+    if (is_map && !parse_map(parser, keyword, MTL_UNDRAWN))
+        return false;
+
+    material *material = &parser->definition->material;
+    double value;
+    if (span_is(keyword, "Kd"))
+        parse_color(parser, keyword, material->diffuse, false);
+    else if (span_is(keyword, "Ks"))
+        parse_color(parser, keyword, material->specular, false);
+    else if (span_is(keyword, "Ke"))
+        parse_color(parser, keyword, material->emission, true);
+    else if (span_is(keyword, "d") || span_is(keyword, "Tr"))
+        parse_opacity(parser, keyword, span_is(keyword, "d"));
+    else if (span_is(keyword, "Ns") && parse_values(parser, keyword, keyword.end, &value, 1))
+        material->shininess = (float)fmin(fmax(value, 0), 1000);
+    else if (span_is(keyword, "illum") && parse_values(parser, keyword, keyword.end, &value, 1))
+        parser->is_matte = value < 2;
+    else if (span_is(keyword, "map_Ke"))
+        parser->has_emission_map = !is_statement_end(*skip_blanks(keyword.end));
+    return true;
+}
+
+bool mtl_parse(mtl_library *library, reader *reader, const char *path, char *text, const char *end)
+{
+    parser parser = {.library = library, .reader = reader, .path = path, .line = 1};
+    statement_join_lines(text, end);
+    for (const char *line = text; line < end; line = find_next_line(line), parser.line++) {
+        const span keyword = statement_keyword(line);
+        if (span_is(keyword, "newmtl") ? !begin_definition(&parser, keyword)
+                                       : parser.definition && !parse_property(&parser, keyword))
+            return false;
+    }
+    finish_definition(&parser);
+    return true;
+}
+
+void mtl_library_free(mtl_library *library)
+{
+    name_table_free(&library->names);
+    name_table_free(&library->map_names);
+    free(library->definitions.items);
+}

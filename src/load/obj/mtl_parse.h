@@ -1,0 +1,42 @@
+// Parses the text of an MTL material library.
+#pragma once
+
+#include "base/array.h"
+#include "base/name_table.h"
+#include "load/reader.h"
+
+typedef enum mtl_map_kind {
+    MTL_COLOR,
+    MTL_MASK,
+    MTL_NORMAL,
+    MTL_BUMP,
+    MTL_MAP_COUNT,
+    MTL_UNDRAWN, // Any other map. Only its name is kept.
+} mtl_map_kind;
+
+typedef struct mtl_map {
+    const char *name;        // NULL is none.
+    const char *longer_name; // With the word before, if that may not be an option's; or NULL.
+    uint64_t line;
+    texture_map placement;
+    float strength;
+} mtl_map;
+
+typedef struct mtl_definition {
+    const char *path; // Of its library.
+    material material;
+    mtl_map maps[MTL_MAP_COUNT];
+} mtl_definition;
+
+// The materials of any number of files. Zero is empty.
+typedef struct mtl_library {
+    name_table names;
+    column definitions;   // One for each name.
+    name_table map_names; // Of every image, drawn or not.
+} mtl_library;
+
+// Adds the materials whose names are new. The text ends with a line end and CHUNK_PADDING, and is
+// changed; `path` must outlast the library. False is out of memory.
+bool mtl_parse(mtl_library *library, reader *reader, const char *path, char *text, const char *end);
+
+void mtl_library_free(mtl_library *library);

@@ -1,0 +1,44 @@
+// Follows, in the file's order, the OBJ statements that hold for the lines after them: parts,
+// materials and smoothing groups.
+#pragma once
+
+#include "load/obj/chunk.h"
+#include "load/obj/mtl.h"
+
+// Where in the whole file a chunk starts.
+typedef struct obj_offsets {
+    uint64_t line;
+    uint32_t attributes[OBJ_ATTRIBUTE_COUNT], elements[ELEMENT_KIND_COUNT];
+} obj_offsets;
+
+typedef struct obj_smoothing {
+    uint32_t first_triangle, group;
+} obj_smoothing;
+
+// ZBrush's colours for the vertices before `position_count`.
+typedef struct obj_polypaint {
+    uint32_t position_count, color_count;
+} obj_polypaint;
+
+// Zero, with a reader, is the state at the file's start.
+typedef struct obj_state {
+    reader *reader;
+    char object[NAME_SIZE], group[NAME_SIZE], material[NAME_SIZE];
+    uint64_t material_line, free_form_line;
+
+    // Only those that some element uses.
+    name_table parts; // Each is its object's name, a line feed and its own name.
+    mtl_names materials, libraries;
+
+    column runs[ELEMENT_KIND_COUNT];
+    uint32_t covered_counts[ELEMENT_KIND_COUNT]; // The elements that the runs cover so far.
+    column smoothings, polypaints, polypaint_colors;
+} obj_state;
+
+// Acts on the chunk's events, warnings included, and covers its elements with runs.
+bool obj_state_follow(obj_state *state, const obj_chunk *chunk, const obj_offsets *offsets);
+
+// Gives the scene its runs, parts and polypaint, and the reader its smoothing groups.
+bool obj_state_finish(obj_state *state);
+
+void obj_state_free(obj_state *state);

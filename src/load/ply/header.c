@@ -1,0 +1,277 @@
+#include "load/ply/header.h"
+
+#include "base/error.h"
+#include "load/text/chunks.h"
+#include "load/text/statement.h"
+#include "os/memory.h"
+
+#include <SDL_stdinc.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { MAX_HEADER_SIZE = 1 << 20 };
+
+// Each entry is the names, apart by spaces, of the value that is its index.
+static const char *const type_names[] = {
+    [PLY_INT8] = "char int8",        [PLY_UINT8] = "uchar uint8",
+    [PLY_INT16] = "short int16",     [PLY_UINT16] = "ushort uint16",
+    [PLY_INT32] = "int int32",       [PLY_UINT32] = "uint uint32",
+    [PLY_INT64] = "int64",           [PLY_UINT64] = "uint64",
+    [PLY_FLOAT32] = "float float32", [PLY_FLOAT64] = "double float64",
+};
+
+static const char *const field_names[] = {
+    [PLY_X] = "x",
+    [PLY_Y] = "y",
+    [PLY_Z] = "z",
+    [PLY_NORMAL_X] = "nx normal_x",
+    [PLY_NORMAL_Y] = "ny normal_y",
+    [PLY_NORMAL_Z] = "nz normal_z",
+    [PLY_RED] = "red r diffuse_red",
+    [PLY_GREEN] = "green g diffuse_green",
+    [PLY_BLUE] = "blue b diffuse_blue",
+    [PLY_U] = "u s texture_u texture_s",
+    [PLY_V] = "v t texture_v texture_t",
+    [PLY_TEXTURE_NUMBER] = "texnumber",
+    [PLY_EDGE_START] = "vertex1",
+    [PLY_EDGE_END] = "vertex2",
+    [PLY_CORNERS] = "vertex_indices vertex_index",
+    [PLY_CORNER_TEXCOORDS] = "texcoord",
+};
+
+static const char *const role_names[] = {
+    [PLY_VERTEX] = "vertex", [PLY_FACE] = "face", [PLY_STRIP] = "tristrips", [PLY_EDGE] = "edge"};
+
+static const char *const encoding_names[] = {
+    [PLY_TEXT] = "ascii",
+    [PLY_LITTLE_ENDIAN] = "binary_little_endian",
+    [PLY_BIG_ENDIAN] = "binary_big_endian",
+};
+
+static span next_word(const char **text)
+{
+    const char *start = skip_blanks(*text);
+    *text = find_word_end(start);
+    return (span){start, *text};
+}
+
+static bool is_one_of(span word, const char *names)
+{
+    while (names && *names) {
+        const size_t length = strcspn(names, " ");
+        if (length == span_length(word) && SDL_strncasecmp(names, word.start, length) == 0)
+            return true;
+        names += length + (names[length] == ' ');
+    }
+    return false;
+}
+
+// Gives 0 for a word that is not there.
+static uint32_t look_up(span word, const char *const *names, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (is_one_of(word, names[i]))
+            return i;
+    return 0;
+}
+
+static bool fail_at(reader *reader, const ply_header *header, const char *what, span word)
+{
+    return error_set(reader->error, TUMBLE_ERROR_FORMAT, "%s:%" PRIu32 ": '%.*s' %s",
+                     reader->source.path, header->line_count, (int)SDL_min(span_length(word), 64),
+                     word.start, what);
+}
+
+static bool parse_format(reader *reader, ply_header *header, const char *text)
+{
+    const span name = next_word(&text);
+    header->encoding = look_up(name, encoding_names, COUNT_OF(encoding_names));
+    return is_one_of(name, encoding_names[header->encoding]) ||
+           fail_at(reader, header, "is not a PLY format", name);
+}
+
+static bool parse_element(reader *reader, ply_header *header, const char *text)
+{
+    const span name = next_word(&text), number = next_word(&text);
+    int64_t count = 0;
+    if (number_parse_integer(number.start, &count) != text || count < 0)
+        return fail_at(reader, header, "is not a count of records", number);
+    ply_role role = look_up(name, role_names, COUNT_OF(role_names));
+    if (count == 0 || (role != PLY_OTHER && ply_header_find(header, role)))
+        role = PLY_OTHER;
+    ply_element *element = column_push(&header->elements, sizeof *element);
+    if (!element)
+        return reader_out_of_memory(reader);
+    *element = (ply_element){.role = role, .count = (uint64_t)count};
+    snprintf(element->name, sizeof element->name, "%.*s", (int)span_length(name), name.start);
+    return true;
+}
+
+static bool parse_type(reader *reader, const ply_header *header, span name, ply_type *type)
+{
+    *type = look_up(name, type_names, COUNT_OF(type_names));
+    return *type != PLY_NO_TYPE || fail_at(reader, header, "is not a PLY type", name);
+}
+
+static bool parse_property(reader *reader, ply_header *header, const char *text)
+{
+    ply_property property = {0};
+    const span type = next_word(&text);
+    const bool is_list = is_one_of(type, "list");
+    if (is_list && !parse_type(reader, header, next_word(&text), &property.length_type))
+        return false;
+    if (!parse_type(reader, header, is_list ? next_word(&text) : type, &property.type))
+        return false;
+    const span name = next_word(&text);
+    if (header->elements.count == 0)
+        return fail_at(reader, header, "is a property of no element", name);
+
+    ply_element *element = (ply_element *)header->elements.items + header->elements.count - 1;
+    property.field = look_up(name, field_names, COUNT_OF(field_names));
+    if (is_list != (property.field >= PLY_CORNERS) ||
+        ply_has(element, property.field, property.field))
+        property.field = PLY_IGNORED;
+    ply_property *added = column_push(&element->properties, sizeof property);
+    if (!added)
+        return reader_out_of_memory(reader);
+    *added = property;
+    element->fields |= 1u << property.field;
+    element->has_lists |= is_list;
+    element->has_real_colors |= property.field == PLY_RED && property.type >= PLY_FLOAT32;
+    element->least_size += ply_type_size(is_list ? property.length_type : property.type);
+    return true;
+}
+
+static bool parse_comment(reader *reader, ply_header *header, const char *text)
+{
+    if (!is_one_of(next_word(&text), "TextureFile"))
+        return true;
+    const span name = statement_rest(text);
+    uint32_t *line = column_push(&header->texture_lines, sizeof *line);
+    if (!line || !string_list_add(&header->texture_names, name.start, span_length(name)))
+        return reader_out_of_memory(reader);
+    *line = header->line_count;
+    return true;
+}
+
+static bool parse_line(reader *reader, ply_header *header, const char *text)
+{
+    const span keyword = next_word(&text);
+    if (is_one_of(keyword, "format"))
+        return parse_format(reader, header, text);
+    if (is_one_of(keyword, "element"))
+        return parse_element(reader, header, text);
+    if (is_one_of(keyword, "property"))
+        return parse_property(reader, header, text);
+    if (is_one_of(keyword, "comment"))
+        return parse_comment(reader, header, text);
+    if (span_length(keyword) && !is_one_of(keyword, "ply obj_info"))
+        reader_warn(reader, reader->source.path, header->line_count,
+                    "not a statement of a PLY header; skipped the line");
+    return true;
+}
+
+// The text ends in a line feed at `end`, which is not the file's.
+static bool parse_lines(reader *reader, ply_header *header, const char *start, const char *end)
+{
+    const char *text = start;
+    for (; text < end && is_line_end(*skip_blanks(text)); text = find_next_line(text))
+        header->line_count++;
+    const char *magic = text;
+    if (text >= end || !is_one_of(next_word(&magic), "ply"))
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT,
+                           "not a PLY file: it does not start with 'ply'");
+    // Binary data may start with a line feed, which is no part of a header that ends lines in CR.
+    const bool ends_in_cr = find_next_line(text)[-1] == '\r';
+    for (; text < end; text = find_next_line(text)) {
+        header->line_count++;
+        const char *rest = text;
+        if (is_one_of(next_word(&rest), "end_header")) {
+            const char *body = ends_in_cr ? find_line_end(rest) + 1 : find_next_line(rest);
+            header->body_offset += (uint64_t)((body < end ? body : end) - start);
+            return true;
+        }
+        if (!parse_line(reader, header, text))
+            return false;
+    }
+    if (end - start == MAX_HEADER_SIZE)
+        return reader_fail(reader, TUMBLE_ERROR_LIMIT, "the header is past the limit of 1 MiB");
+    return reader_fail(reader, TUMBLE_ERROR_FORMAT, "the file ends before end_header");
+}
+
+static void drop_empty_elements(ply_header *header)
+{
+    ply_element *elements = header->elements.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < header->elements.count; i++) {
+        if (elements[i].count && elements[i].properties.count)
+            elements[kept++] = elements[i];
+        else
+            free(elements[i].properties.items);
+    }
+    header->elements.count = kept;
+}
+
+// Before anything is allocated for them.
+static bool check_counts(reader *reader, const ply_header *header)
+{
+    const ply_element *elements = header->elements.items;
+    // In text a value is at least a digit and a space, but the very last needs no space.
+    const bool is_text = header->encoding == PLY_TEXT;
+    uint64_t room = reader->source.size - header->body_offset + is_text;
+    for (size_t i = 0; i < header->elements.count; i++) {
+        const size_t size = is_text ? 2 * elements[i].properties.count : elements[i].least_size;
+        if (elements[i].count > room / size)
+            return ply_fail_short(reader, &elements[i], room / size);
+        if (!reader_check_count(reader, elements[i].count, "records"))
+            return false;
+        room -= elements[i].count * size;
+    }
+    return true;
+}
+
+bool ply_header_read(reader *reader, ply_header *header)
+{
+    source *source = &reader->source;
+    if (!source_begin_text(source, &header->body_offset, reader->error))
+        return false;
+    const uint64_t rest = source->size - header->body_offset;
+    const size_t size = rest < MAX_HEADER_SIZE ? (size_t)rest : MAX_HEADER_SIZE;
+    char *text = memory_zeroed(size + 1 + CHUNK_PADDING, 1);
+    if (!text)
+        return reader_out_of_memory(reader);
+    text[size] = '\n';
+    const bool is_parsed = source_read(source, header->body_offset, text, size)
+                               ? parse_lines(reader, header, text, text + size)
+                               : source_fail(source, reader->error);
+    free(text);
+    drop_empty_elements(header);
+    return is_parsed && check_counts(reader, header);
+}
+
+void ply_header_free(ply_header *header)
+{
+    ply_element *elements = header->elements.items;
+    for (size_t i = 0; i < header->elements.count; i++)
+        free(elements[i].properties.items);
+    free(elements);
+    string_list_free(&header->texture_names);
+    free(header->texture_lines.items);
+}
+
+const ply_element *ply_header_find(const ply_header *header, ply_role role)
+{
+    const ply_element *elements = header->elements.items;
+    for (size_t i = 0; i < header->elements.count; i++)
+        if (elements[i].role == role)
+            return &elements[i];
+    return NULL;
+}
+
+bool ply_fail_short(reader *reader, const ply_element *element, uint64_t held)
+{
+    return reader_fail(reader, TUMBLE_ERROR_FORMAT,
+                       "the header claims %" PRIu64
+                       " '%s' records, but the file holds at most %" PRIu64,
+                       element->count, element->name, held);
+}

@@ -1,0 +1,94 @@
+// A PLY header, which says what records follow and what is in each.
+#pragma once
+
+#include "base/array.h"
+#include "load/reader.h"
+
+typedef enum ply_type {
+    PLY_NO_TYPE,
+    PLY_INT8,
+    PLY_UINT8,
+    PLY_INT16,
+    PLY_UINT16,
+    PLY_INT32,
+    PLY_UINT32,
+    PLY_INT64,
+    PLY_UINT64,
+    PLY_FLOAT32,
+    PLY_FLOAT64,
+} ply_type;
+
+static inline size_t ply_type_size(ply_type type)
+{
+    static const uint8_t sizes[] = {0, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
+    return sizes[type];
+}
+
+// What a property means here.
+typedef enum ply_field {
+    PLY_IGNORED,
+    PLY_X,
+    PLY_Y,
+    PLY_Z,
+    PLY_NORMAL_X,
+    PLY_NORMAL_Y,
+    PLY_NORMAL_Z,
+    PLY_RED,
+    PLY_GREEN,
+    PLY_BLUE,
+    PLY_U,
+    PLY_V,
+    PLY_TEXTURE_NUMBER,
+    PLY_EDGE_START,
+    PLY_EDGE_END,
+    PLY_CORNERS, // This and the next are lists.
+    PLY_CORNER_TEXCOORDS,
+    PLY_FIELD_COUNT,
+} ply_field;
+
+typedef struct ply_property {
+    ply_type type;
+    ply_type length_type; // Of a list; else PLY_NO_TYPE.
+    ply_field field;
+} ply_property;
+
+typedef enum ply_role { PLY_OTHER, PLY_VERTEX, PLY_FACE, PLY_STRIP, PLY_EDGE } ply_role;
+
+typedef struct ply_element {
+    char name[32];
+    ply_role role; // Only one element has each, but for PLY_OTHER.
+    uint64_t count;
+    column properties;
+    uint32_t fields; // A bit for each ply_field that it has.
+    bool has_lists, has_real_colors;
+    size_t least_size; // Of a binary record, with its lists empty.
+} ply_element;
+
+typedef enum ply_encoding { PLY_TEXT, PLY_LITTLE_ENDIAN, PLY_BIG_ENDIAN } ply_encoding;
+
+// Zero is the empty header.
+typedef struct ply_header {
+    ply_encoding encoding;
+    column elements; // Those that have records.
+    string_list texture_names;
+    column texture_lines; // A uint32_t for each name.
+    uint64_t body_offset;
+    uint32_t line_count;
+} ply_header;
+
+// Also refuses a header that claims more than the file can hold. The caller frees it either way.
+bool ply_header_read(reader *reader, ply_header *header);
+void ply_header_free(ply_header *header);
+
+// NULL when there is none.
+const ply_element *ply_header_find(const ply_header *header, ply_role role);
+
+// Whether the element, which may be NULL, has all the fields from `first` to `last`.
+static inline bool ply_has(const ply_element *element, ply_field first, ply_field last)
+{
+    const uint32_t wanted = (2u << last) - (1u << first);
+    return element && (element->fields & wanted) == wanted;
+}
+
+// The error for a file that ends after `held` of the element's records. Gives false.
+bool ply_fail_short(reader *reader, const ply_element *element, uint64_t held);

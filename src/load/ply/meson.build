@@ -1,0 +1,7 @@
+library_sources += files(
+  'binary.c',
+  'header.c',
+  'ply.c',
+  'records.c',
+  'text.c',
+)

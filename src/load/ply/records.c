@@ -1,0 +1,260 @@
+#include "load/ply/records.h"
+
+#include "mesh/triangulate/triangulate.h"
+
+#include <inttypes.h>
+
+static const size_t item_sizes[PLY_COLUMN_COUNT] = {
+    [PLY_TRIANGLE_CORNERS] = sizeof(uint32_t[3]),   [PLY_TRIANGLE_DIAGONALS] = sizeof(uint8_t),
+    [PLY_TRIANGLE_TEXCOORDS] = sizeof(float[3][3]), [PLY_TRIANGLE_COLORS] = sizeof(ply_color),
+    [PLY_TRIANGLE_TEXTURES] = sizeof(uint32_t),     [PLY_LINE_CORNERS] = sizeof(uint32_t[2]),
+};
+
+typedef enum fault { NO_FAULT, TOO_FEW_VALUES, BAD_INDEX, TOO_FEW_CORNERS, TOO_MANY_CORNERS } fault;
+
+typedef struct problem {
+    const ply_element *element;
+    uint64_t line;
+    uint32_t index;
+    fault fault;
+} problem;
+
+typedef struct record {
+    double values[PLY_CORNERS];
+    ply_list corners, texcoords;
+    const ply_cursor *cursor;
+} record;
+
+static inline void read_record(const ply_element *element, ply_cursor *cursor, record *record)
+{
+    const ply_property *properties = element->properties.items;
+    for (size_t i = 0; i < element->properties.count; i++) {
+        const ply_property *property = &properties[i];
+        if (property->length_type == PLY_NO_TYPE) {
+            record->values[property->field] = ply_next_value(cursor, property->type);
+            continue;
+        }
+        const ply_list list = ply_next_list(cursor, property);
+        if (property->field == PLY_CORNERS)
+            record->corners = list;
+        else if (property->field == PLY_CORNER_TEXCOORDS)
+            record->texcoords = list;
+    }
+}
+
+static inline uint32_t to_vertex(const ply_file *file, double index)
+{
+    const bool exists = index >= 0 && index < file->reader->scene->mesh.position_count;
+    return exists && (uint32_t)index == index ? (uint32_t)index : MESH_NO_INDEX;
+}
+
+static inline double list_item(const record *record, const ply_list *list, size_t index)
+{
+    const char *at = list->items + index * ply_value_size(record->cursor, list->type);
+    return ply_value_at(record->cursor, at, list->type);
+}
+
+static inline uint32_t vertex_at(const ply_file *file, const record *record, uint32_t corner)
+{
+    return to_vertex(file, list_item(record, &record->corners, corner));
+}
+
+static void store_color(ply_color color, const ply_element *element, const record *record)
+{
+    for (int i = 0; i < 3; i++) {
+        const double value = record->values[PLY_RED + i] * (element->has_real_colors ? 255 : 1);
+        color[i] = value > 0 ? (uint16_t)lrint(value < UINT16_MAX ? value : UINT16_MAX) : 0;
+    }
+}
+
+static void store_vertex(const ply_file *file, const ply_element *element, uint32_t index,
+                         const record *record)
+{
+    const mesh *mesh = &file->reader->scene->mesh;
+    for (int i = 0; i < 3; i++)
+        mesh->positions[index][i] = record->values[PLY_X + i];
+    for (int i = 0; mesh->normals && i < 3; i++)
+        mesh->normals[index][i] = (float)record->values[PLY_NORMAL_X + i];
+    for (int i = 0; mesh->texcoords && i < 2; i++)
+        mesh->texcoords[index][i] = (float)record->values[PLY_U + i];
+    if (file->vertex_colors)
+        store_color(file->vertex_colors[index], element, record);
+}
+
+static inline void add_item(ply_batch *batch, ply_column column, const void *item)
+{
+    void *added = column_push(&batch->columns[column], item_sizes[column]);
+    if (added)
+        memcpy(added, item, item_sizes[column]);
+    else
+        batch->has_failed = true;
+}
+
+static void add_triangle_paint(const ply_file *file, ply_batch *batch, const ply_element *element,
+                               const record *record, const uint32_t corners[3])
+{
+    if (file->uses[PLY_TRIANGLE_TEXCOORDS]) {
+        const bool has_all = record->texcoords.length / 2 >= record->corners.length;
+        float texcoords[3][3] = {0};
+        for (size_t i = 0; i < 6; i++)
+            texcoords[i / 2][i % 2] = has_all ? (float)list_item(record, &record->texcoords,
+                                                                 2 * (size_t)corners[i / 2] + i % 2)
+                                              : NAN;
+        add_item(batch, PLY_TRIANGLE_TEXCOORDS, texcoords);
+    }
+    if (file->uses[PLY_TRIANGLE_COLORS]) {
+        ply_color color = {0};
+        if (ply_has(element, PLY_RED, PLY_BLUE))
+            store_color(color, element, record);
+        add_item(batch, PLY_TRIANGLE_COLORS, color);
+    }
+    if (file->uses[PLY_TRIANGLE_TEXTURES]) {
+        const double number = record->values[PLY_TEXTURE_NUMBER];
+        const double count = (double)file->header.texture_names.count;
+        const uint32_t texture = (uint32_t)(number >= 0 && number < count ? number : count);
+        add_item(batch, PLY_TRIANGLE_TEXTURES, &texture);
+    }
+}
+
+// `corners` are places in the record's list.
+static inline void add_triangle(const ply_file *file, ply_batch *batch, const ply_element *element,
+                                const record *record, const uint32_t corners[3],
+                                const uint32_t vertices[3], uint8_t diagonals)
+{
+    uint32_t *added = column_push(&batch->columns[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
+    for (int i = 0; added && i < 3; i++)
+        added[i] = vertices[i];
+    batch->has_failed |= !added;
+    add_item(batch, PLY_TRIANGLE_DIAGONALS, &diagonals);
+    if (file->uses[PLY_TRIANGLE_TEXCOORDS] | file->uses[PLY_TRIANGLE_COLORS] |
+        file->uses[PLY_TRIANGLE_TEXTURES])
+        add_triangle_paint(file, batch, element, record, corners);
+}
+
+static fault add_line(ply_batch *batch, uint32_t start, uint32_t end)
+{
+    if (start == MESH_NO_INDEX || end == MESH_NO_INDEX)
+        return BAD_INDEX;
+    add_item(batch, PLY_LINE_CORNERS, (uint32_t[]){start, end});
+    return NO_FAULT;
+}
+
+static fault add_face(const ply_file *file, ply_batch *batch, const ply_element *element,
+                      const record *record)
+{
+    const uint32_t count = record->corners.length;
+    if (count < 2 || count > LOAD_MAX_FACE_CORNERS)
+        return count < 2 ? TOO_FEW_CORNERS : TOO_MANY_CORNERS;
+    uint32_t vertices[3] = {vertex_at(file, record, 0), 0, vertex_at(file, record, 1)};
+    if (count == 2 || vertices[0] == MESH_NO_INDEX || vertices[2] == MESH_NO_INDEX)
+        return add_line(batch, vertices[0], vertices[2]);
+    for (uint32_t i = 0; i < count - 2 && !batch->has_failed; i++) {
+        vertices[1] = vertices[2];
+        vertices[2] = vertex_at(file, record, i + 2);
+        if (vertices[2] == MESH_NO_INDEX) {
+            // Take back the start of the fan.
+            for (ply_column column = 0; column < PLY_LINE_CORNERS; column++)
+                batch->columns[column].count -= file->uses[column] ? i : 0;
+            return BAD_INDEX;
+        }
+        add_triangle(file, batch, element, record, (uint32_t[]){0, i + 1, i + 2}, vertices,
+                     triangulate_fan_diagonals(i, count - 2));
+    }
+    return NO_FAULT;
+}
+
+// An index of -1 starts a new strip. Every second triangle of one is turned over.
+static void add_strips(const ply_file *file, ply_batch *batch, const ply_element *element,
+                       const record *record)
+{
+    for (uint32_t i = 0, length = 0; i < record->corners.length; i++) {
+        length = vertex_at(file, record, i) == MESH_NO_INDEX ? 0 : length + 1;
+        if (length < 3)
+            continue;
+        const uint32_t corners[3] = {i - 1 - length % 2, i - 2 + length % 2, i};
+        uint32_t vertices[3];
+        for (int corner = 0; corner < 3; corner++)
+            vertices[corner] = vertex_at(file, record, corners[corner]);
+        add_triangle(file, batch, element, record, corners, vertices, 0);
+    }
+}
+
+static fault store_record(const ply_file *file, ply_batch *batch, const ply_element *element,
+                          const record *record)
+{
+    if (element->role == PLY_FACE)
+        return add_face(file, batch, element, record);
+    if (element->role == PLY_EDGE && ply_has(element, PLY_EDGE_START, PLY_EDGE_END))
+        return add_line(batch, to_vertex(file, record->values[PLY_EDGE_START]),
+                        to_vertex(file, record->values[PLY_EDGE_END]));
+    if (element->role == PLY_STRIP)
+        add_strips(file, batch, element, record);
+    return NO_FAULT;
+}
+
+void ply_decode_record(const ply_file *file, ply_batch *batch, const ply_element *element,
+                       uint32_t index, uint64_t line, ply_cursor *cursor)
+{
+    record record = {.cursor = cursor};
+    read_record(element, cursor, &record);
+
+    fault fault = NO_FAULT;
+    if (element->role == PLY_VERTEX)
+        store_vertex(file, element, index, &record);
+    else
+        fault = store_record(file, batch, element, &record);
+    if (cursor->has_overrun && element->role != PLY_OTHER)
+        fault = TOO_FEW_VALUES;
+    if (fault == NO_FAULT)
+        return;
+    problem *problem = column_push(&batch->problems, sizeof *problem);
+    if (problem)
+        *problem = (struct problem){element, line, index, fault};
+    else
+        batch->has_failed = true;
+}
+
+static bool report(reader *reader, const problem *problem)
+{
+    const char *path = reader->source.path, *name = problem->element->name;
+    const uint64_t line = problem->line;
+    const uint32_t index = problem->index;
+    if (problem->fault == TOO_MANY_CORNERS)
+        return reader_fail(reader, TUMBLE_ERROR_LIMIT,
+                           "face %" PRIu32 " is past the limit of %d corners", index,
+                           LOAD_MAX_FACE_CORNERS);
+    if (problem->fault == TOO_FEW_VALUES)
+        reader_warn(reader, path, line, "%s %" PRIu32 " has too few values; used what is whole",
+                    name, index);
+    else if (problem->fault == BAD_INDEX)
+        reader_warn(reader, path, line,
+                    "%s %" PRIu32 " names a vertex that does not exist; skipped it", name, index);
+    else
+        reader_warn(reader, path, line, "face %" PRIu32 " has too few corners; skipped it", index);
+    return true;
+}
+
+bool ply_commit_batch(ply_file *file, ply_batch *batch, uint64_t remaining)
+{
+    reader *reader = file->reader;
+    if (batch->has_failed)
+        return reader_out_of_memory(reader);
+    for (size_t i = 0; i < batch->problems.count; i++)
+        if (!report(reader, (const problem *)batch->problems.items + i))
+            return false;
+    batch->problems.count = 0;
+    for (ply_column i = 0; i < PLY_COLUMN_COUNT; i++) {
+        column *from = &batch->columns[i], *to = &file->columns[i];
+        if (from->count == 0)
+            continue;
+        const size_t size = item_sizes[i], offset = to->count * size;
+        if (!reader_check_count(reader, to->count + from->count,
+                                i == PLY_LINE_CORNERS ? "lines" : "triangles"))
+            return false;
+        if (!column_extend(to, from->count, size, remaining))
+            return reader_out_of_memory(reader);
+        memcpy((char *)to->items + offset, from->items, from->count * size);
+        from->count = 0;
+    }
+    return true;
+}

@@ -1,0 +1,181 @@
+// In a text PLY each line is a record, of a kind that depends on how many came before. So a chunk
+// is first parsed into bare numbers, and decoded once the chunks before it are counted.
+#include "load/ply/records.h"
+
+#include "load/text/chunks.h"
+#include "load/text/number.h"
+#include "load/text/scan.h"
+
+#include <inttypes.h>
+
+typedef struct row {
+    uint32_t line; // Within its chunk, from 0.
+    uint32_t value_count;
+    bool are_whole; // Every value is a whole number, from 0 to 99,999,999.
+} row;
+
+// A record's place in the file.
+typedef struct place {
+    size_t element;
+    uint64_t index;
+} place;
+
+typedef struct ply_chunk {
+    alignas(CACHE_LINE) column values;
+    column rows;
+    uint32_t line_count;
+    uint64_t first_line;
+    place first;
+} ply_chunk;
+
+typedef struct ply_text {
+    ply_file *file;
+    ply_chunk *chunks;
+    uint64_t line, remaining;
+    place next;
+} ply_text;
+
+// A word that is not a number gives NaN.
+static inline const char *parse_value(const char *text, double *value, bool *is_whole)
+{
+    uint32_t whole;
+    const char *end = text + number_parse_digits(text, &whole);
+    *value = whole;
+    if ((unsigned char)*end <= ' ')
+        return end;
+    *is_whole = false;
+    end = number_parse(text, value);
+    if (end && (unsigned char)*end <= ' ')
+        return end;
+    *value = NAN;
+    return find_word_end(text);
+}
+
+static bool is_comment(const char *text)
+{
+    return *text == '#' || (*text == 'c' && strncmp(text, "comment", strlen("comment")) == 0);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the type is chunk_steps'.
+static bool parse_chunk(void *context, uint32_t slot, char *start, char *end)
+{
+    ply_chunk *chunk = &((ply_text *)context)->chunks[slot];
+    chunk->values.count = chunk->rows.count = chunk->line_count = 0;
+    for (const char *text = start; text < end; text = find_next_line(text), chunk->line_count++) {
+        text = skip_blanks(text);
+        if (is_line_end(*text) || is_comment(text))
+            continue;
+        row *row = column_push(&chunk->rows, sizeof *row);
+        if (!row)
+            return false;
+        uint32_t count = 0;
+        bool are_whole = true;
+        for (; !is_line_end(*text); count++) {
+            double *value = column_push(&chunk->values, sizeof *value);
+            if (!value)
+                return false;
+            text = skip_blanks(parse_value(text, value, &are_whole));
+        }
+        *row = (struct row){chunk->line_count, count, are_whole};
+    }
+    return true;
+}
+
+// Past the last element, the index counts the lines that are left over.
+static place advance(const ply_header *header, place place, uint64_t count)
+{
+    const ply_element *elements = header->elements.items;
+    place.index += count;
+    while (place.element < header->elements.count && place.index >= elements[place.element].count)
+        place.index -= elements[place.element++].count;
+    return place;
+}
+
+static bool commit_round(ply_text *ply)
+{
+    const uint32_t slot_count = chunks_slot_count(ply->file->reader);
+    for (uint32_t slot = 0; slot < slot_count; slot++)
+        if (!ply_commit_batch(ply->file, &ply->file->batches[slot],
+                              ply->remaining + slot_count - slot))
+            return false;
+    return true;
+}
+
+static bool settle_chunk(void *context, uint32_t slot, uint64_t remaining)
+{
+    ply_text *ply = context;
+    if (slot == 0 && !commit_round(ply))
+        return false;
+    ply_chunk *chunk = &ply->chunks[slot];
+    chunk->first_line = ply->line;
+    chunk->first = ply->next;
+    ply->line += chunk->line_count;
+    ply->next = advance(&ply->file->header, ply->next, chunk->rows.count);
+    ply->remaining = remaining;
+    return true;
+}
+
+static bool take_plain_triangle(const ply_file *file, ply_batch *batch, const row *row,
+                                const double *values)
+{
+    return row->are_whole && row->value_count == 4 && values[0] == 3 &&
+           ply_take_triangle(file, batch, (uint32_t)values[1], (uint32_t)values[2],
+                             (uint32_t)values[3]);
+}
+
+static void decode_chunk(void *context, uint32_t slot)
+{
+    const ply_text *ply = context;
+    const ply_header *header = &ply->file->header;
+    const ply_chunk *chunk = &ply->chunks[slot];
+    ply_batch *batch = &ply->file->batches[slot];
+    const row *rows = chunk->rows.items;
+    const double *values = chunk->values.items;
+    place place = chunk->first;
+    for (size_t i = 0; i < chunk->rows.count && place.element < header->elements.count; i++) {
+        const ply_element *element = (const ply_element *)header->elements.items + place.element;
+        const double *end = values + rows[i].value_count;
+        if (!ply_has_bare_faces(element) ||
+            !take_plain_triangle(ply->file, batch, &rows[i], values))
+            ply_decode_record(
+                ply->file, batch, element, (uint32_t)place.index, chunk->first_line + rows[i].line,
+                &(ply_cursor){(const char *)values, (const char *)end, .is_parsed_text = true});
+        values = end;
+        place = advance(header, place, 1);
+    }
+}
+
+static bool check_end(const ply_text *ply)
+{
+    reader *reader = ply->file->reader;
+    const column *elements = &ply->file->header.elements;
+    if (ply->next.element < elements->count)
+        return ply_fail_short(reader, (const ply_element *)elements->items + ply->next.element,
+                              ply->next.index);
+    if (ply->next.index)
+        reader_warn(reader, reader->source.path, ply->line - 1,
+                    "the file has more records than its header claims; skipped the last %" PRIu64,
+                    ply->next.index);
+    return true;
+}
+
+bool ply_read_text(ply_file *file)
+{
+    const uint32_t slot_count = chunks_slot_count(file->reader);
+    ply_text ply = {
+        .file = file,
+        .chunks = memory_zeroed(slot_count, sizeof(ply_chunk)),
+        .line = file->header.line_count + 1,
+    };
+    if (!ply.chunks)
+        return reader_out_of_memory(file->reader);
+    const chunk_steps steps = {.parse = parse_chunk, .settle = settle_chunk, .store = decode_chunk};
+    const bool is_read = chunks_read(file->reader, file->header.body_offset, &steps, &ply) &&
+                         commit_round(&ply) && check_end(&ply);
+    for (uint32_t i = 0; i < slot_count; i++) {
+        free(ply.chunks[i].values.items);
+        free(ply.chunks[i].rows.items);
+    }
+    free(ply.chunks);
+    return is_read;
+}

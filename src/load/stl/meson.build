@@ -1,0 +1,6 @@
+library_sources += files(
+  'binary.c',
+  'chunk.c',
+  'stl.c',
+  'text.c',
+)

@@ -1,0 +1,5 @@
+library_sources += files(
+  'chunks.c',
+  'number.c',
+  'statement.c',
+)

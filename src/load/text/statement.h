@@ -1,0 +1,79 @@
+// The grammar of OBJ, MTL and a PLY header: a line is a keyword, and then numbers or a name.
+#pragma once
+
+#include "load/source.h"
+#include "load/text/number.h"
+#include "load/text/scan.h"
+
+// Some text within a line.
+typedef struct span {
+    const char *start, *end;
+} span;
+
+static inline size_t span_length(span text)
+{
+    return (size_t)(text.end - text.start);
+}
+
+// With its final zero. A longer name is cut short.
+enum { NAME_SIZE = 4096 };
+
+// Joins, in place, each line that ends in a backslash to the next. Empty lines follow the joined
+// one, so that the rest keep their numbers. The text must end with a line end.
+void statement_join_lines(char *text, const char *end);
+
+// The first word of the line.
+span statement_keyword(const char *line);
+
+// Whether `text` is `word`, in any letter case.
+bool span_is(span text, const char *word);
+
+// From `text` to the end of its line, without the blanks at either end.
+span statement_rest(const char *text);
+
+span span_without_quotes(span text);
+
+// A # is often part of a name: "Material #2", "old #a.png". It starts a comment only after a blank,
+// and then in a name unless a digit follows, and in a file's name once an extension has come.
+span name_without_comment(span text);
+span file_name_without_comment(span text);
+
+// Makes a string of it, with spaces for any zero bytes. Gives `name`.
+char *span_copy(char name[NAME_SIZE], span text);
+
+static inline bool is_statement_end(char c)
+{
+    return is_line_end(c) || c == '#';
+}
+
+// A comma between digits is part of a number, so only one before a blank separates two.
+static inline bool is_number_end(const char *text)
+{
+    return (unsigned char)*text <= ' ' || *text == '#' ||
+           (*text == ',' && (unsigned char)text[1] <= ' ');
+}
+
+// Reads up to `capacity` numbers, and leaves `*text` at the first word that it did not read.
+__attribute__((always_inline)) static inline uint32_t
+statement_numbers(const char **text, double *numbers, uint32_t capacity)
+{
+    uint32_t count = 0;
+    const char *next = *text;
+    for (; count < capacity; count++) {
+        if (*next == ' ')
+            next++;
+        if ((unsigned char)*next <= ' ') {
+            next = skip_blanks(next);
+            if (is_line_end(*next))
+                break;
+        }
+        const char *end = number_parse(next, &numbers[count]);
+        if (!end || !is_number_end(end))
+            break;
+        next = end;
+        if (*next == ',')
+            next++;
+    }
+    *text = skip_blanks(next);
+    return count;
+}

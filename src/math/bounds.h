@@ -1,0 +1,39 @@
+#pragma once
+
+#include "math/vector.h"
+
+#include <math.h>
+#include <tumble/model.h>
+
+static inline tumble_bounds bounds_empty(void)
+{
+    return (tumble_bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+}
+
+static inline void bounds_add_box(tumble_bounds *bounds, const double min[3], const double max[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        bounds->min[axis] = min[axis] < bounds->min[axis] ? min[axis] : bounds->min[axis];
+        bounds->max[axis] = max[axis] > bounds->max[axis] ? max[axis] : bounds->max[axis];
+    }
+}
+
+static inline void bounds_add_point(tumble_bounds *bounds, const double point[3])
+{
+    bounds_add_box(bounds, point, point);
+}
+
+static inline bool bounds_is_empty(tumble_bounds bounds)
+{
+    return !(bounds.min[0] <= bounds.max[0]);
+}
+
+static inline vector bounds_center(tumble_bounds bounds)
+{
+    return vector_scale(vector_add(vector_from(bounds.min), vector_from(bounds.max)), 0.5);
+}
+
+static inline vector bounds_size(tumble_bounds bounds)
+{
+    return vector_subtract(vector_from(bounds.max), vector_from(bounds.min));
+}

@@ -1,0 +1,45 @@
+#include "os/memory.h"
+
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE = 2 << 20 };
+
+void *memory_allocate(size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
+        return NULL;
+    const bool is_large = bytes >= HUGE_PAGE;
+    void *memory;
+    if (posix_memalign(&memory, is_large ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1) != 0)
+        return NULL;
+#ifdef MADV_HUGEPAGE
+    // The first touch of small pages costs several times what filling them does.
+    if (is_large)
+        madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+    return memory;
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+    void *memory = memory_allocate(count, size);
+    return memory ? memset(memory, 0, count * size) : NULL;
+}
+
+void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size)
+{
+    if (items && needed <= *capacity)
+        return items;
+    const size_t roomy = *capacity + *capacity / 2 + 8;
+    const size_t count = needed > roomy ? needed : roomy;
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
+        return NULL;
+    void *grown = realloc(items, bytes);
+    if (grown)
+        *capacity = count;
+    return grown;
+}

@@ -1,0 +1,6 @@
+library_sources += files(
+  'memory.c',
+  'path.c',
+  'pool.c',
+)
+library_dependencies += dependency('threads')

@@ -1,0 +1,26 @@
+#include "os/path.h"
+
+#include <SDL_stdinc.h>
+#include <string.h>
+
+const char *path_file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_extension(const char *path)
+{
+    const char *dot = strrchr(path_file_name(path), '.');
+    return dot ? dot : path + strlen(path);
+}
+
+bool path_has_extension(const char *path, const char *extension)
+{
+    return SDL_strcasecmp(path_extension(path), extension) == 0;
+}
+
+int path_folder_length(const char *path)
+{
+    return (int)(path_file_name(path) - path);
+}

@@ -1,0 +1,104 @@
+// Adds one step's frame to a refined still, a row at a time.
+#include "render/passes/stages.h"
+#include "render/shading/color.h"
+
+// The gentler of the slopes to either side, so that a silhouette is not taken for a steep surface.
+INLINE floats gentler_slope(floats before, floats center, floats after)
+{
+    const floats rise_before = center - before, rise_after = after - center;
+    return choose(less(absolute(rise_before), absolute(rise_after)), rise_before, rise_after);
+}
+
+// Screen-space ambient occlusion, after McGuire and others, "The Alchemy Screen-Space Ambient
+// Obscurance Algorithm" (2011). Around a pixel the depths are taken as a landscape, with heights
+// in pixels. A tap counts by how far it rises above the pixel's own plane, unless it is so far in
+// front as to be some other thing.
+INLINE floats find_occlusion(const view *view, const refinement *refinement, int32_t x, int32_t y)
+{
+    const ptrdiff_t stride = (ptrdiff_t)refinement->depth_stride;
+    const float *here = refinement->depths + y * stride + x;
+    const floats depth = load_floats(here);
+    const mask is_drawn = less(splat(0), depth);
+    if (!any(is_drawn))
+        return splat(0);
+    const floats to_height = 1 / (view->pixel_depth * (view->is_orthographic ? splat(1) : depth));
+    const floats above = y > 0 ? load_floats(here - stride) : splat(0);
+    const floats below = y + 1 < refinement->height ? load_floats(here + stride) : splat(0);
+    const triple normal = normalize(
+        (triple){gentler_slope(load_floats(here - 1), depth, load_floats(here + 1)) * -to_height,
+                 gentler_slope(above, depth, below) * -to_height, splat(1)});
+    const float range = 2.5f * (float)refinement->reach;
+
+    floats sum = splat(0);
+    for (const displacement *tap = refinement->taps; tap < refinement->taps + OCCLUSION_TAPS;
+         tap++) {
+        if (y + tap->y < 0 || y + tap->y >= refinement->height)
+            continue;
+        const floats there = load_floats(here + tap->y * stride + tap->x);
+        const triple offset = {splat((float)tap->x), splat((float)tap->y),
+                               (there - depth) * to_height};
+        const floats squared = dot(offset, offset);
+        // The allowance keeps the facets of a coarse mesh from shading one another.
+        const floats rise =
+            mul_add(dot(normal, offset), rough_inverse_sqrt(squared), splat(-0.12f));
+        const floats nearness = mul_add(squared, splat(-1 / (range * range)), splat(1));
+        const floats shade = maximum(rise, splat(0)) * maximum(nearness, splat(0));
+        sum += choose(less(splat(0), there), shade, splat(0));
+    }
+    return choose(is_drawn, sum, splat(0));
+}
+
+// Occlusion is divided by the count of all the steps, not of those so far, and so fades in.
+INLINE floats add_occlusion(const frame *frame, const refinement *refinement, int32_t x, int32_t y)
+{
+    float *sums = refinement->occlusions + (size_t)y * refinement->stride + x;
+    const floats sum = find_occlusion(&frame->view, refinement, x, y) +
+                       (refinement->step ? load_floats(sums) : splat(0));
+    store_floats(sums, sum);
+    const float strength = 1.5f;
+    return maximum(mul_add(sum, splat(-strength / (REFINEMENT_STEPS * OCCLUSION_TAPS)), splat(1)),
+                   splat(0.35f));
+}
+
+INLINE uints add_channels(uint32_t *sums, bool is_first, floats high, floats low)
+{
+    const float sixteenths = 255 * 16;
+    const uints sum =
+        (uints)(round_to_ints(high * sixteenths) << 16 | round_to_ints(low * sixteenths)) +
+        (uints)(is_first ? splat_int(0) : load_ints(sums));
+    store_ints(sums, (ints)sum);
+    return sum;
+}
+
+// Colours are weighted by their alpha, so that a transparent background leaves no fringe.
+INLINE ints refine_pixels(const frame *frame, const refinement *refinement, int32_t x, int32_t y)
+{
+    const size_t index = (size_t)y * refinement->stride + (size_t)x;
+    const ints packed = load_ints(refinement->pixels + index);
+    const floats alpha = unpack_channel(packed, 24);
+    const triple color = scale(unpack_color(packed), alpha);
+    const bool is_first = refinement->step == 0;
+    const uints red_blue = add_channels(refinement->red_blue + index, is_first, color.x, color.z);
+    const uints alpha_green =
+        add_channels(refinement->alpha_green + index, is_first, alpha, color.y);
+
+    const floats light =
+        refinement->has_occlusion ? add_occlusion(frame, refinement, x, y) : splat(1);
+    const floats total_alpha = to_floats((ints)(alpha_green >> 16));
+    const triple total = {to_floats((ints)(red_blue >> 16)),
+                          to_floats((ints)(alpha_green & 0xffff)),
+                          to_floats((ints)(red_blue & 0xffff))};
+    return pack_color(scale(total, light / total_alpha),
+                      total_alpha * (1.0f / (255 * 16) / (float)(refinement->step + 1)));
+}
+
+void refine_row(const frame *frame, const refinement *refinement, int32_t y, uint32_t *row)
+{
+    int32_t x = 0;
+    for (; x + LANES <= refinement->width; x += LANES)
+        store_ints(row + x, refine_pixels(frame, refinement, x, y));
+    if (x < refinement->width) {
+        const ints last = refine_pixels(frame, refinement, x, y);
+        memcpy(row + x, &last, (size_t)(refinement->width - x) * sizeof *row);
+    }
+}
