@@ -16,10 +16,10 @@ static size_t guess_capacity(size_t needed, size_t added, uint64_t repeats)
     return projected > (double)least ? (size_t)projected : least;
 }
 
-bool column_extend(column *column, size_t added, size_t size, uint64_t repeats)
+bool array_extend(array *array, size_t added, size_t size, uint64_t repeats)
 {
-    const size_t needed = column->count + added;
-    if (needed > column->capacity) {
+    const size_t needed = array->count + added;
+    if (needed > array->capacity) {
         size_t capacity = guess_capacity(needed, added, repeats);
         void *items = memory_allocate(capacity, size);
         if (!items) {
@@ -28,20 +28,20 @@ bool column_extend(column *column, size_t added, size_t size, uint64_t repeats)
         }
         if (!items)
             return false;
-        if (column->count)
-            memcpy(items, column->items, column->count * size);
-        free(column->items);
-        column->items = items;
-        column->capacity = capacity;
+        if (array->count)
+            memcpy(items, array->items, array->count * size);
+        free(array->items);
+        array->items = items;
+        array->capacity = capacity;
     }
-    column->count = needed;
+    array->count = needed;
     return true;
 }
 
-void *column_take(column *column, size_t size)
+void *array_take(array *array, size_t size)
 {
-    const struct column taken = *column;
-    *column = (struct column){0};
+    const struct array taken = *array;
+    *array = (struct array){0};
     if (taken.count == 0) {
         free(taken.items);
         return NULL;
@@ -50,8 +50,8 @@ void *column_take(column *column, size_t size)
     return trimmed ? trimmed : taken.items;
 }
 
-void column_free(column *column)
+void array_free(array *array)
 {
-    free(column->items);
-    *column = (struct column){0};
+    free(array->items);
+    *array = (struct array){0};
 }

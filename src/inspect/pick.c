@@ -99,7 +99,6 @@ static bool is_hole(const search *search, const cluster *cluster, uint32_t index
     const uint32_t element = model->elements[cluster->first_element + index];
     const material *material = model_material(model, cluster, index);
     const texture_map *map = &material->color_map;
-    const texture *texture = map->texture;
     if (cluster->kind == CLUSTER_INVISIBLE)
         return true;
     if (!model_has_holes(model, cluster, index))
@@ -111,10 +110,10 @@ static bool is_hole(const search *search, const cluster *cluster, uint32_t index
         u += contact->weights[i] * paint->texcoord[0] * map->scale[0];
         v += contact->weights[i] * paint->texcoord[1] * map->scale[1];
     }
-    const int32_t column = texel_index(u, texture->widths[0], map->is_clamped);
-    const int32_t row = texel_index(1 - v, texture->heights[0], map->is_clamped);
-    return texture->texels[texture_row_start(texture, 0, row) + column] >> 24 <
-           material->solid_alpha;
+    const mipmap *texture = texture_mipmap(map->texture);
+    const int32_t column = texel_index(u, texture->widths[0], map->wrap[0] == WRAP_CLAMP);
+    const int32_t row = texel_index(1 - v, texture->heights[0], map->wrap[1] == WRAP_CLAMP);
+    return mipmap_texel(texture, 0, column, row) >> 24 < material->alpha_cutoff;
 }
 
 static void record_hit(search *search, vector point, const surface *surface, double rank)

@@ -72,7 +72,7 @@ static bool read_arrays(reader *reader, const tumble_arrays *arrays)
 {
     if (!check_arrays(reader, arrays))
         return false;
-    if (!copy_mesh(&reader->scene->mesh, arrays))
+    if (!copy_mesh(reader->mesh, arrays))
         return reader_out_of_memory(reader);
     // For the one material, which repairing adds.
     const texture_request request = {
@@ -97,6 +97,7 @@ tumble_model *tumble_model_from_arrays(const tumble_arrays *arrays,
         .source.path = "arrays",
         .pool = pool_create(options ? options->threads : 0),
         .scene = &scene,
+        .mesh = &scene.mesh,
         .error = error ? error : &unwanted,
         .progress_span = 1,
     };

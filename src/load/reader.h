@@ -38,6 +38,7 @@ typedef struct reader {
     source source;
     pool *pool;
     scene *scene;
+    mesh *mesh; // The one being read.
     tumble_error *error;
     size_t chunk_size; // Bytes of text for one job. It never changes the result.
 

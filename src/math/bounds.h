@@ -37,3 +37,16 @@ static inline vector bounds_size(tumble_bounds bounds)
 {
     return vector_subtract(vector_from(bounds.max), vector_from(bounds.min));
 }
+
+static inline tumble_bounds bounds_around(vector center, vector half_size)
+{
+    tumble_bounds bounds;
+    vector_store(bounds.min, vector_subtract(center, half_size));
+    vector_store(bounds.max, vector_add(center, half_size));
+    return bounds;
+}
+
+static inline void bounds_add_vector(tumble_bounds *bounds, vector point)
+{
+    bounds_add_point(bounds, (const double[]){point.x, point.y, point.z});
+}

@@ -1,3 +1,4 @@
 library_sources += files(
+  'affine.c',
   'quaternion.c',
 )

@@ -1,4 +1,4 @@
-// Rotations in double precision, which cglm does not have.
+// Rotations in double precision.
 #pragma once
 
 #include "math/vector.h"

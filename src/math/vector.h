@@ -1,7 +1,8 @@
-// Three doubles, for scene coordinates: cglm has only floats, which lose a survey's centimetres.
+// Three doubles, for scene coordinates: floats would lose a survey's centimetres.
 #pragma once
 
 #include <math.h>
+#include <stdbool.h>
 
 typedef struct vector {
     double x, y, z;
@@ -51,10 +52,20 @@ static inline double vector_dot(vector a, vector b)
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
+static inline bool vector_equal(vector a, vector b)
+{
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+static inline vector vector_absolute(vector v)
+{
+    return (vector){fabs(v.x), fabs(v.y), fabs(v.z)};
+}
+
 // How far a box reaches from its centre along a unit direction.
 static inline double vector_box_reach(vector direction, vector half_size)
 {
-    return vector_dot((vector){fabs(direction.x), fabs(direction.y), fabs(direction.z)}, half_size);
+    return vector_dot(vector_absolute(direction), half_size);
 }
 
 static inline vector vector_cross(vector a, vector b)

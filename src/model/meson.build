@@ -1,5 +1,6 @@
 library_sources += files(
   'build.c',
+  'mipmap.c',
   'model.c',
   'pack.c',
   'scene.c',

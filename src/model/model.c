@@ -1,5 +1,7 @@
 #include "model/model.h"
 
+#include "model/info.h"
+
 #include <stdlib.h>
 
 void tumble_model_destroy(tumble_model *model)
@@ -70,4 +72,20 @@ size_t tumble_model_warning_count(const tumble_model *model)
 const char *tumble_model_warning(const tumble_model *model, size_t index)
 {
     return model->catalog.warnings.items[index];
+}
+
+size_t model_texture_count(const tumble_model *model)
+{
+    return model->catalog.texture_count;
+}
+
+const string_list *model_source_paths(const tumble_model *model)
+{
+    return &model->catalog.source_paths;
+}
+
+const char *model_part_object(const tumble_model *model, size_t part)
+{
+    const catalog *catalog = &model->catalog;
+    return (catalog->part_objects.count ? catalog->part_objects : catalog->part_names).items[part];
 }

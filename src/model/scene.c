@@ -9,7 +9,7 @@ void catalog_free(catalog *catalog)
     string_list_free(&catalog->material_names);
     free(catalog->materials);
     for (size_t i = 0; i < catalog->texture_count; i++)
-        free(catalog->textures[i]);
+        texture_destroy(catalog->textures[i]);
     free(catalog->textures);
     string_list_free(&catalog->warnings);
     string_list_free(&catalog->source_paths);

@@ -1,29 +1,23 @@
-// An image with its mip levels, laid out for the sampler.
+// An image that materials use.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "model/mipmap.h"
 
-enum { TEXTURE_MAX_SIZE = 16384, TEXTURE_MAX_LEVELS = 16 };
+enum { TEXTURE_MAX_SIZE = MIPMAP_MAX_SIZE };
 
-// Each level has a border one texel wide, copied from its opposite side. The four texels around
-// any point are then two adjacent pairs, with no wrapping to work out.
 typedef struct texture {
-    int32_t widths[TEXTURE_MAX_LEVELS], heights[TEXTURE_MAX_LEVELS]; // Without the border.
-    int32_t offsets[TEXTURE_MAX_LEVELS]; // Where each level's border starts in `texels`.
-    int32_t level_count;                 // The entries after these repeat the last.
+    uint32_t width, height;
     uint8_t least_alpha;
-    uint32_t texels[];
+    mipmap *mipmap;
 } texture;
 
-// From 0xAARRGGBB pixels, the top row first and `stride` pixels a row. NULL is out of memory, and
-// free() releases it.
+// From 0xAARRGGBB pixels, the top row first and `stride` pixels a row. NULL is out of memory.
 texture *texture_create(const uint32_t *pixels, uint32_t width, uint32_t height, size_t stride);
 
-// Where a row starts in `texels`, inside the border. The border's own rows are -1 and the height.
-static inline ptrdiff_t texture_row_start(const texture *texture, int32_t level, int32_t y)
+// NULL is allowed.
+void texture_destroy(texture *texture);
+
+static inline const mipmap *texture_mipmap(const texture *texture)
 {
-    const ptrdiff_t stride = texture->widths[level] + 2;
-    return texture->offsets[level] + (y + 1) * stride + 1;
+    return texture->mipmap;
 }

@@ -121,7 +121,7 @@ static void sample_texture(double sum[4], const oracle *oracle, const hit *cente
             const double weight =
                 (1 - fabs(level - whole)) * (1 - fabs(across - column)) * (1 - fabs(down - row));
             add_texel(sum, weight, oracle->world->color_images[center->face->material], whole,
-                      column, row, map->is_clamped);
+                      column, row, map->wrap[0] == WRAP_CLAMP);
         }
     }
 }

@@ -66,7 +66,8 @@ static void choose_materials(world *world, uint64_t *seed)
         world->color_images[4][i] = world->color_images[6][i] = color | (is_hole ? 0 : 0xff000000);
         world->normal_images[2][i] = color | 0xff0000ff;
     }
-    world->materials[3].color_map = (texture_map){NULL, {0.5f, -2}, {0.25f, 1}, true};
+    world->materials[3].color_map =
+        (texture_map){.scale = {0.5f, -2}, .offset = {0.25f, 1}, .wrap = {WRAP_CLAMP, WRAP_CLAMP}};
     world->materials[5].opacity = 0.4f;
     world->materials[6].opacity = 0.7f;
     world->materials[1].specular[0] = 1;

@@ -43,7 +43,9 @@ static void the_texture_is_copied(void **state)
     arrays.texture_width = arrays.texture_height = 1;
     tumble_model *model = tumble_model_from_arrays(&arrays, NULL, NULL);
     texel = 0;
-    assert_int_equal(model->catalog.materials[0].color_map.texture->texels[0], 0xff123456);
+    assert_int_equal(
+        mipmap_texel(texture_mipmap(model->catalog.materials[0].color_map.texture), 0, 0, 0),
+        0xff123456);
     assert_true(model->elements[0] & ELEMENT_HAS_TEXCOORDS);
     tumble_model_destroy(model);
 }

@@ -71,7 +71,7 @@ static void reads_options_at_either_end(void **state)
     assert_non_null(map.texture);
     assert_memory_equal(map.scale, ((float[]){2, 1}), sizeof map.scale);
     assert_memory_equal(map.offset, ((float[]){-0.5f, 3}), sizeof map.offset);
-    assert_true(map.is_clamped);
+    assert_true(map.wrap[0] == WRAP_CLAMP && map.wrap[1] == WRAP_CLAMP);
     assert_non_null(parse("map_Kd -clamp red.ppm").color_map.texture);
     assert_non_null(parse("map_Kd packed.ppm\nmap_d own.ppm").color_map.texture);
     assert_null(parse("map_Kd -s 1 1 1\nmap_d # none\nbump .").color_map.texture);

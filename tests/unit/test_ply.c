@@ -127,7 +127,7 @@ static uint32_t texel_of_run(const scene *scene, uint32_t run)
 {
     const uint32_t material = scene->mesh.elements[TRIANGLES].runs[run].material;
     const texture *texture = scene->catalog.materials[material].color_map.texture;
-    return texture ? texture->texels[0] : 0;
+    return texture ? mipmap_texel(texture_mipmap(texture), 0, 0, 0) : 0;
 }
 
 static void vertices_carry_normals_and_texture_coordinates(void **state)

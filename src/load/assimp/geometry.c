@@ -23,7 +23,7 @@ typedef struct geometry_import {
     reader *reader;
     const struct aiScene *imported;
     const assimp_material *materials;
-    column instances;
+    array instances;
     uint64_t vertex_count, element_counts[ELEMENT_KIND_COUNT];
     bool has_normals, has_texcoords, has_colors;
 } geometry_import;
@@ -122,7 +122,7 @@ static bool add_node(geometry_import *import, const struct aiNode *node, const p
             (mesh->mNumVertices && !mesh->mVertices))
             return reader_fail(import->reader, TUMBLE_ERROR_FORMAT,
                                "the mesh of '%s' is incomplete", name);
-        instance *instance = column_push(&import->instances, sizeof *instance);
+        instance *instance = array_push(&import->instances, sizeof *instance);
         if (!instance)
             return reader_out_of_memory(import->reader);
         *instance = (struct instance){mesh, own, mesh->mMaterialIndex, part};
@@ -239,7 +239,7 @@ bool assimp_add_geometry(reader *reader, const struct aiScene *imported,
     const placement identity = {.x.x = 1, .y.y = 1, .z.z = 1};
     const bool is_added =
         (!imported->mRootNode || add_node(&import, imported->mRootNode, &identity)) &&
-        (fill_mesh(&import, &reader->scene->mesh) || reader_out_of_memory(reader));
+        (fill_mesh(&import, reader->mesh) || reader_out_of_memory(reader));
     free(import.instances.items);
     return is_added;
 }

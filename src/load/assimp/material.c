@@ -69,14 +69,14 @@ static struct aiColor4D get_color(const struct aiMaterial *from, const char *key
 static void convert_alpha_mode(const struct aiMaterial *from, const char *mode, material *to)
 {
     if (strcmp(mode, "BLEND") == 0) {
-        to->is_faded = true;
-        to->solid_alpha = 1;
+        to->alpha_blend = true;
+        to->alpha_cutoff = 1;
         return;
     }
     // The cutoff is for the texture's alpha times the opacity.
     const bool is_masked = strcmp(mode, "MASK") == 0;
     const float cutoff = is_masked ? get_number(from, AI_MATKEY_GLTF_ALPHACUTOFF, 0.5f) : 0;
-    to->solid_alpha = cutoff > 0 ? (uint8_t)ceilf(255 * saturate(cutoff / to->opacity)) : 0;
+    to->alpha_cutoff = cutoff > 0 ? (uint8_t)ceilf(255 * saturate(cutoff / to->opacity)) : 0;
     to->opacity = to->opacity < cutoff ? 0 : 1;
 }
 
@@ -164,6 +164,13 @@ static bool request_texture(material_import *import, const struct aiMaterial *fr
     return true;
 }
 
+static texture_wrap wrap_of(float mode)
+{
+    if (mode == aiTextureMapMode_Mirror)
+        return WRAP_MIRROR;
+    return mode == aiTextureMapMode_Clamp ? WRAP_CLAMP : WRAP_REPEAT;
+}
+
 static void place_map(const struct aiMaterial *from, enum aiTextureType type, texture_map *map)
 {
     float transform[5] = {0, 0, 1, 1, 0}; // As in aiUVTransform.
@@ -173,9 +180,8 @@ static void place_map(const struct aiMaterial *from, enum aiTextureType type, te
         map->offset[i] = transform[i];
         map->scale[i] = transform[2 + i];
     }
-    map->is_clamped =
-        get_number(from, AI_MATKEY_MAPPINGMODE_U(type, 0), 0) == aiTextureMapMode_Clamp &&
-        get_number(from, AI_MATKEY_MAPPINGMODE_V(type, 0), 0) == aiTextureMapMode_Clamp;
+    map->wrap[0] = wrap_of(get_number(from, AI_MATKEY_MAPPINGMODE_U(type, 0), 0));
+    map->wrap[1] = wrap_of(get_number(from, AI_MATKEY_MAPPINGMODE_V(type, 0), 0));
 }
 
 static enum aiTextureType either(const struct aiMaterial *from, enum aiTextureType first,

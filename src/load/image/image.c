@@ -59,7 +59,7 @@ static size_t layer_texel(const image_layer *layer, int axis, uint32_t index, ui
     const double size = axis ? layer->image->height : layer->image->width;
     const double center = (index + 0.5) / count;
     double at = (axis ? 1 - center : center) * placement->scale[axis] + placement->offset[axis];
-    if (!placement->is_clamped)
+    if (placement->wrap[axis] == WRAP_REPEAT)
         at -= floor(at);
     return (size_t)fmin(fmax((axis ? 1 - at : at) * size, 0), size - 1);
 }

@@ -19,7 +19,7 @@ void image_set_free(image_set *set)
 {
     for (size_t i = 0; i < set->keys.names.count; i++) {
         free(set->items[i].image.pixels);
-        free(set->items[i].texture);
+        texture_destroy(set->items[i].texture);
         free(set->items[i].problem);
     }
     finder_free(&set->finder);

@@ -67,11 +67,12 @@ static bool are_aligned(const texture_map *a, const texture_map *b)
 // one repeat of the coarser if the finer fits that a whole number of times, else uv from 0 to 1.
 static texture_map share_placement(texture_map *color, texture_map *mask)
 {
-    texture_map shared = {.scale = {1, 1}, .is_clamped = color->is_clamped};
+    texture_map shared = {.scale = {1, 1}, .wrap = {color->wrap[0], color->wrap[1]}};
     for (int axis = 0; axis < 2; axis++) {
         const float coarse = fminf(fabsf(color->scale[axis]), fabsf(mask->scale[axis]));
         const float fine = fmaxf(fabsf(color->scale[axis]), fabsf(mask->scale[axis]));
-        if (coarse > 0 && fmodf(fine, coarse) == 0 && !color->is_clamped && !mask->is_clamped)
+        if (coarse > 0 && fmodf(fine, coarse) == 0 && color->wrap[axis] == WRAP_REPEAT &&
+            mask->wrap[axis] == WRAP_REPEAT)
             shared.scale[axis] = coarse;
         color->scale[axis] /= shared.scale[axis];
         mask->scale[axis] /= shared.scale[axis];
@@ -99,8 +100,8 @@ enum { LAYER_KEY_SIZE = 128 };
 static const char *layer_key(char key[LAYER_KEY_SIZE], const image_layer *layer)
 {
     const texture_map *map = &layer->placement;
-    snprintf(key, LAYER_KEY_SIZE, "%p %a %a %a %a %d", (const void *)layer->image, map->scale[0],
-             map->scale[1], map->offset[0], map->offset[1], map->is_clamped);
+    snprintf(key, LAYER_KEY_SIZE, "%p %a %a %a %a %d %d", (const void *)layer->image, map->scale[0],
+             map->scale[1], map->offset[0], map->offset[1], map->wrap[0], map->wrap[1]);
     return key;
 }
 
@@ -219,7 +220,7 @@ bool textures_load(reader *reader, const texture_request *requests, size_t count
     };
     const bool is_loaded = load(&loader, requests, count);
     for (size_t i = 0; i < loader.recipe_keys.names.count; i++)
-        free(loader.recipes[i].texture);
+        texture_destroy(loader.recipes[i].texture);
     image_set_free(&loader.images);
     name_table_free(&loader.recipe_keys);
 

@@ -12,7 +12,7 @@ const char *obj_chunk_add_event(obj_chunk *chunk, obj_event_kind kind, const cha
     const span rest = statement_rest(text);
     const size_t start = chunk->texts.count, length = span_length(rest);
     obj_event *event = obj_chunk_push(chunk, &chunk->events, sizeof *event);
-    if (!event || !column_extend(&chunk->texts, length + 1, 1, 0)) {
+    if (!event || !array_extend(&chunk->texts, length + 1, 1, 0)) {
         chunk->is_out_of_memory = true;
         return rest.end;
     }

@@ -66,10 +66,10 @@ typedef struct obj_event {
 
 // Lines count from 0 at the chunk's start. Zero is the empty chunk.
 typedef struct obj_chunk {
-    _Alignas(CACHE_LINE) column attributes[OBJ_ATTRIBUTE_COUNT]; // As in a mesh.
-    column colors; // Three floats for each position up to the last coloured one; NaN is none.
-    column elements[ELEMENT_KIND_COUNT];
-    column events, texts;
+    _Alignas(CACHE_LINE) array attributes[OBJ_ATTRIBUTE_COUNT]; // As in a mesh.
+    array colors; // Three floats for each position up to the last coloured one; NaN is none.
+    array elements[ELEMENT_KIND_COUNT];
+    array events, texts;
     uint32_t usage[ELEMENT_KIND_COUNT];
     // The largest index, and the furthest that one reaches back before the chunk.
     int32_t highest[OBJ_ATTRIBUTE_COUNT], furthest_back[OBJ_ATTRIBUTE_COUNT];
@@ -84,9 +84,9 @@ static inline size_t obj_attribute_size(obj_attribute attribute)
                                        : sizeof(float[3]);
 }
 
-static inline void *obj_chunk_push(obj_chunk *chunk, column *column, size_t size)
+static inline void *obj_chunk_push(obj_chunk *chunk, array *array, size_t size)
 {
-    void *item = column_push(column, size);
+    void *item = array_push(array, size);
     if (!item)
         chunk->is_out_of_memory = true;
     return item;

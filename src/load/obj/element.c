@@ -125,7 +125,7 @@ static inline bool parse_plain_corner(const char **text, obj_corner *corner)
 // A triangle or a quad, with one space before each corner; NULL for anything else.
 static const char *parse_plain_face(obj_chunk *chunk, const char *text)
 {
-    column *triangles = &chunk->elements[TRIANGLES];
+    array *triangles = &chunk->elements[TRIANGLES];
     if (triangles->count + 2 > triangles->capacity)
         return NULL;
     obj_element *first = (obj_element *)triangles->items + triangles->count, *second = first + 1;

@@ -82,19 +82,19 @@ static bool finish_elements(obj_geometry *geometry, reader *reader, element_kind
     for (obj_attribute attribute = 0; attribute < OBJ_ATTRIBUTE_COUNT; attribute++) {
         // Some exporters write every kind of index, whatever the file holds.
         if (attribute != OBJ_POSITION && geometry->attributes[attribute].count == 0)
-            column_free(&elements->indices[attribute]);
+            array_free(&elements->indices[attribute]);
         judge_suspects(geometry, reader, kind, attribute);
     }
     const size_t size = corner_count(kind) * sizeof(uint32_t);
-    mesh_elements *result = &reader->scene->mesh.elements[kind];
+    mesh_elements *result = &reader->mesh->elements[kind];
     result->count = (uint32_t)elements->indices[OBJ_POSITION].count;
-    result->positions = column_take(&elements->indices[OBJ_POSITION], size);
-    result->texcoords = column_take(&elements->indices[OBJ_TEXCOORD], size);
-    result->normals = column_take(&elements->indices[OBJ_NORMAL], size);
+    result->positions = array_take(&elements->indices[OBJ_POSITION], size);
+    result->texcoords = array_take(&elements->indices[OBJ_TEXCOORD], size);
+    result->normals = array_take(&elements->indices[OBJ_NORMAL], size);
     return true;
 }
 
-static bool pack_colors(const column *colors, mesh *mesh)
+static bool pack_colors(const array *colors, mesh *mesh)
 {
     if (colors->count == 0)
         return true;
@@ -120,19 +120,19 @@ static bool pack_colors(const column *colors, mesh *mesh)
 
 bool obj_finish_mesh(obj_geometry *geometry, reader *reader)
 {
-    mesh *mesh = &reader->scene->mesh;
-    column *attributes = geometry->attributes;
+    mesh *mesh = reader->mesh;
+    array *attributes = geometry->attributes;
     if (!are_normals_used(geometry))
-        column_free(&attributes[OBJ_NORMAL]);
+        array_free(&attributes[OBJ_NORMAL]);
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         if (!finish_elements(geometry, reader, kind))
             return reader_out_of_memory(reader);
-    mesh->diagonals = column_take(&geometry->diagonals, 1);
+    mesh->diagonals = array_take(&geometry->diagonals, 1);
     mesh->position_count = (uint32_t)attributes[OBJ_POSITION].count;
     mesh->texcoord_count = (uint32_t)attributes[OBJ_TEXCOORD].count;
     mesh->normal_count = (uint32_t)attributes[OBJ_NORMAL].count;
-    mesh->positions = column_take(&attributes[OBJ_POSITION], sizeof *mesh->positions);
-    mesh->texcoords = column_take(&attributes[OBJ_TEXCOORD], sizeof *mesh->texcoords);
-    mesh->normals = column_take(&attributes[OBJ_NORMAL], sizeof *mesh->normals);
+    mesh->positions = array_take(&attributes[OBJ_POSITION], sizeof *mesh->positions);
+    mesh->texcoords = array_take(&attributes[OBJ_TEXCOORD], sizeof *mesh->texcoords);
+    mesh->normals = array_take(&attributes[OBJ_NORMAL], sizeof *mesh->normals);
     return pack_colors(&geometry->colors, mesh) || reader_out_of_memory(reader);
 }

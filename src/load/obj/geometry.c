@@ -10,14 +10,14 @@ static uint32_t resolve_index(int32_t index, uint32_t first)
 }
 
 // Brings an array that has not been needed so far up to `count` items, with every byte `filler`.
-static bool catch_up(column *column, size_t count, size_t size, int filler)
+static bool catch_up(array *array, size_t count, size_t size, int filler)
 {
-    const size_t had = column->count;
+    const size_t had = array->count;
     if (had >= count)
         return true;
-    if (!column_extend(column, count - had, size, 0))
+    if (!array_extend(array, count - had, size, 0))
         return false;
-    memset((char *)column->items + had * size, filler, (count - had) * size);
+    memset((char *)array->items + had * size, filler, (count - had) * size);
     return true;
 }
 
@@ -29,8 +29,8 @@ static bool needs_normal_indices(uint32_t usage)
 
 bool obj_elements_spell_out_normals(obj_elements *elements, element_kind kind)
 {
-    const column *positions = &elements->indices[OBJ_POSITION];
-    column *normals = &elements->indices[OBJ_NORMAL];
+    const array *positions = &elements->indices[OBJ_POSITION];
+    array *normals = &elements->indices[OBJ_NORMAL];
     const size_t size = corner_count(kind) * sizeof(uint32_t);
     if (normals->count == positions->count)
         return true;
@@ -45,22 +45,21 @@ static bool reserve_elements(obj_geometry *geometry, const obj_chunk *chunk, ele
                              uint64_t repeats)
 {
     obj_elements *elements = &geometry->elements[kind];
-    column *indices = elements->indices;
+    array *indices = elements->indices;
     const size_t had = indices[OBJ_POSITION].count, added = chunk->elements[kind].count;
     const size_t size = corner_count(kind) * sizeof(uint32_t);
     const uint32_t usage = elements->usage | chunk->usage[kind];
     if (needs_normal_indices(usage) && !(obj_elements_spell_out_normals(elements, kind) &&
-                                         column_extend(&indices[OBJ_NORMAL], added, size, repeats)))
+                                         array_extend(&indices[OBJ_NORMAL], added, size, repeats)))
         return false;
-    if (usage & OBJ_USES_TEXCOORDS &&
-        !(catch_up(&indices[OBJ_TEXCOORD], had, size, 0xff) &&
-          column_extend(&indices[OBJ_TEXCOORD], added, size, repeats)))
+    if (usage & OBJ_USES_TEXCOORDS && !(catch_up(&indices[OBJ_TEXCOORD], had, size, 0xff) &&
+                                        array_extend(&indices[OBJ_TEXCOORD], added, size, repeats)))
         return false;
     if (usage & OBJ_USES_DIAGONALS && !(catch_up(&geometry->diagonals, had, 1, 0) &&
-                                        column_extend(&geometry->diagonals, added, 1, repeats)))
+                                        array_extend(&geometry->diagonals, added, 1, repeats)))
         return false;
     elements->usage = usage;
-    return column_extend(&indices[OBJ_POSITION], added, size, repeats);
+    return array_extend(&indices[OBJ_POSITION], added, size, repeats);
 }
 
 static bool reserve_colors(obj_geometry *geometry, const obj_chunk *chunk, size_t first,
@@ -69,7 +68,7 @@ static bool reserve_colors(obj_geometry *geometry, const obj_chunk *chunk, size_
     // A float with every bit set is a NaN.
     return chunk->colors.count == 0 ||
            (catch_up(&geometry->colors, first, sizeof(float[3]), 0xff) &&
-            column_extend(&geometry->colors, chunk->colors.count, sizeof(float[3]), repeats));
+            array_extend(&geometry->colors, chunk->colors.count, sizeof(float[3]), repeats));
 }
 
 static bool is_suspect(const obj_geometry *geometry, const obj_element *element, element_kind kind,
@@ -96,7 +95,7 @@ static bool note_suspects(obj_geometry *geometry, const obj_chunk *chunk,
         for (uint32_t i = 0; i < chunk->elements[kind].count; i++) {
             if (!is_suspect(geometry, &elements[i], kind, offsets))
                 continue;
-            obj_suspect *added = column_push(&geometry->elements[kind].suspects, sizeof *added);
+            obj_suspect *added = array_push(&geometry->elements[kind].suspects, sizeof *added);
             if (!added)
                 return false;
             *added = (obj_suspect){offsets->line + elements[i].line, offsets->elements[kind] + i};
@@ -111,12 +110,12 @@ bool obj_geometry_reserve(obj_geometry *geometry, reader *reader, const obj_chun
     static const char *const attribute_names[] = {"vertices", "texture coordinates", "normals"};
     static const char *const element_names[] = {"points", "lines", "triangles"};
     for (obj_attribute i = 0; i < OBJ_ATTRIBUTE_COUNT; i++) {
-        column *all = &geometry->attributes[i];
+        array *all = &geometry->attributes[i];
         const size_t added = chunk->attributes[i].count;
         offsets->attributes[i] = (uint32_t)all->count;
         if (!reader_check_count(reader, all->count + added, attribute_names[i]))
             return false;
-        if (!column_extend(all, added, obj_attribute_size(i), remaining_chunks))
+        if (!array_extend(all, added, obj_attribute_size(i), remaining_chunks))
             return reader_out_of_memory(reader);
     }
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
@@ -132,7 +131,7 @@ bool obj_geometry_reserve(obj_geometry *geometry, reader *reader, const obj_chun
            reader_out_of_memory(reader);
 }
 
-static void store_items(const column *all, const column *added, size_t first, size_t size)
+static void store_items(const array *all, const array *added, size_t first, size_t size)
 {
     if (added->count)
         memcpy((char *)all->items + first * size, added->items, added->count * size);
@@ -144,7 +143,7 @@ static inline void store_elements(const obj_geometry *geometry, const obj_chunk 
     const obj_element *elements = chunk->elements[kind].items;
     const size_t first = offsets->elements[kind], count = chunk->elements[kind].count;
     for (obj_attribute attribute = 0; attribute < OBJ_ATTRIBUTE_COUNT; attribute++) {
-        const column *all = &geometry->elements[kind].indices[attribute];
+        const array *all = &geometry->elements[kind].indices[attribute];
         if (all->count == 0)
             continue;
         uint32_t *next = (uint32_t *)all->items + first * corner_count(kind);
@@ -175,12 +174,12 @@ void obj_geometry_store(const obj_geometry *geometry, const obj_chunk *chunk,
 void obj_geometry_free(obj_geometry *geometry)
 {
     for (obj_attribute attribute = 0; attribute < OBJ_ATTRIBUTE_COUNT; attribute++) {
-        column_free(&geometry->attributes[attribute]);
+        array_free(&geometry->attributes[attribute]);
         for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
-            column_free(&geometry->elements[kind].indices[attribute]);
+            array_free(&geometry->elements[kind].indices[attribute]);
     }
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
-        column_free(&geometry->elements[kind].suspects);
-    column_free(&geometry->colors);
-    column_free(&geometry->diagonals);
+        array_free(&geometry->elements[kind].suspects);
+    array_free(&geometry->colors);
+    array_free(&geometry->diagonals);
 }

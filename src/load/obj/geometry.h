@@ -15,15 +15,15 @@ static inline bool is_out_of_range(uint32_t index, size_t count)
 }
 
 typedef struct obj_elements {
-    column indices[OBJ_ATTRIBUTE_COUNT]; // An item is an element's corners. Empty when not needed.
-    column suspects;
+    array indices[OBJ_ATTRIBUTE_COUNT]; // An item is an element's corners. Empty when not needed.
+    array suspects;
     uint32_t usage;
 } obj_elements;
 
 // Zero is empty.
 typedef struct obj_geometry {
-    column attributes[OBJ_ATTRIBUTE_COUNT];
-    column colors, diagonals;
+    array attributes[OBJ_ATTRIBUTE_COUNT];
+    array colors, diagonals;
     obj_elements elements[ELEMENT_KIND_COUNT];
 } obj_geometry;
 

@@ -12,8 +12,8 @@ typedef struct loader {
     reader *reader;
     library_set set;
     name_table loose_names;
-    column loose_definitions; // For each of those, the number of the first definition with it.
-    column requests;
+    array loose_definitions; // For each of those, the number of the first definition with it.
+    array requests;
 } loader;
 
 uint32_t mtl_names_add(mtl_names *names, const char *name, uint64_t line)
@@ -21,7 +21,7 @@ uint32_t mtl_names_add(mtl_names *names, const char *name, uint64_t line)
     const uint32_t number = name_table_add(&names->table, name);
     if (number != names->lines.count)
         return number;
-    uint64_t *added = column_push(&names->lines, sizeof line);
+    uint64_t *added = array_push(&names->lines, sizeof line);
     if (!added)
         return NO_NAME;
     *added = line;
@@ -58,7 +58,7 @@ static bool index_loose_names(loader *loader)
             return false;
         if (number < loader->loose_definitions.count)
             continue;
-        uint32_t *definition = column_push(&loader->loose_definitions, sizeof *definition);
+        uint32_t *definition = array_push(&loader->loose_definitions, sizeof *definition);
         if (!definition)
             return false;
         *definition = i;
@@ -92,7 +92,7 @@ static bool request_map(loader *loader, const mtl_definition *definition, const 
 {
     if (!map->name)
         return true;
-    texture_request *request = column_push(&loader->requests, sizeof *request);
+    texture_request *request = array_push(&loader->requests, sizeof *request);
     if (!request)
         return false;
     *request = (texture_request){
@@ -162,7 +162,7 @@ static bool add_materials(loader *loader, const mtl_names *materials)
         has_memory = numbers[i] != NO_NAME;
     }
     for (element_kind kind = 0; has_memory && kind < ELEMENT_KIND_COUNT; kind++) {
-        const mesh_elements *elements = &loader->reader->scene->mesh.elements[kind];
+        const mesh_elements *elements = &loader->reader->mesh->elements[kind];
         for (uint32_t i = 0; i < elements->run_count; i++)
             elements->runs[i].material = numbers[elements->runs[i].material];
     }
@@ -175,7 +175,7 @@ static void warn_of_unused_textures(const loader *loader, const mtl_names *mater
     reader *reader = loader->reader;
     const uint64_t *lines = materials->lines.items;
     if (materials->lines.count == 1 && lines[0] == 0 && loader->set.images.count > 0 &&
-        reader->scene->mesh.elements[TRIANGLES].texcoords)
+        reader->mesh->elements[TRIANGLES].texcoords)
         reader_warn(reader, reader->source.path, 0,
                     "no face follows a usemtl, so the library's textures are not shown");
 }

@@ -9,7 +9,7 @@
 // The distinct arguments of an OBJ statement, each with the line where it first stands.
 typedef struct mtl_names {
     name_table table;
-    column lines;
+    array lines;
 } mtl_names;
 
 // The name's number; NO_NAME is out of memory.

@@ -93,7 +93,7 @@ static const char *parse_option(span text, mtl_map *map)
     const span word = statement_keyword(option.end);
     const bool is_off = span_is(word, "off") || span_is(word, "0");
     if (span_is(option, "-clamp"))
-        map->placement.is_clamped = !is_off;
+        map->placement.wrap[0] = map->placement.wrap[1] = is_off ? WRAP_REPEAT : WRAP_CLAMP;
     for (size_t i = 0; i < COUNT_OF(switches); i++)
         if (span_is(option, switches[i]))
             return is_off || span_is(word, "on") || span_is(word, "1") ? word.end : option.end;
@@ -204,7 +204,7 @@ static bool begin_definition(parser *parser, span keyword)
         name_table_add(&library->names, span_copy(name, statement_rest(keyword.end)));
     if (number != library->definitions.count)
         return number != NO_NAME;
-    parser->definition = column_push(&library->definitions, sizeof(mtl_definition));
+    parser->definition = array_push(&library->definitions, sizeof(mtl_definition));
     if (parser->definition)
         *parser->definition =
             (mtl_definition){.path = parser->path, .material = material_default()};

@@ -31,7 +31,7 @@ typedef struct mtl_definition {
 // The materials of any number of files. Zero is empty.
 typedef struct mtl_library {
     name_table names;
-    column definitions;   // One for each name.
+    array definitions;    // One for each name.
     name_table map_names; // Of every image, drawn or not.
 } mtl_library;
 

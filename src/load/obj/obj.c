@@ -77,7 +77,7 @@ static bool is_position_index(const void *context, uint32_t index)
 static bool finish_faces(const obj_file *file)
 {
     reader *reader = file->reader;
-    mesh *mesh = &reader->scene->mesh;
+    mesh *mesh = reader->mesh;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         if (file->geometry.elements[kind].suspects.count)
             filter_elements(mesh, kind, reader->smoothing_groups, is_position_index, NULL);

@@ -36,11 +36,11 @@ static bool cover_elements(obj_state *state, const uint32_t counts[ELEMENT_KIND_
         if (run.material == NO_NAME || run.part == NO_NAME)
             return false;
         state->covered_counts[kind] = counts[kind];
-        column *runs = &state->runs[kind];
+        array *runs = &state->runs[kind];
         const mesh_run *last = runs->count ? (mesh_run *)runs->items + runs->count - 1 : NULL;
         if (last && last->material == run.material && last->part == run.part)
             continue;
-        mesh_run *added = column_push(runs, sizeof run);
+        mesh_run *added = array_push(runs, sizeof run);
         if (!added)
             return false;
         *added = run;
@@ -51,7 +51,7 @@ static bool cover_elements(obj_state *state, const uint32_t counts[ELEMENT_KIND_
 // "off" and "0" are flat; "on", or any other word, is a group.
 static bool set_smoothing(obj_state *state, span text, uint32_t first_triangle)
 {
-    obj_smoothing *smoothing = column_push(&state->smoothings, sizeof *smoothing);
+    obj_smoothing *smoothing = array_push(&state->smoothings, sizeof *smoothing);
     if (!smoothing)
         return false;
     char name[NAME_SIZE], *end;
@@ -64,11 +64,11 @@ static bool set_smoothing(obj_state *state, span text, uint32_t first_triangle)
 // Eight hexadecimal digits a vertex: mask, red, green and blue.
 static bool add_polypaint(obj_state *state, span text, uint32_t position_count)
 {
-    column *blocks = &state->polypaints;
+    array *blocks = &state->polypaints;
     obj_polypaint *block =
         blocks->count ? (obj_polypaint *)blocks->items + blocks->count - 1 : NULL;
     if (!block || block->position_count != position_count) {
-        block = column_push(blocks, sizeof *block);
+        block = array_push(blocks, sizeof *block);
         if (!block)
             return false;
         *block = (obj_polypaint){position_count, 0};
@@ -78,7 +78,7 @@ static bool add_polypaint(obj_state *state, span text, uint32_t position_count)
         const uint32_t value = (uint32_t)strtoul(memcpy(digits, text.start, 8), &end, 16);
         if (end != digits + 8)
             break;
-        uint32_t *color = column_push(&state->polypaint_colors, sizeof *color);
+        uint32_t *color = array_push(&state->polypaint_colors, sizeof *color);
         if (!color)
             return false;
         *color = value | 0xff000000u;
@@ -210,10 +210,10 @@ static bool apply_polypaint(const obj_state *state, mesh *mesh)
 bool obj_state_finish(obj_state *state)
 {
     reader *reader = state->reader;
-    mesh *mesh = &reader->scene->mesh;
+    mesh *mesh = reader->mesh;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         mesh->elements[kind].run_count = (uint32_t)state->runs[kind].count;
-        mesh->elements[kind].runs = column_take(&state->runs[kind], sizeof(mesh_run));
+        mesh->elements[kind].runs = array_take(&state->runs[kind], sizeof(mesh_run));
     }
     for (size_t i = 0; i < state->parts.names.count; i++)
         if (!add_part(reader, state->parts.names.items[i]))

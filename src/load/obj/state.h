@@ -30,9 +30,9 @@ typedef struct obj_state {
     name_table parts; // Each is its object's name, a line feed and its own name.
     mtl_names materials, libraries;
 
-    column runs[ELEMENT_KIND_COUNT];
+    array runs[ELEMENT_KIND_COUNT];
     uint32_t covered_counts[ELEMENT_KIND_COUNT]; // The elements that the runs cover so far.
-    column smoothings, polypaints, polypaint_colors;
+    array smoothings, polypaints, polypaint_colors;
 } obj_state;
 
 // Acts on the chunk's events, warnings included, and covers its elements with runs.

@@ -14,7 +14,7 @@ typedef struct ply_binary {
     const ply_element *element;
     uint64_t offset;  // Of the next record,
     uint32_t decoded; // and its number in the element.
-    column stretch;
+    array stretch;
     slice *slices;
 } ply_binary;
 
@@ -128,7 +128,7 @@ static bool read_element(ply_binary *binary)
         binary->stretch.count = 0;
         if (rest == 0)
             return ply_fail_short(reader, element, binary->decoded);
-        if (!column_extend(&binary->stretch, SDL_min(size, rest), 1, 0))
+        if (!array_extend(&binary->stretch, SDL_min(size, rest), 1, 0))
             return reader_out_of_memory(reader);
         if (!source_read(&reader->source, binary->offset, binary->stretch.items,
                          binary->stretch.count))

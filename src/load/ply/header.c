@@ -99,7 +99,7 @@ static bool parse_element(reader *reader, ply_header *header, const char *text)
     ply_role role = look_up(name, role_names, COUNT_OF(role_names));
     if (count == 0 || (role != PLY_OTHER && ply_header_find(header, role)))
         role = PLY_OTHER;
-    ply_element *element = column_push(&header->elements, sizeof *element);
+    ply_element *element = array_push(&header->elements, sizeof *element);
     if (!element)
         return reader_out_of_memory(reader);
     *element = (ply_element){.role = role, .count = (uint64_t)count};
@@ -131,7 +131,7 @@ static bool parse_property(reader *reader, ply_header *header, const char *text)
     if (is_list != (property.field >= PLY_CORNERS) ||
         ply_has(element, property.field, property.field))
         property.field = PLY_IGNORED;
-    ply_property *added = column_push(&element->properties, sizeof property);
+    ply_property *added = array_push(&element->properties, sizeof property);
     if (!added)
         return reader_out_of_memory(reader);
     *added = property;
@@ -147,7 +147,7 @@ static bool parse_comment(reader *reader, ply_header *header, const char *text)
     if (!is_one_of(next_word(&text), "TextureFile"))
         return true;
     const span name = statement_rest(text);
-    uint32_t *line = column_push(&header->texture_lines, sizeof *line);
+    uint32_t *line = array_push(&header->texture_lines, sizeof *line);
     if (!line || !string_list_add(&header->texture_names, name.start, span_length(name)))
         return reader_out_of_memory(reader);
     *line = header->line_count;

@@ -58,7 +58,7 @@ typedef struct ply_element {
     char name[32];
     ply_role role; // Only one element has each, but for PLY_OTHER.
     uint64_t count;
-    column properties;
+    array properties;
     uint32_t fields; // A bit for each ply_field that it has.
     bool has_lists, has_real_colors;
     size_t least_size; // Of a binary record, with its lists empty.
@@ -69,9 +69,9 @@ typedef enum ply_encoding { PLY_TEXT, PLY_LITTLE_ENDIAN, PLY_BIG_ENDIAN } ply_en
 // Zero is the empty header.
 typedef struct ply_header {
     ply_encoding encoding;
-    column elements; // Those that have records.
+    array elements; // Those that have records.
     string_list texture_names;
-    column texture_lines; // A uint32_t for each name.
+    array texture_lines; // A uint32_t for each name.
     uint64_t body_offset;
     uint32_t line_count;
 } ply_header;

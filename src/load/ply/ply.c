@@ -9,7 +9,7 @@
 
 static bool make_room(ply_file *file)
 {
-    mesh *mesh = &file->reader->scene->mesh;
+    mesh *mesh = file->reader->mesh;
     const ply_element *vertices = ply_header_find(&file->header, PLY_VERTEX);
     const ply_element *faces = ply_header_find(&file->header, PLY_FACE);
     const uint32_t count = (uint32_t)vertices->count;
@@ -85,13 +85,13 @@ static bool paint_faces(mesh *mesh, const uint32_t *face_colors)
 
 static bool add_colors(const ply_file *file)
 {
-    mesh *mesh = &file->reader->scene->mesh;
+    mesh *mesh = file->reader->mesh;
     if (file->vertex_colors) {
         mesh->colors = pack_colors(file->vertex_colors[0], mesh->position_count,
                                    ply_header_find(&file->header, PLY_VERTEX));
         return mesh->colors != NULL;
     }
-    const column *faces = &file->columns[PLY_TRIANGLE_COLORS];
+    const array *faces = &file->columns[PLY_TRIANGLE_COLORS];
     if (faces->count == 0)
         return true;
     uint32_t *colors =
@@ -104,7 +104,7 @@ static bool add_colors(const ply_file *file)
 // Faces list their corners' texture coordinates in full, which welding shares out again.
 static bool add_texcoords(const ply_file *file)
 {
-    mesh *mesh = &file->reader->scene->mesh;
+    mesh *mesh = file->reader->mesh;
     mesh_elements *triangles = &mesh->elements[TRIANGLES];
     if (triangles->count && mesh->texcoords)
         return (triangles->texcoords = copy_corners(triangles)) != NULL;
@@ -131,7 +131,7 @@ static bool add_texcoords(const ply_file *file)
 // A face's material is the number of its texture, or the one after the last.
 static bool add_runs(const ply_file *file, bool *has_untextured)
 {
-    mesh_elements *triangles = &file->reader->scene->mesh.elements[TRIANGLES];
+    mesh_elements *triangles = &file->reader->mesh->elements[TRIANGLES];
     const uint32_t *textures = file->columns[PLY_TRIANGLE_TEXTURES].items;
     size_t capacity = 0;
     for (uint32_t i = 0; i < (textures ? triangles->count : 1); i++) {
@@ -152,7 +152,7 @@ static bool add_runs(const ply_file *file, bool *has_untextured)
 // They are in the triangles' part, and have no texture.
 static bool add_line_run(const ply_file *file, bool *has_untextured)
 {
-    mesh_elements *lines = &file->reader->scene->mesh.elements[LINES];
+    mesh_elements *lines = &file->reader->mesh->elements[LINES];
     if (lines->count == 0)
         return true;
     lines->runs = memory_zeroed(1, sizeof *lines->runs);
@@ -167,7 +167,7 @@ static bool add_materials(const ply_file *file)
 {
     reader *reader = file->reader;
     const string_list *names = &file->header.texture_names;
-    if (names->count == 0 || !reader->scene->mesh.elements[TRIANGLES].texcoords)
+    if (names->count == 0 || !reader->mesh->elements[TRIANGLES].texcoords)
         return true;
     texture_request *requests = memory_allocate(names->count, sizeof *requests);
     if (!requests)
@@ -193,14 +193,14 @@ static bool add_materials(const ply_file *file)
 
 static void take_elements(ply_file *file)
 {
-    mesh *mesh = &file->reader->scene->mesh;
-    column *columns = file->columns;
+    mesh *mesh = file->reader->mesh;
+    array *columns = file->columns;
     mesh->elements[LINES].count = (uint32_t)columns[PLY_LINE_CORNERS].count;
-    mesh->elements[LINES].positions = column_take(&columns[PLY_LINE_CORNERS], sizeof(uint32_t[2]));
+    mesh->elements[LINES].positions = array_take(&columns[PLY_LINE_CORNERS], sizeof(uint32_t[2]));
     mesh->elements[TRIANGLES].count = (uint32_t)columns[PLY_TRIANGLE_CORNERS].count;
     mesh->elements[TRIANGLES].positions =
-        column_take(&columns[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
-    mesh->diagonals = column_take(&columns[PLY_TRIANGLE_DIAGONALS], sizeof(uint8_t));
+        array_take(&columns[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
+    mesh->diagonals = array_take(&columns[PLY_TRIANGLE_DIAGONALS], sizeof(uint8_t));
 }
 
 static bool read_scene(ply_file *file)
@@ -219,7 +219,7 @@ static bool read_scene(ply_file *file)
         return false;
     take_elements(file);
     if (!add_texcoords(file) || !add_colors(file) ||
-        !triangulate_concave(&reader->scene->mesh, reader->pool))
+        !triangulate_concave(reader->mesh, reader->pool))
         return reader_out_of_memory(reader);
     return add_materials(file);
 }

@@ -44,7 +44,7 @@ static inline void read_record(const ply_element *element, ply_cursor *cursor, r
 
 static inline uint32_t to_vertex(const ply_file *file, double index)
 {
-    const bool exists = index >= 0 && index < file->reader->scene->mesh.position_count;
+    const bool exists = index >= 0 && index < file->reader->mesh->position_count;
     return exists && (uint32_t)index == index ? (uint32_t)index : MESH_NO_INDEX;
 }
 
@@ -70,7 +70,7 @@ static void store_color(ply_color color, const ply_element *element, const recor
 static void store_vertex(const ply_file *file, const ply_element *element, uint32_t index,
                          const record *record)
 {
-    const mesh *mesh = &file->reader->scene->mesh;
+    const mesh *mesh = file->reader->mesh;
     for (int i = 0; i < 3; i++)
         mesh->positions[index][i] = record->values[PLY_X + i];
     for (int i = 0; mesh->normals && i < 3; i++)
@@ -83,7 +83,7 @@ static void store_vertex(const ply_file *file, const ply_element *element, uint3
 
 static inline void add_item(ply_batch *batch, ply_column column, const void *item)
 {
-    void *added = column_push(&batch->columns[column], item_sizes[column]);
+    void *added = array_push(&batch->columns[column], item_sizes[column]);
     if (added)
         memcpy(added, item, item_sizes[column]);
     else
@@ -121,7 +121,7 @@ static inline void add_triangle(const ply_file *file, ply_batch *batch, const pl
                                 const record *record, const uint32_t corners[3],
                                 const uint32_t vertices[3], uint8_t diagonals)
 {
-    uint32_t *added = column_push(&batch->columns[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
+    uint32_t *added = array_push(&batch->columns[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
     for (int i = 0; added && i < 3; i++)
         added[i] = vertices[i];
     batch->has_failed |= !added;
@@ -207,7 +207,7 @@ void ply_decode_record(const ply_file *file, ply_batch *batch, const ply_element
         fault = TOO_FEW_VALUES;
     if (fault == NO_FAULT)
         return;
-    problem *problem = column_push(&batch->problems, sizeof *problem);
+    problem *problem = array_push(&batch->problems, sizeof *problem);
     if (problem)
         *problem = (struct problem){element, line, index, fault};
     else
@@ -244,14 +244,14 @@ bool ply_commit_batch(ply_file *file, ply_batch *batch, uint64_t remaining)
             return false;
     batch->problems.count = 0;
     for (ply_column i = 0; i < PLY_COLUMN_COUNT; i++) {
-        column *from = &batch->columns[i], *to = &file->columns[i];
+        array *from = &batch->columns[i], *to = &file->columns[i];
         if (from->count == 0)
             continue;
         const size_t size = item_sizes[i], offset = to->count * size;
         if (!reader_check_count(reader, to->count + from->count,
                                 i == PLY_LINE_CORNERS ? "lines" : "triangles"))
             return false;
-        if (!column_extend(to, from->count, size, remaining))
+        if (!array_extend(to, from->count, size, remaining))
             return reader_out_of_memory(reader);
         memcpy((char *)to->items + offset, from->items, from->count * size);
         from->count = 0;

@@ -24,8 +24,8 @@ typedef enum ply_column {
 } ply_column;
 
 typedef struct ply_batch {
-    alignas(CACHE_LINE) column columns[PLY_COLUMN_COUNT];
-    column problems;
+    alignas(CACHE_LINE) array columns[PLY_COLUMN_COUNT];
+    array problems;
     bool has_failed; // For want of memory.
 } ply_batch;
 
@@ -34,7 +34,7 @@ typedef struct ply_file {
     ply_header header;
     ply_color *vertex_colors;
     bool uses[PLY_COLUMN_COUNT]; // The other columns stay empty.
-    column columns[PLY_COLUMN_COUNT];
+    array columns[PLY_COLUMN_COUNT];
     ply_batch *batches; // One for each of chunks_slot_count().
 } ply_file;
 
@@ -133,11 +133,11 @@ static inline bool ply_has_bare_faces(const ply_element *element)
 static inline bool ply_take_triangle(const ply_file *file, ply_batch *batch, uint32_t a, uint32_t b,
                                      uint32_t c)
 {
-    const uint32_t limit = file->reader->scene->mesh.position_count;
+    const uint32_t limit = file->reader->mesh->position_count;
     if (a >= limit || b >= limit || c >= limit)
         return false;
-    uint32_t *corners = column_push(&batch->columns[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
-    uint8_t *diagonals = column_push(&batch->columns[PLY_TRIANGLE_DIAGONALS], 1);
+    uint32_t *corners = array_push(&batch->columns[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
+    uint8_t *diagonals = array_push(&batch->columns[PLY_TRIANGLE_DIAGONALS], 1);
     if (corners && diagonals) {
         corners[0] = a;
         corners[1] = b;

@@ -21,8 +21,8 @@ typedef struct place {
 } place;
 
 typedef struct ply_chunk {
-    alignas(CACHE_LINE) column values;
-    column rows;
+    alignas(CACHE_LINE) array values;
+    array rows;
     uint32_t line_count;
     uint64_t first_line;
     place first;
@@ -65,13 +65,13 @@ static bool parse_chunk(void *context, uint32_t slot, char *start, char *end)
         text = skip_blanks(text);
         if (is_line_end(*text) || is_comment(text))
             continue;
-        row *row = column_push(&chunk->rows, sizeof *row);
+        row *row = array_push(&chunk->rows, sizeof *row);
         if (!row)
             return false;
         uint32_t count = 0;
         bool are_whole = true;
         for (; !is_line_end(*text); count++) {
-            double *value = column_push(&chunk->values, sizeof *value);
+            double *value = array_push(&chunk->values, sizeof *value);
             if (!value)
                 return false;
             text = skip_blanks(parse_value(text, value, &are_whole));
@@ -148,7 +148,7 @@ static void decode_chunk(void *context, uint32_t slot)
 static bool check_end(const ply_text *ply)
 {
     reader *reader = ply->file->reader;
-    const column *elements = &ply->file->header.elements;
+    const array *elements = &ply->file->header.elements;
     if (ply->next.element < elements->count)
         return ply_fail_short(reader, (const ply_element *)elements->items + ply->next.element,
                               ply->next.index);

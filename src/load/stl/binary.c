@@ -135,7 +135,7 @@ static void renumber_facets(void *context, uint32_t job, uint32_t worker)
 
 static bool weld_corners(reader *reader, facets *facets)
 {
-    mesh *mesh = &reader->scene->mesh;
+    mesh *mesh = reader->mesh;
     uint32_t *welded = weld_floats(facets->corners[0], 3, facets->corner_count, reader->pool);
     if (!welded)
         return reader_out_of_memory(reader);
@@ -168,7 +168,7 @@ bool stl_read_facets(reader *reader, uint32_t count)
         .job_positions = memory_allocate(job_count, sizeof(uint32_t)),
         .indices = memory_allocate(count, 3 * sizeof(uint32_t)),
     };
-    reader->scene->mesh.elements[TRIANGLES] =
+    reader->mesh->elements[TRIANGLES] =
         (mesh_elements){.count = count, .positions = facets.indices};
     const bool is_read = facets.batches && facets.corners && facets.job_starts &&
                                  facets.job_positions && facets.indices

@@ -18,9 +18,9 @@ typedef struct parser {
     spelling recent[1 << SPELLING_BITS];
 } parser;
 
-static inline void *push(parser *parser, column *column, size_t size)
+static inline void *push(parser *parser, array *array, size_t size)
 {
-    void *item = column_push(column, size);
+    void *item = array_push(array, size);
     if (!item)
         parser->is_out_of_memory = true;
     return item;

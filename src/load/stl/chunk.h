@@ -26,9 +26,9 @@ typedef struct stl_statement {
 
 // Zero is the empty chunk.
 typedef struct stl_chunk {
-    alignas(CACHE_LINE) column statements;
-    column positions;  // Three doubles each.
-    column corners;    // A uint32_t each: the number of a position.
+    alignas(CACHE_LINE) array statements;
+    array positions;   // Three doubles each.
+    array corners;     // A uint32_t each: the number of a position.
     string_list names; // One for each STL_SOLID.
     uint32_t line_count;
 } stl_chunk;

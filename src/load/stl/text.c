@@ -11,7 +11,7 @@
 typedef struct stl_text {
     reader *reader;
     stl_chunk *chunks;
-    column positions, corners, runs;
+    array positions, corners, runs;
     uint64_t line;      // At the start of the chunk being settled.
     size_t facet_start; // Among the corners.
     bool is_facet_bad, is_solid_open;
@@ -27,7 +27,7 @@ static bool add_corner(stl_text *stl, uint32_t position, uint64_t repeats)
 {
     // A few writers put polygons in a loop. A fourth corner adds a triangle to the fan.
     const size_t count = stl->corners.count, added = count - stl->facet_start < 3 ? 1 : 3;
-    if (!column_extend(&stl->corners, added, sizeof position, repeats))
+    if (!array_extend(&stl->corners, added, sizeof position, repeats))
         return reader_out_of_memory(stl->reader);
     uint32_t *corners = stl->corners.items;
     if (added == 3) {
@@ -38,12 +38,12 @@ static bool add_corner(stl_text *stl, uint32_t position, uint64_t repeats)
     return true;
 }
 
-static bool add_positions(stl_text *stl, const column *added, uint64_t repeats)
+static bool add_positions(stl_text *stl, const array *added, uint64_t repeats)
 {
     const size_t first = stl->positions.count, size = sizeof(double[3]);
     if (!reader_check_count(stl->reader, (first + added->count) / 3, "triangles"))
         return false;
-    if (!column_extend(&stl->positions, added->count, size, repeats))
+    if (!array_extend(&stl->positions, added->count, size, repeats))
         return reader_out_of_memory(stl->reader);
     if (added->count)
         memcpy((char *)stl->positions.items + first * size, added->items, added->count * size);
@@ -65,7 +65,7 @@ static void close_facet(stl_text *stl, uint64_t line)
 static bool add_triangles(stl_text *stl, const uint32_t *corners, uint32_t count,
                           uint32_t first_position, uint64_t repeats)
 {
-    if (!column_extend(&stl->corners, count, sizeof *corners, repeats))
+    if (!array_extend(&stl->corners, count, sizeof *corners, repeats))
         return reader_out_of_memory(stl->reader);
     uint32_t *added = (uint32_t *)stl->corners.items + stl->corners.count - count;
     for (uint32_t i = 0; i < count; i++)
@@ -77,7 +77,7 @@ static bool add_triangles(stl_text *stl, const uint32_t *corners, uint32_t count
 static bool start_part(stl_text *stl, const char *name)
 {
     const uint32_t part = (uint32_t)stl->runs.count;
-    mesh_run *run = column_push(&stl->runs, sizeof *run);
+    mesh_run *run = array_push(&stl->runs, sizeof *run);
     if (!run)
         return reader_out_of_memory(stl->reader);
     *run = (mesh_run){.first = (uint32_t)(stl->corners.count / 3), .part = part};
@@ -140,7 +140,7 @@ static bool weld_positions(stl_text *stl, mesh *mesh)
     // No position moves up, so none is overwritten before it is read.
     for (uint32_t i = 0; i < count; i++)
         memmove(positions[numbers[i]], positions[i], sizeof *positions);
-    mesh->positions = column_take(&stl->positions, sizeof *positions);
+    mesh->positions = array_take(&stl->positions, sizeof *positions);
     uint32_t *corners = stl->corners.items;
     for (size_t i = 0; i < stl->corners.count; i++)
         corners[i] = numbers[corners[i]];
@@ -158,14 +158,14 @@ static bool build_mesh(stl_text *stl)
     if (stl->is_solid_open)
         reader_warn(reader, reader->source.path, stl->line - 1,
                     "the file ends without endsolid, and may be cut short; kept its whole facets");
-    mesh *mesh = &reader->scene->mesh;
+    mesh *mesh = reader->mesh;
     if (!weld_positions(stl, mesh))
         return reader_out_of_memory(reader);
     mesh_elements *triangles = &mesh->elements[TRIANGLES];
     triangles->count = corner_count / 3;
-    triangles->positions = column_take(&stl->corners, sizeof(uint32_t));
+    triangles->positions = array_take(&stl->corners, sizeof(uint32_t));
     triangles->run_count = (uint32_t)stl->runs.count;
-    triangles->runs = column_take(&stl->runs, sizeof(mesh_run));
+    triangles->runs = array_take(&stl->runs, sizeof(mesh_run));
     return reader_add_default_material(reader);
 }
 

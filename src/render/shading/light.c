@@ -84,7 +84,7 @@ INLINE ints light_stamp(const frame *frame, const stamp *stamp, const finish *fi
         lit.color = scale_add(normal, splat(0.5f), gray(splat(0.5f)));
     if (is_plain)
         return pack_color(lit.color, splat(1));
-    if (is_translucent && stamp->is_faded)
+    if (is_translucent && stamp->alpha_blend)
         lit.alpha *= stamp->alpha;
 
     // A line or a point without a normal is not lit.

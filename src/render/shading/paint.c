@@ -53,11 +53,11 @@ INLINE void request_color(queue *queue, stamp *stamp, const material *material, 
     request *request = add_request(queue, lanes, &stamp->color);
     plan_trilinear(&request->lookup, &material->color_map, &stamp->texture_spot);
     request->is_product = material->is_tinted;
-    if (!material->is_faded)
+    if (!material->alpha_blend)
         return;
-    if (!stamp->is_faded)
+    if (!stamp->alpha_blend)
         stamp->alpha = splat(1);
-    stamp->is_faded = true;
+    stamp->alpha_blend = true;
     request->alpha = &stamp->alpha;
 }
 
@@ -102,7 +102,7 @@ void paint_stamps(const frame *frame, stamp *stamps, uint32_t count)
         stamp->color = frame->model->has_vertex_colors
                            ? scale_add(color, stamp->uncolored, stamp->color)
                            : color;
-        stamp->is_bumped = stamp->is_faded = false;
+        stamp->is_bumped = stamp->alpha_blend = false;
         if (!stamp->is_textured)
             continue;
         const mask has_texcoords = has_bits(seen->elements, ELEMENT_HAS_TEXCOORDS);

@@ -48,15 +48,15 @@ INLINE floats wrap(floats coordinate, bool is_clamped)
 
 INLINE place place_in(const texture_map *map, const texture_spot *at)
 {
-    return (place){wrap(at->u * map->scale[0] + map->offset[0], map->is_clamped),
-                   1 - wrap(at->v * map->scale[1] + map->offset[1], map->is_clamped)};
+    return (place){wrap(at->u * map->scale[0] + map->offset[0], map->wrap[0] == WRAP_CLAMP),
+                   1 - wrap(at->v * map->scale[1] + map->offset[1], map->wrap[0] == WRAP_CLAMP)};
 }
 
 // In 256ths. It is log2 of the texels crossed by the longer of a pixel's two sides. A float's bits
 // are its log2 in fixed point, to within 0.09; halving that takes the square root.
 INLINE ints mip_level(const texture_map *map, const texture_spot *at)
 {
-    const texture *texture = map->texture;
+    const mipmap *texture = texture_mipmap(map->texture);
     const float width = (float)texture->widths[0] * map->scale[0];
     const float height = (float)texture->heights[0] * map->scale[1];
     const floats xu = at->u_step_x * width, xv = at->v_step_x * height;
@@ -75,10 +75,11 @@ INLINE ints texel_position(floats fraction, ints size, bool is_clamped)
 
 INLINE void find_square(square *square, const texture_map *map, place place, ints level)
 {
-    const texture *texture = map->texture;
+    const mipmap *texture = texture_mipmap(map->texture);
     const ints width = look_up(texture->widths, level), stride = width + 2;
-    const ints x = texel_position(place.across, width, map->is_clamped);
-    const ints y = texel_position(place.down, look_up(texture->heights, level), map->is_clamped);
+    const ints x = texel_position(place.across, width, map->wrap[0] == WRAP_CLAMP);
+    const ints y =
+        texel_position(place.down, look_up(texture->heights, level), map->wrap[0] == WRAP_CLAMP);
     const ints upper = look_up(texture->offsets, level) + (y >> 8) * stride + (x >> 8);
     spill_into(&square->upper, upper);
     spill_into(&square->lower, upper + stride);
@@ -90,7 +91,7 @@ INLINE void plan_trilinear(lookup *lookup, const texture_map *map, const texture
 {
     const place place = place_in(map, at);
     const ints level = mip_level(map, at);
-    lookup->texels = map->texture->texels;
+    lookup->texels = texture_mipmap(map->texture)->texels;
     lookup->has_coarser = any(has_bits(level, 255));
     lookup->coarseness = weight_of(level);
     find_square(&lookup->finer, map, place, level >> 8);
@@ -101,7 +102,7 @@ INLINE void plan_trilinear(lookup *lookup, const texture_map *map, const texture
 // In the nearest mip level alone.
 INLINE void plan_bilinear(lookup *lookup, const texture_map *map, const texture_spot *at)
 {
-    lookup->texels = map->texture->texels;
+    lookup->texels = texture_mipmap(map->texture)->texels;
     lookup->has_coarser = false;
     find_square(&lookup->finer, map, place_in(map, at), (mip_level(map, at) + 128) >> 8);
 }

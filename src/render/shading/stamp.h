@@ -30,7 +30,7 @@ typedef struct stamp {
 
     // From paint_stamps().
     triple color;
-    bool is_bumped, is_faded;
+    bool is_bumped, alpha_blend;
     triple bump;  // The normal map's colour.
     floats alpha; // The colour map's, where that fades the material.
 } stamp;

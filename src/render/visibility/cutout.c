@@ -25,7 +25,7 @@ mask are_solid(const cutouts *cutouts, const frame *frame, ints x, ints y)
         plan_trilinear(&lookup, &material->color_map, &at);
         const ints alpha = (ints)sample(&lookup).alpha_green >> 16;
         shortfall =
-            choose(lanes & has_texcoords, splat_int(material->solid_alpha) - alpha, shortfall);
+            choose(lanes & has_texcoords, splat_int(material->alpha_cutoff) - alpha, shortfall);
     }
     return less(shortfall, splat_int(1));
 }

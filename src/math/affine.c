@@ -1,0 +1,65 @@
+#include "math/affine.h"
+
+affine affine_from_rows(const double rows[12])
+{
+    return (affine){{rows[0], rows[4], rows[8]},
+                    {rows[1], rows[5], rows[9]},
+                    {rows[2], rows[6], rows[10]},
+                    {rows[3], rows[7], rows[11]}};
+}
+
+affine affine_multiply(const affine *outer, const affine *inner)
+{
+    return (affine){affine_direction(outer, inner->x), affine_direction(outer, inner->y),
+                    affine_direction(outer, inner->z), affine_point(outer, inner->origin)};
+}
+
+// The inverse transpose times the determinant, which exists even when that is 0.
+static affine cofactors_of(const affine *map)
+{
+    return (affine){vector_cross(map->y, map->z), vector_cross(map->z, map->x),
+                    vector_cross(map->x, map->y), .origin = {0}};
+}
+
+static affine scaled(affine map, double factor)
+{
+    return (affine){vector_scale(map.x, factor), vector_scale(map.y, factor),
+                    vector_scale(map.z, factor), vector_scale(map.origin, factor)};
+}
+
+bool affine_invert(affine *inverse, const affine *map)
+{
+    const double factor = 1 / affine_determinant(map);
+    if (!isfinite(factor))
+        return false;
+    const affine rows = scaled(cofactors_of(map), factor);
+    *inverse = (affine){{rows.x.x, rows.y.x, rows.z.x},
+                        {rows.x.y, rows.y.y, rows.z.y},
+                        {rows.x.z, rows.y.z, rows.z.z},
+                        vector_scale(affine_transposed(&rows, map->origin), -1)};
+    return true;
+}
+
+affine affine_for_normals(const affine *map)
+{
+    const affine cofactors = cofactors_of(map);
+    const double longest = fmax(fmax(vector_length(cofactors.x), vector_length(cofactors.y)),
+                                vector_length(cofactors.z));
+    const double sign = affine_determinant(map) < 0 ? -1 : 1;
+    return longest > 0 ? scaled(cofactors, sign / longest) : cofactors;
+}
+
+bool affine_is_translation(const affine *map)
+{
+    return vector_equal(map->x, (vector){1, 0, 0}) && vector_equal(map->y, (vector){0, 1, 0}) &&
+           vector_equal(map->z, (vector){0, 0, 1});
+}
+
+tumble_bounds affine_bounds(const affine *map, tumble_bounds bounds)
+{
+    const vector center = affine_point(map, bounds_center(bounds));
+    const affine lengths = {vector_absolute(map->x), vector_absolute(map->y),
+                            vector_absolute(map->z), .origin = {0}};
+    return bounds_around(center,
+                         affine_direction(&lengths, vector_scale(bounds_size(bounds), 0.5)));
+}

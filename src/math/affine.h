@@ -1,0 +1,64 @@
+// A linear map followed by a translation, in double precision.
+#pragma once
+
+#include "math/bounds.h"
+
+#include <stdbool.h>
+
+// The matrix's four columns: where the three axes and the origin go.
+typedef struct affine {
+    vector x, y, z, origin;
+} affine;
+
+static inline affine affine_translation(vector offset)
+{
+    return (affine){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, offset};
+}
+
+static inline affine affine_identity(void)
+{
+    return affine_translation((vector){0});
+}
+
+static inline vector affine_direction(const affine *map, vector v)
+{
+    return vector_add(vector_add(vector_scale(map->x, v.x), vector_scale(map->y, v.y)),
+                      vector_scale(map->z, v.z));
+}
+
+static inline vector affine_point(const affine *map, vector point)
+{
+    return vector_add(affine_direction(map, point), map->origin);
+}
+
+// The transpose's product with `v`. Measuring a mapped direction along `v` is the same as
+// measuring the original along this.
+static inline vector affine_transposed(const affine *map, vector v)
+{
+    return (vector){vector_dot(map->x, v), vector_dot(map->y, v), vector_dot(map->z, v)};
+}
+
+// Negative for a mirror.
+static inline double affine_determinant(const affine *map)
+{
+    return vector_dot(vector_cross(map->x, map->y), map->z);
+}
+
+// From the three rows of a 3x4 matrix.
+affine affine_from_rows(const double rows[12]);
+
+// Applies `inner` first, and then `outer`.
+affine affine_multiply(const affine *outer, const affine *inner);
+
+// False when the map flattens space, and so has no inverse.
+bool affine_invert(affine *inverse, const affine *map);
+
+// The map that keeps normals at right angles to a surface, and on its outer side. It is the inverse
+// transpose, scaled so that its longest column has unit length.
+affine affine_for_normals(const affine *map);
+
+// True when the map only moves things.
+bool affine_is_translation(const affine *map);
+
+// The box around a mapped box.
+tumble_bounds affine_bounds(const affine *map, tumble_bounds bounds);

@@ -1,0 +1,14 @@
+// What the viewer and the command may ask of a model, beyond the public functions.
+#pragma once
+
+#include "base/string_list.h"
+
+#include <tumble/model.h>
+
+size_t model_texture_count(const tumble_model *model);
+
+// Every file that was read: models, material libraries and textures.
+const string_list *model_source_paths(const tumble_model *model);
+
+// The OBJ object that a part's group is in, which may be "". Any other part is its own object.
+const char *model_part_object(const tumble_model *model, size_t part);
