@@ -43,6 +43,8 @@ program_arguments = []
 program_dependencies = [core]
 
 subdir('write')
+subdir('options')
+subdir('overlay')
 subdir('viewer')
 subdir('window')
 subdir('terminal')

@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "cli/export.h"
-#include "cli/guard.h"
 #include "cli/messages.h"
 #include "cli/names.h"
+#include "cli/overwrite_check.h"
 #include "cli/walk.h"
 #include "os/memory.h"
 #include "os/pool.h"

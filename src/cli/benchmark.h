@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/easel.h"
+#include "cli/offscreen.h"
 
 // --benchmark, on the easel's model. Prints its JSON.
 bool benchmark_run(easel *easel, tumble_error *error);

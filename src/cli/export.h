@@ -1,7 +1,7 @@
 // --output, --depth and --camera, for one frame or a turntable.
 #pragma once
 
-#include "cli/easel.h"
+#include "cli/offscreen.h"
 
 // Draws the easel's model and saves its files. `stem` is as for names_format().
 bool export_frames(easel *easel, const char *stem, tumble_error *error);

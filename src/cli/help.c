@@ -1,6 +1,6 @@
 #include "cli/help.h"
 
-#include "viewer/options.h"
+#include "options/options.h"
 
 enum { HELP_COLUMN = 25 };
 

@@ -8,9 +8,9 @@
 #include "cli/messages.h"
 #include "cli/names.h"
 #include "cli/sample.h"
+#include "options/options.h"
+#include "options/part_glob.h"
 #include "terminal/terminal.h"
-#include "viewer/options.h"
-#include "viewer/part_glob.h"
 #include "window/display.h"
 #include "window/window.h"
 

@@ -13,14 +13,14 @@ cli_sources = files(
   'batch.c',
   'benchmark.c',
   'check.c',
-  'easel.c',
   'export.c',
-  'guard.c',
   'help.c',
   'info.c',
   'main.c',
   'messages.c',
   'names.c',
+  'offscreen.c',
+  'overwrite_check.c',
   'walk.c',
 )
 cli_arguments = [

@@ -1,7 +1,7 @@
 // What the files of one model's pictures are called.
 #pragma once
 
-#include "viewer/settings.h"
+#include "options/settings.h"
 
 #include <limits.h>
 

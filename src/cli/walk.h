@@ -1,7 +1,7 @@
 // Finds the models among files and folders.
 #pragma once
 
-#include "viewer/settings.h"
+#include "options/settings.h"
 
 typedef struct found_model {
     char *path;

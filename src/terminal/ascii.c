@@ -1,6 +1,6 @@
 #include "terminal/ascii.h"
 
-#include "terminal/patch.h"
+#include "terminal/footprint.h"
 
 #include <SDL_stdinc.h>
 #include <math.h>

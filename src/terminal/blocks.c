@@ -1,6 +1,6 @@
 #include "terminal/blocks.h"
 
-#include "terminal/patch.h"
+#include "terminal/footprint.h"
 
 // Well under half, so that a line which straddles two blocks shows in at least one.
 enum { VISIBLE_COVERAGE = 64 };

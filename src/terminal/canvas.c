@@ -1,11 +1,11 @@
 #include "terminal/canvas.h"
 
 #include "os/memory.h"
+#include "overlay/blend.h"
 #include "terminal/ascii.h"
 #include "terminal/blocks.h"
+#include "terminal/footprint.h"
 #include "terminal/graphics.h"
-#include "terminal/patch.h"
-#include "viewer/blend.h"
 
 #include <SDL_stdinc.h>
 #include <math.h>

@@ -1,10 +1,10 @@
 // A frame on its way to a terminal: the pixels that the viewer draws, and the cells made of them.
 #pragma once
 
-#include "terminal/abilities.h"
+#include "overlay/overlay.h"
+#include "terminal/capabilities.h"
 #include "terminal/cells.h"
 #include "terminal/tty.h"
-#include "viewer/overlay.h"
 
 // Zero is ready for canvas_arrange().
 typedef struct canvas {

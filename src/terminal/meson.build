@@ -10,19 +10,19 @@ has_terminal = ncurses.found() and chafa.found() and glib.found()
 if has_terminal
   features += 'terminal'
   program_sources += files(
-    'abilities.c',
     'ascii.c',
     'backdrop.c',
     'blocks.c',
     'canvas.c',
+    'capabilities.c',
     'cells.c',
     'curses_screen.c',
     'decoder.c',
     'encode.c',
     'events.c',
+    'footprint.c',
     'graphics.c',
     'ink.c',
-    'patch.c',
     'presenter.c',
     'print.c',
     'session.c',

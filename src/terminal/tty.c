@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "os/clock.h"
 #include "os/memory.h"
-#include "terminal/abilities.h"
+#include "terminal/capabilities.h"
 #include "terminal/curses_screen.h"
 #include "terminal/signals.h"
 

@@ -1,9 +1,9 @@
 #include "viewer/actions.h"
 
+#include "options/options.h"
 #include "os/memory.h"
-#include "viewer/options.h"
 #include "viewer/state.h"
-#include "viewer/tools.h"
+#include "viewer/tools/tools.h"
 
 static const double ARROW_DEGREES = 5, KEY_ZOOM = 1.2;
 

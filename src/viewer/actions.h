@@ -1,7 +1,7 @@
 // The one table of what keys and the mouse do. It drives both front ends and the help screen.
 #pragma once
 
-#include "viewer/tool.h"
+#include "viewer/tools/tool.h"
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that the table reads best.
 typedef struct action {

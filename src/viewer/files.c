@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/name_table.h"
 #include "base/text.h"
+#include "options/part_glob.h"
 #include "os/path.h"
-#include "viewer/part_glob.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/string_list.h"
-#include "viewer/settings.h"
+#include "options/settings.h"
 
 typedef struct loader loader;
 

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "os/memory.h"
+#include "overlay/font.h"
 #include "render/image.h"
-#include "viewer/font.h"
 
 struct picture_maker {
     tumble_renderer *renderer;

@@ -1,9 +1,9 @@
 #include "viewer/state.h"
 
 #include "base/error.h"
+#include "options/command.h"
 #include "os/memory.h"
 #include "os/path.h"
-#include "viewer/command.h"
 #include "viewer/picture.h"
 #include "write/png.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "os/memory.h"
-#include "viewer/guides.h"
+#include "overlay/guides.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 // A model, and how it is to be shown: what the viewer and the pictures in files have in common.
 #pragma once
 
-#include "viewer/settings.h"
-#include "viewer/tool.h"
+#include "options/settings.h"
+#include "viewer/tools/tool.h"
 
 struct stage {
     const tumble_model *model; // The caller's.

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/string_list.h"
 #include "os/clock.h"
-#include "viewer/font.h"
+#include "overlay/font.h"
 #include "viewer/viewer.h"
 #include "window/display.h"
 #include "window/translate.h"

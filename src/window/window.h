@@ -1,7 +1,7 @@
 // The viewer in an SDL window.
 #pragma once
 
-#include "viewer/settings.h"
+#include "options/settings.h"
 
 // Runs until the user quits. `sample` is as for viewer_create(). A display that cannot be opened
 // is TUMBLE_ERROR_UNSUPPORTED.

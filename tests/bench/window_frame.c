@@ -3,8 +3,8 @@
 //     xvfb-run -s '-screen 0 1920x1080x24' build/tests/bench/window_frame FILE --size 1920x1080
 //
 // It takes tumble's flags. The two loops take turns, so that a busy machine slows both alike.
-#include "viewer/font.h"
-#include "viewer/options.h"
+#include "options/options.h"
+#include "overlay/font.h"
 #include "viewer/viewer.h"
 #include "window/display.h"
 

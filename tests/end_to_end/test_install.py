@@ -12,7 +12,7 @@ import numpy as np
 from harness import DIE, ROOT, TIMEOUT, TUMBLE, TumbleTest, environment, read_picture
 
 # The names in the table of options, read from its source and not from --help.
-OPTIONS = re.findall(r'^    \{"([a-z-]+)",', (ROOT / "src/viewer/options.c").read_text(), re.M)
+OPTIONS = re.findall(r'^    \{"([a-z-]+)",', (ROOT / "src/options/options.c").read_text(), re.M)
 
 TWO_THREADS_IN_CPP = r"""
 #include <tumble/tumble.h>

@@ -1,8 +1,8 @@
 // A viewer with a pretend front end and a pretend clock, in a scratch folder.
 #pragma once
 
+#include "options/options.h"
 #include "support/test.h"
-#include "viewer/options.h"
 #include "viewer/state.h"
 
 #include <SDL.h>

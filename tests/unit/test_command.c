@@ -2,12 +2,12 @@
 #include "base/text.h"
 #include "camera/camera.h"
 #include "model/model.h"
+#include "options/command.h"
+#include "options/options.h"
 #include "os/memory.h"
 #include "support/projection.h"
 #include "support/random.h"
 #include "support/test.h"
-#include "viewer/command.h"
-#include "viewer/options.h"
 
 #include <string.h>
 #include <time.h>

@@ -2,9 +2,9 @@
 #include "support/random.h"
 #include "support/test.h"
 
-#include "viewer/blend.h"
-#include "viewer/font.h"
-#include "viewer/guides.h"
+#include "overlay/blend.h"
+#include "overlay/font.h"
+#include "overlay/guides.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "terminal/abilities.h"
+#include "terminal/capabilities.h"
 #include "terminal/events.h"
 
 typedef struct reports {

@@ -1,0 +1,108 @@
+#include "options/command.h"
+
+#include "base/string_list.h"
+#include "options/options.h"
+#include "options/part_glob.h"
+#include "options/shell.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Room for a path with every character escaped.
+enum { GLOB_SIZE = 2 * PART_PATH_SIZE };
+
+// Writes the glob that matches `text` alone. False when that would select one of the `others`.
+static bool write_exact_glob(char glob[GLOB_SIZE], const char *text, const name_table *others)
+{
+    if (strlen(text) >= PART_PATH_SIZE)
+        return false;
+    char *end = glob;
+    for (const char *next = text; *next; next++) {
+        if (strchr("*?[\\", *next) || (next == text && *next == '#'))
+            *end++ = '\\';
+        *end++ = *next;
+    }
+    *end = '\0';
+    return name_table_find(others, text) == NO_NAME && name_table_find(others, glob) == NO_NAME;
+}
+
+// Adds the first that is exact of the part's name, "object/name" and its place in the list.
+static bool add_exact_glob(string_list *globs, const tumble_model *model, size_t part,
+                           const name_table *others)
+{
+    char glob[GLOB_SIZE], path[PART_PATH_SIZE];
+    const bool has_name = write_exact_glob(glob, tumble_model_part(model, part).name, others) ||
+                          (write_exact_glob(glob, part_path(path, model, part), others) &&
+                           part_glob_matches(glob, model, part));
+    if (!has_name)
+        snprintf(glob, sizeof glob, "#%zu", part + 1);
+    return string_list_add(globs, glob, strlen(glob));
+}
+
+// Names the hidden parts or the others, whichever are fewer. The names are kept in `globs`.
+static bool name_parts(settings *settings, const tumble_model *model, const bool *hidden_parts,
+                       string_list *globs)
+{
+    settings->hide = settings->only = (text_list){0};
+    const size_t count = hidden_parts ? tumble_model_part_count(model) : 0;
+    size_t shown_count = 0;
+    for (size_t part = 0; part < count; part++)
+        shown_count += !hidden_parts[part];
+    const bool names_hidden = shown_count == 0 || 2 * shown_count >= count;
+
+    name_table others = {0};
+    bool has_memory = true;
+    for (size_t part = 0; part < count && has_memory; part++)
+        if (hidden_parts[part] != names_hidden)
+            has_memory = part_add_aliases(&others, model, part);
+    for (size_t part = 0; part < count && has_memory; part++)
+        if (hidden_parts[part] == names_hidden)
+            has_memory = add_exact_glob(globs, model, part, &others);
+    name_table_free(&others);
+    *(names_hidden ? &settings->hide : &settings->only) =
+        (text_list){(const char **)globs->items, globs->count};
+    return has_memory;
+}
+
+static void write_command(settings *view, FILE *stream)
+{
+    fputs("tumble", stream);
+    for (size_t i = 0; i < view->files.count; i++) {
+        fputs(view->files.items[i][0] == '-' ? " ./" : " ", stream);
+        shell_write_word(stream, view->files.items[i]);
+    }
+    settings defaults = settings_default();
+    for (const option *option = OPTIONS; option->name; option++) {
+        const option_use use = option_in(option, view);
+        if (option->type && option->type->write &&
+            memcmp(use.field, option_in(option, &defaults).field, option->field_size) != 0)
+            option->type->write(use, stream);
+    }
+}
+
+static char *format_command(settings *view)
+{
+    char *command = NULL;
+    size_t length;
+    FILE *stream = open_memstream(&command, &length);
+    if (!stream)
+        return NULL;
+    write_command(view, stream);
+    const bool has_failed = ferror(stream);
+    if (fclose(stream) == 0 && !has_failed)
+        return command;
+    free(command);
+    return NULL;
+}
+
+char *command_for_view(const settings *settings, const tumble_camera *camera,
+                       const tumble_model *model, const bool *hidden_parts)
+{
+    struct settings view = *settings;
+    view.view = settings_view_of(camera);
+    view.has_size = true;
+    string_list globs = {0};
+    char *command = name_parts(&view, model, hidden_parts, &globs) ? format_command(&view) : NULL;
+    string_list_free(&globs);
+    return command;
+}

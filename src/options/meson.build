@@ -1,0 +1,12 @@
+program_sources += files(
+  'arguments.c',
+  'command.c',
+  'option_rules.c',
+  'option_text.c',
+  'option_types.c',
+  'options.c',
+  'part_glob.c',
+  'settings.c',
+  'settings_camera.c',
+  'shell.c',
+)

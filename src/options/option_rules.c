@@ -1,0 +1,198 @@
+#include "options/option_rules.h"
+
+#include "options/option_text.h"
+#include "options/option_types.h"
+#include "options/shell.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool parse_cpu(option_use use, const char *text)
+{
+    unsigned index;
+    const bool is_known = option_read_choice(use.option, text, &index);
+    *(tumble_cpu *)use.field = TUMBLE_CPU_BASELINE + index;
+    return is_known;
+}
+
+const option_type CPU_OPTION = {parse_cpu, NULL, NULL};
+
+const option_type ROLL_OPTION = {option_parse_numbers, option_write_numbers, "a number of degrees"};
+
+static bool parse_eye(option_use use, const char *text)
+{
+    use.settings->view.has_named_view = false;
+    return option_parse_point(use, text);
+}
+
+const option_type EYE_OPTION = {parse_eye, option_write_point, "three numbers, X,Y,Z"};
+
+static bool parse_up(option_use use, const char *text)
+{
+    unsigned index;
+    if (!option_read_choice(use.option, text + (*text == '+'), &index))
+        return false;
+    double *up = memset(use.field, 0, use.option->field_size);
+    up[index % 3] = index < 3 ? 1 : -1;
+    return true;
+}
+
+static void write_up(option_use use, FILE *command)
+{
+    const double *up = use.field;
+    const int axis = up[0] != 0 ? 0 : up[1] != 0 ? 1 : 2;
+    option_write_name(use, command);
+    fputs(use.option->choices[up[axis] > 0 ? axis : axis + 3], command);
+}
+
+const option_type UP_OPTION = {parse_up, write_up, NULL};
+
+static bool parse_view(option_use use, const char *text)
+{
+    unsigned index;
+    if (!option_read_choice(use.option, text, &index))
+        return false;
+    view_settings *view = &use.settings->view;
+    view->is_quad = index > VIEW_BOTTOM;
+    view->has_named_view = view->is_orthographic = !view->is_quad;
+    if (view->has_named_view) {
+        view->named_view = (camera_view)index;
+        view->azimuth.is_set = view->elevation.is_set = false;
+    }
+    return true;
+}
+
+const option_type VIEW_OPTION = {parse_view, NULL, NULL};
+
+static bool parse_fov(option_use use, const char *text)
+{
+    view_settings *view = &use.settings->view;
+    view->is_orthographic = false;
+    return option_parse_numbers(use, text) && view->field_of_view >= 0.001 &&
+           view->field_of_view < 180;
+}
+
+const option_type FOV_OPTION = {parse_fov, option_write_numbers,
+                                "degrees, from 0.001 to under 180"};
+
+static bool parse_ortho_height(option_use use, const char *text)
+{
+    view_settings *view = &use.settings->view;
+    view->is_orthographic = true;
+    return option_parse_optional(use, text) &&
+           view->orthographic_height.value >= 1 / OPTION_MAX_NUMBER;
+}
+
+const option_type ORTHO_HEIGHT_OPTION = {parse_ortho_height, option_write_optional,
+                                         "a number above 0"};
+
+static bool parse_scale(option_use use, const char *text)
+{
+    double *scale = use.field;
+    const size_t count = option_read_numbers(text, '\0', scale, 3);
+    if (count == 1)
+        scale[1] = scale[2] = scale[0];
+    return (count == 1 || count == 3) && scale[0] != 0 && scale[1] != 0 && scale[2] != 0;
+}
+
+const option_type SCALE_OPTION = {parse_scale, option_write_numbers,
+                                  "one number or X,Y,Z, and not 0"};
+
+static bool parse_rotation(option_use use, const char *text)
+{
+    const size_t count = option_read_numbers(text, '\0', use.field, 4);
+    use.settings->transform.rotates_about_axis = count == 4;
+    return count == 3 || (count == 4 && vector_length(vector_from(use.field)) > 0);
+}
+
+static void write_rotation(option_use use, FILE *command)
+{
+    option_write_name(use, command);
+    option_write_list(command, use.field, use.settings->transform.rotates_about_axis ? 4 : 3);
+}
+
+const option_type ROTATE_OPTION = {parse_rotation, write_rotation,
+                                   "degrees as X,Y,Z, or an axis and degrees as X,Y,Z,DEG"};
+
+static bool parse_section(option_use use, const char *text)
+{
+    return option_parse_numbers(use, text) && vector_length(vector_from(use.field)) > 0;
+}
+
+const option_type SECTION_OPTION = {parse_section, option_write_numbers,
+                                    "a plane as A,B,C,D, where A, B and C are not all 0"};
+
+static bool parse_size(option_use use, const char *text)
+{
+    use.settings->has_size = true;
+    text = option_read_count(text, TUMBLE_MAX_IMAGE_SIZE, &use.settings->width);
+    if (!text || (*text != 'x' && *text != 'X'))
+        return false;
+    text = option_read_count(text + 1, TUMBLE_MAX_IMAGE_SIZE, &use.settings->height);
+    return text && !*text;
+}
+
+static void write_size(option_use use, FILE *command)
+{
+    option_write_name(use, command);
+    fprintf(command, "%ux%u", use.settings->width, use.settings->height);
+}
+
+const option_type SIZE_OPTION = {parse_size, write_size, "WxH, each from 1 to 16384"};
+
+static bool parse_background(option_use use, const char *text)
+{
+    use.settings->has_background = true;
+    const bool is_none = strcmp(text, "none") == 0;
+    text += *text == '#';
+    *(uint32_t *)use.field = is_none ? 0 : 0xff000000 | (uint32_t)strtoul(text, NULL, 16);
+    return is_none || (strspn(text, "0123456789abcdefABCDEF") == 6 && !text[6]);
+}
+
+static void write_background(option_use use, FILE *command)
+{
+    const uint32_t color = *(const uint32_t *)use.field;
+    option_write_name(use, command);
+    fprintf(command, color >> 24 ? "%06x" : "none", color & 0xffffff);
+}
+
+const option_type BACKGROUND_OPTION = {parse_background, write_background,
+                                       "six hexadecimal digits, RRGGBB, or none"};
+
+static bool parse_label(option_use use, const char *text)
+{
+    label *label = &use.settings->labels[use.settings->label_count++];
+    if (option_read_numbers(text, ':', label->position, 3) != 3)
+        return false;
+    label->text = strchr(text, ':') + 1;
+    return true;
+}
+
+static void write_labels(option_use use, FILE *command)
+{
+    for (size_t i = 0; i < use.settings->label_count; i++) {
+        option_write_name(use, command);
+        option_write_list(command, use.settings->labels[i].position, 3);
+        fputc(':', command);
+        shell_write_word(command, use.settings->labels[i].text);
+    }
+}
+
+const option_type LABEL_OPTION = {parse_label, write_labels, "a point and text, X,Y,Z:TEXT"};
+
+static bool parse_ruler(option_use use, const char *text)
+{
+    use.settings->has_ruler = true;
+    return option_read_numbers(text, ':', use.settings->ruler[0], 3) == 3 &&
+           option_read_numbers(strchr(text, ':') + 1, '\0', use.settings->ruler[1], 3) == 3;
+}
+
+static void write_ruler(option_use use, FILE *command)
+{
+    option_write_name(use, command);
+    option_write_list(command, use.settings->ruler[0], 3);
+    fputc(':', command);
+    option_write_list(command, use.settings->ruler[1], 3);
+}
+
+const option_type RULER_OPTION = {parse_ruler, write_ruler, "two points, X,Y,Z:X,Y,Z"};

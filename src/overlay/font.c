@@ -1,0 +1,261 @@
+#include "overlay/font.h"
+
+#include "os/memory.h"
+#include "overlay/blend.h"
+
+#include <SDL_ttf.h>
+#include <fontconfig/fontconfig.h>
+#include <string.h>
+#include <threads.h>
+
+// In an ordinary display's pixels.
+static const double TEXT_SIZE = 13, LINE_HEIGHT = 19, CORNER_RADIUS = 5;
+
+const char FONT_ABSENCE[] = "no font is installed (on Debian, try fonts-dejavu-core)";
+
+struct font {
+    double scale;
+    bool has_started;
+    FcConfig *configuration;
+    FcFontSet *candidates; // The system's fonts, the best first; NULL when there are none.
+    TTF_Font **faces;      // One for each candidate, opened when a character first needs it.
+};
+
+// SDL2_ttf has one FreeType library for all threads, and only drawing with it is safe unguarded.
+static mtx_t library_mutex;
+
+static void create_mutex(void)
+{
+    mtx_init(&library_mutex, mtx_plain);
+}
+
+static void lock_library(void)
+{
+    static once_flag once = ONCE_FLAG_INIT;
+    call_once(&once, create_mutex);
+    mtx_lock(&library_mutex);
+}
+
+static void unlock_library(void)
+{
+    mtx_unlock(&library_mutex);
+}
+
+font *font_create(void)
+{
+    return calloc(1, sizeof(font));
+}
+
+static FcFontSet *find_candidates(FcConfig *configuration)
+{
+    FcPattern *pattern = FcNameParse((const FcChar8 *)"sans-serif:scalable=true:color=false");
+    if (!pattern)
+        return NULL;
+    FcConfigSubstitute(configuration, pattern, FcMatchPattern);
+    FcDefaultSubstitute(pattern);
+    FcResult result;
+    FcFontSet *candidates = FcFontSort(configuration, pattern, FcTrue, NULL, &result);
+    FcPatternDestroy(pattern);
+    return candidates;
+}
+
+// True when there are fonts to use.
+static bool start(font *font)
+{
+    if (font->has_started)
+        return font->faces != NULL;
+    lock_library();
+    font->has_started = TTF_Init() == 0;
+    if (font->has_started)
+        font->configuration = FcInitLoadConfigAndFonts();
+    if (font->configuration)
+        font->candidates = find_candidates(font->configuration);
+    if (font->candidates && font->candidates->nfont > 0)
+        font->faces = memory_zeroed((size_t)font->candidates->nfont, sizeof(TTF_Font *));
+    unlock_library();
+    return font->faces != NULL;
+}
+
+static void close_faces(font *font)
+{
+    lock_library();
+    for (int i = 0; font->faces && i < font->candidates->nfont; i++) {
+        TTF_CloseFont(font->faces[i]);
+        font->faces[i] = NULL;
+    }
+    unlock_library();
+}
+
+void font_destroy(font *font)
+{
+    if (!font)
+        return;
+    close_faces(font);
+    free(font->faces);
+    lock_library();
+    if (font->candidates)
+        FcFontSetDestroy(font->candidates);
+    if (font->configuration)
+        FcConfigDestroy(font->configuration);
+    if (font->has_started)
+        TTF_Quit();
+    unlock_library();
+    free(font);
+}
+
+// NULL when it cannot be opened.
+static TTF_Font *open_face(font *font, int candidate)
+{
+    const FcPattern *pattern = font->candidates->fonts[candidate];
+    FcChar8 *path;
+    int index;
+    if (font->faces[candidate] || FcPatternGetString(pattern, FC_FILE, 0, &path) != FcResultMatch ||
+        FcPatternGetInteger(pattern, FC_INDEX, 0, &index) != FcResultMatch)
+        return font->faces[candidate];
+    lock_library();
+    TTF_Font *face = TTF_OpenFontIndex((char *)path, (int)lround(TEXT_SIZE * font->scale), index);
+    unlock_library();
+    if (face)
+        TTF_SetFontHinting(face, TTF_HINTING_LIGHT);
+    return font->faces[candidate] = face;
+}
+
+// The best candidate that has the character, or the best of all to show that none has.
+static int candidate_for(const font *font, FcChar32 character)
+{
+    for (int i = 0; i < font->candidates->nfont; i++) {
+        FcCharSet *characters;
+        if (FcPatternGetCharSet(font->candidates->fonts[i], FC_CHARSET, 0, &characters) ==
+                FcResultMatch &&
+            FcCharSetHasChar(characters, character))
+            return i;
+    }
+    return 0;
+}
+
+// Characters in a row that one face shows.
+typedef struct run {
+    TTF_Font *face;
+    char text[OVERLAY_MAX_TEXT];
+    int width;
+} run;
+
+// Moves `*text` past its first run. False when there is none.
+static bool take_run(font *font, const char **text, run *run)
+{
+    const int length = (int)strnlen(*text, sizeof run->text - 1);
+    int taken = 0, candidate = 0;
+    while (taken < length) {
+        FcChar32 character;
+        const int size = FcUtf8ToUcs4((const FcChar8 *)*text + taken, &character, length - taken);
+        if (size <= 0 || (taken > 0 && candidate_for(font, character) != candidate))
+            break;
+        if (taken == 0)
+            candidate = candidate_for(font, character);
+        taken += size;
+    }
+    memcpy(run->text, *text, (size_t)taken);
+    run->text[taken] = '\0';
+    *text += taken;
+    run->face = open_face(font, candidate);
+    run->width = 0;
+    if (run->face)
+        TTF_SizeUTF8(run->face, run->text, &run->width, NULL);
+    return taken > 0;
+}
+
+static double measure(void *context, const char *text)
+{
+    double width = 0;
+    for (run run; start(context) && take_run(context, &text, &run);)
+        width += run.width;
+    return width;
+}
+
+text_metric font_metric(font *font, double scale)
+{
+    if (scale != font->scale)
+        close_faces(font);
+    font->scale = scale;
+    return (text_metric){measure, font, .line_height = round(LINE_HEIGHT * scale), .scale = scale};
+}
+
+static SDL_Rect part_in_frame(const tumble_image *frame, SDL_Rect area)
+{
+    const SDL_Rect whole = {0, 0, (int)frame->width, (int)frame->height};
+    SDL_Rect part;
+    return SDL_IntersectRect(&area, &whole, &part) ? part : (SDL_Rect){0};
+}
+
+static uint32_t *frame_row(const tumble_image *frame, int y)
+{
+    return frame->pixels + (size_t)y * frame->stride;
+}
+
+static void paint_run(const tumble_image *frame, const run *run, int left, int baseline,
+                      uint32_t color)
+{
+    SDL_Surface *glyphs = TTF_RenderUTF8_Blended(run->face, run->text, (SDL_Color){.a = 255});
+    if (!glyphs)
+        return;
+    const int top = baseline - TTF_FontAscent(run->face);
+    const SDL_Rect part = part_in_frame(frame, (SDL_Rect){left, top, glyphs->w, glyphs->h});
+    for (int y = part.y; y < part.y + part.h; y++) {
+        const uint32_t *coverage = (uint32_t *)glyphs->pixels + (y - top) * (glyphs->pitch / 4);
+        for (int x = part.x; x < part.x + part.w; x++)
+            blend_pixel(&frame_row(frame, y)[x], color,
+                        (coverage[x - left] >> 24) * (color >> 24) / 255);
+    }
+    SDL_FreeSurface(glyphs);
+}
+
+static void paint_text(font *font, const tumble_image *frame, const overlay_item *item)
+{
+    // Capitals are about 0.72 of the size high, and are centred in the line.
+    const double baseline = item->area.y + (item->area.height + 0.72 * TEXT_SIZE * font->scale) / 2;
+    const char *text = item->text;
+    int x = (int)item->area.x;
+    for (run run; take_run(font, &text, &run); x += run.width)
+        if (run.width > 0)
+            paint_run(frame, &run, x, (int)lround(baseline), item->color);
+}
+
+// How far a pixel's centre reaches into the rounded end of a side.
+static double into_corner(int pixel, double start, double length, double radius)
+{
+    const double excess = fabs(pixel + 0.5 - start - length / 2) - (length / 2 - radius);
+    return excess > 0 ? excess : 0;
+}
+
+static void paint_box(const tumble_image *frame, const overlay_item *item, double scale)
+{
+    const rectangle area = item->area;
+    const double radius = fmin(CORNER_RADIUS * scale, fmin(area.width, area.height) / 4);
+    const SDL_Rect part = part_in_frame(
+        frame, (SDL_Rect){(int)area.x, (int)area.y, (int)area.width, (int)area.height});
+    for (int y = part.y; y < part.y + part.h; y++) {
+        uint32_t *row = frame_row(frame, y);
+        const double dy = into_corner(y, area.y, area.height, radius);
+        for (int x = part.x; x < part.x + part.w; x++) {
+            const double dx = dy > 0 ? into_corner(x, area.x, area.width, radius) : 0;
+            uint32_t opacity = item->color >> 24;
+            if (dx > 0)
+                opacity = (uint32_t)(opacity * fmin(1, fmax(0, radius + 0.5 - hypot(dx, dy))));
+            blend_pixel(&row[x], item->color, opacity);
+        }
+    }
+}
+
+bool font_paint(font *font, const overlay *overlay)
+{
+    if (overlay->item_count > 0 && !start(font))
+        return false;
+    for (size_t i = 0; i < overlay->item_count; i++) {
+        const overlay_item *item = &overlay->items[i];
+        if (item->text[0] == '\0')
+            paint_box(&overlay->frame, item, font->scale);
+        else
+            paint_text(font, &overlay->frame, item);
+    }
+    return true;
+}

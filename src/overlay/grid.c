@@ -1,0 +1,175 @@
+// Drawn line by line, which touches a tenth of the pixels that shading a plane would.
+#include "overlay/guides.h"
+
+#include "overlay/segment.h"
+
+#define GRID_COLOR 0xff8b919cu
+
+enum {
+    CELLS_IN_MAJOR = 5,
+    PIECES = 24, // A line fades in this many straight steps.
+    MAX_LINES = 400,
+};
+
+typedef struct grid {
+    overlay *overlay;
+    vector directions[2], normal;
+    int axes[2];      // Which of the scene's axes the directions are.
+    double level;     // Along the normal.
+    double center[2]; // Along the directions.
+    double spacing, radius;
+    bool is_backdrop; // It faces an orthographic view, and fills it evenly.
+    depth_plane depth;
+} grid;
+
+static int nearest_axis(vector direction)
+{
+    const double x = fabs(direction.x), y = fabs(direction.y), z = fabs(direction.z);
+    return x >= y && x >= z ? 0 : y >= z ? 1 : 2;
+}
+
+// The first of 1, 2, 5, 10, 20 and so on that is at least `length`.
+static double round_length(double length)
+{
+    const double power = pow(10, floor(log10(length))), digits = length / power;
+    return power * (digits <= 1 ? 1 : digits <= 2 ? 2 : digits <= 5 ? 5 : 10);
+}
+
+static double smooth_step(double low, double high, double value)
+{
+    const double t = fmin(1, fmax(0, (value - low) / (high - low)));
+    return t * t * (3 - 2 * t);
+}
+
+// From the depth at which the line of sight through each pixel meets the grid's plane.
+static depth_plane depth_of_plane(const pane *pane, vector normal, double level)
+{
+    vector right, up, back;
+    camera_axes(&pane->camera, &right, &up, &back);
+    const double height = level - vector_dot(normal, camera_eye(&pane->camera));
+    const double pixel = pane_pixel_size(pane, 1), forward = -vector_dot(normal, back);
+    const bool is_orthographic = camera_is_orthographic(&pane->camera);
+    const double factor = is_orthographic ? -pixel / forward : pixel / height;
+    depth_plane plane = {
+        .per_x = vector_dot(normal, right) * factor,
+        .per_y = -vector_dot(normal, up) * factor,
+        .at_origin = is_orthographic ? height / forward : forward / height,
+    };
+    plane.at_origin -= plane.per_x * (pane->area.x + pane->area.width / 2) +
+                       plane.per_y * (pane->area.y + pane->area.height / 2);
+    return plane;
+}
+
+static grid lay_out(overlay *overlay, tumble_bounds bounds)
+{
+    const pane *pane = overlay->pane;
+    const tumble_camera *camera = &pane->camera;
+    vector right, up, back;
+    camera_axes(camera, &right, &up, &back);
+    const bool is_backdrop = camera_is_orthographic(camera) &&
+                             fabs(vector_dot(back, axis_direction(nearest_axis(back)))) > 0.9999;
+    const vector facing = is_backdrop ? back : vector_from(camera->up);
+    const int axis = nearest_axis(facing);
+
+    grid grid = {.overlay = overlay, .normal = axis_direction(axis), .is_backdrop = is_backdrop};
+    grid.level = vector_dot(facing, grid.normal) > 0 ? bounds.min[axis] : bounds.max[axis];
+    grid.depth = depth_of_plane(pane, grid.normal, grid.level);
+    for (int i = 0; i < 2; i++) {
+        grid.axes[i] = (axis + 1 + i) % 3;
+        grid.directions[i] = axis_direction(grid.axes[i]);
+        grid.center[i] = camera->target[grid.axes[i]];
+    }
+
+    // Close to something tall, the ground is still as far off as the eye is high.
+    const double eye_height = fabs(vector_dot(camera_eye(camera), grid.normal) - grid.level);
+    const double view_height = camera_view_height(camera, fmax(camera->distance, eye_height));
+    const double cell_pixels = fmax(pane->area.height / 18, 12 * overlay->metric.scale);
+    grid.spacing = round_length(view_height * cell_pixels / pane->area.height);
+    grid.radius = view_height * (is_backdrop ? hypot(pane_aspect(pane), 1) / 2 : 1.3);
+    return grid;
+}
+
+// The point that is `along` the line, from its middle, of those that run in `direction`.
+static vector point_on_line(const grid *grid, int direction, double offset, double along)
+{
+    const vector start = vector_add(vector_scale(grid->normal, grid->level),
+                                    vector_scale(grid->directions[!direction], offset));
+    const double distance = grid->center[direction] + along;
+    return vector_add(start, vector_scale(grid->directions[direction], distance));
+}
+
+// How many pixels lie between a line and a parallel one `spacing` away, at a point on the first.
+static double pixels_apart(const grid *grid, int direction, vector point, double spacing)
+{
+    const pane *pane = grid->overlay->pane;
+    const vector along = vector_scale(grid->directions[direction], spacing);
+    const vector beside = vector_scale(grid->directions[!direction], spacing);
+    screen_point here, ahead, next;
+    if (!pane_project(pane, point, &here) ||
+        !pane_project(pane, vector_add(point, along), &ahead) ||
+        !pane_project(pane, vector_add(point, beside), &next))
+        return INFINITY;
+    const double dx = ahead.x - here.x, dy = ahead.y - here.y;
+    return fabs(dx * (next.y - here.y) - dy * (next.x - here.x)) / hypot(dx, dy);
+}
+
+// An upright or level line would otherwise be sharp or blurred by where it falls between pixels.
+static void snap_to_pixels(screen_point ends[2])
+{
+    const double straight = 1e-3;
+    if (fabs(ends[0].x - ends[1].x) < straight)
+        ends[0].x = ends[1].x = floor(ends[0].x + straight) + 0.5;
+    if (fabs(ends[0].y - ends[1].y) < straight)
+        ends[0].y = ends[1].y = floor(ends[0].y + straight) + 0.5;
+}
+
+// The line at `number` cells from the scene's origin. It fades toward the grid's rim, and where
+// its neighbours crowd in and would shimmer.
+static void draw_line(const grid *grid, int direction, double number)
+{
+    const double offset = number * grid->spacing, aside = offset - grid->center[!direction];
+    const double half_length = sqrt(fmax(0, grid->radius * grid->radius - aside * aside));
+    const bool is_major = fmod(number, CELLS_IN_MAJOR) == 0;
+    const double spacing = grid->spacing * (is_major ? CELLS_IN_MAJOR : 1);
+    const double strength = number == 0 ? 0.6 : is_major ? 0.42 : 0.2;
+    const double scale = grid->overlay->metric.scale;
+
+    vector from = {0};
+    double from_opacity = 0;
+    for (int i = 0; i <= PIECES; i++) {
+        const double along = half_length * (2.0 * i / PIECES - 1);
+        const vector to = point_on_line(grid, direction, offset, along);
+        double opacity = strength;
+        if (grid->is_backdrop)
+            opacity *= 0.65;
+        else
+            opacity *= smooth_step(grid->radius, grid->radius / 4, hypot(along, aside)) *
+                       smooth_step(scale, 8 * scale, pixels_apart(grid, direction, to, spacing));
+        segment piece = {
+            .opacities = {from_opacity, opacity},
+            .pen = {number == 0 ? axis_color(grid->axes[direction]) : GRID_COLOR, .width = 1},
+            .depth = grid->depth,
+            .depth_allowance = -0.5, // A floor that lies in the grid's plane covers it.
+        };
+        if (i > 0 && from_opacity + opacity > 0.01 &&
+            segment_place(grid->overlay->pane, from, to, &piece)) {
+            if (grid->is_backdrop)
+                snap_to_pixels(piece.ends);
+            segment_draw(grid->overlay, &piece);
+        }
+        from = to;
+        from_opacity = opacity;
+    }
+}
+
+double grid_draw(overlay *overlay, tumble_bounds bounds)
+{
+    const grid grid = lay_out(overlay, bounds);
+    const int reach = (int)fmin(ceil(grid.radius / grid.spacing), MAX_LINES);
+    for (int direction = 0; direction < 2; direction++) {
+        const double middle = round(grid.center[!direction] / grid.spacing);
+        for (int i = -reach; i <= reach; i++)
+            draw_line(&grid, direction, middle + i);
+    }
+    return grid.spacing;
+}

@@ -1,0 +1,18 @@
+program_sources += files(
+  'axes.c',
+  'grid.c',
+  'overlay.c',
+  'pane.c',
+  'segment.c',
+)
+
+sdl_ttf = dependency('SDL2_ttf', include_type: 'system', required: get_option('text'))
+fontconfig = dependency('fontconfig', include_type: 'system', required: get_option('text'))
+has_text = sdl_ttf.found() and fontconfig.found()
+if has_text
+  features += 'text'
+  program_sources += files('font.c')
+  program_dependencies += [sdl_ttf, fontconfig]
+else
+  program_sources += files('font_absent.c')
+endif

@@ -1,0 +1,124 @@
+// What is drawn over the model. Lines and dots go straight into the frame's pixels. Text and the
+// boxes behind it are collected as items, which a window paints and a terminal prints.
+#pragma once
+
+#include "overlay/pane.h"
+
+// Colours are 0xAARRGGBB, not premultiplied. The rest read well on the first.
+#define OVERLAY_PANEL_COLOR 0xe6141518u
+#define OVERLAY_TEXT_COLOR 0xffe8eaeeu
+#define OVERLAY_DIM_COLOR 0xff9ba1acu
+#define OVERLAY_ACCENT_COLOR 0xff7dbcffu
+#define OVERLAY_WARNING_COLOR 0xffffc661u
+
+// How much room a front end's text takes, in pixels.
+typedef struct text_metric {
+    double (*width)(void *context, const char *text);
+    void *context;
+    double line_height;
+    // Not 0 in a terminal, where items fall on whole cells of this by `line_height`.
+    double cell_width;
+    // Pixels for each of an ordinary display's, so 2 on HiDPI. It scales pens and margins.
+    double scale;
+} text_metric;
+
+static inline bool metric_has_cells(const text_metric *metric)
+{
+    return metric->cell_width > 0;
+}
+
+// How far from the pointer, in pixels, the user may have meant. A terminal knows only the cell.
+static inline double metric_pointer_reach(const text_metric *metric)
+{
+    return metric_has_cells(metric) ? metric->line_height : 10 * metric->scale;
+}
+
+enum { OVERLAY_MAX_TEXT = 512 };
+
+// A box, or one line of text. Later items cover earlier ones.
+typedef struct overlay_item {
+    rectangle area; // It may reach outside the frame.
+    uint32_t color; // A box may be translucent.
+    // Empty for a box. It is valid UTF-8 without control characters, whatever was passed in.
+    char text[OVERLAY_MAX_TEXT];
+} overlay_item;
+
+typedef enum overlay_corner {
+    OVERLAY_TOP_LEFT,
+    OVERLAY_TOP_RIGHT,
+    OVERLAY_BOTTOM_LEFT,
+    OVERLAY_BOTTOM_RIGHT,
+    OVERLAY_BOTTOM_CENTER,
+    OVERLAY_CENTER,
+    OVERLAY_CORNER_COUNT,
+} overlay_corner;
+
+// Zero is an empty overlay.
+typedef struct overlay {
+    tumble_image frame; // Its `depth` is NULL unless something asked for it.
+    const pane *pane;   // The one that the scene's points are seen through and clipped to.
+    text_metric metric;
+    overlay_item *items;
+    size_t item_count, item_capacity;
+    bool is_out_of_memory;                       // Some items are missing.
+    double corner_heights[OVERLAY_CORNER_COUNT]; // What panels have taken so far.
+} overlay;
+
+// Starts on a new frame, with no items.
+void overlay_begin(overlay *overlay, const tumble_image *frame, const text_metric *metric);
+void overlay_free(overlay *overlay);
+
+// The area of its pane, or of the frame while it has none.
+rectangle overlay_bounds(const overlay *overlay);
+
+typedef struct pen {
+    uint32_t color;
+    double width; // In pixels, before the metric's scale. Of a dot, its diameter.
+    // How much of it shows where the model is in front, from 0 to 1. Without depth, all does.
+    double hidden_opacity;
+} pen;
+
+// Antialiased, between points of the scene.
+void overlay_line(overlay *overlay, vector from, vector to, pen pen);
+void overlay_dot(overlay *overlay, vector point, pen pen);
+
+// The same between points of the frame, whose depth is ignored. Equal ends make a dot.
+void overlay_flat_line(overlay *overlay, screen_point from, screen_point to, pen pen);
+
+// Text on a small plate beside a point of the scene, when that is in the pane.
+void overlay_label(overlay *overlay, vector point, uint32_t color, const char *text);
+
+// Text with its top left corner at x, y, and shortened to `room` pixels. Gives its area.
+rectangle overlay_text(overlay *overlay, double x, double y, double room, uint32_t color,
+                       const char *text);
+void overlay_box(overlay *overlay, rectangle area, uint32_t color);
+
+// The gap that plates keep from the frame's edge and from each other.
+double overlay_margin(const overlay *overlay);
+
+// Whether the pane, or else the frame, has fewer than this many of an ordinary display's pixels
+// across. Never in a terminal.
+bool overlay_is_narrower(const overlay *overlay, double pixels);
+
+// The size of the plate for a line of text, and then that plate and text at x, y.
+rectangle overlay_plate_size(const overlay *overlay, const char *text);
+void overlay_plate(overlay *overlay, double x, double y, uint32_t color, const char *text);
+
+typedef struct panel_row {
+    const char *text;  // On the left.
+    const char *value; // On the right, or NULL.
+    uint32_t color;    // Of `text`; 0 is OVERLAY_TEXT_COLOR.
+    uint32_t swatch;   // A square of this colour goes before `text`; 0 is none.
+    bool is_selected;
+} panel_row;
+
+// How many rows a panel can still have in that corner.
+size_t overlay_panel_room(const overlay *overlay, overlay_corner corner);
+
+// Rows on a plate, in a corner of the frame and clear of earlier panels there. Rows that do not
+// fit are left out. Gives the area of the rows, each of which is `metric.line_height` high.
+rectangle overlay_panel(overlay *overlay, overlay_corner corner, const panel_row *rows,
+                        size_t row_count);
+
+// A line at the foot of the frame that says how to work a tool.
+void overlay_hint(overlay *overlay, const char *text);

@@ -1,0 +1,99 @@
+#include "overlay/pane.h"
+
+#include "render/image.h"
+
+bool pane_project_view_point(const pane *pane, vector view_point, screen_point *projected)
+{
+    if (!(pane_pixel_size(pane, view_point.z) > 0))
+        return false;
+    const rectangle area = pane->area;
+    const vector point =
+        camera_project_view_point(&pane->camera, area.width, area.height, view_point);
+    *projected = (screen_point){area.x + point.x, area.y + point.y, point.z};
+    return true;
+}
+
+bool pane_project(const pane *pane, vector point, screen_point *projected)
+{
+    return pane_project_view_point(pane, camera_view_point(&pane->camera, point), projected);
+}
+
+vector pane_unproject(const pane *pane, screen_point point)
+{
+    const vector projected = {point.x - pane->area.x, point.y - pane->area.y, point.depth};
+    return camera_unproject(&pane->camera, pane->area.width, pane->area.height, projected);
+}
+
+double pane_pixel_size(const pane *pane, double depth)
+{
+    return camera_view_height(&pane->camera, depth) / pane->area.height;
+}
+
+pick_ray pane_pick_ray(const pane *pane, double x, double y, double radius)
+{
+    const camera_ray ray = camera_pixel_ray(&pane->camera, pane->area.width, pane->area.height,
+                                            x - pane->area.x, y - pane->area.y);
+    const bool is_orthographic = camera_is_orthographic(&pane->camera);
+    const double width = radius * pane_pixel_size(pane, 1);
+    return (pick_ray){
+        .origin = ray.origin,
+        .direction = ray.direction,
+        .radius = is_orthographic ? width : 0,
+        .radius_slope = is_orthographic ? 0 : width,
+    };
+}
+
+tumble_image pane_image(const pane *pane, const tumble_image *frame)
+{
+    const size_t stride = image_stride(frame);
+    const size_t start = (size_t)pane->area.y * stride + (size_t)pane->area.x;
+    return (tumble_image){
+        .pixels = frame->pixels + start,
+        .depth = frame->depth ? frame->depth + start : NULL,
+        .width = (uint32_t)pane->area.width,
+        .height = (uint32_t)pane->area.height,
+        .stride = stride,
+    };
+}
+
+void panes_arrange(pane panes[PANE_COUNT], bool is_quad, uint32_t width, uint32_t height)
+{
+    // In a frame one pixel across, the panes overlap.
+    const uint32_t left = width / 2, top = height / 2;
+    const double widths[2] = {fmax(left, 1), width - left};
+    const double heights[2] = {fmax(top, 1), height - top};
+    for (uint32_t i = 0; i < PANE_COUNT; i++) {
+        const uint32_t column = i % 2, row = i / 2;
+        panes[i].area = (rectangle){column * left, row * top, widths[column], heights[row]};
+    }
+    if (!is_quad)
+        panes[PANE_MAIN].area = (rectangle){0, 0, width, height};
+}
+
+void panes_aim_sides(pane panes[PANE_COUNT], const tumble_model *model)
+{
+    static const camera_view views[] = {
+        [PANE_TOP] = VIEW_TOP, [PANE_FRONT] = VIEW_FRONT, [PANE_LEFT] = VIEW_LEFT};
+    const tumble_bounds bounds = tumble_model_bounds(model);
+    double height = 0;
+    for (int i = 0; i < PANE_MAIN; i++) {
+        tumble_camera *camera = &panes[i].camera;
+        *camera = panes[PANE_MAIN].camera;
+        camera_set_angles(camera, camera_view_angles(views[i]));
+        camera_set_orthographic(camera, true);
+        tumble_camera_frame(camera, bounds, pane_aspect(&panes[i]));
+        height = fmax(height, camera->orthographic_height);
+    }
+    for (int i = 0; i < PANE_MAIN; i++)
+        tumble_camera_zoom(&panes[i].camera, panes[i].camera.orthographic_height / height);
+}
+
+bool pane_camera_has_view(const tumble_camera *camera, camera_view view)
+{
+    tumble_camera named = *camera;
+    camera_set_angles(&named, camera_view_angles(view));
+    double cosine = 0; // Of half the angle between them.
+    for (int i = 0; i < 4; i++)
+        cosine += named.orientation[i] * camera->orientation[i];
+    return fabs(cosine) > 1 - 1e-9;
+}

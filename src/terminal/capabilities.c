@@ -1,0 +1,131 @@
+#include "terminal/capabilities.h"
+
+#include <langinfo.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ASK_FOR_CELL_SIZE "\033[16t"
+#define ASK_FOR_BACKGROUND "\033]11;?\033\\"
+// ssh does not pass COLORTERM on, so set a colour and ask what the terminal made of it.
+#define ASK_FOR_TRUE_COLOR "\033[38;2;1;2;3m\033P$qm\033\\\033[m"
+#define ASK_FOR_KITTY "\033_Gi=1,a=q,s=1,v=1,f=24;AAAA\033\\"
+// Some terminals print a question that they do not know, so this erases the line first.
+#define LAST_QUESTIONS "\r\033[K" ASK_FOR_RECEIPT ASK_FOR_ATTRIBUTES
+// xterm as a VT340 has 16 colours until it is asked for more.
+#define ASK_FOR_SIXEL_COLORS "\033[?1;3;256S"
+#define ASK_FOR_SIXEL_LIMIT "\033[?2;4;0S"
+
+enum { SIXEL_ATTRIBUTE = 4 };
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
+static bool locale_is_utf8(void)
+{
+    locale_t locale = newlocale(LC_CTYPE_MASK, "", (locale_t)0);
+    if (!locale)
+        return false;
+    const bool is_utf8 = strcmp(nl_langinfo_l(CODESET, locale), "UTF-8") == 0;
+    freelocale(locale);
+    return is_utf8;
+}
+
+abilities abilities_from_environment(int colors)
+{
+    const char *name = variable("TERM"), *color_name = variable("COLORTERM");
+    const bool named_multiplexer = strncmp(name, "tmux", 4) == 0 || strncmp(name, "screen", 6) == 0;
+    const bool in_tmux = *variable("TMUX");
+    // tmux takes true colour, and itself reduces it to what its own terminal has.
+    const bool has_true_color = colors > 256 || (in_tmux && named_multiplexer) ||
+                                strcmp(color_name, "truecolor") == 0 ||
+                                strcmp(color_name, "24bit") == 0;
+    return (abilities){
+        .color_depth = has_true_color  ? COLORS_TRUE
+                       : colors == 256 ? COLORS_256
+                       : colors >= 8   ? COLORS_16
+                                       : COLORS_NONE,
+        .has_unicode = locale_is_utf8(),
+        .refuses_color = *variable("NO_COLOR"),
+        .is_multiplexer = named_multiplexer || in_tmux || *variable("STY"),
+    };
+}
+
+const char *abilities_questions(const abilities *abilities)
+{
+    // A multiplexer would take kitty's question for a title.
+    if (abilities->is_multiplexer || abilities->color_depth == COLORS_NONE)
+        return LAST_QUESTIONS;
+    if (abilities->refuses_color)
+        return ASK_FOR_BACKGROUND ASK_FOR_CELL_SIZE LAST_QUESTIONS;
+    return ASK_FOR_KITTY ASK_FOR_TRUE_COLOR ASK_FOR_BACKGROUND ASK_FOR_CELL_SIZE LAST_QUESTIONS;
+}
+
+static const char *learn_attributes(abilities *abilities, const report *report)
+{
+    const bool knew_of_sixel = abilities->has_sixel;
+    for (int i = 1; i < REPORT_NUMBER_LIMIT; i++)
+        abilities->has_sixel |= report->numbers[i] == SIXEL_ATTRIBUTE;
+    // Other terminals take these for a command to scroll, so they wait until now.
+    if (abilities->has_sixel && !knew_of_sixel && !abilities->is_multiplexer)
+        return ASK_FOR_SIXEL_COLORS ASK_FOR_SIXEL_LIMIT ASK_FOR_ATTRIBUTES;
+    abilities->has_answered = true;
+    return NULL;
+}
+
+const char *abilities_learn(abilities *abilities, const report *report)
+{
+    switch (report->kind) {
+    case REPORT_ATTRIBUTES:
+        return learn_attributes(abilities, report);
+    case REPORT_CELL_SIZE:
+        abilities->cell_height = report->numbers[0];
+        abilities->cell_width = report->numbers[1];
+        break;
+    case REPORT_SIXEL_LIMIT:
+        abilities->sixel_width = report->numbers[0];
+        abilities->sixel_height = report->numbers[1];
+        break;
+    case REPORT_TRUE_COLOR:
+        if (abilities->color_depth != COLORS_NONE)
+            abilities->color_depth = COLORS_TRUE;
+        break;
+    case REPORT_BACKGROUND:
+        abilities->background = (uint32_t)report->numbers[0];
+        break;
+    case REPORT_KITTY:
+        abilities->has_kitty = true;
+        break;
+    case REPORT_RECEIPT:
+        abilities->gives_receipts = true;
+        break;
+    default:
+        break;
+    }
+    return NULL;
+}
+
+terminal_mode abilities_mode(const abilities *abilities, terminal_mode wanted)
+{
+    if (wanted != TERMINAL_AUTO)
+        return wanted;
+    if (abilities->refuses_color || !abilities->has_unicode ||
+        abilities->color_depth == COLORS_NONE)
+        return TERMINAL_ASCII;
+    if (abilities->is_multiplexer)
+        return TERMINAL_BLOCKS;
+    if (abilities->has_kitty)
+        return TERMINAL_KITTY;
+    return abilities->has_sixel ? TERMINAL_SIXEL : TERMINAL_BLOCKS;
+}
+
+color_depth abilities_color_depth(const abilities *abilities, terminal_mode mode)
+{
+    if (mode == TERMINAL_ASCII)
+        return abilities->refuses_color ? COLORS_NONE : abilities->color_depth;
+    // The other modes are nothing without colour, so asking for one of them asks for colour.
+    return abilities->color_depth == COLORS_NONE ? COLORS_16 : abilities->color_depth;
+}

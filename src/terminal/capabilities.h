@@ -1,0 +1,36 @@
+// What a terminal can show: first as the environment says, then as it answers when asked.
+#pragma once
+
+#include "options/settings.h"
+#include "terminal/decoder.h"
+#include "terminal/ink.h"
+
+typedef struct abilities {
+    color_depth color_depth;
+    bool has_unicode, has_sixel, has_kitty;
+    bool refuses_color;  // NO_COLOR.
+    bool is_multiplexer; // tmux or screen, which would lose a picture at the next redraw.
+    bool has_answered, gives_receipts;
+    uint32_t background;           // 0x00RRGGBB; black when unknown.
+    int cell_width, cell_height;   // In pixels; 0 is unknown.
+    int sixel_width, sixel_height; // The largest picture; 0 is unknown.
+} abilities;
+
+// Every terminal answers this, and in order, so its answer is the last to all that went before.
+#define ASK_FOR_ATTRIBUTES "\033[c"
+#define ASK_FOR_RECEIPT "\033[5n"
+
+// `colors` is terminfo's count.
+abilities abilities_from_environment(int colors);
+
+// The questions to send. They end with ASK_FOR_ATTRIBUTES, and leave the cursor's line blank.
+const char *abilities_questions(const abilities *abilities);
+
+// Takes note of an answer, and ignores any other report. Gives further questions, which also end
+// with ASK_FOR_ATTRIBUTES, or NULL.
+const char *abilities_learn(abilities *abilities, const report *report);
+
+// Never TERMINAL_AUTO. Whether it is TERMINAL_ASCII does not depend on any answer.
+terminal_mode abilities_mode(const abilities *abilities, terminal_mode wanted);
+
+color_depth abilities_color_depth(const abilities *abilities, terminal_mode mode);

@@ -1,0 +1,179 @@
+// Turns and slides the section's plane. All its state is the look's A, B, C and D.
+#include "inspect/locate.h"
+#include "math/bounds.h"
+#include "viewer/tools/tools.h"
+#include "viewer/viewer.h"
+#include "write/decimal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { VIEW_DIRECTION = 3, STEPS_ACROSS = 50 };
+
+static double *plane_of(viewer *viewer)
+{
+    return viewer_stage(viewer)->settings->look.section;
+}
+
+static bool is_open(const double plane[4])
+{
+    return plane[0] != 0 || plane[1] != 0 || plane[2] != 0;
+}
+
+// 0, 1 or 2 for a plane across that axis, and otherwise VIEW_DIRECTION.
+static int direction_of(const double plane[4])
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (plane[(axis + 1) % 3] == 0 && plane[(axis + 2) % 3] == 0)
+            return axis;
+    return VIEW_DIRECTION;
+}
+
+static tumble_bounds shown_bounds(const stage *stage)
+{
+    tumble_bounds shown = bounds_empty();
+    tumble_bounds *parts = stage_look(stage, 1).hidden_parts ? locate_parts(stage->model) : NULL;
+    for (size_t i = 0; parts && i < tumble_model_part_count(stage->model); i++)
+        if (!stage->hidden_parts[i])
+            bounds_add_box(&shown, parts[i].min, parts[i].max);
+    free(parts);
+    return bounds_is_empty(shown) ? tumble_model_bounds(stage->model) : shown;
+}
+
+static void toward_eye(viewer *viewer, double direction[3])
+{
+    vector right, up, back;
+    camera_axes(&viewer_pane(viewer)->camera, &right, &up, &back);
+    vector_store(direction, back);
+}
+
+// Through the centre, removing the half that is nearer the eye.
+static void aim(viewer *viewer, int direction)
+{
+    double *plane = plane_of(viewer);
+    toward_eye(viewer, plane);
+    for (int axis = 0; axis < 3 && direction != VIEW_DIRECTION; axis++)
+        plane[axis] = axis != direction ? 0 : plane[axis] < -1e-9 ? -1 : 1;
+    plane[3] = vector_dot(vector_from(plane), bounds_center(shown_bounds(viewer_stage(viewer))));
+}
+
+// The axis that is nearest the line of sight, and so shows its cut best.
+static int facing_axis(viewer *viewer)
+{
+    double back[3];
+    toward_eye(viewer, back);
+    const int larger = fabs(back[1]) > fabs(back[0]);
+    return fabs(back[2]) > fabs(back[larger]) ? 2 : larger;
+}
+
+void section_toggle(viewer *viewer, int unused)
+{
+    (void)unused;
+    if (is_open(plane_of(viewer)))
+        memset(plane_of(viewer), 0, sizeof(double[4]));
+    else
+        aim(viewer, facing_axis(viewer));
+}
+
+static void aim_next(viewer *viewer)
+{
+    // Looking along an axis, the view's direction is nothing new, and would end the round there.
+    double back[3];
+    toward_eye(viewer, back);
+    const bool is_along_axis = fabs(back[facing_axis(viewer)]) > 1 - 1e-12;
+    const int next = direction_of(plane_of(viewer)) + 1;
+    aim(viewer, next < VIEW_DIRECTION || (next == VIEW_DIRECTION && !is_along_axis) ? next : 0);
+}
+
+static void turn_over(double plane[4])
+{
+    for (int i = 0; i < 4; i++)
+        plane[i] = 0 - plane[i]; // Unlike negation, it leaves no -0 for `C` to print.
+}
+
+static double half_thickness(tumble_bounds bounds, vector normal)
+{
+    const vector size = bounds_size(bounds);
+    return (fabs(normal.x) * size.x + fabs(normal.y) * size.y + fabs(normal.z) * size.z) / 2;
+}
+
+// By a distance toward the removed side, and no farther than the model reaches.
+static void slide(viewer *viewer, double distance)
+{
+    double *plane = plane_of(viewer);
+    const vector normal = vector_from(plane);
+    const tumble_bounds bounds = tumble_model_bounds(viewer_stage(viewer)->model);
+    const double middle = vector_dot(normal, bounds_center(bounds));
+    const double reach = half_thickness(bounds, normal);
+    plane[3] += distance * vector_length(normal);
+    plane[3] = fmin(fmax(plane[3], middle - reach), middle + reach);
+}
+
+// Steps get finer as the view closes in.
+static void step(viewer *viewer, double steps)
+{
+    const tumble_camera *camera = &viewer_pane(viewer)->camera;
+    const double thickness = 2 * half_thickness(tumble_model_bounds(viewer_stage(viewer)->model),
+                                                vector_normalize(vector_from(plane_of(viewer))));
+    const double span = fmin(thickness, camera_view_height(camera, camera->distance));
+    slide(viewer, steps * span / STEPS_ACROSS);
+}
+
+// The plane follows the pointer. Seen face on it cannot, and dragging up pushes it away.
+static void drag(viewer *viewer, double dx, double dy)
+{
+    const pane *pane = viewer_pane(viewer);
+    const vector normal = vector_normalize(vector_from(plane_of(viewer)));
+    vector right, up, back;
+    camera_axes(&pane->camera, &right, &up, &back);
+    const double x = vector_dot(normal, right), y = -vector_dot(normal, up);
+    const double pixels = x * x + y * y > 0.1 ? (dx * x + dy * y) / (x * x + y * y)
+                                              : dy * copysign(1, vector_dot(normal, back));
+    slide(viewer, pixels * pane_pixel_size(pane, pane->camera.distance));
+}
+
+static bool handle(viewer *viewer, void *state, const input_event *event)
+{
+    (void)state;
+    if (!is_open(plane_of(viewer)))
+        return false;
+    if (event->kind == INPUT_DRAG && event->button == INPUT_RIGHT_BUTTON)
+        drag(viewer, event->dx, event->dy);
+    else if (event->kind == INPUT_WHEEL && event->control)
+        step(viewer, -event->notches);
+    else if (is_key_press(event, '[') || is_key_press(event, ','))
+        step(viewer, -1);
+    else if (is_key_press(event, ']') || is_key_press(event, '.'))
+        step(viewer, 1);
+    else if (is_key_press(event, 'n'))
+        aim_next(viewer);
+    else if (is_key_press(event, 'o'))
+        turn_over(plane_of(viewer));
+    else if (is_key_press(event, INPUT_ESCAPE))
+        section_toggle(viewer, 0);
+    else
+        return false;
+    return true;
+}
+
+static void draw_panels(viewer *viewer, void *state, overlay *overlay)
+{
+    (void)state;
+    const double *plane = plane_of(viewer);
+    if (!is_open(plane))
+        return;
+    const int direction = direction_of(plane);
+    char place[64] = "slanted";
+    if (direction != VIEW_DIRECTION) {
+        const tumble_bounds bounds = tumble_model_bounds(viewer_stage(viewer)->model);
+        const double thickness = bounds.max[direction] - bounds.min[direction];
+        snprintf(place, sizeof place, "%c = %.*f", "xyz"[direction], decimal_places_for(thickness),
+                 plane[3] / plane[direction] + 0.0);
+    }
+    const panel_row row = {"Section", place, .color = OVERLAY_ACCENT_COLOR};
+    overlay_panel(overlay, OVERLAY_TOP_RIGHT, &row, 1);
+    overlay_hint(overlay, "Section: [ ] or right drag slides   N next direction   O other half");
+}
+
+const tool section_tool = {.draw_panels = draw_panels, .handle = handle};
