@@ -9,7 +9,7 @@ library_sources += files(
   'partition.c',
   'topology.c',
   'transform.c',
-  'umbrella.c',
+  'vertex_fan.c',
   'weld.c',
   'triangulate/ears.c',
   'triangulate/point_tree.c',

@@ -6,7 +6,7 @@
 #include "math/vector.h"
 #include "mesh/corners.h"
 #include "mesh/facets.h"
-#include "mesh/umbrella.h"
+#include "mesh/vertex_fan.h"
 #include "os/memory.h"
 
 #include <stdalign.h>

@@ -1,4 +1,5 @@
 library_sources += files(
+  'crash_probe.c',
   'memory.c',
   'path.c',
   'pool.c',

@@ -1,4 +1,4 @@
-#include "load/assimp/crash_probe.h"
+#include "os/crash_probe.h"
 #include "support/test.h"
 
 #include <signal.h>

@@ -1,8 +1,8 @@
 #include "load/assimp/assimp.h"
 
-#include "load/assimp/crash_probe.h"
 #include "load/assimp/files.h"
 #include "load/assimp/scene.h"
+#include "os/crash_probe.h"
 #include "os/memory.h"
 #include "os/path.h"
 

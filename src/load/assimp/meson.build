@@ -3,7 +3,6 @@ if assimp.found()
   features += 'assimp'
   library_sources += files(
     'assimp.c',
-    'crash_probe.c',
     'files.c',
     'geometry.c',
     'gltf_mend.c',

@@ -1,4 +1,4 @@
-#include "mesh/umbrella.h"
+#include "mesh/vertex_fan.h"
 
 #define NO_WEDGE UINT32_MAX
 

@@ -1,5 +1,5 @@
 // The copy reports through a pipe, since a program that ignores SIGCHLD gets no exit statuses.
-#include "load/assimp/crash_probe.h"
+#include "os/crash_probe.h"
 
 #include "os/memory.h"
 
