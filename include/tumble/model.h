@@ -88,6 +88,20 @@ TUMBLE_API tumble_group tumble_model_part(const tumble_model *model, size_t inde
 TUMBLE_API size_t tumble_model_material_count(const tumble_model *model);
 TUMBLE_API tumble_group tumble_model_material(const tumble_model *model, size_t index);
 
+// The kinds of warning. Later releases may add more.
+typedef enum tumble_warning_code {
+    TUMBLE_WARNING_NONE,             // There is no such warning.
+    TUMBLE_WARNING_SYNTAX,           // A line or a value could not be understood.
+    TUMBLE_WARNING_TRUNCATED,        // The file holds less than it claims, or more.
+    TUMBLE_WARNING_BAD_INDEX,        // Something refers to an item that does not exist.
+    TUMBLE_WARNING_BAD_GEOMETRY,     // A face or a position cannot be drawn as it is.
+    TUMBLE_WARNING_MISSING_FILE,     // A texture or another file that it names was not found.
+    TUMBLE_WARNING_SUBSTITUTED_FILE, // Such a file was not found, and a similar one is used.
+    TUMBLE_WARNING_UNREADABLE_FILE,  // Such a file or an embedded image could not be used.
+    TUMBLE_WARNING_MATERIAL,         // A material is undefined, unused or implausible.
+    TUMBLE_WARNING_UNSUPPORTED,      // The file uses a feature that is not shown.
+} tumble_warning_code;
+
 // What was wrong with the files and what was done about it, each like tumble_error's message.
 TUMBLE_API size_t tumble_model_warning_count(const tumble_model *model);
 TUMBLE_API const char *tumble_model_warning(const tumble_model *model, size_t index);

@@ -5,17 +5,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Zero is the empty array.
+// A zeroed array is empty.
 typedef struct array {
     void *items;
     size_t count, capacity;
 } array;
 
 // Adds `added` uninitialised items of `size` bytes. When it must move, it guesses that up to
-// `repeats` more such additions will follow. False is out of memory.
+// `repeats` more such additions will follow. Returns false when out of memory.
 bool array_extend(array *array, size_t added, size_t size, uint64_t repeats);
 
-// Adds one uninitialised item and gives it. NULL is out of memory.
+// Adds one uninitialised item and returns it. Returns NULL when out of memory.
 static inline void *array_push(array *array, size_t size)
 {
     if (array->count < array->capacity)
@@ -25,8 +25,9 @@ static inline void *array_push(array *array, size_t size)
     return (char *)array->items + (array->count - 1) * size;
 }
 
-// Hands over the items without the spare room, and leaves the array empty. NULL if it had none.
+// Hands over the items without the spare room, and leaves the array empty. Returns NULL if it had
+// none.
 void *array_take(array *array, size_t size);
 
-// Leaves it empty.
+// Frees the items, and leaves the array empty.
 void array_free(array *array);

@@ -2,7 +2,7 @@
 
 #include <tumble/common.h>
 
-// Fills in `error`, which may be NULL, with the message made printable. Gives false, so that a
+// Fills in `error`, which may be NULL, with the message made printable. Returns false, so that a
 // caller can return the call.
 bool error_set(tumble_error *error, tumble_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -1,4 +1,4 @@
-// Quick hashes, for tables and to tell of a change.
+// Fast hashes, for hash tables and for detecting changes.
 #pragma once
 
 #include <stddef.h>
@@ -8,7 +8,7 @@
 // Fowler, Noll and Vo's FNV-1a. Each step carries on from `hash`, which begins as this.
 #define HASH_START 0xcbf29ce484222325u
 
-// The method takes a byte at a step. A whole pixel is quicker, and still tells of a change.
+// FNV-1a proper takes one byte a step. A whole word is quicker, and still detects a change.
 static inline uint64_t hash_step(uint64_t hash, uint32_t value)
 {
     return (hash ^ value) * 0x100000001b3u;
@@ -24,8 +24,8 @@ static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
     return hash;
 }
 
-// Of the bits of three coordinates. Round numbers differ only in their high bits, which the shift
-// brings down.
+// Hashes the bits of three coordinates. Round numbers differ only in their high bits, which the
+// shift brings down.
 static inline uint64_t hash_coordinates(const uint64_t words[3])
 {
     uint64_t hash = 0;

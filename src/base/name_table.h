@@ -7,17 +7,17 @@
 
 #define NO_NAME UINT32_MAX
 
-// Zero is the empty table.
+// A zeroed table is empty.
 typedef struct name_table {
     string_list names;
     uint32_t *slots;
     size_t slot_count;
 } name_table;
 
-// The name's number, or NO_NAME.
+// Returns the name's number, or NO_NAME.
 uint32_t name_table_find(const name_table *table, const char *name);
 
-// The same, adding a copy of a name that is new. NO_NAME is out of memory.
+// Returns the name's number, adding a copy if it is new. Returns NO_NAME when out of memory.
 uint32_t name_table_add(name_table *table, const char *name);
 
 void name_table_free(name_table *table);

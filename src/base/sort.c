@@ -12,57 +12,57 @@ typedef struct sort_pass {
     size_t count;
     uint32_t shift;
     // For each slice and digit: first how many there are, then where the next one goes.
-    uint32_t (*places)[DIGIT_VALUES];
+    uint32_t (*offsets)[DIGIT_VALUES];
 } sort_pass;
 
 static void count_digits(void *context, uint32_t slice, uint32_t worker)
 {
     (void)worker;
     const sort_pass pass = *(const sort_pass *)context;
-    uint32_t *counts = memset(pass.places[slice], 0, sizeof *pass.places);
+    uint32_t *counts = memset(pass.offsets[slice], 0, sizeof *pass.offsets);
     const job_range range = job_range_of(slice, SLICE_SIZE, pass.count);
     for (size_t i = range.begin; i < range.end; i++)
         counts[(pass.from[i].key >> pass.shift) % DIGIT_VALUES]++;
 }
 
-static void turn_counts_into_places(const sort_pass *pass, uint32_t slice_count)
+static void prefix_sum(const sort_pass *pass, uint32_t slice_count)
 {
-    uint32_t place = 0;
+    uint32_t offset = 0;
     for (uint32_t digit = 0; digit < DIGIT_VALUES; digit++) {
         for (uint32_t slice = 0; slice < slice_count; slice++) {
-            const uint32_t count = pass->places[slice][digit];
-            pass->places[slice][digit] = place;
-            place += count;
+            const uint32_t count = pass->offsets[slice][digit];
+            pass->offsets[slice][digit] = offset;
+            offset += count;
         }
     }
 }
 
-static void move_to_places(void *context, uint32_t slice, uint32_t worker)
+static void scatter(void *context, uint32_t slice, uint32_t worker)
 {
     (void)worker;
     const sort_pass pass = *(const sort_pass *)context;
-    uint32_t *places = pass.places[slice];
+    uint32_t *offsets = pass.offsets[slice];
     const job_range range = job_range_of(slice, SLICE_SIZE, pass.count);
     for (size_t i = range.begin; i < range.end; i++)
-        pass.to[places[(pass.from[i].key >> pass.shift) % DIGIT_VALUES]++] = pass.from[i];
+        pass.to[offsets[(pass.from[i].key >> pass.shift) % DIGIT_VALUES]++] = pass.from[i];
 }
 
 bool sort_by_key(keyed_index *items, keyed_index *sorted, size_t count, pool *pool)
 {
     const uint32_t slice_count = job_count_for(count, SLICE_SIZE);
     sort_pass pass = {.from = items, .to = sorted, .count = count};
-    pass.places = memory_allocate(slice_count, sizeof *pass.places);
-    if (!pass.places)
+    pass.offsets = memory_allocate(slice_count, sizeof *pass.offsets);
+    if (!pass.offsets)
         return false;
     for (; pass.shift < 32; pass.shift += DIGIT_BITS) {
         pool_run(pool, slice_count, count_digits, &pass);
-        turn_counts_into_places(&pass, slice_count);
-        pool_run(pool, slice_count, move_to_places, &pass);
+        prefix_sum(&pass, slice_count);
+        pool_run(pool, slice_count, scatter, &pass);
         keyed_index *emptied = pass.from;
         pass.from = pass.to;
         pass.to = emptied;
     }
-    free(pass.places);
+    free(pass.offsets);
     return true;
 }
 

@@ -10,8 +10,8 @@ typedef struct keyed_index {
 } keyed_index;
 
 // A stable radix sort on all threads, from `items` into `sorted`; `items` is left in disorder.
-// False is out of memory.
+// Returns false when out of memory.
 bool sort_by_key(keyed_index *items, keyed_index *sorted, size_t count, pool *pool);
 
-// Ascending. None may be NaN.
+// Sorts in ascending order. No value may be NaN.
 void sort_doubles(double *values, size_t count);

@@ -3,13 +3,13 @@
 
 #include <stddef.h>
 
-// The most that one byte becomes.
+// Escaping turns one byte into at most this many.
 enum { TEXT_MAX_GROWTH = 4 };
 
 // Copies `text` as valid UTF-8 on one line. A byte that is not UTF-8, or is part of a control
 // character or a change of writing direction, becomes `\xNN`. Stops at the last whole character
-// that fits `size`, which counts the final zero and is at least 1. Gives `printable`.
+// that fits `size`, which counts the final zero and is at least 1. Returns `printable`.
 char *text_printable(char *printable, size_t size, const char *text);
 
-// The bytes in the first character of `text`; 0 when text_printable() would not keep it.
+// Returns the size of the first character in bytes, or 0 if text_printable() would escape it.
 size_t text_printable_length(const char *text);

@@ -3,10 +3,9 @@
 
 #include "base/name_table.h"
 #include "load/reader.h"
+#include "os/path.h"
 
-enum { PATH_SIZE = 4096 };
-
-// Remembers the folders it has listed. Zero, with a reader, is ready.
+// Remembers the folders it has listed. Zero-initialise it, then set `reader`.
 typedef struct finder {
     reader *reader;
     name_table folders;

@@ -1,17 +1,11 @@
-// Loading's POSIX file calls are here. A file is read with pread, never mapped: a mapped file
-// that an exporter is rewriting raises SIGBUS.
 #include "load/source.h"
 
 #include "base/error.h"
 #include "os/memory.h"
 
 #include <SDL_stdinc.h>
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const tumble_memory_file *find_memory_file(const char *path,
                                                   const tumble_load_options *options)
@@ -37,36 +31,22 @@ static entry_kind probe_memory(const char *path, const tumble_load_options *opti
 
 entry_kind source_probe(const char *path, const tumble_load_options *options)
 {
-    if (options->memory_files)
-        return probe_memory(path, options);
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return ENTRY_MISSING;
-    if (S_ISDIR(status.st_mode))
-        return ENTRY_FOLDER;
-    return S_ISREG(status.st_mode) ? ENTRY_FILE : ENTRY_SPECIAL;
+    return options->memory_files ? probe_memory(path, options) : file_kind(path);
 }
 
-bool source_list(const char *folder, const tumble_load_options *options,
-                 bool (*visit)(void *context, const char *name, size_t length), void *context)
+bool source_list(const char *folder, const tumble_load_options *options, folder_visitor *visit,
+                 void *context)
 {
-    bool goes_on = true;
-    if (options->memory_files) {
-        const size_t length = strlen(folder);
-        for (size_t i = 0; goes_on && i < options->memory_file_count; i++) {
-            const char *name = options->memory_files[i].name;
-            if (strncmp(name, folder, length) == 0)
-                goes_on = visit(context, name + length, strcspn(name + length, "/"));
-        }
-        return goes_on;
+    if (!options->memory_files)
+        return folder_list(*folder ? folder : ".", visit, context);
+    const size_t length = strlen(folder);
+    for (size_t i = 0; i < options->memory_file_count; i++) {
+        const char *name = options->memory_files[i].name;
+        if (strncmp(name, folder, length) == 0 &&
+            !visit(context, name + length, strcspn(name + length, "/")))
+            return false;
     }
-    DIR *listing = opendir(*folder ? folder : ".");
-    if (!listing)
-        return errno != ENOMEM;
-    for (const struct dirent *entry; goes_on && (entry = readdir(listing));)
-        goes_on = visit(context, entry->d_name, strlen(entry->d_name));
-    closedir(listing);
-    return goes_on;
+    return true;
 }
 
 static bool fail_to_open(int cause, tumble_error *error)
@@ -77,7 +57,7 @@ static bool fail_to_open(int cause, tumble_error *error)
 static bool open_source(source *source, const char *path, const tumble_load_options *options,
                         tumble_error *error)
 {
-    *source = (struct source){.path = path, .descriptor = -1};
+    *source = (struct source){.path = path};
     // Asked before opening, because merely opening a device can act on it.
     const entry_kind kind = source_probe(path, options);
     if (kind == ENTRY_FOLDER || kind == ENTRY_SPECIAL)
@@ -91,15 +71,8 @@ static bool open_source(source *source, const char *path, const tumble_load_opti
         source->size = file->size;
         return true;
     }
-    struct stat status;
-    source->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (source->descriptor < 0 || fstat(source->descriptor, &status) != 0) {
-        const int cause = errno;
-        source_close(source);
-        return fail_to_open(cause, error);
-    }
-    source->size = (uint64_t)status.st_size;
-    return true;
+    const int cause = file_open(&source->file, path, &source->size);
+    return cause == 0 || fail_to_open(cause, error);
 }
 
 bool source_open(source *source, const char *path, const tumble_load_options *options,
@@ -112,28 +85,18 @@ bool source_open(source *source, const char *path, const tumble_load_options *op
 
 void source_close(source *source)
 {
-    if (source->descriptor >= 0)
-        close(source->descriptor);
+    file_close(&source->file);
     SDL_free(source->converted);
-    *source = (struct source){.path = source->path, .descriptor = -1};
+    *source = (struct source){.path = source->path};
 }
 
 bool source_read(const source *source, uint64_t offset, void *bytes, size_t size)
 {
     if (offset > source->size || size > source->size - offset)
         return false;
-    if (source->bytes) {
-        memcpy(bytes, source->bytes + offset, size);
-        return true;
-    }
-    for (size_t done = 0; done < size;) {
-        const ssize_t count =
-            pread(source->descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
-        if (count > 0)
-            done += (size_t)count;
-        else if (count == 0 || errno != EINTR)
-            return false;
-    }
+    if (!source->bytes)
+        return file_read_at(&source->file, offset, bytes, size);
+    memcpy(bytes, source->bytes + offset, size);
     return true;
 }
 

@@ -1,14 +1,16 @@
 // The bytes of one file, on disk or among the caller's memory files.
 #pragma once
 
+#include "os/file.h"
+
 #include <tumble/model.h>
 
 typedef struct source {
     const char *path; // The caller's string.
     uint64_t size;
-    const char *bytes; // NULL when it is read through `descriptor`.
+    const char *bytes; // NULL when it is read through `file`.
     char *converted;   // What `bytes` points to after a change of encoding.
-    int descriptor;
+    input_file file;
 } source;
 
 // Opens only a regular file, so a pipe or a device never blocks. Errors read "path: why".
@@ -38,12 +40,10 @@ char *source_read_all(const char *path, const tumble_load_options *options, bool
 bool source_is_lfs_pointer(const char *bytes, size_t size);
 #define SOURCE_LFS_MESSAGE "is a Git LFS pointer, not the file itself (try 'git lfs pull')"
 
-typedef enum entry_kind { ENTRY_MISSING, ENTRY_FILE, ENTRY_FOLDER, ENTRY_SPECIAL } entry_kind;
-
 // What is at `path`, without opening it.
 entry_kind source_probe(const char *path, const tumble_load_options *options);
 
 // Calls `visit` with each name in `folder`, which is empty or ends in a slash, until it gives
 // false. A folder that cannot be read has no names.
-bool source_list(const char *folder, const tumble_load_options *options,
-                 bool (*visit)(void *context, const char *name, size_t length), void *context);
+bool source_list(const char *folder, const tumble_load_options *options, folder_visitor *visit,
+                 void *context);

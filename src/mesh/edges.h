@@ -23,17 +23,17 @@ typedef struct side {
     bool runs_outward; // From the lower vertex.
 } side;
 
-// Zero is the empty list, and free() releases `items`.
+// A zeroed list is empty, and free() releases `items`.
 typedef struct side_list {
     side *items;
     size_t count, capacity;
 } side_list;
 
-// False is out of memory. Either way, edge_index_free() follows.
+// Returns false when out of memory. Either way, edge_index_free() follows.
 bool edge_index_build(edge_index *index, const uint32_t *corners, uint32_t triangle_count,
                       uint32_t vertex_count, pool *pool);
 void edge_index_free(edge_index *index);
 
 // Replaces `list` with a vertex's sides, in order of far end, apex and triangle: those of one edge
-// are then neighbours. False is out of memory.
+// are then neighbours. Returns false when out of memory.
 bool edge_index_list(const edge_index *index, uint32_t vertex, side_list *list);

@@ -19,5 +19,5 @@ typedef struct loop_scratch {
 } loop_scratch;
 
 // Removes the segments that are in no loop, and turns those that run against most of their loop.
-// Segments join where their ends are equal. False is out of memory.
+// Segments join where their ends are equal. Returns false when out of memory.
 bool loops_keep_closed(loop_segment *segments, size_t *count, loop_scratch *scratch);

@@ -1,4 +1,4 @@
-// A vertex gets a normal for each smooth patch of the triangles around it: the mean of theirs,
+// A vertex gets a normal for each smooth sector of the triangles around it: the mean of theirs,
 // weighted by area, so that a plane stays flat beside a fillet, and by the angle at the vertex, so
 // that it does not matter how polygons were cut into triangles.
 #include "mesh/normals.h"
@@ -21,7 +21,7 @@ static const float DESIGN_CREASE = 0.766f, SCAN_CREASE = 0.342f, GROUP_CREASE = 
 
 // One job's vertices. Each has a place for one normal, and its further normals are kept here.
 typedef struct block {
-    alignas(CACHE_LINE) float (*extras)[3];
+    alignas(CACHE_LINE) float (*extra_normals)[3];
     size_t extra_count, extra_capacity;
     uint32_t offset;
     bool has_failed;
@@ -39,8 +39,8 @@ typedef struct smoothing {
     float crease_cosine;
 } smoothing;
 
-// Linking is one job, which runs beside those that measure.
-static void prepare(void *context, uint32_t job, uint32_t worker)
+// Job 0 links the corner lists, while the other jobs compute face normals.
+static void link_or_measure(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     const smoothing *smoothing = context;
@@ -52,7 +52,7 @@ static void prepare(void *context, uint32_t job, uint32_t worker)
                    job_range_of(job - 1, JOB_SIZE, smoothing->triangles->count));
 }
 
-// Most vertices need no patches: all their faces are within half the crease angle of the mean.
+// Most vertices need no sectors: all their faces are within half the crease angle of the mean.
 static bool try_one_normal(const smoothing *smoothing, uint32_t vertex)
 {
     uint32_t *links = smoothing->corners.links;
@@ -81,20 +81,19 @@ static bool try_one_normal(const smoothing *smoothing, uint32_t vertex)
     return true;
 }
 
-static bool gather_umbrella(const smoothing *smoothing, uint32_t vertex, umbrella *umbrella)
+static bool gather_fan(const smoothing *smoothing, uint32_t vertex, vertex_fan *fan)
 {
-    umbrella->count = 0;
+    fan->count = 0;
     for (uint32_t corner = smoothing->corners.heads[vertex].first; corner != MESH_NO_INDEX;
          corner = smoothing->corners.links[corner]) {
-        wedge *wedges =
-            memory_grow(umbrella->wedges, &umbrella->capacity, umbrella->count + 1, sizeof *wedges);
+        wedge *wedges = memory_grow(fan->wedges, &fan->capacity, fan->count + 1, sizeof *wedges);
         if (!wedges)
             return false;
-        umbrella->wedges = wedges;
+        fan->wedges = wedges;
         const uint32_t triangle = corner / 3,
                        group = smoothing->groups ? smoothing->groups[triangle] : 1;
         const facet *facet = &smoothing->facets[triangle];
-        wedges[umbrella->count++] = (wedge){
+        wedges[fan->count++] = (wedge){
             .normal = {facet->normal[0], facet->normal[1], facet->normal[2]},
             .weight = facet->weights[corner % 3],
             .corner = corner,
@@ -106,30 +105,30 @@ static bool gather_umbrella(const smoothing *smoothing, uint32_t vertex, umbrell
     return true;
 }
 
-// The first patch takes the vertex's own place, and the rest are numbered within the block.
-static bool store_patches(const smoothing *smoothing, uint32_t vertex, const umbrella *umbrella,
+// The first sector takes the vertex's own place, and the rest are numbered within the block.
+static bool store_sectors(const smoothing *smoothing, uint32_t vertex, const vertex_fan *fan,
                           block *block)
 {
     uint32_t *indices = smoothing->triangles->normals;
-    for (uint32_t i = 0; i < umbrella->count; i++) {
-        const wedge *wedge = &umbrella->wedges[i];
-        if (wedge->patch != i) {
-            indices[wedge->corner] = indices[umbrella->wedges[wedge->patch].corner];
+    for (uint32_t i = 0; i < fan->count; i++) {
+        const wedge *wedge = &fan->wedges[i];
+        if (wedge->sector != i) {
+            indices[wedge->corner] = indices[fan->wedges[wedge->sector].corner];
             continue;
         }
-        const vector normal = vector_normalize(vector_from_floats(wedge->patch_normal));
+        const vector normal = vector_normalize(vector_from_floats(wedge->sector_normal));
         if (i == 0) {
             indices[wedge->corner] = smoothing->first_normal + vertex;
             vector_store_floats(smoothing->mesh->normals[indices[wedge->corner]], normal);
             continue;
         }
-        float(*extras)[3] = memory_grow(block->extras, &block->extra_capacity,
-                                        block->extra_count + 1, sizeof *extras);
-        if (!extras)
+        float(*extra_normals)[3] = memory_grow(block->extra_normals, &block->extra_capacity,
+                                               block->extra_count + 1, sizeof *extra_normals);
+        if (!extra_normals)
             return false;
-        block->extras = extras;
+        block->extra_normals = extra_normals;
         indices[wedge->corner] = smoothing->first_extra + (uint32_t)block->extra_count;
-        vector_store_floats(extras[block->extra_count++], normal);
+        vector_store_floats(extra_normals[block->extra_count++], normal);
     }
     return true;
 }
@@ -140,21 +139,21 @@ static void smooth_block(void *context, uint32_t job, uint32_t worker)
     const smoothing *smoothing = context;
     block *block = &smoothing->blocks[job];
     const job_range range = job_range_of(job, JOB_SIZE, smoothing->mesh->position_count);
-    umbrella umbrella = {0};
+    vertex_fan fan = {0};
     for (uint32_t vertex = (uint32_t)range.begin; vertex < range.end && !block->has_failed;
          vertex++) {
         if (try_one_normal(smoothing, vertex))
             continue;
-        block->has_failed = !gather_umbrella(smoothing, vertex, &umbrella);
+        block->has_failed = !gather_fan(smoothing, vertex, &fan);
         if (block->has_failed)
             break;
-        umbrella_find_patches(&umbrella, smoothing->crease_cosine);
-        block->has_failed = !store_patches(smoothing, vertex, &umbrella, block);
+        vertex_fan_find_sectors(&fan, smoothing->crease_cosine);
+        block->has_failed = !store_sectors(smoothing, vertex, &fan, block);
     }
-    free(umbrella.wedges);
+    free(fan.wedges);
 }
 
-static void renumber_extras(void *context, uint32_t job, uint32_t worker)
+static void renumber_extra_normals(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     const smoothing *smoothing = context;
@@ -180,7 +179,7 @@ static bool resize_normals(mesh *mesh, size_t count)
     return true;
 }
 
-static bool append_extras(smoothing *smoothing, pool *pool)
+static bool append_extra_normals(smoothing *smoothing, pool *pool)
 {
     size_t total = 0;
     for (uint32_t i = 0; i < smoothing->block_count; i++) {
@@ -196,10 +195,10 @@ static bool append_extras(smoothing *smoothing, pool *pool)
     for (uint32_t i = 0; i < smoothing->block_count; i++) {
         const block *block = &smoothing->blocks[i];
         if (block->extra_count)
-            memcpy(smoothing->mesh->normals + smoothing->first_extra + block->offset, block->extras,
-                   block->extra_count * sizeof *block->extras);
+            memcpy(smoothing->mesh->normals + smoothing->first_extra + block->offset,
+                   block->extra_normals, block->extra_count * sizeof *block->extra_normals);
     }
-    pool_run(pool, job_count_for(smoothing->triangles->count, JOB_SIZE), renumber_extras,
+    pool_run(pool, job_count_for(smoothing->triangles->count, JOB_SIZE), renumber_extra_normals,
              smoothing);
     return true;
 }
@@ -215,7 +214,7 @@ static bool lacks_normals(const mesh *mesh)
     return false;
 }
 
-// In a mesh with no normals. Lines and points must now say that they have none.
+// Gives index arrays to a mesh that had no normals. Lines and points get MESH_NO_INDEX.
 static bool add_normal_indices(mesh *mesh)
 {
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
@@ -244,7 +243,8 @@ static bool generate(smoothing *smoothing, pool *pool)
     smoothing->first_extra = mesh->normal_count;
     smoothing->corners.links = smoothing->triangles->normals;
 
-    pool_run(pool, 1 + job_count_for(smoothing->triangles->count, JOB_SIZE), prepare, smoothing);
+    pool_run(pool, 1 + job_count_for(smoothing->triangles->count, JOB_SIZE), link_or_measure,
+             smoothing);
     if (!smoothing->groups && !corner_lists_close_seams(&smoothing->corners, pool))
         return false;
     if (!smoothing->groups)
@@ -254,7 +254,7 @@ static bool generate(smoothing *smoothing, pool *pool)
     pool_run(pool, smoothing->block_count, smooth_block, smoothing);
     free(smoothing->facets);
     smoothing->facets = NULL;
-    return append_extras(smoothing, pool);
+    return append_extra_normals(smoothing, pool);
 }
 
 bool normals_generate(mesh *mesh, const uint32_t *groups, pool *pool)
@@ -275,7 +275,7 @@ bool normals_generate(mesh *mesh, const uint32_t *groups, pool *pool)
         return false;
     const bool is_done = generate(&smoothing, pool);
     for (uint32_t i = 0; i < smoothing.block_count; i++)
-        free(smoothing.blocks[i].extras);
+        free(smoothing.blocks[i].extra_normals);
     free(smoothing.blocks);
     free(smoothing.facets);
     free(smoothing.corners.heads);

@@ -12,5 +12,5 @@
 // 0 is flat. With NULL the angle between neighbours decides, and equal positions count as one
 // vertex, so that seams do not show.
 //
-// False is out of memory, after which the mesh is only fit to be freed.
+// Returns false when out of memory, after which the mesh is only fit to be freed.
 bool normals_generate(mesh *mesh, const uint32_t *groups, pool *pool);

@@ -31,7 +31,7 @@ typedef struct topology {
 } topology;
 
 // Reads only the positions, and the triangles' indices of them. The threads do not change the
-// result. False is out of memory, and then there is nothing to free.
+// result. Returns false when out of memory, and then there is nothing to free.
 bool topology_examine(topology *result, const mesh *mesh, pool *pool);
 
 void topology_free(topology *topology);

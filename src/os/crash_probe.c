@@ -1,4 +1,4 @@
-// The copy reports through a pipe, since a program that ignores SIGCHLD gets no exit statuses.
+// The child reports through a pipe, since a program that ignores SIGCHLD gets no exit statuses.
 #include "os/crash_probe.h"
 
 #include "os/memory.h"
@@ -16,7 +16,7 @@ enum { STALL_MILLISECONDS = 1000, MAX_ATTEMPTS = 5 };
 
 typedef enum outcome { FINISHED, CRASHED, UNKNOWN } outcome;
 
-_Noreturn static void rehearse(void (*task)(void *context), void *context, int report)
+_Noreturn static void run_child(void (*task)(void *context), void *context, int report)
 {
     // A crash is to leave no core file, message or crash report.
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
@@ -29,7 +29,7 @@ _Noreturn static void rehearse(void (*task)(void *context), void *context, int r
     _exit(write(report, "", 1) != 1);
 }
 
-static int64_t nanoseconds_worked(pid_t process)
+static int64_t cpu_nanoseconds(pid_t process)
 {
     clockid_t clock;
     struct timespec time = {0};
@@ -38,8 +38,8 @@ static int64_t nanoseconds_worked(pid_t process)
     return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-// A lock that another thread held at the fork stays held in the copy, which then does no work.
-static outcome await_report(pid_t copy, int report)
+// A lock that another thread held at the fork stays held in the child, which then does no work.
+static outcome await_report(pid_t child, int report)
 {
     for (int64_t worked = -1;;) {
         const int ready = poll(&(struct pollfd){report, POLLIN, 0}, 1, STALL_MILLISECONDS);
@@ -49,9 +49,9 @@ static outcome await_report(pid_t copy, int report)
         if (ready < 0 && errno == EINTR)
             continue;
         const int64_t worked_before = worked;
-        worked = nanoseconds_worked(copy);
+        worked = cpu_nanoseconds(child);
         if (worked == worked_before) {
-            kill(copy, SIGKILL);
+            kill(child, SIGKILL);
             return UNKNOWN;
         }
     }
@@ -62,18 +62,18 @@ static outcome attempt(void (*task)(void *context), void *context)
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return UNKNOWN;
-    const pid_t copy = fork();
-    if (copy == 0)
-        rehearse(task, context, ends[1]);
+    const pid_t child = fork();
+    if (child == 0)
+        run_child(task, context, ends[1]);
     close(ends[1]);
-    const outcome outcome = copy > 0 ? await_report(copy, ends[0]) : UNKNOWN;
+    const outcome outcome = child > 0 ? await_report(child, ends[0]) : UNKNOWN;
     close(ends[0]);
-    while (copy > 0 && waitpid(copy, NULL, 0) < 0 && errno == EINTR)
+    while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
         continue;
     return outcome;
 }
 
-bool rehearsal_crashes(void (*task)(void *context), void *context)
+bool crash_probe_crashes(void (*task)(void *context), void *context)
 {
     outcome outcome = UNKNOWN;
     for (int i = 0; i < MAX_ATTEMPTS && outcome == UNKNOWN; i++)

@@ -10,10 +10,10 @@
 
 enum { CACHE_LINE = 64 };
 
-// Uninitialised, and aligned to a cache line.
+// Allocates uninitialised memory that is aligned to a cache line.
 void *memory_allocate(size_t count, size_t size);
 
-// The same, filled with zeros.
+// Like memory_allocate(), but fills the memory with zeros.
 void *memory_zeroed(size_t count, size_t size);
 
 // Gives `items` with room for `needed` of them, growing geometrically; the alignment is then

@@ -1,7 +1,11 @@
 library_sources += files(
+  'clock.c',
+  'cores.c',
   'crash_probe.c',
+  'file.c',
   'memory.c',
   'path.c',
   'pool.c',
+  'thread.c',
 )
 library_dependencies += dependency('threads')

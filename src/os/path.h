@@ -1,16 +1,19 @@
-// The pieces of a path, as text.
+// Splits a path into its folder, file name and extension, without touching the disk.
 #pragma once
 
 #include <stdbool.h>
 
+// Room for the longest path, with its final zero.
+enum { PATH_SIZE = 4096 };
+
 // What follows the last slash.
 const char *path_file_name(const char *path);
 
-// The file name's last dot, or else its end.
+// Points to the file name's last dot, or else to its end.
 const char *path_extension(const char *path);
 
-// In any letter case. `extension` starts with its dot.
+// Ignores letter case. `extension` starts with its dot.
 bool path_has_extension(const char *path, const char *extension);
 
-// Up to and with the last slash. It is an int, as "%.*s" takes.
+// The length up to and including the last slash. It is an int, as "%.*s" takes.
 int path_folder_length(const char *path);

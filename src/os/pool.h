@@ -1,4 +1,4 @@
-// Lasting threads that share out numbered jobs.
+// A thread pool that runs batches of numbered jobs.
 #pragma once
 
 #include <stddef.h>
@@ -12,7 +12,8 @@ typedef void pool_job(void *context, uint32_t job, uint32_t worker);
 
 enum { POOL_MAX_WORKERS = 256 };
 
-// 0 threads is one for each core. Has fewer when the system refuses them; NULL is out of memory.
+// With 0 for `threads` there is one for each available core. The pool has fewer when the system
+// refuses them. Returns NULL when out of memory.
 pool *pool_create(uint32_t threads);
 void pool_destroy(pool *pool);
 
@@ -21,7 +22,7 @@ uint32_t pool_worker_count(const pool *pool);
 // Starts jobs 0 to count - 1 in order, and returns when all are done. A job may not call it.
 void pool_run(pool *pool, uint32_t count, pool_job *job, void *context);
 
-// For sharing out an array, `job_size` items a job.
+// The items of an array that one job handles, when each job takes `job_size` of them.
 typedef struct job_range {
     size_t begin, end;
 } job_range;

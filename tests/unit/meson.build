@@ -4,6 +4,8 @@ library_tests = [
   'camera',
   'cap',
   'check',
+  'cores',
+  'crash_probe',
   'load',
   'mtl',
   'normals',
@@ -18,9 +20,6 @@ library_tests = [
   'triangulate',
   'weld',
 ]
-if 'assimp' in features
-  library_tests += 'crash_probe'
-endif
 
 foreach name : library_tests
   test(

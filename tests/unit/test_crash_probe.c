@@ -30,18 +30,18 @@ static void only_the_verdict_comes_back(void **state)
     for (int i = 0; i < 2; i++) {
         signal(SIGCHLD, reapers[i]);
         int calls = 0;
-        assert_false(rehearsal_crashes(count, &calls));
+        assert_false(crash_probe_crashes(count, &calls));
         assert_int_equal(calls, 0);
-        assert_true(rehearsal_crashes(crash, NULL));
+        assert_true(crash_probe_crashes(crash, NULL));
     }
 }
 
-static void a_copy_that_stalls_is_replaced(void **state)
+static void a_child_that_stalls_is_replaced(void **state)
 {
     (void)state;
     int *calls =
         mmap(NULL, sizeof *calls, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    assert_true(rehearsal_crashes(stall_once_and_then_crash, calls));
+    assert_true(crash_probe_crashes(stall_once_and_then_crash, calls));
     assert_int_equal(*calls, 2);
     munmap(calls, sizeof *calls);
 }
@@ -50,7 +50,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_verdict_comes_back),
-        cmocka_unit_test(a_copy_that_stalls_is_replaced),
+        cmocka_unit_test(a_child_that_stalls_is_replaced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

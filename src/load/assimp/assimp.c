@@ -5,10 +5,10 @@
 #include "os/crash_probe.h"
 #include "os/memory.h"
 #include "os/path.h"
+#include "os/thread.h"
 
 #include <assimp/cimport.h>
 #include <assimp/config.h>
-#include <pthread.h>
 #include <string.h>
 
 static const struct aiScene *call_assimp(assimp_files *files)
@@ -25,7 +25,7 @@ static const struct aiScene *call_assimp(assimp_files *files)
 }
 
 // With the release, since a crash there would end the real process too.
-static void rehearse_import(void *files)
+static void probe_import(void *files)
 {
     aiReleaseImport(call_assimp(files));
 }
@@ -34,7 +34,7 @@ static const struct aiScene *import_mended(reader *reader, assimp_files *files)
 {
     if (!gltf_mend(reader, &files->patch))
         return NULL;
-    if (reader->options->fork_for_assimp && rehearsal_crashes(rehearse_import, files)) {
+    if (reader->options->fork_for_assimp && crash_probe_crashes(probe_import, files)) {
         reader_fail(reader, TUMBLE_ERROR_FORMAT, "Assimp crashes on it; it may be damaged");
         return NULL;
     }
@@ -51,10 +51,10 @@ static const struct aiScene *import(reader *reader)
 {
     assimp_files files = {.finder.reader = reader};
     // Assimp's C interface and cJSON each keep their last error in a global, which this guards.
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&mutex);
+    static mutex mutex = MUTEX_INITIALIZER;
+    mutex_lock(&mutex);
     const struct aiScene *imported = import_mended(reader, &files);
-    pthread_mutex_unlock(&mutex);
+    mutex_unlock(&mutex);
     finder_free(&files.finder);
     free(files.patch.bytes);
     return imported;

@@ -2,10 +2,10 @@
 #include "load/image/decoders.h"
 
 #include "base/error.h"
+#include "os/thread.h"
 
 #include <SDL_image.h>
 #include <math.h>
-#include <pthread.h>
 #ifdef HAVE_TIFF
 #include <tiffio.h>
 #endif
@@ -122,8 +122,8 @@ static bool copy_surface(image *image, SDL_Surface *surface, tumble_error *error
 bool image_decode_sdl(image *image, const uint8_t *bytes, size_t size, tumble_error *error)
 {
     // Starting it is not safe on two threads at once, and several loads may be running.
-    static pthread_once_t started = PTHREAD_ONCE_INIT;
-    pthread_once(&started, start_sdl_image);
+    static once started = ONCE_INITIALIZER;
+    once_run(&started, start_sdl_image);
     if (!check_claimed_size(bytes, size, error))
         return false;
     SDL_RWops *stream = SDL_RWFromConstMem(bytes, (int)size);

@@ -18,7 +18,7 @@ typedef struct recipe {
 
 // What one material asks for.
 typedef struct wish {
-    named_image *images[TEXTURE_ROLE_COUNT];
+    named_image *images[TEXTURE_PLAIN];
     const texture_map *mask_placement;
     recipe *recipe;
 } wish;
@@ -34,6 +34,13 @@ typedef struct loader {
 static bool note_request(loader *loader, const texture_request *request)
 {
     wish *wish = &loader->wishes[request->material];
+    if (request->role == TEXTURE_PLAIN) {
+        named_image *found = NULL;
+        const bool is_done = image_set_find(&loader->images, request, &found);
+        if (found)
+            found->is_color = true;
+        return is_done;
+    }
     if (request->role == TEXTURE_MASK)
         wish->mask_placement = request->placement;
     return image_set_find(&loader->images, request, &wish->images[request->role]);
@@ -189,6 +196,19 @@ static bool assign_textures(loader *loader)
     return true;
 }
 
+static bool assign_plain_texture(loader *loader, const texture_request *request)
+{
+    named_image *found = NULL;
+    if (!image_set_find(&loader->images, request, &found))
+        return false;
+    char *material = (char *)&loader->reader->scene->catalog.materials[request->material];
+    if (found) {
+        ((texture_map *)(material + request->map_offset))->texture = found->texture;
+        found->is_shown = true;
+    }
+    return true;
+}
+
 static bool load(loader *loader, const texture_request *requests, size_t count)
 {
     reader *reader = loader->reader;
@@ -204,6 +224,9 @@ static bool load(loader *loader, const texture_request *requests, size_t count)
         return false;
     for (size_t i = 0; i < catalog->material_names.count; i++)
         if (!choose_recipe(loader, &loader->wishes[i], &catalog->materials[i]))
+            return reader_out_of_memory(reader);
+    for (size_t i = 0; i < count; i++)
+        if (requests[i].role == TEXTURE_PLAIN && !assign_plain_texture(loader, &requests[i]))
             return reader_out_of_memory(reader);
     pool_run(reader->pool, (uint32_t)loader->recipe_keys.names.count, combine_job, loader);
     return assign_textures(loader) || reader_out_of_memory(reader);

@@ -7,6 +7,7 @@ typedef enum texture_role {
     TEXTURE_COLOR,
     TEXTURE_MASK,   // Its alpha, or else its grey, becomes the colour texture's alpha.
     TEXTURE_NORMAL, // Used only if it looks like a tangent-space normal map.
+    TEXTURE_PLAIN,  // Goes as it is into the map at `map_offset`. A material may have several.
     TEXTURE_ROLE_COUNT,
 } texture_role;
 
@@ -24,6 +25,7 @@ typedef struct texture_request {
     size_t size;
     uint32_t width, height;
 
+    size_t map_offset;            // For TEXTURE_PLAIN: offsetof(material, some_map).
     const texture_map *placement; // Of a mask; NULL lays it on the colour texture.
 } texture_request;
 

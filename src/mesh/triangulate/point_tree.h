@@ -8,12 +8,12 @@
 typedef struct point_tree {
     struct tree_entry *entries;
     struct tree_node *nodes;
-    uint32_t *places; // Of each point among the entries.
+    uint32_t *places; // Each point's index in `entries`.
     uint32_t count, first_leaf;
     uint64_t work; // Counts the nodes and points that queries have looked at.
 } point_tree;
 
-// No point is active at first. False is out of memory; free the tree either way.
+// No point is active at first. Returns false when out of memory; free the tree either way.
 bool point_tree_build(point_tree *tree, const point *points, uint32_t count);
 void point_tree_free(point_tree *tree);
 

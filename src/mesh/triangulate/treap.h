@@ -9,7 +9,7 @@ typedef struct treap_node {
     uint32_t priority;
 } treap_node;
 
-// Zero is the empty tree.
+// A zeroed tree is empty.
 typedef struct treap {
     treap_node *root;
     uint64_t random;

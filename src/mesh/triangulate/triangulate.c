@@ -9,13 +9,13 @@
 
 enum { JOB_SIZE = 1 << 13 };
 
-// The most is about half a second's worth.
+// Limits on the work of ear clipping. The largest takes about half a second.
 enum { EAR_WORK_PER_CORNER = 1024, MAX_EAR_WORK = 1 << 24 };
 
-// Of a polygon's area. Rounding in a file makes an outline cross itself by this much.
+// A fraction of a polygon's area. Rounding in a file makes an outline cross itself by this much.
 #define NEGLIGIBLE_SHARE 1e-4
 
-// Of a polygon's width: how far the corners of a flat one may be from its plane.
+// How far a flat polygon's corners may be from its plane, as a fraction of its width.
 #define FLAT_SHARE 1e-3
 
 typedef struct triangulation {

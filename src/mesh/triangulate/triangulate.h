@@ -19,5 +19,6 @@ static inline uint8_t triangulate_fan_diagonals(uint32_t triangle, uint32_t tria
 }
 
 // Each polygon keeps its place and its count of triangles, whatever its shape and even with
-// positions that are not finite. Position indices must be in range. False is out of memory.
+// positions that are not finite. Position indices must be in range. Returns false when out of
+// memory.
 bool triangulate_concave(mesh *mesh, pool *pool);

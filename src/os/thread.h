@@ -1,0 +1,35 @@
+// Threads, and the mutex, condition variable and run-once flag that go with them.
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+
+// Each of these three is ready once it is set to its initialiser, and needs no clean-up.
+typedef pthread_mutex_t mutex;
+typedef pthread_cond_t condition;
+typedef pthread_once_t once;
+#define MUTEX_INITIALIZER PTHREAD_MUTEX_INITIALIZER
+#define CONDITION_INITIALIZER PTHREAD_COND_INITIALIZER
+#define ONCE_INITIALIZER PTHREAD_ONCE_INIT
+
+void mutex_lock(mutex *mutex);
+void mutex_unlock(mutex *mutex);
+
+// Unlocks `mutex` while it sleeps. It may wake for no reason, so call it in a loop.
+void condition_wait(condition *condition, mutex *mutex);
+void condition_wake_all(condition *condition);
+
+// The first call with this flag runs `function`, and the others wait until that has returned.
+void once_run(once *once, void (*function)(void));
+
+// It must stay at one address from thread_start() to thread_join().
+typedef struct thread {
+    pthread_t handle;
+    void (*function)(void *context);
+    void *context;
+} thread;
+
+// The new thread has a 1 MiB stack, and leaves the process's signals to the program's own threads.
+// Returns false when the system refuses it.
+bool thread_start(thread *thread, void (*function)(void *context), void *context);
+void thread_join(thread *thread);
