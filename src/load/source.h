@@ -21,7 +21,7 @@ void source_close(source *source);
 // Copies exactly `size` bytes, from any thread. False when the file has fewer, or has shrunk.
 bool source_read(const source *source, uint64_t offset, void *bytes, size_t size);
 
-// The error for a source_read() that failed. Gives false.
+// The error for a source_read() that failed. Returns false.
 bool source_fail(const source *source, tumble_error *error);
 
 // Treats the file as text: turns UTF-16 with a byte order mark into UTF-8, and sets `*start` to the

@@ -1,4 +1,4 @@
-// Parses some lines of an OBJ file, knowing nothing of the lines before them.
+// What one job finds in its lines of an OBJ file, before they are joined to the rest.
 #pragma once
 
 #include "base/array.h"
@@ -35,7 +35,7 @@ typedef enum obj_usage {
     OBJ_USES_TEXCOORDS = 1,
     OBJ_USES_DIAGONALS = 2,
     OBJ_USES_NO_NORMAL = 4,
-    OBJ_USES_MATCHING_NORMAL = 8, // Numbered as its position is.
+    OBJ_USES_MATCHING_NORMAL = 8, // The normal's index equals the position's.
     OBJ_USES_OTHER_NORMAL = 16,
 } obj_usage;
 
@@ -64,9 +64,9 @@ typedef struct obj_event {
     size_t text; // Where its string starts in the chunk's `texts`.
 } obj_event;
 
-// Lines count from 0 at the chunk's start. Zero is the empty chunk.
+// Lines count from 0 at the chunk's start. A zeroed chunk is empty.
 typedef struct obj_chunk {
-    _Alignas(CACHE_LINE) array attributes[OBJ_ATTRIBUTE_COUNT]; // As in a mesh.
+    _Alignas(CACHE_LINE) array attributes[OBJ_ATTRIBUTE_COUNT]; // Laid out as a mesh's are.
     array colors; // Three floats for each position up to the last coloured one; NaN is none.
     array elements[ELEMENT_KIND_COUNT];
     array events, texts;
@@ -92,9 +92,9 @@ static inline void *obj_chunk_push(obj_chunk *chunk, array *array, size_t size)
     return item;
 }
 
-// For the present line, with the rest of it from `text`. Gives the end of that.
+// Records an event on the current line, with a copy of it from `text` on. Returns the line's end.
 const char *obj_chunk_add_event(obj_chunk *chunk, obj_event_kind kind, const char *text);
 
-// Replaces what the chunk held, and keeps its memory. False is out of memory.
-bool obj_chunk_parse(obj_chunk *chunk, char *text, const char *end);
+// Empties the chunk, and keeps its memory.
+void obj_chunk_clear(obj_chunk *chunk);
 void obj_chunk_free(obj_chunk *chunk);

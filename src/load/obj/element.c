@@ -1,5 +1,5 @@
 // The statements f, l and p, which are most of a file. Nearly all faces are plain: triangles or
-// quads of positive indices. Those take a short path, and anything else starts again on the general
+// quads of positive indices. Those take a fast path, and anything else starts again on the general
 // one.
 #include "load/obj/element.h"
 
@@ -51,7 +51,7 @@ static const char *parse_index(obj_chunk *chunk, obj_attribute attribute, const 
     return text;
 }
 
-// v, v/vt, v//vn or v/vt/vn. Gives the start of the next word.
+// v, v/vt, v//vn or v/vt/vn. Returns the start of the next word.
 static const char *parse_corner(obj_chunk *chunk, const char *text, obj_corner *corner)
 {
     *corner = (obj_corner){{OBJ_NO_INDEX, OBJ_NO_INDEX, OBJ_NO_INDEX}};
@@ -96,7 +96,7 @@ const char *obj_element_parse(obj_chunk *chunk, element_kind kind, const char *s
     return text;
 }
 
-// Gives false for 0 or no digits. A ninth digit is left, and the caller then finds no separator.
+// Returns false for 0 or no digits. A ninth digit is left, and the caller then finds no separator.
 static inline bool parse_plain_index(const char **text, int32_t *index)
 {
     uint32_t number;
@@ -161,7 +161,7 @@ static int32_t larger(int32_t a, int32_t b)
     return a > b ? a : b;
 }
 
-void obj_element_survey(obj_chunk *chunk, element_kind kind)
+void obj_element_scan_indices(obj_chunk *chunk, element_kind kind)
 {
     const obj_element *elements = chunk->elements[kind].items;
     const size_t count = chunk->elements[kind].count;

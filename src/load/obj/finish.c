@@ -34,16 +34,16 @@ static void warn_of_index(reader *reader, uint64_t line, element_kind kind, obj_
                     count);
 }
 
-static void judge_suspects(obj_geometry *geometry, reader *reader, element_kind kind,
-                           obj_attribute attribute)
+static void check_pending(obj_geometry *geometry, reader *reader, element_kind kind,
+                          obj_attribute attribute)
 {
     obj_elements *elements = &geometry->elements[kind];
     const size_t count = geometry->attributes[attribute].count;
     uint32_t *indices = elements->indices[attribute].items;
-    const obj_suspect *suspects = elements->suspects.items;
+    const obj_pending *pending = elements->pending.items;
     uint64_t warned_line = 0;
-    for (size_t i = 0; indices && i < elements->suspects.count; i++) {
-        uint32_t *corners = &indices[(size_t)suspects[i].element * corner_count(kind)];
+    for (size_t i = 0; indices && i < elements->pending.count; i++) {
+        uint32_t *corners = &indices[(size_t)pending[i].element * corner_count(kind)];
         bool is_bad = false;
         for (uint32_t corner = 0; corner < corner_count(kind); corner++) {
             if (is_out_of_range(corners[corner], count)) {
@@ -51,12 +51,12 @@ static void judge_suspects(obj_geometry *geometry, reader *reader, element_kind 
                 is_bad = true;
             }
         }
-        if (!is_bad || suspects[i].line == warned_line)
+        if (!is_bad || pending[i].line == warned_line)
             continue;
-        warned_line = suspects[i].line;
+        warned_line = pending[i].line;
         warn_of_index(reader, warned_line, kind, attribute, count);
         if (attribute == OBJ_POSITION && kind == TRIANGLES && geometry->diagonals.count)
-            reject_face(indices, geometry->diagonals.items, suspects[i].element);
+            reject_face(indices, geometry->diagonals.items, pending[i].element);
     }
 }
 
@@ -74,16 +74,16 @@ static bool are_normals_used(const obj_geometry *geometry)
 static bool finish_elements(obj_geometry *geometry, reader *reader, element_kind kind)
 {
     obj_elements *elements = &geometry->elements[kind];
-    const bool goes_without_saying =
-        !(elements->usage & OBJ_USES_NO_NORMAL) && elements->suspects.count == 0;
-    if (geometry->attributes[OBJ_NORMAL].count && !goes_without_saying &&
-        !obj_elements_spell_out_normals(elements, kind))
+    const bool are_implicit =
+        !(elements->usage & OBJ_USES_NO_NORMAL) && elements->pending.count == 0;
+    if (geometry->attributes[OBJ_NORMAL].count && !are_implicit &&
+        !obj_elements_expand_normals(elements, kind))
         return false;
     for (obj_attribute attribute = 0; attribute < OBJ_ATTRIBUTE_COUNT; attribute++) {
         // Some exporters write every kind of index, whatever the file holds.
         if (attribute != OBJ_POSITION && geometry->attributes[attribute].count == 0)
             array_free(&elements->indices[attribute]);
-        judge_suspects(geometry, reader, kind, attribute);
+        check_pending(geometry, reader, kind, attribute);
     }
     const size_t size = corner_count(kind) * sizeof(uint32_t);
     mesh_elements *result = &reader->mesh->elements[kind];

@@ -10,7 +10,7 @@ static uint32_t resolve_index(int32_t index, uint32_t first)
 }
 
 // Brings an array that has not been needed so far up to `count` items, with every byte `filler`.
-static bool catch_up(array *array, size_t count, size_t size, int filler)
+static bool backfill(array *array, size_t count, size_t size, int filler)
 {
     const size_t had = array->count;
     if (had >= count)
@@ -27,14 +27,14 @@ static bool needs_normal_indices(uint32_t usage)
            (usage & OBJ_USES_NO_NORMAL && usage & OBJ_USES_MATCHING_NORMAL);
 }
 
-bool obj_elements_spell_out_normals(obj_elements *elements, element_kind kind)
+bool obj_elements_expand_normals(obj_elements *elements, element_kind kind)
 {
     const array *positions = &elements->indices[OBJ_POSITION];
     array *normals = &elements->indices[OBJ_NORMAL];
     const size_t size = corner_count(kind) * sizeof(uint32_t);
     if (normals->count == positions->count)
         return true;
-    if (!catch_up(normals, positions->count, size, 0xff))
+    if (!backfill(normals, positions->count, size, 0xff))
         return false;
     if (elements->usage & OBJ_USES_MATCHING_NORMAL)
         memcpy(normals->items, positions->items, positions->count * size);
@@ -49,13 +49,13 @@ static bool reserve_elements(obj_geometry *geometry, const obj_chunk *chunk, ele
     const size_t had = indices[OBJ_POSITION].count, added = chunk->elements[kind].count;
     const size_t size = corner_count(kind) * sizeof(uint32_t);
     const uint32_t usage = elements->usage | chunk->usage[kind];
-    if (needs_normal_indices(usage) && !(obj_elements_spell_out_normals(elements, kind) &&
+    if (needs_normal_indices(usage) && !(obj_elements_expand_normals(elements, kind) &&
                                          array_extend(&indices[OBJ_NORMAL], added, size, repeats)))
         return false;
-    if (usage & OBJ_USES_TEXCOORDS && !(catch_up(&indices[OBJ_TEXCOORD], had, size, 0xff) &&
+    if (usage & OBJ_USES_TEXCOORDS && !(backfill(&indices[OBJ_TEXCOORD], had, size, 0xff) &&
                                         array_extend(&indices[OBJ_TEXCOORD], added, size, repeats)))
         return false;
-    if (usage & OBJ_USES_DIAGONALS && !(catch_up(&geometry->diagonals, had, 1, 0) &&
+    if (usage & OBJ_USES_DIAGONALS && !(backfill(&geometry->diagonals, had, 1, 0) &&
                                         array_extend(&geometry->diagonals, added, 1, repeats)))
         return false;
     elements->usage = usage;
@@ -67,11 +67,11 @@ static bool reserve_colors(obj_geometry *geometry, const obj_chunk *chunk, size_
 {
     // A float with every bit set is a NaN.
     return chunk->colors.count == 0 ||
-           (catch_up(&geometry->colors, first, sizeof(float[3]), 0xff) &&
+           (backfill(&geometry->colors, first, sizeof(float[3]), 0xff) &&
             array_extend(&geometry->colors, chunk->colors.count, sizeof(float[3]), repeats));
 }
 
-static bool is_suspect(const obj_geometry *geometry, const obj_element *element, element_kind kind,
+static bool is_pending(const obj_geometry *geometry, const obj_element *element, element_kind kind,
                        const obj_offsets *offsets)
 {
     for (uint32_t corner = 0; corner < corner_count(kind); corner++)
@@ -83,8 +83,7 @@ static bool is_suspect(const obj_geometry *geometry, const obj_element *element,
     return false;
 }
 
-static bool note_suspects(obj_geometry *geometry, const obj_chunk *chunk,
-                          const obj_offsets *offsets)
+static bool note_pending(obj_geometry *geometry, const obj_chunk *chunk, const obj_offsets *offsets)
 {
     bool has_any = false;
     for (obj_attribute i = 0; i < OBJ_ATTRIBUTE_COUNT; i++)
@@ -93,12 +92,12 @@ static bool note_suspects(obj_geometry *geometry, const obj_chunk *chunk,
     for (element_kind kind = 0; has_any && kind < ELEMENT_KIND_COUNT; kind++) {
         const obj_element *elements = chunk->elements[kind].items;
         for (uint32_t i = 0; i < chunk->elements[kind].count; i++) {
-            if (!is_suspect(geometry, &elements[i], kind, offsets))
+            if (!is_pending(geometry, &elements[i], kind, offsets))
                 continue;
-            obj_suspect *added = array_push(&geometry->elements[kind].suspects, sizeof *added);
+            obj_pending *added = array_push(&geometry->elements[kind].pending, sizeof *added);
             if (!added)
                 return false;
-            *added = (obj_suspect){offsets->line + elements[i].line, offsets->elements[kind] + i};
+            *added = (obj_pending){offsets->line + elements[i].line, offsets->elements[kind] + i};
         }
     }
     return true;
@@ -127,7 +126,7 @@ bool obj_geometry_reserve(obj_geometry *geometry, reader *reader, const obj_chun
             return reader_out_of_memory(reader);
     }
     return (reserve_colors(geometry, chunk, offsets->attributes[OBJ_POSITION], remaining_chunks) &&
-            note_suspects(geometry, chunk, offsets)) ||
+            note_pending(geometry, chunk, offsets)) ||
            reader_out_of_memory(reader);
 }
 
@@ -179,7 +178,7 @@ void obj_geometry_free(obj_geometry *geometry)
             array_free(&geometry->elements[kind].indices[attribute]);
     }
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
-        array_free(&geometry->elements[kind].suspects);
+        array_free(&geometry->elements[kind].pending);
     array_free(&geometry->colors);
     array_free(&geometry->diagonals);
 }

@@ -4,10 +4,10 @@
 #include "load/obj/state.h"
 
 // An element with an index that was out of range when it was read. Its vertex may yet come.
-typedef struct obj_suspect {
+typedef struct obj_pending {
     uint64_t line;
     uint32_t element;
-} obj_suspect;
+} obj_pending;
 
 static inline bool is_out_of_range(uint32_t index, size_t count)
 {
@@ -16,11 +16,11 @@ static inline bool is_out_of_range(uint32_t index, size_t count)
 
 typedef struct obj_elements {
     array indices[OBJ_ATTRIBUTE_COUNT]; // An item is an element's corners. Empty when not needed.
-    array suspects;
+    array pending;
     uint32_t usage;
 } obj_elements;
 
-// Zero is empty.
+// A zeroed one is empty.
 typedef struct obj_geometry {
     array attributes[OBJ_ATTRIBUTE_COUNT];
     array colors, diagonals;
@@ -35,7 +35,7 @@ bool obj_geometry_reserve(obj_geometry *geometry, reader *reader, const obj_chun
 void obj_geometry_store(const obj_geometry *geometry, const obj_chunk *chunk,
                         const obj_offsets *offsets);
 
-// Writes out the normal indices that went without saying. False is out of memory.
-bool obj_elements_spell_out_normals(obj_elements *elements, element_kind kind);
+// Stores the normal indices that were implicit until now. Returns false when out of memory.
+bool obj_elements_expand_normals(obj_elements *elements, element_kind kind);
 
 void obj_geometry_free(obj_geometry *geometry);

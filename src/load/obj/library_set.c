@@ -1,5 +1,6 @@
 #include "load/obj/library_set.h"
 
+#include "load/text/statement.h"
 #include "os/path.h"
 
 #include <stdio.h>

@@ -2,20 +2,20 @@
 #pragma once
 
 #include "load/finder.h"
-#include "load/obj/mtl.h"
+#include "load/obj/mtl_names.h"
 #include "load/obj/mtl_parse.h"
 
-// Zero, with the reader here and in the finder, is ready.
+// Zero-initialise it, then set both reader fields.
 typedef struct library_set {
     reader *reader;
     finder finder;
-    name_table paths;    // Of the libraries tried.
-    mtl_library library; // All that they define.
-    string_list images;  // The path of every one that they name.
-    bool wants_namesake;
-    bool lacks_library; // Which explains any undefined material.
+    name_table paths;    // The libraries that have been tried.
+    mtl_library library; // The materials that they define.
+    string_list images;  // The path of every image that they name.
+    bool wants_namesake; // Set to read the library that has the model's own name.
+    bool lacks_library;  // When set, an undefined material needs no warning of its own.
 } library_set;
 
-// A library that is missing or unreadable is a warning. False is out of memory.
+// A library that is missing or unreadable is a warning. Returns false when out of memory.
 bool library_set_read(library_set *set, const mtl_names *libraries, const mtl_names *materials);
 void library_set_free(library_set *set);

@@ -5,7 +5,9 @@ library_sources += files(
   'geometry.c',
   'library_set.c',
   'mtl.c',
+  'mtl_names.c',
   'mtl_parse.c',
   'obj.c',
+  'parse.c',
   'state.c',
 )

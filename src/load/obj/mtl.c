@@ -3,62 +3,45 @@
 #include "load/fold.h"
 #include "load/image/textures.h"
 #include "load/obj/library_set.h"
+#include "load/text/statement.h"
 #include "os/memory.h"
 
 #include <stdlib.h>
 
-// Its functions give false when memory runs out.
+// The functions that take this return false when memory runs out.
 typedef struct loader {
     reader *reader;
     library_set set;
-    name_table loose_names;
-    array loose_definitions; // For each of those, the number of the first definition with it.
+    name_table canonical_names;
+    array canonical_definitions; // For each of those, the number of the first definition with it.
     array requests;
 } loader;
 
-uint32_t mtl_names_add(mtl_names *names, const char *name, uint64_t line)
-{
-    const uint32_t number = name_table_add(&names->table, name);
-    if (number != names->lines.count)
-        return number;
-    uint64_t *added = array_push(&names->lines, sizeof line);
-    if (!added)
-        return NO_NAME;
-    *added = line;
-    return number;
-}
-
-void mtl_names_free(mtl_names *names)
-{
-    name_table_free(&names->table);
-    free(names->lines.items);
-}
-
-static char *undecorate(char bare[NAME_SIZE], const char *name)
+static char *strip_name(char bare[NAME_SIZE], const char *name)
 {
     return span_copy(bare,
                      span_without_quotes(name_without_comment((span){name, name + strlen(name)})));
 }
 
 // The name without what may differ between its two files: quotes, a comment and letter case.
-static char *loosen(char loose[NAME_SIZE], const char *name)
+static char *canonical_name(char canonical[NAME_SIZE], const char *name)
 {
-    fold_name(undecorate(loose, name));
-    return loose;
+    fold_name(strip_name(canonical, name));
+    return canonical;
 }
 
-static bool index_loose_names(loader *loader)
+static bool index_canonical_names(loader *loader)
 {
     const string_list *names = &loader->set.library.names.names;
     for (uint32_t i = 0; i < names->count; i++) {
-        char loose[NAME_SIZE];
+        char canonical[NAME_SIZE];
         const uint32_t number =
-            name_table_add(&loader->loose_names, loosen(loose, names->items[i]));
+            name_table_add(&loader->canonical_names, canonical_name(canonical, names->items[i]));
         if (number == NO_NAME)
             return false;
-        if (number < loader->loose_definitions.count)
+        if (number < loader->canonical_definitions.count)
             continue;
-        uint32_t *definition = array_push(&loader->loose_definitions, sizeof *definition);
+        uint32_t *definition = array_push(&loader->canonical_definitions, sizeof *definition);
         if (!definition)
             return false;
         *definition = i;
@@ -66,7 +49,7 @@ static bool index_loose_names(loader *loader)
     return true;
 }
 
-// Gives its number, or NO_NAME.
+// Returns the definition's index, or NO_NAME.
 static uint32_t find_definition(const loader *loader, const char *name, uint64_t line)
 {
     uint32_t number = name_table_find(&loader->set.library.names, name);
@@ -75,12 +58,12 @@ static uint32_t find_definition(const loader *loader, const char *name, uint64_t
         return NO_NAME;
     if (number != NO_NAME)
         return number;
-    char loose[NAME_SIZE];
-    number = name_table_find(&loader->loose_names, loosen(loose, name));
+    char canonical[NAME_SIZE];
+    number = name_table_find(&loader->canonical_names, canonical_name(canonical, name));
     if (number != NO_NAME)
-        return ((const uint32_t *)loader->loose_definitions.items)[number];
-    const bool means_none = !*loose || strcmp(loose, "(null)") == 0 || strcmp(loose, "none") == 0 ||
-                            strcmp(loose, "default") == 0;
+        return ((const uint32_t *)loader->canonical_definitions.items)[number];
+    const bool means_none = !*canonical || strcmp(canonical, "(null)") == 0 ||
+                            strcmp(canonical, "none") == 0 || strcmp(canonical, "default") == 0;
     if (!means_none && !loader->set.lacks_library)
         reader_warn(loader->reader, loader->reader->source.path, line,
                     "material '%.300s' is not defined; it is grey", name);
@@ -142,7 +125,7 @@ static uint32_t number_material(loader *loader, const char *name, uint64_t line,
     listed[found] = next;
     char bare[NAME_SIZE];
     if (name_table_find(&loader->set.library.names, name) == NO_NAME)
-        name = undecorate(bare, name);
+        name = strip_name(bare, name);
     const mtl_definition *definitions = loader->set.library.definitions.items;
     return add_material(loader, name, &definitions[found]) ? next : NO_NAME;
 }
@@ -199,15 +182,15 @@ bool mtl_load(reader *reader, const mtl_names *libraries, const mtl_names *mater
 {
     loader loader = {.reader = reader, .set = {.reader = reader, .finder.reader = reader}};
     const bool has_memory = library_set_read(&loader.set, libraries, materials) &&
-                            index_loose_names(&loader) && add_materials(&loader, materials);
+                            index_canonical_names(&loader) && add_materials(&loader, materials);
     warn_of_unused_textures(&loader, materials);
     const bool is_loaded =
         has_memory ? textures_load(reader, loader.requests.items, loader.requests.count) &&
                          list_undrawn_images(&loader)
                    : reader_out_of_memory(reader);
     library_set_free(&loader.set);
-    name_table_free(&loader.loose_names);
-    free(loader.loose_definitions.items);
+    name_table_free(&loader.canonical_names);
+    free(loader.canonical_definitions.items);
     free(loader.requests.items);
     return is_loaded;
 }

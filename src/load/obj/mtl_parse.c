@@ -81,7 +81,7 @@ static const char *parse_arguments(const char *text, const char *limit, float *v
     return text;
 }
 
-// Applies the option that starts `text`, and gives its end; or NULL when there is none.
+// Applies the option that starts `text`, and returns its end; or NULL when there is none.
 static const char *parse_option(span text, mtl_map *map)
 {
     static const char *const switches[] = {"-clamp", "-blendu", "-blendv", "-cc"};
@@ -113,7 +113,7 @@ static const char *parse_option(span text, mtl_map *map)
     return end;
 }
 
-// Gives the text after the options that start it.
+// Returns the text after the options that start it.
 static const char *parse_options(span text, mtl_map *map)
 {
     for (const char *end; (end = parse_option(text, map));)
@@ -138,8 +138,8 @@ static span parse_map_name(span text, mtl_map *map)
     return span_without_quotes((span){text.start, end});
 }
 
-// In "-s 1 1 01 wall.png" the optional third number may be the name's first word. Gives that word,
-// or NULL.
+// In "-s 1 1 01 wall.png" the optional third number may be the name's first word. Returns that
+// word, or NULL.
 static const char *find_third_number(const char *text, const char *name)
 {
     float values[3];
@@ -153,7 +153,7 @@ static const char *find_third_number(const char *text, const char *name)
     return NULL;
 }
 
-// A copy that lasts as long as the library. NULL is out of memory.
+// A copy that lasts as long as the library. Returns NULL when out of memory.
 static const char *keep_name(mtl_library *library, const char *name)
 {
     const uint32_t number = name_table_add(&library->map_names, name);

@@ -23,20 +23,20 @@ typedef struct mtl_map {
 } mtl_map;
 
 typedef struct mtl_definition {
-    const char *path; // Of its library.
+    const char *path; // The path of its library.
     material material;
     mtl_map maps[MTL_MAP_COUNT];
 } mtl_definition;
 
-// The materials of any number of files. Zero is empty.
+// The materials of any number of files. A zeroed library is empty.
 typedef struct mtl_library {
     name_table names;
     array definitions;    // One for each name.
-    name_table map_names; // Of every image, drawn or not.
+    name_table map_names; // The name of every image, drawn or not.
 } mtl_library;
 
 // Adds the materials whose names are new. The text ends with a line end and CHUNK_PADDING, and is
-// changed; `path` must outlast the library. False is out of memory.
+// changed; `path` must outlast the library. Returns false when out of memory.
 bool mtl_parse(mtl_library *library, reader *reader, const char *path, char *text, const char *end);
 
 void mtl_library_free(mtl_library *library);

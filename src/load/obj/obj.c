@@ -1,6 +1,8 @@
 #include "load/obj/obj.h"
 
 #include "load/obj/finish.h"
+#include "load/obj/mtl.h"
+#include "load/obj/parse.h"
 #include "load/text/chunks.h"
 #include "mesh/filter.h"
 #include "mesh/triangulate/triangulate.h"
@@ -21,7 +23,7 @@ typedef struct obj_file {
 static bool parse(void *context, uint32_t slot, char *text, char *end)
 {
     const obj_file *file = context;
-    return obj_chunk_parse(&file->slots[slot].chunk, text, end);
+    return obj_parse_chunk(&file->slots[slot].chunk, text, end);
 }
 
 static bool settle(void *context, uint32_t slot, uint64_t remaining)
@@ -79,7 +81,7 @@ static bool finish_faces(const obj_file *file)
     reader *reader = file->reader;
     mesh *mesh = reader->mesh;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
-        if (file->geometry.elements[kind].suspects.count)
+        if (file->geometry.elements[kind].pending.count)
             filter_elements(mesh, kind, reader->smoothing_groups, is_position_index, NULL);
     return triangulate_concave(mesh, reader->pool) || reader_out_of_memory(reader);
 }

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static uint32_t number_present_part(obj_state *state)
+static uint32_t current_part(obj_state *state)
 {
     char key[2 * NAME_SIZE];
     snprintf(key, sizeof key, "%s\n%s", state->object,
@@ -22,8 +22,8 @@ static bool add_part(reader *reader, const char *key)
                  : reader_add_default_part(reader);
 }
 
-// Covers the elements up to `counts` with the present part and material.
-static bool cover_elements(obj_state *state, const uint32_t counts[ELEMENT_KIND_COUNT])
+// Covers the elements up to `counts` with the current part and material.
+static bool extend_runs(obj_state *state, const uint32_t counts[ELEMENT_KIND_COUNT])
 {
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         if (counts[kind] == state->covered_counts[kind])
@@ -31,7 +31,7 @@ static bool cover_elements(obj_state *state, const uint32_t counts[ELEMENT_KIND_
         const mesh_run run = {
             .first = state->covered_counts[kind],
             .material = mtl_names_add(&state->materials, state->material, state->material_line),
-            .part = number_present_part(state),
+            .part = current_part(state),
         };
         if (run.material == NO_NAME || run.part == NO_NAME)
             return false;
@@ -107,7 +107,7 @@ static void warn_of_event(reader *reader, obj_event_kind kind, uint64_t line, co
         reader_warn(reader, path, line, "'%.60s' is not an OBJ statement; it was skipped", text);
 }
 
-// False is out of memory.
+// Returns false when out of memory.
 static bool follow_event(obj_state *state, const obj_event *event, const char *string,
                          const obj_offsets *offsets)
 {
@@ -116,7 +116,7 @@ static bool follow_event(obj_state *state, const obj_event *event, const char *s
     uint32_t counts[ELEMENT_KIND_COUNT];
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         counts[kind] = offsets->elements[kind] + event->element_counts[kind];
-    if (!cover_elements(state, counts))
+    if (!extend_runs(state, counts))
         return false;
     char name[NAME_SIZE];
     switch (event->kind) {
@@ -165,7 +165,7 @@ bool obj_state_follow(obj_state *state, const obj_chunk *chunk, const obj_offset
     uint32_t counts[ELEMENT_KIND_COUNT];
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         counts[kind] = offsets->elements[kind] + (uint32_t)chunk->elements[kind].count;
-    return cover_elements(state, counts) || reader_out_of_memory(state->reader);
+    return extend_runs(state, counts) || reader_out_of_memory(state->reader);
 }
 
 static bool expand_smoothing(const obj_state *state, uint32_t triangle_count)

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "load/obj/chunk.h"
-#include "load/obj/mtl.h"
+#include "load/obj/mtl_names.h"
+#include "load/reader.h"
+#include "load/text/statement.h"
 
 // Where in the whole file a chunk starts.
 typedef struct obj_offsets {
@@ -20,13 +22,13 @@ typedef struct obj_polypaint {
     uint32_t position_count, color_count;
 } obj_polypaint;
 
-// Zero, with a reader, is the state at the file's start.
+// Zero-initialise it, then set `reader`.
 typedef struct obj_state {
     reader *reader;
     char object[NAME_SIZE], group[NAME_SIZE], material[NAME_SIZE];
     uint64_t material_line, free_form_line;
 
-    // Only those that some element uses.
+    // These list only the parts and materials that some element uses.
     name_table parts; // Each is its object's name, a line feed and its own name.
     mtl_names materials, libraries;
 

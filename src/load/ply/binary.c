@@ -1,6 +1,6 @@
 // A binary record's size is known only from its lists, so one thread finds where records start.
 // It reads the file a stretch at a time, and cuts each stretch into a batch for every slot.
-#include "load/ply/records.h"
+#include "load/ply/binary.h"
 
 #include "load/text/chunks.h"
 
@@ -12,8 +12,8 @@ typedef struct slice {
 typedef struct ply_binary {
     ply_file *file;
     const ply_element *element;
-    uint64_t offset;  // Of the next record,
-    uint32_t decoded; // and its number in the element.
+    uint64_t offset;  // Where the next record starts.
+    uint32_t decoded; // How many of the element's records are done.
     array stretch;
     slice *slices;
 } ply_binary;
@@ -24,9 +24,9 @@ static uint32_t skip_records(const ply_element *element, ply_cursor *cursor, siz
 {
     const char *start = cursor->at;
     if (!element->has_lists) {
-        const size_t whole = (size_t)(cursor->end - start) / element->least_size;
-        const size_t count = SDL_min(SDL_min(whole, size / element->least_size + 1), limit);
-        cursor->at += count * element->least_size;
+        const size_t whole = (size_t)(cursor->end - start) / element->min_size;
+        const size_t count = SDL_min(SDL_min(whole, size / element->min_size + 1), limit);
+        cursor->at += count * element->min_size;
         return (uint32_t)count;
     }
     const ply_property *properties = element->properties.items;
@@ -122,7 +122,7 @@ static bool read_element(ply_binary *binary)
     const ply_element *element = binary->element;
     // No more than it needs, in case a header lists thousands of small elements.
     uint64_t size = SDL_min(chunks_slot_count(reader) * reader->chunk_size,
-                            element->count * element->least_size * (element->has_lists ? 16 : 1));
+                            element->count * element->min_size * (element->has_lists ? 16 : 1));
     for (binary->decoded = 0; binary->decoded < element->count;) {
         const uint64_t rest = reader->source.size - binary->offset;
         binary->stretch.count = 0;

@@ -11,7 +11,7 @@
 
 enum { MAX_HEADER_SIZE = 1 << 20 };
 
-// Each entry is the names, apart by spaces, of the value that is its index.
+// Each entry lists the spellings of the enum value that is its index, separated by spaces.
 static const char *const type_names[] = {
     [PLY_INT8] = "char int8",        [PLY_UINT8] = "uchar uint8",
     [PLY_INT16] = "short int16",     [PLY_UINT16] = "ushort uint16",
@@ -66,7 +66,7 @@ static bool is_one_of(span word, const char *names)
     return false;
 }
 
-// Gives 0 for a word that is not there.
+// Returns 0 for a word that is not there.
 static uint32_t look_up(span word, const char *const *names, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
@@ -138,7 +138,7 @@ static bool parse_property(reader *reader, ply_header *header, const char *text)
     element->fields |= 1u << property.field;
     element->has_lists |= is_list;
     element->has_real_colors |= property.field == PLY_RED && property.type >= PLY_FLOAT32;
-    element->least_size += ply_type_size(is_list ? property.length_type : property.type);
+    element->min_size += ply_type_size(is_list ? property.length_type : property.type);
     return true;
 }
 
@@ -212,7 +212,7 @@ static void drop_empty_elements(ply_header *header)
     header->elements.count = kept;
 }
 
-// Before anything is allocated for them.
+// Refuses counts that the file cannot hold, before anything is allocated for them.
 static bool check_counts(reader *reader, const ply_header *header)
 {
     const ply_element *elements = header->elements.items;
@@ -220,7 +220,7 @@ static bool check_counts(reader *reader, const ply_header *header)
     const bool is_text = header->encoding == PLY_TEXT;
     uint64_t room = reader->source.size - header->body_offset + is_text;
     for (size_t i = 0; i < header->elements.count; i++) {
-        const size_t size = is_text ? 2 * elements[i].properties.count : elements[i].least_size;
+        const size_t size = is_text ? 2 * elements[i].properties.count : elements[i].min_size;
         if (elements[i].count > room / size)
             return ply_fail_short(reader, &elements[i], room / size);
         if (!reader_check_count(reader, elements[i].count, "records"))

@@ -48,7 +48,7 @@ typedef enum ply_field {
 
 typedef struct ply_property {
     ply_type type;
-    ply_type length_type; // Of a list; else PLY_NO_TYPE.
+    ply_type length_type; // PLY_NO_TYPE unless the property is a list.
     ply_field field;
 } ply_property;
 
@@ -61,12 +61,12 @@ typedef struct ply_element {
     array properties;
     uint32_t fields; // A bit for each ply_field that it has.
     bool has_lists, has_real_colors;
-    size_t least_size; // Of a binary record, with its lists empty.
+    size_t min_size; // The bytes in a binary record whose lists are empty.
 } ply_element;
 
 typedef enum ply_encoding { PLY_TEXT, PLY_LITTLE_ENDIAN, PLY_BIG_ENDIAN } ply_encoding;
 
-// Zero is the empty header.
+// A zeroed header is empty.
 typedef struct ply_header {
     ply_encoding encoding;
     array elements; // Those that have records.
@@ -80,7 +80,7 @@ typedef struct ply_header {
 bool ply_header_read(reader *reader, ply_header *header);
 void ply_header_free(ply_header *header);
 
-// NULL when there is none.
+// Returns the element with that role, or NULL.
 const ply_element *ply_header_find(const ply_header *header, ply_role role);
 
 // Whether the element, which may be NULL, has all the fields from `first` to `last`.
@@ -90,5 +90,5 @@ static inline bool ply_has(const ply_element *element, ply_field first, ply_fiel
     return element && (element->fields & wanted) == wanted;
 }
 
-// The error for a file that ends after `held` of the element's records. Gives false.
+// Sets the error for a file that ends after `held` of the element's records. Returns false.
 bool ply_fail_short(reader *reader, const ply_element *element, uint64_t held);

@@ -2,7 +2,8 @@
 #include "load/ply/ply.h"
 
 #include "load/image/textures.h"
-#include "load/ply/records.h"
+#include "load/ply/binary.h"
+#include "load/ply/text.h"
 #include "load/text/chunks.h"
 #include "mesh/triangulate/triangulate.h"
 #include "mesh/weld.h"
@@ -61,7 +62,7 @@ static uint32_t *copy_corners(const mesh_elements *triangles)
 }
 
 // Colours belong to positions, so each corner of a coloured face gets a position of its own.
-static bool paint_faces(mesh *mesh, const uint32_t *face_colors)
+static bool apply_face_colors(mesh *mesh, const uint32_t *face_colors)
 {
     mesh_elements *triangles = &mesh->elements[TRIANGLES];
     const uint32_t first = mesh->position_count, count = first + 3 * triangles->count;
@@ -91,12 +92,12 @@ static bool add_colors(const ply_file *file)
                                    ply_header_find(&file->header, PLY_VERTEX));
         return mesh->colors != NULL;
     }
-    const array *faces = &file->columns[PLY_TRIANGLE_COLORS];
+    const array *faces = &file->streams[PLY_TRIANGLE_COLORS];
     if (faces->count == 0)
         return true;
     uint32_t *colors =
         pack_colors(faces->items, faces->count, ply_header_find(&file->header, PLY_FACE));
-    const bool is_painted = colors && paint_faces(mesh, colors);
+    const bool is_painted = colors && apply_face_colors(mesh, colors);
     free(colors);
     return is_painted;
 }
@@ -108,7 +109,7 @@ static bool add_texcoords(const ply_file *file)
     mesh_elements *triangles = &mesh->elements[TRIANGLES];
     if (triangles->count && mesh->texcoords)
         return (triangles->texcoords = copy_corners(triangles)) != NULL;
-    const float *listed = file->columns[PLY_TRIANGLE_TEXCOORDS].items;
+    const float *listed = file->streams[PLY_TRIANGLE_TEXCOORDS].items;
     if (!listed)
         return true;
     uint32_t *indices = weld_floats(listed, 3, 3 * triangles->count, file->reader->pool);
@@ -132,7 +133,7 @@ static bool add_texcoords(const ply_file *file)
 static bool add_runs(const ply_file *file, bool *has_untextured)
 {
     mesh_elements *triangles = &file->reader->mesh->elements[TRIANGLES];
-    const uint32_t *textures = file->columns[PLY_TRIANGLE_TEXTURES].items;
+    const uint32_t *textures = file->streams[PLY_TRIANGLE_TEXTURES].items;
     size_t capacity = 0;
     for (uint32_t i = 0; i < (textures ? triangles->count : 1); i++) {
         if (i > 0 && textures[i] == textures[i - 1])
@@ -149,7 +150,7 @@ static bool add_runs(const ply_file *file, bool *has_untextured)
     return true;
 }
 
-// They are in the triangles' part, and have no texture.
+// Lines are in the triangles' part, and have no texture.
 static bool add_line_run(const ply_file *file, bool *has_untextured)
 {
     mesh_elements *lines = &file->reader->mesh->elements[LINES];
@@ -194,13 +195,13 @@ static bool add_materials(const ply_file *file)
 static void take_elements(ply_file *file)
 {
     mesh *mesh = file->reader->mesh;
-    array *columns = file->columns;
-    mesh->elements[LINES].count = (uint32_t)columns[PLY_LINE_CORNERS].count;
-    mesh->elements[LINES].positions = array_take(&columns[PLY_LINE_CORNERS], sizeof(uint32_t[2]));
-    mesh->elements[TRIANGLES].count = (uint32_t)columns[PLY_TRIANGLE_CORNERS].count;
+    array *streams = file->streams;
+    mesh->elements[LINES].count = (uint32_t)streams[PLY_LINE_CORNERS].count;
+    mesh->elements[LINES].positions = array_take(&streams[PLY_LINE_CORNERS], sizeof(uint32_t[2]));
+    mesh->elements[TRIANGLES].count = (uint32_t)streams[PLY_TRIANGLE_CORNERS].count;
     mesh->elements[TRIANGLES].positions =
-        array_take(&columns[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
-    mesh->diagonals = array_take(&columns[PLY_TRIANGLE_DIAGONALS], sizeof(uint8_t));
+        array_take(&streams[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
+    mesh->diagonals = array_take(&streams[PLY_TRIANGLE_DIAGONALS], sizeof(uint8_t));
 }
 
 static bool read_scene(ply_file *file)
@@ -229,12 +230,12 @@ bool ply_read(reader *reader)
     ply_file file = {.reader = reader};
     const bool is_read = read_scene(&file);
     for (uint32_t slot = 0; file.batches && slot < chunks_slot_count(reader); slot++) {
-        for (ply_column i = 0; i < PLY_COLUMN_COUNT; i++)
-            free(file.batches[slot].columns[i].items);
+        for (ply_stream i = 0; i < PLY_STREAM_COUNT; i++)
+            free(file.batches[slot].streams[i].items);
         free(file.batches[slot].problems.items);
     }
-    for (ply_column i = 0; i < PLY_COLUMN_COUNT; i++)
-        free(file.columns[i].items);
+    for (ply_stream i = 0; i < PLY_STREAM_COUNT; i++)
+        free(file.streams[i].items);
     free(file.batches);
     free(file.vertex_colors);
     ply_header_free(&file.header);

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-static const size_t item_sizes[PLY_COLUMN_COUNT] = {
+static const size_t item_sizes[PLY_STREAM_COUNT] = {
     [PLY_TRIANGLE_CORNERS] = sizeof(uint32_t[3]),   [PLY_TRIANGLE_DIAGONALS] = sizeof(uint8_t),
     [PLY_TRIANGLE_TEXCOORDS] = sizeof(float[3][3]), [PLY_TRIANGLE_COLORS] = sizeof(ply_color),
     [PLY_TRIANGLE_TEXTURES] = sizeof(uint32_t),     [PLY_LINE_CORNERS] = sizeof(uint32_t[2]),
@@ -81,17 +81,18 @@ static void store_vertex(const ply_file *file, const ply_element *element, uint3
         store_color(file->vertex_colors[index], element, record);
 }
 
-static inline void add_item(ply_batch *batch, ply_column column, const void *item)
+static inline void add_item(ply_batch *batch, ply_stream stream, const void *item)
 {
-    void *added = array_push(&batch->columns[column], item_sizes[column]);
+    void *added = array_push(&batch->streams[stream], item_sizes[stream]);
     if (added)
-        memcpy(added, item, item_sizes[column]);
+        memcpy(added, item, item_sizes[stream]);
     else
         batch->has_failed = true;
 }
 
-static void add_triangle_paint(const ply_file *file, ply_batch *batch, const ply_element *element,
-                               const record *record, const uint32_t corners[3])
+static void add_triangle_attributes(const ply_file *file, ply_batch *batch,
+                                    const ply_element *element, const record *record,
+                                    const uint32_t corners[3])
 {
     if (file->uses[PLY_TRIANGLE_TEXCOORDS]) {
         const bool has_all = record->texcoords.length / 2 >= record->corners.length;
@@ -121,14 +122,14 @@ static inline void add_triangle(const ply_file *file, ply_batch *batch, const pl
                                 const record *record, const uint32_t corners[3],
                                 const uint32_t vertices[3], uint8_t diagonals)
 {
-    uint32_t *added = array_push(&batch->columns[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
+    uint32_t *added = array_push(&batch->streams[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
     for (int i = 0; added && i < 3; i++)
         added[i] = vertices[i];
     batch->has_failed |= !added;
     add_item(batch, PLY_TRIANGLE_DIAGONALS, &diagonals);
     if (file->uses[PLY_TRIANGLE_TEXCOORDS] | file->uses[PLY_TRIANGLE_COLORS] |
         file->uses[PLY_TRIANGLE_TEXTURES])
-        add_triangle_paint(file, batch, element, record, corners);
+        add_triangle_attributes(file, batch, element, record, corners);
 }
 
 static fault add_line(ply_batch *batch, uint32_t start, uint32_t end)
@@ -153,8 +154,8 @@ static fault add_face(const ply_file *file, ply_batch *batch, const ply_element 
         vertices[2] = vertex_at(file, record, i + 2);
         if (vertices[2] == MESH_NO_INDEX) {
             // Take back the start of the fan.
-            for (ply_column column = 0; column < PLY_LINE_CORNERS; column++)
-                batch->columns[column].count -= file->uses[column] ? i : 0;
+            for (ply_stream stream = 0; stream < PLY_LINE_CORNERS; stream++)
+                batch->streams[stream].count -= file->uses[stream] ? i : 0;
             return BAD_INDEX;
         }
         add_triangle(file, batch, element, record, (uint32_t[]){0, i + 1, i + 2}, vertices,
@@ -243,8 +244,8 @@ bool ply_commit_batch(ply_file *file, ply_batch *batch, uint64_t remaining)
         if (!report(reader, (const problem *)batch->problems.items + i))
             return false;
     batch->problems.count = 0;
-    for (ply_column i = 0; i < PLY_COLUMN_COUNT; i++) {
-        array *from = &batch->columns[i], *to = &file->columns[i];
+    for (ply_stream i = 0; i < PLY_STREAM_COUNT; i++) {
+        array *from = &batch->streams[i], *to = &file->streams[i];
         if (from->count == 0)
             continue;
         const size_t size = item_sizes[i], offset = to->count * size;

@@ -13,32 +13,32 @@
 // Whole numbers as they are, and real ones times 255. Only the whole file shows their range.
 typedef uint16_t ply_color[3];
 
-typedef enum ply_column {
+typedef enum ply_stream {
     PLY_TRIANGLE_CORNERS,
     PLY_TRIANGLE_DIAGONALS,
     PLY_TRIANGLE_TEXCOORDS, // u, v and 0 for each corner, as welding takes them; NaN is none.
     PLY_TRIANGLE_COLORS,
     PLY_TRIANGLE_TEXTURES,
     PLY_LINE_CORNERS,
-    PLY_COLUMN_COUNT,
-} ply_column;
+    PLY_STREAM_COUNT,
+} ply_stream;
 
 typedef struct ply_batch {
-    alignas(CACHE_LINE) array columns[PLY_COLUMN_COUNT];
+    alignas(CACHE_LINE) array streams[PLY_STREAM_COUNT];
     array problems;
-    bool has_failed; // For want of memory.
+    bool has_failed; // Memory ran out.
 } ply_batch;
 
 typedef struct ply_file {
     reader *reader;
     ply_header header;
     ply_color *vertex_colors;
-    bool uses[PLY_COLUMN_COUNT]; // The other columns stay empty.
-    array columns[PLY_COLUMN_COUNT];
+    bool uses[PLY_STREAM_COUNT]; // The other streams stay empty.
+    array streams[PLY_STREAM_COUNT];
     ply_batch *batches; // One for each of chunks_slot_count().
 } ply_file;
 
-// Values yet to be read.
+// Points into a record, at the values that are yet to be read.
 typedef struct ply_cursor {
     const char *at, *end;
     bool is_swapped;
@@ -82,7 +82,7 @@ static inline double ply_value_at(const ply_cursor *cursor, const char *at, ply_
     return type == PLY_INT8 ? (int8_t)*at : (uint8_t)*at;
 }
 
-// Gives NaN past the end.
+// Returns NaN past the end.
 static inline double ply_next_value(ply_cursor *cursor, ply_type type)
 {
     const size_t size = ply_value_size(cursor, type);
@@ -129,15 +129,15 @@ static inline bool ply_has_bare_faces(const ply_element *element)
            ply_has(element, PLY_CORNERS, PLY_CORNERS);
 }
 
-// A short path for such a face that is a triangle. False leaves it to ply_decode_record().
+// The fast path for a triangle of such faces. On false, use ply_decode_record().
 static inline bool ply_take_triangle(const ply_file *file, ply_batch *batch, uint32_t a, uint32_t b,
                                      uint32_t c)
 {
     const uint32_t limit = file->reader->mesh->position_count;
     if (a >= limit || b >= limit || c >= limit)
         return false;
-    uint32_t *corners = array_push(&batch->columns[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
-    uint8_t *diagonals = array_push(&batch->columns[PLY_TRIANGLE_DIAGONALS], 1);
+    uint32_t *corners = array_push(&batch->streams[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
+    uint8_t *diagonals = array_push(&batch->streams[PLY_TRIANGLE_DIAGONALS], 1);
     if (corners && diagonals) {
         corners[0] = a;
         corners[1] = b;
@@ -149,10 +149,6 @@ static inline bool ply_take_triangle(const ply_file *file, ply_batch *batch, uin
     return true;
 }
 
-// Warns of the batch's problems, moves its columns to the file's, and leaves it empty. `remaining`
+// Warns of the batch's problems, moves its streams to the file's, and leaves it empty. `remaining`
 // is a guess at the batches to come.
 bool ply_commit_batch(ply_file *file, ply_batch *batch, uint64_t remaining);
-
-// Each takes every record through those two.
-bool ply_read_text(ply_file *file);
-bool ply_read_binary(ply_file *file);

@@ -1,6 +1,6 @@
 // In a text PLY each line is a record, of a kind that depends on how many came before. So a chunk
 // is first parsed into bare numbers, and decoded once the chunks before it are counted.
-#include "load/ply/records.h"
+#include "load/ply/text.h"
 
 #include "load/text/chunks.h"
 #include "load/text/number.h"

@@ -1,5 +1,5 @@
-// Chunk i runs from the first cut at or after i x chunk_size to the first at or after the next
-// multiple. Whether a place is a cut depends only on the bytes around it, so neighbours agree
+// Chunk i runs from the first boundary at or after i x chunk_size to the first at or after the next
+// multiple. Whether a place is a boundary depends only on the bytes around it, so neighbours agree
 // without talking to each other.
 #include "load/text/chunks.h"
 
@@ -11,7 +11,7 @@
 
 enum {
     SLOTS_PER_WORKER = 12,
-    LOOK_BEHIND = 256, // For a backslash, past the blanks that pad a line.
+    LOOK_BEHIND = 256, // How far back to look for a backslash, past a line's padding.
     LOOK_AHEAD = 512,
     MAX_LINE_SIZE = 256 << 20,
 };
@@ -54,7 +54,7 @@ static tumble_status extend_window(window *window, const source *source, size_t 
 }
 
 // Whether a line starts at `at`, and the line before it certainly does not continue there.
-static bool is_cut(const char *bytes, size_t at)
+static bool is_boundary(const char *bytes, size_t at)
 {
     if (at == 0 || !is_line_end(bytes[at - 1]) || is_line_end(bytes[at]))
         return false;
@@ -79,7 +79,7 @@ static tumble_status fetch_chunk(const chunk_round *round, uint64_t chunk, windo
 
     const size_t limit = nominal_end < window->size ? nominal_end : window->size;
     size_t at = behind;
-    while (chunk > 0 && at < limit && !is_cut(window->bytes, at))
+    while (chunk > 0 && at < limit && !is_boundary(window->bytes, at))
         at++;
     *first = at;
     if (at == limit) {
@@ -94,7 +94,7 @@ static tumble_status fetch_chunk(const chunk_round *round, uint64_t chunk, windo
             if (status != TUMBLE_OK)
                 return status;
         }
-        if (is_cut(window->bytes, at))
+        if (is_boundary(window->bytes, at))
             break;
     }
     window->size = at;

@@ -1,8 +1,8 @@
 // Reads text on all threads, in chunks of whole lines.
 //
 // The file goes by in rounds. In each, a few chunks for every thread are parsed, each into the
-// memory of its own slot; then settled, in the file's order; then stored. The slots are used again
-// by the next round, so the text is never in memory as a whole.
+// memory of its own slot; then settled, in the file's order; then stored. The slots are used
+// again by the next round, so the text is never in memory as a whole.
 #pragma once
 
 #include "load/reader.h"
@@ -11,13 +11,14 @@
 enum { CHUNK_PADDING = SOURCE_PADDING };
 
 typedef struct chunk_steps {
-    // On any thread. The text may be empty, and may be written to. Its last line ends in CR or LF,
-    // and never in a backslash that would join it to the next chunk. False is out of memory.
+    // Runs on any thread. The text may be empty, and may be written to. Its last line ends in CR or
+    // LF, and never in a backslash that would join it to the next chunk. Returns false when out of
+    // memory.
     bool (*parse)(void *context, uint32_t slot, char *text, char *end);
-    // On the loading thread, in order: the place to number lines, warn and make room. `remaining`
-    // counts the chunks after this one. Sets the reader's error when it gives false.
+    // Runs on the loading thread, in order, to number lines, warn and make room. `remaining`
+    // counts the chunks after this one. Sets the reader's error when it returns false.
     bool (*settle)(void *context, uint32_t slot, uint64_t remaining);
-    // On any thread, once the whole round is settled; or NULL.
+    // Runs on any thread, once the whole round is settled. It may be NULL.
     void (*store)(void *context, uint32_t slot);
 } chunk_steps;
 

@@ -5,7 +5,7 @@
 
 enum { EXACT_POWERS = 22, MAX_EXPONENT = 4000 };
 
-// Each is exact.
+// These are the powers of ten that a double holds exactly.
 static const double powers_of_ten[EXACT_POWERS + 1] = {
     1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
     1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
@@ -43,7 +43,7 @@ static const char *append_digits(const char *text, decimal *number, int step)
     while (number->digits < UINT64_MAX / 1000000000) {
         uint32_t digits;
         const uint32_t count = number_parse_digits(text, &digits);
-        number->digits = number->digits * number_shifts[count] + digits;
+        number->digits = number->digits * number_powers_of_ten[count] + digits;
         number->exponent += step * (int)count;
         text += count;
         if (count < 8)

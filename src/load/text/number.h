@@ -11,11 +11,11 @@ static inline bool is_digit(char c)
 }
 
 // Ten to the power of a count of digits.
-static const uint32_t number_shifts[] = {1,      10,      100,      1000,     10000,
-                                         100000, 1000000, 10000000, 100000000};
+static const uint32_t number_powers_of_ten[] = {1,      10,      100,      1000,     10000,
+                                                100000, 1000000, 10000000, 100000000};
 
-// Reads up to eight digits at once, with no branch on how many there are. Gives their count.
-// After Daniel Lemire, "Number Parsing at a Gigabyte per Second" (2021).
+// Reads up to eight digits at once (SWAR), with no branch on how many there are. Returns their
+// count. After Daniel Lemire, "Number Parsing at a Gigabyte per Second" (2021).
 static inline uint32_t number_parse_digits(const char *text, uint32_t *value)
 {
     uint64_t bytes = load_eight_bytes(text) ^ 0x3030303030303030u;
@@ -29,7 +29,7 @@ static inline uint32_t number_parse_digits(const char *text, uint32_t *value)
     return count;
 }
 
-// Reads an integer with an optional sign, and gives its end or NULL. Saturates above 10^17.
+// Reads an integer with an optional sign, and returns its end or NULL. Saturates above 10^17.
 static inline const char *number_parse_integer(const char *text, int64_t *value)
 {
     const bool is_negative = *text == '-';
@@ -47,7 +47,7 @@ static inline const char *number_parse_integer(const char *text, int64_t *value)
     return text;
 }
 
-// Reads a real number, and gives its end or NULL. It takes `+.5`, `1.`, `1e-400`, Fortran's
+// Reads a real number, and returns its end or NULL. It takes `+.5`, `1.`, `1e-400`, Fortran's
 // `1D3`, a decimal comma between digits, and each C library's spelling of NaN and infinity. The
 // result is the nearest double for up to 15 digits, and within one step of it for more.
 const char *number_parse_any(const char *text, double *value);
@@ -56,7 +56,7 @@ const char *number_parse_any(const char *text, double *value);
 const char *number_parse_rest(const char *start, const char *rest, uint64_t digits,
                               uint32_t fraction_length, double *value);
 
-// As number_parse_any(), with a short path for the usual form: "-12.345678" and then a blank.
+// As number_parse_any(), with a fast path for the usual form: "-12.345678" and then a blank.
 static inline const char *number_parse(const char *start, double *value)
 {
     // Signs come at random, so arithmetic is faster than a branch.
@@ -70,7 +70,8 @@ static inline const char *number_parse(const char *start, double *value)
     uint32_t fraction;
     const uint32_t count = number_parse_digits(text + 1, &fraction);
     text += 1 + count;
-    const int64_t shift = number_shifts[count], all_digits = (int64_t)whole * shift + fraction;
+    const int64_t shift = number_powers_of_ten[count],
+                  all_digits = (int64_t)whole * shift + fraction;
     if ((unsigned char)*text > ' ')
         return number_parse_rest(start, text, (uint64_t)all_digits, count, value);
     *value = (double)all_digits / (double)(shift * (1 - 2 * is_negative));

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-// With the first byte lowest, on any machine.
+// A little-endian load, on any machine.
 static inline uint64_t load_eight_bytes(const char *text)
 {
     uint64_t bytes;
@@ -21,7 +21,7 @@ static inline bool is_line_end(char c)
     return c == '\n' || c == '\r';
 }
 
-// Zero counts, since some writers pad with it; so does DOS's end-of-file mark.
+// A zero byte is a blank, since some writers pad with it; so does DOS's end-of-file mark.
 static inline bool is_blank(char c)
 {
     return (unsigned char)c <= ' ' && !is_line_end(c);
@@ -41,7 +41,7 @@ static inline const char *find_word_end(const char *text)
     return text;
 }
 
-// The same, with no branch on each byte. It may read seven bytes past the word.
+// Like find_word_end(), but eight bytes at a time. It may read seven bytes past the word.
 static inline const char *find_long_word_end(const char *text)
 {
     for (;; text += 8) {

@@ -15,7 +15,7 @@ static inline size_t span_length(span text)
     return (size_t)(text.end - text.start);
 }
 
-// With its final zero. A longer name is cut short.
+// The size includes the final zero. A longer name is cut short.
 enum { NAME_SIZE = 4096 };
 
 // Joins, in place, each line that ends in a backslash to the next. Empty lines follow the joined
@@ -38,7 +38,7 @@ span span_without_quotes(span text);
 span name_without_comment(span text);
 span file_name_without_comment(span text);
 
-// Makes a string of it, with spaces for any zero bytes. Gives `name`.
+// Copies the span as a C string, with spaces for any zero bytes. Returns `name`.
 char *span_copy(char name[NAME_SIZE], span text);
 
 static inline bool is_statement_end(char c)
