@@ -17,26 +17,27 @@
 #include <string.h>
 
 typedef struct batch {
-    settings settings; // With the threads of one worker.
+    arguments arguments; // With the threads of one worker.
     found_models models;
-    guard guard;
-    easel *easels; // One for each worker.
+    overwrite_check overwrites;
+    offscreen *offscreens; // One for each worker.
     atomic_size_t done_count, failure_count;
 } batch;
 
-static bool export_model(easel *easel, const found_model *found, tumble_error *error)
+static bool export_model(offscreen *offscreen, const found_model *found, tumble_error *error)
 {
     double matrix[12];
-    const tumble_load_options options = settings_load_options(easel->settings, matrix);
+    const tumble_load_options options = arguments_load_options(offscreen->arguments, matrix);
     tumble_model *model = tumble_model_load(found->path, &options, error);
     if (!model)
         return false;
     message_print_warnings(model);
     char stem[PATH_MAX];
-    names_stem(stem, easel->settings, found->name);
-    const bool is_done = output_make_folders(stem, error) && easel_set_model(easel, model, error) &&
-                         export_frames(easel, stem, error);
-    easel_remove_model(easel);
+    names_stem(stem, offscreen->arguments, found->name);
+    const bool is_done = output_make_folders(stem, error) &&
+                         offscreen_set_model(offscreen, model, error) &&
+                         export_frames(offscreen, stem, error);
+    offscreen_remove_model(offscreen);
     tumble_model_destroy(model);
     return is_done;
 }
@@ -57,8 +58,8 @@ static void run_job(void *context, uint32_t job, uint32_t worker)
     const found_model *found = &batch->models.items[job];
     tumble_error error;
     if (!has_own_name(&batch->models, job, &error) ||
-        !guard_check(&batch->guard, &batch->settings, found, &error) ||
-        !export_model(&batch->easels[worker], found, &error)) {
+        !overwrite_check_model(&batch->overwrites, &batch->arguments, found, &error) ||
+        !export_model(&batch->offscreens[worker], found, &error)) {
         message_print_error(found->path, &error);
         batch->failure_count++;
     }
@@ -71,17 +72,17 @@ static void run_job(void *context, uint32_t job, uint32_t worker)
 static bool run_workers(batch *batch, pool *workers, tumble_error *error)
 {
     const uint32_t count = pool_worker_count(workers);
-    batch->easels = memory_zeroed(count, sizeof *batch->easels);
-    if (!batch->easels)
+    batch->offscreens = memory_zeroed(count, sizeof *batch->offscreens);
+    if (!batch->offscreens)
         return error_out_of_memory(error);
     bool is_ready = true;
     for (uint32_t i = 0; i < count && is_ready; i++)
-        is_ready = easel_open(&batch->easels[i], &batch->settings, error);
+        is_ready = offscreen_open(&batch->offscreens[i], &batch->arguments, error);
     if (is_ready)
         pool_run(workers, (uint32_t)batch->models.count, run_job, batch);
     for (uint32_t i = 0; i < count; i++)
-        easel_close(&batch->easels[i]);
-    free(batch->easels);
+        offscreen_close(&batch->offscreens[i]);
+    free(batch->offscreens);
     return is_ready;
 }
 
@@ -91,23 +92,24 @@ static bool export_models(batch *batch, tumble_error *error)
     if (model_count == 0)
         return error_set(error, TUMBLE_ERROR_FILE, "tumble: found no models");
     char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s/", batch->settings.output_folder);
+    snprintf(folder, sizeof folder, "%s/", batch->arguments.output_folder);
     if (!output_make_folders(folder, error))
         return false;
 
-    pool *workers = pool_create(batch->settings.renderer.threads);
+    pool *workers = pool_create(batch->arguments.renderer.threads);
     const uint32_t thread_count = workers ? pool_worker_count(workers) : 1;
-    batch->settings.renderer.threads = 1;
+    batch->arguments.renderer.threads = 1;
     if (model_count < thread_count) {
         pool_destroy(workers);
         workers = pool_create(model_count);
-        batch->settings.renderer.threads = thread_count / model_count;
+        batch->arguments.renderer.threads = thread_count / model_count;
     }
     if (!workers)
         return error_out_of_memory(error);
-    const bool has_run = guard_survey(&batch->guard, &batch->settings, &batch->models, workers)
-                             ? run_workers(batch, workers, error)
-                             : error_out_of_memory(error);
+    const bool has_run =
+        overwrite_check_survey(&batch->overwrites, &batch->arguments, &batch->models, workers)
+            ? run_workers(batch, workers, error)
+            : error_out_of_memory(error);
     pool_destroy(workers);
 
     const size_t failure_count = batch->failure_count + batch->models.failure_count;
@@ -116,13 +118,13 @@ static bool export_models(batch *batch, tumble_error *error)
                                  model_count - batch->failure_count, failure_count));
 }
 
-bool batch_run(const settings *settings, tumble_error *error)
+bool batch_run(const arguments *arguments, tumble_error *error)
 {
-    batch batch = {.settings = *settings};
-    const bool is_done = walk_find_models(&batch.models, &settings->files)
+    batch batch = {.arguments = *arguments};
+    const bool is_done = walk_find_models(&batch.models, &arguments->files)
                              ? export_models(&batch, error)
                              : error_out_of_memory(error);
-    guard_free(&batch.guard);
+    overwrite_check_free(&batch.overwrites);
     walk_free(&batch.models);
     return is_done;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "options/settings.h"
+#include "options/arguments.h"
 
 // --output-dir. A model that fails gets its message and the rest go on; this then fails too.
-bool batch_run(const settings *settings, tumble_error *error);
+bool batch_run(const arguments *arguments, tumble_error *error);

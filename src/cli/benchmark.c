@@ -7,13 +7,14 @@
 #include "os/memory.h"
 #include "write/json.h"
 
-static bool time_frames(easel *easel, double *milliseconds, uint32_t count, tumble_error *error)
+static bool time_frames(offscreen *offscreen, double *milliseconds, uint32_t count,
+                        tumble_error *error)
 {
-    if (!easel_draw(easel, 0, count, error)) // To warm up.
+    if (!offscreen_draw(offscreen, 0, count, error)) // To warm up.
         return false;
     for (uint32_t frame = 0; frame < count; frame++) {
         const double start = clock_seconds();
-        if (!easel_draw(easel, frame, count, error))
+        if (!offscreen_draw(offscreen, frame, count, error))
             return false;
         milliseconds[frame] = 1000 * (clock_seconds() - start);
     }
@@ -42,16 +43,16 @@ static bool print_times(const tumble_model *model, double *milliseconds, uint32_
     return json_save(&json, "-", error);
 }
 
-bool benchmark_run(easel *easel, tumble_error *error)
+bool benchmark_run(offscreen *offscreen, tumble_error *error)
 {
-    const uint32_t count = easel->settings->benchmark_frames;
+    const uint32_t count = offscreen->arguments->benchmark_frames;
     double *milliseconds = memory_zeroed(count, sizeof *milliseconds);
     if (!milliseconds)
         return error_out_of_memory(error);
-    const bool is_done =
-        time_frames(easel, milliseconds, count, error) &&
-        (!settings_has_outputs(easel->settings) || export_last_frame(easel, count, error)) &&
-        print_times(easel->stage.model, milliseconds, count, error);
+    const bool is_done = time_frames(offscreen, milliseconds, count, error) &&
+                         (!arguments_have_outputs(offscreen->arguments) ||
+                          export_last_frame(offscreen, count, error)) &&
+                         print_times(offscreen->stage.model, milliseconds, count, error);
     free(milliseconds);
     return is_done;
 }

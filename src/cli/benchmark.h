@@ -2,5 +2,5 @@
 
 #include "cli/offscreen.h"
 
-// --benchmark, on the easel's model. Prints its JSON.
-bool benchmark_run(easel *easel, tumble_error *error);
+// --benchmark, on the offscreen's model. Prints its JSON.
+bool benchmark_run(offscreen *offscreen, tumble_error *error);

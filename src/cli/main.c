@@ -9,6 +9,7 @@
 #include "cli/names.h"
 #include "cli/sample.h"
 #include "options/options.h"
+#include "options/parse.h"
 #include "options/part_glob.h"
 #include "terminal/terminal.h"
 #include "window/display.h"
@@ -20,9 +21,9 @@
 
 typedef enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_DEFECTS } exit_status;
 
-static bool print_version(const settings *settings, tumble_error *error)
+static bool print_version(const arguments *arguments, tumble_error *error)
 {
-    tumble_renderer *renderer = tumble_renderer_create(&settings->renderer, error);
+    tumble_renderer *renderer = tumble_renderer_create(&arguments->renderer, error);
     if (!renderer)
         return false;
     printf("tumble %s\ncpu: %s\nfeatures: %s\n", VERSION,
@@ -51,15 +52,15 @@ static void warn_of_idle_globs(const char *flag, const text_list *globs, const t
     }
 }
 
-static tumble_model *load_model(const settings *settings, tumble_error *error)
+static tumble_model *load_model(const arguments *arguments, tumble_error *error)
 {
     double matrix[12];
-    tumble_load_options options = settings_load_options(settings, matrix);
+    tumble_load_options options = arguments_load_options(arguments, matrix);
     options.progress = show_loading;
     tumble_model *model;
-    if (settings->files.count > 0) {
+    if (arguments->files.count > 0) {
         model =
-            tumble_model_load_all(settings->files.items, settings->files.count, &options, error);
+            tumble_model_load_all(arguments->files.items, arguments->files.count, &options, error);
     } else {
         options.memory_files = SAMPLE_FILES;
         options.memory_file_count = SAMPLE_FILE_COUNT;
@@ -68,96 +69,97 @@ static tumble_model *load_model(const settings *settings, tumble_error *error)
     progress_end();
     if (model) {
         message_print_warnings(model);
-        warn_of_idle_globs("--hide", &settings->hide, model);
-        warn_of_idle_globs("--only", &settings->only, model);
+        warn_of_idle_globs("--hide", &arguments->settings.hide, model);
+        warn_of_idle_globs("--only", &arguments->settings.only, model);
     }
     return model;
 }
 
-static bool draw_pictures(settings *settings, const tumble_model *model, tumble_error *error)
+static bool draw_pictures(const arguments *arguments, const tumble_model *model,
+                          tumble_error *error)
 {
-    easel easel;
-    const bool is_done = easel_open(&easel, settings, error) &&
-                         easel_set_model(&easel, model, error) &&
-                         (settings->job == JOB_BENCHMARK ? benchmark_run(&easel, error)
-                                                         : export_frames(&easel, NULL, error));
-    easel_close(&easel);
+    offscreen offscreen;
+    const bool is_done = offscreen_open(&offscreen, arguments, error) &&
+                         offscreen_set_model(&offscreen, model, error) &&
+                         (arguments->job == JOB_BENCHMARK ? benchmark_run(&offscreen, error)
+                                                          : export_frames(&offscreen, NULL, error));
+    offscreen_close(&offscreen);
     progress_end();
     return is_done;
 }
 
-static bool print_report(const settings *settings, const tumble_model *model, bool *has_defects,
+static bool print_report(const arguments *arguments, const tumble_model *model, bool *has_defects,
                          tumble_error *error)
 {
     tumble_check_report check = {0};
-    const tumble_check_options options = {.threads = settings->renderer.threads};
-    if (settings->reports_check && tumble_model_check(model, &options, &check) != TUMBLE_OK)
+    const tumble_check_options options = {.threads = arguments->renderer.threads};
+    if (arguments->reports_check && tumble_model_check(model, &options, &check) != TUMBLE_OK)
         return error_out_of_memory(error);
     *has_defects = check_has_defects(&check);
-    if (settings->is_json) {
+    if (arguments->is_json) {
         json json = json_begin();
-        if (settings->reports_info)
+        if (arguments->reports_info)
             info_add_to_json(&json, model);
-        if (settings->reports_check)
+        if (arguments->reports_check)
             check_add_to_json(&json, &check);
         return json_save(&json, "-", error);
     }
-    if (settings->reports_info)
+    if (arguments->reports_info)
         info_print(model);
-    if (settings->reports_check)
+    if (arguments->reports_check)
         check_print(&check);
     return true;
 }
 
 // The jobs that load one scene, give their results and end.
-static bool run_on_model(settings *settings, bool *has_defects, tumble_error *error)
+static bool run_on_model(const arguments *arguments, bool *has_defects, tumble_error *error)
 {
-    tumble_model *model = load_model(settings, error);
+    tumble_model *model = load_model(arguments, error);
     if (!model)
         return false;
     bool is_done = true;
-    if (settings->job == JOB_BENCHMARK || settings_has_outputs(settings))
-        is_done = draw_pictures(settings, model, error);
-    if (is_done && settings->job == JOB_REPORT)
-        is_done = print_report(settings, model, has_defects, error);
-    if (is_done && settings->job == JOB_PRINT)
-        is_done = terminal_print(settings, model, error);
+    if (arguments->job == JOB_BENCHMARK || arguments_have_outputs(arguments))
+        is_done = draw_pictures(arguments, model, error);
+    if (is_done && arguments->job == JOB_REPORT)
+        is_done = print_report(arguments, model, has_defects, error);
+    if (is_done && arguments->job == JOB_PRINT)
+        is_done = terminal_print(arguments, model, error);
     tumble_model_destroy(model);
     return is_done;
 }
 
-static bool run_viewer(const settings *settings, tumble_error *error)
+static bool run_viewer(const arguments *arguments, tumble_error *error)
 {
     if (!display_is_named())
         error_set(error, TUMBLE_ERROR_UNSUPPORTED,
                   "there is no display or terminal; use --output FILE.png for a picture");
-    else if (window_run(settings, SAMPLE_FILES, SAMPLE_FILE_COUNT, error))
+    else if (window_run(arguments, SAMPLE_FILES, SAMPLE_FILE_COUNT, error))
         return true;
     // DISPLAY often outlives its display, as in a tmux session that an earlier login started.
     return error->status == TUMBLE_ERROR_UNSUPPORTED && terminal_is_available() &&
-           terminal_run(settings, SAMPLE_FILES, SAMPLE_FILE_COUNT, error);
+           terminal_run(arguments, SAMPLE_FILES, SAMPLE_FILE_COUNT, error);
 }
 
-static bool run(settings *settings, bool *has_defects, tumble_error *error)
+static bool run(const arguments *arguments, bool *has_defects, tumble_error *error)
 {
-    switch (settings->job) {
+    switch (arguments->job) {
     case JOB_HELP:
         help_print(stdout);
         return true;
     case JOB_VERSION:
-        return print_version(settings, error);
+        return print_version(arguments, error);
     case JOB_PICTURES:
     case JOB_BENCHMARK:
     case JOB_REPORT:
-        return names_check(settings, error) &&
-               (settings->output_folder ? batch_run(settings, error)
-                                        : run_on_model(settings, has_defects, error));
+        return names_check(arguments, error) &&
+               (arguments->output_folder ? batch_run(arguments, error)
+                                         : run_on_model(arguments, has_defects, error));
     case JOB_PRINT:
-        return run_on_model(settings, has_defects, error);
+        return run_on_model(arguments, has_defects, error);
     case JOB_TERMINAL:
-        return terminal_run(settings, SAMPLE_FILES, SAMPLE_FILE_COUNT, error);
+        return terminal_run(arguments, SAMPLE_FILES, SAMPLE_FILE_COUNT, error);
     default:
-        return run_viewer(settings, error);
+        return run_viewer(arguments, error);
     }
 }
 
@@ -168,22 +170,22 @@ static bool flush_results(tumble_error *error)
                      strerror(errno));
 }
 
-int main(int argument_count, char **arguments)
+int main(int word_count, char **words)
 {
     // A limit on the size of files is then an error like a full disk, and is cleaned up after.
     signal(SIGXFSZ, SIG_IGN);
 
-    settings settings;
+    arguments arguments;
     tumble_error error;
     bool has_defects = false;
-    const bool is_done = options_parse(&settings, argument_count, arguments, &error) &&
-                         run(&settings, &has_defects, &error) && flush_results(&error);
+    const bool is_done = arguments_parse(&arguments, word_count, words, &error) &&
+                         run(&arguments, &has_defects, &error) && flush_results(&error);
     progress_end();
     exit_status status = has_defects ? EXIT_DEFECTS : EXIT_DONE;
     if (!is_done) {
         message_print_error("tumble", &error);
         status = error.status == TUMBLE_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED;
     }
-    settings_free(&settings);
+    arguments_free(&arguments);
     return (int)status;
 }

@@ -11,16 +11,16 @@
 
 static const char *const FLAGS[OUTPUT_KINDS] = {"--output", "--depth", "--camera"};
 
-const char *names_value(const settings *settings, output_kind kind)
+const char *names_value(const arguments *arguments, output_kind kind)
 {
     if (kind != PICTURE_OUTPUT)
-        return kind == DEPTH_OUTPUT ? settings->depth_output : settings->camera_output;
-    return !settings->output && settings->output_folder ? ".png" : settings->output;
+        return kind == DEPTH_OUTPUT ? arguments->depth_output : arguments->camera_output;
+    return !arguments->output && arguments->output_folder ? ".png" : arguments->output;
 }
 
-bool names_ask_for_gif(const settings *settings)
+bool names_ask_for_gif(const arguments *arguments)
 {
-    return settings->output && path_has_extension(settings->output, ".gif");
+    return arguments->output && path_has_extension(arguments->output, ".gif");
 }
 
 // Any other name gets a PNG, as the temporary names that thumbnailers pass must.
@@ -52,24 +52,24 @@ static pattern find_pattern(const char *name)
     return (pattern){.suffix = name};
 }
 
-static bool is_numbered(const settings *settings, output_kind kind, const char *value)
+static bool is_numbered(const arguments *arguments, output_kind kind, const char *value)
 {
-    return settings->turntable_frames && !(kind == PICTURE_OUTPUT && names_ask_for_gif(settings)) &&
-           strcmp(value, "-") != 0;
+    return arguments->turntable_frames &&
+           !(kind == PICTURE_OUTPUT && names_ask_for_gif(arguments)) && strcmp(value, "-") != 0;
 }
 
-static bool check_value(const settings *settings, output_kind kind, const char *value,
+static bool check_value(const arguments *arguments, output_kind kind, const char *value,
                         tumble_error *error)
 {
-    if (settings->output_folder && (strchr(value, '/') || strcmp(value, "-") == 0))
+    if (arguments->output_folder && (strchr(value, '/') || strcmp(value, "-") == 0))
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
                          "with --output-dir, %s is a suffix, not '%s'", FLAGS[kind], value);
-    if (!settings->output_folder && is_numbered(settings, kind, value) &&
+    if (!arguments->output_folder && is_numbered(arguments, kind, value) &&
         !find_pattern(value).digits)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "with --turntable, %s needs %%03d in '%s'%s",
                          FLAGS[kind], value, kind == PICTURE_OUTPUT ? ", or a .gif" : "");
     for (output_kind other = 0; other < kind; other++) {
-        const char *other_value = names_value(settings, other);
+        const char *other_value = names_value(arguments, other);
         if (other_value && strcmp(other_value, value) == 0 && strcmp(value, "/dev/null") != 0)
             return error_set(error, TUMBLE_ERROR_ARGUMENT, "%s and %s are both '%s'", FLAGS[other],
                              FLAGS[kind], value);
@@ -85,30 +85,30 @@ static bool check_value(const settings *settings, output_kind kind, const char *
     return true;
 }
 
-bool names_check(const settings *settings, tumble_error *error)
+bool names_check(const arguments *arguments, tumble_error *error)
 {
-    if (settings->output && promises_another_format(settings->output))
+    if (arguments->output && promises_another_format(arguments->output))
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "--output writes PNG or GIF, not '%s'",
-                         settings->output);
+                         arguments->output);
     for (output_kind kind = 0; kind < OUTPUT_KINDS; kind++) {
-        const char *value = names_value(settings, kind);
-        if (value && !check_value(settings, kind, value, error))
+        const char *value = names_value(arguments, kind);
+        if (value && !check_value(arguments, kind, value, error))
             return false;
     }
     return true;
 }
 
-void names_stem(char stem[PATH_MAX], const settings *settings, const char *model_name)
+void names_stem(char stem[PATH_MAX], const arguments *arguments, const char *model_name)
 {
-    snprintf(stem, PATH_MAX, "%s/%s", settings->output_folder, model_name);
+    snprintf(stem, PATH_MAX, "%s/%s", arguments->output_folder, model_name);
 }
 
-bool names_format(char path[PATH_MAX], const settings *settings, const char *stem, output_kind kind,
-                  uint32_t frame, tumble_error *error)
+bool names_format(char path[PATH_MAX], const arguments *arguments, const char *stem,
+                  output_kind kind, uint32_t frame, tumble_error *error)
 {
-    const char *value = names_value(settings, kind);
+    const char *value = names_value(arguments, kind);
     int length;
-    if (!is_numbered(settings, kind, value)) {
+    if (!is_numbered(arguments, kind, value)) {
         length = snprintf(path, PATH_MAX, "%s%s", stem ? stem : "", value);
     } else if (stem) {
         length = snprintf(path, PATH_MAX, "%s.%03u%s", stem, frame, value);
@@ -121,14 +121,14 @@ bool names_format(char path[PATH_MAX], const settings *settings, const char *ste
            error_set(error, TUMBLE_ERROR_FILE, "%.200s...: the name is too long", path);
 }
 
-bool names_visit(const settings *settings, const char *stem, uint32_t frame_count,
+bool names_visit(const arguments *arguments, const char *stem, uint32_t frame_count,
                  path_visitor *visit, const void *context, tumble_error *error)
 {
     char path[PATH_MAX];
     for (uint32_t frame = 0; frame < frame_count; frame++)
         for (output_kind kind = 0; kind < OUTPUT_KINDS; kind++)
-            if (names_value(settings, kind) &&
-                !(names_format(path, settings, stem, kind, frame, error) &&
+            if (names_value(arguments, kind) &&
+                !(names_format(path, arguments, stem, kind, frame, error) &&
                   visit(context, path, error)))
                 return false;
     return true;

@@ -1,30 +1,30 @@
 // What the files of one model's pictures are called.
 #pragma once
 
-#include "options/settings.h"
+#include "options/arguments.h"
 
 #include <limits.h>
 
 typedef enum output_kind { PICTURE_OUTPUT, DEPTH_OUTPUT, CAMERA_OUTPUT, OUTPUT_KINDS } output_kind;
 
 // What the command line gives for it: a name, a pattern or a suffix. NULL when it is not wanted.
-const char *names_value(const settings *settings, output_kind kind);
+const char *names_value(const arguments *arguments, output_kind kind);
 
 // Then all the frames go into one file.
-bool names_ask_for_gif(const settings *settings);
+bool names_ask_for_gif(const arguments *arguments);
 
-// Refuses values that cannot name the files that the settings ask for.
-bool names_check(const settings *settings, tumble_error *error);
+// Refuses values that cannot name the files that the arguments ask for.
+bool names_check(const arguments *arguments, tumble_error *error);
 
 // A model's place in --output-dir. One that is cut short is refused when its suffix is added.
-void names_stem(char stem[PATH_MAX], const settings *settings, const char *model_name);
+void names_stem(char stem[PATH_MAX], const arguments *arguments, const char *model_name);
 
 // Of a wanted output. `stem` is NULL without --output-dir.
-bool names_format(char path[PATH_MAX], const settings *settings, const char *stem, output_kind kind,
-                  uint32_t frame, tumble_error *error);
+bool names_format(char path[PATH_MAX], const arguments *arguments, const char *stem,
+                  output_kind kind, uint32_t frame, tumble_error *error);
 
 typedef bool path_visitor(const void *context, const char *path, tumble_error *error);
 
 // Visits the path of each wanted output of each frame, until a visit gives false.
-bool names_visit(const settings *settings, const char *stem, uint32_t frame_count,
+bool names_visit(const arguments *arguments, const char *stem, uint32_t frame_count,
                  path_visitor *visit, const void *context, tumble_error *error);

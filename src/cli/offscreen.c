@@ -3,50 +3,58 @@
 #include "base/error.h"
 #include "os/memory.h"
 
-bool easel_open(easel *easel, settings *settings, tumble_error *error)
+bool offscreen_open(offscreen *offscreen, const arguments *arguments, tumble_error *error)
 {
-    *easel = (struct easel){.settings = settings};
-    easel->renderer = tumble_renderer_create(&settings->renderer, error);
-    if (!easel->renderer)
+    *offscreen = (struct offscreen){.arguments = arguments};
+    offscreen->renderer = tumble_renderer_create(&arguments->renderer, error);
+    if (!offscreen->renderer)
         return false;
-    const size_t pixel_count = (size_t)settings->width * settings->height;
-    easel->maker = picture_maker_create(easel->renderer);
-    easel->image = (tumble_image){
+    const size_t pixel_count = (size_t)arguments->width * arguments->height;
+    offscreen->maker = picture_maker_create(offscreen->renderer);
+    offscreen->image = (tumble_image){
         .pixels = memory_allocate(pixel_count, sizeof(uint32_t)),
-        .depth = settings->depth_output ? memory_allocate(pixel_count, sizeof(float)) : NULL,
-        .width = settings->width,
-        .height = settings->height,
+        .depth = arguments->depth_output ? memory_allocate(pixel_count, sizeof(float)) : NULL,
+        .width = arguments->width,
+        .height = arguments->height,
     };
-    return (easel->maker && easel->image.pixels &&
-            (easel->image.depth || !settings->depth_output)) ||
+    return (offscreen->maker && offscreen->image.pixels &&
+            (offscreen->image.depth || !arguments->depth_output)) ||
            error_out_of_memory(error);
 }
 
-void easel_close(easel *easel)
+void offscreen_close(offscreen *offscreen)
 {
-    easel_remove_model(easel);
-    free(easel->image.pixels);
-    free(easel->image.depth);
-    picture_maker_destroy(easel->maker);
-    tumble_renderer_destroy(easel->renderer);
+    offscreen_remove_model(offscreen);
+    free(offscreen->image.pixels);
+    free(offscreen->image.depth);
+    picture_maker_destroy(offscreen->maker);
+    tumble_renderer_destroy(offscreen->renderer);
 }
 
-bool easel_set_model(easel *easel, const tumble_model *model, tumble_error *error)
+bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, tumble_error *error)
 {
-    const double aspect = (double)easel->image.width / easel->image.height;
-    easel->first_camera = settings_camera(easel->settings, model, aspect);
-    return stage_open(&easel->stage, model, easel->settings) || error_out_of_memory(error);
+    const arguments *arguments = offscreen->arguments;
+    settings settings = arguments->settings;
+    settings.is_spinning |= arguments->turntable_frames || arguments->benchmark_frames;
+    if (!stage_open(&offscreen->stage, model, &settings, arguments->renderer.threads) ||
+        !toolbox_open(&offscreen->toolbox))
+        return error_out_of_memory(error);
+    const double aspect = (double)offscreen->image.width / offscreen->image.height;
+    offscreen->first_camera = stage_camera(&offscreen->stage, aspect);
+    return true;
 }
 
-void easel_remove_model(easel *easel)
+void offscreen_remove_model(offscreen *offscreen)
 {
-    stage_close(&easel->stage);
+    toolbox_close(&offscreen->toolbox);
+    stage_close(&offscreen->stage);
 }
 
-bool easel_draw(easel *easel, uint32_t frame, uint32_t count, tumble_error *error)
+bool offscreen_draw(offscreen *offscreen, uint32_t frame, uint32_t count, tumble_error *error)
 {
-    easel->camera = easel->first_camera;
+    offscreen->camera = offscreen->first_camera;
     if (frame > 0)
-        tumble_camera_orbit(&easel->camera, 360.0 * frame / count, 0);
-    return picture_draw(easel->maker, &easel->stage, &easel->camera, &easel->image, error);
+        tumble_camera_orbit(&offscreen->camera, 360.0 * frame / count, 0);
+    return picture_draw(offscreen->maker, &offscreen->stage, &offscreen->toolbox,
+                        &offscreen->camera, &offscreen->image, error);
 }

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "cli/messages.h"
 #include "cli/names.h"
-#include "model/model.h"
+#include "model/info.h"
 #include "write/signature.h"
 
 #include <SDL_mutex.h>
@@ -14,8 +14,8 @@
 typedef struct survey {
     const found_models *models;
     tumble_load_options options;
-    SDL_mutex *lock; // For `guard`.
-    guard *guard;
+    SDL_mutex *lock; // For `check`.
+    overwrite_check *check;
     atomic_bool is_out_of_memory;
 } survey;
 
@@ -26,12 +26,12 @@ static bool has_content(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
 }
 
-static bool visit_outputs(const settings *settings, const found_model *model, path_visitor *visit,
+static bool visit_outputs(const arguments *arguments, const found_model *model, path_visitor *visit,
                           const void *context, tumble_error *error)
 {
     char stem[PATH_MAX];
-    names_stem(stem, settings, model->name);
-    return names_visit(settings, stem, settings_frame_count(settings), visit, context, error);
+    names_stem(stem, arguments, model->name);
+    return names_visit(arguments, stem, arguments_frame_count(arguments), visit, context, error);
 }
 
 static bool is_vacant(const void *context, const char *path, tumble_error *error)
@@ -41,10 +41,10 @@ static bool is_vacant(const void *context, const char *path, tumble_error *error
     return !has_content(path);
 }
 
-static bool replaces_files(const settings *settings, const found_models *models)
+static bool replaces_files(const arguments *arguments, const found_models *models)
 {
     for (size_t i = 0; i < models->count; i++)
-        if (!visit_outputs(settings, &models->items[i], is_vacant, NULL, NULL))
+        if (!visit_outputs(arguments, &models->items[i], is_vacant, NULL, NULL))
             return true;
     return false;
 }
@@ -55,7 +55,7 @@ static void note_input(survey *survey, const char *path)
     if (!signature_is_in_file(path) || !realpath(path, real_path))
         return;
     SDL_LockMutex(survey->lock);
-    if (name_table_add(&survey->guard->signed_inputs, real_path) == NO_NAME)
+    if (name_table_add(&survey->check->signed_inputs, real_path) == NO_NAME)
         survey->is_out_of_memory = true;
     SDL_UnlockMutex(survey->lock);
 }
@@ -67,22 +67,23 @@ static void survey_model(void *context, uint32_t job, uint32_t worker)
     survey *survey = context;
     tumble_model *model =
         tumble_model_load(survey->models->items[job].path, &survey->options, NULL);
-    for (size_t i = 0; model && i < model->catalog.source_paths.count; i++)
-        note_input(survey, model->catalog.source_paths.items[i]);
+    for (size_t i = 0; model && i < model_source_paths(model)->count; i++)
+        note_input(survey, model_source_paths(model)->items[i]);
     tumble_model_destroy(model);
     progress_show("Finding the inputs", (job + 1.0) / (double)survey->models->count);
 }
 
-bool guard_survey(guard *guard, const settings *settings, const found_models *models, pool *workers)
+bool overwrite_check_survey(overwrite_check *check, const arguments *arguments,
+                            const found_models *models, pool *workers)
 {
     // A model's own inputs are checked as it is drawn.
-    if (models->count == 1 || !replaces_files(settings, models))
+    if (models->count == 1 || !replaces_files(arguments, models))
         return true;
     double matrix[12];
     survey survey = {.models = models,
-                     .options = settings_load_options(settings, matrix),
+                     .options = arguments_load_options(arguments, matrix),
                      .lock = SDL_CreateMutex(),
-                     .guard = guard};
+                     .check = check};
     survey.options.transform = NULL; // It has no bearing on which files are read.
     if (!survey.lock)
         return false;
@@ -92,27 +93,27 @@ bool guard_survey(guard *guard, const settings *settings, const found_models *mo
     return !survey.is_out_of_memory;
 }
 
-void guard_free(guard *guard)
+void overwrite_check_free(overwrite_check *check)
 {
-    name_table_free(&guard->signed_inputs);
+    name_table_free(&check->signed_inputs);
 }
 
 static bool may_replace(const void *context, const char *path, tumble_error *error)
 {
-    const guard *guard = context;
+    const overwrite_check *check = context;
     if (!has_content(path))
         return true;
     if (!signature_is_in_file(path))
         return error_set(error, TUMBLE_ERROR_FILE,
                          "%s: is not tumble's own, and may be an input; not overwritten", path);
     char real_path[PATH_MAX];
-    if (realpath(path, real_path) && name_table_find(&guard->signed_inputs, real_path) != NO_NAME)
+    if (realpath(path, real_path) && name_table_find(&check->signed_inputs, real_path) != NO_NAME)
         return error_set(error, TUMBLE_ERROR_FILE, "%s: is an input; not overwritten", path);
     return true;
 }
 
-bool guard_check(const guard *guard, const settings *settings, const found_model *model,
-                 tumble_error *error)
+bool overwrite_check_model(const overwrite_check *check, const arguments *arguments,
+                           const found_model *model, tumble_error *error)
 {
-    return visit_outputs(settings, model, may_replace, guard, error);
+    return visit_outputs(arguments, model, may_replace, check, error);
 }

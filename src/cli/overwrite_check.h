@@ -8,16 +8,16 @@
 #include "os/pool.h"
 
 // Zero knows of no inputs.
-typedef struct guard {
+typedef struct overwrite_check {
     name_table signed_inputs; // The real paths of tumble's own files that models read.
-} guard;
+} overwrite_check;
 
 // Reads all the models, unless the run would replace nothing. False is out of memory. Call
-// guard_free() either way.
-bool guard_survey(guard *guard, const settings *settings, const found_models *models,
-                  pool *workers);
-void guard_free(guard *guard);
+// overwrite_check_free() either way.
+bool overwrite_check_survey(overwrite_check *check, const arguments *arguments,
+                            const found_models *models, pool *workers);
+void overwrite_check_free(overwrite_check *check);
 
 // Refuses a model if any of its outputs would replace a file that must stay.
-bool guard_check(const guard *guard, const settings *settings, const found_model *model,
-                 tumble_error *error);
+bool overwrite_check_model(const overwrite_check *check, const arguments *arguments,
+                           const found_model *model, tumble_error *error);

@@ -1,7 +1,7 @@
 // Finds the models among files and folders.
 #pragma once
 
-#include "options/settings.h"
+#include "options/arguments.h"
 
 typedef struct found_model {
     char *path;

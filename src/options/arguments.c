@@ -1,128 +1,54 @@
-// Reads a command line by the table of options.
-#include "base/error.h"
-#include "options/options.h"
-#include "os/memory.h"
+#include "options/arguments.h"
 
-#include <string.h>
+#include "math/quaternion.h"
 
-#define usage_error(error, ...) error_set(error, TUMBLE_ERROR_ARGUMENT, __VA_ARGS__)
+#include <stdlib.h>
 
-static const option *find_option(const char *name, size_t length)
+arguments arguments_default(void)
 {
-    for (const option *option = OPTIONS; option->name; option++)
-        if (strncmp(option->name, name, length) == 0 && !option->name[length])
-            return option;
-    return NULL;
+    return (arguments){
+        .transform.scale = {1, 1, 1},
+        .settings.view = {.up = {0, 1, 0}, .field_of_view = 45},
+        .settings.look.background = 0xff24262b,
+        .width = 1280,
+        .height = 720,
+    };
 }
 
-static bool refuse_value(const option *option, const char *text, tumble_error *error)
+void arguments_free(arguments *arguments)
 {
-    char choices[128] = "";
-    for (size_t i = 0; option->choices && option->choices[i]; i++) {
-        const char *separator = i == 0 ? "" : option->choices[i + 1] ? ", " : " or ";
-        const size_t used = strlen(choices);
-        snprintf(choices + used, sizeof choices - used, "%s%s", separator, option->choices[i]);
+    free(arguments->files.items);
+    free(arguments->settings.hide.items);
+    free(arguments->settings.only.items);
+    free(arguments->settings.labels);
+}
+
+static vector rotate(const transform_settings *transform, vector point)
+{
+    const double *rotation = transform->rotation;
+    if (transform->rotates_about_axis)
+        return quaternion_rotate(quaternion_about(vector_from(rotation), rotation[3]), point);
+    point = quaternion_rotate(quaternion_about((vector){1, 0, 0}, rotation[0]), point);
+    point = quaternion_rotate(quaternion_about((vector){0, 1, 0}, rotation[1]), point);
+    return quaternion_rotate(quaternion_about((vector){0, 0, 1}, rotation[2]), point);
+}
+
+tumble_load_options arguments_load_options(const arguments *arguments, double matrix[12])
+{
+    const transform_settings *transform = &arguments->transform;
+    double columns[3][3];
+    for (int column = 0; column < 3; column++) {
+        double axis[3] = {0, 0, 0};
+        axis[column] = transform->scale[column];
+        vector_store(columns[column], rotate(transform, vector_from(axis)));
     }
-    return usage_error(error, "--%s takes %s, not '%s'", option->name,
-                       option->choices ? choices : option->type->expected, text);
-}
-
-// Reads the option at `*next`, and moves past it and its value.
-static bool parse_option(settings *settings, char *const **next, tumble_error *error)
-{
-    const char *argument = *(*next)++;
-    if (strcmp(argument, "-h") == 0)
-        argument = "--help";
-    const size_t length = strcspn(argument, "=");
-    const option *option =
-        strncmp(argument, "--", 2) == 0 ? find_option(argument + 2, length - 2) : NULL;
-    if (!option)
-        return usage_error(error, "unknown option %.*s; --help lists them", (int)length, argument);
-
-    const char *text;
-    if (argument[length] && !option->value)
-        return usage_error(error, "--%s takes no value", option->name);
-    if (argument[length])
-        text = argument + length + 1;
-    else if (!option->value)
-        text = "";
-    else if (option->is_value_optional)
-        text = option->choices[0];
-    else if (**next)
-        text = *(*next)++;
-    else
-        return usage_error(error, "--%s needs a value, %s", option->name, option->value);
-
-    if (option->job != JOB_WINDOW && settings->job != JOB_HELP && settings->job != JOB_VERSION)
-        settings->job = option->job;
-    return !option->type || option->type->parse(option_in(option, settings), text) ||
-           refuse_value(option, text, error);
-}
-
-static bool is_standard_output(const char *path)
-{
-    return path && strcmp(path, "-") == 0;
-}
-
-// Flags that are each valid, and make no sense together.
-static bool check_combination(const settings *settings, tumble_error *error)
-{
-    const job job = settings->job;
-    const bool prints_report = job == JOB_REPORT || job == JOB_BENCHMARK;
-    if (settings_has_outputs(settings) && (job == JOB_TERMINAL || job == JOB_PRINT))
-        return usage_error(error, "--terminal and --print do not write files");
-    if (settings->is_json && !prints_report)
-        return usage_error(error, "--json goes with --info or --check");
-    if (settings->turntable_frames && (job == JOB_BENCHMARK || !settings_has_outputs(settings)))
-        return usage_error(error, "--turntable goes with --output or --output-dir%s",
-                           job == JOB_BENCHMARK ? ", and not with --benchmark" : "");
-    if (settings->output_folder && prints_report)
-        return usage_error(error, "--output-dir does not go with --info, --check or --benchmark");
-    if (settings->output_folder && settings->files.count == 0)
-        return usage_error(error, "--output-dir needs models, or folders of them");
-    if (settings->camera_output && settings->view.is_quad)
-        return usage_error(error, "--camera describes one camera, and --view quad has four");
-    if (prints_report + is_standard_output(settings->output) +
-            is_standard_output(settings->depth_output) +
-            is_standard_output(settings->camera_output) >
-        1)
-        return usage_error(error, "only one result can go to standard output");
-
-    const double *eye = settings->view.eye.value, *target = settings->view.target.value;
-    if (settings->view.eye.is_set && settings->view.target.is_set && eye[0] == target[0] &&
-        eye[1] == target[1] && eye[2] == target[2])
-        return usage_error(error, "--eye and --target are the same point");
-    return true;
-}
-
-bool options_parse(settings *settings, int argument_count, char *const *arguments,
-                   tumble_error *error)
-{
-    *settings = settings_default();
-    // No list can be longer than the command line.
-    const size_t limit = (size_t)argument_count;
-    settings->files.items = memory_allocate(limit, sizeof(char *));
-    settings->hide.items = memory_allocate(limit, sizeof(char *));
-    settings->only.items = memory_allocate(limit, sizeof(char *));
-    settings->labels = memory_allocate(limit, sizeof(label));
-    if (!settings->files.items || !settings->hide.items || !settings->only.items ||
-        !settings->labels)
-        return error_out_of_memory(error);
-
-    bool options_have_ended = false;
-    for (char *const *next = arguments + 1; *next;) {
-        if (options_have_ended || **next != '-') {
-            settings->files.items[settings->files.count++] = *next++;
-        } else if (strcmp(*next, "--") == 0) {
-            options_have_ended = true;
-            next++;
-        } else if (!parse_option(settings, &next, error)) {
-            return false;
-        }
+    for (int row = 0; row < 3; row++) {
+        const vector linear = {columns[0][row], columns[1][row], columns[2][row]};
+        vector_store(&matrix[4 * row], linear);
+        matrix[4 * row + 3] = transform->pivot[row] -
+                              vector_dot(linear, vector_from(transform->pivot)) +
+                              transform->translation[row];
     }
-    if (settings->job == JOB_HELP || settings->job == JOB_VERSION)
-        return true;
-    if (settings->job == JOB_WINDOW && settings_has_outputs(settings))
-        settings->job = JOB_PICTURES;
-    return check_combination(settings, error);
+    return (tumble_load_options){
+        .threads = arguments->renderer.threads, .transform = matrix, .fork_for_assimp = true};
 }

@@ -64,14 +64,14 @@ static bool name_parts(settings *settings, const tumble_model *model, const bool
     return has_memory;
 }
 
-static void write_command(settings *view, FILE *stream)
+static void write_command(arguments *view, FILE *stream)
 {
     fputs("tumble", stream);
     for (size_t i = 0; i < view->files.count; i++) {
         fputs(view->files.items[i][0] == '-' ? " ./" : " ", stream);
         shell_write_word(stream, view->files.items[i]);
     }
-    settings defaults = settings_default();
+    arguments defaults = arguments_default();
     for (const option *option = OPTIONS; option->name; option++) {
         const option_use use = option_in(option, view);
         if (option->type && option->type->write &&
@@ -80,7 +80,7 @@ static void write_command(settings *view, FILE *stream)
     }
 }
 
-static char *format_command(settings *view)
+static char *format_command(arguments *view)
 {
     char *command = NULL;
     size_t length;
@@ -95,14 +95,15 @@ static char *format_command(settings *view)
     return NULL;
 }
 
-char *command_for_view(const settings *settings, const tumble_camera *camera,
+char *command_for_view(const arguments *arguments, const tumble_camera *camera,
                        const tumble_model *model, const bool *hidden_parts)
 {
-    struct settings view = *settings;
-    view.view = settings_view_of(camera);
+    struct arguments view = *arguments;
+    view.settings.view = settings_view_of(camera);
     view.has_size = true;
     string_list globs = {0};
-    char *command = name_parts(&view, model, hidden_parts, &globs) ? format_command(&view) : NULL;
+    char *command =
+        name_parts(&view.settings, model, hidden_parts, &globs) ? format_command(&view) : NULL;
     string_list_free(&globs);
     return command;
 }

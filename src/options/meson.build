@@ -5,6 +5,7 @@ program_sources += files(
   'option_text.c',
   'option_types.c',
   'options.c',
+  'parse.c',
   'part_glob.c',
   'settings.c',
   'settings_camera.c',

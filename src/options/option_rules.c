@@ -21,7 +21,7 @@ const option_type ROLL_OPTION = {option_parse_numbers, option_write_numbers, "a 
 
 static bool parse_eye(option_use use, const char *text)
 {
-    use.settings->view.has_named_view = false;
+    use.arguments->settings.view.has_named_view = false;
     return option_parse_point(use, text);
 }
 
@@ -52,7 +52,7 @@ static bool parse_view(option_use use, const char *text)
     unsigned index;
     if (!option_read_choice(use.option, text, &index))
         return false;
-    view_settings *view = &use.settings->view;
+    view_settings *view = &use.arguments->settings.view;
     view->is_quad = index > VIEW_BOTTOM;
     view->has_named_view = view->is_orthographic = !view->is_quad;
     if (view->has_named_view) {
@@ -66,7 +66,7 @@ const option_type VIEW_OPTION = {parse_view, NULL, NULL};
 
 static bool parse_fov(option_use use, const char *text)
 {
-    view_settings *view = &use.settings->view;
+    view_settings *view = &use.arguments->settings.view;
     view->is_orthographic = false;
     return option_parse_numbers(use, text) && view->field_of_view >= 0.001 &&
            view->field_of_view < 180;
@@ -77,7 +77,7 @@ const option_type FOV_OPTION = {parse_fov, option_write_numbers,
 
 static bool parse_ortho_height(option_use use, const char *text)
 {
-    view_settings *view = &use.settings->view;
+    view_settings *view = &use.arguments->settings.view;
     view->is_orthographic = true;
     return option_parse_optional(use, text) &&
            view->orthographic_height.value >= 1 / OPTION_MAX_NUMBER;
@@ -101,14 +101,14 @@ const option_type SCALE_OPTION = {parse_scale, option_write_numbers,
 static bool parse_rotation(option_use use, const char *text)
 {
     const size_t count = option_read_numbers(text, '\0', use.field, 4);
-    use.settings->transform.rotates_about_axis = count == 4;
+    use.arguments->transform.rotates_about_axis = count == 4;
     return count == 3 || (count == 4 && vector_length(vector_from(use.field)) > 0);
 }
 
 static void write_rotation(option_use use, FILE *command)
 {
     option_write_name(use, command);
-    option_write_list(command, use.field, use.settings->transform.rotates_about_axis ? 4 : 3);
+    option_write_list(command, use.field, use.arguments->transform.rotates_about_axis ? 4 : 3);
 }
 
 const option_type ROTATE_OPTION = {parse_rotation, write_rotation,
@@ -124,25 +124,25 @@ const option_type SECTION_OPTION = {parse_section, option_write_numbers,
 
 static bool parse_size(option_use use, const char *text)
 {
-    use.settings->has_size = true;
-    text = option_read_count(text, TUMBLE_MAX_IMAGE_SIZE, &use.settings->width);
+    use.arguments->has_size = true;
+    text = option_read_count(text, TUMBLE_MAX_IMAGE_SIZE, &use.arguments->width);
     if (!text || (*text != 'x' && *text != 'X'))
         return false;
-    text = option_read_count(text + 1, TUMBLE_MAX_IMAGE_SIZE, &use.settings->height);
+    text = option_read_count(text + 1, TUMBLE_MAX_IMAGE_SIZE, &use.arguments->height);
     return text && !*text;
 }
 
 static void write_size(option_use use, FILE *command)
 {
     option_write_name(use, command);
-    fprintf(command, "%ux%u", use.settings->width, use.settings->height);
+    fprintf(command, "%ux%u", use.arguments->width, use.arguments->height);
 }
 
 const option_type SIZE_OPTION = {parse_size, write_size, "WxH, each from 1 to 16384"};
 
 static bool parse_background(option_use use, const char *text)
 {
-    use.settings->has_background = true;
+    use.arguments->has_background = true;
     const bool is_none = strcmp(text, "none") == 0;
     text += *text == '#';
     *(uint32_t *)use.field = is_none ? 0 : 0xff000000 | (uint32_t)strtoul(text, NULL, 16);
@@ -161,7 +161,7 @@ const option_type BACKGROUND_OPTION = {parse_background, write_background,
 
 static bool parse_label(option_use use, const char *text)
 {
-    label *label = &use.settings->labels[use.settings->label_count++];
+    label *label = &use.arguments->settings.labels[use.arguments->settings.label_count++];
     if (option_read_numbers(text, ':', label->position, 3) != 3)
         return false;
     label->text = strchr(text, ':') + 1;
@@ -170,11 +170,11 @@ static bool parse_label(option_use use, const char *text)
 
 static void write_labels(option_use use, FILE *command)
 {
-    for (size_t i = 0; i < use.settings->label_count; i++) {
+    for (size_t i = 0; i < use.arguments->settings.label_count; i++) {
         option_write_name(use, command);
-        option_write_list(command, use.settings->labels[i].position, 3);
+        option_write_list(command, use.arguments->settings.labels[i].position, 3);
         fputc(':', command);
-        shell_write_word(command, use.settings->labels[i].text);
+        shell_write_word(command, use.arguments->settings.labels[i].text);
     }
 }
 
@@ -182,17 +182,18 @@ const option_type LABEL_OPTION = {parse_label, write_labels, "a point and text, 
 
 static bool parse_ruler(option_use use, const char *text)
 {
-    use.settings->has_ruler = true;
-    return option_read_numbers(text, ':', use.settings->ruler[0], 3) == 3 &&
-           option_read_numbers(strchr(text, ':') + 1, '\0', use.settings->ruler[1], 3) == 3;
+    use.arguments->settings.has_ruler = true;
+    return option_read_numbers(text, ':', use.arguments->settings.ruler[0], 3) == 3 &&
+           option_read_numbers(strchr(text, ':') + 1, '\0', use.arguments->settings.ruler[1], 3) ==
+               3;
 }
 
 static void write_ruler(option_use use, FILE *command)
 {
     option_write_name(use, command);
-    option_write_list(command, use.settings->ruler[0], 3);
+    option_write_list(command, use.arguments->settings.ruler[0], 3);
     fputc(':', command);
-    option_write_list(command, use.settings->ruler[1], 3);
+    option_write_list(command, use.arguments->settings.ruler[1], 3);
 }
 
 const option_type RULER_OPTION = {parse_ruler, write_ruler, "two points, X,Y,Z:X,Y,Z"};

@@ -2,7 +2,7 @@
 // they override. Each serves one option.
 #pragma once
 
-#include "options/options.h"
+#include "options/option.h"
 
 extern const option_type CPU_OPTION, UP_OPTION, EYE_OPTION, VIEW_OPTION, ROLL_OPTION, FOV_OPTION,
     ORTHO_HEIGHT_OPTION, SCALE_OPTION, ROTATE_OPTION, SIZE_OPTION, BACKGROUND_OPTION, LABEL_OPTION,

@@ -1,7 +1,7 @@
 // The pieces that options' values are made of.
 #pragma once
 
-#include "options/options.h"
+#include "options/option.h"
 
 // Past any coordinate that a model can have, and still safe to square.
 #define OPTION_MAX_NUMBER 1e30

@@ -1,7 +1,7 @@
 // The kinds of value that several options take.
 #pragma once
 
-#include "options/options.h"
+#include "options/option.h"
 
 // For any field of the type shown.
 extern const option_type SWITCH_OPTION;  // bool

@@ -1,21 +1,15 @@
 #include "options/part_glob.h"
 
-#include "model/model.h"
+#include "model/info.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-const char *part_object(const tumble_model *model, size_t part)
-{
-    const catalog *catalog = &model->catalog;
-    return (catalog->part_objects.count ? catalog->part_objects : catalog->part_names).items[part];
-}
-
 const char *part_path(char path[PART_PATH_SIZE], const tumble_model *model, size_t part)
 {
-    snprintf(path, PART_PATH_SIZE, "%s/%s", part_object(model, part),
+    snprintf(path, PART_PATH_SIZE, "%s/%s", model_part_object(model, part),
              tumble_model_part(model, part).name);
     return path;
 }
@@ -39,7 +33,8 @@ static bool any_word(const char *name, alias_test *test, void *context)
 static bool any_alias(const tumble_model *model, size_t part, bool includes_path, alias_test *test,
                       void *context)
 {
-    const char *name = tumble_model_part(model, part).name, *object = part_object(model, part);
+    const char *name = tumble_model_part(model, part).name,
+               *object = model_part_object(model, part);
     if (test(context, name))
         return true;
     if (strcmp(name, object) == 0)

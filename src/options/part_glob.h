@@ -5,9 +5,6 @@
 
 #include <tumble/model.h>
 
-// The object that a group is in, which may be "". Any other part is its own object.
-const char *part_object(const tumble_model *model, size_t part);
-
 // Room for two of the longest names that an OBJ file gives.
 enum { PART_PATH_SIZE = 2 * 4096 };
 

@@ -44,9 +44,7 @@ tumble_camera settings_camera(const settings *settings, const tumble_model *mode
     const bool has_distance = aim(&camera, view);
     const double distance = camera.distance;
     if (!has_distance || (view->is_orthographic && !view->orthographic_height.is_set)) {
-        const bool is_turning =
-            settings->is_spinning || settings->turntable_frames || settings->benchmark_frames;
-        camera_fit_model(&camera, model, aspect, is_turning);
+        camera_fit_model(&camera, model, aspect, settings->is_spinning);
     }
     if (has_distance)
         camera.distance = distance;

@@ -16,10 +16,13 @@ typedef struct text_metric {
     double (*width)(void *context, const char *text);
     void *context;
     double line_height;
-    // Not 0 in a terminal, where items fall on whole cells of this by `line_height`.
+    // When this is not 0, items and the pointer fall on whole cells of this by `line_height`.
     double cell_width;
-    // Pixels for each of an ordinary display's, so 2 on HiDPI. It scales pens and margins.
+    // The pixels for each of an ordinary display's, so 2 on HiDPI. It scales pens and margins.
     double scale;
+    // How wide the model's lines must be to survive, or 0 to go by the picture's size.
+    double line_width;
+    bool is_ascii; // Other characters cannot be shown.
 } text_metric;
 
 static inline bool metric_has_cells(const text_metric *metric)
@@ -31,6 +34,12 @@ static inline bool metric_has_cells(const text_metric *metric)
 static inline double metric_pointer_reach(const text_metric *metric)
 {
     return metric_has_cells(metric) ? metric->line_height : 10 * metric->scale;
+}
+
+// How far the pointer may move between a press and a release that are still a click.
+static inline double metric_click_slip(const text_metric *metric)
+{
+    return metric_has_cells(metric) ? 0 : 3 * metric->scale;
 }
 
 enum { OVERLAY_MAX_TEXT = 512 };

@@ -33,7 +33,7 @@ static tones find_tones(const tumble_image *image)
     uint32_t histogram[256] = {0}, total = 0;
     for (uint32_t y = 0; y < image->height; y++) {
         for (uint32_t x = 0; x < image->width; x++) {
-            const uint32_t pixel = patch_pixel(image, x, y), covered = pixel >> 31;
+            const uint32_t pixel = footprint_pixel(image, x, y), covered = pixel >> 31;
             histogram[brightness(pixel)] += covered;
             total += covered;
         }
@@ -62,16 +62,16 @@ static float coverage_at(const tumble_image *image, uint32_t x, uint32_t y, int 
 {
     const int column = SDL_clamp((int)x + right, 0, (int)image->width - 1);
     const int row = SDL_clamp((int)y - up, 0, (int)image->height - 1);
-    return (float)(patch_pixel(image, (uint32_t)column, (uint32_t)row) >> 24) / 255;
+    return (float)(footprint_pixel(image, (uint32_t)column, (uint32_t)row) >> 24) / 255;
 }
 
 // The structure tensor, a sum of the gradient's outer products, finds a direction where the
 // gradients themselves would cancel, as they do on the two sides of a line.
-static trace find_trace(const tumble_image *image, patch patch)
+static trace find_trace(const tumble_image *image, footprint footprint)
 {
     float area = 0, moment = 0, xx = 0, xy = 0, yy = 0;
-    for (uint32_t y = patch.top; y < patch.bottom; y++) {
-        for (uint32_t x = patch.left; x < patch.right; x++) {
+    for (uint32_t y = footprint.top; y < footprint.bottom; y++) {
+        for (uint32_t x = footprint.left; x < footprint.right; x++) {
             float dx = 0, dy = 0;
             for (int side = -1; side <= 1; side++) {
                 const float weight = side == 0 ? 2 : 1; // Sobel's.
@@ -85,12 +85,12 @@ static trace find_trace(const tumble_image *image, patch patch)
             yy += dy * dy;
             const float coverage = coverage_at(image, x, y, 0, 0);
             area += coverage;
-            moment += coverage * ((float)(patch.bottom - y) - 0.5f);
+            moment += coverage * ((float)(footprint.bottom - y) - 0.5f);
         }
     }
     return (trace){
         .area = area,
-        .height = moment / area / (float)(patch.bottom - patch.top),
+        .height = moment / area / (float)(footprint.bottom - footprint.top),
         .angle = atan2f(-2 * xy, yy - xx) / 2,
         .coherence = xx + yy > 0 ? hypotf(2 * xy, yy - xx) / (xx + yy) : 0,
     };
@@ -98,19 +98,19 @@ static trace find_trace(const tumble_image *image, patch patch)
 
 // A line that crosses a row of cells, or a column if it is shallow, leaves at least half of that
 // length in one of them. Drawing those cells and no others keeps it both unbroken and thin.
-static bool only_grazes(trace trace, patch patch)
+static bool only_grazes(trace trace, footprint footprint)
 {
     const float across = fabsf(cosf(trace.angle)), along = fabsf(sinf(trace.angle));
-    const float length = 1 / fmaxf(across / (float)(patch.right - patch.left),
-                                   along / (float)(patch.bottom - patch.top));
+    const float length = 1 / fmaxf(across / (float)(footprint.right - footprint.left),
+                                   along / (float)(footprint.bottom - footprint.top));
     return trace.area < 0.4f * length * fmaxf(across, along);
 }
 
-static char trace_character(trace trace, patch patch)
+static char trace_character(trace trace, footprint footprint)
 {
     if (trace.coherence < 0.3f)
-        return trace.area > (float)(patch.bottom - patch.top) ? '+' : '.';
-    if (only_grazes(trace, patch))
+        return trace.area > (float)(footprint.bottom - footprint.top) ? '+' : '.';
+    if (only_grazes(trace, footprint))
         return ' ';
     const float degrees = fabsf(trace.angle) * (float)(180 / M_PI);
     if (degrees > 75)
@@ -147,13 +147,13 @@ void ascii_draw(cells *cells, int rows, const tumble_image *image, color_depth d
     const ink paper = background >> 24 ? ink_nearest(background, depth) : INK_DEFAULT;
     for (int row = 0; row < rows; row++) {
         for (int column = 0; column < cells->columns; column++) {
-            const patch patch = patch_of_grid(image, column, row, cells->columns, rows);
-            const uint32_t color = patch_average(image, patch), coverage = color >> 24;
+            const footprint footprint = footprint_of_grid(image, column, row, cells->columns, rows);
+            const uint32_t color = footprint_average(image, footprint), coverage = color >> 24;
             cell cell = {.text = " ", .style = {.background = paper}};
             if (coverage >= SURFACE_COVERAGE)
                 cell.text[0] = surface_character(color, tones, on_light);
             else if (coverage > 0)
-                cell.text[0] = trace_character(find_trace(image, patch), patch);
+                cell.text[0] = trace_character(find_trace(image, footprint), footprint);
             if (cell.text[0] != ' ')
                 cell.style.foreground =
                     ink_nearest(on_light ? color >> 1 & 0x7f7f7f : legible_color(color), depth);

@@ -5,9 +5,9 @@
 // Well under half, so that a line which straddles two blocks shows in at least one.
 enum { VISIBLE_COVERAGE = 64 };
 
-static ink half_block_ink(const tumble_image *image, patch patch, color_depth depth)
+static ink half_block_ink(const tumble_image *image, footprint footprint, color_depth depth)
 {
-    const uint32_t color = patch_average(image, patch);
+    const uint32_t color = footprint_average(image, footprint);
     return color >> 24 < VISIBLE_COVERAGE ? INK_DEFAULT : ink_nearest(color, depth);
 }
 
@@ -25,8 +25,10 @@ void blocks_draw(cells *cells, int rows, const tumble_image *image, color_depth 
 {
     for (int row = 0; row < rows; row++) {
         for (int column = 0; column < cells->columns; column++) {
-            const patch upper = patch_of_grid(image, column, 2 * row, cells->columns, 2 * rows);
-            const patch lower = patch_of_grid(image, column, 2 * row + 1, cells->columns, 2 * rows);
+            const footprint upper =
+                footprint_of_grid(image, column, 2 * row, cells->columns, 2 * rows);
+            const footprint lower =
+                footprint_of_grid(image, column, 2 * row + 1, cells->columns, 2 * rows);
             *cells_at(cells, column, row) = block_cell(half_block_ink(image, upper, depth),
                                                        half_block_ink(image, lower, depth));
         }

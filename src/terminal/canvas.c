@@ -18,13 +18,6 @@ enum {
     LARGEST_IMAGE = 8000,
 };
 
-settings canvas_adapt_settings(const settings *settings, terminal_mode mode)
-{
-    struct settings adapted = *settings;
-    adapted.has_background = mode != TERMINAL_ASCII;
-    return adapted;
-}
-
 static double measure_text(void *context, const char *text)
 {
     const canvas *canvas = context;
@@ -36,16 +29,17 @@ static bool is_plausible_cell(int width, int height)
     return width >= 2 && height >= width && height <= 4 * width && height <= 500;
 }
 
-static text_metric choose_metric(terminal_mode mode, const abilities *abilities, tty_size size)
+static text_metric choose_metric(terminal_mode mode, const capabilities *capabilities,
+                                 tty_size size)
 {
     double width = USUAL_CELL_WIDTH, height = USUAL_CELL_HEIGHT;
     // The device's figures come first because they follow a change of font.
     if (is_plausible_cell(size.cell_width, size.cell_height)) {
         width = size.cell_width;
         height = size.cell_height;
-    } else if (is_plausible_cell(abilities->cell_width, abilities->cell_height)) {
-        width = abilities->cell_width;
-        height = abilities->cell_height;
+    } else if (is_plausible_cell(capabilities->cell_width, capabilities->cell_height)) {
+        width = capabilities->cell_width;
+        height = capabilities->cell_height;
     }
     if (mode == TERMINAL_SIXEL || mode == TERMINAL_KITTY)
         return (text_metric){
@@ -76,24 +70,26 @@ static bool resize_image(canvas *canvas)
     return canvas->image.pixels != NULL;
 }
 
-bool canvas_arrange(canvas *canvas, const settings *settings, const abilities *abilities,
+bool canvas_arrange(canvas *canvas, const arguments *arguments, const capabilities *capabilities,
                     tty_size size, int spare_rows)
 {
-    canvas->mode = abilities_mode(abilities, settings->terminal_mode);
-    canvas->color_depth = abilities_color_depth(abilities, canvas->mode);
-    canvas->has_unicode = abilities->has_unicode;
-    canvas->paper = settings->has_background && settings->look.background >> 24
-                        ? settings->look.background
-                        : abilities->background;
-    canvas->metric = choose_metric(canvas->mode, abilities, size);
+    canvas->mode = capabilities_mode(capabilities, arguments->terminal_mode);
+    canvas->color_depth = capabilities_color_depth(capabilities, canvas->mode);
+    canvas->has_unicode = capabilities->has_unicode;
+    canvas->paper = arguments->has_background && arguments->settings.look.background >> 24
+                        ? arguments->settings.look.background
+                        : capabilities->background;
+    canvas->metric = choose_metric(canvas->mode, capabilities, size);
     canvas->metric.width = measure_text;
     canvas->metric.context = canvas;
+    canvas->metric.is_ascii = !canvas->has_unicode;
+    canvas->metric.line_width = canvas->metric.scale;
 
     const bool is_sixel = canvas->mode == TERMINAL_SIXEL;
     canvas->columns = cells_that_fit(size.columns, canvas->metric.cell_width,
-                                     is_sixel ? abilities->sixel_width : 0);
+                                     is_sixel ? capabilities->sixel_width : 0);
     canvas->rows = cells_that_fit(size.rows - spare_rows, canvas->metric.line_height,
-                                  is_sixel ? abilities->sixel_height : 0);
+                                  is_sixel ? capabilities->sixel_height : 0);
     return resize_image(canvas) &&
            cells_reset(&canvas->cells, canvas->columns, canvas->rows + spare_rows);
 }
@@ -104,11 +100,11 @@ void canvas_free(canvas *canvas)
     cells_free(&canvas->cells);
 }
 
-// Unlike patch_of_grid() this holds under sixel, whose image ends a few pixels short.
-static patch patch_of_cell(const canvas *canvas, int column, int row)
+// Unlike footprint_of_grid() this holds under sixel, whose image ends a few pixels short.
+static footprint footprint_of_cell(const canvas *canvas, int column, int row)
 {
     const double width = canvas->metric.cell_width, height = canvas->metric.line_height;
-    return (patch){
+    return (footprint){
         .left = (uint32_t)(column * width),
         .right = (uint32_t)((column + 1) * width),
         .top = (uint32_t)(row * height),
@@ -154,7 +150,8 @@ static cell_style style_under_text(const canvas *canvas, int column, int row)
     const cell *under = cells_at(&canvas->cells, column, row);
     if (under->plate || canvas->mode == TERMINAL_ASCII)
         return under->style;
-    const uint32_t color = patch_average(&canvas->image, patch_of_cell(canvas, column, row));
+    const uint32_t color =
+        footprint_average(&canvas->image, footprint_of_cell(canvas, column, row));
     return (cell_style){.background = color >> 31 ? ink_nearest(color, canvas->color_depth) : 0};
 }
 
@@ -192,9 +189,9 @@ void canvas_cut_out_text(canvas *canvas)
         for (int column = 0; column < canvas->columns; column++) {
             if (cell_is_blank(cells_at(&canvas->cells, column, row)))
                 continue;
-            const patch patch = patch_of_cell(canvas, column, row);
-            for (uint32_t y = patch.top; y < patch.bottom; y++)
-                for (uint32_t x = patch.left; x < patch.right; x++)
+            const footprint footprint = footprint_of_cell(canvas, column, row);
+            for (uint32_t y = footprint.top; y < footprint.bottom; y++)
+                for (uint32_t x = footprint.left; x < footprint.right; x++)
                     canvas->image.pixels[(size_t)y * canvas->image.width + x] = 0;
         }
     }

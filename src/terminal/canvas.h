@@ -18,12 +18,9 @@ typedef struct canvas {
     cells cells;
 } canvas;
 
-// `settings`, with the background that the mode needs the image to have.
-settings canvas_adapt_settings(const settings *settings, terminal_mode mode);
-
 // Lays out a screen of `size`, whose last `spare_rows` are left out of the image. The image also
 // stops short where the screen is larger than the mode allows. False is out of memory.
-bool canvas_arrange(canvas *canvas, const settings *settings, const abilities *abilities,
+bool canvas_arrange(canvas *canvas, const arguments *arguments, const capabilities *capabilities,
                     tty_size size, int spare_rows);
 void canvas_free(canvas *canvas);
 

@@ -34,7 +34,7 @@ static bool locale_is_utf8(void)
     return is_utf8;
 }
 
-abilities abilities_from_environment(int colors)
+capabilities capabilities_from_environment(int colors)
 {
     const char *name = variable("TERM"), *color_name = variable("COLORTERM");
     const bool named_multiplexer = strncmp(name, "tmux", 4) == 0 || strncmp(name, "screen", 6) == 0;
@@ -43,7 +43,7 @@ abilities abilities_from_environment(int colors)
     const bool has_true_color = colors > 256 || (in_tmux && named_multiplexer) ||
                                 strcmp(color_name, "truecolor") == 0 ||
                                 strcmp(color_name, "24bit") == 0;
-    return (abilities){
+    return (capabilities){
         .color_depth = has_true_color  ? COLORS_TRUE
                        : colors == 256 ? COLORS_256
                        : colors >= 8   ? COLORS_16
@@ -54,53 +54,53 @@ abilities abilities_from_environment(int colors)
     };
 }
 
-const char *abilities_questions(const abilities *abilities)
+const char *capabilities_questions(const capabilities *capabilities)
 {
     // A multiplexer would take kitty's question for a title.
-    if (abilities->is_multiplexer || abilities->color_depth == COLORS_NONE)
+    if (capabilities->is_multiplexer || capabilities->color_depth == COLORS_NONE)
         return LAST_QUESTIONS;
-    if (abilities->refuses_color)
+    if (capabilities->refuses_color)
         return ASK_FOR_BACKGROUND ASK_FOR_CELL_SIZE LAST_QUESTIONS;
     return ASK_FOR_KITTY ASK_FOR_TRUE_COLOR ASK_FOR_BACKGROUND ASK_FOR_CELL_SIZE LAST_QUESTIONS;
 }
 
-static const char *learn_attributes(abilities *abilities, const report *report)
+static const char *learn_attributes(capabilities *capabilities, const report *report)
 {
-    const bool knew_of_sixel = abilities->has_sixel;
+    const bool knew_of_sixel = capabilities->has_sixel;
     for (int i = 1; i < REPORT_NUMBER_LIMIT; i++)
-        abilities->has_sixel |= report->numbers[i] == SIXEL_ATTRIBUTE;
+        capabilities->has_sixel |= report->numbers[i] == SIXEL_ATTRIBUTE;
     // Other terminals take these for a command to scroll, so they wait until now.
-    if (abilities->has_sixel && !knew_of_sixel && !abilities->is_multiplexer)
+    if (capabilities->has_sixel && !knew_of_sixel && !capabilities->is_multiplexer)
         return ASK_FOR_SIXEL_COLORS ASK_FOR_SIXEL_LIMIT ASK_FOR_ATTRIBUTES;
-    abilities->has_answered = true;
+    capabilities->has_answered = true;
     return NULL;
 }
 
-const char *abilities_learn(abilities *abilities, const report *report)
+const char *capabilities_learn(capabilities *capabilities, const report *report)
 {
     switch (report->kind) {
     case REPORT_ATTRIBUTES:
-        return learn_attributes(abilities, report);
+        return learn_attributes(capabilities, report);
     case REPORT_CELL_SIZE:
-        abilities->cell_height = report->numbers[0];
-        abilities->cell_width = report->numbers[1];
+        capabilities->cell_height = report->numbers[0];
+        capabilities->cell_width = report->numbers[1];
         break;
     case REPORT_SIXEL_LIMIT:
-        abilities->sixel_width = report->numbers[0];
-        abilities->sixel_height = report->numbers[1];
+        capabilities->sixel_width = report->numbers[0];
+        capabilities->sixel_height = report->numbers[1];
         break;
     case REPORT_TRUE_COLOR:
-        if (abilities->color_depth != COLORS_NONE)
-            abilities->color_depth = COLORS_TRUE;
+        if (capabilities->color_depth != COLORS_NONE)
+            capabilities->color_depth = COLORS_TRUE;
         break;
     case REPORT_BACKGROUND:
-        abilities->background = (uint32_t)report->numbers[0];
+        capabilities->background = (uint32_t)report->numbers[0];
         break;
     case REPORT_KITTY:
-        abilities->has_kitty = true;
+        capabilities->has_kitty = true;
         break;
     case REPORT_RECEIPT:
-        abilities->gives_receipts = true;
+        capabilities->gives_receipts = true;
         break;
     default:
         break;
@@ -108,24 +108,24 @@ const char *abilities_learn(abilities *abilities, const report *report)
     return NULL;
 }
 
-terminal_mode abilities_mode(const abilities *abilities, terminal_mode wanted)
+terminal_mode capabilities_mode(const capabilities *capabilities, terminal_mode wanted)
 {
     if (wanted != TERMINAL_AUTO)
         return wanted;
-    if (abilities->refuses_color || !abilities->has_unicode ||
-        abilities->color_depth == COLORS_NONE)
+    if (capabilities->refuses_color || !capabilities->has_unicode ||
+        capabilities->color_depth == COLORS_NONE)
         return TERMINAL_ASCII;
-    if (abilities->is_multiplexer)
+    if (capabilities->is_multiplexer)
         return TERMINAL_BLOCKS;
-    if (abilities->has_kitty)
+    if (capabilities->has_kitty)
         return TERMINAL_KITTY;
-    return abilities->has_sixel ? TERMINAL_SIXEL : TERMINAL_BLOCKS;
+    return capabilities->has_sixel ? TERMINAL_SIXEL : TERMINAL_BLOCKS;
 }
 
-color_depth abilities_color_depth(const abilities *abilities, terminal_mode mode)
+color_depth capabilities_color_depth(const capabilities *capabilities, terminal_mode mode)
 {
     if (mode == TERMINAL_ASCII)
-        return abilities->refuses_color ? COLORS_NONE : abilities->color_depth;
+        return capabilities->refuses_color ? COLORS_NONE : capabilities->color_depth;
     // The other modes are nothing without colour, so asking for one of them asks for colour.
-    return abilities->color_depth == COLORS_NONE ? COLORS_16 : abilities->color_depth;
+    return capabilities->color_depth == COLORS_NONE ? COLORS_16 : capabilities->color_depth;
 }

@@ -1,11 +1,11 @@
 // What a terminal can show: first as the environment says, then as it answers when asked.
 #pragma once
 
-#include "options/settings.h"
+#include "options/arguments.h"
 #include "terminal/decoder.h"
 #include "terminal/ink.h"
 
-typedef struct abilities {
+typedef struct capabilities {
     color_depth color_depth;
     bool has_unicode, has_sixel, has_kitty;
     bool refuses_color;  // NO_COLOR.
@@ -14,23 +14,23 @@ typedef struct abilities {
     uint32_t background;           // 0x00RRGGBB; black when unknown.
     int cell_width, cell_height;   // In pixels; 0 is unknown.
     int sixel_width, sixel_height; // The largest picture; 0 is unknown.
-} abilities;
+} capabilities;
 
 // Every terminal answers this, and in order, so its answer is the last to all that went before.
 #define ASK_FOR_ATTRIBUTES "\033[c"
 #define ASK_FOR_RECEIPT "\033[5n"
 
 // `colors` is terminfo's count.
-abilities abilities_from_environment(int colors);
+capabilities capabilities_from_environment(int colors);
 
 // The questions to send. They end with ASK_FOR_ATTRIBUTES, and leave the cursor's line blank.
-const char *abilities_questions(const abilities *abilities);
+const char *capabilities_questions(const capabilities *capabilities);
 
 // Takes note of an answer, and ignores any other report. Gives further questions, which also end
 // with ASK_FOR_ATTRIBUTES, or NULL.
-const char *abilities_learn(abilities *abilities, const report *report);
+const char *capabilities_learn(capabilities *capabilities, const report *report);
 
 // Never TERMINAL_AUTO. Whether it is TERMINAL_ASCII does not depend on any answer.
-terminal_mode abilities_mode(const abilities *abilities, terminal_mode wanted);
+terminal_mode capabilities_mode(const capabilities *capabilities, terminal_mode wanted);
 
-color_depth abilities_color_depth(const abilities *abilities, terminal_mode mode);
+color_depth capabilities_color_depth(const capabilities *capabilities, terminal_mode mode);

@@ -6,17 +6,17 @@
 #include <tumble/render.h>
 
 // `right` and `bottom` are just outside it.
-typedef struct patch {
+typedef struct footprint {
     uint32_t left, top, right, bottom;
-} patch;
+} footprint;
 
 // One of `columns` by `rows` equal shares of the image, which has at least as many pixels.
-patch patch_of_grid(const tumble_image *image, int column, int row, int columns, int rows);
+footprint footprint_of_grid(const tumble_image *image, int column, int row, int columns, int rows);
 
-// 0xAARRGGBB: the share of the patch that is covered, and the mean colour of that share.
-uint32_t patch_average(const tumble_image *image, patch patch);
+// 0xAARRGGBB: the share of the footprint that is covered, and the mean colour of that share.
+uint32_t footprint_average(const tumble_image *image, footprint footprint);
 
-static inline uint32_t patch_pixel(const tumble_image *image, uint32_t x, uint32_t y)
+static inline uint32_t footprint_pixel(const tumble_image *image, uint32_t x, uint32_t y)
 {
     return image->pixels[y * image_stride(image) + x];
 }

@@ -63,7 +63,8 @@ static bool write_frame(presenter *presenter, FILE *stream, canvas *canvas)
     return (!has_picture || write_picture(presenter, stream, canvas)) && !ferror(stream);
 }
 
-bool presenter_show(presenter *presenter, tty *tty, canvas *canvas, const abilities *abilities)
+bool presenter_show(presenter *presenter, tty *tty, canvas *canvas,
+                    const capabilities *capabilities)
 {
     char *bytes = NULL;
     size_t count = 0;
@@ -73,10 +74,10 @@ bool presenter_show(presenter *presenter, tty *tty, canvas *canvas, const abilit
     bool is_done = write_frame(presenter, stream, canvas);
     is_done &= fclose(stream) == 0;
     if (is_done && count > 0) {
-        is_done =
-            tty_send_text(tty, BEGIN_UPDATE) && tty_send(tty, bytes, count) &&
-            tty_send_text(tty, abilities->gives_receipts ? END_UPDATE ASK_FOR_RECEIPT : END_UPDATE);
-        presenter->receipts_due += abilities->gives_receipts;
+        is_done = tty_send_text(tty, BEGIN_UPDATE) && tty_send(tty, bytes, count) &&
+                  tty_send_text(tty, capabilities->gives_receipts ? END_UPDATE ASK_FOR_RECEIPT
+                                                                  : END_UPDATE);
+        presenter->receipts_due += capabilities->gives_receipts;
     }
     if (canvas->mode == TERMINAL_KITTY)
         tty_set_farewell(tty, KITTY_DELETE("1") KITTY_DELETE("2"));

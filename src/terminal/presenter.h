@@ -15,7 +15,8 @@ typedef struct presenter {
 } presenter;
 
 // Sends what has changed, if anything has. False is out of memory.
-bool presenter_show(presenter *presenter, tty *tty, canvas *canvas, const abilities *abilities);
+bool presenter_show(presenter *presenter, tty *tty, canvas *canvas,
+                    const capabilities *capabilities);
 
 // Whether a frame sent now would be seen without waiting behind others.
 bool presenter_is_ready(const presenter *presenter, const tty *tty);

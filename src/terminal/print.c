@@ -17,48 +17,49 @@
 // round trip. Only a terminal that never answers waits so long.
 static const double ANSWER_TIME = 1;
 
-static void wait_for_answers(tty *tty, abilities *abilities)
+static void wait_for_answers(tty *tty, capabilities *capabilities)
 {
-    const char *questions = abilities_questions(abilities);
+    const char *questions = capabilities_questions(capabilities);
     while (questions && tty_send_text(tty, questions)) {
         questions = NULL;
         const double deadline = clock_seconds() + ANSWER_TIME;
-        while (!questions && !abilities->has_answered && clock_seconds() < deadline &&
+        while (!questions && !capabilities->has_answered && clock_seconds() < deadline &&
                tty_wait(tty, -1, deadline - clock_seconds())) {
             const report report = tty_read(tty);
-            questions = abilities_learn(abilities, &report);
+            questions = capabilities_learn(capabilities, &report);
         }
     }
 }
 
-static void ask_terminal(abilities *abilities)
+static void ask_terminal(capabilities *capabilities)
 {
     // Ctrl+C must not leave the echo off.
     if (signals_catch() < 0)
         return;
     tty *tty = tty_open_for_answers();
     if (tty)
-        wait_for_answers(tty, abilities);
+        wait_for_answers(tty, capabilities);
     tty_close(tty);
     signals_release();
 }
 
-static abilities find_abilities(terminal_mode wanted)
+static capabilities find_capabilities(terminal_mode wanted)
 {
-    abilities abilities = abilities_from_environment(curses_color_count());
+    capabilities capabilities = capabilities_from_environment(curses_color_count());
     if (!tty_is_terminal(stdout))
-        abilities.refuses_color = true;
-    else if (abilities_mode(&abilities, wanted) != TERMINAL_ASCII && !abilities.is_multiplexer)
-        ask_terminal(&abilities);
-    return abilities;
+        capabilities.refuses_color = true;
+    else if (capabilities_mode(&capabilities, wanted) != TERMINAL_ASCII &&
+             !capabilities.is_multiplexer)
+        ask_terminal(&capabilities);
+    return capabilities;
 }
 
-static tty_size find_size(const settings *settings)
+static tty_size find_size(const arguments *arguments)
 {
     tty_size size = tty_measure();
-    if (settings->has_size) {
-        size.columns = (int)settings->width;
-        size.rows = (int)settings->height;
+    if (arguments->has_size) {
+        size.columns = (int)arguments->width;
+        size.rows = (int)arguments->height;
     } else if (tty_is_terminal(stdout)) {
         size.rows -= size.rows > 1; // For the prompt.
     } else {
@@ -68,35 +69,42 @@ static tty_size find_size(const settings *settings)
     return size;
 }
 
-static bool arrange(canvas *canvas, const settings *settings, tumble_error *error)
+static bool arrange(canvas *canvas, const arguments *arguments, tumble_error *error)
 {
-    const abilities abilities = find_abilities(settings->terminal_mode);
-    const tty_size size = find_size(settings);
-    if (!canvas_arrange(canvas, settings, &abilities, size, 0))
+    const capabilities capabilities = find_capabilities(arguments->terminal_mode);
+    const tty_size size = find_size(arguments);
+    if (!canvas_arrange(canvas, arguments, &capabilities, size, 0))
         return error_out_of_memory(error);
-    if (settings->has_size && (canvas->columns < size.columns || canvas->rows < size.rows))
+    if (arguments->has_size && (canvas->columns < size.columns || canvas->rows < size.rows))
         return error_set(error, TUMBLE_ERROR_LIMIT,
                          "--size counts cells with --print, and %dx%d is too many; %dx%d would fit",
                          size.columns, size.rows, canvas->columns, canvas->rows);
     return true;
 }
 
-static bool draw(canvas *canvas, const settings *given, const tumble_model *model,
+static bool draw(canvas *canvas, const arguments *arguments, const tumble_model *model,
                  tumble_renderer *renderer, tumble_error *error)
 {
-    settings settings = canvas_adapt_settings(given, canvas->mode);
-    const double aspect = (double)canvas->image.width / canvas->image.height;
-    const tumble_camera camera = settings_camera(&settings, model, aspect);
+    settings settings = arguments->settings;
+    if (canvas->mode == TERMINAL_ASCII)
+        settings.look.background = 0; // The terminal's own shows through.
     stage stage = {0};
+    toolbox toolbox = {0};
     overlay overlay = {0};
     picture_maker *maker = picture_maker_create(renderer);
-    const bool is_drawn = maker && stage_open(&stage, model, &settings)
-                              ? picture_draw_with_items(maker, &stage, &camera, &canvas->image,
-                                                        &canvas->metric, &overlay, error)
-                              : error_out_of_memory(error);
+    bool is_drawn = (maker && stage_open(&stage, model, &settings, arguments->renderer.threads) &&
+                     toolbox_open(&toolbox)) ||
+                    error_out_of_memory(error);
+    if (is_drawn) {
+        const double aspect = (double)canvas->image.width / canvas->image.height;
+        const tumble_camera camera = stage_camera(&stage, aspect);
+        is_drawn = picture_draw_with_items(maker, &stage, &toolbox, &camera, &canvas->image,
+                                           &canvas->metric, &overlay, error);
+    }
     if (is_drawn)
         canvas_compose(canvas, &overlay);
     overlay_free(&overlay);
+    toolbox_close(&toolbox);
     stage_close(&stage);
     picture_maker_destroy(maker);
     return is_drawn;
@@ -138,12 +146,12 @@ static void write_frame(canvas *canvas)
     }
 }
 
-bool terminal_print(const settings *settings, const tumble_model *model, tumble_error *error)
+bool terminal_print(const arguments *arguments, const tumble_model *model, tumble_error *error)
 {
     canvas canvas = {0};
-    tumble_renderer *renderer = tumble_renderer_create(&settings->renderer, error);
-    bool is_done = renderer && arrange(&canvas, settings, error) &&
-                   draw(&canvas, settings, model, renderer, error);
+    tumble_renderer *renderer = tumble_renderer_create(&arguments->renderer, error);
+    bool is_done = renderer && arrange(&canvas, arguments, error) &&
+                   draw(&canvas, arguments, model, renderer, error);
     if (is_done) {
         write_frame(&canvas);
         if (fflush(stdout) != 0 || ferror(stdout))

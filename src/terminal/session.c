@@ -21,10 +21,10 @@ static const double ANSWER_TIME = 0.25, FRAME_TIME = 1.0 / 60;
 enum { CONTROL_L = '\f' };
 
 typedef struct session {
-    const settings *settings;
+    const arguments *arguments;
     viewer *viewer;
     tty *tty;
-    abilities abilities;
+    capabilities capabilities;
     canvas canvas;
     presenter presenter;
     double answer_deadline, last_frame_time;
@@ -73,7 +73,7 @@ static void arrange(session *session)
     canvas *canvas = &session->canvas;
     presenter_forget_screen(&session->presenter);
     session->has_news = true;
-    if (canvas_arrange(canvas, session->settings, &session->abilities, tty_measure(), 1))
+    if (canvas_arrange(canvas, session->arguments, &session->capabilities, tty_measure(), 1))
         viewer_resize(session->viewer, canvas->image.width, canvas->image.height, &canvas->metric);
     else
         session->is_out_of_memory = true;
@@ -104,7 +104,7 @@ static void take_event(session *session, input_event event)
 
 static void take_answer(session *session, const report *report)
 {
-    const char *questions = abilities_learn(&session->abilities, report);
+    const char *questions = capabilities_learn(&session->capabilities, report);
     if (questions)
         send_text(session, questions);
     else if (report->kind == REPORT_RECEIPT)
@@ -158,7 +158,7 @@ static void draw_frame(session *session, double now)
     if (session->shows_command)
         status_draw_command(canvas, session->commands.items[session->commands.count - 1]);
     session->is_out_of_memory |=
-        !presenter_show(&session->presenter, session->tty, canvas, &session->abilities);
+        !presenter_show(&session->presenter, session->tty, canvas, &session->capabilities);
     session->has_news = !is_refining;
     session->last_frame_time = now;
 }
@@ -168,7 +168,7 @@ static double update_screen(session *session)
 {
     const double now = clock_seconds();
     viewer_advance(session->viewer, now);
-    if (!session->abilities.has_answered && now < session->answer_deadline)
+    if (!session->capabilities.has_answered && now < session->answer_deadline)
         return session->answer_deadline - now;
     // The viewer moves on all the same, so the frames that a slow link misses are never drawn.
     if (!presenter_is_ready(&session->presenter, session->tty))
@@ -184,7 +184,7 @@ static double update_screen(session *session)
 
 static bool run_loop(session *session, int signal_notices, tumble_error *error)
 {
-    send_text(session, abilities_questions(&session->abilities));
+    send_text(session, capabilities_questions(&session->capabilities));
     session->answer_deadline = clock_seconds() + ANSWER_TIME;
     arrange(session);
     while (!session->is_out_of_memory) {
@@ -230,25 +230,26 @@ bool terminal_is_available(void)
     return tty_is_terminal(stdout);
 }
 
-bool terminal_run(const settings *settings, const tumble_memory_file *sample, size_t sample_count,
+bool terminal_run(const arguments *arguments, const tumble_memory_file *sample, size_t sample_count,
                   tumble_error *error)
 {
     session session = {
-        .settings = settings,
-        .abilities = abilities_from_environment(curses_color_count()),
+        .arguments = arguments,
+        .capabilities = capabilities_from_environment(curses_color_count()),
     };
+    const terminal_mode mode = capabilities_mode(&session.capabilities, arguments->terminal_mode);
     const front_end front_end = {
         .context = &session,
         .share_command = share_command,
         .report = keep_message,
-        .is_terminal = true,
+        .background = mode == TERMINAL_ASCII ? BACKGROUND_CLEAR : BACKGROUND_AS_SET,
+        .least_picture_size = arguments_default().width,
     };
-    const terminal_mode mode = abilities_mode(&session.abilities, settings->terminal_mode);
-    struct settings adapted = canvas_adapt_settings(settings, mode);
+    struct arguments adapted = *arguments;
     // A sixel frame is drawn over the last, which would show through.
-    if (mode != TERMINAL_ASCII && settings->terminal_mode != TERMINAL_BLOCKS &&
-        adapted.look.background >> 24 == 0)
-        adapted.look.background = settings_default().look.background;
+    if (mode != TERMINAL_ASCII && arguments->terminal_mode != TERMINAL_BLOCKS &&
+        adapted.settings.look.background >> 24 == 0)
+        adapted.settings.look.background = arguments_default().settings.look.background;
 
     session.viewer = viewer_create(&adapted, sample, sample_count, &front_end, error);
     const bool is_done = session.viewer && run_on_screen(&session, error);

@@ -14,15 +14,15 @@ bool terminal_is_available(void)
     return false;
 }
 
-bool terminal_run(const settings *settings, const tumble_memory_file *sample, size_t sample_count,
+bool terminal_run(const arguments *arguments, const tumble_memory_file *sample, size_t sample_count,
                   tumble_error *error)
 {
-    (void)settings, (void)sample, (void)sample_count;
+    (void)arguments, (void)sample, (void)sample_count;
     return refuse("--terminal", error);
 }
 
-bool terminal_print(const settings *settings, const tumble_model *model, tumble_error *error)
+bool terminal_print(const arguments *arguments, const tumble_model *model, tumble_error *error)
 {
-    (void)settings, (void)model;
+    (void)arguments, (void)model;
     return refuse("--print", error);
 }

@@ -32,7 +32,7 @@ static int load(void *context)
     return 0;
 }
 
-loader *loader_start(string_list *paths, const settings *settings,
+loader *loader_start(string_list *paths, const arguments *arguments,
                      const tumble_memory_file *memory_files, size_t memory_file_count,
                      tumble_error *error)
 {
@@ -44,7 +44,7 @@ loader *loader_start(string_list *paths, const settings *settings,
     }
     loader->paths = *paths;
     *paths = (string_list){0};
-    loader->options = settings_load_options(settings, loader->transform);
+    loader->options = arguments_load_options(arguments, loader->transform);
     loader->options.progress = note_progress;
     loader->options.progress_context = loader;
     loader->options.memory_files = memory_files;

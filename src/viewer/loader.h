@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/string_list.h"
-#include "options/settings.h"
+#include "options/arguments.h"
 
 typedef struct loader loader;
 
 // Takes over `paths` and leaves it empty. The files are among `memory_files` when there are any.
-loader *loader_start(string_list *paths, const settings *settings,
+loader *loader_start(string_list *paths, const arguments *arguments,
                      const tumble_memory_file *memory_files, size_t memory_file_count,
                      tumble_error *error);
 

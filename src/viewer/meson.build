@@ -1,10 +1,12 @@
 program_sources += files(
   'actions.c',
+  'compose.c',
   'disk.c',
   'files.c',
-  'frame.c',
+  'frames.c',
   'loader.c',
   'motion.c',
+  'notices.c',
   'panels.c',
   'picture.c',
   'pointer.c',
@@ -16,5 +18,5 @@ program_sources += files(
   'tools/parts.c',
   'tools/section.c',
   'tools/snap.c',
-  'tools/tools.c',
+  'tools/toolbox.c',
 )

@@ -1,53 +1,74 @@
-#include "viewer/state.h"
+#include "viewer/motion.h"
 
 #include "math/bounds.h"
-#include "viewer/actions.h"
 
 #include <string.h>
 
 static const double GLIDE_SECONDS = 0.25;
 static const double SPIN_DEGREES_A_SECOND = 30;
 static const double SHIFT_SPEED = 3;
-// The flight that one press gives: in a terminal, and at the least in a window.
+// One press flies for a step where keys cannot be held, and elsewhere for at least a tap.
 static const double STEP_SECONDS = 0.08, TAP_SECONDS = 0.03;
 
-static bool is_spinning(const viewer *viewer)
+int motion_active_index(const motion *motion)
 {
-    return viewer->settings.is_spinning && !viewer->pointer.is_dragging;
+    for (int i = panes_first(motion->stage->settings.view.is_quad); i < PANE_MAIN; i++)
+        if (motion->has_focus &&
+            rectangle_contains(motion->panes[i].area, motion->focus_x, motion->focus_y))
+            return i;
+    return PANE_MAIN;
 }
 
-bool motion_is_under_way(const viewer *viewer)
+const pane *motion_active_pane(const motion *motion)
 {
-    bool is_under_way = is_spinning(viewer) || viewer->motion.held_actions;
+    return &motion->panes[motion_active_index(motion)];
+}
+
+static unsigned held_directions(const motion *motion)
+{
+    unsigned directions = 0;
+    for (direction i = 0; i < DIRECTION_COUNT; i++)
+        directions |= motion->held_keys[i] ? 1u << i : 0;
+    return directions;
+}
+
+static bool is_spinning(const motion *motion)
+{
+    return motion->stage->settings.is_spinning && !motion->is_dragging;
+}
+
+bool motion_is_under_way(const motion *motion)
+{
+    bool is_under_way = is_spinning(motion) || held_directions(motion);
     for (int i = 0; i < PANE_COUNT; i++)
-        is_under_way |= viewer->motion.glides[i].is_under_way;
-    return is_under_way && viewer->model;
+        is_under_way |= motion->glides[i].is_under_way;
+    return is_under_way && motion->stage->model;
 }
 
-static tumble_camera *settle(viewer *viewer, int pane)
+static tumble_camera *settle(motion *motion, int pane)
 {
-    glide *glide = &viewer->motion.glides[pane];
+    glide *glide = &motion->glides[pane];
     if (glide->is_under_way)
-        viewer->panes[pane].camera = glide->to;
+        motion->panes[pane].camera = glide->to;
     glide->is_under_way = false;
-    viewer_request_frame(viewer);
-    return &viewer->panes[pane].camera;
+    motion->has_moved = true;
+    return &motion->panes[pane].camera;
 }
 
-tumble_camera *motion_take_camera(viewer *viewer)
+tumble_camera *motion_take_camera(motion *motion)
 {
-    return settle(viewer, viewer_active_pane(viewer));
+    return settle(motion, motion_active_index(motion));
 }
 
-tumble_camera *motion_start_glide(viewer *viewer, int pane)
+tumble_camera *motion_start_glide(motion *motion, int pane)
 {
-    glide *glide = &viewer->motion.glides[pane];
-    glide->from = viewer->panes[pane].camera;
+    glide *glide = &motion->glides[pane];
+    glide->from = motion->panes[pane].camera;
     if (!glide->is_under_way)
         glide->to = glide->from;
     glide->is_under_way = true;
-    glide->start = viewer->now;
-    viewer_request_frame(viewer);
+    glide->start = motion->now;
+    motion->has_moved = true;
     return &glide->to;
 }
 
@@ -59,28 +80,28 @@ static void advance_glide(glide *glide, tumble_camera *camera, double now)
     glide->is_under_way = left > 0;
 }
 
-static void spin(viewer *viewer, double seconds)
+static void spin(motion *motion, double seconds)
 {
     const double angle = SPIN_DEGREES_A_SECOND * seconds;
-    glide *glide = &viewer->motion.glides[PANE_MAIN];
+    glide *glide = &motion->glides[PANE_MAIN];
     if (glide->is_under_way) {
         tumble_camera_orbit(&glide->from, angle, 0);
         tumble_camera_orbit(&glide->to, angle, 0);
     } else {
-        tumble_camera_orbit(&viewer->panes[PANE_MAIN].camera, angle, 0);
+        tumble_camera_orbit(&motion->panes[PANE_MAIN].camera, angle, 0);
     }
 }
 
 // `directions` has a bit for each.
-static void fly(viewer *viewer, unsigned directions, double seconds)
+static void fly(motion *motion, unsigned directions, double seconds)
 {
     double along[3];
     for (int axis = 0; axis < 3; axis++)
         along[axis] = (double)(directions >> 2 * axis & 1) - (directions >> (2 * axis + 1) & 1);
     const vector heading = vector_normalize(vector_from(along));
-    const double time = seconds * (viewer->motion.is_shift_held ? SHIFT_SPEED : 1);
+    const double time = seconds * (motion->is_shift_held ? SHIFT_SPEED : 1);
 
-    tumble_camera *camera = motion_take_camera(viewer);
+    tumble_camera *camera = motion_take_camera(motion);
     if (camera_is_orthographic(camera)) {
         // Going forward would change nothing in the picture.
         const double distance = camera->orthographic_height * time / 2;
@@ -88,50 +109,48 @@ static void fly(viewer *viewer, unsigned directions, double seconds)
         tumble_camera_zoom(camera, exp(heading.z * time));
         return;
     }
-    const tumble_bounds bounds = tumble_model_bounds(viewer->model);
+    const tumble_bounds bounds = tumble_model_bounds(motion->stage->model);
     const double size = vector_length(bounds_size(bounds));
     const double distance = 0.4 * fmax(camera->distance, size / 3) * time;
     camera_fly(camera, heading.x * distance, heading.y * distance, heading.z * distance);
 }
 
-static unsigned held_directions(const motion *motion)
+void motion_fly_step(motion *motion, direction direction)
 {
-    unsigned directions = 0;
-    for (size_t i = 0; i < action_count; i++)
-        if (motion->held_actions >> i & 1)
-            directions |= 1u << actions[i].argument;
-    return directions;
+    fly(motion, 1u << direction, STEP_SECONDS);
 }
 
-void motion_fly_step(viewer *viewer, int direction)
+void motion_hold(motion *motion, direction direction, size_t key, bool is_held)
 {
-    fly(viewer, 1u << direction, STEP_SECONDS);
+    const unsigned before = held_directions(motion);
+    const uint64_t bit = (uint64_t)1 << key, others = motion->held_keys[direction] & ~bit;
+    motion->held_keys[direction] = is_held ? others | bit : others;
+    if (!before)
+        motion->held_since = motion->now;
+    const double shortfall = motion->held_since + TAP_SECONDS - motion->now;
+    if (before && !held_directions(motion) && shortfall > 0)
+        fly(motion, before, shortfall);
 }
 
-void motion_hold(viewer *viewer, size_t action, bool is_held)
+void motion_release_keys(motion *motion)
 {
-    motion *motion = &viewer->motion;
-    const uint64_t bit = (uint64_t)1 << action;
-    if (is_held && motion->held_actions == 0)
-        motion->held_since = viewer->now;
-    const double shortfall = motion->held_since + TAP_SECONDS - viewer->now;
-    if (!is_held && motion->held_actions == bit && shortfall > 0)
-        fly(viewer, held_directions(motion), shortfall);
-    motion->held_actions = is_held ? motion->held_actions | bit : motion->held_actions & ~bit;
+    memset(motion->held_keys, 0, sizeof motion->held_keys);
 }
 
-void motion_advance(viewer *viewer, double now)
+void motion_advance(motion *motion, double now)
 {
-    if (!motion_is_under_way(viewer))
+    const double seconds = now - motion->now;
+    motion->now = now;
+    if (seconds <= 0 || !motion_is_under_way(motion))
         return;
-    if (is_spinning(viewer))
-        spin(viewer, now - viewer->now);
+    if (is_spinning(motion))
+        spin(motion, seconds);
     for (int i = 0; i < PANE_COUNT; i++)
-        if (viewer->motion.glides[i].is_under_way)
-            advance_glide(&viewer->motion.glides[i], &viewer->panes[i].camera, now);
-    if (viewer->motion.held_actions)
-        fly(viewer, held_directions(&viewer->motion), now - viewer->now);
-    viewer_request_frame(viewer);
+        if (motion->glides[i].is_under_way)
+            advance_glide(&motion->glides[i], &motion->panes[i].camera, now);
+    if (held_directions(motion))
+        fly(motion, held_directions(motion), seconds);
+    motion->has_moved = true;
 }
 
 // How far from the target an eye must be to have all of the model in front of it.
@@ -144,29 +163,28 @@ static double clear_distance(const tumble_camera *camera, const tumble_model *mo
            0.51 * vector_box_reach(back, bounds_size(bounds));
 }
 
-// As for a floor plan.
-static bool starts_inside(const viewer *viewer)
+// An eye that the user put inside the model, as for a floor plan, stays there.
+static bool starts_inside(const motion *motion)
 {
-    const tumble_camera *home = &viewer->motion.homes[PANE_MAIN];
-    return viewer->settings.view.eye.is_set && camera_is_orthographic(home) &&
-           home->distance < clear_distance(home, viewer->model);
+    const tumble_camera *home = &motion->homes[PANE_MAIN];
+    return motion->stage->settings.view.eye.is_set && camera_is_orthographic(home) &&
+           home->distance < clear_distance(home, motion->stage->model);
 }
 
-void motion_keep_clear(viewer *viewer)
+void motion_keep_clear(motion *motion)
 {
-    for (int i = 0; viewer->model && i < PANE_COUNT; i++) {
-        tumble_camera *camera = &viewer->panes[i].camera;
-        const bool is_at_home = camera_hash(camera) == camera_hash(&viewer->motion.homes[i]);
+    for (int i = 0; motion->stage->model && i < PANE_COUNT; i++) {
+        tumble_camera *camera = &motion->panes[i].camera;
+        const bool is_at_home = camera_hash(camera) == camera_hash(&motion->homes[i]);
         if (camera_is_orthographic(camera) && !is_at_home &&
-            !(i == PANE_MAIN && starts_inside(viewer)))
-            camera->distance = fmax(camera->distance, clear_distance(camera, viewer->model));
+            !(i == PANE_MAIN && starts_inside(motion)))
+            camera->distance = fmax(camera->distance, clear_distance(camera, motion->stage->model));
     }
 }
 
-void motion_orbit(viewer *viewer, tumble_camera *camera, double right, double up)
+void motion_orbit(motion *motion, tumble_camera *camera, double right, double up)
 {
-    motion *motion = &viewer->motion;
-    if (motion->is_briefly_orthographic && viewer_active_pane(viewer) == PANE_MAIN) {
+    if (motion->is_briefly_orthographic && motion_active_index(motion) == PANE_MAIN) {
         motion->is_briefly_orthographic = false;
         camera_set_orthographic(camera, false);
     }
@@ -180,45 +198,43 @@ void motion_orbit(viewer *viewer, tumble_camera *camera, double right, double up
                         up * cos(roll) - right * sin(roll));
 }
 
-static void find_homes(viewer *viewer)
+static void find_homes(motion *motion)
 {
     pane panes[PANE_COUNT];
-    memcpy(panes, viewer->panes, sizeof panes);
-    panes[PANE_MAIN].camera =
-        settings_camera(&viewer->settings, viewer->model, pane_aspect(&panes[PANE_MAIN]));
-    panes_aim_sides(panes, viewer->model);
+    memcpy(panes, motion->panes, sizeof panes);
+    panes[PANE_MAIN].camera = stage_camera(motion->stage, pane_aspect(&panes[PANE_MAIN]));
+    panes_aim_sides(panes, motion->stage->model);
     for (int i = 0; i < PANE_COUNT; i++)
-        viewer->motion.homes[i] = panes[i].camera;
+        motion->homes[i] = panes[i].camera;
 }
 
-void motion_arrange(viewer *viewer, bool resets)
+void motion_arrange(motion *motion, bool resets)
 {
-    motion *motion = &viewer->motion;
-    panes_arrange(viewer->panes, viewer->settings.view.is_quad, viewer->frames.width,
-                  viewer->frames.height);
-    if (!viewer->model)
+    panes_arrange(motion->panes, motion->stage->settings.view.is_quad, motion->width,
+                  motion->height);
+    if (!motion->stage->model)
         return;
     bool is_at_home[PANE_COUNT];
     for (int i = 0; i < PANE_COUNT; i++)
-        is_at_home[i] = camera_hash(settle(viewer, i)) == camera_hash(&motion->homes[i]);
-    find_homes(viewer);
+        is_at_home[i] = camera_hash(settle(motion, i)) == camera_hash(&motion->homes[i]);
+    find_homes(motion);
     for (int i = 0; i < PANE_COUNT; i++)
         if (resets || is_at_home[i])
-            viewer->panes[i].camera = motion->homes[i];
+            motion->panes[i].camera = motion->homes[i];
     if (resets)
         motion->is_briefly_orthographic = false;
 }
 
-void motion_glide_home(viewer *viewer)
+void motion_glide_home(motion *motion)
 {
-    find_homes(viewer);
+    find_homes(motion);
     for (int i = 0; i < PANE_COUNT; i++)
-        *motion_start_glide(viewer, i) = viewer->motion.homes[i];
-    viewer->motion.is_briefly_orthographic = false;
+        *motion_start_glide(motion, i) = motion->homes[i];
+    motion->is_briefly_orthographic = false;
 }
 
-void viewer_frame_bounds(viewer *viewer, tumble_bounds bounds)
+void motion_frame_bounds(motion *motion, tumble_bounds bounds)
 {
-    tumble_camera_frame(motion_start_glide(viewer, viewer_active_pane(viewer)), bounds,
-                        pane_aspect(viewer_pane(viewer)));
+    tumble_camera_frame(motion_start_glide(motion, motion_active_index(motion)), bounds,
+                        pane_aspect(motion_active_pane(motion)));
 }

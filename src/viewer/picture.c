@@ -4,12 +4,13 @@
 #include "os/memory.h"
 #include "overlay/font.h"
 #include "render/image.h"
+#include "viewer/compose.h"
 
 struct picture_maker {
     tumble_renderer *renderer;
     font *font;
     overlay overlay;
-    float *depth; // For overlays, when the caller wants none.
+    float *depth; // Overlays use this when the caller wants no depth.
     size_t depth_capacity;
 };
 
@@ -44,63 +45,67 @@ static bool lend_depth(picture_maker *maker, tumble_image *image)
     return image->depth != NULL;
 }
 
-static bool draw_without_text(picture_maker *maker, const stage *stage,
+static bool render_pane(void *renderer, int pane, const render_request *request,
+                        const tumble_image *frame, tumble_error *error)
+{
+    (void)pane;
+    const tumble_image image = pane_image(&request->pane, frame);
+    const tumble_status status =
+        tumble_render(renderer, request->model, &request->pane.camera, &request->look, &image);
+    return compose_check_render(renderer, status, error);
+}
+
+static bool draw_without_text(picture_maker *maker, const stage *stage, toolbox *toolbox,
                               const pane panes[PANE_COUNT], const tumble_image *image,
                               const text_metric *metric, overlay *overlay, tumble_error *error)
 {
-    const bool is_quad = stage->settings->view.is_quad;
     tumble_image frame = *image;
-    if (!frame.depth && stage_needs_depth(stage) && !lend_depth(maker, &frame))
+    if (!frame.depth && compose_needs_depth(stage, toolbox) && !lend_depth(maker, &frame))
         return error_out_of_memory(error);
-    for (int i = panes_first(is_quad); i < PANE_COUNT; i++) {
-        const tumble_image share = pane_image(&panes[i], &frame);
-        const tumble_look look = stage_look_for(stage, share.height, metric);
-        const tumble_status status =
-            tumble_render(maker->renderer, stage->model, &panes[i].camera, &look, &share);
-        if (status != TUMBLE_OK)
-            return stage_render_failed(status, error);
-    }
     overlay_begin(overlay, &frame, metric);
-    return stage_draw_overlays(stage, panes, is_quad, overlay) || error_out_of_memory(error);
+    const composition composition = {stage, toolbox, panes, .render_pane = render_pane,
+                                     .context = maker->renderer};
+    return compose_frame(&composition, overlay, error);
 }
 
 static void lay_out(pane panes[PANE_COUNT], const stage *stage, const tumble_camera *camera,
                     const tumble_image *image)
 {
     panes[PANE_MAIN].camera = *camera;
-    panes_arrange(panes, stage->settings->view.is_quad, image->width, image->height);
-    if (stage->settings->view.is_quad)
+    panes_arrange(panes, stage->settings.view.is_quad, image->width, image->height);
+    if (stage->settings.view.is_quad)
         panes_aim_sides(panes, stage->model);
 }
 
-bool picture_draw_with_items(picture_maker *maker, const stage *stage, const tumble_camera *camera,
-                             const tumble_image *image, const text_metric *metric, overlay *overlay,
-                             tumble_error *error)
+bool picture_draw_with_items(picture_maker *maker, const stage *stage, toolbox *toolbox,
+                             const tumble_camera *camera, const tumble_image *image,
+                             const text_metric *metric, overlay *overlay, tumble_error *error)
 {
     pane panes[PANE_COUNT];
     lay_out(panes, stage, camera, image);
-    return draw_without_text(maker, stage, panes, image, metric, overlay, error);
+    return draw_without_text(maker, stage, toolbox, panes, image, metric, overlay, error);
 }
 
-bool picture_draw_panes(picture_maker *maker, const stage *stage, const pane panes[PANE_COUNT],
-                        const tumble_image *image, tumble_error *error)
+bool picture_draw_panes(picture_maker *maker, const stage *stage, toolbox *toolbox,
+                        const pane panes[PANE_COUNT], const tumble_image *image,
+                        tumble_error *error)
 {
     // Text keeps its share of a large picture, which will be seen shrunk.
     const double scale = fmax(1, floor(fmin(image->width, image->height) / 360.0) / 2);
     const text_metric metric = font_metric(maker->font, scale);
-    if (!draw_without_text(maker, stage, panes, image, &metric, &maker->overlay, error))
+    if (!draw_without_text(maker, stage, toolbox, panes, image, &metric, &maker->overlay, error))
         return false;
     // Captions can be spared, but labels and a ruler's length are what was asked for.
-    const bool needs_text = stage->settings->label_count > 0 || stage->settings->has_ruler;
+    const bool needs_text = stage->settings.label_count > 0 || stage->settings.has_ruler;
     if (!font_paint(maker->font, &maker->overlay) && needs_text)
         return error_set(error, TUMBLE_ERROR_UNSUPPORTED, "cannot draw text: %s", FONT_ABSENCE);
     return true;
 }
 
-bool picture_draw(picture_maker *maker, const stage *stage, const tumble_camera *camera,
-                  const tumble_image *image, tumble_error *error)
+bool picture_draw(picture_maker *maker, const stage *stage, toolbox *toolbox,
+                  const tumble_camera *camera, const tumble_image *image, tumble_error *error)
 {
     pane panes[PANE_COUNT];
     lay_out(panes, stage, camera, image);
-    return picture_draw_panes(maker, stage, panes, image, error);
+    return picture_draw_panes(maker, stage, toolbox, panes, image, error);
 }

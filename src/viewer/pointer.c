@@ -1,62 +1,87 @@
-#include "viewer/state.h"
+#include "viewer/pointer.h"
 
-// For a drag as long as the pane is high.
+// These are for a drag as long as the pane is high.
 static const double ORBIT_DEGREES = 200, DRAG_ZOOM = 12;
 static const double NOTCH_ZOOM = 1.2;
 static const double DOUBLE_CLICK_SECONDS = 0.4;
-// In an ordinary display's pixels: how far a click may slip, and miss a line or a point by.
-static const double CLICK_SLIP = 3, PICK_RADIUS = 4;
+// A click may miss a line or a point by this many of an ordinary display's pixels.
+static const double PICK_RADIUS = 4;
 
-static bool is_same_place(const viewer *viewer, const input_event *a, const input_event *b)
+static bool offer_to_tools(pointer *pointer, const input_event *event)
 {
-    const text_metric *metric = &viewer->frames.metric;
-    const double slip = viewer->front_end.is_terminal ? 0 : CLICK_SLIP * metric->scale;
-    return hypot(a->x - b->x, a->y - b->y) <= slip;
+    return toolbox_handle(pointer->toolbox, pointer->workspace, event);
 }
 
-static bool pick_under_pointer(const viewer *viewer, vector *point)
+// A drag acts in the pane where it began.
+static void follow_with_focus(pointer *pointer)
 {
-    const pane *pane = viewer_pane(viewer);
-    const tumble_look look = stage_look(&viewer->stage, (uint32_t)pane->area.height);
-    const pick_ray ray = pane_pick_ray(pane, viewer->pointer.x, viewer->pointer.y,
-                                       PICK_RADIUS * viewer->frames.metric.scale);
+    motion *motion = &pointer->workspace->motion;
+    motion->has_focus = true;
+    motion->focus_x = pointer->button ? pointer->press.x : pointer->x;
+    motion->focus_y = pointer->button ? pointer->press.y : pointer->y;
+}
+
+void pointer_let_go(pointer *pointer)
+{
+    motion *motion = &pointer->workspace->motion;
+    pointer->button = INPUT_NO_BUTTON;
+    motion->is_dragging = false;
+    motion->focus_x = pointer->x;
+    motion->focus_y = pointer->y;
+}
+
+static bool is_same_place(const pointer *pointer, const input_event *a, const input_event *b)
+{
+    return hypot(a->x - b->x, a->y - b->y) <= metric_click_slip(&pointer->workspace->metric);
+}
+
+static bool pick_under_pointer(const pointer *pointer, vector *point)
+{
+    motion *motion = &pointer->workspace->motion;
+    const pane *pane = motion_active_pane(motion);
+    const tumble_look look = stage_look(&pointer->workspace->stage);
+    const pick_ray ray =
+        pane_pick_ray(pane, pointer->x, pointer->y, PICK_RADIUS * pointer->workspace->metric.scale);
     pick_hit hit;
-    if (!pick(viewer->model, &look, &ray, &hit))
+    if (!pick(pointer->workspace->stage.model, &look, &ray, &hit))
         return false;
     *point = hit.point;
     return true;
 }
 
-static void zoom_toward_pointer(viewer *viewer, double notches)
+static void zoom_toward_pointer(pointer *pointer, double notches)
 {
-    tumble_camera *camera = motion_take_camera(viewer);
-    const screen_point beside_target = {viewer->pointer.x, viewer->pointer.y, camera->distance};
+    motion *motion = &pointer->workspace->motion;
+    tumble_camera *camera = motion_take_camera(motion);
+    const screen_point beside_target = {pointer->x, pointer->y, camera->distance};
     vector point;
-    if (!pick_under_pointer(viewer, &point))
-        point = pane_unproject(viewer_pane(viewer), beside_target);
+    if (!pick_under_pointer(pointer, &point))
+        point = pane_unproject(motion_active_pane(motion), beside_target);
     camera_zoom_toward(camera, pow(NOTCH_ZOOM, notches), point);
 }
 
 // The point slides to the middle of the pane, and keeps its size.
-static void set_pivot(viewer *viewer)
+static void set_pivot(pointer *pointer)
 {
-    motion_take_camera(viewer);
+    motion *motion = &pointer->workspace->motion;
+    motion_take_camera(motion);
     vector point;
-    if (!pick_under_pointer(viewer, &point))
+    if (!pick_under_pointer(pointer, &point))
         return;
-    const double depth = camera_view_point(&viewer_pane(viewer)->camera, point).z;
-    tumble_camera *camera = motion_start_glide(viewer, viewer_active_pane(viewer));
+    const double depth = camera_view_point(&motion_active_pane(motion)->camera, point).z;
+    tumble_camera *camera = motion_start_glide(motion, motion_active_index(motion));
     vector_store(camera->target, point);
     if (!camera_is_orthographic(camera) && depth > 0)
         camera->distance = depth;
 }
 
-static void drag_camera(viewer *viewer, const input_event *drag)
+static void drag_camera(pointer *pointer, const input_event *drag)
 {
-    const input_event *press = &viewer->pointer.press;
-    const double height = viewer_pane(viewer)->area.height;
+    motion *motion = &pointer->workspace->motion;
+    const input_event *press = &pointer->press;
+    const double height = motion_active_pane(motion)->area.height;
     const double right = drag->dx / height, up = -drag->dy / height;
-    tumble_camera *camera = motion_take_camera(viewer);
+    tumble_camera *camera = motion_take_camera(motion);
     if (drag->button == INPUT_RIGHT_BUTTON)
         tumble_camera_zoom(camera, pow(DRAG_ZOOM, up));
     else if (drag->button == INPUT_MIDDLE_BUTTON || press->shift)
@@ -65,73 +90,73 @@ static void drag_camera(viewer *viewer, const input_event *drag)
         camera_look_around(camera, 2 * right * camera->field_of_view,
                            2 * up * camera->field_of_view);
     else
-        motion_orbit(viewer, camera, -right * ORBIT_DEGREES, -up * ORBIT_DEGREES);
+        motion_orbit(motion, camera, -right * ORBIT_DEGREES, -up * ORBIT_DEGREES);
 }
 
-static void move(viewer *viewer, const input_event *event, double last_x, double last_y)
+static void move(pointer *pointer, const input_event *event, double last_x, double last_y)
 {
-    pointer *pointer = &viewer->pointer;
+    motion *motion = &pointer->workspace->motion;
     if (!pointer->button) {
-        viewer_offer_to_tools(viewer, event);
+        offer_to_tools(pointer, event);
         return;
     }
-    if (!pointer->is_dragging && is_same_place(viewer, event, &pointer->press))
+    if (!motion->is_dragging && is_same_place(pointer, event, &pointer->press))
         return;
     input_event drag = *event;
     drag.kind = INPUT_DRAG;
     drag.button = pointer->button;
-    drag.dx = event->x - (pointer->is_dragging ? last_x : pointer->press.x);
-    drag.dy = event->y - (pointer->is_dragging ? last_y : pointer->press.y);
-    pointer->is_dragging = true;
-    if (!viewer_offer_to_tools(viewer, &drag))
-        drag_camera(viewer, &drag);
+    drag.dx = event->x - (motion->is_dragging ? last_x : pointer->press.x);
+    drag.dy = event->y - (motion->is_dragging ? last_y : pointer->press.y);
+    motion->is_dragging = true;
+    if (!offer_to_tools(pointer, &drag))
+        drag_camera(pointer, &drag);
 }
 
-static void click(viewer *viewer, input_event event)
+static void click(pointer *pointer, input_event event)
 {
-    input_event *last = &viewer->pointer.last_click;
+    input_event *last = &pointer->last_click;
     event.kind = INPUT_CLICK;
-    const bool is_double = last->kind == INPUT_CLICK && is_same_place(viewer, &event, last) &&
+    const bool is_double = last->kind == INPUT_CLICK && is_same_place(pointer, &event, last) &&
                            event.time - last->time <= DOUBLE_CLICK_SECONDS;
     *last = is_double ? (input_event){0} : event;
-    if (!viewer_offer_to_tools(viewer, &event) && is_double)
-        set_pivot(viewer);
+    if (!offer_to_tools(pointer, &event) && is_double)
+        set_pivot(pointer);
 }
 
-static void release(viewer *viewer, const input_event *event)
+static void release(pointer *pointer, const input_event *event)
 {
-    pointer *pointer = &viewer->pointer;
-    viewer_offer_to_tools(viewer, event);
+    motion *motion = &pointer->workspace->motion;
+    offer_to_tools(pointer, event);
     // Some terminals do not say which button went up.
     if (event->button != pointer->button && event->button != INPUT_NO_BUTTON)
         return;
-    if (pointer->button == INPUT_LEFT_BUTTON && !pointer->is_dragging)
-        click(viewer, *event);
-    pointer->button = INPUT_NO_BUTTON;
-    pointer->is_dragging = false;
+    if (pointer->button == INPUT_LEFT_BUTTON && !motion->is_dragging)
+        click(pointer, *event);
+    pointer_let_go(pointer);
 }
 
-void pointer_handle(viewer *viewer, const input_event *event)
+void pointer_handle(pointer *pointer, const input_event *event)
 {
-    pointer *pointer = &viewer->pointer;
+    motion *motion = &pointer->workspace->motion;
     const double last_x = pointer->x, last_y = pointer->y;
     pointer->x = event->x;
     pointer->y = event->y;
-    pointer->has_appeared = true;
-    if (!viewer->model)
+    follow_with_focus(pointer);
+    if (!pointer->workspace->stage.model)
         return;
 
     if (event->kind == INPUT_MOTION) {
-        move(viewer, event, last_x, last_y);
+        move(pointer, event, last_x, last_y);
     } else if (event->kind == INPUT_BUTTON_UP) {
-        release(viewer, event);
+        release(pointer, event);
     } else if (event->kind == INPUT_WHEEL) {
-        if (!viewer_offer_to_tools(viewer, event))
-            zoom_toward_pointer(viewer, event->notches);
+        if (!offer_to_tools(pointer, event))
+            zoom_toward_pointer(pointer, event->notches);
     } else if (!pointer->button || pointer->button == event->button) {
         pointer->button = event->button;
         pointer->press = *event;
-        pointer->is_dragging = false;
-        viewer_offer_to_tools(viewer, event);
+        follow_with_focus(pointer);
+        motion->is_dragging = false;
+        offer_to_tools(pointer, event);
     }
 }

@@ -1,40 +1,41 @@
-#include "viewer/state.h"
+#include "viewer/share.h"
 
 #include "base/error.h"
 #include "options/command.h"
 #include "os/memory.h"
 #include "os/path.h"
+#include "viewer/disk.h"
 #include "viewer/picture.h"
 #include "write/png.h"
 
 #include <stdio.h>
 #include <string.h>
 
-// A terminal's cells stand for too few pixels to make a picture of.
-static double enlargement(const viewer *viewer)
+static uint32_t enlargement(const viewer *viewer)
 {
-    const frames *frames = &viewer->frames;
-    const double longest = fmax(frames->width, frames->height);
-    return metric_has_cells(&frames->metric) ? ceil(settings_default().width / longest) : 1;
+    const motion *motion = &viewer->workspace.motion;
+    const double longest = fmax(motion->width, motion->height);
+    return (uint32_t)fmax(1, ceil(viewer->front_end.least_picture_size / longest));
 }
 
-void share_command(viewer *viewer, int unused)
+void share_command(viewer *viewer)
 {
-    (void)unused;
-    const tumble_camera *camera = motion_take_camera(viewer);
-    const rectangle area = viewer_pane(viewer)->area;
-    settings settings = viewer->settings;
-    settings.view.is_quad = false;
-    settings.has_size = true;
-    settings.width = (uint32_t)(area.width * enlargement(viewer));
-    settings.height = (uint32_t)(area.height * enlargement(viewer));
+    workspace *workspace = &viewer->workspace;
+    const stage *stage = &workspace->stage;
+    const tumble_camera *camera = motion_take_camera(&workspace->motion);
+    const rectangle area = motion_active_pane(&workspace->motion)->area;
+    arguments now = viewer->arguments;
+    now.files = (text_list){(const char **)viewer->files.shown.items, viewer->files.shown.count};
+    now.settings = stage->settings;
+    now.width = (uint32_t)area.width * enlargement(viewer);
+    now.height = (uint32_t)area.height * enlargement(viewer);
 
-    char *command = command_for_view(&settings, camera, viewer->model, viewer->stage.hidden_parts);
+    char *command = command_for_view(&now, camera, stage->model, stage->hidden_parts);
     if (!command) {
-        viewer_announce(viewer, "Out of memory");
+        notices_announce(&workspace->notices, "Out of memory");
         return;
     }
-    viewer_announce(viewer, "Copied the command for this view");
+    notices_announce(&workspace->notices, "Copied the command for this view");
     viewer->front_end.share_command(viewer->front_end.context, command);
     free(command);
 }
@@ -44,8 +45,8 @@ enum { MAX_STEM = 200, NAME_SIZE = MAX_STEM + 32 };
 // ship.obj gives ship-001.png, or the next number that is free, in the current folder.
 static void choose_name(const viewer *viewer, char name[NAME_SIZE])
 {
-    const text_list files = viewer->settings.files;
-    const char *model = files.count > 0 ? path_file_name(files.items[0]) : "tumble";
+    const char *path = files_first_path(&viewer->files);
+    const char *model = *path ? path_file_name(path) : "tumble";
     const size_t length = (size_t)(path_extension(model) - model);
     const int stem = length < MAX_STEM ? (int)length : MAX_STEM;
     unsigned number = 1;
@@ -56,19 +57,21 @@ static void choose_name(const viewer *viewer, char name[NAME_SIZE])
 
 static bool save_picture(viewer *viewer, char name[NAME_SIZE], tumble_error *error)
 {
+    workspace *workspace = &viewer->workspace;
     tumble_image image = {
-        .width = (uint32_t)(viewer->frames.width * enlargement(viewer)),
-        .height = (uint32_t)(viewer->frames.height * enlargement(viewer)),
+        .width = workspace->motion.width * enlargement(viewer),
+        .height = workspace->motion.height * enlargement(viewer),
     };
     pane panes[PANE_COUNT];
-    memcpy(panes, viewer->panes, sizeof panes);
-    panes_arrange(panes, viewer->settings.view.is_quad, image.width, image.height);
+    memcpy(panes, workspace->motion.panes, sizeof panes);
+    panes_arrange(panes, workspace->stage.settings.view.is_quad, image.width, image.height);
 
     image.pixels = memory_allocate((size_t)image.width * image.height, sizeof *image.pixels);
-    picture_maker *maker = picture_maker_create(viewer->renderer);
-    bool is_done = image.pixels && maker
-                       ? picture_draw_panes(maker, &viewer->stage, panes, &image, error)
-                       : error_out_of_memory(error);
+    picture_maker *maker = picture_maker_create(viewer->frames.renderer);
+    bool is_done =
+        image.pixels && maker
+            ? picture_draw_panes(maker, &workspace->stage, &viewer->toolbox, panes, &image, error)
+            : error_out_of_memory(error);
     frames_restart_refinement(&viewer->frames);
     choose_name(viewer, name);
     is_done = is_done && save_png(&image, name, error);
@@ -77,14 +80,14 @@ static bool save_picture(viewer *viewer, char name[NAME_SIZE], tumble_error *err
     return is_done;
 }
 
-void share_picture(viewer *viewer, int unused)
+void share_picture(viewer *viewer)
 {
-    (void)unused;
-    motion_take_camera(viewer);
+    workspace *workspace = &viewer->workspace;
+    motion_take_camera(&workspace->motion);
     char name[NAME_SIZE];
     tumble_error error;
     if (save_picture(viewer, name, &error))
-        viewer_announce(viewer, "Saved %s", name);
+        notices_announce(&workspace->notices, "Saved %s", name);
     else
-        panels_show_error(viewer, &error, "; saved no picture");
+        notices_warn(&workspace->notices, "%s; saved no picture", error.message);
 }

@@ -1,11 +1,13 @@
-#include "viewer/state.h"
+#include "viewer/viewer.h"
 
 #include "base/error.h"
 #include "viewer/actions.h"
 
+#include <SDL_stdinc.h>
 #include <stdlib.h>
+#include <string.h>
 
-viewer *viewer_create(const settings *settings, const tumble_memory_file *sample,
+viewer *viewer_create(const arguments *arguments, const tumble_memory_file *sample,
                       size_t sample_count, const front_end *front_end, tumble_error *error)
 {
     viewer *viewer = calloc(1, sizeof *viewer);
@@ -14,10 +16,16 @@ viewer *viewer_create(const settings *settings, const tumble_memory_file *sample
         return NULL;
     }
     viewer->front_end = *front_end;
-    viewer->settings = *settings;
-    viewer->stage.settings = &viewer->settings;
-    viewer->renderer = tumble_renderer_create(&settings->renderer, error);
-    if (viewer->renderer && files_start(viewer, sample, sample_count, error))
+    viewer->arguments = *arguments;
+    workspace *workspace = &viewer->workspace;
+    workspace->stage.settings = arguments->settings;
+    workspace->stage.settings.is_spinning |= arguments->files.count == 0;
+    workspace->motion.stage = &workspace->stage;
+    workspace->notices.front_end = &viewer->front_end;
+    viewer->pointer = (pointer){.workspace = workspace, .toolbox = &viewer->toolbox};
+    viewer->frames.renderer = tumble_renderer_create(&arguments->renderer, error);
+    if (viewer->frames.renderer &&
+        files_start(&viewer->files, &viewer->arguments, sample, sample_count, error))
         return viewer;
     viewer_destroy(viewer);
     return NULL;
@@ -27,126 +35,219 @@ void viewer_destroy(viewer *viewer)
 {
     if (!viewer)
         return;
-    files_free(&viewer->files);
+    overlay_free(&viewer->overlay);
     frames_free(&viewer->frames);
-    stage_close(&viewer->stage);
-    tumble_model_destroy(viewer->model);
-    tumble_renderer_destroy(viewer->renderer);
+    tumble_renderer_destroy(viewer->frames.renderer);
+    toolbox_close(&viewer->toolbox);
+    stage_close(&viewer->workspace.stage);
+    files_free(&viewer->files);
     free(viewer);
 }
 
 void viewer_resize(viewer *viewer, uint32_t width, uint32_t height, const text_metric *metric)
 {
-    viewer->frames.width = width;
-    viewer->frames.height = height;
-    viewer->frames.metric = *metric;
-    motion_arrange(viewer, false);
+    workspace *workspace = &viewer->workspace;
+    workspace->motion.width = width;
+    workspace->motion.height = height;
+    workspace->metric = *metric;
+    motion_arrange(&workspace->motion, false);
     viewer_request_frame(viewer);
-}
-
-bool viewer_offer_to_tools(viewer *viewer, const input_event *event)
-{
-    for (size_t i = 0; viewer->model && tools[i]; i++) {
-        if (tools[i]->handle && tools[i]->handle(viewer, viewer->stage.tool_states[i], event)) {
-            viewer_request_frame(viewer);
-            return true;
-        }
-    }
-    return false;
-}
-
-static void press_key(viewer *viewer, const input_event *event)
-{
-    // One long press of Esc must not leave a tool and then quit.
-    if ((event->key == INPUT_ESCAPE && event->is_repeat) || panels_handle(viewer, event) ||
-        viewer_offer_to_tools(viewer, event))
-        return;
-    const action *action = action_find(event, viewer->front_end.is_terminal);
-    if (!action || (!viewer->model && !action->needs_no_model) ||
-        (event->is_repeat && action->kind == ACTION_ONCE))
-        return;
-    if (action->kind == ACTION_FLIES && !viewer->front_end.is_terminal)
-        motion_hold(viewer, (size_t)(action - actions), true);
-    else
-        action->run(viewer, action->argument);
-    viewer_request_frame(viewer);
-}
-
-static void release_key(viewer *viewer, const input_event *event)
-{
-    const action *action = action_find(event, viewer->front_end.is_terminal);
-    if (action && action->kind == ACTION_FLIES)
-        motion_hold(viewer, (size_t)(action - actions), false);
 }
 
 static void move_clock(viewer *viewer, double now)
 {
-    if (!viewer->has_clock) {
-        viewer->has_clock = true;
-        viewer->now = viewer->files.load_start = now;
-    }
-    if (now > viewer->now) {
-        if (viewer->model)
-            motion_advance(viewer, now);
-        viewer->now = now;
-    }
+    if (!viewer->has_clock)
+        viewer->now = viewer->workspace.motion.now = viewer->files.load_start = now;
+    viewer->has_clock = true;
+    viewer->now = fmax(viewer->now, now);
+    motion_advance(&viewer->workspace.motion, viewer->now);
+    notices_advance(&viewer->workspace.notices, viewer->now);
 }
 
 void viewer_handle(viewer *viewer, const input_event *event)
 {
-    // Up to the event, so that a key flies for as long as it was held, however slow the frames.
+    // Time runs up to the event, so that a key flies for as long as it was held.
     move_clock(viewer, event->time);
-    viewer->motion.is_shift_held = event->shift;
-    switch (event->kind) {
-    case INPUT_KEY_DOWN:
-        press_key(viewer, event);
-        break;
-    case INPUT_KEY_UP:
-        release_key(viewer, event);
-        break;
-    case INPUT_FOCUS_LOST:
-        viewer->motion.held_actions = 0;
-        viewer->pointer.button = INPUT_NO_BUTTON;
-        viewer->pointer.is_dragging = false;
-        break;
-    default:
-        if (!panels_handle(viewer, event))
-            pointer_handle(viewer, event);
+    // One long press of Esc must not leave a tool and then quit.
+    if (is_key_press(event, INPUT_ESCAPE) && event->is_repeat)
+        return;
+    workspace *workspace = &viewer->workspace;
+    workspace->motion.is_shift_held = event->shift;
+    if (panels_handle(&viewer->panels, event)) {
+        viewer_request_frame(viewer);
+    } else if (event->kind == INPUT_KEY_DOWN) {
+        if (!toolbox_handle(&viewer->toolbox, workspace, event))
+            actions_press(viewer, event);
+    } else if (event->kind == INPUT_KEY_UP) {
+        actions_release(viewer, event);
+    } else if (event->kind == INPUT_FOCUS_LOST) {
+        motion_release_keys(&workspace->motion);
+        pointer_let_go(&viewer->pointer);
+    } else {
+        pointer_handle(&viewer->pointer, event);
     }
-    motion_keep_clear(viewer);
+    motion_keep_clear(&workspace->motion);
+}
+
+void viewer_open(viewer *viewer, const char *const *paths, size_t path_count)
+{
+    if (path_count > 0 && !files_ask_for(&viewer->files, paths, path_count))
+        viewer_announce(viewer, "Out of memory");
+}
+
+static void fail(viewer *viewer, const tumble_error *error)
+{
+    viewer->failure = *error;
+    viewer->has_ended = true;
+}
+
+// Places and names mean nothing in another model. The look and the direction of view carry over.
+static void forget_model(settings *settings, bool was_sample)
+{
+    view_settings *view = &settings->view;
+    view->eye.is_set = view->target.is_set = view->orthographic_height.is_set = false;
+    settings->hide.count = settings->only.count = settings->label_count = 0;
+    settings->has_ruler = false;
+    memset(settings->look.section, 0, sizeof settings->look.section);
+    settings->is_spinning &= !was_sample;
+}
+
+static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
+{
+    workspace *workspace = &viewer->workspace;
+    settings settings = workspace->stage.settings;
+    if (arrival->kind == ARRIVAL_OTHER)
+        forget_model(&settings, viewer->arguments.files.count + viewer->files.shown.count == 0);
+    stage stage;
+    toolbox toolbox;
+    if (!stage_open(&stage, arrival->model, &settings, viewer->arguments.renderer.threads) ||
+        !toolbox_open(&toolbox)) {
+        stage_close(&stage);
+        files_refuse(arrival);
+        return error_out_of_memory(error);
+    }
+    if (arrival->kind == ARRIVAL_RELOAD)
+        stage_keep_hidden_parts(&stage, &workspace->stage);
+    stage.revision = workspace->stage.revision + 1;
+    toolbox_close(&viewer->toolbox);
+    stage_close(&workspace->stage);
+    viewer->toolbox = toolbox;
+    workspace->stage = stage;
+    files_accept(&viewer->files, arrival);
+
+    notices_show_warnings(&workspace->notices, stage.model);
+    if (arrival->kind == ARRIVAL_RELOAD)
+        viewer_announce(viewer, "Reloaded");
+    else
+        motion_arrange(&workspace->motion, true);
+    return true;
+}
+
+static void take_news_of_files(viewer *viewer)
+{
+    arrival arrival;
+    tumble_error error;
+    const files_news news = files_advance(&viewer->files, viewer->now, &arrival, &error);
+    if (news != FILES_QUIET)
+        viewer_request_frame(viewer);
+    const bool has_failed =
+        news == FILES_FAILURE || (news == FILES_ARRIVAL && !show_arrival(viewer, &arrival, &error));
+    if (has_failed && viewer->files.model)
+        notices_warn(&viewer->workspace.notices, "%s; kept the model on show", error.message);
+    else if (has_failed)
+        fail(viewer, &error);
 }
 
 void viewer_advance(viewer *viewer, double now)
 {
     move_clock(viewer, now);
-    files_advance(viewer);
-    motion_keep_clear(viewer);
-    panels_advance(viewer);
+    take_news_of_files(viewer);
+    motion_keep_clear(&viewer->workspace.motion);
+}
+
+static bool has_changed(const workspace *workspace)
+{
+    return workspace->wants_frame || workspace->motion.has_moved || workspace->notices.have_changed;
 }
 
 bool viewer_needs_frame(const viewer *viewer)
 {
-    return viewer->frames.is_wanted || frames_next_time(viewer) <= viewer->now;
+    return has_changed(&viewer->workspace) || (!motion_is_under_way(&viewer->workspace.motion) &&
+                                               frames_next_time(&viewer->frames) <= viewer->now);
 }
 
 double viewer_idle_time(const viewer *viewer)
 {
-    if (viewer->frames.is_wanted || viewer->has_ended || motion_is_under_way(viewer))
+    const workspace *workspace = &viewer->workspace;
+    if (has_changed(workspace) || viewer->has_ended || motion_is_under_way(&workspace->motion))
         return 0;
-    const double next =
-        fmin(frames_next_time(viewer), fmin(files_next_time(viewer), panels_next_time(viewer)));
-    return fmax(0, next - viewer->now);
+    const double next = fmin(frames_next_time(&viewer->frames), files_next_time(&viewer->files));
+    return fmax(0, fmin(next, notices_next_time(&workspace->notices)) - viewer->now);
 }
 
-void viewer_request_frame(viewer *viewer)
+static bool draw_model(viewer *viewer, tumble_error *error)
 {
-    viewer->frames.is_wanted = true;
+    const workspace *workspace = &viewer->workspace;
+    frames *frames = &viewer->frames;
+    // The first frame's time is mostly that of touching new memory, so statistics get a second.
+    if (viewer->panels.shows_statistics && frames->draft_count == 1)
+        frames_forget(frames);
+    if (!frames_begin(frames, &viewer->overlay.frame,
+                      compose_needs_depth(&workspace->stage, &viewer->toolbox), viewer->now,
+                      motion_is_under_way(&workspace->motion)))
+        return error_out_of_memory(error);
+    const composition composition = {
+        .stage = &workspace->stage,
+        .toolbox = &viewer->toolbox,
+        .panes = workspace->motion.panes,
+        .background = viewer->front_end.background,
+        .render_pane = frames_render_pane,
+        .context = frames,
+    };
+    return compose_frame(&composition, &viewer->overlay, error);
 }
 
-void viewer_fail(viewer *viewer, const tumble_error *error)
+static void draw_background(const viewer *viewer)
 {
-    viewer->failure = *error;
-    viewer->has_ended = true;
+    const tumble_image *frame = &viewer->overlay.frame;
+    const uint32_t color = compose_background(viewer->workspace.stage.settings.look.background,
+                                              viewer->front_end.background);
+    for (size_t row = 0; row < frame->height; row++)
+        SDL_memset4(frame->pixels + row * frame->stride, color, frame->width);
+}
+
+const overlay *viewer_draw(viewer *viewer, uint32_t *pixels, size_t stride)
+{
+    workspace *workspace = &viewer->workspace;
+    workspace->wants_frame = workspace->motion.has_moved = workspace->notices.have_changed = false;
+    tumble_image frame = {.width = workspace->motion.width, .height = workspace->motion.height};
+    frame.pixels = pixels;
+    frame.stride = stride;
+    overlay *overlay = &viewer->overlay;
+    overlay_begin(overlay, &frame, &workspace->metric);
+
+    tumble_error error;
+    if (!workspace->stage.model) {
+        draw_background(viewer);
+    } else if (!draw_model(viewer, &error)) {
+        draw_background(viewer);
+        fail(viewer, &error);
+        return overlay;
+    }
+    if (viewer->panels.shows_help) {
+        panel_row rows[MAX_ACTIONS];
+        panels_draw_help(&viewer->panels, rows, actions_describe(&viewer->front_end, rows),
+                         overlay);
+    } else {
+        panels_draw(&viewer->panels, workspace, &viewer->toolbox, &viewer->files,
+                    viewer->frames.draft_seconds, overlay);
+    }
+    return overlay;
+}
+
+bool viewer_is_refining(const viewer *viewer)
+{
+    return viewer->frames.has_just_refined && isfinite(frames_next_time(&viewer->frames));
 }
 
 bool viewer_has_ended(const viewer *viewer)
@@ -159,23 +260,17 @@ const tumble_error *viewer_failure(const viewer *viewer)
     return viewer->failure.status == TUMBLE_OK ? NULL : &viewer->failure;
 }
 
-stage *viewer_stage(viewer *viewer)
+const char *viewer_title(const viewer *viewer)
 {
-    return &viewer->stage;
+    return viewer->files.title;
 }
 
-int viewer_active_pane(const viewer *viewer)
+void viewer_request_frame(viewer *viewer)
 {
-    const pointer *pointer = &viewer->pointer;
-    const double x = pointer->button ? pointer->press.x : pointer->x;
-    const double y = pointer->button ? pointer->press.y : pointer->y;
-    for (int i = panes_first(viewer->settings.view.is_quad); i < PANE_MAIN; i++)
-        if (pointer->has_appeared && rectangle_contains(viewer->panes[i].area, x, y))
-            return i;
-    return PANE_MAIN;
+    viewer->workspace.wants_frame = true;
 }
 
-const pane *viewer_pane(const viewer *viewer)
+void viewer_announce(viewer *viewer, const char *message)
 {
-    return &viewer->panes[viewer_active_pane(viewer)];
+    notices_announce(&viewer->workspace.notices, "%s", message);
 }

@@ -8,22 +8,16 @@
 // until viewer_has_ended().
 #pragma once
 
-#include "viewer/stage.h"
+#include "options/arguments.h"
+#include "overlay/overlay.h"
+#include "viewer/front_end.h"
+#include "viewer/input.h"
 
-typedef struct front_end {
-    void *context;
-    // `C` was pressed. The command is one line, without its newline.
-    void (*share_command)(void *context, const char *command);
-    // A line for standard error: a load's warning, or an error. It may be NULL.
-    void (*report)(void *context, const char *message);
-    void (*toggle_full_screen)(void *context); // It may be NULL.
-    // Keys are never held, so each press is a step; and Q quits.
-    bool is_terminal;
-} front_end;
+typedef struct viewer viewer;
 
-// Copies `settings`, whose strings must outlive the viewer, and starts to load its files in the
+// Copies `arguments`, whose strings must outlive the viewer, and starts to load its files in the
 // background. With none it loads `sample`'s first file, and spins it.
-viewer *viewer_create(const settings *settings, const tumble_memory_file *sample,
+viewer *viewer_create(const arguments *arguments, const tumble_memory_file *sample,
                       size_t sample_count, const front_end *front_end, tumble_error *error);
 // Cancels any load. NULL is allowed.
 void viewer_destroy(viewer *viewer);
@@ -59,15 +53,6 @@ const tumble_error *viewer_failure(const viewer *viewer);
 // The name of the file on show, as printable UTF-8.
 const char *viewer_title(const viewer *viewer);
 
-// For tools, actions and status lines.
-
-// Its model is NULL until the first load ends; tools are not called before then. The next frame
-// notices any change to its settings or hidden parts.
-stage *viewer_stage(viewer *viewer);
-// The pane in which a drag began, or else the one under the pointer.
-const pane *viewer_pane(const viewer *viewer);
 void viewer_request_frame(viewer *viewer);
-// Eases that pane's camera to where `bounds` fill it.
-void viewer_frame_bounds(viewer *viewer, tumble_bounds bounds);
 // Shows a line for a few seconds.
-void viewer_announce(viewer *viewer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void viewer_announce(viewer *viewer, const char *message);

@@ -154,20 +154,28 @@ static bool run(window *window, tumble_error *error)
     return !viewer_failure(window->viewer);
 }
 
-bool window_run(const settings *settings, const tumble_memory_file *sample, size_t sample_count,
+bool window_run(const arguments *arguments, const tumble_memory_file *sample, size_t sample_count,
                 tumble_error *error)
 {
     window window = {.font = font_create(), .needs_fitting = true};
     if (!window.font)
         return error_out_of_memory(error);
-    const front_end front_end = {&window, share_command, report, toggle_full_screen, false};
+    const front_end front_end = {
+        .context = &window,
+        .share_command = share_command,
+        .report = report,
+        .toggle_full_screen = toggle_full_screen,
+        .reports_key_releases = true,
+        .has_close_button = true,
+        .background = BACKGROUND_OPAQUE,
+    };
     // First, so that the model loads while the window opens.
-    window.viewer = viewer_create(settings, sample, sample_count, &front_end, error);
+    window.viewer = viewer_create(arguments, sample, sample_count, &front_end, error);
     bool is_done = false;
     if (window.viewer) {
         compose_title(&window);
-        is_done = display_open(&window.display, window.title, settings->width, settings->height,
-                               settings->has_size, error) &&
+        is_done = display_open(&window.display, window.title, arguments->width, arguments->height,
+                               arguments->has_size, error) &&
                   run(&window, error);
         // Before the viewer, which waits for a load to notice that it is cancelled.
         display_close(&window.display);

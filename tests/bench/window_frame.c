@@ -3,8 +3,9 @@
 //     xvfb-run -s '-screen 0 1920x1080x24' build/tests/bench/window_frame FILE --size 1920x1080
 //
 // It takes tumble's flags. The two loops take turns, so that a busy machine slows both alike.
-#include "options/options.h"
+#include "options/parse.h"
 #include "overlay/font.h"
+#include "viewer/state.h"
 #include "viewer/viewer.h"
 #include "window/display.h"
 
@@ -73,7 +74,7 @@ static bool measure(display *display, viewer *viewer, font *font, tumble_error *
 {
     const text_metric metric = font_metric(font, display->scale);
     viewer_resize(viewer, display->width, display->height, &metric);
-    for (; !viewer_stage(viewer)->model && !viewer_has_ended(viewer); SDL_Delay(10))
+    for (; !viewer->files.model && !viewer_has_ended(viewer); SDL_Delay(10))
         viewer_advance(viewer, 0);
     if (viewer_failure(viewer)) {
         *error = *viewer_failure(viewer);
@@ -101,25 +102,26 @@ static bool measure(display *display, viewer *viewer, font *font, tumble_error *
     return true;
 }
 
-int main(int argument_count, char **arguments)
+int main(int word_count, char **words)
 {
-    settings settings;
+    arguments arguments;
     tumble_error error = {.message = "name a model"};
     display display = {0};
     font *font = font_create();
     viewer *viewer = NULL;
-    if (options_parse(&settings, argument_count, arguments, &error) && settings.files.count > 0) {
-        settings.is_spinning = true;
-        viewer = viewer_create(&settings, NULL, 0, &(front_end){0}, &error);
+    if (arguments_parse(&arguments, word_count, words, &error) && arguments.files.count > 0) {
+        arguments.settings.is_spinning = true;
+        viewer = viewer_create(&arguments, NULL, 0, &(front_end){0}, &error);
     }
     const bool is_done =
-        viewer && display_open(&display, "tumble", settings.width, settings.height, true, &error) &&
+        viewer &&
+        display_open(&display, "tumble", arguments.width, arguments.height, true, &error) &&
         measure(&display, viewer, font, &error);
     if (!is_done)
         fprintf(stderr, "%s\n", error.message);
     display_close(&display);
     viewer_destroy(viewer);
     font_destroy(font);
-    settings_free(&settings);
+    arguments_free(&arguments);
     return !is_done;
 }

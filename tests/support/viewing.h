@@ -1,9 +1,10 @@
 // A viewer with a pretend front end and a pretend clock, in a scratch folder.
 #pragma once
 
-#include "options/options.h"
+#include "options/parse.h"
 #include "support/test.h"
 #include "viewer/state.h"
+#include "viewer/viewer.h"
 
 #include <SDL.h>
 #include <ftw.h>
@@ -23,7 +24,7 @@ enum { VIEW_WIDTH = 320, VIEW_HEIGHT = 240, VIEW_PIXELS = VIEW_WIDTH * VIEW_HEIG
 typedef struct viewing {
     char folder[64];
     wordexp_t words;
-    settings settings;
+    arguments arguments;
     viewer *viewer;
     double now;
     input_event pointer; // Where it is, and the modifiers that are held.
@@ -43,12 +44,12 @@ static inline void write_file(const char *path, const char *text)
     assert_int_equal(fclose(file), 0);
 }
 
-// Splits a command as a shell would. The settings point into `words`.
-static inline void parse_command(const char *command, wordexp_t *words, settings *settings)
+// Splits a command as a shell would. The arguments point into `words`.
+static inline void parse_command(const char *command, wordexp_t *words, arguments *arguments)
 {
     assert_int_equal(wordexp(command, words, WRDE_NOCMD), 0);
     tumble_error error;
-    if (!options_parse(settings, (int)words->we_wordc, words->we_wordv, &error))
+    if (!arguments_parse(arguments, (int)words->we_wordc, words->we_wordv, &error))
         fail_msg("%s: %s", command, error.message);
 }
 
@@ -78,6 +79,11 @@ static inline double viewing_text_width(void *context, const char *text)
 
 static const text_metric VIEWING_METRIC = {viewing_text_width, .line_height = 6, .scale = 1};
 
+static inline const pane *active_pane(const viewer *viewer)
+{
+    return motion_active_pane(&viewer->workspace.motion);
+}
+
 static inline void viewing_wait(viewing *viewing, double seconds)
 {
     viewing->now += seconds;
@@ -98,7 +104,7 @@ static inline void viewing_close(viewing *viewing)
         return;
     viewer_destroy(viewing->viewer);
     viewing->viewer = NULL;
-    settings_free(&viewing->settings);
+    arguments_free(&viewing->arguments);
     wordfree(&viewing->words);
 }
 
@@ -107,10 +113,17 @@ static inline viewer *viewing_launch(viewing *viewing, const char *command, bool
 {
     static const tumble_memory_file sample = {"sample.obj", CUBE_OBJ, sizeof CUBE_OBJ - 1};
     viewing_close(viewing);
-    parse_command(command, &viewing->words, &viewing->settings);
-    const front_end front_end = {viewing, viewing_note_command, viewing_note_report,
-                                 viewing_note_full_screen, is_terminal};
-    viewing->viewer = viewer_create(&viewing->settings, &sample, 1, &front_end, NULL);
+    parse_command(command, &viewing->words, &viewing->arguments);
+    const front_end front_end = {
+        .context = viewing,
+        .share_command = viewing_note_command,
+        .report = viewing_note_report,
+        .toggle_full_screen = is_terminal ? NULL : viewing_note_full_screen,
+        .reports_key_releases = !is_terminal,
+        .has_close_button = !is_terminal,
+        .background = is_terminal ? BACKGROUND_AS_SET : BACKGROUND_OPAQUE,
+    };
+    viewing->viewer = viewer_create(&viewing->arguments, &sample, 1, &front_end, NULL);
     assert_non_null(viewing->viewer);
     viewer_resize(viewing->viewer, VIEW_WIDTH, VIEW_HEIGHT, &VIEWING_METRIC);
     return viewing->viewer;

@@ -45,7 +45,12 @@ endif
 foreach name : program_tests
   test(
     name,
-    executable('test_' + name, 'test_' + name + '.c', dependencies: [program, cmocka, test_support]),
+    executable(
+      'test_' + name,
+      'test_' + name + '.c',
+      dependencies: [program, cmocka, test_support],
+      link_args: name == 'command' ? ['-Wl,--wrap=model_part_object'] : [],
+    ),
     suite: 'unit',
     timeout: 300,
   )

@@ -3,32 +3,32 @@
 #include "camera/camera.h"
 #include "model/model.h"
 #include "options/command.h"
-#include "options/options.h"
+#include "options/parse.h"
 #include "os/memory.h"
 #include "support/projection.h"
 #include "support/random.h"
 #include "support/test.h"
 
+#include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 enum { MAX_WORDS = 128 };
 
 typedef struct reading {
     char text[8192];
-    settings settings;
+    arguments arguments;
 } reading;
 
-static settings parse(char **words)
+static arguments parse(char **words)
 {
     int count = 0;
     while (words[count])
         count++;
-    settings settings;
+    arguments arguments;
     tumble_error error;
-    if (!options_parse(&settings, count, words, &error))
+    if (!arguments_parse(&arguments, count, words, &error))
         fail_msg("%s", error.message);
-    return settings;
+    return arguments;
 }
 
 // Frees the command.
@@ -44,7 +44,7 @@ static void read_back(reading *reading, char *command)
     char *words[MAX_WORDS] = {0};
     for (size_t at = 0, count = 0; at < size; at += strlen(reading->text + at) + 1)
         words[count++] = reading->text + at;
-    reading->settings = parse(words);
+    reading->arguments = parse(words);
 }
 
 static tumble_camera front_camera(void)
@@ -57,12 +57,12 @@ static tumble_camera front_camera(void)
 static void defaults_are_left_out(void **state)
 {
     (void)state;
-    settings settings = parse((char *[]){"tumble", "a.obj", "--spin", "--view", "quad", NULL});
+    arguments arguments = parse((char *[]){"tumble", "a.obj", "--spin", "--view", "quad", NULL});
     const tumble_camera camera = front_camera();
-    char *command = command_for_view(&settings, &camera, NULL, NULL);
+    char *command = command_for_view(&arguments, &camera, NULL, NULL);
     assert_string_equal(command, "tumble a.obj --eye 0,0,5 --target 0,0,0 --size 1280x720");
     free(command);
-    settings_free(&settings);
+    arguments_free(&arguments);
 }
 
 static void every_flag_of_a_view_is_kept(void **state)
@@ -76,10 +76,10 @@ static void every_flag_of_a_view_is_kept(void **state)
     reading reading;
     read_back(&reading, strdup(expected));
     const tumble_camera camera = front_camera();
-    char *command = command_for_view(&reading.settings, &camera, NULL, NULL);
+    char *command = command_for_view(&reading.arguments, &camera, NULL, NULL);
     assert_string_equal(command, expected);
     free(command);
-    settings_free(&reading.settings);
+    arguments_free(&reading.arguments);
 }
 
 static const char *NAMES[] = {
@@ -100,17 +100,18 @@ static void names_survive_the_shell_and_globs(void **state)
         bool hidden[COUNT_OF(NAMES)], hidden_again[COUNT_OF(NAMES)];
         for (size_t part = 0; part < COUNT_OF(NAMES); part++)
             hidden[part] = (part == chosen) == i % 2;
-        settings settings = settings_default();
-        settings.files = (text_list){&NAMES[chosen], 1};
+        arguments arguments = arguments_default();
+        arguments.files = (text_list){&NAMES[chosen], 1};
         reading reading;
-        read_back(&reading, command_for_view(&settings, &camera, &model, hidden));
+        read_back(&reading, command_for_view(&arguments, &camera, &model, hidden));
 
-        settings_hidden_parts(&reading.settings, &model, hidden_again);
+        settings_hidden_parts(&reading.arguments.settings, &model, hidden_again);
         assert_memory_equal(hidden_again, hidden, sizeof hidden);
-        assert_int_equal(reading.settings.hide.count + reading.settings.only.count, 1);
-        assert_string_equal(reading.settings.files.items[0],
+        assert_int_equal(
+            reading.arguments.settings.hide.count + reading.arguments.settings.only.count, 1);
+        assert_string_equal(reading.arguments.files.items[0],
                             NAMES[chosen][0] == '-' ? "./-dash" : NAMES[chosen]);
-        settings_free(&reading.settings);
+        arguments_free(&reading.arguments);
     }
 }
 
@@ -131,14 +132,28 @@ static void any_set_of_parts_with_shared_names_comes_back(void **state)
         bool hidden[COUNT], hidden_again[COUNT];
         for (size_t part = 0; part < COUNT; part++)
             hidden[part] = set >> part & 1;
-        const settings settings = settings_default();
+        const arguments arguments = arguments_default();
         reading reading;
-        read_back(&reading, command_for_view(&settings, &camera, &model, hidden));
-        settings_hidden_parts(&reading.settings, &model, hidden_again);
+        read_back(&reading, command_for_view(&arguments, &camera, &model, hidden));
+        settings_hidden_parts(&reading.arguments.settings, &model, hidden_again);
         assert_memory_equal(hidden_again, hidden, sizeof hidden);
-        settings_free(&reading.settings);
+        arguments_free(&reading.arguments);
     }
 }
+
+// Whatever tries a name on a part asks for its object, and the linker sends those calls here.
+static size_t part_visits;
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names.
+const char *__real_model_part_object(const tumble_model *model, size_t part);
+const char *__wrap_model_part_object(const tumble_model *model, size_t part);
+
+const char *__wrap_model_part_object(const tumble_model *model, size_t part)
+{
+    part_visits++;
+    return __real_model_part_object(model, part);
+}
+// NOLINTEND(bugprone-reserved-identifier)
 
 static void many_parts_are_named_at_once(void **state)
 {
@@ -157,11 +172,11 @@ static void many_parts_are_named_at_once(void **state)
         .catalog.part_names = {.items = names, .count = COUNT},
     };
     const tumble_camera camera = front_camera();
-    const settings settings = settings_default();
-    const clock_t start = clock();
-    char *command = command_for_view(&settings, &camera, &model, hidden);
-    // Trying each name on every other part takes ten times as long as this allows.
-    assert_true(clock() - start < 2 * CLOCKS_PER_SEC);
+    const arguments arguments = arguments_default();
+    part_visits = 0;
+    char *command = command_for_view(&arguments, &camera, &model, hidden);
+    // Trying each name on every other part would make 25,000 visits to each.
+    assert_in_range(part_visits, 1, 4 * COUNT);
     assert_non_null(strstr(command, " --hide part49997 --hide part49999 "));
     free(command);
 }
@@ -183,11 +198,11 @@ static void any_camera_comes_back(void **state)
             camera_trackball(&camera, random_between(&seed, -180, 180), 100);
         camera_set_orthographic(&camera, i % 4 == 0);
 
-        const settings settings = settings_default();
+        const arguments arguments = arguments_default();
         reading reading;
-        read_back(&reading, command_for_view(&settings, &camera, &model, NULL));
-        const tumble_camera again = settings_camera(&reading.settings, &model, 1);
-        settings_free(&reading.settings);
+        read_back(&reading, command_for_view(&arguments, &camera, &model, NULL));
+        const tumble_camera again = settings_camera(&reading.arguments.settings, &model, 1);
+        arguments_free(&reading.arguments);
 
         const vector corner = {10, 20, 7};
         const vector seen =

@@ -133,19 +133,19 @@ static void no_noise_hides_the_next_report(void **state)
     }
 }
 
-static abilities after_answers(const char *bytes)
+static capabilities after_answers(const char *bytes)
 {
-    abilities abilities = {.color_depth = COLORS_256, .has_unicode = true};
+    capabilities capabilities = {.color_depth = COLORS_256, .has_unicode = true};
     const reports reports = decode(bytes);
     for (size_t i = 0; i < reports.count; i++)
-        abilities_learn(&abilities, &reports.items[i]);
-    return abilities;
+        capabilities_learn(&capabilities, &reports.items[i]);
+    return capabilities;
 }
 
 static terminal_mode mode_after(const char *bytes)
 {
-    const abilities abilities = after_answers(bytes);
-    return abilities_mode(&abilities, TERMINAL_AUTO);
+    const capabilities capabilities = after_answers(bytes);
+    return capabilities_mode(&capabilities, TERMINAL_AUTO);
 }
 
 static void answers_choose_the_mode(void **state)
@@ -165,11 +165,11 @@ static void answers_give_colors_and_sizes(void **state)
     assert_int_equal(after_answers("\033P1$r0;38;5;16m\033\\").color_depth, COLORS_256);
     assert_int_equal(after_answers("\033]11;rgb:ffff/8080/0000\033\\").background, 0xff8000);
     assert_int_equal(after_answers("\033]11;rgb:f/80/000\007").background, 0xff8000);
-    const abilities abilities = after_answers("\033[6;17;8t\033[?2;0;1000;900S");
-    assert_int_equal(abilities.cell_width, 8);
-    assert_int_equal(abilities.cell_height, 17);
-    assert_int_equal(abilities.sixel_width, 1000);
-    assert_int_equal(abilities.sixel_height, 900);
+    const capabilities capabilities = after_answers("\033[6;17;8t\033[?2;0;1000;900S");
+    assert_int_equal(capabilities.cell_width, 8);
+    assert_int_equal(capabilities.cell_height, 17);
+    assert_int_equal(capabilities.sixel_width, 1000);
+    assert_int_equal(capabilities.sixel_height, 900);
 }
 
 int main(void)

@@ -29,7 +29,8 @@ static void assert_numbers(const double *actual, const double *expected, size_t 
 static void the_ruler_snaps_to_a_near_vertex_and_else_lies_on_the_surface(void **state)
 {
     viewing *viewing = *state;
-    const settings *settings = &viewing_start(viewing, "tumble cube.obj" FACE_ON)->settings;
+    const settings *settings =
+        &viewing_start(viewing, "tumble cube.obj" FACE_ON)->workspace.stage.settings;
     viewing_press(viewing, 'm');
     click_at(viewing, -3, 2);     // Nothing is there.
     click_at(viewing, -1.1, 1.1); // Beside the model, and near its corner.
@@ -72,16 +73,16 @@ static void the_ruler_sees_the_cut_and_outlasts_a_double_click(void **state)
     click_at(viewing, -0.5, 0);
     viewing_drag(viewing, INPUT_LEFT_BUTTON, 0, 0);
     viewing_wait(viewing, 1);
-    ASSERT_NUMBERS(viewer->settings.ruler[0], 1, 1, 0.25);
-    ASSERT_NUMBERS(viewer->settings.ruler[1], 0, 0.5, 0.25);
-    ASSERT_NUMBERS(viewer_pane(viewer)->camera.target, -0.5, 0, 0.25);
+    ASSERT_NUMBERS(viewer->workspace.stage.settings.ruler[0], 1, 1, 0.25);
+    ASSERT_NUMBERS(viewer->workspace.stage.settings.ruler[1], 0, 0.5, 0.25);
+    ASSERT_NUMBERS(active_pane(viewer)->camera.target, -0.5, 0, 0.25);
 }
 
 static void the_section_starts_through_the_centre_and_turns(void **state)
 {
     viewing *viewing = *state;
     const char *command = "tumble cube.obj --translate 10,20,30 --eye 7,20,34 --aa off";
-    const double *plane = viewing_start(viewing, command)->settings.look.section;
+    const double *plane = viewing_start(viewing, command)->workspace.stage.settings.look.section;
     viewing_press(viewing, 'k');
     ASSERT_NUMBERS(plane, 0, 0, 1, 30);
     assert_true(viewing_shows(viewing, "z = 30.0"));
@@ -95,7 +96,8 @@ static void the_section_starts_through_the_centre_and_turns(void **state)
     viewing_press(viewing, 'k');
     assert_false(command_has(viewing, "--section"));
 
-    plane = viewing_start(viewing, "tumble cube.obj" FACE_ON)->settings.look.section;
+    plane =
+        viewing_start(viewing, "tumble cube.obj" FACE_ON)->workspace.stage.settings.look.section;
     viewing_press(viewing, 'k');
     viewing_press(viewing, 'n'); // The line of sight is z again, and is passed over.
     ASSERT_NUMBERS(plane, 1, 0, 0, 0);
@@ -105,7 +107,7 @@ static void the_section_slides_and_stops_at_the_model(void **state)
 {
     viewing *viewing = *state;
     const viewer *viewer = viewing_start(viewing, "tumble cube.obj --section 2,0,0,0" FACE_ON);
-    const double *plane = viewer->settings.look.section;
+    const double *plane = viewer->workspace.stage.settings.look.section;
     viewing_move(viewing, 100, 100);
     viewing_drag(viewing, INPUT_RIGHT_BUTTON, 20, 33);
     assert_near(plane[3] / 2, 0.5, 1e-9);
@@ -118,7 +120,7 @@ static void the_section_slides_and_stops_at_the_model(void **state)
     for (int i = 0; i < 30; i++)
         viewing_press(viewing, ']');
     assert_near(plane[3] / 2, 1, 1e-9);
-    assert_near(viewer_pane(viewer)->camera.orthographic_height, 6, 1e-9);
+    assert_near(active_pane(viewer)->camera.orthographic_height, 6, 1e-9);
 }
 
 static void the_legend_counts_the_defects(void **state)
@@ -167,7 +169,7 @@ static void a_clicked_part_is_named_hidden_isolated_and_framed(void **state)
 {
     viewing *viewing = *state;
     const viewer *viewer = start_on_tiles(viewing, 3);
-    const bool *hidden = viewer->stage.hidden_parts;
+    const bool *hidden = viewer->workspace.stage.hidden_parts;
     click_at(viewing, 1.5, 0.5);
     assert_true(viewing_shows(viewing, "Part tile1, material clay"));
     viewing_press(viewing, ' ');
@@ -177,14 +179,14 @@ static void a_clicked_part_is_named_hidden_isolated_and_framed(void **state)
     viewing_press(viewing, '/');
     assert_memory_equal(hidden, ((bool[]){true, true, false}), 3);
     viewing_press(viewing, INPUT_ENTER);
-    ASSERT_NUMBERS(viewer_pane(viewer)->camera.target, 2.5, 0.5, 0);
+    ASSERT_NUMBERS(active_pane(viewer)->camera.target, 2.5, 0.5, 0);
     viewing_press(viewing, '/');
     assert_memory_equal(hidden, ((bool[]){false, false, false}), 3);
 
     viewing_press(viewing, '/');
     viewing_press(viewing, 'k'); // Through the centre of what is on show.
     viewing_press(viewing, 'n');
-    ASSERT_NUMBERS(viewer->settings.look.section, 1, 0, 0, 2.5);
+    ASSERT_NUMBERS(viewer->workspace.stage.settings.look.section, 1, 0, 0, 2.5);
     viewing_press(viewing, 'u');
     assert_memory_equal(hidden, ((bool[]){false, false, false}), 3);
 }
@@ -197,7 +199,7 @@ static void a_long_list_scrolls(void **state)
     viewing_move(viewing, top_row.x, top_row.y + 1);
     viewing_send(viewing, (input_event){INPUT_WHEEL, .notches = -10});
     assert_near(area_of(viewing, "tile30").y, top_row.y, 0);
-    assert_near(viewer_pane(viewer)->camera.orthographic_height, 6, 1e-9);
+    assert_near(active_pane(viewer)->camera.orthographic_height, 6, 1e-9);
     viewing_click(viewing, top_row.x - 14, area_of(viewing, "tile32").y + 1); // On its square.
     assert_true(command_has(viewing, "--hide tile32"));
 

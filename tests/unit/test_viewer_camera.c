@@ -8,7 +8,7 @@ static const double CENTER_X = VIEW_WIDTH / 2.0, CENTER_Y = VIEW_HEIGHT / 2.0;
 
 static tumble_camera *main_camera(viewing *viewing)
 {
-    return &viewing->viewer->panes[PANE_MAIN].camera;
+    return &viewing->viewer->workspace.motion.panes[PANE_MAIN].camera;
 }
 
 static camera_angles angles(viewing *viewing)
@@ -19,7 +19,7 @@ static camera_angles angles(viewing *viewing)
 static screen_point on_screen(viewing *viewing, vector point)
 {
     screen_point projected;
-    assert_true(pane_project(viewer_pane(viewing->viewer), point, &projected));
+    assert_true(pane_project(active_pane(viewing->viewer), point, &projected));
     return projected;
 }
 
@@ -142,14 +142,14 @@ static void the_wheel_keeps_what_is_under_the_pointer(void **state)
         viewing_start(viewing, is_orthographic ? FROM_FRONT " --ortho" : FROM_FRONT);
         const vector spot = {0.7, -0.4, 1};
         const screen_point before = on_screen(viewing, spot);
-        const double size = pane_pixel_size(viewer_pane(viewing->viewer), before.depth);
+        const double size = pane_pixel_size(active_pane(viewing->viewer), before.depth);
         viewing_move(viewing, before.x, before.y);
         // As a trackpad sends it.
         for (int i = 0; i < 80; i++)
             viewing_send(viewing, (input_event){INPUT_WHEEL, .notches = 0.25});
         const screen_point after = on_screen(viewing, spot);
         assert_near(hypot(after.x - before.x, after.y - before.y), 0, 0.01);
-        assert_near(size / pane_pixel_size(viewer_pane(viewing->viewer), after.depth), pow(1.2, 20),
+        assert_near(size / pane_pixel_size(active_pane(viewing->viewer), after.depth), pow(1.2, 20),
                     0.01);
     }
 }
@@ -233,14 +233,14 @@ static void flight_keys_go_by_place(void **state)
     viewing_send(viewing, (input_event){INPUT_KEY_DOWN, .key = 'z', .place = 'w'});
     viewing_wait(viewing, 1);
     viewing_send(viewing, (input_event){INPUT_KEY_UP, .key = 'z', .place = 'w'});
-    assert_false(viewer->settings.look.cull_back_faces);
+    assert_false(viewer->workspace.stage.settings.look.cull_back_faces);
     viewing_send(viewing, (input_event){INPUT_KEY_DOWN, .key = 'w', .place = 'z'});
     viewing_wait(viewing, 1);
     assert_vector(eye(viewing), 0, 0, 3);
-    assert_true(viewer->settings.look.cull_back_faces);
+    assert_true(viewer->workspace.stage.settings.look.cull_back_faces);
     // And a Russian one has no G.
     viewing_send(viewing, (input_event){INPUT_KEY_DOWN, .key = 0x43f, .place = 'g'});
-    assert_true(viewer->settings.shows_grid);
+    assert_true(viewer->workspace.stage.settings.shows_grid);
 }
 
 static void a_terminal_flies_in_steps_and_quits_with_q(void **state)
@@ -326,17 +326,18 @@ static void a_drag_acts_in_the_pane_where_it_began(void **state)
     viewing *viewing = *state;
     viewer *viewer = viewing_start(viewing, "tumble cube.obj");
     viewing_press(viewing, 'v');
-    assert_true(pane_camera_has_view(&viewer->panes[PANE_TOP].camera, VIEW_TOP));
-    assert_true(pane_camera_has_view(&viewer->panes[PANE_FRONT].camera, VIEW_FRONT));
-    assert_true(pane_camera_has_view(&viewer->panes[PANE_LEFT].camera, VIEW_LEFT));
+    assert_true(pane_camera_has_view(&viewer->workspace.motion.panes[PANE_TOP].camera, VIEW_TOP));
+    assert_true(
+        pane_camera_has_view(&viewer->workspace.motion.panes[PANE_FRONT].camera, VIEW_FRONT));
+    assert_true(pane_camera_has_view(&viewer->workspace.motion.panes[PANE_LEFT].camera, VIEW_LEFT));
     for (int moved = 0; moved < PANE_COUNT; moved++) {
         pane before[PANE_COUNT];
-        memcpy(before, viewer->panes, sizeof before);
+        memcpy(before, viewer->workspace.motion.panes, sizeof before);
         viewing_move(viewing, before[moved].area.x + 10, before[moved].area.y + 10);
         viewing_drag(viewing, INPUT_MIDDLE_BUTTON, moved % 2 ? -50 : 200, 0);
         for (int i = 0; i < PANE_COUNT; i++)
             assert_int_equal(camera_hash(&before[i].camera) !=
-                                 camera_hash(&viewer->panes[i].camera),
+                                 camera_hash(&viewer->workspace.motion.panes[i].camera),
                              i == moved);
     }
 }

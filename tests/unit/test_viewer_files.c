@@ -7,7 +7,7 @@
 
 static size_t triangle_count(const viewing *viewing)
 {
-    return tumble_model_triangle_count(viewing->viewer->model);
+    return tumble_model_triangle_count(viewing->viewer->files.model);
 }
 
 // Long enough for a change to be seen, to have stood, and to be loaded.
@@ -30,10 +30,10 @@ static void with_no_file_the_sample_spins(void **state)
 {
     viewing *viewing = *state;
     viewer *viewer = viewing_start(viewing, "tumble");
-    assert_true(motion_is_under_way(viewer));
+    assert_true(motion_is_under_way(&viewer->workspace.motion));
     assert_int_equal(triangle_count(viewing), 12);
     step(viewing, INPUT_PAGE_DOWN, "cube.obj");
-    assert_false(motion_is_under_way(viewer));
+    assert_false(motion_is_under_way(&viewer->workspace.motion));
 }
 
 static void a_first_load_that_fails_ends_the_viewer(void **state)
@@ -108,10 +108,10 @@ static void other_files_are_framed_anew_in_the_same_look(void **state)
     viewer_open(viewer, (const char *[]){"triangle.obj", "cube.obj"}, 2);
     viewing_finish_loading(viewing);
     assert_int_equal(triangle_count(viewing), 13);
-    assert_near(viewer->panes[PANE_MAIN].camera.target[0], 49.5, 1e-9);
-    assert_null(stage_look(&viewer->stage, VIEW_HEIGHT).hidden_parts);
-    assert_int_equal(viewer->settings.label_count, 0);
-    assert_int_equal(viewer->settings.look.style, TUMBLE_EDGES);
+    assert_near(viewer->workspace.motion.panes[PANE_MAIN].camera.target[0], 49.5, 1e-9);
+    assert_null(stage_look(&viewer->workspace.stage).hidden_parts);
+    assert_int_equal(viewer->workspace.stage.settings.label_count, 0);
+    assert_int_equal(viewer->workspace.stage.settings.look.style, TUMBLE_EDGES);
 }
 
 static void a_reload_keeps_the_camera_and_the_hidden_parts(void **state)
@@ -119,18 +119,18 @@ static void a_reload_keeps_the_camera_and_the_hidden_parts(void **state)
     viewing *viewing = *state;
     viewer *viewer = viewing_start(viewing, "tumble cube.obj");
     viewing_drag(viewing, INPUT_LEFT_BUTTON, 40, 10);
-    viewer->stage.hidden_parts[0] = true;
-    const uint64_t camera = camera_hash(&viewer->panes[PANE_MAIN].camera);
+    viewer->workspace.stage.hidden_parts[0] = true;
+    const uint64_t camera = camera_hash(&viewer->workspace.motion.panes[PANE_MAIN].camera);
     watch_disk(viewing);
-    assert_int_equal(viewer->models_loaded, 1);
+    assert_int_equal(viewer->workspace.stage.revision, 1);
 
     // As editors save: under another name, and then renamed.
     write_file("new", "o first\nf 1 2 3\n" CUBE_OBJ);
     assert_int_equal(rename("new", "cube.obj"), 0);
     watch_disk(viewing);
     assert_int_equal(triangle_count(viewing), 13);
-    assert_int_equal(camera_hash(&viewer->panes[PANE_MAIN].camera), camera);
-    assert_memory_equal(viewer->stage.hidden_parts, ((bool[]){false, true, false}), 3);
+    assert_int_equal(camera_hash(&viewer->workspace.motion.panes[PANE_MAIN].camera), camera);
+    assert_memory_equal(viewer->workspace.stage.hidden_parts, ((bool[]){false, true, false}), 3);
 }
 
 static void an_unreadable_reload_keeps_the_model_and_goes_on_watching(void **state)

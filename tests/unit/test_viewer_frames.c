@@ -13,32 +13,33 @@ static tumble_image draw_command(const char *command)
 {
     static uint32_t pixels[VIEW_PIXELS];
     wordexp_t words;
-    settings settings;
-    parse_command(command, &words, &settings);
+    arguments arguments;
+    parse_command(command, &words, &arguments);
     double matrix[12];
-    const tumble_load_options options = settings_load_options(&settings, matrix);
+    const tumble_load_options options = arguments_load_options(&arguments, matrix);
     tumble_model *model =
-        tumble_model_load_all(settings.files.items, settings.files.count, &options, NULL);
+        tumble_model_load_all(arguments.files.items, arguments.files.count, &options, NULL);
     assert_non_null(model);
     tumble_renderer *renderer = tumble_renderer_create(NULL, NULL);
     picture_maker *maker = picture_maker_create(renderer);
     stage stage;
-    assert_true(stage_open(&stage, model, &settings));
+    toolbox toolbox;
+    assert_true(stage_open(&stage, model, &arguments.settings, 0) && toolbox_open(&toolbox));
 
-    const tumble_image image = {pixels, .width = settings.width, .height = settings.height};
+    const tumble_image image = {pixels, .width = arguments.width, .height = arguments.height};
     assert_true(image.width * image.height <= VIEW_PIXELS);
-    const tumble_camera camera =
-        settings_camera(&settings, model, (double)image.width / image.height);
+    const tumble_camera camera = stage_camera(&stage, (double)image.width / image.height);
     overlay overlay = {0};
-    assert_true(
-        picture_draw_with_items(maker, &stage, &camera, &image, &VIEWING_METRIC, &overlay, NULL));
+    assert_true(picture_draw_with_items(maker, &stage, &toolbox, &camera, &image, &VIEWING_METRIC,
+                                        &overlay, NULL));
 
     overlay_free(&overlay);
+    toolbox_close(&toolbox);
     stage_close(&stage);
     picture_maker_destroy(maker);
     tumble_renderer_destroy(renderer);
     tumble_model_destroy(model);
-    settings_free(&settings);
+    arguments_free(&arguments);
     wordfree(&words);
     return image;
 }
@@ -67,10 +68,10 @@ static int count_differences(const viewing *viewing, rectangle area, tumble_imag
 
 static const rectangle WHOLE = {0, 0, VIEW_WIDTH, VIEW_HEIGHT};
 
-static void assert_frame_is(const viewing *viewing, const char *arguments)
+static void assert_frame_is(const viewing *viewing, const char *flags)
 {
     char command[256];
-    snprintf(command, sizeof command, "tumble cube.obj --size 320x240 %s", arguments);
+    snprintf(command, sizeof command, "tumble cube.obj --size 320x240 %s", flags);
     assert_int_equal(count_differences(viewing, WHOLE, draw_command(command), 0), 0);
 }
 
@@ -116,7 +117,7 @@ static void each_key_gives_its_flag(void **state)
 {
     viewing *viewing = *state;
     const struct {
-        const char *keys, *arguments;
+        const char *keys, *flags;
     } cases[] = {
         {"\t", "--style wireframe"},
         {"\t\t", "--style edges"},
@@ -140,7 +141,7 @@ static void each_key_gives_its_flag(void **state)
             viewing_draw(viewing);
         }
         viewing_come_to_rest(viewing);
-        assert_frame_is(viewing, cases[i].arguments);
+        assert_frame_is(viewing, cases[i].flags);
     }
 }
 
@@ -152,7 +153,7 @@ static void escape_leaves_panels_before_it_quits(void **state)
     assert_true(viewing_shows(viewing, "Triangles") && viewing_shows(viewing, "2 × 2 × 2"));
     viewing_press(viewing, 'h');
     for (const action *action = actions; action < actions + action_count; action++)
-        if (action->input && action_is_offered(action, false))
+        if (action->input && (!action->is_offered || action->is_offered(&viewer->front_end)))
             assert_true(viewing_shows(viewing, action->effect));
 
     viewing_press(viewing, INPUT_ESCAPE);
@@ -255,16 +256,16 @@ static void the_command_gives_the_picture_after_any_actions(void **state)
         viewer *viewer = viewing_start(viewing, starts[run % COUNT_OF(starts)]);
         for (int i = 0; i < 40; i++)
             act_at_random(viewing, &seed);
-        viewer->settings.is_spinning = false;
+        viewer->workspace.stage.settings.is_spinning = false;
         // A tool's highlights are not part of the scene.
         const input_event escape = {INPUT_KEY_DOWN, .key = INPUT_ESCAPE};
-        while (viewer_offer_to_tools(viewer, &escape))
+        while (toolbox_handle(&viewer->toolbox, &viewer->workspace, &escape))
             continue;
         viewing_press(viewing, 'c');
         viewing_come_to_rest(viewing);
 
         // The eye is rounded to doubles on the way, which can tip a sample over an edge.
-        const int count = count_differences(viewing, viewer_pane(viewer)->area,
+        const int count = count_differences(viewing, active_pane(viewer)->area,
                                             draw_command(viewing->command), 2);
         if (count > 20)
             fail_msg("run %d differs in %d pixels: %s", (int)run, count, viewing->command);

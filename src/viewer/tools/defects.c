@@ -1,8 +1,7 @@
 // Shows where --check's defects are, also through the model.
 #include "inspect/check.h"
 #include "model/section.h"
-#include "viewer/tools/tools.h"
-#include "viewer/viewer.h"
+#include "viewer/tools/tool.h"
 
 #include <stdio.h>
 
@@ -28,25 +27,25 @@ typedef struct marker {
     section_plane plane;
 } marker;
 
-void defects_toggle(viewer *viewer, int unused)
-{
-    (void)unused;
-    viewer_stage(viewer)->settings->shows_defects ^= true;
-}
-
-static bool handle(viewer *viewer, void *state, const input_event *event)
+static void toggle(workspace *workspace, void *state)
 {
     (void)state;
-    if (!viewer_stage(viewer)->settings->shows_defects || !is_key_press(event, INPUT_ESCAPE))
+    workspace->stage.settings.shows_defects ^= true;
+}
+
+static bool handle(workspace *workspace, void *state, const input_event *event)
+{
+    (void)state;
+    if (!workspace->stage.settings.shows_defects || !is_key_press(event, INPUT_ESCAPE))
         return false;
-    defects_toggle(viewer, 0);
+    toggle(workspace, state);
     return true;
 }
 
 static bool needs_depth(const stage *stage, const void *state)
 {
     (void)state;
-    return stage->settings->shows_defects;
+    return stage->settings.shows_defects;
 }
 
 // What the section leaves of the line between two of the source's positions.
@@ -87,11 +86,10 @@ static void mark_defect(const marker *marker, const defect *defect)
 static bool draw(const stage *stage, void *state, overlay *overlay)
 {
     defects *defects = state;
-    const settings *settings = stage->settings;
+    const settings *settings = &stage->settings;
     if (!settings->shows_defects)
         return true;
-    if (!defects->is_checked &&
-        !check_model(&defects->topology, stage->model, settings->renderer.threads))
+    if (!defects->is_checked && !check_model(&defects->topology, stage->model, stage->threads))
         return false;
     defects->is_checked = true;
 
@@ -118,7 +116,7 @@ static void draw_legend(const stage *stage, void *state, overlay *overlay)
 {
     const topology *topology = &((const defects *)state)->topology;
     // In a smaller picture the names would be cut to nothing.
-    if (!stage->settings->shows_defects || overlay_is_narrower(overlay, 200))
+    if (!stage->settings.shows_defects || overlay_is_narrower(overlay, 200))
         return;
     char counts[DEFECT_KIND_COUNT][64];
     panel_row rows[DEFECT_KIND_COUNT] = {{.text = "No defects"}};
@@ -149,5 +147,6 @@ const tool defects_tool = {
     .needs_depth = needs_depth,
     .draw = draw,
     .draw_legend = draw_legend,
+    .toggle = toggle,
     .handle = handle,
 };

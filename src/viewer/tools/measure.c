@@ -1,8 +1,7 @@
 // The ruler: two clicks on the model, and the distance between them.
 #include "os/memory.h"
 #include "viewer/tools/snap.h"
-#include "viewer/tools/tools.h"
-#include "viewer/viewer.h"
+#include "viewer/tools/tool.h"
 #include "write/decimal.h"
 
 #include <stdio.h>
@@ -25,21 +24,20 @@ typedef struct measuring {
 
 static bool is_open(const stage *stage, const measuring *measuring)
 {
-    return measuring->is_open || stage->settings->has_ruler;
+    return measuring->is_open || stage->settings.has_ruler;
 }
 
-void measure_toggle(viewer *viewer, int unused)
+static void toggle(workspace *workspace, void *state)
 {
-    (void)unused;
-    stage *stage = viewer_stage(viewer);
-    measuring *measuring = stage_tool_state(stage, &measure_tool);
+    stage *stage = &workspace->stage;
+    measuring *measuring = state;
     measuring->is_open = !is_open(stage, measuring);
-    measuring->has_start = stage->settings->has_ruler = false;
+    measuring->has_start = stage->settings.has_ruler = false;
 }
 
 static bool find_aim(const stage *stage, measuring *measuring, vector *point)
 {
-    const tumble_look look = stage_look(stage, (uint32_t)measuring->pane.area.height);
+    const tumble_look look = stage_look(stage);
     measuring->has_moved = false;
     return snap_to_model(stage->model, &look, &measuring->pane, measuring->x, measuring->y,
                          measuring->reach, point);
@@ -59,34 +57,35 @@ static void place_end(settings *settings, measuring *measuring, vector point)
 }
 
 // Clicks are passed on, so that a double click still sets the pivot.
-static bool handle(viewer *viewer, void *state, const input_event *event)
+static bool handle(workspace *workspace, void *state, const input_event *event)
 {
     measuring *measuring = state;
-    stage *stage = viewer_stage(viewer);
+    stage *stage = &workspace->stage;
     if (!is_open(stage, measuring))
         return false;
     if (is_key_press(event, INPUT_ESCAPE)) {
-        measure_toggle(viewer, 0);
+        toggle(workspace, state);
         return true;
     }
     if (event->kind != INPUT_CLICK && (event->kind != INPUT_MOTION || !measuring->has_start))
         return false;
-    measuring->pane = *viewer_pane(viewer);
+    measuring->pane = *motion_active_pane(&workspace->motion);
     measuring->x = event->x;
     measuring->y = event->y;
+    measuring->reach = metric_pointer_reach(&workspace->metric);
     measuring->has_moved = true;
     vector point;
     if (event->kind == INPUT_CLICK && find_aim(stage, measuring, &point))
-        place_end(stage->settings, measuring, point);
-    viewer_request_frame(viewer);
+        place_end(&stage->settings, measuring, point);
+    workspace->wants_frame = true;
     return false;
 }
 
 static bool ruler_on_show(const stage *stage, const measuring *measuring, vector ends[2])
 {
-    ends[0] = measuring->has_start ? measuring->start : vector_from(stage->settings->ruler[0]);
-    ends[1] = measuring->has_start ? measuring->end : vector_from(stage->settings->ruler[1]);
-    return measuring->has_start || stage->settings->has_ruler;
+    ends[0] = measuring->has_start ? measuring->start : vector_from(stage->settings.ruler[0]);
+    ends[1] = measuring->has_start ? measuring->end : vector_from(stage->settings.ruler[1]);
+    return measuring->has_start || stage->settings.has_ruler;
 }
 
 static char *format_length(char text[NUMBER_SIZE], double value, double length)
@@ -143,12 +142,10 @@ static void draw_legend(const stage *stage, void *state, overlay *overlay)
     overlay_panel(overlay, OVERLAY_TOP_RIGHT, rows, COUNT_OF(rows));
 }
 
-static void draw_panels(viewer *viewer, void *state, overlay *overlay)
+static void draw_panels(workspace *workspace, void *state, overlay *overlay)
 {
     measuring *measuring = state;
-    // Only a frame knows the screen's scale, which the next click's snapping needs.
-    measuring->reach = metric_pointer_reach(&overlay->metric);
-    if (is_open(viewer_stage(viewer), measuring))
+    if (is_open(&workspace->stage, measuring))
         overlay_hint(overlay, measuring->has_start ? "Measure: click the second point"
                                                    : "Measure: click two points on the model");
 }
@@ -159,5 +156,6 @@ const tool measure_tool = {
     .draw = draw,
     .draw_legend = draw_legend,
     .draw_panels = draw_panels,
+    .toggle = toggle,
     .handle = handle,
 };

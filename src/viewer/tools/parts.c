@@ -2,8 +2,7 @@
 #include "inspect/locate.h"
 #include "math/bounds.h"
 #include "os/memory.h"
-#include "viewer/state.h"
-#include "viewer/tools/tools.h"
+#include "viewer/tools/tool.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -19,23 +18,22 @@ typedef struct parts {
     double scroll; // The part in the first row. A trackpad moves it by fractions.
     tumble_bounds *bounds;
 
-    // As last drawn.
+    // These describe the list as it was last drawn.
     rectangle list;
     size_t row_count;
-    double row_height, reach;
+    double row_height;
 } parts;
 
-void parts_toggle(viewer *viewer, int unused)
+static void toggle(workspace *workspace, void *state)
 {
-    (void)unused;
-    const stage *stage = viewer_stage(viewer);
-    parts *parts = stage_tool_state(stage, &parts_tool);
+    const stage *stage = &workspace->stage;
+    parts *parts = state;
     if (!parts->bounds)
         parts->bounds = locate_parts(stage->model);
     if (parts->bounds)
         parts->is_open = !parts->is_open;
     else
-        viewer_announce(viewer, "Out of memory");
+        notices_announce(&workspace->notices, "Out of memory");
 }
 
 static const char *or_unnamed(const char *name)
@@ -61,9 +59,9 @@ static void isolate(const stage *stage, size_t part)
         stage->hidden_parts[i] = !is_isolated && i != part;
 }
 
-static bool handle_key(viewer *viewer, parts *parts, uint32_t key)
+static bool handle_key(workspace *workspace, parts *parts, uint32_t key)
 {
-    const stage *stage = viewer_stage(viewer);
+    const stage *stage = &workspace->stage;
     const double selected = (double)parts->selected, page = (double)parts->row_count;
     const tumble_bounds bounds = parts->bounds[parts->selected];
     switch (key) {
@@ -90,7 +88,7 @@ static bool handle_key(viewer *viewer, parts *parts, uint32_t key)
         return true;
     case INPUT_ENTER:
         if (!bounds_is_empty(bounds))
-            viewer_frame_bounds(viewer, bounds);
+            motion_frame_bounds(&workspace->motion, bounds);
         return true;
     case INPUT_ESCAPE:
         parts->is_open = false;
@@ -108,37 +106,37 @@ static void click_row(const stage *stage, parts *parts, double x, double y)
         stage->hidden_parts[parts->selected] ^= true;
 }
 
-static void click_model(viewer *viewer, parts *parts, double x, double y)
+static void click_model(workspace *workspace, parts *parts, double x, double y)
 {
-    const stage *stage = viewer_stage(viewer);
-    const pane *pane = viewer_pane(viewer);
-    const tumble_look look = stage_look(stage, (uint32_t)pane->area.height);
-    const pick_ray ray = pane_pick_ray(pane, x, y, parts->reach / 2);
+    const stage *stage = &workspace->stage;
+    const pane *pane = motion_active_pane(&workspace->motion);
+    const tumble_look look = stage_look(stage);
+    const pick_ray ray = pane_pick_ray(pane, x, y, metric_pointer_reach(&workspace->metric) / 2);
     pick_hit hit;
     if (!pick(stage->model, &look, &ray, &hit))
         return;
     select_part(stage, parts, hit.part);
-    viewer_announce(viewer, "Part %s, material %s",
-                    or_unnamed(tumble_model_part(stage->model, hit.part).name),
-                    or_unnamed(tumble_model_material(stage->model, hit.material).name));
+    notices_announce(&workspace->notices, "Part %s, material %s",
+                     or_unnamed(tumble_model_part(stage->model, hit.part).name),
+                     or_unnamed(tumble_model_material(stage->model, hit.material).name));
 }
 
-static bool handle(viewer *viewer, void *state, const input_event *event)
+static bool handle(workspace *workspace, void *state, const input_event *event)
 {
     parts *parts = state;
     if (!parts->is_open)
         return false;
     if (event->kind == INPUT_KEY_DOWN)
-        return handle_key(viewer, parts, event->key);
+        return handle_key(workspace, parts, event->key);
     if (!rectangle_contains(parts->list, event->x, event->y)) {
         if (event->kind == INPUT_CLICK)
-            click_model(viewer, parts, event->x, event->y);
+            click_model(workspace, parts, event->x, event->y);
         return false;
     }
     if (event->kind == INPUT_WHEEL)
         parts->scroll -= event->notches * ROWS_PER_NOTCH;
     else if (event->kind == INPUT_CLICK)
-        click_row(viewer_stage(viewer), parts, event->x - parts->list.x, event->y - parts->list.y);
+        click_row(&workspace->stage, parts, event->x - parts->list.x, event->y - parts->list.y);
     return event->kind == INPUT_WHEEL || event->kind == INPUT_CLICK;
 }
 
@@ -155,11 +153,12 @@ static vector box_corner(const tumble_bounds *box, int bits)
 }
 
 // Like the list, it belongs to the viewer and is left out of saved pictures.
-static void draw_box(const viewer *viewer, const tumble_bounds *box, overlay *overlay)
+static void draw_box(const workspace *workspace, const tumble_bounds *box, overlay *overlay)
 {
     const pen pen = {OVERLAY_ACCENT_COLOR, .width = 1.5, .hidden_opacity = 0.3};
-    for (int pane = panes_first(viewer->settings.view.is_quad); pane < PANE_COUNT; pane++) {
-        overlay->pane = &viewer->panes[pane];
+    for (int pane = panes_first(workspace->stage.settings.view.is_quad); pane < PANE_COUNT;
+         pane++) {
+        overlay->pane = &workspace->motion.panes[pane];
         for (int corner = 0; corner < 8 && !bounds_is_empty(*box); corner++)
             for (int bit = 1; bit < 8; bit *= 2)
                 if (!(corner & bit))
@@ -208,14 +207,13 @@ static void draw_list(const stage *stage, parts *parts, overlay *overlay)
     parts->list.height -= parts->row_height;
 }
 
-static void draw_panels(viewer *viewer, void *state, overlay *overlay)
+static void draw_panels(workspace *workspace, void *state, overlay *overlay)
 {
     parts *parts = state;
-    parts->reach = metric_pointer_reach(&overlay->metric);
     if (!parts->is_open)
         return;
-    const stage *stage = viewer_stage(viewer);
-    draw_box(viewer, &parts->bounds[parts->selected], overlay);
+    const stage *stage = &workspace->stage;
+    draw_box(workspace, &parts->bounds[parts->selected], overlay);
     overlay_hint(overlay, "Parts: Space hide   / isolate   U show all   Enter frame");
 
     // Less the title, and clear of the hints and a message.
@@ -239,5 +237,6 @@ const tool parts_tool = {
     .release = release,
     .needs_depth = needs_depth,
     .draw_panels = draw_panels,
+    .toggle = toggle,
     .handle = handle,
 };

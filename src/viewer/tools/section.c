@@ -1,8 +1,7 @@
 // Turns and slides the section's plane. All its state is the look's A, B, C and D.
 #include "inspect/locate.h"
 #include "math/bounds.h"
-#include "viewer/tools/tools.h"
-#include "viewer/viewer.h"
+#include "viewer/tools/tool.h"
 #include "write/decimal.h"
 
 #include <stdio.h>
@@ -11,9 +10,9 @@
 
 enum { VIEW_DIRECTION = 3, STEPS_ACROSS = 50 };
 
-static double *plane_of(viewer *viewer)
+static double *plane_of(workspace *workspace)
 {
-    return viewer_stage(viewer)->settings->look.section;
+    return workspace->stage.settings.look.section;
 }
 
 static bool is_open(const double plane[4])
@@ -33,7 +32,7 @@ static int direction_of(const double plane[4])
 static tumble_bounds shown_bounds(const stage *stage)
 {
     tumble_bounds shown = bounds_empty();
-    tumble_bounds *parts = stage_look(stage, 1).hidden_parts ? locate_parts(stage->model) : NULL;
+    tumble_bounds *parts = stage_hidden_parts(stage) ? locate_parts(stage->model) : NULL;
     for (size_t i = 0; parts && i < tumble_model_part_count(stage->model); i++)
         if (!stage->hidden_parts[i])
             bounds_add_box(&shown, parts[i].min, parts[i].max);
@@ -41,49 +40,49 @@ static tumble_bounds shown_bounds(const stage *stage)
     return bounds_is_empty(shown) ? tumble_model_bounds(stage->model) : shown;
 }
 
-static void toward_eye(viewer *viewer, double direction[3])
+static void toward_eye(workspace *workspace, double direction[3])
 {
     vector right, up, back;
-    camera_axes(&viewer_pane(viewer)->camera, &right, &up, &back);
+    camera_axes(&motion_active_pane(&workspace->motion)->camera, &right, &up, &back);
     vector_store(direction, back);
 }
 
 // Through the centre, removing the half that is nearer the eye.
-static void aim(viewer *viewer, int direction)
+static void aim(workspace *workspace, int direction)
 {
-    double *plane = plane_of(viewer);
-    toward_eye(viewer, plane);
+    double *plane = plane_of(workspace);
+    toward_eye(workspace, plane);
     for (int axis = 0; axis < 3 && direction != VIEW_DIRECTION; axis++)
         plane[axis] = axis != direction ? 0 : plane[axis] < -1e-9 ? -1 : 1;
-    plane[3] = vector_dot(vector_from(plane), bounds_center(shown_bounds(viewer_stage(viewer))));
+    plane[3] = vector_dot(vector_from(plane), bounds_center(shown_bounds(&workspace->stage)));
 }
 
 // The axis that is nearest the line of sight, and so shows its cut best.
-static int facing_axis(viewer *viewer)
+static int facing_axis(workspace *workspace)
 {
     double back[3];
-    toward_eye(viewer, back);
+    toward_eye(workspace, back);
     const int larger = fabs(back[1]) > fabs(back[0]);
     return fabs(back[2]) > fabs(back[larger]) ? 2 : larger;
 }
 
-void section_toggle(viewer *viewer, int unused)
+static void toggle(workspace *workspace, void *state)
 {
-    (void)unused;
-    if (is_open(plane_of(viewer)))
-        memset(plane_of(viewer), 0, sizeof(double[4]));
+    (void)state;
+    if (is_open(plane_of(workspace)))
+        memset(plane_of(workspace), 0, sizeof(double[4]));
     else
-        aim(viewer, facing_axis(viewer));
+        aim(workspace, facing_axis(workspace));
 }
 
-static void aim_next(viewer *viewer)
+static void aim_next(workspace *workspace)
 {
     // Looking along an axis, the view's direction is nothing new, and would end the round there.
     double back[3];
-    toward_eye(viewer, back);
-    const bool is_along_axis = fabs(back[facing_axis(viewer)]) > 1 - 1e-12;
-    const int next = direction_of(plane_of(viewer)) + 1;
-    aim(viewer, next < VIEW_DIRECTION || (next == VIEW_DIRECTION && !is_along_axis) ? next : 0);
+    toward_eye(workspace, back);
+    const bool is_along_axis = fabs(back[facing_axis(workspace)]) > 1 - 1e-12;
+    const int next = direction_of(plane_of(workspace)) + 1;
+    aim(workspace, next < VIEW_DIRECTION || (next == VIEW_DIRECTION && !is_along_axis) ? next : 0);
 }
 
 static void turn_over(double plane[4])
@@ -99,11 +98,11 @@ static double half_thickness(tumble_bounds bounds, vector normal)
 }
 
 // By a distance toward the removed side, and no farther than the model reaches.
-static void slide(viewer *viewer, double distance)
+static void slide(workspace *workspace, double distance)
 {
-    double *plane = plane_of(viewer);
+    double *plane = plane_of(workspace);
     const vector normal = vector_from(plane);
-    const tumble_bounds bounds = tumble_model_bounds(viewer_stage(viewer)->model);
+    const tumble_bounds bounds = tumble_model_bounds(workspace->stage.model);
     const double middle = vector_dot(normal, bounds_center(bounds));
     const double reach = half_thickness(bounds, normal);
     plane[3] += distance * vector_length(normal);
@@ -111,62 +110,62 @@ static void slide(viewer *viewer, double distance)
 }
 
 // Steps get finer as the view closes in.
-static void step(viewer *viewer, double steps)
+static void step(workspace *workspace, double steps)
 {
-    const tumble_camera *camera = &viewer_pane(viewer)->camera;
-    const double thickness = 2 * half_thickness(tumble_model_bounds(viewer_stage(viewer)->model),
-                                                vector_normalize(vector_from(plane_of(viewer))));
+    const tumble_camera *camera = &motion_active_pane(&workspace->motion)->camera;
+    const double thickness = 2 * half_thickness(tumble_model_bounds(workspace->stage.model),
+                                                vector_normalize(vector_from(plane_of(workspace))));
     const double span = fmin(thickness, camera_view_height(camera, camera->distance));
-    slide(viewer, steps * span / STEPS_ACROSS);
+    slide(workspace, steps * span / STEPS_ACROSS);
 }
 
 // The plane follows the pointer. Seen face on it cannot, and dragging up pushes it away.
-static void drag(viewer *viewer, double dx, double dy)
+static void drag(workspace *workspace, double dx, double dy)
 {
-    const pane *pane = viewer_pane(viewer);
-    const vector normal = vector_normalize(vector_from(plane_of(viewer)));
+    const pane *pane = motion_active_pane(&workspace->motion);
+    const vector normal = vector_normalize(vector_from(plane_of(workspace)));
     vector right, up, back;
     camera_axes(&pane->camera, &right, &up, &back);
     const double x = vector_dot(normal, right), y = -vector_dot(normal, up);
     const double pixels = x * x + y * y > 0.1 ? (dx * x + dy * y) / (x * x + y * y)
                                               : dy * copysign(1, vector_dot(normal, back));
-    slide(viewer, pixels * pane_pixel_size(pane, pane->camera.distance));
+    slide(workspace, pixels * pane_pixel_size(pane, pane->camera.distance));
 }
 
-static bool handle(viewer *viewer, void *state, const input_event *event)
+static bool handle(workspace *workspace, void *state, const input_event *event)
 {
     (void)state;
-    if (!is_open(plane_of(viewer)))
+    if (!is_open(plane_of(workspace)))
         return false;
     if (event->kind == INPUT_DRAG && event->button == INPUT_RIGHT_BUTTON)
-        drag(viewer, event->dx, event->dy);
+        drag(workspace, event->dx, event->dy);
     else if (event->kind == INPUT_WHEEL && event->control)
-        step(viewer, -event->notches);
+        step(workspace, -event->notches);
     else if (is_key_press(event, '[') || is_key_press(event, ','))
-        step(viewer, -1);
+        step(workspace, -1);
     else if (is_key_press(event, ']') || is_key_press(event, '.'))
-        step(viewer, 1);
+        step(workspace, 1);
     else if (is_key_press(event, 'n'))
-        aim_next(viewer);
+        aim_next(workspace);
     else if (is_key_press(event, 'o'))
-        turn_over(plane_of(viewer));
+        turn_over(plane_of(workspace));
     else if (is_key_press(event, INPUT_ESCAPE))
-        section_toggle(viewer, 0);
+        toggle(workspace, state);
     else
         return false;
     return true;
 }
 
-static void draw_panels(viewer *viewer, void *state, overlay *overlay)
+static void draw_panels(workspace *workspace, void *state, overlay *overlay)
 {
     (void)state;
-    const double *plane = plane_of(viewer);
+    const double *plane = plane_of(workspace);
     if (!is_open(plane))
         return;
     const int direction = direction_of(plane);
     char place[64] = "slanted";
     if (direction != VIEW_DIRECTION) {
-        const tumble_bounds bounds = tumble_model_bounds(viewer_stage(viewer)->model);
+        const tumble_bounds bounds = tumble_model_bounds(workspace->stage.model);
         const double thickness = bounds.max[direction] - bounds.min[direction];
         snprintf(place, sizeof place, "%c = %.*f", "xyz"[direction], decimal_places_for(thickness),
                  plane[3] / plane[direction] + 0.0);
@@ -176,4 +175,4 @@ static void draw_panels(viewer *viewer, void *state, overlay *overlay)
     overlay_hint(overlay, "Section: [ ] or right drag slides   N next direction   O other half");
 }
 
-const tool section_tool = {.draw_panels = draw_panels, .handle = handle};
+const tool section_tool = {.draw_panels = draw_panels, .toggle = toggle, .handle = handle};

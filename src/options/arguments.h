@@ -1,0 +1,66 @@
+// Everything that the command line says. It never changes once parsed, and its strings are the
+// command line's own.
+#pragma once
+
+#include "options/settings.h"
+
+typedef enum job {
+    JOB_WINDOW, // The terminal stands in when there is no display.
+    JOB_TERMINAL,
+    JOB_PRINT,
+    JOB_PICTURES, // --output, --depth, --camera, --output-dir
+    JOB_BENCHMARK,
+    JOB_REPORT, // --info, --check or both
+    JOB_HELP,
+    JOB_VERSION,
+} job;
+
+typedef enum terminal_mode {
+    TERMINAL_AUTO,
+    TERMINAL_ASCII,
+    TERMINAL_BLOCKS,
+    TERMINAL_SIXEL,
+    TERMINAL_KITTY,
+} terminal_mode;
+
+typedef struct transform_settings {
+    double scale[3];
+    double rotation[4]; // Degrees about x, y and z; or an axis and degrees about it.
+    bool rotates_about_axis;
+    double translation[3], pivot[3];
+} transform_settings;
+
+typedef struct arguments {
+    job job;
+    terminal_mode terminal_mode;
+    text_list files; // With none, the built-in sample is shown.
+    transform_settings transform;
+    settings settings;
+
+    // Each of these is NULL or 0 when it was not asked for.
+    const char *output, *depth_output, *camera_output, *output_folder;
+    uint32_t turntable_frames, benchmark_frames;
+    bool reports_info, reports_check, is_json;
+
+    uint32_t width, height;
+    bool has_size, has_background;    // These are false while the default stands.
+    tumble_renderer_options renderer; // Its `threads` is for loading and checking too.
+} arguments;
+
+arguments arguments_default(void);
+// Frees the lists that arguments_parse() made. A copy of the struct shares them.
+void arguments_free(arguments *arguments);
+
+static inline bool arguments_have_outputs(const arguments *arguments)
+{
+    return arguments->output || arguments->depth_output || arguments->camera_output ||
+           arguments->output_folder;
+}
+
+static inline uint32_t arguments_frame_count(const arguments *arguments)
+{
+    return arguments->turntable_frames ? arguments->turntable_frames : 1;
+}
+
+// Gives the threads and the model transform. The result points to `matrix`, which this fills in.
+tumble_load_options arguments_load_options(const arguments *arguments, double matrix[12]);

@@ -1,0 +1,157 @@
+#include "viewer/compose.h"
+
+#include "base/error.h"
+#include "os/memory.h"
+#include "overlay/guides.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define DIVIDER_COLOR 0xff0e0f11u
+
+uint64_t render_request_hash(const render_request *request)
+{
+    const uint64_t hash = hash_bytes(HASH_START, request, sizeof *request);
+    const bool *hidden = request->look.hidden_parts;
+    return hidden ? hash_bytes(hash, hidden, tumble_model_part_count(request->model)) : hash;
+}
+
+uint32_t compose_background(uint32_t color, background_rule rule)
+{
+    return rule == BACKGROUND_CLEAR ? 0 : rule == BACKGROUND_OPAQUE ? color | 0xff000000 : color;
+}
+
+// The look is copied as bytes, because its padding is hashed too and must not vary.
+static void fill_request(render_request *request, const composition *composition,
+                         const overlay *overlay)
+{
+    const stage *stage = composition->stage;
+    request->model = stage->model;
+    request->revision = stage->revision;
+    request->pane = *overlay->pane;
+    tumble_look *look = memcpy(&request->look, &stage->settings.look, sizeof request->look);
+    look->hidden_parts = stage_hidden_parts(stage);
+    look->background = compose_background(look->background, composition->background);
+    // Lines go by the picture's size and not the display's scale, so a file matches the window.
+    const double width = overlay->metric.line_width;
+    look->line_width = (float)(width > 0 ? width : floor(overlay->pane->area.height / 1000));
+}
+
+bool compose_check_render(const tumble_renderer *renderer, tumble_status status,
+                          tumble_error *error)
+{
+    (void)renderer;
+    if (status == TUMBLE_ERROR_MEMORY)
+        return error_out_of_memory(error);
+    return status == TUMBLE_OK ||
+           error_set(error, status, "cannot draw the model with this camera and size");
+}
+
+bool compose_needs_depth(const stage *stage, const toolbox *toolbox)
+{
+    return stage->settings.shows_grid || toolbox_needs_depth(toolbox, stage);
+}
+
+static const char *view_name(const tumble_camera *camera)
+{
+    static const char *const names[] = {
+        [VIEW_FRONT] = "Front", [VIEW_BACK] = "Back", [VIEW_LEFT] = "Left",
+        [VIEW_RIGHT] = "Right", [VIEW_TOP] = "Top",   [VIEW_BOTTOM] = "Bottom",
+    };
+    if (!camera_is_orthographic(camera))
+        return "Perspective";
+    for (camera_view view = 0; view < COUNT_OF(names); view++)
+        if (pane_camera_has_view(camera, view))
+            return names[view];
+    return "Orthographic";
+}
+
+// It must fit whole, clear the axes, and leave most of the pane to the model.
+static bool has_room_for_caption(const overlay *overlay, const char *caption)
+{
+    const rectangle area = overlay->pane->area, size = overlay_plate_size(overlay, caption);
+    const double margin = overlay_margin(overlay);
+    const double axes_side = overlay->corner_heights[OVERLAY_BOTTOM_LEFT];
+    return fmax(axes_side, margin) + size.width + margin < area.width &&
+           size.height + margin <= area.height / 3;
+}
+
+// Draws in the pane's bottom right corner, and gives the height that it takes there.
+static double draw_caption(overlay *overlay, bool is_quad, double grid_spacing)
+{
+    const char *name = is_quad ? view_name(&overlay->pane->camera) : "";
+    char with_grid[64];
+    snprintf(with_grid, sizeof with_grid, is_quad ? "%s, grid %g" : "%sGrid %g", name,
+             grid_spacing);
+    const bool tells_grid = grid_spacing > 0 && !(is_quad && overlay_is_narrower(overlay, 200)) &&
+                            has_room_for_caption(overlay, with_grid);
+    const char *caption = tells_grid ? with_grid : name;
+    if (!*caption || !has_room_for_caption(overlay, caption))
+        return 0;
+    const rectangle area = overlay->pane->area, size = overlay_plate_size(overlay, caption);
+    const double margin = overlay_margin(overlay);
+    overlay_plate(overlay, area.x + area.width - margin - size.width,
+                  area.y + area.height - margin - size.height, OVERLAY_DIM_COLOR, caption);
+    return margin + size.height;
+}
+
+static void draw_labels(const settings *settings, overlay *overlay)
+{
+    for (size_t i = 0; i < settings->label_count; i++) {
+        const vector point = vector_from(settings->labels[i].position);
+        if (!metric_has_cells(&overlay->metric)) {
+            overlay_dot(overlay, point, (pen){OVERLAY_PANEL_COLOR, 9, .hidden_opacity = 1});
+            overlay_dot(overlay, point, (pen){OVERLAY_ACCENT_COLOR, 6, .hidden_opacity = 1});
+        }
+        overlay_label(overlay, point, OVERLAY_TEXT_COLOR, settings->labels[i].text);
+    }
+}
+
+static bool draw_over_pane(const stage *stage, toolbox *toolbox, overlay *overlay)
+{
+    const settings *settings = &stage->settings;
+    const bool is_quad = settings->view.is_quad;
+    const double grid_spacing =
+        settings->shows_grid ? grid_draw(overlay, tumble_model_bounds(stage->model)) : 0;
+    if (!toolbox_draw(toolbox, stage, overlay))
+        return false;
+    draw_labels(settings, overlay);
+    if (settings->shows_axes)
+        overlay->corner_heights[OVERLAY_BOTTOM_LEFT] = axes_draw(overlay);
+    if (is_quad || settings->shows_grid)
+        overlay->corner_heights[OVERLAY_BOTTOM_RIGHT] =
+            draw_caption(overlay, is_quad, grid_spacing);
+    return true;
+}
+
+static void draw_dividers(overlay *overlay, rectangle last_pane)
+{
+    const double x = last_pane.x, y = last_pane.y;
+    const pen pen = {DIVIDER_COLOR, .width = metric_has_cells(&overlay->metric) ? 1 : 2};
+    overlay_flat_line(overlay, (screen_point){x, 0, 0}, (screen_point){x, overlay->frame.height, 0},
+                      pen);
+    overlay_flat_line(overlay, (screen_point){0, y, 0}, (screen_point){overlay->frame.width, y, 0},
+                      pen);
+}
+
+bool compose_frame(const composition *composition, overlay *overlay, tumble_error *error)
+{
+    const stage *stage = composition->stage;
+    const bool is_quad = stage->settings.view.is_quad;
+    bool is_done = true;
+    for (int i = panes_first(is_quad); i < PANE_COUNT && is_done; i++) {
+        overlay->pane = &composition->panes[i];
+        render_request request;
+        fill_request(&request, composition, overlay);
+        is_done =
+            composition->render_pane(composition->context, i, &request, &overlay->frame, error) &&
+            (draw_over_pane(stage, composition->toolbox, overlay) || error_out_of_memory(error));
+    }
+    overlay->pane = NULL;
+    if (!is_done)
+        return false;
+    if (is_quad)
+        draw_dividers(overlay, composition->panes[PANE_MAIN].area);
+    toolbox_draw_legend(composition->toolbox, stage, overlay);
+    return !overlay->is_out_of_memory || error_out_of_memory(error);
+}

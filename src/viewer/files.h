@@ -1,0 +1,60 @@
+// Which files are on show. It loads others in the background, and notices when they change on disk.
+#pragma once
+
+#include "overlay/overlay.h"
+#include "viewer/loader.h"
+
+typedef enum arrival_kind {
+    ARRIVAL_FIRST,  // The command line named it.
+    ARRIVAL_OTHER,  // The user chose it since.
+    ARRIVAL_RELOAD, // It is a new version of the model on show.
+} arrival_kind;
+
+typedef struct files {
+    const arguments *arguments;
+    tumble_model *model; // It is NULL until the first load ends.
+    string_list shown;   // It is empty for the built-in sample.
+    char title[OVERLAY_MAX_TEXT];
+
+    loader *loader; // It is NULL when nothing is loading.
+    arrival_kind kind;
+    bool is_sample;
+    double now, load_start, load_start_on_disk;
+    int percent;         // It is -1 until the load has proved slow.
+    string_list waiting; // These load once the loader, which is cancelled, has stopped.
+    char *last_asked;    // Page Down goes on from here, even if it failed to load.
+
+    uint64_t loaded_stamp, polled_stamp;
+    double next_poll;
+} files;
+
+// A model that has just loaded. Pass it to files_accept() or files_refuse().
+typedef struct arrival {
+    tumble_model *model;
+    string_list paths;
+    arrival_kind kind;
+} arrival;
+
+typedef enum files_news { FILES_QUIET, FILES_PROGRESS, FILES_ARRIVAL, FILES_FAILURE } files_news;
+
+// Starts to load the files of `arguments`, which must last, or else the sample. Call files_free()
+// whether or not it succeeds.
+bool files_start(files *files, const arguments *arguments, const tumble_memory_file *sample,
+                 size_t sample_count, tumble_error *error);
+void files_free(files *files);
+
+// Fills in `arrival` or `error` when the news says so.
+files_news files_advance(files *files, double now, arrival *arrival, tumble_error *error);
+double files_next_time(const files *files);
+
+// Puts the arrival on show, and destroys the model that was.
+void files_accept(files *files, arrival *arrival);
+void files_refuse(arrival *arrival);
+
+// Loads these in place of the present files. False is out of memory.
+bool files_ask_for(files *files, const char *const *paths, size_t path_count);
+// Asks for the next model in the folder, or with a `step` of -1 the previous. False is none.
+bool files_step(files *files, int step);
+
+// Gives the path of the first file on show, or "".
+const char *files_first_path(const files *files);

@@ -1,0 +1,140 @@
+#include "viewer/frames.h"
+
+#include "os/clock.h"
+#include "os/memory.h"
+
+#include <string.h>
+
+// This is longer than the gaps between a moving mouse's events, so that a drag does not flicker.
+static const double REST_SECONDS = 0.08;
+
+void frames_free(frames *frames)
+{
+    free(frames->still.pixels);
+    free(frames->still.depth);
+    frames->still = (tumble_image){0};
+}
+
+void frames_restart_refinement(frames *frames)
+{
+    for (int i = 0; i < PANE_COUNT; i++)
+        frames->panes[i].step = 0;
+}
+
+void frames_forget(frames *frames)
+{
+    memset(frames->panes, 0, sizeof frames->panes);
+}
+
+static bool is_unfinished(const pane_progress *progress)
+{
+    return progress->is_on_show && progress->wants_refinement && progress->holds != HOLDS_FINISHED;
+}
+
+double frames_next_time(const frames *frames)
+{
+    for (int i = 0; i < PANE_COUNT; i++)
+        if (is_unfinished(&frames->panes[i]))
+            return frames->last_change + REST_SECONDS;
+    return INFINITY;
+}
+
+// The still has the front end's stride, because one stride serves an image's pixels and its depth.
+static bool fit_still(frames *frames, const tumble_image *target)
+{
+    tumble_image *still = &frames->still;
+    if (still->pixels && still->depth && still->stride == target->stride &&
+        still->width == target->width && still->height == target->height)
+        return true;
+    frames_free(frames);
+    frames_forget(frames);
+    *still = *target;
+    still->pixels = memory_allocate(target->stride * target->height, sizeof *still->pixels);
+    still->depth = memory_allocate(target->stride * target->height, sizeof *still->depth);
+    return still->pixels && still->depth;
+}
+
+bool frames_begin(frames *frames, tumble_image *frame, bool needs_depth, double now, bool is_moving)
+{
+    if (!fit_still(frames, frame))
+        return false;
+    frame->depth = needs_depth ? frames->still.depth : NULL;
+    frames->now = now;
+    frames->may_refine = !is_moving && frames_next_time(frames) <= now;
+    frames->has_just_refined = false;
+    for (pane_progress *pane = frames->panes; pane < frames->panes + PANE_COUNT; pane++) {
+        // Other panes may have covered the pixels of one that the last frame left out.
+        if (!pane->is_on_show)
+            *pane = (pane_progress){0};
+        pane->is_on_show = false;
+    }
+    return true;
+}
+
+static tumble_status draw_draft(frames *frames, const render_request *request,
+                                const tumble_image *frame)
+{
+    const tumble_image image = pane_image(&request->pane, frame);
+    tumble_look look = request->look;
+    look.draft = true;
+    frames_restart_refinement(frames);
+    const double start = clock_seconds();
+    const tumble_status status =
+        tumble_render(frames->renderer, request->model, &request->pane.camera, &look, &image);
+    frames->draft_count++;
+    frames->draft_seconds = clock_seconds() - start;
+    return status;
+}
+
+// Takes one step of refinement if that is due, or else drafts a pane that has nothing to show.
+static tumble_status update_still(frames *frames, pane_progress *progress,
+                                  const render_request *request, bool needs_depth)
+{
+    tumble_image still = frames->still;
+    if (frames->may_refine && is_unfinished(progress)) {
+        const tumble_image image = pane_image(&request->pane, &still);
+        const tumble_status status =
+            tumble_render_step(frames->renderer, request->model, &request->pane.camera,
+                               &request->look, &image, &progress->step);
+        progress->holds = progress->step == 0 ? HOLDS_FINISHED : HOLDS_DRAFT;
+        progress->has_depth = true;
+        frames->may_refine = false;
+        frames->has_just_refined = true;
+        return status;
+    }
+    if (progress->holds != HOLDS_NOTHING && (progress->has_depth || !needs_depth))
+        return TUMBLE_OK;
+    progress->holds = HOLDS_DRAFT;
+    progress->has_depth = needs_depth;
+    still.depth = needs_depth ? still.depth : NULL;
+    return draw_draft(frames, request, &still);
+}
+
+static void copy_pane(const pane *pane, const tumble_image *still, const tumble_image *frame)
+{
+    const tumble_image from = pane_image(pane, still), to = pane_image(pane, frame);
+    for (size_t row = 0; row < to.height; row++)
+        memcpy(to.pixels + row * to.stride, from.pixels + row * from.stride,
+               to.width * sizeof *to.pixels);
+}
+
+bool frames_render_pane(void *context, int pane, const render_request *request,
+                        const tumble_image *frame, tumble_error *error)
+{
+    frames *frames = context;
+    pane_progress *progress = &frames->panes[pane];
+    const uint64_t hash = render_request_hash(request);
+    tumble_status status;
+    progress->is_on_show = true;
+    if (hash != progress->request_hash) {
+        *progress =
+            (pane_progress){hash, .wants_refinement = !request->look.draft, .is_on_show = true};
+        frames->last_change = frames->now;
+        frames->may_refine = frames->has_just_refined = false;
+        status = draw_draft(frames, request, frame);
+    } else {
+        status = update_still(frames, progress, request, frame->depth != NULL);
+        copy_pane(&request->pane, &frames->still, frame);
+    }
+    return compose_check_render(frames->renderer, status, error);
+}

@@ -1,0 +1,43 @@
+// Decides what the viewer renders, and when. While a pane changes, drafts go straight into the
+// front end's pixels. Once it rests it is refined in a still of our own, so that overlays can
+// change without the model being drawn again.
+#pragma once
+
+#include "viewer/compose.h"
+
+typedef struct pane_progress {
+    uint64_t request_hash;
+    enum { HOLDS_NOTHING, HOLDS_DRAFT, HOLDS_FINISHED } holds; // This is what the still has of it.
+    bool has_depth;
+    bool wants_refinement;
+    bool is_on_show; // The latest frame has drawn it.
+    uint32_t step;
+} pane_progress;
+
+// Zero it, and then set `renderer`.
+typedef struct frames {
+    tumble_renderer *renderer;
+    tumble_image still; // It has the model without overlays.
+    pane_progress panes[PANE_COUNT];
+    double now, last_change;
+    bool may_refine, has_just_refined;
+    uint64_t draft_count;
+    double draft_seconds; // The last draft took this long.
+} frames;
+
+// Frees the still, and leaves the renderer.
+void frames_free(frames *frames);
+
+// Starts a frame, and with `needs_depth` gives it a depth buffer. False is out of memory.
+bool frames_begin(frames *frames, tumble_image *frame, bool needs_depth, double now,
+                  bool is_moving);
+// This is a pane_renderer whose context is the frames.
+bool frames_render_pane(void *context, int pane, const render_request *request,
+                        const tumble_image *frame, tumble_error *error);
+
+// Gives the time at which the next step of refinement is due, or infinity.
+double frames_next_time(const frames *frames);
+// Call this when the renderer has been used for something else.
+void frames_restart_refinement(frames *frames);
+// Makes the next frame render every pane again.
+void frames_forget(frames *frames);

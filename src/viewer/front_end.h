@@ -1,0 +1,27 @@
+// What a window or a terminal tells the viewer that it can do.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum background_rule {
+    BACKGROUND_AS_SET,
+    BACKGROUND_OPAQUE, // Nothing can show through the frame.
+    BACKGROUND_CLEAR,  // The front end puts the background behind the frame itself.
+} background_rule;
+
+typedef struct front_end {
+    void *context;
+    // Takes the `C` key's command, which is one line without its newline.
+    void (*share_command)(void *context, const char *command);
+    // Takes a warning or an error that is meant for standard error. It may be NULL.
+    void (*report)(void *context, const char *message);
+    // When this is NULL, F11 is not offered.
+    void (*toggle_full_screen)(void *context);
+
+    bool reports_key_releases; // Without them, each press of a flight key is one step.
+    bool has_close_button;     // Without one, Q quits.
+    background_rule background;
+    // Saved pictures and commands are enlarged until their longer side has this many pixels.
+    uint32_t least_picture_size;
+} front_end;

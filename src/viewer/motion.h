@@ -1,0 +1,68 @@
+// The panes' cameras, and how they move: glides, flight and spin.
+#pragma once
+
+#include "base/hash.h"
+#include "viewer/stage.h"
+
+// An eased move of one camera.
+typedef struct glide {
+    bool is_under_way;
+    tumble_camera from, to;
+    double start;
+} glide;
+
+typedef enum direction { RIGHT, LEFT, UP, DOWN, FORWARD, BACKWARD, DIRECTION_COUNT } direction;
+
+// Zero it, and then set `stage`.
+typedef struct motion {
+    const stage *stage;
+    double now;
+    uint32_t width, height; // The panes share a frame of this size.
+    pane panes[PANE_COUNT];
+    tumble_camera homes[PANE_COUNT]; // Enter goes to these.
+    glide glides[PANE_COUNT];
+    bool has_moved; // Whoever draws the panes clears this.
+
+    // The pane at this point is the active one. It is where a drag began, or else the pointer.
+    bool has_focus;
+    double focus_x, focus_y;
+    bool is_dragging; // The spin waits meanwhile.
+
+    bool is_trackball;
+    // A named view made the main pane orthographic, so orbiting away ends that, as in Blender.
+    bool is_briefly_orthographic;
+    uint64_t held_keys[DIRECTION_COUNT]; // Each has a bit for every key that flies that way.
+    double held_since;
+    bool is_shift_held;
+} motion;
+
+static inline uint64_t camera_hash(const tumble_camera *camera)
+{
+    return hash_bytes(HASH_START, camera, sizeof *camera);
+}
+
+int motion_active_index(const motion *motion);
+const pane *motion_active_pane(const motion *motion);
+
+bool motion_is_under_way(const motion *motion);
+void motion_advance(motion *motion, double now);
+// Backs each orthographic eye out of the model, which changes nothing else in its picture.
+void motion_keep_clear(motion *motion);
+
+// Gives the active pane's camera for changing at once, with any glide brought to its end.
+tumble_camera *motion_take_camera(motion *motion);
+// Gives a pane's camera for changing smoothly: it is where a glide that starts now will end.
+tumble_camera *motion_start_glide(motion *motion, int pane);
+// Moves the eye by degrees to its right and upward.
+void motion_orbit(motion *motion, tumble_camera *camera, double right, double up);
+// Eases the active pane's camera to where `bounds` fill it.
+void motion_frame_bounds(motion *motion, tumble_bounds bounds);
+
+void motion_fly_step(motion *motion, direction direction);
+// `key` is below 64, and tells apart the keys that fly the same way.
+void motion_hold(motion *motion, direction direction, size_t key, bool is_held);
+void motion_release_keys(motion *motion);
+
+// Lays the panes out. Those that the user has not moved are framed anew, or with `resets` all are.
+void motion_arrange(motion *motion, bool resets);
+void motion_glide_home(motion *motion);
