@@ -62,7 +62,7 @@ void progress_show(const char *task, double fraction)
         next_showing = now + FIRST_DELAY;
     if (now >= next_showing && isatty(STDERR_FILENO)) {
         next_showing = now + INTERVAL;
-        shown_width = fprintf(stderr, "\r%s %3d%%", task, (int)(100 * fraction)) - 1;
+        shown_width = fprintf(stderr, "\r%s %3d%%", task, (int)(100 * fraction + 1e-9)) - 1;
     }
     funlockfile(stderr);
 }

@@ -21,11 +21,6 @@ void frames_restart_refinement(frames *frames)
         frames->panes[i].step = 0;
 }
 
-void frames_forget(frames *frames)
-{
-    memset(frames->panes, 0, sizeof frames->panes);
-}
-
 static bool is_unfinished(const pane_progress *progress)
 {
     return progress->is_on_show && progress->wants_refinement && progress->holds != HOLDS_FINISHED;
@@ -47,7 +42,7 @@ static bool fit_still(frames *frames, const tumble_image *target)
         still->width == target->width && still->height == target->height)
         return true;
     frames_free(frames);
-    frames_forget(frames);
+    memset(frames->panes, 0, sizeof frames->panes);
     *still = *target;
     still->pixels = memory_allocate(target->stride * target->height, sizeof *still->pixels);
     still->depth = memory_allocate(target->stride * target->height, sizeof *still->depth);
@@ -133,6 +128,9 @@ bool frames_render_pane(void *context, int pane, const render_request *request,
         frames->may_refine = frames->has_just_refined = false;
         status = draw_draft(frames, request, frame);
     } else {
+        // The first draft's time is mostly that of touching new memory, so it gets a second.
+        if (frames->is_timed && frames->draft_count == 1)
+            draw_draft(frames, request, frame);
         status = update_still(frames, progress, request, frame->depth != NULL);
         copy_pane(&request->pane, &frames->still, frame);
     }

@@ -21,6 +21,7 @@ typedef struct frames {
     pane_progress panes[PANE_COUNT];
     double now, last_change;
     bool may_refine, has_just_refined;
+    bool is_timed; // Someone is reading `draft_seconds`.
     uint64_t draft_count;
     double draft_seconds; // The last draft took this long.
 } frames;
@@ -39,5 +40,3 @@ bool frames_render_pane(void *context, int pane, const render_request *request,
 double frames_next_time(const frames *frames);
 // Call this when the renderer has been used for something else.
 void frames_restart_refinement(frames *frames);
-// Makes the next frame render every pane again.
-void frames_forget(frames *frames);

@@ -189,9 +189,7 @@ static bool draw_model(viewer *viewer, tumble_error *error)
 {
     const workspace *workspace = &viewer->workspace;
     frames *frames = &viewer->frames;
-    // The first frame's time is mostly that of touching new memory, so statistics get a second.
-    if (viewer->panels.shows_statistics && frames->draft_count == 1)
-        frames_forget(frames);
+    frames->is_timed = viewer->panels.shows_statistics;
     if (!frames_begin(frames, &viewer->overlay.frame,
                       compose_needs_depth(&workspace->stage, &viewer->toolbox), viewer->now,
                       motion_is_under_way(&workspace->motion)))

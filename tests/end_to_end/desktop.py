@@ -1,6 +1,5 @@
 """An X server of our own, and the program's window on it."""
 
-import os
 import select
 import shlex
 import subprocess
@@ -109,11 +108,10 @@ class Window:
         values = (words[words.index(flag) + 1] for flag in ("--eye", "--target"))
         return [np.array(value.split(","), float) for value in values]
 
-    def processor_seconds(self):
-        """Used by all its threads so far."""
-        with open(f"/proc/{self.process.pid}/stat") as status:
-            fields = status.read().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    def count(self, file, name):
+        """One of the counters that Linux keeps for the main thread."""
+        with open(f"/proc/{self.process.pid}/task/{self.process.pid}/{file}") as lines:
+            return next(int(line.split()[1]) for line in lines if line.startswith(name))
 
     def drop(self, *paths):
         """Plays a file manager's part in X's drag and drop protocol."""

@@ -2,8 +2,8 @@
 
 import os
 import pty
+import select
 import subprocess
-import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
@@ -160,18 +160,21 @@ class Bulk(TumbleTest):
         self.assertLess(self.peak_kilobytes("many"), self.peak_kilobytes("few") + 4096)
 
     def test_a_terminal_gets_progress(self):
-        # The run cannot end until the pipe is read, which makes it as slow as the test likes.
-        self.add_cubes("in/a.obj", "in/b.obj")
+        # Each picture goes into a pipe, so the test holds the run back until progress shows.
+        names = [f"{i:03}.obj" for i in range(100)]
+        self.add_cubes(*(f"in/{name}" for name in names))
         (self.folder / "out").mkdir()
-        os.mkfifo(self.folder / "out/b.obj.png")
+        for name in names:
+            os.mkfifo(self.folder / f"out/{name}.png")
         terminal, its_end = pty.openpty()
         self.addCleanup(os.close, terminal)
         self.addCleanup(os.close, its_end)
-        command = [TUMBLE, "in", *SMALL, "--threads", "1", "--output-dir", "out"]
-        with subprocess.Popen(command, cwd=self.folder, stderr=its_end) as process:
-            while process.poll() is None and not (self.folder / "out/a.obj.png").exists():
-                time.sleep(0.01)
-            time.sleep(1)
-            (self.folder / "out/b.obj.png").read_bytes()
-        os.set_blocking(terminal, False)
-        self.assertRegex(os.read(terminal, 1000), rb"\r2 of 2 models 100%\r +\r$")
+        command = [TUMBLE, "in", *SMALL, "--aa", "off", "--threads", "1", "--output-dir", "out"]
+        with subprocess.Popen(command, cwd=self.folder, stderr=its_end):
+            for name in names:
+                select.select([terminal], [], [], 0.1)
+                (self.folder / f"out/{name}.png").read_bytes()
+        shown = b""
+        while select.select([terminal], [], [], 0.1)[0]:
+            shown += os.read(terminal, 4096)
+        self.assertRegex(shown, rb"\A(\r(\d+) of 100 models +\2%)+\r +\r\Z")

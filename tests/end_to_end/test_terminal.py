@@ -137,9 +137,17 @@ class TerminalTest(TumbleTest):
         self.tmux.wait(lambda screen: re.search(r"Length +1\.50*\b", screen))
 
     def test_the_section_key_cuts_the_model(self):
-        self.start("--terminal=ascii")
+        def ink(screen):
+            """The columns of the cube's middle row that are drawn."""
+            return [column for column, mark in enumerate(screen.splitlines()[11]) if mark != " "]
+
+        whole = ink(self.start("--terminal=ascii"))
+        self.tmux.keys("k", "n")  # The second direction is x, which takes the right half away.
+        half = ink(self.tmux.wait(lambda screen: re.search(r"Section +x = 0", screen)))
+        self.assertEqual(half[0], whole[0])
+        self.assertAlmostEqual(len(half), len(whole) / 2, delta=1)
         self.tmux.keys("k")
-        self.tmux.wait_for("Section")
+        self.tmux.wait(lambda screen: ink(screen) == whole)
 
     def test_a_part_is_listed_and_hidden(self):
         self.write("a.obj", "o 日本\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")

@@ -2,7 +2,6 @@
 
 import shutil
 import signal
-import time
 
 import numpy as np
 from desktop import Desktop, Window, wait_for
@@ -47,12 +46,16 @@ class WindowTest(TumbleTest):
         window = self.open(DIE)
         self.assertIn("die.obj", window.title())
 
-        def is_asleep():
-            before = window.processor_seconds()
-            time.sleep(1)
-            return window.processor_seconds() - before < 0.02
+        def sleeps():
+            return window.count("status", "voluntary_ctxt_switches")
 
-        wait_for(is_asleep, "an idle second")
+        # It wakes now and then to look at the file. A frame would be a write to the X server.
+        def sleeps_without_drawing():
+            writes, goal = window.count("io", "syscw"), sleeps() + 4
+            wait_for(lambda: sleeps() >= goal, "four sleeps")
+            return window.count("io", "syscw") == writes
+
+        wait_for(sleeps_without_drawing, "the window to stop drawing")
         window.send("key Escape")
         self.assert_quits(window)
 
