@@ -1,7 +1,7 @@
 #include "cli/names.h"
 
 #include "base/error.h"
-#include "load/load.h"
+#include "load/formats.h"
 #include "os/memory.h"
 #include "os/path.h"
 

@@ -4,9 +4,9 @@
 #include "cli/messages.h"
 #include "cli/names.h"
 #include "model/info.h"
+#include "os/thread.h"
 #include "write/signature.h"
 
-#include <SDL_mutex.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -14,7 +14,7 @@
 typedef struct survey {
     const found_models *models;
     tumble_load_options options;
-    SDL_mutex *lock; // For `check`.
+    mutex lock; // It guards `check`.
     overwrite_check *check;
     atomic_bool is_out_of_memory;
 } survey;
@@ -54,10 +54,10 @@ static void note_input(survey *survey, const char *path)
     char real_path[PATH_MAX];
     if (!signature_is_in_file(path) || !realpath(path, real_path))
         return;
-    SDL_LockMutex(survey->lock);
+    mutex_lock(&survey->lock);
     if (name_table_add(&survey->check->signed_inputs, real_path) == NO_NAME)
         survey->is_out_of_memory = true;
-    SDL_UnlockMutex(survey->lock);
+    mutex_unlock(&survey->lock);
 }
 
 // A model that cannot be loaded gets its message later, when it is to be drawn.
@@ -82,14 +82,11 @@ bool overwrite_check_survey(overwrite_check *check, const arguments *arguments,
     double matrix[12];
     survey survey = {.models = models,
                      .options = arguments_load_options(arguments, matrix),
-                     .lock = SDL_CreateMutex(),
+                     .lock = MUTEX_INITIALIZER,
                      .check = check};
     survey.options.transform = NULL; // It has no bearing on which files are read.
-    if (!survey.lock)
-        return false;
     pool_run(workers, (uint32_t)models->count, survey_model, &survey);
     progress_end();
-    SDL_DestroyMutex(survey.lock);
     return !survey.is_out_of_memory;
 }
 

@@ -1,7 +1,7 @@
 #include "cli/walk.h"
 
 #include "cli/messages.h"
-#include "load/load.h"
+#include "load/formats.h"
 #include "os/memory.h"
 #include "os/path.h"
 

@@ -1,14 +1,12 @@
 // The parts of loading that are not public.
 #pragma once
 
+#include "load/formats.h"
 #include "model/scene.h"
 
 #include "os/pool.h"
 
 #include <tumble/model.h>
-
-// Whether the name ends in the extension, in any letter case, of a format that this build reads.
-bool load_knows_extension(const char *path);
 
 // All of tumble_model_load_all() but building the model. Text is parsed `chunk_size` bytes a job.
 // The caller frees the scene, also after a failure.

@@ -1,12 +1,12 @@
 #include "overlay/font.h"
 
 #include "os/memory.h"
+#include "os/thread.h"
 #include "overlay/blend.h"
 
 #include <SDL_ttf.h>
 #include <fontconfig/fontconfig.h>
 #include <string.h>
-#include <threads.h>
 
 // In an ordinary display's pixels.
 static const double TEXT_SIZE = 13, LINE_HEIGHT = 19, CORNER_RADIUS = 5;
@@ -22,24 +22,7 @@ struct font {
 };
 
 // SDL2_ttf has one FreeType library for all threads, and only drawing with it is safe unguarded.
-static mtx_t library_mutex;
-
-static void create_mutex(void)
-{
-    mtx_init(&library_mutex, mtx_plain);
-}
-
-static void lock_library(void)
-{
-    static once_flag once = ONCE_FLAG_INIT;
-    call_once(&once, create_mutex);
-    mtx_lock(&library_mutex);
-}
-
-static void unlock_library(void)
-{
-    mtx_unlock(&library_mutex);
-}
+static mutex library_mutex = MUTEX_INITIALIZER;
 
 font *font_create(void)
 {
@@ -64,7 +47,7 @@ static bool start(font *font)
 {
     if (font->has_started)
         return font->faces != NULL;
-    lock_library();
+    mutex_lock(&library_mutex);
     font->has_started = TTF_Init() == 0;
     if (font->has_started)
         font->configuration = FcInitLoadConfigAndFonts();
@@ -72,18 +55,18 @@ static bool start(font *font)
         font->candidates = find_candidates(font->configuration);
     if (font->candidates && font->candidates->nfont > 0)
         font->faces = memory_zeroed((size_t)font->candidates->nfont, sizeof(TTF_Font *));
-    unlock_library();
+    mutex_unlock(&library_mutex);
     return font->faces != NULL;
 }
 
 static void close_faces(font *font)
 {
-    lock_library();
+    mutex_lock(&library_mutex);
     for (int i = 0; font->faces && i < font->candidates->nfont; i++) {
         TTF_CloseFont(font->faces[i]);
         font->faces[i] = NULL;
     }
-    unlock_library();
+    mutex_unlock(&library_mutex);
 }
 
 void font_destroy(font *font)
@@ -92,14 +75,14 @@ void font_destroy(font *font)
         return;
     close_faces(font);
     free(font->faces);
-    lock_library();
+    mutex_lock(&library_mutex);
     if (font->candidates)
         FcFontSetDestroy(font->candidates);
     if (font->configuration)
         FcConfigDestroy(font->configuration);
     if (font->has_started)
         TTF_Quit();
-    unlock_library();
+    mutex_unlock(&library_mutex);
     free(font);
 }
 
@@ -112,9 +95,9 @@ static TTF_Font *open_face(font *font, int candidate)
     if (font->faces[candidate] || FcPatternGetString(pattern, FC_FILE, 0, &path) != FcResultMatch ||
         FcPatternGetInteger(pattern, FC_INDEX, 0, &index) != FcResultMatch)
         return font->faces[candidate];
-    lock_library();
+    mutex_lock(&library_mutex);
     TTF_Font *face = TTF_OpenFontIndex((char *)path, (int)lround(TEXT_SIZE * font->scale), index);
-    unlock_library();
+    mutex_unlock(&library_mutex);
     if (face)
         TTF_SetFontHinting(face, TTF_HINTING_LIGHT);
     return font->faces[candidate] = face;

@@ -1,7 +1,7 @@
 #include "viewer/disk.h"
 
 #include "base/hash.h"
-#include "load/load.h"
+#include "load/formats.h"
 #include "os/path.h"
 
 #include <dirent.h>

@@ -1,15 +1,16 @@
 #include "viewer/loader.h"
 
 #include "base/error.h"
+#include "os/thread.h"
 
-#include <SDL.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 struct loader {
     string_list paths;
     tumble_load_options options;
     double transform[12];
-    SDL_Thread *thread;
+    thread thread;
     atomic_int percent;
     atomic_bool is_cancelled, is_done;
     tumble_model *model;
@@ -23,13 +24,12 @@ static bool note_progress(void *context, double fraction)
     return !loader->is_cancelled;
 }
 
-static int load(void *context)
+static void load(void *context)
 {
     loader *loader = context;
     loader->model = tumble_model_load_all((const char *const *)loader->paths.items,
                                           loader->paths.count, &loader->options, &loader->error);
     loader->is_done = true;
-    return 0;
 }
 
 loader *loader_start(string_list *paths, const arguments *arguments,
@@ -50,10 +50,9 @@ loader *loader_start(string_list *paths, const arguments *arguments,
     loader->options.memory_files = memory_files;
     loader->options.memory_file_count = memory_file_count;
 
-    loader->thread = SDL_CreateThread(load, "tumble loader", loader);
-    if (loader->thread)
+    if (thread_start(&loader->thread, load, loader))
         return loader;
-    error_set(error, TUMBLE_ERROR_MEMORY, "cannot start to load: %s", SDL_GetError());
+    error_set(error, TUMBLE_ERROR_MEMORY, "cannot start to load: the system gives no more threads");
     string_list_free(&loader->paths);
     free(loader);
     return NULL;
@@ -81,7 +80,7 @@ void loader_cancel(loader *loader)
 
 tumble_model *loader_finish(loader *loader, string_list *paths, tumble_error *error)
 {
-    SDL_WaitThread(loader->thread, NULL);
+    thread_join(&loader->thread);
     tumble_model *model = loader->model;
     *paths = loader->paths;
     *error = loader->error;
