@@ -1,7 +1,8 @@
-// What every part of the library shares: linkage and errors.
+// What every part of the library shares: linkage, the version and errors.
 //
 // In an options struct zero is always the default. Its `reserved` bytes are for later releases'
 // fields, so start from `{0}` (in C++, `{}`) or a designated initialiser, which leaves them zero.
+// A function that is given any other value there fails with TUMBLE_ERROR_ARGUMENT.
 #ifndef TUMBLE_COMMON_H
 #define TUMBLE_COMMON_H
 
@@ -14,6 +15,17 @@
 #else
 #define TUMBLE_API __attribute__((visibility("default")))
 #endif
+
+// The version of these headers.
+#define TUMBLE_VERSION_MAJOR 0
+#define TUMBLE_VERSION_MINOR 1
+#define TUMBLE_VERSION_PATCH 0
+// The same as one number that grows with each release: 1.2.3 is 10203.
+#define TUMBLE_VERSION                                                                             \
+    (TUMBLE_VERSION_MAJOR * 10000 + TUMBLE_VERSION_MINOR * 100 + TUMBLE_VERSION_PATCH)
+
+// The TUMBLE_VERSION of the library that is running, which may be later than the headers'.
+TUMBLE_API uint32_t tumble_version(void);
 
 typedef enum tumble_status {
     TUMBLE_OK,

@@ -5,4 +5,5 @@ library_sources += files(
   'sort.c',
   'string_list.c',
   'text.c',
+  'version.c',
 )

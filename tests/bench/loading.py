@@ -112,7 +112,8 @@ def main(tumble: str, model: str, folder: str, rounds: str = "15") -> None:
                 WRITERS[copy.name](file, mesh)
 
     files = [Path(model), *copies]
-    runs = [[measure(tumble, f, Path(folder, "out.png")) for f in files] for _ in range(int(rounds))]
+    out = Path(folder, "out.png")
+    runs = [[measure(tumble, f, out) for f in files] for _ in range(int(rounds))]
     for i, path in enumerate(files):
         seconds = statistics.median(run[i][0] for run in runs)
         ratio = statistics.median(run[i][0] / run[0][0] for run in runs)

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "end_to_end"))
-from terminals import PseudoTerminal
+from terminals import PseudoTerminal  # noqa: E402
 
 WARM_UP_FRAMES, SECONDS = 20, 3
 CASES = {

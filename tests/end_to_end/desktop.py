@@ -44,7 +44,8 @@ class Desktop:
         """As a desktop does when its user picks a scale."""
         with closing(Display(self.name)) as display:
             resources = f"Xft.antialias:\t1\nXft.dpi:\t{dots_an_inch}\n".encode()
-            display.screen().root.change_property(Xatom.RESOURCE_MANAGER, Xatom.STRING, 8, resources)
+            root = display.screen().root
+            root.change_property(Xatom.RESOURCE_MANAGER, Xatom.STRING, 8, resources)
             display.sync()
 
     def run(self, *command):
@@ -122,7 +123,8 @@ class Window:
             target = display.create_resource_object("window", int(self.id))
             for name, values in (("XdndEnter", [5 << 24, uris]), ("XdndDrop", [0, 0])):
                 data = (32, [source.id, *values, 0, 0])
-                target.send_event(event.ClientMessage(window=target, client_type=atom(name), data=data))
+                message = event.ClientMessage(window=target, client_type=atom(name), data=data)
+                target.send_event(message)
             display.flush()
 
             wait_for(display.pending_events, "the window to ask what was dropped")
@@ -130,6 +132,7 @@ class Window:
             text = "".join(f"{path.as_uri()}\r\n" for path in paths)
             target.change_property(request.property, uris, 8, text.encode())
             fields = ("time", "requestor", "selection", "target", "property")
-            target.send_event(event.SelectionNotify(**{name: getattr(request, name) for name in fields}))
+            values = {name: getattr(request, name) for name in fields}
+            target.send_event(event.SelectionNotify(**values))
             display.flush()
             wait_for(display.pending_events, "the window to say that it has finished")

@@ -10,6 +10,7 @@ end_to_end_tests = [
   'install',
   'outputs',
   'print',
+  'released',
   'terminal',
   'terminal_link',
   'window',
@@ -36,7 +37,7 @@ foreach name : end_to_end_tests
       'TUMBLE_MISSING_FEATURES': ' '.join(missing_features),
       'TUMBLE_SANITIZE': get_option('b_sanitize'),
     },
-    depends: name == 'install' ? [tumble, shared_tumble, static_tumble, manuals] : tumble,
+    depends: name in ['install', 'released'] ? [tumble, shared_tumble, static_tumble, manuals] : tumble,
     suite: 'end_to_end',
     timeout: 900,
   )

@@ -83,7 +83,8 @@ class Bulk(TumbleTest):
 
     def add_textured(self, name, texture):
         corners = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\n"
-        self.write(f"{name}.obj", f"mtllib {name.split('/')[-1]}.mtl\nusemtl m\n{corners}f 1/1 2/1 3/1\n")
+        stem = name.split("/")[-1]
+        self.write(f"{name}.obj", f"mtllib {stem}.mtl\nusemtl m\n{corners}f 1/1 2/1 3/1\n")
         self.write(f"{name}.mtl", f"newmtl m\nmap_Kd {texture}\n")
 
     def assert_kept(self, name, *arguments):

@@ -165,12 +165,17 @@ class Info(TumbleTest):
 
     def test_an_object_or_a_word_selects_groups(self):
         starts = ["o Car\ng wheel", "g front door", "o Bus\ng wheel", "o Old Van"]
-        quads = [f"{start}\nv {x} 0 0\nv {x + 1} 0 0\nv {x + 1} 1 0\nv {x} 1 0\nf -4 -3 -2 -1\n" for x, start in enumerate(starts)]
+        quads = [
+            f"{start}\nv {x} 0 0\nv {x + 1} 0 0\nv {x + 1} 1 0\nv {x} 1 0\nf -4 -3 -2 -1\n"
+            for x, start in enumerate(starts)
+        ]
         self.write("fleet.obj", "".join(quads))
         names = [part["name"] for part in self.info("fleet.obj")["parts"]]
         self.assertEqual(names, ["wheel", "front door", "wheel", "Old Van"])
-        view = "--size 32x8 --view front --ortho-height 1 --background none --output out.png".split()
-        cases = {"Car": [0, 1], "wheel": [0, 2], "door": [1], "Bus/wh*": [2], "#4": [3], "Van": [], "C*l": []}
+        view = "--size 32x8 --view front --ortho-height 1 --background none".split()
+        view += ["--output", "out.png"]
+        cases = {"Car": [0, 1], "wheel": [0, 2], "door": [1], "Bus/wh*": [2]}
+        cases |= {"#4": [3], "Van": [], "C*l": []}
         for glob, parts in cases.items():
             with self.subTest(glob):
                 warnings = self.tumble("fleet.obj", *view, "--hide", glob).stderr

@@ -38,7 +38,8 @@ class NativeTest(FormatTest):
 
         if b"__asan_init" in Path(TUMBLE).read_bytes():
             self.skipTest("AddressSanitizer needs terabytes of address space")
-        header = "ply\nformat %s 1.0\nelement vertex 400000000\nproperty float x\nproperty float y\nend_header\n"
+        header = "ply\nformat %s 1.0\nelement vertex 400000000\n"
+        header += "property float x\nproperty float y\nend_header\n"
         for name, content in {
             "a.stl": bytes(80) + struct.pack("<I", 400000000) + bytes(500),
             "text.ply": header % "ascii" + "0 0\n",

@@ -154,13 +154,13 @@ class Section(TumbleTest):
         depth = self.depth(slit, "--section", "0,0,1,0", *FACE_ON, "--eye", "0,0,10")
         self.assertAlmostEqual(depth[200, 100], 11, 4)
 
-
     @needs("text")
     def test_a_small_picture_has_no_panel_over_its_ruler(self):
         for width, has_panel in (260, False), (400, True):
             scene = (CUBE, *FACE_ON, *FLAT, "--size", f"{width}x400")
             is_changed = self.picture(*scene, "--measure", "-1,-1,1:1,-1,1") != self.picture(*scene)
             self.assertEqual(is_changed[:100].any(), has_panel)
+
 
 @needs("text")
 class Captions(TumbleTest):

@@ -118,6 +118,16 @@ class Installed(TumbleTest):
             names = self.run_command("nm", "-j", "--defined-only", table, self.find(library))
             self.assertEqual(set(names.decode().split()), declared)
 
+    def test_the_headers_the_library_and_the_package_agree_on_the_version(self):
+        version = self.run_command("pkg-config", "--modversion", "tumble")
+        major, minor, patch = map(int, version.split(b"."))
+        number = major * 10000 + minor * 100 + patch
+        differs = f"TUMBLE_VERSION != {number} || tumble_version() != {number}"
+        self.write("main.c", f"#include <tumble/tumble.h>\nint main(void) {{ return {differs}; }}")
+        flags = self.run_command("pkg-config", "--cflags", "--libs", "tumble").split()
+        self.run_command("cc", "main.c", *flags)
+        self.run_command("./a.out")
+
     def test_the_examples(self):
         self.run_command(
             "meson", "setup", "--werror", "--wrap-mode=nofallback", ROOT / "examples", "."

@@ -1,4 +1,4 @@
-"""Each folder of tests/obj-cases is a kind of OBJ file, with the rule and the result in expect.json."""
+"""Each folder of tests/obj-cases is a kind of OBJ file. Its expect.json has the rule."""
 
 import json
 import shutil
@@ -20,7 +20,8 @@ def pixel_at(x, y):
 
 def as_windows_saves_it(text):
     lines = [b"\t" + line.replace(b"usemtl ", b"USEMTL  ") + b" " for line in text.splitlines()]
-    return ("\ufeff" + b"\r\n".join(lines).decode("utf-8-sig").replace("\ufeff", "")).encode("utf-16-le")
+    text = b"\r\n".join(lines).decode("utf-8-sig").replace("\ufeff", "")
+    return ("\ufeff" + text).encode("utf-16-le")
 
 
 class ObjCases(TumbleTest):

@@ -9,8 +9,10 @@ import numpy as np
 from harness import TumbleTest
 from PIL import Image
 
-QUAD = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nusemtl skin\nf 1/1 2/2 3/3 4/4\n"
-VIEW = "--size 64x64 --view front --ortho-height 2 --shading unlit --aa off --background ff00ff".split()
+QUAD = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n"
+QUAD += "usemtl skin\nf 1/1 2/2 3/3 4/4\n"
+VIEW = "--size 64x64 --view front --ortho-height 2 --shading unlit --aa off".split()
+VIEW += ["--background", "ff00ff"]
 RED, GREEN, BLUE, YELLOW = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0)
 TILES = [RED, GREEN, BLUE, YELLOW]
 PLAIN, HOLE = (0, 255, 255), (255, 0, 255)
@@ -81,8 +83,10 @@ class Textures(TumbleTest):
         self.assert_shows("map_Kd wall.dds", TILES, r"ship.mtl:3: .*wall.dds.*wall.png is used")
 
     def test_a_name_in_another_encoding_is_used_with_a_warning(self):
-        composed, decomposed, latin_1 = "T\xfcr.png".encode(), "Tu\u0308r.png".encode(), b"T\xfcr.png"
-        pairs = [(composed, decomposed), (decomposed, composed), (latin_1, composed), (composed, latin_1)]
+        composed, decomposed = "T\xfcr.png".encode(), "Tu\u0308r.png".encode()
+        latin_1 = b"T\xfcr.png"
+        pairs = [(composed, decomposed), (decomposed, composed)]
+        pairs += [(latin_1, composed), (composed, latin_1)]
         for number, (named, saved) in enumerate(pairs):
             with self.subTest(named=named, saved=saved):
                 self.write(f"{number}/{os.fsdecode(saved)}", encoded(tiles()))
@@ -101,7 +105,8 @@ class Textures(TumbleTest):
     def test_a_library_is_found_as_a_texture_is(self):
         self.write("Materials/My Ship.MTL", "newmtl skin\nKd 1 0 0\n")
         self.write("other.mtl", "newmtl other\n")
-        for name in (r'"D:\work\my ship.mtl"', "my ship.mtl other.mtl", "./my_ship.mtl ./other.mtl"):
+        names = (r'"D:\work\my ship.mtl"', "my ship.mtl other.mtl", "./my_ship.mtl ./other.mtl")
+        for name in names:
             with self.subTest(name):
                 self.assert_shows(None, [RED] * 4, library=name)
 
@@ -131,7 +136,7 @@ class Textures(TumbleTest):
             "palette TGA": encoded(palette, "TGA"),
             "packed top-down TGA": encoded(tiles(), "TGA", rle=True, orientation=1),
             "TGA with zero alpha": encoded(clear, "TGA"),
-            "PNG with a bad profile": png[:33] + png_chunk(b"iCCP", b"x\0\0" + bytes(99)) + png[33:],
+            "PNG, bad profile": png[:33] + png_chunk(b"iCCP", b"x\0\0" + bytes(99)) + png[33:],
             "PNG with a gamma": png[:33] + png_chunk(b"gAMA", struct.pack(">I", 100000)) + png[33:],
         }
         for kind, content in files.items():
@@ -164,7 +169,8 @@ class Textures(TumbleTest):
     def test_a_mask_follows_its_own_options(self):
         self.write("wall.png", encoded(tiles()))
         self.write("mask.png", encoded(tiles([(0,) * 3] + [(255,) * 3] * 3)))
-        self.write("both.png", encoded(tiles([(*RED, 0), (*GREEN, 255), (*BLUE, 255), (*YELLOW, 255)])))
+        both = tiles([(*RED, 0), (*GREEN, 255), (*BLUE, 255), (*YELLOW, 255)])
+        self.write("both.png", encoded(both))
         cases = {
             "map_Kd wall.png\nmap_d -o .5 0 mask.png": [RED, HOLE, BLUE, YELLOW],
             "map_Kd wall.png\nmap_d -o 0 .5 mask.png": [RED, GREEN, HOLE, YELLOW],
@@ -179,15 +185,17 @@ class Textures(TumbleTest):
         for statements, colors in cases.items():
             with self.subTest(statements):
                 self.assert_shows(statements, colors)
-        self.assert_shows("map_Kd -o .5 0 lost.png\nmap_d mask.png", [HOLE] + [PLAIN] * 3, "lost.png")
+        statements = "map_Kd -o .5 0 lost.png\nmap_d mask.png"
+        self.assert_shows(statements, [HOLE] + [PLAIN] * 3, "lost.png")
 
     def test_a_header_that_claims_too_much_is_named(self):
         png, jpeg = encoded(tiles()), encoded(tiles(), "JPEG")
         tga, bmp = encoded(tiles(), "TGA"), encoded(tiles(), "BMP")
         frame = jpeg.index(b"\xff\xc0") + 5
         for side, cause in ((16000, "too short for the 16000x16000"), (60000, "limit of 16384")):
+            header = png_chunk(b"IHDR", struct.pack(">II", side, side) + png[24:29])
             files = {
-                "PNG": png[:8] + png_chunk(b"IHDR", struct.pack(">II", side, side) + png[24:29]) + png[33:],
+                "PNG": png[:8] + header + png[33:],
                 "JPEG": jpeg[:frame] + struct.pack(">HH", side, side) + jpeg[frame + 4 :],
                 "TGA": tga[:12] + struct.pack("<HH", side, side) + tga[16:],
                 "BMP": bmp[:18] + struct.pack("<ii", side, -side) + bmp[26:],
@@ -198,6 +206,7 @@ class Textures(TumbleTest):
                     self.assert_shows("map_Kd image", [PLAIN] * 4, cause)
 
     def test_a_damaged_image_is_one_warning(self):
-        for content, cause in ((b"", "is empty"), (encoded(tiles())[:-30], "cut short"), (b"DDS " * 40, "not a PNG")):
+        causes = {b"": "is empty", encoded(tiles())[:-30]: "cut short", b"DDS " * 40: "not a PNG"}
+        for content, cause in causes.items():
             self.write("image", content)
             self.assert_shows("map_Kd image", [PLAIN] * 4, cause)

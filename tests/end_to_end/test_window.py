@@ -77,7 +77,8 @@ class WindowTest(TumbleTest):
             ("keydown shift mousedown 1", "mouseup 1 keyup shift"),
         ):
             eye, target = after(f"{press} mousemove 220 120 {release}")
-            np.testing.assert_allclose([eye, target], [[-quarter, 0, 5], [-quarter, 0, 0]], atol=1e-9)
+            expected = [[-quarter, 0, 5], [-quarter, 0, 0]]
+            np.testing.assert_allclose([eye, target], expected, atol=1e-9)
 
         eye, target = after("keydown ctrl mousedown 1 mousemove 220 120 mouseup 1 keyup ctrl")
         np.testing.assert_allclose(eye, [0, 0, 5], atol=1e-9)
@@ -110,7 +111,8 @@ class WindowTest(TumbleTest):
     def test_c_gives_the_picture_after_keys_a_drag_and_a_resize(self):
         shutil.copy(CUBE, self.folder / "it's é.obj")
         window = self.open("it's é.obj")
-        window.send("key 7 key KP_3 key Left key Up key minus key Tab key Tab key l key g key x key t")
+        window.send("key 7 key KP_3 key Left key Up key minus")
+        window.send("key Tab key Tab key l key g key x key t")
         window.send("mousemove 50 50 mousedown 1 mousemove 80 70 mouseup 1")
         window.send(f"windowsize --sync {window.id} 400 300")
         wait_for(lambda: "400x300" in window.arguments(), "the new size")

@@ -1,0 +1,52 @@
+// Where the scene is seen from.
+#ifndef TUMBLE_CAMERA_H
+#define TUMBLE_CAMERA_H
+
+#include "model.h"
+
+typedef struct tumble_camera {
+    // A unit quaternion (x, y, z, w) that turns the camera's axes into the scene's. The camera
+    // has x to its right and y up, and looks along -z.
+    double orientation[4];
+    // The point in the middle of the picture, about which the camera orbits.
+    double target[3];
+    // From the target to the eye.
+    double distance;
+    // The scene's up direction, a unit vector.
+    double up[3];
+    // The vertical angle of view, in degrees.
+    double field_of_view;
+    // The picture's height in the scene's units; 0 is perspective. Neither kind of view shows
+    // what is behind the eye.
+    double orthographic_height;
+    uint64_t reserved[4];
+} tumble_camera;
+
+// A perspective view of all of `bounds`, with y up, from azimuth 35 and elevation 25. `aspect` is
+// the picture's width over its height.
+TUMBLE_API tumble_camera tumble_camera_framing(tumble_bounds bounds, double aspect);
+
+// Aims at the middle of `bounds`, and moves so that they fill the picture. The direction of view
+// and the kind of projection stay.
+TUMBLE_API void tumble_camera_frame(tumble_camera *camera, tumble_bounds bounds, double aspect);
+
+// Changes the scene's up direction, keeping the azimuth and elevation. Any length but 0 will do.
+TUMBLE_API void tumble_camera_set_up(tumble_camera *camera, const double up[3]);
+
+// As gluLookAt, with the camera's `up`. Straight down is allowed, and puts the front at the
+// bottom of the picture. The two points must differ.
+TUMBLE_API void tumble_camera_look_at(tumble_camera *camera, const double eye[3],
+                                      const double target[3]);
+
+TUMBLE_API void tumble_camera_eye(const tumble_camera *camera, double eye[3]);
+
+// Moves the eye about the target, by degrees to its right and upward. It stops at the poles.
+TUMBLE_API void tumble_camera_orbit(tumble_camera *camera, double azimuth, double elevation);
+
+// Moves the eye and the target, by heights of the picture at the target's depth.
+TUMBLE_API void tumble_camera_pan(tumble_camera *camera, double right, double up);
+
+// Makes what is at the target look `factor` times as large.
+TUMBLE_API void tumble_camera_zoom(tumble_camera *camera, double factor);
+
+#endif

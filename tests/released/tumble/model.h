@@ -1,0 +1,95 @@
+// A scene, read from files or made from arrays. It never changes once made, so any number of
+// threads may use it at once.
+#ifndef TUMBLE_MODEL_H
+#define TUMBLE_MODEL_H
+
+#include "common.h"
+
+typedef struct tumble_model tumble_model;
+
+typedef struct tumble_bounds {
+    double min[3], max[3];
+} tumble_bounds;
+
+// A file that is already in memory.
+typedef struct tumble_memory_file {
+    const char *name;
+    const void *bytes;
+    size_t size;
+} tumble_memory_file;
+
+typedef struct tumble_load_options {
+    // 0 is all cores.
+    uint32_t threads;
+    // Twelve numbers, the rows of a 3x4 matrix that is applied to every position.
+    const double *transform;
+    // Called now and then on the loading thread, with a fraction from 0 to 1. False cancels.
+    bool (*progress)(void *context, double fraction);
+    void *progress_context;
+    // When given, models, materials and textures are looked for here and never on disk.
+    const tumble_memory_file *memory_files;
+    size_t memory_file_count;
+    // Assimp crashes on some broken files. This has a forked process read the file first, so that
+    // a crash is only an error. It doubles the time that Assimp takes.
+    bool fork_for_assimp;
+    uint64_t reserved[8];
+} tumble_load_options;
+
+// Reads a model with its materials and textures. What cannot be read is skipped with a warning;
+// only a file with no geometry fails, which gives NULL. `options` may be NULL.
+TUMBLE_API tumble_model *tumble_model_load(const char *path, const tumble_load_options *options,
+                                           tumble_error *error);
+
+// The same, with several files in one scene.
+TUMBLE_API tumble_model *tumble_model_load_all(const char *const *paths, size_t path_count,
+                                               const tumble_load_options *options,
+                                               tumble_error *error);
+
+// An indexed triangle mesh in the caller's memory.
+typedef struct tumble_arrays {
+    const float *positions; // x, y, z for each vertex.
+    const float *normals;   // x, y, z for each vertex; NULL generates them.
+    const uint32_t *colors; // 0xRRGGBB for each vertex, or NULL.
+    const float *texcoords; // u, v for each vertex, with v upward; or NULL.
+    size_t vertex_count;
+    const uint32_t *indices; // Three a triangle, anticlockwise. NULL makes a point cloud.
+    size_t triangle_count;
+    const uint32_t *texture; // 0xAARRGGBB, the top row first; or NULL.
+    uint32_t texture_width, texture_height;
+    uint64_t reserved[8];
+} tumble_arrays;
+
+// Copies what it needs from `arrays`.
+TUMBLE_API tumble_model *tumble_model_from_arrays(const tumble_arrays *arrays,
+                                                  const tumble_load_options *options,
+                                                  tumble_error *error);
+
+// NULL is allowed.
+TUMBLE_API void tumble_model_destroy(tumble_model *model);
+
+// The box around every vertex that a triangle, line or point uses.
+TUMBLE_API tumble_bounds tumble_model_bounds(const tumble_model *model);
+
+TUMBLE_API size_t tumble_model_triangle_count(const tumble_model *model);
+TUMBLE_API size_t tumble_model_line_count(const tumble_model *model);
+TUMBLE_API size_t tumble_model_point_count(const tumble_model *model);
+
+// A part or a material. The name is the file's own bytes, which need not be UTF-8 or printable,
+// and lasts as long as the model.
+typedef struct tumble_group {
+    const char *name;
+    size_t triangle_count;
+    uint64_t reserved[8];
+} tumble_group;
+
+// Here and below, `index` must be less than the count.
+TUMBLE_API size_t tumble_model_part_count(const tumble_model *model);
+TUMBLE_API tumble_group tumble_model_part(const tumble_model *model, size_t index);
+TUMBLE_API size_t tumble_model_material_count(const tumble_model *model);
+TUMBLE_API tumble_group tumble_model_material(const tumble_model *model, size_t index);
+
+// What was wrong with the files and what was done about it, each like tumble_error's message.
+TUMBLE_API size_t tumble_model_warning_count(const tumble_model *model);
+TUMBLE_API const char *tumble_model_warning(const tumble_model *model, size_t index);
+
+#endif

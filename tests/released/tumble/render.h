@@ -1,0 +1,92 @@
+// Draws a model into the caller's memory.
+#ifndef TUMBLE_RENDER_H
+#define TUMBLE_RENDER_H
+
+#include "camera.h"
+
+// Threads and working memory. One renderer serves one caller at a time; two are independent.
+typedef struct tumble_renderer tumble_renderer;
+
+typedef enum tumble_cpu {
+    TUMBLE_CPU_BEST,
+    TUMBLE_CPU_BASELINE, // SSE2 or NEON.
+    TUMBLE_CPU_AVX2,
+    TUMBLE_CPU_AVX512,
+} tumble_cpu;
+
+typedef struct tumble_renderer_options {
+    uint32_t threads; // 0 is all cores. The picture does not depend on it.
+    tumble_cpu cpu;
+    uint64_t reserved[4];
+} tumble_renderer_options;
+
+typedef enum tumble_shading {
+    TUMBLE_STUDIO,    // Key, fill and rim lights that follow the camera.
+    TUMBLE_HEADLIGHT, // The base colour x (0.2 + 0.8 |n.l|).
+    TUMBLE_UNLIT,     // The base colour.
+    TUMBLE_NORMALS,   // (n + 1) / 2, in the scene's axes.
+} tumble_shading;
+
+typedef enum tumble_style {
+    TUMBLE_SOLID,
+    TUMBLE_WIREFRAME,
+    TUMBLE_EDGES, // Solid, with its wireframe.
+    TUMBLE_POINTS,
+} tumble_style;
+
+typedef struct tumble_look {
+    tumble_shading shading;
+    tumble_style style;
+    // 0xAARRGGBB; the default is transparent.
+    uint32_t background;
+    // In pixels; 0 is 1. Points grow with it.
+    float line_width;
+    // One sample a pixel and no ambient occlusion: the frame to draw while the camera moves.
+    bool draft;
+    bool cull_back_faces;
+    // One for each of the model's parts, or NULL.
+    const bool *hidden_parts;
+    // A, B, C, D: removes all that has Ax + By + Cz > D, and caps the cut of a closed mesh.
+    double section[4];
+    uint64_t reserved[8];
+} tumble_look;
+
+enum { TUMBLE_MAX_IMAGE_SIZE = 16384 };
+
+typedef struct tumble_image {
+    // 0xAARRGGBB, not premultiplied, the top row first.
+    uint32_t *pixels;
+    // Distance along the view axis at each pixel's centre, and 0 where nothing is drawn; or NULL.
+    float *depth;
+    uint32_t width, height;
+    // Elements from one row to the next, in both arrays; 0 is the width.
+    size_t stride;
+    uint64_t reserved[4];
+} tumble_image;
+
+// Fails when the build or the processor lacks `options->cpu`. `options` may be NULL.
+TUMBLE_API tumble_renderer *tumble_renderer_create(const tumble_renderer_options *options,
+                                                   tumble_error *error);
+
+// NULL is allowed.
+TUMBLE_API void tumble_renderer_destroy(tumble_renderer *renderer);
+
+// The instruction set in use; never TUMBLE_CPU_BEST.
+TUMBLE_API tumble_cpu tumble_renderer_cpu(const tumble_renderer *renderer);
+
+// Writes every pixel of `image`. `look` may be NULL. Gives TUMBLE_OK; TUMBLE_ERROR_MEMORY; or
+// TUMBLE_ERROR_ARGUMENT for an image that is empty or too large, an unknown shading or style, a
+// number that is not finite, or a camera whose orientation or lens means nothing.
+TUMBLE_API tumble_status tumble_render(tumble_renderer *renderer, const tumble_model *model,
+                                       const tumble_camera *camera, const tumble_look *look,
+                                       const tumble_image *image);
+
+// tumble_render in steps of about one frame each, for a window that must stay responsive. Call it
+// with `*step` at 0, and then with the same arguments until `*step` is 0 again. Every step leaves
+// a whole picture, and the last leaves tumble_render's. Only the first writes `image->depth`. To
+// give up, stop calling; any other drawing with this renderer does so too.
+TUMBLE_API tumble_status tumble_render_step(tumble_renderer *renderer, const tumble_model *model,
+                                            const tumble_camera *camera, const tumble_look *look,
+                                            const tumble_image *image, uint32_t *step);
+
+#endif
