@@ -18,6 +18,15 @@ typedef struct tumble_memory_file {
     size_t size;
 } tumble_memory_file;
 
+// Without either flag, a model keeps its image files' bytes, and each is decoded when a frame first
+// needs it, at the size that it needs.
+enum {
+    // For a model that will not be drawn. Textures are found, checked and listed, but not kept.
+    TUMBLE_LOAD_SKIP_TEXTURES = 1,
+    // Decodes every texture in full while loading, so that no frame waits for one.
+    TUMBLE_LOAD_DECODE_TEXTURES = 2,
+};
+
 typedef struct tumble_load_options {
     // 0 is all cores.
     uint32_t threads;
@@ -32,7 +41,9 @@ typedef struct tumble_load_options {
     // Assimp crashes on some broken files. This has a forked process read the file first, so that
     // a crash is only an error. It doubles the time that Assimp takes.
     bool fork_for_assimp;
-    uint64_t reserved[8];
+    // One of the TUMBLE_LOAD_ flags, or 0.
+    uint64_t flags;
+    uint64_t reserved[7];
 } tumble_load_options;
 
 // Reads a model with its materials and textures. What cannot be read is skipped with a warning;

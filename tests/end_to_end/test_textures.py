@@ -6,7 +6,7 @@ import struct
 import zlib
 
 import numpy as np
-from harness import TumbleTest
+from harness import TumbleTest, read_picture
 from PIL import Image
 
 QUAD = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n"
@@ -204,6 +204,47 @@ class Textures(TumbleTest):
                 with self.subTest(kind, side=side):
                     self.write("image", content)
                     self.assert_shows("map_Kd image", [PLAIN] * 4, cause)
+
+    def test_the_size_of_every_other_format_is_checked_before_decoding(self):
+        wide = Image.new("RGB", (16385, 1))
+        webp, gif = encoded(tiles(), "WEBP", exif=b"Exif\0\0x"), encoded(tiles(), "GIF")
+        frame = gif.index(b",\0\0\0\0") + 5
+        files = {
+            "TIFF": encoded(wide, "TIFF", compression="tiff_lzw"),
+            "big-endian TIFF": encoded(Image.new("I;16B", wide.size), "TIFF"),
+            "PPM": b"P6 # a comment\n16385 1 255\n",
+            "QOI": b"qoif" + struct.pack(">II", 16385, 1) + bytes([3, 0]),
+            "WebP": webp[:24] + (16384).to_bytes(3, "little") + bytes(3) + webp[30:],
+            "GIF frame": gif[:frame] + struct.pack("<HH", 16385, 1) + gif[frame + 4:],
+            "OS/2 BMP": b"BM" + struct.pack("<IIIIHHHH", 0, 0, 26, 12, 16385, 1, 1, 24),
+        }
+        for kind, content in files.items():
+            with self.subTest(kind):
+                self.write("image", content)
+                self.assert_shows("map_Kd image", [PLAIN] * 4, "is 16385x1, past the limit")
+
+    def test_a_tiff_is_a_mask_by_its_grey_and_keeps_its_colours_under_alpha(self):
+        self.write("mask.tif", encoded(tiles([(200,) * 3, (50,) * 3] * 2), "TIFF"))
+        self.assert_shows("map_d mask.tif", [PLAIN, HOLE, PLAIN, HOLE])
+        self.write("wall.tif", encoded(tiles([(*color, 150) for color in TILES]), "TIFF"))
+        self.assert_shows("map_Kd wall.tif", TILES)
+
+    def test_every_png_filter_gives_every_texel(self):
+        random = np.random.default_rng(1)
+        for color_type, mode in ((0, "L"), (2, "RGB"), (6, "RGBA")):
+            # Any bytes are valid differences. Small ones make the ties that Paeth has to break.
+            lines = random.choice(np.uint8([0, 1, 2, 255, 254, 97]), (64, 1 + 64 * len(mode)))
+            lines[:, 0] = (np.arange(64) + color_type + 2) % 5
+            stream = zlib.compress(lines.tobytes())
+            chunks = [(b"IHDR", struct.pack(">IIBBBBB", 64, 64, 8, color_type, 0, 0, 0))]
+            chunks += [(b"IDAT", stream[:1]), (b"IDAT", stream[1:]), (b"IEND", b"")]
+            with self.subTest(mode):
+                content = b"\x89PNG\r\n\x1a\n" + b"".join(png_chunk(*chunk) for chunk in chunks)
+                expected = read_picture(self.write("image", content))
+                expected[expected[..., 3] < 128] = (*HOLE, 255)
+                self.assertEqual(self.draw("map_Kd image")[1], "")
+                seen = read_picture(self.folder / "out.png")
+                np.testing.assert_allclose(seen[..., :3], expected[..., :3], atol=2)
 
     def test_a_damaged_image_is_one_warning(self):
         causes = {b"": "is empty", encoded(tiles())[:-30]: "cut short", b"DDS " * 40: "not a PNG"}

@@ -1,12 +1,10 @@
-// PNG goes straight to libpng, which under SDL2_image prints its remarks on standard error.
-#include "load/image/decoders.h"
+// libpng is called directly, because under SDL2_image it prints its warnings on standard error.
+#include "load/image/png.h"
 
 #include "base/error.h"
 
 #include <png.h>
 #include <string.h>
-
-enum { DEFLATE_BEST_RATIO = 1032 };
 
 typedef struct png_input {
     const uint8_t *next, *end;
@@ -27,7 +25,7 @@ static void fail_png(png_structp png, png_const_charp message)
     png_longjmp(png, 1);
 }
 
-static void ignore_png_remark(png_structp png, png_const_charp message)
+static void ignore_png_warning(png_structp png, png_const_charp message)
 {
     (void)png;
     (void)message;
@@ -41,12 +39,8 @@ static bool read_png(png_structp png, png_infop info, image *image, tumble_error
     png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);
 #endif
     png_read_info(png, info);
-    const png_input *input = png_get_io_ptr(png);
-    const uint32_t width = png_get_image_width(png, info), height = png_get_image_height(png, info);
-    const double most_rows = (double)(input->end - input->next) * DEFLATE_BEST_RATIO /
-                             (double)png_get_rowbytes(png, info);
-    if (!image_check_size(width, height, most_rows * width, error) ||
-        !image_allocate(image, width, height, error))
+    if (!image_allocate(image, png_get_image_width(png, info), png_get_image_height(png, info),
+                        error))
         return false;
     image->has_alpha = png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA ||
                        png_get_valid(png, info, PNG_INFO_tRNS);
@@ -73,12 +67,12 @@ static bool catch_png_errors(png_structp png, png_infop info, image *image, tumb
     return read_png(png, info, image, error);
 }
 
-bool image_decode_png(image *image, const uint8_t *bytes, size_t size, tumble_error *error)
+bool image_decode_png(image *image, byte_span file, tumble_error *error)
 {
     png_structp png =
-        png_create_read_struct(PNG_LIBPNG_VER_STRING, error, fail_png, ignore_png_remark);
+        png_create_read_struct(PNG_LIBPNG_VER_STRING, error, fail_png, ignore_png_warning);
     png_infop info = png_create_info_struct(png);
-    png_input input = {bytes, bytes + size};
+    png_input input = {file.bytes, file.bytes + file.size};
     png_set_read_fn(png, &input, read_png_bytes);
     const bool is_read =
         info ? catch_png_errors(png, info, image, error) : error_out_of_memory(error);

@@ -1,71 +1,18 @@
-// JPEG, TGA, BMP, GIF, TIFF, WebP, PNM and QOI, through SDL2_image.
-#include "load/image/decoders.h"
+#include "load/image/sdl.h"
 
 #include "base/error.h"
 #include "os/thread.h"
 
 #include <SDL_image.h>
-#include <math.h>
 #ifdef HAVE_TIFF
 #include <tiffio.h>
 #endif
-
-static uint32_t little_16(const uint8_t *bytes)
-{
-    return bytes[0] | (uint32_t)bytes[1] << 8;
-}
-
-static uint32_t big_16(const uint8_t *bytes)
-{
-    return (uint32_t)bytes[0] << 8 | bytes[1];
-}
-
-// TGA has no signature, but few values are valid for its colour map and image types.
-static bool is_tga(const uint8_t *bytes, size_t size)
-{
-    if (size < 18)
-        return false;
-    const int type = bytes[2] & ~8, depth = bytes[16];
-    return bytes[1] <= 1 && type >= 1 && type <= 3 && depth >= 8 && depth <= 32;
-}
-
-static bool is_jpeg(const uint8_t *bytes, size_t size)
-{
-    return size >= 2 && big_16(bytes) == 0xffd8;
-}
-
-// SDL2_image would allocate and clear whatever a header claims.
-static bool check_claimed_size(const uint8_t *bytes, size_t size, tumble_error *error)
-{
-    const double bits = 8 * (double)size;
-    if (is_tga(bytes, size)) {
-        const int longest_run = bytes[2] & 8 ? 128 : 1;
-        return image_check_size(little_16(bytes + 12), little_16(bytes + 14),
-                                bits / bytes[16] * longest_run, error);
-    }
-    if (size >= 10 && memcmp(bytes, "GIF8", 4) == 0)
-        return image_check_size(little_16(bytes + 6), little_16(bytes + 8), INFINITY, error);
-    if (size >= 34 && memcmp(bytes, "BM", 2) == 0 && bytes[14] >= 40) {
-        const uint32_t width = little_16(bytes + 18) | little_16(bytes + 20) << 16;
-        const uint32_t height = little_16(bytes + 22) | little_16(bytes + 24) << 16;
-        const bool is_packed = bytes[30] == 1 || bytes[30] == 2 || bytes[28] == 0;
-        return image_check_size(width, height >> 31 ? -height : height,
-                                is_packed ? INFINITY : bits / bytes[28], error);
-    }
-    // The segments up to the start of frame. Huffman coding spends a bit or more on each 8x8 block.
-    for (size_t at = 2; is_jpeg(bytes, size) && at + 9 <= size && bytes[at] == 0xff;
-         at += 2 + big_16(bytes + at + 2))
-        if (bytes[at + 1] >= 0xc0 && bytes[at + 1] <= 0xc2)
-            return image_check_size(big_16(bytes + at + 7), big_16(bytes + at + 5), bits * 64,
-                                    error);
-    return true;
-}
 
 static void start_sdl_image(void)
 {
     IMG_Init(IMG_INIT_JPG | IMG_INIT_TIF | IMG_INIT_WEBP);
 #ifdef HAVE_TIFF
-    // Under SDL2_image, libtiff prints a remark on each tag that it does not know.
+    // Under SDL2_image, libtiff prints a warning on each tag that it does not know.
     TIFFSetWarningHandler(NULL);
     TIFFSetErrorHandler(NULL);
 #endif
@@ -96,11 +43,30 @@ static void convert_inks(image *image)
     image->has_alpha = false;
 }
 
-// Its other formats are not used for textures, and some can be made to take very long.
-static bool has_known_signature(SDL_RWops *stream)
+// libtiff premultiplies the colours by the alpha.
+static void unpremultiply(image *image)
 {
-    return IMG_isJPG(stream) || IMG_isBMP(stream) || IMG_isGIF(stream) || IMG_isTIF(stream) ||
-           IMG_isWEBP(stream) || IMG_isPNM(stream) || IMG_isQOI(stream);
+    for (size_t i = 0; i < (size_t)image->width * image->height; i++) {
+        const uint32_t pixel = image->pixels[i], alpha = pixel >> 24;
+        if (alpha == 0 || alpha == 0xff)
+            continue;
+        uint32_t color = alpha;
+        for (int shift = 16; shift >= 0; shift -= 8)
+            color = color << 8 | SDL_min(((pixel >> shift & 0xff) * 255 + alpha / 2) / alpha, 255);
+        image->pixels[i] = color;
+    }
+}
+
+static void correct_alpha(image *image, const image_header *header)
+{
+    if (header->format == IMAGE_JPEG)
+        convert_inks(image);
+    else if (!header->may_have_alpha)
+        image->has_alpha = false;
+    else if (header->format == IMAGE_TGA)
+        drop_empty_alpha(image);
+    else if (header->format == IMAGE_TIFF)
+        unpremultiply(image);
 }
 
 static bool copy_surface(image *image, SDL_Surface *surface, tumble_error *error)
@@ -119,24 +85,23 @@ static bool copy_surface(image *image, SDL_Surface *surface, tumble_error *error
     return true;
 }
 
-bool image_decode_sdl(image *image, const uint8_t *bytes, size_t size, tumble_error *error)
+bool image_decode_sdl(image *image, const image_header *header, byte_span file, tumble_error *error)
 {
     // Starting it is not safe on two threads at once, and several loads may be running.
     static once started = ONCE_INITIALIZER;
     once_run(&started, start_sdl_image);
-    if (!check_claimed_size(bytes, size, error))
-        return false;
-    SDL_RWops *stream = SDL_RWFromConstMem(bytes, (int)size);
+    static SDL_Surface *(*const loaders[IMAGE_FORMAT_COUNT])(SDL_RWops *) = {
+        [IMAGE_PNG] = IMG_LoadPNG_RW,   [IMAGE_JPEG] = IMG_LoadJPG_RW,
+        [IMAGE_TGA] = IMG_LoadTGA_RW,   [IMAGE_BMP] = IMG_LoadBMP_RW,
+        [IMAGE_GIF] = IMG_LoadGIF_RW,   [IMAGE_TIFF] = IMG_LoadTIF_RW,
+        [IMAGE_WEBP] = IMG_LoadWEBP_RW, [IMAGE_PNM] = IMG_LoadPNM_RW,
+        [IMAGE_QOI] = IMG_LoadQOI_RW,
+    };
+    SDL_RWops *stream = SDL_RWFromConstMem(file.bytes, (int)file.size);
     if (!stream)
         return error_out_of_memory(error);
-    const bool is_known = is_tga(bytes, size) || has_known_signature(stream);
-    SDL_Surface *surface = NULL;
-    if (is_known)
-        surface = is_tga(bytes, size) ? IMG_LoadTGA_RW(stream) : IMG_Load_RW(stream, 0);
+    SDL_Surface *surface = loaders[header->format](stream);
     SDL_RWclose(stream);
-    if (!is_known)
-        return error_set(error, TUMBLE_ERROR_FORMAT,
-                         "is not a PNG, JPEG, TGA, BMP, GIF, TIFF, WebP, PNM or QOI image");
     if (!surface && strcmp(SDL_GetError(), "Out of memory") == 0)
         return error_out_of_memory(error);
     if (!surface)
@@ -144,9 +109,7 @@ bool image_decode_sdl(image *image, const uint8_t *bytes, size_t size, tumble_er
                          SDL_GetError());
     const bool is_copied = copy_surface(image, surface, error);
     SDL_FreeSurface(surface);
-    if (is_copied && image->has_alpha && is_jpeg(bytes, size))
-        convert_inks(image);
-    else if (is_copied && image->has_alpha && is_tga(bytes, size))
-        drop_empty_alpha(image);
+    if (is_copied && image->has_alpha)
+        correct_alpha(image, header);
     return is_copied;
 }

@@ -1,6 +1,5 @@
 #include "load/image/set.h"
 
-#include "base/error.h"
 #include "os/memory.h"
 #include "os/path.h"
 
@@ -18,8 +17,7 @@ bool image_set_begin(image_set *set, reader *reader, size_t count)
 void image_set_free(image_set *set)
 {
     for (size_t i = 0; i < set->keys.names.count; i++) {
-        free(set->items[i].image.pixels);
-        texture_destroy(set->items[i].texture);
+        prepared_image_free(&set->items[i].prepared);
         free(set->items[i].problem);
     }
     finder_free(&set->finder);
@@ -100,65 +98,25 @@ bool image_set_find(image_set *set, const texture_request *request, named_image 
     return true;
 }
 
-static bool decode_file(const image_set *set, named_image *item, tumble_error *error)
-{
-    size_t size;
-    char *bytes = source_read_all(item->path, set->reader->options, false, &size, error);
-    if (!bytes)
-        return false;
-    const bool is_decoded = image_decode(&item->image, bytes, size, error);
-    free(bytes);
-    return is_decoded;
-}
-
-static bool decode(const image_set *set, named_image *item, tumble_error *error)
-{
-    const texture_request *request = item->request;
-    if (item->path)
-        return decode_file(set, item, error);
-    if (request->width == 0)
-        return image_decode(&item->image, request->bytes, request->size, error);
-    if (!image_allocate(&item->image, request->width, request->height, error))
-        return false;
-    memcpy(item->image.pixels, request->bytes,
-           (size_t)request->width * request->height * sizeof(uint32_t));
-    item->image.has_alpha = true;
-    return true;
-}
-
-static void prepare(const image_set *set, named_image *item)
-{
-    image *image = &item->image;
-    tumble_error error;
-    if (!decode(set, item, &error)) {
-        item->problem = strdup(error.message);
-        item->status = item->problem ? error.status : TUMBLE_ERROR_MEMORY;
-        return;
-    }
-    item->is_normal_map = item->is_normal_map && image_is_normal_map(image);
-    if (item->is_color || item->is_normal_map) {
-        item->texture = texture_create(image->pixels, image->width, image->height, image->width);
-        item->status = item->texture ? TUMBLE_OK : TUMBLE_ERROR_MEMORY;
-    }
-    if (!item->keeps_pixels) {
-        free(image->pixels);
-        image->pixels = NULL;
-    }
-}
-
 static void prepare_job(void *context, uint32_t job, uint32_t worker)
 {
     image_set *set = context;
     if (set->is_cancelled)
         return;
-    prepare(set, &set->items[job]);
-    const double fraction = (double)++set->decoded_count / (double)set->keys.names.count;
+    named_image *item = &set->items[job];
+    tumble_error error;
+    if (!image_prepare(&item->prepared, item->request, item->path, item->uses,
+                       set->keys.names.count, set->reader->options, &error)) {
+        item->problem = strdup(error.message);
+        item->status = item->problem ? error.status : TUMBLE_ERROR_MEMORY;
+    }
+    const double fraction = (double)++set->prepared_count / (double)set->keys.names.count;
     // Worker 0 is the loading thread.
     if (worker == 0 && !reader_texture_progress(set->reader, fraction))
         set->is_cancelled = true;
 }
 
-bool image_set_decode(image_set *set)
+bool image_set_prepare(image_set *set)
 {
     reader *reader = set->reader;
     pool_run(reader->pool, (uint32_t)set->keys.names.count, prepare_job, set);

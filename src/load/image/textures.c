@@ -1,253 +1,220 @@
-// An image that a material shows as it is becomes a texture when it is decoded. The rest are
-// combined with their masks here, once for each distinct recipe.
+// Works out what the materials want of each image, has the images prepared for that, combines
+// colours with their masks, and hands the textures to the scene's catalog.
 #include "load/image/textures.h"
 
+#include "load/image/masking.h"
 #include "load/image/set.h"
 #include "os/memory.h"
 
-#include <math.h>
-#include <stdio.h>
+#include <string.h>
 
-// A colour texture whose alpha is not its own.
-typedef struct recipe {
-    image_layer color; // With no image, `plain_color` all over.
-    image_layer mask;
-    uint32_t plain_color;
+// Materials with equal plans share one.
+typedef struct masked_texture {
+    masking plan;
+    const char *name;
     texture *texture;
-} recipe;
+} masked_texture;
 
-// What one material asks for.
-typedef struct wish {
-    named_image *images[TEXTURE_PLAIN];
+// The images that make up one material's colour map. Any may be NULL.
+typedef struct color_inputs {
+    named_image *color, *mask;
     const texture_map *mask_placement;
-    recipe *recipe;
-} wish;
+    masked_texture *masked;
+} color_inputs;
 
 typedef struct loader {
     reader *reader;
+    catalog *catalog;
+    const texture_request *requests;
+    size_t request_count;
     image_set images;
-    name_table recipe_keys;
-    recipe *recipes;
-    wish *wishes;
+    named_image **found;  // For each request; NULL if its file is missing.
+    color_inputs *inputs; // For each material.
+    name_table masking_keys;
+    masked_texture *masked; // For each of those keys.
 } loader;
 
-static bool note_request(loader *loader, const texture_request *request)
+// Returns NULL for the parts of a colour map.
+static texture_map *other_map(const loader *loader, const texture_request *request)
 {
-    wish *wish = &loader->wishes[request->material];
-    if (request->role == TEXTURE_PLAIN) {
-        named_image *found = NULL;
-        const bool is_done = image_set_find(&loader->images, request, &found);
-        if (found)
-            found->is_color = true;
-        return is_done;
-    }
-    if (request->role == TEXTURE_MASK)
-        wish->mask_placement = request->placement;
-    return image_set_find(&loader->images, request, &wish->images[request->role]);
+    material *material = &loader->catalog->materials[request->material];
+    if (request->role == TEXTURE_PLAIN)
+        return (texture_map *)((char *)material + request->map_offset);
+    return request->role == TEXTURE_NORMAL ? &material->normal_map : NULL;
 }
 
-static void mark_uses(const wish *wish)
+static bool find_image(loader *loader, size_t index)
 {
-    named_image *color = wish->images[TEXTURE_COLOR], *mask = wish->images[TEXTURE_MASK];
-    if (color) {
-        color->is_color = true;
-        color->keeps_pixels |= mask != NULL;
+    const texture_request *request = &loader->requests[index];
+    if (!image_set_find(&loader->images, request, &loader->found[index]))
+        return false;
+    named_image *item = loader->found[index];
+    color_inputs *inputs = &loader->inputs[request->material];
+    if (request->role == TEXTURE_COLOR) {
+        inputs->color = item;
+    } else if (request->role == TEXTURE_MASK) {
+        inputs->mask = item;
+        inputs->mask_placement = request->placement;
+    } else if (item && request->role == TEXTURE_NORMAL) {
+        item->uses.if_normals = true;
+    } else if (item) {
+        // Any other map multiplies a factor, which white leaves as it is.
+        const bool is_normal_map = request->map_offset == offsetof(material, normal_map);
+        item->uses.as_is = true;
+        item->uses.placeholder = is_normal_map ? IMAGE_FLAT_NORMAL : UINT32_MAX;
     }
-    if (mask)
-        mask->keeps_pixels = true;
-    if (wish->images[TEXTURE_NORMAL])
-        wish->images[TEXTURE_NORMAL]->is_normal_map = true;
+    return true;
+}
+
+static void mark_color_uses(const color_inputs *inputs, const material *material)
+{
+    if (inputs->mask)
+        inputs->mask->uses.in_masking = true;
+    if (!inputs->color)
+        return;
+    image_uses *uses = &inputs->color->uses;
+    if (inputs->mask) {
+        uses->in_masking = true;
+        return;
+    }
+    uses->as_is = true;
+    uses->for_alpha |= material->alpha_cutoff > 0 || material->alpha_blend;
+    uses->placeholder = material->is_tinted ? UINT32_MAX : IMAGE_PLACEHOLDER_GREY;
 }
 
 static const image *image_of(const named_image *item)
 {
-    return item && item->image.pixels ? &item->image : NULL;
+    return item && item->status == TUMBLE_OK ? &item->prepared.image : NULL;
 }
 
-static bool are_aligned(const texture_map *a, const texture_map *b)
+static bool plan_masking(loader *loader, color_inputs *inputs, material *material)
 {
-    return a->scale[0] == b->scale[0] && a->scale[1] == b->scale[1] &&
-           a->offset[0] == b->offset[0] && a->offset[1] == b->offset[1];
-}
-
-// The placement of one texture that holds both, which are changed to be relative to it. It spans
-// one repeat of the coarser if the finer fits that a whole number of times, else uv from 0 to 1.
-static texture_map share_placement(texture_map *color, texture_map *mask)
-{
-    texture_map shared = {.scale = {1, 1}, .wrap = {color->wrap[0], color->wrap[1]}};
-    for (int axis = 0; axis < 2; axis++) {
-        const float coarse = fminf(fabsf(color->scale[axis]), fabsf(mask->scale[axis]));
-        const float fine = fmaxf(fabsf(color->scale[axis]), fabsf(mask->scale[axis]));
-        if (coarse > 0 && fmodf(fine, coarse) == 0 && color->wrap[axis] == WRAP_REPEAT &&
-            mask->wrap[axis] == WRAP_REPEAT)
-            shared.scale[axis] = coarse;
-        color->scale[axis] /= shared.scale[axis];
-        mask->scale[axis] /= shared.scale[axis];
-    }
-    return shared;
-}
-
-// `map` is the colour's placement, and becomes that of the recipe's texture.
-static void place_layers(recipe *recipe, const texture_map *mask_placement, texture_map *map)
-{
-    recipe->color.placement = recipe->mask.placement = (texture_map){.scale = {1, 1}};
-    if (!mask_placement)
-        return;
-    if (!recipe->color.image) {
-        *map = *mask_placement;
-    } else if (!are_aligned(map, mask_placement)) {
-        recipe->color.placement = *map;
-        recipe->mask.placement = *mask_placement;
-        *map = share_placement(&recipe->color.placement, &recipe->mask.placement);
-    }
-}
-
-enum { LAYER_KEY_SIZE = 128 };
-
-static const char *layer_key(char key[LAYER_KEY_SIZE], const image_layer *layer)
-{
-    const texture_map *map = &layer->placement;
-    snprintf(key, LAYER_KEY_SIZE, "%p %a %a %a %a %d %d", (const void *)layer->image, map->scale[0],
-             map->scale[1], map->offset[0], map->offset[1], map->wrap[0], map->wrap[1]);
-    return key;
-}
-
-static bool is_needed(const recipe *recipe)
-{
-    const image *color = recipe->color.image, *mask = recipe->mask.image;
-    return mask != color || !mask->has_alpha ||
-           !are_aligned(&recipe->color.placement, &recipe->mask.placement);
-}
-
-static bool choose_recipe(loader *loader, wish *wish, material *material)
-{
-    recipe recipe = {.color.image = image_of(wish->images[TEXTURE_COLOR]),
-                     .mask.image = image_of(wish->images[TEXTURE_MASK])};
-    if (!recipe.mask.image)
+    const image *color = image_of(inputs->color), *mask = image_of(inputs->mask);
+    masking plan;
+    if (!mask || !masking_plan(&plan, material, color, mask, inputs->mask_placement)) {
+        if (color)
+            inputs->color->uses.as_is = true;
         return true;
-    place_layers(&recipe, wish->mask_placement, &material->color_map);
-    if (!is_needed(&recipe))
-        return true;
-    for (int i = 0; i < 3 && !recipe.color.image; i++)
-        recipe.plain_color = recipe.plain_color << 8 |
-                             (uint32_t)(fminf(fmaxf(material->diffuse[i], 0), 1) * 255 + 0.5f);
-    char color_key[LAYER_KEY_SIZE], mask_key[LAYER_KEY_SIZE], key[3 * LAYER_KEY_SIZE];
-    snprintf(key, sizeof key, "%s %s %x", layer_key(color_key, &recipe.color),
-             layer_key(mask_key, &recipe.mask), recipe.plain_color);
-    const uint32_t number = name_table_add(&loader->recipe_keys, key);
+    }
+    char key[MASKING_KEY_SIZE];
+    masking_key(&plan, key);
+    const uint32_t number = name_table_add(&loader->masking_keys, key);
     if (number == NO_NAME)
         return false;
-    wish->recipe = &loader->recipes[number];
-    *wish->recipe = recipe;
+    inputs->masked = &loader->masked[number];
+    *inputs->masked = (masked_texture){
+        .plan = plan,
+        .name = (color ? inputs->color : inputs->mask)->request->name,
+    };
     return true;
 }
 
-static void combine_job(void *context, uint32_t job, uint32_t worker)
+// After the maskings come the images, for those that turned out to need no mask.
+static void finish_job(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
-    recipe *recipe = &((const loader *)context)->recipes[job];
-    const image plain = {&recipe->plain_color, 1, 1, false};
-    image_layer color = recipe->color;
-    color.image = color.image ? color.image : &plain;
-    image masked;
-    if (!image_mask(&masked, &color, &recipe->mask))
+    const loader *loader = context;
+    const size_t masked_count = loader->masking_keys.names.count;
+    if (job < masked_count) {
+        loader->masked[job].texture = masking_create_texture(&loader->masked[job].plan);
         return;
-    recipe->texture = texture_create(masked.pixels, masked.width, masked.height, masked.width);
-    free(masked.pixels);
+    }
+    named_image *item = &loader->images.items[job - masked_count];
+    const image *image = image_of(item);
+    if (!image || !item->uses.as_is || item->prepared.texture)
+        return;
+    item->prepared.texture =
+        image->pixels
+            ? texture_create(image->pixels, image->width, image->height, image->width)
+            : texture_create_lazy(NULL, image->width, image->height, IMAGE_PLACEHOLDER_GREY);
 }
 
-// The catalog takes over each texture that a material uses.
-static bool assign_textures(loader *loader)
+// A texture gets its name when it joins the catalog. One that is NULL ran out of memory.
+static bool assign(catalog *catalog, texture_map *map, texture *texture, const char *name)
 {
-    catalog *catalog = &loader->reader->scene->catalog;
-    const size_t image_count = loader->images.keys.names.count;
-    const size_t recipe_count = loader->recipe_keys.names.count;
-    for (size_t i = 0; i < recipe_count; i++)
-        if (!loader->recipes[i].texture)
+    if (!texture)
+        return false;
+    if (!texture->name) {
+        texture->name = strdup(name);
+        if (!texture->name)
             return false;
-    catalog->textures = memory_allocate(image_count + recipe_count, sizeof(texture *));
-    if (!catalog->textures)
-        return false;
-    for (size_t i = 0; i < catalog->material_names.count; i++) {
-        const wish *wish = &loader->wishes[i];
-        named_image *color = wish->images[TEXTURE_COLOR], *normals = wish->images[TEXTURE_NORMAL];
-        if (wish->recipe) {
-            catalog->materials[i].color_map.texture = wish->recipe->texture;
-        } else if (color) {
-            catalog->materials[i].color_map.texture = color->texture;
-            color->is_shown = true;
-        }
-        if (normals && normals->is_normal_map) {
-            catalog->materials[i].normal_map.texture = normals->texture;
-            normals->is_shown = true;
-        }
+        catalog->textures[catalog->texture_count++] = texture_retain(texture);
     }
-    for (size_t i = 0; i < image_count; i++) {
-        named_image *item = &loader->images.items[i];
-        if (item->is_shown && item->texture) {
-            catalog->textures[catalog->texture_count++] = item->texture;
-            item->texture = NULL;
-        }
-    }
-    for (size_t i = 0; i < recipe_count; i++) {
-        catalog->textures[catalog->texture_count++] = loader->recipes[i].texture;
-        loader->recipes[i].texture = NULL;
-    }
+    map->texture = texture;
     return true;
 }
 
-static bool assign_plain_texture(loader *loader, const texture_request *request)
+static bool assign_request(const loader *loader, size_t index)
 {
-    named_image *found = NULL;
-    if (!image_set_find(&loader->images, request, &found))
-        return false;
-    char *material = (char *)&loader->reader->scene->catalog.materials[request->material];
-    if (found) {
-        ((texture_map *)(material + request->map_offset))->texture = found->texture;
-        found->is_shown = true;
+    const texture_request *request = &loader->requests[index];
+    const named_image *item = loader->found[index];
+    catalog *catalog = loader->catalog;
+    texture_map *map = other_map(loader, request);
+    if (!map) {
+        const masked_texture *masked = loader->inputs[request->material].masked;
+        map = &catalog->materials[request->material].color_map;
+        if (masked)
+            return assign(catalog, map, masked->texture, masked->name);
     }
-    return true;
+    if (!image_of(item) || request->role == TEXTURE_MASK)
+        return true;
+    if (request->role != TEXTURE_NORMAL)
+        return assign(catalog, map, item->prepared.texture, item->request->name);
+    return !item->prepared.normal_texture ||
+           assign(catalog, map, item->prepared.normal_texture, item->request->name);
 }
 
-static bool load(loader *loader, const texture_request *requests, size_t count)
+static bool make_textures(loader *loader)
+{
+    catalog *catalog = loader->catalog;
+    for (size_t i = 0; i < catalog->material_names.count; i++)
+        if (!plan_masking(loader, &loader->inputs[i], &catalog->materials[i]))
+            return false;
+    const size_t job_count = loader->masking_keys.names.count + loader->images.keys.names.count;
+    pool_run(loader->reader->pool, (uint32_t)job_count, finish_job, loader);
+    catalog->textures = memory_allocate(loader->request_count, sizeof(texture *));
+    bool has_memory = catalog->textures;
+    for (size_t i = 0; has_memory && i < loader->request_count; i++)
+        has_memory = assign_request(loader, i);
+    return has_memory;
+}
+
+static bool load(loader *loader)
 {
     reader *reader = loader->reader;
-    const catalog *catalog = &reader->scene->catalog;
-    if (!image_set_begin(&loader->images, reader, count) || !loader->recipes || !loader->wishes)
+    if (!image_set_begin(&loader->images, reader, loader->request_count) || !loader->found ||
+        !loader->inputs || !loader->masked)
         return reader_out_of_memory(reader);
-    for (size_t i = 0; i < count; i++)
-        if (!note_request(loader, &requests[i]))
+    for (size_t i = 0; i < loader->request_count; i++)
+        if (!find_image(loader, i))
             return reader_out_of_memory(reader);
-    for (size_t i = 0; i < catalog->material_names.count; i++)
-        mark_uses(&loader->wishes[i]);
-    if (!image_set_decode(&loader->images))
-        return false;
-    for (size_t i = 0; i < catalog->material_names.count; i++)
-        if (!choose_recipe(loader, &loader->wishes[i], &catalog->materials[i]))
-            return reader_out_of_memory(reader);
-    for (size_t i = 0; i < count; i++)
-        if (requests[i].role == TEXTURE_PLAIN && !assign_plain_texture(loader, &requests[i]))
-            return reader_out_of_memory(reader);
-    pool_run(reader->pool, (uint32_t)loader->recipe_keys.names.count, combine_job, loader);
-    return assign_textures(loader) || reader_out_of_memory(reader);
+    for (size_t i = 0; i < loader->catalog->material_names.count; i++)
+        mark_color_uses(&loader->inputs[i], &loader->catalog->materials[i]);
+    return image_set_prepare(&loader->images) &&
+           (make_textures(loader) || reader_out_of_memory(reader));
 }
 
 bool textures_load(reader *reader, const texture_request *requests, size_t count)
 {
     if (count == 0)
         return true;
+    catalog *catalog = &reader->scene->catalog;
     loader loader = {
         .reader = reader,
-        .recipes = memory_zeroed(count, sizeof(recipe)),
-        .wishes = memory_zeroed(reader->scene->catalog.material_names.count, sizeof(wish)),
+        .catalog = catalog,
+        .requests = requests,
+        .request_count = count,
+        .found = memory_zeroed(count, sizeof(named_image *)),
+        .inputs = memory_zeroed(catalog->material_names.count, sizeof(color_inputs)),
+        .masked = memory_zeroed(count, sizeof(masked_texture)),
     };
-    const bool is_loaded = load(&loader, requests, count);
-    for (size_t i = 0; i < loader.recipe_keys.names.count; i++)
-        texture_destroy(loader.recipes[i].texture);
+    const bool is_loaded = load(&loader);
+    for (size_t i = 0; i < loader.masking_keys.names.count; i++)
+        texture_destroy(loader.masked[i].texture);
     image_set_free(&loader.images);
-    name_table_free(&loader.recipe_keys);
-
-    free(loader.recipes);
-    free(loader.wishes);
+    name_table_free(&loader.masking_keys);
+    free(loader.found);
+    free(loader.inputs);
+    free(loader.masked);
     return is_loaded;
 }

@@ -1,4 +1,4 @@
-// Finds and decodes the images that a scene's materials name.
+// Finds and reads the images that a scene's materials name.
 #pragma once
 
 #include "load/reader.h"
@@ -29,6 +29,7 @@ typedef struct texture_request {
     const texture_map *placement; // Of a mask; NULL lays it on the colour texture.
 } texture_request;
 
-// Decodes each image once, on all threads, and sets the `texture` of the materials' maps. One that
-// is missing or unreadable is a warning. Call it once for a scene.
+// Reads each image once, on all threads, and sets the `texture` of the materials' maps. One that is
+// missing or unreadable is a warning. The materials' other fields must be final, since they decide
+// what can be decoded later. Call it once for a scene.
 bool textures_load(reader *reader, const texture_request *requests, size_t count);
