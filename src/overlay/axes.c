@@ -1,5 +1,7 @@
 #include "overlay/guides.h"
 
+#include "overlay/segment.h"
+
 #define LETTER_COLOR 0xff15171bu
 
 // In an ordinary display's pixels.

@@ -1,4 +1,4 @@
-// Drawn line by line, which touches a tenth of the pixels that shading a plane would.
+// The grid is drawn line by line, which touches a tenth of the pixels that shading a plane would.
 #include "overlay/guides.h"
 
 #include "overlay/segment.h"
@@ -9,6 +9,7 @@ enum {
     CELLS_IN_MAJOR = 5,
     PIECES = 24, // A line fades in this many straight steps.
     MAX_LINES = 400,
+    BATCH_SIZE = 1024, // This many pieces are drawn together.
 };
 
 typedef struct grid {
@@ -20,7 +21,14 @@ typedef struct grid {
     double spacing, radius;
     bool is_backdrop; // It faces an orthographic view, and fills it evenly.
     depth_plane depth;
+    lens lens;
+    vector view_directions[2]; // These are the directions as the eye sees them.
 } grid;
+
+typedef struct batch {
+    segment pieces[BATCH_SIZE];
+    size_t count;
+} batch;
 
 static int nearest_axis(vector direction)
 {
@@ -28,7 +36,7 @@ static int nearest_axis(vector direction)
     return x >= y && x >= z ? 0 : y >= z ? 1 : 2;
 }
 
-// The first of 1, 2, 5, 10, 20 and so on that is at least `length`.
+// Gives the first of 1, 2, 5, 10, 20 and so on that is at least `length`.
 static double round_length(double length)
 {
     const double power = pow(10, floor(log10(length))), digits = length / power;
@@ -37,11 +45,11 @@ static double round_length(double length)
 
 static double smooth_step(double low, double high, double value)
 {
-    const double t = fmin(1, fmax(0, (value - low) / (high - low)));
-    return t * t * (3 - 2 * t);
+    const double t = (value - low) / (high - low);
+    return t >= 1 ? 1 : t > 0 ? t * t * (3 - 2 * t) : 0;
 }
 
-// From the depth at which the line of sight through each pixel meets the grid's plane.
+// Works out the depth at which the line of sight through each pixel meets the grid's plane.
 static depth_plane depth_of_plane(const pane *pane, vector normal, double level)
 {
     vector right, up, back;
@@ -73,10 +81,14 @@ static grid lay_out(overlay *overlay, tumble_bounds bounds)
 
     grid grid = {.overlay = overlay, .normal = axis_direction(axis), .is_backdrop = is_backdrop};
     grid.level = vector_dot(facing, grid.normal) > 0 ? bounds.min[axis] : bounds.max[axis];
+    grid.lens = pane_lens(pane);
     grid.depth = depth_of_plane(pane, grid.normal, grid.level);
     for (int i = 0; i < 2; i++) {
         grid.axes[i] = (axis + 1 + i) % 3;
         grid.directions[i] = axis_direction(grid.axes[i]);
+        grid.view_directions[i] =
+            (vector){vector_dot(grid.directions[i], right), vector_dot(grid.directions[i], up),
+                     -vector_dot(grid.directions[i], back)};
         grid.center[i] = camera->target[grid.axes[i]];
     }
 
@@ -89,28 +101,26 @@ static grid lay_out(overlay *overlay, tumble_bounds bounds)
     return grid;
 }
 
-// The point that is `along` the line, from its middle, of those that run in `direction`.
-static vector point_on_line(const grid *grid, int direction, double offset, double along)
+static vector middle_of_line(const grid *grid, int direction, double offset)
 {
     const vector start = vector_add(vector_scale(grid->normal, grid->level),
                                     vector_scale(grid->directions[!direction], offset));
-    const double distance = grid->center[direction] + along;
-    return vector_add(start, vector_scale(grid->directions[direction], distance));
+    return vector_add(start, vector_scale(grid->directions[direction], grid->center[direction]));
 }
 
-// How many pixels lie between a line and a parallel one `spacing` away, at a point on the first.
+// Counts the pixels between a line and a parallel one `spacing` away, at a view point on the first.
 static double pixels_apart(const grid *grid, int direction, vector point, double spacing)
 {
-    const pane *pane = grid->overlay->pane;
-    const vector along = vector_scale(grid->directions[direction], spacing);
-    const vector beside = vector_scale(grid->directions[!direction], spacing);
+    const lens *lens = &grid->lens;
+    const vector along = vector_scale(grid->view_directions[direction], spacing);
+    const vector beside = vector_scale(grid->view_directions[!direction], spacing);
     screen_point here, ahead, next;
-    if (!pane_project(pane, point, &here) ||
-        !pane_project(pane, vector_add(point, along), &ahead) ||
-        !pane_project(pane, vector_add(point, beside), &next))
+    if (!lens_project(lens, point, &here) ||
+        !lens_project(lens, vector_add(point, along), &ahead) ||
+        !lens_project(lens, vector_add(point, beside), &next))
         return INFINITY;
     const double dx = ahead.x - here.x, dy = ahead.y - here.y;
-    return fabs(dx * (next.y - here.y) - dy * (next.x - here.x)) / hypot(dx, dy);
+    return fabs(dx * (next.y - here.y) - dy * (next.x - here.x)) / sqrt(dx * dx + dy * dy);
 }
 
 // An upright or level line would otherwise be sharp or blurred by where it falls between pixels.
@@ -123,9 +133,9 @@ static void snap_to_pixels(screen_point ends[2])
         ends[0].y = ends[1].y = floor(ends[0].y + straight) + 0.5;
 }
 
-// The line at `number` cells from the scene's origin. It fades toward the grid's rim, and where
-// its neighbours crowd in and would shimmer.
-static void draw_line(const grid *grid, int direction, double number)
+// Adds the line at `number` cells from the scene's origin. It fades toward the grid's rim, and
+// where its neighbours crowd in and would shimmer.
+static void add_line(batch *batch, const grid *grid, int direction, double number)
 {
     const double offset = number * grid->spacing, aside = offset - grid->center[!direction];
     const double half_length = sqrt(fmax(0, grid->radius * grid->radius - aside * aside));
@@ -134,28 +144,30 @@ static void draw_line(const grid *grid, int direction, double number)
     const double strength = number == 0 ? 0.6 : is_major ? 0.42 : 0.2;
     const double scale = grid->overlay->metric.scale;
 
+    const vector middle = lens_view_point(&grid->lens, middle_of_line(grid, direction, offset));
     vector from = {0};
     double from_opacity = 0;
     for (int i = 0; i <= PIECES; i++) {
         const double along = half_length * (2.0 * i / PIECES - 1);
-        const vector to = point_on_line(grid, direction, offset, along);
+        const vector to = vector_add(middle, vector_scale(grid->view_directions[direction], along));
         double opacity = strength;
         if (grid->is_backdrop)
             opacity *= 0.65;
         else
-            opacity *= smooth_step(grid->radius, grid->radius / 4, hypot(along, aside)) *
-                       smooth_step(scale, 8 * scale, pixels_apart(grid, direction, to, spacing));
+            opacity *=
+                smooth_step(grid->radius, grid->radius / 4, sqrt(along * along + aside * aside)) *
+                smooth_step(scale, 8 * scale, pixels_apart(grid, direction, to, spacing));
         segment piece = {
             .opacities = {from_opacity, opacity},
             .pen = {number == 0 ? axis_color(grid->axes[direction]) : GRID_COLOR, .width = 1},
             .depth = grid->depth,
-            .depth_allowance = -0.5, // A floor that lies in the grid's plane covers it.
         };
+        // The allowance is negative so that a floor that lies in the grid's plane covers it.
         if (i > 0 && from_opacity + opacity > 0.01 &&
-            segment_place(grid->overlay->pane, from, to, &piece)) {
+            segment_place(&piece, grid->overlay->pane, &grid->lens, from, to, -0.5)) {
             if (grid->is_backdrop)
                 snap_to_pixels(piece.ends);
-            segment_draw(grid->overlay, &piece);
+            batch->pieces[batch->count++] = piece;
         }
         from = to;
         from_opacity = opacity;
@@ -165,11 +177,19 @@ static void draw_line(const grid *grid, int direction, double number)
 double grid_draw(overlay *overlay, tumble_bounds bounds)
 {
     const grid grid = lay_out(overlay, bounds);
+    batch batch;
+    batch.count = 0;
     const int reach = (int)fmin(ceil(grid.radius / grid.spacing), MAX_LINES);
     for (int direction = 0; direction < 2; direction++) {
         const double middle = round(grid.center[!direction] / grid.spacing);
-        for (int i = -reach; i <= reach; i++)
-            draw_line(&grid, direction, middle + i);
+        for (int i = -reach; i <= reach; i++) {
+            if (batch.count + PIECES > BATCH_SIZE) {
+                segments_draw(overlay, batch.pieces, batch.count);
+                batch.count = 0;
+            }
+            add_line(&batch, &grid, direction, middle + i);
+        }
     }
+    segments_draw(overlay, batch.pieces, batch.count);
     return grid.spacing;
 }

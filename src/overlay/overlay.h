@@ -2,6 +2,7 @@
 // boxes behind it are collected as items, which a window paints and a terminal prints.
 #pragma once
 
+#include "os/pool.h"
 #include "overlay/pane.h"
 
 // Colours are 0xAARRGGBB, not premultiplied. The rest read well on the first.
@@ -67,6 +68,7 @@ typedef struct overlay {
     tumble_image frame; // Its `depth` is NULL unless something asked for it.
     const pane *pane;   // The one that the scene's points are seen through and clipped to.
     text_metric metric;
+    pool *workers; // It may be NULL.
     overlay_item *items;
     size_t item_count, item_capacity;
     bool is_out_of_memory;                       // Some items are missing.
@@ -79,20 +81,6 @@ void overlay_free(overlay *overlay);
 
 // The area of its pane, or of the frame while it has none.
 rectangle overlay_bounds(const overlay *overlay);
-
-typedef struct pen {
-    uint32_t color;
-    double width; // In pixels, before the metric's scale. Of a dot, its diameter.
-    // How much of it shows where the model is in front, from 0 to 1. Without depth, all does.
-    double hidden_opacity;
-} pen;
-
-// Antialiased, between points of the scene.
-void overlay_line(overlay *overlay, vector from, vector to, pen pen);
-void overlay_dot(overlay *overlay, vector point, pen pen);
-
-// The same between points of the frame, whose depth is ignored. Equal ends make a dot.
-void overlay_flat_line(overlay *overlay, screen_point from, screen_point to, pen pen);
 
 // Text on a small plate beside a point of the scene, when that is in the pane.
 void overlay_label(overlay *overlay, vector point, uint32_t color, const char *text);

@@ -2,20 +2,27 @@
 
 #include "render/image.h"
 
-bool pane_project_view_point(const pane *pane, vector view_point, screen_point *projected)
+lens pane_lens(const pane *pane)
 {
-    if (!(pane_pixel_size(pane, view_point.z) > 0))
-        return false;
-    const rectangle area = pane->area;
-    const vector point =
-        camera_project_view_point(&pane->camera, area.width, area.height, view_point);
-    *projected = (screen_point){area.x + point.x, area.y + point.y, point.z};
-    return true;
+    const tumble_camera *camera = &pane->camera;
+    lens lens = {
+        .target = vector_from(camera->target),
+        .distance = camera->distance,
+        .center_x = pane->area.x + pane->area.width / 2,
+        .center_y = pane->area.y + pane->area.height / 2,
+    };
+    camera_axes(camera, &lens.right, &lens.up, &lens.back);
+    if (camera_is_orthographic(camera))
+        lens.pixel_size = pane_pixel_size(pane, 1);
+    else
+        lens.pixel_size_per_depth = pane_pixel_size(pane, 1);
+    return lens;
 }
 
 bool pane_project(const pane *pane, vector point, screen_point *projected)
 {
-    return pane_project_view_point(pane, camera_view_point(&pane->camera, point), projected);
+    const lens lens = pane_lens(pane);
+    return lens_project(&lens, lens_view_point(&lens, point), projected);
 }
 
 vector pane_unproject(const pane *pane, screen_point point)

@@ -32,8 +32,40 @@ typedef struct screen_point {
 // Where a point of the scene appears. False when it is behind a perspective eye.
 bool pane_project(const pane *pane, vector point, screen_point *projected);
 
-// The same for what camera_view_point() gives.
-bool pane_project_view_point(const pane *pane, vector view_point, screen_point *projected);
+// A pane's camera with its trigonometry done, for projecting many points.
+typedef struct lens {
+    vector right, up, back, target;
+    double distance;
+    double pixel_size, pixel_size_per_depth; // One of the two is 0.
+    double center_x, center_y;
+} lens;
+
+lens pane_lens(const pane *pane);
+
+// Gives how far a point is from the eye: right, up and forward. It is measured from the target
+// first, since the eye itself may be too far out to keep a tiny model's digits.
+static inline vector lens_view_point(const lens *lens, vector point)
+{
+    const vector offset = vector_subtract(point, lens->target);
+    return (vector){vector_dot(offset, lens->right), vector_dot(offset, lens->up),
+                    lens->distance - vector_dot(offset, lens->back)};
+}
+
+static inline double lens_pixel_size(const lens *lens, double depth)
+{
+    return lens->pixel_size + lens->pixel_size_per_depth * depth;
+}
+
+// Projects what lens_view_point() gives. False when it is behind a perspective eye.
+static inline bool lens_project(const lens *lens, vector view_point, screen_point *projected)
+{
+    const double size = lens_pixel_size(lens, view_point.z);
+    if (!(size > 0))
+        return false;
+    *projected = (screen_point){lens->center_x + view_point.x / size,
+                                lens->center_y - view_point.y / size, view_point.z};
+    return true;
+}
 
 // The point of the scene that appears at `point`.
 vector pane_unproject(const pane *pane, screen_point point);

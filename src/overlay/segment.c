@@ -2,11 +2,15 @@
 
 #include "overlay/blend.h"
 
+#include <string.h>
+
 // In pixels. A line drawn on the model's surface must not sink into it where that slopes away.
 static const double SURFACE_ALLOWANCE = 6;
 // Lines are cut this far outside the pane, so that their ends do not show.
 static const double CLIP_MARGIN = 32;
-static const double LOOK_AHEAD = 12;
+
+// A band of this many rows stays in the cache while every segment crosses it.
+enum { BAND_HEIGHT = 32 };
 
 static double slant_at(const pane *pane, double depth)
 {
@@ -25,11 +29,11 @@ static void keep_positive(double span[2], double from, double to)
         span[1] = fmin(span[1], from / (from - to));
 }
 
-bool segment_place(const pane *pane, vector from, vector to, segment *segment)
+bool segment_place(segment *segment, const pane *pane, const lens *lens, vector from, vector to,
+                   double allowance)
 {
-    const vector a = camera_view_point(&pane->camera, from),
-                 b = camera_view_point(&pane->camera, to);
-    const double a_size = pane_pixel_size(pane, a.z), b_size = pane_pixel_size(pane, b.z);
+    const vector a = from, b = to;
+    const double a_size = lens_pixel_size(lens, a.z), b_size = lens_pixel_size(lens, b.z);
     const double reach_x = pane->area.width / 2 + CLIP_MARGIN;
     const double reach_y = pane->area.height / 2 + CLIP_MARGIN;
     double span[2] = {0, 1};
@@ -43,135 +47,254 @@ bool segment_place(const pane *pane, vector from, vector to, segment *segment)
     const double opacities[2] = {segment->opacities[0], segment->opacities[1]};
     for (int end = 0; end < 2; end++) {
         const vector point = vector_add(a, vector_scale(vector_subtract(b, a), span[end]));
-        if (!pane_project_view_point(pane, point, &segment->ends[end]))
+        if (!lens_project(lens, point, &segment->ends[end]))
             return false;
         segment->opacities[end] = opacities[0] + (opacities[1] - opacities[0]) * span[end];
     }
+    segment->is_perspective = lens->pixel_size == 0;
+    segment->depth_allowance = allowance * lens_pixel_size(lens, 1);
     return true;
 }
 
-// What is the same for all of a segment's pixels.
+// Pixels are painted four at a time along a row. The compiler has these vectors for every CPU.
+enum { LANES = 4 };
+typedef float floats __attribute__((vector_size(16)));
+typedef int32_t masks __attribute__((vector_size(16)));
+typedef uint32_t colors __attribute__((vector_size(16)));
+typedef uint16_t channels __attribute__((vector_size(16)));
+
+static inline floats keep(masks mask, floats values)
+{
+    return (floats)(mask & (masks)values);
+}
+
+static inline floats choose(masks mask, floats if_set, floats if_clear)
+{
+    return (floats)((mask & (masks)if_set) | (~mask & (masks)if_clear));
+}
+
+static inline floats clamp_to(floats values, float high)
+{
+    return keep(values > 0, choose(values < high, values, (floats){0} + high));
+}
+
+// Does what blend_pixel() does, with two channels in each multiplication where all four are opaque.
+static inline colors blend_lanes(colors under, uint32_t color, colors opacity)
+{
+    uint64_t halves[2];
+    memcpy(halves, &under, sizeof halves);
+    if (~(halves[0] & halves[1]) & 0xff000000ff000000u) {
+        uint32_t pixels[LANES];
+        memcpy(pixels, &under, sizeof pixels);
+        for (int lane = 0; lane < LANES; lane++)
+            blend_pixel(&pixels[lane], color, opacity[lane]);
+        memcpy(&under, pixels, sizeof pixels);
+        return under;
+    }
+    const colors single = opacity + (opacity >> 7);
+    const channels weight = (channels)(single | single << 16), rest = 256 - weight;
+    const channels over = (channels)((colors){0} + (color | 0xff000000)), below = (channels)under;
+    const channels red_blue = ((over & 255) * weight + (below & 255) * rest) >> 8;
+    const channels alpha_green = ((over >> 8) * weight + (below >> 8) * rest) & 0xff00;
+    return (colors)(red_blue | alpha_green);
+}
+
+// What is the same for all of a segment's pixels. Positions are measured from its first end.
 typedef struct brush {
-    const overlay *overlay;
     const segment *segment;
-    double direction_x, direction_y, length;
-    double reach; // From the middle of the line to where its coverage falls to nothing.
-    double opacity, opacity_per_pixel;
-    bool tests_depth, is_perspective;
-    double allowance; // In perspective for each unit of depth, and otherwise in the scene's units.
+    float direction_x, direction_y, length;
+    float reach; // Its coverage falls to nothing this far from its middle.
+    float opacity, opacity_per_pixel, hidden_opacity;
+    float slant, slant_per_x, slant_per_y, allowance;
+    bool tests_depth;
 } brush;
 
-static bool is_behind_model(const brush *brush, double x, double y, float model_depth)
+static inline masks is_behind_model(const brush *brush, floats x, float y, floats model_depth)
 {
-    if (model_depth == 0)
-        return false;
-    const depth_plane *plane = &brush->segment->depth;
-    const double slant = plane->per_x * x + plane->per_y * y + plane->at_origin;
-    if (brush->is_perspective)
-        return slant * model_depth * (1 + brush->allowance) < 1;
-    return slant > model_depth + brush->allowance;
+    const floats slant = brush->slant_per_x * x + (brush->slant_per_y * y + brush->slant);
+    const masks is_farther = brush->segment->is_perspective
+                                 ? slant * model_depth * (1 + brush->allowance) < 1
+                                 : slant > model_depth + brush->allowance;
+    return is_farther & (model_depth != 0);
 }
 
-static inline double clamp(double value, double low, double high)
+// Gives the opacity, from 0 to 255, with which the segment covers each pixel.
+static inline floats coverage(const brush *brush, floats x, float y)
 {
-    return value < low ? low : value > high ? high : value;
+    const floats along = x * brush->direction_x + y * brush->direction_y;
+    const floats across = x * brush->direction_y - y * brush->direction_x;
+    const floats nearest = clamp_to(along, brush->length);
+    floats distance = (floats)((masks)across & INT32_MAX);
+    if (brush->segment->has_round_ends) {
+        distance = across * across + (along - nearest) * (along - nearest);
+        for (int lane = 0; lane < LANES; lane++)
+            distance[lane] = sqrtf(distance[lane]);
+    }
+    return clamp_to(brush->reach - distance, 1) *
+           (brush->opacity + brush->opacity_per_pixel * nearest);
 }
 
-static inline void paint_pixel(const brush *brush, int column, int row)
+// Paints the first `count` of four pixels, and touches no more than `room` of them.
+static inline void paint_lanes(const brush *brush, const tumble_image *frame, size_t index,
+                               floats x, float y, int count, int room)
 {
-    const segment *segment = brush->segment;
-    const double x = column + 0.5, y = row + 0.5;
-    const double dx = x - segment->ends[0].x, dy = y - segment->ends[0].y;
-    const double along = dx * brush->direction_x + dy * brush->direction_y;
-    const double nearest = clamp(along, 0, brush->length);
-    double distance = fabs(dx * brush->direction_y - dy * brush->direction_x);
-    if (segment->has_round_ends && along != nearest)
-        distance = sqrt(distance * distance + (along - nearest) * (along - nearest));
-    if (distance >= brush->reach)
-        return;
+    floats opacity = keep((masks){0, 1, 2, 3} < count, coverage(brush, x, y));
+    const size_t size = sizeof(uint32_t) * (size_t)room;
+    if (brush->tests_depth) {
+        floats depth = {0};
+        memcpy(&depth, frame->depth + index, size);
+        opacity =
+            choose(is_behind_model(brush, x, y, depth), opacity * brush->hidden_opacity, opacity);
+    }
+    colors pixels = {0};
+    memcpy(&pixels, frame->pixels + index, size);
+    pixels = blend_lanes(pixels, brush->segment->pen.color,
+                         (colors) __builtin_convertvector(opacity + 0.5f, masks));
+    memcpy(frame->pixels + index, &pixels, size);
+}
 
-    double opacity = clamp(brush->reach - distance, 0, 1) *
-                     (brush->opacity + brush->opacity_per_pixel * nearest);
-    const tumble_image *frame = &brush->overlay->frame;
-    const size_t index = (size_t)row * frame->stride + (size_t)column;
-    if (brush->tests_depth && is_behind_model(brush, x, y, frame->depth[index]))
-        opacity *= segment->pen.hidden_opacity;
-    blend_pixel(&frame->pixels[index], segment->pen.color, (uint32_t)(opacity + 0.5));
+static double reach_of(const overlay *overlay, const segment *segment, bool is_dot)
+{
+    const double width = segment->pen.width * overlay->metric.scale;
+    // Where a cell is only a few pixels, a bold line would hide what it marks.
+    if (metric_has_cells(&overlay->metric))
+        return fmin(width, overlay->metric.cell_width * (is_dot ? 1.75 : 1)) / 2 + 0.5;
+    return width / 2 + 0.5;
 }
 
 static brush brush_for(const overlay *overlay, const segment *segment)
 {
-    const double dx = segment->ends[1].x - segment->ends[0].x;
-    const double dy = segment->ends[1].y - segment->ends[0].y;
+    const screen_point from = segment->ends[0], to = segment->ends[1];
+    const double dx = to.x - from.x, dy = to.y - from.y;
     const double length = sqrt(dx * dx + dy * dy), alpha = segment->pen.color >> 24;
     const double fade = segment->opacities[1] - segment->opacities[0];
-    double width = segment->pen.width * overlay->metric.scale;
-    // Where a cell is only a few pixels, a bold line would hide what it marks.
-    if (metric_has_cells(&overlay->metric))
-        width = fmin(width, overlay->metric.cell_width * (length > 0 ? 1 : 1.75));
-    brush brush = {
-        .overlay = overlay,
+    const bool is_dot = length < 1e-6;
+    const depth_plane *plane = &segment->depth;
+    return (brush){
         .segment = segment,
-        .direction_x = length > 0 ? dx / length : 1,
-        .direction_y = length > 0 ? dy / length : 0,
-        .length = length,
-        .reach = width / 2 + 0.5,
-        .opacity = alpha * segment->opacities[0],
-        .opacity_per_pixel = length > 0 ? alpha * fade / length : 0,
+        .direction_x = is_dot ? 1 : (float)(dx / length),
+        .direction_y = is_dot ? 0 : (float)(dy / length),
+        .length = (float)length,
+        .reach = (float)reach_of(overlay, segment, is_dot),
+        .opacity = (float)(alpha * segment->opacities[0]),
+        .opacity_per_pixel = is_dot ? 0 : (float)(alpha * fade / length),
+        .hidden_opacity = (float)segment->pen.hidden_opacity,
+        .slant = (float)(plane->per_x * from.x + plane->per_y * from.y + plane->at_origin),
+        .slant_per_x = (float)plane->per_x,
+        .slant_per_y = (float)plane->per_y,
+        .allowance = (float)segment->depth_allowance,
         .tests_depth = overlay->frame.depth && overlay->pane && segment->pen.hidden_opacity < 1,
     };
-    if (brush.tests_depth) {
-        brush.is_perspective = !camera_is_orthographic(&overlay->pane->camera);
-        brush.allowance = segment->depth_allowance * pane_pixel_size(overlay->pane, 1);
-    }
-    return brush;
 }
 
-// The first pixel from `low` to `high` whose centre is not before `position`.
-static inline int pixel_from(double position, double low, double high)
+// Whole pixels along one axis, of which `end` is the first outside.
+typedef struct interval {
+    int first, end;
+} interval;
+
+// Gives the first pixel within `limits` whose centre is not before `position`.
+static inline int pixel_from(double position, interval limits)
 {
-    const double clamped = clamp(position - 0.5, low, high);
+    const double low = limits.first, high = limits.end, edge = position - 0.5;
+    const double above = edge > low ? edge : low, clamped = above < high ? above : high;
     const int whole = (int)clamped;
     return whole + (whole < clamped);
 }
 
-// A slanting line meets a new cache line at every row, and would spend half its time waiting.
-static inline void prefetch_pixel(const brush *brush, int column, int row)
+static inline interval pixels_between(double a, double b, double margin, interval limits)
 {
-    const tumble_image *frame = &brush->overlay->frame;
-    const size_t index = (size_t)row * frame->stride + (size_t)column;
-    __builtin_prefetch(&frame->pixels[index], 1);
-    if (brush->tests_depth)
-        __builtin_prefetch(&frame->depth[index]);
+    return (interval){pixel_from((a < b ? a : b) - margin, limits),
+                      pixel_from((a < b ? b : a) + margin, limits)};
 }
 
-// Walks along the axis on which the segment is longer, painting a short run across it at each step.
-void segment_draw(const overlay *overlay, const segment *segment)
+// Paints the run that the segment has in each row.
+static void draw_segment(const overlay *overlay, const segment *segment, interval all_columns,
+                         interval all_rows)
 {
     const brush brush = brush_for(overlay, segment);
     if (!isfinite(brush.length))
         return;
-    const rectangle area = overlay_bounds(overlay);
-    const double low[2] = {area.x, area.y}, high[2] = {area.x + area.width, area.y + area.height};
-    const double from[2] = {segment->ends[0].x, segment->ends[0].y};
-    const double to[2] = {segment->ends[1].x, segment->ends[1].y};
-    const double direction[2] = {brush.direction_x, brush.direction_y};
-    const int major = fabs(direction[1]) > fabs(direction[0]), minor = !major;
+    // Square ends are cut across the axis on which the segment is longer.
+    const screen_point from = segment->ends[0], to = segment->ends[1];
+    const bool is_steep = fabsf(brush.direction_y) > fabsf(brush.direction_x);
+    const double side = M_SQRT2 * brush.reach, tip = segment->has_round_ends ? brush.reach : 0;
+    const interval columns = pixels_between(from.x, to.x, is_steep ? side : tip, all_columns);
+    const interval rows = pixels_between(from.y, to.y, is_steep ? tip : side, all_rows);
+    const bool is_level = fabsf(brush.direction_y) < 1e-6f;
+    const double slope = is_level ? 0 : (double)brush.direction_x / brush.direction_y;
+    const double half_run = is_level ? INFINITY : brush.reach / fabsf(brush.direction_y);
 
-    const double overhang = segment->has_round_ends ? brush.reach : 0;
-    const double slope = direction[minor] / direction[major];
-    const double half_run = brush.reach / fabs(direction[major]);
-    const int first = pixel_from(fmin(from[major], to[major]) - overhang, low[major], high[major]);
-    const int end = pixel_from(fmax(from[major], to[major]) + overhang, low[major], high[major]);
-    for (int step = first; step < end; step++) {
-        const double middle = from[minor] + (step + 0.5 - from[major]) * slope;
-        const int ahead = pixel_from(step + LOOK_AHEAD, low[major], high[major] - 1);
-        const int beside = pixel_from(middle + LOOK_AHEAD * slope, low[minor], high[minor] - 1);
-        prefetch_pixel(&brush, major ? beside : ahead, major ? ahead : beside);
-        const int run_end = pixel_from(middle + half_run, low[minor], high[minor]);
-        for (int i = pixel_from(middle - half_run, low[minor], high[minor]); i < run_end; i++)
-            paint_pixel(&brush, major ? i : step, major ? step : i);
+    // Every row is a new cache line, and waiting for them one by one would take most of the time.
+    const tumble_image frame = overlay->frame;
+    for (int row = rows.first; row < rows.end; row++) {
+        const int column = pixel_from(from.x + (row + 0.5 - from.y) * slope, columns);
+        const size_t index = (size_t)row * frame.stride + (size_t)column;
+        __builtin_prefetch(frame.pixels + index, 1);
+        if (brush.tests_depth)
+            __builtin_prefetch(frame.depth + index);
     }
+    for (int row = rows.first; row < rows.end; row++) {
+        const double y = row + 0.5 - from.y, middle = from.x + y * slope;
+        const int first = pixel_from(middle - half_run, columns);
+        const int end = pixel_from(middle + half_run, columns);
+        for (int column = first; column < end; column += LANES) {
+            const size_t index = (size_t)row * frame.stride + (size_t)column;
+            const floats x = (floats){0, 1, 2, 3} + (float)(column + 0.5 - from.x);
+            const int room = all_columns.end - column;
+            if (room >= LANES)
+                paint_lanes(&brush, &frame, index, x, (float)y, end - column, LANES);
+            else
+                paint_lanes(&brush, &frame, index, x, (float)y, end - column, room);
+        }
+    }
+}
+
+typedef struct drawing {
+    const overlay *overlay;
+    const segment *segments;
+    size_t count;
+    interval columns, rows;
+} drawing;
+
+static drawing drawing_of(const overlay *overlay, const segment *segments, size_t count)
+{
+    const rectangle area = overlay_bounds(overlay);
+    return (drawing){overlay, segments, count, .columns = {(int)area.x, (int)(area.x + area.width)},
+                     .rows = {(int)area.y, (int)(area.y + area.height)}};
+}
+
+static void draw_band(void *context, uint32_t band, uint32_t worker)
+{
+    (void)worker;
+    const drawing *drawing = context;
+    const int top = drawing->rows.first + (int)band * BAND_HEIGHT, bottom = top + BAND_HEIGHT;
+    const interval rows = {top, bottom < drawing->rows.end ? bottom : drawing->rows.end};
+    for (size_t i = 0; i < drawing->count; i++) {
+        const segment *segment = &drawing->segments[i];
+        const double margin = segment->pen.width * drawing->overlay->metric.scale + 1;
+        const double a = segment->ends[0].y, b = segment->ends[1].y;
+        if ((a < b ? b : a) + margin > top && (a < b ? a : b) - margin < bottom)
+            draw_segment(drawing->overlay, segment, drawing->columns, rows);
+    }
+}
+
+void segments_draw(const overlay *overlay, const segment *segments, size_t count)
+{
+    drawing drawing = drawing_of(overlay, segments, count);
+    const uint32_t band_count =
+        job_count_for((size_t)(drawing.rows.end - drawing.rows.first), BAND_HEIGHT);
+    if (overlay->workers) {
+        pool_run(overlay->workers, band_count, draw_band, &drawing);
+        return;
+    }
+    for (uint32_t band = 0; band < band_count; band++)
+        draw_band(&drawing, band, 0);
+}
+
+static void draw_alone(const overlay *overlay, const segment *segment)
+{
+    const drawing drawing = drawing_of(overlay, segment, 1);
+    draw_segment(overlay, segment, drawing.columns, drawing.rows);
 }
 
 // A plane through both ends, level across the line. A line too short to have a direction takes its
@@ -189,16 +312,14 @@ static depth_plane plane_along(const pane *pane, const screen_point ends[2])
 
 void overlay_line(overlay *overlay, vector from, vector to, pen pen)
 {
-    segment segment = {
-        .opacities = {1, 1},
-        .pen = pen,
-        .has_round_ends = true,
-        .depth_allowance = SURFACE_ALLOWANCE + pen.width * overlay->metric.scale,
-    };
-    if (!segment_place(overlay->pane, from, to, &segment))
+    segment segment = {.opacities = {1, 1}, .pen = pen, .has_round_ends = true};
+    const lens lens = pane_lens(overlay->pane);
+    if (!segment_place(&segment, overlay->pane, &lens, lens_view_point(&lens, from),
+                       lens_view_point(&lens, to),
+                       SURFACE_ALLOWANCE + pen.width * overlay->metric.scale))
         return;
     segment.depth = plane_along(overlay->pane, segment.ends);
-    segment_draw(overlay, &segment);
+    draw_alone(overlay, &segment);
 }
 
 void overlay_dot(overlay *overlay, vector point, pen pen)
@@ -209,5 +330,5 @@ void overlay_dot(overlay *overlay, vector point, pen pen)
 void overlay_flat_line(overlay *overlay, screen_point from, screen_point to, pen pen)
 {
     pen.hidden_opacity = 1;
-    segment_draw(overlay, &(segment){{from, to}, {1, 1}, pen, .has_round_ends = true});
+    draw_alone(overlay, &(segment){{from, to}, {1, 1}, pen, .has_round_ends = true});
 }

@@ -3,6 +3,20 @@
 
 #include "overlay/overlay.h"
 
+typedef struct pen {
+    uint32_t color;
+    double width; // In pixels, before the metric's scale. Of a dot, its diameter.
+    // How much of it shows where the model is in front, from 0 to 1. Without depth, all does.
+    double hidden_opacity;
+} pen;
+
+// These take points of the scene.
+void overlay_line(overlay *overlay, vector from, vector to, pen pen);
+void overlay_dot(overlay *overlay, vector point, pen pen);
+
+// This takes points of the frame, whose depth is ignored. Equal ends make a dot.
+void overlay_flat_line(overlay *overlay, screen_point from, screen_point to, pen pen);
+
 // Depth over the frame. What varies linearly from pixel to pixel is its "slant": the depth itself
 // in an orthographic view, and its reciprocal in perspective.
 typedef struct depth_plane {
@@ -16,12 +30,16 @@ typedef struct segment {
     // Without round ends, segments that follow each other share no pixel.
     bool has_round_ends;
     depth_plane depth;
-    // How many pixels' width behind the model it may lie and still be in sight.
+    bool is_perspective;
+    // It is still in sight this far behind the model: in perspective for each unit of depth, and
+    // otherwise in the scene's units.
     double depth_allowance;
 } segment;
 
-// Gives the segment the ends of what the pane can see of a line of the scene. False is nothing.
-bool segment_place(const pane *pane, vector from, vector to, segment *segment);
+// Gives the segment the ends of what the pane can see of the line between two view points, and lets
+// it lie `allowance` pixels' width behind the model. False when the pane sees none of it.
+bool segment_place(segment *segment, const pane *pane, const lens *lens, vector from, vector to,
+                   double allowance);
 
-// Draws within the overlay's pane, or its frame when it has none.
-void segment_draw(const overlay *overlay, const segment *segment);
+// Draws them in order within overlay_bounds(), sharing the rows among the overlay's workers.
+void segments_draw(const overlay *overlay, const segment *segments, size_t count);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "os/memory.h"
 #include "overlay/guides.h"
+#include "overlay/segment.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -5,6 +5,7 @@
 #include "overlay/blend.h"
 #include "overlay/font.h"
 #include "overlay/guides.h"
+#include "overlay/segment.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
 // Shows where --check's defects are, also through the model.
 #include "inspect/check.h"
 #include "model/section.h"
+#include "overlay/segment.h"
 #include "viewer/tools/tool.h"
 
 #include <stdio.h>

@@ -1,5 +1,6 @@
 // The ruler: two clicks on the model, and the distance between them.
 #include "os/memory.h"
+#include "overlay/segment.h"
 #include "viewer/tools/snap.h"
 #include "viewer/tools/tool.h"
 #include "write/decimal.h"

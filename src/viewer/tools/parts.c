@@ -2,6 +2,7 @@
 #include "inspect/locate.h"
 #include "math/bounds.h"
 #include "os/memory.h"
+#include "overlay/segment.h"
 #include "viewer/tools/tool.h"
 
 #include <stdio.h>
