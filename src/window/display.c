@@ -53,6 +53,13 @@ static void choose_size(uint32_t *width, uint32_t *height, double factor)
     *height = (uint32_t)(*height * factor);
 }
 
+// On X11 a window's surface is memory that the server reads, so a texture would only add a copy.
+static bool can_draw_directly(SDL_Window *window)
+{
+    const SDL_Surface *surface = is_x11() ? SDL_GetWindowSurface(window) : NULL;
+    return surface && surface->format->format == SDL_PIXELFORMAT_XRGB8888;
+}
+
 bool display_open(display *display, const char *title, uint32_t width, uint32_t height,
                   bool is_size_exact, tumble_error *error)
 {
@@ -79,6 +86,8 @@ bool display_open(display *display, const char *title, uint32_t width, uint32_t 
     if (!display->window)
         return fail(error);
     SDL_StopTextInput(); // Or an input method would take the letter keys.
+    if (can_draw_directly(display->window))
+        return display_fit(display, error);
     display->renderer =
         SDL_CreateRenderer(display->window, -1, is_x11() ? SDL_RENDERER_SOFTWARE : 0);
     return display->renderer ? display_fit(display, error) : fail(error);
@@ -99,8 +108,16 @@ bool display_fit(display *display, tumble_error *error)
 {
     int points, width, height;
     SDL_GetWindowSize(display->window, &points, NULL);
-    if (SDL_GetRendererOutputSize(display->renderer, &width, &height) != 0)
-        return fail(error);
+    if (display->renderer) {
+        if (SDL_GetRendererOutputSize(display->renderer, &width, &height) != 0)
+            return fail(error);
+    } else {
+        display->surface = SDL_GetWindowSurface(display->window);
+        if (!display->surface)
+            return fail(error);
+        width = display->surface->w;
+        height = display->surface->h;
+    }
     width = SDL_clamp(width, 1, TUMBLE_MAX_IMAGE_SIZE);
     height = SDL_clamp(height, 1, TUMBLE_MAX_IMAGE_SIZE);
 
@@ -113,10 +130,12 @@ bool display_fit(display *display, tumble_error *error)
     if ((uint32_t)width == display->width && (uint32_t)height == display->height)
         return true;
 
-    if (display->texture)
-        SDL_DestroyTexture(display->texture);
     display->width = (uint32_t)width;
     display->height = (uint32_t)height;
+    if (display->surface)
+        return true;
+    if (display->texture)
+        SDL_DestroyTexture(display->texture);
     // Without alpha it has the window's own format, and presenting it is a plain copy.
     display->texture = SDL_CreateTexture(display->renderer, SDL_PIXELFORMAT_XRGB8888,
                                          SDL_TEXTUREACCESS_STREAMING, width, height);
@@ -125,6 +144,10 @@ bool display_fit(display *display, tumble_error *error)
 
 uint32_t *display_begin_frame(display *display, size_t *stride, tumble_error *error)
 {
+    if (display->surface) {
+        *stride = (size_t)display->surface->pitch / sizeof(uint32_t);
+        return display->surface->pixels;
+    }
     void *pixels;
     int pitch;
     if (SDL_LockTexture(display->texture, NULL, &pixels, &pitch) != 0) {
@@ -137,6 +160,10 @@ uint32_t *display_begin_frame(display *display, size_t *stride, tumble_error *er
 
 void display_end_frame(display *display)
 {
+    if (display->surface) {
+        SDL_UpdateWindowSurface(display->window);
+        return;
+    }
     SDL_UnlockTexture(display->texture);
     SDL_RenderCopy(display->renderer, display->texture, NULL, NULL);
     SDL_RenderPresent(display->renderer);

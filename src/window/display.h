@@ -1,4 +1,4 @@
-// A window, and the streaming texture that takes pixels to it.
+// A window, and the memory through which pixels reach it.
 #pragma once
 
 #include <tumble/common.h>
@@ -7,6 +7,8 @@
 
 typedef struct display {
     SDL_Window *window;
+    // Frames are drawn straight into `surface` where that is possible, and else into the texture.
+    SDL_Surface *surface;
     SDL_Renderer *renderer;
     SDL_Texture *texture;
     uint32_t width, height;  // In pixels.
@@ -16,7 +18,7 @@ typedef struct display {
     double refresh_seconds;
 } display;
 
-// Whether the environment names a display, which may still not answer.
+// Tells whether the environment names a display, which may still not answer.
 bool display_is_named(void);
 
 // Unless `is_size_exact`, the size grows with the display's scale and is kept within the screen.
@@ -25,10 +27,10 @@ bool display_open(display *display, const char *title, uint32_t width, uint32_t 
                   bool is_size_exact, tumble_error *error);
 void display_close(display *display);
 
-// Measures the window again, and gives the texture its size.
+// Measures the window again, and gives the frames its size.
 bool display_fit(display *display, tumble_error *error);
 
-// The texture's own memory, to be filled completely; or NULL.
+// Gives the memory of a frame, which must be filled completely; or NULL.
 uint32_t *display_begin_frame(display *display, size_t *stride, tumble_error *error);
 void display_end_frame(display *display);
 

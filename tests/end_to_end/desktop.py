@@ -26,9 +26,9 @@ def wait_for(condition, what):
 class Desktop:
     """Xvfb, with no window manager."""
 
-    def __init__(self, size="800x600"):
+    def __init__(self, size="800x600", depth=24):
         self.server = subprocess.Popen(
-            f"Xvfb -displayfd 1 -screen 0 {size}x24 -nolisten tcp -noreset".split(),
+            f"Xvfb -displayfd 1 -screen 0 {size}x{depth} -nolisten tcp -noreset".split(),
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )

@@ -2,10 +2,13 @@
 
 import shutil
 import signal
+from contextlib import closing
 
 import numpy as np
 from desktop import Desktop, Window, wait_for
 from harness import CUBE, DIE, TIMEOUT, TumbleTest, needs, read_picture
+from Xlib import X
+from Xlib.display import Display
 
 SIZE = ("--size", "320x240")
 FROM_FRONT = ("--eye", "0,0,5", "--target", "0,0,0")
@@ -177,6 +180,21 @@ class WindowTest(TumbleTest):
     def test_a_missing_file_is_one_line(self):
         done = self.tumble("absent.obj", status=1, env=self.desktop.environment)
         self.assertRegex(done.stderr, r"\A.*absent\.obj.*\n\Z")
+
+    def test_a_screen_of_sixteen_bits_gets_converted_pixels(self):
+        desktop = Desktop(depth=16)
+        self.addCleanup(desktop.close)
+        window = Window(desktop, [CUBE, *SIZE, "--background", "0000ff"], self.folder)
+        self.addCleanup(window.close)
+        with closing(Display(desktop.name)) as display:
+            root = display.screen().root
+
+            def pixel(x, y):
+                data = root.get_image(x, y, 2, 1, X.ZPixmap, 0xFFFF).data[:2]
+                return data.encode() if isinstance(data, str) else data  # Xlib gives either.
+
+            blue = b"\x1f\x00"
+            wait_for(lambda: pixel(2, 2) == pixel(316, 236) == blue != pixel(160, 120), "the cube")
 
     def test_a_dense_screen_gets_a_larger_window(self):
         desktop = Desktop("2600x1500")
