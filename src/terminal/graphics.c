@@ -7,24 +7,16 @@
 #include <chafa.h>
 #include <string.h>
 
-// Bytes that make the 4096 characters of base64 which kitty takes at once.
+// This many bytes make the 4096 characters of base64 that kitty takes at once, with no padding.
 enum { KITTY_CHUNK = 3072 };
 
-// libchafa 1.12 misplaces the last four bits of each chunk's base64, which leaves every 128th pixel
-// slightly transparent. Correct base64 never has a P before its padding.
-static void mend_base64(char *text)
-{
-    while ((text = strstr(text, "P=\033")))
-        *text = '8';
-}
-
-static GString *encode(const tumble_image *image, ChafaPixelMode mode, int columns, int rows)
+// Sixel knows nothing of cells, and one large one keeps libchafa from resampling.
+static GString *encode_sixel(const tumble_image *image)
 {
     ChafaCanvasConfig *config = chafa_canvas_config_new();
-    chafa_canvas_config_set_pixel_mode(config, mode);
-    chafa_canvas_config_set_geometry(config, columns, rows);
-    chafa_canvas_config_set_cell_geometry(config, (int)image->width / columns,
-                                          (int)image->height / rows);
+    chafa_canvas_config_set_pixel_mode(config, CHAFA_PIXEL_MODE_SIXELS);
+    chafa_canvas_config_set_geometry(config, 1, 1);
+    chafa_canvas_config_set_cell_geometry(config, (int)image->width, (int)image->height);
     ChafaCanvas *canvas = chafa_canvas_new(config);
 
     const ChafaPixelType layout = G_BYTE_ORDER == G_LITTLE_ENDIAN ? CHAFA_PIXEL_BGRA8_UNASSOCIATED
@@ -49,8 +41,7 @@ void graphics_write_sixel(FILE *stream, const tumble_image *image)
         rest.pixels = g_new(uint32_t, rest.stride * rest.height);
         backdrop_remove(image, backdrop, rest.pixels);
     }
-    // Sixel knows nothing of cells, and one large one keeps libchafa from resampling.
-    GString *sixel = encode(&rest, CHAFA_PIXEL_MODE_SIXELS, 1, 1);
+    GString *sixel = encode_sixel(&rest);
     if (has_backdrop) {
         backdrop_write_with_sixel(stream, image, backdrop, sixel->str);
         g_free(rest.pixels);
@@ -58,14 +49,6 @@ void graphics_write_sixel(FILE *stream, const tumble_image *image)
         fputs(sixel->str, stream);
     }
     g_string_free(sixel, TRUE);
-}
-
-void graphics_write_kitty(FILE *stream, const tumble_image *image, int columns, int rows)
-{
-    GString *kitty = encode(image, CHAFA_PIXEL_MODE_KITTY, columns, rows);
-    mend_base64(kitty->str);
-    fputs(kitty->str, stream);
-    g_string_free(kitty, TRUE);
 }
 
 static void write_kitty_chunks(FILE *stream, const char *bytes, size_t count)
@@ -79,7 +62,24 @@ static void write_kitty_chunks(FILE *stream, const char *bytes, size_t count)
     }
 }
 
-// libchafa sends only raw pixels, which come to 10 MB a frame on a large screen.
+void graphics_write_kitty(FILE *stream, const tumble_image *image, int columns, int rows)
+{
+    const size_t size = (size_t)image->width * image->height * 4;
+    char *bytes = g_malloc(size), *next = bytes;
+    for (size_t y = 0; y < image->height; y++) {
+        for (size_t x = 0; x < image->width; x++) {
+            const uint32_t argb = image->pixels[y * image_stride(image) + x];
+            const uint32_t rgba = GUINT32_TO_BE(argb << 8 | argb >> 24);
+            next = (char *)memcpy(next, &rgba, sizeof rgba) + sizeof rgba;
+        }
+    }
+    fprintf(stream, "\033_Ga=T,f=32,s=%u,v=%u,c=%d,r=%d,", image->width, image->height, columns,
+            rows);
+    write_kitty_chunks(stream, bytes, size);
+    g_free(bytes);
+}
+
+// A frame goes as a PNG, since raw pixels come to 10 MB on a large screen.
 bool graphics_write_kitty_frame(FILE *stream, const tumble_image *image, int columns, int rows,
                                 unsigned id)
 {

@@ -51,7 +51,9 @@ def decode_sixel(text):
 def decode_kitty(text):
     chunks = re.findall(r"\x1b_G([^;\x1b]*);?([^\x1b]*)\x1b\\", text[text.index("\x1b_Ga=T") :])
     keys = dict(pair.split("=") for pair in chunks[0][0].split(","))
-    data = b"".join(base64.b64decode(payload) for _, payload in chunks)
+    # The protocol splits one base64 text, so only its end may have padding.
+    assert all(len(payload) <= 4096 and "=" not in payload for _, payload in chunks[:-1])
+    data = base64.b64decode("".join(payload for _, payload in chunks), validate=True)
     pixels = np.frombuffer(data, np.uint8).reshape(int(keys["v"]), int(keys["s"]), 4)
     return pixels.astype(int), keys
 
