@@ -17,30 +17,13 @@
 #include <string.h>
 
 typedef struct batch {
-    arguments arguments; // With the threads of one worker.
+    arguments arguments; // They have the threads of one worker.
     found_models models;
     overwrite_check overwrites;
-    offscreen *offscreens; // One for each worker.
+    replacements *replacements; // There is one for each model.
+    offscreen *offscreens;      // There is one for each worker.
     atomic_size_t done_count, failure_count;
 } batch;
-
-static bool export_model(offscreen *offscreen, const found_model *found, tumble_error *error)
-{
-    double matrix[12];
-    const tumble_load_options options = arguments_load_options(offscreen->arguments, matrix);
-    tumble_model *model = tumble_model_load(found->path, &options, error);
-    if (!model)
-        return false;
-    message_print_warnings(model);
-    char stem[PATH_MAX];
-    names_stem(stem, offscreen->arguments, found->name);
-    const bool is_done = output_make_folders(stem, error) &&
-                         offscreen_set_model(offscreen, model, error) &&
-                         export_frames(offscreen, stem, error);
-    offscreen_remove_model(offscreen);
-    tumble_model_destroy(model);
-    return is_done;
-}
 
 static bool has_own_name(const found_models *models, size_t index, tumble_error *error)
 {
@@ -52,17 +35,44 @@ static bool has_own_name(const found_models *models, size_t index, tumble_error 
                      found->path, found[-1].path);
 }
 
+static bool export_model(batch *batch, uint32_t job, offscreen *offscreen, tumble_error *error)
+{
+    const found_model *found = &batch->models.items[job];
+    double matrix[12];
+    const tumble_load_options options = arguments_load_options(&batch->arguments, matrix);
+    // Even a model that will be refused is loaded, since its textures must be kept too.
+    tumble_model *model = tumble_model_load(found->path, &options, error);
+    if (!model)
+        return false;
+    overwrite_check_note_inputs(&batch->overwrites, model);
+    message_print_warnings(model);
+    char stem[PATH_MAX];
+    names_stem(stem, &batch->arguments, found->name);
+    replacements *replacements = batch->overwrites.is_rerun ? &batch->replacements[job] : NULL;
+    const bool is_done = has_own_name(&batch->models, job, error) &&
+                         overwrite_check_outputs(&batch->arguments, found, error) &&
+                         output_make_folders(stem, error) &&
+                         offscreen_set_model(offscreen, model, error) &&
+                         export_frames(offscreen, stem, replacements, error);
+    if (!is_done && replacements)
+        replacements_discard(replacements);
+    offscreen_remove_model(offscreen);
+    tumble_model_destroy(model);
+    return is_done;
+}
+
+static void note_failure(batch *batch, size_t job, const tumble_error *error)
+{
+    message_print_error(batch->models.items[job].path, error);
+    batch->failure_count++;
+}
+
 static void run_job(void *context, uint32_t job, uint32_t worker)
 {
     batch *batch = context;
-    const found_model *found = &batch->models.items[job];
     tumble_error error;
-    if (!has_own_name(&batch->models, job, &error) ||
-        !overwrite_check_model(&batch->overwrites, &batch->arguments, found, &error) ||
-        !export_model(&batch->offscreens[worker], found, &error)) {
-        message_print_error(found->path, &error);
-        batch->failure_count++;
-    }
+    if (!export_model(batch, job, &batch->offscreens[worker], &error))
+        note_failure(batch, job, &error);
     const size_t done_count = ++batch->done_count;
     char task[64];
     snprintf(task, sizeof task, "%zu of %zu models", done_count, batch->models.count);
@@ -106,10 +116,14 @@ static bool export_models(batch *batch, tumble_error *error)
     }
     if (!workers)
         return error_out_of_memory(error);
+    overwrite_check_begin(&batch->overwrites, &batch->arguments, &batch->models);
+    batch->replacements = memory_zeroed(model_count, sizeof *batch->replacements);
     const bool has_run =
-        overwrite_check_survey(&batch->overwrites, &batch->arguments, &batch->models, workers)
-            ? run_workers(batch, workers, error)
-            : error_out_of_memory(error);
+        batch->replacements ? run_workers(batch, workers, error) : error_out_of_memory(error);
+    for (size_t job = 0; has_run && job < model_count; job++)
+        if (!replacements_finish(&batch->replacements[job], &batch->overwrites, error))
+            note_failure(batch, job, error);
+    free(batch->replacements);
     pool_destroy(workers);
 
     const size_t failure_count = batch->failure_count + batch->models.failure_count;

@@ -10,10 +10,13 @@
 #include "write/output.h"
 #include "write/png.h"
 
+enum { GIF_HUNDREDTHS_A_TURN = 500 };
+
 // A run of frames, out of those that would go all the way round.
 typedef struct export_job {
     offscreen *offscreen;
     const char *stem;
+    replacements *replacements;
     uint32_t first_frame, frame_count, frames_per_turn;
 } export_job;
 
@@ -35,14 +38,30 @@ static bool save_camera(const offscreen *offscreen, const char *path, tumble_err
     return json_save(&json, path, error);
 }
 
-static bool save_output(const offscreen *offscreen, output_kind kind, const char *path,
+// Gives the path to write one of a frame's files to, or NULL. It may use `room`.
+static const char *choose_path(char room[PATH_MAX], const export_job *job, output_kind kind,
+                               uint32_t frame, tumble_error *error)
+{
+    if (!names_format(room, job->offscreen->arguments, job->stem, kind, frame, error))
+        return NULL;
+    return job->replacements ? replacements_divert(job->replacements, room, error) : room;
+}
+
+static bool save_output(const export_job *job, output_kind kind, uint32_t frame,
                         tumble_error *error)
 {
+    const offscreen *offscreen = job->offscreen;
+    if (kind == PICTURE_OUTPUT && names_ask_for_gif(offscreen->arguments))
+        return true;
+    char room[PATH_MAX];
+    const char *path = choose_path(room, job, kind, frame, error);
+    if (!path)
+        return false;
     if (kind == CAMERA_OUTPUT)
         return save_camera(offscreen, path, error);
     if (kind == DEPTH_OUTPUT)
         return npy_save_depth(&offscreen->image, path, error);
-    return names_ask_for_gif(offscreen->arguments) || save_png(&offscreen->image, path, error);
+    return save_png(&offscreen->image, path, error);
 }
 
 // Draws a frame and, unless it is a GIF's study, saves the files that are that frame's alone.
@@ -54,11 +73,8 @@ static bool make_frame(void *context, uint32_t frame, bool is_study, tumble_erro
         progress_show("Drawing", is_study ? 0 : (double)frame / job->frame_count);
     if (!offscreen_draw(job->offscreen, job->first_frame + frame, job->frames_per_turn, error))
         return false;
-    char path[PATH_MAX];
     for (output_kind kind = 0; kind < OUTPUT_KINDS && !is_study; kind++)
-        if (names_value(arguments, kind) &&
-            !(names_format(path, arguments, job->stem, kind, frame, error) &&
-              save_output(job->offscreen, kind, path, error)))
+        if (names_value(arguments, kind) && !save_output(job, kind, frame, error))
             return false;
     return true;
 }
@@ -66,12 +82,6 @@ static bool make_frame(void *context, uint32_t frame, bool is_study, tumble_erro
 static bool check_path(const void *inputs, const char *path, tumble_error *error)
 {
     return output_check(path, inputs, error);
-}
-
-// About five seconds a turn. Browsers slow down a delay under 2, and one over 12 looks jerky.
-static uint32_t gif_delay(uint32_t frame_count)
-{
-    return (uint32_t)fmax(2, fmin(12, round(500.0 / frame_count)));
 }
 
 static bool run(export_job *job, tumble_error *error)
@@ -84,15 +94,15 @@ static bool run(export_job *job, tumble_error *error)
     if (names_ask_for_gif(arguments)) {
         const animation animation = {
             .frame_count = job->frame_count,
-            .delay = gif_delay(job->frame_count),
+            .duration = GIF_HUNDREDTHS_A_TURN,
             .background = arguments->settings.look.background,
             .image = &job->offscreen->image,
             .draw = make_frame,
             .context = job,
         };
-        char path[PATH_MAX];
-        return names_format(path, arguments, job->stem, PICTURE_OUTPUT, 0, error) &&
-               gif_save(&animation, path, error);
+        char room[PATH_MAX];
+        const char *path = choose_path(room, job, PICTURE_OUTPUT, 0, error);
+        return path && gif_save(&animation, path, error);
     }
     for (uint32_t frame = 0; frame < job->frame_count; frame++)
         if (!make_frame(job, frame, false, error))
@@ -100,13 +110,14 @@ static bool run(export_job *job, tumble_error *error)
     return true;
 }
 
-bool export_frames(offscreen *offscreen, const char *stem, tumble_error *error)
+bool export_frames(offscreen *offscreen, const char *stem, replacements *replacements,
+                   tumble_error *error)
 {
     const uint32_t count = arguments_frame_count(offscreen->arguments);
-    return run(&(export_job){offscreen, stem, 0, count, count}, error);
+    return run(&(export_job){offscreen, stem, replacements, 0, count, count}, error);
 }
 
 bool export_last_frame(offscreen *offscreen, uint32_t count, tumble_error *error)
 {
-    return run(&(export_job){offscreen, NULL, count - 1, 1, count}, error);
+    return run(&(export_job){offscreen, NULL, NULL, count - 1, 1, count}, error);
 }

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "cli/offscreen.h"
+#include "cli/overwrite_check.h"
 
-// Draws the offscreen's model and saves its files. `stem` is as for names_format().
-bool export_frames(offscreen *offscreen, const char *stem, tumble_error *error);
+// Draws the offscreen's model and saves its files. `stem` is as for names_format(). Unless
+// `replacements` is NULL, those that would replace others wait there.
+bool export_frames(offscreen *offscreen, const char *stem, replacements *replacements,
+                   tumble_error *error);
 
-// Only the last of `count` frames round the model, which is where a benchmark ends.
+// Saves only the last of `count` frames round the model, which is where a benchmark ends.
 bool export_last_frame(offscreen *offscreen, uint32_t count, tumble_error *error);

@@ -79,10 +79,11 @@ static bool draw_pictures(const arguments *arguments, const tumble_model *model,
                           tumble_error *error)
 {
     offscreen offscreen;
-    const bool is_done = offscreen_open(&offscreen, arguments, error) &&
-                         offscreen_set_model(&offscreen, model, error) &&
-                         (arguments->job == JOB_BENCHMARK ? benchmark_run(&offscreen, error)
-                                                          : export_frames(&offscreen, NULL, error));
+    const bool is_done =
+        offscreen_open(&offscreen, arguments, error) &&
+        offscreen_set_model(&offscreen, model, error) &&
+        (arguments->job == JOB_BENCHMARK ? benchmark_run(&offscreen, error)
+                                         : export_frames(&offscreen, NULL, NULL, error));
     offscreen_close(&offscreen);
     progress_end();
     return is_done;

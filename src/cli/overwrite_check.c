@@ -1,23 +1,15 @@
 #include "cli/overwrite_check.h"
 
 #include "base/error.h"
-#include "cli/messages.h"
 #include "cli/names.h"
 #include "model/info.h"
-#include "os/thread.h"
+#include "os/memory.h"
 #include "write/signature.h"
 
-#include <stdatomic.h>
-#include <stdlib.h>
+#include <errno.h>
+#include <string.h>
 #include <sys/stat.h>
-
-typedef struct survey {
-    const found_models *models;
-    tumble_load_options options;
-    mutex lock; // It guards `check`.
-    overwrite_check *check;
-    atomic_bool is_out_of_memory;
-} survey;
+#include <unistd.h>
 
 // Writing to a pipe, a device or an empty file loses nothing.
 static bool has_content(const char *path)
@@ -27,11 +19,11 @@ static bool has_content(const char *path)
 }
 
 static bool visit_outputs(const arguments *arguments, const found_model *model, path_visitor *visit,
-                          const void *context, tumble_error *error)
+                          tumble_error *error)
 {
     char stem[PATH_MAX];
     names_stem(stem, arguments, model->name);
-    return names_visit(arguments, stem, arguments_frame_count(arguments), visit, context, error);
+    return names_visit(arguments, stem, arguments_frame_count(arguments), visit, NULL, error);
 }
 
 static bool is_vacant(const void *context, const char *path, tumble_error *error)
@@ -41,53 +33,13 @@ static bool is_vacant(const void *context, const char *path, tumble_error *error
     return !has_content(path);
 }
 
-static bool replaces_files(const arguments *arguments, const found_models *models)
+void overwrite_check_begin(overwrite_check *check, const arguments *arguments,
+                           const found_models *models)
 {
-    for (size_t i = 0; i < models->count; i++)
-        if (!visit_outputs(arguments, &models->items[i], is_vacant, NULL, NULL))
-            return true;
-    return false;
-}
-
-static void note_input(survey *survey, const char *path)
-{
-    char real_path[PATH_MAX];
-    if (!signature_is_in_file(path) || !realpath(path, real_path))
-        return;
-    mutex_lock(&survey->lock);
-    if (name_table_add(&survey->check->signed_inputs, real_path) == NO_NAME)
-        survey->is_out_of_memory = true;
-    mutex_unlock(&survey->lock);
-}
-
-// A model that cannot be loaded gets its message later, when it is to be drawn.
-static void survey_model(void *context, uint32_t job, uint32_t worker)
-{
-    (void)worker;
-    survey *survey = context;
-    tumble_model *model =
-        tumble_model_load(survey->models->items[job].path, &survey->options, NULL);
-    for (size_t i = 0; model && i < model_source_paths(model)->count; i++)
-        note_input(survey, model_source_paths(model)->items[i]);
-    tumble_model_destroy(model);
-    progress_show("Finding the inputs", (job + 1.0) / (double)survey->models->count);
-}
-
-bool overwrite_check_survey(overwrite_check *check, const arguments *arguments,
-                            const found_models *models, pool *workers)
-{
+    *check = (overwrite_check){.lock = MUTEX_INITIALIZER};
     // A model's own inputs are checked as it is drawn.
-    if (models->count == 1 || !replaces_files(arguments, models))
-        return true;
-    double matrix[12];
-    survey survey = {.models = models,
-                     .options = arguments_load_options(arguments, matrix),
-                     .lock = MUTEX_INITIALIZER,
-                     .check = check};
-    survey.options.transform = NULL; // It has no bearing on which files are read.
-    pool_run(workers, (uint32_t)models->count, survey_model, &survey);
-    progress_end();
-    return !survey.is_out_of_memory;
+    for (size_t i = 0; models->count > 1 && i < models->count && !check->is_rerun; i++)
+        check->is_rerun = !visit_outputs(arguments, &models->items[i], is_vacant, NULL);
 }
 
 void overwrite_check_free(overwrite_check *check)
@@ -95,22 +47,96 @@ void overwrite_check_free(overwrite_check *check)
     name_table_free(&check->signed_inputs);
 }
 
-static bool may_replace(const void *context, const char *path, tumble_error *error)
+void overwrite_check_note_inputs(overwrite_check *check, const tumble_model *model)
 {
-    const overwrite_check *check = context;
-    if (!has_content(path))
-        return true;
-    if (!signature_is_in_file(path))
-        return error_set(error, TUMBLE_ERROR_FILE,
-                         "%s: is not tumble's own, and may be an input; not overwritten", path);
-    char real_path[PATH_MAX];
-    if (realpath(path, real_path) && name_table_find(&check->signed_inputs, real_path) != NO_NAME)
-        return error_set(error, TUMBLE_ERROR_FILE, "%s: is an input; not overwritten", path);
-    return true;
+    const string_list *paths = model_source_paths(model);
+    for (size_t i = 0; check->is_rerun && i < paths->count; i++) {
+        char real_path[PATH_MAX];
+        if (!signature_is_in_file(paths->items[i]) || !realpath(paths->items[i], real_path))
+            continue;
+        mutex_lock(&check->lock);
+        check->is_out_of_memory |= name_table_add(&check->signed_inputs, real_path) == NO_NAME;
+        mutex_unlock(&check->lock);
+    }
 }
 
-bool overwrite_check_model(const overwrite_check *check, const arguments *arguments,
-                           const found_model *model, tumble_error *error)
+static bool is_vacant_or_ours(const void *context, const char *path, tumble_error *error)
 {
-    return visit_outputs(arguments, model, may_replace, check, error);
+    (void)context;
+    return !has_content(path) || signature_is_in_file(path) ||
+           error_set(error, TUMBLE_ERROR_FILE,
+                     "%s: is not tumble's own, and may be an input; not overwritten", path);
+}
+
+bool overwrite_check_outputs(const arguments *arguments, const found_model *model,
+                             tumble_error *error)
+{
+    return visit_outputs(arguments, model, is_vacant_or_ours, error);
+}
+
+static bool cannot_write(const char *path, tumble_error *error)
+{
+    return error_set(error, TUMBLE_ERROR_FILE, "%s: cannot write: %s", path, strerror(errno));
+}
+
+const char *replacements_divert(replacements *replacements, const char *path, tumble_error *error)
+{
+    if (!has_content(path))
+        return path;
+    const size_t count = replacements->paths.count;
+    temporary **files =
+        memory_grow(replacements->files, &replacements->capacity, count + 1, sizeof(temporary *));
+    if (!files) {
+        error_out_of_memory(error);
+        return NULL;
+    }
+    replacements->files = files;
+    char real_path[PATH_MAX]; // A symbolic link stays one.
+    int descriptor;
+    files[count] = realpath(path, real_path) ? temporary_create(real_path, &descriptor) : NULL;
+    if (!files[count]) {
+        cannot_write(path, error);
+        return NULL;
+    }
+    close(descriptor);
+    if (string_list_add(&replacements->paths, path, strlen(path)))
+        return temporary_path(files[count]);
+    temporary_finish(files[count], false);
+    error_out_of_memory(error);
+    return NULL;
+}
+
+static bool is_no_input(const overwrite_check *check, const char *path, tumble_error *error)
+{
+    if (check->is_out_of_memory)
+        return error_out_of_memory(error);
+    char real_path[PATH_MAX];
+    return !realpath(path, real_path) ||
+           name_table_find(&check->signed_inputs, real_path) == NO_NAME ||
+           error_set(error, TUMBLE_ERROR_FILE, "%s: is an input; not overwritten", path);
+}
+
+static bool finish(replacements *replacements, bool is_wanted, tumble_error *error)
+{
+    for (size_t i = 0; i < replacements->paths.count; i++)
+        if (!temporary_finish(replacements->files[i], is_wanted) && is_wanted)
+            is_wanted = cannot_write(replacements->paths.items[i], error);
+    string_list_free(&replacements->paths);
+    free(replacements->files);
+    *replacements = (struct replacements){0};
+    return is_wanted;
+}
+
+bool replacements_finish(replacements *replacements, const overwrite_check *check,
+                         tumble_error *error)
+{
+    bool is_safe = true;
+    for (size_t i = 0; i < replacements->paths.count && is_safe; i++)
+        is_safe = is_no_input(check, replacements->paths.items[i], error);
+    return finish(replacements, is_safe, error);
+}
+
+void replacements_discard(replacements *replacements)
+{
+    finish(replacements, false, NULL);
 }

@@ -90,12 +90,21 @@ static bool write_header(gif *gif, const tumble_image *image)
            write_endless_loop(gif->encoder) && EGifPutComment(gif->encoder, SIGNATURE);
 }
 
-static bool write_frame(gif *gif, const tumble_image *image)
+// Delays are whole hundredths, so they vary by one to add up to the duration. Browsers show a frame
+// whose delay is under 2 for far longer.
+static int delay_of(const animation *animation, uint64_t frame)
+{
+    const uint64_t start = frame * animation->duration / animation->frame_count;
+    const uint64_t end = (frame + 1) * animation->duration / animation->frame_count;
+    return end - start > 2 ? (int)(end - start) : 2;
+}
+
+static bool write_frame(gif *gif, const tumble_image *image, uint32_t frame)
 {
     const bool has_holes = is_transparent(gif->animation->background);
     const GraphicsControlBlock control = {
         .DisposalMode = has_holes ? DISPOSE_BACKGROUND : DISPOSE_DO_NOT,
-        .DelayTime = (int)gif->animation->delay,
+        .DelayTime = delay_of(gif->animation, frame),
         .TransparentColor = has_holes ? TRANSPARENT_INDEX : NO_TRANSPARENT_COLOR,
     };
     GifByteType extension[4];
@@ -124,7 +133,7 @@ static bool write_frames(gif *gif, tumble_error *error)
     for (uint32_t frame = 0; frame < animation->frame_count; frame++) {
         if (!animation->draw(animation->context, frame, false, error))
             return false;
-        if (!write_frame(gif, animation->image))
+        if (!write_frame(gif, animation->image, frame))
             return error_out_of_memory(error);
     }
     return true;

@@ -5,7 +5,7 @@
 
 typedef struct animation {
     uint32_t frame_count;
-    uint32_t delay;      // Hundredths of a second a frame.
+    uint32_t duration;   // In hundredths of a second, though no frame gets fewer than two.
     uint32_t background; // This colour is kept exactly.
     // Where `draw` leaves each frame, with no gaps between rows. Under half alpha is transparent.
     const tumble_image *image;

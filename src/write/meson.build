@@ -5,6 +5,7 @@ program_sources += files(
   'output.c',
   'png.c',
   'signature.c',
+  'temporary.c',
 )
 program_dependencies += [png, cjson]
 

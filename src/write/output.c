@@ -2,11 +2,11 @@
 
 #include "base/error.h"
 #include "os/path.h"
+#include "write/temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -45,37 +45,11 @@ static bool write_and_close(int file, const output *output)
     return close(file) == 0 && is_written;
 }
 
-// Beside `path`, since renaming works only within one file system.
-static int create_temporary(const char *path, char temporary[PATH_MAX])
+static bool replace_file(const char *path, const output *output)
 {
-    static atomic_uint serial;
     int file;
-    do {
-        if (snprintf(temporary, PATH_MAX, "%.*s.tumble-%d-%u", path_folder_length(path), path,
-                     (int)getpid(), atomic_fetch_add(&serial, 1)) >= PATH_MAX) {
-            errno = ENAMETOOLONG;
-            return -1;
-        }
-        file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (file < 0 && errno == EEXIST); // Another machine's process may have the same id.
-    return file;
-}
-
-// `old` is the file that is there now, or NULL.
-static bool replace_file(const char *path, const struct stat *old, const output *output)
-{
-    char temporary[PATH_MAX];
-    const int file = create_temporary(path, temporary);
-    if (file < 0)
-        return false;
-    if (old)
-        fchmod(file, old->st_mode & 0777);
-    if (write_and_close(file, output) && rename(temporary, path) == 0)
-        return true;
-    const int cause = errno;
-    unlink(temporary);
-    errno = cause;
-    return false;
+    temporary *temporary = temporary_create(path, &file);
+    return temporary && temporary_finish(temporary, write_and_close(file, output));
 }
 
 static bool save(const output *output, const char *path)
@@ -84,13 +58,13 @@ static bool save(const output *output, const char *path)
         return write_all(STDOUT_FILENO, output);
     struct stat old, standard_output;
     if (stat(path, &old) != 0)
-        return replace_file(path, NULL, output);
+        return replace_file(path, output);
     if (fstat(STDOUT_FILENO, &standard_output) == 0 && is_same_file(&old, &standard_output))
         return write_all(STDOUT_FILENO, output);
     if (!S_ISREG(old.st_mode))
         return write_and_close(open(path, O_WRONLY | O_CLOEXEC), output);
     char resolved[PATH_MAX]; // A symbolic link stays one.
-    return realpath(path, resolved) && replace_file(resolved, &old, output);
+    return realpath(path, resolved) && replace_file(resolved, output);
 }
 
 bool output_save(output *output, bool is_complete, const char *path, tumble_error *error)

@@ -1,9 +1,12 @@
 """--output-dir."""
 
+import ctypes
 import os
 import pty
 import select
+import signal
 import subprocess
+import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
@@ -141,6 +144,36 @@ class Bulk(TumbleTest):
     @needs("gif")
     def test_a_second_run_replaces_the_first_s_gifs(self):
         self.assert_replaced("--turntable", 2, "--output", ".gif")
+
+    def test_a_second_run_reads_each_model_no_more_than_the_first(self):
+        self.add_cubes("in/a.obj", "in/b.obj")
+        libc, opened_or_closed = ctypes.CDLL(None), 0x20 | 0x10
+        watch = libc.inotify_init1(os.O_NONBLOCK)
+        self.addCleanup(os.close, watch)
+        libc.inotify_add_watch(watch, bytes(self.folder / "in/b.obj"), opened_or_closed)
+        event_bytes = []
+        for _ in range(2):
+            self.tumble("in", *SMALL, "--output-dir", "out")
+            event_bytes.append(len(os.read(watch, 4096)))
+        self.assertEqual(event_bytes[1], event_bytes[0])
+        self.assertEqual(self.outputs(), ["a.obj.png", "b.obj.png"])
+
+    def test_a_signal_leaves_no_temporary_file(self):
+        self.add_cubes("in/a.obj", "in/b.obj", "in/c.obj")
+        self.tumble("in", *SMALL, "--output-dir", "out")
+        # Nobody reads this pipe, so the run stops there while the other new pictures wait.
+        (self.folder / "out/c.obj.png").unlink()
+        os.mkfifo(self.folder / "out/c.obj.png")
+        for number, threads in (signal.SIGINT, 1), (signal.SIGTERM, 2), (signal.SIGHUP, 3):
+            command = [TUMBLE, "in", *SMALL, "--threads", str(threads), "--output-dir", "out"]
+            with subprocess.Popen(
+                command, cwd=self.folder, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
+            ) as process:
+                while process.poll() is None and not any(self.folder.glob("out/.tumble-*")):
+                    time.sleep(0.001)
+                process.send_signal(number)
+            self.assertEqual(process.returncode, -number)
+            self.assertEqual(self.outputs(), ["a.obj.png", "b.obj.png"])
 
     def peak_kilobytes(self, folder):
         # Python's own memory would count toward a child's peak, so `time` stands between.

@@ -161,6 +161,16 @@ class Turntable(TumbleTest):
         self.assertEqual(Image.open(io.BytesIO(stream)).size, (96, 64))
 
     @needs("gif")
+    def test_a_turn_takes_five_seconds_unless_browsers_cannot_keep_up(self):
+        for count, milliseconds in (2, 5000), (8, 5000), (60, 5000), (200, 5000), (300, 6000):
+            view = [CUBE, "--size", "24x24", "--aa", "off", "--turntable", count]
+            self.tumble(*view, "--output", "turn.gif")
+            with Image.open(self.folder / "turn.gif") as gif:
+                delays = [frame.info["duration"] for frame in ImageSequence.Iterator(gif)]
+            self.assertEqual((len(delays), sum(delays)), (count, milliseconds))
+            self.assertGreaterEqual(min(delays), max(20, max(delays) - 10))
+
+    @needs("gif")
     def test_the_gif_loops_and_matches_the_frames(self):
         for background in ["336699", "none"]:
             view = [DIE, *SMALL, "--background", background]
