@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cli/names.h"
+#include "load/formats.h"
 #include "model/info.h"
 #include "os/memory.h"
 #include "write/signature.h"
@@ -52,7 +53,9 @@ void overwrite_check_note_inputs(overwrite_check *check, const tumble_model *mod
     const string_list *paths = model_source_paths(model);
     for (size_t i = 0; check->is_rerun && i < paths->count; i++) {
         char real_path[PATH_MAX];
-        if (!signature_is_in_file(paths->items[i]) || !realpath(paths->items[i], real_path))
+        // No output is named like a model, so those need not be opened again.
+        if (load_knows_extension(paths->items[i]) || !signature_is_in_file(paths->items[i]) ||
+            !realpath(paths->items[i], real_path))
             continue;
         mutex_lock(&check->lock);
         check->is_out_of_memory |= name_table_add(&check->signed_inputs, real_path) == NO_NAME;
