@@ -28,7 +28,7 @@ bool source_fail(const source *source, tumble_error *error);
 // offset after any mark.
 bool source_begin_text(source *source, uint64_t *start, tumble_error *error);
 
-enum { SOURCE_PADDING = 32, SOURCE_MAX_WHOLE_SIZE = 1 << 30 };
+enum { SOURCE_PADDING = 64, SOURCE_MAX_WHOLE_SIZE = 1 << 30 };
 
 // A whole file that a model names, on the heap and followed by SOURCE_PADDING zeros. Text is as
 // source_begin_text() leaves it, and gains a final line end. An error's message reads on from the

@@ -65,7 +65,7 @@ pool *pool_create(uint32_t threads)
     pool->work_done = (condition)CONDITION_INITIALIZER;
     const uint32_t wanted = threads ? threads : cores_available();
     while (pool->thread_count + 1 < wanted && pool->thread_count + 1 < POOL_MAX_WORKERS &&
-           thread_start(&pool->threads[pool->thread_count], run_worker, pool))
+           thread_start_small(&pool->threads[pool->thread_count], run_worker, pool))
         pool->thread_count++;
     return pool;
 }

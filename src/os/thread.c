@@ -4,9 +4,6 @@
 
 #include <signal.h>
 
-// Small enough that many threads fit under a limit on address space.
-enum { STACK_SIZE = 1 << 20 };
-
 void mutex_lock(mutex *mutex)
 {
     pthread_mutex_lock(mutex);
@@ -39,13 +36,13 @@ static void *run_thread(void *argument)
     return NULL;
 }
 
-bool thread_start(thread *thread, void (*function)(void *context), void *context)
+static bool start(thread *thread, void (*function)(void *context), void *context, size_t stack_size)
 {
     *thread = (struct thread){.function = function, .context = context};
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0)
         return false;
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_attr_setstacksize(&attributes, stack_size);
 
     // A thread inherits its creator's signal mask. A fault must still reach its handler.
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
@@ -58,6 +55,16 @@ bool thread_start(thread *thread, void (*function)(void *context), void *context
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     pthread_attr_destroy(&attributes);
     return is_started;
+}
+
+bool thread_start(thread *thread, void (*function)(void *context), void *context)
+{
+    return start(thread, function, context, 8 << 20);
+}
+
+bool thread_start_small(thread *thread, void (*function)(void *context), void *context)
+{
+    return start(thread, function, context, 1 << 20);
 }
 
 void thread_join(thread *thread)

@@ -29,7 +29,11 @@ typedef struct thread {
     void *context;
 } thread;
 
-// The new thread has a 1 MiB stack, and leaves the process's signals to the program's own threads.
-// Returns false when the system refuses it.
+// The new thread leaves the process's signals to the program's own threads, and has an 8 MiB stack,
+// as a main thread usually does. Returns false when the system refuses it.
 bool thread_start(thread *thread, void (*function)(void *context), void *context);
+
+// The same with a 1 MiB stack, so that many fit under a limit on address space.
+bool thread_start_small(thread *thread, void (*function)(void *context), void *context);
+
 void thread_join(thread *thread);

@@ -11,6 +11,7 @@ library_tests = [
   'normals',
   'number',
   'obj',
+  'obj_fast_path',
   'pick',
   'ply',
   'pool',

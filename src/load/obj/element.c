@@ -4,6 +4,7 @@
 #include "load/obj/element.h"
 
 #include "load/reader.h"
+#include "load/text/fields.h"
 #include "load/text/statement.h"
 #include "mesh/triangulate/triangulate.h"
 
@@ -96,30 +97,31 @@ const char *obj_element_parse(obj_chunk *chunk, element_kind kind, const char *s
     return text;
 }
 
-// Returns false for 0 or no digits. A ninth digit is left, and the caller then finds no separator.
-static inline bool parse_plain_index(const char **text, int32_t *index)
+// Returns false for 0, no digits or more than eight.
+static inline bool read_plain_index(field_scanner *scanner, uint64_t *digits)
 {
-    uint32_t number;
-    *text += number_parse_digits(*text, &number);
-    *index = (int32_t)number - 1;
-    return number;
+    return fields_fit(fields_digits(scanner, digits)) && *digits;
 }
 
-static inline bool parse_plain_corner(const char **text, obj_corner *corner)
+// It writes four bytes past the corner, which the caller fills in afterwards.
+__attribute__((always_inline)) static inline bool
+parse_plain_corner(field_scanner *scanner, obj_element *element, size_t corner)
 {
-    int32_t *indices = corner->indices;
-    indices[OBJ_TEXCOORD] = indices[OBJ_NORMAL] = OBJ_NO_INDEX;
-    ++*text;
-    if (!parse_plain_index(text, &indices[OBJ_POSITION]))
+    uint64_t digits[OBJ_ATTRIBUTE_COUNT] = {0};
+    if (!read_plain_index(scanner, &digits[OBJ_POSITION]))
         return false;
-    if (**text != '/')
-        return true;
-    if (*++*text != '/' && !parse_plain_index(text, &indices[OBJ_TEXCOORD]))
-        return false;
-    if (**text != '/')
-        return true;
-    ++*text;
-    return parse_plain_index(text, &indices[OBJ_NORMAL]);
+    if (*scanner->at == '/') {
+        if (scanner->at[1] == '/')
+            fields_advance(scanner);
+        else if (!read_plain_index(scanner, &digits[OBJ_TEXCOORD]))
+            return false;
+        if (*scanner->at == '/' && !read_plain_index(scanner, &digits[OBJ_NORMAL]))
+            return false;
+    }
+    // The file counts from 1, so an absent index becomes OBJ_NO_INDEX.
+    const four_integers indices = fields_join(digits) - 1;
+    memcpy((char *)element + corner * sizeof(obj_corner), &indices, sizeof indices);
+    return true;
 }
 
 // A triangle or a quad, with one space before each corner; NULL for anything else.
@@ -129,13 +131,17 @@ static const char *parse_plain_face(obj_chunk *chunk, const char *text)
     if (triangles->count + 2 > triangles->capacity)
         return NULL;
     obj_element *first = (obj_element *)triangles->items + triangles->count, *second = first + 1;
-    for (int i = 0; i < 3; i++)
-        if (*text != ' ' || !parse_plain_corner(&text, &first->corners[i]))
+    field_scanner scanner = fields_begin(text);
+#pragma GCC unroll 3
+    for (size_t i = 0; i < 3; i++)
+        if (*scanner.at != ' ' || !parse_plain_corner(&scanner, first, i))
             return NULL;
-    const bool is_quad = *text == ' ' && is_digit(text[1]);
-    if (is_quad && !parse_plain_corner(&text, &second->corners[2]))
+    const bool is_quad = *scanner.at == ' ' && is_digit(scanner.at[1]);
+    if (is_quad && !parse_plain_corner(&scanner, second, 2))
         return NULL;
-    text += *text == ' ';
+    text = scanner.at;
+    if (*text == ' ')
+        text++;
     if (!is_line_end(*text))
         return NULL;
     first->line = chunk->line_count;

@@ -2,6 +2,8 @@
 #include "load/obj/parse.h"
 
 #include "load/obj/element.h"
+#include "load/text/chunks.h"
+#include "load/text/fields.h"
 #include "load/text/statement.h"
 
 #include <float.h>
@@ -110,10 +112,45 @@ static const char *parse_rare_statement(obj_chunk *chunk, span keyword)
     return obj_chunk_add_event(chunk, OBJ_UNKNOWN_STATEMENT, keyword.start);
 }
 
+// The fast path for a line of exactly `count` plain decimals. Returns its end, or else NULL.
+__attribute__((always_inline)) static inline const char *
+parse_plain_attribute(obj_chunk *chunk, obj_attribute attribute, const char *text, int count)
+{
+    array *items = &chunk->attributes[attribute];
+    double numbers[3];
+    text = fields_decimals(text, numbers, count);
+    if (!text || !is_line_end(*text) || items->count == items->capacity)
+        return NULL;
+    const size_t first = items->count++ * (size_t)count;
+    for (int i = 0; i < count; i++) {
+        if (attribute == OBJ_POSITION)
+            ((double *)items->items + first)[i] = numbers[i];
+        else
+            ((float *)items->items + first)[i] = (float)numbers[i];
+    }
+    return text;
+}
+
+_Static_assert((int)CHUNK_PADDING >= (int)FIELDS_BLOCK_SIZE,
+               "a block may start at the last line end");
+
+static const char *parse_plain_statement(obj_chunk *chunk, const char *line)
+{
+    if (line[0] == 'f')
+        return line[1] == ' ' ? obj_element_parse_face(chunk, line + 1) : NULL;
+    if (line[0] != 'v')
+        return NULL;
+    if (line[1] == 'n')
+        return parse_plain_attribute(chunk, OBJ_NORMAL, line + 2, 3);
+    if (line[1] == 't')
+        return parse_plain_attribute(chunk, OBJ_TEXCOORD, line + 2, 2);
+    return parse_plain_attribute(chunk, OBJ_POSITION, line + 1, 3);
+}
+
 static const char *parse_statement(obj_chunk *chunk, const char *line)
 {
-    const span keyword = *line == 'v' || *line == 'f' ? (span){line, find_word_end(line + 1)}
-                                                      : statement_keyword(line);
+    const span keyword =
+        *line == 'v' ? (span){line, find_word_end(line + 1)} : statement_keyword(line);
     const ptrdiff_t length = keyword.end - keyword.start;
     const int first = keyword.start[0] | 0x20, second = keyword.start[1] | 0x20;
     if (first == 'f' && (length == 1 || (length == 2 && second == 'o')))
@@ -131,8 +168,10 @@ bool obj_parse_chunk(obj_chunk *chunk, char *text, const char *end)
 {
     obj_chunk_clear(chunk);
     statement_join_lines(text, end);
-    for (const char *line = text; line < end && !chunk->is_out_of_memory; chunk->line_count++)
-        line = find_next_line(parse_statement(chunk, line));
+    for (const char *line = text; line < end && !chunk->is_out_of_memory; chunk->line_count++) {
+        const char *parsed = parse_plain_statement(chunk, line);
+        line = find_next_line(parsed ? parsed : parse_statement(chunk, line));
+    }
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         obj_element_scan_indices(chunk, kind);
     return !chunk->is_out_of_memory;

@@ -14,18 +14,30 @@ static inline bool is_digit(char c)
 static const uint32_t number_powers_of_ten[] = {1,      10,      100,      1000,     10000,
                                                 100000, 1000000, 10000000, 100000000};
 
+// Sets the top bit of each byte that is not a digit, and clears all other bits.
+static inline uint64_t number_flag_non_digits(uint64_t bytes)
+{
+    bytes ^= 0x3030303030303030u;
+    return (bytes | (bytes + 0x7676767676767676u)) & 0x8080808080808080u;
+}
+
+// The number whose eight digits are these bytes, the lowest byte first. It joins neighbours into
+// twos, fours and eight, after Daniel Lemire, "Number Parsing at a Gigabyte per Second" (2021).
+static inline uint32_t number_join_digits(uint64_t digits)
+{
+    digits = (digits * (1 + (10 << 8)) >> 8) & 0x00ff00ff00ff00ffu;
+    digits = (digits * (1 + (100 << 16)) >> 16) & 0x0000ffff0000ffffu;
+    return (uint32_t)(digits * (1 + (10000ull << 32)) >> 32);
+}
+
 // Reads up to eight digits at once (SWAR), with no branch on how many there are. Returns their
-// count. After Daniel Lemire, "Number Parsing at a Gigabyte per Second" (2021).
+// count.
 static inline uint32_t number_parse_digits(const char *text, uint32_t *value)
 {
-    uint64_t bytes = load_eight_bytes(text) ^ 0x3030303030303030u;
-    const uint64_t others = (bytes | (bytes + 0x7676767676767676u)) & 0x8080808080808080u;
+    const uint64_t bytes = load_eight_bytes(text), others = number_flag_non_digits(bytes);
     const uint32_t count = others ? (uint32_t)__builtin_ctzll(others) / 8 : 8;
-    // Shift out what follows the digits, and then join neighbours: into twos, fours and eight.
-    bytes = count ? bytes << (64 - 8 * count) : 0;
-    bytes = (bytes * (1 + (10 << 8)) >> 8) & 0x00ff00ff00ff00ffu;
-    bytes = (bytes * (1 + (100 << 16)) >> 16) & 0x0000ffff0000ffffu;
-    *value = (uint32_t)(bytes * (1 + (10000ull << 32)) >> 32);
+    // The shift drops what follows the digits, and puts zeros before them.
+    *value = number_join_digits(count ? (bytes ^ 0x3030303030303030u) << (64 - 8 * count) : 0);
     return count;
 }
 
