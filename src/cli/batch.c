@@ -126,10 +126,7 @@ static bool export_models(batch *batch, tumble_error *error)
     free(batch->replacements);
     pool_destroy(workers);
 
-    const size_t failure_count = batch->failure_count + batch->models.failure_count;
-    return has_run && (failure_count == 0 ||
-                       error_set(error, TUMBLE_ERROR_FILE, "tumble: %zu done, %zu failed",
-                                 model_count - batch->failure_count, failure_count));
+    return has_run && walk_conclude(&batch->models, model_count - batch->failure_count, error);
 }
 
 bool batch_run(const arguments *arguments, tumble_error *error)

@@ -1,12 +1,11 @@
 #include "base/error.h"
 #include "cli/batch.h"
 #include "cli/benchmark.h"
-#include "cli/check.h"
 #include "cli/export.h"
 #include "cli/help.h"
-#include "cli/info.h"
 #include "cli/messages.h"
 #include "cli/names.h"
+#include "cli/report.h"
 #include "cli/sample.h"
 #include "options/options.h"
 #include "options/parse.h"
@@ -89,30 +88,7 @@ static bool draw_pictures(const arguments *arguments, const tumble_model *model,
     return is_done;
 }
 
-static bool print_report(const arguments *arguments, const tumble_model *model, bool *has_defects,
-                         tumble_error *error)
-{
-    tumble_check_report check = {0};
-    const tumble_check_options options = {.threads = arguments->renderer.threads};
-    if (arguments->reports_check && tumble_model_check(model, &options, &check) != TUMBLE_OK)
-        return error_out_of_memory(error);
-    *has_defects = check_has_defects(&check);
-    if (arguments->is_json) {
-        json json = json_begin();
-        if (arguments->reports_info)
-            info_add_to_json(&json, model);
-        if (arguments->reports_check)
-            check_add_to_json(&json, &check);
-        return json_save(&json, "-", error);
-    }
-    if (arguments->reports_info)
-        info_print(model);
-    if (arguments->reports_check)
-        check_print(&check);
-    return true;
-}
-
-// The jobs that load one scene, give their results and end.
+// Does the jobs that load one scene, give their results and end.
 static bool run_on_model(const arguments *arguments, bool *has_defects, tumble_error *error)
 {
     tumble_model *model = load_model(arguments, error);
@@ -122,7 +98,7 @@ static bool run_on_model(const arguments *arguments, bool *has_defects, tumble_e
     if (arguments->job == JOB_BENCHMARK || arguments_have_outputs(arguments))
         is_done = draw_pictures(arguments, model, error);
     if (is_done && arguments->job == JOB_REPORT)
-        is_done = print_report(arguments, model, has_defects, error);
+        is_done = report_print(arguments, model, NULL, has_defects, error);
     if (is_done && arguments->job == JOB_PRINT)
         is_done = terminal_print(arguments, model, error);
     tumble_model_destroy(model);
@@ -152,6 +128,8 @@ static bool run(const arguments *arguments, bool *has_defects, tumble_error *err
     case JOB_PICTURES:
     case JOB_BENCHMARK:
     case JOB_REPORT:
+        if (report_is_for_folders(arguments))
+            return report_on_folders(arguments, has_defects, error);
         return names_check(arguments, error) &&
                (arguments->output_folder ? batch_run(arguments, error)
                                          : run_on_model(arguments, has_defects, error));

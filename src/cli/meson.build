@@ -21,6 +21,7 @@ cli_sources = files(
   'names.c',
   'offscreen.c',
   'overwrite_check.c',
+  'report.c',
   'walk.c',
 )
 cli_arguments = [

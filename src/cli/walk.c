@@ -1,5 +1,6 @@
 #include "cli/walk.h"
 
+#include "base/error.h"
 #include "cli/messages.h"
 #include "load/formats.h"
 #include "os/memory.h"
@@ -98,4 +99,11 @@ void walk_free(found_models *found)
     for (size_t i = 0; i < found->count; i++)
         free(found->items[i].path);
     free(found->items);
+}
+
+bool walk_conclude(const found_models *found, size_t done_count, tumble_error *error)
+{
+    const size_t failure_count = found->count - done_count + found->failure_count;
+    return failure_count == 0 || error_set(error, TUMBLE_ERROR_FILE, "tumble: %zu done, %zu failed",
+                                           done_count, failure_count);
 }

@@ -18,3 +18,6 @@ typedef struct found_models {
 // out of memory. Call walk_free() either way.
 bool walk_find_models(found_models *found, const text_list *roots);
 void walk_free(found_models *found);
+
+// Ends a run over the models. It fails, with the counts, unless all were found and done.
+bool walk_conclude(const found_models *found, size_t done_count, tumble_error *error);

@@ -1,6 +1,7 @@
-"""--output-dir."""
+"""Many models at once: --output-dir, and reports on folders."""
 
 import ctypes
+import json
 import os
 import pty
 import select
@@ -212,3 +213,32 @@ class Bulk(TumbleTest):
         while select.select([terminal], [], [], 0.1)[0]:
             shown += os.read(terminal, 4096)
         self.assertRegex(shown, rb"\A(\r(\d+) of 100 models +\2%)+\r +\r\Z")
+
+    def reports(self, *arguments, status):
+        done = self.tumble(*arguments, "--json", status=status)
+        return [json.loads(line) for line in done.stdout.splitlines()], done.stderr
+
+    def test_a_folder_gets_a_line_for_each_model(self):
+        self.add_cubes("in/b.obj", "in/a/deep.obj", "in/notes.txt", "alone.obj")
+        lines, _ = self.reports("in", "alone.obj", "--info", "--check", "--scale", 2, status=0)
+        names = [line.pop("file") for line in lines]
+        self.assertEqual(names, ["in/a/deep.obj", "alone.obj", "in/b.obj"])
+        self.assertEqual(lines, [self.info("alone.obj", "--check", "--scale", 2)] * 3)
+
+    def test_a_failure_in_a_folder_outranks_defects(self):
+        self.add_cubes("in/a.obj", "in/z.obj")
+        self.write("in/open.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+        lines, _ = self.reports("in", "--check", status=3)
+        self.assertEqual([line["holes"] for line in lines], [0, 1, 0])
+        self.reports("in", "--info", status=0)
+        self.write("in/empty.obj", "")
+        again, errors = self.reports("in", "--check", status=1)
+        self.assertEqual(again, lines)
+        self.assertRegex(errors, r"\Ain/empty.obj: .*\ntumble: 3 done, 1 failed\n\Z")
+
+    def test_a_folder_s_text_names_each_model_safely(self):
+        self.add_cubes("in/\x1b[2J.obj", "in/b.obj", "bare/notes.txt")
+        alone = self.tumble("in/b.obj", "--check").stdout
+        text = self.tumble("in", "--check").stdout
+        self.assertEqual(text, f"in/\\x1b[2J.obj:\n{alone}\nin/b.obj:\n{alone}\n")
+        self.assertIn("no models", self.tumble("bare", "--info", status=1).stderr)

@@ -1,0 +1,87 @@
+#include "cli/report.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/check.h"
+#include "cli/info.h"
+#include "cli/messages.h"
+#include "cli/walk.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+bool report_print(const arguments *arguments, const tumble_model *model, const char *file,
+                  bool *has_defects, tumble_error *error)
+{
+    tumble_check_report check = {0};
+    const tumble_check_options options = {.threads = arguments->renderer.threads};
+    if (arguments->reports_check && tumble_model_check(model, &options, &check) != TUMBLE_OK)
+        return error_out_of_memory(error);
+    *has_defects |= check_has_defects(&check);
+    if (arguments->is_json) {
+        json json = json_begin();
+        if (file)
+            json_add_text(&json, json.root, "file", file);
+        if (arguments->reports_info)
+            info_add_to_json(&json, model);
+        if (arguments->reports_check)
+            check_add_to_json(&json, &check);
+        return json_save(&json, "-", error);
+    }
+    char printable[PATH_MAX];
+    if (file)
+        printf("%s:\n", text_printable(printable, sizeof printable, file));
+    if (arguments->reports_info)
+        info_print(model);
+    if (arguments->reports_check)
+        check_print(&check);
+    if (file)
+        putchar('\n');
+    // Each report then stays beside its own warnings when both streams go to one place.
+    fflush(stdout);
+    return true;
+}
+
+bool report_is_for_folders(const arguments *arguments)
+{
+    if (arguments->job != JOB_REPORT || arguments_have_outputs(arguments))
+        return false;
+    struct stat status;
+    for (size_t i = 0; i < arguments->files.count; i++)
+        if (stat(arguments->files.items[i], &status) == 0 && S_ISDIR(status.st_mode))
+            return true;
+    return false;
+}
+
+static bool report_on_models(const arguments *arguments, const found_models *models,
+                             bool *has_defects, tumble_error *error)
+{
+    if (models->count == 0)
+        return error_set(error, TUMBLE_ERROR_FILE, "tumble: found no models");
+    double matrix[12];
+    const tumble_load_options options = arguments_load_options(arguments, matrix);
+    size_t done_count = 0;
+    for (size_t i = 0; i < models->count; i++) {
+        const char *path = models->items[i].path;
+        tumble_model *model = tumble_model_load(path, &options, error);
+        if (model)
+            message_print_warnings(model);
+        if (model && report_print(arguments, model, path, has_defects, error))
+            done_count++;
+        else
+            message_print_error(path, error);
+        tumble_model_destroy(model);
+    }
+    return walk_conclude(models, done_count, error);
+}
+
+bool report_on_folders(const arguments *arguments, bool *has_defects, tumble_error *error)
+{
+    found_models models;
+    const bool is_done = walk_find_models(&models, &arguments->files)
+                             ? report_on_models(arguments, &models, has_defects, error)
+                             : error_out_of_memory(error);
+    walk_free(&models);
+    return is_done;
+}
