@@ -182,18 +182,26 @@ const option_type LABEL_OPTION = {parse_label, write_labels, "a point and text, 
 
 static bool parse_ruler(option_use use, const char *text)
 {
-    use.arguments->settings.has_ruler = true;
-    return option_read_numbers(text, ':', use.arguments->settings.ruler[0], 3) == 3 &&
-           option_read_numbers(strchr(text, ':') + 1, '\0', use.arguments->settings.ruler[1], 3) ==
-               3;
+    ruler *ruler = &use.arguments->settings.ruler;
+    for (ruler->point_count = 0; text && ruler->point_count < 3; ruler->point_count++) {
+        const char *colon = strchr(text, ':');
+        if (option_read_numbers(text, colon ? ':' : '\0', ruler->points[ruler->point_count], 3) !=
+            3)
+            return false;
+        text = colon ? colon + 1 : NULL;
+    }
+    return !text && (ruler->point_count == 2 || ruler_circle(ruler, &(circle){0}));
 }
 
 static void write_ruler(option_use use, FILE *command)
 {
+    const ruler *ruler = &use.arguments->settings.ruler;
     option_write_name(use, command);
-    option_write_list(command, use.arguments->settings.ruler[0], 3);
-    fputc(':', command);
-    option_write_list(command, use.arguments->settings.ruler[1], 3);
+    for (size_t i = 0; i < ruler->point_count; i++) {
+        fputs(i > 0 ? ":" : "", command);
+        option_write_list(command, ruler->points[i], 3);
+    }
 }
 
-const option_type RULER_OPTION = {parse_ruler, write_ruler, "two points, X,Y,Z:X,Y,Z"};
+const option_type RULER_OPTION = {parse_ruler, write_ruler,
+                                  "two points, X,Y,Z:X,Y,Z, or three that are not in line"};

@@ -104,8 +104,8 @@ const option OPTIONS[] = {
      .help = "draw the axes in a corner"},
     {"label", "X,Y,Z:TEXT", &LABEL_OPTION, FIELD(settings.label_count),
      .help = "draw text at a point; repeatable"},
-    {"measure", "X,Y,Z:X,Y,Z", &RULER_OPTION, FIELD(settings.has_ruler),
-     .help = "draw a ruler with its length"},
+    {"measure", "X,Y,Z:X,Y,Z", &RULER_OPTION, FIELD(settings.ruler.point_count),
+     .help = "draw a ruler; a third point gives a circle's diameter"},
     {"defects", NULL, &OVERLAY_OPTION, FIELD(settings.shows_defects),
      .help = "draw the mesh's defects in colour"},
 

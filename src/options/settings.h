@@ -3,6 +3,7 @@
 #pragma once
 
 #include "camera/camera.h"
+#include "math/circle.h"
 
 #include <tumble/render.h>
 
@@ -40,6 +41,20 @@ typedef struct label {
     const char *text;
 } label;
 
+// With two points it measures their distance, and with three the circle through them.
+typedef struct ruler {
+    double points[3][3];
+    size_t point_count; // It is 0 when there is no ruler.
+} ruler;
+
+// False unless the ruler has three points that are not in line.
+static inline bool ruler_circle(const ruler *ruler, circle *circle)
+{
+    return ruler->point_count == 3 &&
+           circle_through(circle, vector_from(ruler->points[0]), vector_from(ruler->points[1]),
+                          vector_from(ruler->points[2]));
+}
+
 typedef struct settings {
     view_settings view;
     bool is_spinning;
@@ -48,8 +63,7 @@ typedef struct settings {
     bool shows_grid, shows_axes, shows_defects;
     label *labels;
     size_t label_count;
-    bool has_ruler;
-    double ruler[2][3];
+    ruler ruler;
 } settings;
 
 // The camera that the flags describe, framing the model where they leave that open. While

@@ -249,7 +249,8 @@ const action actions[] = {
     {'x', toggle, .argument = FIELD(workspace.stage.settings.shows_axes)},
     {'i', toggle, .argument = FIELD(panels.shows_statistics)},
 
-    {'m', toggle_tool, TOOL_MEASURE, .input = "M, K", .effect = "Measure, section"},
+    {'m', toggle_tool, TOOL_MEASURE, .input = "M, Shift+M, K",
+     .effect = "Measure, diameter, section"},
     {'k', toggle_tool, .argument = TOOL_SECTION},
     {'b', toggle_tool, TOOL_DEFECTS, .input = "B, P", .effect = "Defects, parts"},
     {'p', toggle_tool, .argument = TOOL_PARTS},

@@ -96,7 +96,8 @@ bool picture_draw_panes(picture_maker *maker, const stage *stage, toolbox *toolb
     if (!draw_without_text(maker, stage, toolbox, panes, image, &metric, &maker->overlay, error))
         return false;
     // Captions can be spared, but labels and a ruler's length are what was asked for.
-    const bool needs_text = stage->settings.label_count > 0 || stage->settings.has_ruler;
+    const bool needs_text =
+        stage->settings.label_count > 0 || stage->settings.ruler.point_count > 0;
     if (!font_paint(maker->font, &maker->overlay) && needs_text)
         return error_set(error, TUMBLE_ERROR_UNSUPPORTED, "cannot draw text: %s", FONT_ABSENCE);
     return true;

@@ -107,7 +107,7 @@ static void forget_model(settings *settings, bool was_sample)
     view_settings *view = &settings->view;
     view->eye.is_set = view->target.is_set = view->orthographic_height.is_set = false;
     settings->hide.count = settings->only.count = settings->label_count = 0;
-    settings->has_ruler = false;
+    settings->ruler.point_count = 0;
     memset(settings->look.section, 0, sizeof settings->look.section);
     settings->is_spinning &= !was_sample;
 }

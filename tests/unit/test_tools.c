@@ -36,10 +36,10 @@ static void the_ruler_snaps_to_a_near_vertex_and_else_lies_on_the_surface(void *
     click_at(viewing, -1.1, 1.1); // Beside the model, and near its corner.
     viewing_move(viewing, VIEW_WIDTH / 2.0, VIEW_HEIGHT / 2.0);
     assert_true(viewing_shows(viewing, "1.4142"));
-    assert_false(settings->has_ruler);
+    assert_int_equal(settings->ruler.point_count, 0);
     click_at(viewing, 0.2, -0.6);
-    ASSERT_NUMBERS(settings->ruler[0], -1, 1, 1);
-    ASSERT_NUMBERS(settings->ruler[1], 0.2, -0.6, 1);
+    ASSERT_NUMBERS(settings->ruler.points[0], -1, 1, 1);
+    ASSERT_NUMBERS(settings->ruler.points[1], 0.2, -0.6, 1);
 
     viewing_drag(viewing, INPUT_LEFT_BUTTON, 30, 10);
     assert_true(viewing_shows(viewing, "2.0000") && viewing_shows(viewing, "1.2000") &&
@@ -73,9 +73,43 @@ static void the_ruler_sees_the_cut_and_outlasts_a_double_click(void **state)
     click_at(viewing, -0.5, 0);
     viewing_drag(viewing, INPUT_LEFT_BUTTON, 0, 0);
     viewing_wait(viewing, 1);
-    ASSERT_NUMBERS(viewer->workspace.stage.settings.ruler[0], 1, 1, 0.25);
-    ASSERT_NUMBERS(viewer->workspace.stage.settings.ruler[1], 0, 0.5, 0.25);
+    ASSERT_NUMBERS(viewer->workspace.stage.settings.ruler.points[0], 1, 1, 0.25);
+    ASSERT_NUMBERS(viewer->workspace.stage.settings.ruler.points[1], 0, 0.5, 0.25);
     ASSERT_NUMBERS(active_pane(viewer)->camera.target, -0.5, 0, 0.25);
+}
+
+static void three_clicks_on_a_rim_give_its_diameter(void **state)
+{
+    viewing *viewing = *state;
+    // A washer about 0.5, 0.25, whose hole has a radius of 1.25.
+    FILE *file = fopen("washer.obj", "w");
+    for (int i = 0; i < 12; i++)
+        for (int rim = 1; rim <= 2; rim++)
+            fprintf(file, "v %.17g %.17g 0\n", 0.5 + 1.25 * rim * cos(i * M_PI / 6),
+                    0.25 + 1.25 * rim * sin(i * M_PI / 6));
+    for (int i = 0; i < 24; i += 2)
+        fprintf(file, "f %d %d %d %d\n", i + 1, i + 2, (i + 2) % 24 + 2, (i + 2) % 24 + 1);
+    fclose(file);
+    viewing_start(viewing, "tumble washer.obj --target 0,0,0" FACE_ON);
+    viewing->pointer.shift = true;
+    viewing_press(viewing, 'm');
+    viewing->pointer.shift = false;
+    click_at(viewing, 1.7, 0.3); // Each is a little inside the hole.
+    click_at(viewing, 0.55, 1.45);
+    assert_true(viewing_shows(viewing, "third point"));
+    click_at(viewing, -0.55, -0.35);
+    assert_true(viewing_shows(viewing, "2.5000") &&
+                viewing_shows(viewing, "0.5000, 0.2500, 0.0000"));
+
+    assert_true(command_has(viewing, "--measure 1.75,0.25,0:"));
+    viewing_start(viewing, viewing->command);
+    assert_true(viewing_shows(viewing, "2.5000") && viewing_shows(viewing, "three points"));
+    click_at(viewing, 1.75, 0.25);
+    click_at(viewing, 3, 0.25);
+    click_at(viewing, -2, 0.25);
+    assert_true(viewing_shows(viewing, "in line") && viewing_shows(viewing, "third point"));
+    viewing_press(viewing, 'm');
+    assert_true(viewing_shows(viewing, "two points") && !command_has(viewing, "--measure"));
 }
 
 static void the_section_starts_through_the_centre_and_turns(void **state)
@@ -241,6 +275,7 @@ int main(void)
         viewing_test(the_ruler_snaps_to_a_near_vertex_and_else_lies_on_the_surface),
         viewing_test(the_ruler_has_a_surveys_own_digits),
         viewing_test(the_ruler_sees_the_cut_and_outlasts_a_double_click),
+        viewing_test(three_clicks_on_a_rim_give_its_diameter),
         viewing_test(the_section_starts_through_the_centre_and_turns),
         viewing_test(the_section_slides_and_stops_at_the_model),
         viewing_test(the_legend_counts_the_defects),
