@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "load/image/decode.h"
 #include "load/image/encoded.h"
+#include "load/source.h"
 #include "os/memory.h"
 
 #include <string.h>

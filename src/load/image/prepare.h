@@ -2,7 +2,9 @@
 #pragma once
 
 #include "load/image/image.h"
-#include "load/image/textures.h"
+#include "load/image/request.h"
+
+#include <tumble/model.h>
 
 // What the materials want of an image.
 typedef struct image_uses {
