@@ -2,5 +2,5 @@
 
 #include "options/arguments.h"
 
-// --output-dir. A model that fails gets its message and the rest go on; this then fails too.
+// Does --output-dir. A model that fails gets its message and the rest go on; this then fails too.
 bool batch_run(const arguments *arguments, tumble_error *error);

@@ -10,7 +10,7 @@
 static bool time_frames(offscreen *offscreen, double *milliseconds, uint32_t count,
                         tumble_error *error)
 {
-    if (!offscreen_draw(offscreen, 0, count, error)) // To warm up.
+    if (!offscreen_draw(offscreen, 0, count, error)) // This frame only warms up.
         return false;
     for (uint32_t frame = 0; frame < count; frame++) {
         const double start = clock_seconds();

@@ -2,5 +2,5 @@
 
 #include "cli/offscreen.h"
 
-// --benchmark, on the offscreen's model. Prints its JSON.
+// Does --benchmark on the model that `offscreen` has, and prints its JSON.
 bool benchmark_run(offscreen *offscreen, tumble_error *error);

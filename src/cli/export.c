@@ -64,16 +64,17 @@ static bool save_output(const export_job *job, output_kind kind, uint32_t frame,
     return save_png(&offscreen->image, path, error);
 }
 
-// Draws a frame and, unless it is a GIF's study, saves the files that are that frame's alone.
-static bool make_frame(void *context, uint32_t frame, bool is_study, tumble_error *error)
+// Draws a frame and, unless it is only a preview for a GIF's palette, saves the files that are that
+// frame's alone.
+static bool make_frame(void *context, uint32_t frame, bool is_preview, tumble_error *error)
 {
     const export_job *job = context;
     const arguments *arguments = job->offscreen->arguments;
     if (!job->stem)
-        progress_show("Drawing", is_study ? 0 : (double)frame / job->frame_count);
+        progress_show("Drawing", is_preview ? 0 : (double)frame / job->frame_count);
     if (!offscreen_draw(job->offscreen, job->first_frame + frame, job->frames_per_turn, error))
         return false;
-    for (output_kind kind = 0; kind < OUTPUT_KINDS && !is_study; kind++)
+    for (output_kind kind = 0; kind < OUTPUT_KINDS && !is_preview; kind++)
         if (names_value(arguments, kind) && !save_output(job, kind, frame, error))
             return false;
     return true;
@@ -87,7 +88,8 @@ static bool check_path(const void *inputs, const char *path, tumble_error *error
 static bool run(export_job *job, tumble_error *error)
 {
     const arguments *arguments = job->offscreen->arguments;
-    // All before any is drawn, so that a mistake costs no time and leaves no half of a series.
+    // Every path is checked before drawing, so that a mistake costs no time and leaves no half of a
+    // series.
     const string_list *inputs = model_source_paths(job->offscreen->stage.model);
     if (!names_visit(arguments, job->stem, job->frame_count, check_path, inputs, error))
         return false;

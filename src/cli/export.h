@@ -4,7 +4,7 @@
 #include "cli/offscreen.h"
 #include "cli/overwrite_check.h"
 
-// Draws the offscreen's model and saves its files. `stem` is as for names_format(). Unless
+// Draws the model and saves its files. `stem` is as for names_format(). Unless
 // `replacements` is NULL, those that would replace others wait there.
 bool export_frames(offscreen *offscreen, const char *stem, replacements *replacements,
                    tumble_error *error);

@@ -2,5 +2,6 @@
 
 #include <stdio.h>
 
-// --help, from the table of options. The man page and the completions are made from this text.
+// Prints --help from the table of options. The man page and the completions are made from this
+// text.
 void help_print(FILE *stream);

@@ -10,8 +10,8 @@
 
 static const double FIRST_DELAY = 0.2, INTERVAL = 0.1;
 
-// Guarded by standard error's own lock.
-static double next_showing; // 0 until a task starts.
+// These are guarded by standard error's own lock.
+static double next_showing; // It is 0 until a task starts.
 static int shown_width;
 
 static void erase_progress(void)

@@ -4,7 +4,7 @@
 
 #include <tumble/model.h>
 
-// One line, made printable.
+// Prints one line, with any control characters escaped.
 void message_print(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 // `subject` goes first, unless the message already begins with its file.

@@ -35,9 +35,9 @@ static bool promises_another_format(const char *name)
     return false;
 }
 
-// A name about its first %d or %0Nd. Every other % is an ordinary character.
+// A name, split at its first %d or %0Nd. Every other % is an ordinary character.
 typedef struct pattern {
-    int prefix_length, digits; // No digits is no pattern.
+    int prefix_length, digits; // `digits` is 0 when the name has no pattern.
     const char *suffix;
 } pattern;
 
@@ -78,7 +78,7 @@ static bool check_value(const arguments *arguments, output_kind kind, const char
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
                          "%s - would write to the terminal; redirect it, or use --print",
                          FLAGS[kind]);
-    // As after `tumble --output *.obj`.
+    // This is what `tumble --output *.obj` would ask for.
     if (load_knows_extension(value) || path_has_extension(value, ".mtl"))
         return error_set(error, TUMBLE_ERROR_FILE, "%s: is named like an input; not overwritten",
                          value);

@@ -7,19 +7,20 @@
 
 typedef enum output_kind { PICTURE_OUTPUT, DEPTH_OUTPUT, CAMERA_OUTPUT, OUTPUT_KINDS } output_kind;
 
-// What the command line gives for it: a name, a pattern or a suffix. NULL when it is not wanted.
+// Gives the name, pattern or suffix of an output, or NULL when it is not wanted.
 const char *names_value(const arguments *arguments, output_kind kind);
 
-// Then all the frames go into one file.
+// Tells whether all the frames go into one file.
 bool names_ask_for_gif(const arguments *arguments);
 
 // Refuses values that cannot name the files that the arguments ask for.
 bool names_check(const arguments *arguments, tumble_error *error);
 
-// A model's place in --output-dir. One that is cut short is refused when its suffix is added.
+// Writes a model's path in --output-dir, without a suffix. One that is cut short is refused when
+// its suffix is added.
 void names_stem(char stem[PATH_MAX], const arguments *arguments, const char *model_name);
 
-// Of a wanted output. `stem` is NULL without --output-dir.
+// Writes the path of a wanted output. `stem` is NULL without --output-dir.
 bool names_format(char path[PATH_MAX], const arguments *arguments, const char *stem,
                   output_kind kind, uint32_t frame, tumble_error *error);
 

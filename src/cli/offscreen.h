@@ -13,12 +13,12 @@ typedef struct offscreen {
     stage stage;
     toolbox toolbox;
     tumble_camera first_camera;
-    tumble_camera camera; // Of the frame in `image`.
+    tumble_camera camera; // The frame in `image` was drawn with this.
 } offscreen;
 
 // Call offscreen_close() whether or not this succeeds.
 bool offscreen_open(offscreen *offscreen, const arguments *arguments, tumble_error *error);
-// Zero is allowed.
+// A zeroed struct may be closed.
 void offscreen_close(offscreen *offscreen);
 
 // The model must last until offscreen_remove_model() or offscreen_close().

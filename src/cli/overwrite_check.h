@@ -34,7 +34,8 @@ void overwrite_check_note_inputs(overwrite_check *check, const tumble_model *mod
 bool overwrite_check_outputs(const arguments *arguments, const found_model *model,
                              tumble_error *error);
 
-// Gives the path to write in place of `path`, which is another if a file is there. NULL is failure.
+// Gives the path to write in place of `path`, which is another if a file is there. Returns NULL
+// after a failure.
 const char *replacements_divert(replacements *replacements, const char *path, tumble_error *error);
 
 // Puts the waiting files in place, unless that would replace an input, and releases them. Call it

@@ -5,17 +5,18 @@
 
 typedef struct found_model {
     char *path;
-    const char *name; // The end of `path`, from below the folder that was given; or its last part.
+    const char
+        *name; // This is the end of `path`, from below the folder that was given; or its last part.
 } found_model;
 
 typedef struct found_models {
-    found_model *items; // By name, and then by path. No two are alike.
+    found_model *items; // They are sorted by name, and then by path. No two are alike.
     size_t count, capacity;
-    size_t failure_count; // What could not be searched. Each has had its message.
+    size_t failure_count; // This many folders could not be searched. Each has had its message.
 } found_models;
 
-// A file that is given is always a model; one in a folder is when its extension says so. False is
-// out of memory. Call walk_free() either way.
+// A file that is given is always a model; one in a folder is when its extension says so. Returns
+// false when memory runs out. Call walk_free() either way.
 bool walk_find_models(found_models *found, const text_list *roots);
 void walk_free(found_models *found);
 

@@ -25,7 +25,7 @@ typedef enum terminal_mode {
 
 typedef struct transform_settings {
     double scale[3];
-    double rotation[4]; // Degrees about x, y and z; or an axis and degrees about it.
+    double rotation[4]; // These are degrees about x, y and z; or an axis and degrees about it.
     bool rotates_about_axis;
     double translation[3], pivot[3];
 } transform_settings;

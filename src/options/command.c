@@ -8,10 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Room for a path with every character escaped.
+// This has room for a path with every character escaped.
 enum { GLOB_SIZE = 2 * PART_PATH_SIZE };
 
-// Writes the glob that matches `text` alone. False when that would select one of the `others`.
+// Writes the glob that matches `text` alone. Returns false when that would select one of the
+// `others`.
 static bool write_exact_glob(char glob[GLOB_SIZE], const char *text, const name_table *others)
 {
     if (strlen(text) >= PART_PATH_SIZE)

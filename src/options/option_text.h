@@ -3,7 +3,7 @@
 
 #include "options/option.h"
 
-// Past any coordinate that a model can have, and still safe to square.
+// This is past any coordinate that a model can have, and still safe to square.
 #define OPTION_MAX_NUMBER 1e30
 
 // Reads from 1 to `limit` numbers with commas between them, up to the character `end`. Gives their
@@ -16,8 +16,8 @@ const char *option_read_count(const char *text, uint32_t limit, uint32_t *count)
 // Finds `text` among the option's choices, in any letter case.
 bool option_read_choice(const option *option, const char *text, unsigned *index);
 
-// With a space before and after.
+// Writes the option's name, with a space before and after.
 void option_write_name(option_use use, FILE *command);
 
-// With commas between them, and every digit.
+// Writes the numbers with every digit, and commas between them.
 void option_write_list(FILE *command, const double *numbers, size_t count);

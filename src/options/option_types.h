@@ -3,7 +3,7 @@
 
 #include "options/option.h"
 
-// For any field of the type shown.
+// Each serves any field of the type that is beside it.
 extern const option_type SWITCH_OPTION;  // bool
 extern const option_type OVERLAY_OPTION; // bool, and part of a view.
 extern const option_type EITHER_OPTION;  // bool, which the second of two choices sets.
@@ -16,7 +16,7 @@ extern const option_type ANGLE_OPTION;   // optional_number
 extern const option_type POINT_OPTION;   // optional_point
 extern const option_type VECTOR_OPTION;  // double[3]
 
-// Their halves, for the types in option_rules.h to build on.
+// The types in option_rules.h build on these.
 bool option_parse_numbers(option_use use, const char *text); // double[], of any length.
 void option_write_numbers(option_use use, FILE *command);
 bool option_parse_optional(option_use use, const char *text); // optional_number

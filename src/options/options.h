@@ -9,4 +9,4 @@ extern const option OPTIONS[];
 // Choices that are also shown elsewhere, each in the order of its enum and ending in NULL.
 extern const char *const STYLE_NAMES[];
 extern const char *const SHADING_NAMES[];
-extern const char *const CPU_NAMES[]; // From TUMBLE_CPU_BASELINE.
+extern const char *const CPU_NAMES[]; // They start at TUMBLE_CPU_BASELINE.

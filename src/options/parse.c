@@ -65,7 +65,7 @@ static bool is_standard_output(const char *path)
     return path && strcmp(path, "-") == 0;
 }
 
-// Flags that are each valid, and make no sense together.
+// Refuses flags that are each valid, and make no sense together.
 static bool check_combination(const arguments *arguments, tumble_error *error)
 {
     const job job = arguments->job;

@@ -5,7 +5,7 @@
 
 #include <tumble/model.h>
 
-// Room for two of the longest names that an OBJ file gives.
+// This has room for two of the longest names that an OBJ file gives.
 enum { PART_PATH_SIZE = 2 * 4096 };
 
 // Writes "object/name", and gives `path`.
@@ -15,5 +15,5 @@ const char *part_path(char path[PART_PATH_SIZE], const tumble_model *model, size
 // "object/name". "#3" is the third part and no other.
 bool part_glob_matches(const char *glob, const tumble_model *model, size_t part);
 
-// Adds each text that a glob is tried on. False is out of memory.
+// Adds each text that a glob is tried on. Returns false when memory runs out.
 bool part_add_aliases(name_table *aliases, const tumble_model *model, size_t part);

@@ -47,7 +47,7 @@ typedef struct ruler {
     size_t point_count; // It is 0 when there is no ruler.
 } ruler;
 
-// False unless the ruler has three points that are not in line.
+// Returns false unless the ruler has three points that are not in line.
 static inline bool ruler_circle(const ruler *ruler, circle *circle)
 {
     return ruler->point_count == 3 &&
@@ -66,7 +66,7 @@ typedef struct settings {
     ruler ruler;
 } settings;
 
-// The camera that the flags describe, framing the model where they leave that open. While
+// Gives the camera that the flags describe, framing the model where they leave that open. While
 // it spins, the model stays in the picture all the way round.
 tumble_camera settings_camera(const settings *settings, const tumble_model *model, double aspect);
 

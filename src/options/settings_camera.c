@@ -1,4 +1,4 @@
-// From the flags of a view to a camera, and back.
+// Turns the flags of a view into a camera, and back.
 #include "options/settings.h"
 
 #include "math/quaternion.h"
@@ -10,7 +10,7 @@ static double value_or(optional_number number, double otherwise)
     return number.is_set ? number.value : otherwise;
 }
 
-// Gives the camera its direction. True when --eye has settled its distance too.
+// Gives the camera its direction. Returns true when --eye has settled its distance too.
 static bool aim(tumble_camera *camera, const view_settings *view)
 {
     const vector offset =

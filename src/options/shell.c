@@ -7,7 +7,7 @@
 static const char PLAIN[] =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:@_";
 
-// The bytes from here on that can stand between single quotes.
+// Counts the bytes from here on that can stand between single quotes.
 static size_t quotable_length(const char *text)
 {
     size_t length = 0;

@@ -4,7 +4,7 @@
 
 #define LETTER_COLOR 0xff15171bu
 
-// In an ordinary display's pixels.
+// These are in an ordinary display's pixels.
 static const double ARM_LENGTH = 32, DISC_SIZE = 17;
 
 // A letter is a few lines, each x1, y1, x2, y2, so that the axes need no font.
@@ -57,7 +57,7 @@ double axes_draw(overlay *overlay)
         overlay_flat_line(overlay, center, tips[axis],
                           (pen){axis_color(axis), .width = has_cells ? 1 : 2});
     }
-    // The farthest first.
+    // The farthest axis is drawn first.
     for (int drawn = 0; drawn < 3; drawn++) {
         int farthest = 0;
         for (int axis = 1; axis < 3; axis++)

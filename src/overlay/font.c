@@ -8,7 +8,7 @@
 #include <fontconfig/fontconfig.h>
 #include <string.h>
 
-// In an ordinary display's pixels.
+// These are in an ordinary display's pixels.
 static const double TEXT_SIZE = 13, LINE_HEIGHT = 19, CORNER_RADIUS = 5;
 
 const char FONT_ABSENCE[] = "no font is installed (on Debian, try fonts-dejavu-core)";
@@ -17,8 +17,8 @@ struct font {
     double scale;
     bool has_started;
     FcConfig *configuration;
-    FcFontSet *candidates; // The system's fonts, the best first; NULL when there are none.
-    TTF_Font **faces;      // One for each candidate, opened when a character first needs it.
+    FcFontSet *candidates; // The best font is first. It is NULL when there are none.
+    TTF_Font **faces;      // Each candidate's face is opened when a character first needs it.
 };
 
 // SDL2_ttf has one FreeType library for all threads, and only drawing with it is safe unguarded.
@@ -42,7 +42,7 @@ static FcFontSet *find_candidates(FcConfig *configuration)
     return candidates;
 }
 
-// True when there are fonts to use.
+// Returns true when there are fonts to use.
 static bool start(font *font)
 {
     if (font->has_started)
@@ -86,7 +86,7 @@ void font_destroy(font *font)
     free(font);
 }
 
-// NULL when it cannot be opened.
+// Returns NULL when it cannot be opened.
 static TTF_Font *open_face(font *font, int candidate)
 {
     const FcPattern *pattern = font->candidates->fonts[candidate];
@@ -103,7 +103,7 @@ static TTF_Font *open_face(font *font, int candidate)
     return font->faces[candidate] = face;
 }
 
-// The best candidate that has the character, or the best of all to show that none has.
+// Gives the best candidate that has the character, or the best of all to show that none has.
 static int candidate_for(const font *font, FcChar32 character)
 {
     for (int i = 0; i < font->candidates->nfont; i++) {
@@ -123,7 +123,7 @@ typedef struct run {
     int width;
 } run;
 
-// Moves `*text` past its first run. False when there is none.
+// Moves `*text` past its first run. Returns false when there is none.
 static bool take_run(font *font, const char **text, run *run)
 {
     const int length = (int)strnlen(*text, sizeof run->text - 1);
@@ -203,7 +203,7 @@ static void paint_text(font *font, const tumble_image *frame, const overlay_item
             paint_run(frame, &run, x, (int)lround(baseline), item->color);
 }
 
-// How far a pixel's centre reaches into the rounded end of a side.
+// Gives how far a pixel's centre reaches into the rounded end of a side.
 static double into_corner(int pixel, double start, double length, double radius)
 {
     const double excess = fabs(pixel + 0.5 - start - length / 2) - (length / 2 - radius);

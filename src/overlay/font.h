@@ -6,17 +6,17 @@
 // One serves one thread at a time. It opens nothing until it first meets text.
 typedef struct font font;
 
-// NULL is out of memory.
+// Returns NULL when memory runs out.
 font *font_create(void);
-// NULL is allowed.
+// Passing NULL does nothing.
 void font_destroy(font *font);
 
 // Sets the size of the text, by the display's scale, and gives its metric.
 text_metric font_metric(font *font, double scale);
 
-// Paints the items into the overlay's frame. False when there are some and no font to paint them
-// with, in the system or in this build.
+// Paints the items into the overlay's frame. Returns false when there are some and no font to paint
+// them with, in the system or in this build.
 bool font_paint(font *font, const overlay *overlay);
 
-// Why font_paint() would fail.
+// This says why font_paint() would fail.
 extern const char FONT_ABSENCE[];

@@ -1,4 +1,5 @@
-// font.h in a build without the `text` feature: text takes no room, and is not painted.
+// This stands in for font.c in a build without the `text` feature: text takes no room, and is not
+// painted.
 #include "overlay/font.h"
 
 #include <stdlib.h>

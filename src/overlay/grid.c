@@ -15,9 +15,9 @@ enum {
 typedef struct grid {
     overlay *overlay;
     vector directions[2], normal;
-    int axes[2];      // Which of the scene's axes the directions are.
-    double level;     // Along the normal.
-    double center[2]; // Along the directions.
+    int axes[2];      // The directions are these axes of the scene.
+    double level;     // It is measured along the normal.
+    double center[2]; // It is measured along the directions.
     double spacing, radius;
     bool is_backdrop; // It faces an orthographic view, and fills it evenly.
     depth_plane depth;

@@ -3,7 +3,7 @@
 
 #include "overlay/overlay.h"
 
-// The colours of x, y and z.
+// Gives the colour of x, y or z.
 static inline uint32_t axis_color(int axis)
 {
     static const uint32_t colors[3] = {0xfff2636bu, 0xff8fd14fu, 0xff5aa2ffu};
@@ -15,9 +15,10 @@ static inline vector axis_direction(int axis)
     return (vector){axis == 0, axis == 1, axis == 2};
 }
 
-// A grid on the ground under `bounds`; or behind them, in an orthographic view that would see the
-// ground edge on. Gives the spacing of its lines.
+// Draws a grid on the ground under `bounds`; or behind them, in an orthographic view that would see
+// the ground edge on. Gives the spacing of its lines.
 double grid_draw(overlay *overlay, tumble_bounds bounds);
 
-// The scene's axes, in the bottom left corner. Gives the side of the square that they take there.
+// Draws the scene's axes in the bottom left corner. Gives the side of the square that they take
+// there.
 double axes_draw(overlay *overlay);

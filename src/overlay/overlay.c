@@ -33,7 +33,7 @@ rectangle overlay_bounds(const overlay *overlay)
     return (rectangle){0, 0, overlay->frame.width, overlay->frame.height};
 }
 
-// A length that is `pixels` on an ordinary display, and a number of cells in a terminal.
+// Gives a length that is `pixels` on an ordinary display, and a number of cells in a terminal.
 static double across(const overlay *overlay, double pixels, double cells)
 {
     return metric_has_cells(&overlay->metric) ? cells * overlay->metric.cell_width
@@ -146,7 +146,8 @@ void overlay_label(overlay *overlay, vector point, uint32_t color, const char *t
     if (!pane_project(overlay->pane, point, &anchor) ||
         !rectangle_contains(pane, anchor.x, anchor.y))
         return;
-    // Above and to the right of its point, unless the pane ends there. In a terminal, right on it.
+    // The text goes above and to the right of its point, unless the pane ends there. In a terminal,
+    // right on it.
     const rectangle size = overlay_plate_size(overlay, text);
     const double gap = down(overlay, 5);
     double x = anchor.x + gap,
@@ -206,7 +207,7 @@ static void draw_row(overlay *overlay, rectangle area, const panel_row *row)
 static rectangle place_in_corner(overlay *overlay, overlay_corner corner, double width,
                                  double height)
 {
-    // How far across and down the free space each one lies.
+    // Each corner lies this far across and down the free space.
     static const double places[OVERLAY_CORNER_COUNT][2] = {
         [OVERLAY_TOP_LEFT] = {0, 0},        [OVERLAY_TOP_RIGHT] = {1, 0},
         [OVERLAY_BOTTOM_LEFT] = {0, 1},     [OVERLAY_BOTTOM_RIGHT] = {1, 1},

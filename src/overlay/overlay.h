@@ -21,7 +21,7 @@ typedef struct text_metric {
     double cell_width;
     // The pixels for each of an ordinary display's, so 2 on HiDPI. It scales pens and margins.
     double scale;
-    // How wide the model's lines must be to survive, or 0 to go by the picture's size.
+    // The model's lines must be this wide to survive. With 0 they go by the picture's size.
     double line_width;
     bool is_ascii; // Other characters cannot be shown.
 } text_metric;
@@ -31,13 +31,14 @@ static inline bool metric_has_cells(const text_metric *metric)
     return metric->cell_width > 0;
 }
 
-// How far from the pointer, in pixels, the user may have meant. A terminal knows only the cell.
+// Gives how far from the pointer, in pixels, the user may have meant. A terminal knows only the
+// cell.
 static inline double metric_pointer_reach(const text_metric *metric)
 {
     return metric_has_cells(metric) ? metric->line_height : 10 * metric->scale;
 }
 
-// How far the pointer may move between a press and a release that are still a click.
+// Gives how far the pointer may move between a press and a release that are still a click.
 static inline double metric_click_slip(const text_metric *metric)
 {
     return metric_has_cells(metric) ? 0 : 3 * metric->scale;
@@ -49,7 +50,8 @@ enum { OVERLAY_MAX_TEXT = 512 };
 typedef struct overlay_item {
     rectangle area; // It may reach outside the frame.
     uint32_t color; // A box may be translucent.
-    // Empty for a box. It is valid UTF-8 without control characters, whatever was passed in.
+    // It is empty for a box, and else valid UTF-8 without control characters, whatever was passed
+    // in.
     char text[OVERLAY_MAX_TEXT];
 } overlay_item;
 
@@ -63,59 +65,59 @@ typedef enum overlay_corner {
     OVERLAY_CORNER_COUNT,
 } overlay_corner;
 
-// Zero is an empty overlay.
+// A zeroed overlay is empty.
 typedef struct overlay {
     tumble_image frame; // Its `depth` is NULL unless something asked for it.
-    const pane *pane;   // The one that the scene's points are seen through and clipped to.
+    const pane *pane;   // The scene's points are seen through this pane, and clipped to it.
     text_metric metric;
     pool *workers; // It may be NULL.
     overlay_item *items;
     size_t item_count, item_capacity;
     bool is_out_of_memory;                       // Some items are missing.
-    double corner_heights[OVERLAY_CORNER_COUNT]; // What panels have taken so far.
+    double corner_heights[OVERLAY_CORNER_COUNT]; // Panels have taken this much so far.
 } overlay;
 
 // Starts on a new frame, with no items.
 void overlay_begin(overlay *overlay, const tumble_image *frame, const text_metric *metric);
 void overlay_free(overlay *overlay);
 
-// The area of its pane, or of the frame while it has none.
+// Gives the area of its pane, or of the frame while it has none.
 rectangle overlay_bounds(const overlay *overlay);
 
-// Text on a small plate beside a point of the scene, when that is in the pane.
+// Puts text on a small plate beside a point of the scene, when that is in the pane.
 void overlay_label(overlay *overlay, vector point, uint32_t color, const char *text);
 
-// Text with its top left corner at x, y, and shortened to `room` pixels. Gives its area.
+// Adds text with its top left corner at x, y, and shortened to `room` pixels. Gives its area.
 rectangle overlay_text(overlay *overlay, double x, double y, double room, uint32_t color,
                        const char *text);
 void overlay_box(overlay *overlay, rectangle area, uint32_t color);
 
-// The gap that plates keep from the frame's edge and from each other.
+// Gives the gap that plates keep from the frame's edge and from each other.
 double overlay_margin(const overlay *overlay);
 
-// Whether the pane, or else the frame, has fewer than this many of an ordinary display's pixels
-// across. Never in a terminal.
+// Tells whether the pane, or else the frame, has fewer than this many of an ordinary display's
+// pixels across. Never in a terminal.
 bool overlay_is_narrower(const overlay *overlay, double pixels);
 
-// The size of the plate for a line of text, and then that plate and text at x, y.
+// These measure the plate for a line of text, and draw both at x, y.
 rectangle overlay_plate_size(const overlay *overlay, const char *text);
 void overlay_plate(overlay *overlay, double x, double y, uint32_t color, const char *text);
 
 typedef struct panel_row {
-    const char *text;  // On the left.
-    const char *value; // On the right, or NULL.
-    uint32_t color;    // Of `text`; 0 is OVERLAY_TEXT_COLOR.
+    const char *text;  // It goes on the left.
+    const char *value; // It goes on the right, and may be NULL.
+    uint32_t color;    // `text` has this colour, and 0 is OVERLAY_TEXT_COLOR.
     uint32_t swatch;   // A square of this colour goes before `text`; 0 is none.
     bool is_selected;
 } panel_row;
 
-// How many rows a panel can still have in that corner.
+// Counts the rows that a panel can still have in that corner.
 size_t overlay_panel_room(const overlay *overlay, overlay_corner corner);
 
-// Rows on a plate, in a corner of the frame and clear of earlier panels there. Rows that do not
-// fit are left out. Gives the area of the rows, each of which is `metric.line_height` high.
+// Draws rows on a plate, in a corner of the frame and clear of earlier panels there. Rows that do
+// not fit are left out. Gives the area of the rows, each of which is `metric.line_height` high.
 rectangle overlay_panel(overlay *overlay, overlay_corner corner, const panel_row *rows,
                         size_t row_count);
 
-// A line at the foot of the frame that says how to work a tool.
+// Draws a line at the foot of the frame that says how to work a tool.
 void overlay_hint(overlay *overlay, const char *text);

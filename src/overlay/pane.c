@@ -99,7 +99,7 @@ bool pane_camera_has_view(const tumble_camera *camera, camera_view view)
 {
     tumble_camera named = *camera;
     camera_set_angles(&named, camera_view_angles(view));
-    double cosine = 0; // Of half the angle between them.
+    double cosine = 0; // This is the cosine of half the angle between them.
     for (int i = 0; i < 4; i++)
         cosine += named.orientation[i] * camera->orientation[i];
     return fabs(cosine) > 1 - 1e-9;

@@ -6,7 +6,7 @@
 
 #include <tumble/render.h>
 
-// In pixels from the frame's top left corner.
+// A rectangle, in pixels from the frame's top left corner.
 typedef struct rectangle {
     double x, y, width, height;
 } rectangle;
@@ -17,7 +17,7 @@ static inline bool rectangle_contains(rectangle area, double x, double y)
 }
 
 typedef struct pane {
-    rectangle area; // Whole pixels, and at least one.
+    rectangle area; // It has whole pixels, and at least one.
     tumble_camera camera;
 } pane;
 
@@ -29,7 +29,7 @@ typedef struct screen_point {
     double x, y, depth;
 } screen_point;
 
-// Where a point of the scene appears. False when it is behind a perspective eye.
+// Finds where a point of the scene appears. Returns false when it is behind a perspective eye.
 bool pane_project(const pane *pane, vector point, screen_point *projected);
 
 // A pane's camera with its trigonometry done, for projecting many points.
@@ -56,7 +56,7 @@ static inline double lens_pixel_size(const lens *lens, double depth)
     return lens->pixel_size + lens->pixel_size_per_depth * depth;
 }
 
-// Projects what lens_view_point() gives. False when it is behind a perspective eye.
+// Projects what lens_view_point() gives. Returns false when it is behind a perspective eye.
 static inline bool lens_project(const lens *lens, vector view_point, screen_point *projected)
 {
     const double size = lens_pixel_size(lens, view_point.z);
@@ -67,13 +67,13 @@ static inline bool lens_project(const lens *lens, vector view_point, screen_poin
     return true;
 }
 
-// The point of the scene that appears at `point`.
+// Gives the point of the scene that appears at `point`.
 vector pane_unproject(const pane *pane, screen_point point);
 
-// The length in the scene that one pixel covers at `depth`.
+// Gives the length in the scene that one pixel covers at `depth`.
 double pane_pixel_size(const pane *pane, double depth);
 
-// The line of sight through x, y, which catches lines and points within `radius` pixels.
+// Gives the line of sight through x, y, which catches lines and points within `radius` pixels.
 pick_ray pane_pick_ray(const pane *pane, double x, double y, double radius);
 
 static inline double pane_aspect(const pane *pane)
@@ -81,7 +81,7 @@ static inline double pane_aspect(const pane *pane)
     return pane->area.width / pane->area.height;
 }
 
-// The pane's share of `frame`.
+// Gives the pane's share of `frame`.
 tumble_image pane_image(const pane *pane, const tumble_image *frame);
 
 static inline int panes_first(bool is_quad)
@@ -95,5 +95,5 @@ void panes_arrange(pane panes[PANE_COUNT], bool is_quad, uint32_t width, uint32_
 // Frames the model in the three orthographic panes, all at one scale, with the main pane's up.
 void panes_aim_sides(pane panes[PANE_COUNT], const tumble_model *model);
 
-// Whether the camera is turned as a named view is, to within rounding.
+// Tells whether the camera is turned as a named view is, to within rounding.
 bool pane_camera_has_view(const tumble_camera *camera, camera_view view);

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-// In pixels. A line drawn on the model's surface must not sink into it where that slopes away.
+// This is in pixels. A line drawn on the model's surface must not sink into it where that slopes
+// away.
 static const double SURFACE_ALLOWANCE = 6;
 // Lines are cut this far outside the pane, so that their ends do not show.
 static const double CLIP_MARGIN = 32;
@@ -297,8 +298,8 @@ static void draw_alone(const overlay *overlay, const segment *segment)
     draw_segment(overlay, segment, drawing.columns, drawing.rows);
 }
 
-// A plane through both ends, level across the line. A line too short to have a direction takes its
-// nearer end's depth.
+// Gives a plane through both ends, level across the line. A line too short to have a direction
+// takes its nearer end's depth.
 static depth_plane plane_along(const pane *pane, const screen_point ends[2])
 {
     const double dx = ends[1].x - ends[0].x, dy = ends[1].y - ends[0].y;

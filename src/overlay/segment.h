@@ -5,8 +5,8 @@
 
 typedef struct pen {
     uint32_t color;
-    double width; // In pixels, before the metric's scale. Of a dot, its diameter.
-    // How much of it shows where the model is in front, from 0 to 1. Without depth, all does.
+    double width; // It is in pixels, before the metric's scale, and is a dot's diameter.
+    // This much of it shows where the model is in front, from 0 to 1. Without depth, all does.
     double hidden_opacity;
 } pen;
 
@@ -25,7 +25,7 @@ typedef struct depth_plane {
 
 typedef struct segment {
     screen_point ends[2];
-    double opacities[2]; // At each end, from 0 to 1.
+    double opacities[2]; // Each end has one, from 0 to 1.
     pen pen;
     // Without round ends, segments that follow each other share no pixel.
     bool has_round_ends;
@@ -37,7 +37,7 @@ typedef struct segment {
 } segment;
 
 // Gives the segment the ends of what the pane can see of the line between two view points, and lets
-// it lie `allowance` pixels' width behind the model. False when the pane sees none of it.
+// it lie `allowance` pixels' width behind the model. Returns false when the pane sees none of it.
 bool segment_place(segment *segment, const pane *pane, const lens *lens, vector from, vector to,
                    double allowance);
 

@@ -5,7 +5,7 @@
 #include <SDL_stdinc.h>
 #include <math.h>
 
-// From dark to bright. It has no space, so a surface in shadow keeps its outline.
+// These go from dark to bright. It has no space, so a surface in shadow keeps its outline.
 static const char RAMP[] = ".:-=+*#%@";
 
 enum { RAMP_LENGTH = sizeof RAMP - 1, SURFACE_COVERAGE = 150, NARROWEST_TONES = 96 };
@@ -16,10 +16,10 @@ typedef struct tones {
 
 // What is drawn in a cell that no surface fills.
 typedef struct trace {
-    float area;      // In pixels.
-    float height;    // Of its centre: 0 at the bottom of the cell and 1 at the top.
-    float angle;     // Anticlockwise from the horizontal, within a quarter turn either way.
-    float coherence; // 1 for a straight edge; 0 for a dot or a crossing.
+    float area;      // These are in pixels.
+    float height;    // Its centre is from 0 at the bottom of the cell and 1 at the top.
+    float angle;     // It is anticlockwise from the horizontal, within a quarter turn either way.
+    float coherence; // It is 1 for a straight edge, and 0 for a dot or a crossing.
 } trace;
 
 static int brightness(uint32_t color)
@@ -74,7 +74,7 @@ static trace find_trace(const tumble_image *image, footprint footprint)
         for (uint32_t x = footprint.left; x < footprint.right; x++) {
             float dx = 0, dy = 0;
             for (int side = -1; side <= 1; side++) {
-                const float weight = side == 0 ? 2 : 1; // Sobel's.
+                const float weight = side == 0 ? 2 : 1; // These are Sobel's weights.
                 dx += weight *
                       (coverage_at(image, x, y, 1, side) - coverage_at(image, x, y, -1, side));
                 dy += weight *

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <tumble/render.h>
 
-// The pixel that fills most of the picture; when none does, any of its pixels.
+// Gives the pixel that fills most of the picture, or when none does, any of its pixels.
 uint32_t backdrop_find(const tumble_image *image);
 
 // Copies the picture, leaving the backdrop transparent. The copy's rows have no gaps between them.

@@ -2,7 +2,7 @@
 
 #include "terminal/footprint.h"
 
-// Well under half, so that a line which straddles two blocks shows in at least one.
+// This is well under half, so that a line which straddles two blocks shows in at least one.
 enum { VISIBLE_COVERAGE = 64 };
 
 static ink half_block_ink(const tumble_image *image, footprint footprint, color_depth depth)

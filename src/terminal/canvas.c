@@ -11,7 +11,7 @@
 #include <math.h>
 
 enum {
-    // In the cell modes: enough to antialias a half block, and to see which way a line runs.
+    // In the cell modes this is enough to antialias a half block, and to see which way a line runs.
     PIXELS_ACROSS_A_CELL = 4,
     USUAL_CELL_WIDTH = 10,
     USUAL_CELL_HEIGHT = 20,

@@ -6,20 +6,20 @@
 #include "terminal/cells.h"
 #include "terminal/tty.h"
 
-// Zero is ready for canvas_arrange().
+// A zeroed struct is ready for canvas_arrange().
 typedef struct canvas {
-    terminal_mode mode; // Never TERMINAL_AUTO.
+    terminal_mode mode; // It is never TERMINAL_AUTO.
     color_depth color_depth;
     bool has_unicode;
-    uint32_t paper;     // The background in ASCII, where it is no part of the image.
-    int columns, rows;  // The cells that the image covers, from the top left.
-    tumble_image image; // Square pixels, in the shape that those cells have on the screen.
+    uint32_t paper;     // This is the background in ASCII, where it is no part of the image.
+    int columns, rows;  // The image covers this many cells, from the top left.
+    tumble_image image; // It has square pixels, in the shape that those cells have on the screen.
     text_metric metric; // It points to the canvas.
     cells cells;
 } canvas;
 
 // Lays out a screen of `size`, whose last `spare_rows` are left out of the image. The image also
-// stops short where the screen is larger than the mode allows. False is out of memory.
+// stops short where the screen is larger than the mode allows. Returns false when memory runs out.
 bool canvas_arrange(canvas *canvas, const arguments *arguments, const capabilities *capabilities,
                     tty_size size, int spare_rows);
 void canvas_free(canvas *canvas);

@@ -8,8 +8,8 @@
 typedef struct capabilities {
     color_depth color_depth;
     bool has_unicode, has_sixel, has_kitty;
-    bool refuses_color;  // NO_COLOR.
-    bool is_multiplexer; // tmux or screen, which would lose a picture at the next redraw.
+    bool refuses_color;  // NO_COLOR is set.
+    bool is_multiplexer; // tmux or screen would lose a picture at the next redraw.
     bool has_answered, gives_receipts;
     uint32_t background;           // 0x00RRGGBB; black when unknown.
     int cell_width, cell_height;   // In pixels; 0 is unknown.
@@ -23,14 +23,14 @@ typedef struct capabilities {
 // `colors` is terminfo's count.
 capabilities capabilities_from_environment(int colors);
 
-// The questions to send. They end with ASK_FOR_ATTRIBUTES, and leave the cursor's line blank.
+// Gives the questions to send. They end with ASK_FOR_ATTRIBUTES, and leave the cursor's line blank.
 const char *capabilities_questions(const capabilities *capabilities);
 
 // Takes note of an answer, and ignores any other report. Gives further questions, which also end
 // with ASK_FOR_ATTRIBUTES, or NULL.
 const char *capabilities_learn(capabilities *capabilities, const report *report);
 
-// Never TERMINAL_AUTO. Whether it is TERMINAL_ASCII does not depend on any answer.
+// It never gives TERMINAL_AUTO. Whether it is TERMINAL_ASCII does not depend on any answer.
 terminal_mode capabilities_mode(const capabilities *capabilities, terminal_mode wanted);
 
 color_depth capabilities_color_depth(const capabilities *capabilities, terminal_mode mode);

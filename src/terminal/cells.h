@@ -17,7 +17,7 @@ typedef struct cell {
     uint32_t plate;
 } cell;
 
-// Zero is the empty grid.
+// A zeroed grid is empty.
 typedef struct cells {
     cell *items;
     int columns, rows;
@@ -28,11 +28,11 @@ static inline cell *cells_at(const cells *cells, int column, int row)
     return &cells->items[(size_t)row * (size_t)cells->columns + (size_t)column];
 }
 
-// Gives the grid this size and blanks it. False is out of memory.
+// Gives the grid this size and blanks it. Returns false when memory runs out.
 bool cells_reset(cells *cells, int columns, int rows);
 void cells_free(cells *cells);
 
-// A space through which the terminal's own background shows.
+// Tells whether it is a space through which the terminal's own background shows.
 bool cell_is_blank(const cell *cell);
 bool cell_equal(const cell *a, const cell *b);
 
@@ -45,5 +45,5 @@ void cells_split_wide_characters(cells *cells, int column, int row, int width);
 const char *cells_put_text(cells *cells, int column, int row, const char *text, cell_style style,
                            bool unicode);
 
-// The columns that cells_put_text takes.
+// Counts the columns that cells_put_text takes.
 int cells_text_width(const char *text, bool unicode);

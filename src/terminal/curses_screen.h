@@ -7,7 +7,7 @@
 
 typedef struct screen curses_screen;
 
-// What terminfo says of TERM.
+// Gives what terminfo says of TERM.
 int curses_color_count(void);
 
 // There is one at a time, and the functions below act on it.
@@ -18,5 +18,5 @@ void curses_screen_close(curses_screen *screen);
 void curses_screen_enter(void);
 void curses_screen_leave(void);
 
-// A byte, a named key of viewer/input.h, or -1 when nothing is waiting.
+// Gives a byte, a named key of viewer/input.h, or -1 when nothing is waiting.
 int curses_screen_read(void);

@@ -25,10 +25,10 @@ enum { REPORT_NUMBER_LIMIT = 32 };
 typedef struct report {
     report_kind kind;
     int numbers[REPORT_NUMBER_LIMIT];
-    bool released; // For the mouse.
+    bool released; // A mouse button went up.
 } report;
 
-// Zero is ready for the first byte. A sequence may arrive in any number of pieces.
+// A zeroed struct is ready for the first byte. A sequence may arrive in any number of pieces.
 typedef struct decoder {
     enum {
         DECODER_GROUND,
@@ -39,7 +39,7 @@ typedef struct decoder {
     } state;
     char body[128];
     size_t length;
-    bool has_paused; // Since the last escape.
+    bool has_paused; // Input has paused since the last escape.
 } decoder;
 
 report decoder_feed(decoder *decoder, int code);

@@ -7,8 +7,8 @@
 // they are equal.
 void encode_changes(FILE *stream, const cells *before, const cells *after);
 
-// Lines of text from the cursor down, without trailing blanks.
+// Writes lines of text from the cursor down, without trailing blanks.
 void encode_lines(FILE *stream, const cells *cells);
 
-// The same, but steps over blank cells, so that a picture under them stays.
+// Does the same, but steps over blank cells, so that a picture under them stays.
 void encode_lines_over_picture(FILE *stream, const cells *cells);

@@ -5,5 +5,5 @@
 #include "terminal/decoder.h"
 #include "viewer/input.h"
 
-// False when the report is no input. The event's time is left for the caller.
+// Returns false when the report is no input. The event's time is left for the caller.
 bool event_from_report(const report *report, const text_metric *metric, input_event *event);

@@ -10,11 +10,11 @@ enum { SIXEL_BAND_HEIGHT = 6 };
 
 void graphics_write_sixel(FILE *stream, const tumble_image *image);
 
-// In the plainest form, and over this many cells.
+// Writes a picture in the plainest form, over this many cells.
 void graphics_write_kitty(FILE *stream, const tumble_image *image, int columns, int rows);
 
-// One of many: compressed, with an id to delete it by, and leaving the cursor where it is. False is
-// out of memory.
+// Writes one of many frames: compressed, with an id to delete it by, and leaving the cursor where
+// it is. Returns false when memory runs out.
 bool graphics_write_kitty_frame(FILE *stream, const tumble_image *image, int columns, int rows,
                                 unsigned id);
 

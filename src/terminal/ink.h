@@ -12,7 +12,7 @@ typedef uint32_t ink;
 
 enum { INK_DEFAULT = 0, INK_INDEXED = 1 << 24, INK_DIRECT = 2 << 24 };
 
-// The closest match at this depth for 0xRRGGBB; the top byte is ignored.
+// Gives the closest match at this depth for 0xRRGGBB; the top byte is ignored.
 ink ink_nearest(uint32_t color, color_depth depth);
 
 // Writes the parameters of the SGR sequence that selects it.

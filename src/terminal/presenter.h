@@ -6,19 +6,19 @@
 
 #include "terminal/canvas.h"
 
-// Zero is a presenter that has sent nothing.
+// A zeroed presenter has sent nothing.
 typedef struct presenter {
-    cells shown; // Empty when the screen must be cleared.
+    cells shown; // It is empty when the screen must be cleared.
     uint64_t shown_picture_hash;
     unsigned kitty_frames;
     int receipts_due;
 } presenter;
 
-// Sends what has changed, if anything has. False is out of memory.
+// Sends what has changed, if anything has. Returns false when memory runs out.
 bool presenter_show(presenter *presenter, tty *tty, canvas *canvas,
                     const capabilities *capabilities);
 
-// Whether a frame sent now would be seen without waiting behind others.
+// Tells whether a frame sent now would be seen without waiting behind others.
 bool presenter_is_ready(const presenter *presenter, const tty *tty);
 
 void presenter_take_receipt(presenter *presenter);

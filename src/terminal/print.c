@@ -61,7 +61,7 @@ static tty_size find_size(const arguments *arguments)
         size.columns = (int)arguments->width;
         size.rows = (int)arguments->height;
     } else if (tty_is_terminal(stdout)) {
-        size.rows -= size.rows > 1; // For the prompt.
+        size.rows -= size.rows > 1; // The last row is for the prompt.
     } else {
         size.columns = 80;
         size.rows = 24;

@@ -15,7 +15,8 @@
 #include <math.h>
 #include <string.h>
 
-// In seconds. An answer that comes later than `ANSWER_TIME` still counts, and changes the mode.
+// These are in seconds. An answer that comes later than `ANSWER_TIME` still counts, and changes the
+// mode.
 static const double ANSWER_TIME = 0.25, FRAME_TIME = 1.0 / 60;
 
 enum { CONTROL_L = '\f' };
@@ -29,9 +30,9 @@ typedef struct session {
     presenter presenter;
     double answer_deadline, last_frame_time;
     bool has_news;      // The next frame is not just one more step of refinement.
-    bool shows_command; // The last of `commands`, until the next input.
+    bool shows_command; // The last of `commands` shows until the next input.
     bool is_out_of_memory;
-    string_list commands, messages; // To print on leaving.
+    string_list commands, messages; // These are printed on leaving.
 } session;
 
 static void keep_message(void *context, const char *message)
@@ -45,7 +46,8 @@ static void send_text(session *session, const char *text)
     session->is_out_of_memory |= !tty_send_text(session->tty, text);
 }
 
-// Through the terminal, so that it reaches the clipboard of the machine that the user sits at.
+// The text goes through the terminal, so that it reaches the clipboard of the machine that the user
+// sits at.
 static void copy_to_clipboard(session *session, const char *text)
 {
     char *encoded = g_base64_encode((const guchar *)text, strlen(text));
@@ -125,7 +127,7 @@ static void take_input(session *session)
     }
 }
 
-// False when the process is to end.
+// Returns false when the process is to end.
 static bool take_signals(session *session)
 {
     const signal_news news = signals_take();
@@ -211,7 +213,7 @@ static void print_lines(FILE *stream, const string_list *lines)
 
 static bool run_on_screen(session *session, tumble_error *error)
 {
-    // Before ncurses starts, which then leaves these signals alone.
+    // This comes before ncurses starts, which then leaves these signals alone.
     const int signal_notices = signals_catch();
     if (signal_notices < 0)
         return error_set(error, TUMBLE_ERROR_FILE, "there are too many open files");

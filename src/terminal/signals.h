@@ -13,7 +13,7 @@ typedef struct signal_news {
     bool should_end, should_suspend, was_continued, was_resized;
 } signal_news;
 
-// What has come since the last call. `should_end` stays.
+// Gives what has come since the last call. `should_end` stays.
 signal_news signals_take(void);
 
 // Stops the process as Ctrl+Z does, until it is in the foreground of `terminal` or told to end.

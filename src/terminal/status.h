@@ -3,8 +3,8 @@
 
 #include "terminal/canvas.h"
 
-// The last row: the file's name and the keys that a newcomer needs.
+// Draws the last row: the file's name and the keys that a newcomer needs.
 void status_draw_line(canvas *canvas, const char *title);
 
-// A shell command over the top of the picture, on as many rows as it takes.
+// Draws a shell command over the top of the picture, on as many rows as it takes.
 void status_draw_command(canvas *canvas, const char *command);

@@ -3,13 +3,13 @@
 
 #include "options/arguments.h"
 
-// Whether standard output is a terminal.
+// Tells whether standard output is a terminal.
 bool terminal_is_available(void);
 
-// The interactive viewer, until the user quits. `sample` is as for viewer_create(). A signal that
-// would end the process still does, once the terminal is restored.
+// Runs the interactive viewer until the user quits. `sample` is as for viewer_create(). A signal
+// that would end the process still does, once the terminal is restored.
 bool terminal_run(const arguments *arguments, const tumble_memory_file *sample, size_t sample_count,
                   tumble_error *error);
 
-// One frame on standard output.
+// Writes one frame on standard output.
 bool terminal_print(const arguments *arguments, const tumble_model *model, tumble_error *error);

@@ -1,4 +1,4 @@
-// terminal.h in a build without the `terminal` feature.
+// This stands in for the terminal in a build without the `terminal` feature.
 #include "terminal/terminal.h"
 
 #include "base/error.h"

@@ -16,19 +16,19 @@
 #include <termios.h>
 #include <unistd.h>
 
-// Drags as SGR reports, which ncurses cannot ask for; and no wrapping, so that the last cell of
-// the screen can be written without scrolling.
+// This asks for drags as SGR reports, which ncurses cannot ask for; and no wrapping, so that the
+// last cell of the screen can be written without scrolling.
 #define SET_MODES "\033[?1002h\033[?1006h\033[?7l"
 // It starts by ending whatever sequence a dropped frame was cut off in.
 #define RESET_MODES "\033\\\033[?2026l\033[m\033[?7h\033[?1006l\033[?1002l"
 
-// How long to hold up an exit for a terminal that has gone quiet.
+// An exit is held up this long for a terminal that has gone quiet.
 static const double PATIENCE = 2;
 
 struct tty {
     FILE *device;
     struct termios original;
-    curses_screen *screen; // NULL when only answers are read.
+    curses_screen *screen; // It is NULL when only answers are read.
     bool has_screen, has_ever_answered;
     const char *farewell;
     decoder decoder;

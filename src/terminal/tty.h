@@ -15,7 +15,7 @@ typedef struct tty_size {
 
 bool tty_is_terminal(FILE *stream);
 
-// Of standard output, or else of the controlling terminal, or else 80 by 24.
+// Measures standard output, or else the controlling terminal, or else gives 80 by 24.
 tty_size tty_measure(void);
 
 // Takes the whole screen, the keys and the mouse.
@@ -34,7 +34,7 @@ void tty_suspend(tty *tty);
 // Takes the screen again, blank, after the process was stopped. Answers that were due are lost.
 void tty_resume(tty *tty);
 
-// Takes bytes to send, after any that are waiting. False is out of memory.
+// Takes bytes to send, after any that are waiting. Returns false when memory runs out.
 bool tty_send(tty *tty, const char *bytes, size_t count);
 bool tty_send_text(tty *tty, const char *text);
 
@@ -44,8 +44,8 @@ void tty_set_farewell(tty *tty, const char *bytes);
 bool tty_is_sending(const tty *tty);
 
 // Sends what the device takes without blocking, and waits until there is input, some bytes have
-// gone, `other` is readable or the time is up. `other` may be -1. False is a hang-up.
+// gone, `other` is readable or the time is up. `other` may be -1. Returns false after a hang-up.
 bool tty_wait(tty *tty, int other, double seconds);
 
-// The next thing that the terminal said, or REPORT_NONE. Keys are as in viewer/input.h.
+// Gives the next thing that the terminal said, or REPORT_NONE. Keys are as in viewer/input.h.
 report tty_read(tty *tty);

@@ -51,9 +51,10 @@ double files_next_time(const files *files);
 void files_accept(files *files, arrival *arrival);
 void files_refuse(arrival *arrival);
 
-// Loads these in place of the present files. False is out of memory.
+// Loads these in place of the present files. Returns false when memory runs out.
 bool files_ask_for(files *files, const char *const *paths, size_t path_count);
-// Asks for the next model in the folder, or with a `step` of -1 the previous. False is none.
+// Asks for the next model in the folder, or with a `step` of -1 the previous. Returns false when
+// there is none.
 bool files_step(files *files, int step);
 
 // Gives the path of the first file on show, or "".

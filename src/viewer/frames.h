@@ -29,7 +29,8 @@ typedef struct frames {
 // Frees the still, and leaves the renderer.
 void frames_free(frames *frames);
 
-// Starts a frame, and with `needs_depth` gives it a depth buffer. False is out of memory.
+// Starts a frame, and with `needs_depth` gives it a depth buffer. Returns false when memory runs
+// out.
 bool frames_begin(frames *frames, tumble_image *frame, bool needs_depth, double now,
                   bool is_moving);
 // This is a pane_renderer whose context is the frames.

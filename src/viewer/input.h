@@ -9,7 +9,7 @@ enum {
     INPUT_TAB = '\t',
     INPUT_ENTER = '\r',
     INPUT_ESCAPE = 0x1b,
-    INPUT_LEFT = 0x110000, // Past Unicode.
+    INPUT_LEFT = 0x110000, // This is past the end of Unicode.
     INPUT_RIGHT,
     INPUT_UP,
     INPUT_DOWN,
@@ -22,7 +22,7 @@ enum {
 };
 
 typedef enum input_kind {
-    INPUT_KEY_DOWN, // Also when a held key repeats.
+    INPUT_KEY_DOWN, // It also comes when a held key repeats.
     INPUT_KEY_UP,   // A terminal never sends it.
     INPUT_BUTTON_DOWN,
     INPUT_BUTTON_UP,
@@ -30,8 +30,8 @@ typedef enum input_kind {
     INPUT_WHEEL,
     INPUT_FOCUS_LOST, // Lets go of every key and button.
     // The viewer works these out for its tools, and a front end never sends them.
-    INPUT_CLICK, // The left button, pressed and released in one place.
-    INPUT_DRAG,  // In place of INPUT_MOTION while a button is down.
+    INPUT_CLICK, // The left button was pressed and released in one place.
+    INPUT_DRAG,  // It replaces INPUT_MOTION while a button is down.
 } input_kind;
 
 typedef enum input_button {
@@ -43,17 +43,17 @@ typedef enum input_button {
 
 typedef struct input_event {
     input_kind kind;
-    double time; // In seconds, on viewer_advance()'s clock. It tells a double click.
+    double time; // It is in seconds, on viewer_advance()'s clock. It tells a double click.
     bool shift, control;
 
-    uint32_t key;   // By what is printed on it.
-    uint32_t place; // The key in that place on a US keyboard, or 0 when that is not known.
+    uint32_t key;   // This goes by what is printed on the key.
+    uint32_t place; // This is the key in that place on a US keyboard, or 0 when that is not known.
     bool is_repeat;
 
     input_button button;
-    double x, y;    // The pointer, in pixels from the frame's top left corner.
-    double dx, dy;  // How far an INPUT_DRAG went.
-    double notches; // How far the wheel turned away from the user; a trackpad gives fractions.
+    double x, y;    // The pointer is here, in pixels from the frame's top left corner.
+    double dx, dy;  // An INPUT_DRAG went this far.
+    double notches; // The wheel turned this far away from the user; a trackpad gives fractions.
 } input_event;
 
 static inline bool is_key_press(const input_event *event, uint32_t key)

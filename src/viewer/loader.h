@@ -18,5 +18,5 @@ bool loader_is_done(const loader *loader);
 // Asks it to stop early, and does not wait.
 void loader_cancel(loader *loader);
 
-// Waits for it, frees it and hands the paths back. NULL is a failure.
+// Waits for it, frees it and hands the paths back. Returns NULL after a failure.
 tumble_model *loader_finish(loader *loader, string_list *paths, tumble_error *error);

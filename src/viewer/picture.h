@@ -6,9 +6,9 @@
 // Fonts and working memory. One serves one thread at a time; two are independent.
 typedef struct picture_maker picture_maker;
 
-// `renderer` stays the caller's. NULL is out of memory.
+// `renderer` stays the caller's. Returns NULL when memory runs out.
 picture_maker *picture_maker_create(tumble_renderer *renderer);
-// NULL is allowed.
+// Passing NULL does nothing.
 void picture_maker_destroy(picture_maker *maker);
 
 // Writes every pixel of `image`, and its depth if it has any: the model and the overlays that the

@@ -13,7 +13,7 @@ typedef struct stage {
     uint64_t revision;
 } stage;
 
-// False is out of memory, and then there is nothing to close.
+// Returns false when memory runs out, and then there is nothing to close.
 bool stage_open(stage *stage, const tumble_model *model, const settings *settings,
                 uint32_t threads);
 // A zeroed stage may be closed.

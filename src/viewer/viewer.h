@@ -35,22 +35,23 @@ void viewer_advance(viewer *viewer, double now);
 
 bool viewer_needs_frame(const viewer *viewer);
 
-// How long the front end may sleep when no event comes; 0 while anything moves or refines.
+// Gives how long the front end may sleep when no event comes, which is 0 while anything moves or
+// refines.
 double viewer_idle_time(const viewer *viewer);
 
 // Writes every pixel of a frame of viewer_resize()'s size, with `stride` pixels a row. Gives the
 // text that goes over it, which lasts until the next call.
 const overlay *viewer_draw(viewer *viewer, uint32_t *pixels, size_t stride);
 
-// Whether the last frame was a step of refinement with more to come. A slow link may drop it.
+// Tells whether the last frame was a step of refinement with more to come. A slow link may drop it.
 bool viewer_is_refining(const viewer *viewer);
 
-// The user quit, or the first load failed.
+// Tells whether the user quit, or the first load failed.
 bool viewer_has_ended(const viewer *viewer);
-// Why it ended, or NULL when the user quit. It has not been reported.
+// Gives why it ended, or NULL when the user quit. It has not been reported.
 const tumble_error *viewer_failure(const viewer *viewer);
 
-// The name of the file on show, as printable UTF-8.
+// Gives the name of the file on show, as printable UTF-8.
 const char *viewer_title(const viewer *viewer);
 
 void viewer_request_frame(viewer *viewer);

@@ -31,7 +31,8 @@ static bool is_x11(void)
 }
 
 // Left to itself SDL tries every driver: Wayland's library prints when it has no folder for its
-// socket, and the last driver opens a window that nobody can see. False is none to try.
+// socket, and the last driver opens a window that nobody can see. Returns false when there is none
+// to try.
 static bool choose_drivers(void)
 {
     if (is_set("SDL_VIDEODRIVER"))
@@ -85,7 +86,7 @@ bool display_open(display *display, const char *title, uint32_t width, uint32_t 
                          (int)height, SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
     if (!display->window)
         return fail(error);
-    SDL_StopTextInput(); // Or an input method would take the letter keys.
+    SDL_StopTextInput(); // Otherwise an input method would take the letter keys.
     if (can_draw_directly(display->window))
         return display_fit(display, error);
     display->renderer =

@@ -11,10 +11,10 @@ typedef struct display {
     SDL_Surface *surface;
     SDL_Renderer *renderer;
     SDL_Texture *texture;
-    uint32_t width, height;  // In pixels.
+    uint32_t width, height;  // These are in pixels.
     double pixels_per_point; // SDL measures the window and the pointer in points.
-    double desktop_scale;    // What the desktop asks for where a point is always a pixel.
-    double scale;            // Both together, for text: 2 on HiDPI.
+    double desktop_scale;    // The desktop asks for this where a point is always a pixel.
+    double scale;            // Text is scaled by both together, so by 2 on HiDPI.
     double refresh_seconds;
 } display;
 

@@ -1,6 +1,6 @@
 #include "window/translate.h"
 
-// The key that a US keyboard has in this place. The keypad's count as their twins.
+// Gives the key that a US keyboard has in this place. The keypad's count as their twins.
 static uint32_t key_in_place(SDL_Scancode place)
 {
     static const uint32_t keys[SDL_NUM_SCANCODES] = {

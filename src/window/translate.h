@@ -12,6 +12,6 @@ typedef struct translator {
     int x, y;
 } translator;
 
-// Fills in all but the time. False when the event is not input.
+// Fills in all but the time. Returns false when the event is not input.
 bool translate_event(translator *translator, const SDL_Event *event, double pixels_per_point,
                      input_event *input);

@@ -44,7 +44,7 @@ static void toggle_full_screen(void *context)
     display_toggle_full_screen(&((window *)context)->display);
 }
 
-// True when it is not the title that the window had.
+// Returns true when it is not the title that the window had.
 static bool compose_title(window *window)
 {
     char title[sizeof window->title];
@@ -169,7 +169,7 @@ bool window_run(const arguments *arguments, const tumble_memory_file *sample, si
         .has_close_button = true,
         .background = BACKGROUND_OPAQUE,
     };
-    // First, so that the model loads while the window opens.
+    // The viewer comes first, so that the model loads while the window opens.
     window.viewer = viewer_create(arguments, sample, sample_count, &front_end, error);
     bool is_done = false;
     if (window.viewer) {
@@ -177,7 +177,8 @@ bool window_run(const arguments *arguments, const tumble_memory_file *sample, si
         is_done = display_open(&window.display, window.title, arguments->width, arguments->height,
                                arguments->has_size, error) &&
                   run(&window, error);
-        // Before the viewer, which waits for a load to notice that it is cancelled.
+        // The window closes before the viewer, which waits for a load to notice that it is
+        // cancelled.
         display_close(&window.display);
     }
     viewer_destroy(window.viewer);

@@ -8,7 +8,8 @@
 char *decimal_format(char text[DECIMAL_SIZE], double number)
 {
     for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(text, DECIMAL_SIZE, "%.*g", digits, number == 0 ? 0 : number); // Never "-0".
+        snprintf(text, DECIMAL_SIZE, "%.*g", digits,
+                 number == 0 ? 0 : number); // This keeps "-0" from being written.
         if (strtod(text, NULL) == number)
             break;
     }

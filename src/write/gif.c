@@ -8,11 +8,11 @@
 
 #include <gif_lib.h>
 
-enum { MAX_STUDIES = 6, SAMPLES_PER_STUDY = 1 << 15, TRANSPARENT_INDEX = PALETTE_SIZE - 1 };
+enum { MAX_PREVIEWS = 6, SAMPLES_PER_PREVIEW = 1 << 15, TRANSPARENT_INDEX = PALETTE_SIZE - 1 };
 
 typedef struct gif {
     const animation *animation;
-    uint32_t samples[MAX_STUDIES * SAMPLES_PER_STUDY];
+    uint32_t samples[MAX_PREVIEWS * SAMPLES_PER_PREVIEW];
     size_t sample_count;
     palette palette;
     output output;
@@ -36,17 +36,18 @@ static void take_samples(gif *gif, const tumble_image *image)
     size_t model_count = 0;
     for (size_t i = 0; i < pixel_count; i++)
         model_count += shows_model(gif, image->pixels[i]);
-    const size_t step = model_count / SAMPLES_PER_STUDY + 1;
+    const size_t step = model_count / SAMPLES_PER_PREVIEW + 1;
     for (size_t i = 0, seen = 0; i < pixel_count; i++)
         if (shows_model(gif, image->pixels[i]) && ++seen % step == 0)
             gif->samples[gif->sample_count++] = image->pixels[i];
 }
 
-// The samples' colours, then the background's; the last index is kept for transparency.
+// The palette has the samples' colours, then the background's; the last index is kept for
+// transparency.
 static bool choose_palette(gif *gif, tumble_error *error)
 {
     const animation *animation = gif->animation;
-    const uint32_t step = (animation->frame_count + MAX_STUDIES - 1) / MAX_STUDIES;
+    const uint32_t step = (animation->frame_count + MAX_PREVIEWS - 1) / MAX_PREVIEWS;
     for (uint32_t frame = 0; frame < animation->frame_count; frame += step) {
         if (!animation->draw(animation->context, frame, true, error))
             return false;

@@ -5,12 +5,12 @@
 
 typedef struct animation {
     uint32_t frame_count;
-    uint32_t duration;   // In hundredths of a second, though no frame gets fewer than two.
+    uint32_t duration;   // It is in hundredths of a second, though no frame gets fewer than two.
     uint32_t background; // This colour is kept exactly.
-    // Where `draw` leaves each frame, with no gaps between rows. Under half alpha is transparent.
+    // `draw` leaves each frame here, with no gaps between rows. Under half alpha is transparent.
     const tumble_image *image;
-    // A few frames are drawn first as studies, to choose the palette from; then each in turn.
-    bool (*draw)(void *context, uint32_t frame, bool is_study, tumble_error *error);
+    // A few frames are drawn first as previews, to choose the palette from; then each in turn.
+    bool (*draw)(void *context, uint32_t frame, bool is_preview, tumble_error *error);
     void *context;
 } animation;
 

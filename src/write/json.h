@@ -7,7 +7,7 @@
 
 // A document being built. Once memory runs out the functions do nothing, and json_save() fails.
 typedef struct json {
-    cJSON *root; // An object.
+    cJSON *root; // It is an object.
     bool is_incomplete;
 } json;
 
@@ -16,9 +16,9 @@ json json_begin(void);
 // Adds `value`, which may be NULL, to an object; or to an array when `key` is NULL. Gives `value`.
 cJSON *json_add(json *json, cJSON *parent, const char *key, cJSON *value);
 
-// With every digit. A number that is not finite is null.
+// Adds a number with every digit. A number that is not finite is null.
 void json_add_number(json *json, cJSON *parent, const char *key, double number);
-// An array of numbers.
+// Adds an array of numbers.
 void json_add_numbers(json *json, cJSON *parent, const char *key, const double *numbers,
                       size_t count);
 // A byte that is not UTF-8 becomes the four characters \xNN.

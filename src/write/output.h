@@ -13,7 +13,7 @@ typedef struct output {
     size_t size;
 } output;
 
-// False is out of memory. The struct must not move until it is saved or discarded.
+// Returns false when memory runs out. The struct must not move until it is saved or discarded.
 bool output_begin(output *output, tumble_error *error);
 
 // Replaces the file at `path`, and releases the output. "-" is standard output; devices and pipes

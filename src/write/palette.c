@@ -9,8 +9,8 @@ typedef struct box {
     uint32_t *samples;
     size_t count;
     double mean[3];
-    int widest;   // The channel with the most squared error,
-    double error; // and that error.
+    int widest;   // This channel has the most squared error.
+    double error; // This is that error.
 } box;
 
 static int channel(uint32_t color, int index)

@@ -50,7 +50,7 @@ static void encode(png_struct *png, png_info *info, const tumble_image *image)
     png_write_end(png, NULL);
 }
 
-// In place of libpng's own handler, which prints.
+// This replaces libpng's own handler, which prints.
 static void fail_quietly(png_struct *png, const char *message)
 {
     (void)message;

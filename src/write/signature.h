@@ -6,5 +6,5 @@
 // What a PNG names as its software, and a GIF has as its comment.
 #define SIGNATURE "tumble"
 
-// Whether the file begins as tumble's pictures, depth maps or cameras do.
+// Tells whether the file begins as tumble's pictures, depth maps or cameras do.
 bool signature_is_in_file(const char *path);

@@ -16,7 +16,7 @@ enum { MAX_ROWS = 40, MAX_NAME = 36, ROWS_PER_NOTCH = 3 };
 typedef struct parts {
     bool is_open;
     size_t selected;
-    double scroll; // The part in the first row. A trackpad moves it by fractions.
+    double scroll; // This part is in the first row. A trackpad moves it by fractions.
     tumble_bounds *bounds;
 
     // These describe the list as it was last drawn.
@@ -217,7 +217,7 @@ static void draw_panels(workspace *workspace, void *state, overlay *overlay)
     draw_box(workspace, &parts->bounds[parts->selected], overlay);
     overlay_hint(overlay, "Parts: Space hide   / isolate   U show all   Enter frame");
 
-    // Less the title, and clear of the hints and a message.
+    // The rows leave room for the title, the hints and a message.
     parts->row_height = overlay->metric.line_height;
     const double room =
         (double)overlay_panel_room(overlay, OVERLAY_TOP_LEFT) - 1 -

@@ -20,7 +20,7 @@ static bool is_open(const double plane[4])
     return plane[0] != 0 || plane[1] != 0 || plane[2] != 0;
 }
 
-// 0, 1 or 2 for a plane across that axis, and otherwise VIEW_DIRECTION.
+// Gives 0, 1 or 2 for a plane across that axis, and otherwise VIEW_DIRECTION.
 static int direction_of(const double plane[4])
 {
     for (int axis = 0; axis < 3; axis++)
@@ -47,7 +47,7 @@ static void toward_eye(workspace *workspace, double direction[3])
     vector_store(direction, back);
 }
 
-// Through the centre, removing the half that is nearer the eye.
+// Puts the plane through the centre, removing the half that is nearer the eye.
 static void aim(workspace *workspace, int direction)
 {
     double *plane = plane_of(workspace);
@@ -57,7 +57,7 @@ static void aim(workspace *workspace, int direction)
     plane[3] = vector_dot(vector_from(plane), bounds_center(shown_bounds(&workspace->stage)));
 }
 
-// The axis that is nearest the line of sight, and so shows its cut best.
+// Gives the axis that is nearest the line of sight, and so shows its cut best.
 static int facing_axis(workspace *workspace)
 {
     double back[3];
@@ -97,7 +97,7 @@ static double half_thickness(tumble_bounds bounds, vector normal)
     return (fabs(normal.x) * size.x + fabs(normal.y) * size.y + fabs(normal.z) * size.z) / 2;
 }
 
-// By a distance toward the removed side, and no farther than the model reaches.
+// Moves the plane by a distance toward the removed side, and no farther than the model reaches.
 static void slide(workspace *workspace, double distance)
 {
     double *plane = plane_of(workspace);

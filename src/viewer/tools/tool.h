@@ -13,7 +13,7 @@ typedef struct tool {
 
     // These three also serve pictures in files, and so have no workspace.
     bool (*needs_depth)(const stage *stage, const void *state);
-    // Draws in the overlay's pane. False is out of memory.
+    // Draws in the overlay's pane. Returns false when memory runs out.
     bool (*draw)(const stage *stage, void *state, overlay *overlay);
     // Draws once for each frame, after the panes.
     void (*draw_legend)(const stage *stage, void *state, overlay *overlay);

@@ -10,7 +10,7 @@ typedef struct toolbox {
     void *states[TOOL_COUNT];
 } toolbox;
 
-// False is out of memory, and then there is nothing to close.
+// Returns false when memory runs out, and then there is nothing to close.
 bool toolbox_open(toolbox *toolbox);
 // A zeroed toolbox may be closed.
 void toolbox_close(toolbox *toolbox);
