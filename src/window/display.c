@@ -61,20 +61,14 @@ static bool can_draw_directly(SDL_Window *window)
     return surface && surface->format->format == SDL_PIXELFORMAT_XRGB8888;
 }
 
-bool display_open(display *display, const char *title, uint32_t width, uint32_t height,
-                  bool is_size_exact, tumble_error *error)
+static bool open_window(display *display, const char *title, uint32_t width, uint32_t height,
+                        bool is_size_exact, tumble_error *error)
 {
     *display = (struct display){0};
-    // SDL's defaults suit a game.
-    SDL_SetHint(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
-    SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
-    SDL_SetHint(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
-    if (!choose_drivers() || SDL_Init(SDL_INIT_VIDEO) != 0)
-        return is_set("SDL_VIDEODRIVER")
-                   ? fail(error)
-                   : error_set(error, TUMBLE_ERROR_UNSUPPORTED,
-                               "cannot open the display; use --terminal or --output");
-
+    if (is_size_exact) {
+        display->exact_width = (int)width;
+        display->exact_height = (int)height;
+    }
     // With no GPU, SDL's default would present through an OpenGL that is itself software.
     if (is_x11())
         SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
@@ -94,6 +88,34 @@ bool display_open(display *display, const char *title, uint32_t width, uint32_t 
     return display->renderer ? display_fit(display, error) : fail(error);
 }
 
+bool display_open(display *display, const char *title, uint32_t width, uint32_t height,
+                  bool is_size_exact, tumble_error *error)
+{
+    *display = (struct display){0};
+    // SDL's defaults suit a game.
+    SDL_SetHint(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
+    SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
+    SDL_SetHint(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
+    if (!choose_drivers() || SDL_Init(SDL_INIT_VIDEO) != 0)
+        return is_set("SDL_VIDEODRIVER")
+                   ? fail(error)
+                   : error_set(error, TUMBLE_ERROR_UNSUPPORTED,
+                               "cannot open the display; use --terminal or --output");
+    if (open_window(display, title, width, height, is_size_exact, error))
+        return true;
+    if (strcmp(SDL_GetCurrentVideoDriver(), "wayland") != 0)
+        return false;
+
+    // SDL 2 cannot show a Wayland window without EGL, which XWayland does not need.
+    SDL_QuitSubSystem(SDL_INIT_VIDEO);
+    *display = (struct display){0};
+    SDL_SetHintWithPriority(SDL_HINT_VIDEODRIVER, "x11", SDL_HINT_OVERRIDE);
+    if (!is_set("DISPLAY") || SDL_Init(SDL_INIT_VIDEO) != 0)
+        return error_set(error, TUMBLE_ERROR_UNSUPPORTED,
+                         "a window on Wayland needs XWayland or EGL; use --terminal or --output");
+    return open_window(display, title, width, height, is_size_exact, error);
+}
+
 void display_close(display *display)
 {
     // A window is only hidden, and goes with the process. SDL wakes its event loop through a second
@@ -105,8 +127,24 @@ void display_close(display *display)
     *display = (struct display){0};
 }
 
+// A window is asked for in points, and learns how many pixels a point has only once it is on show.
+static void keep_exact_size(display *display)
+{
+    int points[2], pixels[2];
+    SDL_GetWindowSize(display->window, &points[0], &points[1]);
+    if (points[0] != display->exact_width || points[1] != display->exact_height ||
+        SDL_GetRendererOutputSize(display->renderer, &pixels[0], &pixels[1]) != 0 ||
+        pixels[0] <= points[0])
+        return;
+    display->exact_width = display->exact_height = 0;
+    SDL_SetWindowSize(display->window, SDL_max(1, points[0] * points[0] / pixels[0]),
+                      SDL_max(1, points[1] * points[1] / pixels[1]));
+}
+
 bool display_fit(display *display, tumble_error *error)
 {
+    if (display->renderer)
+        keep_exact_size(display);
     int points, width, height;
     SDL_GetWindowSize(display->window, &points, NULL);
     if (display->renderer) {

@@ -11,10 +11,11 @@ typedef struct display {
     SDL_Surface *surface;
     SDL_Renderer *renderer;
     SDL_Texture *texture;
-    uint32_t width, height;  // These are in pixels.
-    double pixels_per_point; // SDL measures the window and the pointer in points.
-    double desktop_scale;    // The desktop asks for this where a point is always a pixel.
-    double scale;            // Text is scaled by both together, so by 2 on HiDPI.
+    uint32_t width, height;        // These are in pixels.
+    int exact_width, exact_height; // The user asked for this many pixels, unless they are 0.
+    double pixels_per_point;       // SDL measures the window and the pointer in points.
+    double desktop_scale;          // The desktop asks for this where a point is always a pixel.
+    double scale;                  // Text is scaled by both together, so by 2 on HiDPI.
     double refresh_seconds;
 } display;
 

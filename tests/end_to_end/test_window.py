@@ -1,12 +1,15 @@
 """The real window under Xvfb, driven through real events."""
 
+import select
 import shutil
 import signal
+import subprocess
+import unittest
 from contextlib import closing
 
 import numpy as np
 from desktop import Desktop, Window, wait_for
-from harness import CUBE, DIE, TIMEOUT, TumbleTest, needs, read_picture
+from harness import CUBE, DIE, TIMEOUT, TUMBLE, TumbleTest, needs, read_picture
 from Xlib import X
 from Xlib.display import Display
 
@@ -203,3 +206,52 @@ class WindowTest(TumbleTest):
         window = Window(desktop, [CUBE, "--aa", "off", "--axes"], self.folder)
         self.addCleanup(window.close)
         self.assert_shows(window, CUBE, "--aa", "off", "--axes", "--size", "2560x1440")
+
+
+@unittest.skipUnless(shutil.which("weston"), "weston is not installed")
+class WaylandTest(TumbleTest):
+    """Weston at scale 2, in a window of an X server that also stands in for XWayland."""
+
+    def setUp(self):
+        super().setUp()
+        self.desktop = Desktop("1000x800")
+        self.addCleanup(self.desktop.close)
+        self.wayland = {"XDG_RUNTIME_DIR": str(self.folder), "WAYLAND_DISPLAY": "socket"}
+        options = "--backend=x11-backend.so --use-pixman --scale=2 --width=500 --height=400"
+        weston = subprocess.Popen(
+            ["weston", *options.split(), "--socket=socket", "--no-config"],
+            env=self.desktop.environment | {"XDG_RUNTIME_DIR": str(self.folder)},
+            stderr=subprocess.DEVNULL,
+        )
+        self.addCleanup(weston.wait)
+        self.addCleanup(weston.terminate)
+        wait_for((self.folder / "socket").exists, "weston")
+
+    def test_the_command_keeps_the_size_in_pixels(self):
+        alone = self.desktop.environment | self.wayland
+        del alone["DISPLAY"]
+        process = subprocess.Popen(
+            [TUMBLE, CUBE, *SIZE], env=alone, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
+        self.addCleanup(process.communicate)
+        self.addCleanup(process.kill)
+
+        def prints_the_size():
+            self.assertIsNone(process.poll())
+            self.desktop.xdotool("mousemove", 500, 400, "key", "c")
+            is_ready = select.select([process.stdout], [], [], 0.2)[0]
+            return is_ready and b"--size 320x240" in process.stdout.read1()
+
+        wait_for(prints_the_size, "the size that was asked for")
+
+    def test_without_egl_it_goes_through_x11_or_says_why_not(self):
+        absent = {"SDL_VIDEO_EGL_DRIVER": "/absent", "SDL_VIDEO_GL_DRIVER": "/absent"}
+        self.desktop.environment |= self.wayland | absent | {"SDL_VIDEODRIVER": "wayland"}
+        window = Window(self.desktop, [CUBE, *SIZE], self.folder)
+        self.addCleanup(window.close)
+        expected = self.picture(CUBE, *SIZE)[..., :3]
+        wait_for(lambda: np.array_equal(window.pixels(), expected), "the cube")
+
+        # Libraries that SDL loads for Wayland leak, which is not for the sanitizer to judge here.
+        alone = self.desktop.environment | {"DISPLAY": "", "ASAN_OPTIONS": "detect_leaks=0"}
+        self.assertIn("XWayland or EGL", self.tumble(CUBE, status=1, env=alone).stderr)
