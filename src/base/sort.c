@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-// Three digits: an odd number of passes ends in the other array.
+// A key has three digits, and each pass over one moves the items to the other array.
 enum { DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS, SLICE_SIZE = 1 << 16 };
+enum { TOP_SHIFT = 32 - DIGIT_BITS };
 
 typedef struct sort_pass {
     keyed_index *from, *to;
@@ -47,21 +48,80 @@ static void scatter(void *context, uint32_t slice, uint32_t worker)
         pass.to[offsets[(pass.from[i].key >> pass.shift) % DIGIT_VALUES]++] = pass.from[i];
 }
 
+// Without a pool, it runs on this thread.
+static void sort_by_digit(sort_pass *pass, uint32_t shift, pool *pool)
+{
+    const uint32_t slice_count = job_count_for(pass->count, SLICE_SIZE);
+    pass->shift = shift;
+    if (pool)
+        pool_run(pool, slice_count, count_digits, pass);
+    else
+        count_digits(pass, 0, 0);
+    prefix_sum(pass, slice_count);
+    if (pool)
+        pool_run(pool, slice_count, scatter, pass);
+    else
+        scatter(pass, 0, 0);
+    keyed_index *emptied = pass->from;
+    pass->from = pass->to;
+    pass->to = emptied;
+}
+
+// The items after the pass over their top digit.
+typedef struct buckets {
+    sort_pass whole;
+    uint32_t starts[DIGIT_VALUES + 1];
+} buckets;
+
+static sort_pass bucket_pass(const buckets *buckets, uint32_t digit)
+{
+    sort_pass pass = buckets->whole;
+    pass.from += buckets->starts[digit];
+    pass.to += buckets->starts[digit];
+    pass.count = buckets->starts[digit + 1] - buckets->starts[digit];
+    return pass;
+}
+
+static void sort_small_bucket(void *context, uint32_t digit, uint32_t worker)
+{
+    (void)worker;
+    sort_pass pass = bucket_pass(context, digit);
+    if (pass.count < 2 || pass.count > SLICE_SIZE)
+        return;
+    uint32_t offsets[1][DIGIT_VALUES];
+    pass.offsets = offsets;
+    sort_by_digit(&pass, 0, NULL);
+    sort_by_digit(&pass, DIGIT_BITS, NULL);
+}
+
+// With the top digit first, the other two passes work on buckets that fit in the cache.
+static void sort_in_buckets(sort_pass *pass, pool *pool)
+{
+    sort_by_digit(pass, TOP_SHIFT, pool);
+    buckets buckets = {.whole = *pass};
+    const uint32_t *ends = pass->offsets[job_count_for(pass->count, SLICE_SIZE) - 1];
+    memcpy(buckets.starts + 1, ends, sizeof *pass->offsets);
+    pool_run(pool, DIGIT_VALUES, sort_small_bucket, &buckets);
+    for (uint32_t digit = 0; digit < DIGIT_VALUES; digit++) {
+        sort_pass large = bucket_pass(&buckets, digit);
+        if (large.count > SLICE_SIZE) {
+            sort_by_digit(&large, 0, pool);
+            sort_by_digit(&large, DIGIT_BITS, pool);
+        }
+    }
+}
+
 bool sort_by_key(keyed_index *items, keyed_index *sorted, size_t count, pool *pool)
 {
-    const uint32_t slice_count = job_count_for(count, SLICE_SIZE);
     sort_pass pass = {.from = items, .to = sorted, .count = count};
-    pass.offsets = memory_allocate(slice_count, sizeof *pass.offsets);
+    pass.offsets = memory_allocate(job_count_for(count, SLICE_SIZE), sizeof *pass.offsets);
     if (!pass.offsets)
         return false;
-    for (; pass.shift < 32; pass.shift += DIGIT_BITS) {
-        pool_run(pool, slice_count, count_digits, &pass);
-        prefix_sum(&pass, slice_count);
-        pool_run(pool, slice_count, scatter, &pass);
-        keyed_index *emptied = pass.from;
-        pass.from = pass.to;
-        pass.to = emptied;
-    }
+    if (count > 4 * SLICE_SIZE)
+        sort_in_buckets(&pass, pool);
+    else
+        for (uint32_t shift = 0; shift < 32; shift += DIGIT_BITS)
+            sort_by_digit(&pass, shift, pool);
     free(pass.offsets);
     return true;
 }

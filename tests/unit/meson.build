@@ -16,6 +16,7 @@ library_tests = [
   'ply',
   'pool',
   'section',
+  'sort',
   'stl',
   'text',
   'triangulate',
