@@ -28,10 +28,6 @@ sdl = dependency('sdl2', include_type: 'system')
 sdl_image = dependency('SDL2_image', include_type: 'system')
 png = dependency('libpng', include_type: 'system')
 cjson = dependency('libcjson', include_type: 'system')
-cglm = dependency('cglm', include_type: 'system').partial_dependency(
-  compile_args: true,
-  includes: true,
-)
 
 includes = include_directories('include', 'src')
 

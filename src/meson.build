@@ -22,7 +22,7 @@ core_library = static_library(
   library_sources,
   c_args: strict_warnings + library_arguments,
   include_directories: includes,
-  dependencies: [library_dependencies, cglm],
+  dependencies: library_dependencies,
   link_whole: kernel_libraries,
   gnu_symbol_visibility: 'hidden',
 )
@@ -30,7 +30,7 @@ core = declare_dependency(
   link_with: core_library,
   compile_args: library_arguments,
   include_directories: includes,
-  dependencies: [library_dependencies, cglm],
+  dependencies: library_dependencies,
 )
 
 if meson.is_subproject()

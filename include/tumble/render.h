@@ -48,13 +48,17 @@ typedef struct tumble_look {
     const bool *hidden_parts;
     // A, B, C, D: removes all that has Ax + By + Cz > D, and caps the cut of a closed mesh.
     double section[4];
-    uint64_t reserved[8];
+    // Culls the back faces of the materials that the file calls single-sided, as glTF does.
+    bool cull_single_sided;
+    uint8_t reserved_bytes[7];
+    uint64_t reserved[7];
 } tumble_look;
 
 enum { TUMBLE_MAX_IMAGE_SIZE = 16384 };
 
 typedef struct tumble_image {
-    // 0xAARRGGBB, not premultiplied, the top row first.
+    // 0xAARRGGBB, not premultiplied, the top row first. NULL draws only the depth, which is
+    // quicker.
     uint32_t *pixels;
     // Distance along the view axis at each pixel's centre, and 0 where nothing is drawn; or NULL.
     float *depth;
@@ -75,11 +79,15 @@ TUMBLE_API void tumble_renderer_destroy(tumble_renderer *renderer);
 TUMBLE_API tumble_cpu tumble_renderer_cpu(const tumble_renderer *renderer);
 
 // Writes every pixel of `image`. `look` may be NULL. Gives TUMBLE_OK; TUMBLE_ERROR_MEMORY; or
-// TUMBLE_ERROR_ARGUMENT for an image that is empty or too large, an unknown shading or style, a
-// number that is not finite, or a camera whose orientation or lens means nothing.
+// TUMBLE_ERROR_ARGUMENT for a NULL argument, a `reserved` field that is not zero, an image that is
+// empty or too large, an unknown shading or style, a number that is not finite, or a camera whose
+// orientation or lens means nothing. tumble_renderer_error() then says which.
 TUMBLE_API tumble_status tumble_render(tumble_renderer *renderer, const tumble_model *model,
                                        const tumble_camera *camera, const tumble_look *look,
                                        const tumble_image *image);
+
+// How the renderer's last drawing ended, in words. It is never NULL, and lasts until the next.
+TUMBLE_API const tumble_error *tumble_renderer_error(const tumble_renderer *renderer);
 
 // tumble_render in steps of about one frame each, for a window that must stay responsive. Call it
 // with `*step` at 0, and then with the same arguments until `*step` is 0 again. Every step leaves

@@ -7,6 +7,7 @@
 #include "camera.h"
 #include "inspect.h"
 #include "model.h"
+#include "pick.h"
 #include "render.h"
 
 #endif

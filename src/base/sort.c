@@ -111,8 +111,24 @@ static void sort_in_buckets(sort_pass *pass, pool *pool)
     }
 }
 
+static void insertion_sort(const keyed_index *items, keyed_index *sorted, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t place = i;
+        for (; place > 0 && sorted[place - 1].key > items[i].key; place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = items[i];
+    }
+}
+
 bool sort_by_key(keyed_index *items, keyed_index *sorted, size_t count, pool *pool)
 {
+    // Clearing the tables of digits would take longer than sorting this few.
+    enum { FEW = 128 };
+    if (count <= FEW) {
+        insertion_sort(items, sorted, count);
+        return true;
+    }
     sort_pass pass = {.from = items, .to = sorted, .count = count};
     pass.offsets = memory_allocate(job_count_for(count, SLICE_SIZE), sizeof *pass.offsets);
     if (!pass.offsets)

@@ -38,10 +38,19 @@ camera_angles camera_view_angles(camera_view view);
 
 // Framing: framing.c
 
-// Keeps the target and the direction, and moves so that the model's own vertices fill the picture.
+// The subject is the parts that show, without a few stray vertices far from the rest.
+// `hidden_parts` may be NULL, and is ignored when it hides everything.
+tumble_bounds camera_subject_bounds(const tumble_model *model, const bool *hidden_parts);
+
+// Whether framing the subject leaves most of it too small to see. If so, a sphere of `radius`
+// about `center` is a better place to look.
+bool camera_subject_is_tiny(const tumble_model *model, const bool *hidden_parts, vector *center,
+                            double *radius);
+
+// Keeps the target and the direction, and moves so that the subject's vertices fill the picture.
 // With `is_turning` they stay inside it at every azimuth.
-void camera_fit_model(tumble_camera *camera, const tumble_model *model, double aspect,
-                      bool is_turning);
+void camera_fit_shown(tumble_camera *camera, const tumble_model *model, const bool *hidden_parts,
+                      double aspect, bool is_turning);
 
 // Motion: motion.c
 

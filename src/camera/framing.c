@@ -4,6 +4,7 @@
 // inside the right-hand edge when x <= (d - z) tan, that is when d >= z + x / tan. So each edge
 // asks for the farthest that any point reaches along one direction.
 #include "camera/camera.h"
+#include "camera/subject.h"
 #include "math/quaternion.h"
 #include "model/model.h"
 
@@ -12,15 +13,23 @@ static const double FILL = 0.88;
 // The eye stays this many times as far from the target as the nearest point is.
 static const double CLEARANCE = 1.1;
 
-// Points and the directions to measure them along.
+// A model narrower than this share of what is framed covers a few pixels at most.
+static const double TINY = 1.0 / 300;
+
+// The points to be framed.
 typedef struct extent {
-    vector up;
+    vector target, up;
     bool is_turning; // Each point stands for the circle that it sweeps about `up`.
-    const tumble_model *model;
-    vector origin;     // The model's, from the target.
-    vector corners[8]; // From the target; used when there is no model.
+    const subject *subject;
+    vector corners[8]; // From the target; used when there is no subject.
 } extent;
 
+typedef struct bearing {
+    const extent *extent;
+    vector direction;
+} bearing;
+
+// The point is measured from the target.
 static double point_reach(const extent *extent, vector point, vector direction)
 {
     if (!extent->is_turning)
@@ -30,40 +39,21 @@ static double point_reach(const extent *extent, vector point, vector direction)
                vector_length(vector_cross(direction, extent->up));
 }
 
-static double cluster_reach(const extent *extent, uint32_t index, vector direction)
+static double vertex_reach(const void *context, vector point)
 {
-    const cluster *cluster = &extent->model->clusters[index];
-    const vertex *vertices = &extent->model->vertices[cluster->first_vertex];
-    double farthest = -INFINITY;
-    for (uint32_t i = 0; i < cluster->vertex_count; i++) {
-        const vector point = vector_add(extent->origin, vector_from_floats(vertices[i].position));
-        farthest = fmax(farthest, point_reach(extent, point, direction));
-    }
-    return farthest;
-}
-
-static double model_reach(const extent *extent, vector direction)
-{
-    const tumble_model *model = extent->model;
-    const double length = vector_length(direction);
-    double farthest = 0;
-    // Clusters are sorted through space. A sample of them first lets the full pass skip most.
-    for (uint32_t stride = 64; stride > 0; stride /= 64) {
-        for (uint32_t i = 0; i < model->cluster_count; i += stride) {
-            const cluster_bounds *bounds = &model->cluster_bounds[i];
-            const vector center = vector_add(extent->origin, vector_from_floats(bounds->center));
-            if (point_reach(extent, center, direction) + bounds->radius * length > farthest)
-                farthest = fmax(farthest, cluster_reach(extent, i, direction));
-        }
-    }
-    return farthest;
+    const bearing *bearing = context;
+    return point_reach(bearing->extent, vector_subtract(point, bearing->extent->target),
+                       bearing->direction);
 }
 
 // The largest dot product of `direction` with any point, and at least 0.
 static double reach(const extent *extent, vector direction)
 {
-    if (extent->model)
-        return model_reach(extent, direction);
+    if (extent->subject) {
+        const reach_measure measure = {vertex_reach, &(bearing){extent, direction},
+                                       vector_length(direction)};
+        return fmax(0, subject_reach(extent->subject, &measure));
+    }
     double farthest = 0;
     for (int i = 0; i < 8; i++)
         farthest = fmax(farthest, point_reach(extent, extent->corners[i], direction));
@@ -96,14 +86,31 @@ static void fit(tumble_camera *camera, const extent *extent, double aspect)
     }
 }
 
-void camera_fit_model(tumble_camera *camera, const tumble_model *model, double aspect,
-                      bool is_turning)
+tumble_bounds camera_subject_bounds(const tumble_model *model, const bool *hidden_parts)
 {
+    const subject subject = subject_find(&model->rest_pose, hidden_parts);
+    return subject_bounds(&subject);
+}
+
+bool camera_subject_is_tiny(const tumble_model *model, const bool *hidden_parts, vector *center,
+                            double *radius)
+{
+    const subject subject = subject_find(&model->rest_pose, hidden_parts);
+    const double size = vector_length(bounds_size(subject_bounds(&subject)));
+    *center = subject.is_dwarfed ? subject.center : subject.middle_corner;
+    *radius = subject.is_dwarfed ? subject.radius : subject.breadth / 2;
+    return subject.is_dwarfed || (subject.breadth > 0 && subject.breadth < TINY * size);
+}
+
+void camera_fit_shown(tumble_camera *camera, const tumble_model *model, const bool *hidden_parts,
+                      double aspect, bool is_turning)
+{
+    const subject subject = subject_find(&model->rest_pose, hidden_parts);
     const extent extent = {
+        .target = vector_from(camera->target),
         .up = vector_from(camera->up),
         .is_turning = is_turning,
-        .model = model,
-        .origin = vector_subtract(vector_from(model->origin), vector_from(camera->target)),
+        .subject = &subject,
     };
     fit(camera, &extent, aspect);
 }

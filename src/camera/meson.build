@@ -3,4 +3,5 @@ library_sources += files(
   'motion.c',
   'orientation.c',
   'projection.c',
+  'subject.c',
 )

@@ -3,16 +3,19 @@
 // Benthin and Wald, "Watertight Ray/Triangle Intersection").
 #include "inspect/pick.h"
 
-#include <float.h>
+#include "model/model.h"
+
+// Contacts whose ranks differ by less than this fraction are in one plane.
+static const double TIE = 1e-12;
 
 typedef struct search {
-    const tumble_model *model;
     const tumble_look *look;
     const pick_ray *ray;
-    vector start; // About the model's origin.
     vector x_axis, y_axis, z_axis;
     const section *section;
-    double best_rank; // The least wins.
+    const material *materials;
+    double best_rank;    // The least wins.
+    uint64_t best_order; // Where that element is in the file. In a tie the later one wins.
     pick_hit *hit;
 } search;
 
@@ -24,7 +27,7 @@ typedef struct contact {
 
 static vector to_ray_axes(const search *search, vector point)
 {
-    const vector offset = vector_subtract(point, search->start);
+    const vector offset = vector_subtract(point, search->ray->origin);
     return (vector){vector_dot(offset, search->x_axis), vector_dot(offset, search->y_axis),
                     vector_dot(offset, search->z_axis)};
 }
@@ -34,17 +37,20 @@ static double radius_at(const search *search, double distance)
     return search->ray->radius + search->ray->radius_slope * fmax(distance, 0);
 }
 
-static bool may_hit_cluster(const search *search, const cluster_bounds *bounds)
+// It compares the box with the ray along each of the ray's axes.
+static bool may_hit_box(void *context, tumble_bounds box)
 {
-    const vector center = to_ray_axes(search, vector_from_floats(bounds->center));
-    const double size = vector_length(vector_from_floats(bounds->half_size)) +
-                        FLT_EPSILON * 2 * vector_length(vector_from_floats(bounds->center));
-    const double reach = size * 1.001 + radius_at(search, center.z + size);
-    return center.x * center.x + center.y * center.y <= reach * reach && center.z + reach > 0 &&
-           center.z - 2 * reach <= search->best_rank;
+    const search *search = context;
+    const vector center = to_ray_axes(search, bounds_center(box));
+    const double depth = bounds_reach(box, search->z_axis);
+    const double slack = radius_at(search, center.z + depth) + 1e-9 * (fabs(center.z) + depth);
+    return fabs(center.x) <= bounds_reach(box, search->x_axis) + slack &&
+           fabs(center.y) <= bounds_reach(box, search->y_axis) + slack &&
+           center.z + depth + slack > 0 && center.z - depth - 2 * slack <= search->best_rank;
 }
 
-static bool touch_triangle(const search *search, const vector corners[3], contact *contact)
+static bool touch_triangle(const vector corners[3], bool is_mirrored, bool is_culled,
+                           contact *contact)
 {
     double sum = 0, low = INFINITY, high = -INFINITY;
     for (int i = 0; i < 3; i++) {
@@ -56,8 +62,8 @@ static bool touch_triangle(const search *search, const vector corners[3], contac
         high = weight > high ? weight : high;
     }
     // The ray looks along +z, so a front face runs clockwise in x and y.
-    const bool is_back = sum > 0;
-    if (sum == 0 || (low < 0 && high > 0) || (is_back && search->look->cull_back_faces))
+    const bool is_back = (sum > 0) != is_mirrored;
+    if (sum == 0 || (low < 0 && high > 0) || (is_back && is_culled))
         return false;
     contact->rank = 0;
     for (int i = 0; i < 3; i++) {
@@ -66,7 +72,7 @@ static bool touch_triangle(const search *search, const vector corners[3], contac
     }
     // As in the picture, a front face wins at equal depth.
     if (is_back)
-        contact->rank += fabs(contact->rank) * 1e-12;
+        contact->rank += fabs(contact->rank) * 2 * TIE;
     return true;
 }
 
@@ -86,94 +92,113 @@ static bool touch_line(const search *search, const vector corners[3], contact *c
     return miss <= radius;
 }
 
-static int32_t texel_index(double coordinate, int32_t size, bool is_clamped)
+static int32_t texel_index(double coordinate, float size, texture_wrap wrap)
 {
-    const double inside = is_clamped ? fmax(coordinate, 0) : coordinate - floor(coordinate);
+    const double inside = wrap == WRAP_CLAMP    ? fmax(coordinate, 0)
+                          : wrap == WRAP_MIRROR ? fabs(remainder(coordinate, 2))
+                                                : coordinate - floor(coordinate);
     return (int32_t)fmin(inside * size, size - 1);
 }
 
-static bool is_hole(const search *search, const cluster *cluster, uint32_t index,
+static bool is_hole(const material *material, const vertex_attributes *attributes, uint32_t element,
                     const contact *contact)
 {
-    const tumble_model *model = search->model;
-    const uint32_t element = model->elements[cluster->first_element + index];
-    const material *material = model_material(model, cluster, index);
-    const texture_map *map = &material->color_map;
-    if (cluster->kind == CLUSTER_INVISIBLE)
-        return true;
-    if (!model_has_holes(model, cluster, index))
+    if (!material_has_holes(material) || !(element & ELEMENT_HAS_TEXCOORDS))
         return false;
-    double u = map->offset[0], v = map->offset[1];
+    double u = 0, v = 0;
     for (uint32_t i = 0; i < 3; i++) {
-        const vertex_paint *paint =
-            &model->paints[cluster->first_vertex + element_corner(element, i)];
-        u += contact->weights[i] * paint->texcoord[0] * map->scale[0];
-        v += contact->weights[i] * paint->texcoord[1] * map->scale[1];
+        u += contact->weights[i] * attributes[element_corner(element, i)].texcoord[0];
+        v += contact->weights[i] * attributes[element_corner(element, i)].texcoord[1];
     }
-    const mipmap *texture = texture_mipmap(map->texture);
-    const int32_t column = texel_index(u, texture->widths[0], map->wrap[0] == WRAP_CLAMP);
-    const int32_t row = texel_index(1 - v, texture->heights[0], map->wrap[1] == WRAP_CLAMP);
-    return mipmap_texel(texture, 0, column, row) >> 24 < material->alpha_cutoff;
+    const texture_map *map = &material->color_map;
+    const mipmap *mipmap = texture_mipmap(map->texture);
+    const double across = u * map->scale[0] + v * map->shear[0] + map->offset[0];
+    const double upward = v * map->scale[1] + u * map->shear[1] + map->offset[1];
+    const int32_t column = texel_index(across, mipmap->levels[0].width, map->wrap[0]);
+    const int32_t row = texel_index(1 - upward, mipmap->levels[0].height, map->wrap[1]);
+    return mipmap_texel(mipmap, 0, column, row) >> 24 < material->alpha_cutoff;
 }
 
-static void record_hit(search *search, vector point, const surface *surface, double rank)
+static void record_hit(search *search, vector point, uint32_t part, uint32_t material, double rank)
 {
     search->best_rank = rank;
-    *search->hit = (pick_hit){
-        .point = vector_add(point, vector_from(search->model->origin)),
-        .distance = to_ray_axes(search, point).z,
-        .part = surface->part,
-        .material = surface->material,
-    };
+    *search->hit = (pick_hit){.point = point,
+                              .distance = to_ray_axes(search, point).z,
+                              .part = part,
+                              .material = material};
 }
 
 static void record_corner(const search *search, vector corner)
 {
-    pick_hit *hit = search->hit;
-    hit->corners[hit->corner_count++] = vector_add(corner, vector_from(search->model->origin));
+    search->hit->corners[search->hit->corner_count++] = corner;
 }
 
-static void weigh_contact(search *search, const cluster *cluster, uint32_t index,
-                          const contact *contact)
+static bool beats_best(const search *search, double rank, uint64_t order)
 {
-    const tumble_model *model = search->model;
-    const uint32_t element = model->elements[cluster->first_element + index];
-    vector corners[3], point = {0};
+    const bool is_tie = fabs(rank - search->best_rank) <= fabs(rank) * TIE;
+    return is_tie ? order > search->best_order : rank < search->best_rank;
+}
+
+static void weigh_contact(search *search, const placement *placement, const cluster *cluster,
+                          uint32_t index, const contact *contact)
+{
+    const geometry *geometry = placement->geometry;
+    const uint64_t order = (uint64_t)placement->first_cluster << 32 |
+                           geometry->element_sources[cluster->first_element + index];
+    if (!beats_best(search, contact->rank, order))
+        return;
+    const uint32_t element = geometry->elements[cluster->first_element + index];
+    vector corners[3], offset = {0};
     for (uint32_t i = 0; i < 3; i++) {
-        const vertex *vertex = &model->vertices[cluster->first_vertex + element_corner(element, i)];
-        corners[i] = vector_from_floats(vertex->position);
-        point = vector_add(point, vector_scale(corners[i], contact->weights[i]));
+        corners[i] = placement_position(placement, cluster, element_corner(element, i));
+        offset = vector_add(
+            offset, vector_scale(vector_subtract(corners[i], corners[0]), contact->weights[i]));
     }
-    const surface *surface = model_surface(model, cluster, index);
+    const vector point = vector_add(corners[0], offset);
+    const uint32_t part = placement_part(placement, cluster, index);
+    const uint32_t material = geometry_surface(geometry, cluster, index)->material;
     const bool *hidden_parts = search->look->hidden_parts;
     if (!(to_ray_axes(search, point).z > 0) || section_height(&search->section->plane, point) > 0 ||
-        (hidden_parts && hidden_parts[surface->part]) || is_hole(search, cluster, index, contact))
+        (hidden_parts && hidden_parts[part]) ||
+        (geometry->attributes &&
+         is_hole(&search->materials[material], geometry->attributes + cluster->first_vertex,
+                 element, contact)))
         return;
-    record_hit(search, point, surface, contact->rank);
+    record_hit(search, point, part, material, contact->rank);
+    search->best_order = order;
     for (uint32_t i = 0; i < corner_count(cluster_element_kind(cluster)); i++)
         if (section_height(&search->section->plane, corners[i]) <= 0)
             record_corner(search, corners[i]);
 }
 
-static void search_cluster(search *search, const cluster *cluster)
+static bool is_culled(const search *search, const surface *surface)
 {
-    const tumble_model *model = search->model;
+    return search->look->cull_back_faces || (search->look->cull_single_sided &&
+                                             search->materials[surface->material].is_single_sided);
+}
+
+static void search_cluster(void *context, const placement *placement, const cluster *cluster)
+{
+    search *search = context;
+    if (cluster->kind == CLUSTER_INVISIBLE)
+        return;
+    const geometry *geometry = placement->geometry;
+    const bool is_mirrored = placement_is_mirrored(placement);
     vector moved[CLUSTER_MAX_VERTICES];
-    for (uint32_t i = 0; i < cluster->vertex_count; i++) {
-        const vertex *vertex = &model->vertices[cluster->first_vertex + i];
-        moved[i] = to_ray_axes(search, vector_from_floats(vertex->position));
-    }
+    for (uint32_t i = 0; i < cluster->vertex_count; i++)
+        moved[i] = to_ray_axes(search, placement_position(placement, cluster, i));
     for (uint32_t i = 0; i < cluster->element_count; i++) {
-        const uint32_t element = model->elements[cluster->first_element + i];
+        const uint32_t element = geometry->elements[cluster->first_element + i];
         const vector corners[3] = {moved[element_corner(element, 0)],
                                    moved[element_corner(element, 1)],
                                    moved[element_corner(element, 2)]};
         contact contact;
-        const bool touches = cluster_element_kind(cluster) == TRIANGLES
-                                 ? touch_triangle(search, corners, &contact)
-                                 : touch_line(search, corners, &contact);
-        if (touches && contact.rank < search->best_rank)
-            weigh_contact(search, cluster, i, &contact);
+        if (cluster_element_kind(cluster) == TRIANGLES
+                ? touch_triangle(corners, is_mirrored,
+                                 is_culled(search, geometry_surface(geometry, cluster, i)),
+                                 &contact)
+                : touch_line(search, corners, &contact))
+            weigh_contact(search, placement, cluster, i, &contact);
     }
 }
 
@@ -200,7 +225,7 @@ static void record_cap(search *search, vector point, double rank)
             rim = segment;
         }
     }
-    record_hit(search, point, &search->model->surfaces[rim->tag], rank);
+    record_hit(search, point, (uint32_t)rim->tag, (uint32_t)(rim->tag >> 32), rank);
     record_corner(search, rim->ends[0]);
     record_corner(search, rim->ends[1]);
     search->hit->is_cap = true;
@@ -211,42 +236,49 @@ static void search_cap(search *search)
     const double approach = vector_dot(search->section->plane.normal, search->z_axis);
     if (approach == 0 || (approach > 0 && search->look->cull_back_faces))
         return;
-    const double distance = -section_height(&search->section->plane, search->start) / approach;
+    const double distance =
+        -section_height(&search->section->plane, search->ray->origin) / approach;
     if (!(distance > 0 && distance < search->best_rank))
         return;
-    const vector point = vector_add(search->start, vector_scale(search->z_axis, distance));
+    const vector point = vector_add(search->ray->origin, vector_scale(search->z_axis, distance));
     if (section_covers(search->section, point))
         record_cap(search, point, distance);
 }
 
-bool pick_with_section(const tumble_model *model, const tumble_look *look, const section *section,
-                       const pick_ray *ray, pick_hit *hit)
+bool picker_open(picker *picker, const tumble_model *model, const tumble_look *look)
+{
+    *picker = (struct picker){.pose = &model->rest_pose, .look = look};
+    return section_find(&picker->section, picker->pose, look->section, look->hidden_parts);
+}
+
+bool picker_cast(const picker *picker, const pick_ray *ray, pick_hit *hit)
 {
     const vector z_axis = vector_normalize(ray->direction), x_axis = vector_perpendicular(z_axis);
     search search = {
-        .model = model,
-        .look = look,
+        .look = picker->look,
         .ray = ray,
-        .start = vector_subtract(ray->origin, vector_from(model->origin)),
         .x_axis = x_axis,
         .y_axis = vector_cross(z_axis, x_axis),
         .z_axis = z_axis,
-        .section = section,
+        .section = &picker->section,
+        .materials = picker->pose->scene->catalog.materials,
         .best_rank = INFINITY,
         .hit = hit,
     };
-    for (uint32_t i = 0; i < model->cluster_count; i++)
-        if (may_hit_cluster(&search, &model->cluster_bounds[i]))
-            search_cluster(&search, &model->clusters[i]);
+    pose_walk(picker->pose, may_hit_box, search_cluster, &search);
     search_cap(&search);
     return search.best_rank < INFINITY;
 }
 
+void picker_close(picker *picker)
+{
+    section_free(&picker->section);
+}
+
 bool pick(const tumble_model *model, const tumble_look *look, const pick_ray *ray, pick_hit *hit)
 {
-    section section = {0};
-    const bool is_hit = section_find(&section, model, look->section, look->hidden_parts) &&
-                        pick_with_section(model, look, &section, ray, hit);
-    section_free(&section);
+    picker picker;
+    const bool is_hit = picker_open(&picker, model, look) && picker_cast(&picker, ray, hit);
+    picker_close(&picker);
     return is_hit;
 }

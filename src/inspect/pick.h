@@ -18,7 +18,8 @@ typedef struct pick_hit {
     vector point;    // On the model, also where the ray only passed near a line or a point.
     double distance; // Along the ray, in the scene's units.
     uint32_t part, material;
-    // Those corners of what was hit that the section leaves. On a cap, the nearest stretch of rim.
+    // Those corners of what was hit that the section leaves, from the file's own numbers. On a cap,
+    // the nearest stretch of rim.
     vector corners[3];
     uint32_t corner_count;
     bool is_cap;
@@ -28,6 +29,14 @@ typedef struct pick_hit {
 // of cut-out textures. False is a miss.
 bool pick(const tumble_model *model, const tumble_look *look, const pick_ray *ray, pick_hit *hit);
 
-// The same for many rays, which share what section_find() gave for this look.
-bool pick_with_section(const tumble_model *model, const tumble_look *look, const section *section,
-                       const pick_ray *ray, pick_hit *hit);
+// The same for many rays, which then share the work of finding the section.
+typedef struct picker {
+    const struct pose *pose;
+    const tumble_look *look;
+    section section;
+} picker;
+
+// The model and the look must outlive it. False is out of memory; close it either way.
+bool picker_open(picker *picker, const tumble_model *model, const tumble_look *look);
+bool picker_cast(const picker *picker, const pick_ray *ray, pick_hit *hit);
+void picker_close(picker *picker);

@@ -1,6 +1,6 @@
 // The caller's arrays, read like one more format.
 #include "load/image/textures.h"
-#include "load/repair.h"
+#include "load/instances.h"
 #include "model/model.h"
 #include "os/memory.h"
 
@@ -74,7 +74,7 @@ static bool read_arrays(reader *reader, const tumble_arrays *arrays)
         return false;
     if (!copy_mesh(reader->mesh, arrays))
         return reader_out_of_memory(reader);
-    // For the one material, which repairing adds.
+    // For the one material, which finishing the scene adds.
     const texture_request request = {
         .name = "texture",
         .named_in = reader->source.path,
@@ -82,7 +82,8 @@ static bool read_arrays(reader *reader, const tumble_arrays *arrays)
         .width = arrays->texture_width,
         .height = arrays->texture_height,
     };
-    return repair_scene(reader) && textures_load(reader, &request, arrays->texture ? 1 : 0) &&
+    return reader_finish_scene(reader) &&
+           textures_load(reader, &request, arrays->texture ? 1 : 0) &&
            reader_finish_warnings(reader);
 }
 
@@ -97,12 +98,13 @@ tumble_model *tumble_model_from_arrays(const tumble_arrays *arrays,
         .source.path = "arrays",
         .pool = pool_create(options ? options->threads : 0),
         .scene = &scene,
-        .mesh = &scene.mesh,
+        .mesh = &(mesh){0},
         .error = error ? error : &unwanted,
         .progress_span = 1,
     };
     const bool is_read = reader.pool ? read_arrays(&reader, arrays) : reader_out_of_memory(&reader);
     tumble_model *model = is_read ? model_build(&scene, reader.pool, error) : NULL;
+    mesh_free(reader.mesh);
     scene_free(&scene);
     pool_destroy(reader.pool);
     return model;

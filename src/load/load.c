@@ -3,10 +3,10 @@
 
 #include "base/error.h"
 #include "load/assimp/assimp.h"
+#include "load/instances.h"
 #include "load/merge.h"
 #include "load/obj/obj.h"
 #include "load/ply/ply.h"
-#include "load/repair.h"
 #include "load/stl/stl.h"
 #include "load/text/scan.h"
 #include "model/model.h"
@@ -110,9 +110,10 @@ static bool read_file(reader *reader, const char *path)
     const format *format = recognize_format(start, reader->source.size, find_format(path));
     is_read = is_read && reader_add_source_path(reader, path) && read_format(reader, format);
     source_close(&reader->source);
-    is_read = is_read && repair_scene(reader) && reader_finish_warnings(reader) &&
+    is_read = is_read && reader_finish_scene(reader) && reader_finish_warnings(reader) &&
               reader_texture_progress(reader, 1);
     free(reader->smoothing_groups);
+    mesh_free(reader->mesh);
     if (!is_read && !format && reader->error->status == TUMBLE_ERROR_FORMAT)
         return fail_on_extension(reader);
     return is_read;
@@ -132,7 +133,7 @@ bool load_scene(scene *scene, const char *const *paths, size_t path_count,
             .options = options,
             .pool = pool,
             .scene = &scenes[i],
-            .mesh = &scenes[i].mesh,
+            .mesh = &(mesh){0},
             .error = error ? error : &unwanted,
             .chunk_size = chunk_size,
             .progress_start = READING_SHARE * (double)i / (double)path_count,

@@ -2,6 +2,7 @@ library_sources += files(
   'arrays.c',
   'finder.c',
   'fold.c',
+  'instances.c',
   'load.c',
   'merge.c',
   'reader.c',

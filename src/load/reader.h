@@ -1,10 +1,11 @@
 // What the reader of a file format works with.
 //
-// A reader is `bool FORMAT_read(reader *)`. It fills `scene` and gives true, or sets `error` and
-// gives false; the caller frees the scene either way. It must keep indices in range, and may leave
-// the rest to what follows it, which:
-// - refuses a scene with no positions, and makes a point cloud of one with no elements;
-// - gives elements without runs a default part and material;
+// A reader is `bool FORMAT_read(reader *)`. It fills `mesh` and the scene's catalog and gives true,
+// or sets `error` and gives false; the caller frees both either way. A format with several meshes
+// places them through instances.h. A reader must keep indices in range, and may leave the rest to
+// what follows it, which:
+// - makes a point cloud of a lone mesh with no elements, and refuses a scene with nothing to draw;
+// - gives a lone mesh without runs a default part and material;
 // - drops elements with a NaN, infinite or huge position, and non-finite texture coordinates;
 // - generates the normals that are missing, zero or not finite;
 // - applies the transform, and adds the file to the source paths.
@@ -18,6 +19,7 @@
 
 enum {
     LOAD_MAX_ELEMENTS = 500 * 1000 * 1000, // Triangles; and lines, points and vertices likewise.
+    LOAD_MAX_INSTANCES = 10 * 1000 * 1000, // And meshes and nodes likewise.
     LOAD_MAX_FACE_CORNERS = 4 * 1000 * 1000,
     LOAD_CHUNK_SIZE = 128 << 10,
     WARNING_KIND_COUNT = 48,
@@ -46,7 +48,8 @@ typedef struct reader {
     uint32_t *smoothing_groups;
 
     double progress_start, progress_span;
-    size_t material_capacity;
+    size_t material_capacity, mesh_capacity, node_capacity, instance_capacity;
+    uint64_t instanced_element_count;
     warning_kind warning_kinds[WARNING_KIND_COUNT];
     bool lost_warning; // For want of memory, which fails the load.
 } reader;

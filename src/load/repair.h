@@ -1,8 +1,8 @@
-// Makes what a reader gave fit to build a model from.
+// Makes a mesh that a reader gave fit to build a geometry from.
 #pragma once
 
 #include "load/reader.h"
 
-// The steps that reader.h lists, from the point cloud to the normals. The reader's source need not
-// be open: only its path is used, in messages.
-bool repair_scene(reader *reader);
+// Drops the elements of the reader's mesh whose positions cannot be drawn, and replaces normals and
+// texture coordinates that cannot be used. False is out of memory.
+bool repair_mesh(reader *reader);

@@ -49,10 +49,21 @@ affine affine_for_normals(const affine *map)
     return longest > 0 ? scaled(cofactors, sign / longest) : cofactors;
 }
 
-bool affine_is_translation(const affine *map)
+bool affine_keeps_axes(const affine *map)
 {
-    return vector_equal(map->x, (vector){1, 0, 0}) && vector_equal(map->y, (vector){0, 1, 0}) &&
-           vector_equal(map->z, (vector){0, 0, 1});
+    return (map->x.x != 0) + (map->y.x != 0) + (map->z.x != 0) <= 1 &&
+           (map->x.y != 0) + (map->y.y != 0) + (map->z.y != 0) <= 1 &&
+           (map->x.z != 0) + (map->y.z != 0) + (map->z.z != 0) <= 1;
+}
+
+bool affine_keeps_angles(const affine *map)
+{
+    const double x = vector_dot(map->x, map->x);
+    const double distortion = fabs(vector_dot(map->y, map->y) - x) +
+                              fabs(vector_dot(map->z, map->z) - x) +
+                              fabs(vector_dot(map->x, map->y)) + fabs(vector_dot(map->y, map->z)) +
+                              fabs(vector_dot(map->z, map->x));
+    return distortion < 1e-4 * x;
 }
 
 tumble_bounds affine_bounds(const affine *map, tumble_bounds bounds)

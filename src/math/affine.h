@@ -57,8 +57,11 @@ bool affine_invert(affine *inverse, const affine *map);
 // transpose, scaled so that its longest column has unit length.
 affine affine_for_normals(const affine *map);
 
-// True when the map only moves things.
-bool affine_is_translation(const affine *map);
+// True when each axis goes to an axis, so that a box stays a box.
+bool affine_keeps_axes(const affine *map);
+
+// True when the map keeps angles: it turns, mirrors and scales all ways alike.
+bool affine_keeps_angles(const affine *map);
 
 // The box around a mapped box.
 tumble_bounds affine_bounds(const affine *map, tumble_bounds bounds);

@@ -50,3 +50,23 @@ static inline void bounds_add_vector(tumble_bounds *bounds, vector point)
 {
     bounds_add_point(bounds, (const double[]){point.x, point.y, point.z});
 }
+
+static inline bool bounds_contain(tumble_bounds outer, tumble_bounds inner)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (inner.min[axis] < outer.min[axis] || inner.max[axis] > outer.max[axis])
+            return false;
+    return true;
+}
+
+// The point of the box that is nearest to `point`.
+static inline vector bounds_clamp(tumble_bounds bounds, vector point)
+{
+    return vector_minimum(vector_maximum(point, vector_from(bounds.min)), vector_from(bounds.max));
+}
+
+// Half of the box's thickness along a unit direction.
+static inline double bounds_reach(tumble_bounds bounds, vector direction)
+{
+    return vector_box_reach(direction, bounds_size(bounds)) / 2;
+}

@@ -62,6 +62,16 @@ static inline vector vector_absolute(vector v)
     return (vector){fabs(v.x), fabs(v.y), fabs(v.z)};
 }
 
+static inline vector vector_minimum(vector a, vector b)
+{
+    return (vector){a.x < b.x ? a.x : b.x, a.y < b.y ? a.y : b.y, a.z < b.z ? a.z : b.z};
+}
+
+static inline vector vector_maximum(vector a, vector b)
+{
+    return (vector){a.x > b.x ? a.x : b.x, a.y > b.y ? a.y : b.y, a.z > b.z ? a.z : b.z};
+}
+
 // How far a box reaches from its centre along a unit direction.
 static inline double vector_box_reach(vector direction, vector half_size)
 {

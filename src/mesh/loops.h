@@ -9,7 +9,7 @@
 
 typedef struct loop_segment {
     vector ends[2];
-    uint32_t tag; // The caller's own.
+    uint64_t tag; // The caller's own.
 } loop_segment;
 
 // Working memory, reused from call to call. It starts as zero, and free() releases `words`.

@@ -31,7 +31,7 @@ typedef struct mesh_elements {
 // Owns its arrays. Zero is the empty mesh.
 typedef struct mesh {
     double (*positions)[3];
-    uint32_t *colors;      // For each position, 0xffRRGGBB or 0 for none; or NULL.
+    uint32_t *colors;      // For each position, 0xAARRGGBB or 0 for none; or NULL.
     float (*normals)[3];   // Of any length.
     float (*texcoords)[2]; // With v upward.
     uint32_t position_count, normal_count, texcoord_count;
@@ -46,6 +46,12 @@ typedef struct mesh {
 static inline uint32_t corner_count(element_kind kind)
 {
     return (uint32_t)kind + 1;
+}
+
+static inline uint64_t mesh_element_count(const mesh *mesh)
+{
+    return (uint64_t)mesh->elements[POINTS].count + mesh->elements[LINES].count +
+           mesh->elements[TRIANGLES].count;
 }
 
 // The number of the run that holds `element`. The search is skipped when `guess` is right.

@@ -12,12 +12,12 @@ enum { AXIS_BITS = 10, CLASS_SHIFT = 3 * AXIS_BITS, JOB_SIZE = 1 << 15 };
 typedef struct partitioner {
     const mesh *mesh;
     element_kind kind;
-    const uint8_t *material_classes;
+    const uint8_t *run_classes;
     uint32_t piece_size;
     pool *pool;
     keyed_index *items, *scratch;
     partition *result;
-    size_t piece_capacity;
+    size_t node_capacity;
 } partitioner;
 
 // A run of items that is being given its keys.
@@ -113,15 +113,15 @@ static bool sort_through_space(const partitioner *partitioner, size_t first, siz
                        partitioner->pool);
 }
 
-static bool add_piece(partitioner *partitioner, size_t end)
+static bool add_node(partitioner *partitioner, size_t begin, size_t end)
 {
     partition *result = partitioner->result;
-    uint32_t *ends = memory_grow(result->piece_ends, &partitioner->piece_capacity,
-                                 result->piece_count + 1, sizeof *ends);
-    if (!ends)
+    partition_node *nodes = memory_grow(result->nodes, &partitioner->node_capacity,
+                                        result->node_count + 1, sizeof *nodes);
+    if (!nodes)
         return false;
-    result->piece_ends = ends;
-    ends[result->piece_count++] = (uint32_t)end;
+    result->nodes = nodes;
+    nodes[result->node_count++] = (partition_node){(uint32_t)begin, (uint32_t)end, 1};
     return true;
 }
 
@@ -147,8 +147,15 @@ static bool cut_into_pieces(partitioner *partitioner, size_t begin, size_t end, 
     const keyed_index *items = partitioner->items;
     const size_t count = end - begin, piece_size = partitioner->piece_size;
     const bool is_one_class = (items[begin].key ^ items[end - 1].key) >> CLASS_SHIFT == 0;
-    if (is_one_class && count <= piece_size)
-        return add_piece(partitioner, end);
+    partition *result = partitioner->result;
+    const size_t node = result->node_count;
+    const uint32_t first_piece = result->piece_count;
+    if (!add_node(partitioner, begin, end))
+        return false;
+    if (is_one_class && count <= piece_size) {
+        result->piece_count++;
+        return true;
+    }
 
     if (items[begin].key == items[end - 1].key && regrids > 0) {
         tumble_bounds bounds;
@@ -160,8 +167,10 @@ static bool cut_into_pieces(partitioner *partitioner, size_t begin, size_t end, 
     const size_t wall = is_one_class && count <= 2 * piece_size
                             ? find_wall(items, end - piece_size - 1, begin + piece_size)
                             : find_wall(items, begin, end - 1);
-    return cut_into_pieces(partitioner, begin, wall, regrids) &&
-           cut_into_pieces(partitioner, wall, end, regrids);
+    const bool is_cut = cut_into_pieces(partitioner, begin, wall, regrids) &&
+                        cut_into_pieces(partitioner, wall, end, regrids);
+    result->nodes[node].piece_count = result->piece_count - first_piece;
+    return is_cut;
 }
 
 static void number_job(void *context, uint32_t job, uint32_t worker)
@@ -173,13 +182,13 @@ static void number_job(void *context, uint32_t job, uint32_t worker)
     uint32_t run = 0;
     for (uint32_t i = (uint32_t)range.begin; i < range.end; i++) {
         run = mesh_find_run(elements, i, run);
-        const uint32_t class = partitioner->material_classes[elements->runs[run].material];
+        const uint32_t class = partitioner->run_classes[run];
         partitioner->items[i] = (keyed_index){class << CLASS_SHIFT, i};
     }
 }
 
 bool partition_elements(partition *result, const mesh *mesh, element_kind kind,
-                        const uint8_t *material_classes, uint32_t piece_size, pool *pool)
+                        const uint8_t *run_classes, uint32_t piece_size, pool *pool)
 {
     *result = (partition){.bounds = bounds_empty()};
     const uint32_t count = mesh->elements[kind].count;
@@ -188,7 +197,7 @@ bool partition_elements(partition *result, const mesh *mesh, element_kind kind,
     partitioner partitioner = {
         .mesh = mesh,
         .kind = kind,
-        .material_classes = material_classes,
+        .run_classes = run_classes,
         .piece_size = piece_size,
         .pool = pool,
         .items = memory_allocate(count, sizeof(keyed_index)),
@@ -213,6 +222,6 @@ bool partition_elements(partition *result, const mesh *mesh, element_kind kind,
 void partition_free(partition *partition)
 {
     free(partition->order);
-    free(partition->piece_ends);
+    free(partition->nodes);
     *partition = (struct partition){0};
 }

@@ -9,16 +9,22 @@
 
 enum { PARTITION_CLASS_COUNT = 4 };
 
+// A run of `order`, which is one piece or is cut in two.
+typedef struct partition_node {
+    uint32_t begin, end, piece_count;
+} partition_node;
+
 typedef struct partition {
-    uint32_t *order;      // The elements' numbers, piece after piece.
-    uint32_t *piece_ends; // Where in `order` each piece ends.
-    size_t piece_count;
+    uint32_t *order;       // The elements' numbers, piece after piece.
+    partition_node *nodes; // The tree of cuts, in depth-first order.
+    size_t node_count;
+    uint32_t piece_count;
     tumble_bounds bounds; // Of all the elements' corners.
 } partition;
 
-// A piece has at most `piece_size` elements, whose materials are all of one class. Elements at
+// A piece has at most `piece_size` elements, whose runs are all of one class. Elements at
 // the same place keep their order. False is out of memory.
 bool partition_elements(partition *result, const mesh *mesh, element_kind kind,
-                        const uint8_t *material_classes, uint32_t piece_size, pool *pool);
+                        const uint8_t *run_classes, uint32_t piece_size, pool *pool);
 
 void partition_free(partition *partition);

@@ -1,8 +1,12 @@
 library_sources += files(
   'build.c',
+  'flatten.c',
+  'geometry.c',
+  'geometry_build.c',
   'mipmap.c',
   'model.c',
   'pack.c',
+  'pose.c',
   'scene.c',
   'section.c',
   'texture.c',

@@ -7,12 +7,22 @@
 
 enum { MIPMAP_MAX_SIZE = 16384, MIPMAP_MAX_LEVELS = 16 };
 
-// Each level has a border one texel wide, copied from its opposite side. The four texels around
-// any point are then two adjacent pairs, with no wrapping to work out.
+// A level has a border one texel wide, copied from its opposite side, so there is no wrapping to
+// work out. It is stored in upright strips, which keeps texels that are near in the image near in
+// memory. Each row of a strip also repeats the first texel of the next strip. The four texels
+// around any point are then two adjacent pairs, STRIP_STRIDE apart.
+enum { STRIP_BITS = 3, STRIP_WIDTH = 1 << STRIP_BITS, STRIP_STRIDE = STRIP_WIDTH + 1 };
+
+// The sampler loads this as one row of four fields.
+typedef struct mip_level {
+    float width, height; // Without the border.
+    int32_t offset;      // Where it starts in `texels`.
+    int32_t strip_size;
+} mip_level;
+
 typedef struct mipmap {
-    int32_t widths[MIPMAP_MAX_LEVELS], heights[MIPMAP_MAX_LEVELS]; // Without the border.
-    int32_t offsets[MIPMAP_MAX_LEVELS]; // Where each level's border starts in `texels`.
-    int32_t level_count;                // The entries after these repeat the last.
+    mip_level levels[MIPMAP_MAX_LEVELS]; // Those past the count repeat the last.
+    int32_t level_count;
     uint8_t least_alpha;
     uint32_t texels[];
 } mipmap;
@@ -21,15 +31,14 @@ typedef struct mipmap {
 // free() releases it.
 mipmap *mipmap_create(const uint32_t *pixels, uint32_t width, uint32_t height, size_t stride);
 
-// Where a row starts in `texels`, inside the border. The border's own rows are -1 and the height.
-static inline ptrdiff_t mipmap_row_start(const mipmap *mipmap, int32_t level, int32_t y)
-{
-    const ptrdiff_t stride = mipmap->widths[level] + 2;
-    return mipmap->offsets[level] + (y + 1) * stride + 1;
-}
+// A texel's place in its level, with the border's first column and row as 0. It is a macro, to
+// serve integers and vectors alike.
+#define TEXEL_INDEX(column, row, strip_size)                                                       \
+    (((column) >> STRIP_BITS) * (strip_size) + (row)*STRIP_STRIDE + ((column) & (STRIP_WIDTH - 1)))
 
-// As 0xAARRGGBB.
+// As 0xAARRGGBB. Here the image's own first column and row are 0.
 static inline uint32_t mipmap_texel(const mipmap *mipmap, int32_t level, int32_t x, int32_t y)
 {
-    return mipmap->texels[mipmap_row_start(mipmap, level, y) + x];
+    const mip_level *in = &mipmap->levels[level];
+    return mipmap->texels[in->offset + TEXEL_INDEX(x + 1, y + 1, in->strip_size)];
 }

@@ -2,7 +2,7 @@
 
 #include "math/vector.h"
 
-#include <cglm/vec3.h>
+#include <assert.h>
 #include <float.h>
 #include <string.h>
 
@@ -21,6 +21,12 @@ static corner_indices indices_at(const mesh *mesh, element_kind kind, size_t at)
         .normal = elements->normals ? elements->normals[at] : implied_normal,
         .texcoord = elements->texcoords ? elements->texcoords[at] : MESH_NO_INDEX,
     };
+}
+
+// The number, among the mesh's elements of its kind, of the piece's element number `index`.
+static uint32_t mesh_index(const piece *piece, uint32_t index)
+{
+    return piece->sources[index] - piece->first_element;
 }
 
 enum { SLOT_BITS = 10, SLOT_COUNT = 1 << SLOT_BITS };
@@ -70,157 +76,152 @@ static uint32_t pack_element(vertex_set *set, const mesh *mesh, element_kind kin
     return element;
 }
 
-static void pack_surfaces(tumble_model *model, cluster *cluster, const piece *piece)
+static void pack_surfaces(geometry *geometry, cluster *cluster, const piece *piece)
 {
     const mesh_elements *elements = &piece->mesh->elements[cluster_element_kind(cluster)];
-    uint32_t run = mesh_find_run(elements, piece->elements[0], 0);
+    uint32_t run = mesh_find_run(elements, mesh_index(piece, 0), 0);
     cluster->surface = piece->first_surface + run;
     const mesh_run first = elements->runs[run];
-    for (uint32_t i = 0; model->element_surfaces && i < cluster->element_count; i++) {
-        run = mesh_find_run(elements, piece->elements[i], run);
-        model->element_surfaces[cluster->first_element + i] = piece->first_surface + run;
+    for (uint32_t i = 0; geometry->element_surfaces && i < cluster->element_count; i++) {
+        run = mesh_find_run(elements, mesh_index(piece, i), run);
+        geometry->element_surfaces[cluster->first_element + i] = piece->first_surface + run;
         if (elements->runs[run].material != first.material ||
             elements->runs[run].part != first.part)
             cluster->surface = MIXED_SURFACES;
     }
 }
 
-void pack_elements(tumble_model *model, cluster *cluster, const piece *piece)
+void pack_elements(geometry *geometry, cluster *cluster, const piece *piece)
 {
     vertex_set set;
     memset(set.slots, 0, sizeof set.slots);
     set.count = 0;
     const element_kind kind = cluster_element_kind(cluster);
-    uint32_t *elements = model->elements + cluster->first_element;
+    uint32_t *elements = geometry->elements + cluster->first_element;
     const mesh_elements *source = &piece->mesh->elements[kind];
     for (uint32_t i = 0; i < cluster->element_count; i++) {
-        const size_t at = (size_t)piece->elements[i] * corner_count(kind);
+        const size_t at = (size_t)mesh_index(piece, i) * corner_count(kind);
         __builtin_prefetch(source->positions + at);
         __builtin_prefetch((source->normals ? source->normals : source->positions) + at);
     }
     for (uint32_t i = 0; i < cluster->element_count; i++)
-        elements[i] = pack_element(&set, piece->mesh, kind, piece->elements[i]);
+        elements[i] = pack_element(&set, piece->mesh, kind, mesh_index(piece, i));
+    assert(set.count > 0 && set.count <= CLUSTER_MAX_VERTICES);
     cluster->vertex_count = set.count;
-    pack_surfaces(model, cluster, piece);
+    pack_surfaces(geometry, cluster, piece);
 }
 
 // 0 when the direction is zero or not a number.
-static uint32_t pack_normal(const float direction[3])
+static uint32_t pack_normal(vector direction)
 {
-    const double length = vector_length(vector_from_floats(direction));
+    const double length = vector_length(direction);
     if (!(length > 0 && isfinite(length)))
         return 0;
-    const double scale = 511 / length;
-    uint32_t packed = 0;
-    for (uint32_t axis = 0; axis < 3; axis++)
-        packed |= ((uint32_t)(direction[axis] * scale + 1024.5) & 1023) << 10 * axis;
-    return packed;
+    const vector scaled = vector_scale(direction, 511 / length);
+    return ((uint32_t)(scaled.x + 1024.5) & 1023) | ((uint32_t)(scaled.y + 1024.5) & 1023) << 10 |
+           ((uint32_t)(scaled.z + 1024.5) & 1023) << 20;
 }
 
-static void pack_vertex(tumble_model *model, uint32_t number, const mesh *mesh,
+static vector unpack_normal(uint32_t packed)
+{
+    return (vector){(int32_t)(packed << 22) >> 22, (int32_t)(packed << 12) >> 22,
+                    (int32_t)(packed << 2) >> 22};
+}
+
+static void pack_vertex(geometry *geometry, uint32_t number, const mesh *mesh,
                         corner_indices indices)
 {
-    vertex *vertex = &model->vertices[number];
-    for (int axis = 0; axis < 3; axis++)
-        vertex->position[axis] =
-            (float)(mesh->positions[indices.position][axis] - model->origin[axis]);
-    vertex->normal =
-        indices.normal == MESH_NO_INDEX ? 0 : pack_normal(mesh->normals[indices.normal]);
-    if (!model->paints)
+    vertex *vertex = &geometry->vertices[number];
+    geometry->vertex_sources[number] = indices.position;
+    vector_store_floats(
+        vertex->position,
+        vector_subtract(vector_from(mesh->positions[indices.position]), geometry->origin));
+    vertex->normal = indices.normal == MESH_NO_INDEX
+                         ? 0
+                         : pack_normal(vector_from_floats(mesh->normals[indices.normal]));
+    if (!geometry->attributes)
         return;
-    vertex_paint *paint = &model->paints[number];
-    *paint = (vertex_paint){.color = mesh->colors ? mesh->colors[indices.position] : 0};
+    vertex_attributes *attributes = &geometry->attributes[number];
+    *attributes = (vertex_attributes){.color = mesh->colors ? mesh->colors[indices.position] : 0};
     if (indices.texcoord != MESH_NO_INDEX)
-        memcpy(paint->texcoord, mesh->texcoords[indices.texcoord], sizeof paint->texcoord);
+        memcpy(attributes->texcoord, mesh->texcoords[indices.texcoord],
+               sizeof attributes->texcoord);
 }
 
-static void bound_vertices(cluster_bounds *bounds, vertex *vertices, uint32_t count)
+static vector position_of(const vertex *vertex)
 {
-    vec3 min, max;
-    glm_vec3_copy(vertices[0].position, min);
-    glm_vec3_copy(vertices[0].position, max);
+    return vector_from_floats(vertex->position);
+}
+
+static void bound_vertices(cluster_bounds *bounds, const vertex *vertices, uint32_t count)
+{
+    vector min = position_of(vertices), max = min;
     for (uint32_t i = 1; i < count; i++) {
-        glm_vec3_minv(min, vertices[i].position, min);
-        glm_vec3_maxv(max, vertices[i].position, max);
+        min = vector_minimum(min, position_of(&vertices[i]));
+        max = vector_maximum(max, position_of(&vertices[i]));
     }
     *bounds = (cluster_bounds){.cone_sine = 2};
-    glm_vec3_center(min, max, bounds->center);
+    vector_store_floats(bounds->center, vector_scale(vector_add(min, max), 0.5));
     // Measured from the centre as it was rounded, so that the box still holds every vertex.
-    glm_vec3_sub(bounds->center, min, min);
-    glm_vec3_sub(max, bounds->center, max);
-    glm_vec3_maxv(min, max, bounds->half_size);
-    bounds->radius = glm_vec3_norm(bounds->half_size);
+    const vector center = vector_from_floats(bounds->center);
+    const vector half_size =
+        vector_scale(vector_maximum(vector_subtract(center, min), vector_subtract(max, center)),
+                     1 + FLT_EPSILON);
+    vector_store_floats(bounds->half_size, half_size);
+    bounds->radius = (float)vector_length(half_size);
 }
 
-// One array for each axis, so that the compiler can work on several faces at once.
-typedef struct face_normals {
-    float x[CLUSTER_MAX_ELEMENTS], y[CLUSTER_MAX_ELEMENTS], z[CLUSTER_MAX_ELEMENTS];
-} face_normals;
-
-// Unit vectors, or zero for a triangle without area. The edges are measured in the cluster's
-// radius, so that their products neither overflow nor vanish.
-static void find_face_normals(face_normals *normals, const cluster *cluster,
-                              const uint32_t *elements, vertex *vertices, float radius)
+// Unit vectors, or zero for a triangle without area.
+static void find_face_normals(vector *normals, const uint32_t *elements, uint32_t count,
+                              const vertex *vertices)
 {
-    const float per_radius = 1 / glm_max(radius, FLT_MIN);
-    for (uint32_t i = 0; i < cluster->element_count; i++) {
-        vec3 ab, ac, normal;
-        float *a = vertices[element_corner(elements[i], 0)].position;
-        glm_vec3_sub(vertices[element_corner(elements[i], 1)].position, a, ab);
-        glm_vec3_sub(vertices[element_corner(elements[i], 2)].position, a, ac);
-        glm_vec3_scale(ab, per_radius, ab);
-        glm_vec3_cross(ab, ac, normal);
-        normals->x[i] = normal[0] * per_radius;
-        normals->y[i] = normal[1] * per_radius;
-        normals->z[i] = normal[2] * per_radius;
+    for (uint32_t i = 0; i < count; i++) {
+        const vector a = position_of(&vertices[element_corner(elements[i], 0)]);
+        const vector b = position_of(&vertices[element_corner(elements[i], 1)]);
+        const vector c = position_of(&vertices[element_corner(elements[i], 2)]);
+        normals[i] = vector_cross(vector_subtract(b, a), vector_subtract(c, a));
     }
-    for (uint32_t i = 0; i < cluster->element_count; i++) {
-        const float x = normals->x[i], y = normals->y[i], z = normals->z[i];
-        const float factor = 1 / sqrtf(x * x + y * y + z * z + FLT_MIN);
-        normals->x[i] = x * factor;
-        normals->y[i] = y * factor;
-        normals->z[i] = z * factor;
-    }
+    // In a loop of its own and without a branch, the compiler does several at once.
+    for (uint32_t i = 0; i < count; i++)
+        normals[i] =
+            vector_scale(normals[i], 1 / sqrt(vector_dot(normals[i], normals[i]) + DBL_MIN));
 }
 
 // Fills in missing vertex normals, and notes when the others contradict the winding.
-static void reconcile_normals(uint32_t *element, vertex *vertices, vec3 face)
+static void reconcile_normals(uint32_t *element, vertex *vertices, vector face)
 {
-    int32_t sum[3] = {0};
+    vector sum = {0};
     for (uint32_t corner = 0; corner < 3; corner++) {
         vertex *vertex = &vertices[element_corner(*element, corner)];
         if (!vertex->normal)
             vertex->normal = pack_normal(face);
-        for (uint32_t axis = 0; axis < 3; axis++)
-            sum[axis] += (int32_t)(vertex->normal << (22 - 10 * axis)) >> 22;
+        sum = vector_add(sum, unpack_normal(vertex->normal));
     }
-    const float agreement =
-        (float)sum[0] * face[0] + (float)sum[1] * face[1] + (float)sum[2] * face[2];
-    *element |= (uint32_t)(agreement < 0) << ELEMENT_INVERTED_SHIFT;
+    *element |= (uint32_t)(vector_dot(sum, face) < 0) << ELEMENT_INVERTED_SHIFT;
 }
 
-static void bound_normals(cluster_bounds *bounds, const face_normals *normals, uint32_t count)
+static void bound_normals(cluster_bounds *bounds, const vector *normals, uint32_t count)
 {
-    vec3 axis = {0};
+    vector axis = {0};
     for (uint32_t i = 0; i < count; i++)
-        glm_vec3_add(axis, (vec3){normals->x[i], normals->y[i], normals->z[i]}, axis);
-    glm_vec3_normalize(axis);
-    float cosine = 1;
+        axis = vector_add(axis, normals[i]);
+    axis = vector_normalize(axis);
+    double cosine = 1;
     for (uint32_t i = 0; i < count; i++) {
-        vec3 normal = {normals->x[i], normals->y[i], normals->z[i]};
-        if (glm_vec3_norm2(normal) > 0)
-            cosine = glm_min(cosine, glm_vec3_dot(axis, normal));
+        const double own = vector_dot(axis, normals[i]);
+        if (own < cosine && vector_dot(normals[i], normals[i]) > 0)
+            cosine = own;
     }
-    glm_vec3_copy(axis, bounds->cone_axis);
-    const float rounding = 1e-3f;
+    vector_store_floats(bounds->cone_axis, axis);
+    const double rounding = 1e-3;
     if (cosine > 0)
-        bounds->cone_sine = sqrtf(glm_max(1 - cosine * cosine, 0)) + rounding;
+        bounds->cone_sine = (float)(sqrt(1 - cosine * cosine) + rounding);
 }
 
-void pack_vertices(tumble_model *model, const cluster *cluster, const piece *piece)
+void pack_vertices(geometry *geometry, cluster *cluster, const piece *piece)
 {
     const element_kind kind = cluster_element_kind(cluster);
-    uint32_t *elements = model->elements + cluster->first_element;
+    uint32_t *elements = geometry->elements + cluster->first_element;
     // Any use of a vertex will do to find it by. Listing them first takes no branch, and then
     // their loads from all over the mesh can overlap.
     size_t uses[CLUSTER_MAX_VERTICES];
@@ -229,7 +230,7 @@ void pack_vertices(tumble_model *model, const cluster *cluster, const piece *pie
     for (uint32_t i = 0; i < cluster->element_count; i++)
         for (uint32_t corner = 0; corner < corners; corner++)
             uses[element_corner(elements[i], corner)] =
-                (size_t)piece->elements[i] * corners + corner;
+                (size_t)mesh_index(piece, i) * corners + corner;
     corner_indices indices[CLUSTER_MAX_VERTICES];
     for (uint32_t i = 0; i < cluster->vertex_count; i++) {
         indices[i] = indices_at(piece->mesh, kind, uses[i]);
@@ -238,16 +239,16 @@ void pack_vertices(tumble_model *model, const cluster *cluster, const piece *pie
             __builtin_prefetch(piece->mesh->normals[indices[i].normal]);
     }
     for (uint32_t i = 0; i < cluster->vertex_count; i++)
-        pack_vertex(model, cluster->first_vertex + i, piece->mesh, indices[i]);
+        pack_vertex(geometry, cluster->first_vertex + i, piece->mesh, indices[i]);
 
-    vertex *vertices = model->vertices + cluster->first_vertex;
-    cluster_bounds *bounds = &model->cluster_bounds[cluster - model->clusters];
+    vertex *vertices = geometry->vertices + cluster->first_vertex;
+    cluster_bounds *bounds = &geometry->cluster_bounds[cluster - geometry->clusters];
     bound_vertices(bounds, vertices, cluster->vertex_count);
     if (kind != TRIANGLES)
         return;
-    face_normals normals;
-    find_face_normals(&normals, cluster, elements, vertices, bounds->radius);
+    vector normals[CLUSTER_MAX_ELEMENTS];
+    find_face_normals(normals, elements, cluster->element_count, vertices);
     for (uint32_t i = 0; i < cluster->element_count; i++)
-        reconcile_normals(&elements[i], vertices, (vec3){normals.x[i], normals.y[i], normals.z[i]});
-    bound_normals(bounds, &normals, cluster->element_count);
+        reconcile_normals(&elements[i], vertices, normals[i]);
+    bound_normals(bounds, normals, cluster->element_count);
 }

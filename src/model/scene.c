@@ -1,6 +1,17 @@
 #include "model/scene.h"
 
+#include <assert.h>
 #include <stdlib.h>
+
+void scene_compose(const scene *scene, const affine *transforms, affine *in_scene)
+{
+    for (uint32_t i = 0; i < scene->node_count; i++) {
+        const uint32_t parent = scene->nodes[i].parent;
+        assert(parent == NO_NODE || parent < i);
+        const affine *own = transforms ? &transforms[i] : &scene->nodes[i].transform;
+        in_scene[i] = parent == NO_NODE ? *own : affine_multiply(&in_scene[parent], own);
+    }
+}
 
 void catalog_free(catalog *catalog)
 {
@@ -18,6 +29,11 @@ void catalog_free(catalog *catalog)
 
 void scene_free(scene *scene)
 {
-    mesh_free(&scene->mesh);
+    for (uint32_t i = 0; scene->meshes && i < scene->mesh_count; i++)
+        mesh_free(&scene->meshes[i]);
+    free(scene->meshes);
+    free(scene->nodes);
+    free(scene->instances);
     catalog_free(&scene->catalog);
+    *scene = (struct scene){0};
 }

@@ -1,11 +1,12 @@
-// What a reader gives: geometry, and the names, materials and textures that go with it.
+// What a file describes: meshes, where copies of them stand, and what they are made of.
 #pragma once
 
 #include "base/string_list.h"
+#include "math/affine.h"
 #include "mesh/mesh.h"
 #include "model/material.h"
 
-// Everything but the geometry. It passes unchanged from a scene to its model.
+// The names, materials and textures that go with the geometry.
 typedef struct catalog {
     string_list part_names, material_names;
     // For each part, or for none: the object that an OBJ group is in, which may be "". Any other
@@ -18,11 +19,32 @@ typedef struct catalog {
     string_list source_paths; // Every file read: models, material libraries and textures.
 } catalog;
 
+#define NO_NODE UINT32_MAX
+
+// A frame of reference in the scene graph.
+typedef struct node {
+    affine transform; // At rest, from its own coordinates to its parent's.
+    uint32_t parent;  // An earlier node, or NO_NODE.
+} node;
+
+// One copy of a mesh. The parts in the mesh's runs count from `first_part`, so that each copy can
+// have parts of its own.
+typedef struct instance {
+    uint32_t mesh, node, first_part;
+} instance;
+
 // Owns all that it points to. Zero is the empty scene.
 typedef struct scene {
-    mesh mesh;
+    mesh *meshes; // NULL in a model, which has a geometry in place of each.
+    node *nodes;
+    instance *instances; // In the file's order.
+    uint32_t mesh_count, node_count, instance_count;
     catalog catalog;
 } scene;
+
+// Finds each node's map to the scene's coordinates. `transforms` replaces the nodes' own, or is
+// NULL.
+void scene_compose(const scene *scene, const affine *transforms, affine *in_scene);
 
 void catalog_free(catalog *catalog);
 void scene_free(scene *scene);

@@ -1,20 +1,34 @@
 #include "model/section.h"
 
+#include "model/pose.h"
 #include "os/memory.h"
 
 #include <float.h>
+#include <string.h>
 
-// How far floats may put a point of the plane from it. Across an axis, all those points have the
-// same coordinate; a slanted plane also has the error of the other two.
-static double rounding_in_plane(const tumble_model *model, vector normal, double offset)
+// The bits that coarsen() drops from a double, and the relative error that is left.
+enum { DROPPED_BITS = 12 };
+static const double COARSE_EPSILON = DBL_EPSILON * (1 << DROPPED_BITS);
+
+// How far an instance's floats may put a point of the plane from it. Across an axis, all those
+// points have the same coordinate; a slanted plane also has the error of the other two.
+static double rounding_in_plane(const placement *placement, const section_plane *plane)
 {
-    const vector size =
-        vector_subtract(vector_from(model->bounds.max), vector_from(model->bounds.min));
-    const bool is_slanted = fmax(fabs(normal.x), fmax(fabs(normal.y), fabs(normal.z))) < 1;
-    return 2 * FLT_EPSILON * (is_slanted ? vector_box_reach(normal, size) : fabs(offset));
+    const affine from_floats = placement_from_floats(placement);
+    const vector normal = affine_transposed(&from_floats, plane->normal);
+    const bool is_slanted = (normal.x != 0) + (normal.y != 0) + (normal.z != 0) > 1;
+    const double reach = is_slanted ? vector_box_reach(normal, placement->geometry->bulk_size)
+                                    : fabs(section_height(plane, from_floats.origin));
+    return 2 * FLT_EPSILON * reach +
+           COARSE_EPSILON * vector_box_reach(plane->normal, vector_absolute(from_floats.origin));
 }
 
-section_plane section_plane_of(const tumble_model *model, const double coefficients[4])
+static double gap_to(const section_plane *plane, tumble_bounds box)
+{
+    return fabs(section_height(plane, bounds_center(box))) - bounds_reach(box, plane->normal);
+}
+
+section_plane section_plane_of(const pose *pose, const double coefficients[4])
 {
     // Dividing by the largest first keeps the squares of 1e200 and 1e-200 in range.
     const vector given = vector_from(coefficients);
@@ -22,35 +36,55 @@ section_plane section_plane_of(const tumble_model *model, const double coefficie
     if (!(largest > 0))
         return (section_plane){0};
     const vector scaled = {given.x / largest, given.y / largest, given.z / largest};
-    const vector normal = vector_normalize(scaled);
-    const double offset = coefficients[3] / largest / vector_length(scaled);
+    section_plane plane = {vector_normalize(scaled),
+                           coefficients[3] / largest / vector_length(scaled)};
 
-    const vector origin = vector_from(model->origin);
-    const double local_offset = offset - vector_dot(normal, origin);
-    return (section_plane){normal, local_offset + rounding_in_plane(model, normal, local_offset)};
+    double shift = 0;
+    for (uint32_t i = 0; i < pose->placement_count; i++) {
+        const double rounding = rounding_in_plane(&pose->placements[i], &plane);
+        if (rounding > shift && gap_to(&plane, pose->placements[i].bounds) <= rounding)
+            shift = rounding;
+    }
+    plane.offset += shift;
+    return plane;
 }
 
-static bool straddles(const section_plane *plane, const cluster_bounds *bounds)
+typedef struct cutter {
+    section *section;
+    const bool *hidden_parts;
+    bool is_out_of_memory;
+} cutter;
+
+static bool straddles(void *context, tumble_bounds box)
 {
-    const vector center = vector_from_floats(bounds->center);
-    const double reach = vector_box_reach(plane->normal, vector_from_floats(bounds->half_size));
-    const double rounding = FLT_EPSILON * (reach + vector_length(center));
-    return fabs(section_height(plane, center)) <= reach + rounding;
+    const cutter *cutter = context;
+    const double rounding =
+        COARSE_EPSILON * (vector_length(bounds_center(box)) + vector_length(bounds_size(box)));
+    return gap_to(&cutter->section->plane, box) <= rounding;
+}
+
+// Drops the last bits, so that corners which differ only by an exporter's or a transform's rounding
+// still close a loop.
+static double coarsen(double coordinate)
+{
+    uint64_t bits;
+    memcpy(&bits, &coordinate, sizeof bits);
+    bits = (bits + (1u << (DROPPED_BITS - 1))) >> DROPPED_BITS << DROPPED_BITS;
+    memcpy(&coordinate, &bits, sizeof bits);
+    return coordinate;
 }
 
 // Always from the kept end, so that an edge's two triangles get the very same point.
-static vector crossing(const vertex *vertices, const double *heights, uint32_t kept,
-                       uint32_t removed)
+static vector crossing(const vector *points, const double *heights, uint32_t kept, uint32_t removed)
 {
-    const vector from = vector_from_floats(vertices[kept].position);
-    const vector to = vector_from_floats(vertices[removed].position);
     const double fraction = heights[kept] / (heights[kept] - heights[removed]);
-    return vector_add(from, vector_scale(vector_subtract(to, from), fraction));
+    return vector_add(points[kept],
+                      vector_scale(vector_subtract(points[removed], points[kept]), fraction));
 }
 
 // A corner in the plane counts as kept, so a triangle is crossed at two edges or at none.
-static bool cut_triangle(const vertex *vertices, const double *heights, uint32_t element,
-                         vector ends[2])
+static bool cut_triangle(const vector *points, const double *heights, uint32_t element,
+                         bool is_mirrored, vector ends[2])
 {
     bool is_cut = false;
     for (uint32_t corner = 0; corner < 3; corner++) {
@@ -60,55 +94,60 @@ static bool cut_triangle(const vertex *vertices, const double *heights, uint32_t
             continue;
         is_cut = true;
         if (heights[a] > 0)
-            ends[0] = crossing(vertices, heights, b, a);
+            ends[is_mirrored] = crossing(points, heights, b, a);
         else
-            ends[1] = crossing(vertices, heights, a, b);
+            ends[!is_mirrored] = crossing(points, heights, a, b);
     }
-    return is_cut && vector_length(vector_subtract(ends[1], ends[0])) > 0;
+    return is_cut && !vector_equal(ends[0], ends[1]);
 }
 
-static bool cut_cluster(section *section, const tumble_model *model, const cluster *cluster,
-                        const bool *hidden_parts)
+static void cut_cluster(void *context, const placement *placement, const cluster *cluster)
 {
+    cutter *cutter = context;
+    section *section = cutter->section;
+    if (cluster_element_kind(cluster) != TRIANGLES)
+        return;
     loop_segment *segments =
         memory_grow(section->segments, &section->segment_capacity,
                     section->segment_count + cluster->element_count, sizeof *segments);
-    if (!segments)
-        return false;
+    if (!segments) {
+        cutter->is_out_of_memory = true;
+        return;
+    }
     section->segments = segments;
 
-    const vertex *vertices = model->vertices + cluster->first_vertex;
+    vector points[CLUSTER_MAX_VERTICES];
     double heights[CLUSTER_MAX_VERTICES] = {0};
-    for (uint32_t i = 0; i < cluster->vertex_count; i++)
-        heights[i] = section_height(&section->plane, vector_from_floats(vertices[i].position));
-
+    for (uint32_t i = 0; i < cluster->vertex_count; i++) {
+        const vector point = placement_position(placement, cluster, i);
+        points[i] = (vector){coarsen(point.x), coarsen(point.y), coarsen(point.z)};
+        heights[i] = section_height(&section->plane, points[i]);
+    }
+    const geometry *geometry = placement->geometry;
+    const bool is_mirrored = placement_is_mirrored(placement);
     for (uint32_t i = 0; i < cluster->element_count; i++) {
-        const surface *surface = model_surface(model, cluster, i);
-        if (hidden_parts && hidden_parts[surface->part])
+        const uint32_t part = placement_part(placement, cluster, i);
+        if (cutter->hidden_parts && cutter->hidden_parts[part])
             continue;
-        loop_segment segment = {.tag = (uint32_t)(surface - model->surfaces)};
-        const uint32_t element = model->elements[cluster->first_element + i];
-        if (cut_triangle(vertices, heights, element, segment.ends))
+        const uint64_t material = geometry_surface(geometry, cluster, i)->material;
+        loop_segment segment = {.tag = material << 32 | part};
+        const uint32_t element = geometry->elements[cluster->first_element + i];
+        if (cut_triangle(points, heights, element, is_mirrored, segment.ends))
             segments[section->segment_count++] = segment;
     }
-    return true;
 }
 
-bool section_find(section *section, const tumble_model *model, const double coefficients[4],
+bool section_find(section *section, const pose *pose, const double coefficients[4],
                   const bool *hidden_parts)
 {
-    section->plane = section_plane_of(model, coefficients);
+    section->plane = section_plane_of(pose, coefficients);
     section->segment_count = 0;
     if (vector_length(section->plane.normal) == 0)
         return true;
-    for (uint32_t i = 0; i < model->cluster_count; i++) {
-        const cluster *cluster = &model->clusters[i];
-        if (cluster_element_kind(cluster) == TRIANGLES &&
-            straddles(&section->plane, &model->cluster_bounds[i]) &&
-            !cut_cluster(section, model, cluster, hidden_parts))
-            return false;
-    }
-    return loops_keep_closed(section->segments, &section->segment_count, &section->scratch);
+    cutter cutter = {section, hidden_parts, false};
+    pose_walk(pose, straddles, cut_cluster, &cutter);
+    return !cutter.is_out_of_memory &&
+           loops_keep_closed(section->segments, &section->segment_count, &section->scratch);
 }
 
 // Counts, with their directions, the segments that cross a half-line from the point.

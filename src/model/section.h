@@ -2,9 +2,12 @@
 #pragma once
 
 #include "mesh/loops.h"
-#include "model/model.h"
 
-// About the model's origin. A zero normal cuts nothing.
+#include <tumble/model.h>
+
+struct pose;
+
+// In the scene's coordinates. A zero normal cuts nothing.
 typedef struct section_plane {
     vector normal; // A unit vector, toward what is removed.
     double offset;
@@ -12,7 +15,7 @@ typedef struct section_plane {
 
 // From a look's A, B, C and D. It is moved out by the rounding error of the model's floats, so that
 // a face that lies in the plane is kept whole.
-section_plane section_plane_of(const tumble_model *model, const double coefficients[4]);
+section_plane section_plane_of(const struct pose *pose, const double coefficients[4]);
 
 // Above zero is removed.
 static inline double section_height(const section_plane *plane, vector point)
@@ -23,8 +26,9 @@ static inline double section_height(const section_plane *plane, vector point)
 // Zero is the empty section.
 typedef struct section {
     section_plane plane;
-    // Closed loops, about the model's origin and in no order. A hollow's loop runs against the one
-    // around it, so the cap is where their winding number is not zero. A tag indexes `surfaces`.
+    // Closed loops, in no order. A hollow's loop runs against the one around it, so the cap is
+    // where their winding number is not zero. A tag has the scene's part in its low half, and the
+    // material in its high half.
     loop_segment *segments;
     size_t segment_count, segment_capacity;
     loop_scratch scratch;
@@ -32,7 +36,7 @@ typedef struct section {
 
 // Replaces what `section` held, reusing its memory. `hidden_parts` may be NULL. False is out of
 // memory.
-bool section_find(section *section, const tumble_model *model, const double coefficients[4],
+bool section_find(section *section, const struct pose *pose, const double coefficients[4],
                   const bool *hidden_parts);
 
 // Whether the cap covers a point of the plane.

@@ -44,7 +44,7 @@ tumble_camera settings_camera(const settings *settings, const tumble_model *mode
     const bool has_distance = aim(&camera, view);
     const double distance = camera.distance;
     if (!has_distance || (view->is_orthographic && !view->orthographic_height.is_set)) {
-        camera_fit_model(&camera, model, aspect, settings->is_spinning);
+        camera_fit_shown(&camera, model, NULL, aspect, settings->is_spinning);
     }
     if (has_distance)
         camera.distance = distance;

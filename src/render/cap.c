@@ -16,16 +16,17 @@ typedef struct outliner {
     bool has_anchor, is_out_of_memory;
 } outliner;
 
-// `weight` is 1 for a point, measured from the pivot, and 0 for a direction.
-static double apply(const float row[4], vector v, double weight)
+static homogeneous project(const view *view, vector point)
 {
-    return vector_dot(vector_from_floats(row), v) + row[3] * weight;
+    return (homogeneous){view_apply(view, &view->x, point), view_apply(view, &view->y, point),
+                         view_apply(view, &view->w, point)};
 }
 
-static homogeneous project(const view *view, vector v, double weight)
+static homogeneous project_direction(const view *view, vector direction)
 {
-    return (homogeneous){apply(view->x, v, weight), apply(view->y, v, weight),
-                         apply(view->w, v, weight)};
+    return (homogeneous){vector_dot(view->x.gradient, direction),
+                         vector_dot(view->y.gradient, direction),
+                         vector_dot(view->w.gradient, direction)};
 }
 
 // In pixels from the first one's centre, on the grid that the triangles around it snap to.
@@ -86,9 +87,8 @@ static homogeneous cut_at_near_plane(outliner *outliner, homogeneous inside, hom
 static void add_segment(outliner *outliner, const loop_segment *segment)
 {
     const view *view = &outliner->frame->view;
-    const vector pivot = vector_from_floats(view->pivot);
-    const homogeneous from = project(view, vector_subtract(segment->ends[0], pivot), 1);
-    const homogeneous to = project(view, vector_subtract(segment->ends[1], pivot), 1);
+    const homogeneous from = project(view, segment->ends[0]);
+    const homogeneous to = project(view, segment->ends[1]);
     if (from.z >= NEAR_W && to.z >= NEAR_W) {
         add_edge(outliner, from, to);
     } else if (from.z >= NEAR_W) {
@@ -107,21 +107,25 @@ static void add_segment(outliner *outliner, const loop_segment *segment)
 static bool fit_depth(cap *cap, const view *view, bool faces_eye)
 {
     const section_plane *plane = &cap->section.plane;
-    const vector point =
-        vector_scale(plane->normal, -section_height(plane, vector_from_floats(view->pivot)));
+    const vector point = vector_subtract(
+        view->reference, vector_scale(plane->normal, section_height(plane, view->reference)));
     const vector along = vector_perpendicular(plane->normal);
     const vector across = vector_cross(plane->normal, along);
-    const homogeneous p = project(view, point, 1);
-    const homogeneous u = project(view, along, 0), v = project(view, across, 0);
-    vector abc = vector_scale(vector_cross(u, v), apply(view->z, point, 1));
-    abc = vector_add(abc, vector_scale(vector_cross(v, p), apply(view->z, along, 0)));
-    abc = vector_add(abc, vector_scale(vector_cross(p, u), apply(view->z, across, 0)));
+    const homogeneous p = project(view, point);
+    const homogeneous u = project_direction(view, along), v = project_direction(view, across);
+    vector abc = vector_scale(vector_cross(u, v), view_apply(view, &view->z, point));
+    abc = vector_add(abc, vector_scale(vector_cross(v, p), vector_dot(view->z.gradient, along)));
+    abc = vector_add(abc, vector_scale(vector_cross(p, u), vector_dot(view->z.gradient, across)));
     abc = vector_scale(abc, 1 / vector_dot(p, vector_cross(u, v)));
 
     // A hair toward the removed side, so that it covers the faces that end at the plane or lie in
     // it, whatever their rounding.
     const double side = faces_eye ? 1 : -1;
-    abc = vector_scale(abc, 1 + side * 1e-6);
+    if (view->is_orthographic)
+        abc.z += side * (fabs(abc.z) + 1) * 1e-6;
+    else
+        abc = vector_scale(abc, 1 + side * 1e-6);
+    cap->far_depth = view->is_orthographic ? NO_DEPTH : 0;
     cap->near_depth = view->is_orthographic ? view->near_z : INFINITY;
     cap->depth_per_x = abc.x;
     cap->depth_per_y = abc.y;
@@ -132,7 +136,7 @@ static bool fit_depth(cap *cap, const view *view, bool faces_eye)
 
 static uint32_t color_of(const frame *frame, vector normal)
 {
-    const double facing = fabs(vector_dot(normal, vector_from_floats(frame->view.back)));
+    const double facing = fabs(vector_dot(normal, frame->view.back));
     const vector colors[] = {
         [TUMBLE_STUDIO] = vector_scale(CAP_COLOR, 0.6 + 0.4 * facing),
         [TUMBLE_HEADLIGHT] = vector_scale(CAP_COLOR, 0.2 + 0.8 * facing),
@@ -156,20 +160,20 @@ static bool outline(cap *cap, const frame *frame)
     return !outliner.is_out_of_memory;
 }
 
-bool cap_prepare(cap *cap, const frame *frame)
+bool cap_prepare(cap *cap, const frame *frame, const pose *pose)
 {
     cap->crossing_count = 0;
     cap->left = cap->top = INT32_MAX;
     cap->right = cap->bottom = 0;
     if (!frame->has_section || !is_style_filled(frame))
         return true;
-    if (!section_find(&cap->section, frame->model, frame->look.section, frame->look.hidden_parts))
+    if (!section_find(&cap->section, pose, frame->look.section, frame->look.hidden_parts))
         return false;
 
     const section_plane *plane = &cap->section.plane;
     const view *view = &frame->view;
-    const double eye_height = vector_dot(plane->normal, vector_from_floats(view->eye)) +
-                              section_height(plane, vector_from_floats(view->pivot)) * view->eye[3];
+    const double eye_height = view->is_orthographic ? vector_dot(plane->normal, view->back)
+                                                    : section_height(plane, view->reference);
     if ((eye_height <= 0 && frame->look.cull_back_faces) || !fit_depth(cap, view, eye_height > 0))
         return true;
     cap->color = color_of(frame, plane->normal);
@@ -199,7 +203,8 @@ static void rasterize_row(const cap *cap, tile *tile, int32_t y)
         if (winding == 0)
             continue;
         const double depth = row_depth + cap->depth_per_x * (tile->x + x);
-        tile->depths[PIXEL_INDEX(x, y)] = depth > 0 && depth <= cap->near_depth ? (float)depth : 0;
+        tile->depths[PIXEL_INDEX(x, y)] =
+            depth > cap->far_depth && depth <= cap->near_depth ? (float)depth : NO_DEPTH;
     }
 }
 
@@ -213,7 +218,7 @@ void cap_shade(const cap *cap, tile *tile)
 {
     const uint32_t color = cap->color;
     for (int32_t i = 0; i < TILE_PIXELS; i++) {
-        const bool is_cap = (tile->ids[i] == NO_ID) & (tile->depths[i] > 0);
+        const bool is_cap = (tile->ids[i] == NO_ID) & (tile->depths[i] > NO_DEPTH);
         tile->colors[i] = is_cap ? color : tile->colors[i];
     }
 }

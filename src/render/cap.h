@@ -21,12 +21,12 @@ typedef struct cap {
     size_t crossing_count, crossing_capacity, row_capacity;
     int32_t left, top, right, bottom; // The pixels that it may cover, not counting the last two.
     double depth_per_x, depth_per_y, first_depth;
-    double near_depth; // A greater one is behind an orthographic eye.
+    double near_depth, far_depth; // A depth outside these is behind the eye.
     uint32_t color;
 } cap;
 
 // Once a frame, when its view is set. It reuses the cap's memory. False is out of memory.
-bool cap_prepare(cap *cap, const frame *frame);
+bool cap_prepare(cap *cap, const frame *frame, const pose *pose);
 
 void cap_free(cap *cap);
 

@@ -1,12 +1,15 @@
-// The inner loops. The files in kernels/ are compiled once for each instruction set.
+// The inner loops. The files in passes/, visibility/ and shading/ are compiled once for each
+// instruction set.
 #pragma once
 
 #include "render/frame.h"
 #include "render/refinement.h"
 
 typedef struct kernels {
-    // Finds the footprints of one group of clusters.
-    void (*cull)(const frame *frame, uint32_t group);
+    // Tests an instance's clusters from `begin` up to `end`, and lists those that may be seen from
+    // `next_entry` on. Gives the entry after them.
+    uint32_t (*cull)(const frame *frame, uint32_t instance, uint32_t begin, uint32_t end,
+                     uint32_t next_entry);
     // Writes the frame's pixels in the tile's rectangle.
     void (*draw)(const frame *frame, tile *tile);
     // Adds a row of the step's frame to the still, and writes that row as it now stands.

@@ -1,7 +1,11 @@
 library_sources += files(
   'cap.c',
+  'cull.c',
+  'draw_list.c',
   'frame.c',
   'kernels.c',
+  'look.c',
+  'materials.c',
   'refinement.c',
   'renderer.c',
   'view.c',
@@ -16,16 +20,20 @@ kernel_sources = files(
   'shading/interpolate.c',
   'shading/light.c',
   'shading/paint.c',
+  'shading/plane_setup.c',
   'shading/shade.c',
+  'shading/visible.c',
   'visibility/assemble.c',
   'visibility/bin.c',
   'visibility/clip.c',
   'visibility/cutout.c',
+  'visibility/depth_test.c',
   'visibility/draw_strokes.c',
   'visibility/fill.c',
   'visibility/list_strokes.c',
   'visibility/occlude.c',
   'visibility/transform.c',
+  'visibility/visibility.c',
 )
 
 instruction_sets = {'baseline': []}

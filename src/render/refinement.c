@@ -4,11 +4,16 @@
 #include "render/view.h"
 
 #include <math.h>
-#include <string.h>
 
 static size_t whole_vectors(int32_t count)
 {
     return ((size_t)count + MAX_LANES - 1) / MAX_LANES * MAX_LANES;
+}
+
+static void clear_depths(float *depths, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        depths[i] = NO_DEPTH;
 }
 
 bool refinement_start(refinement *refinement, int32_t width, int32_t height, bool has_occlusion)
@@ -43,10 +48,9 @@ bool refinement_start(refinement *refinement, int32_t width, int32_t height, boo
         return true;
     refinement->occlusions = (float *)(planes + 3 * plane);
     refinement->depths = refinement->occlusions + plane + margin;
-    memset(refinement->depths - margin, 0, margin * sizeof(float));
+    clear_depths(refinement->depths - margin, margin);
     for (size_t y = 0; y < (size_t)height; y++)
-        memset(refinement->depths + y * depth_stride + width, 0,
-               (depth_stride - (size_t)width) * sizeof(float));
+        clear_depths(refinement->depths + y * depth_stride + width, depth_stride - (size_t)width);
     return true;
 }
 

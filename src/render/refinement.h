@@ -26,7 +26,7 @@ typedef struct refinement {
     // Sums of premultiplied channels in sixteenths, two to a word.
     uint32_t *red_blue, *alpha_green;
     float *occlusions;
-    // This step's depths, with `reach` or more zeros before and after each row.
+    // This step's depths, with `reach` or more of NO_DEPTH before and after each row.
     float *depths;
     size_t depth_stride;
 

@@ -1,21 +1,28 @@
-// A frame is two rounds of jobs: cull each group of clusters, then draw each tile. A step of
-// refinement adds a third, over the rows.
-#include "base/error.h"
-#include "render/cap.h"
-#include "render/kernels.h"
+// A frame is three rounds of jobs: prepare each instance, cull each block of clusters, and draw
+// each tile. A step of refinement adds a fourth, over the rows.
+#include "render/renderer.h"
 
-enum { GROUPS_PER_JOB = 16, ROWS_PER_JOB = 16 };
+#include "base/error.h"
+#include "model/model.h"
+#include "render/cap.h"
+#include "render/cull.h"
+
+enum { INSTANCES_PER_JOB = 256, ROWS_PER_JOB = 16 };
 
 struct tumble_renderer {
     pool *pool;
     tumble_cpu cpu;
     const kernels *kernels;
     tile *tiles; // One for each worker.
+    tumble_error error;
 
-    // The footprints, and each worker's lists of clusters. It grows to suit the largest model.
-    uint32_t *lists;
-    size_t list_length;
+    // These grow to suit the largest model, so that a warm frame allocates nothing.
+    draw_list list;
+    material_table materials;
+    uint32_t *tile_lists;
+    size_t tile_list_length;
 
+    const pose *pose;
     frame frame;
     cap cap;
     refinement refinement;
@@ -23,8 +30,23 @@ struct tumble_renderer {
     uint32_t next_step; // Of the refinement in progress, or 0.
 };
 
+// Most of a tile is seldom touched, so it is not cleared.
+static tile *create_tiles(uint32_t count)
+{
+    tile *tiles = memory_allocate(count, sizeof *tiles);
+    for (uint32_t i = 0; tiles && i < count; i++) {
+        tiles[i].is_peeling = false;
+        tiles[i].scratch.fragment_count = tiles[i].shading.cleared_count = 0;
+    }
+    return tiles;
+}
+
 tumble_renderer *tumble_renderer_create(const tumble_renderer_options *options, tumble_error *error)
 {
+    if (options && !IS_ZEROED(options->reserved)) {
+        error_set(error, TUMBLE_ERROR_ARGUMENT, "the options' reserved fields are not zero");
+        return NULL;
+    }
     tumble_cpu cpu = options ? options->cpu : TUMBLE_CPU_BEST;
     const kernels *kernels = kernels_choose(&cpu);
     if (!kernels) {
@@ -41,7 +63,7 @@ tumble_renderer *tumble_renderer_create(const tumble_renderer_options *options, 
         renderer->pool = pool_create(options ? options->threads : 0);
     }
     if (renderer && renderer->pool)
-        renderer->tiles = memory_zeroed(pool_worker_count(renderer->pool), sizeof(tile));
+        renderer->tiles = create_tiles(pool_worker_count(renderer->pool));
     if (renderer && renderer->tiles)
         return renderer;
     tumble_renderer_destroy(renderer);
@@ -55,7 +77,9 @@ void tumble_renderer_destroy(tumble_renderer *renderer)
         return;
     pool_destroy(renderer->pool);
     free(renderer->tiles);
-    free(renderer->lists);
+    free(renderer->tile_lists);
+    draw_list_free(&renderer->list);
+    material_table_free(&renderer->materials);
     cap_free(&renderer->cap);
     refinement_free(&renderer->refinement);
     free(renderer);
@@ -63,35 +87,46 @@ void tumble_renderer_destroy(tumble_renderer *renderer)
 
 tumble_cpu tumble_renderer_cpu(const tumble_renderer *renderer)
 {
-    return renderer->cpu;
+    return renderer ? renderer->cpu : TUMBLE_CPU_BASELINE;
 }
 
-static bool make_room_for(tumble_renderer *renderer, const tumble_model *model)
+const tumble_error *tumble_renderer_error(const tumble_renderer *renderer)
 {
-    const size_t length = frame_list_length(model);
-    if (length <= renderer->list_length)
+    static const tumble_error absent = {TUMBLE_ERROR_ARGUMENT, "the renderer is NULL"};
+    return renderer ? &renderer->error : &absent;
+}
+
+static bool reserve_tile_lists(tumble_renderer *renderer)
+{
+    const size_t length = renderer->list.entry_capacity + MAX_LANES;
+    if (length <= renderer->tile_list_length)
         return true;
     const uint32_t worker_count = pool_worker_count(renderer->pool);
-    uint32_t *lists =
-        memory_allocate(FOOTPRINT_LISTS + TILE_LISTS * worker_count, length * sizeof *lists);
+    uint32_t *lists = memory_allocate(TILE_LISTS * worker_count, length * sizeof *lists);
     if (!lists)
         return false;
-    free(renderer->lists);
-    renderer->lists = lists;
-    renderer->list_length = length;
+    free(renderer->tile_lists);
+    renderer->tile_lists = lists;
+    renderer->tile_list_length = length;
     for (uint32_t i = 0; i < worker_count; i++)
-        tile_use_lists(&renderer->tiles[i], lists + (FOOTPRINT_LISTS + TILE_LISTS * i) * length,
-                       length);
+        tile_use_lists(&renderer->tiles[i], lists + TILE_LISTS * i * length, length);
     return true;
+}
+
+static void instance_job(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const tumble_renderer *renderer = context;
+    const job_range range = job_range_of(job, INSTANCES_PER_JOB, renderer->pose->placement_count);
+    for (size_t i = range.begin; i < range.end; i++)
+        cull_prepare_instance(&renderer->frame, renderer->pose, (uint32_t)i);
 }
 
 static void cull_job(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     const tumble_renderer *renderer = context;
-    const job_range range = job_range_of(job, GROUPS_PER_JOB, frame_group_count(&renderer->frame));
-    for (size_t group = range.begin; group < range.end; group++)
-        renderer->kernels->cull(&renderer->frame, (uint32_t)group);
+    cull_block(&renderer->frame, renderer->pose, renderer->kernels, job);
 }
 
 static void tile_job(void *context, uint32_t job, uint32_t worker)
@@ -101,16 +136,24 @@ static void tile_job(void *context, uint32_t job, uint32_t worker)
     renderer->kernels->draw(&renderer->frame, &renderer->tiles[worker]);
 }
 
-// False is out of memory.
 static bool draw_frame(tumble_renderer *renderer)
 {
+    const pose *pose = renderer->pose;
     frame *frame = &renderer->frame;
+    if (!draw_list_reserve(&renderer->list, pose->placement_count, pose->cluster_count) ||
+        !reserve_tile_lists(renderer) ||
+        !material_table_fill(&renderer->materials, &pose->scene->catalog, &frame->look,
+                             frame->has_vertex_colors) ||
+        !cap_prepare(&renderer->cap, frame, pose))
+        return error_out_of_memory(&renderer->error);
+    frame->list = renderer->list;
+    frame->materials = renderer->materials;
     frame->cap = &renderer->cap;
-    if (!cap_prepare(&renderer->cap, frame))
-        return false;
-    pool_run(renderer->pool, job_count_for(frame_group_count(frame), GROUPS_PER_JOB), cull_job,
-             renderer);
-    pool_run(renderer->pool, frame_tile_count(frame), tile_job, renderer);
+
+    pool *pool = renderer->pool;
+    pool_run(pool, job_count_for(pose->placement_count, INSTANCES_PER_JOB), instance_job, renderer);
+    pool_run(pool, job_count_for(pose->cluster_count, BLOCK_OF_ENTRIES), cull_job, renderer);
+    pool_run(pool, frame_tile_count(frame), tile_job, renderer);
     return true;
 }
 
@@ -125,15 +168,16 @@ static void refine_job(void *context, uint32_t job, uint32_t worker)
                                   image->pixels + y * image_stride(image));
 }
 
-static tumble_status refine(tumble_renderer *renderer, const tumble_image *image, uint32_t step)
+static bool refine(tumble_renderer *renderer, const tumble_image *image, uint32_t step)
 {
     frame *frame = &renderer->frame;
     refinement *refinement = &renderer->refinement;
     const bool has_occlusion = frame->look.shading == TUMBLE_STUDIO && is_style_filled(frame);
     if (step == 0 && !refinement_start(refinement, frame->width, frame->height, has_occlusion))
-        return TUMBLE_ERROR_MEMORY;
+        return error_out_of_memory(&renderer->error);
     if (refinement->width != frame->width || refinement->height != frame->height)
-        return TUMBLE_ERROR_ARGUMENT;
+        return error_set(&renderer->error, TUMBLE_ERROR_ARGUMENT,
+                         "the image changed its size between steps");
 
     const displacement shift = refinement_prepare_step(refinement, step);
     frame->view.axis_x += shift.x;
@@ -145,32 +189,49 @@ static tumble_status refine(tumble_renderer *renderer, const tumble_image *image
     if (step > 0)
         frame->distances = NULL;
     if (!draw_frame(renderer))
-        return TUMBLE_ERROR_MEMORY;
+        return false;
 
     renderer->refined_image = image;
     pool_run(renderer->pool, job_count_for(image->height, ROWS_PER_JOB), refine_job, renderer);
     renderer->next_step = (step + 1) % REFINEMENT_STEPS;
-    return TUMBLE_OK;
+    return true;
+}
+
+tumble_status renderer_draw_pose(tumble_renderer *renderer, const pose *pose,
+                                 const tumble_camera *camera, const tumble_look *look,
+                                 const tumble_image *image, uint32_t *step)
+{
+    // A refinement that other drawing has interrupted starts again.
+    const uint32_t this_step = *step == renderer->next_step ? *step : 0;
+    renderer->next_step = 0;
+    renderer->pose = pose;
+    renderer->error.status = TUMBLE_OK;
+    renderer->error.message[0] = '\0';
+    if (frame_create(&renderer->frame, pose, camera, look, image, &renderer->error)) {
+        if (look->draft || !image->pixels)
+            draw_frame(renderer);
+        else
+            refine(renderer, image, this_step);
+    }
+    *step = renderer->next_step;
+    return renderer->error.status;
 }
 
 tumble_status tumble_render_step(tumble_renderer *renderer, const tumble_model *model,
                                  const tumble_camera *camera, const tumble_look *look,
                                  const tumble_image *image, uint32_t *step)
 {
-    // A refinement that other drawing has interrupted starts again.
-    const uint32_t this_step = *step == renderer->next_step ? *step : 0;
-    *step = renderer->next_step = 0;
-    if (!frame_create(&renderer->frame, model, camera, look, image))
-        return TUMBLE_ERROR_ARGUMENT;
-    if (!make_room_for(renderer, model))
-        return TUMBLE_ERROR_MEMORY;
-    frame_use_lists(&renderer->frame, renderer->lists, renderer->list_length);
-
-    if (renderer->frame.look.draft)
-        return draw_frame(renderer) ? TUMBLE_OK : TUMBLE_ERROR_MEMORY;
-    const tumble_status status = refine(renderer, image, this_step);
-    *step = renderer->next_step;
-    return status;
+    if (renderer && model && camera && image && step)
+        return renderer_draw_pose(renderer, &model->rest_pose, camera,
+                                  look ? look : &(tumble_look){0}, image, step);
+    if (step)
+        *step = 0;
+    error_set(renderer ? &renderer->error : NULL, TUMBLE_ERROR_ARGUMENT, "the %s is NULL",
+              !model    ? "model"
+              : !camera ? "camera"
+              : !image  ? "image"
+                        : "step");
+    return TUMBLE_ERROR_ARGUMENT;
 }
 
 tumble_status tumble_render(tumble_renderer *renderer, const tumble_model *model,

@@ -1,7 +1,7 @@
 // A piece of the picture that fits in a core's cache, and the working memory to draw it.
 #pragma once
 
-#include "model/model.h"
+#include "model/geometry.h"
 #include "os/memory.h"
 
 #include <stdalign.h>
@@ -17,7 +17,8 @@ enum { BLOCK_SIZE = 4, BLOCK_PIXELS = BLOCK_SIZE * BLOCK_SIZE };
 #define PIXEL_X(index) (((index) >> 2 & (TILE_WIDTH - 4)) | ((index)&3))
 #define PIXEL_Y(index) ((index) / (4 * TILE_WIDTH) * 4 | ((index) >> 2 & 3))
 
-// An id names an element: its cluster's number, and then CLUSTER_BITS of its own.
+// An id names an element: its cluster's place in the tile's `draws`, and then CLUSTER_BITS of its
+// own number.
 enum { NO_ID = INT32_MAX };
 
 // The widest vector; arrays that vectors are appended to have this much room to spare.
@@ -38,8 +39,26 @@ enum { CLIP_PLANE_COUNT = 6, CLIPPED_MAX_CORNERS = 3 + CLIP_PLANE_COUNT };
 // Enough for a cluster of tiny triangles, whose boxes are no larger than a block.
 enum { MAX_FRAGMENTS = CLUSTER_MAX_ELEMENTS * BLOCK_PIXELS };
 
+// Four quantities across one triangle. Each is a plane over the picture: at_origin + x per_x +
+// y per_y, at the tile's pixel (x, y).
+typedef struct planes {
+    float at_origin[4], per_x[4], per_y[4];
+} planes;
+
+// What is interpolated across a triangle. All but the last are divided by w, the distance from the
+// eye, which is what makes them planes.
+typedef enum varying {
+    VARYING_NORMAL,  // And then the material's key, which is constant.
+    VARYING_UV,      // u and v from the first corner's, and 1. That corner's fill two spare places.
+    VARYING_COLOR,   // Red, green, blue and 1.
+    VARYING_ALPHA,   // Alpha, two spare places, and 1.
+    VARYING_EDGES,   // The three barycentric coordinates, and 1.
+    VARYING_TANGENT, // The tangent and the handedness, which are constant.
+    VARYING_COUNT,
+} varying;
+
 // The cluster being drawn.
-typedef struct workbench {
+typedef struct raster_scratch {
     // Its vertices, and after them the corners of a clipped triangle.
     alignas(CACHE_LINE) projected_vertex vertices[CLUSTER_MAX_VERTICES + MAX_LANES];
     // Their cells again, side by side.
@@ -50,41 +69,71 @@ typedef struct workbench {
     float section_distances[CLUSTER_MAX_VERTICES];
     // Pixels of tiny triangles and of lines, waiting for their depth test.
     int32_t fragment_places[MAX_FRAGMENTS + MAX_LANES];
-    int32_t fragment_depths[MAX_FRAGMENTS + MAX_LANES];
+    float fragment_depths[MAX_FRAGMENTS + MAX_LANES];
+    float fragment_tolerances[MAX_FRAGMENTS + MAX_LANES];
     uint32_t fragment_count;
-} workbench;
+    // For looking up holes, by element. A bit for each vector of them says that it is set up.
+    planes cutout_planes[CLUSTER_MAX_ELEMENTS];
+    uint32_t ready_cutouts;
+} raster_scratch;
 
 // Translucent surfaces are peeled off one layer at a time, from the front.
 typedef struct layers {
     alignas(CACHE_LINE) float opaque_depths[TILE_PIXELS];
     float nearest_depths[TILE_PIXELS];
-    float ceilings[TILE_PIXELS]; // The next layer lies behind this.
+    float ceilings[TILE_PIXELS];      // The next layer lies behind this,
+    int32_t ceiling_ids[TILE_PIXELS]; // or ties with it and comes earlier in the file.
     float red[TILE_PIXELS], green[TILE_PIXELS], blue[TILE_PIXELS]; // Premultiplied, so far.
     float transmittances[TILE_PIXELS];
     uint32_t colors[TILE_PIXELS];
 } layers;
 
+// The tile's stamps that show anything, by their first pixel's index. A uniform stamp shows one
+// triangle, and has one id here. A mixed one has an id for each lane.
+typedef struct stamp_list {
+    alignas(CACHE_LINE) int32_t ids[TILE_PIXELS + MAX_LANES];
+    uint16_t indices[TILE_PIXELS / BLOCK_SIZE + 1];
+    uint32_t count;
+} stamp_list;
+
+// No more triangles than pixels can be visible, and so no more clusters.
+enum { MAX_VISIBLE = TILE_PIXELS };
+
+// What shading has found out about the visible triangles. Only the start of each array is commonly
+// used, so it takes much less of the cache than its size.
+typedef struct shading_scratch {
+    stamp_list uniform, mixed;
+    // For each id: SEEN until its planes are set up, and then their place in rows of 16 bytes.
+    alignas(CACHE_LINE) uint16_t marks[MAX_VISIBLE * CLUSTER_MAX_ELEMENTS];
+    uint32_t cleared_count;           // The clusters whose marks are no longer uninitialised.
+    uint32_t renumbered[MAX_VISIBLE]; // Replaces `draws` when that has too many for `marks`.
+    alignas(CACHE_LINE) planes planes[VARYING_COUNT][MAX_VISIBLE + MAX_LANES];
+    uint32_t plane_count;
+} shading_scratch;
+
 typedef struct tile {
+    int32_t x, y, width, height; // In the picture.
+
+    // The draw list's entries that touch the tile, in drawing order; the translucent ones are last.
+    uint32_t *draws;
+    uint32_t draw_count, opaque_count;
+    uint32_t *unsorted_draws, *sort_keys;
+    bool is_peeling;
+
     // The visibility buffer: what is nearest at each pixel.
     alignas(CACHE_LINE) float depths[TILE_PIXELS];
     int32_t ids[TILE_PIXELS];
     uint32_t colors[TILE_PIXELS];
-    workbench bench;
+    raster_scratch scratch;
     layers layers;
-
-    int32_t x, y, width, height; // In the picture.
-
-    // The clusters that touch the tile, in drawing order; the translucent ones are last.
-    uint32_t *clusters;
-    uint32_t cluster_count, opaque_count;
-    uint32_t *unsorted_clusters, *sort_keys;
+    shading_scratch shading;
 } tile;
 
 enum { TILE_LISTS = 3 };
 
 static inline void tile_use_lists(tile *tile, uint32_t *lists, size_t length)
 {
-    tile->clusters = lists;
-    tile->unsorted_clusters = lists + length;
+    tile->draws = lists;
+    tile->unsorted_draws = lists + length;
     tile->sort_keys = lists + 2 * length;
 }

@@ -1,121 +1,114 @@
 #include "render/view.h"
 
+#include "base/error.h"
 #include "camera/camera.h"
-#include "math/vector.h"
 
 static const float BEYOND_ANY_Z = 2;
 
-// The model's box and the camera, measured from the model's origin.
-typedef struct placement {
-    vector min, max, eye, target, pivot;
-    vector right, up, back;
-} placement;
-
-static vector nearest_in_box(const placement *place, vector point)
-{
-    return (vector){fmin(fmax(point.x, place->min.x), place->max.x),
-                    fmin(fmax(point.y, place->min.y), place->max.y),
-                    fmin(fmax(point.z, place->min.z), place->max.z)};
-}
-
-static void set_pivot(view *view, placement *place, vector near)
-{
-    vector_store_floats(view->pivot, nearest_in_box(place, near));
-    place->pivot = vector_from_floats(view->pivot);
-}
-
 // The row that gives scale x the distance from `zero` along `direction`.
-static void set_row(float row[4], const placement *place, vector zero, vector direction,
-                    double scale)
+static view_row row_along(const view *view, vector direction, vector zero, double scale)
 {
-    vector_store_floats(row, vector_scale(direction, scale));
-    row[3] = (float)(vector_dot(direction, vector_subtract(place->pivot, zero)) * scale);
+    return (view_row){vector_scale(direction, scale),
+                      vector_dot(direction, vector_subtract(view->reference, zero)) * scale};
 }
 
 // w is the distance along the view axis and z is 1, so depth is the distance's reciprocal.
-static void set_perspective(view *view, placement *place, const tumble_camera *camera,
+static void set_perspective(view *view, const pose *pose, const tumble_camera *camera,
                             uint32_t height)
 {
-    set_pivot(view, place, place->eye);
-    const vector to_eye = vector_subtract(place->eye, place->pivot);
-    const double size = vector_length(vector_subtract(place->max, place->min));
+    const vector eye = view->reference = camera_eye(camera);
+    const double gap = vector_length(vector_subtract(eye, bounds_clamp(pose->bounds, eye)));
+    const double size = vector_length(bounds_size(pose->bounds));
     // Distances are counted in a unit that suits the view, so that floats neither overflow nor
     // vanish whatever the model's own unit is.
-    const double unit =
-        fmax(vector_length(to_eye), size > 0 ? fmin(size, camera->distance) : camera->distance);
+    const double unit = fmax(gap, size > 0 ? fmin(size, camera->distance) : camera->distance);
     const double focal_length = height / (2 * tan(camera->field_of_view * (M_PI / 360)));
 
-    set_row(view->x, place, place->eye, place->right, focal_length / unit);
-    set_row(view->y, place, place->eye, place->up, -focal_length / unit);
-    set_row(view->w, place, place->eye, place->back, -1 / unit);
-    view->z[3] = 1;
+    view->x = row_along(view, view->right, eye, focal_length / unit);
+    view->y = row_along(view, view->up, eye, -focal_length / unit);
+    view->w = row_along(view, view->back, eye, -1 / unit);
+    view->z.constant = 1;
     view->near_z = BEYOND_ANY_Z;
-    vector_store_floats(view->eye, to_eye);
-    view->eye[3] = 1;
     view->distance_scale = (float)unit;
     view->pixel_depth = (float)(1 / focal_length);
 }
 
-// w is 1, and z rises from near 0 behind the model to near 1 in front of it.
-static void set_orthographic(view *view, placement *place, const tumble_camera *camera,
-                             uint32_t height)
+// Of the instances that the picture may show, the point that is nearest to the target.
+static vector nearest_in_view(const view *view, const pose *pose, vector target, double half_width,
+                              double half_height)
 {
-    set_pivot(view, place, place->target);
-    const double pixels_per_unit = height / camera->orthographic_height;
-    const double size = vector_length(vector_subtract(place->max, place->min));
-    const double range = 1.01 * size + 8 / pixels_per_unit;
-    const vector center = vector_scale(vector_add(place->min, place->max), 0.5);
-    const vector far = vector_subtract(center, vector_scale(place->back, range / 2));
-
-    set_row(view->x, place, place->target, place->right, pixels_per_unit);
-    set_row(view->y, place, place->target, place->up, -pixels_per_unit);
-    set_row(view->z, place, far, place->back, 1 / range);
-    view->w[3] = 1;
-    vector_store_floats(view->eye, place->back);
-    view->is_orthographic = true;
-    view->distance_scale = (float)-range;
-    const double far_distance = vector_dot(place->back, vector_subtract(place->eye, far));
-    view->distance_offset = (float)far_distance;
-    view->near_z = (float)fmax(0, fmin(far_distance / range, BEYOND_ANY_Z));
-    view->pixel_depth = (float)(1 / (range * pixels_per_unit));
+    vector nearest = target;
+    double least = INFINITY;
+    for (uint32_t i = 0; i < pose->placement_count; i++) {
+        const tumble_bounds box = pose->placements[i].bounds;
+        const vector center = vector_subtract(bounds_center(box), target);
+        const vector point = bounds_clamp(box, target), gap = vector_subtract(point, target);
+        if (vector_dot(gap, gap) < least &&
+            fabs(vector_dot(center, view->right)) <= bounds_reach(box, view->right) + half_width &&
+            fabs(vector_dot(center, view->up)) <= bounds_reach(box, view->up) + half_height) {
+            least = vector_dot(gap, gap);
+            nearest = point;
+        }
+    }
+    return nearest;
 }
 
-static bool is_meaningful(const tumble_camera *camera)
+// w is 1, and z is 0 at what is being looked at. A float is finest there, so something far behind
+// it or far in front costs it no precision.
+static void set_orthographic(view *view, const pose *pose, const tumble_camera *camera,
+                             uint32_t width, uint32_t height)
+{
+    const double unit = camera->orthographic_height, pixels_per_unit = height / unit;
+    const vector target = vector_from(camera->target);
+    view->reference = nearest_in_view(view, pose, target, width / pixels_per_unit / 2, unit / 2);
+    const double eye_distance =
+        camera->distance + vector_dot(view->back, vector_subtract(target, view->reference));
+
+    view->x = row_along(view, view->right, target, pixels_per_unit);
+    view->y = row_along(view, view->up, target, -pixels_per_unit);
+    view->z = row_along(view, view->back, view->reference, 1 / unit);
+    view->w.constant = 1;
+    view->is_orthographic = true;
+    view->near_z = (float)(eye_distance / unit);
+    view->distance_scale = (float)-unit;
+    view->distance_offset = (float)eye_distance;
+    view->pixel_depth = 1 / (float)height;
+}
+
+static bool check_camera(const tumble_camera *camera, tumble_error *error)
 {
     const double *q = camera->orientation;
     const double length = q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3];
-    const bool has_lens =
-        camera_is_orthographic(camera) ||
-        (camera->field_of_view > 0 && camera->field_of_view < 180 && camera->distance > 0);
-    return has_lens && fabs(length - 1) < 1e-3 &&
-           isfinite(camera->target[0] + camera->target[1] + camera->target[2] + camera->distance +
-                    camera->orthographic_height);
+    const char *fault = NULL;
+    if (!IS_ZEROED(camera->reserved))
+        fault = "reserved fields are not zero";
+    else if (!(fabs(length - 1) < 1e-3))
+        fault = "orientation is not a unit quaternion";
+    else if (!isfinite(camera->target[0] + camera->target[1] + camera->target[2] +
+                       camera->distance + camera->orthographic_height))
+        fault = "target, distance or height is not finite";
+    else if (camera_is_orthographic(camera))
+        return true;
+    else if (!(camera->field_of_view > 0 && camera->field_of_view < 180))
+        fault = "field of view is not between 0 and 180 degrees";
+    else if (camera->distance <= 0)
+        fault = "distance is not above 0";
+    return !fault || error_set(error, TUMBLE_ERROR_ARGUMENT, "the camera's %s", fault);
 }
 
-bool view_create(view *view, const tumble_model *model, const tumble_camera *camera, uint32_t width,
-                 uint32_t height)
+bool view_create(view *view, const pose *pose, const tumble_camera *camera, uint32_t width,
+                 uint32_t height, tumble_error *error)
 {
-    if (!is_meaningful(camera))
+    if (!check_camera(camera, error))
         return false;
-    const vector origin = vector_from(model->origin);
-    placement place = {
-        .min = vector_subtract(vector_from(model->bounds.min), origin),
-        .max = vector_subtract(vector_from(model->bounds.max), origin),
-        .target = vector_subtract(vector_from(camera->target), origin),
-    };
-    camera_axes(camera, &place.right, &place.up, &place.back);
-    place.eye = vector_add(place.target, vector_scale(place.back, camera->distance));
-
     *view = (struct view){
         .axis_x = (int32_t)(width - 1) * (SUBPIXELS / 2),
         .axis_y = (int32_t)(height - 1) * (SUBPIXELS / 2),
     };
-    vector_store_floats(view->right, place.right);
-    vector_store_floats(view->up, place.up);
-    vector_store_floats(view->back, place.back);
+    camera_axes(camera, &view->right, &view->up, &view->back);
     if (camera_is_orthographic(camera))
-        set_orthographic(view, &place, camera, height);
+        set_orthographic(view, pose, camera, width, height);
     else
-        set_perspective(view, &place, camera, height);
+        set_perspective(view, pose, camera, height);
     return true;
 }

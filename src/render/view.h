@@ -1,7 +1,7 @@
-// The camera, as the numbers that take a model's vertices to a picture's pixels.
+// The camera, as the numbers that take the scene's points to a picture's pixels.
 #pragma once
 
-#include "model/model.h"
+#include "model/pose.h"
 
 #include <tumble/camera.h>
 
@@ -11,20 +11,28 @@ enum { SUBPIXEL_BITS = 8, SUBPIXELS = 1 << SUBPIXEL_BITS };
 // What has a smaller w is clipped. Depth is a float, so this can be tiny and cost no precision.
 #define NEAR_W 1e-4f
 
-typedef struct view {
-    // A point near what is seen. It is subtracted from positions first, which is all but exact
-    // for the vertices close to it, and those are the ones that an error would move most.
-    float pivot[3];
+// The depth of a pixel that shows nothing.
+#define NO_DEPTH (-1e30f)
 
-    // The rows of the projection. A point is x/w pixels right of the view axis and y/w below it,
-    // and its depth is z/w: positive, larger when nearer, and linear across the picture.
-    float x[4], y[4], z[4], w[4];
+// Rounding may move a depth by this fraction of its size.
+#define DEPTH_ROUNDING 0x1p-18f
+
+// One row of the projection: a linear function of a point's offset from the view's `reference`.
+typedef struct view_row {
+    vector gradient;
+    double constant;
+} view_row;
+
+typedef struct view {
+    vector reference; // The eye; or, when orthographic, a point of the scene near the target.
+    vector right, up, back;
+
+    // A point is x/w pixels right of the view axis and y/w below it. Its depth is z/w, which is
+    // larger when nearer, and linear across the picture.
+    view_row x, y, z, w;
     // Where the view axis is, in subpixels from the centre of the top left pixel.
     int32_t axis_x, axis_y;
 
-    // In homogeneous coordinates from the pivot; the last is 0 when orthographic.
-    float eye[4];
-    float right[3], up[3], back[3];
     bool is_orthographic;
     // What has a larger z is clipped. It matters only when orthographic, where w is always 1.
     float near_z;
@@ -36,6 +44,11 @@ typedef struct view {
     float pixel_depth;
 } view;
 
-// False when the camera's numbers are meaningless.
-bool view_create(view *view, const tumble_model *model, const tumble_camera *camera, uint32_t width,
-                 uint32_t height);
+static inline double view_apply(const view *view, const view_row *row, vector point)
+{
+    return vector_dot(row->gradient, vector_subtract(point, view->reference)) + row->constant;
+}
+
+// False when the camera's numbers are meaningless, and then `error` says why.
+bool view_create(view *view, const pose *pose, const tumble_camera *camera, uint32_t width,
+                 uint32_t height, tumble_error *error);

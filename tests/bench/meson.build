@@ -2,6 +2,7 @@ executable('window_frame', 'window_frame.c', dependencies: program)
 # The program that ./dev bench compares tumble with.
 if add_languages('cpp', required: false, native: false)
   llvmpipe_dependencies = [
+    dependency('cglm', required: false),
     dependency('egl', required: false),
     dependency('opengl', required: false),
     dependency('tinyobjloader', required: false),
@@ -15,7 +16,7 @@ if add_languages('cpp', required: false, native: false)
     executable(
       'llvmpipe',
       'llvmpipe.cpp',
-      dependencies: [sdl, sdl_image, cglm, llvmpipe_dependencies],
+      dependencies: [sdl, sdl_image, llvmpipe_dependencies],
       override_options: ['cpp_std=c++17'],
       build_by_default: false,
     )

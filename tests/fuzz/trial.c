@@ -106,9 +106,8 @@ static void hash_strings(uint64_t *hash, const string_list *strings)
         hash_bytes(hash, strings->items[i], strlen(strings->items[i]) + 1, 1);
 }
 
-static void hash_scene(uint64_t *hash, const scene *scene)
+static void hash_mesh(uint64_t *hash, const mesh *mesh)
 {
-    const mesh *mesh = &scene->mesh;
     hash_bytes(hash, mesh->positions, mesh->position_count, sizeof *mesh->positions);
     hash_bytes(hash, mesh->colors, mesh->position_count, sizeof *mesh->colors);
     hash_bytes(hash, mesh->normals, mesh->normal_count, sizeof *mesh->normals);
@@ -122,6 +121,13 @@ static void hash_scene(uint64_t *hash, const scene *scene)
         hash_bytes(hash, elements->texcoords, elements->count, size);
         hash_bytes(hash, elements->runs, elements->run_count, sizeof *elements->runs);
     }
+}
+
+static void hash_scene(uint64_t *hash, const scene *scene)
+{
+    for (uint32_t i = 0; i < scene->mesh_count; i++)
+        hash_mesh(hash, &scene->meshes[i]);
+    hash_bytes(hash, scene->instances, scene->instance_count, sizeof *scene->instances);
     hash_strings(hash, &scene->catalog.part_names);
     hash_strings(hash, &scene->catalog.material_names);
     hash_strings(hash, &scene->catalog.warnings);

@@ -139,22 +139,21 @@ static void add_line(mesh *mesh, const world *world, uint32_t first)
     }
 }
 
-tumble_model *world_model(const world *world)
+scene world_scene(const world *world)
 {
     const uint32_t count = 3 * (uint32_t)world->count + 2;
-    scene scene = {
-        .mesh = {.positions = memory_zeroed(count, sizeof(double[3])),
-                 .colors = memory_zeroed(count, sizeof(uint32_t)),
-                 .normals = memory_zeroed(count, sizeof(float[3])),
-                 .texcoords = memory_zeroed(count, sizeof(float[2])),
-                 .position_count = count,
-                 .normal_count = count,
-                 .texcoord_count = count,
-                 .elements[TRIANGLES] = elements_for((uint32_t)world->count, 3),
-                 .diagonals = memory_allocate(world->count, 1)},
-        .catalog = catalog_of(world),
-    };
-    mesh *mesh = &scene.mesh;
+    scene scene = scene_of_one_mesh();
+    scene.catalog = catalog_of(world);
+    mesh *mesh = scene.meshes;
+    *mesh = (struct mesh){.positions = memory_zeroed(count, sizeof(double[3])),
+                          .colors = memory_zeroed(count, sizeof(uint32_t)),
+                          .normals = memory_zeroed(count, sizeof(float[3])),
+                          .texcoords = memory_zeroed(count, sizeof(float[2])),
+                          .position_count = count,
+                          .normal_count = count,
+                          .texcoord_count = count,
+                          .elements[TRIANGLES] = elements_for((uint32_t)world->count, 3),
+                          .diagonals = memory_allocate(world->count, 1)};
     mesh_elements *triangles = &mesh->elements[TRIANGLES];
     triangles->texcoords = memory_allocate(count, sizeof(uint32_t));
     uint32_t any_color = 0;
@@ -177,12 +176,21 @@ tumble_model *world_model(const world *world)
     }
     if (vector_length(vector_subtract(world->line[0], world->line[1])) > 0)
         add_line(mesh, world, count - 2);
+    return scene;
+}
 
+tumble_model *scene_model(scene scene)
+{
     pool *pool = pool_create(2);
     tumble_model *model = model_build(&scene, pool, NULL);
     pool_destroy(pool);
     expect(model, "the model was not built");
     return model;
+}
+
+tumble_model *world_model(const world *world)
+{
+    return scene_model(world_scene(world));
 }
 
 tumble_camera camera_facing(uint32_t height, double pixels_per_unit)

@@ -4,6 +4,7 @@
 #include "math/vector.h"
 #include "model/material.h"
 #include "render/suite.h"
+#include "support/scenes.h"
 
 enum { WORLD_MATERIALS = 8, WORLD_PARTS = 8, IMAGE_SIDE = 32 };
 
@@ -43,6 +44,9 @@ void world_paint(world *world, uint32_t material, float red, float green, float 
 // Crossing triangles about the origin, with every kind of material.
 world *world_at_random(uint64_t seed, uint32_t face_count, double face_size);
 
+// One mesh, shown once.
+scene world_scene(const world *world);
+tumble_model *scene_model(scene scene);
 tumble_model *world_model(const world *world);
 
 // Looks along -z at the origin; a unit there is `pixels_per_unit` wide.

@@ -38,7 +38,7 @@ static inline loaded load_text(const char *name, const char *text)
 // Corners are counted through all the triangles.
 static inline const double *loaded_position(const loaded *loaded, uint32_t corner)
 {
-    const mesh *mesh = &loaded->scene.mesh;
+    const mesh *mesh = loaded->scene.meshes;
     static const double none[3] = {NAN, NAN, NAN};
     const mesh_elements *triangles = &mesh->elements[TRIANGLES];
     return corner < 3 * triangles->count ? mesh->positions[triangles->positions[corner]] : none;

@@ -4,6 +4,7 @@
 #include "math/vector.h"
 #include "model/model.h"
 #include "os/memory.h"
+#include "support/scenes.h"
 #include "support/test.h"
 
 #include <stdio.h>
@@ -92,16 +93,17 @@ static inline void shape_torus(shape *shape, double radius, double thickness, in
 static inline scene shape_scene(shape *shape)
 {
     const uint32_t part_count = shape->last_part + 1, corner_count = 3 * (uint32_t)shape->count;
-    scene scene = {.mesh.positions = memory_allocate(corner_count, sizeof(double[3])),
-                   .mesh.position_count = corner_count,
-                   .catalog.materials = memory_allocate(part_count, sizeof(material))};
-    mesh_elements *triangles = &scene.mesh.elements[TRIANGLES];
+    scene scene = scene_of_one_mesh();
+    scene.meshes->positions = memory_allocate(corner_count, sizeof(double[3]));
+    scene.meshes->position_count = corner_count;
+    scene.catalog.materials = memory_allocate(part_count, sizeof(material));
+    mesh_elements *triangles = &scene.meshes->elements[TRIANGLES];
     *triangles = (mesh_elements){.count = corner_count / 3,
                                  .positions = memory_allocate(corner_count, sizeof(uint32_t)),
                                  .runs = memory_allocate(part_count, sizeof(mesh_run)),
                                  .run_count = part_count};
     for (uint32_t i = 0; i < corner_count; i++) {
-        vector_store(scene.mesh.positions[i], shape->triangles[i / 3][i % 3]);
+        vector_store(scene.meshes->positions[i], shape->triangles[i / 3][i % 3]);
         triangles->positions[i] = i;
     }
     for (uint32_t i = 0; i < part_count; i++) {

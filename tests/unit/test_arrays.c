@@ -18,7 +18,7 @@ static void triangles_get_normals_and_the_transform(void **state)
     assert_memory_equal(&bounds, &expected, sizeof bounds);
     assert_int_equal(tumble_model_triangle_count(model), 2);
     assert_int_equal(tumble_model_warning_count(model), 0);
-    assert_int_equal(model->vertices[0].normal, 511 << 20);
+    assert_int_equal(model->geometries->vertices[0].normal, 511 << 20);
     tumble_model_destroy(model);
 }
 
@@ -29,7 +29,7 @@ static void without_indices_it_is_a_colored_cloud(void **state)
     const tumble_arrays arrays = {.positions = positions, .colors = black, .vertex_count = 5};
     tumble_model *model = tumble_model_from_arrays(&arrays, NULL, NULL);
     assert_int_equal(tumble_model_point_count(model), 5);
-    assert_int_equal(model->paints[0].color, 0xff000000);
+    assert_int_equal(model->geometries->attributes[0].color, 0xff000000);
     tumble_model_destroy(model);
 }
 
@@ -44,9 +44,9 @@ static void the_texture_is_copied(void **state)
     tumble_model *model = tumble_model_from_arrays(&arrays, NULL, NULL);
     texel = 0;
     assert_int_equal(
-        mipmap_texel(texture_mipmap(model->catalog.materials[0].color_map.texture), 0, 0, 0),
+        mipmap_texel(texture_mipmap(model->scene.catalog.materials[0].color_map.texture), 0, 0, 0),
         0xff123456);
-    assert_true(model->elements[0] & ELEMENT_HAS_TEXCOORDS);
+    assert_true(model->geometries->elements[0] & ELEMENT_HAS_TEXCOORDS);
     tumble_model_destroy(model);
 }
 

@@ -66,20 +66,20 @@ static void the_cap_is_where_rays_find_it(void **state)
     tumble_model *model = solids();
     static picture picture;
     uint64_t seed = 3;
-    section section = {0};
     int cap_count = 0, disagreements = 0;
     for (int round = 0; round < 60; round++) {
         const tumble_camera camera = random_camera(model, &seed, round);
         const tumble_look look = random_look(&seed);
         assert_true(draw(model, &camera, &look, (tumble_renderer_options){.threads = 1}, &picture));
-        assert_true(section_find(&section, model, look.section, NULL));
+        picker picker;
+        assert_true(picker_open(&picker, model, &look));
         for (int i = round % 7; i < PIXELS; i += 7) {
             const int column = i % WIDTH, row = i / WIDTH;
             const camera_ray sight =
                 camera_pixel_ray(&camera, WIDTH, HEIGHT, column + 0.5, row + 0.5);
             const pick_ray ray = {.origin = sight.origin, .direction = sight.direction};
             pick_hit hit;
-            const bool is_cap = pick_with_section(model, &look, &section, &ray, &hit) && hit.is_cap;
+            const bool is_cap = picker_cast(&picker, &ray, &hit) && hit.is_cap;
             const bool looks_like_cap = picture.pixels[i] && picture.pixels[i] != 0xffcccccc;
             cap_count += is_cap;
             disagreements += is_cap != looks_like_cap;
@@ -88,11 +88,11 @@ static void the_cap_is_where_rays_find_it(void **state)
                 assert_near(picture.depth[i] * vector_length(sight.direction), hit.distance,
                             0.01 * fmax(hit.distance, camera.orthographic_height / 2));
         }
+        picker_close(&picker);
     }
     // Only a centre within the subpixel grid's step of a rim can differ.
     assert_true(cap_count > 10000);
     assert_in_range(disagreements, 0, cap_count / 1000);
-    section_free(&section);
     tumble_model_destroy(model);
 }
 

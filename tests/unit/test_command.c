@@ -89,10 +89,10 @@ static const char *NAMES[] = {
 static void names_survive_the_shell_and_globs(void **state)
 {
     (void)state;
-    uint32_t triangle_counts[COUNT_OF(NAMES)] = {0};
+    size_t triangle_counts[COUNT_OF(NAMES)] = {0};
     const tumble_model model = {
         .part_triangle_counts = triangle_counts,
-        .catalog.part_names = {.items = (char **)NAMES, .count = COUNT_OF(NAMES)},
+        .scene.catalog.part_names = {.items = (char **)NAMES, .count = COUNT_OF(NAMES)},
     };
     const tumble_camera camera = front_camera();
     for (size_t i = 0; i < 2 * COUNT_OF(NAMES); i++) {
@@ -121,11 +121,11 @@ static void any_set_of_parts_with_shared_names_comes_back(void **state)
     static const char *objects[] = {"Car", "Car", "Bus", "", "Car/wheel", "Bus", "#1"};
     static const char *names[] = {"Car", "wheel", "wheel", "Bus wheel", "Car/wheel", "wheel", "#1"};
     enum { COUNT = COUNT_OF(names) };
-    uint32_t triangle_counts[COUNT] = {0};
+    size_t triangle_counts[COUNT] = {0};
     const tumble_model model = {
         .part_triangle_counts = triangle_counts,
-        .catalog.part_names = {.items = (char **)names, .count = COUNT},
-        .catalog.part_objects = {.items = (char **)objects, .count = COUNT},
+        .scene.catalog.part_names = {.items = (char **)names, .count = COUNT},
+        .scene.catalog.part_objects = {.items = (char **)objects, .count = COUNT},
     };
     const tumble_camera camera = front_camera();
     for (uint32_t set = 0; set < 1 << COUNT; set++) {
@@ -160,7 +160,7 @@ static void many_parts_are_named_at_once(void **state)
     (void)state;
     enum { COUNT = 50000 };
     static char texts[COUNT][16], *names[COUNT];
-    static uint32_t triangle_counts[COUNT];
+    static size_t triangle_counts[COUNT];
     static bool hidden[COUNT];
     for (uint32_t part = 0; part < COUNT; part++) {
         snprintf(texts[part], sizeof *texts, "part%u", part);
@@ -169,7 +169,7 @@ static void many_parts_are_named_at_once(void **state)
     }
     const tumble_model model = {
         .part_triangle_counts = triangle_counts,
-        .catalog.part_names = {.items = names, .count = COUNT},
+        .scene.catalog.part_names = {.items = names, .count = COUNT},
     };
     const tumble_camera camera = front_camera();
     const arguments arguments = arguments_default();

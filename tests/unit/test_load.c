@@ -46,7 +46,7 @@ static void a_mirror_keeps_the_outside_out(void **state)
 {
     (void)state;
     scene scene = load_files(1, (double[]){-2, 0, 0, 1e9, 0, 1, 0, 0.01, 0, 0, 1, 0});
-    const mesh *mesh = &scene.mesh;
+    const mesh *mesh = scene.meshes;
     assert_near(mesh->positions[2][0], 999999998, 0);
     assert_near(mesh->positions[2][1], 1.01, 0);
     const vector expected = vector_normalize((vector){1, 0, 2}), first = position_at(mesh, 0);
@@ -64,21 +64,22 @@ static void files_merge_into_one_scene(void **state)
 {
     (void)state;
     scene scene = load_files(2, NULL);
-    const mesh *mesh = &scene.mesh;
+    assert_true(scene.mesh_count == 2 && scene.node_count == 2 && scene.instance_count == 2);
+    const instance second = scene.instances[1];
+    assert_true(second.mesh == 1 && second.node == 1);
+    const mesh *sloped = &scene.meshes[0], *mesh = &scene.meshes[1];
     const mesh_elements *triangles = &mesh->elements[TRIANGLES];
-    assert_int_equal(triangles->count, 3);
-    assert_near(position_at(mesh, 7).x, 6, 0);
-    assert_near(normal_at(mesh, 0).x, -M_SQRT1_2, 1e-6);
-    assert_near(normal_at(mesh, 7).z, 1, 1e-6);
-    assert_int_equal(triangles->texcoords[0], MESH_NO_INDEX);
-    assert_near(mesh->texcoords[triangles->texcoords[7]][1], 0.25, 0);
-    assert_int_equal(mesh->colors[triangles->positions[0]], 0);
-    assert_int_equal(mesh->colors[triangles->positions[7]], 0xffff0000);
-    assert_int_equal(mesh->elements[LINES].positions[1], 5);
-    assert_memory_equal(mesh->diagonals, ((uint8_t[]){4, 1, 0}), 3);
-    const mesh_run run = triangles->runs[1];
-    assert_int_equal(run.first, 2);
-    assert_string_equal(scene.catalog.part_names.items[run.part], "painted");
+    assert_true(sloped->elements[TRIANGLES].count == 2 && triangles->count == 1);
+    assert_near(position_at(mesh, 1).x, 6, 0);
+    assert_near(normal_at(sloped, 0).x, -M_SQRT1_2, 1e-6);
+    assert_near(normal_at(mesh, 1).z, 1, 1e-6);
+    assert_true(!sloped->elements[TRIANGLES].texcoords && !sloped->colors);
+    assert_near(mesh->texcoords[triangles->texcoords[1]][1], 0.25, 0);
+    assert_int_equal(mesh->colors[triangles->positions[1]], 0xffff0000);
+    assert_int_equal(mesh->elements[LINES].positions[1], 1);
+    assert_memory_equal(sloped->diagonals, ((uint8_t[]){4, 1}), 2);
+    const mesh_run run = triangles->runs[0];
+    assert_string_equal(scene.catalog.part_names.items[second.first_part + run.part], "painted");
     assert_ptr_equal(scene.catalog.materials[run.material].color_map.texture,
                      scene.catalog.textures[0]);
     assert_int_equal(scene.catalog.source_paths.count, 4);
@@ -91,7 +92,7 @@ static uint32_t count_triangles(const char *more)
     char text[512];
     snprintf(text, sizeof text, SQUARE SQUARE SQUARE SQUARE "f 1 2 3 4\n%s", more);
     loaded loaded = load_text("a.obj", text);
-    const uint32_t count = loaded.scene.mesh.elements[TRIANGLES].count;
+    const uint32_t count = loaded.scene.meshes->elements[TRIANGLES].count;
     const string_list *warnings = &loaded.scene.catalog.warnings;
     if (count == 2)
         assert_contains(warnings->items[warnings->count - 1], "a.obj: skipped 1 triangle with");
@@ -99,40 +100,25 @@ static uint32_t count_triangles(const char *more)
     return count;
 }
 
-static void drops_only_what_would_blank_the_rest(void **state)
+static void drops_only_what_cannot_be_drawn(void **state)
 {
     (void)state;
     assert_int_equal(count_triangles("v nan 0 0\nf 1 2 -1\n"), 2);
     assert_int_equal(count_triangles("v 0 -inf 0\nf 1 2 -1\n"), 2);
     assert_int_equal(count_triangles("v 0 0 1e300\nf 1 2 -1\n"), 2);
-    assert_int_equal(count_triangles("v 0 0 1e12\nf 1 2 -1\n"), 2);
-    assert_int_equal(count_triangles("v 0 0 1e5\nf 1 2 -1\n"), 2);
+    assert_int_equal(count_triangles("v 0 0 1e12\nf 1 2 -1\n"), 3);
+    assert_int_equal(count_triangles("v 0 0 1e5\nf 1 2 -1\n"), 3);
     assert_int_equal(count_triangles("v 0 0 5e3\nf 1 2 -1\n"), 3);
     assert_int_equal(
         count_triangles("v 1e9 0 0\nv 0 1e9 0\nv -1e9 0 0\nv 0 -1e9 0\nf -4 -3 -2 -1\n"), 4);
     assert_int_equal(count_triangles("v 1e9 0 0\nv 0 1e9 0\nv -1e9 -1e9 0\nf -3 -2 -1\n"), 3);
 }
 
-#define FAR_TRIANGLE                                                                               \
-    "v 7 8 9\nv 8 8 9\nv 7 9 9\nv 7 8 8\nv 6 8 9\nv 7 7 9\nv 7 8 8\nv 6 8 9\nv 7 7 9\n"            \
-    "f 1 2 3\nv 1e9 0 0\nv 0 1e9 0\nv 0 0 1e9\n"
-
-static void says_where_a_dwarfed_model_is(void **state)
-{
-    (void)state;
-    loaded used = load_text("a.obj", FAR_TRIANGLE "f -3 -2 -1\n");
-    assert_only_warning(&used, "--target 7,8,9 --eye 9,10,11");
-    scene_free(&used.scene);
-    loaded unused = load_text("a.obj", FAR_TRIANGLE);
-    assert_int_equal(unused.scene.catalog.warnings.count, 0);
-    scene_free(&unused.scene);
-}
-
 static void a_file_of_bad_faces_has_one_part_and_material(void **state)
 {
     (void)state;
     loaded loaded = load_text("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 7 8 9\n");
-    assert_int_equal(loaded.scene.mesh.elements[POINTS].count, 3);
+    assert_int_equal(loaded.scene.meshes->elements[POINTS].count, 3);
     assert_int_equal(loaded.scene.catalog.part_names.count, 1);
     assert_int_equal(loaded.scene.catalog.material_names.count, 1);
     scene_free(&loaded.scene);
@@ -151,8 +137,8 @@ static void replaces_bad_normals_and_texcoords(void **state)
 {
     (void)state;
     loaded loaded = load_text("a.obj", SQUARE "vn 0 0 0\nvt inf 0\nf 1/1/1 2/1/1 3/1/1\n");
-    assert_near(normal_at(&loaded.scene.mesh, 0).z, 1, 1e-6);
-    assert_int_equal(loaded.scene.mesh.elements[TRIANGLES].texcoords[0], MESH_NO_INDEX);
+    assert_near(normal_at(loaded.scene.meshes, 0).z, 1, 1e-6);
+    assert_int_equal(loaded.scene.meshes->elements[TRIANGLES].texcoords[0], MESH_NO_INDEX);
     scene_free(&loaded.scene);
 }
 
@@ -208,8 +194,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_mirror_keeps_the_outside_out),
         cmocka_unit_test(files_merge_into_one_scene),
-        cmocka_unit_test(drops_only_what_would_blank_the_rest),
-        cmocka_unit_test(says_where_a_dwarfed_model_is),
+        cmocka_unit_test(drops_only_what_cannot_be_drawn),
         cmocka_unit_test(a_file_of_bad_faces_has_one_part_and_material),
         cmocka_unit_test(a_vertex_may_leave_out_z),
         cmocka_unit_test(replaces_bad_normals_and_texcoords),

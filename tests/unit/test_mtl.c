@@ -146,7 +146,7 @@ static void spellings_of_one_material_are_listed_once(void **state)
     const string_list *names = &loaded.scene.catalog.material_names;
     assert_int_equal(names->count, 2);
     assert_string_equal(names->items[0], "red");
-    const mesh_elements *triangles = &loaded.scene.mesh.elements[TRIANGLES];
+    const mesh_elements *triangles = &loaded.scene.meshes->elements[TRIANGLES];
     assert_int_equal(triangles->run_count, 3);
     for (uint32_t i = 0; i < 3; i++)
         assert_int_equal(triangles->runs[i].material, i / 2);

@@ -12,7 +12,7 @@ static void assert_triangles(const char *text, uint32_t count, const char *warni
         assert_only_warning(&loaded, warning);
     else
         assert_int_equal(loaded.scene.catalog.warnings.count, 0);
-    assert_int_equal(loaded.scene.mesh.elements[TRIANGLES].count, count);
+    assert_int_equal(loaded.scene.meshes->elements[TRIANGLES].count, count);
     scene_free(&loaded.scene);
 }
 
@@ -64,7 +64,7 @@ static void names_parts(void **state)
                                         "g default\nf 1 2 3\no mast\nf 1 2 3\n"
                                         "g deck 2\nf 1 2 3\no hull\ng deck 2\nf 1 2 3\n");
     static const char *const names[] = {"ship", "deck 2", "hull", "mast", "deck 2", "deck 2"};
-    const mesh_elements *triangles = &loaded.scene.mesh.elements[TRIANGLES];
+    const mesh_elements *triangles = &loaded.scene.meshes->elements[TRIANGLES];
     const string_list *parts = &loaded.scene.catalog.part_names;
     assert_int_equal(parts->count, 5); // Each object has one deck of its own.
     assert_int_equal(triangles->run_count, COUNT_OF(names));
@@ -76,7 +76,7 @@ static void names_parts(void **state)
 static void assert_colors(const char *text, const uint32_t colors[3])
 {
     loaded loaded = load_text("a.obj", text);
-    assert_memory_equal(loaded.scene.mesh.colors, colors, sizeof(uint32_t[3]));
+    assert_memory_equal(loaded.scene.meshes->colors, colors, sizeof(uint32_t[3]));
     scene_free(&loaded.scene);
 }
 
@@ -97,7 +97,7 @@ static bool is_fold_smooth(const char *first_group, const char *second_group)
     snprintf(text, sizeof text, SQUARE "v 0 0 1\n%s\nf 1 2 9\nf 1 2 4\n%s\nf 1 4 5\n", first_group,
              second_group);
     loaded loaded = load_text("a.obj", text);
-    const mesh *mesh = &loaded.scene.mesh;
+    const mesh *mesh = loaded.scene.meshes;
     const bool is_smooth = mesh->normals[mesh->elements[TRIANGLES].normals[0]][0] > 0.1;
     scene_free(&loaded.scene);
     return is_smooth;
@@ -222,13 +222,13 @@ static void chunks_and_threads_change_nothing(void **state)
         write_script(script, seed);
         scene whole = load_script(script, pool, LOAD_CHUNK_SIZE);
         scene cut = load_script(script, pool, chunk_sizes[seed % COUNT_OF(chunk_sizes)]);
-        assert_follows_script(&whole.mesh, script);
-        assert_follows_script(&cut.mesh, script);
+        assert_follows_script(whole.meshes, script);
+        assert_follows_script(cut.meshes, script);
         assert_same_strings(&whole.catalog.warnings, &cut.catalog.warnings);
         assert_same_strings(&whole.catalog.part_names, &cut.catalog.part_names);
         assert_same_strings(&whole.catalog.material_names, &cut.catalog.material_names);
-        const mesh_elements *a = &whole.mesh.elements[TRIANGLES],
-                            *b = &cut.mesh.elements[TRIANGLES];
+        const mesh_elements *a = &whole.meshes->elements[TRIANGLES],
+                            *b = &cut.meshes->elements[TRIANGLES];
         assert_int_equal(a->run_count, b->run_count);
         assert_memory_equal(a->runs, b->runs, a->run_count * sizeof *a->runs);
         scene_free(&whole);

@@ -73,9 +73,10 @@ static void no_ray_slips_through_a_vertex_or_an_edge(void **state)
     shape shape = {0};
     shape_torus(&shape, 3, 1, 40, 20);
     tumble_model *model = shape_model(&shape);
-    for (uint32_t i = 0; i + 1 < 2 * model->vertex_count - 1; i++) {
-        const vector aim = vector_add(vector_from_floats(model->vertices[i / 2].position),
-                                      vector_from_floats(model->vertices[(i + 1) / 2].position));
+    for (uint32_t i = 0; i + 1 < 2 * model->geometries->vertex_count - 1; i++) {
+        const vector aim =
+            vector_add(vector_from_floats(model->geometries->vertices[i / 2].position),
+                       vector_from_floats(model->geometries->vertices[(i + 1) / 2].position));
         const vector inside = {3, 0.1, 0.2};
         const pick_ray ray = {inside, .direction = vector_subtract(vector_scale(aim, 0.5), inside)};
         assert_true(isfinite(height_hit(model, plain, ray)));
@@ -95,13 +96,13 @@ static void a_ray_passes_through_a_cut_out(void **state)
             shape_next_part(&shape);
     }
     scene scene = shape_scene(&shape);
-    uint32_t *corners = scene.mesh.elements[TRIANGLES].texcoords =
+    uint32_t *corners = scene.meshes->elements[TRIANGLES].texcoords =
         memory_allocate(12, sizeof *corners);
-    scene.mesh.texcoords = memory_allocate(12, sizeof *scene.mesh.texcoords);
+    scene.meshes->texcoords = memory_allocate(12, sizeof *scene.meshes->texcoords);
     for (uint32_t i = 0; i < 12; i++) {
-        corners[i] = scene.mesh.texcoord_count++;
-        scene.mesh.texcoords[i][0] = (float)scene.mesh.positions[i][0] - 3;
-        scene.mesh.texcoords[i][1] = (float)scene.mesh.positions[i][1];
+        corners[i] = scene.meshes->texcoord_count++;
+        scene.meshes->texcoords[i][0] = (float)scene.meshes->positions[i][0] - 3;
+        scene.meshes->texcoords[i][1] = (float)scene.meshes->positions[i][1];
     }
     scene.catalog.textures = memory_allocate(1, sizeof(texture *));
     scene.catalog.materials[0].color_map.texture =
@@ -135,9 +136,9 @@ static void lines_and_points_are_hit_within_the_radius(void **state)
         shape shape = {0};
         shape_triangle(&shape, (vector){0, 0, 1}, (vector){4, 0, 1}, (vector){9, 9, 9});
         scene scene = shape_scene(&shape);
-        scene.mesh.elements[kind] = scene.mesh.elements[TRIANGLES];
-        scene.mesh.elements[kind].count = kind == POINTS ? 2 : 1;
-        scene.mesh.elements[TRIANGLES] = (mesh_elements){0};
+        scene.meshes->elements[kind] = scene.meshes->elements[TRIANGLES];
+        scene.meshes->elements[kind].count = kind == POINTS ? 2 : 1;
+        scene.meshes->elements[TRIANGLES] = (mesh_elements){0};
         tumble_model *model = scene_model(scene);
 
         pick_ray ray = downward(3.94, 0.08, 11);

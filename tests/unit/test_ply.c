@@ -51,7 +51,7 @@ static loaded load_clean_ply(void **state, const char *header, const char *body)
 
 static void assert_elements(const loaded *loaded, element_kind kind, const char *digits)
 {
-    const mesh_elements *elements = &loaded->scene.mesh.elements[kind];
+    const mesh_elements *elements = &loaded->scene.meshes->elements[kind];
     assert_int_equal(elements->count * corner_count(kind), strlen(digits));
     for (size_t i = 0; digits[i]; i++)
         assert_int_equal(elements->positions[i], digits[i] - '0');
@@ -81,7 +81,7 @@ static void polygons_strips_and_edges_become_triangles_and_lines(void **state)
         SQUARE_BODY "b4 i0 i1 i2 i3\nb2 i1 i3\nb8 i0 i1 i3 i2 i-1 i1 i2 i3\ni2 i0\n");
     assert_elements(&loaded, TRIANGLES, "012023013312123");
     assert_elements(&loaded, LINES, "1320");
-    assert_memory_equal(loaded.scene.mesh.diagonals, "\4\1\0\0\0", 5);
+    assert_memory_equal(loaded.scene.meshes->diagonals, "\4\1\0\0\0", 5);
     scene_free(&loaded.scene);
 }
 
@@ -98,7 +98,7 @@ static void a_cloud_has_the_same_colors_in_any_range(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         loaded loaded = load_clean_ply(state, cases[i][0], cases[i][1]);
         assert_elements(&loaded, POINTS, "0");
-        assert_int_equal(loaded.scene.mesh.colors[0], 0xffff3301);
+        assert_int_equal(loaded.scene.meshes->colors[0], 0xffff3301);
         scene_free(&loaded.scene);
     }
 }
@@ -107,7 +107,7 @@ static void each_face_keeps_its_own_color(void **state)
 {
     loaded loaded = load_clean_ply(state, SQUARE_HEADER "element face 2\n" CORNERS RGB("uchar"),
                                    SQUARE_BODY "b3 i0 i1 i2 b255 b0 b0\nb3 i0 i2 i3 b0 b0 b255\n");
-    const mesh *mesh = &loaded.scene.mesh;
+    const mesh *mesh = loaded.scene.meshes;
     for (uint32_t corner = 0; corner < 6; corner++) {
         assert_int_equal(mesh->colors[mesh->elements[TRIANGLES].positions[corner]],
                          corner < 3 ? 0xffff0000 : 0xff0000ff);
@@ -125,7 +125,7 @@ static void assert_texcoord(const mesh *mesh, uint32_t corner, float u, float v)
 
 static uint32_t texel_of_run(const scene *scene, uint32_t run)
 {
-    const uint32_t material = scene->mesh.elements[TRIANGLES].runs[run].material;
+    const uint32_t material = scene->meshes->elements[TRIANGLES].runs[run].material;
     const texture *texture = scene->catalog.materials[material].color_map.texture;
     return texture ? mipmap_texel(texture_mipmap(texture), 0, 0, 0) : 0;
 }
@@ -139,8 +139,8 @@ static void vertices_carry_normals_and_texture_coordinates(void **state)
         "property char nz\nproperty float s\nproperty float t\nelement face 1\n" CORNERS,
         "f0 f0 f0 b0 b-1 b0 f0.25 f0.5\nf1 f0 f0 b1 b0 b0 f1 f0\nf0 f1 f0 b1 b0 b0 f0 f1\nb3 i1 i2 "
         "i0\n");
-    assert_memory_equal(loaded.scene.mesh.normals[0], ((float[]){0, -1, 0}), sizeof(float[3]));
-    assert_texcoord(&loaded.scene.mesh, 2, 0.25f, 0.5f);
+    assert_memory_equal(loaded.scene.meshes->normals[0], ((float[]){0, -1, 0}), sizeof(float[3]));
+    assert_texcoord(loaded.scene.meshes, 2, 0.25f, 0.5f);
     assert_int_equal(texel_of_run(&loaded.scene, 0), 0xffff0000);
     scene_free(&loaded.scene);
 }
@@ -153,7 +153,7 @@ static void faces_carry_texture_coordinates_and_choose_a_texture(void **state)
         "element face 4\n" CORNERS "property list uchar float texcoord\nproperty int texnumber\n",
         SQUARE_BODY "b4 i0 i1 i2 i3 b8 f1 f2 f3 f4 f5 f6 f7 f8 i1\n"
                     "b3 i0 i2 i3 b6 f9 f9 f5 f6 f7 f8 i0\nb3 i0 i1 i2 b0 i-1\nb2 i0 i2 b0 i0\n");
-    const mesh *mesh = &loaded.scene.mesh;
+    const mesh *mesh = loaded.scene.meshes;
     assert_texcoord(mesh, 3, 1, 2);
     assert_texcoord(mesh, 5, 7, 8);
     assert_texcoord(mesh, 6, 9, 9);
@@ -235,7 +235,7 @@ static void binary_data_may_start_with_a_line_feed(void **state)
                 end, end, end, end, end, end);
         loaded loaded = load_text("a.ply", text);
         assert_string_equal(loaded.error.message, "");
-        assert_memory_equal(loaded.scene.mesh.positions, ((double[]){'\n', '\r', 0}),
+        assert_memory_equal(loaded.scene.meshes->positions, ((double[]){'\n', '\r', 0}),
                             sizeof(double[3]));
         scene_free(&loaded.scene);
     }

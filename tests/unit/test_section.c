@@ -8,7 +8,7 @@ static const vector low = {0, 0, 0}, high = {2, 2, 2};
 static double area_of_cut(const tumble_model *model, const double plane[4], const bool *hidden)
 {
     section section = {0};
-    assert_true(section_find(&section, model, plane, hidden));
+    assert_true(section_find(&section, &model->rest_pose, plane, hidden));
     double area = 0;
     for (size_t i = 0; i < section.segment_count; i++) {
         const vector *ends = section.segments[i].ends;
@@ -28,9 +28,8 @@ static void assert_cut(shape *shape, double height, double area)
 static bool covers(const tumble_model *model, vector point)
 {
     section section = {0};
-    assert_true(section_find(&section, model, (double[]){0, 0, 1, point.z}, NULL));
-    const bool is_covered =
-        section_covers(&section, vector_subtract(point, vector_from(model->origin)));
+    assert_true(section_find(&section, &model->rest_pose, (double[]){0, 0, 1, point.z}, NULL));
+    const bool is_covered = section_covers(&section, point);
     section_free(&section);
     return is_covered;
 }
@@ -143,11 +142,10 @@ static void any_plane_caps_just_the_inside_of_a_far_off_torus(void **state)
         double plane[4] = {random_between(&seed, -1, 1), random_between(&seed, -1, 1),
                            random_between(&seed, -1, 1)};
         plane[3] = vector_dot(vector_from(plane), point);
-        assert_true(section_find(&section, model, plane, NULL));
+        assert_true(section_find(&section, &model->rest_pose, plane, NULL));
         const double depth = 1 - hypot(hypot(offset.x, offset.y) - 3, offset.z);
-        const vector local = vector_subtract(point, vector_from(model->origin));
         if (fabs(depth) > 0.01)
-            assert_int_equal(section_covers(&section, local), depth > 0);
+            assert_int_equal(section_covers(&section, point), depth > 0);
     }
     section_free(&section);
     tumble_model_destroy(model);

@@ -16,7 +16,7 @@ static const float square[][3][3] = {{{0, 0, 0}, {1, 0, 0}, {1, 1, 0}},
 static void assert_square(const loaded *loaded)
 {
     assert_string_equal(loaded->error.message, "");
-    const mesh *mesh = &loaded->scene.mesh;
+    const mesh *mesh = loaded->scene.meshes;
     assert_int_equal(mesh->elements[TRIANGLES].count, 2);
     assert_ptr_equal(loaded_position(loaded, 3), loaded_position(loaded, 0));
     assert_ptr_equal(loaded_position(loaded, 4), loaded_position(loaded, 2));
@@ -53,7 +53,7 @@ static void each_solid_is_a_part(void **state)
     loaded loaded =
         load_text("a.stl", "solid left half \n" LOWER "endsolid\nsolid b\n" UPPER "endsolid\n");
     assert_square(&loaded);
-    const mesh_run *runs = loaded.scene.mesh.elements[TRIANGLES].runs;
+    const mesh_run *runs = loaded.scene.meshes->elements[TRIANGLES].runs;
     assert_string_equal(loaded.scene.catalog.part_names.items[runs[0].part], "left half");
     assert_string_equal(loaded.scene.catalog.part_names.items[runs[1].part], "b");
     assert_int_equal(runs[1].first, 1);
@@ -101,8 +101,8 @@ static void the_short_path_reads_what_the_general_one_does(void **state)
         for (size_t i = 0; i < sizeof lower; i++)
             upper[i] = (char)toupper(lower[i]);
         loaded plain = load_text("a.stl", lower), general = load_text("a.stl", upper);
-        const uint32_t count = general.scene.mesh.elements[TRIANGLES].count;
-        assert_int_equal(plain.scene.mesh.elements[TRIANGLES].count, count);
+        const uint32_t count = general.scene.meshes->elements[TRIANGLES].count;
+        assert_int_equal(plain.scene.meshes->elements[TRIANGLES].count, count);
         for (uint32_t corner = 0; corner < 3 * count; corner++)
             for (int axis = 0; axis < 3; axis++)
                 assert_near(loaded_position(&plain, corner)[axis],
@@ -180,7 +180,7 @@ static void a_large_binary_file_is_welded_throughout(void **state)
         memcpy(bytes + 96 + corner / 3 * 50 + corner % 3 * 12, position, sizeof position);
     }
     loaded loaded = load_bytes("a.stl", bytes, SIZE);
-    assert_int_equal(loaded.scene.mesh.position_count, VERTICES);
+    assert_int_equal(loaded.scene.meshes->position_count, VERTICES);
     for (uint32_t corner = 0; corner < 3 * FACETS; corner++)
         assert_int_equal(loaded_position(&loaded, corner)[0], (corner / 3 + corner % 3) % VERTICES);
     scene_free(&loaded.scene);

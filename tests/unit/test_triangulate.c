@@ -315,7 +315,7 @@ static void a_polygon_that_crosses_itself_is_reported(void **state)
     (void)state;
     loaded bow = load_text("bow.obj", "v 0 0 0\nv 4 0 0\nv 1 3 0\nv 2 3 0\nf 1 2 3 4\nf 1 2 4 3\n");
     assert_only_warning(&bow, "bow.obj: 1 polygon crosses itself; ");
-    assert_int_equal(bow.scene.mesh.elements[TRIANGLES].count, 4);
+    assert_int_equal(bow.scene.meshes->elements[TRIANGLES].count, 4);
     scene_free(&bow.scene);
 }
 
@@ -323,8 +323,8 @@ static void a_twisted_polygon_is_not_reported(void **state)
 {
     (void)state;
     loaded twist = load_text("twist.obj", "v 0 0 0\nv 4 0 0\nv 1 3 0\nv 2 3 0.2\nf 1 2 3 4\n");
-    assert_int_equal(twist.scene.mesh.crossed_polygon_count, 0);
-    assert_int_equal(twist.scene.mesh.elements[TRIANGLES].count, 2);
+    assert_int_equal(twist.scene.meshes->crossed_polygon_count, 0);
+    assert_int_equal(twist.scene.meshes->elements[TRIANGLES].count, 2);
     scene_free(&twist.scene);
 }
 

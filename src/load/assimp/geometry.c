@@ -1,59 +1,18 @@
+// Each of Assimp's meshes is converted once, when a node first uses it.
 #include "load/assimp/scene.h"
 
-#include "base/array.h"
-#include "math/vector.h"
+#include "load/instances.h"
 #include "mesh/triangulate/triangulate.h"
 #include "os/memory.h"
 
 #include <string.h>
 
-// Where a node's axes and origin are in the scene.
-typedef struct placement {
-    vector x, y, z, origin;
-} placement;
-
-// One use of a mesh.
-typedef struct instance {
-    const struct aiMesh *mesh;
-    placement placement;
-    uint32_t material, part;
-} instance;
-
 typedef struct geometry_import {
     reader *reader;
     const struct aiScene *imported;
     const assimp_material *materials;
-    array instances;
-    uint64_t vertex_count, element_counts[ELEMENT_KIND_COUNT];
-    bool has_normals, has_texcoords, has_colors;
+    uint32_t *mesh_numbers; // One more than each mesh's number in the scene, or 0 until it has one.
 } geometry_import;
-
-static vector place_direction(const placement *placement, vector v)
-{
-    return vector_add(vector_add(vector_scale(placement->x, v.x), vector_scale(placement->y, v.y)),
-                      vector_scale(placement->z, v.z));
-}
-
-static vector place_point(const placement *placement, vector v)
-{
-    return vector_add(place_direction(placement, v), placement->origin);
-}
-
-static bool is_mirrored(const placement *placement)
-{
-    return vector_dot(vector_cross(placement->x, placement->y), placement->z) < 0;
-}
-
-// The inverse transpose, but for its scale.
-static placement for_normals(const placement *points)
-{
-    const double sign = is_mirrored(points) ? -1 : 1;
-    return (placement){
-        .x = vector_scale(vector_cross(points->y, points->z), sign),
-        .y = vector_scale(vector_cross(points->z, points->x), sign),
-        .z = vector_scale(vector_cross(points->x, points->y), sign),
-    };
-}
 
 // Exporters write white where there are no colours, and that would hide the material's.
 static bool has_colors(const struct aiMesh *mesh)
@@ -78,168 +37,156 @@ static element_kind kind_of(const struct aiFace *face)
     return face->mNumIndices > 2 ? TRIANGLES : face->mNumIndices - 1;
 }
 
-static bool count_instance(geometry_import *import, const struct aiMesh *mesh)
+static bool count_elements(reader *reader, const struct aiMesh *from,
+                           uint64_t counts[ELEMENT_KIND_COUNT])
 {
-    reader *reader = import->reader;
-    import->vertex_count += mesh->mNumVertices;
-    import->has_normals |= mesh->mNormals != NULL;
-    import->has_texcoords |= mesh->mTextureCoords[0] != NULL;
-    import->has_colors |= mesh->mColors[0] != NULL;
-    uint64_t *counts = import->element_counts;
-    for (uint32_t i = 0; i < mesh->mNumFaces; i++) {
-        const struct aiFace *face = &mesh->mFaces[i];
-        if (is_whole(face, mesh))
+    for (uint32_t i = 0; i < from->mNumFaces; i++) {
+        const struct aiFace *face = &from->mFaces[i];
+        if (is_whole(face, from))
             counts[kind_of(face)] += face->mNumIndices - kind_of(face);
         else
             reader_warn(reader, reader->source.path, 0,
                         "a face of '%s' names a vertex that does not exist; skipped it",
-                        mesh->mName.data);
+                        from->mName.data);
     }
-    return reader_check_count(reader, import->vertex_count, "vertices") &&
+    return reader_check_count(reader, from->mNumVertices, "vertices") &&
            reader_check_count(reader, counts[POINTS] + counts[LINES] + counts[TRIANGLES],
                               "elements");
 }
 
-static bool add_node(geometry_import *import, const struct aiNode *node, const placement *parent)
+static void *allocate_if(bool is_needed, size_t count, size_t size, bool *has_room)
 {
-    const struct aiScene *imported = import->imported;
-    const struct aiMatrix4x4 *matrix = &node->mTransformation;
-    const placement own = {
-        place_direction(parent, (vector){matrix->a1, matrix->b1, matrix->c1}),
-        place_direction(parent, (vector){matrix->a2, matrix->b2, matrix->c2}),
-        place_direction(parent, (vector){matrix->a3, matrix->b3, matrix->c3}),
-        place_point(parent, (vector){matrix->a4, matrix->b4, matrix->c4}),
-    };
-    const uint32_t part = (uint32_t)import->reader->scene->catalog.part_names.count;
-    const bool is_named = node->mName.length && !strstr(node->mName.data, "$ColladaAutoName$");
-    const char *name = is_named ? node->mName.data : "default";
-    if (node->mNumMeshes && !reader_add_part(import->reader, name, strlen(name)))
-        return false;
-    for (uint32_t i = 0; i < node->mNumMeshes; i++) {
-        const uint32_t index = node->mMeshes[i];
-        const struct aiMesh *mesh = index < imported->mNumMeshes ? imported->mMeshes[index] : NULL;
-        if (!mesh || mesh->mMaterialIndex >= imported->mNumMaterials ||
-            (mesh->mNumVertices && !mesh->mVertices))
-            return reader_fail(import->reader, TUMBLE_ERROR_FORMAT,
-                               "the mesh of '%s' is incomplete", name);
-        instance *instance = array_push(&import->instances, sizeof *instance);
-        if (!instance)
-            return reader_out_of_memory(import->reader);
-        *instance = (struct instance){mesh, own, mesh->mMaterialIndex, part};
-        if (!count_instance(import, mesh))
-            return false;
-    }
-    for (uint32_t i = 0; i < node->mNumChildren; i++)
-        if (!add_node(import, node->mChildren[i], &own))
-            return false;
-    return true;
+    void *items = is_needed ? memory_allocate(count, size) : NULL;
+    *has_room &= items || !is_needed;
+    return items;
 }
 
-static bool make_room(const geometry_import *import, mesh *mesh)
+static bool make_room(mesh *mesh, const struct aiMesh *from,
+                      const uint64_t counts[ELEMENT_KIND_COUNT])
 {
-    const size_t count = import->vertex_count;
-    mesh->positions = memory_allocate(count, sizeof *mesh->positions);
-    mesh->normals = import->has_normals ? memory_zeroed(count, sizeof *mesh->normals) : NULL;
-    mesh->texcoords = import->has_texcoords ? memory_zeroed(count, sizeof *mesh->texcoords) : NULL;
-    mesh->colors = import->has_colors ? memory_zeroed(count, sizeof *mesh->colors) : NULL;
-    mesh->normal_count = mesh->normals ? (uint32_t)count : 0;
-    mesh->texcoord_count = mesh->texcoords ? (uint32_t)count : 0;
-    mesh->diagonals = memory_allocate(import->element_counts[TRIANGLES], 1);
-    bool has_room = mesh->positions && mesh->diagonals && (mesh->normals || !import->has_normals) &&
-                    (mesh->texcoords || !import->has_texcoords) &&
-                    (mesh->colors || !import->has_colors);
+    bool has_room = true;
+    const uint32_t count = mesh->position_count = from->mNumVertices;
+    mesh->positions = allocate_if(true, count, sizeof *mesh->positions, &has_room);
+    mesh->normals = allocate_if(from->mNormals, count, sizeof *mesh->normals, &has_room);
+    mesh->texcoords =
+        allocate_if(from->mTextureCoords[0], count, sizeof *mesh->texcoords, &has_room);
+    mesh->colors = allocate_if(has_colors(from), count, sizeof *mesh->colors, &has_room);
+    mesh->normal_count = mesh->normals ? count : 0;
+    mesh->texcoord_count = mesh->texcoords ? count : 0;
+    mesh->diagonals = allocate_if(true, counts[TRIANGLES], 1, &has_room);
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         mesh_elements *elements = &mesh->elements[kind];
-        const size_t corners = import->element_counts[kind] * corner_count(kind);
-        if (corners == 0)
-            continue;
-        elements->positions = memory_allocate(corners, sizeof(uint32_t));
-        elements->texcoords = mesh->texcoords ? memory_allocate(corners, sizeof(uint32_t)) : NULL;
-        elements->runs = memory_allocate(import->instances.count, sizeof(mesh_run));
-        has_room &=
-            elements->positions && elements->runs && (elements->texcoords || !mesh->texcoords);
+        const size_t corners = counts[kind] * corner_count(kind);
+        elements->positions = allocate_if(corners, corners, sizeof(uint32_t), &has_room);
+        elements->texcoords =
+            allocate_if(corners && mesh->texcoords, corners, sizeof(uint32_t), &has_room);
+        elements->runs = allocate_if(corners, 1, sizeof(mesh_run), &has_room);
     }
     return has_room;
 }
 
-static vector to_vector(struct aiVector3D v)
+static void add_vertices(mesh *mesh, const struct aiMesh *from, const assimp_material *material)
 {
-    return (vector){v.x, v.y, v.z};
-}
-
-static void add_vertices(mesh *mesh, const instance *instance, const assimp_material *material)
-{
-    const struct aiMesh *from = instance->mesh;
     const struct aiVector3D *texcoords = from->mTextureCoords[material->channel];
     texcoords = texcoords ? texcoords : from->mTextureCoords[0];
-    const placement normals = for_normals(&instance->placement);
-    const bool is_colored = has_colors(from);
     for (uint32_t i = 0; i < from->mNumVertices; i++) {
-        const uint32_t vertex = mesh->position_count++;
-        vector_store(mesh->positions[vertex],
-                     place_point(&instance->placement, to_vector(from->mVertices[i])));
-        if (from->mNormals)
-            vector_store_floats(
-                mesh->normals[vertex],
-                vector_normalize(place_direction(&normals, to_vector(from->mNormals[i]))));
-        if (from->mTextureCoords[0])
-            memcpy(mesh->texcoords[vertex], &texcoords[i], sizeof *mesh->texcoords);
-        if (is_colored)
-            mesh->colors[vertex] = assimp_vertex_color(material, from->mColors[0][i]);
+        const struct aiVector3D position = from->mVertices[i];
+        vector_store(mesh->positions[i], (vector){position.x, position.y, position.z});
+        if (mesh->normals)
+            memcpy(mesh->normals[i], &from->mNormals[i], sizeof *mesh->normals);
+        if (mesh->texcoords)
+            memcpy(mesh->texcoords[i], &texcoords[i], sizeof *mesh->texcoords);
+        if (mesh->colors)
+            mesh->colors[i] = assimp_vertex_color(material, from->mColors[0][i]);
     }
 }
 
-// As a fan. A mirror would turn it inside out, so then it goes the other way round.
-static void add_face(mesh *mesh, const instance *instance, const struct aiFace *face, mesh_run run)
+// A polygon becomes a fan.
+static void add_face(mesh *mesh, const struct aiFace *face, uint32_t material)
 {
     const element_kind kind = kind_of(face);
     mesh_elements *elements = &mesh->elements[kind];
-    const mesh_run *end = elements->runs + elements->run_count;
-    run.first = elements->count;
-    if (elements->run_count == 0 || end[-1].material != run.material || end[-1].part != run.part)
-        elements->runs[elements->run_count++] = run;
-
-    const bool is_reversed = is_mirrored(&instance->placement);
+    elements->runs[0] = (mesh_run){.material = material};
+    elements->run_count = 1;
     const uint32_t count = face->mNumIndices - kind;
     for (uint32_t i = 0; i < count; i++, elements->count++) {
         for (uint32_t corner = 0; corner < corner_count(kind); corner++) {
-            const uint32_t onward = is_reversed ? face->mNumIndices - i - corner : i + corner;
-            const uint32_t vertex = mesh->position_count + face->mIndices[corner ? onward : 0];
             const size_t at = (size_t)elements->count * corner_count(kind) + corner;
-            elements->positions[at] = vertex;
+            elements->positions[at] = face->mIndices[corner ? i + corner : 0];
             if (elements->texcoords)
-                elements->texcoords[at] =
-                    instance->mesh->mTextureCoords[0] ? vertex : MESH_NO_INDEX;
+                elements->texcoords[at] = elements->positions[at];
         }
         if (kind == TRIANGLES)
             mesh->diagonals[elements->count] = triangulate_fan_diagonals(i, count);
     }
 }
 
-static bool fill_mesh(const geometry_import *import, mesh *mesh)
+static bool add_mesh(const geometry_import *import, const struct aiMesh *from, uint32_t *index)
 {
-    if (!make_room(import, mesh))
+    reader *reader = import->reader;
+    const assimp_material *material = &import->materials[from->mMaterialIndex];
+    uint64_t counts[ELEMENT_KIND_COUNT] = {0};
+    if (!count_elements(reader, from, counts))
         return false;
-    for (size_t i = 0; i < import->instances.count; i++) {
-        const instance *instance = (const struct instance *)import->instances.items + i;
-        const assimp_material *material = &import->materials[instance->material];
-        const mesh_run run = {.material = material->number, .part = instance->part};
-        for (uint32_t face = 0; face < instance->mesh->mNumFaces; face++)
-            if (is_whole(&instance->mesh->mFaces[face], instance->mesh))
-                add_face(mesh, instance, &instance->mesh->mFaces[face], run);
-        add_vertices(mesh, instance, material);
+    if (!make_room(reader->mesh, from, counts))
+        return reader_out_of_memory(reader);
+    add_vertices(reader->mesh, from, material);
+    for (uint32_t i = 0; i < from->mNumFaces; i++)
+        if (is_whole(&from->mFaces[i], from))
+            add_face(reader->mesh, &from->mFaces[i], material->number);
+    return (triangulate_concave(reader->mesh, reader->pool) || reader_out_of_memory(reader)) &&
+           reader_add_mesh(reader, index);
+}
+
+// It belongs to the part that was added last.
+static bool add_instance(const geometry_import *import, uint32_t index, uint32_t node)
+{
+    reader *reader = import->reader;
+    const struct aiScene *imported = import->imported;
+    const string_list *parts = &reader->scene->catalog.part_names;
+    const struct aiMesh *mesh = index < imported->mNumMeshes ? imported->mMeshes[index] : NULL;
+    if (!mesh || mesh->mMaterialIndex >= imported->mNumMaterials ||
+        (mesh->mNumVertices && !mesh->mVertices))
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "the mesh of '%s' is incomplete",
+                           parts->items[parts->count - 1]);
+    uint32_t *number = &import->mesh_numbers[index];
+    if (*number == 0) {
+        if (!add_mesh(import, mesh, number))
+            return false;
+        ++*number;
     }
-    return triangulate_concave(mesh, import->reader->pool);
+    return reader_add_instance(reader, *number - 1, node, (uint32_t)parts->count - 1);
+}
+
+static bool add_node(const geometry_import *import, const struct aiNode *from, uint32_t parent)
+{
+    const struct aiMatrix4x4 *matrix = &from->mTransformation;
+    const affine transform = {{matrix->a1, matrix->b1, matrix->c1},
+                              {matrix->a2, matrix->b2, matrix->c2},
+                              {matrix->a3, matrix->b3, matrix->c3},
+                              {matrix->a4, matrix->b4, matrix->c4}};
+    const bool is_named = from->mName.length && !strstr(from->mName.data, "$ColladaAutoName$");
+    const char *name = is_named ? from->mName.data : "default";
+    uint32_t node;
+    if (!reader_add_node(import->reader, parent, &transform, &node) ||
+        (from->mNumMeshes && !reader_add_part(import->reader, name, strlen(name))))
+        return false;
+    for (uint32_t i = 0; i < from->mNumMeshes; i++)
+        if (!add_instance(import, from->mMeshes[i], node))
+            return false;
+    for (uint32_t i = 0; i < from->mNumChildren; i++)
+        if (!add_node(import, from->mChildren[i], node))
+            return false;
+    return true;
 }
 
 bool assimp_add_geometry(reader *reader, const struct aiScene *imported,
                          const assimp_material *materials)
 {
-    geometry_import import = {.reader = reader, .imported = imported, .materials = materials};
-    const placement identity = {.x.x = 1, .y.y = 1, .z.z = 1};
-    const bool is_added =
-        (!imported->mRootNode || add_node(&import, imported->mRootNode, &identity)) &&
-        (fill_mesh(&import, reader->mesh) || reader_out_of_memory(reader));
-    free(import.instances.items);
+    const geometry_import import = {reader, imported, materials,
+                                    memory_zeroed(imported->mNumMeshes, sizeof(uint32_t))};
+    const bool is_added = (import.mesh_numbers || reader_out_of_memory(reader)) &&
+                          (!imported->mRootNode || add_node(&import, imported->mRootNode, NO_NODE));
+    free(import.mesh_numbers);
     return is_added;
 }

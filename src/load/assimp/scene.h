@@ -21,6 +21,6 @@ bool assimp_add_materials(reader *reader, const struct aiScene *imported,
 // 0xffRRGGBB
 uint32_t assimp_vertex_color(const assimp_material *material, struct aiColor4D color);
 
-// Adds each node's meshes as a part, where its transform and its ancestors' put them.
+// Adds each node, and instances of its meshes as one part.
 bool assimp_add_geometry(reader *reader, const struct aiScene *imported,
                          const assimp_material *materials);

@@ -2,7 +2,6 @@
 // is out of view, faces away, or is so small that it misses every pixel centre.
 #include "render/passes/stages.h"
 
-#include <float.h>
 #include <math.h>
 
 enum { BOX_CORNERS = 8 };
@@ -58,9 +57,8 @@ INLINE ints next_pixel(floats position, int32_t axis, int32_t size)
 }
 
 // The test of Shirman and Abi-Ezzi's cone of normals, made safe for any point in a sphere.
-INLINE mask faces_away(const view *view, columns center, floats radius, columns cone)
+INLINE mask faces_away(const float eye[4], columns center, floats radius, columns cone)
 {
-    const float *eye = view->eye;
     const floats x = center.x * eye[3] - eye[0], y = center.y * eye[3] - eye[1],
                  z = center.z * eye[3] - eye[2];
     const floats along_axis = x * cone.x + y * cone.y + z * cone.z - radius * eye[3];
@@ -75,24 +73,22 @@ static float pixel_margin(const frame *frame)
     return (is_all_filled ? 0 : frame->point_size) + 2.0f / SUBPIXELS;
 }
 
-static void cull_clusters(const frame *frame, uint32_t first)
+// Where some clusters fall in the picture, one a lane.
+typedef struct footprints {
+    ints left, top, right, bottom;
+    floats nearest;
+    mask is_seen, needs_clipping, faces_away;
+} footprints;
+
+// The box is measured from the pivot.
+INLINE void project_boxes(footprints *out, const frame *frame, const draw_instance *instance,
+                          columns center, columns half_size)
 {
     const view *view = &frame->view;
-    const cluster_bounds *bounds = frame->model->cluster_bounds + first;
-    columns center = load_rows(bounds, lane_numbers() * 3);
-    columns half_size = load_rows(bounds, lane_numbers() * 3 + 1);
-    const floats section_middle = apply_row(frame->section, center.x, center.y, center.z);
-    center = (columns){center.x - view->pivot[0], center.y - view->pivot[1],
-                       center.z - view->pivot[2], center.w};
-    const floats rounding =
-        (absolute(center.x) + absolute(center.y) + absolute(center.z) + half_size.w) * 1e-6f;
-    half_size = (columns){half_size.x + rounding, half_size.y + rounding, half_size.z + rounding,
-                          half_size.w + rounding};
-
     floats x[BOX_CORNERS], y[BOX_CORNERS], w[BOX_CORNERS], inverse_w[BOX_CORNERS];
-    apply_to_corners(x, view->x, center, half_size);
-    apply_to_corners(y, view->y, center, half_size);
-    apply_to_corners(w, view->w, center, half_size);
+    apply_to_corners(x, instance->x, center, half_size);
+    apply_to_corners(y, instance->y, center, half_size);
+    apply_to_corners(w, instance->w, center, half_size);
     floats least_w = w[0], most_w = w[0];
     for (uint32_t i = 0; i < BOX_CORNERS; i++) {
         inverse_w[i] = 1 / w[i];
@@ -103,86 +99,102 @@ static void cull_clusters(const frame *frame, uint32_t first)
     const extent across = project_extent(x, w, inverse_w, any(passes_near_plane));
     const extent down = project_extent(y, w, inverse_w, any(passes_near_plane));
     const float margin = pixel_margin(frame);
-    const ints left = next_pixel(across.low - margin, view->axis_x, frame->width);
-    const ints right = next_pixel(across.high + margin, view->axis_x, frame->width);
-    const ints top = next_pixel(down.low - margin, view->axis_y, frame->height);
-    const ints bottom = next_pixel(down.high + margin, view->axis_y, frame->height);
+    out->left = next_pixel(across.low - margin, view->axis_x, frame->width);
+    out->right = next_pixel(across.high + margin, view->axis_x, frame->width);
+    out->top = next_pixel(down.low - margin, view->axis_y, frame->height);
+    out->bottom = next_pixel(down.high + margin, view->axis_y, frame->height);
 
     const floats spread = maximum(maximum(-across.low, across.high), maximum(-down.low, down.high));
-    const floats middle_z = apply_row(view->z, center.x, center.y, center.z);
-    const floats reach_z = reach_along(view->z, half_size), most_z = middle_z + reach_z;
-    mask needs_clipping = passes_near_plane | less(splat(view->near_z), most_z) |
+    const floats middle_z = apply_row(instance->z, center.x, center.y, center.z);
+    const floats reach_z = reach_along(instance->z, half_size), most_z = middle_z + reach_z;
+    out->needs_clipping = passes_near_plane | less(splat(view->near_z), most_z) |
                           negate(less(spread, splat(GUARD_BAND - 1)));
-    mask is_seen = first_lanes(frame->model->cluster_count - first) & less(left, right) &
-                   less(top, bottom) & less(splat(NEAR_W), most_w) &
-                   less(middle_z - reach_z, splat(view->near_z));
+    out->is_seen = less(out->left, out->right) & less(out->top, out->bottom) &
+                   less(splat(NEAR_W), most_w) & less(middle_z - reach_z, splat(view->near_z));
+
+    // With room for a tie, which the cluster might win.
+    const floats nearest = most_z / maximum(least_w, splat(NEAR_W));
+    out->nearest = nearest + 2 * depth_rounding(instance, nearest);
+    if (frame->has_lines)
+        out->nearest += frame->line_lift * (view->is_orthographic ? splat(1) : out->nearest);
+}
+
+static void find_footprints(footprints *out, const frame *frame, const draw_instance *instance,
+                            uint32_t first, uint32_t count)
+{
+    // Spare lanes repeat the last cluster.
+    const ints rows = minimum(lane_numbers(), splat_int((int32_t)count - 1)) * 3;
+    const cluster_bounds *bounds = instance->geometry->cluster_bounds + first;
+    columns center = load_rows(bounds, rows), half_size = load_rows(bounds, rows + 1);
+    const floats section_middle = apply_row(instance->section, center.x, center.y, center.z);
+    const float *pivot = instance->pivot;
+    center = (columns){center.x - pivot[0], center.y - pivot[1], center.z - pivot[2], center.w};
+    const floats rounding =
+        (absolute(center.x) + absolute(center.y) + absolute(center.z) + half_size.w) * 1e-6f;
+    half_size = (columns){half_size.x + rounding, half_size.y + rounding, half_size.z + rounding,
+                          half_size.w + rounding};
+
+    project_boxes(out, frame, instance, center, half_size);
+    out->is_seen &= first_lanes(count);
     if (frame->has_section) {
         const floats reach =
-            reach_along(frame->section, half_size) + fabsf(frame->section[3]) * 1e-6f;
-        needs_clipping |= less(-reach, section_middle);
-        is_seen &= negate(less(reach, section_middle));
+            reach_along(instance->section, half_size) + fabsf(instance->section[3]) * 1e-6f;
+        out->needs_clipping |= less(-reach, section_middle);
+        out->is_seen &= negate(less(reach, section_middle));
     }
-    const mask is_back =
-        faces_away(view, center, half_size.w, load_rows(bounds, lane_numbers() * 3 + 2));
+    out->faces_away = faces_away(instance->eye, center, half_size.w, load_rows(bounds, rows + 2));
     if (frame->look.cull_back_faces)
-        is_seen &= negate(is_back);
-
-    const footprints *out = &frame->footprints;
-    const ints none = splat_int(0), far_off = splat_int(INT32_MAX);
-    store_ints(out->clusters.left + first, choose(is_seen, left, far_off));
-    store_ints(out->clusters.top + first, choose(is_seen, top, far_off));
-    store_ints(out->clusters.right + first, choose(is_seen, right, none));
-    store_ints(out->clusters.bottom + first, choose(is_seen, bottom, none));
-    floats nearest = most_z / maximum(least_w, splat(NEAR_W)) * (1 + 8 * FLT_EPSILON);
-    if (frame->has_lines)
-        nearest += frame->line_lift * (view->is_orthographic ? splat(1) : nearest);
-    store_floats(out->nearest + first, nearest);
-    store_ints(out->flags + first,
-               choose(is_back, splat_int(FOOTPRINT_FACES_AWAY), none) |
-                   choose(needs_clipping, splat_int(FOOTPRINT_NEEDS_CLIPPING), none));
+        out->is_seen &= negate(out->faces_away);
 }
 
-static void drop(const rectangles *rectangles, uint32_t number)
-{
-    rectangles->left[number] = rectangles->top[number] = INT32_MAX;
-    rectangles->right[number] = rectangles->bottom[number] = 0;
-}
-
-static void bound_group(const footprints *footprints, uint32_t group)
-{
-    const rectangles *clusters = &footprints->clusters;
-    int32_t left = INT32_MAX, top = INT32_MAX, right = 0, bottom = 0;
-    for (size_t i = (size_t)group * GROUP_SIZE; i < (size_t)(group + 1) * GROUP_SIZE; i++) {
-        left = clusters->left[i] < left ? clusters->left[i] : left;
-        top = clusters->top[i] < top ? clusters->top[i] : top;
-        right = clusters->right[i] > right ? clusters->right[i] : right;
-        bottom = clusters->bottom[i] > bottom ? clusters->bottom[i] : bottom;
-    }
-    footprints->groups.left[group] = left;
-    footprints->groups.top[group] = top;
-    footprints->groups.right[group] = right;
-    footprints->groups.bottom[group] = bottom;
-}
-
-static bool is_never_drawn(const frame *frame, const cluster *cluster)
+static bool is_never_drawn(const frame *frame, const draw_instance *instance,
+                           const cluster *cluster, bool faces_away)
 {
     if (cluster->kind == CLUSTER_INVISIBLE && is_style_filled(frame))
         return true;
-    return cluster->surface != MIXED_SURFACES &&
-           is_hidden(frame, &frame->model->surfaces[cluster->surface]);
+    if (cluster->surface == MIXED_SURFACES)
+        return false;
+    const surface *surface = &instance->geometry->surfaces[cluster->surface];
+    return (instance->hidden_parts && instance->hidden_parts[surface->part]) ||
+           (faces_away && frame->materials.items[surface->material].culls_back_faces);
 }
 
-void cull_group(const frame *frame, uint32_t group)
+static draw_turn turn_of(const frame *frame, const cluster *cluster, bool faces_away)
 {
-    const tumble_model *model = frame->model;
-    const job_range range = job_range_of(group, GROUP_SIZE, model->cluster_count);
-    for (uint32_t first = (uint32_t)range.begin; first < range.end; first += LANES)
-        cull_clusters(frame, first);
-    for (uint32_t i = (uint32_t)range.end; i % GROUP_SIZE; i++)
-        drop(&frame->footprints.clusters, i);
-    const bool may_skip = frame->look.hidden_parts || model->has_invisible_faces;
-    for (uint32_t i = (uint32_t)range.begin; may_skip && i < range.end; i++)
-        if (is_never_drawn(frame, &model->clusters[i]))
-            drop(&frame->footprints.clusters, i);
-    bound_group(&frame->footprints, group);
+    if (cluster->kind == CLUSTER_TRANSLUCENT && is_style_filled(frame))
+        return TURN_TRANSLUCENT;
+    if (cluster->kind == CLUSTER_CUTOUT)
+        return TURN_CUTOUT;
+    return faces_away ? TURN_BACK : TURN_FRONT;
+}
+
+uint32_t cull_clusters(const frame *frame, uint32_t instance_number, uint32_t begin, uint32_t end,
+                       uint32_t next_entry)
+{
+    const draw_list *list = &frame->list;
+    const draw_instance *instance = &list->instances[instance_number];
+    assert(end <= instance->geometry->cluster_count);
+    for (uint32_t first = begin; first < end; first += LANES) {
+        footprints found;
+        find_footprints(&found, frame, instance, first, end - first);
+        for (uint32_t seen = mask_bits(found.is_seen); seen;) {
+            const uint32_t lane = next_lane(&seen);
+            const cluster *cluster = &instance->geometry->clusters[first + lane];
+            const bool faces_away = mask_bits(found.faces_away) >> lane & 1;
+            if (is_never_drawn(frame, instance, cluster, faces_away))
+                continue;
+            list->entry_rectangles.left[next_entry] = found.left[lane];
+            list->entry_rectangles.top[next_entry] = found.top[lane];
+            list->entry_rectangles.right[next_entry] = found.right[lane];
+            list->entry_rectangles.bottom[next_entry] = found.bottom[lane];
+            list->entries[next_entry++] = (draw_entry){
+                .instance = instance_number,
+                .cluster = first + lane,
+                .nearest = found.nearest[lane],
+                .turn = (uint8_t)turn_of(frame, cluster, faces_away),
+                .needs_clipping = mask_bits(found.needs_clipping) >> lane & 1,
+            };
+        }
+    }
+    return next_entry;
 }

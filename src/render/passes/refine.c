@@ -18,15 +18,15 @@ INLINE floats find_occlusion(const view *view, const refinement *refinement, int
     const ptrdiff_t stride = (ptrdiff_t)refinement->depth_stride;
     const float *here = refinement->depths + y * stride + x;
     const floats depth = load_floats(here);
-    const mask is_drawn = less(splat(0), depth);
+    const mask is_drawn = less(splat(NO_DEPTH), depth);
     if (!any(is_drawn))
         return splat(0);
     const floats to_height = 1 / (view->pixel_depth * (view->is_orthographic ? splat(1) : depth));
-    const floats above = y > 0 ? load_floats(here - stride) : splat(0);
-    const floats below = y + 1 < refinement->height ? load_floats(here + stride) : splat(0);
-    const triple normal = normalize(
-        (triple){gentler_slope(load_floats(here - 1), depth, load_floats(here + 1)) * -to_height,
-                 gentler_slope(above, depth, below) * -to_height, splat(1)});
+    const floats above = y > 0 ? load_floats(here - stride) : splat(NO_DEPTH);
+    const floats below = y + 1 < refinement->height ? load_floats(here + stride) : splat(NO_DEPTH);
+    const vec3 normal = normalize(
+        (vec3){gentler_slope(load_floats(here - 1), depth, load_floats(here + 1)) * -to_height,
+               gentler_slope(above, depth, below) * -to_height, splat(1)});
     const float range = 2.5f * (float)refinement->reach;
 
     floats sum = splat(0);
@@ -35,15 +35,15 @@ INLINE floats find_occlusion(const view *view, const refinement *refinement, int
         if (y + tap->y < 0 || y + tap->y >= refinement->height)
             continue;
         const floats there = load_floats(here + tap->y * stride + tap->x);
-        const triple offset = {splat((float)tap->x), splat((float)tap->y),
-                               (there - depth) * to_height};
+        const vec3 offset = {splat((float)tap->x), splat((float)tap->y),
+                             (there - depth) * to_height};
         const floats squared = dot(offset, offset);
         // The allowance keeps the facets of a coarse mesh from shading one another.
         const floats rise =
             mul_add(dot(normal, offset), rough_inverse_sqrt(squared), splat(-0.12f));
         const floats nearness = mul_add(squared, splat(-1 / (range * range)), splat(1));
         const floats shade = maximum(rise, splat(0)) * maximum(nearness, splat(0));
-        sum += choose(less(splat(0), there), shade, splat(0));
+        sum += choose(less(splat(NO_DEPTH), there), shade, splat(0));
     }
     return choose(is_drawn, sum, splat(0));
 }
@@ -76,7 +76,7 @@ INLINE ints refine_pixels(const frame *frame, const refinement *refinement, int3
     const size_t index = (size_t)y * refinement->stride + (size_t)x;
     const ints packed = load_ints(refinement->pixels + index);
     const floats alpha = unpack_channel(packed, 24);
-    const triple color = scale(unpack_color(packed), alpha);
+    const vec3 color = scale(unpack_color(packed), alpha);
     const bool is_first = refinement->step == 0;
     const uints red_blue = add_channels(refinement->red_blue + index, is_first, color.x, color.z);
     const uints alpha_green =
@@ -85,9 +85,8 @@ INLINE ints refine_pixels(const frame *frame, const refinement *refinement, int3
     const floats light =
         refinement->has_occlusion ? add_occlusion(frame, refinement, x, y) : splat(1);
     const floats total_alpha = to_floats((ints)(alpha_green >> 16));
-    const triple total = {to_floats((ints)(red_blue >> 16)),
-                          to_floats((ints)(alpha_green & 0xffff)),
-                          to_floats((ints)(red_blue & 0xffff))};
+    const vec3 total = {to_floats((ints)(red_blue >> 16)), to_floats((ints)(alpha_green & 0xffff)),
+                        to_floats((ints)(red_blue & 0xffff))};
     return pack_color(scale(total, light / total_alpha),
                       total_alpha * (1.0f / (255 * 16) / (float)(refinement->step + 1)));
 }

@@ -4,6 +4,8 @@
 #include "render/kernels.h"
 #include "render/simd/simd.h"
 
+#include <assert.h>
+
 // Each instruction set has its own copy of these, so their symbols carry its name.
 #if defined(KERNELS_AVX512)
 #define KERNEL(name) name##_avx512
@@ -12,7 +14,7 @@
 #else
 #define KERNEL(name) name##_baseline
 #endif
-#define cull_group KERNEL(cull_group)
+#define cull_clusters KERNEL(cull_clusters)
 #define bin_clusters KERNEL(bin_clusters)
 #define is_occluded KERNEL(is_occluded)
 #define transform_vertices KERNEL(transform_vertices)
@@ -48,6 +50,13 @@ INLINE floats apply_row(const float row[4], floats x, floats y, floats z)
     return (x * row[0] + y * row[1]) + (z * row[2] + row[3]);
 }
 
+// How far rounding can have moved one of the instance's depths.
+INLINE floats depth_rounding(const draw_instance *instance, floats depth)
+{
+    const floats size = absolute(depth);
+    return (size * instance->depth_errors[1] + DEPTH_ROUNDING) * size + instance->depth_errors[0];
+}
+
 // The sides of the view that a vertex is outside of.
 typedef enum outcode {
     // These three must be clipped.
@@ -73,15 +82,24 @@ INLINE ints cell_of(ints x, ints y, int32_t width, int32_t height)
            clamp((y + (SUBPIXELS - 1)) >> SUBPIXEL_BITS, 0, height) << 8;
 }
 
-void cull_group(const frame *frame, uint32_t group);
+uint32_t cull_clusters(const frame *frame, uint32_t instance, uint32_t begin, uint32_t end,
+                       uint32_t next_entry);
 
-// Lists the clusters that touch the tile.
+// Lists the draw list's entries that touch the tile.
 void bin_clusters(const frame *frame, tile *tile);
 
-bool is_occluded(const frame *frame, const tile *tile, uint32_t cluster_number);
+bool is_occluded(const frame *frame, const tile *tile, uint32_t entry);
 
-// Puts the cluster's vertices on the workbench.
-void transform_vertices(const frame *frame, tile *tile, uint32_t cluster_number);
+// One cluster on its way into a tile's visibility buffer.
+typedef struct raster {
+    const frame *frame;
+    tile *tile;
+    draw draw;
+    int32_t first_id;
+} raster;
+
+// Puts the cluster's vertices in the tile's scratch.
+void transform_vertices(const raster *raster);
 
 // Writes what is left of an element after clipping, and gives its number of corners.
 uint32_t clip_triangle(const frame *frame, const tile *tile, uint32_t element,
@@ -89,35 +107,36 @@ uint32_t clip_triangle(const frame *frame, const tile *tile, uint32_t element,
 uint32_t clip_line(const frame *frame, const tile *tile, uint32_t from, uint32_t to,
                    projected_vertex ends[2]);
 
-// Triangles on the workbench that may cover a pixel.
+// Triangles of the cluster that may cover a pixel.
 typedef struct triangle_list {
-    uint32_t cluster_number, count;
+    uint32_t count;
     int32_t elements[CLUSTER_MAX_ELEMENTS + LANES];
     int32_t numbers[CLUSTER_MAX_ELEMENTS + LANES]; // Within the cluster.
 } triangle_list;
 
-void fill_triangles(const frame *frame, tile *tile, const triangle_list *list);
+void fill_triangles(const raster *raster, const triangle_list *list);
 
 // A stroke is two corners, as in an element, and then its element's number within the cluster.
 enum { STROKE_NUMBER_SHIFT = 2 * CORNER_BITS };
 
 typedef struct stroke_list {
-    uint32_t cluster_number, count;
+    uint32_t count;
     bool are_points;
     int32_t strokes[3 * CLUSTER_MAX_ELEMENTS + LANES];
 } stroke_list;
 
-void draw_strokes(const frame *frame, tile *tile, const stroke_list *list);
+void draw_strokes(const raster *raster, const stroke_list *list);
 
-// Both put the cluster on the workbench into the visibility buffer.
-void rasterize_triangles(const frame *frame, tile *tile, uint32_t cluster_number);
-void rasterize_lines_and_points(const frame *frame, tile *tile, uint32_t cluster_number);
+// Both put a transformed cluster into the visibility buffer.
+void rasterize_triangles(const raster *raster);
+void rasterize_lines_and_points(const raster *raster);
 
-// Draws the tile's clusters from `begin` up to `end`, but for those that are hidden by then.
+// The visibility pass, for the tile's draws from `begin` up to `end`.
 void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end);
 
-// Colours what the visibility buffer holds, and gives the other pixels `background`.
-void shade_pixels(const frame *frame, const tile *tile, uint32_t background, uint32_t *colors);
+// The colour pass: shades what the visibility buffer holds, and gives the other pixels
+// `background`. It may renumber the buffer's ids.
+void shade_pixels(const frame *frame, tile *tile, uint32_t background, uint32_t *colors);
 
 void blend_translucent_layers(const frame *frame, tile *tile);
 

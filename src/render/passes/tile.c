@@ -5,32 +5,25 @@
 static void clear_visibility(tile *tile)
 {
     for (int32_t i = 0; i < TILE_PIXELS; i += LANES) {
-        store_floats(tile->depths + i, splat(0));
+        store_floats(tile->depths + i, splat(NO_DEPTH));
         store_ints(tile->ids + i, splat_int(NO_ID));
     }
 }
 
-void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end)
+static void resolve_colors(const frame *frame, tile *tile, bool has_cap)
 {
-    for (uint32_t i = begin; i < end; i++) {
-        const uint32_t number = tile->clusters[i];
-        const bool is_filled = is_style_filled(frame) &&
-                               cluster_element_kind(&frame->model->clusters[number]) == TRIANGLES;
-        if (is_occluded(frame, tile, number))
-            continue;
-        transform_vertices(frame, tile, number);
-        if (is_filled)
-            rasterize_triangles(frame, tile, number);
-        else
-            rasterize_lines_and_points(frame, tile, number);
-    }
+    shade_pixels(frame, tile, frame->look.background, tile->colors);
+    if (has_cap)
+        cap_shade(frame->cap, tile);
+    if (tile->opaque_count < tile->draw_count)
+        blend_translucent_layers(frame, tile);
 }
 
 static void draw_tile(const frame *frame, tile *tile)
 {
     bin_clusters(frame, tile);
     const bool has_cap = cap_touches(frame->cap, tile);
-    if (tile->cluster_count == 0 && !has_cap) {
+    if (tile->draw_count == 0 && !has_cap) {
         write_background(frame, tile);
         return;
     }
@@ -38,12 +31,11 @@ static void draw_tile(const frame *frame, tile *tile)
     if (has_cap)
         cap_rasterize(frame->cap, tile);
     draw_clusters(frame, tile, 0, tile->opaque_count);
-    shade_pixels(frame, tile, frame->look.background, tile->colors);
-    if (has_cap)
-        cap_shade(frame->cap, tile);
-    if (tile->opaque_count < tile->cluster_count)
-        blend_translucent_layers(frame, tile);
+    if (frame->pixels)
+        resolve_colors(frame, tile, has_cap);
+    else // The nearest surface has the depth, even if it is translucent.
+        draw_clusters(frame, tile, tile->opaque_count, tile->draw_count);
     write_tile(frame, tile);
 }
 
-const kernels KERNEL(kernels) = {.cull = cull_group, .draw = draw_tile, .refine = refine_row};
+const kernels KERNEL(kernels) = {.cull = cull_clusters, .draw = draw_tile, .refine = refine_row};

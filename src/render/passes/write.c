@@ -53,14 +53,15 @@ static void write_distances(const frame *frame, const tile *tile)
         const floats distance = view->is_orthographic
                                     ? depth * view->distance_scale + view->distance_offset
                                     : view->distance_scale / depth;
-        store_floats(distances + i, choose(less(splat(0), depth), distance, splat(0)));
+        store_floats(distances + i, choose(less(splat(NO_DEPTH), depth), distance, splat(0)));
     }
     copy_out(frame->distances, frame->distance_stride, tile, distances);
 }
 
 void write_tile(const frame *frame, const tile *tile)
 {
-    copy_out(frame->pixels, frame->stride, tile, tile->colors);
+    if (frame->pixels)
+        copy_out(frame->pixels, frame->stride, tile, tile->colors);
     if (frame->depths)
         copy_out(frame->depths, frame->depth_stride, tile, tile->depths);
     if (frame->distances)
@@ -69,9 +70,10 @@ void write_tile(const frame *frame, const tile *tile)
 
 void write_background(const frame *frame, const tile *tile)
 {
-    fill(frame->pixels, frame->stride, tile, frame->look.background);
+    if (frame->pixels)
+        fill(frame->pixels, frame->stride, tile, frame->look.background);
     if (frame->depths)
-        fill(frame->depths, frame->depth_stride, tile, 0);
+        fill(frame->depths, frame->depth_stride, tile, (uint32_t)((ints)splat(NO_DEPTH))[0]);
     if (frame->distances)
         fill(frame->distances, frame->distance_stride, tile, 0);
 }

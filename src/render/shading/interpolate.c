@@ -1,144 +1,153 @@
+// Evaluates the triangles' planes at each pixel. Every loop is compiled twice: a uniform stamp
+// repeats one triangle's planes in all its lanes, and a mixed one gathers each lane's own.
 #include "render/shading/color.h"
 #include "render/shading/stamp.h"
 
-// What is fetched for a stamp's triangles. It serves every following stamp that shows the same.
-typedef struct patch {
-    triangles triangles;
-    triple normals[3];
-    bool is_textured;
-    mapping mapping;
-    triple tangent;
-    floats handedness;
-    ints colors[3];
-} patch;
+// Pixel centres in the tile.
+typedef struct pixels {
+    floats x, y;
+} pixels;
 
-// The lower fields' bits stay on as a fraction, which is less than the rounding was.
-INLINE triple unpack_normal(ints packed)
+INLINE pixels pixels_of(int32_t index)
 {
-    const uints bits = (uints)packed;
-    return (triple){to_floats((ints)(bits << 22)), to_floats((ints)(bits << 12)),
-                    to_floats((ints)(bits << 2))};
+    return (pixels){to_floats(stamp_x() + PIXEL_X(index)), to_floats(stamp_y() + PIXEL_Y(index))};
 }
 
-// Solves edge = du x tangent + dv x bitangent for the triangle's two edges.
-INLINE void find_tangents(patch *patch, ints elements)
+INLINE plane_set planes_of(const planes *all, const stamp *stamp, bool is_uniform)
 {
-    const triple *corners = patch->triangles.positions;
-    const triple ab = subtract(corners[1], corners[0]), ac = subtract(corners[2], corners[0]);
-    const floats *u = patch->mapping.u, *v = patch->mapping.v;
-    const floats sign = choose(less(u[0] * v[1], u[1] * v[0]), splat(-1), splat(1));
-    patch->tangent = subtract(scale(ab, v[1] * sign), scale(ac, v[0] * sign));
-    const mask is_inverted = less(elements, splat_int(0));
-    patch->handedness = choose(is_inverted, -sign, sign);
+    if (is_uniform)
+        return repeat_planes(all + stamp->offsets.at[0] / PLANES_OFFSET);
+    return gather_planes(all, &stamp->offsets);
 }
 
-INLINE void fetch_patch(patch *patch, const frame *frame, const identities *seen, bool is_plain)
+INLINE floats light_plane_at(plane plane, floats x, floats y)
 {
-    const tumble_model *model = frame->model;
-    fetch_triangles(&patch->triangles, frame, seen);
-    for (int32_t i = 0; i < 3; i++)
-        patch->normals[i] = unpack_normal(patch->triangles.packed_normals[i]);
-    patch->is_textured = !is_plain && model->catalog.texture_count &&
-                         any(has_bits(seen->elements, ELEMENT_HAS_TEXCOORDS));
-    if (is_plain)
-        return;
-    columns paints[3] = {0};
-    if (model->paints)
-        fetch_paints(paints, model, seen);
-    patch->mapping = map_triangles(&patch->triangles, paints);
-    find_tangents(patch, seen->elements);
-    for (int32_t i = 0; i < 3; i++)
-        patch->colors[i] = (ints)paints[i].z;
+    return mul_add(plane.per_x, x, mul_add(plane.per_y, y, plane.at_origin));
 }
 
-INLINE triple blend_corners(const triple corners[3], const weights *weights)
+// A stamp is four pixels wide, so rows that are joined for the transposition are all in one column.
+// They are evaluated as they are, which leaves one transposition to do in place of three.
+INLINE columns evaluate(const planes *all, const stamp *stamp, int32_t index, bool is_uniform)
 {
-    return scale_add(corners[0], weights->of[0],
-                     scale_add(corners[1], weights->of[1], scale(corners[2], weights->of[2])));
-}
-
-INLINE void blend_colors(stamp *stamp, const ints packed[3], const weights *weights)
-{
-    const triple colors[3] = {unpack_color(packed[0]), unpack_color(packed[1]),
-                              unpack_color(packed[2])};
-    stamp->color = blend_corners(colors, weights);
-    stamp->uncolored = splat(0);
-    for (int32_t i = 0; i < 3; i++)
-        stamp->uncolored += choose(equal(packed[i], splat_int(0)), weights->of[i], splat(0));
-}
-
-// A line's pixel is beside it rather than on it, and takes the weights of its nearest point.
-INLINE void weigh_line_ends(weights *weights, const triangles *triangles, mask is_line, pixels at)
-{
-    const pixels a = corner_from(triangles, 0, at), b = corner_from(triangles, 1, at);
-    const floats x = a.x - b.x, y = a.y - b.y;
-    const floats along = clamp((a.x * x + a.y * y) / (x * x + y * y), 0, 1);
-    weights->of[0] = choose(is_line, 1 - along, weights->of[0]);
-    weights->of[1] = choose(is_line, along, weights->of[1]);
-    weights->of[2] = choose(is_line, splat(0), weights->of[2]);
-    weights->inverse_total = choose(is_line, splat(0), weights->inverse_total);
-}
-
-// A corner's weight falls to 0 at the opposite edge, so times the triangle's height it is the
-// distance from that edge in pixels. Drawn from this, edges are smooth, even, and cannot fight with
-// their faces. They fade as triangles shrink, or a dense mesh would be all edge.
-INLINE floats outline_cover(const triangles *triangles, ints elements, const weights *weights,
-                            float line_width)
-{
-    floats most = splat(0);
-    for (int32_t corner = 0; corner < 3; corner++) {
-        const pixels steps = weight_steps(triangles, corner);
-        const floats x = steps.x * weights->inverse_total, y = steps.y * weights->inverse_total;
-        const floats height = inverse_length((triple){x, y, splat(0)});
-        const floats cover = clamp(line_width / 2 + 0.5f - weights->of[corner] * height, 0, 1) *
-                             clamp(height * (1 / (6 * line_width)), 0.25f, 1);
-        const int32_t opposite_edge = 1 << (ELEMENT_DIAGONAL_SHIFT + (corner + 1) % 3);
-        most = choose(has_bits(elements, opposite_edge), most, maximum(most, cover));
+    const pixels at = pixels_of(index);
+    if (is_uniform) {
+        const plane_set planes = planes_of(all, stamp, true);
+        return (columns){light_plane_at(planes.x, at.x, at.y), light_plane_at(planes.y, at.x, at.y),
+                         light_plane_at(planes.z, at.x, at.y),
+                         light_plane_at(planes.w, at.x, at.y)};
     }
-    return most;
-}
-
-INLINE void interpolate_stamp(const frame *frame, const patch *patch, stamp *stamp, bool is_plain)
-{
-    const pixels at = stamp_at(&frame->view, stamp->x, stamp->y);
-    weights weights = weigh_corners(&patch->triangles, at);
-    if (!is_plain && frame->has_lines)
-        weigh_line_ends(&weights, &patch->triangles, are_lines(stamp->seen), at);
-    stamp->normal = blend_corners(patch->normals, &weights);
-    stamp->side = (floats)((ints)-weights.inverse_total ^ (stamp->seen->elements & INT32_MIN));
-    stamp->is_textured = patch->is_textured;
-    if (is_plain)
-        return;
-
-    stamp->texture_spot = texture_spot_at(&patch->mapping, &weights);
-    if (frame->has_bumps) {
-        stamp->tangent = patch->tangent;
-        stamp->handedness = patch->handedness;
+    const floats left = splat((float)PIXEL_X(index));
+    floats rows[STAMP_WIDTH];
+#pragma GCC unroll 4
+    for (int32_t i = 0; i < STAMP_WIDTH; i++) {
+        const uint32_t *offsets = stamp->offsets.at + i;
+        const plane joined = {join_quads(all->at_origin, offsets), join_quads(all->per_x, offsets),
+                              join_quads(all->per_y, offsets)};
+        rows[i] = light_plane_at(joined, left + (float)i, at.y);
     }
-    if (frame->model->has_vertex_colors)
-        blend_colors(stamp, patch->colors, &weights);
-    if (frame->look.style == TUMBLE_EDGES)
-        stamp->outline =
-            outline_cover(&patch->triangles, stamp->seen->elements, &weights, frame->line_width);
+    return transpose(rows[0], rows[1], rows[2], rows[3]);
 }
 
-// A plain frame has only normals to interpolate, and gets a loop with the rest compiled out.
-INLINE void interpolate(const frame *frame, stamp *stamps, uint32_t count, bool is_plain)
+INLINE void interpolate_normals(batch *batch, bool is_uniform)
 {
-    for (stamp *stamp = stamps; stamp < stamps + count;) {
-        const identities *seen = stamp->seen;
-        patch patch;
-        fetch_patch(&patch, frame, seen, is_plain);
-        do
-            interpolate_stamp(frame, &patch, stamp++, is_plain);
-        while (stamp < stamps + count && stamp->seen == seen);
+    const shading_scratch *shading = &batch->tile->shading;
+    const uint32_t id_count = is_uniform ? 1 : LANES;
+    const int32_t *ids = batch->ids;
+    const uint16_t *indices = batch->indices;
+    for (uint32_t i = 0, count = batch->count; i < count; i++, ids += id_count) {
+        stamp *stamp = &batch->stamps[i];
+#pragma GCC unroll 16
+        for (uint32_t lane = 0; lane < id_count; lane++)
+            stamp->offsets.at[lane] = (uint32_t)shading->marks[ids[lane]] * ROW_OFFSET;
+        const columns value =
+            evaluate(shading->planes[VARYING_NORMAL], stamp, indices[i], is_uniform);
+        stamp->normal = (vec3){value.x, value.y, value.z};
+        stamp->keys = (ints)value.w;
     }
 }
 
-void interpolate_stamps(const frame *frame, stamp *stamps, uint32_t count)
+INLINE void interpolate_uvs(batch *batch, bool is_uniform)
 {
-    if (!frame->model->paints && !frame->has_lines && frame->look.style != TUMBLE_EDGES)
-        interpolate(frame, stamps, count, true);
+    const planes *all = batch->tile->shading.planes[VARYING_UV];
+    const uint16_t *indices = batch->indices;
+    for (uint32_t i = 0, count = batch->count; i < count; i++) {
+        stamp *stamp = &batch->stamps[i];
+        const pixels at = pixels_of(indices[i]);
+        stamp->uv = uv_at(planes_of(all, stamp, is_uniform), at.x, at.y);
+    }
+}
+
+INLINE void interpolate_colors(batch *batch, bool is_uniform)
+{
+    const shading_scratch *shading = &batch->tile->shading;
+    const bool has_alpha = is_varying_used(batch->frame, VARYING_ALPHA);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        stamp *stamp = &batch->stamps[i];
+        const int32_t index = batch->indices[i];
+        const columns value = evaluate(shading->planes[VARYING_COLOR], stamp, index, is_uniform);
+        const floats w = 1 / value.w;
+        const floats alpha =
+            has_alpha ? evaluate(shading->planes[VARYING_ALPHA], stamp, index, is_uniform).x * w
+                      : splat(1);
+        stamp->color = pack_color(scale((vec3){value.x, value.y, value.z}, w), alpha);
+    }
+}
+
+INLINE void fetch_tangents(batch *batch, bool is_uniform)
+{
+    const planes *all = batch->tile->shading.planes[VARYING_TANGENT];
+    for (stamp *stamp = batch->stamps; stamp < batch->stamps + batch->count; stamp++) {
+        const plane_set planes = planes_of(all, stamp, is_uniform);
+        stamp->tangent = (vec3){planes.x.at_origin, planes.y.at_origin, planes.z.at_origin};
+        stamp->handedness = planes.w.at_origin;
+    }
+}
+
+// A corner's coordinate over its slope is the distance from the opposite edge, in pixels. Drawn
+// from this, edges are smooth, even, and cannot fight with their faces. They fade as triangles
+// shrink, or a dense mesh would be all edge.
+INLINE floats edge_cover(plane corner, floats one, pixels at, float line_width)
+{
+    const floats per_slope = inverse_length((vec3){corner.per_x, corner.per_y, splat(0)});
+    const floats distance = light_plane_at(corner, at.x, at.y) * per_slope,
+                 height = one * per_slope;
+    return clamp(line_width / 2 + 0.5f - maximum(distance, splat(0)), 0, 1) *
+           clamp(height * (1 / (6 * line_width)), 0.25f, 1);
+}
+
+INLINE void find_outlines(batch *batch, bool is_uniform)
+{
+    const planes *all = batch->tile->shading.planes[VARYING_EDGES];
+    const float width = batch->frame->line_width;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        stamp *stamp = &batch->stamps[i];
+        const pixels at = pixels_of(batch->indices[i]);
+        const plane_set planes = planes_of(all, stamp, is_uniform);
+        const floats one = light_plane_at(planes.w, at.x, at.y);
+        stamp->outline = maximum(
+            edge_cover(planes.x, one, at, width),
+            maximum(edge_cover(planes.y, one, at, width), edge_cover(planes.z, one, at, width)));
+    }
+}
+
+INLINE void interpolate(batch *batch, bool is_uniform)
+{
+    const frame *frame = batch->frame;
+    interpolate_normals(batch, is_uniform);
+    if (is_varying_used(frame, VARYING_UV))
+        interpolate_uvs(batch, is_uniform);
+    if (is_varying_used(frame, VARYING_COLOR))
+        interpolate_colors(batch, is_uniform);
+    if (is_varying_used(frame, VARYING_TANGENT))
+        fetch_tangents(batch, is_uniform);
+    if (is_varying_used(frame, VARYING_EDGES))
+        find_outlines(batch, is_uniform);
+}
+
+void interpolate_stamps(batch *batch)
+{
+    if (batch->is_uniform)
+        interpolate(batch, true);
     else
-        interpolate(frame, stamps, count, false);
+        interpolate(batch, false);
 }

@@ -1,116 +1,100 @@
+// Gives each pixel its base colour: its material's, its vertices' or its texture's.
+#include "render/shading/color.h"
+#include "render/shading/sample.h"
 #include "render/shading/stamp.h"
+
+#include <stdatomic.h>
 
 // A texture lookup whose addresses are known. Lookups are queued and then made together, so that
 // their cache misses overlap.
 typedef struct request {
     lookup lookup;
     mask lanes;
-    triple *result;
-    floats *alpha;   // NULL when it is not wanted.
+    ints *result;
     bool is_product; // With what `result` holds.
 } request;
 
-enum { QUEUE_SIZE = 128 / LANES };
-
 typedef struct queue {
-    request requests[QUEUE_SIZE];
+    request requests[BATCH_SIZE];
     uint32_t count;
 } queue;
 
+void count_demand(const sampler *sampler, const ints *lods, uint32_t lanes)
+{
+    const ints levels = maximum((*lods >> LOD_BITS) + sampler->missing_levels, splat_int(0));
+    for (uint32_t remaining = lanes; remaining;) {
+        mask same;
+        const int32_t level = next_value(&levels, &remaining, &same);
+        atomic_fetch_add_explicit(&sampler->demand[level],
+                                  (uint32_t)__builtin_popcount(mask_bits(same) & lanes),
+                                  memory_order_relaxed);
+    }
+}
+
+// a x b / 255, rounded.
+INLINE shorts multiply_bytes(shorts a, shorts b)
+{
+    const words product = (words)a * (words)b + 128;
+    return (shorts)((product + (product >> 8)) >> 8);
+}
+
 static void make_lookups(queue *queue)
 {
-    for (const request *request = queue->requests; request < queue->requests + queue->count;
+    for (const request *request = queue->requests, *end = request + queue->count; request < end;
          request++) {
-        const texels texels = sample(&request->lookup);
-        const ints red_blue = (ints)texels.red_blue, alpha_green = (ints)texels.alpha_green;
-        const triple bytes = {to_floats(red_blue >> 16), to_floats(alpha_green & 255),
-                              to_floats(red_blue & 255)};
-        triple color = scale(bytes, splat(1.0f / 255));
-        if (request->is_product)
-            color = multiply(color, *request->result);
-        *request->result = choose_triple(request->lanes, color, *request->result);
-        if (request->alpha)
-            *request->alpha = choose(request->lanes, to_floats(alpha_green >> 16) * (1.0f / 255),
-                                     *request->alpha);
+        channels color = sample(&request->lookup);
+        if (request->is_product) {
+            const channels beneath = split_channels(*request->result);
+            color = (channels){multiply_bytes(color.red_blue, beneath.red_blue),
+                               multiply_bytes(color.alpha_green, beneath.alpha_green)};
+        }
+        *request->result = choose(request->lanes, join_channels(color), *request->result);
     }
     queue->count = 0;
 }
 
-INLINE request *add_request(queue *queue, mask lanes, triple *result)
+INLINE lookup *add_request(queue *queue, mask lanes, ints *result, bool is_product)
 {
-    if (queue->count == QUEUE_SIZE)
+    if (queue->count == BATCH_SIZE)
         make_lookups(queue);
     request *request = &queue->requests[queue->count++];
     request->lanes = lanes;
     request->result = result;
-    request->alpha = NULL;
-    request->is_product = false;
-    return request;
+    request->is_product = is_product;
+    return &request->lookup;
 }
 
-INLINE void request_color(queue *queue, stamp *stamp, const material *material, mask lanes)
+static void paint_textures(batch *batch)
 {
-    request *request = add_request(queue, lanes, &stamp->color);
-    plan_trilinear(&request->lookup, &material->color_map, &stamp->texture_spot);
-    request->is_product = material->is_tinted;
-    if (!material->alpha_blend)
-        return;
-    if (!stamp->alpha_blend)
-        stamp->alpha = splat(1);
-    stamp->alpha_blend = true;
-    request->alpha = &stamp->alpha;
-}
-
-INLINE void request_textures(queue *queue, const frame *frame, stamp *stamp,
-                             const material *material, mask lanes)
-{
-    if (material->color_map.texture)
-        request_color(queue, stamp, material, lanes);
-    if (!frame->has_bumps || !material->normal_map.texture)
-        return;
-    if (!stamp->is_bumped)
-        stamp->bump = (triple){splat(0.5f), splat(0.5f), splat(1)};
-    stamp->is_bumped = true;
-    // One mip level will do: a step in the bumps' sharpness does not show.
-    plan_bilinear(&add_request(queue, lanes, &stamp->bump)->lookup, &material->normal_map,
-                  &stamp->texture_spot);
-}
-
-INLINE triple fetch_diffuse(const frame *frame, const ints *surfaces)
-{
-    triple color = {0};
-    mask lanes;
-    for (uint32_t remaining = ALL_LANES; remaining;) {
-        const material *material = next_material(frame, surfaces, &remaining, &lanes);
-        color = choose_triple(lanes, splat_triple(material->diffuse), color);
-    }
-    return color;
-}
-
-void paint_stamps(const frame *frame, stamp *stamps, uint32_t count)
-{
+    const frame *frame = batch->frame;
     queue queue;
     queue.count = 0;
-    triple color = {0};
-    ints painted_surfaces = splat_int(-1);
-    for (stamp *stamp = stamps; stamp < stamps + count; stamp++) {
-        const identities *seen = stamp->seen;
-        if (!all(equal(seen->surfaces, painted_surfaces))) {
-            color = fetch_diffuse(frame, &seen->surfaces);
-            painted_surfaces = seen->surfaces;
-        }
-        stamp->color = frame->model->has_vertex_colors
-                           ? scale_add(color, stamp->uncolored, stamp->color)
-                           : color;
-        stamp->is_bumped = stamp->alpha_blend = false;
-        if (!stamp->is_textured)
-            continue;
-        const mask has_texcoords = has_bits(seen->elements, ELEMENT_HAS_TEXCOORDS);
-        for (uint32_t remaining = mask_bits(has_texcoords); remaining;) {
+    for (stamp *stamp = batch->stamps, *end = stamp + batch->count; stamp < end; stamp++) {
+        stamp->bump = splat_int(0);
+        for (uint32_t remaining = ALL_LANES; remaining;) {
             mask lanes;
-            const material *material = next_material(frame, &seen->surfaces, &remaining, &lanes);
-            request_textures(&queue, frame, stamp, material, lanes & has_texcoords);
+            const int32_t key = next_value(&stamp->keys, &remaining, &lanes);
+            const draw_material *material = material_of_key(frame, key);
+            if (!(key & KEY_IS_TEXTURED))
+                continue;
+            if (material->color_map.mipmap)
+                plan_trilinear(add_request(&queue, lanes, &stamp->color, material->is_tinted),
+                               &material->color_map, &stamp->uv, lanes);
+            // One mip level will do: a step in the bumps' sharpness does not show.
+            if (material->normal_map.mipmap)
+                plan_bilinear(add_request(&queue, lanes, &stamp->bump, false),
+                              &material->normal_map, &stamp->uv, lanes);
         }
     }
     make_lookups(&queue);
+}
+
+void paint_stamps(batch *batch)
+{
+    const frame *frame = batch->frame;
+    if (!is_varying_used(frame, VARYING_COLOR))
+        for (stamp *stamp = batch->stamps, *end = stamp + batch->count; stamp < end; stamp++)
+            stamp->color = base_colors(frame, stamp->keys);
+    if (is_varying_used(frame, VARYING_UV))
+        paint_textures(batch);
 }

@@ -1,139 +1,196 @@
-// Trilinear texture filtering, one pixel a lane. Texels stay bytes throughout: each is split over
-// two vectors of 16-bit words, so that one instruction blends two channels of every lane.
+// Trilinear texture filtering, one pixel a lane. It takes two steps: planning finds the texels'
+// addresses and weights, and sampling fetches and blends them. Texels stay integers throughout.
 #pragma once
 
-#include "render/passes/stages.h"
+#include "render/shading/planes.h"
 
-// A texture coordinate, and how it changes from one pixel to the next.
-typedef struct texture_spot {
-    floats u, v;
-    floats u_step_x, v_step_x, u_step_y, v_step_y;
-} texture_spot;
+#define count_demand KERNEL(count_demand)
 
-// The four texels around a point in one mip level: a pair above it and a pair below.
+// The four texels around a point in one mip level.
 typedef struct square {
-    lanes upper, lower;
-    words across, down; // Where the point is among them, in 256ths.
+    lanes first;        // The upper left one's index.
+    words across, down; // Where the point is among them, in TEXEL_STEPS.
 } square;
 
 typedef struct lookup {
     square finer, coarser;
-    words coarseness;
+    words lod_fraction; // The coarser level's share, in 32768ths.
     const uint32_t *texels;
     bool has_coarser;
 } lookup;
 
-typedef struct texels {
-    words red_blue, alpha_green;
-} texels;
+// The level of detail (LOD) has this many bits of fraction.
+enum { LOD_BITS = 8, LOD_STEPS = 1 << LOD_BITS };
 
-// The low byte, for both words of a lane.
-INLINE words weight_of(ints fraction)
+// Where a vector of pixels falls on a texture.
+typedef struct footprint {
+    floats across, down; // From 0 to TEXEL_STEPS over the whole image.
+    ints lod;
+    mask is_magnified;
+} footprint;
+
+// Notes the levels that some lanes wanted and the mipmap lacks.
+void count_demand(const sampler *sampler, const ints *lods, uint32_t lanes);
+
+INLINE uv_gradients transform_uvs(const texture_map *map, const uv_gradients *at)
 {
-    return (words)((fraction & 255) | (fraction & 255) << 16);
+    const float *scale = map->scale, *shear = map->shear;
+    return (uv_gradients){
+        .u = at->u * scale[0] + at->v * shear[0] + map->offset[0],
+        .v = at->v * scale[1] + at->u * shear[1] + map->offset[1],
+        .du_dx = at->du_dx * scale[0] + at->dv_dx * shear[0],
+        .dv_dx = at->dv_dx * scale[1] + at->du_dx * shear[1],
+        .du_dy = at->du_dy * scale[0] + at->dv_dy * shear[0],
+        .dv_dy = at->dv_dy * scale[1] + at->du_dy * shear[1],
+    };
 }
 
-// From 0 to 1 across the image and down it.
-typedef struct place {
-    floats across, down;
-} place;
-
-INLINE floats wrap(floats coordinate, bool is_clamped)
+// The limits also catch a coordinate that is huge or not a number.
+INLINE floats wrap(floats coordinate, texture_wrap mode)
 {
-    if (is_clamped)
-        return clamp(coordinate, 0, 1);
-    const floats limited = clamp(coordinate, -1e9f, 1e9f);
-    return limited - round_down(limited);
+    if (mode == WRAP_REPEAT)
+        coordinate -= round_down(coordinate);
+    else if (mode == WRAP_MIRROR)
+        coordinate = 1 - absolute(coordinate - 2 * round_down(coordinate * 0.5f) - 1);
+    return clamp(coordinate * (float)TEXEL_STEPS, 0, TEXEL_STEPS);
 }
 
-INLINE place place_in(const texture_map *map, const texture_spot *at)
+// It is log2 of the texels crossed by the longer of a pixel's two sides. A float's bits are its
+// log2 in fixed point, to within 0.09; halving that takes the square root.
+INLINE ints level_of_detail(const mipmap *mipmap, const uv_gradients *at)
 {
-    return (place){wrap(at->u * map->scale[0] + map->offset[0], map->wrap[0] == WRAP_CLAMP),
-                   1 - wrap(at->v * map->scale[1] + map->offset[1], map->wrap[0] == WRAP_CLAMP)};
+    const float width = mipmap->levels[0].width, height = mipmap->levels[0].height;
+    const floats xu = at->du_dx * width, xv = at->dv_dx * height;
+    const floats yu = at->du_dy * width, yv = at->dv_dy * height;
+    const floats squared = maximum(maximum(xu * xu + xv * xv, yu * yu + yv * yv), splat(0));
+    return ((ints)squared - (ints)splat(1)) >> (23 + 1 - LOD_BITS);
 }
 
-// In 256ths. It is log2 of the texels crossed by the longer of a pixel's two sides. A float's bits
-// are its log2 in fixed point, to within 0.09; halving that takes the square root.
-INLINE ints mip_level(const texture_map *map, const texture_spot *at)
+// Most maps are plain, and get a copy of what follows with the rest compiled out.
+INLINE texture_wrap wrap_mode(const sampler *sampler, int32_t axis, bool is_plain)
 {
-    const mipmap *texture = texture_mipmap(map->texture);
-    const float width = (float)texture->widths[0] * map->scale[0];
-    const float height = (float)texture->heights[0] * map->scale[1];
-    const floats xu = at->u_step_x * width, xv = at->v_step_x * height;
-    const floats yu = at->u_step_y * width, yv = at->v_step_y * height;
-    const floats squared = maximum(maximum(xu * xu + xv * xv, yu * yu + yv * yv), splat(1));
-    return minimum(((ints)squared - (ints)splat(1)) >> (23 + 1 - 8),
-                   splat_int((texture->level_count - 1) << 8));
+    return is_plain ? WRAP_REPEAT : sampler->map->wrap[axis];
 }
 
-// In 256ths of a texel, from the centre of the border's first.
-INLINE ints texel_position(floats fraction, ints size, bool is_clamped)
+INLINE footprint find_footprint(const sampler *sampler, const uv_gradients *given, mask lanes,
+                                bool is_plain)
 {
-    const ints position = round_to_ints(fraction * to_floats(size << 8)) + 128;
-    return is_clamped ? minimum(maximum(position, splat_int(256)), size << 8) : position;
+    const uv_gradients at = is_plain ? *given : transform_uvs(sampler->map, given);
+    const ints lod = level_of_detail(sampler->mipmap, &at);
+    const mask is_magnified = less(lod, splat_int(0));
+    if (sampler->missing_levels && any(is_magnified & lanes))
+        count_demand(sampler, (const ints[]){lod}, mask_bits(is_magnified & lanes));
+    return (footprint){
+        .across = wrap(at.u, wrap_mode(sampler, 0, is_plain)),
+        .down = wrap(1 - at.v, wrap_mode(sampler, 1, is_plain)),
+        .lod = clamp(lod, 0, (sampler->mipmap->level_count - 1) * LOD_STEPS),
+        .is_magnified = is_magnified,
+    };
 }
 
-INLINE void find_square(square *square, const texture_map *map, place place, ints level)
+// In TEXEL_STEPS, from the centre of the border's first texel.
+INLINE ints texel_position(const sampler *sampler, const footprint *at, int32_t axis, floats size,
+                           bool is_plain)
 {
-    const mipmap *texture = texture_mipmap(map->texture);
-    const ints width = look_up(texture->widths, level), stride = width + 2;
-    const ints x = texel_position(place.across, width, map->wrap[0] == WRAP_CLAMP);
-    const ints y =
-        texel_position(place.down, look_up(texture->heights, level), map->wrap[0] == WRAP_CLAMP);
-    const ints upper = look_up(texture->offsets, level) + (y >> 8) * stride + (x >> 8);
-    spill_into(&square->upper, upper);
-    spill_into(&square->lower, upper + stride);
-    square->across = weight_of(x);
-    square->down = weight_of(y);
+    const floats scaled = (axis ? at->down : at->across) * size;
+    ints position = round_to_ints(scaled) + TEXEL_STEPS / 2;
+    if (is_plain)
+        return position;
+    const ints last = to_ints(size) << TEXEL_BITS;
+    if (sampler->map->is_nearest)
+        position = choose(at->is_magnified,
+                          minimum((to_ints(scaled) & -TEXEL_STEPS) + TEXEL_STEPS, last), position);
+    if (sampler->map->wrap[axis] != WRAP_REPEAT)
+        position = minimum(maximum(position, splat_int(TEXEL_STEPS)), last);
+    return position;
 }
 
-INLINE void plan_trilinear(lookup *lookup, const texture_map *map, const texture_spot *at)
+// `level` is a mip_level in each lane.
+INLINE void find_square(square *square, const sampler *sampler, const footprint *at, columns level,
+                        bool is_plain)
 {
-    const place place = place_in(map, at);
-    const ints level = mip_level(map, at);
-    lookup->texels = texture_mipmap(map->texture)->texels;
-    lookup->has_coarser = any(has_bits(level, 255));
-    lookup->coarseness = weight_of(level);
-    find_square(&lookup->finer, map, place, level >> 8);
+    const ints x = texel_position(sampler, at, 0, level.x, is_plain);
+    const ints y = texel_position(sampler, at, 1, level.y, is_plain);
+    store_ints(&square->first,
+               (ints)level.z + TEXEL_INDEX(x >> TEXEL_BITS, y >> TEXEL_BITS, (ints)level.w));
+    square->across = repeat_low_word(x) & (TEXEL_STEPS - 1);
+    square->down = repeat_low_word(y) & (TEXEL_STEPS - 1);
+}
+
+INLINE columns repeat_level(const mip_level *level)
+{
+    return (columns){splat(level->width), splat(level->height), (floats)splat_int(level->offset),
+                     (floats)splat_int(level->strip_size)};
+}
+
+INLINE void plan(lookup *lookup, const sampler *sampler, const uv_gradients *uv, mask lanes,
+                 bool blends_levels, bool is_plain)
+{
+    const footprint at = find_footprint(sampler, uv, lanes, is_plain);
+    const mip_level *levels = sampler->mipmap->levels;
+    const ints finer = (at.lod + (blends_levels ? 0 : LOD_STEPS / 2)) >> LOD_BITS;
+    lookup->texels = sampler->mipmap->texels;
+    lookup->has_coarser = blends_levels && any(has_bits(at.lod, LOD_STEPS - 1));
+    lookup->lod_fraction = (repeat_low_word(at.lod) & (LOD_STEPS - 1)) << (15 - LOD_BITS);
+    const bool is_one_level = all(equal(finer, splat_int(finer[0])));
+    find_square(&lookup->finer, sampler, &at,
+                is_one_level ? repeat_level(&levels[finer[0]]) : load_rows(levels, finer),
+                is_plain);
     if (lookup->has_coarser)
-        find_square(&lookup->coarser, map, place, (level >> 8) + 1);
+        find_square(&lookup->coarser, sampler, &at,
+                    is_one_level ? repeat_level(&levels[finer[0] + 1])
+                                 : load_rows(levels + 1, finer),
+                    is_plain);
+}
+
+// Every lane gets addresses that can be read, but only `lanes` count toward a texture's demand.
+INLINE void plan_trilinear(lookup *lookup, const sampler *sampler, const uv_gradients *uv,
+                           mask lanes)
+{
+    if (sampler->is_plain)
+        plan(lookup, sampler, uv, lanes, true, true);
+    else
+        plan(lookup, sampler, uv, lanes, true, false);
 }
 
 // In the nearest mip level alone.
-INLINE void plan_bilinear(lookup *lookup, const texture_map *map, const texture_spot *at)
+INLINE void plan_bilinear(lookup *lookup, const sampler *sampler, const uv_gradients *uv,
+                          mask lanes)
 {
-    lookup->texels = texture_mipmap(map->texture)->texels;
-    lookup->has_coarser = false;
-    find_square(&lookup->finer, map, place_in(map, at), (mip_level(map, at) + 128) >> 8);
+    if (sampler->is_plain)
+        plan(lookup, sampler, uv, lanes, false, true);
+    else
+        plan(lookup, sampler, uv, lanes, false, false);
 }
 
-INLINE texels split_texels(ints packed)
+// From `a` toward `b` by a fraction of 32768.
+INLINE channels blend_channels(channels a, channels b, words fraction)
 {
-    return (texels){(words)packed & 255, (words)packed >> 8};
+    return (channels){a.red_blue + multiply_fractions(b.red_blue - a.red_blue, (shorts)fraction),
+                      a.alpha_green +
+                          multiply_fractions(b.alpha_green - a.alpha_green, (shorts)fraction)};
 }
 
-INLINE texels blend_texels(texels a, texels b, words weight)
+INLINE channels sample_row(const uint32_t *texels, const square *square)
 {
-    return (texels){blend_words(a.red_blue, b.red_blue, weight),
-                    blend_words(a.alpha_green, b.alpha_green, weight)};
+    return blend_pairs(join_pairs(texels, square->first.at),
+                       join_pairs(texels, square->first.at + 2), square->across);
 }
 
-INLINE texels sample_pair(const uint32_t *texels, const lanes *indices, words weight)
+INLINE channels sample_square(const uint32_t *texels, const square *square)
 {
-    const pairs pairs = load_pairs(texels, indices);
-    return blend_texels(split_texels(pairs.first), split_texels(pairs.second), weight);
+    return blend_channels(sample_row(texels, square), sample_row(texels + STRIP_STRIDE, square),
+                          square->down << (15 - TEXEL_BITS));
 }
 
-INLINE texels sample_square(const uint32_t *texels, const square *square)
+// Each channel is from 0 to 255. It is rounded only here, at the end.
+INLINE channels sample(const lookup *lookup)
 {
-    return blend_texels(sample_pair(texels, &square->upper, square->across),
-                        sample_pair(texels, &square->lower, square->across), square->down);
-}
-
-INLINE texels sample(const lookup *lookup)
-{
-    const texels finer = sample_square(lookup->texels, &lookup->finer);
-    if (!lookup->has_coarser)
-        return finer;
-    return blend_texels(finer, sample_square(lookup->texels, &lookup->coarser), lookup->coarseness);
+    channels sum = sample_square(lookup->texels, &lookup->finer);
+    if (lookup->has_coarser)
+        sum = blend_channels(sum, sample_square(lookup->texels, &lookup->coarser),
+                             lookup->lod_fraction);
+    const shorts unscale = (shorts){0} - (32768 / TEXEL_STEPS);
+    return (channels){multiply_fractions(sum.red_blue, unscale),
+                      multiply_fractions(sum.alpha_green, unscale)};
 }

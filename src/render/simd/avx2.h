@@ -52,9 +52,35 @@ INLINE ints maximum_ints(ints a, ints b)
     return ON_INTEGERS(_mm256_max_epi32, a, b);
 }
 
-INLINE words blend_words(words a, words b, words weight)
+#define multiply_fractions(a, b) ((shorts)ON_INTEGERS(_mm256_mulhrs_epi16, a, b))
+#define stream_floats(to, value) _mm256_stream_ps((float *)(to), value)
+#define finish_streaming _mm_sfence
+
+INLINE ints shuffle_bytes(ints value, __m128i order)
 {
-    return a + (words)ON_INTEGERS(_mm256_mulhrs_epi16, b - a, weight << 7);
+    return ON_INTEGERS(_mm256_shuffle_epi8, value, _mm256_broadcastsi128_si256(order));
+}
+
+INLINE words repeat_low_word(ints value)
+{
+    return (words)shuffle_bytes(value,
+                                _mm_setr_epi8(0, 1, 0, 1, 4, 5, 4, 5, 8, 9, 8, 9, 12, 13, 12, 13));
+}
+
+// Each channel's two bytes are put side by side, for one instruction to weigh and add.
+INLINE channels blend_pairs(floats low, floats high, words fraction)
+{
+    const __m128i order = _mm_setr_epi8(0, 4, 2, 6, 1, 5, 3, 7, 8, 12, 10, 14, 9, 13, 11, 15);
+    const floats a = (floats)shuffle_bytes((ints)low, order),
+                 b = (floats)shuffle_bytes((ints)high, order);
+    const words weights = TEXEL_STEPS - fraction * 255; // The bytes fraction - 128 and -fraction.
+    return (channels){(shorts)ON_INTEGERS(_mm256_maddubs_epi16, even_lanes(a, b), weights),
+                      (shorts)ON_INTEGERS(_mm256_maddubs_epi16, odd_lanes(a, b), weights)};
+}
+
+INLINE quad quad_of(floats value, size_t index)
+{
+    return index ? _mm256_extractf128_ps(value, 1) : _mm256_castps256_ps128(value);
 }
 
 INLINE floats repeat_one(const void *values, uint32_t index)
@@ -72,15 +98,6 @@ INLINE ints gather(const void *values, ints indices)
     const floats c = _mm256_blend_ps(repeat_one(values, at[4]), repeat_one(values, at[5]), 0xaa);
     const floats d = _mm256_blend_ps(repeat_one(values, at[6]), repeat_one(values, at[7]), 0xaa);
     return (ints)_mm256_blend_ps(_mm256_blend_ps(a, b, 0xcc), _mm256_blend_ps(c, d, 0xcc), 0xf0);
-}
-
-INLINE ints look_up(const int32_t table[16], ints indices)
-{
-    const __m256i *halves = (const __m256i *)table;
-    const ints low = ON_INTEGERS(_mm256_permutevar8x32_epi32, _mm256_loadu_si256(halves), indices);
-    const ints high =
-        ON_INTEGERS(_mm256_permutevar8x32_epi32, _mm256_loadu_si256(halves + 1), indices);
-    return choose_ints(indices << 28, high, low);
 }
 
 // For each four bits, the numbers of those that are set, a byte each.

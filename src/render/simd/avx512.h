@@ -20,8 +20,6 @@ typedef __mmask16 mask;
 #define round_down _mm512_floor_ps
 #define round_to_ints(value) ((ints)_mm512_cvtps_epi32(value))
 #define gather(values, indices) ((ints)_mm512_i32gather_epi32((__m512i)(indices), values, 4))
-#define look_up(table, indices)                                                                    \
-    ON_INTEGERS(_mm512_permutexvar_epi32, indices, _mm512_loadu_si512(table))
 
 #define interleave_low _mm512_unpacklo_ps
 #define interleave_high _mm512_unpackhi_ps
@@ -55,9 +53,37 @@ INLINE ints maximum_ints(ints a, ints b)
     return ON_INTEGERS(_mm512_max_epi32, a, b);
 }
 
-INLINE words blend_words(words a, words b, words weight)
+#define multiply_fractions(a, b) ((shorts)ON_INTEGERS(_mm512_mulhrs_epi16, a, b))
+#define stream_floats(to, value) _mm512_stream_ps((float *)(to), value)
+#define finish_streaming _mm_sfence
+
+INLINE ints shuffle_bytes(ints value, __m128i order)
 {
-    return a + (words)ON_INTEGERS(_mm512_mulhrs_epi16, b - a, weight << 7);
+    return ON_INTEGERS(_mm512_shuffle_epi8, value, _mm512_broadcast_i32x4(order));
+}
+
+INLINE words repeat_low_word(ints value)
+{
+    return (words)shuffle_bytes(value,
+                                _mm_setr_epi8(0, 1, 0, 1, 4, 5, 4, 5, 8, 9, 8, 9, 12, 13, 12, 13));
+}
+
+// Each channel's two bytes are put side by side, for one instruction to weigh and add.
+INLINE channels blend_pairs(floats low, floats high, words fraction)
+{
+    const __m128i order = _mm_setr_epi8(0, 4, 2, 6, 1, 5, 3, 7, 8, 12, 10, 14, 9, 13, 11, 15);
+    const floats a = (floats)shuffle_bytes((ints)low, order),
+                 b = (floats)shuffle_bytes((ints)high, order);
+    const words weights = TEXEL_STEPS - fraction * 255; // The bytes fraction - 128 and -fraction.
+    return (channels){(shorts)ON_INTEGERS(_mm512_maddubs_epi16, even_lanes(a, b), weights),
+                      (shorts)ON_INTEGERS(_mm512_maddubs_epi16, odd_lanes(a, b), weights)};
+}
+
+INLINE quad quad_of(floats value, size_t index)
+{
+    if (index < 2)
+        return index ? _mm512_extractf32x4_ps(value, 1) : _mm512_castps512_ps128(value);
+    return index == 2 ? _mm512_extractf32x4_ps(value, 2) : _mm512_extractf32x4_ps(value, 3);
 }
 
 // Compressing straight to memory is microcoded on Zen 4.

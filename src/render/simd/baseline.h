@@ -57,22 +57,16 @@ INLINE floats round_down(floats value)
     return whole + __builtin_convertvector(whole > value, floats);
 }
 
-// Bytes from `a` toward `b` by weight / 256, each in a word of its own.
-INLINE words blend_words(words a, words b, words weight)
+// Both words of each lane become its low one.
+INLINE words repeat_low_word(ints value)
 {
-    return ((a << 8) + (b - a) * weight + 128) >> 8;
+    return (words)((value & 0xffff) | (ints)((uints)value << 16));
 }
 
 INLINE ints gather(const void *values, ints indices)
 {
     const int32_t *from = values;
     return (ints){from[indices[0]], from[indices[1]], from[indices[2]], from[indices[3]]};
-}
-
-// The same, from a table of sixteen.
-INLINE ints look_up(const int32_t table[16], ints indices)
-{
-    return gather(table, indices);
 }
 
 // Stores the lanes named by `bits` side by side, and counts them. May write a whole vector.
@@ -116,7 +110,37 @@ INLINE floats join_pairs(const uint32_t *values, const uint32_t *indices)
     return (floats)(longs){low, high};
 }
 
+// Lanes 4 x index to 4 x index + 3.
+INLINE quad quad_of(floats value, size_t index)
+{
+    (void)index;
+    return value;
+}
+
+// Blends each lane's two texels, which are laid out as join_pairs() leaves them, by `fraction` of
+// TEXEL_STEPS. It gives each channel times -TEXEL_STEPS, because a signed byte can hold -128 and
+// not 128, and the wider instruction sets multiply by bytes.
+INLINE channels blend_pairs(floats low, floats high, words fraction)
+{
+    const words first = (words)even_lanes(low, high), second = (words)odd_lanes(low, high);
+    const words rest = fraction - TEXEL_STEPS;
+    return (channels){(shorts)((first & 255) * rest - (second & 255) * fraction),
+                      (shorts)((first >> 8) * rest - (second >> 8) * fraction)};
+}
+
 #ifdef __SSE2__
+
+// a x b / 32768, rounded.
+INLINE shorts multiply_fractions(shorts a, shorts b)
+{
+    const words high = (words)_mm_mulhi_epi16((__m128i)a, (__m128i)b), low = (words)a * (words)b;
+    return (shorts)((high << 1) + (((low >> 14) + 1) >> 1));
+}
+
+// Stores past the caches, to an address that is aligned to a vector. Other threads see it after
+// finish_streaming().
+#define stream_floats(to, value) _mm_stream_ps((float *)(to), value)
+#define finish_streaming _mm_sfence
 
 #define minimum_floats _mm_min_ps
 #define maximum_floats _mm_max_ps
@@ -146,6 +170,9 @@ INLINE floats rough_inverse_sqrt(floats value)
     return estimate * vrsqrtsq_f32(value * estimate, estimate);
 }
 
+#define multiply_fractions vqrdmulhq_s16
+#define stream_floats(to, value) vst1q_f32((float *)(to), value)
+#define finish_streaming() ((void)0)
 #define square_root vsqrtq_f32
 // Bit i is lane i.
 #define mask_bits(mask) ((uint32_t)vaddvq_s32((mask) & (ints){1, 2, 4, 8}))

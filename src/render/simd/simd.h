@@ -25,6 +25,7 @@ typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t ints __attribute__((vector_size(4 * LANES)));
 typedef uint32_t uints __attribute__((vector_size(4 * LANES)));
 typedef uint16_t words __attribute__((vector_size(4 * LANES)));
+typedef int16_t shorts __attribute__((vector_size(4 * LANES)));
 typedef float quad __attribute__((vector_size(16)));
 
 // Rows of 16 bytes are found by offsets in eights, the most that an x86 address can scale by.
@@ -50,6 +51,14 @@ INLINE const lanes *spill_into(lanes *lanes, ints value)
     __asm__("" : "+m"(*lanes));
     return lanes;
 }
+
+// A colour in each lane, split over two vectors so that one instruction works on two channels.
+typedef struct channels {
+    shorts red_blue, alpha_green;
+} channels;
+
+// The weight of a texel's neighbour is a fraction of this.
+enum { TEXEL_BITS = 7, TEXEL_STEPS = 1 << TEXEL_BITS };
 
 #if defined(KERNELS_AVX512)
 #include "render/simd/avx512.h"
@@ -154,6 +163,12 @@ INLINE mask has_bits(ints value, int32_t bits)
     return negate(equal(value & bits, splat_int(0)));
 }
 
+// The reverse of mask_bits().
+INLINE mask mask_from_bits(uint32_t bits)
+{
+    return has_bits(splat_int((int32_t)bits) >> lane_numbers(), 1);
+}
+
 // The lanes that are within an array when `remaining` of its items are left.
 INLINE mask first_lanes(uint32_t remaining)
 {
@@ -166,6 +181,15 @@ INLINE uint32_t next_lane(uint32_t *bits)
     const uint32_t lane = (uint32_t)__builtin_ctz(*bits);
     *bits &= *bits - 1;
     return lane;
+}
+
+// Takes all the lanes that have one value out of `*remaining`, and gives that value.
+INLINE int32_t next_value(const ints *values, uint32_t *remaining, mask *lanes)
+{
+    const int32_t value = (*values)[__builtin_ctz(*remaining)];
+    *lanes = equal(*values, splat_int(value));
+    *remaining &= ~mask_bits(*lanes);
+    return value;
 }
 
 // One step of Newton's method makes it good to about 22 bits.
@@ -202,13 +226,30 @@ INLINE columns load_rows(const void *rows, ints indices)
     return load_rows_at(rows, spill_into(&lanes, (ints)((uints)indices * ROW_OFFSET)));
 }
 
-// Two neighbouring 32-bit values in each lane.
-typedef struct pairs {
-    ints first, second;
-} pairs;
-
-INLINE pairs load_pairs(const uint32_t *values, const lanes *indices)
+// The reverse, into rows that are `stride` bytes apart.
+INLINE void store_rows(void *rows, size_t stride, columns fields)
 {
-    const floats low = join_pairs(values, indices->at), high = join_pairs(values, indices->at + 2);
-    return (pairs){(ints)even_lanes(low, high), (ints)odd_lanes(low, high)};
+    const columns transposed = transpose(fields.x, fields.y, fields.z, fields.w);
+    const floats quads[4] = {transposed.x, transposed.y, transposed.z, transposed.w};
+#pragma GCC unroll 16
+    for (size_t lane = 0; lane < LANES; lane++) {
+        const quad row = quad_of(quads[lane % 4], lane / 4);
+        memcpy((char *)rows + lane * stride, &row, sizeof row);
+    }
+}
+
+// Negates `value` in the lanes where `sign` has its top bit set.
+INLINE floats flip_sign(floats value, ints sign)
+{
+    return (floats)((ints)value ^ (sign & INT32_MIN));
+}
+
+INLINE channels split_channels(ints packed)
+{
+    return (channels){(shorts)((words)packed & 255), (shorts)((words)packed >> 8)};
+}
+
+INLINE ints join_channels(channels bytes)
+{
+    return (ints)((words)bytes.red_blue | (words)bytes.alpha_green << 8);
 }

@@ -3,66 +3,65 @@
 
 #include "render/simd/simd.h"
 
-typedef struct triple {
+typedef struct vec3 {
     floats x, y, z;
-} triple;
+} vec3;
 
-INLINE triple splat_triple(const float xyz[3])
+INLINE vec3 splat_vec3(const float xyz[3])
 {
-    return (triple){splat(xyz[0]), splat(xyz[1]), splat(xyz[2])};
+    return (vec3){splat(xyz[0]), splat(xyz[1]), splat(xyz[2])};
 }
 
-INLINE triple gray(floats value)
+INLINE vec3 gray(floats value)
 {
-    return (triple){value, value, value};
+    return (vec3){value, value, value};
 }
 
-INLINE triple subtract(triple a, triple b)
+INLINE vec3 subtract(vec3 a, vec3 b)
 {
-    return (triple){a.x - b.x, a.y - b.y, a.z - b.z};
+    return (vec3){a.x - b.x, a.y - b.y, a.z - b.z};
 }
 
-INLINE triple scale(triple a, floats factor)
+INLINE vec3 scale(vec3 a, floats factor)
 {
-    return (triple){a.x * factor, a.y * factor, a.z * factor};
+    return (vec3){a.x * factor, a.y * factor, a.z * factor};
 }
 
-INLINE triple multiply(triple a, triple b)
+INLINE vec3 multiply(vec3 a, vec3 b)
 {
-    return (triple){a.x * b.x, a.y * b.y, a.z * b.z};
+    return (vec3){a.x * b.x, a.y * b.y, a.z * b.z};
 }
 
 // a x factor + sum.
-INLINE triple scale_add(triple a, floats factor, triple sum)
+INLINE vec3 scale_add(vec3 a, floats factor, vec3 sum)
 {
-    return (triple){mul_add(a.x, factor, sum.x), mul_add(a.y, factor, sum.y),
-                    mul_add(a.z, factor, sum.z)};
+    return (vec3){mul_add(a.x, factor, sum.x), mul_add(a.y, factor, sum.y),
+                  mul_add(a.z, factor, sum.z)};
 }
 
-INLINE triple choose_triple(mask mask, triple yes, triple no)
+INLINE vec3 choose_vec3(mask mask, vec3 yes, vec3 no)
 {
-    return (triple){choose(mask, yes.x, no.x), choose(mask, yes.y, no.y),
-                    choose(mask, yes.z, no.z)};
+    return (vec3){choose(mask, yes.x, no.x), choose(mask, yes.y, no.y), choose(mask, yes.z, no.z)};
 }
 
-INLINE floats dot(triple a, triple b)
+INLINE floats dot(vec3 a, vec3 b)
 {
     return mul_add(a.x, b.x, mul_add(a.y, b.y, a.z * b.z));
 }
 
-INLINE triple cross(triple a, triple b)
+INLINE vec3 cross(vec3 a, vec3 b)
 {
-    return (triple){mul_add(a.y, b.z, -a.z * b.y), mul_add(a.z, b.x, -a.x * b.z),
-                    mul_add(a.x, b.y, -a.y * b.x)};
+    return (vec3){mul_add(a.y, b.z, -a.z * b.y), mul_add(a.z, b.x, -a.x * b.z),
+                  mul_add(a.x, b.y, -a.y * b.x)};
 }
 
 // Zero stays zero.
-INLINE floats inverse_length(triple a)
+INLINE floats inverse_length(vec3 a)
 {
     return inverse_sqrt(maximum(dot(a, a), splat(1e-36f)));
 }
 
-INLINE triple normalize(triple a)
+INLINE vec3 normalize(vec3 a)
 {
     return scale(a, inverse_length(a));
 }

@@ -3,38 +3,38 @@
 // here, at the cost of three small loads.
 #include "render/passes/stages.h"
 
-static uint32_t hidden_lanes(const frame *frame, const cluster *cluster, uint32_t first)
+static uint32_t hidden_lanes(const draw *draw, uint32_t first)
 {
     uint32_t hidden = 0;
-    for (uint32_t i = first; i < first + LANES && i < cluster->element_count; i++)
-        hidden |= (uint32_t)is_hidden(frame, model_surface(frame->model, cluster, i))
-                  << (i - first);
+    for (uint32_t i = first; i < first + LANES && i < draw->cluster->element_count; i++)
+        hidden |= (uint32_t)draw_hides(draw, i) << (i - first);
     return hidden;
 }
 
 // What is left is convex, and is drawn as a fan under the triangle's own id.
-static void clip_and_fill(const frame *frame, tile *tile, uint32_t cluster_number, uint32_t number,
-                          uint32_t element)
+static void clip_and_fill(const raster *raster, uint32_t number)
 {
     enum { FIRST = CLUSTER_MAX_VERTICES };
-    const uint32_t corners = clip_triangle(frame, tile, element, tile->bench.vertices + FIRST);
+    tile *tile = raster->tile;
+    const uint32_t corners = clip_triangle(raster->frame, tile, raster->draw.elements[number],
+                                           tile->scratch.vertices + FIRST);
     triangle_list fan;
-    fan.cluster_number = cluster_number;
     fan.count = 0;
     for (int32_t i = FIRST + 1; i + 1 < FIRST + (int32_t)corners; i++) {
         fan.elements[fan.count] = FIRST | i << CORNER_BITS | (i + 1) << 2 * CORNER_BITS;
         fan.numbers[fan.count++] = (int32_t)number;
     }
-    fill_triangles(frame, tile, &fan);
+    fill_triangles(raster, &fan);
 }
 
-void rasterize_triangles(const frame *frame, tile *tile, uint32_t cluster_number)
+void rasterize_triangles(const raster *raster)
 {
-    const cluster *cluster = &frame->model->clusters[cluster_number];
-    const uint32_t *elements = frame->model->elements + cluster->first_element;
-    const bool may_hide_some = frame->look.hidden_parts && cluster->surface == MIXED_SURFACES;
-    const bool needs_clipping = frame->footprints.flags[cluster_number] & FOOTPRINT_NEEDS_CLIPPING;
-    const int32_t *cells = tile->bench.cells;
+    const draw *draw = &raster->draw;
+    const cluster *cluster = draw->cluster;
+    const uint32_t *elements = draw->elements;
+    const bool may_hide_some = draw->instance->hidden_parts && cluster->surface == MIXED_SURFACES;
+    const bool needs_clipping = draw->needs_clipping;
+    const int32_t *cells = raster->tile->scratch.cells;
     triangle_list list;
     uint32_t listed = 0;
 
@@ -47,7 +47,7 @@ void rasterize_triangles(const frame *frame, tile *tile, uint32_t cluster_number
         const ints c = gather(cells, element >> 2 * CORNER_BITS & CORNER_MASK);
         const ints size =
             maximum_bytes(a, maximum_bytes(b, c)) - minimum_bytes(a, minimum_bytes(b, c));
-        const uint32_t shown = may_hide_some ? ~hidden_lanes(frame, cluster, first) : ALL_LANES;
+        const uint32_t shown = may_hide_some ? ~hidden_lanes(draw, first) : ALL_LANES;
         uint32_t kept = mask_bits(has_bits(size, 0x00ff) & has_bits(size, 0xff00)) & shown;
 
         if (needs_clipping) {
@@ -56,15 +56,12 @@ void rasterize_triangles(const frame *frame, tile *tile, uint32_t cluster_number
             kept &= ~mask_bits(is_cut);
             uint32_t cut =
                 mask_bits(is_cut & negate(is_outside) & first_lanes(count - first)) & shown;
-            while (cut) {
-                const uint32_t number = first + next_lane(&cut);
-                clip_and_fill(frame, tile, cluster_number, number, elements[number]);
-            }
+            while (cut)
+                clip_and_fill(raster, first + next_lane(&cut));
         }
         store_selected(list.elements + listed, element, kept);
         listed += store_selected(list.numbers + listed, lane_numbers() + (int32_t)first, kept);
     }
-    list.cluster_number = cluster_number;
     list.count = listed;
-    fill_triangles(frame, tile, &list);
+    fill_triangles(raster, &list);
 }

@@ -8,18 +8,18 @@
 typedef struct clip_vertex {
     double x, y, z, w;
     double section, near; // How far past the section, and how far inside the near plane.
-    int32_t original;     // Its number on the workbench, or -1 if clipping made it.
+    int32_t original;     // Its number in the scratch, or -1 if clipping made it.
 } clip_vertex;
 
-static clip_vertex vertex_from(const view *view, const workbench *bench, uint32_t number)
+static clip_vertex vertex_from(const view *view, const raster_scratch *scratch, uint32_t number)
 {
-    const double near = view->is_orthographic ? (double)view->near_z - bench->z[number]
-                                              : (double)bench->w[number] - NEAR_W;
-    return (clip_vertex){bench->x[number],
-                         bench->y[number],
-                         bench->z[number],
-                         bench->w[number],
-                         bench->section_distances[number],
+    const double near = view->is_orthographic ? (double)view->near_z - scratch->z[number]
+                                              : (double)scratch->w[number] - NEAR_W;
+    return (clip_vertex){scratch->x[number],
+                         scratch->y[number],
+                         scratch->z[number],
+                         scratch->w[number],
+                         scratch->section_distances[number],
                          near,
                          (int32_t)number};
 }
@@ -62,7 +62,7 @@ static projected_vertex project(const frame *frame, const tile *tile, const clip
 {
     // Unclipped neighbours share this one, and rounding it afresh could open a crack.
     if (vertex->original >= 0)
-        return tile->bench.vertices[vertex->original];
+        return tile->scratch.vertices[vertex->original];
     projected_vertex projected = {
         .x = snap(vertex->x / vertex->w) + frame->view.axis_x - tile->x * SUBPIXELS,
         .y = snap(vertex->y / vertex->w) + frame->view.axis_y - tile->y * SUBPIXELS,
@@ -104,7 +104,7 @@ uint32_t clip_triangle(const frame *frame, const tile *tile, uint32_t element,
     clip_vertex polygon[CLIPPED_MAX_CORNERS];
     uint32_t count = 3;
     for (uint32_t i = 0; i < count; i++)
-        polygon[i] = vertex_from(&frame->view, &tile->bench, element_corner(element, i));
+        polygon[i] = vertex_from(&frame->view, &tile->scratch, element_corner(element, i));
     for (uint32_t plane = 0; plane < CLIP_PLANE_COUNT; plane++)
         count = clip_to_plane(polygon, count, plane);
     for (uint32_t i = 0; i < count; i++)
@@ -115,8 +115,8 @@ uint32_t clip_triangle(const frame *frame, const tile *tile, uint32_t element,
 uint32_t clip_line(const frame *frame, const tile *tile, uint32_t from, uint32_t to,
                    projected_vertex ends[2])
 {
-    clip_vertex a = vertex_from(&frame->view, &tile->bench, from);
-    clip_vertex b = vertex_from(&frame->view, &tile->bench, to);
+    clip_vertex a = vertex_from(&frame->view, &tile->scratch, from);
+    clip_vertex b = vertex_from(&frame->view, &tile->scratch, to);
     for (uint32_t plane = 0; plane < CLIP_PLANE_COUNT; plane++) {
         const bool keeps_a = distance_inside(&a, plane) >= 0;
         const bool keeps_b = distance_inside(&b, plane) >= 0;

@@ -1,19 +1,19 @@
 // A texture's holes must be known before depth is written, so they are tested while rasterising.
 #pragma once
 
-#include "render/shading/barycentrics.h"
+#include "render/passes/stages.h"
 
-#define fetch_cutouts KERNEL(fetch_cutouts)
-#define are_solid KERNEL(are_solid)
+#define solid_pixels KERNEL(solid_pixels)
+#define solid_fragments KERNEL(solid_fragments)
 
-// A triangle in each lane.
-typedef struct cutouts {
-    identities identities;
-    triangles triangles;
-    mapping mapping;
-} cutouts;
+static inline bool element_has_holes(const raster *raster, uint32_t number)
+{
+    return raster->draw.elements[number] & ELEMENT_HAS_TEXCOORDS &&
+           frame_material(raster->frame, &raster->draw, number)->has_holes;
+}
 
-void fetch_cutouts(cutouts *cutouts, const frame *frame, ints ids);
+// The lanes of the stamp at the tile's pixel (x, y) where an element with holes has none.
+mask solid_pixels(const raster *raster, uint32_t number, int32_t x, int32_t y);
 
-// At the picture's pixels (x, y).
-mask are_solid(const cutouts *cutouts, const frame *frame, ints x, ints y);
+// The same for queued fragments, of any of the cluster's elements. Only `lanes` are looked at.
+uint32_t solid_fragments(const raster *raster, uint32_t lanes, ints places);

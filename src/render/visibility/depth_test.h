@@ -1,47 +1,75 @@
-// The depth test. Positive floats are in the same order as their bits, so depths are compared as
-// integers. A tie goes to the lower id, which makes the result independent of the drawing order.
+// The depth test. Two faces in one plane, such as a wall and a decal, never get quite the same
+// depths. So depths within a tolerance of each other are a tie, and the later face in the file
+// wins.
 #pragma once
 
 #include "render/passes/stages.h"
 
-INLINE mask are_nearer(const tile *tile, int32_t index, ints depth, int32_t id)
+#define settle_ties KERNEL(settle_ties)
+#define settle_ceiling_ties KERNEL(settle_ceiling_ties)
+#define test_queued_fragments KERNEL(test_queued_fragments)
+#define test_queued_strokes KERNEL(test_queued_strokes)
+
+// Of the lanes in `ties`, those where `id` wins over what the stamp at `index` holds.
+uint32_t settle_ties(const raster *raster, int32_t index, uint32_t ties, const float *depths,
+                     int32_t id);
+
+// Of the lanes in `ties`, those where `ids` belong behind the last translucent layer.
+uint32_t settle_ceiling_ties(const raster *raster, uint32_t ties, const int32_t *ids,
+                             const int32_t *ceiling_ids);
+
+// The lanes of a stamp that are `inside` a triangle and pass the test.
+INLINE mask test_depths(const raster *raster, const tile *tile, int32_t index, mask inside,
+                        floats depth, floats tolerance, int32_t id)
 {
-    const ints wins_tie = (id - load_ints(tile->ids + index)) >> 31;
-    return less(load_ints(tile->depths + index) + wins_tie, depth);
+    const floats lead = depth - load_floats(tile->depths + index);
+    mask passes = inside & less(tolerance, lead);
+    const uint32_t ties = mask_bits(inside & negate(less(tolerance, absolute(lead))));
+    if (__builtin_expect(ties, 0)) {
+        float depths[LANES];
+        store_floats(depths, depth);
+        passes |= mask_from_bits(settle_ties(raster, index, ties, depths, id));
+    }
+    return passes;
 }
 
-INLINE void keep_where(tile *tile, int32_t index, mask passes, ints depth, int32_t id)
+// While peeling: the lanes that are behind the last layer.
+INLINE mask test_ceilings(const raster *raster, mask inside, floats depth, floats tolerance,
+                          ints ids, floats ceilings, ints ceiling_ids)
 {
-    store_ints(tile->depths + index, choose(passes, depth, load_ints(tile->depths + index)));
+    const floats lag = ceilings - depth;
+    inside &= negate(equal(ids, ceiling_ids));
+    mask passes = inside & less(tolerance, lag);
+    const uint32_t ties = mask_bits(inside & negate(less(tolerance, absolute(lag))));
+    if (ties) {
+        int32_t own[LANES], theirs[LANES];
+        store_ints(own, ids);
+        store_ints(theirs, ceiling_ids);
+        passes |= mask_from_bits(settle_ceiling_ties(raster, ties, own, theirs));
+    }
+    return passes;
+}
+
+INLINE void keep_where(tile *tile, int32_t index, mask passes, floats depth, int32_t id)
+{
+    store_floats(tile->depths + index, choose(passes, depth, load_floats(tile->depths + index)));
     store_ints(tile->ids + index, choose(passes, splat_int(id), load_ints(tile->ids + index)));
 }
 
 // Pixels that are found one a lane lie scattered, and two may be the same. They are queued, and
 // then tested one at a time. `numbers` are their elements' within the cluster.
-INLINE void queue_fragments(workbench *bench, uint32_t lanes, ints x, ints y, ints depth,
+INLINE void queue_fragments(raster_scratch *scratch, uint32_t lanes, ints x, ints y, floats depth,
                             ints numbers)
 {
-    const uint32_t count = bench->fragment_count;
-    store_selected(bench->fragment_depths + count, depth, lanes);
-    bench->fragment_count =
-        count + store_selected(bench->fragment_places + count,
+    const uint32_t count = scratch->fragment_count;
+    assert(count <= MAX_FRAGMENTS);
+    store_selected(scratch->fragment_depths + count, (ints)depth, lanes);
+    scratch->fragment_count =
+        count + store_selected(scratch->fragment_places + count,
                                PIXEL_INDEX(x, y) << CLUSTER_BITS | numbers, lanes);
 }
 
-// Without a branch, which would be mispredicted half the time.
-static inline void test_queued_fragments(tile *tile, uint32_t cluster_number)
-{
-    workbench *bench = &tile->bench;
-    for (uint32_t i = 0, count = bench->fragment_count; i < count; i++) {
-        const uint32_t place = (uint32_t)bench->fragment_places[i], index = place >> CLUSTER_BITS;
-        const int32_t id = (int32_t)(cluster_number << CLUSTER_BITS | place % CLUSTER_MAX_ELEMENTS);
-        const int32_t depth = bench->fragment_depths[i], old_id = tile->ids[index];
-        int32_t old_depth;
-        memcpy(&old_depth, &tile->depths[index], sizeof old_depth);
-        const int32_t passes = -(int32_t)(old_depth + ((id - old_id) >> 31) < depth);
-        const int32_t new_depth = depth > old_depth ? depth : old_depth;
-        memcpy(&tile->depths[index], &new_depth, sizeof new_depth);
-        tile->ids[index] = old_id ^ ((old_id ^ id) & passes);
-    }
-    bench->fragment_count = 0;
-}
+// Both empty the queue. A triangle's fragments also have `fragment_tolerances`. A line's need none,
+// since lines are raised clear of faces.
+void test_queued_fragments(const raster *raster);
+void test_queued_strokes(const raster *raster);

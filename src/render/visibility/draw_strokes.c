@@ -39,16 +39,18 @@ INLINE floats next_center(floats position, floats size)
 }
 
 // Raises what lies on a surface clear of it.
-INLINE ints lift(const frame *frame, floats depth)
+INLINE floats lift(const frame *frame, floats depth)
 {
-    return (ints)(depth + frame->line_lift * (frame->view.is_orthographic ? splat(1) : depth));
+    return depth + frame->line_lift * (frame->view.is_orthographic ? splat(1) : depth);
 }
 
-static void walk_segments(const frame *frame, tile *tile, const stroke_list *list, uint32_t first)
+static void walk_segments(const raster *raster, const stroke_list *list, uint32_t first)
 {
+    const frame *frame = raster->frame;
+    tile *tile = raster->tile;
     const mask is_listed = first_lanes(list->count - first);
     const ints strokes = choose(is_listed, load_ints(list->strokes + first), splat_int(0));
-    const segments line = set_up_segments(tile->bench.vertices, strokes);
+    const segments line = set_up_segments(tile->scratch.vertices, strokes);
     const floats width = splat((float)tile->width), height = splat((float)tile->height);
     const floats length = choose(line.is_steep, height, width),
                  breadth = choose(line.is_steep, width, height);
@@ -67,21 +69,21 @@ static void walk_segments(const frame *frame, tile *tile, const stroke_list *lis
     for (floats x = next_center(line.from_x - radius, length); any(less(x, end_x)); x += 1) {
         const floats along = clamp((x - line.from_x) * per_pixel, 0, 1);
         const floats middle = line.from_y + line.rise * along;
-        const ints depth = lift(frame, line.from_depth + line.depth_change * along);
+        const floats depth = lift(frame, line.from_depth + line.depth_change * along);
         const floats end_y = choose(less(x, end_x), next_center(middle + reach, breadth), splat(0));
         for (floats y = next_center(middle - reach, breadth); any(less(y, end_y)); y += 1) {
             queue_fragments(
-                &tile->bench, mask_bits(less(y, end_y)), to_ints(choose(line.is_steep, y, x)),
+                &tile->scratch, mask_bits(less(y, end_y)), to_ints(choose(line.is_steep, y, x)),
                 to_ints(choose(line.is_steep, x, y)), depth, strokes >> STROKE_NUMBER_SHIFT);
-            if (tile->bench.fragment_count > MAX_FRAGMENTS - LANES)
-                test_queued_fragments(tile, list->cluster_number);
+            if (tile->scratch.fragment_count > MAX_FRAGMENTS - LANES)
+                test_queued_strokes(raster);
         }
     }
 }
 
-void draw_strokes(const frame *frame, tile *tile, const stroke_list *list)
+void draw_strokes(const raster *raster, const stroke_list *list)
 {
     for (uint32_t first = 0; first < list->count; first += LANES)
-        walk_segments(frame, tile, list, first);
-    test_queued_fragments(tile, list->cluster_number);
+        walk_segments(raster, list, first);
+    test_queued_strokes(raster);
 }

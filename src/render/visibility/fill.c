@@ -34,7 +34,7 @@ INLINE ints cover_tiny(const setups *setups, int32_t size)
 }
 
 // Each round takes one pixel from every triangle that has any left.
-INLINE void queue_tiny(workbench *bench, const setups *setups, mask is_tiny)
+INLINE void queue_tiny(raster_scratch *scratch, const setups *setups, mask is_tiny)
 {
     const ints longer_side = choose(is_tiny, maximum(setups->width, setups->height), splat_int(0));
     ints covered = any(less(splat_int(2), longer_side)) ? cover_tiny(setups, BLOCK_SIZE)
@@ -45,39 +45,42 @@ INLINE void queue_tiny(workbench *bench, const setups *setups, mask is_tiny)
         covered ^= lowest;
         const ints bit = ((ints)to_floats(lowest) >> 23) - 127; // A power of two's exponent.
         const ints i = bit & (BLOCK_SIZE - 1), j = bit >> 2;
-        const ints depth =
+        const floats depth =
             depth_at(setups->depth_at_corner, setups->depth_step_x, setups->depth_step_y,
                      setups->nearest, to_floats(i), to_floats(j));
-        queue_fragments(bench, active, setups->left + i, setups->top + j, depth, setups->numbers);
+        store_selected(scratch->fragment_tolerances + scratch->fragment_count,
+                       (ints)setups->tolerance, active);
+        queue_fragments(scratch, active, setups->left + i, setups->top + j, depth, setups->numbers);
     }
 }
 
 // The extra tests, for tiny triangles: drops the fragments that fail them, a vector at a time.
-static void filter_queued_fragments(const frame *frame, tile *tile, uint32_t cluster_number)
+static void filter_queued_fragments(const raster *raster)
 {
-    workbench *bench = &tile->bench;
-    const bool is_translucent = frame->model->clusters[cluster_number].kind == CLUSTER_TRANSLUCENT;
+    tile *tile = raster->tile;
+    raster_scratch *scratch = &tile->scratch;
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < bench->fragment_count; i += LANES) {
-        mask passes = first_lanes(bench->fragment_count - i);
-        const ints places = choose(passes, load_ints(bench->fragment_places + i), splat_int(0));
-        const ints depths = load_ints(bench->fragment_depths + i), index = places >> CLUSTER_BITS;
-        passes &= negate(less(depths, gather(tile->depths, index)));
-        if (is_translucent)
-            passes &= less(depths, gather(tile->layers.ceilings, index));
-        if (frame->model->has_holes && any(passes)) {
-            cutouts cutouts;
-            fetch_cutouts(&cutouts, frame,
-                          (int32_t)(cluster_number << CLUSTER_BITS) |
-                              (places & (CLUSTER_MAX_ELEMENTS - 1)));
-            passes &=
-                are_solid(&cutouts, frame, PIXEL_X(index) + tile->x, PIXEL_Y(index) + tile->y);
-        }
+    for (uint32_t i = 0; i < scratch->fragment_count; i += LANES) {
+        mask passes = first_lanes(scratch->fragment_count - i);
+        const ints places = choose(passes, load_ints(scratch->fragment_places + i),
+                                   splat_int(scratch->fragment_places[i]));
+        const floats depths = load_floats(scratch->fragment_depths + i);
+        const floats tolerances = load_floats(scratch->fragment_tolerances + i);
+        const ints index = places >> CLUSTER_BITS, numbers = places & (CLUSTER_MAX_ELEMENTS - 1);
+        passes &= negate(less(depths + tolerances, (floats)gather(tile->depths, index)));
+        if (tile->is_peeling)
+            passes = test_ceilings(raster, passes, depths, tolerances, raster->first_id | numbers,
+                                   (floats)gather(tile->layers.ceilings, index),
+                                   gather(tile->layers.ceiling_ids, index));
+        uint32_t lanes = mask_bits(passes);
+        if (raster->frame->materials.has_holes && lanes)
+            lanes &= solid_fragments(raster, lanes, places);
         // In place: a whole vector stored at `kept` ends no later than the one just read.
-        store_selected(bench->fragment_depths + kept, depths, mask_bits(passes));
-        kept += store_selected(bench->fragment_places + kept, places, mask_bits(passes));
+        store_selected(scratch->fragment_depths + kept, (ints)depths, lanes);
+        store_selected(scratch->fragment_tolerances + kept, (ints)tolerances, lanes);
+        kept += store_selected(scratch->fragment_places + kept, places, lanes);
     }
-    bench->fragment_count = kept;
+    scratch->fragment_count = kept;
 }
 
 // For each row of stamps, the columns outside which a triangle has no pixel.
@@ -110,18 +113,17 @@ static void find_spans(spans *spans, const setups *setups, uint32_t lane, int32_
     } while (row < row_count);
 }
 
-INLINE void walk_stamps(const frame *frame, tile *tile, const setups *setups, uint32_t lane,
-                        int32_t id, bool has_spans, extra_test tests)
+INLINE void walk_stamps(const raster *raster, const setups *setups, uint32_t lane, bool has_spans,
+                        extra_test tests)
 {
+    tile *tile = raster->tile;
+    const int32_t id = raster->first_id | setups->numbers[lane];
     const int32_t left = setups->left[lane], top = setups->top[lane];
     const int32_t right = left + setups->width[lane], bottom = top + setups->height[lane];
     const int32_t first_y = top & -STAMP_HEIGHT;
     spans spans;
     if (has_spans)
         find_spans(&spans, setups, lane, first_y, (bottom - first_y - 1) / STAMP_HEIGHT + 1);
-    // Fetched only when some pixel has passed the depth test.
-    cutouts cutouts;
-    bool has_cutouts = false;
 
     int32_t step_x[3], step_y[3];
     ints at_stamp[3];
@@ -134,7 +136,7 @@ INLINE void walk_stamps(const frame *frame, tile *tile, const setups *setups, ui
     const floats depth_at_corner = splat(setups->depth_at_corner[lane]);
     const floats depth_step_x = splat(setups->depth_step_x[lane]);
     const floats depth_step_y = splat(setups->depth_step_y[lane]);
-    const floats nearest = splat(setups->nearest[lane]);
+    const floats nearest = splat(setups->nearest[lane]), tolerance = splat(setups->tolerance[lane]);
     floats j = to_floats(stamp_y() + (first_y - top));
 
     for (int32_t y = first_y, row = 0; y < bottom; y += STAMP_HEIGHT, row++) {
@@ -144,17 +146,16 @@ INLINE void walk_stamps(const frame *frame, tile *tile, const setups *setups, ui
              c = at_stamp[2] + (x - left) * step_x[2];
         floats i = to_floats(stamp_x() + (x - left));
         for (int32_t index = PIXEL_INDEX(x, y); x < end; x += STAMP_WIDTH, index += BLOCK_PIXELS) {
-            const ints depth = depth_at(depth_at_corner, depth_step_x, depth_step_y, nearest, i, j);
-            mask passes = less(splat_int(-1), a | b | c) & are_nearer(tile, index, depth, id);
+            const floats depth =
+                depth_at(depth_at_corner, depth_step_x, depth_step_y, nearest, i, j);
+            mask passes = less(splat_int(-1), a | b | c);
             if (tests & TEST_CEILING)
-                passes &= less(depth, load_ints(tile->layers.ceilings + index));
-            if (tests & TEST_ALPHA && any(passes)) {
-                if (!has_cutouts)
-                    fetch_cutouts(&cutouts, frame, splat_int(id));
-                has_cutouts = true;
-                passes &=
-                    are_solid(&cutouts, frame, stamp_x() + tile->x + x, stamp_y() + tile->y + y);
-            }
+                passes = test_ceilings(raster, passes, depth, tolerance, splat_int(id),
+                                       load_floats(tile->layers.ceilings + index),
+                                       load_ints(tile->layers.ceiling_ids + index));
+            passes = test_depths(raster, tile, index, passes, depth, tolerance, id);
+            if (tests & TEST_ALPHA && any(passes))
+                passes &= solid_pixels(raster, (uint32_t)setups->numbers[lane], x, y);
             keep_where(tile, index, passes, depth, id);
             a += step_x[0] * STAMP_WIDTH;
             b += step_x[1] * STAMP_WIDTH;
@@ -167,33 +168,22 @@ INLINE void walk_stamps(const frame *frame, tile *tile, const setups *setups, ui
     }
 }
 
-static void fill_one_by_one(const frame *frame, tile *tile, const setups *setups, mask chosen,
-                            int32_t first_id)
+static void fill_one_by_one(const raster *raster, const setups *setups, mask chosen)
 {
     const mask is_wide = less(splat_int(4 * STAMP_WIDTH), setups->width);
-    for (uint32_t narrow = mask_bits(chosen & negate(is_wide)); narrow;) {
-        const uint32_t lane = next_lane(&narrow);
-        walk_stamps(frame, tile, setups, lane, first_id | setups->numbers[lane], false,
-                    NO_EXTRA_TEST);
-    }
-    for (uint32_t wide = mask_bits(chosen & is_wide); wide;) {
-        const uint32_t lane = next_lane(&wide);
-        walk_stamps(frame, tile, setups, lane, first_id | setups->numbers[lane], true,
-                    NO_EXTRA_TEST);
-    }
+    for (uint32_t narrow = mask_bits(chosen & negate(is_wide)); narrow;)
+        walk_stamps(raster, setups, next_lane(&narrow), false, NO_EXTRA_TEST);
+    for (uint32_t wide = mask_bits(chosen & is_wide); wide;)
+        walk_stamps(raster, setups, next_lane(&wide), true, NO_EXTRA_TEST);
 }
 
-static void fill_with_tests(const frame *frame, tile *tile, const setups *setups, mask chosen,
-                            int32_t first_id)
+static void fill_with_tests(const raster *raster, const setups *setups, mask chosen)
 {
-    const cluster *cluster = &frame->model->clusters[first_id >> CLUSTER_BITS];
-    const extra_test tests = cluster->kind == CLUSTER_TRANSLUCENT ? TEST_CEILING : NO_EXTRA_TEST;
+    const extra_test tests = raster->tile->is_peeling ? TEST_CEILING : NO_EXTRA_TEST;
     for (uint32_t remaining = mask_bits(chosen); remaining;) {
         const uint32_t lane = next_lane(&remaining);
-        const int32_t number = setups->numbers[lane];
-        const bool has_holes = model_has_holes(frame->model, cluster, (uint32_t)number);
-        walk_stamps(frame, tile, setups, lane, first_id | number, true,
-                    has_holes ? tests | TEST_ALPHA : tests);
+        const bool has_holes = element_has_holes(raster, (uint32_t)setups->numbers[lane]);
+        walk_stamps(raster, setups, lane, true, has_holes ? tests | TEST_ALPHA : tests);
     }
 }
 
@@ -207,33 +197,48 @@ INLINE mask misses_box(const setups *setups)
     return less(worst, splat_int(0));
 }
 
-void fill_triangles(const frame *frame, tile *tile, const triangle_list *list)
+// The lanes whose back faces are not drawn.
+INLINE mask culling_lanes(const raster *raster, const triangle_list *list, uint32_t first)
 {
-    const int32_t first_id = (int32_t)(list->cluster_number << CLUSTER_BITS);
-    const bool is_opaque = frame->model->clusters[list->cluster_number].kind == CLUSTER_OPAQUE;
+    const frame *frame = raster->frame;
+    const draw *draw = &raster->draw;
+    if (!frame->materials.has_mixed_culling || draw->cluster->surface != MIXED_SURFACES)
+        return mask_from_bits(frame_material(frame, draw, 0)->culls_back_faces ? ALL_LANES : 0);
+    uint32_t bits = 0;
+    for (uint32_t i = first; i < first + LANES && i < list->count; i++)
+        bits |= (uint32_t)frame_material(frame, draw, (uint32_t)list->numbers[i])->culls_back_faces
+                << (i - first);
+    return mask_from_bits(bits);
+}
+
+void fill_triangles(const raster *raster, const triangle_list *list)
+{
+    const bool is_opaque = raster->draw.cluster->kind == CLUSTER_OPAQUE;
+    mask culls = culling_lanes(raster, list, 0);
     for (uint32_t first = 0; first < list->count; first += LANES) {
         const mask is_listed = first_lanes(list->count - first);
         const ints elements = choose(is_listed, load_ints(list->elements + first), splat_int(0));
+        if (raster->frame->materials.has_mixed_culling)
+            culls = culling_lanes(raster, list, first);
         setups setups;
-        mask remaining =
-            set_up_triangles(&setups, tile->bench.vertices, elements, frame->look.cull_back_faces);
+        mask remaining = set_up_triangles(&setups, raster, elements, culls);
         setups.numbers = load_ints(list->numbers + first);
 
         const mask is_tiny =
             remaining & less(maximum(setups.width, setups.height), splat_int(BLOCK_SIZE + 1));
         if (any(is_tiny)) {
-            queue_tiny(&tile->bench, &setups, is_tiny);
+            queue_tiny(&raster->tile->scratch, &setups, is_tiny);
             remaining &= negate(is_tiny);
         }
         if (!any(remaining))
             continue;
         remaining &= negate(misses_box(&setups));
         if (is_opaque)
-            fill_one_by_one(frame, tile, &setups, remaining, first_id);
+            fill_one_by_one(raster, &setups, remaining);
         else
-            fill_with_tests(frame, tile, &setups, remaining, first_id);
+            fill_with_tests(raster, &setups, remaining);
     }
     if (!is_opaque)
-        filter_queued_fragments(frame, tile, list->cluster_number);
-    test_queued_fragments(tile, list->cluster_number);
+        filter_queued_fragments(raster);
+    test_queued_fragments(raster);
 }

@@ -7,9 +7,7 @@
 enum { MEMORY_BITS = 9 };
 
 typedef struct lister {
-    const frame *frame;
-    tile *tile;
-    bool needs_clipping;
+    const raster *raster;
     stroke_list list;
     int32_t recent[1 << MEMORY_BITS];
 } lister;
@@ -22,21 +20,21 @@ static int32_t stroke_between(uint32_t from, uint32_t to, uint32_t number)
 static void clip_and_draw(const lister *lister, uint32_t from, uint32_t to, uint32_t number)
 {
     enum { FIRST = CLUSTER_MAX_VERTICES };
-    if (!clip_line(lister->frame, lister->tile, from, to, lister->tile->bench.vertices + FIRST))
+    tile *tile = lister->raster->tile;
+    if (!clip_line(lister->raster->frame, tile, from, to, tile->scratch.vertices + FIRST))
         return;
     stroke_list one;
-    one.cluster_number = lister->list.cluster_number;
     one.are_points = lister->list.are_points;
     one.count = 1;
     store_ints(one.strokes, splat_int(stroke_between(FIRST, FIRST + 1, number)));
-    draw_strokes(lister->frame, lister->tile, &one);
+    draw_strokes(lister->raster, &one);
 }
 
 INLINE void add_stroke(lister *lister, uint32_t a, uint32_t b, uint32_t number)
 {
     const uint32_t from = a < b ? a : b, to = a < b ? b : a;
-    if (lister->needs_clipping) {
-        const int32_t *cells = lister->tile->bench.cells;
+    if (lister->raster->draw.needs_clipping) {
+        const int32_t *cells = lister->raster->tile->scratch.cells;
         if ((cells[from] & cells[to]) >> OUTCODE_SHIFT & OUTSIDE_ONE_PLANE)
             return;
         if ((cells[from] | cells[to]) >> OUTCODE_SHIFT & OUTSIDE_CLIP_VOLUME) {
@@ -51,17 +49,17 @@ INLINE void add_stroke(lister *lister, uint32_t a, uint32_t b, uint32_t number)
     *recent = key;
 }
 
-static bool is_front_face(const frame *frame, const cluster *cluster, uint32_t element)
+static bool is_front_face(const draw *draw, uint32_t element)
 {
-    const vertex *vertices = frame->model->vertices + cluster->first_vertex;
+    const vertex *vertices = draw->vertices;
     const vector a = vector_from_floats(vertices[element_corner(element, 0)].position);
     const vector b = vector_from_floats(vertices[element_corner(element, 1)].position);
     const vector c = vector_from_floats(vertices[element_corner(element, 2)].position);
-    const view *view = &frame->view;
+    const draw_instance *instance = draw->instance;
     const vector to_eye = vector_subtract(
-        vector_from_floats(view->eye),
-        vector_scale(vector_subtract(a, vector_from_floats(view->pivot)), view->eye[3]));
-    return vector_dot(vector_cross(vector_subtract(b, a), vector_subtract(c, a)), to_eye) > 0;
+        vector_from_floats(instance->eye),
+        vector_scale(vector_subtract(a, vector_from_floats(instance->pivot)), instance->eye[3]));
+    return vector_dot(vector_cross(vector_subtract(b, a), vector_subtract(c, a)), to_eye) >= 0;
 }
 
 INLINE void add_element(lister *lister, element_kind kind, uint32_t element, uint32_t number)
@@ -76,24 +74,17 @@ INLINE void add_element(lister *lister, element_kind kind, uint32_t element, uin
     }
 }
 
-void rasterize_lines_and_points(const frame *frame, tile *tile, uint32_t cluster_number)
+void rasterize_lines_and_points(const raster *raster)
 {
-    const tumble_model *model = frame->model;
-    const cluster *cluster = &model->clusters[cluster_number];
-    const element_kind kind = cluster_element_kind(cluster);
-    const bool culls = kind == TRIANGLES && frame->look.cull_back_faces;
-    lister lister = {
-        .frame = frame,
-        .tile = tile,
-        .needs_clipping = frame->footprints.flags[cluster_number] & FOOTPRINT_NEEDS_CLIPPING,
-        .list = {cluster_number,
-                 .are_points = kind == POINTS || frame->look.style == TUMBLE_POINTS},
-    };
-    for (uint32_t i = 0; i < cluster->element_count; i++) {
-        const uint32_t element = model->elements[cluster->first_element + i];
-        if (!is_hidden(frame, model_surface(model, cluster, i)) &&
-            (!culls || is_front_face(frame, cluster, element)))
-            add_element(&lister, kind, element, i);
+    const frame *frame = raster->frame;
+    const draw *draw = &raster->draw;
+    const element_kind kind = cluster_element_kind(draw->cluster);
+    lister lister = {raster,
+                     .list.are_points = kind == POINTS || frame->look.style == TUMBLE_POINTS};
+    for (uint32_t i = 0; i < draw->cluster->element_count; i++) {
+        const bool culls = kind == TRIANGLES && frame_material(frame, draw, i)->culls_back_faces;
+        if (!draw_hides(draw, i) && (!culls || is_front_face(draw, draw->elements[i])))
+            add_element(&lister, kind, draw->elements[i], i);
     }
-    draw_strokes(frame, tile, &lister.list);
+    draw_strokes(raster, &lister.list);
 }

@@ -8,14 +8,14 @@ static int32_t within(int32_t value, int32_t size)
     return value < 0 ? 0 : value > size ? size : value;
 }
 
-bool is_occluded(const frame *frame, const tile *tile, uint32_t cluster_number)
+bool is_occluded(const frame *frame, const tile *tile, uint32_t entry)
 {
-    const rectangles *rectangles = &frame->footprints.clusters;
-    const int32_t left = within(rectangles->left[cluster_number] - tile->x, tile->width);
-    const int32_t right = within(rectangles->right[cluster_number] - tile->x, tile->width);
-    const int32_t top = within(rectangles->top[cluster_number] - tile->y, tile->height);
-    const int32_t bottom = within(rectangles->bottom[cluster_number] - tile->y, tile->height);
-    const floats nearest = splat(frame->footprints.nearest[cluster_number]);
+    const rectangles *rectangles = &frame->list.entry_rectangles;
+    const int32_t left = within(rectangles->left[entry] - tile->x, tile->width);
+    const int32_t right = within(rectangles->right[entry] - tile->x, tile->width);
+    const int32_t top = within(rectangles->top[entry] - tile->y, tile->height);
+    const int32_t bottom = within(rectangles->bottom[entry] - tile->y, tile->height);
+    const floats nearest = splat(frame->list.entries[entry].nearest);
     const int32_t begin = left / BLOCK_SIZE * BLOCK_PIXELS;
     const int32_t end = (right + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_PIXELS;
 

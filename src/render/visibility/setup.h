@@ -4,8 +4,6 @@
 
 #include "render/passes/stages.h"
 
-#include <float.h>
-
 // A pixel i columns and j rows from the corner of the box is inside the edge when
 // at_corner + i x step_x + j x step_y is not negative. That is exact.
 typedef struct edges {
@@ -16,7 +14,7 @@ typedef struct setups {
     ints left, top, width, height; // The box of pixel centres, within the tile.
     edges edges[3];
     floats depth_at_corner, depth_step_x, depth_step_y;
-    floats nearest;
+    floats nearest, tolerance;
     ints numbers;
 } setups;
 
@@ -63,19 +61,20 @@ INLINE floats signed_area(ints ab_x, ints ab_y, ints ac_x, ints ac_y, bool is_an
     return choose(less(absolute(rough), splat(0x1p30f)), exact, rough);
 }
 
-// A back face is pushed away by more than snapping and rounding could have brought it forward, so
-// that a front face in the same plane always wins.
-INLINE floats back_face_offset(const setups *setups, floats farthest)
+// How far snapping and rounding can have put this triangle's depth from that of another in its
+// plane.
+INLINE floats depth_tolerance(const setups *setups, floats farthest, const draw_instance *instance)
 {
     const floats slope = absolute(setups->depth_step_x) + absolute(setups->depth_step_y);
-    return minimum(slope * (4.0f / SUBPIXELS), setups->nearest - farthest) +
-           setups->nearest * (16 * FLT_EPSILON);
+    const floats nearby = minimum(maximum(setups->depth_at_corner, farthest), setups->nearest);
+    return minimum(slope * (2.0f / SUBPIXELS), setups->nearest - farthest) +
+           depth_rounding(instance, nearby);
 }
 
-// Gives the lanes that are to be drawn.
-INLINE mask set_up_triangles(setups *out, const projected_vertex *vertices, ints elements,
-                             bool cull_back_faces)
+// Gives the lanes that are to be drawn. `culls` are those whose back faces are not.
+INLINE mask set_up_triangles(setups *out, const raster *raster, ints elements, mask culls)
 {
+    const projected_vertex *vertices = raster->tile->scratch.vertices;
     const columns a = load_rows(vertices, elements & CORNER_MASK);
     const columns b = load_rows(vertices, elements >> CORNER_BITS & CORNER_MASK);
     const columns c = load_rows(vertices, elements >> 2 * CORNER_BITS & CORNER_MASK);
@@ -93,9 +92,10 @@ INLINE mask set_up_triangles(setups *out, const projected_vertex *vertices, ints
     const bool is_any_large = any(
         has_bits((ab_x + SHORT) | (ab_y + SHORT) | (ac_x + SHORT) | (ac_y + SHORT), -2 * SHORT));
     const floats area = signed_area(ab_x, ab_y, ac_x, ac_y, is_any_large);
-    const mask is_front = less(area, splat(0)), is_back = less(splat(0), area);
+    const floats facing = flip_sign(area, splat_int(-raster->draw.instance->is_mirrored));
+    const mask is_front = less(facing, splat(0)), is_back = less(splat(0), facing) & negate(culls);
 
-    // Reversing a front face's edges makes it clockwise too.
+    // Reversing an anticlockwise triangle's edges makes it clockwise too.
     const ints flip = (ints)area >> 31;
     const ints x = out->left * SUBPIXELS - (ints)a.x, y = out->top * SUBPIXELS - (ints)a.y;
     const ints u_x = (ab_x ^ flip) - flip, u_y = (ab_y ^ flip) - flip;
@@ -113,18 +113,16 @@ INLINE mask set_up_triangles(setups *out, const projected_vertex *vertices, ints
         (out->depth_step_x * to_floats(x) + out->depth_step_y * to_floats(y)) * (1.0f / SUBPIXELS);
     out->nearest = maximum(a.z, maximum(b.z, c.z));
 
-    const mask has_pixels = has_bits(size, 0x00ff) & has_bits(size, 0xff00);
-    if (cull_back_faces)
-        return has_pixels & is_front;
-    const floats offset = back_face_offset(out, minimum(a.z, minimum(b.z, c.z)));
-    out->depth_at_corner = choose(is_back, out->depth_at_corner - offset, out->depth_at_corner);
-    return has_pixels & (is_front | is_back);
+    out->tolerance = depth_tolerance(out, minimum(a.z, minimum(b.z, c.z)), raster->draw.instance);
+    // A back face is pushed away by more than a tie, so that a front face in its plane always wins.
+    out->depth_at_corner -= choose(is_back, out->tolerance + out->tolerance, splat(0));
+    return has_bits(size, 0x00ff) & has_bits(size, 0xff00) & (is_front | is_back);
 }
 
 // Every path works depth out this way, so that it does not matter which one draws a pixel. A
 // sliver's steep plane can overshoot; the limit keeps it within its cluster's footprint.
-INLINE ints depth_at(floats at_corner, floats step_x, floats step_y, floats nearest, floats i,
-                     floats j)
+INLINE floats depth_at(floats at_corner, floats step_x, floats step_y, floats nearest, floats i,
+                       floats j)
 {
-    return (ints)minimum(at_corner + step_y * j + step_x * i, nearest);
+    return minimum(at_corner + step_y * j + step_x * i, nearest);
 }

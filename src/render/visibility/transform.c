@@ -44,21 +44,24 @@ INLINE ints find_outcodes(const frame *frame, const tile *tile, columns clip, fl
            flag_where(less(clip.w * (top + TILE_HEIGHT + margin), clip.y), OUTSIDE_TILE_BOTTOM);
 }
 
-INLINE void transform(const frame *frame, tile *tile, const cluster *cluster, bool needs_clipping)
+INLINE void transform(const raster *raster, bool needs_clipping)
 {
-    const view view = frame->view;
-    const vertex *vertices = frame->model->vertices + cluster->first_vertex;
-    const int32_t axis_x = view.axis_x - tile->x * SUBPIXELS;
-    const int32_t axis_y = view.axis_y - tile->y * SUBPIXELS;
+    const frame *frame = raster->frame;
+    tile *tile = raster->tile;
+    // A copy, which the compiler knows that no store can change.
+    const draw_instance instance = *raster->draw.instance;
+    const vertex *vertices = raster->draw.vertices;
+    const int32_t axis_x = frame->view.axis_x - tile->x * SUBPIXELS;
+    const int32_t axis_y = frame->view.axis_y - tile->y * SUBPIXELS;
     const int32_t width = tile->width, height = tile->height;
-    workbench *bench = &tile->bench;
+    raster_scratch *scratch = &tile->scratch;
 
-    for (uint32_t i = 0, count = cluster->vertex_count; i < count; i += LANES) {
+    for (uint32_t i = 0, count = raster->draw.cluster->vertex_count; i < count; i += LANES) {
         const columns position = load_vertices(vertices + i);
-        const floats x = position.x - view.pivot[0], y = position.y - view.pivot[1],
-                     z = position.z - view.pivot[2];
-        const columns clip = {apply_row(view.x, x, y, z), apply_row(view.y, x, y, z),
-                              apply_row(view.z, x, y, z), apply_row(view.w, x, y, z)};
+        const floats x = position.x - instance.pivot[0], y = position.y - instance.pivot[1],
+                     z = position.z - instance.pivot[2];
+        const columns clip = {apply_row(instance.x, x, y, z), apply_row(instance.y, x, y, z),
+                              apply_row(instance.z, x, y, z), apply_row(instance.w, x, y, z)};
         const floats inverse_w = 1 / clip.w;
         const floats scale = inverse_w * (float)SUBPIXELS;
         const float limit = GUARD_BAND * SUBPIXELS;
@@ -66,24 +69,23 @@ INLINE void transform(const frame *frame, tile *tile, const cluster *cluster, bo
         const ints snapped_y = round_to_ints(clamp(clip.y * scale, -limit, limit)) + axis_y;
         ints cell = cell_of(snapped_x, snapped_y, width, height);
         if (needs_clipping) {
-            const floats section = apply_row(frame->section, position.x, position.y, position.z);
+            const floats section = apply_row(instance.section, position.x, position.y, position.z);
             cell |= find_outcodes(frame, tile, clip, section) << OUTCODE_SHIFT;
-            store_floats(bench->x + i, in_row_order(clip.x));
-            store_floats(bench->y + i, in_row_order(clip.y));
-            store_floats(bench->z + i, in_row_order(clip.z));
-            store_floats(bench->w + i, in_row_order(clip.w));
-            store_floats(bench->section_distances + i, in_row_order(section));
+            store_floats(scratch->x + i, in_row_order(clip.x));
+            store_floats(scratch->y + i, in_row_order(clip.y));
+            store_floats(scratch->z + i, in_row_order(clip.z));
+            store_floats(scratch->w + i, in_row_order(clip.w));
+            store_floats(scratch->section_distances + i, in_row_order(section));
         }
-        store_vertices(bench->vertices + i, snapped_x, snapped_y, clip.z * inverse_w, cell);
-        store_floats(bench->cells + i, in_row_order((floats)cell));
+        store_vertices(scratch->vertices + i, snapped_x, snapped_y, clip.z * inverse_w, cell);
+        store_floats(scratch->cells + i, in_row_order((floats)cell));
     }
 }
 
-void transform_vertices(const frame *frame, tile *tile, uint32_t cluster_number)
+void transform_vertices(const raster *raster)
 {
-    const cluster *cluster = &frame->model->clusters[cluster_number];
-    if (frame->footprints.flags[cluster_number] & FOOTPRINT_NEEDS_CLIPPING)
-        transform(frame, tile, cluster, true);
+    if (raster->draw.needs_clipping)
+        transform(raster, true);
     else
-        transform(frame, tile, cluster, false);
+        transform(raster, false);
 }

@@ -1,6 +1,6 @@
 // Shows where --check's defects are, also through the model.
 #include "inspect/check.h"
-#include "model/section.h"
+#include "inspect/locate.h"
 #include "overlay/segment.h"
 #include "viewer/tools/tool.h"
 
@@ -19,12 +19,12 @@ static const struct {
 
 typedef struct defects {
     bool is_checked;
-    topology topology;
+    inspection inspection;
 } defects;
 
 typedef struct marker {
     overlay *overlay;
-    const tumble_model *model;
+    const mesh *mesh;
     section_plane plane;
 } marker;
 
@@ -49,16 +49,14 @@ static bool needs_depth(const stage *stage, const void *state)
     return stage->settings.shows_defects;
 }
 
-// What the section leaves of the line between two of the source's positions.
+// What the section leaves of the line between two of the mesh's positions.
 static void mark_line(const marker *marker, uint32_t from, uint32_t to, pen pen)
 {
-    const tumble_model *model = marker->model;
-    vector ends[2] = {vector_from(model->source.positions[from]),
-                      vector_from(model->source.positions[to])};
+    vector ends[2] = {vector_from(marker->mesh->positions[from]),
+                      vector_from(marker->mesh->positions[to])};
     double heights[2];
     for (int i = 0; i < 2; i++)
-        heights[i] =
-            section_height(&marker->plane, vector_subtract(ends[i], vector_from(model->origin)));
+        heights[i] = section_height(&marker->plane, ends[i]);
     if (heights[0] > 0 && heights[1] > 0)
         return;
     if (heights[0] > 0 || heights[1] > 0) {
@@ -79,7 +77,7 @@ static void mark_defect(const marker *marker, const defect *defect)
     // A repeated face's edges are non-manifold too, and are drawn on top of its wider outline.
     pen.width = defect->kind == DUPLICATE_FACE ? 6 : 4;
     const uint32_t *corners =
-        marker->model->source.elements[TRIANGLES].positions + 3 * (size_t)defect->triangle;
+        marker->mesh->elements[TRIANGLES].positions + 3 * (size_t)defect->triangle;
     for (int i = 0; i < 3; i++)
         mark_line(marker, corners[i], corners[(i + 1) % 3], pen);
 }
@@ -90,20 +88,20 @@ static bool draw(const stage *stage, void *state, overlay *overlay)
     const settings *settings = &stage->settings;
     if (!settings->shows_defects)
         return true;
-    if (!defects->is_checked && !check_model(&defects->topology, stage->model, stage->threads))
+    if (!defects->is_checked && !inspection_run(&defects->inspection, stage->model, stage->threads))
         return false;
     defects->is_checked = true;
 
-    const marker marker = {overlay, stage->model,
-                           section_plane_of(stage->model, settings->look.section)};
-    const mesh_elements *triangles = &stage->model->source.elements[TRIANGLES];
+    const marker marker = {overlay, &defects->inspection.mesh,
+                           locate_section(stage->model, settings->look.section)};
+    const mesh_elements *triangles = &marker.mesh->elements[TRIANGLES];
     // The commonest kinds go underneath.
     static const defect_kind layers[] = {BOUNDARY_EDGE, DUPLICATE_FACE, NON_MANIFOLD_EDGE,
                                          FLIPPED_EDGE, DEGENERATE_FACE};
     uint32_t run = 0;
     for (int layer = 0; layer < DEFECT_KIND_COUNT; layer++)
-        for (size_t i = 0; i < defects->topology.defect_count; i++) {
-            const defect *defect = &defects->topology.defects[i];
+        for (size_t i = 0; i < defects->inspection.topology.defect_count; i++) {
+            const defect *defect = &defects->inspection.topology.defects[i];
             if (defect->kind != layers[layer])
                 continue;
             run = mesh_find_run(triangles, defect->triangle, run);
@@ -115,7 +113,7 @@ static bool draw(const stage *stage, void *state, overlay *overlay)
 
 static void draw_legend(const stage *stage, void *state, overlay *overlay)
 {
-    const topology *topology = &((const defects *)state)->topology;
+    const topology *topology = &((const defects *)state)->inspection.topology;
     // In a smaller picture the names would be cut to nothing.
     if (!stage->settings.shows_defects || overlay_is_narrower(overlay, 200))
         return;
@@ -139,7 +137,7 @@ static void draw_legend(const stage *stage, void *state, overlay *overlay)
 
 static void release(void *state)
 {
-    topology_free(&((defects *)state)->topology);
+    inspection_free(&((defects *)state)->inspection);
 }
 
 const tool defects_tool = {

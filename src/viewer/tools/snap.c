@@ -1,13 +1,9 @@
 #include "viewer/tools/snap.h"
 
-#include "inspect/locate.h"
-
 enum { RING_COUNT = 3, RAYS_PER_RING = 12 };
 
 typedef struct snap {
-    const tumble_model *model;
-    const tumble_look *look;
-    const section *section;
+    const picker *picker;
     const pane *pane;
     double x, y;
     double gap; // In pixels, to `vertex` if there is one, and at first the reach.
@@ -19,7 +15,7 @@ typedef struct snap {
 static bool probe(snap *snap, double dx, double dy, pick_hit *hit)
 {
     const pick_ray ray = pane_pick_ray(snap->pane, snap->x + dx, snap->y + dy, snap->gap / 2);
-    if (!pick_with_section(snap->model, snap->look, snap->section, &ray, hit))
+    if (!picker_cast(snap->picker, &ray, hit))
         return false;
     for (uint32_t i = 0; i < hit->corner_count; i++) {
         screen_point corner;
@@ -38,9 +34,9 @@ static bool probe(snap *snap, double dx, double dy, pick_hit *hit)
 bool snap_to_model(const tumble_model *model, const tumble_look *look, const pane *pane, double x,
                    double y, double reach, vector *point)
 {
-    section section = {0};
-    const bool has_memory = section_find(&section, model, look->section, look->hidden_parts);
-    snap snap = {model, look, &section, pane, x, y, .gap = reach};
+    picker picker;
+    const bool has_memory = picker_open(&picker, model, look);
+    snap snap = {&picker, pane, x, y, .gap = reach};
     pick_hit center, around;
     const bool is_on_model = has_memory && probe(&snap, 0, 0, &center);
     // A click on a corner of the outline lands beside the model more often than on it.
@@ -50,9 +46,9 @@ bool snap_to_model(const tumble_model *model, const tumble_look *look, const pan
             const double radius = reach * ring / RING_COUNT;
             probe(&snap, radius * cos(angle), radius * sin(angle), &around);
         }
-    section_free(&section);
+    picker_close(&picker);
     if (snap.has_vertex)
-        *point = locate_in_source(model, snap.vertex);
+        *point = snap.vertex;
     else if (is_on_model)
         *point = center.point;
     return snap.has_vertex || is_on_model;

@@ -1,0 +1,250 @@
+#include "camera/subject.h"
+
+#include "base/sort.h"
+
+// Vertices this many times further out than the rest shrink it to a pixel or two.
+static const double DWARFING_DISTANCE = 300;
+
+// Three may be a ground plane, made huge on purpose. A large model is allowed more.
+enum { FEW_STRAYS = 2, VERTICES_PER_STRAY = 10000, MAX_LISTED_STRAYS = 16 };
+
+enum { SAMPLED_ELEMENTS = 128 };
+
+static bool is_shown(const subject *subject, const placement *placement, const cluster *cluster,
+                     uint32_t index)
+{
+    return !subject->hidden_parts ||
+           !subject->hidden_parts[placement_part(placement, cluster, index)];
+}
+
+static uint32_t element_at(const placement *placement, const cluster *cluster, uint32_t index)
+{
+    return placement->geometry->elements[cluster->first_element + index];
+}
+
+// Gives the positions of the cluster's vertices that some shown element uses, and their count.
+static uint32_t shown_vertices(vector points[CLUSTER_MAX_VERTICES], const subject *subject,
+                               const placement *placement, const cluster *cluster)
+{
+    bool is_used[CLUSTER_MAX_VERTICES] = {0};
+    for (uint32_t i = 0; subject->hidden_parts && i < cluster->element_count; i++)
+        for (uint32_t corner = 0; corner < 3; corner++)
+            is_used[element_corner(element_at(placement, cluster, i), corner)] |=
+                is_shown(subject, placement, cluster, i);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < cluster->vertex_count; i++)
+        if (is_used[i] || !subject->hidden_parts)
+            points[count++] = placement_position(placement, cluster, i);
+    return count;
+}
+
+// Evenly spaced elements among those that show.
+typedef struct sampler {
+    const subject *subject;
+    uint64_t seen, next, step;
+    vector corners[3 * SAMPLED_ELEMENTS];
+    size_t count;
+    double squared_sides; // The sum, over the sampled triangles, of the longest side's square.
+} sampler;
+
+static void take_sample(sampler *sampler, const placement *placement, const cluster *cluster,
+                        uint32_t index)
+{
+    vector *corners = &sampler->corners[sampler->count];
+    sampler->count += 3;
+    sampler->next += sampler->step;
+    const uint32_t element = element_at(placement, cluster, index);
+    for (uint32_t i = 0; i < 3; i++)
+        corners[i] = placement_position(placement, cluster, element_corner(element, i));
+    double longest = 0;
+    for (uint32_t i = 0; i < 3; i++)
+        longest = fmax(longest, vector_length(vector_subtract(corners[i], corners[(i + 1) % 3])));
+    // Lines and points are drawn wide enough to see, however small they are.
+    sampler->squared_sides +=
+        cluster_element_kind(cluster) == TRIANGLES ? longest * longest : INFINITY;
+}
+
+static void sample_cluster(sampler *sampler, const placement *placement, const cluster *cluster)
+{
+    const subject *subject = sampler->subject;
+    if (cluster->surface != MIXED_SURFACES || !subject->hidden_parts) {
+        const uint64_t first = sampler->seen;
+        sampler->seen += is_shown(subject, placement, cluster, 0) ? cluster->element_count : 0;
+        while (sampler->next < sampler->seen)
+            take_sample(sampler, placement, cluster, (uint32_t)(sampler->next - first));
+        return;
+    }
+    for (uint32_t i = 0; i < cluster->element_count; i++)
+        if (is_shown(subject, placement, cluster, i) && sampler->seen++ == sampler->next)
+            take_sample(sampler, placement, cluster, i);
+}
+
+static void sample_pose(sampler *sampler)
+{
+    const pose *pose = sampler->subject->pose;
+    for (const placement *placement = pose->placements;
+         placement < pose->placements + pose->placement_count; placement++)
+        for (uint32_t i = 0; i < placement->geometry->cluster_count; i++)
+            sample_cluster(sampler, placement, &placement->geometry->clusters[i]);
+}
+
+static uint64_t count_shown(const subject *subject)
+{
+    sampler counter = {subject, .next = UINT64_MAX};
+    sample_pose(&counter);
+    return counter.seen;
+}
+
+static double distance_from_center(const subject *subject, vector point)
+{
+    const vector offset = vector_absolute(vector_subtract(point, subject->center));
+    return offset.x + offset.y + offset.z;
+}
+
+static bool is_far_out(const subject *subject, vector point)
+{
+    return distance_from_center(subject, point) > DWARFING_DISTANCE * subject->radius;
+}
+
+// Around the median corner.
+static void find_region(subject *subject, const sampler *sampler)
+{
+    const size_t count = sampler->count;
+    double values[3][3 * SAMPLED_ELEMENTS];
+    for (size_t i = 0; i < count; i++) {
+        values[0][i] = sampler->corners[i].x;
+        values[1][i] = sampler->corners[i].y;
+        values[2][i] = sampler->corners[i].z;
+    }
+    for (int axis = 0; axis < 3; axis++)
+        sort_doubles(values[axis], count);
+    subject->center = (vector){values[0][count / 2], values[1][count / 2], values[2][count / 2]};
+    double least = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        values[0][i] = distance_from_center(subject, sampler->corners[i]);
+        if (values[0][i] < least) {
+            least = values[0][i];
+            subject->middle_corner = sampler->corners[i];
+        }
+    }
+    sort_doubles(values[0], count);
+    subject->radius = values[0][(count - 1) * 3 / 4];
+}
+
+// Counts the far vertices, until there are too many. A corner that several faces repeat counts
+// once.
+typedef struct census {
+    const subject *subject;
+    vector recent[MAX_LISTED_STRAYS];
+    uint64_t count, limit;
+} census;
+
+static bool may_hold_strays(void *context, tumble_bounds box)
+{
+    const census *census = context;
+    const vector size = bounds_size(box);
+    const double farthest =
+        distance_from_center(census->subject, bounds_center(box)) + (size.x + size.y + size.z) / 2;
+    return census->count <= census->limit && farthest > DWARFING_DISTANCE * census->subject->radius;
+}
+
+static void count_strays(void *context, const placement *placement, const cluster *cluster)
+{
+    census *census = context;
+    vector points[CLUSTER_MAX_VERTICES];
+    const uint32_t count = shown_vertices(points, census->subject, placement, cluster);
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_new = is_far_out(census->subject, points[i]);
+        for (uint64_t k = 0; is_new && k < census->count && k < MAX_LISTED_STRAYS; k++)
+            is_new = !vector_equal(census->recent[k], points[i]);
+        if (is_new)
+            census->recent[census->count++ % MAX_LISTED_STRAYS] = points[i];
+    }
+}
+
+subject subject_find(const pose *pose, const bool *hidden_parts)
+{
+    subject subject = {.pose = pose, .hidden_parts = hidden_parts};
+    uint64_t shown_count = count_shown(&subject);
+    if (shown_count == 0) {
+        subject.hidden_parts = NULL;
+        shown_count = count_shown(&subject);
+    }
+    sampler sampler = {&subject, .step = shown_count / SAMPLED_ELEMENTS + 1};
+    sample_pose(&sampler);
+    find_region(&subject, &sampler);
+    subject.breadth = sqrt(sampler.squared_sides * (double)sampler.step);
+    if (subject.radius == 0)
+        return subject;
+
+    census census = {&subject, .limit = FEW_STRAYS + shown_count / VERTICES_PER_STRAY};
+    pose_walk(pose, may_hold_strays, count_strays, &census);
+    subject.is_dwarfed = census.count > census.limit;
+    subject.has_strays = census.count > 0 && !subject.is_dwarfed;
+    return subject;
+}
+
+typedef struct reach_search {
+    const subject *subject;
+    const reach_measure *measure;
+    double farthest;
+} reach_search;
+
+static bool may_reach_farther(void *context, tumble_bounds box)
+{
+    const reach_search *search = context;
+    const reach_measure *measure = search->measure;
+    return measure->of(measure->context, bounds_center(box)) +
+               measure->slope * vector_length(bounds_size(box)) / 2 >
+           search->farthest;
+}
+
+static void measure_cluster(void *context, const placement *placement, const cluster *cluster)
+{
+    reach_search *search = context;
+    const subject *subject = search->subject;
+    if (cluster->surface != MIXED_SURFACES && !is_shown(subject, placement, cluster, 0))
+        return;
+    vector points[CLUSTER_MAX_VERTICES];
+    const uint32_t count = shown_vertices(points, subject, placement, cluster);
+    for (uint32_t i = 0; i < count; i++) {
+        const double reach = search->measure->of(search->measure->context, points[i]);
+        if (reach > search->farthest && !(subject->has_strays && is_far_out(subject, points[i])))
+            search->farthest = reach;
+    }
+}
+
+// Clusters and instances come sorted through space, so each could beat all before it. Measuring a
+// few from all over first lets the walk skip most of the rest.
+double subject_reach(const subject *subject, const reach_measure *measure)
+{
+    enum { GUESSES = 32 };
+    const pose *pose = subject->pose;
+    reach_search search = {subject, measure, -INFINITY};
+    const placement *placement = pose->placements;
+    for (uint32_t i = 0; i < pose->cluster_count; i += pose->cluster_count / GUESSES + 1) {
+        while (i >= placement->first_cluster + placement->geometry->cluster_count)
+            placement++;
+        measure_cluster(&search, placement,
+                        &placement->geometry->clusters[i - placement->first_cluster]);
+    }
+    pose_walk(pose, may_reach_farther, measure_cluster, &search);
+    return search.farthest;
+}
+
+static double along(const void *direction, vector point)
+{
+    return vector_dot(*(const vector *)direction, point);
+}
+
+tumble_bounds subject_bounds(const subject *subject)
+{
+    tumble_bounds bounds = subject->pose->bounds;
+    for (int axis = 0; (subject->hidden_parts || subject->has_strays) && axis < 3; axis++) {
+        const vector forward = {axis == 0, axis == 1, axis == 2};
+        const vector backward = vector_scale(forward, -1);
+        bounds.min[axis] = -subject_reach(subject, &(reach_measure){along, &backward, 1});
+        bounds.max[axis] = subject_reach(subject, &(reach_measure){along, &forward, 1});
+    }
+    return bounds;
+}

@@ -1,0 +1,33 @@
+// What a camera should frame: the parts that show, without a few stray vertices far from the rest.
+#pragma once
+
+#include "model/pose.h"
+
+typedef struct subject {
+    const pose *pose;
+    const bool *hidden_parts; // NULL when nothing is left out.
+    // Three quarters of the corners are within `radius` of `center`, by the sum of the three axes'
+    // distances. It is 0 when they are all at one place.
+    vector center;
+    double radius;
+    vector middle_corner; // The sampled corner that is nearest to the centre.
+    bool has_strays;      // Some vertices are left out for being far from that region.
+    bool is_dwarfed;      // Too many are that far out to be mistakes.
+    double breadth; // About how wide all the triangles would be, laid side by side in a square.
+} subject;
+
+// `hidden_parts` may be NULL. If it hides everything, it is ignored.
+subject subject_find(const pose *pose, const bool *hidden_parts);
+
+// The measure of a point from which the farthest is to be found. It must not change by more than
+// `slope` times the distance that the point moves.
+typedef struct reach_measure {
+    double (*of)(const void *context, vector point);
+    const void *context;
+    double slope;
+} reach_measure;
+
+// The greatest measure of any of the subject's vertices.
+double subject_reach(const subject *subject, const reach_measure *measure);
+
+tumble_bounds subject_bounds(const subject *subject);

@@ -1,0 +1,189 @@
+#include "load/instances.h"
+
+#include "load/repair.h"
+#include "mesh/transform.h"
+#include "os/memory.h"
+
+// A transform with a larger number would overflow the renderer's floats.
+static const double MAX_TRANSFORM = 1e20;
+
+// Gives `items` with room for one more, or NULL after setting the reader's error.
+static void *grow(reader *reader, void *items, size_t *capacity, uint32_t count, size_t size)
+{
+    if (count >= LOAD_MAX_INSTANCES) {
+        reader_fail(reader, TUMBLE_ERROR_LIMIT,
+                    "is past the limit of %d meshes, nodes or instances", LOAD_MAX_INSTANCES);
+        return NULL;
+    }
+    void *grown = memory_grow(items, capacity, (size_t)count + 1, size);
+    if (!grown)
+        reader_out_of_memory(reader);
+    return grown;
+}
+
+bool reader_add_mesh(reader *reader, uint32_t *index)
+{
+    scene *scene = reader->scene;
+    mesh *meshes =
+        grow(reader, scene->meshes, &reader->mesh_capacity, scene->mesh_count, sizeof *meshes);
+    if (!meshes)
+        return false;
+    scene->meshes = meshes;
+    if (!repair_mesh(reader))
+        return reader_out_of_memory(reader);
+    free(reader->smoothing_groups);
+    reader->smoothing_groups = NULL;
+    *index = scene->mesh_count++;
+    meshes[*index] = *reader->mesh;
+    *reader->mesh = (mesh){0};
+    return true;
+}
+
+bool reader_add_node(reader *reader, uint32_t parent, const affine *transform, uint32_t *index)
+{
+    scene *scene = reader->scene;
+    node *nodes =
+        grow(reader, scene->nodes, &reader->node_capacity, scene->node_count, sizeof *nodes);
+    if (!nodes)
+        return false;
+    scene->nodes = nodes;
+    *index = scene->node_count++;
+    nodes[*index] = (node){*transform, parent};
+    return true;
+}
+
+bool reader_add_instance(reader *reader, uint32_t mesh, uint32_t node, uint32_t first_part)
+{
+    scene *scene = reader->scene;
+    instance *instances = grow(reader, scene->instances, &reader->instance_capacity,
+                               scene->instance_count, sizeof *instances);
+    if (!instances)
+        return false;
+    scene->instances = instances;
+    instances[scene->instance_count++] = (instance){mesh, node, first_part};
+    reader->instanced_element_count += mesh_element_count(&scene->meshes[mesh]);
+    // A lone mesh's reader has checked each kind by itself.
+    return scene->instance_count == 1 ||
+           reader_check_count(reader, reader->instanced_element_count, "elements");
+}
+
+static bool make_point_cloud(scene *scene, mesh *mesh)
+{
+    // Any that are listed belonged to elements that were skipped.
+    string_list_free(&scene->catalog.part_names);
+    string_list_free(&scene->catalog.part_objects);
+    string_list_free(&scene->catalog.material_names);
+    mesh_elements *points = &mesh->elements[POINTS];
+    free(points->positions);
+    free(points->normals);
+    free(points->texcoords);
+    free(points->runs);
+    *points = (mesh_elements){.positions = memory_allocate(mesh->position_count, sizeof(uint32_t))};
+    if (!points->positions)
+        return false;
+    for (; points->count < mesh->position_count; points->count++)
+        points->positions[points->count] = points->count;
+    if (mesh->normal_count != mesh->position_count) {
+        free(mesh->normals);
+        mesh->normals = NULL;
+        mesh->normal_count = 0;
+    }
+    return true;
+}
+
+static bool add_default_runs(reader *reader)
+{
+    const catalog *catalog = &reader->scene->catalog;
+    const mesh_run run = {0, (uint32_t)catalog->material_names.count,
+                          (uint32_t)catalog->part_names.count};
+    bool is_needed = false;
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        mesh_elements *elements = &reader->mesh->elements[kind];
+        if (elements->count == 0 || elements->run_count)
+            continue;
+        free(elements->runs);
+        elements->runs = malloc(sizeof run);
+        if (!elements->runs)
+            return false;
+        elements->runs[elements->run_count++] = run;
+        is_needed = true;
+    }
+    return !is_needed || (reader_add_default_part(reader) && reader_add_default_material(reader));
+}
+
+// The transform goes into its positions, where no stretch can cost the normals their precision.
+static bool place_lone_mesh(reader *reader)
+{
+    mesh *mesh = reader->mesh;
+    if ((mesh_element_count(mesh) == 0 && !make_point_cloud(reader->scene, mesh)) ||
+        !add_default_runs(reader))
+        return reader_out_of_memory(reader);
+    if (reader->options->transform)
+        transform_mesh(mesh, reader->options->transform);
+    const affine identity = affine_identity();
+    uint32_t mesh_index, node;
+    return reader_add_mesh(reader, &mesh_index) &&
+           reader_add_node(reader, NO_NODE, &identity, &node) &&
+           reader_add_instance(reader, mesh_index, node, 0);
+}
+
+static void transform_roots(scene *scene, const double rows[12])
+{
+    const affine transform = affine_from_rows(rows);
+    for (node *node = scene->nodes; node < scene->nodes + scene->node_count; node++)
+        if (node->parent == NO_NODE)
+            node->transform = affine_multiply(&transform, &node->transform);
+}
+
+static bool is_usable(const affine *map)
+{
+    return vector_length(map->x) + vector_length(map->y) + vector_length(map->z) +
+               vector_length(map->origin) <=
+           MAX_TRANSFORM;
+}
+
+// Those of an empty mesh go too, and in silence.
+static bool drop_unusable_instances(reader *reader)
+{
+    scene *scene = reader->scene;
+    affine *in_scene = memory_allocate(scene->node_count, sizeof *in_scene);
+    if (!in_scene)
+        return reader_out_of_memory(reader);
+    scene_compose(scene, NULL, in_scene);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < scene->instance_count; i++) {
+        const instance instance = scene->instances[i];
+        if (mesh_element_count(&scene->meshes[instance.mesh]) == 0)
+            continue;
+        if (is_usable(&in_scene[instance.node]))
+            scene->instances[kept++] = instance;
+        else
+            reader_warn(reader, reader->source.path, 0,
+                        "the transform of '%.300s' is not a number or is huge; skipped it",
+                        scene->catalog.part_names.items[instance.first_part]);
+    }
+    scene->instance_count = kept;
+    free(in_scene);
+    return true;
+}
+
+// A warning would be lost with the scene, and the first one usually names the cause.
+static bool fail_without_geometry(reader *reader)
+{
+    const scene *scene = reader->scene;
+    if (scene->catalog.warnings.count == 0 || scene->meshes[0].position_count == 0)
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "has no geometry");
+    return reader_fail(reader, TUMBLE_ERROR_FORMAT, "has no usable geometry (%s)",
+                       scene->catalog.warnings.items[0]);
+}
+
+bool reader_finish_scene(reader *reader)
+{
+    scene *scene = reader->scene;
+    if (scene->mesh_count > 0 && reader->options->transform)
+        transform_roots(scene, reader->options->transform);
+    if (scene->mesh_count == 0 && !place_lone_mesh(reader))
+        return false;
+    return drop_unusable_instances(reader) &&
+           (scene->instance_count > 0 || fail_without_geometry(reader));
+}

@@ -1,0 +1,81 @@
+#include "model/flatten.h"
+
+#include "os/memory.h"
+
+// Where the geometry's elements of this kind start, in its `element_sources`.
+static uint32_t first_source(const geometry *geometry, element_kind kind)
+{
+    const uint32_t *counts = geometry->element_counts;
+    return (kind < TRIANGLES ? counts[TRIANGLES] : 0) + (kind < LINES ? counts[LINES] : 0);
+}
+
+static void add_cluster(mesh *flat, const placement *placement, const cluster *cluster)
+{
+    const geometry *geometry = placement->geometry;
+    const element_kind kind = cluster_element_kind(cluster);
+    const mesh_elements *elements = &flat->elements[kind];
+    const uint32_t *vertex_sources = geometry->vertex_sources + cluster->first_vertex;
+    const uint32_t corners = corner_count(kind), first = first_source(geometry, kind);
+    const bool is_rewound = kind == TRIANGLES && placement_is_mirrored(placement);
+    for (uint32_t i = cluster->first_element; i < cluster->first_element + cluster->element_count;
+         i++) {
+        const size_t place = elements->count + geometry->element_sources[i] - first;
+        for (uint32_t corner = 0; corner < corners; corner++) {
+            const uint32_t from = is_rewound ? (3 - corner) % 3 : corner;
+            elements->positions[place * corners + corner] =
+                flat->position_count + vertex_sources[element_corner(geometry->elements[i], from)];
+        }
+    }
+}
+
+static void add_instance(mesh *flat, const placement *placement)
+{
+    const geometry *geometry = placement->geometry;
+    for (uint32_t i = 0; i < geometry->cluster_count; i++)
+        add_cluster(flat, placement, &geometry->clusters[i]);
+    for (const surface *surface = geometry->surfaces;
+         surface < geometry->surfaces + geometry->surface_count; surface++) {
+        mesh_elements *elements = &flat->elements[surface->kind];
+        elements->runs[elements->run_count++] =
+            (mesh_run){elements->count, surface->material, placement->first_part + surface->part};
+        elements->count += surface->element_count;
+    }
+    for (size_t i = 0; i < geometry->position_count; i++)
+        vector_store(flat->positions[flat->position_count++],
+                     affine_point(&placement->transform, vector_from(geometry->positions[i])));
+}
+
+static bool make_room(mesh *flat, const pose *pose)
+{
+    uint64_t position_count = 0, run_count = 0;
+    for (uint32_t i = 0; i < pose->placement_count; i++) {
+        position_count += pose->placements[i].geometry->position_count;
+        run_count += pose->placements[i].geometry->surface_count;
+    }
+    if (position_count > INT32_MAX)
+        return false;
+    flat->positions = memory_allocate(position_count, sizeof *flat->positions);
+    bool has_room = flat->positions;
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        const size_t count = pose->element_counts[kind];
+        if (count > INT32_MAX / 3)
+            return false;
+        mesh_elements *elements = &flat->elements[kind];
+        elements->positions = memory_allocate(count, corner_count(kind) * sizeof(uint32_t));
+        elements->runs = memory_allocate(run_count, sizeof *elements->runs);
+        has_room &= elements->positions && elements->runs;
+    }
+    return has_room;
+}
+
+bool pose_flatten(mesh *flat, const pose *pose)
+{
+    *flat = (mesh){0};
+    if (!make_room(flat, pose)) {
+        mesh_free(flat);
+        return false;
+    }
+    for (uint32_t i = 0; i < pose->placement_count; i++)
+        add_instance(flat, &pose->placements[i]);
+    return true;
+}

@@ -1,0 +1,157 @@
+// A mesh arranged for drawing. Its elements are sorted through space and cut into small clusters,
+// also known as meshlets. It is stored once, however many instances show it.
+#pragma once
+
+#include "math/bounds.h"
+#include "mesh/mesh.h"
+
+enum {
+    CLUSTER_BITS = 7,
+    CLUSTER_MAX_ELEMENTS = 1 << CLUSTER_BITS,
+    CLUSTER_MAX_VERTICES = 3 * CLUSTER_MAX_ELEMENTS,
+};
+
+typedef struct vertex {
+    float position[3]; // From the geometry's origin.
+    uint32_t normal;   // Three signed 10-bit numbers, x lowest; 0 is none.
+} vertex;
+
+typedef struct vertex_attributes {
+    float texcoord[2];
+    uint32_t color; // 0xAARRGGBB, or 0 for none.
+    uint32_t unused;
+} vertex_attributes;
+
+// An element is a triangle, line or point in 32 bits: three corners, each a vertex of its cluster,
+// and then flags. A line repeats its second corner, and a point its first.
+enum {
+    CORNER_BITS = 9,
+    CORNER_MASK = (1 << CORNER_BITS) - 1,
+    ELEMENT_DIAGONAL_SHIFT = 3 * CORNER_BITS, // Three bits, as in a mesh's `diagonals`.
+    ELEMENT_HAS_TEXCOORDS = 1 << 30,
+    ELEMENT_INVERTED_SHIFT = 31, // Set when its normals point out of its back.
+};
+
+static inline uint32_t element_corner(uint32_t element, uint32_t corner)
+{
+    return element >> corner * CORNER_BITS & CORNER_MASK;
+}
+
+// One of the mesh's runs: elements of one kind, material and part, that follow each other in the
+// file. The part counts from its instance's first.
+typedef struct surface {
+    uint32_t material, part, element_count;
+    element_kind kind;
+} surface;
+
+// The elements of a cluster are all drawn the same way.
+typedef enum cluster_kind {
+    CLUSTER_OPAQUE,
+    CLUSTER_CUTOUT,
+    CLUSTER_TRANSLUCENT,
+    CLUSTER_INVISIBLE, // Of opacity 0: only its wires and corners are ever drawn.
+    CLUSTER_LINES,
+    CLUSTER_POINTS,
+} cluster_kind;
+
+#define MIXED_SURFACES UINT32_MAX
+
+typedef struct cluster {
+    uint32_t first_vertex, first_element;
+    uint32_t surface; // Of all its elements, or MIXED_SURFACES.
+    uint16_t vertex_count;
+    uint8_t element_count;
+    uint8_t kind;
+} cluster;
+
+typedef struct cluster_bounds {
+    float center[3], unused;
+    float half_size[3], radius;
+    // Every face normal is within an angle of `cone_axis`, and this is that angle's sine; or it is
+    // above 1, when they spread over a hemisphere.
+    float cone_axis[3], cone_sine;
+} cluster_bounds;
+
+// The kernels load these as rows of four 32-bit fields, and know each field by its place.
+_Static_assert(sizeof(vertex) == 16 && sizeof(vertex_attributes) == 16, "one row each");
+_Static_assert(sizeof(cluster_bounds) == 48, "three rows");
+
+// A box around a run of clusters, in a bounding volume hierarchy (BVH). A leaf has one cluster.
+// The nodes are in depth-first order, so they need no pointers.
+typedef struct bvh_node {
+    float min[3], max[3];
+    uint32_t first_cluster, cluster_count;
+} bvh_node;
+
+static inline const bvh_node *bvh_left(const bvh_node *node)
+{
+    return node + 1;
+}
+
+// A subtree with n leaves has 2n - 1 nodes.
+static inline const bvh_node *bvh_right(const bvh_node *node)
+{
+    return node + 2 * (size_t)bvh_left(node)->cluster_count;
+}
+
+static inline tumble_bounds bvh_bounds(const bvh_node *node)
+{
+    return (tumble_bounds){{node->min[0], node->min[1], node->min[2]},
+                           {node->max[0], node->max[1], node->max[2]}};
+}
+
+// `vertices` and `elements` have this many zeroed entries after their last, for vector loads.
+enum { GEOMETRY_PADDING = 16 };
+
+typedef struct geometry {
+    // Floats are measured from here, so that far-off coordinates keep their precision.
+    vector origin;
+    tumble_bounds bounds; // Of the file's own positions, and not from the origin.
+    vector bulk_size;     // The size of the bounds, as it would be without stray vertices.
+
+    cluster *clusters;
+    cluster_bounds *cluster_bounds;
+    bvh_node *bvh; // The root comes first.
+    vertex *vertices;
+    vertex_attributes *attributes; // For each vertex; NULL with no texcoords and no colours.
+    uint32_t *elements;
+    uint32_t *element_surfaces; // For each element; NULL with one surface.
+    surface *surfaces;
+    uint32_t cluster_count, vertex_count, surface_count, part_count;
+    uint32_t element_counts[ELEMENT_KIND_COUNT];
+    bool has_colors, has_alphas; // At its vertices.
+
+    // The way back to the file. Floats would merge close vertices and give flat triangles an area,
+    // so whatever measures the mesh uses these positions.
+    double (*positions)[3];
+    uint32_t position_count;
+    uint32_t *vertex_sources; // For each vertex, its index in `positions`.
+    // For each element, its place in the file. Triangles are counted first, then lines and points.
+    uint32_t *element_sources;
+} geometry;
+
+static inline element_kind cluster_element_kind(const cluster *cluster)
+{
+    if (cluster->kind == CLUSTER_POINTS)
+        return POINTS;
+    return cluster->kind == CLUSTER_LINES ? LINES : TRIANGLES;
+}
+
+// The surface of the cluster's element number `index`.
+static inline const surface *geometry_surface(const geometry *geometry, const cluster *cluster,
+                                              uint32_t index)
+{
+    if (cluster->surface != MIXED_SURFACES)
+        return &geometry->surfaces[cluster->surface];
+    return &geometry->surfaces[geometry->element_surfaces[cluster->first_element + index]];
+}
+
+// The file's position for the cluster's vertex number `index`.
+static inline vector geometry_position(const geometry *geometry, const cluster *cluster,
+                                       uint32_t index)
+{
+    return vector_from(
+        geometry->positions[geometry->vertex_sources[cluster->first_vertex + index]]);
+}
+
+void geometry_free(geometry *geometry);

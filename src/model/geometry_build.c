@@ -1,0 +1,301 @@
+#include "model/geometry_build.h"
+
+#include "base/sort.h"
+#include "mesh/partition.h"
+#include "model/pack.h"
+#include "os/memory.h"
+
+#include <assert.h>
+#include <string.h>
+
+enum { CLUSTERS_PER_JOB = 64 };
+
+_Static_assert((int)CLUSTER_INVISIBLE < (int)PARTITION_CLASS_COUNT,
+               "a triangle's kind is its class");
+
+// The order of the kinds in every array of a geometry.
+static const element_kind kinds[ELEMENT_KIND_COUNT] = {TRIANGLES, LINES, POINTS};
+
+typedef struct builder {
+    geometry *geometry;
+    const mesh *mesh;
+    pool *pool;
+    uint8_t *surface_kinds; // The cluster_kind of each surface.
+    partition partitions[ELEMENT_KIND_COUNT];
+    uint32_t first_elements[ELEMENT_KIND_COUNT], first_surfaces[ELEMENT_KIND_COUNT];
+    uint32_t element_count;
+} builder;
+
+static void *allocate_padded(size_t count, size_t size)
+{
+    char *items = memory_allocate(count + GEOMETRY_PADDING, size);
+    if (items)
+        memset(items + count * size, 0, GEOMETRY_PADDING * size);
+    return items;
+}
+
+static bool has_alphas(const mesh *mesh)
+{
+    for (size_t i = 0; mesh->colors && i < mesh->position_count; i++)
+        if (mesh->colors[i] && mesh->colors[i] >> 24 < 255)
+            return true;
+    return false;
+}
+
+static cluster_kind kind_of_triangles(const material *material, bool has_alphas)
+{
+    if (material->opacity <= 0)
+        return CLUSTER_INVISIBLE;
+    if (material_is_translucent(material) || (material->alpha_blend && has_alphas))
+        return CLUSTER_TRANSLUCENT;
+    return material_has_holes(material) ? CLUSTER_CUTOUT : CLUSTER_OPAQUE;
+}
+
+static void add_surfaces(builder *builder, element_kind kind, const material *materials)
+{
+    geometry *geometry = builder->geometry;
+    const mesh_elements *elements = &builder->mesh->elements[kind];
+    builder->first_surfaces[kind] = geometry->surface_count;
+    builder->first_elements[kind] = builder->element_count;
+    builder->element_count += geometry->element_counts[kind] = elements->count;
+    for (uint32_t i = 0; i < elements->run_count; i++) {
+        const mesh_run *run = &elements->runs[i];
+        const uint32_t end = i + 1 < elements->run_count ? run[1].first : elements->count;
+        const uint32_t number = geometry->surface_count++;
+        geometry->surfaces[number] = (surface){run->material, run->part, end - run->first, kind};
+        builder->surface_kinds[number] =
+            kind == TRIANGLES
+                ? (uint8_t)kind_of_triangles(&materials[run->material], geometry->has_alphas)
+                : 0;
+        if (run->part >= geometry->part_count)
+            geometry->part_count = run->part + 1;
+    }
+}
+
+static bool list_surfaces(builder *builder, const material *materials)
+{
+    geometry *geometry = builder->geometry;
+    size_t count = 0;
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
+        count += builder->mesh->elements[kind].run_count;
+    geometry->surfaces = memory_allocate(count, sizeof *geometry->surfaces);
+    builder->surface_kinds = memory_allocate(count, 1);
+    if (!geometry->surfaces || !builder->surface_kinds)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        add_surfaces(builder, kinds[i], materials);
+    return true;
+}
+
+// The median of some vertices along an axis, and the distance between their quartiles.
+static void sample_axis(const mesh *mesh, int axis, double *median, double *spread)
+{
+    enum { SAMPLES_PER_KIND = 101 };
+    double samples[ELEMENT_KIND_COUNT * SAMPLES_PER_KIND];
+    size_t count = 0;
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        const mesh_elements *elements = &mesh->elements[kind];
+        const size_t corners = (size_t)elements->count * corner_count(kind);
+        for (size_t at = 0; at < corners; at += corners / SAMPLES_PER_KIND + 1)
+            samples[count++] = mesh->positions[elements->positions[at]][axis];
+    }
+    assert(count > 0);
+    sort_doubles(samples, count);
+    *median = samples[count / 2];
+    *spread = samples[count * 3 / 4] - samples[count / 4];
+}
+
+// A stray vertex would drag the centre of the bounds away from the rest and cost them their
+// precision, so the origin is a median. Near zero it is zero, so that most files keep their
+// numbers.
+static void choose_origin(geometry *geometry, const mesh *mesh)
+{
+    double origin[3], widest_spread = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        double median, spread;
+        sample_axis(mesh, axis, &median, &spread);
+        origin[axis] = fabs(median) <= 2 * spread ? 0 : median;
+        widest_spread = fmax(widest_spread, spread);
+    }
+    geometry->origin = vector_from(origin);
+    const double limit = widest_spread > 0 ? 16 * widest_spread : INFINITY;
+    geometry->bulk_size =
+        vector_minimum(bounds_size(geometry->bounds), (vector){limit, limit, limit});
+}
+
+static bool partition_mesh(builder *builder)
+{
+    geometry *geometry = builder->geometry;
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        partition *partition = &builder->partitions[kind];
+        if (!partition_elements(partition, builder->mesh, kind,
+                                builder->surface_kinds + builder->first_surfaces[kind],
+                                CLUSTER_MAX_ELEMENTS, builder->pool))
+            return false;
+        bounds_add_box(&geometry->bounds, partition->bounds.min, partition->bounds.max);
+        geometry->cluster_count += partition->piece_count;
+    }
+    choose_origin(geometry, builder->mesh);
+    return true;
+}
+
+static uint8_t kind_of_cluster(const builder *builder, element_kind kind, uint32_t element)
+{
+    if (kind != TRIANGLES)
+        return kind == LINES ? CLUSTER_LINES : CLUSTER_POINTS;
+    return builder->surface_kinds[mesh_find_run(&builder->mesh->elements[TRIANGLES], element, 0)];
+}
+
+// Adds a node of the partition's tree to the BVH, and a cluster if it is a leaf. Boxes come later.
+static void add_node(builder *builder, element_kind kind, const partition_node *from,
+                     bvh_node *node, uint32_t *cluster_count)
+{
+    *node = (bvh_node){.first_cluster = *cluster_count, .cluster_count = from->piece_count};
+    if (from->piece_count > 1)
+        return;
+    builder->geometry->clusters[(*cluster_count)++] = (cluster){
+        .first_element = builder->first_elements[kind] + from->begin,
+        .element_count = (uint8_t)(from->end - from->begin),
+        .kind = kind_of_cluster(builder, kind, builder->partitions[kind].order[from->begin]),
+    };
+}
+
+// Each kind has a tree of its own. An extra node joins it to the trees of the kinds after it.
+static bool list_clusters(builder *builder)
+{
+    geometry *geometry = builder->geometry;
+    const size_t total = geometry->cluster_count;
+    geometry->clusters = memory_allocate(total, sizeof *geometry->clusters);
+    geometry->cluster_bounds = memory_allocate(total, sizeof *geometry->cluster_bounds);
+    geometry->bvh = memory_allocate(2 * total - 1, sizeof *geometry->bvh);
+    if (!geometry->clusters || !geometry->cluster_bounds || !geometry->bvh)
+        return false;
+    bvh_node *node = geometry->bvh;
+    uint32_t listed = 0;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const partition *partition = &builder->partitions[kinds[i]];
+        const uint32_t remaining = geometry->cluster_count - listed;
+        if (partition->piece_count > 0 && partition->piece_count < remaining)
+            *node++ = (bvh_node){.first_cluster = listed, .cluster_count = remaining};
+        for (size_t k = 0; k < partition->node_count; k++)
+            add_node(builder, kinds[i], &partition->nodes[k], node++, &listed);
+    }
+    assert(listed == total && node == geometry->bvh + 2 * total - 1);
+    return true;
+}
+
+static bool list_elements(builder *builder)
+{
+    geometry *geometry = builder->geometry;
+    const size_t count = builder->element_count;
+    geometry->element_sources = memory_allocate(count, sizeof *geometry->element_sources);
+    if (!geometry->element_sources)
+        return false;
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        const uint32_t first = builder->first_elements[kind];
+        for (size_t i = 0; i < geometry->element_counts[kind]; i++)
+            geometry->element_sources[first + i] = first + builder->partitions[kind].order[i];
+        partition_free(&builder->partitions[kind]);
+    }
+    geometry->elements = allocate_padded(count, sizeof *geometry->elements);
+    if (geometry->surface_count > 1)
+        geometry->element_surfaces = memory_allocate(count, sizeof *geometry->element_surfaces);
+    return geometry->elements && (geometry->surface_count <= 1 || geometry->element_surfaces);
+}
+
+static void pack_clusters_with(const builder *builder, uint32_t job, cluster_packer *pack)
+{
+    geometry *geometry = builder->geometry;
+    const job_range range = job_range_of(job, CLUSTERS_PER_JOB, geometry->cluster_count);
+    for (cluster *cluster = &geometry->clusters[range.begin];
+         cluster < &geometry->clusters[range.end]; cluster++) {
+        const element_kind kind = cluster_element_kind(cluster);
+        const piece piece = {builder->mesh, geometry->element_sources + cluster->first_element,
+                             builder->first_elements[kind], builder->first_surfaces[kind]};
+        pack(geometry, cluster, &piece);
+    }
+}
+
+static void pack_elements_job(void *builder, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    pack_clusters_with(builder, job, pack_elements);
+}
+
+static void pack_vertices_job(void *builder, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    pack_clusters_with(builder, job, pack_vertices);
+}
+
+static bool pack_clusters(builder *builder)
+{
+    geometry *geometry = builder->geometry;
+    const uint32_t job_count = job_count_for(geometry->cluster_count, CLUSTERS_PER_JOB);
+    pool_run(builder->pool, job_count, pack_elements_job, builder);
+    for (uint32_t i = 0; i < geometry->cluster_count; i++) {
+        geometry->clusters[i].first_vertex = geometry->vertex_count;
+        geometry->vertex_count += geometry->clusters[i].vertex_count;
+    }
+    const size_t count = geometry->vertex_count;
+    const bool has_attributes = builder->mesh->colors || builder->mesh->texcoord_count;
+    geometry->vertices = allocate_padded(count, sizeof *geometry->vertices);
+    geometry->vertex_sources = memory_allocate(count, sizeof *geometry->vertex_sources);
+    if (has_attributes)
+        geometry->attributes = memory_allocate(count, sizeof *geometry->attributes);
+    if (!geometry->vertices || !geometry->vertex_sources ||
+        (has_attributes && !geometry->attributes))
+        return false;
+    pool_run(builder->pool, job_count, pack_vertices_job, builder);
+    return true;
+}
+
+// Children follow their parent, so going backward meets them first.
+static void fit_bvh(geometry *geometry)
+{
+    for (size_t i = 2 * (size_t)geometry->cluster_count - 1; i-- > 0;) {
+        bvh_node *node = &geometry->bvh[i];
+        const cluster_bounds *leaf = &geometry->cluster_bounds[node->first_cluster];
+        for (int axis = 0; axis < 3; axis++) {
+            if (node->cluster_count == 1) {
+                node->min[axis] = nextafterf(leaf->center[axis] - leaf->half_size[axis], -INFINITY);
+                node->max[axis] = nextafterf(leaf->center[axis] + leaf->half_size[axis], INFINITY);
+            } else {
+                node->min[axis] = fminf(bvh_left(node)->min[axis], bvh_right(node)->min[axis]);
+                node->max[axis] = fmaxf(bvh_left(node)->max[axis], bvh_right(node)->max[axis]);
+            }
+        }
+    }
+}
+
+static bool build(builder *builder, const material *materials)
+{
+    if (!list_surfaces(builder, materials))
+        return false;
+    if (builder->element_count == 0)
+        return true;
+    if (!partition_mesh(builder) || !list_clusters(builder) || !list_elements(builder) ||
+        !pack_clusters(builder))
+        return false;
+    fit_bvh(builder->geometry);
+    return true;
+}
+
+bool geometry_build(geometry *geometry, mesh *mesh, const material *materials, pool *pool)
+{
+    *geometry = (struct geometry){
+        .bounds = bounds_empty(),
+        .has_colors = mesh->colors != NULL,
+        .has_alphas = has_alphas(mesh),
+        .positions = mesh->positions,
+        .position_count = mesh->position_count,
+    };
+    builder builder = {geometry, mesh, .pool = pool};
+    const bool is_built = build(&builder, materials);
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
+        partition_free(&builder.partitions[kind]);
+    free(builder.surface_kinds);
+    mesh->positions = NULL;
+    mesh_free(mesh);
+    return is_built;
+}

@@ -1,0 +1,79 @@
+// Where a model's instances stand at one moment. A model never changes, so whatever moves is here,
+// and belongs to the pose's owner. Each model keeps its own rest pose.
+#pragma once
+
+#include "model/geometry.h"
+#include "model/scene.h"
+
+// Of all the instances together. A pixel names what it shows in 31 bits: a cluster's number and
+// then its element's.
+enum { POSE_MAX_CLUSTERS = (1 << (31 - CLUSTER_BITS)) - 2 };
+
+// One instance, placed in the scene.
+typedef struct placement {
+    const geometry *geometry;
+    affine transform; // From the file's coordinates of the mesh to the scene's.
+    tumble_bounds bounds;
+    uint32_t first_part;
+    // The clusters of all the instances are numbered in one run, and this instance's start here.
+    uint32_t first_cluster;
+} placement;
+
+typedef struct pose {
+    const scene *scene;
+    placement *placements; // For each instance that has any elements, in the file's order.
+    uint32_t placement_count, cluster_count;
+    tumble_bounds bounds;
+
+    // These count every instance.
+    size_t element_counts[ELEMENT_KIND_COUNT], vertex_count;
+    bool has_vertex_colors, has_vertex_alphas;
+} pose;
+
+// `geometries` has one for each of the scene's meshes. `transforms` has one for each node, from its
+// coordinates to its parent's; NULL is the rest pose. False is out of memory; free the pose either
+// way.
+bool pose_create(pose *pose, const scene *scene, const geometry *geometries,
+                 const affine *transforms);
+
+void pose_free(pose *pose);
+
+// The map from the geometry's floats to the scene's coordinates.
+static inline affine placement_from_floats(const placement *placement)
+{
+    affine map = placement->transform;
+    map.origin = affine_point(&map, placement->geometry->origin);
+    return map;
+}
+
+// The scene's position for the cluster's vertex number `index`, from the file's own numbers.
+static inline vector placement_position(const placement *placement, const cluster *cluster,
+                                        uint32_t index)
+{
+    return affine_point(&placement->transform,
+                        geometry_position(placement->geometry, cluster, index));
+}
+
+// The scene's part for the cluster's element number `index`.
+static inline uint32_t placement_part(const placement *placement, const cluster *cluster,
+                                      uint32_t index)
+{
+    return placement->first_part + geometry_surface(placement->geometry, cluster, index)->part;
+}
+
+// A mirror reverses the order of each triangle's corners, and its outside must stay outside.
+static inline bool placement_is_mirrored(const placement *placement)
+{
+    return affine_determinant(&placement->transform) < 0;
+}
+
+// Says whether a box, in the scene's coordinates, may hold anything of interest.
+typedef bool box_test(void *context, tumble_bounds box);
+typedef void cluster_visitor(void *context, const placement *placement, const cluster *cluster);
+
+// Walks the instance's BVH, and visits each cluster whose box and whose ancestors' pass the test.
+void placement_walk(const placement *placement, box_test *test, cluster_visitor *visit,
+                    void *context);
+
+// The same for every instance.
+void pose_walk(const pose *pose, box_test *test, cluster_visitor *visit, void *context);

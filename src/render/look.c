@@ -1,0 +1,21 @@
+#include "render/look.h"
+
+#include "base/error.h"
+
+#include <math.h>
+
+bool look_check(const tumble_look *look, tumble_error *error)
+{
+    const double *section = look->section;
+    if (!IS_ZEROED(look->reserved_bytes) || !IS_ZEROED(look->reserved))
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "the look's reserved fields are not zero");
+    if ((uint32_t)look->shading > TUMBLE_NORMALS)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no shading %u",
+                         (uint32_t)look->shading);
+    if ((uint32_t)look->style > TUMBLE_POINTS)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no style %u",
+                         (uint32_t)look->style);
+    return (isfinite(section[0]) && isfinite(section[1]) && isfinite(section[2]) &&
+            isfinite(section[3])) ||
+           error_set(error, TUMBLE_ERROR_ARGUMENT, "the section has a number that is not finite");
+}

@@ -1,0 +1,14 @@
+// What a look means, for everything that has to agree with the picture.
+#pragma once
+
+#include <string.h>
+#include <tumble/render.h>
+
+// False when it is meaningless, and then `error`, which may be NULL, says why.
+bool look_check(const tumble_look *look, tumble_error *error);
+
+// Whether the style draws a triangle's inside, rather than its edges or corners.
+static inline bool look_is_filled(const tumble_look *look)
+{
+    return look->style == TUMBLE_SOLID || look->style == TUMBLE_EDGES;
+}

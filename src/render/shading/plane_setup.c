@@ -1,0 +1,293 @@
+#include "render/shading/plane_setup.h"
+
+#include "render/shading/barycentrics.h"
+#include "render/shading/color.h"
+
+#include <float.h>
+
+typedef struct triangles {
+    ints elements;
+    lanes vertex_offsets[3];
+    vec3 to_second, to_third; // In the geometry's axes.
+    ints packed_normals[3];
+    barycentrics barycentrics;
+} triangles;
+
+// The instance's rows for x, y and w, with x and y measured from the tile's first pixel.
+typedef struct projection {
+    float pivot[3], rows[3][4];
+    float reach; // How far a pixel can lie outside the element that it shows.
+} projection;
+
+static projection project_into_tile(const frame *frame, const tile *tile, const draw *draw)
+{
+    const draw_instance *instance = draw->instance;
+    const float left = (float)tile->x - (float)frame->view.axis_x / SUBPIXELS;
+    const float top = (float)tile->y - (float)frame->view.axis_y / SUBPIXELS;
+    projection projection;
+    memcpy(projection.pivot, instance->pivot, sizeof projection.pivot);
+    for (int i = 0; i < 4; i++) {
+        projection.rows[0][i] = instance->x[i] - left * instance->w[i];
+        projection.rows[1][i] = instance->y[i] - top * instance->w[i];
+        projection.rows[2][i] = instance->w[i];
+    }
+    if (is_style_filled(frame) && cluster_element_kind(draw->cluster) == TRIANGLES)
+        projection.reach = 1.0f / SUBPIXELS;
+    else
+        projection.reach =
+            frame->look.style == TUMBLE_POINTS ? frame->point_size : frame->line_width;
+    return projection;
+}
+
+INLINE floats dot_row(const float row[3], vec3 v)
+{
+    return v.x * row[0] + v.y * row[1] + v.z * row[2];
+}
+
+INLINE vec3 project_direction(const projection *projection, vec3 v)
+{
+    return (vec3){dot_row(projection->rows[0], v), dot_row(projection->rows[1], v),
+                  dot_row(projection->rows[2], v)};
+}
+
+INLINE ints corner_of(ints elements, int32_t corner)
+{
+    return elements >> corner * CORNER_BITS & CORNER_MASK;
+}
+
+// Moves the second corner to the front, with the flags of the edges.
+INLINE ints rotate_corners(ints elements)
+{
+    enum { LATER_CORNERS = (1 << 2 * CORNER_BITS) - 1, FIRST_EDGE = 1 << ELEMENT_DIAGONAL_SHIFT };
+    return (elements >> CORNER_BITS & LATER_CORNERS) | corner_of(elements, 0) << 2 * CORNER_BITS |
+           (elements >> 1 & 3 * FIRST_EDGE) | (elements & FIRST_EDGE) << 2 |
+           (elements & -8 * FIRST_EDGE);
+}
+
+// A clipped triangle can reach from beside the eye to very far away. Edges from its far corner
+// would lose the near part's precision, so the corner that is nearest to the pivot is made the
+// first.
+static ints start_near_pivot(const draw *draw, ints elements)
+{
+    const float *pivot = draw->instance->pivot;
+    ints best = elements;
+    floats least = splat(FLT_MAX);
+    for (int32_t i = 0; i < 3; i++, elements = rotate_corners(elements)) {
+        const columns at = load_rows(draw->vertices, corner_of(elements, 0));
+        const floats gap =
+            absolute(at.x - pivot[0]) + absolute(at.y - pivot[1]) + absolute(at.z - pivot[2]);
+        best = choose(less(gap, least), elements, best);
+        least = minimum(gap, least);
+    }
+    return best;
+}
+
+INLINE void fetch_triangles(triangles *out, const draw *draw, const projection *projection,
+                            ints numbers)
+{
+    out->elements = gather(draw->elements, numbers);
+    if (draw->needs_clipping)
+        out->elements = start_near_pivot(draw, out->elements);
+    vec3 corners[3];
+#pragma GCC unroll 3
+    for (int32_t i = 0; i < 3; i++) {
+        spill_into(&out->vertex_offsets[i], corner_of(out->elements, i) * ROW_OFFSET);
+        const columns vertex = load_rows_at(draw->vertices, &out->vertex_offsets[i]);
+        corners[i] = (vec3){vertex.x, vertex.y, vertex.z};
+        out->packed_normals[i] = (ints)vertex.w;
+    }
+    out->to_second = subtract(corners[1], corners[0]);
+    out->to_third = subtract(corners[2], corners[0]);
+    const vec3 at =
+        project_direction(projection, subtract(corners[0], splat_vec3(projection->pivot)));
+    const vec3 first = {at.x + projection->rows[0][3], at.y + projection->rows[1][3],
+                        at.z + projection->rows[2][3]};
+    out->barycentrics =
+        find_barycentrics(first, project_direction(projection, out->to_second),
+                          project_direction(projection, out->to_third), projection->reach);
+}
+
+INLINE void store_planes(planes *to, plane x, plane y, plane z, plane w)
+{
+    store_rows(to->at_origin, sizeof *to,
+               (columns){x.at_origin, y.at_origin, z.at_origin, w.at_origin});
+    store_rows(to->per_x, sizeof *to, (columns){x.per_x, y.per_x, z.per_x, w.per_x});
+    store_rows(to->per_y, sizeof *to, (columns){x.per_y, y.per_y, z.per_y, w.per_y});
+}
+
+INLINE plane level_plane(floats value)
+{
+    return (plane){value, splat(0), splat(0)};
+}
+
+INLINE vec3 rotate(const float rows[3][3], vec3 v)
+{
+    return (vec3){dot(splat_vec3(rows[0]), v), dot(splat_vec3(rows[1]), v),
+                  dot(splat_vec3(rows[2]), v)};
+}
+
+INLINE vec3 unpack_normal(ints packed)
+{
+    const uints bits = (uints)packed;
+    return (vec3){to_floats((ints)(bits << 22) >> 22), to_floats((ints)(bits << 12) >> 22),
+                  to_floats((ints)(bits << 2) >> 22)};
+}
+
+INLINE ints material_keys(const draw *draw, const triangles *triangles, ints numbers)
+{
+    ints materials = splat_int((int32_t)draw_surface(draw, 0)->material);
+    if (draw->cluster->surface == MIXED_SURFACES) {
+        const geometry *geometry = draw->instance->geometry;
+        const ints surfaces =
+            gather(geometry->element_surfaces + draw->cluster->first_element, numbers);
+        materials = gather(&geometry->surfaces->material,
+                           surfaces * (int32_t)(sizeof(surface) / sizeof(uint32_t)));
+    }
+    const ints is_textured = choose(has_bits(triangles->elements, ELEMENT_HAS_TEXCOORDS),
+                                    splat_int(KEY_IS_TEXTURED), splat_int(0));
+    return materials << 1 | is_textured | KEY_AS_FLOAT;
+}
+
+// In the studio, whichever side is seen is the side that is lit. Gives the lanes whose normals were
+// turned round for that, in their sign bits.
+INLINE ints set_up_normals(planes *to, const frame *frame, const draw_instance *instance,
+                           const triangles *triangles, ints keys)
+{
+    vec3 normals[3];
+#pragma GCC unroll 3
+    for (int32_t i = 0; i < 3; i++) {
+        normals[i] = rotate(instance->normal_rows, unpack_normal(triangles->packed_normals[i]));
+        if (instance->is_stretched)
+            normals[i] = normalize(normals[i]);
+    }
+    const barycentrics *at = &triangles->barycentrics;
+    ints flips = splat_int(0);
+    if (frame->look.shading == TUMBLE_STUDIO) {
+        const ints is_back = (ints)-at->determinant ^ -instance->is_mirrored;
+        flips = choose(at->is_thin, (ints)normals[0].z, is_back ^ triangles->elements);
+#pragma GCC unroll 3
+        for (int32_t i = 0; i < 3; i++)
+            normals[i] = scale(normals[i], flip_sign(splat(1), flips));
+    }
+    store_planes(to, plane_through(at, normals[0].x, normals[1].x, normals[2].x),
+                 plane_through(at, normals[0].y, normals[1].y, normals[2].y),
+                 plane_through(at, normals[0].z, normals[1].z, normals[2].z),
+                 level_plane((floats)keys));
+    return flips;
+}
+
+INLINE void fetch_attributes(columns corners[3], const draw *draw, const triangles *triangles)
+{
+    const vertex_attributes *attributes = draw_attributes(draw);
+#pragma GCC unroll 3
+    for (int32_t i = 0; i < 3; i++)
+        corners[i] =
+            attributes ? load_rows_at(attributes, &triangles->vertex_offsets[i]) : (columns){0};
+}
+
+// They are measured from the first corner's, so that a texture repeated many times stays precise.
+INLINE void set_up_uvs(planes *to, const barycentrics *at, const columns corners[3])
+{
+    const columns first = corners[0];
+    store_planes(to, plane_from_first(at, corners[1].x - first.x, corners[2].x - first.x),
+                 plane_from_first(at, corners[1].y - first.y, corners[2].y - first.y), at->one,
+                 (plane){splat(0), first.x, first.y});
+}
+
+// Solves edge = du x tangent + dv x bitangent for the triangle's two edges.
+INLINE void set_up_tangents(planes *to, const draw_instance *instance, const triangles *triangles,
+                            const columns corners[3], ints flips)
+{
+    const floats u[2] = {corners[1].x - corners[0].x, corners[2].x - corners[0].x};
+    const floats v[2] = {corners[1].y - corners[0].y, corners[2].y - corners[0].y};
+    const floats sign =
+        flip_sign(choose(less(u[0] * v[1], u[1] * v[0]), splat(-1), splat(1)), flips);
+    const vec3 tangent =
+        rotate(instance->tangent_rows, subtract(scale(triangles->to_second, v[1] * sign),
+                                                scale(triangles->to_third, v[0] * sign)));
+    const floats handedness = flip_sign(sign, triangles->elements ^ -instance->is_mirrored);
+    store_rows(to->at_origin, sizeof *to, (columns){tangent.x, tangent.y, tangent.z, handedness});
+}
+
+// A corner without a colour of its own has its material's.
+static void set_up_colors(shading_scratch *out, const frame *frame, const barycentrics *at,
+                          const columns corners[3], ints keys)
+{
+    const ints base = base_colors(frame, keys);
+    ints packed[3];
+    vec3 colors[3];
+    for (int32_t i = 0; i < 3; i++) {
+        packed[i] = choose(equal((ints)corners[i].z, splat_int(0)), base, (ints)corners[i].z);
+        colors[i] = unpack_color(packed[i]);
+    }
+    store_planes(&out->planes[VARYING_COLOR][out->plane_count],
+                 plane_through(at, colors[0].x, colors[1].x, colors[2].x),
+                 plane_through(at, colors[0].y, colors[1].y, colors[2].y),
+                 plane_through(at, colors[0].z, colors[1].z, colors[2].z), at->one);
+    if (!is_varying_used(frame, VARYING_ALPHA))
+        return;
+    const plane alpha = plane_through(at, unpack_channel(packed[0], 24),
+                                      unpack_channel(packed[1], 24), unpack_channel(packed[2], 24));
+    store_planes(&out->planes[VARYING_ALPHA][out->plane_count], alpha, alpha, alpha, at->one);
+}
+
+// A corner's coordinate falls to 0 at the opposite edge. Where that edge is not to be drawn, it is
+// lifted out of reach.
+static void set_up_edges(planes *to, const draw *draw, const triangles *triangles)
+{
+    const barycentrics *at = &triangles->barycentrics;
+    plane corners[3] = {plane_through(at, splat(1), splat(0), splat(0)), at->second, at->third};
+    const bool is_face = cluster_element_kind(draw->cluster) == TRIANGLES;
+    const ints diagonals = is_face ? triangles->elements >> ELEMENT_DIAGONAL_SHIFT : splat_int(7);
+    for (int32_t i = 0; i < 3; i++)
+        corners[i].at_origin =
+            choose(has_bits(diagonals, 1 << (i + 1) % 3), splat(FLT_MAX), corners[i].at_origin);
+    store_planes(to, corners[0], corners[1], corners[2], at->one);
+}
+
+void set_up_planes(const frame *frame, tile *tile, const draw *draw, const int32_t *numbers,
+                   uint32_t count)
+{
+    shading_scratch *out = &tile->shading;
+    assert(out->plane_count + count <= MAX_VISIBLE);
+    const projection projection = project_into_tile(frame, tile, draw);
+    const bool has_attributes =
+        is_varying_used(frame, VARYING_UV) || is_varying_used(frame, VARYING_COLOR);
+    for (uint32_t first = 0; first < count; first += LANES) {
+        const ints own = choose(first_lanes(count - first), load_ints(numbers + first),
+                                splat_int(numbers[first]));
+        const uint32_t place = out->plane_count;
+        triangles triangles;
+        fetch_triangles(&triangles, draw, &projection, own);
+        const ints keys = material_keys(draw, &triangles, own);
+        const ints flips = set_up_normals(&out->planes[VARYING_NORMAL][place], frame,
+                                          draw->instance, &triangles, keys);
+        if (has_attributes) {
+            columns corners[3];
+            fetch_attributes(corners, draw, &triangles);
+            if (is_varying_used(frame, VARYING_UV))
+                set_up_uvs(&out->planes[VARYING_UV][place], &triangles.barycentrics, corners);
+            if (is_varying_used(frame, VARYING_TANGENT))
+                set_up_tangents(&out->planes[VARYING_TANGENT][place], draw->instance, &triangles,
+                                corners, flips);
+            if (is_varying_used(frame, VARYING_COLOR))
+                set_up_colors(out, frame, &triangles.barycentrics, corners, keys);
+        }
+        if (is_varying_used(frame, VARYING_EDGES))
+            set_up_edges(&out->planes[VARYING_EDGES][place], draw, &triangles);
+        out->plane_count += count - first < LANES ? count - first : LANES;
+    }
+}
+
+void set_up_uv_planes(const raster *raster, uint32_t first, planes *to)
+{
+    const draw *draw = &raster->draw;
+    const projection projection = project_into_tile(raster->frame, raster->tile, draw);
+    triangles triangles;
+    fetch_triangles(
+        &triangles, draw, &projection,
+        minimum(lane_numbers() + (int32_t)first, splat_int(draw->cluster->element_count - 1)));
+    columns corners[3];
+    fetch_attributes(corners, draw, &triangles);
+    set_up_uvs(to, &triangles.barycentrics, corners);
+}

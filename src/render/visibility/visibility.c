@@ -1,0 +1,19 @@
+// The visibility pass: finds which element is nearest at each pixel of a tile, and at what depth.
+#include "render/passes/stages.h"
+
+void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end)
+{
+    for (uint32_t i = begin; i < end; i++) {
+        if (is_occluded(frame, tile, tile->draws[i]))
+            continue;
+        const raster raster = {frame, tile, draw_list_get(&frame->list, tile->draws[i]),
+                               .first_id = (int32_t)(i << CLUSTER_BITS)};
+        tile->scratch.ready_cutouts = 0;
+        transform_vertices(&raster);
+        if (is_style_filled(frame) && cluster_element_kind(raster.draw.cluster) == TRIANGLES)
+            rasterize_triangles(&raster);
+        else
+            rasterize_lines_and_points(&raster);
+        assert(tile->scratch.fragment_count == 0);
+    }
+}
