@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mesh/topology.h"
+#include "mesh/check/topology.h"
 
 #include <tumble/model.h>
 

@@ -1,5 +1,5 @@
 // A counting sort: count each vertex's sides, sum the counts, and then put each side in its place.
-#include "mesh/edges.h"
+#include "mesh/check/edges.h"
 
 #include "os/memory.h"
 

@@ -1,8 +1,8 @@
-#include "mesh/topology.h"
+#include "mesh/check/topology.h"
 
 #include "math/vector.h"
+#include "mesh/check/edges.h"
 #include "mesh/disjoint_sets.h"
-#include "mesh/edges.h"
 #include "mesh/weld.h"
 #include "os/memory.h"
 
