@@ -4,13 +4,46 @@
 
 #include "model.h"
 
+// Writes the axis that is up: the one that the file states or its format has. Otherwise it is y,
+// unless the model stands on z = 0 and not on y = 0.
+TUMBLE_API void tumble_model_up(const tumble_model *model, double up[3]);
+
+typedef enum tumble_unit {
+    TUMBLE_UNIT_NONE,
+    TUMBLE_UNIT_MICRON,
+    TUMBLE_UNIT_MILLIMETER,
+    TUMBLE_UNIT_CENTIMETER,
+    TUMBLE_UNIT_METER,
+    TUMBLE_UNIT_INCH,
+    TUMBLE_UNIT_FOOT,
+} tumble_unit;
+
+// The unit that the file states. There is none when several files differ, or when the transform at
+// loading changes lengths.
+TUMBLE_API tumble_unit tumble_model_unit(const tumble_model *model);
+
+// Such as "millimeter" and "mm", in UTF-8. Both are NULL for none.
+TUMBLE_API const char *tumble_unit_name(tumble_unit unit);
+TUMBLE_API const char *tumble_unit_symbol(tumble_unit unit);
+
+typedef struct tumble_overhang {
+    double max_degrees; // From upright, which is 0, to a ceiling, which is 90.
+    double up[3];       // Zero is what tumble_model_up() gives.
+} tumble_overhang;
+
+// As a tolerance: only equal positions are one vertex.
+#define TUMBLE_TOLERANCE_EXACT (-1.0)
+
 typedef struct tumble_check_options {
     uint32_t threads; // 0 is all cores. The report does not depend on it.
-    uint64_t reserved[4];
+    // Corners this near are one vertex. 0 is a billionth of the bounds' diagonal.
+    double tolerance;
+    double min_wall;                 // 0 does not look for thin walls.
+    const tumble_overhang *overhang; // NULL does not look for overhangs.
+    uint64_t reserved[1];
 } tumble_check_options;
 
-// Corners with equal positions count as one vertex. Counts are over triangles, and degenerate ones
-// are left out of all but their own.
+// Counts are over triangles, and degenerate ones are left out of all but their own.
 typedef struct tumble_check_report {
     size_t boundary_edges;     // Edges with one face.
     size_t holes;              // Connected sets of those.
@@ -20,10 +53,13 @@ typedef struct tumble_check_report {
     size_t duplicate_faces;    // Each repeat of the same three vertices.
     size_t components;         // Pieces joined by shared vertices.
     double area;
-    bool watertight; // It has no boundary, non-manifold or flipped edges.
-    bool inside_out; // It is watertight, and its faces point inward.
-    double volume;   // Never negative; 0 unless watertight.
-    uint64_t reserved[8];
+    bool watertight;            // It has triangles, and no boundary, non-manifold or flipped edges.
+    bool inside_out;            // It is watertight, and its faces point inward.
+    double volume;              // As if no piece were inverted; 0 unless watertight.
+    size_t inverted_components; // Closed pieces that face inward and are not a cavity in another.
+    double overhang_area;       // Of faces past the limit, except those on the lowest plane.
+    double thin_area; // From which a ray straight inward leaves the solid within `min_wall`.
+    uint64_t reserved[5];
 } tumble_check_report;
 
 // Judges the positions as they were read, in double precision. `options` may be NULL. Fails only
@@ -31,5 +67,49 @@ typedef struct tumble_check_report {
 TUMBLE_API tumble_status tumble_model_check(const tumble_model *model,
                                             const tumble_check_options *options,
                                             tumble_check_report *report);
+
+// Whether it is not watertight, or any count or area of faults is above 0.
+TUMBLE_API bool tumble_check_has_defects(const tumble_check_report *report);
+
+// 0xRRGGBB. Where several apply, the last is shown.
+enum {
+    TUMBLE_COLOR_INVERTED = 0x9b5de5,
+    TUMBLE_COLOR_OVERHANG = 0xff9f1c,
+    TUMBLE_COLOR_THIN = 0x00c8e0,
+};
+
+// Makes a grey copy of the model, with the same parts, on which the check's inverted pieces,
+// overhangs and thin walls have those colours. Returns NULL on failure.
+TUMBLE_API tumble_model *tumble_model_paint_defects(const tumble_model *model,
+                                                    const tumble_check_options *options,
+                                                    tumble_error *error);
+
+typedef struct tumble_compare_options {
+    uint32_t threads; // 0 is all cores. The result does not depend on it.
+    uint64_t reserved[4];
+} tumble_compare_options;
+
+// Of the distances from one model's vertices to another's surface.
+typedef struct tumble_deviation {
+    double max, mean;
+    double lowest, highest; // With signs: positive is in front of the surface, and so outside it.
+    uint64_t reserved[4];
+} tumble_deviation;
+
+// `model` may be a point cloud, but `reference` must have triangles. `options` may be NULL.
+TUMBLE_API bool tumble_model_compare(const tumble_model *model, const tumble_model *reference,
+                                     const tumble_compare_options *options,
+                                     tumble_deviation *deviation, tumble_error *error);
+
+// The same, and makes a copy of the model, with the same parts, in which each vertex has the colour
+// of its signed distance divided by `max`. `deviation` may be NULL. Returns NULL on failure.
+TUMBLE_API tumble_model *tumble_model_paint_deviation(const tumble_model *model,
+                                                      const tumble_model *reference,
+                                                      const tumble_compare_options *options,
+                                                      tumble_deviation *deviation,
+                                                      tumble_error *error);
+
+// 0xRRGGBB, from blue at -1 through pale grey at 0 to red at 1.
+TUMBLE_API uint32_t tumble_deviation_color(double fraction);
 
 #endif

@@ -182,6 +182,10 @@ bool reader_finish_scene(reader *reader)
     scene *scene = reader->scene;
     if (scene->mesh_count > 0 && reader->options->transform)
         transform_roots(scene, reader->options->transform);
+    if (reader->options->transform) {
+        const affine transform = affine_from_rows(reader->options->transform);
+        file_frame_transform(&scene->catalog.frame, &transform);
+    }
     if (scene->mesh_count == 0 && !place_lone_mesh(reader))
         return false;
     return drop_unusable_instances(reader) &&

@@ -98,8 +98,10 @@ bool merge_scenes(scene *merged, scene *scenes, size_t count, tumble_error *erro
     }
     if (!make_room(merged, scenes, count, error))
         return false;
+    merged->catalog.frame = scenes[0].catalog.frame;
     // Each step numbers from the counts that the later steps then raise.
     for (scene *scene = scenes; scene < scenes + count; scene++) {
+        file_frame_merge(&merged->catalog.frame, &scene->catalog.frame);
         append_instances(merged, scene);
         append_nodes(merged, scene);
         append_meshes(merged, scene);

@@ -2,9 +2,20 @@
 // for the Union-Find Problem"). Each item starts as its own parent; a set's root is its lowest.
 #pragma once
 
+#include "os/memory.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+// NULL is out of memory, and free() releases the array.
+static inline _Atomic uint32_t *sets_create(uint32_t count)
+{
+    _Atomic uint32_t *parents = memory_allocate(count, sizeof *parents);
+    for (uint32_t i = 0; parents && i < count; i++)
+        atomic_init(&parents[i], i);
+    return parents;
+}
 
 static inline uint32_t sets_find(_Atomic uint32_t *parents, uint32_t item)
 {

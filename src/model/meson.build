@@ -1,5 +1,6 @@
 library_sources += files(
   'build.c',
+  'file_frame.c',
   'flatten.c',
   'geometry.c',
   'geometry_build.c',

@@ -23,6 +23,16 @@ tumble_bounds tumble_model_bounds(const tumble_model *model)
     return model->rest_pose.bounds;
 }
 
+void tumble_model_up(const tumble_model *model, double up[3])
+{
+    vector_store(up, file_frame_up(&model->scene.catalog.frame, tumble_model_bounds(model)));
+}
+
+tumble_unit tumble_model_unit(const tumble_model *model)
+{
+    return model->scene.catalog.frame.unit;
+}
+
 size_t tumble_model_triangle_count(const tumble_model *model)
 {
     return model->rest_pose.element_counts[TRIANGLES];

@@ -4,6 +4,7 @@
 #include "base/string_list.h"
 #include "math/affine.h"
 #include "mesh/mesh.h"
+#include "model/file_frame.h"
 #include "model/material.h"
 
 // The names, materials and textures that go with the geometry.
@@ -17,6 +18,7 @@ typedef struct catalog {
     size_t texture_count;
     string_list warnings;
     string_list source_paths; // Every file read: models, material libraries and textures.
+    file_frame frame;
 } catalog;
 
 #define NO_NODE UINT32_MAX

@@ -15,6 +15,7 @@ library_tests = [
   'pick',
   'ply',
   'pool',
+  'printability',
   'section',
   'sort',
   'stl',

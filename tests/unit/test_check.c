@@ -5,17 +5,27 @@
 
 enum { STEPS = 24, SIDES = 12 };
 
-static tumble_check_report check(shape *shape)
+static tumble_check_report check_within(shape *shape, double tolerance)
 {
     tumble_model *model = shape_model(shape);
     tumble_check_report report, threaded;
-    assert_int_equal(tumble_model_check(model, &(tumble_check_options){.threads = 1}, &report), 0);
-    assert_int_equal(tumble_model_check(model, &(tumble_check_options){.threads = 5}, &threaded),
-                     0);
+    assert_int_equal(
+        tumble_model_check(model, &(tumble_check_options){.threads = 1, .tolerance = tolerance},
+                           &report),
+        0);
+    assert_int_equal(
+        tumble_model_check(model, &(tumble_check_options){.threads = 5, .tolerance = tolerance},
+                           &threaded),
+        0);
     assert_true(report.area == threaded.area && report.volume == threaded.volume);
     assert_memory_equal(&report, &threaded, offsetof(tumble_check_report, area));
     tumble_model_destroy(model);
     return report;
+}
+
+static tumble_check_report check(shape *shape)
+{
+    return check_within(shape, 0);
 }
 
 static void assert_counts(tumble_check_report actual, tumble_check_report expected)
@@ -27,6 +37,7 @@ static void assert_counts(tumble_check_report actual, tumble_check_report expect
     assert_int_equal(actual.degenerate_faces, expected.degenerate_faces);
     assert_int_equal(actual.duplicate_faces, expected.duplicate_faces);
     assert_int_equal(actual.components, expected.components);
+    assert_int_equal(actual.inverted_components, expected.inverted_components);
     assert_int_equal(actual.watertight, expected.watertight);
 }
 
@@ -48,7 +59,8 @@ static void a_box_has_its_area_and_volume_anywhere_and_inside_out(void **state)
         shape_box(&shape, places[i / 2], vector_add(places[i / 2], (vector){2, 3, 4}));
         shape_flip(&shape, 0, i % 2 * shape.count);
         const tumble_check_report report = check(&shape);
-        ASSERT_COUNTS(report, .components = 1, .watertight = true);
+        ASSERT_COUNTS(report, .components = 1, .watertight = true, .inverted_components = i % 2);
+        assert_int_equal(tumble_check_has_defects(&report), i % 2);
         assert_near(report.area, 52, 1e-12);
         assert_near(report.volume, 24, 1e-12);
         assert_int_equal(report.inside_out, i % 2);
@@ -162,7 +174,8 @@ static void decimals_in_line_have_no_area_and_slivers_do(void **state)
             }
             shape_triangle(&shape, vector_from(xyz[0]), vector_from(xyz[1]), vector_from(xyz[2]));
         }
-        assert_int_equal(check(&shape).degenerate_faces, bend ? 0 : COUNT);
+        assert_int_equal(check_within(&shape, TUMBLE_TOLERANCE_EXACT).degenerate_faces,
+                         bend ? 0 : COUNT);
     }
 }
 
@@ -172,7 +185,130 @@ static void detail_finer_than_a_float_is_kept(void **state)
     shape shape = {0};
     shape_box(&shape, (vector){-1e5, 0, 0}, (vector){1e5, 1, 1});
     shape_box(&shape, (vector){1e5 + 1e-4, 0, 0}, (vector){1e5 + 2e-4, 1, 1});
-    ASSERT_COUNTS(check(&shape), .components = 2, .watertight = true);
+    ASSERT_COUNTS(check_within(&shape, TUMBLE_TOLERANCE_EXACT), .components = 2,
+                  .watertight = true);
+}
+
+// Each corner moves by up to `reach` along each axis.
+static shape shaken_torus(double reach)
+{
+    shape shape = torus();
+    uint64_t seed = 3;
+    for (size_t i = 0; i < 3 * shape.count; i++) {
+        double step[3];
+        for (int axis = 0; axis < 3; axis++)
+            step[axis] = reach * (random_below(&seed, 2001) / 1000.0 - 1);
+        shape.triangles[i / 3][i % 3] =
+            vector_add(shape.triangles[i / 3][i % 3], vector_from(step));
+    }
+    return shape;
+}
+
+static void corners_within_the_tolerance_are_one_vertex(void **state)
+{
+    (void)state;
+    static const struct {
+        double reach, tolerance;
+        bool is_closed;
+    } trials[] = {{1e-9, 0, true},
+                  {1e-9, TUMBLE_TOLERANCE_EXACT, false},
+                  {1e-7, 0, false},
+                  {0.01, 0.035, true},
+                  {0.01, 0.005, false}};
+    for (size_t i = 0; i < COUNT_OF(trials); i++) {
+        shape shape = shaken_torus(trials[i].reach);
+        const tumble_check_report report = check_within(&shape, trials[i].tolerance);
+        assert_int_equal(tumble_check_has_defects(&report), !trials[i].is_closed);
+    }
+}
+
+static void the_tolerance_is_a_distance_and_passes_along_a_chain(void **state)
+{
+    (void)state;
+    for (int is_enough = 0; is_enough < 2; is_enough++) {
+        // Their corners are 0.05 apart, from one to the next.
+        shape shape = {0};
+        for (int i = 0; i < 40; i++) {
+            const double x = 0.03 * i, y = 0.04 * i;
+            shape_triangle(&shape, (vector){x, y, 0}, (vector){i, 9, 9}, (vector){i, 0, 9});
+        }
+        assert_int_equal(check_within(&shape, is_enough ? 0.0501 : 0.0499).components,
+                         is_enough ? 1 : 40);
+    }
+    shape shape = torus();
+    ASSERT_COUNTS(check_within(&shape, 100), .degenerate_faces = 2 * STEPS * SIDES);
+}
+
+static void inward_pieces_are_inverted_unless_they_are_cavities(void **state)
+{
+    (void)state;
+    // A cube from 0 to 6, and then cubes of 1 that face inward.
+    static const struct {
+        vector corner;
+        size_t inverted_count;
+    } trials[] = {{{8, 1, 1}, 1},   {{6, 6, 6}, 1}, {{6, 2, 2}, 1},
+                  {{5.5, 2, 2}, 1}, {{2, 2, 2}, 0}, {{5, 2, 2}, 0}};
+    for (size_t i = 0; i < COUNT_OF(trials); i++) {
+        shape shape = {0};
+        shape_box(&shape, (vector){0, 0, 0}, (vector){6, 6, 6});
+        shape_box(&shape, trials[i].corner, vector_add(trials[i].corner, (vector){1, 1, 1}));
+        shape_flip(&shape, 12, 24);
+        const tumble_check_report report = check(&shape);
+        assert_int_equal(report.inverted_components, trials[i].inverted_count);
+        assert_near(report.volume, trials[i].inverted_count ? 217 : 215, 1e-9);
+        assert_false(report.inside_out);
+    }
+}
+
+static void nested_shells_are_judged_by_what_is_around_them(void **state)
+{
+    (void)state;
+    // For each of three cubes, from the outermost, whether it faces inward.
+    static const struct {
+        bool is_inward[3];
+        size_t inverted_count;
+    } trials[] = {{{0, 1, 0}, 0}, {{0, 1, 1}, 1}, {{1, 0, 1}, 2}};
+    for (size_t i = 0; i < COUNT_OF(trials); i++) {
+        shape shape = {0};
+        for (size_t k = 0; k < 3; k++) {
+            const double half = 3 - (double)k;
+            shape_box(&shape, (vector){-half, -half, -half}, (vector){half, half, half});
+            shape_flip(&shape, 12 * k, 12 * (k + trials[i].is_inward[k]));
+        }
+        const tumble_check_report report = check(&shape);
+        assert_int_equal(report.inverted_components, trials[i].inverted_count);
+        assert_near(report.volume, 216 - 64 + 8, 1e-9);
+    }
+}
+
+static void a_piece_in_the_hole_of_a_ring_is_no_cavity_and_an_open_one_is_not_inverted(void **state)
+{
+    (void)state;
+    for (size_t is_open = 0; is_open < 2; is_open++) {
+        shape shape = torus();
+        shape_box(&shape, (vector){0, 0, 0}, (vector){0.5, 0.5, 0.5});
+        shape_flip(&shape, shape.count - 12, shape.count);
+        shape.count -= is_open;
+        assert_int_equal(check(&shape).inverted_components, !is_open);
+    }
+}
+
+static void a_point_cloud_is_not_watertight(void **state)
+{
+    (void)state;
+    const tumble_arrays arrays = {.positions = (const float[]){0, 0, 0, 1, 2, 3},
+                                  .vertex_count = 2};
+    tumble_model *model = tumble_model_from_arrays(&arrays, NULL, NULL);
+    const tumble_check_options options = {.min_wall = 1,
+                                          .overhang = &(tumble_overhang){.max_degrees = 45}};
+    tumble_check_report report;
+    assert_int_equal(tumble_model_check(model, &options, &report), TUMBLE_OK);
+    ASSERT_COUNTS(report, .watertight = false);
+    assert_true(tumble_check_has_defects(&report));
+    tumble_model *painted = tumble_model_paint_defects(model, &options, NULL);
+    assert_int_equal(tumble_model_point_count(painted), 2);
+    tumble_model_destroy(painted);
+    tumble_model_destroy(model);
 }
 
 int main(void)
@@ -189,6 +325,13 @@ int main(void)
         cmocka_unit_test(degenerate_faces_are_left_out_of_the_rest),
         cmocka_unit_test(decimals_in_line_have_no_area_and_slivers_do),
         cmocka_unit_test(detail_finer_than_a_float_is_kept),
+        cmocka_unit_test(corners_within_the_tolerance_are_one_vertex),
+        cmocka_unit_test(the_tolerance_is_a_distance_and_passes_along_a_chain),
+        cmocka_unit_test(inward_pieces_are_inverted_unless_they_are_cavities),
+        cmocka_unit_test(nested_shells_are_judged_by_what_is_around_them),
+        cmocka_unit_test(
+            a_piece_in_the_hole_of_a_ring_is_no_cavity_and_an_open_one_is_not_inverted),
+        cmocka_unit_test(a_point_cloud_is_not_watertight),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

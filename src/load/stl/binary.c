@@ -1,6 +1,7 @@
 // Reads a binary STL's facets on all threads, and welds their corners into shared positions.
 #include "load/stl/stl.h"
 
+#include "load/stl/colors.h"
 #include "mesh/weld.h"
 #include "os/memory.h"
 
@@ -10,6 +11,7 @@
 
 enum {
     CORNERS_OFFSET = 12,
+    ATTRIBUTE_OFFSET = 48,
     JOB_FACETS = 4096,
     RECENT_BITS = 12,
     ROUND_JOBS = 32, // Between reports of progress.
@@ -31,6 +33,8 @@ typedef struct facets {
     uint32_t *job_starts;    // Where each job's batch is in `corners`.
     uint32_t *indices;       // Three a facet: into its batch, and in the end into the positions.
     uint32_t *job_positions; // How many positions have appeared before each job.
+    uint16_t *attributes;    // Each facet's two spare bytes. Zeros are not written.
+    atomic_bool has_attributes;
     const uint32_t *welded;
     double (*positions)[3];
     atomic_bool has_failed;
@@ -68,6 +72,18 @@ static void fill_batch(batch *batch, uint32_t *indices, const char *bytes, size_
         batch->corners[i / 3][i % 3] = SDL_SwapFloatLE(batch->corners[i / 3][i % 3]);
 }
 
+static void copy_attributes(facets *facets, job_range range, const char *bytes)
+{
+    for (size_t i = range.begin; i < range.end; i++, bytes += STL_FACET_SIZE) {
+        uint16_t attribute;
+        memcpy(&attribute, bytes + ATTRIBUTE_OFFSET, sizeof attribute);
+        if (attribute) {
+            facets->attributes[i] = SDL_SwapLE16(attribute);
+            atomic_store_explicit(&facets->has_attributes, true, memory_order_relaxed);
+        }
+    }
+}
+
 static void read_facets(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
@@ -81,6 +97,7 @@ static void read_facets(void *context, uint32_t job, uint32_t worker)
         return;
     }
     fill_batch(&facets->batches[job], facets->indices + 3 * range.begin, bytes, count);
+    copy_attributes(facets, range, bytes);
 }
 
 static void store_batch(void *context, uint32_t job, uint32_t worker)
@@ -156,7 +173,7 @@ static bool weld_corners(reader *reader, facets *facets)
     return mesh->positions || reader_out_of_memory(reader);
 }
 
-bool stl_read_facets(reader *reader, uint32_t count)
+bool stl_read_facets(reader *reader, const char *header, uint32_t count)
 {
     const uint32_t job_count = job_count_for(count, JOB_FACETS);
     facets facets = {
@@ -167,16 +184,20 @@ bool stl_read_facets(reader *reader, uint32_t count)
         .job_starts = memory_allocate(job_count + 1, sizeof(uint32_t)),
         .job_positions = memory_allocate(job_count, sizeof(uint32_t)),
         .indices = memory_allocate(count, 3 * sizeof(uint32_t)),
+        .attributes = calloc(count + 1, sizeof(uint16_t)),
     };
     reader->mesh->elements[TRIANGLES] =
         (mesh_elements){.count = count, .positions = facets.indices};
-    const bool is_read = facets.batches && facets.corners && facets.job_starts &&
-                                 facets.job_positions && facets.indices
-                             ? read_corners(reader, &facets) && weld_corners(reader, &facets)
-                             : reader_out_of_memory(reader);
+    bool is_read = facets.batches && facets.corners && facets.job_starts && facets.job_positions &&
+                           facets.indices && facets.attributes
+                       ? read_corners(reader, &facets) && weld_corners(reader, &facets)
+                       : reader_out_of_memory(reader);
     free(facets.batches);
     free(facets.corners);
     free(facets.job_starts);
     free(facets.job_positions);
+    is_read =
+        is_read && stl_add_colors(reader, header, facets.has_attributes ? facets.attributes : NULL);
+    free(facets.attributes);
     return is_read;
 }

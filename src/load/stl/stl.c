@@ -7,7 +7,7 @@
 
 enum { COUNT_OFFSET = 80, SAMPLE_SIZE = 1024 };
 
-static bool read_binary(reader *reader, uint32_t claimed)
+static bool read_binary(reader *reader, const char *header, uint32_t claimed)
 {
     const uint64_t held = (reader->source.size - STL_HEADER_SIZE) / STL_FACET_SIZE;
     if (claimed > held)
@@ -22,7 +22,7 @@ static bool read_binary(reader *reader, uint32_t claimed)
                     "; read %" PRIu64,
                     claimed, held, count);
     return reader_check_count(reader, count, "triangles") &&
-           stl_read_facets(reader, (uint32_t)count);
+           stl_read_facets(reader, header, (uint32_t)count);
 }
 
 // Many binary headers start with "solid" too, so that tells nothing. Binary data soon has a zero
@@ -48,6 +48,8 @@ bool stl_has_binary_size(const char *start, uint64_t size)
 
 bool stl_read(reader *reader)
 {
+    // The format has no axes, but every printer builds along z.
+    reader->scene->catalog.frame.up = (vector){0, 0, 1};
     const uint64_t size = reader->source.size;
     char sample[SAMPLE_SIZE] = {0};
     const size_t sample_size = (size_t)SDL_min(size, sizeof sample);
@@ -57,5 +59,5 @@ bool stl_read(reader *reader)
         return stl_read_text(reader);
     if (size < STL_HEADER_SIZE)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "the file ends inside its header");
-    return read_binary(reader, claimed_count(sample));
+    return read_binary(reader, sample, claimed_count(sample));
 }

@@ -2,6 +2,7 @@
 
 #include "math/vector.h"
 #include "mesh/check/edges.h"
+#include "mesh/check/weld_near.h"
 #include "mesh/disjoint_sets.h"
 #include "mesh/weld.h"
 #include "os/memory.h"
@@ -15,15 +16,15 @@ typedef struct findings {
     defect *defects;
     size_t defect_count, defect_capacity;
     size_t component_count;
-    double area, volume;
     bool is_out_of_memory;
 } findings;
 
 typedef struct examination {
     const mesh *mesh;
-    uint32_t *vertex_of_position; // The first position that equals it.
+    uint32_t *vertex_of_position; // The first position of its vertex.
     uint32_t *corners;            // The triangles again, as vertices.
     _Atomic uint32_t *sets;       // Of vertices.
+    _Atomic uint32_t *shells;     // Sets of triangles.
     edge_index edges;
     findings *face_findings, *edge_findings; // One for each job.
 } examination;
@@ -61,9 +62,6 @@ static void examine_faces(void *context, uint32_t job, uint32_t worker)
     const examination *examination = context;
     const mesh *mesh = examination->mesh;
     const mesh_elements *triangles = &mesh->elements[TRIANGLES];
-    // The volume is the sum of a tetrahedron for each face. Their shared apex may be anywhere, and
-    // on the mesh it loses no digits to far-off coordinates.
-    const vector apex = vector_from(mesh->positions[triangles->positions[0]]);
     const job_range range = job_range_of(job, JOB_SIZE, triangles->count);
     findings findings = {0};
     for (size_t i = range.begin; i < range.end; i++) {
@@ -73,15 +71,14 @@ static void examine_faces(void *context, uint32_t job, uint32_t worker)
         const vector side = vector_subtract(vector_from(mesh->positions[positions[1]]), corner);
         const vector other = vector_subtract(vector_from(mesh->positions[positions[2]]), corner);
         const vector cross = vector_cross(side, other);
-        if (has_no_area(corner, side, other, cross)) {
+        for (int k = 0; k < 3; k++)
+            corners[k] = examination->vertex_of_position[positions[k]];
+        if (corners[0] == corners[1] || corners[1] == corners[2] || corners[2] == corners[0] ||
+            has_no_area(corner, side, other, cross)) {
             corners[0] = EDGES_SKIPPED;
             note_defect(&findings, (defect){.kind = DEGENERATE_FACE, .triangle = (uint32_t)i});
             continue;
         }
-        findings.area += vector_length(cross);
-        findings.volume += vector_dot(vector_subtract(corner, apex), cross);
-        for (int k = 0; k < 3; k++)
-            corners[k] = examination->vertex_of_position[positions[k]];
         sets_join(examination->sets, corners[0], corners[1]);
         sets_join(examination->sets, corners[0], corners[2]);
     }
@@ -94,7 +91,13 @@ static void examine_edge(findings *findings, uint32_t vertex, const side *sides,
         const defect_kind kind = count == 1   ? BOUNDARY_EDGE
                                  : count == 2 ? FLIPPED_EDGE
                                               : NON_MANIFOLD_EDGE;
-        note_defect(findings, (defect){kind, sides[0].triangle, {vertex, sides[0].far_end}});
+        size_t outward_count = 0;
+        for (size_t i = 0; i < count; i++)
+            outward_count += sides[i].runs_outward;
+        note_defect(findings, (defect){kind,
+                                       sides[0].triangle,
+                                       {vertex, sides[0].far_end},
+                                       .is_unpaired = 2 * outward_count != count});
     }
     // A repeat shows at all three edges, and is counted at the one between its lowest vertices.
     for (size_t i = 1; i < count; i++)
@@ -117,19 +120,15 @@ static void examine_edges(void *context, uint32_t job, uint32_t worker)
         // A component's root is its lowest vertex, which has sides; an unused vertex has none.
         findings.component_count += list.count && examination->sets[vertex] == vertex;
         for (size_t first = 0, end = 0; first < list.count; first = end) {
-            while (end < list.count && list.items[end].far_end == list.items[first].far_end)
-                end++;
+            for (end++; end < list.count && list.items[end].far_end == list.items[first].far_end;
+                 end++)
+                sets_join(examination->shells, list.items[first].triangle,
+                          list.items[end].triangle);
             examine_edge(&findings, vertex, list.items + first, end - first);
         }
     }
     free(list.items);
     examination->edge_findings[job] = findings;
-}
-
-static void separate_vertices(const examination *examination)
-{
-    for (uint32_t i = 0; i < examination->mesh->position_count; i++)
-        atomic_store_explicit(&examination->sets[i], i, memory_order_relaxed);
 }
 
 static bool add_up(topology *result, const findings *all, size_t job_count)
@@ -140,11 +139,7 @@ static bool add_up(topology *result, const findings *all, size_t job_count)
             return false;
         defect_count += all[job].defect_count;
         result->component_count += all[job].component_count;
-        result->area += all[job].area;
-        result->volume += all[job].volume;
     }
-    result->area /= 2;
-    result->volume /= 6;
     result->defects = memory_allocate(defect_count, sizeof *result->defects);
     for (size_t job = 0; result->defects && job < job_count; job++)
         for (size_t i = 0; i < all[job].defect_count; i++) {
@@ -156,13 +151,12 @@ static bool add_up(topology *result, const findings *all, size_t job_count)
 
 // Each vertex on a boundary starts as a hole of its own, and each edge that joins two leaves one
 // fewer.
-static bool count_holes(topology *result, const examination *examination)
+static bool count_holes(topology *result, uint32_t position_count)
 {
-    bool *is_on_boundary = memory_zeroed(examination->mesh->position_count, sizeof(bool));
-    if (!is_on_boundary)
-        return false;
-    separate_vertices(examination);
-    for (size_t i = 0; i < result->defect_count; i++) {
+    bool *is_on_boundary = memory_zeroed(position_count, sizeof(bool));
+    _Atomic uint32_t *rims = sets_create(position_count);
+    const bool has_memory = is_on_boundary && rims;
+    for (size_t i = 0; has_memory && i < result->defect_count; i++) {
         const uint32_t *ends = result->defects[i].ends;
         if (result->defects[i].kind != BOUNDARY_EDGE)
             continue;
@@ -170,13 +164,29 @@ static bool count_holes(topology *result, const examination *examination)
             result->hole_count += !is_on_boundary[ends[end]];
             is_on_boundary[ends[end]] = true;
         }
-        result->hole_count -= sets_join(examination->sets, ends[0], ends[1]);
+        result->hole_count -= sets_join(rims, ends[0], ends[1]);
     }
     free(is_on_boundary);
-    return true;
+    free((void *)rims);
+    return has_memory;
 }
 
-bool topology_examine(topology *result, const mesh *mesh, pool *pool)
+// A set's root is its lowest triangle, and so has its number before the others ask for it.
+static bool number_shells(topology *result, const examination *examination)
+{
+    const uint32_t count = examination->mesh->elements[TRIANGLES].count;
+    uint32_t *numbers = result->shell_of_triangle = memory_allocate(count, sizeof *numbers);
+    for (uint32_t i = 0; numbers && i < count; i++) {
+        const uint32_t root = sets_find(examination->shells, i);
+        if (examination->corners[3 * (size_t)i] == EDGES_SKIPPED)
+            numbers[i] = NO_SHELL;
+        else
+            numbers[i] = root == i ? result->shell_count++ : numbers[root];
+    }
+    return numbers;
+}
+
+bool topology_examine(topology *result, const mesh *mesh, double tolerance, pool *pool)
 {
     const uint32_t triangle_count = mesh->elements[TRIANGLES].count;
     *result = (topology){0};
@@ -187,22 +197,26 @@ bool topology_examine(topology *result, const mesh *mesh, pool *pool)
     findings *all = memory_zeroed(face_jobs + edge_jobs, sizeof *all);
     examination examination = {
         .mesh = mesh,
-        .vertex_of_position = weld_doubles(mesh->positions[0], 3, mesh->position_count, pool),
+        .vertex_of_position = tolerance > 0
+                                  ? weld_near(mesh, tolerance, pool)
+                                  : weld_doubles(mesh->positions[0], 3, mesh->position_count, pool),
         .corners = memory_allocate(triangle_count, 3 * sizeof(uint32_t)),
-        .sets = memory_allocate(mesh->position_count, sizeof *examination.sets),
+        .sets = sets_create(mesh->position_count),
+        .shells = sets_create(triangle_count),
         .face_findings = all,
         .edge_findings = all ? all + face_jobs : NULL,
     };
-    bool is_done = all && examination.vertex_of_position && examination.corners && examination.sets;
+    bool is_done = all && examination.vertex_of_position && examination.corners &&
+                   examination.sets && examination.shells;
     if (is_done) {
-        separate_vertices(&examination);
         pool_run(pool, face_jobs, examine_faces, &examination);
         is_done = edge_index_build(&examination.edges, examination.corners, triangle_count,
                                    mesh->position_count, pool);
     }
     if (is_done) {
         pool_run(pool, edge_jobs, examine_edges, &examination);
-        is_done = add_up(result, all, face_jobs + edge_jobs) && count_holes(result, &examination);
+        is_done = add_up(result, all, face_jobs + edge_jobs) &&
+                  count_holes(result, mesh->position_count) && number_shells(result, &examination);
     }
 
     for (size_t job = 0; all && job < face_jobs + edge_jobs; job++)
@@ -211,6 +225,7 @@ bool topology_examine(topology *result, const mesh *mesh, pool *pool)
     free(examination.vertex_of_position);
     free(examination.corners);
     free((void *)examination.sets);
+    free((void *)examination.shells);
     edge_index_free(&examination.edges);
     if (!is_done)
         topology_free(result);
@@ -220,5 +235,6 @@ bool topology_examine(topology *result, const mesh *mesh, pool *pool)
 void topology_free(topology *topology)
 {
     free(topology->defects);
+    free(topology->shell_of_triangle);
     *topology = (struct topology){0};
 }

@@ -1,4 +1,4 @@
-// How a mesh's triangles join, and where they fail to. Equal positions count as one vertex.
+// How a mesh's triangles join, and where they fail to.
 #pragma once
 
 #include "mesh/mesh.h"
@@ -19,19 +19,25 @@ typedef struct defect {
     defect_kind kind;
     uint32_t triangle; // The face, or one of the edge's.
     uint32_t ends[2];  // An edge's two positions.
+    bool is_unpaired;  // More of an edge's faces run along it one way than the other.
 } defect;
+
+#define NO_SHELL UINT32_MAX
 
 typedef struct topology {
     defect *defects;
     size_t defect_count, defect_counts[DEFECT_KIND_COUNT];
     size_t hole_count;      // Connected sets of boundary edges.
     size_t component_count; // Sets of triangles joined by vertices.
-    double area;
-    double volume; // Negative when it is inside out, and meaningless unless the mesh is closed.
+    // Sets of triangles joined by edges, numbered in the order of their first triangles. A
+    // degenerate triangle has NO_SHELL.
+    uint32_t *shell_of_triangle;
+    uint32_t shell_count;
 } topology;
 
-// Reads only the positions, and the triangles' indices of them. The threads do not change the
-// result. Returns false when out of memory, and then there is nothing to free.
-bool topology_examine(topology *result, const mesh *mesh, pool *pool);
+// Corners within `tolerance` of each other are one vertex. Reads only the positions, and the
+// triangles' indices of them. The threads do not change the result. Returns false when out of
+// memory, and then there is nothing to free.
+bool topology_examine(topology *result, const mesh *mesh, double tolerance, pool *pool);
 
 void topology_free(topology *topology);

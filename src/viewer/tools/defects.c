@@ -88,7 +88,8 @@ static bool draw(const stage *stage, void *state, overlay *overlay)
     const settings *settings = &stage->settings;
     if (!settings->shows_defects)
         return true;
-    if (!defects->is_checked && !inspection_run(&defects->inspection, stage->model, stage->threads))
+    if (!defects->is_checked && !inspection_run(&defects->inspection, stage->model,
+                                                &(tumble_check_options){.threads = stage->threads}))
         return false;
     defects->is_checked = true;
 

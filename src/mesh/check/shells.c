@@ -1,0 +1,126 @@
+// A shell is inside the others when their winding number is positive at each of its six extreme
+// vertices. One that only pokes into another is so not taken for a cavity.
+#include "mesh/check/shells.h"
+
+#include "mesh/query/crossings.h"
+#include "mesh/query/triangle.h"
+#include "os/memory.h"
+
+enum { JOB_SIZE = 64 };
+
+// A two-sided sheet has no volume but what rounding leaves, of either sign.
+#define VOLUME_ROUNDING 1e-12
+
+static bool faces_inward(const shell *shell)
+{
+    return !shell->is_open && shell->volume < -VOLUME_ROUNDING * pow(shell->area, 1.5);
+}
+
+static void add_triangle(shell *shell, vector apex, const mesh *mesh, uint32_t triangle)
+{
+    const triangle_frame frame = triangle_frame_of(mesh, triangle);
+    const vector cross = triangle_cross(&frame);
+    shell->area += vector_length(cross) / 2;
+    shell->volume += vector_dot(vector_subtract(frame.corner, apex), cross);
+    for (size_t corner = 0; corner < 3; corner++) {
+        const uint32_t index = mesh->elements[TRIANGLES].positions[3 * (size_t)triangle + corner];
+        for (size_t axis = 0; axis < 3; axis++) {
+            uint32_t *ends = &shell->extremes[2 * axis];
+            if (mesh->positions[index][axis] < mesh->positions[ends[0]][axis])
+                ends[0] = index;
+            if (mesh->positions[index][axis] > mesh->positions[ends[1]][axis])
+                ends[1] = index;
+        }
+    }
+}
+
+bool shells_measure(shells *shells, const mesh *mesh, const topology *topology)
+{
+    *shells = (struct shells){.items = memory_zeroed(topology->shell_count, sizeof(shell)),
+                              .of_triangle = topology->shell_of_triangle};
+    // The volume is the sum of a tetrahedron for each face. Their shared apex may be anywhere, and
+    // on the shell it loses no digits to far-off coordinates.
+    uint32_t *apexes = memory_zeroed(topology->shell_count, sizeof *apexes);
+    const bool has_memory = shells->items && apexes;
+    const mesh_elements *triangles = &mesh->elements[TRIANGLES];
+    for (uint32_t i = 0; has_memory && i < triangles->count; i++) {
+        const uint32_t number = shells->of_triangle[i];
+        if (number == NO_SHELL)
+            continue;
+        shell *shell = &shells->items[number];
+        if (number == shells->count) {
+            apexes[shells->count++] = triangles->positions[3 * (size_t)i];
+            for (size_t k = 0; k < COUNT_OF(shell->extremes); k++)
+                shell->extremes[k] = apexes[number];
+        }
+        add_triangle(shell, vector_from(mesh->positions[apexes[number]]), mesh, i);
+    }
+    for (size_t i = 0; has_memory && i < topology->defect_count; i++)
+        if (topology->defects[i].is_unpaired)
+            shells->has_open =
+                shells->items[shells->of_triangle[topology->defects[i].triangle]].is_open = true;
+    for (uint32_t i = 0; i < shells->count; i++) {
+        shells->items[i].volume /= 6;
+        shells->has_inward |= faces_inward(&shells->items[i]);
+    }
+    free(apexes);
+    return has_memory;
+}
+
+typedef struct winding {
+    const shells *shells;
+    const box_tree *triangles;
+    uint32_t shell; // The one that is left out.
+    int number;
+} winding;
+
+static void count_crossing(void *context, crossing crossing)
+{
+    winding *winding = context;
+    const uint32_t shell = winding->shells->of_triangle[crossing.triangle];
+    if (shell != winding->shell && shell != NO_SHELL)
+        winding->number += crossing.is_exit ? 1 : -1;
+}
+
+static int winding_at_extreme(winding winding, size_t extreme)
+{
+    // Outward, and askew so as to miss the edges of shapes that are square with the axes.
+    double direction[3] = {0.0312705931, 0.0471398277, 0.0229468153};
+    direction[extreme / 2] = extreme % 2 ? 1 : -1;
+    const uint32_t position = winding.shells->items[winding.shell].extremes[extreme];
+    // It starts a little way back, since a cavity may touch the wall around it.
+    const ray_span ray = {vector_from(winding.triangles->mesh->positions[position]),
+                          vector_from(direction), -1e-9 * box_tree_diagonal(winding.triangles),
+                          INFINITY};
+    crossings_find(winding.triangles, &ray, count_crossing, &winding);
+    return winding.number;
+}
+
+// Whether the other shells' winding number has that sign all around this one.
+static bool is_surrounded(const winding *winding, int sign)
+{
+    for (size_t extreme = 0; extreme < 6; extreme++)
+        if (sign * winding_at_extreme(*winding, extreme) <= 0)
+            return false;
+    return true;
+}
+
+static void orient_shells(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    winding winding = *(const struct winding *)context;
+    const job_range range = job_range_of(job, JOB_SIZE, winding.shells->count);
+    for (winding.shell = (uint32_t)range.begin; winding.shell < range.end; winding.shell++) {
+        shell *shell = &winding.shells->items[winding.shell];
+        shell->is_reversed = faces_inward(shell) ? !is_surrounded(&winding, 1)
+                                                 : !shell->is_open && is_surrounded(&winding, -1);
+    }
+}
+
+void shells_orient(shells *shells, const box_tree *triangles, pool *pool)
+{
+    winding winding = {.shells = shells, .triangles = triangles};
+    pool_run(pool, job_count_for(shells->count, JOB_SIZE), orient_shells, &winding);
+    for (uint32_t i = 0; i < shells->count; i++)
+        shells->inverted_count += shells->items[i].is_reversed && faces_inward(&shells->items[i]);
+}

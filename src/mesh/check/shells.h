@@ -1,0 +1,38 @@
+// Which way a mesh's closed pieces face. A shell is a set of triangles joined by their edges.
+#pragma once
+
+#include "mesh/check/topology.h"
+#include "mesh/query/box_tree.h"
+
+typedef struct shell {
+    double area;
+    double volume;        // Negative when it faces inward, and meaningless unless it is closed.
+    uint32_t extremes[6]; // Its lowest and highest position along each axis.
+    bool is_open;
+    // Its faces point into the material: it faces inward and is no cavity, or is a cavity in a
+    // shell that does so.
+    bool is_reversed;
+} shell;
+
+typedef struct shells {
+    shell *items;
+    uint32_t count;
+    const uint32_t *of_triangle; // The topology's.
+    bool has_open, has_inward;
+    size_t inverted_count; // Closed shells that face inward and are not cavities.
+} shells;
+
+// Fills in all but `is_reversed` and `inverted_count`. Returns false when out of memory, and free()
+// releases `items`.
+bool shells_measure(shells *shells, const mesh *mesh, const topology *topology);
+
+// Fills in those two, which can only be other than zero with `has_inward`.
+void shells_orient(shells *shells, const box_tree *triangles, pool *pool);
+
+// 1 for a triangle that faces out of the material, -1 for one that faces into it, and 0 for a
+// degenerate one.
+static inline int shells_facing(const shells *shells, uint32_t triangle)
+{
+    const uint32_t shell = shells->of_triangle[triangle];
+    return shell == NO_SHELL ? 0 : shells->items[shell].is_reversed ? -1 : 1;
+}

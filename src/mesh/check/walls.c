@@ -1,0 +1,338 @@
+// A small triangle is judged by one ray. A large one, as CAD programs make, may be thin only in
+// places. So the outline of all that lies close behind it is projected onto it, and cuts it into
+// cells. Every ray from one cell meets the same triangles, and one ray judges it exactly.
+#include "mesh/check/walls.h"
+
+#include "mesh/check/cells.h"
+#include "mesh/query/crossings.h"
+#include "mesh/query/triangle.h"
+#include "os/memory.h"
+
+#include <string.h>
+
+enum { JOB_SIZE = 256 };
+
+// A triangle or cell with less of the whole area than this is small.
+#define SMALL_SHARE 1e-5
+
+// Parts of the model's size. Files round their coordinates, so bodies within the first touch, and a
+// wall within it of the limit passes. Rays start the second below their own surface.
+#define ROUNDING 1e-6
+#define START_DEPTH 1e-9
+
+// What one job found. Adding these up in order makes the result the same on any threads.
+typedef struct findings {
+    array pieces;
+    double thin_area;
+    bool is_out_of_memory;
+} findings;
+
+typedef struct survey {
+    const box_tree *tree;
+    const shells *shells;
+    double near, far, gap, small_area;
+    uint8_t *thinness;
+    findings *findings;
+} survey;
+
+// The triangle that is being judged, and a job's working memory.
+typedef struct probe {
+    const survey *survey;
+    findings findings;
+    array crossings;
+    cell_cutter cutter;
+    double last_thickness; // Of the last ray that got out, or 0.
+
+    uint32_t triangle;
+    triangle_frame frame;
+    vector inward;
+    vector to_u, to_v;   // Their products with an offset are its barycentric coordinates.
+    tumble_bounds swept; // Around all its rays.
+    double area, thin_area;
+    bool has_thick_cell;
+} probe;
+
+static void note_crossing(void *context, crossing found)
+{
+    probe *probe = context;
+    const int facing = shells_facing(probe->survey->shells, found.triangle);
+    if (facing == 0 || found.triangle == probe->triangle)
+        return;
+    found.is_exit ^= facing < 0;
+    // Where two bodies touch, the ray enters the next before it leaves the last.
+    found.distance -= found.is_exit ? 0 : probe->survey->gap;
+    crossing *added = array_push(&probe->crossings, sizeof *added);
+    probe->findings.is_out_of_memory |= !added;
+    if (added)
+        *added = found;
+}
+
+static int compare_crossings(const void *first, const void *second)
+{
+    const crossing *a = first, *b = second;
+    if (a->distance != b->distance)
+        return a->distance < b->distance ? -1 : 1;
+    return a->is_exit - b->is_exit;
+}
+
+// Whether the ray gets out of the solids that it starts in, of which there are `depth`.
+static bool gets_out(probe *probe, int64_t depth, double reach)
+{
+    crossing *crossings = probe->crossings.items;
+    if (probe->crossings.count > 1)
+        qsort(crossings, probe->crossings.count, sizeof *crossings, compare_crossings);
+    for (size_t i = 0; i < probe->crossings.count && crossings[i].distance <= reach; i++) {
+        depth += crossings[i].is_exit ? -1 : 1;
+        if (depth <= 0) {
+            probe->last_thickness = crossings[i].distance;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void extend_ray(probe *probe, ray_span *ray, double far)
+{
+    ray->near = ray->far;
+    ray->far = far;
+    crossings_find(probe->survey->tree, ray, note_crossing, probe);
+}
+
+static bool is_thin_at(probe *probe, cell_point point)
+{
+    const survey *survey = probe->survey;
+    // Neighbours are about as thick, so when the limit is far beyond that, a short ray is tried
+    // first.
+    const double guess = 1.25 * probe->last_thickness;
+    const double reach = guess > survey->near && 2 * guess < survey->far ? guess : survey->far;
+    ray_span ray = {triangle_point(&probe->frame, point.u, point.v), probe->inward, survey->near,
+                    reach + survey->gap};
+    probe->crossings.count = 0;
+    probe->last_thickness = 0;
+    crossings_find(survey->tree, &ray, note_crossing, probe);
+    if (!gets_out(probe, 1, reach)) {
+        if (reach < survey->far)
+            extend_ray(probe, &ray, survey->far + survey->gap);
+        if (!gets_out(probe, 1, survey->far))
+            return false;
+    }
+    if (survey->shells->count == 1 || survey->shells->has_open)
+        return true;
+    // It may have started in several bodies that overlap. The rest of the ray tells how many.
+    extend_ray(probe, &ray, INFINITY);
+    int64_t depth = 0;
+    for (size_t i = 0; i < probe->crossings.count; i++)
+        depth += ((const crossing *)probe->crossings.items)[i].is_exit ? 1 : -1;
+    return gets_out(probe, depth, survey->far);
+}
+
+// Near its middle, but not where a regular grid would have an edge.
+static cell_point point_in(const cell *cell)
+{
+    cell_point sum = {0};
+    double total = 0;
+    for (uint32_t i = 0; i < cell->count; i++) {
+        const double weight = 1 + 0.0137035999 * i + 0.0027182818 * i * i;
+        sum =
+            (cell_point){sum.u + weight * cell->corners[i].u, sum.v + weight * cell->corners[i].v};
+        total += weight;
+    }
+    return (cell_point){sum.u / total, sum.v / total};
+}
+
+static void judge_cell(void *context, const cell *cell)
+{
+    probe *probe = context;
+    const bool is_thin = is_thin_at(probe, point_in(cell));
+    probe->thin_area += is_thin ? 2 * cell_area(cell) * probe->area : 0;
+    probe->has_thick_cell |= !is_thin;
+    for (uint32_t i = 2; i < cell->count; i++) {
+        wall_piece *piece = array_push(&probe->findings.pieces, sizeof *piece);
+        probe->findings.is_out_of_memory |= !piece;
+        if (!piece)
+            return;
+        const cell_point fan[3] = {cell->corners[0], cell->corners[i - 1], cell->corners[i]};
+        *piece = (wall_piece){.triangle = probe->triangle, .is_thin = is_thin};
+        for (int k = 0; k < 3; k++)
+            piece->corners[k] = triangle_point(&probe->frame, fan[k].u, fan[k].v);
+    }
+}
+
+// As barycentric coordinates, and the depth behind the triangle.
+static inline vector to_prism(const probe *probe, vector point)
+{
+    const vector offset = vector_subtract(point, probe->frame.corner);
+    return (vector){vector_dot(offset, probe->to_u), vector_dot(offset, probe->to_v),
+                    vector_dot(offset, probe->inward)};
+}
+
+static inline bool meets_prism(void *context, const box_node *node)
+{
+    const probe *probe = context;
+    for (int axis = 0; axis < 3; axis++)
+        if (node->box.min[axis] > probe->swept.max[axis] ||
+            node->box.max[axis] < probe->swept.min[axis])
+            return false;
+    const vector center = to_prism(probe, bounds_center(node->box));
+    const vector half = vector_scale(bounds_size(node->box), 0.5);
+    const double depth = vector_box_reach(probe->inward, half);
+    return center.z + depth > probe->survey->near && center.z - depth < probe->survey->far &&
+           center.x + vector_box_reach(probe->to_u, half) > 0 &&
+           center.y + vector_box_reach(probe->to_v, half) > 0 &&
+           center.x + center.y - vector_box_reach(vector_add(probe->to_u, probe->to_v), half) < 1;
+}
+
+// Keeps what is on the side of z = `level` that `sign` gives. It adds at most one corner.
+static uint32_t clip_to_depth(vector *kept, const vector *corners, uint32_t count, double level,
+                              double sign)
+{
+    uint32_t kept_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const vector from = corners[i], to = corners[(i + 1) % count];
+        const double first = sign * (from.z - level), second = sign * (to.z - level);
+        if (first > 0)
+            kept[kept_count++] = from;
+        if ((first > 0) != (second > 0))
+            kept[kept_count++] =
+                vector_add(from, vector_scale(vector_subtract(to, from), first / (first - second)));
+    }
+    return kept_count;
+}
+
+static inline void project_outline(void *context, uint32_t triangle)
+{
+    probe *probe = context;
+    const survey *survey = probe->survey;
+    vector corners[8], behind[8];
+    for (uint32_t i = 0; i < 3; i++)
+        corners[i] = to_prism(probe, triangle_corner(survey->tree->mesh, triangle, i));
+    const vector cross = vector_cross(vector_subtract(corners[1], corners[0]),
+                                      vector_subtract(corners[2], corners[0]));
+    // No ray crosses a triangle that is edge on.
+    if (fabs(cross.z) < 1e-12)
+        return;
+    uint32_t count = clip_to_depth(behind, corners, 3, survey->near, 1);
+    count = clip_to_depth(corners, behind, count, survey->far, -1);
+    for (uint32_t i = 0; i < count; i++) {
+        const vector from = corners[i], to = corners[(i + 1) % count];
+        cell_segment *segment = array_push(&probe->cutter.segments, sizeof *segment);
+        probe->findings.is_out_of_memory |= !segment;
+        if (segment)
+            *segment = (cell_segment){{{from.x, from.y}, {to.x, to.y}}};
+    }
+}
+
+static const cell WHOLE_TRIANGLE = {{{0, 0}, {1, 0}, {0, 1}}, 3};
+
+static thinness judge_in_cells(probe *probe, vector cross)
+{
+    const survey *survey = probe->survey;
+    const double scale = 1 / vector_dot(cross, cross);
+    probe->to_u = vector_scale(vector_cross(probe->frame.sides[1], cross), scale);
+    probe->to_v = vector_scale(vector_cross(cross, probe->frame.sides[0]), scale);
+    probe->swept = bounds_empty();
+    for (uint32_t i = 0; i < 3; i++) {
+        const vector corner = triangle_corner(survey->tree->mesh, probe->triangle, i);
+        bounds_add_vector(&probe->swept, corner);
+        bounds_add_vector(&probe->swept,
+                          vector_add(corner, vector_scale(probe->inward, survey->far)));
+    }
+    box_tree_visit(survey->tree, probe, meets_prism, project_outline);
+
+    const size_t first_piece = probe->findings.pieces.count;
+    probe->thin_area = 0;
+    probe->has_thick_cell = false;
+    probe->cutter.least_area = survey->small_area / (2 * probe->area);
+    probe->findings.is_out_of_memory |= !cells_cut(&probe->cutter, &WHOLE_TRIANGLE);
+    if (probe->thin_area > 0 && probe->has_thick_cell)
+        return PARTLY_THIN;
+    probe->findings.pieces.count = first_piece;
+    return probe->thin_area > 0 ? ALL_THIN : NOT_THIN;
+}
+
+static thinness judge_triangle(probe *probe)
+{
+    const int facing = shells_facing(probe->survey->shells, probe->triangle);
+    probe->frame = triangle_frame_of(probe->survey->tree->mesh, probe->triangle);
+    const vector cross = triangle_cross(&probe->frame);
+    probe->area = vector_length(cross) / 2;
+    if (facing == 0 || !(probe->area > 0))
+        return NOT_THIN;
+    probe->inward = vector_scale(cross, -facing / (2 * probe->area));
+    if (probe->area > probe->survey->small_area)
+        return judge_in_cells(probe, cross);
+    return is_thin_at(probe, point_in(&WHOLE_TRIANGLE)) ? ALL_THIN : NOT_THIN;
+}
+
+static void judge_triangles(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const survey *survey = context;
+    probe probe = {.survey = survey, .cutter = {.visit = judge_cell, .context = &probe}};
+    const job_range range = job_range_of(job, JOB_SIZE, survey->tree->item_count);
+    for (size_t i = range.begin; i < range.end && !probe.findings.is_out_of_memory; i++) {
+        probe.triangle = survey->tree->items[i];
+        const thinness thinness = judge_triangle(&probe);
+        survey->thinness[probe.triangle] = (uint8_t)thinness;
+        if (thinness != NOT_THIN)
+            probe.findings.thin_area += thinness == ALL_THIN ? probe.area : probe.thin_area;
+    }
+    array_free(&probe.crossings);
+    array_free(&probe.cutter.segments);
+    survey->findings[job] = probe.findings;
+}
+
+static bool add_up(walls *walls, const findings *all, uint32_t job_count)
+{
+    size_t piece_count = 0;
+    for (uint32_t job = 0; job < job_count; job++) {
+        if (all[job].is_out_of_memory)
+            return false;
+        piece_count += all[job].pieces.count;
+        walls->thin_area += all[job].thin_area;
+    }
+    walls->pieces = memory_allocate(piece_count, sizeof *walls->pieces);
+    for (uint32_t job = 0; walls->pieces && job < job_count; job++) {
+        const array *pieces = &all[job].pieces;
+        if (pieces->count)
+            memcpy(walls->pieces + walls->piece_count, pieces->items,
+                   pieces->count * sizeof(wall_piece));
+        walls->piece_count += pieces->count;
+    }
+    return walls->pieces;
+}
+
+bool walls_measure(walls *walls, const box_tree *triangles, const shells *shells, double min_wall,
+                   pool *pool)
+{
+    *walls = (struct walls){.thinness = memory_allocate(triangles->item_count, 1)};
+    const uint32_t job_count = job_count_for(triangles->item_count, JOB_SIZE);
+    const double size = box_tree_diagonal(triangles), gap = fmin(ROUNDING * size, 1e-3 * min_wall);
+    survey survey = {
+        .tree = triangles,
+        .shells = shells,
+        .near = START_DEPTH * size,
+        .far = fmin(min_wall, 2 * size) - gap,
+        .gap = gap,
+        .thinness = walls->thinness,
+        .findings = memory_zeroed(job_count, sizeof(findings)),
+    };
+    for (uint32_t i = 0; i < shells->count; i++)
+        survey.small_area += SMALL_SHARE * shells->items[i].area;
+    bool is_done = walls->thinness && survey.findings;
+    if (is_done) {
+        pool_run(pool, job_count, judge_triangles, &survey);
+        is_done = add_up(walls, survey.findings, job_count);
+    }
+    for (uint32_t job = 0; survey.findings && job < job_count; job++)
+        array_free(&survey.findings[job].pieces);
+    free(survey.findings);
+    return is_done;
+}
+
+void walls_free(walls *walls)
+{
+    free(walls->thinness);
+    free(walls->pieces);
+    *walls = (struct walls){0};
+}

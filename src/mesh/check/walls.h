@@ -1,0 +1,26 @@
+// Thin walls: the surface from which a ray straight inward soon leaves the solid.
+#pragma once
+
+#include "mesh/check/shells.h"
+
+typedef enum thinness { NOT_THIN, ALL_THIN, PARTLY_THIN } thinness;
+
+// A partly thin triangle is tiled by these, which face as it does.
+typedef struct wall_piece {
+    vector corners[3];
+    uint32_t triangle;
+    bool is_thin;
+} wall_piece;
+
+typedef struct walls {
+    uint8_t *thinness;  // For each triangle.
+    wall_piece *pieces; // Those of one triangle are together.
+    size_t piece_count;
+    double thin_area;
+} walls;
+
+// The threads do not change the result. Returns false when out of memory; either way walls_free()
+// follows.
+bool walls_measure(walls *walls, const box_tree *triangles, const shells *shells, double min_wall,
+                   pool *pool);
+void walls_free(walls *walls);

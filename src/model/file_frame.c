@@ -1,0 +1,66 @@
+#include "model/file_frame.h"
+
+static const struct {
+    const char *name, *symbol;
+    double meters;
+} units[] = {
+    [TUMBLE_UNIT_MICRON] = {"micron", "µm", 1e-6},
+    [TUMBLE_UNIT_MILLIMETER] = {"millimeter", "mm", 1e-3},
+    [TUMBLE_UNIT_CENTIMETER] = {"centimeter", "cm", 1e-2},
+    [TUMBLE_UNIT_METER] = {"meter", "m", 1},
+    [TUMBLE_UNIT_INCH] = {"inch", "in", 0.0254},
+    [TUMBLE_UNIT_FOOT] = {"foot", "ft", 0.3048},
+};
+
+const char *tumble_unit_name(tumble_unit unit)
+{
+    return (uint32_t)unit <= TUMBLE_UNIT_FOOT ? units[unit].name : NULL;
+}
+
+const char *tumble_unit_symbol(tumble_unit unit)
+{
+    return (uint32_t)unit <= TUMBLE_UNIT_FOOT ? units[unit].symbol : NULL;
+}
+
+tumble_unit unit_of_length(double meters)
+{
+    for (tumble_unit unit = TUMBLE_UNIT_MICRON; unit <= TUMBLE_UNIT_FOOT; unit++)
+        if (fabs(meters / units[unit].meters - 1) < 1e-4)
+            return unit;
+    return TUMBLE_UNIT_NONE;
+}
+
+void file_frame_transform(file_frame *frame, const affine *transform)
+{
+    const vector axes[3] = {transform->x, transform->y, transform->z};
+    for (int i = 0; i < 3; i++)
+        for (int k = i; k < 3; k++)
+            if (!(fabs(vector_dot(axes[i], axes[k]) - (i == k)) < 1e-6))
+                frame->unit = TUMBLE_UNIT_NONE;
+    frame->origin = affine_point(transform, frame->origin);
+}
+
+static bool states_up(const file_frame *frame)
+{
+    return !vector_equal(frame->up, (vector){0});
+}
+
+void file_frame_merge(file_frame *frame, const file_frame *other)
+{
+    if (!states_up(frame))
+        frame->up = other->up;
+    if (frame->unit != other->unit)
+        frame->unit = TUMBLE_UNIT_NONE;
+}
+
+vector file_frame_up(const file_frame *frame, tumble_bounds bounds)
+{
+    if (states_up(frame))
+        return frame->up;
+    const vector size = bounds_size(bounds),
+                 low = vector_subtract(vector_from(bounds.min), frame->origin);
+    const double margin = 0.01 * vector_length(size);
+    // A drawing that is flat in the plane z = 0 does not stand on it.
+    const bool stands_on_z = fabs(low.z) <= margin && size.z > 0;
+    return stands_on_z && fabs(low.y) > margin ? (vector){0, 0, 1} : (vector){0, 1, 0};
+}

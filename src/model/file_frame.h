@@ -1,0 +1,25 @@
+// What a file says of its coordinates: which way is up, and how long a unit is.
+#pragma once
+
+#include "math/affine.h"
+
+#include <tumble/inspect.h>
+
+// Zero is a file that says neither.
+typedef struct file_frame {
+    vector up; // Along an axis.
+    tumble_unit unit;
+    vector origin; // Where the transform at loading has moved the file's.
+} file_frame;
+
+// The unit that is so many metres, or none.
+tumble_unit unit_of_length(double meters);
+
+// Allows for the transform at loading. One that changes lengths leaves no unit.
+void file_frame_transform(file_frame *frame, const affine *transform);
+
+// For two files in one scene. The first axis that is stated is kept, and a unit only if they agree.
+void file_frame_merge(file_frame *frame, const file_frame *other);
+
+// The stated axis, or else a guess from how the model lies in its bounds.
+vector file_frame_up(const file_frame *frame, tumble_bounds bounds);

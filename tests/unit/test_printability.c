@@ -1,0 +1,358 @@
+// Overhangs, thin walls and comparison, on shapes whose answers can be worked out by hand.
+#include "mesh/query/triangle.h"
+#include "model/flatten.h"
+#include "support/random.h"
+#include "support/shapes.h"
+
+#include <tumble/inspect.h>
+
+static tumble_check_report check(const tumble_model *model, tumble_check_options options)
+{
+    tumble_check_report report, threaded;
+    options.threads = 1;
+    assert_int_equal(tumble_model_check(model, &options, &report), TUMBLE_OK);
+    options.threads = 5;
+    assert_int_equal(tumble_model_check(model, &options, &threaded), TUMBLE_OK);
+    assert_true(report.overhang_area == threaded.overhang_area &&
+                report.thin_area == threaded.thin_area);
+    return report;
+}
+
+static double overhang(const tumble_model *model, double degrees, vector up)
+{
+    const tumble_overhang limit = {degrees, {up.x, up.y, up.z}};
+    return check(model, (tumble_check_options){.overhang = &limit}).overhang_area;
+}
+
+static double thin(const tumble_model *model, double min_wall)
+{
+    return check(model, (tumble_check_options){.min_wall = min_wall}).thin_area;
+}
+
+static void turn_and_move(shape *shape)
+{
+    const affine map = {{0.36, 0.48, -0.8}, {-0.8, 0.6, 0}, {0.48, 0.64, 0.6}, {7000, -300, 12}};
+    for (size_t i = 0; i < 3 * shape->count; i++)
+        shape->triangles[i / 3][i % 3] = affine_point(&map, shape->triangles[i / 3][i % 3]);
+}
+
+static const vector Z = {0, 0, 1};
+
+static void a_ceiling_overhangs_and_the_base_does_not(void **state)
+{
+    (void)state;
+    for (size_t is_inverted = 0; is_inverted < 2; is_inverted++) {
+        shape shape = {0};
+        shape_box(&shape, (vector){0, 0, 5}, (vector){1, 1, 9});
+        shape_box(&shape, (vector){2, 0, 7}, (vector){4, 3, 8});
+        shape_flip(&shape, 0, is_inverted * shape.count);
+        tumble_model *model = shape_model(&shape);
+        assert_near(overhang(model, 0, Z), 6, 1e-12);
+        assert_near(overhang(model, 89, Z), 6, 1e-12);
+        assert_near(overhang(model, 90, Z), 0, 0);
+        assert_near(overhang(model, 45, (vector){3, 0, 0}), 3, 1e-12);
+        assert_near(overhang(model, 45, (vector){-1, 0, 0}), 4, 1e-12);
+        assert_near(overhang(model, 45, (vector){0}), 0, 0); // Its own up is y.
+        tumble_model_destroy(model);
+    }
+}
+
+static void a_slope_overhangs_only_past_its_own_angle(void **state)
+{
+    (void)state;
+    for (int degrees = 15; degrees < 90; degrees += 15) {
+        const float lean = (float)tan(degrees * M_PI / 180);
+        shape shape = {0};
+        shape_box(&shape, (vector){0, 0, 0}, (vector){1, 2, 1});
+        for (size_t i = 0; i < 3 * shape.count; i++)
+            shape.triangles[i / 3][i % 3].x += lean * shape.triangles[i / 3][i % 3].z;
+        tumble_model *model = shape_model(&shape);
+        assert_near(overhang(model, degrees, Z), 0, 0);
+        assert_near(overhang(model, degrees - 0.1, Z), 2 / cos(degrees * M_PI / 180), 1e-6);
+        tumble_model_destroy(model);
+    }
+}
+
+static void a_plate_is_thin_on_its_faces_and_then_on_its_edges(void **state)
+{
+    (void)state;
+    for (int variant = 0; variant < 4; variant++) {
+        shape shape = {0};
+        shape_box(&shape, (vector){0, 0, 0}, (vector){10, 4, 0.5});
+        shape_flip(&shape, 0, variant & 1 ? shape.count : 0);
+        if (variant & 2)
+            turn_and_move(&shape);
+        tumble_model *model = shape_model(&shape);
+        assert_near(thin(model, 0.5), 0, 0);
+        assert_near(thin(model, 0.501), 80, 1e-6);
+        assert_near(thin(model, 5), 90, 1e-6);
+        assert_near(thin(model, INFINITY), 94, 1e-6);
+        tumble_model_destroy(model);
+    }
+}
+
+// A block with a cavity of 2 by 3, which comes within 0.25 of its top.
+static shape block_with_cavity(void)
+{
+    shape shape = {0};
+    shape_box(&shape, (vector){0, 0, 0}, (vector){20, 20, 10});
+    shape_box(&shape, (vector){2, 3, 5}, (vector){4, 6, 9.75});
+    shape_flip(&shape, 12, 24);
+    return shape;
+}
+
+static void only_the_part_of_a_large_face_that_is_over_a_cavity_is_thin(void **state)
+{
+    (void)state;
+    for (int variant = 0; variant < 4; variant++) {
+        shape shape = block_with_cavity();
+        shape_flip(&shape, 0, variant & 1 ? shape.count : 0);
+        if (variant & 2)
+            turn_and_move(&shape);
+        tumble_model *model = shape_model(&shape);
+        assert_near(thin(model, 1), 2 * 6, 1e-6);
+        assert_near(thin(model, 2.5), 2 * 6 + 2 * 3 * 4.75, 1e-6);
+        tumble_model_destroy(model);
+    }
+}
+
+static void a_wedge_is_thin_toward_its_edge(void **state)
+{
+    (void)state;
+    // It rises by 1 in 10, and is 4 wide.
+    const vector a = {0, 0, 0}, b = {10, 0, 0}, c = {10, 0, 1}, d = {0, 4, 0}, e = {10, 4, 0},
+                 f = {10, 4, 1};
+    shape shape = {0};
+    shape_triangle(&shape, a, b, c);
+    shape_triangle(&shape, d, f, e);
+    shape_quad(&shape, a, d, e, b);
+    shape_quad(&shape, a, c, f, d);
+    shape_quad(&shape, b, e, f, c);
+    tumble_model *model = shape_model(&shape);
+    // A strip 3 long on the base and on the slope, and one 0.03 long on each side of its top edge.
+    const tumble_check_report report = check(model, (tumble_check_options){.min_wall = 0.3});
+    assert_true(report.watertight && !report.inverted_components);
+    assert_near(report.thin_area, 2 * 3 * 4 + 2 * 0.03 * 4, 2e-3);
+    tumble_model_destroy(model);
+}
+
+static void bodies_that_touch_or_overlap_are_one_solid(void **state)
+{
+    (void)state;
+    for (int variant = 0; variant < 3; variant++) {
+        shape shape = {0};
+        shape_box(&shape, (vector){0, 0, 0}, (vector){10, 10, 10});
+        // A label on it, one that is sunk into it, and a fin that is wholly inside.
+        const double bottom = variant == 0 ? 10 : variant == 1 ? 9.9 : 5;
+        shape_box(&shape, (vector){2, 2, bottom}, (vector){5, 5, bottom + 0.2});
+        tumble_model *model = shape_model(&shape);
+        // Only the ray from a label's underside gets out.
+        assert_near(thin(model, 1), variant == 2 ? 0 : 9, 1e-6);
+        tumble_model_destroy(model);
+    }
+}
+
+static void a_fine_tube_is_thin_all_over_or_nowhere(void **state)
+{
+    (void)state;
+    shape shape = {0};
+    shape_torus(&shape, 3, 0.5, 400, 160);
+    tumble_model *model = shape_model(&shape);
+    const tumble_check_report report = check(model, (tumble_check_options){.min_wall = 1.01});
+    assert_near(report.thin_area / report.area, 1, 1e-9);
+    assert_near(thin(model, 0.99), 0, 0);
+    // A third of the tube faces down by more than 30 degrees.
+    assert_near(overhang(model, 30, Z) / report.area, 1.0 / 3, 0.01);
+    tumble_model_destroy(model);
+}
+
+static void a_sheet_has_no_wall(void **state)
+{
+    (void)state;
+    shape shape = {0};
+    shape_quad(&shape, (vector){0, 0, 0}, (vector){1, 0, 0}, (vector){1, 1, 0}, (vector){0, 1, 0});
+    tumble_model *model = shape_model(&shape);
+    assert_near(thin(model, 100), 0, 0);
+    tumble_model_destroy(model);
+}
+
+static double area_named(const tumble_model *model, const char *material)
+{
+    mesh mesh;
+    assert_true(pose_flatten(&mesh, &model->rest_pose));
+    const mesh_elements *triangles = &mesh.elements[TRIANGLES];
+    double area = 0;
+    for (uint32_t i = 0; i < triangles->count; i++) {
+        const triangle_frame frame = triangle_frame_of(&mesh, i);
+        const uint32_t used = triangles->runs[mesh_find_run(triangles, i, 0)].material;
+        if (strcmp(tumble_model_material(model, used).name, material) == 0)
+            area += vector_length(triangle_cross(&frame)) / 2;
+    }
+    mesh_free(&mesh);
+    return area;
+}
+
+static void what_is_painted_is_what_is_reported(void **state)
+{
+    (void)state;
+    shape shape = block_with_cavity();
+    shape_next_part(&shape);
+    shape_box(&shape, (vector){30, 0, 4}, (vector){32, 2, 6});
+    shape_flip(&shape, 24, 36);
+    tumble_model *model = shape_model(&shape);
+    const tumble_check_options options = {.min_wall = 1,
+                                          .overhang = &(tumble_overhang){45, {0, 0, 1}}};
+    tumble_model *painted = tumble_model_paint_defects(model, &options, NULL);
+    assert_non_null(painted);
+    assert_near(area_named(painted, "thin"), 12, 1e-9);
+    assert_near(area_named(painted, "overhang"), 4, 1e-9); // The cavity's ceiling is thin too.
+    assert_near(area_named(painted, "inverted"), 20, 1e-9);
+    assert_near(area_named(painted, "sound"), check(model, options).area - 36, 1e-9);
+    assert_string_equal(tumble_model_part(painted, 1).name, "part 1");
+    assert_int_equal(tumble_model_part(painted, 1).triangle_count, 12);
+    tumble_model_destroy(painted);
+    tumble_model_destroy(model);
+}
+
+static void meaningless_options_are_refused(void **state)
+{
+    (void)state;
+    shape shape = block_with_cavity();
+    tumble_model *model = shape_model(&shape);
+    const tumble_check_options wrong[] = {
+        {.tolerance = NAN},
+        {.min_wall = -1},
+        {.min_wall = NAN},
+        {.reserved = {1}},
+        {.overhang = &(tumble_overhang){.max_degrees = 91}},
+        {.overhang = &(tumble_overhang){45, {NAN}}},
+    };
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        tumble_error error;
+        assert_int_equal(tumble_model_check(model, &wrong[i], &(tumble_check_report){0}),
+                         TUMBLE_ERROR_ARGUMENT);
+        assert_null(tumble_model_paint_defects(model, &wrong[i], &error));
+        assert_int_equal(error.status, TUMBLE_ERROR_ARGUMENT);
+    }
+    tumble_model_destroy(model);
+}
+
+static tumble_deviation compare(const tumble_model *model, const tumble_model *reference)
+{
+    tumble_deviation deviation, threaded;
+    assert_true(tumble_model_compare(model, reference, &(tumble_compare_options){.threads = 1},
+                                     &deviation, NULL));
+    assert_true(tumble_model_compare(model, reference, &(tumble_compare_options){.threads = 5},
+                                     &threaded, NULL));
+    assert_memory_equal(&deviation, &threaded, sizeof deviation);
+    return deviation;
+}
+
+static tumble_model *box_model(vector low, vector high)
+{
+    shape shape = {0};
+    shape_box(&shape, low, high);
+    return shape_model(&shape);
+}
+
+static void each_vertex_counts_once_with_its_sign(void **state)
+{
+    (void)state;
+    tumble_model *reference = box_model((vector){0, 0, 0}, (vector){10, 10, 10});
+    tumble_model *model = box_model((vector){4, 4, 1}, (vector){6, 6, 13});
+    const tumble_deviation deviation = compare(model, reference);
+    assert_near(deviation.lowest, -1, 1e-12);
+    assert_near(deviation.highest, 3, 1e-12);
+    assert_near(deviation.max, 3, 1e-12);
+    assert_near(deviation.mean, 2, 1e-12);
+    assert_near(compare(reference, reference).max, 0, 0);
+
+    tumble_model *painted = tumble_model_paint_deviation(model, reference, NULL, NULL, NULL);
+    const geometry *geometry = &painted->geometries[0];
+    for (uint32_t i = 0; i < geometry->vertex_count; i++) {
+        const bool is_top = geometry->positions[geometry->vertex_sources[i]][2] == 13;
+        assert_int_equal(geometry->attributes[i].color & 0xffffff,
+                         tumble_deviation_color(is_top ? 1 : -1.0 / 3));
+    }
+    tumble_model_destroy(painted);
+    tumble_model_destroy(model);
+    tumble_model_destroy(reference);
+}
+
+static tumble_model *cloud_model(const float *positions, size_t count)
+{
+    const tumble_arrays arrays = {.positions = positions, .vertex_count = count};
+    return tumble_model_from_arrays(&arrays, NULL, NULL);
+}
+
+static void a_cloud_is_as_far_from_a_fine_torus_as_from_the_true_one(void **state)
+{
+    (void)state;
+    enum { COUNT = 3000 };
+    static float points[COUNT][3];
+    uint64_t seed = 1;
+    tumble_deviation expected = {0};
+    for (size_t i = 0; i < COUNT; i++) {
+        for (int axis = 0; axis < 3; axis++)
+            points[i][axis] = (float)random_below(&seed, 10000) / (axis < 2 ? 1000 : 4000) -
+                              (axis < 2 ? 5 : 1.25f);
+        const double distance = hypot(hypot(points[i][0], points[i][1]) - 3, points[i][2]) - 1;
+        expected.lowest = fmin(expected.lowest, distance);
+        expected.highest = fmax(expected.highest, distance);
+        expected.mean += fabs(distance) / COUNT;
+    }
+    shape shape = {0};
+    shape_torus(&shape, 3, 1, 200, 100);
+    tumble_model *torus = shape_model(&shape), *cloud = cloud_model(points[0], COUNT);
+    const tumble_deviation deviation = compare(cloud, torus);
+    assert_near(deviation.lowest, expected.lowest, 1e-3);
+    assert_near(deviation.highest, expected.highest, 1e-3);
+    assert_near(deviation.mean, expected.mean, 1e-3);
+
+    tumble_error error;
+    assert_false(tumble_model_compare(torus, cloud, NULL, NULL, &error));
+    assert_non_null(strstr(error.message, "no triangles"));
+    tumble_model_destroy(cloud);
+    tumble_model_destroy(torus);
+}
+
+// Beyond a sharp edge or tip, a point is behind the planes of some of the nearest triangles.
+static void points_around_a_spike_are_all_outside(void **state)
+{
+    (void)state;
+    const vector tip = {0, 0, 0}, base[3] = {{-10, 3, 0}, {-10, -3, 0.5}, {-10, -3, -0.5}};
+    shape shape = {0};
+    for (int i = 0; i < 3; i++)
+        shape_triangle(&shape, tip, base[i], base[(i + 1) % 3]);
+    shape_triangle(&shape, base[0], base[2], base[1]);
+    enum { COUNT = 2000 };
+    static float points[COUNT][3];
+    uint64_t seed = 2;
+    for (size_t i = 0; i < 3 * (size_t)COUNT; i++)
+        points[i / 3][i % 3] = (float)random_below(&seed, 2000) / 1000 + (i % 3 ? -1 : 0.01f);
+    tumble_model *spike = shape_model(&shape), *cloud = cloud_model(points[0], COUNT);
+    assert_int_equal(check(spike, (tumble_check_options){0}).inverted_components, 0);
+    assert_true(compare(cloud, spike).lowest > 0);
+    tumble_model_destroy(cloud);
+    tumble_model_destroy(spike);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_ceiling_overhangs_and_the_base_does_not),
+        cmocka_unit_test(a_slope_overhangs_only_past_its_own_angle),
+        cmocka_unit_test(a_plate_is_thin_on_its_faces_and_then_on_its_edges),
+        cmocka_unit_test(only_the_part_of_a_large_face_that_is_over_a_cavity_is_thin),
+        cmocka_unit_test(a_wedge_is_thin_toward_its_edge),
+        cmocka_unit_test(bodies_that_touch_or_overlap_are_one_solid),
+        cmocka_unit_test(a_fine_tube_is_thin_all_over_or_nowhere),
+        cmocka_unit_test(a_sheet_has_no_wall),
+        cmocka_unit_test(what_is_painted_is_what_is_reported),
+        cmocka_unit_test(meaningless_options_are_refused),
+        cmocka_unit_test(each_vertex_counts_once_with_its_sign),
+        cmocka_unit_test(a_cloud_is_as_far_from_a_fine_torus_as_from_the_true_one),
+        cmocka_unit_test(points_around_a_spike_are_all_outside),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
