@@ -52,7 +52,7 @@ static bool export_model(batch *batch, uint32_t job, offscreen *offscreen, tumbl
     const bool is_done = has_own_name(&batch->models, job, error) &&
                          overwrite_check_outputs(&batch->arguments, found, error) &&
                          output_make_folders(stem, error) &&
-                         offscreen_set_model(offscreen, model, error) &&
+                         offscreen_set_model(offscreen, model, found->path, error) &&
                          export_frames(offscreen, stem, replacements, error);
     if (!is_done && replacements)
         replacements_discard(replacements);

@@ -80,7 +80,7 @@ static bool draw_pictures(const arguments *arguments, const tumble_model *model,
     offscreen offscreen;
     const bool is_done =
         offscreen_open(&offscreen, arguments, error) &&
-        offscreen_set_model(&offscreen, model, error) &&
+        offscreen_set_model(&offscreen, model, "tumble", error) &&
         (arguments->job == JOB_BENCHMARK ? benchmark_run(&offscreen, error)
                                          : export_frames(&offscreen, NULL, NULL, error));
     offscreen_close(&offscreen);

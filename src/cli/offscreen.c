@@ -1,6 +1,7 @@
 #include "cli/offscreen.h"
 
 #include "base/error.h"
+#include "cli/messages.h"
 #include "os/memory.h"
 
 bool offscreen_open(offscreen *offscreen, const arguments *arguments, tumble_error *error)
@@ -31,7 +32,8 @@ void offscreen_close(offscreen *offscreen)
     tumble_renderer_destroy(offscreen->renderer);
 }
 
-bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, tumble_error *error)
+bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const char *name,
+                         tumble_error *error)
 {
     const arguments *arguments = offscreen->arguments;
     settings settings = arguments->settings;
@@ -39,6 +41,9 @@ bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, tumble
     if (!stage_open(&offscreen->stage, model, &settings, arguments->renderer.threads) ||
         !toolbox_open(&offscreen->toolbox))
         return error_out_of_memory(error);
+    char advice[STAGE_ADVICE_SIZE];
+    if (stage_is_too_small(&offscreen->stage, advice))
+        message_print("%s: %s", name, advice);
     const double aspect = (double)offscreen->image.width / offscreen->image.height;
     offscreen->first_camera = stage_camera(&offscreen->stage, aspect);
     return true;

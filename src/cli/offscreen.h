@@ -21,8 +21,10 @@ bool offscreen_open(offscreen *offscreen, const arguments *arguments, tumble_err
 // A zeroed struct may be closed.
 void offscreen_close(offscreen *offscreen);
 
-// The model must last until offscreen_remove_model() or offscreen_close().
-bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, tumble_error *error);
+// The model must last until offscreen_remove_model() or offscreen_close(). A warning about it
+// begins with `name`.
+bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const char *name,
+                         tumble_error *error);
 void offscreen_remove_model(offscreen *offscreen);
 
 // Draws one of `count` frames that are evenly spaced round the model.

@@ -66,9 +66,10 @@ typedef struct settings {
     ruler ruler;
 } settings;
 
-// Gives the camera that the flags describe, framing the model where they leave that open. While
+// Gives the camera that the flags describe, framing what shows where they leave that open. While
 // it spins, the model stays in the picture all the way round.
-tumble_camera settings_camera(const settings *settings, const tumble_model *model, double aspect);
+tumble_camera settings_camera(const settings *settings, const tumble_model *model,
+                              const bool *hidden_parts, double aspect);
 
 // Gives the flags that lead to this camera, whatever the model.
 view_settings settings_view_of(const tumble_camera *camera);

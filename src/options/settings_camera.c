@@ -31,10 +31,12 @@ static bool aim(tumble_camera *camera, const view_settings *view)
     return has_eye;
 }
 
-tumble_camera settings_camera(const settings *settings, const tumble_model *model, double aspect)
+tumble_camera settings_camera(const settings *settings, const tumble_model *model,
+                              const bool *hidden_parts, double aspect)
 {
     const view_settings *view = &settings->view;
-    tumble_camera camera = tumble_camera_framing(tumble_model_bounds(model), aspect);
+    tumble_camera camera =
+        tumble_camera_framing(camera_subject_bounds(model, hidden_parts), aspect);
     tumble_camera_set_up(&camera, view->up);
     camera.field_of_view = view->field_of_view;
     camera_set_orthographic(&camera, view->is_orthographic);
@@ -44,7 +46,7 @@ tumble_camera settings_camera(const settings *settings, const tumble_model *mode
     const bool has_distance = aim(&camera, view);
     const double distance = camera.distance;
     if (!has_distance || (view->is_orthographic && !view->orthographic_height.is_set)) {
-        camera_fit_shown(&camera, model, NULL, aspect, settings->is_spinning);
+        camera_fit_shown(&camera, model, hidden_parts, aspect, settings->is_spinning);
     }
     if (has_distance)
         camera.distance = distance;

@@ -77,11 +77,10 @@ void panes_arrange(pane panes[PANE_COUNT], bool is_quad, uint32_t width, uint32_
         panes[PANE_MAIN].area = (rectangle){0, 0, width, height};
 }
 
-void panes_aim_sides(pane panes[PANE_COUNT], const tumble_model *model)
+void panes_aim_sides(pane panes[PANE_COUNT], tumble_bounds bounds)
 {
     static const camera_view views[] = {
         [PANE_TOP] = VIEW_TOP, [PANE_FRONT] = VIEW_FRONT, [PANE_LEFT] = VIEW_LEFT};
-    const tumble_bounds bounds = tumble_model_bounds(model);
     double height = 0;
     for (int i = 0; i < PANE_MAIN; i++) {
         tumble_camera *camera = &panes[i].camera;

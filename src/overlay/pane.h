@@ -92,8 +92,8 @@ static inline int panes_first(bool is_quad)
 // Gives each pane its area, in a frame of this size.
 void panes_arrange(pane panes[PANE_COUNT], bool is_quad, uint32_t width, uint32_t height);
 
-// Frames the model in the three orthographic panes, all at one scale, with the main pane's up.
-void panes_aim_sides(pane panes[PANE_COUNT], const tumble_model *model);
+// Frames `bounds` in the three orthographic panes, all at one scale, with the main pane's up.
+void panes_aim_sides(pane panes[PANE_COUNT], tumble_bounds bounds);
 
 // Tells whether the camera is turned as a named view is, to within rounding.
 bool pane_camera_has_view(const tumble_camera *camera, camera_view view);

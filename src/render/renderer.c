@@ -6,6 +6,7 @@
 #include "model/model.h"
 #include "render/cap.h"
 #include "render/cull.h"
+#include "render/workers.h"
 
 enum { INSTANCES_PER_JOB = 256, ROWS_PER_JOB = 16 };
 
@@ -83,6 +84,11 @@ void tumble_renderer_destroy(tumble_renderer *renderer)
     cap_free(&renderer->cap);
     refinement_free(&renderer->refinement);
     free(renderer);
+}
+
+pool *renderer_workers(tumble_renderer *renderer)
+{
+    return renderer->pool;
 }
 
 tumble_cpu tumble_renderer_cpu(const tumble_renderer *renderer)

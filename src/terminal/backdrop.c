@@ -1,7 +1,7 @@
 #include "terminal/backdrop.h"
 
 #include "render/image.h"
-#include "terminal/graphics.h"
+#include "terminal/sixel.h"
 
 #include <string.h>
 

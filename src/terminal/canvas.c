@@ -5,7 +5,7 @@
 #include "terminal/ascii.h"
 #include "terminal/blocks.h"
 #include "terminal/footprint.h"
-#include "terminal/graphics.h"
+#include "terminal/sixel.h"
 
 #include <SDL_stdinc.h>
 #include <math.h>

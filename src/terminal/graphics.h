@@ -5,9 +5,6 @@
 #include <stdio.h>
 #include <tumble/render.h>
 
-// A sixel picture is a whole number of bands, each of this many pixels.
-enum { SIXEL_BAND_HEIGHT = 6 };
-
 void graphics_write_sixel(FILE *stream, const tumble_image *image);
 
 // Writes a picture in the plainest form, over this many cells.

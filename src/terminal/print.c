@@ -96,6 +96,9 @@ static bool draw(canvas *canvas, const arguments *arguments, const tumble_model 
                      toolbox_open(&toolbox)) ||
                     error_out_of_memory(error);
     if (is_drawn) {
+        char advice[STAGE_ADVICE_SIZE];
+        if (stage_is_too_small(&stage, advice))
+            fprintf(stderr, "tumble: %s\n", advice);
         const double aspect = (double)canvas->image.width / canvas->image.height;
         const tumble_camera camera = stage_camera(&stage, aspect);
         is_drawn = picture_draw_with_items(maker, &stage, &toolbox, &camera, &canvas->image,

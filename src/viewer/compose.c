@@ -41,11 +41,8 @@ static void fill_request(render_request *request, const composition *composition
 bool compose_check_render(const tumble_renderer *renderer, tumble_status status,
                           tumble_error *error)
 {
-    (void)renderer;
-    if (status == TUMBLE_ERROR_MEMORY)
-        return error_out_of_memory(error);
     return status == TUMBLE_OK ||
-           error_set(error, status, "cannot draw the model with this camera and size");
+           error_set(error, status, "%s", tumble_renderer_error(renderer)->message);
 }
 
 bool compose_needs_depth(const stage *stage, const toolbox *toolbox)
@@ -112,8 +109,7 @@ static bool draw_over_pane(const stage *stage, toolbox *toolbox, overlay *overla
 {
     const settings *settings = &stage->settings;
     const bool is_quad = settings->view.is_quad;
-    const double grid_spacing =
-        settings->shows_grid ? grid_draw(overlay, tumble_model_bounds(stage->model)) : 0;
+    const double grid_spacing = settings->shows_grid ? grid_draw(overlay, stage->subject) : 0;
     if (!toolbox_draw(toolbox, stage, overlay))
         return false;
     draw_labels(settings, overlay);
@@ -140,6 +136,7 @@ bool compose_frame(const composition *composition, overlay *overlay, tumble_erro
     const stage *stage = composition->stage;
     const bool is_quad = stage->settings.view.is_quad;
     bool is_done = true;
+    overlay->workers = composition->workers;
     for (int i = panes_first(is_quad); i < PANE_COUNT && is_done; i++) {
         overlay->pane = &composition->panes[i];
         render_request request;

@@ -27,6 +27,7 @@ typedef struct composition {
     background_rule background;
     pane_renderer *render_pane;
     void *context;
+    pool *workers; // They share out the grid.
 } composition;
 
 // Tells whether the overlays want the frame to have depth.
@@ -38,6 +39,6 @@ bool compose_frame(const composition *composition, overlay *overlay, tumble_erro
 // Gives the background that a front end with this rule needs in its frame.
 uint32_t compose_background(uint32_t color, background_rule rule);
 
-// Passes TUMBLE_OK, and puts any other status of the renderer into words.
+// Passes TUMBLE_OK, and turns any other status into the renderer's own error.
 bool compose_check_render(const tumble_renderer *renderer, tumble_status status,
                           tumble_error *error);

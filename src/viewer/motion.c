@@ -109,8 +109,7 @@ static void fly(motion *motion, unsigned directions, double seconds)
         tumble_camera_zoom(camera, exp(heading.z * time));
         return;
     }
-    const tumble_bounds bounds = tumble_model_bounds(motion->stage->model);
-    const double size = vector_length(bounds_size(bounds));
+    const double size = vector_length(bounds_size(motion->stage->subject));
     const double distance = 0.4 * fmax(camera->distance, size / 3) * time;
     camera_fly(camera, heading.x * distance, heading.y * distance, heading.z * distance);
 }
@@ -153,10 +152,9 @@ void motion_advance(motion *motion, double now)
     motion->has_moved = true;
 }
 
-// How far from the target an eye must be to have all of the model in front of it.
-static double clear_distance(const tumble_camera *camera, const tumble_model *model)
+// Gives how far from the target an eye must be to have all of `bounds` in front of it.
+static double clear_distance(const tumble_camera *camera, tumble_bounds bounds)
 {
-    const tumble_bounds bounds = tumble_model_bounds(model);
     vector right, up, back;
     camera_axes(camera, &right, &up, &back);
     return vector_dot(back, vector_subtract(bounds_center(bounds), vector_from(camera->target))) +
@@ -168,7 +166,7 @@ static bool starts_inside(const motion *motion)
 {
     const tumble_camera *home = &motion->homes[PANE_MAIN];
     return motion->stage->settings.view.eye.is_set && camera_is_orthographic(home) &&
-           home->distance < clear_distance(home, motion->stage->model);
+           home->distance < clear_distance(home, motion->stage->subject);
 }
 
 void motion_keep_clear(motion *motion)
@@ -178,7 +176,8 @@ void motion_keep_clear(motion *motion)
         const bool is_at_home = camera_hash(camera) == camera_hash(&motion->homes[i]);
         if (camera_is_orthographic(camera) && !is_at_home &&
             !(i == PANE_MAIN && starts_inside(motion)))
-            camera->distance = fmax(camera->distance, clear_distance(camera, motion->stage->model));
+            camera->distance =
+                fmax(camera->distance, clear_distance(camera, motion->stage->subject));
     }
 }
 
@@ -203,7 +202,7 @@ static void find_homes(motion *motion)
     pane panes[PANE_COUNT];
     memcpy(panes, motion->panes, sizeof panes);
     panes[PANE_MAIN].camera = stage_camera(motion->stage, pane_aspect(&panes[PANE_MAIN]));
-    panes_aim_sides(panes, motion->stage->model);
+    panes_aim_sides(panes, motion->stage->subject);
     for (int i = 0; i < PANE_COUNT; i++)
         motion->homes[i] = panes[i].camera;
 }

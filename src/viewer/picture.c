@@ -4,6 +4,7 @@
 #include "os/memory.h"
 #include "overlay/font.h"
 #include "render/image.h"
+#include "render/workers.h"
 #include "viewer/compose.h"
 
 struct picture_maker {
@@ -63,8 +64,12 @@ static bool draw_without_text(picture_maker *maker, const stage *stage, toolbox 
     if (!frame.depth && compose_needs_depth(stage, toolbox) && !lend_depth(maker, &frame))
         return error_out_of_memory(error);
     overlay_begin(overlay, &frame, metric);
-    const composition composition = {stage, toolbox, panes, .render_pane = render_pane,
-                                     .context = maker->renderer};
+    const composition composition = {stage,
+                                     toolbox,
+                                     panes,
+                                     .render_pane = render_pane,
+                                     .context = maker->renderer,
+                                     .workers = renderer_workers(maker->renderer)};
     return compose_frame(&composition, overlay, error);
 }
 
@@ -74,7 +79,7 @@ static void lay_out(pane panes[PANE_COUNT], const stage *stage, const tumble_cam
     panes[PANE_MAIN].camera = *camera;
     panes_arrange(panes, stage->settings.view.is_quad, image->width, image->height);
     if (stage->settings.view.is_quad)
-        panes_aim_sides(panes, stage->model);
+        panes_aim_sides(panes, stage->subject);
 }
 
 bool picture_draw_with_items(picture_maker *maker, const stage *stage, toolbox *toolbox,

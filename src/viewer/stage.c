@@ -1,8 +1,10 @@
 #include "viewer/stage.h"
 
+#include "base/hash.h"
 #include "options/part_glob.h"
 #include "os/memory.h"
 
+#include <stdio.h>
 #include <string.h>
 
 bool stage_open(stage *stage, const tumble_model *model, const settings *settings, uint32_t threads)
@@ -12,7 +14,17 @@ bool stage_open(stage *stage, const tumble_model *model, const settings *setting
     if (!stage->hidden_parts)
         return false;
     settings_hidden_parts(settings, model, stage->hidden_parts);
+    stage_refresh(stage);
     return true;
+}
+
+void stage_refresh(stage *stage)
+{
+    const uint64_t hash =
+        hash_bytes(HASH_START, stage->hidden_parts, tumble_model_part_count(stage->model));
+    if (hash != stage->subject_hash)
+        stage->subject = camera_subject_bounds(stage->model, stage_hidden_parts(stage));
+    stage->subject_hash = hash;
 }
 
 void stage_close(stage *stage)
@@ -39,6 +51,7 @@ void stage_keep_hidden_parts(stage *stage, const struct stage *before)
     }
     name_table_free(&hidden);
     name_table_free(&shown);
+    stage_refresh(stage);
 }
 
 const bool *stage_hidden_parts(const stage *stage)
@@ -56,5 +69,27 @@ tumble_look stage_look(const stage *stage)
 
 tumble_camera stage_camera(const stage *stage, double aspect)
 {
-    return settings_camera(&stage->settings, stage->model, aspect);
+    return settings_camera(&stage->settings, stage->model, stage_hidden_parts(stage), aspect);
+}
+
+bool stage_is_too_small(const stage *stage, char advice[STAGE_ADVICE_SIZE])
+{
+    const view_settings *view = &stage->settings.view;
+    vector center;
+    double radius;
+    if (view->eye.is_set || view->orthographic_height.is_set ||
+        !camera_subject_is_tiny(stage->model, stage_hidden_parts(stage), &center, &radius))
+        return false;
+    tumble_camera camera = stage_camera(stage, 1);
+    vector_store(camera.target, center);
+    camera.distance = 2 * radius;
+    const vector eye = camera_eye(&camera);
+    // These digits place the camera to within a hundredth of the radius.
+    const int digits = (int)fmin(17, 4 + fmax(0, log10(vector_length(center) / radius)));
+    snprintf(advice, STAGE_ADVICE_SIZE,
+             "most of the model is too small to see from so far; try --only, or "
+             "--eye %.*g,%.*g,%.*g --target %.*g,%.*g,%.*g",
+             digits, eye.x, digits, eye.y, digits, eye.z, digits, center.x, digits, center.y,
+             digits, center.z);
+    return true;
 }

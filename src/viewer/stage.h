@@ -9,6 +9,10 @@ typedef struct stage {
     settings settings;
     uint32_t threads;   // Tools may use this many, and 0 is all cores.
     bool *hidden_parts; // There is one for each part. They start as --hide and --only say.
+    // The box around the parts that show, without a few stray vertices. Framing, flight and the
+    // grid go by it.
+    tumble_bounds subject;
+    uint64_t subject_hash; // It was found for the hidden parts with this hash.
     // A viewer raises this whenever the same request might give other pixels, as with a new model.
     uint64_t revision;
 } stage;
@@ -18,6 +22,9 @@ bool stage_open(stage *stage, const tumble_model *model, const settings *setting
                 uint32_t threads);
 // A zeroed stage may be closed.
 void stage_close(stage *stage);
+
+// Brings the subject up to date with the hidden parts. It costs little when they are as they were.
+void stage_refresh(stage *stage);
 
 // Hides the parts that were hidden in an earlier version of the model.
 void stage_keep_hidden_parts(stage *stage, const struct stage *before);
@@ -30,3 +37,9 @@ tumble_look stage_look(const stage *stage);
 
 // Gives the camera that the settings describe.
 tumble_camera stage_camera(const stage *stage, double aspect);
+
+enum { STAGE_ADVICE_SIZE = 256 };
+
+// Tells whether the default framing leaves most of the model too small to see. If so it writes a
+// sentence that says where to look.
+bool stage_is_too_small(const stage *stage, char advice[STAGE_ADVICE_SIZE]);

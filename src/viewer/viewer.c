@@ -1,6 +1,7 @@
 #include "viewer/viewer.h"
 
 #include "base/error.h"
+#include "render/workers.h"
 #include "viewer/actions.h"
 
 #include <SDL_stdinc.h>
@@ -86,6 +87,8 @@ void viewer_handle(viewer *viewer, const input_event *event)
     } else {
         pointer_handle(&viewer->pointer, event);
     }
+    if (workspace->stage.model)
+        stage_refresh(&workspace->stage);
     motion_keep_clear(&workspace->motion);
 }
 
@@ -136,10 +139,14 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
     files_accept(&viewer->files, arrival);
 
     notices_show_warnings(&workspace->notices, stage.model);
-    if (arrival->kind == ARRIVAL_RELOAD)
+    if (arrival->kind == ARRIVAL_RELOAD) {
         viewer_announce(viewer, "Reloaded");
-    else
-        motion_arrange(&workspace->motion, true);
+        return true;
+    }
+    motion_arrange(&workspace->motion, true);
+    char advice[STAGE_ADVICE_SIZE];
+    if (stage_is_too_small(&stage, advice))
+        notices_warn(&workspace->notices, "%s: %s", viewer->files.title, advice);
     return true;
 }
 
@@ -201,6 +208,7 @@ static bool draw_model(viewer *viewer, tumble_error *error)
         .background = viewer->front_end.background,
         .render_pane = frames_render_pane,
         .context = frames,
+        .workers = renderer_workers(frames->renderer),
     };
     return compose_frame(&composition, &viewer->overlay, error);
 }

@@ -5,6 +5,7 @@ end_to_end_tests = [
   'bulk',
   'command_line',
   'formats',
+  'framing',
   'gltf',
   'inspect',
   'install',

@@ -10,6 +10,7 @@ from contextlib import closing
 import numpy as np
 from desktop import Desktop, Window, wait_for
 from harness import CUBE, DIE, TIMEOUT, TUMBLE, TumbleTest, needs, read_picture
+from shapes import box, obj
 from Xlib import X
 from Xlib.display import Display
 
@@ -162,6 +163,17 @@ class WindowTest(TumbleTest):
         dropped = self.write("two words.obj", "v 0 0 0\nv 3 0 0\nv 0 3 0\nf 1 2 3\n")
         window.drop(dropped, CUBE)
         self.assert_shows(window, dropped, CUBE, *SIZE)
+
+    def test_enter_and_flight_go_by_what_shows(self):
+        self.write("two.obj", obj(near=box(), far=box((1e7, 0, 0), (1e7 + 1, 1, 1))))
+        window = self.launch("two.obj", *SIZE)
+        self.assertIn("too small to see", window.process.stderr.readline())
+        window.send("key p key slash key p key Return")
+        self.assert_shows(window, "two.obj", *SIZE, "--only", "near")
+        before = window.camera()[0]
+        window.send("key d")
+        # By the whole model's size, the shortest tap would go 40,000.
+        self.assertTrue(0 < np.linalg.norm(window.camera()[0] - before) < 1000)
 
     def test_alone_it_spins_the_sample(self):
         window = self.launch(*SIZE)

@@ -15,7 +15,7 @@ RANKS = {name: rank for rank, group in enumerate(LIBRARY + PROGRAM) for name in 
 
 # The program sees a model only through the public headers, inspect/ and these.
 MODEL_FOLDERS = {"mesh", "model", "load", "render"}
-OPEN_HEADERS = {"model/info.h", "load/formats.h", "render/image.h"}
+OPEN_HEADERS = {"model/info.h", "load/formats.h", "render/image.h", "render/workers.h"}
 
 POSIX = re.compile(
     r"(sys|linux|netinet|arpa)/.*|(dirent|dlfcn|fcntl|fnmatch|fts|ftw|glob|iconv|langinfo|libgen"

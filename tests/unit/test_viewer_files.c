@@ -185,6 +185,28 @@ static void warnings_show_for_a_while_and_with_the_statistics(void **state)
     assert_true(viewing_shows(viewing, "absent.mtl"));
 }
 
+static void a_model_that_is_too_small_to_see_says_so(void **state)
+{
+    viewing *viewing = *state;
+    write_file("far.obj", "v 1e7 0 0\nv 10000001 0 0\nv 1e7 1 0\nv 1e7 0 1\n"
+                          "f 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n");
+    viewing_start(viewing, "tumble cube.obj far.obj far.obj far.obj");
+    assert_non_null(strstr(viewing->last_report, "too small to see"));
+    assert_true(viewing_shows(viewing, "too small to see"));
+}
+
+static void a_failed_render_ends_the_viewer_with_the_renderers_words(void **state)
+{
+    viewing *viewing = *state;
+    viewer *viewer = viewing_start(viewing, "tumble cube.obj");
+    viewer->workspace.stage.settings.look.section[0] = NAN;
+    viewing_draw(viewing);
+    assert_true(viewer_has_ended(viewer));
+    assert_string_equal(viewer_failure(viewer)->message,
+                        tumble_renderer_error(viewer->frames.renderer)->message);
+    assert_non_null(strstr(viewer_failure(viewer)->message, "section"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,6 +220,8 @@ int main(void)
         viewing_test(an_unreadable_reload_keeps_the_model_and_goes_on_watching),
         viewing_test(materials_and_textures_are_watched),
         viewing_test(warnings_show_for_a_while_and_with_the_statistics),
+        viewing_test(a_model_that_is_too_small_to_see_says_so),
+        viewing_test(a_failed_render_ends_the_viewer_with_the_renderers_words),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,11 +1,9 @@
 // Turns and slides the section's plane. All its state is the look's A, B, C and D.
-#include "inspect/locate.h"
 #include "math/bounds.h"
 #include "viewer/tools/tool.h"
 #include "write/decimal.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { VIEW_DIRECTION = 3, STEPS_ACROSS = 50 };
@@ -29,17 +27,6 @@ static int direction_of(const double plane[4])
     return VIEW_DIRECTION;
 }
 
-static tumble_bounds shown_bounds(const stage *stage)
-{
-    tumble_bounds shown = bounds_empty();
-    tumble_bounds *parts = stage_hidden_parts(stage) ? locate_parts(stage->model) : NULL;
-    for (size_t i = 0; parts && i < tumble_model_part_count(stage->model); i++)
-        if (!stage->hidden_parts[i])
-            bounds_add_box(&shown, parts[i].min, parts[i].max);
-    free(parts);
-    return bounds_is_empty(shown) ? tumble_model_bounds(stage->model) : shown;
-}
-
 static void toward_eye(workspace *workspace, double direction[3])
 {
     vector right, up, back;
@@ -54,7 +41,7 @@ static void aim(workspace *workspace, int direction)
     toward_eye(workspace, plane);
     for (int axis = 0; axis < 3 && direction != VIEW_DIRECTION; axis++)
         plane[axis] = axis != direction ? 0 : plane[axis] < -1e-9 ? -1 : 1;
-    plane[3] = vector_dot(vector_from(plane), bounds_center(shown_bounds(&workspace->stage)));
+    plane[3] = vector_dot(vector_from(plane), bounds_center(workspace->stage.subject));
 }
 
 // Gives the axis that is nearest the line of sight, and so shows its cut best.
@@ -113,7 +100,7 @@ static void slide(workspace *workspace, double distance)
 static void step(workspace *workspace, double steps)
 {
     const tumble_camera *camera = &motion_active_pane(&workspace->motion)->camera;
-    const double thickness = 2 * half_thickness(tumble_model_bounds(workspace->stage.model),
+    const double thickness = 2 * half_thickness(workspace->stage.subject,
                                                 vector_normalize(vector_from(plane_of(workspace))));
     const double span = fmin(thickness, camera_view_height(camera, camera->distance));
     slide(workspace, steps * span / STEPS_ACROSS);
@@ -165,7 +152,7 @@ static void draw_panels(workspace *workspace, void *state, overlay *overlay)
     const int direction = direction_of(plane);
     char place[64] = "slanted";
     if (direction != VIEW_DIRECTION) {
-        const tumble_bounds bounds = tumble_model_bounds(workspace->stage.model);
+        const tumble_bounds bounds = workspace->stage.subject;
         const double thickness = bounds.max[direction] - bounds.min[direction];
         snprintf(place, sizeof place, "%c = %.*f", "xyz"[direction], decimal_places_for(thickness),
                  plane[3] / plane[direction] + 0.0);
