@@ -19,6 +19,7 @@ kernel_sources = files(
   'passes/write.c',
   'shading/interpolate.c',
   'shading/light.c',
+  'shading/lookups.c',
   'shading/paint.c',
   'shading/plane_setup.c',
   'shading/shade.c',
@@ -34,6 +35,7 @@ kernel_sources = files(
   'visibility/occlude.c',
   'visibility/transform.c',
   'visibility/visibility.c',
+  'visibility/walk.c',
 )
 
 instruction_sets = {'baseline': []}

@@ -31,14 +31,11 @@ struct tumble_renderer {
     uint32_t next_step; // Of the refinement in progress, or 0.
 };
 
-// Most of a tile is seldom touched, so it is not cleared.
 static tile *create_tiles(uint32_t count)
 {
     tile *tiles = memory_allocate(count, sizeof *tiles);
-    for (uint32_t i = 0; tiles && i < count; i++) {
-        tiles[i].is_peeling = false;
-        tiles[i].scratch.fragment_count = tiles[i].shading.cleared_count = 0;
-    }
+    for (uint32_t i = 0; tiles && i < count; i++)
+        tile_initialize(&tiles[i]);
     return tiles;
 }
 

@@ -6,7 +6,7 @@
 
 #include <stdalign.h>
 
-enum { TILE_WIDTH = 128, TILE_HEIGHT = 64, TILE_PIXELS = TILE_WIDTH * TILE_HEIGHT };
+enum { TILE_WIDTH = 128, TILE_HEIGHT = 128, TILE_PIXELS = TILE_WIDTH * TILE_HEIGHT };
 
 // A tile's pixels are stored in blocks of 4x4, a cache line each. A vector holds one or more rows
 // of a block: a shape that a small triangle fills better than it would a long row.
@@ -57,6 +57,15 @@ typedef enum varying {
     VARYING_COUNT,
 } varying;
 
+// A stamp that waits for its texture's holes to be looked up.
+typedef struct cutout_stamp {
+    float depths[MAX_LANES], tolerance;
+    uint32_t index, lanes;
+    int32_t id;
+} cutout_stamp;
+
+enum { MAX_CUTOUT_STAMPS = 16 };
+
 // The cluster being drawn.
 typedef struct raster_scratch {
     // Its vertices, and after them the corners of a clipped triangle.
@@ -75,6 +84,8 @@ typedef struct raster_scratch {
     // For looking up holes, by element. A bit for each vector of them says that it is set up.
     planes cutout_planes[CLUSTER_MAX_ELEMENTS];
     uint32_t ready_cutouts;
+    cutout_stamp cutouts[MAX_CUTOUT_STAMPS];
+    uint32_t cutout_count;
 } raster_scratch;
 
 // Translucent surfaces are peeled off one layer at a time, from the front.
@@ -120,6 +131,10 @@ typedef struct tile {
     uint32_t *unsorted_draws, *sort_keys;
     bool is_peeling;
 
+    // PIXEL_X() for a row of blocks, and PIXEL_Y() for a column of them, to be loaded as vectors.
+    alignas(CACHE_LINE) float xs[TILE_WIDTH * BLOCK_SIZE];
+    float ys[TILE_HEIGHT * BLOCK_SIZE];
+
     // The visibility buffer: what is nearest at each pixel.
     alignas(CACHE_LINE) float depths[TILE_PIXELS];
     int32_t ids[TILE_PIXELS];
@@ -128,6 +143,17 @@ typedef struct tile {
     layers layers;
     shading_scratch shading;
 } tile;
+
+// Most of a tile is seldom touched, so only what must be is cleared.
+static inline void tile_initialize(tile *tile)
+{
+    tile->is_peeling = false;
+    tile->scratch.fragment_count = tile->scratch.cutout_count = tile->shading.cleared_count = 0;
+    for (int32_t i = 0; i < TILE_WIDTH * BLOCK_SIZE; i++)
+        tile->xs[i] = (float)PIXEL_X(i);
+    for (int32_t i = 0; i < TILE_HEIGHT * BLOCK_SIZE; i++)
+        tile->ys[i] = (float)(i >> 2);
+}
 
 enum { TILE_LISTS = 3 };
 

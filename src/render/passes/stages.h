@@ -44,6 +44,20 @@ INLINE ints stamp_y(void)
     return lane_numbers() >> 2;
 }
 
+// Pixel centres in the tile.
+typedef struct pixels {
+    floats x, y;
+} pixels;
+
+// Those of the stamp at `index`.
+INLINE pixels pixels_of(const tile *tile, size_t index)
+{
+    enum { ROW_SIZE = TILE_WIDTH * BLOCK_SIZE };
+    return (pixels){
+        load_floats(tile->xs + index % ROW_SIZE),
+        load_floats(tile->ys + (index / ROW_SIZE * BLOCK_PIXELS + index % BLOCK_PIXELS))};
+}
+
 // One row of a matrix, times a point.
 INLINE floats apply_row(const float row[4], floats x, floats y, floats z)
 {

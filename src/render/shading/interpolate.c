@@ -3,20 +3,11 @@
 #include "render/shading/color.h"
 #include "render/shading/stamp.h"
 
-// Pixel centres in the tile.
-typedef struct pixels {
-    floats x, y;
-} pixels;
-
-INLINE pixels pixels_of(int32_t index)
-{
-    return (pixels){to_floats(stamp_x() + PIXEL_X(index)), to_floats(stamp_y() + PIXEL_Y(index))};
-}
-
 INLINE plane_set planes_of(const planes *all, const stamp *stamp, bool is_uniform)
 {
     if (is_uniform)
-        return repeat_planes(all + stamp->offsets.at[0] / PLANES_OFFSET);
+        return repeat_planes(
+            (const planes *)((const char *)all + (size_t)stamp->offsets.at[0] * 8));
     return gather_planes(all, &stamp->offsets);
 }
 
@@ -27,30 +18,32 @@ INLINE floats light_plane_at(plane plane, floats x, floats y)
 
 // A stamp is four pixels wide, so rows that are joined for the transposition are all in one column.
 // They are evaluated as they are, which leaves one transposition to do in place of three.
-INLINE columns evaluate(const planes *all, const stamp *stamp, int32_t index, bool is_uniform)
+INLINE columns evaluate(const tile *tile, varying varying, const stamp *stamp, size_t index,
+                        bool is_uniform)
 {
-    const pixels at = pixels_of(index);
+    const planes *all = tile->shading.planes[varying];
+    const pixels at = pixels_of(tile, index);
     if (is_uniform) {
         const plane_set planes = planes_of(all, stamp, true);
         return (columns){light_plane_at(planes.x, at.x, at.y), light_plane_at(planes.y, at.x, at.y),
                          light_plane_at(planes.z, at.x, at.y),
                          light_plane_at(planes.w, at.x, at.y)};
     }
-    const floats left = splat((float)PIXEL_X(index));
+    const float *xs = tile->xs + index % (TILE_WIDTH * BLOCK_SIZE);
     floats rows[STAMP_WIDTH];
 #pragma GCC unroll 4
     for (int32_t i = 0; i < STAMP_WIDTH; i++) {
         const uint32_t *offsets = stamp->offsets.at + i;
         const plane joined = {join_quads(all->at_origin, offsets), join_quads(all->per_x, offsets),
                               join_quads(all->per_y, offsets)};
-        rows[i] = light_plane_at(joined, left + (float)i, at.y);
+        rows[i] = light_plane_at(joined, splat(xs[i]), at.y);
     }
     return transpose(rows[0], rows[1], rows[2], rows[3]);
 }
 
 INLINE void interpolate_normals(batch *batch, bool is_uniform)
 {
-    const shading_scratch *shading = &batch->tile->shading;
+    const tile *tile = batch->tile;
     const uint32_t id_count = is_uniform ? 1 : LANES;
     const int32_t *ids = batch->ids;
     const uint16_t *indices = batch->indices;
@@ -58,9 +51,8 @@ INLINE void interpolate_normals(batch *batch, bool is_uniform)
         stamp *stamp = &batch->stamps[i];
 #pragma GCC unroll 16
         for (uint32_t lane = 0; lane < id_count; lane++)
-            stamp->offsets.at[lane] = (uint32_t)shading->marks[ids[lane]] * ROW_OFFSET;
-        const columns value =
-            evaluate(shading->planes[VARYING_NORMAL], stamp, indices[i], is_uniform);
+            stamp->offsets.at[lane] = (uint32_t)tile->shading.marks[ids[lane]] * ROW_OFFSET;
+        const columns value = evaluate(tile, VARYING_NORMAL, stamp, indices[i], is_uniform);
         stamp->normal = (vec3){value.x, value.y, value.z};
         stamp->keys = (ints)value.w;
     }
@@ -68,27 +60,27 @@ INLINE void interpolate_normals(batch *batch, bool is_uniform)
 
 INLINE void interpolate_uvs(batch *batch, bool is_uniform)
 {
-    const planes *all = batch->tile->shading.planes[VARYING_UV];
+    const tile *tile = batch->tile;
+    const planes *all = tile->shading.planes[VARYING_UV];
     const uint16_t *indices = batch->indices;
     for (uint32_t i = 0, count = batch->count; i < count; i++) {
         stamp *stamp = &batch->stamps[i];
-        const pixels at = pixels_of(indices[i]);
+        const pixels at = pixels_of(tile, indices[i]);
         stamp->uv = uv_at(planes_of(all, stamp, is_uniform), at.x, at.y);
     }
 }
 
 INLINE void interpolate_colors(batch *batch, bool is_uniform)
 {
-    const shading_scratch *shading = &batch->tile->shading;
+    const tile *tile = batch->tile;
     const bool has_alpha = is_varying_used(batch->frame, VARYING_ALPHA);
     for (uint32_t i = 0; i < batch->count; i++) {
         stamp *stamp = &batch->stamps[i];
-        const int32_t index = batch->indices[i];
-        const columns value = evaluate(shading->planes[VARYING_COLOR], stamp, index, is_uniform);
+        const size_t index = batch->indices[i];
+        const columns value = evaluate(tile, VARYING_COLOR, stamp, index, is_uniform);
         const floats w = 1 / value.w;
         const floats alpha =
-            has_alpha ? evaluate(shading->planes[VARYING_ALPHA], stamp, index, is_uniform).x * w
-                      : splat(1);
+            has_alpha ? evaluate(tile, VARYING_ALPHA, stamp, index, is_uniform).x * w : splat(1);
         stamp->color = pack_color(scale((vec3){value.x, value.y, value.z}, w), alpha);
     }
 }
@@ -121,7 +113,7 @@ INLINE void find_outlines(batch *batch, bool is_uniform)
     const float width = batch->frame->line_width;
     for (uint32_t i = 0; i < batch->count; i++) {
         stamp *stamp = &batch->stamps[i];
-        const pixels at = pixels_of(batch->indices[i]);
+        const pixels at = pixels_of(batch->tile, batch->indices[i]);
         const plane_set planes = planes_of(all, stamp, is_uniform);
         const floats one = light_plane_at(planes.w, at.x, at.y);
         stamp->outline = maximum(

@@ -1,10 +1,9 @@
-// Trilinear texture filtering, one pixel a lane. It takes two steps: planning finds the texels'
-// addresses and weights, and sampling fetches and blends them. Texels stay integers throughout.
+// Trilinear texture filtering, one pixel a lane. It takes three steps: find the pixels' footprint
+// on the texture, plan the texels' addresses and weights, and fetch and blend them. Texels stay
+// integers throughout.
 #pragma once
 
 #include "render/shading/planes.h"
-
-#define count_demand KERNEL(count_demand)
 
 // The four texels around a point in one mip level.
 typedef struct square {
@@ -25,12 +24,8 @@ enum { LOD_BITS = 8, LOD_STEPS = 1 << LOD_BITS };
 // Where a vector of pixels falls on a texture.
 typedef struct footprint {
     floats across, down; // From 0 to TEXEL_STEPS over the whole image.
-    ints lod;
-    mask is_magnified;
+    ints lod;            // Negative where the texture is magnified.
 } footprint;
-
-// Notes the levels that some lanes wanted and the mipmap lacks.
-void count_demand(const sampler *sampler, const ints *lods, uint32_t lanes);
 
 INLINE uv_gradients transform_uvs(const texture_map *map, const uv_gradients *at)
 {
@@ -45,14 +40,16 @@ INLINE uv_gradients transform_uvs(const texture_map *map, const uv_gradients *at
     };
 }
 
-// The limits also catch a coordinate that is huge or not a number.
+// A coordinate that is not a number becomes 0.
 INLINE floats wrap(floats coordinate, texture_wrap mode)
 {
     if (mode == WRAP_REPEAT)
         coordinate -= round_down(coordinate);
     else if (mode == WRAP_MIRROR)
         coordinate = 1 - absolute(coordinate - 2 * round_down(coordinate * 0.5f) - 1);
-    return clamp(coordinate * (float)TEXEL_STEPS, 0, TEXEL_STEPS);
+    else
+        coordinate = minimum(splat(1), coordinate);
+    return maximum(coordinate, splat(0)) * (float)TEXEL_STEPS;
 }
 
 // It is log2 of the texels crossed by the longer of a pixel's two sides. A float's bits are its
@@ -72,19 +69,14 @@ INLINE texture_wrap wrap_mode(const sampler *sampler, int32_t axis, bool is_plai
     return is_plain ? WRAP_REPEAT : sampler->map->wrap[axis];
 }
 
-INLINE footprint find_footprint(const sampler *sampler, const uv_gradients *given, mask lanes,
-                                bool is_plain)
+INLINE footprint find_footprint(const sampler *sampler, const uv_gradients *given, bool is_plain)
 {
     const uv_gradients at = is_plain ? *given : transform_uvs(sampler->map, given);
-    const ints lod = level_of_detail(sampler->mipmap, &at);
-    const mask is_magnified = less(lod, splat_int(0));
-    if (sampler->missing_levels && any(is_magnified & lanes))
-        count_demand(sampler, (const ints[]){lod}, mask_bits(is_magnified & lanes));
     return (footprint){
         .across = wrap(at.u, wrap_mode(sampler, 0, is_plain)),
         .down = wrap(1 - at.v, wrap_mode(sampler, 1, is_plain)),
-        .lod = clamp(lod, 0, (sampler->mipmap->level_count - 1) * LOD_STEPS),
-        .is_magnified = is_magnified,
+        .lod = minimum(level_of_detail(sampler->mipmap, &at),
+                       splat_int((sampler->mipmap->level_count - 1) * LOD_STEPS)),
     };
 }
 
@@ -98,7 +90,7 @@ INLINE ints texel_position(const sampler *sampler, const footprint *at, int32_t 
         return position;
     const ints last = to_ints(size) << TEXEL_BITS;
     if (sampler->map->is_nearest)
-        position = choose(at->is_magnified,
+        position = choose(less(at->lod, splat_int(0)),
                           minimum((to_ints(scaled) & -TEXEL_STEPS) + TEXEL_STEPS, last), position);
     if (sampler->map->wrap[axis] != WRAP_REPEAT)
         position = minimum(maximum(position, splat_int(TEXEL_STEPS)), last);
@@ -123,44 +115,30 @@ INLINE columns repeat_level(const mip_level *level)
                      (floats)splat_int(level->strip_size)};
 }
 
-INLINE void plan(lookup *lookup, const sampler *sampler, const uv_gradients *uv, mask lanes,
-                 bool blends_levels, bool is_plain)
+// Every lane gets addresses that can be read, whatever its coordinates were.
+INLINE void plan_lookup(lookup *lookup, const sampler *sampler, const footprint *at,
+                        bool blends_levels, bool is_plain)
 {
-    const footprint at = find_footprint(sampler, uv, lanes, is_plain);
     const mip_level *levels = sampler->mipmap->levels;
-    const ints finer = (at.lod + (blends_levels ? 0 : LOD_STEPS / 2)) >> LOD_BITS;
+    ints lod = maximum(at->lod, splat_int(0));
+    if (!blends_levels)
+        lod = (lod + LOD_STEPS / 2) & -LOD_STEPS;
+    const ints finer = lod >> LOD_BITS;
+    const bool has_coarser = !all(equal(finer << LOD_BITS, lod));
     lookup->texels = sampler->mipmap->texels;
-    lookup->has_coarser = blends_levels && any(has_bits(at.lod, LOD_STEPS - 1));
-    lookup->lod_fraction = (repeat_low_word(at.lod) & (LOD_STEPS - 1)) << (15 - LOD_BITS);
-    const bool is_one_level = all(equal(finer, splat_int(finer[0])));
-    find_square(&lookup->finer, sampler, &at,
-                is_one_level ? repeat_level(&levels[finer[0]]) : load_rows(levels, finer),
-                is_plain);
-    if (lookup->has_coarser)
-        find_square(&lookup->coarser, sampler, &at,
-                    is_one_level ? repeat_level(&levels[finer[0] + 1])
-                                 : load_rows(levels + 1, finer),
-                    is_plain);
-}
-
-// Every lane gets addresses that can be read, but only `lanes` count toward a texture's demand.
-INLINE void plan_trilinear(lookup *lookup, const sampler *sampler, const uv_gradients *uv,
-                           mask lanes)
-{
-    if (sampler->is_plain)
-        plan(lookup, sampler, uv, lanes, true, true);
-    else
-        plan(lookup, sampler, uv, lanes, true, false);
-}
-
-// In the nearest mip level alone.
-INLINE void plan_bilinear(lookup *lookup, const sampler *sampler, const uv_gradients *uv,
-                          mask lanes)
-{
-    if (sampler->is_plain)
-        plan(lookup, sampler, uv, lanes, false, true);
-    else
-        plan(lookup, sampler, uv, lanes, false, false);
+    lookup->has_coarser = has_coarser;
+    lookup->lod_fraction = repeat_low_word(lod) << (16 - LOD_BITS) >> 1;
+    if (all(equal(finer, splat_int(finer[0])))) {
+        const mip_level *level = &levels[finer[0]];
+        find_square(&lookup->finer, sampler, at, repeat_level(level), is_plain);
+        if (has_coarser)
+            find_square(&lookup->coarser, sampler, at, repeat_level(level + 1), is_plain);
+    } else {
+        lanes offsets;
+        spill_into(&offsets, finer * ROW_OFFSET);
+        find_square(&lookup->finer, sampler, at, load_rows_at(levels, &offsets), is_plain);
+        find_square(&lookup->coarser, sampler, at, load_rows_at(levels + 1, &offsets), is_plain);
+    }
 }
 
 // From `a` toward `b` by a fraction of 32768.

@@ -37,9 +37,12 @@ INLINE mask less_ints(ints a, ints b)
     return a < b;
 }
 
+// With the intrinsic, GCC 12 first tests the mask's sign, which the instruction does anyway.
 INLINE ints choose_ints(mask mask, ints yes, ints no)
 {
-    return (ints)_mm256_blendv_ps((floats)no, (floats)yes, (floats)mask);
+    ints chosen;
+    __asm__("vblendvps %3, %2, %1, %0" : "=x"(chosen) : "x"(no), "x"(yes), "x"(mask));
+    return chosen;
 }
 
 INLINE ints minimum_ints(ints a, ints b)
@@ -100,17 +103,26 @@ INLINE ints gather(const void *values, ints indices)
     return (ints)_mm256_blend_ps(_mm256_blend_ps(a, b, 0xcc), _mm256_blend_ps(c, d, 0xcc), 0xf0);
 }
 
-// For each four bits, the numbers of those that are set, a byte each.
-static const uint32_t selected_lanes[16] = {
-    0, 0,      1,      0x0100,   2,      0x0200,   0x0201,   0x020100,
-    3, 0x0300, 0x0301, 0x030100, 0x0302, 0x030200, 0x030201, 0x03020100,
-};
+// For each eight bits, the numbers of those that are set, a byte each.
+#define SELECTED_LANE(bits, lane)                                                                  \
+    ((uint64_t)((bits) >> (lane)&1) * (lane)                                                       \
+     << 8 * __builtin_popcount((bits) & ((1 << (lane)) - 1)))
+#define SELECTED_1(bits)                                                                           \
+    SELECTED_LANE(bits, 1) | SELECTED_LANE(bits, 2) | SELECTED_LANE(bits, 3) |                     \
+        SELECTED_LANE(bits, 4) | SELECTED_LANE(bits, 5) | SELECTED_LANE(bits, 6) |                 \
+        SELECTED_LANE(bits, 7)
+#define SELECTED_4(bits)                                                                           \
+    SELECTED_1(bits), SELECTED_1((bits) + 1), SELECTED_1((bits) + 2), SELECTED_1((bits) + 3)
+#define SELECTED_16(bits)                                                                          \
+    SELECTED_4(bits), SELECTED_4((bits) + 4), SELECTED_4((bits) + 8), SELECTED_4((bits) + 12)
+#define SELECTED_64(bits)                                                                          \
+    SELECTED_16(bits), SELECTED_16((bits) + 16), SELECTED_16((bits) + 32), SELECTED_16((bits) + 48)
+static const uint64_t selected_lanes[256] = {SELECTED_64(0), SELECTED_64(64), SELECTED_64(128),
+                                             SELECTED_64(192)};
 
 INLINE uint32_t store_selected(void *to, ints value, uint32_t bits)
 {
-    const uint64_t upper = selected_lanes[bits >> 4] + 0x04040404u;
-    const uint64_t order = selected_lanes[bits & 15] | upper << 8 * __builtin_popcount(bits & 15);
-    const __m256i sources = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((long long)order));
+    const __m256i sources = _mm256_cvtepu8_epi32(_mm_loadu_si64(&selected_lanes[bits]));
     _mm256_storeu_si256(to, _mm256_permutevar8x32_epi32((__m256i)value, sources));
     return (uint32_t)__builtin_popcount(bits);
 }

@@ -50,11 +50,13 @@ INLINE floats mul_add(floats a, floats b, floats c)
     return a * b + c;
 }
 
-// For values of less than 2^31 in size.
+// A float of 2^23 or more is whole already, and may not fit in an integer.
 INLINE floats round_down(floats value)
 {
     const floats whole = __builtin_convertvector(__builtin_convertvector(value, ints), floats);
-    return whole + __builtin_convertvector(whole > value, floats);
+    const floats below = whole + __builtin_convertvector(whole > value, floats);
+    return (floats)choose_ints((floats)((ints)value & INT32_MAX) < 0x1p23f, (ints)below,
+                               (ints)value);
 }
 
 // Both words of each lane become its low one.

@@ -21,6 +21,9 @@
 // Vectors must stay in registers, so what takes or gives them is always inlined.
 #define INLINE static inline __attribute__((always_inline))
 
+// A hot loop that is kept in a function of its own has all the registers to itself.
+#define OUTLINE static __attribute__((noinline))
+
 typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t ints __attribute__((vector_size(4 * LANES)));
 typedef uint32_t uints __attribute__((vector_size(4 * LANES)));
@@ -43,12 +46,14 @@ typedef struct lanes {
     alignas(uints) uint32_t at[LANES];
 } lanes;
 
-// Loading each lane is quicker than extracting it, which the compiler would do if the empty
-// statement did not hide where they came from.
+// Has what is in memory read from there.  Loading a lane is quicker than extracting it, which the
+// compiler would do if this empty statement did not hide where it came from.
+#define reload(pointer) __asm__("" : "+m"(*(pointer)))
+
 INLINE const lanes *spill_into(lanes *lanes, ints value)
 {
     memcpy(lanes->at, &value, sizeof value);
-    __asm__("" : "+m"(*lanes));
+    reload(lanes);
     return lanes;
 }
 

@@ -1,7 +1,8 @@
 #include "render/visibility/cutout.h"
 
+#include "render/shading/lookups.h"
 #include "render/shading/plane_setup.h"
-#include "render/shading/sample.h"
+#include "render/visibility/depth_test.h"
 
 // Most of a cluster's triangles never pass the depth test in a tile, so planes are set up on
 // demand.
@@ -17,17 +18,61 @@ INLINE void prepare_planes(const raster *raster, uint32_t number)
 INLINE mask is_solid(const draw_material *material, const uv_gradients *at)
 {
     lookup lookup;
-    plan_trilinear(&lookup, &material->color_map, at, mask_from_bits(0));
+    const sampler *sampler = &material->color_map;
+    const footprint footprint = find_footprint(sampler, at, sampler->is_plain);
+    plan_lookup(&lookup, sampler, &footprint, true, sampler->is_plain);
     const ints alpha = (ints)sample(&lookup).alpha_green >> 16;
     return less(splat_int(material->source->alpha_cutoff - 1), alpha);
 }
 
-mask solid_pixels(const raster *raster, uint32_t number, int32_t x, int32_t y)
+void queue_cutout(const raster *raster, size_t index, mask passes, floats depth, floats tolerance,
+                  int32_t id)
 {
-    prepare_planes(raster, number);
-    const uv_gradients at = uv_at(repeat_planes(&raster->tile->scratch.cutout_planes[number]),
-                                  to_floats(stamp_x() + x), to_floats(stamp_y() + y));
-    return is_solid(frame_material(raster->frame, &raster->draw, number), &at);
+    raster_scratch *scratch = &raster->tile->scratch;
+    cutout_stamp *stamp = &scratch->cutouts[scratch->cutout_count];
+    store_floats(stamp->depths, depth);
+    stamp->tolerance = tolerance[0];
+    stamp->index = (uint32_t)index;
+    stamp->lanes = mask_bits(passes);
+    stamp->id = id;
+    prepare_planes(raster, (uint32_t)id % CLUSTER_MAX_ELEMENTS);
+    if (++scratch->cutout_count == MAX_CUTOUT_STAMPS)
+        test_queued_cutouts(raster);
+}
+
+void test_queued_cutouts(const raster *raster)
+{
+    tile *tile = raster->tile;
+    raster_scratch *scratch = &tile->scratch;
+    const uint32_t count = scratch->cutout_count;
+    uv_gradients uvs[MAX_CUTOUT_STAMPS];
+    ints colors[MAX_CUTOUT_STAMPS];
+    int32_t cutoffs[MAX_CUTOUT_STAMPS];
+    lookup_queue queue;
+    queue.count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const cutout_stamp *stamp = &scratch->cutouts[i];
+        const uint32_t number = (uint32_t)stamp->id % CLUSTER_MAX_ELEMENTS;
+        const draw_material *material = frame_material(raster->frame, &raster->draw, number);
+        const pixels at = pixels_of(tile, stamp->index);
+        uvs[i] = uv_at(repeat_planes(&scratch->cutout_planes[number]), at.x, at.y);
+        colors[i] = splat_int(0);
+        cutoffs[i] = material->source->alpha_cutoff;
+        request_lookup(&queue, &material->color_map, &uvs[i], mask_from_bits(stamp->lanes), 0,
+                       &colors[i]);
+    }
+    make_lookups(&queue);
+    // Depths are tested again, since an earlier stamp in the queue may have covered this one.
+    for (uint32_t i = 0; i < count; i++) {
+        const cutout_stamp *stamp = &scratch->cutouts[i];
+        const floats depth = load_floats(stamp->depths);
+        const mask is_solid = less(splat_int(cutoffs[i] - 1), (ints)((uints)colors[i] >> 24));
+        keep_where(
+            tile, stamp->index,
+            test_depths(raster, stamp->index, is_solid, depth, splat(stamp->tolerance), stamp->id),
+            depth, stamp->id);
+    }
+    scratch->cutout_count = 0;
 }
 
 uint32_t solid_fragments(const raster *raster, uint32_t lanes, ints places)

@@ -1,9 +1,11 @@
 // A texture's holes must be known before depth is written, so they are tested while rasterising.
+// That comes after the depth test, which spares the lookups for hidden pixels.
 #pragma once
 
 #include "render/passes/stages.h"
 
-#define solid_pixels KERNEL(solid_pixels)
+#define queue_cutout KERNEL(queue_cutout)
+#define test_queued_cutouts KERNEL(test_queued_cutouts)
 #define solid_fragments KERNEL(solid_fragments)
 
 static inline bool element_has_holes(const raster *raster, uint32_t number)
@@ -12,8 +14,12 @@ static inline bool element_has_holes(const raster *raster, uint32_t number)
            frame_material(raster->frame, &raster->draw, number)->has_holes;
 }
 
-// The lanes of the stamp at the tile's pixel (x, y) where an element with holes has none.
-mask solid_pixels(const raster *raster, uint32_t number, int32_t x, int32_t y);
+// Sets aside the lanes of a stamp that have passed the other tests.
+void queue_cutout(const raster *raster, size_t index, mask passes, floats depth, floats tolerance,
+                  int32_t id);
 
-// The same for queued fragments, of any of the cluster's elements. Only `lanes` are looked at.
+// Keeps those of them that are solid, and empties the queue.
+void test_queued_cutouts(const raster *raster);
+
+// For queued fragments, of any of the cluster's elements: those of `lanes` that are solid.
 uint32_t solid_fragments(const raster *raster, uint32_t lanes, ints places);

@@ -18,7 +18,7 @@ static bool wins_tie(const raster *raster, uint32_t index, float depth, int32_t 
     return file_order(raster, id) > file_order(raster, tile->ids[index]);
 }
 
-uint32_t settle_ties(const raster *raster, int32_t index, uint32_t ties, const float *depths,
+uint32_t settle_ties(const raster *raster, size_t index, uint32_t ties, const float *depths,
                      int32_t id)
 {
     uint32_t wins = 0;

@@ -11,7 +11,7 @@
 #define test_queued_strokes KERNEL(test_queued_strokes)
 
 // Of the lanes in `ties`, those where `id` wins over what the stamp at `index` holds.
-uint32_t settle_ties(const raster *raster, int32_t index, uint32_t ties, const float *depths,
+uint32_t settle_ties(const raster *raster, size_t index, uint32_t ties, const float *depths,
                      int32_t id);
 
 // Of the lanes in `ties`, those where `ids` belong behind the last translucent layer.
@@ -19,10 +19,12 @@ uint32_t settle_ceiling_ties(const raster *raster, uint32_t ties, const int32_t 
                              const int32_t *ceiling_ids);
 
 // The lanes of a stamp that are `inside` a triangle and pass the test.
-INLINE mask test_depths(const raster *raster, const tile *tile, int32_t index, mask inside,
-                        floats depth, floats tolerance, int32_t id)
+INLINE mask test_depths(const raster *raster, size_t index, mask inside, floats depth,
+                        floats tolerance, int32_t id)
 {
+    const tile *tile = raster->tile;
     const floats lead = depth - load_floats(tile->depths + index);
+    inside &= negate(equal(load_ints(tile->ids + index), splat_int(id)));
     mask passes = inside & less(tolerance, lead);
     const uint32_t ties = mask_bits(inside & negate(less(tolerance, absolute(lead))));
     if (__builtin_expect(ties, 0)) {
@@ -50,7 +52,7 @@ INLINE mask test_ceilings(const raster *raster, mask inside, floats depth, float
     return passes;
 }
 
-INLINE void keep_where(tile *tile, int32_t index, mask passes, floats depth, int32_t id)
+INLINE void keep_where(tile *tile, size_t index, mask passes, floats depth, int32_t id)
 {
     store_floats(tile->depths + index, choose(passes, depth, load_floats(tile->depths + index)));
     store_ints(tile->ids + index, choose(passes, splat_int(id), load_ints(tile->ids + index)));

@@ -1,11 +1,8 @@
 // Finds the pixels of triangles and puts them in the visibility buffer. Tiny triangles stay one a
-// lane; the others are walked a stamp at a time.
+// lane; the others are walked a block at a time.
 #include "render/visibility/cutout.h"
 #include "render/visibility/depth_test.h"
-#include "render/visibility/setup.h"
-
-// What a fragment must pass besides the depth test.
-typedef enum extra_test { NO_EXTRA_TEST = 0, TEST_ALPHA = 1, TEST_CEILING = 2 } extra_test;
+#include "render/visibility/walk.h"
 
 // A bit for each pixel of a block-sized box, set where the triangle covers it. Only `size` rows
 // and columns are tried.
@@ -83,110 +80,6 @@ static void filter_queued_fragments(const raster *raster)
     scratch->fragment_count = kept;
 }
 
-// For each row of stamps, the columns outside which a triangle has no pixel.
-typedef struct spans {
-    int32_t begins[TILE_HEIGHT], ends[TILE_HEIGHT];
-} spans;
-
-// One row of stamps a lane: where each edge crosses it, give or take a pixel. Without this a long
-// diagonal triangle would cost as much as its whole box.
-static void find_spans(spans *spans, const setups *setups, uint32_t lane, int32_t first_y,
-                       int32_t row_count)
-{
-    const float width = (float)setups->width[lane];
-    int32_t row = 0;
-    do {
-        const ints j = (lane_numbers() + row) * STAMP_HEIGHT + (first_y - setups->top[lane]);
-        floats begin = splat(0), end = splat(width);
-        for (const edges *edge = setups->edges; edge < setups->edges + 3; edge++) {
-            const int32_t step_x = edge->step_x[lane], step_y = edge->step_y[lane];
-            const ints best_row = j + (step_y > 0 ? STAMP_HEIGHT - 1 : 0);
-            const floats value = to_floats(edge->at_corner[lane] + best_row * step_y);
-            // A level edge is taken as leaning slightly, so that it cuts off whole rows.
-            const floats crossing = value * (-1 / (step_x ? (float)step_x : 1e-3f));
-            begin = maximum(begin, step_x >= 0 ? crossing - 0.01f : begin);
-            end = minimum(end, step_x < 0 ? crossing + 1.01f : end);
-        }
-        store_ints(spans->begins + row, to_ints(clamp(begin, 0, width)) + setups->left[lane]);
-        store_ints(spans->ends + row, to_ints(clamp(end, 0, width)) + setups->left[lane]);
-        row += LANES;
-    } while (row < row_count);
-}
-
-INLINE void walk_stamps(const raster *raster, const setups *setups, uint32_t lane, bool has_spans,
-                        extra_test tests)
-{
-    tile *tile = raster->tile;
-    const int32_t id = raster->first_id | setups->numbers[lane];
-    const int32_t left = setups->left[lane], top = setups->top[lane];
-    const int32_t right = left + setups->width[lane], bottom = top + setups->height[lane];
-    const int32_t first_y = top & -STAMP_HEIGHT;
-    spans spans;
-    if (has_spans)
-        find_spans(&spans, setups, lane, first_y, (bottom - first_y - 1) / STAMP_HEIGHT + 1);
-
-    int32_t step_x[3], step_y[3];
-    ints at_stamp[3];
-    for (uint32_t k = 0; k < 3; k++) {
-        step_x[k] = setups->edges[k].step_x[lane];
-        step_y[k] = setups->edges[k].step_y[lane];
-        at_stamp[k] = setups->edges[k].at_corner[lane] + stamp_x() * step_x[k] +
-                      (stamp_y() + (first_y - top)) * step_y[k];
-    }
-    const floats depth_at_corner = splat(setups->depth_at_corner[lane]);
-    const floats depth_step_x = splat(setups->depth_step_x[lane]);
-    const floats depth_step_y = splat(setups->depth_step_y[lane]);
-    const floats nearest = splat(setups->nearest[lane]), tolerance = splat(setups->tolerance[lane]);
-    floats j = to_floats(stamp_y() + (first_y - top));
-
-    for (int32_t y = first_y, row = 0; y < bottom; y += STAMP_HEIGHT, row++) {
-        int32_t x = (has_spans ? spans.begins[row] : left) & -STAMP_WIDTH;
-        const int32_t end = has_spans ? spans.ends[row] : right;
-        ints a = at_stamp[0] + (x - left) * step_x[0], b = at_stamp[1] + (x - left) * step_x[1],
-             c = at_stamp[2] + (x - left) * step_x[2];
-        floats i = to_floats(stamp_x() + (x - left));
-        for (int32_t index = PIXEL_INDEX(x, y); x < end; x += STAMP_WIDTH, index += BLOCK_PIXELS) {
-            const floats depth =
-                depth_at(depth_at_corner, depth_step_x, depth_step_y, nearest, i, j);
-            mask passes = less(splat_int(-1), a | b | c);
-            if (tests & TEST_CEILING)
-                passes = test_ceilings(raster, passes, depth, tolerance, splat_int(id),
-                                       load_floats(tile->layers.ceilings + index),
-                                       load_ints(tile->layers.ceiling_ids + index));
-            passes = test_depths(raster, tile, index, passes, depth, tolerance, id);
-            if (tests & TEST_ALPHA && any(passes))
-                passes &= solid_pixels(raster, (uint32_t)setups->numbers[lane], x, y);
-            keep_where(tile, index, passes, depth, id);
-            a += step_x[0] * STAMP_WIDTH;
-            b += step_x[1] * STAMP_WIDTH;
-            c += step_x[2] * STAMP_WIDTH;
-            i += (float)STAMP_WIDTH;
-        }
-        for (uint32_t k = 0; k < 3; k++)
-            at_stamp[k] += step_y[k] * STAMP_HEIGHT;
-        j += (float)STAMP_HEIGHT;
-    }
-}
-
-static void fill_one_by_one(const raster *raster, const setups *setups, mask chosen)
-{
-    const mask is_wide = less(splat_int(4 * STAMP_WIDTH), setups->width);
-    for (uint32_t narrow = mask_bits(chosen & negate(is_wide)); narrow;)
-        walk_stamps(raster, setups, next_lane(&narrow), false, NO_EXTRA_TEST);
-    for (uint32_t wide = mask_bits(chosen & is_wide); wide;)
-        walk_stamps(raster, setups, next_lane(&wide), true, NO_EXTRA_TEST);
-}
-
-static void fill_with_tests(const raster *raster, const setups *setups, mask chosen)
-{
-    const extra_test tests = raster->tile->is_peeling ? TEST_CEILING : NO_EXTRA_TEST;
-    for (uint32_t remaining = mask_bits(chosen); remaining;) {
-        const uint32_t lane = next_lane(&remaining);
-        const bool has_holes = element_has_holes(raster, (uint32_t)setups->numbers[lane]);
-        walk_stamps(raster, setups, lane, true, has_holes ? tests | TEST_ALPHA : tests);
-    }
-}
-
 // Whether an edge has the whole box on its outer side, as when a long triangle passes the tile by.
 INLINE mask misses_box(const setups *setups)
 {
@@ -234,10 +127,12 @@ void fill_triangles(const raster *raster, const triangle_list *list)
             continue;
         remaining &= negate(misses_box(&setups));
         if (is_opaque)
-            fill_one_by_one(raster, &setups, remaining);
+            walk_opaque(raster, &setups, mask_bits(remaining));
         else
-            fill_with_tests(raster, &setups, remaining);
+            walk_with_tests(raster, &setups, mask_bits(remaining));
     }
+    if (raster->tile->scratch.cutout_count)
+        test_queued_cutouts(raster);
     if (!is_opaque)
         filter_queued_fragments(raster);
     test_queued_fragments(raster);

@@ -18,6 +18,12 @@ typedef struct setups {
     ints numbers;
 } setups;
 
+// A step past the last pixel may overflow, where it does no harm.
+INLINE ints wrapping_sum(ints a, ints b)
+{
+    return (ints)((uints)a + (uints)b);
+}
+
 // a x b + c x d, right in its low 32 bits even where it overflows.
 INLINE ints wrapping_products(ints a, ints b, ints c, ints d)
 {

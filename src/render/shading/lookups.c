@@ -1,0 +1,85 @@
+#include "render/shading/lookups.h"
+
+#include <stdatomic.h>
+
+OUTLINE void find_footprints(request *request, const struct request *end)
+{
+    for (; request < end; request++)
+        request->footprint = request->sampler->is_plain
+                                 ? find_footprint(request->sampler, request->uv, true)
+                                 : find_footprint(request->sampler, request->uv, false);
+}
+
+// Notes the levels that some pixels wanted and a reduced mipmap lacks.
+OUTLINE void count_demand(const request *request, const struct request *end)
+{
+    for (; request < end; request++) {
+        const sampler *sampler = request->sampler;
+        if (!sampler->missing_levels)
+            continue;
+        const ints lod = request->footprint.lod;
+        const ints levels = maximum((lod >> LOD_BITS) + sampler->missing_levels, splat_int(0));
+        const uint32_t lanes = mask_bits(request->lanes & less(lod, splat_int(0)));
+        for (uint32_t remaining = lanes; remaining;) {
+            mask same;
+            const int32_t level = next_value(&levels, &remaining, &same);
+            atomic_fetch_add_explicit(&sampler->demand[level],
+                                      (uint32_t)__builtin_popcount(mask_bits(same) & lanes),
+                                      memory_order_relaxed);
+        }
+    }
+}
+
+// The corners of the stamp stand for all of it.
+INLINE void prefetch_square(const uint32_t *texels, const square *square)
+{
+    __builtin_prefetch(texels + square->first.at[0]);
+    __builtin_prefetch(texels + square->first.at[STAMP_WIDTH - 1] + STRIP_STRIDE);
+    __builtin_prefetch(texels + square->first.at[LANES - 1] + STRIP_STRIDE);
+}
+
+OUTLINE void plan_lookups(request *request, const struct request *end)
+{
+    for (; request < end; request++) {
+        const bool blends_levels = !(request->flags & LOOKUP_ONE_LEVEL);
+        lookup *lookup = &request->lookup;
+        if (__builtin_expect(request->sampler->is_plain, 1))
+            plan_lookup(lookup, request->sampler, &request->footprint, blends_levels, true);
+        else
+            plan_lookup(lookup, request->sampler, &request->footprint, blends_levels, false);
+        reload(lookup);
+        prefetch_square(lookup->texels, &lookup->finer);
+        if (lookup->has_coarser)
+            prefetch_square(lookup->texels, &lookup->coarser);
+    }
+}
+
+// a x b / 255, rounded.
+INLINE shorts multiply_bytes(shorts a, shorts b)
+{
+    const words product = (words)a * (words)b + 128;
+    return (shorts)((product + (product >> 8)) >> 8);
+}
+
+OUTLINE void fetch_texels(const request *request, const struct request *end)
+{
+    for (; request < end; request++) {
+        channels color = sample(&request->lookup);
+        if (request->flags & LOOKUP_PRODUCT) {
+            const channels beneath = split_channels(*request->result);
+            color = (channels){multiply_bytes(color.red_blue, beneath.red_blue),
+                               multiply_bytes(color.alpha_green, beneath.alpha_green)};
+        }
+        *request->result = choose(request->lanes, join_channels(color), *request->result);
+    }
+}
+
+void make_lookups(lookup_queue *queue)
+{
+    request *requests = queue->requests, *end = requests + queue->count;
+    find_footprints(requests, end);
+    count_demand(requests, end);
+    plan_lookups(requests, end);
+    fetch_texels(requests, end);
+    queue->count = 0;
+}
