@@ -3,13 +3,11 @@
 share = get_option('datadir')
 paths = {'tumble': get_option('prefix') / get_option('bindir') / 'tumble'}
 
-mime_types = ['model/obj', 'model/stl', 'model/x-ply']
+mime_types = ['model/obj', 'model/stl', 'model/x-ply', 'model/gltf+json', 'model/gltf-binary']
 if 'assimp' in features
   mime_types += [
     'image/x-3ds',
     'model/3mf',
-    'model/gltf+json',
-    'model/gltf-binary',
     'model/vnd.collada+xml',
     'model/x-fbx',
   ]

@@ -12,22 +12,27 @@ shared_tumble = shared_library(
 )
 
 # In an archive even hidden names would clash with the caller's own. So its objects are first
-# joined into one, in which those names can be made local.
+# joined into one, in which those names can be made local. That goes for the C++ templates in the
+# Draco adapter too, which a linker would otherwise try to share with the caller's.
 joined = custom_target(
   input: core_library,
   output: 'joined.o',
-  command: [cc.cmd_array(), '-r', '-nostdlib', '-o', '@OUTPUT@', '-Wl,--whole-archive', '@INPUT@'],
+  command: [
+    [cc.cmd_array(), '-r', '-nostdlib', '-Wl,--force-group-allocation', '-o', '@OUTPUT@'],
+    ['-Wl,--whole-archive', '@INPUT@'],
+  ],
 )
 sealed = custom_target(
   input: joined,
   output: 'tumble.o',
-  command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'],
+  command: [find_program('objcopy'), '-w', '--keep-global-symbol=tumble_*', '@INPUT@', '@OUTPUT@'],
 )
 static_tumble = static_library('tumble', sealed, dependencies: library_dependencies, install: true)
 
 import('pkgconfig').generate(
   shared_tumble,
   description: 'Draws 3D models without a GPU',
+  libraries: bare_libraries,
   libraries_private: library_dependencies,
 )
 

@@ -3,6 +3,8 @@
 library_sources = []
 library_arguments = []
 library_dependencies = [math, sdl, sdl_image, png]
+# Those of them that have no pkg-config file for tumble's own to name.
+bare_libraries = []
 kernel_libraries = []
 # The names of the optional features that this build has.
 features = []

@@ -43,7 +43,9 @@ typedef struct tumble_load_options {
     bool fork_for_assimp;
     // One of the TUMBLE_LOAD_ flags, or 0.
     uint64_t flags;
-    uint64_t reserved[7];
+    // The name of a glTF material variant, or NULL. A glTF that lacks it gets a warning.
+    const char *variant;
+    uint64_t reserved[6];
 } tumble_load_options;
 
 // Reads a model with its materials and textures. What cannot be read is skipped with a warning;
@@ -112,6 +114,10 @@ typedef enum tumble_warning_code {
     TUMBLE_WARNING_MATERIAL,         // A material is undefined, unused or implausible.
     TUMBLE_WARNING_UNSUPPORTED,      // The file uses a feature that is not shown.
 } tumble_warning_code;
+
+// The names of glTF material variants, which the load options choose from.
+TUMBLE_API size_t tumble_model_variant_count(const tumble_model *model);
+TUMBLE_API const char *tumble_model_variant(const tumble_model *model, size_t index);
 
 // What was wrong with the files and what was done about it, each like tumble_error's message.
 TUMBLE_API size_t tumble_model_warning_count(const tumble_model *model);

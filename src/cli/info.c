@@ -29,6 +29,20 @@ void info_add_to_json(json *json, const tumble_model *model)
     json_add_numbers(json, corners, NULL, bounds.max, 3);
     add_groups(json, "parts", model, tumble_model_part_count(model), tumble_model_part);
     add_groups(json, "materials", model, tumble_model_material_count(model), tumble_model_material);
+    cJSON *variants = json_add(json, json->root, "variants", cJSON_CreateArray());
+    for (size_t i = 0; i < tumble_model_variant_count(model); i++)
+        json_add_text(json, variants, NULL, tumble_model_variant(model, i));
+}
+
+static void print_variants(const tumble_model *model)
+{
+    const size_t count = tumble_model_variant_count(model);
+    if (count)
+        printf("variants   %zu\n", count);
+    for (size_t i = 0; i < count; i++) {
+        char name[1024];
+        printf("  %s\n", text_printable(name, sizeof name, tumble_model_variant(model, i)));
+    }
 }
 
 static void print_groups(const char *heading, const tumble_model *model, size_t count,
@@ -55,4 +69,5 @@ void info_print(const tumble_model *model)
     printf("size       %.7g x %.7g x %.7g\n", high[0] - low[0], high[1] - low[1], high[2] - low[2]);
     print_groups("parts", model, tumble_model_part_count(model), tumble_model_part);
     print_groups("materials", model, tumble_model_material_count(model), tumble_model_material);
+    print_variants(model);
 }

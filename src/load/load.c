@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "load/assimp/assimp.h"
+#include "load/gltf/gltf.h"
 #include "load/instances.h"
 #include "load/merge.h"
 #include "load/obj/obj.h"
@@ -28,9 +29,9 @@ typedef struct format {
 #endif
 
 static const format formats[] = {
-    {".obj", obj_read},     {".stl", stl_read},    {".ply", ply_read},
-    {".gltf", assimp_read}, {".glb", assimp_read}, {".fbx", assimp_read},
-    {".dae", assimp_read},  {".3mf", assimp_read}, {".3ds", assimp_read},
+    {".obj", obj_read},    {".stl", stl_read},    {".ply", ply_read},
+    {".gltf", gltf_read},  {".glb", gltf_read},   {".fbx", assimp_read},
+    {".dae", assimp_read}, {".3mf", assimp_read}, {".3ds", assimp_read},
 };
 
 static const format *find_format(const char *path)
@@ -75,6 +76,8 @@ static const format *recognize_format(const file_start start, uint64_t size, con
         return find_format(".stl");
     if (strncmp(start, "ply", 3) == 0 && is_line_end(start[3]))
         return find_format(".ply");
+    if (strncmp(start, "glTF", 4) == 0 && start[5] == 0)
+        return find_format(".glb");
     return named;
 }
 

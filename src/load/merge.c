@@ -85,6 +85,7 @@ static bool append_catalog(catalog *all, catalog *added)
     return append_strings(&all->material_names, &added->material_names) &&
            append_strings(&all->part_names, &added->part_names) &&
            append_strings(&all->part_objects, &added->part_objects) &&
+           append_strings(&all->variant_names, &added->variant_names) &&
            append_strings(&all->warnings, &added->warnings) &&
            append_strings(&all->source_paths, &added->source_paths);
 }

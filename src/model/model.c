@@ -70,6 +70,16 @@ tumble_group tumble_model_material(const tumble_model *model, size_t index)
                           .triangle_count = model->material_triangle_counts[index]};
 }
 
+size_t tumble_model_variant_count(const tumble_model *model)
+{
+    return model->scene.catalog.variant_names.count;
+}
+
+const char *tumble_model_variant(const tumble_model *model, size_t index)
+{
+    return model->scene.catalog.variant_names.items[index];
+}
+
 size_t tumble_model_warning_count(const tumble_model *model)
 {
     return model->scene.catalog.warnings.count;

@@ -22,6 +22,7 @@ void catalog_free(catalog *catalog)
     for (size_t i = 0; i < catalog->texture_count; i++)
         texture_destroy(catalog->textures[i]);
     free(catalog->textures);
+    string_list_free(&catalog->variant_names);
     string_list_free(&catalog->warnings);
     string_list_free(&catalog->source_paths);
     *catalog = (struct catalog){0};

@@ -16,6 +16,7 @@ typedef struct catalog {
     material *materials; // One for each name.
     texture **textures;  // Those that the materials point to.
     size_t texture_count;
+    string_list variant_names; // Of glTF materials.
     string_list warnings;
     string_list source_paths; // Every file read: models, material libraries and textures.
     file_frame frame;

@@ -9,7 +9,7 @@ arguments arguments_default(void)
     return (arguments){
         .transform.scale = {1, 1, 1},
         .settings.view = {.up = {0, 1, 0}, .field_of_view = 45},
-        .settings.look.background = 0xff24262b,
+        .settings.look = {.background = 0xff24262b, .cull_single_sided = true},
         .width = 1280,
         .height = 720,
     };
@@ -50,5 +50,10 @@ tumble_load_options arguments_load_options(const arguments *arguments, double ma
                               transform->translation[row];
     }
     return (tumble_load_options){
-        .threads = arguments->renderer.threads, .transform = matrix, .fork_for_assimp = true};
+
+        .threads = arguments->renderer.threads,
+        .transform = matrix,
+        .fork_for_assimp = true,
+        .variant = arguments->variant,
+    };
 }

@@ -35,6 +35,7 @@ typedef struct arguments {
     terminal_mode terminal_mode;
     text_list files; // With none, the built-in sample is shown.
     transform_settings transform;
+    const char *variant; // Or NULL.
     settings settings;
 
     // Each of these is NULL or 0 when it was not asked for.

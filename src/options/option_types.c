@@ -61,7 +61,14 @@ static bool parse_path(option_use use, const char *text)
     return *text;
 }
 
+static void write_name(option_use use, FILE *command)
+{
+    option_write_name(use, command);
+    shell_write_word(command, *(const char **)use.field);
+}
+
 const option_type PATH_OPTION = {parse_path, NULL, "a name"};
+const option_type NAME_OPTION = {parse_path, write_name, "a name"};
 
 static bool parse_glob(option_use use, const char *text)
 {

@@ -11,6 +11,7 @@ extern const option_type MODE_OPTION;    // An enum, in the order of the choices
 extern const option_type CHOICE_OPTION;  // The same, and part of a view.
 extern const option_type COUNT_OPTION;   // uint32_t
 extern const option_type PATH_OPTION;    // const char *
+extern const option_type NAME_OPTION;    // The same, and part of a view.
 extern const option_type GLOB_OPTION;    // text_list
 extern const option_type ANGLE_OPTION;   // optional_number
 extern const option_type POINT_OPTION;   // optional_point

@@ -20,7 +20,7 @@ TIMEOUT = 120
 
 
 def needs(feature):
-    """Skips a test when the build lacks a Meson feature: text, terminal, gif or assimp."""
+    """Skips a test when the build lacks a Meson feature, such as gif."""
     missing = os.environ.get("TUMBLE_MISSING_FEATURES", "").split()
     return unittest.skipIf(feature in missing, f"built without {feature}")
 

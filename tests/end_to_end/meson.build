@@ -21,7 +21,7 @@ end_to_end_tests = [
 python = find_program('/usr/bin/python3', 'python3')
 
 missing_features = []
-foreach feature : ['text', 'terminal', 'gif', 'assimp']
+foreach feature : ['text', 'terminal', 'gif', 'assimp', 'draco', 'meshopt']
   if feature not in features
     missing_features += feature
   endif

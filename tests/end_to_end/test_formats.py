@@ -51,10 +51,10 @@ class NativeTest(FormatTest):
             self.assertIn("the header claims 400000000", done.stderr)
 
     def test_a_build_without_assimp_says_so_and_one_with_it_names_the_fault(self):
-        done = self.tumble(self.write("a.gltf", "{"), "--info", status=1)
+        done = self.tumble(self.write("a.fbx", "{"), "--info", status=1)
         has_assimp = "assimp" in self.tumble("--version").stdout
         self.assertIn(
-            "a.gltf: " + ("Assimp cannot read it" if has_assimp else ".gltf files need Assimp"),
+            "a.fbx: " + ("Assimp cannot read it" if has_assimp else ".fbx files need Assimp"),
             done.stderr,
         )
 

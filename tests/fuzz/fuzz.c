@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const trial trial = {FUZZ_FILE_NAME, bytes, size, .threads = 1};
     const trial_outcome outcome = trial_draw(trial, trial_variety(size));
     const tumble_status status = outcome.error.status;
-    if (status != TUMBLE_OK && status != TUMBLE_ERROR_FORMAT && status != TUMBLE_ERROR_LIMIT)
+    if (status != TUMBLE_OK && !trial_is_refusal(status))
         abort();
     if (trial_fingerprint(trial, 16 + size % 64) != trial_fingerprint(trial, LOAD_CHUNK_SIZE))
         abort();

@@ -6,11 +6,14 @@ trial_files = files(
   'samples/big.ply',
   'samples/binary.stl',
   'samples/cloud.ply',
+  'samples/everything.gltf',
   'samples/house.obj',
   'samples/little.ply',
   'samples/materials.mtl',
   'samples/textured.ply',
   'samples/two-solids.stl',
+  '../cases/gltf-meshopt/model.glb',
+  '../cases/gltf-nearest-filter/model.glb',
 )
 
 trial = declare_dependency(sources: 'trial.c', dependencies: [core, test_support])
@@ -36,7 +39,7 @@ test(
 )
 
 # Only `./dev fuzz` builds these.
-foreach format : ['obj', 'mtl', 'stl', 'ply']
+foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf']
   executable(
     'fuzz_' + format,
     'fuzz.c',

@@ -57,9 +57,8 @@ static void assert_drawn_or_refused(trial trial, uint32_t variety)
     free(copy);
     if (error.status == TUMBLE_OK)
         return;
-    const bool is_refusal =
-        error.status == TUMBLE_ERROR_FORMAT || error.status == TUMBLE_ERROR_LIMIT;
-    if (!is_refusal || strncmp(error.message, trial.name, strlen(trial.name)) != 0)
+    if (!trial_is_refusal(error.status) ||
+        strncmp(error.message, trial.name, strlen(trial.name)) != 0)
         fail_msg("%zu bytes of %s: status %d, %s", trial.size, trial.name, error.status,
                  error.message);
 }

@@ -23,6 +23,13 @@ typedef struct trial_outcome {
     uint32_t pixels[TRIAL_HEIGHT * TRIAL_WIDTH];
 } trial_outcome;
 
+// The ways in which a file's content may make it fail.
+static inline bool trial_is_refusal(tumble_status status)
+{
+    return status == TUMBLE_ERROR_FORMAT || status == TUMBLE_ERROR_LIMIT ||
+           status == TUMBLE_ERROR_UNSUPPORTED;
+}
+
 // The bits of `variety` choose the look and the camera.
 trial_outcome trial_draw(trial trial, uint32_t variety);
 

@@ -11,36 +11,34 @@
 #include <assimp/config.h>
 #include <string.h>
 
-static const struct aiScene *call_assimp(assimp_files *files)
+static const struct aiScene *call_assimp(finder *finder)
 {
     struct aiPropertyStore *properties = aiCreatePropertyStore();
     aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
     aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_FBX_READ_ANIMATIONS, 0);
     aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, 1);
-    struct aiFileIO interface = assimp_files_interface(files);
+    struct aiFileIO interface = assimp_files_interface(finder);
     const struct aiScene *imported =
-        aiImportFileExWithProperties(files->finder.reader->source.path, 0, &interface, properties);
+        aiImportFileExWithProperties(finder->reader->source.path, 0, &interface, properties);
     aiReleasePropertyStore(properties);
     return imported;
 }
 
 // With the release, since a crash there would end the real process too.
-static void probe_import(void *files)
+static void probe_import(void *finder)
 {
-    aiReleaseImport(call_assimp(files));
+    aiReleaseImport(call_assimp(finder));
 }
 
-static const struct aiScene *import_mended(reader *reader, assimp_files *files)
+static const struct aiScene *import_with(reader *reader, finder *finder)
 {
-    if (!gltf_mend(reader, &files->patch))
-        return NULL;
-    if (reader->options->fork_for_assimp && crash_probe_crashes(probe_import, files)) {
+    if (reader->options->fork_for_assimp && crash_probe_crashes(probe_import, finder)) {
         reader_fail(reader, TUMBLE_ERROR_FORMAT, "Assimp crashes on it; it may be damaged");
         return NULL;
     }
-    const struct aiScene *imported = call_assimp(files);
+    const struct aiScene *imported = call_assimp(finder);
     if (!imported &&
-        (files->finder.is_out_of_memory || strcmp(aiGetErrorString(), "std::bad_alloc") == 0))
+        (finder->is_out_of_memory || strcmp(aiGetErrorString(), "std::bad_alloc") == 0))
         reader_out_of_memory(reader);
     else if (!imported)
         reader_fail(reader, TUMBLE_ERROR_FORMAT, "Assimp cannot read it: %s", aiGetErrorString());
@@ -49,14 +47,13 @@ static const struct aiScene *import_mended(reader *reader, assimp_files *files)
 
 static const struct aiScene *import(reader *reader)
 {
-    assimp_files files = {.finder.reader = reader};
-    // Assimp's C interface and cJSON each keep their last error in a global, which this guards.
+    finder finder = {.reader = reader};
+    // Assimp's C interface keeps its last error in a global, which this guards.
     static mutex mutex = MUTEX_INITIALIZER;
     mutex_lock(&mutex);
-    const struct aiScene *imported = import_mended(reader, &files);
+    const struct aiScene *imported = import_with(reader, &finder);
     mutex_unlock(&mutex);
-    finder_free(&files.finder);
-    free(files.patch.bytes);
+    finder_free(&finder);
     return imported;
 }
 

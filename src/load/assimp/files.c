@@ -9,7 +9,6 @@
 typedef struct open_file {
     struct aiFile file; // First, so that its address is this one's.
     source source;
-    file_patch patch;
     size_t offset;
     char path[PATH_SIZE];
 } open_file;
@@ -21,20 +20,7 @@ static size_t tell_offset(struct aiFile *file)
 
 static size_t tell_size(struct aiFile *file)
 {
-    const open_file *open = (open_file *)file;
-    return (size_t)open->source.size - open->patch.replaced_size + open->patch.size;
-}
-
-static bool read_patched(const open_file *open, char *bytes, size_t size)
-{
-    const file_patch *patch = &open->patch;
-    const size_t patched =
-        open->offset < patch->size ? SDL_min(size, patch->size - open->offset) : 0;
-    if (patched)
-        memcpy(bytes, patch->bytes + open->offset, patched);
-    const size_t rest_offset = open->offset + patched - patch->size + patch->replaced_size;
-    return patched == size ||
-           source_read(&open->source, rest_offset, bytes + patched, size - patched);
+    return (size_t)((open_file *)file)->source.size;
 }
 
 static size_t read_file(struct aiFile *file, char *bytes, size_t size, size_t count)
@@ -42,7 +28,7 @@ static size_t read_file(struct aiFile *file, char *bytes, size_t size, size_t co
     open_file *open = (open_file *)file;
     const size_t held = size ? (tell_size(file) - open->offset) / size : 0;
     count = count < held ? count : held;
-    if (!read_patched(open, bytes, count * size))
+    if (!source_read(&open->source, open->offset, bytes, count * size))
         return 0;
     open->offset += count * size;
     return count;
@@ -66,7 +52,7 @@ static void close_file(struct aiFileIO *interface, struct aiFile *file)
     free(file);
 }
 
-// A glTF's buffers, so that a change to one reloads the model.
+// Notes a file that the model names, so that a change to it reloads the model.
 static bool note_path(reader *reader, const char *path)
 {
     const string_list *paths = &reader->scene->catalog.source_paths;
@@ -92,10 +78,9 @@ static bool open_source(finder *finder, open_file *open, const char *path)
 static struct aiFile *open_path(struct aiFileIO *interface, const char *path, const char *mode)
 {
     (void)mode;
-    assimp_files *files = (assimp_files *)interface->UserData;
-    reader *reader = files->finder.reader;
+    finder *finder = (struct finder *)interface->UserData;
     open_file *open = memory_zeroed(1, sizeof *open);
-    if (!open || !open_source(&files->finder, open, path)) {
+    if (!open || !open_source(finder, open, path)) {
         free(open);
         return NULL;
     }
@@ -105,15 +90,13 @@ static struct aiFile *open_path(struct aiFileIO *interface, const char *path, co
         .FileSizeProc = tell_size,
         .SeekProc = seek_file,
     };
-    if (strcmp(path, reader->source.path) == 0 && files->patch.replaced_size <= open->source.size)
-        open->patch = files->patch;
-    if (note_path(reader, open->path))
+    if (note_path(finder->reader, open->path))
         return &open->file;
     close_file(interface, &open->file);
     return NULL;
 }
 
-struct aiFileIO assimp_files_interface(assimp_files *files)
+struct aiFileIO assimp_files_interface(finder *finder)
 {
-    return (struct aiFileIO){open_path, close_file, (aiUserData)files};
+    return (struct aiFileIO){open_path, close_file, (aiUserData)finder};
 }

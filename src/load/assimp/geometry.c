@@ -97,7 +97,7 @@ static void add_vertices(mesh *mesh, const struct aiMesh *from, const assimp_mat
         if (mesh->texcoords)
             memcpy(mesh->texcoords[i], &texcoords[i], sizeof *mesh->texcoords);
         if (mesh->colors)
-            mesh->colors[i] = assimp_vertex_color(material, from->mColors[0][i]);
+            mesh->colors[i] = assimp_vertex_color(from->mColors[0][i]);
     }
 }
 

@@ -1,9 +1,9 @@
 #include "load/assimp/scene.h"
 
 #include "load/image/textures.h"
+#include "math/srgb.h"
 #include "os/memory.h"
 
-#include <assimp/GltfMaterial.h>
 #include <assimp/material.h>
 #include <math.h>
 #include <string.h>
@@ -16,33 +16,17 @@ typedef struct material_import {
     string_list texture_names;
 } material_import;
 
-static float saturate(float value)
+static void store_color(float rgb[3], struct aiColor4D color)
 {
-    return fminf(fmaxf(value, 0), 1);
+    rgb[0] = saturate(color.r);
+    rgb[1] = saturate(color.g);
+    rgb[2] = saturate(color.b);
 }
 
-static float to_srgb(float value, bool is_linear)
+uint32_t assimp_vertex_color(struct aiColor4D color)
 {
-    value = saturate(value);
-    if (!is_linear)
-        return value;
-    return value <= 0.0031308f ? 12.92f * value : 1.055f * powf(value, 1 / 2.4f) - 0.055f;
-}
-
-static void store_color(float rgb[3], struct aiColor4D color, bool is_linear)
-{
-    rgb[0] = to_srgb(color.r, is_linear);
-    rgb[1] = to_srgb(color.g, is_linear);
-    rgb[2] = to_srgb(color.b, is_linear);
-}
-
-uint32_t assimp_vertex_color(const assimp_material *material, struct aiColor4D color)
-{
-    const struct aiColor4D base = material->base_color;
-    if (material->is_gltf)
-        color = (struct aiColor4D){color.r * base.r, color.g * base.g, color.b * base.b, 1};
     float rgb[3];
-    store_color(rgb, color, material->is_gltf);
+    store_color(rgb, color);
     uint32_t packed = 0xff;
     for (int i = 0; i < 3; i++)
         packed = packed << 8 | (uint32_t)lrintf(255 * rgb[i]);
@@ -66,47 +50,16 @@ static struct aiColor4D get_color(const struct aiMaterial *from, const char *key
     return is_there ? color : (struct aiColor4D){grey, grey, grey, 1};
 }
 
-static void convert_alpha_mode(const struct aiMaterial *from, const char *mode, material *to)
-{
-    if (strcmp(mode, "BLEND") == 0) {
-        to->alpha_blend = true;
-        to->alpha_cutoff = 1;
-        return;
-    }
-    // The cutoff is for the texture's alpha times the opacity.
-    const bool is_masked = strcmp(mode, "MASK") == 0;
-    const float cutoff = is_masked ? get_number(from, AI_MATKEY_GLTF_ALPHACUTOFF, 0.5f) : 0;
-    to->alpha_cutoff = cutoff > 0 ? (uint8_t)ceilf(255 * saturate(cutoff / to->opacity)) : 0;
-    to->opacity = to->opacity < cutoff ? 0 : 1;
-}
-
-// The nearest that Phong's model comes to a metal of some roughness, and glass to opacity.
-static void convert_gltf(const struct aiMaterial *from, const char *alpha_mode, material *to)
-{
-    const float roughness = saturate(get_number(from, AI_MATKEY_ROUGHNESS_FACTOR, 1));
-    const float metal = saturate(get_number(from, AI_MATKEY_METALLIC_FACTOR, 1));
-    to->shininess = 2 / fmaxf(powf(roughness, 4), 0.002f) - 2;
-    for (int i = 0; i < 3; i++)
-        to->specular[i] = (1 - roughness) * (0.5f + metal * (to->diffuse[i] - 0.5f));
-    to->is_tinted = true;
-    convert_alpha_mode(from, alpha_mode, to);
-    to->opacity *= 1 - 0.75f * saturate(get_number(from, AI_MATKEY_TRANSMISSION_FACTOR, 0));
-}
-
-static material convert(const struct aiMaterial *from, const assimp_material *result,
-                        const char *alpha_mode)
+static material convert(const struct aiMaterial *from)
 {
     material to = material_default();
-    store_color(to.diffuse, result->base_color, result->is_gltf);
+    const struct aiColor4D base_color = get_color(from, AI_MATKEY_COLOR_DIFFUSE, 0.8f);
+    store_color(to.diffuse, base_color);
     // Emission that a texture was to confine would light up the whole surface.
     if (aiGetMaterialTextureCount(from, aiTextureType_EMISSIVE) == 0)
-        store_color(to.emission, get_color(from, AI_MATKEY_COLOR_EMISSIVE, 0), result->is_gltf);
-    to.opacity = saturate(get_number(from, AI_MATKEY_OPACITY, result->base_color.a));
-    if (result->is_gltf) {
-        convert_gltf(from, alpha_mode, &to);
-        return to;
-    }
-    store_color(to.specular, get_color(from, AI_MATKEY_COLOR_SPECULAR, 0), false);
+        store_color(to.emission, get_color(from, AI_MATKEY_COLOR_EMISSIVE, 0));
+    to.opacity = saturate(get_number(from, AI_MATKEY_OPACITY, base_color.a));
+    store_color(to.specular, get_color(from, AI_MATKEY_COLOR_SPECULAR, 0));
     const float strength = saturate(get_number(from, AI_MATKEY_SHININESS_STRENGTH, 1));
     for (int i = 0; i < 3; i++)
         to.specular[i] *= strength;
@@ -193,18 +146,15 @@ static enum aiTextureType either(const struct aiMaterial *from, enum aiTextureTy
 static bool add_material(material_import *import, const struct aiMaterial *from,
                          assimp_material *result)
 {
-    struct aiString name = {0}, alpha_mode = {0};
+    struct aiString name = {0};
     aiGetMaterialString(from, AI_MATKEY_NAME, &name);
-    aiGetMaterialString(from, AI_MATKEY_GLTF_ALPHAMODE, &alpha_mode);
     const enum aiTextureType color = either(from, aiTextureType_DIFFUSE, aiTextureType_BASE_COLOR);
     const enum aiTextureType normal = either(from, aiTextureType_NORMALS, aiTextureType_HEIGHT);
     const float channel = get_number(from, AI_MATKEY_UVWSRC(color, 0), 0);
     result->number = (uint32_t)import->reader->scene->catalog.material_names.count;
     result->channel = (uint32_t)fminf(fmaxf(channel, 0), AI_MAX_NUMBER_OF_TEXTURECOORDS - 1);
-    result->is_gltf = alpha_mode.length > 0;
-    result->base_color = get_color(from, AI_MATKEY_COLOR_DIFFUSE, 0.8f);
 
-    material to = convert(from, result, alpha_mode.data);
+    material to = convert(from);
     place_map(from, color, &to.color_map);
     place_map(from, normal, &to.normal_map);
     const char *shown = name.length ? name.data : DEFAULT_MATERIAL_NAME;

@@ -5,9 +5,8 @@ if assimp.found()
     'assimp.c',
     'files.c',
     'geometry.c',
-    'gltf_mend.c',
     'material.c',
   )
   library_arguments += '-DHAVE_ASSIMP'
-  library_dependencies += [assimp, cjson]
+  library_dependencies += assimp
 endif

@@ -10,8 +10,6 @@ typedef struct assimp_material {
     uint32_t number;  // In the scene's catalog.
     uint32_t channel; // Which of a mesh's sets of texture coordinates it uses.
     bool is_used;
-    bool is_gltf; // Then vertex colours are linear, and multiply `base_color`.
-    struct aiColor4D base_color;
 } assimp_material;
 
 // Adds those that some mesh uses, with their textures, and fills in one of `materials` for each.
@@ -19,7 +17,7 @@ bool assimp_add_materials(reader *reader, const struct aiScene *imported,
                           assimp_material *materials);
 
 // 0xffRRGGBB
-uint32_t assimp_vertex_color(const assimp_material *material, struct aiColor4D color);
+uint32_t assimp_vertex_color(struct aiColor4D color);
 
 // Adds each node, and instances of its meshes as one part.
 bool assimp_add_geometry(reader *reader, const struct aiScene *imported,

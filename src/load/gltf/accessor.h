@@ -1,0 +1,60 @@
+// Typed arrays in a glTF's buffers: strided, perhaps normalised, and perhaps sparse.
+#pragma once
+
+#include "load/gltf/storage.h"
+
+// These are the file's own numbers, which are OpenGL's.
+typedef enum gltf_component {
+    GLTF_INT8 = 5120,
+    GLTF_UINT8,
+    GLTF_INT16,
+    GLTF_UINT16,
+    GLTF_INT32,
+    GLTF_UINT32,
+    GLTF_FLOAT,
+} gltf_component;
+
+// All that it points to has been checked to be there.
+typedef struct gltf_accessor {
+    gltf_value place;     // Absent when there is no such accessor.
+    const uint8_t *start; // NULL stands for zeros.
+    size_t stride;
+    uint32_t count, width; // The elements, and the components in each.
+    gltf_component component;
+    bool is_normalized;
+
+    // Elements that are replaced.
+    uint32_t sparse_count;
+    gltf_component sparse_component;
+    const uint8_t *sparse_indices, *sparse_values;
+} gltf_accessor;
+
+// Some elements of an accessor, in ascending order.
+typedef struct gltf_selection {
+    uint32_t *indices; // NULL selects the first `count`.
+    uint32_t count;
+} gltf_selection;
+
+// Opens the accessor that `reference` names, whose elements must have at least `least_width`
+// components. A reference that is absent is no failure.
+bool gltf_accessor_open(gltf_accessor *accessor, gltf_storage *storage, gltf_value reference,
+                        uint32_t least_width);
+
+// Fails unless it has at least `count` elements. One that is absent passes.
+bool gltf_accessor_require(const gltf_accessor *accessor, uint32_t count);
+
+// For an accessor whose count says how much there is to read. Fails if that is huge and there is
+// no data behind it, since a few bytes of JSON could then ask for gigabytes.
+bool gltf_accessor_check_backed(const gltf_accessor *accessor);
+
+// Gives `width` floats for each selected element, and leaves any that the elements lack.
+void gltf_accessor_read(const gltf_accessor *accessor, gltf_selection selection, float *values,
+                        uint32_t width);
+
+// Gives every element of an accessor of integers.
+void gltf_accessor_read_indices(const gltf_accessor *accessor, uint32_t *indices);
+
+size_t gltf_component_size(gltf_component component);
+
+// Where `index` is in the selection, or its count if it is not there.
+uint32_t gltf_selection_find(gltf_selection selection, uint32_t index);

@@ -1,0 +1,18 @@
+// What one glTF material looks like, with its extensions.
+#pragma once
+
+#include "load/gltf/textures.h"
+
+// What a primitive must know of its material.
+typedef struct gltf_material {
+    bool is_used;
+    uint32_t number;     // In the scene's catalog.
+    float base_color[3]; // Linear. It multiplies the vertex colours.
+    bool is_blended, is_textured;
+    uint32_t uv_set;
+} gltf_material;
+
+// Fills in `material` and all of `item` but its number, and queues its textures. An absent `place`
+// is the format's default material.
+bool gltf_appearance_read(material *material, gltf_material *item, gltf_textures *textures,
+                          gltf_value place);

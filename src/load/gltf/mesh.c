@@ -1,0 +1,186 @@
+#include "load/gltf/mesh.h"
+
+#include "math/srgb.h"
+#include "os/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// A primitive, and the attributes that its material has a use for.
+typedef struct piece {
+    gltf_primitive primitive;
+    const gltf_material *material;
+    gltf_accessor texcoords, colors;
+} piece;
+
+// What the pieces add up to.
+typedef struct totals {
+    uint64_t vertex_count, element_counts[ELEMENT_KIND_COUNT];
+    bool has_normals, has_texcoords, has_colors, has_flat_triangles;
+} totals;
+
+static bool open_texcoords(piece *piece)
+{
+    char name[32];
+    snprintf(name, sizeof name, "TEXCOORD_%u", piece->material->uv_set);
+    if (!gltf_primitive_attribute(&piece->primitive, name, 2, &piece->texcoords))
+        return false;
+    if (piece->texcoords.place.json)
+        return true;
+    if (piece->material->is_textured)
+        GLTF_WARN(piece->primitive.place, "lacks the %s that its material's textures need", name);
+    return gltf_primitive_attribute(&piece->primitive, "TEXCOORD_0", 2, &piece->texcoords);
+}
+
+static bool open_piece(piece *piece, gltf_storage *storage, const gltf_materials *materials,
+                       gltf_value place, totals *totals)
+{
+    gltf_primitive *primitive = &piece->primitive;
+    if (!gltf_primitive_open(primitive, storage, place))
+        return false;
+    if (primitive->element_count == 0)
+        return true;
+    piece->material = gltf_material_of(materials, place);
+    if (!open_texcoords(piece) ||
+        !gltf_primitive_attribute(primitive, "COLOR_0", 3, &piece->colors))
+        return false;
+    const bool has_normals = gltf_member(gltf_member(place, "attributes"), "NORMAL").json;
+    totals->vertex_count += primitive->vertices.count;
+    totals->element_counts[primitive->kind] += primitive->element_count;
+    totals->has_normals |= has_normals;
+    totals->has_flat_triangles |= !has_normals && primitive->kind == TRIANGLES;
+    totals->has_texcoords |= piece->texcoords.place.json != NULL;
+    totals->has_colors |= piece->colors.place.json != NULL;
+    reader *reader = place.document->reader;
+    return reader_check_count(reader, totals->vertex_count, "vertices") &&
+           reader_check_count(reader, totals->element_counts[primitive->kind], "elements");
+}
+
+// Gives zeros if they are wanted, and otherwise NULL.
+static void *allocate_if(bool is_wanted, uint64_t count, size_t size, bool *has_room)
+{
+    void *items = is_wanted ? memory_zeroed((size_t)count, size) : NULL;
+    *has_room &= items || !is_wanted;
+    return items;
+}
+
+static bool make_room(reader *reader, const totals *totals, uint32_t piece_count)
+{
+    mesh *mesh = reader->mesh;
+    const uint32_t count = (uint32_t)totals->vertex_count;
+    bool has_room = true;
+    mesh->positions = allocate_if(true, count, sizeof *mesh->positions, &has_room);
+    mesh->normals = allocate_if(totals->has_normals, count, sizeof *mesh->normals, &has_room);
+    mesh->texcoords = allocate_if(totals->has_texcoords, count, sizeof *mesh->texcoords, &has_room);
+    mesh->colors = allocate_if(totals->has_colors, count, sizeof *mesh->colors, &has_room);
+    mesh->normal_count = mesh->normals ? count : 0;
+    mesh->texcoord_count = mesh->texcoords ? count : 0;
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        mesh_elements *elements = &mesh->elements[kind];
+        const uint64_t corners = totals->element_counts[kind] * corner_count(kind);
+        elements->positions = allocate_if(corners, corners, sizeof(uint32_t), &has_room);
+        elements->texcoords =
+            allocate_if(corners && mesh->texcoords, corners, sizeof(uint32_t), &has_room);
+        elements->runs = allocate_if(corners, piece_count, sizeof(mesh_run), &has_room);
+    }
+    // Triangles without normals are flat, which is smoothing group 0.
+    reader->smoothing_groups = allocate_if(
+        totals->has_flat_triangles, totals->element_counts[TRIANGLES], sizeof(uint32_t), &has_room);
+    return has_room || reader_out_of_memory(reader);
+}
+
+// glTF's v runs down the image.
+static void read_texcoords(const gltf_accessor *accessor, gltf_selection vertices,
+                           float (*texcoords)[2])
+{
+    gltf_accessor_read(accessor, vertices, texcoords[0], 2);
+    for (uint32_t i = 0; i < vertices.count; i++)
+        texcoords[i][1] = 1 - texcoords[i][1];
+}
+
+// A vertex colour stands in for the material's, so it takes that in. Exporters write white where
+// there are no colours, and then there is no need of any.
+static bool read_colors(const piece *piece, uint32_t *colors)
+{
+    const gltf_selection vertices = piece->primitive.vertices;
+    float(*linear)[4] = memory_allocate(vertices.count, sizeof *linear);
+    if (!linear)
+        return false;
+    gltf_accessor_read(&piece->colors, vertices, linear[0], 4);
+    const bool has_alpha = piece->colors.width > 3 && piece->material->is_blended;
+    const float *base = piece->material->base_color;
+    bool is_white = true;
+    for (uint32_t i = 0; i < vertices.count; i++) {
+        uint32_t color = has_alpha ? (uint32_t)lrintf(255 * saturate(linear[i][3])) : 255;
+        is_white &= color == 255;
+        for (int channel = 0; channel < 3; channel++) {
+            is_white &= linear[i][channel] == 1;
+            color = color << 8 |
+                    (uint32_t)lrintf(255 * srgb_from_linear(linear[i][channel] * base[channel]));
+        }
+        colors[i] = color ? color : 1; // Transparent black must not be taken for no colour.
+    }
+    if (is_white)
+        memset(colors, 0, vertices.count * sizeof *colors);
+    free(linear);
+    return true;
+}
+
+static void add_elements(mesh *mesh, const piece *piece, bool is_mirrored)
+{
+    const gltf_primitive *primitive = &piece->primitive;
+    mesh_elements *elements = &mesh->elements[primitive->kind];
+    const uint32_t material = piece->material->number, size = corner_count(primitive->kind);
+    if (elements->run_count == 0 || elements->runs[elements->run_count - 1].material != material)
+        elements->runs[elements->run_count++] = (mesh_run){elements->count, material, 0};
+    const size_t start = (size_t)elements->count * size,
+                 count = (size_t)primitive->element_count * size;
+    for (size_t i = 0; i < count; i++) {
+        const size_t corner = is_mirrored ? i - i % size + (size - i % size) % size : i;
+        const uint32_t vertex = mesh->position_count + primitive->corners[corner];
+        elements->positions[start + i] = vertex;
+        if (elements->texcoords)
+            elements->texcoords[start + i] = piece->texcoords.place.json ? vertex : MESH_NO_INDEX;
+    }
+    elements->count += primitive->element_count;
+}
+
+static bool add_piece(reader *reader, const piece *piece, gltf_pose pose)
+{
+    mesh *mesh = reader->mesh;
+    const uint32_t first = mesh->position_count;
+    gltf_vertices vertices = {.positions = mesh->positions + first,
+                              .normals = mesh->normals ? mesh->normals + first : NULL};
+    if (!gltf_vertices_read(&vertices, &piece->primitive, pose))
+        return false;
+    if (piece->texcoords.place.json)
+        read_texcoords(&piece->texcoords, piece->primitive.vertices, mesh->texcoords + first);
+    if (piece->colors.place.json && !read_colors(piece, mesh->colors + first))
+        return reader_out_of_memory(reader);
+    add_elements(mesh, piece, vertices.is_mirrored);
+    mesh->position_count += piece->primitive.vertices.count;
+    return true;
+}
+
+bool gltf_mesh_read(gltf_storage *storage, const gltf_materials *materials, gltf_value place,
+                    gltf_pose pose)
+{
+    reader *reader = place.document->reader;
+    const gltf_value primitives = gltf_member(place, "primitives");
+    piece *pieces = memory_zeroed((size_t)cJSON_GetArraySize(primitives.json), sizeof *pieces);
+    if (!pieces)
+        return reader_out_of_memory(reader);
+    totals totals = {0};
+    uint32_t count = 0;
+    bool is_read = true;
+    GLTF_FOR_EACH (primitive, primitives)
+        is_read = is_read && open_piece(&pieces[count++], storage, materials, primitive, &totals);
+    is_read = is_read && (totals.vertex_count == 0 || make_room(reader, &totals, count));
+    for (uint32_t i = 0; i < count; i++) {
+        is_read = is_read &&
+                  (pieces[i].primitive.element_count == 0 || add_piece(reader, &pieces[i], pose));
+        gltf_primitive_close(&pieces[i].primitive);
+    }
+    free(pieces);
+    return is_read;
+}

@@ -1,0 +1,36 @@
+library_sources += files(
+  'accessor.c',
+  'appearance.c',
+  'container.c',
+  'document.c',
+  'gltf.c',
+  'hierarchy.c',
+  'materials.c',
+  'mesh.c',
+  'meshopt.c',
+  'primitive.c',
+  'scene.c',
+  'storage.c',
+  'textures.c',
+  'vertices.c',
+)
+library_dependencies += cjson
+
+meshopt = cc.find_library('meshoptimizer', has_headers: 'meshoptimizer.h', required: get_option('meshopt'))
+if meshopt.found()
+  features += 'meshopt'
+  library_arguments += '-DHAVE_MESHOPT'
+  library_dependencies += meshopt
+  bare_libraries += meshopt
+endif
+
+# Draco has no C interface. Its adapter is the library's only C++.
+draco = dependency('draco', required: get_option('draco'), include_type: 'system')
+if draco.found() and add_languages('cpp', required: get_option('draco'), native: false)
+  features += 'draco'
+  library_sources += files('draco.cpp')
+  library_arguments += '-DHAVE_DRACO'
+  cpp_runtime = meson.get_compiler('cpp').find_library('stdc++')
+  library_dependencies += [draco, cpp_runtime]
+  bare_libraries += cpp_runtime
+endif
