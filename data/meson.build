@@ -4,10 +4,12 @@ share = get_option('datadir')
 paths = {'tumble': get_option('prefix') / get_option('bindir') / 'tumble'}
 
 mime_types = ['model/obj', 'model/stl', 'model/x-ply', 'model/gltf+json', 'model/gltf-binary']
+if '3mf' in features
+  mime_types += 'model/3mf'
+endif
 if 'assimp' in features
   mime_types += [
     'image/x-3ds',
-    'model/3mf',
     'model/vnd.collada+xml',
     'model/x-fbx',
   ]

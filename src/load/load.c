@@ -2,6 +2,7 @@
 #include "load/load.h"
 
 #include "base/error.h"
+#include "load/3mf/3mf.h"
 #include "load/assimp/assimp.h"
 #include "load/gltf/gltf.h"
 #include "load/instances.h"
@@ -24,14 +25,17 @@ typedef struct format {
     bool (*read)(reader *reader); // NULL: this build lacks it.
 } format;
 
+#ifndef HAVE_3MF
+#define three_mf_read NULL
+#endif
 #ifndef HAVE_ASSIMP
 #define assimp_read NULL
 #endif
 
 static const format formats[] = {
-    {".obj", obj_read},    {".stl", stl_read},    {".ply", ply_read},
-    {".gltf", gltf_read},  {".glb", gltf_read},   {".fbx", assimp_read},
-    {".dae", assimp_read}, {".3mf", assimp_read}, {".3ds", assimp_read},
+    {".obj", obj_read},    {".stl", stl_read},      {".ply", ply_read},
+    {".gltf", gltf_read},  {".glb", gltf_read},     {".fbx", assimp_read},
+    {".dae", assimp_read}, {".3mf", three_mf_read}, {".3ds", assimp_read},
 };
 
 static const format *find_format(const char *path)
@@ -78,13 +82,18 @@ static const format *recognize_format(const file_start start, uint64_t size, con
         return find_format(".ply");
     if (strncmp(start, "glTF", 4) == 0 && start[5] == 0)
         return find_format(".glb");
+    // A slicer's project is often sent on as "model.zip".
+    if (!named && strncmp(start, "PK\3\4", 4) == 0 && load_knows_extension(".3mf"))
+        return find_format(".3mf");
     return named;
 }
 
 static bool fail_on_extension(reader *reader)
 {
     char known[128] = "";
-    for (size_t i = 0; i < COUNT_OF(formats) && formats[i].read; i++) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (!formats[i].read)
+            continue;
         SDL_strlcat(known, " ", sizeof known);
         SDL_strlcat(known, formats[i].extension, sizeof known);
     }
@@ -97,10 +106,12 @@ static bool read_format(reader *reader, const format *format)
     // A file with any other name may still be an OBJ, such as "ship.obj.1" or "ship.txt".
     if (!format)
         return obj_read(reader);
+    const bool is_3mf = format == find_format(".3mf");
     if (!format->read)
         return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
-                           "%s files need Assimp, and this build is without it (-Dassimp=enabled)",
-                           format->extension);
+                           "%s files need %s, and this build is without it (-D%s=enabled)",
+                           format->extension, is_3mf ? "libzip with expat" : "Assimp",
+                           is_3mf ? "3mf" : "assimp");
     return format->read(reader);
 }
 

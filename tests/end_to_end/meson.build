@@ -2,6 +2,7 @@
 end_to_end_tests = [
   'obj_cases',
   'textures',
+  '3mf',
   'bulk',
   'command_line',
   'formats',
@@ -21,7 +22,7 @@ end_to_end_tests = [
 python = find_program('/usr/bin/python3', 'python3')
 
 missing_features = []
-foreach feature : ['text', 'terminal', 'gif', 'assimp', 'draco', 'meshopt']
+foreach feature : ['text', 'terminal', 'gif', '3mf', 'assimp', 'draco', 'meshopt']
   if feature not in features
     missing_features += feature
   endif

@@ -1,15 +1,23 @@
 """Formats other than OBJ and glTF, from a file written here to its numbers and its picture."""
 
-import io
 import resource
 import struct
-import zipfile
 from pathlib import Path
 
 import numpy as np
 
-from harness import TUMBLE, needs
+from cases import CaseTest
+from harness import ROOT, TUMBLE, needs
 from squares import QUARTERS, SQUARE, TEXCOORDS, TRIANGLES, FormatTest, listed, packed, texture
+
+
+class StlCases(CaseTest):
+    def test_each_case(self):
+        cases = sorted((ROOT / "tests/cases").glob("stl-*"))
+        self.assertTrue(cases)
+        for case in cases:
+            with self.subTest(case.name):
+                self.check_case(case)
 
 
 class NativeTest(FormatTest):
@@ -128,29 +136,6 @@ Connections: {{
 """
 
 
-def three_mf(has_mesh=True):
-    vertices = "".join('<vertex x="%d" y="%d" z="%d"/>' % position for position in SQUARE)
-    triangles = "".join('<triangle v1="%d" v2="%d" v3="%d"/>' % corners for corners in TRIANGLES)
-    mesh = f"<mesh><vertices>{vertices}</vertices><triangles>{triangles}</triangles></mesh>"
-    elsewhere = '<components><component p:path="/3D/Objects/a.model" objectid="9"/></components>'
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(
-            "_rels/.rels",
-            '<Relationships><Relationship Id="r" Target="/3D/3dmodel.model" Type="http://'
-            'schemas.microsoft.com/3dmanufacturing/2013/01/3dmodel"/></Relationships>',
-        )
-        archive.writestr(
-            "3D/3dmodel.model",
-            '<model><resources><basematerials id="1"><base name="paint" displaycolor="#FF3300"/>'
-            '</basematerials><object id="2" type="model" pid="1" pindex="0">'
-            f"{mesh if has_mesh else elsewhere}</object>"
-            '</resources><build><item objectid="2" transform="1 0 0 0 1 0 0 0 1 0 0 -3"/></build>'
-            "</model>",
-        )
-    return file.getvalue()
-
-
 def three_ds():
     def chunk(tag, *pieces):
         return struct.pack("<HI", tag, 6 + sum(map(len, pieces))) + b"".join(pieces)
@@ -171,21 +156,20 @@ class OtherTest(FormatTest):
         for name, content in {
             "a.dae": COLLADA,
             "a.fbx": FBX,
-            "a.3mf": three_mf(),
             "a.3DS": three_ds(),
         }.items():
             with self.subTest(name):
                 self.assert_bounds(self.write(name, content), [[-1, -1, -3], [1, 1, -3]])
                 self.assert_quarters(name, [(255, 51, 0)] * 4)
 
-    def test_a_slicers_project_is_not_called_empty(self):
-        done = self.tumble(self.write("a.3mf", three_mf(has_mesh=False)), "--info", status=1)
-        self.assertIn("each object in a file of its own", done.stderr)
-
     def test_a_file_that_crashes_assimp_fails_alone(self):
-        self.write("in/a.3mf", three_mf().replace(b"3D/3dmodel.model", b"3D/3dmodel.other"))
-        self.write("in/b.3mf", three_mf())
+        # A node that holds itself overflows Assimp's stack.
+        loop = '<instance_node url="#n"/>'
+        nodes = f'<library_nodes><node id="n">{loop}</node></library_nodes><library_visual_scenes>'
+        endless = COLLADA.replace("<library_visual_scenes>", nodes)
+        self.write("in/a.dae", endless.replace("<translate>", loop + "<translate>"))
+        self.write("in/b.dae", COLLADA)
         for _ in "first", "over the first's pictures":
             done = self.tumble("in", "--output-dir", "out", "--size", "8x8", status=1)
-            self.assertIn("a.3mf: Assimp", done.stderr)
+            self.assertIn("a.dae: Assimp crashes", done.stderr)
             self.assertIn("1 done, 1 failed", done.stderr)

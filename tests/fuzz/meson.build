@@ -14,9 +14,14 @@ trial_files = files(
   'samples/two-solids.stl',
   '../cases/gltf-meshopt/model.glb',
   '../cases/gltf-nearest-filter/model.glb',
+  '../cases/stl-colours-header/model.stl',
 )
 
-trial = declare_dependency(sources: 'trial.c', dependencies: [core, test_support])
+if '3mf' in features
+  trial_files += files('../cases/3mf-texture/model.3mf', 'samples/project.model')
+endif
+
+trial = declare_dependency(sources: ['package.c', 'trial.c'], dependencies: [core, test_support])
 
 test(
   'properties',
@@ -39,7 +44,7 @@ test(
 )
 
 # Only `./dev fuzz` builds these.
-foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf']
+foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf', '3mf', 'model']
   executable(
     'fuzz_' + format,
     'fuzz.c',

@@ -1,6 +1,8 @@
 #include "fuzz/trial.h"
 
+#include "fuzz/package.h"
 #include "load/load.h"
+#include "math/bounds.h"
 #include "os/memory.h"
 
 #include <string.h>
@@ -25,9 +27,21 @@ typedef struct folder {
     const char *model;
 } folder;
 
+// The XML of a 3MF, as package.h describes it. Once packed, it is known by its content.
+static bool is_print(trial trial)
+{
+    return strstr(trial.name, ".model") != NULL;
+}
+
 // The first file of a name is the one that is found.
 static folder folder_of(trial trial)
 {
+    if (is_print(trial)) {
+        const packed texture = {texture_bytes, sizeof texture_bytes - 1};
+        const packed package = package_text(trial.bytes, trial.size, texture);
+        trial.bytes = package.bytes;
+        trial.size = package.size;
+    }
     const bool is_library = strstr(trial.name, ".mtl") != NULL;
     return (folder){
         .files = {{is_library ? "materials.mtl" : trial.name, trial.bytes, trial.size},
@@ -69,6 +83,21 @@ static tumble_status draw(tumble_renderer *renderer, const tumble_model *model, 
     return tumble_render(renderer, model, &camera, &look, &image);
 }
 
+static tumble_status check_for_printing(const tumble_model *model, uint32_t threads)
+{
+    const double size = vector_length(bounds_size(tumble_model_bounds(model)));
+    const tumble_check_options options = {.threads = threads,
+                                          .min_wall = size / 10,
+                                          .overhang = &(tumble_overhang){.max_degrees = 45}};
+    tumble_error error = {0};
+    tumble_model *painted = tumble_model_paint_defects(model, &options, &error);
+    if (painted && tumble_model_triangle_count(painted))
+        tumble_model_destroy(tumble_model_paint_deviation(
+            model, painted, &(tumble_compare_options){.threads = threads}, NULL, &error));
+    tumble_model_destroy(painted);
+    return error.status;
+}
+
 trial_outcome trial_draw(trial trial, uint32_t variety)
 {
     const folder folder = folder_of(trial);
@@ -89,6 +118,8 @@ trial_outcome trial_draw(trial trial, uint32_t variety)
     const tumble_check_options check_options = {.threads = trial.threads};
     if (outcome.error.status == TUMBLE_OK)
         outcome.error.status = tumble_model_check(model, &check_options, &outcome.check);
+    if (outcome.error.status == TUMBLE_OK && is_print(trial))
+        outcome.error.status = check_for_printing(model, trial.threads);
     tumble_model_destroy(model);
     return outcome;
 }

@@ -17,6 +17,10 @@ static const struct aiScene *call_assimp(finder *finder)
     aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
     aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_FBX_READ_ANIMATIONS, 0);
     aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, 1);
+#ifdef AI_CONFIG_IMPORT_FBX_IGNORE_UP_DIRECTION
+    // Later versions would turn the model, and its coordinates are to stay the file's own.
+    aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_FBX_IGNORE_UP_DIRECTION, 1);
+#endif
     struct aiFileIO interface = assimp_files_interface(finder);
     const struct aiScene *imported =
         aiImportFileExWithProperties(finder->reader->source.path, 0, &interface, properties);
@@ -57,12 +61,35 @@ static const struct aiScene *import(reader *reader)
     return imported;
 }
 
-static bool check_3mf_has_meshes(reader *reader, const struct aiScene *imported)
+// NaN when the scene has no such number.
+static double metadata_number(const struct aiScene *imported, const char *key)
 {
-    return imported->mNumMeshes > 0 || !path_has_extension(reader->source.path, ".3mf") ||
-           reader_fail(reader, TUMBLE_ERROR_FORMAT,
-                       "Assimp finds no mesh in it. It is damaged, or is a slicer's project with "
-                       "each object in a file of its own; export that as STL or generic 3MF");
+    const struct aiMetadata *metadata = imported->mMetaData;
+    for (unsigned i = 0; metadata && i < metadata->mNumProperties; i++) {
+        const struct aiMetadataEntry *entry = &metadata->mValues[i];
+        if (strcmp(metadata->mKeys[i].data, key) != 0)
+            continue;
+        if (entry->mType == AI_INT32)
+            return *(const int32_t *)entry->mData;
+        if (entry->mType == AI_FLOAT)
+            return *(const float *)entry->mData;
+        if (entry->mType == AI_DOUBLE)
+            return *(const double *)entry->mData;
+    }
+    return NAN;
+}
+
+// Assimp turns every format but FBX to have y up, and scales Collada to metres.
+static void state_frame(file_frame *frame, const struct aiScene *imported, const char *path)
+{
+    const double axis = metadata_number(imported, "UpAxis");
+    double up[3] = {0};
+    up[axis == 0 ? 0 : axis == 2 ? 2 : 1] = metadata_number(imported, "UpAxisSign") < 0 ? -1 : 1;
+    frame->up = vector_from(up);
+    if (path_has_extension(path, ".dae"))
+        frame->unit = TUMBLE_UNIT_METER;
+    else if (path_has_extension(path, ".fbx"))
+        frame->unit = unit_of_length(metadata_number(imported, "UnitScaleFactor") / 100);
 }
 
 bool assimp_read(reader *reader)
@@ -70,9 +97,10 @@ bool assimp_read(reader *reader)
     const struct aiScene *imported = import(reader);
     if (!imported)
         return false;
+    state_frame(&reader->scene->catalog.frame, imported, reader->source.path);
     assimp_material *materials = memory_zeroed(imported->mNumMaterials, sizeof *materials);
     const bool is_read = (materials || reader_out_of_memory(reader)) &&
-                         check_3mf_has_meshes(reader, imported) && reader_progress(reader, 0.5) &&
+                         reader_progress(reader, 0.5) &&
                          assimp_add_materials(reader, imported, materials) &&
                          assimp_add_geometry(reader, imported, materials);
     free(materials);

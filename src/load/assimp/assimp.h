@@ -1,4 +1,4 @@
-// glTF, FBX, Collada, 3MF and 3DS, which Assimp parses. Only with the `assimp` feature.
+// glTF, FBX, Collada and 3DS, which Assimp parses. Only with the `assimp` feature.
 #pragma once
 
 #include "load/reader.h"

@@ -1,0 +1,22 @@
+zip = dependency('libzip', required: get_option('3mf'), include_type: 'system')
+expat = dependency('expat', required: get_option('3mf'), include_type: 'system')
+if zip.found() and expat.found()
+  features += '3mf'
+  library_sources += files(
+    '3mf.c',
+    'assemble.c',
+    'attributes.c',
+    'document.c',
+    'finish.c',
+    'layers.c',
+    'model_file.c',
+    'object_mesh.c',
+    'package.c',
+    'painting.c',
+    'palette.c',
+    'slicer.c',
+    'xml.c',
+  )
+  library_arguments += '-DHAVE_3MF'
+  library_dependencies += [zip, expat]
+endif
