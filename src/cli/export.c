@@ -80,9 +80,12 @@ static bool make_frame(void *context, uint32_t frame, bool is_preview, tumble_er
     return true;
 }
 
-static bool check_path(const void *inputs, const char *path, tumble_error *error)
+static bool check_path(const void *context, const char *path, tumble_error *error)
 {
-    return output_check(path, inputs, error);
+    const stage *stage = context;
+    const tumble_model *reference = stage->settings.reference;
+    return output_check(path, model_source_paths(stage->model), error) &&
+           (!reference || output_check(path, model_source_paths(reference), error));
 }
 
 static bool run(export_job *job, tumble_error *error)
@@ -90,8 +93,8 @@ static bool run(export_job *job, tumble_error *error)
     const arguments *arguments = job->offscreen->arguments;
     // Every path is checked before drawing, so that a mistake costs no time and leaves no half of a
     // series.
-    const string_list *inputs = model_source_paths(job->offscreen->stage.model);
-    if (!names_visit(arguments, job->stem, job->frame_count, check_path, inputs, error))
+    if (!names_visit(arguments, job->stem, job->frame_count, check_path, &job->offscreen->stage,
+                     error))
         return false;
     if (names_ask_for_gif(arguments)) {
         const animation animation = {

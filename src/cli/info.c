@@ -1,6 +1,7 @@
 #include "cli/info.h"
 
 #include "base/text.h"
+#include "options/settings.h"
 
 #include <stdio.h>
 
@@ -18,6 +19,13 @@ static void add_groups(json *json, const char *key, const tumble_model *model, s
     }
 }
 
+static const char *up_name(const tumble_model *model)
+{
+    double up[3];
+    tumble_model_up(model, up);
+    return settings_axis_name(up);
+}
+
 void info_add_to_json(json *json, const tumble_model *model)
 {
     json_add_number(json, json->root, "triangles", (double)tumble_model_triangle_count(model));
@@ -27,6 +35,9 @@ void info_add_to_json(json *json, const tumble_model *model)
     cJSON *corners = json_add(json, json->root, "bounds", cJSON_CreateArray());
     json_add_numbers(json, corners, NULL, bounds.min, 3);
     json_add_numbers(json, corners, NULL, bounds.max, 3);
+    json_add_text(json, json->root, "up", up_name(model));
+    const char *unit = tumble_unit_name(tumble_model_unit(model));
+    json_add(json, json->root, "unit", unit ? cJSON_CreateString(unit) : cJSON_CreateNull());
     add_groups(json, "parts", model, tumble_model_part_count(model), tumble_model_part);
     add_groups(json, "materials", model, tumble_model_material_count(model), tumble_model_material);
     cJSON *variants = json_add(json, json->root, "variants", cJSON_CreateArray());
@@ -66,7 +77,10 @@ void info_print(const tumble_model *model)
     const double *low = bounds.min, *high = bounds.max;
     printf("bounds     %.12g,%.12g,%.12g to %.12g,%.12g,%.12g\n", low[0], low[1], low[2], high[0],
            high[1], high[2]);
-    printf("size       %.7g x %.7g x %.7g\n", high[0] - low[0], high[1] - low[1], high[2] - low[2]);
+    const char *unit = tumble_unit_symbol(tumble_model_unit(model));
+    printf("size       %.7g x %.7g x %.7g%s%s\n", high[0] - low[0], high[1] - low[1],
+           high[2] - low[2], unit ? " " : "", unit ? unit : "");
+    printf("up         %s\n", up_name(model));
     print_groups("parts", model, tumble_model_part_count(model), tumble_model_part);
     print_groups("materials", model, tumble_model_material_count(model), tumble_model_material);
     print_variants(model);

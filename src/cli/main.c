@@ -142,6 +142,39 @@ static bool run(const arguments *arguments, bool *has_defects, tumble_error *err
     }
 }
 
+// It is loaded without the model transform, which can then line a scan up with it.
+static tumble_model *load_reference(const arguments *arguments, tumble_error *error)
+{
+    const char *path = arguments->settings.reference_path;
+    double matrix[12];
+    tumble_load_options options = arguments_load_options(arguments, matrix);
+    options.transform = NULL;
+    options.progress = show_loading;
+    options.flags = TUMBLE_LOAD_SKIP_TEXTURES;
+    tumble_model *reference = tumble_model_load(path, &options, error);
+    progress_end();
+    if (!reference)
+        return NULL;
+    message_print_warnings(reference);
+    if (tumble_model_triangle_count(reference) > 0)
+        return reference;
+    tumble_model_destroy(reference);
+    error_set(error, TUMBLE_ERROR_FORMAT, "%s: has no triangles to compare with", path);
+    return NULL;
+}
+
+static bool run_with_reference(arguments *arguments, bool *has_defects, tumble_error *error)
+{
+    const job job = arguments->job;
+    if (!arguments->settings.reference_path || job == JOB_HELP || job == JOB_VERSION)
+        return run(arguments, has_defects, error);
+    tumble_model *reference = load_reference(arguments, error);
+    arguments->settings.reference = reference;
+    const bool is_done = reference && run(arguments, has_defects, error);
+    tumble_model_destroy(reference);
+    return is_done;
+}
+
 static bool flush_results(tumble_error *error)
 {
     return (fflush(stdout) == 0 && !ferror(stdout)) ||
@@ -158,7 +191,8 @@ int main(int word_count, char **words)
     tumble_error error;
     bool has_defects = false;
     const bool is_done = arguments_parse(&arguments, word_count, words, &error) &&
-                         run(&arguments, &has_defects, &error) && flush_results(&error);
+                         run_with_reference(&arguments, &has_defects, &error) &&
+                         flush_results(&error);
     progress_end();
     exit_status status = has_defects ? EXIT_DEFECTS : EXIT_DONE;
     if (!is_done) {

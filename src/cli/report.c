@@ -14,11 +14,12 @@
 bool report_print(const arguments *arguments, const tumble_model *model, const char *file,
                   bool *has_defects, tumble_error *error)
 {
-    tumble_check_report check = {0};
-    const tumble_check_options options = {.threads = arguments->renderer.threads};
-    if (arguments->reports_check && tumble_model_check(model, &options, &check) != TUMBLE_OK)
-        return error_out_of_memory(error);
-    *has_defects |= check_has_defects(&check);
+    findings findings;
+    if (arguments->reports_check) {
+        if (!check_run(&findings, arguments, model, error))
+            return false;
+        *has_defects |= tumble_check_has_defects(&findings.report);
+    }
     if (arguments->is_json) {
         json json = json_begin();
         if (file)
@@ -26,7 +27,7 @@ bool report_print(const arguments *arguments, const tumble_model *model, const c
         if (arguments->reports_info)
             info_add_to_json(&json, model);
         if (arguments->reports_check)
-            check_add_to_json(&json, &check);
+            check_add_to_json(&json, &findings);
         return json_save(&json, "-", error);
     }
     char printable[PATH_MAX];
@@ -35,7 +36,7 @@ bool report_print(const arguments *arguments, const tumble_model *model, const c
     if (arguments->reports_info)
         info_print(model);
     if (arguments->reports_check)
-        check_print(&check);
+        check_print(&findings);
     if (file)
         putchar('\n');
     // Each report then stays beside its own warnings when both streams go to one place.

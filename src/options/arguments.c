@@ -8,7 +8,7 @@ arguments arguments_default(void)
 {
     return (arguments){
         .transform.scale = {1, 1, 1},
-        .settings.view = {.up = {0, 1, 0}, .field_of_view = 45},
+        .settings.view = {.up = {0, 1, 0}, .is_up_automatic = true, .field_of_view = 45},
         .settings.look = {.background = 0xff24262b, .cull_single_sided = true},
         .width = 1280,
         .height = 720,

@@ -44,8 +44,8 @@ typedef struct arguments {
     bool reports_info, reports_check, is_json;
 
     uint32_t width, height;
-    bool has_size, has_background;    // These are false while the default stands.
-    tumble_renderer_options renderer; // Its `threads` is for loading and checking too.
+    bool has_size, has_background, has_up; // These are false while the default stands.
+    tumble_renderer_options renderer;      // Its `threads` is for loading and checking too.
 } arguments;
 
 arguments arguments_default(void);

@@ -33,16 +33,20 @@ static bool parse_up(option_use use, const char *text)
     if (!option_read_choice(use.option, text + (*text == '+'), &index))
         return false;
     double *up = memset(use.field, 0, use.option->field_size);
-    up[index % 3] = index < 3 ? 1 : -1;
+    const bool is_automatic = strcmp(use.option->choices[index], "auto") == 0;
+    use.arguments->has_up = true;
+    use.arguments->settings.view.is_up_automatic = is_automatic;
+    if (is_automatic)
+        up[1] = 1;
+    else
+        up[index % 3] = index < 3 ? 1 : -1;
     return true;
 }
 
 static void write_up(option_use use, FILE *command)
 {
-    const double *up = use.field;
-    const int axis = up[0] != 0 ? 0 : up[1] != 0 ? 1 : 2;
     option_write_name(use, command);
-    fputs(use.option->choices[up[axis] > 0 ? axis : axis + 3], command);
+    fputs(settings_axis_name(use.field), command);
 }
 
 const option_type UP_OPTION = {parse_up, write_up, NULL};
@@ -228,3 +232,49 @@ static void write_ruler(option_use use, FILE *command)
 
 const option_type RULER_OPTION = {parse_ruler, write_ruler,
                                   "two points, X,Y,Z:X,Y,Z, or three that are not in line"};
+
+static double value_of(option_use use)
+{
+    return ((const optional_number *)use.field)->value;
+}
+
+// The limits are part of a view only while its defects show.
+static void write_limit(option_use use, FILE *command)
+{
+    if (use.arguments->settings.shows_defects)
+        option_write_optional(use, command);
+}
+
+static bool parse_tolerance(option_use use, const char *text)
+{
+    return option_parse_optional(use, text) && value_of(use) >= 0;
+}
+
+const option_type TOLERANCE_OPTION = {parse_tolerance, write_limit, "a distance, 0 or more"};
+
+static bool parse_overhang(option_use use, const char *text)
+{
+    return option_parse_optional(use, text) && value_of(use) >= 0 && value_of(use) <= 90;
+}
+
+const option_type OVERHANG_OPTION = {parse_overhang, write_limit, "degrees, from 0 to 90"};
+
+static bool parse_wall(option_use use, const char *text)
+{
+    return option_parse_optional(use, text) && value_of(use) > 0;
+}
+
+const option_type WALL_OPTION = {parse_wall, write_limit, "a thickness above 0"};
+
+static bool parse_reference(option_use use, const char *text)
+{
+    return PATH_OPTION.parse(use, text);
+}
+
+static void write_reference(option_use use, FILE *command)
+{
+    option_write_name(use, command);
+    shell_write_word(command, use.arguments->settings.reference_path);
+}
+
+const option_type REFERENCE_OPTION = {parse_reference, write_reference, "a name"};

@@ -56,6 +56,8 @@ static bool parse_option(arguments *arguments, char *const **next, tumble_error 
 
     if (option->job != JOB_WINDOW && arguments->job != JOB_HELP && arguments->job != JOB_VERSION)
         arguments->job = option->job;
+    if (option->assumes_y_up && !arguments->has_up)
+        arguments->settings.view.is_up_automatic = false;
     return !option->type || option->type->parse(option_in(option, arguments), text) ||
            refuse_value(option, text, error);
 }
@@ -125,5 +127,10 @@ bool arguments_parse(arguments *arguments, int word_count, char *const *words, t
         return true;
     if (arguments->job == JOB_WINDOW && arguments_have_outputs(arguments))
         arguments->job = JOB_PICTURES;
+    // Without a report to go into, these limits can only be meant for the picture.
+    settings *settings = &arguments->settings;
+    if (!arguments->reports_check)
+        settings->shows_defects |=
+            settings->check.max_overhang.is_set || settings->check.min_wall.is_set;
     return check_combination(arguments, error);
 }

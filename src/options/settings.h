@@ -5,6 +5,7 @@
 #include "camera/camera.h"
 #include "math/circle.h"
 
+#include <tumble/inspect.h>
 #include <tumble/render.h>
 
 typedef struct optional_number {
@@ -26,6 +27,7 @@ typedef struct text_list {
 // view replaces it; then the azimuth and the elevation each replace their part.
 typedef struct view_settings {
     double up[3];
+    bool is_up_automatic; // Each model then brings its own: see settings_take_up().
     optional_point eye, target;
     bool has_named_view;
     camera_view named_view;
@@ -55,16 +57,35 @@ static inline bool ruler_circle(const ruler *ruler, circle *circle)
                           vector_from(ruler->points[2]));
 }
 
+// What --check and --defects look for.
+typedef struct check_settings {
+    optional_number tolerance, max_overhang, min_wall;
+} check_settings;
+
 typedef struct settings {
     view_settings view;
     bool is_spinning;
     tumble_look look;     // Its `hidden_parts` is NULL: see settings_hidden_parts().
     text_list hide, only; // These are globs.
     bool shows_grid, shows_axes, shows_defects;
+    check_settings check;
+    // --compare names a file. The command loads it after parsing, and keeps it while it runs.
+    const char *reference_path;
+    const tumble_model *reference;
     label *labels;
     size_t label_count;
     ruler ruler;
 } settings;
+
+// With --up auto, sets the up axis to the model's own.
+void settings_take_up(settings *settings, const tumble_model *model);
+
+// The result may point to `overhang`, which this fills in.
+tumble_check_options settings_check_options(const settings *settings, uint32_t threads,
+                                            tumble_overhang *overhang);
+
+// Gives --up's name for the axis that is nearest this direction.
+const char *settings_axis_name(const double direction[3]);
 
 // Gives the camera that the flags describe, framing what shows where they leave that open. While
 // it spins, the model stays in the picture all the way round.

@@ -36,8 +36,7 @@ static int nearest_axis(vector direction)
     return x >= y && x >= z ? 0 : y >= z ? 1 : 2;
 }
 
-// Gives the first of 1, 2, 5, 10, 20 and so on that is at least `length`.
-static double round_length(double length)
+double round_length(double length)
 {
     const double power = pow(10, floor(log10(length))), digits = length / power;
     return power * (digits <= 1 ? 1 : digits <= 2 ? 2 : digits <= 5 ? 5 : 10);

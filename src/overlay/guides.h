@@ -15,6 +15,9 @@ static inline vector axis_direction(int axis)
     return (vector){axis == 0, axis == 1, axis == 2};
 }
 
+// Gives the first of 1, 2, 5, 10, 20 and so on that is at least `length`.
+double round_length(double length);
+
 // Draws a grid on the ground under `bounds`; or behind them, in an orthographic view that would see
 // the ground edge on. Gives the spacing of its lines.
 double grid_draw(overlay *overlay, tumble_bounds bounds);

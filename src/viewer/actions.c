@@ -89,13 +89,14 @@ static void reset_view(viewer *viewer, int unused)
     motion_glide_home(motion);
 }
 
-// A file does not say which way is up, and makers are split between these two.
+// Many files do not say which way is up, and makers are split between these two.
 static void switch_up_axis(viewer *viewer, int unused)
 {
     (void)unused;
     motion *motion = &viewer->workspace.motion;
     view_settings *view = &viewer->workspace.stage.settings.view;
     const bool is_y_up = view->up[1] != 1;
+    view->is_up_automatic = false;
     vector_store(view->up, (vector){0, is_y_up, !is_y_up});
     motion_glide_home(motion);
     notices_announce(&viewer->workspace.notices, is_y_up ? "Y is up" : "Z is up");

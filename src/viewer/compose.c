@@ -4,6 +4,7 @@
 #include "os/memory.h"
 #include "overlay/guides.h"
 #include "overlay/segment.h"
+#include "viewer/units.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -14,7 +15,7 @@ uint64_t render_request_hash(const render_request *request)
 {
     const uint64_t hash = hash_bytes(HASH_START, request, sizeof *request);
     const bool *hidden = request->look.hidden_parts;
-    return hidden ? hash_bytes(hash, hidden, tumble_model_part_count(request->model)) : hash;
+    return hidden ? hash_bytes(hash, hidden, tumble_model_part_count(request->drawn.model)) : hash;
 }
 
 uint32_t compose_background(uint32_t color, background_rule rule)
@@ -27,7 +28,6 @@ static void fill_request(render_request *request, const composition *composition
                          const overlay *overlay)
 {
     const stage *stage = composition->stage;
-    request->model = stage->model;
     request->revision = stage->revision;
     request->pane = *overlay->pane;
     tumble_look *look = memcpy(&request->look, &stage->settings.look, sizeof request->look);
@@ -75,12 +75,14 @@ static bool has_room_for_caption(const overlay *overlay, const char *caption)
 }
 
 // Draws in the pane's bottom right corner, and gives the height that it takes there.
-static double draw_caption(overlay *overlay, bool is_quad, double grid_spacing)
+static double draw_caption(const stage *stage, overlay *overlay, double grid_spacing)
 {
+    const bool is_quad = stage->settings.view.is_quad;
     const char *name = is_quad ? view_name(&overlay->pane->camera) : "";
-    char with_grid[64];
-    snprintf(with_grid, sizeof with_grid, is_quad ? "%s, grid %g" : "%sGrid %g", name,
-             grid_spacing);
+    const quantity spacing = units_format(stage->model, overlay, LENGTH, "%g", grid_spacing);
+    char with_grid[sizeof spacing + 32];
+    snprintf(with_grid, sizeof with_grid, is_quad ? "%s, grid %s" : "%sGrid %s", name,
+             spacing.text);
     const bool tells_grid = grid_spacing > 0 && !(is_quad && overlay_is_narrower(overlay, 200)) &&
                             has_room_for_caption(overlay, with_grid);
     const char *caption = tells_grid ? with_grid : name;
@@ -116,8 +118,7 @@ static bool draw_over_pane(const stage *stage, toolbox *toolbox, overlay *overla
     if (settings->shows_axes)
         overlay->corner_heights[OVERLAY_BOTTOM_LEFT] = axes_draw(overlay);
     if (is_quad || settings->shows_grid)
-        overlay->corner_heights[OVERLAY_BOTTOM_RIGHT] =
-            draw_caption(overlay, is_quad, grid_spacing);
+        overlay->corner_heights[OVERLAY_BOTTOM_RIGHT] = draw_caption(stage, overlay, grid_spacing);
     return true;
 }
 
@@ -135,11 +136,11 @@ bool compose_frame(const composition *composition, overlay *overlay, tumble_erro
 {
     const stage *stage = composition->stage;
     const bool is_quad = stage->settings.view.is_quad;
-    bool is_done = true;
+    render_request request;
+    bool is_done = toolbox_paint(composition->toolbox, stage, &request.drawn, error);
     overlay->workers = composition->workers;
     for (int i = panes_first(is_quad); i < PANE_COUNT && is_done; i++) {
         overlay->pane = &composition->panes[i];
-        render_request request;
         fill_request(&request, composition, overlay);
         is_done =
             composition->render_pane(composition->context, i, &request, &overlay->frame, error) &&

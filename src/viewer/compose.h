@@ -6,7 +6,7 @@
 
 // All that the renderer is told about one pane.
 typedef struct render_request {
-    const tumble_model *model;
+    drawn_model drawn;
     uint64_t revision; // This is the stage's.
     pane pane;
     tumble_look look;

@@ -75,7 +75,7 @@ static tumble_status draw_draft(frames *frames, const render_request *request,
     frames_restart_refinement(frames);
     const double start = clock_seconds();
     const tumble_status status =
-        tumble_render(frames->renderer, request->model, &request->pane.camera, &look, &image);
+        tumble_render(frames->renderer, request->drawn.model, &request->pane.camera, &look, &image);
     frames->draft_count++;
     frames->draft_seconds = clock_seconds() - start;
     return status;
@@ -89,7 +89,7 @@ static tumble_status update_still(frames *frames, pane_progress *progress,
     if (frames->may_refine && is_unfinished(progress)) {
         const tumble_image image = pane_image(&request->pane, &still);
         const tumble_status status =
-            tumble_render_step(frames->renderer, request->model, &request->pane.camera,
+            tumble_render_step(frames->renderer, request->drawn.model, &request->pane.camera,
                                &request->look, &image, &progress->step);
         progress->holds = progress->step == 0 ? HOLDS_FINISHED : HOLDS_DRAFT;
         progress->has_depth = true;

@@ -1,9 +1,9 @@
 #include "viewer/panels.h"
 
-#include "math/bounds.h"
 #include "model/info.h"
 #include "os/memory.h"
 #include "os/path.h"
+#include "viewer/units.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -39,17 +39,14 @@ static void draw_statistics(const files *files, double frame_seconds, overlay *o
     };
     panel_row rows[COUNT_OF(counts) + 3] = {{files->title, .color = OVERLAY_ACCENT_COLOR}};
     panel_row *row = rows + 1;
-    char numbers[COUNT_OF(counts)][VALUE_SIZE], size[VALUE_SIZE], time[VALUE_SIZE];
+    char numbers[COUNT_OF(counts)][VALUE_SIZE], time[VALUE_SIZE];
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         if (counts[i].count > 0)
             *row++ = (panel_row){counts[i].name, count_text(numbers[i], counts[i].count),
                                  .color = OVERLAY_DIM_COLOR};
 
-    const tumble_bounds bounds = tumble_model_bounds(model);
-    const vector extent = bounds_size(bounds);
-    const char *times = overlay->metric.is_ascii ? "x" : "×";
-    snprintf(size, sizeof size, "%.5g %s %.5g %s %.5g", extent.x, times, extent.y, times, extent.z);
-    *row++ = (panel_row){"Size", size, .color = OVERLAY_DIM_COLOR};
+    const quantity size = units_format_size(model, overlay);
+    *row++ = (panel_row){"Size", size.text, .color = OVERLAY_DIM_COLOR};
     snprintf(time, sizeof time, "%.1f ms", 1000 * frame_seconds);
     *row++ = (panel_row){"Frame", time, .color = OVERLAY_DIM_COLOR};
     overlay_panel(overlay, OVERLAY_TOP_LEFT, rows, (size_t)(row - rows));

@@ -51,8 +51,8 @@ static bool render_pane(void *renderer, int pane, const render_request *request,
 {
     (void)pane;
     const tumble_image image = pane_image(&request->pane, frame);
-    const tumble_status status =
-        tumble_render(renderer, request->model, &request->pane.camera, &request->look, &image);
+    const tumble_status status = tumble_render(renderer, request->drawn.model,
+                                               &request->pane.camera, &request->look, &image);
     return compose_check_render(renderer, status, error);
 }
 

@@ -13,6 +13,7 @@ bool stage_open(stage *stage, const tumble_model *model, const settings *setting
     stage->hidden_parts = memory_zeroed(tumble_model_part_count(model), sizeof(bool));
     if (!stage->hidden_parts)
         return false;
+    settings_take_up(&stage->settings, model);
     settings_hidden_parts(settings, model, stage->hidden_parts);
     stage_refresh(stage);
     return true;
@@ -88,8 +89,8 @@ bool stage_is_too_small(const stage *stage, char advice[STAGE_ADVICE_SIZE])
     const int digits = (int)fmin(17, 4 + fmax(0, log10(vector_length(center) / radius)));
     snprintf(advice, STAGE_ADVICE_SIZE,
              "most of the model is too small to see from so far; try --only, or "
-             "--eye %.*g,%.*g,%.*g --target %.*g,%.*g,%.*g",
-             digits, eye.x, digits, eye.y, digits, eye.z, digits, center.x, digits, center.y,
-             digits, center.z);
+             "--up %s --eye %.*g,%.*g,%.*g --target %.*g,%.*g,%.*g",
+             settings_axis_name(view->up), digits, eye.x, digits, eye.y, digits, eye.z, digits,
+             center.x, digits, center.y, digits, center.z);
     return true;
 }

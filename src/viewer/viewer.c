@@ -129,8 +129,10 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
         files_refuse(arrival);
         return error_out_of_memory(error);
     }
-    if (arrival->kind == ARRIVAL_RELOAD)
+    if (arrival->kind == ARRIVAL_RELOAD) {
         stage_keep_hidden_parts(&stage, &workspace->stage);
+        stage.settings.view = settings.view; // The camera stays, and so must its up axis.
+    }
     stage.revision = workspace->stage.revision + 1;
     toolbox_close(&viewer->toolbox);
     stage_close(&workspace->stage);

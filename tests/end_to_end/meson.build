@@ -12,6 +12,7 @@ end_to_end_tests = [
   'install',
   'outputs',
   'print',
+  'solids',
   'released',
   'terminal',
   'terminal_link',

@@ -35,3 +35,14 @@ def obj(**parts):
         lines += [f"o {name}", *("v " + " ".join(repr(float(x)) for x in v) for v in vertices)]
         lines += ["f " + " ".join(str(i - len(vertices)) for i in face) for face in faces]
     return "\n".join(lines) + "\n"
+
+
+def stl(*solids):
+    lines = ["solid"]
+    for vertices, faces in solids:
+        for face in faces:
+            for corners in ((face[0], a, b) for a, b in zip(face[1:], face[2:])):
+                lines += ["facet normal 0 0 0", "outer loop"]
+                lines += ["vertex " + " ".join(str(x) for x in vertices[i]) for i in corners]
+                lines += ["endloop", "endfacet"]
+    return "\n".join([*lines, "endsolid\n"])

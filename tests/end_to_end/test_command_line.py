@@ -173,7 +173,7 @@ class Info(TumbleTest):
         names = [part["name"] for part in self.info("fleet.obj")["parts"]]
         self.assertEqual(names, ["wheel", "front door", "wheel", "Old Van"])
         view = "--size 32x8 --view front --ortho-height 1 --background none".split()
-        view += ["--output", "out.png"]
+        view += ["--target", "2,0.5,0", "--output", "out.png"]
         cases = {"Car": [0, 1], "wheel": [0, 2], "door": [1], "Bus/wh*": [2]}
         cases |= {"#4": [3], "Van": [], "C*l": []}
         for glob, parts in cases.items():

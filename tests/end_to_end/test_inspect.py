@@ -15,6 +15,7 @@ CLEAN = {
     "degenerate_faces": 0,
     "duplicate_faces": 0,
     "components": 1,
+    "inverted_components": 0,
     "watertight": True,
 }
 BOUNDARY, NON_MANIFOLD, FLIPPED = (255, 75, 31), (255, 95, 210), (255, 213, 0)
@@ -90,12 +91,12 @@ class Check(TumbleTest):
     def test_the_text_remarks_on_a_mesh_that_is_inside_out(self):
         corners = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n"
         inward = self.write("inward.obj", corners + "f 1 2 3\nf 1 4 2\nf 1 3 4\nf 2 4 3\n")
-        self.assertIn("inside out", self.tumble(inward, "--check").stdout)
+        self.assertIn("inside out", self.tumble(inward, "--check", status=3).stdout)
         self.assertNotIn("inside out", self.tumble(CUBE, "--check", "--scale", "1,1,-1").stdout)
 
-    def test_a_point_cloud_has_nothing_to_judge(self):
-        report = self.check(self.write("cloud.obj", "v 0 0 0\nv 1 2 3\n"), status=0)
-        self.assertEqual((report["components"], report["area"]), (0, 0))
+    def test_a_point_cloud_is_no_solid(self):
+        report = self.check(self.write("cloud.obj", "v 0 0 0\nv 1 2 3\n"), status=3)
+        self.assertEqual((report["components"], report["area"], report["watertight"]), (0, 0, False))
 
 
 class Defects(TumbleTest):

@@ -72,7 +72,8 @@ static void every_flag_of_a_view_is_kept(void **state)
         "tumble a.obj b.stl --eye 0,0,5 --target 0,0,0 --scale 1,2,-3 --rotate 1,1,0,30 "
         "--translate 0.1,0.30000000000000004,1e-07 --pivot 4,5,6 --section 0,1,0,-2 --size 64x48 "
         "--background none --shading unlit --style edges --aa off --cull back --grid --axes "
-        "--label 1,2,3:'a b' --label 0,0,0:'' --measure 1,2,3:4,5,6 --defects";
+        "--label 1,2,3:'a b' --label 0,0,0:'' --measure 1,2,3:4,5,6 --defects "
+        "--tolerance 0 --max-overhang 50 --min-wall 0.8 --compare 'old one.stl'";
     reading reading;
     read_back(&reading, strdup(expected));
     const tumble_camera camera = front_camera();

@@ -172,6 +172,43 @@ static void the_legend_counts_the_defects(void **state)
     assert_false(viewing_shows(viewing, "hole") || viewer_has_ended(viewing->viewer));
 }
 
+static size_t count_pixels(viewing *viewing, uint32_t color)
+{
+    viewing_draw(viewing);
+    size_t count = 0;
+    for (size_t i = 0; i < VIEW_PIXELS; i++)
+        count += (viewing->pixels[i] & 0xffffff) == color;
+    return count;
+}
+
+static void keys_paint_overhangs_and_thin_walls(void **state)
+{
+    viewing *viewing = *state;
+    // The cube is a plate of 4 by 0.02 by 2, and a far smaller piece lies under it.
+    write_file("plate.obj", CUBE_OBJ "o foot\nv 0 -99 0\nv .1 -99 0\nv 0 -99 .1\nv 0 -98 0\n"
+                                     "f 9 10 11\nf 9 12 10\nf 9 11 12\nf 10 12 11\n");
+    viewing_start(viewing, "tumble plate.obj --scale 2,0.01,1 --only lids --shading unlit "
+                           "--view bottom --ortho-height 6 --aa off");
+    viewing_press(viewing, 'b');
+    assert_true(viewing_shows(viewing, "No defects") && viewing_shows(viewing, "4 × 1 × 2") &&
+                viewing_shows(viewing, "0.160033"));
+    viewing_press(viewing, '2');
+    assert_true(viewing_shows(viewing, "past 45°") && !viewing_shows(viewing, "No defects"));
+    assert_int_equal(count_pixels(viewing, TUMBLE_COLOR_OVERHANG), 160 * 80);
+    viewing_press(viewing, '4');
+    viewing_press(viewing, '4');
+    assert_true(viewing_shows(viewing, "under 0.05"));
+    assert_int_equal(count_pixels(viewing, TUMBLE_COLOR_THIN), 160 * 80);
+    assert_true(command_has(viewing, "--defects --max-overhang 45 --min-wall 0.05"));
+
+    viewing_press(viewing, '4');
+    viewing_press(viewing, '4');
+    assert_int_equal(count_pixels(viewing, TUMBLE_COLOR_THIN), 0);
+    viewing_press(viewing, 'b');
+    assert_int_equal(count_pixels(viewing, TUMBLE_COLOR_OVERHANG), 0);
+    assert_false(command_has(viewing, "--max-overhang"));
+}
+
 // A row of unit squares, "tile0" from x = 0 and "tile1" from x = 1, in two materials by turns.
 static viewer *start_on_tiles(viewing *viewing, int count)
 {
@@ -279,6 +316,7 @@ int main(void)
         viewing_test(the_section_starts_through_the_centre_and_turns),
         viewing_test(the_section_slides_and_stops_at_the_model),
         viewing_test(the_legend_counts_the_defects),
+        viewing_test(keys_paint_overhangs_and_thin_walls),
         viewing_test(a_clicked_part_is_named_hidden_isolated_and_framed),
         viewing_test(a_long_list_scrolls),
         viewing_test(the_command_brings_back_what_the_tools_show),

@@ -185,6 +185,23 @@ static void warnings_show_for_a_while_and_with_the_statistics(void **state)
     assert_true(viewing_shows(viewing, "absent.mtl"));
 }
 
+static void each_model_has_its_own_up_axis_until_one_is_chosen(void **state)
+{
+    viewing *viewing = *state;
+    write_file("tower.obj", "v -1 -1 0\nv 1 -1 0\nv 0 1 5\nf 1 2 3\n");
+    const double *up = active_pane(viewing_start(viewing, "tumble cube.obj"))->camera.up;
+    step(viewing, INPUT_PAGE_DOWN, "tower.obj");
+    assert_near(up[2], 1, 0);
+    viewing_press(viewing, 'c');
+    assert_non_null(strstr(viewing->command, "--up z"));
+    step(viewing, INPUT_PAGE_DOWN, "cube.obj");
+    assert_near(up[1], 1, 0);
+    viewing_press(viewing, 'u');
+    step(viewing, INPUT_PAGE_DOWN, "tower.obj");
+    step(viewing, INPUT_PAGE_DOWN, "cube.obj");
+    assert_near(up[2], 1, 0);
+}
+
 static void a_model_that_is_too_small_to_see_says_so(void **state)
 {
     viewing *viewing = *state;
@@ -220,6 +237,7 @@ int main(void)
         viewing_test(an_unreadable_reload_keeps_the_model_and_goes_on_watching),
         viewing_test(materials_and_textures_are_watched),
         viewing_test(warnings_show_for_a_while_and_with_the_statistics),
+        viewing_test(each_model_has_its_own_up_axis_until_one_is_chosen),
         viewing_test(a_model_that_is_too_small_to_see_says_so),
         viewing_test(a_failed_render_ends_the_viewer_with_the_renderers_words),
     };

@@ -5,6 +5,7 @@
 #include "overlay/segment.h"
 #include "viewer/tools/snap.h"
 #include "viewer/tools/tool.h"
+#include "viewer/units.h"
 #include "write/decimal.h"
 
 #include <stdio.h>
@@ -128,11 +129,11 @@ static ruler ruler_on_show(const stage *stage, const measuring *measuring)
 }
 
 // The places are those that suit `length`, so that a ruler's numbers line up.
-static char *format_length(char text[NUMBER_SIZE], const stage *stage, double value, double length)
+static quantity format_length(const stage *stage, const overlay *overlay, double value,
+                              double length)
 {
-    (void)stage;
-    snprintf(text, NUMBER_SIZE, "%.*f", decimal_places_for(length), fabs(value));
-    return text;
+    return units_format(stage->model, overlay, LENGTH, "%.*f", decimal_places_for(length),
+                        fabs(value));
 }
 
 static bool needs_depth(const stage *stage, const void *state)
@@ -187,10 +188,9 @@ static bool draw(const stage *stage, void *state, overlay *overlay)
     vector ends[2];
     find_span(&ruler, &(circle){0}, ends);
     const double length = vector_length(vector_subtract(ends[1], ends[0]));
-    char text[NUMBER_SIZE];
     if (length > 0)
         overlay_label(overlay, vector_scale(vector_add(ends[0], ends[1]), 0.5), RULER_COLOR,
-                      format_length(text, stage, length, length));
+                      format_length(stage, overlay, length, length).text);
     return true;
 }
 
@@ -198,7 +198,9 @@ static void draw_circle_legend(const stage *stage, const circle *circle, overlay
 {
     const double diameter = 2 * circle->radius;
     const int places = decimal_places_for(diameter);
-    char texts[2][NUMBER_SIZE], center[3 * NUMBER_SIZE];
+    const quantity texts[] = {format_length(stage, overlay, diameter, diameter),
+                              format_length(stage, overlay, circle->radius, diameter)};
+    char center[3 * NUMBER_SIZE];
     // Rounding first keeps a centre that is almost 0 from showing as -0.
     const double step = pow(10, -places);
     snprintf(center, sizeof center, "%.*f, %.*f, %.*f", places,
@@ -206,9 +208,8 @@ static void draw_circle_legend(const stage *stage, const circle *circle, overlay
              round(circle->center.y / step) * step + 0.0, places,
              round(circle->center.z / step) * step + 0.0);
     const panel_row rows[] = {
-        {"Diameter", format_length(texts[0], stage, diameter, diameter), .color = RULER_COLOR},
-        {"radius", format_length(texts[1], stage, circle->radius, diameter),
-         .color = OVERLAY_DIM_COLOR},
+        {"Diameter", texts[0].text, .color = RULER_COLOR},
+        {"radius", texts[1].text, .color = OVERLAY_DIM_COLOR},
         {"centre", center, .color = OVERLAY_DIM_COLOR},
     };
     overlay_panel(overlay, OVERLAY_TOP_RIGHT, rows, COUNT_OF(rows));
@@ -228,12 +229,15 @@ static void draw_legend(const stage *stage, void *state, overlay *overlay)
     }
     const vector span = vector_subtract(ends[1], ends[0]);
     const double length = vector_length(span);
-    char texts[4][NUMBER_SIZE];
+    const double parts[] = {length, span.x, span.y, span.z};
+    quantity texts[COUNT_OF(parts)];
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        texts[i] = format_length(stage, overlay, parts[i], length);
     const panel_row rows[] = {
-        {"Length", format_length(texts[0], stage, length, length), .color = RULER_COLOR},
-        {"along x", format_length(texts[1], stage, span.x, length), .color = OVERLAY_DIM_COLOR},
-        {"along y", format_length(texts[2], stage, span.y, length), .color = OVERLAY_DIM_COLOR},
-        {"along z", format_length(texts[3], stage, span.z, length), .color = OVERLAY_DIM_COLOR},
+        {"Length", texts[0].text, .color = RULER_COLOR},
+        {"along x", texts[1].text, .color = OVERLAY_DIM_COLOR},
+        {"along y", texts[2].text, .color = OVERLAY_DIM_COLOR},
+        {"along z", texts[3].text, .color = OVERLAY_DIM_COLOR},
     };
     overlay_panel(overlay, OVERLAY_TOP_RIGHT, rows, COUNT_OF(rows));
 }

@@ -1,9 +1,9 @@
 // Turns and slides the section's plane. All its state is the look's A, B, C and D.
 #include "math/bounds.h"
 #include "viewer/tools/tool.h"
+#include "viewer/units.h"
 #include "write/decimal.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum { VIEW_DIRECTION = 3, STEPS_ACROSS = 50 };
@@ -150,14 +150,14 @@ static void draw_panels(workspace *workspace, void *state, overlay *overlay)
     if (!is_open(plane))
         return;
     const int direction = direction_of(plane);
-    char place[64] = "slanted";
+    quantity place = {"slanted"};
     if (direction != VIEW_DIRECTION) {
         const tumble_bounds bounds = workspace->stage.subject;
         const double thickness = bounds.max[direction] - bounds.min[direction];
-        snprintf(place, sizeof place, "%c = %.*f", "xyz"[direction], decimal_places_for(thickness),
-                 plane[3] / plane[direction] + 0.0);
+        place = units_format(workspace->stage.model, overlay, LENGTH, "%c = %.*f", "xyz"[direction],
+                             decimal_places_for(thickness), plane[3] / plane[direction] + 0.0);
     }
-    const panel_row row = {"Section", place, .color = OVERLAY_ACCENT_COLOR};
+    const panel_row row = {"Section", place.text, .color = OVERLAY_ACCENT_COLOR};
     overlay_panel(overlay, OVERLAY_TOP_RIGHT, &row, 1);
     overlay_hint(overlay, "Section: [ ] or right drag slides   N next direction   O other half");
 }

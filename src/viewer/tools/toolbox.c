@@ -3,10 +3,8 @@
 #include "os/memory.h"
 
 static const tool *const TOOLS[TOOL_COUNT] = {
-    [TOOL_PARTS] = &parts_tool,
-    [TOOL_MEASURE] = &measure_tool,
-    [TOOL_DEFECTS] = &defects_tool,
-    [TOOL_SECTION] = &section_tool,
+    [TOOL_PARTS] = &parts_tool,     [TOOL_MEASURE] = &measure_tool, [TOOL_DEFECTS] = &defects_tool,
+    [TOOL_SECTION] = &section_tool, [TOOL_COMPARE] = &compare_tool,
 };
 
 bool toolbox_open(toolbox *toolbox)
@@ -34,6 +32,15 @@ void toolbox_close(toolbox *toolbox)
 void toolbox_toggle(toolbox *toolbox, workspace *workspace, tool_id tool)
 {
     TOOLS[tool]->toggle(workspace, toolbox->states[tool]);
+}
+
+bool toolbox_paint(toolbox *toolbox, const stage *stage, drawn_model *drawn, tumble_error *error)
+{
+    *drawn = (drawn_model){.model = stage->model};
+    for (tool_id i = 0; i < TOOL_COUNT; i++)
+        if (TOOLS[i]->paint && !TOOLS[i]->paint(stage, toolbox->states[i], drawn, error))
+            return false;
+    return true;
 }
 
 bool toolbox_needs_depth(const toolbox *toolbox, const stage *stage)

@@ -1,0 +1,130 @@
+"""--up auto, and the checks of a solid that is to be made: in the report, and painted."""
+
+import json
+import shutil
+
+import numpy as np
+from harness import CUBE, TumbleTest
+from shapes import box, obj, sphere, stl
+
+INVERTED, OVERHANG, THIN = (0x9B, 0x5D, 0xE5), (0xFF, 0x9F, 0x1C), (0x00, 0xC8, 0xE0)
+SMALL = ("--size", "96x64", "--aa", "off")
+# 20 pixels a unit. The picture is too narrow for a legend.
+FLAT = ("--ortho-height", 8, "--size", "160x160", "--shading", "unlit", "--aa", "off")
+TOWER = box((-1, -2, 0), (1, 2, 7))
+
+
+class Up(TumbleTest):
+    def setUp(self):
+        super().setUp()
+        self.write("tower.stl", stl(TOWER))
+
+    def assert_up(self, axis, *arguments):
+        other = "y" if axis == "z" else "z"
+        picture = self.picture(*arguments, *SMALL)
+        np.testing.assert_array_equal(picture, self.picture(*arguments, *SMALL, "--up", axis))
+        self.assertTrue((picture != self.picture(*arguments, *SMALL, "--up", other)).any())
+
+    def test_a_format_or_a_footing_gives_the_axis(self):
+        self.write("standing.obj", obj(a=TOWER))
+        self.write("corner.obj", obj(a=box(high=(1, 2, 3))))
+        for name, axis in ("tower.stl", "z"), ("standing.obj", "z"), ("corner.obj", "y"):
+            with self.subTest(name):
+                self.assert_up(axis, name)
+                self.assertEqual(self.info(name, "--up", "x")["up"], axis)
+                self.assertRegex(self.tumble(name, "--info").stdout, f"\nup +{axis}\n")
+        self.assertIsNone(self.info("tower.stl")["unit"])
+
+    def test_a_given_view_keeps_y_unless_auto_is_asked_for(self):
+        views = ["--eye 9,9,9", "--azimuth 35", "--elevation 0", "--view front", "--view quad"]
+        for view in map(str.split, [*views, "--roll 0", "--rotate 0,0,0"]):
+            with self.subTest(view):
+                self.assert_up("y", "tower.stl", *view)
+                self.assert_up("z", "tower.stl", "--up", "auto", *view)
+                self.assert_up("z", "tower.stl", "--up", "x", *view, "--up", "auto")
+        self.assert_up("z", "tower.stl", "--target", "0,0,1", "--ortho", "--scale", 2)
+
+    def test_each_model_of_a_folder_has_its_own(self):
+        shutil.copy(CUBE, self.folder / "z.obj")
+        self.tumble(".", *SMALL, "--threads", 1, "--output-dir", "out")
+        for name in "tower.stl", "z.obj":
+            self.picture(name, *SMALL)
+            alone = (self.folder / "picture.png").read_bytes()
+            self.assertEqual((self.folder / f"out/{name}.png").read_bytes(), alone)
+
+
+class Checks(TumbleTest):
+    def check(self, *arguments, status):
+        return json.loads(self.tumble(*arguments, "--check", "--json", status=status).stdout)
+
+    def painted_areas(self, *arguments):
+        """How much of each colour shows, in the scene's square units."""
+        picture = self.picture(*arguments, *FLAT)[..., :3]
+        areas = {c: (picture == c).all(axis=2).sum() / 400 for c in (INVERTED, OVERHANG, THIN)}
+        return {color: area for color, area in areas.items() if area}
+
+    def test_the_tolerance_closes_cracks_that_are_narrower(self):
+        vertices, faces = box()
+        lid = ([np.add(vertices[i], (0, 1e-12, 0)) for i in faces[3]], [(0, 1, 2, 3)])
+        self.write("a.obj", obj(a=(vertices, faces[:3] + faces[4:]), lid=lid))
+        self.assertTrue(self.check("a.obj", status=0)["watertight"])
+        for exact in 0, 1e-13:
+            self.assertEqual(self.check("a.obj", "--tolerance", exact, status=3)["holes"], 2)
+        drawn = [self.picture("a.obj", "--defects", *FLAT, *t) for t in ([], ["--tolerance", 0])]
+        self.assertEqual([(p[..., :3] == (255, 75, 31)).all(axis=2).any() for p in drawn], [0, 1])
+
+    def test_an_inverted_piece_is_counted_and_painted(self):
+        vertices, faces = box((2, 0, 0), (4, 1, 1))
+        self.write("a.obj", obj(sound=box(), wrong=(vertices, [face[::-1] for face in faces])))
+        self.assertEqual(self.check("a.obj", status=3)["inverted_components"], 1)
+        drawn = ("a.obj", "--defects", "--view", "front")
+        self.assertEqual(self.painted_areas(*drawn), {INVERTED: 2})
+        self.assertEqual(self.painted_areas(*drawn, "--hide", "wrong"), {})
+
+    def test_overhangs_go_by_the_up_axis_and_spare_the_bed(self):
+        self.write("a.stl", stl(box(), box((2, 0, 1), (5, 2, 2))))
+        self.assertNotIn("overhang_area", self.check("a.stl", status=0))
+        for flags, area, status in [((), 6, 3), (("--up", "y"), 0, 0), (("--up", "-z"), 1, 3)]:
+            report = self.check("a.stl", "--max-overhang", 45, *flags, status=status)
+            self.assertAlmostEqual(report["overhang_area"], area)
+        self.assertEqual(self.check("a.stl", "--max-overhang", 90, status=0)["overhang_area"], 0)
+        drawn = ("a.stl", "--max-overhang", 45, "--up", "auto", "--view")
+        self.assertEqual(self.painted_areas(*drawn, "bottom"), {OVERHANG: 6})
+        self.assertEqual(self.painted_areas(*drawn, "top"), {})
+
+    def test_thin_walls_are_measured_and_painted(self):
+        self.write("a.obj", obj(block=box(), sheet=box((2, 0, 0), (5, 2, 0.25))))
+        self.assertEqual(self.check("a.obj", "--min-wall", 0.2, status=0)["thin_area"], 0)
+        self.assertAlmostEqual(self.check("a.obj", "--min-wall", 0.3, status=3)["thin_area"], 12)
+        text = self.tumble("a.obj", "--check", "--min-wall", 0.3, status=3).stdout
+        self.assertRegex(text, r"thin area +12\n")
+        self.assertEqual(self.painted_areas("a.obj", "--min-wall", 0.3, "--view", "front"), {THIN: 6})
+
+    def test_a_deviation_is_no_defect_and_follows_the_transform(self):
+        self.write("a.obj", obj(a=box((-1, -1, -1), (1, 1, 1))))
+        report = self.check("a.obj", "--compare", CUBE, status=0)
+        self.assertEqual(report["deviation"], {"max": 0, "mean": 0})
+        report = self.check("a.obj", "--compare", CUBE, "--translate", "0.5,0,0", status=0)
+        self.assertEqual(report["deviation"], {"max": 0.5, "mean": 0.25})
+
+    def test_a_deviation_is_red_outside_and_blue_inside(self):
+        self.write("ball.obj", obj(a=sphere(radius=3)))
+        moved = ("ball.obj", "--compare", "ball.obj", "--translate", "0.3,0,0", "--view", "front")
+        inside, middle, outside = self.picture(*moved, *FLAT)[80, [25, 80, 135], :3]
+        self.assertGreater(inside[2] - inside[0], 80)
+        self.assertGreater(outside[0] - outside[2], 80)
+        self.assertLess(np.ptp(middle), 20)
+
+    def test_a_reference_must_be_a_surface_and_is_never_overwritten(self):
+        self.write("cloud.obj", "v 0 0 0\nv 1 1 1\n")
+        for name, cause in ("absent.obj", "absent.obj: "), ("cloud.obj", "cloud.obj: has no tri"):
+            self.assertIn(cause, self.tumble(CUBE, "--check", "--compare", name, status=1).stderr)
+        self.write("design", CUBE.read_text())
+        done = self.tumble(CUBE, "--compare", "design", "--output", "design", status=1)
+        self.assertIn("is an input", done.stderr)
+
+    def test_limits_out_of_range_are_wrong_usage(self):
+        wrong = {"--tolerance": "-1 nan", "--max-overhang": "-1 91 steep", "--min-wall": "0 -2 1,2"}
+        for flag, values in wrong.items():
+            for value in values.split():
+                self.assertIn(flag, self.tumble(CUBE, "--check", flag, value, status=2).stderr)
