@@ -2,9 +2,10 @@
 
 import json
 import shutil
+import zipfile
 
 import numpy as np
-from harness import CUBE, TumbleTest
+from harness import CUBE, TumbleTest, environment, needs
 from shapes import box, obj, sphere, stl
 
 INVERTED, OVERHANG, THIN = (0x9B, 0x5D, 0xE5), (0xFF, 0x9F, 0x1C), (0x00, 0xC8, 0xE0)
@@ -51,6 +52,43 @@ class Up(TumbleTest):
             self.picture(name, *SMALL)
             alone = (self.folder / "picture.png").read_bytes()
             self.assertEqual((self.folder / f"out/{name}.png").read_bytes(), alone)
+
+
+@needs("3mf")
+class Units(TumbleTest):
+    def write_tetrahedron(self, unit):
+        corners = [(0, 0, 0), (6, 0, 0), (0, 6, 0), (0, 0, 6)]
+        faces = [(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)]
+        vertices = "".join('<vertex x="%d" y="%d" z="%d"/>' % corner for corner in corners)
+        triangles = "".join('<triangle v1="%d" v2="%d" v3="%d"/>' % face for face in faces)
+        with zipfile.ZipFile(self.folder / "a.3mf", "w") as package:
+            package.writestr(
+                "3D/3dmodel.model",
+                f'<model unit="{unit}" '
+                'xmlns="http://schemas.microsoft.com/3dmanufacturing/core/2015/02">'
+                f'<resources><object id="1"><mesh><vertices>{vertices}</vertices>'
+                f"<triangles>{triangles}</triangles></mesh></object></resources>"
+                '<build><item objectid="1"/></build></model>',
+            )
+
+    def test_the_reports_name_the_unit_until_the_model_is_scaled(self):
+        self.write_tetrahedron("inch")
+        self.assertEqual(self.info("a.3mf", "--translate", "1,2,3")["unit"], "inch")
+        self.assertIsNone(self.info("a.3mf", "--scale", 25.4)["unit"])
+        text = self.tumble("a.3mf", "--info", "--check").stdout
+        self.assertRegex(text, r"size +6 x 6 x 6 in\n")
+        self.assertRegex(text, r"volume +36 in\^3\n")
+
+    @needs("terminal")
+    def test_the_grid_the_ruler_and_the_legend_name_it_in_any_terminal(self):
+        self.write_tetrahedron("micron")
+        flags = ("--print=ascii", "--size", "100x40", "--grid", "--defects")
+        for locale, micron, cubed in ("C.UTF-8", "µm", "³"), ("C", "um", r"\^3"):
+            env = environment(LC_ALL=locale)
+            text = self.tumble("a.3mf", *flags, "--measure", "0,0,0:6,0,0", env=env).stdout
+            for words in r"Grid [\d.]+ ", r"Length +6.0000 ", r"Size +6 . 6 . 6 ":
+                self.assertRegex(text, words + micron)
+            self.assertRegex(text, f"Volume +36 {micron}{cubed}")
 
 
 class Checks(TumbleTest):

@@ -202,6 +202,23 @@ static void each_model_has_its_own_up_axis_until_one_is_chosen(void **state)
     assert_near(up[2], 1, 0);
 }
 
+static void the_statistics_name_the_unit(void **state)
+{
+    viewing *viewing = *state;
+    // The points 0,0,0 and 2,1,0, in a format whose unit is the metre.
+    write_file("line.gltf",
+               "{\"asset\": {\"version\": \"2.0\"}, \"nodes\": [{\"mesh\": 0}],"
+               "\"scenes\": [{\"nodes\": [0]}],"
+               "\"meshes\": [{\"primitives\": [{\"attributes\": {\"POSITION\": 0}, \"mode\": 1}]}],"
+               "\"accessors\": [{\"bufferView\": 0, \"componentType\": 5126, \"count\": 2,"
+               "\"type\": \"VEC3\"}], \"bufferViews\": [{\"buffer\": 0, \"byteLength\": 24}],"
+               "\"buffers\": [{\"byteLength\": 24, \"uri\":"
+               "\"data:application/octet-stream;base64,AAAAAAAAAAAAAAAAAAAAQAAAgD8AAAAA\"}]}");
+    viewing_start(viewing, "tumble line.gltf");
+    viewing_press(viewing, 'i');
+    assert_true(viewing_shows(viewing, "2 × 1 × 0 m"));
+}
+
 static void a_model_that_is_too_small_to_see_says_so(void **state)
 {
     viewing *viewing = *state;
@@ -238,6 +255,7 @@ int main(void)
         viewing_test(materials_and_textures_are_watched),
         viewing_test(warnings_show_for_a_while_and_with_the_statistics),
         viewing_test(each_model_has_its_own_up_axis_until_one_is_chosen),
+        viewing_test(the_statistics_name_the_unit),
         viewing_test(a_model_that_is_too_small_to_see_says_so),
         viewing_test(a_failed_render_ends_the_viewer_with_the_renderers_words),
     };
