@@ -122,6 +122,18 @@ class StructureTest(PackageTest):
         top = "--eye 10.5,27,40 --target 10.5,27,30 --cull back --size 9x9 --background ff00ff"
         self.assertNotEqual(tuple(self.picture("a.3mf", *top.split())[4, 4, :3]), BACKGROUND)
 
+    def test_the_unit_lasts_as_long_as_it_is_true(self):
+        inches = self.write("in.3mf", package(PLAIN.replace("<model ", '<model unit="inch"')))
+        plain = self.write("mm.zip", package(PLAIN))
+        for arguments, unit in [
+            ([plain], "millimeter"),
+            ([inches, inches, "--rotate", "10,20,30", "--translate", "1,2,3"], "inch"),
+            ([inches, "--scale", "25.4"], None),
+            ([inches, plain], None),
+        ]:
+            info = self.info(*arguments)
+            self.assertEqual((info["up"], info["unit"]), ("z", unit))
+
     def test_each_file_has_ids_and_materials_of_its_own(self):
         def colored(color):
             base = f'<basematerials id="2"><base name="m" displaycolor="{color}"/></basematerials>'

@@ -173,3 +173,26 @@ class OtherTest(FormatTest):
             done = self.tumble("in", "--output-dir", "out", "--size", "8x8", status=1)
             self.assertIn("a.dae: Assimp crashes", done.stderr)
             self.assertIn("1 done, 1 failed", done.stderr)
+
+    def test_each_format_gives_its_up_axis_and_unit(self):
+        def fbx(axis, sign, centimeters):
+            return FBX.replace(
+                "Objects: {",
+                "GlobalSettings: {\n Properties70: {\n"
+                f'P: "UpAxis", "int", "Integer", "",{axis}\n'
+                f'P: "UpAxisSign", "int", "Integer", "",{sign}\n'
+                f'P: "UnitScaleFactor", "double", "Number", "",{centimeters}\n'
+                "}\n}\nObjects: {",
+            )
+
+        for name, content, up, unit in [
+            ("a.fbx", fbx(2, 1, 2.54), "z", "inch"),
+            ("a.fbx", fbx(0, -1, 100), "-x", "meter"),
+            ("a.fbx", fbx(1, 1, 7), "y", None),
+            ("a.dae", COLLADA, "y", "meter"),
+            ("a.3ds", three_ds(), "y", None),
+        ]:
+            with self.subTest(name, up=up):
+                info = self.info(self.write(name, content))
+                self.assertEqual((info["up"], info["unit"]), (up, unit))
+                self.assertEqual(info["bounds"], [[-1, -1, -3], [1, 1, -3]])

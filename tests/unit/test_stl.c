@@ -195,6 +195,38 @@ static void a_count_past_the_end_is_refused(void **state)
     assert_refused(load_binary_square("", 2, 83), "ends inside its header");
 }
 
+static void assert_facet_colors(const char *header, uint16_t first, uint16_t second,
+                                const uint32_t expected[2])
+{
+    uint8_t bytes[84 + 2 * 50] = {[80] = 2};
+    memcpy(bytes, header, strlen(header) + 1);
+    for (size_t facet = 0; facet < 2; facet++) {
+        uint8_t *record = bytes + 84 + 50 * facet;
+        for (size_t i = 0; i < 9; i++)
+            put_number(record + 12 + 4 * i, float_bits(square[facet][i / 3][i % 3]), 4, false);
+        put_number(record + 48, facet ? second : first, 2, false);
+    }
+    loaded loaded = load_bytes("a.stl", bytes, sizeof bytes);
+    const mesh *mesh = loaded.scene.meshes;
+    for (uint32_t corner = 0; corner < 6; corner++) {
+        const uint32_t position = mesh->elements[TRIANGLES].positions[corner];
+        assert_int_equal(mesh->colors ? mesh->colors[position] : 0, expected[corner / 3]);
+        assert_near(mesh->positions[position][0], square[corner / 3][corner % 3][0], 0);
+    }
+    scene_free(&loaded.scene);
+}
+
+static void spare_bytes_are_colours_in_either_convention(void **state)
+{
+    (void)state;
+    const char *magics = "part COLOR=\x10\x20\x30\xff";
+    assert_facet_colors(magics, 31 | 16 << 5, 0x8000, (uint32_t[]){0xffff8400, 0xff102030});
+    assert_facet_colors(magics, 0, 31 << 10, (uint32_t[]){0xff000000, 0xff0000ff});
+    assert_facet_colors(magics, 0, 0, (uint32_t[]){0xff102030, 0xff102030});
+    assert_facet_colors("part", 0x8000 | 31, 31, (uint32_t[]){0xff0000ff, 0});
+    assert_facet_colors("part", 0x2020, 0x2020, (uint32_t[]){0, 0});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -208,6 +240,7 @@ int main(void)
         cmocka_unit_test(a_count_that_was_never_filled_in_is_worked_out),
         cmocka_unit_test(a_large_binary_file_is_welded_throughout),
         cmocka_unit_test(a_count_past_the_end_is_refused),
+        cmocka_unit_test(spare_bytes_are_colours_in_either_convention),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

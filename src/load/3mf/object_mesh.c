@@ -1,6 +1,6 @@
 #include "load/3mf/object_mesh.h"
 
-#include "load/3mf/finish.h"
+#include "load/3mf/coating.h"
 #include "mesh/corner_colors.h"
 #include "os/memory.h"
 
@@ -24,7 +24,7 @@ span object_triangle_volumes(const document *document, const object *object)
     return has_ranges ? object->volumes : (span){0};
 }
 
-static bool store_colors(maker *maker, element_kind kind, const finish *finish)
+static bool store_colors(maker *maker, element_kind kind, const coating *coating)
 {
     for (element_kind each = LINES; each <= TRIANGLES; each++) {
         if (!maker->colors[each])
@@ -34,11 +34,11 @@ static bool store_colors(maker *maker, element_kind kind, const finish *finish)
             return false;
     }
     memcpy(maker->colors[kind] + (size_t)maker->mesh->elements[kind].count * corner_count(kind),
-           finish->colors, corner_count(kind) * sizeof(uint32_t));
+           coating->colors, corner_count(kind) * sizeof(uint32_t));
     return true;
 }
 
-static bool store_texcoords(maker *maker, const finish *finish)
+static bool store_texcoords(maker *maker, const coating *coating)
 {
     mesh_elements *triangles = &maker->mesh->elements[TRIANGLES];
     const size_t room = maker->object->elements[TRIANGLES].corners.count,
@@ -51,8 +51,8 @@ static bool store_texcoords(maker *maker, const finish *finish)
     }
     if (!array_extend(&maker->texcoords, 3, sizeof(float[2]), 0))
         return false;
-    memcpy((float(*)[2])maker->texcoords.items + first, finish->texcoords,
-           sizeof finish->texcoords);
+    memcpy((float(*)[2])maker->texcoords.items + first, coating->texcoords,
+           sizeof coating->texcoords);
     for (size_t i = 0; i < 3; i++)
         triangles->texcoords[3 * (size_t)triangles->count + i] = (uint32_t)(first + i);
     return true;
@@ -60,19 +60,19 @@ static bool store_texcoords(maker *maker, const finish *finish)
 
 // Returns false when out of memory.
 static bool store_element(maker *maker, element_kind kind, const uint32_t *corners,
-                          const finish *finish, uint32_t part)
+                          const coating *coating, uint32_t part)
 {
     mesh_elements *elements = &maker->mesh->elements[kind];
     array *runs = &maker->runs[kind];
     mesh_run *run = runs->count ? (mesh_run *)runs->items + runs->count - 1 : NULL;
-    if (!run || run->material != finish->material || run->part != part) {
+    if (!run || run->material != coating->material || run->part != part) {
         run = array_push(runs, sizeof *run);
         if (!run)
             return false;
-        *run = (mesh_run){elements->count, finish->material, part};
+        *run = (mesh_run){elements->count, coating->material, part};
     }
-    if ((finish->colors[0] && !store_colors(maker, kind, finish)) ||
-        (finish->is_textured && kind == TRIANGLES && !store_texcoords(maker, finish)))
+    if ((coating->colors[0] && !store_colors(maker, kind, coating)) ||
+        (coating->is_textured && kind == TRIANGLES && !store_texcoords(maker, coating)))
         return false;
     for (uint32_t i = 0; i < corner_count(kind); i++)
         elements->positions[(size_t)elements->count * corner_count(kind) + i] = corners[i];
@@ -86,7 +86,7 @@ static bool add_elements(maker *maker, element_kind kind, span range, uint32_t p
     static const property_reference none = {NO_ID, {NO_ID, NO_ID, NO_ID}};
     const element_list *list = &maker->object->elements[kind];
     const property_reference *resolved = NULL;
-    finish finish;
+    coating coating;
     for (size_t i = range.first; i < range.first + range.count; i++) {
         const uint32_t *corners = (const uint32_t *)list->corners.items + i * corner_count(kind);
         const uint32_t count = maker->mesh->position_count;
@@ -98,10 +98,10 @@ static bool add_elements(maker *maker, element_kind kind, span range, uint32_t p
             i < list->properties.count ? (const property_reference *)list->properties.items + i
                                        : &none;
         if ((!resolved || memcmp(reference, resolved, sizeof *reference) != 0) &&
-            !finish_resolve(&finish, maker->palette, maker->object, *reference, filament))
+            !coating_resolve(&coating, maker->palette, maker->object, *reference, filament))
             return false;
         resolved = reference;
-        if (!store_element(maker, kind, corners, &finish, part))
+        if (!store_element(maker, kind, corners, &coating, part))
             return reader_out_of_memory(maker->palette->document->reader);
     }
     return true;

@@ -12,7 +12,7 @@
 
 // All that is read from a package may come to this many bytes, and so many for each of its own.
 // Meshes shrink to a tenth or so, and deflate can shrink nonsense to a thousandth.
-enum { PACKAGE_ALLOWANCE = 64 << 20, PACKAGE_MAX_RATIO = 100 };
+enum { PACKAGE_ALLOWANCE = 32 << 20, PACKAGE_MAX_RATIO = 100 };
 
 typedef struct package {
     reader *reader;

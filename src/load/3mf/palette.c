@@ -36,19 +36,22 @@ static bool find_material(palette *palette, const char *key, uint32_t *material,
     return *material != NO_NAME || reader_out_of_memory(palette->document->reader);
 }
 
+bool palette_default(palette *palette, uint32_t *material)
+{
+    bool is_new;
+    return find_material(palette, "", material, &is_new) &&
+           (!is_new || reader_add_default_material(palette->document->reader));
+}
+
 bool palette_color(palette *palette, const void *identity, const char *name, uint32_t color,
                    uint32_t *material)
 {
-    reader *reader = palette->document->reader;
     char key[32];
     snprintf(key, sizeof key, "%p", identity);
     bool is_new;
-    if (!find_material(palette, key, material, &is_new))
-        return false;
-    if (!is_new)
-        return true;
-    return identity ? reader_add_material(reader, name, strlen(name), material_colored(color))
-                    : reader_add_default_material(reader);
+    return find_material(palette, key, material, &is_new) &&
+           (!is_new || reader_add_material(palette->document->reader, name, strlen(name),
+                                           material_colored(color)));
 }
 
 // A texture that is missing or damaged gives NULL and a warning.

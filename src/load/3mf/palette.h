@@ -23,7 +23,10 @@ typedef struct palette {
 
 // Each gives the number of a material, or returns false with the reader's error.
 
-// A plain one, known by `identity`. The default has NULL for that and its name.
+// The one for what has no colour, or has vertex colours.
+bool palette_default(palette *palette, uint32_t *material);
+
+// One of plain colour, known by the address `identity`.
 bool palette_color(palette *palette, const void *identity, const char *name, uint32_t color,
                    uint32_t *material);
 

@@ -1,4 +1,4 @@
-#include "load/3mf/finish.h"
+#include "load/3mf/coating.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -62,21 +62,21 @@ typedef struct layering {
     const document *document;
     recipe recipe; // With the first corner's colours.
     uint32_t colors[MAX_LAYERS][3];
-    finish *finish;
+    coating *coating;
     bool is_simplified;
 } layering;
 
 // One texture is made of all the layers, so all must have the same coordinates. The upper ones win.
 static void place_texture(layering *layering, const property *const corners[3])
 {
-    finish *finish = layering->finish;
+    coating *coating = layering->coating;
     bool is_aligned = true;
     for (int i = 0; i < 6; i++) {
-        float *value = &finish->texcoords[i / 2][i % 2];
-        is_aligned &= !finish->is_textured || *value == corners[i / 2]->texcoord[i % 2];
+        float *value = &coating->texcoords[i / 2][i % 2];
+        is_aligned &= !coating->is_textured || *value == corners[i / 2]->texcoord[i % 2];
         *value = corners[i / 2]->texcoord[i % 2];
     }
-    finish->is_textured = true;
+    coating->is_textured = true;
     recipe *recipe = &layering->recipe;
     for (uint32_t i = 0; !is_aligned && i < recipe->stack.count; i++)
         if (recipe->textures[i]) {
@@ -137,11 +137,14 @@ static bool add_multiproperty(layering *layering, const group *group, const uint
     return group->members.count > 0;
 }
 
-static bool add_texture(layering *layering, const object *object, const group *group,
-                        const uint32_t indices[3])
+// A colour or a texture coordinate.
+static bool add_single(layering *layering, const object *object, const group *group,
+                       const uint32_t indices[3])
 {
     const document *document = layering->document;
-    const struct group *texture = group_beside(document, group, group->source_id, TEXTURE);
+    const struct group *texture = group->kind == TEXTURE_COORDINATES
+                                      ? group_beside(document, group, group->source_id, TEXTURE)
+                                      : NULL;
     // The object's own colour shows around a decal.
     if (texture && (texture->is_decal[0] || texture->is_decal[1])) {
         const struct group *own =
@@ -152,22 +155,24 @@ static bool add_texture(layering *layering, const object *object, const group *g
     return add_layer(layering, group, indices, (layer){.is_opaque = true});
 }
 
-static bool use_filament(finish *finish, palette *palette, uint32_t filament)
+static bool use_filament(coating *coating, palette *palette, uint32_t filament)
 {
     const uint32_t *colors = palette->document->filament_colors;
     // A slicer prints with its first filament unless it is told otherwise.
     filament = filament <= MAX_FILAMENTS && colors[filament] ? filament : 1;
+    if (!colors[filament])
+        return palette_default(palette, &coating->material);
     char name[32];
     snprintf(name, sizeof name, "filament %u", filament);
-    return palette_color(palette, colors[filament] ? &colors[filament] : NULL, name,
-                         colors[filament] | 0xff000000, &finish->material);
+    return palette_color(palette, &colors[filament], name, colors[filament] | 0xff000000,
+                         &coating->material);
 }
 
 static bool use_layers(layering *layering, palette *palette)
 {
-    finish *finish = layering->finish;
+    coating *coating = layering->coating;
     layer_stack *stack = &layering->recipe.stack;
-    for (uint32_t i = 0; finish->is_textured && i < stack->count; i++) {
+    for (uint32_t i = 0; coating->is_textured && i < stack->count; i++) {
         const uint32_t *colors = layering->colors[i];
         layering->is_simplified |= colors[0] != colors[1] || colors[0] != colors[2];
     }
@@ -175,14 +180,14 @@ static bool use_layers(layering *layering, palette *palette)
         WARN(palette->document,
              "some layers of its multiproperties do not line up, and are simplified");
     palette->has_simplified_layers |= layering->is_simplified;
-    if (finish->is_textured)
-        return palette_recipe(palette, &layering->recipe, &finish->material);
+    if (coating->is_textured)
+        return palette_recipe(palette, &layering->recipe, &coating->material);
     for (int corner = 0; corner < 3; corner++) {
         for (uint32_t i = 0; i < stack->count; i++)
             stack->layers[i].color = layering->colors[i][corner];
-        finish->colors[corner] = layers_blend_colors(stack);
+        coating->colors[corner] = layers_blend_colors(stack);
     }
-    return palette_color(palette, NULL, NULL, 0, &finish->material);
+    return palette_default(palette, &coating->material);
 }
 
 // Fills in what the element leaves to its object or to its first corner.
@@ -200,14 +205,14 @@ static property_reference complete(property_reference reference, const object *o
     return reference;
 }
 
-bool finish_resolve(finish *finish, palette *palette, const object *object,
-                    property_reference reference, uint32_t filament)
+bool coating_resolve(coating *coating, palette *palette, const object *object,
+                     property_reference reference, uint32_t filament)
 {
     document *document = palette->document;
-    *finish = (struct finish){0};
+    *coating = (struct coating){0};
     reference = complete(reference, object);
     if (reference.group == PAINTED || reference.group == NO_ID)
-        return use_filament(finish, palette,
+        return use_filament(coating, palette,
                             reference.group == PAINTED ? reference.indices[0] : filament);
 
     const uint32_t *indices = reference.indices;
@@ -215,12 +220,12 @@ bool finish_resolve(finish *finish, palette *palette, const object *object,
     const property *first = property_of(document, group, indices[0]);
     if (first && (group->kind == BASE_MATERIALS || group->kind == COMPOSITES))
         return palette_color(palette, first, group->kind == COMPOSITES ? "composite" : first->name,
-                             color_of(document, group, indices[0]), &finish->material);
-    layering layering = {.document = document, .finish = finish};
-    if (first &&
-        (group->kind == MULTIPROPERTIES ? add_multiproperty(&layering, group, indices)
-         : group->kind == COLORS ? add_layer(&layering, group, indices, (layer){.is_opaque = true})
-                                 : add_texture(&layering, object, group, indices)))
+                             color_of(document, group, indices[0]), &coating->material);
+    layering layering = {.document = document, .coating = coating};
+    const bool is_found =
+        first && (group->kind == MULTIPROPERTIES ? add_multiproperty(&layering, group, indices)
+                                                 : add_single(&layering, object, group, indices));
+    if (is_found)
         return use_layers(&layering, palette);
 
     if (!palette->has_bad_reference)
@@ -229,6 +234,6 @@ bool finish_resolve(finish *finish, palette *palette, const object *object,
              "plain",
              (uint32_t)object->key, reference.group);
     palette->has_bad_reference = true;
-    *finish = (struct finish){0};
-    return use_filament(finish, palette, filament);
+    *coating = (struct coating){0};
+    return use_filament(coating, palette, filament);
 }
