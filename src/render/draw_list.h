@@ -36,6 +36,7 @@ typedef enum draw_turn {
 typedef struct draw_entry {
     uint32_t instance, cluster;
     float nearest; // No pixel of the cluster has a greater depth.
+    float farthest;
     uint8_t turn;
     bool needs_clipping;
 } draw_entry;

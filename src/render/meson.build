@@ -33,6 +33,7 @@ kernel_sources = files(
   'visibility/fill.c',
   'visibility/list_strokes.c',
   'visibility/occlude.c',
+  'visibility/setup.c',
   'visibility/transform.c',
   'visibility/visibility.c',
   'visibility/walk.c',

@@ -122,6 +122,9 @@ typedef struct shading_scratch {
     uint32_t plane_count;
 } shading_scratch;
 
+// Keeps a pixel's depth, id and colour out of each other's sets of the cache.
+enum { STAGGER = 17 * BLOCK_PIXELS };
+
 typedef struct tile {
     int32_t x, y, width, height; // In the picture.
 
@@ -136,8 +139,8 @@ typedef struct tile {
     float ys[TILE_HEIGHT * BLOCK_SIZE];
 
     // The visibility buffer: what is nearest at each pixel.
-    alignas(CACHE_LINE) float depths[TILE_PIXELS];
-    int32_t ids[TILE_PIXELS];
+    alignas(CACHE_LINE) float depths[TILE_PIXELS + STAGGER];
+    int32_t ids[TILE_PIXELS + STAGGER];
     uint32_t colors[TILE_PIXELS];
     raster_scratch scratch;
     layers layers;

@@ -17,6 +17,7 @@ INLINE void apply_to_corners(floats corners[BOX_CORNERS], const float row[4], co
 {
     const floats middle = apply_row(row, center.x, center.y, center.z);
     const floats x = half_size.x * row[0], y = half_size.y * row[1], z = half_size.z * row[2];
+#pragma GCC unroll 8
     for (uint32_t i = 0; i < BOX_CORNERS; i++)
         corners[i] = middle + (i & 1 ? x : -x) + (i & 2 ? y : -y) + (i & 4 ? z : -z);
 }
@@ -35,6 +36,7 @@ INLINE extent project_extent(const floats *x, const floats *w, const floats *inv
 {
     const floats beyond = splat(4 * GUARD_BAND);
     extent front = {beyond, -beyond};
+#pragma GCC unroll 8
     for (uint32_t i = 0; i < BOX_CORNERS; i++) {
         const mask is_in_front = less(splat(0), w[i]);
         const floats projected = x[i] * inverse_w[i];
@@ -76,7 +78,7 @@ static float pixel_margin(const frame *frame)
 // Where some clusters fall in the picture, one a lane.
 typedef struct footprints {
     ints left, top, right, bottom;
-    floats nearest;
+    floats nearest, farthest;
     mask is_seen, needs_clipping, faces_away;
 } footprints;
 
@@ -90,6 +92,7 @@ INLINE void project_boxes(footprints *out, const frame *frame, const draw_instan
     apply_to_corners(y, instance->y, center, half_size);
     apply_to_corners(w, instance->w, center, half_size);
     floats least_w = w[0], most_w = w[0];
+#pragma GCC unroll 8
     for (uint32_t i = 0; i < BOX_CORNERS; i++) {
         inverse_w[i] = 1 / w[i];
         least_w = minimum(least_w, w[i]);
@@ -114,6 +117,7 @@ INLINE void project_boxes(footprints *out, const frame *frame, const draw_instan
 
     // With room for a tie, which the cluster might win.
     const floats nearest = most_z / maximum(least_w, splat(NEAR_W));
+    out->farthest = (middle_z - reach_z) / most_w;
     out->nearest = nearest + 2 * depth_rounding(instance, nearest);
     if (frame->has_lines)
         out->nearest += frame->line_lift * (view->is_orthographic ? splat(1) : out->nearest);
@@ -123,9 +127,14 @@ static void find_footprints(footprints *out, const frame *frame, const draw_inst
                             uint32_t first, uint32_t count)
 {
     // Spare lanes repeat the last cluster.
-    const ints rows = minimum(lane_numbers(), splat_int((int32_t)count - 1)) * 3;
+    lanes offsets;
+#pragma GCC unroll 16
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        offsets.at[lane] = (lane < count ? lane : count - 1) *
+                           (sizeof(cluster_bounds) / sizeof(quad) * ROW_OFFSET);
     const cluster_bounds *bounds = instance->geometry->cluster_bounds + first;
-    columns center = load_rows(bounds, rows), half_size = load_rows(bounds, rows + 1);
+    columns center = load_rows_at(bounds->center, &offsets),
+            half_size = load_rows_at(bounds->half_size, &offsets);
     const floats section_middle = apply_row(instance->section, center.x, center.y, center.z);
     const float *pivot = instance->pivot;
     center = (columns){center.x - pivot[0], center.y - pivot[1], center.z - pivot[2], center.w};
@@ -142,7 +151,8 @@ static void find_footprints(footprints *out, const frame *frame, const draw_inst
         out->needs_clipping |= less(-reach, section_middle);
         out->is_seen &= negate(less(reach, section_middle));
     }
-    out->faces_away = faces_away(instance->eye, center, half_size.w, load_rows(bounds, rows + 2));
+    out->faces_away =
+        faces_away(instance->eye, center, half_size.w, load_rows_at(bounds->cone_axis, &offsets));
     if (frame->look.cull_back_faces)
         out->is_seen &= negate(out->faces_away);
 }
@@ -191,6 +201,7 @@ uint32_t cull_clusters(const frame *frame, uint32_t instance_number, uint32_t be
                 .instance = instance_number,
                 .cluster = first + lane,
                 .nearest = found.nearest[lane],
+                .farthest = found.farthest[lane],
                 .turn = (uint8_t)turn_of(frame, cluster, faces_away),
                 .needs_clipping = mask_bits(found.needs_clipping) >> lane & 1,
             };

@@ -121,6 +121,17 @@ uint32_t clip_triangle(const frame *frame, const tile *tile, uint32_t element,
 uint32_t clip_line(const frame *frame, const tile *tile, uint32_t from, uint32_t to,
                    projected_vertex ends[2]);
 
+// The vectors that a cluster's elements fill.
+enum { MAX_VECTORS = CLUSTER_MAX_ELEMENTS / LANES };
+
+// Stores the three corners of a vector of elements, each times `scale`.
+INLINE void store_corners(lanes corners[3], ints elements, int32_t scale)
+{
+#pragma GCC unroll 3
+    for (int32_t i = 0; i < 3; i++)
+        store_ints(&corners[i], (elements >> i * CORNER_BITS & CORNER_MASK) * scale);
+}
+
 // Triangles of the cluster that may cover a pixel.
 typedef struct triangle_list {
     uint32_t count;
@@ -128,7 +139,7 @@ typedef struct triangle_list {
     int32_t numbers[CLUSTER_MAX_ELEMENTS + LANES]; // Within the cluster.
 } triangle_list;
 
-void fill_triangles(const raster *raster, const triangle_list *list);
+void fill_triangles(const raster *raster, triangle_list *list);
 
 // A stroke is two corners, as in an element, and then its element's number within the cluster.
 enum { STROKE_NUMBER_SHIFT = 2 * CORNER_BITS };

@@ -11,8 +11,8 @@ enum { MAX_LAYERS = 64 };
 static void start_peeling(tile *tile)
 {
     layers *layers = &tile->layers;
-    memcpy(layers->opaque_depths, tile->depths, sizeof tile->depths);
-    memcpy(layers->nearest_depths, tile->depths, sizeof tile->depths);
+    memcpy(layers->opaque_depths, tile->depths, sizeof(float[TILE_PIXELS]));
+    memcpy(layers->nearest_depths, tile->depths, sizeof(float[TILE_PIXELS]));
     for (int32_t i = 0; i < TILE_PIXELS; i += LANES) {
         store_floats(layers->ceilings + i, splat(FLT_MAX));
         store_floats(layers->transmittances + i, splat(1));
@@ -75,7 +75,7 @@ static void finish_peeling(tile *tile)
         store_ints(tile->colors + i,
                    choose(is_covered, pack_color(scale(sum, 1 / alpha), alpha), opaque));
     }
-    memcpy(tile->depths, layers->nearest_depths, sizeof tile->depths);
+    memcpy(tile->depths, layers->nearest_depths, sizeof(float[TILE_PIXELS]));
     tile->is_peeling = false;
 }
 
@@ -84,7 +84,7 @@ void blend_translucent_layers(const frame *frame, tile *tile)
     start_peeling(tile);
     for (int32_t layer = 0; layer < MAX_LAYERS; layer++) {
         draw_clusters(frame, tile, tile->opaque_count, tile->draw_count);
-        memcpy(tile->layers.ceiling_ids, tile->ids, sizeof tile->ids);
+        memcpy(tile->layers.ceiling_ids, tile->ids, sizeof tile->layers.ceiling_ids);
         shade_pixels(frame, tile, 0, tile->layers.colors);
         if (!gather_layer(tile))
             break;

@@ -4,44 +4,69 @@
 
 enum { ROWS_AHEAD = 8, PIXELS_IN_CACHE_LINE = CACHE_LINE / sizeof(uint32_t) };
 
-// A tile's rows lie far apart in the picture, so the processor does not foresee the next ones.
-static void prefetch_later_row(const uint32_t *row, size_t stride, const tile *tile, int32_t y)
+// A larger picture would only push the model and its textures out of the caches.
+enum { CACHED_PIXELS = 1 << 19 };
+
+// Streaming stores go past the caches, and do not first read the lines that they fill. They pay
+// only for whole lines.
+static bool can_stream(const frame *frame, const uint32_t *first, size_t stride)
 {
-    if (y + ROWS_AHEAD < tile->height)
-        for (int32_t x = 0; x < tile->width; x += PIXELS_IN_CACHE_LINE)
-            __builtin_prefetch(row + ROWS_AHEAD * stride + x, 1, 2);
+    return frame->width * frame->height > CACHED_PIXELS && (uintptr_t)first % CACHE_LINE == 0 &&
+           stride * sizeof *first % CACHE_LINE == 0;
 }
 
-// Pixels and depths are both four bytes, and are moved alike.
-static void copy_out(void *picture, size_t stride, const tile *tile, const void *blocks)
+// Pixels and depths are both four bytes, and are moved alike. `blocks` is NULL to fill with
+// `value`.
+INLINE void write_rows(uint32_t *first, size_t stride, const tile *tile, const uint32_t *blocks,
+                       uint32_t value, bool streams)
 {
     static const uint32_t blocks_along[MAX_LANES] = {
         [4] = 4 * ROW_OFFSET, [8] = 8 * ROW_OFFSET, [12] = 12 * ROW_OFFSET};
     const int32_t width = tile->width, height = tile->height;
     for (int32_t y = 0; y < height; y++) {
-        uint32_t *row = (uint32_t *)picture + (size_t)(tile->y + y) * stride + tile->x;
-        const uint32_t *from = (const uint32_t *)blocks + PIXEL_INDEX(0, y);
-        prefetch_later_row(row, stride, tile, y);
+        uint32_t *row = first + (size_t)y * stride;
+        const uint32_t *from = blocks ? blocks + PIXEL_INDEX(0, y) : NULL;
+        // A tile's rows lie far apart in the picture, so the processor does not foresee the next
+        // ones.
+        for (int32_t x = 0; !streams && y + ROWS_AHEAD < height && x < width;
+             x += PIXELS_IN_CACHE_LINE)
+            __builtin_prefetch(row + ROWS_AHEAD * stride + x, 1, 2);
         int32_t x = 0;
-        for (; x + LANES <= width; x += LANES)
-            store_floats(row + x, join_quads(from + x * BLOCK_SIZE, blocks_along));
+#pragma GCC unroll 4
+        for (; x + LANES <= width; x += LANES) {
+            const floats pixels = blocks ? join_quads(from + x * BLOCK_SIZE, blocks_along)
+                                         : (floats)splat_int((int32_t)value);
+            if (streams)
+                stream_floats(row + x, pixels);
+            else
+                store_floats(row + x, pixels);
+        }
         for (; x < width; x++)
-            memcpy(row + x, from + PIXEL_INDEX(x, 0), sizeof *row);
+            memcpy(row + x, blocks ? from + PIXEL_INDEX(x, 0) : &value, sizeof *row);
     }
 }
 
-static void fill(void *picture, size_t stride, const tile *tile, uint32_t value)
+INLINE void write_rectangle(const frame *frame, void *picture, size_t stride, const tile *tile,
+                            const uint32_t *blocks, uint32_t value)
 {
-    const int32_t width = tile->width, height = tile->height;
-    for (int32_t y = 0; y < height; y++) {
-        uint32_t *row = (uint32_t *)picture + (size_t)(tile->y + y) * stride + tile->x;
-        prefetch_later_row(row, stride, tile, y);
-        int32_t x = 0;
-        for (; x + LANES <= width; x += LANES)
-            store_ints(row + x, splat_int((int32_t)value));
-        for (; x < width; x++)
-            memcpy(row + x, &value, sizeof *row);
+    uint32_t *first = (uint32_t *)picture + (size_t)tile->y * stride + tile->x;
+    if (can_stream(frame, first, stride)) {
+        write_rows(first, stride, tile, blocks, value, true);
+        finish_streaming();
+    } else {
+        write_rows(first, stride, tile, blocks, value, false);
     }
+}
+
+__attribute__((nonnull)) static void copy_out(const frame *frame, void *picture, size_t stride,
+                                              const tile *tile, const void *blocks)
+{
+    write_rectangle(frame, picture, stride, tile, blocks, 0);
+}
+
+static void fill(const frame *frame, void *picture, size_t stride, const tile *tile, uint32_t value)
+{
+    write_rectangle(frame, picture, stride, tile, NULL, value);
 }
 
 static void write_distances(const frame *frame, const tile *tile)
@@ -55,15 +80,15 @@ static void write_distances(const frame *frame, const tile *tile)
                                     : view->distance_scale / depth;
         store_floats(distances + i, choose(less(splat(NO_DEPTH), depth), distance, splat(0)));
     }
-    copy_out(frame->distances, frame->distance_stride, tile, distances);
+    copy_out(frame, frame->distances, frame->distance_stride, tile, distances);
 }
 
 void write_tile(const frame *frame, const tile *tile)
 {
     if (frame->pixels)
-        copy_out(frame->pixels, frame->stride, tile, tile->colors);
+        copy_out(frame, frame->pixels, frame->stride, tile, tile->colors);
     if (frame->depths)
-        copy_out(frame->depths, frame->depth_stride, tile, tile->depths);
+        copy_out(frame, frame->depths, frame->depth_stride, tile, tile->depths);
     if (frame->distances)
         write_distances(frame, tile);
 }
@@ -71,9 +96,9 @@ void write_tile(const frame *frame, const tile *tile)
 void write_background(const frame *frame, const tile *tile)
 {
     if (frame->pixels)
-        fill(frame->pixels, frame->stride, tile, frame->look.background);
+        fill(frame, frame->pixels, frame->stride, tile, frame->look.background);
     if (frame->depths)
-        fill(frame->depths, frame->depth_stride, tile, (uint32_t)((ints)splat(NO_DEPTH))[0]);
+        fill(frame, frame->depths, frame->depth_stride, tile, (uint32_t)((ints)splat(NO_DEPTH))[0]);
     if (frame->distances)
-        fill(frame->distances, frame->distance_stride, tile, 0);
+        fill(frame, frame->distances, frame->distance_stride, tile, 0);
 }

@@ -2,12 +2,20 @@
 
 #include <stdatomic.h>
 
-OUTLINE void find_footprints(request *request, const struct request *end)
+// Gives true if any of the mipmaps is reduced.
+OUTLINE bool find_footprints(request *request, const struct request *end)
 {
-    for (; request < end; request++)
-        request->footprint = request->sampler->is_plain
-                                 ? find_footprint(request->sampler, request->uv, true)
-                                 : find_footprint(request->sampler, request->uv, false);
+    bool lacks_levels = false;
+    for (; request < end; request++) {
+        const sampler *sampler = request->sampler;
+        const bool blends_levels = !(request->flags & LOOKUP_ONE_LEVEL);
+        if (__builtin_expect(sampler->is_plain, 1))
+            find_footprint(&request->lookup, sampler, request->uv, blends_levels, true);
+        else
+            find_footprint(&request->lookup, sampler, request->uv, blends_levels, false);
+        lacks_levels |= sampler->missing_levels > 0;
+    }
+    return lacks_levels;
 }
 
 // Notes the levels that some pixels wanted and a reduced mipmap lacks.
@@ -17,7 +25,7 @@ OUTLINE void count_demand(const request *request, const struct request *end)
         const sampler *sampler = request->sampler;
         if (!sampler->missing_levels)
             continue;
-        const ints lod = request->footprint.lod;
+        const ints lod = request->lookup.footprint.lod;
         const ints levels = maximum((lod >> LOD_BITS) + sampler->missing_levels, splat_int(0));
         const uint32_t lanes = mask_bits(request->lanes & less(lod, splat_int(0)));
         for (uint32_t remaining = lanes; remaining;) {
@@ -38,20 +46,27 @@ INLINE void prefetch_square(const uint32_t *texels, const square *square)
     __builtin_prefetch(texels + square->first.at[LANES - 1] + STRIP_STRIDE);
 }
 
-OUTLINE void plan_lookups(request *request, const struct request *end)
+INLINE void prefetch_texels(const lookup *lookup)
 {
-    for (; request < end; request++) {
-        const bool blends_levels = !(request->flags & LOOKUP_ONE_LEVEL);
-        lookup *lookup = &request->lookup;
+    prefetch_square(lookup->mipmap->texels, &lookup->finer);
+    if (lookup->has_coarser)
+        prefetch_square(lookup->mipmap->texels, &lookup->coarser);
+}
+
+// Addresses that were only just stored are slow to read back, so prefetching lags a little.
+OUTLINE void plan_lookups(request *first, const request *end)
+{
+    enum { LAG = 3 };
+    for (request *request = first; request < end; request++) {
         if (__builtin_expect(request->sampler->is_plain, 1))
-            plan_lookup(lookup, request->sampler, &request->footprint, blends_levels, true);
+            plan_lookup(&request->lookup, request->sampler, true);
         else
-            plan_lookup(lookup, request->sampler, &request->footprint, blends_levels, false);
-        reload(lookup);
-        prefetch_square(lookup->texels, &lookup->finer);
-        if (lookup->has_coarser)
-            prefetch_square(lookup->texels, &lookup->coarser);
+            plan_lookup(&request->lookup, request->sampler, false);
+        if (request - first >= LAG)
+            prefetch_texels(&request[-LAG].lookup);
     }
+    for (const request *request = end - first > LAG ? end - LAG : first; request < end; request++)
+        prefetch_texels(&request->lookup);
 }
 
 // a x b / 255, rounded.
@@ -77,8 +92,8 @@ OUTLINE void fetch_texels(const request *request, const struct request *end)
 void make_lookups(lookup_queue *queue)
 {
     request *requests = queue->requests, *end = requests + queue->count;
-    find_footprints(requests, end);
-    count_demand(requests, end);
+    if (find_footprints(requests, end))
+        count_demand(requests, end);
     plan_lookups(requests, end);
     fetch_texels(requests, end);
     queue->count = 0;

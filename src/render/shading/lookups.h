@@ -17,7 +17,6 @@ typedef struct request {
     const uv_gradients *uv;
     ints *result;
     lookup_flags flags;
-    footprint footprint;
     lookup lookup;
 } request;
 

@@ -6,9 +6,11 @@
 #include <float.h>
 
 typedef struct triangles {
-    ints elements;
+    ints numbers, elements;
     lanes vertex_offsets[3];
-    vec3 to_second, to_third; // In the geometry's axes.
+    vec3 first; // The first corner: in the geometry's axes, and then as its x, y and w.
+    vec3 to_second, to_third; // The edges from it, in the geometry's axes.
+    vec3 projected[2];        // The same edges, as x, y and w.
     ints packed_normals[3];
     barycentrics barycentrics;
 } triangles;
@@ -82,29 +84,58 @@ static ints start_near_pivot(const draw *draw, ints elements)
     return best;
 }
 
-INLINE void fetch_triangles(triangles *out, const draw *draw, const projection *projection,
-                            ints numbers)
+INLINE void find_vertices(triangles *out, const draw *draw, const int32_t *numbers)
 {
-    out->elements = gather(draw->elements, numbers);
+    out->numbers = load_ints(numbers);
+    out->elements = gather_at(draw->elements, (const uint32_t *)numbers);
     if (draw->needs_clipping)
         out->elements = start_near_pivot(draw, out->elements);
-    vec3 corners[3];
+    store_corners(out->vertex_offsets, out->elements, ROW_OFFSET);
+}
+
+OUTLINE void fetch_vertices(triangles *at, const triangles *end, const vertex *vertices)
+{
+    for (; at < end; at++) {
+        vec3 corners[3];
 #pragma GCC unroll 3
-    for (int32_t i = 0; i < 3; i++) {
-        spill_into(&out->vertex_offsets[i], corner_of(out->elements, i) * ROW_OFFSET);
-        const columns vertex = load_rows_at(draw->vertices, &out->vertex_offsets[i]);
-        corners[i] = (vec3){vertex.x, vertex.y, vertex.z};
-        out->packed_normals[i] = (ints)vertex.w;
+        for (int32_t i = 0; i < 3; i++) {
+            const columns vertex = load_rows_at(vertices, &at->vertex_offsets[i]);
+            corners[i] = (vec3){vertex.x, vertex.y, vertex.z};
+            at->packed_normals[i] = (ints)vertex.w;
+        }
+        at->first = corners[0];
+        at->to_second = subtract(corners[1], corners[0]);
+        at->to_third = subtract(corners[2], corners[0]);
     }
-    out->to_second = subtract(corners[1], corners[0]);
-    out->to_third = subtract(corners[2], corners[0]);
-    const vec3 at =
-        project_direction(projection, subtract(corners[0], splat_vec3(projection->pivot)));
-    const vec3 first = {at.x + projection->rows[0][3], at.y + projection->rows[1][3],
-                        at.z + projection->rows[2][3]};
-    out->barycentrics =
-        find_barycentrics(first, project_direction(projection, out->to_second),
-                          project_direction(projection, out->to_third), projection->reach);
+}
+
+OUTLINE void project_triangles(triangles *at, const triangles *end, const projection *projection)
+{
+    for (; at < end; at++) {
+        const vec3 first =
+            project_direction(projection, subtract(at->first, splat_vec3(projection->pivot)));
+        at->first = (vec3){first.x + projection->rows[0][3], first.y + projection->rows[1][3],
+                           first.z + projection->rows[2][3]};
+        at->projected[0] = project_direction(projection, at->to_second);
+        at->projected[1] = project_direction(projection, at->to_third);
+    }
+}
+
+OUTLINE void weigh_corners(triangles *at, const triangles *end, float reach)
+{
+    for (; at < end; at++)
+        at->barycentrics = find_barycentrics(at->first, at->projected[0], at->projected[1], reach);
+}
+
+// From the vertices' numbers to the barycentric coordinates, in short loops as the other stages
+// are.
+static void prepare_triangles(triangles *first, const triangles *end, const frame *frame,
+                              const tile *tile, const draw *draw)
+{
+    const projection projection = project_into_tile(frame, tile, draw);
+    fetch_vertices(first, end, draw->vertices);
+    project_triangles(first, end, &projection);
+    weigh_corners(first, end, projection.reach);
 }
 
 INLINE void store_planes(planes *to, plane x, plane y, plane z, plane w)
@@ -133,13 +164,13 @@ INLINE vec3 unpack_normal(ints packed)
                   to_floats((ints)(bits << 2) >> 22)};
 }
 
-INLINE ints material_keys(const draw *draw, const triangles *triangles, ints numbers)
+INLINE ints material_keys(const draw *draw, const triangles *triangles)
 {
     ints materials = splat_int((int32_t)draw_surface(draw, 0)->material);
     if (draw->cluster->surface == MIXED_SURFACES) {
         const geometry *geometry = draw->instance->geometry;
         const ints surfaces =
-            gather(geometry->element_surfaces + draw->cluster->first_element, numbers);
+            gather(geometry->element_surfaces + draw->cluster->first_element, triangles->numbers);
         materials = gather(&geometry->surfaces->material,
                            surfaces * (int32_t)(sizeof(surface) / sizeof(uint32_t)));
     }
@@ -245,48 +276,55 @@ static void set_up_edges(planes *to, const draw *draw, const triangles *triangle
     store_planes(to, corners[0], corners[1], corners[2], at->one);
 }
 
-void set_up_planes(const frame *frame, tile *tile, const draw *draw, const int32_t *numbers,
+static void set_up_attributes(shading_scratch *out, const frame *frame, const draw *draw,
+                              const triangles *triangles, ints keys, ints flips)
+{
+    columns corners[3];
+    fetch_attributes(corners, draw, triangles);
+    if (is_varying_used(frame, VARYING_UV))
+        set_up_uvs(&out->planes[VARYING_UV][out->plane_count], &triangles->barycentrics, corners);
+    if (is_varying_used(frame, VARYING_TANGENT))
+        set_up_tangents(&out->planes[VARYING_TANGENT][out->plane_count], draw->instance, triangles,
+                        corners, flips);
+    if (is_varying_used(frame, VARYING_COLOR))
+        set_up_colors(out, frame, &triangles->barycentrics, corners, keys);
+}
+
+void set_up_planes(const frame *frame, tile *tile, const draw *draw, int32_t *numbers,
                    uint32_t count)
 {
     shading_scratch *out = &tile->shading;
-    assert(out->plane_count + count <= MAX_VISIBLE);
-    const projection projection = project_into_tile(frame, tile, draw);
+    const uint32_t total = out->plane_count + count;
+    assert(count > 0 && total <= MAX_VISIBLE);
+    triangles all[MAX_VECTORS], *end = all;
+    store_ints(numbers + count, splat_int(numbers[0])); // Spare lanes repeat a triangle.
+    for (uint32_t first = 0; first < count; first += LANES)
+        find_vertices(end++, draw, numbers + first);
+    prepare_triangles(all, end, frame, tile, draw);
+
     const bool has_attributes =
         is_varying_used(frame, VARYING_UV) || is_varying_used(frame, VARYING_COLOR);
-    for (uint32_t first = 0; first < count; first += LANES) {
-        const ints own = choose(first_lanes(count - first), load_ints(numbers + first),
-                                splat_int(numbers[first]));
-        const uint32_t place = out->plane_count;
-        triangles triangles;
-        fetch_triangles(&triangles, draw, &projection, own);
-        const ints keys = material_keys(draw, &triangles, own);
-        const ints flips = set_up_normals(&out->planes[VARYING_NORMAL][place], frame,
-                                          draw->instance, &triangles, keys);
-        if (has_attributes) {
-            columns corners[3];
-            fetch_attributes(corners, draw, &triangles);
-            if (is_varying_used(frame, VARYING_UV))
-                set_up_uvs(&out->planes[VARYING_UV][place], &triangles.barycentrics, corners);
-            if (is_varying_used(frame, VARYING_TANGENT))
-                set_up_tangents(&out->planes[VARYING_TANGENT][place], draw->instance, &triangles,
-                                corners, flips);
-            if (is_varying_used(frame, VARYING_COLOR))
-                set_up_colors(out, frame, &triangles.barycentrics, corners, keys);
-        }
+    for (const triangles *at = all; at < end; at++, out->plane_count += LANES) {
+        const ints keys = material_keys(draw, at);
+        const ints flips = set_up_normals(&out->planes[VARYING_NORMAL][out->plane_count], frame,
+                                          draw->instance, at, keys);
+        if (has_attributes)
+            set_up_attributes(out, frame, draw, at, keys, flips);
         if (is_varying_used(frame, VARYING_EDGES))
-            set_up_edges(&out->planes[VARYING_EDGES][place], draw, &triangles);
-        out->plane_count += count - first < LANES ? count - first : LANES;
+            set_up_edges(&out->planes[VARYING_EDGES][out->plane_count], draw, at);
     }
+    out->plane_count = total;
 }
 
 void set_up_uv_planes(const raster *raster, uint32_t first, planes *to)
 {
     const draw *draw = &raster->draw;
-    const projection projection = project_into_tile(raster->frame, raster->tile, draw);
     triangles triangles;
-    fetch_triangles(
-        &triangles, draw, &projection,
-        minimum(lane_numbers() + (int32_t)first, splat_int(draw->cluster->element_count - 1)));
+    int32_t numbers[LANES];
+    store_ints(numbers, minimum(lane_numbers() + (int32_t)first,
+                                splat_int(draw->cluster->element_count - 1)));
+    find_vertices(&triangles, draw, numbers);
+    prepare_triangles(&triangles, &triangles + 1, raster->frame, raster->tile, draw);
     columns corners[3];
     fetch_attributes(corners, draw, &triangles);
     set_up_uvs(to, &triangles.barycentrics, corners);

@@ -8,7 +8,7 @@
 
 // Appends the planes of `count` of a cluster's elements to the tile's. `numbers` are theirs within
 // the cluster, and that array has room for a whole vector more.
-void set_up_planes(const frame *frame, tile *tile, const draw *draw, const int32_t *numbers,
+void set_up_planes(const frame *frame, tile *tile, const draw *draw, int32_t *numbers,
                    uint32_t count);
 
 // Writes the VARYING_UV planes of one vector of consecutive elements.

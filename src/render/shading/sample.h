@@ -11,13 +11,6 @@ typedef struct square {
     words across, down; // Where the point is among them, in TEXEL_STEPS.
 } square;
 
-typedef struct lookup {
-    square finer, coarser;
-    words lod_fraction; // The coarser level's share, in 32768ths.
-    const uint32_t *texels;
-    bool has_coarser;
-} lookup;
-
 // The level of detail (LOD) has this many bits of fraction.
 enum { LOD_BITS = 8, LOD_STEPS = 1 << LOD_BITS };
 
@@ -26,6 +19,16 @@ typedef struct footprint {
     floats across, down; // From 0 to TEXEL_STEPS over the whole image.
     ints lod;            // Negative where the texture is magnified.
 } footprint;
+
+typedef struct lookup {
+    footprint footprint;
+    lanes levels;       // The offset of each lane's finer mip_level.
+    words lod_fraction; // The coarser level's share, in 32768ths.
+    square finer, coarser;
+    const mipmap *mipmap;
+    bool has_coarser;   // Some lane has a share of it.
+    bool has_one_level; // All the lanes have the same finer level.
+} lookup;
 
 INLINE uv_gradients transform_uvs(const texture_map *map, const uv_gradients *at)
 {
@@ -69,15 +72,25 @@ INLINE texture_wrap wrap_mode(const sampler *sampler, int32_t axis, bool is_plai
     return is_plain ? WRAP_REPEAT : sampler->map->wrap[axis];
 }
 
-INLINE footprint find_footprint(const sampler *sampler, const uv_gradients *given, bool is_plain)
+// Without `blends_levels`, only the nearest mip level is used.
+INLINE void find_footprint(lookup *out, const sampler *sampler, const uv_gradients *given,
+                           bool blends_levels, bool is_plain)
 {
     const uv_gradients at = is_plain ? *given : transform_uvs(sampler->map, given);
-    return (footprint){
-        .across = wrap(at.u, wrap_mode(sampler, 0, is_plain)),
-        .down = wrap(1 - at.v, wrap_mode(sampler, 1, is_plain)),
-        .lod = minimum(level_of_detail(sampler->mipmap, &at),
-                       splat_int((sampler->mipmap->level_count - 1) * LOD_STEPS)),
-    };
+    const mipmap *mipmap = sampler->mipmap;
+    const ints wanted = level_of_detail(mipmap, &at);
+    out->footprint = (footprint){wrap(at.u, wrap_mode(sampler, 0, is_plain)),
+                                 wrap(1 - at.v, wrap_mode(sampler, 1, is_plain)), wanted};
+    ints lod = clamp(wanted, 0, (mipmap->level_count - 1) * LOD_STEPS);
+    if (!blends_levels)
+        lod = (lod + LOD_STEPS / 2) & -LOD_STEPS;
+    const ints finer = lod >> LOD_BITS;
+    const words fraction = repeat_low_word(lod) << (16 - LOD_BITS) >> 1;
+    store_ints(&out->levels, finer * ROW_OFFSET);
+    out->lod_fraction = fraction;
+    out->mipmap = mipmap;
+    out->has_coarser = !all(equal((ints)fraction, splat_int(0)));
+    out->has_one_level = all(equal(finer, splat_int(finer[0])));
 }
 
 // In TEXEL_STEPS, from the centre of the border's first texel.
@@ -116,28 +129,19 @@ INLINE columns repeat_level(const mip_level *level)
 }
 
 // Every lane gets addresses that can be read, whatever its coordinates were.
-INLINE void plan_lookup(lookup *lookup, const sampler *sampler, const footprint *at,
-                        bool blends_levels, bool is_plain)
+INLINE void plan_lookup(lookup *lookup, const sampler *sampler, bool is_plain)
 {
-    const mip_level *levels = sampler->mipmap->levels;
-    ints lod = maximum(at->lod, splat_int(0));
-    if (!blends_levels)
-        lod = (lod + LOD_STEPS / 2) & -LOD_STEPS;
-    const ints finer = lod >> LOD_BITS;
-    const bool has_coarser = !all(equal(finer << LOD_BITS, lod));
-    lookup->texels = sampler->mipmap->texels;
-    lookup->has_coarser = has_coarser;
-    lookup->lod_fraction = repeat_low_word(lod) << (16 - LOD_BITS) >> 1;
-    if (all(equal(finer, splat_int(finer[0])))) {
-        const mip_level *level = &levels[finer[0]];
+    const mip_level *levels = lookup->mipmap->levels;
+    const footprint *at = &lookup->footprint;
+    if (lookup->has_one_level) {
+        const mip_level *level = &levels[lookup->levels.at[0] / ROW_OFFSET];
         find_square(&lookup->finer, sampler, at, repeat_level(level), is_plain);
-        if (has_coarser)
+        if (lookup->has_coarser)
             find_square(&lookup->coarser, sampler, at, repeat_level(level + 1), is_plain);
     } else {
-        lanes offsets;
-        spill_into(&offsets, finer * ROW_OFFSET);
-        find_square(&lookup->finer, sampler, at, load_rows_at(levels, &offsets), is_plain);
-        find_square(&lookup->coarser, sampler, at, load_rows_at(levels + 1, &offsets), is_plain);
+        find_square(&lookup->finer, sampler, at, load_rows_at(levels, &lookup->levels), is_plain);
+        find_square(&lookup->coarser, sampler, at, load_rows_at(levels + 1, &lookup->levels),
+                    is_plain);
     }
 }
 
@@ -164,9 +168,9 @@ INLINE channels sample_square(const uint32_t *texels, const square *square)
 // Each channel is from 0 to 255. It is rounded only here, at the end.
 INLINE channels sample(const lookup *lookup)
 {
-    channels sum = sample_square(lookup->texels, &lookup->finer);
+    channels sum = sample_square(lookup->mipmap->texels, &lookup->finer);
     if (lookup->has_coarser)
-        sum = blend_channels(sum, sample_square(lookup->texels, &lookup->coarser),
+        sum = blend_channels(sum, sample_square(lookup->mipmap->texels, &lookup->coarser),
                              lookup->lod_fraction);
     const shorts unscale = (shorts){0} - (32768 / TEXEL_STEPS);
     return (channels){multiply_fractions(sum.red_blue, unscale),

@@ -27,7 +27,7 @@ typedef struct stamp {
     ints bump; // The normal map's colour, or 0 where there is none.
 } stamp;
 
-enum { BATCH_SIZE = 128 / LANES };
+enum { BATCH_SIZE = 256 / LANES };
 
 typedef struct batch {
     const frame *frame;

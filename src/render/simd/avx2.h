@@ -92,10 +92,8 @@ INLINE floats repeat_one(const void *values, uint32_t index)
 }
 
 // The gather instruction is microcoded on Zen, and since Downfall on many Intel cores too.
-INLINE ints gather(const void *values, ints indices)
+INLINE ints gather_at(const void *values, const uint32_t *at)
 {
-    lanes lanes;
-    const uint32_t *at = spill_into(&lanes, indices)->at;
     const floats a = _mm256_blend_ps(repeat_one(values, at[0]), repeat_one(values, at[1]), 0xaa);
     const floats b = _mm256_blend_ps(repeat_one(values, at[2]), repeat_one(values, at[3]), 0xaa);
     const floats c = _mm256_blend_ps(repeat_one(values, at[4]), repeat_one(values, at[5]), 0xaa);

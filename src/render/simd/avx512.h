@@ -19,7 +19,7 @@ typedef __mmask16 mask;
 #define square_root(value) ((floats)_mm512_sqrt_ps(value))
 #define round_down _mm512_floor_ps
 #define round_to_ints(value) ((ints)_mm512_cvtps_epi32(value))
-#define gather(values, indices) ((ints)_mm512_i32gather_epi32((__m512i)(indices), values, 4))
+#define gather_at(values, at) ((ints)_mm512_i32gather_epi32(_mm512_loadu_si512(at), values, 4))
 
 #define interleave_low _mm512_unpacklo_ps
 #define interleave_high _mm512_unpackhi_ps

@@ -65,7 +65,8 @@ INLINE words repeat_low_word(ints value)
     return (words)((value & 0xffff) | (ints)((uints)value << 16));
 }
 
-INLINE ints gather(const void *values, ints indices)
+// The 32-bit values at a vector of indices.
+INLINE ints gather_at(const void *values, const uint32_t *indices)
 {
     const int32_t *from = values;
     return (ints){from[indices[0]], from[indices[1]], from[indices[2]], from[indices[3]]};

@@ -204,6 +204,14 @@ INLINE floats inverse_sqrt(floats value)
     return rough * mul_add(value * rough, rough * -0.5f, splat(1.5f));
 }
 
+// This and load_rows() stall while their indices go through memory. A hot loop has the loop before
+// it store them, and then calls gather_at() or load_rows_at().
+INLINE ints gather(const void *values, ints indices)
+{
+    lanes lanes;
+    return gather_at(values, spill_into(&lanes, indices)->at);
+}
+
 // The four fields of a 16-byte struct, for one struct in each lane.
 typedef struct columns {
     floats x, y, z, w;

@@ -27,39 +27,57 @@ static void clip_and_fill(const raster *raster, uint32_t number)
     fill_triangles(raster, &fan);
 }
 
+// For each vector of elements, the lanes whose boxes hold a pixel centre, and those to be clipped.
+typedef struct verdicts {
+    uint32_t kept[MAX_VECTORS], cut[MAX_VECTORS];
+} verdicts;
+
+INLINE void judge(verdicts *out, const raster *raster, bool needs_clipping)
+{
+    const uint32_t *elements = raster->draw.elements;
+    const int32_t *cells = raster->tile->scratch.cells;
+    const uint32_t count = (raster->draw.cluster->element_count + LANES - 1u) / LANES;
+    // Spare lanes hold the next cluster's elements, whose cells can be read and mean nothing.
+    lanes corners[MAX_VECTORS][3];
+    for (uint32_t i = 0; i < count; i++)
+        store_corners(corners[i], load_ints(elements + i * LANES), 1);
+    for (uint32_t i = 0; i < count; i++) {
+        const ints a = gather_at(cells, corners[i][0].at), b = gather_at(cells, corners[i][1].at),
+                   c = gather_at(cells, corners[i][2].at);
+        const ints size =
+            maximum_bytes(a, maximum_bytes(b, c)) - minimum_bytes(a, minimum_bytes(b, c));
+        out->kept[i] =
+            ~mask_bits(equal(size & 0x00ff, splat_int(0)) | equal(size & 0xff00, splat_int(0)));
+        if (!needs_clipping)
+            continue;
+        const mask is_cut = has_bits(a | b | c, OUTSIDE_CLIP_VOLUME << OUTCODE_SHIFT);
+        const mask is_outside = has_bits(a & b & c, OUTSIDE_ONE_PLANE << OUTCODE_SHIFT);
+        out->kept[i] &= ~mask_bits(is_cut);
+        out->cut[i] = mask_bits(is_cut & negate(is_outside));
+    }
+}
+
 void rasterize_triangles(const raster *raster)
 {
     const draw *draw = &raster->draw;
-    const cluster *cluster = draw->cluster;
-    const uint32_t *elements = draw->elements;
-    const bool may_hide_some = draw->instance->hidden_parts && cluster->surface == MIXED_SURFACES;
-    const bool needs_clipping = draw->needs_clipping;
-    const int32_t *cells = raster->tile->scratch.cells;
+    verdicts verdicts;
+    if (draw->needs_clipping)
+        judge(&verdicts, raster, true);
+    else
+        judge(&verdicts, raster, false);
+
+    const bool may_hide_some =
+        draw->instance->hidden_parts && draw->cluster->surface == MIXED_SURFACES;
     triangle_list list;
     uint32_t listed = 0;
-
-    for (uint32_t first = 0, count = cluster->element_count; first < count; first += LANES) {
-        // Spare lanes become a triangle with all its corners at the first vertex.
-        const ints element =
-            choose(first_lanes(count - first), load_ints(elements + first), splat_int(0));
-        const ints a = gather(cells, element & CORNER_MASK);
-        const ints b = gather(cells, element >> CORNER_BITS & CORNER_MASK);
-        const ints c = gather(cells, element >> 2 * CORNER_BITS & CORNER_MASK);
-        const ints size =
-            maximum_bytes(a, maximum_bytes(b, c)) - minimum_bytes(a, minimum_bytes(b, c));
-        const uint32_t shown = may_hide_some ? ~hidden_lanes(draw, first) : ALL_LANES;
-        uint32_t kept = mask_bits(has_bits(size, 0x00ff) & has_bits(size, 0xff00)) & shown;
-
-        if (needs_clipping) {
-            const mask is_cut = has_bits(a | b | c, OUTSIDE_CLIP_VOLUME << OUTCODE_SHIFT);
-            const mask is_outside = has_bits(a & b & c, OUTSIDE_ONE_PLANE << OUTCODE_SHIFT);
-            kept &= ~mask_bits(is_cut);
-            uint32_t cut =
-                mask_bits(is_cut & negate(is_outside) & first_lanes(count - first)) & shown;
-            while (cut)
-                clip_and_fill(raster, first + next_lane(&cut));
-        }
-        store_selected(list.elements + listed, element, kept);
+    for (uint32_t first = 0, count = draw->cluster->element_count; first < count; first += LANES) {
+        uint32_t shown = count - first < LANES ? (1u << (count - first)) - 1 : ALL_LANES;
+        if (may_hide_some)
+            shown &= ~hidden_lanes(draw, first);
+        for (uint32_t cut = draw->needs_clipping ? verdicts.cut[first / LANES] & shown : 0; cut;)
+            clip_and_fill(raster, first + next_lane(&cut));
+        const uint32_t kept = verdicts.kept[first / LANES] & shown;
+        store_selected(list.elements + listed, load_ints(draw->elements + first), kept);
         listed += store_selected(list.numbers + listed, lane_numbers() + (int32_t)first, kept);
     }
     list.count = listed;

@@ -37,7 +37,7 @@ static uint32_t find_clusters(const frame *frame, const tile *tile, uint32_t *fo
 // An orthographic depth is a plain distance, and may be negative.
 static float sort_depth(const frame *frame, uint32_t entry)
 {
-    const float nearest = frame->list.entries[entry].nearest;
+    const float nearest = frame->list.entries[entry].farthest;
     int32_t bits;
     memcpy(&bits, &nearest, sizeof bits);
     return frame->view.is_orthographic ? nearest : (float)bits;

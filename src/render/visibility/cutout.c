@@ -19,8 +19,8 @@ INLINE mask is_solid(const draw_material *material, const uv_gradients *at)
 {
     lookup lookup;
     const sampler *sampler = &material->color_map;
-    const footprint footprint = find_footprint(sampler, at, sampler->is_plain);
-    plan_lookup(&lookup, sampler, &footprint, true, sampler->is_plain);
+    find_footprint(&lookup, sampler, at, true, sampler->is_plain);
+    plan_lookup(&lookup, sampler, sampler->is_plain);
     const ints alpha = (ints)sample(&lookup).alpha_green >> 16;
     return less(splat_int(material->source->alpha_cutoff - 1), alpha);
 }

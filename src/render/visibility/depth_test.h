@@ -59,16 +59,14 @@ INLINE void keep_where(tile *tile, size_t index, mask passes, floats depth, int3
 }
 
 // Pixels that are found one a lane lie scattered, and two may be the same. They are queued, and
-// then tested one at a time. `numbers` are their elements' within the cluster.
-INLINE void queue_fragments(raster_scratch *scratch, uint32_t lanes, ints x, ints y, floats depth,
-                            ints numbers)
+// then tested one at a time. `numbers` are their elements' within the cluster. The queue's count is
+// passed in and out, which keeps it in a register.
+INLINE uint32_t queue_fragments(raster_scratch *scratch, uint32_t count, uint32_t lanes, ints x,
+                                ints y, floats depth, ints numbers)
 {
-    const uint32_t count = scratch->fragment_count;
-    assert(count <= MAX_FRAGMENTS);
     store_selected(scratch->fragment_depths + count, (ints)depth, lanes);
-    scratch->fragment_count =
-        count + store_selected(scratch->fragment_places + count,
-                               PIXEL_INDEX(x, y) << CLUSTER_BITS | numbers, lanes);
+    return count + store_selected(scratch->fragment_places + count,
+                                  PIXEL_INDEX(x, y) << CLUSTER_BITS | numbers, lanes);
 }
 
 // Both empty the queue. A triangle's fragments also have `fragment_tolerances`. A line's need none,

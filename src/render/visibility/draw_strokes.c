@@ -72,9 +72,10 @@ static void walk_segments(const raster *raster, const stroke_list *list, uint32_
         const floats depth = lift(frame, line.from_depth + line.depth_change * along);
         const floats end_y = choose(less(x, end_x), next_center(middle + reach, breadth), splat(0));
         for (floats y = next_center(middle - reach, breadth); any(less(y, end_y)); y += 1) {
-            queue_fragments(
-                &tile->scratch, mask_bits(less(y, end_y)), to_ints(choose(line.is_steep, y, x)),
-                to_ints(choose(line.is_steep, x, y)), depth, strokes >> STROKE_NUMBER_SHIFT);
+            tile->scratch.fragment_count = queue_fragments(
+                &tile->scratch, tile->scratch.fragment_count, mask_bits(less(y, end_y)),
+                to_ints(choose(line.is_steep, y, x)), to_ints(choose(line.is_steep, x, y)), depth,
+                strokes >> STROKE_NUMBER_SHIFT);
             if (tile->scratch.fragment_count > MAX_FRAGMENTS - LANES)
                 test_queued_strokes(raster);
         }

@@ -5,50 +5,73 @@
 #include "render/visibility/walk.h"
 
 // A bit for each pixel of a block-sized box, set where the triangle covers it. Only `size` rows
-// and columns are tried.
+// and columns are tried. They are taken last to first, each pushing its bit in from below.
 INLINE ints cover_tiny(const setups *setups, int32_t size)
 {
     const edges *edges = setups->edges;
-    ints rows[3] = {edges[0].at_corner, edges[1].at_corner, edges[2].at_corner};
-    ints outside = splat_int(0);
-#pragma GCC unroll 4
+    ints rows[3];
+#pragma GCC unroll 3
+    for (int32_t k = 0; k < 3; k++)
+        rows[k] =
+            wrapping_sum(edges[k].at_corner, (edges[k].step_x + edges[k].step_y) * (size - 1));
+    uints outside = {0};
+#pragma GCC unroll 1
     for (int32_t j = 0; j < size; j++) {
         ints a = rows[0], b = rows[1], c = rows[2];
+        outside <<= BLOCK_SIZE - size;
 #pragma GCC unroll 4
         for (int32_t i = 0; i < size; i++) {
-            outside |= (a | b | c) >> 31 & splat_int(1 << (j * BLOCK_SIZE + i));
-            a += edges[0].step_x;
-            b += edges[1].step_x;
-            c += edges[2].step_x;
+            outside = outside + outside + ((uints)(a | b | c) >> 31);
+            a -= edges[0].step_x;
+            b -= edges[1].step_x;
+            c -= edges[2].step_x;
         }
+#pragma GCC unroll 3
         for (int32_t k = 0; k < 3; k++)
-            rows[k] += edges[k].step_y;
+            rows[k] -= edges[k].step_y;
     }
     const ints columns = (1 << minimum(setups->width, splat_int(size))) - 1;
     const ints rows_in_box = (1 << minimum(setups->height, splat_int(size)) * BLOCK_SIZE) - 1;
     const ints two_rows = columns | columns << BLOCK_SIZE;
-    return ~outside & (two_rows | two_rows << 2 * BLOCK_SIZE) & rows_in_box;
+    return ~(ints)outside & (two_rows | two_rows << 2 * BLOCK_SIZE) & rows_in_box;
+}
+
+// Finds the pixels of the tiny triangles, which are then no longer left to be drawn.
+OUTLINE void cover_all_tiny(ints *covered, setups *at, const setups *end)
+{
+    for (; at < end; at++, covered++) {
+        const ints longer_side = maximum(at->width, at->height);
+        const mask is_tiny = at->is_drawn & less(longer_side, splat_int(BLOCK_SIZE + 1));
+        at->is_drawn &= negate(is_tiny);
+        *covered = splat_int(0);
+        if (any(is_tiny & less(splat_int(2), longer_side)))
+            *covered = choose(is_tiny, cover_tiny(at, BLOCK_SIZE), splat_int(0));
+        else if (any(is_tiny))
+            *covered = choose(is_tiny, cover_tiny(at, 2), splat_int(0));
+    }
 }
 
 // Each round takes one pixel from every triangle that has any left.
-INLINE void queue_tiny(raster_scratch *scratch, const setups *setups, mask is_tiny)
+OUTLINE void queue_tiny(raster_scratch *scratch, const ints *covered, const setups *at,
+                        const setups *end)
 {
-    const ints longer_side = choose(is_tiny, maximum(setups->width, setups->height), splat_int(0));
-    ints covered = any(less(splat_int(2), longer_side)) ? cover_tiny(setups, BLOCK_SIZE)
-                                                        : cover_tiny(setups, 2);
-    covered = choose(is_tiny, covered, splat_int(0));
-    for (uint32_t active; (active = mask_bits(less(splat_int(0), covered)));) {
-        const ints lowest = covered & -covered;
-        covered ^= lowest;
-        const ints bit = ((ints)to_floats(lowest) >> 23) - 127; // A power of two's exponent.
-        const ints i = bit & (BLOCK_SIZE - 1), j = bit >> 2;
-        const floats depth =
-            depth_at(setups->depth_at_corner, setups->depth_step_x, setups->depth_step_y,
-                     setups->nearest, to_floats(i), to_floats(j));
-        store_selected(scratch->fragment_tolerances + scratch->fragment_count,
-                       (ints)setups->tolerance, active);
-        queue_fragments(scratch, active, setups->left + i, setups->top + j, depth, setups->numbers);
+    uint32_t count = 0;
+    for (; at < end; at++, covered++) {
+        ints left_over = *covered;
+        for (uint32_t active; (active = mask_bits(less(splat_int(0), left_over)));) {
+            const ints lowest = left_over & -left_over;
+            left_over ^= lowest;
+            const ints bit = ((ints)to_floats(lowest) >> 23) - 127; // A power of two's exponent.
+            const ints i = bit & (BLOCK_SIZE - 1), j = bit >> 2;
+            const floats depth = depth_at(at->depth_at_corner, at->depth_step_x, at->depth_step_y,
+                                          at->nearest, to_floats(i), to_floats(j));
+            store_selected(scratch->fragment_tolerances + count, (ints)at->tolerance, active);
+            count = queue_fragments(scratch, count, active, at->left + i, at->top + j, depth,
+                                    at->numbers);
+        }
     }
+    assert(count <= MAX_FRAGMENTS);
+    scratch->fragment_count = count;
 }
 
 // The extra tests, for tiny triangles: drops the fragments that fail them, a vector at a time.
@@ -90,48 +113,31 @@ INLINE mask misses_box(const setups *setups)
     return less(worst, splat_int(0));
 }
 
-// The lanes whose back faces are not drawn.
-INLINE mask culling_lanes(const raster *raster, const triangle_list *list, uint32_t first)
+void fill_triangles(const raster *raster, triangle_list *list)
 {
-    const frame *frame = raster->frame;
-    const draw *draw = &raster->draw;
-    if (!frame->materials.has_mixed_culling || draw->cluster->surface != MIXED_SURFACES)
-        return mask_from_bits(frame_material(frame, draw, 0)->culls_back_faces ? ALL_LANES : 0);
-    uint32_t bits = 0;
-    for (uint32_t i = first; i < first + LANES && i < list->count; i++)
-        bits |= (uint32_t)frame_material(frame, draw, (uint32_t)list->numbers[i])->culls_back_faces
-                << (i - first);
-    return mask_from_bits(bits);
-}
+    if (list->count == 0)
+        return;
+    // Spare lanes become a triangle with all its corners at the first vertex.
+    store_ints(list->elements + list->count, splat_int(0));
+    store_ints(list->numbers + list->count, splat_int(0));
+    setups all[MAX_VECTORS];
+    ints covered[MAX_VECTORS];
+    const setups *end = set_up_triangles(all, raster, list);
+    raster_scratch *scratch = &raster->tile->scratch;
+    cover_all_tiny(covered, all, end);
+    queue_tiny(scratch, covered, all, end);
 
-void fill_triangles(const raster *raster, const triangle_list *list)
-{
     const bool is_opaque = raster->draw.cluster->kind == CLUSTER_OPAQUE;
-    mask culls = culling_lanes(raster, list, 0);
-    for (uint32_t first = 0; first < list->count; first += LANES) {
-        const mask is_listed = first_lanes(list->count - first);
-        const ints elements = choose(is_listed, load_ints(list->elements + first), splat_int(0));
-        if (raster->frame->materials.has_mixed_culling)
-            culls = culling_lanes(raster, list, first);
-        setups setups;
-        mask remaining = set_up_triangles(&setups, raster, elements, culls);
-        setups.numbers = load_ints(list->numbers + first);
-
-        const mask is_tiny =
-            remaining & less(maximum(setups.width, setups.height), splat_int(BLOCK_SIZE + 1));
-        if (any(is_tiny)) {
-            queue_tiny(&raster->tile->scratch, &setups, is_tiny);
-            remaining &= negate(is_tiny);
-        }
-        if (!any(remaining))
+    for (const setups *at = all; at < end; at++) {
+        if (!any(at->is_drawn))
             continue;
-        remaining &= negate(misses_box(&setups));
+        const uint32_t lanes = mask_bits(at->is_drawn & negate(misses_box(at)));
         if (is_opaque)
-            walk_opaque(raster, &setups, mask_bits(remaining));
+            walk_opaque(raster, at, lanes);
         else
-            walk_with_tests(raster, &setups, mask_bits(remaining));
+            walk_with_tests(raster, at, lanes);
     }
-    if (raster->tile->scratch.cutout_count)
+    if (scratch->cutout_count)
         test_queued_cutouts(raster);
     if (!is_opaque)
         filter_queued_fragments(raster);

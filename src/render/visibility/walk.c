@@ -170,6 +170,26 @@ INLINE bool walk_row_quickly(tile *tile, const walker *walker, cursor cursor, in
     return !all(less(walker->tolerance, closest_call));
 }
 
+// A wide triangle is often behind others, and reading depths costs little beside drawing.
+INLINE bool is_row_hidden(const tile *tile, const walker *walker, const cursor *first,
+                          int32_t count)
+{
+    cursor last = *first;
+    last.i += (float)((count - 1) * BLOCK_SIZE);
+    floats nearest = maximum(depth_of(first, walker, 0), depth_of(&last, walker, 0));
+    nearest += maximum(walker->depth_step_y, splat(0)) * (float)(BLOCK_SIZE - STAMP_HEIGHT) +
+               2 * walker->tolerance;
+    const float *depths = tile->depths + first->index, *end = depths + count * BLOCK_PIXELS;
+    floats farthest = minimum(load_floats(depths), load_floats(end - LANES));
+    if (!all(less(nearest, farthest)))
+        return false;
+    for (; depths < end; depths += BLOCK_PIXELS)
+#pragma GCC unroll 4
+        for (int32_t stamp = 0; stamp < STAMPS_IN_BLOCK; stamp++)
+            farthest = minimum(farthest, load_floats(depths + stamp * LANES));
+    return all(less(nearest, farthest));
+}
+
 // With ties settled, and whatever other tests the triangle needs.
 static void walk_row_carefully(const raster *raster, const walker *walker, cursor cursor,
                                int32_t count, bool has_holes)
@@ -233,7 +253,7 @@ INLINE void walk_quickly(const raster *raster, const setups *setups, const boxes
         if (is_wide)
             move_right(&cursor, &walker, spans.begins[row]);
         const int32_t count = is_wide ? spans.ends[row] - spans.begins[row] : columns;
-        if (!is_wide || count > 0)
+        if (!is_wide || (count > 0 && !is_row_hidden(tile, &walker, &cursor, count)))
             tied_rows |= (uint32_t)walk_row_quickly(tile, &walker, cursor, count) << row;
         move_down(&row_start, &walker);
     } while (++row < rows);
