@@ -10,6 +10,7 @@ end_to_end_tests = [
   'gltf',
   'inspect',
   'install',
+  'instances',
   'outputs',
   'print',
   'solids',

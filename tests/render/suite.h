@@ -25,4 +25,5 @@ typedef struct test {
 #define NAMED(function) #function, function
 
 // Each list ends with a test that has no name.
-extern const test coverage_tests[], oracle_tests[], sameness_tests[], look_tests[];
+extern const test coverage_tests[], oracle_tests[], sameness_tests[], look_tests[], depth_tests[],
+    instance_tests[], sampling_tests[];

@@ -6,6 +6,7 @@ library_tests = [
   'check',
   'cores',
   'crash_probe',
+  'instances',
   'load',
   'mtl',
   'normals',

@@ -87,22 +87,45 @@ INLINE void set_up_edges(setups *at, bool is_any_large)
     at->edges[2] = set_up_edge(-v_x, -v_y, at->x, at->y, is_any_large);
 }
 
+// The lanes whose second and third corners are within `limit` of the first, a power of two.
+INLINE mask is_within(const setups *at, int32_t limit)
+{
+    const ints sides =
+        (at->ab_x + limit) | (at->ab_y + limit) | (at->ac_x + limit) | (at->ac_y + limit);
+    return equal(sides & -2 * limit, splat_int(0));
+}
+
 OUTLINE void set_up_all_edges(setups *at, const setups *end)
 {
     // With sides this short, no product overflows.
     enum { SHORT = 1 << 13 };
     for (; at < end; at++) {
-        const ints sides =
-            (at->ab_x + SHORT) | (at->ab_y + SHORT) | (at->ac_x + SHORT) | (at->ac_y + SHORT);
-        if (all(equal(sides & -2 * SHORT, splat_int(0))))
+        if (all(is_within(at, SHORT)))
             set_up_edges(at, false);
         else
             set_up_edges(at, true);
     }
 }
 
+// The same as below, for a triangle so long that floats would lose the plane on the way from its
+// first corner to the tile.
+static void set_up_long_depth_plane(setups *at, uint32_t lane)
+{
+    const double ab_x = at->ab_x[lane], ab_y = at->ab_y[lane];
+    const double ac_x = at->ac_x[lane], ac_y = at->ac_y[lane];
+    const double first = at->depths[0][lane], per_area = SUBPIXELS / (ab_x * ac_y - ab_y * ac_x);
+    const double ab = at->depths[1][lane] - first, ac = at->depths[2][lane] - first;
+    const double step_x = (ab * ac_y - ac * ab_y) * per_area;
+    const double step_y = (ac * ab_x - ab * ac_x) * per_area;
+    at->depth_step_x[lane] = (float)step_x;
+    at->depth_step_y[lane] = (float)step_y;
+    at->depth_at_corner[lane] =
+        (float)(first + (step_x * at->x[lane] + step_y * at->y[lane]) / SUBPIXELS);
+}
+
 OUTLINE void set_up_depth_planes(setups *at, const setups *end)
 {
+    enum { LONG = 256 * SUBPIXELS };
     for (; at < end; at++) {
         const floats per_area = (float)SUBPIXELS / at->area;
         const floats ab = at->depths[1] - at->depths[0], ac = at->depths[2] - at->depths[0];
@@ -113,6 +136,8 @@ OUTLINE void set_up_depth_planes(setups *at, const setups *end)
         at->depth_at_corner =
             at->depths[0] +
             (step_x * to_floats(at->x) + step_y * to_floats(at->y)) * (1.0f / SUBPIXELS);
+        for (uint32_t lanes = mask_bits(negate(is_within(at, LONG))); lanes;)
+            set_up_long_depth_plane(at, next_lane(&lanes));
     }
 }
 

@@ -1,0 +1,193 @@
+// Instances and poses, against the same faces written out one by one.
+#include "render/world.h"
+
+#include "model/model.h"
+#include "render/renderer.h"
+
+#include <string.h>
+
+enum { WIDTH = 160, HEIGHT = 120, PARTS_EACH = 2 };
+
+static const affine placements[WORLD_PARTS / PARTS_EACH] = {
+    {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0, 0, 0}},
+    {{0.36, 0.48, -0.8}, {-0.8, 0.6, 0}, {0.48, 0.64, 0.6}, {1, 0.2, -1}}, // Turned.
+    {{-0.7, 0, 0}, {0, 0.7, 0}, {0, 0, 0.7}, {-1.2, 0, 0.3}},              // Mirrored.
+    {{0, 0.3, 0}, {1.5, 0, 0.2}, {0, 0.1, 0.8}, {0, -1, 0.5}},             // Sheared and mirrored.
+};
+
+static void add_copy(world *to, const world *from, const affine *map, uint32_t first_part)
+{
+    const affine for_normals = affine_for_normals(map);
+    for (const face *source = from->faces; source < from->faces + from->count; source++) {
+        face *copy = world_add(to, (vector){0}, (vector){0}, (vector){0}, 0);
+        *copy = *source;
+        copy->part += first_part;
+        for (int i = 0; i < 3; i++) {
+            corner *corner = &copy->corners[i];
+            *corner = source->corners[affine_determinant(map) < 0 ? (3 - i) % 3 : i];
+            corner->position = affine_point(map, corner->position);
+            corner->normal = vector_normalize(affine_direction(&for_normals, corner->normal));
+        }
+    }
+}
+
+static uint32_t first_part_of(size_t copy)
+{
+    return (uint32_t)(copy * PARTS_EACH % WORLD_PARTS);
+}
+
+static tumble_model *baked(const world *source, const affine *maps, size_t count)
+{
+    world *all = world_create();
+    *all = *source;
+    all->faces = NULL;
+    all->count = all->capacity = 0;
+    for (size_t i = 0; i < count; i++)
+        add_copy(all, source, &maps[i], first_part_of(i));
+    tumble_model *model = world_model(all);
+    world_destroy(all);
+    return model;
+}
+
+static tumble_model *instanced(const world *source, const affine *maps, size_t count)
+{
+    scene scene = world_scene(source);
+    scene.nodes[0].transform = maps[0];
+    for (size_t i = 1; i < count; i++)
+        scene_place(&scene, maps[i], first_part_of(i));
+    return scene_model(scene);
+}
+
+// Its normals are near their faces' own, or the reverse, so a shear cannot change their side.
+static world *small_world(void)
+{
+    world *world = world_at_random(3, 60, 0.35);
+    for (size_t i = 0; i < world->count; i++) {
+        corner *corners = world->faces[i].corners;
+        const vector normal = vector_normalize(
+            vector_cross(vector_subtract(corners[1].position, corners[0].position),
+                         vector_subtract(corners[2].position, corners[0].position)));
+        for (int k = 0; k < 3; k++)
+            corners[k].normal = vector_normalize(
+                vector_add(corners[k].normal, vector_scale(normal, i % 4 ? 8 : -8)));
+        world->faces[i].part %= PARTS_EACH;
+    }
+    return world;
+}
+
+// The two round differently, so a few pixels on edges may differ. Frees both.
+static void expect_alike(tumble_image a, tumble_image b)
+{
+    uint32_t drawn = 0, different = 0;
+    for (uint32_t i = 0; i < a.width * a.height; i++) {
+        drawn += b.depth[i] != 0;
+        different += color_difference(a.pixels[i], b.pixels[i]) > 5 ||
+                     fabsf(a.depth[i] - b.depth[i]) > 1e-3f * b.depth[i];
+    }
+    expect(drawn > 500 && different < drawn / 100, "%u of %u pixels differ", different, drawn);
+    free(a.pixels);
+    free(b.pixels);
+}
+
+static void instances_look_like_copies(tumble_renderer *renderer)
+{
+    world *world = small_world();
+    tumble_model *ours = instanced(world, placements, COUNT_OF(placements));
+    tumble_model *copies = baked(world, placements, COUNT_OF(placements));
+    const tumble_look looks[] = {
+        {.shading = TUMBLE_NORMALS},
+        {.shading = TUMBLE_STUDIO},
+        {TUMBLE_HEADLIGHT, .cull_back_faces = true},
+        {TUMBLE_UNLIT, .hidden_parts = (bool[WORLD_PARTS]){[1] = true, [4] = true, [5] = true}},
+        {TUMBLE_HEADLIGHT, .section = {1, 0.5, 0, 0.1}},
+    };
+    for (size_t i = 0; i < 2 * COUNT_OF(looks); i++) {
+        tumble_camera camera = camera_between((vector){1, 1.5, 4}, (vector){0}, 50);
+        camera.orthographic_height = i % 2 ? 4 : 0;
+        tumble_look look = looks[i / 2];
+        look.draft = true;
+        expect_alike(draw(renderer, ours, camera, look, WIDTH, HEIGHT),
+                     draw(renderer, copies, camera, look, WIDTH, HEIGHT));
+    }
+    tumble_model_destroy(ours);
+    tumble_model_destroy(copies);
+    world_destroy(world);
+}
+
+static void a_pose_moves_instances_and_leaves_the_model_alone(tumble_renderer *renderer)
+{
+    world *world = small_world();
+    tumble_model *model = instanced(world, placements, 2);
+    tumble_model *resting = baked(world, placements, 2), *moved = baked(world, placements + 2, 2);
+    const tumble_camera camera = camera_between((vector){1, 1.5, 4}, (vector){0}, 50);
+    const tumble_look look = {TUMBLE_HEADLIGHT, .draft = true};
+    pose pose;
+    expect(pose_create(&pose, &model->scene, model->geometries, placements + 2), "no memory");
+
+    const tumble_image image = draw(renderer, model, camera, look, WIDTH, HEIGHT);
+    uint32_t step = 0;
+    const tumble_status status = renderer_draw_pose(renderer, &pose, &camera, &look, &image, &step);
+    expect(status == TUMBLE_OK, "status %d", status);
+    expect_alike(image, draw(renderer, moved, camera, look, WIDTH, HEIGHT));
+    expect_alike(draw(renderer, model, camera, look, WIDTH, HEIGHT),
+                 draw(renderer, resting, camera, look, WIDTH, HEIGHT));
+    pose_free(&pose);
+    tumble_model_destroy(model);
+    tumble_model_destroy(resting);
+    tumble_model_destroy(moved);
+    world_destroy(world);
+}
+
+// Each pixel of one tile has a triangle to itself, and the first rows have a second behind it.
+static void a_tile_may_have_more_clusters_than_pixels(tumble_renderer *renderer)
+{
+    enum { SIDE = 128, COUNT = SIDE * SIDE + 8 * SIDE };
+    world *world = world_create();
+    world_add(world, (vector){-0.4, -0.4, 0}, (vector){0.4, -0.4, 0}, (vector){0, 0.4, 0}, 0);
+    affine *maps = memory_allocate(COUNT, sizeof *maps);
+    for (int32_t i = 0; i < COUNT; i++) {
+        const int32_t row = i / SIDE % SIDE, layer = i / (SIDE * SIDE);
+        maps[i] = affine_translation(
+            (vector){i % SIDE - (SIDE - 1) / 2.0, (SIDE - 1) / 2.0 - row, -5.0 * layer});
+        maps[i].x.z = i % 3 - 1; // One of three slopes.
+    }
+    tumble_model *model = instanced(world, maps, COUNT);
+    const tumble_image image = draw(renderer, model, camera_facing(SIDE, 1),
+                                    (tumble_look){TUMBLE_NORMALS, .draft = true}, SIDE, SIDE);
+    for (int32_t i = 0; i < SIDE * SIDE; i++)
+        expect(abs(channel_of(image.pixels[i], 2) - (218 - 90 * (i % 3))) <= 2 &&
+                   fabsf(image.depth[i] - 100) < 0.1f,
+               "%08x at depth %g in pixel %d", image.pixels[i], image.depth[i], i);
+    free(image.pixels);
+    free(maps);
+    tumble_model_destroy(model);
+    world_destroy(world);
+}
+
+static void a_far_instance_keeps_its_shape(tumble_renderer *renderer)
+{
+    const vector far = {1e7, -3e6, 2e7}, eye = {1, 1.5, 4};
+    world *world = small_world();
+    tumble_model *alone = instanced(world, placements, 1);
+    tumble_model *both = instanced(world, (affine[]){placements[0], affine_translation(far)}, 2);
+    const tumble_look look = {TUMBLE_HEADLIGHT, .draft = true};
+    for (int i = 0; i < 4; i++) {
+        const vector target = i % 2 ? far : (vector){0};
+        tumble_camera there = camera_between(vector_add(target, eye), target, 40);
+        tumble_camera here = camera_between(eye, (vector){0}, 40);
+        there.orthographic_height = here.orthographic_height = i / 2 ? 3 : 0;
+        expect_alike(draw(renderer, both, there, look, WIDTH, HEIGHT),
+                     draw(renderer, alone, here, look, WIDTH, HEIGHT));
+    }
+    tumble_model_destroy(alone);
+    tumble_model_destroy(both);
+    world_destroy(world);
+}
+
+const test instance_tests[] = {
+    {NAMED(instances_look_like_copies)},
+    {NAMED(a_pose_moves_instances_and_leaves_the_model_alone)},
+    {NAMED(a_tile_may_have_more_clusters_than_pixels)},
+    {NAMED(a_far_instance_keeps_its_shape)},
+    {0},
+};

@@ -1,0 +1,108 @@
+// Mip levels, wrap modes and texture transforms, on pictures with known answers.
+#include "render/world.h"
+
+#include "model/mipmap.h"
+
+static double mean_green(const mipmap *mipmap, int32_t level)
+{
+    const int32_t width = (int32_t)mipmap->levels[level].width,
+                  height = (int32_t)mipmap->levels[level].height;
+    double sum = 0;
+    for (int32_t i = 0; i < width * height; i++)
+        sum += channel_of(mipmap_texel(mipmap, level, i % width, i / width), 1);
+    return sum / (width * height);
+}
+
+// Wherever a white line is, and whatever the size, each level keeps its share of the light.
+static void no_mip_level_loses_a_row_or_a_column(tumble_renderer *renderer)
+{
+    (void)renderer;
+    static const uint32_t sizes[][2] = {{101, 101}, {64, 37}, {3, 50}, {23, 1}};
+    for (size_t k = 0; k < COUNT_OF(sizes); k++) {
+        const uint32_t width = sizes[k][0], height = sizes[k][1];
+        for (uint32_t line = 0; line < width + height; line++) {
+            static uint32_t pixels[101 * 101];
+            for (uint32_t i = 0; i < width * height; i++)
+                pixels[i] =
+                    i % width == line || i / width + width == line ? 0xffffffff : 0xff000000;
+            mipmap *mipmap = mipmap_create(pixels, width, height, width);
+            const double wanted = 255.0 / (line < width ? width : height);
+            for (int32_t level = 0; level < mipmap->level_count; level++)
+                expect(fabs(mean_green(mipmap, level) - wanted) < 1.2,
+                       "%g for %g at level %d of %ux%u, with line %u", mean_green(mipmap, level),
+                       wanted, level, width, height, line);
+            free(mipmap);
+        }
+    }
+}
+
+static int32_t wrapped(int32_t texel, texture_wrap wrap)
+{
+    if (wrap == WRAP_CLAMP)
+        return texel < 0 ? 0 : texel < IMAGE_SIDE ? texel : IMAGE_SIDE - 1;
+    const int32_t period = wrap == WRAP_MIRROR ? 2 * IMAGE_SIDE : IMAGE_SIDE;
+    const int32_t within = (texel % period + period) % period;
+    return within < IMAGE_SIDE ? within : period - 1 - within;
+}
+
+// The image is a ramp of eight a texel along each axis. `at` is in texels.
+static double ramp_at(double at, texture_wrap wrap, bool is_nearest)
+{
+    if (is_nearest)
+        return 8 * wrapped((int32_t)floor(at), wrap);
+    const double first = floor(at - 0.5), fraction = at - 0.5 - first;
+    return 8 * (wrapped((int32_t)first, wrap) * (1 - fraction) +
+                wrapped((int32_t)first + 1, wrap) * fraction);
+}
+
+static void expect_ramps(const tumble_image *image, const texture_map *map)
+{
+    for (uint32_t i = 0; i < image->width * image->height; i++) {
+        const uint32_t row = i / image->width;
+        const double u = (i % image->width + 0.5) / image->width,
+                     v = 1 - (row + 0.5) / image->height;
+        const double at[2] = {IMAGE_SIDE * (u * map->scale[0] + v * map->shear[0] + map->offset[0]),
+                              IMAGE_SIDE *
+                                  (1 - v * map->scale[1] - u * map->shear[1] - map->offset[1])};
+        for (int32_t axis = 0; axis < 2; axis++) {
+            if (map->is_nearest && fabs(remainder(at[axis], 1)) < 0.02)
+                continue;
+            const double wanted = ramp_at(at[axis], map->wrap[axis], map->is_nearest);
+            expect(fabs(channel_of(image->pixels[i], axis) - wanted) <= 2,
+                   "%08x for %g on axis %d of pixel %u", image->pixels[i], wanted, axis, i);
+        }
+    }
+}
+
+static void each_axis_wraps_in_its_own_way(tumble_renderer *renderer)
+{
+    enum { SIDE = 128 };
+    world *world = world_create();
+    for (uint32_t i = 0; i < IMAGE_SIDE * IMAGE_SIDE; i++)
+        world->color_images[0][i] = 0xff000000 | i % IMAGE_SIDE * 8 | i / IMAGE_SIDE * 8 << 8;
+    world_add_quad(world, (vector){-1, -1, 0}, (vector){2, 0, 0}, (vector){0, 2, 0}, 0);
+    for (uint32_t kind = 0; kind < 3 * 3 * 2; kind++) {
+        texture_map *map = &world->materials[0].color_map;
+        map->wrap[0] = kind % 3;
+        map->wrap[1] = kind / 3 % 3;
+        map->is_nearest = kind / 9;
+        for (int32_t axis = 0; axis < 2; axis++) {
+            map->scale[axis] = axis ? 2.9f : 3.2f;
+            map->shear[axis] = axis ? -0.4f : 0.3f;
+            map->offset[axis] = axis ? -0.7f : -1.2f;
+        }
+        tumble_model *model = world_model(world);
+        const tumble_image image = draw(renderer, model, camera_facing(SIDE, SIDE / 2.0),
+                                        (tumble_look){TUMBLE_UNLIT, .draft = true}, SIDE, SIDE);
+        expect_ramps(&image, map);
+        free(image.pixels);
+        tumble_model_destroy(model);
+    }
+    world_destroy(world);
+}
+
+const test sampling_tests[] = {
+    {NAMED(no_mip_level_loses_a_row_or_a_column)},
+    {NAMED(each_axis_wraps_in_its_own_way)},
+    {0},
+};
