@@ -28,16 +28,23 @@ RELATIONSHIPS = (
 
 
 def measure(command: list[str], rounds: int) -> str:
-    seconds, kilobytes = [], 0
+    seconds, busy, kilobytes = [], [], 0
     for _ in range(rounds):
         start = time.perf_counter()
-        done = subprocess.run(["time", "-f", "%M", *command, "--threads", "2"], capture_output=True)
+        done = subprocess.run(
+            ["time", "-f", "%U %S %M", *command, "--threads", "2"], capture_output=True
+        )
         seconds.append(time.perf_counter() - start)
         # A mesh with defects gives 3.
         if done.returncode not in (0, 3):
             sys.exit(done.stderr.decode())
-        kilobytes = max(kilobytes, int(done.stderr.split()[-1]))
-    return f"{statistics.median(seconds):6.2f} s  peak {kilobytes * 1024 / 1e6:5.0f} MB"
+        user, system, peak = done.stderr.split()[-3:]
+        busy.append(float(user) + float(system))
+        kilobytes = max(kilobytes, int(peak))
+    return (
+        f"{statistics.median(seconds):6.2f} s  CPU {statistics.median(busy):6.2f} s"
+        f"  peak {kilobytes * 1024 / 1e6:5.0f} MB"
+    )
 
 
 def time_checks(tumble: str, model: str, rounds: str = "3") -> None:
