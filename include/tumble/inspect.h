@@ -62,8 +62,8 @@ typedef struct tumble_check_report {
     uint64_t reserved[5];
 } tumble_check_report;
 
-// Judges the positions as they were read, in double precision. `options` may be NULL. Fails only
-// when memory runs out.
+// Judges the positions as they were read, in double precision. `options` may be NULL. The errors
+// are TUMBLE_ERROR_MEMORY and TUMBLE_ERROR_ARGUMENT.
 TUMBLE_API tumble_status tumble_model_check(const tumble_model *model,
                                             const tumble_check_options *options,
                                             tumble_check_report *report);

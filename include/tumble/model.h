@@ -1,5 +1,4 @@
-// A scene, read from files or made from arrays. It never changes once made, so any number of
-// threads may use it at once.
+// A scene, read from files or made from arrays. Any number of threads may use it at once.
 #ifndef TUMBLE_MODEL_H
 #define TUMBLE_MODEL_H
 
@@ -28,7 +27,7 @@ enum {
 };
 
 typedef struct tumble_load_options {
-    // 0 is all cores.
+    // 0 is one for each core that the process may use.
     uint32_t threads;
     // Twelve numbers, the rows of a 3x4 matrix that is applied to every position.
     const double *transform;
@@ -80,6 +79,8 @@ TUMBLE_API tumble_model *tumble_model_from_arrays(const tumble_arrays *arrays,
 // NULL is allowed.
 TUMBLE_API void tumble_model_destroy(tumble_model *model);
 
+// What follows takes a NULL model to be an empty one.
+
 // The box around every vertex that a triangle, line or point uses.
 TUMBLE_API tumble_bounds tumble_model_bounds(const tumble_model *model);
 
@@ -95,11 +96,28 @@ typedef struct tumble_group {
     uint64_t reserved[8];
 } tumble_group;
 
-// Here and below, `index` must be less than the count.
+// Here and below, an `index` that is not less than the count gives zeros and an empty string.
 TUMBLE_API size_t tumble_model_part_count(const tumble_model *model);
 TUMBLE_API tumble_group tumble_model_part(const tumble_model *model, size_t index);
 TUMBLE_API size_t tumble_model_material_count(const tumble_model *model);
 TUMBLE_API tumble_group tumble_model_material(const tumble_model *model, size_t index);
+
+typedef struct tumble_texture {
+    const char *name; // As the file gives it, and like a tumble_group's.
+    uint32_t width, height;
+    // NULL, unless the image passed the checks at load and then failed when a frame needed it. This
+    // then follows the name in a message, as in "is a damaged PNG", and the map is left out.
+    const char *problem;
+    uint64_t reserved[8];
+} tumble_texture;
+
+// The images that the materials use.
+TUMBLE_API size_t tumble_model_texture_count(const tumble_model *model);
+TUMBLE_API tumble_texture tumble_model_texture(const tumble_model *model, size_t index);
+
+// The names of glTF material variants, which the load options choose from.
+TUMBLE_API size_t tumble_model_variant_count(const tumble_model *model);
+TUMBLE_API const char *tumble_model_variant(const tumble_model *model, size_t index);
 
 // The kinds of warning. Later releases may add more.
 typedef enum tumble_warning_code {
@@ -115,12 +133,9 @@ typedef enum tumble_warning_code {
     TUMBLE_WARNING_UNSUPPORTED,      // The file uses a feature that is not shown.
 } tumble_warning_code;
 
-// The names of glTF material variants, which the load options choose from.
-TUMBLE_API size_t tumble_model_variant_count(const tumble_model *model);
-TUMBLE_API const char *tumble_model_variant(const tumble_model *model, size_t index);
-
 // What was wrong with the files and what was done about it, each like tumble_error's message.
 TUMBLE_API size_t tumble_model_warning_count(const tumble_model *model);
 TUMBLE_API const char *tumble_model_warning(const tumble_model *model, size_t index);
+TUMBLE_API tumble_warning_code tumble_model_warning_code(const tumble_model *model, size_t index);
 
 #endif

@@ -97,4 +97,17 @@ TUMBLE_API tumble_status tumble_render_step(tumble_renderer *renderer, const tum
                                             const tumble_camera *camera, const tumble_look *look,
                                             const tumble_image *image, uint32_t *step);
 
+// By default, drawing waits for any texture that it has to decode. A streaming renderer draws with
+// what there is, and decodes the rest on other threads. The model may be destroyed meanwhile.
+TUMBLE_API void tumble_renderer_stream_textures(tumble_renderer *renderer, bool streams);
+
+typedef enum tumble_texture_state {
+    TUMBLE_TEXTURES_COMPLETE, // The last frame is as good as it will get.
+    TUMBLE_TEXTURES_PENDING,  // Some are being decoded: ask again soon.
+    TUMBLE_TEXTURES_ARRIVED,  // Some have come since the last frame began: draw it again.
+} tumble_texture_state;
+
+// For a streaming renderer. It never waits.
+TUMBLE_API tumble_texture_state tumble_renderer_texture_state(const tumble_renderer *renderer);
+
 #endif

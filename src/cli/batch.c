@@ -57,6 +57,7 @@ static bool export_model(batch *batch, uint32_t job, offscreen *offscreen, tumbl
     if (!is_done && replacements)
         replacements_discard(replacements);
     offscreen_remove_model(offscreen);
+    message_print_texture_problems(model);
     tumble_model_destroy(model);
     return is_done;
 }

@@ -101,6 +101,7 @@ static bool run_on_model(const arguments *arguments, bool *has_defects, tumble_e
         is_done = report_print(arguments, model, NULL, has_defects, error);
     if (is_done && arguments->job == JOB_PRINT)
         is_done = terminal_print(arguments, model, error);
+    message_print_texture_problems(model);
     tumble_model_destroy(model);
     return is_done;
 }

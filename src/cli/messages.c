@@ -1,6 +1,7 @@
 #include "cli/messages.h"
 
 #include "base/text.h"
+#include "model/info.h"
 #include "os/clock.h"
 
 #include <stdarg.h>
@@ -52,6 +53,16 @@ void message_print_warnings(const tumble_model *model)
     for (size_t i = 0; i < tumble_model_warning_count(model); i++)
         message_print("%s", tumble_model_warning(model, i));
     funlockfile(stderr);
+}
+
+void message_print_texture_problems(const tumble_model *model)
+{
+    for (size_t i = 0; i < tumble_model_texture_count(model); i++) {
+        const tumble_texture texture = tumble_model_texture(model, i);
+        if (texture.problem)
+            message_print("%s: texture '%.300s' %s; it is left out",
+                          model_source_paths(model)->items[0], texture.name, texture.problem);
+    }
 }
 
 void progress_show(const char *task, double fraction)

@@ -12,6 +12,9 @@ void message_print_error(const char *subject, const tumble_error *error);
 
 void message_print_warnings(const tumble_model *model);
 
+// Warns of the textures that turned out to be damaged only when a picture needed them.
+void message_print_texture_problems(const tumble_model *model);
+
 // Shows how far a task has got, once it has proved slow. A message replaces the line.
 void progress_show(const char *task, double fraction);
 // Removes the line, and starts the next task's clock.

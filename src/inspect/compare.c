@@ -96,9 +96,11 @@ bool tumble_model_compare(const tumble_model *model, const tumble_model *referen
                           const tumble_compare_options *options, tumble_deviation *deviation,
                           tumble_error *error)
 {
+    if (!deviation)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "the deviation is NULL");
     comparison comparison = {0};
     const bool is_done = compare(&comparison, model, reference, options, error);
-    if (is_done && deviation)
+    if (is_done)
         *deviation = summarize(&comparison);
     comparison_free(&comparison);
     return is_done;

@@ -1,4 +1,5 @@
 // The caller's arrays, read like one more format.
+#include "base/error.h"
 #include "load/image/textures.h"
 #include "load/instances.h"
 #include "model/model.h"
@@ -11,6 +12,8 @@ static bool check_arrays(reader *reader, const tumble_arrays *arrays)
 {
     if (!arrays || !arrays->positions || arrays->vertex_count == 0)
         return reader_fail(reader, TUMBLE_ERROR_ARGUMENT, "there are no positions");
+    if (!IS_ZEROED(arrays->reserved))
+        return reader_fail(reader, TUMBLE_ERROR_ARGUMENT, "the reserved fields are not zero");
     if (!reader_check_count(reader, arrays->vertex_count, "vertices") ||
         !reader_check_count(reader, arrays->triangle_count, "triangles"))
         return false;
@@ -90,13 +93,15 @@ static bool read_arrays(reader *reader, const tumble_arrays *arrays)
 tumble_model *tumble_model_from_arrays(const tumble_arrays *arrays,
                                        const tumble_load_options *options, tumble_error *error)
 {
-    const tumble_load_options defaults = {0};
+    options = reader_check_options(options, error);
+    if (!options)
+        return NULL;
     tumble_error unwanted;
     scene scene = {0};
     reader reader = {
-        .options = options ? options : &defaults,
+        .options = options,
         .source.path = "arrays",
-        .pool = pool_create(options ? options->threads : 0),
+        .pool = pool_create(options->threads),
         .scene = &scene,
         .mesh = &(mesh){0},
         .error = error ? error : &unwanted,

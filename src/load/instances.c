@@ -158,7 +158,7 @@ static bool drop_unusable_instances(reader *reader)
         if (is_usable(&in_scene[instance.node]))
             scene->instances[kept++] = instance;
         else
-            reader_warn(reader, reader->source.path, 0,
+            reader_warn(reader, TUMBLE_WARNING_BAD_GEOMETRY, reader->source.path, 0,
                         "the transform of '%.300s' is not a number or is huge; skipped it",
                         scene->catalog.part_names.items[instance.first_part]);
     }

@@ -173,9 +173,8 @@ static bool check_paths(const char *const *paths, size_t path_count, tumble_erro
 tumble_model *tumble_model_load_all(const char *const *paths, size_t path_count,
                                     const tumble_load_options *options, tumble_error *error)
 {
-    const tumble_load_options defaults = {0};
-    options = options ? options : &defaults;
-    if (!check_paths(paths, path_count, error))
+    options = reader_check_options(options, error);
+    if (!options || !check_paths(paths, path_count, error))
         return NULL;
     pool *pool = pool_create(options->threads);
     if (!pool) {

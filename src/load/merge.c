@@ -82,11 +82,14 @@ static bool append_catalog(catalog *all, catalog *added)
     for (size_t i = 0; i < added->texture_count; i++)
         all->textures[all->texture_count++] = added->textures[i];
     added->texture_count = 0;
+    const tumble_warning_code *codes = added->warning_codes.items;
+    for (size_t i = 0; i < added->warnings.count; i++)
+        if (!catalog_add_warning(all, codes[i], added->warnings.items[i]))
+            return false;
     return append_strings(&all->material_names, &added->material_names) &&
            append_strings(&all->part_names, &added->part_names) &&
            append_strings(&all->part_objects, &added->part_objects) &&
            append_strings(&all->variant_names, &added->variant_names) &&
-           append_strings(&all->warnings, &added->warnings) &&
            append_strings(&all->source_paths, &added->source_paths);
 }
 

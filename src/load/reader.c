@@ -14,6 +14,33 @@ enum { MESSAGE_SIZE = sizeof((tumble_error *)0)->message };
 // Of one file's progress; its textures are the rest.
 #define GEOMETRY_SHARE 0.75
 
+static const char *find_fault(const tumble_load_options *options)
+{
+    if (!IS_ZEROED(options->reserved))
+        return "their reserved fields are not zero";
+    if (options->flags != 0 && options->flags != TUMBLE_LOAD_SKIP_TEXTURES &&
+        options->flags != TUMBLE_LOAD_DECODE_TEXTURES)
+        return "their flags are unknown, or contradict each other";
+    for (size_t i = 0; i < options->memory_file_count; i++) {
+        const tumble_memory_file *files = options->memory_files;
+        if (!files || !files[i].name || (!files[i].bytes && files[i].size > 0))
+            return "a memory file, its name or its bytes are NULL";
+    }
+    return NULL;
+}
+
+const tumble_load_options *reader_check_options(const tumble_load_options *options,
+                                                tumble_error *error)
+{
+    static const tumble_load_options defaults = {0};
+    if (!options)
+        return &defaults;
+    const char *fault = find_fault(options);
+    if (fault)
+        error_set(error, TUMBLE_ERROR_ARGUMENT, "the load options cannot be used: %s", fault);
+    return fault ? NULL : options;
+}
+
 // Should the table fill, its last entry counts all further kinds.
 static warning_kind *find_kind(reader *reader, const char *format)
 {
@@ -25,7 +52,8 @@ static warning_kind *find_kind(reader *reader, const char *format)
     return kind;
 }
 
-void reader_warn(reader *reader, const char *path, uint64_t line, const char *format, ...)
+void reader_warn(reader *reader, tumble_warning_code code, const char *path, uint64_t line,
+                 const char *format, ...)
 {
     warning_kind *kind = find_kind(reader, format);
     if (++kind->count > WARNINGS_SHOWN)
@@ -41,9 +69,9 @@ void reader_warn(reader *reader, const char *path, uint64_t line, const char *fo
         error_set(&warning, TUMBLE_OK, "%s:%" PRIu64 ": %s", path, line, what);
     else
         error_set(&warning, TUMBLE_OK, "%s: %s", path, what);
-    string_list *warnings = &reader->scene->catalog.warnings;
-    kind->last_shown = warnings->count;
-    if (!string_list_add(warnings, warning.message, strlen(warning.message)))
+    catalog *catalog = &reader->scene->catalog;
+    kind->last_shown = catalog->warnings.count;
+    if (!catalog_add_warning(catalog, code, warning.message))
         reader->lost_warning = true;
 }
 

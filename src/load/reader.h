@@ -54,10 +54,15 @@ typedef struct reader {
     bool lost_warning; // For want of memory, which fails the load.
 } reader;
 
+// Returns the options to use for the caller's, which may be NULL. Fails, with NULL, if they mean
+// nothing.
+const tumble_load_options *reader_check_options(const tumble_load_options *options,
+                                                tumble_error *error);
+
 // Adds "path:line: what, and what was done about it". Line 0 is left out. Of warnings with the same
 // format, which must be a literal, a few are kept and the rest counted.
-void reader_warn(reader *reader, const char *path, uint64_t line, const char *format, ...)
-    __attribute__((format(printf, 4, 5)));
+void reader_warn(reader *reader, tumble_warning_code code, const char *path, uint64_t line,
+                 const char *format, ...) __attribute__((format(printf, 5, 6)));
 
 // Appends the counts of the warnings that were not kept. False is out of memory.
 bool reader_finish_warnings(reader *reader);

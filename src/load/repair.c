@@ -24,7 +24,7 @@ static void drop_unusable_elements(reader *reader)
         const uint32_t count =
             filter_elements(mesh, kind, reader->smoothing_groups, is_usable_position, mesh);
         if (count)
-            reader_warn(reader, reader->source.path, 0,
+            reader_warn(reader, TUMBLE_WARNING_BAD_GEOMETRY, reader->source.path, 0,
                         "skipped %u %s%s with a position that is not a number or is past %g", count,
                         names[kind], count == 1 ? "" : "s", MESH_MAX_COORDINATE);
     }
@@ -34,7 +34,7 @@ static void warn_of_crossed_polygons(reader *reader)
 {
     const uint32_t count = reader->mesh->crossed_polygon_count;
     if (count)
-        reader_warn(reader, reader->source.path, 0,
+        reader_warn(reader, TUMBLE_WARNING_BAD_GEOMETRY, reader->source.path, 0,
                     "%u %s; drawn as triangles that may stray outside the outline", count,
                     count == 1 ? "polygon crosses itself" : "polygons cross themselves");
 }

@@ -5,8 +5,6 @@
 
 #include <tumble/model.h>
 
-size_t model_texture_count(const tumble_model *model);
-
 // Every file that was read: models, material libraries and textures.
 const string_list *model_source_paths(const tumble_model *model);
 

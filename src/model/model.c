@@ -20,79 +20,107 @@ void tumble_model_destroy(tumble_model *model)
 
 tumble_bounds tumble_model_bounds(const tumble_model *model)
 {
-    return model->rest_pose.bounds;
+    return model ? model->rest_pose.bounds : (tumble_bounds){0};
 }
 
 void tumble_model_up(const tumble_model *model, double up[3])
 {
-    vector_store(up, file_frame_up(&model->scene.catalog.frame, tumble_model_bounds(model)));
+    const file_frame *frame = model ? &model->scene.catalog.frame : &(file_frame){0};
+    vector_store(up, file_frame_up(frame, tumble_model_bounds(model)));
 }
 
 tumble_unit tumble_model_unit(const tumble_model *model)
 {
-    return model->scene.catalog.frame.unit;
+    return model ? model->scene.catalog.frame.unit : TUMBLE_UNIT_NONE;
 }
 
 size_t tumble_model_triangle_count(const tumble_model *model)
 {
-    return model->rest_pose.element_counts[TRIANGLES];
+    return model ? model->rest_pose.element_counts[TRIANGLES] : 0;
 }
 
 size_t tumble_model_line_count(const tumble_model *model)
 {
-    return model->rest_pose.element_counts[LINES];
+    return model ? model->rest_pose.element_counts[LINES] : 0;
 }
 
 size_t tumble_model_point_count(const tumble_model *model)
 {
-    return model->rest_pose.element_counts[POINTS];
+    return model ? model->rest_pose.element_counts[POINTS] : 0;
 }
 
 size_t tumble_model_part_count(const tumble_model *model)
 {
-    return model->scene.catalog.part_names.count;
+    return model ? model->scene.catalog.part_names.count : 0;
 }
 
 tumble_group tumble_model_part(const tumble_model *model, size_t index)
 {
+    if (index >= tumble_model_part_count(model))
+        return (tumble_group){.name = ""};
     return (tumble_group){.name = model->scene.catalog.part_names.items[index],
                           .triangle_count = model->part_triangle_counts[index]};
 }
 
 size_t tumble_model_material_count(const tumble_model *model)
 {
-    return model->scene.catalog.material_names.count;
+    return model ? model->scene.catalog.material_names.count : 0;
 }
 
 tumble_group tumble_model_material(const tumble_model *model, size_t index)
 {
+    if (index >= tumble_model_material_count(model))
+        return (tumble_group){.name = ""};
     return (tumble_group){.name = model->scene.catalog.material_names.items[index],
                           .triangle_count = model->material_triangle_counts[index]};
 }
 
 size_t tumble_model_variant_count(const tumble_model *model)
 {
-    return model->scene.catalog.variant_names.count;
+    return model ? model->scene.catalog.variant_names.count : 0;
 }
 
 const char *tumble_model_variant(const tumble_model *model, size_t index)
 {
-    return model->scene.catalog.variant_names.items[index];
+    return index < tumble_model_variant_count(model)
+               ? model->scene.catalog.variant_names.items[index]
+               : "";
 }
 
 size_t tumble_model_warning_count(const tumble_model *model)
 {
-    return model->scene.catalog.warnings.count;
+    return model ? model->scene.catalog.warnings.count : 0;
 }
 
 const char *tumble_model_warning(const tumble_model *model, size_t index)
 {
-    return model->scene.catalog.warnings.items[index];
+    return index < tumble_model_warning_count(model) ? model->scene.catalog.warnings.items[index]
+                                                     : "";
 }
 
-size_t model_texture_count(const tumble_model *model)
+tumble_warning_code tumble_model_warning_code(const tumble_model *model, size_t index)
 {
-    return model->scene.catalog.texture_count;
+    if (index >= tumble_model_warning_count(model))
+        return TUMBLE_WARNING_NONE;
+    return ((const tumble_warning_code *)model->scene.catalog.warning_codes.items)[index];
+}
+
+size_t tumble_model_texture_count(const tumble_model *model)
+{
+    return model ? model->scene.catalog.texture_count : 0;
+}
+
+tumble_texture tumble_model_texture(const tumble_model *model, size_t index)
+{
+    if (index >= tumble_model_texture_count(model))
+        return (tumble_texture){.name = ""};
+    const texture *texture = model->scene.catalog.textures[index];
+    return (tumble_texture){
+        .name = texture->name ? texture->name : "",
+        .width = texture->width,
+        .height = texture->height,
+        .problem = texture_problem(texture),
+    };
 }
 
 const string_list *model_source_paths(const tumble_model *model)

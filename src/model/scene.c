@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 void scene_compose(const scene *scene, const affine *transforms, affine *in_scene)
 {
@@ -11,6 +12,14 @@ void scene_compose(const scene *scene, const affine *transforms, affine *in_scen
         const affine *own = transforms ? &transforms[i] : &scene->nodes[i].transform;
         in_scene[i] = parent == NO_NODE ? *own : affine_multiply(&in_scene[parent], own);
     }
+}
+
+bool catalog_add_warning(catalog *catalog, tumble_warning_code code, const char *message)
+{
+    tumble_warning_code *added = array_push(&catalog->warning_codes, sizeof code);
+    if (added)
+        *added = code;
+    return added && string_list_add(&catalog->warnings, message, strlen(message));
 }
 
 void catalog_free(catalog *catalog)
@@ -24,6 +33,7 @@ void catalog_free(catalog *catalog)
     free(catalog->textures);
     string_list_free(&catalog->variant_names);
     string_list_free(&catalog->warnings);
+    array_free(&catalog->warning_codes);
     string_list_free(&catalog->source_paths);
     *catalog = (struct catalog){0};
 }

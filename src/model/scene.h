@@ -1,11 +1,14 @@
 // What a file describes: meshes, where copies of them stand, and what they are made of.
 #pragma once
 
+#include "base/array.h"
 #include "base/string_list.h"
 #include "math/affine.h"
 #include "mesh/mesh.h"
 #include "model/file_frame.h"
 #include "model/material.h"
+
+#include <tumble/model.h>
 
 // The names, materials and textures that go with the geometry.
 typedef struct catalog {
@@ -18,6 +21,7 @@ typedef struct catalog {
     size_t texture_count;
     string_list variant_names; // Of glTF materials.
     string_list warnings;
+    array warning_codes;      // A tumble_warning_code for each.
     string_list source_paths; // Every file read: models, material libraries and textures.
     file_frame frame;
 } catalog;
@@ -48,6 +52,9 @@ typedef struct scene {
 // Finds each node's map to the scene's coordinates. `transforms` replaces the nodes' own, or is
 // NULL.
 void scene_compose(const scene *scene, const affine *transforms, affine *in_scene);
+
+// Returns false when out of memory, after which the catalog is only fit to be freed.
+bool catalog_add_warning(catalog *catalog, tumble_warning_code code, const char *message);
 
 void catalog_free(catalog *catalog);
 void scene_free(scene *scene);

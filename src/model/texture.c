@@ -52,10 +52,9 @@ static void drop_source(texture *texture)
 
 void texture_adopt(texture *texture, mipmap *mipmap, uint32_t level)
 {
-    assert(!texture->finest || level < texture->finest_level);
-    texture->mipmaps[level] = mipmap;
+    assert(!texture->mipmaps[level]);
     // In this order, so that whoever sees the level also sees its mipmap.
-    texture->finest = mipmap;
+    texture->mipmaps[level] = mipmap;
     texture->finest_level = level;
     if (level == 0)
         drop_source(texture);

@@ -32,11 +32,10 @@ typedef struct texture {
     uint8_t least_alpha;
 
     // The rest belongs to texture.c.
-    _Atomic(const mipmap *) finest;
     _Atomic uint32_t finest_level, reference_count;
     _Atomic bool is_unusable;
     _Atomic(char *) problem;
-    mutex decoding;         // Guards what follows.
+    mutex decoding;         // Held to change what follows.
     texture_source *source; // NULL once there is nothing more to decode.
     // Indexed by their top level. Coarser ones stay, since a frame may still be sampling them.
     mipmap *mipmaps[TEXTURE_NOT_DECODED + 1];
@@ -46,7 +45,7 @@ typedef struct texture {
 // memory.
 texture *texture_create(const uint32_t *pixels, uint32_t width, uint32_t height, size_t stride);
 
-// A texture that is the colour `placeholder` until it is decoded, or for good if `source` is NULL.
+// A texture that is the colour `placeholder` until it is decoded. With no `source` it is unusable.
 // It takes over `source`, even when it returns NULL for want of memory.
 texture *texture_create_lazy(texture_source *source, uint32_t width, uint32_t height,
                              uint32_t placeholder);
@@ -60,19 +59,25 @@ texture *texture_retain(const texture *texture);
 // NULL is allowed.
 void texture_destroy(texture *texture);
 
-// The finest mipmap so far. It is never NULL, and lasts as long as the texture.
-static inline const mipmap *texture_mipmap(const texture *texture)
-{
-    return texture->finest;
-}
-
-// The level of the full-size image that is that mipmap's top, or TEXTURE_NOT_DECODED.
+// The finest mip level of the full-size image that is decoded so far, or TEXTURE_NOT_DECODED.
 static inline uint32_t texture_level(const texture *texture)
 {
     return texture->finest_level;
 }
 
-// Whether decoding has shown that it will never be more than it is now.
+// The mipmap whose top is `level`, which texture_level() gave. It lasts as long as the texture.
+static inline const mipmap *texture_mipmap_at(const texture *texture, uint32_t level)
+{
+    return texture->mipmaps[level];
+}
+
+// The finest mipmap so far. It is never NULL.
+static inline const mipmap *texture_mipmap(const texture *texture)
+{
+    return texture_mipmap_at(texture, texture_level(texture));
+}
+
+// Whether it has nothing to show and never will, so that a map with it is as good as none.
 static inline bool texture_is_unusable(const texture *texture)
 {
     return texture->is_unusable;

@@ -49,11 +49,15 @@ tumble_load_options arguments_load_options(const arguments *arguments, double ma
                               vector_dot(linear, vector_from(transform->pivot)) +
                               transform->translation[row];
     }
+    const bool is_never_drawn = arguments->job == JOB_REPORT && !arguments_have_outputs(arguments);
     return (tumble_load_options){
-
         .threads = arguments->renderer.threads,
         .transform = matrix,
         .fork_for_assimp = true,
+        // A benchmark times frames, and not the decoding that a new view would set off.
+        .flags = is_never_drawn                    ? TUMBLE_LOAD_SKIP_TEXTURES
+                 : arguments->job == JOB_BENCHMARK ? TUMBLE_LOAD_DECODE_TEXTURES
+                                                   : 0,
         .variant = arguments->variant,
     };
 }

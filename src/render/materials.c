@@ -19,21 +19,24 @@ static void set_sampler(sampler *sampler, material_table *table, const texture_m
                         bool is_shown)
 {
     sampler->map = map;
-    sampler->mipmap = is_shown && map->texture ? texture_mipmap(map->texture) : NULL;
-    if (!sampler->mipmap)
+    sampler->mipmap = NULL;
+    const texture *texture = map->texture;
+    if (!is_shown || !texture || texture_is_unusable(texture))
         return;
+    const uint32_t level = texture_level(texture);
+    sampler->mipmap = texture_mipmap_at(texture, level);
     sampler->is_plain = map->wrap[0] == WRAP_REPEAT && map->wrap[1] == WRAP_REPEAT &&
                         !map->is_nearest && map->scale[0] == 1 && map->scale[1] == 1 &&
                         map->shear[0] == 0 && map->shear[1] == 0 && map->offset[0] == 0 &&
                         map->offset[1] == 0;
-    const mip_level *finest = sampler->mipmap->levels;
-    const float reduction = fmaxf((float)map->texture->width / finest->width,
-                                  (float)map->texture->height / finest->height);
-    sampler->missing_levels = reduction > 1 ? (int32_t)fmaxf(1, roundf(log2f(reduction))) : 0;
-    sampler->demand = table->demands + table->demand_count;
-    table->demand_count += MIPMAP_MAX_LEVELS;
-    for (int32_t level = 0; level < MIPMAP_MAX_LEVELS; level++)
-        sampler->demand[level] = 0;
+    sampler->missing_levels = (int32_t)level;
+    sampler->lod_width = ldexpf((float)texture->width, -sampler->missing_levels);
+    sampler->lod_height = ldexpf((float)texture->height, -sampler->missing_levels);
+    if (level == 0)
+        return;
+    texture_demand *demand = &table->demands[table->demand_count++];
+    *demand = (texture_demand){.texture = texture};
+    sampler->demand = demand->pixels;
 }
 
 static void set_material(draw_material *to, material_table *table, const material *from,
@@ -59,9 +62,8 @@ bool material_table_fill(material_table *table, const catalog *catalog, const tu
     if (!items)
         return false;
     table->items = items;
-    _Atomic uint32_t *demands =
-        memory_grow(table->demands, &table->demand_capacity,
-                    count * SAMPLERS_PER_MATERIAL * MIPMAP_MAX_LEVELS, sizeof *demands);
+    texture_demand *demands = memory_grow(table->demands, &table->demand_capacity,
+                                          count * SAMPLERS_PER_MATERIAL, sizeof *demands);
     if (!demands)
         return false;
     *table = (material_table){items, count, table->capacity, demands,

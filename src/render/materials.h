@@ -5,16 +5,23 @@
 
 #include <tumble/render.h>
 
+// For each mip level of a texture's full-size image, the pixels that wanted it and went without.
+typedef struct texture_demand {
+    const texture *texture;
+    _Atomic uint32_t pixels[MIPMAP_MAX_LEVELS];
+} texture_demand;
+
 // A texture map, with the mip levels that it has for this frame.
 typedef struct sampler {
     const mipmap *mipmap; // NULL when there is no texture, or the look does not show it.
     const texture_map *map;
     bool is_plain; // It repeats both ways, is filtered, and has no transform.
 
-    // When the mipmap is of a reduced image, this many finer levels are missing. The frame then
-    // counts, for each level of the whole image, the pixels that wanted it and did not have it.
+    // When the mipmap is of a reduced image, this many finer levels are missing, and the frame
+    // counts the pixels that wanted them.
     int32_t missing_levels;
     _Atomic uint32_t *demand;
+    float lod_width, lod_height; // The full size, halved for each missing level.
 } sampler;
 
 typedef struct draw_material {
@@ -30,8 +37,7 @@ typedef struct draw_material {
 typedef struct material_table {
     draw_material *items; // One for each of the catalog's materials.
     size_t count, capacity;
-    // MIPMAP_MAX_LEVELS counts for each sampler that has a mipmap.
-    _Atomic uint32_t *demands;
+    texture_demand *demands; // One for each sampler that has levels missing.
     size_t demand_count, demand_capacity;
     bool has_color_maps, has_normal_maps, has_holes;
     bool has_mixed_culling; // Some materials cull their back faces, and others do not.

@@ -8,6 +8,7 @@ library_sources += files(
   'materials.c',
   'refinement.c',
   'renderer.c',
+  'residency.c',
   'view.c',
 )
 

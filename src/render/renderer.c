@@ -6,6 +6,7 @@
 #include "model/model.h"
 #include "render/cap.h"
 #include "render/cull.h"
+#include "render/residency.h"
 #include "render/workers.h"
 
 enum { INSTANCES_PER_JOB = 256, ROWS_PER_JOB = 16 };
@@ -22,6 +23,9 @@ struct tumble_renderer {
     material_table materials;
     uint32_t *tile_lists;
     size_t tile_list_length;
+
+    residency *residency;
+    bool streams_textures;
 
     const pose *pose;
     frame frame;
@@ -60,9 +64,11 @@ tumble_renderer *tumble_renderer_create(const tumble_renderer_options *options, 
         renderer->kernels = kernels;
         renderer->pool = pool_create(options ? options->threads : 0);
     }
-    if (renderer && renderer->pool)
+    if (renderer && renderer->pool) {
         renderer->tiles = create_tiles(pool_worker_count(renderer->pool));
-    if (renderer && renderer->tiles)
+        renderer->residency = residency_create(pool_worker_count(renderer->pool));
+    }
+    if (renderer && renderer->tiles && renderer->residency)
         return renderer;
     tumble_renderer_destroy(renderer);
     error_out_of_memory(error);
@@ -73,6 +79,7 @@ void tumble_renderer_destroy(tumble_renderer *renderer)
 {
     if (!renderer)
         return;
+    residency_destroy(renderer->residency);
     pool_destroy(renderer->pool);
     free(renderer->tiles);
     free(renderer->tile_lists);
@@ -97,6 +104,17 @@ const tumble_error *tumble_renderer_error(const tumble_renderer *renderer)
 {
     static const tumble_error absent = {TUMBLE_ERROR_ARGUMENT, "the renderer is NULL"};
     return renderer ? &renderer->error : &absent;
+}
+
+void tumble_renderer_stream_textures(tumble_renderer *renderer, bool streams)
+{
+    if (renderer)
+        renderer->streams_textures = streams;
+}
+
+tumble_texture_state tumble_renderer_texture_state(const tumble_renderer *renderer)
+{
+    return renderer ? residency_state(renderer->residency) : TUMBLE_TEXTURES_COMPLETE;
 }
 
 static bool reserve_tile_lists(tumble_renderer *renderer)
@@ -160,6 +178,26 @@ static bool draw_frame(tumble_renderer *renderer)
     return true;
 }
 
+// A frame counts the mip levels that it went without. Unless the renderer streams, those are
+// decoded and the frame is drawn again. Each round makes some texture finer, so they end.
+static bool draw_with_textures(tumble_renderer *renderer)
+{
+    residency *residency = renderer->residency;
+    const size_t pixel_count = (size_t)renderer->frame.width * (size_t)renderer->frame.height;
+    for (bool must_redraw = true; must_redraw;) {
+        residency_begin_frame(residency);
+        if (!draw_frame(renderer))
+            return false;
+        if (!residency_note_demands(residency, &renderer->materials, pixel_count))
+            return error_out_of_memory(&renderer->error);
+        if (renderer->streams_textures && residency_decode_later(residency))
+            break;
+        if (!residency_decode_now(residency, renderer->pool, &must_redraw))
+            return error_out_of_memory(&renderer->error);
+    }
+    return true;
+}
+
 static void refine_job(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
@@ -191,7 +229,7 @@ static bool refine(tumble_renderer *renderer, const tumble_image *image, uint32_
     frame->depth_stride = refinement->depth_stride;
     if (step > 0)
         frame->distances = NULL;
-    if (!draw_frame(renderer))
+    if (!(step == 0 ? draw_with_textures(renderer) : draw_frame(renderer)))
         return false;
 
     renderer->refined_image = image;
@@ -211,8 +249,10 @@ tumble_status renderer_draw_pose(tumble_renderer *renderer, const pose *pose,
     renderer->error.status = TUMBLE_OK;
     renderer->error.message[0] = '\0';
     if (frame_create(&renderer->frame, pose, camera, look, image, &renderer->error)) {
-        if (look->draft || !image->pixels)
+        if (!image->pixels)
             draw_frame(renderer);
+        else if (look->draft)
+            draw_with_textures(renderer);
         else
             refine(renderer, image, this_step);
     }

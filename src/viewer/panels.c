@@ -35,7 +35,7 @@ static void draw_statistics(const files *files, double frame_seconds, overlay *o
         {"Points", tumble_model_point_count(model)},
         {"Parts", tumble_model_part_count(model)},
         {"Materials", tumble_model_material_count(model)},
-        {"Textures", model_texture_count(model)},
+        {"Textures", tumble_model_texture_count(model)},
     };
     panel_row rows[COUNT_OF(counts) + 3] = {{files->title, .color = OVERLAY_ACCENT_COLOR}};
     panel_row *row = rows + 1;

@@ -246,6 +246,37 @@ class Textures(TumbleTest):
                 seen = read_picture(self.folder / "out.png")
                 np.testing.assert_allclose(seen[..., :3], expected[..., :3], atol=2)
 
+    def test_a_large_image_of_each_kind_shows_near_and_far(self):
+        for kind in ("PNG", "JPEG", "TGA", "BMP", "TIFF", "WEBP", "PPM"):
+            with self.subTest(kind):
+                self.write("image", encoded(tiles(size=512), kind))
+                self.assert_shows("map_Kd image", TILES)
+                self.assert_shows("map_Kd -s .08 .08 -o .46 .46 image", TILES)
+
+    def test_a_reduced_jpeg_looks_like_the_whole_one(self):
+        noise = np.random.default_rng(1).integers(0, 256, (128, 128, 3), np.uint8)
+        for size in ((2048, 2048), (2048, 1030), (1001, 999)):
+            jpeg = self.write("image", encoded(Image.fromarray(noise).resize(size), "JPEG"))
+            self.draw("map_Kd image")
+            view = ("ship.obj", *VIEW, "--size", "200x200")
+            with self.subTest(size), Image.open(jpeg) as whole:
+                reduced = self.picture(*view)
+                self.write("image", encoded(whole, "BMP"))
+                self.assertLess(np.abs(reduced - self.picture(*view))[..., :3].mean(), 1.5)
+
+    def test_a_report_warns_of_a_large_damaged_image_without_drawing(self):
+        png = bytearray(encoded(tiles(size=512)))
+        jpeg = encoded(tiles(size=512), "JPEG")
+        for content, cause in ((png[:-200], "cut short"), (jpeg[:100], "damaged JPEG")):
+            self.write("image", content)
+            self.assert_shows("map_Kd image", [PLAIN] * 4, cause)
+            self.assertRegex(self.tumble("ship.obj", "--info").stderr, cause)
+
+    def test_damage_that_only_decoding_finds_is_still_a_warning(self):
+        png = encoded(tiles(size=512))
+        self.write("image", png[:33] + png_chunk(b"IDAT", b"\x78\x9c" + b"\xff" * 999) + png[-12:])
+        self.assert_shows("map_Kd image", [PLAIN] * 4, "ship.obj: texture 'image' is a damaged PNG")
+
     def test_a_damaged_image_is_one_warning(self):
         causes = {b"": "is empty", encoded(tiles())[:-30]: "cut short", b"DDS " * 40: "not a PNG"}
         for content, cause in causes.items():

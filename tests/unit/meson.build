@@ -7,6 +7,7 @@ library_tests = [
   'cores',
   'crash_probe',
   'instances',
+  'library',
   'load',
   'mtl',
   'normals',
@@ -59,3 +60,15 @@ foreach name : program_tests
     timeout: 300,
   )
 endforeach
+
+test(
+  'lazy_textures',
+  executable(
+    'test_lazy_textures',
+    'test_lazy_textures.c',
+    dependencies: [core, cmocka, test_support],
+    link_args: '-Wl,--wrap=malloc,--wrap=posix_memalign',
+  ),
+  suite: 'unit',
+  timeout: 300,
+)

@@ -80,8 +80,8 @@ static bool count_placement(assembler *assembler, const placement *placement, ta
     const object *object = document_object(document, placement->object);
     sum->placement_count++;
     if (!object) {
-        WARN(document, "object %u is placed but not defined; it is left out",
-             (uint32_t)placement->object);
+        WARN(document, TUMBLE_WARNING_BAD_INDEX,
+             "object %u is placed but not defined; it is left out", (uint32_t)placement->object);
         return true;
     }
     tally *own = tally_of(assembler, object);
@@ -270,7 +270,7 @@ static bool build_everything(assembler *assembler)
         *item = (placement){((const object *)document->objects.items)[i].key, affine_identity()};
     }
     if (document->items.count)
-        WARN(document, "its build is empty; every object is shown");
+        WARN(document, TUMBLE_WARNING_SYNTAX, "its build is empty; every object is shown");
     return true;
 }
 
@@ -280,8 +280,8 @@ static void warn_of_negative_volumes(document *document)
     for (size_t i = 0; i < document->volumes.count; i++)
         count += volume_of(document, (span){0}, i)->settings.role == VOLUME_NEGATIVE;
     if (count)
-        WARN(document, "%zu negative volume%s not cut out of the shape", count,
-             count == 1 ? " is" : "s are");
+        WARN(document, TUMBLE_WARNING_UNSUPPORTED, "%zu negative volume%s not cut out of the shape",
+             count, count == 1 ? " is" : "s are");
 }
 
 bool assemble_scene(document *document)

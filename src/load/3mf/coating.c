@@ -177,7 +177,7 @@ static bool use_layers(layering *layering, palette *palette)
         layering->is_simplified |= colors[0] != colors[1] || colors[0] != colors[2];
     }
     if (layering->is_simplified && !palette->has_simplified_layers)
-        WARN(palette->document,
+        WARN(palette->document, TUMBLE_WARNING_UNSUPPORTED,
              "some layers of its multiproperties do not line up, and are simplified");
     palette->has_simplified_layers |= layering->is_simplified;
     if (coating->is_textured)
@@ -229,7 +229,7 @@ bool coating_resolve(coating *coating, palette *palette, const object *object,
         return use_layers(&layering, palette);
 
     if (!palette->has_bad_reference)
-        WARN(document,
+        WARN(document, TUMBLE_WARNING_BAD_INDEX,
              "object %u uses a property of group %u that is not there; such triangles are left "
              "plain",
              (uint32_t)object->key, reference.group);

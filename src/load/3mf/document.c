@@ -30,7 +30,8 @@ bool document_forgive(document *document, const char *consequence)
         return false;
     // The warning will start with the path, as the message does.
     const size_t skipped = strnlen(error->message, strlen(reader->source.path) + 2);
-    WARN(document, "%.600s; %s", error->message + skipped, consequence);
+    WARN(document, TUMBLE_WARNING_UNREADABLE_FILE, "%.600s; %s", error->message + skipped,
+         consequence);
     *error = (tumble_error){0};
     return true;
 }

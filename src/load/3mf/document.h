@@ -125,8 +125,8 @@ void *document_push(document *document, array *array, size_t size);
 // A copy that lasts as long as the document.
 const char *document_keep(document *document, const char *text);
 
-#define WARN(document, ...)                                                                        \
-    reader_warn((document)->reader, (document)->reader->source.path, 0, __VA_ARGS__)
+#define WARN(document, code, ...)                                                                  \
+    reader_warn((document)->reader, code, (document)->reader->source.path, 0, __VA_ARGS__)
 
 // After a failure to read an entry that the model can do without, turns the reader's error into a
 // warning if it is only that the entry is damaged. Returns whether it did.

@@ -47,7 +47,7 @@ static void check_extensions(parser *parser, attribute_list attributes)
         SDL_snprintf(name, sizeof name, "xmlns:%.*s", (int)SDL_min(length, sizeof name), prefixes);
         const char *namespace = attribute_text(attributes, name);
         if (*namespace && !is_understood(namespace))
-            WARN(parser->document,
+            WARN(parser->document, TUMBLE_WARNING_UNSUPPORTED,
                  "it needs the extension %.200s, which is not read; the shape may be wrong",
                  namespace);
         prefixes += length;
@@ -207,7 +207,8 @@ static bool add_placement(parser *parser, array *placements, attribute_list attr
     const char *path = attribute_text(attributes, "path");
     const uint32_t entry = *path ? package_find(&document->package, path) : parser->entry;
     if (entry == NO_ENTRY) {
-        WARN(parser->document, "the package lacks %.300s; its object is left out", path);
+        WARN(parser->document, TUMBLE_WARNING_MISSING_FILE,
+             "the package lacks %.300s; its object is left out", path);
         return true;
     }
     placement *placement = document_push(document, placements, sizeof *placement);
@@ -216,8 +217,8 @@ static bool add_placement(parser *parser, array *placements, attribute_list attr
     placement->object = resource_key_of(entry, attribute_index(attributes, "objectid"));
     const char *transform = attribute_text(attributes, "transform");
     if (!parse_transform(&placement->transform, transform))
-        WARN(parser->document, "the transform '%.200s' is not twelve numbers; it is left out",
-             transform);
+        WARN(parser->document, TUMBLE_WARNING_SYNTAX,
+             "the transform '%.200s' is not twelve numbers; it is left out", transform);
     return list_entry(parser, entry);
 }
 
@@ -465,15 +466,15 @@ static const xml_rule rules[] = {
 static void warn_of_what_is_simplified(parser *parser)
 {
     if (parser->beam_count)
-        WARN(parser->document,
+        WARN(parser->document, TUMBLE_WARNING_UNSUPPORTED,
              "its beam lattice is drawn as lines, without thickness, balls or clipping");
     if (parser->mixed_triangle_count)
-        WARN(parser->document,
+        WARN(parser->document, TUMBLE_WARNING_UNSUPPORTED,
              "%zu painted triangle%s more than one filament; each shows the one that covers most "
              "of it",
              parser->mixed_triangle_count, parser->mixed_triangle_count == 1 ? " has" : "s have");
     if (parser->has_display_properties)
-        WARN(parser->document,
+        WARN(parser->document, TUMBLE_WARNING_UNSUPPORTED,
              "its display properties, such as metal or translucency, are not shown");
 }
 

@@ -171,7 +171,7 @@ bool object_mesh_make(palette *palette, object *object, uint32_t filament, bool 
         free(maker.colors[kind]);
     }
     if (maker.skipped_count)
-        WARN(document,
+        WARN(document, TUMBLE_WARNING_BAD_INDEX,
              "skipped %zu of object %u's triangles or beams, which name a vertex that it lacks",
              maker.skipped_count, (uint32_t)object->key);
     if (is_last_use)

@@ -62,7 +62,8 @@ static bool read_picture(palette *palette, const group *texture, picture **found
     const uint32_t entry = package_find(package, texture->path);
     *found = NULL;
     if (entry == NO_ENTRY) {
-        WARN(document, "the package lacks the texture %.300s; it is left out", texture->path);
+        WARN(document, TUMBLE_WARNING_MISSING_FILE,
+             "the package lacks the texture %.300s; it is left out", texture->path);
         return true;
     }
     if (!palette->pictures)
@@ -93,8 +94,8 @@ static bool decode_picture(palette *palette, const group *texture, picture *pict
         image_decode(&picture->image, picture->bytes, picture->size, &error))
         return true;
     picture->image = (image){0};
-    WARN(palette->document, "texture '%.300s' %.300s; it is left out", texture->path,
-         error.message);
+    WARN(palette->document, TUMBLE_WARNING_UNREADABLE_FILE,
+         "texture '%.300s' %.300s; it is left out", texture->path, error.message);
     return error.status != TUMBLE_ERROR_MEMORY || reader_out_of_memory(palette->document->reader);
 }
 
@@ -128,7 +129,8 @@ static bool blend_layers(palette *palette, const recipe *recipe, texture_map *ma
     palette->pixel_count += (uint64_t)size[0] * size[1];
     if (palette->pixel_count > MAX_BLENDED_PIXELS || size[0] > TEXTURE_MAX_SIZE ||
         size[1] > TEXTURE_MAX_SIZE) {
-        WARN(document, "its layers are too large to blend; only %.300s is shown", request->name);
+        WARN(document, TUMBLE_WARNING_UNSUPPORTED,
+             "its layers are too large to blend; only %.300s is shown", request->name);
         return true;
     }
     uint32_t **kept = document_push(document, &palette->blends, sizeof *kept);

@@ -45,7 +45,7 @@ static bool count_elements(reader *reader, const struct aiMesh *from,
         if (is_whole(face, from))
             counts[kind_of(face)] += face->mNumIndices - kind_of(face);
         else
-            reader_warn(reader, reader->source.path, 0,
+            reader_warn(reader, TUMBLE_WARNING_BAD_INDEX, reader->source.path, 0,
                         "a face of '%s' names a vertex that does not exist; skipped it",
                         from->mName.data);
     }

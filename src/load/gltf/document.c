@@ -152,7 +152,8 @@ bool gltf_numbers(gltf_value object, const char *name, double *numbers, int coun
     for (; found < count && isfinite(cJSON_GetNumberValue(element.json)); found++)
         element = gltf_next(element);
     if (found < count) {
-        GLTF_WARN(object, "has a '%s' that is not %d numbers; it is ignored", name, count);
+        GLTF_WARN(object, TUMBLE_WARNING_SYNTAX, "has a '%s' that is not %d numbers; it is ignored",
+                  name, count);
         return false;
     }
     element = gltf_first(list);

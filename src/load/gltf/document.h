@@ -76,6 +76,6 @@ bool gltf_follow(gltf_value reference, gltf_collection collection, gltf_value *i
 bool gltf_fail(gltf_value place, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 // Warns likewise. `format` is a literal, and takes at least one argument.
-#define GLTF_WARN(place, format, ...)                                                              \
-    reader_warn((place).document->reader, (place).document->reader->source.path, 0,                \
+#define GLTF_WARN(place, code, format, ...)                                                        \
+    reader_warn((place).document->reader, code, (place).document->reader->source.path, 0,          \
                 "%s[%u] " format, (place).collection, (place).index, __VA_ARGS__)

@@ -60,7 +60,7 @@ static void warn_of_extensions(const gltf_document *document)
             // One that is required is listed as used too, and gets only one warning.
             const char *name = cJSON_GetStringValue(item.json);
             if (name && !is_handled(name) && affects_picture(name) != is_required)
-                reader_warn(reader, reader->source.path, 0,
+                reader_warn(reader, TUMBLE_WARNING_UNSUPPORTED, reader->source.path, 0,
                             "the extension %.100s is not supported; the model is shown without it",
                             name);
         }

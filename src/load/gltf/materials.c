@@ -25,7 +25,7 @@ static bool choose_variant(gltf_materials *materials)
         snprintf(known + length, sizeof known - length, "%s'%s'", index++ ? ", " : "", name);
     }
     if (wanted && materials->variant < 0)
-        reader_warn(reader, reader->source.path, 0,
+        reader_warn(reader, TUMBLE_WARNING_MATERIAL, reader->source.path, 0,
                     "has no variant '%.100s', and is shown without one; it has %s", wanted,
                     index ? known : "none");
     return true;
@@ -82,7 +82,8 @@ bool gltf_materials_use(gltf_materials *materials, gltf_value primitive)
     const gltf_value reference = find_reference(materials, primitive),
                      place = gltf_lookup(reference, GLTF_MATERIALS);
     if (reference.json && !place.json)
-        GLTF_WARN(primitive, "names a material past the file's %u; the default is shown",
+        GLTF_WARN(primitive, TUMBLE_WARNING_BAD_INDEX,
+                  "names a material past the file's %u; the default is shown",
                   materials->document->counts[GLTF_MATERIALS]);
     gltf_material *item = item_for(materials, place);
     const bool is_new = !item->is_used;

@@ -28,7 +28,8 @@ static bool open_texcoords(piece *piece)
     if (piece->texcoords.place.json)
         return true;
     if (piece->material->is_textured)
-        GLTF_WARN(piece->primitive.place, "lacks the %s that its material's textures need", name);
+        GLTF_WARN(piece->primitive.place, TUMBLE_WARNING_MATERIAL,
+                  "lacks the %s that its material's textures need", name);
     return gltf_primitive_attribute(&piece->primitive, "TEXCOORD_0", 2, &piece->texcoords);
 }
 

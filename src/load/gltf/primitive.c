@@ -138,7 +138,8 @@ static void assemble(gltf_primitive *primitive, primitive_mode mode, const uint3
         kept += is_whole;
     }
     if (kept < count)
-        GLTF_WARN(primitive->place, "has indices past its %u vertices; skipped %u of %u elements",
+        GLTF_WARN(primitive->place, TUMBLE_WARNING_BAD_INDEX,
+                  "has indices past its %u vertices; skipped %u of %u elements",
                   primitive->stored_count, count - kept, count);
     primitive->element_count = kept;
 }
@@ -227,7 +228,8 @@ bool gltf_primitive_open(gltf_primitive *primitive, gltf_storage *storage, gltf_
     if (mode > MODE_TRIANGLE_FAN)
         return gltf_fail(place, "has a primitive of the unknown mode %" PRIu64, mode);
     if (!positions.start && !positions.sparse_count) {
-        GLTF_WARN(place, "has a primitive with no %s; skipped it", "positions");
+        GLTF_WARN(place, TUMBLE_WARNING_BAD_GEOMETRY, "has a primitive with no %s; skipped it",
+                  "positions");
         return true;
     }
     // Draco gives triangles one by one, even where they were a strip.

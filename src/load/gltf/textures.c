@@ -94,12 +94,13 @@ bool gltf_textures_request(gltf_textures *textures, gltf_value info, texture_map
     const gltf_value texture = gltf_lookup(gltf_member(info, "index"), GLTF_TEXTURES),
                      image = find_image(texture);
     if (!image.json) {
-        GLTF_WARN(info, "has a %s that leads to no image; it is left out", info.json->string);
+        GLTF_WARN(info, TUMBLE_WARNING_BAD_INDEX, "has a %s that leads to no image; it is left out",
+                  info.json->string);
         return true;
     }
     if (is_ktx2(texture, image)) {
-        GLTF_WARN(info, "has a %s in KTX2, which cannot be decoded; it is left out",
-                  info.json->string);
+        GLTF_WARN(info, TUMBLE_WARNING_UNSUPPORTED,
+                  "has a %s in KTX2, which cannot be decoded; it is left out", info.json->string);
         return true;
     }
     const gltf_value sampler = gltf_lookup(gltf_member(texture, "sampler"), GLTF_SAMPLERS);
@@ -115,7 +116,7 @@ bool gltf_textures_request(gltf_textures *textures, gltf_value info, texture_map
     reader *reader = info.document->reader;
     if (reader->error->status == TUMBLE_ERROR_MEMORY)
         return false;
-    GLTF_WARN(image, "is left out (%s)", reader->error->message);
+    GLTF_WARN(image, TUMBLE_WARNING_UNREADABLE_FILE, "is left out (%s)", reader->error->message);
     *reader->error = (tumble_error){0};
     return true;
 }

@@ -148,8 +148,8 @@ static void apply_skin(gltf_vertices *vertices, const gltf_primitive *primitive,
     }
     vertices->is_mirrored = mirrored_count > primitive->vertices.count / 2;
     if (has_bad_joint)
-        GLTF_WARN(primitive->place, "names joints past its skin's %u; they are ignored",
-                  skin->joint_count);
+        GLTF_WARN(primitive->place, TUMBLE_WARNING_BAD_INDEX,
+                  "names joints past its skin's %u; they are ignored", skin->joint_count);
 }
 
 static bool read_and_apply_skin(gltf_vertices *vertices, const gltf_primitive *primitive,

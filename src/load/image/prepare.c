@@ -112,7 +112,7 @@ static bool prepare_file(prepared_image *prepared, image_file *file, image_uses 
     if (!image_read_header(&file->header, file->bytes, file->size, error))
         return false;
     const bool is_drawn = !(flags & TUMBLE_LOAD_SKIP_TEXTURES);
-    const bool needs_whole = is_drawn; // The renderer cannot yet ask for more.
+    const bool needs_whole = is_drawn && (uses.in_masking || flags & TUMBLE_LOAD_DECODE_TEXTURES);
     const bool needs_alpha = is_drawn && uses.for_alpha && header->may_have_alpha;
     if (!needs_whole && !needs_alpha && !header->is_doubtful &&
         header->width * header->height > MAX_EAGER_TEXELS)

@@ -54,13 +54,13 @@ static bool find_file(image_set *set, const texture_request *request, char path[
         return true;
     if (find_converted(set, request, path) ||
         finder_find_lookalike(&set->finder, request->name, request->named_in, path)) {
-        reader_warn(set->reader, request->named_in, request->line,
+        reader_warn(set->reader, TUMBLE_WARNING_SUBSTITUTED_FILE, request->named_in, request->line,
                     "texture '%s' was not found; %s is used instead", request->name, path);
         return true;
     }
     finder_describe(&set->finder, request->named_in, path);
     reader_warn(
-        set->reader, request->named_in, request->line,
+        set->reader, TUMBLE_WARNING_MISSING_FILE, request->named_in, request->line,
         "texture '%.300s' was not found in %s, the folder above or their texture folders; %s",
         request->name, path, fallback_of(request->role));
     return false;
@@ -129,8 +129,9 @@ bool image_set_prepare(image_set *set)
             return reader_fail(reader, TUMBLE_ERROR_MEMORY, "out of memory for texture '%.300s'",
                                request->name);
         if (item->status != TUMBLE_OK)
-            reader_warn(reader, request->named_in, request->line, "texture '%.300s' %s; %s",
-                        request->name, item->problem, fallback_of(request->role));
+            reader_warn(reader, TUMBLE_WARNING_UNREADABLE_FILE, request->named_in, request->line,
+                        "texture '%.300s' %s; %s", request->name, item->problem,
+                        fallback_of(request->role));
     }
     return true;
 }

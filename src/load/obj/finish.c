@@ -20,16 +20,16 @@ static void warn_of_index(reader *reader, uint64_t line, element_kind kind, obj_
     static const char *const names[] = {"point", "segment", "face"};
     const char *path = reader->source.path;
     if (attribute == OBJ_POSITION)
-        reader_warn(reader, path, line,
+        reader_warn(reader, TUMBLE_WARNING_BAD_INDEX, path, line,
                     "a vertex index is out of range (the file has %zu); the %s was skipped", count,
                     names[kind]);
     else if (attribute == OBJ_TEXCOORD)
         reader_warn(
-            reader, path, line,
+            reader, TUMBLE_WARNING_BAD_INDEX, path, line,
             "a texture coordinate index is out of range (the file has %zu); the %s is untextured",
             count, names[kind]);
     else
-        reader_warn(reader, path, line,
+        reader_warn(reader, TUMBLE_WARNING_BAD_INDEX, path, line,
                     "a normal index is out of range (the file has %zu); a normal was generated",
                     count);
 }

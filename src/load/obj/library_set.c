@@ -29,7 +29,7 @@ static bool read_library(library_set *set, const char *path, uint64_t line)
     size_t size;
     char *text = source_read_all(path, reader->options, true, &size, &error);
     if (!text) {
-        reader_warn(reader, reader->source.path, line,
+        reader_warn(reader, TUMBLE_WARNING_UNREADABLE_FILE, reader->source.path, line,
                     "material library '%.300s' %s; its materials are grey", path, error.message);
         set->lacks_library = true;
         return error.status != TUMBLE_ERROR_MEMORY;
@@ -63,13 +63,13 @@ static void replace_missing_library(library_set *set, span name, uint64_t line)
     char text[NAME_SIZE], path[PATH_SIZE];
     span_copy(text, span_without_quotes(name));
     if (find_namesake(set, path) && name_table_find(&set->paths, path) == NO_NAME) {
-        reader_warn(reader, reader->source.path, line,
+        reader_warn(reader, TUMBLE_WARNING_SUBSTITUTED_FILE, reader->source.path, line,
                     "material library '%.300s' was not found; %s is used instead", text, path);
         set->wants_namesake = true;
         return;
     }
     finder_describe(&set->finder, reader->source.path, path);
-    reader_warn(reader, reader->source.path, line,
+    reader_warn(reader, TUMBLE_WARNING_MISSING_FILE, reader->source.path, line,
                 "material library '%.300s' was not found in %s or the folders near it; its "
                 "materials are grey",
                 text, path);

@@ -65,7 +65,7 @@ static uint32_t find_definition(const loader *loader, const char *name, uint64_t
     const bool means_none = !*canonical || strcmp(canonical, "(null)") == 0 ||
                             strcmp(canonical, "none") == 0 || strcmp(canonical, "default") == 0;
     if (!means_none && !loader->set.lacks_library)
-        reader_warn(loader->reader, loader->reader->source.path, line,
+        reader_warn(loader->reader, TUMBLE_WARNING_MATERIAL, loader->reader->source.path, line,
                     "material '%.300s' is not defined; it is grey", name);
     return NO_NAME;
 }
@@ -159,7 +159,7 @@ static void warn_of_unused_textures(const loader *loader, const mtl_names *mater
     const uint64_t *lines = materials->lines.items;
     if (materials->lines.count == 1 && lines[0] == 0 && loader->set.images.count > 0 &&
         reader->mesh->elements[TRIANGLES].texcoords)
-        reader_warn(reader, reader->source.path, 0,
+        reader_warn(reader, TUMBLE_WARNING_MATERIAL, reader->source.path, 0,
                     "no face follows a usemtl, so the library's textures are not shown");
 }
 

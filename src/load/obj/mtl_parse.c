@@ -26,7 +26,7 @@ static uint32_t parse_values(const parser *parser, span keyword, const char *tex
     if (is_good && count != 2)
         return count;
     char statement[NAME_SIZE];
-    reader_warn(parser->reader, parser->path, parser->line,
+    reader_warn(parser->reader, TUMBLE_WARNING_SYNTAX, parser->path, parser->line,
                 "'%.60s' does not have the numbers it needs; it was skipped",
                 span_copy(statement, statement_rest(keyword.start)));
     return 0;

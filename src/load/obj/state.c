@@ -91,20 +91,24 @@ static void warn_of_event(reader *reader, obj_event_kind kind, uint64_t line, co
 {
     const char *path = reader->source.path;
     if (kind == OBJ_BAD_POSITION)
-        reader_warn(reader, path, line, "'%.60s' is not a position; the vertex was skipped", text);
+        reader_warn(reader, TUMBLE_WARNING_SYNTAX, path, line,
+                    "'%.60s' is not a position; the vertex was skipped", text);
     else if (kind == OBJ_BAD_COLOR)
-        reader_warn(reader, path, line,
+        reader_warn(reader, TUMBLE_WARNING_SYNTAX, path, line,
                     "'%.60s' does not end in a weight or a colour; only its position was used",
                     text);
     else if (kind == OBJ_BAD_TEXCOORD)
-        reader_warn(reader, path, line,
+        reader_warn(reader, TUMBLE_WARNING_SYNTAX, path, line,
                     "'%.60s' is not a texture coordinate; its faces are untextured", text);
     else if (kind == OBJ_BAD_NORMAL)
-        reader_warn(reader, path, line, "'%.60s' is not a normal; one was generated", text);
+        reader_warn(reader, TUMBLE_WARNING_SYNTAX, path, line,
+                    "'%.60s' is not a normal; one was generated", text);
     else if (kind == OBJ_SHORT_ELEMENT)
-        reader_warn(reader, path, line, "'%.60s' has too few vertices; it was skipped", text);
+        reader_warn(reader, TUMBLE_WARNING_BAD_GEOMETRY, path, line,
+                    "'%.60s' has too few vertices; it was skipped", text);
     else
-        reader_warn(reader, path, line, "'%.60s' is not an OBJ statement; it was skipped", text);
+        reader_warn(reader, TUMBLE_WARNING_SYNTAX, path, line,
+                    "'%.60s' is not an OBJ statement; it was skipped", text);
 }
 
 // Returns false when out of memory.
@@ -219,7 +223,7 @@ bool obj_state_finish(obj_state *state)
         if (!add_part(reader, state->parts.names.items[i]))
             return false;
     if (state->free_form_line && state->parts.names.count == 0)
-        reader_warn(reader, reader->source.path, state->free_form_line,
+        reader_warn(reader, TUMBLE_WARNING_UNSUPPORTED, reader->source.path, state->free_form_line,
                     "curves and surfaces are not drawn; their control points are shown");
     return (expand_smoothing(state, mesh->elements[TRIANGLES].count) &&
             apply_polypaint(state, mesh)) ||

@@ -166,7 +166,7 @@ static bool parse_line(reader *reader, ply_header *header, const char *text)
     if (is_one_of(keyword, "comment"))
         return parse_comment(reader, header, text);
     if (span_length(keyword) && !is_one_of(keyword, "ply obj_info"))
-        reader_warn(reader, reader->source.path, header->line_count,
+        reader_warn(reader, TUMBLE_WARNING_SYNTAX, reader->source.path, header->line_count,
                     "not a statement of a PLY header; skipped the line");
     return true;
 }

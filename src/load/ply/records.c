@@ -225,13 +225,14 @@ static bool report(reader *reader, const problem *problem)
                            "face %" PRIu32 " is past the limit of %d corners", index,
                            LOAD_MAX_FACE_CORNERS);
     if (problem->fault == TOO_FEW_VALUES)
-        reader_warn(reader, path, line, "%s %" PRIu32 " has too few values; used what is whole",
-                    name, index);
+        reader_warn(reader, TUMBLE_WARNING_SYNTAX, path, line,
+                    "%s %" PRIu32 " has too few values; used what is whole", name, index);
     else if (problem->fault == BAD_INDEX)
-        reader_warn(reader, path, line,
+        reader_warn(reader, TUMBLE_WARNING_BAD_INDEX, path, line,
                     "%s %" PRIu32 " names a vertex that does not exist; skipped it", name, index);
     else
-        reader_warn(reader, path, line, "face %" PRIu32 " has too few corners; skipped it", index);
+        reader_warn(reader, TUMBLE_WARNING_BAD_GEOMETRY, path, line,
+                    "face %" PRIu32 " has too few corners; skipped it", index);
     return true;
 }
 

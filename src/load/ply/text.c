@@ -153,7 +153,7 @@ static bool check_end(const ply_text *ply)
         return ply_fail_short(reader, (const ply_element *)elements->items + ply->next.element,
                               ply->next.index);
     if (ply->next.index)
-        reader_warn(reader, reader->source.path, ply->line - 1,
+        reader_warn(reader, TUMBLE_WARNING_TRUNCATED, reader->source.path, ply->line - 1,
                     "the file has more records than its header claims; skipped the last %" PRIu64,
                     ply->next.index);
     return true;

@@ -54,7 +54,7 @@ static void close_facet(stl_text *stl, uint64_t line)
 {
     const bool is_short = (stl->corners.count - stl->facet_start) % 3 != 0;
     if (is_short && !stl->is_facet_bad)
-        reader_warn(stl->reader, stl->reader->source.path, line,
+        reader_warn(stl->reader, TUMBLE_WARNING_BAD_GEOMETRY, stl->reader->source.path, line,
                     "a facet has fewer than three vertices; skipped it");
     if (is_short || stl->is_facet_bad)
         stl->corners.count = stl->facet_start;
@@ -112,10 +112,10 @@ static bool settle_chunk(void *context, uint32_t slot, uint64_t remaining)
                 return false;
         } else if (kind == STL_BAD_VERTEX) {
             stl->is_facet_bad = true;
-            reader_warn(stl->reader, stl->reader->source.path, line,
+            reader_warn(stl->reader, TUMBLE_WARNING_SYNTAX, stl->reader->source.path, line,
                         "a vertex needs three numbers; skipped its facet");
         } else if (kind == STL_UNKNOWN) {
-            reader_warn(stl->reader, stl->reader->source.path, line,
+            reader_warn(stl->reader, TUMBLE_WARNING_SYNTAX, stl->reader->source.path, line,
                         "not a statement of STL; skipped the line");
         } else {
             close_facet(stl, line);
@@ -156,7 +156,7 @@ static bool build_mesh(stl_text *stl)
     if (corner_count == 0)
         return true;
     if (stl->is_solid_open)
-        reader_warn(reader, reader->source.path, stl->line - 1,
+        reader_warn(reader, TUMBLE_WARNING_TRUNCATED, reader->source.path, stl->line - 1,
                     "the file ends without endsolid, and may be cut short; kept its whole facets");
     mesh *mesh = reader->mesh;
     if (!weld_positions(stl, mesh))

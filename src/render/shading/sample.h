@@ -57,9 +57,9 @@ INLINE floats wrap(floats coordinate, texture_wrap mode)
 
 // It is log2 of the texels crossed by the longer of a pixel's two sides. A float's bits are its
 // log2 in fixed point, to within 0.09; halving that takes the square root.
-INLINE ints level_of_detail(const mipmap *mipmap, const uv_gradients *at)
+INLINE ints level_of_detail(const sampler *sampler, const uv_gradients *at)
 {
-    const float width = mipmap->levels[0].width, height = mipmap->levels[0].height;
+    const float width = sampler->lod_width, height = sampler->lod_height;
     const floats xu = at->du_dx * width, xv = at->dv_dx * height;
     const floats yu = at->du_dy * width, yv = at->dv_dy * height;
     const floats squared = maximum(maximum(xu * xu + xv * xv, yu * yu + yv * yv), splat(0));
@@ -78,7 +78,7 @@ INLINE void find_footprint(lookup *out, const sampler *sampler, const uv_gradien
 {
     const uv_gradients at = is_plain ? *given : transform_uvs(sampler->map, given);
     const mipmap *mipmap = sampler->mipmap;
-    const ints wanted = level_of_detail(mipmap, &at);
+    const ints wanted = level_of_detail(sampler, &at);
     out->footprint = (footprint){wrap(at.u, wrap_mode(sampler, 0, is_plain)),
                                  wrap(1 - at.v, wrap_mode(sampler, 1, is_plain)), wanted};
     ints lod = clamp(wanted, 0, (mipmap->level_count - 1) * LOD_STEPS);
