@@ -310,7 +310,8 @@ static void a_cloud_is_as_far_from_a_fine_torus_as_from_the_true_one(void **stat
     assert_near(deviation.mean, expected.mean, 1e-3);
 
     tumble_error error;
-    assert_false(tumble_model_compare(torus, cloud, NULL, NULL, &error));
+    tumble_deviation unused;
+    assert_false(tumble_model_compare(torus, cloud, NULL, &unused, &error));
     assert_non_null(strstr(error.message, "no triangles"));
     tumble_model_destroy(cloud);
     tumble_model_destroy(torus);
