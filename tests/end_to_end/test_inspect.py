@@ -96,7 +96,8 @@ class Check(TumbleTest):
 
     def test_a_point_cloud_is_no_solid(self):
         report = self.check(self.write("cloud.obj", "v 0 0 0\nv 1 2 3\n"), status=3)
-        self.assertEqual((report["components"], report["area"], report["watertight"]), (0, 0, False))
+        found = report["components"], report["area"], report["watertight"]
+        self.assertEqual(found, (0, 0, False))
 
 
 class Defects(TumbleTest):

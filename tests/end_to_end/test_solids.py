@@ -136,7 +136,8 @@ class Checks(TumbleTest):
         self.assertAlmostEqual(self.check("a.obj", "--min-wall", 0.3, status=3)["thin_area"], 12)
         text = self.tumble("a.obj", "--check", "--min-wall", 0.3, status=3).stdout
         self.assertRegex(text, r"thin area +12\n")
-        self.assertEqual(self.painted_areas("a.obj", "--min-wall", 0.3, "--view", "front"), {THIN: 6})
+        painted = self.painted_areas("a.obj", "--min-wall", 0.3, "--view", "front")
+        self.assertEqual(painted, {THIN: 6})
 
     def test_a_deviation_is_no_defect_and_follows_the_transform(self):
         self.write("a.obj", obj(a=box((-1, -1, -1), (1, 1, 1))))
