@@ -50,7 +50,7 @@ def measure(command: list[str], rounds: int) -> str:
 def time_checks(tumble: str, model: str, rounds: str = "3") -> None:
     info = json.loads(subprocess.check_output([tumble, model, "--info", "--json"]))
     size = math.dist(*info["bounds"])
-    trials = {
+    trials: dict[str, list[str]] = {
         "alone": [],
         "overhangs past 45 degrees": ["--max-overhang", "45"],
         "walls under 1% of the diagonal": ["--min-wall", f"{0.01 * size}"],
