@@ -83,7 +83,7 @@ static bool decode_locked(texture *texture, uint32_t level)
 {
     if (!texture->source || texture->finest_level <= level)
         return true;
-    tumble_error error = {TUMBLE_OK};
+    tumble_error error = {0};
     const bool is_repeat = texture->finest_level != TEXTURE_NOT_DECODED;
     mipmap *mipmap = texture->source->decode(texture->source, &level, is_repeat, &error);
     if (mipmap) {

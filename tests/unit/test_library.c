@@ -24,7 +24,7 @@ static void assert_refused(const tumble_model *model, tumble_error *error)
 {
     assert_null(model);
     assert_int_equal(error->status, TUMBLE_ERROR_ARGUMENT);
-    *error = (tumble_error){TUMBLE_OK};
+    *error = (tumble_error){0};
 }
 
 static void loading_refuses_meaningless_arguments(void **state)
@@ -41,7 +41,7 @@ static void loading_refuses_meaningless_arguments(void **state)
         {.memory_files = &without_bytes, .memory_file_count = 1},
     };
     tumble_arrays arrays = {.positions = (const float[]){0, 0, 0}, .vertex_count = 1};
-    tumble_error error = {TUMBLE_OK};
+    tumble_error error = {0};
     for (size_t i = 0; i < COUNT_OF(bad_options); i++) {
         assert_refused(tumble_model_load("a.obj", &bad_options[i], &error), &error);
         assert_refused(tumble_model_from_arrays(&arrays, &bad_options[i], &error), &error);
@@ -77,7 +77,7 @@ static void assert_not_drawn(tumble_renderer *renderer, const tumble_model *mode
 static void drawing_says_which_argument_is_meaningless(void **state)
 {
     (void)state;
-    tumble_error error = {TUMBLE_OK};
+    tumble_error error = {0};
     assert_null(tumble_renderer_create(&(tumble_renderer_options){.reserved = {1}}, &error));
     assert_int_equal(error.status, TUMBLE_ERROR_ARGUMENT);
 
@@ -116,7 +116,7 @@ static void inspecting_refuses_meaningless_arguments(void **state)
 {
     (void)state;
     tumble_model *model = load_triangle();
-    tumble_error error = {TUMBLE_OK};
+    tumble_error error = {0};
     tumble_check_report report;
     const tumble_check_options bad_check = {.reserved = {1}};
     assert_int_equal(tumble_model_check(model, NULL, &report), TUMBLE_OK);
