@@ -26,6 +26,7 @@ enum {
     TUMBLE_LOAD_DECODE_TEXTURES = 2,
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): programs depend on this layout.
 typedef struct tumble_load_options {
     // 0 is one for each core that the process may use.
     uint32_t threads;

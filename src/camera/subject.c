@@ -82,10 +82,11 @@ static void sample_cluster(sampler *sampler, const placement *placement, const c
 static void sample_pose(sampler *sampler)
 {
     const pose *pose = sampler->subject->pose;
-    for (const placement *placement = pose->placements;
-         placement < pose->placements + pose->placement_count; placement++)
-        for (uint32_t i = 0; i < placement->geometry->cluster_count; i++)
-            sample_cluster(sampler, placement, &placement->geometry->clusters[i]);
+    for (size_t i = 0; i < pose->placement_count; i++) {
+        const placement *placement = &pose->placements[i];
+        for (uint32_t j = 0; j < placement->geometry->cluster_count; j++)
+            sample_cluster(sampler, placement, &placement->geometry->clusters[j]);
+    }
 }
 
 static uint64_t count_shown(const subject *subject)

@@ -121,7 +121,7 @@ static bool place_lone_mesh(reader *reader)
     if (reader->options->transform)
         transform_mesh(mesh, reader->options->transform);
     const affine identity = affine_identity();
-    uint32_t mesh_index, node;
+    uint32_t mesh_index = 0, node = 0;
     return reader_add_mesh(reader, &mesh_index) &&
            reader_add_node(reader, NO_NODE, &identity, &node) &&
            reader_add_instance(reader, mesh_index, node, 0);

@@ -7,6 +7,7 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps the counter apart.
 struct pool {
     // This has a cache line to itself, because every job writes it.
     alignas(CACHE_LINE) atomic_uint next_job;

@@ -28,7 +28,7 @@ static void set_pivot_and_eye(draw_instance *instance, const view *view, const a
                         view->is_orthographic
                             ? vector_normalize(affine_direction(&inverse, view->back))
                             : vector_subtract(reference, vector_from_floats(instance->pivot)));
-    instance->eye[3] = !view->is_orthographic;
+    instance->eye[3] = view->is_orthographic ? 0 : 1;
 }
 
 // Lights follow the camera, so shading works in its axes. Normals are shown in the scene's.

@@ -116,10 +116,10 @@ typedef struct shading_scratch {
     stamp_list uniform, mixed;
     // For each id: SEEN until its planes are set up, and then their place in rows of 16 bytes.
     alignas(CACHE_LINE) uint16_t marks[MAX_VISIBLE * CLUSTER_MAX_ELEMENTS];
-    uint32_t cleared_count;           // The clusters whose marks are no longer uninitialised.
     uint32_t renumbered[MAX_VISIBLE]; // Replaces `draws` when that has too many for `marks`.
     alignas(CACHE_LINE) planes planes[VARYING_COUNT][MAX_VISIBLE + MAX_LANES];
     uint32_t plane_count;
+    uint32_t cleared_count; // The clusters whose marks are no longer uninitialised.
 } shading_scratch;
 
 // Keeps a pixel's depth, id and colour out of each other's sets of the cache.

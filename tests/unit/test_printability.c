@@ -294,9 +294,10 @@ static void a_cloud_is_as_far_from_a_fine_torus_as_from_the_true_one(void **stat
     tumble_deviation expected = {0};
     for (size_t i = 0; i < COUNT; i++) {
         for (int axis = 0; axis < 3; axis++)
-            points[i][axis] = (float)random_below(&seed, 10000) / (axis < 2 ? 1000 : 4000) -
+            points[i][axis] = (float)random_below(&seed, 10000) / (axis < 2 ? 1000.f : 4000.f) -
                               (axis < 2 ? 5 : 1.25f);
-        const double distance = hypot(hypot(points[i][0], points[i][1]) - 3, points[i][2]) - 1;
+        const vector point = vector_from_floats(points[i]);
+        const double distance = hypot(hypot(point.x, point.y) - 3, point.z) - 1;
         expected.lowest = fmin(expected.lowest, distance);
         expected.highest = fmax(expected.highest, distance);
         expected.mean += fabs(distance) / COUNT;

@@ -3,6 +3,7 @@
 
 #include "os/memory.h"
 
+#include <assert.h>
 #include <math.h>
 
 // The border is wide enough to outlast the first few mipmap levels.
@@ -78,6 +79,7 @@ static bool find_texel(const canvas *canvas, const layer *layer, const uint32_t 
     uint32_t texel[2];
     for (int axis = 0; axis < 2; axis++) {
         const uint32_t inner = canvas->inner[axis], border = canvas->border[axis];
+        assert(inner > 0);
         const bool is_before = pixel[axis] < border, is_after = pixel[axis] >= border + inner;
         if ((is_before || is_after) && layer->is_decal[axis])
             return false;

@@ -8,6 +8,7 @@
 // without their prefixes, since writers get their namespaces wrong, and the parent is enough to
 // tell the extensions apart. A handler may be NULL; one that returns false has set the reader's
 // error.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that tables read best.
 typedef struct xml_rule {
     int parent; // The `kind` of the element that it is in; 0 is the top.
     const char *name;

@@ -185,8 +185,9 @@ bool assimp_add_geometry(reader *reader, const struct aiScene *imported,
 {
     const geometry_import import = {reader, imported, materials,
                                     memory_zeroed(imported->mNumMeshes, sizeof(uint32_t))};
-    const bool is_added = (import.mesh_numbers || reader_out_of_memory(reader)) &&
-                          (!imported->mRootNode || add_node(&import, imported->mRootNode, NO_NODE));
+    if (!import.mesh_numbers)
+        return reader_out_of_memory(reader);
+    const bool is_added = !imported->mRootNode || add_node(&import, imported->mRootNode, NO_NODE);
     free(import.mesh_numbers);
     return is_added;
 }

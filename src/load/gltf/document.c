@@ -48,7 +48,7 @@ static bool fail_to_parse(reader *reader, const char *text, size_t size, const c
 static bool index_collection(gltf_document *document, gltf_collection collection)
 {
     const cJSON *list = gltf_member(gltf_root(document), collection_names[collection]).json;
-    if (!cJSON_IsArray(list))
+    if (!list || !cJSON_IsArray(list))
         return true;
     const cJSON **items = memory_allocate((size_t)cJSON_GetArraySize(list), sizeof(cJSON *));
     document->items[collection] = items;

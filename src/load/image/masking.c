@@ -2,6 +2,7 @@
 
 #include "os/memory.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -46,6 +47,7 @@ static void place_layers(masking *masking, const texture_map *mask_placement, te
 bool masking_plan(masking *masking, material *material, const image *color, const image *mask,
                   const texture_map *mask_placement)
 {
+    assert(mask);
     *masking = (struct masking){.color.image = color, .mask.image = mask};
     place_layers(masking, mask_placement, &material->color_map);
     for (int i = 0; i < 3 && !color; i++)

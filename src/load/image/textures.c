@@ -34,13 +34,12 @@ typedef struct loader {
     masked_texture *masked; // For each of those keys.
 } loader;
 
-// Returns NULL for the parts of a colour map.
-static texture_map *other_map(const loader *loader, const texture_request *request)
+static texture_map *map_of(const loader *loader, const texture_request *request)
 {
     material *material = &loader->catalog->materials[request->material];
     if (request->role == TEXTURE_PLAIN)
         return (texture_map *)((char *)material + request->map_offset);
-    return request->role == TEXTURE_NORMAL ? &material->normal_map : NULL;
+    return request->role == TEXTURE_NORMAL ? &material->normal_map : &material->color_map;
 }
 
 static bool find_image(loader *loader, size_t index)
@@ -149,13 +148,10 @@ static bool assign_request(const loader *loader, size_t index)
     const texture_request *request = &loader->requests[index];
     const named_image *item = loader->found[index];
     catalog *catalog = loader->catalog;
-    texture_map *map = other_map(loader, request);
-    if (!map) {
-        const masked_texture *masked = loader->inputs[request->material].masked;
-        map = &catalog->materials[request->material].color_map;
-        if (masked)
-            return assign(catalog, map, masked->texture, masked->name);
-    }
+    texture_map *map = map_of(loader, request);
+    const masked_texture *masked = loader->inputs[request->material].masked;
+    if (masked && (request->role == TEXTURE_COLOR || request->role == TEXTURE_MASK))
+        return assign(catalog, map, masked->texture, masked->name);
     if (!image_of(item) || request->role == TEXTURE_MASK)
         return true;
     if (request->role != TEXTURE_NORMAL)

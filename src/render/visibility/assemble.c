@@ -32,11 +32,10 @@ typedef struct verdicts {
     uint32_t kept[MAX_VECTORS], cut[MAX_VECTORS];
 } verdicts;
 
-INLINE void judge(verdicts *out, const raster *raster, bool needs_clipping)
+INLINE void judge(verdicts *out, const raster *raster, uint32_t count, bool needs_clipping)
 {
     const uint32_t *elements = raster->draw.elements;
     const int32_t *cells = raster->tile->scratch.cells;
-    const uint32_t count = (raster->draw.cluster->element_count + LANES - 1u) / LANES;
     // Spare lanes hold the next cluster's elements, whose cells can be read and mean nothing.
     lanes corners[MAX_VECTORS][3];
     for (uint32_t i = 0; i < count; i++)
@@ -60,23 +59,25 @@ INLINE void judge(verdicts *out, const raster *raster, bool needs_clipping)
 void rasterize_triangles(const raster *raster)
 {
     const draw *draw = &raster->draw;
+    const uint32_t count = draw->cluster->element_count, vector_count = (count + LANES - 1) / LANES;
+    const bool needs_clipping = draw->needs_clipping;
     verdicts verdicts;
-    if (draw->needs_clipping)
-        judge(&verdicts, raster, true);
+    if (needs_clipping)
+        judge(&verdicts, raster, vector_count, true);
     else
-        judge(&verdicts, raster, false);
+        judge(&verdicts, raster, vector_count, false);
 
     const bool may_hide_some =
         draw->instance->hidden_parts && draw->cluster->surface == MIXED_SURFACES;
     triangle_list list;
     uint32_t listed = 0;
-    for (uint32_t first = 0, count = draw->cluster->element_count; first < count; first += LANES) {
+    for (uint32_t i = 0, first = 0; i < vector_count; i++, first += LANES) {
         uint32_t shown = count - first < LANES ? (1u << (count - first)) - 1 : ALL_LANES;
         if (may_hide_some)
             shown &= ~hidden_lanes(draw, first);
-        for (uint32_t cut = draw->needs_clipping ? verdicts.cut[first / LANES] & shown : 0; cut;)
+        for (uint32_t cut = needs_clipping ? verdicts.cut[i] & shown : 0; cut;)
             clip_and_fill(raster, first + next_lane(&cut));
-        const uint32_t kept = verdicts.kept[first / LANES] & shown;
+        const uint32_t kept = verdicts.kept[i] & shown;
         store_selected(list.elements + listed, load_ints(draw->elements + first), kept);
         listed += store_selected(list.numbers + listed, lane_numbers() + (int32_t)first, kept);
     }
