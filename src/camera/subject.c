@@ -171,6 +171,8 @@ subject subject_find(const pose *pose, const bool *hidden_parts)
         subject.hidden_parts = NULL;
         shown_count = count_shown(&subject);
     }
+    if (shown_count == 0)
+        return subject;
     sampler sampler = {&subject, .step = shown_count / SAMPLED_ELEMENTS + 1};
     sample_pose(&sampler);
     find_region(&subject, &sampler);
