@@ -35,7 +35,7 @@ static void set_sampler(sampler *sampler, material_table *table, const texture_m
     if (level == 0)
         return;
     texture_demand *demand = &table->demands[table->demand_count++];
-    *demand = (texture_demand){.texture = texture};
+    *demand = (texture_demand){.texture = texture, .level = level};
     sampler->demand = demand->pixels;
 }
 

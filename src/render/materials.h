@@ -8,6 +8,7 @@
 // For each mip level of a texture's full-size image, the pixels that wanted it and went without.
 typedef struct texture_demand {
     const texture *texture;
+    uint32_t level; // The finest that the frame had.
     _Atomic uint32_t pixels[MIPMAP_MAX_LEVELS];
 } texture_demand;
 

@@ -81,41 +81,37 @@ static uint64_t smaller(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-// The finest level that enough pixels want, or TEXTURE_NOT_DECODED.
-static uint32_t choose_level(const texture *texture, const uint32_t missed[MIPMAP_MAX_LEVELS],
-                             uint64_t total, size_t frame_pixels)
+// The finest level that enough pixels want, or else the one that the frame had.
+static uint32_t choose_level(const texture_demand *demand, uint64_t total, size_t frame_pixels)
 {
     uint64_t limit = smaller(MAX_IGNORED_PIXELS, frame_pixels / FRAME_PIXELS_PER_PIXEL);
     // With nothing decoded, every pixel is a miss. A small object's few pixels must then be heard.
-    if (texture_level(texture) == TEXTURE_NOT_DECODED)
+    if (demand->level == TEXTURE_NOT_DECODED)
         limit = smaller(limit, total / 16);
+    const uint64_t texels = (uint64_t)demand->texture->width * demand->texture->height;
     uint64_t pixels = 0;
-    for (uint32_t level = 0; level < MIPMAP_MAX_LEVELS; level++) {
-        const uint64_t texels = (uint64_t)texture->width * texture->height >> 2 * level;
-        pixels += missed[level];
-        if (pixels > smaller(limit, texels / TEXELS_PER_PIXEL))
+    for (uint32_t level = 0; level < demand->level; level++) {
+        pixels += demand->pixels[level];
+        if (pixels > smaller(limit, (texels >> 2 * level) / TEXELS_PER_PIXEL))
             return level;
     }
-    return TEXTURE_NOT_DECODED;
+    return demand->level;
 }
 
-static bool note_misses(residency *residency, const texture *texture,
-                        const uint32_t missed[MIPMAP_MAX_LEVELS], size_t frame_pixels)
+static bool note_misses(residency *residency, const texture_demand *demand, size_t frame_pixels)
 {
     uint64_t total = 0;
-    for (uint32_t level = 0; level < MIPMAP_MAX_LEVELS; level++)
-        total += missed[level];
-    if (total == 0)
-        return true;
-    const uint32_t level = choose_level(texture, missed, total, frame_pixels);
-    if (level == TEXTURE_NOT_DECODED)
+    for (uint32_t level = 0; level < demand->level; level++)
+        total += demand->pixels[level];
+    const uint32_t level = choose_level(demand, total, frame_pixels);
+    if (level == demand->level)
         return true;
     request_list *list = &residency->missed;
     request *items = memory_grow(list->items, &list->capacity, list->count + 1, sizeof *items);
     if (!items)
         return false;
     list->items = items;
-    items[list->count++] = (request){texture_retain(texture), level, total};
+    items[list->count++] = (request){texture_retain(demand->texture), level, total};
     return true;
 }
 
@@ -129,17 +125,20 @@ static int compare_textures(const void *first, const void *second)
 // Many materials may share one texture, so their counts are summed.
 bool residency_note_demands(residency *residency, material_table *table, size_t frame_pixels)
 {
-    const texture_demand *demands = table->demands;
+    texture_demand *demands = table->demands;
     const size_t count = table->demand_count;
     if (count > 1)
-        qsort(table->demands, count, sizeof *demands, compare_textures);
+        qsort(demands, count, sizeof *demands, compare_textures);
     for (size_t i = 0; i < count;) {
-        const texture *texture = demands[i].texture;
-        uint32_t missed[MIPMAP_MAX_LEVELS] = {0};
-        for (; i < count && demands[i].texture == texture; i++)
-            for (uint32_t level = 0; level < MIPMAP_MAX_LEVELS; level++)
-                missed[level] += demands[i].pixels[level];
-        if (!note_misses(residency, texture, missed, frame_pixels))
+        texture_demand *sum = &demands[i++];
+        for (; i < count && demands[i].texture == sum->texture; i++) {
+            // Another thread may have decoded more between one material and the next.
+            if (demands[i].level > sum->level)
+                sum->level = demands[i].level;
+            for (uint32_t level = 0; level < demands[i].level; level++)
+                sum->pixels[level] += demands[i].pixels[level];
+        }
+        if (!note_misses(residency, sum, frame_pixels))
             return false;
     }
     return true;

@@ -2,6 +2,7 @@
 #include "model/model.h"
 #include "os/memory.h"
 #include "os/thread.h"
+#include "render/residency.h"
 #include "support/random.h"
 #include "support/test.h"
 
@@ -150,6 +151,29 @@ static void only_what_a_frame_needs_is_decoded(void **state)
     tumble_model_destroy(model);
 }
 
+// A frame that is drawn again with the same levels misses the same ones, for ever.
+static void a_frame_is_drawn_again_only_with_a_finer_level(void **state)
+{
+    tumble_model *model = load(0);
+    assert_draws_as_whole(model, SIDE, TUMBLE_HEADLIGHT, *state);
+    const uint32_t level = level_of(model, SHOWN_COLOR);
+    residency *residency = residency_create(1);
+    pool *pool = pool_create(1);
+    bool must_redraw = false;
+    uint32_t pixels = 0;
+    while (!must_redraw && pixels < 1000) {
+        texture_demand demand = {model->scene.catalog.textures[SHOWN_COLOR], level, {++pixels}};
+        material_table table = {.demands = &demand, .demand_count = 1};
+        assert_true(residency_note_demands(residency, &table, (size_t)SIDE * SIDE));
+        assert_true(residency_decode_now(residency, pool, &must_redraw));
+    }
+    assert_true(pixels > 1);
+    assert_true(level_of(model, SHOWN_COLOR) < level);
+    pool_destroy(pool);
+    residency_destroy(residency);
+    tumble_model_destroy(model);
+}
+
 static void a_bump_map_that_holds_no_normals_changes_nothing(void **state)
 {
     (void)state;
@@ -272,6 +296,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_what_a_frame_needs_is_decoded),
+        cmocka_unit_test(a_frame_is_drawn_again_only_with_a_finer_level),
         cmocka_unit_test(a_bump_map_that_holds_no_normals_changes_nothing),
         cmocka_unit_test(skipped_textures_are_listed_and_never_decoded),
         cmocka_unit_test(a_streaming_renderer_arrives_at_the_same_picture),
