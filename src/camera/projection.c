@@ -1,6 +1,7 @@
 #include "camera/camera.h"
 #include "math/quaternion.h"
 
+#include <float.h>
 #include <string.h>
 
 double camera_view_height(const tumble_camera *camera, double depth)
@@ -53,14 +54,25 @@ void camera_intrinsics(const tumble_camera *camera, double width, double height,
     memcpy(k, rows, sizeof rows);
 }
 
+// The quaternion leaves about 1e-17 where a level camera's axes have zeros.
+static double without_residue(double cosine)
+{
+    return fabs(cosine) < 4 * DBL_EPSILON ? 0 : cosine;
+}
+
 void camera_extrinsics(const tumble_camera *camera, double world_to_camera[4][4])
 {
     vector right, up, back;
     camera_axes(camera, &right, &up, &back);
     const vector axes[3] = {right, vector_scale(up, -1), vector_scale(back, -1)};
+    // Going by the eye would leave the distance's rounding in all three rows.
+    const double target_in_camera[3] = {0, 0, camera->distance};
     for (int row = 0; row < 3; row++) {
-        vector_store(world_to_camera[row], axes[row]);
-        world_to_camera[row][3] = -vector_dot(axes[row], camera_eye(camera));
+        const vector axis = {without_residue(axes[row].x), without_residue(axes[row].y),
+                             without_residue(axes[row].z)};
+        vector_store(world_to_camera[row], axis);
+        world_to_camera[row][3] =
+            target_in_camera[row] - vector_dot(axis, vector_from(camera->target));
         world_to_camera[3][row] = 0;
     }
     world_to_camera[3][3] = 1;

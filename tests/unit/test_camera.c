@@ -236,6 +236,18 @@ static void a_point_and_a_needle_can_be_framed(void **state)
     }
 }
 
+static void a_level_camera_s_matrix_has_exact_zeros(void **state)
+{
+    (void)state;
+    tumble_camera camera = tumble_camera_framing((tumble_bounds){{-1, 0, -2}, {1, 3, 2}}, 1);
+    for (int turn = 0; turn < 50; turn++) {
+        tumble_camera_orbit(&camera, 7, 1);
+        double matrix[4][4];
+        camera_extrinsics(&camera, matrix);
+        assert_true(matrix[0][1] == 0 && matrix[0][3] == 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -253,6 +265,7 @@ int main(void)
         cmocka_unit_test(an_eased_move_takes_the_short_way),
         cmocka_unit_test(framing_fills_the_picture_at_any_size),
         cmocka_unit_test(a_point_and_a_needle_can_be_framed),
+        cmocka_unit_test(a_level_camera_s_matrix_has_exact_zeros),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
