@@ -48,16 +48,6 @@ static void store_level(uint32_t *texels, const mip_level *level, raster from)
     }
 }
 
-// Two channels at once, each with a byte of room above it.
-static uint32_t average(uint32_t a, uint32_t b, uint32_t c, uint32_t d)
-{
-    const uint32_t mask = 0x00ff00ff, rounding = 0x00020002;
-    const uint32_t even = (a & mask) + (b & mask) + (c & mask) + (d & mask) + rounding;
-    const uint32_t odd =
-        (a >> 8 & mask) + (b >> 8 & mask) + (c >> 8 & mask) + (d >> 8 & mask) + rounding;
-    return (even >> 2 & mask) | (odd >> 2 & mask) << 8;
-}
-
 static void halve_even(uint32_t *restrict to, raster from)
 {
     const size_t width = from.width / 2;
@@ -65,7 +55,7 @@ static void halve_even(uint32_t *restrict to, raster from)
         const uint32_t *upper = from.pixels + 2 * y * from.stride, *lower = upper + from.stride;
         for (size_t x = 0; x < width; x++)
             to[y * width + x] =
-                average(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1]);
+                texel_average(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1]);
     }
 }
 

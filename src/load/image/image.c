@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "math/vector.h"
+#include "model/mipmap.h"
 #include "model/texture.h"
 #include "os/memory.h"
 
@@ -25,16 +26,6 @@ void image_free(image *image)
     *image = (struct image){0};
 }
 
-// Works on two channels at once, each with a byte of room above it.
-static uint32_t average(uint32_t a, uint32_t b, uint32_t c, uint32_t d)
-{
-    const uint32_t mask = 0x00ff00ff, rounding = 0x00020002;
-    const uint32_t even = (a & mask) + (b & mask) + (c & mask) + (d & mask) + rounding;
-    const uint32_t odd =
-        (a >> 8 & mask) + (b >> 8 & mask) + (c >> 8 & mask) + (d >> 8 & mask) + rounding;
-    return (even >> 2 & mask) | (odd >> 2 & mask) << 8;
-}
-
 void image_halve(image *image)
 {
     assert(image->width % 2 == 0 && image->height % 2 == 0);
@@ -43,7 +34,7 @@ void image_halve(image *image)
         const uint32_t *upper = &image->pixels[4 * y * width], *lower = upper + 2 * width;
         uint32_t *row = &image->pixels[y * width];
         for (size_t x = 0; x < width; x++)
-            row[x] = average(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1]);
+            row[x] = texel_average(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1]);
     }
 }
 
