@@ -72,7 +72,7 @@ void texture_destroy(texture *texture)
     if (!texture || --texture->reference_count > 0)
         return;
     drop_source(texture);
-    for (size_t i = 0; i <= TEXTURE_NOT_DECODED; i++)
+    for (size_t i = 0; i < COUNT_OF(texture->mipmaps); i++)
         free(texture->mipmaps[i]);
     free(texture->name);
     free(texture->problem);

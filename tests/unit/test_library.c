@@ -180,7 +180,7 @@ static void getters_take_null_and_any_index(void **state)
     const tumble_arrays arrays = {.positions = (const float[]){0, 0, 0}, .vertex_count = 1};
     tumble_model *models[] = {NULL, tumble_model_from_arrays(&arrays, NULL, NULL)};
     assert_non_null(models[1]);
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < COUNT_OF(models); i++) {
         assert_string_equal(tumble_model_part(models[i], i).name, "");
         assert_string_equal(tumble_model_material(models[i], i).name, "");
         assert_string_equal(tumble_model_texture(models[i], 0).name, "");
