@@ -48,14 +48,24 @@ static void store_level(uint32_t *texels, const mip_level *level, raster from)
     }
 }
 
-static void halve_even(uint32_t *restrict to, raster from)
+// Works on two channels at once, each with a byte of room above it.
+static uint32_t average(uint32_t a, uint32_t b, uint32_t c, uint32_t d)
 {
-    const size_t width = from.width / 2;
-    for (size_t y = 0; y < from.height / 2; y++) {
-        const uint32_t *upper = from.pixels + 2 * y * from.stride, *lower = upper + from.stride;
-        for (size_t x = 0; x < width; x++)
-            to[y * width + x] =
-                texel_average(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1]);
+    const uint32_t mask = 0x00ff00ff, rounding = 0x00020002;
+    const uint32_t even = (a & mask) + (b & mask) + (c & mask) + (d & mask) + rounding;
+    const uint32_t odd =
+        (a >> 8 & mask) + (b >> 8 & mask) + (c >> 8 & mask) + (d >> 8 & mask) + rounding;
+    return (even >> 2 & mask) | (odd >> 2 & mask) << 8;
+}
+
+void mipmap_halve(uint32_t *to, const uint32_t *from, uint32_t width, uint32_t height,
+                  size_t stride)
+{
+    assert(width % 2 == 0 && height % 2 == 0);
+    for (size_t y = 0; y < height / 2; y++, to += width / 2) {
+        const uint32_t *upper = from + 2 * y * stride, *lower = upper + stride;
+        for (size_t x = 0; x < width / 2; x++)
+            to[x] = average(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1]);
     }
 }
 
@@ -146,7 +156,7 @@ static void fill_levels(mipmap *mipmap, raster level, uint32_t *scratch, const s
         if (level.width % 2 || level.height % 2)
             halve_odd(smaller, level, scratch + sizes[0] + sizes[1]);
         else
-            halve_even(smaller, level);
+            mipmap_halve(smaller, level.pixels, level.width, level.height, level.stride);
         level =
             (raster){smaller, half_of(level.width), half_of(level.height), half_of(level.width)};
         store_level(mipmap->texels, &mipmap->levels[i], level);

@@ -31,15 +31,9 @@ typedef struct mipmap {
 // free() releases it.
 mipmap *mipmap_create(const uint32_t *pixels, uint32_t width, uint32_t height, size_t stride);
 
-// Works on two channels at once, each with a byte of room above it.
-static inline uint32_t texel_average(uint32_t a, uint32_t b, uint32_t c, uint32_t d)
-{
-    const uint32_t mask = 0x00ff00ff, rounding = 0x00020002;
-    const uint32_t even = (a & mask) + (b & mask) + (c & mask) + (d & mask) + rounding;
-    const uint32_t odd =
-        (a >> 8 & mask) + (b >> 8 & mask) + (c >> 8 & mask) + (d >> 8 & mask) + rounding;
-    return (even >> 2 & mask) | (odd >> 2 & mask) << 8;
-}
+// Makes the next level of an image whose sides are both even. `to` may be `from`.
+void mipmap_halve(uint32_t *to, const uint32_t *from, uint32_t width, uint32_t height,
+                  size_t stride);
 
 // A texel's place in its level, with the border's first column and row as 0. It is a macro, to
 // serve integers and vectors alike.

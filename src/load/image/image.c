@@ -6,8 +6,6 @@
 #include "model/texture.h"
 #include "os/memory.h"
 
-#include <assert.h>
-
 bool image_allocate(image *image, uint32_t width, uint32_t height, tumble_error *error)
 {
     *image = (struct image){.width = width, .height = height};
@@ -28,14 +26,9 @@ void image_free(image *image)
 
 void image_halve(image *image)
 {
-    assert(image->width % 2 == 0 && image->height % 2 == 0);
-    const size_t width = image->width /= 2, height = image->height /= 2;
-    for (size_t y = 0; y < height; y++) {
-        const uint32_t *upper = &image->pixels[4 * y * width], *lower = upper + 2 * width;
-        uint32_t *row = &image->pixels[y * width];
-        for (size_t x = 0; x < width; x++)
-            row[x] = texel_average(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1]);
-    }
+    mipmap_halve(image->pixels, image->pixels, image->width, image->height, image->width);
+    image->width /= 2;
+    image->height /= 2;
 }
 
 bool image_is_opaque(const image *image)
