@@ -81,37 +81,53 @@ static uint64_t smaller(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
+// The demands for one texture, summed over the materials that share it.
+typedef struct misses {
+    const texture *texture;
+    uint32_t level;
+    uint64_t pixels[MIPMAP_MAX_LEVELS], total;
+} misses;
+
+static void add_demand(misses *misses, const texture_demand *demand)
+{
+    // Another thread may have decoded more between one material and the next.
+    if (demand->level > misses->level)
+        misses->level = demand->level;
+    for (uint32_t level = 0; level < demand->level; level++) {
+        const uint32_t pixels = demand->pixels[level];
+        misses->pixels[level] += pixels;
+        misses->total += pixels;
+    }
+}
+
 // The finest level that enough pixels want, or else the one that the frame had.
-static uint32_t choose_level(const texture_demand *demand, uint64_t total, size_t frame_pixels)
+static uint32_t choose_level(const misses *misses, size_t frame_pixels)
 {
     uint64_t limit = smaller(MAX_IGNORED_PIXELS, frame_pixels / FRAME_PIXELS_PER_PIXEL);
     // With nothing decoded, every pixel is a miss. A small object's few pixels must then be heard.
-    if (demand->level == TEXTURE_NOT_DECODED)
-        limit = smaller(limit, total / 16);
-    const uint64_t texels = (uint64_t)demand->texture->width * demand->texture->height;
+    if (misses->level == TEXTURE_NOT_DECODED)
+        limit = smaller(limit, misses->total / 16);
+    const uint64_t texels = (uint64_t)misses->texture->width * misses->texture->height;
     uint64_t pixels = 0;
-    for (uint32_t level = 0; level < demand->level; level++) {
-        pixels += demand->pixels[level];
+    for (uint32_t level = 0; level < misses->level; level++) {
+        pixels += misses->pixels[level];
         if (pixels > smaller(limit, (texels >> 2 * level) / TEXELS_PER_PIXEL))
             return level;
     }
-    return demand->level;
+    return misses->level;
 }
 
-static bool note_misses(residency *residency, const texture_demand *demand, size_t frame_pixels)
+static bool note_misses(residency *residency, const misses *misses, size_t frame_pixels)
 {
-    uint64_t total = 0;
-    for (uint32_t level = 0; level < demand->level; level++)
-        total += demand->pixels[level];
-    const uint32_t level = choose_level(demand, total, frame_pixels);
-    if (level == demand->level)
+    const uint32_t level = choose_level(misses, frame_pixels);
+    if (level == misses->level)
         return true;
     request_list *list = &residency->missed;
     request *items = memory_grow(list->items, &list->capacity, list->count + 1, sizeof *items);
     if (!items)
         return false;
     list->items = items;
-    items[list->count++] = (request){texture_retain(demand->texture), level, total};
+    items[list->count++] = (request){texture_retain(misses->texture), level, misses->total};
     return true;
 }
 
@@ -122,23 +138,17 @@ static int compare_textures(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-// Many materials may share one texture, so their counts are summed.
 bool residency_note_demands(residency *residency, material_table *table, size_t frame_pixels)
 {
-    texture_demand *demands = table->demands;
+    const texture_demand *demands = table->demands;
     const size_t count = table->demand_count;
     if (count > 1)
-        qsort(demands, count, sizeof *demands, compare_textures);
+        qsort(table->demands, count, sizeof *demands, compare_textures);
     for (size_t i = 0; i < count;) {
-        texture_demand *sum = &demands[i++];
-        for (; i < count && demands[i].texture == sum->texture; i++) {
-            // Another thread may have decoded more between one material and the next.
-            if (demands[i].level > sum->level)
-                sum->level = demands[i].level;
-            for (uint32_t level = 0; level < demands[i].level; level++)
-                sum->pixels[level] += demands[i].pixels[level];
-        }
-        if (!note_misses(residency, sum, frame_pixels))
+        misses misses = {.texture = demands[i].texture};
+        for (; i < count && demands[i].texture == misses.texture; i++)
+            add_demand(&misses, &demands[i]);
+        if (!note_misses(residency, &misses, frame_pixels))
             return false;
     }
     return true;

@@ -19,7 +19,7 @@ void residency_destroy(residency *residency);
 // Call this before a frame looks at its textures.
 void residency_begin_frame(residency *residency);
 
-// Call this once it is drawn. It uses up the table's demands. Returns false when out of memory.
+// Call this once it is drawn. It reorders the table's demands. Returns false when out of memory.
 bool residency_note_demands(residency *residency, material_table *table, size_t frame_pixels);
 
 // Decodes what the frame missed, on the caller's pool, and sets whether to draw the frame again.
