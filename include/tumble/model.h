@@ -45,7 +45,11 @@ typedef struct tumble_load_options {
     uint64_t flags;
     // The name of a glTF material variant, or NULL. A glTF that lacks it gets a warning.
     const char *variant;
-    uint64_t reserved[6];
+    // 0xRRGGBB for surfaces and points with no colour of their own: one for each file in order, and
+    // from the first again if they run out. With none, those are light grey.
+    const uint32_t *colors;
+    size_t color_count;
+    uint64_t reserved[4];
 } tumble_load_options;
 
 // Reads a model with its materials and textures. What cannot be read is skipped with a warning;

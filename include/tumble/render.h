@@ -7,6 +7,11 @@
 // Threads and working memory. One renderer serves one caller at a time; two are independent.
 typedef struct tumble_renderer tumble_renderer;
 
+// The light around a model. It never changes once made, so renderers may share it.
+typedef struct tumble_environment tumble_environment;
+
+enum { TUMBLE_MAX_EXPOSURE = 32 };
+
 typedef enum tumble_cpu {
     TUMBLE_CPU_BEST,
     TUMBLE_CPU_BASELINE, // SSE2 or NEON.
@@ -21,7 +26,7 @@ typedef struct tumble_renderer_options {
 } tumble_renderer_options;
 
 typedef enum tumble_shading {
-    TUMBLE_STUDIO,    // Key, fill and rim lights that follow the camera.
+    TUMBLE_STUDIO,    // Physically based, in the light of an environment.
     TUMBLE_HEADLIGHT, // The base colour x (0.2 + 0.8 |n.l|).
     TUMBLE_UNLIT,     // The base colour.
     TUMBLE_NORMALS,   // (n + 1) / 2, in the scene's axes.
@@ -50,8 +55,18 @@ typedef struct tumble_look {
     double section[4];
     // Culls the back faces of the materials that the file calls single-sided, as glTF does.
     bool cull_single_sided;
-    uint8_t reserved_bytes[7];
-    uint64_t reserved[7];
+    uint8_t reserved_bytes[5];
+
+    // The rest is for the studio. A draft has no shadows of either kind.
+    bool no_shadows;    // Leaves out the soft shadows from the strongest light.
+    bool ground_shadow; // Darkens the background under the model. The camera's `up` says where that
+                        // is.
+    // It is fixed in the scene, with its top toward the camera's `up`. NULL is the built-in one,
+    // which turns with the camera.
+    const tumble_environment *environment;
+    float exposure;    // In stops, up to TUMBLE_MAX_EXPOSURE either way.
+    float light_angle; // Turns the light anticlockwise about the camera's `up`, in degrees.
+    uint64_t reserved[5];
 } tumble_look;
 
 enum { TUMBLE_MAX_IMAGE_SIZE = 16384 };
@@ -67,6 +82,17 @@ typedef struct tumble_image {
     size_t stride;
     uint64_t reserved[4];
 } tumble_image;
+
+// From an equirectangular picture of linear red, green and blue, with its top row first. With y up,
+// its middle is +x and three quarters across is +z. The pixels are not kept.
+TUMBLE_API tumble_environment *tumble_environment_create(const float *pixels, uint32_t width,
+                                                         uint32_t height, tumble_error *error);
+
+// The same, from a Radiance file (.hdr).
+TUMBLE_API tumble_environment *tumble_environment_load(const char *path, tumble_error *error);
+
+// NULL is allowed.
+TUMBLE_API void tumble_environment_destroy(tumble_environment *environment);
 
 // Fails when the build or the processor lacks `options->cpu`. `options` may be NULL.
 TUMBLE_API tumble_renderer *tumble_renderer_create(const tumble_renderer_options *options,

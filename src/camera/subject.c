@@ -240,14 +240,18 @@ static double along(const void *direction, vector point)
     return vector_dot(*(const vector *)direction, point);
 }
 
+double subject_reach_along(const subject *subject, vector direction)
+{
+    return subject_reach(subject, &(reach_measure){along, &direction, 1});
+}
+
 tumble_bounds subject_bounds(const subject *subject)
 {
     tumble_bounds bounds = subject->pose->bounds;
     for (int axis = 0; (subject->hidden_parts || subject->has_strays) && axis < 3; axis++) {
         const vector forward = {axis == 0, axis == 1, axis == 2};
-        const vector backward = vector_scale(forward, -1);
-        bounds.min[axis] = -subject_reach(subject, &(reach_measure){along, &backward, 1});
-        bounds.max[axis] = subject_reach(subject, &(reach_measure){along, &forward, 1});
+        bounds.min[axis] = -subject_reach_along(subject, vector_scale(forward, -1));
+        bounds.max[axis] = subject_reach_along(subject, forward);
     }
     return bounds;
 }

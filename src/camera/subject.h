@@ -30,4 +30,7 @@ typedef struct reach_measure {
 // The greatest measure of any of the subject's vertices.
 double subject_reach(const subject *subject, const reach_measure *measure);
 
+// The same for the distance along a unit vector.
+double subject_reach_along(const subject *subject, vector direction);
+
 tumble_bounds subject_bounds(const subject *subject);

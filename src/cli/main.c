@@ -164,14 +164,25 @@ static tumble_model *load_reference(const arguments *arguments, tumble_error *er
     return NULL;
 }
 
-static bool run_with_reference(arguments *arguments, bool *has_defects, tumble_error *error)
+// First loads the files that flags name, which serve for every model.
+static bool load_and_run(arguments *arguments, bool *has_defects, tumble_error *error)
 {
-    const job job = arguments->job;
-    if (!arguments->settings.reference_path || job == JOB_HELP || job == JOB_VERSION)
+    if (arguments->job == JOB_HELP || arguments->job == JOB_VERSION)
         return run(arguments, has_defects, error);
-    tumble_model *reference = load_reference(arguments, error);
-    arguments->settings.reference = reference;
-    const bool is_done = reference && run(arguments, has_defects, error);
+    tumble_environment *environment = NULL;
+    tumble_model *reference = NULL;
+    bool is_loaded = true;
+    if (arguments->environment_path) {
+        arguments->settings.look.environment = environment =
+            tumble_environment_load(arguments->environment_path, error);
+        is_loaded = environment;
+    }
+    if (is_loaded && arguments->settings.reference_path) {
+        arguments->settings.reference = reference = load_reference(arguments, error);
+        is_loaded = reference;
+    }
+    const bool is_done = is_loaded && run(arguments, has_defects, error);
+    tumble_environment_destroy(environment);
     tumble_model_destroy(reference);
     return is_done;
 }
@@ -192,8 +203,7 @@ int main(int word_count, char **words)
     tumble_error error;
     bool has_defects = false;
     const bool is_done = arguments_parse(&arguments, word_count, words, &error) &&
-                         run_with_reference(&arguments, &has_defects, &error) &&
-                         flush_results(&error);
+                         load_and_run(&arguments, &has_defects, &error) && flush_results(&error);
     progress_end();
     exit_status status = has_defects ? EXIT_DEFECTS : EXIT_DONE;
     if (!is_done) {

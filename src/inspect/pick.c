@@ -114,8 +114,8 @@ static bool is_hole(const material *material, const vertex_attributes *attribute
     const mipmap *mipmap = texture_mipmap(map->texture);
     const double across = u * map->scale[0] + v * map->shear[0] + map->offset[0];
     const double upward = v * map->scale[1] + u * map->shear[1] + map->offset[1];
-    const int32_t column = texel_index(across, mipmap->levels[0].width, map->wrap[0]);
-    const int32_t row = texel_index(1 - upward, mipmap->levels[0].height, map->wrap[1]);
+    const int32_t column = texel_index(across, mipmap->levels[MIP_STORED][0].width, map->wrap[0]);
+    const int32_t row = texel_index(1 - upward, mipmap->levels[MIP_STORED][0].height, map->wrap[1]);
     return mipmap_texel(mipmap, 0, column, row) >> 24 < material->alpha_cutoff;
 }
 

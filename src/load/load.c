@@ -133,6 +133,15 @@ static bool read_file(reader *reader, const char *path)
     return is_read;
 }
 
+static void apply_color(catalog *catalog, uint32_t color)
+{
+    for (size_t i = 0; i < catalog->material_names.count; i++) {
+        material *material = &catalog->materials[i];
+        for (int channel = 0; material->is_colorless && channel < 3; channel++)
+            material->diffuse[channel] = (float)(color >> (16 - 8 * channel) & 255) / 255;
+    }
+}
+
 bool load_scene(scene *scene, const char *const *paths, size_t path_count,
                 const tumble_load_options *options, pool *pool, size_t chunk_size,
                 tumble_error *error)
@@ -154,6 +163,8 @@ bool load_scene(scene *scene, const char *const *paths, size_t path_count,
             .progress_span = READING_SHARE / (double)path_count,
         };
         is_loaded = read_file(&reader, paths[i]);
+        if (options->colors && options->color_count)
+            apply_color(&scenes[i].catalog, options->colors[i % options->color_count]);
     }
     is_loaded = is_loaded && merge_scenes(scene, scenes, path_count, error);
     for (size_t i = 0; i < path_count; i++)

@@ -1,6 +1,8 @@
 library_sources += files(
   'arrays.c',
+  'environment.c',
   'finder.c',
+  'finish.c',
   'fold.c',
   'instances.c',
   'load.c',
@@ -9,6 +11,13 @@ library_sources += files(
   'repair.c',
   'source.c',
 )
+
+stb = dependency('stb', required: get_option('hdr'), include_type: 'system')
+if stb.found()
+  features += 'hdr'
+  library_arguments += '-DHAVE_HDR'
+  library_dependencies += stb
+endif
 
 subdir('text')
 subdir('image')

@@ -172,7 +172,7 @@ bool reader_add_material(reader *reader, const char *name, size_t length, materi
 bool reader_add_default_material(reader *reader)
 {
     return reader_add_material(reader, DEFAULT_MATERIAL_NAME, strlen(DEFAULT_MATERIAL_NAME),
-                               material_default());
+                               material_colorless());
 }
 
 bool reader_add_source_path(reader *reader, const char *path)

@@ -9,6 +9,12 @@ static inline float saturate(float value)
     return value > 0 ? (value < 1 ? value : 1) : 0;
 }
 
+static inline float srgb_to_linear(float stored)
+{
+    stored = saturate(stored);
+    return stored <= 0.04045f ? stored / 12.92f : powf((stored + 0.055f) / 1.055f, 2.4f);
+}
+
 static inline float srgb_from_linear(float linear)
 {
     linear = saturate(linear);

@@ -8,6 +8,8 @@ void mesh_free(mesh *mesh)
     free(mesh->colors);
     free(mesh->normals);
     free(mesh->texcoords);
+    free(mesh->second_texcoords);
+    free(mesh->tangents);
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         free(mesh->elements[kind].positions);
         free(mesh->elements[kind].normals);

@@ -34,6 +34,9 @@ typedef struct mesh {
     uint32_t *colors;      // For each position, 0xAARRGGBB or 0 for none; or NULL.
     float (*normals)[3];   // Of any length.
     float (*texcoords)[2]; // With v upward.
+    // Each of these is NULL or has one for each position. A tangent is zero where there is none,
+    // and its fourth number is -1 where the texture is mirrored. Only a placed mesh may have them.
+    float (*second_texcoords)[2], (*tangents)[4];
     uint32_t position_count, normal_count, texcoord_count;
 
     mesh_elements elements[ELEMENT_KIND_COUNT];

@@ -9,6 +9,7 @@ void geometry_free(geometry *geometry)
     free(geometry->bvh);
     free(geometry->vertices);
     free(geometry->attributes);
+    free(geometry->second_texcoords);
     free(geometry->elements);
     free(geometry->element_surfaces);
     free(geometry->surfaces);

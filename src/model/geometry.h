@@ -18,8 +18,8 @@ typedef struct vertex {
 
 typedef struct vertex_attributes {
     float texcoord[2];
-    uint32_t color; // 0xAARRGGBB, or 0 for none.
-    uint32_t unused;
+    uint32_t color;   // 0xAARRGGBB, or 0 for none.
+    uint32_t tangent; // As a normal, with the top bit set where the texture is mirrored.
 } vertex_attributes;
 
 // An element is a triangle, line or point in 32 bits: three corners, each a vertex of its cluster,
@@ -114,12 +114,13 @@ typedef struct geometry {
     bvh_node *bvh; // The root comes first.
     vertex *vertices;
     vertex_attributes *attributes; // For each vertex; NULL with no texcoords and no colours.
+    float (*second_texcoords)[2];  // For each vertex; or NULL.
     uint32_t *elements;
     uint32_t *element_surfaces; // For each element; NULL with one surface.
     surface *surfaces;
     uint32_t cluster_count, vertex_count, surface_count, part_count;
     uint32_t element_counts[ELEMENT_KIND_COUNT];
-    bool has_colors, has_alphas; // At its vertices.
+    bool has_colors, has_alphas, has_tangents; // At its vertices.
 
     // The way back to the file. Floats would merge close vertices and give flat triangles an area,
     // so whatever measures the mesh uses these positions.

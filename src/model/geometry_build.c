@@ -243,7 +243,10 @@ static bool pack_clusters(builder *builder)
     geometry->vertex_sources = memory_allocate(count, sizeof *geometry->vertex_sources);
     if (has_attributes)
         geometry->attributes = memory_allocate(count, sizeof *geometry->attributes);
+    if (builder->mesh->second_texcoords)
+        geometry->second_texcoords = memory_allocate(count, sizeof *geometry->second_texcoords);
     if (!geometry->vertices || !geometry->vertex_sources ||
+        (builder->mesh->second_texcoords && !geometry->second_texcoords) ||
         (has_attributes && !geometry->attributes))
         return false;
     pool_run(builder->pool, job_count, pack_vertices_job, builder);
@@ -286,6 +289,7 @@ bool geometry_build(geometry *geometry, mesh *mesh, const material *materials, p
     *geometry = (struct geometry){
         .bounds = bounds_empty(),
         .has_colors = mesh->colors != NULL,
+        .has_tangents = mesh->tangents != NULL,
         .has_alphas = has_alphas(mesh),
         .positions = mesh->positions,
         .position_count = mesh->position_count,

@@ -10,14 +10,50 @@ typedef enum texture_wrap { WRAP_REPEAT, WRAP_CLAMP, WRAP_MIRROR } texture_wrap;
 typedef struct texture_map {
     const texture *texture; // NULL is none.
     float scale[2], shear[2], offset[2];
-    texture_wrap wrap[2]; // Along u and v.
-    bool is_nearest;      // Magnified texels are squares, not blended.
+    texture_wrap wrap[2];  // Along u and v.
+    bool is_nearest;       // Magnified texels are squares, not blended.
+    bool is_on_second_set; // Of a mesh's texture coordinates. A colour map never is.
 } texture_map;
 
-// Colours are sRGB, from 0 to 1.
+// Maps that only the studio reads. Each multiplies the property of the same name, by the channels
+// that glTF gives it, and so a grey image serves for any of them.
+typedef enum finish_map {
+    MAP_OCCLUSION,           // Red.
+    MAP_ROUGHNESS,           // Green.
+    MAP_METALLIC,            // Blue.
+    MAP_EMISSION,            // In sRGB.
+    MAP_SPECULAR,            // Alpha.
+    MAP_REFLECTANCE,         // In sRGB.
+    MAP_GLOSSINESS,          // Alpha. It multiplies 1 - roughness.
+    MAP_CLEARCOAT,           // Red.
+    MAP_CLEARCOAT_ROUGHNESS, // Green.
+    MAP_CLEARCOAT_NORMAL,    // As the material's own normal map.
+    MAP_SHEEN,               // In sRGB.
+    MAP_SHEEN_ROUGHNESS,     // Alpha.
+    MAP_TRANSMISSION,        // Red.
+    MAP_THICKNESS,           // Green. It multiplies the absorption.
+    FINISH_MAP_COUNT,
+} finish_map;
+
+// How a surface answers light, besides its base colour: glTF's metallic-roughness model with its
+// extensions. Colours are linear.
+typedef struct finish {
+    float metallic, roughness;
+    float reflectance[3]; // What is not metal reflects this much head on. It is often called F0.
+    float specular;       // Scales all that it reflects, at any angle.
+    float emission[3];
+    float occlusion_strength;
+    float clearcoat, clearcoat_roughness, clearcoat_normal_strength;
+    float sheen[3], sheen_roughness;
+    float transmission;
+    float absorption[3];     // The optical depth through the mesh, before its instance scales it.
+    bool is_emission_mapped; // Then it is dark wherever that map cannot be read.
+    bool is_unlit;
+    texture_map maps[FINISH_MAP_COUNT];
+} finish;
+
 typedef struct material {
-    float diffuse[3], specular[3], emission[3];
-    float shininess; // Blinn's exponent, as MTL's Ns.
+    float diffuse[3]; // The base colour, in sRGB from 0 to 1.
     float opacity;
     texture_map color_map;  // Replaces `diffuse` and vertex colours, unless it `is_tinted`.
     texture_map normal_map; // In tangent space, with green toward increasing v.
@@ -26,18 +62,58 @@ typedef struct material {
     bool is_single_sided; // The file asks for its back faces to be culled.
     bool is_tinted;       // The colour map multiplies the colour beneath it.
     bool alpha_blend;     // The colour map's alpha multiplies the opacity.
+    bool is_colorless;    // The file gave it no colour, and the caller may.
+    // Opacity fades all of it, as in glTF. Otherwise it is like glass, and keeps its reflections.
+    bool is_opacity_coverage;
+    finish finish;
 } material;
 
 static inline material material_default(void)
 {
-    return (material){
+    material plain = {
         .diffuse = {0.8f, 0.8f, 0.8f},
         .opacity = 1,
         .color_map.scale = {1, 1},
         .normal_map.scale = {1, 1},
         .normal_strength = 1,
         .alpha_cutoff = 128,
+        .finish = {.roughness = 0.6f,
+                   .reflectance = {0.04f, 0.04f, 0.04f},
+                   .specular = 1,
+                   .occlusion_strength = 1},
     };
+    for (finish_map map = 0; map < FINISH_MAP_COUNT; map++)
+        plain.finish.maps[map] = plain.color_map;
+    return plain;
+}
+
+// For what a file gives no material.
+static inline material material_colorless(void)
+{
+    material plain = material_default();
+    plain.is_colorless = true;
+    return plain;
+}
+
+static inline size_t finish_map_offset(finish_map map)
+{
+    return offsetof(material, finish.maps) + map * sizeof(texture_map);
+}
+
+static inline bool finish_map_is_color(finish_map map)
+{
+    return map == MAP_EMISSION || map == MAP_REFLECTANCE || map == MAP_SHEEN;
+}
+
+static inline bool finish_has_sheen(const finish *finish)
+{
+    return finish->sheen[0] + finish->sheen[1] + finish->sheen[2] > 0;
+}
+
+static inline bool finish_has_volume(const finish *finish)
+{
+    return finish->transmission > 0 &&
+           finish->absorption[0] + finish->absorption[1] + finish->absorption[2] > 0;
 }
 
 static inline bool material_has_holes(const material *material)
@@ -49,6 +125,6 @@ static inline bool material_has_holes(const material *material)
 static inline bool material_is_translucent(const material *material)
 {
     const texture *texture = material->color_map.texture;
-    return material->opacity < 1 ||
+    return material->opacity < 1 || material->finish.transmission > 0 ||
            (material->alpha_blend && texture && texture->least_alpha < 255);
 }

@@ -4,6 +4,7 @@ library_sources += files(
   'flatten.c',
   'geometry.c',
   'geometry_build.c',
+  'halve.c',
   'mipmap.c',
   'model.c',
   'pack.c',

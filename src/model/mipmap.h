@@ -1,9 +1,9 @@
 // An image with its mip levels, laid out for the sampler.
 #pragma once
 
+#include "model/halve.h"
+
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 enum { MIPMAP_MAX_SIZE = 16384, MIPMAP_MAX_LEVELS = 16 };
 
@@ -20,20 +20,20 @@ typedef struct mip_level {
     int32_t strip_size;
 } mip_level;
 
+// The smaller levels of a colour are kept twice: as means of the stored values, and for the studio
+// as means of the light. Both hold sRGB.
+typedef enum mip_chain { MIP_STORED, MIP_LINEAR, MIP_CHAIN_COUNT } mip_chain;
+
 typedef struct mipmap {
-    mip_level levels[MIPMAP_MAX_LEVELS]; // Those past the count repeat the last.
+    mip_level levels[MIP_CHAIN_COUNT][MIPMAP_MAX_LEVELS]; // Those past the count repeat the last.
     int32_t level_count;
     uint8_t least_alpha;
     uint32_t texels[];
 } mipmap;
 
-// From 0xAARRGGBB pixels, the top row first and `stride` pixels a row. NULL is out of memory, and
-// free() releases it.
-mipmap *mipmap_create(const uint32_t *pixels, uint32_t width, uint32_t height, size_t stride);
-
-// Makes the next level of an image whose sides are both even. `to` may be `from`.
-void mipmap_halve(uint32_t *to, const uint32_t *from, uint32_t width, uint32_t height,
-                  size_t stride);
+// Its top is the image halved `skipped` times. Unless it `is_color`, both chains are the stored
+// one. NULL is out of memory, and free() releases it.
+mipmap *mipmap_create(pixel_rows image, uint32_t skipped, bool is_color);
 
 // A texel's place in its level, with the border's first column and row as 0. It is a macro, to
 // serve integers and vectors alike.
@@ -43,6 +43,6 @@ void mipmap_halve(uint32_t *to, const uint32_t *from, uint32_t width, uint32_t h
 // As 0xAARRGGBB. Here the image's own first column and row are 0.
 static inline uint32_t mipmap_texel(const mipmap *mipmap, int32_t level, int32_t x, int32_t y)
 {
-    const mip_level *in = &mipmap->levels[level];
+    const mip_level *in = &mipmap->levels[MIP_STORED][level];
     return mipmap->texels[in->offset + TEXEL_INDEX(x + 1, y + 1, in->strip_size)];
 }

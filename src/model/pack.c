@@ -146,6 +146,12 @@ static void pack_vertex(geometry *geometry, uint32_t number, const mesh *mesh,
     if (indices.texcoord != MESH_NO_INDEX)
         memcpy(attributes->texcoord, mesh->texcoords[indices.texcoord],
                sizeof attributes->texcoord);
+    if (mesh->tangents)
+        attributes->tangent = pack_normal(vector_from_floats(mesh->tangents[indices.position])) |
+                              (uint32_t)(mesh->tangents[indices.position][3] < 0) << 31;
+    if (mesh->second_texcoords)
+        memcpy(geometry->second_texcoords[number], mesh->second_texcoords[indices.position],
+               sizeof *mesh->second_texcoords);
 }
 
 static vector position_of(const vertex *vertex)

@@ -24,16 +24,18 @@ static texture *create(mipmap *mipmap, uint32_t level, uint32_t width, uint32_t 
     return texture;
 }
 
-texture *texture_create(const uint32_t *pixels, uint32_t width, uint32_t height, size_t stride)
+texture *texture_create(const uint32_t *pixels, uint32_t width, uint32_t height, size_t stride,
+                        bool is_color)
 {
-    return create(mipmap_create(pixels, width, height, stride), 0, width, height);
+    return create(mipmap_create((pixel_rows){pixels, width, height, stride}, 0, is_color), 0, width,
+                  height);
 }
 
 texture *texture_create_lazy(texture_source *source, uint32_t width, uint32_t height,
                              uint32_t placeholder)
 {
-    texture *texture =
-        create(mipmap_create(&placeholder, 1, 1, 1), TEXTURE_NOT_DECODED, width, height);
+    texture *texture = create(mipmap_create((pixel_rows){&placeholder, 1, 1, 1}, 0, false),
+                              TEXTURE_NOT_DECODED, width, height);
     if (texture) {
         texture->source = source;
         texture->is_unusable = !source;

@@ -41,9 +41,10 @@ typedef struct texture {
     mipmap *mipmaps[TEXTURE_NOT_DECODED + 1];
 } texture;
 
-// From 0xAARRGGBB pixels, the top row first and `stride` pixels a row. Returns NULL when out of
-// memory.
-texture *texture_create(const uint32_t *pixels, uint32_t width, uint32_t height, size_t stride);
+// From 0xAARRGGBB pixels, the top row first and `stride` pixels a row. `is_color` is as for
+// mipmap_create(). Returns NULL when out of memory.
+texture *texture_create(const uint32_t *pixels, uint32_t width, uint32_t height, size_t stride,
+                        bool is_color);
 
 // A texture that is the colour `placeholder` until it is decoded. With no `source` it is unusable.
 // It takes over `source`, even when it returns NULL for want of memory.

@@ -9,7 +9,9 @@ arguments arguments_default(void)
     return (arguments){
         .transform.scale = {1, 1, 1},
         .settings.view = {.up = {0, 1, 0}, .is_up_automatic = true, .field_of_view = 45},
-        .settings.look = {.background = 0xff24262b, .cull_single_sided = true},
+        .settings.look = {.background = 0xff50545e,
+                          .cull_single_sided = true,
+                          .ground_shadow = true},
         .width = 1280,
         .height = 720,
     };
@@ -18,6 +20,7 @@ arguments arguments_default(void)
 void arguments_free(arguments *arguments)
 {
     free(arguments->files.items);
+    free(arguments->colors);
     free(arguments->settings.hide.items);
     free(arguments->settings.only.items);
     free(arguments->settings.labels);
@@ -59,5 +62,7 @@ tumble_load_options arguments_load_options(const arguments *arguments, double ma
                  : arguments->job == JOB_BENCHMARK ? TUMBLE_LOAD_DECODE_TEXTURES
                                                    : 0,
         .variant = arguments->variant,
+        .colors = arguments->colors,
+        .color_count = arguments->color_count,
     };
 }

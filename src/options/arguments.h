@@ -36,6 +36,10 @@ typedef struct arguments {
     text_list files; // With none, the built-in sample is shown.
     transform_settings transform;
     const char *variant; // Or NULL.
+    uint32_t *colors;
+    size_t color_count;
+    // Or NULL. The command loads it into the settings' look, and keeps it while it runs.
+    const char *environment_path;
     settings settings;
 
     // Each of these is NULL or 0 when it was not asked for.
@@ -44,8 +48,8 @@ typedef struct arguments {
     bool reports_info, reports_check, is_json;
 
     uint32_t width, height;
-    bool has_size, has_background, has_up; // These are false while the default stands.
-    tumble_renderer_options renderer;      // Its `threads` is for loading and checking too.
+    bool has_size, has_background, has_ground, has_up; // These are false while the default stands.
+    tumble_renderer_options renderer; // Its `threads` is for loading and checking too.
 } arguments;
 
 arguments arguments_default(void);

@@ -1,6 +1,7 @@
 program_sources += files(
   'arguments.c',
   'command.c',
+  'look_rules.c',
   'option_rules.c',
   'option_text.c',
   'option_types.c',

@@ -4,7 +4,6 @@
 #include "options/option_types.h"
 #include "options/shell.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static bool parse_cpu(option_use use, const char *text)
@@ -143,48 +142,6 @@ static void write_size(option_use use, FILE *command)
 }
 
 const option_type SIZE_OPTION = {parse_size, write_size, "WxH, each from 1 to 16384"};
-
-static bool parse_background(option_use use, const char *text)
-{
-    use.arguments->has_background = true;
-    const bool is_none = strcmp(text, "none") == 0;
-    text += *text == '#';
-    *(uint32_t *)use.field = is_none ? 0 : 0xff000000 | (uint32_t)strtoul(text, NULL, 16);
-    return is_none || (strspn(text, "0123456789abcdefABCDEF") == 6 && !text[6]);
-}
-
-static void write_background(option_use use, FILE *command)
-{
-    const uint32_t color = *(const uint32_t *)use.field;
-    option_write_name(use, command);
-    fprintf(command, color >> 24 ? "%06x" : "none", color & 0xffffff);
-}
-
-const option_type BACKGROUND_OPTION = {parse_background, write_background,
-                                       "six hexadecimal digits, RRGGBB, or none"};
-
-enum { CULL_AUTO, CULL_NONE, CULL_BACK };
-
-static bool parse_cull(option_use use, const char *text)
-{
-    tumble_look *look = use.field;
-    unsigned choice = CULL_AUTO;
-    const bool is_known = option_read_choice(use.option, text, &choice);
-    look->cull_back_faces = choice == CULL_BACK;
-    look->cull_single_sided = choice != CULL_NONE;
-    return is_known;
-}
-
-static void write_cull(option_use use, FILE *command)
-{
-    const tumble_look *look = use.field;
-    if (look->cull_single_sided && !look->cull_back_faces)
-        return;
-    option_write_name(use, command);
-    fputs(use.option->choices[look->cull_back_faces ? CULL_BACK : CULL_NONE], command);
-}
-
-const option_type CULL_OPTION = {parse_cull, write_cull, NULL};
 
 static bool parse_label(option_use use, const char *text)
 {

@@ -1,5 +1,6 @@
 #include "options/options.h"
 
+#include "options/look_rules.h"
 #include "options/option_rules.h"
 #include "options/option_types.h"
 
@@ -97,8 +98,22 @@ const option OPTIONS[] = {
      .help = "what is drawn of each face; default solid",
      .choices = STYLE_NAMES},
     {"aa", "WHEN", &EITHER_OPTION, FIELD(settings.look.draft),
-     .help = "antialiasing and ambient occlusion; default on",
+     .help = "antialiasing, occlusion and shadows; default on",
      CHOICES("on", "off")},
+    {"environment", "FILE", &NAME_OPTION, FIELD(environment_path),
+     .help = "light the studio with this equirectangular .hdr"},
+    {"exposure", "STOPS", &EXPOSURE_OPTION, FIELD(settings.look.exposure),
+     .help = "each stop doubles the studio's light; default 0"},
+    {"light-angle", "DEG", &LIGHT_ANGLE_OPTION, FIELD(settings.look.light_angle),
+     .help = "turn the studio's light about the up axis"},
+    {"shadows", "WHEN", &EITHER_OPTION, FIELD(settings.look.no_shadows),
+     .help = "soft shadows in stills; default on",
+     CHOICES("on", "off")},
+    {"ground", "WHEN", &GROUND_OPTION, FIELD(settings.look),
+     .help = "a shadow on the ground; default on without --background",
+     CHOICES("on", "off")},
+    {"color", "RRGGBB", &COLOR_OPTION, FIELD(color_count),
+     .help = "for what has no colour; repeatable, one for each file"},
     {"cull", "FACES", &CULL_OPTION, FIELD(settings.look),
      .help = "which faces to drop; default auto, as the file says",
      CHOICES("auto", "none", "back")},

@@ -4,6 +4,7 @@
 #include "model/section.h"
 #include "render/draw_list.h"
 #include "render/image.h"
+#include "render/lighting/lighting.h"
 #include "render/look.h"
 #include "render/materials.h"
 #include "render/tile.h"
@@ -27,9 +28,11 @@ typedef struct frame {
     draw_list list;
     material_table materials;
     const struct cap *cap;
+    lighting lighting; // Only if the look is physical.
 
     int32_t width, height;
-    uint32_t *pixels; // NULL draws depth alone.
+    uint32_t *pixels;       // NULL draws depth alone,
+    bool skips_translucent; // and then this leaves out what casts no shadow.
     size_t stride;
     float *distances; // As tumble_image's `depth`, or NULL.
     size_t distance_stride;
@@ -40,6 +43,12 @@ typedef struct frame {
 static inline bool is_style_filled(const frame *frame)
 {
     return look_is_filled(&frame->look);
+}
+
+// Whether it shows faces alone, with no lines of any kind.
+static inline bool is_only_solid(const frame *frame)
+{
+    return frame->look.style == TUMBLE_SOLID && !frame->has_lines;
 }
 
 static inline const draw_material *frame_material(const frame *frame, const draw *draw,

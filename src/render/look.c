@@ -15,6 +15,10 @@ bool look_check(const tumble_look *look, tumble_error *error)
     if ((uint32_t)look->style > TUMBLE_POINTS)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no style %u",
                          (uint32_t)look->style);
+    if (!(fabsf(look->exposure) <= TUMBLE_MAX_EXPOSURE) || !isfinite(look->light_angle))
+        return error_set(error, TUMBLE_ERROR_ARGUMENT,
+                         "the exposure is not from -%d to %d, or the light's angle is not finite",
+                         TUMBLE_MAX_EXPOSURE, TUMBLE_MAX_EXPOSURE);
     return (isfinite(section[0]) && isfinite(section[1]) && isfinite(section[2]) &&
             isfinite(section[3])) ||
            error_set(error, TUMBLE_ERROR_ARGUMENT, "the section has a number that is not finite");

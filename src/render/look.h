@@ -12,3 +12,9 @@ static inline bool look_is_filled(const tumble_look *look)
 {
     return look->style == TUMBLE_SOLID || look->style == TUMBLE_EDGES;
 }
+
+// Whether it draws faces with the studio's physical shading. Wires and dots are only roughly lit.
+static inline bool look_is_physical(const tumble_look *look)
+{
+    return look->shading == TUMBLE_STUDIO && look_is_filled(look);
+}

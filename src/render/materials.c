@@ -1,9 +1,10 @@
 #include "render/materials.h"
 
+#include "math/srgb.h"
 #include "os/memory.h"
 #include "render/look.h"
 
-enum { SAMPLERS_PER_MATERIAL = 2 };
+enum { SAMPLERS_PER_MATERIAL = 2 + FINISH_MAP_COUNT };
 
 static uint32_t pack_color(const float rgb[3])
 {
@@ -16,15 +17,17 @@ static uint32_t pack_color(const float rgb[3])
 }
 
 static void set_sampler(sampler *sampler, material_table *table, const texture_map *map,
-                        bool is_shown)
+                        bool is_shown, bool is_linear)
 {
     sampler->map = map;
+    sampler->is_linear = is_linear;
     sampler->mipmap = NULL;
     const texture *texture = map->texture;
     if (!is_shown || !texture || texture_is_unusable(texture))
         return;
     const uint32_t level = texture_level(texture);
     sampler->mipmap = texture_mipmap_at(texture, level);
+    sampler->levels = sampler->mipmap->levels[is_linear ? MIP_LINEAR : MIP_STORED];
     sampler->is_plain = map->wrap[0] == WRAP_REPEAT && map->wrap[1] == WRAP_REPEAT &&
                         !map->is_nearest && map->scale[0] == 1 && map->scale[1] == 1 &&
                         map->shear[0] == 0 && map->shear[1] == 0 && map->offset[0] == 0 &&
@@ -39,6 +42,71 @@ static void set_sampler(sampler *sampler, material_table *table, const texture_m
     sampler->demand = demand->pixels;
 }
 
+static bool are_same(const texture_map *a, const texture_map *b)
+{
+    bool is_same = a->texture == b->texture && a->is_nearest == b->is_nearest &&
+                   a->is_on_second_set == b->is_on_second_set;
+    for (int i = 0; i < 2; i++)
+        is_same = is_same && a->scale[i] == b->scale[i] && a->shear[i] == b->shear[i] &&
+                  a->offset[i] == b->offset[i] && a->wrap[i] == b->wrap[i];
+    return is_same;
+}
+
+static void add_finish_map(draw_material *to, material_table *table, finish_map which)
+{
+    const texture_map *map = &to->source->finish.maps[which];
+    const bool is_color = finish_map_is_color(which);
+    uint8_t slot = 0;
+    while (slot < to->finish_sampler_count && !(are_same(to->finish_samplers[slot].map, map) &&
+                                                to->finish_samplers[slot].is_linear == is_color))
+        slot++;
+    if (slot == to->finish_sampler_count) {
+        set_sampler(&to->finish_samplers[slot], table, map, true, is_color);
+        if (!to->finish_samplers[slot].mipmap)
+            return;
+        to->finish_sampler_count++;
+    }
+    to->finish_maps |= 1u << which;
+    to->finish_slots[which] = slot;
+    table->has_finish_maps = true;
+    table->has_normal_maps |= which == MAP_CLEARCOAT_NORMAL;
+    table->has_second_uvs |= map->is_on_second_set;
+}
+
+// A normal map that is rotated or flipped takes its directions with it.
+static void set_turn(float turn[2][2], const texture_map *map, float strength)
+{
+    for (int i = 0; map->texture && i < 2; i++) {
+        const float factor = strength / fmaxf(hypotf(map->scale[i], map->shear[i]), 1e-20f);
+        turn[i][i] = map->scale[i] * factor;
+        turn[i][1 - i] = map->shear[i] * factor;
+    }
+}
+
+static void set_finish(draw_material *to, material_table *table)
+{
+    const material *from = to->source;
+    const finish *finish = &from->finish;
+    to->finish_maps = to->finish_sampler_count = 0;
+    for (finish_map map = 0; map < FINISH_MAP_COUNT; map++)
+        if (finish->maps[map].texture)
+            add_finish_map(to, table, map);
+    set_turn(to->normal_turn, &from->normal_map, from->normal_strength);
+    set_turn(to->clearcoat_turn, &finish->maps[MAP_CLEARCOAT_NORMAL],
+             finish->clearcoat_normal_strength);
+    for (int i = 0; i < 3; i++)
+        to->linear_color[i] = srgb_to_linear(from->diffuse[i]);
+    const float *reflectance = finish->reflectance;
+    to->is_plain = finish->metallic == 0 && reflectance[0] < 0.1f &&
+                   reflectance[0] == reflectance[1] && reflectance[0] == reflectance[2] &&
+                   !(to->finish_maps & (1 << MAP_SPECULAR | 1 << MAP_REFLECTANCE));
+    to->has_layers = finish_has_sheen(finish) || finish->clearcoat > 0 ||
+                     finish->maps[MAP_OCCLUSION].texture ||
+                     finish->emission[0] + finish->emission[1] + finish->emission[2] > 0;
+    table->has_second_uvs |= to->normal_map.mipmap && from->normal_map.is_on_second_set;
+    table->has_volumes |= finish_has_volume(finish);
+}
+
 static void set_material(draw_material *to, material_table *table, const material *from,
                          const tumble_look *look, bool has_vertex_colors)
 {
@@ -49,9 +117,11 @@ static void set_material(draw_material *to, material_table *table, const materia
     to->culls_back_faces =
         look->cull_back_faces || (look->cull_single_sided && from->is_single_sided);
     set_sampler(&to->color_map, table, &from->color_map,
-                look->shading != TUMBLE_NORMALS || to->has_holes || from->alpha_blend);
-    set_sampler(&to->normal_map, table, &from->normal_map,
-                look->shading == TUMBLE_STUDIO && look_is_filled(look));
+                look->shading != TUMBLE_NORMALS || to->has_holes || from->alpha_blend,
+                look_is_physical(look));
+    set_sampler(&to->normal_map, table, &from->normal_map, look_is_physical(look), false);
+    if (look_is_physical(look))
+        set_finish(to, table);
 }
 
 bool material_table_fill(material_table *table, const catalog *catalog, const tumble_look *look,

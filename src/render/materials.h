@@ -14,9 +14,11 @@ typedef struct texture_demand {
 
 // A texture map, with the mip levels that it has for this frame.
 typedef struct sampler {
-    const mipmap *mipmap; // NULL when there is no texture, or the look does not show it.
+    const mipmap *mipmap;    // NULL when there is no texture, or the look does not show it.
+    const mip_level *levels; // One of its chains.
     const texture_map *map;
-    bool is_plain; // It repeats both ways, is filtered, and has no transform.
+    bool is_linear; // It holds colours, and the studio filters them as light.
+    bool is_plain;  // It repeats both ways, is filtered, and has no transform.
 
     // When the mipmap is of a reduced image, this many finer levels are missing, and the frame
     // counts the pixels that wanted them.
@@ -32,6 +34,18 @@ typedef struct draw_material {
     bool culls_back_faces;
     const material *source;
     sampler color_map, normal_map;
+
+    // The rest is for the studio.
+    float linear_color[3];
+    bool is_plain;   // It is no metal, and reflects a little of every colour alike.
+    bool has_layers; // It has sheen, a clear coat, emission or an occlusion map.
+    // What each normal map's x and y are along the tangent and the bitangent.
+    float normal_turn[2][2], clearcoat_turn[2][2];
+    // A bit for each finish_map that it has, and that map's sampler. Maps that are channels of one
+    // image share a sampler.
+    uint32_t finish_maps, finish_sampler_count;
+    uint8_t finish_slots[FINISH_MAP_COUNT];
+    sampler finish_samplers[FINISH_MAP_COUNT];
 } draw_material;
 
 // Zero is the empty table.
@@ -40,7 +54,7 @@ typedef struct material_table {
     size_t count, capacity;
     texture_demand *demands; // One for each sampler that has levels missing.
     size_t demand_count, demand_capacity;
-    bool has_color_maps, has_normal_maps, has_holes;
+    bool has_color_maps, has_normal_maps, has_finish_maps, has_second_uvs, has_volumes, has_holes;
     bool has_mixed_culling; // Some materials cull their back faces, and others do not.
 } material_table;
 

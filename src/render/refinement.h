@@ -23,7 +23,7 @@ typedef struct refinement {
     // Rows are `stride` apart, which is a whole number of vectors.
     size_t stride;
     uint32_t *pixels; // This step's frame.
-    // Sums of premultiplied channels in sixteenths, two to a word.
+    // Sums of premultiplied channels, two to a word.
     uint32_t *red_blue, *alpha_green;
     float *occlusions;
     // This step's depths, with `reach` or more of NO_DEPTH before and after each row.

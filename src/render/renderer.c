@@ -3,9 +3,11 @@
 #include "render/renderer.h"
 
 #include "base/error.h"
+#include "camera/camera.h"
 #include "model/model.h"
 #include "render/cap.h"
 #include "render/cull.h"
+#include "render/lighting/shadows.h"
 #include "render/residency.h"
 #include "render/workers.h"
 
@@ -31,6 +33,7 @@ struct tumble_renderer {
     frame frame;
     cap cap;
     refinement refinement;
+    shadows shadows;
     const tumble_image *refined_image;
     uint32_t next_step; // Of the refinement in progress, or 0.
 };
@@ -87,6 +90,7 @@ void tumble_renderer_destroy(tumble_renderer *renderer)
     material_table_free(&renderer->materials);
     cap_free(&renderer->cap);
     refinement_free(&renderer->refinement);
+    shadows_free(&renderer->shadows);
     free(renderer);
 }
 
@@ -213,7 +217,7 @@ static bool refine(tumble_renderer *renderer, const tumble_image *image, uint32_
 {
     frame *frame = &renderer->frame;
     refinement *refinement = &renderer->refinement;
-    const bool has_occlusion = frame->look.shading == TUMBLE_STUDIO && is_style_filled(frame);
+    const bool has_occlusion = look_is_physical(&frame->look);
     if (step == 0 && !refinement_start(refinement, frame->width, frame->height, has_occlusion))
         return error_out_of_memory(&renderer->error);
     if (refinement->width != frame->width || refinement->height != frame->height)
@@ -221,6 +225,8 @@ static bool refine(tumble_renderer *renderer, const tumble_image *image, uint32_
                          "the image changed its size between steps");
 
     const displacement shift = refinement_prepare_step(refinement, step);
+    if (has_occlusion)
+        shadows_apply(&renderer->shadows, &frame->lighting, step, REFINEMENT_STEPS);
     frame->view.axis_x += shift.x;
     frame->view.axis_y += shift.y;
     frame->pixels = refinement->pixels;
@@ -238,6 +244,49 @@ static bool refine(tumble_renderer *renderer, const tumble_image *image, uint32_
     return true;
 }
 
+// Draws depth alone from another camera, and then goes back to the frame that was being drawn.
+static bool draw_from(void *context, const tumble_camera *camera, const tumble_image *image,
+                      bool skips_translucent)
+{
+    tumble_renderer *renderer = context;
+    const frame own = renderer->frame;
+    tumble_look look = own.look;
+    look.shading = TUMBLE_NORMALS;
+    look.style = TUMBLE_SOLID;
+    look.line_width = 1;
+    bool is_drawn =
+        frame_create(&renderer->frame, renderer->pose, camera, &look, image, &renderer->error);
+    renderer->frame.skips_translucent = skips_translucent;
+    is_drawn = is_drawn && draw_frame(renderer);
+    renderer->frame = own;
+    return is_drawn;
+}
+
+// Only the light asks which way is up, so a camera may well leave that out.
+static bool prepare_light(tumble_renderer *renderer, tumble_camera camera, uint32_t step)
+{
+    frame *frame = &renderer->frame;
+    if (!look_is_physical(&frame->look) || !frame->pixels)
+        return true;
+    const double length = vector_length(vector_from(camera.up));
+    vector_store(camera.up, length > 1e-9 && length < 1e9 ? vector_normalize(vector_from(camera.up))
+                                                          : (vector){.y = 1});
+    if (!lighting_create(&frame->lighting, &frame->look, &camera))
+        return error_out_of_memory(&renderer->error);
+    const shadow_job job = {
+        .pose = renderer->pose,
+        .look = &frame->look,
+        .eye = &camera,
+        .lighting = &frame->lighting,
+        .pixel_count = (size_t)frame->width * (size_t)frame->height,
+        .draw = draw_from,
+        .context = renderer,
+        .pool = renderer->pool,
+        .error = &renderer->error,
+    };
+    return frame->look.draft || step > 0 || shadows_draw(&renderer->shadows, &job);
+}
+
 tumble_status renderer_draw_pose(tumble_renderer *renderer, const pose *pose,
                                  const tumble_camera *camera, const tumble_look *look,
                                  const tumble_image *image, uint32_t *step)
@@ -248,7 +297,8 @@ tumble_status renderer_draw_pose(tumble_renderer *renderer, const pose *pose,
     renderer->pose = pose;
     renderer->error.status = TUMBLE_OK;
     renderer->error.message[0] = '\0';
-    if (frame_create(&renderer->frame, pose, camera, look, image, &renderer->error)) {
+    if (frame_create(&renderer->frame, pose, camera, look, image, &renderer->error) &&
+        prepare_light(renderer, *camera, this_step)) {
         if (!image->pixels)
             draw_frame(renderer);
         else if (look->draft)

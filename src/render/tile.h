@@ -53,7 +53,9 @@ typedef enum varying {
     VARYING_COLOR,   // Red, green, blue and 1.
     VARYING_ALPHA,   // Alpha, two spare places, and 1.
     VARYING_EDGES,   // The three barycentric coordinates, and 1.
-    VARYING_TANGENT, // The tangent and the handedness, which are constant.
+    VARYING_TANGENT, // The tangent, and then the handedness, which is constant.
+    VARYING_SECOND_UV, // As the first.
+    VARYING_SCALE,     // The instance's scale, which is constant, and three spare places.
     VARYING_COUNT,
 } varying;
 
@@ -95,8 +97,10 @@ typedef struct layers {
     float ceilings[TILE_PIXELS];      // The next layer lies behind this,
     int32_t ceiling_ids[TILE_PIXELS]; // or ties with it and comes earlier in the file.
     float red[TILE_PIXELS], green[TILE_PIXELS], blue[TILE_PIXELS]; // Premultiplied, so far.
-    float transmittances[TILE_PIXELS];
-    uint32_t colors[TILE_PIXELS];
+    float transmittances[3][TILE_PIXELS];
+    // The layer being shaded. In the studio these are what it adds and what it lets pass, in sRGB.
+    // Otherwise it has only colours, with alpha.
+    uint32_t colors[TILE_PIXELS], passing[TILE_PIXELS];
 } layers;
 
 // The tile's stamps that show anything, by their first pixel's index. A uniform stamp shows one

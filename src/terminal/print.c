@@ -86,8 +86,11 @@ static bool draw(canvas *canvas, const arguments *arguments, const tumble_model 
                  tumble_renderer *renderer, tumble_error *error)
 {
     settings settings = arguments->settings;
-    if (canvas->mode == TERMINAL_ASCII)
-        settings.look.background = 0; // The terminal's own shows through.
+    if (canvas->mode == TERMINAL_ASCII) {
+        // The terminal's own background shows through, and a shadow would be taken for a surface.
+        settings.look.background = 0;
+        settings.look.ground_shadow = false;
+    }
     stage stage = {0};
     toolbox toolbox = {0};
     overlay overlay = {0};

@@ -5,6 +5,7 @@
 #include "viewer/share.h"
 
 static const double ARROW_DEGREES = 5, KEY_ZOOM = 1.2;
+static const float KEY_STOPS = 0.25f;
 
 static tumble_camera *start_glide(viewer *viewer)
 {
@@ -136,6 +137,14 @@ static void toggle_culling(viewer *viewer, int unused)
     notices_announce(&viewer->workspace.notices, culls ? "Back faces culled" : "Back faces shown");
 }
 
+static void change_exposure(viewer *viewer, int steps)
+{
+    float *exposure = &viewer->workspace.stage.settings.look.exposure;
+    *exposure = fminf(fmaxf(*exposure + (float)steps * KEY_STOPS, -TUMBLE_MAX_EXPOSURE),
+                      TUMBLE_MAX_EXPOSURE);
+    notices_announce(&viewer->workspace.notices, "Exposure: %+g", *exposure);
+}
+
 // Flips the bool at `offset` in the viewer.
 static void toggle(viewer *viewer, int offset)
 {
@@ -244,6 +253,9 @@ const action actions[] = {
 
     {INPUT_TAB, next_style, .input = "Tab, L", .effect = "Style, shading"},
     {'l', .run = next_shading},
+    {'[', change_exposure, -1, "[ ], Shift+right drag", "Exposure, turn the light",
+     .kind = ACTION_REPEATS},
+    {']', change_exposure, 1, .kind = ACTION_REPEATS},
     {'z', toggle_culling, .input = "Z", .effect = "Cull back faces"},
     {'g', toggle, FIELD(workspace.stage.settings.shows_grid), "G, X, I",
      .effect = "Grid, axes, statistics"},

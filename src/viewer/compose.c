@@ -33,6 +33,7 @@ static void fill_request(render_request *request, const composition *composition
     tumble_look *look = memcpy(&request->look, &stage->settings.look, sizeof request->look);
     look->hidden_parts = stage_hidden_parts(stage);
     look->background = compose_background(look->background, composition->background);
+    look->ground_shadow &= composition->background != BACKGROUND_CLEAR;
     // Lines go by the picture's size and not the display's scale, so a file matches the window.
     const double width = overlay->metric.line_width;
     look->line_width = (float)(width > 0 ? width : floor(overlay->pane->area.height / 1000));

@@ -93,6 +93,18 @@ static void drag_camera(pointer *pointer, const input_event *drag)
         motion_orbit(motion, camera, -right * ORBIT_DEGREES, -up * ORBIT_DEGREES);
 }
 
+// The light follows the pointer across the front of the model, by whole degrees.
+static void drag_light(pointer *pointer, const input_event *drag)
+{
+    workspace *workspace = pointer->workspace;
+    const double per_pixel = ORBIT_DEGREES / motion_active_pane(&workspace->motion)->area.height;
+    const double degrees = round(drag->x * per_pixel) - round((drag->x - drag->dx) * per_pixel);
+    float *angle = &workspace->stage.settings.look.light_angle;
+    *angle = (float)remainder(*angle + degrees, 360);
+    notices_announce(&workspace->notices, "Light angle: %g", *angle);
+    workspace->wants_frame = true;
+}
+
 static void move(pointer *pointer, const input_event *event, double last_x, double last_y)
 {
     motion *motion = &pointer->workspace->motion;
@@ -108,7 +120,11 @@ static void move(pointer *pointer, const input_event *event, double last_x, doub
     drag.dx = event->x - (motion->is_dragging ? last_x : pointer->press.x);
     drag.dy = event->y - (motion->is_dragging ? last_y : pointer->press.y);
     motion->is_dragging = true;
-    if (!offer_to_tools(pointer, &drag))
+    if (offer_to_tools(pointer, &drag))
+        return;
+    if (drag.button == INPUT_RIGHT_BUTTON && pointer->press.shift)
+        drag_light(pointer, &drag);
+    else
         drag_camera(pointer, &drag);
 }
 

@@ -12,8 +12,9 @@ from PIL import Image
 
 from scenes import SCENES, model_path
 
-SAME_WORK = "--shading headlight --cull back --aa off --background ff00ff --fov 45".split()
+SAME_WORK = "--cull back --aa off --background ff00ff --fov 45".split()
 BACKGROUND = (255, 0, 255)
+WHITE_SKY = b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n\x80\x80\x80\x81"
 
 
 def report_of(*command: object) -> dict[str, object]:
@@ -48,10 +49,14 @@ def mean_error(ours: Path, theirs: Path) -> float:
 
 def compare(name: str, options: argparse.Namespace, flags: list[str], folder: Path) -> str:
     work = [*SAME_WORK, "--size", "1920x1080", *work_for(name, options.build)]
+    work += ["--shading", options.shading]
     work += ["--benchmark", options.frames, "--threads", options.threads, *flags]
     ours, theirs = folder / "tumble.png", folder / "llvmpipe.png"
     tumble = [options.build / "tumble", *work, "--output", ours]
     tumble += ["--cpu", options.cpu] if options.cpu else []
+    if options.shading == "studio":
+        (folder / "sky.hdr").write_bytes(WHITE_SKY)
+        tumble += ["--environment", folder / "sky.hdr"]
     llvmpipe = [options.build / "tests/bench/llvmpipe", *work, "--output", theirs]
 
     # The two take turns, so that the machine's moods fall on both alike.
@@ -76,6 +81,7 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=12)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--shading", choices=["headlight", "studio"], default="headlight")
     parser.add_argument("--cpu", choices=["baseline", "avx2", "avx512"])
     split = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
     options = parser.parse_args(sys.argv[1:split])

@@ -12,6 +12,8 @@
 #include <meshoptimizer.h>
 #include <tiny_obj_loader.h>
 
+#include "llvmpipe_shaders.h"
+
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -29,7 +31,8 @@ struct Options {
     vec3 eye = {0, 0, 5}, target = {0, 0, 0};
     float fov = 45, ortho_height = 0;
     unsigned background = 0xff00ff;
-    bool lit = true, cull = false;
+    string shading = "headlight";
+    bool cull = false;
 };
 
 struct Vertex {
@@ -95,7 +98,7 @@ static Options parse_options(int argc, char **argv)
         else if (flag == "--background")
             o.background = strtoul(value, nullptr, 16);
         else if (flag == "--shading")
-            o.lit = string(value) != "unlit";
+            o.shading = value;
         else if (flag == "--cull")
             o.cull = string(value) == "back";
         else if (flag == "--benchmark")
@@ -139,37 +142,15 @@ static void open_context(const Options &o)
                  float(o.background & 255) / 255, 1);
 }
 
-static GLuint program_for(bool lit, const Texture &texture)
+static GLuint program_for(const string &shading, const Texture &texture)
 {
     static std::map<string, GLuint> programs;
-    string defines = string("#version 330 core\n") + (lit ? "#define LIT\n" : "") +
+    string defines = "#version 330 core\n#define SHADING_" + shading + "\n" +
                      (texture.id ? "#define TEXTURED\n" : "") +
                      (texture.has_holes ? "#define CUTOUT\n" : "");
     if (programs.count(defines))
         return programs[defines];
-    const char *bodies[] = {R"(
-        layout(location = 0) in vec3 position;
-        layout(location = 1) in vec3 normal;
-        layout(location = 2) in vec2 uv;
-        uniform mat4 view_projection;
-        out vec3 n; out vec2 t;
-        void main() { gl_Position = view_projection * vec4(position, 1); n = normal; t = uv; })",
-                            R"(
-        in vec3 n; in vec2 t; out vec4 pixel;
-        uniform vec3 colour, light; uniform sampler2D image;
-        void main() {
-            vec4 base = vec4(colour, 1);
-        #ifdef TEXTURED
-            base = texture(image, t);
-        #endif
-        #ifdef CUTOUT
-            if (base.a < 0.5) discard;
-        #endif
-        #ifdef LIT
-            base.rgb *= 0.2 + 0.8 * abs(dot(normalize(n), light));
-        #endif
-            pixel = vec4(base.rgb, 1);
-        })"};
+    const char *bodies[] = {VERTEX_SHADER, FRAGMENT_SHADER};
     GLuint program = glCreateProgram();
     for (int i = 0; i < 2; i++) {
         GLuint shader = glCreateShader(i ? GL_FRAGMENT_SHADER : GL_VERTEX_SHADER);
@@ -183,7 +164,26 @@ static GLuint program_for(bool lit, const Texture &texture)
     glGetProgramiv(program, GL_LINK_STATUS, &linked);
     if (!linked)
         fail("the shader did not link");
+    glUseProgram(program);
+    glUniform1i(glGetUniformLocation(program, "sky"), 1);
+    glUniform3fv(glGetUniformLocation(program, "harmonics"), 9, SKY_HARMONICS);
+    glUniform4fv(glGetUniformLocation(program, "albedo_fit"), 1, ALBEDO_FIT);
     return programs[defines] = program;
+}
+
+// An octahedral map of 8-bit texels, which is llvmpipe's quickest kind of texture.
+static void upload_sky()
+{
+    const int side = 64;
+    const vector<unsigned> texels(size_t(side) * side, 0xffffffff);
+    GLuint id;
+    glGenTextures(1, &id);
+    glActiveTexture(GL_TEXTURE1);
+    glBindTexture(GL_TEXTURE_2D, id);
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, side, side, 0, GL_RGBA, GL_UNSIGNED_BYTE,
+                 texels.data());
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
+    glActiveTexture(GL_TEXTURE0);
 }
 
 static SDL_Surface *load_rgba(string path)
@@ -203,7 +203,7 @@ static Uint8 *texel(SDL_Surface *image, int x, int y)
 }
 
 // A map_d that is a separate grey image becomes the colour map's alpha, so one fetch serves both.
-static Texture load_texture(const string &folder, const tinyobj::material_t &material)
+static Texture load_texture(const string &folder, const tinyobj::material_t &material, GLint format)
 {
     SDL_Surface *image = load_rgba(folder + material.diffuse_texname);
     bool separate =
@@ -219,7 +219,7 @@ static Texture load_texture(const string &folder, const tinyobj::material_t &mat
         }
     glGenTextures(1, &texture.id);
     glBindTexture(GL_TEXTURE_2D, texture.id);
-    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, image->w, image->h, 0, GL_RGBA, GL_UNSIGNED_BYTE,
+    glTexImage2D(GL_TEXTURE_2D, 0, format, image->w, image->h, 0, GL_RGBA, GL_UNSIGNED_BYTE,
                  image->pixels);
     glGenerateMipmap(GL_TEXTURE_2D);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_LINEAR);
@@ -324,9 +324,12 @@ static Scene load_scene(const Options &o)
             const auto &material = obj.GetMaterials()[id];
             std::copy_n(material.diffuse, 3, batch.colour);
             if (!material.diffuse_texname.empty())
-                batch.texture = load_texture(folder, material);
+                batch.texture = load_texture(folder, material,
+                                             o.shading == "studio" ? GL_SRGB8_ALPHA8 : GL_RGBA8);
         }
-        batch.program = program_for(o.lit, batch.texture);
+        for (int i = 0; o.shading == "studio" && i < 3; i++)
+            batch.colour[i] = powf((batch.colour[i] + 0.055f) / 1.055f, 2.4f);
+        batch.program = program_for(o.shading, batch.texture);
         scene.triangles += corners.size() / 3;
         scene.batches.push_back(batch);
     }
@@ -359,6 +362,7 @@ static void draw(Scene &scene, Options &o, float turn)
                            view_projection[0]);
         glUniform3fv(glGetUniformLocation(batch.program, "colour"), 1, batch.colour);
         glUniform3fv(glGetUniformLocation(batch.program, "light"), 1, light);
+        glUniform3fv(glGetUniformLocation(batch.program, "eye"), 1, eye);
         glBindTexture(GL_TEXTURE_2D, batch.texture.id);
         glBindVertexArray(batch.vertex_array);
         glDrawElements(GL_TRIANGLES, batch.index_count, GL_UNSIGNED_INT, nullptr);
@@ -382,6 +386,7 @@ int main(int argc, char **argv)
 {
     Options o = parse_options(argc, argv);
     open_context(o);
+    upload_sky();
     Scene scene = load_scene(o);
     draw(scene, o, 0);
 

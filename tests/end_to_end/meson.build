@@ -14,6 +14,7 @@ end_to_end_tests = [
   'outputs',
   'print',
   'solids',
+  'studio',
   'released',
   'terminal',
   'terminal_link',
@@ -24,7 +25,7 @@ end_to_end_tests = [
 python = find_program('/usr/bin/python3', 'python3')
 
 missing_features = []
-foreach feature : ['text', 'terminal', 'gif', '3mf', 'assimp', 'draco', 'meshopt']
+foreach feature : ['text', 'terminal', 'gif', '3mf', 'assimp', 'draco', 'meshopt', 'hdr']
   if feature not in features
     missing_features += feature
   endif

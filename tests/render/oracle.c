@@ -1,5 +1,7 @@
 #include "render/oracle.h"
 
+#include "render/oracle_light.h"
+
 #include <string.h>
 
 enum { MAX_HITS = 64 };
@@ -87,9 +89,15 @@ static vector texel_at(const hit *hit, const texture_map *map)
                     (1 - v * map->scale[1] - map->offset[1]) * IMAGE_SIDE, 0};
 }
 
+static double value_of(uint32_t color, int channel, bool is_linear)
+{
+    const double stored = channel_of(color, channel) / 255.0;
+    return is_linear && channel < 3 ? oracle_to_linear(stored) : stored;
+}
+
 // A mip level's texel is the mean of a square of the image's.
 static void add_texel(double sum[4], double weight, const uint32_t *image, int level, int x, int y,
-                      bool is_clamped)
+                      bool is_clamped, bool is_linear)
 {
     const int side = IMAGE_SIDE >> level, span = 1 << level;
     x = is_clamped ? (int)fmin(fmax(x, 0), side - 1) : x & (side - 1);
@@ -97,9 +105,9 @@ static void add_texel(double sum[4], double weight, const uint32_t *image, int l
     for (int i = 0; i < span * span; i++)
         for (int channel = 0; channel < 4; channel++)
             sum[channel] +=
-                weight / (span * span) / 255 *
-                channel_of(image[(y * span + i / span) * IMAGE_SIDE + x * span + i % span],
-                           channel);
+                weight / (span * span) *
+                value_of(image[(y * span + i / span) * IMAGE_SIDE + x * span + i % span], channel,
+                         is_linear);
 }
 
 static void sample_texture(double sum[4], const oracle *oracle, const hit *center, double x,
@@ -121,12 +129,26 @@ static void sample_texture(double sum[4], const oracle *oracle, const hit *cente
             const double weight =
                 (1 - fabs(level - whole)) * (1 - fabs(across - column)) * (1 - fabs(down - row));
             add_texel(sum, weight, oracle->world->color_images[center->face->material], whole,
-                      column, row, map->wrap[0] == WRAP_CLAMP);
+                      column, row, map->wrap[0] == WRAP_CLAMP,
+                      oracle->look.shading == TUMBLE_STUDIO);
         }
     }
 }
 
-// Blue, green, red, and the texture's alpha.
+static void light_in_studio(double color[3], const oracle *oracle, const hit *hit, vector normal,
+                            vector direction)
+{
+    double rgb[3];
+    for (int i = 0; i < 3; i++)
+        rgb[i] = color[2 - i];
+    oracle_light(rgb, &oracle->world->materials[hit->face->material].finish,
+                 vector_scale(normal, hit->is_front ? 1 : -1),
+                 vector_scale(vector_normalize(direction), -1), oracle->look.exposure);
+    for (int i = 0; i < 3; i++)
+        color[2 - i] = rgb[i];
+}
+
+// Blue, green, red, and the texture's alpha. The studio's colours are linear.
 static void shade(double color[4], const oracle *oracle, const hit *hit, double x, double y)
 {
     const face *face = hit->face;
@@ -139,12 +161,17 @@ static void shade(double color[4], const oracle *oracle, const hit *hit, double 
     for (int i = 0; i < 3; i++) {
         const corner *corner = &face->corners[i];
         normal = vector_add(normal, vector_scale(corner->normal, hit->weights[i]));
-        for (int channel = 0; channel < 3 && !has_texture; channel++)
+        for (int channel = 0; channel < 3 && !has_texture; channel++) {
+            const double stored =
+                corner->color ? value_of(corner->color, channel, false) : diffuse[2 - channel];
             color[channel] +=
                 hit->weights[i] *
-                (corner->color ? channel_of(corner->color, channel) / 255.0 : diffuse[2 - channel]);
+                (oracle->look.shading == TUMBLE_STUDIO ? oracle_to_linear(stored) : stored);
+        }
     }
     normal = vector_normalize(normal);
+    if (oracle->look.shading == TUMBLE_STUDIO)
+        light_in_studio(color, oracle, hit, normal, ray_through(oracle, x, y).direction);
     const double facing =
         fabs(vector_dot(normal, rotate(oracle->camera.orientation, (vector){0, 0, 1})));
     for (int channel = 0; channel < 3; channel++) {
@@ -194,12 +221,16 @@ verdict oracle_judge(const oracle *oracle, uint32_t x, uint32_t y)
         }
         const double share = through * oracle->world->materials[hits[i].face->material].opacity;
         for (int channel = 0; channel < 3; channel++)
-            sum[channel] += share * color[channel] * 255;
+            sum[channel] += share * color[channel];
         through -= share;
     }
-    for (int channel = 0; channel < 3; channel++)
-        verdict.color |=
-            (uint32_t)lround(sum[channel] + through * channel_of(oracle->look.background, channel))
-            << 8 * channel;
+    for (int channel = 0; channel < 3; channel++) {
+        const double behind = channel_of(oracle->look.background, channel) / 255.0;
+        const double stored =
+            oracle->look.shading == TUMBLE_STUDIO
+                ? oracle_to_stored(sum[channel] + through * oracle_to_linear(behind))
+                : sum[channel] + through * behind;
+        verdict.color |= (uint32_t)lround(255 * stored) << 8 * channel;
+    }
     return verdict;
 }

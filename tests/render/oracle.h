@@ -7,7 +7,7 @@
 typedef struct oracle {
     const world *world;
     tumble_camera camera;
-    tumble_look look; // Unlit, headlight or normals.
+    tumble_look look; // The studio's must be a draft in the light of oracle_sky().
     uint32_t width, height;
 } oracle;
 

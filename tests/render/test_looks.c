@@ -137,7 +137,7 @@ static world *valley(void)
 
 static void occlusion_darkens_a_crease_and_not_a_plane(tumble_renderer *renderer)
 {
-    const tumble_image still = draw_facing(renderer, valley(), (tumble_look){0});
+    const tumble_image still = draw_facing(renderer, valley(), (tumble_look){.no_shadows = true});
     const tumble_image draft = draw_facing(renderer, valley(), (tumble_look){.draft = true});
     for (int x = 11; x < 60; x++)
         expect(still.pixels[80 * SIDE + x] == draft.pixels[80 * SIDE + x], "column %d", x);
@@ -172,45 +172,16 @@ static void a_normal_map_tilts_the_normal(tumble_renderer *renderer)
     for (int mirror = -1; mirror <= 1; mirror += 2) {
         world *mapped = square();
         for (int i = 0; i < IMAGE_SIDE * IMAGE_SIDE; i++)
-            mapped->normal_images[0][i] = 0xff40b0e0;
+            mapped->normal_images[0][i] = 0xff2040d0;
         for (int i = 0; i < 6; i++)
             mapped->faces[i / 3].corners[i % 3].u *= mirror;
-        const vector normal = {(0x40 - 127.5) * mirror, 0xb0 - 127.5, 0xe0 - 127.5};
+        const vector normal = {(0x20 - 127.5) * mirror, 0x40 - 127.5, 0xd0 - 127.5};
         const uint32_t expected = middle_pixel(renderer, square_with_normal(normal));
         expect(color_difference(middle_pixel(renderer, mapped), expected) <= 1, "mirror %d",
                mirror);
         expect(color_difference(middle_pixel(renderer, square()), expected) > 5,
                "the tilt does not show");
     }
-}
-
-// The normal is halfway between the eye and the key light, or `offset` to the right of that.
-static uint32_t black_square(tumble_renderer *renderer, material material, double offset)
-{
-    world *world = square_with_normal((vector){-0.451 + offset, 0.581, 1.678});
-    world->materials[0] = material;
-    return middle_pixel(renderer, world);
-}
-
-static void materials_shine_and_glow(tumble_renderer *renderer)
-{
-    const material broad = {.specular = {1, 0, 0}, .shininess = 50, .opacity = 1};
-    const material sharp = {.specular = {1, 0, 0}, .shininess = 800, .opacity = 1};
-    const uint32_t peak = black_square(renderer, sharp, 0);
-    expect(channel_of(peak, 2) > 200 && channel_of(peak, 1) < 50, "%08x", peak);
-    expect(channel_of(black_square(renderer, sharp, 0.25), 2) < 20, "a sharp highlight is small");
-    expect(channel_of(black_square(renderer, broad, 0.25), 2) > 70, "a broad one is not");
-    const uint32_t glow =
-        black_square(renderer, (material){.emission = {0, 0.6f, 0}, .opacity = 1}, 3);
-    expect(color_difference(glow, 0xff009900) <= 1, "%08x", glow);
-}
-
-static void glass_reflects_more_at_a_glancing_angle(tumble_renderer *renderer)
-{
-    const material glass = {.opacity = 0.1f};
-    const int32_t facing = channel_of(black_square(renderer, glass, 0.9), 3);
-    const int32_t glancing = channel_of(black_square(renderer, glass, 12), 3);
-    expect(facing > 25 && facing < 50 && glancing > 2 * facing, "%d and %d", facing, glancing);
 }
 
 static void an_invisible_face_leaves_no_colour_and_no_depth(tumble_renderer *renderer)
@@ -231,8 +202,6 @@ const test look_tests[] = {
     {NAMED(occlusion_darkens_a_crease_and_not_a_plane)},
     {NAMED(the_studio_lights_whichever_side_is_seen)},
     {NAMED(a_normal_map_tilts_the_normal)},
-    {NAMED(materials_shine_and_glow)},
-    {NAMED(glass_reflects_more_at_a_glancing_angle)},
     {NAMED(an_invisible_face_leaves_no_colour_and_no_depth)},
     {0},
 };

@@ -1,6 +1,7 @@
 // The kernels against plain scalar code.
 #include "render/oracle.h"
 
+#include "render/oracle_light.h"
 #include "support/random.h"
 
 // The renderer has 8-bit weights, 10-bit normals and a mip level that is good to 0.05.
@@ -74,6 +75,48 @@ static void tiny_triangles_match_it_too(tumble_renderer *renderer)
     world_destroy(world);
 }
 
+// Faces turn toward the eye's side and have their own normals, since a surface that is seen edge on
+// is too sensitive to the rounding of its normal.
+static void the_studio_matches_the_oracle(tumble_renderer *renderer)
+{
+    tumble_environment *sky = oracle_sky();
+    for (uint64_t trial = 0, seed = 9; trial < 3; trial++) {
+        world *world = world_at_random(trial, 30, 0.8);
+        world->normal_images[2][0] = 0;
+        for (material *material = world->materials; material < world->materials + WORLD_MATERIALS;
+             material++) {
+            material->is_opacity_coverage = true;
+            material->finish.metallic = (float)random_below(&seed, 3) / 2;
+            material->finish.roughness = (float)random_between(&seed, 0.05, 1);
+            material->finish.emission[random_below(&seed, 3)] = random_below(&seed, 4) ? 0 : 0.5f;
+            material->finish.clearcoat = random_below(&seed, 3) == 0;
+            material->finish.clearcoat_roughness = 0.2f;
+        }
+        for (face *face = world->faces; face < world->faces + world->count; face++) {
+            corner *corners = face->corners;
+            corners[1].position.z = corners[2].position.z = corners[0].position.z;
+            const vector front =
+                vector_cross(vector_subtract(corners[1].position, corners[0].position),
+                             vector_subtract(corners[2].position, corners[0].position));
+            for (int i = 0; i < 3; i++)
+                corners[i].normal = vector_normalize(
+                    (vector){corners[i].normal.x, corners[i].normal.y, copysign(1, front.z)});
+        }
+        const oracle oracle = {
+            world,
+            camera_between((vector){0.8 - 0.8 * (double)trial, 0.5, 3}, (vector){0}, 40),
+            {.background = 0xff203040,
+             .draft = true,
+             .environment = sky,
+             .exposure = (float)trial - 1},
+            WIDTH,
+            HEIGHT};
+        compare(renderer, &oracle, trial);
+        world_destroy(world);
+    }
+    tumble_environment_destroy(sky);
+}
+
 static void crossing_quads_meet_where_their_depths_do(tumble_renderer *renderer)
 {
     world *world = world_create();
@@ -128,6 +171,7 @@ static void a_checkerboard_floor_is_perspective_correct(tumble_renderer *rendere
 const test oracle_tests[] = {
     {NAMED(crossing_triangles_match_the_oracle)},
     {NAMED(tiny_triangles_match_it_too)},
+    {NAMED(the_studio_matches_the_oracle)},
     {NAMED(crossing_quads_meet_where_their_depths_do)},
     {NAMED(a_checkerboard_floor_is_perspective_correct)},
     {0},

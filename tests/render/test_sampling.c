@@ -3,10 +3,12 @@
 
 #include "model/mipmap.h"
 
+#include <string.h>
+
 static double mean_green(const mipmap *mipmap, int32_t level)
 {
-    const int32_t width = (int32_t)mipmap->levels[level].width,
-                  height = (int32_t)mipmap->levels[level].height;
+    const int32_t width = (int32_t)mipmap->levels[MIP_STORED][level].width,
+                  height = (int32_t)mipmap->levels[MIP_STORED][level].height;
     double sum = 0;
     for (int32_t i = 0; i < width * height; i++)
         sum += channel_of(mipmap_texel(mipmap, level, i % width, i / width), 1);
@@ -25,7 +27,7 @@ static void no_mip_level_loses_a_row_or_a_column(tumble_renderer *renderer)
             for (uint32_t i = 0; i < width * height; i++)
                 pixels[i] =
                     i % width == line || i / width + width == line ? 0xffffffff : 0xff000000;
-            mipmap *mipmap = mipmap_create(pixels, width, height, width);
+            mipmap *mipmap = mipmap_create((pixel_rows){pixels, width, height, width}, 0, true);
             const double wanted = 255.0 / (line < width ? width : height);
             for (int32_t level = 0; level < mipmap->level_count; level++)
                 expect(fabs(mean_green(mipmap, level) - wanted) < 1.2,
@@ -101,7 +103,33 @@ static void each_axis_wraps_in_its_own_way(tumble_renderer *renderer)
     world_destroy(world);
 }
 
+// A reduced mipmap must be the full one's smaller levels, in both chains and at any size.
+static void skipping_levels_changes_none_of_the_rest(tumble_renderer *renderer)
+{
+    (void)renderer;
+    enum { WIDTH = 44, HEIGHT = 20, SKIPPED = 2 };
+    uint32_t pixels[WIDTH * HEIGHT];
+    for (uint32_t i = 0; i < WIDTH * HEIGHT; i++)
+        pixels[i] = (i + i / WIDTH) % 2 ? 0xffffffff : 0x01000000 | i % WIDTH;
+    const pixel_rows image = {pixels, WIDTH, HEIGHT, WIDTH};
+    mipmap *whole = mipmap_create(image, 0, true), *reduced = mipmap_create(image, SKIPPED, true);
+    for (mip_chain chain = 0; chain < MIP_CHAIN_COUNT; chain++) {
+        for (int32_t level = 0; level < reduced->level_count; level++) {
+            const mip_level *own = &reduced->levels[chain][level];
+            const uint32_t *texels = reduced->texels + own->offset;
+            expect(memcmp(texels, whole->texels + whole->levels[chain][level + SKIPPED].offset,
+                          (size_t)own->strip_size * sizeof *texels) == 0,
+                   "level %d of chain %d", level, chain);
+            expect(texels[0] >> 8 == (chain == MIP_LINEAR ? 0x80bcbc : 0x808080), "%08x",
+                   texels[0]);
+        }
+    }
+    free(whole);
+    free(reduced);
+}
+
 const test sampling_tests[] = {
+    {NAMED(skipping_levels_changes_none_of_the_rest)},
     {NAMED(no_mip_level_loses_a_row_or_a_column)},
     {NAMED(each_axis_wraps_in_its_own_way)},
     {0},

@@ -70,8 +70,8 @@ static void choose_materials(world *world, uint64_t *seed)
         (texture_map){.scale = {0.5f, -2}, .offset = {0.25f, 1}, .wrap = {WRAP_CLAMP, WRAP_CLAMP}};
     world->materials[5].opacity = 0.4f;
     world->materials[6].opacity = 0.7f;
-    world->materials[1].specular[0] = 1;
-    world->materials[1].shininess = 900;
+    world->materials[1].finish.metallic = 1;
+    world->materials[1].finish.roughness = 0.25f;
 }
 
 world *world_at_random(uint64_t seed, uint32_t face_count, double face_size)
@@ -101,7 +101,7 @@ static const texture *add_texture(catalog *catalog, const uint32_t *image)
     if (!image[0])
         return NULL;
     return catalog->textures[catalog->texture_count++] =
-               texture_create(image, IMAGE_SIDE, IMAGE_SIDE, IMAGE_SIDE);
+               texture_create(image, IMAGE_SIDE, IMAGE_SIDE, IMAGE_SIDE, true);
 }
 
 static catalog catalog_of(const world *world)

@@ -21,7 +21,7 @@ static const char OBJ[] =
     "mtllib a.mtl\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n"
     "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nusemtl shown\nf 1/1 2/2 3/3 4/4\n"
     "v 8 0 0\nv 9 0 0\nv 9 1 0\nv 8 1 0\nusemtl unseen\nf 5/1 6/2 7/3 8/4\n";
-static const char MTL[] = "newmtl shown\nmap_Kd color\nnorm normals\nnewmtl unseen\nmap_Kd other\n";
+static const char MTL[] = "newmtl shown\nmap_Kd color\nbump normals\nnewmtl unseen\nmap_Kd other\n";
 
 // The allocation after this many more fails, once; a negative number is never.
 static _Atomic int allocations_left = -1;

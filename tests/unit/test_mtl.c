@@ -48,11 +48,24 @@ static void reads_colors(void **state)
     assert_near(parse("kd 0,25 \\\n 0,5 1 # note").diffuse[1], 0.5, 0);
     assert_near(parse("Kd 255 51 0").diffuse[1], 0.2, 1e-6);
     assert_near(parse("Kd spectral ident.rfl 1").diffuse[1], 0.8, 1e-6);
-    assert_near(parse("Ks 0.5\nillum 2").specular[2], 0.5, 0);
-    assert_near(parse("illum 1\nKs 0.5").specular[2], 0, 0);
-    assert_near(parse("Ns 96").shininess, 96, 0);
-    assert_near(parse("Ke 16 8 4").emission[1], 0.5, 0);
-    assert_near(parse("Ke 1 1 1\nmap_Ke glow.png").emission[1], 0, 0);
+    assert_near(parse("Ke 16 8 4").finish.emission[1], 0.214, 1e-3);
+}
+
+static void reads_the_finish(void **state)
+{
+    (void)state;
+    const finish plain = material_default().finish, glossy = parse("Ks 0.5\nNs 248").finish;
+    assert_near(glossy.roughness, 0.3, 1e-6);
+    assert_near(glossy.reflectance[2], 0.04, 1e-6);
+    assert_near(parse("illum 1\nKs 0.5\nNs 248").finish.roughness, plain.roughness, 0);
+    assert_near(parse("Ks 0\nNs 248").finish.roughness, plain.roughness, 0);
+    const finish metal = parse("Pr 0.25\nPm 0.75\nKs 1\nNs 900").finish;
+    assert_near(metal.roughness, 0.25, 0);
+    assert_near(metal.metallic, 0.75, 0);
+    const finish mapped = parse("Pr 0.5\nmap_Pr red.ppm\nmap_Pm red.ppm\nmap_Ke red.ppm").finish;
+    assert_true(mapped.roughness == 1 && mapped.metallic == 1 && mapped.emission[0] == 1);
+    for (finish_map map = MAP_ROUGHNESS; map <= MAP_EMISSION; map++)
+        assert_non_null(mapped.maps[map].texture);
 }
 
 static void reads_opacity(void **state)
@@ -83,6 +96,7 @@ static void tells_normal_maps_by_content(void **state)
     assert_non_null(parse("map_Bump normals.ppm").normal_map.texture);
     assert_non_null(parse("norm normals.ppm\nbump heights.ppm").normal_map.texture);
     assert_near(parse("bump normals.ppm -bm 0.5").normal_strength, 0.5, 0);
+    assert_non_null(parse("norm heights.ppm").normal_map.texture);
     assert_null(parse("bump heights.ppm").normal_map.texture);
     assert_null(parse("map_Kd red.ppm\nmap_bump red.ppm").normal_map.texture);
 }
@@ -102,11 +116,11 @@ static void matches_names_exactly_and_then_loosely(void **state)
     loaded loaded =
         load_library("usemtl old_oak\n" FACE "usemtl \"OLD OAK\" # wood\n" FACE
                      "usemtl Paint #2\n" FACE "usemtl (null)\n" FACE,
-                     "newmtl Old oak\nNs 1\nnewmtl old_oak\nNs 2\nnewmtl Paint #1\nNs 3\n");
+                     "newmtl Old oak\nPm 0.5\nnewmtl old_oak\nPm 1\nnewmtl Paint #1\nPm 0.25\n");
     const material *materials = loaded.scene.catalog.materials;
-    assert_near(materials[0].shininess, 2, 0);
-    assert_near(materials[1].shininess, 1, 0);
-    assert_near(materials[2].shininess, 0, 0);
+    assert_near(materials[0].finish.metallic, 1, 0);
+    assert_near(materials[1].finish.metallic, 0.5, 0);
+    assert_near(materials[2].finish.metallic, 0, 0);
     assert_only_warning(&loaded, "in/a.obj:9: material 'Paint #2' is not defined");
     scene_free(&loaded.scene);
 }
@@ -168,6 +182,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_colors),
+        cmocka_unit_test(reads_the_finish),
         cmocka_unit_test(reads_opacity),
         cmocka_unit_test(reads_options_at_either_end),
         cmocka_unit_test(tells_normal_maps_by_content),

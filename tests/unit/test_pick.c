@@ -107,7 +107,7 @@ static void a_ray_passes_through_a_cut_out(void **state)
     scene.catalog.textures = memory_allocate(1, sizeof(texture *));
     scene.catalog.materials[0].color_map.texture =
         scene.catalog.textures[scene.catalog.texture_count++] =
-            texture_create((uint32_t[]){0, ~0u, ~0u, ~0u}, 2, 2, 2);
+            texture_create((uint32_t[]){0, ~0u, ~0u, ~0u}, 2, 2, 2, true);
     tumble_model *model = scene_model(scene);
     assert_near(height_hit(model, plain, downward(0.25, 0.75, 5)), 0, 1e-9);
     assert_near(height_hit(model, plain, downward(0.75, 0.75, 5)), 1, 1e-9);

@@ -1,5 +1,6 @@
 #include "load/assimp/scene.h"
 
+#include "load/finish.h"
 #include "load/image/textures.h"
 #include "math/srgb.h"
 #include "os/memory.h"
@@ -55,15 +56,23 @@ static material convert(const struct aiMaterial *from)
     material to = material_default();
     const struct aiColor4D base_color = get_color(from, AI_MATKEY_COLOR_DIFFUSE, 0.8f);
     store_color(to.diffuse, base_color);
-    // Emission that a texture was to confine would light up the whole surface.
-    if (aiGetMaterialTextureCount(from, aiTextureType_EMISSIVE) == 0)
-        store_color(to.emission, get_color(from, AI_MATKEY_COLOR_EMISSIVE, 0));
     to.opacity = saturate(get_number(from, AI_MATKEY_OPACITY, base_color.a));
-    store_color(to.specular, get_color(from, AI_MATKEY_COLOR_SPECULAR, 0));
+    phong phong = {.shininess = fmaxf(get_number(from, AI_MATKEY_SHININESS, 0), 0)};
+    store_color(phong.specular, get_color(from, AI_MATKEY_COLOR_SPECULAR, 0));
+    store_color(to.finish.emission, get_color(from, AI_MATKEY_COLOR_EMISSIVE, 0));
     const float strength = saturate(get_number(from, AI_MATKEY_SHININESS_STRENGTH, 1));
-    for (int i = 0; i < 3; i++)
-        to.specular[i] *= strength;
-    to.shininess = fmaxf(get_number(from, AI_MATKEY_SHININESS, 0), 0);
+    for (int i = 0; i < 3; i++) {
+        phong.specular[i] *= strength;
+        to.finish.emission[i] = srgb_to_linear(to.finish.emission[i]);
+    }
+    finish_from_phong(&to.finish, &phong);
+    // Assimp derives a roughness for any material, but only a physical one says how metallic it is.
+    const float metallic = get_number(from, AI_MATKEY_METALLIC_FACTOR, -1);
+    if (metallic >= 0) {
+        to.finish.metallic = saturate(metallic);
+        to.finish.roughness =
+            saturate(get_number(from, AI_MATKEY_ROUGHNESS_FACTOR, to.finish.roughness));
+    }
     // Exporters disagree on which end of the scale is solid, and nobody means invisible.
     to.opacity = to.opacity > 0 ? to.opacity : 1;
     return to;
@@ -149,7 +158,9 @@ static bool add_material(material_import *import, const struct aiMaterial *from,
     struct aiString name = {0};
     aiGetMaterialString(from, AI_MATKEY_NAME, &name);
     const enum aiTextureType color = either(from, aiTextureType_DIFFUSE, aiTextureType_BASE_COLOR);
-    const enum aiTextureType normal = either(from, aiTextureType_NORMALS, aiTextureType_HEIGHT);
+    const enum aiTextureType normal =
+        either(from, aiTextureType_NORMALS,
+               either(from, aiTextureType_NORMAL_CAMERA, aiTextureType_HEIGHT));
     const float channel = get_number(from, AI_MATKEY_UVWSRC(color, 0), 0);
     result->number = (uint32_t)import->reader->scene->catalog.material_names.count;
     result->channel = (uint32_t)fminf(fmaxf(channel, 0), AI_MAX_NUMBER_OF_TEXTURECOORDS - 1);
@@ -159,12 +170,27 @@ static bool add_material(material_import *import, const struct aiMaterial *from,
     place_map(from, normal, &to.normal_map);
     const char *shown = name.length ? name.data : DEFAULT_MATERIAL_NAME;
     const uint32_t number = result->number;
+    to.is_colorless = strcmp(name.data, AI_DEFAULT_MATERIAL_NAME) == 0;
+    const enum aiTextureType finish_types[FINISH_MAP_COUNT] = {
+        [MAP_OCCLUSION] = aiTextureType_AMBIENT_OCCLUSION,
+        [MAP_ROUGHNESS] = aiTextureType_DIFFUSE_ROUGHNESS,
+        [MAP_METALLIC] = aiTextureType_METALNESS,
+        [MAP_EMISSION] = either(from, aiTextureType_EMISSIVE, aiTextureType_EMISSION_COLOR),
+    };
+    to.finish.is_emission_mapped = aiGetMaterialTextureCount(from, finish_types[MAP_EMISSION]);
+    for (finish_map map = MAP_OCCLUSION; map <= MAP_EMISSION; map++) {
+        place_map(from, finish_types[map], &to.finish.maps[map]);
+        if (!request_texture(import, from, finish_types[map], finish_map_request(number, map)))
+            return false;
+    }
     return reader_add_material(import->reader, shown, strlen(shown), to) &&
            request_texture(import, from, color, (texture_request){.material = number}) &&
            request_texture(import, from, aiTextureType_OPACITY,
                            (texture_request){.material = number, .role = TEXTURE_MASK}) &&
            request_texture(import, from, normal,
-                           (texture_request){.material = number, .role = TEXTURE_NORMAL});
+                           normal == aiTextureType_HEIGHT
+                               ? (texture_request){.material = number, .role = TEXTURE_NORMAL}
+                               : normal_map_request(number));
 }
 
 bool assimp_add_materials(reader *reader, const struct aiScene *imported,
@@ -177,13 +203,15 @@ bool assimp_add_materials(reader *reader, const struct aiScene *imported,
         .reader = reader,
         .imported = imported,
         .requests =
-            memory_allocate(imported->mNumMaterials, TEXTURE_ROLE_COUNT * sizeof(texture_request)),
+            memory_allocate(imported->mNumMaterials,
+                            (TEXTURE_ROLE_COUNT + FINISH_MAP_COUNT) * sizeof(texture_request)),
     };
     bool is_added = import.requests || reader_out_of_memory(reader);
     for (uint32_t i = 0; is_added && i < imported->mNumMaterials; i++)
         is_added =
             !materials[i].is_used || add_material(&import, imported->mMaterials[i], &materials[i]);
     is_added = is_added && textures_load(reader, import.requests, import.request_count);
+    finish_let_maps_replace(&reader->scene->catalog);
     free(import.requests);
     string_list_free(&import.texture_names);
     return is_added;

@@ -1,16 +1,42 @@
 #include "load/gltf/appearance.h"
 
+#include "load/finish.h"
 #include "math/srgb.h"
 
 #include <string.h>
 
+// Past any sensible brightness or density, and safe to multiply in floats.
+#define MAX_FACTOR 1e6
+
+#define GLOSSY "KHR_materials_pbrSpecularGlossiness"
+#define SPECULAR "KHR_materials_specular"
+#define CLEARCOAT "KHR_materials_clearcoat"
+#define SHEEN "KHR_materials_sheen"
+#define TRANSMISSION "KHR_materials_transmission"
+#define VOLUME "KHR_materials_volume"
+
 static float read_fraction(gltf_value object, const char *name, double otherwise)
 {
-    return saturate((float)gltf_number(object, name, otherwise));
+    return (float)fmin(fmax(gltf_number(object, name, otherwise), 0), 1);
+}
+
+static float read_scale(gltf_value info)
+{
+    return (float)fmin(fmax(gltf_number(info, "scale", 1), -MAX_FACTOR), MAX_FACTOR);
+}
+
+static void read_color(float color[3], gltf_value object, const char *name, double otherwise,
+                       double factor, double most)
+{
+    double given[3] = {otherwise, otherwise, otherwise};
+    gltf_numbers(object, name, given, 3);
+    for (int i = 0; i < 3; i++)
+        color[i] = (float)fmin(fmax(given[i] * factor, 0), most);
 }
 
 static void read_alpha_mode(material *material, gltf_value place)
 {
+    material->is_opacity_coverage = true;
     const char *mode = gltf_string(place, "alphaMode", "OPAQUE");
     if (strcmp(mode, "BLEND") == 0) {
         material->alpha_blend = true;
@@ -19,66 +45,167 @@ static void read_alpha_mode(material *material, gltf_value place)
     }
     // The file's cutoff is for the texture's alpha times the opacity.
     const float cutoff =
-        strcmp(mode, "MASK") == 0 ? (float)gltf_number(place, "alphaCutoff", 0.5) : 0;
+        strcmp(mode, "MASK") == 0 ? (float)fmin(gltf_number(place, "alphaCutoff", 0.5), 2) : 0;
     material->alpha_cutoff =
         cutoff > 0 ? (uint8_t)ceilf(255 * saturate(cutoff / material->opacity)) : 0;
     material->opacity = material->opacity < cutoff ? 0 : 1;
 }
 
-// The nearest that Phong's model comes to a metal of some roughness, and glass to opacity.
-static void read_finish(material *material, gltf_value place, gltf_value glossy)
+// Specular-glossiness is a material that is never metal, and may reflect any colour.
+static void read_reflection(finish *finish, gltf_value place)
 {
-    const gltf_value pbr = gltf_member(place, "pbrMetallicRoughness");
-    const float roughness = glossy.json ? 1 - read_fraction(glossy, "glossinessFactor", 1)
-                                        : read_fraction(pbr, "roughnessFactor", 1);
-    const float metal = glossy.json ? 0 : read_fraction(pbr, "metallicFactor", 1);
-    material->shininess = 2 / fmaxf(powf(roughness, 4), 0.002f) - 2;
-    // Emission that a texture was to confine would light up the whole surface.
-    double emission[3] = {0};
-    if (!gltf_member(place, "emissiveTexture").json)
-        gltf_numbers(place, "emissiveFactor", emission, 3);
-    const double strength = gltf_number(gltf_extension(place, "KHR_materials_emissive_strength"),
-                                        "emissiveStrength", 1);
-    for (int i = 0; i < 3; i++) {
-        material->specular[i] = (1 - roughness) * (0.5f + metal * (material->diffuse[i] - 0.5f));
-        material->emission[i] = srgb_from_linear((float)(emission[i] * strength));
+    const gltf_value glossy = gltf_extension(place, GLOSSY),
+                     specular = gltf_extension(place, SPECULAR);
+    if (glossy.json) {
+        finish->roughness = 1 - read_fraction(glossy, "glossinessFactor", 1);
+        read_color(finish->reflectance, glossy, "specularFactor", 1, 1, 1);
+        return;
     }
-    material->opacity *=
-        1 - 0.75f * read_fraction(gltf_extension(place, "KHR_materials_transmission"),
-                                  "transmissionFactor", 0);
+    const gltf_value pbr = gltf_member(place, "pbrMetallicRoughness");
+    finish->metallic = read_fraction(pbr, "metallicFactor", 1);
+    finish->roughness = read_fraction(pbr, "roughnessFactor", 1);
+    const double ior = fmax(gltf_number(gltf_extension(place, "KHR_materials_ior"), "ior", 1.5), 0);
+    read_color(finish->reflectance, specular, "specularColorFactor", 1,
+               pow((ior - 1) / (ior + 1), 2), MAX_FACTOR);
+    finish->specular = read_fraction(specular, "specularFactor", 1);
+}
+
+static void read_layers(finish *finish, gltf_value place)
+{
+    const gltf_value coat = gltf_extension(place, CLEARCOAT), sheen = gltf_extension(place, SHEEN);
+    finish->clearcoat = read_fraction(coat, "clearcoatFactor", 0);
+    finish->clearcoat_roughness = read_fraction(coat, "clearcoatRoughnessFactor", 0);
+    finish->clearcoat_normal_strength = read_scale(gltf_member(coat, "clearcoatNormalTexture"));
+    read_color(finish->sheen, sheen, "sheenColorFactor", 0, 1, 1);
+    finish->sheen_roughness = read_fraction(sheen, "sheenRoughnessFactor", 0);
+}
+
+// Light is absorbed once, where it leaves a volume for the eye, so the far side is not drawn.
+static void read_glass(material *material, gltf_value place)
+{
+    finish *finish = &material->finish;
+    const gltf_value volume = gltf_extension(place, VOLUME);
+    const double thickness = gltf_number(volume, "thicknessFactor", 0),
+                 distance = gltf_number(volume, "attenuationDistance", 0);
+    finish->transmission =
+        read_fraction(gltf_extension(place, TRANSMISSION), "transmissionFactor", 0);
+    material->is_single_sided |= finish->transmission > 0 && thickness > 0;
+    const bool is_frosted =
+        finish->roughness > 0.3f &&
+        !gltf_member(gltf_member(place, "pbrMetallicRoughness"), "metallicRoughnessTexture").json;
+    if (finish->transmission > 0 && (thickness > 0 || is_frosted))
+        GLTF_WARN(place, TUMBLE_WARNING_UNSUPPORTED,
+                  "is %s glass; what is behind it is shown unbent and sharp",
+                  thickness > 0 ? "thick" : "frosted");
+    float color[3];
+    read_color(color, volume, "attenuationColor", 1, 1, 1);
+    for (int i = 0; i < 3 && thickness > 0 && distance > 0; i++)
+        finish->absorption[i] = (float)fmin(
+            -log(fmax(color[i], 1e-9)) * fmin(thickness / distance, MAX_FACTOR), MAX_FACTOR);
+}
+
+// Finds the textureInfo of each map that would make a difference.
+static void find_finish_maps(gltf_value infos[FINISH_MAP_COUNT], const finish *finish,
+                             gltf_value place)
+{
+    const gltf_value glossy = gltf_extension(place, GLOSSY),
+                     specular = gltf_extension(place, SPECULAR);
+    infos[MAP_OCCLUSION] = gltf_member(place, "occlusionTexture");
+    if (glossy.json) {
+        infos[MAP_REFLECTANCE] = infos[MAP_GLOSSINESS] =
+            gltf_member(glossy, "specularGlossinessTexture");
+    } else {
+        infos[MAP_ROUGHNESS] = infos[MAP_METALLIC] =
+            gltf_member(gltf_member(place, "pbrMetallicRoughness"), "metallicRoughnessTexture");
+        infos[MAP_SPECULAR] = gltf_member(specular, "specularTexture");
+        infos[MAP_REFLECTANCE] = gltf_member(specular, "specularColorTexture");
+    }
+    if (finish->emission[0] + finish->emission[1] + finish->emission[2] > 0)
+        infos[MAP_EMISSION] = gltf_member(place, "emissiveTexture");
+    if (finish->clearcoat > 0) {
+        const gltf_value coat = gltf_extension(place, CLEARCOAT);
+        infos[MAP_CLEARCOAT] = gltf_member(coat, "clearcoatTexture");
+        infos[MAP_CLEARCOAT_ROUGHNESS] = gltf_member(coat, "clearcoatRoughnessTexture");
+        infos[MAP_CLEARCOAT_NORMAL] = gltf_member(coat, "clearcoatNormalTexture");
+    }
+    if (finish_has_sheen(finish)) {
+        infos[MAP_SHEEN] = gltf_member(gltf_extension(place, SHEEN), "sheenColorTexture");
+        infos[MAP_SHEEN_ROUGHNESS] =
+            gltf_member(gltf_extension(place, SHEEN), "sheenRoughnessTexture");
+    }
+    if (finish->transmission > 0) {
+        infos[MAP_TRANSMISSION] =
+            gltf_member(gltf_extension(place, TRANSMISSION), "transmissionTexture");
+        infos[MAP_THICKNESS] = gltf_member(gltf_extension(place, VOLUME), "thicknessTexture");
+    }
+}
+
+// The first two sets of texture coordinates that a material's maps ask for become its mesh's two.
+static bool request_map(gltf_material *item, gltf_textures *textures, gltf_value info,
+                        texture_map *map, texture_request request)
+{
+    if (!info.json)
+        return true;
+    const uint32_t set = gltf_uv_set(info);
+    if (item->uv_set_count == 0 || (item->uv_set_count == 1 && set != item->uv_sets[0]))
+        item->uv_sets[item->uv_set_count++] = set;
+    map->is_on_second_set = set != item->uv_sets[0];
+    if (!map->is_on_second_set || set == item->uv_sets[1])
+        return gltf_textures_request(textures, info, map, request);
+    GLTF_WARN(info, TUMBLE_WARNING_UNSUPPORTED,
+              "has its %s on a third set of texture coordinates; it is left out",
+              info.json->string);
+    return true;
+}
+
+static bool read_finish(material *material, gltf_material *item, gltf_textures *textures,
+                        gltf_value place)
+{
+    finish *finish = &material->finish;
+    const gltf_value strength = gltf_extension(place, "KHR_materials_emissive_strength");
+    read_color(finish->emission, place, "emissiveFactor", 0,
+               gltf_number(strength, "emissiveStrength", 1), MAX_FACTOR);
+    finish->occlusion_strength =
+        read_fraction(gltf_member(place, "occlusionTexture"), "strength", 1);
+    read_reflection(finish, place);
+    read_layers(finish, place);
+    read_glass(material, place);
+
+    const gltf_value normal_info = gltf_member(place, "normalTexture");
+    material->normal_strength = read_scale(normal_info);
+    bool is_read = request_map(item, textures, normal_info, &material->normal_map,
+                               normal_map_request(item->number));
+    gltf_value infos[FINISH_MAP_COUNT] = {0};
+    find_finish_maps(infos, finish, place);
+    for (finish_map map = 0; is_read && map < FINISH_MAP_COUNT; map++)
+        is_read = request_map(item, textures, infos[map], &finish->maps[map],
+                              finish_map_request(item->number, map));
+    finish->is_emission_mapped = infos[MAP_EMISSION].json;
+    item->has_normal_maps = normal_info.json || infos[MAP_CLEARCOAT_NORMAL].json;
+    return is_read;
 }
 
 bool gltf_appearance_read(material *material, gltf_material *item, gltf_textures *textures,
                           gltf_value place)
 {
-    const gltf_value glossy = gltf_extension(place, "KHR_materials_pbrSpecularGlossiness");
+    const gltf_value glossy = gltf_extension(place, GLOSSY);
     const gltf_value base = glossy.json ? glossy : gltf_member(place, "pbrMetallicRoughness");
     double color[4] = {1, 1, 1, 1};
     gltf_numbers(base, glossy.json ? "diffuseFactor" : "baseColorFactor", color, 4);
     *material = material_default();
     for (int i = 0; i < 3; i++) {
-        item->base_color[i] = saturate((float)color[i]);
+        item->base_color[i] = (float)fmin(fmax(color[i], 0), 1);
         material->diffuse[i] = srgb_from_linear(item->base_color[i]);
     }
-    material->opacity = saturate((float)color[3]);
+    material->opacity = (float)fmin(fmax(color[3], 0), 1);
     material->is_tinted = true;
+    material->is_colorless = !place.json;
     material->is_single_sided = !gltf_boolean(place, "doubleSided", false);
+    material->finish.is_unlit = gltf_extension(place, "KHR_materials_unlit").json;
     read_alpha_mode(material, place);
-    read_finish(material, place, glossy);
-
-    const gltf_value color_info =
-        gltf_member(base, glossy.json ? "diffuseTexture" : "baseColorTexture");
-    const gltf_value normal_info = gltf_member(place, "normalTexture");
-    material->normal_strength = (float)gltf_number(normal_info, "scale", 1);
     item->is_blended = material->alpha_blend;
-    item->is_textured = color_info.json || normal_info.json;
-    item->uv_set = gltf_uv_set(color_info.json ? color_info : normal_info);
-    const uint32_t number = item->number;
-    return gltf_textures_request(textures, color_info, &material->color_map,
-                                 (texture_request){.material = number}) &&
-           gltf_textures_request(
-               textures, normal_info, &material->normal_map,
-               (texture_request){.material = number,
-                                 .role = TEXTURE_PLAIN,
-                                 .map_offset = offsetof(struct material, normal_map)});
+    const gltf_value info = gltf_member(base, glossy.json ? "diffuseTexture" : "baseColorTexture");
+    return request_map(item, textures, info, &material->color_map,
+                       (texture_request){.material = item->number}) &&
+           (material->finish.is_unlit || read_finish(material, item, textures, place));
 }

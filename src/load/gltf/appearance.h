@@ -8,8 +8,8 @@ typedef struct gltf_material {
     bool is_used;
     uint32_t number;     // In the scene's catalog.
     float base_color[3]; // Linear. It multiplies the vertex colours.
-    bool is_blended, is_textured;
-    uint32_t uv_set;
+    bool is_blended, has_normal_maps;
+    uint32_t uv_sets[2], uv_set_count; // Those that its maps are on.
 } gltf_material;
 
 // Fills in `material` and all of `item` but its number, and queues its textures. An absent `place`

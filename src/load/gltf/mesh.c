@@ -10,27 +10,30 @@
 typedef struct piece {
     gltf_primitive primitive;
     const gltf_material *material;
-    gltf_accessor texcoords, colors;
+    gltf_accessor texcoords, second_texcoords, colors;
+    bool has_tangents;
 } piece;
 
 // What the pieces add up to.
 typedef struct totals {
     uint64_t vertex_count, element_counts[ELEMENT_KIND_COUNT];
-    bool has_normals, has_texcoords, has_colors, has_flat_triangles;
+    bool has_normals, has_tangents, has_texcoords, has_second_texcoords, has_colors,
+        has_flat_triangles;
 } totals;
 
-static bool open_texcoords(piece *piece)
+// The first set stands in for one that is missing.
+static bool open_texcoords(const piece *piece, uint32_t slot, gltf_accessor *accessor)
 {
     char name[32];
-    snprintf(name, sizeof name, "TEXCOORD_%u", piece->material->uv_set);
-    if (!gltf_primitive_attribute(&piece->primitive, name, 2, &piece->texcoords))
+    snprintf(name, sizeof name, "TEXCOORD_%u", piece->material->uv_sets[slot]);
+    if (!gltf_primitive_attribute(&piece->primitive, name, 2, accessor))
         return false;
-    if (piece->texcoords.place.json)
+    if (accessor->place.json)
         return true;
-    if (piece->material->is_textured)
+    if (slot < piece->material->uv_set_count)
         GLTF_WARN(piece->primitive.place, TUMBLE_WARNING_MATERIAL,
                   "lacks the %s that its material's textures need", name);
-    return gltf_primitive_attribute(&piece->primitive, "TEXCOORD_0", 2, &piece->texcoords);
+    return gltf_primitive_attribute(&piece->primitive, "TEXCOORD_0", 2, accessor);
 }
 
 static bool open_piece(piece *piece, gltf_storage *storage, const gltf_materials *materials,
@@ -42,10 +45,19 @@ static bool open_piece(piece *piece, gltf_storage *storage, const gltf_materials
     if (primitive->element_count == 0)
         return true;
     piece->material = gltf_material_of(materials, place);
-    if (!open_texcoords(piece) ||
+    if (!open_texcoords(piece, 0, &piece->texcoords) ||
+        (piece->material->uv_set_count > 1 &&
+         !open_texcoords(piece, 1, &piece->second_texcoords)) ||
         !gltf_primitive_attribute(primitive, "COLOR_0", 3, &piece->colors))
         return false;
     const bool has_normals = gltf_member(gltf_member(place, "attributes"), "NORMAL").json;
+    // Tangents mean nothing without the normals that they were made for.
+    piece->has_tangents = has_normals && piece->material->has_normal_maps &&
+                          piece->texcoords.place.json &&
+                          gltf_member(gltf_member(place, "attributes"), "TANGENT").json;
+    totals->has_tangents |= piece->has_tangents;
+    totals->has_second_texcoords |=
+        piece->texcoords.place.json && piece->second_texcoords.place.json;
     totals->vertex_count += primitive->vertices.count;
     totals->element_counts[primitive->kind] += primitive->element_count;
     totals->has_normals |= has_normals;
@@ -73,6 +85,9 @@ static bool make_room(reader *reader, const totals *totals, uint32_t piece_count
     mesh->positions = allocate_if(true, count, sizeof *mesh->positions, &has_room);
     mesh->normals = allocate_if(totals->has_normals, count, sizeof *mesh->normals, &has_room);
     mesh->texcoords = allocate_if(totals->has_texcoords, count, sizeof *mesh->texcoords, &has_room);
+    mesh->second_texcoords =
+        allocate_if(totals->has_second_texcoords, count, sizeof *mesh->second_texcoords, &has_room);
+    mesh->tangents = allocate_if(totals->has_tangents, count, sizeof *mesh->tangents, &has_room);
     mesh->colors = allocate_if(totals->has_colors, count, sizeof *mesh->colors, &has_room);
     mesh->normal_count = mesh->normals ? count : 0;
     mesh->texcoord_count = mesh->texcoords ? count : 0;
@@ -151,11 +166,15 @@ static bool add_piece(reader *reader, const piece *piece, gltf_pose pose)
     mesh *mesh = reader->mesh;
     const uint32_t first = mesh->position_count;
     gltf_vertices vertices = {.positions = mesh->positions + first,
-                              .normals = mesh->normals ? mesh->normals + first : NULL};
+                              .normals = mesh->normals ? mesh->normals + first : NULL,
+                              .tangents = piece->has_tangents ? mesh->tangents + first : NULL};
     if (!gltf_vertices_read(&vertices, &piece->primitive, pose))
         return false;
     if (piece->texcoords.place.json)
         read_texcoords(&piece->texcoords, piece->primitive.vertices, mesh->texcoords + first);
+    if (mesh->second_texcoords && piece->second_texcoords.place.json)
+        read_texcoords(&piece->second_texcoords, piece->primitive.vertices,
+                       mesh->second_texcoords + first);
     if (piece->colors.place.json && !read_colors(piece, mesh->colors + first))
         return reader_out_of_memory(reader);
     add_elements(mesh, piece, vertices.is_mirrored);

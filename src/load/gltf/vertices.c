@@ -46,16 +46,16 @@ bool gltf_skin_read(gltf_skin *skin, gltf_storage *storage, const gltf_hierarchy
     return skin->joint_count == count;
 }
 
-// Reads an attribute of three numbers, plus each target's share. `scratch` is as large as `values`.
+// Reads an attribute of `width` numbers, and adds each target's share to the first three.
 static bool read_morphed(const gltf_primitive *primitive, const char *name, gltf_value weights,
-                         float *values, float *scratch)
+                         float *values, uint32_t width, float *scratch)
 {
     gltf_accessor accessor;
-    if (!gltf_primitive_attribute(primitive, name, 3, &accessor))
+    if (!gltf_primitive_attribute(primitive, name, width, &accessor))
         return false;
     if (!accessor.place.json)
         return true;
-    gltf_accessor_read(&accessor, primitive->vertices, values, 3);
+    gltf_accessor_read(&accessor, primitive->vertices, values, width);
     gltf_value target = gltf_first(gltf_member(primitive->place, "targets"));
     for (gltf_value weight = gltf_first(weights); weight.json && target.json;
          weight = gltf_next(weight), target = gltf_next(target)) {
@@ -67,7 +67,7 @@ static bool read_morphed(const gltf_primitive *primitive, const char *name, gltf
             return false;
         gltf_accessor_read(&accessor, primitive->vertices, scratch, 3);
         for (size_t i = 0; i < 3 * (size_t)primitive->vertices.count; i++)
-            values[i] += share * scratch[i];
+            values[i / 3 * width + i % 3] += share * scratch[i];
     }
     return true;
 }
@@ -139,6 +139,11 @@ static void apply_skin(gltf_vertices *vertices, const gltf_primitive *primitive,
         mirrored_count += affine_determinant(&map) < 0;
         vector_store(vertices->positions[i],
                      affine_point(&map, vector_from(vertices->positions[i])));
+        if (vertices->tangents) {
+            float *tangent = vertices->tangents[i];
+            vector_store_floats(tangent, affine_direction(&map, vector_from_floats(tangent)));
+            tangent[3] = affine_determinant(&map) < 0 ? -tangent[3] : tangent[3];
+        }
         if (!vertices->normals)
             continue;
         const affine for_normals = affine_for_normals(&map);
@@ -173,9 +178,12 @@ bool gltf_vertices_read(gltf_vertices *vertices, const gltf_primitive *primitive
     if (!positions)
         return reader_out_of_memory(primitive->place.document->reader);
     float *scratch = (float *)(positions + count);
-    const bool is_read = read_morphed(primitive, "POSITION", pose.weights, positions[0], scratch) &&
-                         (!vertices->normals || read_morphed(primitive, "NORMAL", pose.weights,
-                                                             vertices->normals[0], scratch));
+    const bool is_read =
+        read_morphed(primitive, "POSITION", pose.weights, positions[0], 3, scratch) &&
+        (!vertices->normals ||
+         read_morphed(primitive, "NORMAL", pose.weights, vertices->normals[0], 3, scratch)) &&
+        (!vertices->tangents ||
+         read_morphed(primitive, "TANGENT", pose.weights, vertices->tangents[0], 4, scratch));
     for (size_t i = 0; i < count; i++)
         vector_store(vertices->positions[i], vector_from_floats(positions[i]));
     free(positions);

@@ -16,11 +16,11 @@ typedef struct gltf_pose {
     const gltf_skin *skin; // Or NULL.
 } gltf_pose;
 
-// Where a primitive's selected vertices go. Normals may be NULL, and are left alone if the
-// primitive has none.
+// Where a primitive's selected vertices go. Normals and tangents may be NULL, and are left alone if
+// the primitive has none.
 typedef struct gltf_vertices {
     double (*positions)[3];
-    float (*normals)[3];
+    float (*normals)[3], (*tangents)[4];
     bool is_mirrored; // Set when the skin turns the triangles inside out.
 } gltf_vertices;
 

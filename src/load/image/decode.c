@@ -16,7 +16,6 @@ bool image_decodes_reduced(const image_header *header)
 #endif
 }
 
-// Gives any level from the full size down to `level`.
 static bool run_decoder(image *image, const image_header *header, byte_span file, uint32_t level,
                         tumble_error *error)
 {
@@ -44,8 +43,6 @@ bool image_decode_level(image *image, const image_header *header, const uint8_t 
         image_free(image);
         return false;
     }
-    while (image->width > header->width >> level)
-        image_halve(image);
     return true;
 }
 

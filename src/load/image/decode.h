@@ -7,8 +7,8 @@
 // An error's message reads on from a file's name: "is a damaged PNG".
 bool image_decode(image *image, const void *bytes, size_t size, tumble_error *error);
 
-// The same, for a file whose header has been read, giving mip level `level`: the image halved that
-// many times. Its width and height must divide evenly.
+// The same, for a file whose header has been read, where the image halved `level` times will do. A
+// format that cannot skip detail gives a finer level. The width and height must divide evenly.
 bool image_decode_level(image *image, const image_header *header, const uint8_t *bytes, size_t size,
                         uint32_t level, tumble_error *error);
 

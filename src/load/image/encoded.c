@@ -13,7 +13,7 @@ typedef struct encoded_source {
     image_header header;
     uint8_t *bytes;
     size_t size;
-    bool must_be_normal_map;
+    image_content content;
 } encoded_source;
 
 // Only while both sides are even is a level simply the one before it, halved.
@@ -36,16 +36,17 @@ static mipmap *decode(const texture_source *source, uint32_t *level, bool is_rep
     // Someone is zooming in. If each level costs a whole decoding, the next had better be the last.
     *level = is_repeat && !image_decodes_reduced(header) ? 0 : encoded_level_for(header, *level);
     // The guess looks at the full size, so that it does not depend on the first view.
-    const bool must_guess = encoded->must_be_normal_map && !is_repeat;
+    const bool must_guess = encoded->content == CONTENT_MAYBE_NORMALS && !is_repeat;
     image image;
     if (!image_decode_level(&image, header, encoded->bytes, encoded->size, must_guess ? 0 : *level,
                             error))
         return NULL;
     mipmap *mipmap = NULL;
     if (!must_guess || image_is_normal_map(&image)) {
-        while (image.width > header->width >> *level)
-            image_halve(&image);
-        mipmap = mipmap_create(image.pixels, image.width, image.height, image.width);
+        uint32_t skipped = 0;
+        while (image.width >> skipped > header->width >> *level)
+            skipped++;
+        mipmap = mipmap_create(image_rows(&image), skipped, encoded->content == CONTENT_COLOR);
         if (!mipmap)
             error_out_of_memory(error);
     }
@@ -60,13 +61,13 @@ static void destroy(texture_source *source)
 }
 
 texture_source *encoded_source_create(const image_header *header, uint8_t *bytes, size_t size,
-                                      bool must_be_normal_map)
+                                      image_content content)
 {
     encoded_source *encoded = malloc(sizeof *encoded);
     if (!encoded) {
         free(bytes);
         return NULL;
     }
-    *encoded = (encoded_source){{decode, destroy}, *header, bytes, size, must_be_normal_map};
+    *encoded = (encoded_source){{decode, destroy}, *header, bytes, size, content};
     return &encoded->source;
 }

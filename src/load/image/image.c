@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "math/vector.h"
-#include "model/mipmap.h"
 #include "model/texture.h"
 #include "os/memory.h"
 
@@ -22,13 +21,6 @@ void image_free(image *image)
 {
     free(image->pixels);
     *image = (struct image){0};
-}
-
-void image_halve(image *image)
-{
-    mipmap_halve(image->pixels, image->pixels, image->width, image->height, image->width);
-    image->width /= 2;
-    image->height /= 2;
 }
 
 bool image_is_opaque(const image *image)

@@ -1,6 +1,8 @@
 // Pixels, decoded from an image file.
 #pragma once
 
+#include "model/halve.h"
+
 #include <tumble/common.h>
 
 typedef struct image {
@@ -15,8 +17,10 @@ bool image_allocate(image *image, uint32_t width, uint32_t height, tumble_error 
 // Leaves the image empty.
 void image_free(image *image);
 
-// Replaces it with its next mip level, in place. Its width and height must be even.
-void image_halve(image *image);
+static inline pixel_rows image_rows(const image *image)
+{
+    return (pixel_rows){image->pixels, image->width, image->height, image->width};
+}
 
 bool image_is_opaque(const image *image);
 

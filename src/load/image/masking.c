@@ -143,7 +143,7 @@ texture *masking_create_texture(const masking *masking)
     image masked;
     if (!combine(&masked, width, height, &color, mask))
         return NULL;
-    texture *texture = texture_create(masked.pixels, width, height, width);
+    texture *texture = texture_create(masked.pixels, width, height, width, true);
     image_free(&masked);
     return texture;
 }

@@ -30,13 +30,14 @@ static uint8_t *copy_bytes(const image_file *file)
 }
 
 // The texture gets the file's own bytes if this `is_last_use` of them, and else a copy.
-static texture *create_lazy(image_file *file, bool is_guess, uint32_t placeholder, bool is_last_use)
+static texture *create_lazy(image_file *file, image_content content, uint32_t placeholder,
+                            bool is_last_use)
 {
     uint8_t *bytes = is_last_use && file->owned ? file->owned : copy_bytes(file);
     if (bytes == file->owned)
         file->owned = NULL;
     texture_source *source =
-        bytes ? encoded_source_create(&file->header, bytes, file->size, is_guess) : NULL;
+        bytes ? encoded_source_create(&file->header, bytes, file->size, content) : NULL;
     return source
                ? texture_create_lazy(source, file->header.width, file->header.height, placeholder)
                : NULL;
@@ -50,15 +51,17 @@ static bool defer(prepared_image *prepared, image_file *file, image_uses uses, b
     if (uses.if_normals && !header->is_grey) {
         prepared->normal_texture =
             keeps_bytes
-                ? create_lazy(file, true, IMAGE_FLAT_NORMAL, !uses.as_is)
+                ? create_lazy(file, CONTENT_MAYBE_NORMALS, IMAGE_FLAT_NORMAL, !uses.as_is)
                 : texture_create_lazy(NULL, header->width, header->height, IMAGE_FLAT_NORMAL);
         if (!prepared->normal_texture)
             return false;
     }
     if (uses.as_is)
-        prepared->texture = keeps_bytes ? create_lazy(file, false, uses.placeholder, true)
-                                        : texture_create_lazy(NULL, header->width, header->height,
-                                                              uses.placeholder);
+        prepared->texture =
+            keeps_bytes
+                ? create_lazy(file, uses.as_color ? CONTENT_COLOR : CONTENT_NUMBERS,
+                              uses.placeholder, true)
+                : texture_create_lazy(NULL, header->width, header->height, uses.placeholder);
     return prepared->texture || !uses.as_is;
 }
 
@@ -69,7 +72,8 @@ static bool keep_whole(prepared_image *prepared, image_uses uses)
     const bool is_normal_map = uses.if_normals && image_is_normal_map(image);
     if (!uses.as_is && !is_normal_map)
         return true;
-    texture *texture = texture_create(image->pixels, image->width, image->height, image->width);
+    texture *texture =
+        texture_create(image->pixels, image->width, image->height, image->width, uses.as_color);
     if (!texture)
         return false;
     prepared->texture = uses.as_is ? texture_retain(texture) : NULL;
@@ -83,9 +87,7 @@ static bool keep_reduced(prepared_image *prepared, image_file *file, image_uses 
                          uint32_t level)
 {
     image decoded = prepared->image;
-    for (uint32_t i = 0; i < level; i++)
-        image_halve(&decoded);
-    mipmap *mipmap = mipmap_create(decoded.pixels, decoded.width, decoded.height, decoded.width);
+    mipmap *mipmap = mipmap_create(image_rows(&decoded), level, uses.as_color);
     image_free(&decoded);
     if (!defer(prepared, file, uses, true) || !mipmap) {
         free(mipmap);

@@ -9,6 +9,7 @@
 // What the materials want of an image.
 typedef struct image_uses {
     bool as_is;           // It is a map of some material.
+    bool as_color;        // Some such map holds sRGB.
     bool for_alpha;       // Its alpha decides how triangles are drawn, which the model has to know.
     bool in_masking;      // It is a mask, or has one, and the two are to be combined.
     bool if_normals;      // It is a normal map if its pixels look like one.

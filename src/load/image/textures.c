@@ -42,6 +42,23 @@ static texture_map *map_of(const loader *loader, const texture_request *request)
     return request->role == TEXTURE_NORMAL ? &material->normal_map : &material->color_map;
 }
 
+// Most maps multiply a factor, which white leaves as it is. Nothing should flash or glow meanwhile.
+static uint32_t placeholder_for(size_t map_offset)
+{
+    if (map_offset == offsetof(material, normal_map) ||
+        map_offset == finish_map_offset(MAP_CLEARCOAT_NORMAL))
+        return IMAGE_FLAT_NORMAL;
+    return map_offset == finish_map_offset(MAP_EMISSION) ? 0xff000000 : UINT32_MAX;
+}
+
+static bool is_color_map(size_t map_offset)
+{
+    bool is_color = map_offset == offsetof(material, color_map);
+    for (finish_map map = 0; map < FINISH_MAP_COUNT; map++)
+        is_color |= map_offset == finish_map_offset(map) && finish_map_is_color(map);
+    return is_color;
+}
+
 static bool find_image(loader *loader, size_t index)
 {
     const texture_request *request = &loader->requests[index];
@@ -57,10 +74,9 @@ static bool find_image(loader *loader, size_t index)
     } else if (item && request->role == TEXTURE_NORMAL) {
         item->uses.if_normals = true;
     } else if (item) {
-        // Any other map multiplies a factor, which white leaves as it is.
-        const bool is_normal_map = request->map_offset == offsetof(material, normal_map);
         item->uses.as_is = true;
-        item->uses.placeholder = is_normal_map ? IMAGE_FLAT_NORMAL : UINT32_MAX;
+        item->uses.as_color |= is_color_map(request->map_offset);
+        item->uses.placeholder = placeholder_for(request->map_offset);
     }
     return true;
 }
@@ -76,7 +92,7 @@ static void mark_color_uses(const color_inputs *inputs, const material *material
         uses->in_masking = true;
         return;
     }
-    uses->as_is = true;
+    uses->as_is = uses->as_color = true;
     uses->for_alpha |= material->alpha_cutoff > 0 || material->alpha_blend;
     uses->placeholder = material->is_tinted ? UINT32_MAX : IMAGE_PLACEHOLDER_GREY;
 }
@@ -124,7 +140,7 @@ static void finish_job(void *context, uint32_t job, uint32_t worker)
         return;
     item->prepared.texture =
         image->pixels
-            ? texture_create(image->pixels, image->width, image->height, image->width)
+            ? texture_create(image->pixels, image->width, image->height, image->width, true)
             : texture_create_lazy(NULL, image->width, image->height, IMAGE_PLACEHOLDER_GREY);
 }
 

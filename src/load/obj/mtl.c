@@ -1,5 +1,6 @@
 #include "load/obj/mtl.h"
 
+#include "load/finish.h"
 #include "load/fold.h"
 #include "load/image/textures.h"
 #include "load/obj/library_set.h"
@@ -71,7 +72,7 @@ static uint32_t find_definition(const loader *loader, const char *name, uint64_t
 }
 
 static bool request_map(loader *loader, const mtl_definition *definition, const mtl_map *map,
-                        texture_role role)
+                        texture_role role, size_t map_offset)
 {
     if (!map->name)
         return true;
@@ -85,6 +86,7 @@ static bool request_map(loader *loader, const mtl_definition *definition, const 
         .other_name = map->longer_name,
         .named_in = definition->path,
         .line = map->line,
+        .map_offset = map_offset,
         .placement = &map->placement,
     };
     return true;
@@ -95,7 +97,7 @@ static bool add_material(loader *loader, const char *name, const mtl_definition 
     if (!*name)
         name = DEFAULT_MATERIAL_NAME;
     if (!definition)
-        return reader_add_material(loader->reader, name, strlen(name), material_default());
+        return reader_add_material(loader->reader, name, strlen(name), material_colorless());
     const mtl_map *maps = definition->maps;
     const mtl_map *color = &maps[MTL_COLOR];
     const mtl_map *normals = &maps[maps[MTL_NORMAL].name ? MTL_NORMAL : MTL_BUMP];
@@ -106,9 +108,21 @@ static bool add_material(loader *loader, const char *name, const mtl_definition 
         material.normal_map = normals->placement;
         material.normal_strength = normals->strength;
     }
-    return request_map(loader, definition, color, TEXTURE_COLOR) &&
-           request_map(loader, definition, &maps[MTL_MASK], TEXTURE_MASK) &&
-           request_map(loader, definition, normals, TEXTURE_NORMAL) &&
+    static const finish_map finish_maps[] = {[MTL_ROUGHNESS] = MAP_ROUGHNESS,
+                                             [MTL_METALLIC] = MAP_METALLIC,
+                                             [MTL_EMISSION] = MAP_EMISSION};
+    for (mtl_map_kind kind = MTL_ROUGHNESS; kind <= MTL_EMISSION; kind++) {
+        if (maps[kind].name)
+            material.finish.maps[finish_maps[kind]] = maps[kind].placement;
+        if (!request_map(loader, definition, &maps[kind], TEXTURE_PLAIN,
+                         finish_map_offset(finish_maps[kind])))
+            return false;
+    }
+    return request_map(loader, definition, color, TEXTURE_COLOR, 0) &&
+           request_map(loader, definition, &maps[MTL_MASK], TEXTURE_MASK, 0) &&
+           request_map(loader, definition, normals,
+                       maps[MTL_NORMAL].name ? TEXTURE_PLAIN : TEXTURE_NORMAL,
+                       offsetof(struct material, normal_map)) &&
            reader_add_material(loader->reader, name, strlen(name), material);
 }
 
@@ -188,6 +202,7 @@ bool mtl_load(reader *reader, const mtl_names *libraries, const mtl_names *mater
         has_memory ? textures_load(reader, loader.requests.items, loader.requests.count) &&
                          list_undrawn_images(&loader)
                    : reader_out_of_memory(reader);
+    finish_let_maps_replace(&reader->scene->catalog);
     library_set_free(&loader.set);
     name_table_free(&loader.canonical_names);
     free(loader.canonical_definitions.items);

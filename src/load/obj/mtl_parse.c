@@ -1,6 +1,8 @@
 #include "load/obj/mtl_parse.h"
 
+#include "load/finish.h"
 #include "load/text/statement.h"
+#include "math/srgb.h"
 #include "os/memory.h"
 
 #include <math.h>
@@ -12,7 +14,9 @@ typedef struct parser {
     uint64_t line;
     // The material being read; NULL before the first, and in one that was defined before.
     mtl_definition *definition;
-    bool has_dissolve, has_emission_map, is_matte;
+    phong phong;
+    double roughness; // Negative unless it is given.
+    bool has_dissolve, is_matte;
 } parser;
 
 // Reads one to `capacity` finite numbers, or warns. A statement with no value means nothing.
@@ -33,21 +37,22 @@ static uint32_t parse_values(const parser *parser, span keyword, const char *tex
 }
 
 // One number is a grey. A light may be brighter than 1; any other colour above 2 is out of 255.
-static void parse_color(const parser *parser, span keyword, float color[3], bool is_light)
+static bool parse_color(const parser *parser, span keyword, float color[3], bool is_light)
 {
     const span form = statement_keyword(keyword.end);
     double values[3];
     if (span_is(form, "spectral") || span_is(form, "xyz"))
-        return;
+        return false;
     const uint32_t count = parse_values(parser, keyword, keyword.end, values, 3);
     if (count == 0)
-        return;
+        return false;
     if (count == 1)
         values[1] = values[2] = values[0];
     const double brightest = fmax(values[0], fmax(values[1], values[2]));
     const double full = is_light ? fmax(brightest, 1) : brightest > 2 ? 255 : 1;
     for (int i = 0; i < 3; i++)
         color[i] = (float)fmin(fmax(values[i] / full, 0), 1);
+    return true;
 }
 
 static void parse_opacity(parser *parser, span keyword, bool is_dissolve)
@@ -185,14 +190,18 @@ static void finish_definition(parser *parser)
 {
     if (!parser->definition)
         return;
-    material *material = &parser->definition->material;
-    // Ke scales its map, which is not drawn; by itself it would make the whole surface glow.
-    if (parser->has_emission_map)
-        memset(material->emission, 0, sizeof material->emission);
-    if (parser->is_matte)
-        memset(material->specular, 0, sizeof material->specular);
+    finish *finish = &parser->definition->material.finish;
+    if (parser->roughness >= 0)
+        finish->roughness = (float)parser->roughness;
+    else if (!parser->is_matte)
+        finish_from_phong(finish, &parser->phong);
+    for (int i = 0; i < 3; i++)
+        finish->emission[i] = srgb_to_linear(finish->emission[i]);
+    finish->is_emission_mapped = parser->definition->maps[MTL_EMISSION].name;
     parser->definition = NULL;
-    parser->has_dissolve = parser->has_emission_map = parser->is_matte = false;
+    parser->phong = (phong){0};
+    parser->roughness = -1;
+    parser->has_dissolve = parser->is_matte = false;
 }
 
 static bool begin_definition(parser *parser, span keyword)
@@ -207,7 +216,7 @@ static bool begin_definition(parser *parser, span keyword)
     parser->definition = array_push(&library->definitions, sizeof(mtl_definition));
     if (parser->definition)
         *parser->definition =
-            (mtl_definition){.path = parser->path, .material = material_default()};
+            (mtl_definition){.path = parser->path, .material = material_colorless()};
     return parser->definition;
 }
 
@@ -218,9 +227,10 @@ static bool parse_property(parser *parser, span keyword)
         const char *keyword;
         mtl_map_kind kind;
     } maps[] = {
-        {"map_Kd", MTL_COLOR},      {"map_d", MTL_MASK},    {"map_opacity", MTL_MASK},
-        {"norm", MTL_NORMAL},       {"map_Kn", MTL_NORMAL}, {"map_norm", MTL_NORMAL},
-        {"map_normal", MTL_NORMAL}, {"map_bump", MTL_BUMP}, {"bump", MTL_BUMP},
+        {"map_Kd", MTL_COLOR},      {"map_d", MTL_MASK},      {"map_opacity", MTL_MASK},
+        {"norm", MTL_NORMAL},       {"map_Kn", MTL_NORMAL},   {"map_norm", MTL_NORMAL},
+        {"map_normal", MTL_NORMAL}, {"map_bump", MTL_BUMP},   {"bump", MTL_BUMP},
+        {"map_Pr", MTL_ROUGHNESS},  {"map_Pm", MTL_METALLIC}, {"map_Ke", MTL_EMISSION},
     };
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         if (span_is(keyword, maps[i].keyword))
@@ -235,25 +245,28 @@ static bool parse_property(parser *parser, span keyword)
     material *material = &parser->definition->material;
     double value;
     if (span_is(keyword, "Kd"))
-        parse_color(parser, keyword, material->diffuse, false);
+        material->is_colorless &= !parse_color(parser, keyword, material->diffuse, false);
     else if (span_is(keyword, "Ks"))
-        parse_color(parser, keyword, material->specular, false);
+        parse_color(parser, keyword, parser->phong.specular, false);
     else if (span_is(keyword, "Ke"))
-        parse_color(parser, keyword, material->emission, true);
+        parse_color(parser, keyword, material->finish.emission, true);
     else if (span_is(keyword, "d") || span_is(keyword, "Tr"))
         parse_opacity(parser, keyword, span_is(keyword, "d"));
     else if (span_is(keyword, "Ns") && parse_values(parser, keyword, keyword.end, &value, 1))
-        material->shininess = (float)fmin(fmax(value, 0), 1000);
+        parser->phong.shininess = (float)fmin(fmax(value, 0), 1000);
     else if (span_is(keyword, "illum") && parse_values(parser, keyword, keyword.end, &value, 1))
         parser->is_matte = value < 2;
-    else if (span_is(keyword, "map_Ke"))
-        parser->has_emission_map = !is_statement_end(*skip_blanks(keyword.end));
+    else if (span_is(keyword, "Pr") && parse_values(parser, keyword, keyword.end, &value, 1))
+        parser->roughness = saturate((float)value);
+    else if (span_is(keyword, "Pm") && parse_values(parser, keyword, keyword.end, &value, 1))
+        material->finish.metallic = saturate((float)value);
     return true;
 }
 
 bool mtl_parse(mtl_library *library, reader *reader, const char *path, char *text, const char *end)
 {
-    parser parser = {.library = library, .reader = reader, .path = path, .line = 1};
+    parser parser = {
+        .library = library, .reader = reader, .path = path, .line = 1, .roughness = -1};
     statement_join_lines(text, end);
     for (const char *line = text; line < end; line = find_next_line(line), parser.line++) {
         const span keyword = statement_keyword(line);

@@ -10,6 +10,9 @@ typedef enum mtl_map_kind {
     MTL_MASK,
     MTL_NORMAL,
     MTL_BUMP,
+    MTL_ROUGHNESS,
+    MTL_METALLIC,
+    MTL_EMISSION,
     MTL_MAP_COUNT,
     MTL_UNDRAWN, // Any other map. Only its name is kept.
 } mtl_map_kind;

@@ -60,23 +60,72 @@ INLINE floats add_occlusion(const frame *frame, const refinement *refinement, in
                    splat(0.35f));
 }
 
+// Follows each pixel's line of sight down to the ground.
+INLINE floats find_ground_shadow(const view *view, const ground *ground, int32_t x, int32_t y)
+{
+    const float spread = view->pixel_depth * (view->is_orthographic ? -view->distance_scale : 1);
+    const floats right = (to_floats(lane_numbers() + x) - (float)view->axis_x / SUBPIXELS) * spread;
+    const float up = ((float)view->axis_y / SUBPIXELS - (float)y) * spread;
+    floats from[3], along[3];
+    for (int i = 0; i < 3; i++) {
+        const float *row = ground->rows[i];
+        const floats aside = right * row[0] + up * row[1];
+        from[i] = view->is_orthographic ? aside + row[3] : splat(row[3]);
+        along[i] = view->is_orthographic ? splat(-row[2]) : aside - row[2];
+    }
+    const floats distance = -from[2] / along[2];
+    const floats column = clamp(from[0] + distance * along[0], 0, GROUND_SIZE - 1.5f),
+                 row = clamp(from[1] + distance * along[1], 0, GROUND_SIZE - 1.5f);
+    const mask is_inside = less(along[2], splat(0)) & less(splat(0), minimum(column, row)) &
+                           less(maximum(column, row), splat(GROUND_SIZE - 1.5f));
+    if (!any(is_inside))
+        return splat(0);
+    const ints at = to_ints(row) * GROUND_SIZE + to_ints(column);
+    const floats across = column - round_down(column), down = row - round_down(row);
+    floats sides[2];
+    for (int i = 0; i < 2; i++) {
+        const floats left = (floats)gather(ground->darkness[i], at);
+        sides[i] = mul_add((floats)gather(ground->darkness[i] + 1, at) - left, across, left);
+    }
+    return choose(is_inside, mul_add(sides[1] - sides[0], down, sides[0]), splat(0));
+}
+
+// Each channel of each step is rounded to this, which even linear light can bear.
+enum { SUM_STEPS = 255 * 32 };
+_Static_assert(SUM_STEPS *REFINEMENT_STEPS <= UINT16_MAX, "a sum fits in half a word");
+
 INLINE uints add_channels(uint32_t *sums, bool is_first, floats high, floats low)
 {
-    const float sixteenths = 255 * 16;
-    const uints sum =
-        (uints)(round_to_ints(high * sixteenths) << 16 | round_to_ints(low * sixteenths)) +
-        (uints)(is_first ? splat_int(0) : load_ints(sums));
+    const uints sum = (uints)(round_to_ints(high * (float)SUM_STEPS) << 16 |
+                              round_to_ints(low * (float)SUM_STEPS)) +
+                      (uints)(is_first ? splat_int(0) : load_ints(sums));
     store_ints(sums, (ints)sum);
     return sum;
 }
 
-// Colours are weighted by their alpha, so that a transparent background leaves no fringe.
+// Colours are weighted by their alpha, so that a transparent background leaves no fringe. The
+// studio averages linear light, and other shadings the stored values.
 INLINE ints refine_pixels(const frame *frame, const refinement *refinement, int32_t x, int32_t y)
 {
     const size_t index = (size_t)y * refinement->stride + (size_t)x;
     const ints packed = load_ints(refinement->pixels + index);
-    const floats alpha = unpack_channel(packed, 24);
-    const vec3 color = scale(unpack_color(packed), alpha);
+    const bool is_linear = refinement->has_occlusion;
+    floats alpha = unpack_channel(packed, 24);
+    vec3 color = unpack_color(packed);
+    if (frame->lighting.ground) {
+        const floats depth =
+            load_floats(refinement->depths + (size_t)y * refinement->depth_stride + x);
+        const mask is_drawn = less(splat(NO_DEPTH), depth);
+        const floats shadow =
+            all(is_drawn) ? splat(0)
+                          : choose(is_drawn, splat(0),
+                                   find_ground_shadow(&frame->view, frame->lighting.ground, x, y));
+        // It is black laid over the background, which comes out the same if that is added later.
+        const floats kept = alpha * (1 - shadow);
+        alpha = kept + shadow;
+        color = scale(color, kept / maximum(alpha, splat(1e-6f)));
+    }
+    color = scale(is_linear ? decode_srgb(color) : color, alpha);
     const bool is_first = refinement->step == 0;
     const uints red_blue = add_channels(refinement->red_blue + index, is_first, color.x, color.z);
     const uints alpha_green =
@@ -87,8 +136,9 @@ INLINE ints refine_pixels(const frame *frame, const refinement *refinement, int3
     const floats total_alpha = to_floats((ints)(alpha_green >> 16));
     const vec3 total = {to_floats((ints)(red_blue >> 16)), to_floats((ints)(alpha_green & 0xffff)),
                         to_floats((ints)(red_blue & 0xffff))};
-    return pack_color(scale(total, light / total_alpha),
-                      total_alpha * (1.0f / (255 * 16) / (float)(refinement->step + 1)));
+    const vec3 mean = scale(total, 1 / maximum(total_alpha, splat(1)));
+    return pack_color(scale(is_linear ? encode_srgb(mean) : mean, light),
+                      total_alpha * (1.0f / SUM_STEPS / (float)(refinement->step + 1)));
 }
 
 void refine_row(const frame *frame, const refinement *refinement, int32_t y, uint32_t *row)

@@ -33,7 +33,7 @@ static void draw_tile(const frame *frame, tile *tile)
     draw_clusters(frame, tile, 0, tile->opaque_count);
     if (frame->pixels)
         resolve_colors(frame, tile, has_cap);
-    else // The nearest surface has the depth, even if it is translucent.
+    else if (!frame->skips_translucent) // The nearest surface has the depth, whatever it is.
         draw_clusters(frame, tile, tile->opaque_count, tile->draw_count);
     write_tile(frame, tile);
 }

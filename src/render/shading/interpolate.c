@@ -58,15 +58,16 @@ INLINE void interpolate_normals(batch *batch, bool is_uniform)
     }
 }
 
-INLINE void interpolate_uvs(batch *batch, bool is_uniform)
+INLINE void interpolate_uvs(batch *batch, varying set, bool is_uniform)
 {
     const tile *tile = batch->tile;
-    const planes *all = tile->shading.planes[VARYING_UV];
+    const planes *all = tile->shading.planes[set];
     const uint16_t *indices = batch->indices;
     for (uint32_t i = 0, count = batch->count; i < count; i++) {
         stamp *stamp = &batch->stamps[i];
         const pixels at = pixels_of(tile, indices[i]);
-        stamp->uv = uv_at(planes_of(all, stamp, is_uniform), at.x, at.y);
+        *(set == VARYING_UV ? &stamp->uv : &stamp->second_uv) =
+            uv_at(planes_of(all, stamp, is_uniform), at.x, at.y);
     }
 }
 
@@ -81,18 +82,30 @@ INLINE void interpolate_colors(batch *batch, bool is_uniform)
         const floats w = 1 / value.w;
         const floats alpha =
             has_alpha ? evaluate(tile, VARYING_ALPHA, stamp, index, is_uniform).x * w : splat(1);
-        stamp->color = pack_color(scale((vec3){value.x, value.y, value.z}, w), alpha);
+        const vec3 color = scale((vec3){value.x, value.y, value.z}, w);
+        if (look_is_physical(&batch->frame->look))
+            stamp->linear_color = (columns){color.x, color.y, color.z, alpha};
+        else
+            stamp->color = pack_color(color, alpha);
     }
 }
 
-INLINE void fetch_tangents(batch *batch, bool is_uniform)
+INLINE void interpolate_tangents(batch *batch, bool is_uniform)
 {
-    const planes *all = batch->tile->shading.planes[VARYING_TANGENT];
-    for (stamp *stamp = batch->stamps; stamp < batch->stamps + batch->count; stamp++) {
-        const plane_set planes = planes_of(all, stamp, is_uniform);
-        stamp->tangent = (vec3){planes.x.at_origin, planes.y.at_origin, planes.z.at_origin};
-        stamp->handedness = planes.w.at_origin;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        stamp *stamp = &batch->stamps[i];
+        const columns value =
+            evaluate(batch->tile, VARYING_TANGENT, stamp, batch->indices[i], is_uniform);
+        stamp->tangent = (vec3){value.x, value.y, value.z};
+        stamp->handedness = value.w;
     }
+}
+
+INLINE void fetch_scales(batch *batch, bool is_uniform)
+{
+    const planes *all = batch->tile->shading.planes[VARYING_SCALE];
+    for (stamp *stamp = batch->stamps; stamp < batch->stamps + batch->count; stamp++)
+        stamp->instance_scale = planes_of(all, stamp, is_uniform).x.at_origin;
 }
 
 // A corner's coordinate over its slope is the distance from the opposite edge, in pixels. Drawn
@@ -127,11 +140,15 @@ INLINE void interpolate(batch *batch, bool is_uniform)
     const frame *frame = batch->frame;
     interpolate_normals(batch, is_uniform);
     if (is_varying_used(frame, VARYING_UV))
-        interpolate_uvs(batch, is_uniform);
+        interpolate_uvs(batch, VARYING_UV, is_uniform);
+    if (is_varying_used(frame, VARYING_SECOND_UV))
+        interpolate_uvs(batch, VARYING_SECOND_UV, is_uniform);
     if (is_varying_used(frame, VARYING_COLOR))
         interpolate_colors(batch, is_uniform);
     if (is_varying_used(frame, VARYING_TANGENT))
-        fetch_tangents(batch, is_uniform);
+        interpolate_tangents(batch, is_uniform);
+    if (is_varying_used(frame, VARYING_SCALE) && batch->tile->is_peeling)
+        fetch_scales(batch, is_uniform);
     if (is_varying_used(frame, VARYING_EDGES))
         find_outlines(batch, is_uniform);
 }

@@ -76,16 +76,32 @@ INLINE shorts multiply_bytes(shorts a, shorts b)
     return (shorts)((product + (product >> 8)) >> 8);
 }
 
+INLINE void fetch_stored(const request *request, ints *result)
+{
+    channels color = sample(&request->lookup);
+    if (request->flags & LOOKUP_PRODUCT) {
+        const channels beneath = split_channels(*result);
+        color = (channels){multiply_bytes(color.red_blue, beneath.red_blue),
+                           multiply_bytes(color.alpha_green, beneath.alpha_green)};
+    }
+    *result = choose(request->lanes, join_channels(color), *result);
+}
+
+OUTLINE void fetch_linear(const request *request, columns *result)
+{
+    const columns color = sample_linear(&request->lookup);
+    *result = request->flags & LOOKUP_PRODUCT ? (columns){color.x * result->x, color.y * result->y,
+                                                          color.z * result->z, color.w * result->w}
+                                              : color;
+}
+
 OUTLINE void fetch_texels(const request *request, const struct request *end)
 {
     for (; request < end; request++) {
-        channels color = sample(&request->lookup);
-        if (request->flags & LOOKUP_PRODUCT) {
-            const channels beneath = split_channels(*request->result);
-            color = (channels){multiply_bytes(color.red_blue, beneath.red_blue),
-                               multiply_bytes(color.alpha_green, beneath.alpha_green)};
-        }
-        *request->result = choose(request->lanes, join_channels(color), *request->result);
+        if (request->flags & LOOKUP_LINEAR)
+            fetch_linear(request, request->result);
+        else
+            fetch_stored(request, request->result);
     }
 }
 

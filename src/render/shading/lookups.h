@@ -9,13 +9,14 @@
 typedef enum lookup_flags {
     LOOKUP_ONE_LEVEL = 1, // Only the nearest mip level is filtered.
     LOOKUP_PRODUCT = 2,   // The colour is multiplied by what the result holds.
+    LOOKUP_LINEAR = 4,    // The result is `columns`, as from sample_linear(), in all its lanes.
 } lookup_flags;
 
 typedef struct request {
     mask lanes;
     const sampler *sampler;
     const uv_gradients *uv;
-    ints *result;
+    void *result;
     lookup_flags flags;
     lookup lookup;
 } request;
@@ -28,12 +29,13 @@ typedef struct lookup_queue {
     uint32_t count;
 } lookup_queue;
 
-// Writes each request's colour, as 0xAARRGGBB, into its lanes of its result. Empties the queue.
+// Writes each request's colour into its lanes of its result: `ints` of 0xAARRGGBB, unless the flags
+// say otherwise. Empties the queue.
 void make_lookups(lookup_queue *queue);
 
 // `uv` and `result` must last until the lookups are made.
 INLINE void request_lookup(lookup_queue *queue, const sampler *sampler, const uv_gradients *uv,
-                           mask lanes, lookup_flags flags, ints *result)
+                           mask lanes, lookup_flags flags, void *result)
 {
     request *request = &queue->requests[queue->count];
     request->lanes = lanes;

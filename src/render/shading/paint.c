@@ -8,15 +8,9 @@ INLINE void paint_lanes(lookup_queue *queue, const frame *frame, stamp *stamp, i
     const draw_material *material = material_of_key(frame, key);
     if (!frame->has_vertex_colors)
         stamp->color = choose(lanes, splat_int((int32_t)material->base_color), stamp->color);
-    if (!(key & KEY_IS_TEXTURED))
-        return;
-    if (material->color_map.mipmap)
+    if (key & KEY_IS_TEXTURED && material->color_map.mipmap)
         request_lookup(queue, &material->color_map, &stamp->uv, lanes,
                        material->is_tinted ? LOOKUP_PRODUCT : 0, &stamp->color);
-    // One mip level will do: a step in the bumps' sharpness does not show.
-    if (material->normal_map.mipmap)
-        request_lookup(queue, &material->normal_map, &stamp->uv, lanes, LOOKUP_ONE_LEVEL,
-                       &stamp->bump);
 }
 
 static void paint_textures(batch *batch)
@@ -25,7 +19,6 @@ static void paint_textures(batch *batch)
     lookup_queue queue;
     queue.count = 0;
     for (stamp *stamp = batch->stamps, *end = stamp + batch->count; stamp < end; stamp++) {
-        stamp->bump = splat_int(0);
         // There is seldom more than one material in a stamp.
         for (uint32_t remaining = ALL_LANES; remaining;) {
             mask lanes;

@@ -225,7 +225,30 @@ INLINE void set_up_uvs(planes *to, const barycentrics *at, const columns corners
                  (plane){splat(0), first.x, first.y});
 }
 
-// Solves edge = du x tangent + dv x bitangent for the triangle's two edges.
+static void set_up_second_uvs(planes *to, const draw *draw, const triangles *triangles)
+{
+    float(*all)[2] = draw->instance->geometry->second_texcoords;
+    columns corners[3] = {0};
+    for (int32_t i = 0; all && i < 3; i++) {
+        const ints at = 2 * corner_of(triangles->elements, i);
+        corners[i].x = (floats)gather(all + draw->cluster->first_vertex, at);
+        corners[i].y = (floats)gather(all + draw->cluster->first_vertex, at + 1);
+    }
+    set_up_uvs(to, &triangles->barycentrics, corners);
+}
+
+// It is the root mean square of the scales along the three axes.
+static void set_up_scale(planes *to, const draw_instance *instance)
+{
+    floats sum = splat(0);
+    for (int32_t i = 0; i < 3; i++)
+        sum += dot(splat_vec3(instance->tangent_rows[i]), splat_vec3(instance->tangent_rows[i]));
+    const plane scale = level_plane(square_root(sum / 3));
+    store_planes(to, scale, scale, scale, scale);
+}
+
+// Where the file gives no tangents, this solves edge = du x tangent + dv x bitangent for the
+// triangle's two edges.
 INLINE void set_up_tangents(planes *to, const draw_instance *instance, const triangles *triangles,
                             const columns corners[3], ints flips)
 {
@@ -236,8 +259,26 @@ INLINE void set_up_tangents(planes *to, const draw_instance *instance, const tri
     const vec3 tangent =
         rotate(instance->tangent_rows, subtract(scale(triangles->to_second, v[1] * sign),
                                                 scale(triangles->to_third, v[0] * sign)));
-    const floats handedness = flip_sign(sign, triangles->elements ^ -instance->is_mirrored);
-    store_rows(to->at_origin, sizeof *to, (columns){tangent.x, tangent.y, tangent.z, handedness});
+    floats handedness = flip_sign(sign, triangles->elements ^ -instance->is_mirrored);
+    if (!instance->geometry->has_tangents) {
+        store_planes(to, level_plane(tangent.x), level_plane(tangent.y), level_plane(tangent.z),
+                     level_plane(handedness));
+        return;
+    }
+    const mask is_given = has_bits((ints)corners[0].w, INT32_MAX);
+    vec3 own[3];
+    for (int32_t i = 0; i < 3; i++)
+        own[i] = choose_vec3(is_given,
+                             rotate(instance->tangent_rows, scale(unpack_normal((ints)corners[i].w),
+                                                                  flip_sign(splat(1), flips))),
+                             tangent);
+    handedness =
+        choose(is_given, flip_sign(splat(1), (ints)corners[0].w ^ flips ^ -instance->is_mirrored),
+               handedness);
+    const barycentrics *at = &triangles->barycentrics;
+    store_planes(to, plane_through(at, own[0].x, own[1].x, own[2].x),
+                 plane_through(at, own[0].y, own[1].y, own[2].y),
+                 plane_through(at, own[0].z, own[1].z, own[2].z), level_plane(handedness));
 }
 
 // A corner without a colour of its own has its material's.
@@ -250,6 +291,8 @@ static void set_up_colors(shading_scratch *out, const frame *frame, const baryce
     for (int32_t i = 0; i < 3; i++) {
         packed[i] = choose(equal((ints)corners[i].z, splat_int(0)), base, (ints)corners[i].z);
         colors[i] = unpack_color(packed[i]);
+        if (look_is_physical(&frame->look))
+            colors[i] = decode_srgb(colors[i]);
     }
     store_planes(&out->planes[VARYING_COLOR][out->plane_count],
                  plane_through(at, colors[0].x, colors[1].x, colors[2].x),
@@ -310,6 +353,10 @@ void set_up_planes(const frame *frame, tile *tile, const draw *draw, int32_t *nu
                                           draw->instance, at, keys);
         if (has_attributes)
             set_up_attributes(out, frame, draw, at, keys, flips);
+        if (is_varying_used(frame, VARYING_SECOND_UV))
+            set_up_second_uvs(&out->planes[VARYING_SECOND_UV][out->plane_count], draw, at);
+        if (is_varying_used(frame, VARYING_SCALE) && tile->is_peeling)
+            set_up_scale(&out->planes[VARYING_SCALE][out->plane_count], draw->instance);
         if (is_varying_used(frame, VARYING_EDGES))
             set_up_edges(&out->planes[VARYING_EDGES][out->plane_count], draw, at);
     }

@@ -31,7 +31,12 @@ static inline bool is_varying_used(const frame *frame, varying varying)
     const material_table *materials = &frame->materials;
     switch (varying) {
     case VARYING_UV:
-        return materials->has_color_maps || materials->has_normal_maps;
+        return materials->has_color_maps || materials->has_normal_maps ||
+               materials->has_finish_maps;
+    case VARYING_SECOND_UV:
+        return materials->has_second_uvs;
+    case VARYING_SCALE:
+        return materials->has_volumes;
     case VARYING_COLOR:
         return frame->has_vertex_colors;
     case VARYING_ALPHA:

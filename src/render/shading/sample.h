@@ -1,8 +1,9 @@
 // Trilinear texture filtering, one pixel a lane. It takes three steps: find the pixels' footprint
-// on the texture, plan the texels' addresses and weights, and fetch and blend them. Texels stay
-// integers throughout.
+// on the texture, plan the texels' addresses and weights, and fetch and blend them. Stored
+// values are blended as integers, and the studio's colours as linear light.
 #pragma once
 
+#include "render/shading/color.h"
 #include "render/shading/planes.h"
 
 // The four texels around a point in one mip level.
@@ -131,7 +132,7 @@ INLINE columns repeat_level(const mip_level *level)
 // Every lane gets addresses that can be read, whatever its coordinates were.
 INLINE void plan_lookup(lookup *lookup, const sampler *sampler, bool is_plain)
 {
-    const mip_level *levels = lookup->mipmap->levels;
+    const mip_level *levels = sampler->levels;
     const footprint *at = &lookup->footprint;
     if (lookup->has_one_level) {
         const mip_level *level = &levels[lookup->levels.at[0] / ROW_OFFSET];
@@ -175,4 +176,47 @@ INLINE channels sample(const lookup *lookup)
     const shorts unscale = (shorts){0} - (32768 / TEXEL_STEPS);
     return (channels){multiply_fractions(sum.red_blue, unscale),
                       multiply_fractions(sum.alpha_green, unscale)};
+}
+
+// Adds a texel's light, times `weight`, to `sum`.
+INLINE columns add_texel(columns sum, ints texel, floats weight)
+{
+    return (columns){add_light(sum.x, to_floats(texel & 0xff0000), 1.0f / 0xff0000, weight),
+                     add_light(sum.y, to_floats(texel & 0xff00), 1.0f / 0xff00, weight),
+                     add_light(sum.z, to_floats(texel & 0xff), 1.0f / 0xff, weight),
+                     mul_add(to_floats((ints)((uints)texel >> 24)), weight, sum.w)};
+}
+
+INLINE columns add_row(columns sum, const uint32_t *texels, const square *square, floats across,
+                       floats weight)
+{
+    const floats low = join_pairs(texels, square->first.at),
+                 high = join_pairs(texels, square->first.at + 2);
+    sum = add_texel(sum, (ints)even_lanes(low, high), weight - weight * across);
+    return add_texel(sum, (ints)odd_lanes(low, high), weight * across);
+}
+
+INLINE floats fraction_of(words value, int32_t steps)
+{
+    return to_floats((ints)value & UINT16_MAX) * (1 / (float)steps);
+}
+
+INLINE columns add_square(columns sum, const uint32_t *texels, const square *square, floats weight)
+{
+    const floats across = fraction_of(square->across, TEXEL_STEPS),
+                 lower = fraction_of(square->down, TEXEL_STEPS) * weight;
+    sum = add_row(sum, texels, square, across, weight - lower);
+    return add_row(sum, texels + STRIP_STRIDE, square, across, lower);
+}
+
+// Red, green and blue as linear light, and alpha. Each texel is decoded before it is blended.
+INLINE columns sample_linear(const lookup *lookup)
+{
+    const uint32_t *texels = lookup->mipmap->texels;
+    const floats coarser = fraction_of(lookup->lod_fraction, 32768);
+    columns sum = add_square((columns){0}, texels, &lookup->finer, 1 - coarser);
+    if (lookup->has_coarser)
+        sum = add_square(sum, texels, &lookup->coarser, coarser);
+    sum.w *= 1.0f / 255;
+    return sum;
 }

@@ -9,7 +9,10 @@ static void shade_list(batch *batch, const stamp_list *list, uint32_t background
         batch->ids = list->ids + first * (batch->is_uniform ? 1 : LANES);
         batch->count = list->count - first < BATCH_SIZE ? list->count - first : BATCH_SIZE;
         interpolate_stamps(batch);
-        paint_stamps(batch);
+        if (look_is_physical(&batch->frame->look))
+            light_in_studio(batch);
+        else
+            paint_stamps(batch);
         light_stamps(batch, background, colors);
     }
 }

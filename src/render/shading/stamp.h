@@ -8,6 +8,7 @@
 
 #define interpolate_stamps KERNEL(interpolate_stamps)
 #define paint_stamps KERNEL(paint_stamps)
+#define light_in_studio KERNEL(light_in_studio)
 #define light_stamps KERNEL(light_stamps)
 
 // What is known of the surface at one vector of pixels.
@@ -18,20 +19,27 @@ typedef struct stamp {
     vec3 normal;   // Of any length; in the camera's axes, but for the shading that shows normals.
     ints keys;     // Of the materials.
     ints color;    // 0xAARRGGBB: the vertices' colour, and after paint_stamps() the base colour.
-    uv_gradients uv;
+    columns linear_color; // In the studio, the vertices' colour and alpha are here instead.
+    uv_gradients uv, second_uv;
     vec3 tangent;      // Along increasing u.
     floats handedness; // -1 where the texture is mirrored.
-    floats outline;    // How much of the pixel an edge covers.
+    floats instance_scale;
+    floats outline; // How much of the pixel an edge covers.
 
-    // From paint_stamps().
-    ints bump; // The normal map's colour, or 0 where there is none.
+    // From light_in_studio(), in sRGB.
+    ints lit, passing;
 } stamp;
+
+INLINE const uv_gradients *stamp_uv(const stamp *stamp, const sampler *sampler)
+{
+    return sampler->map->is_on_second_set ? &stamp->second_uv : &stamp->uv;
+}
 
 enum { BATCH_SIZE = 256 / LANES };
 
 typedef struct batch {
     const frame *frame;
-    const tile *tile;
+    tile *tile;
     const uint16_t *indices; // Each stamp's, in the tile's buffers.
     const int32_t *ids;      // As in a stamp_list.
     uint32_t count;
@@ -42,8 +50,11 @@ typedef struct batch {
 // What varies across a triangle: normals, texture coordinates and vertex colours.
 void interpolate_stamps(batch *batch);
 
-// The base colour, from materials and textures.
+// The base colour, from materials and textures. The studio finds its own.
 void paint_stamps(batch *batch);
+
+// Sets each stamp's `lit`, and in a translucent layer its `passing` too.
+void light_in_studio(batch *batch);
 
 // Writes the finished pixels into `colors`, at each stamp's index.
 void light_stamps(const batch *batch, uint32_t background, uint32_t *colors);

@@ -12,6 +12,14 @@ INLINE vec3 splat_vec3(const float xyz[3])
     return (vec3){splat(xyz[0]), splat(xyz[1]), splat(xyz[2])};
 }
 
+// GCC may assign a whole struct in pieces of 16 bytes, and loading one of its vectors then stalls.
+INLINE void store_vec3(vec3 *to, vec3 value)
+{
+    to->x = value.x;
+    to->y = value.y;
+    to->z = value.z;
+}
+
 INLINE vec3 gray(floats value)
 {
     return (vec3){value, value, value};
@@ -37,6 +45,16 @@ INLINE vec3 scale_add(vec3 a, floats factor, vec3 sum)
 {
     return (vec3){mul_add(a.x, factor, sum.x), mul_add(a.y, factor, sum.y),
                   mul_add(a.z, factor, sum.z)};
+}
+
+INLINE vec3 multiply_add(vec3 a, vec3 b, vec3 sum)
+{
+    return (vec3){mul_add(a.x, b.x, sum.x), mul_add(a.y, b.y, sum.y), mul_add(a.z, b.z, sum.z)};
+}
+
+INLINE vec3 mix(vec3 from, vec3 to, floats share)
+{
+    return scale_add(subtract(to, from), share, from);
 }
 
 INLINE vec3 choose_vec3(mask mask, vec3 yes, vec3 no)

@@ -1,0 +1,155 @@
+#include "render/lighting/environment.h"
+
+#include "base/error.h"
+#include "os/memory.h"
+
+enum { PYRAMID_HEIGHT = 6, PICTURE_DETAIL = 3 };
+
+// The cosine of 30 degrees: what is this near the brightest direction belongs to the key light.
+#define KEY_CONE 0.866
+
+// A rougher surface blurs more, so its map needs fewer cells, and each needs more samples.
+static const struct {
+    int32_t size, sample_count;
+} levels[ENVIRONMENT_LEVELS] = {{96, 0},  {64, 8},  {48, 16}, {32, 32}, {24, 48}, {16, 64},
+                                {12, 96}, {12, 96}, {8, 128}, {8, 128}, {8, 128}};
+
+// Each band of Legendre polynomials, weighted by the clamped cosine's own: 1, 2/3 and 1/4. The
+// square of z is written as 1 - xx - yy.
+static void find_harmonics(tumble_environment *environment, sphere_map map)
+{
+    double sums[HARMONIC_COUNT][3] = {0}, total = 0;
+    for (int32_t i = 0; i < sphere_map_node_count(map); i++) {
+        const sphere_node node = sphere_map_node(map, i);
+        const double x = node.direction.x, y = node.direction.y, z = node.direction.z,
+                     second = 15.0 / 8;
+        const double terms[HARMONIC_COUNT] = {
+            3.0 / 8 + second * z * z,
+            2 * x,
+            2 * y,
+            2 * z,
+            2 * second * x * y,
+            2 * second * y * z,
+            2 * second * z * x,
+            second * (x * x - z * z),
+            second * (y * y - z * z),
+        };
+        for (int term = 0; term < HARMONIC_COUNT; term++)
+            for (int channel = 0; channel < 3; channel++)
+                sums[term][channel] += terms[term] * node.solid_angle * map.nodes[i][channel];
+        total += node.solid_angle;
+    }
+    for (int term = 0; term < HARMONIC_COUNT; term++)
+        for (int channel = 0; channel < 3; channel++)
+            environment->harmonics[term][channel] = (float)(sums[term][channel] / total);
+}
+
+static float brightness(rgb radiance)
+{
+    return radiance[0] + radiance[1] + radiance[2];
+}
+
+static vector brightest_direction(sphere_map map)
+{
+    int32_t best = 0;
+    for (int32_t i = 1; i < sphere_map_node_count(map); i++)
+        best = brightness(map.nodes[i]) > brightness(map.nodes[best]) ? i : best;
+    return sphere_map_node(map, best).direction;
+}
+
+// The mean of directions is shorter the wider they spread: (1 + cos r) / 2 for a disc of radius r.
+static key_light gather_key_light(sphere_map map, vector toward)
+{
+    rgb color = {0};
+    vector sum = {0};
+    for (int32_t i = 0; i < sphere_map_node_count(map); i++) {
+        const sphere_node node = sphere_map_node(map, i);
+        if (vector_dot(node.direction, toward) < KEY_CONE)
+            continue;
+        const rgb share = map.nodes[i] * (node.solid_angle / (float)M_PI);
+        color += share;
+        sum = vector_add(sum, vector_scale(node.direction, brightness(share)));
+    }
+    if (!(vector_length(sum) > 0))
+        return (key_light){.direction = toward};
+    const double cosine = fmin(2 * vector_length(sum) / brightness(color) - 1, 1);
+    return (key_light){
+        vector_normalize(sum), {color[0], color[1], color[2]}, (float)tan(acos(cosine))};
+}
+
+static bool fill(tumble_environment *environment, const sphere_map pyramid[PYRAMID_HEIGHT],
+                 int32_t detail)
+{
+    sphere_map blurred = sphere_map_create(detail * levels[1].size);
+    if (!blurred.nodes)
+        return false;
+    int32_t start = 0;
+    for (int32_t level = 0; level < ENVIRONMENT_LEVELS; level++) {
+        blurred.size = detail * levels[level].size;
+        environment_level *own = &environment->levels[level], *before = level ? own - 1 : own;
+        own->size = own->next_size = before->next_size = (float)blurred.size;
+        own->start = own->next_start = before->next_start = (float)start;
+        if (level > 0)
+            microfacets_prefilter(blurred, pyramid, PYRAMID_HEIGHT,
+                                  level / (ENVIRONMENT_LEVELS - 1.0),
+                                  (uint32_t)(detail * levels[level].sample_count));
+        table_fill(environment->cells + start, level ? blurred.nodes : pyramid[0].nodes,
+                   blurred.size);
+        start += blurred.size * blurred.size;
+    }
+    find_harmonics(environment, pyramid[1]);
+    // A blurred map peaks toward the light that gives most, and not toward a small bright one.
+    blurred.size = levels[5].size;
+    microfacets_prefilter(blurred, pyramid, PYRAMID_HEIGHT, 0.5, (uint32_t)levels[5].sample_count);
+    environment->key = gather_key_light(pyramid[1], brightest_direction(blurred));
+    environment->key = gather_key_light(pyramid[1], environment->key.direction);
+    microfacets_fit_albedo(environment->albedo);
+    free(blurred.nodes);
+    return true;
+}
+
+tumble_environment *environment_create(const float *pixels, uint32_t width, uint32_t height,
+                                       int32_t detail)
+{
+    size_t cell_count = 0;
+    for (int32_t level = 0; level < ENVIRONMENT_LEVELS; level++)
+        cell_count += (size_t)(detail * detail * levels[level].size * levels[level].size);
+    tumble_environment *environment =
+        memory_zeroed(1, sizeof *environment + cell_count * sizeof(table_cell));
+    sphere_map pyramid[PYRAMID_HEIGHT];
+    bool is_made = environment;
+    for (int32_t i = 0; i < PYRAMID_HEIGHT; i++) {
+        pyramid[i] = sphere_map_create(detail * levels[0].size >> i);
+        is_made = is_made && pyramid[i].nodes &&
+                  (i > 0 || sphere_map_from_picture(pyramid[0], pixels, width, height));
+        if (is_made && i > 0)
+            sphere_map_shrink(pyramid[i], pyramid[i - 1]);
+    }
+    is_made = is_made && fill(environment, pyramid, detail);
+    for (int32_t i = 0; i < PYRAMID_HEIGHT; i++)
+        free(pyramid[i].nodes);
+    if (is_made)
+        return environment;
+    free(environment);
+    return NULL;
+}
+
+tumble_environment *tumble_environment_create(const float *pixels, uint32_t width, uint32_t height,
+                                              tumble_error *error)
+{
+    if (!pixels || width == 0 || height == 0 || width > TUMBLE_MAX_IMAGE_SIZE ||
+        height > TUMBLE_MAX_IMAGE_SIZE) {
+        error_set(error, TUMBLE_ERROR_ARGUMENT, "an environment needs from 1 to %d pixels a side",
+                  TUMBLE_MAX_IMAGE_SIZE);
+        return NULL;
+    }
+    tumble_environment *environment = environment_create(pixels, width, height, PICTURE_DETAIL);
+    if (!environment)
+        error_out_of_memory(error);
+    return environment;
+}
+
+void tumble_environment_destroy(tumble_environment *environment)
+{
+    free(environment);
+}

@@ -1,0 +1,16 @@
+// The studio's light for the oracle: glTF's formulas, integrated afresh for each point, with no
+// tables, maps or polynomials.
+#pragma once
+
+#include "render/world.h"
+
+// The renderer's form of the one sky that the oracle knows. Its top is +y.
+tumble_environment *oracle_sky(void);
+
+// Turns a base colour into what the surface shows, both as linear red, green and blue. The
+// directions are unit vectors in the scene's axes.
+void oracle_light(double color[3], const finish *finish, vector normal, vector to_eye,
+                  double exposure);
+
+double oracle_to_linear(double stored);
+double oracle_to_stored(double linear);

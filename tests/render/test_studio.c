@@ -1,0 +1,270 @@
+// The studio's materials, its light and its shadows.
+#include "render/oracle_light.h"
+
+#include "support/random.h"
+
+enum { SIDE = 96, MIDDLE = SIDE / 2 * SIDE + SIDE / 2 };
+
+// One unit is one pixel. Destroys the world.
+static tumble_image draw_facing(tumble_renderer *renderer, world *world, tumble_look look)
+{
+    tumble_model *model = world_model(world);
+    const tumble_image image = draw(renderer, model, camera_facing(SIDE, 1), look, SIDE, SIDE);
+    tumble_model_destroy(model);
+    world_destroy(world);
+    return image;
+}
+
+// It fills the picture, and its normals lean from `left` to `right`.
+static world *wall(material material, vector left, vector right)
+{
+    world *world = world_create();
+    world->materials[0] = material;
+    face *faces =
+        world_add_quad(world, (vector){-50, -50, 0}, (vector){100, 0, 0}, (vector){0, 100, 0}, 0);
+    for (int i = 0; i < 6; i++) {
+        corner *corner = &faces[i / 3].corners[i % 3];
+        corner->normal = corner->position.x < 0 ? left : right;
+    }
+    return world;
+}
+
+static uint32_t draft_of(tumble_renderer *renderer, material material, vector normal,
+                         tumble_look look)
+{
+    look.draft = true;
+    const tumble_image image = draw_facing(renderer, wall(material, normal, normal), look);
+    const uint32_t pixel = image.pixels[MIDDLE];
+    free(image.pixels);
+    return pixel;
+}
+
+static material plain(float grey, float metallic, float roughness)
+{
+    material material = material_default();
+    material.diffuse[0] = material.diffuse[1] = material.diffuse[2] = grey;
+    material.finish.metallic = metallic;
+    material.finish.roughness = roughness;
+    return material;
+}
+
+static float sometimes(uint64_t *seed, double most)
+{
+    return random_below(seed, 2) ? (float)random_between(seed, 0, most) : 0;
+}
+
+// What a light of 0.5 shows as in this pixel. The tone curve takes 0.04 off every channel, or less
+// where one of them is nearly black, which it leaves as 6.25 x^2.
+static int32_t half_light_in(uint32_t pixel)
+{
+    double least = 0.04;
+    for (int channel = 0; channel < 3; channel++)
+        least = fmin(least, oracle_to_linear(channel_of(pixel, channel) / 255.0));
+    return (int32_t)lround(255 * oracle_to_stored(0.5 - (sqrt(least / 6.25) - least)));
+}
+
+// In an even light, a white surface that absorbs nothing must vanish, however it scatters. Tinted
+// reflections and glass absorb, and may only be darker.
+static void no_material_makes_energy_in_a_white_furnace(tumble_renderer *renderer)
+{
+    tumble_environment *furnace =
+        tumble_environment_create((float[]){0.5f, 0.5f, 0.5f}, 1, 1, NULL);
+    const int32_t even = half_light_in(UINT32_MAX);
+    const tumble_look look = {.background = 0xff000000 | (uint32_t)even * 0x010101,
+                              .draft = true,
+                              .environment = furnace};
+    for (uint64_t trial = 0, seed = 3; trial < 120; trial++) {
+        material material = plain(1, (float)(trial % 2), (float)random_between(&seed, 0, 1));
+        finish *finish = &material.finish;
+        finish->clearcoat = sometimes(&seed, 1);
+        finish->clearcoat_roughness = sometimes(&seed, 1);
+        finish->sheen[0] = finish->sheen[1] = finish->sheen[2] = sometimes(&seed, 1);
+        finish->sheen_roughness = sometimes(&seed, 1);
+        finish->specular = 1 - sometimes(&seed, 1);
+        const bool may_absorb = trial % 3 == 0;
+        if (may_absorb) {
+            finish->metallic = sometimes(&seed, 1);
+            finish->reflectance[trial % 2] = sometimes(&seed, 3);
+            finish->transmission = sometimes(&seed, 1);
+            material.opacity = 1 - sometimes(&seed, 0.9);
+            material.is_opacity_coverage = finish->transmission > 0;
+        }
+        const tumble_image image =
+            draw_facing(renderer, wall(material, (vector){0, 0, 1}, (vector){1, 0, 0.02}), look);
+        for (int i = 0; i < 3 * SIDE; i++) {
+            const int32_t excess =
+                channel_of(image.pixels[i / 3], i % 3) - half_light_in(image.pixels[i / 3]);
+            expect(excess <= 1 && (may_absorb || excess >= -1), "%d in trial %d, column %d", excess,
+                   (int)trial, i / 3);
+        }
+        free(image.pixels);
+    }
+    tumble_environment_destroy(furnace);
+}
+
+static void a_smooth_surface_has_a_small_bright_highlight(tumble_renderer *renderer)
+{
+    const vector toward_key = {-0.48, 0.60, 1.64}, beside = {0.1, 0.60, 1.64};
+    const tumble_look look = {0};
+    const int32_t peaks[2] = {
+        channel_of(draft_of(renderer, plain(0, 0, 0.1f), toward_key, look), 1),
+        channel_of(draft_of(renderer, plain(0, 0, 0.6f), toward_key, look), 1)};
+    const int32_t sides[2] = {channel_of(draft_of(renderer, plain(0, 0, 0.1f), beside, look), 1),
+                              channel_of(draft_of(renderer, plain(0, 0, 0.6f), beside, look), 1)};
+    expect(peaks[0] > peaks[1] + 30 && sides[0] < sides[1],
+           "peaks %d and %d, beside them %d and %d", peaks[0], peaks[1], sides[0], sides[1]);
+}
+
+// It is exposed and tone mapped with the rest of the picture.
+static void an_unlit_material_is_its_own_light(tumble_renderer *renderer)
+{
+    material material = plain(0.4f, 1, 0);
+    material.finish.is_unlit = true;
+    const double wanted = 255 * oracle_to_stored(2 * oracle_to_linear(0.4) - 0.04);
+    for (int i = 0; i < 2; i++) {
+        const uint32_t pixel =
+            draft_of(renderer, material, (vector){i, 0, 1}, (tumble_look){.exposure = 1});
+        expect(fabs(channel_of(pixel, 1) - wanted) <= 1, "%08x for %g", pixel, wanted);
+    }
+}
+
+static void glass_reflects_more_at_a_glancing_angle(tumble_renderer *renderer)
+{
+    material glass = plain(0, 0, 0.1f);
+    glass.opacity = 0.1f;
+    const int32_t facing =
+        channel_of(draft_of(renderer, glass, (vector){0, 0, 1}, (tumble_look){0}), 3);
+    const int32_t glancing =
+        channel_of(draft_of(renderer, glass, (vector){1, 0, 0.15}, (tumble_look){0}), 3);
+    expect(facing > 25 && facing < 50 && glancing > 2 * facing, "%d and %d", facing, glancing);
+}
+
+static void a_volume_absorbs_by_beers_law(tumble_renderer *renderer)
+{
+    material glass = plain(1, 0, 0);
+    glass.is_opacity_coverage = true;
+    glass.finish = (finish){.transmission = 1, .absorption = {0, 1, 2}};
+    const uint32_t pixel =
+        draft_of(renderer, glass, (vector){0, 0, 1}, (tumble_look){.background = 0xffffffff});
+    for (int depth = 0; depth < 3; depth++)
+        expect(fabs(channel_of(pixel, 2 - depth) - 255 * oracle_to_stored(exp(-depth))) <= 2.5,
+               "%08x", pixel);
+}
+
+// A quarter turn anticlockwise about +y takes what was at -x to +z.
+static void the_light_turns_about_the_up_axis(tumble_renderer *renderer)
+{
+    tumble_environment *sky = oracle_sky();
+    const uint32_t turned = draft_of(renderer, plain(1, 1, 0), (vector){0, 0, 1},
+                                     (tumble_look){.environment = sky, .light_angle = 90});
+    const uint32_t aside =
+        draft_of(renderer, plain(1, 1, 0), (vector){-1, 0, 1}, (tumble_look){.environment = sky});
+    expect(color_difference(turned, aside) <= 1 && channel_of(turned, 2) < 120, "%08x and %08x",
+           turned, aside);
+    tumble_environment_destroy(sky);
+}
+
+// A small square floats 30 units before a wall. The key light is up and to the left.
+static void a_still_has_a_soft_shadow_away_from_the_key_light(tumble_renderer *renderer)
+{
+    tumble_image images[2];
+    for (int i = 0; i < 2; i++) {
+        world *world = wall(material_default(), (vector){0}, (vector){0});
+        world_add_quad(world, (vector){-38, 12, 30}, (vector){32, 0, 0}, (vector){0, 32, 0}, 0);
+        images[i] = draw_facing(renderer, world, (tumble_look){.no_shadows = i});
+    }
+    int32_t losses[SIDE], partial_count = 0;
+    for (int x = 0; x < SIDE; x++)
+        losses[x] = color_difference(images[0].pixels[SIDE / 2 * SIDE + x],
+                                     images[1].pixels[SIDE / 2 * SIDE + x]);
+    for (int x = 0; x < SIDE; x++)
+        partial_count += losses[x] > 3 && losses[x] < losses[SIDE / 2] - 3;
+    expect(losses[SIDE / 2] > 25 && losses[10] == 0 && losses[SIDE - 10] == 0, "%d",
+           losses[SIDE / 2]);
+    expect(partial_count >= 8, "a penumbra of %d pixels", partial_count);
+    const int lit = 20 * SIDE + 26;
+    expect(images[0].pixels[lit] == images[1].pixels[lit], "the square shades itself");
+    free(images[0].pixels);
+    free(images[1].pixels);
+}
+
+static void the_ground_shadow_is_only_in_a_stills_colour(tumble_renderer *renderer)
+{
+    world *world = world_create();
+    world_add_quad(world, (vector){-1, 0, 0}, (vector){2, 0, 0}, (vector){0, 1, 0}, 0);
+    world_add_quad(world, (vector){-1, 1, 1}, (vector){2, 0, 0}, (vector){0, 0, -2}, 0);
+    tumble_model *model = world_model(world);
+    for (int trial = 0; trial < 3; trial++) {
+        const bool is_draft = trial == 1, is_beneath = trial == 2;
+        const tumble_camera camera =
+            camera_between((vector){1, is_beneath ? -2 : 2, 7}, (vector){0}, 45);
+        const tumble_image bare =
+            draw(renderer, model, camera, (tumble_look){.draft = is_draft}, SIDE, SIDE);
+        const tumble_image image =
+            draw(renderer, model, camera, (tumble_look){.draft = is_draft, .ground_shadow = true},
+                 SIDE, SIDE);
+        uint32_t shaded_count = 0;
+        for (int i = 0; i < SIDE * SIDE; i++) {
+            expect(image.depth[i] == bare.depth[i], "the depth at %d", i);
+            expect(channel_of(bare.pixels[i], 3) < 255 || image.pixels[i] == bare.pixels[i],
+                   "the model at %d", i);
+            shaded_count += bare.pixels[i] == 0 && channel_of(image.pixels[i], 3) > 20;
+        }
+        expect(trial == 0 ? shaded_count > 100 : shaded_count == 0, "%u in trial %d", shaded_count,
+               trial);
+        free(bare.pixels);
+        free(image.pixels);
+    }
+    tumble_model_destroy(model);
+    world_destroy(world);
+}
+
+// White covers half of column 10.
+static void edges_are_averaged_in_linear_light(tumble_renderer *renderer)
+{
+    world *world = world_create();
+    world->materials[0] = plain(1, 0, 1);
+    world->materials[0].finish.is_unlit = true;
+    world_add_quad(world, (vector){-37.55, -50, 0}, (vector){100, 0, 0}, (vector){0, 100, 0}, 0);
+    const tumble_image image =
+        draw_facing(renderer, world, (tumble_look){.background = 0xff000000, .exposure = 12});
+    const uint32_t edge = image.pixels[SIDE / 2 * SIDE + 10];
+    expect(color_difference(edge, 0xffbcbcbc) <= 1, "%08x", edge);
+    free(image.pixels);
+}
+
+// Black and white texels make half of white's light, both between two that are magnified and in the
+// mip levels. Other shadings average the stored values.
+static void textures_are_filtered_in_linear_light(tumble_renderer *renderer)
+{
+    for (int trial = 0; trial < 4; trial++) {
+        const bool is_studio = trial % 2, is_magnified = trial / 2;
+        world *world = wall(plain(1, 0, 1), (vector){0, 0, 1}, (vector){0, 0, 1});
+        world->materials[0].finish.is_unlit = true;
+        for (int i = 0; i < IMAGE_SIDE * IMAGE_SIDE; i++)
+            world->color_images[0][i] = i % 2 ? 0xffffffff : 0xff000000;
+        texture_map *map = &world->materials[0].color_map;
+        map->scale[0] = map->scale[1] = is_magnified ? 0 : 20;
+        const tumble_image image =
+            draw_facing(renderer, world,
+                        (tumble_look){is_studio ? TUMBLE_STUDIO : TUMBLE_UNLIT, .draft = true});
+        const double wanted = 255 * (is_studio ? oracle_to_stored(0.5 - 0.04) : 0.5);
+        expect(fabs(channel_of(image.pixels[MIDDLE], 1) - wanted) <= 1, "%08x in trial %d",
+               image.pixels[MIDDLE], trial);
+        free(image.pixels);
+    }
+}
+
+const test studio_tests[] = {
+    {NAMED(no_material_makes_energy_in_a_white_furnace)},
+    {NAMED(a_smooth_surface_has_a_small_bright_highlight)},
+    {NAMED(an_unlit_material_is_its_own_light)},
+    {NAMED(glass_reflects_more_at_a_glancing_angle)},
+    {NAMED(a_volume_absorbs_by_beers_law)},
+    {NAMED(the_light_turns_about_the_up_axis)},
+    {NAMED(a_still_has_a_soft_shadow_away_from_the_key_light)},
+    {NAMED(the_ground_shadow_is_only_in_a_stills_colour)},
+    {NAMED(edges_are_averaged_in_linear_light)},
+    {NAMED(textures_are_filtered_in_linear_light)},
+    {0},
+};
