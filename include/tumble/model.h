@@ -17,13 +17,17 @@ typedef struct tumble_memory_file {
     size_t size;
 } tumble_memory_file;
 
-// Without either flag, a model keeps its image files' bytes, and each is decoded when a frame first
-// needs it, at the size that it needs.
+// Without the first two flags, a model keeps its image files' bytes, and each is decoded when a
+// frame first needs it, at the size that it needs.
 enum {
     // For a model that will not be drawn. Textures are found, checked and listed, but not kept.
     TUMBLE_LOAD_SKIP_TEXTURES = 1,
     // Decodes every texture in full while loading, so that no frame waits for one.
     TUMBLE_LOAD_DECODE_TEXTURES = 2,
+    // Leaves out lines and points, also from the bounds. Parts keep their indices.
+    TUMBLE_LOAD_FACES_ONLY = 4,
+    // Centres the bounds at rest on the origin and scales their diagonal to 1, before `transform`.
+    TUMBLE_LOAD_NORMALIZE = 8,
 };
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): programs depend on this layout.
@@ -41,7 +45,7 @@ typedef struct tumble_load_options {
     // Assimp crashes on some broken files. This has a forked process read the file first, so that
     // a crash is only an error. It doubles the time that Assimp takes.
     bool fork_for_assimp;
-    // One of the TUMBLE_LOAD_ flags, or 0.
+    // Any of the TUMBLE_LOAD_ flags, or 0.
     uint64_t flags;
     // The name of a glTF material variant, or NULL. A glTF that lacks it gets a warning.
     const char *variant;
@@ -73,7 +77,8 @@ typedef struct tumble_arrays {
     size_t triangle_count;
     const uint32_t *texture; // 0xAARRGGBB, the top row first; or NULL.
     uint32_t texture_width, texture_height;
-    uint64_t reserved[8];
+    const double *double_positions; // In place of `positions`, for coordinates that need them.
+    uint64_t reserved[7];
 } tumble_arrays;
 
 // Copies what it needs from `arrays`.

@@ -71,16 +71,32 @@ typedef struct tumble_look {
 
 enum { TUMBLE_MAX_IMAGE_SIZE = 16384 };
 
+typedef enum tumble_pixel_format {
+    TUMBLE_PIXELS_ARGB32, // Each is the number 0xAARRGGBB.
+    TUMBLE_PIXELS_RGBA8,  // Each is the bytes red, green, blue and alpha, in that order.
+} tumble_pixel_format;
+
+// Any of its arrays may be NULL, but not all. Those other than `pixels` describe one and the same
+// surface, the nearest at each pixel's centre even if it is translucent, and are never blended.
 typedef struct tumble_image {
-    // 0xAARRGGBB, not premultiplied, the top row first. NULL draws only the depth, which is
-    // quicker.
+    // Not premultiplied, the top row first. Drawing is quicker without them.
     uint32_t *pixels;
-    // Distance along the view axis at each pixel's centre, and 0 where nothing is drawn; or NULL.
+    // Distance along the view axis, and 0 where nothing is drawn.
     float *depth;
     uint32_t width, height;
-    // Elements from one row to the next, in both arrays; 0 is the width.
+    // Pixels from one row to the next, in every array; 0 is the width.
     size_t stride;
-    uint64_t reserved[4];
+    // x, y and z for each pixel: the unit normal in the scene's axes, or 0 where nothing is drawn.
+    // It is the smooth normal of TUMBLE_NORMALS, and is not turned round on a back face. A line or
+    // a point that has none faces the camera.
+    float *normals;
+    // The index for tumble_model_part(), or -1.
+    int32_t *parts;
+    // The triangle's place in the order that the files or arrays gave, counting each instance; or
+    // -1, also for a line, a point or a section's cap.
+    int32_t *faces;
+    tumble_pixel_format format;
+    uint32_t reserved[1];
 } tumble_image;
 
 // From an equirectangular picture of linear red, green and blue, with its top row first. With y up,
@@ -117,7 +133,7 @@ TUMBLE_API const tumble_error *tumble_renderer_error(const tumble_renderer *rend
 
 // tumble_render in steps of about one frame each, for a window that must stay responsive. Call it
 // with `*step` at 0, and then with the same arguments until `*step` is 0 again. Every step leaves
-// a whole picture, and the last leaves tumble_render's. Only the first writes `image->depth`. To
+// a whole picture, and the last leaves tumble_render's. Only the first writes the other arrays. To
 // give up, stop calling; any other drawing with this renderer does so too.
 TUMBLE_API tumble_status tumble_render_step(tumble_renderer *renderer, const tumble_model *model,
                                             const tumble_camera *camera, const tumble_look *look,

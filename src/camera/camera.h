@@ -85,6 +85,18 @@ static inline bool camera_is_orthographic(const tumble_camera *camera)
 // The height of the picture in scene units, at a depth along the view axis.
 double camera_view_height(const tumble_camera *camera, double depth);
 
+// In pixels. A focal length is for each unit across at a depth of 1, or at any when orthographic.
+typedef struct camera_intrinsics {
+    double focal_x, focal_y, center_x, center_y;
+} camera_intrinsics;
+
+camera_intrinsics camera_get_intrinsics(const tumble_camera *camera, double width, double height);
+
+static inline double camera_focal_ratio(const tumble_camera *camera)
+{
+    return camera->focal_ratio != 0 ? camera->focal_ratio : 1;
+}
+
 // Projecting takes two steps, so that lines can be clipped in between. A view point is measured
 // from the eye: right, up, and forward.
 vector camera_view_point(const tumble_camera *camera, vector point);
@@ -97,6 +109,7 @@ vector camera_unproject(const tumble_camera *camera, double width, double height
 camera_ray camera_pixel_ray(const tumble_camera *camera, double width, double height, double x,
                             double y);
 
-// OpenCV's matrices, whose camera has x right, y down and z forward.
-void camera_intrinsics(const tumble_camera *camera, double width, double height, double k[3][3]);
-void camera_extrinsics(const tumble_camera *camera, double world_to_camera[4][4]);
+// OpenCV's matrices: pinhole.c
+
+// Whether tumble_camera_from_pinhole() would take it.
+bool camera_check_pinhole(const tumble_pinhole *pinhole, tumble_error *error);

@@ -115,6 +115,13 @@ void camera_fit_shown(tumble_camera *camera, const tumble_model *model, const bo
     fit(camera, &extent, aspect);
 }
 
+void tumble_camera_frame_model(tumble_camera *camera, const tumble_model *model,
+                               const bool *hidden_parts, double aspect)
+{
+    vector_store(camera->target, bounds_center(camera_subject_bounds(model, hidden_parts)));
+    camera_fit_shown(camera, model, hidden_parts, aspect, false);
+}
+
 void tumble_camera_frame(tumble_camera *camera, tumble_bounds bounds, double aspect)
 {
     const vector low = vector_from(bounds.min);

@@ -1,11 +1,10 @@
 #include "cli/export.h"
 
-#include "camera/camera.h"
+#include "cli/cameras.h"
 #include "cli/messages.h"
 #include "cli/names.h"
 #include "model/info.h"
 #include "write/gif.h"
-#include "write/json.h"
 #include "write/npy.h"
 #include "write/output.h"
 #include "write/png.h"
@@ -19,24 +18,6 @@ typedef struct export_job {
     replacements *replacements;
     uint32_t first_frame, frame_count, frames_per_turn;
 } export_job;
-
-static bool save_camera(const offscreen *offscreen, const char *path, tumble_error *error)
-{
-    double k[3][3], world_to_camera[4][4];
-    camera_intrinsics(&offscreen->camera, offscreen->image.width, offscreen->image.height, k);
-    camera_extrinsics(&offscreen->camera, world_to_camera);
-
-    json json = json_begin();
-    json_add_text(&json, json.root, "projection",
-                  camera_is_orthographic(&offscreen->camera) ? "orthographic" : "perspective");
-    cJSON *rows = json_add(&json, json.root, "K", cJSON_CreateArray());
-    for (int row = 0; row < 3; row++)
-        json_add_numbers(&json, rows, NULL, k[row], 3);
-    rows = json_add(&json, json.root, "world_to_camera", cJSON_CreateArray());
-    for (int row = 0; row < 4; row++)
-        json_add_numbers(&json, rows, NULL, world_to_camera[row], 4);
-    return json_save(&json, path, error);
-}
 
 // Gives the path to write one of a frame's files to, or NULL. It may use `room`.
 static const char *choose_path(char room[PATH_MAX], const export_job *job, output_kind kind,
@@ -57,11 +38,22 @@ static bool save_output(const export_job *job, output_kind kind, uint32_t frame,
     const char *path = choose_path(room, job, kind, frame, error);
     if (!path)
         return false;
-    if (kind == CAMERA_OUTPUT)
-        return save_camera(offscreen, path, error);
-    if (kind == DEPTH_OUTPUT)
-        return npy_save_depth(&offscreen->image, path, error);
-    return save_png(&offscreen->image, path, error);
+    const tumble_image *image = &offscreen->image;
+    switch (kind) {
+    case DEPTH_OUTPUT:
+        return npy_save_depth(image, path, error);
+    case NORMALS_OUTPUT:
+        return npy_save_normals(image, path, error);
+    case IDS_OUTPUT:
+        return npy_save_parts(image, path, error);
+    case CAMERA_OUTPUT: {
+        const tumble_pinhole pinhole =
+            tumble_camera_to_pinhole(&offscreen->camera, image->width, image->height);
+        return cameras_save_one(&pinhole, path, error);
+    }
+    default:
+        return save_png(image, path, error);
+    }
 }
 
 // Draws a frame and, unless it is only a preview for a GIF's palette, saves the files that are that
@@ -82,9 +74,13 @@ static bool make_frame(void *context, uint32_t frame, bool is_preview, tumble_er
 
 static bool check_path(const void *context, const char *path, tumble_error *error)
 {
-    const stage *stage = context;
+    const offscreen *offscreen = context;
+    const stage *stage = &offscreen->stage;
+    char *cameras_path = (char *)offscreen->arguments->cameras_path;
+    const string_list cameras = {.items = &cameras_path, .count = cameras_path != NULL};
     const tumble_model *reference = stage->settings.reference;
     return output_check(path, model_source_paths(stage->model), error) &&
+           (!cameras_path || output_check(path, &cameras, error)) &&
            (!reference || output_check(path, model_source_paths(reference), error));
 }
 
@@ -93,8 +89,7 @@ static bool run(export_job *job, tumble_error *error)
     const arguments *arguments = job->offscreen->arguments;
     // Every path is checked before drawing, so that a mistake costs no time and leaves no half of a
     // series.
-    if (!names_visit(arguments, job->stem, job->frame_count, check_path, &job->offscreen->stage,
-                     error))
+    if (!names_visit(arguments, job->stem, job->frame_count, check_path, job->offscreen, error))
         return false;
     if (names_ask_for_gif(arguments)) {
         const animation animation = {

@@ -1,4 +1,4 @@
-// --output, --depth and --camera, for one frame or a turntable.
+// --output and the files that go with it, for one frame or a series.
 #pragma once
 
 #include "cli/offscreen.h"

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/batch.h"
 #include "cli/benchmark.h"
+#include "cli/cameras.h"
 #include "cli/export.h"
 #include "cli/help.h"
 #include "cli/messages.h"
@@ -169,6 +170,8 @@ static bool load_and_run(arguments *arguments, bool *has_defects, tumble_error *
 {
     if (arguments->job == JOB_HELP || arguments->job == JOB_VERSION)
         return run(arguments, has_defects, error);
+    if (arguments->cameras_path && !cameras_read(arguments, error))
+        return false;
     tumble_environment *environment = NULL;
     tumble_model *reference = NULL;
     bool is_loaded = true;

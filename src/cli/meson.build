@@ -12,6 +12,7 @@ sample = custom_target(
 cli_sources = files(
   'batch.c',
   'benchmark.c',
+  'cameras.c',
   'check.c',
   'export.c',
   'help.c',
@@ -22,6 +23,7 @@ cli_sources = files(
   'offscreen.c',
   'overwrite_check.c',
   'report.c',
+  'tally.c',
   'walk.c',
 )
 cli_arguments = [

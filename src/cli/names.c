@@ -9,13 +9,27 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *const FLAGS[OUTPUT_KINDS] = {"--output", "--depth", "--camera"};
+static const struct {
+    const char *flag, *format, *extensions[2];
+} OUTPUTS[OUTPUT_KINDS] = {
+    [PICTURE_OUTPUT] = {"--output", "PNG or GIF", {".png", ".gif"}},
+    [DEPTH_OUTPUT] = {"--depth", "a NumPy array, .npy", {".npy"}},
+    [NORMALS_OUTPUT] = {"--normals", "a NumPy array, .npy", {".npy"}},
+    [IDS_OUTPUT] = {"--ids", "a NumPy array, .npy", {".npy"}},
+    [CAMERA_OUTPUT] = {"--camera", "JSON", {".json"}},
+};
 
 const char *names_value(const arguments *arguments, output_kind kind)
 {
-    if (kind != PICTURE_OUTPUT)
-        return kind == DEPTH_OUTPUT ? arguments->depth_output : arguments->camera_output;
-    return !arguments->output && arguments->output_folder ? ".png" : arguments->output;
+    const char *const values[OUTPUT_KINDS] = {
+        [PICTURE_OUTPUT] =
+            !arguments->output && arguments->output_folder ? ".png" : arguments->output,
+        [DEPTH_OUTPUT] = arguments->depth_output,
+        [NORMALS_OUTPUT] = arguments->normals_output,
+        [IDS_OUTPUT] = arguments->ids_output,
+        [CAMERA_OUTPUT] = arguments->camera_output,
+    };
+    return values[kind];
 }
 
 bool names_ask_for_gif(const arguments *arguments)
@@ -23,12 +37,16 @@ bool names_ask_for_gif(const arguments *arguments)
     return arguments->output && path_has_extension(arguments->output, ".gif");
 }
 
-// Any other name gets a PNG, as the temporary names that thumbnailers pass must.
-static bool promises_another_format(const char *name)
+// Any other name is accepted, as the temporary names that thumbnailers pass must be.
+static bool promises_another_format(const char *name, output_kind kind)
 {
-    static const char *const extensions[] = {".avif", ".bmp", ".exr",  ".jpeg", ".jpg",
-                                             ".mkv",  ".mp4", ".pdf",  ".ppm",  ".svg",
-                                             ".tga",  ".tif", ".tiff", ".webm", ".webp"};
+    static const char *const extensions[] = {
+        ".avif", ".bmp", ".csv", ".exr", ".gif", ".h5",  ".hdr",  ".jpeg", ".jpg",  ".json",
+        ".mat",  ".mkv", ".mov", ".mp4", ".npy", ".npz", ".pdf",  ".pfm",  ".pgm",  ".pkl",
+        ".png",  ".ppm", ".pt",  ".svg", ".tga", ".tif", ".tiff", ".webm", ".webp", ".xml"};
+    for (size_t i = 0; i < COUNT_OF(OUTPUTS[kind].extensions); i++)
+        if (OUTPUTS[kind].extensions[i] && path_has_extension(name, OUTPUTS[kind].extensions[i]))
+            return false;
     for (size_t i = 0; i < COUNT_OF(extensions); i++)
         if (path_has_extension(name, extensions[i]))
             return true;
@@ -54,30 +72,34 @@ static pattern find_pattern(const char *name)
 
 static bool is_numbered(const arguments *arguments, output_kind kind, const char *value)
 {
-    return arguments->turntable_frames &&
+    return arguments_series_flag(arguments) &&
            !(kind == PICTURE_OUTPUT && names_ask_for_gif(arguments)) && strcmp(value, "-") != 0;
 }
 
 static bool check_value(const arguments *arguments, output_kind kind, const char *value,
                         tumble_error *error)
 {
+    if (promises_another_format(value, kind))
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "%s writes %s, not '%s'", OUTPUTS[kind].flag,
+                         OUTPUTS[kind].format, value);
     if (arguments->output_folder && (strchr(value, '/') || strcmp(value, "-") == 0))
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
-                         "with --output-dir, %s is a suffix, not '%s'", FLAGS[kind], value);
+                         "with --output-dir, %s is a suffix, not '%s'", OUTPUTS[kind].flag, value);
     if (!arguments->output_folder && is_numbered(arguments, kind, value) &&
         !find_pattern(value).digits)
-        return error_set(error, TUMBLE_ERROR_ARGUMENT, "with --turntable, %s needs %%03d in '%s'%s",
-                         FLAGS[kind], value, kind == PICTURE_OUTPUT ? ", or a .gif" : "");
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "with %s, %s needs %%03d in '%s'%s",
+                         arguments_series_flag(arguments), OUTPUTS[kind].flag, value,
+                         kind == PICTURE_OUTPUT ? ", or a .gif" : "");
     for (output_kind other = 0; other < kind; other++) {
         const char *other_value = names_value(arguments, other);
         if (other_value && strcmp(other_value, value) == 0 && strcmp(value, "/dev/null") != 0)
-            return error_set(error, TUMBLE_ERROR_ARGUMENT, "%s and %s are both '%s'", FLAGS[other],
-                             FLAGS[kind], value);
+            return error_set(error, TUMBLE_ERROR_ARGUMENT, "%s and %s are both '%s'",
+                             OUTPUTS[other].flag, OUTPUTS[kind].flag, value);
     }
     if (kind != CAMERA_OUTPUT && strcmp(value, "-") == 0 && isatty(STDOUT_FILENO))
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
                          "%s - would write to the terminal; redirect it, or use --print",
-                         FLAGS[kind]);
+                         OUTPUTS[kind].flag);
     // This is what `tumble --output *.obj` would ask for.
     if (load_knows_extension(value) || path_has_extension(value, ".mtl"))
         return error_set(error, TUMBLE_ERROR_FILE, "%s: is named like an input; not overwritten",
@@ -87,9 +109,6 @@ static bool check_value(const arguments *arguments, output_kind kind, const char
 
 bool names_check(const arguments *arguments, tumble_error *error)
 {
-    if (arguments->output && promises_another_format(arguments->output))
-        return error_set(error, TUMBLE_ERROR_ARGUMENT, "--output writes PNG or GIF, not '%s'",
-                         arguments->output);
     for (output_kind kind = 0; kind < OUTPUT_KINDS; kind++) {
         const char *value = names_value(arguments, kind);
         if (value && !check_value(arguments, kind, value, error))

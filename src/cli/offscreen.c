@@ -4,23 +4,33 @@
 #include "cli/messages.h"
 #include "os/memory.h"
 
+// Gives NULL for an array that is not wanted.
+static void *allocate(const arguments *arguments, bool is_wanted, size_t pixel_size,
+                      bool *has_memory)
+{
+    void *array = is_wanted
+                      ? memory_allocate((size_t)arguments->width * arguments->height, pixel_size)
+                      : NULL;
+    *has_memory &= array || !is_wanted;
+    return array;
+}
+
 bool offscreen_open(offscreen *offscreen, const arguments *arguments, tumble_error *error)
 {
     *offscreen = (struct offscreen){.arguments = arguments};
     offscreen->renderer = tumble_renderer_create(&arguments->renderer, error);
     if (!offscreen->renderer)
         return false;
-    const size_t pixel_count = (size_t)arguments->width * arguments->height;
     offscreen->maker = picture_maker_create(offscreen->renderer);
-    offscreen->image = (tumble_image){
-        .pixels = memory_allocate(pixel_count, sizeof(uint32_t)),
-        .depth = arguments->depth_output ? memory_allocate(pixel_count, sizeof(float)) : NULL,
-        .width = arguments->width,
-        .height = arguments->height,
-    };
-    return (offscreen->maker && offscreen->image.pixels &&
-            (offscreen->image.depth || !arguments->depth_output)) ||
-           error_out_of_memory(error);
+    bool has_memory = offscreen->maker;
+    tumble_image *image = &offscreen->image;
+    image->width = arguments->width;
+    image->height = arguments->height;
+    image->pixels = allocate(arguments, true, sizeof(uint32_t), &has_memory);
+    image->depth = allocate(arguments, arguments->depth_output, sizeof(float), &has_memory);
+    image->normals = allocate(arguments, arguments->normals_output, sizeof(float[3]), &has_memory);
+    image->parts = allocate(arguments, arguments->ids_output, sizeof(int32_t), &has_memory);
+    return has_memory || error_out_of_memory(error);
 }
 
 void offscreen_close(offscreen *offscreen)
@@ -28,6 +38,8 @@ void offscreen_close(offscreen *offscreen)
     offscreen_remove_model(offscreen);
     free(offscreen->image.pixels);
     free(offscreen->image.depth);
+    free(offscreen->image.normals);
+    free(offscreen->image.parts);
     picture_maker_destroy(offscreen->maker);
     tumble_renderer_destroy(offscreen->renderer);
 }
@@ -41,6 +53,8 @@ bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const 
     if (!stage_open(&offscreen->stage, model, &settings, arguments->renderer.threads) ||
         !toolbox_open(&offscreen->toolbox))
         return error_out_of_memory(error);
+    if (arguments->cameras)
+        return true;
     char advice[STAGE_ADVICE_SIZE];
     if (stage_is_too_small(&offscreen->stage, advice))
         message_print("%s: %s", name, advice);
@@ -55,11 +69,26 @@ void offscreen_remove_model(offscreen *offscreen)
     stage_close(&offscreen->stage);
 }
 
+static bool aim(offscreen *offscreen, uint32_t frame, uint32_t count, tumble_error *error)
+{
+    const tumble_pinhole *cameras = offscreen->arguments->cameras;
+    const stage *stage = &offscreen->stage;
+    tumble_camera *camera = &offscreen->camera;
+    if (cameras) {
+        const bool is_aimed =
+            tumble_camera_from_pinhole(camera, &cameras[frame], stage->model, error);
+        vector_store(camera->up, vector_from(stage->settings.view.up));
+        return is_aimed;
+    }
+    *camera = offscreen->first_camera;
+    if (frame > 0)
+        tumble_camera_orbit(camera, 360.0 * frame / count, 0);
+    return true;
+}
+
 bool offscreen_draw(offscreen *offscreen, uint32_t frame, uint32_t count, tumble_error *error)
 {
-    offscreen->camera = offscreen->first_camera;
-    if (frame > 0)
-        tumble_camera_orbit(&offscreen->camera, 360.0 * frame / count, 0);
-    return picture_draw(offscreen->maker, &offscreen->stage, &offscreen->toolbox,
+    return aim(offscreen, frame, count, error) &&
+           picture_draw(offscreen->maker, &offscreen->stage, &offscreen->toolbox,
                         &offscreen->camera, &offscreen->image, error);
 }

@@ -8,7 +8,7 @@ typedef struct offscreen {
     const arguments *arguments;
     tumble_renderer *renderer;
     picture_maker *maker;
-    tumble_image image; // It has depth when --depth asks for that.
+    tumble_image image; // It has the arrays that --depth, --normals and --ids ask for.
 
     stage stage;
     toolbox toolbox;
@@ -27,5 +27,5 @@ bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const 
                          tumble_error *error);
 void offscreen_remove_model(offscreen *offscreen);
 
-// Draws one of `count` frames that are evenly spaced round the model.
+// Draws one of --cameras' frames, or else one of `count` that are evenly spaced round the model.
 bool offscreen_draw(offscreen *offscreen, uint32_t frame, uint32_t count, tumble_error *error);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cli/messages.h"
+#include "cli/tally.h"
 #include "load/formats.h"
 #include "os/memory.h"
 #include "os/path.h"
@@ -30,7 +31,7 @@ static bool is_model(const FTSENT *entry)
            load_knows_extension(entry->fts_name) && strncmp(entry->fts_name, "._", 2) != 0;
 }
 
-static bool visit(found_models *found, const char *root, const FTSENT *entry)
+static bool visit(found_models *found, tally *others, const char *root, const FTSENT *entry)
 {
     const char *path = entry->fts_path;
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS) {
@@ -42,6 +43,8 @@ static bool visit(found_models *found, const char *root, const FTSENT *entry)
         size_t name_start = strlen(root);
         while (name_start > 0 && root[name_start - 1] == '/')
             name_start--;
+        if (entry->fts_info == FTS_F && !is_model(entry))
+            tally_add(others, entry->fts_name);
         return !is_model(entry) ||
                add_model(found, path, name_start + strspn(path + name_start, "/"));
     }
@@ -49,7 +52,7 @@ static bool visit(found_models *found, const char *root, const FTSENT *entry)
            add_model(found, path, (size_t)path_folder_length(path));
 }
 
-static bool walk(found_models *found, const char *root)
+static bool walk(found_models *found, tally *others, const char *root)
 {
     // Links are followed, and fts notices when they make a loop.
     FTS *tree = fts_open((char *[]){(char *)root, NULL}, FTS_LOGICAL, NULL);
@@ -57,7 +60,7 @@ static bool walk(found_models *found, const char *root)
         return errno != ENOMEM && add_model(found, root, 0);
     bool has_memory = true;
     for (const FTSENT *entry; has_memory && (entry = fts_read(tree));)
-        has_memory = visit(found, root, entry);
+        has_memory = visit(found, others, root, entry);
     has_memory = has_memory && errno != ENOMEM;
     fts_close(tree);
     return has_memory;
@@ -86,9 +89,11 @@ static void sort_and_drop_repeats(found_models *found)
 bool walk_find_models(found_models *found, const text_list *roots)
 {
     *found = (found_models){0};
+    tally others = {0};
     for (size_t i = 0; i < roots->count; i++)
-        if (!walk(found, roots->items[i]))
+        if (!walk(found, &others, roots->items[i]))
             return false;
+    tally_print(&others);
     if (found->count > 0)
         sort_and_drop_repeats(found);
     return true;

@@ -15,8 +15,8 @@ typedef struct found_models {
     size_t failure_count; // This many folders could not be searched. Each has had its message.
 } found_models;
 
-// A file that is given is always a model; one in a folder is when its extension says so. Returns
-// false when memory runs out. Call walk_free() either way.
+// A file that is given is always a model; one in a folder is when its extension says so, and a
+// message counts the rest. Returns false when memory runs out. Call walk_free() either way.
 bool walk_find_models(found_models *found, const text_list *roots);
 void walk_free(found_models *found);
 

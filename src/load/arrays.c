@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "load/image/textures.h"
 #include "load/instances.h"
-#include "model/model.h"
+#include "load/normalize.h"
 #include "os/memory.h"
 
 #include <inttypes.h>
@@ -10,7 +10,7 @@
 
 static bool check_arrays(reader *reader, const tumble_arrays *arrays)
 {
-    if (!arrays || !arrays->positions || arrays->vertex_count == 0)
+    if (!arrays || (!arrays->positions && !arrays->double_positions) || arrays->vertex_count == 0)
         return reader_fail(reader, TUMBLE_ERROR_ARGUMENT, "there are no positions");
     if (!IS_ZEROED(arrays->reserved))
         return reader_fail(reader, TUMBLE_ERROR_ARGUMENT, "the reserved fields are not zero");
@@ -65,7 +65,8 @@ static bool copy_mesh(mesh *mesh, const tumble_arrays *arrays)
     if (has_failed || !mesh->positions)
         return false;
     for (size_t i = 0; i < 3 * (size_t)count; i++)
-        mesh->positions[i / 3][i % 3] = arrays->positions[i];
+        mesh->positions[i / 3][i % 3] =
+            arrays->positions ? arrays->positions[i] : arrays->double_positions[i];
     for (size_t i = 0; mesh->colors && i < count; i++)
         mesh->colors[i] |= 0xff000000;
     return true;
@@ -108,7 +109,7 @@ tumble_model *tumble_model_from_arrays(const tumble_arrays *arrays,
         .progress_span = 1,
     };
     const bool is_read = reader.pool ? read_arrays(&reader, arrays) : reader_out_of_memory(&reader);
-    tumble_model *model = is_read ? model_build(&scene, reader.pool, error) : NULL;
+    tumble_model *model = is_read ? normalize_build(&scene, options, reader.pool, error) : NULL;
     mesh_free(reader.mesh);
     scene_free(&scene);
     pool_destroy(reader.pool);

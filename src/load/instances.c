@@ -21,6 +21,11 @@ static void *grow(reader *reader, void *items, size_t *capacity, uint32_t count,
     return grown;
 }
 
+static bool wants_faces_only(const reader *reader)
+{
+    return reader->options->flags & TUMBLE_LOAD_FACES_ONLY;
+}
+
 bool reader_add_mesh(reader *reader, uint32_t *index)
 {
     scene *scene = reader->scene;
@@ -29,6 +34,8 @@ bool reader_add_mesh(reader *reader, uint32_t *index)
     if (!meshes)
         return false;
     scene->meshes = meshes;
+    for (element_kind kind = 0; wants_faces_only(reader) && kind < TRIANGLES; kind++)
+        mesh_elements_free(&reader->mesh->elements[kind]);
     if (!repair_mesh(reader))
         return reader_out_of_memory(reader);
     free(reader->smoothing_groups);
@@ -74,11 +81,8 @@ static bool make_point_cloud(scene *scene, mesh *mesh)
     string_list_free(&scene->catalog.part_objects);
     string_list_free(&scene->catalog.material_names);
     mesh_elements *points = &mesh->elements[POINTS];
-    free(points->positions);
-    free(points->normals);
-    free(points->texcoords);
-    free(points->runs);
-    *points = (mesh_elements){.positions = memory_allocate(mesh->position_count, sizeof(uint32_t))};
+    mesh_elements_free(points);
+    points->positions = memory_allocate(mesh->position_count, sizeof(uint32_t));
     if (!points->positions)
         return false;
     for (; points->count < mesh->position_count; points->count++)
@@ -111,6 +115,12 @@ static bool add_default_runs(reader *reader)
     return !is_needed || (reader_add_default_part(reader) && reader_add_default_material(reader));
 }
 
+// Normalizing comes first and needs every file's bounds, so then the transform waits for it.
+static const double *transform_now(const reader *reader)
+{
+    return reader->options->flags & TUMBLE_LOAD_NORMALIZE ? NULL : reader->options->transform;
+}
+
 // The transform goes into its positions, where no stretch can cost the normals their precision.
 static bool place_lone_mesh(reader *reader)
 {
@@ -118,21 +128,13 @@ static bool place_lone_mesh(reader *reader)
     if ((mesh_element_count(mesh) == 0 && !make_point_cloud(reader->scene, mesh)) ||
         !add_default_runs(reader))
         return reader_out_of_memory(reader);
-    if (reader->options->transform)
-        transform_mesh(mesh, reader->options->transform);
+    if (transform_now(reader))
+        transform_mesh(mesh, transform_now(reader));
     const affine identity = affine_identity();
     uint32_t mesh_index = 0, node = 0;
     return reader_add_mesh(reader, &mesh_index) &&
            reader_add_node(reader, NO_NODE, &identity, &node) &&
            reader_add_instance(reader, mesh_index, node, 0);
-}
-
-static void transform_roots(scene *scene, const double rows[12])
-{
-    const affine transform = affine_from_rows(rows);
-    for (node *node = scene->nodes; node < scene->nodes + scene->node_count; node++)
-        if (node->parent == NO_NODE)
-            node->transform = affine_multiply(&transform, &node->transform);
 }
 
 static bool is_usable(const affine *map)
@@ -171,6 +173,9 @@ static bool drop_unusable_instances(reader *reader)
 static bool fail_without_geometry(reader *reader)
 {
     const scene *scene = reader->scene;
+    if (wants_faces_only(reader))
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT,
+                           "has no faces, and only faces were asked for");
     if (scene->catalog.warnings.count == 0 || scene->meshes[0].position_count == 0)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "has no geometry");
     return reader_fail(reader, TUMBLE_ERROR_FORMAT, "has no usable geometry (%s)",
@@ -180,11 +185,10 @@ static bool fail_without_geometry(reader *reader)
 bool reader_finish_scene(reader *reader)
 {
     scene *scene = reader->scene;
-    if (scene->mesh_count > 0 && reader->options->transform)
-        transform_roots(scene, reader->options->transform);
-    if (reader->options->transform) {
-        const affine transform = affine_from_rows(reader->options->transform);
-        file_frame_transform(&scene->catalog.frame, &transform);
+    // A lone mesh has no node yet, and is transformed as it gets one.
+    if (transform_now(reader)) {
+        const affine transform = affine_from_rows(transform_now(reader));
+        scene_transform(scene, &transform);
     }
     if (scene->mesh_count == 0 && !place_lone_mesh(reader))
         return false;

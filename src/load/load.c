@@ -7,11 +7,11 @@
 #include "load/gltf/gltf.h"
 #include "load/instances.h"
 #include "load/merge.h"
+#include "load/normalize.h"
 #include "load/obj/obj.h"
 #include "load/ply/ply.h"
 #include "load/stl/stl.h"
 #include "load/text/scan.h"
-#include "model/model.h"
 #include "os/memory.h"
 #include "os/path.h"
 
@@ -50,6 +50,16 @@ bool load_knows_extension(const char *path)
 {
     const format *format = find_format(path);
     return format && format->read;
+}
+
+char *load_whole_text(const char *path, tumble_error *error)
+{
+    size_t size;
+    tumble_error cause;
+    char *text = source_read_all(path, &(tumble_load_options){0}, true, &size, &cause);
+    if (!text)
+        error_set(error, cause.status, "%s: %s", path, cause.message);
+    return text;
 }
 
 // A file's first bytes, and then zeros.
@@ -196,7 +206,7 @@ tumble_model *tumble_model_load_all(const char *const *paths, size_t path_count,
     tumble_model *model = NULL;
     if (load_scene(&scene, paths, path_count, options, pool, LOAD_CHUNK_SIZE, error)) {
         tumble_error cause;
-        model = model_build(&scene, pool, &cause);
+        model = normalize_build(&scene, options, pool, &cause);
         if (!model)
             error_set(error, cause.status, "%s: %s", paths[0], cause.message);
     }

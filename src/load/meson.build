@@ -7,6 +7,7 @@ library_sources += files(
   'instances.c',
   'load.c',
   'merge.c',
+  'normalize.c',
   'reader.c',
   'repair.c',
   'source.c',

@@ -18,8 +18,10 @@ static const char *find_fault(const tumble_load_options *options)
 {
     if (!IS_ZEROED(options->reserved))
         return "their reserved fields are not zero";
-    if (options->flags != 0 && options->flags != TUMBLE_LOAD_SKIP_TEXTURES &&
-        options->flags != TUMBLE_LOAD_DECODE_TEXTURES)
+    const uint64_t for_textures =
+        options->flags & ~(uint64_t)(TUMBLE_LOAD_FACES_ONLY | TUMBLE_LOAD_NORMALIZE);
+    if (for_textures != 0 && for_textures != TUMBLE_LOAD_SKIP_TEXTURES &&
+        for_textures != TUMBLE_LOAD_DECODE_TEXTURES)
         return "their flags are unknown, or contradict each other";
     for (size_t i = 0; i < options->memory_file_count; i++) {
         const tumble_memory_file *files = options->memory_files;

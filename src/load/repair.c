@@ -13,12 +13,23 @@ static inline bool is_usable_position(const void *context, uint32_t index)
            fabs(position[2]) <= MESH_MAX_COORDINATE;
 }
 
-static void drop_unusable_elements(reader *reader)
+static bool number_triangles(mesh *mesh)
+{
+    const uint32_t count = mesh->elements[TRIANGLES].count;
+    mesh->triangle_numbers = memory_allocate(count, sizeof *mesh->triangle_numbers);
+    for (uint32_t i = 0; mesh->triangle_numbers && i < count; i++)
+        mesh->triangle_numbers[i] = i;
+    return mesh->triangle_numbers;
+}
+
+static bool drop_unusable_elements(reader *reader)
 {
     mesh *mesh = reader->mesh;
     bool are_all_usable = true;
     for (uint32_t i = 0; i < mesh->position_count; i++)
         are_all_usable &= is_usable_position(mesh, i);
+    if (!are_all_usable && !number_triangles(mesh))
+        return false;
     static const char *const names[] = {"point", "line", "triangle"};
     for (element_kind kind = 0; !are_all_usable && kind < ELEMENT_KIND_COUNT; kind++) {
         const uint32_t count =
@@ -28,6 +39,7 @@ static void drop_unusable_elements(reader *reader)
                         "skipped %u %s%s with a position that is not a number or is past %g", count,
                         names[kind], count == 1 ? "" : "s", MESH_MAX_COORDINATE);
     }
+    return true;
 }
 
 static void warn_of_crossed_polygons(reader *reader)
@@ -92,7 +104,8 @@ static void unlink_bad_texcoords(mesh *mesh)
 bool repair_mesh(reader *reader)
 {
     mesh *mesh = reader->mesh;
-    drop_unusable_elements(reader);
+    if (!drop_unusable_elements(reader))
+        return false;
     if (mesh_element_count(mesh) == 0)
         return true;
     warn_of_crossed_polygons(reader);

@@ -16,6 +16,8 @@ static void move_element(mesh *mesh, element_kind kind, uint32_t *tags, size_t t
     move_corners(mesh->elements[kind].texcoords, kind, to, from);
     if (kind == TRIANGLES && mesh->diagonals)
         mesh->diagonals[to] = mesh->diagonals[from];
+    if (kind == TRIANGLES && mesh->triangle_numbers)
+        mesh->triangle_numbers[to] = mesh->triangle_numbers[from];
     if (kind == TRIANGLES && tags)
         tags[to] = tags[from];
 }
@@ -41,6 +43,7 @@ uint32_t filter_elements(mesh *mesh, element_kind kind, uint32_t *triangle_tags,
             elements->runs[kept_runs++] = (mesh_run){first_kept, run.material, run.part};
     }
     const uint32_t removed = elements->count - kept;
+    mesh->dropped_triangle_count += kind == TRIANGLES ? removed : 0;
     elements->count = kept;
     elements->run_count = kept_runs;
     return removed;

@@ -2,6 +2,15 @@
 
 #include <stdlib.h>
 
+void mesh_elements_free(mesh_elements *elements)
+{
+    free(elements->positions);
+    free(elements->normals);
+    free(elements->texcoords);
+    free(elements->runs);
+    *elements = (mesh_elements){0};
+}
+
 void mesh_free(mesh *mesh)
 {
     free(mesh->positions);
@@ -10,12 +19,9 @@ void mesh_free(mesh *mesh)
     free(mesh->texcoords);
     free(mesh->second_texcoords);
     free(mesh->tangents);
-    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
-        free(mesh->elements[kind].positions);
-        free(mesh->elements[kind].normals);
-        free(mesh->elements[kind].texcoords);
-        free(mesh->elements[kind].runs);
-    }
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
+        mesh_elements_free(&mesh->elements[kind]);
     free(mesh->diagonals);
+    free(mesh->triangle_numbers);
     *mesh = (struct mesh){0};
 }

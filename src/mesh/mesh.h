@@ -43,6 +43,9 @@ typedef struct mesh {
     // For each triangle, bit i is set when the edge from corner i to the next is a diagonal that
     // triangulation added; or NULL.
     uint8_t *diagonals;
+    // Each triangle's place among those that were given; NULL while none has been dropped.
+    uint32_t *triangle_numbers;
+    uint32_t dropped_triangle_count;
     uint32_t crossed_polygon_count; // Those that cross themselves, so that no triangles fit them.
 } mesh;
 
@@ -75,4 +78,6 @@ static inline uint32_t mesh_find_run(const mesh_elements *elements, uint32_t ele
     return low;
 }
 
+// Both leave what they free empty.
+void mesh_elements_free(mesh_elements *elements);
 void mesh_free(mesh *mesh);

@@ -16,5 +16,6 @@ void geometry_free(geometry *geometry)
     free(geometry->positions);
     free(geometry->vertex_sources);
     free(geometry->element_sources);
+    free(geometry->triangle_numbers);
     *geometry = (struct geometry){0};
 }

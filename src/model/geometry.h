@@ -16,6 +16,13 @@ typedef struct vertex {
     uint32_t normal;   // Three signed 10-bit numbers, x lowest; 0 is none.
 } vertex;
 
+// The result is not of unit length.
+static inline vector vertex_unpack_normal(uint32_t packed)
+{
+    return (vector){(int32_t)(packed << 22) >> 22, (int32_t)(packed << 12) >> 22,
+                    (int32_t)(packed << 2) >> 22};
+}
+
 typedef struct vertex_attributes {
     float texcoord[2];
     uint32_t color;   // 0xAARRGGBB, or 0 for none.
@@ -129,6 +136,9 @@ typedef struct geometry {
     uint32_t *vertex_sources; // For each vertex, its index in `positions`.
     // For each element, its place in the file. Triangles are counted first, then lines and points.
     uint32_t *element_sources;
+    // As in the mesh. Its numbers are those of `element_sources`.
+    uint32_t *triangle_numbers;
+    uint32_t dropped_triangle_count;
 } geometry;
 
 static inline element_kind cluster_element_kind(const cluster *cluster)

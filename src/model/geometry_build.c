@@ -293,6 +293,8 @@ bool geometry_build(geometry *geometry, mesh *mesh, const material *materials, p
         .has_alphas = has_alphas(mesh),
         .positions = mesh->positions,
         .position_count = mesh->position_count,
+        .triangle_numbers = mesh->triangle_numbers,
+        .dropped_triangle_count = mesh->dropped_triangle_count,
     };
     builder builder = {geometry, mesh, .pool = pool};
     const bool is_built = build(&builder, materials);
@@ -300,6 +302,7 @@ bool geometry_build(geometry *geometry, mesh *mesh, const material *materials, p
         partition_free(&builder.partitions[kind]);
     free(builder.surface_kinds);
     mesh->positions = NULL;
+    mesh->triangle_numbers = NULL;
     mesh_free(mesh);
     return is_built;
 }

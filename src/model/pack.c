@@ -122,12 +122,6 @@ static uint32_t pack_normal(vector direction)
            ((uint32_t)(scaled.z + 1024.5) & 1023) << 20;
 }
 
-static vector unpack_normal(uint32_t packed)
-{
-    return (vector){(int32_t)(packed << 22) >> 22, (int32_t)(packed << 12) >> 22,
-                    (int32_t)(packed << 2) >> 22};
-}
-
 static void pack_vertex(geometry *geometry, uint32_t number, const mesh *mesh,
                         corner_indices indices)
 {
@@ -201,7 +195,7 @@ static void reconcile_normals(uint32_t *element, vertex *vertices, vector face)
         vertex *vertex = &vertices[element_corner(*element, corner)];
         if (!vertex->normal)
             vertex->normal = pack_normal(face);
-        sum = vector_add(sum, unpack_normal(vertex->normal));
+        sum = vector_add(sum, vertex_unpack_normal(vertex->normal));
     }
     *element |= (uint32_t)(vector_dot(sum, face) < 0) << ELEMENT_INVERTED_SHIFT;
 }

@@ -92,15 +92,17 @@ static void count_geometry(pose *pose, const geometry *geometry)
 static void place_instances(pose *pose, const geometry *geometries, const affine *in_scene)
 {
     const scene *scene = pose->scene;
+    uint32_t first_triangle = 0;
     for (const instance *instance = scene->instances;
          instance < scene->instances + scene->instance_count; instance++) {
         const geometry *geometry = &geometries[instance->mesh];
         if (geometry->cluster_count == 0)
             continue;
         placement *placement = &pose->placements[pose->placement_count++];
-        *placement = (struct placement){geometry, in_scene[instance->node],
-                                        .first_part = instance->first_part,
-                                        .first_cluster = pose->cluster_count};
+        *placement = (struct placement){
+            geometry, in_scene[instance->node], .first_part = instance->first_part,
+            .first_cluster = pose->cluster_count, .first_triangle = first_triangle};
+        first_triangle += geometry->element_counts[TRIANGLES] + geometry->dropped_triangle_count;
         placement->bounds = measure(placement);
         bounds_add_box(&pose->bounds, placement->bounds.min, placement->bounds.max);
         count_geometry(pose, geometry);

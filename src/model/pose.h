@@ -17,6 +17,7 @@ typedef struct placement {
     uint32_t first_part;
     // The clusters of all the instances are numbered in one run, and this instance's start here.
     uint32_t first_cluster;
+    uint32_t first_triangle; // Likewise, in the files' order.
 } placement;
 
 typedef struct pose {
@@ -59,6 +60,16 @@ static inline uint32_t placement_part(const placement *placement, const cluster 
                                       uint32_t index)
 {
     return placement->first_part + geometry_surface(placement->geometry, cluster, index)->part;
+}
+
+// A triangle's place among all that the files gave.
+static inline uint32_t placement_triangle(const placement *placement, const cluster *cluster,
+                                          uint32_t index)
+{
+    const geometry *geometry = placement->geometry;
+    const uint32_t source = geometry->element_sources[cluster->first_element + index];
+    return placement->first_triangle +
+           (geometry->triangle_numbers ? geometry->triangle_numbers[source] : source);
 }
 
 // A mirror reverses the order of each triangle's corners, and its outside must stay outside.

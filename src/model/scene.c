@@ -14,6 +14,14 @@ void scene_compose(const scene *scene, const affine *transforms, affine *in_scen
     }
 }
 
+void scene_transform(scene *scene, const affine *transform)
+{
+    for (uint32_t i = 0; i < scene->node_count; i++)
+        if (scene->nodes[i].parent == NO_NODE)
+            scene->nodes[i].transform = affine_multiply(transform, &scene->nodes[i].transform);
+    file_frame_transform(&scene->catalog.frame, transform);
+}
+
 bool catalog_add_warning(catalog *catalog, tumble_warning_code code, const char *message)
 {
     tumble_warning_code *added = array_push(&catalog->warning_codes, sizeof code);

@@ -53,6 +53,9 @@ typedef struct scene {
 // NULL.
 void scene_compose(const scene *scene, const affine *transforms, affine *in_scene);
 
+// Moves all of the scene, by its roots.
+void scene_transform(scene *scene, const affine *transform);
+
 // Returns false when out of memory, after which the catalog is only fit to be freed.
 bool catalog_add_warning(catalog *catalog, tumble_warning_code code, const char *message);
 

@@ -24,6 +24,7 @@ void arguments_free(arguments *arguments)
     free(arguments->settings.hide.items);
     free(arguments->settings.only.items);
     free(arguments->settings.labels);
+    free(arguments->cameras);
 }
 
 static vector rotate(const transform_settings *transform, vector point)
@@ -34,6 +35,16 @@ static vector rotate(const transform_settings *transform, vector point)
     point = quaternion_rotate(quaternion_about((vector){1, 0, 0}, rotation[0]), point);
     point = quaternion_rotate(quaternion_about((vector){0, 1, 0}, rotation[1]), point);
     return quaternion_rotate(quaternion_about((vector){0, 0, 1}, rotation[2]), point);
+}
+
+static uint64_t load_flags(const arguments *arguments)
+{
+    const bool is_never_drawn = arguments->job == JOB_REPORT && !arguments_have_outputs(arguments);
+    // A benchmark times frames, and not the decoding that a new view would set off.
+    return (is_never_drawn ? TUMBLE_LOAD_SKIP_TEXTURES : 0) |
+           (arguments->job == JOB_BENCHMARK ? TUMBLE_LOAD_DECODE_TEXTURES : 0) |
+           (arguments->keeps_faces_only ? TUMBLE_LOAD_FACES_ONLY : 0) |
+           (arguments->transform.normalizes ? TUMBLE_LOAD_NORMALIZE : 0);
 }
 
 tumble_load_options arguments_load_options(const arguments *arguments, double matrix[12])
@@ -52,15 +63,11 @@ tumble_load_options arguments_load_options(const arguments *arguments, double ma
                               vector_dot(linear, vector_from(transform->pivot)) +
                               transform->translation[row];
     }
-    const bool is_never_drawn = arguments->job == JOB_REPORT && !arguments_have_outputs(arguments);
     return (tumble_load_options){
         .threads = arguments->renderer.threads,
         .transform = matrix,
         .fork_for_assimp = true,
-        // A benchmark times frames, and not the decoding that a new view would set off.
-        .flags = is_never_drawn                    ? TUMBLE_LOAD_SKIP_TEXTURES
-                 : arguments->job == JOB_BENCHMARK ? TUMBLE_LOAD_DECODE_TEXTURES
-                                                   : 0,
+        .flags = load_flags(arguments),
         .variant = arguments->variant,
         .colors = arguments->colors,
         .color_count = arguments->color_count,

@@ -8,7 +8,7 @@ typedef enum job {
     JOB_WINDOW, // The terminal stands in when there is no display.
     JOB_TERMINAL,
     JOB_PRINT,
-    JOB_PICTURES, // --output, --depth, --camera, --output-dir
+    JOB_PICTURES, // --output and the other files, --output-dir
     JOB_BENCHMARK,
     JOB_REPORT, // --info, --check or both
     JOB_HELP,
@@ -24,6 +24,7 @@ typedef enum terminal_mode {
 } terminal_mode;
 
 typedef struct transform_settings {
+    bool normalizes;
     double scale[3];
     double rotation[4]; // These are degrees about x, y and z; or an axis and degrees about it.
     bool rotates_about_axis;
@@ -40,11 +41,17 @@ typedef struct arguments {
     size_t color_count;
     // Or NULL. The command loads it into the settings' look, and keeps it while it runs.
     const char *environment_path;
+    bool keeps_faces_only;
     settings settings;
 
     // Each of these is NULL or 0 when it was not asked for.
-    const char *output, *depth_output, *camera_output, *output_folder;
+    const char *output, *depth_output, *normals_output, *ids_output, *camera_output;
+    const char *output_folder;
     uint32_t turntable_frames, benchmark_frames;
+    // --cameras names a file, which the command reads after parsing.
+    const char *cameras_path;
+    tumble_pinhole *cameras;
+    uint32_t camera_count;
     bool reports_info, reports_check, is_json;
 
     uint32_t width, height;
@@ -58,12 +65,22 @@ void arguments_free(arguments *arguments);
 
 static inline bool arguments_have_outputs(const arguments *arguments)
 {
-    return arguments->output || arguments->depth_output || arguments->camera_output ||
-           arguments->output_folder;
+    return arguments->output || arguments->depth_output || arguments->normals_output ||
+           arguments->ids_output || arguments->camera_output || arguments->output_folder;
+}
+
+// Gives the flag that asks for numbered frames, or NULL when there is only one.
+static inline const char *arguments_series_flag(const arguments *arguments)
+{
+    return arguments->cameras_path       ? "--cameras"
+           : arguments->turntable_frames ? "--turntable"
+                                         : NULL;
 }
 
 static inline uint32_t arguments_frame_count(const arguments *arguments)
 {
+    if (arguments->cameras)
+        return arguments->camera_count;
     return arguments->turntable_frames ? arguments->turntable_frames : 1;
 }
 

@@ -67,6 +67,14 @@ static bool is_standard_output(const char *path)
     return path && strcmp(path, "-") == 0;
 }
 
+static bool has_view(const view_settings *view)
+{
+    return view->eye.is_set || view->target.is_set || view->azimuth.is_set ||
+           view->elevation.is_set || view->roll != 0 || view->has_named_view ||
+           view->is_orthographic || view->is_quad ||
+           view->field_of_view != arguments_default().settings.view.field_of_view;
+}
+
 // Refuses flags that are each valid, and make no sense together.
 static bool check_combination(const arguments *arguments, tumble_error *error)
 {
@@ -76,9 +84,15 @@ static bool check_combination(const arguments *arguments, tumble_error *error)
         return usage_error(error, "--terminal and --print do not write files");
     if (arguments->is_json && !prints_report)
         return usage_error(error, "--json goes with --info or --check");
-    if (arguments->turntable_frames && (job == JOB_BENCHMARK || !arguments_have_outputs(arguments)))
-        return usage_error(error, "--turntable goes with --output or --output-dir%s",
+    const char *series = arguments_series_flag(arguments);
+    if (series && (job == JOB_BENCHMARK || !arguments_have_outputs(arguments)))
+        return usage_error(error, "%s goes with --output or --output-dir%s", series,
                            job == JOB_BENCHMARK ? ", and not with --benchmark" : "");
+    if (arguments->cameras_path &&
+        (arguments->turntable_frames || has_view(&arguments->settings.view)))
+        return usage_error(
+            error,
+            "--cameras gives every view, and so does not go with --turntable or a camera's flags");
     if (arguments->output_folder && prints_report)
         return usage_error(error, "--output-dir does not go with --info, --check or --benchmark");
     if (arguments->output_folder && arguments->files.count == 0)
@@ -87,6 +101,8 @@ static bool check_combination(const arguments *arguments, tumble_error *error)
         return usage_error(error, "--camera describes one camera, and --view quad has four");
     if (prints_report + is_standard_output(arguments->output) +
             is_standard_output(arguments->depth_output) +
+            is_standard_output(arguments->normals_output) +
+            is_standard_output(arguments->ids_output) +
             is_standard_output(arguments->camera_output) >
         1)
         return usage_error(error, "only one result can go to standard output");

@@ -51,19 +51,17 @@ static double smooth_step(double low, double high, double value)
 // Works out the depth at which the line of sight through each pixel meets the grid's plane.
 static depth_plane depth_of_plane(const pane *pane, vector normal, double level)
 {
-    vector right, up, back;
-    camera_axes(&pane->camera, &right, &up, &back);
+    const lens lens = pane_lens(pane);
     const double height = level - vector_dot(normal, camera_eye(&pane->camera));
-    const double pixel = pane_pixel_size(pane, 1), forward = -vector_dot(normal, back);
+    const double pixel = pane_pixel_size(pane, 1), forward = -vector_dot(normal, lens.back);
     const bool is_orthographic = camera_is_orthographic(&pane->camera);
     const double factor = is_orthographic ? -pixel / forward : pixel / height;
     depth_plane plane = {
-        .per_x = vector_dot(normal, right) * factor,
-        .per_y = -vector_dot(normal, up) * factor,
+        .per_x = vector_dot(normal, lens.right) * factor / lens.focal_ratio,
+        .per_y = -vector_dot(normal, lens.up) * factor,
         .at_origin = is_orthographic ? height / forward : forward / height,
     };
-    plane.at_origin -= plane.per_x * (pane->area.x + pane->area.width / 2) +
-                       plane.per_y * (pane->area.y + pane->area.height / 2);
+    plane.at_origin -= plane.per_x * lens.center_x + plane.per_y * lens.center_y;
     return plane;
 }
 

@@ -5,11 +5,13 @@
 lens pane_lens(const pane *pane)
 {
     const tumble_camera *camera = &pane->camera;
+    const camera_intrinsics k = camera_get_intrinsics(camera, pane->area.width, pane->area.height);
     lens lens = {
         .target = vector_from(camera->target),
         .distance = camera->distance,
-        .center_x = pane->area.x + pane->area.width / 2,
-        .center_y = pane->area.y + pane->area.height / 2,
+        .center_x = pane->area.x + k.center_x,
+        .center_y = pane->area.y + k.center_y,
+        .focal_ratio = camera_focal_ratio(camera),
     };
     camera_axes(camera, &lens.right, &lens.up, &lens.back);
     if (camera_is_orthographic(camera))
@@ -60,6 +62,8 @@ tumble_image pane_image(const pane *pane, const tumble_image *frame)
         .width = (uint32_t)pane->area.width,
         .height = (uint32_t)pane->area.height,
         .stride = stride,
+        .normals = frame->normals ? frame->normals + 3 * start : NULL,
+        .parts = frame->parts ? frame->parts + start : NULL,
     };
 }
 

@@ -37,7 +37,7 @@ typedef struct lens {
     vector right, up, back, target;
     double distance;
     double pixel_size, pixel_size_per_depth; // One of the two is 0.
-    double center_x, center_y;
+    double center_x, center_y, focal_ratio;
 } lens;
 
 lens pane_lens(const pane *pane);
@@ -62,7 +62,7 @@ static inline bool lens_project(const lens *lens, vector view_point, screen_poin
     const double size = lens_pixel_size(lens, view_point.z);
     if (!(size > 0))
         return false;
-    *projected = (screen_point){lens->center_x + view_point.x / size,
+    *projected = (screen_point){lens->center_x + lens->focal_ratio * view_point.x / size,
                                 lens->center_y - view_point.y / size, view_point.z};
     return true;
 }

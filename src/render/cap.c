@@ -13,6 +13,7 @@ typedef struct outliner {
     // A point where the near plane cuts the outline. All the loops that it opens are closed again
     // through this one, by edges that lie along the near plane.
     homogeneous anchor;
+    uint32_t part; // Of the segment in hand.
     bool has_anchor, is_out_of_memory;
 } outliner;
 
@@ -64,7 +65,7 @@ static void add_edge(outliner *outliner, homogeneous from, homogeneous to)
         const int32_t column =
             first_center_from(x0 + (row - y0) * (x1 - x0) / (y1 - y0), frame->width);
         crossings[cap->crossing_count++] =
-            (cap_crossing){column, y1 > y0 ? 1 : -1, cap->row_starts[row]};
+            (cap_crossing){column, y1 > y0 ? 1 : -1, outliner->part, cap->row_starts[row]};
         cap->row_starts[row] = (uint32_t)cap->crossing_count;
         cap->left = column < cap->left ? column : cap->left;
         cap->right = column > cap->right ? column : cap->right;
@@ -89,6 +90,7 @@ static void add_segment(outliner *outliner, const loop_segment *segment)
     const view *view = &outliner->frame->view;
     const homogeneous from = project(view, segment->ends[0]);
     const homogeneous to = project(view, segment->ends[1]);
+    outliner->part = (uint32_t)segment->tag;
     if (from.z >= NEAR_W && to.z >= NEAR_W) {
         add_edge(outliner, from, to);
     } else if (from.z >= NEAR_W) {
@@ -221,4 +223,20 @@ void cap_shade(const cap *cap, tile *tile)
         const bool is_cap = (tile->ids[i] == NO_ID) & (tile->depths[i] > NO_DEPTH);
         tile->colors[i] = is_cap ? color : tile->colors[i];
     }
+}
+
+uint32_t cap_part_at(const cap *cap, int32_t x, int32_t y)
+{
+    // The last crossing in each direction. The winding number's sign says which goes in.
+    cap_crossing last[2] = {{.column = -1}, {.column = -1}};
+    int32_t winding = 0;
+    for (uint32_t i = cap->row_starts[y]; i; i = cap->crossings[i - 1].next) {
+        const cap_crossing *crossing = &cap->crossings[i - 1];
+        if (crossing->column > x)
+            continue;
+        winding += crossing->winding;
+        if (crossing->column > last[crossing->winding > 0].column)
+            last[crossing->winding > 0] = *crossing;
+    }
+    return last[winding > 0].part;
 }

@@ -10,7 +10,8 @@
 typedef struct cap_crossing {
     int32_t column;  // The first whose centre is not before the edge.
     int32_t winding; // 1 or -1.
-    uint32_t next;   // In the same row, counted from 1; 0 is the end.
+    uint32_t part;
+    uint32_t next; // In the same row, counted from 1; 0 is the end.
 } cap_crossing;
 
 // Zero is the empty cap.
@@ -40,3 +41,6 @@ static inline bool cap_touches(const cap *cap, const tile *tile)
 // and no id, which is how cap_shade() knows the pixels that are still its own.
 void cap_rasterize(const cap *cap, tile *tile);
 void cap_shade(const cap *cap, tile *tile);
+
+// For a pixel of the picture that the cap covers: the part whose outline its row last went in by.
+uint32_t cap_part_at(const cap *cap, int32_t x, int32_t y);

@@ -9,8 +9,12 @@ static bool check_image(const tumble_image *image, tumble_error *error)
 {
     if (!IS_ZEROED(image->reserved))
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "the image's reserved fields are not zero");
-    if (!image->pixels && !image->depth)
-        return error_set(error, TUMBLE_ERROR_ARGUMENT, "the image has no pixels and no depth");
+    if (!image->pixels && !image->depth && !image->normals && !image->parts && !image->faces)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT,
+                         "the image has no pixels and no other array");
+    if ((uint32_t)image->format > TUMBLE_PIXELS_RGBA8)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no pixel format %u",
+                         (uint32_t)image->format);
     if (image->width == 0 || image->width > TUMBLE_MAX_IMAGE_SIZE || image->height == 0 ||
         image->height > TUMBLE_MAX_IMAGE_SIZE)
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
@@ -47,6 +51,7 @@ bool frame_create(frame *frame, const pose *pose, const tumble_camera *camera,
         .stride = image_stride(image),
         .distances = image->depth,
         .distance_stride = image_stride(image),
+        .maps = {image->normals, image->parts, image->faces, image_stride(image), pose->placements},
     };
     if (!check_image(image, error) || !look_check(look, error) ||
         !view_create(&frame->view, pose, camera, image->width, image->height, error))

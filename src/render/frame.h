@@ -10,9 +10,17 @@
 #include "render/tile.h"
 #include "render/view.h"
 
-// Triangles are clipped to this many pixels around the view axis, so that their edge functions fit
-// in 32 bits. No picture is larger.
+// Triangles are clipped to this many pixels around the picture's middle, so that their edge
+// functions fit in 32 bits. No picture is larger.
 enum { GUARD_BAND = TUMBLE_MAX_IMAGE_SIZE / 2 };
+
+// The image's arrays of those names. All are NULL in most frames.
+typedef struct frame_maps {
+    float *normals;
+    int32_t *parts, *faces;
+    size_t stride;
+    const placement *placements; // For each of the draw list's instances.
+} frame_maps;
 
 typedef struct frame {
     tumble_look look;
@@ -31,13 +39,14 @@ typedef struct frame {
     lighting lighting; // Only if the look is physical.
 
     int32_t width, height;
-    uint32_t *pixels;       // NULL draws depth alone,
+    uint32_t *pixels;       // NULL draws no colours,
     bool skips_translucent; // and then this leaves out what casts no shadow.
     size_t stride;
     float *distances; // As tumble_image's `depth`, or NULL.
     size_t distance_stride;
     float *depths; // The depth buffer's own values, or NULL.
     size_t depth_stride;
+    frame_maps maps;
 } frame;
 
 static inline bool is_style_filled(const frame *frame)

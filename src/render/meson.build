@@ -13,6 +13,7 @@ library_sources += files(
   'lighting/softboxes.c',
   'lighting/sphere_map.c',
   'look.c',
+  'maps.c',
   'materials.c',
   'refinement.c',
   'renderer.c',

@@ -233,8 +233,10 @@ static bool refine(tumble_renderer *renderer, const tumble_image *image, uint32_
     frame->stride = refinement->stride;
     frame->depths = refinement->depths;
     frame->depth_stride = refinement->depth_stride;
-    if (step > 0)
+    if (step > 0) {
         frame->distances = NULL;
+        frame->maps = (frame_maps){0};
+    }
     if (!(step == 0 ? draw_with_textures(renderer) : draw_frame(renderer)))
         return false;
 
@@ -287,6 +289,19 @@ static bool prepare_light(tumble_renderer *renderer, tumble_camera camera, uint3
     return frame->look.draft || step > 0 || shadows_draw(&renderer->shadows, &job);
 }
 
+static void reorder_to_rgba(const tumble_image *image)
+{
+    for (size_t y = 0; y < image->height; y++) {
+        uint32_t *row = image->pixels + y * image_stride(image);
+        for (size_t x = 0, width = image->width; x < width; x++) {
+            const uint32_t argb = row[x];
+            row[x] = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+                         ? (argb & 0xff00ff00) | (argb >> 16 & 0xff) | (argb & 0xff) << 16
+                         : argb << 8 | argb >> 24;
+        }
+    }
+}
+
 tumble_status renderer_draw_pose(tumble_renderer *renderer, const pose *pose,
                                  const tumble_camera *camera, const tumble_look *look,
                                  const tumble_image *image, uint32_t *step)
@@ -306,6 +321,9 @@ tumble_status renderer_draw_pose(tumble_renderer *renderer, const pose *pose,
         else
             refine(renderer, image, this_step);
     }
+    if (renderer->error.status == TUMBLE_OK && image->pixels &&
+        image->format == TUMBLE_PIXELS_RGBA8)
+        reorder_to_rgba(image);
     *step = renderer->next_step;
     return renderer->error.status;
 }

@@ -75,6 +75,25 @@ static void set_orthographic(view *view, const pose *pose, const tumble_camera *
     view->pixel_depth = 1 / (float)height;
 }
 
+// The rows are sheared, so that the guard band and the frustum stay centred on the picture
+// wherever the principal point is.
+static void apply_intrinsics(view *view, const tumble_camera *camera, uint32_t height)
+{
+    const double ratio = camera_focal_ratio(camera);
+    const double scales[2] = {ratio, 1};
+    view_row *rows[2] = {&view->x, &view->y};
+    for (int i = 0; i < 2; i++) {
+        const double shift = camera->principal_offset[i] * height;
+        rows[i]->gradient = vector_add(vector_scale(rows[i]->gradient, scales[i]),
+                                       vector_scale(view->w.gradient, shift));
+        rows[i]->constant = rows[i]->constant * scales[i] + view->w.constant * shift;
+    }
+    view->principal_x = (float)(camera->principal_offset[0] * height);
+    view->principal_y = (float)(camera->principal_offset[1] * height);
+    view->pixel_height = view->pixel_depth * (view->is_orthographic ? -view->distance_scale : 1);
+    view->pixel_width = (float)(view->pixel_height / ratio);
+}
+
 static bool check_camera(const tumble_camera *camera, tumble_error *error)
 {
     const double *q = camera->orientation;
@@ -87,6 +106,10 @@ static bool check_camera(const tumble_camera *camera, tumble_error *error)
     else if (!isfinite(camera->target[0] + camera->target[1] + camera->target[2] +
                        camera->distance + camera->orthographic_height))
         fault = "target, distance or height is not finite";
+    else if (!(fabs(camera->principal_offset[0]) + fabs(camera->principal_offset[1]) < 1e6))
+        fault = "principal point is not within a million heights of the picture";
+    else if (!(camera_focal_ratio(camera) > 1e-6 && camera_focal_ratio(camera) < 1e6))
+        fault = "focal lengths are not within a million times each other";
     else if (camera_is_orthographic(camera))
         return true;
     else if (!(camera->field_of_view > 0 && camera->field_of_view < 180))
@@ -110,5 +133,6 @@ bool view_create(view *view, const pose *pose, const tumble_camera *camera, uint
         set_orthographic(view, pose, camera, width, height);
     else
         set_perspective(view, pose, camera, height);
+    apply_intrinsics(view, camera, height);
     return true;
 }

@@ -27,11 +27,15 @@ typedef struct view {
     vector reference; // The eye; or, when orthographic, a point of the scene near the target.
     vector right, up, back;
 
-    // A point is x/w pixels right of the view axis and y/w below it. Its depth is z/w, which is
-    // larger when nearer, and linear across the picture.
+    // A point is x/w pixels right of the picture's middle and y/w below it. Its depth is z/w, which
+    // is larger when nearer, and linear across the picture.
     view_row x, y, z, w;
-    // Where the view axis is, in subpixels from the centre of the top left pixel.
+    // Where that middle is, in subpixels from the centre of the top left pixel.
     int32_t axis_x, axis_y;
+    // The line of sight is straight ahead this many pixels from the middle.
+    float principal_x, principal_y;
+    // A pixel's size at a distance of 1, or at any when orthographic.
+    float pixel_width, pixel_height;
 
     bool is_orthographic;
     // What has a larger z is clipped. It matters only when orthographic, where w is always 1.

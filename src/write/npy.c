@@ -6,7 +6,9 @@
 
 enum { SIGNATURE_SIZE = 10, DATA_OFFSET = 128, HEADER_SIZE = DATA_OFFSET - SIGNATURE_SIZE };
 
-bool npy_save_depth(const tumble_image *image, const char *path, tumble_error *error)
+// Every number is four bytes, and `type` is NumPy's letter for it.
+static bool save(const tumble_image *image, const void *numbers, char type, size_t channels,
+                 const char *path, tumble_error *error)
 {
     output output;
     if (!output_begin(&output, error))
@@ -15,13 +17,31 @@ bool npy_save_depth(const tumble_image *image, const char *path, tumble_error *e
     fwrite(signature, 1, sizeof signature, output.stream);
 
     char header[HEADER_SIZE];
-    snprintf(header, sizeof header, "{'descr': '%cf4', 'fortran_order': False, 'shape': (%u, %u)}",
-             __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>', image->height, image->width);
+    snprintf(header, sizeof header,
+             "{'descr': '%c%c4', 'fortran_order': False, 'shape': (%u, %u%s)}",
+             __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>', type, image->height,
+             image->width, channels == 3 ? ", 3" : "");
     fprintf(output.stream, "%-*s\n", HEADER_SIZE - 1, header);
 
-    const size_t stride = image_stride(image);
+    const size_t pixel_size = 4 * channels, stride = pixel_size * image_stride(image);
     size_t rows = 0;
     for (uint32_t y = 0; y < image->height; y++)
-        rows += fwrite(image->depth + y * stride, image->width * sizeof(float), 1, output.stream);
+        rows +=
+            fwrite((const char *)numbers + y * stride, image->width * pixel_size, 1, output.stream);
     return output_save(&output, rows == image->height, path, error);
+}
+
+bool npy_save_depth(const tumble_image *image, const char *path, tumble_error *error)
+{
+    return save(image, image->depth, 'f', 1, path, error);
+}
+
+bool npy_save_normals(const tumble_image *image, const char *path, tumble_error *error)
+{
+    return save(image, image->normals, 'f', 3, path, error);
+}
+
+bool npy_save_parts(const tumble_image *image, const char *path, tumble_error *error)
+{
+    return save(image, image->parts, 'i', 1, path, error);
 }

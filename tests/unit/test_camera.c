@@ -242,8 +242,8 @@ static void a_level_camera_s_matrix_has_exact_zeros(void **state)
     tumble_camera camera = tumble_camera_framing((tumble_bounds){{-1, 0, -2}, {1, 3, 2}}, 1);
     for (int turn = 0; turn < 50; turn++) {
         tumble_camera_orbit(&camera, 7, 1);
-        double matrix[4][4];
-        camera_extrinsics(&camera, matrix);
+        const tumble_pinhole pinhole = tumble_camera_to_pinhole(&camera, 1, 1);
+        const double(*matrix)[4] = pinhole.world_to_camera;
         assert_true(matrix[0][1] == 0 && matrix[0][3] == 0);
     }
 }

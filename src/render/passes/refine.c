@@ -63,13 +63,11 @@ INLINE floats add_occlusion(const frame *frame, const refinement *refinement, in
 // Follows each pixel's line of sight down to the ground.
 INLINE floats find_ground_shadow(const view *view, const ground *ground, int32_t x, int32_t y)
 {
-    const float spread = view->pixel_depth * (view->is_orthographic ? -view->distance_scale : 1);
-    const floats right = (to_floats(lane_numbers() + x) - (float)view->axis_x / SUBPIXELS) * spread;
-    const float up = ((float)view->axis_y / SUBPIXELS - (float)y) * spread;
+    const pixels seen = from_view_axis(view, to_floats(lane_numbers() + x), splat((float)y));
     floats from[3], along[3];
     for (int i = 0; i < 3; i++) {
         const float *row = ground->rows[i];
-        const floats aside = right * row[0] + up * row[1];
+        const floats aside = seen.x * row[0] + seen.y * row[1];
         from[i] = view->is_orthographic ? aside + row[3] : splat(row[3]);
         along[i] = view->is_orthographic ? splat(-row[2]) : aside - row[2];
     }

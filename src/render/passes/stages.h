@@ -58,6 +58,15 @@ INLINE pixels pixels_of(const tile *tile, size_t index)
         load_floats(tile->ys + (index / ROW_SIZE * BLOCK_PIXELS + index % BLOCK_PIXELS))};
 }
 
+// Where pixel centres of the picture are, right of the view axis and above it: at a distance of 1,
+// or at any when orthographic.
+INLINE pixels from_view_axis(const view *view, floats x, floats y)
+{
+    return (pixels){(x - ((float)view->axis_x / SUBPIXELS + view->principal_x)) * view->pixel_width,
+                    (((float)view->axis_y / SUBPIXELS + view->principal_y) - y) *
+                        view->pixel_height};
+}
+
 // One row of a matrix, times a point.
 INLINE floats apply_row(const float row[4], floats x, floats y, floats z)
 {

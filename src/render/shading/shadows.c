@@ -20,11 +20,9 @@ INLINE receiver find_receiver(const frame *frame, const tile *tile, const swatch
     const floats depth = load_floats(tile->depths + swatch->index);
     const floats away = view->is_orthographic ? depth * view->distance_scale + view->distance_offset
                                               : view->distance_scale / depth;
-    const floats pixel_size = view->is_orthographic
-                                  ? splat(-view->distance_scale * view->pixel_depth)
-                                  : away * view->pixel_depth;
-    const pixels at = from_view_axis(view, tile, swatch->index);
-    const floats x = at.x * pixel_size, y = at.y * pixel_size;
+    const pixels at = place_in_view(view, tile, swatch);
+    const floats spread = view->is_orthographic ? splat(1) : away;
+    const floats x = at.x * spread, y = at.y * spread;
 
     const vec3 normal = swatch->smooth_normal;
     const floats per_facing = (1 / map->texels_per_unit) /

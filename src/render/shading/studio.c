@@ -48,9 +48,9 @@ INLINE void start_swatch(swatch *swatch, lookup_queue *queue, batch *batch, uint
 OUTLINE void orient(const frame *frame, const tile *tile, swatch *swatches, uint32_t count)
 {
     const view view = frame->view;
-    const float spread = view.is_orthographic ? 0 : -view.pixel_depth;
+    const float spread = view.is_orthographic ? 0 : -1;
     for (swatch *swatch = swatches; swatch < swatches + count; swatch++) {
-        const pixels at = from_view_axis(&view, tile, swatch->index);
+        const pixels at = place_in_view(&view, tile, swatch);
         const floats x = at.x * spread, y = at.y * spread;
         const floats z = rough_inverse_sqrt(mul_add(x, x, mul_add(y, y, splat(1))));
         swatch->to_eye = (vec3){x * z, y * z, z};

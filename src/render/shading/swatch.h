@@ -125,10 +125,8 @@ INLINE floats reflection_in_shadow(const lighting *lighting, const swatch *swatc
     return 1 - mul_add(matte_loss - mirror_loss, roughness, mirror_loss);
 }
 
-// A stamp's pixel centres, in pixels right of the view axis and above it.
-INLINE pixels from_view_axis(const view *view, const tile *tile, size_t index)
+INLINE pixels place_in_view(const view *view, const tile *tile, const swatch *swatch)
 {
-    const pixels at = pixels_of(tile, index);
-    return (pixels){at.x + ((float)tile->x - (float)view->axis_x / SUBPIXELS),
-                    ((float)view->axis_y / SUBPIXELS - (float)tile->y) - at.y};
+    const pixels at = pixels_of(tile, swatch->index);
+    return from_view_axis(view, at.x + (float)tile->x, at.y + (float)tile->y);
 }
