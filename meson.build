@@ -31,11 +31,26 @@ cjson = dependency('libcjson', include_type: 'system')
 
 includes = include_directories('include', 'src')
 
-subdir('src')
-subdir('include')
+public_headers = files(
+  'include/tumble/common.h',
+  'include/tumble/model.h',
+  'include/tumble/pose.h',
+  'include/tumble/camera.h',
+  'include/tumble/render.h',
+  'include/tumble/inspect.h',
+  'include/tumble/pick.h',
+)
+wants_only_library = meson.is_subproject() or get_option('wheel')
 
-# Another project wants only the library.
-if meson.is_subproject()
+subdir('src')
+if not meson.is_subproject()
+  subdir('python')
+endif
+if not get_option('wheel')
+  subdir('include')
+endif
+
+if wants_only_library
   subdir_done()
 endif
 

@@ -22,7 +22,7 @@ class Option:
 def read_options(text: str) -> list[Option]:
     options: list[Option] = []
     heading = ""
-    for line in text.splitlines():
+    for line in re.sub(r",\n +", ", ", text).splitlines():
         if match := re.fullmatch(r"(\w[\w ]*):", line):
             heading = match[1]
         elif match := re.fullmatch(r"  (--[a-z-]+)(\[=\w+\]| \S+|)  +(.*)", line):

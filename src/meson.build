@@ -35,7 +35,7 @@ core = declare_dependency(
   dependencies: library_dependencies,
 )
 
-if meson.is_subproject()
+if wants_only_library
   subdir_done()
 endif
 

@@ -53,7 +53,10 @@ typedef struct tumble_load_options {
     // from the first again if they run out. With none, those are light grey.
     const uint32_t *colors;
     size_t color_count;
-    uint64_t reserved[4];
+    // A folder, or NULL. What a model names outside it, after following links, counts as missing.
+    // Set it for a model from a stranger, which could otherwise put any file into its picture.
+    const char *confine;
+    uint64_t reserved[3];
 } tumble_load_options;
 
 // Reads a model with its materials and textures. What cannot be read is skipped with a warning;
@@ -128,6 +131,11 @@ TUMBLE_API tumble_texture tumble_model_texture(const tumble_model *model, size_t
 // The names of glTF material variants, which the load options choose from.
 TUMBLE_API size_t tumble_model_variant_count(const tumble_model *model);
 TUMBLE_API const char *tumble_model_variant(const tumble_model *model, size_t index);
+
+// What the files have and tumble does not use, in words for people, such as "cameras". Whatever
+// would change the picture is a warning too.
+TUMBLE_API size_t tumble_model_ignored_count(const tumble_model *model);
+TUMBLE_API const char *tumble_model_ignored(const tumble_model *model, size_t index);
 
 // The kinds of warning. Later releases may add more.
 typedef enum tumble_warning_code {

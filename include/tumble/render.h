@@ -39,6 +39,26 @@ typedef enum tumble_style {
     TUMBLE_POINTS,
 } tumble_style;
 
+// One quantity to show in place of the shading.
+typedef enum tumble_channel {
+    TUMBLE_CHANNEL_NONE,
+    TUMBLE_CHANNEL_METALLIC, // These three are greys, from black at 0 to white at 1.
+    TUMBLE_CHANNEL_ROUGHNESS,
+    TUMBLE_CHANNEL_OCCLUSION,
+    TUMBLE_CHANNEL_EMISSION,
+    // The rest are lit as by TUMBLE_HEADLIGHT, and are grey where a surface lacks them.
+    TUMBLE_CHANNEL_UV,     // A checker, which is redder along u and greener along v.
+    TUMBLE_CHANNEL_FACING, // Fronts are blue and backs are red.
+    TUMBLE_CHANNEL_PARTS,
+    TUMBLE_CHANNEL_HEIGHT,    // Along the camera's `up`.
+    TUMBLE_CHANNEL_INTENSITY, // Of a point cloud's returns.
+    TUMBLE_CHANNEL_CLASS,     // A point's label, from 0 to 255.
+} tumble_channel;
+
+// As 0xRRGGBB, before any lighting. `value` is a part's or a class's number, 1 for a back, or else
+// from 0 to 1.
+TUMBLE_API uint32_t tumble_channel_color(tumble_channel channel, double value);
+
 typedef struct tumble_look {
     tumble_shading shading;
     tumble_style style;
@@ -66,7 +86,11 @@ typedef struct tumble_look {
     const tumble_environment *environment;
     float exposure;    // In stops, up to TUMBLE_MAX_EXPOSURE either way.
     float light_angle; // Turns the light anticlockwise about the camera's `up`, in degrees.
-    uint64_t reserved[5];
+
+    tumble_channel channel;
+    float point_size; // In pixels. With 0 it suits the cloud's density and the picture's size.
+    double height_range[2]; // The height channel's two ends. Zeros are those of the bounds.
+    uint64_t reserved[2];
 } tumble_look;
 
 enum { TUMBLE_MAX_IMAGE_SIZE = 16384 };

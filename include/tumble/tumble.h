@@ -8,6 +8,7 @@
 #include "inspect.h"
 #include "model.h"
 #include "pick.h"
+#include "pose.h"
 #include "render.h"
 
 #endif

@@ -5,6 +5,7 @@
 #include "math/vector.h"
 
 #include <tumble/camera.h>
+#include <tumble/pose.h>
 
 // Orientation: orientation.c
 
@@ -26,6 +27,14 @@ typedef enum camera_view {
 // Unit vectors in the scene. `back` points from the target to the eye.
 void camera_axes(const tumble_camera *camera, vector *right, vector *up, vector *back);
 vector camera_eye(const tumble_camera *camera);
+
+// A unit vector. A camera that is only drawn with may leave its `up` out, and then that is y.
+static inline vector camera_up(const tumble_camera *camera)
+{
+    const double length = vector_length(vector_from(camera->up));
+    return length > 1e-9 && length < 1e9 ? vector_scale(vector_from(camera->up), 1 / length)
+                                         : (vector){.y = 1};
+}
 
 // The level directions of azimuth 90 and azimuth 0: +x and +z when y is up.
 void camera_ground_axes(const tumble_camera *camera, vector *side, vector *front);
@@ -51,6 +60,13 @@ bool camera_subject_is_tiny(const tumble_model *model, const bool *hidden_parts,
 // With `is_turning` they stay inside it at every azimuth.
 void camera_fit_shown(tumble_camera *camera, const tumble_model *model, const bool *hidden_parts,
                       double aspect, bool is_turning);
+
+// tumble_pose_clip_bounds() for the clip that the pose is in.
+tumble_bounds camera_clip_bounds(tumble_pose *pose, const bool *hidden_parts);
+
+// camera_fit_shown() for all through the clip that the pose is in.
+void camera_fit_clip(tumble_camera *camera, tumble_pose *pose, const bool *hidden_parts,
+                     double aspect, bool is_turning);
 
 // Motion: motion.c
 

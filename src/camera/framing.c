@@ -8,6 +8,8 @@
 #include "math/quaternion.h"
 #include "model/model.h"
 
+#include <float.h>
+
 // The part of the picture's width or height that the points may span.
 static const double FILL = 0.88;
 // The eye stays this many times as far from the target as the nearest point is.
@@ -88,14 +90,14 @@ static void fit(tumble_camera *camera, const extent *extent, double aspect)
 
 tumble_bounds camera_subject_bounds(const tumble_model *model, const bool *hidden_parts)
 {
-    const subject subject = subject_find(&model->rest_pose, hidden_parts);
+    const subject subject = subject_find(&model->pose, hidden_parts);
     return subject_bounds(&subject);
 }
 
 bool camera_subject_is_tiny(const tumble_model *model, const bool *hidden_parts, vector *center,
                             double *radius)
 {
-    const subject subject = subject_find(&model->rest_pose, hidden_parts);
+    const subject subject = subject_find(&model->pose, hidden_parts);
     const double size = vector_length(bounds_size(subject_bounds(&subject)));
     *center = subject.is_dwarfed ? subject.center : subject.middle_corner;
     *radius = subject.is_dwarfed ? subject.radius : subject.breadth / 2;
@@ -105,7 +107,7 @@ bool camera_subject_is_tiny(const tumble_model *model, const bool *hidden_parts,
 void camera_fit_shown(tumble_camera *camera, const tumble_model *model, const bool *hidden_parts,
                       double aspect, bool is_turning)
 {
-    const subject subject = subject_find(&model->rest_pose, hidden_parts);
+    const subject subject = subject_find(&model->pose, hidden_parts);
     const extent extent = {
         .target = vector_from(camera->target),
         .up = vector_from(camera->up),
@@ -124,14 +126,81 @@ void tumble_camera_frame_model(tumble_camera *camera, const tumble_model *model,
 
 void tumble_camera_frame(tumble_camera *camera, tumble_bounds bounds, double aspect)
 {
-    const vector low = vector_from(bounds.min);
-    const vector half = vector_scale(vector_subtract(vector_from(bounds.max), low), 0.5);
-    vector_store(camera->target, vector_add(low, half));
+    const vector half = vector_scale(bounds_size(bounds), 0.5);
+    vector_store(camera->target, vector_add(vector_from(bounds.min), half));
     extent extent = {0};
     for (int i = 0; i < 8; i++)
         extent.corners[i] =
             (vector){i & 1 ? half.x : -half.x, i & 2 ? half.y : -half.y, i & 4 ? half.z : -half.z};
     fit(camera, &extent, aspect);
+}
+
+typedef void moment_visitor(void *context, const tumble_model *model);
+
+// The margin of the picture takes what passes between two moments. A large model gets fewer.
+static void visit_moments(tumble_pose *pose, size_t clip, moment_visitor *visit, void *context)
+{
+    enum { MOMENTS_A_SECOND = 30, LEAST_STEPS = 12, MOST_STEPS = 240, VERTEX_BUDGET = 20000000 };
+    const tumble_model *model = &pose->model;
+    clip = clip < tumble_model_clip_count(model) ? clip : TUMBLE_NO_CLIP;
+    const double seconds = tumble_model_clip(model, clip).seconds;
+    const double most = fmin(MOST_STEPS, VERTEX_BUDGET / (double)model->pose.vertex_count);
+    const int steps = (int)fmax(LEAST_STEPS, fmin(ceil(seconds * MOMENTS_A_SECOND), most));
+    const size_t clip_before = pose->clip;
+    const double seconds_before = pose->seconds;
+    for (int i = 0; i <= steps; i++) {
+        tumble_pose_set(pose, clip, seconds * i / steps);
+        visit(context, model);
+    }
+    tumble_pose_set(pose, clip_before, seconds_before);
+}
+
+typedef struct sweep {
+    const bool *hidden_parts;
+    tumble_bounds bounds;
+    tumble_camera *camera;
+    double aspect;
+    bool is_turning;
+} sweep;
+
+static void widen_bounds(void *context, const tumble_model *model)
+{
+    sweep *sweep = context;
+    const tumble_bounds now = camera_subject_bounds(model, sweep->hidden_parts);
+    bounds_add_box(&sweep->bounds, now.min, now.max);
+}
+
+tumble_bounds tumble_pose_clip_bounds(tumble_pose *pose, size_t clip, const bool *hidden_parts)
+{
+    if (!pose)
+        return (tumble_bounds){0};
+    sweep sweep = {hidden_parts, .bounds = bounds_empty()};
+    visit_moments(pose, clip, widen_bounds, &sweep);
+    return sweep.bounds;
+}
+
+tumble_bounds camera_clip_bounds(tumble_pose *pose, const bool *hidden_parts)
+{
+    return tumble_pose_clip_bounds(pose, pose->clip, hidden_parts);
+}
+
+static void back_away(void *context, const tumble_model *model)
+{
+    const sweep *sweep = context;
+    tumble_camera *camera = sweep->camera, now = *camera;
+    camera_fit_shown(&now, model, sweep->hidden_parts, sweep->aspect, sweep->is_turning);
+    camera->distance = fmax(camera->distance, now.distance);
+    camera->orthographic_height = fmax(camera->orthographic_height, now.orthographic_height);
+}
+
+void camera_fit_clip(tumble_camera *camera, tumble_pose *pose, const bool *hidden_parts,
+                     double aspect, bool is_turning)
+{
+    camera->distance = 0;
+    camera->orthographic_height = camera_is_orthographic(camera) ? DBL_MIN : 0;
+    visit_moments(
+        pose, pose->clip, back_away,
+        &(sweep){hidden_parts, .camera = camera, .aspect = aspect, .is_turning = is_turning});
 }
 
 tumble_camera tumble_camera_framing(tumble_bounds bounds, double aspect)

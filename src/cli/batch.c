@@ -49,11 +49,11 @@ static bool export_model(batch *batch, uint32_t job, offscreen *offscreen, tumbl
     char stem[PATH_MAX];
     names_stem(stem, &batch->arguments, found->name);
     replacements *replacements = batch->overwrites.is_rerun ? &batch->replacements[job] : NULL;
-    const bool is_done = has_own_name(&batch->models, job, error) &&
-                         overwrite_check_outputs(&batch->arguments, found, error) &&
-                         output_make_folders(stem, error) &&
-                         offscreen_set_model(offscreen, model, found->path, error) &&
-                         export_frames(offscreen, stem, replacements, error);
+    const bool is_done =
+        has_own_name(&batch->models, job, error) &&
+        offscreen_set_model(offscreen, model, found->path, error) &&
+        overwrite_check_outputs(&batch->arguments, found, offscreen->frame_count, error) &&
+        output_make_folders(stem, error) && export_frames(offscreen, stem, replacements, error);
     if (!is_done && replacements)
         replacements_discard(replacements);
     offscreen_remove_model(offscreen);

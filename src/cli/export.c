@@ -84,6 +84,13 @@ static bool check_path(const void *context, const char *path, tumble_error *erro
            (!reference || output_check(path, model_source_paths(reference), error));
 }
 
+// A clip keeps its own speed.
+static uint32_t gif_duration(const export_job *job)
+{
+    const double rate = job->offscreen->arguments->frame_rate;
+    return rate > 0 ? (uint32_t)round(100 * job->frame_count / rate) : GIF_HUNDREDTHS_A_TURN;
+}
+
 static bool run(export_job *job, tumble_error *error)
 {
     const arguments *arguments = job->offscreen->arguments;
@@ -94,7 +101,7 @@ static bool run(export_job *job, tumble_error *error)
     if (names_ask_for_gif(arguments)) {
         const animation animation = {
             .frame_count = job->frame_count,
-            .duration = GIF_HUNDREDTHS_A_TURN,
+            .duration = gif_duration(job),
             .background = arguments->settings.look.background,
             .image = &job->offscreen->image,
             .draw = make_frame,
@@ -113,7 +120,7 @@ static bool run(export_job *job, tumble_error *error)
 bool export_frames(offscreen *offscreen, const char *stem, replacements *replacements,
                    tumble_error *error)
 {
-    const uint32_t count = arguments_frame_count(offscreen->arguments);
+    const uint32_t count = offscreen->frame_count;
     return run(&(export_job){offscreen, stem, replacements, 0, count, count}, error);
 }
 

@@ -2,7 +2,9 @@
 
 #include "options/options.h"
 
-enum { HELP_COLUMN = 25 };
+#include <string.h>
+
+enum { HELP_COLUMN = 25, LINE_LENGTH = 80 };
 
 static void print_option(FILE *stream, const option *option)
 {
@@ -12,9 +14,12 @@ static void print_option(FILE *stream, const option *option)
     fprintf(stream, "%*s%s\n", HELP_COLUMN - column, "", option->help);
     if (!option->choices)
         return;
-    fprintf(stream, "%*s%s:", HELP_COLUMN, "", option->value);
-    for (const char *const *choice = option->choices; *choice; choice++)
-        fprintf(stream, " %s%s", *choice, choice[1] ? "," : "\n");
+    column = fprintf(stream, "%*s%s:", HELP_COLUMN, "", option->value);
+    for (const char *const *choice = option->choices; *choice; choice++) {
+        if (column + (int)strlen(*choice) + 2 > LINE_LENGTH)
+            column = fprintf(stream, "\n%*s", HELP_COLUMN + 1, "");
+        column += fprintf(stream, " %s%s", *choice, choice[1] ? "," : "\n");
+    }
 }
 
 void help_print(FILE *stream)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 typedef tumble_group group_getter(const tumble_model *model, size_t index);
+typedef const char *name_getter(const tumble_model *model, size_t index);
 
 static void add_groups(json *json, const char *key, const tumble_model *model, size_t count,
                        group_getter *get)
@@ -16,6 +17,37 @@ static void add_groups(json *json, const char *key, const tumble_model *model, s
         cJSON *entry = json_add(json, array, NULL, cJSON_CreateObject());
         json_add_text(json, entry, "name", group.name);
         json_add_number(json, entry, "triangles", (double)group.triangle_count);
+    }
+}
+
+static void add_names(json *json, const char *key, const tumble_model *model, size_t count,
+                      name_getter *get)
+{
+    cJSON *array = json_add(json, json->root, key, cJSON_CreateArray());
+    for (size_t i = 0; i < count; i++)
+        json_add_text(json, array, NULL, get(model, i));
+}
+
+static void add_textures(json *json, const tumble_model *model)
+{
+    cJSON *array = json_add(json, json->root, "textures", cJSON_CreateArray());
+    for (size_t i = 0; i < tumble_model_texture_count(model); i++) {
+        const tumble_texture texture = tumble_model_texture(model, i);
+        cJSON *entry = json_add(json, array, NULL, cJSON_CreateObject());
+        json_add_text(json, entry, "name", texture.name);
+        json_add_number(json, entry, "width", texture.width);
+        json_add_number(json, entry, "height", texture.height);
+    }
+}
+
+static void add_clips(json *json, const tumble_model *model)
+{
+    cJSON *array = json_add(json, json->root, "animations", cJSON_CreateArray());
+    for (size_t i = 0; i < tumble_model_clip_count(model); i++) {
+        const tumble_clip clip = tumble_model_clip(model, i);
+        cJSON *entry = json_add(json, array, NULL, cJSON_CreateObject());
+        json_add_text(json, entry, "name", clip.name);
+        json_add_number(json, entry, "seconds", clip.seconds);
     }
 }
 
@@ -40,19 +72,53 @@ void info_add_to_json(json *json, const tumble_model *model)
     json_add(json, json->root, "unit", unit ? cJSON_CreateString(unit) : cJSON_CreateNull());
     add_groups(json, "parts", model, tumble_model_part_count(model), tumble_model_part);
     add_groups(json, "materials", model, tumble_model_material_count(model), tumble_model_material);
-    cJSON *variants = json_add(json, json->root, "variants", cJSON_CreateArray());
-    for (size_t i = 0; i < tumble_model_variant_count(model); i++)
-        json_add_text(json, variants, NULL, tumble_model_variant(model, i));
+    add_textures(json, model);
+    add_clips(json, model);
+    add_names(json, "variants", model, tumble_model_variant_count(model), tumble_model_variant);
+    add_names(json, "ignored", model, tumble_model_ignored_count(model), tumble_model_ignored);
 }
 
-static void print_variants(const tumble_model *model)
+static void print_name(const char *name)
 {
-    const size_t count = tumble_model_variant_count(model);
+    char printable[1024];
+    printf("  %s", *name ? text_printable(printable, sizeof printable, name) : "(no name)");
+}
+
+// Most models have none of these lists, which then take no line.
+static size_t print_heading(const char *heading, size_t count)
+{
     if (count)
-        printf("variants   %zu\n", count);
+        printf("%-10s %zu\n", heading, count);
+    return count;
+}
+
+static void print_names(const char *heading, const tumble_model *model, size_t count,
+                        name_getter *get)
+{
+    print_heading(heading, count);
     for (size_t i = 0; i < count; i++) {
-        char name[1024];
-        printf("  %s\n", text_printable(name, sizeof name, tumble_model_variant(model, i)));
+        print_name(get(model, i));
+        putchar('\n');
+    }
+}
+
+static void print_textures(const tumble_model *model)
+{
+    const size_t count = print_heading("textures", tumble_model_texture_count(model));
+    for (size_t i = 0; i < count; i++) {
+        const tumble_texture texture = tumble_model_texture(model, i);
+        print_name(texture.name);
+        printf(": %u x %u\n", texture.width, texture.height);
+    }
+}
+
+static void print_clips(const tumble_model *model)
+{
+    const size_t count = print_heading("animations", tumble_model_clip_count(model));
+    for (size_t i = 0; i < count; i++) {
+        const tumble_clip clip = tumble_model_clip(model, i);
+        print_name(clip.name);
+        printf(": %.6g s\n", clip.seconds);
     }
 }
 
@@ -62,10 +128,8 @@ static void print_groups(const char *heading, const tumble_model *model, size_t 
     printf("%-10s %zu\n", heading, count);
     for (size_t i = 0; i < count; i++) {
         const tumble_group group = get(model, i);
-        char name[1024];
-        printf("  %s: %zu triangle%s\n",
-               *group.name ? text_printable(name, sizeof name, group.name) : "(no name)",
-               group.triangle_count, group.triangle_count == 1 ? "" : "s");
+        print_name(group.name);
+        printf(": %zu triangle%s\n", group.triangle_count, group.triangle_count == 1 ? "" : "s");
     }
 }
 
@@ -83,5 +147,8 @@ void info_print(const tumble_model *model)
     printf("up         %s\n", up_name(model));
     print_groups("parts", model, tumble_model_part_count(model), tumble_model_part);
     print_groups("materials", model, tumble_model_material_count(model), tumble_model_material);
-    print_variants(model);
+    print_textures(model);
+    print_clips(model);
+    print_names("variants", model, tumble_model_variant_count(model), tumble_model_variant);
+    print_names("ignored", model, tumble_model_ignored_count(model), tumble_model_ignored);
 }

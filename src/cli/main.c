@@ -11,6 +11,7 @@
 #include "options/options.h"
 #include "options/parse.h"
 #include "options/part_glob.h"
+#include "options/user_flags.h"
 #include "terminal/terminal.h"
 #include "window/display.h"
 #include "window/window.h"
@@ -71,6 +72,9 @@ static tumble_model *load_model(const arguments *arguments, tumble_error *error)
         message_print_warnings(model);
         warn_of_idle_globs("--hide", &arguments->settings.hide, model);
         warn_of_idle_globs("--only", &arguments->settings.only, model);
+        if (arguments->settings.time.is_set && !arguments->settings.animation &&
+            tumble_model_clip_count(model) == 0)
+            message_print("tumble: the model has no clips, so --time changes nothing");
     }
     return model;
 }
@@ -203,10 +207,13 @@ int main(int word_count, char **words)
     signal(SIGXFSZ, SIG_IGN);
 
     arguments arguments;
+    user_flags user_flags = {0};
     tumble_error error;
     bool has_defects = false;
-    const bool is_done = arguments_parse(&arguments, word_count, words, &error) &&
-                         load_and_run(&arguments, &has_defects, &error) && flush_results(&error);
+    const bool is_done =
+        arguments_parse(&arguments, word_count, words, &error) &&
+        user_flags_apply(&user_flags, &arguments, word_count, words, message_print, &error) &&
+        load_and_run(&arguments, &has_defects, &error) && flush_results(&error);
     progress_end();
     exit_status status = has_defects ? EXIT_DEFECTS : EXIT_DONE;
     if (!is_done) {
@@ -214,5 +221,6 @@ int main(int word_count, char **words)
         status = error.status == TUMBLE_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILED;
     }
     arguments_free(&arguments);
+    user_flags_free(&user_flags);
     return (int)status;
 }

@@ -109,6 +109,10 @@ static bool check_value(const arguments *arguments, output_kind kind, const char
 
 bool names_check(const arguments *arguments, tumble_error *error)
 {
+    if (names_ask_for_gif(arguments) && arguments->frame_rate > 50)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT,
+                         "a GIF plays at most 50 frames a second, and --fps is %g",
+                         arguments->frame_rate);
     for (output_kind kind = 0; kind < OUTPUT_KINDS; kind++) {
         const char *value = names_value(arguments, kind);
         if (value && !check_value(arguments, kind, value, error))

@@ -4,6 +4,8 @@
 #include "cli/messages.h"
 #include "os/memory.h"
 
+#include <float.h>
+
 // Gives NULL for an array that is not wanted.
 static void *allocate(const arguments *arguments, bool is_wanted, size_t pixel_size,
                       bool *has_memory)
@@ -44,6 +46,23 @@ void offscreen_close(offscreen *offscreen)
     tumble_renderer_destroy(offscreen->renderer);
 }
 
+// The clip's end is left out, as a turntable's is, so that a loop does not show one moment twice.
+static bool count_frames(offscreen *offscreen, tumble_error *error)
+{
+    enum { MAX_FRAMES = 100000 };
+    const double rate = offscreen->arguments->frame_rate;
+    const double seconds = stage_duration(&offscreen->stage);
+    // A file's times are floats, and may pass a whole number of frames by their rounding.
+    const double count = fmax(1, ceil(seconds * rate * (1 - 2 * FLT_EPSILON)));
+    if (count > MAX_FRAMES)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT,
+                         "--fps %g makes over %d pictures of a clip of %g seconds", rate,
+                         MAX_FRAMES, seconds);
+    offscreen->frame_count =
+        rate > 0 ? (uint32_t)count : arguments_frame_count(offscreen->arguments);
+    return true;
+}
+
 bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const char *name,
                          tumble_error *error)
 {
@@ -53,6 +72,8 @@ bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const 
     if (!stage_open(&offscreen->stage, model, &settings, arguments->renderer.threads) ||
         !toolbox_open(&offscreen->toolbox))
         return error_out_of_memory(error);
+    if (!stage_follow_flags(&offscreen->stage, error) || !count_frames(offscreen, error))
+        return false;
     if (arguments->cameras)
         return true;
     char advice[STAGE_ADVICE_SIZE];
@@ -88,7 +109,12 @@ static bool aim(offscreen *offscreen, uint32_t frame, uint32_t count, tumble_err
 
 bool offscreen_draw(offscreen *offscreen, uint32_t frame, uint32_t count, tumble_error *error)
 {
-    return aim(offscreen, frame, count, error) &&
-           picture_draw(offscreen->maker, &offscreen->stage, &offscreen->toolbox,
-                        &offscreen->camera, &offscreen->image, error);
+    stage *stage = &offscreen->stage;
+    const arguments *arguments = offscreen->arguments;
+    const double rate = arguments->frame_rate;
+    if (!stage->settings.time.is_set && !arguments->cameras)
+        stage_set_time(stage, rate > 0 ? frame / rate : stage_duration(stage) * frame / count);
+    return aim(offscreen, rate > 0 ? 0 : frame, count, error) &&
+           picture_draw(offscreen->maker, stage, &offscreen->toolbox, &offscreen->camera,
+                        &offscreen->image, error);
 }

@@ -12,6 +12,7 @@ typedef struct offscreen {
 
     stage stage;
     toolbox toolbox;
+    uint32_t frame_count; // The outputs have this many frames of the model.
     tumble_camera first_camera;
     tumble_camera camera; // The frame in `image` was drawn with this.
 } offscreen;
@@ -27,5 +28,6 @@ bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const 
                          tumble_error *error);
 void offscreen_remove_model(offscreen *offscreen);
 
-// Draws one of --cameras' frames, or else one of `count` that are evenly spaced round the model.
+// Draws one of --cameras' frames. Otherwise it is one of `count` that are evenly spaced round the
+// model, and through its clip unless --time holds that. With --fps only the clip moves.
 bool offscreen_draw(offscreen *offscreen, uint32_t frame, uint32_t count, tumble_error *error);

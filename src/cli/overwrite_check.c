@@ -19,12 +19,12 @@ static bool has_content(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
 }
 
-static bool visit_outputs(const arguments *arguments, const found_model *model, path_visitor *visit,
-                          tumble_error *error)
+static bool visit_outputs(const arguments *arguments, const found_model *model,
+                          uint32_t frame_count, path_visitor *visit, tumble_error *error)
 {
     char stem[PATH_MAX];
     names_stem(stem, arguments, model->name);
-    return names_visit(arguments, stem, arguments_frame_count(arguments), visit, NULL, error);
+    return names_visit(arguments, stem, frame_count, visit, NULL, error);
 }
 
 static bool is_vacant(const void *context, const char *path, tumble_error *error)
@@ -38,9 +38,12 @@ void overwrite_check_begin(overwrite_check *check, const arguments *arguments,
                            const found_models *models)
 {
     *check = (overwrite_check){.lock = MUTEX_INITIALIZER};
-    // A model's own inputs are checked as it is drawn.
+    // A model's own inputs are checked as it is drawn. How many pictures a clip makes is not known
+    // yet, so any of them may exist.
     for (size_t i = 0; models->count > 1 && i < models->count && !check->is_rerun; i++)
-        check->is_rerun = !visit_outputs(arguments, &models->items[i], is_vacant, NULL);
+        check->is_rerun = arguments->frame_rate > 0 ||
+                          !visit_outputs(arguments, &models->items[i],
+                                         arguments_frame_count(arguments), is_vacant, NULL);
 }
 
 void overwrite_check_free(overwrite_check *check)
@@ -72,9 +75,9 @@ static bool is_vacant_or_ours(const void *context, const char *path, tumble_erro
 }
 
 bool overwrite_check_outputs(const arguments *arguments, const found_model *model,
-                             tumble_error *error)
+                             uint32_t frame_count, tumble_error *error)
 {
-    return visit_outputs(arguments, model, is_vacant_or_ours, error);
+    return visit_outputs(arguments, model, frame_count, is_vacant_or_ours, error);
 }
 
 static bool cannot_write(const char *path, tumble_error *error)

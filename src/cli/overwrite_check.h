@@ -32,7 +32,7 @@ void overwrite_check_note_inputs(overwrite_check *check, const tumble_model *mod
 
 // Refuses a model if any of its outputs would replace a file that is not tumble's own.
 bool overwrite_check_outputs(const arguments *arguments, const found_model *model,
-                             tumble_error *error);
+                             uint32_t frame_count, tumble_error *error);
 
 // Gives the path to write in place of `path`, which is another if a file is there. Returns NULL
 // after a failure.

@@ -11,8 +11,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-bool report_print(const arguments *arguments, const tumble_model *model, const char *file,
-                  bool *has_defects, tumble_error *error)
+static bool print_on_pose(const arguments *arguments, const tumble_model *model, const char *file,
+                          bool *has_defects, tumble_error *error)
 {
     findings findings;
     if (arguments->reports_check) {
@@ -42,6 +42,25 @@ bool report_print(const arguments *arguments, const tumble_model *model, const c
     // Each report then stays beside its own warnings when both streams go to one place.
     fflush(stdout);
     return true;
+}
+
+bool report_print(const arguments *arguments, const tumble_model *model, const char *file,
+                  bool *has_defects, tumble_error *error)
+{
+    size_t clip;
+    if (!settings_find_clip(&arguments->settings, model, &clip, error))
+        return false;
+    if (clip == TUMBLE_NO_CLIP)
+        return print_on_pose(arguments, model, file, has_defects, error);
+    const tumble_pose_options options = {.threads = arguments->renderer.threads};
+    tumble_pose *pose = tumble_pose_create(model, &options, error);
+    if (!pose)
+        return false;
+    tumble_pose_set(pose, clip, arguments->settings.time.value);
+    const bool is_done =
+        print_on_pose(arguments, tumble_pose_model(pose), file, has_defects, error);
+    tumble_pose_destroy(pose);
+    return is_done;
 }
 
 bool report_is_for_folders(const arguments *arguments)

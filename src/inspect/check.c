@@ -77,7 +77,7 @@ bool inspection_run(inspection *inspection, const tumble_model *model,
         chosen.tolerance == 0 ? DEFAULT_TOLERANCE * diagonal : chosen.tolerance;
     pool *pool = pool_create(chosen.threads);
     const bool is_done =
-        pool && pose_flatten(&inspection->mesh, &model->rest_pose) &&
+        pool && pose_flatten(&inspection->mesh, &model->pose) &&
         topology_examine(&inspection->topology, &inspection->mesh, tolerance, pool) &&
         shells_measure(&inspection->shells, &inspection->mesh, &inspection->topology) &&
         cast_rays(inspection, chosen.min_wall, pool) &&

@@ -39,8 +39,7 @@ static bool measure(comparison *comparison, const tumble_model *reference)
     mesh surface = {0};
     box_tree points = {0}, triangles = {0};
     comparison->distances = memory_zeroed(comparison->mesh.position_count, sizeof(double));
-    const bool has_memory = comparison->distances &&
-                            pose_flatten(&surface, &reference->rest_pose) &&
+    const bool has_memory = comparison->distances && pose_flatten(&surface, &reference->pose) &&
                             box_tree_of_triangles(&triangles, &surface, comparison->pool) &&
                             box_tree_of_positions(&points, &comparison->mesh, comparison->vertices,
                                                   comparison->vertex_count, comparison->pool);
@@ -78,7 +77,7 @@ static bool compare(comparison *comparison, const tumble_model *model,
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
                          "the model to compare with has no triangles, and so no surface");
     comparison->pool = pool_create(options ? options->threads : 0);
-    return (comparison->pool && pose_flatten(&comparison->mesh, &model->rest_pose) &&
+    return (comparison->pool && pose_flatten(&comparison->mesh, &model->pose) &&
             list_vertices(comparison) && measure(comparison, reference)) ||
            error_out_of_memory(error);
 }

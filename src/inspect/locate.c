@@ -39,12 +39,12 @@ tumble_bounds *locate_parts(const tumble_model *model)
         return NULL;
     for (size_t i = 0; i < part_count; i++)
         parts[i] = bounds_empty();
-    for (uint32_t i = 0; i < model->rest_pose.placement_count; i++)
-        add_instance(parts, &model->rest_pose.placements[i]);
+    for (uint32_t i = 0; i < model->pose.placement_count; i++)
+        add_instance(parts, &model->pose.placements[i]);
     return parts;
 }
 
 section_plane locate_section(const tumble_model *model, const double coefficients[4])
 {
-    return section_plane_of(&model->rest_pose, coefficients);
+    return section_plane_of(&model->pose, coefficients);
 }

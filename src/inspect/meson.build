@@ -1,7 +1,9 @@
 library_sources += files(
   'check.c',
   'compare.c',
+  'describe.c',
   'locate.c',
+  'outline.c',
   'paint_defects.c',
   'pick.c',
   'pick_public.c',

@@ -247,7 +247,7 @@ static void search_cap(search *search)
 
 bool picker_open(picker *picker, const tumble_model *model, const tumble_look *look)
 {
-    *picker = (struct picker){.pose = &model->rest_pose, .look = look};
+    *picker = (struct picker){.pose = &model->pose, .look = look};
     return section_find(&picker->section, picker->pose, look->section, look->hidden_parts);
 }
 

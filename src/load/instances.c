@@ -4,9 +4,6 @@
 #include "mesh/transform.h"
 #include "os/memory.h"
 
-// A transform with a larger number would overflow the renderer's floats.
-static const double MAX_TRANSFORM = 1e20;
-
 // Gives `items` with room for one more, or NULL after setting the reader's error.
 static void *grow(reader *reader, void *items, size_t *capacity, uint32_t count, size_t size)
 {
@@ -55,11 +52,25 @@ bool reader_add_node(reader *reader, uint32_t parent, const affine *transform, u
         return false;
     scene->nodes = nodes;
     *index = scene->node_count++;
-    nodes[*index] = (node){*transform, parent};
+    nodes[*index] = (node){*transform, .parent = parent};
+    return true;
+}
+
+bool reader_name_node(reader *reader, uint32_t node, const char *name)
+{
+    string_list *names = &reader->scene->catalog.node_names;
+    if (*name && !string_list_add(names, name, strlen(name)))
+        return reader_out_of_memory(reader);
+    reader->scene->nodes[node].name = *name ? (uint32_t)names->count : 0;
     return true;
 }
 
 bool reader_add_instance(reader *reader, uint32_t mesh, uint32_t node, uint32_t first_part)
+{
+    return reader_place(reader, (instance){mesh, node, .first_part = first_part});
+}
+
+bool reader_place(reader *reader, instance added)
 {
     scene *scene = reader->scene;
     instance *instances = grow(reader, scene->instances, &reader->instance_capacity,
@@ -67,8 +78,8 @@ bool reader_add_instance(reader *reader, uint32_t mesh, uint32_t node, uint32_t 
     if (!instances)
         return false;
     scene->instances = instances;
-    instances[scene->instance_count++] = (instance){mesh, node, first_part};
-    reader->instanced_element_count += mesh_element_count(&scene->meshes[mesh]);
+    instances[scene->instance_count++] = added;
+    reader->instanced_element_count += mesh_element_count(&scene->meshes[added.mesh]);
     // A lone mesh's reader has checked each kind by itself.
     return scene->instance_count == 1 ||
            reader_check_count(reader, reader->instanced_element_count, "elements");
@@ -137,11 +148,15 @@ static bool place_lone_mesh(reader *reader)
            reader_add_instance(reader, mesh_index, node, 0);
 }
 
-static bool is_usable(const affine *map)
+static bool is_usable(const scene *scene, const instance *instance, const affine *in_scene)
 {
-    return vector_length(map->x) + vector_length(map->y) + vector_length(map->z) +
-               vector_length(map->origin) <=
-           MAX_TRANSFORM;
+    const deformer *deformer =
+        instance->deformer ? &scene->rig.deformers.items[instance->deformer - 1] : NULL;
+    if (!deformer || deformer->joint_count == 0)
+        return transform_is_usable(&in_scene[instance->node]);
+    const joint *first = &scene->rig.joints.items[deformer->first_joint];
+    const affine map = affine_multiply(&in_scene[first->node], &first->inverse_bind);
+    return transform_is_usable(&map);
 }
 
 // Those of an empty mesh go too, and in silence.
@@ -157,7 +172,7 @@ static bool drop_unusable_instances(reader *reader)
         const instance instance = scene->instances[i];
         if (mesh_element_count(&scene->meshes[instance.mesh]) == 0)
             continue;
-        if (is_usable(&in_scene[instance.node]))
+        if (is_usable(scene, &instance, in_scene))
             scene->instances[kept++] = instance;
         else
             reader_warn(reader, TUMBLE_WARNING_BAD_GEOMETRY, reader->source.path, 0,

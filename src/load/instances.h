@@ -1,7 +1,7 @@
 // How a reader's meshes get into its scene.
 //
 // A format with one mesh only fills the reader's `mesh`. A format with nodes fills it again for
-// each of its meshes, and places them with the first three functions. Each fails for want of
+// each of its meshes, and places them with these functions. Each fails for want of
 // memory, or when the scene is past a limit.
 #pragma once
 
@@ -14,8 +14,14 @@ bool reader_add_mesh(reader *reader, uint32_t *index);
 // The parent is an earlier node, or NO_NODE.
 bool reader_add_node(reader *reader, uint32_t parent, const affine *transform, uint32_t *index);
 
+// An empty name is none.
+bool reader_name_node(reader *reader, uint32_t node, const char *name);
+
 // The parts in the mesh's runs count from `first_part`.
 bool reader_add_instance(reader *reader, uint32_t mesh, uint32_t node, uint32_t first_part);
+
+// The same for an instance that may have a deformer: see rigging.h.
+bool reader_place(reader *reader, instance added);
 
 // What follows every reader: it places a lone mesh, applies the options' transform, and refuses a
 // scene with nothing to draw. The source need not be open, since only its path is used.

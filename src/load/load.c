@@ -10,6 +10,7 @@
 #include "load/normalize.h"
 #include "load/obj/obj.h"
 #include "load/ply/ply.h"
+#include "load/skeleton.h"
 #include "load/stl/stl.h"
 #include "load/text/scan.h"
 #include "os/memory.h"
@@ -134,8 +135,8 @@ static bool read_file(reader *reader, const char *path)
     const format *format = recognize_format(start, reader->source.size, find_format(path));
     is_read = is_read && reader_add_source_path(reader, path) && read_format(reader, format);
     source_close(&reader->source);
-    is_read = is_read && reader_finish_scene(reader) && reader_finish_warnings(reader) &&
-              reader_texture_progress(reader, 1);
+    is_read = is_read && reader_finish_skeleton(reader) && reader_finish_scene(reader) &&
+              reader_finish_warnings(reader) && reader_texture_progress(reader, 1);
     free(reader->smoothing_groups);
     mesh_free(reader->mesh);
     if (!is_read && !format && reader->error->status == TUMBLE_ERROR_FORMAT)

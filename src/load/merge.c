@@ -39,6 +39,8 @@ static void append_instances(scene *all, const scene *added)
             .mesh = all->mesh_count + instance->mesh,
             .node = all->node_count + instance->node,
             .first_part = (uint32_t)all->catalog.part_names.count + instance->first_part,
+            .deformer =
+                instance->deformer ? (uint32_t)all->rig.deformers.count + instance->deformer : 0,
         };
     }
 }
@@ -51,6 +53,8 @@ static void append_nodes(scene *all, const scene *added)
         *node = added->nodes[i];
         if (node->parent != NO_NODE)
             node->parent += first;
+        if (node->name)
+            node->name += (uint32_t)all->catalog.node_names.count;
     }
 }
 
@@ -90,6 +94,8 @@ static bool append_catalog(catalog *all, catalog *added)
            append_strings(&all->part_names, &added->part_names) &&
            append_strings(&all->part_objects, &added->part_objects) &&
            append_strings(&all->variant_names, &added->variant_names) &&
+           append_strings(&all->node_names, &added->node_names) &&
+           append_strings(&all->ignored, &added->ignored) &&
            append_strings(&all->source_paths, &added->source_paths);
 }
 
@@ -107,6 +113,8 @@ bool merge_scenes(scene *merged, scene *scenes, size_t count, tumble_error *erro
     for (scene *scene = scenes; scene < scenes + count; scene++) {
         file_frame_merge(&merged->catalog.frame, &scene->catalog.frame);
         append_instances(merged, scene);
+        if (!rig_append(&merged->rig, &scene->rig, merged->mesh_count, merged->node_count))
+            return error_out_of_memory(error);
         append_nodes(merged, scene);
         append_meshes(merged, scene);
         if (!append_catalog(&merged->catalog, &scene->catalog))

@@ -10,6 +10,8 @@ library_sources += files(
   'normalize.c',
   'reader.c',
   'repair.c',
+  'rigging.c',
+  'skeleton.c',
   'source.c',
 )
 

@@ -6,9 +6,9 @@
 #define MIN_DIAGONAL 1e-15
 
 // A model that is one point is only centred.
-static bool normalize(tumble_model *model, const double *rows, tumble_error *error)
+static bool normalize(tumble_model *model, const double *rows, pool *pool, tumble_error *error)
 {
-    const tumble_bounds bounds = model->rest_pose.bounds;
+    const tumble_bounds bounds = model->pose.bounds;
     const double diagonal = vector_length(bounds_size(bounds));
     if (diagonal > 0 && diagonal < MIN_DIAGONAL)
         return error_set(error, TUMBLE_ERROR_LIMIT, "is too small to normalize: under %g across",
@@ -24,8 +24,8 @@ static bool normalize(tumble_model *model, const double *rows, tumble_error *err
                          MESH_MAX_COORDINATE);
     const affine transform = affine_multiply(&then, &fit);
     scene_transform(&model->scene, &transform);
-    pose_free(&model->rest_pose);
-    return pose_create(&model->rest_pose, &model->scene, model->geometries, NULL) ||
+    pose_free(&model->pose);
+    return pose_create(&model->pose, &model->scene, model->geometries, pool) ||
            error_out_of_memory(error);
 }
 
@@ -34,7 +34,7 @@ tumble_model *normalize_build(scene *scene, const tumble_load_options *options, 
 {
     tumble_model *model = model_build(scene, pool, error);
     if (!model || !(options->flags & TUMBLE_LOAD_NORMALIZE) ||
-        normalize(model, options->transform, error))
+        normalize(model, options->transform, pool, error))
         return model;
     tumble_model_destroy(model);
     return NULL;

@@ -73,7 +73,8 @@ void reader_warn(reader *reader, tumble_warning_code code, const char *path, uin
         error_set(&warning, TUMBLE_OK, "%s: %s", path, what);
     catalog *catalog = &reader->scene->catalog;
     kind->last_shown = catalog->warnings.count;
-    if (!catalog_add_warning(catalog, code, warning.message))
+    if (!catalog_add_warning(catalog, code, warning.message) ||
+        (code == TUMBLE_WARNING_UNSUPPORTED && !reader_ignore(reader, what)))
         reader->lost_warning = true;
 }
 
@@ -180,5 +181,16 @@ bool reader_add_default_material(reader *reader)
 bool reader_add_source_path(reader *reader, const char *path)
 {
     return string_list_add(&reader->scene->catalog.source_paths, path, strlen(path)) ||
+           reader_out_of_memory(reader);
+}
+
+bool reader_ignore(reader *reader, const char *what)
+{
+    enum { MAX_IGNORED = 100 };
+    string_list *ignored = &reader->scene->catalog.ignored;
+    for (size_t i = 0; i < ignored->count; i++)
+        if (strcmp(ignored->items[i], what) == 0)
+            return true;
+    return ignored->count == MAX_IGNORED || string_list_add(ignored, what, strlen(what)) ||
            reader_out_of_memory(reader);
 }

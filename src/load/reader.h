@@ -49,7 +49,7 @@ typedef struct reader {
 
     double progress_start, progress_span;
     size_t material_capacity, mesh_capacity, node_capacity, instance_capacity;
-    uint64_t instanced_element_count;
+    uint64_t instanced_element_count, deformed_element_count;
     warning_kind warning_kinds[WARNING_KIND_COUNT];
     bool lost_warning; // For want of memory, which fails the load.
 } reader;
@@ -88,3 +88,6 @@ bool reader_add_default_part(reader *reader); // Named after the file.
 bool reader_add_material(reader *reader, const char *name, size_t length, material material);
 bool reader_add_default_material(reader *reader);
 bool reader_add_source_path(reader *reader, const char *path);
+// Notes something that the file has and nothing uses, such as "cameras", unless it is noted. A
+// warning of TUMBLE_WARNING_UNSUPPORTED is noted by itself.
+bool reader_ignore(reader *reader, const char *what);

@@ -110,6 +110,7 @@ bool repair_mesh(reader *reader)
         return true;
     warn_of_crossed_polygons(reader);
     unlink_bad_texcoords(mesh);
-    return unlink_bad_normals(mesh) &&
-           normals_generate(mesh, reader->smoothing_groups, reader->pool);
+    return mesh->deformation.is_flat ||
+           (unlink_bad_normals(mesh) &&
+            normals_generate(mesh, reader->smoothing_groups, reader->pool));
 }

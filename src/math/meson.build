@@ -1,4 +1,5 @@
 library_sources += files(
   'affine.c',
   'quaternion.c',
+  'trs.c',
 )

@@ -11,6 +11,14 @@ void mesh_elements_free(mesh_elements *elements)
     *elements = (mesh_elements){0};
 }
 
+void deformation_free(deformation *deformation)
+{
+    free(deformation->influences);
+    free(deformation->deltas);
+    free(deformation->first_deltas);
+    *deformation = (struct deformation){0};
+}
+
 void mesh_free(mesh *mesh)
 {
     free(mesh->positions);
@@ -23,5 +31,6 @@ void mesh_free(mesh *mesh)
         mesh_elements_free(&mesh->elements[kind]);
     free(mesh->diagonals);
     free(mesh->triangle_numbers);
+    deformation_free(&mesh->deformation);
     *mesh = (struct mesh){0};
 }

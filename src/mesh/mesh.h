@@ -1,7 +1,7 @@
 // Geometry as plain indexed arrays: what a reader gives, and what a model is built from.
 #pragma once
 
-#include <stdint.h>
+#include "mesh/deformation.h"
 
 // In place of a normal's or a texture coordinate's index.
 #define MESH_NO_INDEX UINT32_MAX
@@ -47,6 +47,10 @@ typedef struct mesh {
     uint32_t *triangle_numbers;
     uint32_t dropped_triangle_count;
     uint32_t crossed_polygon_count; // Those that cross themselves, so that no triangles fit them.
+    deformation deformation;
+    // It is a cloud whose texture coordinates hold each point's intensity, from 0 to 1, and its
+    // class. Either is negative where there is none.
+    bool has_scalars;
 } mesh;
 
 static inline uint32_t corner_count(element_kind kind)

@@ -97,9 +97,9 @@ static bool build(tumble_model *model, pool *pool, tumble_error *error)
     if (!is_within_limit(model))
         return error_set(error, TUMBLE_ERROR_LIMIT, "the scene has too many elements to draw");
     if (!count_instances(model) ||
-        !pose_create(&model->rest_pose, &model->scene, model->geometries, NULL))
+        !pose_create(&model->pose, &model->scene, model->geometries, pool))
         return error_out_of_memory(error);
-    assert(model->rest_pose.placement_count > 0);
+    assert(model->pose.placement_count > 0);
     return true;
 }
 

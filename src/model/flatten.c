@@ -28,6 +28,23 @@ static void add_cluster(mesh *flat, const placement *placement, const cluster *c
     }
 }
 
+static void add_positions(mesh *flat, const placement *placement)
+{
+    const geometry *geometry = placement->geometry;
+    double(*positions)[3] = flat->positions + flat->position_count;
+    flat->position_count += geometry->position_count;
+    // A deformed mesh has only the positions that are in use. The others join its first.
+    for (size_t i = 0; i < geometry->position_count; i++)
+        vector_store(positions[i],
+                     geometry->positions
+                         ? affine_point(&placement->transform, vector_from(geometry->positions[i]))
+                         : placement_position(placement, geometry->clusters, 0));
+    for (size_t i = 0; !geometry->positions && i < geometry->vertex_count; i++)
+        vector_store(positions[geometry->vertex_sources[i]],
+                     affine_point(&placement->transform,
+                                  vector_from_floats(geometry->vertices[i].position)));
+}
+
 static void add_instance(mesh *flat, const placement *placement)
 {
     const geometry *geometry = placement->geometry;
@@ -40,9 +57,7 @@ static void add_instance(mesh *flat, const placement *placement)
             (mesh_run){elements->count, surface->material, placement->first_part + surface->part};
         elements->count += surface->element_count;
     }
-    for (size_t i = 0; i < geometry->position_count; i++)
-        vector_store(flat->positions[flat->position_count++],
-                     affine_point(&placement->transform, vector_from(geometry->positions[i])));
+    add_positions(flat, placement);
 }
 
 static bool make_room(mesh *flat, const pose *pose)

@@ -128,9 +128,10 @@ typedef struct geometry {
     uint32_t cluster_count, vertex_count, surface_count, part_count;
     uint32_t element_counts[ELEMENT_KIND_COUNT];
     bool has_colors, has_alphas, has_tangents; // At its vertices.
+    bool has_scalars;                          // As in the mesh.
 
     // The way back to the file. Floats would merge close vertices and give flat triangles an area,
-    // so whatever measures the mesh uses these positions.
+    // so whatever measures the mesh uses these positions. A deformed copy has none but its floats.
     double (*positions)[3];
     uint32_t position_count;
     uint32_t *vertex_sources; // For each vertex, its index in `positions`.
@@ -139,6 +140,8 @@ typedef struct geometry {
     // As in the mesh. Its numbers are those of `element_sources`.
     uint32_t *triangle_numbers;
     uint32_t dropped_triangle_count;
+
+    deformation deformation; // By index in `positions`. Unless it is rigid, the origin is zero.
 } geometry;
 
 static inline element_kind cluster_element_kind(const cluster *cluster)
@@ -161,8 +164,15 @@ static inline const surface *geometry_surface(const geometry *geometry, const cl
 static inline vector geometry_position(const geometry *geometry, const cluster *cluster,
                                        uint32_t index)
 {
-    return vector_from(
-        geometry->positions[geometry->vertex_sources[cluster->first_vertex + index]]);
+    const uint32_t number = cluster->first_vertex + index;
+    return geometry->positions ? vector_from(geometry->positions[geometry->vertex_sources[number]])
+                               : vector_from_floats(geometry->vertices[number].position);
 }
+
+// For a cluster whose floats fill `box`, and that may face any way.
+cluster_bounds cluster_bounds_around(tumble_bounds box);
+
+// Fits the boxes of the BVH to the clusters' bounds.
+void geometry_fit_bvh(geometry *geometry);
 
 void geometry_free(geometry *geometry);

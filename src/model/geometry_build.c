@@ -117,7 +117,8 @@ static void choose_origin(geometry *geometry, const mesh *mesh)
         origin[axis] = fabs(median) <= 2 * spread ? 0 : median;
         widest_spread = fmax(widest_spread, spread);
     }
-    geometry->origin = vector_from(origin);
+    geometry->origin =
+        deformation_is_rigid(&geometry->deformation) ? vector_from(origin) : (vector){0};
     const double limit = widest_spread > 0 ? 16 * widest_spread : INFINITY;
     geometry->bulk_size =
         vector_minimum(bounds_size(geometry->bounds), (vector){limit, limit, limit});
@@ -253,24 +254,6 @@ static bool pack_clusters(builder *builder)
     return true;
 }
 
-// Children follow their parent, so going backward meets them first.
-static void fit_bvh(geometry *geometry)
-{
-    for (size_t i = 2 * (size_t)geometry->cluster_count - 1; i-- > 0;) {
-        bvh_node *node = &geometry->bvh[i];
-        const cluster_bounds *leaf = &geometry->cluster_bounds[node->first_cluster];
-        for (int axis = 0; axis < 3; axis++) {
-            if (node->cluster_count == 1) {
-                node->min[axis] = nextafterf(leaf->center[axis] - leaf->half_size[axis], -INFINITY);
-                node->max[axis] = nextafterf(leaf->center[axis] + leaf->half_size[axis], INFINITY);
-            } else {
-                node->min[axis] = fminf(bvh_left(node)->min[axis], bvh_right(node)->min[axis]);
-                node->max[axis] = fmaxf(bvh_left(node)->max[axis], bvh_right(node)->max[axis]);
-            }
-        }
-    }
-}
-
 static bool build(builder *builder, const material *materials)
 {
     if (!list_surfaces(builder, materials))
@@ -280,7 +263,7 @@ static bool build(builder *builder, const material *materials)
     if (!partition_mesh(builder) || !list_clusters(builder) || !list_elements(builder) ||
         !pack_clusters(builder))
         return false;
-    fit_bvh(builder->geometry);
+    geometry_fit_bvh(builder->geometry);
     return true;
 }
 
@@ -291,10 +274,12 @@ bool geometry_build(geometry *geometry, mesh *mesh, const material *materials, p
         .has_colors = mesh->colors != NULL,
         .has_tangents = mesh->tangents != NULL,
         .has_alphas = has_alphas(mesh),
+        .has_scalars = mesh->has_scalars,
         .positions = mesh->positions,
         .position_count = mesh->position_count,
         .triangle_numbers = mesh->triangle_numbers,
         .dropped_triangle_count = mesh->dropped_triangle_count,
+        .deformation = mesh->deformation,
     };
     builder builder = {geometry, mesh, .pool = pool};
     const bool is_built = build(&builder, materials);
@@ -303,6 +288,7 @@ bool geometry_build(geometry *geometry, mesh *mesh, const material *materials, p
     free(builder.surface_kinds);
     mesh->positions = NULL;
     mesh->triangle_numbers = NULL;
+    mesh->deformation = (deformation){0};
     mesh_free(mesh);
     return is_built;
 }

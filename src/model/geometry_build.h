@@ -5,8 +5,8 @@
 #include "model/material.h"
 #include "os/pool.h"
 
-// Takes the mesh's positions and frees the rest of it, also on failure. Its indices are in range,
-// the positions in use are within MESH_MAX_COORDINATE, and the texture coordinates in use are
-// finite. A triangle's corner without a usable normal gets the face's. False is out of memory;
-// free the geometry either way.
+// Takes the mesh's positions and deformation, and frees the rest of it, also on failure. Its
+// indices are in range, the positions in use are within MESH_MAX_COORDINATE, and the texture
+// coordinates in use are finite. A triangle's corner without a usable normal gets the face's. False
+// is out of memory; free the geometry either way.
 bool geometry_build(geometry *geometry, mesh *mesh, const material *materials, pool *pool);

@@ -5,6 +5,16 @@
 
 #include <tumble/model.h>
 
+// What a cloud's points have besides their colours. Zero is nothing.
+typedef struct point_scalars {
+    bool has_intensities;
+    bool has_survey_classes;   // The classes are those of LAS, and so have names.
+    double intensity_range[2]; // The file's own numbers for 0 and 1.
+    uint64_t classes[4];       // A bit for each that occurs.
+} point_scalars;
+
+const point_scalars *model_point_scalars(const tumble_model *model);
+
 // Every file that was read: models, material libraries and textures.
 const string_list *model_source_paths(const tumble_model *model);
 

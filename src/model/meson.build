@@ -1,5 +1,6 @@
 library_sources += files(
   'build.c',
+  'deform.c',
   'file_frame.c',
   'flatten.c',
   'geometry.c',
@@ -8,7 +9,10 @@ library_sources += files(
   'mipmap.c',
   'model.c',
   'pack.c',
+  'playback.c',
   'pose.c',
+  'rig.c',
+  'rig_sample.c',
   'scene.c',
   'section.c',
   'texture.c',

@@ -12,7 +12,7 @@ void tumble_model_destroy(tumble_model *model)
         geometry_free(&model->geometries[i]);
     free(model->geometries);
     scene_free(&model->scene);
-    pose_free(&model->rest_pose);
+    pose_free(&model->pose);
     free(model->part_triangle_counts);
     free(model->material_triangle_counts);
     free(model);
@@ -20,7 +20,7 @@ void tumble_model_destroy(tumble_model *model)
 
 tumble_bounds tumble_model_bounds(const tumble_model *model)
 {
-    return model ? model->rest_pose.bounds : (tumble_bounds){0};
+    return model ? model->pose.bounds : (tumble_bounds){0};
 }
 
 void tumble_model_up(const tumble_model *model, double up[3])
@@ -36,17 +36,17 @@ tumble_unit tumble_model_unit(const tumble_model *model)
 
 size_t tumble_model_triangle_count(const tumble_model *model)
 {
-    return model ? model->rest_pose.element_counts[TRIANGLES] : 0;
+    return model ? model->pose.element_counts[TRIANGLES] : 0;
 }
 
 size_t tumble_model_line_count(const tumble_model *model)
 {
-    return model ? model->rest_pose.element_counts[LINES] : 0;
+    return model ? model->pose.element_counts[LINES] : 0;
 }
 
 size_t tumble_model_point_count(const tumble_model *model)
 {
-    return model ? model->rest_pose.element_counts[POINTS] : 0;
+    return model ? model->pose.element_counts[POINTS] : 0;
 }
 
 size_t tumble_model_part_count(const tumble_model *model)
@@ -85,6 +85,17 @@ const char *tumble_model_variant(const tumble_model *model, size_t index)
     return index < tumble_model_variant_count(model)
                ? model->scene.catalog.variant_names.items[index]
                : "";
+}
+
+size_t tumble_model_ignored_count(const tumble_model *model)
+{
+    return model ? model->scene.catalog.ignored.count : 0;
+}
+
+const char *tumble_model_ignored(const tumble_model *model, size_t index)
+{
+    return index < tumble_model_ignored_count(model) ? model->scene.catalog.ignored.items[index]
+                                                     : "";
 }
 
 size_t tumble_model_warning_count(const tumble_model *model)
@@ -132,4 +143,9 @@ const char *model_part_object(const tumble_model *model, size_t part)
 {
     const catalog *catalog = &model->scene.catalog;
     return (catalog->part_objects.count ? catalog->part_objects : catalog->part_names).items[part];
+}
+
+const point_scalars *model_point_scalars(const tumble_model *model)
+{
+    return &model->scene.catalog.scalars;
 }

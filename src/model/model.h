@@ -4,15 +4,22 @@
 #include "model/pose.h"
 #include "os/pool.h"
 
-#include <tumble/model.h>
+#include <tumble/pose.h>
 
 struct tumble_model {
     geometry *geometries; // One for each of the scene's meshes.
     scene scene;
-    pose rest_pose;
+    pose pose; // A loaded model is at rest.
 
     // These count every instance.
     size_t *part_triangle_counts, *material_triangle_counts;
+};
+
+struct tumble_pose {
+    tumble_model model; // It has a pose of its own, and borrows all else from the original.
+    size_t clip;
+    double seconds;
+    pool *pool;
 };
 
 // Takes over the scene and leaves it empty, also on failure. Some instance has an element, and the

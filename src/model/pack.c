@@ -160,15 +160,7 @@ static void bound_vertices(cluster_bounds *bounds, const vertex *vertices, uint3
         min = vector_minimum(min, position_of(&vertices[i]));
         max = vector_maximum(max, position_of(&vertices[i]));
     }
-    *bounds = (cluster_bounds){.cone_sine = 2};
-    vector_store_floats(bounds->center, vector_scale(vector_add(min, max), 0.5));
-    // Measured from the centre as it was rounded, so that the box still holds every vertex.
-    const vector center = vector_from_floats(bounds->center);
-    const vector half_size =
-        vector_scale(vector_maximum(vector_subtract(center, min), vector_subtract(max, center)),
-                     1 + FLT_EPSILON);
-    vector_store_floats(bounds->half_size, half_size);
-    bounds->radius = (float)vector_length(half_size);
+    *bounds = cluster_bounds_around((tumble_bounds){{min.x, min.y, min.z}, {max.x, max.y, max.z}});
 }
 
 // Unit vectors, or zero for a triangle without area.

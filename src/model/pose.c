@@ -89,44 +89,145 @@ static void count_geometry(pose *pose, const geometry *geometry)
     pose->has_vertex_alphas |= geometry->has_alphas;
 }
 
-static void place_instances(pose *pose, const geometry *geometries, const affine *in_scene)
+static bool list_placements(pose *pose, const geometry *geometries)
 {
     const scene *scene = pose->scene;
     uint32_t first_triangle = 0;
-    for (const instance *instance = scene->instances;
-         instance < scene->instances + scene->instance_count; instance++) {
-        const geometry *geometry = &geometries[instance->mesh];
+    pose->placements = memory_allocate(scene->instance_count, sizeof *pose->placements);
+    for (uint32_t i = 0; pose->placements && i < scene->instance_count; i++) {
+        const instance *instance = &scene->instances[i];
+        const geometry *geometry = instance->deformer
+                                       ? &pose->deformed[instance->deformer - 1].geometry
+                                       : &geometries[instance->mesh];
         if (geometry->cluster_count == 0)
             continue;
-        placement *placement = &pose->placements[pose->placement_count++];
-        *placement = (struct placement){
-            geometry, in_scene[instance->node], .first_part = instance->first_part,
-            .first_cluster = pose->cluster_count, .first_triangle = first_triangle};
+        pose->placements[pose->placement_count++] =
+            (placement){geometry,
+                        .bounds = bounds_empty(),
+                        .instance = i,
+                        .first_part = instance->first_part,
+                        .first_cluster = pose->cluster_count,
+                        .first_triangle = first_triangle};
         first_triangle += geometry->element_counts[TRIANGLES] + geometry->dropped_triangle_count;
-        placement->bounds = measure(placement);
-        bounds_add_box(&pose->bounds, placement->bounds.min, placement->bounds.max);
         count_geometry(pose, geometry);
+    }
+    assert(pose->cluster_count <= POSE_MAX_CLUSTERS);
+    return pose->placements;
+}
+
+static bool list_deformed_meshes(pose *pose, const geometry *geometries)
+{
+    enum { CLUSTERS_PER_JOB = 32 };
+    const rig *rig = &pose->scene->rig;
+    size_t job_count = 0;
+    for (size_t i = 0; i < rig->deformers.count; i++)
+        job_count +=
+            job_count_for(geometries[rig->deformers.items[i].mesh].cluster_count, CLUSTERS_PER_JOB);
+    pose->deformed = memory_zeroed(rig->deformers.count, sizeof *pose->deformed);
+    pose->jobs = memory_allocate(job_count, sizeof *pose->jobs);
+    if (!pose->deformed || !pose->jobs)
+        return false;
+    for (size_t i = 0; i < rig->deformers.count; i++) {
+        const geometry *source = &geometries[rig->deformers.items[i].mesh];
+        if (!deform_create(&pose->deformed[i], &rig->deformers.items[i], source))
+            return false;
+        for (uint32_t job = 0; job < job_count_for(source->cluster_count, CLUSTERS_PER_JOB);
+             job++) {
+            const job_range range = job_range_of(job, CLUSTERS_PER_JOB, source->cluster_count);
+            pose->jobs[pose->job_count++] =
+                (deform_job){&pose->deformed[i], (uint32_t)range.begin, (uint32_t)range.end};
+        }
+    }
+    return true;
+}
+
+static void run_deform_job(void *context, uint32_t number, uint32_t worker)
+{
+    (void)worker;
+    const deform_job *job = &((const pose *)context)->jobs[number];
+    for (uint32_t cluster = job->begin; cluster < job->end; cluster++)
+        deform_cluster(job->mesh, cluster);
+}
+
+static void deform_meshes(pose *pose, pool *pool)
+{
+    const rig *rig = &pose->scene->rig;
+    for (size_t i = 0; i < rig->deformers.count; i++)
+        deform_begin(&pose->deformed[i], rig, pose->nodes, pose->values);
+    pool_run(pool, pose->job_count, run_deform_job, pose);
+    for (size_t i = 0; i < rig->deformers.count; i++)
+        deform_end(&pose->deformed[i]);
+}
+
+static bool are_equal(const affine *a, const affine *b)
+{
+    return vector_equal(a->x, b->x) && vector_equal(a->y, b->y) && vector_equal(a->z, b->z) &&
+           vector_equal(a->origin, b->origin);
+}
+
+static void place(const pose *pose, placement *placement)
+{
+    const instance *instance = &pose->scene->instances[placement->instance];
+    const deformed_mesh *deformed =
+        instance->deformer ? &pose->deformed[instance->deformer - 1] : NULL;
+    const affine transform = deformed && deformed->deformer->joint_count
+                                 ? deformed->frame
+                                 : transform_or_nothing(pose->nodes[instance->node]);
+    if (!deformed && are_equal(&transform, &placement->transform) &&
+        !bounds_is_empty(placement->bounds))
+        return;
+    placement->transform = transform;
+    placement->bounds = measure(placement);
+}
+
+void pose_move(pose *pose, const animation_clip *clip, double seconds, pool *pool)
+{
+    const scene *scene = pose->scene;
+    for (size_t i = 0; i < scene->rig.values.count; i++)
+        pose->values[i] = scene->rig.values.items[i];
+    for (uint32_t i = 0; clip && i < scene->node_count; i++)
+        pose->transforms[i] = scene->nodes[i].transform;
+    if (clip)
+        rig_sample(&scene->rig, clip, seconds, pose->values, pose->transforms);
+    scene_compose(scene, clip ? pose->transforms : NULL, pose->nodes);
+    deform_meshes(pose, pool);
+    pose->bounds = bounds_empty();
+    for (placement *placement = pose->placements;
+         placement < pose->placements + pose->placement_count; placement++) {
+        place(pose, placement);
+        bounds_add_box(&pose->bounds, placement->bounds.min, placement->bounds.max);
     }
 }
 
-bool pose_create(pose *pose, const scene *scene, const geometry *geometries,
-                 const affine *transforms)
+bool pose_create(pose *pose, const scene *scene, const geometry *geometries, pool *pool)
 {
-    *pose = (struct pose){.scene = scene, .bounds = bounds_empty()};
-    pose->placements = memory_allocate(scene->instance_count, sizeof *pose->placements);
-    affine *in_scene = memory_allocate(scene->node_count, sizeof *in_scene);
-    const bool has_memory = pose->placements && in_scene;
-    if (has_memory) {
-        scene_compose(scene, transforms, in_scene);
-        place_instances(pose, geometries, in_scene);
-        assert(pose->cluster_count <= POSE_MAX_CLUSTERS);
+    const rig *rig = &scene->rig;
+    *pose = (struct pose){
+        .scene = scene,
+        .values = memory_allocate(rig->values.count, sizeof *pose->values),
+        .transforms = memory_allocate(rig->clips.count ? scene->node_count : 0, sizeof(affine)),
+        .nodes = memory_allocate(scene->node_count, sizeof(affine)),
+    };
+    if (!pose->values || !pose->transforms || !pose->nodes ||
+        !list_deformed_meshes(pose, geometries) || !list_placements(pose, geometries))
+        return false;
+    pose_move(pose, NULL, 0, pool);
+    if (rig->clips.count == 0 && rig->bones.count == 0) {
+        free(pose->nodes);
+        pose->nodes = NULL;
     }
-    free(in_scene);
-    return has_memory;
+    return true;
 }
 
 void pose_free(pose *pose)
 {
+    for (size_t i = 0; pose->deformed && i < pose->scene->rig.deformers.count; i++)
+        deform_free(&pose->deformed[i]);
     free(pose->placements);
+    free(pose->values);
+    free(pose->transforms);
+    free(pose->nodes);
+    free(pose->deformed);
+    free(pose->jobs);
     *pose = (struct pose){0};
 }

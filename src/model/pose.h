@@ -2,8 +2,9 @@
 // and belongs to the pose's owner. Each model keeps its own rest pose.
 #pragma once
 
-#include "model/geometry.h"
+#include "model/deform.h"
 #include "model/scene.h"
+#include "os/pool.h"
 
 // Of all the instances together. A pixel names what it shows in 31 bits: a cluster's number and
 // then its element's.
@@ -14,11 +15,17 @@ typedef struct placement {
     const geometry *geometry;
     affine transform; // From the file's coordinates of the mesh to the scene's.
     tumble_bounds bounds;
-    uint32_t first_part;
+    uint32_t instance, first_part;
     // The clusters of all the instances are numbered in one run, and this instance's start here.
     uint32_t first_cluster;
     uint32_t first_triangle; // Likewise, in the files' order.
 } placement;
+
+// Some clusters for one thread to bend.
+typedef struct deform_job {
+    const deformed_mesh *mesh;
+    uint32_t begin, end;
+} deform_job;
 
 typedef struct pose {
     const scene *scene;
@@ -29,13 +36,21 @@ typedef struct pose {
     // These count every instance.
     size_t element_counts[ELEMENT_KIND_COUNT], vertex_count;
     bool has_vertex_colors, has_vertex_alphas;
+
+    // The rest is kept only for a scene with a rig.
+    double *values;
+    affine *transforms, *nodes; // For each node: to its parent's coordinates, and to the scene's.
+    deformed_mesh *deformed;    // For each deformer.
+    deform_job *jobs;
+    uint32_t job_count;
 } pose;
 
-// `geometries` has one for each of the scene's meshes. `transforms` has one for each node, from its
-// coordinates to its parent's; NULL is the rest pose. False is out of memory; free the pose either
-// way.
-bool pose_create(pose *pose, const scene *scene, const geometry *geometries,
-                 const affine *transforms);
+// Makes the rest pose. `geometries` has one for each of the scene's meshes. False is out of memory;
+// free the pose either way.
+bool pose_create(pose *pose, const scene *scene, const geometry *geometries, pool *pool);
+
+// Moves to a moment of one of the scene's clips, or with NULL to rest. The scene must have a clip.
+void pose_move(pose *pose, const animation_clip *clip, double seconds, pool *pool);
 
 void pose_free(pose *pose);
 

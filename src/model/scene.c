@@ -40,6 +40,8 @@ void catalog_free(catalog *catalog)
         texture_destroy(catalog->textures[i]);
     free(catalog->textures);
     string_list_free(&catalog->variant_names);
+    string_list_free(&catalog->node_names);
+    string_list_free(&catalog->ignored);
     string_list_free(&catalog->warnings);
     array_free(&catalog->warning_codes);
     string_list_free(&catalog->source_paths);
@@ -54,5 +56,6 @@ void scene_free(scene *scene)
     free(scene->nodes);
     free(scene->instances);
     catalog_free(&scene->catalog);
+    rig_free(&scene->rig);
     *scene = (struct scene){0};
 }

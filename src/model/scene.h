@@ -6,7 +6,9 @@
 #include "math/affine.h"
 #include "mesh/mesh.h"
 #include "model/file_frame.h"
+#include "model/info.h"
 #include "model/material.h"
+#include "model/rig.h"
 
 #include <tumble/model.h>
 
@@ -20,24 +22,29 @@ typedef struct catalog {
     texture **textures;  // Those that the materials point to.
     size_t texture_count;
     string_list variant_names; // Of glTF materials.
+    string_list node_names;
+    string_list ignored; // What the files have and nothing uses, in words.
     string_list warnings;
     array warning_codes;      // A tumble_warning_code for each.
     string_list source_paths; // Every file read: models, material libraries and textures.
     file_frame frame;
+    point_scalars scalars;
 } catalog;
-
-#define NO_NODE UINT32_MAX
 
 // A frame of reference in the scene graph.
 typedef struct node {
     affine transform; // At rest, from its own coordinates to its parent's.
     uint32_t parent;  // An earlier node, or NO_NODE.
+    uint32_t name;    // One more than its place in the catalog, or 0 for none.
+    bool is_joint;    // Of a skeleton.
 } node;
 
 // One copy of a mesh. The parts in the mesh's runs count from `first_part`, so that each copy can
 // have parts of its own.
 typedef struct instance {
     uint32_t mesh, node, first_part;
+    // One more than its place in the rig, or 0 for none. With a skin, the node does not move it.
+    uint32_t deformer;
 } instance;
 
 // Owns all that it points to. Zero is the empty scene.
@@ -47,7 +54,23 @@ typedef struct scene {
     instance *instances; // In the file's order.
     uint32_t mesh_count, node_count, instance_count;
     catalog catalog;
+    rig rig;
 } scene;
+
+// A transform with a larger number would overflow the renderer's floats.
+static inline bool transform_is_usable(const affine *map)
+{
+    const vector sizes =
+        vector_add(vector_add(vector_absolute(map->x), vector_absolute(map->y)),
+                   vector_add(vector_absolute(map->z), vector_absolute(map->origin)));
+    return sizes.x + sizes.y + sizes.z <= 1e20;
+}
+
+// What a clip sends out of range shrinks to a point.
+static inline affine transform_or_nothing(affine map)
+{
+    return transform_is_usable(&map) ? map : (affine){0};
+}
 
 // Finds each node's map to the scene's coordinates. `transforms` replaces the nodes' own, or is
 // NULL.

@@ -4,6 +4,9 @@
 
 #include "options/settings.h"
 
+// It is light enough for a black model to stand out.
+#define DEFAULT_BACKGROUND 0xff50545eu
+
 typedef enum job {
     JOB_WINDOW, // The terminal stands in when there is no display.
     JOB_TERMINAL,
@@ -48,6 +51,7 @@ typedef struct arguments {
     const char *output, *depth_output, *normals_output, *ids_output, *camera_output;
     const char *output_folder;
     uint32_t turntable_frames, benchmark_frames;
+    double frame_rate;
     // --cameras names a file, which the command reads after parsing.
     const char *cameras_path;
     tumble_pinhole *cameras;
@@ -73,10 +77,12 @@ static inline bool arguments_have_outputs(const arguments *arguments)
 static inline const char *arguments_series_flag(const arguments *arguments)
 {
     return arguments->cameras_path       ? "--cameras"
+           : arguments->frame_rate > 0   ? "--fps"
            : arguments->turntable_frames ? "--turntable"
                                          : NULL;
 }
 
+// With --fps it is the clip that says how many there are.
 static inline uint32_t arguments_frame_count(const arguments *arguments)
 {
     if (arguments->cameras)

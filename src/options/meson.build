@@ -10,5 +10,7 @@ program_sources += files(
   'part_glob.c',
   'settings.c',
   'settings_camera.c',
+  'settings_clip.c',
   'shell.c',
+  'user_flags.c',
 )

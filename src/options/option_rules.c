@@ -125,6 +125,17 @@ static bool parse_section(option_use use, const char *text)
 const option_type SECTION_OPTION = {parse_section, option_write_numbers,
                                     "a plane as A,B,C,D, where A, B and C are not all 0"};
 
+const option_type TIME_OPTION = {option_parse_optional, option_write_optional,
+                                 "a number of seconds"};
+
+static bool parse_rate(option_use use, const char *text)
+{
+    const double *rate = use.field;
+    return option_parse_numbers(use, text) && *rate >= 0.01 && *rate <= 1000;
+}
+
+const option_type RATE_OPTION = {parse_rate, NULL, "frames a second, from 0.01 to 1000"};
+
 static bool parse_size(option_use use, const char *text)
 {
     use.arguments->has_size = true;

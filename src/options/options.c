@@ -9,6 +9,9 @@
 #define TERMINAL_MODES CHOICES("auto", "ascii", "blocks", "sixel", "kitty")
 
 const char *const STYLE_NAMES[] = {"solid", "wireframe", "edges", "points", NULL};
+const char *const CHANNEL_NAMES[] = {"none",     "metallic",  "roughness", "occlusion",
+                                     "emission", "uv",        "facing",    "parts",
+                                     "height",   "intensity", "class",     NULL};
 const char *const SHADING_NAMES[] = {"studio", "headlight", "unlit", "normals", NULL};
 const char *const CPU_NAMES[] = {"baseline", "avx2", "avx512", NULL};
 
@@ -37,7 +40,7 @@ const option OPTIONS[] = {
     {"output-dir", "DIR", &PATH_OPTION, FIELD(output_folder),
      .help = "a picture of each model; the outputs become suffixes"},
     {"info", NULL, &SWITCH_OPTION, FIELD(reports_info),
-     .help = "print counts, bounds, parts and materials", .job = JOB_REPORT},
+     .help = "print counts, bounds, parts, materials and clips", .job = JOB_REPORT},
     {"check", NULL, &SWITCH_OPTION, FIELD(reports_check),
      .help = "print the mesh's defects; exit 3 if it has any", .job = JOB_REPORT},
     {"json", NULL, &SWITCH_OPTION, FIELD(is_json),
@@ -97,6 +100,13 @@ const option OPTIONS[] = {
     {"section", "A,B,C,D", &SECTION_OPTION, FIELD(settings.look.section),
      .help = "cut away all that has Ax + By + Cz > D"},
 
+    {"animation", "NAME", &NAME_OPTION, FIELD(settings.animation),
+     .help = "a clip, by its name or as #2; a viewer plays it", .heading = "Motion"},
+    {"time", "SECONDS", &TIME_OPTION, FIELD(settings.time),
+     .help = "that moment of the clip, or of the first clip"},
+    {"fps", "N", &RATE_OPTION, FIELD(frame_rate),
+     .help = "the whole clip: a GIF, or names with %03d"},
+
     {"size", "WxH", &SIZE_OPTION, FIELD(has_size),
      .help = "in pixels; default 1280x720", .heading = "Look"},
     {"background", "RRGGBB", &BACKGROUND_OPTION, FIELD(settings.look.background),
@@ -107,6 +117,9 @@ const option OPTIONS[] = {
     {"style", "NAME", &CHOICE_OPTION, FIELD(settings.look.style),
      .help = "what is drawn of each face; default solid",
      .choices = STYLE_NAMES},
+    {"channel", "NAME", &CHOICE_OPTION, FIELD(settings.look.channel),
+     .help = "one quantity in place of the shading",
+     .choices = CHANNEL_NAMES},
     {"aa", "WHEN", &EITHER_OPTION, FIELD(settings.look.draft),
      .help = "antialiasing, occlusion and shadows; default on",
      CHOICES("on", "off")},
@@ -131,6 +144,8 @@ const option OPTIONS[] = {
      .help = "draw a ground grid"},
     {"axes", NULL, &OVERLAY_OPTION, FIELD(settings.shows_axes),
      .help = "draw the axes in a corner"},
+    {"skeleton", NULL, &OVERLAY_OPTION, FIELD(settings.shows_skeleton),
+     .help = "the bones of a rig, over the model"},
     {"label", "X,Y,Z:TEXT", &LABEL_OPTION, FIELD(settings.label_count),
      .help = "draw text at a point; repeatable"},
     {"measure", "X,Y,Z:X,Y,Z", &RULER_OPTION, FIELD(settings.ruler.point_count),

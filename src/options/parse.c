@@ -88,11 +88,13 @@ static bool check_combination(const arguments *arguments, tumble_error *error)
     if (series && (job == JOB_BENCHMARK || !arguments_have_outputs(arguments)))
         return usage_error(error, "%s goes with --output or --output-dir%s", series,
                            job == JOB_BENCHMARK ? ", and not with --benchmark" : "");
-    if (arguments->cameras_path &&
-        (arguments->turntable_frames || has_view(&arguments->settings.view)))
-        return usage_error(
-            error,
-            "--cameras gives every view, and so does not go with --turntable or a camera's flags");
+    if (arguments->cameras_path && (arguments->turntable_frames || arguments->frame_rate > 0 ||
+                                    has_view(&arguments->settings.view)))
+        return usage_error(error, "--cameras gives every view, and so does not go with "
+                                  "--turntable, --fps or a camera's flags");
+    if (arguments->frame_rate > 0 &&
+        (arguments->turntable_frames || arguments->settings.time.is_set))
+        return usage_error(error, "--fps does not go with --time or --turntable");
     if (arguments->output_folder && prints_report)
         return usage_error(error, "--output-dir does not go with --info, --check or --benchmark");
     if (arguments->output_folder && arguments->files.count == 0)
@@ -149,5 +151,7 @@ bool arguments_parse(arguments *arguments, int word_count, char *const *words, t
     if (!arguments->reports_check)
         settings->shows_defects |=
             settings->check.max_overhang.is_set || settings->check.min_wall.is_set;
+    if (arguments->frame_rate > 0 && !settings->animation)
+        settings->animation = "#1";
     return check_combination(arguments, error);
 }

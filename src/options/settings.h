@@ -6,6 +6,7 @@
 #include "math/circle.h"
 
 #include <tumble/inspect.h>
+#include <tumble/pose.h>
 #include <tumble/render.h>
 
 typedef struct optional_number {
@@ -65,9 +66,12 @@ typedef struct check_settings {
 typedef struct settings {
     view_settings view;
     bool is_spinning;
+    // A clip's name or "#2", or NULL. With a time and no name it is the first clip.
+    const char *animation;
+    optional_number time;
     tumble_look look;     // Its `hidden_parts` is NULL: see settings_hidden_parts().
     text_list hide, only; // These are globs.
-    bool shows_grid, shows_axes, shows_defects;
+    bool shows_grid, shows_axes, shows_skeleton, shows_defects;
     check_settings check;
     // --compare names a file. The command loads it after parsing, and keeps it while it runs.
     const char *reference_path;
@@ -88,12 +92,25 @@ tumble_check_options settings_check_options(const settings *settings, uint32_t t
 const char *settings_axis_name(const double direction[3]);
 
 // Gives the camera that the flags describe, framing what shows where they leave that open. While
-// it spins, the model stays in the picture all the way round.
+// it spins, the model stays in the picture all the way round. `playing` is the pose whose
+// clip is framed in place of the model, or NULL.
 tumble_camera settings_camera(const settings *settings, const tumble_model *model,
-                              const bool *hidden_parts, double aspect);
+                              const bool *hidden_parts, tumble_pose *playing, double aspect);
 
 // Gives the flags that lead to this camera, whatever the model.
 view_settings settings_view_of(const tumble_camera *camera);
 
 // Applies --hide and --only. `hidden` has an entry for each of the model's parts.
 void settings_hidden_parts(const settings *settings, const tumble_model *model, bool *hidden);
+
+// Finds the clip that --animation or --time asks for, or else TUMBLE_NO_CLIP. It fails when the
+// model has none of that name.
+bool settings_find_clip(const settings *settings, const tumble_model *model, size_t *clip,
+                        tumble_error *error);
+
+enum { CLIP_NUMBER_SIZE = 24 };
+
+// Gives what --animation takes for that clip: its name if that is exact, or else `number`, filled
+// in with its place.
+const char *settings_name_clip(const tumble_model *model, size_t clip,
+                               char number[CLIP_NUMBER_SIZE]);

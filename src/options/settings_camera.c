@@ -32,11 +32,13 @@ static bool aim(tumble_camera *camera, const view_settings *view)
 }
 
 tumble_camera settings_camera(const settings *settings, const tumble_model *model,
-                              const bool *hidden_parts, double aspect)
+                              const bool *hidden_parts, tumble_pose *playing, double aspect)
 {
     const view_settings *view = &settings->view;
     tumble_camera camera =
-        tumble_camera_framing(camera_subject_bounds(model, hidden_parts), aspect);
+        tumble_camera_framing(playing ? camera_clip_bounds(playing, hidden_parts)
+                                      : camera_subject_bounds(model, hidden_parts),
+                              aspect);
     tumble_camera_set_up(&camera, view->up);
     camera.field_of_view = view->field_of_view;
     camera_set_orthographic(&camera, view->is_orthographic);
@@ -46,7 +48,10 @@ tumble_camera settings_camera(const settings *settings, const tumble_model *mode
     const bool has_distance = aim(&camera, view);
     const double distance = camera.distance;
     if (!has_distance || (view->is_orthographic && !view->orthographic_height.is_set)) {
-        camera_fit_shown(&camera, model, hidden_parts, aspect, settings->is_spinning);
+        if (playing)
+            camera_fit_clip(&camera, playing, hidden_parts, aspect, settings->is_spinning);
+        else
+            camera_fit_shown(&camera, model, hidden_parts, aspect, settings->is_spinning);
     }
     if (has_distance)
         camera.distance = distance;

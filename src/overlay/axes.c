@@ -35,7 +35,12 @@ static void draw_tip(overlay *overlay, screen_point tip, int axis)
     draw_letter(overlay, tip, axis);
 }
 
-double axes_draw(overlay *overlay)
+typedef struct gizmo {
+    screen_point center, tips[3];
+    double side; // Of the square that it takes in the corner.
+} gizmo;
+
+static gizmo place_gizmo(const overlay *overlay)
 {
     const text_metric *metric = &overlay->metric;
     const bool has_cells = metric_has_cells(metric);
@@ -44,19 +49,39 @@ double axes_draw(overlay *overlay)
     const double radius = arm + (has_cells ? metric->line_height : DISC_SIZE * metric->scale) / 2;
     const double inset = radius + overlay_margin(overlay);
     const rectangle area = overlay->pane->area;
-    const screen_point center = {area.x + inset, area.y + area.height - inset, 0};
+    gizmo gizmo = {{area.x + inset, area.y + area.height - inset, 0}, .side = inset + radius};
 
     vector right, up, back;
     camera_axes(&overlay->pane->camera, &right, &up, &back);
-    screen_point tips[3];
     for (int axis = 0; axis < 3; axis++) {
         const vector direction = vector_scale(axis_direction(axis), arm);
-        tips[axis] =
-            (screen_point){center.x + vector_dot(direction, right),
-                           center.y - vector_dot(direction, up), -vector_dot(direction, back)};
-        overlay_flat_line(overlay, center, tips[axis],
-                          (pen){axis_color(axis), .width = has_cells ? 1 : 2});
+        gizmo.tips[axis] = (screen_point){gizmo.center.x + vector_dot(direction, right),
+                                          gizmo.center.y - vector_dot(direction, up),
+                                          -vector_dot(direction, back)};
     }
+    return gizmo;
+}
+
+int axes_find(const pane *pane, const text_metric *metric, double x, double y)
+{
+    const gizmo gizmo = place_gizmo(&(overlay){.pane = pane, .metric = *metric});
+    const screen_point *tips = gizmo.tips;
+    int found = -1;
+    for (int axis = 0; axis < 3; axis++)
+        if (hypot(tips[axis].x - x, tips[axis].y - y) <= metric_pointer_reach(metric) &&
+            (found < 0 || tips[axis].depth < tips[found].depth))
+            found = axis;
+    return found;
+}
+
+double axes_draw(overlay *overlay)
+{
+    gizmo gizmo = place_gizmo(overlay);
+    screen_point *tips = gizmo.tips;
+    for (int axis = 0; axis < 3; axis++)
+        overlay_flat_line(
+            overlay, gizmo.center, tips[axis],
+            (pen){axis_color(axis), .width = metric_has_cells(&overlay->metric) ? 1 : 2});
     // The farthest axis is drawn first.
     for (int drawn = 0; drawn < 3; drawn++) {
         int farthest = 0;
@@ -66,5 +91,5 @@ double axes_draw(overlay *overlay)
         draw_tip(overlay, tips[farthest], farthest);
         tips[farthest].depth = -INFINITY;
     }
-    return inset + radius;
+    return gizmo.side;
 }

@@ -229,13 +229,26 @@ static void paint_box(const tumble_image *frame, const overlay_item *item, doubl
     }
 }
 
+static void paint_picture(const tumble_image *frame, const overlay_item *item)
+{
+    const SDL_Rect area = {(int)item->area.x, (int)item->area.y, (int)item->area.width,
+                           (int)item->area.height};
+    const SDL_Rect part = part_in_frame(frame, area);
+    for (int y = part.y; y < part.y + part.h; y++)
+        SDL_memcpy(frame_row(frame, y) + part.x,
+                   item->pixels + (ptrdiff_t)(y - area.y) * area.w + (part.x - area.x),
+                   (size_t)part.w * sizeof *item->pixels);
+}
+
 bool font_paint(font *font, const overlay *overlay)
 {
     if (overlay->item_count > 0 && !start(font))
         return false;
     for (size_t i = 0; i < overlay->item_count; i++) {
         const overlay_item *item = &overlay->items[i];
-        if (item->text[0] == '\0')
+        if (item->pixels)
+            paint_picture(&overlay->frame, item);
+        else if (item->text[0] == '\0')
             paint_box(&overlay->frame, item, font->scale);
         else
             paint_text(font, &overlay->frame, item);

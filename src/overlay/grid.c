@@ -3,7 +3,7 @@
 
 #include "overlay/segment.h"
 
-#define GRID_COLOR 0xff8b919cu
+#define GRID_COLOR 0xffaab0bcu
 
 enum {
     CELLS_IN_MAJOR = 5,

@@ -25,3 +25,6 @@ double grid_draw(overlay *overlay, tumble_bounds bounds);
 // Draws the scene's axes in the bottom left corner. Gives the side of the square that they take
 // there.
 double axes_draw(overlay *overlay);
+
+// Gives the axis whose tip is at a place of the frame, or -1.
+int axes_find(const pane *pane, const text_metric *metric, double x, double y);

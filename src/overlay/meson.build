@@ -3,6 +3,7 @@ program_sources += files(
   'grid.c',
   'overlay.c',
   'pane.c',
+  'panel.c',
   'segment.c',
 )
 

@@ -3,53 +3,23 @@
 #pragma once
 
 #include "os/pool.h"
-#include "overlay/pane.h"
+#include "overlay/metric.h"
 
 // Colours are 0xAARRGGBB, not premultiplied. The rest read well on the first.
 #define OVERLAY_PANEL_COLOR 0xe6141518u
+#define OVERLAY_BUTTON_COLOR 0xff30343cu
 #define OVERLAY_TEXT_COLOR 0xffe8eaeeu
 #define OVERLAY_DIM_COLOR 0xff9ba1acu
 #define OVERLAY_ACCENT_COLOR 0xff7dbcffu
 #define OVERLAY_WARNING_COLOR 0xffffc661u
 
-// How much room a front end's text takes, in pixels.
-typedef struct text_metric {
-    double (*width)(void *context, const char *text);
-    void *context;
-    double line_height;
-    // When this is not 0, items and the pointer fall on whole cells of this by `line_height`.
-    double cell_width;
-    // The pixels for each of an ordinary display's, so 2 on HiDPI. It scales pens and margins.
-    double scale;
-    // The model's lines must be this wide to survive. With 0 they go by the picture's size.
-    double line_width;
-    bool is_ascii; // Other characters cannot be shown.
-} text_metric;
-
-static inline bool metric_has_cells(const text_metric *metric)
-{
-    return metric->cell_width > 0;
-}
-
-// Gives how far from the pointer, in pixels, the user may have meant. A terminal knows only the
-// cell.
-static inline double metric_pointer_reach(const text_metric *metric)
-{
-    return metric_has_cells(metric) ? metric->line_height : 10 * metric->scale;
-}
-
-// Gives how far the pointer may move between a press and a release that are still a click.
-static inline double metric_click_slip(const text_metric *metric)
-{
-    return metric_has_cells(metric) ? 0 : 3 * metric->scale;
-}
-
 enum { OVERLAY_MAX_TEXT = 512 };
 
-// A box, or one line of text. Later items cover earlier ones.
+// A box, a picture, or one line of text. Later items cover earlier ones.
 typedef struct overlay_item {
-    rectangle area; // It may reach outside the frame.
-    uint32_t color; // A box may be translucent.
+    rectangle area;         // It may reach outside the frame.
+    uint32_t color;         // A box may be translucent.
+    const uint32_t *pixels; // A picture has as many as its area. They last until the next frame.
     // It is empty for a box, and else valid UTF-8 without control characters, whatever was passed
     // in.
     char text[OVERLAY_MAX_TEXT];
@@ -91,6 +61,14 @@ void overlay_label(overlay *overlay, vector point, uint32_t color, const char *t
 rectangle overlay_text(overlay *overlay, double x, double y, double room, uint32_t color,
                        const char *text);
 void overlay_box(overlay *overlay, rectangle area, uint32_t color);
+// A terminal shows no pictures.
+void overlay_image(overlay *overlay, rectangle area, const uint32_t *pixels);
+
+// The text may be NULL.
+double overlay_text_width(const overlay *overlay, const char *text);
+
+// Multiplies the opacity of the items from number `first` on.
+void overlay_fade(overlay *overlay, size_t first, double opacity);
 
 // Gives the gap that plates keep from the frame's edge and from each other.
 double overlay_margin(const overlay *overlay);
@@ -109,7 +87,17 @@ typedef struct panel_row {
     uint32_t color;    // `text` has this colour, and 0 is OVERLAY_TEXT_COLOR.
     uint32_t swatch;   // A square of this colour goes before `text`; 0 is none.
     bool is_selected;
+    uint32_t value_swatch;  // The same before `value`.
+    uint32_t indent;        // Steps of OVERLAY_INDENT, between the swatch and the text.
+    const char *marker;     // It goes in the last of those steps, and may be NULL.
+    double most_text_width; // In an ordinary display's pixels, unless it is 0. Longer text is cut.
+    double least_width;     // Of the panel, in the frame's pixels.
 } panel_row;
+
+enum { OVERLAY_INDENT = 13 };
+
+// Gives how far from a row's start its text is.
+double overlay_row_indent(const overlay *overlay, const panel_row *row);
 
 // Counts the rows that a panel can still have in that corner.
 size_t overlay_panel_room(const overlay *overlay, overlay_corner corner);
@@ -118,6 +106,13 @@ size_t overlay_panel_room(const overlay *overlay, overlay_corner corner);
 // not fit are left out. Gives the area of the rows, each of which is `metric.line_height` high.
 rectangle overlay_panel(overlay *overlay, overlay_corner corner, const panel_row *rows,
                         size_t row_count);
+
+// The same above a place of the frame, with all the rows.
+rectangle overlay_panel_above(overlay *overlay, double x, double y, const panel_row *rows,
+                              size_t row_count);
+
+// Two panels side by side in the middle. Gives false, and draws nothing, unless they fit.
+bool overlay_columns(overlay *overlay, const panel_row *rows, size_t first_count, size_t row_count);
 
 // Draws a line at the foot of the frame that says how to work a tool.
 void overlay_hint(overlay *overlay, const char *text);

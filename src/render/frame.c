@@ -51,14 +51,24 @@ bool frame_create(frame *frame, const pose *pose, const tumble_camera *camera,
         .stride = image_stride(image),
         .distances = image->depth,
         .distance_stride = image_stride(image),
-        .maps = {image->normals, image->parts, image->faces, image_stride(image), pose->placements},
+        .maps = {image->normals, image->parts, image->faces, NULL, image_stride(image),
+                 pose->placements},
     };
     if (!check_image(image, error) || !look_check(look, error) ||
         !view_create(&frame->view, pose, camera, image->width, image->height, error))
         return false;
+    if (look->channel)
+        frame->look.shading =
+            channel_is_of_materials(look->channel) ? TUMBLE_UNLIT : TUMBLE_HEADLIGHT;
+    if (channel_is_of_corners(look->channel))
+        channel_scale_create(&frame->channel, pose, camera, look);
     frame->section = section_plane_of(pose, look->section);
     frame->has_section = vector_length(frame->section.normal) > 0;
     set_pens(frame, pose);
+    if (frame->has_lines && frame->line_lift > 0) {
+        frame->maps.distances = frame->distances;
+        frame->distances = NULL;
+    }
     return true;
 }
 

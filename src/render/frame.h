@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/section.h"
+#include "render/channels.h"
 #include "render/draw_list.h"
 #include "render/image.h"
 #include "render/lighting/lighting.h"
@@ -18,6 +19,7 @@ enum { GUARD_BAND = TUMBLE_MAX_IMAGE_SIZE / 2 };
 typedef struct frame_maps {
     float *normals;
     int32_t *parts, *faces;
+    float *distances; // In place of the frame's own, when lines are lifted and must be put back.
     size_t stride;
     const placement *placements; // For each of the draw list's instances.
 } frame_maps;
@@ -36,7 +38,8 @@ typedef struct frame {
     draw_list list;
     material_table materials;
     const struct cap *cap;
-    lighting lighting; // Only if the look is physical.
+    channel_scale channel; // Only for a channel of the corners.
+    lighting lighting;     // Only if the look is physical.
 
     int32_t width, height;
     uint32_t *pixels;       // NULL draws no colours,

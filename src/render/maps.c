@@ -11,7 +11,8 @@ enum { CACHE_BITS = 8 };
 // What a pixel shows.
 typedef struct shown {
     int32_t id, part, face;
-    bool is_flat; // Then the first normal is the only one.
+    bool is_lifted; // It is a line or a point.
+    bool is_flat;   // Then the first normal is the only one.
     vector normals[3];
     // A corner's barycentric coordinate is in proportion to its vector's product with (x, y, 1),
     // where x and y are pixels from the view's axis.
@@ -100,9 +101,9 @@ static const shown *look_up(resolver *resolver, int32_t id)
     const placement *placement = &frame->maps.placements[frame->list.entries[entry].instance];
     shown->id = id;
     shown->part = (int32_t)placement_part(placement, draw.cluster, number);
-    shown->face = cluster_element_kind(draw.cluster) == TRIANGLES
-                      ? (int32_t)placement_triangle(placement, draw.cluster, number)
-                      : -1;
+    shown->is_lifted = cluster_element_kind(draw.cluster) != TRIANGLES;
+    shown->face =
+        shown->is_lifted ? -1 : (int32_t)placement_triangle(placement, draw.cluster, number);
     if (frame->maps.normals)
         set_normals(shown, resolver, placement, &draw, draw.elements[number]);
     return shown;
@@ -125,7 +126,18 @@ static vector normal_at(const shown *shown, const view *view, int32_t x, int32_t
     return length > 0 ? vector_scale(sum, 1 / length) : shown->normals[0];
 }
 
-static inline void write_pixel(const frame *frame, const shown *shown, int32_t x, int32_t y)
+static float distance_at(const frame *frame, const shown *shown, float depth)
+{
+    const view *view = &frame->view;
+    const float lift = shown->is_lifted ? frame->line_lift : 0;
+    if (depth <= NO_DEPTH)
+        return 0;
+    return view->is_orthographic ? (depth - lift) * view->distance_scale + view->distance_offset
+                                 : view->distance_scale * (1 + lift) / depth;
+}
+
+static inline void write_pixel(const frame *frame, const shown *shown, int32_t x, int32_t y,
+                               float depth)
 {
     const frame_maps *maps = &frame->maps;
     const size_t index = (size_t)y * maps->stride + (size_t)x;
@@ -133,6 +145,8 @@ static inline void write_pixel(const frame *frame, const shown *shown, int32_t x
         maps->parts[index] = shown->part;
     if (maps->faces)
         maps->faces[index] = shown->face;
+    if (maps->distances)
+        maps->distances[index] = distance_at(frame, shown, depth);
     if (maps->normals)
         vector_store_floats(maps->normals + 3 * index, normal_at(shown, &frame->view, x, y));
 }
@@ -156,7 +170,7 @@ void maps_resolve(const frame *frame, const tile *tile)
                 cap.part = (int32_t)cap_part_at(frame->cap, tile->x + x, tile->y + y);
                 shown = &cap;
             }
-            write_pixel(frame, shown, tile->x + x, tile->y + y);
+            write_pixel(frame, shown, tile->x + x, tile->y + y, tile->depths[index]);
         }
 }
 
@@ -164,5 +178,5 @@ void maps_clear(const frame *frame, const tile *tile)
 {
     for (int32_t y = tile->y; y < tile->y + tile->height; y++)
         for (int32_t x = tile->x; x < tile->x + tile->width; x++)
-            write_pixel(frame, &NOTHING, x, y);
+            write_pixel(frame, &NOTHING, x, y, NO_DEPTH);
 }

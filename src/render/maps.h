@@ -6,7 +6,7 @@
 
 static inline bool frame_has_maps(const frame *frame)
 {
-    return frame->maps.normals || frame->maps.parts || frame->maps.faces;
+    return frame->maps.normals || frame->maps.parts || frame->maps.faces || frame->maps.distances;
 }
 
 // Writes the frame's maps in the tile's rectangle.

@@ -2,6 +2,7 @@
 
 #include "math/srgb.h"
 #include "os/memory.h"
+#include "render/channels.h"
 #include "render/look.h"
 
 enum { SAMPLERS_PER_MATERIAL = 2 + FINISH_MAP_COUNT };
@@ -117,10 +118,11 @@ static void set_material(draw_material *to, material_table *table, const materia
     to->culls_back_faces =
         look->cull_back_faces || (look->cull_single_sided && from->is_single_sided);
     set_sampler(&to->color_map, table, &from->color_map,
-                look->shading != TUMBLE_NORMALS || to->has_holes || from->alpha_blend,
+                (look->shading != TUMBLE_NORMALS && !look->channel) || to->has_holes ||
+                    from->alpha_blend,
                 look_is_physical(look));
     set_sampler(&to->normal_map, table, &from->normal_map, look_is_physical(look), false);
-    if (look_is_physical(look))
+    if (look_is_physical(look) || channel_is_of_materials(look->channel))
         set_finish(to, table);
 }
 

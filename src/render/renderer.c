@@ -1,7 +1,5 @@
 // A frame is three rounds of jobs: prepare each instance, cull each block of clusters, and draw
 // each tile. A step of refinement adds a fourth, over the rows.
-#include "render/renderer.h"
-
 #include "base/error.h"
 #include "camera/camera.h"
 #include "model/model.h"
@@ -256,23 +254,23 @@ static bool draw_from(void *context, const tumble_camera *camera, const tumble_i
     look.shading = TUMBLE_NORMALS;
     look.style = TUMBLE_SOLID;
     look.line_width = 1;
+    look.channel = TUMBLE_CHANNEL_NONE;
     bool is_drawn =
         frame_create(&renderer->frame, renderer->pose, camera, &look, image, &renderer->error);
     renderer->frame.skips_translucent = skips_translucent;
+    renderer->frame.distances = image->depth; // Lifted lines will do for a shadow.
+    renderer->frame.maps = (frame_maps){0};
     is_drawn = is_drawn && draw_frame(renderer);
     renderer->frame = own;
     return is_drawn;
 }
 
-// Only the light asks which way is up, so a camera may well leave that out.
 static bool prepare_light(tumble_renderer *renderer, tumble_camera camera, uint32_t step)
 {
     frame *frame = &renderer->frame;
     if (!look_is_physical(&frame->look) || !frame->pixels)
         return true;
-    const double length = vector_length(vector_from(camera.up));
-    vector_store(camera.up, length > 1e-9 && length < 1e9 ? vector_normalize(vector_from(camera.up))
-                                                          : (vector){.y = 1});
+    vector_store(camera.up, camera_up(&camera));
     if (!lighting_create(&frame->lighting, &frame->look, &camera))
         return error_out_of_memory(&renderer->error);
     const shadow_job job = {
@@ -302,9 +300,9 @@ static void reorder_to_rgba(const tumble_image *image)
     }
 }
 
-tumble_status renderer_draw_pose(tumble_renderer *renderer, const pose *pose,
-                                 const tumble_camera *camera, const tumble_look *look,
-                                 const tumble_image *image, uint32_t *step)
+static tumble_status draw_step(tumble_renderer *renderer, const pose *pose,
+                               const tumble_camera *camera, const tumble_look *look,
+                               const tumble_image *image, uint32_t *step)
 {
     // A refinement that other drawing has interrupted starts again.
     const uint32_t this_step = *step == renderer->next_step ? *step : 0;
@@ -333,8 +331,8 @@ tumble_status tumble_render_step(tumble_renderer *renderer, const tumble_model *
                                  const tumble_image *image, uint32_t *step)
 {
     if (renderer && model && camera && image && step)
-        return renderer_draw_pose(renderer, &model->rest_pose, camera,
-                                  look ? look : &(tumble_look){0}, image, step);
+        return draw_step(renderer, &model->pose, camera, look ? look : &(tumble_look){0}, image,
+                         step);
     if (step)
         *step = 0;
     error_set(renderer ? &renderer->error : NULL, TUMBLE_ERROR_ARGUMENT, "the %s is NULL",

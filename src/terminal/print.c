@@ -98,6 +98,7 @@ static bool draw(canvas *canvas, const arguments *arguments, const tumble_model 
     bool is_drawn = (maker && stage_open(&stage, model, &settings, arguments->renderer.threads) &&
                      toolbox_open(&toolbox)) ||
                     error_out_of_memory(error);
+    is_drawn = is_drawn && stage_follow_flags(&stage, error);
     if (is_drawn) {
         char advice[STAGE_ADVICE_SIZE];
         if (stage_is_too_small(&stage, advice))

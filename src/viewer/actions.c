@@ -1,134 +1,11 @@
 #include "viewer/actions.h"
 
-#include "options/options.h"
 #include "os/memory.h"
+#include "viewer/playback.h"
 #include "viewer/share.h"
+#include "viewer/view_actions.h"
 
-static const double ARROW_DEGREES = 5, KEY_ZOOM = 1.2;
 static const float KEY_STOPS = 0.25f;
-
-static tumble_camera *start_glide(viewer *viewer)
-{
-    motion *motion = &viewer->workspace.motion;
-    return motion_start_glide(motion, motion_active_index(motion));
-}
-
-// The model turns the way the arrow points, so the eye goes the other way.
-static void turn(viewer *viewer, int direction)
-{
-    motion *motion = &viewer->workspace.motion;
-    motion_orbit(motion, start_glide(viewer),
-                 ARROW_DEGREES * ((direction == LEFT) - (direction == RIGHT)),
-                 ARROW_DEGREES * ((direction == DOWN) - (direction == UP)));
-}
-
-static void zoom(viewer *viewer, int steps)
-{
-    tumble_camera_zoom(start_glide(viewer), pow(KEY_ZOOM, steps));
-}
-
-static void show_side(viewer *viewer, int view)
-{
-    motion *motion = &viewer->workspace.motion;
-    static const camera_view opposites[] = {
-        [VIEW_FRONT] = VIEW_BACK, [VIEW_RIGHT] = VIEW_LEFT, [VIEW_TOP] = VIEW_BOTTOM};
-    tumble_camera *camera = start_glide(viewer);
-    const bool is_again =
-        camera_is_orthographic(camera) && pane_camera_has_view(camera, (camera_view)view);
-    camera_set_angles(camera, camera_view_angles(is_again ? opposites[view] : (camera_view)view));
-    if (!camera_is_orthographic(camera) && motion_active_index(motion) == PANE_MAIN)
-        motion->is_briefly_orthographic = true;
-    camera_set_orthographic(camera, true);
-}
-
-static void show_three_quarter(viewer *viewer, int view)
-{
-    motion *motion = &viewer->workspace.motion;
-    tumble_camera *camera = start_glide(viewer);
-    motion_orbit(motion, camera, 0, 0); // Ends a side view's orthographic projection.
-    camera_set_angles(camera, camera_view_angles((camera_view)view));
-}
-
-static void toggle_projection(viewer *viewer, int unused)
-{
-    (void)unused;
-    motion *motion = &viewer->workspace.motion;
-    tumble_camera *camera = motion_take_camera(motion);
-    camera_set_orthographic(camera, !camera_is_orthographic(camera));
-    if (motion_active_index(motion) == PANE_MAIN)
-        motion->is_briefly_orthographic = false;
-    notices_announce(&viewer->workspace.notices,
-                     camera_is_orthographic(camera) ? "Orthographic" : "Perspective");
-}
-
-static void toggle_quad(viewer *viewer, int unused)
-{
-    (void)unused;
-    motion *motion = &viewer->workspace.motion;
-    viewer->workspace.stage.settings.view.is_quad ^= true;
-    motion_arrange(motion, false);
-}
-
-static void toggle_trackball(viewer *viewer, int unused)
-{
-    (void)unused;
-    motion *motion = &viewer->workspace.motion;
-    motion->is_trackball ^= true;
-    notices_announce(&viewer->workspace.notices, motion->is_trackball ? "Trackball" : "Turntable");
-    for (int pane = 0; pane < PANE_COUNT && !motion->is_trackball; pane++) {
-        tumble_camera *camera = motion_start_glide(motion, pane);
-        camera_angles level = camera_get_angles(camera);
-        level.roll = 0;
-        camera_set_angles(camera, level);
-    }
-}
-
-static void reset_view(viewer *viewer, int unused)
-{
-    (void)unused;
-    motion *motion = &viewer->workspace.motion;
-    motion_glide_home(motion);
-}
-
-// Many files do not say which way is up, and makers are split between these two.
-static void switch_up_axis(viewer *viewer, int unused)
-{
-    (void)unused;
-    motion *motion = &viewer->workspace.motion;
-    view_settings *view = &viewer->workspace.stage.settings.view;
-    const bool is_y_up = view->up[1] != 1;
-    view->is_up_automatic = false;
-    vector_store(view->up, (vector){0, is_y_up, !is_y_up});
-    motion_glide_home(motion);
-    notices_announce(&viewer->workspace.notices, is_y_up ? "Y is up" : "Z is up");
-}
-
-// Shift goes back.
-static unsigned next_choice(viewer *viewer, const char *what, unsigned choice,
-                            const char *const *names)
-{
-    motion *motion = &viewer->workspace.motion;
-    unsigned count = 1;
-    while (names[count])
-        count++;
-    choice = (choice + (motion->is_shift_held ? count - 1 : 1)) % count;
-    notices_announce(&viewer->workspace.notices, "%s: %s", what, names[choice]);
-    return choice;
-}
-
-static void next_style(viewer *viewer, int unused)
-{
-    (void)unused;
-    viewer->workspace.stage.settings.look.style =
-        next_choice(viewer, "Style", viewer->workspace.stage.settings.look.style, STYLE_NAMES);
-}
-
-static void next_shading(viewer *viewer, int unused)
-{
-    (void)unused;
-    tumble_look *look = &viewer->workspace.stage.settings.look;
-    look->shading = next_choice(viewer, "Shading", look->shading, SHADING_NAMES);
-}
 
 static void toggle_culling(viewer *viewer, int unused)
 {
@@ -174,9 +51,26 @@ static void escape(viewer *viewer, int unused)
         quit(viewer, unused);
 }
 
-static void fly_step(viewer *viewer, int way)
+static void play_or_spin(viewer *viewer, int unused)
 {
-    motion_fly_step(&viewer->workspace.motion, (direction)way);
+    (void)unused;
+    workspace *workspace = &viewer->workspace;
+    if (workspace->motion.is_shift_held || tumble_model_clip_count(workspace->stage.model) == 0)
+        workspace->stage.settings.is_spinning ^= true;
+    else
+        playback_toggle(workspace);
+}
+
+static void step_clip(viewer *viewer, int frames)
+{
+    playback_step(&viewer->workspace, frames);
+}
+
+static void measure_diameter(viewer *viewer, int unused)
+{
+    (void)unused;
+    viewer->workspace.motion.is_shift_held = true;
+    toolbox_toggle(&viewer->toolbox, &viewer->workspace, TOOL_MEASURE);
 }
 
 static void toggle_tool(viewer *viewer, int tool)
@@ -217,87 +111,139 @@ static bool lacks_close_button(const front_end *front_end)
     return !front_end->has_close_button;
 }
 
+#define SETTING(name) FIELD(workspace.stage.settings.name)
+#define HELP(keys, what) .input = (keys), .effect = (what)
+#define IN(which, text, keys) .menu = MENU_##which, .label = (text), .key_name = (keys)
+
+// clang-format off
 const action actions[] = {
-    {INPUT_LEFT, turn, LEFT, "left drag, arrows", "Orbit", .kind = ACTION_REPEATS},
-    {INPUT_RIGHT, turn, RIGHT, .kind = ACTION_REPEATS},
-    {INPUT_UP, turn, UP, .kind = ACTION_REPEATS},
-    {INPUT_DOWN, turn, DOWN, .kind = ACTION_REPEATS},
-    {.input = "middle or Shift+left drag", .effect = "Pan"},
-    {'+', zoom, 1, "wheel, right drag, + -", "Zoom", .kind = ACTION_REPEATS},
-    {'=', zoom, 1, .kind = ACTION_REPEATS},
-    {'-', zoom, -1, .kind = ACTION_REPEATS},
-    {.input = "Ctrl+left drag", .effect = "Look around"},
-    {.input = "double click", .effect = "Orbit about a point"},
-
-    {'w', fly_step, FORWARD, "W A S D", "Move (Shift is faster)", .kind = ACTION_FLIES},
-    {'a', fly_step, LEFT, .kind = ACTION_FLIES},
-    {'s', fly_step, BACKWARD, .kind = ACTION_FLIES},
-    {'d', fly_step, RIGHT, .kind = ACTION_FLIES},
-    {'e', fly_step, UP, .kind = ACTION_FLIES},
-    {'r', fly_step, UP, .kind = ACTION_FLIES},
-    {'f', fly_step, DOWN, .kind = ACTION_FLIES},
-    {'q', fly_step, DOWN, "E or R, Q or F", "Move up, down", ACTION_FLIES,
+    {.heading = "Move"},
+    {INPUT_LEFT, view_turn, LEFT, HELP("left drag, arrows", "Orbit"), .kind = ACTION_REPEATS},
+    {INPUT_RIGHT, view_turn, RIGHT, .kind = ACTION_REPEATS},
+    {INPUT_UP, view_turn, UP, .kind = ACTION_REPEATS},
+    {INPUT_DOWN, view_turn, DOWN, .kind = ACTION_REPEATS},
+    {HELP("middle or Shift+left drag", "Pan")},
+    {'+', view_zoom, 1, HELP("wheel, right drag, + -", "Zoom"), .kind = ACTION_REPEATS},
+    {'=', view_zoom, 1, .kind = ACTION_REPEATS},
+    {'-', view_zoom, -1, .kind = ACTION_REPEATS},
+    {HELP("Ctrl+left drag", "Look around")},
+    {HELP("double click", "Orbit about a point")},
+    {'w', view_fly_step, FORWARD, HELP("W A S D", "Move (Shift is faster)"), .kind = ACTION_FLIES},
+    {'a', view_fly_step, LEFT, .kind = ACTION_FLIES},
+    {'s', view_fly_step, BACKWARD, .kind = ACTION_FLIES},
+    {'d', view_fly_step, RIGHT, .kind = ACTION_FLIES},
+    {'e', view_fly_step, UP, .kind = ACTION_FLIES},
+    {'r', view_fly_step, UP, .kind = ACTION_FLIES},
+    {'f', view_fly_step, DOWN, .kind = ACTION_FLIES},
+    {'q', view_fly_step, DOWN, HELP("E or R, Q or F", "Move up, down"), .kind = ACTION_FLIES,
      .is_offered = has_close_button},
-    {.input = "E or R, F", .effect = "Move up, down", .is_offered = lacks_close_button},
+    {HELP("E or R, F", "Move up, down"), .is_offered = lacks_close_button},
 
-    {'1', show_side, VIEW_FRONT, "1, 3, 7", .effect = "Front, right, top (again: opposite)"},
-    {'3', show_side, .argument = VIEW_RIGHT},
-    {'7', show_side, .argument = VIEW_TOP},
-    {'9', show_three_quarter, VIEW_THREE_QUARTER, "9", .effect = "Three-quarter view"},
-    {'5', toggle_projection, .input = "5", .effect = "Orthographic or perspective"},
-    {'v', toggle_quad, .input = "V", .effect = "Quad view"},
-    {'t', toggle_trackball, .input = "T", .effect = "Turntable or trackball"},
-    {'u', switch_up_axis, .input = "U", .effect = "Y or Z up"},
-    {' ', toggle, FIELD(workspace.stage.settings.is_spinning), "Space", .effect = "Spin"},
-    {INPUT_ENTER, reset_view, .input = "Enter", .effect = "Reset the view"},
+    {.heading = "Views"},
+    {'1', view_show_side, VIEW_FRONT, HELP("1, 3, 7", "Front, right, top (again: opposite)"),
+     IN(VIEW, "Front", "1")},
+    {'3', view_show_side, VIEW_RIGHT, IN(VIEW, "Right", "3")},
+    {'7', view_show_side, VIEW_TOP, IN(VIEW, "Top", "7")},
+    {'9', view_show_three_quarter, VIEW_THREE_QUARTER, HELP("9", "Three-quarter view"),
+     IN(VIEW, "Three-quarter", "9")},
+    {'5', view_toggle_projection, HELP("5", "Orthographic or perspective"),
+     IN(VIEW, "Orthographic or perspective", "5")},
+    {'v', view_toggle_quad, HELP("V", "Quad view"), IN(VIEW, "Quad view", "V")},
+    {'t', view_toggle_trackball, HELP("T", "Turntable or trackball")},
+    {'u', view_switch_up_axis, HELP("U", "Y or Z up"), IN(VIEW, "Y or Z up", "U")},
+    {0, toggle, SETTING(is_spinning), IN(VIEW, "Spin", "Shift+Space")},
+    {INPUT_HOME, view_frame_all, HELP("Home", "Frame the part, or all"),
+     IN(VIEW, "Frame all", "Home")},
+    {INPUT_ENTER, view_reset, HELP("Enter", "Reset the view"), IN(VIEW, "Reset", "Enter")},
 
-    {INPUT_TAB, next_style, .input = "Tab, L", .effect = "Style, shading"},
-    {'l', .run = next_shading},
-    {'[', change_exposure, -1, "[ ], Shift+right drag", "Exposure, turn the light",
-     .kind = ACTION_REPEATS},
+    {.heading = "Play"},
+    {' ', play_or_spin, HELP("Space; Shift+Space", "Play or pause; spin"),
+     IN(PLAY, "Play or pause", "Space")},
+    {'n', .choices = &CLIP_CHOICES, HELP("N", "Next clip"), IN(CLIP, "Choose a clip", "N")},
+    {',', step_clip, -1, HELP(", .", "One frame back, forward"), .kind = ACTION_REPEATS},
+    {'.', step_clip, 1, .kind = ACTION_REPEATS},
+
+    {.heading = "Look"},
+    {INPUT_TAB, .choices = &STYLE_CHOICES, HELP("Tab, L, J", "Style, shading, channel"),
+     IN(STYLE, "Faces, edges or points", "Tab")},
+    {'l', .choices = &SHADING_CHOICES, IN(SHADING, "How it is lit", "L")},
+    {'j', .choices = &CHANNEL_CHOICES, IN(CHANNEL, "One quantity in place of the shading", "J")},
+    {'y', .choices = &BACKGROUND_CHOICES, HELP("Y, 0", "Background, variant")},
+    {'0', .choices = &VARIANT_CHOICES, IN(VARIANT, "Material variant", "0")},
+    {'[', change_exposure, -1, HELP("[ ]", "Exposure"), .kind = ACTION_REPEATS},
     {']', change_exposure, 1, .kind = ACTION_REPEATS},
-    {'z', toggle_culling, .input = "Z", .effect = "Cull back faces"},
-    {'g', toggle, FIELD(workspace.stage.settings.shows_grid), "G, X, I",
-     .effect = "Grid, axes, statistics"},
-    {'x', toggle, .argument = FIELD(workspace.stage.settings.shows_axes)},
-    {'i', toggle, .argument = FIELD(panels.shows_statistics)},
+    {HELP("Shift+right drag", "Turn the light")},
+    {'z', toggle_culling, HELP("Z", "Cull back faces")},
+    {'g', toggle, SETTING(shows_grid), HELP("G, X, O", "Grid, axes, skeleton"),
+     IN(GRID, "Grid on the ground", "G")},
 
-    {'m', toggle_tool, TOOL_MEASURE, .input = "M, Shift+M, K",
-     .effect = "Measure, diameter, section"},
-    {'k', toggle_tool, .argument = TOOL_SECTION},
-    {'b', toggle_tool, TOOL_DEFECTS, .input = "B, P", .effect = "Defects, parts"},
-    {'p', toggle_tool, .argument = TOOL_PARTS},
+    {.heading = "Inspect"},
+    {'p', toggle_tool, TOOL_PARTS, HELP("P, I", "Parts, statistics"),
+     IN(TOOLS, "Parts and materials", "P")},
+    {'i', toggle, FIELD(panels.shows_statistics), IN(TOOLS, "Statistics", "I")},
+    {'m', toggle_tool, TOOL_MEASURE, HELP("M, Shift+M", "Measure, diameter"),
+     IN(TOOLS, "Measure", "M")},
+    {0, measure_diameter, IN(TOOLS, "Diameter", "Shift+M")},
+    {'k', toggle_tool, TOOL_SECTION, HELP("K, B", "Section, defects"), IN(TOOLS, "Section", "K")},
+    {'b', toggle_tool, TOOL_DEFECTS, IN(TOOLS, "Defects", "B")},
+    {'o', toggle, SETTING(shows_skeleton), IN(TOOLS, "Skeleton", "O")},
+    {'x', toggle, SETTING(shows_axes), IN(TOOLS, "Axes", "X")},
+    {.choices = &BACKGROUND_CHOICES, IN(TOOLS, "Next background", "Y")},
+    {0, change_exposure, 2, IN(TOOLS, "Brighter", "]")},
+    {0, change_exposure, -2, IN(TOOLS, "Darker", "[")},
 
-    {INPUT_PAGE_DOWN, step_through_folder, 1, "Page Down, Page Up", "Next, previous model",
-     ACTION_REPEATS, .needs_no_model = true},
+    {.heading = "Files and the viewer"},
+    {INPUT_PAGE_DOWN, step_through_folder, 1, HELP("Page Down, Page Up", "Next, previous model"),
+     .kind = ACTION_REPEATS, .needs_no_model = true},
     {INPUT_PAGE_UP, step_through_folder, -1, .kind = ACTION_REPEATS, .needs_no_model = true},
-    {'c', copy_command, .input = "C", .effect = "Copy the command for this view"},
-    {INPUT_F11, toggle_full_screen, .input = "F11", .effect = "Full screen",
-     .is_offered = has_full_screen, .needs_no_model = true},
-    {INPUT_F12, save_picture, .input = "F12", .effect = "Save a picture"},
-    {'h', toggle, FIELD(panels.shows_help), "H", "Help", .needs_no_model = true},
+    {'c', copy_command, HELP("C", "Copy the command for this view")},
+    {INPUT_F11, toggle_full_screen, HELP("F11", "Full screen"), .is_offered = has_full_screen,
+     .needs_no_model = true},
+    {INPUT_F12, save_picture, HELP("F12", "Save a picture"), IN(PICTURE, "Save a picture", "F12")},
+    {'h', toggle, FIELD(panels.shows_help), HELP("H", "Help"), IN(HELP, "All the keys", "H"),
+     .needs_no_model = true},
     {'?', toggle, FIELD(panels.shows_help), .needs_no_model = true},
-    {INPUT_ESCAPE, escape, .input = "Esc", .effect = "Leave a tool or panel, or quit",
-     .needs_no_model = true},
-    {'q', quit, .input = "Q", .effect = "Quit", .is_offered = lacks_close_button,
-     .needs_no_model = true},
+    {INPUT_ESCAPE, escape, HELP("Esc", "Leave a tool or panel, or quit"), .needs_no_model = true},
+    {'q', quit, HELP("Q", "Quit"), .is_offered = lacks_close_button, .needs_no_model = true},
 };
+// clang-format on
 
 const size_t action_count = COUNT_OF(actions);
-_Static_assert(COUNT_OF(actions) <= MAX_ACTIONS, "there are too many actions");
+_Static_assert(COUNT_OF(actions) <= MAX_HELP_ROWS, "there are too many actions");
 
 static bool is_offered(const action *action, const front_end *front_end)
 {
     return !action->is_offered || action->is_offered(front_end);
 }
 
-size_t actions_describe(const front_end *front_end, panel_row rows[MAX_ACTIONS])
+size_t actions_describe(const front_end *front_end, panel_row rows[MAX_HELP_ROWS])
 {
     size_t count = 0;
-    for (const action *action = actions; action < actions + action_count; action++)
-        if (action->input && is_offered(action, front_end))
-            rows[count++] = (panel_row){action->effect, action->input, .color = OVERLAY_DIM_COLOR};
+    for (const action *action = actions; action < actions + action_count; action++) {
+        if (action->heading && count > 0)
+            rows[count++] = (panel_row){"", .value = ""};
+        if (action->heading)
+            rows[count++] = (panel_row){action->heading, .color = OVERLAY_ACCENT_COLOR};
+        else if (action->input && is_offered(action, front_end))
+            rows[count++] =
+                (panel_row){action->effect, action->input, OVERLAY_DIM_COLOR, .indent = 1};
+    }
     return count;
+}
+
+bool actions_is_on(const viewer *viewer, const action *action)
+{
+    if (action->run == play_or_spin)
+        return viewer->workspace.motion.is_playing;
+    return action->run == toggle && *((const bool *)viewer + action->argument);
+}
+
+void actions_run(viewer *viewer, const action *action)
+{
+    if (action->choices)
+        choices_step(action->choices, viewer);
+    else
+        action->run(viewer, action->argument);
 }
 
 static const action *find_key(uint32_t key, const front_end *front_end)
@@ -319,6 +265,7 @@ static const action *find_action(const input_event *event, const front_end *fron
     return by_letter && by_letter->kind != ACTION_FLIES ? by_letter : by_place;
 }
 
+// The flight keys are among the table's first 64 rows.
 static void hold(viewer *viewer, const action *action, bool is_held)
 {
     motion_hold(&viewer->workspace.motion, (direction)action->argument, (size_t)(action - actions),
@@ -334,7 +281,7 @@ void actions_press(viewer *viewer, const input_event *event)
     if (action->kind == ACTION_FLIES && viewer->front_end.reports_key_releases)
         hold(viewer, action, true);
     else
-        action->run(viewer, action->argument);
+        actions_run(viewer, action);
     viewer->workspace.wants_frame = true;
 }
 

@@ -1,15 +1,37 @@
-// The one table of what keys and the mouse do. It drives both front ends and the help screen.
+// The one table of what keys and the mouse do. It drives both front ends, the help screen
+// and the bar.
 #pragma once
 
-#include "viewer/state.h"
+#include "viewer/choices.h"
+
+// The bar's buttons, in order.
+typedef enum menu_id {
+    MENU_NONE,
+    MENU_PLAY,
+    MENU_CLIP,
+    MENU_VIEW,
+    MENU_STYLE,
+    MENU_SHADING,
+    MENU_CHANNEL,
+    MENU_VARIANT,
+    MENU_GRID,
+    MENU_TOOLS,
+    MENU_PICTURE,
+    MENU_HELP,
+    MENU_COUNT,
+} menu_id;
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that the table reads best.
 typedef struct action {
-    uint32_t key; // It is 0 in a row that is only for the help screen.
+    uint32_t key; // It is 0 in a row that is only for the help screen or the bar.
     void (*run)(viewer *viewer, int argument);
     int argument;
+    const choice_list *choices; // The key goes round these, in place of `run`.
+    const char *heading;        // A row with this starts a group of the help screen.
     // These are the help screen's two columns, or NULL where the row above speaks for this one too.
     const char *input, *effect;
+    menu_id menu;
+    const char *label, *key_name; // In that menu, or in the tooltip of a button that is only this.
     enum {
         ACTION_ONCE,
         ACTION_REPEATS, // It runs again when its key repeats.
@@ -19,7 +41,7 @@ typedef struct action {
     bool needs_no_model;                            // It also works during the first load.
 } action;
 
-enum { MAX_ACTIONS = 64 }; // Held keys are the bits of one number.
+enum { MAX_HELP_ROWS = 96 };
 
 extern const action actions[];
 extern const size_t action_count;
@@ -28,4 +50,8 @@ void actions_press(viewer *viewer, const input_event *event);
 void actions_release(viewer *viewer, const input_event *event);
 
 // Writes the help screen's rows for what this front end can do, and gives their count.
-size_t actions_describe(const front_end *front_end, panel_row rows[MAX_ACTIONS]);
+size_t actions_describe(const front_end *front_end, panel_row rows[MAX_HELP_ROWS]);
+
+void actions_run(viewer *viewer, const action *action);
+// Tells whether what the action switches is on.
+bool actions_is_on(const viewer *viewer, const action *action);

@@ -4,6 +4,7 @@
 #include "os/memory.h"
 #include "overlay/guides.h"
 #include "overlay/segment.h"
+#include "viewer/legend.h"
 #include "viewer/units.h"
 
 #include <stdio.h>
@@ -34,6 +35,8 @@ static void fill_request(render_request *request, const composition *composition
     look->hidden_parts = stage_hidden_parts(stage);
     look->background = compose_background(look->background, composition->background);
     look->ground_shadow &= composition->background != BACKGROUND_CLEAR;
+    if (look->channel == TUMBLE_CHANNEL_HEIGHT)
+        legend_height_range(stage, look->height_range);
     // Lines go by the picture's size and not the display's scale, so a file matches the window.
     const double width = overlay->metric.line_width;
     look->line_width = (float)(width > 0 ? width : floor(overlay->pane->area.height / 1000));
@@ -108,6 +111,24 @@ static void draw_labels(const settings *settings, overlay *overlay)
     }
 }
 
+// The bones show through the model, with a dark edge that sets them off from any colour.
+static void draw_skeleton(const tumble_model *model, overlay *overlay)
+{
+    const bool has_cells = metric_has_cells(&overlay->metric);
+    for (int is_edge = !has_cells; is_edge >= 0; is_edge--) {
+        const uint32_t color = is_edge ? OVERLAY_PANEL_COLOR : OVERLAY_WARNING_COLOR;
+        const double width = has_cells ? 1 : 1.5 + 2 * is_edge;
+        for (size_t i = 0; i < tumble_model_bone_count(model); i++) {
+            const tumble_bone bone = tumble_model_bone(model, i);
+            overlay_line(overlay, vector_from(bone.from), vector_from(bone.to),
+                         (pen){color, width, .hidden_opacity = 1});
+            if (!has_cells)
+                overlay_dot(overlay, vector_from(bone.to),
+                            (pen){color, width + 3.5, .hidden_opacity = 1});
+        }
+    }
+}
+
 static bool draw_over_pane(const stage *stage, toolbox *toolbox, overlay *overlay)
 {
     const settings *settings = &stage->settings;
@@ -115,6 +136,8 @@ static bool draw_over_pane(const stage *stage, toolbox *toolbox, overlay *overla
     const double grid_spacing = settings->shows_grid ? grid_draw(overlay, stage->subject) : 0;
     if (!toolbox_draw(toolbox, stage, overlay))
         return false;
+    if (settings->shows_skeleton)
+        draw_skeleton(stage->model, overlay);
     draw_labels(settings, overlay);
     if (settings->shows_axes)
         overlay->corner_heights[OVERLAY_BOTTOM_LEFT] = axes_draw(overlay);
@@ -152,6 +175,7 @@ bool compose_frame(const composition *composition, overlay *overlay, tumble_erro
         return false;
     if (is_quad)
         draw_dividers(overlay, composition->panes[PANE_MAIN].area);
+    legend_draw(stage, overlay);
     toolbox_draw_legend(composition->toolbox, stage, overlay);
     return !overlay->is_out_of_memory || error_out_of_memory(error);
 }

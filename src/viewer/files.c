@@ -95,6 +95,12 @@ bool files_ask_for(files *files, const char *const *paths, size_t path_count)
     return ask_for(files, paths, path_count, ARRIVAL_OTHER);
 }
 
+bool files_reload(files *files)
+{
+    return ask_for(files, (const char *const *)files->shown.items, files->shown.count,
+                   ARRIVAL_RELOAD);
+}
+
 bool files_step(files *files, int step)
 {
     const text_list given = files->arguments->files;
@@ -155,7 +161,7 @@ static void poll_disk(files *files)
     const uint64_t stamp = disk_stamp_of(model_source_paths(files->model)).hash;
     if (stamp != files->loaded_stamp && stamp == files->polled_stamp) {
         files->loaded_stamp = stamp;
-        ask_for(files, (const char *const *)files->shown.items, files->shown.count, ARRIVAL_RELOAD);
+        files_reload(files);
     }
     files->polled_stamp = stamp;
 }

@@ -53,6 +53,8 @@ void files_refuse(arrival *arrival);
 
 // Loads these in place of the present files. Returns false when memory runs out.
 bool files_ask_for(files *files, const char *const *paths, size_t path_count);
+// The same for the present ones again.
+bool files_reload(files *files);
 // Asks for the next model in the folder, or with a `step` of -1 the previous. Returns false when
 // there is none.
 bool files_step(files *files, int step);

@@ -21,6 +21,7 @@ typedef struct front_end {
 
     bool reports_key_releases; // Without them, each press of a flight key is one step.
     bool has_close_button;     // Without one, Q quits.
+    bool follows_pointer;      // It reports moves with no button down, which the bar needs.
     background_rule background;
     // Saved pictures and commands are enlarged until their longer side has this many pixels.
     uint32_t least_picture_size;

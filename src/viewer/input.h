@@ -28,7 +28,8 @@ typedef enum input_kind {
     INPUT_BUTTON_UP,
     INPUT_MOTION,
     INPUT_WHEEL,
-    INPUT_FOCUS_LOST, // Lets go of every key and button.
+    INPUT_FOCUS_LOST,   // Lets go of every key and button.
+    INPUT_POINTER_LEFT, // It went out of the window.
     // The viewer works these out for its tools, and a front end never sends them.
     INPUT_CLICK, // The left button was pressed and released in one place.
     INPUT_DRAG,  // It replaces INPUT_MOTION while a button is down.

@@ -39,7 +39,7 @@ static bool is_spinning(const motion *motion)
 
 bool motion_is_under_way(const motion *motion)
 {
-    bool is_under_way = is_spinning(motion) || held_directions(motion);
+    bool is_under_way = motion->is_playing || is_spinning(motion) || held_directions(motion);
     for (int i = 0; i < PANE_COUNT; i++)
         is_under_way |= motion->glides[i].is_under_way;
     return is_under_way && motion->stage->model;
@@ -195,6 +195,24 @@ void motion_orbit(motion *motion, tumble_camera *camera, double right, double up
     const double roll = camera_get_angles(camera).roll * M_PI / 180;
     tumble_camera_orbit(camera, right * cos(roll) + up * sin(roll),
                         up * cos(roll) - right * sin(roll));
+}
+
+void motion_look_along(motion *motion, vector toward_eye)
+{
+    tumble_camera *camera = motion_start_glide(motion, motion_active_index(motion));
+    vector right, up, back;
+    camera_axes(camera, &right, &up, &back);
+    if (camera_is_orthographic(camera) && vector_dot(back, toward_eye) > 1 - 1e-9)
+        toward_eye = vector_scale(toward_eye, -1);
+    for (camera_view view = VIEW_FRONT; view <= VIEW_BOTTOM; view++) {
+        camera_set_angles(camera, camera_view_angles(view));
+        camera_axes(camera, &right, &up, &back);
+        if (vector_dot(back, toward_eye) > 0.9)
+            break;
+    }
+    if (!camera_is_orthographic(camera) && motion_active_index(motion) == PANE_MAIN)
+        motion->is_briefly_orthographic = true;
+    camera_set_orthographic(camera, true);
 }
 
 static void find_homes(motion *motion)

@@ -28,6 +28,7 @@ typedef struct motion {
     double focus_x, focus_y;
     bool is_dragging; // The spin waits meanwhile.
 
+    bool is_playing; // The stage's clip is.
     bool is_trackball;
     // A named view made the main pane orthographic, so orbiting away ends that, as in Blender.
     bool is_briefly_orthographic;
@@ -55,6 +56,9 @@ tumble_camera *motion_take_camera(motion *motion);
 tumble_camera *motion_start_glide(motion *motion, int pane);
 // Moves the eye by degrees to its right and upward.
 void motion_orbit(motion *motion, tumble_camera *camera, double right, double up);
+// Eases the active pane's eye to that side of its target, in an orthographic view. If it is there
+// already, it goes to the opposite side.
+void motion_look_along(motion *motion, vector toward_eye);
 // Eases the active pane's camera to where `bounds` fill it.
 void motion_frame_bounds(motion *motion, tumble_bounds bounds);
 

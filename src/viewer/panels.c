@@ -3,54 +3,12 @@
 #include "model/info.h"
 #include "os/memory.h"
 #include "os/path.h"
-#include "viewer/units.h"
+#include "viewer/statistics.h"
 
 #include <stdio.h>
 #include <string.h>
 
 enum { MAX_WARNING_ROWS = 4, VALUE_SIZE = 64 };
-
-// Writes a count with commas between its thousands.
-static const char *count_text(char text[VALUE_SIZE], size_t count)
-{
-    char *start = text + VALUE_SIZE - 1;
-    *start = '\0';
-    for (int digits = 0; count > 0 || digits == 0; count /= 10, digits++) {
-        if (digits > 0 && digits % 3 == 0)
-            *--start = ',';
-        *--start = (char)('0' + count % 10);
-    }
-    return start;
-}
-
-static void draw_statistics(const files *files, double frame_seconds, overlay *overlay)
-{
-    const tumble_model *model = files->model;
-    const struct {
-        const char *name;
-        size_t count;
-    } counts[] = {
-        {"Triangles", tumble_model_triangle_count(model)},
-        {"Lines", tumble_model_line_count(model)},
-        {"Points", tumble_model_point_count(model)},
-        {"Parts", tumble_model_part_count(model)},
-        {"Materials", tumble_model_material_count(model)},
-        {"Textures", tumble_model_texture_count(model)},
-    };
-    panel_row rows[COUNT_OF(counts) + 3] = {{files->title, .color = OVERLAY_ACCENT_COLOR}};
-    panel_row *row = rows + 1;
-    char numbers[COUNT_OF(counts)][VALUE_SIZE], time[VALUE_SIZE];
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        if (counts[i].count > 0)
-            *row++ = (panel_row){counts[i].name, count_text(numbers[i], counts[i].count),
-                                 .color = OVERLAY_DIM_COLOR};
-
-    const quantity size = units_format_size(model, overlay);
-    *row++ = (panel_row){"Size", size.text, .color = OVERLAY_DIM_COLOR};
-    snprintf(time, sizeof time, "%.1f ms", 1000 * frame_seconds);
-    *row++ = (panel_row){"Frame", time, .color = OVERLAY_DIM_COLOR};
-    overlay_panel(overlay, OVERLAY_TOP_LEFT, rows, (size_t)(row - rows));
-}
 
 // Leaves out the folder of the file on show, which would take up most of the line.
 static const char *without_folder(const files *files, const char *message)
@@ -96,8 +54,21 @@ static void draw_progress(const files *files, overlay *overlay)
     overlay_box(overlay, bar, OVERLAY_ACCENT_COLOR);
 }
 
+// A heading has no value. Gives the one that is nearest to the middle.
+static size_t middle_heading(const panel_row *rows, size_t count)
+{
+    for (size_t step = 0; step < count / 2; step++)
+        for (size_t row = count / 2 - step; row <= count / 2 + step; row += step ? 2 * step : 1)
+            if (!rows[row].value)
+                return row;
+    return count / 2;
+}
+
 void panels_draw_help(panels *panels, panel_row *rows, size_t row_count, overlay *overlay)
 {
+    panels->help_scrolls = false;
+    if (overlay_columns(overlay, rows, middle_heading(rows, row_count), row_count))
+        return;
     size_t count = row_count;
     const size_t room = overlay_panel_room(overlay, OVERLAY_CENTER);
     size_t *scroll = &panels->help_scroll;
@@ -120,7 +91,7 @@ void panels_draw(const panels *panels, workspace *workspace, toolbox *toolbox, c
     const notices *notices = &workspace->notices;
     if (files->model) {
         if (panels->shows_statistics)
-            draw_statistics(files, frame_seconds, overlay);
+            statistics_draw(workspace->stage.model, files->title, frame_seconds, overlay);
         if (panels->shows_statistics || notices->warnings_until > 0)
             draw_warnings(files, overlay);
         toolbox_draw_panels(toolbox, workspace, overlay);
@@ -142,7 +113,7 @@ bool panels_handle(panels *panels, const input_event *event)
         return false;
     const uint32_t key = event->kind == INPUT_KEY_DOWN ? event->key : 0;
     const double notches = event->kind == INPUT_WHEEL ? event->notches : 0;
-    if (key == INPUT_ESCAPE)
+    if (key == INPUT_ESCAPE || event->kind == INPUT_BUTTON_DOWN)
         panels->shows_help = false;
     else if (panels->help_scrolls && (key == INPUT_DOWN || notches < 0))
         panels->help_scroll++;

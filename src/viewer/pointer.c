@@ -1,5 +1,7 @@
 #include "viewer/pointer.h"
 
+#include "overlay/guides.h"
+
 // These are for a drag as long as the pane is high.
 static const double ORBIT_DEGREES = 200, DRAG_ZOOM = 12;
 static const double NOTCH_ZOOM = 1.2;
@@ -128,8 +130,21 @@ static void move(pointer *pointer, const input_event *event, double last_x, doub
         drag_camera(pointer, &drag);
 }
 
+static bool click_gizmo(pointer *pointer)
+{
+    workspace *workspace = pointer->workspace;
+    const int axis = axes_find(motion_active_pane(&workspace->motion), &workspace->metric,
+                               pointer->x, pointer->y);
+    if (axis < 0 || !workspace->stage.settings.shows_axes)
+        return false;
+    motion_look_along(&workspace->motion, axis_direction(axis));
+    return true;
+}
+
 static void click(pointer *pointer, input_event event)
 {
+    if (click_gizmo(pointer))
+        return;
     input_event *last = &pointer->last_click;
     event.kind = INPUT_CLICK;
     const bool is_double = last->kind == INPUT_CLICK && is_same_place(pointer, &event, last) &&

@@ -27,6 +27,8 @@ void share_command(viewer *viewer)
     arguments now = viewer->arguments;
     now.files = (text_list){(const char **)viewer->files.shown.items, viewer->files.shown.count};
     now.settings = stage->settings;
+    char clip_number[CLIP_NUMBER_SIZE];
+    stage_note_clip(stage, &now.settings, clip_number);
     now.width = (uint32_t)area.width * enlargement(viewer);
     now.height = (uint32_t)area.height * enlargement(viewer);
 

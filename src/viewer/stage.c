@@ -9,7 +9,8 @@
 
 bool stage_open(stage *stage, const tumble_model *model, const settings *settings, uint32_t threads)
 {
-    *stage = (struct stage){.model = model, .settings = *settings, .threads = threads};
+    *stage = (struct stage){
+        .model = model, .clip = TUMBLE_NO_CLIP, .settings = *settings, .threads = threads};
     stage->hidden_parts = memory_zeroed(tumble_model_part_count(model), sizeof(bool));
     if (!stage->hidden_parts)
         return false;
@@ -21,15 +22,71 @@ bool stage_open(stage *stage, const tumble_model *model, const settings *setting
 
 void stage_refresh(stage *stage)
 {
-    const uint64_t hash =
-        hash_bytes(HASH_START, stage->hidden_parts, tumble_model_part_count(stage->model));
-    if (hash != stage->subject_hash)
-        stage->subject = camera_subject_bounds(stage->model, stage_hidden_parts(stage));
+    const uint64_t hash = hash_bytes(hash_bytes(HASH_START, &stage->clip, sizeof stage->clip),
+                                     stage->hidden_parts, tumble_model_part_count(stage->model));
+    if (hash == stage->subject_hash)
+        return;
+    const bool *hidden = stage_hidden_parts(stage);
+    stage->subject = stage->clip == TUMBLE_NO_CLIP
+                         ? camera_subject_bounds(stage->model, hidden)
+                         : tumble_pose_clip_bounds(stage->pose, stage->clip, hidden);
     stage->subject_hash = hash;
+}
+
+bool stage_follow_flags(stage *stage, tumble_error *error)
+{
+    size_t clip;
+    if (!settings_find_clip(&stage->settings, stage->model, &clip, error) ||
+        !stage_set_clip(stage, clip, error))
+        return false;
+    stage_set_time(stage, stage->settings.time.value);
+    return true;
+}
+
+// The pose waits until it is wanted, since it has a copy of every vertex that bends.
+bool stage_set_clip(stage *stage, size_t clip, tumble_error *error)
+{
+    if (!stage->pose && clip == TUMBLE_NO_CLIP)
+        return true;
+    if (!stage->pose)
+        stage->pose = tumble_pose_create(stage->model,
+                                         &(tumble_pose_options){.threads = stage->threads}, error);
+    if (!stage->pose)
+        return false;
+    stage->model = tumble_pose_model(stage->pose);
+    stage->clip = clip;
+    stage->seconds = 0;
+    stage->revision++;
+    tumble_pose_set(stage->pose, clip, 0);
+    stage_refresh(stage);
+    return true;
+}
+
+void stage_set_time(stage *stage, double seconds)
+{
+    seconds = fmin(fmax(seconds, 0), stage_duration(stage));
+    if (seconds == stage->seconds)
+        return;
+    stage->seconds = seconds;
+    stage->revision++;
+    tumble_pose_set(stage->pose, stage->clip, seconds);
+}
+
+void stage_note_clip(const stage *stage, settings *settings, char number[CLIP_NUMBER_SIZE])
+{
+    const bool has_clip = stage->clip != TUMBLE_NO_CLIP;
+    settings->animation = has_clip ? settings_name_clip(stage->model, stage->clip, number) : NULL;
+    settings->time = (optional_number){has_clip, stage->seconds};
+}
+
+double stage_duration(const stage *stage)
+{
+    return tumble_model_clip(stage->model, stage->clip).seconds;
 }
 
 void stage_close(stage *stage)
 {
+    tumble_pose_destroy(stage->pose);
     free(stage->hidden_parts);
     *stage = (struct stage){0};
 }
@@ -70,7 +127,8 @@ tumble_look stage_look(const stage *stage)
 
 tumble_camera stage_camera(const stage *stage, double aspect)
 {
-    return settings_camera(&stage->settings, stage->model, stage_hidden_parts(stage), aspect);
+    return settings_camera(&stage->settings, stage->model, stage_hidden_parts(stage),
+                           stage->clip == TUMBLE_NO_CLIP ? NULL : stage->pose, aspect);
 }
 
 bool stage_is_too_small(const stage *stage, char advice[STAGE_ADVICE_SIZE])

@@ -5,15 +5,18 @@
 #include "overlay/pane.h"
 
 typedef struct stage {
-    const tumble_model *model; // It stays the caller's.
+    const tumble_model *model; // It is the caller's, or once a clip has been chosen the pose's.
+    tumble_pose *pose;
+    size_t clip; // It is TUMBLE_NO_CLIP at rest.
+    double seconds;
     settings settings;
     uint32_t threads;   // Tools may use this many, and 0 is all cores.
     bool *hidden_parts; // There is one for each part. They start as --hide and --only say.
-    // The box around the parts that show, without a few stray vertices. Framing, flight and the
-    // grid go by it.
+    // The box around the parts that show, without a few stray vertices, all through the clip.
+    // Framing, flight and the grid go by it.
     tumble_bounds subject;
-    uint64_t subject_hash; // It was found for the hidden parts with this hash.
-    // A viewer raises this whenever the same request might give other pixels, as with a new model.
+    uint64_t subject_hash; // It was found for the hidden parts and the clip with this hash.
+    // It rises whenever the same request might give other pixels: with a new model or a new pose.
     uint64_t revision;
 } stage;
 
@@ -22,6 +25,17 @@ bool stage_open(stage *stage, const tumble_model *model, const settings *setting
                 uint32_t threads);
 // A zeroed stage may be closed.
 void stage_close(stage *stage);
+
+// Poses the model as --animation and --time say. After a failure it is still at rest.
+bool stage_follow_flags(stage *stage, tumble_error *error);
+// Goes to the start of a clip, or with TUMBLE_NO_CLIP to rest. It fails only for want of memory.
+bool stage_set_clip(stage *stage, size_t clip, tumble_error *error);
+// Goes to a moment of the clip, which is held at its ends.
+void stage_set_time(stage *stage, double seconds);
+// Sets the flags that would lead to the pose on show. The name may be put in `number`.
+void stage_note_clip(const stage *stage, settings *settings, char number[CLIP_NUMBER_SIZE]);
+// Gives the length of the clip, which is 0 at rest.
+double stage_duration(const stage *stage);
 
 // Brings the subject up to date with the hidden parts. It costs little when they are as they were.
 void stage_refresh(stage *stage);

@@ -1,6 +1,8 @@
 // A viewer is these parts together. Only the actions and viewer.c see them all.
 #pragma once
 
+#include "base/name_table.h"
+#include "viewer/bar.h"
 #include "viewer/frames.h"
 #include "viewer/panels.h"
 #include "viewer/pointer.h"
@@ -14,7 +16,9 @@ typedef struct viewer {
     pointer pointer;
     frames frames;
     panels panels;
+    bar bar;
     overlay overlay;
+    name_table variant_names; // Those that have been chosen.
 
     double now;
     bool has_clock; // The front end has told the time.

@@ -28,10 +28,29 @@ quantity units_format(const tumble_model *model, const overlay *overlay, dimensi
     return quantity;
 }
 
+quantity units_format_box(const tumble_model *model, const overlay *overlay, tumble_bounds box,
+                          int digits)
+{
+    const vector size = bounds_size(box);
+    const char *times = overlay->metric.is_ascii ? "x" : "×";
+    return units_format(model, overlay, LENGTH, "%.*g %s %.*g %s %.*g", digits, size.x, times,
+                        digits, size.y, times, digits, size.z);
+}
+
 quantity units_format_size(const tumble_model *model, const overlay *overlay)
 {
-    const vector size = bounds_size(tumble_model_bounds(model));
-    const char *times = overlay->metric.is_ascii ? "x" : "×";
-    return units_format(model, overlay, LENGTH, "%.5g %s %.5g %s %.5g", size.x, times, size.y,
-                        times, size.z);
+    return units_format_box(model, overlay, tumble_model_bounds(model), 5);
+}
+
+quantity units_format_count(size_t count)
+{
+    char digits[24];
+    quantity quantity = {0};
+    char *end = quantity.text;
+    for (int i = 0, length = snprintf(digits, sizeof digits, "%zu", count); i < length; i++) {
+        if (i > 0 && (length - i) % 3 == 0)
+            *end++ = ',';
+        *end++ = digits[i];
+    }
+    return quantity;
 }

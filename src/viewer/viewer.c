@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "render/workers.h"
 #include "viewer/actions.h"
+#include "viewer/menus.h"
+#include "viewer/playback.h"
 
 #include <SDL_stdinc.h>
 #include <stdlib.h>
@@ -42,6 +44,7 @@ void viewer_destroy(viewer *viewer)
     toolbox_close(&viewer->toolbox);
     stage_close(&viewer->workspace.stage);
     files_free(&viewer->files);
+    name_table_free(&viewer->variant_names);
     free(viewer);
 }
 
@@ -60,9 +63,24 @@ static void move_clock(viewer *viewer, double now)
     if (!viewer->has_clock)
         viewer->now = viewer->workspace.motion.now = viewer->files.load_start = now;
     viewer->has_clock = true;
-    viewer->now = fmax(viewer->now, now);
+    playback_advance(&viewer->workspace, fmax(now - viewer->now, 0));
+    viewer->bar.now = viewer->now = fmax(viewer->now, now);
     motion_advance(&viewer->workspace.motion, viewer->now);
     notices_advance(&viewer->workspace.notices, viewer->now);
+}
+
+static bool has_bar(const viewer *viewer)
+{
+    return viewer->front_end.follows_pointer && viewer->workspace.stage.model &&
+           !viewer->panels.shows_help;
+}
+
+static bool offer_to_bar(viewer *viewer, const input_event *event)
+{
+    if (!has_bar(viewer))
+        return false;
+    const bar_content content = menus_content(viewer);
+    return bar_handle(&viewer->bar, &viewer->workspace, &content, event);
 }
 
 void viewer_handle(viewer *viewer, const input_event *event)
@@ -72,9 +90,12 @@ void viewer_handle(viewer *viewer, const input_event *event)
     // One long press of Esc must not leave a tool and then quit.
     if (is_key_press(event, INPUT_ESCAPE) && event->is_repeat)
         return;
+    // Ctrl+C and Ctrl+S are habits, and must not fly or copy a command.
+    if (event->kind == INPUT_KEY_DOWN && event->control)
+        return;
     workspace *workspace = &viewer->workspace;
     workspace->motion.is_shift_held = event->shift;
-    if (panels_handle(&viewer->panels, event)) {
+    if (panels_handle(&viewer->panels, event) || offer_to_bar(viewer, event)) {
         viewer_request_frame(viewer);
     } else if (event->kind == INPUT_KEY_DOWN) {
         if (!toolbox_handle(&viewer->toolbox, workspace, event))
@@ -84,7 +105,7 @@ void viewer_handle(viewer *viewer, const input_event *event)
     } else if (event->kind == INPUT_FOCUS_LOST) {
         motion_release_keys(&workspace->motion);
         pointer_let_go(&viewer->pointer);
-    } else {
+    } else if (event->kind != INPUT_POINTER_LEFT) {
         pointer_handle(&viewer->pointer, event);
     }
     if (workspace->stage.model)
@@ -111,6 +132,8 @@ static void forget_model(settings *settings, bool was_sample)
     view->eye.is_set = view->target.is_set = view->orthographic_height.is_set = false;
     settings->hide.count = settings->only.count = settings->label_count = 0;
     settings->ruler.point_count = 0;
+    settings->animation = NULL;
+    settings->time = (optional_number){0};
     memset(settings->look.section, 0, sizeof settings->look.section);
     settings->is_spinning &= !was_sample;
 }
@@ -121,6 +144,9 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
     settings settings = workspace->stage.settings;
     if (arrival->kind == ARRIVAL_OTHER)
         forget_model(&settings, viewer->arguments.files.count + viewer->files.shown.count == 0);
+    char clip_number[CLIP_NUMBER_SIZE];
+    if (arrival->kind == ARRIVAL_RELOAD)
+        stage_note_clip(&workspace->stage, &settings, clip_number);
     stage stage;
     toolbox toolbox;
     if (!stage_open(&stage, arrival->model, &settings, viewer->arguments.renderer.threads) ||
@@ -129,6 +155,9 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
         files_refuse(arrival);
         return error_out_of_memory(error);
     }
+    if (!stage_follow_flags(&stage, error))
+        notices_warn(&workspace->notices, "%s", error->message);
+    stage.settings.animation = NULL;
     if (arrival->kind == ARRIVAL_RELOAD) {
         stage_keep_hidden_parts(&stage, &workspace->stage);
         stage.settings.view = settings.view; // The camera stays, and so must its up axis.
@@ -140,11 +169,19 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
     workspace->stage = stage;
     files_accept(&viewer->files, arrival);
 
+    playback_start(workspace, arrival->kind == ARRIVAL_RELOAD ? workspace->motion.is_playing
+                                                              : !settings.time.is_set);
     notices_show_warnings(&workspace->notices, stage.model);
     if (arrival->kind == ARRIVAL_RELOAD) {
-        viewer_announce(viewer, "Reloaded");
+        if (workspace->notices.message_until == 0)
+            viewer_announce(viewer, "Reloaded");
         return true;
     }
+    bar_wake(&viewer->bar);
+    const size_t clip_count = tumble_model_clip_count(stage.model);
+    if (clip_count > 0 && stage.clip == TUMBLE_NO_CLIP && workspace->notices.message_until == 0)
+        notices_announce(&workspace->notices, "%zu clip%s: Space plays", clip_count,
+                         clip_count > 1 ? "s" : "");
     motion_arrange(&workspace->motion, true);
     char advice[STAGE_ADVICE_SIZE];
     if (stage_is_too_small(&stage, advice))
@@ -179,10 +216,16 @@ static bool has_changed(const workspace *workspace)
     return workspace->wants_frame || workspace->motion.has_moved || workspace->notices.have_changed;
 }
 
+static double next_time_of_bar(const viewer *viewer)
+{
+    return has_bar(viewer) ? bar_next_time(&viewer->bar) : INFINITY;
+}
+
 bool viewer_needs_frame(const viewer *viewer)
 {
-    return has_changed(&viewer->workspace) || (!motion_is_under_way(&viewer->workspace.motion) &&
-                                               frames_next_time(&viewer->frames) <= viewer->now);
+    return has_changed(&viewer->workspace) || next_time_of_bar(viewer) <= viewer->now ||
+           (!motion_is_under_way(&viewer->workspace.motion) &&
+            frames_next_time(&viewer->frames) <= viewer->now);
 }
 
 double viewer_idle_time(const viewer *viewer)
@@ -190,13 +233,15 @@ double viewer_idle_time(const viewer *viewer)
     const workspace *workspace = &viewer->workspace;
     if (has_changed(workspace) || viewer->has_ended || motion_is_under_way(&workspace->motion))
         return 0;
-    const double next = fmin(frames_next_time(&viewer->frames), files_next_time(&viewer->files));
+    const double next = fmin(fmin(frames_next_time(&viewer->frames), next_time_of_bar(viewer)),
+                             files_next_time(&viewer->files));
     return fmax(0, fmin(next, notices_next_time(&workspace->notices)) - viewer->now);
 }
 
 static bool draw_model(viewer *viewer, tumble_error *error)
 {
-    const workspace *workspace = &viewer->workspace;
+    workspace *workspace = &viewer->workspace;
+    stage_set_time(&workspace->stage, workspace->clip_seconds);
     frames *frames = &viewer->frames;
     frames->is_timed = viewer->panels.shows_statistics;
     if (!frames_begin(frames, &viewer->overlay.frame,
@@ -224,6 +269,24 @@ static void draw_background(const viewer *viewer)
         SDL_memset4(frame->pixels + row * frame->stride, color, frame->width);
 }
 
+static void draw_panels(viewer *viewer)
+{
+    overlay *overlay = &viewer->overlay;
+    if (viewer->panels.shows_help) {
+        panel_row rows[MAX_HELP_ROWS];
+        panels_draw_help(&viewer->panels, rows, actions_describe(&viewer->front_end, rows),
+                         overlay);
+        return;
+    }
+    const bar_content content = has_bar(viewer) ? menus_content(viewer) : (bar_content){0};
+    if (has_bar(viewer))
+        bar_reserve(&content, overlay);
+    panels_draw(&viewer->panels, &viewer->workspace, &viewer->toolbox, &viewer->files,
+                viewer->frames.draft_seconds, overlay);
+    if (has_bar(viewer))
+        bar_draw(&viewer->bar, &viewer->workspace, &content, overlay);
+}
+
 const overlay *viewer_draw(viewer *viewer, uint32_t *pixels, size_t stride)
 {
     workspace *workspace = &viewer->workspace;
@@ -242,14 +305,7 @@ const overlay *viewer_draw(viewer *viewer, uint32_t *pixels, size_t stride)
         fail(viewer, &error);
         return overlay;
     }
-    if (viewer->panels.shows_help) {
-        panel_row rows[MAX_ACTIONS];
-        panels_draw_help(&viewer->panels, rows, actions_describe(&viewer->front_end, rows),
-                         overlay);
-    } else {
-        panels_draw(&viewer->panels, workspace, &viewer->toolbox, &viewer->files,
-                    viewer->frames.draft_seconds, overlay);
-    }
+    draw_panels(viewer);
     return overlay;
 }
 

@@ -10,6 +10,7 @@ typedef struct workspace {
     // frame notices any change to its settings or hidden parts.
     stage stage;
     motion motion;
+    double clip_seconds; // The next frame poses the model for this moment.
     notices notices;
     text_metric metric;
     bool wants_frame;

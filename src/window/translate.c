@@ -11,6 +11,11 @@ static uint32_t key_in_place(SDL_Scancode place)
         [SDL_SCANCODE_SPACE] = ' ',
         [SDL_SCANCODE_MINUS] = '-',
         [SDL_SCANCODE_EQUALS] = '=',
+        [SDL_SCANCODE_LEFTBRACKET] = '[',
+        [SDL_SCANCODE_RIGHTBRACKET] = ']',
+        [SDL_SCANCODE_COMMA] = ',',
+        [SDL_SCANCODE_PERIOD] = '.',
+        [SDL_SCANCODE_0] = '0',
         [SDL_SCANCODE_KP_MINUS] = '-',
         [SDL_SCANCODE_KP_PLUS] = '+',
         [SDL_SCANCODE_LEFT] = INPUT_LEFT,
@@ -84,6 +89,9 @@ bool translate_event(translator *translator, const SDL_Event *event, double pixe
         input->notches = event->wheel.preciseY;
         break;
     case SDL_WINDOWEVENT:
+        input->kind = INPUT_POINTER_LEFT;
+        if (event->window.event == SDL_WINDOWEVENT_LEAVE)
+            break;
         if (event->window.event != SDL_WINDOWEVENT_FOCUS_LOST)
             return false;
         translator->modifiers = 0;

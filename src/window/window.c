@@ -167,6 +167,7 @@ bool window_run(const arguments *arguments, const tumble_memory_file *sample, si
         .toggle_full_screen = toggle_full_screen,
         .reports_key_releases = true,
         .has_close_button = true,
+        .follows_pointer = true,
         .background = BACKGROUND_OPAQUE,
     };
     // The viewer comes first, so that the model loads while the window opens.

@@ -26,9 +26,10 @@ def needs(feature):
 
 
 def environment(**extra):
-    """The caller's environment without its display, so that no test opens a window by accident."""
+    """The caller's environment without its display or its file of flags."""
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
-    return {name: value for name, value in os.environ.items() if name not in hidden} | extra
+    kept = {name: value for name, value in os.environ.items() if name not in hidden}
+    return kept | {"XDG_CONFIG_HOME": os.devnull} | extra
 
 
 def read_picture(path):

@@ -4,13 +4,16 @@ end_to_end_tests = [
   'textures',
   '3mf',
   'bulk',
+  'channels',
   'command_line',
+  'datasets',
   'formats',
   'framing',
   'gltf',
   'inspect',
   'install',
   'instances',
+  'motion',
   'outputs',
   'print',
   'solids',
@@ -47,3 +50,17 @@ foreach name : end_to_end_tests
     timeout: 900,
   )
 endforeach
+
+# A library with a sanitizer cannot be loaded into an ordinary Python.
+if is_variable('python_package') and get_option('b_sanitize') == 'none'
+  test(
+    'python',
+    python,
+    args: ['-B', '-m', 'unittest', '-v', 'test_python'],
+    workdir: meson.current_source_dir(),
+    env: {'TUMBLE': tumble.full_path(), 'PYTHONPATH': meson.project_build_root() / 'python'},
+    depends: [tumble, python_package],
+    suite: 'end_to_end',
+    timeout: 900,
+  )
+endif

@@ -34,7 +34,8 @@ class Bulk(TumbleTest):
         (self.folder / "in/a/loop").symlink_to("..")
         for spelling in ["in", "in/", "./in//", self.folder / "in"]:
             done = self.tumble(spelling, "x/y.obj", "x/y.obj", *SMALL, "--output-dir", "out")
-            self.assertEqual((done.stdout, done.stderr), ("", ""))
+            passed_over = "tumble: passed over 2 files: 1 .obj, 1 .txt\n"
+            self.assertEqual((done.stdout, done.stderr), ("", passed_over))
             self.assertEqual(
                 self.outputs(), ["50%d.obj.png", "C.OBJ.png", "a/b.obj.png", "y.obj.png"]
             )
@@ -182,7 +183,7 @@ class Bulk(TumbleTest):
         done = subprocess.run(
             [*command, "--output-dir", "out"], cwd=self.folder, capture_output=True, check=True
         )
-        return int(done.stderr)
+        return int(done.stderr.split()[-1])
 
     @unittest.skipIf(
         os.environ.get("TUMBLE_SANITIZE", "none") != "none", "ASan keeps what is freed"

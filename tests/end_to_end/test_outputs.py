@@ -93,8 +93,8 @@ class Saving(TumbleTest):
         self.write("spare.png", "precious")
         before = {path: path.read_bytes() for path in self.folder.iterdir()}
         for name in self.names():
-            for flag in ["--output", "--depth"]:
-                self.assertIn(name, self.tumble("die.obj", flag, name, status=1).stderr)
+            for flag, status in ("--output", 1), ("--depth", 2 if name.endswith(".png") else 1):
+                self.assertIn(name, self.tumble("die.obj", flag, name, status=status).stderr)
         self.assertEqual({path: path.read_bytes() for path in self.folder.iterdir()}, before)
 
 

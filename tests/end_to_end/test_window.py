@@ -6,10 +6,12 @@ import signal
 import subprocess
 import unittest
 from contextlib import closing
+from unittest import mock
 
 import numpy as np
 from desktop import Desktop, Window, wait_for
-from harness import CUBE, DIE, TIMEOUT, TUMBLE, TumbleTest, needs, read_picture
+from harness import CUBE, DIE, TIMEOUT, TUMBLE, TumbleTest, environment, needs, read_picture
+from rigs import arm
 from shapes import box, obj
 from Xlib import X
 from Xlib.display import Display
@@ -95,6 +97,51 @@ class WindowTest(TumbleTest):
         eye, target = after("mousemove 180 120 click 4")
         self.assertAlmostEqual(np.linalg.norm(eye - target), 5 / 1.2)
         self.assertGreater(target[0], 0)
+
+    @needs("text")
+    def test_the_mouse_alone_plays_scrubs_and_chooses(self):
+        window = self.open(self.write("arm.glb", arm().glb()), "--size", "640x480")
+
+        def value_of(flag):
+            words = window.arguments()
+            return words[words.index(flag) + 1] if flag in words else None
+
+        def plate():
+            """The left and right of the bar, which is darker than anything else at the foot."""
+            columns = np.flatnonzero(window.pixels()[468].max(axis=1) < 35)
+            return len(columns) and (columns[0], columns[-1])
+
+        window.send("mousemove 320 200 mousemove 320 468")
+        left, right = wait_for(plate, "the bar")
+        window.send(f"mousemove {left + 16} 425 click 1")
+        first = wait_for(lambda: value_of("--time"), "the clip")
+        wait_for(lambda: value_of("--time") != first, "the clip to play")
+
+        window.send(f"mousemove {right - 120} 425 mousedown 1 mousemove 639 300 mouseup 1")
+        wait_for(lambda: value_of("--time") == "2", "the clip's end")
+        window.send(f"mousemove {left + 60} 425 click 1")
+        wait_for(lambda: window.pixels()[400, left + 40].max() < 35, "the list of clips")
+        window.send(f"mousemove {left + 60} 386 click 1")
+        wait_for(lambda: value_of("--animation") == "hop", "the second clip")
+
+        window.send("mousemove 320 100")
+        wait_for(lambda: not plate(), "the bar to fade")
+
+    def test_the_user_s_flags_are_for_the_viewer_alone(self):
+        lines = "# Mine\n--style edges --fov 30\n--grdi\n--output x.png\n"
+        lines += "--background '#102030' # navy\n"
+        self.write("config/tumble/flags", lines)
+        config = {"XDG_CONFIG_HOME": str(self.folder / "config")}
+        with mock.patch.dict(self.desktop.environment, config):
+            window = self.launch(CUBE, *SIZE, "--fov", 50)
+        self.assert_shows(window, CUBE, *SIZE, "--style=edges", "--fov=50", "--background=102030")
+        window.send("key Escape")
+        window.process.wait(TIMEOUT)
+        self.assertRegex(window.process.stderr.read(), r"flags:3: .*--grdi.*\n.*flags:4: .*\n\Z")
+
+        plain = self.picture(CUBE, *SIZE)
+        self.tumble(CUBE, *SIZE, "--output", "own.png", env=environment(**config))
+        np.testing.assert_equal(read_picture(self.folder / "own.png"), plain)
 
     def test_a_double_click_sets_the_pivot(self):
         window = self.open(CUBE, *FROM_FRONT)

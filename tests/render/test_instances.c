@@ -2,7 +2,6 @@
 #include "render/world.h"
 
 #include "model/model.h"
-#include "render/renderer.h"
 
 #include <string.h>
 
@@ -114,30 +113,6 @@ static void instances_look_like_copies(tumble_renderer *renderer)
     world_destroy(world);
 }
 
-static void a_pose_moves_instances_and_leaves_the_model_alone(tumble_renderer *renderer)
-{
-    world *world = small_world();
-    tumble_model *model = instanced(world, placements, 2);
-    tumble_model *resting = baked(world, placements, 2), *moved = baked(world, placements + 2, 2);
-    const tumble_camera camera = camera_between((vector){1, 1.5, 4}, (vector){0}, 50);
-    const tumble_look look = {TUMBLE_HEADLIGHT, .draft = true};
-    pose pose;
-    expect(pose_create(&pose, &model->scene, model->geometries, placements + 2), "no memory");
-
-    const tumble_image image = draw(renderer, model, camera, look, WIDTH, HEIGHT);
-    uint32_t step = 0;
-    const tumble_status status = renderer_draw_pose(renderer, &pose, &camera, &look, &image, &step);
-    expect(status == TUMBLE_OK, "status %d", status);
-    expect_alike(image, draw(renderer, moved, camera, look, WIDTH, HEIGHT));
-    expect_alike(draw(renderer, model, camera, look, WIDTH, HEIGHT),
-                 draw(renderer, resting, camera, look, WIDTH, HEIGHT));
-    pose_free(&pose);
-    tumble_model_destroy(model);
-    tumble_model_destroy(resting);
-    tumble_model_destroy(moved);
-    world_destroy(world);
-}
-
 // Each pixel of one tile has a triangle to itself, and the first rows have a second behind it.
 static void a_tile_may_have_more_clusters_than_pixels(tumble_renderer *renderer)
 {
@@ -186,7 +161,6 @@ static void a_far_instance_keeps_its_shape(tumble_renderer *renderer)
 
 const test instance_tests[] = {
     {NAMED(instances_look_like_copies)},
-    {NAMED(a_pose_moves_instances_and_leaves_the_model_alone)},
     {NAMED(a_tile_may_have_more_clusters_than_pixels)},
     {NAMED(a_far_instance_keeps_its_shape)},
     {0},

@@ -11,8 +11,9 @@ static inline void scene_place(scene *scene, affine transform, uint32_t first_pa
     scene->nodes = memory_grow(scene->nodes, &node_room, node_room + 1, sizeof(node));
     scene->instances =
         memory_grow(scene->instances, &instance_room, instance_room + 1, sizeof(instance));
-    scene->instances[scene->instance_count++] = (instance){0, scene->node_count, first_part};
-    scene->nodes[scene->node_count++] = (node){transform, NO_NODE};
+    scene->instances[scene->instance_count++] =
+        (instance){.node = scene->node_count, .first_part = first_part};
+    scene->nodes[scene->node_count++] = (node){transform, .parent = NO_NODE};
 }
 
 // One empty mesh, shown once as it is.

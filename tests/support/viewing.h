@@ -160,6 +160,17 @@ static inline bool viewing_shows(viewing *viewing, const char *text)
     return false;
 }
 
+// Of the first item in a new frame that is `text`.
+static inline rectangle viewing_area_of(viewing *viewing, const char *text)
+{
+    viewing_draw(viewing);
+    for (size_t i = 0; i < viewing->overlay->item_count; i++)
+        if (strcmp(viewing->overlay->items[i].text, text) == 0)
+            return viewing->overlay->items[i].area;
+    fail_msg("%s is not on show", text);
+    return (rectangle){0};
+}
+
 // With the time, the pointer and the modifiers filled in.
 static inline void viewing_send(viewing *viewing, input_event event)
 {

@@ -42,6 +42,7 @@ program_tests = [
   'viewer_camera',
   'viewer_files',
   'viewer_frames',
+  'viewer_review',
 ]
 if has_terminal
   program_tests += ['terminal_cells', 'terminal_input']

@@ -202,7 +202,8 @@ static void any_camera_comes_back(void **state)
         const arguments arguments = arguments_default();
         reading reading;
         read_back(&reading, command_for_view(&arguments, &camera, &model, NULL));
-        const tumble_camera again = settings_camera(&reading.arguments.settings, &model, NULL, 1);
+        const tumble_camera again =
+            settings_camera(&reading.arguments.settings, &model, NULL, NULL, 1);
         arguments_free(&reading.arguments);
 
         const vector corner = {10, 20, 7};

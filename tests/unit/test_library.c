@@ -91,7 +91,7 @@ static void drawing_says_which_argument_is_meaningless(void **state)
     assert_not_drawn(renderer, model, NULL, NULL, &image, "camera is NULL");
     assert_not_drawn(renderer, model, &camera, NULL, NULL, "image is NULL");
     assert_not_drawn(renderer, model, &camera, NULL, &(tumble_image){.width = 1, .height = 1},
-                     "no pixels and no depth");
+                     "no pixels and no other array");
     assert_int_equal(tumble_render_step(renderer, model, &camera, NULL, &image, NULL),
                      TUMBLE_ERROR_ARGUMENT);
 

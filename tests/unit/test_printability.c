@@ -179,7 +179,7 @@ static void a_sheet_has_no_wall(void **state)
 static double area_named(const tumble_model *model, const char *material)
 {
     mesh mesh;
-    assert_true(pose_flatten(&mesh, &model->rest_pose));
+    assert_true(pose_flatten(&mesh, &model->pose));
     const mesh_elements *triangles = &mesh.elements[TRIANGLES];
     double area = 0;
     for (uint32_t i = 0; i < triangles->count; i++) {

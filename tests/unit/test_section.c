@@ -8,7 +8,7 @@ static const vector low = {0, 0, 0}, high = {2, 2, 2};
 static double area_of_cut(const tumble_model *model, const double plane[4], const bool *hidden)
 {
     section section = {0};
-    assert_true(section_find(&section, &model->rest_pose, plane, hidden));
+    assert_true(section_find(&section, &model->pose, plane, hidden));
     double area = 0;
     for (size_t i = 0; i < section.segment_count; i++) {
         const vector *ends = section.segments[i].ends;
@@ -28,7 +28,7 @@ static void assert_cut(shape *shape, double height, double area)
 static bool covers(const tumble_model *model, vector point)
 {
     section section = {0};
-    assert_true(section_find(&section, &model->rest_pose, (double[]){0, 0, 1, point.z}, NULL));
+    assert_true(section_find(&section, &model->pose, (double[]){0, 0, 1, point.z}, NULL));
     const bool is_covered = section_covers(&section, point);
     section_free(&section);
     return is_covered;
@@ -142,7 +142,7 @@ static void any_plane_caps_just_the_inside_of_a_far_off_torus(void **state)
         double plane[4] = {random_between(&seed, -1, 1), random_between(&seed, -1, 1),
                            random_between(&seed, -1, 1)};
         plane[3] = vector_dot(vector_from(plane), point);
-        assert_true(section_find(&section, &model->rest_pose, plane, NULL));
+        assert_true(section_find(&section, &model->pose, plane, NULL));
         const double depth = 1 - hypot(hypot(offset.x, offset.y) - 3, offset.z);
         if (fabs(depth) > 0.01)
             assert_int_equal(section_covers(&section, point), depth > 0);

@@ -226,16 +226,6 @@ static viewer *start_on_tiles(viewing *viewing, int count)
     return viewing->viewer;
 }
 
-static rectangle area_of(viewing *viewing, const char *text)
-{
-    viewing_draw(viewing);
-    for (size_t i = 0; i < viewing->overlay->item_count; i++)
-        if (strcmp(viewing->overlay->items[i].text, text) == 0)
-            return viewing->overlay->items[i].area;
-    fail_msg("%s is not on show", text);
-    return (rectangle){0};
-}
-
 static void a_clicked_part_is_named_hidden_isolated_and_framed(void **state)
 {
     viewing *viewing = *state;
@@ -266,12 +256,13 @@ static void a_long_list_scrolls(void **state)
 {
     viewing *viewing = *state;
     const viewer *viewer = start_on_tiles(viewing, 500);
-    const rectangle top_row = area_of(viewing, "tile0");
+    const rectangle top_row = viewing_area_of(viewing, "tile0");
     viewing_move(viewing, top_row.x, top_row.y + 1);
     viewing_send(viewing, (input_event){INPUT_WHEEL, .notches = -10});
-    assert_near(area_of(viewing, "tile30").y, top_row.y, 0);
+    assert_near(viewing_area_of(viewing, "tile30").y, top_row.y, 0);
     assert_near(active_pane(viewer)->camera.orthographic_height, 6, 1e-9);
-    viewing_click(viewing, top_row.x - 14, area_of(viewing, "tile32").y + 1); // On its square.
+    viewing_click(viewing, top_row.x - 14,
+                  viewing_area_of(viewing, "tile32").y + 1); // On its square.
     assert_true(command_has(viewing, "--hide tile32"));
 
     viewing_press(viewing, INPUT_END);

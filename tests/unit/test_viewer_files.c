@@ -53,9 +53,9 @@ static void before_the_model_there_is_a_title_a_frame_and_a_way_out(void **state
         viewing_launch(viewing, "tumble ./cube.obj cube.obj --background 102030", false);
     assert_string_equal(viewer_title(viewer), "cube.obj and 1 more");
     // With no viewer_advance(), the model cannot have arrived.
+    viewing_drag(viewing, INPUT_LEFT_BUTTON, 10, 10);
     for (uint32_t key = 'a'; key <= 'z'; key++)
         viewing_hold(viewing, key, true);
-    viewing_drag(viewing, INPUT_LEFT_BUTTON, 10, 10);
     viewing_draw(viewing);
     assert_int_equal(viewing->pixels[VIEW_PIXELS - 1], 0xff102030);
     viewing_hold(viewing, INPUT_ESCAPE, true);

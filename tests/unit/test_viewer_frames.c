@@ -152,9 +152,13 @@ static void escape_leaves_panels_before_it_quits(void **state)
     viewing_press(viewing, 'i');
     assert_true(viewing_shows(viewing, "Triangles") && viewing_shows(viewing, "2 × 2 × 2"));
     viewing_press(viewing, 'h');
-    for (const action *action = actions; action < actions + action_count; action++)
-        if (action->input && (!action->is_offered || action->is_offered(&viewer->front_end)))
-            assert_true(viewing_shows(viewing, action->effect));
+    for (const action *action = actions; action < actions + action_count; action++) {
+        if (!action->input || (action->is_offered && !action->is_offered(&viewer->front_end)))
+            continue;
+        for (int i = 0; i < 3 && !viewing_shows(viewing, action->effect); i++)
+            viewing_press(viewing, INPUT_DOWN);
+        assert_true(viewing_shows(viewing, action->effect));
+    }
 
     viewing_press(viewing, INPUT_ESCAPE);
     viewing_send(viewing, (input_event){INPUT_KEY_DOWN, .key = INPUT_ESCAPE, .is_repeat = true});
@@ -174,7 +178,7 @@ static void help_scrolls_where_it_does_not_fit(void **state)
     viewer_resize(viewer, VIEW_WIDTH, 100, &VIEWING_METRIC);
     viewing_press(viewing, 'h');
     assert_true(viewing_shows(viewing, "Pan") && !viewing_shows(viewing, "Esc"));
-    for (int i = 0; i < MAX_ACTIONS; i++)
+    for (int i = 0; i < MAX_HELP_ROWS; i++)
         viewing_press(viewing, INPUT_DOWN);
     assert_true(!viewing_shows(viewing, "Pan") && viewing_shows(viewing, "Esc"));
 }
@@ -261,6 +265,7 @@ static void the_command_gives_the_picture_after_any_actions(void **state)
         const input_event escape = {INPUT_KEY_DOWN, .key = INPUT_ESCAPE};
         while (toolbox_handle(&viewer->toolbox, &viewer->workspace, &escape))
             continue;
+        viewing->pointer.control = false;
         viewing_press(viewing, 'c');
         viewing_come_to_rest(viewing);
 

@@ -15,7 +15,6 @@ static const struct aiScene *call_assimp(finder *finder)
 {
     struct aiPropertyStore *properties = aiCreatePropertyStore();
     aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
-    aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_FBX_READ_ANIMATIONS, 0);
     aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, 1);
 #ifdef AI_CONFIG_IMPORT_FBX_IGNORE_UP_DIRECTION
     // Later versions would turn the model, and its coordinates are to stay the file's own.
@@ -102,7 +101,9 @@ bool assimp_read(reader *reader)
     const bool is_read = (materials || reader_out_of_memory(reader)) &&
                          reader_progress(reader, 0.5) &&
                          assimp_add_materials(reader, imported, materials) &&
-                         assimp_add_geometry(reader, imported, materials);
+                         assimp_add_geometry(reader, imported, materials) &&
+                         (!imported->mNumCameras || reader_ignore(reader, "cameras")) &&
+                         (!imported->mNumLights || reader_ignore(reader, "lights"));
     free(materials);
     aiReleaseImport(imported);
     return is_read;

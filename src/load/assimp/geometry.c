@@ -1,6 +1,7 @@
 // Each of Assimp's meshes is converted once, when a node first uses it.
 #include "load/assimp/scene.h"
 
+#include "load/assimp/clips.h"
 #include "load/instances.h"
 #include "mesh/triangulate/triangulate.h"
 #include "os/memory.h"
@@ -12,6 +13,7 @@ typedef struct geometry_import {
     const struct aiScene *imported;
     const assimp_material *materials;
     uint32_t *mesh_numbers; // One more than each mesh's number in the scene, or 0 until it has one.
+    assimp_rig *rig;
 } geometry_import;
 
 // Exporters write white where there are no colours, and that would hide the material's.
@@ -135,7 +137,7 @@ static bool add_mesh(const geometry_import *import, const struct aiMesh *from, u
         if (is_whole(&from->mFaces[i], from))
             add_face(reader->mesh, &from->mFaces[i], material->number);
     return (triangulate_concave(reader->mesh, reader->pool) || reader_out_of_memory(reader)) &&
-           reader_add_mesh(reader, index);
+           assimp_rig_bend_mesh(import->rig, from) && reader_add_mesh(reader, index);
 }
 
 // It belongs to the part that was added last.
@@ -155,39 +157,55 @@ static bool add_instance(const geometry_import *import, uint32_t index, uint32_t
             return false;
         ++*number;
     }
-    return reader_add_instance(reader, *number - 1, node, (uint32_t)parts->count - 1);
+    instance instance = {*number - 1, node, .first_part = (uint32_t)parts->count - 1};
+    return assimp_rig_deform(import->rig, mesh, &instance) && reader_place(reader, instance);
 }
 
-static bool add_node(const geometry_import *import, const struct aiNode *from, uint32_t parent)
+static bool has_faces(const struct aiScene *imported, uint32_t index)
 {
-    const struct aiMatrix4x4 *matrix = &from->mTransformation;
-    const affine transform = {{matrix->a1, matrix->b1, matrix->c1},
-                              {matrix->a2, matrix->b2, matrix->c2},
-                              {matrix->a3, matrix->b3, matrix->c3},
-                              {matrix->a4, matrix->b4, matrix->c4}};
-    const bool is_named = from->mName.length && !strstr(from->mName.data, "$ColladaAutoName$");
-    const char *name = is_named ? from->mName.data : "default";
-    uint32_t node;
-    if (!reader_add_node(import->reader, parent, &transform, &node) ||
-        (from->mNumMeshes && !reader_add_part(import->reader, name, strlen(name))))
+    return index >= imported->mNumMeshes ||
+           imported->mMeshes[index]->mPrimitiveTypes != aiPrimitiveType_LINE;
+}
+
+// Beside its meshes, an FBX's curves are the handles of a rig.
+static bool is_handle(const geometry_import *import, const struct aiNode *node)
+{
+    if (!import->rig->fbx.is_fbx || has_faces(import->imported, node->mMeshes[0]))
         return false;
-    for (uint32_t i = 0; i < from->mNumMeshes; i++)
-        if (!add_instance(import, from->mMeshes[i], node))
-            return false;
-    for (uint32_t i = 0; i < from->mNumChildren; i++)
-        if (!add_node(import, from->mChildren[i], node))
-            return false;
-    return true;
+    for (uint32_t i = 0; i < import->imported->mNumMeshes; i++)
+        if (has_faces(import->imported, i))
+            return true;
+    return false;
+}
+
+static bool show_node(const geometry_import *import, uint32_t node)
+{
+    const struct aiNode *from = import->rig->nodes.items[node].from;
+    if (from->mNumMeshes == 0)
+        return true;
+    if (import->rig->nodes.items[node].is_hidden)
+        return reader_ignore(import->reader, "hidden objects");
+    if (is_handle(import, from))
+        return reader_ignore(import->reader, "curves");
+    const char *name = *assimp_node_name(from) ? assimp_node_name(from) : "default";
+    bool is_shown = reader_add_part(import->reader, name, strlen(name));
+    for (uint32_t i = 0; is_shown && i < from->mNumMeshes; i++)
+        is_shown = add_instance(import, from->mMeshes[i], node);
+    return is_shown;
 }
 
 bool assimp_add_geometry(reader *reader, const struct aiScene *imported,
                          const assimp_material *materials)
 {
+    assimp_rig rig;
     const geometry_import import = {reader, imported, materials,
-                                    memory_zeroed(imported->mNumMeshes, sizeof(uint32_t))};
-    if (!import.mesh_numbers)
-        return reader_out_of_memory(reader);
-    const bool is_added = !imported->mRootNode || add_node(&import, imported->mRootNode, NO_NODE);
+                                    memory_zeroed(imported->mNumMeshes, sizeof(uint32_t)), &rig};
+    bool is_added = assimp_rig_open(&rig, reader, imported) &&
+                    (import.mesh_numbers || reader_out_of_memory(reader));
+    for (uint32_t node = 1; is_added && node < rig.nodes.count; node++)
+        is_added = show_node(&import, node);
+    is_added = is_added && assimp_clips_read(&rig);
+    assimp_rig_close(&rig);
     free(import.mesh_numbers);
     return is_added;
 }

@@ -3,9 +3,12 @@ if assimp.found()
   features += 'assimp'
   library_sources += files(
     'assimp.c',
+    'clips.c',
+    'fbx.c',
     'files.c',
     'geometry.c',
     'material.c',
+    'rig.c',
   )
   library_arguments += '-DHAVE_ASSIMP'
   library_dependencies += assimp

@@ -19,6 +19,6 @@ bool assimp_add_materials(reader *reader, const struct aiScene *imported,
 // 0xffRRGGBB
 uint32_t assimp_vertex_color(struct aiColor4D color);
 
-// Adds each node, and instances of its meshes as one part.
+// Adds each node, and instances of its meshes as one part; and then the clips.
 bool assimp_add_geometry(reader *reader, const struct aiScene *imported,
                          const assimp_material *materials);

@@ -13,17 +13,12 @@
 #define MAX_SIZE 0x1p48
 
 static const char *const collection_names[GLTF_COLLECTION_COUNT] = {
-    [GLTF_ACCESSORS] = "accessors",
-    [GLTF_BUFFERS] = "buffers",
-    [GLTF_BUFFER_VIEWS] = "bufferViews",
-    [GLTF_IMAGES] = "images",
-    [GLTF_MATERIALS] = "materials",
-    [GLTF_MESHES] = "meshes",
-    [GLTF_NODES] = "nodes",
-    [GLTF_SAMPLERS] = "samplers",
-    [GLTF_SCENES] = "scenes",
-    [GLTF_SKINS] = "skins",
-    [GLTF_TEXTURES] = "textures",
+    [GLTF_ACCESSORS] = "accessors", [GLTF_ANIMATIONS] = "animations",
+    [GLTF_BUFFERS] = "buffers",     [GLTF_BUFFER_VIEWS] = "bufferViews",
+    [GLTF_IMAGES] = "images",       [GLTF_MATERIALS] = "materials",
+    [GLTF_MESHES] = "meshes",       [GLTF_NODES] = "nodes",
+    [GLTF_SAMPLERS] = "samplers",   [GLTF_SCENES] = "scenes",
+    [GLTF_SKINS] = "skins",         [GLTF_TEXTURES] = "textures",
 };
 
 // cJSON stops at the start of a string that never ends, and otherwise near the fault.

@@ -8,6 +8,7 @@
 
 typedef enum gltf_collection {
     GLTF_ACCESSORS,
+    GLTF_ANIMATIONS,
     GLTF_BUFFERS,
     GLTF_BUFFER_VIEWS,
     GLTF_IMAGES,

@@ -6,6 +6,7 @@
 #include "load/gltf/scene.h"
 #include "os/memory.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static bool is_among(const char *name, const char *const *prefixes, size_t count)
@@ -73,6 +74,26 @@ static void warn_of_extensions(const gltf_document *document)
     }
 }
 
+// These are the things that are no cause for a warning.
+static bool note_ignored(const gltf_document *document)
+{
+    reader *reader = document->reader;
+    const gltf_value root = gltf_root(document);
+    GLTF_FOR_EACH (item, gltf_member(root, "extensionsUsed")) {
+        const char *name = cJSON_GetStringValue(item.json);
+        if (!name || is_handled(name) || affects_picture(name))
+            continue;
+        char words[128];
+        snprintf(words, sizeof words, "the extension %.100s", name);
+        if (!reader_ignore(reader, words))
+            return false;
+    }
+    return (!gltf_first(gltf_member(root, "cameras")).json || reader_ignore(reader, "cameras")) &&
+           (!gltf_extension(root, "KHR_lights_punctual").json || reader_ignore(reader, "lights")) &&
+           (cJSON_GetArraySize(gltf_member(root, "scenes").json) < 2 ||
+            reader_ignore(reader, "scenes other than the default one"));
+}
+
 static bool read_document(const gltf_document *document, const gltf_container *container)
 {
     warn_of_extensions(document);
@@ -83,7 +104,7 @@ static bool read_document(const gltf_document *document, const gltf_container *c
                          gltf_hierarchy_read(&hierarchy, document) &&
                          gltf_materials_open(&materials, &storage) &&
                          gltf_scene_read(&storage, &hierarchy, &materials) &&
-                         gltf_textures_load(&materials.textures);
+                         gltf_textures_load(&materials.textures) && note_ignored(document);
     gltf_materials_close(&materials);
     gltf_hierarchy_free(&hierarchy);
     gltf_storage_close(&storage);

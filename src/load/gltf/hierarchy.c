@@ -1,6 +1,5 @@
 #include "load/gltf/hierarchy.h"
 
-#include "math/quaternion.h"
 #include "os/memory.h"
 
 // Nodes with several parents can double the walk at each level.
@@ -15,35 +14,36 @@ typedef struct walk {
     const cJSON **next_children;
 } walk;
 
-affine gltf_compose(const double translation[3], const double rotation[4], const double scale[3])
+static bool read_matrix(gltf_value node, affine *matrix)
 {
-    quaternion turn = quaternion_from(rotation);
-    const double length = sqrt(vector_dot(turn.v, turn.v) + turn.w * turn.w);
-    turn = length > 0 ? (quaternion){vector_scale(turn.v, 1 / length), turn.w / length}
-                      : (quaternion){.w = 1};
-    return (affine){
-        quaternion_rotate(turn, (vector){.x = scale[0]}),
-        quaternion_rotate(turn, (vector){.y = scale[1]}),
-        quaternion_rotate(turn, (vector){.z = scale[2]}),
-        vector_from(translation),
-    };
+    double columns[16];
+    if (!gltf_numbers(node, "matrix", columns, 16))
+        return false;
+    *matrix = (affine){vector_from(columns), vector_from(columns + 4), vector_from(columns + 8),
+                       vector_from(columns + 12)};
+    return true;
 }
 
-affine gltf_matrix(const double columns[16])
+void gltf_read_trs(gltf_value node, double trs[TRS_SIZE])
 {
-    return (affine){vector_from(columns), vector_from(columns + 4), vector_from(columns + 8),
-                    vector_from(columns + 12)};
+    affine matrix = affine_identity();
+    const bool has_matrix = read_matrix(node, &matrix);
+    trs_from_affine(trs, &matrix);
+    if (has_matrix)
+        return;
+    gltf_numbers(node, "translation", trs + TRS_TRANSLATION, 3);
+    gltf_numbers(node, "rotation", trs + TRS_ROTATION, 4);
+    gltf_numbers(node, "scale", trs + TRS_SCALE, 3);
 }
 
 static affine read_transform(gltf_value node)
 {
-    double matrix[16], translation[3] = {0}, rotation[4] = {0, 0, 0, 1}, scale[3] = {1, 1, 1};
-    if (gltf_numbers(node, "matrix", matrix, 16))
-        return gltf_matrix(matrix);
-    gltf_numbers(node, "translation", translation, 3);
-    gltf_numbers(node, "rotation", rotation, 4);
-    gltf_numbers(node, "scale", scale, 3);
-    return gltf_compose(translation, rotation, scale);
+    affine matrix;
+    if (read_matrix(node, &matrix))
+        return matrix;
+    double trs[TRS_SIZE];
+    gltf_read_trs(node, trs);
+    return trs_to_affine(trs);
 }
 
 static bool place(walk *walk, gltf_value node, uint32_t parent, bool is_shown)
@@ -64,15 +64,12 @@ static bool place(walk *walk, gltf_value node, uint32_t parent, bool is_shown)
     hierarchy->placements = placements;
     if (hierarchy->first_placements[node.index] == GLTF_NO_PLACEMENT)
         hierarchy->first_placements[node.index] = (uint32_t)hierarchy->count;
-    const affine local = read_transform(node);
     placements[hierarchy->count++] = (gltf_placement){
         .node = node.index,
         .parent = parent,
         .is_shown =
             is_shown && gltf_boolean(gltf_extension(node, "KHR_node_visibility"), "visible", true),
-        .local = local,
-        .world = parent == GLTF_NO_PLACEMENT ? local
-                                             : affine_multiply(&placements[parent].world, &local),
+        .local = read_transform(node),
     };
     walk->is_on_path[node.index] = true;
     walk->next_children[node.index] = gltf_first(gltf_member(node, "children")).json;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "load/gltf/document.h"
-#include "math/affine.h"
+#include "math/trs.h"
 
 #define GLTF_NO_PLACEMENT UINT32_MAX
 
@@ -12,7 +12,7 @@ typedef struct gltf_placement {
     uint32_t node;
     uint32_t parent; // An earlier placement, or GLTF_NO_PLACEMENT.
     bool is_shown;   // It is in the default scene, and visible.
-    affine local, world;
+    affine local;
 } gltf_placement;
 
 typedef struct gltf_hierarchy {
@@ -25,8 +25,5 @@ typedef struct gltf_hierarchy {
 bool gltf_hierarchy_read(gltf_hierarchy *hierarchy, const gltf_document *document);
 void gltf_hierarchy_free(gltf_hierarchy *hierarchy);
 
-// Scales, then rotates by a quaternion of any length, then translates.
-affine gltf_compose(const double translation[3], const double rotation[4], const double scale[3]);
-
-// From a 4x4 matrix in column-major order.
-affine gltf_matrix(const double columns[16]);
+// Gives a node's transform at rest, also if the file has it as a matrix.
+void gltf_read_trs(gltf_value node, double trs[TRS_SIZE]);

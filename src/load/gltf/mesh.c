@@ -114,6 +114,15 @@ static void read_texcoords(const gltf_accessor *accessor, gltf_selection vertice
         texcoords[i][1] = 1 - texcoords[i][1];
 }
 
+static bool read_tangents(const gltf_primitive *primitive, float (*tangents)[4])
+{
+    gltf_accessor accessor;
+    if (!gltf_primitive_attribute(primitive, "TANGENT", 4, &accessor))
+        return false;
+    gltf_accessor_read(&accessor, primitive->vertices, tangents[0], 4);
+    return true;
+}
+
 // A vertex colour stands in for the material's, so it takes that in. Exporters write white where
 // there are no colours, and then there is no need of any.
 static bool read_colors(const piece *piece, uint32_t *colors)
@@ -142,7 +151,7 @@ static bool read_colors(const piece *piece, uint32_t *colors)
     return true;
 }
 
-static void add_elements(mesh *mesh, const piece *piece, bool is_mirrored)
+static void add_elements(mesh *mesh, const piece *piece)
 {
     const gltf_primitive *primitive = &piece->primitive;
     mesh_elements *elements = &mesh->elements[primitive->kind];
@@ -152,8 +161,7 @@ static void add_elements(mesh *mesh, const piece *piece, bool is_mirrored)
     const size_t start = (size_t)elements->count * size,
                  count = (size_t)primitive->element_count * size;
     for (size_t i = 0; i < count; i++) {
-        const size_t corner = is_mirrored ? i - i % size + (size - i % size) % size : i;
-        const uint32_t vertex = mesh->position_count + primitive->corners[corner];
+        const uint32_t vertex = mesh->position_count + primitive->corners[i];
         elements->positions[start + i] = vertex;
         if (elements->texcoords)
             elements->texcoords[start + i] = piece->texcoords.place.json ? vertex : MESH_NO_INDEX;
@@ -161,14 +169,12 @@ static void add_elements(mesh *mesh, const piece *piece, bool is_mirrored)
     elements->count += primitive->element_count;
 }
 
-static bool add_piece(reader *reader, const piece *piece, gltf_pose pose)
+static bool add_piece(reader *reader, const piece *piece, gltf_bending bending, rigging *rigging)
 {
     mesh *mesh = reader->mesh;
     const uint32_t first = mesh->position_count;
-    gltf_vertices vertices = {.positions = mesh->positions + first,
-                              .normals = mesh->normals ? mesh->normals + first : NULL,
-                              .tangents = piece->has_tangents ? mesh->tangents + first : NULL};
-    if (!gltf_vertices_read(&vertices, &piece->primitive, pose))
+    if (!gltf_vertices_read(&piece->primitive, bending, rigging) ||
+        (piece->has_tangents && !read_tangents(&piece->primitive, mesh->tangents + first)))
         return false;
     if (piece->texcoords.place.json)
         read_texcoords(&piece->texcoords, piece->primitive.vertices, mesh->texcoords + first);
@@ -177,13 +183,13 @@ static bool add_piece(reader *reader, const piece *piece, gltf_pose pose)
                        mesh->second_texcoords + first);
     if (piece->colors.place.json && !read_colors(piece, mesh->colors + first))
         return reader_out_of_memory(reader);
-    add_elements(mesh, piece, vertices.is_mirrored);
+    add_elements(mesh, piece);
     mesh->position_count += piece->primitive.vertices.count;
     return true;
 }
 
 bool gltf_mesh_read(gltf_storage *storage, const gltf_materials *materials, gltf_value place,
-                    gltf_pose pose)
+                    gltf_bending bending)
 {
     reader *reader = place.document->reader;
     const gltf_value primitives = gltf_member(place, "primitives");
@@ -191,16 +197,22 @@ bool gltf_mesh_read(gltf_storage *storage, const gltf_materials *materials, gltf
     if (!pieces)
         return reader_out_of_memory(reader);
     totals totals = {0};
+    rigging rigging = {0};
     uint32_t count = 0;
     bool is_read = true;
     GLTF_FOR_EACH (primitive, primitives)
         is_read = is_read && open_piece(&pieces[count++], storage, materials, primitive, &totals);
     is_read = is_read && (totals.vertex_count == 0 || make_room(reader, &totals, count));
     for (uint32_t i = 0; i < count; i++) {
-        is_read = is_read &&
-                  (pieces[i].primitive.element_count == 0 || add_piece(reader, &pieces[i], pose));
+        is_read = is_read && (pieces[i].primitive.element_count == 0 ||
+                              add_piece(reader, &pieces[i], bending, &rigging));
         gltf_primitive_close(&pieces[i].primitive);
     }
+    is_read = is_read && (totals.vertex_count == 0 ||
+                          rigging_finish(&rigging, reader, bending.joint_count > 0));
+    deformation *deformation = &reader->mesh->deformation;
+    deformation->is_flat = !deformation_is_rigid(deformation) && !totals.has_normals;
+    rigging_free(&rigging);
     free(pieces);
     return is_read;
 }

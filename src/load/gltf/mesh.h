@@ -6,4 +6,4 @@
 
 // Fills the reader's mesh, which stays empty if no primitive can be drawn.
 bool gltf_mesh_read(gltf_storage *storage, const gltf_materials *materials, gltf_value place,
-                    gltf_pose pose);
+                    gltf_bending bending);

@@ -1,6 +1,7 @@
 library_sources += files(
   'accessor.c',
   'appearance.c',
+  'clips.c',
   'container.c',
   'document.c',
   'gltf.c',
@@ -9,6 +10,7 @@ library_sources += files(
   'mesh.c',
   'meshopt.c',
   'primitive.c',
+  'rig.c',
   'scene.c',
   'storage.c',
   'textures.c',

@@ -1,5 +1,6 @@
 #include "load/gltf/scene.h"
 
+#include "load/gltf/clips.h"
 #include "load/gltf/mesh.h"
 #include "load/instances.h"
 #include "os/memory.h"
@@ -10,11 +11,13 @@
 #define EMPTY_MESH UINT32_MAX
 
 // The latest of the scene's meshes that was made from one of the file's. Nodes share it unless they
-// pose it differently.
+// need other things to bend it by, and share its deformer if they bend it alike.
 typedef struct made_mesh {
     bool has_materials, has_joints, is_made;
-    gltf_pose pose;
+    gltf_bending bending;
     uint32_t number; // In the scene, or EMPTY_MESH.
+    gltf_span fixed_weights;
+    uint32_t deformer;
 } made_mesh;
 
 typedef struct builder {
@@ -22,9 +25,8 @@ typedef struct builder {
     gltf_storage *storage;
     const gltf_hierarchy *hierarchy;
     gltf_materials *materials;
-    made_mesh *meshes;     // For each of the file's meshes,
-    gltf_skin *skins;      // each of its skins,
-    uint32_t *scene_nodes; // and each placement.
+    made_mesh *meshes; // For each of the file's meshes.
+    gltf_rig rig;
 } builder;
 
 static gltf_value node_at(const builder *builder, size_t placement)
@@ -66,43 +68,52 @@ static bool survey_nodes(builder *builder)
     return true;
 }
 
-static bool find_pose(builder *builder, gltf_value node, gltf_value mesh, gltf_pose *pose)
+static bool find_joints(builder *builder, gltf_value node, gltf_value mesh, gltf_span *joints)
 {
-    *pose = (gltf_pose){.weights = gltf_member(node, "weights")};
-    if (!pose->weights.json)
-        pose->weights = gltf_member(mesh, "weights");
+    *joints = (gltf_span){0};
     const gltf_value reference = gltf_member(node, "skin");
-    gltf_value place;
-    if (!reference.json || !builder->meshes[mesh.index].has_joints)
-        return true;
-    if (!gltf_follow(reference, GLTF_SKINS, &place))
-        return false;
-    gltf_skin *skin = &builder->skins[place.index];
-    if (!skin->joints && !gltf_skin_read(skin, builder->storage, builder->hierarchy, place))
-        return false;
-    pose->skin = skin->joint_count ? skin : NULL;
-    return true;
+    gltf_value skin;
+    return !reference.json || !builder->meshes[mesh.index].has_joints ||
+           (gltf_follow(reference, GLTF_SKINS, &skin) &&
+            gltf_rig_skin(&builder->rig, skin, joints));
 }
 
-static bool are_same(gltf_pose a, gltf_pose b)
-{
-    return a.skin == b.skin && (a.weights.json == b.weights.json ||
-                                cJSON_Compare(a.weights.json, b.weights.json, true));
-}
-
-static bool make_mesh(builder *builder, gltf_value mesh, gltf_pose pose, uint32_t *number)
+static bool make_mesh(builder *builder, gltf_value mesh, gltf_bending bending)
 {
     made_mesh *made = &builder->meshes[mesh.index];
-    if (!made->is_made || !are_same(made->pose, pose)) {
-        made->is_made = true;
-        made->pose = pose;
-        made->number = EMPTY_MESH;
-        if (!gltf_mesh_read(builder->storage, builder->materials, mesh, pose) ||
-            (builder->reader->mesh->position_count &&
-             !reader_add_mesh(builder->reader, &made->number)))
-            return false;
-    }
-    *number = made->number;
+    if (made->is_made && made->bending.joint_count == bending.joint_count &&
+        made->bending.is_morphed == bending.is_morphed)
+        return true;
+    made->is_made = true;
+    made->bending = bending;
+    made->number = EMPTY_MESH;
+    made->deformer = 0;
+    return gltf_mesh_read(builder->storage, builder->materials, mesh, bending) &&
+           (builder->reader->mesh->position_count == 0 ||
+            reader_add_mesh(builder->reader, &made->number));
+}
+
+// Gives the instance its mesh, which may be EMPTY_MESH, and its deformer.
+static bool bend_mesh(builder *builder, gltf_value owner, gltf_value mesh, instance *instance)
+{
+    made_mesh *made = &builder->meshes[mesh.index];
+    gltf_span joints, weights;
+    if (!find_joints(builder, owner, mesh, &joints) ||
+        !gltf_rig_weights(&builder->rig, owner, mesh, &made->fixed_weights, &weights) ||
+        !make_mesh(builder, mesh, (gltf_bending){joints.count, weights.count > 0}))
+        return false;
+    const scene *scene = builder->reader->scene;
+    instance->mesh = made->number;
+    if (made->number == EMPTY_MESH ||
+        deformation_is_rigid(&scene->meshes[made->number].deformation))
+        return true;
+    const deformer wanted = {made->number, joints.first, joints.count, weights.first};
+    const bool is_known =
+        made->deformer &&
+        memcmp(&wanted, &scene->rig.deformers.items[made->deformer - 1], sizeof wanted) == 0;
+    if (!is_known && !reader_add_deformer(builder->reader, wanted, &made->deformer))
+        return false;
+    instance->deformer = made->deformer;
     return true;
 }
 
@@ -138,8 +149,7 @@ static bool open_instances(gltf_storage *storage, gltf_value attributes,
 }
 
 // EXT_mesh_gpu_instancing's transforms apply before the node's own, as those of children would.
-static bool add_instances(builder *builder, gltf_value attributes, uint32_t mesh, uint32_t parent,
-                          uint32_t part)
+static bool add_instances(builder *builder, gltf_value attributes, instance instance)
 {
     reader *reader = builder->reader;
     gltf_accessor accessors[PROPERTY_COUNT];
@@ -153,16 +163,19 @@ static bool add_instances(builder *builder, gltf_value attributes, uint32_t mesh
         if (accessors[property].place.json)
             gltf_accessor_read(&accessors[property], (gltf_selection){.count = count},
                                values[property * count], 4);
+    static const int starts[PROPERTY_COUNT + 1] = {TRS_TRANSLATION, TRS_ROTATION, TRS_SCALE,
+                                                   TRS_SIZE};
+    const uint32_t parent = instance.node;
     bool is_added = true;
     for (uint32_t i = 0; is_added && i < count; i++) {
-        double own[PROPERTY_COUNT][4] = {[ROTATION] = {0, 0, 0, 1}, [SCALE] = {1, 1, 1}};
+        double trs[TRS_SIZE] = {[TRS_ROTATION + 3] = 1, 1, 1, 1};
         for (size_t property = 0; property < PROPERTY_COUNT; property++)
-            for (int axis = 0; accessors[property].place.json && axis < 4; axis++)
-                own[property][axis] = values[property * count + i][axis];
-        const affine transform = gltf_compose(own[TRANSLATION], own[ROTATION], own[SCALE]);
-        uint32_t node;
-        is_added = reader_add_node(reader, parent, &transform, &node) &&
-                   reader_add_instance(reader, mesh, node, part);
+            for (int at = starts[property];
+                 accessors[property].place.json && at < starts[property + 1]; at++)
+                trs[at] = values[property * count + i][at - starts[property]];
+        const affine transform = trs_to_affine(trs);
+        is_added = reader_add_node(reader, parent, &transform, &instance.node) &&
+                   reader_place(reader, instance);
     }
     free(values);
     return is_added;
@@ -171,43 +184,46 @@ static bool add_instances(builder *builder, gltf_value attributes, uint32_t mesh
 // `owner` names the part. It is a node, or the mesh itself in a file where no node shows one.
 static bool show_mesh(builder *builder, gltf_value owner, gltf_value mesh, uint32_t node)
 {
-    reader *reader = builder->reader;
-    gltf_pose pose;
-    uint32_t number, part;
-    if (!find_pose(builder, owner, mesh, &pose) || !make_mesh(builder, mesh, pose, &number))
+    instance instance = {.node = node};
+    if (!bend_mesh(builder, owner, mesh, &instance))
         return false;
-    if (number == EMPTY_MESH)
+    if (instance.mesh == EMPTY_MESH)
         return true;
-    // Only its joints place a skinned mesh.
-    const affine identity = affine_identity();
-    if (((pose.skin || node == NO_NODE) && !reader_add_node(reader, NO_NODE, &identity, &node)) ||
-        !add_part(reader, owner, &part))
-        return false;
     const gltf_value attributes =
         gltf_member(gltf_extension(owner, "EXT_mesh_gpu_instancing"), "attributes");
-    return attributes.json ? add_instances(builder, attributes, number, node, part)
-                           : reader_add_instance(reader, number, node, part);
+    return add_part(builder->reader, owner, &instance.first_part) &&
+           (attributes.json ? add_instances(builder, attributes, instance)
+                            : reader_place(builder->reader, instance));
 }
 
-static bool add_nodes(builder *builder)
+static bool show_nodes(builder *builder)
 {
     const gltf_hierarchy *hierarchy = builder->hierarchy;
-    for (size_t i = 0; i < hierarchy->count; i++) {
-        const gltf_placement *placement = &hierarchy->placements[i];
-        if (!placement->is_shown)
-            continue;
-        const uint32_t parent = placement->parent == GLTF_NO_PLACEMENT
-                                    ? NO_NODE
-                                    : builder->scene_nodes[placement->parent];
-        if (!reader_add_node(builder->reader, parent, &placement->local, &builder->scene_nodes[i]))
-            return false;
+    for (uint32_t i = 0; i < hierarchy->count; i++) {
         const gltf_value node = node_at(builder, i),
                          mesh = gltf_lookup(gltf_member(node, "mesh"), GLTF_MESHES);
-        if (mesh.json &&
-            !(show_mesh(builder, node, mesh, builder->scene_nodes[i]) &&
+        if (hierarchy->placements[i].is_shown && mesh.json &&
+            !(show_mesh(builder, node, mesh, gltf_scene_node(i)) &&
               reader_progress(builder->reader, (double)(i + 1) / (double)hierarchy->count)))
             return false;
     }
+    return true;
+}
+
+// A file with no mesh may still have a skeleton: its skins' joints, and all that its clips move.
+static bool mark_joints(builder *builder)
+{
+    const gltf_document *document = builder->storage->document;
+    const scene *scene = builder->reader->scene;
+    const bool is_bare = scene->instance_count == 0;
+    for (uint32_t i = 0; is_bare && i < document->counts[GLTF_SKINS]; i++)
+        if (!gltf_rig_skin(&builder->rig, gltf_item(document, GLTF_SKINS, i), &(gltf_span){0}))
+            return false;
+    for (size_t i = 0; i < scene->rig.joints.count; i++)
+        scene->nodes[scene->rig.joints.items[i].node].is_joint = true;
+    for (size_t i = 0; is_bare && i < scene->rig.tracks.count; i++)
+        if (scene->rig.tracks.items[i].node != NO_NODE)
+            scene->nodes[scene->rig.tracks.items[i].node].is_joint = true;
     return true;
 }
 
@@ -223,10 +239,10 @@ static bool build(builder *builder)
         return false;
     for (uint32_t i = 0; i < loose_count; i++) {
         const gltf_value mesh = gltf_item(document, GLTF_MESHES, i);
-        if (!show_mesh(builder, mesh, mesh, NO_NODE))
+        if (!show_mesh(builder, mesh, mesh, GLTF_ROOT_NODE))
             return false;
     }
-    return add_nodes(builder);
+    return show_nodes(builder) && gltf_clips_read(&builder->rig) && mark_joints(builder);
 }
 
 bool gltf_scene_read(gltf_storage *storage, const gltf_hierarchy *hierarchy,
@@ -239,16 +255,11 @@ bool gltf_scene_read(gltf_storage *storage, const gltf_hierarchy *hierarchy,
         .hierarchy = hierarchy,
         .materials = materials,
         .meshes = memory_zeroed(document->counts[GLTF_MESHES], sizeof(made_mesh)),
-        .skins = memory_zeroed(document->counts[GLTF_SKINS], sizeof(gltf_skin)),
-        .scene_nodes = memory_allocate(hierarchy->count, sizeof(uint32_t)),
     };
-    const bool is_read = builder.meshes && builder.skins && builder.scene_nodes
-                             ? build(&builder)
+    const bool is_read = builder.meshes
+                             ? gltf_rig_open(&builder.rig, storage, hierarchy) && build(&builder)
                              : reader_out_of_memory(builder.reader);
-    for (uint32_t i = 0; builder.skins && i < document->counts[GLTF_SKINS]; i++)
-        free(builder.skins[i].joints);
+    gltf_rig_close(&builder.rig);
     free(builder.meshes);
-    free(builder.skins);
-    free(builder.scene_nodes);
     return is_read;
 }

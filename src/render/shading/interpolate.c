@@ -108,6 +108,16 @@ INLINE void fetch_scales(batch *batch, bool is_uniform)
         stamp->instance_scale = planes_of(all, stamp, is_uniform).x.at_origin;
 }
 
+INLINE void interpolate_channel(batch *batch, bool is_uniform)
+{
+    for (uint32_t i = 0; i < batch->count; i++) {
+        stamp *stamp = &batch->stamps[i];
+        const columns value =
+            evaluate(batch->tile, VARYING_CHANNEL, stamp, batch->indices[i], is_uniform);
+        stamp->channel = value.y + value.x / value.w;
+    }
+}
+
 // A corner's coordinate over its slope is the distance from the opposite edge, in pixels. Drawn
 // from this, edges are smooth, even, and cannot fight with their faces. They fade as triangles
 // shrink, or a dense mesh would be all edge.
@@ -149,6 +159,8 @@ INLINE void interpolate(batch *batch, bool is_uniform)
         interpolate_tangents(batch, is_uniform);
     if (is_varying_used(frame, VARYING_SCALE) && batch->tile->is_peeling)
         fetch_scales(batch, is_uniform);
+    if (is_varying_used(frame, VARYING_CHANNEL))
+        interpolate_channel(batch, is_uniform);
     if (is_varying_used(frame, VARYING_EDGES))
         find_outlines(batch, is_uniform);
 }

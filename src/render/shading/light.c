@@ -83,8 +83,9 @@ INLINE ints light_stamp(const batch *batch, const stamp *stamp, tumble_shading s
         color = choose_vec3(less(dot(normal, normal), splat(0.5f)), base, color);
     if (frame->look.style == TUMBLE_EDGES)
         color = ink_edges(base, color, stamp->outline);
-    return pack_color(color, batch->tile->is_peeling && !is_physical ? find_opacity(frame, stamp)
-                                                                     : splat(1));
+    return pack_color(color, batch->tile->is_peeling && !is_physical && !frame->look.channel
+                                 ? find_opacity(frame, stamp)
+                                 : splat(1));
 }
 
 INLINE void light_all(const batch *batch, uint32_t background, uint32_t *restrict colors,

@@ -319,6 +319,64 @@ static void set_up_edges(planes *to, const draw *draw, const triangles *triangle
     store_planes(to, corners[0], corners[1], corners[2], at->one);
 }
 
+// The height is measured from the pivot, so that survey coordinates keep their precision.
+static void find_heights(floats values[3], const frame *frame, const draw *draw,
+                         const placement *placement, const triangles *triangles)
+{
+    const affine map = placement_from_floats(placement);
+    const float *pivot = draw->instance->pivot;
+    float slope[3];
+    vector_store_floats(slope, affine_transposed(&map, frame->channel.up));
+    const double at_pivot =
+        frame->channel.offset +
+        vector_dot(frame->channel.up, affine_point(&map, vector_from_floats(pivot)));
+    for (int32_t i = 0; i < 3; i++) {
+        const columns at = load_rows_at(draw->vertices, &triangles->vertex_offsets[i]);
+        values[i] =
+            dot_row(slope, subtract((vec3){at.x, at.y, at.z}, splat_vec3(pivot))) + (float)at_pivot;
+    }
+}
+
+// For the channels that have one value all over an element.
+static floats find_element_value(const frame *frame, const draw *draw, const placement *placement,
+                                 const triangles *triangles)
+{
+    const float per_shade = 1.0f / (CHANNEL_SHADES - 1);
+    const tumble_channel channel = frame->look.channel;
+    if (channel == TUMBLE_CHANNEL_PARTS) {
+        ints parts;
+        for (int32_t lane = 0; lane < LANES; lane++)
+            parts[lane] = (int32_t)(placement_part(placement, draw->cluster,
+                                                   (uint32_t)triangles->numbers[lane]) %
+                                    CHANNEL_SHADES);
+        return to_floats(parts) * per_shade;
+    }
+    if (channel == TUMBLE_CHANNEL_FACING && cluster_element_kind(draw->cluster) == TRIANGLES) {
+        const ints is_back =
+            (ints)-triangles->barycentrics.determinant ^ -draw->instance->is_mirrored;
+        return choose(less(is_back, splat_int(0)), splat(per_shade), splat(0));
+    }
+    if (channel == TUMBLE_CHANNEL_FACING || !placement->geometry->has_scalars)
+        return splat(CHANNEL_ABSENT);
+    const columns scalars = load_rows_at(draw_attributes(draw), &triangles->vertex_offsets[0]);
+    const floats value = channel == TUMBLE_CHANNEL_INTENSITY ? scalars.x : scalars.y * per_shade;
+    return choose(less(value, splat(0)), splat(CHANNEL_ABSENT), value);
+}
+
+static void set_up_channel(planes *to, const frame *frame, const draw *draw,
+                           const triangles *triangles)
+{
+    const placement *placement = &frame->channel.placements[draw->instance - frame->list.instances];
+    floats values[3];
+    if (frame->look.channel == TUMBLE_CHANNEL_HEIGHT)
+        find_heights(values, frame, draw, placement, triangles);
+    else
+        values[0] = values[1] = values[2] = find_element_value(frame, draw, placement, triangles);
+    const barycentrics *at = &triangles->barycentrics;
+    store_planes(to, plane_from_first(at, values[1] - values[0], values[2] - values[0]),
+                 level_plane(values[0]), at->one, at->one);
+}
+
 static void set_up_attributes(shading_scratch *out, const frame *frame, const draw *draw,
                               const triangles *triangles, ints keys, ints flips)
 {
@@ -357,6 +415,8 @@ void set_up_planes(const frame *frame, tile *tile, const draw *draw, int32_t *nu
             set_up_second_uvs(&out->planes[VARYING_SECOND_UV][out->plane_count], draw, at);
         if (is_varying_used(frame, VARYING_SCALE) && tile->is_peeling)
             set_up_scale(&out->planes[VARYING_SCALE][out->plane_count], draw->instance);
+        if (is_varying_used(frame, VARYING_CHANNEL))
+            set_up_channel(&out->planes[VARYING_CHANNEL][out->plane_count], frame, draw, at);
         if (is_varying_used(frame, VARYING_EDGES))
             set_up_edges(&out->planes[VARYING_EDGES][out->plane_count], draw, at);
     }

@@ -32,13 +32,15 @@ static inline bool is_varying_used(const frame *frame, varying varying)
     switch (varying) {
     case VARYING_UV:
         return materials->has_color_maps || materials->has_normal_maps ||
-               materials->has_finish_maps;
+               materials->has_finish_maps || frame->look.channel == TUMBLE_CHANNEL_UV;
     case VARYING_SECOND_UV:
         return materials->has_second_uvs;
     case VARYING_SCALE:
         return materials->has_volumes;
     case VARYING_COLOR:
-        return frame->has_vertex_colors;
+        return frame->has_vertex_colors && !frame->look.channel;
+    case VARYING_CHANNEL:
+        return channel_is_of_corners(frame->look.channel);
     case VARYING_ALPHA:
         return frame->has_vertex_alphas;
     case VARYING_EDGES:

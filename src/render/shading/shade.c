@@ -11,6 +11,8 @@ static void shade_list(batch *batch, const stamp_list *list, uint32_t background
         interpolate_stamps(batch);
         if (look_is_physical(&batch->frame->look))
             light_in_studio(batch);
+        else if (batch->frame->look.channel)
+            paint_channel(batch);
         else
             paint_stamps(batch);
         light_stamps(batch, background, colors);

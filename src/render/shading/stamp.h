@@ -8,6 +8,7 @@
 
 #define interpolate_stamps KERNEL(interpolate_stamps)
 #define paint_stamps KERNEL(paint_stamps)
+#define paint_channel KERNEL(paint_channel)
 #define light_in_studio KERNEL(light_in_studio)
 #define light_stamps KERNEL(light_stamps)
 
@@ -23,7 +24,7 @@ typedef struct stamp {
     uv_gradients uv, second_uv;
     vec3 tangent;      // Along increasing u.
     floats handedness; // -1 where the texture is mirrored.
-    floats instance_scale;
+    floats instance_scale, channel;
     floats outline; // How much of the pixel an edge covers.
 
     // From light_in_studio(), in sRGB.
@@ -52,6 +53,9 @@ void interpolate_stamps(batch *batch);
 
 // The base colour, from materials and textures. The studio finds its own.
 void paint_stamps(batch *batch);
+
+// The same for a look that has a channel.
+void paint_channel(batch *batch);
 
 // Sets each stamp's `lit`, and in a translucent layer its `passing` too.
 void light_in_studio(batch *batch);

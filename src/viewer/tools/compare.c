@@ -7,6 +7,7 @@
 
 typedef struct comparison {
     tumble_model *painted;
+    uint64_t revision; // The stage had this when the copy was painted.
     tumble_deviation deviation;
     bool is_on_show;
 } comparison;
@@ -18,10 +19,13 @@ static bool paint(const stage *stage, void *state, drawn_model *drawn, tumble_er
     comparison->is_on_show = stage->settings.reference && drawn->model == stage->model;
     if (!comparison->is_on_show)
         return true;
-    if (!comparison->painted)
+    if (!comparison->painted || comparison->revision != stage->revision) {
+        tumble_model_destroy(comparison->painted);
+        comparison->revision = stage->revision;
         comparison->painted = tumble_model_paint_deviation(
             stage->model, stage->settings.reference,
             &(tumble_compare_options){.threads = stage->threads}, &comparison->deviation, error);
+    }
     drawn->model = comparison->painted;
     return drawn->model != NULL;
 }

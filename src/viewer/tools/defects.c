@@ -23,7 +23,7 @@ static const struct {
 };
 
 typedef struct defects {
-    uint64_t options_hash; // The inspection was run with these options, or is empty if this is 0.
+    uint64_t options_hash; // The inspection is of this pose and these options, or empty at 0.
     inspection inspection;
     tumble_model *painted; // It is NULL when no face needs a colour.
 } defects;
@@ -90,8 +90,9 @@ static bool inspect(const stage *stage, defects *defects, tumble_error *error)
     const tumble_check_options options =
         settings_check_options(&stage->settings, stage->threads, &overhang);
     const double limits[] = {options.tolerance, options.min_wall};
-    const uint64_t hash =
-        hash_bytes(hash_bytes(HASH_START, limits, sizeof limits), &overhang, sizeof overhang);
+    const uint64_t hash = hash_bytes(
+        hash_bytes(hash_step(HASH_START, (uint32_t)stage->revision), limits, sizeof limits),
+        &overhang, sizeof overhang);
     if (hash == defects->options_hash)
         return true;
     release(defects);

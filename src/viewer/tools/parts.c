@@ -1,37 +1,77 @@
-// The list of parts, in which one is selected to hide, isolate or frame.
+// The tree of nodes and parts, in which one row is selected to fold, hide, isolate or frame.
 #include "inspect/locate.h"
 #include "math/bounds.h"
 #include "os/memory.h"
 #include "overlay/segment.h"
+#include "viewer/tools/details.h"
 #include "viewer/tools/tool.h"
+#include "viewer/units.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #define SHOWN_COLOR OVERLAY_ACCENT_COLOR
 #define HIDDEN_COLOR 0xff3a3f48u
+#define PARTLESS_COLOR 0x01000000u // It only keeps the names in line.
 
-enum { MAX_ROWS = 40, MAX_NAME = 36, ROWS_PER_NOTCH = 3 };
+enum { MAX_ROWS = 60, MAX_NAME = 30, MAX_INDENT = 10, ROWS_PER_NOTCH = 3 };
 
 typedef struct parts {
     bool is_open;
-    size_t selected;
-    double scroll; // This part is in the first row. A trackpad moves it by fractions.
-    tumble_bounds *bounds;
+    outline outline;
+    bool *is_folded;  // For each row.
+    uint32_t *listed; // The rows that are not inside a folded one.
+    uint32_t listed_count, selected;
+    bool is_nested;
+    double scroll; // This many listed rows are above the first. A trackpad moves it by fractions.
+    tumble_bounds *bounds; // For each part,
+    uint64_t revision;     // when the stage had this.
+    details details;
 
     // These describe the list as it was last drawn.
     rectangle list;
     size_t row_count;
-    double row_height;
+    double row_height, text_starts[MAX_ROWS];
 } parts;
+
+static bool has_children(const parts *parts, uint32_t row)
+{
+    return parts->outline.rows[row].end > row + 1;
+}
+
+static void list_rows(parts *parts)
+{
+    parts->listed_count = 0;
+    for (uint32_t row = 0; row < parts->outline.count;
+         row = parts->is_folded[row] ? parts->outline.rows[row].end : row + 1)
+        parts->listed[parts->listed_count++] = row;
+}
+
+// What holds no parts, such as most of a skeleton, starts folded.
+static bool build_tree(parts *parts, const tumble_model *model)
+{
+    if (!parts->outline.rows && !outline_create(&parts->outline, model))
+        return false;
+    const uint32_t count = parts->outline.count;
+    parts->is_folded = parts->is_folded ? parts->is_folded : memory_zeroed(count, sizeof(bool));
+    parts->listed = parts->is_folded ? memory_allocate(count, sizeof *parts->listed) : NULL;
+    if (!parts->listed)
+        return false;
+    for (uint32_t row = 0; row < count; row++) {
+        const outline_row *own = &parts->outline.rows[row];
+        parts->is_folded[row] =
+            own->part_count == 0 &&
+            (own->parent == NO_ROW || parts->outline.rows[own->parent].part_count);
+        parts->is_nested |= has_children(parts, row);
+    }
+    list_rows(parts);
+    return true;
+}
 
 static void toggle(workspace *workspace, void *state)
 {
-    const stage *stage = &workspace->stage;
     parts *parts = state;
-    if (!parts->bounds)
-        parts->bounds = locate_parts(stage->model);
-    if (parts->bounds)
+    if (parts->listed || build_tree(parts, workspace->stage.model))
         parts->is_open = !parts->is_open;
     else
         notices_announce(&workspace->notices, "Out of memory");
@@ -42,69 +82,144 @@ static const char *or_unnamed(const char *name)
     return name[0] ? name : "(unnamed)";
 }
 
-static void select_part(const stage *stage, parts *parts, double index)
+static double place_of_selection(const parts *parts)
 {
-    index = fmin(fmax(index, 0), (double)tumble_model_part_count(stage->model) - 1);
-    parts->selected = (size_t)index;
-    parts->scroll = fmin(fmax(parts->scroll, index + 1 - (double)parts->row_count), index);
+    uint32_t place = 0;
+    while (parts->listed[place] < parts->selected)
+        place++;
+    return place;
+}
+
+// Unfolds what is above the row, and scrolls to it.
+static void select_row(parts *parts, uint32_t row)
+{
+    parts->selected = row;
+    parts->details.enlarged = 0;
+    while ((row = parts->outline.rows[row].parent) != NO_ROW)
+        parts->is_folded[row] = false;
+    list_rows(parts);
+    const double place = place_of_selection(parts);
+    parts->scroll = fmin(fmax(parts->scroll, place + 1 - (double)parts->row_count), place);
+}
+
+static void select_place(parts *parts, double place)
+{
+    select_row(parts, parts->listed[(size_t)fmin(fmax(place, 0), parts->listed_count - 1)]);
+}
+
+static void fold(parts *parts, bool is_folded)
+{
+    parts->is_folded[parts->selected] = is_folded;
+    list_rows(parts);
+}
+
+// The rows from one up to its `end` have all of its parts.
+#define FOR_EACH_PART(part, parts, row)                                                            \
+    for (uint32_t at = (row), part; at < (parts)->outline.rows[row].end; at++)                     \
+        if (((part) = (parts)->outline.rows[at].part) != NO_PART)
+
+static bool is_hidden(const stage *stage, const parts *parts, uint32_t row)
+{
+    FOR_EACH_PART (part, parts, row)
+        if (!stage->hidden_parts[part])
+            return false;
+    return parts->outline.rows[row].part_count > 0;
+}
+
+static void set_hidden(const stage *stage, const parts *parts, bool hides)
+{
+    FOR_EACH_PART (part, parts, parts->selected)
+        stage->hidden_parts[part] = hides;
 }
 
 // A second time, it shows them all.
-static void isolate(const stage *stage, size_t part)
+static void isolate(const stage *stage, const parts *parts)
 {
-    const size_t count = tumble_model_part_count(stage->model);
-    bool is_isolated = true;
+    const size_t count = tumble_model_part_count(stage->model),
+                 own_count = parts->outline.rows[parts->selected].part_count;
+    size_t shown_count = 0;
     for (size_t i = 0; i < count; i++)
-        is_isolated &= stage->hidden_parts[i] == (i != part);
-    for (size_t i = 0; i < count; i++)
-        stage->hidden_parts[i] = !is_isolated && i != part;
+        shown_count += !stage->hidden_parts[i];
+    bool is_isolated = shown_count == own_count;
+    FOR_EACH_PART (part, parts, parts->selected)
+        is_isolated &= !stage->hidden_parts[part];
+    memset(stage->hidden_parts, !is_isolated && own_count > 0, count * sizeof(bool));
+    set_hidden(stage, parts, false);
+}
+
+// It is empty without the memory to find it.
+static tumble_bounds selected_bounds(const stage *stage, parts *parts)
+{
+    if (!parts->bounds || parts->revision != stage->revision) {
+        free(parts->bounds);
+        parts->bounds = locate_parts(stage->model);
+        parts->revision = stage->revision;
+    }
+    tumble_bounds bounds = bounds_empty();
+    FOR_EACH_PART (part, parts, parts->selected)
+        if (parts->bounds && !bounds_is_empty(parts->bounds[part]))
+            bounds_add_box(&bounds, parts->bounds[part].min, parts->bounds[part].max);
+    return bounds;
+}
+
+static void obey(workspace *workspace, parts *parts, part_command command)
+{
+    const stage *stage = &workspace->stage;
+    if (command == PART_HIDE)
+        set_hidden(stage, parts, !is_hidden(stage, parts, parts->selected));
+    else if (command == PART_ISOLATE)
+        isolate(stage, parts);
+    else if (command == PART_SHOW_ALL)
+        memset(stage->hidden_parts, 0, tumble_model_part_count(stage->model) * sizeof(bool));
+    else if (command == PART_FRAME && !bounds_is_empty(selected_bounds(stage, parts)))
+        motion_frame_bounds(&workspace->motion, selected_bounds(stage, parts));
+}
+
+static bool move_selection(parts *parts, uint32_t key)
+{
+    const double place = place_of_selection(parts), page = (double)parts->row_count;
+    const uint32_t parent = parts->outline.rows[parts->selected].parent;
+    const bool is_unfolded =
+        has_children(parts, parts->selected) && !parts->is_folded[parts->selected];
+    if (key == INPUT_UP || key == INPUT_DOWN)
+        select_place(parts, key == INPUT_UP ? place - 1 : place + 1);
+    else if (key == INPUT_PAGE_UP || key == INPUT_PAGE_DOWN)
+        select_place(parts, key == INPUT_PAGE_UP ? place - page : place + page);
+    else if (key == INPUT_END)
+        select_place(parts, INFINITY);
+    else if (key == INPUT_LEFT && !is_unfolded && parent != NO_ROW)
+        select_row(parts, parent);
+    else if ((key == INPUT_LEFT || key == INPUT_RIGHT) && parts->is_nested)
+        fold(parts, key == INPUT_LEFT);
+    else
+        return false;
+    return true;
 }
 
 static bool handle_key(workspace *workspace, parts *parts, uint32_t key)
 {
-    const stage *stage = &workspace->stage;
-    const double selected = (double)parts->selected, page = (double)parts->row_count;
-    const tumble_bounds bounds = parts->bounds[parts->selected];
-    switch (key) {
-    case INPUT_UP:
-    case INPUT_DOWN:
-        select_part(stage, parts, key == INPUT_UP ? selected - 1 : selected + 1);
-        return true;
-    case INPUT_PAGE_UP:
-    case INPUT_PAGE_DOWN:
-        select_part(stage, parts, key == INPUT_PAGE_UP ? selected - page : selected + page);
-        return true;
-    case INPUT_HOME:
-    case INPUT_END:
-        select_part(stage, parts, key == INPUT_HOME ? 0 : INFINITY);
-        return true;
-    case ' ':
-        stage->hidden_parts[parts->selected] ^= true;
-        return true;
-    case '/':
-        isolate(stage, parts->selected);
-        return true;
-    case 'u':
-        memset(stage->hidden_parts, 0, tumble_model_part_count(stage->model) * sizeof(bool));
-        return true;
-    case INPUT_ENTER:
-        if (!bounds_is_empty(bounds))
-            motion_frame_bounds(&workspace->motion, bounds);
-        return true;
-    case INPUT_ESCAPE:
+    if (key == ' ' || key == '/' || key == 'u')
+        obey(workspace, parts, key == ' ' ? PART_HIDE : key == '/' ? PART_ISOLATE : PART_SHOW_ALL);
+    else if (key == INPUT_ENTER || key == INPUT_HOME)
+        obey(workspace, parts, PART_FRAME);
+    else if (key == INPUT_ESCAPE && parts->details.enlarged)
+        parts->details.enlarged = 0;
+    else if (key == INPUT_ESCAPE)
         parts->is_open = false;
-        return true;
-    default:
-        return false;
-    }
+    else
+        return move_selection(parts, key);
+    return true;
 }
 
-// The square at the start of a row is its check box.
-static void click_row(const stage *stage, parts *parts, double x, double y)
+// A row starts with its check box, and has the mark that folds it before its name.
+static void click_row(workspace *workspace, parts *parts, double x, double y)
 {
-    select_part(stage, parts, floor(parts->scroll) + floor(y / parts->row_height));
+    const size_t line = (size_t)fmin(y / parts->row_height, (double)parts->row_count - 1);
+    select_place(parts, floor(parts->scroll) + (double)line);
     if (x < parts->row_height)
-        stage->hidden_parts[parts->selected] ^= true;
+        obey(workspace, parts, PART_HIDE);
+    else if (x < parts->text_starts[line])
+        fold(parts, !parts->is_folded[parts->selected]);
 }
 
 static void click_model(workspace *workspace, parts *parts, double x, double y)
@@ -116,7 +231,11 @@ static void click_model(workspace *workspace, parts *parts, double x, double y)
     pick_hit hit;
     if (!pick(stage->model, &look, &ray, &hit))
         return;
-    select_part(stage, parts, hit.part);
+    uint32_t row = 0;
+    while (parts->outline.rows[row].part != hit.part)
+        row++;
+    select_row(parts, row);
+    parts->details.material = hit.material;
     notices_announce(&workspace->notices, "Part %s, material %s",
                      or_unnamed(tumble_model_part(stage->model, hit.part).name),
                      or_unnamed(tumble_model_material(stage->model, hit.material).name));
@@ -129,16 +248,20 @@ static bool handle(workspace *workspace, void *state, const input_event *event)
         return false;
     if (event->kind == INPUT_KEY_DOWN)
         return handle_key(workspace, parts, event->key);
-    if (!rectangle_contains(parts->list, event->x, event->y)) {
-        if (event->kind == INPUT_CLICK)
-            click_model(workspace, parts, event->x, event->y);
+    const bool is_on_list = rectangle_contains(parts->list, event->x, event->y);
+    if (event->kind == INPUT_WHEEL && is_on_list)
+        parts->scroll -= event->notches * ROWS_PER_NOTCH;
+    if (event->kind != INPUT_CLICK)
+        return event->kind == INPUT_WHEEL && is_on_list;
+    if (parts->details.enlarged || rectangle_contains(parts->details.panel, event->x, event->y)) {
+        obey(workspace, parts, details_click(&parts->details, event->x, event->y));
+    } else if (is_on_list) {
+        click_row(workspace, parts, event->x - parts->list.x, event->y - parts->list.y);
+    } else {
+        click_model(workspace, parts, event->x, event->y);
         return false;
     }
-    if (event->kind == INPUT_WHEEL)
-        parts->scroll -= event->notches * ROWS_PER_NOTCH;
-    else if (event->kind == INPUT_CLICK)
-        click_row(&workspace->stage, parts, event->x - parts->list.x, event->y - parts->list.y);
-    return event->kind == INPUT_WHEEL || event->kind == INPUT_CLICK;
+    return true;
 }
 
 static bool needs_depth(const stage *stage, const void *state)
@@ -184,24 +307,51 @@ static const char *shorten(char shortened[MAX_NAME + 1], const char *name)
     return shortened;
 }
 
+static const char *marker_of(const parts *parts, uint32_t row, const text_metric *metric)
+{
+    if (!has_children(parts, row))
+        return NULL;
+    if (metric->is_ascii)
+        return parts->is_folded[row] ? "+" : "-";
+    return parts->is_folded[row] ? "▸" : "▾";
+}
+
 static void draw_list(const stage *stage, parts *parts, overlay *overlay)
 {
     const size_t first = (size_t)parts->scroll;
-    char title[64], names[MAX_ROWS][MAX_NAME + 1], counts[MAX_ROWS][24];
-    snprintf(title, sizeof title, "Parts %zu-%zu of %zu", first + 1, first + parts->row_count,
-             tumble_model_part_count(stage->model));
+    char title[64] = "Parts", names[MAX_ROWS][MAX_NAME + 1];
+    if (parts->row_count < parts->listed_count)
+        snprintf(title, sizeof title, "Parts %zu-%zu of %u", first + 1, first + parts->row_count,
+                 parts->listed_count);
+    // The shallowest row in sight starts at the margin.
+    uint32_t top = UINT32_MAX;
+    for (size_t i = 0; i < parts->row_count; i++)
+        if (parts->outline.rows[parts->listed[first + i]].depth < top)
+            top = parts->outline.rows[parts->listed[first + i]].depth;
+    quantity counts[MAX_ROWS];
     panel_row rows[1 + MAX_ROWS] = {{title, "triangles", .color = OVERLAY_ACCENT_COLOR}};
     for (size_t i = 0; i < parts->row_count; i++) {
-        const tumble_group part = tumble_model_part(stage->model, first + i);
-        const bool is_hidden = stage->hidden_parts[first + i];
-        snprintf(counts[i], sizeof *counts, "%zu", part.triangle_count);
+        const uint32_t number = parts->listed[first + i];
+        const outline_row *row = &parts->outline.rows[number];
+        const bool hides = is_hidden(stage, parts, number);
+        counts[i] = units_format_count(row->triangle_count);
         rows[1 + i] = (panel_row){
-            .text = shorten(names[i], part.name),
-            .value = is_hidden ? "hidden" : counts[i],
-            .color = is_hidden ? OVERLAY_DIM_COLOR : 0,
-            .swatch = is_hidden ? HIDDEN_COLOR : SHOWN_COLOR,
-            .is_selected = first + i == parts->selected,
+            .text = shorten(names[i], row->name),
+            .value = hides             ? "hidden"
+                     : row->part_count ? counts[i].text
+                                       : NULL,
+            .color = hides || !row->part_count ? OVERLAY_DIM_COLOR : 0,
+            .swatch = hides             ? HIDDEN_COLOR
+                      : row->part_count ? SHOWN_COLOR
+                                        : PARTLESS_COLOR,
+            .is_selected = number == parts->selected,
+            .indent =
+                (row->depth - top < MAX_INDENT ? row->depth - top : MAX_INDENT) + parts->is_nested,
+            .marker = marker_of(parts, number, &overlay->metric),
+            .most_text_width =
+                overlay_is_narrower(overlay, 1000) ? fmax(170 - 10.0 * (row->depth - top), 90) : 0,
         };
+        parts->text_starts[i] = overlay_row_indent(overlay, &rows[1 + i]);
     }
     parts->list = overlay_panel(overlay, OVERLAY_TOP_LEFT, rows, 1 + parts->row_count);
     parts->list.y += parts->row_height;
@@ -214,23 +364,32 @@ static void draw_panels(workspace *workspace, void *state, overlay *overlay)
     if (!parts->is_open)
         return;
     const stage *stage = &workspace->stage;
-    draw_box(workspace, &parts->bounds[parts->selected], overlay);
-    overlay_hint(overlay, "Parts: Space hide   / isolate   U show all   Enter frame");
+    const tumble_bounds bounds = selected_bounds(stage, parts);
+    draw_box(workspace, &bounds, overlay);
+    // A window has buttons for these.
+    if (metric_has_cells(&overlay->metric))
+        overlay_hint(overlay, "Parts: Space hide   / isolate   U show all   Enter frame");
 
-    // The rows leave room for the title, the hints and a message.
+    // The rows leave room for the title and a message.
     parts->row_height = overlay->metric.line_height;
-    const double room =
-        (double)overlay_panel_room(overlay, OVERLAY_TOP_LEFT) - 1 -
-        2 * ceil(overlay->corner_heights[OVERLAY_BOTTOM_CENTER] / parts->row_height);
-    const double count = (double)tumble_model_part_count(stage->model);
-    parts->row_count = (size_t)fmin(fmin(fmax(room, 1), MAX_ROWS), count);
-    parts->scroll = fmax(fmin(parts->scroll, count - (double)parts->row_count), 0);
+    const double room = (double)overlay_panel_room(overlay, OVERLAY_TOP_LEFT) - 3;
+    parts->row_count = (size_t)fmin(fmin(fmax(room, 1), MAX_ROWS), parts->listed_count);
+    parts->scroll = fmax(fmin(parts->scroll, parts->listed_count - (double)parts->row_count), 0);
     draw_list(stage, parts, overlay);
+    parts->details.panel = (rectangle){0};
+    if (parts->list.width < overlay->frame.width * 0.55)
+        details_draw(&parts->details, stage, &parts->outline.rows[parts->selected], bounds,
+                     is_hidden(stage, parts, parts->selected), overlay);
 }
 
 static void release(void *state)
 {
-    free(((parts *)state)->bounds);
+    parts *parts = state;
+    free(parts->outline.rows);
+    free(parts->is_folded);
+    free(parts->listed);
+    free(parts->bounds);
+    details_free(&parts->details);
 }
 
 const tool parts_tool = {

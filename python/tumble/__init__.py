@@ -1,0 +1,31 @@
+"""Colour, depth, normals and masks of 3D models, with no GPU and no OpenGL.
+
+    model = tumble.load("ship.glb")
+    camera = tumble.Camera.framing(model, azimuth=35, elevation=25)
+    frame = tumble.render(model, camera, size=(640, 480), outputs=("color", "depth"))
+"""
+
+from tumble._camera import Camera
+from tumble._frame import Frame
+from tumble._library import ArgumentError, Error, FileError, OutOfMemoryError, version
+from tumble._look import Environment
+from tumble._model import Clip, Group, Model, Report, load, mesh
+from tumble._render import render
+
+__version__ = version()
+__all__ = [
+    "ArgumentError",
+    "Camera",
+    "Clip",
+    "Environment",
+    "Error",
+    "FileError",
+    "Frame",
+    "Group",
+    "Model",
+    "OutOfMemoryError",
+    "Report",
+    "load",
+    "mesh",
+    "render",
+]

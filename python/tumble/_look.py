@@ -1,0 +1,64 @@
+"""Turns the keywords that are the command's flags into the library's look."""
+
+import os
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tumble import _arrays
+from tumble._library import ArgumentError, CData, PathLike, c_string, call, ffi, lib
+from tumble._model import Model
+
+# In the order of the library's enums.
+SHADINGS = "studio", "headlight", "unlit", "normals"
+STYLES = "solid", "wireframe", "edges", "points"
+CHANNELS = (
+    "none metallic roughness occlusion emission uv facing parts height intensity class"
+).split()
+CULLINGS = "auto", "none", "back"
+
+
+class Environment:
+    """The light of the studio shading. Making one is slow, so keep it for every frame."""
+
+    def __init__(self, source: PathLike | ArrayLike) -> None:
+        """From a Radiance file, or an equirectangular array of linear red, green and blue."""
+        if isinstance(source, (str, os.PathLike)):
+            pointer = call(lib.tumble_environment_load, c_string(source))
+            source = os.path.abspath(source)
+        else:
+            pixels = _arrays.packed("environment", source, np.float32, (None, None, 3))
+            height, width, _ = pixels.shape
+            floats = ffi.from_buffer("float[]", pixels)
+            pointer = call(lib.tumble_environment_create, floats, width, height)
+        self._pointer, self._source = ffi.gc(pointer, lib.tumble_environment_destroy), source
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Environment, (self._source,)
+
+
+Parts = str | int | Iterable[str | int]
+
+
+def _matches(model: Model, patterns: Parts) -> set[int]:
+    found = set()
+    for pattern in [patterns] if isinstance(patterns, (str, int, np.integer)) else patterns:
+        if isinstance(pattern, str):
+            found |= {i for i, part in enumerate(model.parts) if fnmatchcase(part.name, pattern)}
+        elif 0 <= pattern < len(model.parts):
+            found.add(int(pattern))
+        else:
+            raise ArgumentError(f"there is no part {pattern} among the model's {len(model.parts)}")
+    return found
+
+
+def hidden_parts(model: Model, hide: Parts | None, only: Parts | None) -> CData:
+    if hide is None and only is None:
+        return ffi.NULL
+    everything = set(range(len(model.parts)))
+    shown = everything if only is None else _matches(model, only)
+    shown -= _matches(model, () if hide is None else hide)
+    return ffi.new("_Bool[]", [i not in shown for i in range(len(model.parts))])

@@ -1,0 +1,253 @@
+"""Models, from files and from arrays."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tumble import _arrays
+from tumble._library import ArgumentError, CData, PathLike, c_string, call
+from tumble._library import exception_for, ffi, lib, text
+
+
+class Group(NamedTuple):
+    """A part or a material."""
+
+    name: str
+    triangles: int
+
+
+class Clip(NamedTuple):
+    name: str
+    seconds: float
+
+
+class Report(NamedTuple):
+    """What `tumble --check` prints."""
+
+    boundary_edges: int
+    holes: int
+    non_manifold_edges: int
+    flipped_edges: int
+    degenerate_faces: int
+    duplicate_faces: int
+    components: int
+    inverted_components: int
+    area: float
+    volume: float
+    overhang_area: float
+    thin_area: float
+    watertight: bool
+    inside_out: bool
+    has_defects: bool
+
+
+class Model:
+    """It never changes, so threads may share it. A pickle holds only the way to make it again."""
+
+    def __init__(self, pointer: CData, remake: Callable[[], "Model"], owner: object = None) -> None:
+        """Use load() or mesh()."""
+        self._pointer, self._remake, self._owner = pointer, remake, owner
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._remake, ()
+
+    def __repr__(self) -> str:
+        counts = f"{self.triangles} triangles, {self.lines} lines, {self.points} points"
+        return f"<tumble.Model: {counts}>"
+
+    def _list(self, kind: str) -> list[CData]:
+        count = getattr(lib, f"tumble_model_{kind}_count")(self._pointer)
+        return [getattr(lib, f"tumble_model_{kind}")(self._pointer, i) for i in range(count)]
+
+    @property
+    def triangles(self) -> int:
+        return int(lib.tumble_model_triangle_count(self._pointer))
+
+    @property
+    def lines(self) -> int:
+        return int(lib.tumble_model_line_count(self._pointer))
+
+    @property
+    def points(self) -> int:
+        return int(lib.tumble_model_point_count(self._pointer))
+
+    @property
+    def bounds(self) -> NDArray[np.float64]:
+        """The least x, y and z, and then the greatest."""
+        box = lib.tumble_model_bounds(self._pointer)
+        return np.array([list(box.min), list(box.max)])
+
+    @property
+    def up(self) -> tuple[float, ...]:
+        up = ffi.new("double[3]")
+        lib.tumble_model_up(self._pointer, up)
+        return tuple(up)
+
+    @property
+    def unit(self) -> str | None:
+        name = lib.tumble_unit_name(lib.tumble_model_unit(self._pointer))
+        return text(name) if name else None
+
+    @cached_property
+    def parts(self) -> tuple[Group, ...]:
+        """A frame's `ids` are places in this."""
+        return tuple(Group(text(part.name), part.triangle_count) for part in self._list("part"))
+
+    @property
+    def materials(self) -> tuple[Group, ...]:
+        return tuple(Group(text(item.name), item.triangle_count) for item in self._list("material"))
+
+    @cached_property
+    def animations(self) -> tuple[Clip, ...]:
+        return tuple(Clip(text(clip.name), clip.seconds) for clip in self._list("clip"))
+
+    @property
+    def variants(self) -> tuple[str, ...]:
+        return tuple(map(text, self._list("variant")))
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What was wrong with the files, and what was done about it."""
+        late = [f"{text(t.name)}: {text(t.problem)}" for t in self._list("texture") if t.problem]
+        return (*map(text, self._list("warning")), *late)
+
+    def pose(self, animation: str | int = 0, time: float = 0) -> "Model":
+        """The model at a moment of a clip, which goes by its name or its place in `animations`."""
+        names = [clip.name for clip in self.animations]
+        index = animation
+        if isinstance(animation, str) and animation in names:
+            index = names.index(animation)
+        if isinstance(index, str) or not 0 <= index < len(names):
+            raise ArgumentError(f"there is no clip {animation!r} among the model's {len(names)}")
+        # With no threads of its own, a pose still works in a forked child.
+        options = ffi.new("tumble_pose_options *", {"threads": 1})
+        pose = ffi.gc(call(lib.tumble_pose_create, self._pointer, options), lib.tumble_pose_destroy)
+        if lib.tumble_pose_set(pose, index, time) != lib.TUMBLE_OK:
+            raise ArgumentError("the time is not a number")
+        # The pose's destructor keeps this model, which it borrows from, alive until it has run.
+        owner = ffi.gc(pose, partial(_release_pose, self))
+        return Model(lib.tumble_pose_model(pose), partial(self.pose, animation, time), owner)
+
+    def check(
+        self,
+        *,
+        tolerance: float | None = None,
+        max_overhang: float | None = None,
+        min_wall: float = 0,
+        threads: int = 0,
+    ) -> Report:
+        """As `tumble --check` does, with its flags."""
+        overhang = ffi.new("tumble_overhang *", {"max_degrees": max_overhang or 0})
+        options = ffi.new("tumble_check_options *", {"threads": threads, "min_wall": min_wall})
+        options.overhang = ffi.NULL if max_overhang is None else overhang
+        options.tolerance = -1 if tolerance == 0 else tolerance or 0
+        report = ffi.new("tumble_check_report *")
+        status = lib.tumble_model_check(self._pointer, options, report)
+        if status != lib.TUMBLE_OK:
+            is_memory = status == lib.TUMBLE_ERROR_MEMORY
+            raise exception_for(status, "out of memory" if is_memory else "a limit is out of range")
+        values = [getattr(report, name) for name in Report._fields[:-1]]
+        return Report._make([*values, lib.tumble_check_has_defects(report)])
+
+
+def _release_pose(original: Model, pose: CData) -> None:
+    ffi.release(pose)
+
+
+def _load_options(normalize: bool, transform: ArrayLike | None, threads: int) -> list[CData]:
+    """The first is the options, and the rest is what those point to."""
+    options = ffi.new("tumble_load_options *", {"threads": threads, "fork_for_assimp": True})
+    options.flags = lib.TUMBLE_LOAD_NORMALIZE if normalize else 0
+    if transform is None:
+        return [options]
+    matrix = _arrays.numbers("transform", transform, (3, 4), (4, 4))
+    if len(matrix) == 4 and list(matrix[3]) != [0, 0, 0, 1]:
+        raise ArgumentError("transform does not end with the row 0, 0, 0, 1; is it transposed?")
+    options.transform = rows = ffi.new("double[]", matrix[:3].ravel().tolist())
+    return [options, rows]
+
+
+def load(
+    *paths: PathLike,
+    normalize: bool = False,
+    faces_only: bool = False,
+    transform: ArrayLike | None = None,
+    variant: str | None = None,
+    color: _arrays.Color | None = None,
+    confine: PathLike | None = None,
+    threads: int = 0,
+) -> Model:
+    """Reads one file, or several as one scene.
+
+    `transform` is a 4x4 matrix, applied after `normalize`. The rest are the command's flags.
+    """
+    options, *kept = _load_options(normalize, transform, threads)
+    options.flags |= lib.TUMBLE_LOAD_FACES_ONLY if faces_only else 0
+    for field, value in ("variant", variant), ("confine", confine):
+        if value is not None:
+            kept.append(c_string(value))
+            setattr(options, field, kept[-1])
+    if color is not None:
+        kept.append(ffi.new("uint32_t *", _arrays.color("color", color)))
+        options.colors, options.color_count = kept[-1], 1
+    names = [c_string(path) for path in paths]
+    pointer = call(lib.tumble_model_load_all, names, len(names), options)
+    remake = partial(
+        load,
+        *[os.path.abspath(path) for path in paths],
+        normalize=normalize,
+        faces_only=faces_only,
+        transform=transform,
+        variant=variant,
+        color=color,
+        confine=None if confine is None else os.path.abspath(confine),
+        threads=threads,
+    )
+    return Model(ffi.gc(pointer, lib.tumble_model_destroy), remake)
+
+
+def mesh(
+    vertices: ArrayLike,
+    faces: ArrayLike | Sequence[Sequence[int]] | None = None,
+    *,
+    colors: ArrayLike | None = None,
+    normals: ArrayLike | None = None,
+    uv: ArrayLike | None = None,
+    texture: ArrayLike | None = None,
+    normalize: bool = False,
+    transform: ArrayLike | None = None,
+    threads: int = 0,
+) -> Model:
+    """Makes triangles, which run anticlockwise, or without `faces` a point cloud.
+
+    `colors`, `normals` and `uv` have a row for each vertex, and v runs up the `texture`.
+    """
+    positions = _arrays.packed("vertices", vertices, np.float64, (None, 3))
+    count = len(positions)
+    buffers = {"double_positions": positions}
+    arrays = ffi.new("tumble_arrays *", {"vertex_count": count})
+    if faces is not None and np.size(faces) > 0:
+        buffers["indices"] = _arrays.indices(faces, count)
+        arrays.triangle_count = len(buffers["indices"])
+    if colors is not None:
+        rows = _arrays.numbers("colors", colors, (count, 3), (count, 4), (3,), (4,))
+        buffers["colors"] = _arrays.colors("colors", np.broadcast_to(rows, (count, rows.shape[-1])))
+    if normals is not None:
+        buffers["normals"] = _arrays.packed("normals", normals, np.float32, (count, 3))
+    if uv is not None:
+        buffers["texcoords"] = _arrays.packed("uv", uv, np.float32, (count, 2))
+    if texture is not None:
+        image = _arrays.numbers("texture", texture, (None, None, 3), (None, None, 4))
+        buffers["texture"] = _arrays.colors("texture", image)
+        arrays.texture_height, arrays.texture_width = image.shape[:2]
+    for field, buffer in buffers.items():
+        setattr(arrays, field, ffi.cast("void *", buffer.ctypes.data))
+    options, *_kept = _load_options(normalize, transform, threads)
+    pointer = call(lib.tumble_model_from_arrays, arrays, options)
+    remake = partial(mesh, vertices, faces, colors=colors, normals=normals, uv=uv, texture=texture)
+    remake = partial(remake, normalize=normalize, transform=transform, threads=threads)
+    return Model(ffi.gc(pointer, lib.tumble_model_destroy), remake)

@@ -1,0 +1,36 @@
+# The build's own folder becomes the package, so that the tests can import it without installing.
+installing = {
+  'install': get_option('wheel'),
+  'install_dir': python.get_install_dir(pure: false) / 'tumble',
+}
+
+python_package = [
+  shared_module(
+    'tumble',
+    link_whole: core_library,
+    link_args: '-Wl,--version-script=' + meson.project_source_root() / 'include/exports.map',
+    kwargs: installing,
+  ),
+  custom_target(
+    input: public_headers,
+    output: '_ffi.py',
+    command: [python, make_ffi, '@OUTPUT@', '@INPUT@'],
+    build_by_default: true,
+    kwargs: installing,
+  ),
+]
+
+sources = [
+  '__init__.py',
+  '_arrays.py',
+  '_camera.py',
+  '_frame.py',
+  '_library.py',
+  '_look.py',
+  '_model.py',
+  '_render.py',
+  'py.typed',
+]
+foreach name : sources
+  python_package += import('fs').copyfile(name, kwargs: installing)
+endforeach

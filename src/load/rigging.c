@@ -1,0 +1,167 @@
+#include "load/rigging.h"
+
+#include <assert.h>
+
+enum {
+    MAX_INFLUENCES = 32,                      // Of one vertex; any more are left out.
+    MAX_RIG_ITEMS = 1 << 28,                  // Keys; and weights, offsets and the rest likewise.
+    MAX_DEFORMED_ELEMENTS = 50 * 1000 * 1000, // Each deformer has its own copy of the vertices.
+};
+
+static bool check_size(reader *reader, uint64_t count)
+{
+    return count <= MAX_RIG_ITEMS ||
+           reader_fail(reader, TUMBLE_ERROR_LIMIT,
+                       "its animation is past the limit of %d keys, weights or offsets",
+                       MAX_RIG_ITEMS);
+}
+
+#define ADD(reader, list, ...)                                                                     \
+    (check_size(reader, (list).count + 1) &&                                                       \
+     (LIST_ADD(list, __VA_ARGS__) || reader_out_of_memory(reader)))
+
+bool rigging_add_weight(rigging *rigging, reader *reader, uint32_t position, uint32_t joint,
+                        float weight)
+{
+    return !(weight > 0 && weight < INFINITY) ||
+           ADD(reader, rigging->weights, (skin_weight){position, {joint, weight}});
+}
+
+bool rigging_add_offset(rigging *rigging, reader *reader, uint32_t position, uint32_t target,
+                        const float moved[3], const float turned[3])
+{
+    morph_offset offset = {position, {.target = target}};
+    float size = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        offset.delta.position[axis] = moved[axis];
+        offset.delta.normal[axis] = isfinite(turned[axis]) ? turned[axis] : 0;
+        size += fabsf(moved[axis]) + fabsf(offset.delta.normal[axis]);
+    }
+    return !(size > 0 && size < INFINITY) || ADD(reader, rigging->offsets, offset);
+}
+
+static void normalize_weights(influence *influences, uint32_t count)
+{
+    double total = 0;
+    for (uint32_t i = 0; i < count; i++)
+        total += influences[i].weight;
+    for (uint32_t i = 0; i < count; i++)
+        influences[i].weight = total > 0 ? (float)(influences[i].weight / total) : (float)(i == 0);
+}
+
+static bool sort_weights(const rigging *rigging, mesh *mesh)
+{
+    uint8_t *counts = memory_zeroed(mesh->position_count, 1);
+    if (!counts)
+        return false;
+    uint32_t width = 1;
+    for (size_t i = 0; i < rigging->weights.count; i++) {
+        uint8_t *count = &counts[rigging->weights.items[i].position];
+        if (*count < MAX_INFLUENCES)
+            ++*count;
+        width = *count > width ? *count : width;
+    }
+    influence *influences = memory_zeroed(mesh->position_count, width * sizeof *influences);
+    for (size_t i = 0; influences && i < rigging->weights.count; i++) {
+        const skin_weight *weight = &rigging->weights.items[i];
+        if (counts[weight->position] > 0)
+            influences[(size_t)weight->position * width + --counts[weight->position]] =
+                weight->influence;
+    }
+    for (size_t i = 0; influences && i < mesh->position_count; i++)
+        normalize_weights(influences + i * width, width);
+    free(counts);
+    mesh->deformation.influences = influences;
+    mesh->deformation.influence_count = width;
+    return influences;
+}
+
+// A counting sort, by position.
+static bool sort_offsets(const rigging *rigging, mesh *mesh)
+{
+    const morph_offset *offsets = rigging->offsets.items;
+    deformation *deformation = &mesh->deformation;
+    uint32_t *firsts = memory_zeroed((size_t)mesh->position_count + 1, sizeof *firsts);
+    deformation->first_deltas = firsts;
+    deformation->deltas = memory_allocate(rigging->offsets.count, sizeof *deformation->deltas);
+    if (!firsts || !deformation->deltas)
+        return false;
+    for (size_t i = 0; i < rigging->offsets.count; i++)
+        firsts[offsets[i].position]++;
+    for (size_t i = 0; i < mesh->position_count; i++)
+        firsts[i + 1] += firsts[i];
+    for (size_t i = rigging->offsets.count; i-- > 0;)
+        deformation->deltas[--firsts[offsets[i].position]] = offsets[i].delta;
+    return true;
+}
+
+bool rigging_finish(const rigging *rigging, reader *reader, bool is_skinned)
+{
+    return ((!is_skinned || sort_weights(rigging, reader->mesh)) &&
+            (rigging->offsets.count == 0 || sort_offsets(rigging, reader->mesh))) ||
+           reader_out_of_memory(reader);
+}
+
+void rigging_free(rigging *rigging)
+{
+    free(rigging->weights.items);
+    free(rigging->offsets.items);
+}
+
+bool reader_add_joint(reader *reader, uint32_t node, const affine *inverse_bind)
+{
+    return ADD(reader, reader->scene->rig.joints, (joint){*inverse_bind, node});
+}
+
+double *reader_add_values(reader *reader, size_t count, uint32_t *first)
+{
+    rig *rig = &reader->scene->rig;
+    if (!check_size(reader, (uint64_t)rig->values.count + count) ||
+        !(LIST_RESERVE(rig->values, count) || reader_out_of_memory(reader)))
+        return NULL;
+    *first = (uint32_t)rig->values.count;
+    rig->values.count += count;
+    return memset(rig->values.items + *first, 0, count * sizeof(double));
+}
+
+float *reader_add_keys(reader *reader, size_t count, uint32_t *first)
+{
+    rig *rig = &reader->scene->rig;
+    if (!check_size(reader, (uint64_t)rig->keys.count + count) ||
+        !(LIST_RESERVE(rig->keys, count) || reader_out_of_memory(reader)))
+        return NULL;
+    *first = (uint32_t)rig->keys.count;
+    rig->keys.count += count;
+    return memset(rig->keys.items + *first, 0, count * sizeof(float));
+}
+
+bool reader_add_deformer(reader *reader, deformer deformer, uint32_t *number)
+{
+    scene *scene = reader->scene;
+    reader->deformed_element_count +=
+        mesh_element_count(&scene->meshes[deformer.mesh]) + deformer.joint_count;
+    if (reader->deformed_element_count > MAX_DEFORMED_ELEMENTS)
+        return reader_fail(reader, TUMBLE_ERROR_LIMIT,
+                           "is past the limit of %d skinned or morphed elements",
+                           MAX_DEFORMED_ELEMENTS);
+    *number = (uint32_t)scene->rig.deformers.count + 1;
+    return ADD(reader, scene->rig.deformers, deformer);
+}
+
+bool reader_add_clip(reader *reader, const char *name)
+{
+    rig *rig = &reader->scene->rig;
+    return ADD(reader, rig->clips, (animation_clip){.first_track = (uint32_t)rig->tracks.count}) &&
+           (string_list_add(&rig->clip_names, name, strlen(name)) || reader_out_of_memory(reader));
+}
+
+bool reader_add_track(reader *reader, track track)
+{
+    rig *rig = &reader->scene->rig;
+    assert(track.key_count > 0);
+    assert(track.node == NO_NODE || reader->scene->nodes[track.node].parent != NO_NODE);
+    animation_clip *clip = &rig->clips.items[rig->clips.count - 1];
+    clip->track_count++;
+    clip->seconds = fmax(clip->seconds, rig->keys.items[track.first_time + track.key_count - 1]);
+    return ADD(reader, rig->tracks, track);
+}

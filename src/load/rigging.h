@@ -1,0 +1,48 @@
+// How a reader's skins, morph targets and clips get into its scene. Each function that gives a bool
+// fails for want of memory, or when the scene is past a limit.
+#pragma once
+
+#include "load/reader.h"
+
+typedef struct skin_weight {
+    uint32_t position;
+    influence influence;
+} skin_weight;
+
+typedef struct morph_offset {
+    uint32_t position;
+    morph_delta delta;
+} morph_offset;
+
+// What bends the reader's mesh, in any order. Zero is nothing.
+typedef struct rigging {
+    LIST_OF(skin_weight) weights;
+    LIST_OF(morph_offset) offsets;
+} rigging;
+
+// Weights need not add up to 1, as rounded ones seldom do. These two leave out what has no effect
+// or is not a number.
+bool rigging_add_weight(rigging *rigging, reader *reader, uint32_t position, uint32_t joint,
+                        float weight);
+bool rigging_add_offset(rigging *rigging, reader *reader, uint32_t position, uint32_t target,
+                        const float moved[3], const float turned[3]);
+
+// Gives the reader's mesh its deformation. In a skinned mesh, a vertex with no weight follows the
+// first joint.
+bool rigging_finish(const rigging *rigging, reader *reader, bool is_skinned);
+void rigging_free(rigging *rigging);
+
+// A skin is a run of these.
+bool reader_add_joint(reader *reader, uint32_t node, const affine *inverse_bind);
+
+// Each appends zeros to the rig, and gives them for filling in; or NULL.
+double *reader_add_values(reader *reader, size_t count, uint32_t *first);
+float *reader_add_keys(reader *reader, size_t count, uint32_t *first);
+
+// Gives the number that an instance knows it by.
+bool reader_add_deformer(reader *reader, deformer deformer, uint32_t *number);
+
+// A track belongs to the clip that was added last, which lasts until its latest key. It must not
+// drive a root, since those take the transform at loading.
+bool reader_add_clip(reader *reader, const char *name);
+bool reader_add_track(reader *reader, track track);

@@ -1,0 +1,71 @@
+// What can move in a scene, and the clips that move it.
+//
+// All that a clip can change is in one array of numbers, the values: ten for each node that moves
+// (see trs.h), and a weight for each morph target. A track writes a few of them.
+#pragma once
+
+#include "base/list.h"
+#include "base/string_list.h"
+#include "math/affine.h"
+
+#define NO_NODE UINT32_MAX
+
+typedef enum interpolation {
+    INTERPOLATION_STEP,
+    INTERPOLATION_LINEAR,
+    INTERPOLATION_CUBIC, // Each key is three: the tangent into it, its value and the tangent out.
+} interpolation;
+
+// The keyframes of one node's translation, rotation or scale, or of some morph weights.
+typedef struct track {
+    uint32_t node;                     // NO_NODE for weights.
+    uint32_t first_value;              // The node's ten values, or the weights, start here.
+    uint32_t offset, width;            // It writes this many values, this far on from there.
+    uint32_t key_count;                // At least 1.
+    uint32_t first_time, first_output; // In the rig's keys, all of which are finite.
+    interpolation interpolation;
+} track;
+
+typedef struct animation_clip {
+    uint32_t first_track, track_count;
+    double seconds;
+} animation_clip;
+
+typedef struct joint {
+    affine inverse_bind; // From the mesh's coordinates to the node's.
+    uint32_t node;
+} joint;
+
+// One way to bend a mesh: first by morph weights, and then by a skin, which is a run of joints.
+typedef struct deformer {
+    uint32_t mesh;
+    uint32_t first_joint, joint_count;
+    uint32_t first_weight; // In the values.
+} deformer;
+
+// Two nodes of a skeleton.
+typedef struct bone {
+    uint32_t parent, child;
+} bone;
+
+// Owns all that it points to. Zero is a scene in which nothing moves.
+typedef struct rig {
+    LIST_OF(double) values; // At rest.
+    LIST_OF(float) keys;
+    LIST_OF(track) tracks;
+    LIST_OF(animation_clip) clips;
+    string_list clip_names;
+    LIST_OF(joint) joints;
+    LIST_OF(deformer) deformers;
+    LIST_OF(bone) bones;
+} rig;
+
+// Writes what the clip drives at that time: among `values`, and among the nodes' `transforms`.
+void rig_sample(const rig *rig, const animation_clip *clip, double seconds, double *values,
+                affine *transforms);
+
+// Appends the rig of another scene, whose meshes and nodes now start at these numbers. False is out
+// of memory.
+bool rig_append(rig *all, const rig *added, uint32_t first_mesh, uint32_t first_node);
+
+void rig_free(rig *rig);

@@ -1,0 +1,34 @@
+// The quantities that a look can show in place of its shading, and their colours.
+#pragma once
+
+#include "model/pose.h"
+
+#include <tumble/render.h>
+
+enum { CHANNEL_SHADES = 256, CHECKER_SQUARES = 16 };
+
+// For a surface that does not have the quantity.
+#define CHANNEL_ABSENT (-1000.0f)
+#define CHANNEL_ABSENT_COLOR 0xff8a8a8au
+
+static inline bool channel_is_of_materials(tumble_channel channel)
+{
+    return channel >= TUMBLE_CHANNEL_METALLIC && channel <= TUMBLE_CHANNEL_EMISSION;
+}
+
+// These have a value at each corner, from 0 to 1, which picks one of the shades.
+static inline bool channel_is_of_corners(tumble_channel channel)
+{
+    return channel >= TUMBLE_CHANNEL_FACING;
+}
+
+typedef struct channel_scale {
+    uint32_t shades[CHANNEL_SHADES];
+    // The height's value at a point p of the scene is up . p + offset.
+    vector up;
+    double offset;
+    const placement *placements;
+} channel_scale;
+
+void channel_scale_create(channel_scale *scale, const pose *pose, const tumble_camera *camera,
+                          const tumble_look *look);

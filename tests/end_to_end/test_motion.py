@@ -1,0 +1,166 @@
+"""Clips, skins and morph targets, against positions that are worked out here."""
+
+import json
+
+import numpy as np
+from PIL import Image
+
+from harness import TumbleTest, needs, read_picture
+from rigs import ARM, arm, arm_at, slider
+
+FRONT = "--size 80x80 --eye 0,0,9 --target 0,0,0 --ortho-height 8 --aa off".split()
+
+
+class MotionTest(TumbleTest):
+    def save(self, file):
+        return self.write("a.glb", file.glb())
+
+    def assert_holds(self, points, *flags):
+        bounds = [np.min(points, axis=0), np.max(points, axis=0)]
+        np.testing.assert_allclose(self.info("a.glb", *flags)["bounds"], bounds, atol=1e-5)
+
+
+class Poses(MotionTest):
+    def test_a_skin_blends_its_joints_after_the_morph(self):
+        self.save(arm())
+        self.assert_holds(arm_at(0, swell=0.25))
+        for time in 0, 0.3, 1, 1.7:
+            self.assert_holds(arm_at(45 * time, swell=time / 2), "--time", time)
+
+    def test_a_clip_is_held_at_its_ends(self):
+        self.save(arm())
+        self.assert_holds(arm_at(90, swell=1), "--time", 50)
+        self.assert_holds(arm_at(0, swell=0), "--time", -1)
+
+    def test_what_a_clip_does_not_move_stays_at_rest(self):
+        self.save(arm())
+        self.assert_holds(arm_at(0, swell=0.25) + [0, 0, 1.5], "--animation", "hop", "--time", 0.5)
+
+    def test_each_kind_of_key(self):
+        # The cubic leaves 0 at 2 a second, and arrives at 4 at rest, 2 seconds later.
+        cubic = [(0, 0, 0), (0, 0, 0), (2, 0, 0), (0, 0, 0), (4, 0, 0), (0, 0, 0)]
+        hermite = 4 * (3 * 0.25**2 - 2 * 0.25**3) + 2 * 2 * (0.25**3 - 2 * 0.25**2 + 0.25)
+        ends = [(0, 0, 0), (4, 0, 0)]
+        kinds = ("STEP", ends, 0), ("LINEAR", ends, 1), ("CUBICSPLINE", cubic, hermite)
+        for kind, keys, x in kinds:
+            self.save(slider(kind, keys))
+            self.assert_holds([(x - 1, -1, 0), (x + 1, 1, 0)], "--time", 0.5)
+
+    def test_depth_and_checks_follow_the_pose(self):
+        self.save(arm())
+        self.tumble("a.glb", *FRONT, "--animation", "#2", "--time", 0.5, "--depth", "d.npy")
+        self.assertAlmostEqual(np.load(self.folder / "d.npy").max(), 7.5, places=4)
+
+        report = self.tumble("a.glb", "--time", 2, "--check", "--json", status=3).stdout
+        a, b, c = arm_at(90, swell=1)[np.array(ARM).T]
+        area = np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
+        self.assertAlmostEqual(json.loads(report)["area"], area, places=4)
+
+    def test_the_default_camera_frames_the_whole_clip(self):
+        self.save(slider("LINEAR", [(-9, 0, 0), (9, 0, 0)]))
+        for time in 0, 2:
+            alpha = self.picture("a.glb", "--time", time, "--background", "none")[..., 3]
+            self.assertGreater(alpha.sum(), 0)
+            self.assertEqual(alpha[:, [0, -1]].sum() + alpha[[0, -1]].sum(), 0)
+
+    def test_the_skeleton_is_drawn_where_the_joints_are(self):
+        self.save(arm())
+        flags = "a.glb", *FRONT, "--time", 2
+        differs = self.picture(*flags, "--skeleton") != self.picture(*flags)
+        rows, columns = np.nonzero(differs.any(2))
+        place = columns.min(), columns.max(), rows.mean()
+        np.testing.assert_allclose(place, [39, 53, 40], atol=2)
+
+
+class Flags(MotionTest):
+    def test_info_lists_the_clips_and_what_is_ignored(self):
+        file = arm()
+        file["cameras"] = [{"type": "perspective", "perspective": {"yfov": 1, "znear": 1}}]
+        info = self.info(self.save(file))
+        clips = [{"name": "bend", "seconds": 2}, {"name": "hop", "seconds": 1}]
+        self.assertEqual((info["animations"], info["ignored"]), (clips, ["cameras"]))
+
+    def test_a_clip_that_is_not_there_is_a_usage_error(self):
+        self.save(arm())
+        for name in "run", "#3", "#0":
+            said = self.tumble("a.glb", "--animation", name, "--info", status=2).stderr
+            self.assertIn("matches no clip", said)
+
+    def test_fps_draws_each_moment_once(self):
+        self.save(arm())
+        self.tumble("a.glb", *FRONT, "--fps", 2, "--output", "f%03d.png")
+        self.assertEqual(len(list(self.folder.glob("f*.png"))), 4)
+        third = read_picture(self.folder / "f002.png")
+        np.testing.assert_equal(third, self.picture("a.glb", *FRONT, "--time", 1))
+
+    @needs("gif")
+    def test_a_gif_lasts_as_long_as_its_clip(self):
+        self.tumble(self.save(arm()), *FRONT, "--fps", 15, "--output", "a.gif")
+        with Image.open(self.folder / "a.gif") as gif:
+            lengths = [gif.seek(i) or gif.info["duration"] for i in range(gif.n_frames)]
+        self.assertEqual(sum(lengths), 2000)
+
+
+FBX = """; FBX 7.4.0 project file
+FBXHeaderExtension: {
+    FBXHeaderVersion: 1003
+    FBXVersion: 7400
+}
+Objects: {
+    Geometry: 1, "Geometry::sheet", "Mesh" {
+        Vertices: *9 {
+            a: 0,0,0,1,0,0,0,1,0
+        }
+        PolygonVertexIndex: *3 {
+            a: 0,1,-3
+        }
+    }
+    Geometry: 2, "Geometry::lift", "Shape" {
+        Indexes: *1 {
+            a: 2
+        }
+        Vertices: *3 {
+            a: 0,0,4
+        }
+        Normals: *3 {
+            a: 0,0,0
+        }
+    }
+    Deformer: 3, "Deformer::shapes", "BlendShape" {
+        Version: 100
+    }
+    Deformer: 4, "SubDeformer::shapes.lift", "BlendShapeChannel" {
+        DeformPercent: 25
+    }
+    Model: 5, "Model::shown", "Mesh" {
+        Version: 232
+    }
+    Model: 6, "Model::group", "Null" {
+        Properties70: {
+            P: "Visibility", "Visibility", "", "A",0
+        }
+    }
+    Model: 7, "Model::inside", "Mesh" {
+        Version: 232
+    }
+}
+Connections: {
+    C: "OO",5,0
+    C: "OO",6,0
+    C: "OO",7,6
+    C: "OO",1,5
+    C: "OO",1,7
+    C: "OO",3,1
+    C: "OO",4,3
+    C: "OO",2,4
+}
+"""
+
+
+@needs("assimp")
+class Fbx(TumbleTest):
+    def test_it_keeps_its_saved_weights_and_hides_what_it_hides(self):
+        info = self.info(self.write("a.fbx", FBX))
+        self.assertEqual(info["parts"], [{"name": "shown", "triangles": 1}])
+        self.assertEqual(info["bounds"], [[0, 0, 0], [1, 1, 1]])
+        self.assertEqual(info["ignored"], ["hidden objects"])
