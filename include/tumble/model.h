@@ -30,6 +30,16 @@ enum {
     TUMBLE_LOAD_NORMALIZE = 8,
 };
 
+// A name that is not found as it is spelled makes a load list its folder. With one of these, many
+// loads on any threads list each folder once. A file that comes later is found only by its exact
+// name.
+typedef struct tumble_folder_cache tumble_folder_cache;
+
+// Returns NULL when out of memory.
+TUMBLE_API tumble_folder_cache *tumble_folder_cache_create(void);
+// NULL is allowed.
+TUMBLE_API void tumble_folder_cache_destroy(tumble_folder_cache *cache);
+
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): programs depend on this layout.
 typedef struct tumble_load_options {
     // 0 is one for each core that the process may use.
@@ -43,7 +53,7 @@ typedef struct tumble_load_options {
     const tumble_memory_file *memory_files;
     size_t memory_file_count;
     // Assimp crashes on some broken files. This has a forked process read the file first, so that
-    // a crash is only an error. It doubles the time that Assimp takes.
+    // a crash or an endless loop is only an error. It doubles the time that Assimp takes.
     bool fork_for_assimp;
     // Any of the TUMBLE_LOAD_ flags, or 0.
     uint64_t flags;
@@ -53,10 +63,12 @@ typedef struct tumble_load_options {
     // from the first again if they run out. With none, those are light grey.
     const uint32_t *colors;
     size_t color_count;
-    // A folder, or NULL. What a model names outside it, after following links, counts as missing.
-    // Set it for a model from a stranger, which could otherwise put any file into its picture.
+    // A folder, a file that stands for its folder, or NULL. What a model names outside it, after
+    // following links, counts as missing. Set it for a model from a stranger, which could otherwise
+    // put any file into its picture.
     const char *confine;
-    uint64_t reserved[3];
+    tumble_folder_cache *folder_cache; // Or NULL.
+    uint64_t reserved[2];
 } tumble_load_options;
 
 // Reads a model with its materials and textures. What cannot be read is skipped with a warning;

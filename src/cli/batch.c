@@ -20,6 +20,7 @@ typedef struct batch {
     arguments arguments; // They have the threads of one worker.
     found_models models;
     overwrite_check overwrites;
+    tumble_folder_cache *folder_cache;
     replacements *replacements; // There is one for each model.
     offscreen *offscreens;      // There is one for each worker.
     atomic_size_t done_count, failure_count;
@@ -39,7 +40,8 @@ static bool export_model(batch *batch, uint32_t job, offscreen *offscreen, tumbl
 {
     const found_model *found = &batch->models.items[job];
     double matrix[12];
-    const tumble_load_options options = arguments_load_options(&batch->arguments, matrix);
+    tumble_load_options options = arguments_load_options(&batch->arguments, matrix);
+    options.folder_cache = batch->folder_cache;
     // Even a model that will be refused is loaded, since its textures must be kept too.
     tumble_model *model = tumble_model_load(found->path, &options, error);
     if (!model)
@@ -132,11 +134,12 @@ static bool export_models(batch *batch, tumble_error *error)
 
 bool batch_run(const arguments *arguments, tumble_error *error)
 {
-    batch batch = {.arguments = *arguments};
+    batch batch = {.arguments = *arguments, .folder_cache = tumble_folder_cache_create()};
     const bool is_done = walk_find_models(&batch.models, &arguments->files)
                              ? export_models(&batch, error)
                              : error_out_of_memory(error);
     overwrite_check_free(&batch.overwrites);
+    tumble_folder_cache_destroy(batch.folder_cache);
     walk_free(&batch.models);
     return is_done;
 }

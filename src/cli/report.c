@@ -80,7 +80,8 @@ static bool report_on_models(const arguments *arguments, const found_models *mod
     if (models->count == 0)
         return error_set(error, TUMBLE_ERROR_FILE, "tumble: found no models");
     double matrix[12];
-    const tumble_load_options options = arguments_load_options(arguments, matrix);
+    tumble_load_options options = arguments_load_options(arguments, matrix);
+    options.folder_cache = tumble_folder_cache_create();
     size_t done_count = 0;
     for (size_t i = 0; i < models->count; i++) {
         const char *path = models->items[i].path;
@@ -93,6 +94,7 @@ static bool report_on_models(const arguments *arguments, const found_models *mod
             message_print_error(path, error);
         tumble_model_destroy(model);
     }
+    tumble_folder_cache_destroy(options.folder_cache);
     return walk_conclude(models, done_count, error);
 }
 

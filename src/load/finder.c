@@ -1,6 +1,5 @@
 #include "load/finder.h"
 
-#include "load/fold.h"
 #include "os/memory.h"
 #include "os/path.h"
 
@@ -17,70 +16,11 @@ typedef struct search {
     bool has_non_file; // `path` holds the first thing of that name, in case no file has it.
 } search;
 
-typedef struct listing {
-    finder *finder;
-    const char *folder;
-} listing;
-
-static bool append(char path[PATH_SIZE], const char *text, size_t length)
+static tumble_folder_cache *cache_of(finder *finder)
 {
-    const size_t used = strlen(path);
-    if (used + length >= PATH_SIZE)
-        return false;
-    memcpy(path + used, text, length);
-    path[used + length] = '\0';
-    return true;
-}
-
-static bool make_key(char key[PATH_SIZE], const char *folder, const char *name, size_t length)
-{
-    *key = '\0';
-    if (!append(key, folder, strlen(folder)) || !append(key, name, length))
-        return false;
-    fold_name(key + strlen(folder));
-    return true;
-}
-
-// False for a name that is all ASCII. The slash keeps it apart from the other kind of key.
-static bool make_ascii_key(char key[PATH_SIZE], const char *folder, const char *name, size_t length)
-{
-    return make_key(key, folder, name, length) && fold_to_ascii(key + strlen(folder)) &&
-           append(key, "/", 1);
-}
-
-static bool remember_lookalike(finder *finder, const char *key, const char *name, size_t length)
-{
-    const uint32_t number = name_table_add(&finder->keys, key);
-    if (number == NO_NAME)
-        return false;
-    if (number == finder->entries.count)
-        return string_list_add(&finder->entries, name, length);
-    // Of two different ones, neither is taken.
-    char *known = finder->entries.items[number];
-    if (strlen(known) != length || memcmp(known, name, length) != 0)
-        *known = '\0';
-    return true;
-}
-
-static bool remember_entry(void *context, const char *name, size_t length)
-{
-    const listing *listing = context;
-    finder *finder = listing->finder;
-    char key[PATH_SIZE];
-    if (make_ascii_key(key, listing->folder, name, length) &&
-        !remember_lookalike(finder, key, name, length))
-        return false;
-    if (!make_key(key, listing->folder, name, length))
-        return true;
-    const uint32_t number = name_table_add(&finder->keys, key);
-    if (number == NO_NAME)
-        return false;
-    if (number == finder->entries.count)
-        return string_list_add(&finder->entries, name, length);
-    // Of names that fold alike the least wins, whatever order the folder is listed in.
-    if (strncmp(name, finder->entries.items[number], length) < 0)
-        memcpy(finder->entries.items[number], name, length);
-    return true;
+    const tumble_load_options *options = finder->reader->options;
+    const bool shares = options->folder_cache && !options->memory_files && !finder->is_forked;
+    return shares ? options->folder_cache : &finder->own_cache;
 }
 
 // Appends a name in the folder `path`, as it is spelled there.
@@ -88,31 +28,23 @@ static bool append_entry(finder *finder, char path[PATH_SIZE], const char *name,
 {
     const tumble_load_options *options = finder->reader->options;
     const size_t folder_end = strlen(path);
-    if (finder->is_out_of_memory || !append(path, name, length))
+    if (finder->is_out_of_memory || !path_append(path, name, length))
         return false;
     if (source_probe(path, options) != ENTRY_MISSING)
         return true;
     path[folder_end] = '\0';
-    if (name_table_find(&finder->folders, path) == NO_NAME &&
-        (name_table_add(&finder->folders, path) == NO_NAME ||
-         !source_list(path, options, remember_entry, &(listing){finder, path}))) {
-        finder->is_out_of_memory = true;
-        return false;
-    }
-    char key[PATH_SIZE];
-    uint32_t number =
-        make_key(key, path, name, length) ? name_table_find(&finder->keys, key) : NO_NAME;
-    if (number == NO_NAME && finder->takes_lookalikes && make_ascii_key(key, path, name, length))
-        number = name_table_find(&finder->keys, key);
-    const char *entry = number == NO_NAME ? "" : finder->entries.items[number];
-    return *entry && append(path, entry, strlen(entry));
+    const folder_query query = {path, name, length, finder->takes_lookalikes};
+    char entry[PATH_SIZE];
+    finder->is_out_of_memory = !folder_cache_find(cache_of(finder), options, query, entry);
+    return *entry && path_append(path, entry, strlen(entry)) &&
+           (!options->confine || source_probe(path, options) != ENTRY_MISSING);
 }
 
 // Memory files have no ".." entry, so there the path itself is shortened.
 static bool append_parent(const finder *finder, char path[PATH_SIZE])
 {
     if (!finder->reader->options->memory_files)
-        return append(path, "../", 3);
+        return path_append(path, "../", 3);
     if (!*path)
         return false;
     path[strlen(path) - 1] = '\0';
@@ -130,7 +62,7 @@ static bool follow(finder *finder, char path[PATH_SIZE], const char *relative)
                 return false;
         } else if (length > 1 || (length == 1 && *relative != '.')) {
             if (!append_entry(finder, path, relative, length) ||
-                (relative[length] && !append(path, "/", 1)))
+                (relative[length] && !path_append(path, "/", 1)))
                 return false;
         }
         relative += length + (relative[length] == '/');
@@ -141,8 +73,9 @@ static bool follow(finder *finder, char path[PATH_SIZE], const char *relative)
 static bool try_path(search *search, const char *beside, const char *folder, const char *name)
 {
     char path[PATH_SIZE] = "";
-    if (!append(path, beside, (size_t)path_folder_length(beside)) ||
-        !follow(search->finder, path, folder) || (*path_file_name(path) && !append(path, "/", 1)) ||
+    if (!path_append(path, beside, (size_t)path_folder_length(beside)) ||
+        !follow(search->finder, path, folder) ||
+        (*path_file_name(path) && !path_append(path, "/", 1)) ||
         !follow(search->finder, path, name))
         return false;
     const entry_kind kind = source_probe(path, search->finder->reader->options);
@@ -198,9 +131,9 @@ static bool try_usual_folders(search *search, const char *name)
     // SketchUp's is named after the model, and so is the one that an FBX file unpacks into.
     const char *model = path_file_name(search->finder->reader->source.path);
     char folder[PATH_SIZE] = "";
-    return append(folder, model, (size_t)(path_extension(model) - model)) &&
+    return path_append(folder, model, (size_t)(path_extension(model) - model)) &&
            (try_beside(search, folder, name) ||
-            (append(folder, ".fbm", 4) && try_beside(search, folder, name)));
+            (path_append(folder, ".fbm", 4) && try_beside(search, folder, name)));
 }
 
 static bool try_name(search *search, const char *name)
@@ -244,7 +177,7 @@ bool finder_find(finder *finder, const char *name, const char *named_in, char pa
     if (SDL_strncasecmp(name, "file://", 7) == 0)
         name += 7;
     char plain[PATH_SIZE] = "";
-    if (!append(plain, name, strlen(name)))
+    if (!path_append(plain, name, strlen(name)))
         return false;
     for (char *at = plain; *at; at++)
         if (*at == '\\')
@@ -283,7 +216,5 @@ void finder_describe(const finder *finder, const char *named_in, char places[PAT
 
 void finder_free(finder *finder)
 {
-    name_table_free(&finder->folders);
-    name_table_free(&finder->keys);
-    string_list_free(&finder->entries);
+    folder_cache_free(&finder->own_cache);
 }

@@ -1,16 +1,15 @@
 // Finds the file that an author meant by a name, which may be another computer's.
 #pragma once
 
-#include "base/name_table.h"
+#include "load/folder_cache.h"
 #include "load/reader.h"
 #include "os/path.h"
 
 // Remembers the folders it has listed. Zero-initialise it, then set `reader`.
 typedef struct finder {
     reader *reader;
-    name_table folders;
-    name_table keys;     // A folder's path, and then the folded name of something in it.
-    string_list entries; // For each key, that name as it is spelled on disk.
+    tumble_folder_cache own_cache; // For when the options have none to share.
+    bool is_forked; // Another thread may have held the shared one's lock at the fork.
     bool takes_lookalikes, is_out_of_memory;
 } finder;
 

@@ -13,6 +13,7 @@
 #include "load/skeleton.h"
 #include "load/stl/stl.h"
 #include "load/text/scan.h"
+#include "load/zip/archive.h"
 #include "os/memory.h"
 #include "os/path.h"
 
@@ -93,8 +94,7 @@ static const format *recognize_format(const file_start start, uint64_t size, con
         return find_format(".ply");
     if (strncmp(start, "glTF", 4) == 0 && start[5] == 0)
         return find_format(".glb");
-    // A slicer's project is often sent on as "model.zip".
-    if (!named && strncmp(start, "PK\3\4", 4) == 0 && load_knows_extension(".3mf"))
+    if (!named && strncmp(start, "PK\3\4", 4) == 0)
         return find_format(".3mf");
     return named;
 }
@@ -126,10 +126,10 @@ static bool read_format(reader *reader, const format *format)
     return format->read(reader);
 }
 
-static bool read_file(reader *reader, const char *path)
+// Reads the source, which is open, and closes it.
+static bool read_model(reader *reader)
 {
-    if (!source_open(&reader->source, path, reader->options, reader->error))
-        return false;
+    const char *path = reader->source.path;
     file_start start = "";
     bool is_read = read_start(reader, start);
     const format *format = recognize_format(start, reader->source.size, find_format(path));
@@ -142,6 +142,50 @@ static bool read_file(reader *reader, const char *path)
     if (!is_read && !format && reader->error->status == TUMBLE_ERROR_FORMAT)
         return fail_on_extension(reader);
     return is_read;
+}
+
+#ifdef HAVE_ZIP
+// The model sees the archive's files, and none on disk.
+static bool read_unpacked(reader *reader, const archive *archive)
+{
+    const char *path = reader->source.path;
+    const tumble_load_options *own = reader->options;
+    tumble_load_options options = *own;
+    options.memory_files = archive->files.items;
+    options.memory_file_count = archive->files.count;
+    reader->options = &options;
+    source_close(&reader->source);
+    const bool is_read =
+        source_open_model(&reader->source, archive->model, &options, reader->error) &&
+        read_model(reader);
+    reader->options = own;
+    reader->source.path = path;
+    string_list_free(&reader->scene->catalog.source_paths);
+    return is_read && reader_add_source_path(reader, path);
+}
+
+static bool read_archive(reader *reader)
+{
+    archive archive = {0};
+    const bool is_read = archive_unpack(&archive, reader) &&
+                         (archive.model ? read_unpacked(reader, &archive) : read_model(reader));
+    source_close(&reader->source);
+    archive_free(&archive);
+    return is_read;
+}
+#endif
+
+static bool read_file(reader *reader, const char *path)
+{
+    if (!source_open_model(&reader->source, path, reader->options, reader->error))
+        return false;
+#ifdef HAVE_ZIP
+    char magic[4];
+    if (!find_format(path) && source_read(&reader->source, 0, magic, sizeof magic) &&
+        memcmp(magic, "PK\3\4", sizeof magic) == 0)
+        return read_archive(reader);
+#endif
+    return read_model(reader);
 }
 
 static void apply_color(catalog *catalog, uint32_t color)

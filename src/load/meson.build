@@ -4,6 +4,7 @@ library_sources += files(
   'finder.c',
   'finish.c',
   'fold.c',
+  'folder_cache.c',
   'instances.c',
   'load.c',
   'merge.c',
@@ -27,6 +28,7 @@ subdir('image')
 subdir('obj')
 subdir('stl')
 subdir('ply')
+subdir('zip')
 subdir('3mf')
 subdir('assimp')
 subdir('gltf')

@@ -28,6 +28,8 @@ static const char *find_fault(const tumble_load_options *options)
         if (!files || !files[i].name || (!files[i].bytes && files[i].size > 0))
             return "a memory file, its name or its bytes are NULL";
     }
+    if (options->confine && file_kind(options->confine) == ENTRY_MISSING)
+        return "the folder to confine the model to does not exist";
     return NULL;
 }
 

@@ -2,9 +2,11 @@
 
 #include "base/error.h"
 #include "os/memory.h"
+#include "os/path.h"
 
 #include <SDL_stdinc.h>
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 static const tumble_memory_file *find_memory_file(const char *path,
@@ -29,9 +31,25 @@ static entry_kind probe_memory(const char *path, const tumble_load_options *opti
     return ENTRY_MISSING;
 }
 
+// The folders above the confine show too, so that a whole path can be followed down to it.
+static bool is_in_sight(const char *path, const char *confine)
+{
+    if (!confine)
+        return true;
+    char folder[PATH_SIZE];
+    if (file_kind(confine) == ENTRY_FILE) {
+        snprintf(folder, sizeof folder, "%.*s.", path_folder_length(confine), confine);
+        confine = folder;
+    }
+    return file_is_within(path, confine) || file_is_within(confine, path);
+}
+
 entry_kind source_probe(const char *path, const tumble_load_options *options)
 {
-    return options->memory_files ? probe_memory(path, options) : file_kind(path);
+    if (options->memory_files)
+        return probe_memory(path, options);
+    const entry_kind kind = file_kind(path);
+    return kind != ENTRY_MISSING && is_in_sight(path, options->confine) ? kind : ENTRY_MISSING;
 }
 
 bool source_list(const char *folder, const tumble_load_options *options, folder_visitor *visit,
@@ -71,7 +89,9 @@ static bool open_source(source *source, const char *path, const tumble_load_opti
         source->size = file->size;
         return true;
     }
-    const int cause = file_open(&source->file, path, &source->size);
+    const int cause = kind == ENTRY_MISSING && options->confine
+                          ? ENOENT
+                          : file_open(&source->file, path, &source->size);
     return cause == 0 || fail_to_open(cause, error);
 }
 
@@ -81,6 +101,14 @@ bool source_open(source *source, const char *path, const tumble_load_options *op
     tumble_error cause;
     return open_source(source, path, options, &cause) ||
            error_set(error, cause.status, "%s: %s", path, cause.message);
+}
+
+bool source_open_model(source *source, const char *path, const tumble_load_options *options,
+                       tumble_error *error)
+{
+    tumble_load_options unconfined = *options;
+    unconfined.confine = NULL;
+    return source_open(source, path, &unconfined, error);
 }
 
 void source_close(source *source)
@@ -144,7 +172,7 @@ bool source_is_lfs_pointer(const char *bytes, size_t size)
     return size >= sizeof signature && memcmp(bytes, signature, sizeof signature - 1) == 0;
 }
 
-static char *read_all(source *source, bool is_text, size_t *size, tumble_error *error)
+char *source_read_whole(source *source, bool is_text, size_t *size, tumble_error *error)
 {
     if (source->size > SOURCE_MAX_WHOLE_SIZE) {
         error_set(error, TUMBLE_ERROR_LIMIT, "is past the limit of 1 GiB");
@@ -179,7 +207,7 @@ char *source_read_all(const char *path, const tumble_load_options *options, bool
     source source;
     if (!open_source(&source, path, options, error))
         return NULL;
-    char *bytes = read_all(&source, is_text, size, error);
+    char *bytes = source_read_whole(&source, is_text, size, error);
     source_close(&source);
     return bytes;
 }

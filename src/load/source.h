@@ -16,6 +16,9 @@ typedef struct source {
 // Opens only a regular file, so a pipe or a device never blocks. Errors read "path: why".
 bool source_open(source *source, const char *path, const tumble_load_options *options,
                  tumble_error *error);
+// The same for a file that the caller named, which no confine keeps out.
+bool source_open_model(source *source, const char *path, const tumble_load_options *options,
+                       tumble_error *error);
 void source_close(source *source);
 
 // Copies exactly `size` bytes, from any thread. False when the file has fewer, or has shrunk.
@@ -35,12 +38,14 @@ enum { SOURCE_PADDING = 64, SOURCE_MAX_WHOLE_SIZE = 1 << 30 };
 // file's name: "is a folder".
 char *source_read_all(const char *path, const tumble_load_options *options, bool is_text,
                       size_t *size, tumble_error *error);
+// The same for one that is open.
+char *source_read_whole(source *source, bool is_text, size_t *size, tumble_error *error);
 
 // What a Git checkout holds in place of a large file that was never fetched.
 bool source_is_lfs_pointer(const char *bytes, size_t size);
 #define SOURCE_LFS_MESSAGE "is a Git LFS pointer, not the file itself (try 'git lfs pull')"
 
-// What is at `path`, without opening it.
+// What is at `path`, without opening it. What is outside the options' confine is missing.
 entry_kind source_probe(const char *path, const tumble_load_options *options);
 
 // Calls `visit` with each name in `folder`, which is empty or ends in a slash, until it gives

@@ -68,6 +68,7 @@ tumble_load_options arguments_load_options(const arguments *arguments, double ma
         .transform = matrix,
         .fork_for_assimp = true,
         .flags = load_flags(arguments),
+        .confine = arguments->confine,
         .variant = arguments->variant,
         .colors = arguments->colors,
         .color_count = arguments->color_count,

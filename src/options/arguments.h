@@ -39,7 +39,7 @@ typedef struct arguments {
     terminal_mode terminal_mode;
     text_list files; // With none, the built-in sample is shown.
     transform_settings transform;
-    const char *variant; // Or NULL.
+    const char *variant, *confine; // Or NULL.
     uint32_t *colors;
     size_t color_count;
     // Or NULL. The command loads it into the settings' look, and keeps it while it runs.

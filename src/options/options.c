@@ -89,6 +89,8 @@ const option OPTIONS[] = {
      .help = "the point that --scale and --rotate leave in place"},
     {"faces-only", NULL, &OVERLAY_OPTION, FIELD(keeps_faces_only),
      .help = "leave out lines and points"},
+    {"confine", "DIR", &NAME_OPTION, FIELD(confine),
+     .help = "read nothing that a model names outside DIR"},
     {"variant", "NAME", &NAME_OPTION, FIELD(variant),
      .help = "a glTF material variant, as --info lists them"},
     {"spin", NULL, &SWITCH_OPTION, FIELD(settings.is_spinning),

@@ -1,7 +1,13 @@
-// Finds out whether something would crash, by doing it in a forked child process.
+// Finds out whether something would crash or never end, by doing it in a forked child process.
 #pragma once
 
-#include <stdbool.h>
+typedef enum probe_outcome {
+    PROBE_FINISHED,
+    PROBE_CRASHED,
+    PROBE_TOO_SLOW,
+    PROBE_UNKNOWN, // No child could be run, or each one stalled.
+} probe_outcome;
 
-// Nothing that `task` changes in memory lasts. Also returns false when no child can be run.
-bool crash_probe_crashes(void (*task)(void *context), void *context);
+// The child may use `cpu_seconds`, and ends with this process. Nothing that `task` changes in
+// memory lasts.
+probe_outcome crash_probe(void (*task)(void *context), void *context, double cpu_seconds);

@@ -4,6 +4,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,6 +18,15 @@ entry_kind file_kind(const char *path)
     if (S_ISDIR(status.st_mode))
         return ENTRY_FOLDER;
     return S_ISREG(status.st_mode) ? ENTRY_FILE : ENTRY_SPECIAL;
+}
+
+bool file_is_within(const char *path, const char *folder)
+{
+    char inner[PATH_MAX], outer[PATH_MAX];
+    if (!realpath(path, inner) || !realpath(folder, outer))
+        return false;
+    const size_t length = strcmp(outer, "/") == 0 ? 0 : strlen(outer);
+    return strncmp(inner, outer, length) == 0 && (inner[length] == '/' || !inner[length]);
 }
 
 int file_open(input_file *file, const char *path, uint64_t *size)

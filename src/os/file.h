@@ -10,6 +10,10 @@ typedef enum entry_kind { ENTRY_MISSING, ENTRY_FILE, ENTRY_FOLDER, ENTRY_SPECIAL
 // What is at `path`, after following links. It is not opened.
 entry_kind file_kind(const char *path);
 
+// Whether `path` is the folder or is under it, after following the links of both. False when either
+// is missing.
+bool file_is_within(const char *path, const char *folder);
+
 // A zeroed one is closed.
 typedef struct input_file {
     int descriptor;

@@ -24,3 +24,13 @@ int path_folder_length(const char *path)
 {
     return (int)(path_file_name(path) - path);
 }
+
+bool path_append(char path[PATH_SIZE], const char *text, size_t length)
+{
+    const size_t used = strlen(path);
+    if (used + length >= PATH_SIZE)
+        return false;
+    memcpy(path + used, text, length);
+    path[used + length] = '\0';
+    return true;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 // Room for the longest path, with its final zero.
 enum { PATH_SIZE = 4096 };
@@ -17,3 +18,6 @@ bool path_has_extension(const char *path, const char *extension);
 
 // The length up to and including the last slash. It is an int, as "%.*s" takes.
 int path_folder_length(const char *path);
+
+// Returns false, and changes nothing, when there is no room.
+bool path_append(char path[PATH_SIZE], const char *text, size_t length);

@@ -17,6 +17,7 @@ end_to_end_tests = [
   'outputs',
   'print',
   'solids',
+  'strangers',
   'studio',
   'released',
   'terminal',

@@ -11,9 +11,9 @@ from harness import ROOT, TUMBLE, needs
 from squares import QUARTERS, SQUARE, TEXCOORDS, TRIANGLES, FormatTest, listed, packed, texture
 
 
-class StlCases(CaseTest):
+class Cases(CaseTest):
     def test_each_case(self):
-        cases = sorted((ROOT / "tests/cases").glob("stl-*"))
+        cases = sorted((ROOT / "tests/cases").glob("[ops]??-*"))  # OBJ, PLY and STL.
         self.assertTrue(cases)
         for case in cases:
             with self.subTest(case.name):

@@ -124,6 +124,7 @@ class Textures(TumbleTest):
         clear = tiles([(*color, 0) for color in TILES])
         palette = tiles().quantize(4)
         png = encoded(tiles())
+        mirrored = encoded(tiles().transpose(Image.Transpose.FLIP_LEFT_RIGHT), "TGA")
         files = {
             "GIF": encoded(palette, "GIF"),
             "TIFF": encoded(tiles(), "TIFF"),
@@ -135,6 +136,7 @@ class Textures(TumbleTest):
             "BMP with zero alpha": encoded(clear, "BMP"),
             "palette TGA": encoded(palette, "TGA"),
             "packed top-down TGA": encoded(tiles(), "TGA", rle=True, orientation=1),
+            "right-to-left TGA": mirrored[:17] + bytes([mirrored[17] | 0x10]) + mirrored[18:],
             "TGA with zero alpha": encoded(clear, "TGA"),
             "PNG, bad profile": png[:33] + png_chunk(b"iCCP", b"x\0\0" + bytes(99)) + png[33:],
             "PNG with a gamma": png[:33] + png_chunk(b"gAMA", struct.pack(">I", 100000)) + png[33:],
@@ -157,6 +159,12 @@ class Textures(TumbleTest):
             with self.subTest(kind):
                 self.write("image", content)
                 self.assert_shows("map_Kd image", [RED, HOLE, BLUE, YELLOW])
+
+    def test_a_grey_tga_with_alpha(self):
+        greys = tiles([(200,) * 3 + (255,), (0, 0, 0, 0), (31,) * 3 + (255,), (255,) * 4])
+        for is_packed in False, True:
+            self.write("image", encoded(greys.convert("LA"), "TGA", rle=is_packed))
+            self.assert_shows("map_Kd image", [(200,) * 3, HOLE, (31,) * 3, (255,) * 3])
 
     def test_a_mask_of_any_size_cuts_a_texture_or_a_colour(self):
         self.write("wall.png", encoded(tiles()))

@@ -75,7 +75,8 @@ static bool read_document(document *document)
 bool three_mf_read(reader *reader)
 {
     document document = {.reader = reader, .root = NO_ENTRY};
-    const bool is_read = package_open(&document.package, reader) && read_document(&document);
+    const bool is_read =
+        package_open(&document.package, reader, &reader->source) && read_document(&document);
     document_free(&document);
     return is_read;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "load/3mf/attributes.h"
-#include "load/3mf/package.h"
+#include "load/zip/package.h"
 
 enum { MAX_FILAMENTS = 256 };
 

@@ -1,4 +1,3 @@
-zip = dependency('libzip', required: get_option('3mf'), include_type: 'system')
 expat = dependency('expat', required: get_option('3mf'), include_type: 'system')
 if zip.found() and expat.found()
   features += '3mf'
@@ -11,12 +10,11 @@ if zip.found() and expat.found()
     'layers.c',
     'model_file.c',
     'object_mesh.c',
-    'package.c',
     'painting.c',
     'palette.c',
     'slicer.c',
     'xml.c',
   )
   library_arguments += '-DHAVE_3MF'
-  library_dependencies += [zip, expat]
+  library_dependencies += expat
 endif

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "load/3mf/attributes.h"
-#include "load/3mf/package.h"
+#include "load/zip/package.h"
 
 // An element that is not in the table is passed over with all that is in it. Names are matched
 // without their prefixes, since writers get their namespaces wrong, and the parent is enough to

@@ -28,17 +28,35 @@ static const struct aiScene *call_assimp(finder *finder)
 }
 
 // With the release, since a crash there would end the real process too.
-static void probe_import(void *finder)
+static void probe_import(void *context)
 {
+    finder *finder = context;
+    finder->is_forked = true;
     aiReleaseImport(call_assimp(finder));
+}
+
+static bool is_safe_to_import(reader *reader, finder *finder)
+{
+    // Assimp's slowest formats go at several megabytes a second.
+    const double seconds = 20 + 2e-6 * (double)reader->source.size;
+    switch (crash_probe(probe_import, finder, seconds)) {
+    case PROBE_FINISHED:
+        return true;
+    case PROBE_CRASHED:
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "Assimp crashes on it; it may be damaged");
+    case PROBE_TOO_SLOW:
+        return reader_fail(reader, TUMBLE_ERROR_LIMIT,
+                           "Assimp had not read it after %.0f seconds; it may be damaged", seconds);
+    default:
+        return reader_fail(reader, TUMBLE_ERROR_FILE,
+                           "the process that Assimp is first tried in could not be run");
+    }
 }
 
 static const struct aiScene *import_with(reader *reader, finder *finder)
 {
-    if (reader->options->fork_for_assimp && crash_probe_crashes(probe_import, finder)) {
-        reader_fail(reader, TUMBLE_ERROR_FORMAT, "Assimp crashes on it; it may be damaged");
+    if (reader->options->fork_for_assimp && !is_safe_to_import(reader, finder))
         return NULL;
-    }
     const struct aiScene *imported = call_assimp(finder);
     if (!imported &&
         (finder->is_out_of_memory || strcmp(aiGetErrorString(), "std::bad_alloc") == 0))

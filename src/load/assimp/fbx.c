@@ -147,9 +147,7 @@ bool fbx_extras_read(fbx_extras *extras, reader *reader)
     *extras = (fbx_extras){.is_fbx = path_has_extension(reader->source.path, ".fbx")};
     size_t size;
     tumble_error error = {0};
-    char *bytes = extras->is_fbx
-                      ? source_read_all(reader->source.path, reader->options, false, &size, &error)
-                      : NULL;
+    char *bytes = extras->is_fbx ? source_read_whole(&reader->source, false, &size, &error) : NULL;
     scanner scanner = {.extras = extras, .is_out_of_memory = error.status == TUMBLE_ERROR_MEMORY};
     if (bytes && strcmp(bytes, "Kaydara FBX Binary  ") == 0)
         scan_binary(&scanner, (span){bytes, bytes + size});

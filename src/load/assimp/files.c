@@ -65,10 +65,11 @@ static bool note_path(reader *reader, const char *path)
 static bool open_source(finder *finder, open_file *open, const char *path)
 {
     const reader *reader = finder->reader;
-    if (SDL_strlcpy(open->path, path, sizeof open->path) < sizeof open->path &&
-        source_open(&open->source, open->path, reader->options, NULL))
-        return true;
     const char *model = reader->source.path;
+    if (SDL_strlcpy(open->path, path, sizeof open->path) < sizeof open->path &&
+        (strcmp(path, model) == 0 ? source_open_model : source_open)(&open->source, open->path,
+                                                                     reader->options, NULL))
+        return true;
     const size_t folder_length = (size_t)path_folder_length(model);
     return strncmp(path, model, folder_length) == 0 &&
            finder_find(finder, path + folder_length, model, open->path) &&

@@ -98,8 +98,8 @@ static double read_tga(image_header *header, byte_span file)
     header->height = bytes_little_endian(file, 14, 2);
     header->is_grey = (bytes_at(file, 2) & 7) == 3;
     header->may_have_alpha = depth == 16 || depth == 32 || palette_depth == 32;
-    // The decoder refuses right-to-left and interleaved rows.
-    header->is_doubtful = bytes_at(file, 17) & 0xd0;
+    // The decoder refuses interleaved rows.
+    header->is_doubtful = bytes_at(file, 17) & 0xc0;
     return 8.0 * (double)file.size / larger(depth, 1) * longest_run;
 }
 

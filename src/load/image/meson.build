@@ -9,6 +9,7 @@ library_sources += files(
   'sdl.c',
   'set.c',
   'textures.c',
+  'tga.c',
 )
 
 tiff = dependency('libtiff-4', required: false, include_type: 'system')

@@ -1,6 +1,7 @@
 #include "load/image/sdl.h"
 
 #include "base/error.h"
+#include "load/image/tga.h"
 #include "os/thread.h"
 
 #include <SDL_image.h>
@@ -92,7 +93,7 @@ bool image_decode_sdl(image *image, const image_header *header, byte_span file, 
     once_run(&started, start_sdl_image);
     static SDL_Surface *(*const loaders[IMAGE_FORMAT_COUNT])(SDL_RWops *) = {
         [IMAGE_PNG] = IMG_LoadPNG_RW,   [IMAGE_JPEG] = IMG_LoadJPG_RW,
-        [IMAGE_TGA] = IMG_LoadTGA_RW,   [IMAGE_BMP] = IMG_LoadBMP_RW,
+        [IMAGE_TGA] = tga_load,         [IMAGE_BMP] = IMG_LoadBMP_RW,
         [IMAGE_GIF] = IMG_LoadGIF_RW,   [IMAGE_TIFF] = IMG_LoadTIF_RW,
         [IMAGE_WEBP] = IMG_LoadWEBP_RW, [IMAGE_PNM] = IMG_LoadPNM_RW,
         [IMAGE_QOI] = IMG_LoadQOI_RW,

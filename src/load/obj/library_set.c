@@ -121,6 +121,15 @@ static bool read_statement(library_set *set, const char *text, uint64_t line)
     return true;
 }
 
+bool library_set_add_text(library_set *set, const array *text)
+{
+    const char *path = set->reader->source.path;
+    char *start = text->items;
+    return text->count == 0 ||
+           (mtl_parse(&set->library, set->reader, path, start, start + text->count) &&
+            find_images(set, 0, path));
+}
+
 bool library_set_read(library_set *set, const mtl_names *libraries, const mtl_names *materials)
 {
     const uint64_t *lines = libraries->lines.items;

@@ -16,6 +16,9 @@ typedef struct library_set {
     bool lacks_library;  // When set, an undefined material needs no warning of its own.
 } library_set;
 
+// Adds the materials that the model defines in its own text. Returns false when out of memory.
+bool library_set_add_text(library_set *set, const array *text);
+
 // A library that is missing or unreadable is a warning. Returns false when out of memory.
 bool library_set_read(library_set *set, const mtl_names *libraries, const mtl_names *materials);
 void library_set_free(library_set *set);

@@ -192,10 +192,12 @@ static bool list_undrawn_images(loader *loader)
     return has_memory || reader_out_of_memory(loader->reader);
 }
 
-bool mtl_load(reader *reader, const mtl_names *libraries, const mtl_names *materials)
+bool mtl_load(reader *reader, const array *own_library, const mtl_names *libraries,
+              const mtl_names *materials)
 {
     loader loader = {.reader = reader, .set = {.reader = reader, .finder.reader = reader}};
-    const bool has_memory = library_set_read(&loader.set, libraries, materials) &&
+    const bool has_memory = library_set_add_text(&loader.set, own_library) &&
+                            library_set_read(&loader.set, libraries, materials) &&
                             index_canonical_names(&loader) && add_materials(&loader, materials);
     warn_of_unused_textures(&loader, materials);
     const bool is_loaded =

@@ -263,10 +263,26 @@ static bool parse_property(parser *parser, span keyword)
     return true;
 }
 
+// No one means a whole model to be invisible. Some exporters take `d` for the transparency.
+static void show_if_all_invisible(const parser *parser, size_t first)
+{
+    mtl_definition *definitions = parser->library->definitions.items;
+    const size_t end = parser->library->definitions.count;
+    for (size_t i = first; i < end; i++)
+        if (definitions[i].material.opacity > 0)
+            return;
+    for (size_t i = first; i < end; i++)
+        definitions[i].material.opacity = 1;
+    if (first < end)
+        reader_warn(parser->reader, TUMBLE_WARNING_MATERIAL, parser->path, 0,
+                    "every material says 'd 0', which is invisible; they are shown solid");
+}
+
 bool mtl_parse(mtl_library *library, reader *reader, const char *path, char *text, const char *end)
 {
     parser parser = {
         .library = library, .reader = reader, .path = path, .line = 1, .roughness = -1};
+    const size_t known_count = library->definitions.count;
     statement_join_lines(text, end);
     for (const char *line = text; line < end; line = find_next_line(line), parser.line++) {
         const span keyword = statement_keyword(line);
@@ -275,6 +291,7 @@ bool mtl_parse(mtl_library *library, reader *reader, const char *path, char *tex
             return false;
     }
     finish_definition(&parser);
+    show_if_all_invisible(&parser, known_count);
     return true;
 }
 

@@ -90,11 +90,11 @@ bool obj_read(reader *reader)
 {
     obj_file file = {.reader = reader, .next_line = 1, .state.reader = reader};
     uint64_t start;
-    const bool is_read = source_begin_text(&reader->source, &start, reader->error) &&
-                         check_is_text(reader, start) && read_text(&file, start) &&
-                         obj_finish_mesh(&file.geometry, reader) && obj_state_finish(&file.state) &&
-                         finish_faces(&file) &&
-                         mtl_load(reader, &file.state.libraries, &file.state.materials);
+    const bool is_read =
+        source_begin_text(&reader->source, &start, reader->error) && check_is_text(reader, start) &&
+        read_text(&file, start) && obj_finish_mesh(&file.geometry, reader) &&
+        obj_state_finish(&file.state) && finish_faces(&file) &&
+        mtl_load(reader, &file.state.own_library, &file.state.libraries, &file.state.materials);
     obj_geometry_free(&file.geometry);
     obj_state_free(&file.state);
     return is_read;

@@ -111,6 +111,30 @@ static void warn_of_event(reader *reader, obj_event_kind kind, uint64_t line, co
                     "'%.60s' is not an OBJ statement; it was skipped", text);
 }
 
+static bool add_own_statement(obj_state *state, uint64_t line, const char *text)
+{
+    const size_t gap = (size_t)(line - 1 - state->own_library_line_count), length = strlen(text);
+    const size_t start = state->own_library.count;
+    if (!array_extend(&state->own_library, gap + length + 1 + SOURCE_PADDING, 1, 0))
+        return false;
+    char *added = memset((char *)state->own_library.items + start, '\n', gap + length + 1);
+    memset(added + gap + length + 1, 0, SOURCE_PADDING);
+    memcpy(added + gap, text, length); // NOLINT(bugprone-not-null-terminated-result)
+    state->own_library.count -= SOURCE_PADDING;
+    state->own_library_line_count = line;
+    return true;
+}
+
+static bool follow_unknown(obj_state *state, uint64_t line, const char *text, uint64_t geometry)
+{
+    if (span_is(statement_keyword(text), "newmtl"))
+        state->geometry_at_newmtl = geometry + 1;
+    if (state->geometry_at_newmtl == geometry + 1)
+        return add_own_statement(state, line, text);
+    warn_of_event(state->reader, OBJ_UNKNOWN_STATEMENT, line, text);
+    return true;
+}
+
 // Returns false when out of memory.
 static bool follow_event(obj_state *state, const obj_event *event, const char *string,
                          const obj_offsets *offsets)
@@ -148,6 +172,10 @@ static bool follow_event(obj_state *state, const obj_event *event, const char *s
     case OBJ_FREE_FORM:
         state->free_form_line = state->free_form_line ? state->free_form_line : line;
         return true;
+    case OBJ_UNKNOWN_STATEMENT:
+        return follow_unknown(state, line, string,
+                              (uint64_t)offsets->attributes[OBJ_POSITION] + event->position_count +
+                                  counts[TRIANGLES]);
     default:
         warn_of_event(state->reader, event->kind, line, string);
         return true;
@@ -232,6 +260,7 @@ bool obj_state_finish(obj_state *state)
 
 void obj_state_free(obj_state *state)
 {
+    array_free(&state->own_library);
     name_table_free(&state->parts);
     mtl_names_free(&state->materials);
     mtl_names_free(&state->libraries);

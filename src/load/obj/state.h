@@ -32,6 +32,11 @@ typedef struct obj_state {
     name_table parts; // Each is its object's name, a line feed and its own name.
     mtl_names materials, libraries;
 
+    // The MTL statements among the file's own, each on the line that it has there.
+    array own_library;
+    uint64_t own_library_line_count;
+    uint64_t geometry_at_newmtl; // Geometry ends a definition. This counts that before it, plus 1.
+
     array runs[ELEMENT_KIND_COUNT];
     uint32_t covered_counts[ELEMENT_KIND_COUNT]; // The elements that the runs cover so far.
     array smoothings, polypaints, polypaint_colors;

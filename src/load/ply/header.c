@@ -4,6 +4,7 @@
 #include "load/text/chunks.h"
 #include "load/text/statement.h"
 #include "os/memory.h"
+#include "os/path.h"
 
 #include <SDL_stdinc.h>
 #include <inttypes.h>
@@ -146,7 +147,18 @@ static bool parse_comment(reader *reader, ply_header *header, const char *text)
 {
     if (!is_one_of(next_word(&text), "TextureFile"))
         return true;
-    const span name = statement_rest(text);
+    span name = statement_rest(text);
+    // MeshLab's placeholder is the model's own name, without its extension.
+    static const char placeholder[] = "<this>";
+    char own[PATH_SIZE];
+    if (span_length(name) < PATH_SIZE &&
+        strncmp(name.start, placeholder, strlen(placeholder)) == 0) {
+        const char *model = path_file_name(reader->source.path);
+        name.start += strlen(placeholder);
+        snprintf(own, sizeof own, "%.*s%.*s", (int)(path_extension(model) - model), model,
+                 (int)span_length(name), name.start);
+        name = (span){own, own + strlen(own)};
+    }
     uint32_t *line = array_push(&header->texture_lines, sizeof *line);
     if (!line || !string_list_add(&header->texture_names, name.start, span_length(name)))
         return reader_out_of_memory(reader);

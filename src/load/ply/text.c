@@ -145,13 +145,31 @@ static void decode_chunk(void *context, uint32_t slot)
     }
 }
 
+// Some writers count faces that they then drop. A download that broke off lacks more, or ends in
+// the middle of a line.
+static bool is_a_few_faces_short(const ply_text *ply, const ply_element *element)
+{
+    const source *source = &ply->file->reader->source;
+    char last;
+    return element->role == PLY_FACE && ply->next.element + 1 == ply->file->header.elements.count &&
+           ply->next.index > element->count / 2 &&
+           element->count - ply->next.index <= 10 + element->count / 100 &&
+           source_read(source, source->size - 1, &last, 1) && is_line_end(last);
+}
+
 static bool check_end(const ply_text *ply)
 {
     reader *reader = ply->file->reader;
     const array *elements = &ply->file->header.elements;
-    if (ply->next.element < elements->count)
-        return ply_fail_short(reader, (const ply_element *)elements->items + ply->next.element,
-                              ply->next.index);
+    if (ply->next.element < elements->count) {
+        const ply_element *element = (const ply_element *)elements->items + ply->next.element;
+        if (!is_a_few_faces_short(ply, element))
+            return ply_fail_short(reader, element, ply->next.index);
+        reader_warn(reader, TUMBLE_WARNING_TRUNCATED, reader->source.path, ply->line - 1,
+                    "the header claims %" PRIu64 " faces; the %" PRIu64 " that follow it are shown",
+                    element->count, ply->next.index);
+        return true;
+    }
     if (ply->next.index)
         reader_warn(reader, TUMBLE_WARNING_TRUNCATED, reader->source.path, ply->line - 1,
                     "the file has more records than its header claims; skipped the last %" PRIu64,

@@ -1,5 +1,5 @@
-// The ZIP archive around a 3MF. Its entries are called parts in the specification; here a part is
-// what it is in the rest of tumble.
+// A ZIP archive, such as the one around a 3MF. That specification calls the entries parts; here a
+// part is what it is in the rest of tumble.
 #pragma once
 
 #include "base/array.h"
@@ -16,6 +16,7 @@ enum { PACKAGE_ALLOWANCE = 32 << 20, PACKAGE_MAX_RATIO = 100 };
 
 typedef struct package {
     reader *reader;
+    const source *source;
     zip_t *archive;
     uint32_t entry_count;
     name_table names;
@@ -27,9 +28,9 @@ typedef struct package {
     zip_error_t source_error;
 } package;
 
-// Opens the reader's source. The package must not move, and package_close() follows either way.
+// The package must not move, and package_close() follows either way.
 // Like all here that return false, it then has set the reader's error.
-bool package_open(package *package, reader *reader);
+bool package_open(package *package, reader *reader, const source *source);
 void package_close(package *package);
 
 // Takes a name as the XML writes it, such as "/3D/My%20Part.model". Returns NO_ENTRY for none.

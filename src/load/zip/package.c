@@ -1,17 +1,17 @@
-#include "load/3mf/package.h"
+#include "load/zip/package.h"
 
-#include "load/3mf/attributes.h"
 #include "os/path.h"
 
 #include <SDL_stdinc.h>
+#include <stdlib.h>
 #include <string.h>
 
-// libzip's view of the reader's source, which may be in memory or on disk.
+// libzip's view of the source, which may be in memory or on disk.
 static zip_int64_t serve_source(void *context, void *data, zip_uint64_t size,
                                 zip_source_cmd_t command)
 {
     package *package = context;
-    const source *source = &package->reader->source;
+    const source *source = package->source;
     switch (command) {
     case ZIP_SOURCE_READ:
         size = SDL_min(size, source->size - package->offset);
@@ -41,13 +41,15 @@ static zip_int64_t serve_source(void *context, void *data, zip_uint64_t size,
     }
 }
 
-static bool fail_to_open(reader *reader, zip_error_t *error)
+static bool fail_to_open(const package *package, zip_error_t *error)
 {
+    reader *reader = package->reader;
     char start[2] = "";
     if (zip_error_code_zip(error) == ZIP_ER_MEMORY)
         return reader_out_of_memory(reader);
-    if (!source_read(&reader->source, 0, start, sizeof start) || memcmp(start, "PK", 2) != 0)
-        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is not a ZIP archive, as a 3MF must be");
+    if (!source_read(package->source, 0, start, sizeof start) || memcmp(start, "PK", 2) != 0)
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT,
+                           "is not a ZIP archive, as its format must be");
     if (zip_error_code_zip(error) == ZIP_ER_NOZIP)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "is cut short: the index at the end of its ZIP archive is missing");
@@ -61,8 +63,8 @@ static const char *plain_name(char plain[PATH_SIZE], const char *name)
     size_t length = 0;
     for (name += strspn(name, "/\\"); *name && length + 1 < PATH_SIZE; name++) {
         int c = *name == '\\' ? '/' : (unsigned char)*name;
-        if (c == '%' && hex_digit(name[1]) >= 0 && hex_digit(name[2]) >= 0) {
-            c = 16 * hex_digit(name[1]) + hex_digit(name[2]);
+        if (c == '%' && SDL_isxdigit(name[1]) && SDL_isxdigit(name[2])) {
+            c = (int)strtol((char[]){name[1], name[2], '\0'}, NULL, 16);
             name += 2;
         }
         plain[length++] = (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
@@ -88,21 +90,22 @@ static bool index_names(package *package)
     return true;
 }
 
-bool package_open(package *package, reader *reader)
+bool package_open(package *package, reader *reader, const source *source)
 {
-    *package = (struct package){
-        .reader = reader, .allowance = PACKAGE_ALLOWANCE + PACKAGE_MAX_RATIO * reader->source.size};
+    *package = (struct package){.reader = reader,
+                                .source = source,
+                                .allowance = PACKAGE_ALLOWANCE + PACKAGE_MAX_RATIO * source->size};
     zip_error_init(&package->source_error);
     zip_error_t error;
     zip_error_init(&error);
-    zip_source_t *source = zip_source_function_create(serve_source, package, &error);
-    package->archive = source ? zip_open_from_source(source, ZIP_RDONLY, &error) : NULL;
+    zip_source_t *served = zip_source_function_create(serve_source, package, &error);
+    package->archive = served ? zip_open_from_source(served, ZIP_RDONLY, &error) : NULL;
     if (package->archive) {
         const zip_int64_t count = zip_get_num_entries(package->archive, 0);
         package->entry_count = (uint32_t)SDL_min(count, INT32_MAX);
     } else {
-        zip_source_free(source);
-        fail_to_open(reader, &error);
+        zip_source_free(served);
+        fail_to_open(package, &error);
     }
     zip_error_fini(&error);
     return package->archive && index_names(package);
