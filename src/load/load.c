@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "load/3mf/3mf.h"
 #include "load/assimp/assimp.h"
+#include "load/cloud/formats.h"
+#include "load/cloud/scalars.h"
 #include "load/gltf/gltf.h"
 #include "load/instances.h"
 #include "load/merge.h"
@@ -35,9 +37,10 @@ typedef struct format {
 #endif
 
 static const format formats[] = {
-    {".obj", obj_read},    {".stl", stl_read},      {".ply", ply_read},
-    {".gltf", gltf_read},  {".glb", gltf_read},     {".fbx", assimp_read},
-    {".dae", assimp_read}, {".3mf", three_mf_read}, {".3ds", assimp_read},
+    {".obj", obj_read},    {".stl", stl_read},    {".ply", ply_read},    {".gltf", gltf_read},
+    {".glb", gltf_read},   {".fbx", assimp_read}, {".dae", assimp_read}, {".3mf", three_mf_read},
+    {".3ds", assimp_read}, {".off", off_read},    {".xyz", xyz_read},    {".pts", xyz_read},
+    {".pcd", pcd_read},    {".las", las_read},
 };
 
 static const format *find_format(const char *path)
@@ -81,6 +84,14 @@ static bool read_start(reader *reader, file_start start)
     if (SDL_strncasecmp(markup, "<!DOCTYPE html", 14) == 0 ||
         SDL_strncasecmp(markup, "<html", 5) == 0)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is a web page, not a model");
+    if (strncmp(start, "ASTM-E57", 8) == 0)
+        return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
+                           "is E57, which tumble does not read; 'pdal translate FILE out.las' or "
+                           "CloudCompare converts it");
+    if (strncmp(markup, "ISO-10303-21", 12) == 0)
+        return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
+                           "is STEP, which has curved surfaces and no triangles; FreeCAD or the "
+                           "program that made it can export it as STL or glTF");
     return true;
 }
 
@@ -94,6 +105,8 @@ static const format *recognize_format(const file_start start, uint64_t size, con
         return find_format(".ply");
     if (strncmp(start, "glTF", 4) == 0 && start[5] == 0)
         return find_format(".glb");
+    if (strncmp(start, "LASF", 4) == 0)
+        return find_format(".las");
     if (!named && strncmp(start, "PK\3\4", 4) == 0)
         return find_format(".3mf");
     return named;
@@ -222,6 +235,8 @@ bool load_scene(scene *scene, const char *const *paths, size_t path_count,
             apply_color(&scenes[i].catalog, options->colors[i % options->color_count]);
     }
     is_loaded = is_loaded && merge_scenes(scene, scenes, path_count, error);
+    if (is_loaded)
+        scalars_finish(scene);
     for (size_t i = 0; i < path_count; i++)
         scene_free(&scenes[i]);
     free(scenes);

@@ -86,6 +86,7 @@ static bool append_catalog(catalog *all, catalog *added)
     for (size_t i = 0; i < added->texture_count; i++)
         all->textures[all->texture_count++] = added->textures[i];
     added->texture_count = 0;
+    all->scalars.has_survey_classes |= added->scalars.has_survey_classes;
     const tumble_warning_code *codes = added->warning_codes.items;
     for (size_t i = 0; i < added->warnings.count; i++)
         if (!catalog_add_warning(all, codes[i], added->warnings.items[i]))

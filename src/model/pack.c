@@ -16,10 +16,11 @@ static corner_indices indices_at(const mesh *mesh, element_kind kind, size_t at)
     const mesh_elements *elements = &mesh->elements[kind];
     const uint32_t position = elements->positions[at];
     const uint32_t implied_normal = mesh->normal_count ? position : MESH_NO_INDEX;
+    const uint32_t implied_texcoord = mesh->has_scalars ? position : MESH_NO_INDEX;
     return (corner_indices){
         .position = position,
         .normal = elements->normals ? elements->normals[at] : implied_normal,
-        .texcoord = elements->texcoords ? elements->texcoords[at] : MESH_NO_INDEX,
+        .texcoord = elements->texcoords ? elements->texcoords[at] : implied_texcoord,
     };
 }
 

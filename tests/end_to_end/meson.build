@@ -5,6 +5,7 @@ end_to_end_tests = [
   '3mf',
   'bulk',
   'channels',
+  'clouds',
   'command_line',
   'datasets',
   'formats',

@@ -6,10 +6,17 @@ trial_files = files(
   'samples/big.ply',
   'samples/binary.stl',
   'samples/cloud.ply',
+  'samples/compressed.pcd',
   'samples/everything.gltf',
   'samples/house.obj',
   'samples/little.ply',
   'samples/materials.mtl',
+  'samples/named.xyz',
+  'samples/records.pcd',
+  'samples/scan.xyz',
+  'samples/survey.las',
+  'samples/tent.off',
+  'samples/text.pcd',
   'samples/textured.ply',
   'samples/two-solids.stl',
   '../cases/gltf-meshopt/model.glb',
@@ -18,7 +25,7 @@ trial_files = files(
 )
 
 if '3mf' in features
-  trial_files += files('../cases/3mf-texture/model.3mf', 'samples/project.model')
+  trial_files += files('../cases/3mf-texture/model.3mf', 'samples/project.model', 'samples/house.zip')
 endif
 
 trial = declare_dependency(sources: ['package.c', 'trial.c'], dependencies: [core, test_support])
@@ -44,7 +51,7 @@ test(
 )
 
 # Only `./dev fuzz` builds these.
-foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf', '3mf', 'model']
+foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf', '3mf', 'model', 'off', 'xyz', 'pcd', 'las', 'zip']
   executable(
     'fuzz_' + format,
     'fuzz.c',

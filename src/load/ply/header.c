@@ -10,8 +10,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { MAX_HEADER_SIZE = 1 << 20 };
-
 // Each entry lists the spellings of the enum value that is its index, separated by spaces.
 static const char *const type_names[] = {
     [PLY_INT8] = "char int8",        [PLY_UINT8] = "uchar uint8",
@@ -28,11 +26,13 @@ static const char *const field_names[] = {
     [PLY_NORMAL_X] = "nx normal_x",
     [PLY_NORMAL_Y] = "ny normal_y",
     [PLY_NORMAL_Z] = "nz normal_z",
-    [PLY_RED] = "red r diffuse_red",
-    [PLY_GREEN] = "green g diffuse_green",
-    [PLY_BLUE] = "blue b diffuse_blue",
+    [PLY_RED] = "red r diffuse_red f_dc_0",
+    [PLY_GREEN] = "green g diffuse_green f_dc_1",
+    [PLY_BLUE] = "blue b diffuse_blue f_dc_2",
     [PLY_U] = "u s texture_u texture_s",
     [PLY_V] = "v t texture_v texture_t",
+    [PLY_INTENSITY] = "intensity scalar_intensity reflectance",
+    [PLY_CLASS] = "class classification scalar_classification label",
     [PLY_TEXTURE_NUMBER] = "texnumber",
     [PLY_EDGE_START] = "vertex1",
     [PLY_EDGE_END] = "vertex2",
@@ -139,6 +139,7 @@ static bool parse_property(reader *reader, ply_header *header, const char *text)
     element->fields |= 1u << property.field;
     element->has_lists |= is_list;
     element->has_real_colors |= property.field == PLY_RED && property.type >= PLY_FLOAT32;
+    element->has_splat_colors |= property.field == PLY_RED && is_one_of(name, "f_dc_0");
     element->min_size += ply_type_size(is_list ? property.length_type : property.type);
     return true;
 }
@@ -183,8 +184,7 @@ static bool parse_line(reader *reader, ply_header *header, const char *text)
     return true;
 }
 
-// The text ends in a line feed at `end`, which is not the file's.
-static bool parse_lines(reader *reader, ply_header *header, const char *start, const char *end)
+bool ply_header_parse(reader *reader, ply_header *header, const char *start, const char *end)
 {
     const char *text = start;
     for (; text < end && is_line_end(*skip_blanks(text)); text = find_next_line(text))
@@ -206,7 +206,7 @@ static bool parse_lines(reader *reader, ply_header *header, const char *start, c
         if (!parse_line(reader, header, text))
             return false;
     }
-    if (end - start == MAX_HEADER_SIZE)
+    if (end - start == HEAD_SIZE)
         return reader_fail(reader, TUMBLE_ERROR_LIMIT, "the header is past the limit of 1 MiB");
     return reader_fail(reader, TUMBLE_ERROR_FORMAT, "the file ends before end_header");
 }
@@ -224,9 +224,9 @@ static void drop_empty_elements(ply_header *header)
     header->elements.count = kept;
 }
 
-// Refuses counts that the file cannot hold, before anything is allocated for them.
-static bool check_counts(reader *reader, const ply_header *header)
+bool ply_header_check(reader *reader, ply_header *header)
 {
+    drop_empty_elements(header);
     const ply_element *elements = header->elements.items;
     // In text a value is at least a digit and a space, but the very last needs no space.
     const bool is_text = header->encoding == PLY_TEXT;
@@ -244,21 +244,11 @@ static bool check_counts(reader *reader, const ply_header *header)
 
 bool ply_header_read(reader *reader, ply_header *header)
 {
-    source *source = &reader->source;
-    if (!source_begin_text(source, &header->body_offset, reader->error))
-        return false;
-    const uint64_t rest = source->size - header->body_offset;
-    const size_t size = rest < MAX_HEADER_SIZE ? (size_t)rest : MAX_HEADER_SIZE;
-    char *text = memory_zeroed(size + 1 + CHUNK_PADDING, 1);
-    if (!text)
-        return reader_out_of_memory(reader);
-    text[size] = '\n';
-    const bool is_parsed = source_read(source, header->body_offset, text, size)
-                               ? parse_lines(reader, header, text, text + size)
-                               : source_fail(source, reader->error);
+    size_t size;
+    char *text = chunks_read_head(reader, &header->body_offset, &size);
+    const bool is_parsed = text && ply_header_parse(reader, header, text, text + size);
     free(text);
-    drop_empty_elements(header);
-    return is_parsed && check_counts(reader, header);
+    return is_parsed && ply_header_check(reader, header);
 }
 
 void ply_header_free(ply_header *header)

@@ -38,6 +38,8 @@ typedef enum ply_field {
     PLY_BLUE,
     PLY_U,
     PLY_V,
+    PLY_INTENSITY,
+    PLY_CLASS,
     PLY_TEXTURE_NUMBER,
     PLY_EDGE_START,
     PLY_EDGE_END,
@@ -61,7 +63,8 @@ typedef struct ply_element {
     array properties;
     uint32_t fields; // A bit for each ply_field that it has.
     bool has_lists, has_real_colors;
-    size_t min_size; // The bytes in a binary record whose lists are empty.
+    bool has_splat_colors; // They are the first terms of spherical harmonics.
+    size_t min_size;       // The bytes in a binary record whose lists are empty.
 } ply_element;
 
 typedef enum ply_encoding { PLY_TEXT, PLY_LITTLE_ENDIAN, PLY_BIG_ENDIAN } ply_encoding;
@@ -79,6 +82,11 @@ typedef struct ply_header {
 // Also refuses a header that claims more than the file can hold. The caller frees it either way.
 bool ply_header_read(reader *reader, ply_header *header);
 void ply_header_free(ply_header *header);
+
+// Its two steps. The text ends in a line feed at `end`, which is not the file's. The check comes
+// before anything is allocated for the counts.
+bool ply_header_parse(reader *reader, ply_header *header, const char *start, const char *end);
+bool ply_header_check(reader *reader, ply_header *header);
 
 // Returns the element with that role, or NULL.
 const ply_element *ply_header_find(const ply_header *header, ply_role role);

@@ -1,6 +1,7 @@
 library_sources += files(
   'binary.c',
   'header.c',
+  'off.c',
   'ply.c',
   'records.c',
   'text.c',

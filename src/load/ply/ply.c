@@ -3,10 +3,17 @@
 
 #include "load/image/textures.h"
 #include "load/ply/binary.h"
+#include "load/ply/off.h"
 #include "load/ply/text.h"
 #include "load/text/chunks.h"
 #include "mesh/triangulate/triangulate.h"
 #include "mesh/weld.h"
+
+static bool is_cloud(const ply_header *header)
+{
+    return !ply_header_find(header, PLY_FACE) && !ply_header_find(header, PLY_STRIP) &&
+           !ply_header_find(header, PLY_EDGE);
+}
 
 static bool make_room(ply_file *file)
 {
@@ -23,8 +30,11 @@ static bool make_room(ply_file *file)
 
     mesh->position_count = count;
     mesh->normal_count = ply_has(vertices, PLY_NORMAL_X, PLY_NORMAL_Z) ? count : 0;
-    mesh->texcoord_count =
-        ply_has(vertices, PLY_U, PLY_V) && !uses[PLY_TRIANGLE_TEXCOORDS] ? count : 0;
+    mesh->has_scalars =
+        is_cloud(&file->header) && (ply_has(vertices, PLY_INTENSITY, PLY_INTENSITY) ||
+                                    ply_has(vertices, PLY_CLASS, PLY_CLASS));
+    const bool has_texcoords = ply_has(vertices, PLY_U, PLY_V) && !uses[PLY_TRIANGLE_TEXCOORDS];
+    mesh->texcoord_count = has_texcoords || mesh->has_scalars ? count : 0;
     file->batches = memory_zeroed(chunks_slot_count(file->reader), sizeof(ply_batch));
     mesh->positions = memory_allocate(count, sizeof *mesh->positions);
     mesh->normals = mesh->normal_count ? memory_allocate(count, sizeof *mesh->normals) : NULL;
@@ -207,8 +217,6 @@ static void take_elements(ply_file *file)
 static bool read_scene(ply_file *file)
 {
     reader *reader = file->reader;
-    if (!ply_header_read(reader, &file->header))
-        return false;
     const ply_element *vertices = ply_header_find(&file->header, PLY_VERTEX);
     if (!vertices)
         return true;
@@ -222,13 +230,16 @@ static bool read_scene(ply_file *file)
     if (!add_texcoords(file) || !add_colors(file) ||
         !triangulate_concave(reader->mesh, reader->pool))
         return reader_out_of_memory(reader);
-    return add_materials(file);
+    return add_materials(file) &&
+           (!vertices->has_splat_colors ||
+            reader_ignore(reader,
+                          "the size and opacity of Gaussian splats, which are shown as points"));
 }
 
-bool ply_read(reader *reader)
+static bool read_file(reader *reader, bool (*read_header)(struct reader *, ply_header *))
 {
     ply_file file = {.reader = reader};
-    const bool is_read = read_scene(&file);
+    const bool is_read = read_header(reader, &file.header) && read_scene(&file);
     for (uint32_t slot = 0; file.batches && slot < chunks_slot_count(reader); slot++) {
         for (ply_stream i = 0; i < PLY_STREAM_COUNT; i++)
             free(file.batches[slot].streams[i].items);
@@ -240,4 +251,14 @@ bool ply_read(reader *reader)
     free(file.vertex_colors);
     ply_header_free(&file.header);
     return is_read;
+}
+
+bool ply_read(reader *reader)
+{
+    return read_file(reader, ply_header_read);
+}
+
+bool off_read(reader *reader)
+{
+    return read_file(reader, off_header_read);
 }

@@ -4,3 +4,4 @@
 #include "load/reader.h"
 
 bool ply_read(reader *reader);
+bool off_read(reader *reader);

@@ -62,7 +62,10 @@ static inline uint32_t vertex_at(const ply_file *file, const record *record, uin
 static void store_color(ply_color color, const ply_element *element, const record *record)
 {
     for (int i = 0; i < 3; i++) {
-        const double value = record->values[PLY_RED + i] * (element->has_real_colors ? 255 : 1);
+        double value = record->values[PLY_RED + i];
+        if (element->has_splat_colors)
+            value = fmin(0.5 + value / (2 * sqrt(M_PI)), 1);
+        value *= element->has_real_colors ? 255 : 1;
         color[i] = value > 0 ? (uint16_t)lrint(value < UINT16_MAX ? value : UINT16_MAX) : 0;
     }
 }
@@ -75,8 +78,11 @@ static void store_vertex(const ply_file *file, const ply_element *element, uint3
         mesh->positions[index][i] = record->values[PLY_X + i];
     for (int i = 0; mesh->normals && i < 3; i++)
         mesh->normals[index][i] = (float)record->values[PLY_NORMAL_X + i];
-    for (int i = 0; mesh->texcoords && i < 2; i++)
-        mesh->texcoords[index][i] = (float)record->values[PLY_U + i];
+    for (ply_field i = 0; mesh->texcoords && i < 2; i++) {
+        const ply_field field = (mesh->has_scalars ? PLY_INTENSITY : PLY_U) + i;
+        mesh->texcoords[index][i] =
+            ply_has(element, field, field) ? (float)record->values[field] : NAN;
+    }
     if (file->vertex_colors)
         store_color(file->vertex_colors[index], element, record);
 }

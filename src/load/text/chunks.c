@@ -174,3 +174,19 @@ bool chunks_read(reader *reader, uint64_t start, const chunk_steps *steps, void 
     free(round.windows);
     return is_read;
 }
+
+char *chunks_read_head(reader *reader, uint64_t *start, size_t *size)
+{
+    source *source = &reader->source;
+    if (!source_begin_text(source, start, reader->error))
+        return NULL;
+    *size = source->size - *start < HEAD_SIZE ? (size_t)(source->size - *start) : HEAD_SIZE;
+    char *text = memory_zeroed(*size + 1 + CHUNK_PADDING, 1);
+    if (text && source_read(source, *start, text, *size)) {
+        text[*size] = '\n';
+        return text;
+    }
+    text ? source_fail(source, reader->error) : reader_out_of_memory(reader);
+    free(text);
+    return NULL;
+}

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "load/reader.h"
+#include "load/text/statement.h"
 
 // Zero bytes that may be read after a chunk's end.
 enum { CHUNK_PADDING = SOURCE_PADDING };
@@ -27,3 +28,10 @@ uint32_t chunks_slot_count(const reader *reader);
 
 // Takes the source from `start` to its end through `steps`, and reports progress.
 bool chunks_read(reader *reader, uint64_t start, const chunk_steps *steps, void *context);
+
+enum { HEAD_SIZE = 1 << 20 };
+
+// The text's first HEAD_SIZE bytes, in which to look for a header. They start at `*start` in the
+// source, and a line feed and CHUNK_PADDING follow them. Returns NULL after setting the reader's
+// error.
+char *chunks_read_head(reader *reader, uint64_t *start, size_t *size);

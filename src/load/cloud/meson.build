@@ -1,0 +1,10 @@
+library_sources += files(
+  'cloud.c',
+  'las.c',
+  'lzf.c',
+  'pcd.c',
+  'records.c',
+  'rows.c',
+  'scalars.c',
+  'xyz.c',
+)

@@ -1,0 +1,159 @@
+"""Point clouds and OFF: each format's ways of saying the same four points."""
+
+import numpy as np
+
+from cloud_files import las, pcd
+from harness import TumbleTest
+
+POINTS = [(-0.5, 0.5, 0), (0.5, 0.5, 0), (-0.5, -0.5, 0), (0.5, -0.5, 0.25)]
+COLORS = [(250, 10, 20), (30, 240, 0), (0, 50, 230), (200, 210, 7)]
+INTENSITIES, CLASSES = [0, 100, 200, 300], [2, 6, 2, 9]
+GREY = [(204,) * 3] * 4
+VIEW = "--size 40x40 --eye 0,0,5 --target 0,0,0 --ortho-height 2 --shading unlit --aa off".split()
+
+
+def rows(*columns, between=" "):
+    lines = [between.join(str(v) for item in row for v in np.ravel(item)) for row in zip(*columns)]
+    return "\n".join(lines) + "\n"
+
+
+class CloudTest(TumbleTest):
+    def seen(self, *arguments):
+        return self.picture(*arguments, *VIEW)[[10, 10, 30, 30], [10, 30, 10, 30], :3]
+
+    def assert_cloud(self, name, content, colors):
+        self.write(name, content)
+        self.assertEqual(self.tumble(name, "--info").stderr, "")
+        info = self.info(name)
+        self.assertEqual(info["points"], 4)
+        np.testing.assert_allclose(info["bounds"], [[-0.5, -0.5, 0], [0.5, 0.5, 0.25]])
+        np.testing.assert_allclose(self.seen(name), colors, atol=1)
+
+    def assert_intensities(self, name):
+        brightness = self.seen(name, "--channel", "intensity").sum(1)
+        self.assertTrue((np.diff(brightness) > 0).all(), brightness)
+
+    def assert_classes(self, name):
+        colors = [tuple(color) for color in self.seen(name, "--channel", "class")]
+        self.assertEqual([colors.index(color) for color in colors], [0, 1, 0, 3])
+
+
+class Text(CloudTest):
+    def test_separators_titles_and_counts(self):
+        plain = rows(POINTS, COLORS)
+        for content in [
+            plain,
+            rows(POINTS, COLORS, between=","),
+            rows(POINTS, COLORS, between=", ").replace("\n", " \r\n"),
+            rows(POINTS, COLORS, between=";").replace(".", ","),
+            plain.replace(".", ",").replace(" ", "\t"),
+            "Site 12, north\n# 1 2 3\n4\n" + plain,
+            "2\n" + rows(POINTS[:2], COLORS[:2]) + "2\n" + rows(POINTS[2:], COLORS[2:]),
+            plain.encode("utf-16"),
+        ]:
+            with self.subTest(content):
+                self.assert_cloud("a.xyz", content, COLORS)
+        self.assertEqual(self.info("a.xyz")["up"], "z")
+
+    def test_columns_are_known_by_their_numbers(self):
+        normals = [(0, 0.6, 0.8), (0, 0, 1), (-0.6, 0, 0.8), (0, 0, 1)]
+        for name, columns, colors in [
+            ("a.xyz", [], GREY),
+            ("a.xyz", [normals], GREY),
+            ("a.xyz", [np.divide(COLORS, 255)], COLORS),
+            ("a.xyz", [np.multiply(COLORS, 257), normals], COLORS),
+            ("a.xyz", [normals, COLORS], COLORS),
+            ("a.xyz", [COLORS, [255] * 4], COLORS),
+            ("a.xyz", [INTENSITIES], GREY),
+            ("a.xyz", [INTENSITIES, COLORS], COLORS),
+            ("a.pts", [np.subtract(INTENSITIES, 2000), COLORS], COLORS),
+            ("a.pts", [INTENSITIES, COLORS, normals], COLORS),
+        ]:
+            with self.subTest(columns):
+                self.assert_cloud(name, rows(POINTS, *columns), colors)
+                if columns and np.ndim(columns[0]) == 1:
+                    self.assert_intensities(name)
+
+    def test_a_header_row_names_the_columns(self):
+        body = rows(range(4), POINTS, CLASSES, np.flip(COLORS, 1), INTENSITIES, between=",")
+        self.assert_cloud("a.xyz", '//Id,"X",Y,Z,Classification,B,G,R,Intensity\n' + body, COLORS)
+        self.assert_intensities("a.xyz")
+        self.assert_classes("a.xyz")
+
+    def test_a_bad_line_is_named_and_a_molecule_is_refused(self):
+        self.write("a.xyz", "title\n1 2 3\n1 x 3\n4 5 6\n")
+        self.assertRegex(self.tumble("a.xyz", "--info").stderr, "^a.xyz:3: ")
+        self.write("a.xyz", "2\nwater\nO 0 0 0\nH 0 0 1\n")
+        self.assertIn("three numbers", self.tumble("a.xyz", "--info", status=1).stderr)
+
+    def test_a_ply_cloud_has_intensities_and_classes(self):
+        header = "ply\nformat ascii 1.0\nelement vertex 4\n"
+        header += "".join(f"property float {n}\n" for n in [*"xyz", "scalar_Intensity", "label"])
+        body = rows(POINTS, INTENSITIES, CLASSES)
+        self.assert_cloud("a.ply", header + "end_header\n" + body, GREY)
+        self.assert_intensities("a.ply")
+        self.assert_classes("a.ply")
+
+
+class Binary(CloudTest):
+    def test_each_encoding_of_pcd(self):
+        for packing in "<u4", "<f4":
+            fields = [("x", "<f4"), ("y", "<f4"), ("_", "u1", 12), ("z", "<f8"), ("rgb", packing)]
+            records = np.zeros(5, fields + [("intensity", "<i2"), ("label", "<u4")])
+            records["x"], records["y"], records["z"] = np.transpose([(np.nan,) * 3] + POINTS)
+            records["rgb"][1:] = np.dot(COLORS, [65536, 256, 1]).astype("<u4").view(packing)
+            records["intensity"][1:], records["label"][1:] = np.subtract(INTENSITIES, 150), CLASSES
+            for encoding in "ascii", "binary", "binary_compressed":
+                with self.subTest(encoding, packing=packing):
+                    self.assert_cloud("a.pcd", pcd(records, encoding), COLORS)
+                    self.assert_intensities("a.pcd")
+                    self.assert_classes("a.pcd")
+
+    def test_each_point_format_of_las(self):
+        for form in range(11):
+            with self.subTest(form):
+                colors = COLORS if form in (2, 3, 5, 7, 8, 10) else GREY
+                self.assert_cloud("a.las", las(POINTS, COLORS, INTENSITIES, CLASSES, form), colors)
+                self.assert_intensities("a.las")
+                self.assert_classes("a.las")
+
+    def test_survey_coordinates_keep_their_millimetres(self):
+        shift = 512345.678, 5432109.876, 300
+        self.write("a.las", las(POINTS, COLORS, INTENSITIES, CLASSES, 2, shift))
+        np.testing.assert_allclose(self.info("a.las")["bounds"][0], np.add(shift, POINTS[2]), 1e-14)
+        back = ",".join(str(-v) for v in shift)
+        np.testing.assert_equal(self.seen("a.las", "--translate", back), COLORS)
+
+    def test_what_is_not_read_is_refused_by_name(self):
+        whole = las(POINTS, COLORS, INTENSITIES, CLASSES, 2)
+        for name, content, cause in [
+            ("a.laz", whole[:104] + b"\x82" + whole[105:], "LAZ.*laszip"),
+            ("a.e57", b"ASTM-E57" + bytes(40), "E57.*pdal"),
+            ("a.stp", b"ISO-10303-21;\nHEADER;\n", "STEP.*FreeCAD"),
+            ("a.las", whole[:-1], "claims 4 points, but the file holds 3"),
+        ]:
+            self.write(name, content)
+            self.assertRegex(self.tumble(name, "--info", status=1).stderr, cause)
+
+
+class Off(CloudTest):
+    CORNERS = [(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]
+
+    def test_each_kind_of_header(self):
+        for header in "OFF\n4 1 0\n", "OFF4 1 0\n", "# a\nOFF # b\n\n# c\n4 1 4\n\n", "4 1\n":
+            self.write("a.off", header + rows(self.CORNERS) + "4 0 1 2 3 # d\n")
+            self.assertEqual(self.tumble("a.off", "--info").stderr, "")
+            self.assertEqual(self.info("a.off")["triangles"], 2)
+
+    def test_colours_of_vertices_and_of_faces(self):
+        for content in [
+            "COFF\n4 1 0\n" + rows(self.CORNERS, [(255, 0, 51, 255)] * 4) + "4 0 1 2 3\n",
+            "CNOFF\n4 1 0\n" + rows(self.CORNERS, [(0, 0, 1, 1, 0, 0.2, 1)] * 4) + "4 0 1 2 3\n",
+            "OFF\n4 1 0\n" + rows(self.CORNERS) + "4 0 1 2 3 255 0 51\n\n",
+        ]:
+            self.write("a.off", content)
+            np.testing.assert_equal(self.seen("a.off"), [(255, 0, 51)] * 4)
+
+    def test_a_warning_has_the_file_s_own_line(self):
+        self.write("a.off", "OFF\n# a\n4 2 0\n" + rows(self.CORNERS) + "3 0 1 2\n3 0 1 9\n")
+        self.assertRegex(self.tumble("a.off", "--info").stderr, "^a.off:9: ")
