@@ -1,7 +1,7 @@
 project(
   'tumble',
   'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>= 1.0',
   default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2'],
@@ -36,6 +36,7 @@ public_headers = files(
   'include/tumble/model.h',
   'include/tumble/pose.h',
   'include/tumble/camera.h',
+  'include/tumble/detail.h',
   'include/tumble/render.h',
   'include/tumble/inspect.h',
   'include/tumble/pick.h',

@@ -1,32 +1,92 @@
 #!/usr/bin/python3
-"""Draws the pictures in docs/pictures again, from the project's own assets. Needs PIL."""
+"""Draws the pictures in docs/pictures again. Needs what `./dev test` installs, and xterm."""
 import io
+import os
+import re
 import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from PIL import Image
+from make_orrery import make_orrery
+from PIL import Image, ImageGrab
 
 ROOT = Path(__file__).resolve().parent.parent
-
-# Each picture is a row of panels.
-PICTURES = {
-    "die.png": ["--size 520x400 --grid --axes", "--size 360x400 --style edges --azimuth 125"],
-    "stages.png": [
-        f"--size 220x220 {look}"
-        for look in ("--style wireframe", "--shading normals", "--shading unlit", "")
-    ],
-}
+PICTURES = ROOT / "docs/pictures"
+TUMBLE = str(ROOT / "build/tumble")
+VIEW = "--eye 0,2.15,3.1 --target 0,0.32,0 --background 262930 --ground on".split()
 
 
-def draw(flags: str) -> Image.Image:
-    command = [str(ROOT / "dev"), "run", "assets/die.obj", *flags.split(), "--output", "-"]
-    done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True)
-    return Image.open(io.BytesIO(done.stdout))
+def draw_stages() -> None:
+    row = Image.new("RGB", (880, 220))
+    for index, look in enumerate(["--style=wireframe", "--shading=normals", "--shading=unlit", ""]):
+        flags = f"--size 220x220 {look} --output -".split()
+        png = subprocess.check_output([TUMBLE, str(ROOT / "assets/die.obj"), *flags])
+        row.paste(Image.open(io.BytesIO(png)), (220 * index, 0))
+    row.save(PICTURES / "stages.png", optimize=True)
 
 
-for name, looks in PICTURES.items():
-    panels = [draw(flags) for flags in looks]
-    row = Image.new("RGB", (sum(panel.width for panel in panels), panels[0].height))
-    for index, panel in enumerate(panels):
-        row.paste(panel, (sum(earlier.width for earlier in panels[:index]), 0))
-    row.save(ROOT / "docs/pictures" / name, optimize=True)
+@contextmanager
+def on_display(size: str, command: list[str], picture: str) -> Iterator[dict[str, str]]:
+    """Runs the command on a display of its own, and saves what that shows in the end."""
+    server = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{size}x24"]
+    with subprocess.Popen(server, stdout=subprocess.PIPE, text=True) as xvfb:
+        assert xvfb.stdout
+        display = ":" + xvfb.stdout.readline().strip()
+        environment = os.environ | {"DISPLAY": display, "LC_ALL": "C.UTF-8"}
+        environment["COLORTERM"] = "truecolor"
+        with subprocess.Popen(command, env=environment) as program:
+            try:
+                time.sleep(4)
+                yield environment
+                ImageGrab.grab(xdisplay=display).save(PICTURES / picture, optimize=True)
+            finally:
+                program.terminate()
+                xvfb.terminate()
+
+
+def draw_screens(model: str) -> None:
+    still = [TUMBLE, model, "--time", "1.8", *VIEW]
+    with on_display("900x560", [*still, "--size", "900x560"], "window.png") as environment:
+        actions = "mousemove 450 420 key p sleep 3 mousemove 451 470 sleep 0.5"
+        subprocess.run(["xdotool", *actions.split()], env=environment, check=True)
+    xterm = "xterm -geometry 150x46+0+0 -fa Mono -fs 7.5 -bg #262930 -b 0 -bw 0 -e".split()
+    with on_display("900x560", [*xterm, *still, "--terminal=blocks"], "terminal.png"):
+        pass
+
+
+def draw_chart() -> None:
+    """From the first table of performance.md."""
+    text = (ROOT / "docs/performance.md").read_text()
+    rows = re.findall(r"^\| (\w+).*? \| (.+?) \| (\S+) ms \| (\S+) ms, \*\*(.+?)x", text, re.M)
+    shapes = [
+        '<rect width="100%" height="100%" rx="8" fill="#262930"/>',
+        '<text x="20" y="30">Frames a second at 1920x1080: <tspan fill="#7dbcff">tumble</tspan>'
+        ' and <tspan fill="#9ba1ac">llvmpipe</tspan></text>',
+    ]
+    scale = 420 * min(float(row[3]) for row in rows) / 1000
+    for index, (name, triangles, theirs, ours, ratio) in enumerate(rows):
+        top = 50 + 46 * index
+        shapes.append(f'<text x="20" y="{top + 22}">{name}, {triangles} triangles</text>')
+        for y, ms, color, note in (top, ours, "#7dbcff", ratio), (top + 18, theirs, "#9ba1ac", ""):
+            rate = 1000 / float(ms)
+            label = f"{rate:.0f}" + (f" ({note}x)" if note else "")
+            width = f"{rate * scale:.1f}"
+            shapes.append(f'<rect x="210" y="{y}" width="{width}" height="16" fill="{color}"/>')
+            shapes.append(f'<text x="{216 + rate * scale:.1f}" y="{y + 13}">{label}</text>')
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{58 + 46 * len(rows)}"'
+    head += ' font-family="sans-serif" font-size="14" fill="#e8eaee">'
+    (PICTURES / "speed.svg").write_text("\n".join([head, *shapes, "</svg>\n"]))
+
+
+subprocess.run([ROOT / "dev", "run", "--version"], check=True)
+with tempfile.TemporaryDirectory() as folder:
+    orrery = Path(folder, "orrery.glb")
+    orrery.write_bytes(make_orrery())
+    clip = "--fps 12.5 --size 560x380 --fov 38 --output orrery.gif".split()
+    subprocess.run([TUMBLE, str(orrery), *VIEW, *clip], cwd=PICTURES, check=True)
+    draw_screens(str(orrery))
+draw_stages()
+draw_chart()

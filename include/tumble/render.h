@@ -3,6 +3,7 @@
 #define TUMBLE_RENDER_H
 
 #include "camera.h"
+#include "detail.h"
 
 // Threads and working memory. One renderer serves one caller at a time; two are independent.
 typedef struct tumble_renderer tumble_renderer;
@@ -88,9 +89,13 @@ typedef struct tumble_look {
     float light_angle; // Turns the light anticlockwise about the camera's `up`, in degrees.
 
     tumble_channel channel;
-    float point_size; // In pixels. With 0 it suits the cloud's density and the picture's size.
+    float point_size; // In pixels, up to 64. With 0 it suits the cloud's density and the picture's
+                      // size.
     double height_range[2]; // The height channel's two ends. Zeros are those of the bounds.
-    uint64_t reserved[2];
+    // With these levels, what is smaller than a pixel may be left out. They are ignored for another
+    // model, and for an image with `faces`. NULL draws every element.
+    const tumble_detail *detail;
+    uint64_t reserved[1];
 } tumble_look;
 
 enum { TUMBLE_MAX_IMAGE_SIZE = 16384 };

@@ -5,6 +5,7 @@
 #define TUMBLE_H
 
 #include "camera.h"
+#include "detail.h"
 #include "inspect.h"
 #include "model.h"
 #include "pick.h"

@@ -1,12 +1,13 @@
 #include "camera/subject.h"
 
 #include "base/sort.h"
+#include "os/memory.h"
 
 // Vertices this many times further out than the rest shrink it to a pixel or two.
-static const double DWARFING_DISTANCE = 300;
+enum { DWARFING_DISTANCE = 300 };
 
 // Three may be a ground plane, made huge on purpose. A large model is allowed more.
-enum { FEW_STRAYS = 2, VERTICES_PER_STRAY = 10000, MAX_LISTED_STRAYS = 16 };
+enum { FEW_STRAYS = 2, VERTICES_PER_STRAY = 10000, MOST_OUTLIERS = 1000, MAX_LISTED_STRAYS = 16 };
 
 enum { SAMPLED_ELEMENTS = 128 };
 
@@ -104,7 +105,7 @@ static double distance_from_center(const subject *subject, vector point)
 
 static bool is_far_out(const subject *subject, vector point)
 {
-    return distance_from_center(subject, point) > DWARFING_DISTANCE * subject->radius;
+    return distance_from_center(subject, point) > subject->stray_distance;
 }
 
 // Around the median corner.
@@ -146,7 +147,7 @@ static bool may_hold_strays(void *context, tumble_bounds box)
     const vector size = bounds_size(box);
     const double farthest =
         distance_from_center(census->subject, bounds_center(box)) + (size.x + size.y + size.z) / 2;
-    return census->count <= census->limit && farthest > DWARFING_DISTANCE * census->subject->radius;
+    return census->count <= census->limit && farthest > census->subject->stray_distance;
 }
 
 static void count_strays(void *context, const placement *placement, const cluster *cluster)
@@ -180,10 +181,21 @@ subject subject_find(const pose *pose, const bool *hidden_parts)
     if (subject.radius == 0)
         return subject;
 
-    census census = {&subject, .limit = FEW_STRAYS + shown_count / VERTICES_PER_STRAY};
-    pose_walk(pose, may_hold_strays, count_strays, &census);
-    subject.is_dwarfed = census.count > census.limit;
-    subject.has_strays = census.count > 0 && !subject.is_dwarfed;
+    // A scanner leaves hundreds of false returns, and much nearer than a mesh's strays.
+    const bool is_cloud = pose->element_counts[POINTS] >= LEAST_CLOUD_POINTS &&
+                          pose->element_counts[TRIANGLES] + pose->element_counts[LINES] == 0;
+    const uint64_t outliers = shown_count / 20 < MOST_OUTLIERS ? shown_count / 20 : MOST_OUTLIERS;
+    static const double distances[] = {3, 10, 50, DWARFING_DISTANCE};
+    for (size_t i = is_cloud ? 0 : COUNT_OF(distances) - 1; i < COUNT_OF(distances); i++) {
+        subject.stray_distance = distances[i] * subject.radius;
+        census census = {&subject, .limit = (is_cloud ? outliers : FEW_STRAYS) +
+                                            shown_count / VERTICES_PER_STRAY};
+        pose_walk(pose, may_hold_strays, count_strays, &census);
+        subject.is_dwarfed = census.count > census.limit;
+        subject.has_strays = census.count > 0 && !subject.is_dwarfed;
+        if (!subject.is_dwarfed)
+            break;
+    }
     return subject;
 }
 

@@ -9,7 +9,7 @@ typedef struct subject {
     // Three quarters of the corners are within `radius` of `center`, by the sum of the three axes'
     // distances. It is 0 when they are all at one place.
     vector center;
-    double radius;
+    double radius, stray_distance;
     vector middle_corner; // The sampled corner that is nearest to the centre.
     bool has_strays;      // Some vertices are left out for being far from that region.
     bool is_dwarfed;      // Too many are that far out to be mistakes.

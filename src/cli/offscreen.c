@@ -74,6 +74,14 @@ bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const 
         return error_out_of_memory(error);
     if (!stage_follow_flags(&offscreen->stage, error) || !count_frames(offscreen, error))
         return false;
+    // Depth, normals and ids are always of every triangle.
+    const tumble_image *image = &offscreen->image;
+    if (settings.detail == DETAIL_AUTO && !image->depth && !image->normals && !image->parts) {
+        const tumble_detail_options options = {.threads = arguments->renderer.threads};
+        offscreen->stage.detail = tumble_detail_create(model, &options, error);
+        if (!offscreen->stage.detail)
+            return false;
+    }
     if (arguments->cameras)
         return true;
     char advice[STAGE_ADVICE_SIZE];

@@ -65,3 +65,9 @@ bool affine_keeps_angles(const affine *map);
 
 // The box around a mapped box.
 tumble_bounds affine_bounds(const affine *map, tumble_bounds bounds);
+
+// The most that it stretches any of the three axes.
+static inline double affine_largest_scale(const affine *map)
+{
+    return fmax(vector_length(map->x), fmax(vector_length(map->y), vector_length(map->z)));
+}

@@ -107,6 +107,9 @@ static inline tumble_bounds bvh_bounds(const bvh_node *node)
                            {node->max[0], node->max[1], node->max[2]}};
 }
 
+// Fewer points than this are dots, and no surface.
+enum { LEAST_CLOUD_POINTS = 1000 };
+
 // `vertices` and `elements` have this many zeroed entries after their last, for vector loads.
 enum { GEOMETRY_PADDING = 16 };
 
@@ -129,6 +132,11 @@ typedef struct geometry {
     uint32_t element_counts[ELEMENT_KIND_COUNT];
     bool has_colors, has_alphas, has_tangents; // At its vertices.
     bool has_scalars;                          // As in the mesh.
+    bool has_bare_points;                      // It has points, and no normals.
+    float point_spacing;                       // See spacing.h. It is 0 for a few points.
+    // A patch of a level of detail has the geometry that it is part of, and any other has NULL.
+    // Only the clusters under a patch's `bvh` are its own.
+    const struct geometry *whole;
 
     // The way back to the file. Floats would merge close vertices and give flat triangles an area,
     // so whatever measures the mesh uses these positions. A deformed copy has none but its floats.
@@ -143,6 +151,26 @@ typedef struct geometry {
 
     deformation deformation; // By index in `positions`. Unless it is rigid, the origin is zero.
 } geometry;
+
+typedef struct cluster_range {
+    const cluster *begin, *end;
+} cluster_range;
+
+static inline cluster_range geometry_clusters(const geometry *geometry)
+{
+    if (!geometry->bvh)
+        return (cluster_range){NULL, NULL};
+    const cluster *first = geometry->clusters + geometry->bvh->first_cluster;
+    return (cluster_range){first, first + geometry->bvh->cluster_count};
+}
+
+static inline uint64_t geometry_count_elements(const geometry *geometry)
+{
+    const cluster_range range = geometry_clusters(geometry);
+    return range.begin ? (uint64_t)range.end[-1].first_element + range.end[-1].element_count -
+                             range.begin->first_element
+                       : 0;
+}
 
 static inline element_kind cluster_element_kind(const cluster *cluster)
 {

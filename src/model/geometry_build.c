@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "mesh/partition.h"
 #include "model/pack.h"
+#include "model/spacing.h"
 #include "os/memory.h"
 
 #include <assert.h>
@@ -136,7 +137,8 @@ static bool partition_mesh(builder *builder)
         bounds_add_box(&geometry->bounds, partition->bounds.min, partition->bounds.max);
         geometry->cluster_count += partition->piece_count;
     }
-    choose_origin(geometry, builder->mesh);
+    if (!geometry->whole)
+        choose_origin(geometry, builder->mesh);
     return true;
 }
 
@@ -267,9 +269,12 @@ static bool build(builder *builder, const material *materials)
     return true;
 }
 
-bool geometry_build(geometry *geometry, mesh *mesh, const material *materials, pool *pool)
+static bool take_mesh(geometry *geometry, const struct geometry *whole, mesh *mesh,
+                      const material *materials, pool *pool)
 {
     *geometry = (struct geometry){
+        .whole = whole,
+        .has_bare_points = mesh->elements[POINTS].count > 0 && mesh->normal_count == 0,
         .bounds = bounds_empty(),
         .has_colors = mesh->colors != NULL,
         .has_tangents = mesh->tangents != NULL,
@@ -290,5 +295,27 @@ bool geometry_build(geometry *geometry, mesh *mesh, const material *materials, p
     mesh->triangle_numbers = NULL;
     mesh->deformation = (deformation){0};
     mesh_free(mesh);
+    return is_built;
+}
+
+bool geometry_build(geometry *geometry, mesh *mesh, const material *materials, pool *pool)
+{
+    if (!take_mesh(geometry, NULL, mesh, materials, pool))
+        return false;
+    if (geometry->element_counts[POINTS] >= LEAST_CLOUD_POINTS)
+        geometry->point_spacing = (float)point_spacing(geometry);
+    return true;
+}
+
+bool geometry_build_patch(geometry *patch, const geometry *whole, mesh *mesh,
+                          const material *materials, pool *pool)
+{
+    const bool is_built = take_mesh(patch, whole, mesh, materials, pool);
+    patch->origin = whole->origin;
+    patch->bulk_size = whole->bulk_size;
+    free(patch->positions);
+    free(patch->vertex_sources);
+    patch->positions = NULL;
+    patch->vertex_sources = NULL;
     return is_built;
 }

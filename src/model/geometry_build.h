@@ -10,3 +10,8 @@
 // coordinates in use are finite. A triangle's corner without a usable normal gets the face's. False
 // is out of memory; free the geometry either way.
 bool geometry_build(geometry *geometry, mesh *mesh, const material *materials, pool *pool);
+
+// The same for a coarser part of `whole`, with positions from its origin. It is only to be drawn,
+// and has no way back to the file.
+bool geometry_build_patch(geometry *patch, const geometry *whole, mesh *mesh,
+                          const material *materials, pool *pool);

@@ -15,5 +15,10 @@ library_sources += files(
   'rig_sample.c',
   'scene.c',
   'section.c',
+  'spacing.c',
   'texture.c',
+  'detail/coarse_mesh.c',
+  'detail/detail.c',
+  'detail/simplify.c',
+  'detail/soup.c',
 )

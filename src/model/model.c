@@ -11,8 +11,8 @@ void tumble_model_destroy(tumble_model *model)
     for (uint32_t i = 0; model->geometries && i < model->scene.mesh_count; i++)
         geometry_free(&model->geometries[i]);
     free(model->geometries);
+    pose_free(&model->pose); // It looks at the scene.
     scene_free(&model->scene);
-    pose_free(&model->pose);
     free(model->part_triangle_counts);
     free(model->material_triangle_counts);
     free(model);

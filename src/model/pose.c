@@ -86,6 +86,8 @@ static void count_geometry(pose *pose, const geometry *geometry)
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         pose->element_counts[kind] += geometry->element_counts[kind];
     pose->has_vertex_colors |= geometry->has_colors;
+    pose->has_bare_points |= geometry->has_bare_points;
+    pose->has_spaced_points |= geometry->point_spacing > 0;
     pose->has_vertex_alphas |= geometry->has_alphas;
 }
 

@@ -35,7 +35,8 @@ typedef struct pose {
 
     // These count every instance.
     size_t element_counts[ELEMENT_KIND_COUNT], vertex_count;
-    bool has_vertex_colors, has_vertex_alphas;
+    bool has_vertex_colors, has_vertex_alphas, has_bare_points;
+    bool has_spaced_points; // Some geometry has a `point_spacing`.
 
     // The rest is kept only for a scene with a rig.
     double *values;

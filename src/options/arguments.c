@@ -12,6 +12,7 @@ arguments arguments_default(void)
         .settings.look = {.background = DEFAULT_BACKGROUND,
                           .cull_single_sided = true,
                           .ground_shadow = true},
+        .settings.detail = DETAIL_WHILE_MOVING,
         .width = 1280,
         .height = 720,
     };

@@ -112,3 +112,11 @@ static bool parse_exposure(option_use use, const char *text)
 }
 
 const option_type EXPOSURE_OPTION = {parse_exposure, write_float, "stops, from -32 to 32"};
+
+static bool parse_point_size(option_use use, const char *text)
+{
+    const float *size = use.field;
+    return parse_float(use, text) && *size >= 1 && *size <= 64;
+}
+
+const option_type POINT_SIZE_OPTION = {parse_point_size, write_float, "pixels, from 1 to 64"};

@@ -63,13 +63,18 @@ typedef struct check_settings {
     optional_number tolerance, max_overhang, min_wall;
 } check_settings;
 
+// Which frames may leave out what is smaller than a pixel. The first two are as --detail names
+// them.
+typedef enum detail_rule { DETAIL_AUTO, DETAIL_FULL, DETAIL_WHILE_MOVING } detail_rule;
+
 typedef struct settings {
     view_settings view;
     bool is_spinning;
     // A clip's name or "#2", or NULL. With a time and no name it is the first clip.
     const char *animation;
     optional_number time;
-    tumble_look look;     // Its `hidden_parts` is NULL: see settings_hidden_parts().
+    tumble_look look; // Its `hidden_parts` is NULL: see settings_hidden_parts().
+    detail_rule detail;
     text_list hide, only; // These are globs.
     bool shows_grid, shows_axes, shows_skeleton, shows_defects;
     check_settings check;

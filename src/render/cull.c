@@ -15,7 +15,9 @@ static void set_row(float row[4], const view *view, const view_row *from, const 
 // An instance that is squashed flat has no inverse, and no side that can be known to face away.
 static void set_pivot_and_eye(draw_instance *instance, const view *view, const affine *map)
 {
-    const tumble_bounds box = bvh_bounds(instance->geometry->bvh);
+    // The patches of one geometry share a pivot, so that a vertex on a border snaps alike in each.
+    const geometry *geometry = instance->geometry;
+    const tumble_bounds box = bvh_bounds((geometry->whole ? geometry->whole : geometry)->bvh);
     affine inverse;
     if (!affine_invert(&inverse, map)) {
         vector_store_floats(instance->pivot, bounds_center(box));
@@ -55,6 +57,14 @@ static void set_depth_errors(draw_instance *instance, const view *view, const af
         (float)(FLT_EPSILON * extent / fabsf(view->distance_scale));
 }
 
+// Points of twice their spacing close a surface, even where they lie at random.
+static void set_point_size(draw_instance *instance, const view *view, const affine *map)
+{
+    const double size = 2 * instance->geometry->point_spacing * affine_largest_scale(map);
+    instance->point_size = (float)fmin(
+        size / view->pixel_height / (view->is_orthographic ? 1 : view->distance_scale), FLT_MAX);
+}
+
 void cull_prepare_instance(const frame *frame, const pose *pose, uint32_t number)
 {
     const placement *placement = &pose->placements[number];
@@ -78,6 +88,8 @@ void cull_prepare_instance(const frame *frame, const pose *pose, uint32_t number
     instance->section[3] = (float)section_height(&frame->section, map.origin);
     set_depth_errors(instance, view, &map);
     set_shading_rows(instance, frame, &map);
+    if (placement->geometry->point_spacing > 0)
+        set_point_size(instance, view, &map);
 }
 
 typedef enum overlap { OUTSIDE, PARTLY_INSIDE, INSIDE } overlap;
@@ -93,7 +105,7 @@ static overlap overlap_with_frustum(const frame *frame, const draw_instance *ins
         const float *row = side < 2 ? instance->x : instance->y, *w = instance->w;
         const double sign = side % 2 ? -1 : 1;
         const double limit =
-            (side < 2 ? frame->width : frame->height) / 2.0 + frame->point_size + 1;
+            (side < 2 ? frame->width : frame->height) / 2.0 + frame->largest_point_size + 1;
         const vector gradient = vector_add(vector_scale(vector_from_floats(w), limit),
                                            vector_scale(vector_from_floats(row), sign));
         const double middle = vector_dot(gradient, center) + w[3] * limit + row[3] * sign;
@@ -158,9 +170,11 @@ void cull_block(const frame *frame, const pose *pose, const kernels *kernels, ui
         const placement *placement = &pose->placements[culler.instance];
         if (placement->first_cluster >= end)
             break;
-        culler.begin = begin > placement->first_cluster ? begin - placement->first_cluster : 0;
-        culler.end = end - placement->first_cluster;
-        cull_node(&culler, placement->geometry->bvh);
+        const bvh_node *root = placement->geometry->bvh;
+        culler.begin = root->first_cluster +
+                       (begin > placement->first_cluster ? begin - placement->first_cluster : 0);
+        culler.end = root->first_cluster + end - placement->first_cluster;
+        cull_node(&culler, root);
     }
     draw_list_close_block(&frame->list, block, culler.next_entry);
 }

@@ -17,6 +17,7 @@ typedef struct draw_instance {
     float section[4]; // Not from the pivot. A point is removed when this row gives more than 0.
     // Rounding its vertices can move a depth d by the first of these plus the second times d^2.
     float depth_errors[2];
+    float point_size; // The pixels that its points need to close a surface, at a depth of 1.
 
     // The rows that take normals and tangents to the axes that shading works in.
     float normal_rows[3][3], tangent_rows[3][3];

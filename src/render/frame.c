@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "os/pool.h"
 
-enum { MAX_LINE_WIDTH = 64 };
+enum { MAX_LINE_WIDTH = 64, MAX_POINT_SIZE = 64 };
 
 static bool check_image(const tumble_image *image, tumble_error *error)
 {
@@ -34,6 +34,15 @@ static void set_pens(frame *frame, const pose *pose)
     enum { CROWD = 100000 };
     const size_t points = frame->look.style == TUMBLE_POINTS ? pose->vertex_count : counts[POINTS];
     frame->point_size = (points < CROWD ? 3.0f : 2.0f) * frame->line_width;
+    if (frame->look.point_size > 0)
+        frame->point_size = fminf(frame->look.point_size, MAX_POINT_SIZE);
+    frame->largest_point_size = frame->point_size;
+    if (frame->look.point_size == 0 && pose->has_spaced_points)
+        frame->largest_point_size =
+            fmaxf(frame->point_size, fminf(5 + (float)frame->height / 160, MAX_POINT_SIZE));
+    frame->has_eye_dome = look_is_physical(&frame->look) && pose->has_bare_points &&
+                          counts[POINTS] >= LEAST_CLOUD_POINTS &&
+                          counts[POINTS] > counts[TRIANGLES];
     if (counts[TRIANGLES] && is_style_filled(frame))
         frame->line_lift = frame->point_size * frame->view.pixel_depth;
 }
@@ -47,6 +56,8 @@ bool frame_create(frame *frame, const pose *pose, const tumble_camera *camera,
         .has_vertex_alphas = pose->has_vertex_alphas,
         .width = (int32_t)image->width,
         .height = (int32_t)image->height,
+        .pixel_rows = {0, (int32_t)image->height},
+        .depth_rows = {0, (int32_t)image->height},
         .pixels = image->pixels,
         .stride = image_stride(image),
         .distances = image->depth,
@@ -57,6 +68,8 @@ bool frame_create(frame *frame, const pose *pose, const tumble_camera *camera,
     if (!check_image(image, error) || !look_check(look, error) ||
         !view_create(&frame->view, pose, camera, image->width, image->height, error))
         return false;
+    if (image->faces)
+        frame->look.detail = NULL;
     if (look->channel)
         frame->look.shading =
             channel_is_of_materials(look->channel) ? TUMBLE_UNLIT : TUMBLE_HEADLIGHT;
@@ -79,13 +92,14 @@ static uint32_t tile_columns(const frame *frame)
 
 uint32_t frame_tile_count(const frame *frame)
 {
-    return tile_columns(frame) * job_count_for((size_t)frame->height, TILE_HEIGHT);
+    return tile_columns(frame) *
+           job_count_for((size_t)(frame->depth_rows.end - frame->depth_rows.begin), TILE_HEIGHT);
 }
 
 void frame_place_tile(const frame *frame, tile *tile, uint32_t number)
 {
     tile->x = (int32_t)(number % tile_columns(frame)) * TILE_WIDTH;
-    tile->y = (int32_t)(number / tile_columns(frame)) * TILE_HEIGHT;
+    tile->y = frame->depth_rows.begin + (int32_t)(number / tile_columns(frame)) * TILE_HEIGHT;
     tile->width = frame->width - tile->x < TILE_WIDTH ? frame->width - tile->x : TILE_WIDTH;
     tile->height = frame->height - tile->y < TILE_HEIGHT ? frame->height - tile->y : TILE_HEIGHT;
 }

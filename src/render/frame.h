@@ -8,6 +8,7 @@
 #include "render/lighting/lighting.h"
 #include "render/look.h"
 #include "render/materials.h"
+#include "render/refinement.h"
 #include "render/tile.h"
 #include "render/view.h"
 
@@ -31,7 +32,9 @@ typedef struct frame {
     bool has_section;
     bool has_lines; // Or points: the model's own, not a style's.
     bool has_vertex_colors, has_vertex_alphas;
-    float line_width, point_size; // In pixels.
+    bool has_eye_dome;
+    // In pixels. A cloud's points grow from the one size to the other, as they need to.
+    float line_width, point_size, largest_point_size;
     float line_lift; // How far they are raised above a surface, as the view's `pixel_depth` is.
 
     // The renderer owns these, and fills them in before any tile is drawn.
@@ -42,6 +45,9 @@ typedef struct frame {
     lighting lighting;     // Only if the look is physical.
 
     int32_t width, height;
+    // A large still is drawn in bands. Tiles in these rows have colours, and others only `depths`.
+    // Each is a whole number of tiles, and where its array starts.
+    row_range pixel_rows, depth_rows;
     uint32_t *pixels;       // NULL draws no colours,
     bool skips_translucent; // and then this leaves out what casts no shadow.
     size_t stride;

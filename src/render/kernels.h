@@ -12,6 +12,8 @@ typedef struct kernels {
                      uint32_t next_entry);
     // Writes the frame's pixels in the tile's rectangle.
     void (*draw)(const frame *frame, tile *tile);
+    // Shades a row of pixels by the refinement's depths around them.
+    void (*eye_dome)(const frame *frame, const refinement *refinement, int32_t y, uint32_t *row);
     // Adds a row of the step's frame to the still, and writes that row as it now stands.
     void (*refine)(const frame *frame, const refinement *refinement, int32_t y, uint32_t *row);
 } kernels;

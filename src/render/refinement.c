@@ -16,12 +16,16 @@ static void clear_depths(float *depths, size_t count)
         depths[i] = NO_DEPTH;
 }
 
-bool refinement_start(refinement *refinement, int32_t width, int32_t height, bool has_occlusion)
+bool refinement_start(refinement *refinement, int32_t width, int32_t height, row_range rows,
+                      bool has_occlusion)
 {
     const int32_t reach = 2 + (width < height ? width : height) / 14;
     const size_t stride = whole_vectors(width), margin = whole_vectors(reach);
-    const size_t plane = stride * (size_t)height, depth_stride = stride + margin;
-    const size_t depth_plane = depth_stride * (size_t)height + margin;
+    const int32_t beyond = has_occlusion ? (reach / TILE_HEIGHT + 1) * TILE_HEIGHT : 0;
+    const row_range depth_rows = {rows.begin > beyond ? rows.begin - beyond : 0,
+                                  rows.end + beyond < height ? rows.end + beyond : height};
+    const size_t plane = stride * (size_t)(rows.end - rows.begin), depth_stride = stride + margin;
+    const size_t depth_plane = depth_stride * (size_t)(depth_rows.end - depth_rows.begin) + margin;
     const size_t size = (3 * plane + (has_occlusion ? plane + depth_plane : 0)) * sizeof(uint32_t);
     if (size > refinement->memory_size) {
         refinement_free(refinement);
@@ -35,6 +39,9 @@ bool refinement_start(refinement *refinement, int32_t width, int32_t height, boo
         .width = width,
         .height = height,
         .has_occlusion = has_occlusion,
+        .rows = rows,
+        .depth_rows = depth_rows,
+        .dome_reach = 2 + reach / 60,
         .reach = reach,
         .stride = stride,
         .pixels = planes,
@@ -49,8 +56,8 @@ bool refinement_start(refinement *refinement, int32_t width, int32_t height, boo
     refinement->occlusions = (float *)(planes + 3 * plane);
     refinement->depths = refinement->occlusions + plane + margin;
     clear_depths(refinement->depths - margin, margin);
-    for (size_t y = 0; y < (size_t)height; y++)
-        clear_depths(refinement->depths + y * depth_stride + width, depth_stride - (size_t)width);
+    for (int32_t y = depth_rows.begin; y < depth_rows.end; y++)
+        clear_depths(refinement_depth_row(refinement, y) + width, depth_stride - (size_t)width);
     return true;
 }
 

@@ -12,11 +12,17 @@ typedef struct displacement {
     int32_t x, y;
 } displacement;
 
+typedef struct row_range {
+    int32_t begin, end;
+} row_range;
+
 // Zero is a refinement with no memory yet.
 typedef struct refinement {
     uint32_t step;
     int32_t width, height;
+    row_range rows, depth_rows; // Those in memory. Depths are wanted as far as the taps reach.
     bool has_occlusion;
+    int32_t dome_reach;                // How far eye-dome lighting looks, which is within `reach`.
     int32_t reach;                     // Of the farthest tap.
     displacement taps[OCCLUSION_TAPS]; // Where to look for what shades a pixel, in pixels from it.
 
@@ -34,8 +40,22 @@ typedef struct refinement {
     size_t memory_size;
 } refinement;
 
-// Makes room for a picture's first step. False is out of memory.
-bool refinement_start(refinement *refinement, int32_t width, int32_t height, bool has_occlusion);
+// Makes room for the first step of a picture's `rows`, which start on a tile. False is out of
+// memory.
+bool refinement_start(refinement *refinement, int32_t width, int32_t height, row_range rows,
+                      bool has_occlusion);
+
+static inline float *refinement_depth_row(const refinement *refinement, int32_t y)
+{
+    return refinement->depths +
+           (size_t)(y - refinement->depth_rows.begin) * refinement->depth_stride;
+}
+
+// Where the row starts in each of the other arrays.
+static inline size_t refinement_row_start(const refinement *refinement, int32_t y)
+{
+    return (size_t)(y - refinement->rows.begin) * refinement->stride;
+}
 
 // Chooses the step's taps, and gives its shift in subpixels.
 displacement refinement_prepare_step(refinement *refinement, uint32_t step);

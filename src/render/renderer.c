@@ -1,40 +1,12 @@
 // A frame is three rounds of jobs: prepare each instance, cull each block of clusters, and draw
-// each tile. A step of refinement adds a fourth, over the rows.
+// each tile.
+#include "render/renderer.h"
+
 #include "base/error.h"
-#include "camera/camera.h"
-#include "model/model.h"
-#include "render/cap.h"
 #include "render/cull.h"
-#include "render/lighting/shadows.h"
-#include "render/residency.h"
 #include "render/workers.h"
 
-enum { INSTANCES_PER_JOB = 256, ROWS_PER_JOB = 16 };
-
-struct tumble_renderer {
-    pool *pool;
-    tumble_cpu cpu;
-    const kernels *kernels;
-    tile *tiles; // One for each worker.
-    tumble_error error;
-
-    // These grow to suit the largest model, so that a warm frame allocates nothing.
-    draw_list list;
-    material_table materials;
-    uint32_t *tile_lists;
-    size_t tile_list_length;
-
-    residency *residency;
-    bool streams_textures;
-
-    const pose *pose;
-    frame frame;
-    cap cap;
-    refinement refinement;
-    shadows shadows;
-    const tumble_image *refined_image;
-    uint32_t next_step; // Of the refinement in progress, or 0.
-};
+enum { INSTANCES_PER_JOB = 256 };
 
 static tile *create_tiles(uint32_t count)
 {
@@ -86,6 +58,7 @@ void tumble_renderer_destroy(tumble_renderer *renderer)
     free(renderer->tile_lists);
     draw_list_free(&renderer->list);
     material_table_free(&renderer->materials);
+    levels_free(&renderer->levels);
     cap_free(&renderer->cap);
     refinement_free(&renderer->refinement);
     shadows_free(&renderer->shadows);
@@ -140,38 +113,49 @@ static void instance_job(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     const tumble_renderer *renderer = context;
-    const job_range range = job_range_of(job, INSTANCES_PER_JOB, renderer->pose->placement_count);
+    const job_range range = job_range_of(job, INSTANCES_PER_JOB, renderer->drawn->placement_count);
     for (size_t i = range.begin; i < range.end; i++)
-        cull_prepare_instance(&renderer->frame, renderer->pose, (uint32_t)i);
+        cull_prepare_instance(&renderer->frame, renderer->drawn, (uint32_t)i);
 }
 
 static void cull_job(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     const tumble_renderer *renderer = context;
-    cull_block(&renderer->frame, renderer->pose, renderer->kernels, job);
+    cull_block(&renderer->frame, renderer->drawn, renderer->kernels, job);
 }
 
 static void tile_job(void *context, uint32_t job, uint32_t worker)
 {
     const tumble_renderer *renderer = context;
-    frame_place_tile(&renderer->frame, &renderer->tiles[worker], job);
-    renderer->kernels->draw(&renderer->frame, &renderer->tiles[worker]);
+    const frame *frame = &renderer->frame;
+    tile *tile = &renderer->tiles[worker];
+    frame_place_tile(frame, tile, job);
+    const bool is_in_band = tile->y >= frame->pixel_rows.begin && tile->y < frame->pixel_rows.end;
+    renderer->kernels->draw(is_in_band ? frame : &renderer->margin_frame, tile);
 }
 
-static bool draw_frame(tumble_renderer *renderer)
+bool renderer_draw_frame(tumble_renderer *renderer)
 {
-    const pose *pose = renderer->pose;
     frame *frame = &renderer->frame;
-    if (!draw_list_reserve(&renderer->list, pose->placement_count, pose->cluster_count) ||
+    const pose *pose = renderer->drawn = levels_choose(&renderer->levels, frame, renderer->pose);
+    if (!pose || !draw_list_reserve(&renderer->list, pose->placement_count, pose->cluster_count) ||
         !reserve_tile_lists(renderer) ||
         !material_table_fill(&renderer->materials, &pose->scene->catalog, &frame->look,
                              frame->has_vertex_colors) ||
-        !cap_prepare(&renderer->cap, frame, pose))
+        !cap_prepare(&renderer->cap, frame, renderer->pose))
         return error_out_of_memory(&renderer->error);
     frame->list = renderer->list;
     frame->materials = renderer->materials;
     frame->cap = &renderer->cap;
+    frame->maps.placements = frame->channel.placements = pose->placements;
+    if (frame->depth_rows.begin < frame->pixel_rows.begin ||
+        frame->depth_rows.end > frame->pixel_rows.end) {
+        renderer->margin_frame = *frame;
+        renderer->margin_frame.pixels = NULL;
+        renderer->margin_frame.distances = NULL;
+        renderer->margin_frame.maps = (frame_maps){0};
+    }
 
     pool *pool = renderer->pool;
     pool_run(pool, job_count_for(pose->placement_count, INSTANCES_PER_JOB), instance_job, renderer);
@@ -182,13 +166,13 @@ static bool draw_frame(tumble_renderer *renderer)
 
 // A frame counts the mip levels that it went without. Unless the renderer streams, those are
 // decoded and the frame is drawn again. Each round makes some texture finer, so they end.
-static bool draw_with_textures(tumble_renderer *renderer)
+bool renderer_draw_with_textures(tumble_renderer *renderer)
 {
     residency *residency = renderer->residency;
     const size_t pixel_count = (size_t)renderer->frame.width * (size_t)renderer->frame.height;
     for (bool must_redraw = true; must_redraw;) {
         residency_begin_frame(residency);
-        if (!draw_frame(renderer))
+        if (!renderer_draw_frame(renderer))
             return false;
         if (!residency_note_demands(residency, &renderer->materials, pixel_count))
             return error_out_of_memory(&renderer->error);
@@ -198,159 +182,4 @@ static bool draw_with_textures(tumble_renderer *renderer)
             return error_out_of_memory(&renderer->error);
     }
     return true;
-}
-
-static void refine_job(void *context, uint32_t job, uint32_t worker)
-{
-    (void)worker;
-    const tumble_renderer *renderer = context;
-    const tumble_image *image = renderer->refined_image;
-    const job_range range = job_range_of(job, ROWS_PER_JOB, image->height);
-    for (size_t y = range.begin; y < range.end; y++)
-        renderer->kernels->refine(&renderer->frame, &renderer->refinement, (int32_t)y,
-                                  image->pixels + y * image_stride(image));
-}
-
-static bool refine(tumble_renderer *renderer, const tumble_image *image, uint32_t step)
-{
-    frame *frame = &renderer->frame;
-    refinement *refinement = &renderer->refinement;
-    const bool has_occlusion = look_is_physical(&frame->look);
-    if (step == 0 && !refinement_start(refinement, frame->width, frame->height, has_occlusion))
-        return error_out_of_memory(&renderer->error);
-    if (refinement->width != frame->width || refinement->height != frame->height)
-        return error_set(&renderer->error, TUMBLE_ERROR_ARGUMENT,
-                         "the image changed its size between steps");
-
-    const displacement shift = refinement_prepare_step(refinement, step);
-    if (has_occlusion)
-        shadows_apply(&renderer->shadows, &frame->lighting, step, REFINEMENT_STEPS);
-    frame->view.axis_x += shift.x;
-    frame->view.axis_y += shift.y;
-    frame->pixels = refinement->pixels;
-    frame->stride = refinement->stride;
-    frame->depths = refinement->depths;
-    frame->depth_stride = refinement->depth_stride;
-    if (step > 0) {
-        frame->distances = NULL;
-        frame->maps = (frame_maps){0};
-    }
-    if (!(step == 0 ? draw_with_textures(renderer) : draw_frame(renderer)))
-        return false;
-
-    renderer->refined_image = image;
-    pool_run(renderer->pool, job_count_for(image->height, ROWS_PER_JOB), refine_job, renderer);
-    renderer->next_step = (step + 1) % REFINEMENT_STEPS;
-    return true;
-}
-
-// Draws depth alone from another camera, and then goes back to the frame that was being drawn.
-static bool draw_from(void *context, const tumble_camera *camera, const tumble_image *image,
-                      bool skips_translucent)
-{
-    tumble_renderer *renderer = context;
-    const frame own = renderer->frame;
-    tumble_look look = own.look;
-    look.shading = TUMBLE_NORMALS;
-    look.style = TUMBLE_SOLID;
-    look.line_width = 1;
-    look.channel = TUMBLE_CHANNEL_NONE;
-    bool is_drawn =
-        frame_create(&renderer->frame, renderer->pose, camera, &look, image, &renderer->error);
-    renderer->frame.skips_translucent = skips_translucent;
-    renderer->frame.distances = image->depth; // Lifted lines will do for a shadow.
-    renderer->frame.maps = (frame_maps){0};
-    is_drawn = is_drawn && draw_frame(renderer);
-    renderer->frame = own;
-    return is_drawn;
-}
-
-static bool prepare_light(tumble_renderer *renderer, tumble_camera camera, uint32_t step)
-{
-    frame *frame = &renderer->frame;
-    if (!look_is_physical(&frame->look) || !frame->pixels)
-        return true;
-    vector_store(camera.up, camera_up(&camera));
-    if (!lighting_create(&frame->lighting, &frame->look, &camera))
-        return error_out_of_memory(&renderer->error);
-    const shadow_job job = {
-        .pose = renderer->pose,
-        .look = &frame->look,
-        .eye = &camera,
-        .lighting = &frame->lighting,
-        .pixel_count = (size_t)frame->width * (size_t)frame->height,
-        .draw = draw_from,
-        .context = renderer,
-        .pool = renderer->pool,
-        .error = &renderer->error,
-    };
-    return frame->look.draft || step > 0 || shadows_draw(&renderer->shadows, &job);
-}
-
-static void reorder_to_rgba(const tumble_image *image)
-{
-    for (size_t y = 0; y < image->height; y++) {
-        uint32_t *row = image->pixels + y * image_stride(image);
-        for (size_t x = 0, width = image->width; x < width; x++) {
-            const uint32_t argb = row[x];
-            row[x] = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-                         ? (argb & 0xff00ff00) | (argb >> 16 & 0xff) | (argb & 0xff) << 16
-                         : argb << 8 | argb >> 24;
-        }
-    }
-}
-
-static tumble_status draw_step(tumble_renderer *renderer, const pose *pose,
-                               const tumble_camera *camera, const tumble_look *look,
-                               const tumble_image *image, uint32_t *step)
-{
-    // A refinement that other drawing has interrupted starts again.
-    const uint32_t this_step = *step == renderer->next_step ? *step : 0;
-    renderer->next_step = 0;
-    renderer->pose = pose;
-    renderer->error.status = TUMBLE_OK;
-    renderer->error.message[0] = '\0';
-    if (frame_create(&renderer->frame, pose, camera, look, image, &renderer->error) &&
-        prepare_light(renderer, *camera, this_step)) {
-        if (!image->pixels)
-            draw_frame(renderer);
-        else if (look->draft)
-            draw_with_textures(renderer);
-        else
-            refine(renderer, image, this_step);
-    }
-    if (renderer->error.status == TUMBLE_OK && image->pixels &&
-        image->format == TUMBLE_PIXELS_RGBA8)
-        reorder_to_rgba(image);
-    *step = renderer->next_step;
-    return renderer->error.status;
-}
-
-tumble_status tumble_render_step(tumble_renderer *renderer, const tumble_model *model,
-                                 const tumble_camera *camera, const tumble_look *look,
-                                 const tumble_image *image, uint32_t *step)
-{
-    if (renderer && model && camera && image && step)
-        return draw_step(renderer, &model->pose, camera, look ? look : &(tumble_look){0}, image,
-                         step);
-    if (step)
-        *step = 0;
-    error_set(renderer ? &renderer->error : NULL, TUMBLE_ERROR_ARGUMENT, "the %s is NULL",
-              !model    ? "model"
-              : !camera ? "camera"
-              : !image  ? "image"
-                        : "step");
-    return TUMBLE_ERROR_ARGUMENT;
-}
-
-tumble_status tumble_render(tumble_renderer *renderer, const tumble_model *model,
-                            const tumble_camera *camera, const tumble_look *look,
-                            const tumble_image *image)
-{
-    uint32_t step = 0;
-    tumble_status status;
-    do
-        status = tumble_render_step(renderer, model, camera, look, image, &step);
-    while (step);
-    return status;
 }

@@ -33,6 +33,7 @@ static void fill_request(render_request *request, const composition *composition
     request->pane = *overlay->pane;
     tumble_look *look = memcpy(&request->look, &stage->settings.look, sizeof request->look);
     look->hidden_parts = stage_hidden_parts(stage);
+    look->detail = stage->settings.detail == DETAIL_AUTO ? stage->detail : NULL;
     look->background = compose_background(look->background, composition->background);
     look->ground_shadow &= composition->background != BACKGROUND_CLEAR;
     if (look->channel == TUMBLE_CHANNEL_HEIGHT)

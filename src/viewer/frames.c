@@ -72,6 +72,7 @@ static tumble_status draw_draft(frames *frames, const render_request *request,
     const tumble_image image = pane_image(&request->pane, frame);
     tumble_look look = request->look;
     look.draft = true;
+    look.detail = frames->detail;
     frames_restart_refinement(frames);
     const double start = clock_seconds();
     const tumble_status status =
@@ -122,8 +123,10 @@ bool frames_render_pane(void *context, int pane, const render_request *request,
     tumble_status status;
     progress->is_on_show = true;
     if (hash != progress->request_hash) {
-        *progress =
-            (pane_progress){hash, .wants_refinement = !request->look.draft, .is_on_show = true};
+        // Even without antialiasing, a still has every triangle.
+        const bool is_draft_enough =
+            request->look.draft && !tumble_detail_has_levels(frames->detail);
+        *progress = (pane_progress){hash, .wants_refinement = !is_draft_enough, .is_on_show = true};
         frames->last_change = frames->now;
         frames->may_refine = frames->has_just_refined = false;
         status = draw_draft(frames, request, frame);

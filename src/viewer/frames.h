@@ -17,7 +17,8 @@ typedef struct pane_progress {
 // Zero it, and then set `renderer`.
 typedef struct frames {
     tumble_renderer *renderer;
-    tumble_image still; // It has the model without overlays.
+    const tumble_detail *detail; // For drafts; or NULL.
+    tumble_image still;          // It has the model without overlays.
     pane_progress panes[PANE_COUNT];
     double now, last_change;
     bool may_refine, has_just_refined;

@@ -3,6 +3,7 @@ program_sources += files(
   'bar.c',
   'choices.c',
   'compose.c',
+  'detail_job.c',
   'disk.c',
   'files.c',
   'frames.c',

@@ -86,6 +86,7 @@ double stage_duration(const stage *stage)
 
 void stage_close(stage *stage)
 {
+    tumble_detail_destroy(stage->detail);
     tumble_pose_destroy(stage->pose);
     free(stage->hidden_parts);
     *stage = (struct stage){0};

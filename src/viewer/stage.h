@@ -7,7 +7,8 @@
 typedef struct stage {
     const tumble_model *model; // It is the caller's, or once a clip has been chosen the pose's.
     tumble_pose *pose;
-    size_t clip; // It is TUMBLE_NO_CLIP at rest.
+    tumble_detail *detail; // NULL until it has been built. The stage frees it.
+    size_t clip;           // It is TUMBLE_NO_CLIP at rest.
     double seconds;
     settings settings;
     uint32_t threads;   // Tools may use this many, and 0 is all cores.

@@ -3,6 +3,7 @@
 
 #include "base/name_table.h"
 #include "viewer/bar.h"
+#include "viewer/detail_job.h"
 #include "viewer/frames.h"
 #include "viewer/panels.h"
 #include "viewer/pointer.h"
@@ -15,6 +16,7 @@ typedef struct viewer {
     files files;
     pointer pointer;
     frames frames;
+    detail_job detail_job;
     panels panels;
     bar bar;
     overlay overlay;

@@ -38,6 +38,7 @@ void viewer_destroy(viewer *viewer)
 {
     if (!viewer)
         return;
+    detail_job_cancel(&viewer->detail_job);
     overlay_free(&viewer->overlay);
     frames_free(&viewer->frames);
     tumble_renderer_destroy(viewer->frames.renderer);
@@ -163,11 +164,14 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
         stage.settings.view = settings.view; // The camera stays, and so must its up axis.
     }
     stage.revision = workspace->stage.revision + 1;
+    detail_job_cancel(&viewer->detail_job);
     toolbox_close(&viewer->toolbox);
     stage_close(&workspace->stage);
     viewer->toolbox = toolbox;
     workspace->stage = stage;
     files_accept(&viewer->files, arrival);
+    if (settings.detail != DETAIL_FULL)
+        detail_job_start(&viewer->detail_job, viewer->files.model, stage.threads);
 
     playback_start(workspace, arrival->kind == ARRIVAL_RELOAD ? workspace->motion.is_playing
                                                               : !settings.time.is_set);
@@ -208,6 +212,9 @@ void viewer_advance(viewer *viewer, double now)
 {
     move_clock(viewer, now);
     take_news_of_files(viewer);
+    stage *stage = &viewer->workspace.stage;
+    if (!stage->detail)
+        stage->detail = detail_job_take(&viewer->detail_job);
     motion_keep_clear(&viewer->workspace.motion);
 }
 
@@ -243,6 +250,7 @@ static bool draw_model(viewer *viewer, tumble_error *error)
     workspace *workspace = &viewer->workspace;
     stage_set_time(&workspace->stage, workspace->clip_seconds);
     frames *frames = &viewer->frames;
+    frames->detail = workspace->stage.detail;
     frames->is_timed = viewer->panels.shows_statistics;
     if (!frames_begin(frames, &viewer->overlay.frame,
                       compose_needs_depth(&workspace->stage, &viewer->toolbox), viewer->now,

@@ -157,3 +157,50 @@ class Off(CloudTest):
     def test_a_warning_has_the_file_s_own_line(self):
         self.write("a.off", "OFF\n# a\n4 2 0\n" + rows(self.CORNERS) + "3 0 1 2\n3 0 1 9\n")
         self.assertRegex(self.tumble("a.off", "--info").stderr, "^a.off:9: ")
+
+
+def ball(count):
+    points = np.random.default_rng(1).normal(size=(count, 3))
+    return points / np.linalg.norm(points, axis=1, keepdims=True)
+
+
+class Look(TumbleTest):
+    VIEW = "--eye 0,0,4 --target 0,0,0 --ortho-height 2 --background none".split()
+
+    def save(self, points):
+        records = np.zeros(len(points), [(axis, "<f4") for axis in "xyz"])
+        records["x"], records["y"], records["z"] = points.T
+        return self.write("a.pcd", pcd(records, "binary"))
+
+    def test_points_grow_to_close_the_surface_unless_their_size_is_given(self):
+        cloud = self.save(ball(40000)), *self.VIEW, "--aa", "off", "--section", "0,0,-1,0"
+        for side in 100, 400:
+            middle = np.s_[side // 4 : -side // 4, side // 4 : -side // 4, 3]
+            self.assertGreater(self.picture(*cloud, "--size", f"{side}x{side}")[middle].mean(), 245)
+        fine = self.picture(*cloud, "--size", "400x400", "--point-size", 1)
+        self.assertLess(fine[middle].mean(), 40)
+
+    def test_a_point_is_as_large_as_is_asked(self):
+        self.write("a.xyz", "0.001 0.002 0\n")
+        for size in 1, 2, 3, 9:
+            seen = self.picture("a.xyz", *self.VIEW, "--aa", "off", "--point-size", size)
+            self.assertEqual((seen[..., 3] > 0).sum(), size**2)
+
+    def test_the_studio_shows_the_shape_of_bare_points_while_they_move(self):
+        flags = self.save(ball(40000)), *self.VIEW, "--aa", "off", "--size", "100x100"
+        grey = self.picture(*flags)[..., 1]
+        self.assertGreater(grey[45:55, 45:55].mean(), 1.3 * grey[45:55, 3:9].mean())
+
+    def test_a_few_hundred_outliers_do_not_decide_the_framing(self):
+        points = ball(20000)
+        shares = []
+        for cloud in points, np.vstack([points, 30 * ball(300)]):
+            seen = self.picture(self.save(cloud), "--background", "none", "--size", "200x200")
+            shares.append((seen[..., 3] > 0).mean())
+        self.assertAlmostEqual(*shares, delta=0.03)
+
+    def test_detail_changes_a_large_picture_but_never_its_depth(self):
+        flags = self.save(ball(1050000)), *self.VIEW, "--aa", "off", "--size", "64x64"
+        full = self.picture(*flags)
+        self.assertTrue((self.picture(*flags, "--detail", "auto") != full).any())
+        np.testing.assert_equal(self.picture(*flags, "--detail", "auto", "--depth", "d.npy"), full)

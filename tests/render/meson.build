@@ -7,6 +7,7 @@ test(
     'oracle_light.c',
     'test_coverage.c',
     'test_depth.c',
+    'test_detail.c',
     'test_instances.c',
     'test_looks.c',
     'test_oracle.c',

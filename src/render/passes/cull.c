@@ -69,10 +69,10 @@ INLINE mask faces_away(const float eye[4], columns center, floats radius, column
 }
 
 // Lines and points spread past their vertices, and any vertex moves when it snaps.
-static float pixel_margin(const frame *frame)
+INLINE floats pixel_margin(const frame *frame, const draw_instance *instance, floats nearest)
 {
     const bool is_all_filled = is_style_filled(frame) && !frame->has_lines;
-    return (is_all_filled ? 0 : frame->point_size) + 2.0f / SUBPIXELS;
+    return (is_all_filled ? splat(0) : point_size_at(frame, instance, nearest)) + 2.0f / SUBPIXELS;
 }
 
 // Where some clusters fall in the picture, one a lane.
@@ -101,22 +101,22 @@ INLINE void project_boxes(footprints *out, const frame *frame, const draw_instan
     const mask passes_near_plane = less(least_w, splat(NEAR_W));
     const extent across = project_extent(x, w, inverse_w, any(passes_near_plane));
     const extent down = project_extent(y, w, inverse_w, any(passes_near_plane));
-    const float margin = pixel_margin(frame);
+    const floats middle_z = apply_row(instance->z, center.x, center.y, center.z);
+    const floats reach_z = reach_along(instance->z, half_size), most_z = middle_z + reach_z;
+    const floats nearest = most_z / maximum(least_w, splat(NEAR_W));
+    const floats margin = pixel_margin(frame, instance, nearest);
     out->left = next_pixel(across.low - margin, view->axis_x, frame->width);
     out->right = next_pixel(across.high + margin, view->axis_x, frame->width);
     out->top = next_pixel(down.low - margin, view->axis_y, frame->height);
     out->bottom = next_pixel(down.high + margin, view->axis_y, frame->height);
 
     const floats spread = maximum(maximum(-across.low, across.high), maximum(-down.low, down.high));
-    const floats middle_z = apply_row(instance->z, center.x, center.y, center.z);
-    const floats reach_z = reach_along(instance->z, half_size), most_z = middle_z + reach_z;
     out->needs_clipping = passes_near_plane | less(splat(view->near_z), most_z) |
                           negate(less(spread, splat(GUARD_BAND - 1)));
     out->is_seen = less(out->left, out->right) & less(out->top, out->bottom) &
                    less(splat(NEAR_W), most_w) & less(middle_z - reach_z, splat(view->near_z));
 
     // With room for a tie, which the cluster might win.
-    const floats nearest = most_z / maximum(least_w, splat(NEAR_W));
     out->farthest = (middle_z - reach_z) / most_w;
     out->nearest = nearest + 2 * depth_rounding(instance, nearest);
     if (frame->has_lines)

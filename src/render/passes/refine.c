@@ -16,7 +16,7 @@ INLINE floats gentler_slope(floats before, floats center, floats after)
 INLINE floats find_occlusion(const view *view, const refinement *refinement, int32_t x, int32_t y)
 {
     const ptrdiff_t stride = (ptrdiff_t)refinement->depth_stride;
-    const float *here = refinement->depths + y * stride + x;
+    const float *here = refinement_depth_row(refinement, y) + x;
     const floats depth = load_floats(here);
     const mask is_drawn = less(splat(NO_DEPTH), depth);
     if (!any(is_drawn))
@@ -51,7 +51,7 @@ INLINE floats find_occlusion(const view *view, const refinement *refinement, int
 // Occlusion is divided by the count of all the steps, not of those so far, and so fades in.
 INLINE floats add_occlusion(const frame *frame, const refinement *refinement, int32_t x, int32_t y)
 {
-    float *sums = refinement->occlusions + (size_t)y * refinement->stride + x;
+    float *sums = refinement->occlusions + refinement_row_start(refinement, y) + x;
     const floats sum = find_occlusion(&frame->view, refinement, x, y) +
                        (refinement->step ? load_floats(sums) : splat(0));
     store_floats(sums, sum);
@@ -105,14 +105,13 @@ INLINE uints add_channels(uint32_t *sums, bool is_first, floats high, floats low
 // studio averages linear light, and other shadings the stored values.
 INLINE ints refine_pixels(const frame *frame, const refinement *refinement, int32_t x, int32_t y)
 {
-    const size_t index = (size_t)y * refinement->stride + (size_t)x;
+    const size_t index = refinement_row_start(refinement, y) + (size_t)x;
     const ints packed = load_ints(refinement->pixels + index);
     const bool is_linear = refinement->has_occlusion;
     floats alpha = unpack_channel(packed, 24);
     vec3 color = unpack_color(packed);
     if (frame->lighting.ground) {
-        const floats depth =
-            load_floats(refinement->depths + (size_t)y * refinement->depth_stride + x);
+        const floats depth = load_floats(refinement_depth_row(refinement, y) + x);
         const mask is_drawn = less(splat(NO_DEPTH), depth);
         const floats shadow =
             all(is_drawn) ? splat(0)

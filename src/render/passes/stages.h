@@ -23,9 +23,11 @@
 #define rasterize_triangles KERNEL(rasterize_triangles)
 #define fill_triangles KERNEL(fill_triangles)
 #define rasterize_lines_and_points KERNEL(rasterize_lines_and_points)
+#define draw_points KERNEL(draw_points)
 #define draw_strokes KERNEL(draw_strokes)
 #define draw_clusters KERNEL(draw_clusters)
 #define shade_pixels KERNEL(shade_pixels)
+#define light_eye_dome KERNEL(light_eye_dome)
 #define refine_row KERNEL(refine_row)
 #define blend_translucent_layers KERNEL(blend_translucent_layers)
 #define write_tile KERNEL(write_tile)
@@ -159,6 +161,7 @@ typedef struct stroke_list {
     int32_t strokes[3 * CLUSTER_MAX_ELEMENTS + LANES];
 } stroke_list;
 
+void draw_points(const raster *raster);
 void draw_strokes(const raster *raster, const stroke_list *list);
 
 // Both put a transformed cluster into the visibility buffer.
@@ -177,4 +180,12 @@ void blend_translucent_layers(const frame *frame, tile *tile);
 void write_tile(const frame *frame, const tile *tile);
 void write_background(const frame *frame, const tile *tile);
 
+// In pixels.
+INLINE floats point_size_at(const frame *frame, const draw_instance *instance, floats depth)
+{
+    const floats needed = instance->point_size * (frame->view.is_orthographic ? splat(1) : depth);
+    return clamp(needed, frame->point_size, frame->largest_point_size);
+}
+
+void light_eye_dome(const frame *frame, const refinement *refinement, int32_t y, uint32_t *row);
 void refine_row(const frame *frame, const refinement *refinement, int32_t y, uint32_t *row);

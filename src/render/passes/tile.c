@@ -61,4 +61,5 @@ static void draw_tile(const frame *frame, tile *tile)
     write_tile(frame, tile);
 }
 
-const kernels KERNEL(kernels) = {.cull = cull_clusters, .draw = draw_tile, .refine = refine_row};
+const kernels KERNEL(kernels) = {
+    .cull = cull_clusters, .draw = draw_tile, .eye_dome = light_eye_dome, .refine = refine_row};

@@ -46,10 +46,11 @@ INLINE void write_rows(uint32_t *first, size_t stride, const tile *tile, const u
     }
 }
 
-INLINE void write_rectangle(const frame *frame, void *picture, size_t stride, const tile *tile,
-                            const uint32_t *blocks, uint32_t value)
+// `picture` starts at the row `top`.
+INLINE void write_rectangle(const frame *frame, void *picture, size_t stride, int32_t top,
+                            const tile *tile, const uint32_t *blocks, uint32_t value)
 {
-    uint32_t *first = (uint32_t *)picture + (size_t)tile->y * stride + tile->x;
+    uint32_t *first = (uint32_t *)picture + (size_t)(tile->y - top) * stride + tile->x;
     if (can_stream(frame, first, stride)) {
         write_rows(first, stride, tile, blocks, value, true);
         finish_streaming();
@@ -59,14 +60,15 @@ INLINE void write_rectangle(const frame *frame, void *picture, size_t stride, co
 }
 
 __attribute__((nonnull)) static void copy_out(const frame *frame, void *picture, size_t stride,
-                                              const tile *tile, const void *blocks)
+                                              int32_t top, const tile *tile, const void *blocks)
 {
-    write_rectangle(frame, picture, stride, tile, blocks, 0);
+    write_rectangle(frame, picture, stride, top, tile, blocks, 0);
 }
 
-static void fill(const frame *frame, void *picture, size_t stride, const tile *tile, uint32_t value)
+static void fill(const frame *frame, void *picture, size_t stride, int32_t top, const tile *tile,
+                 uint32_t value)
 {
-    write_rectangle(frame, picture, stride, tile, NULL, value);
+    write_rectangle(frame, picture, stride, top, tile, NULL, value);
 }
 
 static void write_distances(const frame *frame, const tile *tile)
@@ -80,15 +82,16 @@ static void write_distances(const frame *frame, const tile *tile)
                                     : view->distance_scale / depth;
         store_floats(distances + i, choose(less(splat(NO_DEPTH), depth), distance, splat(0)));
     }
-    copy_out(frame, frame->distances, frame->distance_stride, tile, distances);
+    copy_out(frame, frame->distances, frame->distance_stride, 0, tile, distances);
 }
 
 void write_tile(const frame *frame, const tile *tile)
 {
     if (frame->pixels)
-        copy_out(frame, frame->pixels, frame->stride, tile, tile->colors);
+        copy_out(frame, frame->pixels, frame->stride, frame->pixel_rows.begin, tile, tile->colors);
     if (frame->depths)
-        copy_out(frame, frame->depths, frame->depth_stride, tile, tile->depths);
+        copy_out(frame, frame->depths, frame->depth_stride, frame->depth_rows.begin, tile,
+                 tile->depths);
     if (frame->distances)
         write_distances(frame, tile);
 }
@@ -96,9 +99,11 @@ void write_tile(const frame *frame, const tile *tile)
 void write_background(const frame *frame, const tile *tile)
 {
     if (frame->pixels)
-        fill(frame, frame->pixels, frame->stride, tile, frame->look.background);
+        fill(frame, frame->pixels, frame->stride, frame->pixel_rows.begin, tile,
+             frame->look.background);
     if (frame->depths)
-        fill(frame, frame->depths, frame->depth_stride, tile, (uint32_t)((ints)splat(NO_DEPTH))[0]);
+        fill(frame, frame->depths, frame->depth_stride, frame->depth_rows.begin, tile,
+             (uint32_t)((ints)splat(NO_DEPTH))[0]);
     if (frame->distances)
-        fill(frame, frame->distances, frame->distance_stride, tile, 0);
+        fill(frame, frame->distances, frame->distance_stride, 0, tile, 0);
 }

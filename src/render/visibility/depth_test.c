@@ -43,7 +43,6 @@ uint32_t settle_ceiling_ties(const raster *raster, uint32_t ties, const int32_t 
     return behind;
 }
 
-// Without a branch on the result, which would be mispredicted half the time.
 INLINE void test_queue(const raster *raster, bool has_tolerances)
 {
     tile *tile = raster->tile;
@@ -61,9 +60,7 @@ INLINE void test_queue(const raster *raster, bool has_tolerances)
             }
             continue;
         }
-        const int32_t old_id = tile->ids[index];
-        tile->ids[index] = old_id ^ ((old_id ^ id) & -(int32_t)(depth > old_depth));
-        tile->depths[index] = maximum(splat(depth), splat(old_depth))[0];
+        keep_nearer(tile, index, depth, id);
     }
     scratch->fragment_count = 0;
 }

@@ -58,6 +58,27 @@ INLINE void keep_where(tile *tile, size_t index, mask passes, floats depth, int3
     store_ints(tile->ids + index, choose(passes, splat_int(id), load_ints(tile->ids + index)));
 }
 
+// The first pixel centre at or after `position`, within 0 to `size`.
+INLINE floats next_center(floats position, floats size)
+{
+    return -round_down(-minimum(maximum(position, splat(0)), size));
+}
+
+// Raises what lies on a surface clear of it.
+INLINE floats lift(const frame *frame, floats depth)
+{
+    return depth + frame->line_lift * (frame->view.is_orthographic ? splat(1) : depth);
+}
+
+// Without a branch on the result, which would be mispredicted half the time.
+INLINE void keep_nearer(tile *tile, uint32_t index, float depth, int32_t id)
+{
+    const float old_depth = tile->depths[index];
+    const int32_t old_id = tile->ids[index];
+    tile->ids[index] = old_id ^ ((old_id ^ id) & -(int32_t)(depth > old_depth));
+    tile->depths[index] = maximum(splat(depth), splat(old_depth))[0];
+}
+
 // Pixels that are found one a lane lie scattered, and two may be the same. They are queued, and
 // then tested one at a time. `numbers` are their elements' within the cluster. The queue's count is
 // passed in and out, which keeps it in a register.

@@ -32,18 +32,6 @@ INLINE segments set_up_segments(const projected_vertex *vertices, ints strokes)
     };
 }
 
-// The first pixel centre at or after `position`, within 0 to `size`.
-INLINE floats next_center(floats position, floats size)
-{
-    return -round_down(-minimum(maximum(position, splat(0)), size));
-}
-
-// Raises what lies on a surface clear of it.
-INLINE floats lift(const frame *frame, floats depth)
-{
-    return depth + frame->line_lift * (frame->view.is_orthographic ? splat(1) : depth);
-}
-
 static void walk_segments(const raster *raster, const stroke_list *list, uint32_t first)
 {
     const frame *frame = raster->frame;
@@ -56,7 +44,10 @@ static void walk_segments(const raster *raster, const stroke_list *list, uint32_
                  breadth = choose(line.is_steep, width, height);
     const floats per_pixel = 1 / maximum(line.run, splat(1.0f / SUBPIXELS)),
                  slope = line.rise * per_pixel;
-    const float radius = (list->are_points ? frame->point_size : frame->line_width) / 2;
+    const floats radius =
+        (list->are_points ? point_size_at(frame, raster->draw.instance, line.from_depth)
+                          : splat(frame->line_width)) /
+        2;
     // A slanting line is taller than it is thick. In a draft that would only make it lumpy.
     const floats reach =
         radius * square_root(1 + slope * slope * (frame->look.draft ? 0.0f : 1.0f));

@@ -79,6 +79,12 @@ void rasterize_lines_and_points(const raster *raster)
     const frame *frame = raster->frame;
     const draw *draw = &raster->draw;
     const element_kind kind = cluster_element_kind(draw->cluster);
+    const bool may_hide_some =
+        draw->instance->hidden_parts && draw->cluster->surface == MIXED_SURFACES;
+    if (kind == POINTS && !draw->needs_clipping && !may_hide_some) {
+        draw_points(raster);
+        return;
+    }
     lister lister = {raster,
                      .list.are_points = kind == POINTS || frame->look.style == TUMBLE_POINTS};
     for (uint32_t i = 0; i < draw->cluster->element_count; i++) {

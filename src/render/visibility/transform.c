@@ -29,7 +29,7 @@ INLINE ints flag_where(mask mask, outcode flag)
 // Each plane is tested before the division, where it holds for vertices behind the eye too.
 INLINE ints find_outcodes(const frame *frame, const tile *tile, columns clip, floats section)
 {
-    const float margin = frame->point_size + 1;
+    const float margin = frame->largest_point_size + 1;
     const float left = (float)tile->x - (float)frame->view.axis_x / SUBPIXELS;
     const float top = (float)tile->y - (float)frame->view.axis_y / SUBPIXELS;
     const floats guard = clip.w * (float)GUARD_BAND;
