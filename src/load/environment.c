@@ -24,7 +24,7 @@ static int read_stream(void *context, char *bytes, int size)
         is_over || stream->end - stream->next > size ? size : (int)(stream->end - stream->next);
     stream->is_overrun |= is_over;
     for (int i = 0; i < count; i++)
-        bytes[i] = is_over ? '\n' : *stream->next++;
+        bytes[i] = (char)(is_over ? '\n' : *stream->next++);
     return count;
 }
 

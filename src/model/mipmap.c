@@ -15,6 +15,7 @@ static uint32_t strip_count(uint32_t width)
 static void store_level(uint32_t *texels, const mip_level *level, pixel_rows from)
 {
     enum { BAND = 16 };
+    assert(from.height > 0);
     for (uint32_t band = 0; band < from.height + 2; band += BAND) {
         const uint32_t count = from.height + 2 - band < BAND ? from.height + 2 - band : BAND;
         const uint32_t *rows[BAND];

@@ -16,8 +16,9 @@ static uint32_t blend(uint32_t from, uint32_t to, double share)
 static uint32_t height_color(double fraction)
 {
     static const uint32_t stops[] = {0x3a2a7a, 0x2f6fb8, 0x1fb0a4, 0x8fd650, 0xfff07a};
-    const double place = fraction * (COUNT_OF(stops) - 1);
-    const size_t stop = (size_t)fmin(place, COUNT_OF(stops) - 2);
+    const size_t last = COUNT_OF(stops) - 1;
+    const double place = fraction * (double)last;
+    const size_t stop = (size_t)fmin(place, (double)last - 1);
     return blend(stops[stop], stops[stop + 1], place - (double)stop);
 }
 

@@ -11,17 +11,17 @@ typedef struct menu {
 } menu;
 
 static const menu MENUS[MENU_COUNT] = {
-    [MENU_PLAY] = {"Play"},
-    [MENU_CLIP] = {"Clip"},
+    [MENU_PLAY] = {"Play", NULL, NULL},
+    [MENU_CLIP] = {"Clip", NULL, NULL},
     [MENU_VIEW] = {"View", "Views and framing", "1, 3, 7, 9"},
-    [MENU_STYLE] = {"Style"},
-    [MENU_SHADING] = {"Shading"},
-    [MENU_CHANNEL] = {"Channel"},
-    [MENU_VARIANT] = {"Variant"},
-    [MENU_GRID] = {"Grid"},
+    [MENU_STYLE] = {"Style", NULL, NULL},
+    [MENU_SHADING] = {"Shading", NULL, NULL},
+    [MENU_CHANNEL] = {"Channel", NULL, NULL},
+    [MENU_VARIANT] = {"Variant", NULL, NULL},
+    [MENU_GRID] = {"Grid", NULL, NULL},
     [MENU_TOOLS] = {"Tools", "Parts, measuring, overlays and light", "P, M, K, B"},
-    [MENU_PICTURE] = {"Picture"},
-    [MENU_HELP] = {"Help"},
+    [MENU_PICTURE] = {"Picture", NULL, NULL},
+    [MENU_HELP] = {"Help", NULL, NULL},
 };
 
 // Gives NULL past the menu's last.

@@ -89,7 +89,7 @@ static void the_studio_matches_the_oracle(tumble_renderer *renderer)
             material->finish.metallic = (float)random_below(&seed, 3) / 2;
             material->finish.roughness = (float)random_between(&seed, 0.05, 1);
             material->finish.emission[random_below(&seed, 3)] = random_below(&seed, 4) ? 0 : 0.5f;
-            material->finish.clearcoat = random_below(&seed, 3) == 0;
+            material->finish.clearcoat = random_below(&seed, 3) == 0 ? 1.0f : 0.0f;
             material->finish.clearcoat_roughness = 0.2f;
         }
         for (face *face = world->faces; face < world->faces + world->count; face++) {

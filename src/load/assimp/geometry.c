@@ -200,8 +200,9 @@ bool assimp_add_geometry(reader *reader, const struct aiScene *imported,
     assimp_rig rig;
     const geometry_import import = {reader, imported, materials,
                                     memory_zeroed(imported->mNumMeshes, sizeof(uint32_t)), &rig};
-    bool is_added = assimp_rig_open(&rig, reader, imported) &&
-                    (import.mesh_numbers || reader_out_of_memory(reader));
+    if (!import.mesh_numbers)
+        return reader_out_of_memory(reader);
+    bool is_added = assimp_rig_open(&rig, reader, imported);
     for (uint32_t node = 1; is_added && node < rig.nodes.count; node++)
         is_added = show_node(&import, node);
     is_added = is_added && assimp_clips_read(&rig);

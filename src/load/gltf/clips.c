@@ -30,7 +30,7 @@ static bool read_keys(clip_reader *clips, gltf_value sampler, const char *name, 
             return false;
         gltf_accessor_read(&accessor, (gltf_selection){.count = accessor.count}, keys, width);
         for (size_t i = 0; i < size; i++)
-            keys[i] = isfinite(keys[i]) ? keys[i] : (*known = UINT32_MAX, 0);
+            keys[i] = isfinite(keys[i]) ? keys[i] : (*known = UINT32_MAX, 0.0f);
         *known = *known ? *known : *first + 1;
     }
     *first = *known - 1;
@@ -82,7 +82,7 @@ static bool read_channel(clip_reader *clips, gltf_value channel)
                                                              : INTERPOLATION_LINEAR;
     // Weights are stored one by one.
     const uint32_t width = track.node == NO_NODE ? 1 : track.width;
-    uint32_t output_count;
+    uint32_t output_count = 0;
     if (!read_keys(clips, sampler, "input", 1, &track.first_time, &track.key_count) ||
         !read_keys(clips, sampler, "output", width, &track.first_output, &output_count))
         return false;
