@@ -50,6 +50,7 @@ class Text(CloudTest):
             "Site 12, north\n# 1 2 3\n4\n" + plain,
             "2\n" + rows(POINTS[:2], COLORS[:2]) + "2\n" + rows(POINTS[2:], COLORS[2:]),
             plain.encode("utf-16"),
+            "".join('"' + line.replace(" ", '","') + '"\n' for line in plain.splitlines()),
         ]:
             with self.subTest(content):
                 self.assert_cloud("a.xyz", content, COLORS)

@@ -241,6 +241,31 @@ static void a_failed_render_ends_the_viewer_with_the_renderers_words(void **stat
     assert_non_null(strstr(viewer_failure(viewer)->message, "section"));
 }
 
+static size_t count_warnings(tumble_folder_cache *cache)
+{
+    const tumble_load_options options = {.folder_cache = cache};
+    tumble_model *model = tumble_model_load("part.obj", &options, NULL);
+    assert_non_null(model);
+    const size_t count = tumble_model_warning_count(model);
+    tumble_model_destroy(model);
+    return count;
+}
+
+// A bulk run would otherwise list its folder again for each model.
+static void loads_that_share_a_cache_list_a_folder_once(void **state)
+{
+    (void)state;
+    write_file("part.obj", "mtllib paint.mtl\nv 0 0 0\n");
+    tumble_folder_cache *cache = tumble_folder_cache_create();
+    assert_int_equal(count_warnings(cache), 1);
+    write_file("PAINT.MTL", "newmtl a\n");
+    assert_int_equal(count_warnings(cache), 1);
+    assert_int_equal(count_warnings(NULL), 0);
+    write_file("paint.mtl", "newmtl a\n");
+    assert_int_equal(count_warnings(cache), 0);
+    tumble_folder_cache_destroy(cache);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -258,6 +283,7 @@ int main(void)
         viewing_test(the_statistics_name_the_unit),
         viewing_test(a_model_that_is_too_small_to_see_says_so),
         viewing_test(a_failed_render_ends_the_viewer_with_the_renderers_words),
+        viewing_test(loads_that_share_a_cache_list_a_folder_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

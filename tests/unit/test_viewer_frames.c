@@ -277,6 +277,31 @@ static void the_command_gives_the_picture_after_any_actions(void **state)
     }
 }
 
+static void a_huge_model_moves_through_its_levels_and_rests_whole(void **state)
+{
+    enum { SIDE = 1001 };
+    FILE *file = fopen("hills.pcd", "wb");
+    assert_non_null(file);
+    fprintf(file, "FIELDS x y z\nPOINTS %d\nDATA binary\n", SIDE * SIDE);
+    for (int row = 0; row < SIDE; row++)
+        for (int column = 0; column < SIDE; column++)
+            fwrite((float[]){(float)column, 30 * sinf((float)(row * column) / 2e4f), (float)row},
+                   sizeof(float), 3, file);
+    assert_int_equal(fclose(file), 0);
+
+    viewing *viewing = *state;
+    const viewer *viewer = viewing_start(viewing, "tumble hills.pcd --aa off");
+    for (; !viewer->workspace.stage.detail; usleep(1000))
+        viewing_wait(viewing, 0.001);
+    viewing_press(viewing, 'y');
+    viewing_press(viewing, 'c');
+    const tumble_image whole = draw_command(viewing->command);
+    viewing_draw(viewing);
+    assert_true(count_differences(viewing, WHOLE, whole, 0) > 100);
+    viewing_come_to_rest(viewing);
+    assert_true(count_differences(viewing, WHOLE, whole, 0) < 20);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -286,6 +311,7 @@ int main(void)
         viewing_test(escape_leaves_panels_before_it_quits),
         viewing_test(help_scrolls_where_it_does_not_fit),
         viewing_test(screenshots_get_new_names_and_no_panels),
+        viewing_test(a_huge_model_moves_through_its_levels_and_rests_whole),
         viewing_test(any_size_can_be_drawn),
         viewing_test(the_command_gives_the_picture_after_any_actions),
     };

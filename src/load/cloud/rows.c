@@ -27,7 +27,7 @@ void rows_blank_separators(char *text, const char *end, bool has_commas)
 {
     const char comma = has_commas ? ',' : ';';
     for (size_t i = 0, size = (size_t)(end - text); i < size; i++)
-        text[i] = (char)(text[i] == ';' || text[i] == comma ? ' ' : text[i]);
+        text[i] = (char)(text[i] == ';' || text[i] == '"' || text[i] == comma ? ' ' : text[i]);
 }
 
 // Returns false when out of memory.

@@ -11,7 +11,7 @@ typedef struct row_layout {
     bool has_commas;                 // They part the columns. Otherwise they are decimal points.
 } row_layout;
 
-// Turns semicolons, and any commas that part columns, into blanks.
+// Turns semicolons, quotes and any commas that part columns, into blanks.
 void rows_blank_separators(char *text, const char *end, bool has_commas);
 
 // Reads from `start`, which is on that line of the file, to the end. This sets the cloud's `has`.
