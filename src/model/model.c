@@ -8,10 +8,10 @@ void tumble_model_destroy(tumble_model *model)
 {
     if (!model)
         return;
+    pose_free(&model->pose); // It borrows from the scene and the geometries.
     for (uint32_t i = 0; model->geometries && i < model->scene.mesh_count; i++)
         geometry_free(&model->geometries[i]);
     free(model->geometries);
-    pose_free(&model->pose); // It looks at the scene.
     scene_free(&model->scene);
     free(model->part_triangle_counts);
     free(model->material_triangle_counts);
