@@ -4,7 +4,7 @@
 
 // In pixels. A vertex slides along the surface by a third of a cell or so, which shows only in the
 // shading. Points grow to fill their cells, unless their size is given.
-static const double MOST_ERROR = 1, WIDEST_CELL = 2.5, CELL_PER_POINT_SIZE = 0.8;
+static const double MOST_ERROR = 1, WIDEST_CELL = 3, CELL_PER_POINT_SIZE = 0.8;
 
 typedef struct chooser {
     levels *levels;

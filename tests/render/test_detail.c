@@ -175,16 +175,22 @@ static void the_sides_of_a_thin_wall_stay_apart(tumble_renderer *renderer)
 static void a_cloud_stays_closed_and_keeps_its_colours(tumble_renderer *renderer)
 {
     enum { COUNT = 40000 };
-    static float positions[COUNT][3];
-    static uint32_t colors[COUNT];
+    world *world = world_create();
     for (int i = 0; i < COUNT; i++) {
         const double y = 1 - 2 * (i + 0.5) / COUNT, turn = i * M_PI * (3 - sqrt(5));
-        vector_store_floats(positions[i],
-                            (vector){sqrt(1 - y * y) * cos(turn), y, sqrt(1 - y * y) * sin(turn)});
-        colors[i] = (uint32_t)(127 + 127 * positions[i][2]);
+        const vector point = {sqrt(1 - y * y) * cos(turn), y, sqrt(1 - y * y) * sin(turn)};
+        world_add(world, point, point, point, 0)->corners[0].color =
+            0xff000000u | (uint32_t)(127 + 127 * point.z);
     }
-    tumble_model *model = tumble_model_from_arrays(
-        &(tumble_arrays){*positions, .colors = colors, .vertex_count = COUNT}, NULL, NULL);
+    // Each face's first corner becomes a point.
+    const scene scene = world_scene(world);
+    mesh_elements *elements = scene.meshes->elements;
+    elements[POINTS] = elements[TRIANGLES];
+    elements[TRIANGLES] = (mesh_elements){0};
+    for (uint32_t i = 0; i < COUNT; i++)
+        elements[POINTS].positions[i] = 3 * i;
+    tumble_model *model = scene_model(scene);
+    world_destroy(world);
     const double share =
         share_unlike(renderer, model, camera_between((vector){0, 0, 5}, (vector){0}, 45), 40);
     expect(share < 0.04, "%g", share);
