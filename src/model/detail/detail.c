@@ -72,7 +72,7 @@ static void build_patch(void *context, uint32_t job, uint32_t worker)
         builder->is_out_of_memory = true;
     // Cells are in even rows, so their points close a surface with less overlap than a scan's.
     if (whole->point_spacing > 0)
-        made->geometry.point_spacing = fmaxf(whole->point_spacing, 0.6f * made->cell);
+        made->geometry.point_spacing = fmaxf(whole->point_spacing, 0.72f * made->cell);
     mesh_free(&mesh);
     pool_destroy(alone);
 }
