@@ -84,6 +84,12 @@ class Views(TumbleTest):
             np.testing.assert_allclose(frame.K, K, atol=1e-9)
             np.testing.assert_allclose(frame.world_to_camera[:3], pose, atol=1e-9)
 
+    def test_confine_keeps_a_model_from_other_files(self):
+        self.write("a.mtl", "newmtl a\n")
+        path = self.write("in/a.obj", "mtllib ../a.mtl\nv 0 0 0\n")
+        self.assertEqual(tumble.load(path).warnings, ())
+        self.assertIn("not found", tumble.load(path, confine=path.parent).warnings[0])
+
     def test_it_draws_what_the_command_does(self):
         model = tumble.load(DIE)
         camera = tumble.Camera.framing(model, azimuth=70, elevation=10)
