@@ -127,7 +127,7 @@ static bool add_own_statement(obj_state *state, uint64_t line, const char *text)
 
 static bool follow_unknown(obj_state *state, uint64_t line, const char *text, uint64_t geometry)
 {
-    if (span_is(statement_keyword(text), "newmtl"))
+    if (span_is((span){text, find_word_end(text)}, "newmtl"))
         state->geometry_at_newmtl = geometry + 1;
     if (state->geometry_at_newmtl == geometry + 1)
         return add_own_statement(state, line, text);
