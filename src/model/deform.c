@@ -14,7 +14,7 @@ typedef struct vertices4 {
 // A morph target's tangents are not read. Shading makes them square to the normal in any case.
 static bool has_skinned_tangents(const geometry *source)
 {
-    return source->has_tangents && source->deformation.influences;
+    return source->vertex_count > 0 && source->has_tangents && source->deformation.influences;
 }
 
 bool deform_create(deformed_mesh *mesh, const deformer *deformer, const geometry *source)

@@ -3,6 +3,7 @@ trial_files = files(
   'findings/broken-surrogate.obj',
   'findings/broken-surrogate.ply',
   'findings/broken-surrogate.stl',
+  'findings/empty-skin.gltf',
   'findings/short-unknown-word.obj',
   'samples/big.ply',
   'samples/binary.stl',
