@@ -76,5 +76,4 @@ void channel_scale_create(channel_scale *scale, const pose *pose, const tumble_c
     }
     scale->up = vector_scale(up, span != 0 ? 1 / span : 0);
     scale->offset = span != 0 ? -low / span : 0.5;
-    scale->placements = pose->placements;
 }

@@ -27,7 +27,6 @@ typedef struct channel_scale {
     // The height's value at a point p of the scene is up . p + offset.
     vector up;
     double offset;
-    const placement *placements;
 } channel_scale;
 
 void channel_scale_create(channel_scale *scale, const pose *pose, const tumble_camera *camera,

@@ -99,6 +99,12 @@ static inline const surface *draw_surface(const draw *draw, uint32_t element)
     return geometry_surface(draw->instance->geometry, draw->cluster, element);
 }
 
+// Culling has dropped a cluster that is hidden as a whole.
+static inline bool draw_may_hide_some(const draw *draw)
+{
+    return draw->instance->hidden_parts && draw->cluster->surface == MIXED_SURFACES;
+}
+
 static inline bool draw_hides(const draw *draw, uint32_t element)
 {
     const bool *hidden_parts = draw->instance->hidden_parts;

@@ -62,8 +62,7 @@ bool frame_create(frame *frame, const pose *pose, const tumble_camera *camera,
         .stride = image_stride(image),
         .distances = image->depth,
         .distance_stride = image_stride(image),
-        .maps = {image->normals, image->parts, image->faces, NULL, image_stride(image),
-                 pose->placements},
+        .maps = {image->normals, image->parts, image->faces, NULL, image_stride(image)},
     };
     if (!check_image(image, error) || !look_check(look, error) ||
         !view_create(&frame->view, pose, camera, image->width, image->height, error))

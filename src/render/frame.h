@@ -22,7 +22,6 @@ typedef struct frame_maps {
     int32_t *parts, *faces;
     float *distances; // In place of the frame's own, when lines are lifted and must be put back.
     size_t stride;
-    const placement *placements; // For each of the draw list's instances.
 } frame_maps;
 
 typedef struct frame {
@@ -39,6 +38,7 @@ typedef struct frame {
 
     // The renderer owns these, and fills them in before any tile is drawn.
     draw_list list;
+    const placement *placements; // For each of the list's instances.
     material_table materials;
     const struct cap *cap;
     channel_scale channel; // Only for a channel of the corners.

@@ -148,7 +148,7 @@ bool renderer_draw_frame(tumble_renderer *renderer)
     frame->list = renderer->list;
     frame->materials = renderer->materials;
     frame->cap = &renderer->cap;
-    frame->maps.placements = frame->channel.placements = pose->placements;
+    frame->placements = pose->placements;
     if (frame->depth_rows.begin < frame->pixel_rows.begin ||
         frame->depth_rows.end > frame->pixel_rows.end) {
         renderer->margin_frame = *frame;

@@ -366,7 +366,7 @@ static floats find_element_value(const frame *frame, const draw *draw, const pla
 static void set_up_channel(planes *to, const frame *frame, const draw *draw,
                            const triangles *triangles)
 {
-    const placement *placement = &frame->channel.placements[draw->instance - frame->list.instances];
+    const placement *placement = &frame->placements[draw->instance - frame->list.instances];
     floats values[3];
     if (frame->look.channel == TUMBLE_CHANNEL_HEIGHT)
         find_heights(values, frame, draw, placement, triangles);

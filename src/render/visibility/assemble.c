@@ -67,8 +67,7 @@ void rasterize_triangles(const raster *raster)
     else
         judge(&verdicts, raster, vector_count, false);
 
-    const bool may_hide_some =
-        draw->instance->hidden_parts && draw->cluster->surface == MIXED_SURFACES;
+    const bool may_hide_some = draw_may_hide_some(draw);
     triangle_list list;
     uint32_t listed = 0;
     for (uint32_t i = 0, first = 0; i < vector_count; i++, first += LANES) {

@@ -79,9 +79,7 @@ void rasterize_lines_and_points(const raster *raster)
     const frame *frame = raster->frame;
     const draw *draw = &raster->draw;
     const element_kind kind = cluster_element_kind(draw->cluster);
-    const bool may_hide_some =
-        draw->instance->hidden_parts && draw->cluster->surface == MIXED_SURFACES;
-    if (kind == POINTS && !draw->needs_clipping && !may_hide_some) {
+    if (kind == POINTS && !draw->needs_clipping && !draw_may_hide_some(draw)) {
         draw_points(raster);
         return;
     }
