@@ -46,8 +46,7 @@ void *array_take(array *array, size_t size)
         free(taken.items);
         return NULL;
     }
-    void *trimmed = realloc(taken.items, taken.count * size);
-    return trimmed ? trimmed : taken.items;
+    return memory_trim(taken.items, taken.count, size);
 }
 
 void array_free(array *array)

@@ -142,6 +142,31 @@ bool sort_by_key(keyed_index *items, keyed_index *sorted, size_t count, pool *po
     return true;
 }
 
+// From the back, so that nothing is overwritten before it is read.
+static void merge(keyed_index *items, size_t count, const keyed_index *added, size_t added_count)
+{
+    while (count > 0 && added_count > 0) {
+        const bool is_old_later = items[count - 1].key > added[added_count - 1].key;
+        items[count + added_count - 1] =
+            *(is_old_later ? &items[count - 1] : &added[added_count - 1]);
+        count -= is_old_later;
+        added_count -= !is_old_later;
+    }
+    memcpy(items, added, added_count * sizeof *items);
+}
+
+bool sort_in_place(keyed_index *items, size_t count, keyed_index *spare, size_t spare_count,
+                   pool *pool)
+{
+    for (size_t done = 0; done < count; done += spare_count) {
+        const size_t length = count - done < spare_count ? count - done : spare_count;
+        if (!sort_by_key(items + done, spare, length, pool))
+            return false;
+        merge(items, done, spare, length);
+    }
+    return true;
+}
+
 static int compare_doubles(const void *first, const void *second)
 {
     const double a = *(const double *)first, b = *(const double *)second;

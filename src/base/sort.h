@@ -13,5 +13,10 @@ typedef struct keyed_index {
 // Returns false when out of memory.
 bool sort_by_key(keyed_index *items, keyed_index *sorted, size_t count, pool *pool);
 
+// The same in place, with a `spare` array that may be shorter. Each run of its length is sorted,
+// and merged into those before.
+bool sort_in_place(keyed_index *items, size_t count, keyed_index *spare, size_t spare_count,
+                   pool *pool);
+
 // Sorts in ascending order. No value may be NaN.
 void sort_doubles(double *values, size_t count);

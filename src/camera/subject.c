@@ -20,7 +20,7 @@ static bool is_shown(const subject *subject, const placement *placement, const c
 
 static uint32_t element_at(const placement *placement, const cluster *cluster, uint32_t index)
 {
-    return placement->geometry->elements[cluster->first_element + index];
+    return geometry_elements(placement->geometry, cluster)[index];
 }
 
 // Gives the positions of the cluster's vertices that some shown element uses, and their count.

@@ -12,7 +12,7 @@ static void add_cluster(tumble_bounds *parts, const placement *placement, const 
         return;
     }
     for (uint32_t i = 0; i < cluster->element_count; i++) {
-        const uint32_t element = placement->geometry->elements[cluster->first_element + i];
+        const uint32_t element = geometry_elements(placement->geometry, cluster)[i];
         tumble_bounds *part = &parts[placement_part(placement, cluster, i)];
         for (uint32_t corner = 0; corner < 3; corner++)
             bounds_add_vector(

@@ -144,10 +144,10 @@ static void weigh_contact(search *search, const placement *placement, const clus
 {
     const geometry *geometry = placement->geometry;
     const uint64_t order = (uint64_t)placement->first_cluster << 32 |
-                           geometry->element_sources[cluster->first_element + index];
+                           geometry_element_source(geometry, cluster, index);
     if (!beats_best(search, contact->rank, order))
         return;
-    const uint32_t element = geometry->elements[cluster->first_element + index];
+    const uint32_t element = geometry_elements(geometry, cluster)[index];
     vector corners[3], offset = {0};
     for (uint32_t i = 0; i < 3; i++) {
         corners[i] = placement_position(placement, cluster, element_corner(element, i));
@@ -188,7 +188,7 @@ static void search_cluster(void *context, const placement *placement, const clus
     for (uint32_t i = 0; i < cluster->vertex_count; i++)
         moved[i] = to_ray_axes(search, placement_position(placement, cluster, i));
     for (uint32_t i = 0; i < cluster->element_count; i++) {
-        const uint32_t element = geometry->elements[cluster->first_element + i];
+        const uint32_t element = geometry_elements(geometry, cluster)[i];
         const vector corners[3] = {moved[element_corner(element, 0)],
                                    moved[element_corner(element, 1)],
                                    moved[element_corner(element, 2)]};

@@ -2,6 +2,7 @@
 
 #include "load/repair.h"
 #include "mesh/transform.h"
+#include "model/geometry.h"
 #include "os/memory.h"
 
 // Gives `items` with room for one more, or NULL after setting the reader's error.
@@ -93,17 +94,14 @@ static bool make_point_cloud(scene *scene, mesh *mesh)
     string_list_free(&scene->catalog.material_names);
     mesh_elements *points = &mesh->elements[POINTS];
     mesh_elements_free(points);
-    points->positions = memory_allocate(mesh->position_count, sizeof(uint32_t));
-    if (!points->positions)
-        return false;
-    for (; points->count < mesh->position_count; points->count++)
-        points->positions[points->count] = points->count;
+    points->count = mesh->position_count;
     if (mesh->normal_count != mesh->position_count) {
         free(mesh->normals);
         mesh->normals = NULL;
         mesh->normal_count = 0;
     }
-    return true;
+    // A cloud forgets the file's order, which shows where a few large dots overlap.
+    return points->count >= LEAST_CLOUD_POINTS || mesh_index_points(mesh);
 }
 
 static bool add_default_runs(reader *reader)

@@ -28,7 +28,8 @@ static bool drop_unusable_elements(reader *reader)
     bool are_all_usable = true;
     for (uint32_t i = 0; i < mesh->position_count; i++)
         are_all_usable &= is_usable_position(mesh, i);
-    if (!are_all_usable && !number_triangles(mesh))
+    if (!are_all_usable &&
+        (!number_triangles(mesh) || (mesh_is_cloud(mesh) && !mesh_index_points(mesh))))
         return false;
     static const char *const names[] = {"point", "line", "triangle"};
     for (element_kind kind = 0; !are_all_usable && kind < ELEMENT_KIND_COUNT; kind++) {
@@ -110,7 +111,7 @@ bool repair_mesh(reader *reader)
         return true;
     warn_of_crossed_polygons(reader);
     unlink_bad_texcoords(mesh);
-    return mesh->deformation.is_flat ||
+    return mesh->deformation.is_flat || mesh_is_cloud(mesh) ||
            (unlink_bad_normals(mesh) &&
             normals_generate(mesh, reader->smoothing_groups, reader->pool));
 }

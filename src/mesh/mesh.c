@@ -1,6 +1,15 @@
 #include "mesh/mesh.h"
 
-#include <stdlib.h>
+#include "os/memory.h"
+
+bool mesh_index_points(mesh *mesh)
+{
+    mesh_elements *points = &mesh->elements[POINTS];
+    points->positions = memory_allocate(points->count, sizeof *points->positions);
+    for (uint32_t i = 0; points->positions && i < points->count; i++)
+        points->positions[i] = i;
+    return points->positions;
+}
 
 void mesh_elements_free(mesh_elements *elements)
 {

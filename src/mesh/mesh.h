@@ -21,7 +21,7 @@ typedef struct mesh_run {
 // Points, line segments or triangles. Each index array has an entry for each corner.
 typedef struct mesh_elements {
     uint32_t count;
-    uint32_t *positions;
+    uint32_t *positions; // NULL in a cloud.
     uint32_t *normals;   // NULL: the same as `positions` if the mesh has normals, else none.
     uint32_t *texcoords; // NULL: none.
     mesh_run *runs;      // In order, from element 0.
@@ -63,6 +63,15 @@ static inline uint64_t mesh_element_count(const mesh *mesh)
     return (uint64_t)mesh->elements[POINTS].count + mesh->elements[LINES].count +
            mesh->elements[TRIANGLES].count;
 }
+
+// A cloud has one run of points and nothing else. Each position is a point, so it needs no indices.
+static inline bool mesh_is_cloud(const mesh *mesh)
+{
+    return mesh->elements[POINTS].count > 0 && !mesh->elements[POINTS].positions;
+}
+
+// Gives a cloud its indices, which makes it a mesh like any other. False is out of memory.
+bool mesh_index_points(mesh *mesh);
 
 // The number of the run that holds `element`. The search is skipped when `guess` is right.
 static inline uint32_t mesh_find_run(const mesh_elements *elements, uint32_t element,

@@ -32,25 +32,11 @@ typedef struct smoothing {
     const mesh_elements *triangles;
     const uint32_t *groups;
     corner_lists corners;
-    facet *facets;
     block *blocks;
     uint32_t block_count;
     uint32_t first_normal, first_extra;
     float crease_cosine;
 } smoothing;
-
-// Job 0 links the corner lists, while the other jobs compute face normals.
-static void link_or_measure(void *context, uint32_t job, uint32_t worker)
-{
-    (void)worker;
-    const smoothing *smoothing = context;
-    if (job == 0) {
-        corner_lists_link(&smoothing->corners, smoothing->first_normal == 0);
-        return;
-    }
-    facets_measure(smoothing->facets, smoothing->mesh,
-                   job_range_of(job - 1, JOB_SIZE, smoothing->triangles->count));
-}
 
 // Most vertices need no sectors: all their faces are within half the crease angle of the mean.
 static bool try_one_normal(const smoothing *smoothing, uint32_t vertex)
@@ -59,21 +45,22 @@ static bool try_one_normal(const smoothing *smoothing, uint32_t vertex)
     const uint32_t *groups = smoothing->groups, first = smoothing->corners.heads[vertex].first;
     enum { MAX_CORNERS = 16 };
     uint32_t corners[MAX_CORNERS], count = 0;
-    vector sum = {0};
+    facet facets[MAX_CORNERS];
     for (uint32_t corner = first; corner != MESH_NO_INDEX; corner = links[corner]) {
         if (count == MAX_CORNERS ||
             (groups && (groups[corner / 3] == 0 || groups[corner / 3] != groups[first / 3])))
             return false;
-        const facet *facet = &smoothing->facets[corner / 3];
-        sum = vector_add(
-            sum, vector_scale(vector_from_floats(facet->normal), facet->weights[corner % 3]));
         corners[count++] = corner;
+    }
+    vector sum = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        facets[i] = facet_at(smoothing->mesh, corners[i]);
+        sum = vector_add(sum, vector_scale(vector_from_floats(facets[i].normal), facets[i].weight));
     }
     const vector mean = vector_normalize(sum);
     const float limit = sqrtf((1 + smoothing->crease_cosine) / 2);
     for (uint32_t i = 0; i < count; i++)
-        if (!(vector_dot(mean, vector_from_floats(smoothing->facets[corners[i] / 3].normal)) >
-              limit))
+        if (!(vector_dot(mean, vector_from_floats(facets[i].normal)) > limit))
             return false;
     vector_store_floats(smoothing->mesh->normals[smoothing->first_normal + vertex], mean);
     for (uint32_t i = 0; i < count; i++)
@@ -92,10 +79,10 @@ static bool gather_fan(const smoothing *smoothing, uint32_t vertex, vertex_fan *
         fan->wedges = wedges;
         const uint32_t triangle = corner / 3,
                        group = smoothing->groups ? smoothing->groups[triangle] : 1;
-        const facet *facet = &smoothing->facets[triangle];
+        const facet facet = facet_at(smoothing->mesh, corner);
         wedges[fan->count++] = (wedge){
-            .normal = {facet->normal[0], facet->normal[1], facet->normal[2]},
-            .weight = facet->weights[corner % 3],
+            .normal = {facet.normal[0], facet.normal[1], facet.normal[2]},
+            .weight = facet.weight,
             .corner = corner,
             .next = corner_lists_vertex(&smoothing->corners, 3 * triangle + (corner + 1) % 3),
             .previous = corner_lists_vertex(&smoothing->corners, 3 * triangle + (corner + 2) % 3),
@@ -168,12 +155,13 @@ static void renumber_extra_normals(void *context, uint32_t job, uint32_t worker)
 
 static bool resize_normals(mesh *mesh, size_t count)
 {
-    float(*normals)[3] = count < MESH_NO_INDEX ? memory_allocate(count, sizeof *normals) : NULL;
+    if (count >= MESH_NO_INDEX)
+        return false;
+    // Growing a large array moves its pages, and so takes no second copy.
+    float(*normals)[3] = mesh->normals ? realloc(mesh->normals, count * sizeof *normals)
+                                       : memory_allocate(count, sizeof *normals);
     if (!normals)
         return false;
-    if (mesh->normal_count)
-        memcpy(normals, mesh->normals, mesh->normal_count * sizeof *normals);
-    free(mesh->normals);
     mesh->normals = normals;
     mesh->normal_count = (uint32_t)count;
     return true;
@@ -235,25 +223,21 @@ static bool generate(smoothing *smoothing, pool *pool)
 {
     mesh *mesh = smoothing->mesh;
     smoothing->corners.heads = memory_allocate(mesh->position_count, sizeof(corner_head));
-    smoothing->facets = memory_allocate(smoothing->triangles->count, sizeof(facet));
-    if (!smoothing->corners.heads || !smoothing->facets ||
-        (mesh->normal_count == 0 && !add_normal_indices(mesh)) ||
+    if (!smoothing->corners.heads || (mesh->normal_count == 0 && !add_normal_indices(mesh)) ||
         !resize_normals(mesh, (size_t)mesh->normal_count + mesh->position_count))
         return false;
     smoothing->first_extra = mesh->normal_count;
     smoothing->corners.links = smoothing->triangles->normals;
 
-    pool_run(pool, 1 + job_count_for(smoothing->triangles->count, JOB_SIZE), link_or_measure,
-             smoothing);
+    corner_lists_link(&smoothing->corners, smoothing->first_normal == 0);
     if (!smoothing->groups && !corner_lists_close_seams(&smoothing->corners, pool))
         return false;
     if (!smoothing->groups)
-        smoothing->crease_cosine = facets_look_scanned(smoothing->facets, &smoothing->corners)
-                                       ? SCAN_CREASE
-                                       : DESIGN_CREASE;
+        smoothing->crease_cosine =
+            facets_look_scanned(&smoothing->corners) ? SCAN_CREASE : DESIGN_CREASE;
     pool_run(pool, smoothing->block_count, smooth_block, smoothing);
-    free(smoothing->facets);
-    smoothing->facets = NULL;
+    free(smoothing->corners.heads);
+    smoothing->corners.heads = NULL;
     return append_extra_normals(smoothing, pool);
 }
 
@@ -277,7 +261,6 @@ bool normals_generate(mesh *mesh, const uint32_t *groups, pool *pool)
     for (uint32_t i = 0; i < smoothing.block_count; i++)
         free(smoothing.blocks[i].extra_normals);
     free(smoothing.blocks);
-    free(smoothing.facets);
     free(smoothing.corners.heads);
     free(smoothing.corners.vertices);
     return is_done;

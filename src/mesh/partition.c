@@ -9,13 +9,19 @@
 
 enum { AXIS_BITS = 10, CLASS_SHIFT = 3 * AXIS_BITS, JOB_SIZE = 1 << 15 };
 
+// Past this many, sorting trades a little time for memory.
+enum { MANY_ELEMENTS = 1 << 23 };
+
 typedef struct partitioner {
     const mesh *mesh;
     element_kind kind;
     const uint8_t *run_classes;
+    const float *points; // In place of a mesh, four floats for each.
+    uint32_t count;
     uint32_t piece_size;
     pool *pool;
-    keyed_index *items, *scratch;
+    keyed_index *items, *spare;
+    size_t spare_count;
     partition *result;
     size_t node_capacity;
 } partitioner;
@@ -25,15 +31,18 @@ typedef struct keying {
     const partitioner *partitioner;
     size_t first, count;
     tumble_bounds *job_bounds;
-    double corner[3], cells_per_unit;
+    vector corner;
+    double cells_per_unit;
 } keying;
 
-static const double *corner_position(const partitioner *partitioner, uint32_t element,
+static inline vector corner_position(const partitioner *partitioner, uint32_t element,
                                      uint32_t corner)
 {
+    if (partitioner->points)
+        return vector_from_floats(partitioner->points + 4 * (size_t)element);
     const mesh *mesh = partitioner->mesh;
     const size_t at = (size_t)element * corner_count(partitioner->kind) + corner;
-    return mesh->positions[mesh->elements[partitioner->kind].positions[at]];
+    return vector_from(mesh->positions[mesh->elements[partitioner->kind].positions[at]]);
 }
 
 static void measure_job(void *context, uint32_t job, uint32_t worker)
@@ -46,7 +55,7 @@ static void measure_job(void *context, uint32_t job, uint32_t worker)
     tumble_bounds bounds = bounds_empty();
     for (size_t i = range.begin; i < range.end; i++)
         for (uint32_t corner = 0; corner < corner_count(partitioner->kind); corner++)
-            bounds_add_point(&bounds, corner_position(partitioner, items[i].index, corner));
+            bounds_add_vector(&bounds, corner_position(partitioner, items[i].index, corner));
     keying->job_bounds[job] = bounds;
 }
 
@@ -62,29 +71,27 @@ static uint32_t spread_bits(uint32_t bits)
 static uint32_t morton_code(const keying *keying, uint32_t element)
 {
     const uint32_t corners = corner_count(keying->partitioner->kind);
-    const double *a = corner_position(keying->partitioner, element, 0);
-    const double *b = corner_position(keying->partitioner, element, corners / 2);
-    const double *c = corner_position(keying->partitioner, element, corners - 1);
-    uint32_t code = 0;
-    for (uint32_t axis = 0; axis < 3; axis++) {
-        const double from = keying->corner[axis];
-        const double center = ((a[axis] - from) + (b[axis] - from) + (c[axis] - from)) * (1.0 / 3);
-        code |= spread_bits((uint32_t)(center * keying->cells_per_unit)) << axis;
-    }
-    return code;
+    const uint32_t places[3] = {0, corners / 2, corners - 1};
+    vector sum = {0};
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++)
+        sum = vector_add(sum,
+                         vector_subtract(corner_position(keying->partitioner, element, places[i]),
+                                         keying->corner));
+    const vector cell = vector_scale(vector_scale(sum, 1.0 / 3), keying->cells_per_unit);
+    return spread_bits((uint32_t)cell.x) | spread_bits((uint32_t)cell.y) << 1 |
+           spread_bits((uint32_t)cell.z) << 2;
 }
 
 static void key_job(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     const keying *keying = context;
-    const keyed_index *items = keying->partitioner->items + keying->first;
-    keyed_index *keyed = keying->partitioner->scratch + keying->first;
+    keyed_index *items = keying->partitioner->items + keying->first;
     const job_range range = job_range_of(job, JOB_SIZE, keying->count);
-    for (size_t i = range.begin; i < range.end; i++) {
-        const uint32_t class_bits = items[i].key >> CLASS_SHIFT << CLASS_SHIFT;
-        keyed[i] = (keyed_index){class_bits | morton_code(keying, items[i].index), items[i].index};
-    }
+    for (size_t i = range.begin; i < range.end; i++)
+        items[i].key =
+            items[i].key >> CLASS_SHIFT << CLASS_SHIFT | morton_code(keying, items[i].index);
 }
 
 // Sorts a run of items through a grid laid over their own bounds.
@@ -103,14 +110,13 @@ static bool sort_through_space(const partitioner *partitioner, size_t first, siz
     free(keying.job_bounds);
 
     double size = 1e-100;
-    for (int axis = 0; axis < 3; axis++) {
-        keying.corner[axis] = bounds->min[axis];
+    for (int axis = 0; axis < 3; axis++)
         size = fmax(size, bounds->max[axis] - bounds->min[axis]);
-    }
+    keying.corner = vector_from(bounds->min);
     keying.cells_per_unit = ((1 << AXIS_BITS) - 0.5) / size;
     pool_run(partitioner->pool, job_count, key_job, &keying);
-    return sort_by_key(partitioner->scratch + first, partitioner->items + first, count,
-                       partitioner->pool);
+    return sort_in_place(partitioner->items + first, count, partitioner->spare,
+                         partitioner->spare_count, partitioner->pool);
 }
 
 static bool add_node(partitioner *partitioner, size_t begin, size_t end)
@@ -177,46 +183,60 @@ static void number_job(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     const partitioner *partitioner = context;
-    const mesh_elements *elements = &partitioner->mesh->elements[partitioner->kind];
-    const job_range range = job_range_of(job, JOB_SIZE, elements->count);
-    uint32_t run = 0;
+    const job_range range = job_range_of(job, JOB_SIZE, partitioner->count);
+    uint32_t run = 0, class = 0;
     for (uint32_t i = (uint32_t)range.begin; i < range.end; i++) {
-        run = mesh_find_run(elements, i, run);
-        const uint32_t class = partitioner->run_classes[run];
+        if (partitioner->mesh) {
+            run = mesh_find_run(&partitioner->mesh->elements[partitioner->kind], i, run);
+            class = partitioner->run_classes[run];
+        }
         partitioner->items[i] = (keyed_index){class << CLASS_SHIFT, i};
     }
+}
+
+static bool partition_all(partitioner partitioner)
+{
+    enum { REGRIDS = 6 }; // Ten bits each, which is past a double's precision.
+    partition *result = partitioner.result;
+    const uint32_t count = partitioner.count;
+    *result = (partition){.bounds = bounds_empty()};
+    if (count == 0)
+        return true;
+    partitioner.spare_count = count > MANY_ELEMENTS ? count / 4 + 1 : count;
+    partitioner.items = memory_allocate(count, sizeof(keyed_index));
+    partitioner.spare = memory_allocate(partitioner.spare_count, sizeof(keyed_index));
+    bool is_done = partitioner.items && partitioner.spare;
+    if (is_done) {
+        pool_run(partitioner.pool, job_count_for(count, JOB_SIZE), number_job, &partitioner);
+        is_done = sort_through_space(&partitioner, 0, count, &result->bounds) &&
+                  cut_into_pieces(&partitioner, 0, count, REGRIDS);
+    }
+    free(partitioner.spare);
+    // The order takes the place of the items, which are twice as long.
+    result->order = (uint32_t *)partitioner.items;
+    for (uint32_t i = 0; is_done && i < count; i++)
+        result->order[i] = partitioner.items[i].index;
+    if (is_done)
+        result->order = memory_trim(result->order, count, sizeof *result->order);
+    return is_done;
 }
 
 bool partition_elements(partition *result, const mesh *mesh, element_kind kind,
                         const uint8_t *run_classes, uint32_t piece_size, pool *pool)
 {
-    *result = (partition){.bounds = bounds_empty()};
-    const uint32_t count = mesh->elements[kind].count;
-    if (count == 0)
-        return true;
-    partitioner partitioner = {
-        .mesh = mesh,
-        .kind = kind,
-        .run_classes = run_classes,
-        .piece_size = piece_size,
-        .pool = pool,
-        .items = memory_allocate(count, sizeof(keyed_index)),
-        .scratch = memory_allocate(count, sizeof(keyed_index)),
-        .result = result,
-    };
-    bool is_done = partitioner.items && partitioner.scratch;
-    if (is_done) {
-        enum { REGRIDS = 6 }; // Ten bits each, which is past a double's precision.
-        pool_run(pool, job_count_for(count, JOB_SIZE), number_job, &partitioner);
-        is_done = sort_through_space(&partitioner, 0, count, &result->bounds) &&
-                  cut_into_pieces(&partitioner, 0, count, REGRIDS);
-    }
-    // The scratch array is in memory already, and so cheaper to fill than a new one.
-    result->order = (uint32_t *)partitioner.scratch;
-    for (uint32_t i = 0; is_done && i < count; i++)
-        result->order[i] = partitioner.items[i].index;
-    free(partitioner.items);
-    return is_done;
+    return partition_all((partitioner){mesh, kind, run_classes, .count = mesh->elements[kind].count,
+                                       .piece_size = piece_size, .pool = pool, .result = result});
+}
+
+bool partition_points(partition *result, const float *points, uint32_t count, uint32_t piece_size,
+                      pool *pool)
+{
+    return partition_all((partitioner){.kind = POINTS,
+                                       .points = points,
+                                       .count = count,
+                                       .piece_size = piece_size,
+                                       .pool = pool,
+                                       .result = result});
 }
 
 void partition_free(partition *partition)

@@ -27,4 +27,8 @@ typedef struct partition {
 bool partition_elements(partition *result, const mesh *mesh, element_kind kind,
                         const uint8_t *run_classes, uint32_t piece_size, pool *pool);
 
+// The same for points that are four floats each, of which the last is not read.
+bool partition_points(partition *result, const float *points, uint32_t count, uint32_t piece_size,
+                      pool *pool);
+
 void partition_free(partition *partition);

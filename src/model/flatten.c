@@ -14,16 +14,18 @@ static void add_cluster(mesh *flat, const placement *placement, const cluster *c
     const geometry *geometry = placement->geometry;
     const element_kind kind = cluster_element_kind(cluster);
     const mesh_elements *elements = &flat->elements[kind];
-    const uint32_t *vertex_sources = geometry->vertex_sources + cluster->first_vertex;
     const uint32_t corners = corner_count(kind), first = first_source(geometry, kind);
     const bool is_rewound = kind == TRIANGLES && placement_is_mirrored(placement);
-    for (uint32_t i = cluster->first_element; i < cluster->first_element + cluster->element_count;
-         i++) {
-        const size_t place = elements->count + geometry->element_sources[i] - first;
+    for (uint32_t i = 0; i < cluster->element_count; i++) {
+        const size_t place =
+            elements->count + geometry_element_source(geometry, cluster, i) - first;
+        const uint32_t element = geometry_elements(geometry, cluster)[i];
         for (uint32_t corner = 0; corner < corners; corner++) {
             const uint32_t from = is_rewound ? (3 - corner) % 3 : corner;
             elements->positions[place * corners + corner] =
-                flat->position_count + vertex_sources[element_corner(geometry->elements[i], from)];
+                flat->position_count +
+                geometry_vertex_source(geometry,
+                                       cluster->first_vertex + element_corner(element, from));
         }
     }
 }
@@ -39,8 +41,8 @@ static void add_positions(mesh *flat, const placement *placement)
                      geometry->positions
                          ? affine_point(&placement->transform, vector_from(geometry->positions[i]))
                          : placement_position(placement, geometry->clusters, 0));
-    for (size_t i = 0; !geometry->positions && i < geometry->vertex_count; i++)
-        vector_store(positions[geometry->vertex_sources[i]],
+    for (uint32_t i = 0; !geometry->positions && i < geometry->vertex_count; i++)
+        vector_store(positions[geometry_vertex_source(geometry, i)],
                      affine_point(&placement->transform,
                                   vector_from_floats(geometry->vertices[i].position)));
 }

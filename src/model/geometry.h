@@ -16,6 +16,17 @@ typedef struct vertex {
     uint32_t normal;   // Three signed 10-bit numbers, x lowest; 0 is none.
 } vertex;
 
+// 0 when the direction is zero or not a number.
+static inline uint32_t vertex_pack_normal(vector direction)
+{
+    const double length = vector_length(direction);
+    if (!(length > 0 && isfinite(length)))
+        return 0;
+    const vector scaled = vector_scale(direction, 511 / length);
+    return ((uint32_t)(scaled.x + 1024.5) & 1023) | ((uint32_t)(scaled.y + 1024.5) & 1023) << 10 |
+           ((uint32_t)(scaled.z + 1024.5) & 1023) << 20;
+}
+
 // The result is not of unit length.
 static inline vector vertex_unpack_normal(uint32_t packed)
 {
@@ -126,6 +137,11 @@ typedef struct geometry {
     vertex_attributes *attributes; // For each vertex; NULL with no texcoords and no colours.
     float (*second_texcoords)[2];  // For each vertex; or NULL.
     uint32_t *elements;
+    // A cloud has these in place of `attributes`, or NULL. Each vertex is a point, so one list of
+    // `elements` serves all its clusters.
+    bool is_cloud;
+    uint32_t *point_colors;
+    float (*point_scalars)[2];
     uint32_t *element_surfaces; // For each element; NULL with one surface.
     surface *surfaces;
     uint32_t cluster_count, vertex_count, surface_count, part_count;
@@ -139,11 +155,13 @@ typedef struct geometry {
     const struct geometry *whole;
 
     // The way back to the file. Floats would merge close vertices and give flat triangles an area,
-    // so whatever measures the mesh uses these positions. A deformed copy has none but its floats.
+    // so whatever measures the mesh uses these positions. A deformed copy has none but its floats,
+    // and nor has a cloud whose floats are exact.
     double (*positions)[3];
     uint32_t position_count;
-    uint32_t *vertex_sources; // For each vertex, its index in `positions`.
+    uint32_t *vertex_sources; // For each vertex, its index in `positions`; or NULL in such a cloud.
     // For each element, its place in the file. Triangles are counted first, then lines and points.
+    // A cloud has NULL.
     uint32_t *element_sources;
     // As in the mesh. Its numbers are those of `element_sources`.
     uint32_t *triangle_numbers;
@@ -179,6 +197,24 @@ static inline element_kind cluster_element_kind(const cluster *cluster)
     return cluster->kind == CLUSTER_LINES ? LINES : TRIANGLES;
 }
 
+static inline const uint32_t *geometry_elements(const geometry *geometry, const cluster *cluster)
+{
+    return geometry->elements + (geometry->is_cloud ? 0 : cluster->first_element);
+}
+
+// The place in the file of the cluster's element number `index`. In a cloud, any fixed order does.
+static inline uint32_t geometry_element_source(const geometry *geometry, const cluster *cluster,
+                                               uint32_t index)
+{
+    const uint32_t number = cluster->first_element + index;
+    return geometry->is_cloud ? number : geometry->element_sources[number];
+}
+
+static inline uint32_t geometry_vertex_source(const geometry *geometry, uint32_t number)
+{
+    return geometry->vertex_sources ? geometry->vertex_sources[number] : number;
+}
+
 // The surface of the cluster's element number `index`.
 static inline const surface *geometry_surface(const geometry *geometry, const cluster *cluster,
                                               uint32_t index)
@@ -199,6 +235,7 @@ static inline vector geometry_position(const geometry *geometry, const cluster *
 
 // For a cluster whose floats fill `box`, and that may face any way.
 cluster_bounds cluster_bounds_around(tumble_bounds box);
+cluster_bounds cluster_bounds_of(const vertex *vertices, uint32_t count);
 
 // Fits the boxes of the BVH to the clusters' bounds.
 void geometry_fit_bvh(geometry *geometry);

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "mesh/partition.h"
+#include "model/cloud.h"
 #include "model/pack.h"
 #include "model/spacing.h"
 #include "os/memory.h"
@@ -9,7 +10,7 @@
 #include <assert.h>
 #include <string.h>
 
-enum { CLUSTERS_PER_JOB = 64 };
+enum { CLUSTERS_PER_JOB = 64, NORMALS_PER_JOB = 1 << 14 };
 
 _Static_assert((int)CLUSTER_INVISIBLE < (int)PARTITION_CLASS_COUNT,
                "a triangle's kind is its class");
@@ -19,11 +20,14 @@ static const element_kind kinds[ELEMENT_KIND_COUNT] = {TRIANGLES, LINES, POINTS}
 
 typedef struct builder {
     geometry *geometry;
-    const mesh *mesh;
+    mesh *mesh;
     pool *pool;
     uint8_t *surface_kinds; // The cluster_kind of each surface.
     partition partitions[ELEMENT_KIND_COUNT];
-    uint32_t first_elements[ELEMENT_KIND_COUNT], first_surfaces[ELEMENT_KIND_COUNT];
+    pack_source sources[ELEMENT_KIND_COUNT];
+    uint32_t *packed_normals;
+    vertex_extras *extras;
+    cluster_packer *step;
     uint32_t element_count;
 } builder;
 
@@ -56,8 +60,8 @@ static void add_surfaces(builder *builder, element_kind kind, const material *ma
 {
     geometry *geometry = builder->geometry;
     const mesh_elements *elements = &builder->mesh->elements[kind];
-    builder->first_surfaces[kind] = geometry->surface_count;
-    builder->first_elements[kind] = builder->element_count;
+    builder->sources[kind].first_surface = geometry->surface_count;
+    builder->sources[kind].first_element = builder->element_count;
     builder->element_count += geometry->element_counts[kind] = elements->count;
     for (uint32_t i = 0; i < elements->run_count; i++) {
         const mesh_run *run = &elements->runs[i];
@@ -98,7 +102,8 @@ static void sample_axis(const mesh *mesh, int axis, double *median, double *spre
         const mesh_elements *elements = &mesh->elements[kind];
         const size_t corners = (size_t)elements->count * corner_count(kind);
         for (size_t at = 0; at < corners; at += corners / SAMPLES_PER_KIND + 1)
-            samples[count++] = mesh->positions[elements->positions[at]][axis];
+            samples[count++] =
+                mesh->positions[elements->positions ? elements->positions[at] : at][axis];
     }
     assert(count > 0);
     sort_doubles(samples, count);
@@ -125,13 +130,47 @@ static void choose_origin(geometry *geometry, const mesh *mesh)
         vector_minimum(bounds_size(geometry->bounds), (vector){limit, limit, limit});
 }
 
+static void pack_normals_job(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const builder *builder = context;
+    const job_range range = job_range_of(job, NORMALS_PER_JOB, builder->mesh->normal_count);
+    for (size_t i = range.begin; i < range.end; i++)
+        builder->packed_normals[i] =
+            vertex_pack_normal(vector_from_floats(builder->mesh->normals[i]));
+}
+
+// Makes room for the sort, which is when a large mesh takes the most memory.
+static bool shrink_mesh(builder *builder)
+{
+    mesh *mesh = builder->mesh;
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        mesh_elements *elements = &mesh->elements[kind];
+        pack_source *source = &builder->sources[kind];
+        const size_t count = (size_t)elements->count * corner_count(kind);
+        if (!sparse_indices_take(&source->normals, &elements->normals, elements->positions,
+                                 count) ||
+            !sparse_indices_take(&source->texcoords, &elements->texcoords, elements->positions,
+                                 count))
+            return false;
+    }
+    builder->packed_normals = memory_allocate(mesh->normal_count, sizeof *builder->packed_normals);
+    if (!builder->packed_normals)
+        return false;
+    pool_run(builder->pool, job_count_for(mesh->normal_count, NORMALS_PER_JOB), pack_normals_job,
+             builder);
+    free(mesh->normals);
+    mesh->normals = NULL;
+    return true;
+}
+
 static bool partition_mesh(builder *builder)
 {
     geometry *geometry = builder->geometry;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         partition *partition = &builder->partitions[kind];
         if (!partition_elements(partition, builder->mesh, kind,
-                                builder->surface_kinds + builder->first_surfaces[kind],
+                                builder->surface_kinds + builder->sources[kind].first_surface,
                                 CLUSTER_MAX_ELEMENTS, builder->pool))
             return false;
         bounds_add_box(&geometry->bounds, partition->bounds.min, partition->bounds.max);
@@ -157,7 +196,7 @@ static void add_node(builder *builder, element_kind kind, const partition_node *
     if (from->piece_count > 1)
         return;
     builder->geometry->clusters[(*cluster_count)++] = (cluster){
-        .first_element = builder->first_elements[kind] + from->begin,
+        .first_element = builder->sources[kind].first_element + from->begin,
         .element_count = (uint8_t)(from->end - from->begin),
         .kind = kind_of_cluster(builder, kind, builder->partitions[kind].order[from->begin]),
     };
@@ -195,7 +234,7 @@ static bool list_elements(builder *builder)
     if (!geometry->element_sources)
         return false;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
-        const uint32_t first = builder->first_elements[kind];
+        const uint32_t first = builder->sources[kind].first_element;
         for (size_t i = 0; i < geometry->element_counts[kind]; i++)
             geometry->element_sources[first + i] = first + builder->partitions[kind].order[i];
         partition_free(&builder->partitions[kind]);
@@ -206,53 +245,93 @@ static bool list_elements(builder *builder)
     return geometry->elements && (geometry->surface_count <= 1 || geometry->element_surfaces);
 }
 
-static void pack_clusters_with(const builder *builder, uint32_t job, cluster_packer *pack)
+static void pack_job(void *context, uint32_t job, uint32_t worker)
 {
+    (void)worker;
+    const builder *builder = context;
     geometry *geometry = builder->geometry;
     const job_range range = job_range_of(job, CLUSTERS_PER_JOB, geometry->cluster_count);
     for (cluster *cluster = &geometry->clusters[range.begin];
          cluster < &geometry->clusters[range.end]; cluster++) {
-        const element_kind kind = cluster_element_kind(cluster);
-        const piece piece = {builder->mesh, geometry->element_sources + cluster->first_element,
-                             builder->first_elements[kind], builder->first_surfaces[kind]};
-        pack(geometry, cluster, &piece);
+        pack_source source = builder->sources[cluster_element_kind(cluster)];
+        source.mesh = builder->mesh;
+        source.packed_normals = builder->packed_normals;
+        source.extras = builder->extras;
+        builder->step(geometry, cluster, &source);
     }
 }
 
-static void pack_elements_job(void *builder, uint32_t job, uint32_t worker)
+static void pack_all(builder *builder, cluster_packer *step)
 {
-    (void)worker;
-    pack_clusters_with(builder, job, pack_elements);
+    builder->step = step;
+    pool_run(builder->pool, job_count_for(builder->geometry->cluster_count, CLUSTERS_PER_JOB),
+             pack_job, builder);
 }
 
-static void pack_vertices_job(void *builder, uint32_t job, uint32_t worker)
+static void free_indices(builder *builder)
 {
-    (void)worker;
-    pack_clusters_with(builder, job, pack_vertices);
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        mesh_elements_free(&builder->mesh->elements[kind]);
+        sparse_indices_free(&builder->sources[kind].normals);
+        sparse_indices_free(&builder->sources[kind].texcoords);
+    }
 }
 
 static bool pack_clusters(builder *builder)
 {
     geometry *geometry = builder->geometry;
-    const uint32_t job_count = job_count_for(geometry->cluster_count, CLUSTERS_PER_JOB);
-    pool_run(builder->pool, job_count, pack_elements_job, builder);
+    pack_all(builder, pack_elements);
     for (uint32_t i = 0; i < geometry->cluster_count; i++) {
         geometry->clusters[i].first_vertex = geometry->vertex_count;
         geometry->vertex_count += geometry->clusters[i].vertex_count;
     }
     const size_t count = geometry->vertex_count;
+    geometry->vertex_sources = memory_allocate(count, sizeof *geometry->vertex_sources);
+    builder->extras = memory_allocate(count, sizeof *builder->extras);
+    if (!geometry->vertex_sources || !builder->extras)
+        return false;
+    pack_all(builder, pack_sources);
+    free_indices(builder);
+
     const bool has_attributes = builder->mesh->colors || builder->mesh->texcoord_count;
     geometry->vertices = allocate_padded(count, sizeof *geometry->vertices);
-    geometry->vertex_sources = memory_allocate(count, sizeof *geometry->vertex_sources);
     if (has_attributes)
         geometry->attributes = memory_allocate(count, sizeof *geometry->attributes);
     if (builder->mesh->second_texcoords)
         geometry->second_texcoords = memory_allocate(count, sizeof *geometry->second_texcoords);
-    if (!geometry->vertices || !geometry->vertex_sources ||
-        (builder->mesh->second_texcoords && !geometry->second_texcoords) ||
+    if (!geometry->vertices || (builder->mesh->second_texcoords && !geometry->second_texcoords) ||
         (has_attributes && !geometry->attributes))
         return false;
-    pool_run(builder->pool, job_count, pack_vertices_job, builder);
+    pack_all(builder, pack_vertices);
+    return true;
+}
+
+static bool build_mesh(builder *builder)
+{
+    return shrink_mesh(builder) && partition_mesh(builder) && list_clusters(builder) &&
+           list_elements(builder) && pack_clusters(builder);
+}
+
+static bool build_cloud(builder *builder)
+{
+    geometry *geometry = builder->geometry;
+    partition *partition = &builder->partitions[POINTS];
+    const bool is_exact = cloud_measure(geometry);
+    if (!geometry->whole)
+        choose_origin(geometry, builder->mesh);
+    if (is_exact)
+        geometry->origin = (vector){0};
+    if (!cloud_take_points(geometry, builder->mesh, is_exact) ||
+        !partition_points(partition, (const float *)geometry->vertices, geometry->vertex_count,
+                          CLUSTER_MAX_ELEMENTS, builder->pool))
+        return false;
+    geometry->cluster_count = partition->piece_count;
+    if (!list_clusters(builder) || !cloud_arrange(geometry, partition->order, builder->pool))
+        return false;
+    if (geometry->positions) {
+        geometry->vertex_sources = partition->order;
+        partition->order = NULL;
+    }
     return true;
 }
 
@@ -262,8 +341,7 @@ static bool build(builder *builder, const material *materials)
         return false;
     if (builder->element_count == 0)
         return true;
-    if (!partition_mesh(builder) || !list_clusters(builder) || !list_elements(builder) ||
-        !pack_clusters(builder))
+    if (!(builder->geometry->is_cloud ? build_cloud(builder) : build_mesh(builder)))
         return false;
     geometry_fit_bvh(builder->geometry);
     return true;
@@ -274,6 +352,7 @@ static bool take_mesh(geometry *geometry, const struct geometry *whole, mesh *me
 {
     *geometry = (struct geometry){
         .whole = whole,
+        .is_cloud = mesh_is_cloud(mesh),
         .has_bare_points = mesh->elements[POINTS].count > 0 && mesh->normal_count == 0,
         .bounds = bounds_empty(),
         .has_colors = mesh->colors != NULL,
@@ -290,7 +369,10 @@ static bool take_mesh(geometry *geometry, const struct geometry *whole, mesh *me
     const bool is_built = build(&builder, materials);
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         partition_free(&builder.partitions[kind]);
+    free_indices(&builder);
     free(builder.surface_kinds);
+    free(builder.packed_normals);
+    free(builder.extras);
     mesh->positions = NULL;
     mesh->triangle_numbers = NULL;
     mesh->deformation = (deformation){0};

@@ -1,5 +1,6 @@
 library_sources += files(
   'build.c',
+  'cloud.c',
   'deform.c',
   'file_frame.c',
   'flatten.c',
@@ -16,6 +17,7 @@ library_sources += files(
   'scene.c',
   'section.c',
   'spacing.c',
+  'sparse_indices.c',
   'texture.c',
   'detail/coarse_mesh.c',
   'detail/detail.c',

@@ -11,23 +11,26 @@ typedef struct corner_indices {
     uint32_t position, normal, texcoord;
 } corner_indices;
 
-static corner_indices indices_at(const mesh *mesh, element_kind kind, size_t at)
+static inline corner_indices indices_at(const pack_source *source, element_kind kind, size_t at)
 {
-    const mesh_elements *elements = &mesh->elements[kind];
-    const uint32_t position = elements->positions[at];
+    const mesh *mesh = source->mesh;
+    const uint32_t position = mesh->elements[kind].positions[at];
     const uint32_t implied_normal = mesh->normal_count ? position : MESH_NO_INDEX;
     const uint32_t implied_texcoord = mesh->has_scalars ? position : MESH_NO_INDEX;
     return (corner_indices){
         .position = position,
-        .normal = elements->normals ? elements->normals[at] : implied_normal,
-        .texcoord = elements->texcoords ? elements->texcoords[at] : implied_texcoord,
+        .normal = source->normals.blocks ? sparse_indices_get(&source->normals, at, position)
+                                         : implied_normal,
+        .texcoord = source->texcoords.blocks ? sparse_indices_get(&source->texcoords, at, position)
+                                             : implied_texcoord,
     };
 }
 
-// The number, among the mesh's elements of its kind, of the piece's element number `index`.
-static uint32_t mesh_index(const piece *piece, uint32_t index)
+// The number, among the mesh's elements of its kind, of the cluster's element number `index`.
+static uint32_t mesh_index(const geometry *geometry, const cluster *cluster,
+                           const pack_source *source, uint32_t index)
 {
-    return piece->sources[index] - piece->first_element;
+    return geometry->element_sources[cluster->first_element + index] - source->first_element;
 }
 
 enum { SLOT_BITS = 10, SLOT_COUNT = 1 << SLOT_BITS };
@@ -55,13 +58,15 @@ static uint32_t find_or_add_vertex(vertex_set *set, corner_indices wanted)
     return set->count - 1u;
 }
 
-static uint32_t pack_element(vertex_set *set, const mesh *mesh, element_kind kind, uint32_t number)
+static uint32_t pack_element(vertex_set *set, const pack_source *source, element_kind kind,
+                             uint32_t number)
 {
+    const mesh *mesh = source->mesh;
     uint32_t element = ELEMENT_HAS_TEXCOORDS, vertex = 0;
     for (uint32_t corner = 0; corner < 3; corner++) {
         if (corner < corner_count(kind)) {
             const corner_indices indices =
-                indices_at(mesh, kind, (size_t)number * corner_count(kind) + corner);
+                indices_at(source, kind, (size_t)number * corner_count(kind) + corner);
             if (indices.texcoord == MESH_NO_INDEX)
                 element &= ~(uint32_t)ELEMENT_HAS_TEXCOORDS;
             // It will get this face's normal, which its neighbours must not share.
@@ -77,91 +82,87 @@ static uint32_t pack_element(vertex_set *set, const mesh *mesh, element_kind kin
     return element;
 }
 
-static void pack_surfaces(geometry *geometry, cluster *cluster, const piece *piece)
+static void pack_surfaces(geometry *geometry, cluster *cluster, const pack_source *source)
 {
-    const mesh_elements *elements = &piece->mesh->elements[cluster_element_kind(cluster)];
-    uint32_t run = mesh_find_run(elements, mesh_index(piece, 0), 0);
-    cluster->surface = piece->first_surface + run;
+    const mesh_elements *elements = &source->mesh->elements[cluster_element_kind(cluster)];
+    uint32_t run = mesh_find_run(elements, mesh_index(geometry, cluster, source, 0), 0);
+    cluster->surface = source->first_surface + run;
     const mesh_run first = elements->runs[run];
     for (uint32_t i = 0; geometry->element_surfaces && i < cluster->element_count; i++) {
-        run = mesh_find_run(elements, mesh_index(piece, i), run);
-        geometry->element_surfaces[cluster->first_element + i] = piece->first_surface + run;
+        run = mesh_find_run(elements, mesh_index(geometry, cluster, source, i), run);
+        geometry->element_surfaces[cluster->first_element + i] = source->first_surface + run;
         if (elements->runs[run].material != first.material ||
             elements->runs[run].part != first.part)
             cluster->surface = MIXED_SURFACES;
     }
 }
 
-void pack_elements(geometry *geometry, cluster *cluster, const piece *piece)
+void pack_elements(geometry *geometry, cluster *cluster, const pack_source *source)
 {
     vertex_set set;
     memset(set.slots, 0, sizeof set.slots);
     set.count = 0;
     const element_kind kind = cluster_element_kind(cluster);
     uint32_t *elements = geometry->elements + cluster->first_element;
-    const mesh_elements *source = &piece->mesh->elements[kind];
     for (uint32_t i = 0; i < cluster->element_count; i++) {
-        const size_t at = (size_t)mesh_index(piece, i) * corner_count(kind);
-        __builtin_prefetch(source->positions + at);
-        __builtin_prefetch((source->normals ? source->normals : source->positions) + at);
+        const size_t at = (size_t)mesh_index(geometry, cluster, source, i) * corner_count(kind);
+        __builtin_prefetch(source->mesh->elements[kind].positions + at);
+        if (source->normals.blocks)
+            __builtin_prefetch(sparse_indices_find(&source->normals, at));
     }
     for (uint32_t i = 0; i < cluster->element_count; i++)
-        elements[i] = pack_element(&set, piece->mesh, kind, mesh_index(piece, i));
+        elements[i] = pack_element(&set, source, kind, mesh_index(geometry, cluster, source, i));
     assert(set.count > 0 && set.count <= CLUSTER_MAX_VERTICES);
     cluster->vertex_count = set.count;
-    pack_surfaces(geometry, cluster, piece);
+    pack_surfaces(geometry, cluster, source);
 }
 
-// 0 when the direction is zero or not a number.
-static uint32_t pack_normal(vector direction)
+void pack_sources(geometry *geometry, cluster *cluster, const pack_source *source)
 {
-    const double length = vector_length(direction);
-    if (!(length > 0 && isfinite(length)))
-        return 0;
-    const vector scaled = vector_scale(direction, 511 / length);
-    return ((uint32_t)(scaled.x + 1024.5) & 1023) | ((uint32_t)(scaled.y + 1024.5) & 1023) << 10 |
-           ((uint32_t)(scaled.z + 1024.5) & 1023) << 20;
+    const element_kind kind = cluster_element_kind(cluster);
+    const uint32_t *elements = geometry->elements + cluster->first_element;
+    // Any use of a vertex will do to find it by. Listing them first takes no branch, and then
+    // their loads from all over the mesh can overlap.
+    size_t uses[CLUSTER_MAX_VERTICES];
+    memset(uses, 0, cluster->vertex_count * sizeof *uses);
+    const uint32_t corners = corner_count(kind);
+    for (uint32_t i = 0; i < cluster->element_count; i++)
+        for (uint32_t corner = 0; corner < corners; corner++)
+            uses[element_corner(elements[i], corner)] =
+                (size_t)mesh_index(geometry, cluster, source, i) * corners + corner;
+    for (uint32_t i = 0; i < cluster->vertex_count; i++) {
+        const corner_indices indices = indices_at(source, kind, uses[i]);
+        geometry->vertex_sources[cluster->first_vertex + i] = indices.position;
+        source->extras[cluster->first_vertex + i] = (vertex_extras){
+            indices.normal == MESH_NO_INDEX ? 0 : source->packed_normals[indices.normal],
+            indices.texcoord};
+    }
 }
 
-static void pack_vertex(geometry *geometry, uint32_t number, const mesh *mesh,
-                        corner_indices indices)
+static void pack_vertex(geometry *geometry, uint32_t number, const mesh *mesh, vertex_extras extras)
 {
     vertex *vertex = &geometry->vertices[number];
-    geometry->vertex_sources[number] = indices.position;
-    vector_store_floats(
-        vertex->position,
-        vector_subtract(vector_from(mesh->positions[indices.position]), geometry->origin));
-    vertex->normal = indices.normal == MESH_NO_INDEX
-                         ? 0
-                         : pack_normal(vector_from_floats(mesh->normals[indices.normal]));
+    const uint32_t position = geometry->vertex_sources[number];
+    vector_store_floats(vertex->position,
+                        vector_subtract(vector_from(mesh->positions[position]), geometry->origin));
+    vertex->normal = extras.normal;
     if (!geometry->attributes)
         return;
     vertex_attributes *attributes = &geometry->attributes[number];
-    *attributes = (vertex_attributes){.color = mesh->colors ? mesh->colors[indices.position] : 0};
-    if (indices.texcoord != MESH_NO_INDEX)
-        memcpy(attributes->texcoord, mesh->texcoords[indices.texcoord],
-               sizeof attributes->texcoord);
+    *attributes = (vertex_attributes){.color = mesh->colors ? mesh->colors[position] : 0};
+    if (extras.texcoord != MESH_NO_INDEX)
+        memcpy(attributes->texcoord, mesh->texcoords[extras.texcoord], sizeof attributes->texcoord);
     if (mesh->tangents)
-        attributes->tangent = pack_normal(vector_from_floats(mesh->tangents[indices.position])) |
-                              (uint32_t)(mesh->tangents[indices.position][3] < 0) << 31;
+        attributes->tangent = vertex_pack_normal(vector_from_floats(mesh->tangents[position])) |
+                              (uint32_t)(mesh->tangents[position][3] < 0) << 31;
     if (mesh->second_texcoords)
-        memcpy(geometry->second_texcoords[number], mesh->second_texcoords[indices.position],
+        memcpy(geometry->second_texcoords[number], mesh->second_texcoords[position],
                sizeof *mesh->second_texcoords);
 }
 
 static vector position_of(const vertex *vertex)
 {
     return vector_from_floats(vertex->position);
-}
-
-static void bound_vertices(cluster_bounds *bounds, const vertex *vertices, uint32_t count)
-{
-    vector min = position_of(vertices), max = min;
-    for (uint32_t i = 1; i < count; i++) {
-        min = vector_minimum(min, position_of(&vertices[i]));
-        max = vector_maximum(max, position_of(&vertices[i]));
-    }
-    *bounds = cluster_bounds_around((tumble_bounds){{min.x, min.y, min.z}, {max.x, max.y, max.z}});
 }
 
 // Unit vectors, or zero for a triangle without area.
@@ -187,7 +188,7 @@ static void reconcile_normals(uint32_t *element, vertex *vertices, vector face)
     for (uint32_t corner = 0; corner < 3; corner++) {
         vertex *vertex = &vertices[element_corner(*element, corner)];
         if (!vertex->normal)
-            vertex->normal = pack_normal(face);
+            vertex->normal = vertex_pack_normal(face);
         sum = vector_add(sum, vertex_unpack_normal(vertex->normal));
     }
     *element |= (uint32_t)(vector_dot(sum, face) < 0) << ELEMENT_INVERTED_SHIFT;
@@ -211,32 +212,19 @@ static void bound_normals(cluster_bounds *bounds, const vector *normals, uint32_
         bounds->cone_sine = (float)(sqrt(1 - cosine * cosine) + rounding);
 }
 
-void pack_vertices(geometry *geometry, cluster *cluster, const piece *piece)
+void pack_vertices(geometry *geometry, cluster *cluster, const pack_source *source)
 {
     const element_kind kind = cluster_element_kind(cluster);
     uint32_t *elements = geometry->elements + cluster->first_element;
-    // Any use of a vertex will do to find it by. Listing them first takes no branch, and then
-    // their loads from all over the mesh can overlap.
-    size_t uses[CLUSTER_MAX_VERTICES];
-    memset(uses, 0, cluster->vertex_count * sizeof *uses);
-    const uint32_t corners = corner_count(kind);
-    for (uint32_t i = 0; i < cluster->element_count; i++)
-        for (uint32_t corner = 0; corner < corners; corner++)
-            uses[element_corner(elements[i], corner)] =
-                (size_t)mesh_index(piece, i) * corners + corner;
-    corner_indices indices[CLUSTER_MAX_VERTICES];
-    for (uint32_t i = 0; i < cluster->vertex_count; i++) {
-        indices[i] = indices_at(piece->mesh, kind, uses[i]);
-        __builtin_prefetch(piece->mesh->positions[indices[i].position]);
-        if (indices[i].normal != MESH_NO_INDEX)
-            __builtin_prefetch(piece->mesh->normals[indices[i].normal]);
-    }
-    for (uint32_t i = 0; i < cluster->vertex_count; i++)
-        pack_vertex(geometry, cluster->first_vertex + i, piece->mesh, indices[i]);
+    const uint32_t end = cluster->first_vertex + cluster->vertex_count;
+    for (uint32_t i = cluster->first_vertex; i < end; i++)
+        __builtin_prefetch(source->mesh->positions[geometry->vertex_sources[i]]);
+    for (uint32_t i = cluster->first_vertex; i < end; i++)
+        pack_vertex(geometry, i, source->mesh, source->extras[i]);
 
     vertex *vertices = geometry->vertices + cluster->first_vertex;
     cluster_bounds *bounds = &geometry->cluster_bounds[cluster - geometry->clusters];
-    bound_vertices(bounds, vertices, cluster->vertex_count);
+    *bounds = cluster_bounds_of(vertices, cluster->vertex_count);
     if (kind != TRIANGLES)
         return;
     vector normals[CLUSTER_MAX_ELEMENTS];

@@ -131,7 +131,7 @@ static void cut_cluster(void *context, const placement *placement, const cluster
             continue;
         const uint64_t material = geometry_surface(geometry, cluster, i)->material;
         loop_segment segment = {.tag = material << 32 | part};
-        const uint32_t element = geometry->elements[cluster->first_element + i];
+        const uint32_t element = geometry_elements(geometry, cluster)[i];
         if (cut_triangle(points, heights, element, is_mirrored, segment.ends))
             segments[section->segment_count++] = segment;
     }

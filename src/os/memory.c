@@ -43,3 +43,9 @@ void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size)
         *capacity = count;
     return grown;
 }
+
+void *memory_trim(void *items, size_t count, size_t size)
+{
+    void *trimmed = realloc(items, count * size);
+    return trimmed ? trimmed : items;
+}

@@ -84,7 +84,7 @@ static inline draw draw_list_get(const draw_list *list, uint32_t number)
     const draw_instance *instance = &list->instances[entry->instance];
     const cluster *cluster = &instance->geometry->clusters[entry->cluster];
     return (draw){instance, cluster, instance->geometry->vertices + cluster->first_vertex,
-                  instance->geometry->elements + cluster->first_element, entry->needs_clipping};
+                  geometry_elements(instance->geometry, cluster), entry->needs_clipping};
 }
 
 // NULL when its vertices have no texture coordinates and no colours.
@@ -117,5 +117,5 @@ static inline uint64_t draw_list_file_order(const draw_list *list, uint32_t numb
 {
     const draw draw = draw_list_get(list, number);
     return (uint64_t)list->entries[number].instance << 32 |
-           draw.instance->geometry->element_sources[draw.cluster->first_element + element];
+           geometry_element_source(draw.instance->geometry, draw.cluster, element);
 }

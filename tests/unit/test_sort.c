@@ -10,12 +10,16 @@ static uint32_t key_of(uint32_t index, uint32_t mask)
     return (uint32_t)random_bits(&seed) & (index % 2 ? mask : UINT32_MAX);
 }
 
-static void assert_sorts(uint32_t count, uint32_t mask, pool *pool)
+// With a `spare_count`, in place.
+static void assert_sorts(uint32_t count, uint32_t spare_count, uint32_t mask, pool *pool)
 {
-    keyed_index *items = memory_allocate(2 * (size_t)count, sizeof *items), *sorted = items + count;
+    keyed_index *items =
+        memory_allocate(count + (spare_count ? spare_count : count), sizeof *items);
+    keyed_index *sorted = spare_count ? items : items + count;
     for (uint32_t i = 0; i < count; i++)
         items[i] = (keyed_index){key_of(i, mask), i};
-    assert_true(sort_by_key(items, sorted, count, pool));
+    assert_true(spare_count ? sort_in_place(items, count, items + count, spare_count, pool)
+                            : sort_by_key(items, sorted, count, pool));
     for (uint32_t i = 0; i < count; i++) {
         const keyed_index item = sorted[i], before = sorted[i ? i - 1 : 0];
         const bool is_in_order =
@@ -33,8 +37,10 @@ static void sorts_stably_at_any_size(void **state)
     static const uint32_t masks[] = {UINT32_MAX, 0x801fffff, 0x00300c03, 0};
     pool *pool = pool_create(3);
     for (size_t i = 0; i < COUNT_OF(counts); i++)
-        for (size_t k = 0; k < COUNT_OF(masks); k++)
-            assert_sorts(counts[i], masks[k], pool);
+        for (size_t k = 0; k < COUNT_OF(masks); k++) {
+            assert_sorts(counts[i], 0, masks[k], pool);
+            assert_sorts(counts[i], counts[i] / 3 + 7, masks[k], pool);
+        }
     pool_destroy(pool);
 }
 

@@ -45,24 +45,23 @@ static bool make_room(ply_file *file)
 }
 
 // Real colours are 0 to 1, and whole ones 0 to 255, unless some go well past that: then they are
-// 0 to 255, and 0 to 65535.
-static uint32_t *pack_colors(const uint16_t *channels, size_t count, const ply_element *element)
+// 0 to 255, and 0 to 65535. The result takes over the memory of `channels`.
+static uint32_t *pack_colors(uint16_t *channels, size_t count, const ply_element *element)
 {
     uint16_t highest = 0;
     for (size_t i = 0; i < 3 * count; i++)
         highest = SDL_max(highest, channels[i]);
     const float wide_scale = element->has_real_colors ? 1.0f / 255 : 1.0f / 257;
     const float scale = highest > 2 * 255 ? wide_scale : 1;
-    uint32_t *colors = memory_allocate(count, sizeof *colors);
-    for (size_t i = 0; colors && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         uint32_t color = 0xff;
         for (size_t channel = 3 * i; channel < 3 * i + 3; channel++) {
             const uint32_t value = (uint32_t)lrintf((float)channels[channel] * scale);
             color = color << 8 | SDL_min(value, 255);
         }
-        colors[i] = color;
+        memcpy(channels + 2 * i, &color, sizeof color);
     }
-    return colors;
+    return memory_trim(channels, count, sizeof(uint32_t));
 }
 
 static uint32_t *copy_corners(const mesh_elements *triangles)
@@ -94,20 +93,22 @@ static bool apply_face_colors(mesh *mesh, const uint32_t *face_colors)
     return true;
 }
 
-static bool add_colors(const ply_file *file)
+static bool add_colors(ply_file *file)
 {
     mesh *mesh = file->reader->mesh;
-    if (file->vertex_colors) {
+    if (file->vertex_colors && mesh->position_count > 0) {
         mesh->colors = pack_colors(file->vertex_colors[0], mesh->position_count,
                                    ply_header_find(&file->header, PLY_VERTEX));
-        return mesh->colors != NULL;
+        file->vertex_colors = NULL;
+        return true;
     }
-    const array *faces = &file->streams[PLY_TRIANGLE_COLORS];
+    array *faces = &file->streams[PLY_TRIANGLE_COLORS];
     if (faces->count == 0)
         return true;
     uint32_t *colors =
         pack_colors(faces->items, faces->count, ply_header_find(&file->header, PLY_FACE));
-    const bool is_painted = colors && apply_face_colors(mesh, colors);
+    *faces = (array){0};
+    const bool is_painted = apply_face_colors(mesh, colors);
     free(colors);
     return is_painted;
 }

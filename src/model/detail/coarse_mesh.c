@@ -20,6 +20,16 @@ static bool add_run(mesh_elements *elements, size_t *capacity, uint32_t first, c
     return true;
 }
 
+// Each point has a root of its own, and they are all in one run.
+static bool fill_cloud(mesh *mesh, soup *soup)
+{
+    for (size_t i = 0; i < soup->faces.count; i++)
+        soup->wedges.items[soup->faces.items[i].wedges[0]].output = mesh->position_count++;
+    mesh->elements[POINTS].count = mesh->position_count;
+    size_t run_capacity = 0;
+    return add_run(&mesh->elements[POINTS], &run_capacity, 0, soup->faces.items);
+}
+
 // Numbers the roots that are in use, too.
 static bool fill_elements(mesh *mesh, soup *soup, bool has_attributes)
 {
@@ -99,8 +109,9 @@ static void *allocate_if(bool is_wanted, size_t count, size_t size, bool *has_me
 
 bool coarse_mesh_fill(mesh *mesh, soup *soup, const group *groups, const geometry *whole)
 {
-    const bool has_attributes = whole->attributes;
-    bool has_memory = fill_elements(mesh, soup, has_attributes);
+    const bool has_attributes = whole->attributes || whole->point_colors || whole->point_scalars;
+    bool has_memory =
+        whole->is_cloud ? fill_cloud(mesh, soup) : fill_elements(mesh, soup, has_attributes);
     const uint32_t count = mesh->normal_count = mesh->position_count;
     mesh->texcoord_count = has_attributes ? count : 0;
     mesh->has_scalars = whole->has_scalars;

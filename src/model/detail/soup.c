@@ -51,6 +51,10 @@ static uint32_t find_or_add_wedge(soup *soup, const geometry *geometry, uint32_t
                     .parent = number, .output = NO_NUMBER};
     if (geometry->attributes)
         wanted.attributes = geometry->attributes[vertex];
+    if (geometry->point_colors)
+        wanted.attributes.color = geometry->point_colors[vertex];
+    if (geometry->point_scalars)
+        memcpy(wanted.attributes.texcoord, geometry->point_scalars[vertex], sizeof(float[2]));
     if (geometry->second_texcoords)
         memcpy(wanted.second_texcoord, geometry->second_texcoords[vertex], sizeof(float[2]));
     site *site = &soup->sites.items[wanted.site];
@@ -105,7 +109,7 @@ static void add_cluster(soup *soup, const geometry *geometry, const cluster *clu
     for (uint32_t i = 0; i < cluster->vertex_count; i++)
         wedges[i] = find_or_add_wedge(soup, geometry, cluster->first_vertex + i);
     for (uint32_t i = 0; i < cluster->element_count; i++) {
-        const uint32_t element = geometry->elements[cluster->first_element + i];
+        const uint32_t element = geometry_elements(geometry, cluster)[i];
         const surface *surface = geometry_surface(geometry, cluster, i);
         face *added = &soup->faces.items[soup->faces.count++];
         *added = (face){.material = surface->material,

@@ -207,8 +207,26 @@ INLINE ints set_up_normals(planes *to, const frame *frame, const draw_instance *
     return flips;
 }
 
+static columns fetch_point_attributes(const draw *draw, const triangles *triangles)
+{
+    const geometry *cloud = draw->instance->geometry;
+    const uint32_t first = draw->cluster->first_vertex;
+    columns point = {0};
+    if (cloud->point_scalars) {
+        point.x = (floats)gather(cloud->point_scalars + first, 2 * triangles->numbers);
+        point.y = (floats)gather(cloud->point_scalars + first, 2 * triangles->numbers + 1);
+    }
+    if (cloud->point_colors)
+        point.z = (floats)gather(cloud->point_colors + first, triangles->numbers);
+    return point;
+}
+
 INLINE void fetch_attributes(columns corners[3], const draw *draw, const triangles *triangles)
 {
+    if (draw->instance->geometry->is_cloud) {
+        corners[0] = corners[1] = corners[2] = fetch_point_attributes(draw, triangles);
+        return;
+    }
     const vertex_attributes *attributes = draw_attributes(draw);
 #pragma GCC unroll 3
     for (int32_t i = 0; i < 3; i++)
@@ -358,8 +376,9 @@ static floats find_element_value(const frame *frame, const draw *draw, const pla
     }
     if (channel == TUMBLE_CHANNEL_FACING || !placement->geometry->has_scalars)
         return splat(CHANNEL_ABSENT);
-    const columns scalars = load_rows_at(draw_attributes(draw), &triangles->vertex_offsets[0]);
-    const floats value = channel == TUMBLE_CHANNEL_INTENSITY ? scalars.x : scalars.y * per_shade;
+    columns scalars[3];
+    fetch_attributes(scalars, draw, triangles);
+    const floats value = channel == TUMBLE_CHANNEL_INTENSITY ? scalars->x : scalars->y * per_shade;
     return choose(less(value, splat(0)), splat(CHANNEL_ABSENT), value);
 }
 
