@@ -11,6 +11,20 @@ bool mesh_index_points(mesh *mesh)
     return points->positions;
 }
 
+bool mesh_continue_run(mesh_elements *elements, size_t *capacity, mesh_run run)
+{
+    const uint32_t count = elements->run_count;
+    if (count > 0 && elements->runs[count - 1].material == run.material &&
+        elements->runs[count - 1].part == run.part)
+        return true;
+    mesh_run *runs = memory_grow(elements->runs, capacity, (size_t)count + 1, sizeof *runs);
+    if (!runs)
+        return false;
+    elements->runs = runs;
+    runs[elements->run_count++] = run;
+    return true;
+}
+
 void mesh_elements_free(mesh_elements *elements)
 {
     free(elements->positions);

@@ -3,6 +3,8 @@
 
 #include "mesh/deformation.h"
 
+#include <stddef.h>
+
 // In place of a normal's or a texture coordinate's index.
 #define MESH_NO_INDEX UINT32_MAX
 
@@ -72,6 +74,9 @@ static inline bool mesh_is_cloud(const mesh *mesh)
 
 // Gives a cloud its indices, which makes it a mesh like any other. False is out of memory.
 bool mesh_index_points(mesh *mesh);
+
+// Adds `run`, unless the last has its material and part. False is out of memory.
+bool mesh_continue_run(mesh_elements *elements, size_t *capacity, mesh_run run);
 
 // The number of the run that holds `element`. The search is skipped when `guess` is right.
 static inline uint32_t mesh_find_run(const mesh_elements *elements, uint32_t element,

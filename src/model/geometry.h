@@ -161,7 +161,7 @@ typedef struct geometry {
     uint32_t position_count;
     uint32_t *vertex_sources; // For each vertex, its index in `positions`; or NULL in such a cloud.
     // For each element, its place in the file. Triangles are counted first, then lines and points.
-    // A cloud has NULL.
+    // A cloud and a coarser patch have NULL.
     uint32_t *element_sources;
     // As in the mesh. Its numbers are those of `element_sources`.
     uint32_t *triangle_numbers;
@@ -202,17 +202,29 @@ static inline const uint32_t *geometry_elements(const geometry *geometry, const 
     return geometry->elements + (geometry->is_cloud ? 0 : cluster->first_element);
 }
 
-// The place in the file of the cluster's element number `index`. In a cloud, any fixed order does.
+// The place in the file of the cluster's element number `index`. Without one, any fixed order does.
 static inline uint32_t geometry_element_source(const geometry *geometry, const cluster *cluster,
                                                uint32_t index)
 {
     const uint32_t number = cluster->first_element + index;
-    return geometry->is_cloud ? number : geometry->element_sources[number];
+    return geometry->element_sources ? geometry->element_sources[number] : number;
 }
 
 static inline uint32_t geometry_vertex_source(const geometry *geometry, uint32_t number)
 {
     return geometry->vertex_sources ? geometry->vertex_sources[number] : number;
+}
+
+// Zero where the vertex has none.
+static inline vertex_attributes geometry_attributes(const geometry *geometry, uint32_t number)
+{
+    if (geometry->attributes)
+        return geometry->attributes[number];
+    vertex_attributes point = {.color =
+                                   geometry->point_colors ? geometry->point_colors[number] : 0};
+    for (int i = 0; geometry->point_scalars && i < 2; i++)
+        point.texcoord[i] = geometry->point_scalars[number][i];
+    return point;
 }
 
 // The surface of the cluster's element number `index`.

@@ -397,7 +397,8 @@ bool geometry_build_patch(geometry *patch, const geometry *whole, mesh *mesh,
     patch->bulk_size = whole->bulk_size;
     free(patch->positions);
     free(patch->vertex_sources);
+    free(patch->element_sources);
     patch->positions = NULL;
-    patch->vertex_sources = NULL;
+    patch->vertex_sources = patch->element_sources = NULL;
     return is_built;
 }

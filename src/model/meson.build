@@ -23,4 +23,5 @@ library_sources += files(
   'detail/detail.c',
   'detail/simplify.c',
   'detail/soup.c',
+  'detail/thin.c',
 )

@@ -11,18 +11,24 @@ static double spacing_in(const geometry *geometry, const cluster *cluster)
     const vertex *vertices = geometry->vertices + cluster->first_vertex;
     vector center =
         vector_from_floats(geometry->cluster_bounds[cluster - geometry->clusters].center);
-    double distances[CLUSTER_MAX_VERTICES] = {0};
+    double nearest[NEIGHBOURS + 1]; // Squared distances, in order.
     for (int round = 0; round < 2; round++) {
-        uint32_t nearest = 0;
+        uint32_t middle = 0;
+        for (int k = 0; k <= NEIGHBOURS; k++)
+            nearest[k] = INFINITY;
         for (uint32_t i = 0; i < cluster->vertex_count; i++) {
-            distances[i] =
-                vector_length(vector_subtract(vector_from_floats(vertices[i].position), center));
-            nearest = distances[i] < distances[nearest] ? i : nearest;
+            const vector gap = vector_subtract(vector_from_floats(vertices[i].position), center);
+            double square = vector_dot(gap, gap);
+            middle = square < nearest[0] ? i : middle;
+            for (int k = 0; k <= NEIGHBOURS; k++) {
+                const double known = nearest[k];
+                nearest[k] = square < known ? square : known;
+                square = square < known ? known : square;
+            }
         }
-        center = vector_from_floats(vertices[nearest].position);
+        center = vector_from_floats(vertices[middle].position);
     }
-    sort_doubles(distances, cluster->vertex_count);
-    return distances[NEIGHBOURS] * sqrt(M_PI / NEIGHBOURS);
+    return sqrt(nearest[NEIGHBOURS] * M_PI / NEIGHBOURS);
 }
 
 double point_spacing(const geometry *geometry)

@@ -29,6 +29,13 @@ void *memory_zeroed(size_t count, size_t size)
     return memory ? memset(memory, 0, count * size) : NULL;
 }
 
+void *memory_zeroed_if(bool is_wanted, size_t count, size_t size, bool *has_memory)
+{
+    void *items = is_wanted ? memory_zeroed(count, size) : NULL;
+    *has_memory &= items || !is_wanted;
+    return items;
+}
+
 void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size)
 {
     if (items && needed <= *capacity)

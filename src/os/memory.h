@@ -16,6 +16,9 @@ void *memory_allocate(size_t count, size_t size);
 // Like memory_allocate(), but fills the memory with zeros.
 void *memory_zeroed(size_t count, size_t size);
 
+// For one of several optional arrays: NULL if it is not wanted. A failure clears `*has_memory`.
+void *memory_zeroed_if(bool is_wanted, size_t count, size_t size, bool *has_memory);
+
 // Gives `items` with room for `needed` of them, growing geometrically; the alignment is then
 // malloc's. After a failure `items` and `*capacity` are as they were.
 void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size);

@@ -4,14 +4,14 @@
 
 // In pixels. A vertex slides along the surface by a third of a cell or so, which shows only in the
 // shading. Points grow to fill their cells, unless their size is given.
-static const double MOST_ERROR = 1, WIDEST_CELL = 3, CELL_PER_POINT_SIZE = 0.8;
+static const double MOST_ERROR = 1, WIDEST_BLUR = 3, CELL_PER_POINT_SIZE = 0.8;
 
 typedef struct chooser {
     levels *levels;
     const frame *frame;
     const patch *patches;
     const placement *placement;
-    double widest_cell;
+    double widest_blur;
     // A pixel's width at a point p of the geometry's floats, in their unit, is gradient . p +
     // constant.
     vector gradient;
@@ -40,7 +40,7 @@ static bool choose_among(const chooser *chooser, patch_range range)
             continue;
         const bool is_fine_enough =
             patch->child_count == 0 ||
-            (patch->error <= MOST_ERROR * pixel && patch->cell <= chooser->widest_cell * pixel);
+            (patch->error <= MOST_ERROR * pixel && patch->blur <= chooser->widest_blur * pixel);
         if (!(is_fine_enough
                   ? add_placement(chooser->levels, chooser->placement, &patch->geometry)
                   : choose_among(chooser, (patch_range){patch->first_child, patch->child_count})))
@@ -60,9 +60,9 @@ static bool choose_for(chooser *chooser, const patch_roots *roots)
     chooser->gradient = vector_scale(affine_transposed(&map, view->w.gradient), per_w);
     chooser->constant = view_apply(view, &view->w, map.origin) * per_w;
     for (element_kind kind = ELEMENT_KIND_COUNT; kind-- > 0;) {
-        chooser->widest_cell = kind == POINTS && frame->largest_point_size == frame->point_size
+        chooser->widest_blur = kind == POINTS && frame->largest_point_size == frame->point_size
                                    ? CELL_PER_POINT_SIZE * frame->point_size
-                                   : WIDEST_CELL;
+                                   : WIDEST_BLUR;
         if (!choose_among(chooser, roots->of_kind[kind]))
             return false;
     }

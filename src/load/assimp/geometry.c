@@ -56,33 +56,26 @@ static bool count_elements(reader *reader, const struct aiMesh *from,
                               "elements");
 }
 
-static void *allocate_if(bool is_needed, size_t count, size_t size, bool *has_room)
-{
-    void *items = is_needed ? memory_allocate(count, size) : NULL;
-    *has_room &= items || !is_needed;
-    return items;
-}
-
 static bool make_room(mesh *mesh, const struct aiMesh *from,
                       const uint64_t counts[ELEMENT_KIND_COUNT])
 {
     bool has_room = true;
     const uint32_t count = mesh->position_count = from->mNumVertices;
-    mesh->positions = allocate_if(true, count, sizeof *mesh->positions, &has_room);
-    mesh->normals = allocate_if(from->mNormals, count, sizeof *mesh->normals, &has_room);
+    mesh->positions = memory_zeroed_if(true, count, sizeof *mesh->positions, &has_room);
+    mesh->normals = memory_zeroed_if(from->mNormals, count, sizeof *mesh->normals, &has_room);
     mesh->texcoords =
-        allocate_if(from->mTextureCoords[0], count, sizeof *mesh->texcoords, &has_room);
-    mesh->colors = allocate_if(has_colors(from), count, sizeof *mesh->colors, &has_room);
+        memory_zeroed_if(from->mTextureCoords[0], count, sizeof *mesh->texcoords, &has_room);
+    mesh->colors = memory_zeroed_if(has_colors(from), count, sizeof *mesh->colors, &has_room);
     mesh->normal_count = mesh->normals ? count : 0;
     mesh->texcoord_count = mesh->texcoords ? count : 0;
-    mesh->diagonals = allocate_if(true, counts[TRIANGLES], 1, &has_room);
+    mesh->diagonals = memory_zeroed_if(true, counts[TRIANGLES], 1, &has_room);
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         mesh_elements *elements = &mesh->elements[kind];
         const size_t corners = counts[kind] * corner_count(kind);
-        elements->positions = allocate_if(corners, corners, sizeof(uint32_t), &has_room);
+        elements->positions = memory_zeroed_if(corners, corners, sizeof(uint32_t), &has_room);
         elements->texcoords =
-            allocate_if(corners && mesh->texcoords, corners, sizeof(uint32_t), &has_room);
-        elements->runs = allocate_if(corners, 1, sizeof(mesh_run), &has_room);
+            memory_zeroed_if(corners && mesh->texcoords, corners, sizeof(uint32_t), &has_room);
+        elements->runs = memory_zeroed_if(corners, 1, sizeof(mesh_run), &has_room);
     }
     return has_room;
 }

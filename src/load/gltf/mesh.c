@@ -70,37 +70,32 @@ static bool open_piece(piece *piece, gltf_storage *storage, const gltf_materials
 }
 
 // Gives zeros if they are wanted, and otherwise NULL.
-static void *allocate_if(bool is_wanted, uint64_t count, size_t size, bool *has_room)
-{
-    void *items = is_wanted ? memory_zeroed((size_t)count, size) : NULL;
-    *has_room &= items || !is_wanted;
-    return items;
-}
-
 static bool make_room(reader *reader, const totals *totals, uint32_t piece_count)
 {
     mesh *mesh = reader->mesh;
     const uint32_t count = (uint32_t)totals->vertex_count;
     bool has_room = true;
-    mesh->positions = allocate_if(true, count, sizeof *mesh->positions, &has_room);
-    mesh->normals = allocate_if(totals->has_normals, count, sizeof *mesh->normals, &has_room);
-    mesh->texcoords = allocate_if(totals->has_texcoords, count, sizeof *mesh->texcoords, &has_room);
-    mesh->second_texcoords =
-        allocate_if(totals->has_second_texcoords, count, sizeof *mesh->second_texcoords, &has_room);
-    mesh->tangents = allocate_if(totals->has_tangents, count, sizeof *mesh->tangents, &has_room);
-    mesh->colors = allocate_if(totals->has_colors, count, sizeof *mesh->colors, &has_room);
+    mesh->positions = memory_zeroed_if(true, count, sizeof *mesh->positions, &has_room);
+    mesh->normals = memory_zeroed_if(totals->has_normals, count, sizeof *mesh->normals, &has_room);
+    mesh->texcoords =
+        memory_zeroed_if(totals->has_texcoords, count, sizeof *mesh->texcoords, &has_room);
+    mesh->second_texcoords = memory_zeroed_if(totals->has_second_texcoords, count,
+                                              sizeof *mesh->second_texcoords, &has_room);
+    mesh->tangents =
+        memory_zeroed_if(totals->has_tangents, count, sizeof *mesh->tangents, &has_room);
+    mesh->colors = memory_zeroed_if(totals->has_colors, count, sizeof *mesh->colors, &has_room);
     mesh->normal_count = mesh->normals ? count : 0;
     mesh->texcoord_count = mesh->texcoords ? count : 0;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         mesh_elements *elements = &mesh->elements[kind];
         const uint64_t corners = totals->element_counts[kind] * corner_count(kind);
-        elements->positions = allocate_if(corners, corners, sizeof(uint32_t), &has_room);
+        elements->positions = memory_zeroed_if(corners, corners, sizeof(uint32_t), &has_room);
         elements->texcoords =
-            allocate_if(corners && mesh->texcoords, corners, sizeof(uint32_t), &has_room);
-        elements->runs = allocate_if(corners, piece_count, sizeof(mesh_run), &has_room);
+            memory_zeroed_if(corners && mesh->texcoords, corners, sizeof(uint32_t), &has_room);
+        elements->runs = memory_zeroed_if(corners, piece_count, sizeof(mesh_run), &has_room);
     }
     // Triangles without normals are flat, which is smoothing group 0.
-    reader->smoothing_groups = allocate_if(
+    reader->smoothing_groups = memory_zeroed_if(
         totals->has_flat_triangles, totals->element_counts[TRIANGLES], sizeof(uint32_t), &has_room);
     return has_room || reader_out_of_memory(reader);
 }

@@ -95,6 +95,10 @@ static void decode_slice(void *context, uint32_t slot, uint32_t worker)
     (void)worker;
     const ply_binary *binary = context;
     slice slice = binary->slices[slot];
+    if (binary->element->role == PLY_VERTEX && !binary->element->has_lists) {
+        ply_decode_vertices(binary->file, binary->element, slice.first, slice.count, &slice.bytes);
+        return;
+    }
     ply_batch *batch = &binary->file->batches[slot];
     const bool is_plain = has_plain_faces(binary->element) && !slice.bytes.is_swapped;
     for (uint32_t i = 0; i < slice.count; i++)

@@ -59,7 +59,7 @@ static inline uint32_t vertex_at(const ply_file *file, const record *record, uin
     return to_vertex(file, list_item(record, &record->corners, corner));
 }
 
-static void store_color(ply_color color, const ply_element *element, const record *record)
+static inline void store_color(ply_color color, const ply_element *element, const record *record)
 {
     for (int i = 0; i < 3; i++) {
         double value = record->values[PLY_RED + i];
@@ -70,8 +70,8 @@ static void store_color(ply_color color, const ply_element *element, const recor
     }
 }
 
-static void store_vertex(const ply_file *file, const ply_element *element, uint32_t index,
-                         const record *record)
+static inline void store_vertex(const ply_file *file, const ply_element *element, uint32_t index,
+                                const record *record)
 {
     const mesh *mesh = file->reader->mesh;
     for (int i = 0; i < 3; i++)
@@ -219,6 +219,39 @@ void ply_decode_record(const ply_file *file, ply_batch *batch, const ply_element
         *problem = (struct problem){element, line, index, fault};
     else
         batch->has_failed = true;
+}
+
+static inline void read_column(record *records, uint32_t count, const ply_cursor *cursor,
+                               const char *at, size_t stride, ply_field field, ply_type type)
+{
+    const ply_cursor own = {.is_swapped = cursor->is_swapped};
+    for (uint32_t i = 0; i < count; i++)
+        records[i].values[field] = ply_value_at(&own, at + i * stride, type);
+}
+
+// A property at a time, so that the usual types get loops of their own.
+void ply_decode_vertices(const ply_file *file, const ply_element *element, uint32_t first,
+                         uint32_t count, const ply_cursor *cursor)
+{
+    enum { BLOCK = 64 };
+    record records[BLOCK] = {0};
+    const ply_property *properties = element->properties.items;
+    const size_t stride = element->min_size;
+    for (uint32_t done = 0; done < count; done += BLOCK) {
+        const uint32_t length = count - done < BLOCK ? count - done : BLOCK;
+        const char *at = cursor->at + done * stride;
+        for (const ply_property *p = properties; p < properties + element->properties.count; p++) {
+            if (p->type == PLY_FLOAT32 && p->field != PLY_IGNORED)
+                read_column(records, length, cursor, at, stride, p->field, PLY_FLOAT32);
+            else if (p->type == PLY_UINT8)
+                read_column(records, length, cursor, at, stride, p->field, PLY_UINT8);
+            else if (p->field != PLY_IGNORED)
+                read_column(records, length, cursor, at, stride, p->field, p->type);
+            at += ply_type_size(p->type);
+        }
+        for (uint32_t i = 0; i < length; i++)
+            store_vertex(file, element, first + done + i, &records[i]);
+    }
 }
 
 static bool report(reader *reader, const problem *problem)

@@ -122,6 +122,10 @@ static inline ply_list ply_next_list(ply_cursor *cursor, const ply_property *pro
 void ply_decode_record(const ply_file *file, ply_batch *batch, const ply_element *element,
                        uint32_t index, uint64_t line, ply_cursor *cursor);
 
+// The same for `count` binary vertices that have no lists, and are all there.
+void ply_decode_vertices(const ply_file *file, const ply_element *element, uint32_t first,
+                         uint32_t count, const ply_cursor *cursor);
+
 // Whether its records are faces with nothing but their corners.
 static inline bool ply_has_bare_faces(const ply_element *element)
 {

@@ -5,48 +5,26 @@
 // What the wedges of one vertex add up to.
 typedef struct total {
     float normal[3], tangent[3], texcoords[4], color[4];
+    double squares; // Of the lengths of its normals and colours, at most 1 along each axis.
     uint32_t count, colored_count, root;
 } total;
-
-static bool add_run(mesh_elements *elements, size_t *capacity, uint32_t first, const face *face)
-{
-    if (first > 0 && face[-1].material == face->material && face[-1].part == face->part)
-        return true;
-    mesh_run *runs = memory_grow(elements->runs, capacity, elements->run_count + 1, sizeof *runs);
-    if (!runs)
-        return false;
-    elements->runs = runs;
-    runs[elements->run_count++] = (mesh_run){first, face->material, face->part};
-    return true;
-}
-
-// Each point has a root of its own, and they are all in one run.
-static bool fill_cloud(mesh *mesh, soup *soup)
-{
-    for (size_t i = 0; i < soup->faces.count; i++)
-        soup->wedges.items[soup->faces.items[i].wedges[0]].output = mesh->position_count++;
-    mesh->elements[POINTS].count = mesh->position_count;
-    size_t run_capacity = 0;
-    return add_run(&mesh->elements[POINTS], &run_capacity, 0, soup->faces.items);
-}
 
 // Numbers the roots that are in use, too.
 static bool fill_elements(mesh *mesh, soup *soup, bool has_attributes)
 {
-    mesh_elements *elements = &mesh->elements[soup->kind];
-    const uint32_t corners = corner_count(soup->kind);
+    mesh_elements *elements = &mesh->elements[TRIANGLES];
     elements->count = (uint32_t)soup->faces.count;
-    elements->positions = memory_allocate(elements->count, corners * sizeof(uint32_t));
+    elements->positions = memory_allocate(elements->count, sizeof(uint32_t[3]));
     if (has_attributes)
-        elements->texcoords = memory_allocate(elements->count, corners * sizeof(uint32_t));
+        elements->texcoords = memory_allocate(elements->count, sizeof(uint32_t[3]));
     if (!elements->positions || (has_attributes && !elements->texcoords))
         return false;
     size_t run_capacity = 0, at = 0;
     for (uint32_t i = 0; i < elements->count; i++) {
         const face *face = &soup->faces.items[i];
-        if (!add_run(elements, &run_capacity, i, face))
+        if (!mesh_continue_run(elements, &run_capacity, (mesh_run){i, face->material, face->part}))
             return false;
-        for (uint32_t corner = 0; corner < corners; corner++, at++) {
+        for (uint32_t corner = 0; corner < 3; corner++, at++) {
             wedge *root = &soup->wedges.items[soup->wedges.items[face->wedges[corner]].parent];
             if (root->output == NO_NUMBER)
                 root->output = mesh->position_count++;
@@ -68,6 +46,8 @@ static void add_wedge(total *total, const wedge *wedge, bool has_attributes)
     total->root = wedge->parent;
     total->count++;
     add_direction(total->normal, wedge->normal);
+    const vector normal = vertex_unpack_normal(wedge->normal);
+    total->squares += vector_dot(normal, normal) * (1.0 / (511 * 511));
     if (!has_attributes)
         return;
     add_direction(total->tangent, wedge->attributes.tangent);
@@ -76,8 +56,11 @@ static void add_wedge(total *total, const wedge *wedge, bool has_attributes)
         total->texcoords[2 + i] += wedge->second_texcoord[i];
     }
     total->colored_count += wedge->attributes.color != 0;
-    for (int i = 0; i < 4; i++)
-        total->color[i] += (float)(wedge->attributes.color >> 8 * i & 255);
+    for (int i = 0; i < 4; i++) {
+        const float channel = (float)(wedge->attributes.color >> 8 * i & 255);
+        total->color[i] += channel;
+        total->squares += i < 3 ? channel * channel * (1.0 / (255 * 255)) : 0;
+    }
 }
 
 static void store_attributes(const mesh *mesh, uint32_t number, const total *total,
@@ -88,9 +71,6 @@ static void store_attributes(const mesh *mesh, uint32_t number, const total *tot
         if (mesh->second_texcoords)
             mesh->second_texcoords[number][i] = total->texcoords[2 + i] / (float)total->count;
     }
-    // Classes are names, and have no mean.
-    if (mesh->has_scalars)
-        mesh->texcoords[number][1] = root->attributes.texcoord[1];
     for (int i = 0; mesh->colors && total->colored_count && i < 4; i++)
         mesh->colors[number] |= (uint32_t)lrintf(total->color[i] / (float)total->colored_count)
                                 << 8 * i;
@@ -100,35 +80,38 @@ static void store_attributes(const mesh *mesh, uint32_t number, const total *tot
     }
 }
 
-static void *allocate_if(bool is_wanted, size_t count, size_t size, bool *has_memory)
+// The sum of the squared distances of a vertex's wedges from their mean.
+static double scatter_of(const total *total)
 {
-    void *items = is_wanted ? memory_zeroed(count, size) : NULL;
-    *has_memory &= items || !is_wanted;
-    return items;
+    const vector normal = vector_scale(vector_from_floats(total->normal), 1.0 / 511);
+    const vector color = vector_scale(vector_from_floats(total->color), 1.0 / 255);
+    return total->squares - (vector_dot(normal, normal) + vector_dot(color, color)) / total->count;
 }
 
-bool coarse_mesh_fill(mesh *mesh, soup *soup, const group *groups, const geometry *whole)
+bool coarse_mesh_fill(mesh *mesh, soup *soup, const group *groups, const geometry *whole,
+                      double *variance)
 {
-    const bool has_attributes = whole->attributes || whole->point_colors || whole->point_scalars;
-    bool has_memory =
-        whole->is_cloud ? fill_cloud(mesh, soup) : fill_elements(mesh, soup, has_attributes);
+    const bool has_attributes = whole->attributes;
+    bool has_memory = fill_elements(mesh, soup, has_attributes);
     const uint32_t count = mesh->normal_count = mesh->position_count;
     mesh->texcoord_count = has_attributes ? count : 0;
-    mesh->has_scalars = whole->has_scalars;
-    mesh->positions = allocate_if(true, count, sizeof *mesh->positions, &has_memory);
-    mesh->normals = allocate_if(true, count, sizeof *mesh->normals, &has_memory);
-    mesh->texcoords = allocate_if(has_attributes, count, sizeof *mesh->texcoords, &has_memory);
-    mesh->colors = allocate_if(whole->has_colors, count, sizeof *mesh->colors, &has_memory);
-    mesh->tangents = allocate_if(whole->has_tangents, count, sizeof *mesh->tangents, &has_memory);
-    mesh->second_texcoords =
-        allocate_if(whole->second_texcoords, count, sizeof *mesh->second_texcoords, &has_memory);
-    total *totals = allocate_if(true, count, sizeof *totals, &has_memory);
+    mesh->positions = memory_zeroed_if(true, count, sizeof *mesh->positions, &has_memory);
+    mesh->normals = memory_zeroed_if(true, count, sizeof *mesh->normals, &has_memory);
+    mesh->texcoords = memory_zeroed_if(has_attributes, count, sizeof *mesh->texcoords, &has_memory);
+    mesh->colors = memory_zeroed_if(whole->has_colors, count, sizeof *mesh->colors, &has_memory);
+    mesh->tangents =
+        memory_zeroed_if(whole->has_tangents, count, sizeof *mesh->tangents, &has_memory);
+    mesh->second_texcoords = memory_zeroed_if(whole->second_texcoords, count,
+                                              sizeof *mesh->second_texcoords, &has_memory);
+    total *totals = memory_zeroed_if(true, count, sizeof *totals, &has_memory);
 
     const wedge *wedges = soup->wedges.items;
     for (size_t i = 0; has_memory && i < soup->wedges.count; i++)
         if (wedges[wedges[i].parent].output != NO_NUMBER)
             add_wedge(&totals[wedges[wedges[i].parent].output], &wedges[i], has_attributes);
+    double scatter = 0;
     for (uint32_t i = 0; has_memory && i < count; i++) {
+        scatter += scatter_of(&totals[i]);
         const wedge *root = &wedges[totals[i].root];
         vector_store(mesh->positions[i],
                      group_position(&groups[soup->sites.items[root->site].group]));
@@ -136,6 +119,7 @@ bool coarse_mesh_fill(mesh *mesh, soup *soup, const group *groups, const geometr
         if (has_attributes)
             store_attributes(mesh, i, &totals[i], root);
     }
+    *variance = fmax(scatter, 0) / (double)soup->wedges.count;
     free(totals);
     return has_memory;
 }

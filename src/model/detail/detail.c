@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "model/detail/simplify.h"
+#include "model/detail/thin.h"
 #include "model/geometry_build.h"
 #include "os/memory.h"
 
@@ -15,13 +16,20 @@ static const double LEAST_GAIN = 0.6;
 
 enum { FEWEST_ELEMENTS = 128, JOBS_PER_WORKER = 8 };
 
+// One worker's memory.
+typedef struct scratch {
+    simplifier simplifier;
+    thinner thinner;
+} scratch;
+
 typedef struct builder {
     tumble_detail *detail;
     const tumble_detail_options *options;
     const material *materials;
     uint32_t leaf_clusters;
     pool *pool;
-    simplifier *simplifiers; // One for each worker.
+    scratch *scratches;
+    element_kind kind; // Of the level that is being built.
     uint32_t first_job;
     double done, total; // In elements that have been read.
     atomic_bool is_out_of_memory;
@@ -64,10 +72,18 @@ static void build_patch(void *context, uint32_t job, uint32_t worker)
     builder *builder = context;
     patch *patches = builder->detail->patches.items, *made = &patches[builder->first_job + job];
     const geometry *whole = made->geometry.whole;
+    const patch *children = patches + made->first_child;
+    for (uint32_t i = 0; i < made->child_count; i++) {
+        made->cell = fmaxf(made->cell, 2 * children[i].cell);
+        made->error = fmaxf(made->error, children[i].error);
+        made->variance = fmaxf(made->variance, children[i].variance);
+    }
+    scratch *scratch = &builder->scratches[worker];
     mesh mesh = {0};
     pool *alone = pool_create(1);
     if (!alone ||
-        !simplify(&builder->simplifiers[worker], made, patches + made->first_child, &mesh) ||
+        !(builder->kind == POINTS ? thin(&scratch->thinner, made, children, &mesh)
+                                  : simplify(&scratch->simplifier, made, children, &mesh)) ||
         !geometry_build_patch(&made->geometry, whole, &mesh, builder->materials, alone))
         builder->is_out_of_memory = true;
     // Cells are in even rows, so their points close a surface with less overlap than a scan's.
@@ -110,6 +126,7 @@ static bool build_levels(builder *builder, const geometry *whole, const bvh_node
 {
     tumble_detail *detail = builder->detail;
     const element_kind kind = cluster_element_kind(&whole->clusters[tree->first_cluster]);
+    builder->kind = kind;
     patch_range *top = &roots->of_kind[kind];
     top->first = (uint32_t)detail->patches.count;
     if (!add_patches(detail, whole, tree, builder->leaf_clusters, NULL))
@@ -156,17 +173,19 @@ static bool build(builder *builder, const tumble_model *model)
     const uint32_t mesh_count = model->scene.mesh_count;
     builder->pool = pool_create(builder->options->threads);
     const uint32_t worker_count = builder->pool ? pool_worker_count(builder->pool) : 0;
-    builder->simplifiers = memory_zeroed(worker_count, sizeof *builder->simplifiers);
+    builder->scratches = memory_zeroed(worker_count, sizeof *builder->scratches);
     detail->roots = memory_zeroed(mesh_count, sizeof *detail->roots);
-    bool is_built = builder->pool && builder->simplifiers && detail->roots;
+    bool is_built = builder->pool && builder->scratches && detail->roots;
     // The levels above the first add a third.
     for (uint32_t i = 0; i < mesh_count; i++)
         builder->total += (double)geometry_count_elements(&model->geometries[i]) * 4 / 3;
     for (uint32_t i = 0; is_built && i < mesh_count; i++)
         is_built = build_geometry(builder, &model->geometries[i], &detail->roots[i]);
-    for (uint32_t i = 0; builder->simplifiers && i < worker_count; i++)
-        simplifier_free(&builder->simplifiers[i]);
-    free(builder->simplifiers);
+    for (uint32_t i = 0; builder->scratches && i < worker_count; i++) {
+        simplifier_free(&builder->scratches[i].simplifier);
+        thinner_free(&builder->scratches[i].thinner);
+    }
+    free(builder->scratches);
     pool_destroy(builder->pool);
     return is_built;
 }

@@ -1,75 +1,69 @@
 #include "model/detail/simplify.h"
 
-#include "os/memory.h"
-
-#include <float.h>
-
-// A slanting surface meets more cells than its area would fill, so this leaves a quarter of the
-// sites.
-static const double CELL_IN_SPACINGS = 2.4;
-
 // Sites merge only if their normals' cosine is above this. So the sides of a wall or a wire stay
 // apart, however thin it is.
 static const double LEAST_COSINE = 0.2;
 
+// Where normals and colours stray less than this from their means, a cell loses less than its width
+// of shading. A mean can hide a thin line, so that is trusted only so far.
+static const float SEEN_DEVIATION = 0.15f, LEAST_BLUR = 0.5f;
+
 // A border must meet the neighbouring patch at whatever level that is drawn. The two sides of a
 // doubled sheet close around a site even on a border, and then their normals cancel.
-static bool is_pinned(const soup *soup, const site *site)
+static bool is_pinned(const site *site)
 {
-    return soup->kind == TRIANGLES &&
-           (site->rim != 0 ||
-            !(vector_length(vector_from_floats(site->normal)) > 1e-3 * site->area));
+    return site->rim != 0 || !(vector_length(vector_from_floats(site->normal)) > 1e-3 * site->area);
 }
 
-static bool may_join(const soup *soup, const group *known, const group *wanted)
+static bool may_join(const group *known, const group *wanted)
 {
-    return memcmp(known->cell, wanted->cell, sizeof known->cell) == 0 &&
-           (soup->kind == POINTS || vector_dot(vector_from_floats(known->normal),
-                                               vector_from_floats(wanted->normal)) > LEAST_COSINE);
+    return known->cell[0] == wanted->cell[0] && known->cell[1] == wanted->cell[1] &&
+           known->cell[2] == wanted->cell[2] &&
+           vector_dot(vector_from_floats(known->normal), vector_from_floats(wanted->normal)) >
+               LEAST_COSINE;
 }
 
 static uint32_t find_or_add_group(simplifier *simplifier, const site *site, double per_cell)
 {
-    const soup *soup = &simplifier->soup;
+    const slots *slots = &simplifier->soup.slots;
     group *groups = simplifier->groups.items, wanted = {.count = 0};
-    if (!is_pinned(soup, site)) {
-        for (int i = 0; i < 3; i++) {
-            const double place = site->position[i] * per_cell;
-            wanted.cell[i] = (int32_t)(fabs(place) < 1e18 ? (int64_t)place - (place < 0) : 0);
-        }
+    if (!is_pinned(site)) {
+        find_cell(wanted.cell, site->position, per_cell);
         vector_store_floats(wanted.normal, vector_normalize(vector_from_floats(site->normal)));
-        uint32_t slot = soup_first_slot(soup, wanted.cell);
-        for (; soup->slots[slot] != NO_NUMBER; slot = (slot + 1) & soup->slot_mask)
-            if (may_join(soup, &groups[soup->slots[slot]], &wanted))
-                return soup->slots[slot];
-        soup->slots[slot] = (uint32_t)simplifier->groups.count;
+        uint32_t slot = slots_first(slots, wanted.cell);
+        for (; slots->items[slot] != NO_NUMBER; slot = (slot + 1) & slots->mask)
+            if (may_join(&groups[slots->items[slot]], &wanted))
+                return slots->items[slot];
+        slots->items[slot] = (uint32_t)simplifier->groups.count;
     }
     groups[simplifier->groups.count] = wanted;
     return (uint32_t)simplifier->groups.count++;
 }
 
-// Returns how far the surface moves.
+// Returns how far any site is from the plane of its group.
 static double group_sites(simplifier *simplifier, double cell)
 {
     const soup *soup = &simplifier->soup;
-    soup_clear_slots(soup);
+    slots_clear(&soup->slots);
     for (size_t i = 0; i < soup->sites.count; i++) {
         site *site = &soup->sites.items[i];
         site->group = find_or_add_group(simplifier, site, 1 / cell);
         group *group = &simplifier->groups.items[site->group];
         group->sum = vector_add(group->sum, vector_from_floats(site->position));
+        group->facing = vector_add(group->facing, vector_from_floats(site->normal));
         group->count++;
     }
-    double error = 0;
-    for (size_t i = 0; soup->kind == TRIANGLES && i < soup->sites.count; i++) {
+    double square = 0;
+    for (size_t i = 0; i < soup->sites.count; i++) {
         const site *site = &soup->sites.items[i];
-        const vector move = vector_subtract(group_position(&simplifier->groups.items[site->group]),
-                                            vector_from_floats(site->position));
+        const group *group = &simplifier->groups.items[site->group];
         const double height =
-            fabs(vector_dot(move, vector_normalize(vector_from_floats(site->normal))));
-        error = height > error ? height : error;
+            vector_dot(group->facing,
+                       vector_subtract(group_position(group), vector_from_floats(site->position)));
+        const double length = vector_dot(group->facing, group->facing);
+        square = height * height > square * length ? height * height / length : square;
     }
-    return error;
+    return sqrt(square);
 }
 
 static uint32_t find_root(wedge *wedges, uint32_t number)
@@ -109,25 +103,6 @@ static void collapse_triangles(soup *soup)
         wedges[i].parent = find_root(wedges, i);
 }
 
-// A group's first point stands for the rest of its part and material. The slots are spare by now.
-static void collapse_points(soup *soup)
-{
-    soup_clear_slots(soup);
-    size_t kept = 0;
-    for (size_t i = 0; i < soup->faces.count; i++) {
-        const face point = soup->faces.items[i];
-        uint32_t *known = &soup->slots[group_of(soup, point.wedges[0])];
-        const face *first = *known == NO_NUMBER ? NULL : &soup->faces.items[*known];
-        if (first && first->part == point.part && first->material == point.material) {
-            soup->wedges.items[point.wedges[0]].parent = first->wedges[0];
-        } else {
-            *known = (uint32_t)kept;
-            soup->faces.items[kept++] = point;
-        }
-    }
-    soup->faces.count = kept;
-}
-
 bool simplify(simplifier *simplifier, patch *made, const patch *children, mesh *mesh)
 {
     soup *soup = &simplifier->soup;
@@ -135,19 +110,17 @@ bool simplify(simplifier *simplifier, patch *made, const patch *children, mesh *
     if (!soup_gather(soup, children, made->child_count) ||
         !LIST_RESERVE(simplifier->groups, soup->sites.count))
         return false;
-    for (uint32_t i = 0; i < made->child_count; i++) {
-        made->cell = fmaxf(made->cell, 2 * children[i].cell);
-        made->error = fmaxf(made->error, children[i].error);
-    }
     if (made->cell == 0)
-        made->cell = fmaxf((float)(CELL_IN_SPACINGS * soup->spacing), FLT_MIN);
+        made->cell = first_cell(soup->spacing);
     made->error += (float)group_sites(simplifier, made->cell);
-    if (soup->kind == TRIANGLES)
-        collapse_triangles(soup);
-    else
-        collapse_points(soup);
-    return soup->faces.count == 0 ||
-           coarse_mesh_fill(mesh, soup, simplifier->groups.items, made->geometry.whole);
+    collapse_triangles(soup);
+    double variance = 0;
+    if (soup->faces.count > 0 &&
+        !coarse_mesh_fill(mesh, soup, simplifier->groups.items, made->geometry.whole, &variance))
+        return false;
+    made->variance += (float)variance;
+    made->blur = made->cell * fminf(fmaxf(sqrtf(made->variance) / SEEN_DEVIATION, LEAST_BLUR), 1);
+    return true;
 }
 
 void simplifier_free(simplifier *simplifier)

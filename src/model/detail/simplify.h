@@ -10,8 +10,9 @@ typedef struct simplifier {
     LIST_OF(group) groups;
 } simplifier;
 
-// Fills the empty `mesh` from the patch's children, and sets its `cell` and `error`. Positions are
-// from the geometry's origin. False is out of memory.
+// Fills the empty `mesh` from the patch's children, and adds what that loses to what they
+// had lost. A `cell` of 0 is chosen here. Positions are from the geometry's origin.
+// False is out of memory.
 bool simplify(simplifier *simplifier, patch *made, const patch *children, mesh *mesh);
 
 void simplifier_free(simplifier *simplifier);

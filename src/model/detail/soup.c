@@ -1,11 +1,8 @@
 #include "model/detail/soup.h"
 
-#include "model/spacing.h"
-#include "os/memory.h"
-
 static bool make_room(soup *soup, const patch *patches, uint32_t count)
 {
-    size_t vertex_count = 0, element_count = 0, slot_count = 16;
+    size_t vertex_count = 0, element_count = 0;
     for (const patch *patch = patches; patch < patches + count; patch++) {
         const cluster_range range = geometry_clusters(&patch->geometry);
         for (const cluster *cluster = range.begin; cluster < range.end; cluster++) {
@@ -13,34 +10,23 @@ static bool make_room(soup *soup, const patch *patches, uint32_t count)
             element_count += cluster->element_count;
         }
     }
-    while (slot_count < 2 * vertex_count)
-        slot_count *= 2;
-    uint32_t *slots = memory_grow(soup->slots, &soup->slot_capacity, slot_count, sizeof *slots);
-    soup->slots = slots ? slots : soup->slots;
-    soup->slot_mask = (uint32_t)slot_count - 1;
     soup->sites.count = soup->wedges.count = soup->faces.count = 0;
-    return slots && LIST_RESERVE(soup->sites, vertex_count) &&
+    return slots_reset(&soup->slots, vertex_count) && LIST_RESERVE(soup->sites, vertex_count) &&
            LIST_RESERVE(soup->wedges, vertex_count) && LIST_RESERVE(soup->faces, element_count);
-}
-
-void soup_clear_slots(const soup *soup)
-{
-    memset(soup->slots, 0xff, ((size_t)soup->slot_mask + 1) * sizeof *soup->slots);
 }
 
 static uint32_t find_or_add_site(soup *soup, const float from[3])
 {
     const float position[3] = {from[0] + 0.0f, from[1] + 0.0f, from[2] + 0.0f}; // No -0.
-    uint32_t slot = soup_first_slot(soup, position);
-    for (; soup->kind == TRIANGLES && soup->slots[slot] != NO_NUMBER;
-         slot = (slot + 1) & soup->slot_mask) {
-        const float *known = soup->sites.items[soup->slots[slot]].position;
+    uint32_t slot = slots_first(&soup->slots, position);
+    for (; soup->slots.items[slot] != NO_NUMBER; slot = (slot + 1) & soup->slots.mask) {
+        const float *known = soup->sites.items[soup->slots.items[slot]].position;
         if (known[0] == position[0] && known[1] == position[1] && known[2] == position[2])
-            return soup->slots[slot];
+            return soup->slots.items[slot];
     }
     soup->sites.items[soup->sites.count] =
         (site){{position[0], position[1], position[2]}, .first_wedge = NO_NUMBER};
-    return soup->slots[slot] = (uint32_t)soup->sites.count++;
+    return soup->slots.items[slot] = (uint32_t)soup->sites.count++;
 }
 
 static uint32_t find_or_add_wedge(soup *soup, const geometry *geometry, uint32_t vertex)
@@ -51,10 +37,6 @@ static uint32_t find_or_add_wedge(soup *soup, const geometry *geometry, uint32_t
                     .parent = number, .output = NO_NUMBER};
     if (geometry->attributes)
         wanted.attributes = geometry->attributes[vertex];
-    if (geometry->point_colors)
-        wanted.attributes.color = geometry->point_colors[vertex];
-    if (geometry->point_scalars)
-        memcpy(wanted.attributes.texcoord, geometry->point_scalars[vertex], sizeof(float[2]));
     if (geometry->second_texcoords)
         memcpy(wanted.second_texcoord, geometry->second_texcoords[vertex], sizeof(float[2]));
     site *site = &soup->sites.items[wanted.site];
@@ -105,7 +87,6 @@ static float note_triangle(soup *soup, const face *face)
 static void add_cluster(soup *soup, const geometry *geometry, const cluster *cluster)
 {
     uint32_t wedges[CLUSTER_MAX_VERTICES];
-    soup->kind = cluster_element_kind(cluster);
     for (uint32_t i = 0; i < cluster->vertex_count; i++)
         wedges[i] = find_or_add_wedge(soup, geometry, cluster->first_vertex + i);
     for (uint32_t i = 0; i < cluster->element_count; i++) {
@@ -118,8 +99,7 @@ static void add_cluster(soup *soup, const geometry *geometry, const cluster *clu
         for (uint32_t corner = 0; corner < 3; corner++)
             // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it is below vertex_count.
             added->wedges[corner] = wedges[element_corner(element, corner)];
-        if (soup->kind == TRIANGLES)
-            soup->spacing += note_triangle(soup, added);
+        soup->spacing += note_triangle(soup, added);
     }
 }
 
@@ -127,17 +107,14 @@ bool soup_gather(soup *soup, const patch *patches, uint32_t count)
 {
     if (!make_room(soup, patches, count))
         return false;
-    soup_clear_slots(soup);
     soup->spacing = 0;
     for (const patch *patch = patches; patch < patches + count; patch++) {
         const cluster_range range = geometry_clusters(&patch->geometry);
         for (const cluster *cluster = range.begin; cluster < range.end; cluster++)
             add_cluster(soup, &patch->geometry, cluster);
     }
-    if (soup->faces.count > 0 && soup->kind == TRIANGLES)
+    if (soup->faces.count > 0)
         soup->spacing /= (double)soup->faces.count;
-    else if (soup->faces.count > 0)
-        soup->spacing = point_spacing(&patches->geometry);
     return true;
 }
 
@@ -146,5 +123,5 @@ void soup_free(soup *soup)
     free(soup->sites.items);
     free(soup->wedges.items);
     free(soup->faces.items);
-    free(soup->slots);
+    free(soup->slots.items);
 }

@@ -1,14 +1,11 @@
-// The triangles or points of some patches, taken out of their clusters and joined up again.
+// The triangles of some patches, taken out of their clusters and joined up again.
 #pragma once
 
 #include "base/list.h"
+#include "model/detail/cells.h"
 #include "model/detail/patch.h"
 
-#include <string.h>
-
-#define NO_NUMBER UINT32_MAX
-
-// A place where there are vertices. Each point has its own.
+// A place where there are vertices.
 typedef struct site {
     float position[3];
     float normal[3]; // The sum of its triangles' normals, each as long as twice its area.
@@ -29,7 +26,6 @@ typedef struct wedge {
     uint32_t output; // Its number in the coarser mesh.
 } wedge;
 
-// A triangle, or a point that repeats its wedge.
 typedef struct face {
     uint32_t wedges[3];
     uint32_t material, part;
@@ -38,27 +34,13 @@ typedef struct face {
 
 // Zero is empty.
 typedef struct soup {
-    element_kind kind;
     LIST_OF(site) sites;
     LIST_OF(wedge) wedges;
     LIST_OF(face) faces;
-    // A hash table of numbers, at most half full. Once the soup is gathered, it is spare.
-    uint32_t *slots;
-    size_t slot_capacity;
-    uint32_t slot_mask;
+    slots slots;    // Spare, once the soup is gathered.
     double spacing; // The usual distance between neighbouring sites.
 } soup;
 
 // Replaces what the soup held. False is out of memory.
 bool soup_gather(soup *soup, const patch *patches, uint32_t count);
-void soup_clear_slots(const soup *soup);
 void soup_free(soup *soup);
-
-static inline uint32_t soup_first_slot(const soup *soup, const void *three_words)
-{
-    uint32_t words[3];
-    memcpy(words, three_words, sizeof words);
-    const uint64_t hash = words[0] * 0x9e3779b97f4a7c15u + words[1] * 0xc2b2ae3d27d4eb4fu +
-                          words[2] * 0x165667b19e3779f9u;
-    return (uint32_t)(hash >> 36) & soup->slot_mask;
-}

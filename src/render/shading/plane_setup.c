@@ -179,11 +179,22 @@ INLINE ints material_keys(const draw *draw, const triangles *triangles)
     return materials << 1 | is_textured | KEY_AS_FLOAT;
 }
 
+// The lanes whose first corner's normal points away from the eye, in their sign bits.
+static ints normals_facing_away(const draw *draw, const triangles *triangles)
+{
+    const draw_instance *instance = draw->instance;
+    const columns at = load_rows_at(draw->vertices, &triangles->vertex_offsets[0]);
+    const vec3 from_pivot = subtract((vec3){at.x, at.y, at.z}, splat_vec3(instance->pivot));
+    return (ints)dot(unpack_normal((ints)at.w),
+                     scale_add(from_pivot, splat(-instance->eye[3]), splat_vec3(instance->eye)));
+}
+
 // In the studio, whichever side is seen is the side that is lit. Gives the lanes whose normals were
 // turned round for that, in their sign bits.
-INLINE ints set_up_normals(planes *to, const frame *frame, const draw_instance *instance,
+INLINE ints set_up_normals(planes *to, const frame *frame, const draw *draw,
                            const triangles *triangles, ints keys)
 {
+    const draw_instance *instance = draw->instance;
     vec3 normals[3];
 #pragma GCC unroll 3
     for (int32_t i = 0; i < 3; i++) {
@@ -196,6 +207,9 @@ INLINE ints set_up_normals(planes *to, const frame *frame, const draw_instance *
     if (frame->look.shading == TUMBLE_STUDIO) {
         const ints is_back = (ints)-at->determinant ^ -instance->is_mirrored;
         flips = choose(at->is_thin, (ints)normals[0].z, is_back ^ triangles->elements);
+        // Merging vertices leaves some slivers standing on edge, whose backs would be dark specks.
+        if (instance->geometry->whole)
+            flips &= normals_facing_away(draw, triangles);
 #pragma GCC unroll 3
         for (int32_t i = 0; i < 3; i++)
             normals[i] = scale(normals[i], flip_sign(splat(1), flips));
@@ -426,8 +440,8 @@ void set_up_planes(const frame *frame, tile *tile, const draw *draw, int32_t *nu
         is_varying_used(frame, VARYING_UV) || is_varying_used(frame, VARYING_COLOR);
     for (const triangles *at = all; at < end; at++, out->plane_count += LANES) {
         const ints keys = material_keys(draw, at);
-        const ints flips = set_up_normals(&out->planes[VARYING_NORMAL][out->plane_count], frame,
-                                          draw->instance, at, keys);
+        const ints flips =
+            set_up_normals(&out->planes[VARYING_NORMAL][out->plane_count], frame, draw, at, keys);
         if (has_attributes)
             set_up_attributes(out, frame, draw, at, keys, flips);
         if (is_varying_used(frame, VARYING_SECOND_UV))
