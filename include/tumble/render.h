@@ -168,6 +168,12 @@ TUMBLE_API tumble_status tumble_render_step(tumble_renderer *renderer, const tum
                                             const tumble_camera *camera, const tumble_look *look,
                                             const tumble_image *image, uint32_t *step);
 
+// A step of a huge model can itself be long. `wants_stop`, or NULL for none, is asked many times
+// during each, on the calling thread. Once it says true the step gives TUMBLE_ERROR_CANCELLED, and
+// leaves the pixels and `*step` ready for another try. tumble_render never asks.
+TUMBLE_API void tumble_renderer_interrupt_steps(tumble_renderer *renderer,
+                                                bool (*wants_stop)(void *context), void *context);
+
 // By default, drawing waits for any texture that it has to decode. A streaming renderer draws with
 // what there is, and decodes the rest on other threads. The model may be destroyed meanwhile.
 TUMBLE_API void tumble_renderer_stream_textures(tumble_renderer *renderer, bool streams);

@@ -32,6 +32,13 @@ static inline void vector_store_floats(float xyz[3], vector v)
     xyz[2] = (float)v.z;
 }
 
+// gcc 12 can leave out a conversion to float and back when it vectorises it.
+static inline vector vector_round_to_floats(vector v)
+{
+    const volatile float x = (float)v.x, y = (float)v.y, z = (float)v.z;
+    return (vector){x, y, z};
+}
+
 static inline vector vector_add(vector a, vector b)
 {
     return (vector){a.x + b.x, a.y + b.y, a.z + b.z};

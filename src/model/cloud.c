@@ -13,7 +13,7 @@ bool cloud_measure(geometry *geometry)
     for (uint32_t i = 0; i < geometry->position_count; i++) {
         const vector at = vector_from(geometry->positions[i]);
         bounds_add_vector(&bounds, at);
-        is_exact &= (at.x == (float)at.x) & (at.y == (float)at.y) & (at.z == (float)at.z);
+        is_exact &= vector_equal(at, vector_round_to_floats(at));
     }
     geometry->bounds = bounds;
     return is_exact;

@@ -6,9 +6,9 @@
 cluster_bounds cluster_bounds_around(tumble_bounds box)
 {
     cluster_bounds bounds = {.cone_sine = 2};
-    vector_store_floats(bounds.center, bounds_center(box));
-    // Measured from the centre as it was rounded, so that the box still holds every vertex.
-    const vector center = vector_from_floats(bounds.center);
+    // Measured from the centre as it is rounded, so that the box still holds every vertex.
+    const vector center = vector_round_to_floats(bounds_center(box));
+    vector_store_floats(bounds.center, center);
     const vector half_size =
         vector_scale(vector_maximum(vector_subtract(center, vector_from(box.min)),
                                     vector_subtract(vector_from(box.max), center)),

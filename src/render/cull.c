@@ -20,12 +20,12 @@ static void set_pivot_and_eye(draw_instance *instance, const view *view, const a
     const tumble_bounds box = bvh_bounds((geometry->whole ? geometry->whole : geometry)->bvh);
     affine inverse;
     if (!affine_invert(&inverse, map)) {
-        vector_store_floats(instance->pivot, bounds_center(box));
+        vector_store_floats(instance->pivot, vector_round_to_floats(bounds_center(box)));
         return;
     }
     const vector reference =
         affine_direction(&inverse, vector_subtract(view->reference, map->origin));
-    vector_store_floats(instance->pivot, bounds_clamp(box, reference));
+    vector_store_floats(instance->pivot, vector_round_to_floats(bounds_clamp(box, reference)));
     vector_store_floats(instance->eye,
                         view->is_orthographic
                             ? vector_normalize(affine_direction(&inverse, view->back))

@@ -87,6 +87,15 @@ void tumble_renderer_stream_textures(tumble_renderer *renderer, bool streams)
         renderer->streams_textures = streams;
 }
 
+void tumble_renderer_interrupt_steps(tumble_renderer *renderer, bool (*wants_stop)(void *context),
+                                     void *context)
+{
+    if (!renderer)
+        return;
+    renderer->wants_stop = wants_stop;
+    renderer->stop_context = context;
+}
+
 tumble_texture_state tumble_renderer_texture_state(const tumble_renderer *renderer)
 {
     return renderer ? residency_state(renderer->residency) : TUMBLE_TEXTURES_COMPLETE;
@@ -118,16 +127,28 @@ static void instance_job(void *context, uint32_t job, uint32_t worker)
         cull_prepare_instance(&renderer->frame, renderer->drawn, (uint32_t)i);
 }
 
+// Only the caller's thread asks. The others see the answer before their next job.
+static bool should_stop(tumble_renderer *renderer, uint32_t worker)
+{
+    if (!renderer->may_stop)
+        return false;
+    if (worker == 0 && !renderer->is_stopped && renderer->wants_stop(renderer->stop_context))
+        renderer->is_stopped = true;
+    return renderer->is_stopped;
+}
+
 static void cull_job(void *context, uint32_t job, uint32_t worker)
 {
-    (void)worker;
-    const tumble_renderer *renderer = context;
-    cull_block(&renderer->frame, renderer->drawn, renderer->kernels, job);
+    tumble_renderer *renderer = context;
+    if (!should_stop(renderer, worker))
+        cull_block(&renderer->frame, renderer->drawn, renderer->kernels, job);
 }
 
 static void tile_job(void *context, uint32_t job, uint32_t worker)
 {
-    const tumble_renderer *renderer = context;
+    tumble_renderer *renderer = context;
+    if (should_stop(renderer, worker))
+        return;
     const frame *frame = &renderer->frame;
     tile *tile = &renderer->tiles[worker];
     frame_place_tile(frame, tile, job);
@@ -161,7 +182,8 @@ bool renderer_draw_frame(tumble_renderer *renderer)
     pool_run(pool, job_count_for(pose->placement_count, INSTANCES_PER_JOB), instance_job, renderer);
     pool_run(pool, job_count_for(pose->cluster_count, BLOCK_OF_ENTRIES), cull_job, renderer);
     pool_run(pool, frame_tile_count(frame), tile_job, renderer);
-    return true;
+    return !renderer->is_stopped ||
+           error_set(&renderer->error, TUMBLE_ERROR_CANCELLED, "the step was interrupted");
 }
 
 // A frame counts the mip levels that it went without. Unless the renderer streams, those are

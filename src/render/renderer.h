@@ -7,6 +7,8 @@
 #include "render/lighting/shadows.h"
 #include "render/residency.h"
 
+#include <stdatomic.h>
+
 struct tumble_renderer {
     pool *pool;
     tumble_cpu cpu;
@@ -32,6 +34,11 @@ struct tumble_renderer {
     refinement refinement;
     shadows shadows;
     uint32_t next_step; // Of the refinement in progress, or 0.
+
+    bool (*wants_stop)(void *context);
+    void *stop_context;
+    bool may_stop; // This picture is a step.
+    atomic_bool is_stopped;
 };
 
 // Each sets the renderer's error when it returns false. The first uses the textures as they are.

@@ -181,6 +181,9 @@ static tumble_status draw_picture(tumble_renderer *renderer, const tumble_model 
 {
     // A refinement that other drawing has interrupted starts again.
     const uint32_t this_step = step && *step == renderer->next_step ? *step : 0;
+    // A draft goes straight into the pixels, and so cannot be left half done.
+    renderer->may_stop = step && renderer->wants_stop && !(look && look->draft);
+    renderer->is_stopped = false;
     if (!begin_picture(renderer, model, camera, look, image, this_step))
         return renderer->error.status;
     if (!image->pixels)
@@ -191,6 +194,8 @@ static tumble_status draw_picture(tumble_renderer *renderer, const tumble_model 
         refine_fully(renderer, image);
     else if (refine(renderer, image, renderer->frame.pixel_rows, this_step))
         renderer->next_step = (this_step + 1) % REFINEMENT_STEPS;
+    if (renderer->is_stopped)
+        renderer->next_step = this_step;
     if (renderer->error.status == TUMBLE_OK && image->pixels &&
         image->format == TUMBLE_PIXELS_RGBA8)
         reorder_to_rgba(image);

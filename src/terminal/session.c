@@ -70,6 +70,11 @@ static void share_command(void *context, const char *command)
     viewer_request_frame(session->viewer);
 }
 
+static bool has_input(void *context)
+{
+    return tty_has_input(((const session *)context)->tty);
+}
+
 static void arrange(session *session)
 {
     canvas *canvas = &session->canvas;
@@ -244,6 +249,7 @@ bool terminal_run(const arguments *arguments, const tumble_memory_file *sample, 
         .context = &session,
         .share_command = share_command,
         .report = keep_message,
+        .has_input = has_input,
         .background = mode == TERMINAL_ASCII ? BACKGROUND_CLEAR : BACKGROUND_AS_SET,
         .least_picture_size = arguments_default().width,
     };

@@ -158,6 +158,11 @@ bool tty_wait(tty *tty, int other, double seconds)
     return !(watched[0].revents & POLLOUT) || send_some(tty);
 }
 
+bool tty_has_input(const tty *tty)
+{
+    return poll(&(struct pollfd){.fd = fileno(tty->device), .events = POLLIN}, 1, 0) > 0;
+}
+
 static int read_code(tty *tty)
 {
     if (tty->screen)

@@ -47,5 +47,8 @@ bool tty_is_sending(const tty *tty);
 // gone, `other` is readable or the time is up. `other` may be -1. Returns false after a hang-up.
 bool tty_wait(tty *tty, int other, double seconds);
 
+// Says, without waiting, whether the terminal has said more.
+bool tty_has_input(const tty *tty);
+
 // Gives the next thing that the terminal said, or REPORT_NONE. Keys are as in viewer/input.h.
 report tty_read(tty *tty);

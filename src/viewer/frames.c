@@ -8,6 +8,25 @@
 // This is longer than the gaps between a moving mouse's events, so that a drag does not flicker.
 static const double REST_SECONDS = 0.08;
 
+// A shorter step is let finish, or a pointer that only hovers would hold up refinement.
+static const double PATIENCE_SECONDS = 0.02;
+
+static bool is_input_kept_waiting(void *context)
+{
+    const frames *frames = context;
+    return clock_seconds() - frames->step_start >= frames->patience &&
+           frames->front_end->has_input(frames->front_end->context);
+}
+
+void frames_start(frames *frames, tumble_renderer *renderer, const front_end *front_end)
+{
+    frames->renderer = renderer;
+    frames->front_end = front_end;
+    frames->patience = PATIENCE_SECONDS;
+    tumble_renderer_interrupt_steps(renderer, front_end->has_input ? is_input_kept_waiting : NULL,
+                                    frames);
+}
+
 void frames_free(frames *frames)
 {
     free(frames->still.pixels);
@@ -89,14 +108,17 @@ static tumble_status update_still(frames *frames, pane_progress *progress,
     tumble_image still = frames->still;
     if (frames->may_refine && is_unfinished(progress)) {
         const tumble_image image = pane_image(&request->pane, &still);
+        frames->step_start = clock_seconds();
         const tumble_status status =
             tumble_render_step(frames->renderer, request->drawn.model, &request->pane.camera,
                                &request->look, &image, &progress->step);
-        progress->holds = progress->step == 0 ? HOLDS_FINISHED : HOLDS_DRAFT;
-        progress->has_depth = true;
         frames->may_refine = false;
         frames->has_just_refined = true;
-        return status;
+        if (status != TUMBLE_ERROR_CANCELLED) {
+            progress->holds = progress->step == 0 ? HOLDS_FINISHED : HOLDS_DRAFT;
+            progress->has_depth = true;
+            return status;
+        }
     }
     if (progress->holds != HOLDS_NOTHING && (progress->has_depth || !needs_depth))
         return TUMBLE_OK;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "viewer/compose.h"
+#include "viewer/front_end.h"
 
 typedef struct pane_progress {
     uint64_t request_hash;
@@ -14,9 +15,10 @@ typedef struct pane_progress {
     uint32_t step;
 } pane_progress;
 
-// Zero it, and then set `renderer`.
 typedef struct frames {
     tumble_renderer *renderer;
+    const front_end *front_end;
+    double patience, step_start; // In seconds. Input ends a step that has taken longer than that.
     const tumble_detail *detail; // For drafts; or NULL.
     tumble_image still;          // It has the model without overlays.
     pane_progress panes[PANE_COUNT];
@@ -27,6 +29,8 @@ typedef struct frames {
     double draft_seconds; // The last draft took this long.
 } frames;
 
+// The frames must be zero, and must not move afterwards.
+void frames_start(frames *frames, tumble_renderer *renderer, const front_end *front_end);
 // Frees the still, and leaves the renderer.
 void frames_free(frames *frames);
 

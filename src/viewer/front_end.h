@@ -18,6 +18,8 @@ typedef struct front_end {
     void (*report)(void *context, const char *message);
     // When this is NULL, F11 is not offered.
     void (*toggle_full_screen)(void *context);
+    // Says, without waiting, whether an event is ready to be read. It may be NULL.
+    bool (*has_input)(void *context);
 
     bool reports_key_releases; // Without them, each press of a flight key is one step.
     bool has_close_button;     // Without one, Q quits.

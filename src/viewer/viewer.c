@@ -26,7 +26,8 @@ viewer *viewer_create(const arguments *arguments, const tumble_memory_file *samp
     workspace->motion.stage = &workspace->stage;
     workspace->notices.front_end = &viewer->front_end;
     viewer->pointer = (pointer){.workspace = workspace, .toolbox = &viewer->toolbox};
-    viewer->frames.renderer = tumble_renderer_create(&arguments->renderer, error);
+    frames_start(&viewer->frames, tumble_renderer_create(&arguments->renderer, error),
+                 &viewer->front_end);
     if (viewer->frames.renderer &&
         files_start(&viewer->files, &viewer->arguments, sample, sample_count, error))
         return viewer;

@@ -44,6 +44,13 @@ static void toggle_full_screen(void *context)
     display_toggle_full_screen(&((window *)context)->display);
 }
 
+static bool has_input(void *context)
+{
+    (void)context;
+    SDL_PumpEvents();
+    return SDL_HasEvents(SDL_QUIT, SDL_DROPCOMPLETE);
+}
+
 // Returns true when it is not the title that the window had.
 static bool compose_title(window *window)
 {
@@ -165,6 +172,7 @@ bool window_run(const arguments *arguments, const tumble_memory_file *sample, si
         .share_command = share_command,
         .report = report,
         .toggle_full_screen = toggle_full_screen,
+        .has_input = has_input,
         .reports_key_releases = true,
         .has_close_button = true,
         .follows_pointer = true,

@@ -7,6 +7,7 @@
 
 #include <SDL_rwops.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 
 static trial files[256];
@@ -88,20 +89,38 @@ static void assert_failure_is_harmless(trial trial, uint32_t variety, const tria
 }
 
 // Once alone, and once with all that follow it.
+static void fail_each_allocation(trial trial)
+{
+    const uint32_t refined_section_with_edges = TUMBLE_EDGES << 2 | 3 << 8;
+    allocation_count = 0;
+    const trial_outcome expected = trial_draw(trial, refined_section_with_edges);
+    const size_t count = allocation_count;
+    assert_true(count > 0);
+    for (size_t attempt = 0; attempt < 2 * count; attempt++) {
+        first_failure = attempt / 2;
+        last_failure = attempt % 2 ? SIZE_MAX : first_failure;
+        assert_failure_is_harmless(trial, refined_section_with_edges, &expected);
+    }
+}
+
 static void every_failing_allocation_is_an_error_or_changes_nothing(void **state)
 {
     (void)state;
-    const uint32_t refined_section_with_edges = TUMBLE_EDGES << 2 | 3 << 8;
-    for (size_t i = 0; i < file_count; i++) {
-        allocation_count = 0;
-        const trial_outcome expected = trial_draw(files[i], refined_section_with_edges);
-        const size_t count = allocation_count;
-        assert_true(count > 0);
-        for (size_t attempt = 0; attempt < 2 * count; attempt++) {
-            first_failure = attempt / 2;
-            last_failure = attempt % 2 ? SIZE_MAX : first_failure;
-            assert_failure_is_harmless(files[i], refined_section_with_edges, &expected);
-        }
+    for (size_t i = 0; i < file_count; i++)
+        fail_each_allocation(files[i]);
+}
+
+// No sample has enough points to be stored as a cloud. Floats hold halves, and not tenths.
+static void so_is_one_in_a_cloud(void **state)
+{
+    (void)state;
+    static char text[1200 * 32];
+    for (int decimal = 1; decimal <= 5; decimal += 4) {
+        size_t size = 0;
+        for (int i = 0; i < 1200; i++)
+            size += (size_t)snprintf(text + size, sizeof text - size, "%d.%d %d %d %d 9 9\n",
+                                     i % 40, decimal, i / 40, i % 7, i % 256);
+        fail_each_allocation((trial){"cloud.xyz", text, size, 1});
     }
 }
 
@@ -151,6 +170,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_truncation_is_drawn_or_refused),
         cmocka_unit_test(every_failing_allocation_is_an_error_or_changes_nothing),
+        cmocka_unit_test(so_is_one_in_a_cloud),
         cmocka_unit_test(chunks_and_threads_change_nothing),
         cmocka_unit_test(each_file_survives_the_fuzzers_comparison),
     };

@@ -1,8 +1,9 @@
-// Levels of detail, and stills that are refined in bands.
+// Huge models and pictures: levels of detail, clouds, and stills in bands or interrupted.
 #include "render/world.h"
 
 #include "base/hash.h"
 #include "model/detail/detail.h"
+#include "model/flatten.h"
 
 #include <string.h>
 
@@ -149,6 +150,21 @@ static void a_level_keeps_normals_materials_and_seams(tumble_renderer *renderer)
     world_destroy(world);
 }
 
+// One is mirrored and stretched, and one so near that it needs finer levels than the others.
+static void each_instance_takes_its_own_levels(tumble_renderer *renderer)
+{
+    world *world = ball(false);
+    scene scene = world_scene(world);
+    scene_place(&scene, (affine){{-1, 0, 0}, {0, 1.5, 0}, {0, 0, 0.5}, {0, 0, 2.5}}, 0);
+    scene_place(&scene, (affine){{0, 0.3, 0}, {0, 0, 0.3}, {0.3, 0, 0}, {7.4, 1, -0.3}}, 0);
+    tumble_model *model = scene_model(scene);
+    const double share =
+        share_unlike(renderer, model, camera_between((vector){8, 1, 0}, (vector){0}, 45), 24);
+    expect(share < 0.04, "%g", share);
+    tumble_model_destroy(model);
+    world_destroy(world);
+}
+
 // Each sheet is a hundredth of a pixel thick, and red behind.
 static void the_sides_of_a_thin_wall_stay_apart(tumble_renderer *renderer)
 {
@@ -172,29 +188,136 @@ static void the_sides_of_a_thin_wall_stay_apart(tumble_renderer *renderer)
     world_destroy(world);
 }
 
+enum { CLOUD_POINTS = 40000 };
+
+static vector cloud_point(uint32_t number, vector center)
+{
+    const double y = 1 - 2 * (number + 0.5) / CLOUD_POINTS, turn = number * M_PI * (3 - sqrt(5));
+    const vector point = {sqrt(1 - y * y) * cos(turn), y, sqrt(1 - y * y) * sin(turn)};
+    return vector_add(center, vector_round_to_floats(point));
+}
+
+// A coloured ball of points. About any centre but zero, floats cannot hold them.
+static tumble_model *cloud(vector center, bool has_indices, bool has_normals)
+{
+    world *world = world_create();
+    world_add(world, (vector){0}, (vector){0}, (vector){0}, 0);
+    const scene scene = world_scene(world);
+    world_destroy(world);
+    mesh *mesh = scene.meshes;
+    mesh_free(mesh);
+    mesh->position_count = CLOUD_POINTS;
+    mesh->normal_count = has_normals ? CLOUD_POINTS : 0;
+    mesh->positions = memory_allocate(CLOUD_POINTS, sizeof *mesh->positions);
+    mesh->colors = memory_allocate(CLOUD_POINTS, sizeof *mesh->colors);
+    mesh->normals = has_normals ? memory_allocate(CLOUD_POINTS, sizeof *mesh->normals) : NULL;
+    mesh->elements[POINTS] =
+        (mesh_elements){CLOUD_POINTS, .runs = memory_zeroed(1, sizeof(mesh_run)), .run_count = 1};
+    for (uint32_t i = 0; i < CLOUD_POINTS; i++) {
+        const vector out = cloud_point(i, (vector){0});
+        vector_store(mesh->positions[i], cloud_point(i, center));
+        mesh->colors[i] =
+            0xff000000u | (uint32_t)(127 + 127 * out.z) | (uint32_t)(127 + 127 * out.x) << 8;
+        if (has_normals)
+            vector_store_floats(mesh->normals[i], out);
+    }
+    expect(!has_indices || mesh_index_points(mesh), "out of memory");
+    return scene_model(scene);
+}
+
 static void a_cloud_stays_closed_and_keeps_its_colours(tumble_renderer *renderer)
 {
-    enum { COUNT = 40000 };
-    world *world = world_create();
-    for (int i = 0; i < COUNT; i++) {
-        const double y = 1 - 2 * (i + 0.5) / COUNT, turn = i * M_PI * (3 - sqrt(5));
-        const vector point = {sqrt(1 - y * y) * cos(turn), y, sqrt(1 - y * y) * sin(turn)};
-        world_add(world, point, point, point, 0)->corners[0].color =
-            0xff000000u | (uint32_t)(127 + 127 * point.z);
+    for (int i = 0; i < 4; i++) {
+        tumble_model *model = cloud((vector){0}, i & 1, i & 2);
+        const double share =
+            share_unlike(renderer, model, camera_between((vector){0, 0, 5}, (vector){0}, 45), 40);
+        expect(share < 0.04, "%d: %g", i, share);
+        tumble_model_destroy(model);
     }
-    // Each face's first corner becomes a point.
-    const scene scene = world_scene(world);
-    mesh_elements *elements = scene.meshes->elements;
-    elements[POINTS] = elements[TRIANGLES];
-    elements[TRIANGLES] = (mesh_elements){0};
-    for (uint32_t i = 0; i < COUNT; i++)
-        elements[POINTS].positions[i] = 3 * i;
-    tumble_model *model = scene_model(scene);
-    world_destroy(world);
-    const double share =
-        share_unlike(renderer, model, camera_between((vector){0, 0, 5}, (vector){0}, 45), 40);
-    expect(share < 0.04, "%g", share);
+}
+
+// The sum does not depend on the order of the points.
+static uint64_t hash_points(const tumble_model *model)
+{
+    mesh flat;
+    expect(pose_flatten(&flat, &model->pose), "out of memory");
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < flat.elements[POINTS].count; i++)
+        sum += hash_bytes(HASH_START, flat.positions[flat.elements[POINTS].positions[i]],
+                          sizeof(double[3]));
+    mesh_free(&flat);
+    return sum;
+}
+
+static void a_cloud_is_the_same_as_its_points_with_indices(tumble_renderer *renderer)
+{
+    for (int i = 0; i < 4; i++) {
+        const vector center = i & 1 ? (vector){2600000.123, 1200000.456, 400} : (vector){0};
+        const tumble_camera camera =
+            camera_between(vector_add(center, (vector){1, 1, 3}), center, 45);
+        tumble_image images[2];
+        uint64_t hashes[2];
+        for (int has_indices = 0; has_indices < 2; has_indices++) {
+            tumble_model *model = cloud(center, has_indices, i & 2);
+            expect(!model->geometries->positions == !(has_indices || i & 1), "doubles, in case %d",
+                   i);
+            images[has_indices] =
+                draw(renderer, model, camera, (tumble_look){.draft = true}, SIDE, SIDE);
+            hashes[has_indices] = hash_points(model);
+            tumble_model_destroy(model);
+        }
+        expect(hashes[0] == hashes[1], "positions, in case %d", i);
+        for (int k = 0; k < SIDE * SIDE; k++)
+            expect(color_difference(images[0].pixels[k], images[1].pixels[k]) <= 2 &&
+                       fabsf(images[0].depth[k] - images[1].depth[k]) < 1e-5f,
+                   "case %d, pixel %d", i, k);
+        free(images[0].pixels);
+        free(images[1].pixels);
+    }
+}
+
+static bool count_down(void *left)
+{
+    return --*(int *)left < 0;
+}
+
+static void an_interrupted_step_changes_nothing_and_can_be_tried_again(tumble_renderer *renderer)
+{
+    enum { WIDTH = 300, HEIGHT = 200 };
+    static uint32_t before[WIDTH * HEIGHT];
+    world *world = world_at_random(5, 60, 0.8);
+    tumble_model *model = world_model(world);
+    const tumble_camera camera = camera_between((vector){1, 1, 3}, (vector){0}, 30);
+    const tumble_look look = {.ground_shadow = true};
+    int left = 0, stop_count = 0;
+    tumble_renderer_interrupt_steps(renderer, count_down, &left);
+    const tumble_image whole = draw(renderer, model, camera, look, WIDTH, HEIGHT);
+    const tumble_image image =
+        draw(renderer, model, camera, (tumble_look){.draft = true}, WIDTH, HEIGHT);
+    uint32_t step = 0;
+    for (int patience = 0;;) {
+        const uint32_t tried = step;
+        memcpy(before, image.pixels, sizeof before);
+        left = patience;
+        if (tumble_render_step(renderer, model, &camera, &look, &image, &step) == TUMBLE_OK) {
+            if (step == 0)
+                break;
+            patience = 0;
+            continue;
+        }
+        expect(tumble_renderer_error(renderer)->status == TUMBLE_ERROR_CANCELLED && step == tried &&
+                   memcmp(before, image.pixels, sizeof before) == 0,
+               "step %u", tried);
+        stop_count++;
+        patience = 2 * patience + 1;
+    }
+    tumble_renderer_interrupt_steps(renderer, NULL, NULL);
+    expect(stop_count > 0 && memcmp(whole.pixels, image.pixels, sizeof before) == 0, "%d",
+           stop_count);
+    free(whole.pixels);
+    free(image.pixels);
     tumble_model_destroy(model);
+    world_destroy(world);
 }
 
 static void a_still_in_bands_is_the_still_in_one_piece(tumble_renderer *renderer)
@@ -224,8 +347,11 @@ const test detail_tests[] = {
     {NAMED(each_patch_has_the_border_of_its_children)},
     {NAMED(no_view_from_inside_finds_a_crack)},
     {NAMED(a_level_keeps_normals_materials_and_seams)},
+    {NAMED(each_instance_takes_its_own_levels)},
     {NAMED(the_sides_of_a_thin_wall_stay_apart)},
     {NAMED(a_cloud_stays_closed_and_keeps_its_colours)},
+    {NAMED(a_cloud_is_the_same_as_its_points_with_indices)},
+    {NAMED(an_interrupted_step_changes_nothing_and_can_be_tried_again)},
     {NAMED(a_still_in_bands_is_the_still_in_one_piece)},
     {0},
 };

@@ -277,6 +277,34 @@ static void the_command_gives_the_picture_after_any_actions(void **state)
     }
 }
 
+static bool is_always_true(void *context)
+{
+    (void)context;
+    return true;
+}
+
+static void waiting_input_cuts_a_long_step_short(void **state)
+{
+    viewing *viewing = *state;
+    viewer *viewer = viewing_start(viewing, "tumble cube.obj --threads 1");
+    viewing_press(viewing, 'c');
+    viewing_draw(viewing);
+    viewer->front_end.has_input = is_always_true;
+    frames_start(&viewer->frames, viewer->frames.renderer, &viewer->front_end);
+    viewer->frames.patience = 0;
+    for (int i = 0; i < 20; i++) {
+        viewing_wait(viewing, 1);
+        viewing_draw(viewing);
+        assert_true(viewer_is_refining(viewer));
+    }
+    char draft[sizeof viewing->command + 16];
+    snprintf(draft, sizeof draft, "%s --aa off", viewing->command);
+    assert_int_equal(count_differences(viewing, WHOLE, draw_command(draft), 0), 0);
+    viewer->frames.patience = INFINITY;
+    viewing_come_to_rest(viewing);
+    assert_int_equal(count_differences(viewing, WHOLE, draw_command(viewing->command), 0), 0);
+}
+
 static void a_huge_model_moves_through_its_levels_and_rests_whole(void **state)
 {
     enum { SIDE = 1001 };
@@ -307,6 +335,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         viewing_test(a_draft_is_refined_and_then_nothing_is_drawn),
         viewing_test(input_interrupts_refinement),
+        viewing_test(waiting_input_cuts_a_long_step_short),
         viewing_test(each_key_gives_its_flag),
         viewing_test(escape_leaves_panels_before_it_quits),
         viewing_test(help_scrolls_where_it_does_not_fit),
