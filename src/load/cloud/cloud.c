@@ -100,25 +100,24 @@ static void close_gaps(cloud *cloud)
 }
 
 // Colours run up to 1, 255 or 65,535, and only the whole file shows which. All black is none.
-static bool pack_colors(mesh *mesh, const array *colors)
+// The result takes over the memory of `colors`.
+static uint32_t *pack_colors(array *colors)
 {
-    const float *channels = colors->items;
-    float highest = 0;
+    float *channels = colors->items, highest = 0;
     for (size_t i = 0; i < 3 * colors->count; i++)
         highest = channels[i] > highest ? channels[i] : highest;
     if (highest == 0)
-        return true;
+        return NULL;
     const float scale = highest <= 2 ? 255 : highest <= 2 * 255 ? 1 : 1.0f / 257;
-    mesh->colors = memory_allocate(colors->count, sizeof *mesh->colors);
-    for (size_t i = 0; mesh->colors && i < colors->count; i++) {
+    for (size_t i = 0; i < colors->count; i++) {
         uint32_t color = 0xff;
         for (size_t k = 3 * i; k < 3 * i + 3; k++) {
             const float value = channels[k] * scale + 0.5f;
             color = color << 8 | (value > 0 ? (uint32_t)(value < 255 ? value : 255) : 0);
         }
-        mesh->colors[i] = color;
+        memcpy(channels + i, &color, sizeof color);
     }
-    return mesh->colors;
+    return array_take(colors, sizeof(uint32_t));
 }
 
 bool cloud_finish(cloud *cloud, bool is_read)
@@ -126,7 +125,7 @@ bool cloud_finish(cloud *cloud, bool is_read)
     mesh *mesh = cloud->reader->mesh;
     if (is_read && cloud->has_gaps)
         close_gaps(cloud);
-    is_read = is_read && (pack_colors(mesh, &cloud->colors) || reader_out_of_memory(cloud->reader));
+    mesh->colors = is_read ? pack_colors(&cloud->colors) : NULL;
     array_free(&cloud->colors);
     mesh->position_count = (uint32_t)cloud->positions.count;
     mesh->normal_count = (uint32_t)cloud->normals.count;
