@@ -30,6 +30,7 @@ typedef struct partitioner {
 typedef struct keying {
     const partitioner *partitioner;
     size_t first, count;
+    bool is_first; // It is all the elements, and the items are yet to be numbered.
     tumble_bounds *job_bounds;
     vector corner;
     double cells_per_unit;
@@ -45,17 +46,31 @@ static inline vector corner_position(const partitioner *partitioner, uint32_t el
     return vector_from(mesh->positions[mesh->elements[partitioner->kind].positions[at]]);
 }
 
+// At first the positions stand for the corners, since they are fewer and can be read in order. If
+// unused ones spoil the grid, its crowded cells get grids of their own.
+static size_t count_measured(const keying *keying)
+{
+    const mesh *mesh = keying->partitioner->mesh;
+    return keying->is_first && mesh ? mesh->position_count : keying->count;
+}
+
 static void measure_job(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     const keying *keying = context;
-    const partitioner *partitioner = keying->partitioner;
-    const keyed_index *items = partitioner->items + keying->first;
-    const job_range range = job_range_of(job, JOB_SIZE, keying->count);
+    const partitioner partitioner = *keying->partitioner;
+    const keyed_index *items = partitioner.items + keying->first;
+    const job_range range = job_range_of(job, JOB_SIZE, count_measured(keying));
     tumble_bounds bounds = bounds_empty();
-    for (size_t i = range.begin; i < range.end; i++)
-        for (uint32_t corner = 0; corner < corner_count(partitioner->kind); corner++)
-            bounds_add_vector(&bounds, corner_position(partitioner, items[i].index, corner));
+    for (size_t i = range.begin; keying->is_first && i < range.end; i++) {
+        const vector at = partitioner.mesh ? vector_from(partitioner.mesh->positions[i])
+                                           : corner_position(&partitioner, (uint32_t)i, 0);
+        if (fabs(at.x) + fabs(at.y) + fabs(at.z) <= 8 * MESH_MAX_COORDINATE)
+            bounds_add_vector(&bounds, at);
+    }
+    for (size_t i = range.begin; !keying->is_first && i < range.end; i++)
+        for (uint32_t corner = 0; corner < corner_count(partitioner.kind); corner++)
+            bounds_add_vector(&bounds, corner_position(&partitioner, items[i].index, corner));
     keying->job_bounds[job] = bounds;
 }
 
@@ -68,53 +83,77 @@ static uint32_t spread_bits(uint32_t bits)
     return (bits | bits << 2) & 0x09249249;
 }
 
-static uint32_t morton_code(const keying *keying, uint32_t element)
+static void number_items(const partitioner *partitioner, job_range range)
 {
-    const uint32_t corners = corner_count(keying->partitioner->kind);
-    const uint32_t places[3] = {0, corners / 2, corners - 1};
-    vector sum = {0};
-#pragma GCC unroll 3
-    for (int i = 0; i < 3; i++)
-        sum = vector_add(sum,
-                         vector_subtract(corner_position(keying->partitioner, element, places[i]),
-                                         keying->corner));
-    const vector cell = vector_scale(vector_scale(sum, 1.0 / 3), keying->cells_per_unit);
-    return spread_bits((uint32_t)cell.x) | spread_bits((uint32_t)cell.y) << 1 |
-           spread_bits((uint32_t)cell.z) << 2;
+    const mesh_elements *elements =
+        partitioner->mesh ? &partitioner->mesh->elements[partitioner->kind] : NULL;
+    for (uint32_t i = (uint32_t)range.begin, run = 0; i < range.end;) {
+        run = elements ? mesh_find_run(elements, i, run) : 0;
+        const uint32_t class = elements ? partitioner->run_classes[run] : 0;
+        const size_t run_end =
+            elements && run + 1 < elements->run_count ? elements->runs[++run].first : range.end;
+        for (keyed_index *items = partitioner->items; i < run_end && i < range.end; i++)
+            items[i] = (keyed_index){class << CLASS_SHIFT, i};
+    }
 }
 
+// A block's cells are found first, so that the compiler can make several Morton codes at once.
 static void key_job(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
-    const keying *keying = context;
-    keyed_index *items = keying->partitioner->items + keying->first;
-    const job_range range = job_range_of(job, JOB_SIZE, keying->count);
-    for (size_t i = range.begin; i < range.end; i++)
-        items[i].key =
-            items[i].key >> CLASS_SHIFT << CLASS_SHIFT | morton_code(keying, items[i].index);
+    enum { BLOCK = 256 };
+    const keying keying = *(const struct keying *)context;
+    const partitioner partitioner = *keying.partitioner;
+    const job_range range = job_range_of(job, JOB_SIZE, keying.count);
+    const uint32_t corners = corner_count(partitioner.kind);
+    if (keying.is_first)
+        number_items(&partitioner, range);
+    for (size_t first = range.begin; first < range.end; first += BLOCK) {
+        keyed_index *items = partitioner.items + keying.first + first;
+        const size_t count = range.end - first < BLOCK ? range.end - first : BLOCK;
+        float cells[3][BLOCK];
+        for (size_t i = 0; i < count; i++) {
+            const vector a =
+                vector_subtract(corner_position(&partitioner, items[i].index, 0), keying.corner);
+            const vector b = vector_subtract(
+                corner_position(&partitioner, items[i].index, corners / 2), keying.corner);
+            const vector c = vector_subtract(
+                corner_position(&partitioner, items[i].index, corners - 1), keying.corner);
+            const vector cell =
+                vector_scale(vector_add(vector_add(a, b), c), keying.cells_per_unit * (1.0 / 3));
+            cells[0][i] = (float)cell.x;
+            cells[1][i] = (float)cell.y;
+            cells[2][i] = (float)cell.z;
+        }
+        for (size_t i = 0; i < count; i++)
+            items[i].key = items[i].key >> CLASS_SHIFT << CLASS_SHIFT |
+                           spread_bits((uint32_t)(int32_t)cells[0][i]) |
+                           spread_bits((uint32_t)(int32_t)cells[1][i]) << 1 |
+                           spread_bits((uint32_t)(int32_t)cells[2][i]) << 2;
+    }
 }
 
 // Sorts a run of items through a grid laid over their own bounds.
 static bool sort_through_space(const partitioner *partitioner, size_t first, size_t count,
-                               tumble_bounds *bounds)
+                               bool is_first)
 {
-    const uint32_t job_count = job_count_for(count, JOB_SIZE);
-    keying keying = {.partitioner = partitioner, .first = first, .count = count};
+    keying keying = {partitioner, first, count, .is_first = is_first};
+    const uint32_t job_count = job_count_for(count_measured(&keying), JOB_SIZE);
     keying.job_bounds = memory_allocate(job_count, sizeof *keying.job_bounds);
     if (!keying.job_bounds)
         return false;
     pool_run(partitioner->pool, job_count, measure_job, &keying);
-    *bounds = bounds_empty();
+    tumble_bounds bounds = bounds_empty();
     for (uint32_t job = 0; job < job_count; job++)
-        bounds_add_box(bounds, keying.job_bounds[job].min, keying.job_bounds[job].max);
+        bounds_add_box(&bounds, keying.job_bounds[job].min, keying.job_bounds[job].max);
     free(keying.job_bounds);
 
     double size = 1e-100;
     for (int axis = 0; axis < 3; axis++)
-        size = fmax(size, bounds->max[axis] - bounds->min[axis]);
-    keying.corner = vector_from(bounds->min);
+        size = fmax(size, bounds.max[axis] - bounds.min[axis]);
+    keying.corner = vector_from(bounds.min);
     keying.cells_per_unit = ((1 << AXIS_BITS) - 0.5) / size;
-    pool_run(partitioner->pool, job_count, key_job, &keying);
+    pool_run(partitioner->pool, job_count_for(count, JOB_SIZE), key_job, &keying);
     return sort_in_place(partitioner->items + first, count, partitioner->spare,
                          partitioner->spare_count, partitioner->pool);
 }
@@ -164,8 +203,7 @@ static bool cut_into_pieces(partitioner *partitioner, size_t begin, size_t end, 
     }
 
     if (items[begin].key == items[end - 1].key && regrids > 0) {
-        tumble_bounds bounds;
-        if (!sort_through_space(partitioner, begin, count, &bounds))
+        if (!sort_through_space(partitioner, begin, count, false))
             return false;
         regrids = items[begin].key == items[end - 1].key ? 0 : regrids - 1;
     }
@@ -179,38 +217,20 @@ static bool cut_into_pieces(partitioner *partitioner, size_t begin, size_t end, 
     return is_cut;
 }
 
-static void number_job(void *context, uint32_t job, uint32_t worker)
-{
-    (void)worker;
-    const partitioner *partitioner = context;
-    const job_range range = job_range_of(job, JOB_SIZE, partitioner->count);
-    uint32_t run = 0, class = 0;
-    for (uint32_t i = (uint32_t)range.begin; i < range.end; i++) {
-        if (partitioner->mesh) {
-            run = mesh_find_run(&partitioner->mesh->elements[partitioner->kind], i, run);
-            class = partitioner->run_classes[run];
-        }
-        partitioner->items[i] = (keyed_index){class << CLASS_SHIFT, i};
-    }
-}
-
 static bool partition_all(partitioner partitioner)
 {
     enum { REGRIDS = 6 }; // Ten bits each, which is past a double's precision.
     partition *result = partitioner.result;
     const uint32_t count = partitioner.count;
-    *result = (partition){.bounds = bounds_empty()};
+    *result = (partition){0};
     if (count == 0)
         return true;
     partitioner.spare_count = count > MANY_ELEMENTS ? count / 4 + 1 : count;
     partitioner.items = memory_allocate(count, sizeof(keyed_index));
     partitioner.spare = memory_allocate(partitioner.spare_count, sizeof(keyed_index));
-    bool is_done = partitioner.items && partitioner.spare;
-    if (is_done) {
-        pool_run(partitioner.pool, job_count_for(count, JOB_SIZE), number_job, &partitioner);
-        is_done = sort_through_space(&partitioner, 0, count, &result->bounds) &&
-                  cut_into_pieces(&partitioner, 0, count, REGRIDS);
-    }
+    const bool is_done = partitioner.items && partitioner.spare &&
+                         sort_through_space(&partitioner, 0, count, true) &&
+                         cut_into_pieces(&partitioner, 0, count, REGRIDS);
     free(partitioner.spare);
     // The order takes the place of the items, which are twice as long.
     result->order = (uint32_t *)partitioner.items;

@@ -5,7 +5,6 @@
 #include "os/pool.h"
 
 #include <stdbool.h>
-#include <tumble/model.h>
 
 enum { PARTITION_CLASS_COUNT = 4 };
 
@@ -19,7 +18,6 @@ typedef struct partition {
     partition_node *nodes; // The tree of cuts, in depth-first order.
     size_t node_count;
     uint32_t piece_count;
-    tumble_bounds bounds; // Of all the elements' corners.
 } partition;
 
 // A piece has at most `piece_size` elements, whose runs are all of one class. Elements at

@@ -97,8 +97,11 @@ static void finish_clusters(void *context, uint32_t job, uint32_t worker)
         cluster *cluster = &geometry->clusters[i];
         cluster->first_vertex = cluster->first_element;
         cluster->vertex_count = cluster->element_count;
-        geometry->cluster_bounds[i] =
-            cluster_bounds_of(geometry->vertices + cluster->first_vertex, cluster->vertex_count);
+        tumble_bounds box = bounds_empty();
+        for (uint32_t k = 0; k < cluster->vertex_count; k++)
+            bounds_add_vector(
+                &box, vector_from_floats(geometry->vertices[cluster->first_vertex + k].position));
+        geometry->cluster_bounds[i] = cluster_bounds_around(box);
     }
 }
 

@@ -18,14 +18,6 @@ cluster_bounds cluster_bounds_around(tumble_bounds box)
     return bounds;
 }
 
-cluster_bounds cluster_bounds_of(const vertex *vertices, uint32_t count)
-{
-    tumble_bounds box = bounds_empty();
-    for (uint32_t i = 0; i < count; i++)
-        bounds_add_vector(&box, vector_from_floats(vertices[i].position));
-    return cluster_bounds_around(box);
-}
-
 // Children follow their parent, so going backward meets them first.
 void geometry_fit_bvh(geometry *geometry)
 {

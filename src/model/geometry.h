@@ -247,7 +247,6 @@ static inline vector geometry_position(const geometry *geometry, const cluster *
 
 // For a cluster whose floats fill `box`, and that may face any way.
 cluster_bounds cluster_bounds_around(tumble_bounds box);
-cluster_bounds cluster_bounds_of(const vertex *vertices, uint32_t count);
 
 // Fits the boxes of the BVH to the clusters' bounds.
 void geometry_fit_bvh(geometry *geometry);

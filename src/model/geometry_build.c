@@ -8,6 +8,7 @@
 #include "os/memory.h"
 
 #include <assert.h>
+#include <stdatomic.h>
 #include <string.h>
 
 enum { CLUSTERS_PER_JOB = 64, NORMALS_PER_JOB = 1 << 14 };
@@ -26,8 +27,12 @@ typedef struct builder {
     partition partitions[ELEMENT_KIND_COUNT];
     pack_source sources[ELEMENT_KIND_COUNT];
     uint32_t *packed_normals;
-    vertex_extras *extras;
-    cluster_packer *step;
+    // The clusters' vertices between the steps of packing, in whatever order the threads give.
+    corner_indices *listed;
+    uint32_t *first_listed; // For each cluster.
+    atomic_uint listed_count;
+    tumble_bounds *job_bounds;
+    double widest_spread;
     uint32_t element_count;
 } builder;
 
@@ -114,20 +119,18 @@ static void sample_axis(const mesh *mesh, int axis, double *median, double *spre
 // A stray vertex would drag the centre of the bounds away from the rest and cost them their
 // precision, so the origin is a median. Near zero it is zero, so that most files keep their
 // numbers.
-static void choose_origin(geometry *geometry, const mesh *mesh)
+static void choose_origin(builder *builder)
 {
-    double origin[3], widest_spread = 0;
+    geometry *geometry = builder->geometry;
+    double origin[3];
     for (int axis = 0; axis < 3; axis++) {
         double median, spread;
-        sample_axis(mesh, axis, &median, &spread);
+        sample_axis(builder->mesh, axis, &median, &spread);
         origin[axis] = fabs(median) <= 2 * spread ? 0 : median;
-        widest_spread = fmax(widest_spread, spread);
+        builder->widest_spread = fmax(builder->widest_spread, spread);
     }
     geometry->origin =
         deformation_is_rigid(&geometry->deformation) ? vector_from(origin) : (vector){0};
-    const double limit = widest_spread > 0 ? 16 * widest_spread : INFINITY;
-    geometry->bulk_size =
-        vector_minimum(bounds_size(geometry->bounds), (vector){limit, limit, limit});
 }
 
 static void pack_normals_job(void *context, uint32_t job, uint32_t worker)
@@ -173,11 +176,10 @@ static bool partition_mesh(builder *builder)
                                 builder->surface_kinds + builder->sources[kind].first_surface,
                                 CLUSTER_MAX_ELEMENTS, builder->pool))
             return false;
-        bounds_add_box(&geometry->bounds, partition->bounds.min, partition->bounds.max);
         geometry->cluster_count += partition->piece_count;
     }
     if (!geometry->whole)
-        choose_origin(geometry, builder->mesh);
+        choose_origin(builder);
     return true;
 }
 
@@ -230,12 +232,18 @@ static bool list_elements(builder *builder)
 {
     geometry *geometry = builder->geometry;
     const size_t count = builder->element_count;
-    geometry->element_sources = memory_allocate(count, sizeof *geometry->element_sources);
+    if (geometry->element_counts[TRIANGLES] == count) {
+        geometry->element_sources = builder->partitions[TRIANGLES].order;
+        builder->partitions[TRIANGLES].order = NULL;
+    } else {
+        geometry->element_sources = memory_allocate(count, sizeof *geometry->element_sources);
+    }
     if (!geometry->element_sources)
         return false;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         const uint32_t first = builder->sources[kind].first_element;
-        for (size_t i = 0; i < geometry->element_counts[kind]; i++)
+        for (size_t i = 0; builder->partitions[kind].order && i < geometry->element_counts[kind];
+             i++)
             geometry->element_sources[first + i] = first + builder->partitions[kind].order[i];
         partition_free(&builder->partitions[kind]);
     }
@@ -245,27 +253,35 @@ static bool list_elements(builder *builder)
     return geometry->elements && (geometry->surface_count <= 1 || geometry->element_surfaces);
 }
 
-static void pack_job(void *context, uint32_t job, uint32_t worker)
+static void pack_elements_job(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
-    const builder *builder = context;
-    geometry *geometry = builder->geometry;
-    const job_range range = job_range_of(job, CLUSTERS_PER_JOB, geometry->cluster_count);
-    for (cluster *cluster = &geometry->clusters[range.begin];
-         cluster < &geometry->clusters[range.end]; cluster++) {
-        pack_source source = builder->sources[cluster_element_kind(cluster)];
-        source.mesh = builder->mesh;
-        source.packed_normals = builder->packed_normals;
-        source.extras = builder->extras;
-        builder->step(geometry, cluster, &source);
+    builder *builder = context;
+    const job_range range = job_range_of(job, CLUSTERS_PER_JOB, builder->geometry->cluster_count);
+    for (size_t i = range.begin; i < range.end; i++) {
+        cluster *cluster = &builder->geometry->clusters[i];
+        corner_indices listed[CLUSTER_MAX_VERTICES];
+        pack_elements(builder->geometry, cluster, builder->mesh,
+                      &builder->sources[cluster_element_kind(cluster)], listed);
+        builder->first_listed[i] = atomic_fetch_add(&builder->listed_count, cluster->vertex_count);
+        memcpy(builder->listed + builder->first_listed[i], listed,
+               cluster->vertex_count * sizeof *listed);
     }
 }
 
-static void pack_all(builder *builder, cluster_packer *step)
+static void pack_vertices_job(void *context, uint32_t job, uint32_t worker)
 {
-    builder->step = step;
-    pool_run(builder->pool, job_count_for(builder->geometry->cluster_count, CLUSTERS_PER_JOB),
-             pack_job, builder);
+    (void)worker;
+    const builder *builder = context;
+    const job_range range = job_range_of(job, CLUSTERS_PER_JOB, builder->geometry->cluster_count);
+    tumble_bounds all = bounds_empty();
+    for (size_t i = range.begin; i < range.end; i++) {
+        const tumble_bounds own =
+            pack_vertices(builder->geometry, &builder->geometry->clusters[i], builder->mesh,
+                          builder->packed_normals, builder->listed + builder->first_listed[i]);
+        bounds_add_box(&all, own.min, own.max);
+    }
+    builder->job_bounds[job] = all;
 }
 
 static void free_indices(builder *builder)
@@ -280,29 +296,39 @@ static void free_indices(builder *builder)
 static bool pack_clusters(builder *builder)
 {
     geometry *geometry = builder->geometry;
-    pack_all(builder, pack_elements);
+    const uint32_t job_count = job_count_for(geometry->cluster_count, CLUSTERS_PER_JOB);
+    size_t corners = 0;
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
+        corners += (size_t)geometry->element_counts[kind] * corner_count(kind);
+    // Most of this room is never touched, and so costs only address space.
+    builder->listed = memory_allocate(corners, sizeof *builder->listed);
+    builder->first_listed = memory_allocate(geometry->cluster_count, sizeof *builder->first_listed);
+    builder->job_bounds = memory_allocate(job_count, sizeof *builder->job_bounds);
+    if (!builder->listed || !builder->first_listed || !builder->job_bounds)
+        return false;
+    pool_run(builder->pool, job_count, pack_elements_job, builder);
+    free_indices(builder);
     for (uint32_t i = 0; i < geometry->cluster_count; i++) {
         geometry->clusters[i].first_vertex = geometry->vertex_count;
         geometry->vertex_count += geometry->clusters[i].vertex_count;
     }
-    const size_t count = geometry->vertex_count;
-    geometry->vertex_sources = memory_allocate(count, sizeof *geometry->vertex_sources);
-    builder->extras = memory_allocate(count, sizeof *builder->extras);
-    if (!geometry->vertex_sources || !builder->extras)
-        return false;
-    pack_all(builder, pack_sources);
-    free_indices(builder);
 
+    const size_t count = geometry->vertex_count;
     const bool has_attributes = builder->mesh->colors || builder->mesh->texcoord_count;
     geometry->vertices = allocate_padded(count, sizeof *geometry->vertices);
+    geometry->vertex_sources = memory_allocate(count, sizeof *geometry->vertex_sources);
     if (has_attributes)
         geometry->attributes = memory_allocate(count, sizeof *geometry->attributes);
     if (builder->mesh->second_texcoords)
         geometry->second_texcoords = memory_allocate(count, sizeof *geometry->second_texcoords);
-    if (!geometry->vertices || (builder->mesh->second_texcoords && !geometry->second_texcoords) ||
+    if (!geometry->vertices || !geometry->vertex_sources ||
+        (builder->mesh->second_texcoords && !geometry->second_texcoords) ||
         (has_attributes && !geometry->attributes))
         return false;
-    pack_all(builder, pack_vertices);
+    pool_run(builder->pool, job_count, pack_vertices_job, builder);
+    for (uint32_t job = 0; job < job_count; job++)
+        bounds_add_box(&geometry->bounds, builder->job_bounds[job].min,
+                       builder->job_bounds[job].max);
     return true;
 }
 
@@ -318,7 +344,7 @@ static bool build_cloud(builder *builder)
     partition *partition = &builder->partitions[POINTS];
     const bool is_exact = cloud_measure(geometry);
     if (!geometry->whole)
-        choose_origin(geometry, builder->mesh);
+        choose_origin(builder);
     if (is_exact)
         geometry->origin = (vector){0};
     if (!cloud_take_points(geometry, builder->mesh, is_exact) ||
@@ -344,6 +370,9 @@ static bool build(builder *builder, const material *materials)
     if (!(builder->geometry->is_cloud ? build_cloud(builder) : build_mesh(builder)))
         return false;
     geometry_fit_bvh(builder->geometry);
+    const double limit = builder->widest_spread > 0 ? 16 * builder->widest_spread : INFINITY;
+    builder->geometry->bulk_size =
+        vector_minimum(bounds_size(builder->geometry->bounds), (vector){limit, limit, limit});
     return true;
 }
 
@@ -372,7 +401,9 @@ static bool take_mesh(geometry *geometry, const struct geometry *whole, mesh *me
     free_indices(&builder);
     free(builder.surface_kinds);
     free(builder.packed_normals);
-    free(builder.extras);
+    free(builder.listed);
+    free(builder.first_listed);
+    free(builder.job_bounds);
     mesh->positions = NULL;
     mesh->triangle_numbers = NULL;
     mesh->deformation = (deformation){0};

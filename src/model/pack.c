@@ -6,26 +6,6 @@
 #include <float.h>
 #include <string.h>
 
-// A vertex, as the mesh names it.
-typedef struct corner_indices {
-    uint32_t position, normal, texcoord;
-} corner_indices;
-
-static inline corner_indices indices_at(const pack_source *source, element_kind kind, size_t at)
-{
-    const mesh *mesh = source->mesh;
-    const uint32_t position = mesh->elements[kind].positions[at];
-    const uint32_t implied_normal = mesh->normal_count ? position : MESH_NO_INDEX;
-    const uint32_t implied_texcoord = mesh->has_scalars ? position : MESH_NO_INDEX;
-    return (corner_indices){
-        .position = position,
-        .normal = source->normals.blocks ? sparse_indices_get(&source->normals, at, position)
-                                         : implied_normal,
-        .texcoord = source->texcoords.blocks ? sparse_indices_get(&source->texcoords, at, position)
-                                             : implied_texcoord,
-    };
-}
-
 // The number, among the mesh's elements of its kind, of the cluster's element number `index`.
 static uint32_t mesh_index(const geometry *geometry, const cluster *cluster,
                            const pack_source *source, uint32_t index)
@@ -33,58 +13,82 @@ static uint32_t mesh_index(const geometry *geometry, const cluster *cluster,
     return geometry->element_sources[cluster->first_element + index] - source->first_element;
 }
 
-enum { SLOT_BITS = 10, SLOT_COUNT = 1 << SLOT_BITS };
+// A cluster's corners, three for each element. A line or a point repeats its last.
+typedef struct corner_table {
+    uint32_t positions[CLUSTER_MAX_VERTICES], normals[CLUSTER_MAX_VERTICES],
+        texcoords[CLUSTER_MAX_VERTICES];
+    uint32_t count;
+} corner_table;
 
-// The distinct vertices of a cluster, in a hash table.
-typedef struct vertex_set {
-    uint16_t slots[SLOT_COUNT]; // One more than a vertex's number; 0 is free.
-    corner_indices vertices[CLUSTER_MAX_VERTICES];
-    uint16_t count;
-} vertex_set;
-
-static uint32_t find_or_add_vertex(vertex_set *set, corner_indices wanted)
+// `absent` is 0 if the positions' indices are implied, and otherwise MESH_NO_INDEX.
+static void gather_indices(uint32_t *restrict indices, const corner_table *table,
+                           const size_t *places, sparse_indices sparse, uint32_t absent)
 {
-    const uint32_t hash =
-        wanted.position * 0x9e3779b1u + wanted.normal * 0x85ebca6bu + wanted.texcoord * 0xc2b2ae35u;
-    uint32_t slot = hash >> (32 - SLOT_BITS);
-    for (; set->slots[slot]; slot = (slot + 1) % SLOT_COUNT) {
-        const corner_indices *known = &set->vertices[set->slots[slot] - 1];
-        if (known->position == wanted.position && known->normal == wanted.normal &&
-            known->texcoord == wanted.texcoord)
-            return set->slots[slot] - 1u;
-    }
-    set->vertices[set->count] = wanted;
-    set->slots[slot] = ++set->count;
-    return set->count - 1u;
+    for (uint32_t i = 0; !sparse.blocks && i < table->count; i++)
+        indices[i] = table->positions[i] | absent;
+    for (uint32_t i = 0; sparse.blocks && i < table->count; i++)
+        indices[i] = sparse_indices_get(&sparse, places[i], table->positions[i]);
 }
 
-static uint32_t pack_element(vertex_set *set, const pack_source *source, element_kind kind,
-                             uint32_t number)
+// The loops are short, so that the loads from all over the mesh overlap.
+static void gather_corners(corner_table *table, const geometry *geometry, const cluster *cluster,
+                           const mesh *mesh, const pack_source *source)
 {
-    const mesh *mesh = source->mesh;
-    uint32_t element = ELEMENT_HAS_TEXCOORDS, vertex = 0;
-    for (uint32_t corner = 0; corner < 3; corner++) {
-        if (corner < corner_count(kind)) {
-            const corner_indices indices =
-                indices_at(source, kind, (size_t)number * corner_count(kind) + corner);
-            if (indices.texcoord == MESH_NO_INDEX)
-                element &= ~(uint32_t)ELEMENT_HAS_TEXCOORDS;
-            // It will get this face's normal, which its neighbours must not share.
-            if (indices.normal == MESH_NO_INDEX && kind == TRIANGLES)
-                set->vertices[vertex = set->count++] = indices;
-            else
-                vertex = find_or_add_vertex(set, indices);
-        }
-        element |= vertex << corner * CORNER_BITS;
+    const element_kind kind = cluster_element_kind(cluster);
+    const uint32_t *positions = mesh->elements[kind].positions, count = 3u * cluster->element_count;
+    size_t places[CLUSTER_MAX_VERTICES];
+    for (uint32_t i = 0; i < count; i += 3) {
+        places[i] = (size_t)mesh_index(geometry, cluster, source, i / 3) * corner_count(kind);
+        places[i + 1] = places[i] + (kind != POINTS);
+        places[i + 2] = places[i] + (size_t)kind;
+        __builtin_prefetch(positions + places[i]);
     }
-    if (kind == TRIANGLES && mesh->diagonals)
-        element |= (mesh->diagonals[number] & 7u) << ELEMENT_DIAGONAL_SHIFT;
-    return element;
+    table->count = count;
+    for (uint32_t i = 0; i < count; i++)
+        table->positions[i] = positions[places[i]];
+    gather_indices(table->normals, table, places, source->normals,
+                   mesh->normal_count ? 0 : MESH_NO_INDEX);
+    gather_indices(table->texcoords, table, places, source->texcoords,
+                   mesh->has_scalars ? 0 : MESH_NO_INDEX);
 }
 
-static void pack_surfaces(geometry *geometry, cluster *cluster, const pack_source *source)
+static bool are_same(const corner_table *table, uint32_t a, uint32_t b)
 {
-    const mesh_elements *elements = &source->mesh->elements[cluster_element_kind(cluster)];
+    return ((table->positions[a] ^ table->positions[b]) | (table->normals[a] ^ table->normals[b]) |
+            (table->texcoords[a] ^ table->texcoords[b])) == 0;
+}
+
+// Gives each corner the number of the first that is the same. Whether a corner is new cannot be
+// foreseen, so nothing branches on that: written backward, a hash table's slot keeps its first. The
+// few corners that lose their slot to another kind are found in a list.
+static void find_firsts(uint16_t *firsts, const corner_table *table)
+{
+    enum { SLOT_BITS = 13 };
+    uint16_t slots[1 << SLOT_BITS], hashes[CLUSTER_MAX_VERTICES], losers[CLUSTER_MAX_VERTICES];
+    const uint32_t count = table->count;
+    for (uint32_t i = 0; i < count; i++)
+        hashes[i] = (uint16_t)((table->positions[i] + (table->normals[i] << 7) +
+                                (table->texcoords[i] << 14)) *
+                                   0x9e3779b1u >>
+                               (32 - SLOT_BITS));
+    for (uint32_t i = count; i-- > 0;)
+        slots[hashes[i]] = (uint16_t)i;
+    for (uint32_t i = 0, loser_count = 0; i < count; i++) {
+        firsts[i] = slots[hashes[i]];
+        if (are_same(table, firsts[i], i))
+            continue;
+        uint32_t known = 0;
+        for (losers[loser_count] = (uint16_t)i; !are_same(table, losers[known], i);)
+            known++;
+        firsts[i] = losers[known];
+        loser_count += known == loser_count;
+    }
+}
+
+static void pack_surfaces(geometry *geometry, cluster *cluster, const mesh *mesh,
+                          const pack_source *source)
+{
+    const mesh_elements *elements = &mesh->elements[cluster_element_kind(cluster)];
     uint32_t run = mesh_find_run(elements, mesh_index(geometry, cluster, source, 0), 0);
     cluster->surface = source->first_surface + run;
     const mesh_run first = elements->runs[run];
@@ -97,61 +101,57 @@ static void pack_surfaces(geometry *geometry, cluster *cluster, const pack_sourc
     }
 }
 
-void pack_elements(geometry *geometry, cluster *cluster, const pack_source *source)
+void pack_elements(geometry *geometry, cluster *cluster, const mesh *mesh,
+                   const pack_source *source, corner_indices listed[CLUSTER_MAX_VERTICES])
 {
-    vertex_set set;
-    memset(set.slots, 0, sizeof set.slots);
-    set.count = 0;
-    const element_kind kind = cluster_element_kind(cluster);
+    const uint32_t element_count = cluster->element_count;
+    const bool has_faces = cluster_element_kind(cluster) == TRIANGLES;
+    corner_table table;
+    gather_corners(&table, geometry, cluster, mesh, source);
+    uint16_t firsts[CLUSTER_MAX_VERTICES], numbers[CLUSTER_MAX_VERTICES],
+        kept[CLUSTER_MAX_VERTICES];
+    find_firsts(firsts, &table);
+    // One without a normal will get its face's, which its neighbours must not share.
+    for (uint32_t i = 0; has_faces && i < table.count; i++)
+        firsts[i] = table.normals[i] == MESH_NO_INDEX ? (uint16_t)i : firsts[i];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < table.count; i++) {
+        kept[count] = (uint16_t)i;
+        numbers[i] = (uint16_t)count;
+        count += firsts[i] == i;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        listed[i] = (corner_indices){table.positions[kept[i]], table.normals[kept[i]],
+                                     table.texcoords[kept[i]]};
+
     uint32_t *elements = geometry->elements + cluster->first_element;
-    for (uint32_t i = 0; i < cluster->element_count; i++) {
-        const size_t at = (size_t)mesh_index(geometry, cluster, source, i) * corner_count(kind);
-        __builtin_prefetch(source->mesh->elements[kind].positions + at);
-        if (source->normals.blocks)
-            __builtin_prefetch(sparse_indices_find(&source->normals, at));
+    for (uint32_t i = 0; i < element_count; i++) {
+        uint32_t element = ELEMENT_HAS_TEXCOORDS;
+#pragma GCC unroll 3
+        for (uint32_t corner = 0; corner < 3; corner++) {
+            element |= (uint32_t)numbers[firsts[3 * i + corner]] << corner * CORNER_BITS;
+            if (table.texcoords[3 * i + corner] == MESH_NO_INDEX)
+                element &= ~(uint32_t)ELEMENT_HAS_TEXCOORDS;
+        }
+        elements[i] = element;
     }
-    for (uint32_t i = 0; i < cluster->element_count; i++)
-        elements[i] = pack_element(&set, source, kind, mesh_index(geometry, cluster, source, i));
-    assert(set.count > 0 && set.count <= CLUSTER_MAX_VERTICES);
-    cluster->vertex_count = set.count;
-    pack_surfaces(geometry, cluster, source);
+    for (uint32_t i = 0; has_faces && mesh->diagonals && i < element_count; i++)
+        elements[i] |= (mesh->diagonals[mesh_index(geometry, cluster, source, i)] & 7u)
+                       << ELEMENT_DIAGONAL_SHIFT;
+    assert(count > 0 && count <= CLUSTER_MAX_VERTICES);
+    cluster->vertex_count = (uint16_t)count;
+    pack_surfaces(geometry, cluster, mesh, source);
 }
 
-void pack_sources(geometry *geometry, cluster *cluster, const pack_source *source)
+static void pack_attributes(geometry *geometry, uint32_t number, const mesh *mesh,
+                            corner_indices indices)
 {
-    const element_kind kind = cluster_element_kind(cluster);
-    const uint32_t *elements = geometry->elements + cluster->first_element;
-    // Any use of a vertex will do to find it by. Listing them first takes no branch, and then
-    // their loads from all over the mesh can overlap.
-    size_t uses[CLUSTER_MAX_VERTICES];
-    memset(uses, 0, cluster->vertex_count * sizeof *uses);
-    const uint32_t corners = corner_count(kind);
-    for (uint32_t i = 0; i < cluster->element_count; i++)
-        for (uint32_t corner = 0; corner < corners; corner++)
-            uses[element_corner(elements[i], corner)] =
-                (size_t)mesh_index(geometry, cluster, source, i) * corners + corner;
-    for (uint32_t i = 0; i < cluster->vertex_count; i++) {
-        const corner_indices indices = indices_at(source, kind, uses[i]);
-        geometry->vertex_sources[cluster->first_vertex + i] = indices.position;
-        source->extras[cluster->first_vertex + i] = (vertex_extras){
-            indices.normal == MESH_NO_INDEX ? 0 : source->packed_normals[indices.normal],
-            indices.texcoord};
-    }
-}
-
-static void pack_vertex(geometry *geometry, uint32_t number, const mesh *mesh, vertex_extras extras)
-{
-    vertex *vertex = &geometry->vertices[number];
-    const uint32_t position = geometry->vertex_sources[number];
-    vector_store_floats(vertex->position,
-                        vector_subtract(vector_from(mesh->positions[position]), geometry->origin));
-    vertex->normal = extras.normal;
-    if (!geometry->attributes)
-        return;
+    const uint32_t position = indices.position;
     vertex_attributes *attributes = &geometry->attributes[number];
     *attributes = (vertex_attributes){.color = mesh->colors ? mesh->colors[position] : 0};
-    if (extras.texcoord != MESH_NO_INDEX)
-        memcpy(attributes->texcoord, mesh->texcoords[extras.texcoord], sizeof attributes->texcoord);
+    if (indices.texcoord != MESH_NO_INDEX)
+        memcpy(attributes->texcoord, mesh->texcoords[indices.texcoord],
+               sizeof attributes->texcoord);
     if (mesh->tangents)
         attributes->tangent = vertex_pack_normal(vector_from_floats(mesh->tangents[position])) |
                               (uint32_t)(mesh->tangents[position][3] < 0) << 31;
@@ -160,51 +160,59 @@ static void pack_vertex(geometry *geometry, uint32_t number, const mesh *mesh, v
                sizeof *mesh->second_texcoords);
 }
 
-static vector position_of(const vertex *vertex)
-{
-    return vector_from_floats(vertex->position);
-}
+// Each is a unit vector, or zero for a triangle without area.
+typedef struct face_normals {
+    double x[CLUSTER_MAX_ELEMENTS], y[CLUSTER_MAX_ELEMENTS], z[CLUSTER_MAX_ELEMENTS];
+} face_normals;
 
-// Unit vectors, or zero for a triangle without area.
-static void find_face_normals(vector *normals, const uint32_t *elements, uint32_t count,
-                              const vertex *vertices)
+// Also fills in missing vertex normals, and notes where the others contradict the winding.
+static void find_face_normals(face_normals *faces, uint32_t *elements, const cluster *cluster,
+                              vertex *vertices)
 {
+    vector positions[CLUSTER_MAX_VERTICES], normals[CLUSTER_MAX_VERTICES];
+    bool lacks_normals = false;
+    for (uint32_t i = 0; i < cluster->vertex_count; i++) {
+        positions[i] = vector_from_floats(vertices[i].position);
+        normals[i] = vertex_unpack_normal(vertices[i].normal);
+        lacks_normals |= !vertices[i].normal;
+    }
+    const uint32_t count = cluster->element_count;
     for (uint32_t i = 0; i < count; i++) {
-        const vector a = position_of(&vertices[element_corner(elements[i], 0)]);
-        const vector b = position_of(&vertices[element_corner(elements[i], 1)]);
-        const vector c = position_of(&vertices[element_corner(elements[i], 2)]);
-        normals[i] = vector_cross(vector_subtract(b, a), vector_subtract(c, a));
+        const uint32_t at[3] = {element_corner(elements[i], 0), element_corner(elements[i], 1),
+                                element_corner(elements[i], 2)};
+        const vector face = vector_cross(vector_subtract(positions[at[1]], positions[at[0]]),
+                                         vector_subtract(positions[at[2]], positions[at[0]]));
+        for (int k = 0; lacks_normals && k < 3; k++)
+            if (!vertices[at[k]].normal)
+                normals[at[k]] =
+                    vertex_unpack_normal(vertices[at[k]].normal = vertex_pack_normal(face));
+        const vector sum = vector_add(vector_add(normals[at[0]], normals[at[1]]), normals[at[2]]);
+        elements[i] |= (uint32_t)(vector_dot(sum, face) < 0) << ELEMENT_INVERTED_SHIFT;
+        faces->x[i] = face.x;
+        faces->y[i] = face.y;
+        faces->z[i] = face.z;
     }
     // In a loop of its own and without a branch, the compiler does several at once.
-    for (uint32_t i = 0; i < count; i++)
-        normals[i] =
-            vector_scale(normals[i], 1 / sqrt(vector_dot(normals[i], normals[i]) + DBL_MIN));
-}
-
-// Fills in missing vertex normals, and notes when the others contradict the winding.
-static void reconcile_normals(uint32_t *element, vertex *vertices, vector face)
-{
-    vector sum = {0};
-    for (uint32_t corner = 0; corner < 3; corner++) {
-        vertex *vertex = &vertices[element_corner(*element, corner)];
-        if (!vertex->normal)
-            vertex->normal = vertex_pack_normal(face);
-        sum = vector_add(sum, vertex_unpack_normal(vertex->normal));
+    for (uint32_t i = 0; i < count; i++) {
+        const double scale = 1 / sqrt(faces->x[i] * faces->x[i] + faces->y[i] * faces->y[i] +
+                                      faces->z[i] * faces->z[i] + DBL_MIN);
+        faces->x[i] *= scale;
+        faces->y[i] *= scale;
+        faces->z[i] *= scale;
     }
-    *element |= (uint32_t)(vector_dot(sum, face) < 0) << ELEMENT_INVERTED_SHIFT;
 }
 
-static void bound_normals(cluster_bounds *bounds, const vector *normals, uint32_t count)
+static void bound_normals(cluster_bounds *bounds, const face_normals *faces, uint32_t count)
 {
     vector axis = {0};
     for (uint32_t i = 0; i < count; i++)
-        axis = vector_add(axis, normals[i]);
+        axis = vector_add(axis, (vector){faces->x[i], faces->y[i], faces->z[i]});
     axis = vector_normalize(axis);
     double cosine = 1;
     for (uint32_t i = 0; i < count; i++) {
-        const double own = vector_dot(axis, normals[i]);
-        if (own < cosine && vector_dot(normals[i], normals[i]) > 0)
-            cosine = own;
+        const vector normal = {faces->x[i], faces->y[i], faces->z[i]};
+        const double own = vector_dot(normal, normal) > 0 ? vector_dot(axis, normal) : 1;
+        cosine = own < cosine ? own : cosine;
     }
     vector_store_floats(bounds->cone_axis, axis);
     const double rounding = 1e-3;
@@ -212,24 +220,40 @@ static void bound_normals(cluster_bounds *bounds, const vector *normals, uint32_
         bounds->cone_sine = (float)(sqrt(1 - cosine * cosine) + rounding);
 }
 
-void pack_vertices(geometry *geometry, cluster *cluster, const pack_source *source)
+tumble_bounds pack_vertices(geometry *geometry, const cluster *cluster, const mesh *mesh,
+                            const uint32_t *normals, const corner_indices *listed)
 {
-    const element_kind kind = cluster_element_kind(cluster);
-    uint32_t *elements = geometry->elements + cluster->first_element;
-    const uint32_t end = cluster->first_vertex + cluster->vertex_count;
-    for (uint32_t i = cluster->first_vertex; i < end; i++)
-        __builtin_prefetch(source->mesh->positions[geometry->vertex_sources[i]]);
-    for (uint32_t i = cluster->first_vertex; i < end; i++)
-        pack_vertex(geometry, i, source->mesh, source->extras[i]);
-
     vertex *vertices = geometry->vertices + cluster->first_vertex;
+    const vector origin = geometry->origin;
+    for (uint32_t i = 0; i < cluster->vertex_count; i++) {
+        __builtin_prefetch(mesh->positions[listed[i].position]);
+        __builtin_prefetch(&mesh->positions[listed[i].position][2]);
+        if (listed[i].normal != MESH_NO_INDEX)
+            __builtin_prefetch(&normals[listed[i].normal]);
+    }
+    tumble_bounds exact = bounds_empty();
+    for (uint32_t i = 0, count = cluster->vertex_count; i < count; i++) {
+        const vector position = vector_from(mesh->positions[listed[i].position]);
+        bounds_add_vector(&exact, position);
+        vector_store_floats(vertices[i].position, vector_subtract(position, origin));
+        vertices[i].normal = listed[i].normal == MESH_NO_INDEX ? 0 : normals[listed[i].normal];
+        geometry->vertex_sources[cluster->first_vertex + i] = listed[i].position;
+    }
+    for (uint32_t i = 0; geometry->attributes && i < cluster->vertex_count; i++)
+        pack_attributes(geometry, cluster->first_vertex + i, mesh, listed[i]);
+
+    // Rounding keeps numbers in order, so the floats' bounds are the rounded bounds.
+    tumble_bounds rounded;
+    vector_store(rounded.min,
+                 vector_round_to_floats(vector_subtract(vector_from(exact.min), origin)));
+    vector_store(rounded.max,
+                 vector_round_to_floats(vector_subtract(vector_from(exact.max), origin)));
     cluster_bounds *bounds = &geometry->cluster_bounds[cluster - geometry->clusters];
-    *bounds = cluster_bounds_of(vertices, cluster->vertex_count);
-    if (kind != TRIANGLES)
-        return;
-    vector normals[CLUSTER_MAX_ELEMENTS];
-    find_face_normals(normals, elements, cluster->element_count, vertices);
-    for (uint32_t i = 0; i < cluster->element_count; i++)
-        reconcile_normals(&elements[i], vertices, normals[i]);
-    bound_normals(bounds, normals, cluster->element_count);
+    *bounds = cluster_bounds_around(rounded);
+    if (cluster_element_kind(cluster) == TRIANGLES) {
+        face_normals faces;
+        find_face_normals(&faces, geometry->elements + cluster->first_element, cluster, vertices);
+        bound_normals(bounds, &faces, cluster->element_count);
+    }
+    return exact;
 }

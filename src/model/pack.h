@@ -1,34 +1,28 @@
-// Turns one piece of a mesh into a cluster. It takes three steps: where a cluster's vertices go is
-// known only when all the clusters before it have counted theirs, and the mesh's indices are freed
-// before the vertices take their memory.
+// Turns one piece of a mesh into a cluster. It takes two steps, because where a cluster's vertices
+// go is known only when all the clusters before it have counted theirs. The second step does not
+// read the mesh's indices, so those can be freed before the vertices take their memory.
 #pragma once
 
 #include "model/geometry.h"
 #include "model/sparse_indices.h"
 
-// What a vertex has beside its position, between the second step and the third.
-typedef struct vertex_extras {
-    uint32_t normal;   // Packed.
-    uint32_t texcoord; // Its index in the mesh.
-} vertex_extras;
+// A vertex, as the mesh names it.
+typedef struct corner_indices {
+    uint32_t position, normal, texcoord;
+} corner_indices;
 
 // The mesh's elements of one kind.
 typedef struct pack_source {
-    const mesh *mesh;
     sparse_indices normals, texcoords; // In place of the mesh's own.
-    const uint32_t *packed_normals;    // Likewise.
-    vertex_extras *extras;             // For each of the geometry's vertices.
     // Where the geometry's elements and surfaces of this kind start.
     uint32_t first_element, first_surface;
 } pack_source;
 
-typedef void cluster_packer(geometry *geometry, cluster *cluster, const pack_source *source);
+// Writes the cluster's elements and surfaces, and counts and lists its vertices.
+void pack_elements(geometry *geometry, cluster *cluster, const mesh *mesh,
+                   const pack_source *source, corner_indices listed[CLUSTER_MAX_VERTICES]);
 
-// Writes the cluster's elements and surfaces, and counts its vertices.
-cluster_packer pack_elements;
-
-// Writes its `vertex_sources` and `extras`.
-cluster_packer pack_sources;
-
-// Writes its vertices and its bounds.
-cluster_packer pack_vertices;
+// Writes those vertices and the cluster's bounds. `normals` are the mesh's, packed. Gives the
+// bounds of the file's own positions.
+tumble_bounds pack_vertices(geometry *geometry, const cluster *cluster, const mesh *mesh,
+                            const uint32_t *normals, const corner_indices *listed);

@@ -17,18 +17,11 @@ typedef struct sparse_indices {
 bool sparse_indices_take(sparse_indices *sparse, uint32_t **indices, const uint32_t *positions,
                          size_t count);
 
-// NULL where the index is the position's.
-static inline const uint32_t *sparse_indices_find(const sparse_indices *sparse, size_t corner)
-{
-    const size_t block = sparse->blocks[corner / SPARSE_BLOCK];
-    return block ? &sparse->kept[(block - 1) * SPARSE_BLOCK + corner % SPARSE_BLOCK] : NULL;
-}
-
 static inline uint32_t sparse_indices_get(const sparse_indices *sparse, size_t corner,
                                           uint32_t position)
 {
-    const uint32_t *index = sparse_indices_find(sparse, corner);
-    return index ? *index : position;
+    const size_t block = sparse->blocks[corner / SPARSE_BLOCK];
+    return block ? sparse->kept[(block - 1) * SPARSE_BLOCK + corner % SPARSE_BLOCK] : position;
 }
 
 // Leaves it empty.
