@@ -1,5 +1,6 @@
 #include "os/pool.h"
 
+#include "os/clock.h"
 #include "os/cores.h"
 #include "os/memory.h"
 #include "os/thread.h"
@@ -7,22 +8,72 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
+// Waking a thread takes longer than most gaps between batches, so a waiting one looks for this long
+// before it sleeps.
+static const double SPIN_SECONDS = 1e-4;
+
+typedef struct sleepers {
+    mutex mutex;
+    condition condition;
+    atomic_uint count;
+} sleepers;
+
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps the counter apart.
 struct pool {
     // This has a cache line to itself, because every job writes it.
     alignas(CACHE_LINE) atomic_uint next_job;
 
+    // These change only while no batch is open and no worker is busy.
     alignas(CACHE_LINE) pool_job *job;
     void *context;
     uint32_t job_count;
+    uint64_t batch_count;
 
-    mutex mutex;
-    condition work_posted, work_done;
-    uint64_t batch;
-    uint32_t started_count, busy_count, thread_count;
-    bool is_open, is_closing;
+    _Atomic uint64_t open_batch; // Its number, from 1; or 0.
+    atomic_uint started_count, busy_count;
+    atomic_bool is_closing;
+    sleepers idle_workers, caller;
+    uint32_t thread_count;
     thread threads[POOL_MAX_WORKERS - 1];
 };
+
+typedef bool awaited(const pool *pool, uint64_t served_batch);
+
+static bool has_news(const pool *pool, uint64_t served_batch)
+{
+    return pool->open_batch > served_batch || pool->is_closing;
+}
+
+static bool is_idle(const pool *pool, uint64_t served_batch)
+{
+    (void)served_batch;
+    return pool->busy_count == 0;
+}
+
+static void await(const pool *pool, sleepers *sleepers, awaited *is_ready, uint64_t served_batch)
+{
+    if (is_ready(pool, served_batch))
+        return;
+    for (const double end = clock_seconds() + SPIN_SECONDS; clock_seconds() < end; thread_yield())
+        if (is_ready(pool, served_batch))
+            return;
+    mutex_lock(&sleepers->mutex);
+    sleepers->count++;
+    while (!is_ready(pool, served_batch))
+        condition_wait(&sleepers->condition, &sleepers->mutex);
+    sleepers->count--;
+    mutex_unlock(&sleepers->mutex);
+}
+
+// Call it after the change that they await. One that is not yet counted will see that change.
+static void wake(sleepers *sleepers)
+{
+    if (sleepers->count == 0)
+        return;
+    mutex_lock(&sleepers->mutex);
+    mutex_unlock(&sleepers->mutex);
+    condition_wake_all(&sleepers->condition);
+}
 
 static void take_jobs(pool *pool, uint32_t worker)
 {
@@ -37,23 +88,19 @@ static void take_jobs(pool *pool, uint32_t worker)
 static void run_worker(void *context)
 {
     pool *pool = context;
-    mutex_lock(&pool->mutex);
     const uint32_t worker = ++pool->started_count;
-    uint64_t served_batch = 0;
-    while (!pool->is_closing) {
-        if (!pool->is_open || pool->batch == served_batch) {
-            condition_wait(&pool->work_posted, &pool->mutex);
-            continue;
-        }
-        served_batch = pool->batch;
+    for (uint64_t served_batch = 0; !pool->is_closing;) {
+        await(pool, &pool->idle_workers, has_news, served_batch);
+        // It is counted before it looks, so the caller cannot leave a batch that it has seen open.
         pool->busy_count++;
-        mutex_unlock(&pool->mutex);
-        take_jobs(pool, worker);
-        mutex_lock(&pool->mutex);
+        const uint64_t batch = pool->open_batch;
+        if (batch > served_batch) {
+            served_batch = batch;
+            take_jobs(pool, worker);
+        }
         if (--pool->busy_count == 0)
-            condition_wake_all(&pool->work_done);
+            wake(&pool->caller);
     }
-    mutex_unlock(&pool->mutex);
 }
 
 pool *pool_create(uint32_t threads)
@@ -61,9 +108,8 @@ pool *pool_create(uint32_t threads)
     pool *pool = memory_zeroed(1, sizeof *pool);
     if (!pool)
         return NULL;
-    pool->mutex = (mutex)MUTEX_INITIALIZER;
-    pool->work_posted = (condition)CONDITION_INITIALIZER;
-    pool->work_done = (condition)CONDITION_INITIALIZER;
+    pool->idle_workers = (sleepers){MUTEX_INITIALIZER, CONDITION_INITIALIZER, 0};
+    pool->caller = (sleepers){MUTEX_INITIALIZER, CONDITION_INITIALIZER, 0};
     const uint32_t wanted = threads ? threads : cores_available();
     while (pool->thread_count + 1 < wanted && pool->thread_count + 1 < POOL_MAX_WORKERS &&
            thread_start_small(&pool->threads[pool->thread_count], run_worker, pool))
@@ -75,12 +121,8 @@ void pool_destroy(pool *pool)
 {
     if (!pool)
         return;
-    if (pool->thread_count) {
-        mutex_lock(&pool->mutex);
-        pool->is_closing = true;
-        condition_wake_all(&pool->work_posted);
-        mutex_unlock(&pool->mutex);
-    }
+    pool->is_closing = true;
+    wake(&pool->idle_workers);
     for (uint32_t i = 0; i < pool->thread_count; i++)
         thread_join(&pool->threads[i]);
     free(pool);
@@ -93,24 +135,17 @@ uint32_t pool_worker_count(const pool *pool)
 
 void pool_run(pool *pool, uint32_t count, pool_job *job, void *context)
 {
-    mutex_lock(&pool->mutex);
     pool->job = job;
     pool->context = context;
     pool->job_count = count;
     atomic_store_explicit(&pool->next_job, 0, memory_order_relaxed);
-    pool->batch++;
-    pool->is_open = count > 1;
-    mutex_unlock(&pool->mutex);
-    if (count > 1)
-        condition_wake_all(&pool->work_posted);
-
+    if (count > 1) {
+        pool->open_batch = ++pool->batch_count;
+        wake(&pool->idle_workers);
+    }
     take_jobs(pool, 0);
-
     // The batch is now closed to threads that wake late, so that a short batch does not wait for
     // them.
-    mutex_lock(&pool->mutex);
-    pool->is_open = false;
-    while (pool->busy_count)
-        condition_wait(&pool->work_done, &pool->mutex);
-    mutex_unlock(&pool->mutex);
+    pool->open_batch = 0;
+    await(pool, &pool->caller, is_idle, 0);
 }

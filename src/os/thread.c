@@ -2,6 +2,7 @@
 
 #include "os/memory.h"
 
+#include <sched.h>
 #include <signal.h>
 
 void mutex_lock(mutex *mutex)
@@ -70,4 +71,9 @@ bool thread_start_small(thread *thread, void (*function)(void *context), void *c
 void thread_join(thread *thread)
 {
     pthread_join(thread->handle, NULL);
+}
+
+void thread_yield(void)
+{
+    sched_yield();
 }

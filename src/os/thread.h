@@ -37,3 +37,6 @@ bool thread_start(thread *thread, void (*function)(void *context), void *context
 bool thread_start_small(thread *thread, void (*function)(void *context), void *context);
 
 void thread_join(thread *thread);
+
+// Lets another thread have this core, if one is waiting for it.
+void thread_yield(void);
