@@ -143,6 +143,15 @@ INLINE void store_corners(lanes corners[3], ints elements, int32_t scale)
         store_ints(&corners[i], (elements >> i * CORNER_BITS & CORNER_MASK) * scale);
 }
 
+// A bit for each element of a hidden part, in the vector of them from `first`.
+static inline uint32_t hidden_lanes(const draw *draw, uint32_t first)
+{
+    uint32_t hidden = 0;
+    for (uint32_t i = first; i < first + LANES && i < draw->cluster->element_count; i++)
+        hidden |= (uint32_t)draw_hides(draw, i) << (i - first);
+    return hidden;
+}
+
 // Triangles of the cluster that may cover a pixel.
 typedef struct triangle_list {
     uint32_t count;

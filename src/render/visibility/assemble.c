@@ -3,14 +3,6 @@
 // here, at the cost of three small loads.
 #include "render/passes/stages.h"
 
-static uint32_t hidden_lanes(const draw *draw, uint32_t first)
-{
-    uint32_t hidden = 0;
-    for (uint32_t i = first; i < first + LANES && i < draw->cluster->element_count; i++)
-        hidden |= (uint32_t)draw_hides(draw, i) << (i - first);
-    return hidden;
-}
-
 // What is left is convex, and is drawn as a fan under the triangle's own id.
 static void clip_and_fill(const raster *raster, uint32_t number)
 {

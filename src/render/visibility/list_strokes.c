@@ -1,94 +1,154 @@
-// Lists a cluster's lines and points: the model's own, or a triangle's edges or corners in the
-// styles that show them.
-#include "math/vector.h"
+// Lists a cluster's lines and points, one element a lane: the model's own, or a triangle's edges or
+// corners in the styles that show them.
 #include "render/passes/stages.h"
+#include "render/simd/vec3.h"
 
-// Neighbouring triangles share corners and edges. Those seen lately are remembered, and skipped.
-enum { MEMORY_BITS = 9 };
+enum { SLOT_BITS = 11, NO_SLOT = 1 << SLOT_BITS, ENDS_MASK = (1 << STROKE_NUMBER_SHIFT) - 1 };
 
-typedef struct lister {
-    const raster *raster;
-    stroke_list list;
-    int32_t recent[1 << MEMORY_BITS];
-} lister;
+// Up to three strokes for each element, with their slots in a hash table by their ends. One that is
+// not to be drawn has NO_SLOT.
+typedef struct candidates {
+    int32_t strokes[3][CLUSTER_MAX_ELEMENTS];
+    uint32_t slots[3][CLUSTER_MAX_ELEMENTS];
+    uint32_t count_each;
+} candidates;
 
-static int32_t stroke_between(uint32_t from, uint32_t to, uint32_t number)
+INLINE vec3 position_at(const draw *draw, const lanes *offsets)
 {
-    return (int32_t)(from | to << CORNER_BITS | number << STROKE_NUMBER_SHIFT);
+    const columns at = load_rows_at(draw->vertices, offsets);
+    return (vec3){at.x, at.y, at.z};
 }
 
-static void clip_and_draw(const lister *lister, uint32_t from, uint32_t to, uint32_t number)
+// The edges are scaled first, so that a tiny model's products do not round to nothing.
+INLINE mask faces_away(const draw *draw, const lanes corners[3])
 {
-    enum { FIRST = CLUSTER_MAX_VERTICES };
-    tile *tile = lister->raster->tile;
-    if (!clip_line(lister->raster->frame, tile, from, to, tile->scratch.vertices + FIRST))
-        return;
-    stroke_list one;
-    one.are_points = lister->list.are_points;
-    one.count = 1;
-    store_ints(one.strokes, splat_int(stroke_between(FIRST, FIRST + 1, number)));
-    draw_strokes(lister->raster, &one);
+    const draw_instance *instance = draw->instance;
+    const vec3 a = position_at(draw, &corners[0]),
+               to_b = subtract(position_at(draw, &corners[1]), a);
+    const floats size = absolute(to_b.x) + absolute(to_b.y) + absolute(to_b.z);
+    const vec3 normal = cross(scale(to_b, 1 / size), subtract(position_at(draw, &corners[2]), a));
+    const vec3 to_eye =
+        subtract(splat_vec3(instance->eye),
+                 scale(subtract(a, splat_vec3(instance->pivot)), splat(instance->eye[3])));
+    return less(normal.x * to_eye.x + normal.y * to_eye.y + normal.z * to_eye.z, splat(0));
 }
 
-INLINE void add_stroke(lister *lister, uint32_t a, uint32_t b, uint32_t number)
+static uint32_t culling_lanes(const raster *raster, uint32_t first)
 {
-    const uint32_t from = a < b ? a : b, to = a < b ? b : a;
-    if (lister->raster->draw.needs_clipping) {
-        const int32_t *cells = lister->raster->tile->scratch.cells;
-        if ((cells[from] & cells[to]) >> OUTCODE_SHIFT & OUTSIDE_ONE_PLANE)
-            return;
-        if ((cells[from] | cells[to]) >> OUTCODE_SHIFT & OUTSIDE_CLIP_VOLUME) {
-            clip_and_draw(lister, from, to, number);
-            return;
+    const draw *draw = &raster->draw;
+    if (cluster_element_kind(draw->cluster) != TRIANGLES)
+        return 0;
+    if (draw->cluster->surface != MIXED_SURFACES)
+        return frame_material(raster->frame, draw, 0)->culls_back_faces ? ALL_LANES : 0;
+    uint32_t culling = 0;
+    for (uint32_t i = first; i < first + LANES && i < draw->cluster->element_count; i++)
+        culling |= (uint32_t)frame_material(raster->frame, draw, i)->culls_back_faces
+                   << (i - first);
+    return culling;
+}
+
+static void find_candidates(candidates *out, const raster *raster, bool are_points)
+{
+    const draw *draw = &raster->draw;
+    const element_kind kind = cluster_element_kind(draw->cluster);
+    const uint32_t count = draw->cluster->element_count;
+    out->count_each = are_points || kind == TRIANGLES ? corner_count(kind) : 1;
+    lanes corners[MAX_VECTORS][3];
+    for (uint32_t first = 0; first < count; first += LANES)
+        store_corners(
+            corners[first / LANES],
+            choose(first_lanes(count - first), load_ints(draw->elements + first), splat_int(0)),
+            ROW_OFFSET);
+    for (uint32_t first = 0; first < count; first += LANES) {
+        const uint32_t culling = culling_lanes(raster, first);
+        uint32_t dropped = draw_may_hide_some(draw) ? hidden_lanes(draw, first) : 0;
+        if (culling)
+            dropped |= culling & mask_bits(faces_away(draw, corners[first / LANES]));
+        const mask is_shown = first_lanes(count - first) & negate(mask_from_bits(dropped));
+        const ints elements = load_ints(draw->elements + first);
+        for (int32_t i = 0; i < (int32_t)out->count_each; i++) {
+            const ints a = elements >> i * CORNER_BITS & CORNER_MASK;
+            const ints b = are_points ? a : elements >> (i + 1) % 3 * CORNER_BITS & CORNER_MASK;
+            const ints ends = minimum(a, b) | maximum(a, b) << CORNER_BITS;
+            const mask is_diagonal =
+                has_bits(elements, are_points ? 0 : 1 << (ELEMENT_DIAGONAL_SHIFT + i));
+            const ints slot = (ints)((uints)ends * 0x9e3779b1u >> (32 - SLOT_BITS));
+            store_ints(out->strokes[i] + first, ends | (lane_numbers() + (int32_t)first)
+                                                           << STROKE_NUMBER_SHIFT);
+            store_ints(out->slots[i] + first,
+                       choose(is_shown & negate(is_diagonal), slot, splat_int(NO_SLOT)));
         }
     }
-    const int32_t key = stroke_between(from, to, 1);
-    int32_t *recent = &lister->recent[(uint32_t)key * 0x9e3779b1u >> (32 - MEMORY_BITS)];
-    lister->list.strokes[lister->list.count] = stroke_between(from, to, number);
-    lister->list.count += *recent != key;
-    *recent = key;
 }
 
-static bool is_front_face(const draw *draw, uint32_t element)
+static void clip_and_draw(const raster *raster, bool are_points, int32_t stroke)
 {
-    const vertex *vertices = draw->vertices;
-    const vector a = vector_from_floats(vertices[element_corner(element, 0)].position);
-    const vector b = vector_from_floats(vertices[element_corner(element, 1)].position);
-    const vector c = vector_from_floats(vertices[element_corner(element, 2)].position);
-    const draw_instance *instance = draw->instance;
-    const vector to_eye = vector_subtract(
-        vector_from_floats(instance->eye),
-        vector_scale(vector_subtract(a, vector_from_floats(instance->pivot)), instance->eye[3]));
-    return vector_dot(vector_cross(vector_subtract(b, a), vector_subtract(c, a)), to_eye) >= 0;
+    enum { FIRST = CLUSTER_MAX_VERTICES };
+    tile *tile = raster->tile;
+    if (!clip_line(raster->frame, tile, element_corner((uint32_t)stroke, 0),
+                   element_corner((uint32_t)stroke, 1), tile->scratch.vertices + FIRST))
+        return;
+    stroke_list one;
+    one.are_points = are_points;
+    one.count = 1;
+    store_ints(one.strokes, splat_int(FIRST | (FIRST + 1) << CORNER_BITS | (stroke & ~ENDS_MASK)));
+    draw_strokes(raster, &one);
 }
 
-INLINE void add_element(lister *lister, element_kind kind, uint32_t element, uint32_t number)
+// Of the lanes in `kept`, draws those that must be clipped, and gives those that need not be.
+static uint32_t clip_strokes(const raster *raster, bool are_points, ints strokes, uint32_t kept)
 {
-    const uint32_t count = lister->list.are_points || kind == TRIANGLES ? corner_count(kind) : 1;
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t corner = element_corner(element, i);
-        if (lister->list.are_points)
-            add_stroke(lister, corner, corner, number);
-        else if (!(element >> (ELEMENT_DIAGONAL_SHIFT + i) & 1))
-            add_stroke(lister, corner, element_corner(element, i < 2 ? i + 1 : 0), number);
+    const int32_t *cells = raster->tile->scratch.cells;
+    const ints from = gather(cells, strokes & CORNER_MASK),
+               to = gather(cells, strokes >> CORNER_BITS & CORNER_MASK);
+    kept &= ~mask_bits(has_bits(from & to, OUTSIDE_ONE_PLANE << OUTCODE_SHIFT));
+    const uint32_t cut =
+        kept & mask_bits(has_bits(from | to, OUTSIDE_CLIP_VOLUME << OUTCODE_SHIFT));
+    for (uint32_t remaining = cut; remaining;)
+        clip_and_draw(raster, are_points, strokes[next_lane(&remaining)]);
+    return kept & ~cut;
+}
+
+// Neighbouring triangles share corners and edges. The table is written backward, so a slot keeps
+// its first stroke, and later ones with the same ends are left out.
+static void list_firsts(stroke_list *list, const raster *raster, const candidates *all)
+{
+    int32_t firsts[NO_SLOT + 1];
+    firsts[NO_SLOT] = 0;
+    const uint32_t count = raster->draw.cluster->element_count, count_each = all->count_each;
+    for (uint32_t number = count; number-- > 0;)
+#pragma GCC unroll 3
+        for (uint32_t i = 0; i < 3; i++)
+            if (i < count_each)
+                firsts[all->slots[i][number]] = all->strokes[i][number];
+    uint32_t listed = 0;
+    for (uint32_t first = 0; first < count; first += LANES) {
+        for (uint32_t i = 0; i < count_each; i++) {
+            const ints strokes = load_ints(all->strokes[i] + first);
+            const ints difference = gather_at(firsts, all->slots[i] + first) ^ strokes;
+            uint32_t kept =
+                mask_bits(less(load_ints(all->slots[i] + first), splat_int(NO_SLOT)) &
+                          (equal(difference, splat_int(0)) | has_bits(difference, ENDS_MASK)));
+            if (raster->draw.needs_clipping)
+                kept = clip_strokes(raster, list->are_points, strokes, kept);
+            listed += store_selected(list->strokes + listed, strokes, kept);
+        }
     }
+    list->count = listed;
 }
 
 void rasterize_lines_and_points(const raster *raster)
 {
-    const frame *frame = raster->frame;
     const draw *draw = &raster->draw;
     const element_kind kind = cluster_element_kind(draw->cluster);
     if (kind == POINTS && !draw->needs_clipping && !draw_may_hide_some(draw)) {
         draw_points(raster);
         return;
     }
-    lister lister = {raster,
-                     .list.are_points = kind == POINTS || frame->look.style == TUMBLE_POINTS};
-    for (uint32_t i = 0; i < draw->cluster->element_count; i++) {
-        const bool culls = kind == TRIANGLES && frame_material(frame, draw, i)->culls_back_faces;
-        if (!draw_hides(draw, i) && (!culls || is_front_face(draw, draw->elements[i])))
-            add_element(&lister, kind, draw->elements[i], i);
-    }
-    draw_strokes(raster, &lister.list);
+    stroke_list list;
+    list.are_points = kind == POINTS || raster->frame->look.style == TUMBLE_POINTS;
+    candidates candidates;
+    find_candidates(&candidates, raster, list.are_points);
+    list_firsts(&list, raster, &candidates);
+    draw_strokes(raster, &list);
 }
