@@ -2,16 +2,16 @@
 
 #include "os/memory.h"
 
+#include <math.h>
 #include <string.h>
 
-enum { MIN_CAPACITY = 16, MAX_GROWTH_FACTOR = 12 };
+enum { MIN_CAPACITY = 16 };
 
 // Room that is never touched costs only address space, so a bold guess is cheaper than a move.
 static size_t guess_capacity(size_t needed, size_t added, uint64_t repeats)
 {
-    const double projected = 1.125 * ((double)needed + (double)added * (double)repeats);
-    if (projected > (double)needed * MAX_GROWTH_FACTOR)
-        return needed * MAX_GROWTH_FACTOR;
+    const double projected =
+        fmin(1.125 * ((double)needed + (double)added * (double)repeats), UINT32_MAX);
     const size_t least = needed + needed / 2 + MIN_CAPACITY;
     return projected > (double)least ? (size_t)projected : least;
 }

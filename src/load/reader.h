@@ -21,7 +21,7 @@ enum {
     LOAD_MAX_ELEMENTS = 500 * 1000 * 1000, // Triangles; and lines, points and vertices likewise.
     LOAD_MAX_INSTANCES = 10 * 1000 * 1000, // And meshes and nodes likewise.
     LOAD_MAX_FACE_CORNERS = 4 * 1000 * 1000,
-    LOAD_CHUNK_SIZE = 128 << 10,
+    LOAD_CHUNK_SIZE = 64 << 10,
     WARNING_KIND_COUNT = 48,
     WARNINGS_SHOWN = 5, // Of each kind.
 };

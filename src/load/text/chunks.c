@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    SLOTS_PER_WORKER = 12,
+    SLOTS_PER_WORKER = 8,
     LOOK_BEHIND = 256, // How far back to look for a backslash, past a line's padding.
     LOOK_AHEAD = 512,
     MAX_LINE_SIZE = 256 << 20,
