@@ -2,7 +2,6 @@
 // since a table of them would be the largest array of a load.
 #pragma once
 
-#include "math/vector.h"
 #include "mesh/corners.h"
 
 // All zero when the triangle has no area.
@@ -11,26 +10,10 @@ typedef struct facet {
     float weight; // The area times the angle at the corner.
 } facet;
 
-static inline facet facet_at(const mesh *mesh, uint32_t corner)
-{
-    static const uint8_t around[5] = {0, 1, 2, 0, 1};
-    const uint32_t place = corner % 3;
-    const uint32_t *corners = mesh->elements[TRIANGLES].positions + (corner - place);
-    const vector tip = vector_from(mesh->positions[corners[place]]);
-    const vector out =
-        vector_subtract(vector_from(mesh->positions[corners[around[place + 1]]]), tip);
-    const vector in =
-        vector_subtract(tip, vector_from(mesh->positions[corners[around[place + 2]]]));
-    const vector cross = vector_cross(in, out);
-    const double area = vector_length(cross), dot = vector_dot(in, out);
-    facet facet = {0};
-    if (!(area > 0 && area < INFINITY))
-        return facet;
-    vector_store_floats(facet.normal, vector_scale(cross, 1 / area));
-    // Close to the angle in right angles, and exact for two that make up a right angle.
-    facet.weight = (float)(area * (1 + dot / (fabs(dot) + area)));
-    return facet;
-}
+enum { MAX_FACETS = 512 };
+
+// For up to MAX_FACETS corners. Many at once are quicker, as their loads overlap.
+void facets_measure(facet *facets, const mesh *mesh, const uint32_t *corners, uint32_t count);
 
 // Guesses whether the mesh is a scan rather than a designed shape.
 bool facets_look_scanned(const corner_lists *corners);

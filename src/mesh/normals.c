@@ -38,25 +38,42 @@ typedef struct smoothing {
     float crease_cosine;
 } smoothing;
 
-// Most vertices need no sectors: all their faces are within half the crease angle of the mean.
-static bool try_one_normal(const smoothing *smoothing, uint32_t vertex)
+enum { MAX_CORNERS = 16, BATCH_VERTICES = MAX_FACETS / MAX_CORNERS };
+
+// The corners at some vertices that follow each other. A vertex with too many has none here.
+typedef struct batch {
+    uint32_t corners[MAX_FACETS], starts[BATCH_VERTICES + 1];
+    facet facets[MAX_FACETS];
+} batch;
+
+static void gather_batch(batch *batch, const smoothing *smoothing, uint32_t first, uint32_t count)
 {
-    uint32_t *links = smoothing->corners.links;
-    const uint32_t *groups = smoothing->groups, first = smoothing->corners.heads[vertex].first;
-    enum { MAX_CORNERS = 16 };
-    uint32_t corners[MAX_CORNERS], count = 0;
-    facet facets[MAX_CORNERS];
-    for (uint32_t corner = first; corner != MESH_NO_INDEX; corner = links[corner]) {
-        if (count == MAX_CORNERS ||
-            (groups && (groups[corner / 3] == 0 || groups[corner / 3] != groups[first / 3])))
-            return false;
-        corners[count++] = corner;
-    }
-    vector sum = {0};
+    const uint32_t *links = smoothing->corners.links;
+    uint32_t total = 0;
     for (uint32_t i = 0; i < count; i++) {
-        facets[i] = facet_at(smoothing->mesh, corners[i]);
-        sum = vector_add(sum, vector_scale(vector_from_floats(facets[i].normal), facets[i].weight));
+        const uint32_t start = batch->starts[i] = total;
+        uint32_t corner = smoothing->corners.heads[first + i].first;
+        for (; corner != MESH_NO_INDEX && total < start + MAX_CORNERS; corner = links[corner]) {
+            __builtin_prefetch(smoothing->triangles->positions + corner);
+            batch->corners[total++] = corner;
+        }
+        total = corner == MESH_NO_INDEX ? total : start;
     }
+    batch->starts[count] = total;
+    facets_measure(batch->facets, smoothing->mesh, batch->corners, total);
+}
+
+// Most vertices need no sectors: all their faces are within half the crease angle of the mean.
+static bool try_one_normal(const smoothing *smoothing, uint32_t vertex, const uint32_t *corners,
+                           const facet *facets, uint32_t count)
+{
+    const uint32_t *groups = smoothing->groups;
+    for (uint32_t i = 0; groups && i < count; i++)
+        if (groups[corners[i] / 3] == 0 || groups[corners[i] / 3] != groups[corners[0] / 3])
+            return false;
+    vector sum = {0};
+    for (uint32_t i = 0; i < count; i++)
+        sum = vector_add(sum, vector_scale(vector_from_floats(facets[i].normal), facets[i].weight));
     const vector mean = vector_normalize(sum);
     const float limit = sqrtf((1 + smoothing->crease_cosine) / 2);
     for (uint32_t i = 0; i < count; i++)
@@ -64,8 +81,8 @@ static bool try_one_normal(const smoothing *smoothing, uint32_t vertex)
             return false;
     vector_store_floats(smoothing->mesh->normals[smoothing->first_normal + vertex], mean);
     for (uint32_t i = 0; i < count; i++)
-        links[corners[i]] = smoothing->first_normal + vertex;
-    return true;
+        smoothing->corners.links[corners[i]] = smoothing->first_normal + vertex;
+    return count > 0 || smoothing->corners.heads[vertex].first == MESH_NO_INDEX;
 }
 
 static bool gather_fan(const smoothing *smoothing, uint32_t vertex, vertex_fan *fan)
@@ -79,7 +96,8 @@ static bool gather_fan(const smoothing *smoothing, uint32_t vertex, vertex_fan *
         fan->wedges = wedges;
         const uint32_t triangle = corner / 3,
                        group = smoothing->groups ? smoothing->groups[triangle] : 1;
-        const facet facet = facet_at(smoothing->mesh, corner);
+        facet facet;
+        facets_measure(&facet, smoothing->mesh, &corner, 1);
         wedges[fan->count++] = (wedge){
             .normal = {facet.normal[0], facet.normal[1], facet.normal[2]},
             .weight = facet.weight,
@@ -127,9 +145,15 @@ static void smooth_block(void *context, uint32_t job, uint32_t worker)
     block *block = &smoothing->blocks[job];
     const job_range range = job_range_of(job, JOB_SIZE, smoothing->mesh->position_count);
     vertex_fan fan = {0};
+    batch batch;
     for (uint32_t vertex = (uint32_t)range.begin; vertex < range.end && !block->has_failed;
          vertex++) {
-        if (try_one_normal(smoothing, vertex))
+        const uint32_t place = vertex % BATCH_VERTICES, left = (uint32_t)range.end - vertex;
+        if (place == 0)
+            gather_batch(&batch, smoothing, vertex, left < BATCH_VERTICES ? left : BATCH_VERTICES);
+        const uint32_t start = batch.starts[place];
+        if (try_one_normal(smoothing, vertex, batch.corners + start, batch.facets + start,
+                           batch.starts[place + 1] - start))
             continue;
         block->has_failed = !gather_fan(smoothing, vertex, &fan);
         if (block->has_failed)
