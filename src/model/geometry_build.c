@@ -286,6 +286,8 @@ static void pack_vertices_job(void *context, uint32_t job, uint32_t worker)
 
 static void free_indices(builder *builder)
 {
+    free(builder->mesh->diagonals);
+    builder->mesh->diagonals = NULL;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         mesh_elements_free(&builder->mesh->elements[kind]);
         sparse_indices_free(&builder->sources[kind].normals);

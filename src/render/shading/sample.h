@@ -187,13 +187,21 @@ INLINE columns add_texel(columns sum, ints texel, floats weight)
                      mul_add(to_floats((ints)((uints)texel >> 24)), weight, sum.w)};
 }
 
-INLINE columns add_row(columns sum, const uint32_t *texels, const square *square, floats across,
-                       floats weight)
+typedef struct texel_pair {
+    ints left, right;
+} texel_pair;
+
+INLINE texel_pair fetch_row(const uint32_t *texels, const square *square)
 {
     const floats low = join_pairs(texels, square->first.at),
                  high = join_pairs(texels, square->first.at + 2);
-    sum = add_texel(sum, (ints)even_lanes(low, high), weight - weight * across);
-    return add_texel(sum, (ints)odd_lanes(low, high), weight * across);
+    return (texel_pair){(ints)even_lanes(low, high), (ints)odd_lanes(low, high)};
+}
+
+INLINE columns add_row(columns sum, texel_pair row, floats across, floats weight)
+{
+    return add_texel(add_texel(sum, row.left, weight - weight * across), row.right,
+                     weight * across);
 }
 
 INLINE floats fraction_of(words value, int32_t steps)
@@ -203,10 +211,15 @@ INLINE floats fraction_of(words value, int32_t steps)
 
 INLINE columns add_square(columns sum, const uint32_t *texels, const square *square, floats weight)
 {
+    const texel_pair top = fetch_row(texels, square),
+                     bottom = fetch_row(texels + STRIP_STRIDE, square);
+    // Painted areas and most of an emission map are even, and then one texel stands for all four.
+    if (!any(has_bits((top.left ^ top.right) | (top.left ^ bottom.left) | (top.left ^ bottom.right),
+                      -1)))
+        return add_texel(sum, top.left, weight);
     const floats across = fraction_of(square->across, TEXEL_STEPS),
                  lower = fraction_of(square->down, TEXEL_STEPS) * weight;
-    sum = add_row(sum, texels, square, across, weight - lower);
-    return add_row(sum, texels + STRIP_STRIDE, square, across, lower);
+    return add_row(add_row(sum, top, across, weight - lower), bottom, across, lower);
 }
 
 // Red, green and blue as linear light, and alpha. Each texel is decoded before it is blended.
