@@ -38,12 +38,16 @@ OUTLINE void count_demand(const request *request, const struct request *end)
     }
 }
 
-// The corners of the stamp stand for all of it.
+// The ends of the stamp's rows stand for all of it.
 INLINE void prefetch_square(const uint32_t *texels, const square *square)
 {
-    __builtin_prefetch(texels + square->first.at[0]);
-    __builtin_prefetch(texels + square->first.at[STAMP_WIDTH - 1] + STRIP_STRIDE);
-    __builtin_prefetch(texels + square->first.at[LANES - 1] + STRIP_STRIDE);
+#pragma GCC unroll 4
+    for (int32_t row = 0; row < LANES; row += STAMP_WIDTH) {
+        __builtin_prefetch(texels + square->first.at[row]);
+        __builtin_prefetch(texels + square->first.at[row + STAMP_WIDTH - 1] + STRIP_STRIDE);
+    }
+    __builtin_prefetch(texels + square->first.at[LANES - STAMP_WIDTH] + STRIP_STRIDE);
+    __builtin_prefetch(texels + square->first.at[STAMP_WIDTH - 1]);
 }
 
 INLINE void prefetch_texels(const lookup *lookup)
