@@ -26,9 +26,9 @@ static bool add_model(found_models *found, const char *path, size_t name_start)
 
 static bool is_model(const FTSENT *entry)
 {
-    // macOS leaves a "._" file beside each one that it copies. A broken link should be reported.
+    // A broken link should be reported.
     return (entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE) &&
-           load_knows_extension(entry->fts_name) && strncmp(entry->fts_name, "._", 2) != 0;
+           load_knows_extension(entry->fts_name) && !path_is_macos_metadata(entry->fts_name);
 }
 
 static bool visit(found_models *found, tally *others, const char *root, const FTSENT *entry)

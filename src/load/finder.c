@@ -1,5 +1,6 @@
 #include "load/finder.h"
 
+#include "load/text/percent.h"
 #include "os/memory.h"
 #include "os/path.h"
 
@@ -151,16 +152,11 @@ static bool try_name(search *search, const char *name)
 static bool decode_escapes(char *name)
 {
     char *written = name;
-    for (; *name; name++) {
-        if (*name == '%' && SDL_isxdigit(name[1]) && SDL_isxdigit(name[2])) {
-            *written++ = (char)strtol((char[]){name[1], name[2], '\0'}, NULL, 16);
-            name += 2;
-        } else {
-            *written++ = *name;
-        }
-    }
+    const char *read = name;
+    while (*read)
+        *written++ = percent_decode_next(&read);
     *written = '\0';
-    return written != name;
+    return written != read;
 }
 
 static bool is_beside(const char *path, const char *other)

@@ -34,3 +34,8 @@ bool path_append(char path[PATH_SIZE], const char *text, size_t length)
     path[used + length] = '\0';
     return true;
 }
+
+bool path_is_macos_metadata(const char *path)
+{
+    return strncmp(path_file_name(path), "._", 2) == 0;
+}

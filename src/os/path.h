@@ -21,3 +21,6 @@ int path_folder_length(const char *path);
 
 // Returns false, and changes nothing, when there is no room.
 bool path_append(char path[PATH_SIZE], const char *text, size_t length);
+
+// macOS leaves a "._" file beside each one that it copies or packs.
+bool path_is_macos_metadata(const char *path);

@@ -30,7 +30,7 @@ static size_t place_among(const char *name, const char *const *extensions, size_
 // A folder, or what macOS puts beside each file that it packs.
 static bool is_clutter(const char *name)
 {
-    return !*path_file_name(name) || strncmp(path_file_name(name), "._", 2) == 0;
+    return !*path_file_name(name) || path_is_macos_metadata(name);
 }
 
 static bool is_model(const char *name)

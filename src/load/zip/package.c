@@ -1,5 +1,6 @@
 #include "load/zip/package.h"
 
+#include "load/text/percent.h"
 #include "os/path.h"
 
 #include <SDL_stdinc.h>
@@ -61,12 +62,9 @@ static bool fail_to_open(const package *package, zip_error_t *error)
 static const char *plain_name(char plain[PATH_SIZE], const char *name)
 {
     size_t length = 0;
-    for (name += strspn(name, "/\\"); *name && length + 1 < PATH_SIZE; name++) {
-        int c = *name == '\\' ? '/' : (unsigned char)*name;
-        if (c == '%' && SDL_isxdigit(name[1]) && SDL_isxdigit(name[2])) {
-            c = (int)strtol((char[]){name[1], name[2], '\0'}, NULL, 16);
-            name += 2;
-        }
+    for (name += strspn(name, "/\\"); *name && length + 1 < PATH_SIZE;) {
+        const bool is_backslash = *name == '\\';
+        const char decoded = percent_decode_next(&name), c = (char)(is_backslash ? '/' : decoded);
         plain[length++] = (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
     }
     plain[length] = 0;

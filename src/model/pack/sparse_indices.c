@@ -1,4 +1,4 @@
-#include "model/sparse_indices.h"
+#include "model/pack/sparse_indices.h"
 
 #include "os/memory.h"
 

@@ -1,10 +1,8 @@
-// Turns one piece of a mesh into a cluster. It takes two steps, because where a cluster's vertices
-// go is known only when all the clusters before it have counted theirs. The second step does not
-// read the mesh's indices, so those can be freed before the vertices take their memory.
+// The first step of packing a cluster.
 #pragma once
 
 #include "model/geometry.h"
-#include "model/sparse_indices.h"
+#include "model/pack/sparse_indices.h"
 
 // A vertex, as the mesh names it.
 typedef struct corner_indices {
@@ -21,8 +19,3 @@ typedef struct pack_source {
 // Writes the cluster's elements and surfaces, and counts and lists its vertices.
 void pack_elements(geometry *geometry, cluster *cluster, const mesh *mesh,
                    const pack_source *source, corner_indices listed[CLUSTER_MAX_VERTICES]);
-
-// Writes those vertices and the cluster's bounds. `normals` are the mesh's, packed. Gives the
-// bounds of the file's own positions.
-tumble_bounds pack_vertices(geometry *geometry, const cluster *cluster, const mesh *mesh,
-                            const uint32_t *normals, const corner_indices *listed);
