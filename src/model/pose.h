@@ -83,7 +83,7 @@ static inline uint32_t placement_triangle(const placement *placement, const clus
                                           uint32_t index)
 {
     const geometry *geometry = placement->geometry;
-    const uint32_t source = geometry->element_sources[cluster->first_element + index];
+    const uint32_t source = geometry_element_source(geometry, cluster, index);
     return placement->first_triangle +
            (geometry->triangle_numbers ? geometry->triangle_numbers[source] : source);
 }

@@ -165,6 +165,27 @@ static void each_instance_takes_its_own_levels(tumble_renderer *renderer)
     world_destroy(world);
 }
 
+static void a_level_has_normals_and_parts(tumble_renderer *renderer)
+{
+    static float depths[SIDE * SIDE], normals[SIDE * SIDE][3];
+    static int32_t parts[SIDE * SIDE];
+    world *world = ball(false);
+    tumble_model *model = world_model(world);
+    tumble_detail *detail = levels_of(model);
+    const tumble_camera camera = camera_between((vector){6, 0, 0}, (vector){0}, 45);
+    const tumble_image image = {
+        .depth = depths, .normals = normals[0], .parts = parts, .width = SIDE, .height = SIDE};
+    expect(tumble_render(renderer, model, &camera, &(tumble_look){.detail = detail}, &image) ==
+               TUMBLE_OK,
+           "it failed");
+    for (int i = 0; i < SIDE * SIDE; i++)
+        expect(parts[i] == (depths[i] > 0 ? 0 : -1), "pixel %d", i);
+    expect(normals[SIDE * SIDE / 2 + SIDE / 2][0] > 0.99f, "the middle does not face the eye");
+    tumble_detail_destroy(detail);
+    tumble_model_destroy(model);
+    world_destroy(world);
+}
+
 // Each sheet is a hundredth of a pixel thick, and red behind.
 static void the_sides_of_a_thin_wall_stay_apart(tumble_renderer *renderer)
 {
@@ -348,6 +369,7 @@ const test detail_tests[] = {
     {NAMED(no_view_from_inside_finds_a_crack)},
     {NAMED(a_level_keeps_normals_materials_and_seams)},
     {NAMED(each_instance_takes_its_own_levels)},
+    {NAMED(a_level_has_normals_and_parts)},
     {NAMED(the_sides_of_a_thin_wall_stay_apart)},
     {NAMED(a_cloud_stays_closed_and_keeps_its_colours)},
     {NAMED(a_cloud_is_the_same_as_its_points_with_indices)},

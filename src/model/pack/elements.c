@@ -122,7 +122,7 @@ void pack_elements(geometry *geometry, cluster *cluster, const mesh *mesh,
 
     uint32_t *elements = geometry->elements + cluster->first_element;
     for (uint32_t i = 0; i < element_count; i++) {
-        uint32_t element = ELEMENT_HAS_TEXCOORDS;
+        uint32_t element = mesh->has_scalars ? 0 : ELEMENT_HAS_TEXCOORDS;
 #pragma GCC unroll 3
         for (uint32_t corner = 0; corner < 3; corner++) {
             element |= (uint32_t)numbers[firsts[3 * i + corner]] << corner * CORNER_BITS;
