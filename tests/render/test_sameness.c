@@ -76,6 +76,31 @@ static void instruction_sets_cover_the_same_pixels(tumble_renderer *renderer)
     compare_in_every_look(renderer, (tumble_renderer_options){.cpu = TUMBLE_CPU_BASELINE}, 2);
 }
 
+// Seen square on, all its edges and corners are at one depth, and its neighbours differ in colour.
+static void and_settle_ties_between_strokes_alike(tumble_renderer *renderer)
+{
+    tumble_renderer *other =
+        tumble_renderer_create(&(tumble_renderer_options){.cpu = TUMBLE_CPU_BASELINE}, NULL);
+    world *world = world_create();
+    world_paint(world, 1, 1, 0, 0);
+    world_paint(world, 2, 0, 0, 1);
+    for (uint32_t row = 0; row < 20; row++)
+        for (uint32_t column = 0; column < 20; column++)
+            world_add_quad(world, (vector){column * 0.1 - 1, row * 0.1 - 1, 0},
+                           (vector){0.1, 0.01, 0}, (vector){0, 0.1, 0}, (row + column) % 3);
+    tumble_model *model = world_model(world);
+    const tumble_camera camera = camera_facing(HEIGHT, 60);
+    for (int i = 0; i < 2; i++) {
+        const tumble_look look = {TUMBLE_UNLIT, i ? TUMBLE_POINTS : TUMBLE_WIREFRAME,
+                                  .draft = true};
+        expect_alike(draw(renderer, model, camera, look, WIDTH, HEIGHT),
+                     draw(other, model, camera, look, WIDTH, HEIGHT), 2);
+    }
+    tumble_model_destroy(model);
+    world_destroy(world);
+    tumble_renderer_destroy(other);
+}
+
 static tumble_image draw_moved(tumble_renderer *renderer, double size, vector place, bool has_stray)
 {
     world *world = world_at_random(7, 50, 0.7);
@@ -176,6 +201,7 @@ static void a_stride_leaves_the_rest_of_each_row_alone(tumble_renderer *renderer
 const test sameness_tests[] = {
     {NAMED(threads_change_nothing)},
     {NAMED(instruction_sets_cover_the_same_pixels)},
+    {NAMED(and_settle_ties_between_strokes_alike)},
     {NAMED(size_and_place_change_next_to_nothing)},
     {NAMED(steps_end_in_the_same_still_and_allocate_nothing)},
     {NAMED(a_stride_leaves_the_rest_of_each_row_alone)},

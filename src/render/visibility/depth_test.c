@@ -60,7 +60,7 @@ INLINE void test_queue(const raster *raster, bool has_tolerances)
             }
             continue;
         }
-        keep_nearer(tile, index, depth, id);
+        keep_nearer(tile, index, depth, id, !has_tolerances);
     }
     scratch->fragment_count = 0;
 }

@@ -70,12 +70,15 @@ INLINE floats lift(const frame *frame, floats depth)
     return depth + frame->line_lift * (frame->view.is_orthographic ? splat(1) : depth);
 }
 
-// Without a branch on the result, which would be mispredicted half the time.
-INLINE void keep_nearer(tile *tile, uint32_t index, float depth, int32_t id)
+// Without a branch on the result, which would be mispredicted half the time. Strokes come
+// in an order that depends on the width of a vector, so with `may_tie` equal depths go to the lower
+// id.
+INLINE void keep_nearer(tile *tile, uint32_t index, float depth, int32_t id, bool may_tie)
 {
     const float old_depth = tile->depths[index];
     const int32_t old_id = tile->ids[index];
-    tile->ids[index] = old_id ^ ((old_id ^ id) & -(int32_t)(depth > old_depth));
+    const bool wins = (depth > old_depth) | (may_tie & (depth >= old_depth) & (id < old_id));
+    tile->ids[index] = old_id ^ ((old_id ^ id) & -(int32_t)wins);
     tile->depths[index] = maximum(splat(depth), splat(old_depth))[0];
 }
 

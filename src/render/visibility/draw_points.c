@@ -43,19 +43,21 @@ void draw_points(const raster *raster)
         const mask shows = is_listed & less(left, right) & less(top, bottom);
         const mask is_wide = less(left + 2, right) | less(top + 2, bottom);
         const int32_t id = raster->first_id | (int32_t)first;
-        for (uint32_t wide = mask_bits(shows & is_wide); wide;) {
-            const uint32_t lane = next_lane(&wide);
-            fill_square(tile, left[lane], right[lane], top[lane], bottom[lane], depth[lane],
-                        id + (int32_t)lane);
-        }
-        // Any other is its four corners, of which some may be the same.
+        // A narrow one is its four corners, of which some may be the same.
         const ints corners[4] = {PIXEL_INDEX(left, top), PIXEL_INDEX(right - 1, top),
                                  PIXEL_INDEX(left, bottom - 1), PIXEL_INDEX(right - 1, bottom - 1)};
-        for (uint32_t small = mask_bits(shows & negate(is_wide)); small;) {
-            const uint32_t lane = next_lane(&small);
+        // In order, so that a tie goes the same way whatever the width of a vector.
+        for (uint32_t remaining = mask_bits(shows), wide = mask_bits(is_wide); remaining;) {
+            const uint32_t lane = next_lane(&remaining);
+            if (wide >> lane & 1) {
+                fill_square(tile, left[lane], right[lane], top[lane], bottom[lane], depth[lane],
+                            id + (int32_t)lane);
+                continue;
+            }
 #pragma GCC unroll 4
             for (int i = 0; i < 4; i++)
-                keep_nearer(tile, (uint32_t)corners[i][lane], depth[lane], id + (int32_t)lane);
+                keep_nearer(tile, (uint32_t)corners[i][lane], depth[lane], id + (int32_t)lane,
+                            false);
         }
     }
 }
