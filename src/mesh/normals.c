@@ -145,7 +145,7 @@ static void smooth_block(void *context, uint32_t job, uint32_t worker)
     block *block = &smoothing->blocks[job];
     const job_range range = job_range_of(job, JOB_SIZE, smoothing->mesh->position_count);
     vertex_fan fan = {0};
-    batch batch;
+    batch batch = {0};
     for (uint32_t vertex = (uint32_t)range.begin; vertex < range.end && !block->has_failed;
          vertex++) {
         const uint32_t place = vertex % BATCH_VERTICES, left = (uint32_t)range.end - vertex;

@@ -39,7 +39,7 @@ typedef struct keying {
 static inline vector corner_position(const partitioner *partitioner, uint32_t element,
                                      uint32_t corner)
 {
-    if (partitioner->points)
+    if (!partitioner->mesh)
         return vector_from_floats(partitioner->points + 4 * (size_t)element);
     const mesh *mesh = partitioner->mesh;
     const size_t at = (size_t)element * corner_count(partitioner->kind) + corner;

@@ -121,7 +121,7 @@ void pack_elements(geometry *geometry, cluster *cluster, const mesh *mesh,
                                      table.texcoords[kept[i]]};
 
     uint32_t *elements = geometry->elements + cluster->first_element;
-    for (uint32_t i = 0; i < element_count; i++) {
+    for (uint32_t i = 0; 3 * i + 2 < table.count; i++) {
         uint32_t element = mesh->has_scalars ? 0 : ELEMENT_HAS_TEXCOORDS;
 #pragma GCC unroll 3
         for (uint32_t corner = 0; corner < 3; corner++) {
