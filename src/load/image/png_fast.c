@@ -35,24 +35,19 @@ static inline uint32_t narrow(channels wide)
     return pixel;
 }
 
-static inline channels absolute(channels value)
-{
-    const channels sign = value >> 15;
-    return (value ^ sign) - sign;
-}
-
 static inline channels choose(channels condition, channels yes, channels no)
 {
     return (condition & yes) | (~condition & no);
 }
 
-// Whichever neighbour is nearest to left + above - corner; ties go to the earlier.
+// Whichever neighbour is nearest to left + above - corner; ties go to the earlier. The corner wins
+// only when it lies in the middle third between the others, and otherwise the one that is further
+// from it does. Put so, less of the work waits for `left`.
 static inline channels predict_paeth(channels left, channels above, channels corner)
 {
-    const channels to_left = absolute(above - corner), to_above = absolute(left - corner);
-    const channels to_corner = absolute(left + (above - corner - corner));
-    const channels other = choose(to_above > to_corner, corner, above);
-    return choose((to_left > to_above) | (to_left > to_corner), other, left);
+    const channels is_rising = left < above, mark = 3 * corner - above - left;
+    const channels low = choose(is_rising, left, above), high = choose(is_rising, above, left);
+    return choose(mark > low, choose(high > mark, corner, low), high);
 }
 
 // Filters treat each channel alone, so the differences can be put in a pixel's order first.
@@ -82,7 +77,9 @@ __attribute__((always_inline)) static inline void unfilter(filter filter, uint32
                                    : filter == AVERAGE ? (left + above) >> 1
                                    : filter == PAETH   ? predict_paeth(left, above, corner)
                                                        : (channels){0};
-        left = (predicted + widen(load_differences(bytes, channel_count))) & 0xff;
+        // Added as bytes, the sums wrap by themselves.
+        left = (channels)((vector_bytes)predicted +
+                          (vector_bytes)widen(load_differences(bytes, channel_count)));
         corner = above;
         row[x] = narrow(left) | opaque;
     }
