@@ -4,6 +4,7 @@ trial_files = files(
   'findings/broken-surrogate.ply',
   'findings/broken-surrogate.stl',
   'findings/empty-skin.gltf',
+  'findings/implied-normals.obj',
   'findings/short-unknown-word.obj',
   'samples/big.ply',
   'samples/binary.stl',

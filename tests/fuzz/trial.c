@@ -148,7 +148,10 @@ static void hash_mesh(uint64_t *hash, const mesh *mesh)
         const mesh_elements *elements = &mesh->elements[kind];
         const size_t size = corner_count(kind) * sizeof(uint32_t);
         hash_bytes(hash, elements->positions, elements->count, size);
-        hash_bytes(hash, elements->normals, elements->count, size);
+        // Normals without indices of their own have the positions', and a reader may give either.
+        const bool are_implied = !elements->normals && mesh->normal_count > 0;
+        hash_bytes(hash, are_implied ? elements->positions : elements->normals, elements->count,
+                   size);
         hash_bytes(hash, elements->texcoords, elements->count, size);
         hash_bytes(hash, elements->runs, elements->run_count, sizeof *elements->runs);
     }
