@@ -40,6 +40,8 @@ typedef struct smoothing {
 
 enum { MAX_CORNERS = 16, BATCH_VERTICES = MAX_FACETS / MAX_CORNERS };
 
+_Static_assert(JOB_SIZE % BATCH_VERTICES == 0, "a job starts with a batch");
+
 // The corners at some vertices that follow each other. A vertex with too many has none here.
 typedef struct batch {
     uint32_t corners[MAX_FACETS], starts[BATCH_VERTICES + 1];

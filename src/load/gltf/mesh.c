@@ -69,7 +69,6 @@ static bool open_piece(piece *piece, gltf_storage *storage, const gltf_materials
            reader_check_count(reader, totals->element_counts[primitive->kind], "elements");
 }
 
-// Gives zeros if they are wanted, and otherwise NULL.
 static bool make_room(reader *reader, const totals *totals, uint32_t piece_count)
 {
     mesh *mesh = reader->mesh;

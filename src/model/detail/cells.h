@@ -59,3 +59,8 @@ static inline void find_cell(int32_t cell[3], const float position[3], double pe
         cell[i] = (int32_t)(fabs(place) < 1e18 ? (int64_t)place - (place < 0) : 0);
     }
 }
+
+static inline bool are_same_cell(const int32_t a[3], const int32_t b[3])
+{
+    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
+}

@@ -29,7 +29,6 @@ typedef struct builder {
     uint32_t leaf_clusters;
     pool *pool;
     scratch *scratches;
-    element_kind kind; // Of the level that is being built.
     uint32_t first_job;
     double done, total; // In elements that have been read.
     atomic_bool is_out_of_memory;
@@ -78,12 +77,13 @@ static void build_patch(void *context, uint32_t job, uint32_t worker)
         made->error = fmaxf(made->error, children[i].error);
         made->variance = fmaxf(made->variance, children[i].variance);
     }
+    const element_kind kind = cluster_element_kind(&whole->clusters[made->region->first_cluster]);
     scratch *scratch = &builder->scratches[worker];
     mesh mesh = {0};
     pool *alone = pool_create(1);
     if (!alone ||
-        !(builder->kind == POINTS ? thin(&scratch->thinner, made, children, &mesh)
-                                  : simplify(&scratch->simplifier, made, children, &mesh)) ||
+        !(kind == POINTS ? thin(&scratch->thinner, made, children, &mesh)
+                         : simplify(&scratch->simplifier, made, children, &mesh)) ||
         !geometry_build_patch(&made->geometry, whole, &mesh, builder->materials, alone))
         builder->is_out_of_memory = true;
     // Cells are in even rows, so their points close a surface with less overlap than a scan's.
@@ -126,7 +126,6 @@ static bool build_levels(builder *builder, const geometry *whole, const bvh_node
 {
     tumble_detail *detail = builder->detail;
     const element_kind kind = cluster_element_kind(&whole->clusters[tree->first_cluster]);
-    builder->kind = kind;
     patch_range *top = &roots->of_kind[kind];
     top->first = (uint32_t)detail->patches.count;
     if (!add_patches(detail, whole, tree, builder->leaf_clusters, NULL))

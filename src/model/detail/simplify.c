@@ -17,8 +17,7 @@ static bool is_pinned(const site *site)
 
 static bool may_join(const group *known, const group *wanted)
 {
-    return known->cell[0] == wanted->cell[0] && known->cell[1] == wanted->cell[1] &&
-           known->cell[2] == wanted->cell[2] &&
+    return are_same_cell(known->cell, wanted->cell) &&
            vector_dot(vector_from_floats(known->normal), vector_from_floats(wanted->normal)) >
                LEAST_COSINE;
 }

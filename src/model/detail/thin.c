@@ -8,8 +8,7 @@ static bunch *find_or_add_bunch(thinner *thinner, const bunch *wanted)
     uint32_t slot = slots_first(slots, wanted->cell);
     for (; slots->items[slot] != NO_NUMBER; slot = (slot + 1) & slots->mask) {
         bunch *known = &thinner->bunches.items[slots->items[slot]];
-        if (known->cell[0] == wanted->cell[0] && known->cell[1] == wanted->cell[1] &&
-            known->cell[2] == wanted->cell[2] && known->material == wanted->material &&
+        if (are_same_cell(known->cell, wanted->cell) && known->material == wanted->material &&
             known->part == wanted->part)
             return known;
     }
