@@ -147,15 +147,9 @@ static bool add_runs(const ply_file *file, bool *has_untextured)
     const uint32_t *textures = file->streams[PLY_TRIANGLE_TEXTURES].items;
     size_t capacity = 0;
     for (uint32_t i = 0; i < (textures ? triangles->count : 1); i++) {
-        if (i > 0 && textures[i] == textures[i - 1])
-            continue;
-        mesh_run *runs =
-            memory_grow(triangles->runs, &capacity, triangles->run_count + 1, sizeof *runs);
-        if (!runs)
+        const mesh_run run = {.first = i, .material = textures ? textures[i] : 0};
+        if (!mesh_continue_run(triangles, &capacity, run))
             return reader_out_of_memory(file->reader);
-        triangles->runs = runs;
-        runs[triangles->run_count++] =
-            (mesh_run){.first = i, .material = textures ? textures[i] : 0};
         *has_untextured |= textures && textures[i] == file->header.texture_names.count;
     }
     return true;
