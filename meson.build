@@ -4,7 +4,13 @@ project(
   version: '0.2.0',
   license: 'MIT',
   meson_version: '>= 1.0',
-  default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2'],
+  default_options: [
+    'c_std=c11',
+    'cpp_std=c++17',
+    'buildtype=release',
+    'b_ndebug=if-release',
+    'warning_level=2',
+  ],
 )
 
 cc = meson.get_compiler('c')
