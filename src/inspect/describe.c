@@ -57,27 +57,26 @@ static void add_color(material_description *description, const char *name, const
 
 static void add_values(material_description *description, const material *material)
 {
-    const finish *finish = &material->finish;
-    if (material->is_tinted || !material->color_map.texture)
-        add_color(description, "Base colour", material->diffuse, false);
-    if (!finish->is_unlit) {
-        add_number(description, "Metallic", finish->metallic);
-        add_number(description, "Roughness", finish->roughness);
+    const pbr *pbr = &material->pbr;
+    if (material->is_tinted || !material->maps[MAP_BASE_COLOR].texture)
+        add_color(description, "Base colour", material->base_color, false);
+    if (!pbr->is_unlit) {
+        add_number(description, "Metallic", pbr->metallic);
+        add_number(description, "Roughness", pbr->roughness);
     }
-    if (finish->emission[0] + finish->emission[1] + finish->emission[2] > 0)
-        add_color(description, "Emission", finish->emission, true);
-    if (finish_has_sheen(finish))
-        add_color(description, "Sheen", finish->sheen, true);
-    if (finish->clearcoat > 0)
-        add_number(description, "Clear coat", finish->clearcoat);
-    if (finish->transmission > 0)
-        add_number(description, "Transmission", finish->transmission);
+    if (pbr->emission[0] + pbr->emission[1] + pbr->emission[2] > 0)
+        add_color(description, "Emission", pbr->emission, true);
+    if (pbr_has_sheen(pbr))
+        add_color(description, "Sheen", pbr->sheen, true);
+    if (pbr->clearcoat > 0)
+        add_number(description, "Clear coat", pbr->clearcoat);
+    if (pbr->transmission > 0)
+        add_number(description, "Transmission", pbr->transmission);
     if (material->opacity < 1)
         add_number(description, "Opacity", material->opacity);
     material_value *sides = add_value(description, "Faces");
     snprintf(sides->text, sizeof sides->text, "%s%s",
-             material->is_single_sided ? "one-sided" : "two-sided",
-             finish->is_unlit ? ", unlit" : "");
+             material->is_single_sided ? "one-sided" : "two-sided", pbr->is_unlit ? ", unlit" : "");
 }
 
 static void add_map(material_description *description, const char *role, const texture *texture)
@@ -92,7 +91,7 @@ static void add_map(material_description *description, const char *role, const t
 
 void describe_material(material_description *description, const tumble_model *model, size_t index)
 {
-    static const char *const roles[FINISH_MAP_COUNT] = {
+    static const char *const roles[MAP_COUNT] = {
         [MAP_OCCLUSION] = "Occlusion",
         [MAP_ROUGHNESS] = "Roughness",
         [MAP_METALLIC] = "Metallic",
@@ -108,18 +107,18 @@ void describe_material(material_description *description, const tumble_model *mo
         [MAP_TRANSMISSION] = "Transmission",
         [MAP_THICKNESS] = "Thickness",
     };
-    const material *material = &model->scene.catalog.materials[index];
-    const texture_map *maps = material->finish.maps;
+    const material *material = &model->scene.metadata.materials[index];
+    const texture_map *maps = material->maps;
     description->value_count = description->map_count = 0;
     add_values(description, material);
-    add_map(description, "Base colour", material->color_map.texture);
-    add_map(description, "Normal", material->normal_map.texture);
+    add_map(description, "Base colour", material->maps[MAP_BASE_COLOR].texture);
+    add_map(description, "Normal", material->maps[MAP_NORMAL].texture);
     if (maps[MAP_ROUGHNESS].texture == maps[MAP_METALLIC].texture)
         add_map(description,
                 maps[MAP_OCCLUSION].texture == maps[MAP_METALLIC].texture ? "AO, rough, metal"
                                                                           : "Rough, metal",
                 maps[MAP_METALLIC].texture);
-    for (finish_map map = 0; map < FINISH_MAP_COUNT; map++)
+    for (map_kind map = FIRST_PBR_MAP; map < MAP_COUNT; map++)
         add_map(description, roles[map], maps[map].texture);
 }
 

@@ -26,7 +26,7 @@ static void add_nodes(builder *builder)
         const node *node = &scene->nodes[i];
         uint32_t row = node->parent == NO_NODE ? NO_ROW : builder->node_rows[node->parent];
         if (node->name) {
-            row = add_row(builder, scene->catalog.node_names.items[node->name - 1], row);
+            row = add_row(builder, scene->metadata.node_names.items[node->name - 1], row);
             builder->rows[row].is_joint = node->is_joint;
         }
         builder->node_rows[i] = row;

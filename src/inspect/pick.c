@@ -110,7 +110,7 @@ static bool is_hole(const material *material, const vertex_attributes *attribute
         u += contact->weights[i] * attributes[element_corner(element, i)].texcoord[0];
         v += contact->weights[i] * attributes[element_corner(element, i)].texcoord[1];
     }
-    const texture_map *map = &material->color_map;
+    const texture_map *map = &material->maps[MAP_BASE_COLOR];
     const mipmap *mipmap = texture_mipmap(map->texture);
     const double across = u * map->scale[0] + v * map->shear[0] + map->offset[0];
     const double upward = v * map->scale[1] + u * map->shear[1] + map->offset[1];
@@ -261,7 +261,7 @@ bool picker_cast(const picker *picker, const pick_ray *ray, pick_hit *hit)
         .y_axis = vector_cross(z_axis, x_axis),
         .z_axis = z_axis,
         .section = &picker->section,
-        .materials = picker->pose->scene->catalog.materials,
+        .materials = picker->pose->scene->metadata.materials,
         .best_rank = INFINITY,
         .hit = hit,
     };

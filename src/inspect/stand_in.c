@@ -15,22 +15,22 @@ static bool copy_strings(string_list *copy, const string_list *strings)
     return true;
 }
 
-static bool fill_catalog(catalog *catalog, const struct catalog *original,
-                         const stand_in_material *materials, size_t count)
+static bool fill_metadata(metadata *metadata, const struct metadata *original,
+                          const stand_in_material *materials, size_t count)
 {
-    catalog->frame = original->frame;
-    catalog->materials = memory_allocate(count, sizeof *catalog->materials);
-    for (size_t i = 0; catalog->materials && i < count; i++) {
-        catalog->materials[i] = material_default();
+    metadata->frame = original->frame;
+    metadata->materials = memory_allocate(count, sizeof *metadata->materials);
+    for (size_t i = 0; metadata->materials && i < count; i++) {
+        metadata->materials[i] = material_default();
         for (int k = 0; k < 3; k++)
-            catalog->materials[i].diffuse[k] =
+            metadata->materials[i].base_color[k] =
                 (float)(materials[i].color >> (16 - 8 * k) & 255) / 255;
-        if (!string_list_add(&catalog->material_names, materials[i].name,
+        if (!string_list_add(&metadata->material_names, materials[i].name,
                              strlen(materials[i].name)))
             return false;
     }
-    return catalog->materials && copy_strings(&catalog->part_names, &original->part_names) &&
-           copy_strings(&catalog->part_objects, &original->part_objects);
+    return metadata->materials && copy_strings(&metadata->part_names, &original->part_names) &&
+           copy_strings(&metadata->part_objects, &original->part_objects);
 }
 
 tumble_model *stand_in_create(const tumble_model *original, mesh *mesh,
@@ -41,7 +41,7 @@ tumble_model *stand_in_create(const tumble_model *original, mesh *mesh,
                    .nodes = malloc(sizeof *scene.nodes),
                    .instances = malloc(sizeof *scene.instances)};
     if (!scene.meshes || !scene.nodes || !scene.instances ||
-        !fill_catalog(&scene.catalog, &original->scene.catalog, materials, material_count) ||
+        !fill_metadata(&scene.metadata, &original->scene.metadata, materials, material_count) ||
         !normals_generate(mesh, NULL, pool)) {
         mesh_free(mesh);
         scene_free(&scene);

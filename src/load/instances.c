@@ -59,7 +59,7 @@ bool reader_add_node(reader *reader, uint32_t parent, const affine *transform, u
 
 bool reader_name_node(reader *reader, uint32_t node, const char *name)
 {
-    string_list *names = &reader->scene->catalog.node_names;
+    string_list *names = &reader->scene->metadata.node_names;
     if (*name && !string_list_add(names, name, strlen(name)))
         return reader_out_of_memory(reader);
     reader->scene->nodes[node].name = *name ? (uint32_t)names->count : 0;
@@ -89,9 +89,9 @@ bool reader_place(reader *reader, instance added)
 static bool make_point_cloud(scene *scene, mesh *mesh)
 {
     // Any that are listed belonged to elements that were skipped.
-    string_list_free(&scene->catalog.part_names);
-    string_list_free(&scene->catalog.part_objects);
-    string_list_free(&scene->catalog.material_names);
+    string_list_free(&scene->metadata.part_names);
+    string_list_free(&scene->metadata.part_objects);
+    string_list_free(&scene->metadata.material_names);
     mesh_elements *points = &mesh->elements[POINTS];
     mesh_elements_free(points);
     points->count = mesh->position_count;
@@ -106,9 +106,9 @@ static bool make_point_cloud(scene *scene, mesh *mesh)
 
 static bool add_default_runs(reader *reader)
 {
-    const catalog *catalog = &reader->scene->catalog;
-    const mesh_run run = {0, (uint32_t)catalog->material_names.count,
-                          (uint32_t)catalog->part_names.count};
+    const metadata *metadata = &reader->scene->metadata;
+    const mesh_run run = {0, (uint32_t)metadata->material_names.count,
+                          (uint32_t)metadata->part_names.count};
     bool is_needed = false;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         mesh_elements *elements = &reader->mesh->elements[kind];
@@ -175,7 +175,7 @@ static bool drop_unusable_instances(reader *reader)
         else
             reader_warn(reader, TUMBLE_WARNING_BAD_GEOMETRY, reader->source.path, 0,
                         "the transform of '%.300s' is not a number or is huge; skipped it",
-                        scene->catalog.part_names.items[instance.first_part]);
+                        scene->metadata.part_names.items[instance.first_part]);
     }
     scene->instance_count = kept;
     free(in_scene);
@@ -189,10 +189,10 @@ static bool fail_without_geometry(reader *reader)
     if (wants_faces_only(reader))
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "has no faces, and only faces were asked for");
-    if (scene->catalog.warnings.count == 0 || scene->meshes[0].position_count == 0)
+    if (scene->metadata.warnings.count == 0 || scene->meshes[0].position_count == 0)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "has no geometry");
     return reader_fail(reader, TUMBLE_ERROR_FORMAT, "has no usable geometry (%s)",
-                       scene->catalog.warnings.items[0]);
+                       scene->metadata.warnings.items[0]);
 }
 
 bool reader_finish_scene(reader *reader)

@@ -173,7 +173,7 @@ static bool read_unpacked(reader *reader, const archive *archive)
         read_model(reader);
     reader->options = own;
     reader->source.path = path;
-    string_list_free(&reader->scene->catalog.source_paths);
+    string_list_free(&reader->scene->metadata.source_paths);
     return is_read && reader_add_source_path(reader, path);
 }
 
@@ -201,12 +201,12 @@ static bool read_file(reader *reader, const char *path)
     return read_model(reader);
 }
 
-static void apply_color(catalog *catalog, uint32_t color)
+static void apply_color(metadata *metadata, uint32_t color)
 {
-    for (size_t i = 0; i < catalog->material_names.count; i++) {
-        material *material = &catalog->materials[i];
+    for (size_t i = 0; i < metadata->material_names.count; i++) {
+        material *material = &metadata->materials[i];
         for (int channel = 0; material->is_colorless && channel < 3; channel++)
-            material->diffuse[channel] = (float)(color >> (16 - 8 * channel) & 255) / 255;
+            material->base_color[channel] = (float)(color >> (16 - 8 * channel) & 255) / 255;
     }
 }
 
@@ -232,7 +232,7 @@ bool load_scene(scene *scene, const char *const *paths, size_t path_count,
         };
         is_loaded = read_file(&reader, paths[i]);
         if (options->colors && options->color_count)
-            apply_color(&scenes[i].catalog, options->colors[i % options->color_count]);
+            apply_color(&scenes[i].metadata, options->colors[i % options->color_count]);
     }
     is_loaded = is_loaded && merge_scenes(scene, scenes, path_count, error);
     if (is_loaded)

@@ -14,8 +14,8 @@ static bool make_room(scene *merged, const scene *scenes, size_t count, tumble_e
         meshes += scene->mesh_count;
         nodes += scene->node_count;
         instances += scene->instance_count;
-        materials += scene->catalog.material_names.count;
-        textures += scene->catalog.texture_count;
+        materials += scene->metadata.material_names.count;
+        textures += scene->metadata.texture_count;
     }
     if (meshes > LOAD_MAX_INSTANCES || nodes > LOAD_MAX_INSTANCES || instances > LOAD_MAX_INSTANCES)
         return error_set(error, TUMBLE_ERROR_LIMIT,
@@ -24,10 +24,10 @@ static bool make_room(scene *merged, const scene *scenes, size_t count, tumble_e
     merged->meshes = memory_allocate(meshes, sizeof *merged->meshes);
     merged->nodes = memory_allocate(nodes, sizeof *merged->nodes);
     merged->instances = memory_allocate(instances, sizeof *merged->instances);
-    merged->catalog.materials = memory_allocate(materials, sizeof(material));
-    merged->catalog.textures = memory_allocate(textures, sizeof(texture *));
-    return (merged->meshes && merged->nodes && merged->instances && merged->catalog.materials &&
-            merged->catalog.textures) ||
+    merged->metadata.materials = memory_allocate(materials, sizeof(material));
+    merged->metadata.textures = memory_allocate(textures, sizeof(texture *));
+    return (merged->meshes && merged->nodes && merged->instances && merged->metadata.materials &&
+            merged->metadata.textures) ||
            error_out_of_memory(error);
 }
 
@@ -38,7 +38,7 @@ static void append_instances(scene *all, const scene *added)
         all->instances[all->instance_count++] = (struct instance){
             .mesh = all->mesh_count + instance->mesh,
             .node = all->node_count + instance->node,
-            .first_part = (uint32_t)all->catalog.part_names.count + instance->first_part,
+            .first_part = (uint32_t)all->metadata.part_names.count + instance->first_part,
             .deformer =
                 instance->deformer ? (uint32_t)all->rig.deformers.count + instance->deformer : 0,
         };
@@ -54,7 +54,7 @@ static void append_nodes(scene *all, const scene *added)
         if (node->parent != NO_NODE)
             node->parent += first;
         if (node->name)
-            node->name += (uint32_t)all->catalog.node_names.count;
+            node->name += (uint32_t)all->metadata.node_names.count;
     }
 }
 
@@ -66,7 +66,7 @@ static void append_meshes(scene *all, scene *added)
         for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
             for (uint32_t run = 0; run < mesh->elements[kind].run_count; run++)
                 mesh->elements[kind].runs[run].material +=
-                    (uint32_t)all->catalog.material_names.count;
+                    (uint32_t)all->metadata.material_names.count;
     }
     added->mesh_count = 0;
 }
@@ -79,7 +79,7 @@ static bool append_strings(string_list *all, const string_list *added)
     return true;
 }
 
-static bool append_catalog(catalog *all, catalog *added)
+static bool append_metadata(metadata *all, metadata *added)
 {
     for (size_t i = 0; i < added->material_names.count; i++)
         all->materials[all->material_names.count + i] = added->materials[i];
@@ -89,7 +89,7 @@ static bool append_catalog(catalog *all, catalog *added)
     all->scalars.has_survey_classes |= added->scalars.has_survey_classes;
     const tumble_warning_code *codes = added->warning_codes.items;
     for (size_t i = 0; i < added->warnings.count; i++)
-        if (!catalog_add_warning(all, codes[i], added->warnings.items[i]))
+        if (!metadata_add_warning(all, codes[i], added->warnings.items[i]))
             return false;
     return append_strings(&all->material_names, &added->material_names) &&
            append_strings(&all->part_names, &added->part_names) &&
@@ -109,16 +109,16 @@ bool merge_scenes(scene *merged, scene *scenes, size_t count, tumble_error *erro
     }
     if (!make_room(merged, scenes, count, error))
         return false;
-    merged->catalog.frame = scenes[0].catalog.frame;
+    merged->metadata.frame = scenes[0].metadata.frame;
     // Each step numbers from the counts that the later steps then raise.
     for (scene *scene = scenes; scene < scenes + count; scene++) {
-        file_frame_merge(&merged->catalog.frame, &scene->catalog.frame);
+        file_frame_merge(&merged->metadata.frame, &scene->metadata.frame);
         append_instances(merged, scene);
         if (!rig_append(&merged->rig, &scene->rig, merged->mesh_count, merged->node_count))
             return error_out_of_memory(error);
         append_nodes(merged, scene);
         append_meshes(merged, scene);
-        if (!append_catalog(&merged->catalog, &scene->catalog))
+        if (!append_metadata(&merged->metadata, &scene->metadata))
             return error_out_of_memory(error);
     }
     return true;

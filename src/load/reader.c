@@ -73,9 +73,9 @@ void reader_warn(reader *reader, tumble_warning_code code, const char *path, uin
         error_set(&warning, TUMBLE_OK, "%s:%" PRIu64 ": %s", path, line, what);
     else
         error_set(&warning, TUMBLE_OK, "%s: %s", path, what);
-    catalog *catalog = &reader->scene->catalog;
-    kind->last_shown = catalog->warnings.count;
-    if (!catalog_add_warning(catalog, code, warning.message) ||
+    metadata *metadata = &reader->scene->metadata;
+    kind->last_shown = metadata->warnings.count;
+    if (!metadata_add_warning(metadata, code, warning.message) ||
         (code == TUMBLE_WARNING_UNSUPPORTED && !reader_ignore(reader, what)))
         reader->lost_warning = true;
 }
@@ -88,7 +88,7 @@ bool reader_finish_warnings(reader *reader)
         const warning_kind *kind = &reader->warning_kinds[i];
         if (kind->count <= WARNINGS_SHOWN)
             continue;
-        char **last = &reader->scene->catalog.warnings.items[kind->last_shown];
+        char **last = &reader->scene->metadata.warnings.items[kind->last_shown];
         const size_t size = strlen(*last) + 64;
         char *counted = malloc(size);
         if (!counted)
@@ -144,9 +144,9 @@ bool reader_texture_progress(reader *reader, double fraction)
 bool reader_add_group(reader *reader, const char *name, size_t length, const char *object,
                       size_t object_length)
 {
-    catalog *catalog = &reader->scene->catalog;
-    return (string_list_add(&catalog->part_names, name, length) &&
-            string_list_add(&catalog->part_objects, object, object_length)) ||
+    metadata *metadata = &reader->scene->metadata;
+    return (string_list_add(&metadata->part_names, name, length) &&
+            string_list_add(&metadata->part_objects, object, object_length)) ||
            reader_out_of_memory(reader);
 }
 
@@ -163,15 +163,15 @@ bool reader_add_default_part(reader *reader)
 
 bool reader_add_material(reader *reader, const char *name, size_t length, material material)
 {
-    catalog *catalog = &reader->scene->catalog;
-    const size_t count = catalog->material_names.count;
+    metadata *metadata = &reader->scene->metadata;
+    const size_t count = metadata->material_names.count;
     struct material *materials =
-        memory_grow(catalog->materials, &reader->material_capacity, count + 1, sizeof material);
+        memory_grow(metadata->materials, &reader->material_capacity, count + 1, sizeof material);
     if (!materials)
         return reader_out_of_memory(reader);
-    catalog->materials = materials;
+    metadata->materials = materials;
     materials[count] = material;
-    return string_list_add(&catalog->material_names, name, length) || reader_out_of_memory(reader);
+    return string_list_add(&metadata->material_names, name, length) || reader_out_of_memory(reader);
 }
 
 bool reader_add_default_material(reader *reader)
@@ -182,14 +182,14 @@ bool reader_add_default_material(reader *reader)
 
 bool reader_add_source_path(reader *reader, const char *path)
 {
-    return string_list_add(&reader->scene->catalog.source_paths, path, strlen(path)) ||
+    return string_list_add(&reader->scene->metadata.source_paths, path, strlen(path)) ||
            reader_out_of_memory(reader);
 }
 
 bool reader_ignore(reader *reader, const char *what)
 {
     enum { MAX_IGNORED = 100 };
-    string_list *ignored = &reader->scene->catalog.ignored;
+    string_list *ignored = &reader->scene->metadata.ignored;
     for (size_t i = 0; i < ignored->count; i++)
         if (strcmp(ignored->items[i], what) == 0)
             return true;

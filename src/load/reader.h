@@ -1,9 +1,9 @@
 // What the reader of a file format works with.
 //
-// A reader is `bool FORMAT_read(reader *)`. It fills `mesh` and the scene's catalog and gives true,
-// or sets `error` and gives false; the caller frees both either way. A format with several meshes
-// places them through instances.h. A reader must keep indices in range, and may leave the rest to
-// what follows it, which:
+// A reader is `bool FORMAT_read(reader *)`. It fills `mesh` and the scene's metadata and gives
+// true, or sets `error` and gives false; the caller frees both either way. A format with several
+// meshes places them through instances.h. A reader must keep indices in range, and may leave the
+// rest to what follows it, which:
 // - makes a point cloud of a lone mesh with no elements, and refuses a scene with nothing to draw;
 // - gives a lone mesh without runs a default part and material;
 // - drops elements with a NaN, infinite or huge position, and non-finite texture coordinates;
@@ -80,7 +80,7 @@ bool reader_check_count(reader *reader, uint64_t count, const char *things);
 bool reader_progress(reader *reader, double fraction);
 bool reader_texture_progress(reader *reader, double fraction);
 
-// Each appends to the scene's catalog, or fails for want of memory.
+// Each appends to the scene's metadata, or fails for want of memory.
 bool reader_add_part(reader *reader, const char *name, size_t length);
 bool reader_add_group(reader *reader, const char *name, size_t length, const char *object,
                       size_t object_length);

@@ -53,7 +53,7 @@ static bool make_skeleton_mesh(reader *reader, uint32_t count)
     rigging rigging = {0};
     bool is_made = mesh->positions && lines->positions && lines->runs && in_scene;
     if (is_made) {
-        lines->runs->material = (uint32_t)scene->catalog.material_names.count;
+        lines->runs->material = (uint32_t)scene->metadata.material_names.count;
         scene_compose(scene, NULL, in_scene);
         is_made = add_bone_ends(reader, &rigging, in_scene);
     } else {
@@ -71,7 +71,7 @@ static bool show_skeleton(reader *reader)
     const uint32_t count = (uint32_t)scene->rig.bones.count;
     deformer deformer = {.first_joint = (uint32_t)scene->rig.joints.count,
                          .joint_count = 2 * count};
-    instance instance = {.first_part = (uint32_t)scene->catalog.part_names.count};
+    instance instance = {.first_part = (uint32_t)scene->metadata.part_names.count};
     if (!make_skeleton_mesh(reader, count) || !reader_add_mesh(reader, &deformer.mesh) ||
         !reader_add_default_material(reader) || !reader_add_part(reader, name, sizeof name - 1) ||
         !reader_add_deformer(reader, deformer, &instance.deformer))

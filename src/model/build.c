@@ -23,7 +23,7 @@ static bool is_small(const mesh *mesh)
 static bool build_geometry(tumble_model *model, uint32_t number, pool *pool)
 {
     return geometry_build(&model->geometries[number], &model->scene.meshes[number],
-                          model->scene.catalog.materials, pool);
+                          model->scene.metadata.materials, pool);
 }
 
 static void build_if_small(void *context, uint32_t number, uint32_t worker)
@@ -58,12 +58,12 @@ static bool build_geometries(tumble_model *model, pool *pool)
 static void count_instance(tumble_model *model, const instance *instance)
 {
     const geometry *geometry = &model->geometries[instance->mesh];
-    const catalog *catalog = &model->scene.catalog;
-    assert(instance->first_part + geometry->part_count <= catalog->part_names.count);
+    const metadata *metadata = &model->scene.metadata;
+    assert(instance->first_part + geometry->part_count <= metadata->part_names.count);
     for (uint32_t i = 0; i < geometry->surface_count; i++) {
         const surface *surface = &geometry->surfaces[i];
         const uint32_t triangle_count = surface->kind == TRIANGLES ? surface->element_count : 0;
-        assert(surface->material < catalog->material_names.count);
+        assert(surface->material < metadata->material_names.count);
         model->part_triangle_counts[instance->first_part + surface->part] += triangle_count;
         model->material_triangle_counts[surface->material] += triangle_count;
     }
@@ -72,9 +72,9 @@ static void count_instance(tumble_model *model, const instance *instance)
 static bool count_instances(tumble_model *model)
 {
     const scene *scene = &model->scene;
-    model->part_triangle_counts = memory_zeroed(scene->catalog.part_names.count, sizeof(size_t));
+    model->part_triangle_counts = memory_zeroed(scene->metadata.part_names.count, sizeof(size_t));
     model->material_triangle_counts =
-        memory_zeroed(scene->catalog.material_names.count, sizeof(size_t));
+        memory_zeroed(scene->metadata.material_names.count, sizeof(size_t));
     if (!model->part_triangle_counts || !model->material_triangle_counts)
         return false;
     for (uint32_t i = 0; i < scene->instance_count; i++)

@@ -15,29 +15,33 @@ typedef struct texture_map {
     bool is_on_second_set; // Of a mesh's texture coordinates. A colour map never is.
 } texture_map;
 
-// Maps that only the studio reads. Each multiplies the property of the same name, by the channels
-// that glTF gives it, and so a grey image serves for any of them.
-typedef enum finish_map {
-    MAP_OCCLUSION,           // Red.
-    MAP_ROUGHNESS,           // Green.
-    MAP_METALLIC,            // Blue.
-    MAP_EMISSION,            // In sRGB.
-    MAP_SPECULAR,            // Alpha.
-    MAP_REFLECTANCE,         // In sRGB.
-    MAP_GLOSSINESS,          // Alpha. It multiplies 1 - roughness.
-    MAP_CLEARCOAT,           // Red.
+// A material's maps. Only the studio reads those from FIRST_PBR_MAP on. Each of those multiplies
+// the property of the same name, by the channels that glTF gives it, so a grey image serves for
+// any.
+typedef enum map_kind {
+    MAP_BASE_COLOR,  // Replaces `base_color` and vertex colours, unless the material `is_tinted`.
+    MAP_NORMAL,      // In tangent space, with green toward increasing v.
+    MAP_OCCLUSION,   // Red.
+    MAP_ROUGHNESS,   // Green.
+    MAP_METALLIC,    // Blue.
+    MAP_EMISSION,    // In sRGB.
+    MAP_SPECULAR,    // Alpha.
+    MAP_REFLECTANCE, // In sRGB.
+    MAP_GLOSSINESS,  // Alpha. It multiplies 1 - roughness.
+    MAP_CLEARCOAT,   // Red.
     MAP_CLEARCOAT_ROUGHNESS, // Green.
     MAP_CLEARCOAT_NORMAL,    // As the material's own normal map.
     MAP_SHEEN,               // In sRGB.
     MAP_SHEEN_ROUGHNESS,     // Alpha.
     MAP_TRANSMISSION,        // Red.
     MAP_THICKNESS,           // Green. It multiplies the absorption.
-    FINISH_MAP_COUNT,
-} finish_map;
+    MAP_COUNT,
+    FIRST_PBR_MAP = MAP_OCCLUSION,
+} map_kind;
 
 // How a surface answers light, besides its base colour: glTF's metallic-roughness model with its
 // extensions. Colours are linear.
-typedef struct finish {
+typedef struct pbr {
     float metallic, roughness;
     float reflectance[3]; // What is not metal reflects this much head on. It is often called F0.
     float specular;       // Scales all that it reflects, at any angle.
@@ -49,14 +53,11 @@ typedef struct finish {
     float absorption[3];     // The optical depth through the mesh, before its instance scales it.
     bool is_emission_mapped; // Then it is dark wherever that map cannot be read.
     bool is_unlit;
-    texture_map maps[FINISH_MAP_COUNT];
-} finish;
+} pbr;
 
 typedef struct material {
-    float diffuse[3]; // The base colour, in sRGB from 0 to 1.
+    float base_color[3]; // In sRGB from 0 to 1.
     float opacity;
-    texture_map color_map;  // Replaces `diffuse` and vertex colours, unless it `is_tinted`.
-    texture_map normal_map; // In tangent space, with green toward increasing v.
     float normal_strength;
     uint8_t alpha_cutoff; // Where the colour map has less, there is a hole.
     bool is_single_sided; // The file asks for its back faces to be culled.
@@ -65,25 +66,24 @@ typedef struct material {
     bool is_colorless;    // The file gave it no colour, and the caller may.
     // Opacity fades all of it, as in glTF. Otherwise it is like glass, and keeps its reflections.
     bool is_opacity_coverage;
-    finish finish;
+    pbr pbr;
+    texture_map maps[MAP_COUNT];
 } material;
 
 static inline material material_default(void)
 {
     material plain = {
-        .diffuse = {0.8f, 0.8f, 0.8f},
+        .base_color = {0.8f, 0.8f, 0.8f},
         .opacity = 1,
-        .color_map.scale = {1, 1},
-        .normal_map.scale = {1, 1},
         .normal_strength = 1,
         .alpha_cutoff = 128,
-        .finish = {.roughness = 0.6f,
-                   .reflectance = {0.04f, 0.04f, 0.04f},
-                   .specular = 1,
-                   .occlusion_strength = 1},
+        .pbr = {.roughness = 0.6f,
+                .reflectance = {0.04f, 0.04f, 0.04f},
+                .specular = 1,
+                .occlusion_strength = 1},
     };
-    for (finish_map map = 0; map < FINISH_MAP_COUNT; map++)
-        plain.finish.maps[map] = plain.color_map;
+    for (map_kind map = 0; map < MAP_COUNT; map++)
+        plain.maps[map] = (texture_map){.scale = {1, 1}};
     return plain;
 }
 
@@ -95,36 +95,32 @@ static inline material material_colorless(void)
     return plain;
 }
 
-static inline size_t finish_map_offset(finish_map map)
+static inline bool map_is_color(map_kind map)
 {
-    return offsetof(material, finish.maps) + map * sizeof(texture_map);
+    return map == MAP_BASE_COLOR || map == MAP_EMISSION || map == MAP_REFLECTANCE ||
+           map == MAP_SHEEN;
 }
 
-static inline bool finish_map_is_color(finish_map map)
+static inline bool pbr_has_sheen(const pbr *pbr)
 {
-    return map == MAP_EMISSION || map == MAP_REFLECTANCE || map == MAP_SHEEN;
+    return pbr->sheen[0] + pbr->sheen[1] + pbr->sheen[2] > 0;
 }
 
-static inline bool finish_has_sheen(const finish *finish)
+static inline bool pbr_has_volume(const pbr *pbr)
 {
-    return finish->sheen[0] + finish->sheen[1] + finish->sheen[2] > 0;
-}
-
-static inline bool finish_has_volume(const finish *finish)
-{
-    return finish->transmission > 0 &&
-           finish->absorption[0] + finish->absorption[1] + finish->absorption[2] > 0;
+    return pbr->transmission > 0 &&
+           pbr->absorption[0] + pbr->absorption[1] + pbr->absorption[2] > 0;
 }
 
 static inline bool material_has_holes(const material *material)
 {
-    const texture *texture = material->color_map.texture;
+    const texture *texture = material->maps[MAP_BASE_COLOR].texture;
     return texture && texture->least_alpha < material->alpha_cutoff;
 }
 
 static inline bool material_is_translucent(const material *material)
 {
-    const texture *texture = material->color_map.texture;
-    return material->opacity < 1 || material->finish.transmission > 0 ||
+    const texture *texture = material->maps[MAP_BASE_COLOR].texture;
+    return material->opacity < 1 || material->pbr.transmission > 0 ||
            (material->alpha_blend && texture && texture->least_alpha < 255);
 }

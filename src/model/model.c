@@ -25,13 +25,13 @@ tumble_bounds tumble_model_bounds(const tumble_model *model)
 
 void tumble_model_up(const tumble_model *model, double up[3])
 {
-    const file_frame *frame = model ? &model->scene.catalog.frame : &(file_frame){0};
+    const file_frame *frame = model ? &model->scene.metadata.frame : &(file_frame){0};
     vector_store(up, file_frame_up(frame, tumble_model_bounds(model)));
 }
 
 tumble_unit tumble_model_unit(const tumble_model *model)
 {
-    return model ? model->scene.catalog.frame.unit : TUMBLE_UNIT_NONE;
+    return model ? model->scene.metadata.frame.unit : TUMBLE_UNIT_NONE;
 }
 
 size_t tumble_model_triangle_count(const tumble_model *model)
@@ -51,61 +51,61 @@ size_t tumble_model_point_count(const tumble_model *model)
 
 size_t tumble_model_part_count(const tumble_model *model)
 {
-    return model ? model->scene.catalog.part_names.count : 0;
+    return model ? model->scene.metadata.part_names.count : 0;
 }
 
 tumble_group tumble_model_part(const tumble_model *model, size_t index)
 {
     if (index >= tumble_model_part_count(model))
         return (tumble_group){.name = ""};
-    return (tumble_group){.name = model->scene.catalog.part_names.items[index],
+    return (tumble_group){.name = model->scene.metadata.part_names.items[index],
                           .triangle_count = model->part_triangle_counts[index]};
 }
 
 size_t tumble_model_material_count(const tumble_model *model)
 {
-    return model ? model->scene.catalog.material_names.count : 0;
+    return model ? model->scene.metadata.material_names.count : 0;
 }
 
 tumble_group tumble_model_material(const tumble_model *model, size_t index)
 {
     if (index >= tumble_model_material_count(model))
         return (tumble_group){.name = ""};
-    return (tumble_group){.name = model->scene.catalog.material_names.items[index],
+    return (tumble_group){.name = model->scene.metadata.material_names.items[index],
                           .triangle_count = model->material_triangle_counts[index]};
 }
 
 size_t tumble_model_variant_count(const tumble_model *model)
 {
-    return model ? model->scene.catalog.variant_names.count : 0;
+    return model ? model->scene.metadata.variant_names.count : 0;
 }
 
 const char *tumble_model_variant(const tumble_model *model, size_t index)
 {
     return index < tumble_model_variant_count(model)
-               ? model->scene.catalog.variant_names.items[index]
+               ? model->scene.metadata.variant_names.items[index]
                : "";
 }
 
 size_t tumble_model_ignored_count(const tumble_model *model)
 {
-    return model ? model->scene.catalog.ignored.count : 0;
+    return model ? model->scene.metadata.ignored.count : 0;
 }
 
 const char *tumble_model_ignored(const tumble_model *model, size_t index)
 {
-    return index < tumble_model_ignored_count(model) ? model->scene.catalog.ignored.items[index]
+    return index < tumble_model_ignored_count(model) ? model->scene.metadata.ignored.items[index]
                                                      : "";
 }
 
 size_t tumble_model_warning_count(const tumble_model *model)
 {
-    return model ? model->scene.catalog.warnings.count : 0;
+    return model ? model->scene.metadata.warnings.count : 0;
 }
 
 const char *tumble_model_warning(const tumble_model *model, size_t index)
 {
-    return index < tumble_model_warning_count(model) ? model->scene.catalog.warnings.items[index]
+    return index < tumble_model_warning_count(model) ? model->scene.metadata.warnings.items[index]
                                                      : "";
 }
 
@@ -113,19 +113,19 @@ tumble_warning_code tumble_model_warning_code(const tumble_model *model, size_t 
 {
     if (index >= tumble_model_warning_count(model))
         return TUMBLE_WARNING_NONE;
-    return ((const tumble_warning_code *)model->scene.catalog.warning_codes.items)[index];
+    return ((const tumble_warning_code *)model->scene.metadata.warning_codes.items)[index];
 }
 
 size_t tumble_model_texture_count(const tumble_model *model)
 {
-    return model ? model->scene.catalog.texture_count : 0;
+    return model ? model->scene.metadata.texture_count : 0;
 }
 
 tumble_texture tumble_model_texture(const tumble_model *model, size_t index)
 {
     if (index >= tumble_model_texture_count(model))
         return (tumble_texture){.name = ""};
-    const texture *texture = model->scene.catalog.textures[index];
+    const texture *texture = model->scene.metadata.textures[index];
     return (tumble_texture){
         .name = texture->name ? texture->name : "",
         .width = texture->width,
@@ -136,16 +136,17 @@ tumble_texture tumble_model_texture(const tumble_model *model, size_t index)
 
 const string_list *model_source_paths(const tumble_model *model)
 {
-    return &model->scene.catalog.source_paths;
+    return &model->scene.metadata.source_paths;
 }
 
 const char *model_part_object(const tumble_model *model, size_t part)
 {
-    const catalog *catalog = &model->scene.catalog;
-    return (catalog->part_objects.count ? catalog->part_objects : catalog->part_names).items[part];
+    const metadata *metadata = &model->scene.metadata;
+    return (metadata->part_objects.count ? metadata->part_objects : metadata->part_names)
+        .items[part];
 }
 
 const point_scalars *model_point_scalars(const tumble_model *model)
 {
-    return &model->scene.catalog.scalars;
+    return &model->scene.metadata.scalars;
 }

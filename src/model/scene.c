@@ -19,33 +19,33 @@ void scene_transform(scene *scene, const affine *transform)
     for (uint32_t i = 0; i < scene->node_count; i++)
         if (scene->nodes[i].parent == NO_NODE)
             scene->nodes[i].transform = affine_multiply(transform, &scene->nodes[i].transform);
-    file_frame_transform(&scene->catalog.frame, transform);
+    file_frame_transform(&scene->metadata.frame, transform);
 }
 
-bool catalog_add_warning(catalog *catalog, tumble_warning_code code, const char *message)
+bool metadata_add_warning(metadata *metadata, tumble_warning_code code, const char *message)
 {
-    tumble_warning_code *added = array_push(&catalog->warning_codes, sizeof code);
+    tumble_warning_code *added = array_push(&metadata->warning_codes, sizeof code);
     if (added)
         *added = code;
-    return added && string_list_add(&catalog->warnings, message, strlen(message));
+    return added && string_list_add(&metadata->warnings, message, strlen(message));
 }
 
-void catalog_free(catalog *catalog)
+void metadata_free(metadata *metadata)
 {
-    string_list_free(&catalog->part_names);
-    string_list_free(&catalog->part_objects);
-    string_list_free(&catalog->material_names);
-    free(catalog->materials);
-    for (size_t i = 0; i < catalog->texture_count; i++)
-        texture_destroy(catalog->textures[i]);
-    free(catalog->textures);
-    string_list_free(&catalog->variant_names);
-    string_list_free(&catalog->node_names);
-    string_list_free(&catalog->ignored);
-    string_list_free(&catalog->warnings);
-    array_free(&catalog->warning_codes);
-    string_list_free(&catalog->source_paths);
-    *catalog = (struct catalog){0};
+    string_list_free(&metadata->part_names);
+    string_list_free(&metadata->part_objects);
+    string_list_free(&metadata->material_names);
+    free(metadata->materials);
+    for (size_t i = 0; i < metadata->texture_count; i++)
+        texture_destroy(metadata->textures[i]);
+    free(metadata->textures);
+    string_list_free(&metadata->variant_names);
+    string_list_free(&metadata->node_names);
+    string_list_free(&metadata->ignored);
+    string_list_free(&metadata->warnings);
+    array_free(&metadata->warning_codes);
+    string_list_free(&metadata->source_paths);
+    *metadata = (struct metadata){0};
 }
 
 void scene_free(scene *scene)
@@ -55,7 +55,7 @@ void scene_free(scene *scene)
     free(scene->meshes);
     free(scene->nodes);
     free(scene->instances);
-    catalog_free(&scene->catalog);
+    metadata_free(&scene->metadata);
     rig_free(&scene->rig);
     *scene = (struct scene){0};
 }

@@ -13,7 +13,7 @@
 #include <tumble/model.h>
 
 // The names, materials and textures that go with the geometry.
-typedef struct catalog {
+typedef struct metadata {
     string_list part_names, material_names;
     // For each part, or for none: the object that an OBJ group is in, which may be "". Any other
     // part is its own object.
@@ -29,13 +29,13 @@ typedef struct catalog {
     string_list source_paths; // Every file read: models, material libraries and textures.
     file_frame frame;
     point_scalars scalars;
-} catalog;
+} metadata;
 
 // A frame of reference in the scene graph.
 typedef struct node {
     affine transform; // At rest, from its own coordinates to its parent's.
     uint32_t parent;  // An earlier node, or NO_NODE.
-    uint32_t name;    // One more than its place in the catalog, or 0 for none.
+    uint32_t name;    // One more than its place in the metadata, or 0 for none.
     bool is_joint;    // Of a skeleton.
 } node;
 
@@ -53,7 +53,7 @@ typedef struct scene {
     node *nodes;
     instance *instances; // In the file's order.
     uint32_t mesh_count, node_count, instance_count;
-    catalog catalog;
+    metadata metadata;
     rig rig;
 } scene;
 
@@ -79,8 +79,8 @@ void scene_compose(const scene *scene, const affine *transforms, affine *in_scen
 // Moves all of the scene, by its roots.
 void scene_transform(scene *scene, const affine *transform);
 
-// Returns false when out of memory, after which the catalog is only fit to be freed.
-bool catalog_add_warning(catalog *catalog, tumble_warning_code code, const char *message);
+// Returns false when out of memory, after which the metadata is only fit to be freed.
+bool metadata_add_warning(metadata *metadata, tumble_warning_code code, const char *message);
 
-void catalog_free(catalog *catalog);
+void metadata_free(metadata *metadata);
 void scene_free(scene *scene);

@@ -5,8 +5,6 @@
 #include "render/channels.h"
 #include "render/look.h"
 
-enum { SAMPLERS_PER_MATERIAL = 2 + FINISH_MAP_COUNT };
-
 static uint32_t pack_color(const float rgb[3])
 {
     uint32_t packed = 0xff;
@@ -53,23 +51,23 @@ static bool are_same(const texture_map *a, const texture_map *b)
     return is_same;
 }
 
-static void add_finish_map(draw_material *to, material_table *table, finish_map which)
+static void add_pbr_map(draw_material *to, material_table *table, map_kind which)
 {
-    const texture_map *map = &to->source->finish.maps[which];
-    const bool is_color = finish_map_is_color(which);
+    const texture_map *map = &to->source->maps[which];
+    const bool is_color = map_is_color(which);
     uint8_t slot = 0;
-    while (slot < to->finish_sampler_count && !(are_same(to->finish_samplers[slot].map, map) &&
-                                                to->finish_samplers[slot].is_linear == is_color))
+    while (slot < to->pbr_sampler_count && !(are_same(to->pbr_samplers[slot].map, map) &&
+                                             to->pbr_samplers[slot].is_linear == is_color))
         slot++;
-    if (slot == to->finish_sampler_count) {
-        set_sampler(&to->finish_samplers[slot], table, map, true, is_color);
-        if (!to->finish_samplers[slot].mipmap)
+    if (slot == to->pbr_sampler_count) {
+        set_sampler(&to->pbr_samplers[slot], table, map, true, is_color);
+        if (!to->pbr_samplers[slot].mipmap)
             return;
-        to->finish_sampler_count++;
+        to->pbr_sampler_count++;
     }
-    to->finish_maps |= 1u << which;
-    to->finish_slots[which] = slot;
-    table->has_finish_maps = true;
+    to->pbr_maps |= 1u << which;
+    to->pbr_slots[which] = slot;
+    table->has_pbr_maps = true;
     table->has_normal_maps |= which == MAP_CLEARCOAT_NORMAL;
     table->has_second_uvs |= map->is_on_second_set;
 }
@@ -84,64 +82,63 @@ static void set_turn(float turn[2][2], const texture_map *map, float strength)
     }
 }
 
-static void set_finish(draw_material *to, material_table *table)
+static void set_pbr(draw_material *to, material_table *table)
 {
     const material *from = to->source;
-    const finish *finish = &from->finish;
-    to->finish_maps = to->finish_sampler_count = 0;
-    for (finish_map map = 0; map < FINISH_MAP_COUNT; map++)
-        if (finish->maps[map].texture)
-            add_finish_map(to, table, map);
-    set_turn(to->normal_turn, &from->normal_map, from->normal_strength);
-    set_turn(to->clearcoat_turn, &finish->maps[MAP_CLEARCOAT_NORMAL],
-             finish->clearcoat_normal_strength);
+    const pbr *pbr = &from->pbr;
+    to->pbr_maps = to->pbr_sampler_count = 0;
+    for (map_kind map = FIRST_PBR_MAP; map < MAP_COUNT; map++)
+        if (from->maps[map].texture)
+            add_pbr_map(to, table, map);
+    set_turn(to->normal_turn, &from->maps[MAP_NORMAL], from->normal_strength);
+    set_turn(to->clearcoat_turn, &from->maps[MAP_CLEARCOAT_NORMAL], pbr->clearcoat_normal_strength);
     for (int i = 0; i < 3; i++)
-        to->linear_color[i] = srgb_to_linear(from->diffuse[i]);
-    const float *reflectance = finish->reflectance;
-    to->is_plain = finish->metallic == 0 && reflectance[0] < 0.1f &&
+        to->linear_color[i] = srgb_to_linear(from->base_color[i]);
+    const float *reflectance = pbr->reflectance;
+    to->is_plain = pbr->metallic == 0 && reflectance[0] < 0.1f &&
                    reflectance[0] == reflectance[1] && reflectance[0] == reflectance[2] &&
-                   !(to->finish_maps & (1 << MAP_SPECULAR | 1 << MAP_REFLECTANCE));
-    to->has_layers = finish_has_sheen(finish) || finish->clearcoat > 0 ||
-                     finish->maps[MAP_OCCLUSION].texture ||
-                     finish->emission[0] + finish->emission[1] + finish->emission[2] > 0;
-    table->has_second_uvs |= to->normal_map.mipmap && from->normal_map.is_on_second_set;
-    table->has_volumes |= finish_has_volume(finish);
+                   !(to->pbr_maps & (1 << MAP_SPECULAR | 1 << MAP_REFLECTANCE));
+    to->has_layers = pbr_has_sheen(pbr) || pbr->clearcoat > 0 ||
+                     from->maps[MAP_OCCLUSION].texture ||
+                     pbr->emission[0] + pbr->emission[1] + pbr->emission[2] > 0;
+    table->has_second_uvs |= to->normal_map.mipmap && from->maps[MAP_NORMAL].is_on_second_set;
+    table->has_volumes |= pbr_has_volume(pbr);
 }
 
 static void set_material(draw_material *to, material_table *table, const material *from,
                          const tumble_look *look, bool has_vertex_colors)
 {
     to->source = from;
-    to->base_color = pack_color(from->diffuse);
+    to->base_color = pack_color(from->base_color);
     to->has_holes = material_has_holes(from);
     to->is_tinted = from->is_tinted && (has_vertex_colors || to->base_color != UINT32_MAX);
     to->culls_back_faces =
         look->cull_back_faces || (look->cull_single_sided && from->is_single_sided);
-    set_sampler(&to->color_map, table, &from->color_map,
+    set_sampler(&to->color_map, table, &from->maps[MAP_BASE_COLOR],
                 (look->shading != TUMBLE_NORMALS && !look->channel) || to->has_holes ||
                     from->alpha_blend,
                 look_is_physical(look));
-    set_sampler(&to->normal_map, table, &from->normal_map, look_is_physical(look), false);
+    set_sampler(&to->normal_map, table, &from->maps[MAP_NORMAL], look_is_physical(look), false);
     if (look_is_physical(look) || channel_is_of_materials(look->channel))
-        set_finish(to, table);
+        set_pbr(to, table);
 }
 
-bool material_table_fill(material_table *table, const catalog *catalog, const tumble_look *look,
+bool material_table_fill(material_table *table, const metadata *metadata, const tumble_look *look,
                          bool has_vertex_colors)
 {
-    const size_t count = catalog->material_names.count;
+    const size_t count = metadata->material_names.count;
     draw_material *items = memory_grow(table->items, &table->capacity, count, sizeof *items);
     if (!items)
         return false;
     table->items = items;
-    texture_demand *demands = memory_grow(table->demands, &table->demand_capacity,
-                                          count * SAMPLERS_PER_MATERIAL, sizeof *demands);
+    texture_demand *demands =
+        memory_grow(table->demands, &table->demand_capacity, count * MAP_COUNT, sizeof *demands);
     if (!demands)
         return false;
     *table = (material_table){items, count, table->capacity, demands,
                               .demand_capacity = table->demand_capacity};
     for (size_t i = 0; i < count; i++) {
-        set_material(&items[i], table, &catalog->materials[i], look, has_vertex_colors);
+        set_material(&items[i], table, &metadata->materials[i], look, has_vertex_colors);
         table->has_color_maps |= items[i].color_map.mipmap != NULL;
         table->has_normal_maps |= items[i].normal_map.mipmap != NULL;
         table->has_holes |= items[i].has_holes;

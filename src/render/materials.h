@@ -41,25 +41,25 @@ typedef struct draw_material {
     bool has_layers; // It has sheen, a clear coat, emission or an occlusion map.
     // What each normal map's x and y are along the tangent and the bitangent.
     float normal_turn[2][2], clearcoat_turn[2][2];
-    // A bit for each finish_map that it has, and that map's sampler. Maps that are channels of one
+    // A bit for each map_kind that it has, and that map's sampler. Maps that are channels of one
     // image share a sampler.
-    uint32_t finish_maps, finish_sampler_count;
-    uint8_t finish_slots[FINISH_MAP_COUNT];
-    sampler finish_samplers[FINISH_MAP_COUNT];
+    uint32_t pbr_maps, pbr_sampler_count;
+    uint8_t pbr_slots[MAP_COUNT];
+    sampler pbr_samplers[MAP_COUNT];
 } draw_material;
 
 // Zero is the empty table.
 typedef struct material_table {
-    draw_material *items; // One for each of the catalog's materials.
+    draw_material *items; // One for each of the metadata's materials.
     size_t count, capacity;
     texture_demand *demands; // One for each sampler that has levels missing.
     size_t demand_count, demand_capacity;
-    bool has_color_maps, has_normal_maps, has_finish_maps, has_second_uvs, has_volumes, has_holes;
+    bool has_color_maps, has_normal_maps, has_pbr_maps, has_second_uvs, has_volumes, has_holes;
     bool has_mixed_culling; // Some materials cull their back faces, and others do not.
 } material_table;
 
 // Replaces what the table held, reusing its memory. False is out of memory.
-bool material_table_fill(material_table *table, const catalog *catalog, const tumble_look *look,
+bool material_table_fill(material_table *table, const metadata *metadata, const tumble_look *look,
                          bool has_vertex_colors);
 
 void material_table_free(material_table *table);

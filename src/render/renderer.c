@@ -162,7 +162,7 @@ bool renderer_draw_frame(tumble_renderer *renderer)
     const pose *pose = renderer->drawn = levels_choose(&renderer->levels, frame, renderer->pose);
     if (!pose || !draw_list_reserve(&renderer->list, pose->placement_count, pose->cluster_count) ||
         !reserve_tile_lists(renderer) ||
-        !material_table_fill(&renderer->materials, &pose->scene->catalog, &frame->look,
+        !material_table_fill(&renderer->materials, &pose->scene->metadata, &frame->look,
                              frame->has_vertex_colors) ||
         !cap_prepare(&renderer->cap, frame, renderer->pose))
         return error_out_of_memory(&renderer->error);

@@ -162,9 +162,9 @@ static void hash_scene(uint64_t *hash, const scene *scene)
     for (uint32_t i = 0; i < scene->mesh_count; i++)
         hash_mesh(hash, &scene->meshes[i]);
     hash_bytes(hash, scene->instances, scene->instance_count, sizeof *scene->instances);
-    hash_strings(hash, &scene->catalog.part_names);
-    hash_strings(hash, &scene->catalog.material_names);
-    hash_strings(hash, &scene->catalog.warnings);
+    hash_strings(hash, &scene->metadata.part_names);
+    hash_strings(hash, &scene->metadata.material_names);
+    hash_strings(hash, &scene->metadata.warnings);
 }
 
 uint64_t trial_fingerprint(trial trial, size_t chunk_size)

@@ -113,7 +113,7 @@ static void add_texel(double sum[4], double weight, const uint32_t *image, int l
 static void sample_texture(double sum[4], const oracle *oracle, const hit *center, double x,
                            double y)
 {
-    const texture_map *map = &oracle->world->materials[center->face->material].color_map;
+    const texture_map *map = &oracle->world->materials[center->face->material].maps[MAP_BASE_COLOR];
     const double nudge = 1e-4;
     const hit right = meet(ray_through(oracle, x + nudge, y), center->face);
     const hit below = meet(ray_through(oracle, x, y + nudge), center->face);
@@ -141,7 +141,7 @@ static void light_in_studio(double color[3], const oracle *oracle, const hit *hi
     double rgb[3];
     for (int i = 0; i < 3; i++)
         rgb[i] = color[2 - i];
-    oracle_light(rgb, &oracle->world->materials[hit->face->material].finish,
+    oracle_light(rgb, &oracle->world->materials[hit->face->material].pbr,
                  vector_scale(normal, hit->is_front ? 1 : -1),
                  vector_scale(vector_normalize(direction), -1), oracle->look.exposure);
     for (int i = 0; i < 3; i++)
@@ -153,7 +153,7 @@ static void shade(double color[4], const oracle *oracle, const hit *hit, double 
 {
     const face *face = hit->face;
     const bool has_texture = face->is_textured && oracle->world->color_images[face->material][0];
-    const float *diffuse = oracle->world->materials[face->material].diffuse;
+    const float *diffuse = oracle->world->materials[face->material].base_color;
     memcpy(color, (double[]){0, 0, 0, !has_texture}, sizeof(double[4]));
     if (has_texture)
         sample_texture(color, oracle, hit, x, y);

@@ -96,20 +96,18 @@ static void tone_map(double color[3])
         color[i] = (color[i] - offset) * new_peak / peak * kept + new_peak * (1 - kept);
 }
 
-void oracle_light(double color[3], const finish *finish, vector normal, vector to_eye,
-                  double exposure)
+void oracle_light(double color[3], const pbr *pbr, vector normal, vector to_eye, double exposure)
 {
-    const lobe base = integrate(finish->roughness, normal, to_eye);
+    const lobe base = integrate(pbr->roughness, normal, to_eye);
     const lobe coat =
-        finish->clearcoat > 0 ? integrate(finish->clearcoat_roughness, normal, to_eye) : base;
-    const double coated = finish->clearcoat * (0.04 * coat.scale + coat.bias),
-                 metal = finish->metallic;
+        pbr->clearcoat > 0 ? integrate(pbr->clearcoat_roughness, normal, to_eye) : base;
+    const double coated = pbr->clearcoat * (0.04 * coat.scale + coat.bias), metal = pbr->metallic;
     for (int i = 0; i < 3; i++) {
         const double matte = color[i] * (1 - metal) * (1 - albedo(&base, 0.04)) *
                              sky(vector_scale(normal, 2.0 / 3), i);
         const double gloss =
             albedo(&base, 0.04 + (color[i] - 0.04) * metal) * sky(base.direction, i);
-        color[i] = exp2(exposure) * ((matte + gloss + finish->emission[i]) * (1 - coated) +
+        color[i] = exp2(exposure) * ((matte + gloss + pbr->emission[i]) * (1 - coated) +
                                      coated * sky(coat.direction, i));
     }
     tone_map(color);

@@ -9,8 +9,7 @@ tumble_environment *oracle_sky(void);
 
 // Turns a base colour into what the surface shows, both as linear red, green and blue. The
 // directions are unit vectors in the scene's axes.
-void oracle_light(double color[3], const finish *finish, vector normal, vector to_eye,
-                  double exposure);
+void oracle_light(double color[3], const pbr *pbr, vector normal, vector to_eye, double exposure);
 
 double oracle_to_linear(double stored);
 double oracle_to_stored(double linear);

@@ -86,11 +86,11 @@ static void the_studio_matches_the_oracle(tumble_renderer *renderer)
         for (material *material = world->materials; material < world->materials + WORLD_MATERIALS;
              material++) {
             material->is_opacity_coverage = true;
-            material->finish.metallic = (float)random_below(&seed, 3) / 2;
-            material->finish.roughness = (float)random_between(&seed, 0.05, 1);
-            material->finish.emission[random_below(&seed, 3)] = random_below(&seed, 4) ? 0 : 0.5f;
-            material->finish.clearcoat = random_below(&seed, 3) == 0 ? 1.0f : 0.0f;
-            material->finish.clearcoat_roughness = 0.2f;
+            material->pbr.metallic = (float)random_below(&seed, 3) / 2;
+            material->pbr.roughness = (float)random_between(&seed, 0.05, 1);
+            material->pbr.emission[random_below(&seed, 3)] = random_below(&seed, 4) ? 0 : 0.5f;
+            material->pbr.clearcoat = random_below(&seed, 3) == 0 ? 1.0f : 0.0f;
+            material->pbr.clearcoat_roughness = 0.2f;
         }
         for (face *face = world->faces; face < world->faces + world->count; face++) {
             corner *corners = face->corners;
@@ -143,7 +143,8 @@ static void a_checkerboard_floor_is_perspective_correct(tumble_renderer *rendere
     world *world = world_create();
     for (int i = 0; i < IMAGE_SIDE * IMAGE_SIDE; i++)
         world->color_images[0][i] = (i / 16 + i / (16 * IMAGE_SIDE)) % 2 ? 0xffffffff : 0xff000000;
-    world->materials[0].color_map.scale[0] = world->materials[0].color_map.scale[1] = 8;
+    world->materials[0].maps[MAP_BASE_COLOR].scale[0] =
+        world->materials[0].maps[MAP_BASE_COLOR].scale[1] = 8;
     world_add_quad(world, (vector){-16, -1, 4}, (vector){32, 0, 0}, (vector){0, 0, -32}, 0);
     tumble_model *model = world_model(world);
     const tumble_image image =

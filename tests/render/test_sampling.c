@@ -84,7 +84,7 @@ static void each_axis_wraps_in_its_own_way(tumble_renderer *renderer)
         world->color_images[0][i] = 0xff000000 | i % IMAGE_SIDE * 8 | i / IMAGE_SIDE * 8 << 8;
     world_add_quad(world, (vector){-1, -1, 0}, (vector){2, 0, 0}, (vector){0, 2, 0}, 0);
     for (uint32_t kind = 0; kind < 3 * 3 * 2; kind++) {
-        texture_map *map = &world->materials[0].color_map;
+        texture_map *map = &world->materials[0].maps[MAP_BASE_COLOR];
         map->wrap[0] = kind % 3;
         map->wrap[1] = kind / 3 % 3;
         map->is_nearest = kind / 9;

@@ -42,9 +42,9 @@ static uint32_t draft_of(tumble_renderer *renderer, material material, vector no
 static material plain(float grey, float metallic, float roughness)
 {
     material material = material_default();
-    material.diffuse[0] = material.diffuse[1] = material.diffuse[2] = grey;
-    material.finish.metallic = metallic;
-    material.finish.roughness = roughness;
+    material.base_color[0] = material.base_color[1] = material.base_color[2] = grey;
+    material.pbr.metallic = metallic;
+    material.pbr.roughness = roughness;
     return material;
 }
 
@@ -75,19 +75,19 @@ static void no_material_makes_energy_in_a_white_furnace(tumble_renderer *rendere
                               .environment = furnace};
     for (uint64_t trial = 0, seed = 3; trial < 120; trial++) {
         material material = plain(1, (float)(trial % 2), (float)random_between(&seed, 0, 1));
-        finish *finish = &material.finish;
-        finish->clearcoat = sometimes(&seed, 1);
-        finish->clearcoat_roughness = sometimes(&seed, 1);
-        finish->sheen[0] = finish->sheen[1] = finish->sheen[2] = sometimes(&seed, 1);
-        finish->sheen_roughness = sometimes(&seed, 1);
-        finish->specular = 1 - sometimes(&seed, 1);
+        pbr *pbr = &material.pbr;
+        pbr->clearcoat = sometimes(&seed, 1);
+        pbr->clearcoat_roughness = sometimes(&seed, 1);
+        pbr->sheen[0] = pbr->sheen[1] = pbr->sheen[2] = sometimes(&seed, 1);
+        pbr->sheen_roughness = sometimes(&seed, 1);
+        pbr->specular = 1 - sometimes(&seed, 1);
         const bool may_absorb = trial % 3 == 0;
         if (may_absorb) {
-            finish->metallic = sometimes(&seed, 1);
-            finish->reflectance[trial % 2] = sometimes(&seed, 3);
-            finish->transmission = sometimes(&seed, 1);
+            pbr->metallic = sometimes(&seed, 1);
+            pbr->reflectance[trial % 2] = sometimes(&seed, 3);
+            pbr->transmission = sometimes(&seed, 1);
             material.opacity = 1 - sometimes(&seed, 0.9);
-            material.is_opacity_coverage = finish->transmission > 0;
+            material.is_opacity_coverage = pbr->transmission > 0;
         }
         const tumble_image image =
             draw_facing(renderer, wall(material, (vector){0, 0, 1}, (vector){1, 0, 0.02}), look);
@@ -119,7 +119,7 @@ static void a_smooth_surface_has_a_small_bright_highlight(tumble_renderer *rende
 static void an_unlit_material_is_its_own_light(tumble_renderer *renderer)
 {
     material material = plain(0.4f, 1, 0);
-    material.finish.is_unlit = true;
+    material.pbr.is_unlit = true;
     const double wanted = 255 * oracle_to_stored(2 * oracle_to_linear(0.4) - 0.04);
     for (int i = 0; i < 2; i++) {
         const uint32_t pixel =
@@ -143,7 +143,7 @@ static void a_volume_absorbs_by_beers_law(tumble_renderer *renderer)
 {
     material glass = plain(1, 0, 0);
     glass.is_opacity_coverage = true;
-    glass.finish = (finish){.transmission = 1, .absorption = {0, 1, 2}};
+    glass.pbr = (pbr){.transmission = 1, .absorption = {0, 1, 2}};
     const uint32_t pixel =
         draft_of(renderer, glass, (vector){0, 0, 1}, (tumble_look){.background = 0xffffffff});
     for (int depth = 0; depth < 3; depth++)
@@ -224,7 +224,7 @@ static void edges_are_averaged_in_linear_light(tumble_renderer *renderer)
 {
     world *world = world_create();
     world->materials[0] = plain(1, 0, 1);
-    world->materials[0].finish.is_unlit = true;
+    world->materials[0].pbr.is_unlit = true;
     world_add_quad(world, (vector){-37.55, -50, 0}, (vector){100, 0, 0}, (vector){0, 100, 0}, 0);
     const tumble_image image =
         draw_facing(renderer, world, (tumble_look){.background = 0xff000000, .exposure = 12});
@@ -240,10 +240,10 @@ static void textures_are_filtered_in_linear_light(tumble_renderer *renderer)
     for (int trial = 0; trial < 4; trial++) {
         const bool is_studio = trial % 2, is_magnified = trial / 2;
         world *world = wall(plain(1, 0, 1), (vector){0, 0, 1}, (vector){0, 0, 1});
-        world->materials[0].finish.is_unlit = true;
+        world->materials[0].pbr.is_unlit = true;
         for (int i = 0; i < IMAGE_SIDE * IMAGE_SIDE; i++)
             world->color_images[0][i] = i % 2 ? 0xffffffff : 0xff000000;
-        texture_map *map = &world->materials[0].color_map;
+        texture_map *map = &world->materials[0].maps[MAP_BASE_COLOR];
         map->scale[0] = map->scale[1] = is_magnified ? 0 : 20;
         const tumble_image image =
             draw_facing(renderer, world,

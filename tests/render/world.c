@@ -43,7 +43,7 @@ face *world_add_quad(world *world, vector corner, vector across, vector up, uint
 
 void world_paint(world *world, uint32_t material, float red, float green, float blue)
 {
-    memcpy(world->materials[material].diffuse, (float[]){red, green, blue}, sizeof(float[3]));
+    memcpy(world->materials[material].base_color, (float[]){red, green, blue}, sizeof(float[3]));
 }
 
 static vector random_vector(uint64_t *seed, double size)
@@ -58,7 +58,7 @@ static void choose_materials(world *world, uint64_t *seed)
 {
     for (uint32_t i = 0; i < WORLD_MATERIALS; i++)
         for (int channel = 0; channel < 3; channel++)
-            world->materials[i].diffuse[channel] = (float)random_between(seed, 0, 1);
+            world->materials[i].base_color[channel] = (float)random_between(seed, 0, 1);
     for (int i = 0; i < IMAGE_SIDE * IMAGE_SIDE; i++) {
         const uint32_t color = 0x404040 + (random_bits(seed) & 0x7f7f7f);
         const bool is_hole = (i / 8 + i / (8 * IMAGE_SIDE)) % 2;
@@ -66,12 +66,12 @@ static void choose_materials(world *world, uint64_t *seed)
         world->color_images[4][i] = world->color_images[6][i] = color | (is_hole ? 0 : 0xff000000);
         world->normal_images[2][i] = color | 0xff0000ff;
     }
-    world->materials[3].color_map =
+    world->materials[3].maps[MAP_BASE_COLOR] =
         (texture_map){.scale = {0.5f, -2}, .offset = {0.25f, 1}, .wrap = {WRAP_CLAMP, WRAP_CLAMP}};
     world->materials[5].opacity = 0.4f;
     world->materials[6].opacity = 0.7f;
-    world->materials[1].finish.metallic = 1;
-    world->materials[1].finish.roughness = 0.25f;
+    world->materials[1].pbr.metallic = 1;
+    world->materials[1].pbr.roughness = 0.25f;
 }
 
 world *world_at_random(uint64_t seed, uint32_t face_count, double face_size)
@@ -96,27 +96,29 @@ world *world_at_random(uint64_t seed, uint32_t face_count, double face_size)
     return world;
 }
 
-static const texture *add_texture(catalog *catalog, const uint32_t *image)
+static const texture *add_texture(metadata *metadata, const uint32_t *image)
 {
     if (!image[0])
         return NULL;
-    return catalog->textures[catalog->texture_count++] =
+    return metadata->textures[metadata->texture_count++] =
                texture_create(image, IMAGE_SIDE, IMAGE_SIDE, IMAGE_SIDE, true);
 }
 
-static catalog catalog_of(const world *world)
+static metadata metadata_of(const world *world)
 {
-    catalog catalog = {.materials = memory_allocate(WORLD_MATERIALS, sizeof(material)),
-                       .textures = memory_allocate(WORLD_MATERIALS, sizeof(texture *[2]))};
+    metadata metadata = {.materials = memory_allocate(WORLD_MATERIALS, sizeof(material)),
+                         .textures = memory_allocate(WORLD_MATERIALS, sizeof(texture *[2]))};
     for (int i = 0; i < WORLD_MATERIALS; i++) {
-        string_list_add(&catalog.material_names, "", 0);
-        catalog.materials[i] = world->materials[i];
-        catalog.materials[i].color_map.texture = add_texture(&catalog, world->color_images[i]);
-        catalog.materials[i].normal_map.texture = add_texture(&catalog, world->normal_images[i]);
+        string_list_add(&metadata.material_names, "", 0);
+        metadata.materials[i] = world->materials[i];
+        metadata.materials[i].maps[MAP_BASE_COLOR].texture =
+            add_texture(&metadata, world->color_images[i]);
+        metadata.materials[i].maps[MAP_NORMAL].texture =
+            add_texture(&metadata, world->normal_images[i]);
     }
     for (int i = 0; i < WORLD_PARTS; i++)
-        string_list_add(&catalog.part_names, "", 0);
-    return catalog;
+        string_list_add(&metadata.part_names, "", 0);
+    return metadata;
 }
 
 static mesh_elements elements_for(uint32_t count, uint32_t corners)
@@ -143,7 +145,7 @@ scene world_scene(const world *world)
 {
     const uint32_t count = 3 * (uint32_t)world->count + 2;
     scene scene = scene_of_one_mesh();
-    scene.catalog = catalog_of(world);
+    scene.metadata = metadata_of(world);
     mesh *mesh = scene.meshes;
     *mesh = (struct mesh){.positions = memory_zeroed(count, sizeof(double[3])),
                           .colors = memory_zeroed(count, sizeof(uint32_t)),

@@ -52,7 +52,7 @@ static inline void assert_contains(const char *text, const char *part)
 
 static inline void assert_only_warning(const loaded *loaded, const char *part)
 {
-    const string_list *warnings = &loaded->scene.catalog.warnings;
+    const string_list *warnings = &loaded->scene.metadata.warnings;
     assert_contains(warnings->count ? warnings->items[0] : loaded->error.message, part);
     assert_int_equal(warnings->count, 1);
 }

@@ -96,7 +96,7 @@ static inline scene shape_scene(shape *shape)
     scene scene = scene_of_one_mesh();
     scene.meshes->positions = memory_allocate(corner_count, sizeof(double[3]));
     scene.meshes->position_count = corner_count;
-    scene.catalog.materials = memory_allocate(part_count, sizeof(material));
+    scene.metadata.materials = memory_allocate(part_count, sizeof(material));
     mesh_elements *triangles = &scene.meshes->elements[TRIANGLES];
     *triangles = (mesh_elements){.count = corner_count / 3,
                                  .positions = memory_allocate(corner_count, sizeof(uint32_t)),
@@ -108,10 +108,10 @@ static inline scene shape_scene(shape *shape)
     }
     for (uint32_t i = 0; i < part_count; i++) {
         char name[32];
-        string_list_add(&scene.catalog.part_names, name, (size_t)sprintf(name, "part %u", i));
-        string_list_add(&scene.catalog.material_names, name,
+        string_list_add(&scene.metadata.part_names, name, (size_t)sprintf(name, "part %u", i));
+        string_list_add(&scene.metadata.material_names, name,
                         (size_t)sprintf(name, "material %u", i));
-        scene.catalog.materials[i] = material_default();
+        scene.metadata.materials[i] = material_default();
         triangles->runs[i] = (mesh_run){shape->part_starts[i], i, i};
     }
     free(shape->triangles);

@@ -44,7 +44,9 @@ static void the_texture_is_copied(void **state)
     tumble_model *model = tumble_model_from_arrays(&arrays, NULL, NULL);
     texel = 0;
     assert_int_equal(
-        mipmap_texel(texture_mipmap(model->scene.catalog.materials[0].color_map.texture), 0, 0, 0),
+        mipmap_texel(
+            texture_mipmap(model->scene.metadata.materials[0].maps[MAP_BASE_COLOR].texture), 0, 0,
+            0),
         0xff123456);
     assert_true(model->geometries->elements[0] & ELEMENT_HAS_TEXCOORDS);
     tumble_model_destroy(model);

@@ -93,7 +93,7 @@ static void names_survive_the_shell_and_globs(void **state)
     size_t triangle_counts[COUNT_OF(NAMES)] = {0};
     const tumble_model model = {
         .part_triangle_counts = triangle_counts,
-        .scene.catalog.part_names = {.items = (char **)NAMES, .count = COUNT_OF(NAMES)},
+        .scene.metadata.part_names = {.items = (char **)NAMES, .count = COUNT_OF(NAMES)},
     };
     const tumble_camera camera = front_camera();
     for (size_t i = 0; i < 2 * COUNT_OF(NAMES); i++) {
@@ -125,8 +125,8 @@ static void any_set_of_parts_with_shared_names_comes_back(void **state)
     size_t triangle_counts[COUNT] = {0};
     const tumble_model model = {
         .part_triangle_counts = triangle_counts,
-        .scene.catalog.part_names = {.items = (char **)names, .count = COUNT},
-        .scene.catalog.part_objects = {.items = (char **)objects, .count = COUNT},
+        .scene.metadata.part_names = {.items = (char **)names, .count = COUNT},
+        .scene.metadata.part_objects = {.items = (char **)objects, .count = COUNT},
     };
     const tumble_camera camera = front_camera();
     for (uint32_t set = 0; set < 1 << COUNT; set++) {
@@ -170,7 +170,7 @@ static void many_parts_are_named_at_once(void **state)
     }
     const tumble_model model = {
         .part_triangle_counts = triangle_counts,
-        .scene.catalog.part_names = {.items = names, .count = COUNT},
+        .scene.metadata.part_names = {.items = names, .count = COUNT},
     };
     const tumble_camera camera = front_camera();
     const arguments arguments = arguments_default();

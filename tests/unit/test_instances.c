@@ -17,7 +17,7 @@ static int make_cubes(void **state)
     shape_box(&shape, (vector){0}, (vector){1, 1, 1});
     scene scene = shape_scene(&shape);
     for (uint32_t i = 1; i < COUNT_OF(placements); i++) {
-        string_list_add(&scene.catalog.part_names, "copy", 4);
+        string_list_add(&scene.metadata.part_names, "copy", 4);
         scene_place(&scene, placements[i], i);
     }
     *state = scene_model(scene);

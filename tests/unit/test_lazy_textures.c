@@ -90,7 +90,7 @@ static tumble_model *load(uint64_t flags)
 
 static uint32_t level_of(const tumble_model *model, size_t index)
 {
-    return texture_level(model->scene.catalog.textures[index]);
+    return texture_level(model->scene.metadata.textures[index]);
 }
 
 // The picture is `texels` of the texture across.
@@ -162,7 +162,7 @@ static void a_frame_is_drawn_again_only_with_a_finer_level(void **state)
     bool must_redraw = false;
     uint32_t pixels = 0;
     while (!must_redraw && pixels < 1000) {
-        texture_demand demand = {model->scene.catalog.textures[SHOWN_COLOR], level, {++pixels}};
+        texture_demand demand = {model->scene.metadata.textures[SHOWN_COLOR], level, {++pixels}};
         material_table table = {.demands = &demand, .demand_count = 1};
         assert_true(residency_note_demands(residency, &table, (size_t)SIDE * SIDE));
         assert_true(residency_decode_now(residency, pool, &must_redraw));

@@ -79,11 +79,11 @@ static void files_merge_into_one_scene(void **state)
     assert_int_equal(mesh->elements[LINES].positions[1], 1);
     assert_memory_equal(sloped->diagonals, ((uint8_t[]){4, 1}), 2);
     const mesh_run run = triangles->runs[0];
-    assert_string_equal(scene.catalog.part_names.items[second.first_part + run.part], "painted");
-    assert_ptr_equal(scene.catalog.materials[run.material].color_map.texture,
-                     scene.catalog.textures[0]);
-    assert_int_equal(scene.catalog.source_paths.count, 4);
-    assert_int_equal(scene.catalog.warnings.count, 1);
+    assert_string_equal(scene.metadata.part_names.items[second.first_part + run.part], "painted");
+    assert_ptr_equal(scene.metadata.materials[run.material].maps[MAP_BASE_COLOR].texture,
+                     scene.metadata.textures[0]);
+    assert_int_equal(scene.metadata.source_paths.count, 4);
+    assert_int_equal(scene.metadata.warnings.count, 1);
     scene_free(&scene);
 }
 
@@ -93,7 +93,7 @@ static uint32_t count_triangles(const char *more)
     snprintf(text, sizeof text, SQUARE SQUARE SQUARE SQUARE "f 1 2 3 4\n%s", more);
     loaded loaded = load_text("a.obj", text);
     const uint32_t count = loaded.scene.meshes->elements[TRIANGLES].count;
-    const string_list *warnings = &loaded.scene.catalog.warnings;
+    const string_list *warnings = &loaded.scene.metadata.warnings;
     if (count == 2)
         assert_contains(warnings->items[warnings->count - 1], "a.obj: skipped 1 triangle with");
     scene_free(&loaded.scene);
@@ -119,8 +119,8 @@ static void a_file_of_bad_faces_has_one_part_and_material(void **state)
     (void)state;
     loaded loaded = load_text("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 7 8 9\n");
     assert_int_equal(loaded.scene.meshes->elements[POINTS].count, 3);
-    assert_int_equal(loaded.scene.catalog.part_names.count, 1);
-    assert_int_equal(loaded.scene.catalog.material_names.count, 1);
+    assert_int_equal(loaded.scene.metadata.part_names.count, 1);
+    assert_int_equal(loaded.scene.metadata.material_names.count, 1);
     scene_free(&loaded.scene);
 }
 
@@ -129,7 +129,7 @@ static void a_vertex_may_leave_out_z(void **state)
     (void)state;
     loaded loaded = load_text("a.obj", "v 0 0\nv 1 0\nv 2 3 # flat\nf 1 2 3\n");
     assert_memory_equal(loaded_position(&loaded, 2), ((double[]){2, 3, 0}), sizeof(double[3]));
-    assert_int_equal(loaded.scene.catalog.warnings.count, 0);
+    assert_int_equal(loaded.scene.metadata.warnings.count, 0);
     scene_free(&loaded.scene);
 }
 

@@ -33,11 +33,12 @@ static material parse(const char *statements)
     char library[256];
     snprintf(library, sizeof library, "newmtl a\n%s", statements);
     loaded loaded = load_library("usemtl a\n" FACE, library);
-    assert_int_equal(loaded.scene.catalog.warnings.count, 0);
-    material material = loaded.scene.catalog.materials[0];
+    assert_int_equal(loaded.scene.metadata.warnings.count, 0);
+    material material = loaded.scene.metadata.materials[0];
     static const texture some_texture;
-    material.color_map.texture = material.color_map.texture ? &some_texture : NULL;
-    material.normal_map.texture = material.normal_map.texture ? &some_texture : NULL;
+    material.maps[MAP_BASE_COLOR].texture =
+        material.maps[MAP_BASE_COLOR].texture ? &some_texture : NULL;
+    material.maps[MAP_NORMAL].texture = material.maps[MAP_NORMAL].texture ? &some_texture : NULL;
     scene_free(&loaded.scene);
     return material;
 }
@@ -45,26 +46,27 @@ static material parse(const char *statements)
 static void reads_colors(void **state)
 {
     (void)state;
-    assert_near(parse("kd 0,25 \\\n 0,5 1 # note").diffuse[1], 0.5, 0);
-    assert_near(parse("Kd 255 51 0").diffuse[1], 0.2, 1e-6);
-    assert_near(parse("Kd spectral ident.rfl 1").diffuse[1], 0.8, 1e-6);
-    assert_near(parse("Ke 16 8 4").finish.emission[1], 0.214, 1e-3);
+    assert_near(parse("kd 0,25 \\\n 0,5 1 # note").base_color[1], 0.5, 0);
+    assert_near(parse("Kd 255 51 0").base_color[1], 0.2, 1e-6);
+    assert_near(parse("Kd spectral ident.rfl 1").base_color[1], 0.8, 1e-6);
+    assert_near(parse("Ke 16 8 4").pbr.emission[1], 0.214, 1e-3);
 }
 
 static void reads_the_finish(void **state)
 {
     (void)state;
-    const finish plain = material_default().finish, glossy = parse("Ks 0.5\nNs 248").finish;
+    const pbr plain = material_default().pbr, glossy = parse("Ks 0.5\nNs 248").pbr;
     assert_near(glossy.roughness, 0.3, 1e-6);
     assert_near(glossy.reflectance[2], 0.04, 1e-6);
-    assert_near(parse("illum 1\nKs 0.5\nNs 248").finish.roughness, plain.roughness, 0);
-    assert_near(parse("Ks 0\nNs 248").finish.roughness, plain.roughness, 0);
-    const finish metal = parse("Pr 0.25\nPm 0.75\nKs 1\nNs 900").finish;
+    assert_near(parse("illum 1\nKs 0.5\nNs 248").pbr.roughness, plain.roughness, 0);
+    assert_near(parse("Ks 0\nNs 248").pbr.roughness, plain.roughness, 0);
+    const pbr metal = parse("Pr 0.25\nPm 0.75\nKs 1\nNs 900").pbr;
     assert_near(metal.roughness, 0.25, 0);
     assert_near(metal.metallic, 0.75, 0);
-    const finish mapped = parse("Pr 0.5\nmap_Pr red.ppm\nmap_Pm red.ppm\nmap_Ke red.ppm").finish;
-    assert_true(mapped.roughness == 1 && mapped.metallic == 1 && mapped.emission[0] == 1);
-    for (finish_map map = MAP_ROUGHNESS; map <= MAP_EMISSION; map++)
+    const material mapped = parse("Pr 0.5\nmap_Pr red.ppm\nmap_Pm red.ppm\nmap_Ke red.ppm");
+    assert_true(mapped.pbr.roughness == 1 && mapped.pbr.metallic == 1 &&
+                mapped.pbr.emission[0] == 1);
+    for (map_kind map = MAP_ROUGHNESS; map <= MAP_EMISSION; map++)
         assert_non_null(mapped.maps[map].texture);
 }
 
@@ -80,25 +82,26 @@ static void reads_opacity(void **state)
 static void reads_options_at_either_end(void **state)
 {
     (void)state;
-    const texture_map map = parse("map_Kd -s 2 -mm 0 1 red.ppm -o -0,5 3 0 -CLAMP on").color_map;
+    const texture_map map =
+        parse("map_Kd -s 2 -mm 0 1 red.ppm -o -0,5 3 0 -CLAMP on").maps[MAP_BASE_COLOR];
     assert_non_null(map.texture);
     assert_memory_equal(map.scale, ((float[]){2, 1}), sizeof map.scale);
     assert_memory_equal(map.offset, ((float[]){-0.5f, 3}), sizeof map.offset);
     assert_true(map.wrap[0] == WRAP_CLAMP && map.wrap[1] == WRAP_CLAMP);
-    assert_non_null(parse("map_Kd -clamp red.ppm").color_map.texture);
-    assert_non_null(parse("map_Kd packed.ppm\nmap_d own.ppm").color_map.texture);
-    assert_null(parse("map_Kd -s 1 1 1\nmap_d # none\nbump .").color_map.texture);
+    assert_non_null(parse("map_Kd -clamp red.ppm").maps[MAP_BASE_COLOR].texture);
+    assert_non_null(parse("map_Kd packed.ppm\nmap_d own.ppm").maps[MAP_BASE_COLOR].texture);
+    assert_null(parse("map_Kd -s 1 1 1\nmap_d # none\nbump .").maps[MAP_BASE_COLOR].texture);
 }
 
 static void tells_normal_maps_by_content(void **state)
 {
     (void)state;
-    assert_non_null(parse("map_Bump normals.ppm").normal_map.texture);
-    assert_non_null(parse("norm normals.ppm\nbump heights.ppm").normal_map.texture);
+    assert_non_null(parse("map_Bump normals.ppm").maps[MAP_NORMAL].texture);
+    assert_non_null(parse("norm normals.ppm\nbump heights.ppm").maps[MAP_NORMAL].texture);
     assert_near(parse("bump normals.ppm -bm 0.5").normal_strength, 0.5, 0);
-    assert_non_null(parse("norm heights.ppm").normal_map.texture);
-    assert_null(parse("bump heights.ppm").normal_map.texture);
-    assert_null(parse("map_Kd red.ppm\nmap_bump red.ppm").normal_map.texture);
+    assert_non_null(parse("norm heights.ppm").maps[MAP_NORMAL].texture);
+    assert_null(parse("bump heights.ppm").maps[MAP_NORMAL].texture);
+    assert_null(parse("map_Kd red.ppm\nmap_bump red.ppm").maps[MAP_NORMAL].texture);
 }
 
 static void an_unreadable_value_is_skipped(void **state)
@@ -106,7 +109,7 @@ static void an_unreadable_value_is_skipped(void **state)
     (void)state;
     loaded loaded = load_library("usemtl a\n" FACE, "newmtl a\nKd 1 0 0\nKd nan 1 1\n");
     assert_only_warning(&loaded, "in/a.mtl:3: 'Kd nan 1 1'");
-    assert_near(loaded.scene.catalog.materials[0].diffuse[0], 1, 0);
+    assert_near(loaded.scene.metadata.materials[0].base_color[0], 1, 0);
     scene_free(&loaded.scene);
 }
 
@@ -117,10 +120,10 @@ static void matches_names_exactly_and_then_loosely(void **state)
         load_library("usemtl old_oak\n" FACE "usemtl \"OLD OAK\" # wood\n" FACE
                      "usemtl Paint #2\n" FACE "usemtl (null)\n" FACE,
                      "newmtl Old oak\nPm 0.5\nnewmtl old_oak\nPm 1\nnewmtl Paint #1\nPm 0.25\n");
-    const material *materials = loaded.scene.catalog.materials;
-    assert_near(materials[0].finish.metallic, 1, 0);
-    assert_near(materials[1].finish.metallic, 0.5, 0);
-    assert_near(materials[2].finish.metallic, 0, 0);
+    const material *materials = loaded.scene.metadata.materials;
+    assert_near(materials[0].pbr.metallic, 1, 0);
+    assert_near(materials[1].pbr.metallic, 0.5, 0);
+    assert_near(materials[2].pbr.metallic, 0, 0);
     assert_only_warning(&loaded, "in/a.obj:9: material 'Paint #2' is not defined");
     scene_free(&loaded.scene);
 }
@@ -132,23 +135,23 @@ static void reads_each_used_texture_once(void **state)
         load_library("usemtl a\n" FACE "usemtl b\n" FACE,
                      "newmtl a\nmap_Kd red.ppm\nnewmtl b\nmap_Kd ..\\textures\\RED.ppm\n"
                      "newmtl unused\nmap_Kd lost.png\n");
-    const catalog *catalog = &loaded.scene.catalog;
-    assert_int_equal(catalog->warnings.count, 0);
-    assert_int_equal(catalog->texture_count, 1);
-    assert_ptr_equal(catalog->materials[1].color_map.texture, catalog->textures[0]);
+    const metadata *metadata = &loaded.scene.metadata;
+    assert_int_equal(metadata->warnings.count, 0);
+    assert_int_equal(metadata->texture_count, 1);
+    assert_ptr_equal(metadata->materials[1].maps[MAP_BASE_COLOR].texture, metadata->textures[0]);
     static const char *const paths[] = {"in/a.obj", "in/a.mtl", "Textures/Red.ppm"};
-    assert_int_equal(catalog->source_paths.count, COUNT_OF(paths));
+    assert_int_equal(metadata->source_paths.count, COUNT_OF(paths));
     for (size_t i = 0; i < COUNT_OF(paths); i++)
-        assert_string_equal(catalog->source_paths.items[i], paths[i]);
+        assert_string_equal(metadata->source_paths.items[i], paths[i]);
     scene_free(&loaded.scene);
 }
 
 static void a_folder_name_does_not_join_the_next_line(void **state)
 {
     (void)state;
-    assert_non_null(parse("map_Ka C:\\my maps\\\nmap_Kd red.ppm").color_map.texture);
-    assert_near(parse("map_Kd maps\\red.ppm \\\n-s 2 2").color_map.scale[0], 2, 0);
-    assert_near(parse("Kd 0\\\n1 0").diffuse[1], 1, 0);
+    assert_non_null(parse("map_Ka C:\\my maps\\\nmap_Kd red.ppm").maps[MAP_BASE_COLOR].texture);
+    assert_near(parse("map_Kd maps\\red.ppm \\\n-s 2 2").maps[MAP_BASE_COLOR].scale[0], 2, 0);
+    assert_near(parse("Kd 0\\\n1 0").base_color[1], 1, 0);
 }
 
 static void spellings_of_one_material_are_listed_once(void **state)
@@ -157,7 +160,7 @@ static void spellings_of_one_material_are_listed_once(void **state)
     loaded loaded =
         load_library("usemtl red # the lid\n" FACE "usemtl RED\n" FACE "usemtl b\n" FACE,
                      "newmtl b\nnewmtl red\n");
-    const string_list *names = &loaded.scene.catalog.material_names;
+    const string_list *names = &loaded.scene.metadata.material_names;
     assert_int_equal(names->count, 2);
     assert_string_equal(names->items[0], "red");
     const mesh_elements *triangles = &loaded.scene.meshes->elements[TRIANGLES];
@@ -174,7 +177,7 @@ static void textures_that_no_usemtl_asks_for_are_explained(void **state)
     assert_only_warning(&loaded, "in/a.obj: no face follows a usemtl");
     scene_free(&loaded.scene);
     loaded = load_library("vt 0 0\nf 1/1 2/1 3/1\n", "newmtl a\nKd 1 0 0\n");
-    assert_int_equal(loaded.scene.catalog.warnings.count, 0);
+    assert_int_equal(loaded.scene.metadata.warnings.count, 0);
     scene_free(&loaded.scene);
 }
 

@@ -11,7 +11,7 @@ static void assert_triangles(const char *text, uint32_t count, const char *warni
     if (warning)
         assert_only_warning(&loaded, warning);
     else
-        assert_int_equal(loaded.scene.catalog.warnings.count, 0);
+        assert_int_equal(loaded.scene.metadata.warnings.count, 0);
     assert_int_equal(loaded.scene.meshes->elements[TRIANGLES].count, count);
     scene_free(&loaded.scene);
 }
@@ -51,8 +51,8 @@ static void counts_warnings_that_are_alike(void **state)
     for (size_t i = 0, length = strlen(text); i < 1000; i++)
         length += (size_t)snprintf(text + length, sizeof text - length, "f 1 2\n");
     loaded loaded = load_text("a.obj", text);
-    assert_int_equal(loaded.scene.catalog.warnings.count, 5);
-    assert_contains(loaded.scene.catalog.warnings.items[4], "(and 995 more like it)");
+    assert_int_equal(loaded.scene.metadata.warnings.count, 5);
+    assert_contains(loaded.scene.metadata.warnings.items[4], "(and 995 more like it)");
     scene_free(&loaded.scene);
 }
 
@@ -65,7 +65,7 @@ static void names_parts(void **state)
                                         "g deck 2\nf 1 2 3\no hull\ng deck 2\nf 1 2 3\n");
     static const char *const names[] = {"ship", "deck 2", "hull", "mast", "deck 2", "deck 2"};
     const mesh_elements *triangles = &loaded.scene.meshes->elements[TRIANGLES];
-    const string_list *parts = &loaded.scene.catalog.part_names;
+    const string_list *parts = &loaded.scene.metadata.part_names;
     assert_int_equal(parts->count, 5); // Each object has one deck of its own.
     assert_int_equal(triangles->run_count, COUNT_OF(names));
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -224,9 +224,9 @@ static void chunks_and_threads_change_nothing(void **state)
         scene cut = load_script(script, pool, chunk_sizes[seed % COUNT_OF(chunk_sizes)]);
         assert_follows_script(whole.meshes, script);
         assert_follows_script(cut.meshes, script);
-        assert_same_strings(&whole.catalog.warnings, &cut.catalog.warnings);
-        assert_same_strings(&whole.catalog.part_names, &cut.catalog.part_names);
-        assert_same_strings(&whole.catalog.material_names, &cut.catalog.material_names);
+        assert_same_strings(&whole.metadata.warnings, &cut.metadata.warnings);
+        assert_same_strings(&whole.metadata.part_names, &cut.metadata.part_names);
+        assert_same_strings(&whole.metadata.material_names, &cut.metadata.material_names);
         const mesh_elements *a = &whole.meshes->elements[TRIANGLES],
                             *b = &cut.meshes->elements[TRIANGLES];
         assert_int_equal(a->run_count, b->run_count);

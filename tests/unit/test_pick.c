@@ -104,9 +104,9 @@ static void a_ray_passes_through_a_cut_out(void **state)
         scene.meshes->texcoords[i][0] = (float)scene.meshes->positions[i][0] - 3;
         scene.meshes->texcoords[i][1] = (float)scene.meshes->positions[i][1];
     }
-    scene.catalog.textures = memory_allocate(1, sizeof(texture *));
-    scene.catalog.materials[0].color_map.texture =
-        scene.catalog.textures[scene.catalog.texture_count++] =
+    scene.metadata.textures = memory_allocate(1, sizeof(texture *));
+    scene.metadata.materials[0].maps[MAP_BASE_COLOR].texture =
+        scene.metadata.textures[scene.metadata.texture_count++] =
             texture_create((uint32_t[]){0, ~0u, ~0u, ~0u}, 2, 2, 2, true);
     tumble_model *model = scene_model(scene);
     assert_near(height_hit(model, plain, downward(0.25, 0.75, 5)), 0, 1e-9);
@@ -123,7 +123,7 @@ static void an_invisible_face_is_passed_through(void **state)
     shape_next_part(&shape);
     shape_triangle(&shape, (vector){0, 0, 0}, (vector){4, 0, 0}, (vector){0, 4, 0});
     scene scene = shape_scene(&shape);
-    scene.catalog.materials[0].opacity = 0;
+    scene.metadata.materials[0].opacity = 0;
     tumble_model *model = scene_model(scene);
     assert_near(height_hit(model, plain, downward(1, 1, 5)), 0, 1e-9);
     tumble_model_destroy(model);

@@ -44,7 +44,7 @@ static loaded load_ply(void **state, const char *header, const char *body)
 static loaded load_clean_ply(void **state, const char *header, const char *body)
 {
     const loaded loaded = load_ply(state, header, body);
-    const string_list *warnings = &loaded.scene.catalog.warnings;
+    const string_list *warnings = &loaded.scene.metadata.warnings;
     assert_string_equal(warnings->count ? warnings->items[0] : loaded.error.message, "");
     return loaded;
 }
@@ -126,7 +126,7 @@ static void assert_texcoord(const mesh *mesh, uint32_t corner, float u, float v)
 static uint32_t texel_of_run(const scene *scene, uint32_t run)
 {
     const uint32_t material = scene->meshes->elements[TRIANGLES].runs[run].material;
-    const texture *texture = scene->catalog.materials[material].color_map.texture;
+    const texture *texture = scene->metadata.materials[material].maps[MAP_BASE_COLOR].texture;
     return texture ? mipmap_texel(texture_mipmap(texture), 0, 0, 0) : 0;
 }
 
@@ -161,8 +161,8 @@ static void faces_carry_texture_coordinates_and_choose_a_texture(void **state)
     assert_int_equal(texel_of_run(&loaded.scene, 0), 0xff0000ff);
     assert_int_equal(texel_of_run(&loaded.scene, 1), 0xffff0000);
     assert_int_equal(texel_of_run(&loaded.scene, 2), 0);
-    assert_int_equal(loaded.scene.catalog.part_names.count, 1);
-    assert_int_equal(loaded.scene.catalog.material_names.count, 3);
+    assert_int_equal(loaded.scene.metadata.part_names.count, 1);
+    assert_int_equal(loaded.scene.metadata.material_names.count, 3);
     scene_free(&loaded.scene);
 }
 

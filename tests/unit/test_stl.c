@@ -42,7 +42,7 @@ static void text_is_read_however_it_is_laid_out(void **state)
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         loaded loaded = load_text("a.stl", texts[i]);
         assert_square(&loaded);
-        assert_int_equal(loaded.scene.catalog.warnings.count, 0);
+        assert_int_equal(loaded.scene.metadata.warnings.count, 0);
         scene_free(&loaded.scene);
     }
 }
@@ -54,8 +54,8 @@ static void each_solid_is_a_part(void **state)
         load_text("a.stl", "solid left half \n" LOWER "endsolid\nsolid b\n" UPPER "endsolid\n");
     assert_square(&loaded);
     const mesh_run *runs = loaded.scene.meshes->elements[TRIANGLES].runs;
-    assert_string_equal(loaded.scene.catalog.part_names.items[runs[0].part], "left half");
-    assert_string_equal(loaded.scene.catalog.part_names.items[runs[1].part], "b");
+    assert_string_equal(loaded.scene.metadata.part_names.items[runs[0].part], "left half");
+    assert_string_equal(loaded.scene.metadata.part_names.items[runs[1].part], "b");
     assert_int_equal(runs[1].first, 1);
     scene_free(&loaded.scene);
 }
@@ -107,10 +107,10 @@ static void the_short_path_reads_what_the_general_one_does(void **state)
             for (int axis = 0; axis < 3; axis++)
                 assert_near(loaded_position(&plain, corner)[axis],
                             loaded_position(&general, corner)[axis], 0);
-        const string_list *warnings = &general.scene.catalog.warnings;
-        assert_int_equal(plain.scene.catalog.warnings.count, warnings->count);
+        const string_list *warnings = &general.scene.metadata.warnings;
+        assert_int_equal(plain.scene.metadata.warnings.count, warnings->count);
         for (size_t i = 0; i < warnings->count; i++)
-            assert_string_equal(plain.scene.catalog.warnings.items[i], warnings->items[i]);
+            assert_string_equal(plain.scene.metadata.warnings.items[i], warnings->items[i]);
         scene_free(&plain.scene);
         scene_free(&general.scene);
     }
@@ -153,7 +153,7 @@ static void binary_is_read_whatever_its_header_says(void **state)
         loaded loaded = i < COUNT_OF(headers) ? load_binary_square(headers[i], 2, 184)
                                               : load_binary_square("solid", 2, 186);
         assert_square(&loaded);
-        assert_int_equal(loaded.scene.catalog.warnings.count, 0);
+        assert_int_equal(loaded.scene.metadata.warnings.count, 0);
         scene_free(&loaded.scene);
     }
 }

@@ -42,7 +42,7 @@ static bool explain_emptiness(const document *document)
 {
     const package *package = &document->package;
     reader *reader = document->reader;
-    const string_list *warnings = &reader->scene->catalog.warnings;
+    const string_list *warnings = &reader->scene->metadata.warnings;
     if (package_find_ending(package, ".gcode", 0) != NO_ENTRY ||
         package_find_ending(package, ".bgcode", 0) != NO_ENTRY)
         return reader_fail(
@@ -66,10 +66,10 @@ static bool read_document(document *document)
     if (!model_files_read(document))
         return false;
     document_index(document);
-    catalog *catalog = &document->reader->scene->catalog;
-    catalog->frame = (file_frame){.up = {0, 0, 1}, .unit = document->unit};
+    metadata *metadata = &document->reader->scene->metadata;
+    metadata->frame = (file_frame){.up = {0, 0, 1}, .unit = document->unit};
     return slicer_read_settings(document) && assemble_scene(document) &&
-           (catalog->part_names.count || explain_emptiness(document));
+           (metadata->part_names.count || explain_emptiness(document));
 }
 
 bool three_mf_read(reader *reader)

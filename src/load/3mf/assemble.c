@@ -241,7 +241,7 @@ static bool add_instances(assembler *assembler)
         is_added = variant->is_made || make_variant(assembler, visit, variant);
         if (!is_added || variant->is_empty)
             continue;
-        const uint32_t first_part = (uint32_t)reader->scene->catalog.part_names.count;
+        const uint32_t first_part = (uint32_t)reader->scene->metadata.part_names.count;
         uint32_t node;
         is_added = add_parts(assembler, visit) &&
                    reader_add_node(reader, NO_NODE, &visit->transform, &node) &&

@@ -330,7 +330,7 @@ static bool add_texture(void *context, attribute_list attributes)
     group *texture = start_group(parser, TEXTURE, attributes);
     if (!texture)
         return false;
-    texture->map = material_default().color_map;
+    texture->map = material_default().maps[MAP_BASE_COLOR];
     texture->map.is_nearest = strcmp(attribute_text(attributes, "filter"), "nearest") == 0;
     for (int axis = 0; axis < 2; axis++) {
         const char *style = attribute_text(attributes, axis ? "tilestylev" : "tilestyleu");

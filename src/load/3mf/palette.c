@@ -22,7 +22,7 @@ static material material_colored(uint32_t color)
 {
     material material = material_default();
     for (int i = 0; i < 3; i++)
-        material.diffuse[i] = (float)(color >> (16 - 8 * i) & 255) / 255;
+        material.base_color[i] = (float)(color >> (16 - 8 * i) & 255) / 255;
     material.opacity = (float)(color >> 24) / 255;
     return material;
 }
@@ -151,13 +151,14 @@ static bool add_textured_material(palette *palette, const recipe *recipe, uint32
         top--;
     const group *texture = recipe->textures[top];
     material material = material_default();
-    material.color_map = texture->map;
+    material.maps[MAP_BASE_COLOR] = texture->map;
     material.alpha_cutoff = 0; // A print has no holes where its texture is clear.
     texture_request request = {.material = number,
                                .role = TEXTURE_COLOR,
                                .name = texture->path,
                                .named_in = document->reader->source.path};
-    if (recipe->stack.count > 1 && !blend_layers(palette, recipe, &material.color_map, &request))
+    if (recipe->stack.count > 1 &&
+        !blend_layers(palette, recipe, &material.maps[MAP_BASE_COLOR], &request))
         return false;
     picture *picture = NULL;
     if (!request.bytes && !read_picture(palette, texture, &picture))

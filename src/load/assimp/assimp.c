@@ -114,7 +114,7 @@ bool assimp_read(reader *reader)
     const struct aiScene *imported = import(reader);
     if (!imported)
         return false;
-    state_frame(&reader->scene->catalog.frame, imported, reader->source.path);
+    state_frame(&reader->scene->metadata.frame, imported, reader->source.path);
     assimp_material *materials = memory_zeroed(imported->mNumMaterials, sizeof *materials);
     const bool is_read = (materials || reader_out_of_memory(reader)) &&
                          reader_progress(reader, 0.5) &&

@@ -55,7 +55,7 @@ static void close_file(struct aiFileIO *interface, struct aiFile *file)
 // Notes a file that the model names, so that a change to it reloads the model.
 static bool note_path(reader *reader, const char *path)
 {
-    const string_list *paths = &reader->scene->catalog.source_paths;
+    const string_list *paths = &reader->scene->metadata.source_paths;
     return strcmp(path, reader->source.path) == 0 ||
            (paths->count && strcmp(path, paths->items[paths->count - 1]) == 0) ||
            reader_add_source_path(reader, path);

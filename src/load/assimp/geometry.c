@@ -138,7 +138,7 @@ static bool add_instance(const geometry_import *import, uint32_t index, uint32_t
 {
     reader *reader = import->reader;
     const struct aiScene *imported = import->imported;
-    const string_list *parts = &reader->scene->catalog.part_names;
+    const string_list *parts = &reader->scene->metadata.part_names;
     const struct aiMesh *mesh = index < imported->mNumMeshes ? imported->mMeshes[index] : NULL;
     if (!mesh || mesh->mMaterialIndex >= imported->mNumMaterials ||
         (mesh->mNumVertices && !mesh->mVertices))

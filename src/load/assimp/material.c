@@ -1,7 +1,7 @@
 #include "load/assimp/scene.h"
 
-#include "load/finish.h"
 #include "load/image/textures.h"
+#include "load/materials.h"
 #include "math/srgb.h"
 #include "os/memory.h"
 
@@ -55,23 +55,22 @@ static material convert(const struct aiMaterial *from)
 {
     material to = material_default();
     const struct aiColor4D base_color = get_color(from, AI_MATKEY_COLOR_DIFFUSE, 0.8f);
-    store_color(to.diffuse, base_color);
+    store_color(to.base_color, base_color);
     to.opacity = saturate(get_number(from, AI_MATKEY_OPACITY, base_color.a));
     phong phong = {.shininess = fmaxf(get_number(from, AI_MATKEY_SHININESS, 0), 0)};
     store_color(phong.specular, get_color(from, AI_MATKEY_COLOR_SPECULAR, 0));
-    store_color(to.finish.emission, get_color(from, AI_MATKEY_COLOR_EMISSIVE, 0));
+    store_color(to.pbr.emission, get_color(from, AI_MATKEY_COLOR_EMISSIVE, 0));
     const float strength = saturate(get_number(from, AI_MATKEY_SHININESS_STRENGTH, 1));
     for (int i = 0; i < 3; i++) {
         phong.specular[i] *= strength;
-        to.finish.emission[i] = srgb_to_linear(to.finish.emission[i]);
+        to.pbr.emission[i] = srgb_to_linear(to.pbr.emission[i]);
     }
-    finish_from_phong(&to.finish, &phong);
+    pbr_from_phong(&to.pbr, &phong);
     // Assimp derives a roughness for any material, but only a physical one says how metallic it is.
     const float metallic = get_number(from, AI_MATKEY_METALLIC_FACTOR, -1);
     if (metallic >= 0) {
-        to.finish.metallic = saturate(metallic);
-        to.finish.roughness =
-            saturate(get_number(from, AI_MATKEY_ROUGHNESS_FACTOR, to.finish.roughness));
+        to.pbr.metallic = saturate(metallic);
+        to.pbr.roughness = saturate(get_number(from, AI_MATKEY_ROUGHNESS_FACTOR, to.pbr.roughness));
     }
     // Exporters disagree on which end of the scale is solid, and nobody means invisible.
     to.opacity = to.opacity > 0 ? to.opacity : 1;
@@ -162,25 +161,25 @@ static bool add_material(material_import *import, const struct aiMaterial *from,
         either(from, aiTextureType_NORMALS,
                either(from, aiTextureType_NORMAL_CAMERA, aiTextureType_HEIGHT));
     const float channel = get_number(from, AI_MATKEY_UVWSRC(color, 0), 0);
-    result->number = (uint32_t)import->reader->scene->catalog.material_names.count;
+    result->number = (uint32_t)import->reader->scene->metadata.material_names.count;
     result->channel = (uint32_t)fminf(fmaxf(channel, 0), AI_MAX_NUMBER_OF_TEXTURECOORDS - 1);
 
     material to = convert(from);
-    place_map(from, color, &to.color_map);
-    place_map(from, normal, &to.normal_map);
+    place_map(from, color, &to.maps[MAP_BASE_COLOR]);
+    place_map(from, normal, &to.maps[MAP_NORMAL]);
     const char *shown = name.length ? name.data : DEFAULT_MATERIAL_NAME;
     const uint32_t number = result->number;
     to.is_colorless = strcmp(name.data, AI_DEFAULT_MATERIAL_NAME) == 0;
-    const enum aiTextureType finish_types[FINISH_MAP_COUNT] = {
+    const enum aiTextureType pbr_types[MAP_COUNT] = {
         [MAP_OCCLUSION] = aiTextureType_AMBIENT_OCCLUSION,
         [MAP_ROUGHNESS] = aiTextureType_DIFFUSE_ROUGHNESS,
         [MAP_METALLIC] = aiTextureType_METALNESS,
         [MAP_EMISSION] = either(from, aiTextureType_EMISSIVE, aiTextureType_EMISSION_COLOR),
     };
-    to.finish.is_emission_mapped = aiGetMaterialTextureCount(from, finish_types[MAP_EMISSION]);
-    for (finish_map map = MAP_OCCLUSION; map <= MAP_EMISSION; map++) {
-        place_map(from, finish_types[map], &to.finish.maps[map]);
-        if (!request_texture(import, from, finish_types[map], finish_map_request(number, map)))
+    to.pbr.is_emission_mapped = aiGetMaterialTextureCount(from, pbr_types[MAP_EMISSION]);
+    for (map_kind map = MAP_OCCLUSION; map <= MAP_EMISSION; map++) {
+        place_map(from, pbr_types[map], &to.maps[map]);
+        if (!request_texture(import, from, pbr_types[map], plain_map_request(number, map)))
             return false;
     }
     return reader_add_material(import->reader, shown, strlen(shown), to) &&
@@ -190,7 +189,7 @@ static bool add_material(material_import *import, const struct aiMaterial *from,
            request_texture(import, from, normal,
                            normal == aiTextureType_HEIGHT
                                ? (texture_request){.material = number, .role = TEXTURE_NORMAL}
-                               : normal_map_request(number));
+                               : plain_map_request(number, MAP_NORMAL));
 }
 
 bool assimp_add_materials(reader *reader, const struct aiScene *imported,
@@ -202,16 +201,15 @@ bool assimp_add_materials(reader *reader, const struct aiScene *imported,
     material_import import = {
         .reader = reader,
         .imported = imported,
-        .requests =
-            memory_allocate(imported->mNumMaterials,
-                            (TEXTURE_ROLE_COUNT + FINISH_MAP_COUNT) * sizeof(texture_request)),
+        .requests = memory_allocate(imported->mNumMaterials,
+                                    (TEXTURE_ROLE_COUNT + MAP_COUNT) * sizeof(texture_request)),
     };
     bool is_added = import.requests || reader_out_of_memory(reader);
     for (uint32_t i = 0; is_added && i < imported->mNumMaterials; i++)
         is_added =
             !materials[i].is_used || add_material(&import, imported->mMaterials[i], &materials[i]);
     is_added = is_added && textures_load(reader, import.requests, import.request_count);
-    finish_let_maps_replace(&reader->scene->catalog);
+    pbr_let_maps_replace(&reader->scene->metadata);
     free(import.requests);
     string_list_free(&import.texture_names);
     return is_added;

@@ -7,7 +7,7 @@
 
 // How one of Assimp's materials came out.
 typedef struct assimp_material {
-    uint32_t number;  // In the scene's catalog.
+    uint32_t number;  // In the scene's metadata.
     uint32_t channel; // Which of a mesh's sets of texture coordinates it uses.
     bool is_used;
 } assimp_material;

@@ -75,8 +75,8 @@ bool las_read(reader *reader)
     if (count == 0 && header[MINOR_VERSION_AT] >= 4)
         count = read_little_endian(header + LONG_COUNT_AT, 8);
 
-    reader->scene->catalog.frame.up = (vector){0, 0, 1};
-    reader->scene->catalog.scalars.has_survey_classes = true;
+    reader->scene->metadata.frame.up = (vector){0, 0, 1};
+    reader->scene->metadata.scalars.has_survey_classes = true;
     cloud cloud = {.reader = reader};
     const uint64_t start = read_little_endian(header + POINTS_START_AT, 4);
     return cloud_finish(&cloud, records_read(&cloud, &layout, source, start, count));

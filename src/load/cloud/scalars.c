@@ -41,8 +41,8 @@ static void finish_point(float point[2], point_scalars *scalars)
 
 void scalars_finish(scene *scene)
 {
-    find_intensity_range(&scene->catalog.scalars, scene);
+    find_intensity_range(&scene->metadata.scalars, scene);
     for (const mesh *mesh = scene->meshes; mesh < scene->meshes + scene->mesh_count; mesh++)
         for (uint32_t i = 0; mesh->has_scalars && i < mesh->texcoord_count; i++)
-            finish_point(mesh->texcoords[i], &scene->catalog.scalars);
+            finish_point(mesh->texcoords[i], &scene->metadata.scalars);
 }

@@ -4,5 +4,5 @@
 #include "model/scene.h"
 
 // A reader leaves the file's own numbers, with NaN for none. This puts them as mesh.h says, on one
-// scale for all the files, and describes them in the catalog.
+// scale for all the files, and describes them in the metadata.
 void scalars_finish(scene *scene);

@@ -158,7 +158,7 @@ bool xyz_read(reader *reader)
     if (skipped == size)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "is not a point cloud: no line starts with three numbers");
-    reader->scene->catalog.frame.up = (vector){0, 0, 1};
+    reader->scene->metadata.frame.up = (vector){0, 0, 1};
     cloud cloud = {.reader = reader};
     return cloud_finish(&cloud, rows_read(&cloud, &layout, start + skipped, line));
 }

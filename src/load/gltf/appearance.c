@@ -1,6 +1,6 @@
 #include "load/gltf/appearance.h"
 
-#include "load/finish.h"
+#include "load/materials.h"
 #include "math/srgb.h"
 
 #include <string.h>
@@ -52,61 +52,59 @@ static void read_alpha_mode(material *material, gltf_value place)
 }
 
 // Specular-glossiness is a material that is never metal, and may reflect any colour.
-static void read_reflection(finish *finish, gltf_value place)
+static void read_reflection(pbr *pbr, gltf_value place)
 {
     const gltf_value glossy = gltf_extension(place, GLOSSY),
                      specular = gltf_extension(place, SPECULAR);
     if (glossy.json) {
-        finish->roughness = 1 - read_fraction(glossy, "glossinessFactor", 1);
-        read_color(finish->reflectance, glossy, "specularFactor", 1, 1, 1);
+        pbr->roughness = 1 - read_fraction(glossy, "glossinessFactor", 1);
+        read_color(pbr->reflectance, glossy, "specularFactor", 1, 1, 1);
         return;
     }
-    const gltf_value pbr = gltf_member(place, "pbrMetallicRoughness");
-    finish->metallic = read_fraction(pbr, "metallicFactor", 1);
-    finish->roughness = read_fraction(pbr, "roughnessFactor", 1);
+    const gltf_value base = gltf_member(place, "pbrMetallicRoughness");
+    pbr->metallic = read_fraction(base, "metallicFactor", 1);
+    pbr->roughness = read_fraction(base, "roughnessFactor", 1);
     const double ior = fmax(gltf_number(gltf_extension(place, "KHR_materials_ior"), "ior", 1.5), 0);
-    read_color(finish->reflectance, specular, "specularColorFactor", 1,
-               pow((ior - 1) / (ior + 1), 2), MAX_FACTOR);
-    finish->specular = read_fraction(specular, "specularFactor", 1);
+    read_color(pbr->reflectance, specular, "specularColorFactor", 1, pow((ior - 1) / (ior + 1), 2),
+               MAX_FACTOR);
+    pbr->specular = read_fraction(specular, "specularFactor", 1);
 }
 
-static void read_layers(finish *finish, gltf_value place)
+static void read_layers(pbr *pbr, gltf_value place)
 {
     const gltf_value coat = gltf_extension(place, CLEARCOAT), sheen = gltf_extension(place, SHEEN);
-    finish->clearcoat = read_fraction(coat, "clearcoatFactor", 0);
-    finish->clearcoat_roughness = read_fraction(coat, "clearcoatRoughnessFactor", 0);
-    finish->clearcoat_normal_strength = read_scale(gltf_member(coat, "clearcoatNormalTexture"));
-    read_color(finish->sheen, sheen, "sheenColorFactor", 0, 1, 1);
-    finish->sheen_roughness = read_fraction(sheen, "sheenRoughnessFactor", 0);
+    pbr->clearcoat = read_fraction(coat, "clearcoatFactor", 0);
+    pbr->clearcoat_roughness = read_fraction(coat, "clearcoatRoughnessFactor", 0);
+    pbr->clearcoat_normal_strength = read_scale(gltf_member(coat, "clearcoatNormalTexture"));
+    read_color(pbr->sheen, sheen, "sheenColorFactor", 0, 1, 1);
+    pbr->sheen_roughness = read_fraction(sheen, "sheenRoughnessFactor", 0);
 }
 
 // Light is absorbed once, where it leaves a volume for the eye, so the far side is not drawn.
 static void read_glass(material *material, gltf_value place)
 {
-    finish *finish = &material->finish;
+    pbr *pbr = &material->pbr;
     const gltf_value volume = gltf_extension(place, VOLUME);
     const double thickness = gltf_number(volume, "thicknessFactor", 0),
                  distance = gltf_number(volume, "attenuationDistance", 0);
-    finish->transmission =
-        read_fraction(gltf_extension(place, TRANSMISSION), "transmissionFactor", 0);
-    material->is_single_sided |= finish->transmission > 0 && thickness > 0;
+    pbr->transmission = read_fraction(gltf_extension(place, TRANSMISSION), "transmissionFactor", 0);
+    material->is_single_sided |= pbr->transmission > 0 && thickness > 0;
     const bool is_frosted =
-        finish->roughness > 0.3f &&
+        pbr->roughness > 0.3f &&
         !gltf_member(gltf_member(place, "pbrMetallicRoughness"), "metallicRoughnessTexture").json;
-    if (finish->transmission > 0 && (thickness > 0 || is_frosted))
+    if (pbr->transmission > 0 && (thickness > 0 || is_frosted))
         GLTF_WARN(place, TUMBLE_WARNING_UNSUPPORTED,
                   "is %s glass; what is behind it is shown unbent and sharp",
                   thickness > 0 ? "thick" : "frosted");
     float color[3];
     read_color(color, volume, "attenuationColor", 1, 1, 1);
     for (int i = 0; i < 3 && thickness > 0 && distance > 0; i++)
-        finish->absorption[i] = (float)fmin(
+        pbr->absorption[i] = (float)fmin(
             -log(fmax(color[i], 1e-9)) * fmin(thickness / distance, MAX_FACTOR), MAX_FACTOR);
 }
 
 // Finds the textureInfo of each map that would make a difference.
-static void find_finish_maps(gltf_value infos[FINISH_MAP_COUNT], const finish *finish,
-                             gltf_value place)
+static void find_pbr_maps(gltf_value infos[MAP_COUNT], const pbr *pbr, gltf_value place)
 {
     const gltf_value glossy = gltf_extension(place, GLOSSY),
                      specular = gltf_extension(place, SPECULAR);
@@ -120,20 +118,20 @@ static void find_finish_maps(gltf_value infos[FINISH_MAP_COUNT], const finish *f
         infos[MAP_SPECULAR] = gltf_member(specular, "specularTexture");
         infos[MAP_REFLECTANCE] = gltf_member(specular, "specularColorTexture");
     }
-    if (finish->emission[0] + finish->emission[1] + finish->emission[2] > 0)
+    if (pbr->emission[0] + pbr->emission[1] + pbr->emission[2] > 0)
         infos[MAP_EMISSION] = gltf_member(place, "emissiveTexture");
-    if (finish->clearcoat > 0) {
+    if (pbr->clearcoat > 0) {
         const gltf_value coat = gltf_extension(place, CLEARCOAT);
         infos[MAP_CLEARCOAT] = gltf_member(coat, "clearcoatTexture");
         infos[MAP_CLEARCOAT_ROUGHNESS] = gltf_member(coat, "clearcoatRoughnessTexture");
         infos[MAP_CLEARCOAT_NORMAL] = gltf_member(coat, "clearcoatNormalTexture");
     }
-    if (finish_has_sheen(finish)) {
+    if (pbr_has_sheen(pbr)) {
         infos[MAP_SHEEN] = gltf_member(gltf_extension(place, SHEEN), "sheenColorTexture");
         infos[MAP_SHEEN_ROUGHNESS] =
             gltf_member(gltf_extension(place, SHEEN), "sheenRoughnessTexture");
     }
-    if (finish->transmission > 0) {
+    if (pbr->transmission > 0) {
         infos[MAP_TRANSMISSION] =
             gltf_member(gltf_extension(place, TRANSMISSION), "transmissionTexture");
         infos[MAP_THICKNESS] = gltf_member(gltf_extension(place, VOLUME), "thicknessTexture");
@@ -161,26 +159,25 @@ static bool request_map(gltf_material *item, gltf_textures *textures, gltf_value
 static bool read_finish(material *material, gltf_material *item, gltf_textures *textures,
                         gltf_value place)
 {
-    finish *finish = &material->finish;
+    pbr *pbr = &material->pbr;
     const gltf_value strength = gltf_extension(place, "KHR_materials_emissive_strength");
-    read_color(finish->emission, place, "emissiveFactor", 0,
+    read_color(pbr->emission, place, "emissiveFactor", 0,
                gltf_number(strength, "emissiveStrength", 1), MAX_FACTOR);
-    finish->occlusion_strength =
-        read_fraction(gltf_member(place, "occlusionTexture"), "strength", 1);
-    read_reflection(finish, place);
-    read_layers(finish, place);
+    pbr->occlusion_strength = read_fraction(gltf_member(place, "occlusionTexture"), "strength", 1);
+    read_reflection(pbr, place);
+    read_layers(pbr, place);
     read_glass(material, place);
 
     const gltf_value normal_info = gltf_member(place, "normalTexture");
     material->normal_strength = read_scale(normal_info);
-    bool is_read = request_map(item, textures, normal_info, &material->normal_map,
-                               normal_map_request(item->number));
-    gltf_value infos[FINISH_MAP_COUNT] = {0};
-    find_finish_maps(infos, finish, place);
-    for (finish_map map = 0; is_read && map < FINISH_MAP_COUNT; map++)
-        is_read = request_map(item, textures, infos[map], &finish->maps[map],
-                              finish_map_request(item->number, map));
-    finish->is_emission_mapped = infos[MAP_EMISSION].json;
+    bool is_read = request_map(item, textures, normal_info, &material->maps[MAP_NORMAL],
+                               plain_map_request(item->number, MAP_NORMAL));
+    gltf_value infos[MAP_COUNT] = {0};
+    find_pbr_maps(infos, pbr, place);
+    for (map_kind map = FIRST_PBR_MAP; is_read && map < MAP_COUNT; map++)
+        is_read = request_map(item, textures, infos[map], &material->maps[map],
+                              plain_map_request(item->number, map));
+    pbr->is_emission_mapped = infos[MAP_EMISSION].json;
     item->has_normal_maps = normal_info.json || infos[MAP_CLEARCOAT_NORMAL].json;
     return is_read;
 }
@@ -195,17 +192,17 @@ bool gltf_appearance_read(material *material, gltf_material *item, gltf_textures
     *material = material_default();
     for (int i = 0; i < 3; i++) {
         item->base_color[i] = (float)fmin(fmax(color[i], 0), 1);
-        material->diffuse[i] = srgb_from_linear(item->base_color[i]);
+        material->base_color[i] = srgb_from_linear(item->base_color[i]);
     }
     material->opacity = (float)fmin(fmax(color[3], 0), 1);
     material->is_tinted = true;
     material->is_colorless = !place.json;
     material->is_single_sided = !gltf_boolean(place, "doubleSided", false);
-    material->finish.is_unlit = gltf_extension(place, "KHR_materials_unlit").json;
+    material->pbr.is_unlit = gltf_extension(place, "KHR_materials_unlit").json;
     read_alpha_mode(material, place);
     item->is_blended = material->alpha_blend;
     const gltf_value info = gltf_member(base, glossy.json ? "diffuseTexture" : "baseColorTexture");
-    return request_map(item, textures, info, &material->color_map,
+    return request_map(item, textures, info, &material->maps[MAP_BASE_COLOR],
                        (texture_request){.material = item->number}) &&
-           (material->finish.is_unlit || read_finish(material, item, textures, place));
+           (material->pbr.is_unlit || read_finish(material, item, textures, place));
 }

@@ -138,7 +138,7 @@ static bool read_any_version(const gltf_document *document, const gltf_container
 
 bool gltf_read(reader *reader)
 {
-    reader->scene->catalog.frame = (file_frame){.up = {0, 1, 0}, .unit = TUMBLE_UNIT_METER};
+    reader->scene->metadata.frame = (file_frame){.up = {0, 1, 0}, .unit = TUMBLE_UNIT_METER};
     gltf_container container;
     gltf_document document = {0};
     bool is_read = gltf_container_read(&container, reader);

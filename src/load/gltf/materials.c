@@ -17,7 +17,7 @@ static bool choose_variant(gltf_materials *materials)
     GLTF_FOR_EACH (variant, gltf_member(gltf_extension(gltf_root(materials->document), VARIANTS),
                                         "variants")) {
         const char *name = gltf_string(variant, "name", "");
-        if (!string_list_add(&reader->scene->catalog.variant_names, name, strlen(name)))
+        if (!string_list_add(&reader->scene->metadata.variant_names, name, strlen(name)))
             return reader_out_of_memory(reader);
         if (wanted && materials->variant < 0 && strcmp(name, wanted) == 0)
             materials->variant = index;
@@ -69,7 +69,7 @@ static bool add_material(gltf_materials *materials, gltf_value place)
 {
     reader *reader = materials->document->reader;
     gltf_material *item = item_for(materials, place);
-    item->number = (uint32_t)reader->scene->catalog.material_names.count;
+    item->number = (uint32_t)reader->scene->metadata.material_names.count;
     material material;
     const char *name = gltf_string(place, "name", "");
     name = *name ? name : DEFAULT_MATERIAL_NAME;

@@ -123,7 +123,7 @@ static bool add_part(reader *reader, gltf_value owner, uint32_t *part)
     snprintf(numbered, sizeof numbered, "%s[%u]", owner.collection, owner.index);
     const char *name = gltf_string(owner, "name", "");
     name = *name ? name : numbered;
-    *part = (uint32_t)reader->scene->catalog.part_names.count;
+    *part = (uint32_t)reader->scene->metadata.part_names.count;
     return reader_add_part(reader, name, strlen(name));
 }
 

@@ -49,10 +49,10 @@ bool masking_plan(masking *masking, material *material, const image *color, cons
 {
     assert(mask);
     *masking = (struct masking){.color.image = color, .mask.image = mask};
-    place_layers(masking, mask_placement, &material->color_map);
+    place_layers(masking, mask_placement, &material->maps[MAP_BASE_COLOR]);
     for (int i = 0; i < 3 && !color; i++)
         masking->plain_color = masking->plain_color << 8 |
-                               (uint32_t)(fminf(fmaxf(material->diffuse[i], 0), 1) * 255 + 0.5f);
+                               (uint32_t)(fminf(fmaxf(material->base_color[i], 0), 1) * 255 + 0.5f);
     return mask != color || !mask->has_alpha ||
            !are_aligned(&masking->color.placement, &masking->mask.placement);
 }

@@ -7,12 +7,12 @@ typedef enum texture_role {
     TEXTURE_COLOR,
     TEXTURE_MASK,   // Its alpha, or else its grey, becomes the colour texture's alpha.
     TEXTURE_NORMAL, // Used only if it looks like a tangent-space normal map.
-    TEXTURE_PLAIN,  // Goes as it is into the map at `map_offset`. A material may have several.
+    TEXTURE_PLAIN,  // Goes as it is into `map`. A material may have several.
     TEXTURE_ROLE_COUNT,
 } texture_role;
 
 typedef struct texture_request {
-    uint32_t material; // In the scene's catalog.
+    uint32_t material; // In the scene's metadata.
     texture_role role;
     const char *name;       // As its author wrote it; for an embedded image, what messages call it.
     const char *other_name; // Tried if `name` is not found; or NULL.
@@ -25,6 +25,6 @@ typedef struct texture_request {
     size_t size;
     uint32_t width, height;
 
-    size_t map_offset;            // For TEXTURE_PLAIN: offsetof(material, some_map).
+    map_kind map;                 // For TEXTURE_PLAIN.
     const texture_map *placement; // Of a mask; NULL lays it on the colour texture.
 } texture_request;

@@ -1,5 +1,5 @@
 // Works out what the materials want of each image, has the images prepared for that, combines
-// colours with their masks, and hands the textures to the scene's catalog.
+// colours with their masks, and hands the textures to the scene's metadata.
 #include "load/image/textures.h"
 
 #include "load/image/masking.h"
@@ -24,7 +24,7 @@ typedef struct color_inputs {
 
 typedef struct loader {
     reader *reader;
-    catalog *catalog;
+    metadata *metadata;
     const texture_request *requests;
     size_t request_count;
     image_set images;
@@ -36,27 +36,19 @@ typedef struct loader {
 
 static texture_map *map_of(const loader *loader, const texture_request *request)
 {
-    material *material = &loader->catalog->materials[request->material];
+    material *material = &loader->metadata->materials[request->material];
     if (request->role == TEXTURE_PLAIN)
-        return (texture_map *)((char *)material + request->map_offset);
-    return request->role == TEXTURE_NORMAL ? &material->normal_map : &material->color_map;
+        return &material->maps[request->map];
+    return request->role == TEXTURE_NORMAL ? &material->maps[MAP_NORMAL]
+                                           : &material->maps[MAP_BASE_COLOR];
 }
 
 // Most maps multiply a factor, which white leaves as it is. Nothing should flash or glow meanwhile.
-static uint32_t placeholder_for(size_t map_offset)
+static uint32_t placeholder_for(map_kind map)
 {
-    if (map_offset == offsetof(material, normal_map) ||
-        map_offset == finish_map_offset(MAP_CLEARCOAT_NORMAL))
+    if (map == MAP_NORMAL || map == MAP_CLEARCOAT_NORMAL)
         return IMAGE_FLAT_NORMAL;
-    return map_offset == finish_map_offset(MAP_EMISSION) ? 0xff000000 : UINT32_MAX;
-}
-
-static bool is_color_map(size_t map_offset)
-{
-    bool is_color = map_offset == offsetof(material, color_map);
-    for (finish_map map = 0; map < FINISH_MAP_COUNT; map++)
-        is_color |= map_offset == finish_map_offset(map) && finish_map_is_color(map);
-    return is_color;
+    return map == MAP_EMISSION ? 0xff000000 : UINT32_MAX;
 }
 
 static bool find_image(loader *loader, size_t index)
@@ -75,8 +67,8 @@ static bool find_image(loader *loader, size_t index)
         item->uses.if_normals = true;
     } else if (item) {
         item->uses.as_is = true;
-        item->uses.as_color |= is_color_map(request->map_offset);
-        item->uses.placeholder = placeholder_for(request->map_offset);
+        item->uses.as_color |= map_is_color(request->map);
+        item->uses.placeholder = placeholder_for(request->map);
     }
     return true;
 }
@@ -144,8 +136,8 @@ static void finish_job(void *context, uint32_t job, uint32_t worker)
             : texture_create_lazy(NULL, image->width, image->height, IMAGE_PLACEHOLDER_GREY);
 }
 
-// A texture gets its name when it joins the catalog. One that is NULL ran out of memory.
-static bool assign(catalog *catalog, texture_map *map, texture *texture, const char *name)
+// A texture gets its name when it joins the metadata. One that is NULL ran out of memory.
+static bool assign(metadata *metadata, texture_map *map, texture *texture, const char *name)
 {
     if (!texture)
         return false;
@@ -153,7 +145,7 @@ static bool assign(catalog *catalog, texture_map *map, texture *texture, const c
         texture->name = strdup(name);
         if (!texture->name)
             return false;
-        catalog->textures[catalog->texture_count++] = texture_retain(texture);
+        metadata->textures[metadata->texture_count++] = texture_retain(texture);
     }
     map->texture = texture;
     return true;
@@ -163,29 +155,29 @@ static bool assign_request(const loader *loader, size_t index)
 {
     const texture_request *request = &loader->requests[index];
     const named_image *item = loader->found[index];
-    catalog *catalog = loader->catalog;
+    metadata *metadata = loader->metadata;
     texture_map *map = map_of(loader, request);
     const masked_texture *masked = loader->inputs[request->material].masked;
     if (masked && (request->role == TEXTURE_COLOR || request->role == TEXTURE_MASK))
-        return assign(catalog, map, masked->texture, masked->name);
+        return assign(metadata, map, masked->texture, masked->name);
     if (!image_of(item) || request->role == TEXTURE_MASK)
         return true;
     if (request->role != TEXTURE_NORMAL)
-        return assign(catalog, map, item->prepared.texture, item->request->name);
+        return assign(metadata, map, item->prepared.texture, item->request->name);
     return !item->prepared.normal_texture ||
-           assign(catalog, map, item->prepared.normal_texture, item->request->name);
+           assign(metadata, map, item->prepared.normal_texture, item->request->name);
 }
 
 static bool make_textures(loader *loader)
 {
-    catalog *catalog = loader->catalog;
-    for (size_t i = 0; i < catalog->material_names.count; i++)
-        if (!plan_masking(loader, &loader->inputs[i], &catalog->materials[i]))
+    metadata *metadata = loader->metadata;
+    for (size_t i = 0; i < metadata->material_names.count; i++)
+        if (!plan_masking(loader, &loader->inputs[i], &metadata->materials[i]))
             return false;
     const size_t job_count = loader->masking_keys.names.count + loader->images.keys.names.count;
     pool_run(loader->reader->pool, (uint32_t)job_count, finish_job, loader);
-    catalog->textures = memory_allocate(loader->request_count, sizeof(texture *));
-    bool has_memory = catalog->textures;
+    metadata->textures = memory_allocate(loader->request_count, sizeof(texture *));
+    bool has_memory = metadata->textures;
     for (size_t i = 0; has_memory && i < loader->request_count; i++)
         has_memory = assign_request(loader, i);
     return has_memory;
@@ -200,8 +192,8 @@ static bool load(loader *loader)
     for (size_t i = 0; i < loader->request_count; i++)
         if (!find_image(loader, i))
             return reader_out_of_memory(reader);
-    for (size_t i = 0; i < loader->catalog->material_names.count; i++)
-        mark_color_uses(&loader->inputs[i], &loader->catalog->materials[i]);
+    for (size_t i = 0; i < loader->metadata->material_names.count; i++)
+        mark_color_uses(&loader->inputs[i], &loader->metadata->materials[i]);
     return image_set_prepare(&loader->images) &&
            (make_textures(loader) || reader_out_of_memory(reader));
 }
@@ -210,14 +202,14 @@ bool textures_load(reader *reader, const texture_request *requests, size_t count
 {
     if (count == 0)
         return true;
-    catalog *catalog = &reader->scene->catalog;
+    metadata *metadata = &reader->scene->metadata;
     loader loader = {
         .reader = reader,
-        .catalog = catalog,
+        .metadata = metadata,
         .requests = requests,
         .request_count = count,
         .found = memory_zeroed(count, sizeof(named_image *)),
-        .inputs = memory_zeroed(catalog->material_names.count, sizeof(color_inputs)),
+        .inputs = memory_zeroed(metadata->material_names.count, sizeof(color_inputs)),
         .masked = memory_zeroed(count, sizeof(masked_texture)),
     };
     const bool is_loaded = load(&loader);

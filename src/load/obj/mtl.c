@@ -1,8 +1,8 @@
 #include "load/obj/mtl.h"
 
-#include "load/finish.h"
 #include "load/fold.h"
 #include "load/image/textures.h"
+#include "load/materials.h"
 #include "load/obj/library_set.h"
 #include "load/text/statement.h"
 #include "os/memory.h"
@@ -72,7 +72,7 @@ static uint32_t find_definition(const loader *loader, const char *name, uint64_t
 }
 
 static bool request_map(loader *loader, const mtl_definition *definition, const mtl_map *map,
-                        texture_role role, size_t map_offset)
+                        texture_role role, map_kind kind)
 {
     if (!map->name)
         return true;
@@ -80,13 +80,13 @@ static bool request_map(loader *loader, const mtl_definition *definition, const 
     if (!request)
         return false;
     *request = (texture_request){
-        .material = (uint32_t)loader->reader->scene->catalog.material_names.count,
+        .material = (uint32_t)loader->reader->scene->metadata.material_names.count,
         .role = role,
         .name = map->name,
         .other_name = map->longer_name,
         .named_in = definition->path,
         .line = map->line,
-        .map_offset = map_offset,
+        .map = kind,
         .placement = &map->placement,
     };
     return true;
@@ -103,26 +103,24 @@ static bool add_material(loader *loader, const char *name, const mtl_definition 
     const mtl_map *normals = &maps[maps[MTL_NORMAL].name ? MTL_NORMAL : MTL_BUMP];
     material material = definition->material;
     if (color->name)
-        material.color_map = color->placement;
+        material.maps[MAP_BASE_COLOR] = color->placement;
     if (normals->name) {
-        material.normal_map = normals->placement;
+        material.maps[MAP_NORMAL] = normals->placement;
         material.normal_strength = normals->strength;
     }
-    static const finish_map finish_maps[] = {[MTL_ROUGHNESS] = MAP_ROUGHNESS,
-                                             [MTL_METALLIC] = MAP_METALLIC,
-                                             [MTL_EMISSION] = MAP_EMISSION};
+    static const map_kind pbr_maps[] = {[MTL_ROUGHNESS] = MAP_ROUGHNESS,
+                                        [MTL_METALLIC] = MAP_METALLIC,
+                                        [MTL_EMISSION] = MAP_EMISSION};
     for (mtl_map_kind kind = MTL_ROUGHNESS; kind <= MTL_EMISSION; kind++) {
         if (maps[kind].name)
-            material.finish.maps[finish_maps[kind]] = maps[kind].placement;
-        if (!request_map(loader, definition, &maps[kind], TEXTURE_PLAIN,
-                         finish_map_offset(finish_maps[kind])))
+            material.maps[pbr_maps[kind]] = maps[kind].placement;
+        if (!request_map(loader, definition, &maps[kind], TEXTURE_PLAIN, pbr_maps[kind]))
             return false;
     }
     return request_map(loader, definition, color, TEXTURE_COLOR, 0) &&
            request_map(loader, definition, &maps[MTL_MASK], TEXTURE_MASK, 0) &&
            request_map(loader, definition, normals,
-                       maps[MTL_NORMAL].name ? TEXTURE_PLAIN : TEXTURE_NORMAL,
-                       offsetof(struct material, normal_map)) &&
+                       maps[MTL_NORMAL].name ? TEXTURE_PLAIN : TEXTURE_NORMAL, MAP_NORMAL) &&
            reader_add_material(loader->reader, name, strlen(name), material);
 }
 
@@ -130,7 +128,7 @@ static bool add_material(loader *loader, const char *name, const mtl_definition 
 // definition's number in the scene, or NO_NAME.
 static uint32_t number_material(loader *loader, const char *name, uint64_t line, uint32_t *listed)
 {
-    const uint32_t next = (uint32_t)loader->reader->scene->catalog.material_names.count;
+    const uint32_t next = (uint32_t)loader->reader->scene->metadata.material_names.count;
     const uint32_t found = find_definition(loader, name, line);
     if (found == NO_NAME)
         return add_material(loader, name, NULL) ? next : NO_NAME;
@@ -180,7 +178,7 @@ static void warn_of_unused_textures(const loader *loader, const mtl_names *mater
 // An image that is not drawn still belongs to the model, and no output may replace it.
 static bool list_undrawn_images(loader *loader)
 {
-    const string_list *sources = &loader->reader->scene->catalog.source_paths;
+    const string_list *sources = &loader->reader->scene->metadata.source_paths;
     name_table listed = {0};
     bool has_memory = true;
     for (size_t i = 0; has_memory && i < sources->count; i++)
@@ -204,7 +202,7 @@ bool mtl_load(reader *reader, const array *own_library, const mtl_names *librari
         has_memory ? textures_load(reader, loader.requests.items, loader.requests.count) &&
                          list_undrawn_images(&loader)
                    : reader_out_of_memory(reader);
-    finish_let_maps_replace(&reader->scene->catalog);
+    pbr_let_maps_replace(&reader->scene->metadata);
     library_set_free(&loader.set);
     name_table_free(&loader.canonical_names);
     free(loader.canonical_definitions.items);

@@ -1,6 +1,6 @@
 #include "load/obj/mtl_parse.h"
 
-#include "load/finish.h"
+#include "load/materials.h"
 #include "load/text/statement.h"
 #include "math/srgb.h"
 #include "os/memory.h"
@@ -190,14 +190,14 @@ static void finish_definition(parser *parser)
 {
     if (!parser->definition)
         return;
-    finish *finish = &parser->definition->material.finish;
+    pbr *pbr = &parser->definition->material.pbr;
     if (parser->roughness >= 0)
-        finish->roughness = (float)parser->roughness;
+        pbr->roughness = (float)parser->roughness;
     else if (!parser->is_matte)
-        finish_from_phong(finish, &parser->phong);
+        pbr_from_phong(pbr, &parser->phong);
     for (int i = 0; i < 3; i++)
-        finish->emission[i] = srgb_to_linear(finish->emission[i]);
-    finish->is_emission_mapped = parser->definition->maps[MTL_EMISSION].name;
+        pbr->emission[i] = srgb_to_linear(pbr->emission[i]);
+    pbr->is_emission_mapped = parser->definition->maps[MTL_EMISSION].name;
     parser->definition = NULL;
     parser->phong = (phong){0};
     parser->roughness = -1;
@@ -245,11 +245,11 @@ static bool parse_property(parser *parser, span keyword)
     material *material = &parser->definition->material;
     double value;
     if (span_is(keyword, "Kd"))
-        material->is_colorless &= !parse_color(parser, keyword, material->diffuse, false);
+        material->is_colorless &= !parse_color(parser, keyword, material->base_color, false);
     else if (span_is(keyword, "Ks"))
         parse_color(parser, keyword, parser->phong.specular, false);
     else if (span_is(keyword, "Ke"))
-        parse_color(parser, keyword, material->finish.emission, true);
+        parse_color(parser, keyword, material->pbr.emission, true);
     else if (span_is(keyword, "d") || span_is(keyword, "Tr"))
         parse_opacity(parser, keyword, span_is(keyword, "d"));
     else if (span_is(keyword, "Ns") && parse_values(parser, keyword, keyword.end, &value, 1))
@@ -259,7 +259,7 @@ static bool parse_property(parser *parser, span keyword)
     else if (span_is(keyword, "Pr") && parse_values(parser, keyword, keyword.end, &value, 1))
         parser->roughness = saturate((float)value);
     else if (span_is(keyword, "Pm") && parse_values(parser, keyword, keyword.end, &value, 1))
-        material->finish.metallic = saturate((float)value);
+        material->pbr.metallic = saturate((float)value);
     return true;
 }
 

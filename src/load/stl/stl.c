@@ -49,7 +49,7 @@ bool stl_has_binary_size(const char *start, uint64_t size)
 bool stl_read(reader *reader)
 {
     // The format has no axes, but every printer builds along z.
-    reader->scene->catalog.frame.up = (vector){0, 0, 1};
+    reader->scene->metadata.frame.up = (vector){0, 0, 1};
     const uint64_t size = reader->source.size;
     char sample[SAMPLE_SIZE] = {0};
     const size_t sample_size = (size_t)SDL_min(size, sizeof sample);

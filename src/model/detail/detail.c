@@ -199,7 +199,7 @@ tumble_detail *detail_create(const tumble_model *model, const tumble_detail_opti
     }
     const tumble_detail_options defaults = {0};
     builder builder = {memory_zeroed(1, sizeof(tumble_detail)), options ? options : &defaults,
-                       model->scene.catalog.materials, .leaf_clusters = limits.leaf_clusters};
+                       model->scene.metadata.materials, .leaf_clusters = limits.leaf_clusters};
     const size_t *counts = model->pose.element_counts;
     if (builder.detail) {
         builder.detail->geometries = model->geometries;

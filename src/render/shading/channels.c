@@ -5,47 +5,47 @@
 
 // One of a material's properties: a factor, times a map's channel or its colour.
 typedef struct property {
-    finish_map map;
+    map_kind map;
     float from, to; // What the channel's 0 and 1 stand for.
     int32_t shift;
 } property;
 
 static property property_of(const draw_material *material, tumble_channel channel)
 {
-    const finish *finish = &material->source->finish;
+    const pbr *pbr = &material->source->pbr;
     if (channel == TUMBLE_CHANNEL_METALLIC)
-        return (property){MAP_METALLIC, 0, finish->metallic, 0};
+        return (property){MAP_METALLIC, 0, pbr->metallic, 0};
     if (channel == TUMBLE_CHANNEL_OCCLUSION)
-        return (property){MAP_OCCLUSION, 1 - finish->occlusion_strength, 1, 16};
+        return (property){MAP_OCCLUSION, 1 - pbr->occlusion_strength, 1, 16};
     if (channel == TUMBLE_CHANNEL_EMISSION)
         return (property){.map = MAP_EMISSION};
-    return material->finish_maps >> MAP_GLOSSINESS & 1
-               ? (property){MAP_GLOSSINESS, 1, finish->roughness, 24}
-               : (property){MAP_ROUGHNESS, 0, finish->roughness, 8};
+    return material->pbr_maps >> MAP_GLOSSINESS & 1
+               ? (property){MAP_GLOSSINESS, 1, pbr->roughness, 24}
+               : (property){MAP_ROUGHNESS, 0, pbr->roughness, 8};
 }
 
 static ints show_property(const frame *frame, const stamp *stamp, int32_t key, mask lanes)
 {
     const draw_material *material = material_of_key(frame, key);
     const property property = property_of(material, frame->look.channel);
-    const bool is_mapped = key & KEY_IS_TEXTURED && material->finish_maps >> property.map & 1;
+    const bool is_mapped = key & KEY_IS_TEXTURED && material->pbr_maps >> property.map & 1;
     ints texel = splat_int(-1);
     if (is_mapped) {
-        const sampler *sampler = &material->finish_samplers[material->finish_slots[property.map]];
+        const sampler *sampler = &material->pbr_samplers[material->pbr_slots[property.map]];
         lookup_queue queue;
         queue.count = 0;
         request_lookup(&queue, sampler, stamp_uv(stamp, sampler), lanes, 0, &texel);
         make_lookups(&queue);
     }
-    const finish *finish = &material->source->finish;
+    const pbr *pbr = &material->source->pbr;
     if (property.map != MAP_EMISSION)
         return pack_color(
             gray(unpack_channel(texel, property.shift) * (property.to - property.from) +
                  property.from),
             splat(1));
-    const vec3 light = multiply(splat_vec3(finish->emission), decode_srgb(unpack_color(texel)));
-    return pack_color(
-        is_mapped || !finish->is_emission_mapped ? encode_srgb(light) : gray(splat(0)), splat(1));
+    const vec3 light = multiply(splat_vec3(pbr->emission), decode_srgb(unpack_color(texel)));
+    return pack_color(is_mapped || !pbr->is_emission_mapped ? encode_srgb(light) : gray(splat(0)),
+                      splat(1));
 }
 
 static ints show_material(const frame *frame, const stamp *stamp)

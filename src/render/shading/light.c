@@ -11,9 +11,8 @@ static floats find_opacity(const frame *frame, const stamp *stamp)
         const material *material =
             material_of_key(frame, next_value(&stamp->keys, &remaining, &lanes))->source;
         const floats alpha = material->alpha_blend ? unpack_channel(stamp->color, 24) : splat(1);
-        opacity =
-            choose(lanes, alpha * (material->opacity * (1 - 0.75f * material->finish.transmission)),
-                   opacity);
+        opacity = choose(
+            lanes, alpha * (material->opacity * (1 - 0.75f * material->pbr.transmission)), opacity);
     }
     return opacity;
 }

@@ -31,8 +31,8 @@ static inline bool is_varying_used(const frame *frame, varying varying)
     const material_table *materials = &frame->materials;
     switch (varying) {
     case VARYING_UV:
-        return materials->has_color_maps || materials->has_normal_maps ||
-               materials->has_finish_maps || frame->look.channel == TUMBLE_CHANNEL_UV;
+        return materials->has_color_maps || materials->has_normal_maps || materials->has_pbr_maps ||
+               frame->look.channel == TUMBLE_CHANNEL_UV;
     case VARYING_SECOND_UV:
         return materials->has_second_uvs;
     case VARYING_SCALE:

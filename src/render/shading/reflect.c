@@ -27,11 +27,11 @@ INLINE floats own_albedo(const lighting *lighting, const swatch *swatch, albedo_
 // The common case. The surface reflects a little, and scatters its colour's share of the rest.
 INLINE void reflect_plainly(const lighting *lighting, swatch *swatch)
 {
-    const finish *finish = finish_of(swatch);
+    const pbr *pbr = pbr_of(swatch);
     const floats reflected =
-        mul_add(own_albedo(lighting, swatch, ALBEDO_SCALE), splat(finish->reflectance[0]),
+        mul_add(own_albedo(lighting, swatch, ALBEDO_SCALE), splat(pbr->reflectance[0]),
                 own_albedo(lighting, swatch, ALBEDO_BIAS)) *
-        finish->specular;
+        pbr->specular;
     swatch->light = mix(multiply(base_color_of(swatch), swatch->diffuse_light),
                         swatch->specular_light, reflected);
 }
@@ -50,17 +50,17 @@ INLINE floats attenuate(floats depth)
 INLINE vec3 let_through(swatch *swatch, vec3 scattered, floats entering)
 {
     const material *material = swatch->material->source;
-    const finish *finish = &material->finish;
+    const pbr *pbr = &material->pbr;
     if (!material->is_opacity_coverage) {
         const floats opacity = opacity_of(swatch);
         swatch->passing = gray(entering * (1 - opacity));
         return scale(scattered, opacity);
     }
-    const floats transmission = mapped(swatch, finish->transmission, MAP_TRANSMISSION, RED);
+    const floats transmission = mapped(swatch, pbr->transmission, MAP_TRANSMISSION, RED);
     swatch->passing = scale(scattered, transmission);
-    if (finish_has_volume(finish)) {
+    if (pbr_has_volume(pbr)) {
         const vec3 depth =
-            scale(splat_vec3(finish->absorption),
+            scale(splat_vec3(pbr->absorption),
                   mapped(swatch, 1, MAP_THICKNESS, GREEN) * swatch->stamp->instance_scale);
         swatch->passing = multiply(
             swatch->passing, (vec3){attenuate(depth.x), attenuate(depth.y), attenuate(depth.z)});
@@ -79,21 +79,21 @@ INLINE floats all_bounces(floats head_on, floats trapped)
 // Metal reflects its base colour, and scatters nothing.
 INLINE void reflect_fully(const lighting *lighting, swatch *swatch, bool is_translucent)
 {
-    const finish *finish = finish_of(swatch);
+    const pbr *pbr = pbr_of(swatch);
     const floats albedo_scale = own_albedo(lighting, swatch, ALBEDO_SCALE),
                  albedo_bias = own_albedo(lighting, swatch, ALBEDO_BIAS);
     const floats trapped = 1 - albedo_scale - albedo_bias;
 
-    const floats specular = mapped(swatch, finish->specular, MAP_SPECULAR, ALPHA);
-    const vec3 tint = mapped_color(swatch, finish->reflectance, MAP_REFLECTANCE);
+    const floats specular = mapped(swatch, pbr->specular, MAP_SPECULAR, ALPHA);
+    const vec3 tint = mapped_color(swatch, pbr->reflectance, MAP_REFLECTANCE);
     vec3 head_on = scale(
         (vec3){minimum(tint.x, splat(1)), minimum(tint.y, splat(1)), minimum(tint.z, splat(1))},
         specular);
     floats grazing = specular;
     floats entering = 1 - mul_add(brightest(head_on), albedo_scale, grazing * albedo_bias) *
                               all_bounces(brightest(head_on), trapped);
-    if (finish->metallic > 0) {
-        const floats metallic = mapped(swatch, finish->metallic, MAP_METALLIC, BLUE);
+    if (pbr->metallic > 0) {
+        const floats metallic = mapped(swatch, pbr->metallic, MAP_METALLIC, BLUE);
         head_on = mix(head_on, base_color_of(swatch), metallic);
         grazing = mul_add(1 - specular, metallic, specular);
         entering *= 1 - metallic;
@@ -112,11 +112,11 @@ INLINE void reflect_fully(const lighting *lighting, swatch *swatch, bool is_tran
 // Fibres reflect some of the light, and the surface under them gets the rest.
 static void add_sheen(const lighting *lighting, swatch *swatch)
 {
-    const finish *finish = finish_of(swatch);
-    const floats roughness = mapped(swatch, finish->sheen_roughness, MAP_SHEEN_ROUGHNESS, ALPHA);
+    const pbr *pbr = pbr_of(swatch);
+    const floats roughness = mapped(swatch, pbr->sheen_roughness, MAP_SHEEN_ROUGHNESS, ALPHA);
     const floats share = albedo(lighting, ALBEDO_SHEEN, swatch->facing, roughness,
                                 !has_map(swatch, MAP_SHEEN_ROUGHNESS));
-    const vec3 sheen = scale(mapped_color(swatch, finish->sheen, MAP_SHEEN), clamp(share, 0, 1));
+    const vec3 sheen = scale(mapped_color(swatch, pbr->sheen, MAP_SHEEN), clamp(share, 0, 1));
     swatch->light =
         multiply_add(sheen, swatch->diffuse_light, scale(swatch->light, 1 - brightest(sheen)));
     swatch->passing = scale(swatch->passing, 1 - brightest(sheen));
@@ -125,21 +125,21 @@ static void add_sheen(const lighting *lighting, swatch *swatch)
 // A varnish over everything, even emission. It has its own roughness and its own normal map.
 static void add_clearcoat(const lighting *lighting, swatch *swatch, floats openness)
 {
-    const finish *finish = finish_of(swatch);
+    const pbr *pbr = pbr_of(swatch);
     const vec3 normal = has_map(swatch, MAP_CLEARCOAT_NORMAL)
                             ? bend_normal(swatch, texel_of(swatch, MAP_CLEARCOAT_NORMAL)->packed,
                                           swatch->material->clearcoat_turn)
                             : swatch->smooth_normal;
     const floats facing = dot(normal, swatch->to_eye);
     const floats roughness =
-        mapped(swatch, finish->clearcoat_roughness, MAP_CLEARCOAT_ROUGHNESS, GREEN);
+        mapped(swatch, pbr->clearcoat_roughness, MAP_CLEARCOAT_ROUGHNESS, GREEN);
     const bool is_even = !has_map(swatch, MAP_CLEARCOAT_ROUGHNESS);
     reflection reflection;
     locate_reflection(&reflection, lighting,
                       reflected_direction(normal, swatch->to_eye, facing, roughness), roughness,
                       is_even);
     const floats share =
-        mapped(swatch, finish->clearcoat, MAP_CLEARCOAT, RED) *
+        mapped(swatch, pbr->clearcoat, MAP_CLEARCOAT, RED) *
         mul_add(albedo(lighting, ALBEDO_SCALE, facing, roughness, is_even), splat(COAT_REFLECTANCE),
                 albedo(lighting, ALBEDO_BIAS, facing, roughness, is_even));
     if (lighting->shadow_map)
@@ -151,26 +151,26 @@ static void add_clearcoat(const lighting *lighting, swatch *swatch, floats openn
 
 static void add_layers(const lighting *lighting, swatch *swatch, bool is_translucent)
 {
-    const finish *finish = finish_of(swatch);
+    const pbr *pbr = pbr_of(swatch);
     if (!is_translucent)
         swatch->passing = gray(splat(0));
-    if (finish_has_sheen(finish))
+    if (pbr_has_sheen(pbr))
         add_sheen(lighting, swatch);
     const floats openness = mul_add(mapped(swatch, 1, MAP_OCCLUSION, RED) - 1,
-                                    splat(finish->occlusion_strength), splat(1));
+                                    splat(pbr->occlusion_strength), splat(1));
     // Emission that a map was to confine stays dark where the map cannot be read.
-    const bool glows = has_map(swatch, MAP_EMISSION) || !finish->is_emission_mapped;
+    const bool glows = has_map(swatch, MAP_EMISSION) || !pbr->is_emission_mapped;
     swatch->light =
         scale_add(swatch->light, openness,
-                  glows ? mapped_color(swatch, finish->emission, MAP_EMISSION) : gray(splat(0)));
-    if (finish->clearcoat > 0)
+                  glows ? mapped_color(swatch, pbr->emission, MAP_EMISSION) : gray(splat(0)));
+    if (pbr->clearcoat > 0)
         add_clearcoat(lighting, swatch, openness);
 }
 
 void reflect_light(const lighting *lighting, swatch *swatches, uint32_t count, bool is_translucent)
 {
     for (swatch *swatch = swatches; swatch < swatches + count; swatch++) {
-        if (finish_of(swatch)->is_unlit) {
+        if (pbr_of(swatch)->is_unlit) {
             swatch->light = base_color_of(swatch);
             swatch->passing = gray(splat(0));
             continue;

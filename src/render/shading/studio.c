@@ -16,9 +16,9 @@ INLINE void request_maps(lookup_queue *queue, swatch *swatch)
     if (swatch->has_bump)
         request_lookup(queue, &material->normal_map, stamp_uv(stamp, &material->normal_map),
                        swatch->lanes, LOOKUP_ONE_LEVEL, &swatch->bump);
-    swatch->maps = material->finish_maps;
-    for (uint32_t slot = 0; slot < material->finish_sampler_count; slot++) {
-        const sampler *sampler = &material->finish_samplers[slot];
+    swatch->maps = material->pbr_maps;
+    for (uint32_t slot = 0; slot < material->pbr_sampler_count; slot++) {
+        const sampler *sampler = &material->pbr_samplers[slot];
         request_lookup(queue, sampler, stamp_uv(stamp, sampler), swatch->lanes,
                        sampler->is_linear ? LOOKUP_LINEAR : LOOKUP_ONE_LEVEL,
                        &swatch->texels[slot]);
@@ -60,7 +60,7 @@ OUTLINE void orient(const frame *frame, const tile *tile, swatch *swatches, uint
             normal = bend_normal(swatch, swatch->bump, swatch->material->normal_turn);
         store_vec3(&swatch->normal, normal);
         swatch->facing = dot(normal, swatch->to_eye);
-        const float roughness = finish_of(swatch)->roughness;
+        const float roughness = pbr_of(swatch)->roughness;
         swatch->roughness = has_map(swatch, MAP_GLOSSINESS)
                                 ? 1 - mapped(swatch, 1 - roughness, MAP_GLOSSINESS, ALPHA)
                                 : mapped(swatch, roughness, MAP_ROUGHNESS, GREEN);

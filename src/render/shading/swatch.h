@@ -21,7 +21,7 @@ typedef struct swatch {
     stamp *stamp;
     const draw_material *material;
     size_t index;  // The stamp's, in the tile's buffers.
-    uint32_t maps; // A bit for each finish_map that it has a texel of.
+    uint32_t maps; // A bit for each map_kind that it has a texel of.
     bool has_bump;
     columns base; // The base colour as linear light, and its alpha.
     ints bump;    // The normal map's texel.
@@ -37,7 +37,7 @@ typedef struct swatch {
     vec3 light;   // What it sends to the eye, which may be above 1.
     vec3 passing; // In a translucent layer, the share of what is behind it that comes through.
 
-    texel texels[FINISH_MAP_COUNT]; // One for each of the material's `finish_samplers`.
+    texel texels[MAP_COUNT]; // One for each of the material's `pbr_samplers`.
 } swatch;
 
 // Sets each swatch's `shadow` from the frame's shadow map, and dims the light that reaches it.
@@ -46,9 +46,9 @@ void cast_shadows(const frame *frame, const tile *tile, swatch *swatches, uint32
 // Sets each swatch's `light`, and its `passing` if they are translucent.
 void reflect_light(const lighting *lighting, swatch *swatches, uint32_t count, bool is_translucent);
 
-INLINE const finish *finish_of(const swatch *swatch)
+INLINE const pbr *pbr_of(const swatch *swatch)
 {
-    return &swatch->material->source->finish;
+    return &swatch->material->source->pbr;
 }
 
 INLINE vec3 base_color_of(const swatch *swatch)
@@ -62,7 +62,7 @@ INLINE floats opacity_of(const swatch *swatch)
     return material->alpha_blend ? swatch->base.w * material->opacity : splat(material->opacity);
 }
 
-INLINE bool has_map(const swatch *swatch, finish_map map)
+INLINE bool has_map(const swatch *swatch, map_kind map)
 {
     return swatch->maps >> map & 1;
 }
@@ -72,23 +72,23 @@ INLINE bool has_even_roughness(const swatch *swatch)
     return !has_map(swatch, MAP_ROUGHNESS) && !has_map(swatch, MAP_GLOSSINESS);
 }
 
-INLINE const texel *texel_of(const swatch *swatch, finish_map map)
+INLINE const texel *texel_of(const swatch *swatch, map_kind map)
 {
-    return &swatch->texels[swatch->material->finish_slots[map]];
+    return &swatch->texels[swatch->material->pbr_slots[map]];
 }
 
 // Where a channel is in a packed texel.
 typedef enum channel_shift { BLUE = 0, GREEN = 8, RED = 16, ALPHA = 24 } channel_shift;
 
 // One of the material's numbers, times a channel of its map if it has one.
-INLINE floats mapped(const swatch *swatch, float factor, finish_map map, channel_shift channel)
+INLINE floats mapped(const swatch *swatch, float factor, map_kind map, channel_shift channel)
 {
     return has_map(swatch, map)
                ? unpack_channel(texel_of(swatch, map)->packed, (int32_t)channel) * factor
                : splat(factor);
 }
 
-INLINE vec3 mapped_color(const swatch *swatch, const float factor[3], finish_map map)
+INLINE vec3 mapped_color(const swatch *swatch, const float factor[3], map_kind map)
 {
     if (!has_map(swatch, map))
         return splat_vec3(factor);

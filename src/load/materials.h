@@ -1,4 +1,4 @@
-// What readers share in filling in a material's finish.
+// What readers share in filling in a material.
 #pragma once
 
 #include "load/image/request.h"
@@ -11,12 +11,11 @@ typedef struct phong {
 } phong;
 
 // Sets the roughness and the reflectance that come nearest to it.
-void finish_from_phong(finish *finish, const phong *phong);
+void pbr_from_phong(pbr *pbr, const phong *phong);
 
 // A request for one of a material's maps that needs only the image's name to be complete.
-texture_request finish_map_request(uint32_t material, finish_map map);
-texture_request normal_map_request(uint32_t material);
+texture_request plain_map_request(uint32_t material, map_kind map);
 
 // For the formats whose maps replace a material's numbers, where glTF's multiply them. Call it once
 // the textures are loaded.
-void finish_let_maps_replace(catalog *catalog);
+void pbr_let_maps_replace(metadata *metadata);
