@@ -7,7 +7,7 @@ shared_tumble = shared_library(
   link_whole: core_library,
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',
-  version: meson.project_version(),
+  soversion: 1, # It rises whenever a struct's layout or a function's signature changes.
   install: true,
 )
 

@@ -24,7 +24,6 @@ typedef struct tumble_camera {
     double principal_offset[2];
     // The horizontal focal length over the vertical one; 0 is 1, which has square pixels.
     double focal_ratio;
-    uint64_t reserved[1];
 } tumble_camera;
 
 // A camera as OpenCV describes it, with x to its right, y down and z forward. Matrices are rows
@@ -36,7 +35,6 @@ typedef struct tumble_pinhole {
     double world_to_camera[4][4]; // It only turns and moves.
     uint32_t width, height;       // Of the picture that `k` is for.
     bool is_orthographic;
-    uint64_t reserved[4];
 } tumble_pinhole;
 
 // A perspective view of all of `bounds`, with y up, from azimuth 35 and elevation 25. `aspect` is

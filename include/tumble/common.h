@@ -1,8 +1,7 @@
 // What every part of the library shares: linkage, the version and errors.
 //
-// In an options struct zero is always the default. Its `reserved` bytes are for later releases'
-// fields, so start from `{0}` (in C++, `{}`) or a designated initialiser, which leaves them zero.
-// A function that is given any other value there fails with TUMBLE_ERROR_ARGUMENT.
+// In an options struct zero is always the default, so start from `{0}` (in C++, `{}`) or a
+// designated initialiser.
 #ifndef TUMBLE_COMMON_H
 #define TUMBLE_COMMON_H
 

@@ -12,7 +12,6 @@ typedef struct tumble_detail_options {
     // Called now and then on the building thread, with a fraction from 0 to 1. False cancels.
     bool (*progress)(void *context, double fraction);
     void *progress_context;
-    uint64_t reserved[4];
 } tumble_detail_options;
 
 // It takes about as long as loading did, and other threads may draw the model meanwhile. A model of

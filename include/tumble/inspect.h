@@ -40,7 +40,6 @@ typedef struct tumble_check_options {
     double tolerance;
     double min_wall;                 // 0 does not look for thin walls.
     const tumble_overhang *overhang; // NULL does not look for overhangs.
-    uint64_t reserved[1];
 } tumble_check_options;
 
 // Counts are over triangles, and degenerate ones are left out of all but their own.
@@ -59,7 +58,6 @@ typedef struct tumble_check_report {
     size_t inverted_components; // Closed pieces that face inward and are not a cavity in another.
     double overhang_area;       // Of faces past the limit, except those on the lowest plane.
     double thin_area; // From which a ray straight inward leaves the solid within `min_wall`.
-    uint64_t reserved[5];
 } tumble_check_report;
 
 // Judges the positions as they were read, in double precision. `options` may be NULL. The errors
@@ -86,14 +84,12 @@ TUMBLE_API tumble_model *tumble_model_paint_defects(const tumble_model *model,
 
 typedef struct tumble_compare_options {
     uint32_t threads; // 0 is all cores. The result does not depend on it.
-    uint64_t reserved[4];
 } tumble_compare_options;
 
 // Of the distances from one model's vertices to another's surface.
 typedef struct tumble_deviation {
     double max, mean;
     double lowest, highest; // With signs: positive is in front of the surface, and so outside it.
-    uint64_t reserved[4];
 } tumble_deviation;
 
 // `model` may be a point cloud, but `reference` must have triangles. `options` may be NULL.

@@ -40,7 +40,6 @@ TUMBLE_API tumble_folder_cache *tumble_folder_cache_create(void);
 // NULL is allowed.
 TUMBLE_API void tumble_folder_cache_destroy(tumble_folder_cache *cache);
 
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): programs depend on this layout.
 typedef struct tumble_load_options {
     // 0 is one for each core that the process may use.
     uint32_t threads;
@@ -68,7 +67,6 @@ typedef struct tumble_load_options {
     // put any file into its picture.
     const char *confine;
     tumble_folder_cache *folder_cache; // Or NULL.
-    uint64_t reserved[2];
 } tumble_load_options;
 
 // Reads a model with its materials and textures. What cannot be read is skipped with a warning;
@@ -93,7 +91,6 @@ typedef struct tumble_arrays {
     const uint32_t *texture; // 0xAARRGGBB, the top row first; or NULL.
     uint32_t texture_width, texture_height;
     const double *double_positions; // In place of `positions`, for coordinates that need them.
-    uint64_t reserved[7];
 } tumble_arrays;
 
 // Copies what it needs from `arrays`.
@@ -118,7 +115,6 @@ TUMBLE_API size_t tumble_model_point_count(const tumble_model *model);
 typedef struct tumble_group {
     const char *name;
     size_t triangle_count;
-    uint64_t reserved[8];
 } tumble_group;
 
 // Here and below, an `index` that is not less than the count gives zeros and an empty string.
@@ -133,7 +129,6 @@ typedef struct tumble_texture {
     // NULL, unless the image passed the checks at load and then failed when a frame needed it. This
     // then follows the name in a message, as in "is a damaged PNG", and the map is left out.
     const char *problem;
-    uint64_t reserved[8];
 } tumble_texture;
 
 // The images that the materials use.

@@ -10,7 +10,6 @@ typedef struct tumble_ray {
     double direction[3]; // Of any length but 0.
     // Lines and points are hit within `radius + radius_slope * distance` of the ray.
     double radius, radius_slope;
-    uint64_t reserved[4];
 } tumble_ray;
 
 typedef struct tumble_hit {
@@ -19,7 +18,6 @@ typedef struct tumble_hit {
     double point[3];
     double distance;       // From the ray's origin, in the scene's units.
     size_t part, material; // For tumble_model_part() and tumble_model_material().
-    uint64_t reserved[8];
 } tumble_hit;
 
 // The line of sight through a point of a picture of this size. `x` and `y` are in pixels from its

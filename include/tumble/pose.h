@@ -8,7 +8,6 @@
 typedef struct tumble_clip {
     const char *name;
     double seconds;
-    uint64_t reserved[4];
 } tumble_clip;
 
 // Here and below, an `index` that is not less than the count gives zeros and an empty string.
@@ -23,7 +22,6 @@ typedef struct tumble_pose tumble_pose;
 
 typedef struct tumble_pose_options {
     uint32_t threads; // 0 is one for each core. The result does not depend on it.
-    uint64_t reserved[4];
 } tumble_pose_options;
 
 // It starts at rest, and the model must outlive it. `options` may be NULL. Returns NULL on failure.
@@ -49,7 +47,6 @@ TUMBLE_API tumble_bounds tumble_pose_clip_bounds(tumble_pose *pose, size_t clip,
 // A line of the skeleton, from a joint to one of its children.
 typedef struct tumble_bone {
     double from[3], to[3];
-    uint64_t reserved[4];
 } tumble_bone;
 
 TUMBLE_API size_t tumble_model_bone_count(const tumble_model *model);

@@ -23,7 +23,6 @@ typedef enum tumble_cpu {
 typedef struct tumble_renderer_options {
     uint32_t threads; // 0 is all cores. The picture does not depend on it.
     tumble_cpu cpu;
-    uint64_t reserved[4];
 } tumble_renderer_options;
 
 typedef enum tumble_shading {
@@ -39,6 +38,13 @@ typedef enum tumble_style {
     TUMBLE_EDGES, // Solid, with its wireframe.
     TUMBLE_POINTS,
 } tumble_style;
+
+// Which back faces are left out.
+typedef enum tumble_cull {
+    TUMBLE_CULL_AUTO, // Those of the materials that the file calls single-sided, as glTF does.
+    TUMBLE_CULL_NONE,
+    TUMBLE_CULL_BACK, // All of them.
+} tumble_cull;
 
 // One quantity to show in place of the shading.
 typedef enum tumble_channel {
@@ -69,14 +75,11 @@ typedef struct tumble_look {
     float line_width;
     // One sample a pixel and no ambient occlusion: the frame to draw while the camera moves.
     bool draft;
-    bool cull_back_faces;
+    tumble_cull cull;
     // One for each of the model's parts, or NULL.
     const bool *hidden_parts;
     // A, B, C, D: removes all that has Ax + By + Cz > D, and caps the cut of a closed mesh.
     double section[4];
-    // Culls the back faces of the materials that the file calls single-sided, as glTF does.
-    bool cull_single_sided;
-    uint8_t reserved_bytes[5];
 
     // The rest is for the studio. A draft has no shadows of either kind.
     bool no_shadows;    // Leaves out the soft shadows from the strongest light.
@@ -95,7 +98,6 @@ typedef struct tumble_look {
     // With these levels, what is smaller than a pixel may be left out. They are ignored for another
     // model, and for an image with `faces`. NULL draws every element.
     const tumble_detail *detail;
-    uint64_t reserved[1];
 } tumble_look;
 
 enum { TUMBLE_MAX_IMAGE_SIZE = 16384 };
@@ -125,7 +127,6 @@ typedef struct tumble_image {
     // -1, also for a line, a point or a section's cap.
     int32_t *faces;
     tumble_pixel_format format;
-    uint32_t reserved[1];
 } tumble_image;
 
 // From an equirectangular picture of linear red, green and blue, with its top row first. With y up,
@@ -150,7 +151,7 @@ TUMBLE_API void tumble_renderer_destroy(tumble_renderer *renderer);
 TUMBLE_API tumble_cpu tumble_renderer_cpu(const tumble_renderer *renderer);
 
 // Writes every pixel of `image`. `look` may be NULL. Gives TUMBLE_OK; TUMBLE_ERROR_MEMORY; or
-// TUMBLE_ERROR_ARGUMENT for a NULL argument, a `reserved` field that is not zero, an image that is
+// TUMBLE_ERROR_ARGUMENT for a NULL argument, an image that is
 // empty or too large, an unknown shading or style, a number that is not finite, or a camera whose
 // orientation or lens means nothing. tumble_renderer_error() then says which.
 TUMBLE_API tumble_status tumble_render(tumble_renderer *renderer, const tumble_model *model,

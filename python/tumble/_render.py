@@ -105,8 +105,7 @@ def render(
     look = ffi.new("tumble_look *")
     look.shading, look.style = choose("shading", shading, SHADINGS), choose("style", style, STYLES)
     look.channel = choose("channel", channel, CHANNELS)
-    culling = CULLINGS[choose("cull", cull, CULLINGS)]
-    look.cull_back_faces, look.cull_single_sided = culling == "back", culling != "none"
+    look.cull = choose("cull", cull, CULLINGS)
     look.draft, look.no_shadows = not _switch("aa", aa), not _switch("shadows", shadows)
     look.ground_shadow = _switch("ground", ground)
     look.exposure, look.light_angle, look.point_size = exposure, light_angle, point_size

@@ -23,11 +23,3 @@ bool error_out_of_memory(tumble_error *error)
 {
     return error_set(error, TUMBLE_ERROR_MEMORY, "out of memory");
 }
-
-bool is_zeroed(const void *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        if (((const uint8_t *)bytes)[i])
-            return false;
-    return true;
-}

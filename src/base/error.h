@@ -7,8 +7,4 @@
 bool error_set(tumble_error *error, tumble_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-// For checking an options struct's `reserved` array.
-#define IS_ZEROED(array) is_zeroed(array, sizeof(array))
-bool is_zeroed(const void *bytes, size_t size);
-
 bool error_out_of_memory(tumble_error *error);

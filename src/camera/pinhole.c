@@ -65,9 +65,7 @@ bool camera_check_pinhole(const tumble_pinhole *pinhole, tumble_error *error)
     const double(*k)[3] = pinhole->k, *last_row = pinhole->world_to_camera[3];
     const affine map = extrinsics_of(pinhole);
     const char *fault = NULL;
-    if (!IS_ZEROED(pinhole->reserved))
-        fault = "reserved fields are not zero";
-    else if (pinhole->width == 0 || pinhole->height == 0)
+    if (pinhole->width == 0 || pinhole->height == 0)
         fault = "picture has no size";
     else if (!isfinite(k[0][0] + k[1][1] + k[0][2] + k[1][2] + vector_length(map.origin)))
         fault = "numbers are not all finite";

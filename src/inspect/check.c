@@ -105,7 +105,7 @@ bool check_options_are_valid(const tumble_check_options *options)
     if (!options)
         return true;
     const tumble_overhang *overhang = options->overhang;
-    return IS_ZEROED(options->reserved) && isfinite(options->tolerance) && options->min_wall >= 0 &&
+    return isfinite(options->tolerance) && options->min_wall >= 0 &&
            (!overhang || (overhang->max_degrees >= 0 && overhang->max_degrees <= 90 &&
                           isfinite(vector_length(vector_from(overhang->up)))));
 }

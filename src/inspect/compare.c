@@ -70,9 +70,8 @@ static bool compare(comparison *comparison, const tumble_model *model,
                     const tumble_model *reference, const tumble_compare_options *options,
                     tumble_error *error)
 {
-    if (!model || !reference || (options && !IS_ZEROED(options->reserved)))
-        return error_set(error, TUMBLE_ERROR_ARGUMENT,
-                         "a model is NULL, or the options' reserved fields are not zero");
+    if (!model || !reference)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "a model is NULL");
     if (tumble_model_triangle_count(reference) == 0)
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
                          "the model to compare with has no triangles, and so no surface");

@@ -4,6 +4,7 @@
 #include "inspect/pick.h"
 
 #include "model/model.h"
+#include "render/look.h"
 
 // Contacts whose ranks differ by less than this fraction are in one plane.
 static const double TIE = 1e-12;
@@ -173,8 +174,8 @@ static void weigh_contact(search *search, const placement *placement, const clus
 
 static bool is_culled(const search *search, const surface *surface)
 {
-    return search->look->cull_back_faces || (search->look->cull_single_sided &&
-                                             search->materials[surface->material].is_single_sided);
+    return look_culls_back_faces(search->look,
+                                 search->materials[surface->material].is_single_sided);
 }
 
 static void search_cluster(void *context, const placement *placement, const cluster *cluster)
@@ -234,7 +235,7 @@ static void record_cap(search *search, vector point, double rank)
 static void search_cap(search *search)
 {
     const double approach = vector_dot(search->section->plane.normal, search->z_axis);
-    if (approach == 0 || (approach > 0 && search->look->cull_back_faces))
+    if (approach == 0 || (approach > 0 && search->look->cull == TUMBLE_CULL_BACK))
         return;
     const double distance =
         -section_height(&search->section->plane, search->ray->origin) / approach;

@@ -23,7 +23,7 @@ tumble_ray tumble_camera_ray(const tumble_camera *camera, uint32_t width, uint32
 static bool is_meaningful(const tumble_ray *ray)
 {
     const double length = vector_length(vector_from(ray->direction));
-    return IS_ZEROED(ray->reserved) && length > 0 && ray->radius >= 0 && ray->radius_slope >= 0 &&
+    return length > 0 && ray->radius >= 0 && ray->radius_slope >= 0 &&
            isfinite(length + vector_length(vector_from(ray->origin)) + ray->radius +
                     ray->radius_slope);
 }

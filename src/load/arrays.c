@@ -12,8 +12,6 @@ static bool check_arrays(reader *reader, const tumble_arrays *arrays)
 {
     if (!arrays || (!arrays->positions && !arrays->double_positions) || arrays->vertex_count == 0)
         return reader_fail(reader, TUMBLE_ERROR_ARGUMENT, "there are no positions");
-    if (!IS_ZEROED(arrays->reserved))
-        return reader_fail(reader, TUMBLE_ERROR_ARGUMENT, "the reserved fields are not zero");
     if (!reader_check_count(reader, arrays->vertex_count, "vertices") ||
         !reader_check_count(reader, arrays->triangle_count, "triangles"))
         return false;

@@ -16,8 +16,6 @@ enum { MESSAGE_SIZE = sizeof((tumble_error *)0)->message };
 
 static const char *find_fault(const tumble_load_options *options)
 {
-    if (!IS_ZEROED(options->reserved))
-        return "their reserved fields are not zero";
     const uint64_t for_textures =
         options->flags & ~(uint64_t)(TUMBLE_LOAD_FACES_ONLY | TUMBLE_LOAD_NORMALIZE);
     if (for_textures != 0 && for_textures != TUMBLE_LOAD_SKIP_TEXTURES &&

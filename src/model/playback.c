@@ -34,9 +34,8 @@ tumble_bone tumble_model_bone(const tumble_model *model, size_t index)
 tumble_pose *tumble_pose_create(const tumble_model *model, const tumble_pose_options *options,
                                 tumble_error *error)
 {
-    if (!model || (options && !IS_ZEROED(options->reserved))) {
-        error_set(error, TUMBLE_ERROR_ARGUMENT,
-                  model ? "the options' reserved fields are not zero" : "the model is NULL");
+    if (!model) {
+        error_set(error, TUMBLE_ERROR_ARGUMENT, "the model is NULL");
         return NULL;
     }
     tumble_pose *pose = memory_zeroed(1, sizeof *pose);

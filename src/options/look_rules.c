@@ -31,29 +31,6 @@ static void write_background(option_use use, FILE *command)
 const option_type BACKGROUND_OPTION = {parse_background, write_background,
                                        "six hexadecimal digits, RRGGBB, or none"};
 
-enum { CULL_AUTO, CULL_NONE, CULL_BACK };
-
-static bool parse_cull(option_use use, const char *text)
-{
-    tumble_look *look = use.field;
-    unsigned choice = CULL_AUTO;
-    const bool is_known = option_read_choice(use.option, text, &choice);
-    look->cull_back_faces = choice == CULL_BACK;
-    look->cull_single_sided = choice != CULL_NONE;
-    return is_known;
-}
-
-static void write_cull(option_use use, FILE *command)
-{
-    const tumble_look *look = use.field;
-    if (look->cull_single_sided && !look->cull_back_faces)
-        return;
-    option_write_name(use, command);
-    fputs(use.option->choices[look->cull_back_faces ? CULL_BACK : CULL_NONE], command);
-}
-
-const option_type CULL_OPTION = {parse_cull, write_cull, NULL};
-
 static bool parse_ground(option_use use, const char *text)
 {
     unsigned choice = 0;

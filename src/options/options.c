@@ -144,7 +144,7 @@ const option OPTIONS[] = {
      CHOICES("on", "off")},
     {"color", "RRGGBB", &COLOR_OPTION, FIELD(color_count),
      .help = "for what has no colour; repeatable, one for each file"},
-    {"cull", "FACES", &CULL_OPTION, FIELD(settings.look),
+    {"cull", "FACES", &CHOICE_OPTION, FIELD(settings.look.cull),
      .help = "which faces to drop; default auto, as the file says",
      CHOICES("auto", "none", "back")},
     {"grid", NULL, &OVERLAY_OPTION, FIELD(settings.shows_grid),

@@ -176,7 +176,8 @@ bool cap_prepare(cap *cap, const frame *frame, const pose *pose)
     const view *view = &frame->view;
     const double eye_height = view->is_orthographic ? vector_dot(plane->normal, view->back)
                                                     : section_height(plane, view->reference);
-    if ((eye_height <= 0 && frame->look.cull_back_faces) || !fit_depth(cap, view, eye_height > 0))
+    if ((eye_height <= 0 && frame->look.cull == TUMBLE_CULL_BACK) ||
+        !fit_depth(cap, view, eye_height > 0))
         return true;
     cap->color = color_of(frame, plane->normal);
     return outline(cap, frame);

@@ -7,8 +7,6 @@ enum { MAX_LINE_WIDTH = 64, MAX_POINT_SIZE = 64 };
 
 static bool check_image(const tumble_image *image, tumble_error *error)
 {
-    if (!IS_ZEROED(image->reserved))
-        return error_set(error, TUMBLE_ERROR_ARGUMENT, "the image's reserved fields are not zero");
     if (!image->pixels && !image->depth && !image->normals && !image->parts && !image->faces)
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
                          "the image has no pixels and no other array");

@@ -7,14 +7,15 @@
 bool look_check(const tumble_look *look, tumble_error *error)
 {
     const double *section = look->section;
-    if (!IS_ZEROED(look->reserved_bytes) || !IS_ZEROED(look->reserved))
-        return error_set(error, TUMBLE_ERROR_ARGUMENT, "the look's reserved fields are not zero");
     if ((uint32_t)look->shading > TUMBLE_NORMALS)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no shading %u",
                          (uint32_t)look->shading);
     if ((uint32_t)look->style > TUMBLE_POINTS)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no style %u",
                          (uint32_t)look->style);
+    if ((uint32_t)look->cull > TUMBLE_CULL_BACK)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no culling %u",
+                         (uint32_t)look->cull);
     if ((uint32_t)look->channel > TUMBLE_CHANNEL_CLASS)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no channel %u",
                          (uint32_t)look->channel);

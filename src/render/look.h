@@ -18,3 +18,8 @@ static inline bool look_is_physical(const tumble_look *look)
 {
     return look->shading == TUMBLE_STUDIO && look_is_filled(look);
 }
+
+static inline bool look_culls_back_faces(const tumble_look *look, bool is_single_sided)
+{
+    return look->cull == TUMBLE_CULL_BACK || (look->cull == TUMBLE_CULL_AUTO && is_single_sided);
+}

@@ -112,8 +112,7 @@ static void set_material(draw_material *to, material_table *table, const materia
     to->base_color = pack_color(from->base_color);
     to->has_holes = material_has_holes(from);
     to->is_tinted = from->is_tinted && (has_vertex_colors || to->base_color != UINT32_MAX);
-    to->culls_back_faces =
-        look->cull_back_faces || (look->cull_single_sided && from->is_single_sided);
+    to->culls_back_faces = look_culls_back_faces(look, from->is_single_sided);
     set_sampler(&to->color_map, table, &from->maps[MAP_BASE_COLOR],
                 (look->shading != TUMBLE_NORMALS && !look->channel) || to->has_holes ||
                     from->alpha_blend,

@@ -18,10 +18,6 @@ static tile *create_tiles(uint32_t count)
 
 tumble_renderer *tumble_renderer_create(const tumble_renderer_options *options, tumble_error *error)
 {
-    if (options && !IS_ZEROED(options->reserved)) {
-        error_set(error, TUMBLE_ERROR_ARGUMENT, "the options' reserved fields are not zero");
-        return NULL;
-    }
     tumble_cpu cpu = options ? options->cpu : TUMBLE_CPU_BEST;
     const kernels *kernels = kernels_choose(&cpu);
     if (!kernels) {

@@ -99,9 +99,7 @@ static bool check_camera(const tumble_camera *camera, tumble_error *error)
     const double *q = camera->orientation;
     const double length = q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3];
     const char *fault = NULL;
-    if (!IS_ZEROED(camera->reserved))
-        fault = "reserved fields are not zero";
-    else if (!(fabs(length - 1) < 1e-3))
+    if (!(fabs(length - 1) < 1e-3))
         fault = "orientation is not a unit quaternion";
     else if (!isfinite(camera->target[0] + camera->target[1] + camera->target[2] +
                        camera->distance + camera->orthographic_height))

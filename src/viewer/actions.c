@@ -10,7 +10,9 @@ static const float KEY_STOPS = 0.25f;
 static void toggle_culling(viewer *viewer, int unused)
 {
     (void)unused;
-    const bool culls = viewer->workspace.stage.settings.look.cull_back_faces ^= true;
+    tumble_cull *cull = &viewer->workspace.stage.settings.look.cull;
+    const bool culls = *cull != TUMBLE_CULL_BACK;
+    *cull = culls ? TUMBLE_CULL_BACK : TUMBLE_CULL_AUTO;
     notices_announce(&viewer->workspace.notices, culls ? "Back faces culled" : "Back faces shown");
 }
 

@@ -70,7 +70,7 @@ static tumble_status draw(tumble_renderer *renderer, const tumble_model *model, 
         .shading = variety & 3,
         .style = variety >> 2 & 3,
         .draft = (variety >> 4 & 7) != 0,
-        .cull_back_faces = variety >> 7 & 1,
+        .cull = variety >> 7 & 1 ? TUMBLE_CULL_BACK : TUMBLE_CULL_NONE,
         .section = {(variety >> 8 & 3) == 3, 0, 0,
                     (variety >> 8 & 3) == 3 ? (bounds.min[0] + bounds.max[0]) / 2 : 0},
     };

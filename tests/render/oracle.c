@@ -66,7 +66,7 @@ static size_t trace(const oracle *oracle, double x, double y, hit hits[MAX_HITS]
     for (size_t i = 0; i < oracle->world->count && count < MAX_HITS; i++) {
         const hit hit = meet(ray, &oracle->world->faces[i]);
         if (hit.weights[0] >= 0 && hit.weights[1] >= 0 && hit.weights[2] >= 0 && hit.distance > 0 &&
-            (hit.is_front || !look->cull_back_faces) &&
+            (hit.is_front || look->cull != TUMBLE_CULL_BACK) &&
             !(look->hidden_parts && look->hidden_parts[hit.face->part]) &&
             vector_dot(vector_from(look->section),
                        vector_add(ray.origin, vector_scale(ray.direction, hit.distance))) <=

@@ -89,7 +89,8 @@ static void only_single_sided_materials_lose_their_backs(tumble_renderer *render
                        (vector){0, 2, 0}, (uint32_t)i / 2);
     tumble_model *model = world_model(world);
     for (int culls = 0; culls < 2; culls++) {
-        const tumble_look look = {TUMBLE_UNLIT, .draft = true, .cull_single_sided = culls};
+        const tumble_look look = {TUMBLE_UNLIT, .draft = true,
+                                  .cull = culls ? TUMBLE_CULL_AUTO : TUMBLE_CULL_NONE};
         const tumble_image image = draw(renderer, model, camera_facing(1, 1), look, 4, 1);
         for (int i = 0; i < 4; i++)
             expect((image.depth[i] == 0) == (culls && i == 1), "pixel %d", i);

@@ -96,7 +96,7 @@ static void instances_look_like_copies(tumble_renderer *renderer)
     const tumble_look looks[] = {
         {.shading = TUMBLE_NORMALS},
         {.shading = TUMBLE_STUDIO},
-        {TUMBLE_HEADLIGHT, .cull_back_faces = true},
+        {TUMBLE_HEADLIGHT, .cull = TUMBLE_CULL_BACK},
         {TUMBLE_UNLIT, .hidden_parts = (bool[WORLD_PARTS]){[1] = true, [4] = true, [5] = true}},
         {TUMBLE_HEADLIGHT, .section = {1, 0.5, 0, 0.1}},
     };

@@ -41,7 +41,7 @@ static void crossing_triangles_match_the_oracle(tumble_renderer *renderer)
             .look = {.shading = TUMBLE_HEADLIGHT + trial / 4,
                      .background = 0xff203040,
                      .draft = true,
-                     .cull_back_faces = trial % 5 == 0,
+                     .cull = trial % 5 == 0 ? TUMBLE_CULL_BACK : TUMBLE_CULL_NONE,
                      .hidden_parts = trial % 5 == 1 ? hidden_parts : NULL},
             .width = WIDTH,
             .height = HEIGHT,

@@ -56,7 +56,7 @@ static tumble_look random_look(uint64_t *seed)
     tumble_look look = {.shading = TUMBLE_UNLIT, .draft = true};
     for (int i = 0; i < 4; i++)
         look.section[i] = random_between(seed, -1, 1);
-    look.cull_back_faces = random_below(seed, 4) == 0;
+    look.cull = random_below(seed, 4) == 0 ? TUMBLE_CULL_BACK : TUMBLE_CULL_NONE;
     return look;
 }
 
@@ -128,7 +128,8 @@ static void a_face_in_the_plane_is_all_face_or_all_cap(void **state)
         camera.distance = 4;
         camera_set_angles(&camera, (camera_angles){.azimuth = round, .elevation = 10});
         camera_set_orthographic(&camera, round % 4 < 2);
-        const tumble_look look = {TUMBLE_UNLIT, .draft = true, .cull_back_faces = round % 2,
+        const tumble_look look = {TUMBLE_UNLIT, .draft = true,
+                                  .cull = round % 2 ? TUMBLE_CULL_BACK : TUMBLE_CULL_NONE,
                                   .section = {0, 0, 1, round % 2 ? high : low}};
         assert_true(draw(model, &camera, &look, (tumble_renderer_options){.threads = 1}, &picture));
         assert_true(picture.pixels[0] && (picture.pixels[0] == 0xffcccccc) == round % 2);

@@ -41,7 +41,7 @@ static tumble_hit hit_from_above(const tumble_model *model, tumble_look look, do
 static void each_copy_is_picked_as_its_own_part_and_from_outside(void **state)
 {
     for (size_t i = 0; i < COUNT_OF(placements); i++) {
-        const tumble_look culling = {.cull_back_faces = true};
+        const tumble_look culling = {.cull = TUMBLE_CULL_BACK};
         const tumble_hit hit = hit_from_above(*state, culling, middles[i]);
         assert_true(hit.is_hit && !hit.is_cap && hit.part == i);
         assert_near(hit.point[0], middles[i], 1e-6);
@@ -57,7 +57,7 @@ static void each_copy_is_picked_as_its_own_part_and_from_outside(void **state)
 
 static void a_section_caps_each_copy_that_it_cuts(void **state)
 {
-    const tumble_look look = {TUMBLE_UNLIT, .draft = true, .cull_back_faces = true,
+    const tumble_look look = {TUMBLE_UNLIT, .draft = true, .cull = TUMBLE_CULL_BACK,
                               .section = {0, 0, 1, 1.5}};
     tumble_renderer *renderer = tumble_renderer_create(NULL, NULL);
     for (size_t i = 0; i < COUNT_OF(placements); i++) {

@@ -33,7 +33,6 @@ static void loading_refuses_meaningless_arguments(void **state)
     const tumble_memory_file file = text_file("a.obj", TRIANGLE);
     const tumble_memory_file unnamed = {NULL, "", 0}, without_bytes = {"a.obj", NULL, 1};
     const tumble_load_options bad_options[] = {
-        {.memory_files = &file, .memory_file_count = 1, .reserved = {1}},
         {.memory_files = &file, .memory_file_count = 1, .flags = 1ull << 40},
         {.flags = TUMBLE_LOAD_SKIP_TEXTURES | TUMBLE_LOAD_DECODE_TEXTURES},
         {.memory_files = NULL, .memory_file_count = 1},
@@ -49,7 +48,7 @@ static void loading_refuses_meaningless_arguments(void **state)
     assert_refused(tumble_model_load(NULL, NULL, &error), &error);
     assert_refused(tumble_model_load_all(NULL, 1, NULL, &error), &error);
     assert_refused(tumble_model_from_arrays(NULL, NULL, &error), &error);
-    arrays.reserved[COUNT_OF(arrays.reserved) - 1] = 1;
+    arrays.vertex_count = 0;
     assert_refused(tumble_model_from_arrays(&arrays, NULL, &error), &error);
     assert_null(tumble_model_from_arrays(&arrays, NULL, NULL));
 }
@@ -78,8 +77,8 @@ static void drawing_says_which_argument_is_meaningless(void **state)
 {
     (void)state;
     tumble_error error = {0};
-    assert_null(tumble_renderer_create(&(tumble_renderer_options){.reserved = {1}}, &error));
-    assert_int_equal(error.status, TUMBLE_ERROR_ARGUMENT);
+    assert_null(tumble_renderer_create(&(tumble_renderer_options){.cpu = 99}, &error));
+    assert_int_equal(error.status, TUMBLE_ERROR_UNSUPPORTED);
 
     tumble_renderer *renderer = tumble_renderer_create(NULL, NULL);
     tumble_model *model = load_triangle();
@@ -98,12 +97,12 @@ static void drawing_says_which_argument_is_meaningless(void **state)
     tumble_camera bad_camera = camera;
     tumble_image bad_image = image;
     tumble_look bad_look = {0};
-    bad_camera.reserved[COUNT_OF(camera.reserved) - 1] = 1;
-    bad_image.reserved[COUNT_OF(image.reserved) - 1] = 1;
-    bad_look.reserved[COUNT_OF(bad_look.reserved) - 1] = 1;
-    assert_not_drawn(renderer, model, &bad_camera, NULL, &image, "camera's reserved");
-    assert_not_drawn(renderer, model, &camera, NULL, &bad_image, "image's reserved");
-    assert_not_drawn(renderer, model, &camera, &bad_look, &image, "look's reserved");
+    bad_camera.orientation[3] += 1;
+    bad_image.width = 0;
+    bad_look.cull = 99;
+    assert_not_drawn(renderer, model, &bad_camera, NULL, &image, "unit quaternion");
+    assert_not_drawn(renderer, model, &camera, NULL, &bad_image, "image");
+    assert_not_drawn(renderer, model, &camera, &bad_look, &image, "no culling 99");
 
     assert_int_equal(tumble_render(renderer, model, &camera, NULL, &image), TUMBLE_OK);
     assert_int_equal(tumble_renderer_error(renderer)->status, TUMBLE_OK);
@@ -118,7 +117,7 @@ static void inspecting_refuses_meaningless_arguments(void **state)
     tumble_model *model = load_triangle();
     tumble_error error = {0};
     tumble_check_report report;
-    const tumble_check_options bad_check = {.reserved = {1}};
+    const tumble_check_options bad_check = {.min_wall = -1};
     assert_int_equal(tumble_model_check(model, NULL, &report), TUMBLE_OK);
     assert_int_equal(tumble_model_check(NULL, NULL, &report), TUMBLE_ERROR_ARGUMENT);
     assert_int_equal(tumble_model_check(model, NULL, NULL), TUMBLE_ERROR_ARGUMENT);
@@ -130,7 +129,7 @@ static void inspecting_refuses_meaningless_arguments(void **state)
     const struct {
         const tumble_model *model, *reference;
         tumble_compare_options options;
-    } bad[] = {{NULL, model, {0}}, {model, NULL, {0}}, {model, model, {.reserved = {1}}}};
+    } bad[] = {{NULL, model, {0}}, {model, NULL, {0}}};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         const tumble_model *first = bad[i].model, *second = bad[i].reference;
         assert_false(tumble_model_compare(first, second, &bad[i].options, &deviation, &error));
@@ -154,10 +153,10 @@ static void picking_refuses_meaningless_arguments(void **state)
     assert_int_equal(tumble_model_pick(NULL, NULL, &ray, &hit), TUMBLE_ERROR_ARGUMENT);
     assert_int_equal(tumble_model_pick(model, NULL, NULL, &hit), TUMBLE_ERROR_ARGUMENT);
     assert_int_equal(tumble_model_pick(model, NULL, &ray, NULL), TUMBLE_ERROR_ARGUMENT);
-    assert_int_equal(tumble_model_pick(model, &(tumble_look){.reserved = {1}}, &ray, &hit),
+    assert_int_equal(tumble_model_pick(model, &(tumble_look){.cull = 99}, &ray, &hit),
                      TUMBLE_ERROR_ARGUMENT);
     const tumble_ray bad_rays[] = {
-        {.direction = {0, 0, -1}, .reserved = {1}},
+        {.direction = {0, 0, -1}, .radius = -1},
         {.direction = {0, NAN, -1}},
         tumble_camera_ray(NULL, 1, 1, 0.5, 0.5, 0),
     };

@@ -48,7 +48,7 @@ static void hidden_culled_and_passed_faces_are_not_hit(void **state)
     const tumble_look hiding = {.hidden_parts = (bool[]){false, true}};
     assert_near(height_hit(model, hiding, downward(0.3, 0.6, 10)), 1, 1e-9);
     assert_near(height_hit(model, plain, inside), 2, 1e-9);
-    assert_near(height_hit(model, (tumble_look){.cull_back_faces = true}, inside), 1, 1e-9);
+    assert_near(height_hit(model, (tumble_look){.cull = TUMBLE_CULL_BACK}, inside), 1, 1e-9);
     tumble_model_destroy(model);
 }
 

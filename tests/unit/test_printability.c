@@ -223,7 +223,6 @@ static void meaningless_options_are_refused(void **state)
         {.tolerance = NAN},
         {.min_wall = -1},
         {.min_wall = NAN},
-        {.reserved = {1}},
         {.overhang = &(tumble_overhang){.max_degrees = 91}},
         {.overhang = &(tumble_overhang){45, {NAN}}},
     };

@@ -233,11 +233,11 @@ static void flight_keys_go_by_place(void **state)
     viewing_send(viewing, (input_event){INPUT_KEY_DOWN, .key = 'z', .place = 'w'});
     viewing_wait(viewing, 1);
     viewing_send(viewing, (input_event){INPUT_KEY_UP, .key = 'z', .place = 'w'});
-    assert_false(viewer->workspace.stage.settings.look.cull_back_faces);
+    assert_false(viewer->workspace.stage.settings.look.cull == TUMBLE_CULL_BACK);
     viewing_send(viewing, (input_event){INPUT_KEY_DOWN, .key = 'w', .place = 'z'});
     viewing_wait(viewing, 1);
     assert_vector(eye(viewing), 0, 0, 3);
-    assert_true(viewer->workspace.stage.settings.look.cull_back_faces);
+    assert_true(viewer->workspace.stage.settings.look.cull == TUMBLE_CULL_BACK);
     // And a Russian one has no G.
     viewing_send(viewing, (input_event){INPUT_KEY_DOWN, .key = 0x43f, .place = 'g'});
     assert_true(viewer->workspace.stage.settings.shows_grid);

@@ -192,9 +192,8 @@ static bool build(builder *builder, const tumble_model *model)
 tumble_detail *detail_create(const tumble_model *model, const tumble_detail_options *options,
                              detail_limits limits, tumble_error *error)
 {
-    if (!model || (options && !IS_ZEROED(options->reserved))) {
-        error_set(error, TUMBLE_ERROR_ARGUMENT,
-                  model ? "the options' reserved fields are not zero" : "the model is NULL");
+    if (!model) {
+        error_set(error, TUMBLE_ERROR_ARGUMENT, "the model is NULL");
         return NULL;
     }
     const tumble_detail_options defaults = {0};

@@ -153,7 +153,7 @@ static void find_footprints(footprints *out, const frame *frame, const draw_inst
     }
     out->faces_away =
         faces_away(instance->eye, center, half_size.w, load_rows_at(bounds->cone_axis, &offsets));
-    if (frame->look.cull_back_faces)
+    if (frame->look.cull == TUMBLE_CULL_BACK)
         out->is_seen &= negate(out->faces_away);
 }
 
