@@ -19,10 +19,13 @@ DIE = ROOT / "assets/die.obj"
 TIMEOUT = 120
 
 
+def has_feature(feature):
+    """Whether the build has a Meson feature, such as gif. Outside Meson, every one counts."""
+    return feature in os.environ.get("TUMBLE_FEATURES", feature).split()
+
+
 def needs(feature):
-    """Skips a test when the build lacks a Meson feature, such as gif."""
-    missing = os.environ.get("TUMBLE_MISSING_FEATURES", "").split()
-    return unittest.skipIf(feature in missing, f"built without {feature}")
+    return unittest.skipUnless(has_feature(feature), f"built without {feature}")
 
 
 def environment(**extra):

@@ -1,6 +1,6 @@
 # One for each test_NAME.py.
 end_to_end_tests = [
-  'obj_cases',
+  'cases',
   'textures',
   '3mf',
   'bulk',
@@ -29,13 +29,6 @@ end_to_end_tests = [
 # Debian's own Python comes first, since that is where its NumPy and Pillow are.
 python = find_program('/usr/bin/python3', 'python3')
 
-missing_features = []
-foreach feature : ['text', 'terminal', 'gif', '3mf', 'assimp', 'draco', 'meshopt', 'hdr']
-  if feature not in features
-    missing_features += feature
-  endif
-endforeach
-
 foreach name : end_to_end_tests
   test(
     name,
@@ -44,7 +37,7 @@ foreach name : end_to_end_tests
     workdir: meson.current_source_dir(),
     env: {
       'TUMBLE': tumble.full_path(),
-      'TUMBLE_MISSING_FEATURES': ' '.join(missing_features),
+      'TUMBLE_FEATURES': ' '.join(features),
       'TUMBLE_SANITIZE': get_option('b_sanitize'),
     },
     depends: name in ['install', 'examples'] ? [tumble, shared_tumble, static_tumble, manuals] : tumble,

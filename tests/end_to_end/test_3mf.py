@@ -5,8 +5,7 @@ import struct
 import zipfile
 
 import numpy as np
-from cases import CaseTest
-from harness import ROOT, TumbleTest, needs
+from harness import TumbleTest, needs
 from PIL import Image
 
 RED, GREEN, BLUE, GREY = (255, 0, 0), (0, 255, 0), (0, 0, 255), (204, 204, 204)
@@ -100,16 +99,6 @@ class PackageTest(TumbleTest):
             x, y = at if isinstance(at, tuple) else (at + 0.6, 0.4)
             seen = picture[int(100 - 100 * y), int(100 * x), :3]
             np.testing.assert_allclose(seen, color, atol=6, err_msg=f"at {at}")
-
-
-@needs("3mf")
-class Cases(CaseTest):
-    def test_each_case(self):
-        cases = sorted((ROOT / "tests/cases").glob("3mf-*"))
-        self.assertTrue(cases)
-        for case in cases:
-            with self.subTest(case.name):
-                self.check_case(case)
 
 
 class StructureTest(PackageTest):

@@ -6,18 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from cases import CaseTest
-from harness import ROOT, TUMBLE, needs
+from harness import TUMBLE, needs
 from squares import QUARTERS, SQUARE, TEXCOORDS, TRIANGLES, FormatTest, listed, packed, texture
-
-
-class Cases(CaseTest):
-    def test_each_case(self):
-        cases = sorted((ROOT / "tests/cases").glob("[ops]??-*"))  # OBJ, PLY and STL.
-        self.assertTrue(cases)
-        for case in cases:
-            with self.subTest(case.name):
-                self.check_case(case)
 
 
 class NativeTest(FormatTest):

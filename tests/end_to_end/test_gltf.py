@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 
-from cases import CaseTest
 from gltf_files import TOP_DOWN_TEXCOORDS, Gltf, square
 from harness import ROOT, needs
 from squares import BLUE, GREEN, QUARTERS, RED, SQUARE, TRIANGLES, VIEW, WHITE, FormatTest, texture
@@ -23,24 +22,6 @@ class GltfTest(FormatTest):
 
     def assert_warns(self, file, message, *flags):
         self.assertIn(message, self.tumble(self.save(file), "--info", *flags).stderr)
-
-
-class Cases(CaseTest):
-    def test_each_case(self):
-        compressed = "gltf-draco", "gltf-meshopt"
-        cases = [case for case in sorted(CASES.glob("gltf-*")) if case.name not in compressed]
-        self.assertTrue(cases)
-        for case in cases:
-            with self.subTest(case.name):
-                self.check_case(case)
-
-    @needs("draco")
-    def test_draco(self):
-        self.check_case(CASES / "gltf-draco")
-
-    @needs("meshopt")
-    def test_meshopt(self):
-        self.check_case(CASES / "gltf-meshopt")
 
 
 class Containers(GltfTest):
