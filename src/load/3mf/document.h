@@ -2,7 +2,7 @@
 // only when the scene is built from it.
 #pragma once
 
-#include "load/3mf/attributes.h"
+#include "load/3mf/xml.h"
 #include "load/zip/package.h"
 
 enum { MAX_FILAMENTS = 256 };
@@ -136,6 +136,9 @@ bool document_forgive(document *document, const char *consequence);
 void document_index(document *document);
 object *document_object(const document *document, resource_key key);
 const group *document_group(const document *document, resource_key key);
+
+// Reads the root model file into the document, and then each file that a placement names.
+bool model_files_read(document *document);
 
 void object_free_geometry(object *object);
 void document_free(document *document);

@@ -3,15 +3,9 @@ if zip.found() and expat.found()
   features += '3mf'
   library_sources += files(
     '3mf.c',
-    'assemble.c',
-    'attributes.c',
-    'coating.c',
     'document.c',
-    'layers.c',
-    'model_file.c',
-    'object_mesh.c',
     'painting.c',
-    'palette.c',
+    'properties.c',
     'slicer.c',
     'xml.c',
   )

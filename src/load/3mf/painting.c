@@ -3,7 +3,7 @@
 // bits are its filament, where 3 means that more digits follow to be added, until one is not 15.
 #include "load/3mf/painting.h"
 
-#include "load/3mf/attributes.h"
+#include "load/3mf/xml.h"
 
 #include <string.h>
 

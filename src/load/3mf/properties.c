@@ -1,0 +1,601 @@
+#include "load/3mf/properties.h"
+
+#include "load/image/decode.h"
+#include "load/image/image.h"
+#include "load/image/textures.h"
+#include "model/material.h"
+#include "os/memory.h"
+#include "os/path.h"
+#include "os/pool.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+// Blends the layers of a multiproperty, which are colours and textures, into one.
+
+enum { MAX_LAYERS = 8 };
+
+typedef struct layer {
+    uint32_t color;     // 0xAARRGGBB.
+    const image *image; // In place of the colour, or NULL.
+    bool is_decal[2];   // Beyond its edges along that axis, the image is not there.
+    bool is_opaque, is_multiplied;
+} layer;
+
+// The first is the lowest.
+typedef struct layer_stack {
+    layer layers[MAX_LAYERS];
+    uint32_t count;
+} layer_stack;
+
+// A stack of layers whose images are not read yet.
+typedef struct recipe {
+    layer_stack stack;
+    const group *textures[MAX_LAYERS]; // NULL for a layer of plain colour.
+} recipe;
+
+// The materials extension asks for blending in linear light.
+
+// The border is wide enough to outlast the first few mipmap levels.
+enum { BORDER = 8, JOB_ROWS = 16 };
+
+static float to_linear(uint32_t stored)
+{
+    const float value = (float)stored / 255;
+    return value <= 0.04045f ? value / 12.92f : powf((value + 0.055f) / 1.055f, 2.4f);
+}
+
+static uint32_t to_stored(float linear)
+{
+    const float value =
+        linear <= 0.0031308f ? 12.92f * linear : 1.055f * powf(linear, 1 / 2.4f) - 0.055f;
+    return (uint32_t)(value * 255 + 0.5f);
+}
+
+static uint32_t blend(uint32_t beneath, uint32_t color, const layer *layer)
+{
+    const uint32_t alpha = layer->is_opaque ? 255 : color >> 24;
+    if (!layer->is_multiplied && (alpha == 0 || alpha == 255))
+        return alpha ? color | 0xff000000 : beneath;
+    uint32_t blended = 0xff000000;
+    for (uint32_t shift = 0; shift < 24; shift += 8) {
+        const float old = to_linear(beneath >> shift & 255), new = to_linear(color >> shift & 255);
+        blended |=
+            to_stored(layer->is_multiplied ? old * new : old + (new - old) * (float)alpha / 255)
+            << shift;
+    }
+    return blended;
+}
+
+static uint32_t layers_blend_colors(const layer_stack *stack)
+{
+    uint32_t color = 0xffffffff;
+    for (uint32_t i = 0; i < stack->count; i++)
+        color = blend(color, stack->layers[i].color, &stack->layers[i]);
+    return color;
+}
+
+typedef struct canvas {
+    const layer_stack *stack;
+    uint32_t inner[2], border[2];
+    image image;
+} canvas;
+
+static canvas plan_canvas(const layer_stack *stack)
+{
+    canvas canvas = {.stack = stack, .inner = {1, 1}};
+    for (const layer *layer = stack->layers; layer < stack->layers + stack->count; layer++)
+        for (int axis = 0; layer->image && axis < 2; axis++) {
+            const uint32_t size = axis ? layer->image->height : layer->image->width;
+            canvas.inner[axis] = size > canvas.inner[axis] ? size : canvas.inner[axis];
+            canvas.border[axis] = layer->is_decal[axis] ? BORDER : canvas.border[axis];
+        }
+    canvas.image.width = canvas.inner[0] + 2 * canvas.border[0];
+    canvas.image.height = canvas.inner[1] + 2 * canvas.border[1];
+    return canvas;
+}
+
+static void layers_measure(const layer_stack *stack, uint32_t size[2])
+{
+    const canvas canvas = plan_canvas(stack);
+    size[0] = canvas.image.width;
+    size[1] = canvas.image.height;
+}
+
+// Returns false where a decal is not there.
+static bool find_texel(const canvas *canvas, const layer *layer, const uint32_t pixel[2],
+                       uint32_t *color)
+{
+    uint32_t texel[2];
+    for (int axis = 0; axis < 2; axis++) {
+        const uint32_t inner = canvas->inner[axis], border = canvas->border[axis];
+        assert(inner > 0);
+        const bool is_before = pixel[axis] < border, is_after = pixel[axis] >= border + inner;
+        if ((is_before || is_after) && layer->is_decal[axis])
+            return false;
+        const uint32_t place = is_before ? 0 : is_after ? inner - 1 : pixel[axis] - border;
+        texel[axis] =
+            (2 * place + 1) * (axis ? layer->image->height : layer->image->width) / (2 * inner);
+    }
+    *color = layer->image->pixels[(size_t)texel[1] * layer->image->width + texel[0]];
+    return true;
+}
+
+static void blend_rows(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const canvas *canvas = context;
+    const layer_stack *stack = canvas->stack;
+    const job_range rows = job_range_of(job, JOB_ROWS, canvas->image.height);
+    for (uint32_t y = (uint32_t)rows.begin; y < rows.end; y++)
+        for (uint32_t x = 0; x < canvas->image.width; x++) {
+            uint32_t blended = 0xffffffff;
+            for (const layer *layer = stack->layers; layer < stack->layers + stack->count;
+                 layer++) {
+                uint32_t color = layer->color;
+                if (!layer->image || find_texel(canvas, layer, (const uint32_t[]){x, y}, &color))
+                    blended = blend(blended, color, layer);
+            }
+            canvas->image.pixels[(size_t)y * canvas->image.width + x] = blended;
+        }
+}
+
+static bool layers_blend_images(image *blended, texture_map *map, const layer_stack *stack,
+                                pool *pool)
+{
+    canvas canvas = plan_canvas(stack);
+    canvas.image.pixels =
+        memory_allocate(canvas.image.height, canvas.image.width * sizeof(uint32_t));
+    if (!canvas.image.pixels)
+        return false;
+    pool_run(pool, job_count_for(canvas.image.height, JOB_ROWS), blend_rows, &canvas);
+    for (int axis = 0; axis < 2; axis++) {
+        const float size = (float)(canvas.inner[axis] + 2 * canvas.border[axis]);
+        map->scale[axis] = (float)canvas.inner[axis] / size;
+        map->offset[axis] = (float)canvas.border[axis] / size;
+        map->wrap[axis] = canvas.border[axis] ? WRAP_CLAMP : map->wrap[axis];
+    }
+    *blended = canvas.image;
+    return true;
+}
+
+// Decoded and blended in all. A few colours under one large texture would otherwise fill memory.
+enum { MAX_BLENDED_PIXELS = 1 << 27 };
+
+typedef struct picture {
+    char *bytes; // NULL when it cannot be read.
+    size_t size;
+    image image; // With pixels only if it is a layer.
+    bool is_read, is_decoded;
+} picture;
+
+static material material_colored(uint32_t color)
+{
+    material material = material_default();
+    for (int i = 0; i < 3; i++)
+        material.base_color[i] = (float)(color >> (16 - 8 * i) & 255) / 255;
+    material.opacity = (float)(color >> 24) / 255;
+    return material;
+}
+
+// Sets `*is_new` when the caller must now add the material.
+static bool find_material(palette *palette, const char *key, uint32_t *material, bool *is_new)
+{
+    const size_t count = palette->keys.names.count;
+    *material = name_table_add(&palette->keys, key);
+    *is_new = *material == count;
+    return *material != NO_NAME || reader_out_of_memory(palette->document->reader);
+}
+
+static bool palette_default(palette *palette, uint32_t *material)
+{
+    bool is_new;
+    return find_material(palette, "", material, &is_new) &&
+           (!is_new || reader_add_default_material(palette->document->reader));
+}
+
+static bool palette_color(palette *palette, const void *identity, const char *name, uint32_t color,
+                          uint32_t *material)
+{
+    char key[32];
+    snprintf(key, sizeof key, "%p", identity);
+    bool is_new;
+    return find_material(palette, key, material, &is_new) &&
+           (!is_new || reader_add_material(palette->document->reader, name, strlen(name),
+                                           material_colored(color)));
+}
+
+// A texture that is missing or damaged gives NULL and a warning.
+static bool read_picture(palette *palette, const group *texture, picture **found)
+{
+    document *document = palette->document;
+    package *package = &document->package;
+    const uint32_t entry = package_find(package, texture->path);
+    *found = NULL;
+    if (entry == NO_ENTRY) {
+        WARN(document, TUMBLE_WARNING_MISSING_FILE,
+             "the package lacks the texture %.300s; it is left out", texture->path);
+        return true;
+    }
+    if (!palette->pictures)
+        palette->pictures = memory_zeroed(package->entry_count, sizeof(picture));
+    if (!palette->pictures)
+        return reader_out_of_memory(document->reader);
+    picture *picture = &palette->pictures[entry];
+    if (!picture->is_read) {
+        picture->is_read = true;
+        picture->bytes = package_read_all(package, entry, &picture->size);
+        if (!picture->bytes)
+            return document_forgive(document, "the texture is left out");
+    }
+    *found = picture->bytes ? picture : NULL;
+    return true;
+}
+
+static bool decode_picture(palette *palette, const group *texture, picture *picture)
+{
+    if (picture->is_decoded)
+        return true;
+    picture->is_decoded = true;
+    tumble_error error;
+    image_header header;
+    if (image_read_header(&header, (const uint8_t *)picture->bytes, picture->size, &error))
+        palette->pixel_count += (uint64_t)header.width * header.height;
+    if (palette->pixel_count > MAX_BLENDED_PIXELS ||
+        image_decode(&picture->image, picture->bytes, picture->size, &error))
+        return true;
+    picture->image = (image){0};
+    WARN(palette->document, TUMBLE_WARNING_UNREADABLE_FILE,
+         "texture '%.300s' %.300s; it is left out", texture->path, error.message);
+    return error.status != TUMBLE_ERROR_MEMORY || reader_out_of_memory(palette->document->reader);
+}
+
+// Leaves out the layers whose images cannot be had.
+static bool gather_layers(palette *palette, const recipe *recipe, layer_stack *stack)
+{
+    for (uint32_t i = 0; i < recipe->stack.count; i++) {
+        const group *texture = recipe->textures[i];
+        picture *picture = NULL;
+        if (texture && (!read_picture(palette, texture, &picture) ||
+                        (picture && !decode_picture(palette, texture, picture))))
+            return false;
+        if (texture && !(picture && picture->image.pixels))
+            continue;
+        stack->layers[stack->count] = recipe->stack.layers[i];
+        stack->layers[stack->count++].image = picture ? &picture->image : NULL;
+    }
+    return true;
+}
+
+// Leaves the request without bytes when there is no room for the result.
+static bool blend_layers(palette *palette, const recipe *recipe, texture_map *map,
+                         texture_request *request)
+{
+    document *document = palette->document;
+    layer_stack stack = {0};
+    if (!gather_layers(palette, recipe, &stack))
+        return false;
+    uint32_t size[2];
+    layers_measure(&stack, size);
+    palette->pixel_count += (uint64_t)size[0] * size[1];
+    if (palette->pixel_count > MAX_BLENDED_PIXELS || size[0] > TEXTURE_MAX_SIZE ||
+        size[1] > TEXTURE_MAX_SIZE) {
+        WARN(document, TUMBLE_WARNING_UNSUPPORTED,
+             "its layers are too large to blend; only %.300s is shown", request->name);
+        return true;
+    }
+    uint32_t **kept = document_push(document, &palette->blends, sizeof *kept);
+    image blended;
+    if (!kept || !layers_blend_images(&blended, map, &stack, document->reader->pool))
+        return reader_out_of_memory(document->reader);
+    request->bytes = *kept = blended.pixels;
+    request->width = blended.width;
+    request->height = blended.height;
+    return true;
+}
+
+static bool add_textured_material(palette *palette, const recipe *recipe, uint32_t number)
+{
+    document *document = palette->document;
+    uint32_t top = recipe->stack.count - 1;
+    while (!recipe->textures[top])
+        top--;
+    const group *texture = recipe->textures[top];
+    material material = material_default();
+    material.maps[MAP_BASE_COLOR] = texture->map;
+    material.alpha_cutoff = 0; // A print has no holes where its texture is clear.
+    texture_request request = {.material = number,
+                               .role = TEXTURE_COLOR,
+                               .name = texture->path,
+                               .named_in = document->reader->source.path};
+    if (recipe->stack.count > 1 &&
+        !blend_layers(palette, recipe, &material.maps[MAP_BASE_COLOR], &request))
+        return false;
+    picture *picture = NULL;
+    if (!request.bytes && !read_picture(palette, texture, &picture))
+        return false;
+    if (picture) {
+        request.bytes = picture->bytes;
+        request.size = picture->size;
+    }
+    if (request.bytes) {
+        texture_request *added = document_push(document, &palette->requests, sizeof *added);
+        if (!added)
+            return false;
+        *added = request;
+    }
+    const char *name = path_file_name(texture->path);
+    return reader_add_material(document->reader, name, strlen(name), material);
+}
+
+static bool palette_recipe(palette *palette, const recipe *recipe, uint32_t *material)
+{
+    char key[MAX_LAYERS * 40] = "";
+    for (size_t i = 0, length = 0; i < recipe->stack.count; i++) {
+        const layer *layer = &recipe->stack.layers[i];
+        length += (size_t)snprintf(key + length, sizeof key - length, "%p %x %d%d,",
+                                   (const void *)recipe->textures[i], layer->color,
+                                   layer->is_opaque, layer->is_multiplied);
+    }
+    bool is_new;
+    return find_material(palette, key, material, &is_new) &&
+           (!is_new || add_textured_material(palette, recipe, *material));
+}
+
+bool palette_finish(palette *palette)
+{
+    return !palette->requests.count ||
+           textures_load(palette->document->reader, palette->requests.items,
+                         palette->requests.count);
+}
+
+void palette_free(palette *palette)
+{
+    for (uint32_t i = 0; palette->pictures && i < palette->document->package.entry_count; i++) {
+        free(palette->pictures[i].bytes);
+        free(palette->pictures[i].image.pixels);
+    }
+    for (size_t i = 0; i < palette->blends.count; i++)
+        free(((uint32_t **)palette->blends.items)[i]);
+    free(palette->pictures);
+    array_free(&palette->blends);
+    array_free(&palette->requests);
+    name_table_free(&palette->keys);
+}
+
+// A composite of more is cut short.
+enum { MAX_CONSTITUENTS = 16 };
+
+static const property *property_of(const document *document, const group *group, uint32_t index)
+{
+    if (!group || index >= group->properties.count)
+        return NULL;
+    return (const property *)document->properties.items + group->properties.first + index;
+}
+
+// A list that is too short is taken to go on with zeros.
+static double number_of(const document *document, span numbers, size_t index)
+{
+    return index < numbers.count ? ((const double *)document->numbers.items)[numbers.first + index]
+                                 : 0;
+}
+
+static const group *group_beside(const document *document, const group *group, uint32_t id,
+                                 group_kind kind)
+{
+    const struct group *found = document_group(document, resource_beside(group->key, id));
+    return found && found->kind == kind ? found : NULL;
+}
+
+static uint32_t mix_composite(const document *document, const group *group,
+                              const property *composite)
+{
+    const struct group *bases = group_beside(document, group, group->source_id, BASE_MATERIALS);
+    double sums[4] = {0}, total = 0;
+    for (size_t i = 0; i < group->members.count && i < MAX_CONSTITUENTS; i++) {
+        const property *base =
+            property_of(document, bases, (uint32_t)number_of(document, group->members, i));
+        // Shares that are all zero are equal.
+        const double share = number_of(document, composite->numbers, i) + 1e-30;
+        for (uint32_t k = 0; k < 4; k++)
+            sums[k] += share * ((base ? base->color : DEFAULT_COLOR) >> 8 * k & 255);
+        total += share;
+    }
+    uint32_t color = 0;
+    for (uint32_t k = 0; k < 4 && total > 0; k++)
+        color |= (uint32_t)lround(sums[k] / total) << 8 * k;
+    return color ? color : DEFAULT_COLOR;
+}
+
+// Of a property that is not a texture coordinate or a multiproperty; or else the default.
+static uint32_t color_of(const document *document, const group *group, uint32_t index)
+{
+    const property *property = property_of(document, group, index);
+    if (property && group->kind == COMPOSITES)
+        return mix_composite(document, group, property);
+    return property && (group->kind == BASE_MATERIALS || group->kind == COLORS) ? property->color
+                                                                                : DEFAULT_COLOR;
+}
+
+// The layers of one element, gathered from the lowest.
+typedef struct layering {
+    const document *document;
+    recipe recipe; // With the first corner's colours.
+    uint32_t colors[MAX_LAYERS][3];
+    resolved_property *resolved;
+    bool is_simplified;
+} layering;
+
+// One texture is made of all the layers, so all must have the same coordinates. The upper ones win.
+static void place_texture(layering *layering, const property *const corners[3])
+{
+    resolved_property *resolved = layering->resolved;
+    bool is_aligned = true;
+    for (int i = 0; i < 6; i++) {
+        float *value = &resolved->texcoords[i / 2][i % 2];
+        is_aligned &= !resolved->is_textured || *value == corners[i / 2]->texcoord[i % 2];
+        *value = corners[i / 2]->texcoord[i % 2];
+    }
+    resolved->is_textured = true;
+    recipe *recipe = &layering->recipe;
+    for (uint32_t i = 0; !is_aligned && i < recipe->stack.count; i++)
+        if (recipe->textures[i]) {
+            recipe->textures[i] = NULL;
+            recipe->stack.layers[i] = (layer){.color = 0};
+        }
+    layering->is_simplified |= !is_aligned;
+}
+
+// Returns false when the layer refers to nothing.
+static bool add_layer(layering *layering, const group *group, const uint32_t indices[3],
+                      layer layer)
+{
+    const document *document = layering->document;
+    recipe *recipe = &layering->recipe;
+    const property *corners[3];
+    for (int i = 0; i < 3; i++) {
+        corners[i] = property_of(document, group, indices[i]);
+        if (!corners[i])
+            return false;
+        layering->colors[recipe->stack.count][i] = color_of(document, group, indices[i]);
+    }
+    layer.color = layering->colors[recipe->stack.count][0];
+    if (group->kind == TEXTURE_COORDINATES) {
+        const struct group *texture = group_beside(document, group, group->source_id, TEXTURE);
+        if (!texture)
+            return false;
+        place_texture(layering, corners);
+        recipe->textures[recipe->stack.count] = texture;
+        memcpy(layer.is_decal, texture->is_decal, sizeof layer.is_decal);
+    }
+    recipe->stack.layers[recipe->stack.count++] = layer;
+    return true;
+}
+
+static bool add_multiproperty(layering *layering, const group *group, const uint32_t indices[3])
+{
+    const document *document = layering->document;
+    layering->is_simplified |= group->members.count > MAX_LAYERS;
+    bool is_over_material = false;
+    for (uint32_t i = 0; i < group->members.count && i < MAX_LAYERS; i++) {
+        uint32_t layer_indices[3];
+        for (int corner = 0; corner < 3; corner++) {
+            const property *multi = property_of(document, group, indices[corner]);
+            layer_indices[corner] =
+                multi ? (uint32_t)number_of(document, multi->numbers, i) : NO_ID;
+        }
+        const uint32_t id = (uint32_t)number_of(document, group->members, i);
+        const struct group *member = document_group(document, resource_beside(group->key, id));
+        // What would multiply a base material covers it instead.
+        const bool is_multiplied = group->multiplied_layers >> i & 1;
+        const layer layer = {.is_opaque = i == 0 || (is_multiplied && is_over_material),
+                             .is_multiplied = is_multiplied && !is_over_material};
+        if (!member || !add_layer(layering, member, layer_indices, layer))
+            return false;
+        is_over_material = i == 0 && (member->kind == BASE_MATERIALS || member->kind == COMPOSITES);
+    }
+    return group->members.count > 0;
+}
+
+// A colour or a texture coordinate.
+static bool add_single(layering *layering, const object *object, const group *group,
+                       const uint32_t indices[3])
+{
+    const document *document = layering->document;
+    const struct group *texture = group->kind == TEXTURE_COORDINATES
+                                      ? group_beside(document, group, group->source_id, TEXTURE)
+                                      : NULL;
+    // The object's own colour shows around a decal.
+    if (texture && (texture->is_decal[0] || texture->is_decal[1])) {
+        const struct group *own =
+            document_group(document, resource_beside(object->key, object->group));
+        layering->recipe.stack.layers[layering->recipe.stack.count++] =
+            (layer){.color = color_of(document, own, object->index), .is_opaque = true};
+    }
+    return add_layer(layering, group, indices, (layer){.is_opaque = true});
+}
+
+static bool use_filament(resolved_property *resolved, palette *palette, uint32_t filament)
+{
+    const uint32_t *colors = palette->document->filament_colors;
+    // A slicer prints with its first filament unless it is told otherwise.
+    filament = filament <= MAX_FILAMENTS && colors[filament] ? filament : 1;
+    if (!colors[filament])
+        return palette_default(palette, &resolved->material);
+    char name[32];
+    snprintf(name, sizeof name, "filament %u", filament);
+    return palette_color(palette, &colors[filament], name, colors[filament] | 0xff000000,
+                         &resolved->material);
+}
+
+static bool use_layers(layering *layering, palette *palette)
+{
+    resolved_property *resolved = layering->resolved;
+    layer_stack *stack = &layering->recipe.stack;
+    for (uint32_t i = 0; resolved->is_textured && i < stack->count; i++) {
+        const uint32_t *colors = layering->colors[i];
+        layering->is_simplified |= colors[0] != colors[1] || colors[0] != colors[2];
+    }
+    if (layering->is_simplified && !palette->has_simplified_layers)
+        WARN(palette->document, TUMBLE_WARNING_UNSUPPORTED,
+             "some layers of its multiproperties do not line up, and are simplified");
+    palette->has_simplified_layers |= layering->is_simplified;
+    if (resolved->is_textured)
+        return palette_recipe(palette, &layering->recipe, &resolved->material);
+    for (int corner = 0; corner < 3; corner++) {
+        for (uint32_t i = 0; i < stack->count; i++)
+            stack->layers[i].color = layering->colors[i][corner];
+        resolved->colors[corner] = layers_blend_colors(stack);
+    }
+    return palette_default(palette, &resolved->material);
+}
+
+// Fills in what the element leaves to its object or to its first corner.
+static property_reference complete(property_reference reference, const object *object)
+{
+    uint32_t *indices = reference.indices;
+    if (indices[0] == NO_ID) {
+        reference.group = object->group;
+        indices[0] = indices[1] = indices[2] = object->index == NO_ID ? 0 : object->index;
+    }
+    if (reference.group == NO_ID)
+        reference.group = object->group;
+    if (indices[1] == NO_ID || indices[2] == NO_ID)
+        indices[1] = indices[2] = indices[0];
+    return reference;
+}
+
+bool property_resolve(resolved_property *resolved, palette *palette, const object *object,
+                      property_reference reference, uint32_t filament)
+{
+    document *document = palette->document;
+    *resolved = (resolved_property){0};
+    reference = complete(reference, object);
+    if (reference.group == PAINTED || reference.group == NO_ID)
+        return use_filament(resolved, palette,
+                            reference.group == PAINTED ? reference.indices[0] : filament);
+
+    const uint32_t *indices = reference.indices;
+    const group *group = document_group(document, resource_beside(object->key, reference.group));
+    const property *first = property_of(document, group, indices[0]);
+    if (first && (group->kind == BASE_MATERIALS || group->kind == COMPOSITES))
+        return palette_color(palette, first, group->kind == COMPOSITES ? "composite" : first->name,
+                             color_of(document, group, indices[0]), &resolved->material);
+    layering layering = {.document = document, .resolved = resolved};
+    const bool is_found =
+        first && (group->kind == MULTIPROPERTIES ? add_multiproperty(&layering, group, indices)
+                                                 : add_single(&layering, object, group, indices));
+    if (is_found)
+        return use_layers(&layering, palette);
+
+    if (!palette->has_bad_reference)
+        WARN(document, TUMBLE_WARNING_BAD_INDEX,
+             "object %u uses a property of group %u that is not there; such triangles are left "
+             "plain",
+             (uint32_t)object->key, reference.group);
+    palette->has_bad_reference = true;
+    *resolved = (resolved_property){0};
+    return use_filament(resolved, palette, filament);
+}
