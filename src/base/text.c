@@ -1,9 +1,21 @@
 #include "base/text.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+
+bool text_starts_caseless(const char *text, const char *prefix)
+{
+    for (; *prefix; text++, prefix++)
+        if (ascii_lower(*text) != ascii_lower(*prefix))
+            return false;
+    return true;
+}
+
+bool text_equals_caseless(const char *text, const char *other)
+{
+    return text_starts_caseless(text, other) && !text[strlen(other)];
+}
 
 static bool is_printable(uint32_t code)
 {

@@ -1,7 +1,18 @@
-// Makes bytes from a file safe to show.
+// Text from a file, which may be any bytes: comparing keywords, and making names safe to show.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+
+// Unlike tolower(), this does not depend on the caller's locale.
+static inline char ascii_lower(char letter)
+{
+    return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
+}
+
+// These two ignore the case of ASCII letters. Neither reads `text` past the first difference.
+bool text_starts_caseless(const char *text, const char *prefix);
+bool text_equals_caseless(const char *text, const char *other);
 
 // Escaping turns one byte into at most this many.
 enum { TEXT_MAX_GROWTH = 4 };

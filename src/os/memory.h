@@ -8,6 +8,15 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+// These evaluate their arguments twice. The guards are for the system headers that define them too.
+#ifndef MIN
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#endif
+#ifndef CLAMP
+#define CLAMP(value, low, high) MIN(MAX(value, low), high)
+#endif
+
 enum { CACHE_LINE = 64 };
 
 // Allocates uninitialised memory that is aligned to a cache line.

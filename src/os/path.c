@@ -1,7 +1,7 @@
 #include "os/path.h"
 
-#include <SDL_stdinc.h>
 #include <string.h>
+#include <strings.h>
 
 const char *path_file_name(const char *path)
 {
@@ -17,7 +17,7 @@ const char *path_extension(const char *path)
 
 bool path_has_extension(const char *path, const char *extension)
 {
-    return SDL_strcasecmp(path_extension(path), extension) == 0;
+    return strcasecmp(path_extension(path), extension) == 0;
 }
 
 int path_folder_length(const char *path)

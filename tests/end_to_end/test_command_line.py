@@ -1,13 +1,11 @@
 """Flags, messages and exit statuses."""
 
 import json
-import os
 
 import numpy as np
-from harness import CUBE, DIE, TumbleTest, environment
+from harness import CUBE, DIE, TumbleTest, environment, has_feature
 from PIL import Image
 
-MISSING_FEATURES = os.environ.get("TUMBLE_MISSING_FEATURES", "").split()
 POINT = "v 1 2 3\n"
 
 
@@ -98,7 +96,7 @@ class Usage(TumbleTest):
             "terminal": ["--print"],
         }
         for feature, arguments in flags.items():
-            if feature in MISSING_FEATURES:
+            if not has_feature(feature):
                 self.assert_one_line([CUBE, *arguments], 1, "build")
             else:
                 self.tumble(CUBE, "--size", "40x20", *arguments)
