@@ -101,23 +101,33 @@ static int32_t texel_index(double coordinate, float size, texture_wrap wrap)
     return (int32_t)fmin(inside * size, size - 1);
 }
 
-static bool is_hole(const material *material, const vertex_attributes *attributes, uint32_t element,
-                    const contact *contact)
+static uint32_t texel_alpha(const texture_map *map, double u, double v)
 {
-    if (!material_has_holes(material) || !(element & ELEMENT_HAS_TEXCOORDS))
-        return false;
-    double u = 0, v = 0;
-    for (uint32_t i = 0; i < 3; i++) {
-        u += contact->weights[i] * attributes[element_corner(element, i)].texcoord[0];
-        v += contact->weights[i] * attributes[element_corner(element, i)].texcoord[1];
-    }
-    const texture_map *map = &material->maps[MAP_BASE_COLOR];
     const mipmap *mipmap = texture_mipmap(map->texture);
     const double across = u * map->scale[0] + v * map->shear[0] + map->offset[0];
     const double upward = v * map->scale[1] + u * map->shear[1] + map->offset[1];
     const int32_t column = texel_index(across, mipmap->levels[MIP_STORED][0].width, map->wrap[0]);
     const int32_t row = texel_index(1 - upward, mipmap->levels[MIP_STORED][0].height, map->wrap[1]);
-    return mipmap_texel(mipmap, 0, column, row) >> 24 < material->alpha_cutoff;
+    return mipmap_texel(mipmap, 0, column, row) >> 24;
+}
+
+static bool is_hole(const material *material, const vertex_attributes *attributes, uint32_t element,
+                    const contact *contact)
+{
+    if (!material_has_holes(material))
+        return false;
+    double u = 0, v = 0, vertex_alpha = 0;
+    for (uint32_t i = 0; i < 3; i++) {
+        const vertex_attributes *corner = &attributes[element_corner(element, i)];
+        u += contact->weights[i] * corner->texcoord[0];
+        v += contact->weights[i] * corner->texcoord[1];
+        vertex_alpha += contact->weights[i] * (corner->color ? corner->color >> 24 : 255) / 255;
+    }
+    const texture_map *map = &material->maps[MAP_BASE_COLOR];
+    const double alpha =
+        map->texture && element & ELEMENT_HAS_TEXCOORDS ? texel_alpha(map, u, v) : 255;
+    return round(material->has_vertex_holes ? alpha * vertex_alpha : alpha) <
+           material->alpha_cutoff;
 }
 
 static void record_hit(search *search, vector point, uint32_t part, uint32_t material, double rank)

@@ -59,11 +59,12 @@ typedef struct material {
     float base_color[3]; // In sRGB from 0 to 1.
     float opacity;
     float normal_strength;
-    uint8_t alpha_cutoff; // Where the colour map has less, there is a hole.
-    bool is_single_sided; // The file asks for its back faces to be culled.
-    bool is_tinted;       // The colour map multiplies the colour beneath it.
-    bool alpha_blend;     // The colour map's alpha multiplies the opacity.
-    bool is_colorless;    // The file gave it no colour, and the caller may.
+    uint8_t alpha_cutoff;  // Where the colour map has less, there is a hole.
+    bool has_vertex_holes; // The vertices' alpha multiplies the colour map's before that test.
+    bool is_single_sided;  // The file asks for its back faces to be culled.
+    bool is_tinted;        // The colour map multiplies the colour beneath it.
+    bool alpha_blend;      // The colour map's alpha multiplies the opacity.
+    bool is_colorless;     // The file gave it no colour, and the caller may.
     // Opacity fades all of it, as in glTF. Otherwise it is like glass, and keeps its reflections.
     bool is_opacity_coverage;
     pbr pbr;
@@ -115,7 +116,7 @@ static inline bool pbr_has_volume(const pbr *pbr)
 static inline bool material_has_holes(const material *material)
 {
     const texture *texture = material->maps[MAP_BASE_COLOR].texture;
-    return texture && texture->least_alpha < material->alpha_cutoff;
+    return material->has_vertex_holes || (texture && texture->least_alpha < material->alpha_cutoff);
 }
 
 static inline bool material_is_translucent(const material *material)

@@ -86,6 +86,7 @@ typedef struct raster_scratch {
     uint32_t fragment_count;
     // For looking up holes, by element. A bit for each vector of them says that it is set up.
     planes cutout_planes[CLUSTER_MAX_ELEMENTS];
+    planes cutout_alphas[CLUSTER_MAX_ELEMENTS]; // As those, with the vertices' alpha in place of u.
     uint32_t ready_cutouts;
     cutout_stamp cutouts[MAX_CUTOUT_STAMPS];
     uint32_t cutout_count;

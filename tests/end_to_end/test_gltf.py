@@ -46,6 +46,19 @@ class Containers(GltfTest):
             with self.subTest(name=name, start=content[:4]):
                 self.assert_quarters(self.write(name, content), QUARTERS)
 
+    def test_a_vrm_0_avatar_is_turned_to_face_the_front(self):
+        for extension, z in ("VRM", 1), ("VRMC_vrm", -1):
+            file = Gltf()
+            file.mesh([(-1, 0, -1), (1, 0, -1), (0, 1, -1)])
+            file["extensions"] = {extension: {}}
+            self.assert_bounds(self.write("a.vrm", file.glb()), [(-1, 0, z), (1, 1, z)])
+
+    def test_any_attribute_with_no_elements_is_passed_over(self):
+        for name, width in ("NORMAL", 3), ("COLOR_0", 4), ("TEXCOORD_0", 2), ("TANGENT", 4):
+            file = square()
+            file.primitive["attributes"][name] = file.accessor([(0,) * width], count=0)
+            self.assert_quarters(self.save(file), [WHITE] * 4)
+
     def test_a_buffer_that_nothing_uses_may_be_missing(self):
         file = square()
         file.add("buffers", {"uri": "animation.bin", "byteLength": 4})
@@ -216,6 +229,17 @@ class Materials(GltfTest):
         ]:
             info["extensions"] = {"KHR_texture_transform": transform}
             self.assert_quarters(self.save(file), expected)
+
+    def test_a_mask_cuts_by_the_product_of_all_three_alphas(self):
+        for vertex_alpha, is_drawn in (0.9, True), (0.7, False):
+            file = square(textured=True, alpha=204, baseColorFactor=[1, 1, 1, 0.8])
+            file.material["alphaMode"] = "MASK"
+            file.primitive["attributes"]["COLOR_0"] = file.accessor([(1, 1, 1, vertex_alpha)] * 4)
+            # Large and small triangles are rasterised by different code.
+            for height in 2, 40:
+                flags = "--ortho-height", height, "--background", "none"
+                picture = self.picture(self.save(file), *VIEW, *flags)
+                self.assertEqual(picture[..., 3].any(), is_drawn)
 
     def test_colours_are_linear_and_multiply(self):
         file = square(baseColorFactor=[0.5, 1, 0, 1])

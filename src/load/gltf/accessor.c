@@ -126,6 +126,8 @@ bool gltf_accessor_open(gltf_accessor *accessor, gltf_storage *storage, gltf_val
                            place.index, count);
     accessor->count = (uint32_t)count;
     accessor->is_normalized = gltf_boolean(place, "normalized", false);
+    if (count == 0)
+        return true;
     if (gltf_member(place, "bufferView").json &&
         !locate(storage, place, accessor->count, element_size(accessor), &accessor->stride,
                 &accessor->start))
@@ -138,6 +140,13 @@ bool gltf_accessor_require(const gltf_accessor *accessor, uint32_t count)
     return !accessor->place.json || accessor->count >= count ||
            gltf_fail(accessor->place, "has %u elements, where %u are needed", accessor->count,
                      count);
+}
+
+bool gltf_accessor_cover(gltf_accessor *accessor, uint32_t vertex_count)
+{
+    if (accessor->count == 0)
+        *accessor = (gltf_accessor){0};
+    return gltf_accessor_require(accessor, vertex_count);
 }
 
 bool gltf_accessor_check_backed(const gltf_accessor *accessor)

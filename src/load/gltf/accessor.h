@@ -43,6 +43,10 @@ bool gltf_accessor_open(gltf_accessor *accessor, gltf_storage *storage, gltf_val
 // Fails unless it has at least `count` elements. One that is absent passes.
 bool gltf_accessor_require(const gltf_accessor *accessor, uint32_t count);
 
+// The same for an attribute of vertices. An attribute with no elements at all becomes absent, since
+// converters write those for what a model lacks.
+bool gltf_accessor_cover(gltf_accessor *accessor, uint32_t vertex_count);
+
 // For an accessor whose count says how much there is to read. Fails if that is huge and there is
 // no data behind it, since a few bytes of JSON could then ask for gigabytes.
 bool gltf_accessor_check_backed(const gltf_accessor *accessor);

@@ -200,7 +200,6 @@ bool gltf_appearance_read(material *material, gltf_material *item, gltf_textures
     material->is_single_sided = !gltf_boolean(place, "doubleSided", false);
     material->pbr.is_unlit = gltf_extension(place, "KHR_materials_unlit").json;
     read_alpha_mode(material, place);
-    item->is_blended = material->alpha_blend;
     const gltf_value info = gltf_member(base, glossy.json ? "diffuseTexture" : "baseColorTexture");
     return request_map(item, textures, info, &material->maps[MAP_BASE_COLOR],
                        (texture_request){.material = item->number}) &&

@@ -2,6 +2,10 @@
 
 #include "load/rigging.h"
 
+// Keys that are mostly zero are stored as sparse accessors, whose zeros take no room in the file.
+// All of a file's clips may have this many, which is 128 MB.
+enum { MAX_IMPLIED_ZEROS = 1 << 25 };
+
 typedef struct clip_reader {
     gltf_rig *rig;
     reader *reader;
@@ -10,14 +14,26 @@ typedef struct clip_reader {
     uint32_t *first_keys;
     LIST_OF(gltf_value) samplers; // Of the animation that is being read.
     bool has_pointers;            // Some channel has KHR_animation_pointer in place of a node.
+    uint64_t implied_zero_count;
 } clip_reader;
+
+static bool count_implied_zeros(clip_reader *clips, const gltf_accessor *accessor)
+{
+    const uint64_t count =
+        accessor->start ? 0
+                        : (uint64_t)(accessor->count - accessor->sparse_count) * accessor->width;
+    if (clips->implied_zero_count + count > MAX_IMPLIED_ZEROS)
+        return gltf_fail(accessor->place, "has %u elements, and no 'bufferView' to hold them",
+                         accessor->count);
+    clips->implied_zero_count += count;
+    return true;
+}
 
 static bool read_keys(clip_reader *clips, gltf_value sampler, const char *name, uint32_t width,
                       uint32_t *first, uint32_t *count)
 {
     gltf_accessor accessor;
-    if (!gltf_accessor_open(&accessor, clips->rig->storage, gltf_member(sampler, name), width) ||
-        !gltf_accessor_check_backed(&accessor))
+    if (!gltf_accessor_open(&accessor, clips->rig->storage, gltf_member(sampler, name), width))
         return false;
     if (accessor.count == 0 || accessor.width != width)
         return gltf_fail(sampler, "has a sampler whose '%s' is missing or of the wrong type", name);
@@ -25,7 +41,9 @@ static bool read_keys(clip_reader *clips, gltf_value sampler, const char *name, 
     uint32_t *known = &clips->first_keys[accessor.place.index];
     if (*known == 0) {
         const size_t size = (size_t)accessor.count * width;
-        float *keys = reader_add_keys(clips->reader, size, first);
+        float *keys = count_implied_zeros(clips, &accessor)
+                          ? reader_add_keys(clips->reader, size, first)
+                          : NULL;
         if (!keys)
             return false;
         gltf_accessor_read(&accessor, (gltf_selection){.count = accessor.count}, keys, width);

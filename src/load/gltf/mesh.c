@@ -45,12 +45,14 @@ static bool open_piece(piece *piece, gltf_storage *storage, const gltf_materials
     if (primitive->element_count == 0)
         return true;
     piece->material = gltf_material_of(materials, place);
+    gltf_accessor normals;
     if (!open_texcoords(piece, 0, &piece->texcoords) ||
         (piece->material->uv_set_count > 1 &&
          !open_texcoords(piece, 1, &piece->second_texcoords)) ||
-        !gltf_primitive_attribute(primitive, "COLOR_0", 3, &piece->colors))
+        !gltf_primitive_attribute(primitive, "COLOR_0", 3, &piece->colors) ||
+        !gltf_primitive_attribute(primitive, "NORMAL", 3, &normals))
         return false;
-    const bool has_normals = gltf_member(gltf_member(place, "attributes"), "NORMAL").json;
+    const bool has_normals = normals.place.json;
     // Tangents mean nothing without the normals that they were made for.
     piece->has_tangents = has_normals && piece->material->has_normal_maps &&
                           piece->texcoords.place.json &&
@@ -119,19 +121,20 @@ static bool read_tangents(const gltf_primitive *primitive, float (*tangents)[4])
 
 // A vertex colour stands in for the material's, so it takes that in. Exporters write white where
 // there are no colours, and then there is no need of any.
-static bool read_colors(const piece *piece, uint32_t *colors)
+static bool read_colors(const piece *piece, material *material, uint32_t *colors)
 {
     const gltf_selection vertices = piece->primitive.vertices;
     float(*linear)[4] = memory_allocate(vertices.count, sizeof *linear);
     if (!linear)
         return false;
     gltf_accessor_read(&piece->colors, vertices, linear[0], 4);
-    const bool has_alpha = piece->colors.width > 3 && piece->material->is_blended;
+    const bool has_alpha = piece->colors.width > 3 && material->alpha_cutoff > 0;
     const float *base = piece->material->base_color;
     bool is_white = true;
     for (uint32_t i = 0; i < vertices.count; i++) {
         uint32_t color = has_alpha ? (uint32_t)lrintf(255 * saturate(linear[i][3])) : 255;
         is_white &= color == 255;
+        material->has_vertex_holes |= color < 255 && !material->alpha_blend;
         for (int channel = 0; channel < 3; channel++) {
             is_white &= linear[i][channel] == 1;
             color = color << 8 |
@@ -175,7 +178,8 @@ static bool add_piece(reader *reader, const piece *piece, gltf_bending bending, 
     if (mesh->second_texcoords && piece->second_texcoords.place.json)
         read_texcoords(&piece->second_texcoords, piece->primitive.vertices,
                        mesh->second_texcoords + first);
-    if (piece->colors.place.json && !read_colors(piece, mesh->colors + first))
+    material *material = &reader->scene->metadata.materials[piece->material->number];
+    if (piece->colors.place.json && !read_colors(piece, material, mesh->colors + first))
         return reader_out_of_memory(reader);
     add_elements(mesh, piece);
     mesh->position_count += piece->primitive.vertices.count;

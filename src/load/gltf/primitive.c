@@ -89,7 +89,7 @@ bool gltf_primitive_attribute(const gltf_primitive *primitive, const char *name,
     const gltf_value reference = gltf_member(gltf_member(primitive->place, "attributes"), name);
     return gltf_accessor_open(accessor, primitive->storage, reference, least_width) &&
            use_decompressed(primitive, name, least_width, accessor) &&
-           gltf_accessor_require(accessor, primitive->stored_count);
+           gltf_accessor_cover(accessor, primitive->stored_count);
 }
 
 static uint32_t count_elements(primitive_mode mode, element_kind kind, uint32_t index_count)

@@ -16,6 +16,15 @@ static void find_animated_weights(gltf_rig *rig)
     }
 }
 
+// A VRM 0.x avatar faces -z, where glTF and VRM 1.0 face +z, so it is given half a turn.
+static affine root_transform(const gltf_document *document)
+{
+    const gltf_value root = gltf_root(document);
+    if (gltf_extension(root, "VRM").json && !gltf_extension(root, "VRMC_vrm").json)
+        return (affine){.x = {-1, 0, 0}, .y = {0, 1, 0}, .z = {0, 0, -1}};
+    return affine_identity();
+}
+
 // Nodes outside the default scene are added too, since they may be joints.
 bool gltf_rig_open(gltf_rig *rig, gltf_storage *storage, const gltf_hierarchy *hierarchy)
 {
@@ -27,9 +36,9 @@ bool gltf_rig_open(gltf_rig *rig, gltf_storage *storage, const gltf_hierarchy *h
     if (!rig->nodes || !rig->skins)
         return reader_out_of_memory(reader);
     find_animated_weights(rig);
-    const affine identity = affine_identity();
+    const affine root = root_transform(document);
     uint32_t number;
-    bool is_added = reader_add_node(reader, NO_NODE, &identity, &number);
+    bool is_added = reader_add_node(reader, NO_NODE, &root, &number);
     for (size_t i = 0; is_added && i < hierarchy->count; i++) {
         const gltf_placement *placement = &hierarchy->placements[i];
         const gltf_value node = gltf_item(document, GLTF_NODES, placement->node);

@@ -35,7 +35,7 @@ static bool read_deltas(const gltf_primitive *primitive, gltf_value target, cons
 {
     gltf_accessor accessor;
     if (!gltf_accessor_open(&accessor, primitive->storage, gltf_member(target, name), 3) ||
-        !gltf_accessor_require(&accessor, primitive->stored_count))
+        !gltf_accessor_cover(&accessor, primitive->stored_count))
         return false;
     accessor.width = accessor.place.json ? accessor.width : 3;
     gltf_accessor_read(&accessor, primitive->vertices, deltas[0], 4);

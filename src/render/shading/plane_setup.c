@@ -456,7 +456,7 @@ void set_up_planes(const frame *frame, tile *tile, const draw *draw, int32_t *nu
     out->plane_count = total;
 }
 
-void set_up_uv_planes(const raster *raster, uint32_t first, planes *to)
+void set_up_cutout_planes(const raster *raster, uint32_t first)
 {
     const draw *draw = &raster->draw;
     triangles triangles;
@@ -467,5 +467,13 @@ void set_up_uv_planes(const raster *raster, uint32_t first, planes *to)
     prepare_triangles(&triangles, &triangles + 1, raster->frame, raster->tile, draw);
     columns corners[3];
     fetch_attributes(corners, draw, &triangles);
-    set_up_uvs(to, &triangles.barycentrics, corners);
+    raster_scratch *scratch = &raster->tile->scratch;
+    set_up_uvs(scratch->cutout_planes + first, &triangles.barycentrics, corners);
+    if (!draw->instance->geometry->has_alphas)
+        return;
+    for (int32_t i = 0; i < 3; i++) {
+        const ints color = (ints)corners[i].z;
+        corners[i].x = choose(equal(color, splat_int(0)), splat(1), unpack_channel(color, 24));
+    }
+    set_up_uvs(scratch->cutout_alphas + first, &triangles.barycentrics, corners);
 }

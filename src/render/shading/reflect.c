@@ -158,11 +158,7 @@ static void add_layers(const lighting *lighting, swatch *swatch, bool is_translu
         add_sheen(lighting, swatch);
     const floats openness = mul_add(mapped(swatch, 1, MAP_OCCLUSION, RED) - 1,
                                     splat(pbr->occlusion_strength), splat(1));
-    // Emission that a map was to confine stays dark where the map cannot be read.
-    const bool glows = has_map(swatch, MAP_EMISSION) || !pbr->is_emission_mapped;
-    swatch->light =
-        scale_add(swatch->light, openness,
-                  glows ? mapped_color(swatch, pbr->emission, MAP_EMISSION) : gray(splat(0)));
+    swatch->light = scale_add(swatch->light, openness, emission_of(swatch));
     if (pbr->clearcoat > 0)
         add_clearcoat(lighting, swatch, openness);
 }

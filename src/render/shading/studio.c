@@ -121,12 +121,12 @@ static void develop_translucent(float gain, swatch *swatch)
         choose(swatch->lanes, pack_color(encode_srgb(passing), splat(1)), stamp->passing);
 }
 
-// Lines and edges are drawn from it.
-static void keep_base_color(const swatch *swatch)
+// A line or a point with no normal shows this colour, and edges take their ink from it.
+static void keep_unlit_color(const swatch *swatch)
 {
+    const vec3 color = scale_add(emission_of(swatch), splat(1), base_color_of(swatch));
     swatch->stamp->color =
-        choose(swatch->lanes, pack_color(encode_srgb(base_color_of(swatch)), splat(1)),
-               swatch->stamp->color);
+        choose(swatch->lanes, pack_color(encode_srgb(color), splat(1)), swatch->stamp->color);
 }
 
 static void light_swatches(const batch *batch, swatch *swatches, uint32_t count)
@@ -144,7 +144,7 @@ static void light_swatches(const batch *batch, swatch *swatches, uint32_t count)
     for (uint32_t i = 0; is_translucent && i < count; i++)
         develop_translucent(lighting->gain, &swatches[i]);
     for (uint32_t i = 0; !is_only_solid(frame) && i < count; i++)
-        keep_base_color(&swatches[i]);
+        keep_unlit_color(&swatches[i]);
 }
 
 void light_in_studio(batch *batch)

@@ -96,6 +96,15 @@ INLINE vec3 mapped_color(const swatch *swatch, const float factor[3], map_kind m
     return multiply(splat_vec3(factor), (vec3){color->x, color->y, color->z});
 }
 
+// Emission that a map was to confine stays dark where the map cannot be read.
+INLINE vec3 emission_of(const swatch *swatch)
+{
+    const pbr *pbr = pbr_of(swatch);
+    return has_map(swatch, MAP_EMISSION) || !pbr->is_emission_mapped
+               ? mapped_color(swatch, pbr->emission, MAP_EMISSION)
+               : gray(splat(0));
+}
+
 // A normal map's x and y are along the tangent and the bitangent, made square to the smooth normal.
 // `turn` is the map's strength, times whatever rotation its texture transform has.
 INLINE vec3 bend_normal(const swatch *swatch, ints texel, const float turn[2][2])

@@ -11,18 +11,29 @@ INLINE void prepare_planes(const raster *raster, uint32_t number)
     raster_scratch *scratch = &raster->tile->scratch;
     const uint32_t first = number & -(uint32_t)LANES, bit = 1u << number / LANES;
     if (!(scratch->ready_cutouts & bit))
-        set_up_uv_planes(raster, first, scratch->cutout_planes + first);
+        set_up_cutout_planes(raster, first);
     scratch->ready_cutouts |= bit;
 }
 
-INLINE mask is_solid(const draw_material *material, const uv_gradients *at)
+INLINE bool has_vertex_holes(const raster *raster, const draw_material *material)
 {
+    return material->source->has_vertex_holes && raster->draw.instance->geometry->has_alphas;
+}
+
+// Scales texels' alphas, from 0 to 255, by the vertices' alpha at those pixels.
+INLINE ints fade_by_vertices(ints alpha, plane_set vertex_alphas, floats x, floats y)
+{
+    return round_to_ints(to_floats(alpha) * uv_at(vertex_alphas, x, y).u);
+}
+
+INLINE ints texel_alpha(const sampler *sampler, const uv_gradients *at)
+{
+    if (!sampler->mipmap)
+        return splat_int(255);
     lookup lookup;
-    const sampler *sampler = &material->color_map;
     find_footprint(&lookup, sampler, at, true, sampler->is_plain);
     plan_lookup(&lookup, sampler, sampler->is_plain);
-    const ints alpha = (ints)sample(&lookup).alpha_green >> 16;
-    return less(splat_int(material->source->alpha_cutoff - 1), alpha);
+    return (ints)sample(&lookup).alpha_green >> 16;
 }
 
 void queue_cutout(const raster *raster, size_t index, mask passes, floats depth, floats tolerance,
@@ -47,26 +58,37 @@ void test_queued_cutouts(const raster *raster)
     const uint32_t count = scratch->cutout_count;
     uv_gradients uvs[MAX_CUTOUT_STAMPS];
     ints colors[MAX_CUTOUT_STAMPS];
-    int32_t cutoffs[MAX_CUTOUT_STAMPS];
+    const draw_material *materials[MAX_CUTOUT_STAMPS];
     lookup_queue queue;
     queue.count = 0;
     for (uint32_t i = 0; i < count; i++) {
         const cutout_stamp *stamp = &scratch->cutouts[i];
         const uint32_t number = (uint32_t)stamp->id % CLUSTER_MAX_ELEMENTS;
-        const draw_material *material = frame_material(raster->frame, &raster->draw, number);
+        const draw_material *material = materials[i] =
+            frame_material(raster->frame, &raster->draw, number);
         const pixels at = pixels_of(tile, stamp->index);
         uvs[i] = uv_at(repeat_planes(&scratch->cutout_planes[number]), at.x, at.y);
-        colors[i] = splat_int(0);
-        cutoffs[i] = material->source->alpha_cutoff;
-        request_lookup(&queue, &material->color_map, &uvs[i], mask_from_bits(stamp->lanes), 0,
-                       &colors[i]);
+        const bool is_textured =
+            material->color_map.mipmap && raster->draw.elements[number] & ELEMENT_HAS_TEXCOORDS;
+        colors[i] = is_textured ? splat_int(0)
+                                : choose(mask_from_bits(stamp->lanes), splat_int(-1), splat_int(0));
+        if (is_textured)
+            request_lookup(&queue, &material->color_map, &uvs[i], mask_from_bits(stamp->lanes), 0,
+                           &colors[i]);
     }
     make_lookups(&queue);
     // Depths are tested again, since an earlier stamp in the queue may have covered this one.
     for (uint32_t i = 0; i < count; i++) {
         const cutout_stamp *stamp = &scratch->cutouts[i];
         const floats depth = load_floats(stamp->depths);
-        const mask is_solid = less(splat_int(cutoffs[i] - 1), (ints)((uints)colors[i] >> 24));
+        ints alpha = (ints)((uints)colors[i] >> 24);
+        if (has_vertex_holes(raster, materials[i])) {
+            const pixels at = pixels_of(tile, stamp->index);
+            const planes *alphas =
+                &scratch->cutout_alphas[(uint32_t)stamp->id % CLUSTER_MAX_ELEMENTS];
+            alpha = fade_by_vertices(alpha, repeat_planes(alphas), at.x, at.y);
+        }
+        const mask is_solid = less(splat_int(materials[i]->source->alpha_cutoff - 1), alpha);
         keep_where(
             tile, stamp->index,
             test_depths(raster, stamp->index, is_solid, depth, splat(stamp->tolerance), stamp->id),
@@ -79,7 +101,7 @@ uint32_t solid_fragments(const raster *raster, uint32_t lanes, ints places)
 {
     const ints index = places >> CLUSTER_BITS;
     ints numbers = places & (CLUSTER_MAX_ELEMENTS - 1), materials = splat_int(-1);
-    uint32_t remaining = 0;
+    uint32_t remaining = 0, untextured = 0;
     while (lanes) {
         const uint32_t lane = next_lane(&lanes), number = (uint32_t)numbers[lane];
         if (!element_has_holes(raster, number))
@@ -87,6 +109,7 @@ uint32_t solid_fragments(const raster *raster, uint32_t lanes, ints places)
         prepare_planes(raster, number);
         materials[lane] = (int32_t)draw_surface(&raster->draw, number)->material;
         remaining |= 1u << lane;
+        untextured |= raster->draw.elements[number] & ELEMENT_HAS_TEXCOORDS ? 0 : 1u << lane;
     }
     if (!remaining)
         return ALL_LANES;
@@ -94,13 +117,19 @@ uint32_t solid_fragments(const raster *raster, uint32_t lanes, ints places)
         choose(mask_from_bits(remaining), numbers, splat_int(numbers[__builtin_ctz(remaining)]));
     struct lanes offsets;
     spill_into(&offsets, numbers * PLANES_OFFSET);
-    const uv_gradients at = uv_at(gather_planes(raster->tile->scratch.cutout_planes, &offsets),
-                                  to_floats(PIXEL_X(index)), to_floats(PIXEL_Y(index)));
+    const raster_scratch *scratch = &raster->tile->scratch;
+    const floats x = to_floats(PIXEL_X(index)), y = to_floats(PIXEL_Y(index));
+    const uv_gradients at = uv_at(gather_planes(scratch->cutout_planes, &offsets), x, y);
     uint32_t holes = 0;
     while (remaining) {
         mask same;
-        const int32_t material = next_value(&materials, &remaining, &same);
-        holes |= mask_bits(same & negate(is_solid(&raster->frame->materials.items[material], &at)));
+        const draw_material *material =
+            &raster->frame->materials.items[next_value(&materials, &remaining, &same)];
+        ints alpha = texel_alpha(&material->color_map, &at);
+        if (has_vertex_holes(raster, material))
+            alpha = fade_by_vertices(choose(mask_from_bits(untextured), splat_int(255), alpha),
+                                     gather_planes(scratch->cutout_alphas, &offsets), x, y);
+        holes |= mask_bits(same & less(alpha, splat_int(material->source->alpha_cutoff)));
     }
     return ~holes;
 }

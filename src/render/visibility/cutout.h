@@ -10,8 +10,9 @@
 
 static inline bool element_has_holes(const raster *raster, uint32_t number)
 {
-    return raster->draw.elements[number] & ELEMENT_HAS_TEXCOORDS &&
-           frame_material(raster->frame, &raster->draw, number)->has_holes;
+    const draw_material *material = frame_material(raster->frame, &raster->draw, number);
+    return material->has_holes && (raster->draw.elements[number] & ELEMENT_HAS_TEXCOORDS ||
+                                   material->source->has_vertex_holes);
 }
 
 // Sets aside the lanes of a stamp that have passed the other tests.
