@@ -24,6 +24,16 @@ static texture *create(mipmap *mipmap, uint32_t level, uint32_t width, uint32_t 
     return texture;
 }
 
+uint32_t texture_coarsest_top(const texture *texture)
+{
+    enum { MIN_TEXELS = 256 * 256 };
+    uint32_t level = 0;
+    while (level < texture->loaded_level &&
+           (texture->width >> (level + 1)) * (texture->height >> (level + 1)) >= MIN_TEXELS)
+        level++;
+    return level;
+}
+
 texture *texture_create(const uint32_t *pixels, uint32_t width, uint32_t height, size_t stride,
                         bool is_color)
 {
@@ -52,7 +62,7 @@ static void drop_source(texture *texture)
     texture->source = NULL;
 }
 
-void texture_adopt(texture *texture, mipmap *mipmap, uint32_t level)
+static void publish(texture *texture, mipmap *mipmap, uint32_t level)
 {
     assert(!texture->mipmaps[level]);
     // In this order, so that whoever sees the level also sees its mipmap.
@@ -60,6 +70,12 @@ void texture_adopt(texture *texture, mipmap *mipmap, uint32_t level)
     texture->finest_level = level;
     if (level == 0)
         drop_source(texture);
+}
+
+void texture_adopt(texture *texture, mipmap *mipmap, uint32_t level)
+{
+    texture->loaded_level = level;
+    publish(texture, mipmap, level);
 }
 
 texture *texture_retain(const texture *texture)
@@ -89,7 +105,7 @@ static bool decode_locked(texture *texture, uint32_t level)
     const bool is_repeat = texture->finest_level != TEXTURE_NOT_DECODED;
     mipmap *mipmap = texture->source->decode(texture->source, &level, is_repeat, &error);
     if (mipmap) {
-        texture_adopt(texture, mipmap, level);
+        publish(texture, mipmap, level);
         return true;
     }
     if (error.status == TUMBLE_ERROR_MEMORY)

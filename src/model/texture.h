@@ -30,6 +30,7 @@ typedef struct texture {
     // A texture whose alpha some material uses is decoded while loading, unless its format has no
     // alpha. So this is exact where it matters, and 255 elsewhere.
     uint8_t least_alpha;
+    uint32_t loaded_level; // What texture_level() gave when loading ended.
 
     // The rest belongs to texture.c.
     _Atomic uint32_t finest_level, reference_count;
@@ -65,6 +66,9 @@ static inline uint32_t texture_level(const texture *texture)
 {
     return texture->finest_level;
 }
+
+// The coarsest level that is worth decoding alone. Keeping fewer texels would save next to nothing.
+uint32_t texture_coarsest_top(const texture *texture);
 
 // The mipmap whose top is `level`, which texture_level() gave. It lasts as long as the texture.
 static inline const mipmap *texture_mipmap_at(const texture *texture, uint32_t level)

@@ -5,6 +5,8 @@
 #include "render/channels.h"
 #include "render/look.h"
 
+#include <assert.h>
+
 static uint32_t pack_color(const float rgb[3])
 {
     uint32_t packed = 0xff;
@@ -13,6 +15,19 @@ static uint32_t pack_color(const float rgb[3])
                                           : rgb[i] < 1  ? rgb[i] * 255 + 0.5f
                                                         : 255);
     return packed;
+}
+
+void sampler_start_at(sampler *sampler, uint32_t level)
+{
+    const texture *texture = sampler->map->texture;
+    const uint32_t top = level == TEXTURE_NOT_DECODED ? level : texture_level(texture);
+    assert(top <= level);
+    const mipmap *mipmap = sampler->mipmap = texture_mipmap_at(texture, top);
+    sampler->levels = &mipmap->levels[sampler->is_linear ? MIP_LINEAR : MIP_STORED][level - top];
+    sampler->level_count = mipmap->level_count - (int32_t)(level - top);
+    sampler->missing_levels = (int32_t)level;
+    sampler->lod_width = ldexpf((float)texture->width, -sampler->missing_levels);
+    sampler->lod_height = ldexpf((float)texture->height, -sampler->missing_levels);
 }
 
 static void set_sampler(sampler *sampler, material_table *table, const texture_map *map,
@@ -24,21 +39,14 @@ static void set_sampler(sampler *sampler, material_table *table, const texture_m
     const texture *texture = map->texture;
     if (!is_shown || !texture || texture_is_unusable(texture))
         return;
-    const uint32_t level = texture_level(texture);
-    sampler->mipmap = texture_mipmap_at(texture, level);
-    sampler->levels = sampler->mipmap->levels[is_linear ? MIP_LINEAR : MIP_STORED];
+    sampler_start_at(sampler, texture_level(texture));
     sampler->is_plain = map->wrap[0] == WRAP_REPEAT && map->wrap[1] == WRAP_REPEAT &&
                         !map->is_nearest && map->scale[0] == 1 && map->scale[1] == 1 &&
                         map->shear[0] == 0 && map->shear[1] == 0 && map->offset[0] == 0 &&
                         map->offset[1] == 0;
-    sampler->missing_levels = (int32_t)level;
-    sampler->lod_width = ldexpf((float)texture->width, -sampler->missing_levels);
-    sampler->lod_height = ldexpf((float)texture->height, -sampler->missing_levels);
-    if (level == 0)
-        return;
-    texture_demand *demand = &table->demands[table->demand_count++];
-    *demand = (texture_demand){.texture = texture, .level = level};
-    sampler->demand = demand->pixels;
+    sampler->demand = texture->loaded_level > 0 ? &table->demands[table->demand_count++] : NULL;
+    if (sampler->demand)
+        *sampler->demand = (texture_demand){.texture = texture, .sampler = sampler};
 }
 
 static bool are_same(const texture_map *a, const texture_map *b)

@@ -5,27 +5,34 @@
 
 #include <tumble/render.h>
 
-// For each mip level of a texture's full-size image, the pixels that wanted it and went without.
+// How many of one sampler's pixels wanted each mip level of a lazy texture. Levels are numbered
+// from the full-size image. The kernels count, and residency.c sets the rest and reads the counts.
 typedef struct texture_demand {
     const texture *texture;
-    uint32_t level; // The finest that the frame had.
+    struct sampler *sampler;
+    int32_t coarsest_level; // Pixels that want a coarser level are counted as wanting this level.
+    // Once a level has more than `enough_pixels`, only the finer levels go on being counted.
+    uint32_t enough_pixels;
+    _Atomic int32_t counted_levels;
     _Atomic uint32_t pixels[MIPMAP_MAX_LEVELS];
 } texture_demand;
 
 // A texture map, with the mip levels that it has for this frame.
 typedef struct sampler {
     const mipmap *mipmap;    // NULL when there is no texture, or the look does not show it.
-    const mip_level *levels; // One of its chains.
+    const mip_level *levels; // In one of the mipmap's chains, from the finest level in use.
+    int32_t level_count;
     const texture_map *map;
     bool is_linear; // It holds colours, and the studio filters them as light.
     bool is_plain;  // It repeats both ways, is filtered, and has no transform.
 
-    // When the mipmap is of a reduced image, this many finer levels are missing, and the frame
-    // counts the pixels that wanted them.
-    int32_t missing_levels;
-    _Atomic uint32_t *demand;
+    int32_t missing_levels;      // The image's levels that are finer than `levels[0]`.
     float lod_width, lod_height; // The full size, halved for each missing level.
+    texture_demand *demand;      // NULL for a texture that was decoded whole while loading.
 } sampler;
+
+// Uses no level finer than `level`, which must be decoded, or else be TEXTURE_NOT_DECODED.
+void sampler_start_at(sampler *sampler, uint32_t level);
 
 typedef struct draw_material {
     uint32_t base_color; // 0xffRRGGBB.
@@ -52,7 +59,7 @@ typedef struct draw_material {
 typedef struct material_table {
     draw_material *items; // One for each of the metadata's materials.
     size_t count, capacity;
-    texture_demand *demands; // One for each sampler that has levels missing.
+    texture_demand *demands; // One for each sampler of a lazy texture.
     size_t demand_count, demand_capacity;
     bool has_color_maps, has_normal_maps, has_pbr_maps, has_second_uvs, has_volumes, has_holes;
     bool has_mixed_culling; // Some materials cull their back faces, and others do not.

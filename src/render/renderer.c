@@ -162,6 +162,7 @@ bool renderer_draw_frame(tumble_renderer *renderer)
                              frame->has_vertex_colors) ||
         !cap_prepare(&renderer->cap, frame, renderer->pose))
         return error_out_of_memory(&renderer->error);
+    residency_prepare(renderer->residency, &renderer->materials);
     frame->list = renderer->list;
     frame->materials = renderer->materials;
     frame->cap = &renderer->cap;
@@ -182,22 +183,26 @@ bool renderer_draw_frame(tumble_renderer *renderer)
            error_set(&renderer->error, TUMBLE_ERROR_CANCELLED, "the step was interrupted");
 }
 
-// A frame counts the mip levels that it went without. Unless the renderer streams, those are
-// decoded and the frame is drawn again. Each round makes some texture finer, so they end.
+// A frame counts the mip levels that its pixels want. Unless the renderer streams, the missing
+// levels are decoded and the frame is drawn again. Each round makes some texture finer, so they
+// end.
 bool renderer_draw_with_textures(tumble_renderer *renderer)
 {
     residency *residency = renderer->residency;
     const size_t pixel_count = (size_t)renderer->frame.width * (size_t)renderer->frame.height;
-    for (bool must_redraw = true; must_redraw;) {
-        residency_begin_frame(residency);
+    // Nobody draws a shadow or a depth map again when a cut-out texture arrives.
+    const bool streams = renderer->streams_textures && renderer->frame.pixels;
+    for (;;) {
+        residency_begin_frame(residency, renderer->frame.pixels);
         if (!renderer_draw_frame(renderer))
             return false;
-        if (!residency_note_demands(residency, &renderer->materials, pixel_count))
+        if (!residency_choose(residency, &renderer->materials, pixel_count))
             return error_out_of_memory(&renderer->error);
-        if (renderer->streams_textures && residency_decode_later(residency))
-            break;
-        if (!residency_decode_now(residency, renderer->pool, &must_redraw))
+        if (streams && residency_decode_later(residency))
+            return true;
+        if (!residency_has_missed(residency))
+            return !residency_has_overshot(residency) || renderer_draw_frame(renderer);
+        if (!residency_decode_now(residency, renderer->pool))
             return error_out_of_memory(&renderer->error);
     }
-    return true;
 }

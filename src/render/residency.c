@@ -1,10 +1,24 @@
 #include "render/residency.h"
 
+#include "base/list.h"
 #include "os/memory.h"
+
+#include <assert.h>
 
 // A sliver or a face with one texture coordinate wants the full size, however far away it is. So a
 // level is decoded only for one pixel in so many of its texels, or of the frame's pixels.
 enum { TEXELS_PER_PIXEL = 1 << 16, FRAME_PIXELS_PER_PIXEL = 1 << 10, MAX_IGNORED_PIXELS = 256 };
+
+// A small object has few pixels, and no more than one in so many of them is ignored.
+enum { TEXTURE_PIXELS_PER_PIXEL = 16 };
+
+// One texture's demands, summed over the samplers that share it, and the level chosen from them.
+typedef struct choice {
+    const texture *texture; // Only compared, once the frame is over.
+    uint32_t level;
+    uint32_t drawn_level; // The coarsest level that one of the samplers started at.
+    uint64_t pixels[MIPMAP_MAX_LEVELS];
+} choice;
 
 // Holds a reference to its texture, since the model may be destroyed while it waits.
 typedef struct request {
@@ -13,13 +27,13 @@ typedef struct request {
     uint64_t pixels; // How many are waiting for it.
 } request;
 
-typedef struct request_list {
-    request *items;
-    size_t count, capacity;
-} request_list;
+typedef LIST_OF(request) request_list;
 
 struct residency {
-    request_list missed; // By the current frame. Only the drawing thread uses it.
+    // Only the drawing thread uses these.
+    LIST_OF(choice) choices; // Sorted by the texture's address.
+    request_list missed;     // By the current frame.
+    bool has_overshot;
     uint32_t worker_count;
     pool *background_pool; // NULL until the thread starts.
     thread thread;
@@ -63,95 +77,128 @@ void residency_destroy(residency *residency)
         thread_join(&residency->thread);
     pool_destroy(residency->background_pool);
     clear(&residency->missed);
+    free(residency->choices.items);
     free(residency->missed.items);
     free(residency->queue.items);
     free(residency);
 }
 
-void residency_begin_frame(residency *residency)
+void residency_begin_frame(residency *residency, bool has_colors)
 {
     clear(&residency->missed);
+    residency->choices.count = 0;
+    residency->has_overshot = false;
     mutex_lock(&residency->mutex);
-    residency->has_arrivals = false;
+    residency->has_arrivals &= !has_colors;
     mutex_unlock(&residency->mutex);
 }
 
-static uint64_t smaller(uint64_t a, uint64_t b)
+static uint64_t ignorable_pixels(const texture *texture, uint32_t level)
 {
-    return a < b ? a : b;
-}
-
-// The demands for one texture, summed over the materials that share it.
-typedef struct misses {
-    const texture *texture;
-    uint32_t level;
-    uint64_t pixels[MIPMAP_MAX_LEVELS], total;
-} misses;
-
-static void add_demand(misses *misses, const texture_demand *demand)
-{
-    // Another thread may have decoded more between one material and the next.
-    if (demand->level > misses->level)
-        misses->level = demand->level;
-    for (uint32_t level = 0; level < demand->level; level++) {
-        const uint32_t pixels = demand->pixels[level];
-        misses->pixels[level] += pixels;
-        misses->total += pixels;
-    }
-}
-
-// The finest level that enough pixels want, or else the one that the frame had.
-static uint32_t choose_level(const misses *misses, size_t frame_pixels)
-{
-    uint64_t limit = smaller(MAX_IGNORED_PIXELS, frame_pixels / FRAME_PIXELS_PER_PIXEL);
-    // With nothing decoded, every pixel is a miss. A small object's few pixels must then be heard.
-    if (misses->level == TEXTURE_NOT_DECODED)
-        limit = smaller(limit, misses->total / 16);
-    const uint64_t texels = (uint64_t)misses->texture->width * misses->texture->height;
-    uint64_t pixels = 0;
-    for (uint32_t level = 0; level < misses->level; level++) {
-        pixels += misses->pixels[level];
-        if (pixels > smaller(limit, (texels >> 2 * level) / TEXELS_PER_PIXEL))
-            return level;
-    }
-    return misses->level;
-}
-
-static bool note_misses(residency *residency, const misses *misses, size_t frame_pixels)
-{
-    const uint32_t level = choose_level(misses, frame_pixels);
-    if (level == misses->level)
-        return true;
-    request_list *list = &residency->missed;
-    request *items = memory_grow(list->items, &list->capacity, list->count + 1, sizeof *items);
-    if (!items)
-        return false;
-    list->items = items;
-    items[list->count++] = (request){texture_retain(misses->texture), level, misses->total};
-    return true;
+    const uint64_t texels = (uint64_t)texture->width * texture->height >> 2 * level;
+    return MIN(MAX_IGNORED_PIXELS, texels / TEXELS_PER_PIXEL);
 }
 
 static int compare_textures(const void *first, const void *second)
 {
-    const uintptr_t a = (uintptr_t)((const texture_demand *)first)->texture;
-    const uintptr_t b = (uintptr_t)((const texture_demand *)second)->texture;
+    const uintptr_t a = (uintptr_t)((const choice *)first)->texture;
+    const uintptr_t b = (uintptr_t)((const choice *)second)->texture;
     return (a > b) - (a < b);
 }
 
-bool residency_note_demands(residency *residency, material_table *table, size_t frame_pixels)
+void residency_prepare(const residency *residency, material_table *table)
 {
-    const texture_demand *demands = table->demands;
+    for (size_t i = 0; i < table->demand_count; i++) {
+        texture_demand *demand = &table->demands[i];
+        const texture *texture = demand->texture;
+        if (residency->choices.count > 0) {
+            const choice *chosen =
+                bsearch(&(choice){.texture = texture}, residency->choices.items,
+                        residency->choices.count, sizeof *chosen, compare_textures);
+            if (chosen && chosen->level > (uint32_t)demand->sampler->missing_levels &&
+                (chosen->level == texture->loaded_level ||
+                 chosen->level <= texture_coarsest_top(texture)))
+                sampler_start_at(demand->sampler, chosen->level);
+            continue;
+        }
+        demand->coarsest_level = (int32_t)texture_coarsest_top(texture);
+        demand->counted_levels = demand->coarsest_level + 1;
+        // More pixels than this cannot change the choice. They do set the order of first decodings.
+        demand->enough_pixels =
+            texture_level(texture) == TEXTURE_NOT_DECODED
+                ? UINT32_MAX
+                : TEXTURE_PIXELS_PER_PIXEL * (uint32_t)ignorable_pixels(texture, 0);
+    }
+}
+
+// Chooses the finest level that enough pixels want. A texture that no pixel shows stays as loaded.
+static bool choose_level(residency *residency, choice *choice, size_t frame_pixels)
+{
+    const texture *texture = choice->texture;
+    uint64_t total = 0, finer = 0;
+    for (uint32_t level = 0; level < MIPMAP_MAX_LEVELS; level++)
+        total += choice->pixels[level];
+    choice->level = texture->loaded_level;
+    if (total == 0)
+        return true;
+    const uint64_t limit =
+        MIN(frame_pixels / FRAME_PIXELS_PER_PIXEL, total / TEXTURE_PIXELS_PER_PIXEL);
+    const uint32_t coarsest = texture_coarsest_top(texture);
+    uint32_t level = 0;
+    while (level < coarsest &&
+           finer + choice->pixels[level] <= MIN(limit, ignorable_pixels(texture, level)))
+        finer += choice->pixels[level++];
+    choice->level = level;
+    residency->has_overshot |= finer > 0 && texture_level(texture) < level;
+    if (level >= choice->drawn_level)
+        return true;
+    if (!LIST_RESERVE(residency->missed, 1))
+        return false;
+    residency->missed.items[residency->missed.count++] =
+        (request){texture_retain(texture), level, total};
+    return true;
+}
+
+bool residency_choose(residency *residency, const material_table *table, size_t frame_pixels)
+{
+    assert(residency->choices.count == 0);
     const size_t count = table->demand_count;
-    if (count > 1)
-        qsort(table->demands, count, sizeof *demands, compare_textures);
+    if (count == 0)
+        return true;
+    if (!LIST_RESERVE(residency->choices, count))
+        return false;
+    choice *choices = residency->choices.items;
+    for (size_t i = 0; i < count; i++) {
+        const texture_demand *demand = &table->demands[i];
+        choices[i] = (choice){.texture = demand->texture,
+                              .drawn_level = (uint32_t)demand->sampler->missing_levels};
+        for (uint32_t level = 0; level < MIPMAP_MAX_LEVELS; level++)
+            choices[i].pixels[level] = demand->pixels[level];
+    }
+    qsort(choices, count, sizeof *choices, compare_textures);
     for (size_t i = 0; i < count;) {
-        misses misses = {.texture = demands[i].texture};
-        for (; i < count && demands[i].texture == misses.texture; i++)
-            add_demand(&misses, &demands[i]);
-        if (!note_misses(residency, &misses, frame_pixels))
+        choice sum = choices[i++];
+        for (; i < count && choices[i].texture == sum.texture; i++) {
+            if (choices[i].drawn_level > sum.drawn_level)
+                sum.drawn_level = choices[i].drawn_level;
+            for (uint32_t level = 0; level < MIPMAP_MAX_LEVELS; level++)
+                sum.pixels[level] += choices[i].pixels[level];
+        }
+        if (!choose_level(residency, &sum, frame_pixels))
             return false;
+        choices[residency->choices.count++] = sum;
     }
     return true;
+}
+
+bool residency_has_missed(const residency *residency)
+{
+    return residency->missed.count > 0;
+}
+
+bool residency_has_overshot(const residency *residency)
+{
+    return residency->has_overshot;
 }
 
 typedef struct batch {
@@ -167,11 +214,8 @@ static void decode_job(void *context, uint32_t job, uint32_t worker)
         batch->is_out_of_memory = true;
 }
 
-bool residency_decode_now(residency *residency, pool *pool, bool *must_redraw)
+bool residency_decode_now(residency *residency, pool *pool)
 {
-    *must_redraw = residency->missed.count > 0;
-    if (!*must_redraw)
-        return true;
     batch batch = {.requests = residency->missed.items};
     pool_run(pool, (uint32_t)residency->missed.count, decode_job, &batch);
     clear(&residency->missed);
@@ -258,6 +302,7 @@ bool residency_decode_later(residency *residency)
         condition_wake_all(&residency->work_posted);
     mutex_unlock(&residency->mutex);
     clear(&residency->missed);
+    residency->choices.count = 0;
     return true;
 }
 

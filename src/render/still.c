@@ -82,6 +82,7 @@ static bool refine(tumble_renderer *renderer, const tumble_image *image, row_ran
         frame->distances = NULL;
         frame->maps = (frame_maps){0};
     }
+    // The later steps keep the mip levels that the first step chose.
     if (!(step == 0 ? renderer_draw_with_textures(renderer) : renderer_draw_frame(renderer)))
         return false;
     finish_frame(renderer, image);
@@ -119,7 +120,7 @@ static bool draw_from(void *context, const tumble_camera *camera, const tumble_i
     renderer->frame.skips_translucent = skips_translucent;
     renderer->frame.distances = image->depth; // Lifted lines will do for a shadow.
     renderer->frame.maps = (frame_maps){0};
-    is_drawn = is_drawn && renderer_draw_frame(renderer);
+    is_drawn = is_drawn && renderer_draw_with_textures(renderer);
     renderer->frame = own;
     return is_drawn;
 }
@@ -187,7 +188,7 @@ static tumble_status draw_picture(tumble_renderer *renderer, const tumble_model 
     if (!begin_picture(renderer, model, camera, look, image, this_step))
         return renderer->error.status;
     if (!image->pixels)
-        renderer_draw_frame(renderer);
+        renderer_draw_with_textures(renderer);
     else if (renderer->frame.look.draft)
         draw_draft(renderer, image);
     else if (!step)

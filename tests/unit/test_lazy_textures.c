@@ -2,10 +2,10 @@
 #include "model/model.h"
 #include "os/memory.h"
 #include "os/thread.h"
-#include "render/residency.h"
 #include "support/random.h"
 #include "support/test.h"
 
+#include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
@@ -151,27 +151,38 @@ static void only_what_a_frame_needs_is_decoded(void **state)
     tumble_model_destroy(model);
 }
 
-// A frame that is drawn again with the same levels misses the same ones, for ever.
-static void a_frame_is_drawn_again_only_with_a_finer_level(void **state)
+// In perspective and at a slant, a few pixels at the near edge often want a finer level than the
+// rest. The seeded views are stills and drafts, from near and far.
+static void draw_view(tumble_renderer *renderer, const tumble_model *model, uint64_t seed,
+                      picture pixels)
 {
-    tumble_model *model = load(0);
-    assert_draws_as_whole(model, SIDE, TUMBLE_HEADLIGHT, *state);
-    const uint32_t level = level_of(model, SHOWN_COLOR);
-    residency *residency = residency_create(1);
-    pool *pool = pool_create(1);
-    bool must_redraw = false;
-    uint32_t pixels = 0;
-    while (!must_redraw && pixels < 1000) {
-        texture_demand demand = {model->scene.metadata.textures[SHOWN_COLOR], level, {++pixels}};
-        material_table table = {.demands = &demand, .demand_count = 1};
-        assert_true(residency_note_demands(residency, &table, (size_t)SIDE * SIDE));
-        assert_true(residency_decode_now(residency, pool, &must_redraw));
+    tumble_camera camera = {.orientation = {0, 0, 0, 1}, .up = {0, 1, 0}, .field_of_view = 60};
+    const double half_slant = random_below(&seed, 600) / 1000.0;
+    camera.orientation[0] = sin(half_slant);
+    camera.orientation[3] = cos(half_slant);
+    camera.distance = 0.1 + random_below(&seed, 400) / 1000.0;
+    const tumble_look look = {.shading = random_below(&seed, 2) ? TUMBLE_STUDIO : TUMBLE_UNLIT,
+                              .draft = random_below(&seed, 2)};
+    tumble_image image = {.width = PICTURE_SIDE, .height = PICTURE_SIDE};
+    image.pixels = pixels;
+    assert_int_equal(tumble_render(renderer, model, &camera, &look, &image), TUMBLE_OK);
+}
+
+static void a_picture_does_not_depend_on_those_before_it(void **state)
+{
+    (void)state;
+    tumble_model *used = load(0);
+    tumble_renderer *renderer = make_renderer(2);
+    for (uint64_t seed = 1; seed <= 40; seed++) {
+        tumble_model *fresh = load(0);
+        picture seen, expected;
+        draw_view(renderer, fresh, seed, expected);
+        draw_view(renderer, used, seed, seen);
+        assert_memory_equal(seen, expected, sizeof expected);
+        tumble_model_destroy(fresh);
     }
-    assert_true(pixels > 1);
-    assert_true(level_of(model, SHOWN_COLOR) < level);
-    pool_destroy(pool);
-    residency_destroy(residency);
-    tumble_model_destroy(model);
+    tumble_renderer_destroy(renderer);
+    tumble_model_destroy(used);
 }
 
 static void a_bump_map_that_holds_no_normals_changes_nothing(void **state)
@@ -296,7 +307,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_what_a_frame_needs_is_decoded),
-        cmocka_unit_test(a_frame_is_drawn_again_only_with_a_finer_level),
+        cmocka_unit_test(a_picture_does_not_depend_on_those_before_it),
         cmocka_unit_test(a_bump_map_that_holds_no_normals_changes_nothing),
         cmocka_unit_test(skipped_textures_are_listed_and_never_decoded),
         cmocka_unit_test(a_streaming_renderer_arrives_at_the_same_picture),

@@ -1,11 +1,9 @@
 #include "render/shading/lookups.h"
 
-#include <stdatomic.h>
-
-// Gives true if any of the mipmaps is reduced.
+// Returns true if any of the textures is lazy.
 OUTLINE bool find_footprints(request *request, const struct request *end)
 {
-    bool lacks_levels = false;
+    bool has_lazy = false;
     for (; request < end; request++) {
         const sampler *sampler = request->sampler;
         const bool blends_levels = !(request->flags & LOOKUP_ONE_LEVEL);
@@ -13,29 +11,15 @@ OUTLINE bool find_footprints(request *request, const struct request *end)
             find_footprint(&request->lookup, sampler, request->uv, blends_levels, true);
         else
             find_footprint(&request->lookup, sampler, request->uv, blends_levels, false);
-        lacks_levels |= sampler->missing_levels > 0;
+        has_lazy |= sampler->demand != NULL;
     }
-    return lacks_levels;
+    return has_lazy;
 }
 
-// Notes the levels that some pixels wanted and a reduced mipmap lacks.
-OUTLINE void count_demand(const request *request, const struct request *end)
+OUTLINE void count_demands(const request *request, const struct request *end)
 {
-    for (; request < end; request++) {
-        const sampler *sampler = request->sampler;
-        if (!sampler->missing_levels)
-            continue;
-        const ints lod = request->lookup.footprint.lod;
-        const ints levels = maximum((lod >> LOD_BITS) + sampler->missing_levels, splat_int(0));
-        const uint32_t lanes = mask_bits(request->lanes & less(lod, splat_int(0)));
-        for (uint32_t remaining = lanes; remaining;) {
-            mask same;
-            const int32_t level = next_value(&levels, &remaining, &same);
-            atomic_fetch_add_explicit(&sampler->demand[level],
-                                      (uint32_t)__builtin_popcount(mask_bits(same) & lanes),
-                                      memory_order_relaxed);
-        }
-    }
+    for (; request < end; request++)
+        count_demand(request->sampler, &request->lookup.footprint, request->lanes);
 }
 
 // The ends of the stamp's rows stand for all of it.
@@ -113,7 +97,7 @@ void make_lookups(lookup_queue *queue)
 {
     request *requests = queue->requests, *end = requests + queue->count;
     if (find_footprints(requests, end))
-        count_demand(requests, end);
+        count_demands(requests, end);
     plan_lookups(requests, end);
     fetch_texels(requests, end);
     queue->count = 0;

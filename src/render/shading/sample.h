@@ -6,6 +6,8 @@
 #include "render/shading/color.h"
 #include "render/shading/planes.h"
 
+#include <stdatomic.h>
+
 // The four texels around a point in one mip level.
 typedef struct square {
     lanes first;        // The upper left one's index.
@@ -78,20 +80,40 @@ INLINE void find_footprint(lookup *out, const sampler *sampler, const uv_gradien
                            bool blends_levels, bool is_plain)
 {
     const uv_gradients at = is_plain ? *given : transform_uvs(sampler->map, given);
-    const mipmap *mipmap = sampler->mipmap;
     const ints wanted = level_of_detail(sampler, &at);
     out->footprint = (footprint){wrap(at.u, wrap_mode(sampler, 0, is_plain)),
                                  wrap(1 - at.v, wrap_mode(sampler, 1, is_plain)), wanted};
-    ints lod = clamp(wanted, 0, (mipmap->level_count - 1) * LOD_STEPS);
+    ints lod = clamp(wanted, 0, (sampler->level_count - 1) * LOD_STEPS);
     if (!blends_levels)
         lod = (lod + LOD_STEPS / 2) & -LOD_STEPS;
     const ints finer = lod >> LOD_BITS;
     const words fraction = repeat_low_word(lod) << (16 - LOD_BITS) >> 1;
     store_ints(&out->levels, finer * ROW_OFFSET);
     out->lod_fraction = fraction;
-    out->mipmap = mipmap;
+    out->mipmap = sampler->mipmap;
     out->has_coarser = !all(equal((ints)fraction, splat_int(0)));
     out->has_one_level = all(equal(finer, splat_int(finer[0])));
+}
+
+// Counts the pixels in `lanes` by the mip level that they want, if the texture is lazy.
+INLINE void count_demand(const sampler *sampler, const footprint *at, mask lanes)
+{
+    texture_demand *demand = sampler->demand;
+    const int32_t counted_levels =
+        demand ? atomic_load_explicit(&demand->counted_levels, memory_order_relaxed) : 0;
+    if (counted_levels == 0)
+        return;
+    const ints levels =
+        clamp((at->lod >> LOD_BITS) + sampler->missing_levels, 0, demand->coarsest_level);
+    const uint32_t counted = mask_bits(lanes & less(levels, splat_int(counted_levels)));
+    for (uint32_t remaining = counted; remaining;) {
+        mask same;
+        const int32_t level = next_value(&levels, &remaining, &same);
+        const uint32_t added = (uint32_t)__builtin_popcount(mask_bits(same) & counted);
+        if (atomic_fetch_add_explicit(&demand->pixels[level], added, memory_order_relaxed) + added >
+            demand->enough_pixels)
+            atomic_store_explicit(&demand->counted_levels, level, memory_order_relaxed);
+    }
 }
 
 // In TEXEL_STEPS, from the centre of the border's first texel.
