@@ -1,33 +1,58 @@
-// An array of one type that grows at its end.
+// The one growing array: items of one type, added at the end.
+//
+// The macros take the list itself, not its address, and evaluate that argument more than once. Each
+// macro that gives a bool gives false when memory runs out, and leaves the list as it was.
 #pragma once
 
 #include "os/memory.h"
 
+#include <stdint.h>
 #include <string.h>
 
-// A zeroed list is empty, and free() releases its items.
+// A zeroed list is empty. The type may be an array's, as in LIST_OF(float[3]).
 #define LIST_OF(type)                                                                              \
     struct {                                                                                       \
-        type *items; /* NOLINT(bugprone-macro-parentheses): it is a type. */                       \
+        __typeof__(type) *items;                                                                   \
         size_t count, capacity;                                                                    \
     }
 
-// Makes room for `added` more items. False is out of memory.
-#define LIST_RESERVE(list, added)                                                                  \
-    list_reserve(&(list).items, &(list).capacity, (list).count + (added), sizeof *(list).items)
+// Makes room for `added` more items.
+#define LIST_RESERVE(list, added) LIST_RESERVE_AHEAD(list, added, 0)
 
-// Appends an item. False is out of memory.
+// The same, when about `repeats` more additions of that size will follow, as while a file is read
+// in chunks. A list that must move then makes room for all of the additions at once.
+#define LIST_RESERVE_AHEAD(list, added, repeats)                                                   \
+    (((list).items && (size_t)(added) <= (list).capacity - (list).count) ||                        \
+     list_grow(&(list).items, &(list).capacity, (list).count, added, repeats,                      \
+               sizeof *(list).items))
+
+// Appends an item.
 #define LIST_ADD(list, ...)                                                                        \
     (LIST_RESERVE(list, 1) && ((list).items[(list).count++] = (__VA_ARGS__), true))
 
-// `items` is the address of a pointer of any type.
-static inline bool list_reserve(void *items, size_t *capacity, size_t needed, size_t size)
-{
-    void *grown;
-    memcpy(&grown, items, sizeof grown);
-    if (!grown || needed > *capacity)
-        grown = memory_grow(grown, capacity, needed, size);
-    if (grown)
-        memcpy(items, &grown, sizeof grown);
-    return grown;
-}
+// Appends an uninitialised item and gives its address, or NULL.
+#define LIST_PUSH(list) (LIST_RESERVE(list, 1) ? &(list).items[(list).count++] : NULL)
+
+// Appends `added` uninitialised items. `repeats` is as for LIST_RESERVE_AHEAD().
+#define LIST_EXTEND(list, added, repeats)                                                          \
+    (LIST_RESERVE_AHEAD(list, added, repeats) && ((list).count += (added), true))
+
+// Appends copies of the `added` items at `from`.
+#define LIST_APPEND(list, from, added)                                                             \
+    ((added) == 0 ||                                                                               \
+     (LIST_EXTEND(list, added, 0) &&                                                               \
+      memcpy((list).items + (list).count - (added), from, (added) * sizeof *(list).items)))
+
+// Gives up the items without their spare room, or NULL if there are none, and empties the list.
+#define LIST_TAKE(list)                                                                            \
+    ((__typeof__((list).items))list_take(&(list).items, &(list).count, &(list).capacity,           \
+                                         sizeof *(list).items))
+
+// Frees the items, and empties the list.
+#define LIST_FREE(list)                                                                            \
+    (free((list).items), (list).items = NULL, (void)((list).count = (list).capacity = 0))
+
+// The macros' slow paths. `items` is the address of the list's pointer, and `size` is an item's.
+bool list_grow(void *items, size_t *capacity, size_t count, size_t added, uint64_t repeats,
+               size_t size);
+void *list_take(void *items, size_t *count, size_t *capacity, size_t size);

@@ -1,5 +1,4 @@
 library_sources += files(
-  'corner_colors.c',
   'corners.c',
   'facets.c',
   'filter.c',
@@ -7,6 +6,7 @@ library_sources += files(
   'mesh.c',
   'normals.c',
   'partition.c',
+  'split.c',
   'transform.c',
   'vertex_fan.c',
   'weld.c',

@@ -3,7 +3,7 @@
 // has a colour, blue lowest, when bit 15 is set.
 #include "load/stl/colors.h"
 
-#include "mesh/corner_colors.h"
+#include "mesh/split.h"
 #include "os/memory.h"
 
 #include <string.h>
@@ -49,7 +49,7 @@ bool stl_add_colors(reader *reader, const char *header, const uint16_t *attribut
     for (size_t i = 0; colors[TRIANGLES] && i < 3 * count; i++)
         colors[TRIANGLES][i] =
             attributes ? facet_color(attributes[i / 3], object_color) : object_color;
-    const bool has_memory = colors[TRIANGLES] && corner_colors_apply(reader->mesh, colors);
+    const bool has_memory = colors[TRIANGLES] && split_by_colors(reader->mesh, colors);
     free(colors[TRIANGLES]);
     return has_memory || reader_out_of_memory(reader);
 }

@@ -1,5 +1,7 @@
 library_sources += files(
+  '../mesh_builder.c',
   'chunks.c',
   'number.c',
+  'number_array.c',
   'statement.c',
 )
