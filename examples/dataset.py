@@ -22,7 +22,7 @@ OUTPUTS = "color", "depth", "normals", "ids"
 
 
 def render_model(source: Path, target: Path, views: int, side: int) -> None:
-    model = tumble.load(source, normalize=True, faces_only=True, confine=source.parent, threads=1)
+    model = tumble.load(source, normalize=True, faces_only=True, threads=1)
     cameras = [tumble.Camera.framing(model, azimuth=360 * i / views) for i in range(views)]
     frames = [tumble.render(model, camera, (side, side), OUTPUTS) for camera in cameras]
     names = *OUTPUTS, "K", "world_to_camera"

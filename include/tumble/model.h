@@ -62,9 +62,9 @@ typedef struct tumble_load_options {
     // from the first again if they run out. With none, those are light grey.
     const uint32_t *colors;
     size_t color_count;
-    // A folder, a file that stands for its folder, or NULL. What a model names outside it, after
-    // following links, counts as missing. Set it for a model from a stranger, which could otherwise
-    // put any file into its picture.
+    // With NULL, a model may read its own folder and below, and images from the usual folders of
+    // textures beside that folder. A folder here, or a file that stands for its folder, replaces
+    // that rule. Links are followed first, and any other file counts as missing.
     const char *confine;
     tumble_folder_cache *folder_cache; // Or NULL.
 } tumble_load_options;
@@ -74,7 +74,7 @@ typedef struct tumble_load_options {
 TUMBLE_API tumble_model *tumble_model_load(const char *path, const tumble_load_options *options,
                                            tumble_error *error);
 
-// The same, with several files in one scene.
+// The same, with several files in one scene. Files that state a unit are scaled to the first's.
 TUMBLE_API tumble_model *tumble_model_load_all(const char *const *paths, size_t path_count,
                                                const tumble_load_options *options,
                                                tumble_error *error);

@@ -34,12 +34,29 @@ static bool list_vertices(comparison *comparison)
     return true;
 }
 
-static bool measure(comparison *comparison, const tumble_model *reference)
+// Gives the reference's surface in the model's unit, scaled about its file's origin.
+static bool flatten_reference(mesh *surface, const tumble_model *reference,
+                              const tumble_model *model)
+{
+    if (!pose_flatten(surface, &reference->pose))
+        return false;
+    const file_frame *frame = &reference->scene.metadata.frame;
+    const double scale = unit_ratio(frame->unit, model->scene.metadata.frame.unit);
+    for (uint32_t i = 0; scale != 1 && i < surface->position_count; i++) {
+        const vector offset = vector_subtract(vector_from(surface->positions[i]), frame->origin);
+        vector_store(surface->positions[i], vector_add(frame->origin, vector_scale(offset, scale)));
+    }
+    return true;
+}
+
+static bool measure(comparison *comparison, const tumble_model *model,
+                    const tumble_model *reference)
 {
     mesh surface = {0};
     box_tree points = {0}, triangles = {0};
     comparison->distances = memory_zeroed(comparison->mesh.position_count, sizeof(double));
-    const bool has_memory = comparison->distances && pose_flatten(&surface, &reference->pose) &&
+    const bool has_memory = comparison->distances &&
+                            flatten_reference(&surface, reference, model) &&
                             box_tree_of_triangles(&triangles, &surface, comparison->pool) &&
                             box_tree_of_positions(&points, &comparison->mesh, comparison->vertices,
                                                   comparison->vertex_count, comparison->pool);
@@ -77,7 +94,7 @@ static bool compare(comparison *comparison, const tumble_model *model,
                          "the model to compare with has no triangles, and so no surface");
     comparison->pool = pool_create(options ? options->threads : 0);
     return (comparison->pool && pose_flatten(&comparison->mesh, &model->pose) &&
-            list_vertices(comparison) && measure(comparison, reference)) ||
+            list_vertices(comparison) && measure(comparison, model, reference)) ||
            error_out_of_memory(error);
 }
 

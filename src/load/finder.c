@@ -1,50 +1,270 @@
 #include "load/finder.h"
 
+#include "base/name_table.h"
+#include "base/text.h"
+#include "load/source.h"
 #include "load/text/percent.h"
 #include "os/memory.h"
-#include "os/path.h"
+#include "os/thread.h"
 
-#include <SDL_stdinc.h>
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
+#include <utf8proc.h>
 
-enum { MAX_TAILS = 8 };
+// The listings of folders, indexed by names that ignore letter case.
+struct tumble_folder_cache {
+    mutex mutex;
+    name_table folders;  // The folders that have been listed.
+    name_table keys;     // See make_key().
+    string_list entries; // For each key, the name as the folder spells it; empty if ambiguous.
+    bool is_out_of_memory;
+};
 
+struct finder {
+    const tumble_load_options *options;
+    const char *model;
+    char link_target[PATH_SIZE]; // The model's real path if that is in another folder; or empty.
+    // The real paths of the folders that the model may read, each ending in a slash; or empty.
+    char roots[2][PATH_SIZE];
+    char not_found[512];
+    tumble_folder_cache *cache; // The options' cache, or `own_cache`.
+    tumble_folder_cache own_cache;
+    bool is_out_of_memory;
+};
+
+// One call of finder_find().
 typedef struct search {
     finder *finder;
-    const char *beside[2]; // Files whose folders are searched; the second may be NULL.
-    char *path;
-    bool has_non_file; // `path` holds the first thing of that name, in case no file has it.
+    file_search kind;
+    const char *neighbors[3]; // Files whose folders are searched, in order. Any may be NULL.
+    char *result;
+    bool has_non_file; // The result holds a folder or a device, in case no file has the name.
 } search;
 
-static tumble_folder_cache *cache_of(finder *finder)
+// Confinement
+
+static bool starts_with(const char *text, const char *prefix)
 {
-    const tumble_load_options *options = finder->reader->options;
-    const bool shares = options->folder_cache && !options->memory_files && !finder->is_forked;
-    return shares ? options->folder_cache : &finder->own_cache;
+    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-// Appends a name in the folder `path`, as it is spelled there.
-static bool append_entry(finder *finder, char path[PATH_SIZE], const char *name, size_t length)
+// Writes the real path with a final slash, so that "/a/b/" is no prefix of "/a/bc/".
+static bool resolve(const char *path, char real[PATH_SIZE])
 {
-    const tumble_load_options *options = finder->reader->options;
-    const size_t folder_end = strlen(path);
-    if (finder->is_out_of_memory || !path_append(path, name, length))
+    return file_real_path(path, real) && (strcmp(real, "/") == 0 || path_append(real, "/", 1));
+}
+
+static void resolve_folder_of(const char *file, char real[PATH_SIZE])
+{
+    char folder[PATH_SIZE];
+    snprintf(folder, sizeof folder, "%.*s.", path_folder_length(file), file);
+    if (!resolve(folder, real))
+        *real = '\0';
+}
+
+static void choose_roots(finder *finder)
+{
+    const char *confine = finder->options->confine;
+    resolve_folder_of(finder->model, finder->roots[0]);
+    if (file_real_path(finder->model, finder->link_target))
+        resolve_folder_of(finder->link_target, finder->roots[1]);
+    if (strcmp(finder->roots[0], finder->roots[1]) == 0)
+        *finder->link_target = *finder->roots[1] = '\0';
+    if (!confine)
+        return;
+    *finder->roots[1] = '\0';
+    if (file_kind(confine) == ENTRY_FILE)
+        resolve_folder_of(confine, finder->roots[0]);
+    else if (!resolve(confine, finder->roots[0]))
+        *finder->roots[0] = '\0';
+}
+
+// Asset packs keep "meshes" and "textures" side by side. In a folder that holds everyone's files,
+// such as the home folder, being side by side means nothing.
+static bool is_in_sibling_textures(const char *real, const char *root)
+{
+    static const char *const siblings[] = {"textures/", "texture/", "tex/", "maps/", "materials/"};
+    char parent[PATH_SIZE];
+    snprintf(parent, sizeof parent, "%.*s", (int)strlen(root) - 1, root);
+    parent[path_folder_length(parent)] = '\0';
+    if (!*parent || !starts_with(real, parent))
         return false;
-    if (source_probe(path, options) != ENTRY_MISSING)
+    for (size_t i = 0; i < COUNT_OF(siblings); i++)
+        if (text_starts_caseless(real + strlen(parent), siblings[i]))
+            return !folder_is_communal(parent);
+    return false;
+}
+
+// Tells what is at the path, as far as the model may know. The folders above a root show, so that
+// an absolute path can be followed down to the root. Every other step outside ends the walk, so
+// "../private/../model/a.png" cannot reveal whether "private" exists.
+static entry_kind probe(const search *search, const char *path)
+{
+    const finder *finder = search->finder;
+    const entry_kind kind = source_probe(path, finder->options);
+    if (kind == ENTRY_MISSING || finder->options->memory_files)
+        return kind;
+    char real[PATH_SIZE];
+    if (!resolve(path, real))
+        return ENTRY_MISSING;
+    const bool allows_siblings = search->kind >= FIND_IMAGE && !finder->options->confine;
+    for (size_t i = 0; i < COUNT_OF(finder->roots); i++) {
+        const char *root = finder->roots[i];
+        if (*root && (starts_with(real, root) || starts_with(root, real) ||
+                      (allows_siblings && is_in_sibling_textures(real, root))))
+            return kind;
+    }
+    return ENTRY_MISSING;
+}
+
+// Names that are spelled differently
+
+typedef enum key_kind {
+    KEY_FOLDED,   // Ignores letter case, Unicode's composition, and blanks against underscores.
+    KEY_LOOKALIKE // Also makes one '*' of each run that is not ASCII, to match across encodings.
+} key_kind;
+
+// Writes the folder followed by the name's evened-out form. Returns false if the name has no such
+// key: it is too long, or it is all ASCII and so has no lookalikes.
+static bool make_key(char key[PATH_SIZE], key_kind kind, const char *folder, const char *name,
+                     size_t length)
+{
+    const utf8proc_option_t steps = UTF8PROC_COMPOSE | (kind == KEY_FOLDED ? UTF8PROC_CASEFOLD : 0);
+    utf8proc_int32_t normalized[PATH_SIZE + 1];
+    utf8proc_ssize_t size = utf8proc_decompose(
+        (const utf8proc_uint8_t *)name, (utf8proc_ssize_t)length, normalized, PATH_SIZE, steps);
+    // A name that is not UTF-8 keeps its bytes.
+    if (size >= 0 && size <= PATH_SIZE &&
+        (size = utf8proc_reencode(normalized, size, steps)) >= 0) {
+        name = (const char *)normalized;
+        length = (size_t)size;
+    }
+    if (strlen(folder) + length + 2 > PATH_SIZE)
+        return false;
+    char *end = key + snprintf(key, PATH_SIZE, "%s", folder);
+    bool has_run = false;
+    for (size_t i = 0; i < length; i++) {
+        const char c = name[i];
+        if (kind == KEY_FOLDED || !(c & 0x80))
+            *end++ = (char)(c == ' ' || c == '\t' ? '_' : ascii_lower(c));
+        else if (i == 0 || !(name[i - 1] & 0x80))
+            *end++ = '*';
+        has_run |= (c & 0x80) != 0;
+    }
+    // The slash keeps the two kinds of key apart.
+    if (kind == KEY_LOOKALIKE)
+        *end++ = '/';
+    *end = '\0';
+    return kind == KEY_FOLDED || has_run;
+}
+
+void fold_name(char name[PATH_SIZE])
+{
+    char key[PATH_SIZE];
+    if (make_key(key, KEY_FOLDED, "", name, strlen(name)))
+        memcpy(name, key, strlen(key) + 1);
+}
+
+typedef struct listing {
+    tumble_folder_cache *cache;
+    const char *folder;
+} listing;
+
+// Of names that fold alike the least wins, so the order of a listing does not matter. Of two
+// lookalikes neither wins.
+static bool remember_entry(void *context, const char *name, size_t length)
+{
+    const listing *listing = context;
+    tumble_folder_cache *cache = listing->cache;
+    for (key_kind kind = KEY_FOLDED; kind <= KEY_LOOKALIKE; kind++) {
+        char key[PATH_SIZE];
+        if (!make_key(key, kind, listing->folder, name, length))
+            continue;
+        const uint32_t number = name_table_add(&cache->keys, key);
+        if (number == NO_NAME ||
+            (number == cache->entries.count && !string_list_add(&cache->entries, name, length)))
+            return false;
+        char **known = &cache->entries.items[number];
+        const int order = strncmp(name, *known, length);
+        if (kind == KEY_LOOKALIKE && order != 0) {
+            **known = '\0';
+        } else if (order < 0) {
+            free(*known);
+            if (!(*known = strndup(name, length)))
+                return false;
+        }
+    }
+    return true;
+}
+
+// Appends to the folder `path` the name in that folder that differs only in its spelling.
+static bool append_respelled(const search *search, char path[PATH_SIZE], const char *name,
+                             size_t length)
+{
+    finder *finder = search->finder;
+    tumble_folder_cache *cache = finder->cache;
+    mutex_lock(&cache->mutex);
+    // A listing that ran out of memory leaves the tables out of step for good.
+    if (!cache->is_out_of_memory && name_table_find(&cache->folders, path) == NO_NAME)
+        cache->is_out_of_memory =
+            name_table_add(&cache->folders, path) == NO_NAME ||
+            !source_list(path, finder->options, remember_entry, &(listing){cache, path});
+    finder->is_out_of_memory |= cache->is_out_of_memory;
+    const key_kind last = search->kind == FIND_LOOKALIKE_IMAGE ? KEY_LOOKALIKE : KEY_FOLDED;
+    uint32_t number = NO_NAME;
+    for (key_kind kind = KEY_FOLDED; kind <= last && number == NO_NAME; kind++) {
+        char key[PATH_SIZE];
+        if (!cache->is_out_of_memory && make_key(key, kind, path, name, length))
+            number = name_table_find(&cache->keys, key);
+    }
+    const char *entry = number == NO_NAME ? "" : cache->entries.items[number];
+    const bool is_found = *entry && path_append(path, entry, strlen(entry));
+    mutex_unlock(&cache->mutex);
+    return is_found;
+}
+
+tumble_folder_cache *tumble_folder_cache_create(void)
+{
+    tumble_folder_cache *cache = memory_allocate(1, sizeof *cache);
+    if (cache)
+        *cache = (tumble_folder_cache){.mutex = MUTEX_INITIALIZER};
+    return cache;
+}
+
+static void free_listings(tumble_folder_cache *cache)
+{
+    name_table_free(&cache->folders);
+    name_table_free(&cache->keys);
+    string_list_free(&cache->entries);
+}
+
+void tumble_folder_cache_destroy(tumble_folder_cache *cache)
+{
+    if (cache)
+        free_listings(cache);
+    free(cache);
+}
+
+// Following a path
+
+// Appends one name to the folder `path`, as the folder spells it.
+static bool append_entry(const search *search, char path[PATH_SIZE], const char *name,
+                         size_t length)
+{
+    const size_t folder_end = strlen(path);
+    if (!path_append(path, name, length))
+        return false;
+    if (probe(search, path) != ENTRY_MISSING)
         return true;
     path[folder_end] = '\0';
-    const folder_query query = {path, name, length, finder->takes_lookalikes};
-    char entry[PATH_SIZE];
-    finder->is_out_of_memory = !folder_cache_find(cache_of(finder), options, query, entry);
-    return *entry && path_append(path, entry, strlen(entry)) &&
-           (!options->confine || source_probe(path, options) != ENTRY_MISSING);
+    return append_respelled(search, path, name, length) && probe(search, path) != ENTRY_MISSING;
 }
 
 // Memory files have no ".." entry, so there the path itself is shortened.
-static bool append_parent(const finder *finder, char path[PATH_SIZE])
+static bool append_parent(const search *search, char path[PATH_SIZE])
 {
-    if (!finder->reader->options->memory_files)
+    if (!search->finder->options->memory_files)
         return path_append(path, "../", 3);
     if (!*path)
         return false;
@@ -54,15 +274,15 @@ static bool append_parent(const finder *finder, char path[PATH_SIZE])
 }
 
 // Follows `relative` from the folder `path`, a name at a time.
-static bool follow(finder *finder, char path[PATH_SIZE], const char *relative)
+static bool follow(const search *search, char path[PATH_SIZE], const char *relative)
 {
     while (*relative) {
         const size_t length = strcspn(relative, "/");
         if (length == 2 && relative[0] == '.' && relative[1] == '.') {
-            if (!append_parent(finder, path))
+            if (!append_parent(search, path))
                 return false;
         } else if (length > 1 || (length == 1 && *relative != '.')) {
-            if (!append_entry(finder, path, relative, length) ||
+            if (!append_entry(search, path, relative, length) ||
                 (relative[length] && !path_append(path, "/", 1)))
                 return false;
         }
@@ -71,17 +291,18 @@ static bool follow(finder *finder, char path[PATH_SIZE], const char *relative)
     return true;
 }
 
-static bool try_path(search *search, const char *beside, const char *folder, const char *name)
+// The order of the search
+
+static bool try_path(search *search, const char *neighbor, const char *folder, const char *name)
 {
     char path[PATH_SIZE] = "";
-    if (!path_append(path, beside, (size_t)path_folder_length(beside)) ||
-        !follow(search->finder, path, folder) ||
-        (*path_file_name(path) && !path_append(path, "/", 1)) ||
-        !follow(search->finder, path, name))
+    if (!path_append(path, neighbor, (size_t)path_folder_length(neighbor)) ||
+        !follow(search, path, folder) || (*path_file_name(path) && !path_append(path, "/", 1)) ||
+        !follow(search, path, name))
         return false;
-    const entry_kind kind = source_probe(path, search->finder->reader->options);
+    const entry_kind kind = probe(search, path);
     if (kind == ENTRY_FILE || (kind != ENTRY_MISSING && !search->has_non_file)) {
-        memcpy(search->path, path, strlen(path) + 1);
+        memcpy(search->result, path, strlen(path) + 1);
         search->has_non_file = kind != ENTRY_FILE;
     }
     return kind == ENTRY_FILE;
@@ -89,13 +310,16 @@ static bool try_path(search *search, const char *beside, const char *folder, con
 
 static bool try_beside(search *search, const char *folder, const char *name)
 {
-    return try_path(search, search->beside[0], folder, name) ||
-           (search->beside[1] && try_path(search, search->beside[1], folder, name));
+    for (size_t i = 0; i < COUNT_OF(search->neighbors); i++)
+        if (search->neighbors[i] && try_path(search, search->neighbors[i], folder, name))
+            return true;
+    return false;
 }
 
-// "a/b/c.png", "b/c.png" and "c.png": the folders that were copied along with the model.
+// Tries "a/b/c.png", "b/c.png" and "c.png", since some folders were copied along with the model.
 static bool try_tails(search *search, const char *name)
 {
+    enum { MAX_TAILS = 8 };
     size_t slash_count = 0;
     for (const char *at = name; *at; at++)
         slash_count += *at == '/';
@@ -109,32 +333,20 @@ static bool try_tails(search *search, const char *name)
 
 static bool try_usual_folders(search *search, const char *name)
 {
-    static const char *const folders[] = {
-        "textures/",
-        "texture/",
-        "tex/",
-        "maps/",
-        "images/",
-        "materials/",
-        "materials/textures/",
-        "../",
-        "../textures/",
-        "../texture/",
-        "../tex/",
-        "../maps/",
-        "../images/",
-        "../materials/",
-        "../materials/textures/",
-    };
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (try_beside(search, folders[i], name))
+    static const char *const usual[] = {"",      "textures/", "texture/",   "tex/",
+                                        "maps/", "images/",   "materials/", "materials/textures/"};
+    char folder[PATH_SIZE];
+    for (size_t i = 1; i < 2 * COUNT_OF(usual); i++) {
+        snprintf(folder, sizeof folder, "%s%s", i < COUNT_OF(usual) ? "" : "../",
+                 usual[i % COUNT_OF(usual)]);
+        if (try_beside(search, folder, name))
             return true;
-    // SketchUp's is named after the model, and so is the one that an FBX file unpacks into.
-    const char *model = path_file_name(search->finder->reader->source.path);
-    char folder[PATH_SIZE] = "";
-    return path_append(folder, model, (size_t)(path_extension(model) - model)) &&
-           (try_beside(search, folder, name) ||
-            (path_append(folder, ".fbm", 4) && try_beside(search, folder, name)));
+    }
+    // SketchUp names its folder after the model, and an FBX file unpacks into "model.fbm".
+    const char *model = path_file_name(search->finder->model);
+    snprintf(folder, sizeof folder, "%.*s", (int)(path_extension(model) - model), model);
+    return try_beside(search, folder, name) ||
+           (path_append(folder, ".fbm", 4) && try_beside(search, folder, name));
 }
 
 static bool try_name(search *search, const char *name)
@@ -143,12 +355,12 @@ static bool try_name(search *search, const char *name)
     if (try_tails(search, name) || (*file_name && try_usual_folders(search, file_name)))
         return true;
     // "C:wall.png" is in the current folder of a Windows drive.
-    const bool has_drive = SDL_isalpha(name[0]) && name[1] == ':' && name[2] && name[2] != '/';
+    const bool has_drive = name[0] && name[1] == ':' && name[2] && name[2] != '/';
     return has_drive &&
            (try_tails(search, name + 2) || try_usual_folders(search, path_file_name(name + 2)));
 }
 
-// Turns a URL's "%20" into the byte that it stands for. False when there was none.
+// Turns a URL's "%20" into the byte that it stands for. Returns false when there was no escape.
 static bool decode_escapes(char *name)
 {
     char *written = name;
@@ -159,58 +371,66 @@ static bool decode_escapes(char *name)
     return written != read;
 }
 
-static bool is_beside(const char *path, const char *other)
+static bool share_folder(const char *path, const char *other)
 {
     return path_folder_length(path) == path_folder_length(other) &&
            strncmp(path, other, (size_t)path_folder_length(path)) == 0;
 }
 
-bool finder_find(finder *finder, const char *name, const char *named_in, char path[PATH_SIZE])
+bool finder_find(finder *finder, file_search kind, const char *name, const char *named_in,
+                 char path[PATH_SIZE])
 {
-    const char *model = finder->reader->source.path;
+    assert(finder && name && named_in);
     *path = '\0';
-    search search = {finder, {named_in, is_beside(named_in, model) ? NULL : model}, path, false};
-    if (SDL_strncasecmp(name, "file://", 7) == 0)
+    search search = {finder, kind, {named_in}, path, false};
+    if (kind == FIND_BESIDE)
+        return try_beside(&search, "", name);
+    search.neighbors[1] = share_folder(named_in, finder->model) ? NULL : finder->model;
+    search.neighbors[2] = *finder->link_target ? finder->link_target : NULL;
+    if (text_starts_caseless(name, "file://"))
         name += 7;
     char plain[PATH_SIZE] = "";
     if (!path_append(plain, name, strlen(name)))
         return false;
-    for (char *at = plain; *at; at++)
-        if (*at == '\\')
-            *at = '/';
+    for (char *at = plain; (at = strchr(at, '\\'));)
+        *at = '/';
     return try_name(&search, plain) || (decode_escapes(plain) && try_name(&search, plain)) ||
            search.has_non_file;
 }
 
-bool finder_find_lookalike(finder *finder, const char *name, const char *named_in,
-                           char path[PATH_SIZE])
+finder *finder_create(const char *model_path, const tumble_load_options *options)
 {
-    finder->takes_lookalikes = true;
-    const bool is_found = finder_find(finder, name, named_in, path);
-    finder->takes_lookalikes = false;
-    return is_found;
+    finder *finder = memory_allocate(1, sizeof *finder);
+    if (!finder)
+        return NULL;
+    *finder = (struct finder){options, model_path, .own_cache.mutex = MUTEX_INITIALIZER};
+    const bool is_on_disk = !options->memory_files;
+    finder->cache =
+        is_on_disk && options->folder_cache ? options->folder_cache : &finder->own_cache;
+    if (is_on_disk)
+        choose_roots(finder);
+
+    const char *folder = path_folder_length(model_path) ? model_path : "./";
+    const int length = path_folder_length(folder);
+    snprintf(finder->not_found, sizeof finder->not_found, "was not found in %.*s or near it%s",
+             length < 300 ? length : 300, folder,
+             is_on_disk ? " (--confine DIR sets where the model may read)" : "");
+    return finder;
 }
 
-bool finder_find_beside(finder *finder, const char *name, const char *named_in,
-                        char path[PATH_SIZE])
+void finder_destroy(finder *finder)
 {
-    *path = '\0';
-    return try_beside(&(search){finder, {named_in}, path, false}, "", name);
+    if (finder)
+        free_listings(&finder->own_cache);
+    free(finder);
 }
 
-void finder_describe(const finder *finder, const char *named_in, char places[PATH_SIZE])
+const char *finder_not_found(const finder *finder)
 {
-    const char *model = finder->reader->source.path;
-    const char *first = path_folder_length(named_in) ? named_in : "./";
-    const char *second = path_folder_length(model) ? model : "./";
-    if (is_beside(named_in, model))
-        snprintf(places, PATH_SIZE, "%.*s", path_folder_length(first), first);
-    else
-        snprintf(places, PATH_SIZE, "%.*s, %.*s", path_folder_length(first), first,
-                 path_folder_length(second), second);
+    return finder->not_found;
 }
 
-void finder_free(finder *finder)
+bool finder_is_out_of_memory(const finder *finder)
 {
-    folder_cache_free(&finder->own_cache);
+    return finder->is_out_of_memory;
 }

@@ -1,32 +1,40 @@
-// Finds the file that an author meant by a name, which may be another computer's.
+// Finds the files that a model names, and decides which of them the model may read.
+//
+// A name may be a path on the author's computer, in another letter case or another encoding. Every
+// path that a reader opens must come from here, because nothing else confines the model.
+// docs/formats.md has the order of the search, and docs/usage.md the rule of confinement.
 #pragma once
 
-#include "load/folder_cache.h"
-#include "load/reader.h"
 #include "os/path.h"
 
-// Remembers the folders it has listed. Zero-initialise it, then set `reader`.
-typedef struct finder {
-    reader *reader;
-    tumble_folder_cache own_cache; // For when the options have none to share.
-    bool is_forked; // Another thread may have held the shared one's lock at the fork.
-    bool takes_lookalikes, is_out_of_memory;
-} finder;
+#include <tumble/model.h>
 
-// Looks beside the file `named_in`, and then beside the model: for the name, for ever shorter tails
-// of it, and in the usual folders for textures and materials. Letter case and the kind of slash do
-// not matter. With no regular file to be found, the result may be a folder, a pipe or a device.
-bool finder_find(finder *finder, const char *name, const char *named_in, char path[PATH_SIZE]);
+typedef struct finder finder;
 
-// The same, but also takes the only name in a folder that differs in nothing that is ASCII.
-bool finder_find_lookalike(finder *finder, const char *name, const char *named_in,
-                           char path[PATH_SIZE]);
+typedef enum file_search {
+    FIND_DATA,   // A buffer or a material library.
+    FIND_BESIDE, // The same, but only in the folder of `named_in`, and by the whole name.
+    FIND_IMAGE,  // An image, which may also be in a folder of textures beside the model's folder.
+    FIND_LOOKALIKE_IMAGE, // Also accepts a folder's only name that differs in no ASCII character.
+} file_search;
 
-// Looks in the folder of `named_in` alone.
-bool finder_find_beside(finder *finder, const char *name, const char *named_in,
-                        char path[PATH_SIZE]);
+// The finder borrows both arguments. Returns NULL when out of memory.
+finder *finder_create(const char *model_path, const tumble_load_options *options);
+void finder_destroy(finder *finder);
 
-// Where finder_find() looks, for a message.
-void finder_describe(const finder *finder, const char *named_in, char places[PATH_SIZE]);
+// Looks for `name`, which the file at `named_in` gives, and writes the result to `path`. When no
+// regular file has the name, the result may be a folder, a pipe or a device, which source_open()
+// then refuses by name. A file that the model may not read is treated exactly as a missing file.
+bool finder_find(finder *finder, file_search search, const char *name, const char *named_in,
+                 char path[PATH_SIZE]);
 
-void finder_free(finder *finder);
+// Returns the words that follow the name of a file that was not found: "was not found in ...". They
+// are the same whether or not a forbidden file has that name, and last as long as the finder.
+const char *finder_not_found(const finder *finder);
+
+// Tells whether a search has failed for want of memory. The load checks this after every reader.
+bool finder_is_out_of_memory(const finder *finder);
+
+// Evens out, in place, what exporters and file systems change in a name: letter case, the
+// composition of accents, and blanks against underscores.
+void fold_name(char name[PATH_SIZE]);

@@ -16,6 +16,7 @@
 #include "load/stl/stl.h"
 #include "load/text/scan.h"
 #include "load/zip/archive.h"
+#include "mesh/transform.h"
 #include "os/memory.h"
 #include "os/path.h"
 
@@ -139,15 +140,38 @@ static bool read_format(reader *reader, const format *format)
     return format->read(reader);
 }
 
+// Scales the file's scene to the first unit that any file of the whole scene states.
+static void convert_unit(reader *reader)
+{
+    scene *scene = reader->scene;
+    const tumble_unit unit = scene->metadata.frame.unit;
+    if (reader->scene_unit == TUMBLE_UNIT_NONE)
+        reader->scene_unit = unit;
+    const double scale = unit_ratio(unit, reader->scene_unit);
+    if (scale == 1)
+        return;
+    const double rows[12] = {[0] = scale, [5] = scale, [10] = scale};
+    const affine transform = affine_from_rows(rows);
+    scene_transform(scene, &transform);
+    transform_mesh(reader->mesh, rows);
+    scene->metadata.frame.unit = reader->scene_unit;
+}
+
 // Reads the source, which is open, and closes it.
 static bool read_model(reader *reader)
 {
     const char *path = reader->source.path;
     file_start start = "";
-    bool is_read = read_start(reader, start);
+    reader->finder = finder_create(path, reader->options);
+    bool is_read = (reader->finder || reader_out_of_memory(reader)) && read_start(reader, start);
     const format *format = recognize_format(start, reader->source.size, find_format(path));
     is_read = is_read && reader_add_source_path(reader, path) && read_format(reader, format);
     source_close(&reader->source);
+    if (reader->finder && finder_is_out_of_memory(reader->finder))
+        is_read = reader_out_of_memory(reader);
+    finder_destroy(reader->finder);
+    if (is_read)
+        convert_unit(reader);
     is_read = is_read && reader_finish_skeleton(reader) && reader_finish_scene(reader) &&
               reader_finish_warnings(reader) && reader_texture_progress(reader, 1);
     free(reader->smoothing_groups);
@@ -155,6 +179,23 @@ static bool read_model(reader *reader)
     if (!is_read && !format && reader->error->status == TUMBLE_ERROR_FORMAT)
         return fail_on_extension(reader);
     return is_read;
+}
+
+// Replaces the options' memory files, if it has any, with a sorted copy that the caller frees.
+// Returns false when out of memory.
+static bool sort_memory_files(tumble_load_options *options)
+{
+    if (!options->memory_files)
+        return true;
+    tumble_memory_file *files = memory_allocate(options->memory_file_count, sizeof *files);
+    if (files)
+        memcpy(files, options->memory_files, options->memory_file_count * sizeof *files);
+    if (!files || !source_sort_memory_files(files, &options->memory_file_count)) {
+        free(files);
+        return false;
+    }
+    options->memory_files = files;
+    return true;
 }
 
 #ifdef HAVE_ZIP
@@ -166,11 +207,13 @@ static bool read_unpacked(reader *reader, const archive *archive)
     tumble_load_options options = *own;
     options.memory_files = archive->files.items;
     options.memory_file_count = archive->files.count;
+    if (!sort_memory_files(&options))
+        return reader_out_of_memory(reader);
     reader->options = &options;
     source_close(&reader->source);
     const bool is_read =
-        source_open_model(&reader->source, archive->model, &options, reader->error) &&
-        read_model(reader);
+        source_open(&reader->source, archive->model, &options, reader->error) && read_model(reader);
+    free((void *)options.memory_files);
     reader->options = own;
     reader->source.path = path;
     string_list_free(&reader->scene->metadata.source_paths);
@@ -190,7 +233,7 @@ static bool read_archive(reader *reader)
 
 static bool read_file(reader *reader, const char *path)
 {
-    if (!source_open_model(&reader->source, path, reader->options, reader->error))
+    if (!source_open(&reader->source, path, reader->options, reader->error))
         return false;
 #ifdef HAVE_ZIP
     char magic[4];
@@ -216,21 +259,27 @@ bool load_scene(scene *scene, const char *const *paths, size_t path_count,
 {
     tumble_error unwanted;
     struct scene *scenes = memory_zeroed(path_count, sizeof *scenes);
-    if (!scenes)
+    tumble_load_options sorted = *options;
+    if (!scenes || !sort_memory_files(&sorted)) {
+        free(scenes);
         return error_out_of_memory(error);
+    }
     bool is_loaded = true;
+    tumble_unit unit = TUMBLE_UNIT_NONE;
     for (size_t i = 0; is_loaded && i < path_count; i++) {
         reader reader = {
-            .options = options,
+            .options = &sorted,
             .pool = pool,
             .scene = &scenes[i],
             .mesh = &(mesh){0},
             .error = error ? error : &unwanted,
             .chunk_size = chunk_size,
+            .scene_unit = unit,
             .progress_start = READING_SHARE * (double)i / (double)path_count,
             .progress_span = READING_SHARE / (double)path_count,
         };
         is_loaded = read_file(&reader, paths[i]);
+        unit = reader.scene_unit;
         if (options->colors && options->color_count)
             apply_color(&scenes[i].metadata, options->colors[i % options->color_count]);
     }
@@ -240,6 +289,7 @@ bool load_scene(scene *scene, const char *const *paths, size_t path_count,
     for (size_t i = 0; i < path_count; i++)
         scene_free(&scenes[i]);
     free(scenes);
+    free((void *)sorted.memory_files);
     return is_loaded;
 }
 

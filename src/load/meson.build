@@ -2,8 +2,6 @@ library_sources += files(
   'arrays.c',
   'environment.c',
   'finder.c',
-  'fold.c',
-  'folder_cache.c',
   'instances.c',
   'load.c',
   'materials.c',
@@ -15,6 +13,8 @@ library_sources += files(
   'skeleton.c',
   'source.c',
 )
+
+library_dependencies += dependency('libutf8proc', include_type: 'system')
 
 stb = dependency('stb', required: get_option('hdr'), include_type: 'system')
 if stb.found()

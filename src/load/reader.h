@@ -13,6 +13,7 @@
 // Only the loading thread may call these functions.
 #pragma once
 
+#include "load/finder.h"
 #include "load/source.h"
 #include "model/scene.h"
 #include "os/pool.h"
@@ -38,6 +39,7 @@ typedef struct warning_kind {
 typedef struct reader {
     const tumble_load_options *options; // Never NULL.
     source source;
+    finder *finder; // For the files that the model names.
     pool *pool;
     scene *scene;
     mesh *mesh; // The one being read.
@@ -47,6 +49,7 @@ typedef struct reader {
     // A reader may set this to a heap array with one for each triangle; 0 is a flat face.
     uint32_t *smoothing_groups;
 
+    tumble_unit scene_unit; // The first unit that an earlier file of the scene stated, or none.
     double progress_start, progress_span;
     size_t material_capacity, mesh_capacity, node_capacity, instance_capacity;
     uint64_t instanced_element_count, deformed_element_count;

@@ -1,6 +1,7 @@
 #include "load/source.h"
 
 #include "base/error.h"
+#include "base/name_table.h"
 #include "os/memory.h"
 #include "os/path.h"
 
@@ -9,47 +10,66 @@
 #include <stdio.h>
 #include <string.h>
 
-static const tumble_memory_file *find_memory_file(const char *path,
-                                                  const tumble_load_options *options)
+static int compare_names(const void *first, const void *second)
 {
-    for (size_t i = 0; i < options->memory_file_count; i++)
-        if (strcmp(options->memory_files[i].name, path) == 0)
-            return &options->memory_files[i];
-    return NULL;
+    return strcmp(((const tumble_memory_file *)first)->name,
+                  ((const tumble_memory_file *)second)->name);
 }
 
-static entry_kind probe_memory(const char *path, const tumble_load_options *options)
+bool source_sort_memory_files(tumble_memory_file *files, size_t *count)
 {
-    if (find_memory_file(path, options))
-        return ENTRY_FILE;
+    name_table names = {0};
+    bool has_memory = true;
+    for (size_t i = 0; has_memory && i < *count; i++) {
+        const size_t known_count = names.names.count;
+        const uint32_t number = name_table_add(&names, files[i].name);
+        has_memory = number != NO_NAME;
+        if (number == known_count)
+            files[number] = files[i];
+    }
+    *count = names.names.count;
+    name_table_free(&names);
+    qsort(files, *count, sizeof *files, compare_names);
+    return has_memory;
+}
+
+// Returns the index of the first memory file whose name is not less than `length` bytes of `prefix`
+// followed by the byte `next`.
+static size_t lower_bound(const tumble_load_options *options, const char *prefix, size_t length,
+                          unsigned char next)
+{
+    size_t low = 0, high = options->memory_file_count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        const char *name = options->memory_files[middle].name;
+        const int order = strncmp(name, prefix, length);
+        if (order < 0 || (order == 0 && (unsigned char)name[length] < next))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+// Returns the first memory file whose name starts with `path` followed by the byte `next`, or NULL.
+static const tumble_memory_file *find_memory_file(const tumble_load_options *options,
+                                                  const char *path, char next)
+{
     const size_t length = strlen(path);
-    for (size_t i = 0; i < options->memory_file_count; i++) {
-        const char *name = options->memory_files[i].name;
-        if (strncmp(name, path, length) == 0 && name[length] == '/')
-            return ENTRY_FOLDER;
-    }
-    return ENTRY_MISSING;
-}
-
-// The folders above the confine show too, so that a whole path can be followed down to it.
-static bool is_in_sight(const char *path, const char *confine)
-{
-    if (!confine)
-        return true;
-    char folder[PATH_SIZE];
-    if (file_kind(confine) == ENTRY_FILE) {
-        snprintf(folder, sizeof folder, "%.*s.", path_folder_length(confine), confine);
-        confine = folder;
-    }
-    return file_is_within(path, confine) || file_is_within(confine, path);
+    const size_t index = lower_bound(options, path, length, (unsigned char)next);
+    if (index == options->memory_file_count)
+        return NULL;
+    const tumble_memory_file *file = &options->memory_files[index];
+    return strncmp(file->name, path, length) == 0 && file->name[length] == next ? file : NULL;
 }
 
 entry_kind source_probe(const char *path, const tumble_load_options *options)
 {
-    if (options->memory_files)
-        return probe_memory(path, options);
-    const entry_kind kind = file_kind(path);
-    return kind != ENTRY_MISSING && is_in_sight(path, options->confine) ? kind : ENTRY_MISSING;
+    if (!options->memory_files)
+        return file_kind(path);
+    if (find_memory_file(options, path, '\0'))
+        return ENTRY_FILE;
+    return find_memory_file(options, path, '/') ? ENTRY_FOLDER : ENTRY_MISSING;
 }
 
 bool source_list(const char *folder, const tumble_load_options *options, folder_visitor *visit,
@@ -58,11 +78,15 @@ bool source_list(const char *folder, const tumble_load_options *options, folder_
     if (!options->memory_files)
         return folder_list(*folder ? folder : ".", visit, context);
     const size_t length = strlen(folder);
-    for (size_t i = 0; i < options->memory_file_count; i++) {
+    for (size_t i = lower_bound(options, folder, length, 0); i < options->memory_file_count;) {
         const char *name = options->memory_files[i].name;
-        if (strncmp(name, folder, length) == 0 &&
-            !visit(context, name + length, strcspn(name + length, "/")))
+        if (strncmp(name, folder, length) != 0)
+            break;
+        const size_t end = length + strcspn(name + length, "/");
+        if (!visit(context, name + length, end - length))
             return false;
+        // The files of a subfolder are adjacent, and are skipped together.
+        i = name[end] ? lower_bound(options, name, end, '/' + 1) : i + 1;
     }
     return true;
 }
@@ -82,16 +106,14 @@ static bool open_source(source *source, const char *path, const tumble_load_opti
         return error_set(error, TUMBLE_ERROR_FILE, "is %s, not a file",
                          kind == ENTRY_FOLDER ? "a folder" : "a pipe or a device");
     if (options->memory_files) {
-        const tumble_memory_file *file = find_memory_file(path, options);
+        const tumble_memory_file *file = find_memory_file(options, path, '\0');
         if (!file)
             return fail_to_open(ENOENT, error);
         source->bytes = file->size ? file->bytes : "";
         source->size = file->size;
         return true;
     }
-    const int cause = kind == ENTRY_MISSING && options->confine
-                          ? ENOENT
-                          : file_open(&source->file, path, &source->size);
+    const int cause = file_open(&source->file, path, &source->size);
     return cause == 0 || fail_to_open(cause, error);
 }
 
@@ -101,14 +123,6 @@ bool source_open(source *source, const char *path, const tumble_load_options *op
     tumble_error cause;
     return open_source(source, path, options, &cause) ||
            error_set(error, cause.status, "%s: %s", path, cause.message);
-}
-
-bool source_open_model(source *source, const char *path, const tumble_load_options *options,
-                       tumble_error *error)
-{
-    tumble_load_options unconfined = *options;
-    unconfined.confine = NULL;
-    return source_open(source, path, &unconfined, error);
 }
 
 void source_close(source *source)

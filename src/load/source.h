@@ -13,12 +13,13 @@ typedef struct source {
     input_file file;
 } source;
 
+// Sorts memory files by name, in place, and keeps only the first of each name. Every function here
+// needs the options' memory files in that order. Returns false when out of memory.
+bool source_sort_memory_files(tumble_memory_file *files, size_t *count);
+
 // Opens only a regular file, so a pipe or a device never blocks. Errors read "path: why".
 bool source_open(source *source, const char *path, const tumble_load_options *options,
                  tumble_error *error);
-// The same for a file that the caller named, which no confine keeps out.
-bool source_open_model(source *source, const char *path, const tumble_load_options *options,
-                       tumble_error *error);
 void source_close(source *source);
 
 // Copies exactly `size` bytes, from any thread. False when the file has fewer, or has shrunk.
@@ -45,7 +46,7 @@ char *source_read_whole(source *source, bool is_text, size_t *size, tumble_error
 bool source_is_lfs_pointer(const char *bytes, size_t size);
 #define SOURCE_LFS_MESSAGE "is a Git LFS pointer, not the file itself (try 'git lfs pull')"
 
-// What is at `path`, without opening it. What is outside the options' confine is missing.
+// What is at `path`, without opening it.
 entry_kind source_probe(const char *path, const tumble_load_options *options);
 
 // Calls `visit` with each name in `folder`, which is empty or ends in a slash, until it gives

@@ -30,6 +30,13 @@ tumble_unit unit_of_length(double meters)
     return TUMBLE_UNIT_NONE;
 }
 
+double unit_ratio(tumble_unit from, tumble_unit to)
+{
+    return from == TUMBLE_UNIT_NONE || to == TUMBLE_UNIT_NONE
+               ? 1
+               : units[from].meters / units[to].meters;
+}
+
 void file_frame_transform(file_frame *frame, const affine *transform)
 {
     const vector axes[3] = {transform->x, transform->y, transform->z};

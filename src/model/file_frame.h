@@ -15,6 +15,9 @@ typedef struct file_frame {
 // The unit that is so many metres, or none.
 tumble_unit unit_of_length(double meters);
 
+// Returns the factor that converts lengths between the units, or 1 if either is none.
+double unit_ratio(tumble_unit from, tumble_unit to);
+
 // Allows for the transform at loading. One that changes lengths leaves no unit.
 void file_frame_transform(file_frame *frame, const affine *transform);
 

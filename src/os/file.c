@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,13 +21,35 @@ entry_kind file_kind(const char *path)
     return S_ISREG(status.st_mode) ? ENTRY_FILE : ENTRY_SPECIAL;
 }
 
-bool file_is_within(const char *path, const char *folder)
+bool file_real_path(const char *path, char real[PATH_SIZE])
 {
-    char inner[PATH_MAX], outer[PATH_MAX];
-    if (!realpath(path, inner) || !realpath(folder, outer))
-        return false;
-    const size_t length = strcmp(outer, "/") == 0 ? 0 : strlen(outer);
-    return strncmp(inner, outer, length) == 0 && (inner[length] == '/' || !inner[length]);
+    _Static_assert(PATH_SIZE >= PATH_MAX, "realpath() writes up to PATH_MAX bytes");
+    if (realpath(path, real))
+        return true;
+    *real = '\0';
+    return false;
+}
+
+static bool is_same_file(const struct stat *status, const char *path)
+{
+    struct stat other;
+    return path && stat(path, &other) == 0 && other.st_dev == status->st_dev &&
+           other.st_ino == status->st_ino;
+}
+
+bool folder_is_communal(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return true;
+    const char *home = getenv("HOME");
+    struct passwd entry, *user = NULL;
+    char strings[4096];
+    if (!home && getpwuid_r(getuid(), &entry, strings, sizeof strings, &user) == 0 && user)
+        home = user->pw_dir;
+    return is_same_file(&status, "/") || is_same_file(&status, home) ||
+           is_same_file(&status, getenv("TMPDIR")) || is_same_file(&status, "/tmp") ||
+           is_same_file(&status, "/var/tmp");
 }
 
 int file_open(input_file *file, const char *path, uint64_t *size)

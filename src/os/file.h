@@ -1,6 +1,8 @@
 // Reading files and listing folders.
 #pragma once
 
+#include "os/path.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -10,9 +12,12 @@ typedef enum entry_kind { ENTRY_MISSING, ENTRY_FILE, ENTRY_FOLDER, ENTRY_SPECIAL
 // What is at `path`, after following links. It is not opened.
 entry_kind file_kind(const char *path);
 
-// Whether `path` is the folder or is under it, after following the links of both. False when either
-// is missing.
-bool file_is_within(const char *path, const char *folder);
+// Writes the absolute path with every link followed. Returns false when nothing is there.
+bool file_real_path(const char *path, char real[PATH_SIZE]);
+
+// Tells whether this is the root, the user's home or a temporary folder, where files that stand
+// side by side have nothing to do with each other.
+bool folder_is_communal(const char *path);
 
 // A zeroed one is closed.
 typedef struct input_file {

@@ -23,6 +23,7 @@ end_to_end_tests = [
   'studio',
   'terminal',
   'terminal_link',
+  'units',
   'window',
 ]
 

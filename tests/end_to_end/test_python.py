@@ -87,8 +87,8 @@ class Views(TumbleTest):
     def test_confine_keeps_a_model_from_other_files(self):
         self.write("a.mtl", "newmtl a\n")
         path = self.write("in/a.obj", "mtllib ../a.mtl\nv 0 0 0\n")
-        self.assertEqual(tumble.load(path).warnings, ())
-        self.assertIn("not found", tumble.load(path, confine=path.parent).warnings[0])
+        self.assertEqual(tumble.load(path, confine=self.folder).warnings, ())
+        self.assertIn("not found", tumble.load(path).warnings[0])
 
     def test_it_draws_what_the_command_does(self):
         model = tumble.load(DIE)

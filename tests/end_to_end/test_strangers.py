@@ -8,7 +8,7 @@ import zipfile
 import numpy as np
 from PIL import Image
 
-from harness import needs
+from harness import environment, needs
 from squares import FormatTest
 
 RED, GREY = (255, 0, 0), (204, 204, 204)
@@ -36,6 +36,11 @@ class StrangerTest(FormatTest):
 
 
 class Confine(StrangerTest):
+    def reads(self, name, *flags, model="pack/meshes/a.obj", **options):
+        self.write(model, f"newmtl a\nmap_Kd {name}\n" + SQUARE)
+        report = self.tumble(model, "--info", "--json", *flags, **options).stdout
+        return bool(json.loads(report)["textures"])
+
     def test_a_texture_outside_counts_as_missing(self):
         secret = self.write("in-secret/x.png", red_png())
         self.write("in/a.obj", "mtllib a.mtl\n" + SQUARE)
@@ -44,12 +49,47 @@ class Confine(StrangerTest):
         for name in secret, "../in-secret/x.png", "link.png", "LINK.png", "through/x.png":
             with self.subTest(name):
                 self.write("in/a.mtl", f"newmtl a\nmap_Kd {name}\n")
-                self.assertEqual(self.color("in/a.obj"), RED)
+                self.assertEqual(self.color("in/a.obj"), GREY)
                 self.assertEqual(self.color("in/a.obj", "--confine", "."), RED)
                 for confine in "in", "in/", "in/a.obj":
                     self.assertEqual(self.color("in/a.obj", "--confine", confine), GREY)
-                said = self.tumble("in/a.obj", "--confine", "in", "--info").stderr
-                self.assertIn("was not found", said)
+                self.assertIn("--confine DIR", self.tumble("in/a.obj", "--info").stderr)
+
+    def test_images_may_be_in_the_usual_folders_beside_the_model_s(self):
+        for number, folder in enumerate(["Textures", "texture", "TEX", "maps", "materials/a"]):
+            self.write(f"pack/{folder}/{number}.png", red_png())
+            self.assertTrue(self.reads(f"../{folder}/{number}.png"))
+            self.assertFalse(self.reads(f"../{folder}/{number}.png", "--confine", "pack/meshes"))
+        for place in "pack/x.png", "pack/images/x.png", "pack/maps2/x.png", "maps/x.png":
+            self.assertFalse(self.reads(self.write(place, red_png())), place)
+        os.symlink("../maps", self.folder / "pack/tex")
+        self.assertFalse(self.reads("../tex/x.png"))
+
+    def test_the_home_and_the_temporary_folder_lend_no_images(self):
+        self.write("pack/textures/x.png", red_png())
+        for variable in "HOME", "TMPDIR":
+            communal = environment(**{variable: str(self.folder / "pack")})
+            self.assertFalse(self.reads("x.png", env=communal), variable)
+
+    def test_a_model_that_is_a_link_has_both_folders(self):
+        self.write("store/a.obj", "mtllib a.mtl\n" + SQUARE)
+        self.write("store/a.mtl", "newmtl a\nmap_Kd x.png\n")
+        self.write("view/x.png", red_png())
+        os.symlink("../store/a.obj", self.folder / "view/a.obj")
+        self.assertEqual(self.color("view/a.obj"), RED)
+
+    def test_nothing_shows_whether_a_forbidden_file_exists(self):
+        self.write("in/" + "d/" * 9 + "x.png", red_png())
+        names = ["../secret/x.png", "../secret", "../SECRET/x.jpg"]
+        names.append("../secret/../in/" + "d/" * 9 + "x.png")
+        library = "".join(f"newmtl m{i}\nmap_Kd {name}\n" for i, name in enumerate(names))
+        faces = "".join(SQUARE.replace("usemtl a", f"usemtl m{i}") for i in range(len(names)))
+        self.write("in/a.obj", "mtllib ../secret/a.mtl\n" + library + faces)
+        before = self.tumble("in/a.obj", "--info")
+        self.write("secret/x.png", red_png())
+        self.write("secret/a.mtl", "")
+        after = self.tumble("in/a.obj", "--info")
+        self.assertEqual((before.stdout, before.stderr), (after.stdout, after.stderr))
 
     def test_a_whole_path_or_a_link_may_lead_inside(self):
         inside = self.write("maps/x.png", red_png())
@@ -59,21 +99,21 @@ class Confine(StrangerTest):
             self.assertEqual(self.color("a.obj", "--confine", "link"), RED)
 
     def test_a_library_and_a_buffer_are_confined_too(self):
-        self.write("a.mtl", "newmtl a\nKd 1 0 0\n")
-        self.write("in/a.obj", "mtllib ../a.mtl\n" + SQUARE)
-        self.assertEqual(self.color("in/a.obj", "--confine", "in"), GREY)
-        self.write("secret", np.eye(3, dtype="f4").tobytes())
+        self.write("materials/a.mtl", "newmtl a\nKd 1 0 0\n")
+        self.write("in/a.obj", "mtllib ../materials/a.mtl\n" + SQUARE)
+        self.assertEqual(self.color("in/a.obj"), GREY)
+        self.assertEqual(self.color("in/a.obj", "--confine", "."), RED)
+        self.write("maps/secret", np.eye(3, dtype="f4").tobytes())
         gltf = {
             "asset": {"version": "2.0"},
             "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
             "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
             "bufferViews": [{"buffer": 0, "byteLength": 36}],
-            "buffers": [{"byteLength": 36, "uri": "../secret"}],
+            "buffers": [{"byteLength": 36, "uri": "../maps/secret"}],
         }
         self.write("in/a.gltf", json.dumps(gltf))
-        self.assertEqual(self.info("in/a.gltf")["triangles"], 1)
-        said = self.tumble("in/a.gltf", "--info", "--confine", "in", status=1).stderr
-        self.assertIn("not found", said)
+        self.assertEqual(self.info("in/a.gltf", "--confine", ".")["triangles"], 1)
+        self.assertIn("--confine DIR", self.tumble("in/a.gltf", "--info", status=1).stderr)
 
     def test_a_confine_that_is_not_there_is_an_error(self):
         self.write("a.obj", SQUARE)
@@ -99,6 +139,15 @@ class Archives(StrangerTest):
             self.assertEqual(self.color("a.zip"), RED)
         self.assertEqual(sorted(os.listdir(self.folder)), ["a.zip", "picture.png"])
 
+    def test_each_of_many_textures_is_found(self):
+        numbers = range(12000)
+        files = {f"Maps/{i % 7}/T{i}.png": red_png() for i in numbers}
+        files["a.mtl"] = "".join(f"newmtl {i}\nmap_Kd C:/maps/{i % 7}/t{i}.png\n" for i in numbers)
+        faces = "".join(f"usemtl {i}\nf 1/1 2/1 3/1\n" for i in numbers)
+        files["a.obj"] = "mtllib a.mtl\n" + SQUARE + faces
+        self.write("a.zip", zipped(files))
+        self.assertEqual(len(self.info("a.zip")["textures"]), len(numbers))
+
     def test_it_reads_nothing_on_disk(self):
         outside = self.write("x.png", red_png())
         for name in outside, "../x.png":
@@ -117,7 +166,6 @@ class Archives(StrangerTest):
             (zipped(self.MODEL)[:-30], "cut short"),
             (zipped(bomb), "limit"),
             (zipped({"a.zip": zipped(bomb)}), "limit"),
-            (zipped(self.MODEL | {f"{i}": "" for i in range(10000)}), "10000 files"),
         ]:
             self.write("a.zip", content)
             self.assertIn(cause, self.tumble("a.zip", "--info", status=1).stderr)

@@ -86,12 +86,14 @@ class Textures(TumbleTest):
         composed, decomposed = "T\xfcr.png".encode(), "Tu\u0308r.png".encode()
         latin_1 = b"T\xfcr.png"
         pairs = [(composed, decomposed), (decomposed, composed)]
-        pairs += [(latin_1, composed), (composed, latin_1)]
+        pairs += [(latin_1, composed), (composed, latin_1), (latin_1, decomposed)]
         for number, (named, saved) in enumerate(pairs):
             with self.subTest(named=named, saved=saved):
                 self.write(f"{number}/{os.fsdecode(saved)}", encoded(tiles()))
                 self.write(f"{number}/ship.mtl", b"newmtl skin\nmap_Kd " + named)
-                self.assert_shows(None, TILES, "is used instead", model=f"{number}/ship.obj")
+                # Unicode's two spellings are one name, so nothing is guessed.
+                warning = "is used instead" if latin_1 in (named, saved) else None
+                self.assert_shows(None, TILES, warning, model=f"{number}/ship.obj")
 
     def test_of_two_lookalikes_neither_is_guessed(self):
         for name in ("T\xf6r.png", "T\xe4r.png"):
@@ -114,7 +116,10 @@ class Textures(TumbleTest):
         os.mkfifo(self.folder / "pipe")
         (self.folder / "folder").mkdir()
         (self.folder / "device").symlink_to(os.devnull)
-        for name in ("pipe", "folder", "device"):
+        self.assert_shows("map_Kd device", [PLAIN] * 4, "was not found")
+        said = self.tumble("ship.obj", "--info", "--confine", "/").stderr
+        self.assertIn("is a pipe or a device", said)
+        for name in ("pipe", "folder"):
             with self.subTest(name):
                 warning = f"'{name}' is a .*{name}.*not a file"
                 self.assert_shows(None, [(204,) * 3] * 4, warning, library=name, model="bare.obj")

@@ -11,7 +11,7 @@
 #include <assimp/config.h>
 #include <string.h>
 
-static const struct aiScene *call_assimp(finder *finder)
+static const struct aiScene *call_assimp(reader *reader)
 {
     struct aiPropertyStore *properties = aiCreatePropertyStore();
     aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
@@ -20,9 +20,9 @@ static const struct aiScene *call_assimp(finder *finder)
     // Later versions would turn the model, and its coordinates are to stay the file's own.
     aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_FBX_IGNORE_UP_DIRECTION, 1);
 #endif
-    struct aiFileIO interface = assimp_files_interface(finder);
+    struct aiFileIO interface = assimp_files_interface(reader);
     const struct aiScene *imported =
-        aiImportFileExWithProperties(finder->reader->source.path, 0, &interface, properties);
+        aiImportFileExWithProperties(reader->source.path, 0, &interface, properties);
     aiReleasePropertyStore(properties);
     return imported;
 }
@@ -30,16 +30,20 @@ static const struct aiScene *call_assimp(finder *finder)
 // With the release, since a crash there would end the real process too.
 static void probe_import(void *context)
 {
-    finder *finder = context;
-    finder->is_forked = true;
-    aiReleaseImport(call_assimp(finder));
+    // Another thread may have held a shared folder cache's lock at the fork.
+    reader *reader = context;
+    tumble_load_options options = *reader->options;
+    options.folder_cache = NULL;
+    reader->finder = finder_create(reader->source.path, &options);
+    if (reader->finder)
+        aiReleaseImport(call_assimp(reader));
 }
 
-static bool is_safe_to_import(reader *reader, finder *finder)
+static bool is_safe_to_import(reader *reader)
 {
     // Assimp's slowest formats go at several megabytes a second.
     const double seconds = 20 + 2e-6 * (double)reader->source.size;
-    switch (crash_probe(probe_import, finder, seconds)) {
+    switch (crash_probe(probe_import, reader, seconds)) {
     case PROBE_FINISHED:
         return true;
     case PROBE_CRASHED:
@@ -53,13 +57,12 @@ static bool is_safe_to_import(reader *reader, finder *finder)
     }
 }
 
-static const struct aiScene *import_with(reader *reader, finder *finder)
+static const struct aiScene *import_with(reader *reader)
 {
-    if (reader->options->fork_for_assimp && !is_safe_to_import(reader, finder))
+    if (reader->options->fork_for_assimp && !is_safe_to_import(reader))
         return NULL;
-    const struct aiScene *imported = call_assimp(finder);
-    if (!imported &&
-        (finder->is_out_of_memory || strcmp(aiGetErrorString(), "std::bad_alloc") == 0))
+    const struct aiScene *imported = call_assimp(reader);
+    if (!imported && strcmp(aiGetErrorString(), "std::bad_alloc") == 0)
         reader_out_of_memory(reader);
     else if (!imported)
         reader_fail(reader, TUMBLE_ERROR_FORMAT, "Assimp cannot read it: %s", aiGetErrorString());
@@ -68,13 +71,11 @@ static const struct aiScene *import_with(reader *reader, finder *finder)
 
 static const struct aiScene *import(reader *reader)
 {
-    finder finder = {.reader = reader};
     // Assimp's C interface keeps its last error in a global, which this guards.
     static mutex mutex = MUTEX_INITIALIZER;
     mutex_lock(&mutex);
-    const struct aiScene *imported = import_with(reader, &finder);
+    const struct aiScene *imported = import_with(reader);
     mutex_unlock(&mutex);
-    finder_free(&finder);
     return imported;
 }
 

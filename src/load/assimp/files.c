@@ -62,26 +62,23 @@ static bool note_path(reader *reader, const char *path)
 }
 
 // Assimp has put the model's folder before the name, and has decoded nothing.
-static bool open_source(finder *finder, open_file *open, const char *path)
+static bool open_source(const reader *reader, open_file *open, const char *path)
 {
-    const reader *reader = finder->reader;
     const char *model = reader->source.path;
-    if (SDL_strlcpy(open->path, path, sizeof open->path) < sizeof open->path &&
-        (strcmp(path, model) == 0 ? source_open_model : source_open)(&open->source, open->path,
-                                                                     reader->options, NULL))
-        return true;
+    if (strcmp(path, model) == 0)
+        return source_open(&open->source, model, reader->options, NULL);
     const size_t folder_length = (size_t)path_folder_length(model);
-    return strncmp(path, model, folder_length) == 0 &&
-           finder_find(finder, path + folder_length, model, open->path) &&
+    path += strncmp(path, model, folder_length) == 0 ? folder_length : 0;
+    return finder_find(reader->finder, FIND_DATA, path, model, open->path) &&
            source_open(&open->source, open->path, reader->options, NULL);
 }
 
 static struct aiFile *open_path(struct aiFileIO *interface, const char *path, const char *mode)
 {
     (void)mode;
-    finder *finder = (struct finder *)interface->UserData;
+    reader *reader = (struct reader *)interface->UserData;
     open_file *open = memory_zeroed(1, sizeof *open);
-    if (!open || !open_source(finder, open, path)) {
+    if (!open || !open_source(reader, open, path)) {
         free(open);
         return NULL;
     }
@@ -91,13 +88,13 @@ static struct aiFile *open_path(struct aiFileIO *interface, const char *path, co
         .FileSizeProc = tell_size,
         .SeekProc = seek_file,
     };
-    if (note_path(finder->reader, open->path))
+    if (note_path(reader, open->source.path))
         return &open->file;
     close_file(interface, &open->file);
     return NULL;
 }
 
-struct aiFileIO assimp_files_interface(finder *finder)
+struct aiFileIO assimp_files_interface(reader *reader)
 {
-    return (struct aiFileIO){open_path, close_file, (aiUserData)finder};
+    return (struct aiFileIO){open_path, close_file, (aiUserData)reader};
 }

@@ -1,9 +1,9 @@
 // Assimp reads through our sources, so that it sees memory files and never opens a pipe.
 #pragma once
 
-#include "load/finder.h"
+#include "load/reader.h"
 
 #include <assimp/cfileio.h>
 
-// The finder looks for the files that the model names.
-struct aiFileIO assimp_files_interface(finder *finder);
+// Assimp sees the model, and the files that the reader's finder allows.
+struct aiFileIO assimp_files_interface(reader *reader);

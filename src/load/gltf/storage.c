@@ -12,7 +12,6 @@ bool gltf_storage_open(gltf_storage *storage, const gltf_document *document,
     *storage = (gltf_storage){
         .document = document,
         .container = container,
-        .finder.reader = document->reader,
         .buffers = memory_zeroed(document->counts[GLTF_BUFFERS], sizeof(gltf_bytes)),
         .views = memory_zeroed(document->counts[GLTF_BUFFER_VIEWS], sizeof(gltf_bytes)),
         .images = memory_zeroed(document->counts[GLTF_IMAGES], sizeof(gltf_bytes)),
@@ -34,7 +33,6 @@ void gltf_storage_close(gltf_storage *storage)
     free_all(storage->buffers, counts[GLTF_BUFFERS]);
     free_all(storage->views, counts[GLTF_BUFFER_VIEWS]);
     free_all(storage->images, counts[GLTF_IMAGES]);
-    finder_free(&storage->finder);
 }
 
 static bool is_data_uri(const char *uri)
@@ -107,10 +105,8 @@ static bool read_file(gltf_storage *storage, gltf_value buffer, const char *uri,
 {
     reader *reader = storage->document->reader;
     char path[PATH_SIZE];
-    if (!finder_find(&storage->finder, uri, reader->source.path, path))
-        return storage->finder.is_out_of_memory
-                   ? reader_out_of_memory(reader)
-                   : gltf_fail(buffer, "is in '%.300s', which was not found beside the model", uri);
+    if (!finder_find(reader->finder, FIND_DATA, uri, reader->source.path, path))
+        return gltf_fail(buffer, "is in '%.300s', which %s", uri, finder_not_found(reader->finder));
     source source;
     tumble_error cause;
     if (!source_open(&source, path, reader->options, &cause))

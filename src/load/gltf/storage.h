@@ -2,14 +2,12 @@
 // asked for, so that what the scene does not use may be missing or damaged.
 #pragma once
 
-#include "load/finder.h"
 #include "load/gltf/container.h"
 #include "load/gltf/document.h"
 
 typedef struct gltf_storage {
     const gltf_document *document;
     const gltf_container *container;
-    finder finder;
     // For each item of the collection, heap bytes once they are fetched. Views need their own only
     // if they are compressed.
     gltf_bytes *buffers, *views, *images;

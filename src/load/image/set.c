@@ -8,7 +8,7 @@
 
 bool image_set_begin(image_set *set, reader *reader, size_t count)
 {
-    set->reader = set->finder.reader = reader;
+    set->reader = reader;
     set->items = memory_zeroed(count, sizeof(named_image));
     set->named = memory_zeroed(count, sizeof(named_image *));
     return set->items && set->named;
@@ -20,7 +20,6 @@ void image_set_free(image_set *set)
         prepared_image_free(&set->items[i].prepared);
         free(set->items[i].problem);
     }
-    finder_free(&set->finder);
     name_table_free(&set->keys);
     name_table_free(&set->names);
     free(set->items);
@@ -40,7 +39,7 @@ static bool find_converted(image_set *set, const texture_request *request, char 
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
         char name[PATH_SIZE];
         snprintf(name, sizeof name, "%.*s%s", stem, request->name, extensions[i]);
-        if (finder_find(&set->finder, name, request->named_in, path))
+        if (finder_find(set->reader->finder, FIND_IMAGE, name, request->named_in, path))
             return true;
     }
     return false;
@@ -48,21 +47,19 @@ static bool find_converted(image_set *set, const texture_request *request, char 
 
 static bool find_file(image_set *set, const texture_request *request, char path[PATH_SIZE])
 {
-    if (finder_find(&set->finder, request->name, request->named_in, path) ||
-        (request->other_name &&
-         finder_find(&set->finder, request->other_name, request->named_in, path)))
+    if (finder_find(set->reader->finder, FIND_IMAGE, request->name, request->named_in, path) ||
+        (request->other_name && finder_find(set->reader->finder, FIND_IMAGE, request->other_name,
+                                            request->named_in, path)))
         return true;
-    if (find_converted(set, request, path) ||
-        finder_find_lookalike(&set->finder, request->name, request->named_in, path)) {
+    if (find_converted(set, request, path) || finder_find(set->reader->finder, FIND_LOOKALIKE_IMAGE,
+                                                          request->name, request->named_in, path)) {
         reader_warn(set->reader, TUMBLE_WARNING_SUBSTITUTED_FILE, request->named_in, request->line,
                     "texture '%s' was not found; %s is used instead", request->name, path);
         return true;
     }
-    finder_describe(&set->finder, request->named_in, path);
-    reader_warn(
-        set->reader, TUMBLE_WARNING_MISSING_FILE, request->named_in, request->line,
-        "texture '%.300s' was not found in %s, the folder above or their texture folders; %s",
-        request->name, path, fallback_of(request->role));
+    reader_warn(set->reader, TUMBLE_WARNING_MISSING_FILE, request->named_in, request->line,
+                "texture '%.300s' %s; %s", request->name, finder_not_found(set->reader->finder),
+                fallback_of(request->role));
     return false;
 }
 
@@ -73,7 +70,7 @@ static bool add_image(image_set *set, const texture_request *request, named_imag
     if (request->bytes)
         snprintf(key, sizeof key, "%p", request->bytes);
     else if (!find_file(set, request, key + 1))
-        return !set->finder.is_out_of_memory;
+        return true;
     const uint32_t number = name_table_add(&set->keys, key);
     if (number == NO_NAME)
         return false;

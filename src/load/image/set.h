@@ -1,8 +1,9 @@
 // The distinct images that a scene names, each found and read once.
 #pragma once
 
-#include "load/finder.h"
+#include "base/name_table.h"
 #include "load/image/prepare.h"
+#include "load/reader.h"
 
 typedef struct named_image {
     const texture_request *request; // The first that names it.
@@ -17,7 +18,6 @@ typedef struct named_image {
 
 typedef struct image_set {
     reader *reader;
-    finder finder;
     name_table keys; // One for each item: its path or its address.
     named_image *items;
     name_table names;    // The names as they are written, so that each is looked for once.

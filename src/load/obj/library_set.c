@@ -11,7 +11,7 @@ static bool find_images(library_set *set, size_t first, const char *library_path
     const string_list *names = &set->library.map_names.names;
     char path[PATH_SIZE];
     for (size_t i = first; i < names->count; i++)
-        if (finder_find(&set->finder, names->items[i], library_path, path) &&
+        if (finder_find(set->reader->finder, FIND_IMAGE, names->items[i], library_path, path) &&
             !string_list_add(&set->images, path, strlen(path)))
             return false;
     return true;
@@ -44,7 +44,7 @@ static bool read_library(library_set *set, const char *path, uint64_t line)
 static bool find_library(library_set *set, span name, char path[PATH_SIZE])
 {
     char text[NAME_SIZE];
-    return finder_find(&set->finder, span_copy(text, span_without_quotes(name)),
+    return finder_find(set->reader->finder, FIND_DATA, span_copy(text, span_without_quotes(name)),
                        set->reader->source.path, path);
 }
 
@@ -54,7 +54,7 @@ static bool find_namesake(library_set *set, char path[PATH_SIZE])
     const char *model = set->reader->source.path, *name = path_file_name(model);
     char namesake[PATH_SIZE];
     snprintf(namesake, sizeof namesake, "%.*s.mtl", (int)(path_extension(name) - name), name);
-    return finder_find_beside(&set->finder, namesake, model, path);
+    return finder_find(set->reader->finder, FIND_BESIDE, namesake, model, path);
 }
 
 static void replace_missing_library(library_set *set, span name, uint64_t line)
@@ -68,11 +68,9 @@ static void replace_missing_library(library_set *set, span name, uint64_t line)
         set->wants_namesake = true;
         return;
     }
-    finder_describe(&set->finder, reader->source.path, path);
     reader_warn(reader, TUMBLE_WARNING_MISSING_FILE, reader->source.path, line,
-                "material library '%.300s' was not found in %s or the folders near it; its "
-                "materials are grey",
-                text, path);
+                "material library '%.300s' %s; its materials are grey", text,
+                finder_not_found(reader->finder));
     set->lacks_library = true;
 }
 
@@ -142,12 +140,11 @@ bool library_set_read(library_set *set, const mtl_names *libraries, const mtl_na
     char path[PATH_SIZE];
     if (set->wants_namesake && find_namesake(set, path) && !read_library(set, path, 0))
         return false;
-    return !set->finder.is_out_of_memory;
+    return true;
 }
 
 void library_set_free(library_set *set)
 {
-    finder_free(&set->finder);
     name_table_free(&set->paths);
     mtl_library_free(&set->library);
     string_list_free(&set->images);

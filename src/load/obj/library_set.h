@@ -1,14 +1,13 @@
 // The material libraries that an OBJ file names, each found and parsed once.
 #pragma once
 
-#include "load/finder.h"
+#include "base/name_table.h"
 #include "load/obj/mtl_names.h"
 #include "load/obj/mtl_parse.h"
 
-// Zero-initialise it, then set both reader fields.
+// Zero-initialise it, then set `reader`.
 typedef struct library_set {
     reader *reader;
-    finder finder;
     name_table paths;    // The libraries that have been tried.
     mtl_library library; // The materials that they define.
     string_list images;  // The path of every image that they name.

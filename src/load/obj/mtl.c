@@ -1,6 +1,5 @@
 #include "load/obj/mtl.h"
 
-#include "load/fold.h"
 #include "load/image/textures.h"
 #include "load/materials.h"
 #include "load/obj/library_set.h"
@@ -193,7 +192,7 @@ static bool list_undrawn_images(loader *loader)
 bool mtl_load(reader *reader, const array *own_library, const mtl_names *libraries,
               const mtl_names *materials)
 {
-    loader loader = {.reader = reader, .set = {.reader = reader, .finder.reader = reader}};
+    loader loader = {.reader = reader, .set = {.reader = reader}};
     const bool has_memory = library_set_add_text(&loader.set, own_library) &&
                             library_set_read(&loader.set, libraries, materials) &&
                             index_canonical_names(&loader) && add_materials(&loader, materials);

@@ -9,9 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-// Each search for a texture goes through all the names.
-enum { MAX_ENTRIES = 10000 };
-
 // Of one model in several formats, the one that keeps the most is opened.
 static const char *const PREFERRED[] = {".glb", ".gltf", ".obj", ".fbx", ".dae", ".3mf", ".ply"};
 
@@ -86,9 +83,6 @@ static const tumble_memory_file *unpack_entry(archive *archive, package *package
 static bool unpack_entries(archive *archive, package *package, uint32_t chosen, const char *folder,
                            tumble_memory_file *file)
 {
-    if (package->entry_count > MAX_ENTRIES)
-        return reader_fail(package->reader, TUMBLE_ERROR_LIMIT, "is past the limit of %d files",
-                           MAX_ENTRIES);
     for (uint32_t entry = 0; entry < package->entry_count; entry++) {
         const char *name = package_name(package, entry);
         if (entry != chosen && (is_clutter(name) || is_model(name) ||
