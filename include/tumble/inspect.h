@@ -1,8 +1,17 @@
-// Questions about a model's shape.
+// Questions about a model: its names, its shape and its defects.
 #ifndef TUMBLE_INSPECT_H
 #define TUMBLE_INSPECT_H
 
 #include "model.h"
+
+// Whether the command's --hide would select the part. The glob is tried on the part's name and, for
+// an OBJ's group, on each word of that name, on its object and on "object/name". "#3" is the third
+// part.
+TUMBLE_API bool tumble_model_part_matches(const tumble_model *model, size_t part, const char *glob);
+
+// The index of the clip that --animation would play, or TUMBLE_NO_CLIP. "#2" is the second clip,
+// and "Walk" also finds "Armature|Walk".
+TUMBLE_API size_t tumble_model_find_clip(const tumble_model *model, const char *name);
 
 // Writes the axis that is up: the one that the file states or its format has. Otherwise it is y,
 // unless the model stands on z = 0 and not on y = 0.

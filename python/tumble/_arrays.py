@@ -29,7 +29,8 @@ def numbers(name: str, values: ArrayLike, *shapes: tuple[int | None, ...]) -> Ar
 def packed(
     name: str, values: ArrayLike, dtype: DTypeLike, *shapes: tuple[int | None, ...]
 ) -> Array:
-    return np.require(numbers(name, values, *shapes), dtype, ["C", "A"])
+    """Always a copy, so that what a pickle holds does not follow the caller's later edits."""
+    return np.array(numbers(name, values, *shapes), dtype, order="C")
 
 
 def indices(faces: ArrayLike, vertex_count: int) -> Array:
@@ -41,7 +42,7 @@ def indices(faces: ArrayLike, vertex_count: int) -> Array:
     if not is_right.all():
         face, corner = np.argwhere(~is_right)[0]
         raise ArgumentError(f"face {face} names vertex {array[face, corner]} of {vertex_count}")
-    return np.require(array, np.uint32, ["C", "A"])
+    return np.array(array, np.uint32, order="C")
 
 
 def colors(name: str, array: Array) -> Array:
@@ -54,6 +55,12 @@ def colors(name: str, array: Array) -> Array:
     alpha = channels[..., 3] if array.shape[-1] == 4 else np.uint32(255)
     words = (channels[..., :3] << np.array([16, 8, 0], np.uint32)).sum(-1, np.uint32)
     return np.require(words | np.left_shift(alpha, 24, dtype=np.uint32), np.uint32, ["C"])
+
+
+def surface_colors(words: ArrayLike) -> Array:
+    """The library takes colours without any alpha to be opaque, so clear ones get the least."""
+    array = np.asarray(words, np.uint32)
+    return np.asarray(array | (array < 1 << 24) << 24, np.uint32)
 
 
 def color(name: str, value: Color) -> int:

@@ -108,7 +108,7 @@ class Camera:
         *,
         fov: float = 45,
         ortho_height: float = 0,
-        up: str | ArrayLike = "y",
+        up: str | ArrayLike = "auto",
     ) -> "Camera":
         """As gluLookAt. `fov` is vertical, and an `ortho_height` makes it orthographic."""
         ends = _point("eye", eye), _point("target", target)

@@ -2,7 +2,9 @@
 
 import os
 import threading
+import weakref
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -65,45 +67,77 @@ def choose(keyword: str, value: object, names: Iterable[str]) -> int:
 
 
 class Gate:
-    """A fork waits until no thread is in the library, whose locks the child would find held."""
+    """A fork waits until no thread is in the library, whose locks the child would find held.
+
+    Each thread holds a lock of its own while it is in the library, and a fork takes them all. No
+    Python code runs as `with` takes or drops such a lock, so a KeyboardInterrupt leaves none held.
+    """
 
     def __init__(self) -> None:
         self.reset()
 
     def reset(self) -> None:
-        self.condition = threading.Condition()
-        self.inside = self.forking = 0
+        self.joining, self.local = threading.RLock(), threading.local()
+        self.locks: weakref.WeakSet[threading.RLock] = weakref.WeakSet()
 
-    def __enter__(self) -> None:
-        with self.condition:
-            self.condition.wait_for(lambda: not self.forking)
-            self.inside += 1
-
-    def __exit__(self, *exception: object) -> None:
-        with self.condition:
-            self.inside -= 1
-            self.condition.notify_all()
+    def own_lock(self) -> "threading.RLock":
+        if not hasattr(self.local, "lock"):
+            with self.joining:
+                self.locks.add(new := threading.RLock())
+                self.local.lock = new
+        lock: threading.RLock = self.local.lock
+        return lock
 
     def close(self) -> None:
-        with self.condition:
-            self.forking += 1
-            self.condition.wait_for(lambda: not self.inside)
+        self.joining.acquire()
+        for lock in self.locks:
+            lock.acquire()
 
     def open(self) -> None:
-        with self.condition:
-            self.forking -= 1
-            self.condition.notify_all()
+        for lock in (*self.locks, self.joining):
+            with suppress(RuntimeError):  # An interrupt stopped close() before it took this lock.
+                lock.release()
 
 
 gate = Gate()
 os.register_at_fork(before=gate.close, after_in_parent=gate.open, after_in_child=gate.reset)
 
+# What signal handlers have raised in the main thread while it was in the library.
+_interrupts: list[BaseException] = []
+
+# Python runs its signal handlers on entering any function. If one raises, the library gets false.
+_run_signal_handlers = ffi.callback(
+    "_Bool(void *, double)",
+    lambda context, fraction: True,
+    error=False,
+    onerror=lambda kind, exception, traceback: _interrupts.append(exception),
+)
+
+
+def is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+def progress_callback() -> CData:
+    """Lets Ctrl-C stop a long call. Only the main thread handles signals."""
+    return _run_signal_handlers if is_main_thread() else ffi.NULL
+
+
+def run(function: Callable[..., CData], *arguments: object) -> CData:
+    """For a call that may be long. It releases the GIL, and raises what interrupted it."""
+    with gate.own_lock():
+        result = function(*arguments)
+    if _interrupts and is_main_thread():
+        interrupt = _interrupts.pop()
+        _interrupts.clear()
+        raise interrupt
+    return result
+
 
 def call(function: Callable[..., CData], *arguments: object) -> CData:
-    """For a function that ends with an error and fails with NULL or false. It releases the GIL."""
+    """For a function that ends with an error and fails with NULL or false."""
     error = ffi.new("tumble_error *")
-    with gate:
-        result = function(*arguments, error)
+    result = run(function, *arguments, error)
     if not result:
         raise exception_for(error.status, text(error.message))
     return result

@@ -1,8 +1,8 @@
 """Turns the keywords that are the command's flags into the library's look."""
 
 import os
+import warnings
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,7 @@ class Environment:
             pointer = call(lib.tumble_environment_load, c_string(source))
             source = os.path.abspath(source)
         else:
-            pixels = _arrays.packed("environment", source, np.float32, (None, None, 3))
+            source = pixels = _arrays.packed("environment", source, np.float32, (None, None, 3))
             height, width, _ = pixels.shape
             floats = ffi.from_buffer("float[]", pixels)
             pointer = call(lib.tumble_environment_create, floats, width, height)
@@ -47,7 +47,11 @@ def _matches(model: Model, patterns: Parts) -> set[int]:
     found = set()
     for pattern in [patterns] if isinstance(patterns, (str, int, np.integer)) else patterns:
         if isinstance(pattern, str):
-            found |= {i for i, part in enumerate(model.parts) if fnmatchcase(part.name, pattern)}
+            glob, is_match = c_string(pattern), lib.tumble_model_part_matches
+            parts = {i for i in range(len(model.parts)) if is_match(model._pointer, i, glob)}
+            if not parts:
+                warnings.warn(f"{pattern!r} matches no part; model.parts lists them", stacklevel=4)
+            found |= parts
         elif 0 <= pattern < len(model.parts):
             found.add(int(pattern))
         else:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tumble import _arrays
 from tumble._library import ArgumentError, CData, PathLike, c_string, call
-from tumble._library import exception_for, ffi, lib, text
+from tumble._library import exception_for, ffi, lib, progress_callback, run, text
 
 
 class Group(NamedTuple):
@@ -116,13 +117,12 @@ class Model:
         return (*map(text, self._list("warning")), *late)
 
     def pose(self, animation: str | int = 0, time: float = 0) -> "Model":
-        """The model at a moment of a clip, which goes by its name or its place in `animations`."""
-        names = [clip.name for clip in self.animations]
-        index = animation
-        if isinstance(animation, str) and animation in names:
-            index = names.index(animation)
-        if isinstance(index, str) or not 0 <= index < len(names):
-            raise ArgumentError(f"there is no clip {animation!r} among the model's {len(names)}")
+        """The model at a moment of a clip, named as for --animation, or by its index from 0."""
+        index, count = animation, len(self.animations)
+        if isinstance(animation, str):
+            index = lib.tumble_model_find_clip(self._pointer, c_string(animation))
+        if index not in range(count):
+            raise ArgumentError(f"there is no clip {animation!r} among the model's {count}")
         # With no threads of its own, a pose still works in a forked child.
         options = ffi.new("tumble_pose_options *", {"threads": 1})
         pose = ffi.gc(call(lib.tumble_pose_create, self._pointer, options), lib.tumble_pose_destroy)
@@ -146,7 +146,7 @@ class Model:
         options.overhang = ffi.NULL if max_overhang is None else overhang
         options.tolerance = -1 if tolerance == 0 else tolerance or 0
         report = ffi.new("tumble_check_report *")
-        status = lib.tumble_model_check(self._pointer, options, report)
+        status = run(lib.tumble_model_check, self._pointer, options, report)
         if status != lib.TUMBLE_OK:
             is_memory = status == lib.TUMBLE_ERROR_MEMORY
             raise exception_for(status, "out of memory" if is_memory else "a limit is out of range")
@@ -161,6 +161,7 @@ def _release_pose(original: Model, pose: CData) -> None:
 def _load_options(normalize: bool, transform: ArrayLike | None, threads: int) -> list[CData]:
     """The first is the options, and the rest is what those point to."""
     options = ffi.new("tumble_load_options *", {"threads": threads, "fork_for_assimp": True})
+    options.progress = progress_callback()
     options.flags = lib.TUMBLE_LOAD_NORMALIZE if normalize else 0
     if transform is None:
         return [options]
@@ -192,7 +193,8 @@ def load(
             kept.append(c_string(value))
             setattr(options, field, kept[-1])
     if color is not None:
-        kept.append(ffi.new("uint32_t *", _arrays.color("color", color)))
+        word = _arrays.surface_colors(_arrays.color("color", color))
+        kept.append(ffi.new("uint32_t *", int(word)))
         options.colors, options.color_count = kept[-1], 1
     names = [c_string(path) for path in paths]
     pointer = call(lib.tumble_model_load_all, names, len(names), options)
@@ -201,9 +203,9 @@ def load(
         *[os.path.abspath(path) for path in paths],
         normalize=normalize,
         faces_only=faces_only,
-        transform=transform,
+        transform=deepcopy(transform),
         variant=variant,
-        color=color,
+        color=deepcopy(color),
         confine=None if confine is None else os.path.abspath(confine),
         threads=threads,
     )
@@ -224,18 +226,18 @@ def mesh(
 ) -> Model:
     """Makes triangles, which run anticlockwise, or without `faces` a point cloud.
 
-    `colors`, `normals` and `uv` have a row for each vertex, and v runs up the `texture`.
+    `colors`, `normals` and `uv` have a row for each vertex, and v runs up the `texture`. A
+    colour's fourth number is its opacity.
     """
     positions = _arrays.packed("vertices", vertices, np.float64, (None, 3))
     count = len(positions)
     buffers = {"double_positions": positions}
-    arrays = ffi.new("tumble_arrays *", {"vertex_count": count})
     if faces is not None and np.size(faces) > 0:
         buffers["indices"] = _arrays.indices(faces, count)
-        arrays.triangle_count = len(buffers["indices"])
     if colors is not None:
         rows = _arrays.numbers("colors", colors, (count, 3), (count, 4), (3,), (4,))
-        buffers["colors"] = _arrays.colors("colors", np.broadcast_to(rows, (count, rows.shape[-1])))
+        words = _arrays.colors("colors", np.broadcast_to(rows, (count, rows.shape[-1])))
+        buffers["colors"] = _arrays.surface_colors(words)
     if normals is not None:
         buffers["normals"] = _arrays.packed("normals", normals, np.float32, (count, 3))
     if uv is not None:
@@ -243,11 +245,20 @@ def mesh(
     if texture is not None:
         image = _arrays.numbers("texture", texture, (None, None, 3), (None, None, 4))
         buffers["texture"] = _arrays.colors("texture", image)
-        arrays.texture_height, arrays.texture_width = image.shape[:2]
+    return _from_buffers(buffers, normalize, deepcopy(transform), threads)
+
+
+def _from_buffers(
+    buffers: dict[str, _arrays.Array], normalize: bool, transform: ArrayLike | None, threads: int
+) -> Model:
+    """Each buffer is a field of tumble_arrays. The model keeps them, for its pickles."""
+    arrays = ffi.new("tumble_arrays *", {"vertex_count": len(buffers["double_positions"])})
+    arrays.triangle_count = len(buffers.get("indices", ()))
+    if "texture" in buffers:
+        arrays.texture_height, arrays.texture_width = buffers["texture"].shape
     for field, buffer in buffers.items():
         setattr(arrays, field, ffi.cast("void *", buffer.ctypes.data))
     options, *_kept = _load_options(normalize, transform, threads)
     pointer = call(lib.tumble_model_from_arrays, arrays, options)
-    remake = partial(mesh, vertices, faces, colors=colors, normals=normals, uv=uv, texture=texture)
-    remake = partial(remake, normalize=normalize, transform=transform, threads=threads)
+    remake = partial(_from_buffers, buffers, normalize, transform, threads)
     return Model(ffi.gc(pointer, lib.tumble_model_destroy), remake)

@@ -13,7 +13,7 @@ from tumble import _arrays
 from tumble._camera import Camera
 from tumble._frame import Frame
 from tumble._library import ArgumentError, CData, PathLike, call, choose, exception_for, ffi
-from tumble._library import gate, lib, owned, text
+from tumble._library import is_main_thread, lib, owned, run, text
 from tumble._look import CHANNELS, CULLINGS, SHADINGS, STYLES, Environment, Parts, hidden_parts
 from tumble._model import Model
 
@@ -32,8 +32,7 @@ _local = threading.local()
 def _renderer(threads: int | None, cpu: str) -> CData:
     """Each thread keeps its last one. A worker is one of several, and so takes one core."""
     if threads is None:
-        is_main = threading.current_thread() is threading.main_thread()
-        threads = 0 if is_main and multiprocessing.parent_process() is None else 1
+        threads = 0 if is_main_thread() and multiprocessing.parent_process() is None else 1
     key = os.getpid(), threads, cpu
     if getattr(_local, "key", None) != key:
         number = choose("cpu", cpu, ("best", "baseline", "avx2", "avx512"))
@@ -119,8 +118,7 @@ def render(
         look.environment = light._pointer
 
     renderer = _renderer(threads, cpu)
-    with gate:
-        status = lib.tumble_render(renderer, model._pointer, view, look, image)
+    status = run(lib.tumble_render, renderer, model._pointer, view, look, image)
     del hidden  # It had to last until now.
     if status != lib.TUMBLE_OK:
         raise exception_for(status, text(lib.tumble_renderer_error(renderer).message))

@@ -3,6 +3,7 @@ library_sources += files(
   'compare.c',
   'describe.c',
   'locate.c',
+  'names.c',
   'outline.c',
   'paint_defects.c',
   'pick.c',

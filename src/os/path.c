@@ -1,5 +1,6 @@
 #include "os/path.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 
@@ -38,4 +39,9 @@ bool path_append(char path[PATH_SIZE], const char *text, size_t length)
 bool path_is_macos_metadata(const char *path)
 {
     return strncmp(path_file_name(path), "._", 2) == 0;
+}
+
+bool glob_matches(const char *glob, const char *name)
+{
+    return fnmatch(glob, name, 0) == 0;
 }

@@ -24,3 +24,6 @@ bool path_append(char path[PATH_SIZE], const char *text, size_t length);
 
 // macOS leaves a "._" file beside each one that it copies or packs.
 bool path_is_macos_metadata(const char *path);
+
+// A shell's pattern, with *, ? and [], in which a slash is a character like any other.
+bool glob_matches(const char *glob, const char *name);
