@@ -35,6 +35,10 @@ TUMBLE_API void tumble_pose_destroy(tumble_pose *pose);
 // TUMBLE_ERROR_ARGUMENT: for no such clip, or a time that is not a number.
 TUMBLE_API tumble_status tumble_pose_set(tumble_pose *pose, size_t clip, double seconds);
 
+// Gives the pose the materials of one of tumble_model_variant()'s names, or with NULL those of no
+// variant. A pose starts with the variant of the load options. Fails only for an unknown name.
+TUMBLE_API tumble_status tumble_pose_set_variant(tumble_pose *pose, const char *name);
+
 // The model as the pose has it, for any function that takes a model: drawing, picking, bounds and
 // checks. It is always the same pointer, belongs to the pose, and changes as the pose is set.
 TUMBLE_API const tumble_model *tumble_pose_model(const tumble_pose *pose);

@@ -5,15 +5,15 @@
 
 #include <stdio.h>
 
-static void add_surface(part_description *description, const surface *surface)
+static void add_surface(part_description *description, const surface *surface, uint32_t material)
 {
     description->line_count += surface->kind == LINES ? surface->element_count : 0;
     description->point_count += surface->kind == POINTS ? surface->element_count : 0;
     for (uint32_t i = 0; i < description->material_count; i++)
-        if (description->materials[i] == surface->material)
+        if (description->materials[i] == material)
             return;
     if (description->material_count < MAX_PART_MATERIALS)
-        description->materials[description->material_count++] = surface->material;
+        description->materials[description->material_count++] = material;
 }
 
 part_description describe_part(const tumble_model *model, size_t part)
@@ -25,7 +25,8 @@ part_description describe_part(const tumble_model *model, size_t part)
         const size_t own = part - placement->first_part;
         for (uint32_t k = 0; own < geometry->part_count && k < geometry->surface_count; k++)
             if (geometry->surfaces[k].part == own)
-                add_surface(&description, &geometry->surfaces[k]);
+                add_surface(&description, &geometry->surfaces[k],
+                            placement->materials[geometry->surfaces[k].slot]);
     }
     return description;
 }

@@ -167,7 +167,7 @@ static void weigh_contact(search *search, const placement *placement, const clus
     }
     const vector point = vector_add(corners[0], offset);
     const uint32_t part = placement_part(placement, cluster, index);
-    const uint32_t material = geometry_surface(geometry, cluster, index)->material;
+    const uint32_t material = placement_material(placement, cluster, index);
     const bool *hidden_parts = search->look->hidden_parts;
     if (!(to_ray_axes(search, point).z > 0) || section_height(&search->section->plane, point) > 0 ||
         (hidden_parts && hidden_parts[part]) ||
@@ -182,16 +182,16 @@ static void weigh_contact(search *search, const placement *placement, const clus
             record_corner(search, corners[i]);
 }
 
-static bool is_culled(const search *search, const surface *surface)
+static bool is_culled(const search *search, uint32_t material)
 {
-    return look_culls_back_faces(search->look,
-                                 search->materials[surface->material].is_single_sided);
+    return look_culls_back_faces(search->look, search->materials[material].is_single_sided);
 }
 
 static void search_cluster(void *context, const placement *placement, const cluster *cluster)
 {
     search *search = context;
-    if (cluster->kind == CLUSTER_INVISIBLE)
+    if (cluster->kind == TRIANGLES &&
+        search->materials[placement_material(placement, cluster, 0)].opacity <= 0)
         return;
     const geometry *geometry = placement->geometry;
     const bool is_mirrored = placement_is_mirrored(placement);
@@ -206,7 +206,7 @@ static void search_cluster(void *context, const placement *placement, const clus
         contact contact;
         if (cluster_element_kind(cluster) == TRIANGLES
                 ? touch_triangle(corners, is_mirrored,
-                                 is_culled(search, geometry_surface(geometry, cluster, i)),
+                                 is_culled(search, placement_material(placement, cluster, i)),
                                  &contact)
                 : touch_line(search, corners, &contact))
             weigh_contact(search, placement, cluster, i, &contact);

@@ -86,6 +86,20 @@ bool reader_place(reader *reader, instance added)
            reader_check_count(reader, reader->instanced_element_count, "elements");
 }
 
+bool reader_add_bindings(reader *reader, const uint32_t *materials, uint32_t slot_count,
+                         uint32_t *bindings)
+{
+    scene *scene = reader->scene;
+    if (!reader_check_count(reader, scene->bindings.count + slot_count, "bound materials"))
+        return false;
+    if (!LIST_RESERVE(scene->bindings, slot_count))
+        return reader_out_of_memory(reader);
+    *bindings = (uint32_t)scene->bindings.count + 1;
+    for (uint32_t slot = 0; slot < slot_count; slot++)
+        scene->bindings.items[scene->bindings.count++] = materials[slot];
+    return true;
+}
+
 static bool make_point_cloud(scene *scene, mesh *mesh)
 {
     // Any that are listed belonged to elements that were skipped.

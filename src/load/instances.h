@@ -8,7 +8,8 @@
 #include "load/reader.h"
 
 // Repairs the reader's mesh and moves it into the scene, which leaves it empty for the next. It has
-// a run for each element, with the scene's material numbers. This also uses up `smoothing_groups`.
+// a run for each element, whose `material` is a slot: see reader_add_bindings(). This also uses up
+// `smoothing_groups`.
 bool reader_add_mesh(reader *reader, uint32_t *index);
 
 // The parent is an earlier node, or NO_NODE.
@@ -20,8 +21,14 @@ bool reader_name_node(reader *reader, uint32_t node, const char *name);
 // The parts in the mesh's runs count from `first_part`.
 bool reader_add_instance(reader *reader, uint32_t mesh, uint32_t node, uint32_t first_part);
 
-// The same for an instance that may have a deformer: see rigging.h.
+// The same for an instance that may have bindings, or a deformer: see rigging.h.
 bool reader_place(reader *reader, instance added);
+
+// Adds a table with the scene's material for each slot of a mesh, and gives the number for an
+// instance's `bindings`. Instances may share a table. An instance without a table takes each slot
+// to be the material of the same number.
+bool reader_add_bindings(reader *reader, const uint32_t *materials, uint32_t slot_count,
+                         uint32_t *bindings);
 
 // What follows every reader: it places a lone mesh, applies the options' transform, and refuses a
 // scene with nothing to draw. The source need not be open, since only its path is used.

@@ -38,6 +38,7 @@ static void append_instances(scene *all, const scene *added)
         all->instances[all->instance_count++] = (struct instance){
             .mesh = all->mesh_count + instance->mesh,
             .node = all->node_count + instance->node,
+            .bindings = (uint32_t)all->bindings.count + instance->bindings,
             .first_part = (uint32_t)all->metadata.part_names.count + instance->first_part,
             .deformer =
                 instance->deformer ? (uint32_t)all->rig.deformers.count + instance->deformer : 0,
@@ -60,15 +61,29 @@ static void append_nodes(scene *all, const scene *added)
 
 static void append_meshes(scene *all, scene *added)
 {
-    for (uint32_t i = 0; i < added->mesh_count; i++) {
-        mesh *mesh = &all->meshes[all->mesh_count++];
-        *mesh = added->meshes[i];
-        for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
-            for (uint32_t run = 0; run < mesh->elements[kind].run_count; run++)
-                mesh->elements[kind].runs[run].material +=
-                    (uint32_t)all->metadata.material_names.count;
-    }
+    for (uint32_t i = 0; i < added->mesh_count; i++)
+        all->meshes[all->mesh_count++] = added->meshes[i];
     added->mesh_count = 0;
+}
+
+static bool append_bindings(scene *all, const scene *added)
+{
+    const uint32_t first_material = (uint32_t)all->metadata.material_names.count,
+                   first_variant = (uint32_t)all->metadata.variant_names.count;
+    if (added->variant)
+        all->variant = first_variant + added->variant;
+    for (size_t i = 0; i < added->variant_bindings.count; i++) {
+        variant_binding binding = added->variant_bindings.items[i];
+        binding.variant += first_variant;
+        binding.bindings += (uint32_t)all->bindings.count;
+        binding.material += first_material;
+        if (!LIST_ADD(all->variant_bindings, binding))
+            return false;
+    }
+    for (size_t i = 0; i < added->bindings.count; i++)
+        if (!LIST_ADD(all->bindings, first_material + added->bindings.items[i]))
+            return false;
+    return true;
 }
 
 static bool append_strings(string_list *all, const string_list *added)
@@ -113,8 +128,11 @@ bool merge_scenes(scene *merged, scene *scenes, size_t count, tumble_error *erro
     // Each step numbers from the counts that the later steps then raise.
     for (scene *scene = scenes; scene < scenes + count; scene++) {
         file_frame_merge(&merged->metadata.frame, &scene->metadata.frame);
+        if (!scene_bind_all(scene))
+            return error_out_of_memory(error);
         append_instances(merged, scene);
-        if (!rig_append(&merged->rig, &scene->rig, merged->mesh_count, merged->node_count))
+        if (!append_bindings(merged, scene) ||
+            !rig_append(&merged->rig, &scene->rig, merged->mesh_count, merged->node_count))
             return error_out_of_memory(error);
         append_nodes(merged, scene);
         append_meshes(merged, scene);

@@ -138,8 +138,7 @@ float *reader_add_keys(reader *reader, size_t count, uint32_t *first)
 bool reader_add_deformer(reader *reader, deformer deformer, uint32_t *number)
 {
     scene *scene = reader->scene;
-    reader->deformed_element_count +=
-        mesh_element_count(&scene->meshes[deformer.mesh]) + deformer.joint_count;
+    reader->deformed_element_count += mesh_element_count(&scene->meshes[deformer.mesh]);
     if (reader->deformed_element_count > MAX_DEFORMED_ELEMENTS)
         return reader_fail(reader, TUMBLE_ERROR_LIMIT,
                            "is past the limit of %d skinned or morphed elements",

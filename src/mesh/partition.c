@@ -7,7 +7,9 @@
 #include "math/bounds.h"
 #include "os/memory.h"
 
-enum { AXIS_BITS = 10, CLASS_SHIFT = 3 * AXIS_BITS, JOB_SIZE = 1 << 15 };
+enum { AXIS_BITS = 10, JOB_SIZE = 1 << 15 };
+
+enum { REGRIDS = 6 }; // Each grid adds ten bits, so these pass a double's precision.
 
 // Past this many, sorting trades a little time for memory.
 enum { MANY_ELEMENTS = 1 << 23 };
@@ -15,7 +17,7 @@ enum { MANY_ELEMENTS = 1 << 23 };
 typedef struct partitioner {
     const mesh *mesh;
     element_kind kind;
-    const uint8_t *run_classes;
+    const uint32_t *run_classes;
     const float *points; // In place of a mesh, four floats for each.
     uint32_t count;
     uint32_t piece_size;
@@ -83,20 +85,6 @@ static uint32_t spread_bits(uint32_t bits)
     return (bits | bits << 2) & 0x09249249;
 }
 
-static void number_items(const partitioner *partitioner, job_range range)
-{
-    const mesh_elements *elements =
-        partitioner->mesh ? &partitioner->mesh->elements[partitioner->kind] : NULL;
-    for (uint32_t i = (uint32_t)range.begin, run = 0; i < range.end;) {
-        run = elements ? mesh_find_run(elements, i, run) : 0;
-        const uint32_t class = elements ? partitioner->run_classes[run] : 0;
-        const size_t run_end =
-            elements && run + 1 < elements->run_count ? elements->runs[++run].first : range.end;
-        for (keyed_index *items = partitioner->items; i < run_end && i < range.end; i++)
-            items[i] = (keyed_index){class << CLASS_SHIFT, i};
-    }
-}
-
 // A block's cells are found first, so that the compiler can make several Morton codes at once.
 static void key_job(void *context, uint32_t job, uint32_t worker)
 {
@@ -106,8 +94,8 @@ static void key_job(void *context, uint32_t job, uint32_t worker)
     const partitioner partitioner = *keying.partitioner;
     const job_range range = job_range_of(job, JOB_SIZE, keying.count);
     const uint32_t corners = corner_count(partitioner.kind);
-    if (keying.is_first)
-        number_items(&partitioner, range);
+    for (size_t i = range.begin; keying.is_first && i < range.end; i++)
+        partitioner.items[i].index = (uint32_t)i;
     for (size_t first = range.begin; first < range.end; first += BLOCK) {
         keyed_index *items = partitioner.items + keying.first + first;
         const size_t count = range.end - first < BLOCK ? range.end - first : BLOCK;
@@ -126,8 +114,7 @@ static void key_job(void *context, uint32_t job, uint32_t worker)
             cells[2][i] = (float)cell.z;
         }
         for (size_t i = 0; i < count; i++)
-            items[i].key = items[i].key >> CLASS_SHIFT << CLASS_SHIFT |
-                           spread_bits((uint32_t)(int32_t)cells[0][i]) |
+            items[i].key = spread_bits((uint32_t)(int32_t)cells[0][i]) |
                            spread_bits((uint32_t)(int32_t)cells[1][i]) << 1 |
                            spread_bits((uint32_t)(int32_t)cells[2][i]) << 2;
     }
@@ -191,13 +178,13 @@ static bool cut_into_pieces(partitioner *partitioner, size_t begin, size_t end, 
 {
     const keyed_index *items = partitioner->items;
     const size_t count = end - begin, piece_size = partitioner->piece_size;
-    const bool is_one_class = (items[begin].key ^ items[end - 1].key) >> CLASS_SHIFT == 0;
+
     partition *result = partitioner->result;
     const size_t node = result->node_count;
     const uint32_t first_piece = result->piece_count;
     if (!add_node(partitioner, begin, end))
         return false;
-    if (is_one_class && count <= piece_size) {
+    if (count <= piece_size) {
         result->piece_count++;
         return true;
     }
@@ -208,7 +195,7 @@ static bool cut_into_pieces(partitioner *partitioner, size_t begin, size_t end, 
         regrids = items[begin].key == items[end - 1].key ? 0 : regrids - 1;
     }
     // What fits in two pieces is not made three, even at a lesser wall.
-    const size_t wall = is_one_class && count <= 2 * piece_size
+    const size_t wall = count <= 2 * piece_size
                             ? find_wall(items, end - piece_size - 1, begin + piece_size)
                             : find_wall(items, begin, end - 1);
     const bool is_cut = cut_into_pieces(partitioner, begin, wall, regrids) &&
@@ -217,9 +204,43 @@ static bool cut_into_pieces(partitioner *partitioner, size_t begin, size_t end, 
     return is_cut;
 }
 
+// The items' keys are their classes, in order. Each class is cut into pieces by itself.
+static bool cut_classes_apart(partitioner *partitioner, size_t begin, size_t end)
+{
+    if (partitioner->items[begin].key == partitioner->items[end - 1].key)
+        return cut_into_pieces(partitioner, begin, end, REGRIDS + 1);
+    partition *result = partitioner->result;
+    const size_t node = result->node_count, wall = find_wall(partitioner->items, begin, end - 1);
+    const uint32_t first_piece = result->piece_count;
+    if (!add_node(partitioner, begin, end) || !cut_classes_apart(partitioner, begin, wall) ||
+        !cut_classes_apart(partitioner, wall, end))
+        return false;
+    result->nodes[node].piece_count = result->piece_count - first_piece;
+    return true;
+}
+
+static bool sort_and_cut(partitioner *partitioner)
+{
+    const uint32_t count = partitioner->count, *classes = partitioner->run_classes;
+    const mesh_elements *elements =
+        partitioner->mesh ? &partitioner->mesh->elements[partitioner->kind] : NULL;
+    bool is_one_class = true;
+    for (uint32_t run = 1; elements && run < elements->run_count; run++)
+        is_one_class &= classes[run] == classes[0];
+    if (is_one_class)
+        return sort_through_space(partitioner, 0, count, true) &&
+               cut_into_pieces(partitioner, 0, count, REGRIDS);
+    for (uint32_t i = 0, run = 0; i < count; i++) {
+        run = mesh_find_run(elements, i, run);
+        partitioner->items[i] = (keyed_index){classes[run], i};
+    }
+    return sort_in_place(partitioner->items, count, partitioner->spare, partitioner->spare_count,
+                         partitioner->pool) &&
+           cut_classes_apart(partitioner, 0, count);
+}
+
 static bool partition_all(partitioner partitioner)
 {
-    enum { REGRIDS = 6 }; // Ten bits each, which is past a double's precision.
     partition *result = partitioner.result;
     const uint32_t count = partitioner.count;
     *result = (partition){0};
@@ -228,9 +249,7 @@ static bool partition_all(partitioner partitioner)
     partitioner.spare_count = count > MANY_ELEMENTS ? count / 4 + 1 : count;
     partitioner.items = memory_allocate(count, sizeof(keyed_index));
     partitioner.spare = memory_allocate(partitioner.spare_count, sizeof(keyed_index));
-    const bool is_done = partitioner.items && partitioner.spare &&
-                         sort_through_space(&partitioner, 0, count, true) &&
-                         cut_into_pieces(&partitioner, 0, count, REGRIDS);
+    const bool is_done = partitioner.items && partitioner.spare && sort_and_cut(&partitioner);
     free(partitioner.spare);
     // The order takes the place of the items, which are twice as long.
     result->order = (uint32_t *)partitioner.items;
@@ -242,7 +261,7 @@ static bool partition_all(partitioner partitioner)
 }
 
 bool partition_elements(partition *result, const mesh *mesh, element_kind kind,
-                        const uint8_t *run_classes, uint32_t piece_size, pool *pool)
+                        const uint32_t *run_classes, uint32_t piece_size, pool *pool)
 {
     return partition_all((partitioner){mesh, kind, run_classes, .count = mesh->elements[kind].count,
                                        .piece_size = piece_size, .pool = pool, .result = result});

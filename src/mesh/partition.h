@@ -6,8 +6,6 @@
 
 #include <stdbool.h>
 
-enum { PARTITION_CLASS_COUNT = 4 };
-
 // A run of `order`, which is one piece or is cut in two.
 typedef struct partition_node {
     uint32_t begin, end, piece_count;
@@ -23,7 +21,7 @@ typedef struct partition {
 // A piece has at most `piece_size` elements, whose runs are all of one class. Elements at
 // the same place keep their order. False is out of memory.
 bool partition_elements(partition *result, const mesh *mesh, element_kind kind,
-                        const uint8_t *run_classes, uint32_t piece_size, pool *pool);
+                        const uint32_t *run_classes, uint32_t piece_size, pool *pool);
 
 // The same for points that are four floats each, of which the last is not read.
 bool partition_points(partition *result, const float *points, uint32_t count, uint32_t piece_size,

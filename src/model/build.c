@@ -12,6 +12,7 @@ enum { SMALL_MESH = 1 << 16 };
 
 typedef struct builder {
     tumble_model *model;
+    uint32_t *fixed_bindings; // For each mesh.
     atomic_bool has_failed;
 } builder;
 
@@ -20,10 +21,11 @@ static bool is_small(const mesh *mesh)
     return mesh_element_count(mesh) < SMALL_MESH;
 }
 
-static bool build_geometry(tumble_model *model, uint32_t number, pool *pool)
+static bool build_geometry(const builder *builder, uint32_t number, pool *pool)
 {
+    tumble_model *model = builder->model;
     return geometry_build(&model->geometries[number], &model->scene.meshes[number],
-                          model->scene.metadata.materials, pool);
+                          slot_materials_of(&model->scene, builder->fixed_bindings[number]), pool);
 }
 
 static void build_if_small(void *context, uint32_t number, uint32_t worker)
@@ -33,7 +35,7 @@ static void build_if_small(void *context, uint32_t number, uint32_t worker)
     if (!is_small(&builder->model->scene.meshes[number]))
         return;
     pool *alone = pool_create(1);
-    if (!alone || !build_geometry(builder->model, number, alone))
+    if (!alone || !build_geometry(builder, number, alone))
         builder->has_failed = true;
     pool_destroy(alone);
 }
@@ -42,43 +44,20 @@ static bool build_geometries(tumble_model *model, pool *pool)
 {
     scene *scene = &model->scene;
     model->geometries = memory_zeroed(scene->mesh_count, sizeof *model->geometries);
-    if (!model->geometries)
+    if (!model->geometries || !scene_bind_all(scene))
         return false;
-    builder builder = {model, false};
+    builder builder = {model, scene_find_fixed_bindings(scene), false};
+    if (!builder.fixed_bindings)
+        return false;
     pool_run(pool, scene->mesh_count, build_if_small, &builder);
     // Building a mesh empties it, so only the large ones are left.
-    for (uint32_t i = 0; i < scene->mesh_count; i++)
-        if (builder.has_failed || (!is_small(&scene->meshes[i]) && !build_geometry(model, i, pool)))
-            return false;
+    for (uint32_t i = 0; !builder.has_failed && i < scene->mesh_count; i++)
+        builder.has_failed = !is_small(&scene->meshes[i]) && !build_geometry(&builder, i, pool);
+    free(builder.fixed_bindings);
+    if (builder.has_failed)
+        return false;
     free(scene->meshes);
     scene->meshes = NULL;
-    return true;
-}
-
-static void count_instance(tumble_model *model, const instance *instance)
-{
-    const geometry *geometry = &model->geometries[instance->mesh];
-    const metadata *metadata = &model->scene.metadata;
-    assert(instance->first_part + geometry->part_count <= metadata->part_names.count);
-    for (uint32_t i = 0; i < geometry->surface_count; i++) {
-        const surface *surface = &geometry->surfaces[i];
-        const uint32_t triangle_count = surface->kind == TRIANGLES ? surface->element_count : 0;
-        assert(surface->material < metadata->material_names.count);
-        model->part_triangle_counts[instance->first_part + surface->part] += triangle_count;
-        model->material_triangle_counts[surface->material] += triangle_count;
-    }
-}
-
-static bool count_instances(tumble_model *model)
-{
-    const scene *scene = &model->scene;
-    model->part_triangle_counts = memory_zeroed(scene->metadata.part_names.count, sizeof(size_t));
-    model->material_triangle_counts =
-        memory_zeroed(scene->metadata.material_names.count, sizeof(size_t));
-    if (!model->part_triangle_counts || !model->material_triangle_counts)
-        return false;
-    for (uint32_t i = 0; i < scene->instance_count; i++)
-        count_instance(model, &scene->instances[i]);
     return true;
 }
 
@@ -96,8 +75,7 @@ static bool build(tumble_model *model, pool *pool, tumble_error *error)
         return error_out_of_memory(error);
     if (!is_within_limit(model))
         return error_set(error, TUMBLE_ERROR_LIMIT, "the scene has too many elements to draw");
-    if (!count_instances(model) ||
-        !pose_create(&model->pose, &model->scene, model->geometries, pool))
+    if (!pose_create(&model->pose, &model->scene, model->geometries, pool))
         return error_out_of_memory(error);
     assert(model->pose.placement_count > 0);
     return true;

@@ -17,16 +17,16 @@ static bool has_skinned_tangents(const geometry *source)
     return source->vertex_count > 0 && source->has_tangents && source->deformation.influences;
 }
 
-bool deform_create(deformed_mesh *mesh, const deformer *deformer, const geometry *source)
+bool deform_create(deformed_mesh *mesh, const geometry *source, const double *weights)
 {
-    *mesh = (deformed_mesh){*source, source, deformer, .frame = affine_identity()};
+    *mesh = (deformed_mesh){*source, source, .weights = weights};
     geometry *geometry = &mesh->geometry;
     const size_t count = source->cluster_count, node_count = count ? 2 * count - 1 : 0;
     geometry->positions = NULL;
     geometry->vertices = memory_zeroed(source->vertex_count + GEOMETRY_PADDING, sizeof(vertex));
     geometry->cluster_bounds = memory_allocate(count, sizeof *geometry->cluster_bounds);
     geometry->bvh = memory_allocate(node_count, sizeof *geometry->bvh);
-    mesh->matrices = memory_allocate(deformer->joint_count, sizeof *mesh->matrices);
+
     mesh->boxes = memory_allocate(count, sizeof *mesh->boxes);
     for (size_t i = 0; geometry->bvh && i < node_count; i++)
         geometry->bvh[i] = source->bvh[i];
@@ -38,8 +38,7 @@ bool deform_create(deformed_mesh *mesh, const deformer *deformer, const geometry
         memcpy(geometry->attributes, source->attributes,
                source->vertex_count * sizeof *source->attributes);
     }
-    return geometry->vertices && geometry->cluster_bounds && geometry->bvh && mesh->matrices &&
-           mesh->boxes;
+    return geometry->vertices && geometry->cluster_bounds && geometry->bvh && mesh->boxes;
 }
 
 void deform_free(deformed_mesh *mesh)
@@ -49,7 +48,7 @@ void deform_free(deformed_mesh *mesh)
     free(mesh->geometry.vertices);
     free(mesh->geometry.cluster_bounds);
     free(mesh->geometry.bvh);
-    free(mesh->matrices);
+
     free(mesh->boxes);
 }
 
@@ -60,9 +59,9 @@ static affine joint_map(const joint *joint, const affine *nodes)
 
 // Floats keep their precision by starting near the mesh. They start at a round place, which is
 // usually zero, so that meshes that meet at a seam round alike.
-static vector choose_origin(const geometry *source, const affine *map)
+static vector choose_origin(tumble_bounds rest_bounds, const affine *map)
 {
-    const tumble_bounds bounds = affine_bounds(map, source->bounds);
+    const tumble_bounds bounds = affine_bounds(map, rest_bounds);
     const double size = vector_length(bounds_size(bounds));
     if (!isnormal(size))
         return (vector){0};
@@ -71,31 +70,27 @@ static vector choose_origin(const geometry *source, const affine *map)
     return vector_scale((vector){round(steps.x), round(steps.y), round(steps.z)}, step);
 }
 
-void deform_begin(deformed_mesh *mesh, const rig *rig, const affine *nodes, const double *values)
+void skin_move(skin *skin, const affine *nodes)
 {
-    const deformer *deformer = mesh->deformer;
-    mesh->weights = values + deformer->first_weight;
-    if (deformer->joint_count == 0 || mesh->source->cluster_count == 0)
-        return;
-    const joint *joints = rig->joints.items + deformer->first_joint;
+    const joint *joints = skin->joints;
     const affine first = joint_map(joints, nodes);
-    mesh->frame = affine_translation(choose_origin(mesh->source, &first));
+    skin->frame = affine_translation(choose_origin(skin->rest_bounds, &first));
     uint32_t mirrored_count = 0;
-    for (uint32_t i = 0; i < deformer->joint_count; i++) {
+    for (uint32_t i = 0; i < skin->joint_count; i++) {
         const affine map = joint_map(&joints[i], nodes);
-        const vector shift = vector_subtract(map.origin, mesh->frame.origin);
+        const vector shift = vector_subtract(map.origin, skin->frame.origin);
         mirrored_count += affine_determinant(&map) < 0;
-        mesh->matrices[i] = (joint_matrix){{
+        skin->matrices[i] = (joint_matrix){{
             {(float)map.x.x, (float)map.y.x, (float)map.z.x, (float)shift.x},
             {(float)map.x.y, (float)map.y.y, (float)map.z.y, (float)shift.y},
             {(float)map.x.z, (float)map.y.z, (float)map.z.z, (float)shift.z},
         }};
     }
     // A mirror is left for the placement, which knows to keep the triangles' outsides outside.
-    if (2 * mirrored_count > deformer->joint_count) {
-        mesh->frame.x.x = -1;
-        for (uint32_t i = 0; i < deformer->joint_count; i++)
-            mesh->matrices[i].rows[0] *= -1;
+    if (2 * mirrored_count > skin->joint_count) {
+        skin->frame.x.x = -1;
+        for (uint32_t i = 0; i < skin->joint_count; i++)
+            skin->matrices[i].rows[0] *= -1;
     }
 }
 
@@ -186,7 +181,7 @@ static void turn_tangents(const deformed_mesh *mesh, const vec3x4 rows[3], uint4
         mesh->geometry.attributes[numbers[lane]].tangent = packed[lane];
 }
 
-static inline void skin(vertices4 *vertices, const deformed_mesh *mesh, uint4 numbers)
+static inline void apply_skin(vertices4 *vertices, const deformed_mesh *mesh, uint4 numbers)
 {
     const deformation *deformation = &mesh->source->deformation;
     const size_t count = deformation->influence_count;
@@ -198,7 +193,8 @@ static inline void skin(vertices4 *vertices, const deformed_mesh *mesh, uint4 nu
         float4 sums[3] = {0};
         for (size_t i = 0; i < count; i++)
             for (int row = 0; row < 3; row++)
-                sums[row] += influences[i].weight * mesh->matrices[influences[i].joint].rows[row];
+                sums[row] +=
+                    influences[i].weight * mesh->skin->matrices[influences[i].joint].rows[row];
         for (int row = 0; row < 3; row++)
             matrix[row][lane] = sums[row];
     }
@@ -270,7 +266,7 @@ void deform_cluster(const deformed_mesh *mesh, uint32_t number)
         if (deformation->deltas)
             morph(&vertices, mesh, numbers);
         if (deformation->influences)
-            skin(&vertices, mesh, numbers);
+            apply_skin(&vertices, mesh, numbers);
         float4 rows[4] = {vertices.position.x, vertices.position.y, vertices.position.z};
         if (!deformation->is_flat)
             rows[3] = (float4)pack_normals(vertices.normal);

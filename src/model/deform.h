@@ -10,24 +10,31 @@ typedef struct joint_matrix {
     float4 rows[3];
 } joint_matrix;
 
+// A run of joints at one moment, which all the meshes on those joints share.
+typedef struct skin {
+    const joint *joints;
+    joint_matrix *matrices; // For each joint.
+    uint32_t joint_count;
+    tumble_bounds rest_bounds; // Around the skin's meshes, as they are stored.
+    affine frame;              // From the bent vertices to the scene's coordinates.
+} skin;
+
+// Sets the matrices and the frame. `nodes` map to the scene's coordinates.
+void skin_move(skin *skin, const affine *nodes);
+
 typedef struct deformed_mesh {
     // It has vertices, cluster bounds and a BVH of its own, and shares the rest with `source`.
     geometry geometry;
     const geometry *source;
-    const deformer *deformer;
-    affine frame; // With a skin, the map from its vertices to the scene's coordinates.
-
-    const double *weights;
-    joint_matrix *matrices;
-    tumble_bounds *boxes; // For each cluster, without the rounding of its bounds.
+    const skin *skin;      // NULL if the mesh is only morphed.
+    const double *weights; // For each morph target.
+    tumble_bounds *boxes;  // For each cluster, without the rounding of its bounds.
 } deformed_mesh;
 
 // False is out of memory; free it either way.
-bool deform_create(deformed_mesh *mesh, const deformer *deformer, const geometry *source);
+bool deform_create(deformed_mesh *mesh, const geometry *source, const double *weights);
 void deform_free(deformed_mesh *mesh);
 
-// Bending takes these three steps. `nodes` are in the scene's coordinates, and `values` must last
-// until the end. Threads may share out the clusters.
-void deform_begin(deformed_mesh *mesh, const rig *rig, const affine *nodes, const double *values);
+// Bending takes these two steps, after the skin has moved. Threads may share out the clusters.
 void deform_cluster(const deformed_mesh *mesh, uint32_t number);
 void deform_end(deformed_mesh *mesh);

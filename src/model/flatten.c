@@ -56,7 +56,8 @@ static void add_instance(mesh *flat, const placement *placement)
          surface < geometry->surfaces + geometry->surface_count; surface++) {
         mesh_elements *elements = &flat->elements[surface->kind];
         elements->runs[elements->run_count++] =
-            (mesh_run){elements->count, surface->material, placement->first_part + surface->part};
+            (mesh_run){elements->count, placement->materials[surface->slot],
+                       placement->first_part + surface->part};
         elements->count += surface->element_count;
     }
     add_positions(flat, placement);

@@ -55,31 +55,23 @@ static inline uint32_t element_corner(uint32_t element, uint32_t corner)
     return element >> corner * CORNER_BITS & CORNER_MASK;
 }
 
-// One of the mesh's runs: elements of one kind, material and part, that follow each other in the
-// file. The part counts from its instance's first.
+// One of the mesh's runs: consecutive elements of the file with one kind, material slot and part.
 typedef struct surface {
-    uint32_t material, part, element_count;
+    uint32_t slot; // Each instance binds a material to the slot.
+    uint32_t part; // Counts from the instance's first part.
+    uint32_t element_count;
     element_kind kind;
 } surface;
 
-// The elements of a cluster are all drawn the same way.
-typedef enum cluster_kind {
-    CLUSTER_OPAQUE,
-    CLUSTER_CUTOUT,
-    CLUSTER_TRANSLUCENT,
-    CLUSTER_INVISIBLE, // Of opacity 0: only its wires and corners are ever drawn.
-    CLUSTER_LINES,
-    CLUSTER_POINTS,
-} cluster_kind;
-
 #define MIXED_SURFACES UINT32_MAX
 
+// In every instance and variant, the materials of one cluster's triangles have one alpha mode.
 typedef struct cluster {
     uint32_t first_vertex, first_element;
     uint32_t surface; // Of all its elements, or MIXED_SURFACES.
     uint16_t vertex_count;
     uint8_t element_count;
-    uint8_t kind;
+    uint8_t kind; // An element_kind.
 } cluster;
 
 typedef struct cluster_bounds {
@@ -192,9 +184,7 @@ static inline uint64_t geometry_count_elements(const geometry *geometry)
 
 static inline element_kind cluster_element_kind(const cluster *cluster)
 {
-    if (cluster->kind == CLUSTER_POINTS)
-        return POINTS;
-    return cluster->kind == CLUSTER_LINES ? LINES : TRIANGLES;
+    return (element_kind)cluster->kind;
 }
 
 static inline const uint32_t *geometry_elements(const geometry *geometry, const cluster *cluster)

@@ -9,9 +9,6 @@
 
 #include <assert.h>
 
-_Static_assert((int)CLUSTER_INVISIBLE < (int)PARTITION_CLASS_COUNT,
-               "a triangle's kind is its class");
-
 // The order of the kinds in every array of a geometry.
 static const element_kind kinds[ELEMENT_KIND_COUNT] = {TRIANGLES, LINES, POINTS};
 
@@ -19,7 +16,7 @@ typedef struct builder {
     geometry *geometry;
     mesh *mesh;
     pool *pool;
-    uint8_t *surface_kinds; // The cluster_kind of each surface.
+    uint32_t *surface_classes; // Surfaces of different classes never share a cluster.
     partition partitions[ELEMENT_KIND_COUNT];
     packer packer;
     uint32_t element_count;
@@ -33,16 +30,13 @@ static bool has_alphas(const mesh *mesh)
     return false;
 }
 
-static cluster_kind kind_of_triangles(const material *material, bool has_alphas)
+static uint32_t class_of_slot(slot_materials slots, uint32_t slot, bool has_alphas)
 {
-    if (material->opacity <= 0)
-        return CLUSTER_INVISIBLE;
-    if (material_is_translucent(material) || (material->alpha_blend && has_alphas))
-        return CLUSTER_TRANSLUCENT;
-    return material_has_holes(material) ? CLUSTER_CUTOUT : CLUSTER_OPAQUE;
+    return slots.bindings ? material_alpha_mode(&slots.materials[slots.bindings[slot]], has_alphas)
+                          : slot;
 }
 
-static void add_surfaces(builder *builder, element_kind kind, const material *materials)
+static void add_surfaces(builder *builder, element_kind kind, slot_materials slots)
 {
     geometry *geometry = builder->geometry;
     const mesh_elements *elements = &builder->mesh->elements[kind];
@@ -54,27 +48,25 @@ static void add_surfaces(builder *builder, element_kind kind, const material *ma
         const uint32_t end = i + 1 < elements->run_count ? run[1].first : elements->count;
         const uint32_t number = geometry->surface_count++;
         geometry->surfaces[number] = (surface){run->material, run->part, end - run->first, kind};
-        builder->surface_kinds[number] =
-            kind == TRIANGLES
-                ? (uint8_t)kind_of_triangles(&materials[run->material], geometry->has_alphas)
-                : 0;
+        builder->surface_classes[number] =
+            kind == TRIANGLES ? class_of_slot(slots, run->material, geometry->has_alphas) : 0;
         if (run->part >= geometry->part_count)
             geometry->part_count = run->part + 1;
     }
 }
 
-static bool list_surfaces(builder *builder, const material *materials)
+static bool list_surfaces(builder *builder, slot_materials slots)
 {
     geometry *geometry = builder->geometry;
     size_t count = 0;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         count += builder->mesh->elements[kind].run_count;
     geometry->surfaces = memory_allocate(count, sizeof *geometry->surfaces);
-    builder->surface_kinds = memory_allocate(count, 1);
-    if (!geometry->surfaces || !builder->surface_kinds)
+    builder->surface_classes = memory_allocate(count, sizeof *builder->surface_classes);
+    if (!geometry->surfaces || !builder->surface_classes)
         return false;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        add_surfaces(builder, kinds[i], materials);
+        add_surfaces(builder, kinds[i], slots);
     return true;
 }
 
@@ -84,20 +76,13 @@ static bool partition_mesh(builder *builder)
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         partition *partition = &builder->partitions[kind];
         if (!partition_elements(partition, builder->mesh, kind,
-                                builder->surface_kinds +
+                                builder->surface_classes +
                                     builder->packer.sources[kind].first_surface,
                                 CLUSTER_MAX_ELEMENTS, builder->pool))
             return false;
         geometry->cluster_count += partition->piece_count;
     }
     return true;
-}
-
-static uint8_t kind_of_cluster(const builder *builder, element_kind kind, uint32_t element)
-{
-    if (kind != TRIANGLES)
-        return kind == LINES ? CLUSTER_LINES : CLUSTER_POINTS;
-    return builder->surface_kinds[mesh_find_run(&builder->mesh->elements[TRIANGLES], element, 0)];
 }
 
 // Adds a node of the partition's tree to the BVH, and a cluster if it is a leaf. Boxes come later.
@@ -110,7 +95,7 @@ static void add_node(builder *builder, element_kind kind, const partition_node *
     builder->geometry->clusters[(*cluster_count)++] = (cluster){
         .first_element = builder->packer.sources[kind].first_element + from->begin,
         .element_count = (uint8_t)(from->end - from->begin),
-        .kind = kind_of_cluster(builder, kind, builder->partitions[kind].order[from->begin]),
+        .kind = (uint8_t)kind,
     };
 }
 
@@ -188,9 +173,9 @@ static bool build_cloud(builder *builder)
     return true;
 }
 
-static bool build(builder *builder, const material *materials)
+static bool build(builder *builder, slot_materials slots)
 {
-    if (!list_surfaces(builder, materials))
+    if (!list_surfaces(builder, slots))
         return false;
     if (builder->element_count == 0)
         return true;
@@ -208,7 +193,7 @@ static bool build(builder *builder, const material *materials)
 }
 
 static bool take_mesh(geometry *geometry, const struct geometry *whole, mesh *mesh,
-                      const material *materials, pool *pool)
+                      slot_materials slots, pool *pool)
 {
     *geometry = (struct geometry){
         .whole = whole,
@@ -226,11 +211,11 @@ static bool take_mesh(geometry *geometry, const struct geometry *whole, mesh *me
         .deformation = mesh->deformation,
     };
     builder builder = {geometry, mesh, pool, .packer = {geometry, mesh, .pool = pool}};
-    const bool is_built = build(&builder, materials);
+    const bool is_built = build(&builder, slots);
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         partition_free(&builder.partitions[kind]);
     packer_free(&builder.packer);
-    free(builder.surface_kinds);
+    free(builder.surface_classes);
     mesh->positions = NULL;
     mesh->triangle_numbers = NULL;
     mesh->deformation = (deformation){0};
@@ -238,19 +223,19 @@ static bool take_mesh(geometry *geometry, const struct geometry *whole, mesh *me
     return is_built;
 }
 
-bool geometry_build(geometry *geometry, mesh *mesh, const material *materials, pool *pool)
+bool geometry_build(geometry *geometry, mesh *mesh, slot_materials slots, pool *pool)
 {
-    if (!take_mesh(geometry, NULL, mesh, materials, pool))
+    if (!take_mesh(geometry, NULL, mesh, slots, pool))
         return false;
     if (geometry->element_counts[POINTS] >= LEAST_CLOUD_POINTS)
         geometry->point_spacing = (float)point_spacing(geometry);
     return true;
 }
 
-bool geometry_build_patch(geometry *patch, const geometry *whole, mesh *mesh,
-                          const material *materials, pool *pool)
+bool geometry_build_patch(geometry *patch, const geometry *whole, mesh *mesh, slot_materials slots,
+                          pool *pool)
 {
-    const bool is_built = take_mesh(patch, whole, mesh, materials, pool);
+    const bool is_built = take_mesh(patch, whole, mesh, slots, pool);
     patch->origin = whole->origin;
     patch->bulk_size = whole->bulk_size;
     free(patch->positions);

@@ -62,7 +62,7 @@ typedef struct material {
     uint8_t alpha_cutoff;  // Where the colour map has less, there is a hole.
     bool has_vertex_holes; // The vertices' alpha multiplies the colour map's before that test.
     bool is_single_sided;  // The file asks for its back faces to be culled.
-    bool is_tinted;        // The colour map multiplies the colour beneath it.
+    bool is_tinted;        // The base colour, vertex colours and colour map multiply each other.
     bool alpha_blend;      // The colour map's alpha multiplies the opacity.
     bool is_colorless;     // The file gave it no colour, and the caller may.
     // Opacity fades all of it, as in glTF. Otherwise it is like glass, and keeps its reflections.
@@ -119,9 +119,21 @@ static inline bool material_has_holes(const material *material)
     return material->has_vertex_holes || (texture && texture->least_alpha < material->alpha_cutoff);
 }
 
-static inline bool material_is_translucent(const material *material)
+// Says which pass draws a triangle.
+typedef enum alpha_mode {
+    ALPHA_OPAQUE,
+    ALPHA_CUTOUT,
+    ALPHA_TRANSLUCENT,
+    ALPHA_INVISIBLE, // The opacity is 0, so only its wires and corners are ever drawn.
+} alpha_mode;
+
+static inline alpha_mode material_alpha_mode(const material *material, bool has_vertex_alphas)
 {
+    if (material->opacity <= 0)
+        return ALPHA_INVISIBLE;
     const texture *texture = material->maps[MAP_BASE_COLOR].texture;
-    return material->opacity < 1 || material->pbr.transmission > 0 ||
-           (material->alpha_blend && texture && texture->least_alpha < 255);
+    if (material->opacity < 1 || material->pbr.transmission > 0 ||
+        (material->alpha_blend && (has_vertex_alphas || (texture && texture->least_alpha < 255))))
+        return ALPHA_TRANSLUCENT;
+    return material_has_holes(material) ? ALPHA_CUTOUT : ALPHA_OPAQUE;
 }

@@ -13,8 +13,7 @@ void tumble_model_destroy(tumble_model *model)
         geometry_free(&model->geometries[i]);
     free(model->geometries);
     scene_free(&model->scene);
-    free(model->part_triangle_counts);
-    free(model->material_triangle_counts);
+
     free(model);
 }
 
@@ -59,7 +58,7 @@ tumble_group tumble_model_part(const tumble_model *model, size_t index)
     if (index >= tumble_model_part_count(model))
         return (tumble_group){.name = ""};
     return (tumble_group){.name = model->scene.metadata.part_names.items[index],
-                          .triangle_count = model->part_triangle_counts[index]};
+                          .triangle_count = model->pose.part_triangle_counts[index]};
 }
 
 size_t tumble_model_material_count(const tumble_model *model)
@@ -72,7 +71,7 @@ tumble_group tumble_model_material(const tumble_model *model, size_t index)
     if (index >= tumble_model_material_count(model))
         return (tumble_group){.name = ""};
     return (tumble_group){.name = model->scene.metadata.material_names.items[index],
-                          .triangle_count = model->material_triangle_counts[index]};
+                          .triangle_count = model->pose.material_triangle_counts[index]};
 }
 
 size_t tumble_model_variant_count(const tumble_model *model)

@@ -10,9 +10,6 @@ struct tumble_model {
     geometry *geometries; // One for each of the scene's meshes.
     scene scene;
     pose pose; // A loaded model is at rest.
-
-    // These count every instance.
-    size_t *part_triangle_counts, *material_triangle_counts;
 };
 
 struct tumble_pose {

@@ -75,6 +75,19 @@ tumble_status tumble_pose_set(tumble_pose *pose, size_t clip, double seconds)
     return TUMBLE_OK;
 }
 
+tumble_status tumble_pose_set_variant(tumble_pose *pose, const char *name)
+{
+    if (!pose)
+        return TUMBLE_ERROR_ARGUMENT;
+    const string_list *names = &pose->model.scene.metadata.variant_names;
+    bool is_known = !name;
+    for (size_t i = 0; !is_known && i < names->count; i++)
+        is_known = strcmp(names->items[i], name) == 0;
+    if (is_known)
+        pose_choose_variant(&pose->model.pose, name);
+    return is_known ? TUMBLE_OK : TUMBLE_ERROR_ARGUMENT;
+}
+
 const tumble_model *tumble_pose_model(const tumble_pose *pose)
 {
     return pose ? &pose->model : NULL;

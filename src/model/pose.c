@@ -106,6 +106,7 @@ static bool list_placements(pose *pose, const geometry *geometries)
         pose->placements[pose->placement_count++] =
             (placement){geometry,
                         .bounds = bounds_empty(),
+                        .materials = pose->bindings + instance->bindings - 1,
                         .instance = i,
                         .first_part = instance->first_part,
                         .first_cluster = pose->cluster_count,
@@ -115,6 +116,63 @@ static bool list_placements(pose *pose, const geometry *geometries)
     }
     assert(pose->cluster_count <= POSE_MAX_CLUSTERS);
     return pose->placements;
+}
+
+static void count_triangles(pose *pose)
+{
+    const metadata *metadata = &pose->scene->metadata;
+    memset(pose->part_triangle_counts, 0, metadata->part_names.count * sizeof(size_t));
+    memset(pose->material_triangle_counts, 0, metadata->material_names.count * sizeof(size_t));
+    for (uint32_t i = 0; i < pose->placement_count; i++) {
+        const placement *placement = &pose->placements[i];
+        const geometry *geometry = placement->geometry;
+        assert(placement->first_part + geometry->part_count <= metadata->part_names.count);
+        for (uint32_t k = 0; k < geometry->surface_count; k++) {
+            const surface *surface = &geometry->surfaces[k];
+            const uint32_t count = surface->kind == TRIANGLES ? surface->element_count : 0;
+            assert(placement->materials[surface->slot] < metadata->material_names.count);
+            pose->part_triangle_counts[placement->first_part + surface->part] += count;
+            pose->material_triangle_counts[placement->materials[surface->slot]] += count;
+        }
+    }
+}
+
+void pose_choose_variant(pose *pose, const char *name)
+{
+    const scene *scene = pose->scene;
+    memcpy(pose->bindings, scene->bindings.items, scene->bindings.count * sizeof *pose->bindings);
+    for (size_t i = 0; name && i < scene->variant_bindings.count; i++) {
+        const variant_binding *binding = &scene->variant_bindings.items[i];
+        if (strcmp(scene->metadata.variant_names.items[binding->variant], name) == 0)
+            pose->bindings[binding->bindings - 1 + binding->slot] = binding->material;
+    }
+    count_triangles(pose);
+}
+
+// Makes a skin for each distinct run of joints, and gives it to the meshes that it bends.
+static bool list_skins(pose *pose)
+{
+    const rig *rig = &pose->scene->rig;
+    skin **skin_at = memory_zeroed(rig->joints.count, sizeof(skin *)); // By its first joint.
+    const bool has_memory = skin_at && LIST_RESERVE(pose->skins, rig->deformers.count);
+    for (size_t i = 0; has_memory && i < rig->deformers.count; i++) {
+        const deformer *deformer = &rig->deformers.items[i];
+        if (deformer->joint_count == 0)
+            continue;
+        skin **found = &skin_at[deformer->first_joint];
+        if (!*found) {
+            *found = &pose->skins.items[pose->skins.count++];
+            **found = (skin){rig->joints.items + deformer->first_joint,
+                             pose->joint_matrices + deformer->first_joint, deformer->joint_count,
+                             .rest_bounds = bounds_empty()};
+        }
+        assert((*found)->joint_count == deformer->joint_count);
+        const tumble_bounds *bounds = &pose->deformed[i].source->bounds;
+        bounds_add_box(&(*found)->rest_bounds, bounds->min, bounds->max);
+        pose->deformed[i].skin = *found;
+    }
+    free(skin_at);
+    return has_memory;
 }
 
 static bool list_deformed_meshes(pose *pose, const geometry *geometries)
@@ -131,7 +189,8 @@ static bool list_deformed_meshes(pose *pose, const geometry *geometries)
         return false;
     for (size_t i = 0; i < rig->deformers.count; i++) {
         const geometry *source = &geometries[rig->deformers.items[i].mesh];
-        if (!deform_create(&pose->deformed[i], &rig->deformers.items[i], source))
+        if (!deform_create(&pose->deformed[i], source,
+                           pose->values + rig->deformers.items[i].first_weight))
             return false;
         for (uint32_t job = 0; job < job_count_for(source->cluster_count, CLUSTERS_PER_JOB);
              job++) {
@@ -154,8 +213,8 @@ static void run_deform_job(void *context, uint32_t number, uint32_t worker)
 static void deform_meshes(pose *pose, pool *pool)
 {
     const rig *rig = &pose->scene->rig;
-    for (size_t i = 0; i < rig->deformers.count; i++)
-        deform_begin(&pose->deformed[i], rig, pose->nodes, pose->values);
+    for (size_t i = 0; i < pose->skins.count; i++)
+        skin_move(&pose->skins.items[i], pose->nodes);
     pool_run(pool, pose->job_count, run_deform_job, pose);
     for (size_t i = 0; i < rig->deformers.count; i++)
         deform_end(&pose->deformed[i]);
@@ -172,8 +231,8 @@ static void place(const pose *pose, placement *placement)
     const instance *instance = &pose->scene->instances[placement->instance];
     const deformed_mesh *deformed =
         instance->deformer ? &pose->deformed[instance->deformer - 1] : NULL;
-    const affine transform = deformed && deformed->deformer->joint_count
-                                 ? deformed->frame
+    const affine transform = deformed && deformed->skin
+                                 ? deformed->skin->frame
                                  : transform_or_nothing(pose->nodes[instance->node]);
     if (!deformed && are_equal(&transform, &placement->transform) &&
         !bounds_is_empty(placement->bounds))
@@ -206,13 +265,22 @@ bool pose_create(pose *pose, const scene *scene, const geometry *geometries, poo
     const rig *rig = &scene->rig;
     *pose = (struct pose){
         .scene = scene,
+        .bindings = memory_allocate(scene->bindings.count, sizeof *pose->bindings),
+        .part_triangle_counts = memory_allocate(scene->metadata.part_names.count, sizeof(size_t)),
+        .material_triangle_counts =
+            memory_allocate(scene->metadata.material_names.count, sizeof(size_t)),
+        .joint_matrices = memory_allocate(rig->joints.count, sizeof(joint_matrix)),
         .values = memory_allocate(rig->values.count, sizeof *pose->values),
         .transforms = memory_allocate(rig->clips.count ? scene->node_count : 0, sizeof(affine)),
         .nodes = memory_allocate(scene->node_count, sizeof(affine)),
     };
-    if (!pose->values || !pose->transforms || !pose->nodes ||
-        !list_deformed_meshes(pose, geometries) || !list_placements(pose, geometries))
+    if (!pose->bindings || !pose->part_triangle_counts || !pose->material_triangle_counts ||
+        !pose->joint_matrices || !pose->values || !pose->transforms || !pose->nodes ||
+        !list_deformed_meshes(pose, geometries) || !list_skins(pose) ||
+        !list_placements(pose, geometries))
         return false;
+    pose_choose_variant(
+        pose, scene->variant ? scene->metadata.variant_names.items[scene->variant - 1] : NULL);
     pose_move(pose, NULL, 0, pool);
     if (rig->clips.count == 0 && rig->bones.count == 0) {
         free(pose->nodes);
@@ -226,6 +294,11 @@ void pose_free(pose *pose)
     for (size_t i = 0; pose->deformed && i < pose->scene->rig.deformers.count; i++)
         deform_free(&pose->deformed[i]);
     free(pose->placements);
+    free(pose->bindings);
+    free(pose->part_triangle_counts);
+    free(pose->material_triangle_counts);
+    free(pose->skins.items);
+    free(pose->joint_matrices);
     free(pose->values);
     free(pose->transforms);
     free(pose->nodes);

@@ -15,6 +15,7 @@ typedef struct placement {
     const geometry *geometry;
     affine transform; // From the file's coordinates of the mesh to the scene's.
     tumble_bounds bounds;
+    const uint32_t *materials; // The scene's material for each of the geometry's slots.
     uint32_t instance, first_part;
     // The clusters of all the instances are numbered in one run, and this instance's start here.
     uint32_t first_cluster;
@@ -33,7 +34,10 @@ typedef struct pose {
     uint32_t placement_count, cluster_count;
     tumble_bounds bounds;
 
+    uint32_t *bindings; // The scene's, with the chosen variant's materials.
+
     // These count every instance.
+    size_t *part_triangle_counts, *material_triangle_counts;
     size_t element_counts[ELEMENT_KIND_COUNT], vertex_count;
     bool has_vertex_colors, has_vertex_alphas, has_bare_points;
     bool has_spaced_points; // Some geometry has a `point_spacing`.
@@ -42,6 +46,8 @@ typedef struct pose {
     double *values;
     affine *transforms, *nodes; // For each node: to its parent's coordinates, and to the scene's.
     deformed_mesh *deformed;    // For each deformer.
+    LIST_OF(skin) skins;
+    joint_matrix *joint_matrices; // For each of the rig's joints.
     deform_job *jobs;
     uint32_t job_count;
 } pose;
@@ -52,6 +58,9 @@ bool pose_create(pose *pose, const scene *scene, const geometry *geometries, poo
 
 // Moves to a moment of one of the scene's clips, or with NULL to rest. The scene must have a clip.
 void pose_move(pose *pose, const animation_clip *clip, double seconds, pool *pool);
+
+// Binds the materials of the variant with this name, in each file that has it. NULL is no variant.
+void pose_choose_variant(pose *pose, const char *name);
 
 void pose_free(pose *pose);
 
@@ -76,6 +85,13 @@ static inline uint32_t placement_part(const placement *placement, const cluster 
                                       uint32_t index)
 {
     return placement->first_part + geometry_surface(placement->geometry, cluster, index)->part;
+}
+
+// The scene's material for the cluster's element number `index`.
+static inline uint32_t placement_material(const placement *placement, const cluster *cluster,
+                                          uint32_t index)
+{
+    return placement->materials[geometry_surface(placement->geometry, cluster, index)->slot];
 }
 
 // A triangle's place among all that the files gave.

@@ -37,6 +37,7 @@ typedef struct joint {
 } joint;
 
 // One way to bend a mesh: first by morph weights, and then by a skin, which is a run of joints.
+// Two deformers' runs are the same run or do not overlap. A run is posed once for all its meshes.
 typedef struct deformer {
     uint32_t mesh;
     uint32_t first_joint, joint_count;

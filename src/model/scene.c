@@ -14,6 +14,42 @@ void scene_compose(const scene *scene, const affine *transforms, affine *in_scen
     }
 }
 
+bool scene_bind_all(scene *scene)
+{
+    const uint32_t count = (uint32_t)scene->metadata.material_names.count;
+    if (!LIST_RESERVE(scene->bindings, count))
+        return false;
+    for (uint32_t i = 0; i < scene->instance_count; i++)
+        if (!scene->instances[i].bindings)
+            scene->instances[i].bindings = (uint32_t)scene->bindings.count + 1;
+    for (uint32_t material = 0; material < count; material++)
+        scene->bindings.items[scene->bindings.count++] = material;
+    return true;
+}
+
+uint32_t *scene_find_fixed_bindings(const scene *scene)
+{
+    uint32_t *fixed = memory_zeroed(scene->mesh_count, sizeof *fixed);
+    bool *has_variants = memory_zeroed(scene->bindings.count + 1, sizeof *has_variants);
+    if (!fixed || !has_variants) {
+        free(fixed);
+        free(has_variants);
+        return NULL;
+    }
+    for (size_t i = 0; i < scene->variant_bindings.count; i++)
+        has_variants[scene->variant_bindings.items[i].bindings] = true;
+    for (uint32_t i = 0; i < scene->instance_count; i++)
+        fixed[scene->instances[i].mesh] = scene->instances[i].bindings;
+    for (uint32_t i = 0; i < scene->instance_count; i++) {
+        const instance *instance = &scene->instances[i];
+        assert(instance->bindings > 0);
+        if (fixed[instance->mesh] != instance->bindings || has_variants[instance->bindings])
+            fixed[instance->mesh] = 0;
+    }
+    free(has_variants);
+    return fixed;
+}
+
 void scene_transform(scene *scene, const affine *transform)
 {
     for (uint32_t i = 0; i < scene->node_count; i++)
@@ -55,6 +91,8 @@ void scene_free(scene *scene)
     free(scene->meshes);
     free(scene->nodes);
     free(scene->instances);
+    free(scene->bindings.items);
+    free(scene->variant_bindings.items);
     metadata_free(&scene->metadata);
     rig_free(&scene->rig);
     *scene = (struct scene){0};

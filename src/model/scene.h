@@ -39,13 +39,24 @@ typedef struct node {
     bool is_joint;    // Of a skeleton.
 } node;
 
-// One copy of a mesh. The parts in the mesh's runs count from `first_part`, so that each copy can
-// have parts of its own.
+// One copy of a mesh. Each copy may have its own parts and materials.
 typedef struct instance {
-    uint32_t mesh, node, first_part;
-    // One more than its place in the rig, or 0 for none. With a skin, the node does not move it.
+    uint32_t mesh, node;
+    uint32_t first_part; // The parts in the mesh's runs count from here.
+    // One more than an index into the rig's deformers, or 0 for a rigid mesh. The node does not
+    // move a skinned mesh.
     uint32_t deformer;
+    // One more than the index in the scene's `bindings` where this instance's table starts. With
+    // 0, each of the mesh's slots is the scene's material of the same number.
+    uint32_t bindings;
 } instance;
+
+// While a variant is chosen, one slot of one table of bindings has another material.
+typedef struct variant_binding {
+    uint32_t variant;  // An index into the metadata's `variant_names`.
+    uint32_t bindings; // The table, as an instance names it.
+    uint32_t slot, material;
+} variant_binding;
 
 // Owns all that it points to. Zero is the empty scene.
 typedef struct scene {
@@ -53,6 +64,11 @@ typedef struct scene {
     node *nodes;
     instance *instances; // In the file's order.
     uint32_t mesh_count, node_count, instance_count;
+    // A mesh's runs name material slots. These are tables, end to end, that give the material for
+    // each slot.
+    LIST_OF(uint32_t) bindings;
+    LIST_OF(variant_binding) variant_bindings;
+    uint32_t variant; // One more than the index of the variant chosen at loading, or 0 for none.
     metadata metadata;
     rig rig;
 } scene;
@@ -75,6 +91,14 @@ static inline affine transform_or_nothing(affine map)
 // Finds each node's map to the scene's coordinates. `transforms` replaces the nodes' own, or is
 // NULL.
 void scene_compose(const scene *scene, const affine *transforms, affine *in_scene);
+
+// Gives a table of bindings to each instance that has none. Returns false when out of memory.
+bool scene_bind_all(scene *scene);
+
+// Returns, for each mesh, the table of bindings that every instance has in every variant, or 0
+// where they differ. Every instance must have a table. The caller frees the array; NULL is out of
+// memory.
+uint32_t *scene_find_fixed_bindings(const scene *scene);
 
 // Moves all of the scene, by its roots.
 void scene_transform(scene *scene, const affine *transform);

@@ -129,7 +129,7 @@ static void cut_cluster(void *context, const placement *placement, const cluster
         const uint32_t part = placement_part(placement, cluster, i);
         if (cutter->hidden_parts && cutter->hidden_parts[part])
             continue;
-        const uint64_t material = geometry_surface(geometry, cluster, i)->material;
+        const uint64_t material = placement_material(placement, cluster, i);
         loop_segment segment = {.tag = material << 32 | part};
         const uint32_t element = geometry_elements(geometry, cluster)[i];
         if (cut_triangle(points, heights, element, is_mirrored, segment.ends))

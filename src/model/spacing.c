@@ -34,7 +34,7 @@ static double spacing_in(const geometry *geometry, const cluster *cluster)
 double point_spacing(const geometry *geometry)
 {
     cluster_range range = geometry_clusters(geometry);
-    while (range.begin < range.end && range.begin->kind != CLUSTER_POINTS)
+    while (range.begin < range.end && range.begin->kind != POINTS)
         range.begin++;
     const size_t cluster_count = (size_t)(range.end - range.begin);
     double samples[SAMPLES];

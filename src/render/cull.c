@@ -74,6 +74,7 @@ void cull_prepare_instance(const frame *frame, const pose *pose, uint32_t number
     draw_instance *instance = &frame->list.instances[number];
     *instance = (draw_instance){
         .geometry = placement->geometry,
+        .materials = placement->materials,
         .hidden_parts = hidden_parts ? hidden_parts + placement->first_part : NULL,
         .is_mirrored = placement_is_mirrored(placement),
         .is_stretched = !affine_keeps_angles(&map),

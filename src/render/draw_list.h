@@ -3,11 +3,13 @@
 #pragma once
 
 #include "model/geometry.h"
+#include "model/material.h"
 
 // An instance as the kernels use it. All of it is about the geometry's own floats.
 typedef struct draw_instance {
     const geometry *geometry;
-    const bool *hidden_parts; // From the instance's first; or NULL.
+    const uint32_t *materials; // For each of the geometry's slots.
+    const bool *hidden_parts;  // From the instance's first; or NULL.
 
     // A point near what is seen. It is subtracted from positions first, which is all but exact
     // for the vertices close to it, and those are the ones that an error would move most.
@@ -39,6 +41,7 @@ typedef struct draw_entry {
     float nearest; // No pixel of the cluster has a greater depth.
     float farthest;
     uint8_t turn;
+    bool is_opaque; // No triangle has holes or lets light through.
     bool needs_clipping;
 } draw_entry;
 
@@ -75,7 +78,7 @@ typedef struct draw {
     const cluster *cluster;
     const vertex *vertices;
     const uint32_t *elements;
-    bool needs_clipping;
+    bool needs_clipping, is_opaque;
 } draw;
 
 static inline draw draw_list_get(const draw_list *list, uint32_t number)
@@ -83,8 +86,12 @@ static inline draw draw_list_get(const draw_list *list, uint32_t number)
     const draw_entry *entry = &list->entries[number];
     const draw_instance *instance = &list->instances[entry->instance];
     const cluster *cluster = &instance->geometry->clusters[entry->cluster];
-    return (draw){instance, cluster, instance->geometry->vertices + cluster->first_vertex,
-                  geometry_elements(instance->geometry, cluster), entry->needs_clipping};
+    return (draw){instance,
+                  cluster,
+                  instance->geometry->vertices + cluster->first_vertex,
+                  geometry_elements(instance->geometry, cluster),
+                  entry->needs_clipping,
+                  entry->is_opaque};
 }
 
 // NULL when its vertices have no texture coordinates and no colours.
@@ -97,6 +104,11 @@ static inline const vertex_attributes *draw_attributes(const draw *draw)
 static inline const surface *draw_surface(const draw *draw, uint32_t element)
 {
     return geometry_surface(draw->instance->geometry, draw->cluster, element);
+}
+
+static inline uint32_t draw_material_number(const draw *draw, uint32_t element)
+{
+    return draw->instance->materials[draw_surface(draw, element)->slot];
 }
 
 // Culling has dropped a cluster that is hidden as a whole.

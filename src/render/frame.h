@@ -72,7 +72,7 @@ static inline bool is_only_solid(const frame *frame)
 static inline const draw_material *frame_material(const frame *frame, const draw *draw,
                                                   uint32_t element)
 {
-    return &frame->materials.items[draw_surface(draw, element)->material];
+    return &frame->materials.items[draw_material_number(draw, element)];
 }
 
 // False when the camera, the look or the image is meaningless, and then `error` says why.

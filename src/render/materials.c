@@ -118,6 +118,7 @@ static void set_material(draw_material *to, material_table *table, const materia
 {
     to->source = from;
     to->base_color = pack_color(from->base_color);
+    to->vertex_tint = from->is_tinted ? to->base_color : UINT32_MAX;
     to->has_holes = material_has_holes(from);
     to->is_tinted = from->is_tinted && (has_vertex_colors || to->base_color != UINT32_MAX);
     to->culls_back_faces = look_culls_back_faces(look, from->is_single_sided);

@@ -92,7 +92,7 @@ static void names_survive_the_shell_and_globs(void **state)
     (void)state;
     size_t triangle_counts[COUNT_OF(NAMES)] = {0};
     const tumble_model model = {
-        .part_triangle_counts = triangle_counts,
+        .pose.part_triangle_counts = triangle_counts,
         .scene.metadata.part_names = {.items = (char **)NAMES, .count = COUNT_OF(NAMES)},
     };
     const tumble_camera camera = front_camera();
@@ -124,7 +124,7 @@ static void any_set_of_parts_with_shared_names_comes_back(void **state)
     enum { COUNT = COUNT_OF(names) };
     size_t triangle_counts[COUNT] = {0};
     const tumble_model model = {
-        .part_triangle_counts = triangle_counts,
+        .pose.part_triangle_counts = triangle_counts,
         .scene.metadata.part_names = {.items = (char **)names, .count = COUNT},
         .scene.metadata.part_objects = {.items = (char **)objects, .count = COUNT},
     };
@@ -169,7 +169,7 @@ static void many_parts_are_named_at_once(void **state)
         hidden[part] = part % 2;
     }
     const tumble_model model = {
-        .part_triangle_counts = triangle_counts,
+        .pose.part_triangle_counts = triangle_counts,
         .scene.metadata.part_names = {.items = names, .count = COUNT},
     };
     const tumble_camera camera = front_camera();

@@ -80,7 +80,8 @@ static void files_merge_into_one_scene(void **state)
     assert_memory_equal(sloped->diagonals, ((uint8_t[]){4, 1}), 2);
     const mesh_run run = triangles->runs[0];
     assert_string_equal(scene.metadata.part_names.items[second.first_part + run.part], "painted");
-    assert_ptr_equal(scene.metadata.materials[run.material].maps[MAP_BASE_COLOR].texture,
+    const uint32_t material = scene.bindings.items[second.bindings - 1 + run.material];
+    assert_ptr_equal(scene.metadata.materials[material].maps[MAP_BASE_COLOR].texture,
                      scene.metadata.textures[0]);
     assert_int_equal(scene.metadata.source_paths.count, 4);
     assert_int_equal(scene.metadata.warnings.count, 1);

@@ -190,10 +190,8 @@ bool gltf_appearance_read(material *material, gltf_material *item, gltf_textures
     double color[4] = {1, 1, 1, 1};
     gltf_numbers(base, glossy.json ? "diffuseFactor" : "baseColorFactor", color, 4);
     *material = material_default();
-    for (int i = 0; i < 3; i++) {
-        item->base_color[i] = (float)fmin(fmax(color[i], 0), 1);
-        material->base_color[i] = srgb_from_linear(item->base_color[i]);
-    }
+    for (int i = 0; i < 3; i++)
+        material->base_color[i] = srgb_from_linear((float)fmin(fmax(color[i], 0), 1));
     material->opacity = (float)fmin(fmax(color[3], 0), 1);
     material->is_tinted = true;
     material->is_colorless = !place.json;

@@ -6,8 +6,8 @@
 // What a primitive must know of its material.
 typedef struct gltf_material {
     bool is_used;
-    uint32_t number;     // In the scene's metadata.
-    float base_color[3]; // Linear. It multiplies the vertex colours.
+    uint32_t number; // In the scene's metadata.
+
     bool has_normal_maps;
     uint32_t uv_sets[2], uv_set_count; // Those that its maps are on.
 } gltf_material;

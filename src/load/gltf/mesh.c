@@ -119,8 +119,7 @@ static bool read_tangents(const gltf_primitive *primitive, float (*tangents)[4])
     return true;
 }
 
-// A vertex colour stands in for the material's, so it takes that in. Exporters write white where
-// there are no colours, and then there is no need of any.
+// Exporters write white where there are no colours, and then there is no need of any.
 static bool read_colors(const piece *piece, material *material, uint32_t *colors)
 {
     const gltf_selection vertices = piece->primitive.vertices;
@@ -129,7 +128,7 @@ static bool read_colors(const piece *piece, material *material, uint32_t *colors
         return false;
     gltf_accessor_read(&piece->colors, vertices, linear[0], 4);
     const bool has_alpha = piece->colors.width > 3 && material->alpha_cutoff > 0;
-    const float *base = piece->material->base_color;
+
     bool is_white = true;
     for (uint32_t i = 0; i < vertices.count; i++) {
         uint32_t color = has_alpha ? (uint32_t)lrintf(255 * saturate(linear[i][3])) : 255;
@@ -137,8 +136,7 @@ static bool read_colors(const piece *piece, material *material, uint32_t *colors
         material->has_vertex_holes |= color < 255 && !material->alpha_blend;
         for (int channel = 0; channel < 3; channel++) {
             is_white &= linear[i][channel] == 1;
-            color = color << 8 |
-                    (uint32_t)lrintf(255 * srgb_from_linear(linear[i][channel] * base[channel]));
+            color = color << 8 | (uint32_t)lrintf(255 * srgb_from_linear(linear[i][channel]));
         }
         colors[i] = color ? color : 1; // Transparent black must not be taken for no colour.
     }

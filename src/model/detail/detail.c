@@ -25,7 +25,7 @@ typedef struct scratch {
 typedef struct builder {
     tumble_detail *detail;
     const tumble_detail_options *options;
-    const material *materials;
+    slot_materials slots; // Of the geometry that is being simplified.
     uint32_t leaf_clusters;
     pool *pool;
     scratch *scratches;
@@ -84,7 +84,7 @@ static void build_patch(void *context, uint32_t job, uint32_t worker)
     if (!alone ||
         !(kind == POINTS ? thin(&scratch->thinner, made, children, &mesh)
                          : simplify(&scratch->simplifier, made, children, &mesh)) ||
-        !geometry_build_patch(&made->geometry, whole, &mesh, builder->materials, alone))
+        !geometry_build_patch(&made->geometry, whole, &mesh, builder->slots, alone))
         builder->is_out_of_memory = true;
     // Cells are in even rows, so their points close a surface with less overlap than a scan's.
     if (whole->point_spacing > 0)
@@ -174,12 +174,16 @@ static bool build(builder *builder, const tumble_model *model)
     const uint32_t worker_count = builder->pool ? pool_worker_count(builder->pool) : 0;
     builder->scratches = memory_zeroed(worker_count, sizeof *builder->scratches);
     detail->roots = memory_zeroed(mesh_count, sizeof *detail->roots);
-    bool is_built = builder->pool && builder->scratches && detail->roots;
+    uint32_t *fixed_bindings = scene_find_fixed_bindings(&model->scene);
+    bool is_built = fixed_bindings && builder->pool && builder->scratches && detail->roots;
     // The levels above the first add a third.
     for (uint32_t i = 0; i < mesh_count; i++)
         builder->total += (double)geometry_count_elements(&model->geometries[i]) * 4 / 3;
-    for (uint32_t i = 0; is_built && i < mesh_count; i++)
+    for (uint32_t i = 0; is_built && i < mesh_count; i++) {
+        builder->slots = slot_materials_of(&model->scene, fixed_bindings[i]);
         is_built = build_geometry(builder, &model->geometries[i], &detail->roots[i]);
+    }
+    free(fixed_bindings);
     for (uint32_t i = 0; builder->scratches && i < worker_count; i++) {
         simplifier_free(&builder->scratches[i].simplifier);
         thinner_free(&builder->scratches[i].thinner);
@@ -198,7 +202,7 @@ tumble_detail *detail_create(const tumble_model *model, const tumble_detail_opti
     }
     const tumble_detail_options defaults = {0};
     builder builder = {memory_zeroed(1, sizeof(tumble_detail)), options ? options : &defaults,
-                       model->scene.metadata.materials, .leaf_clusters = limits.leaf_clusters};
+                       .leaf_clusters = limits.leaf_clusters};
     const size_t *counts = model->pose.element_counts;
     if (builder.detail) {
         builder.detail->geometries = model->geometries;

@@ -93,7 +93,7 @@ static void add_cluster(soup *soup, const geometry *geometry, const cluster *clu
         const uint32_t element = geometry_elements(geometry, cluster)[i];
         const surface *surface = geometry_surface(geometry, cluster, i);
         face *added = &soup->faces.items[soup->faces.count++];
-        *added = (face){.material = surface->material,
+        *added = (face){.material = surface->slot,
                         .part = surface->part,
                         .has_texcoords = element & ELEMENT_HAS_TEXCOORDS};
         for (uint32_t corner = 0; corner < 3; corner++)

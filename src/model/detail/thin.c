@@ -46,7 +46,7 @@ static void add_cluster(thinner *thinner, const geometry *geometry, const cluste
         const uint32_t number = cluster->first_vertex + element_corner(elements[i], 0);
         const surface *surface = geometry_surface(geometry, cluster, i);
         find_cell(wanted.cell, geometry->vertices[number].position, per_cell);
-        wanted.material = surface->material;
+        wanted.material = surface->slot;
         wanted.part = surface->part;
         wanted.has_texcoords = elements[i] & ELEMENT_HAS_TEXCOORDS;
         add_point(find_or_add_bunch(thinner, &wanted), geometry, number);

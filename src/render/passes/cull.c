@@ -157,23 +157,34 @@ static void find_footprints(footprints *out, const frame *frame, const draw_inst
         out->is_seen &= negate(out->faces_away);
 }
 
-static bool is_never_drawn(const frame *frame, const draw_instance *instance,
-                           const cluster *cluster, bool faces_away)
+static alpha_mode alpha_mode_of(const frame *frame, const draw_instance *instance,
+                                const cluster *cluster)
 {
-    if (cluster->kind == CLUSTER_INVISIBLE && is_style_filled(frame))
+    if (cluster->kind != TRIANGLES)
+        return ALPHA_OPAQUE;
+    const uint32_t slot = geometry_surface(instance->geometry, cluster, 0)->slot;
+    return material_alpha_mode(frame->materials.items[instance->materials[slot]].source,
+                               instance->geometry->has_alphas);
+}
+
+static bool is_never_drawn(const frame *frame, const draw_instance *instance,
+                           const cluster *cluster, alpha_mode mode, bool faces_away)
+{
+    if (mode == ALPHA_INVISIBLE && is_style_filled(frame))
         return true;
     if (cluster->surface == MIXED_SURFACES)
         return false;
     const surface *surface = &instance->geometry->surfaces[cluster->surface];
     return (instance->hidden_parts && instance->hidden_parts[surface->part]) ||
-           (faces_away && frame->materials.items[surface->material].culls_back_faces);
+           (faces_away &&
+            frame->materials.items[instance->materials[surface->slot]].culls_back_faces);
 }
 
-static draw_turn turn_of(const frame *frame, const cluster *cluster, bool faces_away)
+static draw_turn turn_of(const frame *frame, alpha_mode mode, bool faces_away)
 {
-    if (cluster->kind == CLUSTER_TRANSLUCENT && is_style_filled(frame))
+    if (mode == ALPHA_TRANSLUCENT && is_style_filled(frame))
         return TURN_TRANSLUCENT;
-    if (cluster->kind == CLUSTER_CUTOUT)
+    if (mode == ALPHA_CUTOUT)
         return TURN_CUTOUT;
     return faces_away ? TURN_BACK : TURN_FRONT;
 }
@@ -191,7 +202,8 @@ uint32_t cull_clusters(const frame *frame, uint32_t instance_number, uint32_t be
             const uint32_t lane = next_lane(&seen);
             const cluster *cluster = &instance->geometry->clusters[first + lane];
             const bool faces_away = mask_bits(found.faces_away) >> lane & 1;
-            if (is_never_drawn(frame, instance, cluster, faces_away))
+            const alpha_mode mode = alpha_mode_of(frame, instance, cluster);
+            if (is_never_drawn(frame, instance, cluster, mode, faces_away))
                 continue;
             list->entry_rectangles.left[next_entry] = found.left[lane];
             list->entry_rectangles.top[next_entry] = found.top[lane];
@@ -202,7 +214,8 @@ uint32_t cull_clusters(const frame *frame, uint32_t instance_number, uint32_t be
                 .cluster = first + lane,
                 .nearest = found.nearest[lane],
                 .farthest = found.farthest[lane],
-                .turn = (uint8_t)turn_of(frame, cluster, faces_away),
+                .turn = (uint8_t)turn_of(frame, mode, faces_away),
+                .is_opaque = mode == ALPHA_OPAQUE,
                 .needs_clipping = mask_bits(found.needs_clipping) >> lane & 1,
             };
         }

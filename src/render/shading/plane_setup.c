@@ -166,13 +166,14 @@ INLINE vec3 unpack_normal(ints packed)
 
 INLINE ints material_keys(const draw *draw, const triangles *triangles)
 {
-    ints materials = splat_int((int32_t)draw_surface(draw, 0)->material);
+    ints materials = splat_int((int32_t)draw_material_number(draw, 0));
     if (draw->cluster->surface == MIXED_SURFACES) {
         const geometry *geometry = draw->instance->geometry;
         const ints surfaces =
             gather(geometry->element_surfaces + draw->cluster->first_element, triangles->numbers);
-        materials = gather(&geometry->surfaces->material,
-                           surfaces * (int32_t)(sizeof(surface) / sizeof(uint32_t)));
+        const ints slots = gather(&geometry->surfaces->slot,
+                                  surfaces * (int32_t)(sizeof(surface) / sizeof(uint32_t)));
+        materials = gather(draw->instance->materials, slots);
     }
     const ints is_textured = choose(has_bits(triangles->elements, ELEMENT_HAS_TEXCOORDS),
                                     splat_int(KEY_IS_TEXTURED), splat_int(0));
@@ -317,14 +318,25 @@ INLINE void set_up_tangents(planes *to, const draw_instance *instance, const tri
 static void set_up_colors(shading_scratch *out, const frame *frame, const barycentrics *at,
                           const columns corners[3], ints keys)
 {
-    const ints base = base_colors(frame, keys);
+    const ints base = base_colors(frame, keys), tint = vertex_tints(frame, keys),
+               white = splat_int(-1);
+    const bool is_tinted = !all(equal(tint, white)), is_linear = look_is_physical(&frame->look);
     ints packed[3];
     vec3 colors[3];
     for (int32_t i = 0; i < 3; i++) {
-        packed[i] = choose(equal((ints)corners[i].z, splat_int(0)), base, (ints)corners[i].z);
+        const mask is_bare = equal((ints)corners[i].z, splat_int(0));
+        packed[i] = choose(is_bare, base, (ints)corners[i].z);
         colors[i] = unpack_color(packed[i]);
-        if (look_is_physical(&frame->look))
+        if (is_tinted) {
+            const ints factor = choose(is_bare, white, tint);
+            const vec3 product =
+                multiply(decode_srgb(colors[i]), decode_srgb(unpack_color(factor)));
+            colors[i] =
+                choose_vec3(equal(factor, white), is_linear ? decode_srgb(colors[i]) : colors[i],
+                            is_linear ? product : encode_srgb(product));
+        } else if (is_linear) {
             colors[i] = decode_srgb(colors[i]);
+        }
     }
     store_planes(&out->planes[VARYING_COLOR][out->plane_count],
                  plane_through(at, colors[0].x, colors[1].x, colors[2].x),

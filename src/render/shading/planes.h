@@ -25,6 +25,14 @@ INLINE ints base_colors(const frame *frame, ints keys)
     return gather(&frame->materials.items->base_color, ((keys - KEY_AS_FLOAT) >> 1) * stride);
 }
 
+INLINE ints vertex_tints(const frame *frame, ints keys)
+{
+    if (all(equal(keys, splat_int(keys[0]))))
+        return splat_int((int32_t)material_of_key(frame, keys[0])->vertex_tint);
+    const int32_t stride = sizeof(draw_material) / sizeof(uint32_t);
+    return gather(&frame->materials.items->vertex_tint, ((keys - KEY_AS_FLOAT) >> 1) * stride);
+}
+
 // Whether the frame interpolates this at all.
 static inline bool is_varying_used(const frame *frame, varying varying)
 {

@@ -107,7 +107,7 @@ uint32_t solid_fragments(const raster *raster, uint32_t lanes, ints places)
         if (!element_has_holes(raster, number))
             continue;
         prepare_planes(raster, number);
-        materials[lane] = (int32_t)draw_surface(&raster->draw, number)->material;
+        materials[lane] = (int32_t)draw_material_number(&raster->draw, number);
         remaining |= 1u << lane;
         untextured |= raster->draw.elements[number] & ELEMENT_HAS_TEXCOORDS ? 0 : 1u << lane;
     }

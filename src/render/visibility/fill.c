@@ -127,7 +127,7 @@ void fill_triangles(const raster *raster, triangle_list *list)
     cover_all_tiny(covered, all, end);
     queue_tiny(scratch, covered, all, end);
 
-    const bool is_opaque = raster->draw.cluster->kind == CLUSTER_OPAQUE;
+    const bool is_opaque = raster->draw.is_opaque;
     for (const setups *at = all; at < end; at++) {
         if (!any(at->is_drawn))
             continue;
