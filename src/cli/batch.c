@@ -17,7 +17,9 @@
 #include <string.h>
 
 typedef struct batch {
-    arguments arguments; // They have the threads of one worker.
+    const arguments *arguments;
+    const assets *assets;
+    uint32_t threads_per_worker;
     found_models models;
     overwrite_check overwrites;
     tumble_folder_cache *folder_cache;
@@ -40,7 +42,8 @@ static bool export_model(batch *batch, uint32_t job, offscreen *offscreen, tumbl
 {
     const found_model *found = &batch->models.items[job];
     double matrix[12];
-    tumble_load_options options = arguments_load_options(&batch->arguments, matrix);
+    tumble_load_options options = arguments_load_options(batch->arguments, matrix);
+    options.threads = batch->threads_per_worker;
     options.folder_cache = batch->folder_cache;
     // Even a model that will be refused is loaded, since its textures must be kept too.
     tumble_model *model = tumble_model_load(found->path, &options, error);
@@ -49,12 +52,12 @@ static bool export_model(batch *batch, uint32_t job, offscreen *offscreen, tumbl
     overwrite_check_note_inputs(&batch->overwrites, model);
     message_print_warnings(model);
     char stem[PATH_MAX];
-    names_stem(stem, &batch->arguments, found->name);
+    names_stem(stem, batch->arguments, found->name);
     replacements *replacements = batch->overwrites.is_rerun ? &batch->replacements[job] : NULL;
     const bool is_done =
         has_own_name(&batch->models, job, error) &&
         offscreen_set_model(offscreen, model, found->path, error) &&
-        overwrite_check_outputs(&batch->arguments, found, offscreen->frame_count, error) &&
+        overwrite_check_outputs(batch->arguments, found, offscreen->frame_count, error) &&
         output_make_folders(stem, error) && export_frames(offscreen, stem, replacements, error);
     if (!is_done && replacements)
         replacements_discard(replacements);
@@ -90,7 +93,8 @@ static bool run_workers(batch *batch, pool *workers, tumble_error *error)
         return error_out_of_memory(error);
     bool is_ready = true;
     for (uint32_t i = 0; i < count && is_ready; i++)
-        is_ready = offscreen_open(&batch->offscreens[i], &batch->arguments, error);
+        is_ready = offscreen_open(&batch->offscreens[i], batch->arguments, batch->assets,
+                                  batch->threads_per_worker, error);
     if (is_ready)
         pool_run(workers, (uint32_t)batch->models.count, run_job, batch);
     for (uint32_t i = 0; i < count; i++)
@@ -105,21 +109,22 @@ static bool export_models(batch *batch, tumble_error *error)
     if (model_count == 0)
         return error_set(error, TUMBLE_ERROR_FILE, "tumble: found no models");
     char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s/", batch->arguments.output_folder);
-    if (!output_make_folders(folder, error))
+    snprintf(folder, sizeof folder, "%s/", batch->arguments->output_folder);
+    if (!output_make_folders(folder, error) ||
+        !overwrite_check_begin(&batch->overwrites, batch->arguments, batch->assets, &batch->models,
+                               error))
         return false;
 
-    pool *workers = pool_create(batch->arguments.renderer.threads);
+    pool *workers = pool_create(batch->arguments->renderer.threads);
     const uint32_t thread_count = workers ? pool_worker_count(workers) : 1;
-    batch->arguments.renderer.threads = 1;
+    batch->threads_per_worker = 1;
     if (model_count < thread_count) {
         pool_destroy(workers);
         workers = pool_create(model_count);
-        batch->arguments.renderer.threads = thread_count / model_count;
+        batch->threads_per_worker = thread_count / model_count;
     }
     if (!workers)
         return error_out_of_memory(error);
-    overwrite_check_begin(&batch->overwrites, &batch->arguments, &batch->models);
     batch->replacements = memory_zeroed(model_count, sizeof *batch->replacements);
     const bool has_run =
         batch->replacements ? run_workers(batch, workers, error) : error_out_of_memory(error);
@@ -132,9 +137,9 @@ static bool export_models(batch *batch, tumble_error *error)
     return has_run && walk_conclude(&batch->models, model_count - batch->failure_count, error);
 }
 
-bool batch_run(const arguments *arguments, tumble_error *error)
+bool batch_run(const arguments *arguments, const assets *assets, tumble_error *error)
 {
-    batch batch = {.arguments = *arguments, .folder_cache = tumble_folder_cache_create()};
+    batch batch = {arguments, assets, .folder_cache = tumble_folder_cache_create()};
     const bool is_done = walk_find_models(&batch.models, &arguments->files)
                              ? export_models(&batch, error)
                              : error_out_of_memory(error);

@@ -5,10 +5,10 @@
 #include <math.h>
 #include <stdio.h>
 
-bool check_run(findings *findings, const arguments *arguments, const tumble_model *model,
-               tumble_error *error)
+bool check_run(findings *findings, const arguments *arguments, const assets *assets,
+               const tumble_model *model, tumble_error *error)
 {
-    settings settings = arguments->settings;
+    settings settings = arguments_settings(arguments, assets);
     settings_take_up(&settings, model);
     *findings = (struct findings){
         .has_overhang_area = settings.check.max_overhang.is_set,

@@ -11,8 +11,8 @@ typedef struct findings {
     tumble_unit unit;
 } findings;
 
-bool check_run(findings *findings, const arguments *arguments, const tumble_model *model,
-               tumble_error *error);
+bool check_run(findings *findings, const arguments *arguments, const assets *assets,
+               const tumble_model *model, tumble_error *error);
 
 void check_print(const findings *findings);
 void check_add_to_json(json *json, const findings *findings);

@@ -72,8 +72,9 @@ static bool make_frame(void *context, uint32_t frame, bool is_preview, tumble_er
     return true;
 }
 
-static bool check_path(const void *context, const char *path, tumble_error *error)
+static bool check_path(void *context, output_kind kind, const char *path, tumble_error *error)
 {
+    (void)kind;
     const offscreen *offscreen = context;
     const stage *stage = &offscreen->stage;
     char *cameras_path = (char *)offscreen->arguments->cameras_path;
@@ -82,6 +83,20 @@ static bool check_path(const void *context, const char *path, tumble_error *erro
     return output_check(path, model_source_paths(stage->model), error) &&
            (!cameras_path || output_check(path, &cameras, error)) &&
            (!reference || output_check(path, model_source_paths(reference), error));
+}
+
+// Every path is checked before drawing, so that a mistake costs no time and leaves no half of a
+// series.
+static bool check_paths(const export_job *job, tumble_error *error)
+{
+    const arguments *arguments = job->offscreen->arguments;
+    claims claims = {0};
+    const bool are_distinct =
+        (arguments->job == JOB_PICTURES || claims_add_report(&claims, error)) &&
+        names_visit(arguments, job->stem, job->frame_count, claims_add, &claims, error);
+    claims_free(&claims);
+    return are_distinct &&
+           names_visit(arguments, job->stem, job->frame_count, check_path, job->offscreen, error);
 }
 
 // A clip keeps its own speed.
@@ -94,9 +109,7 @@ static uint32_t gif_duration(const export_job *job)
 static bool run(export_job *job, tumble_error *error)
 {
     const arguments *arguments = job->offscreen->arguments;
-    // Every path is checked before drawing, so that a mistake costs no time and leaves no half of a
-    // series.
-    if (!names_visit(arguments, job->stem, job->frame_count, check_path, job->offscreen, error))
+    if (!check_paths(job, error))
         return false;
     if (names_ask_for_gif(arguments)) {
         const animation animation = {

@@ -79,12 +79,12 @@ static tumble_model *load_model(const arguments *arguments, tumble_error *error)
     return model;
 }
 
-static bool draw_pictures(const arguments *arguments, const tumble_model *model,
-                          tumble_error *error)
+static bool draw_pictures(const arguments *arguments, const assets *assets,
+                          const tumble_model *model, tumble_error *error)
 {
     offscreen offscreen;
     const bool is_done =
-        offscreen_open(&offscreen, arguments, error) &&
+        offscreen_open(&offscreen, arguments, assets, arguments->renderer.threads, error) &&
         offscreen_set_model(&offscreen, model, "tumble", error) &&
         (arguments->job == JOB_BENCHMARK ? benchmark_run(&offscreen, error)
                                          : export_frames(&offscreen, NULL, NULL, error));
@@ -94,36 +94,38 @@ static bool draw_pictures(const arguments *arguments, const tumble_model *model,
 }
 
 // Does the jobs that load one scene, give their results and end.
-static bool run_on_model(const arguments *arguments, bool *has_defects, tumble_error *error)
+static bool run_on_model(const arguments *arguments, const assets *assets, bool *has_defects,
+                         tumble_error *error)
 {
     tumble_model *model = load_model(arguments, error);
     if (!model)
         return false;
     bool is_done = true;
     if (arguments->job == JOB_BENCHMARK || arguments_have_outputs(arguments))
-        is_done = draw_pictures(arguments, model, error);
+        is_done = draw_pictures(arguments, assets, model, error);
     if (is_done && arguments->job == JOB_REPORT)
-        is_done = report_print(arguments, model, NULL, has_defects, error);
+        is_done = report_print(arguments, assets, model, NULL, has_defects, error);
     if (is_done && arguments->job == JOB_PRINT)
-        is_done = terminal_print(arguments, model, error);
+        is_done = terminal_print(arguments, assets, model, error);
     message_print_texture_problems(model);
     tumble_model_destroy(model);
     return is_done;
 }
 
-static bool run_viewer(const arguments *arguments, tumble_error *error)
+static bool run_viewer(const arguments *arguments, const assets *assets, tumble_error *error)
 {
     if (!display_is_named())
         error_set(error, TUMBLE_ERROR_UNSUPPORTED,
                   "there is no display or terminal; use --output FILE.png for a picture");
-    else if (window_run(arguments, SAMPLE_FILES, SAMPLE_FILE_COUNT, error))
+    else if (window_run(arguments, assets, error))
         return true;
     // DISPLAY often outlives its display, as in a tmux session that an earlier login started.
     return error->status == TUMBLE_ERROR_UNSUPPORTED && terminal_is_available() &&
-           terminal_run(arguments, SAMPLE_FILES, SAMPLE_FILE_COUNT, error);
+           terminal_run(arguments, assets, error);
 }
 
-static bool run(const arguments *arguments, bool *has_defects, tumble_error *error)
+static bool run(const arguments *arguments, const assets *assets, bool *has_defects,
+                tumble_error *error)
 {
     switch (arguments->job) {
     case JOB_HELP:
@@ -135,23 +137,23 @@ static bool run(const arguments *arguments, bool *has_defects, tumble_error *err
     case JOB_BENCHMARK:
     case JOB_REPORT:
         if (report_is_for_folders(arguments))
-            return report_on_folders(arguments, has_defects, error);
+            return report_on_folders(arguments, assets, has_defects, error);
         return names_check(arguments, error) &&
-               (arguments->output_folder ? batch_run(arguments, error)
-                                         : run_on_model(arguments, has_defects, error));
+               (arguments->output_folder ? batch_run(arguments, assets, error)
+                                         : run_on_model(arguments, assets, has_defects, error));
     case JOB_PRINT:
-        return run_on_model(arguments, has_defects, error);
+        return run_on_model(arguments, assets, has_defects, error);
     case JOB_TERMINAL:
-        return terminal_run(arguments, SAMPLE_FILES, SAMPLE_FILE_COUNT, error);
+        return terminal_run(arguments, assets, error);
     default:
-        return run_viewer(arguments, error);
+        return run_viewer(arguments, assets, error);
     }
 }
 
 // It is loaded without the model transform, which can then line a scan up with it.
 static tumble_model *load_reference(const arguments *arguments, tumble_error *error)
 {
-    const char *path = arguments->settings.reference_path;
+    const char *path = arguments->reference_path;
     double matrix[12];
     tumble_load_options options = arguments_load_options(arguments, matrix);
     options.transform = NULL;
@@ -169,28 +171,30 @@ static tumble_model *load_reference(const arguments *arguments, tumble_error *er
     return NULL;
 }
 
-// First loads the files that flags name, which serve for every model.
-static bool load_and_run(arguments *arguments, bool *has_defects, tumble_error *error)
+static bool load_assets(assets *assets, const arguments *arguments, tumble_error *error)
 {
     if (arguments->job == JOB_HELP || arguments->job == JOB_VERSION)
-        return run(arguments, has_defects, error);
-    if (arguments->cameras_path && !cameras_read(arguments, error))
+        return true;
+    if (arguments->cameras_path && !cameras_read(&assets->cameras, arguments, error))
         return false;
-    tumble_environment *environment = NULL;
-    tumble_model *reference = NULL;
-    bool is_loaded = true;
     if (arguments->environment_path) {
-        arguments->settings.look.environment = environment =
-            tumble_environment_load(arguments->environment_path, error);
-        is_loaded = environment;
+        assets->environment = tumble_environment_load(arguments->environment_path, error);
+        if (!assets->environment)
+            return false;
     }
-    if (is_loaded && arguments->settings.reference_path) {
-        arguments->settings.reference = reference = load_reference(arguments, error);
-        is_loaded = reference;
-    }
-    const bool is_done = is_loaded && run(arguments, has_defects, error);
-    tumble_environment_destroy(environment);
-    tumble_model_destroy(reference);
+    if (arguments->reference_path)
+        assets->reference = load_reference(arguments, error);
+    return assets->reference || !arguments->reference_path;
+}
+
+static bool load_and_run(const arguments *arguments, bool *has_defects, tumble_error *error)
+{
+    assets assets = {.sample_files = SAMPLE_FILES, .sample_file_count = SAMPLE_FILE_COUNT};
+    const bool is_done =
+        load_assets(&assets, arguments, error) && run(arguments, &assets, has_defects, error);
+    free(assets.cameras.items);
+    tumble_environment_destroy(assets.environment);
+    tumble_model_destroy(assets.reference);
     return is_done;
 }
 

@@ -4,6 +4,7 @@
 #include "load/formats.h"
 #include "os/memory.h"
 #include "os/path.h"
+#include "write/output.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -76,12 +77,22 @@ static bool is_numbered(const arguments *arguments, output_kind kind, const char
            !(kind == PICTURE_OUTPUT && names_ask_for_gif(arguments)) && strcmp(value, "-") != 0;
 }
 
+// These are what other viewers take to choose or place a camera: 1, #2 and 0,1.5,-3.
+static bool is_numeric(const char *value)
+{
+    return strpbrk(value, "0123456789") && !value[strspn(value, "0123456789#+-.,")];
+}
+
 static bool check_value(const arguments *arguments, output_kind kind, const char *value,
                         tumble_error *error)
 {
     if (promises_another_format(value, kind))
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "%s writes %s, not '%s'", OUTPUTS[kind].flag,
                          OUTPUTS[kind].format, value);
+    if (kind == CAMERA_OUTPUT && is_numeric(value))
+        return error_set(
+            error, TUMBLE_ERROR_ARGUMENT,
+            "--camera names a JSON file to write, not '%s'; --view and --eye choose a view", value);
     if (arguments->output_folder && (strchr(value, '/') || strcmp(value, "-") == 0))
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
                          "with --output-dir, %s is a suffix, not '%s'", OUTPUTS[kind].flag, value);
@@ -145,14 +156,47 @@ bool names_format(char path[PATH_MAX], const arguments *arguments, const char *s
 }
 
 bool names_visit(const arguments *arguments, const char *stem, uint32_t frame_count,
-                 path_visitor *visit, const void *context, tumble_error *error)
+                 path_visitor *visit, void *context, tumble_error *error)
 {
     char path[PATH_MAX];
     for (uint32_t frame = 0; frame < frame_count; frame++)
         for (output_kind kind = 0; kind < OUTPUT_KINDS; kind++)
             if (names_value(arguments, kind) &&
                 !(names_format(path, arguments, stem, kind, frame, error) &&
-                  visit(context, path, error)))
+                  visit(context, kind, path, error)))
                 return false;
     return true;
+}
+
+// `label` is the flag and its path. One label may repeat, as every frame of a GIF does.
+static bool claim(claims *claims, const char *label, const char *path, tumble_error *error)
+{
+    char identity[OUTPUT_IDENTITY_SIZE];
+    if (!output_identify(identity, path))
+        return true;
+    const uint32_t file = name_table_add(&claims->files, identity);
+    if (file == NO_NAME ||
+        (file == claims->labels.count && !string_list_add(&claims->labels, label, strlen(label))))
+        return error_out_of_memory(error);
+    return strcmp(claims->labels.items[file], label) == 0 ||
+           error_set(error, TUMBLE_ERROR_ARGUMENT, "%s and %s are one file",
+                     claims->labels.items[file], label);
+}
+
+bool claims_add(void *claims, output_kind kind, const char *path, tumble_error *error)
+{
+    char label[PATH_MAX + 16];
+    snprintf(label, sizeof label, "%s '%s'", OUTPUTS[kind].flag, path);
+    return claim(claims, label, path, error);
+}
+
+bool claims_add_report(claims *claims, tumble_error *error)
+{
+    return claim(claims, "the report on standard output", "-", error);
+}
+
+void claims_free(claims *claims)
+{
+    name_table_free(&claims->files);
+    string_list_free(&claims->labels);
 }

@@ -1,6 +1,7 @@
 // What the files of one model's pictures are called.
 #pragma once
 
+#include "base/name_table.h"
 #include "options/arguments.h"
 
 #include <limits.h>
@@ -31,8 +32,20 @@ void names_stem(char stem[PATH_MAX], const arguments *arguments, const char *mod
 bool names_format(char path[PATH_MAX], const arguments *arguments, const char *stem,
                   output_kind kind, uint32_t frame, tumble_error *error);
 
-typedef bool path_visitor(const void *context, const char *path, tumble_error *error);
+typedef bool path_visitor(void *context, output_kind kind, const char *path, tumble_error *error);
 
 // Visits the path of each wanted output of each frame, until a visit gives false.
 bool names_visit(const arguments *arguments, const char *stem, uint32_t frame_count,
-                 path_visitor *visit, const void *context, tumble_error *error);
+                 path_visitor *visit, void *context, tumble_error *error);
+
+// The files that a run will write, kept to find two outputs with one file. Zero is empty.
+typedef struct claims {
+    name_table files;   // What output_identify() gives for each file.
+    string_list labels; // The flag and the path that claimed each file.
+} claims;
+
+// A path_visitor. A file that another flag or another spelling has claimed is wrong usage.
+bool claims_add(void *claims, output_kind kind, const char *path, tumble_error *error);
+// Claims standard output for a report.
+bool claims_add_report(claims *claims, tumble_error *error);
+void claims_free(claims *claims);

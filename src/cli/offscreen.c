@@ -6,32 +6,33 @@
 
 #include <float.h>
 
-// Gives NULL for an array that is not wanted.
-static void *allocate(const arguments *arguments, bool is_wanted, size_t pixel_size,
-                      bool *has_memory)
+static void *allocate_if(bool is_wanted, size_t count, size_t size, bool *has_memory)
 {
-    void *array = is_wanted
-                      ? memory_allocate((size_t)arguments->width * arguments->height, pixel_size)
-                      : NULL;
+    void *array = is_wanted ? memory_allocate(count, size) : NULL;
     *has_memory &= array || !is_wanted;
     return array;
 }
 
-bool offscreen_open(offscreen *offscreen, const arguments *arguments, tumble_error *error)
+bool offscreen_open(offscreen *offscreen, const arguments *arguments, const assets *assets,
+                    uint32_t threads, tumble_error *error)
 {
-    *offscreen = (struct offscreen){.arguments = arguments};
-    offscreen->renderer = tumble_renderer_create(&arguments->renderer, error);
+    *offscreen = (struct offscreen){arguments, assets, .threads = threads};
+    tumble_renderer_options options = arguments->renderer;
+    options.threads = threads;
+    offscreen->renderer = tumble_renderer_create(&options, error);
     if (!offscreen->renderer)
         return false;
     offscreen->maker = picture_maker_create(offscreen->renderer);
     bool has_memory = offscreen->maker;
     tumble_image *image = &offscreen->image;
-    image->width = arguments->width;
-    image->height = arguments->height;
-    image->pixels = allocate(arguments, true, sizeof(uint32_t), &has_memory);
-    image->depth = allocate(arguments, arguments->depth_output, sizeof(float), &has_memory);
-    image->normals = allocate(arguments, arguments->normals_output, sizeof(float[3]), &has_memory);
-    image->parts = allocate(arguments, arguments->ids_output, sizeof(int32_t), &has_memory);
+    const tumble_pinhole *camera = assets->cameras.items;
+    image->width = camera ? camera->width : arguments->width;
+    image->height = camera ? camera->height : arguments->height;
+    const size_t count = (size_t)image->width * image->height;
+    image->pixels = allocate_if(true, count, sizeof(uint32_t), &has_memory);
+    image->depth = allocate_if(arguments->depth_output, count, sizeof(float), &has_memory);
+    image->normals = allocate_if(arguments->normals_output, count, sizeof(float[3]), &has_memory);
+    image->parts = allocate_if(arguments->ids_output, count, sizeof(int32_t), &has_memory);
     return has_memory || error_out_of_memory(error);
 }
 
@@ -59,7 +60,7 @@ static bool count_frames(offscreen *offscreen, tumble_error *error)
                          "--fps %g makes over %d pictures of a clip of %g seconds", rate,
                          MAX_FRAMES, seconds);
     offscreen->frame_count =
-        rate > 0 ? (uint32_t)count : arguments_frame_count(offscreen->arguments);
+        rate > 0 ? (uint32_t)count : arguments_frame_count(offscreen->arguments, offscreen->assets);
     return true;
 }
 
@@ -67,9 +68,9 @@ bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const 
                          tumble_error *error)
 {
     const arguments *arguments = offscreen->arguments;
-    settings settings = arguments->settings;
+    settings settings = arguments_settings(arguments, offscreen->assets);
     settings.is_spinning |= arguments->turntable_frames || arguments->benchmark_frames;
-    if (!stage_open(&offscreen->stage, model, &settings, arguments->renderer.threads) ||
+    if (!stage_open(&offscreen->stage, model, &settings, offscreen->threads) ||
         !toolbox_open(&offscreen->toolbox))
         return error_out_of_memory(error);
     if (!stage_follow_flags(&offscreen->stage, error) || !count_frames(offscreen, error))
@@ -77,12 +78,12 @@ bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const 
     // Depth, normals and ids are always of every triangle.
     const tumble_image *image = &offscreen->image;
     if (settings.detail == DETAIL_AUTO && !image->depth && !image->normals && !image->parts) {
-        const tumble_detail_options options = {.threads = arguments->renderer.threads};
+        const tumble_detail_options options = {.threads = offscreen->threads};
         offscreen->stage.detail = tumble_detail_create(model, &options, error);
         if (!offscreen->stage.detail)
             return false;
     }
-    if (arguments->cameras)
+    if (arguments->cameras_path)
         return true;
     char advice[STAGE_ADVICE_SIZE];
     if (stage_is_too_small(&offscreen->stage, advice))
@@ -100,7 +101,7 @@ void offscreen_remove_model(offscreen *offscreen)
 
 static bool aim(offscreen *offscreen, uint32_t frame, uint32_t count, tumble_error *error)
 {
-    const tumble_pinhole *cameras = offscreen->arguments->cameras;
+    const tumble_pinhole *cameras = offscreen->assets->cameras.items;
     const stage *stage = &offscreen->stage;
     tumble_camera *camera = &offscreen->camera;
     if (cameras) {
@@ -120,7 +121,7 @@ bool offscreen_draw(offscreen *offscreen, uint32_t frame, uint32_t count, tumble
     stage *stage = &offscreen->stage;
     const arguments *arguments = offscreen->arguments;
     const double rate = arguments->frame_rate;
-    if (!stage->settings.time.is_set && !arguments->cameras)
+    if (!stage->settings.time.is_set && !arguments->cameras_path)
         stage_set_time(stage, rate > 0 ? frame / rate : stage_duration(stage) * frame / count);
     return aim(offscreen, rate > 0 ? 0 : frame, count, error) &&
            picture_draw(offscreen->maker, stage, &offscreen->toolbox, &offscreen->camera,

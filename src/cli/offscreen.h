@@ -6,6 +6,8 @@
 
 typedef struct offscreen {
     const arguments *arguments;
+    const assets *assets;
+    uint32_t threads; // 0 is all cores.
     tumble_renderer *renderer;
     picture_maker *maker;
     tumble_image image; // It has the arrays that --depth, --normals and --ids ask for.
@@ -18,7 +20,8 @@ typedef struct offscreen {
 } offscreen;
 
 // Call offscreen_close() whether or not this succeeds.
-bool offscreen_open(offscreen *offscreen, const arguments *arguments, tumble_error *error);
+bool offscreen_open(offscreen *offscreen, const arguments *arguments, const assets *assets,
+                    uint32_t threads, tumble_error *error);
 // A zeroed struct may be closed.
 void offscreen_close(offscreen *offscreen);
 

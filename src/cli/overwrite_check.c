@@ -20,30 +20,52 @@ static bool has_content(const char *path)
 }
 
 static bool visit_outputs(const arguments *arguments, const found_model *model,
-                          uint32_t frame_count, path_visitor *visit, tumble_error *error)
+                          uint32_t frame_count, path_visitor *visit, void *context,
+                          tumble_error *error)
 {
     char stem[PATH_MAX];
     names_stem(stem, arguments, model->name);
-    return names_visit(arguments, stem, frame_count, visit, NULL, error);
+    return names_visit(arguments, stem, frame_count, visit, context, error);
 }
 
-static bool is_vacant(const void *context, const char *path, tumble_error *error)
+// What is already at the outputs' paths.
+typedef struct survey {
+    bool has_content, has_links;
+} survey;
+
+static bool survey_path(void *context, output_kind kind, const char *path, tumble_error *error)
 {
-    (void)context;
-    (void)error;
-    return !has_content(path);
+    (void)kind, (void)error;
+    survey *survey = context;
+    struct stat status;
+    if (lstat(path, &status) == 0) {
+        survey->has_links |= S_ISLNK(status.st_mode) || status.st_nlink > 1;
+        survey->has_content = survey->has_content || has_content(path);
+    }
+    return true;
 }
 
-void overwrite_check_begin(overwrite_check *check, const arguments *arguments,
-                           const found_models *models)
+bool overwrite_check_begin(overwrite_check *check, const arguments *arguments, const assets *assets,
+                           const found_models *models, tumble_error *error)
 {
-    *check = (overwrite_check){.lock = MUTEX_INITIALIZER};
+    const uint32_t frame_count = arguments_frame_count(arguments, assets);
+    survey survey = {0};
+    for (size_t i = 0; i < models->count; i++)
+        visit_outputs(arguments, &models->items[i], frame_count, survey_path, &survey, NULL);
     // A model's own inputs are checked as it is drawn. How many pictures a clip makes is not known
     // yet, so any of them may exist.
-    for (size_t i = 0; models->count > 1 && i < models->count && !check->is_rerun; i++)
-        check->is_rerun = arguments->frame_rate > 0 ||
-                          !visit_outputs(arguments, &models->items[i],
-                                         arguments_frame_count(arguments), is_vacant, NULL);
+    *check = (overwrite_check){
+        .is_rerun = models->count > 1 && (survey.has_content || arguments->frame_rate > 0),
+        .lock = MUTEX_INITIALIZER,
+    };
+    // Only a link can lead two models' outputs to one file, so only then are they all listed.
+    claims claims = {0};
+    bool are_distinct = true;
+    for (size_t i = 0; survey.has_links && are_distinct && i < models->count; i++)
+        are_distinct =
+            visit_outputs(arguments, &models->items[i], frame_count, claims_add, &claims, error);
+    claims_free(&claims);
+    return are_distinct;
 }
 
 void overwrite_check_free(overwrite_check *check)
@@ -66,18 +88,19 @@ void overwrite_check_note_inputs(overwrite_check *check, const tumble_model *mod
     }
 }
 
-static bool is_vacant_or_ours(const void *context, const char *path, tumble_error *error)
+static bool is_vacant_or_ours(void *context, output_kind kind, const char *path,
+                              tumble_error *error)
 {
-    (void)context;
+    (void)context, (void)kind;
     return !has_content(path) || signature_is_in_file(path) ||
-           error_set(error, TUMBLE_ERROR_FILE,
-                     "%s: is not tumble's own, and may be an input; not overwritten", path);
+           error_set(error, TUMBLE_ERROR_FILE, "%s: was not written by tumble; not overwritten",
+                     path);
 }
 
 bool overwrite_check_outputs(const arguments *arguments, const found_model *model,
                              uint32_t frame_count, tumble_error *error)
 {
-    return visit_outputs(arguments, model, frame_count, is_vacant_or_ours, error);
+    return visit_outputs(arguments, model, frame_count, is_vacant_or_ours, NULL, error);
 }
 
 static bool cannot_write(const char *path, tumble_error *error)

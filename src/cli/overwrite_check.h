@@ -23,8 +23,9 @@ typedef struct overwrite_check {
     bool is_out_of_memory;
 } overwrite_check;
 
-void overwrite_check_begin(overwrite_check *check, const arguments *arguments,
-                           const found_models *models);
+// Fails when links lead two outputs to one file.
+bool overwrite_check_begin(overwrite_check *check, const arguments *arguments, const assets *assets,
+                           const found_models *models, tumble_error *error);
 void overwrite_check_free(overwrite_check *check);
 
 // Notes what a model has read. Any thread may call it.

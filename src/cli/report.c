@@ -11,12 +11,13 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-static bool print_on_pose(const arguments *arguments, const tumble_model *model, const char *file,
-                          bool *has_defects, tumble_error *error)
+static bool print_on_pose(const arguments *arguments, const assets *assets,
+                          const tumble_model *model, const char *file, bool *has_defects,
+                          tumble_error *error)
 {
     findings findings;
     if (arguments->reports_check) {
-        if (!check_run(&findings, arguments, model, error))
+        if (!check_run(&findings, arguments, assets, model, error))
             return false;
         *has_defects |= tumble_check_has_defects(&findings.report);
     }
@@ -44,21 +45,21 @@ static bool print_on_pose(const arguments *arguments, const tumble_model *model,
     return true;
 }
 
-bool report_print(const arguments *arguments, const tumble_model *model, const char *file,
-                  bool *has_defects, tumble_error *error)
+bool report_print(const arguments *arguments, const assets *assets, const tumble_model *model,
+                  const char *file, bool *has_defects, tumble_error *error)
 {
     size_t clip;
     if (!settings_find_clip(&arguments->settings, model, &clip, error))
         return false;
     if (clip == TUMBLE_NO_CLIP)
-        return print_on_pose(arguments, model, file, has_defects, error);
+        return print_on_pose(arguments, assets, model, file, has_defects, error);
     const tumble_pose_options options = {.threads = arguments->renderer.threads};
     tumble_pose *pose = tumble_pose_create(model, &options, error);
     if (!pose)
         return false;
     tumble_pose_set(pose, clip, arguments->settings.time.value);
     const bool is_done =
-        print_on_pose(arguments, tumble_pose_model(pose), file, has_defects, error);
+        print_on_pose(arguments, assets, tumble_pose_model(pose), file, has_defects, error);
     tumble_pose_destroy(pose);
     return is_done;
 }
@@ -74,8 +75,8 @@ bool report_is_for_folders(const arguments *arguments)
     return false;
 }
 
-static bool report_on_models(const arguments *arguments, const found_models *models,
-                             bool *has_defects, tumble_error *error)
+static bool report_on_models(const arguments *arguments, const assets *assets,
+                             const found_models *models, bool *has_defects, tumble_error *error)
 {
     if (models->count == 0)
         return error_set(error, TUMBLE_ERROR_FILE, "tumble: found no models");
@@ -88,7 +89,7 @@ static bool report_on_models(const arguments *arguments, const found_models *mod
         tumble_model *model = tumble_model_load(path, &options, error);
         if (model)
             message_print_warnings(model);
-        if (model && report_print(arguments, model, path, has_defects, error))
+        if (model && report_print(arguments, assets, model, path, has_defects, error))
             done_count++;
         else
             message_print_error(path, error);
@@ -98,11 +99,12 @@ static bool report_on_models(const arguments *arguments, const found_models *mod
     return walk_conclude(models, done_count, error);
 }
 
-bool report_on_folders(const arguments *arguments, bool *has_defects, tumble_error *error)
+bool report_on_folders(const arguments *arguments, const assets *assets, bool *has_defects,
+                       tumble_error *error)
 {
     found_models models;
     const bool is_done = walk_find_models(&models, &arguments->files)
-                             ? report_on_models(arguments, &models, has_defects, error)
+                             ? report_on_models(arguments, assets, &models, has_defects, error)
                              : error_out_of_memory(error);
     walk_free(&models);
     return is_done;

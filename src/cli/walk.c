@@ -1,15 +1,18 @@
 #include "cli/walk.h"
 
 #include "base/error.h"
+#include "base/name_table.h"
 #include "cli/messages.h"
 #include "cli/tally.h"
 #include "load/formats.h"
 #include "os/memory.h"
 #include "os/path.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <fts.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static bool add_model(found_models *found, const char *path, size_t name_start)
 {
@@ -24,45 +27,97 @@ static bool add_model(found_models *found, const char *path, size_t name_start)
     return copy != NULL;
 }
 
-static bool is_model(const FTSENT *entry)
+// The search of one folder that the user named. Links can give a folder any number of paths, even
+// exponentially many, so each folder is listed once: under its own path if the tree has it, and
+// otherwise through the first link that is met.
+typedef struct folder_search {
+    found_models *found;
+    tally *others;
+    size_t name_start;   // Where a model's name begins in its path.
+    string_list folders; // Paths of real folders, in the order in which they were met.
+    string_list links;   // The same for links to folders.
+    name_table listed;   // The device and inode of each folder that has been listed.
+} folder_search;
+
+static bool note_unreadable(found_models *found, const char *path)
 {
-    // A broken link should be reported.
-    return (entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE) &&
-           load_knows_extension(entry->fts_name) && !path_is_macos_metadata(entry->fts_name);
+    if (errno == ENOMEM)
+        return false;
+    message_print("%s: cannot read: %s", path, strerror(errno));
+    found->failure_count++;
+    return true;
 }
 
-static bool visit(found_models *found, tally *others, const char *root, const FTSENT *entry)
+static bool visit_entry(folder_search *search, const char *path)
 {
-    const char *path = entry->fts_path;
-    if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS) {
-        message_print("%s: cannot read: %s", path, strerror(entry->fts_errno));
-        found->failure_count++;
+    const char *name = path_file_name(path);
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return note_unreadable(search->found, path);
+    const bool is_link = S_ISLNK(status.st_mode), is_broken = is_link && stat(path, &status) != 0;
+    if (!is_broken && S_ISDIR(status.st_mode))
+        return string_list_add(is_link ? &search->links : &search->folders, path, strlen(path));
+    // A broken link counts as a model, so that it is reported.
+    const bool is_file = !is_broken && S_ISREG(status.st_mode);
+    if ((is_file || is_broken) && load_knows_extension(name) && !path_is_macos_metadata(name))
+        return add_model(search->found, path, search->name_start);
+    if (is_file)
+        tally_add(search->others, name);
+    return true;
+}
+
+static int is_child(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+static bool list_folder(folder_search *search, const char *folder)
+{
+    struct stat status;
+    if (stat(folder, &status) != 0)
+        return note_unreadable(search->found, folder);
+    char identity[40];
+    snprintf(identity, sizeof identity, "%jx:%jx", (uintmax_t)status.st_dev,
+             (uintmax_t)status.st_ino);
+    if (name_table_find(&search->listed, identity) != NO_NAME)
         return true;
+    struct dirent **entries;
+    const int count = scandir(folder, &entries, is_child, alphasort);
+    if (count < 0)
+        return note_unreadable(search->found, folder);
+
+    bool has_memory = name_table_add(&search->listed, identity) != NO_NAME;
+    const char *slash = *path_file_name(folder) ? "/" : "";
+    for (int i = 0; i < count; i++) {
+        char path[PATH_SIZE + sizeof entries[i]->d_name + 1];
+        snprintf(path, sizeof path, "%s%s%s", folder, slash, entries[i]->d_name);
+        has_memory = has_memory && visit_entry(search, path);
+        free(entries[i]);
     }
-    if (entry->fts_level > FTS_ROOTLEVEL) {
-        size_t name_start = strlen(root);
-        while (name_start > 0 && root[name_start - 1] == '/')
-            name_start--;
-        if (entry->fts_info == FTS_F && !is_model(entry))
-            tally_add(others, entry->fts_name);
-        return !is_model(entry) ||
-               add_model(found, path, name_start + strspn(path + name_start, "/"));
-    }
-    return entry->fts_info == FTS_D || entry->fts_info == FTS_DP ||
-           add_model(found, path, (size_t)path_folder_length(path));
+    free(entries);
+    return has_memory;
 }
 
+// Returns false when memory runs out, as the functions above do.
 static bool walk(found_models *found, tally *others, const char *root)
 {
-    // Links are followed, and fts notices when they make a loop.
-    FTS *tree = fts_open((char *[]){(char *)root, NULL}, FTS_LOGICAL, NULL);
-    if (!tree)
-        return errno != ENOMEM && add_model(found, root, 0);
-    bool has_memory = true;
-    for (const FTSENT *entry; has_memory && (entry = fts_read(tree));)
-        has_memory = visit(found, others, root, entry);
-    has_memory = has_memory && errno != ENOMEM;
-    fts_close(tree);
+    struct stat status;
+    if (stat(root, &status) != 0)
+        return note_unreadable(found, root);
+    if (!S_ISDIR(status.st_mode))
+        return add_model(found, root, (size_t)path_folder_length(root));
+
+    folder_search search = {found, others,
+                            .name_start = strlen(root) + (*path_file_name(root) != 0)};
+    bool has_memory = list_folder(&search, root);
+    size_t folder = 0, link = 0;
+    while (has_memory && (folder < search.folders.count || link < search.links.count))
+        has_memory =
+            list_folder(&search, folder < search.folders.count ? search.folders.items[folder++]
+                                                               : search.links.items[link++]);
+    string_list_free(&search.folders);
+    string_list_free(&search.links);
+    name_table_free(&search.listed);
     return has_memory;
 }
 

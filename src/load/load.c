@@ -7,6 +7,7 @@
 #include "load/cloud/formats.h"
 #include "load/cloud/scalars.h"
 #include "load/gltf/gltf.h"
+#include "load/image/header.h"
 #include "load/instances.h"
 #include "load/merge.h"
 #include "load/normalize.h"
@@ -56,6 +57,23 @@ bool load_knows_extension(const char *path)
 {
     const format *format = find_format(path);
     return format && format->read;
+}
+
+bool load_image_size(const char *name, const char *named_in, const tumble_load_options *options,
+                     uint32_t *width, uint32_t *height)
+{
+    finder *finder = finder_create(named_in, options);
+    char path[PATH_SIZE], *bytes = NULL;
+    size_t size;
+    if (finder && finder_find(finder, FIND_IMAGE, name, named_in, path))
+        bytes = source_read_all(path, options, false, &size, NULL);
+    finder_destroy(finder);
+    image_header header = {0};
+    const bool is_image = bytes && image_read_header(&header, (uint8_t *)bytes, size, NULL);
+    free(bytes);
+    *width = header.width;
+    *height = header.height;
+    return is_image;
 }
 
 char *load_whole_text(const char *path, tumble_error *error)

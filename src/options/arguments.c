@@ -23,7 +23,14 @@ void arguments_free(arguments *arguments)
     free(arguments->settings.hide.items);
     free(arguments->settings.only.items);
     free(arguments->settings.labels);
-    free(arguments->cameras);
+}
+
+settings arguments_settings(const arguments *arguments, const assets *assets)
+{
+    settings settings = arguments->settings;
+    settings.look.environment = assets->environment;
+    settings.reference = assets->reference;
+    return settings;
 }
 
 static vector rotate(const transform_settings *transform, vector point)

@@ -1,5 +1,5 @@
-// Everything that the command line says. It never changes once parsed, and its strings are the
-// command line's own.
+// Everything that the command line says. Only the parser writes to the arguments, and their strings
+// are the command line's own.
 #pragma once
 
 #include "options/settings.h"
@@ -42,8 +42,7 @@ typedef struct arguments {
     const char *variant, *confine; // Or NULL.
     uint32_t *colors;
     size_t color_count;
-    // Or NULL. The command loads it into the settings' look, and keeps it while it runs.
-    const char *environment_path;
+    const char *environment_path, *reference_path, *cameras_path; // Or NULL. See `assets`.
     bool keeps_faces_only;
     settings settings;
 
@@ -52,16 +51,27 @@ typedef struct arguments {
     const char *output_folder;
     uint32_t turntable_frames, benchmark_frames;
     double frame_rate;
-    // --cameras names a file, which the command reads after parsing.
-    const char *cameras_path;
-    tumble_pinhole *cameras;
-    uint32_t camera_count;
     bool reports_info, reports_check, is_json;
 
     uint32_t width, height;
-    bool has_size, has_background, has_ground, has_up; // These are false while the default stands.
-    tumble_renderer_options renderer; // Its `threads` is for loading and checking too.
+    bool has_size, has_background, has_ground; // These are false while the default stands.
+    tumble_renderer_options renderer;          // Its `threads` is for loading and checking too.
 } arguments;
+
+typedef struct camera_list {
+    tumble_pinhole *items;
+    uint32_t count;
+} camera_list;
+
+// What serves every model of a run: the files that flags name, once loaded, and the built-in
+// sample. A member is zero when no flag asked for it.
+typedef struct assets {
+    tumble_environment *environment;        // From --environment.
+    tumble_model *reference;                // From --compare.
+    camera_list cameras;                    // From --cameras.
+    const tumble_memory_file *sample_files; // The sample's model is the first file.
+    size_t sample_file_count;
+} assets;
 
 arguments arguments_default(void);
 // Frees the lists that arguments_parse() made. A copy of the struct shares them.
@@ -83,12 +93,15 @@ static inline const char *arguments_series_flag(const arguments *arguments)
 }
 
 // With --fps it is the clip that says how many there are.
-static inline uint32_t arguments_frame_count(const arguments *arguments)
+static inline uint32_t arguments_frame_count(const arguments *arguments, const assets *assets)
 {
-    if (arguments->cameras)
-        return arguments->camera_count;
+    if (assets->cameras.count > 0)
+        return assets->cameras.count;
     return arguments->turntable_frames ? arguments->turntable_frames : 1;
 }
+
+// Gives the settings with which a model is first shown.
+settings arguments_settings(const arguments *arguments, const assets *assets);
 
 // Gives the threads and the model transform. The result points to `matrix`, which this fills in.
 tumble_load_options arguments_load_options(const arguments *arguments, double matrix[12]);

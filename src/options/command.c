@@ -65,7 +65,7 @@ static bool name_parts(settings *settings, const tumble_model *model, const bool
     return has_memory;
 }
 
-static void write_command(arguments *view, FILE *stream)
+static void write_command(arguments *view, const tumble_model *model, FILE *stream)
 {
     fputs("tumble", stream);
     for (size_t i = 0; i < view->files.count; i++) {
@@ -73,6 +73,7 @@ static void write_command(arguments *view, FILE *stream)
         shell_write_word(stream, view->files.items[i]);
     }
     arguments defaults = arguments_default();
+    settings_take_up(&defaults.settings, model);
     for (const option *option = OPTIONS; option->name; option++) {
         const option_use use = option_in(option, view);
         if (option->type && option->type->write &&
@@ -81,14 +82,14 @@ static void write_command(arguments *view, FILE *stream)
     }
 }
 
-static char *format_command(arguments *view)
+static char *format_command(arguments *view, const tumble_model *model)
 {
     char *command = NULL;
     size_t length;
     FILE *stream = open_memstream(&command, &length);
     if (!stream)
         return NULL;
-    write_command(view, stream);
+    write_command(view, model, stream);
     const bool has_failed = ferror(stream);
     if (fclose(stream) == 0 && !has_failed)
         return command;
@@ -103,8 +104,9 @@ char *command_for_view(const arguments *arguments, const tumble_camera *camera,
     view.settings.view = settings_view_of(camera);
     view.has_size = true;
     string_list globs = {0};
-    char *command =
-        name_parts(&view.settings, model, hidden_parts, &globs) ? format_command(&view) : NULL;
+    char *command = name_parts(&view.settings, model, hidden_parts, &globs)
+                        ? format_command(&view, model)
+                        : NULL;
     string_list_free(&globs);
     return command;
 }

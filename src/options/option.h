@@ -35,8 +35,7 @@ struct option {
     const char *heading;        // The first option of a group has one.
     const char *const *choices; // If there are any, they end with NULL.
     bool is_value_optional;     // Then it can only be given as --name=value.
-    bool assumes_y_up; // Without --up it turns --up auto off, so that old commands keep their look.
-    job job;           // It is JOB_WINDOW unless the option chooses the job.
+    job job;                    // It is JOB_WINDOW unless the option chooses the job.
 };
 
 static inline option_use option_in(const option *option, arguments *arguments)

@@ -33,7 +33,6 @@ static bool parse_up(option_use use, const char *text)
         return false;
     double *up = memset(use.field, 0, use.option->field_size);
     const bool is_automatic = strcmp(use.option->choices[index], "auto") == 0;
-    use.arguments->has_up = true;
     use.arguments->settings.view.is_up_automatic = is_automatic;
     if (is_automatic)
         up[1] = 1;
@@ -233,16 +232,3 @@ static bool parse_wall(option_use use, const char *text)
 }
 
 const option_type WALL_OPTION = {parse_wall, write_limit, "a thickness above 0"};
-
-static bool parse_reference(option_use use, const char *text)
-{
-    return PATH_OPTION.parse(use, text);
-}
-
-static void write_reference(option_use use, FILE *command)
-{
-    option_write_name(use, command);
-    shell_write_word(command, use.arguments->settings.reference_path);
-}
-
-const option_type REFERENCE_OPTION = {parse_reference, write_reference, "a name"};

@@ -56,8 +56,6 @@ static bool parse_option(arguments *arguments, char *const **next, tumble_error 
 
     if (option->job != JOB_WINDOW && arguments->job != JOB_HELP && arguments->job != JOB_VERSION)
         arguments->job = option->job;
-    if (option->assumes_y_up && !arguments->has_up)
-        arguments->settings.view.is_up_automatic = false;
     return !option->type || option->type->parse(option_in(option, arguments), text) ||
            refuse_value(option, text, error);
 }
@@ -82,6 +80,10 @@ static bool check_combination(const arguments *arguments, tumble_error *error)
     const bool prints_report = job == JOB_REPORT || job == JOB_BENCHMARK;
     if (arguments_have_outputs(arguments) && (job == JOB_TERMINAL || job == JOB_PRINT))
         return usage_error(error, "--terminal and --print do not write files");
+    // A script would take the exit status for that of a check.
+    if (arguments->reports_check && job != JOB_REPORT)
+        return usage_error(error,
+                           "--check does not go with a later --terminal, --print or --benchmark");
     if (arguments->is_json && !prints_report)
         return usage_error(error, "--json goes with --info or --check");
     const char *series = arguments_series_flag(arguments);

@@ -78,9 +78,7 @@ typedef struct settings {
     text_list hide, only; // These are globs.
     bool shows_grid, shows_axes, shows_skeleton, shows_defects;
     check_settings check;
-    // --compare names a file. The command loads it after parsing, and keeps it while it runs.
-    const char *reference_path;
-    const tumble_model *reference;
+    const tumble_model *reference; // Borrowed. The surface that --compare measures to, or NULL.
     label *labels;
     size_t label_count;
     ruler ruler;

@@ -82,10 +82,10 @@ static bool arrange(canvas *canvas, const arguments *arguments, tumble_error *er
     return true;
 }
 
-static bool draw(canvas *canvas, const arguments *arguments, const tumble_model *model,
-                 tumble_renderer *renderer, tumble_error *error)
+static bool draw(canvas *canvas, const arguments *arguments, const assets *assets,
+                 const tumble_model *model, tumble_renderer *renderer, tumble_error *error)
 {
-    settings settings = arguments->settings;
+    settings settings = arguments_settings(arguments, assets);
     if (canvas->mode == TERMINAL_ASCII) {
         // The terminal's own background shows through, and a shadow would be taken for a surface.
         settings.look.background = 0;
@@ -153,12 +153,13 @@ static void write_frame(canvas *canvas)
     }
 }
 
-bool terminal_print(const arguments *arguments, const tumble_model *model, tumble_error *error)
+bool terminal_print(const arguments *arguments, const assets *assets, const tumble_model *model,
+                    tumble_error *error)
 {
     canvas canvas = {0};
     tumble_renderer *renderer = tumble_renderer_create(&arguments->renderer, error);
     bool is_done = renderer && arrange(&canvas, arguments, error) &&
-                   draw(&canvas, arguments, model, renderer, error);
+                   draw(&canvas, arguments, assets, model, renderer, error);
     if (is_done) {
         write_frame(&canvas);
         if (fflush(stdout) != 0 || ferror(stdout))

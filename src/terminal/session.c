@@ -237,8 +237,7 @@ bool terminal_is_available(void)
     return tty_is_terminal(stdout);
 }
 
-bool terminal_run(const arguments *arguments, const tumble_memory_file *sample, size_t sample_count,
-                  tumble_error *error)
+bool terminal_run(const arguments *arguments, const assets *assets, tumble_error *error)
 {
     session session = {
         .arguments = arguments,
@@ -259,7 +258,7 @@ bool terminal_run(const arguments *arguments, const tumble_memory_file *sample, 
         adapted.settings.look.background >> 24 == 0)
         adapted.settings.look.background = arguments_default().settings.look.background;
 
-    session.viewer = viewer_create(&adapted, sample, sample_count, &front_end, error);
+    session.viewer = viewer_create(&adapted, assets, &front_end, error);
     const bool is_done = session.viewer && run_on_screen(&session, error);
     viewer_destroy(session.viewer);
     presenter_forget_screen(&session.presenter);

@@ -6,10 +6,10 @@
 // Tells whether standard output is a terminal.
 bool terminal_is_available(void);
 
-// Runs the interactive viewer until the user quits. `sample` is as for viewer_create(). A signal
+// Runs the interactive viewer until the user quits. A signal
 // that would end the process still does, once the terminal is restored.
-bool terminal_run(const arguments *arguments, const tumble_memory_file *sample, size_t sample_count,
-                  tumble_error *error);
+bool terminal_run(const arguments *arguments, const assets *assets, tumble_error *error);
 
 // Writes one frame on standard output.
-bool terminal_print(const arguments *arguments, const tumble_model *model, tumble_error *error);
+bool terminal_print(const arguments *arguments, const assets *assets, const tumble_model *model,
+                    tumble_error *error);

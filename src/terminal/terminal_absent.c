@@ -14,15 +14,15 @@ bool terminal_is_available(void)
     return false;
 }
 
-bool terminal_run(const arguments *arguments, const tumble_memory_file *sample, size_t sample_count,
-                  tumble_error *error)
+bool terminal_run(const arguments *arguments, const assets *assets, tumble_error *error)
 {
-    (void)arguments, (void)sample, (void)sample_count;
+    (void)arguments, (void)assets;
     return refuse("--terminal", error);
 }
 
-bool terminal_print(const arguments *arguments, const tumble_model *model, tumble_error *error)
+bool terminal_print(const arguments *arguments, const assets *assets, const tumble_model *model,
+                    tumble_error *error)
 {
-    (void)arguments, (void)model;
+    (void)arguments, (void)assets, (void)model;
     return refuse("--print", error);
 }

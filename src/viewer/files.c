@@ -53,8 +53,8 @@ static bool load_waiting(files *files, const tumble_memory_file *sample, size_t 
     return files->loader != NULL;
 }
 
-bool files_start(files *files, const arguments *arguments, const tumble_memory_file *sample,
-                 size_t sample_count, tumble_error *error)
+bool files_start(files *files, const arguments *arguments, const assets *assets,
+                 tumble_error *error)
 {
     files->arguments = arguments;
     const text_list given = arguments->files;
@@ -62,8 +62,9 @@ bool files_start(files *files, const arguments *arguments, const tumble_memory_f
     if (given.count > 0)
         return copy_paths(waiting, given.items, given.count) ? load_waiting(files, NULL, 0, error)
                                                              : error_out_of_memory(error);
-    return copy_paths(waiting, &sample->name, 1) ? load_waiting(files, sample, sample_count, error)
-                                                 : error_out_of_memory(error);
+    return copy_paths(waiting, &assets->sample_files->name, 1)
+               ? load_waiting(files, assets->sample_files, assets->sample_file_count, error)
+               : error_out_of_memory(error);
 }
 
 void files_free(files *files)

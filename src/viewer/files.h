@@ -39,8 +39,8 @@ typedef enum files_news { FILES_QUIET, FILES_PROGRESS, FILES_ARRIVAL, FILES_FAIL
 
 // Starts to load the files of `arguments`, which must last, or else the sample. Call files_free()
 // whether or not it succeeds.
-bool files_start(files *files, const arguments *arguments, const tumble_memory_file *sample,
-                 size_t sample_count, tumble_error *error);
+bool files_start(files *files, const arguments *arguments, const assets *assets,
+                 tumble_error *error);
 void files_free(files *files);
 
 // Fills in `arrival` or `error` when the news says so.

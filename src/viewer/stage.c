@@ -148,8 +148,8 @@ bool stage_is_too_small(const stage *stage, char advice[STAGE_ADVICE_SIZE])
     const int digits = (int)fmin(17, 4 + fmax(0, log10(vector_length(center) / radius)));
     snprintf(advice, STAGE_ADVICE_SIZE,
              "most of the model is too small to see from so far; try --only, or "
-             "--up %s --eye %.*g,%.*g,%.*g --target %.*g,%.*g,%.*g",
-             settings_axis_name(view->up), digits, eye.x, digits, eye.y, digits, eye.z, digits,
-             center.x, digits, center.y, digits, center.z);
+             "--eye %.*g,%.*g,%.*g --target %.*g,%.*g,%.*g",
+             digits, eye.x, digits, eye.y, digits, eye.z, digits, center.x, digits, center.y,
+             digits, center.z);
     return true;
 }

@@ -10,8 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-viewer *viewer_create(const arguments *arguments, const tumble_memory_file *sample,
-                      size_t sample_count, const front_end *front_end, tumble_error *error)
+viewer *viewer_create(const arguments *arguments, const assets *assets, const front_end *front_end,
+                      tumble_error *error)
 {
     viewer *viewer = calloc(1, sizeof *viewer);
     if (!viewer) {
@@ -21,15 +21,14 @@ viewer *viewer_create(const arguments *arguments, const tumble_memory_file *samp
     viewer->front_end = *front_end;
     viewer->arguments = *arguments;
     workspace *workspace = &viewer->workspace;
-    workspace->stage.settings = arguments->settings;
+    workspace->stage.settings = arguments_settings(arguments, assets);
     workspace->stage.settings.is_spinning |= arguments->files.count == 0;
     workspace->motion.stage = &workspace->stage;
     workspace->notices.front_end = &viewer->front_end;
     viewer->pointer = (pointer){.workspace = workspace, .toolbox = &viewer->toolbox};
     frames_start(&viewer->frames, tumble_renderer_create(&arguments->renderer, error),
                  &viewer->front_end);
-    if (viewer->frames.renderer &&
-        files_start(&viewer->files, &viewer->arguments, sample, sample_count, error))
+    if (viewer->frames.renderer && files_start(&viewer->files, &viewer->arguments, assets, error))
         return viewer;
     viewer_destroy(viewer);
     return NULL;

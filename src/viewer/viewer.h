@@ -16,9 +16,9 @@
 typedef struct viewer viewer;
 
 // Copies `arguments`, whose strings must outlive the viewer, and starts to load its files in the
-// background. With none it loads `sample`'s first file, and spins it.
-viewer *viewer_create(const arguments *arguments, const tumble_memory_file *sample,
-                      size_t sample_count, const front_end *front_end, tumble_error *error);
+// background. With none it loads the sample of `assets`, and spins it.
+viewer *viewer_create(const arguments *arguments, const assets *assets, const front_end *front_end,
+                      tumble_error *error);
 // Cancels any load. NULL is allowed.
 void viewer_destroy(viewer *viewer);
 

@@ -161,8 +161,7 @@ static bool run(window *window, tumble_error *error)
     return !viewer_failure(window->viewer);
 }
 
-bool window_run(const arguments *arguments, const tumble_memory_file *sample, size_t sample_count,
-                tumble_error *error)
+bool window_run(const arguments *arguments, const assets *assets, tumble_error *error)
 {
     window window = {.font = font_create(), .needs_fitting = true};
     if (!window.font)
@@ -179,7 +178,7 @@ bool window_run(const arguments *arguments, const tumble_memory_file *sample, si
         .background = BACKGROUND_OPAQUE,
     };
     // The viewer comes first, so that the model loads while the window opens.
-    window.viewer = viewer_create(arguments, sample, sample_count, &front_end, error);
+    window.viewer = viewer_create(arguments, assets, &front_end, error);
     bool is_done = false;
     if (window.viewer) {
         compose_title(&window);

@@ -3,7 +3,6 @@
 
 #include "options/arguments.h"
 
-// Runs until the user quits. `sample` is as for viewer_create(). A display that cannot be opened
+// Runs until the user quits. A display that cannot be opened
 // is TUMBLE_ERROR_UNSUPPORTED.
-bool window_run(const arguments *arguments, const tumble_memory_file *sample, size_t sample_count,
-                tumble_error *error);
+bool window_run(const arguments *arguments, const assets *assets, tumble_error *error);

@@ -3,6 +3,9 @@
 
 #include "render/image.h"
 #include "write/output.h"
+#include "write/signature.h"
+
+#include <string.h>
 
 enum { SIGNATURE_SIZE = 10, DATA_OFFSET = 128, HEADER_SIZE = DATA_OFFSET - SIGNATURE_SIZE };
 
@@ -21,7 +24,7 @@ static bool save(const tumble_image *image, const void *numbers, char type, size
              "{'descr': '%c%c4', 'fortran_order': False, 'shape': (%u, %u%s)}",
              __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>', type, image->height,
              image->width, channels == 3 ? ", 3" : "");
-    fprintf(output.stream, "%-*s\n", HEADER_SIZE - 1, header);
+    fprintf(output.stream, "%-*s" NPY_SIGNATURE, HEADER_SIZE - (int)strlen(NPY_SIGNATURE), header);
 
     const size_t pixel_size = 4 * channels, stride = pixel_size * image_stride(image);
     size_t rows = 0;

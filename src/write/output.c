@@ -25,6 +25,35 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 
 // The functions from here to output_save() leave the cause of a failure in errno.
 
+// Gives the path that writing to `path` would create or replace. Unlike realpath(), it also follows
+// a link to a file that does not exist yet.
+static bool follow_links(char target[PATH_MAX], const char *path)
+{
+    enum { MAX_LINKS = 40 };
+    char link[PATH_MAX];
+    errno = ENAMETOOLONG;
+    if (snprintf(target, PATH_MAX, "%s", path) >= PATH_MAX)
+        return false;
+    for (int i = 0; i < MAX_LINKS; i++) {
+        const ssize_t length = readlink(target, link, sizeof link);
+        if (length <= 0)
+            return true;
+        target[link[0] == '/' ? 0 : path_folder_length(target)] = '\0';
+        errno = ENAMETOOLONG;
+        if (!path_append(target, link, (size_t)length))
+            return false;
+    }
+    errno = ELOOP;
+    return false;
+}
+
+// Gives the folder in which writing to `path` would make a file, and the file's path.
+static bool find_folder(char folder[PATH_MAX], char target[PATH_MAX], const char *path)
+{
+    return follow_links(target, path) &&
+           snprintf(folder, PATH_MAX, "%.*s.", path_folder_length(target), target) < PATH_MAX;
+}
+
 static bool write_all(int file, const output *output)
 {
     for (size_t done = 0; done < output->size;) {
@@ -47,8 +76,9 @@ static bool write_and_close(int file, const output *output)
 
 static bool replace_file(const char *path, const output *output)
 {
+    char target[PATH_MAX]; // A symbolic link stays a link.
     int file;
-    temporary *temporary = temporary_create(path, &file);
+    temporary *temporary = follow_links(target, path) ? temporary_create(target, &file) : NULL;
     return temporary && temporary_finish(temporary, write_and_close(file, output));
 }
 
@@ -63,8 +93,7 @@ static bool save(const output *output, const char *path)
         return write_all(STDOUT_FILENO, output);
     if (!S_ISREG(old.st_mode))
         return write_and_close(open(path, O_WRONLY | O_CLOEXEC), output);
-    char resolved[PATH_MAX]; // A symbolic link stays one.
-    return realpath(path, resolved) && replace_file(resolved, output);
+    return replace_file(path, output);
 }
 
 bool output_save(output *output, bool is_complete, const char *path, tumble_error *error)
@@ -99,15 +128,30 @@ bool output_check(const char *path, const string_list *inputs, tumble_error *err
         return true;
     struct stat old, input;
     if (stat(path, &old) != 0) {
-        char folder[PATH_MAX];
-        snprintf(folder, sizeof folder, "%.*s.", path_folder_length(path), path);
-        return (errno == ENOENT && access(folder, W_OK) == 0) || cannot_write(path, error);
+        char folder[PATH_MAX], target[PATH_MAX];
+        return (errno == ENOENT && find_folder(folder, target, path) &&
+                access(folder, W_OK) == 0) ||
+               cannot_write(path, error);
     }
     for (size_t i = 0; i < inputs->count; i++)
         if (stat(inputs->items[i], &input) == 0 && is_same_file(&old, &input))
             return error_set(error, TUMBLE_ERROR_FILE, "%s: is an input; not overwritten", path);
     errno = EISDIR;
     return (!S_ISDIR(old.st_mode) && access(path, W_OK) == 0) || cannot_write(path, error);
+}
+
+bool output_identify(char identity[OUTPUT_IDENTITY_SIZE], const char *path)
+{
+    struct stat status;
+    char folder[PATH_MAX], target[PATH_MAX] = "";
+    const bool exists =
+        (strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) == 0;
+    if (exists ? S_ISCHR(status.st_mode)
+               : !find_folder(folder, target, path) || stat(folder, &status) != 0)
+        return false;
+    snprintf(identity, OUTPUT_IDENTITY_SIZE, "%jx:%jx/%.*s", (uintmax_t)status.st_dev,
+             (uintmax_t)status.st_ino, NAME_MAX, path_file_name(target));
+    return true;
 }
 
 bool output_make_folders(const char *path, tumble_error *error)

@@ -25,5 +25,11 @@ void output_discard(output *output);
 // Refuses a path that is one of `inputs` under any name, or that plainly cannot be written.
 bool output_check(const char *path, const string_list *inputs, tumble_error *error);
 
+enum { OUTPUT_IDENTITY_SIZE = 320 };
+
+// Writes a text that two paths share exactly when they lead to one file, which need not exist yet.
+// Returns false for a device such as /dev/null, and for a path whose folder is missing.
+bool output_identify(char identity[OUTPUT_IDENTITY_SIZE], const char *path);
+
 // Makes the folders that lead to `path`. Other processes may be making them too.
 bool output_make_folders(const char *path, tumble_error *error);

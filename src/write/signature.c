@@ -7,8 +7,8 @@
 
 #define BYTES(literal) literal, sizeof(literal) - 1
 
-// An editor may keep a picture's text, but seldom leaves it in the same place. Depth maps and
-// cameras have no room for a signature, and need none, since no model refers to such a file.
+// Each writer puts the signature at a fixed place. An editor may keep a file's text, but seldom
+// leaves it in the same place.
 static const struct {
     size_t offset;
     const char *bytes;
@@ -16,8 +16,8 @@ static const struct {
 } marks[] = {
     {37, BYTES("tEXtSoftware\0" SIGNATURE)}, // PNG: the chunk after the header.
     {800, BYTES("\x21\xfe\x06" SIGNATURE)},  // GIF: the block after the palette and the loop.
-    {0, BYTES("\x93NUMPY")},
-    {0, BYTES("{\"projection\":")},
+    {128 - sizeof NPY_SIGNATURE + 1, BYTES(NPY_SIGNATURE)}, // NPY: the end of the header.
+    {0, BYTES("{\"software\":\"" SIGNATURE "\",")},         // A camera file: the first key.
 };
 
 bool signature_is_in_file(const char *path)

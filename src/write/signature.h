@@ -3,8 +3,10 @@
 
 #include <stdbool.h>
 
-// What a PNG names as its software, and a GIF has as its comment.
+// A PNG and a camera file name this as their software, and a GIF has it as its comment.
 #define SIGNATURE "tumble"
+// An NPY file's header is Python source with no room for another key, so it ends in a comment.
+#define NPY_SIGNATURE "# " SIGNATURE "\n"
 
-// Tells whether the file begins as tumble's pictures, depth maps or cameras do.
+// Tells whether the file has the signature where tumble's writers put it.
 bool signature_is_in_file(const char *path);

@@ -111,7 +111,7 @@ int main(int word_count, char **words)
     viewer *viewer = NULL;
     if (arguments_parse(&arguments, word_count, words, &error) && arguments.files.count > 0) {
         arguments.settings.is_spinning = true;
-        viewer = viewer_create(&arguments, NULL, 0, &(front_end){0}, &error);
+        viewer = viewer_create(&arguments, &(assets){0}, &(front_end){0}, &error);
     }
     const bool is_done =
         viewer &&

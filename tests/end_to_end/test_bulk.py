@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import select
+import shutil
 import signal
 import subprocess
 import time
@@ -39,6 +40,18 @@ class Bulk(TumbleTest):
             self.assertEqual(
                 self.outputs(), ["50%d.obj.png", "C.OBJ.png", "a/b.obj.png", "y.obj.png"]
             )
+
+    def test_a_folder_is_listed_once_and_by_its_own_path(self):
+        # Each level has two links to the next, so the last has 2 ** 24 paths.
+        self.add_cubes("in/z/own.obj", *(f"chain/{level}/m.obj" for level in range(25)))
+        (self.folder / "in/alias").symlink_to("z")
+        (self.folder / "in/chain").symlink_to("../chain/0")
+        for level in range(24):
+            for name in "ba":
+                (self.folder / f"chain/{level}/{name}").symlink_to(f"../{level + 1}")
+        files = [report["file"] for report in self.reports("in", "--info", status=0)[0]]
+        expected = [f"in/chain/{'a/' * level}m.obj" for level in range(25)] + ["in/z/own.obj"]
+        self.assertCountEqual(files, expected)
 
     def test_each_picture_is_what_output_draws(self):
         flags = [*SMALL, "--rotate", "10,20,30", "--grid"]
@@ -121,6 +134,18 @@ class Bulk(TumbleTest):
                 self.assert_kept(name, "in", *flags)
         self.assertEqual(len(list((self.folder / "in").iterdir())), 1 + len(cases))
 
+    def test_a_user_s_own_arrays_and_cameras_are_kept(self):
+        self.add_cubes("in/m.obj")
+        np.save(self.folder / "in/m.obj.npy", np.zeros((32, 48), np.float32))
+        self.assert_kept("in/m.obj.npy", "in", "--depth", ".npy")
+        self.write("in/m.obj.json", '{"projection":"perspective"}')
+        self.assert_kept("in/m.obj.json", "in", "--camera", ".json")
+
+    def test_two_models_cannot_share_a_file_through_a_link(self):
+        self.add_cubes("in/a.obj", "in/b.obj")
+        (self.folder / "in/a.obj.png").symlink_to("b.obj.png")
+        self.assertIn("one file", self.tumble("in", "--output-dir", "in", status=2).stderr)
+
     def test_a_picture_that_has_become_a_texture_is_kept(self):
         self.add_cubes("in/m.obj")
         self.tumble("in", "--size", "8x8", "--output-dir", "in")
@@ -191,8 +216,7 @@ class Bulk(TumbleTest):
     def test_memory_does_not_grow_with_the_count_of_files(self):
         for folder, count in [("few", 10), ("many", 100)]:
             for i in range(count):
-                (self.folder / folder).mkdir(exist_ok=True)
-                (self.folder / folder / str(i)).symlink_to(DIE.parent)
+                shutil.copytree(DIE.parent, self.folder / folder / str(i))
         self.assertLess(self.peak_kilobytes("many"), self.peak_kilobytes("few") + 4096)
 
     def test_a_terminal_gets_progress(self):

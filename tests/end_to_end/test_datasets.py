@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+from PIL import Image
 
 from harness import CUBE, TumbleTest, read_picture
 from shapes import box, obj
@@ -43,6 +44,61 @@ class Datasets(TumbleTest):
         view = "--size 40x40 --fov 60 --eye 0.5,0,6 --target 0.5,0,0 --shading headlight".split()
         seen = read_picture(self.folder / "out/cube.obj.000.png")
         np.testing.assert_allclose(seen, self.picture(CUBE, *view), atol=1)
+
+    def as_read(self, content, *flags):
+        """The last camera of a file, as --camera writes it."""
+        done = self.tumble(CUBE, *self.cameras(content), "--camera", "-", *flags)
+        return json.loads(done.stdout.splitlines()[-1])
+
+    def assert_camera(self, camera, size, k, pose):
+        self.assertEqual((camera["width"], camera["height"]), size)
+        np.testing.assert_allclose(camera["K"], k, atol=1e-9)
+        np.testing.assert_allclose(camera["world_to_camera"], pose, atol=1e-9)
+
+    def test_a_camera_file_keeps_its_size(self):
+        camera = self.as_read({"K": K, "world_to_camera": RIGHT}, *SIZE)
+        self.assert_camera(self.as_read(camera), (64, 48), K, RIGHT)
+
+    def test_a_nerf_camera_has_the_size_of_its_picture(self):
+        (self.folder / "train").mkdir()
+        Image.new("RGB", (60, 40)).save(self.folder / "train/r.0.png")
+        Image.new("RGB", (60, 40)).save(self.folder / "train/a.jpg")
+        pose = np.linalg.inv(RIGHT) @ np.diag([1, -1, -1, 1])
+        for name in "./train/r.0", "train\\a.jpg":
+            frames = [{"file_path": name, "transform_matrix": pose.tolist()}]
+            camera = self.as_read({"camera_angle_x": np.pi / 2, "frames": frames})
+            self.assert_camera(camera, (60, 40), [[30, 0, 30], [0, 30, 20], [0, 0, 1]], RIGHT)
+        camera = self.as_read({"fl_x": 50, "frames": frames}, "--size", "30x20")
+        self.assert_camera(camera, (30, 20), [[25, 0, 15], [0, 25, 10], [0, 0, 1]], RIGHT)
+
+        # This picture is outside the folder of the cameras' file.
+        frames[0]["file_path"] = "../train/a.jpg"
+        path = self.write("other/cameras.json", json.dumps({"fl_x": 50, "frames": frames}))
+        flags = CUBE, "--cameras", path, "--camera", "-"
+        self.assertIn("give --size", self.tumble(*flags, status=1).stderr)
+        self.assertIn('"width":60', self.tumble(*flags, "--confine", ".").stdout)
+
+    def test_only_a_pinhole_is_drawn(self):
+        nerf = {"fl_x": 9, "w": 8, "h": 8, "frames": [{"transform_matrix": np.eye(4).tolist()}]}
+        lenses = [{key: True} for key in ("latlong", "equirectangular", "is_fisheye")]
+        for lens in *lenses, {"ftheta_p0": 0}, {"camera_model": "OPENCV_FISHEYE"}:
+            done = self.tumble(CUBE, *self.cameras(nerf | lens), "--camera", "-", status=1)
+            self.assertIn("only a pinhole", done.stderr)
+        self.assertEqual(self.as_read(nerf | {"is_fisheye": False})["width"], 8)
+
+    def test_3dgs_cameras_go_from_the_camera_to_the_scene(self):
+        rotation = [[0, 0, -1], [1, 0, 0], [0, -1, 0]]  # On +x, with z up.
+        camera = {"position": [4, 0, 0], "rotation": rotation, "fx": 70, "fy": 50}
+        pose = [[0, 1, 0, 0], [0, 0, -1, 0], [-1, 0, 0, 4], [0, 0, 0, 1]]
+        read = self.as_read([camera | {"id": 0, "width": 64, "height": 48}])
+        self.assert_camera(read, (64, 48), [[70, 0, 32], [0, 50, 24], [0, 0, 1]], pose)
+
+    def test_open3d_cameras_are_columns_first_and_count_pixels_from_their_centres(self):
+        matrix = [70, 0, 0, 0, 50, 0, 25, 29.5, 1]
+        intrinsic = {"width": 64, "height": 48, "intrinsic_matrix": matrix}
+        camera = {"extrinsic": np.ravel(RIGHT, "F").tolist(), "intrinsic": intrinsic}
+        for content in camera, {"parameters": [camera, camera]}:
+            self.assert_camera(self.as_read(content), (64, 48), K, RIGHT)
 
     def test_a_wrong_camera_is_named(self):
         for camera, cause in [

@@ -38,7 +38,7 @@ class Framing(TumbleTest):
         both = ("near.obj", "far.obj", *SMALL, "--background", "none")
         said = self.tumble(*both, "--output", "a.png").stderr
         self.assertRegex(said, r"\Atumble: .*too small to see.*\n\Z")
-        advice = re.search(r"--up y --eye \S+ --target \S+", said)[0].split()
+        advice = re.search(r"--eye \S+ --target \S+", said)[0].split()
         self.assertGreater(np.mean(self.picture(*both, *advice)[..., 3] > 0), 0.02)
         for flags in advice, ("--only", "far*"):
             self.assertEqual(self.tumble(*both, *flags, "--output", "a.png").stderr, "")

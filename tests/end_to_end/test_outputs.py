@@ -49,7 +49,7 @@ class Saving(TumbleTest):
         self.addCleanup(os.close, its_end)
         for flag, status in {"--output": 2, "--depth": 2, "--camera": 0}.items():
             self.tumble(CUBE, *SMALL, flag, "-", status=status, stdout=its_end)
-        self.assertTrue(os.read(terminal, 100).startswith(b'{"projection"'))
+        self.assertTrue(os.read(terminal, 100).startswith(b'{"software"'))
 
     def test_a_full_disk_is_a_failure(self):
         for arguments in [["--output", "-"], ["--info"], ["--info", "--json"], ["--help"]]:
@@ -80,6 +80,41 @@ class Saving(TumbleTest):
         self.tumble(CUBE, *SMALL, "--output", "link.png")
         self.assertEqual(read_picture(self.folder / "real.png").shape, (64, 96, 4))
         self.assertEqual(stat.S_IMODE((self.folder / "real.png").stat().st_mode), 0o640)
+
+    def test_a_link_to_a_new_file_stays_a_link(self):
+        (self.folder / "far").mkdir()
+        (self.folder / "link.png").symlink_to("far/next.png")
+        (self.folder / "far/next.png").symlink_to("new.png")
+        self.tumble(CUBE, *SMALL, "--output", "link.png")
+        self.assertEqual(read_picture(self.folder / "far/new.png").shape, (64, 96, 4))
+        self.assertTrue((self.folder / "link.png").is_symlink())
+
+    def test_two_outputs_with_one_file_are_wrong_usage(self):
+        (self.folder / "here").symlink_to(".")
+        (self.folder / "soft").symlink_to("x")
+        os.link(self.write("old", "old"), self.folder / "hard")
+        before = self.names()
+        for flags in [
+            "--output x --depth ./x",
+            "--output x --ids here/x",
+            "--output x --camera soft",
+            "--output old --normals hard",
+            "--output - --depth /dev/stdout",
+            "--output /dev/stdout --info",
+            "--output x1%d --depth x%d --turntable 11",
+        ]:
+            done = self.tumble(CUBE, *SMALL, *flags.split(), status=2)
+            self.assertIn("are one file", done.stderr)
+        self.assertEqual(self.names(), before)
+
+    def test_a_later_job_cannot_drop_a_check(self):
+        for job in "--print", "--terminal", "--benchmark=1":
+            self.assertIn("--check", self.tumble(CUBE, "--check", job, status=2).stderr)
+
+    def test_a_number_is_no_name_for_a_camera_file(self):
+        for value in "1", "#2", "0,1.5,-3":
+            self.assertIn("--camera", self.tumble(CUBE, "--camera", value, status=2).stderr)
+        self.assertEqual(self.names(), [])
 
     def test_an_input_is_never_overwritten(self):
         for source in DIE.parent.glob("die*"):

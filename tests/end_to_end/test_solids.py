@@ -36,12 +36,12 @@ class Up(TumbleTest):
                 self.assertRegex(self.tumble(name, "--info").stdout, f"\nup +{axis}\n")
         self.assertIsNone(self.info("tower.stl")["unit"])
 
-    def test_a_given_view_keeps_y_unless_auto_is_asked_for(self):
+    def test_a_given_view_keeps_the_model_s_own(self):
         views = ["--eye 9,9,9", "--azimuth 35", "--elevation 0", "--view front", "--view quad"]
         for view in map(str.split, [*views, "--roll 0", "--rotate 0,0,0"]):
             with self.subTest(view):
-                self.assert_up("y", "tower.stl", *view)
-                self.assert_up("z", "tower.stl", "--up", "auto", *view)
+                self.assert_up("z", "tower.stl", *view)
+                self.assert_up("y", "tower.stl", *view, "--up", "y")
                 self.assert_up("z", "tower.stl", "--up", "x", *view, "--up", "auto")
         self.assert_up("z", "tower.stl", "--target", "0,0,1", "--ortho", "--scale", 2)
 

@@ -123,7 +123,8 @@ static inline viewer *viewing_launch(viewing *viewing, const char *command, bool
         .has_close_button = !is_terminal,
         .background = is_terminal ? BACKGROUND_AS_SET : BACKGROUND_OPAQUE,
     };
-    viewing->viewer = viewer_create(&viewing->arguments, &sample, 1, &front_end, NULL);
+    const assets assets = {.sample_files = &sample, .sample_file_count = 1};
+    viewing->viewer = viewer_create(&viewing->arguments, &assets, &front_end, NULL);
     assert_non_null(viewing->viewer);
     viewer_resize(viewing->viewer, VIEW_WIDTH, VIEW_HEIGHT, &VIEWING_METRIC);
     return viewing->viewer;

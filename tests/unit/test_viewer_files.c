@@ -193,13 +193,18 @@ static void each_model_has_its_own_up_axis_until_one_is_chosen(void **state)
     step(viewing, INPUT_PAGE_DOWN, "tower.obj");
     assert_near(up[2], 1, 0);
     viewing_press(viewing, 'c');
-    assert_non_null(strstr(viewing->command, "--up z"));
+    assert_null(strstr(viewing->command, "--up"));
     step(viewing, INPUT_PAGE_DOWN, "cube.obj");
     assert_near(up[1], 1, 0);
     viewing_press(viewing, 'u');
     step(viewing, INPUT_PAGE_DOWN, "tower.obj");
     step(viewing, INPUT_PAGE_DOWN, "cube.obj");
     assert_near(up[2], 1, 0);
+    viewing_press(viewing, 'c');
+    assert_non_null(strstr(viewing->command, "--up z"));
+    viewing_start(viewing, "tumble tower.obj --up y");
+    viewing_press(viewing, 'c');
+    assert_non_null(strstr(viewing->command, "--up y"));
 }
 
 static void the_statistics_name_the_unit(void **state)
