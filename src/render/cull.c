@@ -1,9 +1,190 @@
-// Frustum culling down each instance's BVH. A run of clusters that is short, or wholly in view,
-// goes to the kernel that tests clusters one a lane.
+// Fills a frame's draw list from a pose.
 #include "render/cull.h"
+
+#include "os/memory.h"
+#include "os/pool.h"
+#include "render/draw_list.h"
 
 #include <assert.h>
 #include <float.h>
+
+enum { GROUPS_IN_BLOCK = BLOCK_OF_ENTRIES / GROUP_SIZE };
+
+// All four arrays are in one allocation, which `left` owns.
+static bool allocate_rectangles(rectangles *rectangles, size_t count)
+{
+    int32_t *sides = memory_allocate(4 * count, sizeof *sides);
+    if (sides)
+        *rectangles =
+            (struct rectangles){sides, sides + count, sides + 2 * count, sides + 3 * count};
+    return sides;
+}
+
+bool draw_list_reserve(draw_list *list, size_t instance_count, size_t cluster_count)
+{
+    const size_t entry_count =
+        (size_t)job_count_for(cluster_count, BLOCK_OF_ENTRIES) * BLOCK_OF_ENTRIES;
+    if (instance_count > list->instance_capacity || entry_count > list->entry_capacity) {
+        const size_t instances =
+            instance_count > list->instance_capacity ? instance_count : list->instance_capacity;
+        const size_t entries =
+            entry_count > list->entry_capacity ? entry_count : list->entry_capacity;
+        draw_list_free(list);
+        list->instances = memory_allocate(instances, sizeof *list->instances);
+        list->entries = memory_allocate(entries, sizeof *list->entries);
+        if (!list->instances || !list->entries ||
+            !allocate_rectangles(&list->entry_rectangles, entries) ||
+            !allocate_rectangles(&list->group_rectangles, entries / GROUP_SIZE))
+            return false;
+        list->instance_capacity = instances;
+        list->entry_capacity = entries;
+    }
+    list->group_count = (uint32_t)(entry_count / GROUP_SIZE);
+    return true;
+}
+
+static void clear_rectangle(const rectangles *rectangles, size_t number)
+{
+    rectangles->left[number] = rectangles->top[number] = INT32_MAX;
+    rectangles->right[number] = rectangles->bottom[number] = 0;
+}
+
+static void bound_group(const draw_list *list, size_t group)
+{
+    const rectangles *entries = &list->entry_rectangles;
+    int32_t left = INT32_MAX, top = INT32_MAX, right = 0, bottom = 0;
+    for (size_t i = group * GROUP_SIZE; i < (group + 1) * GROUP_SIZE; i++) {
+        left = entries->left[i] < left ? entries->left[i] : left;
+        top = entries->top[i] < top ? entries->top[i] : top;
+        right = entries->right[i] > right ? entries->right[i] : right;
+        bottom = entries->bottom[i] > bottom ? entries->bottom[i] : bottom;
+    }
+    list->group_rectangles.left[group] = left;
+    list->group_rectangles.top[group] = top;
+    list->group_rectangles.right[group] = right;
+    list->group_rectangles.bottom[group] = bottom;
+}
+
+// Marks the rest of a block as unused, from `end` on, and finds its groups' rectangles.
+static void draw_list_close_block(const draw_list *list, uint32_t block, uint32_t end)
+{
+    assert(end >= block * BLOCK_OF_ENTRIES && end <= (block + 1) * BLOCK_OF_ENTRIES);
+    for (size_t i = end; i % GROUP_SIZE; i++)
+        clear_rectangle(&list->entry_rectangles, i);
+    for (size_t group = block * GROUPS_IN_BLOCK; group < (block + 1) * GROUPS_IN_BLOCK; group++) {
+        if (group * GROUP_SIZE < end)
+            bound_group(list, group);
+        else
+            clear_rectangle(&list->group_rectangles, group);
+    }
+}
+
+void draw_list_free(draw_list *list)
+{
+    free(list->instances);
+    free(list->entries);
+    free(list->entry_rectangles.left);
+    free(list->group_rectangles.left);
+    *list = (draw_list){0};
+}
+
+// In pixels. A vertex slides along the surface by a third of a cell or so, which shows only in the
+// shading. Points grow to fill their cells, unless their size is given.
+static const double MOST_ERROR = 1, WIDEST_BLUR = 3, CELL_PER_POINT_SIZE = 0.8;
+
+typedef struct chooser {
+    levels *levels;
+    const frame *frame;
+    const patch *patches;
+    const placement *placement;
+    double widest_blur;
+    // A pixel's width at a point p of the geometry's floats, in their unit, is gradient . p +
+    // constant.
+    vector gradient;
+    double constant;
+} chooser;
+
+static bool add_placement(levels *levels, const placement *whole, const geometry *geometry)
+{
+    if (!geometry->bvh)
+        return true;
+    placement added = *whole;
+    added.geometry = geometry;
+    added.first_cluster = levels->pose.cluster_count;
+    levels->pose.cluster_count += geometry->bvh->cluster_count;
+    return LIST_ADD(levels->placements, added);
+}
+
+static bool choose_among(const chooser *chooser, patch_range range)
+{
+    for (uint32_t i = range.first; i < range.first + range.count; i++) {
+        const patch *patch = &chooser->patches[i];
+        const tumble_bounds box = bvh_bounds(patch->region);
+        const double middle = vector_dot(chooser->gradient, bounds_center(box)) + chooser->constant;
+        const double reach = bounds_reach(box, chooser->gradient), pixel = middle - reach;
+        if (middle + reach < 0) // It is behind the eye.
+            continue;
+        const bool is_fine_enough =
+            patch->child_count == 0 ||
+            (patch->error <= MOST_ERROR * pixel && patch->blur <= chooser->widest_blur * pixel);
+        if (!(is_fine_enough
+                  ? add_placement(chooser->levels, chooser->placement, &patch->geometry)
+                  : choose_among(chooser, (patch_range){patch->first_child, patch->child_count})))
+            return false;
+    }
+    return true;
+}
+
+static bool choose_for(chooser *chooser, const patch_roots *roots)
+{
+    const frame *frame = chooser->frame;
+    const view *view = &frame->view;
+    const affine map = placement_from_floats(chooser->placement);
+    const double per_w = fminf(view->pixel_width, view->pixel_height) *
+                         (view->is_orthographic ? 1 : view->distance_scale) /
+                         affine_largest_scale(&map);
+    chooser->gradient = vector_scale(affine_transposed(&map, view->w.gradient), per_w);
+    chooser->constant = view_apply(view, &view->w, map.origin) * per_w;
+    for (element_kind kind = ELEMENT_KIND_COUNT; kind-- > 0;) {
+        chooser->widest_blur = kind == POINTS && frame->largest_point_size == frame->point_size
+                                   ? CELL_PER_POINT_SIZE * frame->point_size
+                                   : WIDEST_BLUR;
+        if (!choose_among(chooser, roots->of_kind[kind]))
+            return false;
+    }
+    return true;
+}
+
+const pose *levels_choose(levels *levels, const frame *frame, const pose *whole)
+{
+    const tumble_detail *detail = frame->look.detail;
+    if (!tumble_detail_has_levels(detail))
+        return whole;
+    levels->pose = *whole;
+    levels->pose.cluster_count = 0;
+    levels->placements.count = 0;
+    chooser chooser = {levels, frame, .patches = detail->patches.items};
+    for (uint32_t i = 0; i < whole->placement_count; i++) {
+        const placement *placement = chooser.placement = &whole->placements[i];
+        const patch_roots *roots =
+            &detail->roots[whole->scene->instances[placement->instance].mesh];
+        const bool has_levels = roots->of_kind[TRIANGLES].count + roots->of_kind[POINTS].count > 0;
+        if (!(has_levels ? choose_for(&chooser, roots)
+                         : add_placement(levels, placement, placement->geometry)))
+            return NULL;
+    }
+    levels->pose.placements = levels->placements.items;
+    levels->pose.placement_count = (uint32_t)levels->placements.count;
+    return &levels->pose;
+}
+
+void levels_free(levels *levels)
+{
+    free(levels->placements.items);
+}
+
+// Frustum culling down each instance's BVH. A run of clusters that is short, or wholly in view,
+// goes to the kernel that tests clusters one a lane.
 
 static void set_row(float row[4], const view *view, const view_row *from, const affine *map,
                     vector pivot_in_scene)

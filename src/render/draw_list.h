@@ -67,9 +67,6 @@ typedef struct draw_list {
 // Makes room for a pose with this many instances and clusters. False is out of memory.
 bool draw_list_reserve(draw_list *list, size_t instance_count, size_t cluster_count);
 
-// Marks the rest of a block as unused, from `end` on, and finds its groups' rectangles.
-void draw_list_close_block(const draw_list *list, uint32_t block, uint32_t end);
-
 void draw_list_free(draw_list *list);
 
 // One entry, with its arrays looked up.

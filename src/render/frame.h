@@ -5,7 +5,7 @@
 #include "render/channels.h"
 #include "render/draw_list.h"
 #include "render/image.h"
-#include "render/lighting/lighting.h"
+#include "render/lighting/environment.h"
 #include "render/look.h"
 #include "render/materials.h"
 #include "render/refinement.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "render/cap.h"
+#include "render/cull.h"
 #include "render/kernels.h"
-#include "render/levels.h"
 #include "render/lighting/shadows.h"
 #include "render/residency.h"
 

@@ -1,7 +1,12 @@
 #include "render/lighting/environment.h"
 
 #include "base/error.h"
+#include "camera/camera.h"
+#include "math/affine.h"
+#include "math/quaternion.h"
+#include "math/srgb.h"
 #include "os/memory.h"
+#include "os/thread.h"
 
 enum { PYRAMID_HEIGHT = 6, PICTURE_DETAIL = 3 };
 
@@ -108,8 +113,10 @@ static bool fill(tumble_environment *environment, const sphere_map pyramid[PYRAM
     return true;
 }
 
-tumble_environment *environment_create(const float *pixels, uint32_t width, uint32_t height,
-                                       int32_t detail)
+// From a picture as sphere_map_from_picture() takes. The maps are `detail` times their least size,
+// which is enough for soft lights; it is at most 4. NULL is out of memory.
+static tumble_environment *environment_create(const float *pixels, uint32_t width, uint32_t height,
+                                              int32_t detail)
 {
     size_t cell_count = 0;
     for (int32_t level = 0; level < ENVIRONMENT_LEVELS; level++)
@@ -152,4 +159,119 @@ tumble_environment *tumble_environment_create(const float *pixels, uint32_t widt
 void tumble_environment_destroy(tumble_environment *environment)
 {
     free(environment);
+}
+
+// The built-in environment: a grey room with softboxes, painted as an equirectangular picture.
+// It is in the camera's axes, with x to the right, y up and z toward the viewer.
+
+enum { WIDTH = 320, HEIGHT = 160 };
+
+typedef struct softbox {
+    vector direction;
+    float half_width, half_height; // At a distance of 1.
+    rgb radiance;
+} softbox;
+
+// A warm key from the upper left shows form, and a cool fill keeps the far side readable. The two
+// rim lights behind the model part even a black one from a dark background.
+static const softbox softboxes[] = {
+    {{-0.48, 0.60, 0.64}, 0.36f, 0.30f, {7.6f, 7.4f, 7.0f}},
+    {{0.77, -0.05, 0.63}, 0.40f, 0.65f, {0.62f, 0.68f, 0.78f}},
+    {{0.66, 0.42, -0.62}, 0.22f, 0.60f, {3.0f, 3.15f, 3.4f}},
+    {{-0.72, 0.10, -0.69}, 0.16f, 0.60f, {1.7f, 1.75f, 1.85f}},
+};
+
+// Rises from 0 to 1 as `value` goes from -1 to 1, with no corner at either end.
+static float smooth_step(float value)
+{
+    const float along = saturate(0.5f * value + 0.5f);
+    return along * along * (3 - 2 * along);
+}
+
+// The floor is darker than the walls, which gives polished metal a horizon to reflect.
+static float room(float height)
+{
+    return 0.13f + 0.04f * height + smooth_step(5 * height + 0.8f) * (0.10f + 0.06f * height);
+}
+
+static void paint_softbox(float (*row)[3], const softbox *box, float y, float radius,
+                          float (*bearings)[2])
+{
+    const vector forward = vector_normalize(box->direction);
+    const vector right = vector_normalize(vector_cross((vector){.y = 1}, forward)),
+                 up = vector_cross(forward, right);
+    for (int column = 0; column < WIDTH; column++) {
+        const vector ray = {radius * bearings[column][0], y, radius * bearings[column][1]};
+        const float along = (float)vector_dot(ray, forward);
+        if (along < 0.7f)
+            continue;
+        const float across = fabsf((float)vector_dot(ray, right)) / along,
+                    down = fabsf((float)vector_dot(ray, up)) / along;
+        const float cover = smooth_step(16 * (box->half_width - across)) *
+                            smooth_step(16 * (box->half_height - down));
+        for (int channel = 0; channel < 3; channel++)
+            row[column][channel] += cover * box->radiance[channel];
+    }
+}
+
+static tumble_environment *create_studio(void)
+{
+    float(*picture)[WIDTH][3] = memory_allocate(HEIGHT, sizeof *picture);
+    if (!picture)
+        return NULL;
+    float bearings[WIDTH][2];
+    for (int column = 0; column < WIDTH; column++)
+        sphere_map_bearing(bearings[column], (column + 0.5) / WIDTH);
+    for (int row = 0; row < HEIGHT; row++) {
+        const double from_top = M_PI * (row + 0.5) / HEIGHT;
+        const float y = (float)cos(from_top), grey = room(y);
+        for (int column = 0; column < WIDTH; column++)
+            picture[row][column][0] = picture[row][column][1] = picture[row][column][2] = grey;
+        for (size_t i = 0; i < COUNT_OF(softboxes); i++)
+            paint_softbox(picture[row], &softboxes[i], y, (float)sin(from_top), bearings);
+    }
+    tumble_environment *environment = environment_create((const float *)picture, WIDTH, HEIGHT, 1);
+    free(picture);
+    return environment;
+}
+
+// The built-in studio, in a camera's axes. It is made when it is first asked for, and then shared
+// by all renderers. NULL is out of memory.
+static const tumble_environment *environment_studio(void)
+{
+    static mutex making = MUTEX_INITIALIZER;
+    static const tumble_environment *studio;
+    mutex_lock(&making);
+    studio = studio ? studio : create_studio();
+    const tumble_environment *made = studio;
+    mutex_unlock(&making);
+    return made;
+}
+
+bool lighting_create(lighting *lighting, const tumble_look *look, const tumble_camera *camera)
+{
+    *lighting = (struct lighting){
+        .environment = look->environment ? look->environment : environment_studio(),
+        .is_turned = look->environment || look->light_angle != 0,
+        .gain = exp2f(look->exposure),
+    };
+    if (!lighting->environment)
+        return false;
+    // The camera's axes and the environment's, both in the scene.
+    affine eye = {0};
+    camera_axes(camera, &eye.x, &eye.y, &eye.z);
+    affine own = eye;
+    if (look->environment) {
+        own.y = vector_from(camera->up);
+        camera_ground_axes(camera, &own.x, &own.z);
+    }
+    const quaternion turn = quaternion_about(vector_from(camera->up), look->light_angle);
+    vector *axes[3] = {&own.x, &own.y, &own.z};
+    for (int i = 0; i < 3; i++) {
+        *axes[i] = quaternion_rotate(turn, *axes[i]);
+        vector_store_floats(lighting->rows[i], affine_transposed(&eye, *axes[i]));
+    }
+    lighting->to_key_in_scene = affine_direction(&own, lighting->environment->key.direction);
+    vector_store_floats(lighting->to_key, affine_transposed(&eye, lighting->to_key_in_scene));
+    return true;
 }

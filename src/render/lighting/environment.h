@@ -31,11 +31,21 @@ struct tumble_environment {
     table_cell cells[];
 };
 
-// From a picture as sphere_map_from_picture() takes. The maps are `detail` times their least size,
-// which is enough for soft lights; it is at most 4. NULL is out of memory.
-tumble_environment *environment_create(const float *pixels, uint32_t width, uint32_t height,
-                                       int32_t detail);
+// How the studio's light falls in one frame.
 
-// The built-in studio, in a camera's axes. It is made when it is first asked for, and then shared
-// by all renderers. NULL is out of memory.
-const tumble_environment *environment_studio(void);
+typedef struct lighting {
+    const tumble_environment *environment;
+    float rows[3][3]; // From the camera's axes to the environment's.
+    bool is_turned;   // False when those are the same.
+    float gain;       // What the exposure multiplies light by.
+    // Toward the key light, in the camera's axes and in the scene's.
+    float to_key[3];
+    vector to_key_in_scene;
+
+    // Only a still has these, and only if its look asks for them.
+    const struct shadow_map *shadow_map;
+    const struct ground *ground;
+} lighting;
+
+// Sets up all but the shadows. The camera's `up` is a unit vector. False is out of memory.
+bool lighting_create(lighting *lighting, const tumble_look *look, const tumble_camera *camera);

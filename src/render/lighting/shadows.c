@@ -3,7 +3,219 @@
 #include "base/error.h"
 #include "camera/camera.h"
 #include "camera/subject.h"
+#include "math/affine.h"
+#include "math/quaternion.h"
+#include "math/srgb.h"
 #include "os/memory.h"
+
+#include <string.h>
+
+// A border this wide stays empty, so that taps past the edge find nothing.
+enum { LEAST_SIZE = 64, MOST_SIZE = 2048, BORDER = 4 };
+
+// An orthographic view of a square of `side` about the middle of `bounds`, from outside them.
+// `right` and `back` are perpendicular unit vectors.
+static tumble_camera camera_outside(tumble_bounds bounds, vector right, vector back, double side)
+{
+    tumble_camera camera = {.distance = bounds_reach(bounds, back) + side / 16,
+                            .orthographic_height = side};
+    vector_store(camera.target, bounds_center(bounds));
+    vector_store(camera.up, vector_cross(back, right));
+    quaternion_store(camera.orientation,
+                     quaternion_from_axes(right, vector_cross(back, right), back));
+    return camera;
+}
+
+// Fits the map around `bounds`, at a size that suits a picture of `pixel_count` pixels. Gives the
+// camera and the image to draw it with. False is out of memory.
+static bool shadow_map_aim(shadow_map *map, tumble_bounds bounds, vector to_light, float spread,
+                           const tumble_camera *eye, size_t pixel_count, tumble_camera *camera,
+                           tumble_image *image)
+{
+    const uint32_t size = (uint32_t)fmin(fmax(sqrt((double)pixel_count), LEAST_SIZE), MOST_SIZE);
+    float *distances =
+        memory_grow(map->distances, &map->capacity, (size_t)size * size, sizeof *distances);
+    if (!distances)
+        return false;
+    const vector right = vector_perpendicular(to_light), down = vector_cross(right, to_light);
+    const double per_unit =
+        (size / 2.0 - BORDER) / fmax(bounds_reach(bounds, right), bounds_reach(bounds, down));
+    *camera = camera_outside(bounds, right, to_light, size / per_unit);
+    *image = (tumble_image){.depth = distances, .width = size, .height = size};
+    map->distances = distances;
+    map->size = (int32_t)size;
+    map->texels_per_unit = (float)per_unit;
+    map->spread = fminf(spread, 0.25f);
+    map->widest = 2 + (float)size / 32;
+
+    affine view = {0};
+    camera_axes(eye, &view.x, &view.y, &view.z);
+    const vector axes[3] = {right, down, vector_scale(to_light, -1)};
+    const vector offset = vector_subtract(camera_eye(eye), camera_eye(camera));
+    for (int i = 0; i < 3; i++) {
+        vector_store_floats(map->rows[i],
+                            affine_transposed(&view, vector_scale(axes[i], per_unit)));
+        map->rows[i][3] =
+            (float)(vector_dot(axes[i], offset) * per_unit + (i < 2 ? size / 2.0 : 0));
+    }
+    return true;
+}
+
+// Each step has its share of the radii, at angles a golden section apart. The search crowds toward
+// the middle, so that it finds thin blockers that are close.
+static void shadow_map_choose_taps(shadow_map *map, uint32_t step, uint32_t step_count)
+{
+    for (uint32_t i = 0; i < SHADOW_SEARCH_TAPS + SHADOW_FILTER_TAPS; i++) {
+        const bool is_search = i < SHADOW_SEARCH_TAPS;
+        const uint32_t own = is_search ? i : i - SHADOW_SEARCH_TAPS,
+                       count = is_search ? SHADOW_SEARCH_TAPS : SHADOW_FILTER_TAPS;
+        const double radius =
+            pow((own * step_count + step + 0.5) / (count * step_count), is_search ? 1.5 : 0.5);
+        const double angle = (step * count + own) * M_PI * (3 - sqrt(5));
+        (is_search ? map->search_taps : map->filter_taps)[own] =
+            (shadow_tap){(float)(radius * cos(angle)), (float)(radius * sin(angle)), (float)radius};
+    }
+}
+
+// Each point looks this many ways, and takes this many ever longer steps, out to REACH texels.
+enum { BEARINGS = 24, STRIDES = 12, REACH = 40, MARGIN = GROUND_SIZE / 2 };
+
+// Higher than any model is, in texels.
+#define EMPTY 1e6f
+
+// The darkness where the model hides all of the sky.
+#define DARKEST 0.7f
+
+// Sets the cameras that the model is to be drawn with, into `distances`.
+static void ground_aim(ground *ground, tumble_bounds bounds, const tumble_camera *eye)
+{
+    const vector up = vector_from(eye->up);
+    vector side, front;
+    camera_ground_axes(eye, &side, &front);
+    const double reach = fmax(bounds_reach(bounds, side), bounds_reach(bounds, front));
+    const double width = 2 * (1.25 * reach + 0.5 * bounds_reach(bounds, up));
+    ground->cameras[FROM_ABOVE] = camera_outside(bounds, side, up, width);
+    ground->cameras[FROM_BELOW] = camera_outside(bounds, side, vector_scale(up, -1), width);
+}
+
+// `lowest` is the ground's distance from the lower camera, whose picture is upside down.
+static void measure_heights(ground *ground, float lowest, float per_unit)
+{
+    const float upper_camera = (float)(2 * ground->cameras[FROM_ABOVE].distance) - lowest;
+    for (int y = 0; y < GROUND_SIZE; y++) {
+        for (int x = -MARGIN; x < GROUND_SIZE + MARGIN; x++) {
+            const bool is_inside = x >= 0 && x < GROUND_SIZE;
+            const float above = is_inside ? ground->distances[FROM_ABOVE][y][x] : 0;
+            const float below =
+                is_inside ? ground->distances[FROM_BELOW][GROUND_SIZE - 1 - y][x] : 0;
+            ground->tops[y][MARGIN + x] = above > 0 ? (upper_camera - above) * per_unit : 0;
+            ground->undersides[y][MARGIN + x] =
+                below > 0 ? fmaxf(below - lowest, 0) * per_unit : EMPTY;
+        }
+    }
+}
+
+// The share of the sky's light that comes from below a slope: the sine's square, by Lambert's law.
+static inline float sky_below(float slope)
+{
+    return slope * slope / (1 + slope * slope);
+}
+
+// Along one bearing, the model hides the sky from the lowest slope to its underside up to the
+// steepest to its top. A whole row takes the same steps, which the compiler makes vector code.
+static void add_bearing(const ground *ground, int y, int bearing, float hidden[GROUND_SIZE])
+{
+    float highest[GROUND_SIZE], lowest[GROUND_SIZE];
+    for (int x = 0; x < GROUND_SIZE; x++) {
+        highest[x] = ground->tops[y][MARGIN + x] * 4;
+        lowest[x] = ground->undersides[y][MARGIN + x] * 4;
+    }
+    const float angle = (float)bearing * (2 * (float)M_PI / BEARINGS), cosine = cosf(angle),
+                sine = sinf(angle);
+    for (int stride = 0; stride < STRIDES; stride++) {
+        const float along = ((float)stride + (float)(bearing % 3 + 1) / 3) / STRIDES,
+                    distance = 1 + (REACH - 1) * along * along;
+        const int row = y + (int)lrintf(distance * sine),
+                  shift = MARGIN + (int)lrintf(distance * cosine);
+        if (row < 0 || row >= GROUND_SIZE)
+            break;
+        const float per_distance = 1 / distance;
+        for (int x = 0; x < GROUND_SIZE; x++) {
+            const float top = ground->tops[row][shift + x] * per_distance,
+                        underside = ground->undersides[row][shift + x] * per_distance;
+            highest[x] = top > highest[x] ? top : highest[x];
+            lowest[x] = underside < lowest[x] ? underside : lowest[x];
+        }
+    }
+    for (int x = 0; x < GROUND_SIZE; x++) {
+        const float share = sky_below(highest[x]) - sky_below(lowest[x]);
+        hidden[x] += share > 0 ? share : 0;
+    }
+}
+
+static void shade_row(void *context, uint32_t y, uint32_t worker)
+{
+    (void)worker;
+    ground *ground = context;
+    float hidden[GROUND_SIZE] = {0};
+    for (int bearing = 0; bearing < BEARINGS; bearing++)
+        add_bearing(ground, (int)y, bearing, hidden);
+    memcpy(ground->darkness[y], hidden, sizeof hidden);
+}
+
+// Blurs away the steps, down the columns, and leaves the result transposed.
+static void blur(float (*to)[GROUND_SIZE], float (*from)[GROUND_SIZE])
+{
+    for (int y = 0; y < GROUND_SIZE; y++)
+        for (int x = 0; x < GROUND_SIZE; x++)
+            to[x][y] = y < 2 || y >= GROUND_SIZE - 2
+                           ? 0
+                           : (from[y - 2][x] + from[y + 2][x] +
+                              4 * (from[y - 1][x] + from[y + 1][x]) + 6 * from[y][x]) /
+                                 16;
+}
+
+// The square has an edge, and the shadow must not.
+static float fade(int place)
+{
+    const float inward = saturate((fminf((float)place, (float)(GROUND_SIZE - 1 - place)) - 1) /
+                                  (GROUND_SIZE * 0.16f));
+    return inward * inward * (3 - 2 * inward);
+}
+
+// Works out the shadow from those two pictures. `level` is the ground's height along the eye's
+// `up`. False if the eye is under it.
+static bool ground_shade(ground *ground, double level, const tumble_camera *eye, pool *pool)
+{
+    const tumble_camera *below = &ground->cameras[FROM_BELOW];
+    const double per_unit = GROUND_SIZE / below->orthographic_height;
+    const double lowest = level - vector_dot(vector_from(eye->up), camera_eye(below));
+    measure_heights(ground, (float)lowest, (float)per_unit);
+    affine view = {0};
+    camera_axes(eye, &view.x, &view.y, &view.z);
+    vector axes[3] = {[2] = vector_from(eye->up)};
+    camera_ground_axes(eye, &axes[0], &axes[1]);
+    const vector offset = vector_subtract(camera_eye(eye), camera_eye(below));
+    for (int i = 0; i < 3; i++) {
+        vector_store_floats(ground->rows[i],
+                            affine_transposed(&view, vector_scale(axes[i], per_unit)));
+        ground->rows[i][3] = (float)(vector_dot(axes[i], offset) * per_unit +
+                                     (i < 2 ? (GROUND_SIZE - 1) / 2.0 : -lowest * per_unit));
+    }
+    if (!(ground->rows[2][3] > 0))
+        return false;
+
+    pool_run(pool, GROUND_SIZE, shade_row, ground);
+    blur(ground->distances[0], ground->darkness);
+    blur(ground->darkness, ground->distances[0]);
+    float fades[GROUND_SIZE];
+    for (int i = 0; i < GROUND_SIZE; i++)
+        fades[i] = fade(i);
+    for (int y = 0; y < GROUND_SIZE; y++)
+        for (int x = 0; x < GROUND_SIZE; x++)
+            ground->darkness[y][x] *= DARKEST / BEARINGS * fades[x] * fades[y];
+    return true;
+}
 
 static bool draw_map(shadows *shadows, const shadow_job *job, tumble_bounds bounds)
 {

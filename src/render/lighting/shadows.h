@@ -1,8 +1,59 @@
-// A still's shadows. They are drawn at its first step, from cameras of their own.
+// A still's shadows: the key light's on the model, and the sky's on the ground.
 #pragma once
 
+#include "math/bounds.h"
 #include "model/pose.h"
-#include "render/lighting/lighting.h"
+#include "os/pool.h"
+#include "render/lighting/environment.h"
+
+#include <tumble/render.h>
+
+// The model's depth as the key light sees it, from Williams, "Casting Curved Shadows on Curved
+// Surfaces" (1978).
+
+enum { SHADOW_SEARCH_TAPS = 5, SHADOW_FILTER_TAPS = 6 };
+
+// The share of the key light that a shadow takes away. The rest stands for light that bounces.
+#define SHADOW_DEPTH 0.8f
+
+// A point of the unit disc.
+typedef struct shadow_tap {
+    float x, y, radius;
+} shadow_tap;
+
+// Zero is a map with no memory yet.
+typedef struct shadow_map {
+    float *distances; // As tumble_image's `depth`.
+    size_t capacity;
+    int32_t size;
+    float texels_per_unit;
+    // From the camera's axes about the eye to a texel's column, its row, and its distance in
+    // texels.
+    float rows[3][4];
+    float spread; // A penumbra's radius, for each texel from the blocker to the surface,
+    float widest; // and its limit.
+    shadow_tap search_taps[SHADOW_SEARCH_TAPS], filter_taps[SHADOW_FILTER_TAPS];
+} shadow_map;
+
+// The soft shadow on the ground under a model. It is ambient occlusion: how much of the sky the
+// model hides from each point of the ground.
+
+enum { GROUND_SIZE = 128 };
+
+typedef enum ground_view { FROM_ABOVE, FROM_BELOW } ground_view;
+
+typedef struct ground {
+    // From the camera's axes about the eye to a texel's column, its row, and its height.
+    float rows[3][4];
+    float darkness[GROUND_SIZE][GROUND_SIZE]; // From 0 to 1, and 0 all round the edge.
+
+    tumble_camera cameras[2];
+    float distances[2][GROUND_SIZE][GROUND_SIZE];
+    // The heights of the model's top and its underside in texels, with empty columns to each side.
+    float tops[GROUND_SIZE][2 * GROUND_SIZE], undersides[GROUND_SIZE][2 * GROUND_SIZE];
+} ground;
+
+// A still's shadows. They are drawn at its first step, from cameras of their own.
 
 // Zero has no memory yet.
 typedef struct shadows {

@@ -1,4 +1,5 @@
 // Adds one step's frame to a refined still, a row at a time.
+#include "render/lighting/shadows.h"
 #include "render/passes/stages.h"
 #include "render/shading/color.h"
 

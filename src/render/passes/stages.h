@@ -16,21 +16,15 @@
 #endif
 #define cull_clusters KERNEL(cull_clusters)
 #define bin_clusters KERNEL(bin_clusters)
-#define is_occluded KERNEL(is_occluded)
-#define transform_vertices KERNEL(transform_vertices)
 #define clip_triangle KERNEL(clip_triangle)
 #define clip_line KERNEL(clip_line)
 #define rasterize_triangles KERNEL(rasterize_triangles)
-#define fill_triangles KERNEL(fill_triangles)
 #define rasterize_lines_and_points KERNEL(rasterize_lines_and_points)
-#define draw_points KERNEL(draw_points)
-#define draw_strokes KERNEL(draw_strokes)
 #define draw_clusters KERNEL(draw_clusters)
 #define shade_pixels KERNEL(shade_pixels)
 #define light_eye_dome KERNEL(light_eye_dome)
 #define refine_row KERNEL(refine_row)
 #define blend_translucent_layers KERNEL(blend_translucent_layers)
-#define write_tile KERNEL(write_tile)
 #define write_background KERNEL(write_background)
 
 // A stamp is the pixels that one vector holds: a block's width, and this many of its rows.
@@ -113,8 +107,6 @@ uint32_t cull_clusters(const frame *frame, uint32_t instance, uint32_t begin, ui
 // Lists the draw list's entries that touch the tile.
 void bin_clusters(const frame *frame, tile *tile);
 
-bool is_occluded(const frame *frame, const tile *tile, uint32_t entry);
-
 // One cluster on its way into a tile's visibility buffer.
 typedef struct raster {
     const frame *frame;
@@ -122,9 +114,6 @@ typedef struct raster {
     draw draw;
     int32_t first_id;
 } raster;
-
-// Puts the cluster's vertices in the tile's scratch.
-void transform_vertices(const raster *raster);
 
 // Writes what is left of an element after clipping, and gives its number of corners.
 uint32_t clip_triangle(const frame *frame, const tile *tile, uint32_t element,
@@ -159,8 +148,6 @@ typedef struct triangle_list {
     int32_t numbers[CLUSTER_MAX_ELEMENTS + LANES]; // Within the cluster.
 } triangle_list;
 
-void fill_triangles(const raster *raster, triangle_list *list);
-
 // A stroke is two corners, as in an element, and then its element's number within the cluster.
 enum { STROKE_NUMBER_SHIFT = 2 * CORNER_BITS };
 
@@ -169,9 +156,6 @@ typedef struct stroke_list {
     bool are_points;
     int32_t strokes[3 * CLUSTER_MAX_ELEMENTS + LANES];
 } stroke_list;
-
-void draw_points(const raster *raster);
-void draw_strokes(const raster *raster, const stroke_list *list);
 
 // Both put a transformed cluster into the visibility buffer.
 void rasterize_triangles(const raster *raster);
@@ -186,7 +170,6 @@ void shade_pixels(const frame *frame, tile *tile, uint32_t background, uint32_t 
 
 void blend_translucent_layers(const frame *frame, tile *tile);
 
-void write_tile(const frame *frame, const tile *tile);
 void write_background(const frame *frame, const tile *tile);
 
 // In pixels.

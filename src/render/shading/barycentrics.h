@@ -19,79 +19,6 @@ typedef struct barycentrics {
     mask is_thin;       // It is a line, a point, or too thin to have a front.
 } barycentrics;
 
-// It is not fused, as cross() may be, because texel addresses follow from it.
-INLINE plane cross_plane(vec3 a, vec3 b)
-{
-    return (plane){.per_x = a.y * b.z - a.z * b.y,
-                   .per_y = a.z * b.x - a.x * b.z,
-                   .at_origin = a.x * b.y - a.y * b.x};
-}
-
-INLINE plane scale_plane(plane from, floats factor)
-{
-    return (plane){from.at_origin * factor, from.per_x * factor, from.per_y * factor};
-}
-
-INLINE floats steepness(plane plane)
-{
-    return absolute(plane.per_x) + absolute(plane.per_y);
-}
-
-// The triangle is given by its first corner and the two edges from there, with w in place of z.
-// Cross products of edges keep their precision where those of whole corners would cancel.
-INLINE barycentrics unscaled_barycentrics(vec3 first, vec3 to_second, vec3 to_third)
-{
-    const plane one = cross_plane(to_second, to_third);
-    return (barycentrics){
-        .second = cross_plane(to_third, first),
-        .third = cross_plane(first, to_second),
-        .one = one,
-        .determinant = one.per_x * first.x + one.per_y * first.y + one.at_origin * first.z,
-    };
-}
-
-// Pixels can lie `reach` outside what they show, which is far outside a thin triangle. So that is
-// treated as a line along its longer edge, and a short line as a point at its first corner.
-INLINE void widen_thin(barycentrics *out, vec3 first, vec3 to_second, vec3 to_third, float reach)
-{
-    const mask takes_second = negate(less(steepness(out->third), steepness(out->second)));
-    const vec3 edge = choose_vec3(takes_second, to_second, to_third);
-    const plane beside = cross_plane(first, edge);
-    const mask is_long =
-        less(absolute(first.z * (first.z + edge.z)) * (2 * reach), steepness(beside));
-    const floats zero = splat(0), unit = splat(1);
-    const vec3 along = choose_vec3(is_long, edge, (vec3){unit, zero, zero});
-    const vec3 across =
-        choose_vec3(is_long, (vec3){beside.per_x, beside.per_y, zero}, (vec3){zero, unit, zero});
-
-    const mask is_thin = out->is_thin;
-    *out = unscaled_barycentrics(first, choose_vec3(is_thin, along, to_second),
-                                 choose_vec3(is_thin, across, to_third));
-    out->is_thin = is_thin;
-    const plane on_line = out->second, on_face = out->third;
-    const floats to_third_corner = choose(is_thin & is_long & negate(takes_second), unit, zero);
-    out->second =
-        scale_plane(on_line, choose(is_thin & negate(is_long & takes_second), zero, unit));
-    out->third = (plane){choose(is_thin, on_line.at_origin * to_third_corner, on_face.at_origin),
-                         choose(is_thin, on_line.per_x * to_third_corner, on_face.per_x),
-                         choose(is_thin, on_line.per_y * to_third_corner, on_face.per_y)};
-}
-
-INLINE barycentrics find_barycentrics(vec3 first, vec3 to_second, vec3 to_third, float reach)
-{
-    barycentrics out = unscaled_barycentrics(first, to_second, to_third);
-    // Twice the area over the length of the edges is about the thickness.
-    const floats length = (steepness(out.second) + steepness(out.third)) * absolute(first.z);
-    out.is_thin = negate(less(length * (reach / 2), absolute(out.determinant)));
-    if (any(out.is_thin))
-        widen_thin(&out, first, to_second, to_third, reach);
-    const floats factor = 1 / out.determinant;
-    out.second = scale_plane(out.second, factor);
-    out.third = scale_plane(out.third, factor);
-    out.one = scale_plane(out.one, factor);
-    return out;
-}
-
 // The plane of a quantity that is 0 at the first corner, and these at the others.
 INLINE plane plane_from_first(const barycentrics *at, floats second, floats third)
 {
@@ -110,3 +37,43 @@ INLINE plane plane_through(const barycentrics *at, floats first, floats second, 
         mul_add(at->one.per_x, first, mul_add(at->second.per_x, b, at->third.per_x * c)),
         mul_add(at->one.per_y, first, mul_add(at->second.per_y, b, at->third.per_y * c))};
 }
+
+typedef struct triangles {
+    ints numbers, elements;
+    lanes vertex_offsets[3];
+    vec3 first; // The first corner: in the geometry's axes, and then as its x, y and w.
+    vec3 to_second, to_third; // The edges from it, in the geometry's axes.
+    vec3 projected[2];        // The same edges, as x, y and w.
+    ints packed_normals[3];
+    barycentrics barycentrics;
+} triangles;
+
+INLINE floats dot_row(const float row[3], vec3 v)
+{
+    return v.x * row[0] + v.y * row[1] + v.z * row[2];
+}
+
+INLINE ints corner_of(ints elements, int32_t corner)
+{
+    return elements >> corner * CORNER_BITS & CORNER_MASK;
+}
+
+INLINE void store_planes(planes *to, plane x, plane y, plane z, plane w)
+{
+    store_rows(to->at_origin, sizeof *to,
+               (columns){x.at_origin, y.at_origin, z.at_origin, w.at_origin});
+    store_rows(to->per_x, sizeof *to, (columns){x.per_x, y.per_x, z.per_x, w.per_x});
+    store_rows(to->per_y, sizeof *to, (columns){x.per_y, y.per_y, z.per_y, w.per_y});
+}
+
+INLINE plane level_plane(floats value)
+{
+    return (plane){value, splat(0), splat(0)};
+}
+
+#define find_vertices KERNEL(find_vertices)
+#define prepare_triangles KERNEL(prepare_triangles)
+
+void find_vertices(triangles *out, const draw *draw, const int32_t *numbers);
+void prepare_triangles(triangles *first, const triangles *end, const frame *frame, const tile *tile,
+                       const draw *draw);

@@ -1,7 +1,7 @@
 // Paints each pixel with one quantity of its surface, in place of its base colour.
 #include "render/channels.h"
-#include "render/shading/lookups.h"
 #include "render/shading/stamp.h"
+#include "render/shading/texture.h"
 
 // One of a material's properties: a factor, times a map's channel or its colour.
 typedef struct property {

@@ -1,6 +1,6 @@
 // What a surface does with the light that reaches it: glTF's metallic-roughness model, and the
 // layers that its extensions add.
-#include "render/shading/swatch.h"
+#include "render/shading/studio.h"
 
 // A clear coat is a varnish with an index of refraction of 1.5.
 #define COAT_REFLECTANCE 0.04f

@@ -1,6 +1,118 @@
-// The colour pass. It shades each visible pixel once, while the tile is still in cache.
+// The colour pass.
+#include "render/passes/stages.h"
+#include "render/shading/planes.h"
 #include "render/shading/stamp.h"
-#include "render/shading/visible.h"
+
+// From a visibility buffer to what shading works on: lists of stamps, and their triangles' planes.
+
+enum { SEEN = UINT16_MAX };
+
+_Static_assert(MAX_VISIBLE *PLANES_ROWS < SEEN, "a place among the planes is never taken for SEEN");
+
+// A crowded tile has more clusters than there are marks for, but most are hidden. Gives the count
+// of those that are not, and has the ids count only those.
+static uint32_t renumber_draws(tile *tile)
+{
+    uint32_t *new_numbers = memset(tile->sort_keys, 0, tile->draw_count * sizeof *new_numbers);
+    uint32_t count = 0;
+    for (int32_t *id = tile->ids; id < tile->ids + TILE_PIXELS; id++) {
+        if (*id == NO_ID)
+            continue;
+        const int32_t old = *id >> CLUSTER_BITS;
+        if (new_numbers[old] == 0) {
+            tile->shading.renumbered[count++] = tile->draws[old];
+            new_numbers[old] = count;
+        }
+        *id = (int32_t)(new_numbers[old] - 1) << CLUSTER_BITS | *id % CLUSTER_MAX_ELEMENTS;
+    }
+    return count;
+}
+
+// Each stamp is appended to both lists, and counted in one. A branch would often be mispredicted.
+static void list_stamps(tile *tile, uint32_t background, uint32_t *colors)
+{
+    stamp_list *uniform = &tile->shading.uniform, *mixed = &tile->shading.mixed;
+    const int32_t row_size = (tile->width + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_PIXELS;
+    const int32_t end = tile->height * TILE_WIDTH;
+    size_t uniform_count = 0, mixed_count = 0;
+    for (int32_t row = 0; row < end; row += BLOCK_SIZE * TILE_WIDTH) {
+        for (int32_t index = row; index < row + row_size; index += LANES) {
+            const ints ids = load_ints(tile->ids + index);
+            const mask is_covered = less(ids, splat_int(NO_ID));
+            if (!any(is_covered)) {
+                store_ints(colors + index, splat_int((int32_t)background));
+                continue;
+            }
+            // Empty lanes borrow a neighbour's triangle, so that every load is of something.
+            const int32_t first = tile->ids[index + __builtin_ctz(mask_bits(is_covered))];
+            const ints filled = choose(is_covered, ids, splat_int(first));
+            const bool is_uniform = all(equal(filled, splat_int(first)));
+            uniform->indices[uniform_count] = mixed->indices[mixed_count] = (uint16_t)index;
+            uniform->ids[uniform_count] = first;
+            store_ints(mixed->ids + mixed_count * LANES, filled);
+            uniform_count += is_uniform;
+            mixed_count += !is_uniform;
+        }
+    }
+    uniform->count = (uint32_t)uniform_count;
+    mixed->count = (uint32_t)mixed_count;
+}
+
+static void mark_ids(uint16_t *restrict marks, const int32_t *ids, uint32_t count)
+{
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < count; i++)
+        marks[ids[i]] = SEEN;
+}
+
+// Gives the numbers of one cluster's marked elements, and their count. A lane holds two marks.
+static uint32_t list_marked(int32_t *numbers, const uint16_t *marks)
+{
+    ints any_seen = splat_int(0);
+    for (int32_t first = 0; first < CLUSTER_MAX_ELEMENTS; first += 2 * LANES)
+        any_seen |= (ints)((words)load_ints(marks + first) == SEEN);
+    if (!any(has_bits(any_seen, -1)))
+        return 0;
+    uint32_t count = 0;
+    for (int32_t first = 0; first < CLUSTER_MAX_ELEMENTS; first += 2 * LANES) {
+        const ints is_seen = (ints)((words)load_ints(marks + first) == SEEN);
+        const ints even = 2 * lane_numbers() + first;
+        count += store_selected(numbers + count, even, mask_bits(has_bits(is_seen, 1)));
+        count += store_selected(numbers + count, even + 1, mask_bits(less(is_seen, splat_int(0))));
+    }
+    return count;
+}
+
+// Fills the tile's `shading`, and gives the stamps that show nothing their background.
+static void find_visible(const frame *frame, tile *tile, uint32_t background, uint32_t *colors)
+{
+    shading_scratch *shading = &tile->shading;
+    const bool is_crowded = tile->draw_count > MAX_VISIBLE;
+    const uint32_t *draws = is_crowded ? shading->renumbered : tile->draws;
+    const uint32_t draw_count = is_crowded ? renumber_draws(tile) : tile->draw_count;
+    // Old places do no harm, so marks are cleared only before their first use.
+    for (; shading->cleared_count < draw_count; shading->cleared_count++)
+        memset(shading->marks + shading->cleared_count * CLUSTER_MAX_ELEMENTS, 0,
+               CLUSTER_MAX_ELEMENTS * sizeof *shading->marks);
+
+    list_stamps(tile, background, colors);
+    mark_ids(shading->marks, shading->uniform.ids, shading->uniform.count);
+    mark_ids(shading->marks, shading->mixed.ids, shading->mixed.count * LANES);
+    shading->plane_count = 0;
+    for (uint32_t i = 0; i < draw_count; i++) {
+        uint16_t *marks = shading->marks + i * CLUSTER_MAX_ELEMENTS;
+        int32_t numbers[CLUSTER_MAX_ELEMENTS + LANES];
+        const uint32_t count = list_marked(numbers, marks);
+        if (count == 0)
+            continue;
+        for (uint32_t k = 0; k < count; k++)
+            marks[numbers[k]] = (uint16_t)((shading->plane_count + k) * PLANES_ROWS);
+        const draw draw = draw_list_get(&frame->list, draws[i]);
+        set_up_planes(frame, tile, &draw, numbers, count);
+    }
+}
+
+// The colour pass. It shades each visible pixel once, while the tile is still in cache.
 
 static void shade_list(batch *batch, const stamp_list *list, uint32_t background, uint32_t *colors)
 {

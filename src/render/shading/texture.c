@@ -1,4 +1,4 @@
-#include "render/shading/lookups.h"
+#include "render/shading/texture.h"
 
 // Returns true if any of the textures is lazy.
 OUTLINE bool find_footprints(request *request, const struct request *end)

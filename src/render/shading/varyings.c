@@ -1,155 +1,9 @@
-#include "render/shading/plane_setup.h"
-
 #include "render/shading/barycentrics.h"
 #include "render/shading/color.h"
+#include "render/shading/planes.h"
+#include "render/shading/stamp.h"
 
 #include <float.h>
-
-typedef struct triangles {
-    ints numbers, elements;
-    lanes vertex_offsets[3];
-    vec3 first; // The first corner: in the geometry's axes, and then as its x, y and w.
-    vec3 to_second, to_third; // The edges from it, in the geometry's axes.
-    vec3 projected[2];        // The same edges, as x, y and w.
-    ints packed_normals[3];
-    barycentrics barycentrics;
-} triangles;
-
-// The instance's rows for x, y and w, with x and y measured from the tile's first pixel.
-typedef struct projection {
-    float pivot[3], rows[3][4];
-    float reach; // How far a pixel can lie outside the element that it shows.
-} projection;
-
-static projection project_into_tile(const frame *frame, const tile *tile, const draw *draw)
-{
-    const draw_instance *instance = draw->instance;
-    const float left = (float)tile->x - (float)frame->view.axis_x / SUBPIXELS;
-    const float top = (float)tile->y - (float)frame->view.axis_y / SUBPIXELS;
-    projection projection;
-    memcpy(projection.pivot, instance->pivot, sizeof projection.pivot);
-    for (int i = 0; i < 4; i++) {
-        projection.rows[0][i] = instance->x[i] - left * instance->w[i];
-        projection.rows[1][i] = instance->y[i] - top * instance->w[i];
-        projection.rows[2][i] = instance->w[i];
-    }
-    if (is_style_filled(frame) && cluster_element_kind(draw->cluster) == TRIANGLES)
-        projection.reach = 1.0f / SUBPIXELS;
-    else
-        projection.reach =
-            frame->look.style == TUMBLE_POINTS ? frame->point_size : frame->line_width;
-    return projection;
-}
-
-INLINE floats dot_row(const float row[3], vec3 v)
-{
-    return v.x * row[0] + v.y * row[1] + v.z * row[2];
-}
-
-INLINE vec3 project_direction(const projection *projection, vec3 v)
-{
-    return (vec3){dot_row(projection->rows[0], v), dot_row(projection->rows[1], v),
-                  dot_row(projection->rows[2], v)};
-}
-
-INLINE ints corner_of(ints elements, int32_t corner)
-{
-    return elements >> corner * CORNER_BITS & CORNER_MASK;
-}
-
-// Moves the second corner to the front, with the flags of the edges.
-INLINE ints rotate_corners(ints elements)
-{
-    enum { LATER_CORNERS = (1 << 2 * CORNER_BITS) - 1, FIRST_EDGE = 1 << ELEMENT_DIAGONAL_SHIFT };
-    return (elements >> CORNER_BITS & LATER_CORNERS) | corner_of(elements, 0) << 2 * CORNER_BITS |
-           (elements >> 1 & 3 * FIRST_EDGE) | (elements & FIRST_EDGE) << 2 |
-           (elements & -8 * FIRST_EDGE);
-}
-
-// A clipped triangle can reach from beside the eye to very far away. Edges from its far corner
-// would lose the near part's precision, so the corner that is nearest to the pivot is made the
-// first.
-static ints start_near_pivot(const draw *draw, ints elements)
-{
-    const float *pivot = draw->instance->pivot;
-    ints best = elements;
-    floats least = splat(FLT_MAX);
-    for (int32_t i = 0; i < 3; i++, elements = rotate_corners(elements)) {
-        const columns at = load_rows(draw->vertices, corner_of(elements, 0));
-        const floats gap =
-            absolute(at.x - pivot[0]) + absolute(at.y - pivot[1]) + absolute(at.z - pivot[2]);
-        best = choose(less(gap, least), elements, best);
-        least = minimum(gap, least);
-    }
-    return best;
-}
-
-INLINE void find_vertices(triangles *out, const draw *draw, const int32_t *numbers)
-{
-    out->numbers = load_ints(numbers);
-    out->elements = gather_at(draw->elements, (const uint32_t *)numbers);
-    if (draw->needs_clipping)
-        out->elements = start_near_pivot(draw, out->elements);
-    store_corners(out->vertex_offsets, out->elements, ROW_OFFSET);
-}
-
-OUTLINE void fetch_vertices(triangles *at, const triangles *end, const vertex *vertices)
-{
-    for (; at < end; at++) {
-        vec3 corners[3];
-#pragma GCC unroll 3
-        for (int32_t i = 0; i < 3; i++) {
-            const columns vertex = load_rows_at(vertices, &at->vertex_offsets[i]);
-            corners[i] = (vec3){vertex.x, vertex.y, vertex.z};
-            at->packed_normals[i] = (ints)vertex.w;
-        }
-        at->first = corners[0];
-        at->to_second = subtract(corners[1], corners[0]);
-        at->to_third = subtract(corners[2], corners[0]);
-    }
-}
-
-OUTLINE void project_triangles(triangles *at, const triangles *end, const projection *projection)
-{
-    for (; at < end; at++) {
-        const vec3 first =
-            project_direction(projection, subtract(at->first, splat_vec3(projection->pivot)));
-        at->first = (vec3){first.x + projection->rows[0][3], first.y + projection->rows[1][3],
-                           first.z + projection->rows[2][3]};
-        at->projected[0] = project_direction(projection, at->to_second);
-        at->projected[1] = project_direction(projection, at->to_third);
-    }
-}
-
-OUTLINE void weigh_corners(triangles *at, const triangles *end, float reach)
-{
-    for (; at < end; at++)
-        at->barycentrics = find_barycentrics(at->first, at->projected[0], at->projected[1], reach);
-}
-
-// From the vertices' numbers to the barycentric coordinates, in short loops as the other stages
-// are.
-static void prepare_triangles(triangles *first, const triangles *end, const frame *frame,
-                              const tile *tile, const draw *draw)
-{
-    const projection projection = project_into_tile(frame, tile, draw);
-    fetch_vertices(first, end, draw->vertices);
-    project_triangles(first, end, &projection);
-    weigh_corners(first, end, projection.reach);
-}
-
-INLINE void store_planes(planes *to, plane x, plane y, plane z, plane w)
-{
-    store_rows(to->at_origin, sizeof *to,
-               (columns){x.at_origin, y.at_origin, z.at_origin, w.at_origin});
-    store_rows(to->per_x, sizeof *to, (columns){x.per_x, y.per_x, z.per_x, w.per_x});
-    store_rows(to->per_y, sizeof *to, (columns){x.per_y, y.per_y, z.per_y, w.per_y});
-}
-
-INLINE plane level_plane(floats value)
-{
-    return (plane){value, splat(0), splat(0)};
-}
 
 INLINE vec3 rotate(const float rows[3][3], vec3 v)
 {
@@ -488,4 +342,177 @@ void set_up_cutout_planes(const raster *raster, uint32_t first)
         corners[i].x = choose(equal(color, splat_int(0)), splat(1), unpack_channel(color, 24));
     }
     set_up_uvs(scratch->cutout_alphas + first, &triangles.barycentrics, corners);
+}
+
+// Evaluates the triangles' planes at each pixel. Every loop is compiled twice: a uniform stamp
+// repeats one triangle's planes in all its lanes, and a mixed one gathers each lane's own.
+
+INLINE plane_set planes_of(const planes *all, const stamp *stamp, bool is_uniform)
+{
+    if (is_uniform)
+        return repeat_planes(
+            (const planes *)((const char *)all + (size_t)stamp->offsets.at[0] * 8));
+    return gather_planes(all, &stamp->offsets);
+}
+
+INLINE floats light_plane_at(plane plane, floats x, floats y)
+{
+    return mul_add(plane.per_x, x, mul_add(plane.per_y, y, plane.at_origin));
+}
+
+// A stamp is four pixels wide, so rows that are joined for the transposition are all in one column.
+// They are evaluated as they are, which leaves one transposition to do in place of three.
+INLINE columns evaluate(const tile *tile, varying varying, const stamp *stamp, size_t index,
+                        bool is_uniform)
+{
+    const planes *all = tile->shading.planes[varying];
+    const pixels at = pixels_of(tile, index);
+    if (is_uniform) {
+        const plane_set planes = planes_of(all, stamp, true);
+        return (columns){light_plane_at(planes.x, at.x, at.y), light_plane_at(planes.y, at.x, at.y),
+                         light_plane_at(planes.z, at.x, at.y),
+                         light_plane_at(planes.w, at.x, at.y)};
+    }
+    const float *xs = tile->xs + index % (TILE_WIDTH * BLOCK_SIZE);
+    floats rows[STAMP_WIDTH];
+#pragma GCC unroll 4
+    for (int32_t i = 0; i < STAMP_WIDTH; i++) {
+        const uint32_t *offsets = stamp->offsets.at + i;
+        const plane joined = {join_quads(all->at_origin, offsets), join_quads(all->per_x, offsets),
+                              join_quads(all->per_y, offsets)};
+        rows[i] = light_plane_at(joined, splat(xs[i]), at.y);
+    }
+    return transpose(rows[0], rows[1], rows[2], rows[3]);
+}
+
+INLINE void interpolate_normals(batch *batch, bool is_uniform)
+{
+    const tile *tile = batch->tile;
+    const uint32_t id_count = is_uniform ? 1 : LANES;
+    const int32_t *ids = batch->ids;
+    const uint16_t *indices = batch->indices;
+    for (uint32_t i = 0, count = batch->count; i < count; i++, ids += id_count) {
+        stamp *stamp = &batch->stamps[i];
+#pragma GCC unroll 16
+        for (uint32_t lane = 0; lane < id_count; lane++)
+            stamp->offsets.at[lane] = (uint32_t)tile->shading.marks[ids[lane]] * ROW_OFFSET;
+        const columns value = evaluate(tile, VARYING_NORMAL, stamp, indices[i], is_uniform);
+        stamp->normal = (vec3){value.x, value.y, value.z};
+        stamp->keys = (ints)value.w;
+    }
+}
+
+INLINE void interpolate_uvs(batch *batch, varying set, bool is_uniform)
+{
+    const tile *tile = batch->tile;
+    const planes *all = tile->shading.planes[set];
+    const uint16_t *indices = batch->indices;
+    for (uint32_t i = 0, count = batch->count; i < count; i++) {
+        stamp *stamp = &batch->stamps[i];
+        const pixels at = pixels_of(tile, indices[i]);
+        *(set == VARYING_UV ? &stamp->uv : &stamp->second_uv) =
+            uv_at(planes_of(all, stamp, is_uniform), at.x, at.y);
+    }
+}
+
+INLINE void interpolate_colors(batch *batch, bool is_uniform)
+{
+    const tile *tile = batch->tile;
+    const bool has_alpha = is_varying_used(batch->frame, VARYING_ALPHA);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        stamp *stamp = &batch->stamps[i];
+        const size_t index = batch->indices[i];
+        const columns value = evaluate(tile, VARYING_COLOR, stamp, index, is_uniform);
+        const floats w = 1 / value.w;
+        const floats alpha =
+            has_alpha ? evaluate(tile, VARYING_ALPHA, stamp, index, is_uniform).x * w : splat(1);
+        const vec3 color = scale((vec3){value.x, value.y, value.z}, w);
+        if (look_is_physical(&batch->frame->look))
+            stamp->linear_color = (columns){color.x, color.y, color.z, alpha};
+        else
+            stamp->color = pack_color(color, alpha);
+    }
+}
+
+INLINE void interpolate_tangents(batch *batch, bool is_uniform)
+{
+    for (uint32_t i = 0; i < batch->count; i++) {
+        stamp *stamp = &batch->stamps[i];
+        const columns value =
+            evaluate(batch->tile, VARYING_TANGENT, stamp, batch->indices[i], is_uniform);
+        stamp->tangent = (vec3){value.x, value.y, value.z};
+        stamp->handedness = value.w;
+    }
+}
+
+INLINE void fetch_scales(batch *batch, bool is_uniform)
+{
+    const planes *all = batch->tile->shading.planes[VARYING_SCALE];
+    for (stamp *stamp = batch->stamps; stamp < batch->stamps + batch->count; stamp++)
+        stamp->instance_scale = planes_of(all, stamp, is_uniform).x.at_origin;
+}
+
+INLINE void interpolate_channel(batch *batch, bool is_uniform)
+{
+    for (uint32_t i = 0; i < batch->count; i++) {
+        stamp *stamp = &batch->stamps[i];
+        const columns value =
+            evaluate(batch->tile, VARYING_CHANNEL, stamp, batch->indices[i], is_uniform);
+        stamp->channel = value.y + value.x / value.w;
+    }
+}
+
+// A corner's coordinate over its slope is the distance from the opposite edge, in pixels. Drawn
+// from this, edges are smooth, even, and cannot fight with their faces. They fade as triangles
+// shrink, or a dense mesh would be all edge.
+INLINE floats edge_cover(plane corner, floats one, pixels at, float line_width)
+{
+    const floats per_slope = inverse_length((vec3){corner.per_x, corner.per_y, splat(0)});
+    const floats distance = light_plane_at(corner, at.x, at.y) * per_slope,
+                 height = one * per_slope;
+    return clamp(line_width / 2 + 0.5f - maximum(distance, splat(0)), 0, 1) *
+           clamp(height * (1 / (6 * line_width)), 0.25f, 1);
+}
+
+INLINE void find_outlines(batch *batch, bool is_uniform)
+{
+    const planes *all = batch->tile->shading.planes[VARYING_EDGES];
+    const float width = batch->frame->line_width;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        stamp *stamp = &batch->stamps[i];
+        const pixels at = pixels_of(batch->tile, batch->indices[i]);
+        const plane_set planes = planes_of(all, stamp, is_uniform);
+        const floats one = light_plane_at(planes.w, at.x, at.y);
+        stamp->outline = maximum(
+            edge_cover(planes.x, one, at, width),
+            maximum(edge_cover(planes.y, one, at, width), edge_cover(planes.z, one, at, width)));
+    }
+}
+
+INLINE void interpolate(batch *batch, bool is_uniform)
+{
+    const frame *frame = batch->frame;
+    interpolate_normals(batch, is_uniform);
+    if (is_varying_used(frame, VARYING_UV))
+        interpolate_uvs(batch, VARYING_UV, is_uniform);
+    if (is_varying_used(frame, VARYING_SECOND_UV))
+        interpolate_uvs(batch, VARYING_SECOND_UV, is_uniform);
+    if (is_varying_used(frame, VARYING_COLOR))
+        interpolate_colors(batch, is_uniform);
+    if (is_varying_used(frame, VARYING_TANGENT))
+        interpolate_tangents(batch, is_uniform);
+    if (is_varying_used(frame, VARYING_SCALE) && batch->tile->is_peeling)
+        fetch_scales(batch, is_uniform);
+    if (is_varying_used(frame, VARYING_CHANNEL))
+        interpolate_channel(batch, is_uniform);
+    if (is_varying_used(frame, VARYING_EDGES))
+        find_outlines(batch, is_uniform);
+}
+
+void interpolate_stamps(batch *batch)
+{
+    if (batch->is_uniform)
+        interpolate(batch, true);
+    else
+        interpolate(batch, false);
 }

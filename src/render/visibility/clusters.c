@@ -1,0 +1,364 @@
+// The visibility pass, which finds the nearest element at each pixel of a tile. This file takes
+// whole clusters: it finds and orders them, skips hidden ones, projects their vertices and clips.
+#include "render/passes/stages.h"
+
+#include <float.h>
+#include <math.h>
+
+// Each tile finds its own clusters, by scanning the groups' rectangles and then those of the
+// clusters in the groups that it meets. No thread writes to another's list, and nothing is serial.
+
+// Near clusters go first, to hide far ones. A rough order does that as well as an exact one.
+enum { DEPTH_BUCKETS = 32 };
+
+INLINE mask touches(const tile *tile, const rectangles *rectangles, uint32_t first)
+{
+    return less(load_ints(rectangles->left + first), splat_int(tile->x + tile->width)) &
+           less(splat_int(tile->x), load_ints(rectangles->right + first)) &
+           less(load_ints(rectangles->top + first), splat_int(tile->y + tile->height)) &
+           less(splat_int(tile->y), load_ints(rectangles->bottom + first));
+}
+
+static uint32_t find_clusters(const frame *frame, const tile *tile, uint32_t *found)
+{
+    const draw_list *list = &frame->list;
+    const uint32_t group_count = list->group_count;
+    uint32_t count = 0;
+    for (uint32_t first_group = 0; first_group < group_count; first_group += LANES) {
+        uint32_t groups = mask_bits(touches(tile, &list->group_rectangles, first_group) &
+                                    first_lanes(group_count - first_group));
+        while (groups) {
+            const uint32_t begin = (first_group + next_lane(&groups)) * GROUP_SIZE;
+            for (uint32_t first = begin; first < begin + GROUP_SIZE; first += LANES)
+                count += store_selected(found + count, lane_numbers() + (int32_t)first,
+                                        mask_bits(touches(tile, &list->entry_rectangles, first)));
+        }
+    }
+    return count;
+}
+
+// A float's bits are close to its logarithm, which spreads a deep interior over all the buckets.
+// An orthographic depth is a plain distance, and may be negative.
+static float sort_depth(const frame *frame, uint32_t entry)
+{
+    const float nearest = frame->list.entries[entry].farthest;
+    int32_t bits;
+    memcpy(&bits, &nearest, sizeof bits);
+    return frame->view.is_orthographic ? nearest : (float)bits;
+}
+
+// A counting sort.
+void bin_clusters(const frame *frame, tile *tile)
+{
+    const uint32_t *found = tile->unsorted_draws;
+    const uint32_t count = find_clusters(frame, tile, tile->unsorted_draws);
+    tile->draw_count = tile->opaque_count = count;
+    if (count == 0)
+        return;
+
+    float nearest = -FLT_MAX, farthest = FLT_MAX;
+    for (uint32_t i = 0; i < count; i++) {
+        const float depth = sort_depth(frame, found[i]);
+        nearest = depth > nearest ? depth : nearest;
+        farthest = depth < farthest ? depth : farthest;
+    }
+    const float buckets_per_unit = DEPTH_BUCKETS / (nearest - farthest);
+    uint32_t places[TURN_COUNT * DEPTH_BUCKETS + 1] = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        const float bucket = (nearest - sort_depth(frame, found[i])) * buckets_per_unit;
+        // Written so that a NaN goes last.
+        tile->sort_keys[i] = (uint32_t)frame->list.entries[found[i]].turn * DEPTH_BUCKETS +
+                             (bucket < DEPTH_BUCKETS ? (uint32_t)bucket : DEPTH_BUCKETS - 1);
+        places[tile->sort_keys[i] + 1]++;
+    }
+    for (uint32_t key = 1; key < COUNT_OF(places); key++)
+        places[key] += places[key - 1];
+    tile->opaque_count = places[TURN_TRANSLUCENT * DEPTH_BUCKETS];
+    for (uint32_t i = 0; i < count; i++)
+        tile->draws[places[tile->sort_keys[i]]++] = found[i];
+}
+
+// A cluster is hidden when everything already drawn in its rectangle is nearer than it can be.
+// The tile's depths are in cache, and a row of blocks is contiguous, so reading them outright is
+// cheaper than keeping a pyramid of them up to date.
+
+static int32_t within(int32_t value, int32_t size)
+{
+    return value < 0 ? 0 : value > size ? size : value;
+}
+
+static bool is_occluded(const frame *frame, const tile *tile, uint32_t entry)
+{
+    const rectangles *rectangles = &frame->list.entry_rectangles;
+    const int32_t left = within(rectangles->left[entry] - tile->x, tile->width);
+    const int32_t right = within(rectangles->right[entry] - tile->x, tile->width);
+    const int32_t top = within(rectangles->top[entry] - tile->y, tile->height);
+    const int32_t bottom = within(rectangles->bottom[entry] - tile->y, tile->height);
+    const floats nearest = splat(frame->list.entries[entry].nearest);
+    const int32_t begin = left / BLOCK_SIZE * BLOCK_PIXELS;
+    const int32_t end = (right + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_PIXELS;
+
+    for (int32_t y = top & -BLOCK_SIZE; y < bottom; y += BLOCK_SIZE) {
+        const float *row = tile->depths + y * TILE_WIDTH;
+        floats farthest = load_floats(row + begin);
+        for (int32_t i = begin + LANES; i < end; i += LANES)
+            farthest = minimum(farthest, load_floats(row + i));
+        if (!all(less(nearest, farthest)))
+            return false;
+    }
+    return true;
+}
+
+// Projects a cluster's vertices, one a lane, and snaps them to the tile's subpixel grid. A cluster
+// that touches several tiles is transformed in each, which is cheaper than sharing the results.
+
+// Consecutive rows need no gathering: four vectors of them are transposed as they lie. The lanes
+// then hold the rows out of order, and the transposition on the way out puts them back.
+INLINE columns load_vertices(const vertex *vertices)
+{
+    enum { STEP = LANES / 4 };
+    return transpose(load_floats(vertices), load_floats(vertices + STEP),
+                     load_floats(vertices + 2 * STEP), load_floats(vertices + 3 * STEP));
+}
+
+INLINE void store_vertices(projected_vertex *vertices, ints x, ints y, floats depth, ints cell)
+{
+    enum { STEP = LANES / 4 };
+    const columns rows = transpose((floats)x, (floats)y, depth, (floats)cell);
+    store_floats(vertices, rows.x);
+    store_floats(vertices + STEP, rows.y);
+    store_floats(vertices + 2 * STEP, rows.z);
+    store_floats(vertices + 3 * STEP, rows.w);
+}
+
+INLINE ints flag_where(mask mask, outcode flag)
+{
+    return choose(mask, splat_int((int32_t)flag), splat_int(0));
+}
+
+// Each plane is tested before the division, where it holds for vertices behind the eye too.
+INLINE ints find_outcodes(const frame *frame, const tile *tile, columns clip, floats section)
+{
+    const float margin = frame->largest_point_size + 1;
+    const float left = (float)tile->x - (float)frame->view.axis_x / SUBPIXELS;
+    const float top = (float)tile->y - (float)frame->view.axis_y / SUBPIXELS;
+    const floats guard = clip.w * (float)GUARD_BAND;
+    return flag_where(less(clip.w, splat(NEAR_W)) | less(splat(frame->view.near_z), clip.z),
+                      OUTSIDE_NEAR) |
+           flag_where(less(splat(0), section), OUTSIDE_SECTION) |
+           flag_where(negate(less(absolute(clip.x), guard) & less(absolute(clip.y), guard)),
+                      OUTSIDE_GUARD_BAND) |
+           flag_where(less(clip.x, clip.w * (left - margin)), OUTSIDE_TILE_LEFT) |
+           flag_where(less(clip.w * (left + TILE_WIDTH + margin), clip.x), OUTSIDE_TILE_RIGHT) |
+           flag_where(less(clip.y, clip.w * (top - margin)), OUTSIDE_TILE_TOP) |
+           flag_where(less(clip.w * (top + TILE_HEIGHT + margin), clip.y), OUTSIDE_TILE_BOTTOM);
+}
+
+INLINE void transform(const raster *raster, bool needs_clipping)
+{
+    const frame *frame = raster->frame;
+    tile *tile = raster->tile;
+    // A copy, which the compiler knows that no store can change.
+    const draw_instance instance = *raster->draw.instance;
+    const vertex *vertices = raster->draw.vertices;
+    const int32_t axis_x = frame->view.axis_x - tile->x * SUBPIXELS;
+    const int32_t axis_y = frame->view.axis_y - tile->y * SUBPIXELS;
+    const int32_t width = tile->width, height = tile->height;
+    raster_scratch *scratch = &tile->scratch;
+
+    for (uint32_t i = 0, count = raster->draw.cluster->vertex_count; i < count; i += LANES) {
+        const columns position = load_vertices(vertices + i);
+        const floats x = position.x - instance.pivot[0], y = position.y - instance.pivot[1],
+                     z = position.z - instance.pivot[2];
+        const columns clip = {apply_row(instance.x, x, y, z), apply_row(instance.y, x, y, z),
+                              apply_row(instance.z, x, y, z), apply_row(instance.w, x, y, z)};
+        const floats inverse_w = 1 / clip.w;
+        const floats scale = inverse_w * (float)SUBPIXELS;
+        const float limit = GUARD_BAND * SUBPIXELS;
+        const ints snapped_x = round_to_ints(clamp(clip.x * scale, -limit, limit)) + axis_x;
+        const ints snapped_y = round_to_ints(clamp(clip.y * scale, -limit, limit)) + axis_y;
+        ints cell = cell_of(snapped_x, snapped_y, width, height);
+        if (needs_clipping) {
+            const floats section = apply_row(instance.section, position.x, position.y, position.z);
+            cell |= find_outcodes(frame, tile, clip, section) << OUTCODE_SHIFT;
+            store_floats(scratch->x + i, in_row_order(clip.x));
+            store_floats(scratch->y + i, in_row_order(clip.y));
+            store_floats(scratch->z + i, in_row_order(clip.z));
+            store_floats(scratch->w + i, in_row_order(clip.w));
+            store_floats(scratch->section_distances + i, in_row_order(section));
+        }
+        store_vertices(scratch->vertices + i, snapped_x, snapped_y, clip.z * inverse_w, cell);
+        store_floats(scratch->cells + i, in_row_order((floats)cell));
+    }
+}
+
+// Puts the cluster's vertices in the tile's scratch.
+static void transform_vertices(const raster *raster)
+{
+    if (raster->draw.needs_clipping)
+        transform(raster, true);
+    else
+        transform(raster, false);
+}
+
+// Sutherland and Hodgman, "Reentrant Polygon Clipping" (1974), before the division by w. Few
+// triangles come here: the guard band is so much wider than a tile that crossing the picture's
+// edge is no reason to.
+
+typedef struct clip_vertex {
+    double x, y, z, w;
+    double section, near; // How far past the section, and how far inside the near plane.
+    int32_t original;     // Its number in the scratch, or -1 if clipping made it.
+} clip_vertex;
+
+static clip_vertex vertex_from(const view *view, const raster_scratch *scratch, uint32_t number)
+{
+    const double near = view->is_orthographic ? (double)view->near_z - scratch->z[number]
+                                              : (double)scratch->w[number] - NEAR_W;
+    return (clip_vertex){scratch->x[number],
+                         scratch->y[number],
+                         scratch->z[number],
+                         scratch->w[number],
+                         scratch->section_distances[number],
+                         near,
+                         (int32_t)number};
+}
+
+// Negative outside.
+static double distance_inside(const clip_vertex *vertex, uint32_t plane)
+{
+    const double guard = vertex->w * GUARD_BAND;
+    const double distances[CLIP_PLANE_COUNT] = {
+        -vertex->section,  vertex->near,      guard - vertex->x,
+        guard + vertex->x, guard - vertex->y, guard + vertex->y,
+    };
+    return distances[plane];
+}
+
+// Always from the inside vertex, so that both triangles on an edge get the very same point.
+static clip_vertex crossing(const clip_vertex *inside, const clip_vertex *outside, uint32_t plane)
+{
+    const double from = distance_inside(inside, plane);
+    const double t = from / (from - distance_inside(outside, plane));
+    return (clip_vertex){
+        inside->x + t * (outside->x - inside->x),
+        inside->y + t * (outside->y - inside->y),
+        inside->z + t * (outside->z - inside->z),
+        inside->w + t * (outside->w - inside->w),
+        inside->section + t * (outside->section - inside->section),
+        inside->near + t * (outside->near - inside->near),
+        .original = -1,
+    };
+}
+
+static int32_t snap(double pixels)
+{
+    // Written so that a NaN is caught too.
+    const double limited = pixels > -GUARD_BAND ? pixels : -GUARD_BAND;
+    return (int32_t)lrint((limited < GUARD_BAND ? limited : GUARD_BAND) * SUBPIXELS);
+}
+
+static projected_vertex project(const frame *frame, const tile *tile, const clip_vertex *vertex)
+{
+    // Unclipped neighbours share this one, and rounding it afresh could open a crack.
+    if (vertex->original >= 0)
+        return tile->scratch.vertices[vertex->original];
+    projected_vertex projected = {
+        .x = snap(vertex->x / vertex->w) + frame->view.axis_x - tile->x * SUBPIXELS,
+        .y = snap(vertex->y / vertex->w) + frame->view.axis_y - tile->y * SUBPIXELS,
+        .depth = (float)(vertex->z / vertex->w),
+    };
+    projected.cell =
+        cell_of(splat_int(projected.x), splat_int(projected.y), tile->width, tile->height)[0];
+    return projected;
+}
+
+static uint32_t clip_to_plane(clip_vertex *polygon, uint32_t count, uint32_t plane)
+{
+    bool is_inside[CLIPPED_MAX_CORNERS], is_all_inside = true;
+    for (uint32_t i = 0; i < count; i++)
+        is_all_inside &= is_inside[i] = distance_inside(&polygon[i], plane) >= 0;
+    if (is_all_inside)
+        return count;
+
+    clip_vertex kept[2 * CLIPPED_MAX_CORNERS];
+    uint32_t kept_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t next = i + 1 < count ? i + 1 : 0;
+        if (is_inside[i])
+            kept[kept_count++] = polygon[i];
+        if (is_inside[i] != is_inside[next])
+            kept[kept_count++] = is_inside[i] ? crossing(&polygon[i], &polygon[next], plane)
+                                              : crossing(&polygon[next], &polygon[i], plane);
+    }
+    // Only a sliver that rounding has made concave can gain more corners than there are planes.
+    if (kept_count > CLIPPED_MAX_CORNERS)
+        return 0;
+    memcpy(polygon, kept, kept_count * sizeof *kept);
+    return kept_count;
+}
+
+uint32_t clip_triangle(const frame *frame, const tile *tile, uint32_t element,
+                       projected_vertex corners[CLIPPED_MAX_CORNERS])
+{
+    clip_vertex polygon[CLIPPED_MAX_CORNERS];
+    uint32_t count = 3;
+    for (uint32_t i = 0; i < count; i++)
+        polygon[i] = vertex_from(&frame->view, &tile->scratch, element_corner(element, i));
+    for (uint32_t plane = 0; plane < CLIP_PLANE_COUNT; plane++)
+        count = clip_to_plane(polygon, count, plane);
+    for (uint32_t i = 0; i < count; i++)
+        corners[i] = project(frame, tile, &polygon[i]);
+    return count;
+}
+
+uint32_t clip_line(const frame *frame, const tile *tile, uint32_t from, uint32_t to,
+                   projected_vertex ends[2])
+{
+    clip_vertex a = vertex_from(&frame->view, &tile->scratch, from);
+    clip_vertex b = vertex_from(&frame->view, &tile->scratch, to);
+    for (uint32_t plane = 0; plane < CLIP_PLANE_COUNT; plane++) {
+        const bool keeps_a = distance_inside(&a, plane) >= 0;
+        const bool keeps_b = distance_inside(&b, plane) >= 0;
+        if (!keeps_a && !keeps_b)
+            return 0;
+        if (!keeps_a)
+            a = crossing(&b, &a, plane);
+        if (!keeps_b)
+            b = crossing(&a, &b, plane);
+    }
+    ends[0] = project(frame, tile, &a);
+    ends[1] = project(frame, tile, &b);
+    return 2;
+}
+
+// The visibility pass: finds which element is nearest at each pixel of a tile, and at what depth.
+
+// A large model's clusters come from main memory, so the next is asked for while this one is drawn.
+static void prefetch_cluster(const draw_list *list, uint32_t entry)
+{
+    const draw next = draw_list_get(list, entry);
+    for (uint32_t i = 0; i < next.cluster->vertex_count; i += CACHE_LINE / sizeof(vertex))
+        __builtin_prefetch(next.vertices + i);
+    for (uint32_t i = 0; i < next.cluster->element_count; i += CACHE_LINE / sizeof(uint32_t))
+        __builtin_prefetch(next.elements + i);
+}
+
+void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end)
+{
+    for (uint32_t i = begin; i < end; i++) {
+        if (is_occluded(frame, tile, tile->draws[i]))
+            continue;
+        const raster raster = {frame, tile, draw_list_get(&frame->list, tile->draws[i]),
+                               .first_id = (int32_t)(i << CLUSTER_BITS)};
+        tile->scratch.ready_cutouts = 0;
+        transform_vertices(&raster);
+        if (i + 1 < end)
+            prefetch_cluster(&frame->list, tile->draws[i + 1]);
+        if (is_style_filled(frame) && cluster_element_kind(raster.draw.cluster) == TRIANGLES)
+            rasterize_triangles(&raster);
+        else
+            rasterize_lines_and_points(&raster);
+        assert(tile->scratch.fragment_count == 0);
+    }
+}

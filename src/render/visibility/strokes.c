@@ -1,0 +1,334 @@
+// Rasterises lines and points, which are together called strokes, into the visibility buffer.
+#include "render/passes/stages.h"
+#include "render/simd/vec3.h"
+#include "render/visibility/depth_test.h"
+
+// The short way for most of a cloud: points that need no clipping, one a lane. It covers the same
+// pixels as draw_strokes.c would.
+
+// A wide point goes through its blocks a stamp at a time.
+static void fill_square(tile *tile, int32_t left, int32_t right, int32_t top, int32_t bottom,
+                        float depth, int32_t id)
+{
+    for (int32_t y = top & -BLOCK_SIZE; y < bottom; y += BLOCK_SIZE)
+        for (int32_t x = left & -BLOCK_SIZE; x < right; x += BLOCK_SIZE)
+            for (int32_t i = 0; i < BLOCK_PIXELS; i += LANES) {
+                const ints column = ((lane_numbers() + i) & 3) + x,
+                           row = ((lane_numbers() + i) >> 2) + y;
+                const size_t index = (size_t)(PIXEL_INDEX(x, y) + i);
+                const mask is_outside =
+                    less(column, splat_int(left)) | less(splat_int(right - 1), column) |
+                    less(row, splat_int(top)) | less(splat_int(bottom - 1), row);
+                keep_where(tile, index,
+                           negate(is_outside) &
+                               less(load_floats(tile->depths + index), splat(depth)),
+                           splat(depth), id);
+            }
+}
+
+static void draw_points(const raster *raster)
+{
+    const frame *frame = raster->frame;
+    tile *tile = raster->tile;
+    const uint32_t count = raster->draw.cluster->element_count;
+    for (uint32_t first = 0; first < count; first += LANES) {
+        const mask is_listed = first_lanes(count - first);
+        const ints elements =
+            choose(is_listed, load_ints(raster->draw.elements + first), splat_int(0));
+        const columns point = load_rows(tile->scratch.vertices, elements & CORNER_MASK);
+        const floats x = to_floats((ints)point.x) / SUBPIXELS,
+                     y = to_floats((ints)point.y) / SUBPIXELS;
+        const floats radius = point_size_at(frame, raster->draw.instance, point.z) / 2;
+        const floats depth = lift(frame, point.z);
+        const ints left = to_ints(next_center(x - radius, splat((float)tile->width))),
+                   right = to_ints(next_center(x + radius, splat((float)tile->width)));
+        const ints top = to_ints(next_center(y - radius, splat((float)tile->height))),
+                   bottom = to_ints(next_center(y + radius, splat((float)tile->height)));
+        const mask shows = is_listed & less(left, right) & less(top, bottom);
+        const mask is_wide = less(left + 2, right) | less(top + 2, bottom);
+        const int32_t id = raster->first_id | (int32_t)first;
+        // A narrow one is its four corners, of which some may be the same.
+        const ints corners[4] = {PIXEL_INDEX(left, top), PIXEL_INDEX(right - 1, top),
+                                 PIXEL_INDEX(left, bottom - 1), PIXEL_INDEX(right - 1, bottom - 1)};
+        // In order, so that a tie goes the same way whatever the width of a vector.
+        for (uint32_t remaining = mask_bits(shows), wide = mask_bits(is_wide); remaining;) {
+            const uint32_t lane = next_lane(&remaining);
+            if (wide >> lane & 1) {
+                fill_square(tile, left[lane], right[lane], top[lane], bottom[lane], depth[lane],
+                            id + (int32_t)lane);
+                continue;
+            }
+#pragma GCC unroll 4
+            for (int i = 0; i < 4; i++)
+                keep_nearer(tile, (uint32_t)corners[i][lane], depth[lane], id + (int32_t)lane,
+                            false);
+        }
+    }
+}
+
+// Draws lines, one a lane, into the same visibility buffer as triangles. Each steps along its
+// longer axis, and covers the pixel centres within reach on the other. A point is a short, wide
+// line.
+
+enum { MAX_STROKE_VECTORS = 3 * MAX_VECTORS };
+
+// In pixels. A steep line has its x and y exchanged, and every line runs toward increasing x.
+typedef struct segments {
+    floats from_x, from_y, from_depth;
+    floats run, rise, depth_change;
+    floats per_pixel, reach;    // The share of the line in a column, and half its height there.
+    floats begin, end, breadth; // The columns that it has in the tile, and the tile's rows.
+    ints numbers;
+    mask is_steep;
+} segments;
+
+INLINE void set_up_segments(segments *out, const projected_vertex *vertices, const lanes ends[2])
+{
+    const columns a = load_rows_at(vertices, &ends[0]), b = load_rows_at(vertices, &ends[1]);
+    const floats a_x = to_floats((ints)a.x) / SUBPIXELS, a_y = to_floats((ints)a.y) / SUBPIXELS;
+    const floats b_x = to_floats((ints)b.x) / SUBPIXELS, b_y = to_floats((ints)b.y) / SUBPIXELS;
+    const mask is_steep = less(absolute(b_x - a_x), absolute(b_y - a_y));
+    const floats a_along = choose(is_steep, a_y, a_x), a_across = choose(is_steep, a_x, a_y);
+    const floats b_along = choose(is_steep, b_y, b_x), b_across = choose(is_steep, b_x, b_y);
+    // Always the same way along, so that the two faces on an edge tie at every pixel of it.
+    const mask is_backward = less(b_along, a_along);
+    out->from_x = minimum(a_along, b_along);
+    out->from_y = choose(is_backward, b_across, a_across);
+    out->from_depth = choose(is_backward, b.z, a.z);
+    out->run = absolute(b_along - a_along);
+    out->rise = choose(is_backward, a_across - b_across, b_across - a_across);
+    out->depth_change = choose(is_backward, a.z - b.z, b.z - a.z);
+    out->is_steep = is_steep;
+}
+
+INLINE void find_columns(segments *line, const raster *raster, bool are_points, mask is_listed)
+{
+    const frame *frame = raster->frame;
+    const floats width = splat((float)raster->tile->width),
+                 height = splat((float)raster->tile->height);
+    const floats length = choose(line->is_steep, height, width);
+    const floats radius =
+        (are_points ? point_size_at(frame, raster->draw.instance, line->from_depth)
+                    : splat(frame->line_width)) /
+        2;
+    line->breadth = choose(line->is_steep, width, height);
+    line->per_pixel = 1 / maximum(line->run, splat(1.0f / SUBPIXELS));
+    // A slanting line is taller than it is thick. In a draft that would only make it lumpy.
+    const floats slope = line->rise * line->per_pixel;
+    line->reach = frame->look.draft ? radius : radius * square_root(1 + slope * slope);
+
+    const floats to_y = line->from_y + line->rise;
+    const mask is_near_tile = is_listed &
+                              less(minimum(line->from_y, to_y) - line->reach, line->breadth) &
+                              less(-line->reach, maximum(line->from_y, to_y));
+    line->begin = next_center(line->from_x - radius, length);
+    line->end =
+        choose(is_near_tile, next_center(line->from_x + line->run + radius, length), splat(0));
+}
+
+// A thin line has at most one pixel in each column, which saves a loop that is hard to foresee.
+INLINE void walk_segments(const raster *raster, const segments *at, const segments *end,
+                          bool is_thin)
+{
+    raster_scratch *scratch = &raster->tile->scratch;
+    uint32_t count = 0;
+    for (; at < end; at++) {
+        const segments line = *at;
+        for (floats x = line.begin; any(less(x, line.end)); x += 1) {
+            const floats along = clamp((x - line.from_x) * line.per_pixel, 0, 1);
+            const floats middle = line.from_y + line.rise * along;
+            const floats depth = lift(raster->frame, line.from_depth + line.depth_change * along);
+            const floats end_y =
+                choose(less(x, line.end), next_center(middle + line.reach, line.breadth), splat(0));
+            floats y = next_center(middle - line.reach, line.breadth);
+            do {
+                count = queue_fragments(scratch, count, mask_bits(less(y, end_y)),
+                                        to_ints(choose(line.is_steep, y, x)),
+                                        to_ints(choose(line.is_steep, x, y)), depth, line.numbers);
+                if (count > MAX_FRAGMENTS - LANES) {
+                    scratch->fragment_count = count;
+                    test_queued_strokes(raster);
+                    count = 0;
+                }
+                y += 1;
+            } while (!is_thin && any(less(y, end_y)));
+        }
+    }
+    scratch->fragment_count = count;
+    test_queued_strokes(raster);
+}
+
+static void draw_strokes(const raster *raster, const stroke_list *list)
+{
+    lanes ends[MAX_STROKE_VECTORS][3];
+    segments all[MAX_STROKE_VECTORS];
+    const uint32_t count = list->count, vector_count = (count + LANES - 1) / LANES;
+    for (uint32_t i = 0; i < vector_count; i++) {
+        const ints strokes = choose(first_lanes(count - i * LANES),
+                                    load_ints(list->strokes + i * LANES), splat_int(0));
+        store_corners(ends[i], strokes, ROW_OFFSET);
+        all[i].numbers = strokes >> STROKE_NUMBER_SHIFT;
+    }
+    for (uint32_t i = 0; i < vector_count; i++)
+        set_up_segments(&all[i], raster->tile->scratch.vertices, ends[i]);
+    for (uint32_t i = 0; i < vector_count; i++)
+        find_columns(&all[i], raster, list->are_points, first_lanes(count - i * LANES));
+    const frame *frame = raster->frame;
+    if (frame->look.draft && frame->line_width <= 1 && !list->are_points)
+        walk_segments(raster, all, all + vector_count, true);
+    else
+        walk_segments(raster, all, all + vector_count, false);
+}
+
+// Lists a cluster's lines and points, one element a lane: the model's own, or a triangle's edges or
+// corners in the styles that show them.
+
+enum { SLOT_BITS = 11, NO_SLOT = 1 << SLOT_BITS, ENDS_MASK = (1 << STROKE_NUMBER_SHIFT) - 1 };
+
+// Up to three strokes for each element, with their slots in a hash table by their ends. One that is
+// not to be drawn has NO_SLOT.
+typedef struct candidates {
+    int32_t strokes[3][CLUSTER_MAX_ELEMENTS];
+    uint32_t slots[3][CLUSTER_MAX_ELEMENTS];
+    uint32_t count_each;
+} candidates;
+
+INLINE vec3 position_at(const draw *draw, const lanes *offsets)
+{
+    const columns at = load_rows_at(draw->vertices, offsets);
+    return (vec3){at.x, at.y, at.z};
+}
+
+// The edges are scaled first, so that a tiny model's products do not round to nothing.
+INLINE mask faces_away(const draw *draw, const lanes corners[3])
+{
+    const draw_instance *instance = draw->instance;
+    const vec3 a = position_at(draw, &corners[0]),
+               to_b = subtract(position_at(draw, &corners[1]), a);
+    const floats size = absolute(to_b.x) + absolute(to_b.y) + absolute(to_b.z);
+    const vec3 normal = cross(scale(to_b, 1 / size), subtract(position_at(draw, &corners[2]), a));
+    const vec3 to_eye =
+        subtract(splat_vec3(instance->eye),
+                 scale(subtract(a, splat_vec3(instance->pivot)), splat(instance->eye[3])));
+    return less(normal.x * to_eye.x + normal.y * to_eye.y + normal.z * to_eye.z, splat(0));
+}
+
+static uint32_t culling_lanes(const raster *raster, uint32_t first)
+{
+    const draw *draw = &raster->draw;
+    if (cluster_element_kind(draw->cluster) != TRIANGLES)
+        return 0;
+    if (draw->cluster->surface != MIXED_SURFACES)
+        return frame_material(raster->frame, draw, 0)->culls_back_faces ? ALL_LANES : 0;
+    uint32_t culling = 0;
+    for (uint32_t i = first; i < first + LANES && i < draw->cluster->element_count; i++)
+        culling |= (uint32_t)frame_material(raster->frame, draw, i)->culls_back_faces
+                   << (i - first);
+    return culling;
+}
+
+static void find_candidates(candidates *out, const raster *raster, bool are_points)
+{
+    const draw *draw = &raster->draw;
+    const element_kind kind = cluster_element_kind(draw->cluster);
+    const uint32_t count = draw->cluster->element_count;
+    out->count_each = are_points || kind == TRIANGLES ? corner_count(kind) : 1;
+    lanes corners[MAX_VECTORS][3];
+    for (uint32_t first = 0; first < count; first += LANES)
+        store_corners(
+            corners[first / LANES],
+            choose(first_lanes(count - first), load_ints(draw->elements + first), splat_int(0)),
+            ROW_OFFSET);
+    for (uint32_t first = 0; first < count; first += LANES) {
+        const uint32_t culling = culling_lanes(raster, first);
+        uint32_t dropped = draw_may_hide_some(draw) ? hidden_lanes(draw, first) : 0;
+        if (culling)
+            dropped |= culling & mask_bits(faces_away(draw, corners[first / LANES]));
+        const mask is_shown = first_lanes(count - first) & negate(mask_from_bits(dropped));
+        const ints elements = load_ints(draw->elements + first);
+        for (int32_t i = 0; i < (int32_t)out->count_each; i++) {
+            const ints a = elements >> i * CORNER_BITS & CORNER_MASK;
+            const ints b = are_points ? a : elements >> (i + 1) % 3 * CORNER_BITS & CORNER_MASK;
+            const ints ends = minimum(a, b) | maximum(a, b) << CORNER_BITS;
+            const mask is_diagonal =
+                has_bits(elements, are_points ? 0 : 1 << (ELEMENT_DIAGONAL_SHIFT + i));
+            const ints slot = (ints)((uints)ends * 0x9e3779b1u >> (32 - SLOT_BITS));
+            store_ints(out->strokes[i] + first, ends | (lane_numbers() + (int32_t)first)
+                                                           << STROKE_NUMBER_SHIFT);
+            store_ints(out->slots[i] + first,
+                       choose(is_shown & negate(is_diagonal), slot, splat_int(NO_SLOT)));
+        }
+    }
+}
+
+static void clip_and_draw(const raster *raster, bool are_points, int32_t stroke)
+{
+    enum { FIRST = CLUSTER_MAX_VERTICES };
+    tile *tile = raster->tile;
+    if (!clip_line(raster->frame, tile, element_corner((uint32_t)stroke, 0),
+                   element_corner((uint32_t)stroke, 1), tile->scratch.vertices + FIRST))
+        return;
+    stroke_list one;
+    one.are_points = are_points;
+    one.count = 1;
+    store_ints(one.strokes, splat_int(FIRST | (FIRST + 1) << CORNER_BITS | (stroke & ~ENDS_MASK)));
+    draw_strokes(raster, &one);
+}
+
+// Of the lanes in `kept`, draws those that must be clipped, and gives those that need not be.
+static uint32_t clip_strokes(const raster *raster, bool are_points, ints strokes, uint32_t kept)
+{
+    const int32_t *cells = raster->tile->scratch.cells;
+    const ints from = gather(cells, strokes & CORNER_MASK),
+               to = gather(cells, strokes >> CORNER_BITS & CORNER_MASK);
+    kept &= ~mask_bits(has_bits(from & to, OUTSIDE_ONE_PLANE << OUTCODE_SHIFT));
+    const uint32_t cut =
+        kept & mask_bits(has_bits(from | to, OUTSIDE_CLIP_VOLUME << OUTCODE_SHIFT));
+    for (uint32_t remaining = cut; remaining;)
+        clip_and_draw(raster, are_points, strokes[next_lane(&remaining)]);
+    return kept & ~cut;
+}
+
+// Neighbouring triangles share corners and edges. The table is written backward, so a slot keeps
+// its first stroke, and later ones with the same ends are left out.
+static void list_firsts(stroke_list *list, const raster *raster, const candidates *all)
+{
+    int32_t firsts[NO_SLOT + 1];
+    firsts[NO_SLOT] = 0;
+    const uint32_t count = raster->draw.cluster->element_count, count_each = all->count_each;
+    for (uint32_t number = count; number-- > 0;)
+#pragma GCC unroll 3
+        for (uint32_t i = 0; i < 3; i++)
+            if (i < count_each)
+                firsts[all->slots[i][number]] = all->strokes[i][number];
+    uint32_t listed = 0;
+    for (uint32_t first = 0; first < count; first += LANES) {
+        for (uint32_t i = 0; i < count_each; i++) {
+            const ints strokes = load_ints(all->strokes[i] + first);
+            const ints difference = gather_at(firsts, all->slots[i] + first) ^ strokes;
+            uint32_t kept =
+                mask_bits(less(load_ints(all->slots[i] + first), splat_int(NO_SLOT)) &
+                          (equal(difference, splat_int(0)) | has_bits(difference, ENDS_MASK)));
+            if (raster->draw.needs_clipping)
+                kept = clip_strokes(raster, list->are_points, strokes, kept);
+            listed += store_selected(list->strokes + listed, strokes, kept);
+        }
+    }
+    list->count = listed;
+}
+
+void rasterize_lines_and_points(const raster *raster)
+{
+    const draw *draw = &raster->draw;
+    const element_kind kind = cluster_element_kind(draw->cluster);
+    if (kind == POINTS && !draw->needs_clipping && !draw_may_hide_some(draw)) {
+        draw_points(raster);
+        return;
+    }
+    stroke_list list;
+    list.are_points = kind == POINTS || raster->frame->look.style == TUMBLE_POINTS;
+    candidates candidates;
+    find_candidates(&candidates, raster, list.are_points);
+    list_firsts(&list, raster, &candidates);
+    draw_strokes(raster, &list);
+}
