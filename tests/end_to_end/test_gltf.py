@@ -295,6 +295,24 @@ class Materials(GltfTest):
         self.assertEqual(self.info("a.glb")["variants"], ["snow", "moss"])
         self.assert_warns(file, "it has 'snow', 'moss'", "--variant", "sand")
 
+    def test_meshes_on_the_same_accessors_keep_their_own_materials(self):
+        file = square()
+        colors = [1, 0, 0, 1], [0, 1, 0, 0.5], [0, 0, 1, 0]
+        file["materials"] = [
+            {"pbrMetallicRoughness": {"baseColorFactor": color}, "alphaMode": "BLEND"}
+            for color in colors
+        ]
+        file.primitive["attributes"]["COLOR_0"] = file.accessor([[0.5, 0.5, 0.5]] * 4)
+        file["meshes"] = [{"primitives": [file.primitive | {"material": i}]} for i in range(3)]
+        file["nodes"] = [{"mesh": i, "name": str(i)} for i in range(3)]
+        file["scenes"] = [{"nodes": [0, 1, 2]}]
+        path = self.save(file)
+        for hidden, expected in ("1", (188, 0, 0, 255)), ("0", (0, 188, 0, 128)):
+            flags = "--shading", "unlit", "--background", "transparent", "--hide", hidden
+            picture = self.picture(path, *VIEW, *flags)
+            np.testing.assert_allclose(picture[20, 20], expected, atol=1)
+        self.assertEqual([item["triangles"] for item in self.info("a.glb")["materials"]], [2] * 3)
+
     def test_an_unknown_extension_is_a_warning_only_where_it_matters(self):
         file = square()
         file["extensionsUsed"] = ["ACME_sound", "KHR_materials_iridescence", "ACME_packing"]

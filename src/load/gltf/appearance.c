@@ -144,11 +144,16 @@ static bool request_map(gltf_material *item, gltf_textures *textures, gltf_value
 {
     if (!info.json)
         return true;
+    gltf_needs *needs = &item->needs;
     const uint32_t set = gltf_uv_set(info);
-    if (item->uv_set_count == 0 || (item->uv_set_count == 1 && set != item->uv_sets[0]))
-        item->uv_sets[item->uv_set_count++] = set;
-    map->is_on_second_set = set != item->uv_sets[0];
-    if (!map->is_on_second_set || set == item->uv_sets[1])
+    // A mesh's variants share its two sets, so there the first set is kept for a base colour map.
+    if (needs->uv_set_count == 0 && request.role == TEXTURE_PLAIN &&
+        info.document->reader->scene->metadata.variant_names.count > 0)
+        needs->uv_sets[needs->uv_set_count++] = 0;
+    if (needs->uv_set_count == 0 || (needs->uv_set_count == 1 && set != needs->uv_sets[0]))
+        needs->uv_sets[needs->uv_set_count++] = set;
+    map->is_on_second_set = set != needs->uv_sets[0];
+    if (!map->is_on_second_set || set == needs->uv_sets[1])
         return gltf_textures_request(textures, info, map, request);
     GLTF_WARN(info, TUMBLE_WARNING_UNSUPPORTED,
               "has its %s on a third set of texture coordinates; it is left out",
@@ -178,7 +183,7 @@ static bool read_finish(material *material, gltf_material *item, gltf_textures *
         is_read = request_map(item, textures, infos[map], &material->maps[map],
                               plain_map_request(item->number, map));
     pbr->is_emission_mapped = infos[MAP_EMISSION].json;
-    item->has_normal_maps = normal_info.json || infos[MAP_CLEARCOAT_NORMAL].json;
+    item->needs.tangents = normal_info.json || infos[MAP_CLEARCOAT_NORMAL].json;
     return is_read;
 }
 
@@ -198,6 +203,7 @@ bool gltf_appearance_read(material *material, gltf_material *item, gltf_textures
     material->is_single_sided = !gltf_boolean(place, "doubleSided", false);
     material->pbr.is_unlit = gltf_extension(place, "KHR_materials_unlit").json;
     read_alpha_mode(material, place);
+    item->needs.alpha = material->alpha_cutoff > 0;
     const gltf_value info = gltf_member(base, glossy.json ? "diffuseTexture" : "baseColorTexture");
     return request_map(item, textures, info, &material->maps[MAP_BASE_COLOR],
                        (texture_request){.material = item->number}) &&

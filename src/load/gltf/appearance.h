@@ -3,13 +3,16 @@
 
 #include "load/gltf/textures.h"
 
-// What a primitive must know of its material.
+// The vertex attributes that a material has a use for.
+typedef struct gltf_needs {
+    uint32_t uv_sets[2], uv_set_count; // The TEXCOORD_n that its maps are on.
+    bool tangents, alpha;
+} gltf_needs;
+
 typedef struct gltf_material {
     bool is_used;
     uint32_t number; // In the scene's metadata.
-
-    bool has_normal_maps;
-    uint32_t uv_sets[2], uv_set_count; // Those that its maps are on.
+    gltf_needs needs;
 } gltf_material;
 
 // Fills in `material` and all of `item` but its number, and queues its textures. An absent `place`

@@ -8,16 +8,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#define EMPTY_MESH UINT32_MAX
-
-// The latest of the scene's meshes that was made from one of the file's. Nodes share it unless they
-// need other things to bend it by, and share its deformer if they bend it alike.
+// The latest submeshes that were made from one of the file's meshes. Nodes share them unless they
+// need other things to bend them by, and share their deformers if they bend them alike.
 typedef struct made_mesh {
     bool has_materials, has_joints, is_made;
     gltf_bending bending;
-    uint32_t number; // In the scene, or EMPTY_MESH.
-    gltf_span fixed_weights;
-    uint32_t deformer;
+    gltf_span submeshes, fixed_weights;
 } made_mesh;
 
 typedef struct builder {
@@ -26,6 +22,7 @@ typedef struct builder {
     const gltf_hierarchy *hierarchy;
     gltf_materials *materials;
     made_mesh *meshes; // For each of the file's meshes.
+    gltf_meshes store;
     gltf_rig rig;
 } builder;
 
@@ -86,34 +83,30 @@ static bool make_mesh(builder *builder, gltf_value mesh, gltf_bending bending)
         return true;
     made->is_made = true;
     made->bending = bending;
-    made->number = EMPTY_MESH;
-    made->deformer = 0;
-    return gltf_mesh_read(builder->storage, builder->materials, mesh, bending) &&
-           (builder->reader->mesh->position_count == 0 ||
-            reader_add_mesh(builder->reader, &made->number));
+    made->submeshes.first = (uint32_t)builder->store.submeshes.count;
+    const bool is_made = gltf_meshes_add(&builder->store, mesh, bending);
+    made->submeshes.count = (uint32_t)builder->store.submeshes.count - made->submeshes.first;
+    return is_made;
 }
 
-// Gives the instance its mesh, which may be EMPTY_MESH, and its deformer.
-static bool bend_mesh(builder *builder, gltf_value owner, gltf_value mesh, instance *instance)
+// Gives the instance the submesh, and a deformer if it bends.
+static bool use_submesh(builder *builder, gltf_submesh submesh, gltf_span joints, gltf_span weights,
+                        instance *instance)
 {
-    made_mesh *made = &builder->meshes[mesh.index];
-    gltf_span joints, weights;
-    if (!find_joints(builder, owner, mesh, &joints) ||
-        !gltf_rig_weights(&builder->rig, owner, mesh, &made->fixed_weights, &weights) ||
-        !make_mesh(builder, mesh, (gltf_bending){joints.count, weights.count > 0}))
-        return false;
+    gltf_stored_mesh *stored = &builder->store.stored.items[submesh.stored];
     const scene *scene = builder->reader->scene;
-    instance->mesh = made->number;
-    if (made->number == EMPTY_MESH ||
-        deformation_is_rigid(&scene->meshes[made->number].deformation))
+    instance->mesh = stored->number;
+    instance->bindings = submesh.bindings;
+    instance->deformer = 0;
+    if (deformation_is_rigid(&scene->meshes[stored->number].deformation))
         return true;
-    const deformer wanted = {made->number, joints.first, joints.count, weights.first};
+    const deformer wanted = {stored->number, joints.first, joints.count, weights.first};
     const bool is_known =
-        made->deformer &&
-        memcmp(&wanted, &scene->rig.deformers.items[made->deformer - 1], sizeof wanted) == 0;
-    if (!is_known && !reader_add_deformer(builder->reader, wanted, &made->deformer))
+        stored->deformer &&
+        memcmp(&wanted, &scene->rig.deformers.items[stored->deformer - 1], sizeof wanted) == 0;
+    if (!is_known && !reader_add_deformer(builder->reader, wanted, &stored->deformer))
         return false;
-    instance->deformer = made->deformer;
+    instance->deformer = stored->deformer;
     return true;
 }
 
@@ -184,16 +177,23 @@ static bool add_instances(builder *builder, gltf_value attributes, instance inst
 // `owner` names the part. It is a node, or the mesh itself in a file where no node shows one.
 static bool show_mesh(builder *builder, gltf_value owner, gltf_value mesh, uint32_t node)
 {
+    made_mesh *made = &builder->meshes[mesh.index];
     instance instance = {.node = node};
-    if (!bend_mesh(builder, owner, mesh, &instance))
+    gltf_span joints, weights;
+    if (!find_joints(builder, owner, mesh, &joints) ||
+        !gltf_rig_weights(&builder->rig, owner, mesh, &made->fixed_weights, &weights) ||
+        !make_mesh(builder, mesh, (gltf_bending){joints.count, weights.count > 0}) ||
+        (made->submeshes.count > 0 && !add_part(builder->reader, owner, &instance.first_part)))
         return false;
-    if (instance.mesh == EMPTY_MESH)
-        return true;
     const gltf_value attributes =
         gltf_member(gltf_extension(owner, "EXT_mesh_gpu_instancing"), "attributes");
-    return add_part(builder->reader, owner, &instance.first_part) &&
-           (attributes.json ? add_instances(builder, attributes, instance)
-                            : reader_place(builder->reader, instance));
+    bool is_shown = true;
+    for (uint32_t i = 0; is_shown && i < made->submeshes.count; i++)
+        is_shown = use_submesh(builder, builder->store.submeshes.items[made->submeshes.first + i],
+                               joints, weights, &instance) &&
+                   (attributes.json ? add_instances(builder, attributes, instance)
+                                    : reader_place(builder->reader, instance));
+    return is_shown;
 }
 
 static bool show_nodes(builder *builder)
@@ -256,9 +256,11 @@ bool gltf_scene_read(gltf_storage *storage, const gltf_hierarchy *hierarchy,
         .materials = materials,
         .meshes = memory_zeroed(document->counts[GLTF_MESHES], sizeof(made_mesh)),
     };
-    const bool is_read = builder.meshes
-                             ? gltf_rig_open(&builder.rig, storage, hierarchy) && build(&builder)
-                             : reader_out_of_memory(builder.reader);
+    const bool is_read = builder.meshes ? gltf_meshes_open(&builder.store, storage, materials) &&
+                                              gltf_rig_open(&builder.rig, storage, hierarchy) &&
+                                              build(&builder)
+                                        : reader_out_of_memory(builder.reader);
+    gltf_meshes_close(&builder.store);
     gltf_rig_close(&builder.rig);
     free(builder.meshes);
     return is_read;
