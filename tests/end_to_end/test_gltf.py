@@ -308,7 +308,7 @@ class Materials(GltfTest):
         file["scenes"] = [{"nodes": [0, 1, 2]}]
         path = self.save(file)
         for hidden, expected in ("1", (188, 0, 0, 255)), ("0", (0, 188, 0, 128)):
-            flags = "--shading", "unlit", "--background", "transparent", "--hide", hidden
+            flags = "--shading", "unlit", "--background", "none", "--hide", hidden
             picture = self.picture(path, *VIEW, *flags)
             np.testing.assert_allclose(picture[20, 20], expected, atol=1)
         self.assertEqual([item["triangles"] for item in self.info("a.glb")["materials"]], [2] * 3)
