@@ -61,9 +61,12 @@ typedef struct tumble_check_report {
     size_t duplicate_faces;    // Each repeat of the same three vertices.
     size_t components;         // Pieces joined by shared vertices.
     double area;
-    bool watertight;            // It has triangles, and no boundary, non-manifold or flipped edges.
-    bool inside_out;            // It is watertight, and its faces point inward.
-    double volume;              // As if no piece were inverted; 0 unless watertight.
+    bool watertight; // It has triangles, and no boundary, non-manifold or flipped edges.
+    bool inside_out; // It is watertight, and its faces point inward.
+    // The file's solid has more than its triangles, such as a slicer's negative part, which is not
+    // cut out. The report then describes the solid meshes as they are.
+    bool partial;
+    double volume; // As if no piece were inverted; NaN if partial, else 0 unless watertight.
     size_t inverted_components; // Closed pieces that face inward and are not a cavity in another.
     double overhang_area;       // Of faces past the limit, except those on the lowest plane.
     double thin_area; // From which a ray straight inward leaves the solid within `min_wall`.

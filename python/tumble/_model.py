@@ -43,6 +43,7 @@ class Report(NamedTuple):
     thin_area: float
     watertight: bool
     inside_out: bool
+    partial: bool
     has_defects: bool
 
 

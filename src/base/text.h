@@ -10,6 +10,15 @@ static inline char ascii_lower(char letter)
     return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
 }
 
+// The value of a hexadecimal digit, or -1.
+static inline int hex_digit(char letter)
+{
+    letter = ascii_lower(letter);
+    return letter >= '0' && letter <= '9'   ? letter - '0'
+           : letter >= 'a' && letter <= 'f' ? letter - 'a' + 10
+                                            : -1;
+}
+
 // These two ignore the case of ASCII letters. Neither reads `text` past the first difference.
 bool text_starts_caseless(const char *text, const char *prefix);
 bool text_equals_caseless(const char *text, const char *other);

@@ -11,6 +11,11 @@ enum { FEW_STRAYS = 2, VERTICES_PER_STRAY = 10000, MOST_OUTLIERS = 1000, MAX_LIS
 
 enum { SAMPLED_ELEMENTS = 128 };
 
+static bool is_set_aside(const subject *subject, const placement *placement)
+{
+    return subject->skips_aside && subject->pose->scene->instances[placement->instance].is_aside;
+}
+
 static bool is_shown(const subject *subject, const placement *placement, const cluster *cluster,
                      uint32_t index)
 {
@@ -27,6 +32,8 @@ static uint32_t element_at(const placement *placement, const cluster *cluster, u
 static uint32_t shown_vertices(vector points[CLUSTER_MAX_VERTICES], const subject *subject,
                                const placement *placement, const cluster *cluster)
 {
+    if (is_set_aside(subject, placement))
+        return 0;
     bool is_used[CLUSTER_MAX_VERTICES] = {0};
     for (uint32_t i = 0; subject->hidden_parts && i < cluster->element_count; i++)
         for (uint32_t corner = 0; corner < 3; corner++)
@@ -85,6 +92,8 @@ static void sample_pose(sampler *sampler)
     const pose *pose = sampler->subject->pose;
     for (size_t i = 0; i < pose->placement_count; i++) {
         const placement *placement = &pose->placements[i];
+        if (is_set_aside(sampler->subject, placement))
+            continue;
         for (uint32_t j = 0; j < placement->geometry->cluster_count; j++)
             sample_cluster(sampler, placement, &placement->geometry->clusters[j]);
     }
@@ -167,7 +176,13 @@ static void count_strays(void *context, const placement *placement, const cluste
 subject subject_find(const pose *pose, const bool *hidden_parts)
 {
     subject subject = {.pose = pose, .hidden_parts = hidden_parts};
+    for (uint32_t i = 0; i < pose->scene->instance_count; i++)
+        subject.skips_aside |= pose->scene->instances[i].is_aside;
     uint64_t shown_count = count_shown(&subject);
+    if (shown_count == 0 && subject.skips_aside) {
+        subject.skips_aside = false;
+        shown_count = count_shown(&subject);
+    }
     if (shown_count == 0) {
         subject.hidden_parts = NULL;
         shown_count = count_shown(&subject);
@@ -260,7 +275,8 @@ double subject_reach_along(const subject *subject, vector direction)
 tumble_bounds subject_bounds(const subject *subject)
 {
     tumble_bounds bounds = subject->pose->bounds;
-    for (int axis = 0; (subject->hidden_parts || subject->has_strays) && axis < 3; axis++) {
+    const bool is_whole = !subject->hidden_parts && !subject->has_strays && !subject->skips_aside;
+    for (int axis = 0; !is_whole && axis < 3; axis++) {
         const vector forward = {axis == 0, axis == 1, axis == 2};
         bounds.min[axis] = -subject_reach_along(subject, vector_scale(forward, -1));
         bounds.max[axis] = subject_reach_along(subject, forward);

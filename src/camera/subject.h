@@ -6,6 +6,7 @@
 typedef struct subject {
     const pose *pose;
     const bool *hidden_parts; // NULL when nothing is left out.
+    bool skips_aside; // Only a slicer's first build plate is framed, unless all of it is hidden.
     // Three quarters of the corners are within `radius` of `center`, by the sum of the three axes'
     // distances. It is 0 when they are all at one place.
     vector center;

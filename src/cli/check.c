@@ -64,7 +64,9 @@ void check_print(const findings *findings)
     if (findings->has_thin_area)
         print_measure(findings, "thin area", report->thin_area, "^2");
     printf("watertight          %s\n", report->watertight ? "yes" : "no");
-    if (report->watertight)
+    if (report->partial)
+        puts("volume              unknown: negative parts, beams and the like are not measured");
+    else if (report->watertight)
         print_measure(findings, "volume", report->volume, "^3");
     else
         puts("volume              none");
@@ -88,6 +90,7 @@ void check_add_to_json(json *json, const findings *findings)
     json_add_number(json, json->root, "area", report->area);
     json_add(json, json->root, "watertight", cJSON_CreateBool(report->watertight));
     json_add_number(json, json->root, "volume", report->watertight ? report->volume : NAN);
+    json_add(json, json->root, "partial", cJSON_CreateBool(report->partial));
     json_add_number(json, json->root, "inverted_components", (double)report->inverted_components);
     if (findings->has_overhang_area)
         json_add_number(json, json->root, "overhang_area", report->overhang_area);

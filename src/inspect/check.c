@@ -40,7 +40,7 @@ static bool cast_rays(inspection *inspection, double min_wall, pool *pool)
     return is_done;
 }
 
-static void fill_report(inspection *inspection)
+static void fill_report(inspection *inspection, bool is_partial)
 {
     const topology *topology = &inspection->topology;
     const shells *shells = &inspection->shells;
@@ -64,7 +64,8 @@ static void fill_report(inspection *inspection)
         volume_as_given += shell->volume;
     }
     report->inside_out = report->watertight && shells->inverted_count && volume_as_given < 0;
-    report->volume = report->watertight ? fabs(volume) : 0;
+    report->partial = is_partial;
+    report->volume = is_partial ? NAN : report->watertight ? fabs(volume) : 0;
 }
 
 bool inspection_run(inspection *inspection, const tumble_model *model,
@@ -84,7 +85,7 @@ bool inspection_run(inspection *inspection, const tumble_model *model,
         (!chosen.overhang || find_overhangs(inspection, model, chosen.overhang));
     pool_destroy(pool);
     if (is_done)
-        fill_report(inspection);
+        fill_report(inspection, model->scene.metadata.is_shape_partial);
     else
         inspection_free(inspection);
     return is_done;

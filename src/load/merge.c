@@ -42,6 +42,8 @@ static void append_instances(scene *all, const scene *added)
             .first_part = (uint32_t)all->metadata.part_names.count + instance->first_part,
             .deformer =
                 instance->deformer ? (uint32_t)all->rig.deformers.count + instance->deformer : 0,
+            .is_ghost = instance->is_ghost,
+            .is_aside = instance->is_aside,
         };
     }
 }
@@ -101,6 +103,7 @@ static bool append_metadata(metadata *all, metadata *added)
     for (size_t i = 0; i < added->texture_count; i++)
         all->textures[all->texture_count++] = added->textures[i];
     added->texture_count = 0;
+    all->is_shape_partial |= added->is_shape_partial;
     all->scalars.has_survey_classes |= added->scalars.has_survey_classes;
     const tumble_warning_code *codes = added->warning_codes.items;
     for (size_t i = 0; i < added->warnings.count; i++)

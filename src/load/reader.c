@@ -114,6 +114,19 @@ bool reader_out_of_memory(reader *reader)
     return reader_fail(reader, TUMBLE_ERROR_MEMORY, "out of memory");
 }
 
+bool reader_forgive(reader *reader, const char *consequence)
+{
+    tumble_error *error = reader->error;
+    if (error->status != TUMBLE_ERROR_FORMAT)
+        return false;
+    // The warning will start with the path, as the message does.
+    const size_t skipped = strnlen(error->message, strlen(reader->source.path) + 2);
+    reader_warn(reader, TUMBLE_WARNING_UNREADABLE_FILE, reader->source.path, 0, "%.600s; %s",
+                error->message + skipped, consequence);
+    *error = (tumble_error){0};
+    return true;
+}
+
 bool reader_check_count(reader *reader, uint64_t count, const char *things)
 {
     return count <= LOAD_MAX_ELEMENTS ||

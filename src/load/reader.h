@@ -75,6 +75,10 @@ bool reader_fail(reader *reader, tumble_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 bool reader_out_of_memory(reader *reader);
 
+// After a failure that the model can do without, turns the reader's error into a warning that ends
+// with the consequence, if the error is only that the file is damaged. Returns whether it did.
+bool reader_forgive(reader *reader, const char *consequence);
+
 // Fails when `count` of `things` ("triangles") is past LOAD_MAX_ELEMENTS.
 bool reader_check_count(reader *reader, uint64_t count, const char *things);
 

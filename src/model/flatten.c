@@ -94,6 +94,7 @@ bool pose_flatten(mesh *flat, const pose *pose)
         return false;
     }
     for (uint32_t i = 0; i < pose->placement_count; i++)
-        add_instance(flat, &pose->placements[i]);
+        if (!pose->scene->instances[pose->placements[i].instance].is_ghost)
+            add_instance(flat, &pose->placements[i]);
     return true;
 }

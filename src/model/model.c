@@ -19,7 +19,15 @@ void tumble_model_destroy(tumble_model *model)
 
 tumble_bounds tumble_model_bounds(const tumble_model *model)
 {
-    return model ? model->pose.bounds : (tumble_bounds){0};
+    if (!model || !model->scene.metadata.is_shape_partial)
+        return model ? model->pose.bounds : (tumble_bounds){0};
+    tumble_bounds solid = bounds_empty();
+    for (uint32_t i = 0; i < model->pose.placement_count; i++) {
+        const placement *placement = &model->pose.placements[i];
+        if (!model->scene.instances[placement->instance].is_ghost)
+            bounds_add_box(&solid, placement->bounds.min, placement->bounds.max);
+    }
+    return solid.min[0] <= solid.max[0] ? solid : model->pose.bounds;
 }
 
 void tumble_model_up(const tumble_model *model, double up[3])

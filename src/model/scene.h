@@ -29,6 +29,8 @@ typedef struct metadata {
     string_list source_paths; // Every file read: models, material libraries and textures.
     file_frame frame;
     point_scalars scalars;
+    // The file's solid has cuts or additions that its triangles lack, so its volume is unknown.
+    bool is_shape_partial;
 } metadata;
 
 // A frame of reference in the scene graph.
@@ -49,6 +51,10 @@ typedef struct instance {
     // One more than the index in the scene's `bindings` where this instance's table starts. With
     // 0, each of the mesh's slots is the scene's material of the same number.
     uint32_t bindings;
+    // A slicer's negative part. A ghost is drawn, but is left out of the bounds and the checks, and
+    // the metadata's `is_shape_partial` must be set.
+    bool is_ghost;
+    bool is_aside; // On another build plate than the first. The default camera does not frame it.
 } instance;
 
 // While a variant is chosen, one slot of one table of bindings has another material.

@@ -1,6 +1,7 @@
 """3MF as the specifications describe it, and as slicers and other programs really write it."""
 
 import io
+import json
 import struct
 import zipfile
 
@@ -10,6 +11,7 @@ from PIL import Image
 
 RED, GREEN, BLUE, GREY = (255, 0, 0), (0, 255, 0), (0, 0, 255), (204, 204, 204)
 BACKGROUND = (255, 0, 255)
+GHOST = (201, 42, 201)  # Over the background.
 ROOT_FILE = "3D/3dmodel.model"
 RELATIONSHIPS = (
     '<Relationships><Relationship Id="t" Target="/Metadata/thumbnail.png" Type="x/thumbnail"/>'
@@ -31,6 +33,18 @@ def squares(*columns, first="", second=None, more=""):
         f"<mesh><vertices>{''.join(vertices)}</vertices>"
         f"<triangles>{''.join(triangles)}</triangles>{more}</mesh>"
     )
+
+
+def cube(first="", low=0, high=1):
+    """A closed mesh, with `first` in the tag of a triangle of its top."""
+    corners = [[high if i >> axis & 1 else low for axis in range(3)] for i in range(8)]
+    faces = "457 476 021 123 014 154 263 367 042 246 135 375".split()
+    vertices = "".join('<vertex x="%s" y="%s" z="%s"/>' % tuple(corner) for corner in corners)
+    triangles = "".join(
+        f'<triangle v1="{a}" v2="{b}" v3="{c}" {"" if i else first}/>'
+        for i, (a, b, c) in enumerate(faces)
+    )
+    return f"<mesh><vertices>{vertices}</vertices><triangles>{triangles}</triangles></mesh>"
 
 
 def an_object(number, content, attributes=""):
@@ -84,6 +98,13 @@ class PackageTest(TumbleTest):
         self.assertIn(warning or "", "".join(lines))
         return self.info("a.3mf")
 
+    def check(self, *flags):
+        return json.loads(self.tumble("a.3mf", "--check", "--json", *flags).stdout)
+
+    def framed_x(self, *flags):
+        self.picture("a.3mf", *flags, "--view", "top", "--size", "9x9", "--camera", "c.json")
+        return -json.loads((self.folder / "c.json").read_text())["world_to_camera"][0][3]
+
     def assert_refused(self, content, cause):
         self.assertIn(cause, self.tumble(self.write("a.3mf", content), "--info", status=1).stderr)
 
@@ -118,7 +139,7 @@ class StructureTest(PackageTest):
             ([plain], "millimeter"),
             ([inches, inches, "--rotate", "10,20,30", "--translate", "1,2,3"], "inch"),
             ([inches, "--scale", "25.4"], None),
-            ([inches, plain], None),
+            ([inches, plain], "inch"),
         ]:
             info = self.info(*arguments)
             self.assertEqual((info["up"], info["unit"]), ("z", unit))
@@ -142,7 +163,7 @@ class StructureTest(PackageTest):
             (PLAIN.replace('x="1"', "x=' +1,0e0 '").replace('v1="0"', 'v1=" 0"'), "a"),
             (PLAIN.replace("<mesh>", "<s:a><mesh/><vertex/></s:a><!-- & --><mesh>"), "a"),
             (named.replace("@", "Tür &amp; &#x74E6;"), "Tür & 瓦"),
-            (named.replace("@", "Tür & R").encode("latin-1"), "T?r + R"),
+            (named.replace("@", "Tür & R").encode("latin-1"), "Tür & R"),
         ]:
             with self.subTest(text):
                 info = self.read(package(text))
@@ -201,7 +222,7 @@ class StructureTest(PackageTest):
         size = struct.pack("<I", len(PLAIN) + (80 << 20))
         self.assert_refused(padded.replace(size, struct.pack("<I", 9999)), "cannot be unpacked")
         self.assert_refused(package('<model a="%s"/>' % ("x" * (20 << 20))), "a tag is past")
-        self.assert_refused(package("<a>" * 300), "nested past")
+        self.assert_refused(package("<a>" * 1100), "nested past")
         for copies, levels, cause in [(2, 50, "multiply to"), (1, 100, "nested past")]:
             chain = [an_object(i, components(*[(i + 1,)] * copies)) for i in range(1, levels)]
             last = an_object(levels, squares(0))
@@ -306,9 +327,9 @@ class SlicerTest(PackageTest):
         # A second copy of an object is another object, with the first as its component.
         resources = an_object(1, squares(0, 1, 2, 3)) + an_object(2, components((1,)))
         root = model(resources, place("item", 1) + place("item", 2, 4))
-        info = self.read(package(root, others), "1 negative volume is not cut out")
-        self.assert_parts(info, *["Sign/body", "Sign/label"] * 2)
-        self.assert_colors({0: GREEN, 1: BACKGROUND, 2: BLUE, 3: BACKGROUND, 4: GREEN, 6: BLUE})
+        info = self.read(package(root, others))
+        self.assert_parts(info, *["Sign/body", "Sign/label"] * 2, *["Sign/hole"] * 2)
+        self.assert_colors({0: GREEN, 1: BACKGROUND, 2: BLUE, 3: GHOST, 4: GREEN, 6: BLUE})
 
     def bambu(self, meshes, objects, listed, build):
         return package(
@@ -345,10 +366,85 @@ class SlicerTest(PackageTest):
         whole = squares(0, first='paint_color="8"', second='slic3rpe:mmu_segmentation="0C"')
         self.read(self.bambu("", an_object(1, whole), "", place("item", 1)))
         self.assert_colors({0: GREEN, (0.2, 0.8): BLUE})
-        # Split on two sides, its first child is half of it. The digits are read backward.
-        split = squares(0, first='paint_color="480C2"', second="")
-        self.read(self.bambu("", an_object(1, split), "", place("item", 1)), "1 painted triangle")
-        self.assert_colors({0: BLUE, (0.2, 0.8): RED})
+
+    def test_split_triangles_show_every_piece(self):
+        # The digits are read backward. The triangle's corners are (0, 0), (1, 0) and (1, 1).
+        for code, expected in {
+            "480C2": {(0.9, 0.6): BLUE, (0.6, 0.2): GREEN, (0.3, 0.1): RED},
+            "0C85": {(0.3, 0.1): GREEN, (0.9, 0.7): BLUE},  # Halved from its second corner.
+            "00083": {(0.7, 0.3): GREEN, (0.3, 0.1): RED, (0.9, 0.1): RED, (0.9, 0.7): RED},
+        }.items():
+            with self.subTest(code):
+                split = squares(0, first=f'paint_color="{code}"', second="")
+                self.read(self.bambu("", an_object(1, split), "", place("item", 1)))
+                self.assert_colors(expected | {(0.2, 0.8): RED})
+
+    def test_paint_leaves_the_solid_as_it_is(self):
+        self.read(self.bambu("", an_object(1, cube('paint_color="44483"')), "", place("item", 1)))
+        report = self.check()
+        self.assertEqual((report["watertight"], report["volume"]), (True, 1))
+
+    def test_a_negative_part_is_seen_and_never_measured(self):
+        meshes = an_object(1, cube()) + an_object(2, cube(low=0.25, high=2))
+        listed = '<part id="1" subtype="normal_part"/><part id="2" subtype="negative_part"/>'
+        boolean = '<booleanshape objectid="1" operation="difference"><boolean objectid="2"/>'
+        for content, config in [
+            (components((1,), (2,)), an_object(3, listed)),
+            (boolean + "</booleanshape>", ""),
+        ]:
+            objects = meshes + an_object(3, content)
+            info = self.read(self.bambu("", objects, config, place("item", 3)))
+            self.assertEqual(info["bounds"], [[0, 0, 0], [1, 1, 1]])
+            self.assertEqual(info["parts"][1]["name"], "object 2/negative part")
+            seen = self.picture("a.3mf", "--only", "#2", "--size", "9x9", "--background", "ff00ff")
+            self.assertNotEqual(tuple(seen[4, 4, :3]), BACKGROUND)
+            report = self.check("--min-wall", "0.5")
+            self.assertEqual((report["volume"], report["area"], report["components"]), (None, 6, 1))
+
+    def test_the_first_plate_is_framed(self):
+        def plate(number, instance):
+            described = settings(object_id=number, instance_id=instance)
+            return f"<plate><model_instance>{described}</model_instance></plate>"
+
+        tile = an_object(1, squares(0))
+        build = place("item", 1, 400) + place("item", 1, 100)
+        places = [{"position_x": x, "position_y": 0} for x in (0, 300)]
+        beds = {"config_containers": [{"beds": places}]}
+        for others in [
+            {"Metadata/model_settings.config": f"<config>{plate(1, 1)}{plate(1, 0)}</config>"},
+            {"Metadata/Slic3r_PE.config": "; bed_shape = 0x0,250x0,250x210,0x210\n"},
+            {"Metadata/PrusaSlicer3_project.json": json.dumps(beds)},
+        ]:
+            with self.subTest(others):
+                info = self.read(package(model(tile, build), others))
+                self.assertEqual(info["bounds"], [[100, 0, 0], [401, 1, 0]])
+                self.assertAlmostEqual(self.framed_x(), 100.5)
+                self.assertAlmostEqual(self.framed_x("--hide", "#2"), 400.5)
+
+    def test_prusaslicer_3(self):
+        names = ["body", "label", "blocker"]
+        resources = an_object(1, squares(0)) + "".join(
+            an_object(i + 2, components((1,)), f'name="{name}"') for i, name in enumerate(names)
+        )
+        resources += an_object(5, components((2, 0), (3, 1), (4, 2)), 'name="Sign"')
+        volumes = [
+            {"id": 2, "type": "ModelPart"},
+            {"id": 3, "type": "ModelPart", "volume_settings": {"extruder": 1}},
+            {"id": 4, "type": "SupportBlocker"},
+        ]
+        colors = {"project_settings": {"extruder_colour": ["#FF0000", "#00FF00", "#0000FF"]}}
+        project = {
+            "objects": [{"id": 5, "object_settings": {"extruder": 2}, "volumes": volumes}],
+            "config_containers": [{"configuration": colors}],
+        }
+        paints = [{"id": 3, "mmSegmentationFacets": [{"triangle": 1, "dividing": "0C"}]}]
+        others = {
+            "Metadata/PrusaSlicer3_project.json": json.dumps(project),
+            "Metadata/Slic3r_facets_annotation.json": json.dumps(paints),
+        }
+        info = self.read(package(model(resources, place("item", 5)), others))
+        self.assert_parts(info, "Sign/body", "Sign/label")
+        self.assert_colors({0: GREEN, (0.2, 0.8): GREEN, 1: RED, (1.2, 0.8): BLUE, 2: BACKGROUND})
 
     def test_cura(self):
         def setting(name, value):

@@ -1,41 +1,69 @@
+// Builds the scene from a package's document. The build is first only counted, so that a few
+// components that multiply to billions are refused at once. Then it is walked to list the
+// instances, and each mesh is made for the first instance that uses it.
 #include "load/3mf/3mf.h"
-#include "load/3mf/properties.h"
 
-#include "load/3mf/3mf.h"
 #include "load/3mf/properties.h"
 #include "load/3mf/slicer.h"
-#include "load/3mf/xml.h"
 #include "load/instances.h"
-#include "mesh/corner_colors.h"
-#include "os/memory.h"
+#include "math/bounds.h"
+#include "mesh/split.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
-typedef struct maker {
-    palette *palette;
-    const object *object;
-    mesh *mesh;
-    array runs[ELEMENT_KIND_COUNT];
-    uint32_t *colors[ELEMENT_KIND_COUNT]; // For each corner, once any has one.
-    array texcoords;
-    size_t skipped_count;
-} maker;
+enum {
+    MAX_NESTING = 64,
+    MAX_PLACEMENTS = 1000 * 1000,
+    NAME_LENGTH = 250,
+    ATLAS_PIXELS = 1 << 22, // Shared among the painted meshes.
+};
 
-static span object_triangle_volumes(const document *document, const object *object)
+// All that decides an instance's mesh. Instances with equal variants share one.
+typedef struct mesh_variant {
+    object *object;
+    const object *painted; // The object that holds the paints, or NULL.
+    uint32_t filament;     // For the elements that have none of their own.
+    volume_role role;      // Of the ranges of triangles that are wanted.
+    bool is_ghost;
+} mesh_variant;
+
+// The object's volumes if they are ranges of its triangles, or none.
+static span triangle_volumes(const document *document, const object *object)
 {
-    const volume *volumes = document->volumes.items;
-    const bool has_ranges =
-        object->volumes.count && volumes[object->volumes.first].first_triangle != NO_ID;
+    const bool has_ranges = object->volumes.count &&
+                            document->volumes.items[object->volumes.first].first_triangle != NO_ID;
     return has_ranges ? object->volumes : (span){0};
 }
+
+static const volume *volume_of(const document *document, span volumes, size_t index)
+{
+    assert(index < volumes.count);
+    return &document->volumes.items[volumes.first + index];
+}
+
+// Making one mesh
+
+typedef struct maker {
+    palette *palette;
+    mesh_variant variant;
+    mesh *mesh;
+    size_t run_capacities[ELEMENT_KIND_COUNT];
+    uint32_t *colors[ELEMENT_KIND_COUNT]; // For each corner, once any corner has a colour.
+    LIST_OF(float[2]) texcoords;
+    const paint **paints; // For each triangle, NULL where it is unpainted; or NULL.
+    LIST_OF(split_triangle) split_triangles;
+    uint32_t painting_material; // Valid once there are split triangles.
+    size_t skipped_count;
+} maker;
 
 static bool store_colors(maker *maker, element_kind kind, const resolved_property *resolved)
 {
     for (element_kind each = LINES; each <= TRIANGLES; each++) {
         if (!maker->colors[each])
-            maker->colors[each] =
-                memory_zeroed(maker->object->elements[each].corners.count, sizeof(uint32_t[3]));
+            maker->colors[each] = memory_zeroed(maker->variant.object->elements[each].corners.count,
+                                                sizeof(uint32_t[3]));
         if (!maker->colors[each])
             return false;
     }
@@ -47,7 +75,7 @@ static bool store_colors(maker *maker, element_kind kind, const resolved_propert
 static bool store_texcoords(maker *maker, const resolved_property *resolved)
 {
     mesh_elements *triangles = &maker->mesh->elements[TRIANGLES];
-    const size_t room = maker->object->elements[TRIANGLES].corners.count,
+    const size_t room = maker->variant.object->elements[TRIANGLES].corners.count,
                  first = maker->texcoords.count;
     if (!triangles->texcoords) {
         triangles->texcoords = memory_allocate(room, sizeof(uint32_t[3]));
@@ -55,10 +83,8 @@ static bool store_texcoords(maker *maker, const resolved_property *resolved)
             return false;
         memset(triangles->texcoords, 0xff, room * sizeof(uint32_t[3])); // MESH_NO_INDEX.
     }
-    if (!array_extend(&maker->texcoords, 3, sizeof(float[2]), 0))
+    if (!LIST_APPEND(maker->texcoords, resolved->texcoords, 3))
         return false;
-    memcpy((float(*)[2])maker->texcoords.items + first, resolved->texcoords,
-           sizeof resolved->texcoords);
     for (size_t i = 0; i < 3; i++)
         triangles->texcoords[3 * (size_t)triangles->count + i] = (uint32_t)(first + i);
     return true;
@@ -69,15 +95,9 @@ static bool store_element(maker *maker, element_kind kind, const uint32_t *corne
                           const resolved_property *resolved, uint32_t part)
 {
     mesh_elements *elements = &maker->mesh->elements[kind];
-    array *runs = &maker->runs[kind];
-    mesh_run *run = runs->count ? (mesh_run *)runs->items + runs->count - 1 : NULL;
-    if (!run || run->material != resolved->material || run->part != part) {
-        run = array_push(runs, sizeof *run);
-        if (!run)
-            return false;
-        *run = (mesh_run){elements->count, resolved->material, part};
-    }
-    if ((resolved->colors[0] && !store_colors(maker, kind, resolved)) ||
+    if (!mesh_continue_run(elements, &maker->run_capacities[kind],
+                           (mesh_run){elements->count, resolved->material, part}) ||
+        (resolved->colors[0] && !store_colors(maker, kind, resolved)) ||
         (resolved->is_textured && kind == TRIANGLES && !store_texcoords(maker, resolved)))
         return false;
     for (uint32_t i = 0; i < corner_count(kind); i++)
@@ -86,56 +106,135 @@ static bool store_element(maker *maker, element_kind kind, const uint32_t *corne
     return true;
 }
 
+// A split triangle's texture coordinates are filled in when the atlas is baked.
+static bool resolve_paint(maker *maker, const paint *paint, uint32_t filament,
+                          resolved_property *resolved)
+{
+    const document *document = maker->palette->document;
+    *resolved = (resolved_property){0};
+    if (!paint_is_split(document, paint))
+        return palette_filament(maker->palette, paint_filament(document, paint),
+                                &resolved->material);
+    if (!maker->split_triangles.count &&
+        !palette_add_painting(maker->palette, &maker->painting_material))
+        return false;
+    *resolved = (resolved_property){maker->painting_material, .is_textured = true};
+    const uint32_t color = document->filament_colors[filament_or_first(document, filament)];
+    const split_triangle added = {paint, color ? color : DEFAULT_COLOR,
+                                  .first_texcoord = (uint32_t)maker->texcoords.count};
+    return LIST_ADD(maker->split_triangles, added) || reader_out_of_memory(document->reader);
+}
+
 static bool add_elements(maker *maker, element_kind kind, span range, uint32_t part,
                          uint32_t filament)
 {
     static const property_reference none = {NO_ID, {NO_ID, NO_ID, NO_ID}};
-    const element_list *list = &maker->object->elements[kind];
-    const property_reference *last = NULL;
-    resolved_property resolved;
+    palette *palette = maker->palette;
+    const object *object = maker->variant.object;
+    const element_list *list = &object->elements[kind];
+    const property_reference *last = NULL; // The reference that `resolved` is for.
+    resolved_property resolved = {0};
     for (size_t i = range.first; i < range.first + range.count; i++) {
-        const uint32_t *corners = (const uint32_t *)list->corners.items + i * corner_count(kind);
-        const uint32_t count = maker->mesh->position_count;
-        if (corners[0] >= count || corners[1] >= count || corners[kind] >= count) {
+        const uint32_t *corners = list->corners.items[i];
+        if (MAX(MAX(corners[0], corners[1]), corners[2]) >= maker->mesh->position_count) {
             maker->skipped_count++;
             continue;
         }
         const property_reference *reference =
-            i < list->properties.count ? (const property_reference *)list->properties.items + i
-                                       : &none;
-        if ((!last || memcmp(reference, last, sizeof *reference) != 0) &&
-            !property_resolve(&resolved, maker->palette, maker->object, *reference, filament))
+            i < list->properties.count ? &list->properties.items[i] : &none;
+        const paint *paint = kind == TRIANGLES && maker->paints ? maker->paints[i] : NULL;
+        bool is_resolved = true;
+        if (paint)
+            is_resolved = resolve_paint(maker, paint, filament, &resolved);
+        else if (!last || memcmp(reference, last, sizeof *reference) != 0)
+            is_resolved = maker->variant.is_ghost
+                              ? palette_ghost(palette, &resolved.material)
+                              : property_resolve(&resolved, palette, object, *reference, filament);
+        last = paint ? NULL : reference;
+        if (!is_resolved)
             return false;
-        last = reference;
         if (!store_element(maker, kind, corners, &resolved, part))
-            return reader_out_of_memory(maker->palette->document->reader);
+            return reader_out_of_memory(palette->document->reader);
     }
     return true;
 }
 
-// Triangles in no volume are left out, as the slicer leaves them, and none is in two.
-static bool add_triangles(maker *maker, uint32_t filament)
+// Each volume is a part. Triangles in no volume are left out, as the slicer leaves them.
+static bool add_triangles(maker *maker)
 {
     const document *document = maker->palette->document;
-    const size_t count = maker->object->elements[TRIANGLES].corners.count;
-    const span volumes = object_triangle_volumes(document, maker->object);
+    const mesh_variant *variant = &maker->variant;
+    const size_t count = variant->object->elements[TRIANGLES].corners.count;
+    const span volumes = triangle_volumes(document, variant->object);
     if (volumes.count == 0)
-        return add_elements(maker, TRIANGLES, (span){0, count}, 0, filament);
-    size_t room = count;
+        return add_elements(maker, TRIANGLES, (span){0, count}, 0, variant->filament);
+    size_t room = count; // Ranges that overlap must not overfill the mesh.
     for (uint32_t i = 0, part = 0; i < volumes.count; i++) {
-        const volume *volume = (const struct volume *)document->volumes.items + volumes.first + i;
-        if (volume->settings.role != VOLUME_SOLID)
+        const volume *volume = volume_of(document, volumes, i);
+        if (volume->settings.role != variant->role)
             continue;
-        const size_t end = volume->last_triangle < count ? volume->last_triangle + 1 : count;
-        span range = {volume->first_triangle,
-                      end > volume->first_triangle ? end - volume->first_triangle : 0};
-        range.count = range.count < room ? range.count : room;
+        const size_t first = volume->first_triangle, end = MIN(volume->last_triangle + 1ull, count);
+        const span range = {first, end > first ? MIN(end - first, room) : 0};
         room -= range.count;
         if (!add_elements(maker, TRIANGLES, range, part++,
-                          volume->settings.filament ? volume->settings.filament : filament))
+                          volume->settings.filament ? volume->settings.filament
+                                                    : variant->filament))
             return false;
     }
     return true;
+}
+
+// Paint shows only in a project that gives its filaments colours. Returns false when out of memory.
+static bool index_paints(maker *maker)
+{
+    const document *document = maker->palette->document;
+    const object *painted = maker->variant.painted;
+    const size_t count = maker->variant.object->elements[TRIANGLES].corners.count;
+    if (!painted || !(document->filament_colors[1] | document->filament_colors[2]))
+        return true;
+    maker->paints = memory_zeroed(count, sizeof(const paint *));
+    for (size_t i = 0; maker->paints && i < painted->paints.count; i++) {
+        const paint *paint = &document->paints.items[painted->paints.first + i];
+        if (paint->triangle < count &&
+            (paint_is_split(document, paint) || paint_filament(document, paint)))
+            maker->paints[paint->triangle] = paint;
+    }
+    return maker->paints;
+}
+
+static bool bake_split_triangles(maker *maker, uint64_t pixel_budget)
+{
+    document *document = maker->palette->document;
+    const size_t count = maker->split_triangles.count;
+    if (count == 0)
+        return true;
+    if (count > ATLAS_MAX_TRIANGLES)
+        return reader_fail(document->reader, TUMBLE_ERROR_LIMIT,
+                           "a mesh is past the limit of %d triangles that a brush split",
+                           ATLAS_MAX_TRIANGLES);
+    const mesh *mesh = maker->mesh;
+    tumble_bounds bounds = bounds_empty();
+    for (uint32_t i = 0; i < mesh->position_count; i++)
+        bounds_add_vector(&bounds, vector_from(mesh->positions[i]));
+    const double diagonal = vector_length(bounds_size(bounds));
+    for (size_t i = 0; i < count; i++) {
+        split_triangle *triangle = &maker->split_triangles.items[i];
+        const uint32_t *corners =
+            maker->variant.object->elements[TRIANGLES].corners.items[triangle->paint->triangle];
+        for (int k = 0; k < 3; k++) {
+            const vector side = vector_subtract(vector_from(mesh->positions[corners[k]]),
+                                                vector_from(mesh->positions[corners[(k + 1) % 3]]));
+            const double share = vector_length(side) / diagonal;
+            triangle->sides[k] = share > 1e-9 && share < 2 ? share : 1e-9; // NaN too.
+        }
+    }
+    if (!package_spend(&document->package, count * ATLAS_LEAST_CELL_PIXELS))
+        return false;
+    image atlas;
+    if (!painting_bake(&atlas, maker->texcoords.items, document, maker->split_triangles.items,
+                       count, pixel_budget))
+        return reader_out_of_memory(document->reader);
+    return palette_set_atlas(maker->palette, maker->painting_material, atlas);
 }
 
 static bool allocate_mesh(mesh *mesh, object *object, bool is_last_use)
@@ -143,7 +242,7 @@ static bool allocate_mesh(mesh *mesh, object *object, bool is_last_use)
     const size_t count = object->positions.count;
     mesh->position_count = (uint32_t)count;
     if (is_last_use)
-        mesh->positions = array_take(&object->positions, sizeof *mesh->positions);
+        mesh->positions = LIST_TAKE(object->positions);
     else if (count && (mesh->positions = memory_allocate(count, sizeof *mesh->positions)))
         memcpy(mesh->positions, object->positions.items, count * sizeof *mesh->positions);
     for (element_kind kind = LINES; kind <= TRIANGLES; kind++)
@@ -153,31 +252,33 @@ static bool allocate_mesh(mesh *mesh, object *object, bool is_last_use)
            mesh->elements[TRIANGLES].positions;
 }
 
-static bool object_mesh_make(palette *palette, object *object, uint32_t filament, bool is_last_use)
+// Fills the reader's mesh, which may be left without elements. The last use of an object frees the
+// object's geometry.
+static bool make_mesh(palette *palette, mesh_variant variant, bool is_last_use,
+                      uint64_t atlas_pixels)
 {
-    document *document = palette->document;
-    reader *reader = document->reader;
+    reader *reader = palette->document->reader;
+    object *object = variant.object;
     mesh *mesh = reader->mesh;
-    if (!reader_check_count(reader, object->positions.count, "vertices"))
-        return false;
-    if (!allocate_mesh(mesh, object, is_last_use))
-        return reader_out_of_memory(reader);
-    maker maker = {.palette = palette, .object = object, .mesh = mesh};
-    const bool is_made =
-        add_triangles(&maker, filament) &&
-        add_elements(&maker, LINES, (span){0, object->elements[LINES].corners.count}, 0,
-                     filament) &&
-        (!maker.colors[TRIANGLES] || corner_colors_apply(mesh, maker.colors) ||
-         reader_out_of_memory(reader));
+    maker maker = {.palette = palette, .variant = variant, .mesh = mesh};
+    const span beams = {0,
+                        variant.role == VOLUME_SOLID ? object->elements[LINES].corners.count : 0};
+    const bool is_made = reader_check_count(reader, object->positions.count, "vertices") &&
+                         ((allocate_mesh(mesh, object, is_last_use) && index_paints(&maker)) ||
+                          reader_out_of_memory(reader)) &&
+                         add_triangles(&maker) &&
+                         add_elements(&maker, LINES, beams, 0, variant.filament) &&
+                         bake_split_triangles(&maker, atlas_pixels) &&
+                         (!maker.colors[TRIANGLES] || split_by_colors(mesh, maker.colors) ||
+                          reader_out_of_memory(reader));
     mesh->texcoord_count = (uint32_t)maker.texcoords.count;
-    mesh->texcoords = array_take(&maker.texcoords, sizeof *mesh->texcoords);
-    for (element_kind kind = LINES; kind <= TRIANGLES; kind++) {
-        mesh->elements[kind].run_count = (uint32_t)maker.runs[kind].count;
-        mesh->elements[kind].runs = array_take(&maker.runs[kind], sizeof(mesh_run));
-        free(maker.colors[kind]);
-    }
+    mesh->texcoords = LIST_TAKE(maker.texcoords);
+    free(maker.colors[LINES]);
+    free(maker.colors[TRIANGLES]);
+    free((void *)maker.paints);
+    LIST_FREE(maker.split_triangles);
     if (maker.skipped_count)
-        WARN(document, TUMBLE_WARNING_BAD_INDEX,
+        WARN(palette->document, TUMBLE_WARNING_BAD_INDEX,
              "skipped %zu of object %u's triangles or beams, which name a vertex that it lacks",
              maker.skipped_count, (uint32_t)object->key);
     if (is_last_use)
@@ -185,57 +286,44 @@ static bool object_mesh_make(palette *palette, object *object, uint32_t filament
     return is_made;
 }
 
-// The build is first only counted, so that a few components that multiply to billions are refused
-// at once. Then it is walked to list the instances, and each mesh is made for the first that uses
-// it.
-
-enum { MAX_NESTING = 64, MAX_PLACEMENTS = 1000 * 1000, NAME_LENGTH = 250 };
+// Counting the build
 
 // What an object amounts to, with all its components.
 typedef struct tally {
     double placement_count, element_count; // Doubles do not overflow.
     bool is_open, is_known, is_component, has_several_volumes;
-    uint32_t height;       // The levels of components below it.
-    uint32_t unmade_count; // Of its variants.
+    uint32_t height;       // The levels of components below the object.
+    uint32_t unmade_count; // Of the object's mesh variants.
 } tally;
 
 // Where the walk has got to, and what it has inherited on the way.
 typedef struct visit {
     affine transform;
-    const char *name, *item_name; // The nearest and the outermost, or NULL.
-    bool is_volume;               // The name is that of one of several volumes.
-    uint32_t filament;
-    object *object;
-    uint32_t variant;
+    const char *name, *item_name; // Of the nearest and the outermost named object, or NULL.
+    const char *volume_name;      // Set inside one of several volumes.
+    uint32_t plate;
+    mesh_variant variant;
+    uint32_t variant_number;
 } visit;
-
-// An object's mesh in one filament.
-typedef struct variant {
-    uint32_t mesh;
-    bool is_made, is_empty;
-} variant;
 
 typedef struct assembler {
     document *document;
     palette palette;
     tally *tallies; // One for each object.
-    array visits;
+    LIST_OF(visit) visits;
     name_table variant_keys;
+    uint32_t painted_variant_count, first_plate;
 } assembler;
 
 static tally *tally_of(const assembler *assembler, const object *object)
 {
-    return &assembler->tallies[object - (const struct object *)assembler->document->objects.items];
+    return &assembler->tallies[object - assembler->document->objects.items];
 }
 
 static const placement *component_of(const document *document, const object *object, size_t index)
 {
-    return (const placement *)document->components.items + object->components.first + index;
-}
-
-static const volume *volume_of(const document *document, span volumes, size_t index)
-{
-    return (const volume *)document->volumes.items + volumes.first + index;
+    assert(index < object->components.count);
+    return &document->components.items[object->components.first + index];
 }
 
 static size_t element_count(const object *object)
@@ -243,11 +331,11 @@ static size_t element_count(const object *object)
     return object->elements[TRIANGLES].corners.count + object->elements[LINES].corners.count;
 }
 
-static size_t count_solid_volumes(const document *document, span volumes)
+static size_t count_volumes(const document *document, span volumes, volume_role role)
 {
     size_t count = 0;
     for (size_t i = 0; i < volumes.count; i++)
-        count += volume_of(document, volumes, i)->settings.role == VOLUME_SOLID;
+        count += volume_of(document, volumes, i)->settings.role == role;
     return count;
 }
 
@@ -273,8 +361,8 @@ static bool count_placement(assembler *assembler, const placement *placement, ta
     if (!own->is_known) {
         own->is_open = true;
         own->element_count = (double)element_count(object);
-        own->placement_count = (double)object_triangle_volumes(document, object).count;
-        own->has_several_volumes = count_solid_volumes(document, object->volumes) > 1;
+        own->placement_count = (double)triangle_volumes(document, object).count;
+        own->has_several_volumes = count_volumes(document, object->volumes, VOLUME_SOLID) > 1;
         for (size_t i = 0; i < object->components.count; i++)
             if (!count_placement(assembler, component_of(document, object, i), own, depth + 1))
                 return false;
@@ -283,7 +371,7 @@ static bool count_placement(assembler *assembler, const placement *placement, ta
     }
     sum->placement_count += own->placement_count;
     sum->element_count += own->element_count;
-    sum->height = own->height + 1 > sum->height ? own->height + 1 : sum->height;
+    sum->height = MAX(sum->height, own->height + 1);
     return true;
 }
 
@@ -292,7 +380,7 @@ static bool check_size(assembler *assembler)
     const document *document = assembler->document;
     tally sum = {0};
     for (size_t i = 0; i < document->items.count; i++)
-        if (!count_placement(assembler, (const placement *)document->items.items + i, &sum, 0))
+        if (!count_placement(assembler, &document->items.items[i], &sum, 0))
             return false;
     if (sum.placement_count > MAX_PLACEMENTS)
         return reader_fail(document->reader, TUMBLE_ERROR_LIMIT,
@@ -300,6 +388,8 @@ static bool check_size(assembler *assembler)
                            sum.placement_count, MAX_PLACEMENTS);
     return reader_check_count(document->reader, (uint64_t)sum.element_count, "triangles");
 }
+
+// Walking the build
 
 // Volumes are in the order of their components, and one mesh may be several of them.
 static const slicer_settings *settings_of_component(const document *document, const object *object,
@@ -319,57 +409,85 @@ static const slicer_settings *settings_of_component(const document *document, co
 static bool list_visit(assembler *assembler, visit visit)
 {
     document *document = assembler->document;
-    if (visit.filament > MAX_FILAMENTS || !document->filament_colors[visit.filament])
-        visit.filament = 1;
-    char key[48];
-    snprintf(key, sizeof key, "%p %u", (const void *)visit.object, visit.filament);
+    mesh_variant *variant = &visit.variant;
+    variant->filament = variant->is_ghost ? 1 : filament_or_first(document, variant->filament);
+    variant->painted = variant->is_ghost ? NULL : variant->painted;
+    char key[80];
+    snprintf(key, sizeof key, "%p %p %u %d %d", (const void *)variant->object,
+             (const void *)variant->painted, variant->filament, variant->role, variant->is_ghost);
     const size_t known_count = assembler->variant_keys.names.count;
-    visit.variant = name_table_add(&assembler->variant_keys, key);
-    struct visit *listed =
-        visit.variant == NO_NAME ? NULL : array_push(&assembler->visits, sizeof *listed);
-    if (!listed)
+    visit.variant_number = name_table_add(&assembler->variant_keys, key);
+    if (visit.variant_number == NO_NAME || !LIST_ADD(assembler->visits, visit))
         return reader_out_of_memory(document->reader);
-    *listed = visit;
-    // A second copy of a mesh takes as much memory as if the file had held it twice.
-    const size_t size = 40 * (visit.object->positions.count + element_count(visit.object));
-    return visit.variant < known_count || tally_of(assembler, visit.object)->unmade_count++ == 0 ||
+    assembler->first_plate = MIN(assembler->first_plate, visit.plate);
+    if (visit.variant_number < known_count)
+        return true;
+    assembler->painted_variant_count += variant->painted != NULL;
+    // A second copy of a mesh takes as much memory as if the file had held the mesh twice.
+    const size_t size = 40 * (variant->object->positions.count + element_count(variant->object) +
+                              (variant->painted ? variant->painted->paints.count : 0));
+    return tally_of(assembler, variant->object)->unmade_count++ == 0 ||
            package_spend(&document->package, size);
 }
 
-// `volume` is what a slicer says of this component of its object, or NULL.
-static bool walk(assembler *assembler, const placement *placement, const slicer_settings *volume,
-                 visit visit)
+// An object's negative ranges of triangles are a mesh of their own.
+static bool list_mesh_visits(assembler *assembler, visit visit)
 {
     const document *document = assembler->document;
-    object *object = visit.object = document_object(document, placement->object);
-    if (!object || (volume && volume->role != VOLUME_SOLID))
-        return true;
-    visit.transform = affine_multiply(&visit.transform, &placement->transform);
-    const slicer_settings *settings = volume ? volume : &object->settings;
-    // An object of one volume goes by its own name.
-    if (settings->name && (!volume || visit.is_volume || !visit.name))
-        visit.name = settings->name;
-    visit.item_name = visit.item_name ? visit.item_name : visit.name;
-    visit.filament = settings->filament ? settings->filament : visit.filament;
-    if (element_count(object) && object->settings.role == VOLUME_SOLID &&
-        !list_visit(assembler, visit))
+    const span volumes = triangle_volumes(document, visit.variant.object);
+    if (!list_visit(assembler, visit))
         return false;
-    visit.is_volume = tally_of(assembler, object)->has_several_volumes;
+    visit.variant.role = VOLUME_NEGATIVE;
+    visit.variant.is_ghost = true;
+    return !count_volumes(document, volumes, VOLUME_NEGATIVE) || list_visit(assembler, visit);
+}
+
+// `volume` is what a slicer says of this component of `parent`, or NULL.
+static bool walk(assembler *assembler, const placement *placement, const object *parent,
+                 const slicer_settings *volume, visit visit)
+{
+    const document *document = assembler->document;
+    object *object = visit.variant.object = document_object(document, placement->object);
+    if (!object)
+        return true;
+    const slicer_settings *settings = volume ? volume : &object->settings;
+    if (settings->role == VOLUME_MODIFIER)
+        return true;
+    const bool is_negative =
+        settings->role == VOLUME_NEGATIVE || placement->role == VOLUME_NEGATIVE;
+    const char *name = settings->name ? settings->name : object->settings.name;
+    // An object of one solid volume goes by the object's name.
+    if (is_negative || (volume && tally_of(assembler, parent)->has_several_volumes))
+        visit.volume_name = name;
+    else if (name && (!volume || !visit.name))
+        visit.name = name;
+    visit.item_name = visit.item_name ? visit.item_name : visit.name;
+    visit.transform = affine_multiply(&visit.transform, &placement->transform);
+    visit.variant.is_ghost |= is_negative;
+    visit.variant.filament = settings->filament ? settings->filament : visit.variant.filament;
+    if (object->paints.count)
+        visit.variant.painted = object;
+    if (element_count(object) && !list_mesh_visits(assembler, visit))
+        return false;
     for (size_t i = 0; i < object->components.count; i++)
-        if (!walk(assembler, component_of(document, object, i),
+        if (!walk(assembler, component_of(document, object, i), object,
                   settings_of_component(document, object, i), visit))
             return false;
     return true;
 }
 
+// Adding the instances
+
 // One of several volumes is called "object/volume".
 static bool add_part(const assembler *assembler, const visit *visit, const char *volume_name)
 {
     reader *reader = assembler->document->reader;
+    if (!volume_name && visit->variant.is_ghost)
+        volume_name = "negative part";
     if (!visit->name && !volume_name && assembler->visits.count == 1)
         return reader_add_default_part(reader);
     char own[32], name[2 * NAME_LENGTH + 2];
-    snprintf(own, sizeof own, "object %u", (uint32_t)visit->object->key);
+    snprintf(own, sizeof own, "object %u", (uint32_t)visit->variant.object->key);
     const char *item = visit->item_name ? visit->item_name : own;
     if (volume_name)
         snprintf(name, sizeof name, "%.*s/%.*s", NAME_LENGTH, item, NAME_LENGTH, volume_name);
@@ -381,52 +499,61 @@ static bool add_part(const assembler *assembler, const visit *visit, const char 
 static bool add_parts(const assembler *assembler, const visit *visit)
 {
     const document *document = assembler->document;
-    const span volumes = object_triangle_volumes(document, visit->object);
-    if (count_solid_volumes(document, volumes) <= 1)
-        return add_part(assembler, visit,
-                        visit->is_volume && visit->name != visit->item_name ? visit->name : NULL);
+    const span volumes = triangle_volumes(document, visit->variant.object);
+    const volume_role role = visit->variant.role;
+    if (role == VOLUME_SOLID && count_volumes(document, volumes, role) <= 1)
+        return add_part(assembler, visit, visit->volume_name);
     for (size_t i = 0; i < volumes.count; i++) {
         const slicer_settings *settings = &volume_of(document, volumes, i)->settings;
-        if (settings->role == VOLUME_SOLID && !add_part(assembler, visit, settings->name))
+        if (settings->role == role && !add_part(assembler, visit, settings->name))
             return false;
     }
     return true;
 }
 
-static bool make_variant(assembler *assembler, const visit *visit, variant *variant)
+typedef struct made_mesh {
+    uint32_t number; // In the scene.
+    bool is_made, is_empty;
+} made_mesh;
+
+static bool add_instance(assembler *assembler, const visit *visit, made_mesh *made)
 {
     reader *reader = assembler->document->reader;
-    const bool is_last_use = --tally_of(assembler, visit->object)->unmade_count == 0;
-    if (!object_mesh_make(&assembler->palette, visit->object, visit->filament, is_last_use))
-        return false;
-    variant->is_made = true;
-    variant->is_empty =
-        !reader->mesh->elements[TRIANGLES].count && !reader->mesh->elements[LINES].count;
-    if (variant->is_empty)
-        mesh_free(reader->mesh);
-    return variant->is_empty || reader_add_mesh(reader, &variant->mesh);
+    if (!made->is_made) {
+        const bool is_last_use = --tally_of(assembler, visit->variant.object)->unmade_count == 0;
+        if (!make_mesh(&assembler->palette, visit->variant, is_last_use,
+                       ATLAS_PIXELS / MAX(assembler->painted_variant_count, 1)))
+            return false;
+        *made = (made_mesh){.is_made = true, .is_empty = !mesh_element_count(reader->mesh)};
+        if (made->is_empty)
+            mesh_free(reader->mesh);
+        else if (!reader_add_mesh(reader, &made->number))
+            return false;
+    }
+    if (made->is_empty)
+        return true;
+    instance added = {.mesh = made->number,
+                      .first_part = (uint32_t)reader->scene->metadata.part_names.count,
+                      .is_ghost = visit->variant.is_ghost,
+                      .is_aside = visit->plate != assembler->first_plate};
+    reader->scene->metadata.is_shape_partial |= added.is_ghost;
+    return add_parts(assembler, visit) &&
+           reader_add_node(reader, NO_NODE, &visit->transform, &added.node) &&
+           reader_place(reader, added);
 }
 
+// Ghosts come last, so that the checks, which leave them out, number the other triangles alike.
 static bool add_instances(assembler *assembler)
 {
-    reader *reader = assembler->document->reader;
-    variant *variants = memory_zeroed(assembler->variant_keys.names.count, sizeof *variants);
-    if (!variants)
-        return reader_out_of_memory(reader);
-    bool is_added = true;
-    for (size_t i = 0; is_added && i < assembler->visits.count; i++) {
-        const visit *visit = (const struct visit *)assembler->visits.items + i;
-        variant *variant = &variants[visit->variant];
-        is_added = variant->is_made || make_variant(assembler, visit, variant);
-        if (!is_added || variant->is_empty)
-            continue;
-        const uint32_t first_part = (uint32_t)reader->scene->metadata.part_names.count;
-        uint32_t node;
-        is_added = add_parts(assembler, visit) &&
-                   reader_add_node(reader, NO_NODE, &visit->transform, &node) &&
-                   reader_add_instance(reader, variant->mesh, node, first_part);
-    }
-    free(variants);
+    made_mesh *meshes = memory_zeroed(assembler->variant_keys.names.count, sizeof *meshes);
+    bool is_added = meshes || reader_out_of_memory(assembler->document->reader);
+    for (int ghosts = 0; meshes && ghosts < 2; ghosts++)
+        for (size_t i = 0; is_added && i < assembler->visits.count; i++) {
+            const visit *visit = &assembler->visits.items[i];
+            if (visit->variant.is_ghost == ghosts)
+                is_added = add_instance(assembler, visit, &meshes[visit->variant_number]);
+        }
+    free(meshes);
     return is_added;
 }
 
@@ -435,85 +562,42 @@ static bool build_everything(assembler *assembler)
 {
     document *document = assembler->document;
     for (size_t i = 0; i < document->components.count; i++) {
-        const object *used =
-            document_object(document, ((const placement *)document->components.items)[i].object);
+        const object *used = document_object(document, document->components.items[i].object);
         if (used)
             tally_of(assembler, used)->is_component = true;
     }
     for (size_t i = 0; i < document->objects.count; i++) {
-        if (assembler->tallies[i].is_component)
-            continue;
-        placement *item = document_push(document, &document->items, sizeof *item);
-        if (!item)
+        const placement item = {document->objects.items[i].key, .transform = affine_identity()};
+        if (!assembler->tallies[i].is_component && !DOCUMENT_ADD(document, items, item))
             return false;
-        *item = (placement){((const object *)document->objects.items)[i].key, affine_identity()};
     }
     if (document->items.count)
         WARN(document, TUMBLE_WARNING_SYNTAX, "its build is empty; every object is shown");
     return true;
 }
 
-static void warn_of_negative_volumes(document *document)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < document->volumes.count; i++)
-        count += volume_of(document, (span){0}, i)->settings.role == VOLUME_NEGATIVE;
-    if (count)
-        WARN(document, TUMBLE_WARNING_UNSUPPORTED, "%zu negative volume%s not cut out of the shape",
-             count, count == 1 ? " is" : "s are");
-}
-
+// Leaves the scene without instances when the build has nothing to show.
 static bool assemble_scene(document *document)
 {
     assembler assembler = {.document = document,
                            .palette.document = document,
-                           .tallies = memory_zeroed(document->objects.count, sizeof(tally))};
+                           .tallies = memory_zeroed(document->objects.count, sizeof(tally)),
+                           .first_plate = NO_ID};
     if (!assembler.tallies)
         return reader_out_of_memory(document->reader);
-    warn_of_negative_volumes(document);
     bool is_done =
         (document->items.count || build_everything(&assembler)) && check_size(&assembler);
-    for (size_t i = 0; is_done && i < document->items.count; i++)
-        is_done = walk(&assembler, (const placement *)document->items.items + i, NULL,
-                       (visit){.transform = affine_identity()});
+    for (size_t i = 0; is_done && i < document->items.count; i++) {
+        const placement *item = &document->items.items[i];
+        is_done =
+            walk(&assembler, item, NULL, NULL, (visit){affine_identity(), .plate = item->plate});
+    }
     is_done = is_done && add_instances(&assembler) && palette_finish(&assembler.palette);
     palette_free(&assembler.palette);
     name_table_free(&assembler.variant_keys);
-    array_free(&assembler.visits);
+    LIST_FREE(assembler.visits);
     free(assembler.tallies);
     return is_done;
-}
-
-// Finds the root model file, reads the package into a document, and builds the scene from that.
-
-static bool note_relationship(void *context, attribute_list attributes)
-{
-    document *document = context;
-    const char *type = strrchr(attribute_text(attributes, "Type"), '/');
-    if (document->root == NO_ENTRY && type && strcmp(type, "/3dmodel") == 0)
-        document->root = package_find(&document->package, attribute_text(attributes, "Target"));
-    return true;
-}
-
-// Leaves it as NO_ENTRY when the package has no model file.
-static bool find_root(document *document)
-{
-    enum { TOP, RELATIONSHIPS, LEAF };
-    static const xml_rule rules[] = {
-        {TOP, "Relationships", RELATIONSHIPS, NULL, NULL},
-        {RELATIONSHIPS, "Relationship", LEAF, note_relationship, NULL},
-        {0},
-    };
-    package *package = &document->package;
-    const uint32_t relationships = package_find(package, "_rels/.rels");
-    if (relationships != NO_ENTRY && !xml_read(package, relationships, rules, document, NULL) &&
-        !document_forgive(document, "the model is looked for by its name"))
-        return false;
-    if (document->root == NO_ENTRY)
-        document->root = package_find(package, "3D/3dmodel.model");
-    if (document->root == NO_ENTRY)
-        document->root = package_find_ending(package, ".model", 0);
-    return true;
 }
 
 static bool explain_emptiness(const document *document)
@@ -535,26 +619,15 @@ static bool explain_emptiness(const document *document)
     return reader_fail(reader, TUMBLE_ERROR_FORMAT, "has no geometry");
 }
 
-static bool read_document(document *document)
-{
-    if (!find_root(document))
-        return false;
-    if (document->root == NO_ENTRY)
-        return explain_emptiness(document);
-    if (!model_files_read(document))
-        return false;
-    document_index(document);
-    metadata *metadata = &document->reader->scene->metadata;
-    metadata->frame = (file_frame){.up = {0, 0, 1}, .unit = document->unit};
-    return slicer_read_settings(document) && assemble_scene(document) &&
-           (metadata->part_names.count || explain_emptiness(document));
-}
-
 bool three_mf_read(reader *reader)
 {
-    document document = {.reader = reader, .root = NO_ENTRY};
-    const bool is_read =
-        package_open(&document.package, reader, &reader->source) && read_document(&document);
+    document document = {.reader = reader};
+    reader->scene->metadata.frame.up = (vector){0, 0, 1};
+    const bool is_read = package_open(&document.package, reader, &reader->source) &&
+                         document_read(&document) &&
+                         (document.root == NO_ENTRY ||
+                          (slicer_read_settings(&document) && assemble_scene(&document))) &&
+                         (reader->scene->metadata.part_names.count || explain_emptiness(&document));
     document_free(&document);
     return is_read;
 }

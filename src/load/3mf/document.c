@@ -1,43 +1,79 @@
+// Reads a package's model files: the core specification, with the materials, production and beam
+// lattice extensions.
 #include "load/3mf/document.h"
 
-#include "load/3mf/painting.h"
-#include "load/3mf/xml.h"
-#include "os/memory.h"
+#include "base/text.h"
+#include "math/color.h"
 #include "os/path.h"
 
-#include <SDL_stdinc.h>
-#include <stdlib.h>
+#include <assert.h>
+#include <stdio.h>
 #include <string.h>
 
-void *document_push(document *document, array *array, size_t size)
-{
-    void *item = array_push(array, size);
-    if (!item)
-        reader_out_of_memory(document->reader);
-    return item ? memset(item, 0, size) : NULL;
-}
+// The document
 
-const char *document_keep(document *document, const char *text)
+bool document_keep(document *document, const char *text, const char **kept)
 {
     string_list *strings = &document->strings;
-    if (string_list_add(strings, text, strnlen(text, PATH_SIZE - 1)))
-        return strings->items[strings->count - 1];
-    reader_out_of_memory(document->reader);
-    return NULL;
+    if (!*text)
+        return true;
+    if (!string_list_add(strings, text, strnlen(text, PATH_SIZE - 1)))
+        return reader_out_of_memory(document->reader);
+    *kept = strings->items[strings->count - 1];
+    return true;
 }
 
-bool document_forgive(document *document, const char *consequence)
+bool document_add_paint(document *document, object *object, paint paint, const char *code)
 {
-    const reader *reader = document->reader;
-    tumble_error *error = reader->error;
-    if (error->status != TUMBLE_ERROR_FORMAT)
-        return false;
-    // The warning will start with the path, as the message does.
-    const size_t skipped = strnlen(error->message, strlen(reader->source.path) + 2);
-    WARN(document, TUMBLE_WARNING_UNREADABLE_FILE, "%.600s; %s", error->message + skipped,
-         consequence);
-    *error = (tumble_error){0};
+    if (object->paints.count == 0)
+        object->paints.first = document->paints.count;
+    assert(object->paints.first + object->paints.count == document->paints.count);
+    const size_t size = strlen(code) + 1;
+    paint.code = document->paint_codes.count;
+    if (!LIST_APPEND(document->paint_codes, code, size) || !LIST_ADD(document->paints, paint))
+        return reader_out_of_memory(document->reader);
+    object->paints.count++;
     return true;
+}
+
+uint32_t parse_hex_color(const char *text, uint32_t fallback)
+{
+    text += strspn(text, " \"");
+    text += *text == '#';
+    uint32_t value = 0, length = 0;
+    for (; length < 8 && hex_digit(text[length]) >= 0; length++)
+        value = value << 4 | (uint32_t)hex_digit(text[length]);
+    return length == 6 ? COLOR_OPAQUE | value : length == 8 ? value >> 8 | value << 24 : fallback;
+}
+
+static int64_t read_entry(void *stream, char *bytes, size_t size)
+{
+    return entry_read(stream, bytes, size);
+}
+
+static bool fail_in_entry(void *stream)
+{
+    return entry_fail(stream);
+}
+
+bool document_read_xml(document *document, uint32_t entry, const xml_rule *rules, void *context,
+                       double progress_start, double progress_end)
+{
+    entry_stream stream;
+    if (!entry_open(&stream, &document->package, entry))
+        return false;
+    const xml_input input = {.reader = document->reader,
+                             .name = package_name(&document->package, entry),
+                             .size = stream.size,
+                             .read = read_entry,
+                             .fail = fail_in_entry,
+                             .context = &stream,
+                             .reads_ahead = true,
+                             .progress_start = progress_start,
+                             .progress_end = progress_end};
+    const bool is_read = xml_read(&input, rules, context);
+    entry_close(&stream);
+    return is_read;
 }
 
 // Objects and groups both start with their keys.
@@ -47,74 +83,71 @@ static int compare_keys(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-void document_index(document *document)
+static void *find(void *items, size_t count, size_t size, resource_key key)
 {
-    if (document->objects.count)
-        qsort(document->objects.items, document->objects.count, sizeof(object), compare_keys);
-    if (document->groups.count)
-        qsort(document->groups.items, document->groups.count, sizeof(group), compare_keys);
-}
-
-static void *find(const array *array, size_t size, resource_key key)
-{
-    return array->count ? bsearch(&key, array->items, array->count, size, compare_keys) : NULL;
+    return count ? bsearch(&key, items, count, size, compare_keys) : NULL;
 }
 
 object *document_object(const document *document, resource_key key)
 {
-    return find(&document->objects, sizeof(object), key);
+    return find(document->objects.items, document->objects.count, sizeof(object), key);
 }
 
 const group *document_group(const document *document, resource_key key)
 {
-    return find(&document->groups, sizeof(group), key);
+    return find(document->groups.items, document->groups.count, sizeof(group), key);
 }
 
 void object_free_geometry(object *object)
 {
-    array_free(&object->positions);
+    LIST_FREE(object->positions);
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
-        array_free(&object->elements[kind].corners);
-        array_free(&object->elements[kind].properties);
+        LIST_FREE(object->elements[kind].corners);
+        LIST_FREE(object->elements[kind].properties);
     }
 }
 
 void document_free(document *document)
 {
     for (size_t i = 0; i < document->objects.count; i++)
-        object_free_geometry((object *)document->objects.items + i);
-    array_free(&document->objects);
-    array_free(&document->groups);
-    array_free(&document->items);
-    array_free(&document->components);
-    array_free(&document->volumes);
-    array_free(&document->properties);
-    array_free(&document->numbers);
+        object_free_geometry(&document->objects.items[i]);
+    void *const lists[] = {
+        document->objects.items,    document->groups.items,  document->items.items,
+        document->components.items, document->volumes.items, document->properties.items,
+        document->numbers.items,    document->paints.items,  document->paint_codes.items};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        free(lists[i]);
     string_list_free(&document->strings);
     package_close(&document->package);
 }
 
-// The core specification, with the materials, production and beam lattice extensions.
+// Objects and their meshes
 
 // Of the file's progress; building its meshes is the rest.
 #define PARSING_SHARE 0.8
 
 typedef struct parser {
     document *document;
-    uint32_t entry;
-    array entries;   // Those to be read, in order.
-    bool *is_listed; // For each of the package's.
+    uint32_t entry;            // The model file being read.
+    LIST_OF(uint32_t) entries; // The model files to be read, in order.
+    bool *is_listed;           // For each of the package's entries.
 
-    // The last of the document's, while their elements are open.
+    // These describe the elements that are open.
     object *object;
     group *group;
-    property_reference lattice;
+    property_reference lattice_property;
     double shortest_beam;
+    volume_role operand_role;
     char setting[64];
 
-    size_t mixed_triangle_count, beam_count;
-    bool has_display_properties;
+    bool has_beams, has_display_properties;
 } parser;
+
+// The triangles are not the whole solid, so no volume can be given.
+static void mark_shape_partial(const parser *parser)
+{
+    parser->document->reader->scene->metadata.is_shape_partial = true;
+}
 
 static bool is_understood(const char *namespace)
 {
@@ -126,66 +159,67 @@ static bool is_understood(const char *namespace)
     return false;
 }
 
-static void check_extensions(parser *parser, attribute_list attributes)
+static void check_extensions(parser *parser, const xml_tag *tag)
 {
-    const char *prefixes = attribute_text(attributes, "requiredextensions");
+    const char *prefixes = xml_attribute(tag, "requiredextensions");
     for (int count = 0; count < 16 && *(prefixes += strspn(prefixes, " ")); count++) {
         const size_t length = strcspn(prefixes, " ");
         char name[64];
-        SDL_snprintf(name, sizeof name, "xmlns:%.*s", (int)SDL_min(length, sizeof name), prefixes);
-        const char *namespace = attribute_text(attributes, name);
-        if (*namespace && !is_understood(namespace))
+        snprintf(name, sizeof name, "xmlns:%.*s", (int)MIN(length, 50), prefixes);
+        const char *namespace = xml_attribute(tag, name);
+        if (*namespace && !is_understood(namespace)) {
             WARN(parser->document, TUMBLE_WARNING_UNSUPPORTED,
                  "it needs the extension %.200s, which is not read; the shape may be wrong",
                  namespace);
+            mark_shape_partial(parser);
+        }
         prefixes += length;
     }
 }
 
-static bool start_model(void *context, attribute_list attributes)
+static bool start_model(void *context, const xml_tag *tag)
 {
     parser *parser = context;
     document *document = parser->document;
     if (parser->entry != document->root)
         return true;
-    const char *name = attribute_text(attributes, "unit");
-    document->unit = *name ? TUMBLE_UNIT_NONE : TUMBLE_UNIT_MILLIMETER;
+    const char *name = xml_attribute(tag, "unit");
+    tumble_unit *stated = &document->reader->scene->metadata.frame.unit;
+    *stated = *name ? TUMBLE_UNIT_NONE : TUMBLE_UNIT_MILLIMETER;
     for (tumble_unit unit = TUMBLE_UNIT_MICRON; unit <= TUMBLE_UNIT_FOOT; unit++)
-        if (SDL_strcasecmp(name, tumble_unit_name(unit)) == 0)
-            document->unit = unit;
-    check_extensions(parser, attributes);
+        if (text_equals_caseless(name, tumble_unit_name(unit)))
+            *stated = unit;
+    check_extensions(parser, tag);
     return true;
 }
 
-static bool start_object(void *context, attribute_list attributes)
+static bool start_object(void *context, const xml_tag *tag)
 {
     parser *parser = context;
     document *document = parser->document;
-    object *object = parser->object = document_push(document, &document->objects, sizeof *object);
-    if (!object)
+    const object added = {.key = resource_key_of(parser->entry, xml_index(tag, "id")),
+                          .group = xml_index(tag, "pid"),
+                          .index = xml_index(tag, "pindex"),
+                          .components.first = document->components.count};
+    if (!DOCUMENT_ADD(document, objects, added))
         return false;
-    object->key = resource_key_of(parser->entry, attribute_index(attributes, "id"));
-    object->group = attribute_index(attributes, "pid");
-    object->index = attribute_index(attributes, "pindex");
-    object->components.first = document->components.count;
-    const char *name = attribute_text(attributes, "name");
-    name = *name ? name : attribute_text(attributes, "partnumber");
-    if (*name)
-        object->settings.name = document_keep(document, name);
-    return !*name || object->settings.name;
+    parser->object = &document->objects.items[document->objects.count - 1];
+    const char *name = xml_attribute(tag, "name");
+    return document_keep(document, *name ? name : xml_attribute(tag, "partnumber"),
+                         &parser->object->settings.name);
 }
 
-static bool add_vertex(void *context, attribute_list attributes)
+static bool add_vertex(void *context, const xml_tag *tag)
 {
     const parser *parser = context;
-    double *position = array_push(&parser->object->positions, sizeof(double[3]));
+    double(*position)[3] = LIST_PUSH(parser->object->positions);
     if (!position)
         return reader_out_of_memory(parser->document->reader);
-    position[0] = position[1] = position[2] = NAN;
-    for (; *attributes; attributes += 2) {
-        const unsigned axis = (unsigned)(attributes[0][0] - 'x');
-        if (axis < 3 && !attributes[0][1])
-            position[axis] = parse_number(attributes[1]);
+    (*position)[0] = (*position)[1] = (*position)[2] = NAN;
+    for (const char *const *pair = tag->attributes; *pair; pair += 2) {
+        const unsigned axis = (unsigned)(pair[0][0] - 'x');
+        if (axis < 3 && !pair[0][1])
+            (*position)[axis] = xml_parse_number(pair[1]);
     }
     return true;
 }
@@ -194,25 +228,25 @@ static bool add_vertex(void *context, attribute_list attributes)
 typedef struct element {
     uint32_t corners[3];
     property_reference property;
-    const char *paint;
+    const char *const *paint; // The attribute's name and value, or NULL.
 } element;
 
-// There are millions of these, so their attributes are gone through only once.
-static inline element parse_element(attribute_list attributes)
+// A mesh has millions of elements, so their attributes are gone through only once.
+static inline element parse_element(const xml_tag *tag)
 {
-    element element = {{NO_ID, NO_ID, NO_ID}, {NO_ID, {NO_ID, NO_ID, NO_ID}}, NULL};
-    for (; *attributes; attributes += 2) {
-        const char *name = attributes[0];
+    element element = {{NO_ID, NO_ID, NO_ID}, NO_PROPERTY, NULL};
+    for (const char *const *pair = tag->attributes; *pair; pair += 2) {
+        const char *name = pair[0];
         const unsigned corner = (unsigned)(name[1] - '1');
         if (name[0] == 'v' && corner < 3 && !name[2])
-            element.corners[corner] = parse_index(attributes[1]);
+            element.corners[corner] = xml_parse_index(pair[1]);
         else if (name[0] == 'p' && corner < 3 && !name[2])
-            element.property.indices[corner] = parse_index(attributes[1]);
+            element.property.indices[corner] = xml_parse_index(pair[1]);
         else if (strcmp(name, "pid") == 0)
-            element.property.group = parse_index(attributes[1]);
+            element.property.group = xml_parse_index(pair[1]);
         else if (strcmp(name, "paint_color") == 0 ||
-                 strcmp(local_name(name), "mmu_segmentation") == 0)
-            element.paint = attributes[1];
+                 strcmp(xml_local_name(name), "mmu_segmentation") == 0)
+            element.paint = pair;
     }
     return element;
 }
@@ -220,372 +254,352 @@ static inline element parse_element(attribute_list attributes)
 static inline bool add_element(const parser *parser, element_kind kind, const element *element)
 {
     element_list *list = &parser->object->elements[kind];
-    const size_t size = corner_count(kind) * sizeof(uint32_t);
-    uint32_t *corners = array_push(&list->corners, size);
-    if (!corners)
-        return reader_out_of_memory(parser->document->reader);
-    memcpy(corners, element->corners, size);
-    if (element->property.group == NO_ID && element->property.indices[0] == NO_ID)
-        return true;
-    const size_t first = list->properties.count, count = list->corners.count;
-    if (!array_extend(&list->properties, count - first, sizeof(property_reference), 0))
-        return reader_out_of_memory(parser->document->reader);
-    property_reference *properties = list->properties.items;
-    for (size_t i = first; i + 1 < count; i++)
-        properties[i] = (property_reference){NO_ID, {NO_ID, NO_ID, NO_ID}};
-    properties[count - 1] = element->property;
-    return true;
+    bool has_memory = LIST_APPEND(list->corners, element->corners, 1);
+    if (element->property.group != NO_ID || element->property.indices[0] != NO_ID) {
+        while (has_memory && list->properties.count + 1 < list->corners.count)
+            has_memory = LIST_ADD(list->properties, NO_PROPERTY);
+        has_memory = has_memory && LIST_ADD(list->properties, element->property);
+    }
+    return has_memory || reader_out_of_memory(parser->document->reader);
 }
 
-static bool add_triangle(void *context, attribute_list attributes)
+static bool add_triangle(void *context, const xml_tag *tag)
 {
-    parser *parser = context;
-    element triangle = parse_element(attributes);
+    const parser *parser = context;
+    const element triangle = parse_element(tag);
     if (triangle.paint) {
-        const painting painting = painting_decode(triangle.paint);
-        parser->mixed_triangle_count += painting.is_mixed;
-        if (painting.filament)
-            triangle.property = (property_reference){PAINTED, {painting.filament, NO_ID, NO_ID}};
+        const paint paint = {(uint32_t)parser->object->elements[TRIANGLES].corners.count,
+                             .is_bambu = strcmp(triangle.paint[0], "paint_color") == 0};
+        if (!document_add_paint(parser->document, parser->object, paint, triangle.paint[1]))
+            return false;
     }
     return add_element(parser, TRIANGLES, &triangle);
 }
 
-static bool start_lattice(void *context, attribute_list attributes)
+static bool start_lattice(void *context, const xml_tag *tag)
 {
     parser *parser = context;
-    parser->lattice = (property_reference){attribute_index(attributes, "pid"),
-                                           {attribute_index(attributes, "pindex")}};
-    parser->shortest_beam = parse_number(attribute_text(attributes, "minlength"));
+    parser->lattice_property =
+        (property_reference){xml_index(tag, "pid"), {xml_index(tag, "pindex")}};
+    parser->shortest_beam = xml_parse_number(xml_attribute(tag, "minlength"));
     return true;
 }
 
-static bool add_beam(void *context, attribute_list attributes)
+static bool add_beam(void *context, const xml_tag *tag)
 {
     parser *parser = context;
-    element beam = parse_element(attributes);
-    const array *positions = &parser->object->positions;
-    const double(*at)[3] = positions->items;
-    if (beam.corners[0] < positions->count && beam.corners[1] < positions->count &&
-        vector_length(vector_subtract(vector_from(at[beam.corners[0]]),
-                                      vector_from(at[beam.corners[1]]))) < parser->shortest_beam)
+    element beam = parse_element(tag);
+    double(*positions)[3] = parser->object->positions.items;
+    const uint32_t from = beam.corners[0], to = beam.corners[2] = beam.corners[1];
+    if (MAX(from, to) < parser->object->positions.count &&
+        vector_length(vector_subtract(vector_from(positions[from]), vector_from(positions[to]))) <
+            parser->shortest_beam)
         return true;
     if (beam.property.group == NO_ID)
-        beam.property.group = parser->lattice.group;
+        beam.property.group = parser->lattice_property.group;
     if (beam.property.indices[0] == NO_ID)
-        beam.property.indices[0] = parser->lattice.indices[0];
+        beam.property.indices[0] = parser->lattice_property.indices[0];
     beam.property.indices[2] = beam.property.indices[1];
-    parser->beam_count++;
+    parser->has_beams = true;
     return add_element(parser, LINES, &beam);
 }
+
+// Components and build items
 
 static bool list_entry(parser *parser, uint32_t entry)
 {
     if (parser->is_listed[entry])
         return true;
     parser->is_listed[entry] = true;
-    uint32_t *listed = document_push(parser->document, &parser->entries, sizeof *listed);
-    if (listed)
-        *listed = entry;
-    return listed;
+    return LIST_ADD(parser->entries, entry) || reader_out_of_memory(parser->document->reader);
 }
 
-static bool add_placement(parser *parser, array *placements, attribute_list attributes)
+// 3MF multiplies row vectors, so each of its four rows is a column of the result.
+static affine parse_transform(document *document, const char *text)
 {
+    double rows[4][3];
+    const char *rest = text;
+    for (int i = 0; i < 12; i++) {
+        rows[i / 3][i % 3] = xml_next_number(&rest);
+        if (isfinite(rows[i / 3][i % 3]))
+            continue;
+        if (text[strspn(text, " ")])
+            WARN(document, TUMBLE_WARNING_SYNTAX,
+                 "the transform '%.200s' is not twelve numbers; it is left out", text);
+        return affine_identity();
+    }
+    return (affine){vector_from(rows[0]), vector_from(rows[1]), vector_from(rows[2]),
+                    vector_from(rows[3])};
+}
+
+enum { AS_ITEM, AS_COMPONENT, AS_OPERAND };
+
+static bool add_placement(void *context, const xml_tag *tag)
+{
+    parser *parser = context;
     document *document = parser->document;
-    const char *path = attribute_text(attributes, "path");
+    if (tag->variant == AS_ITEM && parser->entry != document->root)
+        return true;
+    const char *path = xml_attribute(tag, "path");
     const uint32_t entry = *path ? package_find(&document->package, path) : parser->entry;
     if (entry == NO_ENTRY) {
-        WARN(parser->document, TUMBLE_WARNING_MISSING_FILE,
+        WARN(document, TUMBLE_WARNING_MISSING_FILE,
              "the package lacks %.300s; its object is left out", path);
         return true;
     }
-    placement *placement = document_push(document, placements, sizeof *placement);
-    if (!placement)
-        return false;
-    placement->object = resource_key_of(entry, attribute_index(attributes, "objectid"));
-    const char *transform = attribute_text(attributes, "transform");
-    if (!parse_transform(&placement->transform, transform))
-        WARN(parser->document, TUMBLE_WARNING_SYNTAX,
-             "the transform '%.200s' is not twelve numbers; it is left out", transform);
-    return list_entry(parser, entry);
+    const placement added = {
+        .object = resource_key_of(entry, xml_index(tag, "objectid")),
+        .transform = parse_transform(document, xml_attribute(tag, "transform")),
+        .role = tag->variant == AS_OPERAND ? parser->operand_role : VOLUME_SOLID};
+    if (tag->variant == AS_ITEM)
+        return DOCUMENT_ADD(document, items, added) && list_entry(parser, entry);
+    parser->object->components.count++;
+    return DOCUMENT_ADD(document, components, added) && list_entry(parser, entry);
 }
 
-static bool add_component(void *context, attribute_list attributes)
+// The operation is not carried out. A union's operands are drawn as solids, and others as ghosts.
+static bool start_boolean_shape(void *context, const xml_tag *tag)
 {
     parser *parser = context;
-    array *components = &parser->document->components;
-    const bool is_added = add_placement(parser, components, attributes);
-    parser->object->components.count = components->count - parser->object->components.first;
-    return is_added;
-}
-
-static bool add_item(void *context, attribute_list attributes)
-{
-    parser *parser = context;
-    return parser->entry != parser->document->root ||
-           add_placement(parser, &parser->document->items, attributes);
+    const char *operation = xml_attribute(tag, "operation");
+    parser->operand_role =
+        !*operation || strcmp(operation, "union") == 0 ? VOLUME_SOLID : VOLUME_NEGATIVE;
+    mark_shape_partial(parser);
+    return add_placement(context, tag);
 }
 
 // Cura keeps an object's settings as its metadata, and older versions as `setting` elements.
-static bool start_setting(void *context, attribute_list attributes)
+static bool start_setting(void *context, const xml_tag *tag)
 {
     parser *parser = context;
-    const char *name = attribute_text(attributes, "name");
-    SDL_strlcpy(parser->setting, local_name(*name ? name : attribute_text(attributes, "key")),
-                sizeof parser->setting);
+    const char *name = xml_attribute(tag, "name");
+    snprintf(parser->setting, sizeof parser->setting, "%.63s",
+             xml_local_name(*name ? name : xml_attribute(tag, "key")));
     return true;
 }
 
-static bool end_setting(void *context, const char *text)
+static bool end_setting(void *context, const xml_tag *tag)
 {
     const parser *parser = context;
     static const char *const modifiers[] = {"anti_overhang_mesh", "cutting_mesh", "infill_mesh"};
     for (size_t i = 0; i < COUNT_OF(modifiers); i++)
-        if (strcmp(parser->setting, modifiers[i]) == 0 && SDL_strncasecmp(text, "true", 4) == 0)
+        if (strcmp(parser->setting, modifiers[i]) == 0 && text_starts_caseless(tag->text, "true"))
             parser->object->settings.role = VOLUME_MODIFIER;
-    if (strcmp(parser->setting, "extruder_nr") == 0 && parse_index(text) < MAX_FILAMENTS)
-        parser->object->settings.filament = parse_index(text) + 1;
+    if (strcmp(parser->setting, "extruder_nr") == 0 && xml_parse_index(tag->text) < MAX_FILAMENTS)
+        parser->object->settings.filament = xml_parse_index(tag->text) + 1;
     return true;
 }
 
-static group *start_group(parser *parser, group_kind kind, attribute_list attributes)
-{
-    document *document = parser->document;
-    group *group = parser->group = document_push(document, &document->groups, sizeof *group);
-    if (group)
-        *group =
-            (struct group){.key = resource_key_of(parser->entry, attribute_index(attributes, "id")),
-                           .kind = kind,
-                           .properties.first = document->properties.count};
-    parser->has_display_properties |= *attribute_text(attributes, "displaypropertiesid") != 0;
-    return group;
-}
-
-static property *add_property(const parser *parser)
-{
-    parser->group->properties.count++;
-    return document_push(parser->document, &parser->document->properties, sizeof(property));
-}
+// Groups of properties
 
 static bool add_numbers(document *document, span *numbers, const char *text)
 {
     *numbers = (span){.first = document->numbers.count};
-    for (double value; (value = next_number(&text)) >= 0; numbers->count++) {
-        double *added = document_push(document, &document->numbers, sizeof *added);
-        if (!added)
+    for (double value; (value = xml_next_number(&text)) >= 0; numbers->count++)
+        if (!DOCUMENT_ADD(document, numbers, fmin(value, NO_ID)))
             return false;
-        *added = fmin(value, NO_ID);
-    }
     return true;
 }
 
-static bool start_base_materials(void *context, attribute_list attributes)
+static bool describe_texture(document *document, group *texture, const xml_tag *tag)
 {
-    return start_group(context, BASE_MATERIALS, attributes);
-}
-
-static bool add_base_material(void *context, attribute_list attributes)
-{
-    const parser *parser = context;
-    property *base = add_property(parser);
-    if (!base)
-        return false;
-    // SolidWorks writes an alpha of zero, and no material is meant to be invisible.
-    if (!parse_color(&base->color, attribute_text(attributes, "displaycolor")))
-        base->color = DEFAULT_COLOR;
-    else if (base->color >> 24 == 0)
-        base->color |= 0xff000000;
-    base->name = document_keep(parser->document, attribute_text(attributes, "name"));
-    return base->name;
-}
-
-static bool start_colors(void *context, attribute_list attributes)
-{
-    return start_group(context, COLORS, attributes);
-}
-
-static bool add_color(void *context, attribute_list attributes)
-{
-    property *color = add_property(context);
-    if (color && !parse_color(&color->color, attribute_text(attributes, "color")))
-        color->color = DEFAULT_COLOR;
-    return color;
-}
-
-static bool add_texture(void *context, attribute_list attributes)
-{
-    parser *parser = context;
-    group *texture = start_group(parser, TEXTURE, attributes);
-    if (!texture)
-        return false;
     texture->map = material_default().maps[MAP_BASE_COLOR];
-    texture->map.is_nearest = strcmp(attribute_text(attributes, "filter"), "nearest") == 0;
+    texture->map.is_nearest = strcmp(xml_attribute(tag, "filter"), "nearest") == 0;
     for (int axis = 0; axis < 2; axis++) {
-        const char *style = attribute_text(attributes, axis ? "tilestylev" : "tilestyleu");
+        const char *style = xml_attribute(tag, axis ? "tilestylev" : "tilestyleu");
         texture->is_decal[axis] = strcmp(style, "none") == 0;
         if (texture->is_decal[axis] || strcmp(style, "clamp") == 0)
             texture->map.wrap[axis] = WRAP_CLAMP;
         else if (strcmp(style, "mirror") == 0)
             texture->map.wrap[axis] = WRAP_MIRROR;
     }
-    texture->path = document_keep(parser->document, attribute_text(attributes, "path"));
-    return texture->path;
+    texture->path = "";
+    return document_keep(document, xml_attribute(tag, "path"), &texture->path);
 }
 
-static bool start_texcoords(void *context, attribute_list attributes)
+static bool describe_layers(document *document, group *group, const xml_tag *tag)
 {
-    group *group = start_group(context, TEXTURE_COORDINATES, attributes);
-    if (group)
-        group->source_id = attribute_index(attributes, "texid");
-    return group;
-}
-
-static bool add_texcoord(void *context, attribute_list attributes)
-{
-    property *added = add_property(context);
-    for (int axis = 0; added && axis < 2; axis++) {
-        const double value = parse_number(attribute_text(attributes, axis ? "v" : "u"));
-        added->texcoord[axis] = fabs(value) < MESH_MAX_COORDINATE ? (float)value : NAN;
-    }
-    return added;
-}
-
-static bool start_composites(void *context, attribute_list attributes)
-{
-    parser *parser = context;
-    group *group = start_group(parser, COMPOSITES, attributes);
-    if (!group)
-        return false;
-    group->source_id = attribute_index(attributes, "matid");
-    return add_numbers(parser->document, &group->members, attribute_text(attributes, "matindices"));
-}
-
-static bool add_composite(void *context, attribute_list attributes)
-{
-    const parser *parser = context;
-    property *added = add_property(parser);
-    return added &&
-           add_numbers(parser->document, &added->numbers, attribute_text(attributes, "values"));
-}
-
-static bool start_multiproperties(void *context, attribute_list attributes)
-{
-    parser *parser = context;
-    group *group = start_group(parser, MULTIPROPERTIES, attributes);
-    if (!group)
-        return false;
     // The first layer has nothing to be blended with, and so no method.
-    const char *methods = attribute_text(attributes, "blendmethods");
+    const char *methods = xml_attribute(tag, "blendmethods");
     for (uint32_t layer = 1; layer < 32 && *(methods += strspn(methods, " ")); layer++) {
         group->multiplied_layers |= (uint32_t)(strncmp(methods, "multiply", 8) == 0) << layer;
         methods += strcspn(methods, " ");
     }
-    return add_numbers(parser->document, &group->members, attribute_text(attributes, "pids"));
+    return add_numbers(document, &group->members, xml_attribute(tag, "pids"));
 }
 
-static bool add_multiproperty(void *context, attribute_list attributes)
+// The variant is a group_kind.
+static bool start_group(void *context, const xml_tag *tag)
+{
+    parser *parser = context;
+    document *document = parser->document;
+    const group added = {.key = resource_key_of(parser->entry, xml_index(tag, "id")),
+                         .kind = (group_kind)tag->variant,
+                         .properties.first = document->properties.count,
+                         .source_id =
+                             xml_index(tag, tag->variant == COMPOSITES ? "matid" : "texid")};
+    if (!DOCUMENT_ADD(document, groups, added))
+        return false;
+    group *group = parser->group = &document->groups.items[document->groups.count - 1];
+    parser->has_display_properties |= *xml_attribute(tag, "displaypropertiesid") != 0;
+    if (group->kind == TEXTURE)
+        return describe_texture(document, group, tag);
+    if (group->kind == MULTIPROPERTIES)
+        return describe_layers(document, group, tag);
+    return add_numbers(document, &group->members, xml_attribute(tag, "matindices"));
+}
+
+static bool add_property(void *context, const xml_tag *tag)
 {
     const parser *parser = context;
-    property *added = add_property(parser);
-    return added &&
-           add_numbers(parser->document, &added->numbers, attribute_text(attributes, "pindices"));
+    document *document = parser->document;
+    property added = {.name = ""};
+    bool is_read = true;
+    switch (parser->group->kind) {
+    case BASE_MATERIALS:
+        added.color = parse_hex_color(xml_attribute(tag, "displaycolor"), DEFAULT_COLOR);
+        // SolidWorks writes an alpha of zero, and no material is meant to be invisible.
+        added.color |= added.color >> 24 ? 0 : COLOR_OPAQUE;
+        is_read = document_keep(document, xml_attribute(tag, "name"), &added.name);
+        break;
+    case COLORS:
+        added.color = parse_hex_color(xml_attribute(tag, "color"), DEFAULT_COLOR);
+        break;
+    case TEXTURE_COORDINATES:
+        for (int axis = 0; axis < 2; axis++) {
+            const double value = xml_parse_number(xml_attribute(tag, axis ? "v" : "u"));
+            added.texcoord[axis] = fabs(value) < MESH_MAX_COORDINATE ? (float)value : NAN;
+        }
+        break;
+    default:
+        is_read = add_numbers(
+            document, &added.numbers,
+            xml_attribute(tag, parser->group->kind == COMPOSITES ? "values" : "pindices"));
+    }
+    parser->group->properties.count++;
+    return is_read && DOCUMENT_ADD(document, properties, added);
 }
 
+// The model files
+
+// clang-format off
 enum {
-    TOP,
-    LEAF,
-    MODEL,
-    RESOURCES,
-    BUILD,
-    OBJECT,
-    MESH,
-    VERTEX_LIST,
-    TRIANGLE_LIST,
-    LATTICE,
-    BEAM_LIST,
-    COMPONENT_LIST,
-    SETTING_LIST,
-    BASE_LIST,
-    COLOR_LIST,
-    TEXCOORD_LIST,
-    COMPOSITE_LIST,
-    MULTI_LIST,
+    TOP, LEAF, MODEL, RESOURCES, BUILD, OBJECT, MESH, VERTEX_LIST, TRIANGLE_LIST, LATTICE, BEAM_LIST,
+    COMPONENT_LIST, OPERAND_LIST, SETTING_LIST, PROPERTY_LIST,
 };
+// clang-format on
 
-static const xml_rule rules[] = {
-    {TOP, "model", MODEL, start_model, NULL},
-    {MODEL, "resources", RESOURCES, NULL, NULL},
-    {MODEL, "build", BUILD, NULL, NULL},
-    {BUILD, "item", LEAF, add_item, NULL},
+static const xml_rule model_rules[] = {
+    {TOP, "model", MODEL, .start = start_model},
+    {MODEL, "resources", .kind = RESOURCES},
+    {MODEL, "build", .kind = BUILD},
+    {BUILD, "item", LEAF, add_placement, .variant = AS_ITEM},
 
-    {RESOURCES, "object", OBJECT, start_object, NULL},
-    {OBJECT, "mesh", MESH, NULL, NULL},
-    {MESH, "vertices", VERTEX_LIST, NULL, NULL},
-    {VERTEX_LIST, "vertex", LEAF, add_vertex, NULL},
-    {MESH, "triangles", TRIANGLE_LIST, NULL, NULL},
-    {TRIANGLE_LIST, "triangle", LEAF, add_triangle, NULL},
-    {MESH, "beamlattice", LATTICE, start_lattice, NULL},
-    {LATTICE, "beams", BEAM_LIST, NULL, NULL},
-    {BEAM_LIST, "beam", LEAF, add_beam, NULL},
-    {OBJECT, "components", COMPONENT_LIST, NULL, NULL},
-    {COMPONENT_LIST, "component", LEAF, add_component, NULL},
-    {OBJECT, "metadatagroup", SETTING_LIST, NULL, NULL},
-    {OBJECT, "settings", SETTING_LIST, NULL, NULL},
-    {SETTING_LIST, "metadata", LEAF, start_setting, end_setting},
-    {SETTING_LIST, "setting", LEAF, start_setting, end_setting},
-    // Of two extensions that are not read, the shape that they start from is still shown.
-    {OBJECT, "displacementmesh", MESH, NULL, NULL},
-    {OBJECT, "booleanshape", LEAF, add_component, NULL},
+    {RESOURCES, "object", OBJECT, .start = start_object},
+    {OBJECT, "mesh", .kind = MESH},
+    {OBJECT, "displacementmesh", .kind = MESH}, // Only the surface that is displaced is read.
+    {MESH, "vertices", .kind = VERTEX_LIST},
+    {VERTEX_LIST, "vertex", LEAF, .start = add_vertex},
+    {MESH, "triangles", .kind = TRIANGLE_LIST},
+    {TRIANGLE_LIST, "triangle", LEAF, .start = add_triangle},
+    {MESH, "beamlattice", LATTICE, .start = start_lattice},
+    {LATTICE, "beams", .kind = BEAM_LIST},
+    {BEAM_LIST, "beam", LEAF, .start = add_beam},
+    {OBJECT, "components", .kind = COMPONENT_LIST},
+    {COMPONENT_LIST, "component", LEAF, add_placement, .variant = AS_COMPONENT},
+    {OBJECT, "booleanshape", OPERAND_LIST, start_boolean_shape, .variant = AS_COMPONENT},
+    {OPERAND_LIST, "boolean", LEAF, add_placement, .variant = AS_OPERAND},
+    {OBJECT, "metadatagroup", .kind = SETTING_LIST},
+    {OBJECT, "settings", .kind = SETTING_LIST},
+    {SETTING_LIST, "metadata", LEAF, start_setting, .end = end_setting},
+    {SETTING_LIST, "setting", LEAF, start_setting, .end = end_setting},
 
-    {RESOURCES, "basematerials", BASE_LIST, start_base_materials, NULL},
-    {BASE_LIST, "base", LEAF, add_base_material, NULL},
-    {RESOURCES, "colorgroup", COLOR_LIST, start_colors, NULL},
-    {COLOR_LIST, "color", LEAF, add_color, NULL},
-    {RESOURCES, "texture2d", LEAF, add_texture, NULL},
-    {RESOURCES, "texture2dgroup", TEXCOORD_LIST, start_texcoords, NULL},
-    {TEXCOORD_LIST, "tex2coord", LEAF, add_texcoord, NULL},
-    {RESOURCES, "compositematerials", COMPOSITE_LIST, start_composites, NULL},
-    {COMPOSITE_LIST, "composite", LEAF, add_composite, NULL},
-    {RESOURCES, "multiproperties", MULTI_LIST, start_multiproperties, NULL},
-    {MULTI_LIST, "multi", LEAF, add_multiproperty, NULL},
+    {RESOURCES, "basematerials", PROPERTY_LIST, start_group, .variant = BASE_MATERIALS},
+    {RESOURCES, "colorgroup", PROPERTY_LIST, start_group, .variant = COLORS},
+    {RESOURCES, "texture2dgroup", PROPERTY_LIST, start_group, .variant = TEXTURE_COORDINATES},
+    {RESOURCES, "compositematerials", PROPERTY_LIST, start_group, .variant = COMPOSITES},
+    {RESOURCES, "multiproperties", PROPERTY_LIST, start_group, .variant = MULTIPROPERTIES},
+    {RESOURCES, "texture2d", LEAF, start_group, .variant = TEXTURE},
+    {PROPERTY_LIST, "base", LEAF, .start = add_property},
+    {PROPERTY_LIST, "color", LEAF, .start = add_property},
+    {PROPERTY_LIST, "tex2coord", LEAF, .start = add_property},
+    {PROPERTY_LIST, "composite", LEAF, .start = add_property},
+    {PROPERTY_LIST, "multi", LEAF, .start = add_property},
     {0},
 };
 
-static void warn_of_what_is_simplified(parser *parser)
+static bool read_model_files(parser *parser)
 {
-    if (parser->beam_count)
-        WARN(parser->document, TUMBLE_WARNING_UNSUPPORTED,
-             "its beam lattice is drawn as lines, without thickness, balls or clipping");
-    if (parser->mixed_triangle_count)
-        WARN(parser->document, TUMBLE_WARNING_UNSUPPORTED,
-             "%zu painted triangle%s more than one filament; each shows the one that covers most "
-             "of it",
-             parser->mixed_triangle_count, parser->mixed_triangle_count == 1 ? " has" : "s have");
-    if (parser->has_display_properties)
-        WARN(parser->document, TUMBLE_WARNING_UNSUPPORTED,
-             "its display properties, such as metal or translucency, are not shown");
-}
-
-bool model_files_read(document *document)
-{
-    package *package = &document->package;
-    parser parser = {.document = document,
-                     .is_listed = memory_zeroed(package->entry_count, sizeof(bool))};
-    if (!parser.is_listed)
-        return reader_out_of_memory(document->reader);
-    bool is_read = list_entry(&parser, document->root);
+    document *document = parser->document;
+    if (!list_entry(parser, document->root))
+        return false;
     // Which files will be read is not known yet, so progress goes by the whole archive's bytes.
     const double scale = PARSING_SHARE / (double)document->reader->source.size;
-    double progress[2] = {0};
-    for (size_t i = 0; is_read && i < parser.entries.count; i++) {
-        parser.entry = ((const uint32_t *)parser.entries.items)[i];
-        progress[0] = progress[1];
-        progress[1] = fmin(progress[0] + scale * (double)package_packed_size(package, parser.entry),
-                           PARSING_SHARE);
-        is_read = xml_read(package, parser.entry, rules, &parser, progress);
+    double progress = 0;
+    for (size_t i = 0; i < parser->entries.count; i++) {
+        parser->entry = parser->entries.items[i];
+        const double start = progress;
+        progress += scale * (double)package_packed_size(&document->package, parser->entry);
+        progress = fmin(progress, PARSING_SHARE);
+        if (!document_read_xml(document, parser->entry, model_rules, parser, start, progress))
+            return false;
     }
-    warn_of_what_is_simplified(&parser);
-    array_free(&parser.entries);
+    if (parser->has_beams) {
+        WARN(document, TUMBLE_WARNING_UNSUPPORTED,
+             "its beam lattice is drawn as lines, without thickness, balls or clipping");
+        mark_shape_partial(parser);
+    }
+    if (parser->has_display_properties)
+        WARN(document, TUMBLE_WARNING_UNSUPPORTED,
+             "its display properties, such as metal or translucency, are not shown");
+    return reader_progress(document->reader, PARSING_SHARE);
+}
+
+static bool note_relationship(void *context, const xml_tag *tag)
+{
+    document *document = context;
+    const char *type = strrchr(xml_attribute(tag, "Type"), '/');
+    if (document->root == NO_ENTRY && type && strcmp(type, "/3dmodel") == 0)
+        document->root = package_find(&document->package, xml_attribute(tag, "Target"));
+    return true;
+}
+
+static bool find_root(document *document)
+{
+    enum { RELATIONSHIPS = LEAF + 1 };
+    static const xml_rule rules[] = {
+        {TOP, "Relationships", .kind = RELATIONSHIPS},
+        {RELATIONSHIPS, "Relationship", LEAF, .start = note_relationship},
+        {0},
+    };
+    const package *package = &document->package;
+    document->root = NO_ENTRY;
+    const uint32_t entry = package_find(package, "_rels/.rels");
+    if (entry != NO_ENTRY && !document_read_xml(document, entry, rules, document, 0, 0) &&
+        !reader_forgive(document->reader, "the model is looked for by its name"))
+        return false;
+    if (document->root == NO_ENTRY)
+        document->root = package_find(package, "3D/3dmodel.model");
+    if (document->root == NO_ENTRY)
+        document->root = package_find_ending(package, ".model", 0);
+    return true;
+}
+
+bool document_read(document *document)
+{
+    if (!find_root(document))
+        return false;
+    if (document->root == NO_ENTRY)
+        return true;
+    parser parser = {.document = document,
+                     .is_listed = memory_zeroed(document->package.entry_count, sizeof(bool))};
+    const bool is_read =
+        parser.is_listed ? read_model_files(&parser) : reader_out_of_memory(document->reader);
+    LIST_FREE(parser.entries);
     free(parser.is_listed);
-    return is_read && reader_progress(document->reader, PARSING_SHARE);
+    if (document->objects.count)
+        qsort(document->objects.items, document->objects.count, sizeof(object), compare_keys);
+    if (document->groups.count)
+        qsort(document->groups.items, document->groups.count, sizeof(group), compare_keys);
+    return is_read;
 }

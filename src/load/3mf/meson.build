@@ -1,4 +1,3 @@
-expat = dependency('expat', required: get_option('3mf'), include_type: 'system')
 if zip.found() and expat.found()
   features += '3mf'
   library_sources += files(
@@ -7,8 +6,6 @@ if zip.found() and expat.found()
     'painting.c',
     'properties.c',
     'slicer.c',
-    'xml.c',
   )
   library_arguments += '-DHAVE_3MF'
-  library_dependencies += expat
 endif

@@ -1,13 +1,28 @@
-// The filaments that a user of PrusaSlicer, Bambu Studio or OrcaSlicer painted on a triangle.
+// The filaments that a user of PrusaSlicer, Bambu Studio or OrcaSlicer painted on a mesh.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "load/3mf/document.h"
+#include "load/image/image.h"
 
-typedef struct painting {
-    uint32_t filament; // The one that covers most of it, from 1; 0 is unpainted.
-    bool is_mixed;     // There are others.
-} painting;
+// Whether the brush split the triangle into pieces, each with a filament of its own.
+bool paint_is_split(const document *document, const paint *paint);
 
-// From the `paint_color` or `mmu_segmentation` attribute. A damaged code is read as far as it goes.
-painting painting_decode(const char *code);
+// The filament of a triangle that is not split, from 1; 0 is unpainted.
+uint32_t paint_filament(const document *document, const paint *paint);
+
+// A triangle that the brush split.
+typedef struct split_triangle {
+    const paint *paint;
+    uint32_t plain_color; // 0xAARRGGBB, for the pieces that are unpainted.
+    double sides[3]; // The length from each corner to the next, as a share of the mesh's diagonal.
+    uint32_t first_texcoord; // Of its three corners.
+} split_triangle;
+
+// What a split triangle takes of an atlas at the least, and the most such triangles that fit.
+enum { ATLAS_LEAST_CELL_PIXELS = 8 * 8, ATLAS_MAX_TRIANGLES = 1 << 22 };
+
+// Draws the triangles' pieces into a new image, which the caller frees, and writes the corners'
+// texture coordinates. The cells are made smaller until they fit `pixel_budget`, or are the least.
+// Returns false when out of memory.
+bool painting_bake(image *atlas, float (*texcoords)[2], const document *document,
+                   const split_triangle *triangles, size_t count, uint64_t pixel_budget);

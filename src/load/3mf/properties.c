@@ -1,19 +1,18 @@
+// An element's reference is resolved to a stack of layers, which are colours and textures. A stack
+// of colours is blended into vertex colours, and any other into one texture. The materials
+// extension asks for blending in linear light.
 #include "load/3mf/properties.h"
 
 #include "load/image/decode.h"
-#include "load/image/image.h"
 #include "load/image/textures.h"
-#include "model/material.h"
-#include "os/memory.h"
+#include "math/color.h"
 #include "os/path.h"
-#include "os/pool.h"
 
 #include <assert.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-// Blends the layers of a multiproperty, which are colours and textures, into one.
+// Blending layers
 
 enum { MAX_LAYERS = 8 };
 
@@ -24,52 +23,37 @@ typedef struct layer {
     bool is_opaque, is_multiplied;
 } layer;
 
-// The first is the lowest.
+// The first layer is the lowest.
 typedef struct layer_stack {
     layer layers[MAX_LAYERS];
     uint32_t count;
 } layer_stack;
 
 // A stack of layers whose images are not read yet.
-typedef struct recipe {
+typedef struct layer_sources {
     layer_stack stack;
     const group *textures[MAX_LAYERS]; // NULL for a layer of plain colour.
-} recipe;
-
-// The materials extension asks for blending in linear light.
+} layer_sources;
 
 // The border is wide enough to outlast the first few mipmap levels.
 enum { BORDER = 8, JOB_ROWS = 16 };
-
-static float to_linear(uint32_t stored)
-{
-    const float value = (float)stored / 255;
-    return value <= 0.04045f ? value / 12.92f : powf((value + 0.055f) / 1.055f, 2.4f);
-}
-
-static uint32_t to_stored(float linear)
-{
-    const float value =
-        linear <= 0.0031308f ? 12.92f * linear : 1.055f * powf(linear, 1 / 2.4f) - 0.055f;
-    return (uint32_t)(value * 255 + 0.5f);
-}
 
 static uint32_t blend(uint32_t beneath, uint32_t color, const layer *layer)
 {
     const uint32_t alpha = layer->is_opaque ? 255 : color >> 24;
     if (!layer->is_multiplied && (alpha == 0 || alpha == 255))
-        return alpha ? color | 0xff000000 : beneath;
-    uint32_t blended = 0xff000000;
-    for (uint32_t shift = 0; shift < 24; shift += 8) {
-        const float old = to_linear(beneath >> shift & 255), new = to_linear(color >> shift & 255);
-        blended |=
-            to_stored(layer->is_multiplied ? old * new : old + (new - old) * (float)alpha / 255)
-            << shift;
+        return alpha ? color | COLOR_OPAQUE : beneath;
+    float below[3], above[3];
+    color_unpack(below, beneath);
+    color_unpack(above, color);
+    for (int i = 0; i < 3; i++) {
+        const float old = srgb_to_linear(below[i]), new = srgb_to_linear(above[i]);
+        above[i] = layer->is_multiplied ? old * new : old + (new - old) * (float)alpha / 255;
     }
-    return blended;
+    return color_pack_linear(above);
 }
 
-static uint32_t layers_blend_colors(const layer_stack *stack)
+static uint32_t blend_colors(const layer_stack *stack)
 {
     uint32_t color = 0xffffffff;
     for (uint32_t i = 0; i < stack->count; i++)
@@ -79,7 +63,7 @@ static uint32_t layers_blend_colors(const layer_stack *stack)
 
 typedef struct canvas {
     const layer_stack *stack;
-    uint32_t inner[2], border[2];
+    uint32_t inner[2], border[2]; // In pixels. A decal has a border of the colour beneath it.
     image image;
 } canvas;
 
@@ -89,19 +73,12 @@ static canvas plan_canvas(const layer_stack *stack)
     for (const layer *layer = stack->layers; layer < stack->layers + stack->count; layer++)
         for (int axis = 0; layer->image && axis < 2; axis++) {
             const uint32_t size = axis ? layer->image->height : layer->image->width;
-            canvas.inner[axis] = size > canvas.inner[axis] ? size : canvas.inner[axis];
+            canvas.inner[axis] = MAX(size, canvas.inner[axis]);
             canvas.border[axis] = layer->is_decal[axis] ? BORDER : canvas.border[axis];
         }
     canvas.image.width = canvas.inner[0] + 2 * canvas.border[0];
     canvas.image.height = canvas.inner[1] + 2 * canvas.border[1];
     return canvas;
-}
-
-static void layers_measure(const layer_stack *stack, uint32_t size[2])
-{
-    const canvas canvas = plan_canvas(stack);
-    size[0] = canvas.image.width;
-    size[1] = canvas.image.height;
 }
 
 // Returns false where a decal is not there.
@@ -142,14 +119,14 @@ static void blend_rows(void *context, uint32_t job, uint32_t worker)
         }
 }
 
-static bool layers_blend_images(image *blended, texture_map *map, const layer_stack *stack,
-                                pool *pool)
+// Makes one opaque image with the finest detail of any layer, and changes `map` to allow for the
+// border. Gives NULL when out of memory.
+static uint32_t *blend_images(canvas canvas, texture_map *map, pool *pool)
 {
-    canvas canvas = plan_canvas(stack);
     canvas.image.pixels =
         memory_allocate(canvas.image.height, canvas.image.width * sizeof(uint32_t));
     if (!canvas.image.pixels)
-        return false;
+        return NULL;
     pool_run(pool, job_count_for(canvas.image.height, JOB_ROWS), blend_rows, &canvas);
     for (int axis = 0; axis < 2; axis++) {
         const float size = (float)(canvas.inner[axis] + 2 * canvas.border[axis]);
@@ -157,28 +134,21 @@ static bool layers_blend_images(image *blended, texture_map *map, const layer_st
         map->offset[axis] = (float)canvas.border[axis] / size;
         map->wrap[axis] = canvas.border[axis] ? WRAP_CLAMP : map->wrap[axis];
     }
-    *blended = canvas.image;
-    return true;
+    return canvas.image.pixels;
 }
+
+// Materials and their textures
 
 // Decoded and blended in all. A few colours under one large texture would otherwise fill memory.
 enum { MAX_BLENDED_PIXELS = 1 << 27 };
 
+// An image file in the package.
 typedef struct picture {
     char *bytes; // NULL when it cannot be read.
     size_t size;
     image image; // With pixels only if it is a layer.
     bool is_read, is_decoded;
 } picture;
-
-static material material_colored(uint32_t color)
-{
-    material material = material_default();
-    for (int i = 0; i < 3; i++)
-        material.base_color[i] = (float)(color >> (16 - 8 * i) & 255) / 255;
-    material.opacity = (float)(color >> 24) / 255;
-    return material;
-}
 
 // Sets `*is_new` when the caller must now add the material.
 static bool find_material(palette *palette, const char *key, uint32_t *material, bool *is_new)
@@ -196,15 +166,76 @@ static bool palette_default(palette *palette, uint32_t *material)
            (!is_new || reader_add_default_material(palette->document->reader));
 }
 
+// A material of plain colour, known by the address `identity`.
 static bool palette_color(palette *palette, const void *identity, const char *name, uint32_t color,
-                          uint32_t *material)
+                          uint32_t *number)
 {
     char key[32];
     snprintf(key, sizeof key, "%p", identity);
     bool is_new;
+    if (!find_material(palette, key, number, &is_new))
+        return false;
+    if (!is_new)
+        return true;
+    material material = material_default();
+    color_unpack(material.base_color, color);
+    material.opacity = color_alpha(color);
+    return reader_add_material(palette->document->reader, name, strlen(name), material);
+}
+
+uint32_t filament_or_first(const document *document, uint32_t filament)
+{
+    assert(filament <= MAX_FILAMENTS);
+    return document->filament_colors[filament] ? filament : 1;
+}
+
+bool palette_filament(palette *palette, uint32_t filament, uint32_t *material)
+{
+    filament = filament_or_first(palette->document, filament);
+    const uint32_t *color = &palette->document->filament_colors[filament];
+    if (!*color)
+        return palette_default(palette, material);
+    char name[32];
+    snprintf(name, sizeof name, "filament %u", filament);
+    return palette_color(palette, color, name, *color | COLOR_OPAQUE, material);
+}
+
+bool palette_ghost(palette *palette, uint32_t *material)
+{
+    static const uint32_t translucent_grey = 0x60707070;
+    return palette_color(palette, &translucent_grey, "negative part", translucent_grey, material);
+}
+
+bool palette_add_painting(palette *palette, uint32_t *material)
+{
+    char key[32];
+    snprintf(key, sizeof key, "painting %zu", palette->keys.names.count);
+    bool is_new;
     return find_material(palette, key, material, &is_new) &&
-           (!is_new || reader_add_material(palette->document->reader, name, strlen(name),
-                                           material_colored(color)));
+           reader_add_material(palette->document->reader, "painting", strlen("painting"),
+                               material_default());
+}
+
+// Makes the image the request's, and keeps its pixels until the palette is freed.
+static bool keep_image(palette *palette, image image, texture_request *request)
+{
+    if (!image.pixels || !LIST_ADD(palette->images, image.pixels)) {
+        free(image.pixels);
+        return reader_out_of_memory(palette->document->reader);
+    }
+    request->bytes = image.pixels;
+    request->width = image.width;
+    request->height = image.height;
+    return true;
+}
+
+bool palette_set_atlas(palette *palette, uint32_t material, image atlas)
+{
+    reader *reader = palette->document->reader;
+    texture_request request = {material, TEXTURE_COLOR, "painting",
+                               .named_in = reader->source.path};
+    return keep_image(palette, atlas, &request) &&
+           (LIST_ADD(palette->requests, request) || reader_out_of_memory(reader));
 }
 
 // A texture that is missing or damaged gives NULL and a warning.
@@ -228,7 +259,7 @@ static bool read_picture(palette *palette, const group *texture, picture **found
         picture->is_read = true;
         picture->bytes = package_read_all(package, entry, &picture->size);
         if (!picture->bytes)
-            return document_forgive(document, "the texture is left out");
+            return reader_forgive(document->reader, "the texture is left out");
     }
     *found = picture->bytes ? picture : NULL;
     return true;
@@ -253,56 +284,50 @@ static bool decode_picture(palette *palette, const group *texture, picture *pict
 }
 
 // Leaves out the layers whose images cannot be had.
-static bool gather_layers(palette *palette, const recipe *recipe, layer_stack *stack)
+static bool gather_layers(palette *palette, const layer_sources *sources, layer_stack *stack)
 {
-    for (uint32_t i = 0; i < recipe->stack.count; i++) {
-        const group *texture = recipe->textures[i];
+    for (uint32_t i = 0; i < sources->stack.count; i++) {
+        const group *texture = sources->textures[i];
         picture *picture = NULL;
         if (texture && (!read_picture(palette, texture, &picture) ||
                         (picture && !decode_picture(palette, texture, picture))))
             return false;
         if (texture && !(picture && picture->image.pixels))
             continue;
-        stack->layers[stack->count] = recipe->stack.layers[i];
+        stack->layers[stack->count] = sources->stack.layers[i];
         stack->layers[stack->count++].image = picture ? &picture->image : NULL;
     }
     return true;
 }
 
 // Leaves the request without bytes when there is no room for the result.
-static bool blend_layers(palette *palette, const recipe *recipe, texture_map *map,
+static bool blend_layers(palette *palette, const layer_sources *sources, texture_map *map,
                          texture_request *request)
 {
     document *document = palette->document;
     layer_stack stack = {0};
-    if (!gather_layers(palette, recipe, &stack))
+    if (!gather_layers(palette, sources, &stack))
         return false;
-    uint32_t size[2];
-    layers_measure(&stack, size);
-    palette->pixel_count += (uint64_t)size[0] * size[1];
-    if (palette->pixel_count > MAX_BLENDED_PIXELS || size[0] > TEXTURE_MAX_SIZE ||
-        size[1] > TEXTURE_MAX_SIZE) {
+    const canvas canvas = plan_canvas(&stack);
+    image blended = canvas.image;
+    palette->pixel_count += (uint64_t)blended.width * blended.height;
+    if (palette->pixel_count > MAX_BLENDED_PIXELS || blended.width > TEXTURE_MAX_SIZE ||
+        blended.height > TEXTURE_MAX_SIZE) {
         WARN(document, TUMBLE_WARNING_UNSUPPORTED,
              "its layers are too large to blend; only %.300s is shown", request->name);
         return true;
     }
-    uint32_t **kept = document_push(document, &palette->blends, sizeof *kept);
-    image blended;
-    if (!kept || !layers_blend_images(&blended, map, &stack, document->reader->pool))
-        return reader_out_of_memory(document->reader);
-    request->bytes = *kept = blended.pixels;
-    request->width = blended.width;
-    request->height = blended.height;
-    return true;
+    blended.pixels = blend_images(canvas, map, document->reader->pool);
+    return keep_image(palette, blended, request);
 }
 
-static bool add_textured_material(palette *palette, const recipe *recipe, uint32_t number)
+static bool add_textured_material(palette *palette, const layer_sources *sources, uint32_t number)
 {
     document *document = palette->document;
-    uint32_t top = recipe->stack.count - 1;
-    while (!recipe->textures[top])
+    uint32_t top = sources->stack.count - 1;
+    while (!sources->textures[top])
         top--;
-    const group *texture = recipe->textures[top];
+    const group *texture = sources->textures[top];
     material material = material_default();
     material.maps[MAP_BASE_COLOR] = texture->map;
     material.alpha_cutoff = 0; // A print has no holes where its texture is clear.
@@ -310,8 +335,8 @@ static bool add_textured_material(palette *palette, const recipe *recipe, uint32
                                .role = TEXTURE_COLOR,
                                .name = texture->path,
                                .named_in = document->reader->source.path};
-    if (recipe->stack.count > 1 &&
-        !blend_layers(palette, recipe, &material.maps[MAP_BASE_COLOR], &request))
+    if (sources->stack.count > 1 &&
+        !blend_layers(palette, sources, &material.maps[MAP_BASE_COLOR], &request))
         return false;
     picture *picture = NULL;
     if (!request.bytes && !read_picture(palette, texture, &picture))
@@ -320,28 +345,24 @@ static bool add_textured_material(palette *palette, const recipe *recipe, uint32
         request.bytes = picture->bytes;
         request.size = picture->size;
     }
-    if (request.bytes) {
-        texture_request *added = document_push(document, &palette->requests, sizeof *added);
-        if (!added)
-            return false;
-        *added = request;
-    }
+    if (request.bytes && !LIST_ADD(palette->requests, request))
+        return reader_out_of_memory(document->reader);
     const char *name = path_file_name(texture->path);
     return reader_add_material(document->reader, name, strlen(name), material);
 }
 
-static bool palette_recipe(palette *palette, const recipe *recipe, uint32_t *material)
+static bool palette_textured(palette *palette, const layer_sources *sources, uint32_t *material)
 {
     char key[MAX_LAYERS * 40] = "";
-    for (size_t i = 0, length = 0; i < recipe->stack.count; i++) {
-        const layer *layer = &recipe->stack.layers[i];
+    for (size_t i = 0, length = 0; i < sources->stack.count; i++) {
+        const layer *layer = &sources->stack.layers[i];
         length += (size_t)snprintf(key + length, sizeof key - length, "%p %x %d%d,",
-                                   (const void *)recipe->textures[i], layer->color,
+                                   (const void *)sources->textures[i], layer->color,
                                    layer->is_opaque, layer->is_multiplied);
     }
     bool is_new;
     return find_material(palette, key, material, &is_new) &&
-           (!is_new || add_textured_material(palette, recipe, *material));
+           (!is_new || add_textured_material(palette, sources, *material));
 }
 
 bool palette_finish(palette *palette)
@@ -357,29 +378,30 @@ void palette_free(palette *palette)
         free(palette->pictures[i].bytes);
         free(palette->pictures[i].image.pixels);
     }
-    for (size_t i = 0; i < palette->blends.count; i++)
-        free(((uint32_t **)palette->blends.items)[i]);
+    for (size_t i = 0; i < palette->images.count; i++)
+        free(palette->images.items[i]);
     free(palette->pictures);
-    array_free(&palette->blends);
-    array_free(&palette->requests);
+    LIST_FREE(palette->images);
+    LIST_FREE(palette->requests);
     name_table_free(&palette->keys);
 }
 
-// A composite of more is cut short.
+// Resolving references
+
+// A composite of more materials is cut short.
 enum { MAX_CONSTITUENTS = 16 };
 
 static const property *property_of(const document *document, const group *group, uint32_t index)
 {
     if (!group || index >= group->properties.count)
         return NULL;
-    return (const property *)document->properties.items + group->properties.first + index;
+    return document->properties.items + group->properties.first + index;
 }
 
 // A list that is too short is taken to go on with zeros.
 static double number_of(const document *document, span numbers, size_t index)
 {
-    return index < numbers.count ? ((const double *)document->numbers.items)[numbers.first + index]
-                                 : 0;
+    return index < numbers.count ? document->numbers.items[numbers.first + index] : 0;
 }
 
 static const group *group_beside(const document *document, const group *group, uint32_t id,
@@ -409,7 +431,7 @@ static uint32_t mix_composite(const document *document, const group *group,
     return color ? color : DEFAULT_COLOR;
 }
 
-// Of a property that is not a texture coordinate or a multiproperty; or else the default.
+// A texture coordinate, a multiproperty or a bad index gives the default colour.
 static uint32_t color_of(const document *document, const group *group, uint32_t index)
 {
     const property *property = property_of(document, group, index);
@@ -422,7 +444,7 @@ static uint32_t color_of(const document *document, const group *group, uint32_t 
 // The layers of one element, gathered from the lowest.
 typedef struct layering {
     const document *document;
-    recipe recipe; // With the first corner's colours.
+    layer_sources sources; // With the first corner's colours.
     uint32_t colors[MAX_LAYERS][3];
     resolved_property *resolved;
     bool is_simplified;
@@ -439,11 +461,11 @@ static void place_texture(layering *layering, const property *const corners[3])
         *value = corners[i / 2]->texcoord[i % 2];
     }
     resolved->is_textured = true;
-    recipe *recipe = &layering->recipe;
-    for (uint32_t i = 0; !is_aligned && i < recipe->stack.count; i++)
-        if (recipe->textures[i]) {
-            recipe->textures[i] = NULL;
-            recipe->stack.layers[i] = (layer){.color = 0};
+    layer_sources *sources = &layering->sources;
+    for (uint32_t i = 0; !is_aligned && i < sources->stack.count; i++)
+        if (sources->textures[i]) {
+            sources->textures[i] = NULL;
+            sources->stack.layers[i] = (layer){.color = 0};
         }
     layering->is_simplified |= !is_aligned;
 }
@@ -453,24 +475,24 @@ static bool add_layer(layering *layering, const group *group, const uint32_t ind
                       layer layer)
 {
     const document *document = layering->document;
-    recipe *recipe = &layering->recipe;
+    layer_sources *sources = &layering->sources;
     const property *corners[3];
     for (int i = 0; i < 3; i++) {
         corners[i] = property_of(document, group, indices[i]);
         if (!corners[i])
             return false;
-        layering->colors[recipe->stack.count][i] = color_of(document, group, indices[i]);
+        layering->colors[sources->stack.count][i] = color_of(document, group, indices[i]);
     }
-    layer.color = layering->colors[recipe->stack.count][0];
+    layer.color = layering->colors[sources->stack.count][0];
     if (group->kind == TEXTURE_COORDINATES) {
         const struct group *texture = group_beside(document, group, group->source_id, TEXTURE);
         if (!texture)
             return false;
         place_texture(layering, corners);
-        recipe->textures[recipe->stack.count] = texture;
+        sources->textures[sources->stack.count] = texture;
         memcpy(layer.is_decal, texture->is_decal, sizeof layer.is_decal);
     }
-    recipe->stack.layers[recipe->stack.count++] = layer;
+    sources->stack.layers[sources->stack.count++] = layer;
     return true;
 }
 
@@ -499,7 +521,7 @@ static bool add_multiproperty(layering *layering, const group *group, const uint
     return group->members.count > 0;
 }
 
-// A colour or a texture coordinate.
+// Adds the layers of a property that is a colour or a texture coordinate.
 static bool add_single(layering *layering, const object *object, const group *group,
                        const uint32_t indices[3])
 {
@@ -511,29 +533,16 @@ static bool add_single(layering *layering, const object *object, const group *gr
     if (texture && (texture->is_decal[0] || texture->is_decal[1])) {
         const struct group *own =
             document_group(document, resource_beside(object->key, object->group));
-        layering->recipe.stack.layers[layering->recipe.stack.count++] =
+        layering->sources.stack.layers[layering->sources.stack.count++] =
             (layer){.color = color_of(document, own, object->index), .is_opaque = true};
     }
     return add_layer(layering, group, indices, (layer){.is_opaque = true});
 }
 
-static bool use_filament(resolved_property *resolved, palette *palette, uint32_t filament)
-{
-    const uint32_t *colors = palette->document->filament_colors;
-    // A slicer prints with its first filament unless it is told otherwise.
-    filament = filament <= MAX_FILAMENTS && colors[filament] ? filament : 1;
-    if (!colors[filament])
-        return palette_default(palette, &resolved->material);
-    char name[32];
-    snprintf(name, sizeof name, "filament %u", filament);
-    return palette_color(palette, &colors[filament], name, colors[filament] | 0xff000000,
-                         &resolved->material);
-}
-
 static bool use_layers(layering *layering, palette *palette)
 {
     resolved_property *resolved = layering->resolved;
-    layer_stack *stack = &layering->recipe.stack;
+    layer_stack *stack = &layering->sources.stack;
     for (uint32_t i = 0; resolved->is_textured && i < stack->count; i++) {
         const uint32_t *colors = layering->colors[i];
         layering->is_simplified |= colors[0] != colors[1] || colors[0] != colors[2];
@@ -543,11 +552,11 @@ static bool use_layers(layering *layering, palette *palette)
              "some layers of its multiproperties do not line up, and are simplified");
     palette->has_simplified_layers |= layering->is_simplified;
     if (resolved->is_textured)
-        return palette_recipe(palette, &layering->recipe, &resolved->material);
+        return palette_textured(palette, &layering->sources, &resolved->material);
     for (int corner = 0; corner < 3; corner++) {
         for (uint32_t i = 0; i < stack->count; i++)
             stack->layers[i].color = layering->colors[i][corner];
-        resolved->colors[corner] = layers_blend_colors(stack);
+        resolved->colors[corner] = blend_colors(stack);
     }
     return palette_default(palette, &resolved->material);
 }
@@ -573,9 +582,8 @@ bool property_resolve(resolved_property *resolved, palette *palette, const objec
     document *document = palette->document;
     *resolved = (resolved_property){0};
     reference = complete(reference, object);
-    if (reference.group == PAINTED || reference.group == NO_ID)
-        return use_filament(resolved, palette,
-                            reference.group == PAINTED ? reference.indices[0] : filament);
+    if (reference.group == NO_ID)
+        return palette_filament(palette, filament, &resolved->material);
 
     const uint32_t *indices = reference.indices;
     const group *group = document_group(document, resource_beside(object->key, reference.group));
@@ -597,5 +605,5 @@ bool property_resolve(resolved_property *resolved, palette *palette, const objec
              (uint32_t)object->key, reference.group);
     palette->has_bad_reference = true;
     *resolved = (resolved_property){0};
-    return use_filament(resolved, palette, filament);
+    return palette_filament(palette, filament, &resolved->material);
 }

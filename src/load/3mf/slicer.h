@@ -1,7 +1,7 @@
-// What slicers keep beside the model in their projects: names, modifiers and filaments.
+// What slicers keep beside the model in their projects: names, volumes, filaments and plates.
 #pragma once
 
 #include "load/3mf/document.h"
 
-// Adds it to a document that is indexed. Settings that are damaged are only a warning.
+// Adds the settings to a document that has been read. Damaged settings are only a warning.
 bool slicer_read_settings(document *document);

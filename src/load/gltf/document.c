@@ -1,9 +1,8 @@
 #include "load/gltf/document.h"
 
+#include "load/text/json.h"
 #include "os/memory.h"
-#include "os/thread.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -57,17 +56,10 @@ bool gltf_document_parse(gltf_document *document, reader *reader, const char *te
     *document = (gltf_document){.reader = reader};
     if (text[strspn(text, " \t\r\n")] != '{')
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is neither JSON nor a binary glTF");
-    // Every parse writes to a global in cJSON, and only errno tells why one failed.
-    static mutex parsing = MUTEX_INITIALIZER;
-    const char *stop = text;
-    mutex_lock(&parsing);
-    errno = 0;
-    document->root = cJSON_ParseWithLengthOpts(text, size + 1, &stop, false);
-    const bool lacks_memory = errno == ENOMEM;
-    mutex_unlock(&parsing);
+    const char *stop;
+    document->root = json_parse(text, size, &stop);
     if (!document->root)
-        return lacks_memory ? reader_out_of_memory(reader)
-                            : fail_to_parse(reader, text, size, stop);
+        return stop ? fail_to_parse(reader, text, size, stop) : reader_out_of_memory(reader);
     for (gltf_collection collection = 0; collection < GLTF_COLLECTION_COUNT; collection++)
         if (!index_collection(document, collection))
             return reader_out_of_memory(reader);
