@@ -16,6 +16,7 @@ CLEAN = {
     "duplicate_faces": 0,
     "components": 1,
     "inverted_components": 0,
+    "partial": False,
     "watertight": True,
 }
 BOUNDARY, NON_MANIFOLD, FLIPPED = (255, 75, 31), (255, 95, 210), (255, 213, 0)
