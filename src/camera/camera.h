@@ -7,7 +7,7 @@
 #include <tumble/camera.h>
 #include <tumble/pose.h>
 
-// Orientation: orientation.c
+// Orientation
 
 // Azimuth 0 is the front and 90 the right; roll turns the picture anticlockwise.
 typedef struct camera_angles {
@@ -68,7 +68,7 @@ tumble_bounds camera_clip_bounds(tumble_pose *pose, const bool *hidden_parts);
 void camera_fit_clip(tumble_camera *camera, tumble_pose *pose, const bool *hidden_parts,
                      double aspect, bool is_turning);
 
-// Motion: motion.c
+// Motion
 
 // As tumble_camera_orbit, but about the picture's own axes, so there are no poles.
 void camera_trackball(tumble_camera *camera, double right, double up);
@@ -85,7 +85,7 @@ void camera_set_orthographic(tumble_camera *camera, bool is_orthographic);
 tumble_camera camera_interpolate(const tumble_camera *from, const tumble_camera *to,
                                  double fraction);
 
-// Projection: projection.c
+// Projection
 
 typedef struct camera_ray {
     vector origin;
@@ -125,7 +125,7 @@ vector camera_unproject(const tumble_camera *camera, double width, double height
 camera_ray camera_pixel_ray(const tumble_camera *camera, double width, double height, double x,
                             double y);
 
-// OpenCV's matrices: pinhole.c
+// OpenCV's matrices
 
 // Whether tumble_camera_from_pinhole() would take it.
 bool camera_check_pinhole(const tumble_pinhole *pinhole, tumble_error *error);

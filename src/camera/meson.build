@@ -1,8 +1,5 @@
 library_sources += files(
+  'camera.c',
   'framing.c',
-  'motion.c',
-  'orientation.c',
-  'pinhole.c',
-  'projection.c',
   'subject.c',
 )

@@ -7,6 +7,5 @@ library_sources += files(
   'outline.c',
   'paint_defects.c',
   'pick.c',
-  'pick_public.c',
   'stand_in.c',
 )

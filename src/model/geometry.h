@@ -241,4 +241,8 @@ cluster_bounds cluster_bounds_around(tumble_bounds box);
 // Fits the boxes of the BVH to the clusters' bounds.
 void geometry_fit_bvh(geometry *geometry);
 
+// The side of the square of surface that a point usually has to itself, or 0 if there are no
+// points.
+double point_spacing(const geometry *geometry);
+
 void geometry_free(geometry *geometry);

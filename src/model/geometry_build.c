@@ -1,13 +1,186 @@
 #include "model/geometry_build.h"
 
+#include "base/sort.h"
+#include "math/vector.h"
+#include "mesh/mesh.h"
 #include "mesh/partition.h"
-#include "model/cloud.h"
-#include "model/origin.h"
-#include "model/pack/packer.h"
-#include "model/spacing.h"
+#include "model/geometry.h"
+#include "model/pack.h"
 #include "os/memory.h"
+#include "os/pool.h"
 
 #include <assert.h>
+#include <string.h>
+
+// Chooses the point that a geometry's floats are measured from.
+
+// The median of some vertices along an axis, and the distance between their quartiles.
+static void sample_axis(const mesh *mesh, int axis, double *median, double *spread)
+{
+    enum { SAMPLES_PER_KIND = 101 };
+    double samples[ELEMENT_KIND_COUNT * SAMPLES_PER_KIND];
+    size_t count = 0;
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        const mesh_elements *elements = &mesh->elements[kind];
+        const size_t corners = (size_t)elements->count * corner_count(kind);
+        for (size_t at = 0; at < corners; at += corners / SAMPLES_PER_KIND + 1)
+            samples[count++] =
+                mesh->positions[elements->positions ? elements->positions[at] : at][axis];
+    }
+    assert(count > 0);
+    sort_doubles(samples, count);
+    *median = samples[count / 2];
+    *spread = samples[count * 3 / 4] - samples[count / 4];
+}
+
+// The mesh has elements. `widest_spread` gets the greatest distance between the quartiles of its
+// vertices along an axis.
+// A stray vertex would drag the centre of the bounds away from the rest and cost them their
+// precision, so the origin is a median. Near zero it is zero, so that most files keep their
+// numbers.
+static vector origin_choose(const mesh *mesh, double *widest_spread)
+{
+    double origin[3];
+    *widest_spread = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        double median, spread;
+        sample_axis(mesh, axis, &median, &spread);
+        origin[axis] = fabs(median) <= 2 * spread ? 0 : median;
+        *widest_spread = fmax(*widest_spread, spread);
+    }
+    return deformation_is_rigid(&mesh->deformation) ? vector_from(origin) : (vector){0};
+}
+
+// Turns a cloud into a geometry. It works in place where it can, since a scan may fill most of the
+// memory even once.
+
+enum { POINTS_PER_JOB = 1 << 16, CLUSTERS_PER_JOB = 512 };
+
+// Sets the geometry's bounds. Says whether floats hold every position exactly.
+static bool cloud_measure(geometry *geometry)
+{
+    tumble_bounds bounds = bounds_empty();
+    bool is_exact = true;
+    for (uint32_t i = 0; i < geometry->position_count; i++) {
+        const vector at = vector_from(geometry->positions[i]);
+        bounds_add_vector(&bounds, at);
+        is_exact &= vector_equal(at, vector_round_to_floats(at));
+    }
+    geometry->bounds = bounds;
+    return is_exact;
+}
+
+// Makes the vertices, in the file's order, and takes the mesh's colours and scalars. If `is_exact`,
+// the origin must be zero, and the vertices replace the positions. False is out of memory.
+static bool cloud_take_points(geometry *geometry, mesh *mesh, bool is_exact)
+{
+    const size_t count = geometry->position_count, padded = count + GEOMETRY_PADDING;
+    const bool is_in_place = is_exact && padded * sizeof(vertex) <= count * sizeof(double[3]);
+    vertex *vertices =
+        is_in_place ? (void *)geometry->positions : memory_allocate(padded, sizeof *vertices);
+    if (!vertices)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        vertex point = {.normal = mesh->normal_count
+                                      ? vertex_pack_normal(vector_from_floats(mesh->normals[i]))
+                                      : 0};
+        vector_store_floats(point.position,
+                            vector_subtract(vector_from(geometry->positions[i]), geometry->origin));
+        memcpy(&vertices[i], &point, sizeof point); // An assignment might be moved before the read.
+    }
+    memset(vertices + count, 0, GEOMETRY_PADDING * sizeof *vertices);
+    geometry->positions = is_in_place ? NULL : geometry->positions;
+    geometry->vertices = is_in_place ? memory_trim(vertices, padded, sizeof *vertices) : vertices;
+    geometry->vertex_count = (uint32_t)count;
+    geometry->point_colors = mesh->colors;
+    mesh->colors = NULL;
+    if (mesh->has_scalars) {
+        geometry->point_scalars = mesh->texcoords;
+        mesh->texcoords = NULL;
+    }
+    free(mesh->normals);
+    mesh->normals = NULL;
+    return true;
+}
+
+// An array is reordered a column of 32 bits at a time, so that it takes no second copy.
+typedef struct permutation {
+    const uint32_t *order;
+    uint32_t count, *spare;
+    char *column;
+    size_t stride;
+} permutation;
+
+static void gather_column(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const permutation own = *(const permutation *)context;
+    const job_range range = job_range_of(job, POINTS_PER_JOB, own.count);
+    for (size_t i = range.begin; i < range.end; i++)
+        memcpy(&own.spare[i], own.column + own.order[i] * own.stride, sizeof *own.spare);
+}
+
+static void store_column(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const permutation own = *(const permutation *)context;
+    const job_range range = job_range_of(job, POINTS_PER_JOB, own.count);
+    for (size_t i = range.begin; i < range.end; i++)
+        memcpy(own.column + i * own.stride, &own.spare[i], sizeof *own.spare);
+}
+
+// Moves the first `size` bytes of each item.
+static void permute(permutation *permutation, void *items, size_t stride, size_t size, pool *pool)
+{
+    const uint32_t job_count = job_count_for(permutation->count, POINTS_PER_JOB);
+    permutation->stride = stride;
+    for (size_t offset = 0; items && offset < size; offset += sizeof *permutation->spare) {
+        permutation->column = (char *)items + offset;
+        pool_run(pool, job_count, gather_column, permutation);
+        pool_run(pool, job_count, store_column, permutation);
+    }
+}
+
+static void finish_clusters(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const geometry *geometry = context;
+    const job_range range = job_range_of(job, CLUSTERS_PER_JOB, geometry->cluster_count);
+    for (size_t i = range.begin; i < range.end; i++) {
+        cluster *cluster = &geometry->clusters[i];
+        cluster->first_vertex = cluster->first_element;
+        cluster->vertex_count = cluster->element_count;
+        tumble_bounds box = bounds_empty();
+        for (uint32_t k = 0; k < cluster->vertex_count; k++)
+            bounds_add_vector(
+                &box, vector_from_floats(geometry->vertices[cluster->first_vertex + k].position));
+        geometry->cluster_bounds[i] = cluster_bounds_around(box);
+    }
+}
+
+// Puts the points in the order of the clusters, which are listed already, and completes those.
+// False is out of memory.
+static bool cloud_arrange(geometry *geometry, const uint32_t *order, pool *pool)
+{
+    geometry->elements = memory_zeroed(CLUSTER_MAX_ELEMENTS + GEOMETRY_PADDING, sizeof(uint32_t));
+    if (!geometry->elements)
+        return false;
+    for (uint32_t i = 0; i < CLUSTER_MAX_ELEMENTS; i++)
+        geometry->elements[i] = i | i << CORNER_BITS | i << 2 * CORNER_BITS;
+
+    permutation moves = {order, geometry->vertex_count,
+                         .spare = memory_allocate(geometry->vertex_count, sizeof(uint32_t))};
+    if (!moves.spare)
+        return false;
+    permute(&moves, geometry->vertices, sizeof(vertex),
+            geometry->has_bare_points ? offsetof(vertex, normal) : sizeof(vertex), pool);
+    permute(&moves, geometry->point_colors, sizeof(uint32_t), sizeof(uint32_t), pool);
+    permute(&moves, geometry->point_scalars, sizeof(float[2]), sizeof(float[2]), pool);
+    free(moves.spare);
+    pool_run(pool, job_count_for(geometry->cluster_count, CLUSTERS_PER_JOB), finish_clusters,
+             geometry);
+    return true;
+}
 
 // The order of the kinds in every array of a geometry.
 static const element_kind kinds[ELEMENT_KIND_COUNT] = {TRIANGLES, LINES, POINTS};

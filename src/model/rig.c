@@ -1,5 +1,88 @@
 #include "model/rig.h"
 
+#include "math/quaternion.h"
+#include "math/trs.h"
+
+// Keyframe interpolation, as the glTF 2.0 specification's appendix C defines it.
+
+// The last key that is not after `seconds`, or else the first.
+static uint32_t find_key(const float *times, uint32_t count, float seconds)
+{
+    uint32_t low = 0, high = count;
+    while (high - low > 1) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (times[middle] <= seconds)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static quaternion unit_quaternion(const float xyzw[4])
+{
+    const vector v = vector_from_floats(xyzw);
+    const double w = xyzw[3], length = sqrt(vector_dot(v, v) + w * w);
+    return length > 0 ? (quaternion){vector_scale(v, 1 / length), w / length}
+                      : (quaternion){.w = 1};
+}
+
+static void interpolate_linearly(double *values, const track *track, const float *from, double t)
+{
+    const float *to = from + track->width;
+    if (track->node != NO_NODE && track->offset == TRS_ROTATION) {
+        const quaternion turn = quaternion_slerp(unit_quaternion(from), unit_quaternion(to), t);
+        vector_store(values, turn.v);
+        values[3] = turn.w;
+        return;
+    }
+    for (uint32_t i = 0; i < track->width; i++)
+        values[i] = from[i] + t * ((double)to[i] - from[i]);
+}
+
+// A cubic Hermite spline. Its tangents are for each second, and the two keys are `span` apart.
+static void interpolate_cubically(double *values, size_t width, const float *from, double t,
+                                  double span)
+{
+    const float *leaving = from + width, *arriving = leaving + width, *to = arriving + width;
+    const double ease = t * t * (3 - 2 * t);
+    for (size_t i = 0; i < width; i++)
+        values[i] = (1 - ease) * from[i] + ease * to[i] +
+                    span * t * (1 - t) * ((1 - t) * leaving[i] - t * arriving[i]);
+}
+
+static void sample_track(const track *track, const float *keys, double seconds, double *values)
+{
+    // Times are compared as floats, so that asking for 0.1 finds a step that the file put at 0.1.
+    const float *times = keys + track->first_time;
+    const uint32_t key = find_key(times, track->key_count, (float)seconds);
+    const bool is_cubic = track->interpolation == INTERPOLATION_CUBIC;
+    const float *from =
+        keys + track->first_output + (is_cubic ? 3 * (size_t)key + 1 : key) * track->width;
+    const double span = key + 1 < track->key_count ? (double)times[key + 1] - times[key] : 0;
+    const double t = span > 0 ? fmin((seconds - times[key]) / span, 1) : 0;
+    if (t <= 0 || track->interpolation == INTERPOLATION_STEP)
+        for (uint32_t i = 0; i < track->width; i++)
+            values[i] = from[i];
+    else if (is_cubic)
+        interpolate_cubically(values, track->width, from, t, span);
+    else
+        interpolate_linearly(values, track, from, t);
+}
+
+void rig_sample(const rig *rig, const animation_clip *clip, double seconds, double *values,
+                affine *transforms)
+{
+    seconds = fmin(fmax(seconds, 0), clip->seconds);
+    for (uint32_t i = 0; i < clip->track_count; i++) {
+        const track *track = &rig->tracks.items[clip->first_track + i];
+        sample_track(track, rig->keys.items, seconds, values + track->first_value + track->offset);
+        // A node's tracks usually follow each other, and then only the last need compose them.
+        if (track->node != NO_NODE && (i + 1 == clip->track_count || track[1].node != track->node))
+            transforms[track->node] = trs_to_affine(values + track->first_value);
+    }
+}
+
 // Gives false when out of memory, and leaves the items to be renumbered from `list.items[before]`.
 #define APPEND(list, added)                                                                        \
     ((added).count == 0 ||                                                                         \

@@ -1,8 +1,7 @@
 #include "model/detail/detail.h"
 
 #include "base/error.h"
-#include "model/detail/simplify.h"
-#include "model/detail/thin.h"
+
 #include "model/geometry_build.h"
 #include "os/memory.h"
 
@@ -16,19 +15,13 @@ static const double LEAST_GAIN = 0.6;
 
 enum { FEWEST_ELEMENTS = 128, JOBS_PER_WORKER = 8 };
 
-// One worker's memory.
-typedef struct scratch {
-    simplifier simplifier;
-    thinner thinner;
-} scratch;
-
 typedef struct builder {
     tumble_detail *detail;
     const tumble_detail_options *options;
     slot_materials slots; // Of the geometry that is being simplified.
     uint32_t leaf_clusters;
     pool *pool;
-    scratch *scratches;
+    simplify_scratch **scratches; // For each worker.
     uint32_t first_job;
     double done, total; // In elements that have been read.
     atomic_bool is_out_of_memory;
@@ -77,13 +70,12 @@ static void build_patch(void *context, uint32_t job, uint32_t worker)
         made->error = fmaxf(made->error, children[i].error);
         made->variance = fmaxf(made->variance, children[i].variance);
     }
-    const element_kind kind = cluster_element_kind(&whole->clusters[made->region->first_cluster]);
-    scratch *scratch = &builder->scratches[worker];
+    simplify_scratch **scratch = &builder->scratches[worker];
+    if (!*scratch)
+        *scratch = simplify_scratch_create();
     mesh mesh = {0};
     pool *alone = pool_create(1);
-    if (!alone ||
-        !(kind == POINTS ? thin(&scratch->thinner, made, children, &mesh)
-                         : simplify(&scratch->simplifier, made, children, &mesh)) ||
+    if (!alone || !*scratch || !simplify_patch(*scratch, made, children, &mesh) ||
         !geometry_build_patch(&made->geometry, whole, &mesh, builder->slots, alone))
         builder->is_out_of_memory = true;
     // Cells are in even rows, so their points close a surface with less overlap than a scan's.
@@ -172,7 +164,7 @@ static bool build(builder *builder, const tumble_model *model)
     const uint32_t mesh_count = model->scene.mesh_count;
     builder->pool = pool_create(builder->options->threads);
     const uint32_t worker_count = builder->pool ? pool_worker_count(builder->pool) : 0;
-    builder->scratches = memory_zeroed(worker_count, sizeof *builder->scratches);
+    builder->scratches = memory_zeroed(worker_count, sizeof(simplify_scratch *));
     detail->roots = memory_zeroed(mesh_count, sizeof *detail->roots);
     uint32_t *fixed_bindings = scene_find_fixed_bindings(&model->scene);
     bool is_built = fixed_bindings && builder->pool && builder->scratches && detail->roots;
@@ -184,10 +176,8 @@ static bool build(builder *builder, const tumble_model *model)
         is_built = build_geometry(builder, &model->geometries[i], &detail->roots[i]);
     }
     free(fixed_bindings);
-    for (uint32_t i = 0; builder->scratches && i < worker_count; i++) {
-        simplifier_free(&builder->scratches[i].simplifier);
-        thinner_free(&builder->scratches[i].thinner);
-    }
+    for (uint32_t i = 0; builder->scratches && i < worker_count; i++)
+        simplify_scratch_destroy(builder->scratches[i]);
     free(builder->scratches);
     pool_destroy(builder->pool);
     return is_built;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/list.h"
-#include "model/detail/patch.h"
+#include "model/detail/simplify.h"
 #include "model/model.h"
 
 #include <tumble/detail.h>

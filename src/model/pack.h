@@ -1,12 +1,27 @@
-// Fills a geometry's clusters from a mesh, on all threads. It takes two steps, because where a
-// cluster's vertices go is known only when all the clusters before it have counted theirs. Each of
-// the mesh's arrays is freed as early as it can be.
+// Fills a geometry's clusters from a mesh.
 #pragma once
 
-#include "model/pack/elements.h"
+#include "model/geometry.h"
 #include "os/pool.h"
 
 #include <stdatomic.h>
+
+typedef struct sparse_indices {
+    uint32_t *blocks; // For each block, 0 or one more than its place among those that are kept.
+    uint32_t *kept;
+} sparse_indices;
+
+// A vertex, as the mesh names it.
+typedef struct corner_indices {
+    uint32_t position, normal, texcoord;
+} corner_indices;
+
+// The mesh's elements of one kind.
+typedef struct pack_source {
+    sparse_indices normals, texcoords; // In place of the mesh's own.
+    // Where the geometry's elements and surfaces of this kind start.
+    uint32_t first_element, first_surface;
+} pack_source;
 
 // Zero it, and then set the first three fields and where each kind's elements and surfaces start.
 typedef struct packer {
