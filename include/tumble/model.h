@@ -156,6 +156,7 @@ typedef enum tumble_warning_code {
     TUMBLE_WARNING_UNREADABLE_FILE,  // Such a file or an embedded image could not be used.
     TUMBLE_WARNING_MATERIAL,         // A material is undefined, unused or implausible.
     TUMBLE_WARNING_UNSUPPORTED,      // The file uses a feature that is not shown.
+    TUMBLE_WARNING_CONVERTED,        // Coordinates were converted, and are no longer the file's.
 } tumble_warning_code;
 
 // What was wrong with the files and what was done about it, each like tumble_error's message.

@@ -146,9 +146,10 @@ static bool fail_on_extension(reader *reader)
 
 static bool read_format(reader *reader, const format *format)
 {
-    // A file with any other name may still be an OBJ, such as "ship.obj.1" or "ship.txt".
+    // A file with any other name may still be an XYZ or an OBJ, such as "scan.txt" or "ship.obj.1".
+    bool is_xyz = false;
     if (!format)
-        return obj_read(reader);
+        return xyz_recognize(reader, &is_xyz) && (is_xyz ? xyz_read : obj_read)(reader);
     const bool is_3mf = format == find_format(".3mf");
     if (!format->read)
         return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
@@ -296,6 +297,8 @@ bool load_scene(scene *scene, const char *const *paths, size_t path_count,
             .progress_start = READING_SHARE * (double)i / (double)path_count,
             .progress_span = READING_SHARE / (double)path_count,
         };
+        if (i > 0)
+            scenes[i].metadata.frame.geographic = scenes[i - 1].metadata.frame.geographic;
         is_loaded = read_file(&reader, paths[i]);
         unit = reader.scene_unit;
         if (options->colors && options->color_count)

@@ -1,5 +1,7 @@
 #include "model/file_frame.h"
 
+#include "math/quaternion.h"
+
 static const struct {
     const char *name, *symbol;
     double meters;
@@ -37,6 +39,16 @@ double unit_ratio(tumble_unit from, tumble_unit to)
                : units[from].meters / units[to].meters;
 }
 
+vector geographic_degree_size(geographic_origin origin)
+{
+    const double equator_radius = 6378137, eccentricity_squared = 6.69437999014e-3;
+    const double latitude = radians(origin.latitude);
+    const double w = 1 - eccentricity_squared * sin(latitude) * sin(latitude);
+    const double east_radius = equator_radius / sqrt(w);
+    const double north_radius = east_radius * (1 - eccentricity_squared) / w;
+    return (vector){radians(east_radius * cos(latitude)), radians(north_radius), 0};
+}
+
 void file_frame_transform(file_frame *frame, const affine *transform)
 {
     const vector axes[3] = {transform->x, transform->y, transform->z};
@@ -56,6 +68,8 @@ void file_frame_merge(file_frame *frame, const file_frame *other)
 {
     if (!states_up(frame))
         frame->up = other->up;
+    if (!frame->geographic.is_set)
+        frame->geographic = other->geographic;
     if (frame->unit != other->unit)
         frame->unit = TUMBLE_UNIT_NONE;
 }
@@ -66,6 +80,10 @@ vector file_frame_up(const file_frame *frame, tumble_bounds bounds)
         return frame->up;
     const vector size = bounds_size(bounds),
                  low = vector_subtract(vector_from(bounds.min), frame->origin);
+    // Eastings and northings are far larger than any height, and than the site itself.
+    const double across = fmin(fabs(low.x), fabs(low.y));
+    if (across > 10000 && across > vector_length(size) && fabs(low.z) < fmin(across / 10, 30000))
+        return (vector){0, 0, 1};
     const double margin = 0.01 * vector_length(size);
     // A drawing that is flat in the plane z = 0 does not stand on it.
     const bool stands_on_z = fabs(low.z) <= margin && size.z > 0;

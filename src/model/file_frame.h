@@ -5,11 +5,21 @@
 
 #include <tumble/inspect.h>
 
+// For a file in degrees: the place on the Earth that is drawn at x = y = 0.
+typedef struct geographic_origin {
+    bool is_set;
+    double longitude, latitude; // In degrees.
+} geographic_origin;
+
+// The metres in a degree of longitude (x) and of latitude (y) there, on the WGS 84 ellipsoid.
+vector geographic_degree_size(geographic_origin origin);
+
 // Zero is a file that says neither.
 typedef struct file_frame {
     vector up; // Along an axis.
     tumble_unit unit;
     vector origin; // Where the transform at loading has moved the file's.
+    geographic_origin geographic;
 } file_frame;
 
 // The unit that is so many metres, or none.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cloud_files import las, pcd
+from cloud_files import geokeys, las, pcd, wkt
 from harness import TumbleTest
 
 POINTS = [(-0.5, 0.5, 0), (0.5, 0.5, 0), (-0.5, -0.5, 0), (0.5, -0.5, 0.25)]
@@ -81,6 +81,36 @@ class Text(CloudTest):
         self.assert_intensities("a.xyz")
         self.assert_classes("a.xyz")
 
+    def test_a_cell_keeps_its_column_whatever_it_holds(self):
+        names = ["P1", "P2", "P3", "P4"]
+        notes = ["indoor", "Room 12 north", "7 m pole", "Nancy"]
+        quoted = [[f'"{v}"'.replace(".", ",") for v in point] for point in POINTS]
+        for content in [
+            rows(quoted, COLORS, between=","),
+            rows(POINTS, COLORS, notes),
+            rows(POINTS, COLORS, notes, between=","),
+            rows(POINTS, COLORS, [f'"{n}, 1, 2"' for n in notes], between=","),
+            rows(POINTS, notes, COLORS, between=";"),
+            rows(names, POINTS, COLORS),
+            rows(POINTS, ["", 5, "", 9], COLORS, between="\t"),
+            ",X (m),Y (m),Z (m),My note,R,G,B\n"
+            + rows(range(4), POINTS, ["", "a b", 3, ""], COLORS, between=",")
+            + ",,,,,,,\n",
+            "# Columns: x [m] y [m] z [m] r g b\n" + rows(POINTS, COLORS),
+        ]:
+            with self.subTest(content):
+                self.assert_cloud("a.xyz", content, COLORS)
+                self.assert_cloud("a.txt", content, COLORS)
+
+    def test_a_quoted_number_may_group_its_digits(self):
+        for content in '"1,234.5","2,000",3.5\n', '"1.234,5";"2000";3,5\n':
+            self.write("a.xyz", content)
+            self.assertEqual(self.info("a.xyz")["bounds"][0], [1234.5, 2000, 3.5])
+
+    def test_a_surveyor_s_point_numbers_are_not_x(self):
+        self.write("a.csv", "".join(f"{i},10.5,{i}.25,3.5,fence\n" for i in range(1, 21)))
+        self.assertEqual(self.info("a.csv")["bounds"], [[10.5, 1.25, 3.5], [10.5, 20.25, 3.5]])
+
     def test_a_bad_line_is_named_and_a_molecule_is_refused(self):
         self.write("a.xyz", "title\n1 2 3\n1 x 3\n4 5 6\n")
         self.assertRegex(self.tumble("a.xyz", "--info").stderr, "^a.xyz:3: ")
@@ -135,6 +165,71 @@ class Binary(CloudTest):
         ]:
             self.write(name, content)
             self.assertRegex(self.tumble(name, "--info", status=1).stderr, cause)
+
+
+class Survey(TumbleTest):
+    POINTS = [(0, 0, 0), (10, 20, 30)]
+    DEGREES = 'GEOGCS["WGS 84",DATUM["d",SPHEROID["s",6378137,298.2]],UNIT["degree",0.01745329]]'
+    FEET = f'PROJCS["a [b]",{DEGREES},PARAMETER["p",1],UNIT["US survey foot",0.304800609601219]]'
+    HEIGHTS = 'VERT_CS["h",VERT_DATUM["d",2005],UNIT["metre",1],AXIS["Up",UP]]'
+
+    def save(self, name="a.las", points=POINTS, classes=(2, 2), form=6, **options):
+        return self.write(name, las(points, COLORS, INTENSITIES, classes, form, **options))
+
+    def test_the_unit_is_read_and_heights_are_brought_to_it(self):
+        second = (
+            'COMPOUNDCRS["c",PROJCRS["p",BASEGEOGCRS["g",ELLIPSOID["e",1,2,LENGTHUNIT["m",1]]],'
+            'CONVERSION["c",PARAMETER["p",1,LENGTHUNIT["ft",0.3048]]],CS[Cartesian,2],\n'
+            ' AXIS["x",east,LENGTHUNIT["metre",1]]],VERTCRS["v",LENGTHUNIT["ft",0.3048]]]'
+        )
+        for record, unit, height in [
+            (geokeys({}), None, 30),
+            (geokeys({1024: 1, 3072: 32633}), "meter", 30),
+            (geokeys({1024: 1, 3072: 2263}), "foot", 30),
+            (geokeys({1024: 1, 3072: 32767}), None, 30),
+            (geokeys({3072: 32633, 3076: 9003, 4099: 9002}), "foot", 30),
+            (geokeys({3076: 9001, 4099: 9003}), "meter", 30 * 1200 / 3937),
+            (geokeys({3072: 26910, 4096: 6360}), "meter", 30 * 1200 / 3937),
+            (wkt(self.FEET), "foot", 30),
+            (wkt(f'COMPD_CS["c",{self.FEET},{self.HEIGHTS}]'), "foot", 30 * 3937 / 1200),
+            (wkt(second), "meter", 30 * 0.3048),
+        ]:
+            for place in "vlrs", "evlrs":
+                with self.subTest(record, place=place):
+                    info = self.info(self.save(**{place: [record]}))
+                    self.assertEqual((info["unit"], info["points"]), (unit, 2))
+                    np.testing.assert_allclose(info["bounds"][1], [10, 20, height])
+
+    def test_degrees_are_drawn_in_metres_about_the_centre(self):
+        points = [(0, 0, 400), (0.002, 0.002, 430)]
+        place = {"points": points, "shift": (8, 59.999, 0), "step": 1e-7}
+        for vlrs in [geokeys({1024: 2, 2048: 4326})], [wkt(self.DEGREES)], []:
+            self.assertIn("degrees", self.tumble(self.save(vlrs=vlrs, **place), "--info").stderr)
+            info = self.info("a.las")
+            self.assertEqual(info["unit"], "meter")
+            bounds = [[-55.8, -111.412, 400], [55.8, 111.412, 430]]
+            np.testing.assert_allclose(info["bounds"], bounds, atol=0.001)
+        east = self.save("b.las", **(place | {"shift": (8.002, 59.999, 0)}))
+        self.assertAlmostEqual(self.info("a.las", east)["bounds"][1][0], 3 * 55.8, delta=0.01)
+
+    def test_metres_that_are_called_degrees_stay_as_they_are(self):
+        self.save(vlrs=[geokeys({1024: 2, 2048: 4326})])
+        np.testing.assert_allclose(self.info("a.las")["bounds"], self.POINTS)
+
+    def test_withheld_points_are_left_out(self):
+        for form in 1, 6:
+            info = self.info(self.save(classes=(2, -1), form=form))
+            self.assertEqual((info["points"], info["bounds"][1]), (1, [0, 0, 0]))
+
+    def test_a_viewpoint_turns_and_moves_a_pcd(self):
+        records = np.array([(1, 0, 0)], [(axis, "<f4") for axis in "xyz"])
+        self.write("a.pcd", pcd(records, "binary", "5 6 7 1 0 0 1"))
+        np.testing.assert_allclose(self.info("a.pcd")["bounds"][0], [5, 7, 7])
+
+    def test_a_lidar_s_pcd_has_z_up_and_a_depth_camera_s_has_not(self):
+        for corner, up in ((40, 30, 3), "z"), ((2, 1.5, 3), "y"):
+            records = np.array([(-1, -1, 2.5), corner], [(axis, "<f4") for axis in "xyz"])
+            self.assertEqual(self.info(self.write("a.pcd", pcd(records, "binary")))["up"], up)
 
 
 class Off(CloudTest):

@@ -1,31 +1,35 @@
 #include "load/cloud/cloud.h"
 
-#include "load/text/statement.h"
-#include "os/memory.h"
+#include "load/text/chunks.h"
+#include "math/bounds.h"
+#include "math/color.h"
 
-#include <math.h>
+#include <assert.h>
+#include <inttypes.h>
+#include <stdatomic.h>
 
-cloud_field cloud_field_named(const char *name, size_t length)
+// ---- Points
+
+// One point's fields, and a place for the columns that are not used.
+typedef double point_values[CLOUD_FIELD_COUNT + 1];
+
+cloud_field cloud_field_named(span name)
 {
-    static const char *const names[CLOUD_FIELD_COUNT][3] = {
-        [CLOUD_X] = {"x", "easting"},
-        [CLOUD_Y] = {"y", "northing"},
-        [CLOUD_Z] = {"z", "elevation"},
-        [CLOUD_NORMAL_X] = {"nx", "normal_x"},
-        [CLOUD_NORMAL_Y] = {"ny", "normal_y"},
-        [CLOUD_NORMAL_Z] = {"nz", "normal_z"},
-        [CLOUD_RED] = {"r", "red", "rf"},
-        [CLOUD_GREEN] = {"g", "green", "gf"},
-        [CLOUD_BLUE] = {"b", "blue", "bf"},
-        [CLOUD_PACKED_COLOR] = {"rgb", "rgba"},
-        [CLOUD_INTENSITY] = {"i", "intensity", "reflectance"},
-        [CLOUD_CLASS] = {"class", "classification", "label"},
+    static const char *const names[CLOUD_FIELD_COUNT] = {
+        [CLOUD_X] = "x easting",
+        [CLOUD_Y] = "y northing",
+        [CLOUD_Z] = "z elevation",
+        [CLOUD_NORMAL_X] = "nx normal_x normalx",
+        [CLOUD_NORMAL_Y] = "ny normal_y normaly",
+        [CLOUD_NORMAL_Z] = "nz normal_z normalz",
+        [CLOUD_RED] = "r red rf",
+        [CLOUD_GREEN] = "g green gf",
+        [CLOUD_BLUE] = "b blue bf",
+        [CLOUD_PACKED_COLOR] = "rgb rgba",
+        [CLOUD_INTENSITY] = "i intensity reflectance",
+        [CLOUD_CLASS] = "class classification label",
     };
-    for (cloud_field field = 0; field < CLOUD_FIELD_COUNT; field++)
-        for (size_t i = 0; i < COUNT_OF(*names) && names[field][i]; i++)
-            if (span_is((span){name, name + length}, names[field][i]))
-                return field;
-    return CLOUD_FIELD_COUNT;
+    return span_look_up(name, names, CLOUD_FIELD_COUNT, CLOUD_UNUSED);
 }
 
 static bool has_three(const cloud *cloud, cloud_field first)
@@ -33,18 +37,24 @@ static bool has_three(const cloud *cloud, cloud_field first)
     return cloud->has[first] && cloud->has[first + 1] && cloud->has[first + 2];
 }
 
-bool cloud_extend(cloud *cloud, size_t count, uint64_t remaining)
+static bool check_has_positions(const cloud *cloud)
+{
+    return has_three(cloud, CLOUD_X) ||
+           reader_fail(cloud->reader, TUMBLE_ERROR_FORMAT, "its points have no x, y and z");
+}
+
+// Makes room for more points. About `repeats` more such calls will follow.
+static bool extend_points(cloud *cloud, size_t count, uint64_t repeats)
 {
     if (!reader_check_count(cloud->reader, (uint64_t)cloud->positions.count + count, "points"))
         return false;
     const bool *has = cloud->has;
-    return (array_extend(&cloud->positions, count, sizeof(double[3]), remaining) &&
-            (!has_three(cloud, CLOUD_NORMAL_X) ||
-             array_extend(&cloud->normals, count, sizeof(float[3]), remaining)) &&
+    return (LIST_EXTEND(cloud->positions, count, repeats) &&
+            (!has_three(cloud, CLOUD_NORMAL_X) || LIST_EXTEND(cloud->normals, count, repeats)) &&
             (!(has_three(cloud, CLOUD_RED) || has[CLOUD_PACKED_COLOR]) ||
-             array_extend(&cloud->colors, count, sizeof(float[3]), remaining)) &&
+             LIST_EXTEND(cloud->colors, count, repeats)) &&
             (!(has[CLOUD_INTENSITY] || has[CLOUD_CLASS]) ||
-             array_extend(&cloud->scalars, count, sizeof(float[2]), remaining))) ||
+             LIST_EXTEND(cloud->scalars, count, repeats))) ||
            reader_out_of_memory(cloud->reader);
 }
 
@@ -54,70 +64,69 @@ static float to_float(double value)
 }
 
 // In text, PCL writes a packed colour as a whole number, or as the float that has its bits.
-static uint32_t unpack_bits(double value)
+static uint32_t packed_bits(double value)
 {
-    if (value >= 0 && value <= UINT32_MAX && value == floor(value))
-        return (uint32_t)value;
-    const float real = (float)value;
-    uint32_t bits;
-    memcpy(&bits, &real, sizeof bits);
-    return bits;
+    if (value >= INT32_MIN && value <= UINT32_MAX && value == (double)(int64_t)value)
+        return (uint32_t)(int64_t)value;
+    return (uint32_t)load_unsigned(&(float){(float)value}, sizeof(float), ORDER_NATIVE);
 }
 
-void cloud_store(const cloud *cloud, size_t index, const double *values)
+// Any thread may store a point that has room.
+static void store_point(const cloud *cloud, size_t index, const point_values values)
 {
-    memcpy((double *)cloud->positions.items + 3 * index, values, sizeof(double[3]));
+    memcpy(cloud->positions.items[index], values, sizeof(double[3]));
     for (size_t i = 0; cloud->normals.count && i < 3; i++)
-        ((float *)cloud->normals.items)[3 * index + i] = to_float(values[CLOUD_NORMAL_X + i]);
+        cloud->normals.items[index][i] = to_float(values[CLOUD_NORMAL_X + i]);
     const bool is_packed = cloud->has[CLOUD_PACKED_COLOR];
-    const uint32_t packed = is_packed ? unpack_bits(values[CLOUD_PACKED_COLOR]) : 0;
+    const uint32_t packed = is_packed ? packed_bits(values[CLOUD_PACKED_COLOR]) : 0;
     for (size_t i = 0; cloud->colors.count && i < 3; i++)
-        ((float *)cloud->colors.items)[3 * index + i] =
+        cloud->colors.items[index][i] =
             is_packed ? (float)(packed >> (16 - 8 * i) & 255) : to_float(values[CLOUD_RED + i]);
     for (size_t i = 0; cloud->scalars.count && i < 2; i++)
-        ((float *)cloud->scalars.items)[2 * index + i] =
+        cloud->scalars.items[index][i] =
             cloud->has[CLOUD_INTENSITY + i] ? to_float(values[CLOUD_INTENSITY + i]) : NAN;
 }
 
 static void close_gaps(cloud *cloud)
 {
-    array *const arrays[] = {&cloud->positions, &cloud->normals, &cloud->colors, &cloud->scalars};
-    const size_t sizes[] = {sizeof(double[3]), sizeof(float[3]), sizeof(float[3]),
-                            sizeof(float[2])};
     size_t kept = 0;
     for (size_t i = 0; i < cloud->positions.count; i++) {
-        const double *position = (const double *)cloud->positions.items + 3 * i;
+        const double *position = cloud->positions.items[i];
         if (isnan(position[0] + position[1] + position[2]))
             continue;
-        for (size_t k = 0; kept < i && k < COUNT_OF(arrays); k++)
-            if (arrays[k]->count)
-                memcpy((char *)arrays[k]->items + kept * sizes[k],
-                       (const char *)arrays[k]->items + i * sizes[k], sizes[k]);
+        if (kept < i) {
+            memcpy(cloud->positions.items[kept], position, sizeof(double[3]));
+            if (cloud->normals.count)
+                memcpy(cloud->normals.items[kept], cloud->normals.items[i], sizeof(float[3]));
+            if (cloud->colors.count)
+                memcpy(cloud->colors.items[kept], cloud->colors.items[i], sizeof(float[3]));
+            if (cloud->scalars.count)
+                memcpy(cloud->scalars.items[kept], cloud->scalars.items[i], sizeof(float[2]));
+        }
         kept++;
     }
-    for (size_t k = 0; k < COUNT_OF(arrays); k++)
-        arrays[k]->count = arrays[k]->count ? kept : 0;
+    cloud->positions.count = kept;
+    cloud->normals.count = MIN(cloud->normals.count, kept);
+    cloud->colors.count = MIN(cloud->colors.count, kept);
+    cloud->scalars.count = MIN(cloud->scalars.count, kept);
 }
 
-// Colours run up to 1, 255 or 65,535, and only the whole file shows which. All black is none.
-// The result takes over the memory of `colors`.
-static uint32_t *pack_colors(array *colors)
+// Scanners without a camera write black, so all black is no colours. The result takes over the
+// list's memory.
+static uint32_t *take_colors(cloud *cloud)
 {
-    float *channels = colors->items, highest = 0;
-    for (size_t i = 0; i < 3 * colors->count; i++)
-        highest = channels[i] > highest ? channels[i] : highest;
+    const size_t count = cloud->colors.count;
+    float *channels = (float *)cloud->colors.items;
+    const float highest = color_highest(channels, 3 * count);
     if (highest == 0)
         return NULL;
-    const float scale = highest <= 2 ? 255 : highest <= 2 * 255 ? 1 : 1.0f / 257;
-    for (size_t i = 0; i < colors->count; i++) {
-        uint32_t color = 0xff;
-        for (size_t k = 3 * i; k < 3 * i + 3; k++) {
-            const float value = channels[k] * scale + 0.5f;
-            color = color << 8 | (value > 0 ? (uint32_t)(value < 255 ? value : 255) : 0);
-        }
-        memcpy(channels + i, &color, sizeof color);
+    const float full_scale = color_guess_full_scale(highest);
+    for (size_t i = 0; i < count; i++) {
+        const float *rgb = &channels[3 * i];
+        const uint32_t color = isnan(rgb[0]) ? 0 : color_pack_scaled(rgb, full_scale);
+        memcpy(&channels[i], &color, sizeof color);
     }
-    return array_take(colors, sizeof(uint32_t));
+    return memory_trim(LIST_TAKE(cloud->colors), count, sizeof(uint32_t));
 }
 
 bool cloud_finish(cloud *cloud, bool is_read)
@@ -125,14 +134,344 @@ bool cloud_finish(cloud *cloud, bool is_read)
     mesh *mesh = cloud->reader->mesh;
     if (is_read && cloud->has_gaps)
         close_gaps(cloud);
-    mesh->colors = is_read ? pack_colors(&cloud->colors) : NULL;
-    array_free(&cloud->colors);
+    mesh->colors = is_read ? take_colors(cloud) : NULL;
+    LIST_FREE(cloud->colors);
     mesh->position_count = (uint32_t)cloud->positions.count;
     mesh->normal_count = (uint32_t)cloud->normals.count;
     mesh->texcoord_count = (uint32_t)cloud->scalars.count;
     mesh->has_scalars = cloud->scalars.count > 0;
-    mesh->positions = array_take(&cloud->positions, sizeof *mesh->positions);
-    mesh->normals = array_take(&cloud->normals, sizeof *mesh->normals);
-    mesh->texcoords = array_take(&cloud->scalars, sizeof *mesh->texcoords);
+    mesh->positions = LIST_TAKE(cloud->positions);
+    mesh->normals = LIST_TAKE(cloud->normals);
+    mesh->texcoords = LIST_TAKE(cloud->scalars);
+    return is_read;
+}
+
+tumble_bounds cloud_bounds(const mesh *mesh, uint32_t step)
+{
+    tumble_bounds bounds = bounds_empty();
+    for (uint32_t i = 0; i < mesh->position_count; i += step)
+        if (isfinite(mesh->positions[i][0] + mesh->positions[i][1] + mesh->positions[i][2]))
+            bounds_add_point(&bounds, mesh->positions[i]);
+    return bounds;
+}
+
+// ---- Binary records
+
+// A round reads one slice of records for each slot. Progress is reported between rounds.
+typedef struct record_round {
+    const cloud *cloud;
+    const record_layout *layout;
+    const source *source;
+    uint64_t start;           // Of the records, in the source.
+    size_t first, slice_size; // In records.
+    uint8_t *buffer;          // For all of the round's records.
+    atomic_bool has_failed, has_deleted;
+} record_round;
+
+enum { RECORD_BLOCK = 64 };
+
+__attribute__((always_inline)) static inline void
+load_column_as(double *values, size_t count, const uint8_t *at, size_t stride, number_type type)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i * (CLOUD_FIELD_COUNT + 1)] =
+            load_number(at + i * stride, type, ORDER_LITTLE_ENDIAN);
+}
+
+// Records are read one field at a time, so that the usual types get loops of their own.
+static void load_column(point_values *points, size_t count, const uint8_t *records,
+                        const record_layout *layout, cloud_field index)
+{
+    const record_field field = layout->fields[index];
+    const uint8_t *at = records + field.offset;
+    double *values = (double *)points + index;
+    if (field.mask)
+        for (size_t i = 0; i < count; i++)
+            points[i][index] = at[i * layout->size] & field.mask;
+    else if (field.type == NUMBER_FLOAT32)
+        load_column_as(values, count, at, layout->size, NUMBER_FLOAT32);
+    else if (field.type == NUMBER_INT32)
+        load_column_as(values, count, at, layout->size, NUMBER_INT32);
+    else if (field.type == NUMBER_UINT16)
+        load_column_as(values, count, at, layout->size, NUMBER_UINT16);
+    else if (field.type != NUMBER_NONE)
+        load_column_as(values, count, at, layout->size, field.type);
+    for (size_t i = 0; field.scale != 0 && i < count; i++)
+        points[i][index] = points[i][index] * field.scale + field.shift;
+}
+
+static void read_slice(void *context, uint32_t slot, uint32_t worker)
+{
+    (void)worker;
+    record_round *round = context;
+    const record_layout *layout = round->layout;
+    const job_range range =
+        job_range_of(slot, round->slice_size, round->cloud->positions.count - round->first);
+    const size_t first = round->first + range.begin, count = range.end - range.begin;
+    uint8_t *record = round->buffer + range.begin * layout->size;
+    if (!source_read(round->source, round->start + (uint64_t)first * layout->size, record,
+                     count * layout->size)) {
+        round->has_failed = true;
+        return;
+    }
+    point_values points[RECORD_BLOCK] = {0};
+    for (size_t done = 0; done < count; done += RECORD_BLOCK) {
+        const size_t length = MIN(count - done, RECORD_BLOCK);
+        for (cloud_field field = 0; field < CLOUD_FIELD_COUNT; field++)
+            load_column(points, length, record, layout, field);
+        for (size_t i = 0; i < length; i++, record += layout->size) {
+            if (record[layout->deleted.offset] & layout->deleted.mask) {
+                points[i][CLOUD_X] = NAN;
+                atomic_store_explicit(&round->has_deleted, true, memory_order_relaxed);
+            }
+            store_point(round->cloud, first + done + i, points[i]);
+        }
+    }
+}
+
+// Some writers count points that they then filter out. A download that broke off lacks more, or
+// ends inside a record.
+static bool check_record_count(reader *reader, uint64_t claimed, uint64_t size,
+                               uint32_t record_size)
+{
+    const uint64_t held = size / record_size;
+    if (claimed <= held)
+        return true;
+    if (size % record_size != 0 || held <= claimed / 2)
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT,
+                           "the header claims %" PRIu64 " points, but the file holds %" PRIu64,
+                           claimed, held);
+    reader_warn(reader, TUMBLE_WARNING_TRUNCATED, reader->source.path, 0,
+                "the header claims %" PRIu64 " points; the %" PRIu64 " that follow it are shown",
+                claimed, held);
+    return true;
+}
+
+bool cloud_read_records(cloud *cloud, const record_layout *layout, const source *source,
+                        uint64_t start, uint64_t end, uint64_t count)
+{
+    assert(end <= source->size && cloud->positions.count == 0);
+    reader *reader = cloud->reader;
+    for (cloud_field field = 0; field < CLOUD_FIELD_COUNT; field++)
+        cloud->has[field] = layout->fields[field].type != NUMBER_NONE;
+    const uint64_t size = start < end ? end - start : 0;
+    if (!check_has_positions(cloud) || !check_record_count(reader, count, size, layout->size))
+        return false;
+    count = MIN(count, size / layout->size);
+    record_round round = {cloud, layout, source, start,
+                          .slice_size = reader->chunk_size / layout->size + 1};
+    const size_t round_size = round.slice_size * chunks_slot_count(reader);
+    round.buffer = memory_allocate(MIN(round_size, count), layout->size);
+    bool is_read = round.buffer ? extend_points(cloud, count, 0) : reader_out_of_memory(reader);
+    for (; is_read && round.first < count; round.first += round_size) {
+        const size_t length = MIN(round_size, count - round.first);
+        pool_run(reader->pool, job_count_for(length, round.slice_size), read_slice, &round);
+        is_read = round.has_failed ? source_fail(source, reader->error)
+                                   : reader_progress(reader, (double)round.first / (double)count);
+    }
+    free(round.buffer);
+    cloud->has_gaps |= round.has_deleted;
+    return is_read;
+}
+
+// ---- Rows of text
+
+// Rewrites a number with digit groups, such as "1,234.5" or "1.234,5", without the groups' marks.
+// Anything else that a quoted cell holds is made one word.
+static void normalize_quoted_cell(char *start, const char *end, row_syntax syntax)
+{
+    char last_mark = 0;
+    bool has_point = false, has_comma = false;
+    for (const char *at = start; at < end; at++) {
+        has_point |= *at == '.';
+        has_comma |= *at == ',';
+        last_mark = (char)(*at == '.' || *at == ',' ? *at : last_mark);
+    }
+    const char grouping = has_point && has_comma      ? (char)('.' + ',' - last_mark)
+                          : syntax.has_decimal_points ? ','
+                                                      : '"';
+    const span cell = span_trim((span){start, end});
+    for (const char *at = cell.start; at < cell.end; at++)
+        if (*at != grouping)
+            *start++ = (char)(is_blank(*at) ? '_' : *at);
+    memset(start, ' ', (size_t)(end - start));
+}
+
+static inline char normalize_byte(char byte, char delimiter)
+{
+    if (delimiter == ' ')
+        return (char)(byte == ';' || byte == '"' ? ' ' : byte);
+    return (char)(byte == delimiter ? '\t' : byte == '\t' || byte == '"' ? ' ' : byte);
+}
+
+void rows_normalize(char *text, const char *end, row_syntax syntax)
+{
+    while (text < end) {
+        char *quote = memchr(text, '"', (size_t)(end - text));
+        for (size_t i = 0, size = (size_t)((quote ? quote + 1 : end) - text); i < size; i++)
+            text[i] = normalize_byte(text[i], syntax.delimiter);
+        if (!quote)
+            return;
+        text = quote + 1;
+        char *closing = text;
+        while (*closing != '"' && !is_line_end(*closing))
+            closing++;
+        if (*closing == '"') {
+            normalize_quoted_cell(text, closing, syntax);
+            *closing = ' ';
+            text = closing;
+        }
+    }
+}
+
+// Passes blanks, but not the tab that ends a cell.
+static inline const char *skip_padding(const char *text, bool is_delimited)
+{
+    while (is_blank(*text) && !(is_delimited && *text == '\t'))
+        text++;
+    return text;
+}
+
+__attribute__((always_inline)) static inline uint32_t parse_cells(const char **line,
+                                                                  bool is_delimited, double *cells,
+                                                                  uint32_t capacity,
+                                                                  uint64_t *text_cells)
+{
+    const char *text = skip_padding(*line, is_delimited);
+    uint32_t count = 0;
+    for (*text_cells = 0; count < capacity && !is_statement_end(*text); count++) {
+        const char *end = *text == '\t' ? NULL : number_parse(text, &cells[count]);
+        // Most cells are a number, one separator, and then the next cell's first character.
+        if (end && *end == (is_delimited ? '\t' : ' ') && (unsigned char)end[1] > ' ') {
+            text = end + 1;
+            continue;
+        }
+        end = end && is_number_end(end) ? skip_padding(end + (*end == ','), is_delimited) : NULL;
+        if (!end || (is_delimited && *end != '\t' && !is_statement_end(*end))) {
+            cells[count] = NAN;
+            *text_cells |= (uint64_t)(*text != '\t') << count;
+            for (end = text; is_delimited && *end != '\t' && !is_line_end(*end);)
+                end++;
+            end = is_delimited ? end : skip_blanks(find_word_end(text));
+        }
+        text = *end == '\t' ? skip_padding(end + 1, true) : end;
+    }
+    *line = text;
+    return count;
+}
+
+uint32_t row_parse(const char **line, row_syntax syntax, double *cells, uint32_t capacity,
+                   uint64_t *text_cells)
+{
+    assert(capacity <= ROW_MAX_COLUMNS);
+    return syntax.delimiter == ' ' ? parse_cells(line, false, cells, capacity, text_cells)
+                                   : parse_cells(line, true, cells, capacity, text_cells);
+}
+
+typedef struct row_chunk {
+    _Alignas(CACHE_LINE) LIST_OF(point_values) points;
+    LIST_OF(uint32_t) bad_lines; // Counted from the chunk's first line, as 0.
+    uint32_t line_count;
+    size_t first_point; // In the cloud.
+} row_chunk;
+
+typedef struct row_file {
+    cloud *cloud;
+    const row_layout *layout;
+    uint32_t position_columns[3];
+    row_chunk *chunks; // One for each slot.
+    uint64_t line;     // The number of the first line of the next chunk to be settled.
+} row_file;
+
+// Blank lines, comments and rows of empty cells say nothing. Nor does a lone number, which counts
+// the points of a scan: a file may hold several scans.
+static bool is_remark(const char *line, const double *cells, uint32_t count, uint64_t text_cells)
+{
+    uint32_t number_count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        number_count += isnan(cells[i]) ? 0u : 1u;
+    return *skip_blanks(line) == '/' || (text_cells == 0 && number_count <= 1);
+}
+
+// Returns false when out of memory.
+static bool add_row(const row_file *file, row_chunk *chunk, const char **text)
+{
+    const row_layout *layout = file->layout;
+    const char *line = *text;
+    double cells[ROW_MAX_COLUMNS];
+    uint64_t text_cells;
+    const uint32_t count =
+        row_parse(text, layout->syntax, cells, layout->column_count, &text_cells);
+    bool is_point = true;
+    for (int i = 0; i < 3; i++) {
+        const uint32_t column = file->position_columns[i];
+        is_point &= column < count && (!isnan(cells[column]) ||
+                                       (file->cloud->has_gaps && !(text_cells >> column & 1)));
+    }
+    if (!is_point)
+        return is_remark(line, cells, count, text_cells) ||
+               LIST_ADD(chunk->bad_lines, chunk->line_count);
+    point_values *values = LIST_PUSH(chunk->points);
+    for (uint32_t i = 0; values && i < layout->column_count; i++)
+        (*values)[layout->fields[i]] = i < count ? cells[i] : NAN;
+    return values;
+}
+
+static bool parse_rows(void *context, uint32_t slot, char *start, char *end)
+{
+    const row_file *file = context;
+    row_chunk *chunk = &file->chunks[slot];
+    chunk->points.count = chunk->bad_lines.count = chunk->line_count = 0;
+    rows_normalize(start, end, file->layout->syntax);
+    for (const char *text = start; text < end; text = find_next_line(text), chunk->line_count++)
+        if (!add_row(file, chunk, &text))
+            return false;
+    return true;
+}
+
+static bool settle_rows(void *context, uint32_t slot, uint64_t remaining)
+{
+    row_file *file = context;
+    row_chunk *chunk = &file->chunks[slot];
+    reader *reader = file->cloud->reader;
+    for (size_t i = 0; i < chunk->bad_lines.count; i++)
+        reader_warn(reader, TUMBLE_WARNING_SYNTAX, reader->source.path,
+                    file->line + chunk->bad_lines.items[i],
+                    "the line is not a point; it was skipped");
+    file->line += chunk->line_count;
+    chunk->first_point = file->cloud->positions.count;
+    return extend_points(file->cloud, chunk->points.count, remaining);
+}
+
+static void store_rows(void *context, uint32_t slot)
+{
+    const row_file *file = context;
+    const row_chunk *chunk = &file->chunks[slot];
+    for (size_t i = 0; i < chunk->points.count; i++)
+        store_point(file->cloud, chunk->first_point + i, chunk->points.items[i]);
+}
+
+bool cloud_read_rows(cloud *cloud, const row_layout *layout, uint64_t start, uint64_t line)
+{
+    row_file file = {.cloud = cloud, .layout = layout, .line = line};
+    for (uint32_t i = 0; i < layout->column_count; i++) {
+        if (layout->fields[i] != CLOUD_UNUSED)
+            cloud->has[layout->fields[i]] = true;
+        if (layout->fields[i] <= CLOUD_Z)
+            file.position_columns[layout->fields[i]] = i;
+    }
+    if (!check_has_positions(cloud))
+        return false;
+    const uint32_t slot_count = chunks_slot_count(cloud->reader);
+    file.chunks = memory_zeroed(slot_count, sizeof *file.chunks);
+    if (!file.chunks)
+        return reader_out_of_memory(cloud->reader);
+    const bool is_read = chunks_read(cloud->reader, start,
+                                     &(chunk_steps){parse_rows, settle_rows, store_rows}, &file);
+    for (uint32_t i = 0; i < slot_count; i++) {
+        LIST_FREE(file.chunks[i].points);
+        LIST_FREE(file.chunks[i].bad_lines);
+    }
+    free(file.chunks);
     return is_read;
 }

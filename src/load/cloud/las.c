@@ -1,57 +1,224 @@
 // The ASPRS's LAS, versions 1.0 to 1.4, with point formats 0 to 10.
+#include "load/cloud/cloud.h"
+#include "load/cloud/crs.h"
 #include "load/cloud/formats.h"
-#include "load/cloud/records.h"
-#include "os/memory.h"
+#include "math/quaternion.h"
 
-#include <SDL_stdinc.h>
-#include <string.h>
+#include <inttypes.h>
 
-// Places in the header.
+// Offsets and sizes in the header, in bytes.
 enum {
+    ENCODING_AT = 6,
     MINOR_VERSION_AT = 25,
+    HEADER_SIZE_AT = 94,
     POINTS_START_AT = 96,
+    VLR_COUNT_AT = 100,
     FORMAT_AT = 104,
     RECORD_SIZE_AT = 105,
     COUNT_AT = 107,
     SCALES_AT = 131,
     SHIFTS_AT = 155,
     LEAST_HEADER_SIZE = 227,
+    WAVEFORMS_START_AT = 227, // From version 1.3 on.
+    EVLR_START_AT = 235,      // This and the next two, from version 1.4 on.
+    EVLR_COUNT_AT = 243,
     LONG_COUNT_AT = 247,
     HEADER_SIZE = 255,
 };
 
-enum { COMPRESSED = 0x80, FIRST_WIDE_FORMAT = 6 };
+enum { ENCODING_USES_WKT = 16, FORMAT_COMPRESSED = 0x80, FIRST_WIDE_FORMAT = 6 };
+
+// ---- Points
 
 static const struct {
     uint8_t least_size, color_at;
-} POINT_FORMATS[] = {{20, 0}, {28, 0},  {26, 20}, {34, 28}, {57, 0}, {63, 28},
+} point_formats[] = {{20, 0}, {28, 0},  {26, 20}, {34, 28}, {57, 0}, {63, 28},
                      {30, 0}, {36, 30}, {38, 30}, {59, 0},  {67, 30}};
+
+static double scale_of(const uint8_t *header, size_t axis)
+{
+    return load_double(header + SCALES_AT + 8 * axis, ORDER_LITTLE_ENDIAN);
+}
 
 static record_layout layout_of(const uint8_t *header, uint32_t format)
 {
-    record_layout layout = {.size = (uint32_t)read_little_endian(header + RECORD_SIZE_AT, 2)};
-    const uint32_t color_at = POINT_FORMATS[format].color_at;
+    record_layout layout = {.size = load_le16(header + RECORD_SIZE_AT)};
+    const uint32_t color_at = point_formats[format].color_at;
     for (uint32_t i = 0; i < 3; i++) {
-        layout.fields[CLOUD_X + i] = (record_field){
-            4 * i, 4, NUMBER_SIGNED, .scale = read_real(header + SCALES_AT + 8 * i, 8),
-            .shift = read_real(header + SHIFTS_AT + 8 * i, 8)};
+        layout.fields[CLOUD_X + i] =
+            (record_field){4 * i, NUMBER_INT32, .scale = scale_of(header, i),
+                           .shift = load_double(header + SHIFTS_AT + 8 * i, ORDER_LITTLE_ENDIAN)};
         if (color_at)
-            layout.fields[CLOUD_RED + i] =
-                (record_field){color_at + 2 * i, 2, .kind = NUMBER_UNSIGNED};
+            layout.fields[CLOUD_RED + i] = (record_field){color_at + 2 * i, .type = NUMBER_UINT16};
     }
-    layout.fields[CLOUD_INTENSITY] = (record_field){12, 2, .kind = NUMBER_UNSIGNED};
-    // The older formats keep three flags in the class's byte.
-    layout.fields[CLOUD_CLASS] = format < FIRST_WIDE_FORMAT
-                                     ? (record_field){15, 1, NUMBER_UNSIGNED, .ignored_bits = 0xe0}
-                                     : (record_field){16, 1, .kind = NUMBER_UNSIGNED};
+    layout.fields[CLOUD_INTENSITY] = (record_field){12, .type = NUMBER_UINT16};
+    // A withheld point is a deleted one. The older formats keep that flag and two others in the
+    // class's byte, except in version 1.0, which has no flags.
+    const bool is_wide = format >= FIRST_WIDE_FORMAT, has_flags = header[MINOR_VERSION_AT] > 0;
+    layout.fields[CLOUD_CLASS] = (record_field){is_wide ? 16 : 15, NUMBER_UINT8,
+                                                .mask = is_wide || !has_flags ? 0xff : 0x1f};
+    layout.deleted = (record_field){15, NUMBER_UINT8,
+                                    .mask = is_wide     ? 0x04
+                                            : has_flags ? 0x80
+                                                        : 0};
     return layout;
 }
 
-bool las_read(reader *reader)
+static bool read_points(reader *reader, const uint8_t *header, const record_layout *layout)
 {
     const source *source = &reader->source;
-    uint8_t header[HEADER_SIZE] = {0};
-    if (!source_read(source, 0, header, SDL_min(source->size, sizeof header)))
+    const uint64_t start = load_le32(header + POINTS_START_AT);
+    const uint64_t followers[] = {
+        load_le64(header + WAVEFORMS_START_AT),
+        load_le32(header + EVLR_COUNT_AT) ? load_le64(header + EVLR_START_AT) : 0};
+    uint64_t end = source->size;
+    for (size_t i = 0; i < COUNT_OF(followers); i++)
+        end = followers[i] > start ? MIN(end, followers[i]) : end;
+    const uint64_t held = start < end ? (end - start) / layout->size : 0;
+    uint64_t claimed = load_le64(header + LONG_COUNT_AT);
+    claimed = claimed ? claimed : load_le32(header + COUNT_AT);
+    // A writer that streams may never go back to fill in the count.
+    const uint64_t count = claimed ? claimed : held;
+    if (claimed < held)
+        reader_warn(reader, TUMBLE_WARNING_TRUNCATED, source->path, 0,
+                    "the header claims %" PRIu64 " points, but the file has room for %" PRIu64
+                    "; read %" PRIu64,
+                    claimed, held, count);
+    cloud cloud = {.reader = reader};
+    return cloud_finish(&cloud, cloud_read_records(&cloud, layout, source, start, end, count)) &&
+           (count == 0 || reader->mesh->position_count > 0 ||
+            reader_fail(reader, TUMBLE_ERROR_FORMAT, "all its points are flagged as withheld"));
+}
+
+// ---- The coordinate system
+
+enum { MAX_VLRS = 1000, MAX_CRS_SIZE = 1 << 16, CRS_PADDING = 17 };
+
+typedef enum crs_part { CRS_KEYS, CRS_DOUBLES, CRS_WKT, CRS_PART_COUNT } crs_part;
+
+// Looks through `count` variable-length records (VLRs) from `at` on, for the parts of a coordinate
+// system. A VLR's length has 2 bytes, and an extended VLR's 8. Returns false when out of memory.
+static bool find_crs_parts(const source *source, uint64_t at, uint32_t count, size_t length_size,
+                           byte_span parts[CRS_PART_COUNT])
+{
+    enum { USER_AT = 2, ID_AT = 18, LENGTH_AT = 20, DESCRIPTION_SIZE = 32 };
+    static const uint16_t ids[CRS_PART_COUNT] = {34735, 34736, 2112};
+    uint8_t head[LENGTH_AT + 8];
+    for (uint32_t i = 0; i < MIN(count, MAX_VLRS); i++) {
+        if (at >= source->size || !source_read(source, at, head, LENGTH_AT + length_size))
+            break;
+        const uint64_t size = load_unsigned(head + LENGTH_AT, length_size, ORDER_LITTLE_ENDIAN);
+        at += LENGTH_AT + length_size + DESCRIPTION_SIZE;
+        if (at > source->size || size > source->size - at)
+            break;
+        const bool is_crs = memcmp(head + USER_AT, "LASF_Projection", 15) == 0 ||
+                            memcmp(head + USER_AT, "liblas", 6) == 0;
+        for (crs_part part = 0; is_crs && part < CRS_PART_COUNT; part++) {
+            if (load_le16(head + ID_AT) != ids[part] || size > MAX_CRS_SIZE)
+                continue;
+            uint8_t *bytes = memory_zeroed(size + CRS_PADDING, 1);
+            if (!bytes)
+                return false;
+            free((void *)parts[part].bytes);
+            parts[part] = (byte_span){bytes, source_read(source, at, bytes, size) ? size : 0};
+        }
+        at += size;
+    }
+    return true;
+}
+
+// A file may have both kinds of system. The header says which counts, and the other fills its gaps.
+static bool read_units(reader *reader, const uint8_t *header, crs_units *units)
+{
+    byte_span parts[CRS_PART_COUNT] = {0};
+    const bool has_memory = find_crs_parts(&reader->source, load_le16(header + HEADER_SIZE_AT),
+                                           load_le32(header + VLR_COUNT_AT), 2, parts) &&
+                            find_crs_parts(&reader->source, load_le64(header + EVLR_START_AT),
+                                           load_le32(header + EVLR_COUNT_AT), 8, parts);
+    const crs_units both[] = {crs_from_geokeys(parts[CRS_KEYS], parts[CRS_DOUBLES]),
+                              parts[CRS_WKT].size ? crs_from_wkt((const char *)parts[CRS_WKT].bytes)
+                                                  : (crs_units){0}};
+    const bool uses_wkt = header[ENCODING_AT] & ENCODING_USES_WKT;
+    const crs_units first = both[uses_wkt], second = both[!uses_wkt];
+    *units = first.is_geographic || first.horizontal != 0 ? first : second;
+    units->vertical = first.vertical != 0 ? first.vertical : second.vertical;
+    for (crs_part part = 0; part < CRS_PART_COUNT; part++)
+        free((void *)parts[part].bytes);
+    return has_memory || reader_out_of_memory(reader);
+}
+
+// Systems are often missing or wrong, so the numbers must agree. Steps of 10^-4 degrees are 11 m:
+// only a file in degrees has steps far finer across than up, and none has coarse ones far apart.
+static bool is_in_degrees(const reader *reader, const uint8_t *header, crs_units units,
+                          tumble_bounds *bounds)
+{
+    const double step = fabs(scale_of(header, 0));
+    const bool has_fine_steps = step <= 1e-6 && fabs(scale_of(header, 2)) >= 100 * step;
+    if (!units.is_geographic && (units.horizontal != 0 || !has_fine_steps))
+        return false;
+    *bounds = cloud_bounds(reader->mesh, 1);
+    const vector size = bounds_size(*bounds);
+    const double width = fmax(size.x, size.y);
+    return !bounds_is_empty(*bounds) && bounds->min[0] >= -180 && bounds->max[0] <= 360 &&
+           bounds->min[1] >= -90 && bounds->max[1] <= 90 &&
+           (units.is_geographic ? step < 1e-4 || width < 5 : size.z > 10 * width);
+}
+
+// Lays the points on a plane, with x east and y north of the centre of their bounds. Heights keep
+// their zero. Tiles in one scene fit together, since all take the origin of the first.
+static void project_degrees(reader *reader, tumble_bounds bounds, double height_scale)
+{
+    const mesh *mesh = reader->mesh;
+    geographic_origin *origin = &reader->scene->metadata.frame.geographic;
+    if (!origin->is_set) {
+        // Bounds that span most longitudes have points on both sides of the date line.
+        const bool wraps = bounds_size(bounds).x > 180;
+        *origin = (geographic_origin){true, wraps ? bounds.max[0] : bounds_center(bounds).x,
+                                      bounds_center(bounds).y};
+    }
+    const vector meters = geographic_degree_size(*origin);
+    for (uint32_t i = 0; i < mesh->position_count; i++) {
+        double *position = mesh->positions[i];
+        const double east = position[0] - origin->longitude;
+        position[0] = (east + (east > 180 ? -360 : east < -180 ? 360 : 0)) * meters.x;
+        position[1] = (position[1] - origin->latitude) * meters.y;
+        position[2] *= height_scale;
+    }
+    reader->scene->metadata.frame.unit = TUMBLE_UNIT_METER;
+    reader_warn(reader, TUMBLE_WARNING_CONVERTED, reader->source.path, 0,
+                "x and y are degrees; they are drawn in metres east and north of longitude %.7f, "
+                "latitude %.7f",
+                origin->longitude, origin->latitude);
+}
+
+// Leaves all three axes in one unit, so that the shape is true.
+static void apply_units(reader *reader, const uint8_t *header, crs_units units)
+{
+    tumble_bounds bounds;
+    if (is_in_degrees(reader, header, units, &bounds)) {
+        project_degrees(reader, bounds, units.vertical != 0 ? units.vertical : 1);
+        return;
+    }
+    if (units.horizontal == 0)
+        return;
+    reader->scene->metadata.frame.unit = unit_of_length(units.horizontal);
+    // The two kinds of foot differ by two parts in a million, which changes no shape.
+    const double ratio = units.vertical / units.horizontal;
+    if (ratio == 0 || fabs(ratio - 1) < 1e-4)
+        return;
+    for (uint32_t i = 0; i < reader->mesh->position_count; i++)
+        reader->mesh->positions[i][2] *= ratio;
+    reader_warn(reader, TUMBLE_WARNING_CONVERTED, reader->source.path, 0,
+                "z has another unit than x and y; it is multiplied by %.7g to match them", ratio);
+}
+
+// ---- The file
+
+// Fields that the file's version lacks are left as zeros.
+static bool read_header(reader *reader, uint8_t header[HEADER_SIZE])
+{
+    const source *source = &reader->source;
+    if (!source_read(source, 0, header, MIN(source->size, HEADER_SIZE)))
         return source_fail(source, reader->error);
     // Well logs, which are text, have the same extension.
     if (memcmp(header, "LASF", 4) != 0)
@@ -59,25 +226,36 @@ bool las_read(reader *reader)
                            "is not a LAS point cloud: it does not start with 'LASF'");
     if (source->size < LEAST_HEADER_SIZE)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is cut short in its header");
+    const uint32_t version = header[MINOR_VERSION_AT];
+    size_t size = version >= 4 ? HEADER_SIZE : version == 3 ? EVLR_START_AT : LEAST_HEADER_SIZE;
+    size = load_le16(header + HEADER_SIZE_AT) < size ? LEAST_HEADER_SIZE : size;
+    memset(header + size, 0, HEADER_SIZE - size);
+    return true;
+}
+
+bool las_read(reader *reader)
+{
+    uint8_t header[HEADER_SIZE] = {0};
+    if (!read_header(reader, header))
+        return false;
     const uint32_t format = header[FORMAT_AT];
-    if (format & COMPRESSED)
+    if (format & FORMAT_COMPRESSED)
         return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
                            "is LAZ, which tumble does not read; 'laszip -i FILE -o out.las' or "
                            "'pdal translate FILE out.las' unpacks it");
-    if (format >= COUNT_OF(POINT_FORMATS))
+    if (format >= COUNT_OF(point_formats))
         return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
                            "has point format %u, and LAS 1.4 ends at 10", format);
     const record_layout layout = layout_of(header, format);
-    if (layout.size < POINT_FORMATS[format].least_size)
+    if (layout.size < point_formats[format].least_size)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "its points have %u bytes, too few for format %u", layout.size, format);
-    uint64_t count = read_little_endian(header + COUNT_AT, 4);
-    if (count == 0 && header[MINOR_VERSION_AT] >= 4)
-        count = read_little_endian(header + LONG_COUNT_AT, 8);
 
     reader->scene->metadata.frame.up = (vector){0, 0, 1};
     reader->scene->metadata.scalars.has_survey_classes = true;
-    cloud cloud = {.reader = reader};
-    const uint64_t start = read_little_endian(header + POINTS_START_AT, 4);
-    return cloud_finish(&cloud, records_read(&cloud, &layout, source, start, count));
+    crs_units units;
+    if (!read_points(reader, header, &layout) || !read_units(reader, header, &units))
+        return false;
+    apply_units(reader, header, units);
+    return true;
 }

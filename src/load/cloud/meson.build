@@ -1,10 +1,9 @@
 library_sources += files(
   'cloud.c',
+  'crs.c',
   'las.c',
-  'lzf.c',
   'pcd.c',
-  'records.c',
-  'rows.c',
   'scalars.c',
   'xyz.c',
 )
+library_dependencies += dependency('liblzf', include_type: 'system')

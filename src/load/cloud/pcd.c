@@ -1,27 +1,30 @@
 // The Point Cloud Library's format: a text header, and then text, records or compressed columns.
+#include "load/cloud/cloud.h"
 #include "load/cloud/formats.h"
-#include "load/cloud/lzf.h"
-#include "load/cloud/records.h"
-#include "load/cloud/rows.h"
 #include "load/text/chunks.h"
-#include "os/memory.h"
+#include "math/quaternion.h"
 
-#include <SDL_stdinc.h>
 #include <inttypes.h>
+#include <lzf.h>
 
-enum { MAX_FIELDS = 64, MAX_REPEATS = 1 << 16 };
+enum {
+    MAX_FIELDS = 256,
+    MAX_REPEATS = 1 << 16,
+    LZF_MAX_RATIO = 88, // Three bytes expand to at most 264.
+};
 
 typedef struct pcd_field {
     cloud_field meaning;
-    uint32_t size, repeats;
-    number_kind kind;
+    char letter;            // F for a real, I for a signed integer, or U.
+    uint32_t size, repeats; // The field is `repeats` numbers of `size` bytes.
 } pcd_field;
 
 typedef enum pcd_encoding { PCD_UNKNOWN, PCD_TEXT, PCD_BINARY, PCD_COMPRESSED } pcd_encoding;
 
 typedef struct pcd_header {
     pcd_field fields[MAX_FIELDS];
-    uint32_t field_count;
+    uint32_t field_count; // One more than MAX_FIELDS when there are too many.
+    double viewpoint[7];  // The sensor's position, and its quaternion as w, x, y, z.
     uint64_t width, height, point_count;
     pcd_encoding encoding;
     uint64_t body_offset, line_count;
@@ -32,30 +35,42 @@ static uint64_t parse_count(span word, uint64_t limit)
 {
     int64_t count = -1;
     return number_parse_integer(word.start, &count) == word.end && count >= 0
-               ? SDL_min((uint64_t)count, limit)
+               ? MIN((uint64_t)count, limit)
                : limit;
 }
 
 static void parse_fields(pcd_header *header, span keyword)
 {
+    const bool has_names = span_is_one_of(keyword, "FIELDS COLUMNS");
     span word = statement_keyword(keyword.end);
-    for (uint32_t i = 0; span_length(word) && i < MAX_FIELDS; i++) {
+    for (uint32_t i = 0; span_length(word); i++, word = statement_keyword(word.end)) {
+        header->field_count = has_names ? i + 1 : header->field_count;
+        if (i == MAX_FIELDS)
+            return;
         pcd_field *field = &header->fields[i];
-        if (span_is(keyword, "FIELDS") || span_is(keyword, "COLUMNS")) {
-            *field =
-                (pcd_field){cloud_field_named(word.start, span_length(word)), 4, 1, NUMBER_REAL};
-            header->field_count = i + 1;
-        } else if (span_is(keyword, "SIZE")) {
+        if (has_names)
+            *field = (pcd_field){cloud_field_named(word), 'F', 4, 1};
+        else if (span_is(keyword, "SIZE"))
             field->size = (uint32_t)parse_count(word, 9);
-        } else if (span_is(keyword, "COUNT")) {
+        else if (span_is(keyword, "COUNT"))
             field->repeats = (uint32_t)parse_count(word, MAX_REPEATS);
-        } else if (span_is(keyword, "TYPE")) {
-            field->kind = span_is(word, "F")   ? NUMBER_REAL
-                          : span_is(word, "I") ? NUMBER_SIGNED
-                                               : NUMBER_UNSIGNED;
-        }
-        word = statement_keyword(word.end);
+        else if (span_is(keyword, "TYPE"))
+            field->letter = span_is(word, "F") ? 'F' : span_is(word, "I") ? 'I' : 'U';
     }
+}
+
+// Returns NUMBER_NONE for a size that the field's kind of number cannot have. A packed colour is
+// read as its bits, even when it is called a real.
+static number_type type_of(const pcd_field *field)
+{
+    static const number_type reals[10] = {[4] = NUMBER_FLOAT32, [8] = NUMBER_FLOAT64};
+    static const number_type signeds[10] = {
+        [1] = NUMBER_INT8, [2] = NUMBER_INT16, [4] = NUMBER_INT32, [8] = NUMBER_INT64};
+    static const number_type unsigneds[10] = {
+        [1] = NUMBER_UINT8, [2] = NUMBER_UINT16, [4] = NUMBER_UINT32, [8] = NUMBER_UINT64};
+    if (field->letter == 'U' || (field->meaning == CLOUD_PACKED_COLOR && field->size == 4))
+        return unsigneds[field->size];
+    return (field->letter == 'F' ? reals : signeds)[field->size];
 }
 
 // Returns where the body starts, or NULL.
@@ -69,7 +84,7 @@ static const char *parse_header(pcd_header *header, const char *text, const char
                                : span_is(word, "binary")            ? PCD_BINARY
                                : span_is(word, "binary_compressed") ? PCD_COMPRESSED
                                                                     : PCD_UNKNOWN;
-            return SDL_min(find_next_line(text), end);
+            return MIN(find_next_line(text), end);
         }
         if (span_is(keyword, "WIDTH"))
             header->width = parse_count(word, UINT32_MAX);
@@ -77,6 +92,8 @@ static const char *parse_header(pcd_header *header, const char *text, const char
             header->height = parse_count(word, UINT32_MAX);
         else if (span_is(keyword, "POINTS"))
             header->point_count = parse_count(word, UINT32_MAX);
+        else if (span_is(keyword, "VIEWPOINT"))
+            statement_numbers(&(const char *){keyword.end}, header->viewpoint, 7);
         else
             parse_fields(header, keyword);
     }
@@ -94,13 +111,13 @@ static bool read_header(reader *reader, pcd_header *header)
     free(text);
     if (header->point_count == 0)
         header->point_count = header->width * header->height;
-    for (uint32_t i = 0; i < header->field_count; i++) {
-        const uint32_t bytes = header->fields[i].size;
-        if (bytes != 4 && bytes != 8 &&
-            (header->fields[i].kind == NUMBER_REAL || (bytes != 1 && bytes != 2)))
+    if (header->field_count > MAX_FIELDS)
+        return reader_fail(reader, TUMBLE_ERROR_LIMIT, "is past the limit of %d fields",
+                           MAX_FIELDS);
+    for (uint32_t i = 0; i < header->field_count; i++)
+        if (type_of(&header->fields[i]) == NUMBER_NONE)
             return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                                "the SIZE of field %u is not one that its TYPE can have", i + 1);
-    }
     return header->encoding != PCD_UNKNOWN ||
            reader_fail(reader, TUMBLE_ERROR_FORMAT,
                        "is not a whole PCD file: it has no DATA line of a known kind");
@@ -108,14 +125,14 @@ static bool read_header(reader *reader, pcd_header *header)
 
 static bool read_text(cloud *cloud, const pcd_header *header)
 {
-    row_layout layout = {0};
+    row_layout layout = {.syntax.delimiter = ' '};
     uint32_t column = 0;
     for (const pcd_field *field = header->fields; field < header->fields + header->field_count;
          field++)
         for (uint32_t i = 0; i < field->repeats && column < ROW_MAX_COLUMNS; i++)
-            layout.fields[column++] = (uint8_t)(i == 0 ? field->meaning : CLOUD_FIELD_COUNT);
+            layout.fields[column++] = (uint8_t)(i == 0 ? field->meaning : CLOUD_UNUSED);
     layout.column_count = column;
-    if (!rows_read(cloud, &layout, header->body_offset, header->line_count + 1))
+    if (!cloud_read_rows(cloud, &layout, header->body_offset, header->line_count + 1))
         return false;
     if (cloud->positions.count != header->point_count)
         reader_warn(cloud->reader, TUMBLE_WARNING_TRUNCATED, cloud->reader->source.path, 0,
@@ -129,10 +146,8 @@ static record_layout layout_of(const pcd_header *header)
     record_layout layout = {0};
     for (uint32_t i = 0; i < header->field_count; i++) {
         const pcd_field *field = &header->fields[i];
-        if (field->meaning < CLOUD_FIELD_COUNT && field->repeats > 0)
-            layout.fields[field->meaning] = (record_field){
-                layout.size, field->size,
-                .kind = field->meaning == CLOUD_PACKED_COLOR ? NUMBER_UNSIGNED : field->kind};
+        if (field->meaning != CLOUD_UNUSED && field->repeats > 0)
+            layout.fields[field->meaning] = (record_field){layout.size, .type = type_of(field)};
         layout.size += field->size * field->repeats;
     }
     return layout;
@@ -157,46 +172,86 @@ static bool read_compressed(cloud *cloud, const pcd_header *header, const record
     uint8_t sizes[8] = {0};
     const bool has_sizes = source_read(file, header->body_offset, sizes, sizeof sizes);
     const uint64_t start = header->body_offset + sizeof sizes;
-    const size_t packed_size = read_little_endian(sizes, 4),
-                 size = read_little_endian(sizes + 4, 4);
+    const size_t packed_size = load_le32(sizes), size = load_le32(sizes + 4);
     if (!has_sizes || packed_size > file->size - start)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is cut short in its compressed points");
     const char *const damaged = "its compressed points are damaged";
     if (size == 0 || header->point_count > size || size != header->point_count * layout->size ||
-        size / LZF_MAX_RATIO > packed_size)
+        size > packed_size * LZF_MAX_RATIO)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "%s", damaged);
 
-    // The first holds the packed bytes, and then the records.
-    uint8_t *bytes = memory_allocate(SDL_max(size, packed_size), 1);
+    // `bytes` holds the packed bytes, and later the records.
+    uint8_t *bytes = memory_allocate(MAX(size, packed_size), 1);
     uint8_t *columns = memory_allocate(size, 1);
     bool is_read = false;
     if (!bytes || !columns) {
         reader_out_of_memory(reader);
     } else if (!source_read(file, start, bytes, packed_size) ||
-               !lzf_expand(columns, size, bytes, packed_size)) {
+               lzf_decompress(bytes, (unsigned)packed_size, columns, (unsigned)size) != size) {
         reader_fail(reader, TUMBLE_ERROR_FORMAT, "%s", damaged);
     } else {
         columns_to_records(bytes, columns, header, layout->size);
         const source records = {file->path, size, .bytes = (const char *)bytes};
-        is_read = records_read(cloud, layout, &records, 0, header->point_count);
+        is_read = cloud_read_records(cloud, layout, &records, 0, size, header->point_count);
     }
     free(bytes);
     free(columns);
     return is_read;
 }
 
+static bool read_points(cloud *cloud, const pcd_header *header)
+{
+    const source *source = &cloud->reader->source;
+    const record_layout layout = layout_of(header);
+    if (header->encoding == PCD_TEXT)
+        return read_text(cloud, header);
+    if (header->encoding == PCD_COMPRESSED)
+        return read_compressed(cloud, header, &layout);
+    return cloud_read_records(cloud, &layout, source, header->body_offset, source->size,
+                              header->point_count);
+}
+
+// The points are in the sensor's frame, and the viewpoint places the sensor.
+static void apply_viewpoint(const mesh *mesh, const double viewpoint[7])
+{
+    const vector offset = vector_from(viewpoint);
+    quaternion turn = {vector_from(viewpoint + 4), viewpoint[3]};
+    const double length = hypot(vector_length(turn.v), turn.w);
+    if (!isfinite(length + vector_length(offset)) ||
+        (vector_length(turn.v) == 0 && vector_length(offset) == 0))
+        return;
+    turn = length > 0 ? (quaternion){vector_scale(turn.v, 1 / length), turn.w / length}
+                      : (quaternion){.w = 1};
+    for (uint32_t i = 0; i < mesh->position_count; i++)
+        vector_store(mesh->positions[i],
+                     vector_add(quaternion_rotate(turn, vector_from(mesh->positions[i])), offset));
+    for (uint32_t i = 0; i < mesh->normal_count; i++) {
+        float *normal = mesh->normals[i];
+        const vector turned = quaternion_rotate(turn, (vector){normal[0], normal[1], normal[2]});
+        memcpy(normal, (float[]){(float)turned.x, (float)turned.y, (float)turned.z},
+               sizeof(float[3]));
+    }
+}
+
+// A PCD is in metres, and states no axis. A depth camera looks along z, and sees only a few metres.
+// So a wide cloud that is thin in z is from a lidar or a map, and those have z up.
+static bool lies_flat(const mesh *mesh)
+{
+    enum { SAMPLE_COUNT = 10000, LEAST_WIDTH = 10 };
+    const vector size = bounds_size(cloud_bounds(mesh, mesh->position_count / SAMPLE_COUNT + 1));
+    const double width = fmin(size.x, size.y);
+    return width >= LEAST_WIDTH && size.z > 0 && size.z < width / 2;
+}
+
 bool pcd_read(reader *reader)
 {
     pcd_header header = {.height = 1};
-    if (!read_header(reader, &header))
-        return false;
     // A depth camera's cloud has a point for every pixel, and NaN where it saw nothing.
     cloud cloud = {.reader = reader, .has_gaps = true};
-    const record_layout layout = layout_of(&header);
-    if (header.encoding == PCD_TEXT)
-        return cloud_finish(&cloud, read_text(&cloud, &header));
-    if (header.encoding == PCD_COMPRESSED)
-        return cloud_finish(&cloud, read_compressed(&cloud, &header, &layout));
-    return cloud_finish(&cloud, records_read(&cloud, &layout, &reader->source, header.body_offset,
-                                             header.point_count));
+    if (!read_header(reader, &header) || !cloud_finish(&cloud, read_points(&cloud, &header)))
+        return false;
+    apply_viewpoint(reader->mesh, header.viewpoint);
+    if (lies_flat(reader->mesh))
+        reader->scene->metadata.frame.up = (vector){0, 0, 1};
+    return true;
 }

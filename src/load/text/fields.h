@@ -31,8 +31,7 @@ static inline uint64_t find_non_digits(const char *text)
     // The product gathers the top bit of each byte. A carry can flag a digit only after a byte that
     // is not ASCII, where the caller has already stopped.
     for (int at = 0; at < FIELDS_BLOCK_SIZE; at += 8)
-        mask |= (number_flag_non_digits(load_eight_bytes(text + at)) * 0x0002040810204081u >> 56)
-                << at;
+        mask |= (number_flag_non_digits(load_le64(text + at)) * 0x0002040810204081u >> 56) << at;
 #endif
     return mask;
 }
@@ -66,7 +65,7 @@ static inline size_t fields_advance(field_scanner *scanner)
 // digits. The result means nothing unless fields_fit() holds for that.
 static inline size_t fields_digits(field_scanner *scanner, uint64_t *digits)
 {
-    const uint64_t bytes = load_eight_bytes(scanner->at + 1);
+    const uint64_t bytes = load_le64(scanner->at + 1);
     const size_t count = fields_advance(scanner);
     *digits = (bytes & 0x0f0f0f0f0f0f0f0fu) << ((64 - 8 * count) % 64);
     return count;

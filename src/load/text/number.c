@@ -1,6 +1,7 @@
 #include "load/text/number.h"
 
-#include <SDL_stdinc.h>
+#include "base/text.h"
+
 #include <math.h>
 
 enum { EXACT_POWERS = 22, MAX_EXPONENT = 4000 };
@@ -17,19 +18,18 @@ typedef struct decimal {
     int64_t exponent;
 } decimal;
 
-static bool is_letter(char c)
-{
-    return (unsigned char)((c | 0x20) - 'a') < 26;
-}
-
 // "nan", "nan(ind)", "inf", "Infinity", and what follows the "1.#" of "1.#QNAN0" and "1.#INF00".
 static const char *parse_special(const char *text, double *magnitude)
 {
-    static const char *const names[] = {"inf", "nan", "ind", "qnan", "snan"};
+    static const char *const names[] = {"infinity", "inf", "nan", "ind", "qnan", "snan"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        if (SDL_strncasecmp(text, names[i], strlen(names[i])) != 0)
+        if (!text_starts_caseless(text, names[i]))
             continue;
-        *magnitude = i == 0 ? INFINITY : NAN;
+        *magnitude = i < 2 ? INFINITY : NAN;
+        text += strlen(names[i]);
+        // A word such as "indoor" or "Nancy" is no number.
+        if (is_letter(*text))
+            return NULL;
         while (is_letter(*text) || is_digit(*text) || *text == '(' || *text == ')')
             text++;
         return text;

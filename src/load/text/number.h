@@ -5,11 +5,6 @@
 
 #include "load/text/scan.h"
 
-static inline bool is_digit(char c)
-{
-    return (unsigned char)(c - '0') < 10;
-}
-
 // Ten to the power of a count of digits.
 static const uint32_t number_powers_of_ten[] = {1,      10,      100,      1000,     10000,
                                                 100000, 1000000, 10000000, 100000000};
@@ -34,7 +29,7 @@ static inline uint32_t number_join_digits(uint64_t digits)
 // count.
 static inline uint32_t number_parse_digits(const char *text, uint32_t *value)
 {
-    const uint64_t bytes = load_eight_bytes(text), others = number_flag_non_digits(bytes);
+    const uint64_t bytes = load_le64(text), others = number_flag_non_digits(bytes);
     const uint32_t count = others ? (uint32_t)__builtin_ctzll(others) / 8 : 8;
     // The shift drops what follows the digits, and puts zeros before them.
     *value = number_join_digits(count ? (bytes ^ 0x3030303030303030u) << (64 - 8 * count) : 0);

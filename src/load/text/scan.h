@@ -1,19 +1,16 @@
 // Steps through text that ends with a line end.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "base/bytes.h"
 
-// A little-endian load, on any machine.
-static inline uint64_t load_eight_bytes(const char *text)
+static inline bool is_digit(char c)
 {
-    uint64_t bytes;
-    memcpy(&bytes, text, sizeof bytes);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    bytes = __builtin_bswap64(bytes);
-#endif
-    return bytes;
+    return (unsigned char)(c - '0') < 10;
+}
+
+static inline bool is_letter(char c)
+{
+    return (unsigned char)((c | 0x20) - 'a') < 26;
 }
 
 static inline bool is_line_end(char c)
@@ -45,7 +42,7 @@ static inline const char *find_word_end(const char *text)
 static inline const char *find_long_word_end(const char *text)
 {
     for (;; text += 8) {
-        const uint64_t bytes = load_eight_bytes(text);
+        const uint64_t bytes = load_le64(text);
         const uint64_t blanks = (bytes - 0x2121212121212121u) & ~bytes & 0x8080808080808080u;
         if (blanks)
             return text + __builtin_ctzll(blanks) / 8;

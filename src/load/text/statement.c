@@ -1,6 +1,6 @@
 #include "load/text/statement.h"
 
-#include <SDL_stdinc.h>
+#include "base/text.h"
 
 static span trim_end(span text)
 {
@@ -55,8 +55,37 @@ span statement_keyword(const char *line)
 
 bool span_is(span text, const char *word)
 {
-    const size_t length = strlen(word);
-    return span_length(text) == length && SDL_strncasecmp(text.start, word, length) == 0;
+    return span_length(text) == strlen(word) && text_starts_caseless(text.start, word);
+}
+
+bool span_is_one_of(span text, const char *words)
+{
+    while (*words) {
+        const size_t length = strcspn(words, " ");
+        size_t same = 0;
+        while (length == span_length(text) && same < length &&
+               ascii_lower(text.start[same]) == ascii_lower(words[same]))
+            same++;
+        if (same == length)
+            return true;
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}
+
+uint32_t span_look_up(span text, const char *const *entries, uint32_t count, uint32_t otherwise)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (entries[i] && span_is_one_of(text, entries[i]))
+            return i;
+    return otherwise;
+}
+
+span span_trim(span text)
+{
+    while (text.start < text.end && is_blank(*text.start))
+        text.start++;
+    return trim_end(text);
 }
 
 span statement_rest(const char *text)
@@ -95,7 +124,7 @@ span file_name_without_comment(span text)
     bool has_extension = false;
     for (const char *at = text.start; at < text.end; at++) {
         if (*at == '.')
-            has_extension |= SDL_isalpha(at[1]) != 0;
+            has_extension |= is_letter(at[1]);
         else if (*at == '/' || *at == '\\')
             has_extension = false;
         const bool starts_comment = at == text.start

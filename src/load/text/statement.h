@@ -28,6 +28,16 @@ span statement_keyword(const char *line);
 // Whether `text` is `word`, in any letter case.
 bool span_is(span text, const char *word);
 
+// Whether `text` is one of the `words`, which spaces separate, in any letter case.
+bool span_is_one_of(span text, const char *words);
+
+// The index of the first entry that has `text` among its words, or `otherwise`. Entries may be
+// NULL.
+uint32_t span_look_up(span text, const char *const *entries, uint32_t count, uint32_t otherwise);
+
+// Without the blanks at either end.
+span span_trim(span text);
+
 // From `text` to the end of its line, without the blanks at either end.
 span statement_rest(const char *text);
 
