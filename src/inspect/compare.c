@@ -1,7 +1,7 @@
 // How far one model's vertices are from another's surface.
 #include "base/error.h"
 #include "inspect/stand_in.h"
-#include "mesh/query/distance.h"
+#include "mesh/box_tree.h"
 #include "mesh/weld.h"
 #include "model/flatten.h"
 #include "model/model.h"

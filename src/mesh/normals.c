@@ -4,13 +4,276 @@
 #include "mesh/normals.h"
 
 #include "math/vector.h"
-#include "mesh/corners.h"
-#include "mesh/facets.h"
-#include "mesh/vertex_fan.h"
+#include "mesh/weld.h"
 #include "os/memory.h"
 
+#include <assert.h>
+#include <float.h>
 #include <stdalign.h>
 #include <string.h>
+
+// For each vertex, a list of the triangles' corners at it that have no normal yet.
+
+typedef struct corner_head {
+    uint32_t first;
+    // The sum of each corner's next position, less its previous. Around a closed ring of triangles
+    // that cancels, so it is not 0 only at a border or a seam.
+    uint32_t imbalance;
+} corner_head;
+
+// A corner's index is 3 * triangle + (0, 1 or 2). MESH_NO_INDEX ends a list.
+typedef struct corner_lists {
+    const mesh *mesh;
+    uint32_t *links; // Each listed corner's next. This is the triangles' array of normal indices.
+    corner_head *heads; // For each position.
+    uint32_t *vertices; // Maps each position to the owner of its list. NULL is the identity.
+} corner_lists;
+
+static inline uint32_t corner_lists_vertex(const corner_lists *lists, uint32_t corner)
+{
+    const uint32_t position = lists->mesh->elements[TRIANGLES].positions[corner];
+    return lists->vertices ? lists->vertices[position] : position;
+}
+
+// Fills in `links` and `heads`, with every corner or with those whose link is MESH_NO_INDEX.
+static void corner_lists_link(const corner_lists *lists, bool takes_all)
+{
+    const mesh_elements triangles = lists->mesh->elements[TRIANGLES];
+    corner_head *heads = lists->heads;
+    uint32_t *links = lists->links;
+    for (uint32_t i = 0; i < lists->mesh->position_count; i++)
+        heads[i] = (corner_head){.first = MESH_NO_INDEX};
+    for (uint32_t first = 0; first < 3 * triangles.count; first += 3) {
+        uint32_t positions[3];
+        memcpy(positions, &triangles.positions[first], sizeof positions);
+        for (uint32_t i = 0; i < 3; i++) {
+            if (!takes_all && links[first + i] != MESH_NO_INDEX)
+                continue;
+            corner_head *head = &heads[positions[i]];
+            links[first + i] = head->first;
+            head->first = first + i;
+            head->imbalance += positions[(i + 1) % 3] - positions[(i + 2) % 3];
+        }
+    }
+}
+
+static bool move_list(corner_lists *lists, uint32_t from, uint32_t to)
+{
+    if (!lists->vertices) {
+        lists->vertices = memory_allocate(lists->mesh->position_count, sizeof *lists->vertices);
+        if (!lists->vertices)
+            return false;
+        for (uint32_t i = 0; i < lists->mesh->position_count; i++)
+            lists->vertices[i] = i;
+    }
+    lists->vertices[from] = to;
+    uint32_t last = lists->heads[from].first;
+    while (lists->links[last] != MESH_NO_INDEX)
+        last = lists->links[last];
+    lists->links[last] = lists->heads[to].first;
+    lists->heads[to].first = lists->heads[from].first;
+    lists->heads[from].first = MESH_NO_INDEX;
+    return true;
+}
+
+// Joins the lists of equal positions on either side of a seam. Returns false when out of memory.
+static bool corner_lists_close_seams(corner_lists *lists, pool *pool)
+{
+    const mesh *mesh = lists->mesh;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < mesh->position_count; i++)
+        count += lists->heads[i].imbalance != 0;
+    uint32_t *borders = memory_allocate(count, sizeof *borders);
+    double(*positions)[3] = borders ? memory_allocate(count, sizeof *positions) : NULL;
+    for (uint32_t i = 0, found = 0; positions && found < count; i++) {
+        if (lists->heads[i].imbalance) {
+            memcpy(positions[found], mesh->positions[i], sizeof *positions);
+            borders[found++] = i;
+        }
+    }
+    uint32_t *firsts = positions ? weld_doubles(positions[0], 3, count, pool) : NULL;
+    free(positions);
+    bool is_closed = firsts != NULL;
+    for (uint32_t i = 0; is_closed && i < count; i++)
+        is_closed = firsts[i] == i || move_list(lists, borders[i], borders[firsts[i]]);
+    free(firsts);
+    free(borders);
+    return is_closed;
+}
+
+// What a triangle adds to the normal at each of its corners. It is worked out where it is needed,
+// since a table of them would be the largest array of a load.
+
+// All zero when the triangle has no area.
+typedef struct facet {
+    float normal[3];
+    float weight; // The area times the angle at the corner.
+} facet;
+
+enum { MAX_FACETS = 512 };
+
+// For up to MAX_FACETS corners. Many at once are quicker, as their loads overlap.
+static void facets_measure(facet *facets, const mesh *mesh, const uint32_t *corners, uint32_t count)
+{
+    assert(count <= MAX_FACETS);
+    static const uint8_t around[5] = {0, 1, 2, 0, 1};
+    uint32_t ends[MAX_FACETS][3];
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t place = corners[i] % 3;
+        const uint32_t *triangle = mesh->elements[TRIANGLES].positions + (corners[i] - place);
+        for (uint32_t k = 0; k < 3; k++)
+            ends[i][k] = triangle[around[place + k]];
+    }
+    double x[MAX_FACETS], y[MAX_FACETS], z[MAX_FACETS], dots[MAX_FACETS];
+    for (uint32_t i = 0; i < count; i++) {
+        const vector tip = vector_from(mesh->positions[ends[i][0]]);
+        const vector out = vector_subtract(vector_from(mesh->positions[ends[i][1]]), tip);
+        const vector in = vector_subtract(tip, vector_from(mesh->positions[ends[i][2]]));
+        const vector cross = vector_cross(in, out);
+        x[i] = cross.x;
+        y[i] = cross.y;
+        z[i] = cross.z;
+        dots[i] = vector_dot(in, out);
+    }
+    // Without a branch, the compiler does several at once.
+    for (uint32_t i = 0; i < count; i++) {
+        const double area = sqrt(x[i] * x[i] + y[i] * y[i] + z[i] * z[i]);
+        const double scale = 1 / (area + DBL_MIN);
+        // Close to the angle in right angles, and exact for two that make up a right angle.
+        const double angle = 1 + dots[i] / (fabs(dots[i]) + area + DBL_MIN);
+        facets[i] = (facet){{(float)(x[i] * scale), (float)(y[i] * scale), (float)(z[i] * scale)},
+                            (float)(area * angle)};
+    }
+}
+
+static bool has_coplanar_facets(const corner_lists *corners, uint32_t corner)
+{
+    facet first, other;
+    facets_measure(&first, corners->mesh, &corner, 1);
+    while ((corner = corners->links[corner]) != MESH_NO_INDEX) {
+        facets_measure(&other, corners->mesh, &corner, 1);
+        if (vector_length(vector_subtract(vector_from_floats(first.normal),
+                                          vector_from_floats(other.normal))) < 1e-3)
+            return true;
+    }
+    return false;
+}
+
+// Guesses whether the mesh is a scan rather than a designed shape.
+// A designed shape is made of flat polygons, whereas hardly two triangles of a scan are coplanar.
+static bool facets_look_scanned(const corner_lists *corners)
+{
+    enum { MIN_SAMPLES = 50, MAX_SAMPLES = 1000 };
+    const uint32_t vertex_count = corners->mesh->position_count;
+    uint32_t sample_count = 0, flat_count = 0;
+    for (size_t vertex = 0; vertex < vertex_count; vertex += vertex_count / MAX_SAMPLES + 1) {
+        const uint32_t corner = corners->heads[vertex].first;
+        if (corner != MESH_NO_INDEX) {
+            sample_count++;
+            flat_count += has_coplanar_facets(corners, corner);
+        }
+    }
+    return sample_count >= MIN_SAMPLES && flat_count < sample_count / 8;
+}
+
+// The triangles around one vertex, and which of them are smooth with one another there.
+
+// One triangle, as the vertex sees it.
+typedef struct wedge {
+    float normal[3], weight; // A unit vector; or zero, when the triangle has no area.
+    uint32_t corner;
+    uint32_t next, previous; // The triangle's other two vertices.
+    uint32_t group;          // The smoothing group. Group 0 is flat.
+
+    // A sector is a set of wedges that share one normal. This is the index of its first wedge.
+    uint32_t sector;
+    float sector_normal[3]; // Set in that first wedge only, and not of unit length.
+
+    uint32_t bucket, next_in_bucket; // A hash table of the wedges by `next`.
+} wedge;
+
+// A zeroed fan is empty, and free() releases `wedges`.
+typedef struct vertex_fan {
+    wedge *wedges;
+    uint32_t count;
+    size_t capacity;
+} vertex_fan;
+
+#define NO_WEDGE UINT32_MAX
+
+// An edge usually has one triangle on its far side, and a few where surfaces meet or are doubled.
+// Looking no further than this keeps a heap of coincident triangles from taking quadratic time.
+enum { MAX_CANDIDATES = 16 };
+
+static uint32_t *bucket_of(const vertex_fan *fan, uint32_t vertex)
+{
+    return &fan->wedges[(uint64_t)(vertex * 0x9e3779b9u) * fan->count >> 32].bucket;
+}
+
+static void fill_buckets(vertex_fan *fan)
+{
+    for (uint32_t i = 0; i < fan->count; i++)
+        fan->wedges[i].bucket = NO_WEDGE;
+    for (uint32_t i = 0; i < fan->count; i++) {
+        uint32_t *bucket = bucket_of(fan, fan->wedges[i].next);
+        fan->wedges[i].next_in_bucket = *bucket;
+        *bucket = i;
+    }
+}
+
+// Union-find, with path halving.
+static uint32_t find_sector(wedge *wedges, uint32_t index)
+{
+    while (wedges[index].sector != index) {
+        wedges[index].sector = wedges[wedges[index].sector].sector;
+        index = wedges[index].sector;
+    }
+    return index;
+}
+
+static void join(wedge *wedges, uint32_t a, uint32_t b)
+{
+    a = find_sector(wedges, a);
+    b = find_sector(wedges, b);
+    wedges[a > b ? a : b].sector = a > b ? b : a;
+}
+
+static bool is_smooth_edge(const wedge *a, const wedge *b, float crease_cosine)
+{
+    const float cosine =
+        a->normal[0] * b->normal[0] + a->normal[1] * b->normal[1] + a->normal[2] * b->normal[2];
+    return a->previous == b->next && a->group && a->group == b->group && cosine > crease_cosine;
+}
+
+static void sum_normals(vertex_fan *fan)
+{
+    for (uint32_t i = 0; i < fan->count; i++) {
+        wedge *wedge = &fan->wedges[i];
+        wedge->sector = find_sector(fan->wedges, i);
+        float *sum = fan->wedges[wedge->sector].sector_normal;
+        for (int axis = 0; axis < 3; axis++)
+            sum[axis] = (wedge->sector == i ? 0 : sum[axis]) + wedge->weight * wedge->normal[axis];
+    }
+}
+
+// Joins wedges that share an edge and a group, and whose normals have a dot product above
+// `crease_cosine`. Takes linear time.
+static void vertex_fan_find_sectors(vertex_fan *fan, float crease_cosine)
+{
+    wedge *wedges = fan->wedges;
+    fill_buckets(fan);
+    for (uint32_t i = 0; i < fan->count; i++)
+        wedges[i].sector = i;
+    for (uint32_t i = 0; i < fan->count; i++) {
+        uint32_t other = *bucket_of(fan, wedges[i].previous);
+        for (int tried = 0; tried < MAX_CANDIDATES && other != NO_WEDGE; tried++) {
+            if (is_smooth_edge(&wedges[i], &wedges[other], crease_cosine))
+                join(wedges, i, other);
+            other = wedges[other].next_in_bucket;
+        }
+    }
+    sum_normals(fan);
+}
 
 enum { JOB_SIZE = 1 << 13 };
 

@@ -1,5 +1,5 @@
 // Overhangs, thin walls and comparison, on shapes whose answers can be worked out by hand.
-#include "mesh/query/triangle.h"
+#include "mesh/box_tree.h"
 #include "model/flatten.h"
 #include "support/random.h"
 #include "support/shapes.h"

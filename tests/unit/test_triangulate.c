@@ -1,8 +1,7 @@
 // Triangles cut from an outline always have its signed area in sum. They cover it exactly when none
 // of them is turned over.
 #include "math/vector.h"
-#include "mesh/triangulate/ears.h"
-#include "mesh/triangulate/sweep.h"
+#include "mesh/triangulate/outline.h"
 #include "mesh/triangulate/triangulate.h"
 #include "os/memory.h"
 #include "support/loaded.h"

@@ -1,6 +1,6 @@
 #include "mesh/check/overhangs.h"
 
-#include "mesh/query/triangle.h"
+#include "mesh/box_tree.h"
 
 // Files round their coordinates. A chamfer drawn at just the limit must still pass, and a base that
 // is level to within this part of the model's size still lies on the bed.

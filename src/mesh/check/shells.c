@@ -2,8 +2,7 @@
 // vertices. One that only pokes into another is so not taken for a cavity.
 #include "mesh/check/shells.h"
 
-#include "mesh/query/crossings.h"
-#include "mesh/query/triangle.h"
+#include "mesh/box_tree.h"
 #include "os/memory.h"
 
 enum { JOB_SIZE = 64 };

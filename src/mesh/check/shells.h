@@ -1,8 +1,8 @@
 // Which way a mesh's closed pieces face. A shell is a set of triangles joined by their edges.
 #pragma once
 
+#include "mesh/box_tree.h"
 #include "mesh/check/topology.h"
-#include "mesh/query/box_tree.h"
 
 typedef struct shell {
     double area;

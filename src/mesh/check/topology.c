@@ -1,15 +1,290 @@
+// Welds a mesh's corners, gathers its triangles' sides by edge, and judges each face and edge.
 #include "mesh/check/topology.h"
 
 #include "math/vector.h"
-#include "mesh/check/edges.h"
-#include "mesh/check/weld_near.h"
-#include "mesh/disjoint_sets.h"
+#include "mesh/box_tree.h"
 #include "mesh/weld.h"
 #include "os/memory.h"
 
 #include <float.h>
+#include <stdatomic.h>
 
-enum { JOB_SIZE = 1 << 14 };
+enum { JOB_SIZE = 1 << 13 };
+
+// Union-find that many threads may use at once (Anderson and Woll, "Wait-free Parallel Algorithms
+// for the Union-Find Problem"). Each item starts as its own parent; a set's root is its lowest.
+
+// NULL is out of memory, and free() releases the array.
+static inline _Atomic uint32_t *sets_create(uint32_t count)
+{
+    _Atomic uint32_t *parents = memory_allocate(count, sizeof *parents);
+    for (uint32_t i = 0; parents && i < count; i++)
+        atomic_init(&parents[i], i);
+    return parents;
+}
+
+static inline uint32_t sets_find(_Atomic uint32_t *parents, uint32_t item)
+{
+    for (;;) {
+        const uint32_t parent = atomic_load_explicit(&parents[item], memory_order_relaxed);
+        const uint32_t grandparent = atomic_load_explicit(&parents[parent], memory_order_relaxed);
+        if (grandparent == parent)
+            return parent;
+        atomic_store_explicit(&parents[item], grandparent, memory_order_relaxed);
+        item = grandparent;
+    }
+}
+
+// False when they were in one set already.
+static inline bool sets_join(_Atomic uint32_t *parents, uint32_t a, uint32_t b)
+{
+    for (;;) {
+        a = sets_find(parents, a);
+        b = sets_find(parents, b);
+        if (a == b)
+            return false;
+        uint32_t high = a > b ? a : b;
+        if (atomic_compare_exchange_weak(&parents[high], &high, a > b ? b : a))
+            return true;
+    }
+}
+
+// Finds the corners that are one vertex but for rounding.
+// Each position searches a tree of them all for its neighbours, and joins their sets.
+
+typedef struct search {
+    const box_tree *tree;
+    _Atomic uint32_t *sets;
+    double tolerance;
+    uint32_t place;    // Of the searching position, among the tree's items.
+    uint32_t position; // Its number in the mesh.
+    tumble_bounds reach;
+} search;
+
+static inline bool is_within(const search *search, vector step)
+{
+    return vector_dot(step, step) <= search->tolerance * search->tolerance;
+}
+
+static inline void join_if_near(void *context, uint32_t other)
+{
+    const search *search = context;
+    double(*positions)[3] = search->tree->mesh->positions;
+    const vector step =
+        vector_subtract(vector_from(positions[other]), vector_from(positions[search->position]));
+    if (other != search->position && is_within(search, step))
+        sets_join(search->sets, search->position, other);
+}
+
+static inline bool may_hold_neighbours(void *context, const box_node *node)
+{
+    const search *search = context;
+    // Each pair is left to the later of the two.
+    bool overlaps = node->first <= search->place;
+    for (int axis = 0; axis < 3; axis++)
+        overlaps &= (node->box.min[axis] <= search->reach.max[axis]) &
+                    (node->box.max[axis] >= search->reach.min[axis]);
+    if (!overlaps || !is_within(search, bounds_size(node->box)))
+        return overlaps;
+    // All that is in so small a box ends up in one set, so joining its first is enough. Without
+    // this a generous tolerance would take quadratic time.
+    const uint32_t first = search->tree->items[node->first];
+    join_if_near(context, first);
+    return sets_find(search->sets, first) != sets_find(search->sets, search->position);
+}
+
+static void join_neighbours(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    search search = *(const struct search *)context;
+    const box_tree *tree = search.tree;
+    const vector reach = {search.tolerance, search.tolerance, search.tolerance};
+    const job_range range = job_range_of(job, JOB_SIZE, tree->item_count);
+    for (search.place = (uint32_t)range.begin; search.place < range.end; search.place++) {
+        search.position = tree->items[search.place];
+        search.reach = bounds_around(vector_from(tree->mesh->positions[search.position]), reach);
+        box_tree_visit(tree, &search, may_hold_neighbours, join_if_near);
+    }
+}
+
+// `used` starts as zeros, and has room for every position.
+static uint32_t list_used(uint32_t *used, const mesh *mesh)
+{
+    const mesh_elements *triangles = &mesh->elements[TRIANGLES];
+    for (size_t i = 0; i < 3 * (size_t)triangles->count; i++)
+        used[triangles->positions[i]] = true;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < mesh->position_count; i++)
+        if (used[i])
+            used[count++] = i;
+    return count;
+}
+
+// Gives, for each position that a triangle uses, the lowest such position that it reaches by steps
+// of at most `tolerance`. The threads do not change the result. NULL is out of memory, and free()
+// releases the array.
+static uint32_t *weld_near(const mesh *mesh, double tolerance, pool *pool)
+{
+    uint32_t *indices = memory_zeroed(mesh->position_count, sizeof *indices);
+    _Atomic uint32_t *sets = sets_create(mesh->position_count);
+    box_tree tree = {0};
+    if (indices && sets &&
+        box_tree_of_positions(&tree, mesh, indices, list_used(indices, mesh), pool)) {
+        search search = {.tree = &tree, .sets = sets, .tolerance = tolerance};
+        pool_run(pool, job_count_for(tree.item_count, JOB_SIZE), join_neighbours, &search);
+        for (uint32_t i = 0; i < mesh->position_count; i++)
+            indices[i] = sets_find(sets, i);
+    } else {
+        free(indices);
+        indices = NULL;
+    }
+    box_tree_free(&tree);
+    free((void *)sets);
+    return indices;
+}
+
+// The sides of a mesh's triangles, gathered by the edges that they share.
+
+// A triangle whose first corner is this is left out.
+#define EDGES_SKIPPED UINT32_MAX
+
+// Each side is filed under the lower of its two vertices.
+typedef struct edge_index {
+    const uint32_t *corners;  // The caller's: three vertices a triangle.
+    _Atomic uint32_t *starts; // Where each vertex's sides start in `sides`, and one more.
+    uint32_t *sides;          // Each is the number of the corner that it runs from.
+} edge_index;
+
+// A side, as its lower vertex sees it.
+typedef struct side {
+    uint32_t far_end, apex; // The triangle's other two vertices.
+    uint32_t triangle;
+    bool runs_outward; // From the lower vertex.
+} side;
+
+// A zeroed list is empty, and free() releases `items`.
+typedef struct side_list {
+    side *items;
+    size_t count, capacity;
+} side_list;
+
+enum { SHORT_LIST = 16 };
+
+typedef struct filing {
+    edge_index *index;
+    uint32_t triangle_count;
+    bool is_counting;
+} filing;
+
+// Two of a triangle's sides go to its lowest vertex, and the one opposite to the middle vertex.
+static void file_triangle(const filing *filing, uint32_t triangle)
+{
+    const edge_index *index = filing->index;
+    const uint32_t first = 3 * triangle, *corners = index->corners + first;
+    const uint32_t lower = corners[1] < corners[0];
+    const uint32_t lowest = corners[2] < corners[lower] ? 2 : lower;
+    const uint32_t next = (lowest + 1) % 3, previous = (lowest + 2) % 3;
+    const uint32_t middle = corners[next] < corners[previous] ? corners[next] : corners[previous];
+    if (filing->is_counting) {
+        index->starts[corners[lowest]] += 2;
+        index->starts[middle] += 1;
+        return;
+    }
+    const uint32_t pair = atomic_fetch_sub(&index->starts[corners[lowest]], 2) - 2;
+    const uint32_t single = atomic_fetch_sub(&index->starts[middle], 1) - 1;
+    index->sides[pair] = first + lowest;
+    index->sides[pair + 1] = first + previous;
+    index->sides[single] = first + next;
+}
+
+static void file_triangles(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const filing *filing = context;
+    const job_range range = job_range_of(job, JOB_SIZE, filing->triangle_count);
+    for (size_t i = range.begin; i < range.end; i++)
+        if (filing->index->corners[3 * i] != EDGES_SKIPPED)
+            file_triangle(filing, (uint32_t)i);
+}
+
+// A counting sort: count each vertex's sides, sum the counts, and then put each side in its place.
+// Returns false when out of memory. Either way, edge_index_free() follows.
+static bool edge_index_build(edge_index *index, const uint32_t *corners, uint32_t triangle_count,
+                             uint32_t vertex_count, pool *pool)
+{
+    *index = (edge_index){
+        .corners = corners,
+        .starts = memory_zeroed((size_t)vertex_count + 1, sizeof *index->starts),
+        .sides = memory_allocate(triangle_count, 3 * sizeof *index->sides),
+    };
+    if (!index->starts || !index->sides)
+        return false;
+    filing filing = {index, triangle_count, .is_counting = true};
+    pool_run(pool, job_count_for(triangle_count, JOB_SIZE), file_triangles, &filing);
+
+    // Each count becomes where that vertex's sides end, and filing walks it back to their start.
+    uint32_t total = 0;
+    for (size_t i = 0; i <= vertex_count; i++) {
+        total += atomic_load_explicit(&index->starts[i], memory_order_relaxed);
+        atomic_store_explicit(&index->starts[i], total, memory_order_relaxed);
+    }
+    filing.is_counting = false;
+    pool_run(pool, job_count_for(triangle_count, JOB_SIZE), file_triangles, &filing);
+    return true;
+}
+
+static void edge_index_free(edge_index *index)
+{
+    free((void *)index->starts);
+    free(index->sides);
+}
+
+static int compare_sides(const void *first, const void *second)
+{
+    const side *a = first, *b = second;
+    if (a->far_end != b->far_end)
+        return a->far_end < b->far_end ? -1 : 1;
+    if (a->apex != b->apex)
+        return a->apex < b->apex ? -1 : 1;
+    return (a->triangle > b->triangle) - (a->triangle < b->triangle);
+}
+
+// Nearly all lists are so short that qsort's calls would be most of the work.
+static void sort_sides(side *sides, size_t count)
+{
+    if (count > SHORT_LIST) {
+        qsort(sides, count, sizeof *sides, compare_sides);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        const side moving = sides[i];
+        size_t place = i;
+        for (; place > 0 && compare_sides(&sides[place - 1], &moving) > 0; place--)
+            sides[place] = sides[place - 1];
+        sides[place] = moving;
+    }
+}
+
+// Replaces `list` with a vertex's sides, in order of far end, apex and triangle: those of one edge
+// are then neighbours. Returns false when out of memory.
+static bool edge_index_list(const edge_index *index, uint32_t vertex, side_list *list)
+{
+    const uint32_t start = index->starts[vertex], count = index->starts[vertex + 1] - start;
+    side *sides = memory_grow(list->items, &list->capacity, count, sizeof *sides);
+    if (!sides)
+        return false;
+    list->items = sides;
+    list->count = count;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t triangle = index->sides[start + i] / 3, from = index->sides[start + i] % 3;
+        const uint32_t *corners = index->corners + 3 * (size_t)triangle;
+        const bool runs_outward = corners[from] == vertex;
+        sides[i] = (side){corners[runs_outward ? (from + 1) % 3 : from], corners[(from + 2) % 3],
+                          triangle, runs_outward};
+    }
+    sort_sides(sides, count);
+    return true;
+}
 
 // What one job found. Adding these up in order makes the result the same on any threads.
 typedef struct findings {

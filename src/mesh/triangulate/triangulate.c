@@ -1,8 +1,7 @@
 #include "mesh/triangulate/triangulate.h"
 
 #include "math/vector.h"
-#include "mesh/triangulate/ears.h"
-#include "mesh/triangulate/sweep.h"
+#include "mesh/triangulate/outline.h"
 #include "os/memory.h"
 
 #include <stdatomic.h>

@@ -1,0 +1,387 @@
+// Each node is split at the middle of the longest side of the box around its items' centres. The
+// top of the tree is built on one thread, and the subtrees below it on all.
+#include "mesh/box_tree.h"
+
+#include "os/memory.h"
+
+#include <float.h>
+#include <stdatomic.h>
+
+enum {
+    LEAF_SIZE = 4,
+    JOB_SIZE = 1 << 15,
+    TOP_DEPTH = 6,
+    // Below this, ranges are simply halved, which takes at most 32 more levels.
+    SPATIAL_DEPTH = BOX_TREE_MAX_DEPTH - 32,
+};
+
+typedef struct centroid {
+    float position[3]; // From the first item, so that far-off coordinates keep their precision.
+    uint32_t item;
+} centroid;
+
+typedef struct builder {
+    box_tree *tree;
+    const uint32_t *positions; // NULL for triangles.
+    centroid *centroids;
+    _Atomic uint32_t node_count;
+    uint32_t subtrees[1 << TOP_DEPTH], subtree_count;
+} builder;
+
+static inline void add_item(tumble_bounds *box, const builder *builder, uint32_t item)
+{
+    const mesh *mesh = builder->tree->mesh;
+    if (builder->positions) {
+        bounds_add_point(box, mesh->positions[item]);
+        return;
+    }
+    const uint32_t *corners = mesh->elements[TRIANGLES].positions + 3 * (size_t)item;
+    for (int i = 0; i < 3; i++)
+        bounds_add_point(box, mesh->positions[corners[i]]);
+}
+
+static inline vector item_center(const builder *builder, uint32_t item)
+{
+    tumble_bounds box = bounds_empty();
+    add_item(&box, builder, item);
+    return bounds_center(box);
+}
+
+static void find_centroids(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const builder *builder = context;
+    const vector origin = item_center(builder, builder->positions ? builder->positions[0] : 0);
+    const job_range range = job_range_of(job, JOB_SIZE, builder->tree->item_count);
+    for (size_t i = range.begin; i < range.end; i++) {
+        centroid *centroid = &builder->centroids[i];
+        centroid->item = builder->positions ? builder->positions[i] : (uint32_t)i;
+        vector_store_floats(centroid->position,
+                            vector_subtract(item_center(builder, centroid->item), origin));
+    }
+}
+
+// Gives how many are now on the low side, which is neither none nor all.
+static uint32_t partition(centroid *centroids, uint32_t count)
+{
+    float low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
+    for (uint32_t i = 0; i < count; i++)
+        for (int k = 0; k < 3; k++) {
+            const float value = centroids[i].position[k];
+            low[k] = value < low[k] ? value : low[k];
+            high[k] = value > high[k] ? value : high[k];
+        }
+    int axis = high[1] - low[1] > high[0] - low[0];
+    axis = high[2] - low[2] > high[axis] - low[axis] ? 2 : axis;
+    const float middle = low[axis] + (high[axis] - low[axis]) / 2;
+    // Swapping every item takes no branch, and one would be mispredicted half the time.
+    uint32_t low_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const bool is_low = centroids[i].position[axis] < middle;
+        const centroid moving = centroids[i];
+        centroids[i] = centroids[low_count];
+        centroids[low_count] = moving;
+        low_count += is_low;
+    }
+    return low_count > 0 && low_count < count ? low_count : count / 2;
+}
+
+static void split(builder *builder, box_node *node, uint32_t depth)
+{
+    const uint32_t low_count = depth < SPATIAL_DEPTH
+                                   ? partition(builder->centroids + node->first, node->count)
+                                   : node->count / 2;
+    node->children = atomic_fetch_add(&builder->node_count, 2);
+    box_node *children = &builder->tree->nodes[node->children];
+    children[0] = (box_node){.first = node->first, .count = low_count};
+    children[1] = (box_node){.first = node->first + low_count, .count = node->count - low_count};
+}
+
+static void enclose_children(const box_tree *tree, box_node *node)
+{
+    const box_node *children = &tree->nodes[node->children];
+    node->box = children[0].box;
+    bounds_add_box(&node->box, children[1].box.min, children[1].box.max);
+}
+
+static void build_subtree(builder *builder, uint32_t index, uint32_t depth)
+{
+    const box_tree *tree = builder->tree;
+    box_node *node = &tree->nodes[index];
+    if (node->count > LEAF_SIZE) {
+        split(builder, node, depth);
+        build_subtree(builder, node->children, depth + 1);
+        build_subtree(builder, node->children + 1, depth + 1);
+        enclose_children(tree, node);
+        return;
+    }
+    tumble_bounds box = bounds_empty();
+    for (uint32_t i = node->first; i < node->first + node->count; i++) {
+        tree->items[i] = builder->centroids[i].item;
+        add_item(&box, builder, tree->items[i]);
+    }
+    node->box = box;
+}
+
+static void build_subtree_job(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    builder *builder = context;
+    build_subtree(builder, builder->subtrees[job], TOP_DEPTH);
+}
+
+static void build_top(builder *builder, uint32_t index, uint32_t depth)
+{
+    box_node *node = &builder->tree->nodes[index];
+    if (depth == TOP_DEPTH || node->count <= JOB_SIZE) {
+        builder->subtrees[builder->subtree_count++] = index;
+        return;
+    }
+    split(builder, node, depth);
+    build_top(builder, node->children, depth + 1);
+    build_top(builder, node->children + 1, depth + 1);
+}
+
+static bool build(box_tree *tree, const mesh *mesh, const uint32_t *positions, uint32_t count,
+                  pool *pool)
+{
+    // Most of the nodes are never touched, and so cost only address space.
+    *tree = (box_tree){mesh, memory_allocate(count, 2 * sizeof(box_node)),
+                       memory_allocate(count, sizeof(uint32_t)), count};
+    builder builder = {tree, positions, memory_allocate(count, sizeof(centroid)), .node_count = 1};
+    const bool has_memory = tree->nodes && tree->items && builder.centroids;
+    if (has_memory) {
+        pool_run(pool, job_count_for(count, JOB_SIZE), find_centroids, &builder);
+        tree->nodes[0] = (box_node){.count = count};
+        build_top(&builder, 0, 0);
+        const uint32_t top_count = builder.node_count;
+        pool_run(pool, builder.subtree_count, build_subtree_job, &builder);
+        for (uint32_t i = top_count; i-- > 0;)
+            if (tree->nodes[i].children)
+                enclose_children(tree, &tree->nodes[i]);
+    }
+    free(builder.centroids);
+    return has_memory;
+}
+
+bool box_tree_of_triangles(box_tree *tree, const mesh *mesh, pool *pool)
+{
+    return build(tree, mesh, NULL, mesh->elements[TRIANGLES].count, pool);
+}
+
+bool box_tree_of_positions(box_tree *tree, const mesh *mesh, const uint32_t *positions,
+                           uint32_t count, pool *pool)
+{
+    return build(tree, mesh, positions, count, pool);
+}
+
+void box_tree_free(box_tree *tree)
+{
+    free(tree->nodes);
+    free(tree->items);
+    *tree = (box_tree){0};
+}
+
+typedef struct search {
+    const mesh *mesh;
+    ray_span ray;
+    double origin[3], inverse[3];
+    void (*found)(void *context, crossing crossing);
+    void *context;
+} search;
+
+// The slab test, with room for its rounding.
+static inline bool meets_box(void *context, const box_node *node)
+{
+    const search *search = context;
+    double near = search->ray.near, far = search->ray.far;
+    for (int axis = 0; axis < 3; axis++) {
+        const double a = (node->box.min[axis] - search->origin[axis]) * search->inverse[axis];
+        const double b = (node->box.max[axis] - search->origin[axis]) * search->inverse[axis];
+        const double first = a < b ? a : b, last = a > b ? a : b;
+        near = first > near ? first : near;
+        far = last < far ? last : far;
+    }
+    return near <= far + fabs(far) * (8 * DBL_EPSILON);
+}
+
+// Möller and Trumbore, "Fast, Minimum Storage Ray/Triangle Intersection" (1997).
+static inline void try_triangle(void *context, uint32_t triangle)
+{
+    const search *search = context;
+    const triangle_frame frame = triangle_frame_of(search->mesh, triangle);
+    const vector p = vector_cross(search->ray.direction, frame.sides[1]);
+    const vector offset = vector_subtract(search->ray.origin, frame.corner);
+    const vector q = vector_cross(offset, frame.sides[0]);
+    const double determinant = vector_dot(frame.sides[0], p), sign = copysign(1, determinant);
+    const double u = sign * vector_dot(offset, p), v = sign * vector_dot(search->ray.direction, q);
+    if (!((u >= 0) & (v >= 0) & (u + v < fabs(determinant))))
+        return;
+    const double distance = vector_dot(frame.sides[1], q) / determinant;
+    if (distance > search->ray.near && distance <= search->ray.far)
+        search->found(search->context, (crossing){distance, triangle, determinant < 0});
+}
+
+void crossings_find(const box_tree *triangles, const ray_span *ray,
+                    void (*found)(void *context, crossing crossing), void *context)
+{
+    search search = {triangles->mesh, *ray, .found = found, .context = context};
+    vector_store(search.origin, ray->origin);
+    vector_store(search.inverse, ray->direction);
+    // An infinite inverse would give NaN for a box that starts where the ray does.
+    for (int axis = 0; axis < 3; axis++)
+        search.inverse[axis] =
+            fabs(search.inverse[axis]) > 1e-100 ? 1 / search.inverse[axis] : 1e100;
+    box_tree_visit(triangles, &search, meets_box, try_triangle);
+}
+
+// A branch-and-bound search, nearer child first. Points come in their own tree's order, so the last
+// one's nearest triangle gives a tight bound from the start.
+
+enum { POINTS_PER_JOB = 1 << 10 };
+
+// Squared distances within this factor are to the same edge or vertex.
+#define TIE (1 + 1e-9)
+
+typedef struct nearest {
+    vector point;
+    double squared_distance;
+    uint32_t triangle;
+    double tied_height; // The sum of weighted_height() for the others that are as near.
+} nearest;
+
+static inline double squared_distance_to_box(const tumble_bounds *box, vector point)
+{
+    const double xyz[3] = {point.x, point.y, point.z};
+    double sum = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const double raised = xyz[axis] > box->min[axis] ? xyz[axis] : box->min[axis];
+        const double gap = xyz[axis] - (raised < box->max[axis] ? raised : box->max[axis]);
+        sum += gap * gap;
+    }
+    return sum;
+}
+
+// `offset` is from the segment's start.
+static inline double squared_distance_to_segment(vector offset, vector side)
+{
+    const double along = vector_dot(offset, side), length = vector_dot(side, side);
+    const double fraction = along <= 0 ? 0 : along >= length ? 1 : along / length;
+    const vector gap = vector_subtract(offset, vector_scale(side, fraction));
+    return vector_dot(gap, gap);
+}
+
+// The triangles at a sharp edge or vertex disagree about which side a point is on. The sum of this
+// over them has the right sign (Bærentzen and Aanæs, "Signed Distance Computation Using the Angle
+// Weighted Pseudonormal", 2005).
+static double weighted_height(const nearest *best, const mesh *mesh, uint32_t triangle)
+{
+    const triangle_frame frame = triangle_frame_of(mesh, triangle);
+    const vector normal = triangle_cross(&frame);
+    const double length = vector_length(normal);
+    double angle = M_PI;
+    for (uint32_t i = 0; i < 3; i++) {
+        const vector corner = triangle_corner(mesh, triangle, i);
+        const vector offset = vector_subtract(best->point, corner);
+        if (vector_dot(offset, offset) <= best->squared_distance * TIE)
+            angle = atan2(
+                length,
+                vector_dot(vector_subtract(triangle_corner(mesh, triangle, (i + 1) % 3), corner),
+                           vector_subtract(triangle_corner(mesh, triangle, (i + 2) % 3), corner)));
+    }
+    return length > 0
+               ? angle * vector_dot(vector_subtract(best->point, frame.corner), normal) / length
+               : 0;
+}
+
+static inline void measure_triangle(nearest *best, const mesh *mesh, uint32_t triangle)
+{
+    const triangle_frame frame = triangle_frame_of(mesh, triangle);
+    const vector offset = vector_subtract(best->point, frame.corner);
+    const vector normal = triangle_cross(&frame);
+    const double scale = vector_dot(normal, normal), rise = vector_dot(offset, normal);
+    if (rise * rise > best->squared_distance * TIE * scale)
+        return;
+    // The barycentric coordinates of the point's foot, times `scale`. When it is outside the
+    // triangle, the nearest point is on a side that it is beyond.
+    const vector across = vector_cross(normal, offset);
+    const double u = vector_dot(across, frame.sides[1]), v = -vector_dot(across, frame.sides[0]);
+    double squared = u > 0 && v > 0 && u + v < scale ? rise * rise / scale : INFINITY;
+    if (v <= 0)
+        squared = squared_distance_to_segment(offset, frame.sides[0]);
+    if (u <= 0) {
+        const double other = squared_distance_to_segment(offset, frame.sides[1]);
+        squared = other < squared ? other : squared;
+    }
+    if (u + v >= scale) {
+        const double other =
+            squared_distance_to_segment(vector_subtract(offset, frame.sides[0]),
+                                        vector_subtract(frame.sides[1], frame.sides[0]));
+        squared = other < squared ? other : squared;
+    }
+    if (squared * TIE < best->squared_distance)
+        *best = (nearest){best->point, squared, triangle, 0};
+    else if (squared > 0 && squared <= best->squared_distance * TIE)
+        best->tied_height += weighted_height(best, mesh, triangle);
+}
+
+static nearest find_nearest(const box_tree *tree, vector point, uint32_t guess)
+{
+    nearest best = {.point = point, .squared_distance = INFINITY, .triangle = guess};
+    measure_triangle(&best, tree->mesh, guess);
+    struct pending {
+        const box_node *node;
+        double squared_distance;
+    } stack[BOX_TREE_MAX_DEPTH + 1];
+    stack[0] = (struct pending){tree->nodes, 0};
+    for (uint32_t depth = 1; depth > 0;) {
+        const struct pending next = stack[--depth];
+        const box_node *node = next.node;
+        if (next.squared_distance > best.squared_distance * TIE)
+            continue;
+        if (!node->children) {
+            for (uint32_t i = node->first; i < node->first + node->count; i++)
+                if (tree->items[i] != guess)
+                    measure_triangle(&best, tree->mesh, tree->items[i]);
+            continue;
+        }
+        const box_node *children = &tree->nodes[node->children];
+        const double first = squared_distance_to_box(&children[0].box, point);
+        const double second = squared_distance_to_box(&children[1].box, point);
+        const bool is_first_nearer = first <= second;
+        stack[depth + is_first_nearer] = (struct pending){&children[0], first};
+        stack[depth + !is_first_nearer] = (struct pending){&children[1], second};
+        depth += 2;
+    }
+    return best;
+}
+
+typedef struct measuring {
+    double *distances;
+    const box_tree *points, *triangles;
+} measuring;
+
+static void measure_points(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const measuring *measuring = context;
+    const box_tree *points = measuring->points;
+    const job_range range = job_range_of(job, POINTS_PER_JOB, points->item_count);
+    nearest last = {0};
+    for (size_t i = range.begin; i < range.end; i++) {
+        const uint32_t position = points->items[i];
+        last = find_nearest(measuring->triangles, vector_from(points->mesh->positions[position]),
+                            last.triangle);
+        const double height =
+            last.tied_height + weighted_height(&last, measuring->triangles->mesh, last.triangle);
+        measuring->distances[position] = (height < 0 ? -1 : 1) * sqrt(last.squared_distance);
+    }
+}
+
+void distances_measure(double *distances, const box_tree *points, const box_tree *triangles,
+                       pool *pool)
+{
+    measuring measuring = {.points = points, .triangles = triangles};
+    measuring.distances = distances;
+    pool_run(pool, job_count_for(points->item_count, POINTS_PER_JOB), measure_points, &measuring);
+}
