@@ -15,6 +15,12 @@ enum {
     SPATIAL_DEPTH = BOX_TREE_MAX_DEPTH - 32,
 };
 
+// A sliver's longest side, squared, is more than this many times its area.
+#define SLIVER_RATIO 64
+
+// An oriented box is enlarged by this share of its coordinates, to cover its own rounding.
+#define BOX_ROUNDING (64 * DBL_EPSILON)
+
 typedef struct centroid {
     float position[3]; // From the first item, so that far-off coordinates keep their precision.
     uint32_t item;
@@ -24,7 +30,7 @@ typedef struct builder {
     box_tree *tree;
     const uint32_t *positions; // NULL for triangles.
     centroid *centroids;
-    _Atomic uint32_t node_count;
+    _Atomic uint32_t node_count, oriented_count;
     uint32_t subtrees[1 << TOP_DEPTH], subtree_count;
 } builder;
 
@@ -104,23 +110,46 @@ static void enclose_children(const box_tree *tree, box_node *node)
     bounds_add_box(&node->box, children[1].box.min, children[1].box.max);
 }
 
-static void build_subtree(builder *builder, uint32_t index, uint32_t depth)
+static vector longest_side(const triangle_frame *frame)
+{
+    vector longest = vector_subtract(frame->sides[1], frame->sides[0]);
+    for (int i = 0; i < 2; i++)
+        if (vector_dot(frame->sides[i], frame->sides[i]) > vector_dot(longest, longest))
+            longest = frame->sides[i];
+    return longest;
+}
+
+// Positive for a sliver. A sum of these is positive where slivers outweigh the other triangles.
+static double sliver_excess(const mesh *mesh, uint32_t triangle)
+{
+    const triangle_frame frame = triangle_frame_of(mesh, triangle);
+    const vector longest = longest_side(&frame);
+    return vector_dot(longest, longest) - SLIVER_RATIO * vector_length(triangle_cross(&frame)) / 2;
+}
+
+// Returns the sum of sliver_excess() over the subtree.
+static double build_subtree(builder *builder, uint32_t index, uint32_t depth)
 {
     const box_tree *tree = builder->tree;
     box_node *node = &tree->nodes[index];
+    double excess = 0;
     if (node->count > LEAF_SIZE) {
         split(builder, node, depth);
-        build_subtree(builder, node->children, depth + 1);
-        build_subtree(builder, node->children + 1, depth + 1);
+        excess = build_subtree(builder, node->children, depth + 1);
+        excess += build_subtree(builder, node->children + 1, depth + 1);
         enclose_children(tree, node);
-        return;
+    } else {
+        tumble_bounds box = bounds_empty();
+        for (uint32_t i = node->first; i < node->first + node->count; i++) {
+            tree->items[i] = builder->centroids[i].item;
+            add_item(&box, builder, tree->items[i]);
+            excess += builder->positions ? 0 : sliver_excess(tree->mesh, tree->items[i]);
+        }
+        node->box = box;
     }
-    tumble_bounds box = bounds_empty();
-    for (uint32_t i = node->first; i < node->first + node->count; i++) {
-        tree->items[i] = builder->centroids[i].item;
-        add_item(&box, builder, tree->items[i]);
-    }
-    node->box = box;
+    if (excess > 0)
+        node->oriented = ++builder->oriented_count;
+    return excess;
 }
 
 static void build_subtree_job(void *context, uint32_t job, uint32_t worker)
@@ -142,11 +171,51 @@ static void build_top(builder *builder, uint32_t index, uint32_t depth)
     build_top(builder, node->children + 1, depth + 1);
 }
 
+// The box lies along the node's middle triangle.
+static oriented_box fit_oriented_box(const box_tree *tree, const box_node *node)
+{
+    const triangle_frame middle =
+        triangle_frame_of(tree->mesh, tree->items[node->first + node->count / 2]);
+    const vector along = vector_normalize(longest_side(&middle));
+    const vector across = vector_normalize(vector_cross(triangle_cross(&middle), along));
+    oriented_box box = {middle.corner, {along, across, vector_cross(along, across)}, {0}};
+    if (!(vector_length(box.axes[2]) > 0.5)) // The triangle has no area, and so no plane.
+        box = (oriented_box){middle.corner, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {0}};
+
+    double low[3] = {0}, high[3] = {0};
+    for (size_t i = 3 * (size_t)node->first; i < 3 * ((size_t)node->first + node->count); i++) {
+        const vector corner = triangle_corner(tree->mesh, tree->items[i / 3], (uint32_t)(i % 3));
+        for (int k = 0; k < 3; k++) {
+            const double place = vector_dot(vector_subtract(corner, middle.corner), box.axes[k]);
+            low[k] = MIN(low[k], place);
+            high[k] = MAX(high[k], place);
+        }
+    }
+    const double slack =
+        BOX_ROUNDING * (vector_length(middle.corner) + vector_length(bounds_size(node->box)));
+    for (int k = 0; k < 3; k++) {
+        box.center = vector_add(box.center, vector_scale(box.axes[k], (low[k] + high[k]) / 2));
+        box.half_size[k] = (high[k] - low[k]) / 2 + slack;
+    }
+    return box;
+}
+
+static void fit_oriented_boxes(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const builder *builder = context;
+    const box_tree *tree = builder->tree;
+    const job_range range = job_range_of(job, JOB_SIZE, builder->node_count);
+    for (const box_node *node = tree->nodes + range.begin; node < tree->nodes + range.end; node++)
+        if (node->oriented)
+            tree->oriented[node->oriented - 1] = fit_oriented_box(tree, node);
+}
+
 static bool build(box_tree *tree, const mesh *mesh, const uint32_t *positions, uint32_t count,
                   pool *pool)
 {
     // Most of the nodes are never touched, and so cost only address space.
-    *tree = (box_tree){mesh, memory_allocate(count, 2 * sizeof(box_node)),
+    *tree = (box_tree){mesh, memory_allocate(count, 2 * sizeof(box_node)), NULL,
                        memory_allocate(count, sizeof(uint32_t)), count};
     builder builder = {tree, positions, memory_allocate(count, sizeof(centroid)), .node_count = 1};
     const bool has_memory = tree->nodes && tree->items && builder.centroids;
@@ -159,9 +228,12 @@ static bool build(box_tree *tree, const mesh *mesh, const uint32_t *positions, u
         for (uint32_t i = top_count; i-- > 0;)
             if (tree->nodes[i].children)
                 enclose_children(tree, &tree->nodes[i]);
+        tree->oriented = memory_allocate(builder.oriented_count, sizeof(oriented_box));
     }
     free(builder.centroids);
-    return has_memory;
+    if (tree->oriented && builder.oriented_count > 0)
+        pool_run(pool, job_count_for(builder.node_count, JOB_SIZE), fit_oriented_boxes, &builder);
+    return tree->oriented;
 }
 
 bool box_tree_of_triangles(box_tree *tree, const mesh *mesh, pool *pool)
@@ -178,38 +250,66 @@ bool box_tree_of_positions(box_tree *tree, const mesh *mesh, const uint32_t *pos
 void box_tree_free(box_tree *tree)
 {
     free(tree->nodes);
+    free(tree->oriented);
     free(tree->items);
     *tree = (box_tree){0};
 }
 
 typedef struct search {
-    const mesh *mesh;
+    const box_tree *tree;
     ray_span ray;
     double origin[3], inverse[3];
     void (*found)(void *context, crossing crossing);
     void *context;
 } search;
 
-// The slab test, with room for its rounding.
+// An infinite inverse would give NaN for a box that starts where the ray does.
+static inline double finite_inverse(double value)
+{
+    return fabs(value) > 1e-100 ? 1 / value : 1e100;
+}
+
+// The slab test: narrows a span of the ray to where it is between the distances `a` and `b`.
+static inline void clip_span(double *near, double *far, double a, double b)
+{
+    *near = MAX(*near, MIN(a, b));
+    *far = MIN(*far, MAX(a, b));
+}
+
+static inline bool span_is_left(double near, double far)
+{
+    return near <= far + fabs(far) * (8 * DBL_EPSILON);
+}
+
+static bool meets_oriented_box(const ray_span *ray, const oriented_box *box)
+{
+    double near = ray->near, far = ray->far;
+    for (int k = 0; k < 3; k++) {
+        const double center = vector_dot(vector_subtract(box->center, ray->origin), box->axes[k]);
+        const double inverse = finite_inverse(vector_dot(ray->direction, box->axes[k]));
+        clip_span(&near, &far, (center - box->half_size[k]) * inverse,
+                  (center + box->half_size[k]) * inverse);
+    }
+    return span_is_left(near, far);
+}
+
 static inline bool meets_box(void *context, const box_node *node)
 {
     const search *search = context;
     double near = search->ray.near, far = search->ray.far;
-    for (int axis = 0; axis < 3; axis++) {
-        const double a = (node->box.min[axis] - search->origin[axis]) * search->inverse[axis];
-        const double b = (node->box.max[axis] - search->origin[axis]) * search->inverse[axis];
-        const double first = a < b ? a : b, last = a > b ? a : b;
-        near = first > near ? first : near;
-        far = last < far ? last : far;
-    }
-    return near <= far + fabs(far) * (8 * DBL_EPSILON);
+    for (int k = 0; k < 3; k++)
+        clip_span(&near, &far, (node->box.min[k] - search->origin[k]) * search->inverse[k],
+                  (node->box.max[k] - search->origin[k]) * search->inverse[k]);
+    return span_is_left(near, far) &&
+           (!node->oriented ||
+            meets_oriented_box(&search->ray, &search->tree->oriented[node->oriented - 1]));
 }
 
 // Möller and Trumbore, "Fast, Minimum Storage Ray/Triangle Intersection" (1997).
 static inline void try_triangle(void *context, uint32_t triangle)
 {
     const search *search = context;
-    const triangle_frame frame = triangle_frame_of(search->mesh, triangle);
+    const triangle_frame frame = triangle_frame_of(search->tree->mesh, triangle);
     const vector p = vector_cross(search->ray.direction, frame.sides[1]);
     const vector offset = vector_subtract(search->ray.origin, frame.corner);
     const vector q = vector_cross(offset, frame.sides[0]);
@@ -225,13 +325,11 @@ static inline void try_triangle(void *context, uint32_t triangle)
 void crossings_find(const box_tree *triangles, const ray_span *ray,
                     void (*found)(void *context, crossing crossing), void *context)
 {
-    search search = {triangles->mesh, *ray, .found = found, .context = context};
+    search search = {triangles, *ray, .found = found, .context = context};
     vector_store(search.origin, ray->origin);
     vector_store(search.inverse, ray->direction);
-    // An infinite inverse would give NaN for a box that starts where the ray does.
     for (int axis = 0; axis < 3; axis++)
-        search.inverse[axis] =
-            fabs(search.inverse[axis]) > 1e-100 ? 1 / search.inverse[axis] : 1e100;
+        search.inverse[axis] = finite_inverse(search.inverse[axis]);
     box_tree_visit(triangles, &search, meets_box, try_triangle);
 }
 
@@ -260,6 +358,22 @@ static inline double squared_distance_to_box(const tumble_bounds *box, vector po
         sum += gap * gap;
     }
     return sum;
+}
+
+static inline double squared_distance_to_node(const box_tree *tree, const box_node *node,
+                                              vector point)
+{
+    const double upright = squared_distance_to_box(&node->box, point);
+    if (!node->oriented)
+        return upright;
+    const oriented_box *box = &tree->oriented[node->oriented - 1];
+    double sum = 0;
+    for (int k = 0; k < 3; k++) {
+        const double gap =
+            fabs(vector_dot(vector_subtract(point, box->center), box->axes[k])) - box->half_size[k];
+        sum += gap > 0 ? gap * gap : 0;
+    }
+    return MAX(upright, sum);
 }
 
 // `offset` is from the segment's start.
@@ -346,8 +460,8 @@ static nearest find_nearest(const box_tree *tree, vector point, uint32_t guess)
             continue;
         }
         const box_node *children = &tree->nodes[node->children];
-        const double first = squared_distance_to_box(&children[0].box, point);
-        const double second = squared_distance_to_box(&children[1].box, point);
+        const double first = squared_distance_to_node(tree, &children[0], point);
+        const double second = squared_distance_to_node(tree, &children[1], point);
         const bool is_first_nearer = first <= second;
         stack[depth + is_first_nearer] = (struct pending){&children[0], first};
         stack[depth + !is_first_nearer] = (struct pending){&children[1], second};

@@ -1,5 +1,6 @@
-// A bounding volume hierarchy over a mesh's triangles or points, in double precision. Its leaves
-// hold a few items each, so that millions of rays or nearest-point searches are quick.
+// A bounding volume hierarchy over a mesh's triangles or points, in double precision, and its two
+// searches: for a ray's crossings and for the nearest surface. A leaf holds only a few items, so
+// that millions of searches are quick.
 #pragma once
 
 #include "math/bounds.h"
@@ -44,15 +45,26 @@ static inline vector triangle_point(const triangle_frame *frame, double u, doubl
 
 enum { BOX_TREE_MAX_DEPTH = 80 };
 
+// A box that need not be square with the scene's axes.
+typedef struct oriented_box {
+    vector center;
+    vector axes[3]; // Of unit length, and at right angles.
+    double half_size[3];
+} oriented_box;
+
 typedef struct box_node {
     tumble_bounds box;
     uint32_t first, count; // Its range of the tree's items.
     uint32_t children;     // The first of two neighbouring nodes; 0 in a leaf.
+    // The upright boxes of a fan of slivers all overlap, and a search would open every one. So a
+    // node of slivers also has a box along them: this is its index in `oriented` plus 1, or 0.
+    uint32_t oriented;
 } box_node;
 
 typedef struct box_tree {
     const mesh *mesh;
     box_node *nodes; // The root is first.
+    oriented_box *oriented;
     uint32_t *items; // Triangles or positions, with those near each other together.
     uint32_t item_count;
 } box_tree;

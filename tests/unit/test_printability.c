@@ -166,6 +166,58 @@ static void a_fine_tube_is_thin_all_over_or_nowhere(void **state)
     tumble_model_destroy(model);
 }
 
+static void the_rounding_of_a_file_makes_no_thin_wall(void **state)
+{
+    (void)state;
+    for (int decimals = 4; decimals <= 7; decimals++) {
+        const double step = pow(10, -decimals);
+        shape shape = {0};
+        shape_box(&shape, (vector){0, 0, 0}, (vector){20.123457, 13.765431, 7.314159});
+        turn_and_move(&shape);
+        for (size_t i = 0; i < 3 * shape.count; i++) {
+            vector *corner = &shape.triangles[i / 3][i % 3];
+            *corner = vector_scale(
+                (vector){round(corner->x / step), round(corner->y / step), round(corner->z / step)},
+                step);
+        }
+        tumble_model *model = shape_model(&shape);
+        assert_near(thin(model, 1), 0, 0);
+        tumble_model_destroy(model);
+    }
+}
+
+static void a_small_pin_beside_a_large_block_is_still_thin(void **state)
+{
+    (void)state;
+    shape shape = {0};
+    shape_box(&shape, (vector){0, 0, 0}, (vector){200, 200, 10});
+    shape_box(&shape, (vector){50, 50, 11}, (vector){50.1, 50.1, 12.5});
+    tumble_model *model = shape_model(&shape);
+    assert_near(thin(model, 1), 4 * 0.1 * 1.5, 1e-9);
+    tumble_model_destroy(model);
+}
+
+static void a_cone_has_the_same_thin_rim_however_fine_its_slivers(void **state)
+{
+    (void)state;
+    for (int count = 300; count <= 3000; count *= 10) {
+        shape shape = {0};
+        for (int i = 0; i < count; i++) {
+            const double from = 2 * M_PI * i / count, to = 2 * M_PI * ((i + 1) % count) / count;
+            const vector a = {10 * cos(from), 10 * sin(from), 0},
+                         b = {10 * cos(to), 10 * sin(to), 0};
+            shape_triangle(&shape, (vector){0, 0, 0}, b, a);
+            shape_triangle(&shape, a, b, (vector){0, 0, 5});
+        }
+        tumble_model *model = shape_model(&shape);
+        // The slope is 1 in 2, so both the base and the side are thin for 2 from the rim.
+        const double slant = sqrt(125), inner = 1 - 2 / slant;
+        assert_near(thin(model, 1), M_PI * (100 - 64) + M_PI * 10 * slant * (1 - inner * inner),
+                    0.2);
+        tumble_model_destroy(model);
+    }
+}
+
 static void a_sheet_has_no_wall(void **state)
 {
     (void)state;
@@ -348,6 +400,9 @@ int main(void)
         cmocka_unit_test(a_wedge_is_thin_toward_its_edge),
         cmocka_unit_test(bodies_that_touch_or_overlap_are_one_solid),
         cmocka_unit_test(a_fine_tube_is_thin_all_over_or_nowhere),
+        cmocka_unit_test(the_rounding_of_a_file_makes_no_thin_wall),
+        cmocka_unit_test(a_small_pin_beside_a_large_block_is_still_thin),
+        cmocka_unit_test(a_cone_has_the_same_thin_rim_however_fine_its_slivers),
         cmocka_unit_test(a_sheet_has_no_wall),
         cmocka_unit_test(what_is_painted_is_what_is_reported),
         cmocka_unit_test(meaningless_options_are_refused),

@@ -3,11 +3,10 @@
 // cells. Every ray from one cell meets the same triangles, and one ray judges it exactly.
 #include "mesh/check/walls.h"
 
-#include "base/array.h"
+#include "base/list.h"
 #include "mesh/box_tree.h"
 #include "os/memory.h"
 
-#include <math.h>
 #include <string.h>
 
 // Cuts a convex polygon into convex cells that none of a set of line segments passes through.
@@ -29,8 +28,8 @@ typedef struct cell_segment {
 } cell_segment;
 
 typedef struct cell_cutter {
-    array segments;    // Of cell_segment. It is working memory too.
-    double least_area; // A cell this small is cut no further.
+    LIST_OF(cell_segment) segments; // The cutter adds its own pieces of these as it works.
+    bool (*is_small)(void *context, const cell *cell); // Such a cell is cut no further.
     void (*visit)(void *context, const cell *cell);
     void *context;
 } cell_cutter;
@@ -103,9 +102,8 @@ static double cell_area(const cell *cell)
 // The cell's segments are those from `first` to the array's end.
 static bool cut(cell_cutter *cutter, const cell *whole, size_t first, uint32_t depth)
 {
-    array *segments = &cutter->segments;
-    const size_t end = segments->count;
-    if (first == end || depth == MAX_DEPTH || cell_area(whole) <= cutter->least_area) {
+    const size_t end = cutter->segments.count;
+    if (first == end || depth == MAX_DEPTH || cutter->is_small(cutter->context, whole)) {
         cutter->visit(cutter->context, whole);
         return true;
     }
@@ -113,23 +111,23 @@ static bool cut(cell_cutter *cutter, const cell *whole, size_t first, uint32_t d
     const cell_segment knife =
         whole->count + 3 > CELL_MAX_CORNERS
             ? (cell_segment){{whole->corners[0], whole->corners[whole->count / 2]}}
-            : ((const cell_segment *)segments->items)[first + (end - first) / 2];
+            : cutter->segments.items[first + (end - first) / 2];
     for (int side = 0; side < 2; side++) {
         const half_plane plane = left_of(knife.ends[side], knife.ends[!side]);
         const cell part = clip_cell(whole, plane);
         if (part.count < 3)
             continue;
-        if (!array_extend(segments, end - first, sizeof(cell_segment), 0))
+        if (!LIST_RESERVE(cutter->segments, end - first))
             return false;
-        cell_segment *items = segments->items;
-        segments->count = end;
+        cell_segment *items = cutter->segments.items;
+        cutter->segments.count = end;
         for (size_t i = first; i < end; i++) {
-            items[segments->count] = items[i];
-            segments->count += clip_segment(&items[segments->count], plane);
+            items[cutter->segments.count] = items[i];
+            cutter->segments.count += clip_segment(&items[cutter->segments.count], plane);
         }
         if (!cut(cutter, &part, end, depth + 1))
             return false;
-        segments->count = end;
+        cutter->segments.count = end;
     }
     return true;
 }
@@ -154,19 +152,31 @@ static bool cells_cut(cell_cutter *cutter, const cell *whole)
     return is_cut;
 }
 
-enum { JOB_SIZE = 256 };
+enum {
+    JOB_SIZE = 256,
+    // A cell with more of the tree's nodes than this behind it is halved. Otherwise each sliver of
+    // a fan would look at all the others, which it touches at the hub.
+    MAX_NODES_BEHIND = 128,
+};
 
-// A triangle or cell with less of the whole area than this is small.
+// A triangle or cell is small when it has less than this share of the whole area, and is at most
+// this many times as long as a square of that area.
 #define SMALL_SHARE 1e-5
+#define SMALL_LENGTH 4
 
-// Parts of the model's size. Files round their coordinates, so bodies within the first touch, and a
-// wall within it of the limit passes. Rays start the second below their own surface.
+// Shares of the model's size. Files round their coordinates, so bodies within ROUNDING touch, and a
+// wall within ROUNDING of the limit passes. Rays start START_DEPTH below their own surface.
 #define ROUNDING 1e-6
 #define START_DEPTH 1e-9
 
+// Shares of the limit. Rounding tilts a square corner a little, so that rays get out along a
+// hairline beside it. Neither a hairline nor a speck in all is a wall.
+#define HAIRLINE_WIDTH 1e-3
+#define SPECK_SIZE 1e-2
+
 // What one job found. Adding these up in order makes the result the same on any threads.
 typedef struct findings {
-    array pieces;
+    LIST_OF(wall_piece) pieces;
     double thin_area;
     bool is_out_of_memory;
 } findings;
@@ -179,21 +189,32 @@ typedef struct survey {
     findings *findings;
 } survey;
 
+// A point is inside when its offset from the triangle's corner, along `normal`, exceeds `level`.
+typedef struct prism_side {
+    vector normal;
+    double level;
+} prism_side;
+
 // The triangle that is being judged, and a job's working memory.
 typedef struct probe {
     const survey *survey;
     findings findings;
-    array crossings;
+    LIST_OF(crossing) crossings;
     cell_cutter cutter;
     double last_thickness; // Of the last ray that got out, or 0.
 
     uint32_t triangle;
     triangle_frame frame;
     vector inward;
-    vector to_u, to_v;   // Their products with an offset are its barycentric coordinates.
-    tumble_bounds swept; // Around all its rays.
+    vector to_u, to_v; // Their products with an offset are its barycentric coordinates.
     double area, thin_area;
-    bool has_thick_cell;
+    double hairline_width;
+    bool has_thick_cell, has_wide_thin_cell;
+
+    // The prism of all the rays from one cell of the triangle.
+    prism_side sides[CELL_MAX_CORNERS + 2];
+    uint32_t side_count, nodes_behind;
+    tumble_bounds prism_bounds;
 } probe;
 
 static void note_crossing(void *context, crossing found)
@@ -205,10 +226,7 @@ static void note_crossing(void *context, crossing found)
     found.is_exit ^= facing < 0;
     // Where two bodies touch, the ray enters the next before it leaves the last.
     found.distance -= found.is_exit ? 0 : probe->survey->gap;
-    crossing *added = array_push(&probe->crossings, sizeof *added);
-    probe->findings.is_out_of_memory |= !added;
-    if (added)
-        *added = found;
+    probe->findings.is_out_of_memory |= !LIST_ADD(probe->crossings, found);
 }
 
 static int compare_crossings(const void *first, const void *second)
@@ -266,7 +284,7 @@ static bool is_thin_at(probe *probe, cell_point point)
     extend_ray(probe, &ray, INFINITY);
     int64_t depth = 0;
     for (size_t i = 0; i < probe->crossings.count; i++)
-        depth += ((const crossing *)probe->crossings.items)[i].is_exit ? 1 : -1;
+        depth += probe->crossings.items[i].is_exit ? 1 : -1;
     return gets_out(probe, depth, survey->far);
 }
 
@@ -284,14 +302,52 @@ static cell_point point_in(const cell *cell)
     return (cell_point){sum.u / total, sum.v / total};
 }
 
+static vector cell_corner(const probe *probe, const cell *cell, uint32_t index)
+{
+    return triangle_point(&probe->frame, cell->corners[index].u, cell->corners[index].v);
+}
+
+// Returns the distance between the cell's two furthest corners, and writes which those are.
+static double cell_length(const probe *probe, const cell *cell, uint32_t ends[2])
+{
+    double longest = -1;
+    for (uint32_t i = 0; i < cell->count; i++) {
+        for (uint32_t k = 0; k < i; k++) {
+            const vector step =
+                vector_subtract(cell_corner(probe, cell, i), cell_corner(probe, cell, k));
+            if (vector_dot(step, step) > longest) {
+                longest = vector_dot(step, step);
+                ends[0] = i;
+                ends[1] = k;
+            }
+        }
+    }
+    return sqrt(longest);
+}
+
+static double mean_width(const probe *probe, const cell *cell)
+{
+    return 2 * cell_area(cell) * probe->area / cell_length(probe, cell, (uint32_t[2]){0});
+}
+
+static bool is_small(void *context, const cell *cell)
+{
+    const probe *probe = context;
+    const double small_area = probe->survey->small_area;
+    return 2 * cell_area(cell) * probe->area <= small_area &&
+           cell_length(probe, cell, (uint32_t[2]){0}) <= SMALL_LENGTH * sqrt(small_area);
+}
+
 static void judge_cell(void *context, const cell *cell)
 {
     probe *probe = context;
     const bool is_thin = is_thin_at(probe, point_in(cell));
     probe->thin_area += is_thin ? 2 * cell_area(cell) * probe->area : 0;
     probe->has_thick_cell |= !is_thin;
+    if (is_thin && !probe->has_wide_thin_cell)
+        probe->has_wide_thin_cell = mean_width(probe, cell) > probe->hairline_width;
     for (uint32_t i = 2; i < cell->count; i++) {
-        wall_piece *piece = array_push(&probe->findings.pieces, sizeof *piece);
+        wall_piece *piece = LIST_PUSH(probe->findings.pieces);
         probe->findings.is_out_of_memory |= !piece;
         if (!piece)
             return;
@@ -310,20 +366,65 @@ static inline vector to_prism(const probe *probe, vector point)
                     vector_dot(offset, probe->inward)};
 }
 
+// The box is taken as a rod along its first axis, and each side of the prism cuts the rod shorter.
+static bool prism_meets_box(const probe *probe, const oriented_box *box)
+{
+    const vector center = vector_subtract(box->center, probe->frame.corner);
+    double from = -box->half_size[0], to = box->half_size[0];
+    for (uint32_t i = 0; i < probe->side_count && from <= to; i++) {
+        const vector normal = probe->sides[i].normal;
+        const double height = vector_dot(normal, center) - probe->sides[i].level +
+                              fabs(vector_dot(normal, box->axes[1])) * box->half_size[1] +
+                              fabs(vector_dot(normal, box->axes[2])) * box->half_size[2];
+        const double slope = vector_dot(normal, box->axes[0]);
+        if (height + MAX(slope * from, slope * to) <= 0)
+            return false;
+        if (height + slope * from < 0)
+            from = -height / slope;
+        else if (height + slope * to < 0)
+            to = -height / slope;
+    }
+    return from <= to;
+}
+
 static inline bool meets_prism(void *context, const box_node *node)
 {
-    const probe *probe = context;
+    probe *probe = context;
+    if (probe->nodes_behind > MAX_NODES_BEHIND)
+        return false;
     for (int axis = 0; axis < 3; axis++)
-        if (node->box.min[axis] > probe->swept.max[axis] ||
-            node->box.max[axis] < probe->swept.min[axis])
+        if (node->box.min[axis] > probe->prism_bounds.max[axis] ||
+            node->box.max[axis] < probe->prism_bounds.min[axis])
             return false;
-    const vector center = to_prism(probe, bounds_center(node->box));
+    const vector center = vector_subtract(bounds_center(node->box), probe->frame.corner);
     const vector half = vector_scale(bounds_size(node->box), 0.5);
-    const double depth = vector_box_reach(probe->inward, half);
-    return center.z + depth > probe->survey->near && center.z - depth < probe->survey->far &&
-           center.x + vector_box_reach(probe->to_u, half) > 0 &&
-           center.y + vector_box_reach(probe->to_v, half) > 0 &&
-           center.x + center.y - vector_box_reach(vector_add(probe->to_u, probe->to_v), half) < 1;
+    for (const prism_side *side = probe->sides; side < probe->sides + probe->side_count; side++)
+        if (vector_dot(side->normal, center) + vector_box_reach(side->normal, half) <= side->level)
+            return false;
+    if (node->oriented &&
+        !prism_meets_box(probe, &probe->survey->tree->oriented[node->oriented - 1]))
+        return false;
+    probe->nodes_behind++;
+    return true;
+}
+
+static void set_prism(probe *probe, const cell *cell)
+{
+    const survey *survey = probe->survey;
+    const vector depth = vector_scale(probe->inward, survey->far);
+    probe->sides[0] = (prism_side){probe->inward, survey->near};
+    probe->sides[1] = (prism_side){vector_scale(probe->inward, -1), -survey->far};
+    probe->side_count = 2 + cell->count;
+    probe->nodes_behind = 0;
+    probe->prism_bounds = bounds_empty();
+    for (uint32_t i = 0; i < cell->count; i++) {
+        const half_plane side = left_of(cell->corners[i], cell->corners[(i + 1) % cell->count]);
+        probe->sides[2 + i] = (prism_side){
+            vector_add(vector_scale(probe->to_u, side.a), vector_scale(probe->to_v, side.b)),
+            -side.c};
+        bounds_add_vector(&probe->prism_bounds, cell_corner(probe, cell, i));
+        bounds_add_vector(&probe->prism_bounds, vector_add(cell_corner(probe, cell, i), depth));
+    }
 }
 
 // Keeps what is on the side of z = `level` that `sign` gives. It adds at most one corner.
@@ -359,10 +460,41 @@ static inline void project_outline(void *context, uint32_t triangle)
     count = clip_to_depth(corners, behind, count, survey->far, -1);
     for (uint32_t i = 0; i < count; i++) {
         const vector from = corners[i], to = corners[(i + 1) % count];
-        cell_segment *segment = array_push(&probe->cutter.segments, sizeof *segment);
-        probe->findings.is_out_of_memory |= !segment;
-        if (segment)
-            *segment = (cell_segment){{{from.x, from.y}, {to.x, to.y}}};
+        const cell_segment segment = {{{from.x, from.y}, {to.x, to.y}}};
+        probe->findings.is_out_of_memory |= !LIST_ADD(probe->cutter.segments, segment);
+    }
+}
+
+// The line across the middle of the cell's length. `side` is 0 or 1, for one half or the other.
+static half_plane half_of(const probe *probe, const cell *cell, int side)
+{
+    uint32_t ends[2] = {0};
+    cell_length(probe, cell, ends);
+    const vector along = vector_normalize(vector_subtract(cell_corner(probe, cell, ends[side]),
+                                                          cell_corner(probe, cell, ends[!side])));
+    const cell_point middle = point_between(cell->corners[ends[0]], cell->corners[ends[1]], 0.5);
+    const double a = vector_dot(along, probe->frame.sides[0]),
+                 b = vector_dot(along, probe->frame.sides[1]);
+    return left_of(middle, (cell_point){middle.u + b / hypot(a, b), middle.v - a / hypot(a, b)});
+}
+
+static void judge_region(probe *probe, const cell *region)
+{
+    set_prism(probe, region);
+    box_tree_visit(probe->survey->tree, probe, meets_prism, project_outline);
+    if (probe->nodes_behind <= MAX_NODES_BEHIND) {
+        probe->findings.is_out_of_memory |= !cells_cut(&probe->cutter, region);
+        return;
+    }
+    probe->cutter.segments.count = 0;
+    if (is_small(probe, region) || region->count + 3 > CELL_MAX_CORNERS) {
+        judge_cell(probe, region);
+        return;
+    }
+    for (int side = 0; side < 2; side++) {
+        const cell half = clip_cell(region, half_of(probe, region, side));
+        if (half.count >= 3)
+            judge_region(probe, &half);
     }
 }
 
@@ -374,24 +506,16 @@ static thinness judge_in_cells(probe *probe, vector cross)
     const double scale = 1 / vector_dot(cross, cross);
     probe->to_u = vector_scale(vector_cross(probe->frame.sides[1], cross), scale);
     probe->to_v = vector_scale(vector_cross(cross, probe->frame.sides[0]), scale);
-    probe->swept = bounds_empty();
-    for (uint32_t i = 0; i < 3; i++) {
-        const vector corner = triangle_corner(survey->tree->mesh, probe->triangle, i);
-        bounds_add_vector(&probe->swept, corner);
-        bounds_add_vector(&probe->swept,
-                          vector_add(corner, vector_scale(probe->inward, survey->far)));
-    }
-    box_tree_visit(survey->tree, probe, meets_prism, project_outline);
-
     const size_t first_piece = probe->findings.pieces.count;
     probe->thin_area = 0;
-    probe->has_thick_cell = false;
-    probe->cutter.least_area = survey->small_area / (2 * probe->area);
-    probe->findings.is_out_of_memory |= !cells_cut(&probe->cutter, &WHOLE_TRIANGLE);
-    if (probe->thin_area > 0 && probe->has_thick_cell)
+    probe->has_thick_cell = probe->has_wide_thin_cell = false;
+    probe->hairline_width =
+        fmin(HAIRLINE_WIDTH * survey->far, mean_width(probe, &WHOLE_TRIANGLE) / 64);
+    judge_region(probe, &WHOLE_TRIANGLE);
+    if (probe->has_wide_thin_cell && probe->has_thick_cell)
         return PARTLY_THIN;
     probe->findings.pieces.count = first_piece;
-    return probe->thin_area > 0 ? ALL_THIN : NOT_THIN;
+    return probe->has_wide_thin_cell ? ALL_THIN : NOT_THIN;
 }
 
 static thinness judge_triangle(probe *probe)
@@ -400,10 +524,11 @@ static thinness judge_triangle(probe *probe)
     probe->frame = triangle_frame_of(probe->survey->tree->mesh, probe->triangle);
     const vector cross = triangle_cross(&probe->frame);
     probe->area = vector_length(cross) / 2;
-    if (facing == 0 || !(probe->area > 0))
+    // Rounding has chosen which way so narrow a triangle faces.
+    if (facing == 0 || !(mean_width(probe, &WHOLE_TRIANGLE) > probe->survey->gap))
         return NOT_THIN;
     probe->inward = vector_scale(cross, -facing / (2 * probe->area));
-    if (probe->area > probe->survey->small_area)
+    if (!is_small(probe, &WHOLE_TRIANGLE))
         return judge_in_cells(probe, cross);
     return is_thin_at(probe, point_in(&WHOLE_TRIANGLE)) ? ALL_THIN : NOT_THIN;
 }
@@ -412,7 +537,8 @@ static void judge_triangles(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     const survey *survey = context;
-    probe probe = {.survey = survey, .cutter = {.visit = judge_cell, .context = &probe}};
+    probe probe = {.survey = survey,
+                   .cutter = {.is_small = is_small, .visit = judge_cell, .context = &probe}};
     const job_range range = job_range_of(job, JOB_SIZE, survey->tree->item_count);
     for (size_t i = range.begin; i < range.end && !probe.findings.is_out_of_memory; i++) {
         probe.triangle = survey->tree->items[i];
@@ -421,29 +547,20 @@ static void judge_triangles(void *context, uint32_t job, uint32_t worker)
         if (thinness != NOT_THIN)
             probe.findings.thin_area += thinness == ALL_THIN ? probe.area : probe.thin_area;
     }
-    array_free(&probe.crossings);
-    array_free(&probe.cutter.segments);
+    LIST_FREE(probe.crossings);
+    LIST_FREE(probe.cutter.segments);
     survey->findings[job] = probe.findings;
 }
 
-static bool add_up(walls *walls, const findings *all, uint32_t job_count)
+static bool add_up(findings *joined, const findings *all, uint32_t job_count)
 {
-    size_t piece_count = 0;
-    for (uint32_t job = 0; job < job_count; job++) {
-        if (all[job].is_out_of_memory)
+    for (const findings *found = all; found < all + job_count; found++) {
+        if (found->is_out_of_memory ||
+            !LIST_APPEND(joined->pieces, found->pieces.items, found->pieces.count))
             return false;
-        piece_count += all[job].pieces.count;
-        walls->thin_area += all[job].thin_area;
+        joined->thin_area += found->thin_area;
     }
-    walls->pieces = memory_allocate(piece_count, sizeof *walls->pieces);
-    for (uint32_t job = 0; walls->pieces && job < job_count; job++) {
-        const array *pieces = &all[job].pieces;
-        if (pieces->count)
-            memcpy(walls->pieces + walls->piece_count, pieces->items,
-                   pieces->count * sizeof(wall_piece));
-        walls->piece_count += pieces->count;
-    }
-    return walls->pieces;
+    return true;
 }
 
 bool walls_measure(walls *walls, const box_tree *triangles, const shells *shells, double min_wall,
@@ -466,10 +583,19 @@ bool walls_measure(walls *walls, const box_tree *triangles, const shells *shells
     bool is_done = walls->thinness && survey.findings;
     if (is_done) {
         pool_run(pool, job_count, judge_triangles, &survey);
-        is_done = add_up(walls, survey.findings, job_count);
+        findings joined = {0};
+        is_done = add_up(&joined, survey.findings, job_count);
+        walls->thin_area = joined.thin_area;
+        walls->piece_count = joined.pieces.count;
+        walls->pieces = joined.pieces.items;
+    }
+    if (is_done && walls->thin_area < SPECK_SIZE * SPECK_SIZE * survey.far * survey.far) {
+        memset(walls->thinness, NOT_THIN, triangles->item_count);
+        walls->piece_count = 0;
+        walls->thin_area = 0;
     }
     for (uint32_t job = 0; survey.findings && job < job_count; job++)
-        array_free(&survey.findings[job].pieces);
+        LIST_FREE(survey.findings[job].pieces);
     free(survey.findings);
     return is_done;
 }
