@@ -1,7 +1,7 @@
 #include "inspect/check.h"
 
 #include "base/error.h"
-#include "mesh/check/overhangs.h"
+#include "mesh/check/shells.h"
 #include "model/flatten.h"
 #include "model/model.h"
 #include "os/memory.h"

@@ -8,7 +8,6 @@ library_sources += files(
   'split.c',
   'transform.c',
   'weld.c',
-  'check/overhangs.c',
   'check/shells.c',
   'check/topology.c',
   'check/walls.c',

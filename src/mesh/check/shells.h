@@ -1,4 +1,5 @@
-// Which way a mesh's closed pieces face. A shell is a set of triangles joined by their edges.
+// Which way a mesh's closed pieces face, and which faces a printer would have to support. A shell
+// is a set of triangles joined by their edges.
 #pragma once
 
 #include "mesh/box_tree.h"
@@ -36,3 +37,8 @@ static inline int shells_facing(const shells *shells, uint32_t triangle)
     const uint32_t shell = shells->of_triangle[triangle];
     return shell == NO_SHELL ? 0 : shells->items[shell].is_reversed ? -1 : 1;
 }
+
+// Sets `overhangs[i]` for each triangle that leans out more than `max_degrees` from upright and is
+// not on the lowest plane, and gives their area. `up` has unit length.
+double overhangs_find(bool *overhangs, const mesh *mesh, const shells *shells, vector up,
+                      double max_degrees);
