@@ -47,6 +47,7 @@ program_dependencies = [core]
 subdir('write')
 subdir('options')
 subdir('overlay')
+subdir('stage')
 subdir('viewer')
 subdir('window')
 subdir('terminal')

@@ -18,7 +18,8 @@ bool check_run(findings *findings, const arguments *arguments, const assets *ass
     };
     const uint32_t threads = arguments->renderer.threads;
     tumble_overhang overhang;
-    const tumble_check_options options = settings_check_options(&settings, threads, &overhang);
+    const tumble_check_options options =
+        settings_check_options(&settings.check, settings.view.up, threads, &overhang);
     if (tumble_model_check(model, &options, &findings->report) != TUMBLE_OK)
         return error_out_of_memory(error);
     return !settings.reference ||

@@ -10,7 +10,6 @@
 #include "cli/sample.h"
 #include "options/options.h"
 #include "options/parse.h"
-#include "options/part_glob.h"
 #include "options/user_flags.h"
 #include "terminal/terminal.h"
 #include "window/display.h"
@@ -45,7 +44,7 @@ static void warn_of_idle_globs(const char *flag, const text_list *globs, const t
     const size_t part_count = tumble_model_part_count(model);
     for (size_t i = 0; i < globs->count; i++) {
         size_t part = 0;
-        while (part < part_count && !part_glob_matches(globs->items[i], model, part))
+        while (part < part_count && !tumble_model_part_matches(model, part, globs->items[i]))
             part++;
         if (part == part_count)
             message_print("tumble: %s '%s' matches no part; --info lists them", flag,
@@ -187,17 +186,6 @@ static bool load_assets(assets *assets, const arguments *arguments, tumble_error
     return assets->reference || !arguments->reference_path;
 }
 
-static bool load_and_run(const arguments *arguments, bool *has_defects, tumble_error *error)
-{
-    assets assets = {.sample_files = SAMPLE_FILES, .sample_file_count = SAMPLE_FILE_COUNT};
-    const bool is_done =
-        load_assets(&assets, arguments, error) && run(arguments, &assets, has_defects, error);
-    free(assets.cameras.items);
-    tumble_environment_destroy(assets.environment);
-    tumble_model_destroy(assets.reference);
-    return is_done;
-}
-
 static bool flush_results(tumble_error *error)
 {
     return (fflush(stdout) == 0 && !ferror(stdout)) ||
@@ -210,6 +198,10 @@ int main(int word_count, char **words)
     // A limit on the size of files is then an error like a full disk, and is cleaned up after.
     signal(SIGXFSZ, SIG_IGN);
 
+    // The assets go with the process, since a viewer may leave a comparison running on them.
+    static assets assets;
+    assets.sample_files = SAMPLE_FILES;
+    assets.sample_file_count = SAMPLE_FILE_COUNT;
     arguments arguments;
     user_flags user_flags = {0};
     tumble_error error;
@@ -217,7 +209,8 @@ int main(int word_count, char **words)
     const bool is_done =
         arguments_parse(&arguments, word_count, words, &error) &&
         user_flags_apply(&user_flags, &arguments, word_count, words, message_print, &error) &&
-        load_and_run(&arguments, &has_defects, &error) && flush_results(&error);
+        load_assets(&assets, &arguments, &error) &&
+        run(&arguments, &assets, &has_defects, &error) && flush_results(&error);
     progress_end();
     exit_status status = has_defects ? EXIT_DEFECTS : EXIT_DONE;
     if (!is_done) {

@@ -70,8 +70,7 @@ bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const 
     const arguments *arguments = offscreen->arguments;
     settings settings = arguments_settings(arguments, offscreen->assets);
     settings.is_spinning |= arguments->turntable_frames || arguments->benchmark_frames;
-    if (!stage_open(&offscreen->stage, model, &settings, offscreen->threads) ||
-        !toolbox_open(&offscreen->toolbox))
+    if (!stage_open(&offscreen->stage, model, &settings, offscreen->threads))
         return error_out_of_memory(error);
     if (!stage_follow_flags(&offscreen->stage, error) || !count_frames(offscreen, error))
         return false;
@@ -95,7 +94,6 @@ bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const 
 
 void offscreen_remove_model(offscreen *offscreen)
 {
-    toolbox_close(&offscreen->toolbox);
     stage_close(&offscreen->stage);
 }
 
@@ -123,7 +121,6 @@ bool offscreen_draw(offscreen *offscreen, uint32_t frame, uint32_t count, tumble
     const double rate = arguments->frame_rate;
     if (!stage->settings.time.is_set && !arguments->cameras_path)
         stage_set_time(stage, rate > 0 ? frame / rate : stage_duration(stage) * frame / count);
-    return aim(offscreen, rate > 0 ? 0 : frame, count, error) &&
-           picture_draw(offscreen->maker, stage, &offscreen->toolbox, &offscreen->camera,
-                        &offscreen->image, error);
+    return aim(offscreen, rate > 0 ? 0 : frame, count, error) && stage_analyze(stage, error) &&
+           picture_draw(offscreen->maker, stage, &offscreen->camera, &offscreen->image, error);
 }

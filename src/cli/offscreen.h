@@ -2,7 +2,7 @@
 #pragma once
 
 #include "options/arguments.h"
-#include "viewer/picture.h"
+#include "stage/picture.h"
 
 typedef struct offscreen {
     const arguments *arguments;
@@ -13,7 +13,6 @@ typedef struct offscreen {
     tumble_image image; // It has the arrays that --depth, --normals and --ids ask for.
 
     stage stage;
-    toolbox toolbox;
     uint32_t frame_count; // The outputs have this many frames of the model.
     tumble_camera first_camera;
     tumble_camera camera; // The frame in `image` was drawn with this.

@@ -1,21 +1,21 @@
 #include "options/command.h"
 
 #include "base/string_list.h"
+#include "inspect/names.h"
 #include "options/options.h"
-#include "options/part_glob.h"
 #include "options/shell.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 // This has room for a path with every character escaped.
-enum { GLOB_SIZE = 2 * PART_PATH_SIZE };
+enum { GLOB_SIZE = 2 * PART_FULL_NAME_SIZE };
 
 // Writes the glob that matches `text` alone. Returns false when that would select one of the
 // `others`.
 static bool write_exact_glob(char glob[GLOB_SIZE], const char *text, const name_table *others)
 {
-    if (strlen(text) >= PART_PATH_SIZE)
+    if (strlen(text) >= PART_FULL_NAME_SIZE)
         return false;
     char *end = glob;
     for (const char *next = text; *next; next++) {
@@ -31,10 +31,10 @@ static bool write_exact_glob(char glob[GLOB_SIZE], const char *text, const name_
 static bool add_exact_glob(string_list *globs, const tumble_model *model, size_t part,
                            const name_table *others)
 {
-    char glob[GLOB_SIZE], path[PART_PATH_SIZE];
+    char glob[GLOB_SIZE], path[PART_FULL_NAME_SIZE];
     const bool has_name = write_exact_glob(glob, tumble_model_part(model, part).name, others) ||
-                          (write_exact_glob(glob, part_path(path, model, part), others) &&
-                           part_glob_matches(glob, model, part));
+                          (write_exact_glob(glob, part_full_name(path, model, part), others) &&
+                           tumble_model_part_matches(model, part, glob));
     if (!has_name)
         snprintf(glob, sizeof glob, "#%zu", part + 1);
     return string_list_add(globs, glob, strlen(glob));
@@ -55,7 +55,7 @@ static bool name_parts(settings *settings, const tumble_model *model, const bool
     bool has_memory = true;
     for (size_t part = 0; part < count && has_memory; part++)
         if (hidden_parts[part] != names_hidden)
-            has_memory = part_add_aliases(&others, model, part);
+            has_memory = part_list_aliases(&others, model, part);
     for (size_t part = 0; part < count && has_memory; part++)
         if (hidden_parts[part] == names_hidden)
             has_memory = add_exact_glob(globs, model, part, &others);

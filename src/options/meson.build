@@ -7,7 +7,6 @@ program_sources += files(
   'option_types.c',
   'options.c',
   'parse.c',
-  'part_glob.c',
   'settings.c',
   'settings_camera.c',
   'settings_clip.c',

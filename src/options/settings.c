@@ -1,7 +1,5 @@
 #include "options/settings.h"
 
-#include "options/part_glob.h"
-
 #include <string.h>
 
 void settings_take_up(settings *settings, const tumble_model *model)
@@ -10,10 +8,9 @@ void settings_take_up(settings *settings, const tumble_model *model)
         tumble_model_up(model, settings->view.up);
 }
 
-tumble_check_options settings_check_options(const settings *settings, uint32_t threads,
-                                            tumble_overhang *overhang)
+tumble_check_options settings_check_options(const check_settings *check, const double up[3],
+                                            uint32_t threads, tumble_overhang *overhang)
 {
-    const check_settings *check = &settings->check;
     tumble_check_options options = {.threads = threads};
     if (check->tolerance.is_set)
         options.tolerance =
@@ -23,7 +20,7 @@ tumble_check_options settings_check_options(const settings *settings, uint32_t t
     *overhang = (tumble_overhang){0};
     if (check->max_overhang.is_set) {
         overhang->max_degrees = check->max_overhang.value;
-        memcpy(overhang->up, settings->view.up, sizeof overhang->up);
+        memcpy(overhang->up, up, sizeof overhang->up);
         options.overhang = overhang;
     }
     return options;
@@ -41,7 +38,7 @@ const char *settings_axis_name(const double direction[3])
 static bool matches_any(const text_list *globs, const tumble_model *model, size_t part)
 {
     for (size_t i = 0; i < globs->count; i++)
-        if (part_glob_matches(globs->items[i], model, part))
+        if (tumble_model_part_matches(model, part, globs->items[i]))
             return true;
     return false;
 }

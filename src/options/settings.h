@@ -88,8 +88,8 @@ typedef struct settings {
 void settings_take_up(settings *settings, const tumble_model *model);
 
 // The result may point to `overhang`, which this fills in.
-tumble_check_options settings_check_options(const settings *settings, uint32_t threads,
-                                            tumble_overhang *overhang);
+tumble_check_options settings_check_options(const check_settings *check, const double up[3],
+                                            uint32_t threads, tumble_overhang *overhang);
 
 // Gives --up's name for the axis that is nearest this direction.
 const char *settings_axis_name(const double direction[3]);

@@ -1,28 +1,8 @@
 // Turns the name of a clip into its index, and back.
 #include "base/error.h"
-#include "options/option_text.h"
 #include "options/settings.h"
 
-#include <string.h>
-
-static size_t find_clip(const tumble_model *model, const char *name)
-{
-    const size_t count = tumble_model_clip_count(model);
-    uint32_t place;
-    const char *rest = *name == '#' ? option_read_count(name + 1, UINT32_MAX, &place) : NULL;
-    if (rest && !*rest && place <= count)
-        return place - 1;
-    for (size_t clip = 0; clip < count; clip++)
-        if (strcmp(tumble_model_clip(model, clip).name, name) == 0)
-            return clip;
-    // Blender exports the action "Walk" to FBX as "Armature|Walk".
-    for (size_t clip = 0; clip < count; clip++) {
-        const char *bar = strrchr(tumble_model_clip(model, clip).name, '|');
-        if (bar && strcmp(bar + 1, name) == 0)
-            return clip;
-    }
-    return TUMBLE_NO_CLIP;
-}
+#include <stdio.h>
 
 bool settings_find_clip(const settings *settings, const tumble_model *model, size_t *clip,
                         tumble_error *error)
@@ -32,7 +12,7 @@ bool settings_find_clip(const settings *settings, const tumble_model *model, siz
         *clip = settings->time.is_set && count > 0 ? 0 : TUMBLE_NO_CLIP;
         return true;
     }
-    *clip = find_clip(model, settings->animation);
+    *clip = tumble_model_find_clip(model, settings->animation);
     if (count == 0)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "the model has no clips to play");
     return *clip != TUMBLE_NO_CLIP ||
@@ -46,5 +26,5 @@ const char *settings_name_clip(const tumble_model *model, size_t clip,
 {
     const char *name = tumble_model_clip(model, clip).name;
     snprintf(number, CLIP_NUMBER_SIZE, "#%zu", clip + 1);
-    return *name && find_clip(model, name) == clip ? name : number;
+    return *name && tumble_model_find_clip(model, name) == clip ? name : number;
 }

@@ -73,6 +73,11 @@ void thread_join(thread *thread)
     pthread_join(thread->handle, NULL);
 }
 
+void thread_detach(thread *thread)
+{
+    pthread_detach(thread->handle);
+}
+
 void thread_yield(void)
 {
     sched_yield();

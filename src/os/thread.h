@@ -37,6 +37,9 @@ bool thread_start(thread *thread, void (*function)(void *context), void *context
 bool thread_start_small(thread *thread, void (*function)(void *context), void *context);
 
 void thread_join(thread *thread);
+// Takes the place of thread_join() for a thread that nobody will wait for. Its function may free
+// the struct once this has returned.
+void thread_detach(thread *thread);
 
 // Lets another thread have this core, if one is waiting for it.
 void thread_yield(void);

@@ -3,12 +3,12 @@
 
 #include "base/error.h"
 #include "os/clock.h"
+#include "stage/picture.h"
 #include "terminal/canvas.h"
 #include "terminal/curses_screen.h"
 #include "terminal/encode.h"
 #include "terminal/graphics.h"
 #include "terminal/signals.h"
-#include "viewer/picture.h"
 
 #include <errno.h>
 #include <string.h>
@@ -92,26 +92,23 @@ static bool draw(canvas *canvas, const arguments *arguments, const assets *asset
         settings.look.ground_shadow = false;
     }
     stage stage = {0};
-    toolbox toolbox = {0};
     overlay overlay = {0};
     picture_maker *maker = picture_maker_create(renderer);
-    bool is_drawn = (maker && stage_open(&stage, model, &settings, arguments->renderer.threads) &&
-                     toolbox_open(&toolbox)) ||
+    bool is_drawn = (maker && stage_open(&stage, model, &settings, arguments->renderer.threads)) ||
                     error_out_of_memory(error);
-    is_drawn = is_drawn && stage_follow_flags(&stage, error);
+    is_drawn = is_drawn && stage_follow_flags(&stage, error) && stage_analyze(&stage, error);
     if (is_drawn) {
         char advice[STAGE_ADVICE_SIZE];
         if (stage_is_too_small(&stage, advice))
             fprintf(stderr, "tumble: %s\n", advice);
         const double aspect = (double)canvas->image.width / canvas->image.height;
         const tumble_camera camera = stage_camera(&stage, aspect);
-        is_drawn = picture_draw_with_items(maker, &stage, &toolbox, &camera, &canvas->image,
-                                           &canvas->metric, &overlay, error);
+        is_drawn = picture_draw_with_items(maker, &stage, &camera, &canvas->image, &canvas->metric,
+                                           &overlay, error);
     }
     if (is_drawn)
         canvas_compose(canvas, &overlay);
     overlay_free(&overlay);
-    toolbox_close(&toolbox);
     stage_close(&stage);
     picture_maker_destroy(maker);
     return is_drawn;

@@ -40,6 +40,14 @@ const char *files_first_path(const files *files)
     return files->shown.count > 0 ? files->shown.items[0] : "";
 }
 
+static void load(void *context)
+{
+    loader *loader = context;
+    loader->model = tumble_model_load_all((const char *const *)loader->paths.items,
+                                          loader->paths.count, &loader->options, &loader->error);
+}
+
+// The files are among `sample` unless that is NULL.
 static bool load_waiting(files *files, const tumble_memory_file *sample, size_t sample_count,
                          tumble_error *error)
 {
@@ -49,8 +57,18 @@ static bool load_waiting(files *files, const tumble_memory_file *sample, size_t 
     files->percent = -1;
     files->load_start = files->now;
     files->load_start_on_disk = disk_clock();
-    files->loader = loader_start(&files->waiting, files->arguments, sample, sample_count, error);
-    return files->loader != NULL;
+    loader *loader = &files->loader;
+    string_list_free(&loader->paths);
+    loader->paths = files->waiting;
+    files->waiting = (string_list){0};
+    loader->options = arguments_load_options(files->arguments, loader->transform);
+    loader->options.progress = task_note_progress;
+    loader->options.progress_context = &loader->task;
+    loader->options.memory_files = sample;
+    loader->options.memory_file_count = sample_count;
+    return task_start(&loader->task, load, loader) ||
+           error_set(error, TUMBLE_ERROR_MEMORY,
+                     "cannot start to load: the system gives no more threads");
 }
 
 bool files_start(files *files, const arguments *arguments, const assets *assets,
@@ -69,13 +87,9 @@ bool files_start(files *files, const arguments *arguments, const assets *assets,
 
 void files_free(files *files)
 {
-    if (files->loader) {
-        string_list paths;
-        loader_cancel(files->loader);
-        tumble_model_destroy(loader_finish(files->loader, &paths, &(tumble_error){0}));
-        string_list_free(&paths);
-    }
-    tumble_model_destroy(files->model);
+    task_cancel(&files->loader.task);
+    tumble_model_destroy(files->loader.model);
+    string_list_free(&files->loader.paths);
     string_list_free(&files->shown);
     string_list_free(&files->waiting);
     free(files->last_asked);
@@ -86,8 +100,7 @@ static bool ask_for(files *files, const char *const *paths, size_t path_count, a
     if (!copy_paths(&files->waiting, paths, path_count))
         return false;
     files->kind = kind;
-    if (files->loader)
-        loader_cancel(files->loader);
+    files->loader.task.is_cancelled = true;
     return true;
 }
 
@@ -122,7 +135,6 @@ void files_refuse(arrival *arrival)
 
 void files_accept(files *files, arrival *arrival)
 {
-    tumble_model_destroy(files->model);
     files->model = arrival->model;
     set_title(files, &arrival->paths);
     free(files->last_asked);
@@ -143,9 +155,9 @@ void files_accept(files *files, arrival *arrival)
 
 static files_news finish_load(files *files, arrival *arrival, tumble_error *error)
 {
-    arrival->kind = files->kind;
-    arrival->model = loader_finish(files->loader, &arrival->paths, error);
-    files->loader = NULL;
+    *arrival = (struct arrival){files->loader.model, files->loader.paths, files->kind};
+    *error = files->loader.error;
+    files->loader = (loader){0};
     const bool is_still_wanted = files->waiting.count == 0;
     if (arrival->model && is_still_wanted)
         return FILES_ARRIVAL;
@@ -170,23 +182,25 @@ static void poll_disk(files *files)
 files_news files_advance(files *files, double now, arrival *arrival, tumble_error *error)
 {
     files->now = now;
-    if (files->loader && loader_is_done(files->loader)) {
+    if (task_poll(&files->loader.task)) {
         const files_news news = finish_load(files, arrival, error);
         if (news != FILES_QUIET)
             return news;
     }
-    if (!files->loader && files->waiting.count == 0 && now >= files->next_poll)
+    if (!files_is_loading(files) && files->waiting.count == 0 && now >= files->next_poll)
         poll_disk(files);
-    if (!files->loader && files->waiting.count > 0 && !load_waiting(files, NULL, 0, error))
+    if (!files_is_loading(files) && files->waiting.count > 0 &&
+        !load_waiting(files, NULL, 0, error))
         return FILES_FAILURE;
-    if (!files->loader || now < files->load_start + PROGRESS_DELAY ||
-        files->percent == loader_percent(files->loader))
+    if (!files_is_loading(files) || now < files->load_start + PROGRESS_DELAY ||
+        files->percent == files->loader.task.percent)
         return FILES_QUIET;
-    files->percent = loader_percent(files->loader);
+    files->percent = files->loader.task.percent;
     return FILES_PROGRESS;
 }
 
 double files_next_time(const files *files)
 {
-    return files->loader || files->waiting.count > 0 ? files->now + LOAD_POLL : files->next_poll;
+    return files_is_loading(files) || files->waiting.count > 0 ? files->now + LOAD_POLL
+                                                               : files->next_poll;
 }

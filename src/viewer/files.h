@@ -1,8 +1,10 @@
 // Which files are on show. It loads others in the background, and notices when they change on disk.
 #pragma once
 
+#include "base/string_list.h"
+#include "options/arguments.h"
 #include "overlay/overlay.h"
-#include "viewer/loader.h"
+#include "viewer/task.h"
 
 typedef enum arrival_kind {
     ARRIVAL_FIRST,  // The command line named it.
@@ -10,13 +12,23 @@ typedef enum arrival_kind {
     ARRIVAL_RELOAD, // It is a new version of the model on show.
 } arrival_kind;
 
+// One load, on a thread of its own.
+typedef struct loader {
+    task task;
+    string_list paths;
+    tumble_load_options options;
+    double transform[12]; // The options point here.
+    tumble_model *model;  // The result, or NULL after a failure, which `error` describes.
+    tumble_error error;
+} loader;
+
 typedef struct files {
     const arguments *arguments;
-    tumble_model *model; // It is NULL until the first load ends.
+    tumble_model *model; // NULL until the first load ends. The viewer destroys it.
     string_list shown;   // It is empty for the built-in sample.
     char title[OVERLAY_MAX_TEXT];
 
-    loader *loader; // It is NULL when nothing is loading.
+    loader loader;
     arrival_kind kind;
     bool is_sample;
     double now, load_start, load_start_on_disk;
@@ -47,7 +59,7 @@ void files_free(files *files);
 files_news files_advance(files *files, double now, arrival *arrival, tumble_error *error);
 double files_next_time(const files *files);
 
-// Puts the arrival on show, and destroys the model that was.
+// Puts the arrival on show. The caller has disposed of the model that was on show.
 void files_accept(files *files, arrival *arrival);
 void files_refuse(arrival *arrival);
 
@@ -58,6 +70,11 @@ bool files_reload(files *files);
 // Asks for the next model in the folder, or with a `step` of -1 the previous. Returns false when
 // there is none.
 bool files_step(files *files, int step);
+
+static inline bool files_is_loading(const files *files)
+{
+    return files->loader.task.is_under_way;
+}
 
 // Gives the path of the first file on show, or "".
 const char *files_first_path(const files *files);

@@ -95,7 +95,7 @@ static tumble_status draw_draft(frames *frames, const render_request *request,
     frames_restart_refinement(frames);
     const double start = clock_seconds();
     const tumble_status status =
-        tumble_render(frames->renderer, request->drawn.model, &request->pane.camera, &look, &image);
+        tumble_render(frames->renderer, request->model, &request->pane.camera, &look, &image);
     frames->draft_count++;
     frames->draft_seconds = clock_seconds() - start;
     return status;
@@ -110,7 +110,7 @@ static tumble_status update_still(frames *frames, pane_progress *progress,
         const tumble_image image = pane_image(&request->pane, &still);
         frames->step_start = clock_seconds();
         const tumble_status status =
-            tumble_render_step(frames->renderer, request->drawn.model, &request->pane.camera,
+            tumble_render_step(frames->renderer, request->model, &request->pane.camera,
                                &request->look, &image, &progress->step);
         frames->may_refine = false;
         frames->has_just_refined = true;

@@ -3,7 +3,7 @@
 // change without the model being drawn again.
 #pragma once
 
-#include "viewer/compose.h"
+#include "stage/compose.h"
 #include "viewer/front_end.h"
 
 typedef struct pane_progress {

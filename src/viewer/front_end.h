@@ -1,14 +1,7 @@
 // What a window or a terminal tells the viewer that it can do.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-typedef enum background_rule {
-    BACKGROUND_AS_SET,
-    BACKGROUND_OPAQUE, // Nothing can show through the frame.
-    BACKGROUND_CLEAR,  // The front end puts the background behind the frame itself.
-} background_rule;
+#include "stage/compose.h"
 
 typedef struct front_end {
     void *context;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
-#include "viewer/stage.h"
+#include "stage/stage.h"
 
 // An eased move of one camera.
 typedef struct glide {

@@ -37,8 +37,7 @@ static void draw_warnings(const files *files, overlay *overlay)
 static void draw_progress(const files *files, overlay *overlay)
 {
     char text[OVERLAY_MAX_TEXT], percent[VALUE_SIZE];
-    snprintf(text, sizeof text, "Loading %s",
-             path_file_name(loader_paths(files->loader)->items[0]));
+    snprintf(text, sizeof text, "Loading %s", path_file_name(files->loader.paths.items[0]));
     snprintf(percent, sizeof percent, "%3d%%", files->percent);
     const panel_row rows[] = {{.text = text, .value = percent}, {.text = ""}};
     const rectangle area = overlay_panel(
@@ -96,7 +95,7 @@ void panels_draw(const panels *panels, workspace *workspace, toolbox *toolbox, c
             draw_warnings(files, overlay);
         toolbox_draw_panels(toolbox, workspace, overlay);
     }
-    if (files->loader && files->percent >= 0)
+    if (files_is_loading(files) && files->percent >= 0)
         draw_progress(files, overlay);
     if (notices->message_until > 0) {
         const panel_row row = {

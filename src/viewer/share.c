@@ -4,8 +4,8 @@
 #include "options/command.h"
 #include "os/memory.h"
 #include "os/path.h"
+#include "stage/picture.h"
 #include "viewer/disk.h"
-#include "viewer/picture.h"
 #include "write/png.h"
 
 #include <stdio.h>
@@ -70,10 +70,9 @@ static bool save_picture(viewer *viewer, char name[NAME_SIZE], tumble_error *err
 
     image.pixels = memory_allocate((size_t)image.width * image.height, sizeof *image.pixels);
     picture_maker *maker = picture_maker_create(viewer->frames.renderer);
-    bool is_done =
-        image.pixels && maker
-            ? picture_draw_panes(maker, &workspace->stage, &viewer->toolbox, panes, &image, error)
-            : error_out_of_memory(error);
+    bool is_done = image.pixels && maker
+                       ? picture_draw_panes(maker, &workspace->stage, panes, &image, error)
+                       : error_out_of_memory(error);
     frames_restart_refinement(&viewer->frames);
     choose_name(viewer, name);
     is_done = is_done && save_png(&image, name, error);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/name_table.h"
+#include "viewer/background.h"
 #include "viewer/bar.h"
-#include "viewer/detail_job.h"
 #include "viewer/frames.h"
 #include "viewer/panels.h"
 #include "viewer/pointer.h"
@@ -16,7 +16,7 @@ typedef struct viewer {
     files files;
     pointer pointer;
     frames frames;
-    detail_job detail_job;
+    background background;
     panels panels;
     bar bar;
     overlay overlay;

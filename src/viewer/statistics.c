@@ -1,6 +1,6 @@
 #include "viewer/statistics.h"
 
-#include "viewer/units.h"
+#include "stage/units.h"
 
 #include <stdio.h>
 #include <tumble/pose.h>

@@ -1,12 +1,10 @@
 #include "viewer/viewer.h"
 
 #include "base/error.h"
-#include "render/workers.h"
 #include "viewer/actions.h"
 #include "viewer/menus.h"
 #include "viewer/playback.h"
 
-#include <SDL_stdinc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,12 +36,14 @@ void viewer_destroy(viewer *viewer)
 {
     if (!viewer)
         return;
-    detail_job_cancel(&viewer->detail_job);
+    background_leave_stage(&viewer->background);
     overlay_free(&viewer->overlay);
     frames_free(&viewer->frames);
     tumble_renderer_destroy(viewer->frames.renderer);
     toolbox_close(&viewer->toolbox);
     stage_close(&viewer->workspace.stage);
+    background_destroy_model(&viewer->background, viewer->files.model);
+    background_close(&viewer->background);
     files_free(&viewer->files);
     name_table_free(&viewer->variant_names);
     free(viewer);
@@ -164,14 +164,15 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
         stage.settings.view = settings.view; // The camera stays, and so must its up axis.
     }
     stage.revision = workspace->stage.revision + 1;
-    detail_job_cancel(&viewer->detail_job);
+    background_leave_stage(&viewer->background);
     toolbox_close(&viewer->toolbox);
     stage_close(&workspace->stage);
     viewer->toolbox = toolbox;
     workspace->stage = stage;
+    background_destroy_model(&viewer->background, viewer->files.model);
     files_accept(&viewer->files, arrival);
     if (settings.detail != DETAIL_FULL)
-        detail_job_start(&viewer->detail_job, viewer->files.model, stage.threads);
+        background_build_detail(&viewer->background, &workspace->stage);
 
     playback_start(workspace, arrival->kind == ARRIVAL_RELOAD ? workspace->motion.is_playing
                                                               : !settings.time.is_set);
@@ -212,9 +213,7 @@ void viewer_advance(viewer *viewer, double now)
 {
     move_clock(viewer, now);
     take_news_of_files(viewer);
-    stage *stage = &viewer->workspace.stage;
-    if (!stage->detail)
-        stage->detail = detail_job_take(&viewer->detail_job);
+    background_advance(&viewer->background, &viewer->workspace, viewer->now);
     motion_keep_clear(&viewer->workspace.motion);
 }
 
@@ -240,8 +239,9 @@ double viewer_idle_time(const viewer *viewer)
     const workspace *workspace = &viewer->workspace;
     if (has_changed(workspace) || viewer->has_ended || motion_is_under_way(&workspace->motion))
         return 0;
-    const double next = fmin(fmin(frames_next_time(&viewer->frames), next_time_of_bar(viewer)),
-                             files_next_time(&viewer->files));
+    double next = fmin(fmin(frames_next_time(&viewer->frames), next_time_of_bar(viewer)),
+                       files_next_time(&viewer->files));
+    next = fmin(next, background_next_time(&viewer->background, &workspace->stage, viewer->now));
     return fmax(0, fmin(next, notices_next_time(&workspace->notices)) - viewer->now);
 }
 
@@ -252,19 +252,15 @@ static bool draw_model(viewer *viewer, tumble_error *error)
     frames *frames = &viewer->frames;
     frames->detail = workspace->stage.detail;
     frames->is_timed = viewer->panels.shows_statistics;
-    if (!frames_begin(frames, &viewer->overlay.frame,
-                      compose_needs_depth(&workspace->stage, &viewer->toolbox), viewer->now,
+    composition composition =
+        composition_of(&workspace->stage, workspace->motion.panes, frames->renderer);
+    composition.background = viewer->front_end.background;
+    composition.render_pane = frames_render_pane;
+    composition.context = frames;
+    toolbox_prepare(&viewer->toolbox, workspace, &composition);
+    if (!frames_begin(frames, &viewer->overlay.frame, composition.needs_depth, viewer->now,
                       motion_is_under_way(&workspace->motion)))
         return error_out_of_memory(error);
-    const composition composition = {
-        .stage = &workspace->stage,
-        .toolbox = &viewer->toolbox,
-        .panes = workspace->motion.panes,
-        .background = viewer->front_end.background,
-        .render_pane = frames_render_pane,
-        .context = frames,
-        .workers = renderer_workers(frames->renderer),
-    };
     return compose_frame(&composition, &viewer->overlay, error);
 }
 
@@ -274,7 +270,8 @@ static void draw_background(const viewer *viewer)
     const uint32_t color = compose_background(viewer->workspace.stage.settings.look.background,
                                               viewer->front_end.background);
     for (size_t row = 0; row < frame->height; row++)
-        SDL_memset4(frame->pixels + row * frame->stride, color, frame->width);
+        for (size_t column = 0; column < frame->width; column++)
+            frame->pixels[row * frame->stride + column] = color;
 }
 
 static void draw_panels(viewer *viewer)
@@ -289,6 +286,7 @@ static void draw_panels(viewer *viewer)
     const bar_content content = has_bar(viewer) ? menus_content(viewer) : (bar_content){0};
     if (has_bar(viewer))
         bar_reserve(&content, overlay);
+    background_draw_status(&viewer->background, overlay);
     panels_draw(&viewer->panels, &viewer->workspace, &viewer->toolbox, &viewer->files,
                 viewer->frames.draft_seconds, overlay);
     if (has_bar(viewer))

@@ -19,7 +19,8 @@ typedef struct viewer viewer;
 // background. With none it loads the sample of `assets`, and spins it.
 viewer *viewer_create(const arguments *arguments, const assets *assets, const front_end *front_end,
                       tumble_error *error);
-// Cancels any load. NULL is allowed.
+// Cancels any load, and does not wait for a check or a comparison: the assets' reference must last
+// as long as the process. NULL is allowed.
 void viewer_destroy(viewer *viewer);
 
 // Sets the frame's size in square pixels, and asks for a frame. Call it before anything below.

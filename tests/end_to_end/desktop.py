@@ -23,6 +23,12 @@ def wait_for(condition, what):
     return result
 
 
+def read_line(stream):
+    """The next line of a pipe whose lines are read as they come."""
+    assert select.select([stream], [], [], TIMEOUT)[0], "waited in vain for a line"
+    return stream.readline()
+
+
 class Desktop:
     """Xvfb, with no window manager."""
 
@@ -32,13 +38,13 @@ class Desktop:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
-        self.name = f":{int(self.server.stdout.readline())}"
+        self.name = f":{int(read_line(self.server.stdout))}"
         # It has no session bus. Left to look for one, libdbus leaks, which fails the sanitizer.
         self.environment = environment(DISPLAY=self.name, DBUS_SESSION_BUS_ADDRESS="disabled:")
 
     def close(self):
         self.server.terminate()
-        self.server.communicate()
+        self.server.communicate(timeout=TIMEOUT)
 
     def set_density(self, dots_an_inch):
         """As a desktop does when its user picks a scale."""
@@ -97,8 +103,7 @@ class Window:
     def press_c(self):
         """The line that it prints."""
         self.send("key c")
-        is_ready = select.select([self.process.stdout], [], [], TIMEOUT)[0]
-        return self.process.stdout.readline() if is_ready else None
+        return read_line(self.process.stdout)
 
     def arguments(self):
         return shlex.split(self.press_c())[1:]

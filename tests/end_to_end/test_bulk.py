@@ -13,7 +13,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from harness import CUBE, DIE, TUMBLE, TumbleTest, needs, read_picture
+from harness import CUBE, DIE, TIMEOUT, TUMBLE, TumbleTest, needs, read_picture
 from PIL import Image
 
 SMALL = ["--size", "48x32"]
@@ -196,7 +196,8 @@ class Bulk(TumbleTest):
             with subprocess.Popen(
                 command, cwd=self.folder, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
             ) as process:
-                while process.poll() is None and not any(self.folder.glob("out/.tumble-*")):
+                deadline = time.monotonic() + TIMEOUT
+                while time.monotonic() < deadline and not any(self.folder.glob("out/.tumble-*")):
                     time.sleep(0.001)
                 process.send_signal(number)
             self.assertEqual(process.returncode, -number)

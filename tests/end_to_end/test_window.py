@@ -9,7 +9,7 @@ from contextlib import closing
 from unittest import mock
 
 import numpy as np
-from desktop import Desktop, Window, wait_for
+from desktop import Desktop, Window, read_line, wait_for
 from harness import CUBE, DIE, TIMEOUT, TUMBLE, TumbleTest, environment, needs, read_picture
 from rigs import arm
 from shapes import box, obj
@@ -214,7 +214,7 @@ class WindowTest(TumbleTest):
     def test_enter_and_flight_go_by_what_shows(self):
         self.write("two.obj", obj(near=box(), far=box((1e7, 0, 0), (1e7 + 1, 1, 1))))
         window = self.launch("two.obj", *SIZE)
-        self.assertIn("too small to see", window.process.stderr.readline())
+        self.assertIn("too small to see", read_line(window.process.stderr))
         window.send("key p key slash key p key Return")
         self.assert_shows(window, "two.obj", *SIZE, "--only", "near")
         before = window.camera()[0]

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "options/parse.h"
+#include "os/clock.h"
 #include "support/test.h"
 #include "viewer/state.h"
 #include "viewer/viewer.h"
 
-#include <SDL.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -90,12 +90,34 @@ static inline void viewing_wait(viewing *viewing, double seconds)
     viewer_advance(viewing->viewer, viewing->now);
 }
 
+// Only a hang should last this many real seconds, even under the sanitizers on a busy machine.
+enum { VIEWING_PATIENCE = 120 };
+
+static inline void viewing_pause(double start, const char *condition)
+{
+    if (clock_seconds() > start + VIEWING_PATIENCE)
+        fail_msg("waited in vain for %s", condition);
+    usleep(200);
+}
+
+// Repeats the statement that follows until the condition holds, and fails if it never does.
+#define VIEWING_UNTIL(condition)                                                                   \
+    for (const double start = clock_seconds(); !(condition); viewing_pause(start, #condition))
+
 // Loading takes real time, and none on the pretend clock.
 static inline void viewing_finish_loading(viewing *viewing)
 {
-    const files *files = &viewing->viewer->files;
-    for (viewing_wait(viewing, 0); files->loader; viewing_wait(viewing, 0))
-        SDL_Delay(1);
+    viewing_wait(viewing, 0);
+    VIEWING_UNTIL (!files_is_loading(&viewing->viewer->files))
+        viewing_wait(viewing, 0);
+}
+
+// So does a check or a comparison.
+static inline void viewing_finish_analyses(viewing *viewing)
+{
+    viewer *viewer = viewing->viewer;
+    VIEWING_UNTIL (isinf(background_next_time(&viewer->background, &viewer->workspace.stage, 0)))
+        background_advance(&viewer->background, &viewer->workspace, viewer->now);
 }
 
 static inline void viewing_close(viewing *viewing)
@@ -140,15 +162,19 @@ static inline viewer *viewing_start(viewing *viewing, const char *command)
 
 static inline void viewing_draw(viewing *viewing)
 {
+    viewing_finish_analyses(viewing);
     viewing->overlay = viewer_draw(viewing->viewer, viewing->pixels, VIEW_WIDTH);
 }
 
 // Lets moves end and messages go, and draws until the picture is refined.
 static inline void viewing_come_to_rest(viewing *viewing)
 {
-    for (int i = 0; i < 2; i++)
-        for (viewing_wait(viewing, 20); viewer_needs_frame(viewing->viewer);)
+    viewing_finish_analyses(viewing);
+    for (int i = 0; i < 2; i++) {
+        viewing_wait(viewing, 20);
+        VIEWING_UNTIL (!viewer_needs_frame(viewing->viewer))
             viewing_draw(viewing);
+    }
 }
 
 // Whether a new frame has an item that contains `text`.

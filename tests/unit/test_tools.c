@@ -172,6 +172,31 @@ static void the_legend_counts_the_defects(void **state)
     assert_false(viewing_shows(viewing, "hole") || viewer_has_ended(viewing->viewer));
 }
 
+// Only viewer_advance() collects a result, so until then the check is under way however quick it
+// is.
+static void input_frames_and_quitting_do_not_wait_for_a_check(void **state)
+{
+    viewing *viewing = *state;
+    write_file("open.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    viewer *viewer = viewing_start(viewing, "tumble cube.obj" FACE_ON);
+    viewing_hold(viewing, 'b', true);
+    viewing_wait(viewing, 0);
+    viewing_hold(viewing, 'g', true);
+    viewer_draw(viewer, viewing->pixels, VIEW_WIDTH);
+    assert_true(viewer->background.analysis && viewer->workspace.stage.settings.shows_grid);
+    assert_null(stage_shown_analysis(&viewer->workspace.stage, ANALYSIS_CHECK));
+
+    // The cube's check must not be taken for the next model's.
+    viewing_hold(viewing, INPUT_PAGE_DOWN, true);
+    viewing_finish_loading(viewing);
+    assert_true(viewing_shows(viewing, "3 in 1 hole"));
+
+    viewing_hold(viewing, '4', true);
+    viewing_wait(viewing, 0);
+    assert_non_null(viewer->background.analysis);
+    viewing_close(viewing);
+}
+
 static size_t count_pixels(viewing *viewing, uint32_t color)
 {
     viewing_draw(viewing);
@@ -307,6 +332,7 @@ int main(void)
         viewing_test(the_section_starts_through_the_centre_and_turns),
         viewing_test(the_section_slides_and_stops_at_the_model),
         viewing_test(the_legend_counts_the_defects),
+        viewing_test(input_frames_and_quitting_do_not_wait_for_a_check),
         viewing_test(keys_paint_overhangs_and_thin_walls),
         viewing_test(a_clicked_part_is_named_hidden_isolated_and_framed),
         viewing_test(a_long_list_scrolls),

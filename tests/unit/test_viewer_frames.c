@@ -3,8 +3,8 @@
 #include "support/viewing.h"
 
 #include "os/memory.h"
+#include "stage/picture.h"
 #include "viewer/actions.h"
-#include "viewer/picture.h"
 
 #include <SDL_image.h>
 
@@ -23,18 +23,16 @@ static tumble_image draw_command(const char *command)
     tumble_renderer *renderer = tumble_renderer_create(NULL, NULL);
     picture_maker *maker = picture_maker_create(renderer);
     stage stage;
-    toolbox toolbox;
-    assert_true(stage_open(&stage, model, &arguments.settings, 0) && toolbox_open(&toolbox));
+    assert_true(stage_open(&stage, model, &arguments.settings, 0) && stage_analyze(&stage, NULL));
 
     const tumble_image image = {pixels, .width = arguments.width, .height = arguments.height};
     assert_true(image.width * image.height <= VIEW_PIXELS);
     const tumble_camera camera = stage_camera(&stage, (double)image.width / image.height);
     overlay overlay = {0};
-    assert_true(picture_draw_with_items(maker, &stage, &toolbox, &camera, &image, &VIEWING_METRIC,
-                                        &overlay, NULL));
+    assert_true(
+        picture_draw_with_items(maker, &stage, &camera, &image, &VIEWING_METRIC, &overlay, NULL));
 
     overlay_free(&overlay);
-    toolbox_close(&toolbox);
     stage_close(&stage);
     picture_maker_destroy(maker);
     tumble_renderer_destroy(renderer);
@@ -319,7 +317,7 @@ static void a_huge_model_moves_through_its_levels_and_rests_whole(void **state)
 
     viewing *viewing = *state;
     const viewer *viewer = viewing_start(viewing, "tumble hills.pcd --aa off");
-    for (; !viewer->workspace.stage.detail; usleep(1000))
+    VIEWING_UNTIL (viewer->workspace.stage.detail)
         viewing_wait(viewing, 0.001);
     viewing_press(viewing, 'y');
     viewing_press(viewing, 'c');

@@ -2,7 +2,7 @@
 
 #include "math/bounds.h"
 #include "os/memory.h"
-#include "viewer/units.h"
+#include "stage/units.h"
 
 #include <stdio.h>
 #include <string.h>

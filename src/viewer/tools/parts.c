@@ -3,9 +3,9 @@
 #include "math/bounds.h"
 #include "os/memory.h"
 #include "overlay/segment.h"
+#include "stage/units.h"
 #include "viewer/tools/details.h"
 #include "viewer/tools/tool.h"
-#include "viewer/units.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -264,10 +264,10 @@ static bool handle(workspace *workspace, void *state, const input_event *event)
     return true;
 }
 
-static bool needs_depth(const stage *stage, const void *state)
+static void prepare(const workspace *workspace, void *state, composition *composition)
 {
-    (void)stage;
-    return ((const parts *)state)->is_open;
+    (void)workspace;
+    composition->needs_depth |= ((const parts *)state)->is_open;
 }
 
 static vector box_corner(const tumble_bounds *box, int bits)
@@ -395,7 +395,7 @@ static void release(void *state)
 const tool parts_tool = {
     .state_size = sizeof(parts),
     .release = release,
-    .needs_depth = needs_depth,
+    .prepare = prepare,
     .draw_panels = draw_panels,
     .toggle = toggle,
     .handle = handle,

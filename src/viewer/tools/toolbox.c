@@ -3,8 +3,10 @@
 #include "os/memory.h"
 
 static const tool *const TOOLS[TOOL_COUNT] = {
-    [TOOL_PARTS] = &parts_tool,     [TOOL_MEASURE] = &measure_tool, [TOOL_DEFECTS] = &defects_tool,
-    [TOOL_SECTION] = &section_tool, [TOOL_COMPARE] = &compare_tool,
+    [TOOL_PARTS] = &parts_tool,
+    [TOOL_MEASURE] = &measure_tool,
+    [TOOL_DEFECTS] = &defects_tool,
+    [TOOL_SECTION] = &section_tool,
 };
 
 bool toolbox_open(toolbox *toolbox)
@@ -34,36 +36,11 @@ void toolbox_toggle(toolbox *toolbox, workspace *workspace, tool_id tool)
     TOOLS[tool]->toggle(workspace, toolbox->states[tool]);
 }
 
-bool toolbox_paint(toolbox *toolbox, const stage *stage, drawn_model *drawn, tumble_error *error)
-{
-    *drawn = (drawn_model){.model = stage->model};
-    for (tool_id i = 0; i < TOOL_COUNT; i++)
-        if (TOOLS[i]->paint && !TOOLS[i]->paint(stage, toolbox->states[i], drawn, error))
-            return false;
-    return true;
-}
-
-bool toolbox_needs_depth(const toolbox *toolbox, const stage *stage)
+void toolbox_prepare(toolbox *toolbox, const workspace *workspace, composition *composition)
 {
     for (tool_id i = 0; i < TOOL_COUNT; i++)
-        if (TOOLS[i]->needs_depth && TOOLS[i]->needs_depth(stage, toolbox->states[i]))
-            return true;
-    return false;
-}
-
-bool toolbox_draw(toolbox *toolbox, const stage *stage, overlay *overlay)
-{
-    for (tool_id i = 0; i < TOOL_COUNT; i++)
-        if (TOOLS[i]->draw && !TOOLS[i]->draw(stage, toolbox->states[i], overlay))
-            return false;
-    return true;
-}
-
-void toolbox_draw_legend(toolbox *toolbox, const stage *stage, overlay *overlay)
-{
-    for (tool_id i = 0; i < TOOL_COUNT; i++)
-        if (TOOLS[i]->draw_legend)
-            TOOLS[i]->draw_legend(stage, toolbox->states[i], overlay);
+        if (TOOLS[i]->prepare)
+            TOOLS[i]->prepare(workspace, toolbox->states[i], composition);
 }
 
 void toolbox_draw_panels(toolbox *toolbox, workspace *workspace, overlay *overlay)

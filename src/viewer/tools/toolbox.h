@@ -4,14 +4,7 @@
 #include "viewer/tools/tool.h"
 
 // The tools are offered events in this order.
-typedef enum tool_id {
-    TOOL_PARTS,
-    TOOL_MEASURE,
-    TOOL_DEFECTS,
-    TOOL_SECTION,
-    TOOL_COMPARE,
-    TOOL_COUNT
-} tool_id;
+typedef enum tool_id { TOOL_PARTS, TOOL_MEASURE, TOOL_DEFECTS, TOOL_SECTION, TOOL_COUNT } tool_id;
 
 typedef struct toolbox {
     void *states[TOOL_COUNT];
@@ -25,9 +18,6 @@ void toolbox_close(toolbox *toolbox);
 void toolbox_toggle(toolbox *toolbox, workspace *workspace, tool_id tool);
 
 // Each of these calls the function of that name in every tool that has one.
-bool toolbox_paint(toolbox *toolbox, const stage *stage, drawn_model *drawn, tumble_error *error);
-bool toolbox_needs_depth(const toolbox *toolbox, const stage *stage);
-bool toolbox_draw(toolbox *toolbox, const stage *stage, overlay *overlay);
-void toolbox_draw_legend(toolbox *toolbox, const stage *stage, overlay *overlay);
+void toolbox_prepare(toolbox *toolbox, const workspace *workspace, composition *composition);
 void toolbox_draw_panels(toolbox *toolbox, workspace *workspace, overlay *overlay);
 bool toolbox_handle(toolbox *toolbox, workspace *workspace, const input_event *event);

@@ -1,19 +1,25 @@
-// Puts a frame together: in each pane the model, and over it the grid, the tools and the labels.
+// Puts a frame together: the model in each pane, its annotations over that, and last the legends.
 // The viewer and the pictures in files differ only in how they get the model's pixels.
 #pragma once
 
-#include "viewer/tools/toolbox.h"
+#include "overlay/overlay.h"
+#include "stage/stage.h"
+
+typedef enum background_rule {
+    BACKGROUND_AS_SET,
+    BACKGROUND_OPAQUE, // Nothing can show through the frame.
+    BACKGROUND_CLEAR,  // The front end puts the background behind the frame itself.
+} background_rule;
 
 // All that the renderer is told about one pane.
 typedef struct render_request {
-    drawn_model drawn;
-    uint64_t revision; // This is the stage's.
+    const tumble_model *model;
+    uint64_t revision; // The stage's revision.
     pane pane;
     tumble_look look;
 } render_request;
 
-// Two requests with the same hash give the same pixels. It covers every byte of the request and
-// what its look points to, so a new field needs no thought here.
+// Two requests with the same hash give the same pixels.
 uint64_t render_request_hash(const render_request *request);
 
 // Fills the pane's share of `frame`, with depth if the frame has any.
@@ -22,16 +28,18 @@ typedef bool pane_renderer(void *context, int pane, const render_request *reques
 
 typedef struct composition {
     const stage *stage;
-    toolbox *toolbox;
-    const pane *panes; // There are PANE_COUNT, though a single view uses only the main one.
+    const pane *panes; // PANE_COUNT of them. A single view uses only the main pane.
+    ruler ruler;       // The ruler to draw: the settings', or one that the user is placing.
+    bool needs_depth;  // The frame must have a depth buffer, for the lines drawn over the model.
     background_rule background;
+    pool *workers; // The threads that draw the grid.
     pane_renderer *render_pane;
-    void *context;
-    pool *workers; // They share out the grid.
+    void *context; // For `render_pane`.
 } composition;
 
-// Tells whether the overlays want the frame to have depth.
-bool compose_needs_depth(const stage *stage, const toolbox *toolbox);
+// Gives what the stage's settings ask for. The caller sets `render_pane` and its context.
+composition composition_of(const stage *stage, const pane panes[PANE_COUNT],
+                           tumble_renderer *renderer);
 
 // Draws into the frame that `overlay` has begun on, and leaves the text there as items.
 bool compose_frame(const composition *composition, overlay *overlay, tumble_error *error);

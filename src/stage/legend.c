@@ -1,10 +1,10 @@
-#include "viewer/legend.h"
+#include "stage/legend.h"
 
 #include "math/bounds.h"
 #include "model/info.h"
 #include "options/options.h"
 #include "os/memory.h"
-#include "viewer/units.h"
+#include "stage/units.h"
 
 #include <stdio.h>
 

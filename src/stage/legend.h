@@ -2,7 +2,7 @@
 #pragma once
 
 #include "overlay/overlay.h"
-#include "viewer/stage.h"
+#include "stage/stage.h"
 
 // The heights that the height channel's two ends stand for: those of what is framed.
 void legend_height_range(const stage *stage, double range[2]);

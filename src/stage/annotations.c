@@ -1,59 +1,15 @@
-#include "viewer/compose.h"
+#include "stage/annotations.h"
 
-#include "base/error.h"
 #include "os/memory.h"
 #include "overlay/guides.h"
 #include "overlay/segment.h"
-#include "viewer/legend.h"
-#include "viewer/units.h"
+#include "stage/findings.h"
+#include "stage/ruler.h"
+#include "stage/units.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #define DIVIDER_COLOR 0xff0e0f11u
-
-uint64_t render_request_hash(const render_request *request)
-{
-    const uint64_t hash = hash_bytes(HASH_START, request, sizeof *request);
-    const bool *hidden = request->look.hidden_parts;
-    return hidden ? hash_bytes(hash, hidden, tumble_model_part_count(request->drawn.model)) : hash;
-}
-
-uint32_t compose_background(uint32_t color, background_rule rule)
-{
-    return rule == BACKGROUND_CLEAR ? 0 : rule == BACKGROUND_OPAQUE ? color | 0xff000000 : color;
-}
-
-// The look is copied as bytes, because its padding is hashed too and must not vary.
-static void fill_request(render_request *request, const composition *composition,
-                         const overlay *overlay)
-{
-    const stage *stage = composition->stage;
-    request->revision = stage->revision;
-    request->pane = *overlay->pane;
-    tumble_look *look = memcpy(&request->look, &stage->settings.look, sizeof request->look);
-    look->hidden_parts = stage_hidden_parts(stage);
-    look->detail = stage->settings.detail == DETAIL_AUTO ? stage->detail : NULL;
-    look->background = compose_background(look->background, composition->background);
-    look->ground_shadow &= composition->background != BACKGROUND_CLEAR;
-    if (look->channel == TUMBLE_CHANNEL_HEIGHT)
-        legend_height_range(stage, look->height_range);
-    // Lines go by the picture's size and not the display's scale, so a file matches the window.
-    const double width = overlay->metric.line_width;
-    look->line_width = (float)(width > 0 ? width : floor(overlay->pane->area.height / 1000));
-}
-
-bool compose_check_render(const tumble_renderer *renderer, tumble_status status,
-                          tumble_error *error)
-{
-    return status == TUMBLE_OK ||
-           error_set(error, status, "%s", tumble_renderer_error(renderer)->message);
-}
-
-bool compose_needs_depth(const stage *stage, const toolbox *toolbox)
-{
-    return stage->settings.shows_grid || toolbox_needs_depth(toolbox, stage);
-}
 
 static const char *view_name(const tumble_camera *camera)
 {
@@ -130,13 +86,13 @@ static void draw_skeleton(const tumble_model *model, overlay *overlay)
     }
 }
 
-static bool draw_over_pane(const stage *stage, toolbox *toolbox, overlay *overlay)
+void annotations_draw(const stage *stage, const ruler *ruler, overlay *overlay)
 {
     const settings *settings = &stage->settings;
     const bool is_quad = settings->view.is_quad;
     const double grid_spacing = settings->shows_grid ? grid_draw(overlay, stage->subject) : 0;
-    if (!toolbox_draw(toolbox, stage, overlay))
-        return false;
+    ruler_draw(ruler, stage, overlay);
+    findings_draw(stage, overlay);
     if (settings->shows_skeleton)
         draw_skeleton(stage->model, overlay);
     draw_labels(settings, overlay);
@@ -144,10 +100,9 @@ static bool draw_over_pane(const stage *stage, toolbox *toolbox, overlay *overla
         overlay->corner_heights[OVERLAY_BOTTOM_LEFT] = axes_draw(overlay);
     if (is_quad || settings->shows_grid)
         overlay->corner_heights[OVERLAY_BOTTOM_RIGHT] = draw_caption(stage, overlay, grid_spacing);
-    return true;
 }
 
-static void draw_dividers(overlay *overlay, rectangle last_pane)
+void annotations_draw_dividers(overlay *overlay, rectangle last_pane)
 {
     const double x = last_pane.x, y = last_pane.y;
     const pen pen = {DIVIDER_COLOR, .width = metric_has_cells(&overlay->metric) ? 1 : 2};
@@ -155,28 +110,4 @@ static void draw_dividers(overlay *overlay, rectangle last_pane)
                       pen);
     overlay_flat_line(overlay, (screen_point){0, y, 0}, (screen_point){overlay->frame.width, y, 0},
                       pen);
-}
-
-bool compose_frame(const composition *composition, overlay *overlay, tumble_error *error)
-{
-    const stage *stage = composition->stage;
-    const bool is_quad = stage->settings.view.is_quad;
-    render_request request;
-    bool is_done = toolbox_paint(composition->toolbox, stage, &request.drawn, error);
-    overlay->workers = composition->workers;
-    for (int i = panes_first(is_quad); i < PANE_COUNT && is_done; i++) {
-        overlay->pane = &composition->panes[i];
-        fill_request(&request, composition, overlay);
-        is_done =
-            composition->render_pane(composition->context, i, &request, &overlay->frame, error) &&
-            (draw_over_pane(stage, composition->toolbox, overlay) || error_out_of_memory(error));
-    }
-    overlay->pane = NULL;
-    if (!is_done)
-        return false;
-    if (is_quad)
-        draw_dividers(overlay, composition->panes[PANE_MAIN].area);
-    legend_draw(stage, overlay);
-    toolbox_draw_legend(composition->toolbox, stage, overlay);
-    return !overlay->is_out_of_memory || error_out_of_memory(error);
 }

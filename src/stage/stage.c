@@ -1,16 +1,20 @@
-#include "viewer/stage.h"
+#include "stage/stage.h"
 
 #include "base/hash.h"
-#include "options/part_glob.h"
+#include "inspect/names.h"
 #include "os/memory.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
 bool stage_open(stage *stage, const tumble_model *model, const settings *settings, uint32_t threads)
 {
-    *stage = (struct stage){
-        .model = model, .clip = TUMBLE_NO_CLIP, .settings = *settings, .threads = threads};
+    *stage = (struct stage){.rest_model = model,
+                            .model = model,
+                            .clip = TUMBLE_NO_CLIP,
+                            .settings = *settings,
+                            .threads = threads};
     stage->hidden_parts = memory_zeroed(tumble_model_part_count(model), sizeof(bool));
     if (!stage->hidden_parts)
         return false;
@@ -86,6 +90,8 @@ double stage_duration(const stage *stage)
 
 void stage_close(stage *stage)
 {
+    for (analysis_kind kind = 0; kind < ANALYSIS_KIND_COUNT; kind++)
+        analysis_destroy(stage->analyses[kind]);
     tumble_detail_destroy(stage->detail);
     tumble_pose_destroy(stage->pose);
     free(stage->hidden_parts);
@@ -97,12 +103,12 @@ void stage_close(stage *stage)
 void stage_keep_hidden_parts(stage *stage, const struct stage *before)
 {
     name_table hidden = {0}, shown = {0};
-    char path[PART_PATH_SIZE];
+    char path[PART_FULL_NAME_SIZE];
     for (size_t part = 0; part < tumble_model_part_count(before->model); part++)
         name_table_add(before->hidden_parts[part] ? &hidden : &shown,
-                       part_path(path, before->model, part));
+                       part_full_name(path, before->model, part));
     for (size_t part = 0; part < tumble_model_part_count(stage->model); part++) {
-        const char *name = part_path(path, stage->model, part);
+        const char *name = part_full_name(path, stage->model, part);
         if (name_table_find(&hidden, name) != NO_NAME)
             stage->hidden_parts[part] = true;
         else if (name_table_find(&shown, name) != NO_NAME)
@@ -130,6 +136,81 @@ tumble_camera stage_camera(const stage *stage, double aspect)
 {
     return settings_camera(&stage->settings, stage->model, stage_hidden_parts(stage),
                            stage->clip == TUMBLE_NO_CLIP ? NULL : stage->pose, aspect);
+}
+
+// Painted defects hide a comparison, since a key can turn the defects off.
+static bool shows_analysis(const stage *stage, analysis_kind kind)
+{
+    const settings *settings = &stage->settings;
+    const analysis *check = stage->analyses[ANALYSIS_CHECK];
+    if (kind == ANALYSIS_CHECK)
+        return settings->shows_defects;
+    return settings->reference && !(settings->shows_defects && check && check->painted);
+}
+
+bool stage_wants_analysis(const stage *stage, analysis_request *request)
+{
+    const settings *settings = &stage->settings;
+    *request = (analysis_request){ANALYSIS_CHECK,
+                                  .model = stage->rest_model,
+                                  .clip = stage->clip,
+                                  .seconds = stage->seconds,
+                                  .threads = stage->threads,
+                                  .limits = settings->check,
+                                  .reference = settings->reference};
+    memcpy(request->up, settings->view.up, sizeof request->up);
+    // A comparison first catches up with the pose of the check that is drawn over it.
+    const analysis *check = stage_shown_analysis(stage, ANALYSIS_CHECK);
+    const analysis *comparison = stage->analyses[ANALYSIS_COMPARISON];
+    analysis_request matching = *request;
+    matching.kind = ANALYSIS_COMPARISON;
+    matching.clip = check ? check->request.clip : stage->clip;
+    matching.seconds = check ? check->request.seconds : stage->seconds;
+    if (shows_analysis(stage, ANALYSIS_COMPARISON) && (check || !settings->shows_defects) &&
+        !(comparison && analysis_answers(comparison, &matching))) {
+        *request = matching;
+        return true;
+    }
+    return settings->shows_defects && !(check && analysis_answers(check, request));
+}
+
+void stage_accept_analysis(stage *stage, analysis *analysis)
+{
+    assert(analysis->request.model == stage->rest_model);
+    analysis_destroy(stage->analyses[analysis->request.kind]);
+    stage->analyses[analysis->request.kind] = analysis;
+    stage->revision++;
+}
+
+bool stage_analyze(stage *stage, tumble_error *error)
+{
+    for (analysis_request request; stage_wants_analysis(stage, &request);) {
+        // The last result goes first, so that memory never holds two.
+        analysis_destroy(stage->analyses[request.kind]);
+        stage->analyses[request.kind] = NULL;
+        analysis *analysis = analysis_run(&request, error);
+        if (!analysis)
+            return false;
+        stage_accept_analysis(stage, analysis);
+    }
+    return true;
+}
+
+const analysis *stage_shown_analysis(const stage *stage, analysis_kind kind)
+{
+    return shows_analysis(stage, kind) ? stage->analyses[kind] : NULL;
+}
+
+const tumble_model *stage_drawn_model(const stage *stage)
+{
+    const analysis *shown = stage_shown_analysis(stage, ANALYSIS_COMPARISON);
+    shown = shown ? shown : stage_shown_analysis(stage, ANALYSIS_CHECK);
+    if (shown && shown->painted)
+        return shown->painted;
+    // While a clip plays the check lags behind, and its marks must still lie on the model.
+    const bool lags =
+        shown && (shown->request.clip != stage->clip || shown->request.seconds != stage->seconds);
+    return lags ? shown->posed : stage->model;
 }
 
 bool stage_is_too_small(const stage *stage, char advice[STAGE_ADVICE_SIZE])

@@ -1,4 +1,4 @@
-#include "viewer/units.h"
+#include "stage/units.h"
 
 #include "math/bounds.h"
 

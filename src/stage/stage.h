@@ -1,23 +1,27 @@
 // A model, and how it is shown now: what the viewer and the pictures in files have in common.
 #pragma once
 
-#include "options/settings.h"
 #include "overlay/pane.h"
+#include "stage/analysis.h"
 
 typedef struct stage {
-    const tumble_model *model; // It is the caller's, or once a clip has been chosen the pose's.
-    tumble_pose *pose;
-    tumble_detail *detail; // NULL until it has been built. The stage frees it.
-    size_t clip;           // It is TUMBLE_NO_CLIP at rest.
-    double seconds;
+    const tumble_model *rest_model; // Borrowed. The model as it was loaded.
+    const tumble_model *model;      // The rest model, or the pose's model once a clip is chosen.
+    tumble_pose *pose;              // NULL until a clip is chosen.
+    tumble_detail *detail;          // Owned. NULL until the levels of detail have been built.
+    size_t clip;                    // TUMBLE_NO_CLIP at rest.
+    double seconds;                 // The moment of the clip, from 0 to its duration.
     settings settings;
-    uint32_t threads;   // Tools may use this many, and 0 is all cores.
-    bool *hidden_parts; // There is one for each part. They start as --hide and --only say.
+    uint32_t threads;   // For posing and analyses. 0 is all cores.
+    bool *hidden_parts; // One flag for each part. They start as --hide and --only say.
     // The box around the parts that show, without a few stray vertices, all through the clip.
-    // Framing, flight and the grid go by it.
+    // Framing, flight and the grid go by this box.
     tumble_bounds subject;
-    uint64_t subject_hash; // It was found for the hidden parts and the clip with this hash.
-    // It rises whenever the same request might give other pixels: with a new model or a new pose.
+    uint64_t subject_hash; // The hash of the hidden parts and the clip that `subject` is for.
+    // Owned. The latest analysis of each kind, or NULL. In a viewer it may lag behind the settings.
+    analysis *analyses[ANALYSIS_KIND_COUNT];
+    // Rises whenever the same camera and look may give other pixels: with a new model, pose or
+    // analysis.
     uint64_t revision;
 } stage;
 
@@ -52,6 +56,19 @@ tumble_look stage_look(const stage *stage);
 
 // Gives the camera that the settings describe.
 tumble_camera stage_camera(const stage *stage, double aspect);
+
+// Tells whether the settings call for an analysis that the stage lacks, and if so fills in
+// `request`.
+bool stage_wants_analysis(const stage *stage, analysis_request *request);
+// Takes over an analysis of the stage's model, in place of the last one of its kind.
+void stage_accept_analysis(stage *stage, analysis *analysis);
+// Runs every analysis that the stage wants, on the calling thread.
+bool stage_analyze(stage *stage, tumble_error *error);
+
+// Gives the analysis of this kind if the picture shows it, or else NULL.
+const analysis *stage_shown_analysis(const stage *stage, analysis_kind kind);
+// Gives the model to render: the stage's own, or the one that the analysis on show was made for.
+const tumble_model *stage_drawn_model(const stage *stage);
 
 enum { STAGE_ADVICE_SIZE = 256 };
 

@@ -1,11 +1,10 @@
-#include "viewer/picture.h"
+#include "stage/picture.h"
 
 #include "base/error.h"
 #include "os/memory.h"
 #include "overlay/font.h"
 #include "render/image.h"
-#include "render/workers.h"
-#include "viewer/compose.h"
+#include "stage/compose.h"
 
 struct picture_maker {
     tumble_renderer *renderer;
@@ -51,25 +50,22 @@ static bool render_pane(void *renderer, int pane, const render_request *request,
 {
     (void)pane;
     const tumble_image image = pane_image(&request->pane, frame);
-    const tumble_status status = tumble_render(renderer, request->drawn.model,
-                                               &request->pane.camera, &request->look, &image);
+    const tumble_status status =
+        tumble_render(renderer, request->model, &request->pane.camera, &request->look, &image);
     return compose_check_render(renderer, status, error);
 }
 
-static bool draw_without_text(picture_maker *maker, const stage *stage, toolbox *toolbox,
+static bool draw_without_text(picture_maker *maker, const stage *stage,
                               const pane panes[PANE_COUNT], const tumble_image *image,
                               const text_metric *metric, overlay *overlay, tumble_error *error)
 {
+    composition composition = composition_of(stage, panes, maker->renderer);
+    composition.render_pane = render_pane;
+    composition.context = maker->renderer;
     tumble_image frame = *image;
-    if (!frame.depth && compose_needs_depth(stage, toolbox) && !lend_depth(maker, &frame))
+    if (!frame.depth && composition.needs_depth && !lend_depth(maker, &frame))
         return error_out_of_memory(error);
     overlay_begin(overlay, &frame, metric);
-    const composition composition = {stage,
-                                     toolbox,
-                                     panes,
-                                     .render_pane = render_pane,
-                                     .context = maker->renderer,
-                                     .workers = renderer_workers(maker->renderer)};
     return compose_frame(&composition, overlay, error);
 }
 
@@ -82,23 +78,22 @@ static void lay_out(pane panes[PANE_COUNT], const stage *stage, const tumble_cam
         panes_aim_sides(panes, stage->subject);
 }
 
-bool picture_draw_with_items(picture_maker *maker, const stage *stage, toolbox *toolbox,
-                             const tumble_camera *camera, const tumble_image *image,
-                             const text_metric *metric, overlay *overlay, tumble_error *error)
+bool picture_draw_with_items(picture_maker *maker, const stage *stage, const tumble_camera *camera,
+                             const tumble_image *image, const text_metric *metric, overlay *overlay,
+                             tumble_error *error)
 {
     pane panes[PANE_COUNT];
     lay_out(panes, stage, camera, image);
-    return draw_without_text(maker, stage, toolbox, panes, image, metric, overlay, error);
+    return draw_without_text(maker, stage, panes, image, metric, overlay, error);
 }
 
-bool picture_draw_panes(picture_maker *maker, const stage *stage, toolbox *toolbox,
-                        const pane panes[PANE_COUNT], const tumble_image *image,
-                        tumble_error *error)
+bool picture_draw_panes(picture_maker *maker, const stage *stage, const pane panes[PANE_COUNT],
+                        const tumble_image *image, tumble_error *error)
 {
     // Text keeps its share of a large picture, which will be seen shrunk.
     const double scale = fmax(1, floor(fmin(image->width, image->height) / 360.0) / 2);
     const text_metric metric = font_metric(maker->font, scale);
-    if (!draw_without_text(maker, stage, toolbox, panes, image, &metric, &maker->overlay, error))
+    if (!draw_without_text(maker, stage, panes, image, &metric, &maker->overlay, error))
         return false;
     // Captions can be spared, but labels and a ruler's length are what was asked for.
     const bool needs_text =
@@ -108,10 +103,10 @@ bool picture_draw_panes(picture_maker *maker, const stage *stage, toolbox *toolb
     return true;
 }
 
-bool picture_draw(picture_maker *maker, const stage *stage, toolbox *toolbox,
-                  const tumble_camera *camera, const tumble_image *image, tumble_error *error)
+bool picture_draw(picture_maker *maker, const stage *stage, const tumble_camera *camera,
+                  const tumble_image *image, tumble_error *error)
 {
     pane panes[PANE_COUNT];
     lay_out(panes, stage, camera, image);
-    return picture_draw_panes(maker, stage, toolbox, panes, image, error);
+    return picture_draw_panes(maker, stage, panes, image, error);
 }

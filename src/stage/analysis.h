@@ -1,0 +1,41 @@
+// The two slow questions whose answers a picture can show: where a model's defects are, and how far
+// its surface is from another. An analysis shares nothing that changes, so any thread can run it.
+#pragma once
+
+#include "inspect/check.h"
+#include "options/settings.h"
+
+typedef enum analysis_kind {
+    ANALYSIS_CHECK,
+    ANALYSIS_COMPARISON,
+    ANALYSIS_KIND_COUNT
+} analysis_kind;
+
+typedef struct analysis_request {
+    analysis_kind kind;
+    const tumble_model *model; // Borrowed, and at rest. It must outlive the analysis.
+    size_t clip;               // The clip that poses the model, or TUMBLE_NO_CLIP.
+    double seconds;            // The moment of that clip.
+    uint32_t threads;          // 0 is all cores.
+
+    check_settings limits;         // For a check.
+    double up[3];                  // For a check of overhangs.
+    const tumble_model *reference; // For a comparison. Borrowed.
+} analysis_request;
+
+typedef struct analysis {
+    analysis_request request;
+    tumble_pose *pose;         // NULL for a model at rest.
+    const tumble_model *posed; // The model that was analysed.
+    tumble_model *painted; // A coloured copy of that model, or NULL when no face needs a colour.
+    inspection inspection; // The result of a check.
+    tumble_deviation deviation; // The result of a comparison.
+} analysis;
+
+// Returns NULL after a failure.
+analysis *analysis_run(const analysis_request *request, tumble_error *error);
+// Passing NULL does nothing.
+void analysis_destroy(analysis *analysis);
+
+// Tells whether running a request of the same kind and model would give this analysis again.
+bool analysis_answers(const analysis *analysis, const analysis_request *request);

@@ -1,0 +1,105 @@
+#include "stage/compose.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "render/workers.h"
+#include "stage/annotations.h"
+#include "stage/findings.h"
+#include "stage/legend.h"
+#include "stage/ruler.h"
+
+#include <assert.h>
+
+#define HASH_FIELD(hash, field) hash_bytes(hash, &(field), sizeof(field))
+
+// The look has padding, so its fields are hashed one by one. A pane is all doubles, and has none.
+uint64_t render_request_hash(const render_request *request)
+{
+    const tumble_look *look = &request->look;
+    const uint64_t integers[] = {
+        request->revision,
+        (uintptr_t)request->model,
+        (uintptr_t)look->environment,
+        (uintptr_t)look->detail,
+        look->shading,
+        look->style,
+        look->channel,
+        look->cull,
+        look->background,
+        look->draft,
+        look->no_shadows,
+        look->ground_shadow,
+    };
+    const float floats[] = {look->line_width, look->point_size, look->exposure, look->light_angle};
+    uint64_t hash = HASH_FIELD(HASH_FIELD(HASH_START, integers), floats);
+    hash = HASH_FIELD(HASH_FIELD(hash, look->section), look->height_range);
+    hash = HASH_FIELD(hash, request->pane);
+    const bool *hidden = look->hidden_parts;
+    return hidden ? hash_bytes(hash, hidden, tumble_model_part_count(request->model)) : hash;
+}
+
+static_assert(sizeof(void *) != 8 || sizeof(tumble_look) == 120,
+              "render_request_hash() must cover each field of the look");
+
+uint32_t compose_background(uint32_t color, background_rule rule)
+{
+    return rule == BACKGROUND_CLEAR ? 0 : rule == BACKGROUND_OPAQUE ? color | 0xff000000 : color;
+}
+
+bool compose_check_render(const tumble_renderer *renderer, tumble_status status,
+                          tumble_error *error)
+{
+    return status == TUMBLE_OK ||
+           error_set(error, status, "%s", tumble_renderer_error(renderer)->message);
+}
+
+composition composition_of(const stage *stage, const pane panes[PANE_COUNT],
+                           tumble_renderer *renderer)
+{
+    const settings *settings = &stage->settings;
+    return (composition){
+        .stage = stage,
+        .panes = panes,
+        .ruler = settings->ruler,
+        .needs_depth =
+            settings->shows_grid || settings->shows_defects || settings->ruler.point_count > 0,
+        .workers = renderer_workers(renderer),
+    };
+}
+
+static render_request request_for_pane(const composition *composition, const overlay *overlay)
+{
+    const stage *stage = composition->stage;
+    tumble_look look = stage_look(stage);
+    look.detail = stage->settings.detail == DETAIL_AUTO ? stage->detail : NULL;
+    look.background = compose_background(look.background, composition->background);
+    look.ground_shadow &= composition->background != BACKGROUND_CLEAR;
+    if (look.channel == TUMBLE_CHANNEL_HEIGHT)
+        legend_height_range(stage, look.height_range);
+    // Lines go by the picture's size and not the display's scale, so a file matches the window.
+    const double width = overlay->metric.line_width;
+    look.line_width = (float)(width > 0 ? width : floor(overlay->pane->area.height / 1000));
+    return (render_request){stage_drawn_model(stage), stage->revision, *overlay->pane, look};
+}
+
+bool compose_frame(const composition *composition, overlay *overlay, tumble_error *error)
+{
+    assert(composition->render_pane && (overlay->frame.depth || !composition->needs_depth));
+    const stage *stage = composition->stage;
+    const bool is_quad = stage->settings.view.is_quad;
+    overlay->workers = composition->workers;
+    for (int i = panes_first(is_quad); i < PANE_COUNT; i++) {
+        overlay->pane = &composition->panes[i];
+        const render_request request = request_for_pane(composition, overlay);
+        if (!composition->render_pane(composition->context, i, &request, &overlay->frame, error))
+            return false;
+        annotations_draw(stage, &composition->ruler, overlay);
+    }
+    overlay->pane = NULL;
+    if (is_quad)
+        annotations_draw_dividers(overlay, composition->panes[PANE_MAIN].area);
+    legend_draw(stage, overlay);
+    ruler_draw_legend(&composition->ruler, stage, overlay);
+    findings_draw_legends(stage, overlay);
+    return !overlay->is_out_of_memory || error_out_of_memory(error);
+}
