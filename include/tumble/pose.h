@@ -36,7 +36,7 @@ TUMBLE_API void tumble_pose_destroy(tumble_pose *pose);
 TUMBLE_API tumble_status tumble_pose_set(tumble_pose *pose, size_t clip, double seconds);
 
 // Gives the pose the materials of one of tumble_model_variant()'s names, or with NULL those of no
-// variant. A pose starts with the variant of the load options. Fails only for an unknown name.
+// variant. A pose starts in its model's variant. Fails only for an unknown name.
 TUMBLE_API tumble_status tumble_pose_set_variant(tumble_pose *pose, const char *name);
 
 // The model as the pose has it, for any function that takes a model: drawing, picking, bounds and

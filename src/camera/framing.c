@@ -4,6 +4,7 @@
 // inside the right-hand edge when x <= (d - z) tan, that is when d >= z + x / tan. So each edge
 // asks for the farthest that any point reaches along one direction.
 #include "camera/camera.h"
+
 #include "camera/subject.h"
 #include "math/quaternion.h"
 #include "model/model.h"

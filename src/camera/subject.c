@@ -205,7 +205,7 @@ subject subject_find(const pose *pose, const bool *hidden_parts)
         subject.stray_distance = distances[i] * subject.radius;
         census census = {&subject, .limit = (is_cloud ? outliers : FEW_STRAYS) +
                                             shown_count / VERTICES_PER_STRAY};
-        pose_walk(pose, may_hold_strays, count_strays, &census);
+        pose_visit_clusters(pose, may_hold_strays, count_strays, &census);
         subject.is_dwarfed = census.count > census.limit;
         subject.has_strays = census.count > 0 && !subject.is_dwarfed;
         if (!subject.is_dwarfed)
@@ -245,7 +245,7 @@ static void measure_cluster(void *context, const placement *placement, const clu
 }
 
 // Clusters and instances come sorted through space, so each could beat all before it. Measuring a
-// few from all over first lets the walk skip most of the rest.
+// few from all over first lets the search skip most of the rest.
 double subject_reach(const subject *subject, const reach_measure *measure)
 {
     enum { GUESSES = 32 };
@@ -258,7 +258,7 @@ double subject_reach(const subject *subject, const reach_measure *measure)
         measure_cluster(&search, placement,
                         &placement->geometry->clusters[i - placement->first_cluster]);
     }
-    pose_walk(pose, may_reach_farther, measure_cluster, &search);
+    pose_visit_clusters(pose, may_reach_farther, measure_cluster, &search);
     return search.farthest;
 }
 

@@ -280,7 +280,7 @@ bool picker_cast(const picker *picker, const pick_ray *ray, pick_hit *hit)
         .best_rank = INFINITY,
         .hit = hit,
     };
-    pose_walk(picker->pose, may_hit_box, search_cluster, &search);
+    pose_visit_clusters(picker->pose, may_hit_box, search_cluster, &search);
     search_cap(&search);
     return search.best_rank < INFINITY;
 }

@@ -98,10 +98,15 @@ static inline const bvh_node *bvh_left(const bvh_node *node)
     return node + 1;
 }
 
-// A subtree with n leaves has 2n - 1 nodes.
+// The node that follows a whole subtree. A subtree with n leaves has 2n - 1 nodes.
+static inline const bvh_node *bvh_skip(const bvh_node *node)
+{
+    return node + 2 * (size_t)node->cluster_count - 1;
+}
+
 static inline const bvh_node *bvh_right(const bvh_node *node)
 {
-    return node + 2 * (size_t)bvh_left(node)->cluster_count;
+    return bvh_skip(bvh_left(node));
 }
 
 static inline tumble_bounds bvh_bounds(const bvh_node *node)

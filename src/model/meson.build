@@ -1,5 +1,4 @@
 library_sources += files(
-  'build.c',
   'deform.c',
   'file_frame.c',
   'flatten.c',
@@ -9,7 +8,6 @@ library_sources += files(
   'mipmap.c',
   'model.c',
   'pack.c',
-  'playback.c',
   'pose.c',
   'rig.c',
   'scene.c',

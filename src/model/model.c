@@ -1,8 +1,106 @@
+// Builds a model from a scene, and answers the public questions about models and their poses.
 #include "model/model.h"
 
+#include "base/error.h"
+#include "model/geometry_build.h"
 #include "model/info.h"
+#include "os/memory.h"
 
+#include <assert.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+
+// Building
+
+// A mesh with fewer elements cannot keep every thread busy, so each thread takes a whole one.
+enum { SMALL_MESH = 1 << 16 };
+
+typedef struct builder {
+    tumble_model *model;
+    uint32_t *fixed_bindings; // For each mesh.
+    atomic_bool has_failed;
+} builder;
+
+static bool is_small(const mesh *mesh)
+{
+    return mesh_element_count(mesh) < SMALL_MESH;
+}
+
+static bool build_geometry(const builder *builder, uint32_t number, pool *pool)
+{
+    tumble_model *model = builder->model;
+    return geometry_build(&model->geometries[number], &model->scene.meshes[number],
+                          slot_materials_of(&model->scene, builder->fixed_bindings[number]), pool);
+}
+
+static void build_if_small(void *context, uint32_t number, uint32_t worker)
+{
+    (void)worker;
+    builder *builder = context;
+    if (!is_small(&builder->model->scene.meshes[number]))
+        return;
+    pool *alone = pool_create(1);
+    if (!alone || !build_geometry(builder, number, alone))
+        builder->has_failed = true;
+    pool_destroy(alone);
+}
+
+static bool build_geometries(tumble_model *model, pool *pool)
+{
+    scene *scene = &model->scene;
+    model->geometries = memory_zeroed(scene->mesh_count, sizeof *model->geometries);
+    if (!model->geometries || !scene_bind_all(scene))
+        return false;
+    builder builder = {model, scene_find_fixed_bindings(scene), false};
+    if (!builder.fixed_bindings)
+        return false;
+    pool_run(pool, scene->mesh_count, build_if_small, &builder);
+    // Building a mesh empties it, so only the large ones are left.
+    for (uint32_t i = 0; !builder.has_failed && i < scene->mesh_count; i++)
+        builder.has_failed = !is_small(&scene->meshes[i]) && !build_geometry(&builder, i, pool);
+    free(builder.fixed_bindings);
+    if (builder.has_failed)
+        return false;
+    free(scene->meshes);
+    scene->meshes = NULL;
+    return true;
+}
+
+static bool is_within_limit(const tumble_model *model)
+{
+    uint64_t cluster_count = 0;
+    for (uint32_t i = 0; i < model->scene.instance_count; i++)
+        cluster_count += model->geometries[model->scene.instances[i].mesh].cluster_count;
+    return cluster_count <= POSE_MAX_CLUSTERS;
+}
+
+static bool build(tumble_model *model, pool *pool, tumble_error *error)
+{
+    if (!build_geometries(model, pool))
+        return error_out_of_memory(error);
+    if (!is_within_limit(model))
+        return error_set(error, TUMBLE_ERROR_LIMIT, "the scene has too many elements to draw");
+    if (!pose_create(&model->pose, &model->scene, model->geometries, pool))
+        return error_out_of_memory(error);
+    assert(model->pose.placement_count > 0);
+    return true;
+}
+
+tumble_model *model_build(scene *scene, pool *pool, tumble_error *error)
+{
+    tumble_model *model = memory_zeroed(1, sizeof *model);
+    if (!model) {
+        scene_free(scene);
+        error_out_of_memory(error);
+        return NULL;
+    }
+    model->scene = *scene;
+    *scene = (struct scene){0};
+    if (build(model, pool, error))
+        return model;
+    tumble_model_destroy(model);
+    return NULL;
+}
 
 void tumble_model_destroy(tumble_model *model)
 {
@@ -16,6 +114,8 @@ void tumble_model_destroy(tumble_model *model)
 
     free(model);
 }
+
+// Questions
 
 tumble_bounds tumble_model_bounds(const tumble_model *model)
 {
@@ -156,4 +256,100 @@ const char *model_part_object(const tumble_model *model, size_t part)
 const point_scalars *model_point_scalars(const tumble_model *model)
 {
     return &model->scene.metadata.scalars;
+}
+
+// Poses and clips
+
+size_t tumble_model_clip_count(const tumble_model *model)
+{
+    return model ? model->scene.rig.clips.count : 0;
+}
+
+tumble_clip tumble_model_clip(const tumble_model *model, size_t index)
+{
+    if (index >= tumble_model_clip_count(model))
+        return (tumble_clip){.name = ""};
+    const rig *rig = &model->scene.rig;
+    return (tumble_clip){rig->clip_names.items[index], .seconds = rig->clips.items[index].seconds};
+}
+
+size_t tumble_model_bone_count(const tumble_model *model)
+{
+    return model ? model->scene.rig.bones.count : 0;
+}
+
+tumble_bone tumble_model_bone(const tumble_model *model, size_t index)
+{
+    tumble_bone line = {0};
+    if (index >= tumble_model_bone_count(model))
+        return line;
+    const bone bone = model->scene.rig.bones.items[index];
+    vector_store(line.from, transform_or_nothing(model->pose.nodes[bone.parent]).origin);
+    vector_store(line.to, transform_or_nothing(model->pose.nodes[bone.child]).origin);
+    return line;
+}
+
+tumble_pose *tumble_pose_create(const tumble_model *model, const tumble_pose_options *options,
+                                tumble_error *error)
+{
+    if (!model) {
+        error_set(error, TUMBLE_ERROR_ARGUMENT, "the model is NULL");
+        return NULL;
+    }
+    tumble_pose *pose = memory_zeroed(1, sizeof *pose);
+    if (pose) {
+        *pose = (tumble_pose){.model = *model, .clip = TUMBLE_NO_CLIP};
+        pose->model.pose = (struct pose){0};
+        pose->pool = pool_create(model->pose.job_count < 2 ? 1 : options ? options->threads : 0);
+    }
+    if (pose && pose->pool &&
+        pose_create(&pose->model.pose, model->pose.scene, model->geometries, pose->pool)) {
+        pose_choose_variant(&pose->model.pose, model->pose.variant);
+        return pose;
+    }
+    tumble_pose_destroy(pose);
+    error_out_of_memory(error);
+    return NULL;
+}
+
+void tumble_pose_destroy(tumble_pose *pose)
+{
+    if (!pose)
+        return;
+    pose_free(&pose->model.pose);
+    pool_destroy(pose->pool);
+    free(pose);
+}
+
+tumble_status tumble_pose_set(tumble_pose *pose, size_t clip, double seconds)
+{
+    if (!pose || isnan(seconds) ||
+        (clip != TUMBLE_NO_CLIP && clip >= tumble_model_clip_count(&pose->model)))
+        return TUMBLE_ERROR_ARGUMENT;
+    const rig *rig = &pose->model.scene.rig;
+    if (clip != pose->clip || (clip != TUMBLE_NO_CLIP && seconds != pose->seconds))
+        pose_move(&pose->model.pose, clip == TUMBLE_NO_CLIP ? NULL : &rig->clips.items[clip],
+                  seconds, pose->pool);
+    pose->clip = clip;
+    pose->seconds = seconds;
+    return TUMBLE_OK;
+}
+
+tumble_status tumble_pose_set_variant(tumble_pose *pose, const char *name)
+{
+    if (!pose)
+        return TUMBLE_ERROR_ARGUMENT;
+    const string_list *names = &pose->model.scene.metadata.variant_names;
+    size_t index = 0;
+    while (name && index < names->count && strcmp(names->items[index], name) != 0)
+        index++;
+    if (name && index == names->count)
+        return TUMBLE_ERROR_ARGUMENT;
+    pose_choose_variant(&pose->model.pose, name ? names->items[index] : NULL);
+    return TUMBLE_OK;
+}
+
+const tumble_model *tumble_pose_model(const tumble_pose *pose)
+{
+    return pose ? &pose->model : NULL;
 }

@@ -1,55 +1,69 @@
 #include "model/pose.h"
 
+#include "mesh/partition.h"
 #include "os/memory.h"
 
 #include <assert.h>
 #include <float.h>
 
-typedef struct walk {
-    const placement *placement;
-    affine from_floats;
+// Queries
+
+void pose_visit_placements(const pose *pose, box_test *test, placement_visitor *visit,
+                           void *context)
+{
+    for (uint32_t i = 0; i < pose->tree->next;) {
+        const placement_node *node = &pose->tree[i];
+        const bool is_entered = test(context, node->box), is_leaf = node->next == i + 1;
+        for (uint32_t k = node->begin; is_entered && is_leaf && k < node->end; k++) {
+            const placement *placement = &pose->placements[pose->placement_order[k]];
+            if (test(context, placement->bounds))
+                visit(context, placement);
+        }
+        i = is_entered ? i + 1 : node->next;
+    }
+}
+
+typedef struct cluster_query {
     box_test *test;
     cluster_visitor *visit;
     void *context;
-} walk;
+} cluster_query;
 
-// It is widened to hold the file's positions too, which the floats were rounded from.
-static tumble_bounds box_in_scene(const walk *walk, const bvh_node *node)
+// The box is widened to hold the file's positions too, which the floats were rounded from.
+static tumble_bounds box_in_scene(const affine *from_floats, const bvh_node *node)
 {
     const tumble_bounds box = bvh_bounds(node);
     const vector center = bounds_center(box), half_size = vector_scale(bounds_size(box), 0.5);
     const vector rounding =
         vector_scale(vector_add(vector_absolute(center), half_size), FLT_EPSILON);
-    return affine_bounds(&walk->from_floats,
-                         bounds_around(center, vector_add(half_size, rounding)));
+    return affine_bounds(from_floats, bounds_around(center, vector_add(half_size, rounding)));
 }
 
-static void walk_from(const walk *walk, const bvh_node *node)
+static void query_placement(void *context, const placement *placement)
 {
-    if (!walk->test(walk->context, box_in_scene(walk, node)))
-        return;
-    if (node->cluster_count == 1) {
-        const placement *placement = walk->placement;
-        walk->visit(walk->context, placement, &placement->geometry->clusters[node->first_cluster]);
-        return;
+    const cluster_query *query = context;
+    const affine from_floats = placement_from_floats(placement);
+    const geometry *geometry = placement->geometry;
+    for (const bvh_node *node = geometry->bvh, *end = bvh_skip(node); node < end;) {
+        const bool is_entered = query->test(query->context, box_in_scene(&from_floats, node));
+        if (is_entered && node->cluster_count == 1)
+            query->visit(query->context, placement, &geometry->clusters[node->first_cluster]);
+        node = is_entered ? node + 1 : bvh_skip(node);
     }
-    walk_from(walk, bvh_left(node));
-    walk_from(walk, bvh_right(node));
 }
 
-void placement_walk(const placement *placement, box_test *test, cluster_visitor *visit,
-                    void *context)
+static bool query_box(void *context, tumble_bounds box)
 {
-    const walk walk = {placement, placement_from_floats(placement), test, visit, context};
-    walk_from(&walk, placement->geometry->bvh);
+    const cluster_query *query = context;
+    return query->test(query->context, box);
 }
 
-void pose_walk(const pose *pose, box_test *test, cluster_visitor *visit, void *context)
+void pose_visit_clusters(const pose *pose, box_test *test, cluster_visitor *visit, void *context)
 {
-    for (uint32_t i = 0; i < pose->placement_count; i++)
-        if (test(context, pose->placements[i].bounds))
-            placement_walk(&pose->placements[i], test, visit, context);
+    pose_visit_placements(pose, query_box, query_placement, &(cluster_query){test, visit, context});
 }
+
+// Bounds
 
 static bool may_widen(void *bounds, tumble_bounds box)
 {
@@ -74,10 +88,57 @@ static tumble_bounds measure(const placement *placement)
         bounds_add_vector(&bounds, affine_point(transform, vector_from(geometry->bounds.min)));
         bounds_add_vector(&bounds, affine_point(transform, vector_from(geometry->bounds.max)));
     } else {
-        placement_walk(placement, may_widen, widen, &bounds);
+        query_placement(&(cluster_query){may_widen, widen, &bounds}, placement);
     }
     return bounds;
 }
+
+// Children follow their parent, so going backward meets them first.
+static void fit_tree(const pose *pose)
+{
+    for (uint32_t i = pose->tree->next; i-- > 0;) {
+        placement_node *node = &pose->tree[i];
+        if (node->next > i + 1) {
+            const tumble_bounds *right = &pose->tree[node[1].next].box;
+            node->box = node[1].box;
+            bounds_add_box(&node->box, right->min, right->max);
+            continue;
+        }
+        node->box = bounds_empty();
+        for (uint32_t k = node->begin; k < node->end; k++) {
+            const tumble_bounds *own = &pose->placements[pose->placement_order[k]].bounds;
+            bounds_add_box(&node->box, own->min, own->max);
+        }
+    }
+}
+
+// Placements are sorted by their centres, as a cloud's points are.
+static bool build_tree(pose *pose, pool *pool)
+{
+    enum { PLACEMENTS_PER_LEAF = 8 };
+    float(*centers)[4] = memory_allocate(pose->placement_count, sizeof *centers);
+    const vector middle = bounds_center(pose->bounds);
+    const double scale = 1 / fmax(vector_length(bounds_size(pose->bounds)), FLT_MIN);
+    for (uint32_t i = 0; centers && i < pose->placement_count; i++) {
+        const vector center = bounds_center(pose->placements[i].bounds);
+        vector_store_floats(centers[i], vector_scale(vector_subtract(center, middle), scale));
+    }
+    partition sorted = {0};
+    if (centers &&
+        partition_points(&sorted, *centers, pose->placement_count, PLACEMENTS_PER_LEAF, pool))
+        pose->tree = memory_allocate(sorted.node_count, sizeof *pose->tree);
+    for (uint32_t i = 0; pose->tree && i < sorted.node_count; i++) {
+        const partition_node *node = &sorted.nodes[i];
+        pose->tree[i] = (placement_node){
+            .begin = node->begin, .end = node->end, .next = i + 2 * node->piece_count - 1};
+    }
+    pose->placement_order = sorted.order;
+    free(sorted.nodes);
+    free(centers);
+    return pose->tree;
+}
+
+// Placements and their materials
 
 static void count_geometry(pose *pose, const geometry *geometry)
 {
@@ -115,6 +176,7 @@ static bool list_placements(pose *pose, const geometry *geometries)
         count_geometry(pose, geometry);
     }
     assert(pose->cluster_count <= POSE_MAX_CLUSTERS);
+    assert(!pose->placements || pose->placement_count > 0);
     return pose->placements;
 }
 
@@ -140,6 +202,7 @@ static void count_triangles(pose *pose)
 void pose_choose_variant(pose *pose, const char *name)
 {
     const scene *scene = pose->scene;
+    pose->variant = name;
     memcpy(pose->bindings, scene->bindings.items, scene->bindings.count * sizeof *pose->bindings);
     for (size_t i = 0; name && i < scene->variant_bindings.count; i++) {
         const variant_binding *binding = &scene->variant_bindings.items[i];
@@ -148,6 +211,8 @@ void pose_choose_variant(pose *pose, const char *name)
     }
     count_triangles(pose);
 }
+
+// Moving
 
 // Makes a skin for each distinct run of joints, and gives it to the meshes that it bends.
 static bool list_skins(pose *pose)
@@ -241,7 +306,7 @@ static void place(const pose *pose, placement *placement)
     placement->bounds = measure(placement);
 }
 
-void pose_move(pose *pose, const animation_clip *clip, double seconds, pool *pool)
+static void move_placements(pose *pose, const animation_clip *clip, double seconds, pool *pool)
 {
     const scene *scene = pose->scene;
     for (size_t i = 0; i < scene->rig.values.count; i++)
@@ -258,6 +323,13 @@ void pose_move(pose *pose, const animation_clip *clip, double seconds, pool *poo
         place(pose, placement);
         bounds_add_box(&pose->bounds, placement->bounds.min, placement->bounds.max);
     }
+}
+
+void pose_move(pose *pose, const animation_clip *clip, double seconds, pool *pool)
+{
+    assert(pose->scene->rig.clips.count > 0);
+    move_placements(pose, clip, seconds, pool);
+    fit_tree(pose);
 }
 
 bool pose_create(pose *pose, const scene *scene, const geometry *geometries, pool *pool)
@@ -281,7 +353,10 @@ bool pose_create(pose *pose, const scene *scene, const geometry *geometries, poo
         return false;
     pose_choose_variant(
         pose, scene->variant ? scene->metadata.variant_names.items[scene->variant - 1] : NULL);
-    pose_move(pose, NULL, 0, pool);
+    move_placements(pose, NULL, 0, pool);
+    if (!build_tree(pose, pool))
+        return false;
+    fit_tree(pose);
     if (rig->clips.count == 0 && rig->bones.count == 0) {
         free(pose->nodes);
         pose->nodes = NULL;
@@ -294,6 +369,8 @@ void pose_free(pose *pose)
     for (size_t i = 0; pose->deformed && i < pose->scene->rig.deformers.count; i++)
         deform_free(&pose->deformed[i]);
     free(pose->placements);
+    free(pose->tree);
+    free(pose->placement_order);
     free(pose->bindings);
     free(pose->part_triangle_counts);
     free(pose->material_triangle_counts);

@@ -1,26 +1,33 @@
-// Where a model's instances stand at one moment. A model never changes, so whatever moves is here,
-// and belongs to the pose's owner. Each model keeps its own rest pose.
+// Where a model's instances stand at one moment, and which materials they wear. A model never
+// changes, so whatever can change is in a pose. Each model keeps a pose at rest.
 #pragma once
 
 #include "model/deform.h"
 #include "model/scene.h"
 #include "os/pool.h"
 
-// Of all the instances together. A pixel names what it shows in 31 bits: a cluster's number and
-// then its element's.
+// The limit for all the instances together. A pixel names what it shows in 31 bits: a cluster's
+// number and then an element's.
 enum { POSE_MAX_CLUSTERS = (1 << (31 - CLUSTER_BITS)) - 2 };
 
 // One instance, placed in the scene.
 typedef struct placement {
     const geometry *geometry;
-    affine transform; // From the file's coordinates of the mesh to the scene's.
-    tumble_bounds bounds;
+    affine transform;          // From the mesh's coordinates, as the file has them, to the scene's.
+    tumble_bounds bounds;      // In the scene's coordinates.
     const uint32_t *materials; // The scene's material for each of the geometry's slots.
-    uint32_t instance, first_part;
-    // The clusters of all the instances are numbered in one run, and this instance's start here.
-    uint32_t first_cluster;
-    uint32_t first_triangle; // Likewise, in the files' order.
+    uint32_t instance;         // An index into the scene's instances.
+    // The parts, clusters and triangles of all the placements are each numbered in one run, in the
+    // files' order. These are the numbers of this placement's first.
+    uint32_t first_part, first_cluster, first_triangle;
 } placement;
+
+// A node of the BVH over a pose's placements. The nodes are in depth-first order.
+typedef struct placement_node {
+    tumble_bounds box;
+    uint32_t begin, end; // The node's placements, as a range of the pose's `placement_order`.
+    uint32_t next;       // The first node after this node's subtree.
+} placement_node;
 
 // Some clusters for one thread to bend.
 typedef struct deform_job {
@@ -34,7 +41,12 @@ typedef struct pose {
     uint32_t placement_count, cluster_count;
     tumble_bounds bounds;
 
-    uint32_t *bindings; // The scene's, with the chosen variant's materials.
+    // The tree's shape is chosen at rest, and its boxes follow each move.
+    placement_node *tree;
+    uint32_t *placement_order; // Indices of placements, with neighbours in space together.
+
+    const char *variant; // One of the metadata's names, or NULL.
+    uint32_t *bindings;  // The scene's bindings, with the variant's materials.
 
     // These count every instance.
     size_t *part_triangle_counts, *material_triangle_counts;
@@ -42,8 +54,8 @@ typedef struct pose {
     bool has_vertex_colors, has_vertex_alphas, has_bare_points;
     bool has_spaced_points; // Some geometry has a `point_spacing`.
 
-    // The rest is kept only for a scene with a rig.
-    double *values;
+    // The rest serves only a scene with a rig.
+    double *values;             // The rig's values at this moment.
     affine *transforms, *nodes; // For each node: to its parent's coordinates, and to the scene's.
     deformed_mesh *deformed;    // For each deformer.
     LIST_OF(skin) skins;
@@ -52,14 +64,15 @@ typedef struct pose {
     uint32_t job_count;
 } pose;
 
-// Makes the rest pose. `geometries` has one for each of the scene's meshes. False is out of memory;
-// free the pose either way.
+// Makes the rest pose, in the variant that was chosen at loading. `geometries` has one for each of
+// the scene's meshes. Returns false when out of memory; free the pose either way.
 bool pose_create(pose *pose, const scene *scene, const geometry *geometries, pool *pool);
 
 // Moves to a moment of one of the scene's clips, or with NULL to rest. The scene must have a clip.
 void pose_move(pose *pose, const animation_clip *clip, double seconds, pool *pool);
 
 // Binds the materials of the variant with this name, in each file that has it. NULL is no variant.
+// The name must outlive the pose.
 void pose_choose_variant(pose *pose, const char *name);
 
 void pose_free(pose *pose);
@@ -112,11 +125,11 @@ static inline bool placement_is_mirrored(const placement *placement)
 
 // Says whether a box, in the scene's coordinates, may hold anything of interest.
 typedef bool box_test(void *context, tumble_bounds box);
+typedef void placement_visitor(void *context, const placement *placement);
 typedef void cluster_visitor(void *context, const placement *placement, const cluster *cluster);
 
-// Walks the instance's BVH, and visits each cluster whose box and whose ancestors' pass the test.
-void placement_walk(const placement *placement, box_test *test, cluster_visitor *visit,
-                    void *context);
-
-// The same for every instance.
-void pose_walk(const pose *pose, box_test *test, cluster_visitor *visit, void *context);
+// Each of these descends the trees, skips whatever is under a box that fails the test, and visits
+// the rest. The order is through space, and not the file's.
+void pose_visit_placements(const pose *pose, box_test *test, placement_visitor *visit,
+                           void *context);
+void pose_visit_clusters(const pose *pose, box_test *test, cluster_visitor *visit, void *context);

@@ -145,7 +145,7 @@ bool section_find(section *section, const pose *pose, const double coefficients[
     if (vector_length(section->plane.normal) == 0)
         return true;
     cutter cutter = {section, hidden_parts, false};
-    pose_walk(pose, straddles, cut_cluster, &cutter);
+    pose_visit_clusters(pose, straddles, cut_cluster, &cutter);
     return !cutter.is_out_of_memory &&
            loops_keep_closed(section->segments, &section->segment_count, &section->scratch);
 }
