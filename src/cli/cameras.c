@@ -8,7 +8,7 @@
 #include "os/memory.h"
 #include "os/path.h"
 #include "write/json.h"
-#include "write/signature.h"
+#include "write/output.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,17 +1,145 @@
 #include "cli/export.h"
 
+#include "base/error.h"
+#include "base/sort.h"
 #include "cli/cameras.h"
 #include "cli/messages.h"
-#include "cli/names.h"
 #include "model/info.h"
+#include "os/clock.h"
+#include "os/memory.h"
 #include "write/gif.h"
+#include "write/json.h"
 #include "write/npy.h"
 #include "write/output.h"
 #include "write/png.h"
 
+#include <float.h>
+
+static void *allocate_if(bool is_wanted, size_t count, size_t size, bool *has_memory)
+{
+    void *array = is_wanted ? memory_allocate(count, size) : NULL;
+    *has_memory &= array || !is_wanted;
+    return array;
+}
+
+bool offscreen_open(offscreen *offscreen, const arguments *arguments, const assets *assets,
+                    uint32_t threads, tumble_error *error)
+{
+    *offscreen = (struct offscreen){arguments, assets, .threads = threads};
+    tumble_renderer_options options = arguments->renderer;
+    options.threads = threads;
+    offscreen->renderer = tumble_renderer_create(&options, error);
+    if (!offscreen->renderer)
+        return false;
+    offscreen->maker = picture_maker_create(offscreen->renderer);
+    bool has_memory = offscreen->maker;
+    tumble_image *image = &offscreen->image;
+    const tumble_pinhole *camera = assets->cameras.items;
+    image->width = camera ? camera->width : arguments->width;
+    image->height = camera ? camera->height : arguments->height;
+    const size_t count = (size_t)image->width * image->height;
+    image->pixels = allocate_if(true, count, sizeof(uint32_t), &has_memory);
+    image->depth = allocate_if(arguments->depth_output, count, sizeof(float), &has_memory);
+    image->normals = allocate_if(arguments->normals_output, count, sizeof(float[3]), &has_memory);
+    image->parts = allocate_if(arguments->ids_output, count, sizeof(int32_t), &has_memory);
+    return has_memory || error_out_of_memory(error);
+}
+
+void offscreen_close(offscreen *offscreen)
+{
+    offscreen_remove_model(offscreen);
+    free(offscreen->image.pixels);
+    free(offscreen->image.depth);
+    free(offscreen->image.normals);
+    free(offscreen->image.parts);
+    picture_maker_destroy(offscreen->maker);
+    tumble_renderer_destroy(offscreen->renderer);
+}
+
+// The clip's end is left out, as a turntable's is, so that a loop does not show one moment twice.
+static bool count_frames(offscreen *offscreen, tumble_error *error)
+{
+    enum { MAX_FRAMES = 100000 };
+    const double rate = offscreen->arguments->frame_rate;
+    const double seconds = stage_duration(&offscreen->stage);
+    // A file's times are floats, and may pass a whole number of frames by their rounding.
+    const double count = fmax(1, ceil(seconds * rate * (1 - 2 * FLT_EPSILON)));
+    if (count > MAX_FRAMES)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT,
+                         "--fps %g makes over %d pictures of a clip of %g seconds", rate,
+                         MAX_FRAMES, seconds);
+    offscreen->frame_count =
+        rate > 0 ? (uint32_t)count : arguments_frame_count(offscreen->arguments, offscreen->assets);
+    return true;
+}
+
+bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const char *name,
+                         tumble_error *error)
+{
+    const arguments *arguments = offscreen->arguments;
+    settings settings = arguments_settings(arguments, offscreen->assets);
+    settings.is_spinning |= arguments->turntable_frames || arguments->benchmark_frames;
+    if (!stage_open(&offscreen->stage, model, &settings, offscreen->threads))
+        return error_out_of_memory(error);
+    if (!stage_follow_flags(&offscreen->stage, error) || !count_frames(offscreen, error))
+        return false;
+    // Depth, normals and ids are always of every triangle.
+    const tumble_image *image = &offscreen->image;
+    if (settings.detail == DETAIL_AUTO && !image->depth && !image->normals && !image->parts) {
+        const tumble_detail_options options = {.threads = offscreen->threads};
+        offscreen->stage.detail = tumble_detail_create(model, &options, error);
+        if (!offscreen->stage.detail)
+            return false;
+    }
+    if (arguments->cameras_path)
+        return true;
+    char advice[STAGE_ADVICE_SIZE];
+    if (stage_is_too_small(&offscreen->stage, advice))
+        message_print("%s: %s", name, advice);
+    const double aspect = (double)offscreen->image.width / offscreen->image.height;
+    offscreen->first_camera = stage_camera(&offscreen->stage, aspect);
+    return true;
+}
+
+void offscreen_remove_model(offscreen *offscreen)
+{
+    stage_close(&offscreen->stage);
+}
+
+static bool aim(offscreen *offscreen, uint32_t frame, uint32_t count, tumble_error *error)
+{
+    const tumble_pinhole *cameras = offscreen->assets->cameras.items;
+    const stage *stage = &offscreen->stage;
+    tumble_camera *camera = &offscreen->camera;
+    if (cameras) {
+        const bool is_aimed =
+            tumble_camera_from_pinhole(camera, &cameras[frame], stage->model, error);
+        vector_store(camera->up, vector_from(stage->settings.view.up));
+        return is_aimed;
+    }
+    *camera = offscreen->first_camera;
+    if (frame > 0)
+        tumble_camera_orbit(camera, 360.0 * frame / count, 0);
+    return true;
+}
+
+// Draws one of --cameras' frames. Otherwise it is one of `count` that are evenly spaced round the
+// model, and through its clip unless --time holds that. With --fps only the clip moves.
+static bool offscreen_draw(offscreen *offscreen, uint32_t frame, uint32_t count,
+                           tumble_error *error)
+{
+    stage *stage = &offscreen->stage;
+    const arguments *arguments = offscreen->arguments;
+    const double rate = arguments->frame_rate;
+    if (!stage->settings.time.is_set && !arguments->cameras_path)
+        stage_set_time(stage, rate > 0 ? frame / rate : stage_duration(stage) * frame / count);
+    return aim(offscreen, rate > 0 ? 0 : frame, count, error) && stage_analyze(stage, error) &&
+           picture_draw(offscreen->maker, stage, &offscreen->camera, &offscreen->image, error);
+}
+
 enum { GIF_HUNDREDTHS_A_TURN = 500 };
 
-// A run of frames, out of those that would go all the way round.
+// A run_export of frames, out of those that would go all the way round.
 typedef struct export_job {
     offscreen *offscreen;
     const char *stem;
@@ -106,7 +234,7 @@ static uint32_t gif_duration(const export_job *job)
     return rate > 0 ? (uint32_t)round(100 * job->frame_count / rate) : GIF_HUNDREDTHS_A_TURN;
 }
 
-static bool run(export_job *job, tumble_error *error)
+static bool run_export(export_job *job, tumble_error *error)
 {
     const arguments *arguments = job->offscreen->arguments;
     if (!check_paths(job, error))
@@ -134,10 +262,61 @@ bool export_frames(offscreen *offscreen, const char *stem, replacements *replace
                    tumble_error *error)
 {
     const uint32_t count = offscreen->frame_count;
-    return run(&(export_job){offscreen, stem, replacements, 0, count, count}, error);
+    return run_export(&(export_job){offscreen, stem, replacements, 0, count, count}, error);
 }
 
-bool export_last_frame(offscreen *offscreen, uint32_t count, tumble_error *error)
+// Saves only the last of `count` frames round the model, which is where a benchmark ends.
+static bool export_last_frame(offscreen *offscreen, uint32_t count, tumble_error *error)
 {
-    return run(&(export_job){offscreen, NULL, NULL, count - 1, 1, count}, error);
+    return run_export(&(export_job){offscreen, NULL, NULL, count - 1, 1, count}, error);
+}
+
+static bool time_frames(offscreen *offscreen, double *milliseconds, uint32_t count,
+                        tumble_error *error)
+{
+    if (!offscreen_draw(offscreen, 0, count, error)) // This frame only warms up.
+        return false;
+    for (uint32_t frame = 0; frame < count; frame++) {
+        const double start = clock_seconds();
+        if (!offscreen_draw(offscreen, frame, count, error))
+            return false;
+        milliseconds[frame] = 1000 * (clock_seconds() - start);
+    }
+    return true;
+}
+
+static double to_microsecond(double milliseconds)
+{
+    return round(1000 * milliseconds) / 1000;
+}
+
+static bool print_times(const tumble_model *model, double *milliseconds, uint32_t count,
+                        tumble_error *error)
+{
+    double sum = 0;
+    for (uint32_t frame = 0; frame < count; frame++)
+        sum += milliseconds[frame];
+    sort_doubles(milliseconds, count);
+    const double median = (milliseconds[(count - 1) / 2] + milliseconds[count / 2]) / 2;
+
+    json json = json_begin();
+    json_add_number(&json, json.root, "frames", count);
+    json_add_number(&json, json.root, "triangles", (double)tumble_model_triangle_count(model));
+    json_add_number(&json, json.root, "mean_ms", to_microsecond(sum / count));
+    json_add_number(&json, json.root, "median_ms", to_microsecond(median));
+    return json_save(&json, "-", error);
+}
+
+bool benchmark_run(offscreen *offscreen, tumble_error *error)
+{
+    const uint32_t count = offscreen->arguments->benchmark_frames;
+    double *milliseconds = memory_zeroed(count, sizeof *milliseconds);
+    if (!milliseconds)
+        return error_out_of_memory(error);
+    const bool is_done = time_frames(offscreen, milliseconds, count, error) &&
+                         (!arguments_have_outputs(offscreen->arguments) ||
+                          export_last_frame(offscreen, count, error)) &&
+                         print_times(offscreen->stage.model, milliseconds, count, error);
+    free(milliseconds);
+    return is_done;
 }

@@ -1,23 +1,57 @@
+// The command: parses the flags, loads what they name, and does the job that they ask for.
 #include "base/error.h"
 #include "cli/batch.h"
-#include "cli/benchmark.h"
 #include "cli/cameras.h"
 #include "cli/export.h"
-#include "cli/help.h"
 #include "cli/messages.h"
-#include "cli/names.h"
+#include "cli/outputs.h"
 #include "cli/report.h"
 #include "cli/sample.h"
 #include "options/options.h"
 #include "options/parse.h"
-#include "options/user_flags.h"
 #include "terminal/terminal.h"
 #include "window/display.h"
 #include "window/window.h"
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
+
+enum { HELP_COLUMN = 25, LINE_LENGTH = 80 };
+
+static void print_option(FILE *stream, const option *option)
+{
+    int column = fprintf(stream, "  --%s", option->name);
+    if (option->value)
+        column += fprintf(stream, option->is_value_optional ? "[=%s]" : " %s", option->value);
+    fprintf(stream, "%*s%s\n", HELP_COLUMN - column, "", option->help);
+    if (!option->choices)
+        return;
+    column = fprintf(stream, "%*s%s:", HELP_COLUMN, "", option->value);
+    for (const char *const *choice = option->choices; *choice; choice++) {
+        if (column + (int)strlen(*choice) + 2 > LINE_LENGTH)
+            column = fprintf(stream, "\n%*s", HELP_COLUMN + 1, "");
+        column += fprintf(stream, " %s%s", *choice, choice[1] ? "," : "\n");
+    }
+}
+
+// Prints --help from the table of options. The man page and the completions are made from this
+// text.
+static void help_print(FILE *stream)
+{
+    fputs("Usage: tumble [OPTION]... [FILE]...\n"
+          "View 3D models in a window, in a terminal or as pictures, without a GPU.\n"
+          "Several files make one scene. Press H in the viewer for its keys.\n",
+          stream);
+    for (const option *option = OPTIONS; option->name; option++) {
+        if (option->heading)
+            fprintf(stream, "\n%s:\n", option->heading);
+        print_option(stream, option);
+    }
+    fputs("\nExit status: 0 done; 1 a file or device failed; 2 wrong usage; 3 defects found.\n",
+          stream);
+}
 
 typedef enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_DEFECTS } exit_status;
 

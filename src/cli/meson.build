@@ -11,19 +11,12 @@ sample = custom_target(
 
 cli_sources = files(
   'batch.c',
-  'benchmark.c',
   'cameras.c',
-  'check.c',
   'export.c',
-  'help.c',
-  'info.c',
   'main.c',
   'messages.c',
-  'names.c',
-  'offscreen.c',
-  'overwrite_check.c',
+  'outputs.c',
   'report.c',
-  'tally.c',
   'walk.c',
 )
 cli_arguments = [

@@ -2,14 +2,275 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/check.h"
-#include "cli/info.h"
 #include "cli/messages.h"
 #include "cli/walk.h"
+#include "options/settings.h"
+#include "write/json.h"
+
+#include <tumble/model.h>
 
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
+
+// What --info says, as text on standard output or as JSON.
+
+typedef tumble_group group_getter(const tumble_model *model, size_t index);
+typedef const char *name_getter(const tumble_model *model, size_t index);
+
+static void add_groups(json *json, const char *key, const tumble_model *model, size_t count,
+                       group_getter *get)
+{
+    cJSON *array = json_add(json, json->root, key, cJSON_CreateArray());
+    for (size_t i = 0; i < count; i++) {
+        const tumble_group group = get(model, i);
+        cJSON *entry = json_add(json, array, NULL, cJSON_CreateObject());
+        json_add_text(json, entry, "name", group.name);
+        json_add_number(json, entry, "triangles", (double)group.triangle_count);
+    }
+}
+
+static void add_names(json *json, const char *key, const tumble_model *model, size_t count,
+                      name_getter *get)
+{
+    cJSON *array = json_add(json, json->root, key, cJSON_CreateArray());
+    for (size_t i = 0; i < count; i++)
+        json_add_text(json, array, NULL, get(model, i));
+}
+
+static void add_textures(json *json, const tumble_model *model)
+{
+    cJSON *array = json_add(json, json->root, "textures", cJSON_CreateArray());
+    for (size_t i = 0; i < tumble_model_texture_count(model); i++) {
+        const tumble_texture texture = tumble_model_texture(model, i);
+        cJSON *entry = json_add(json, array, NULL, cJSON_CreateObject());
+        json_add_text(json, entry, "name", texture.name);
+        json_add_number(json, entry, "width", texture.width);
+        json_add_number(json, entry, "height", texture.height);
+    }
+}
+
+static void add_clips(json *json, const tumble_model *model)
+{
+    cJSON *array = json_add(json, json->root, "animations", cJSON_CreateArray());
+    for (size_t i = 0; i < tumble_model_clip_count(model); i++) {
+        const tumble_clip clip = tumble_model_clip(model, i);
+        cJSON *entry = json_add(json, array, NULL, cJSON_CreateObject());
+        json_add_text(json, entry, "name", clip.name);
+        json_add_number(json, entry, "seconds", clip.seconds);
+    }
+}
+
+static const char *up_name(const tumble_model *model)
+{
+    double up[3];
+    tumble_model_up(model, up);
+    return settings_axis_name(up);
+}
+
+static void info_add_to_json(json *json, const tumble_model *model)
+{
+    json_add_number(json, json->root, "triangles", (double)tumble_model_triangle_count(model));
+    json_add_number(json, json->root, "lines", (double)tumble_model_line_count(model));
+    json_add_number(json, json->root, "points", (double)tumble_model_point_count(model));
+    const tumble_bounds bounds = tumble_model_bounds(model);
+    cJSON *corners = json_add(json, json->root, "bounds", cJSON_CreateArray());
+    json_add_numbers(json, corners, NULL, bounds.min, 3);
+    json_add_numbers(json, corners, NULL, bounds.max, 3);
+    json_add_text(json, json->root, "up", up_name(model));
+    const char *unit = tumble_unit_name(tumble_model_unit(model));
+    json_add(json, json->root, "unit", unit ? cJSON_CreateString(unit) : cJSON_CreateNull());
+    add_groups(json, "parts", model, tumble_model_part_count(model), tumble_model_part);
+    add_groups(json, "materials", model, tumble_model_material_count(model), tumble_model_material);
+    add_textures(json, model);
+    add_clips(json, model);
+    add_names(json, "variants", model, tumble_model_variant_count(model), tumble_model_variant);
+    add_names(json, "ignored", model, tumble_model_ignored_count(model), tumble_model_ignored);
+}
+
+static void print_name(const char *name)
+{
+    char printable[1024];
+    printf("  %s", *name ? text_printable(printable, sizeof printable, name) : "(no name)");
+}
+
+// Most models have none of these lists, which then take no line.
+static size_t print_heading(const char *heading, size_t count)
+{
+    if (count)
+        printf("%-10s %zu\n", heading, count);
+    return count;
+}
+
+static void print_names(const char *heading, const tumble_model *model, size_t count,
+                        name_getter *get)
+{
+    print_heading(heading, count);
+    for (size_t i = 0; i < count; i++) {
+        print_name(get(model, i));
+        putchar('\n');
+    }
+}
+
+static void print_textures(const tumble_model *model)
+{
+    const size_t count = print_heading("textures", tumble_model_texture_count(model));
+    for (size_t i = 0; i < count; i++) {
+        const tumble_texture texture = tumble_model_texture(model, i);
+        print_name(texture.name);
+        printf(": %u x %u\n", texture.width, texture.height);
+    }
+}
+
+static void print_clips(const tumble_model *model)
+{
+    const size_t count = print_heading("animations", tumble_model_clip_count(model));
+    for (size_t i = 0; i < count; i++) {
+        const tumble_clip clip = tumble_model_clip(model, i);
+        print_name(clip.name);
+        printf(": %.6g s\n", clip.seconds);
+    }
+}
+
+static void print_groups(const char *heading, const tumble_model *model, size_t count,
+                         group_getter *get)
+{
+    printf("%-10s %zu\n", heading, count);
+    for (size_t i = 0; i < count; i++) {
+        const tumble_group group = get(model, i);
+        print_name(group.name);
+        printf(": %zu triangle%s\n", group.triangle_count, group.triangle_count == 1 ? "" : "s");
+    }
+}
+
+static void info_print(const tumble_model *model)
+{
+    printf("triangles  %zu\nlines      %zu\npoints     %zu\n", tumble_model_triangle_count(model),
+           tumble_model_line_count(model), tumble_model_point_count(model));
+    const tumble_bounds bounds = tumble_model_bounds(model);
+    const double *low = bounds.min, *high = bounds.max;
+    printf("bounds     %.12g,%.12g,%.12g to %.12g,%.12g,%.12g\n", low[0], low[1], low[2], high[0],
+           high[1], high[2]);
+    const char *unit = tumble_unit_symbol(tumble_model_unit(model));
+    printf("size       %.7g x %.7g x %.7g%s%s\n", high[0] - low[0], high[1] - low[1],
+           high[2] - low[2], unit ? " " : "", unit ? unit : "");
+    printf("up         %s\n", up_name(model));
+    print_groups("parts", model, tumble_model_part_count(model), tumble_model_part);
+    print_groups("materials", model, tumble_model_material_count(model), tumble_model_material);
+    print_textures(model);
+    print_clips(model);
+    print_names("variants", model, tumble_model_variant_count(model), tumble_model_variant);
+    print_names("ignored", model, tumble_model_ignored_count(model), tumble_model_ignored);
+}
+
+// What --check finds, and says as text on standard output or as JSON.
+
+typedef struct findings {
+    tumble_check_report report;
+    bool has_overhang_area, has_thin_area, has_deviation; // The flags asked for these.
+    tumble_deviation deviation;
+    tumble_unit unit;
+} findings;
+
+static bool check_run(findings *findings, const arguments *arguments, const assets *assets,
+                      const tumble_model *model, tumble_error *error)
+{
+    settings settings = arguments_settings(arguments, assets);
+    settings_take_up(&settings, model);
+    *findings = (struct findings){
+        .has_overhang_area = settings.check.max_overhang.is_set,
+        .has_thin_area = settings.check.min_wall.is_set,
+        .has_deviation = settings.reference != NULL,
+        .unit = tumble_model_unit(model),
+    };
+    const uint32_t threads = arguments->renderer.threads;
+    tumble_overhang overhang;
+    const tumble_check_options options =
+        settings_check_options(&settings.check, settings.view.up, threads, &overhang);
+    if (tumble_model_check(model, &options, &findings->report) != TUMBLE_OK)
+        return error_out_of_memory(error);
+    return !settings.reference ||
+           tumble_model_compare(model, settings.reference,
+                                &(tumble_compare_options){.threads = threads}, &findings->deviation,
+                                error);
+}
+
+static void print_measure(const findings *findings, const char *name, double value,
+                          const char *power)
+{
+    const char *symbol = tumble_unit_symbol(findings->unit);
+    printf("%-19s %.10g", name, value);
+    if (symbol)
+        printf(" %s%s", symbol, power);
+    putchar('\n');
+}
+
+static const char *verdict(const tumble_check_report *report)
+{
+    if (report->components == 0 && report->degenerate_faces == 0)
+        return "There are no triangles, so this is no solid.";
+    if (report->inside_out)
+        return "The mesh is inside out: its faces point inward.";
+    return tumble_check_has_defects(report) ? "The mesh has defects; --defects shows where."
+                                            : "The mesh has no defects.";
+}
+
+static void check_print(const findings *findings)
+{
+    const tumble_check_report *report = &findings->report;
+    printf("boundary edges      %zu\n", report->boundary_edges);
+    printf("holes               %zu\n", report->holes);
+    printf("non-manifold edges  %zu\n", report->non_manifold_edges);
+    printf("flipped edges       %zu\n", report->flipped_edges);
+    printf("degenerate faces    %zu\n", report->degenerate_faces);
+    printf("duplicate faces     %zu\n", report->duplicate_faces);
+    printf("components          %zu\n", report->components);
+    printf("inverted components %zu\n", report->inverted_components);
+    print_measure(findings, "area", report->area, "^2");
+    if (findings->has_overhang_area)
+        print_measure(findings, "overhang area", report->overhang_area, "^2");
+    if (findings->has_thin_area)
+        print_measure(findings, "thin area", report->thin_area, "^2");
+    printf("watertight          %s\n", report->watertight ? "yes" : "no");
+    if (report->partial)
+        puts("volume              unknown: negative parts, beams and the like are not measured");
+    else if (report->watertight)
+        print_measure(findings, "volume", report->volume, "^3");
+    else
+        puts("volume              none");
+    if (findings->has_deviation) {
+        print_measure(findings, "max deviation", findings->deviation.max, "");
+        print_measure(findings, "mean deviation", findings->deviation.mean, "");
+    }
+    puts(verdict(report));
+}
+
+static void check_add_to_json(json *json, const findings *findings)
+{
+    const tumble_check_report *report = &findings->report;
+    json_add_number(json, json->root, "boundary_edges", (double)report->boundary_edges);
+    json_add_number(json, json->root, "holes", (double)report->holes);
+    json_add_number(json, json->root, "non_manifold_edges", (double)report->non_manifold_edges);
+    json_add_number(json, json->root, "flipped_edges", (double)report->flipped_edges);
+    json_add_number(json, json->root, "degenerate_faces", (double)report->degenerate_faces);
+    json_add_number(json, json->root, "duplicate_faces", (double)report->duplicate_faces);
+    json_add_number(json, json->root, "components", (double)report->components);
+    json_add_number(json, json->root, "area", report->area);
+    json_add(json, json->root, "watertight", cJSON_CreateBool(report->watertight));
+    json_add_number(json, json->root, "volume", report->watertight ? report->volume : NAN);
+    json_add(json, json->root, "partial", cJSON_CreateBool(report->partial));
+    json_add_number(json, json->root, "inverted_components", (double)report->inverted_components);
+    if (findings->has_overhang_area)
+        json_add_number(json, json->root, "overhang_area", report->overhang_area);
+    if (findings->has_thin_area)
+        json_add_number(json, json->root, "thin_area", report->thin_area);
+    if (findings->has_deviation) {
+        cJSON *deviation = json_add(json, json->root, "deviation", cJSON_CreateObject());
+        json_add_number(json, deviation, "max", findings->deviation.max);
+        json_add_number(json, deviation, "mean", findings->deviation.mean);
+    }
+}
 
 static bool print_on_pose(const arguments *arguments, const assets *assets,
                           const tumble_model *model, const char *file, bool *has_defects,

@@ -1,4 +1,4 @@
-// --info and --check, for one scene or for each model of a folder.
+// --info and --check, as text or JSON, for one scene or for each model of a folder.
 #pragma once
 
 #include "options/arguments.h"

@@ -1,15 +1,8 @@
 program_sources += files(
   'arguments.c',
   'command.c',
-  'look_rules.c',
-  'option_rules.c',
-  'option_text.c',
-  'option_types.c',
   'options.c',
   'parse.c',
   'settings.c',
-  'settings_camera.c',
-  'settings_clip.c',
   'shell.c',
-  'user_flags.c',
 )

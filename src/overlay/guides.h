@@ -1,4 +1,5 @@
-// The overlays that show size and direction. Each draws in the overlay's pane.
+// The overlays that show size and direction: the grid and the axes. Each draws in the overlay's
+// pane.
 #pragma once
 
 #include "overlay/overlay.h"

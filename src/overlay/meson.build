@@ -1,9 +1,7 @@
 program_sources += files(
-  'axes.c',
-  'grid.c',
+  'guides.c',
   'overlay.c',
   'pane.c',
-  'panel.c',
   'segment.c',
 )
 

@@ -150,3 +150,178 @@ void overlay_label(overlay *overlay, vector point, uint32_t color, const char *t
         y = anchor.y + gap;
     overlay_plate(overlay, x, y, color, text);
 }
+
+// Rows of text on plates.
+
+#define SELECTION_COLOR 0xff2c4a6eu
+
+size_t overlay_panel_room(const overlay *overlay, overlay_corner corner)
+{
+    const double edges = 2 * (overlay_margin(overlay) + metric_down(&overlay->metric, 8));
+    double room = overlay->frame.height - edges - overlay->corner_heights[corner];
+    const double *heights = overlay->corner_heights;
+    if (corner == OVERLAY_TOP_LEFT)
+        room -= fmax(heights[OVERLAY_BOTTOM_LEFT], heights[OVERLAY_BOTTOM_CENTER]);
+    if (corner == OVERLAY_TOP_RIGHT)
+        room -= fmax(heights[OVERLAY_BOTTOM_RIGHT], heights[OVERLAY_BOTTOM_CENTER]);
+    return (size_t)fmax(0, room / overlay->metric.line_height + 1e-6);
+}
+
+static double swatch_width(const overlay *overlay, uint32_t swatch)
+{
+    return swatch ? metric_across(&overlay->metric, 18, 2) : 0;
+}
+
+double overlay_row_indent(const overlay *overlay, const panel_row *row)
+{
+    return swatch_width(overlay, row->swatch) +
+           row->indent * metric_across(&overlay->metric, OVERLAY_INDENT, 2);
+}
+
+static double value_width(const overlay *overlay, const panel_row *row)
+{
+    if (!row->value)
+        return 0;
+    return metric_across(&overlay->metric, 24, 2) + swatch_width(overlay, row->value_swatch) +
+           overlay_text_width(overlay, row->value);
+}
+
+static double rows_width(const overlay *overlay, const panel_row *rows, size_t count)
+{
+    double width = 0;
+    for (const panel_row *row = rows; row < rows + count; row++) {
+        const double most =
+            metric_across(&overlay->metric, row->most_text_width, floor(row->most_text_width / 7));
+        const double text =
+            fmin(overlay_text_width(overlay, row->text), most > 0 ? most : INFINITY);
+        width = fmax(fmax(width, row->least_width),
+                     overlay_row_indent(overlay, row) + text + value_width(overlay, row));
+    }
+    const double edge = overlay_margin(overlay) + metric_across(&overlay->metric, 12, 1);
+    return fmax(0, fmin(width, overlay->frame.width - 2 * edge));
+}
+
+static void draw_swatch(overlay *overlay, double x, rectangle line, uint32_t color)
+{
+    const double side = metric_across(&overlay->metric, 10, 1);
+    const double height = metric_has_cells(&overlay->metric) ? line.height : side;
+    if (color)
+        overlay_box(overlay, (rectangle){x, line.y + (line.height - height) / 2, side, height},
+                    color);
+}
+
+static void draw_row(overlay *overlay, rectangle area, const panel_row *row)
+{
+    if (row->is_selected) {
+        const double overhang = metric_across(&overlay->metric, 6, 1);
+        const rectangle band = {area.x - overhang, area.y, area.width + 2 * overhang, area.height};
+        overlay_box(overlay, band, SELECTION_COLOR);
+    }
+    draw_swatch(overlay, area.x, area, row->swatch);
+    const double indent = overlay_row_indent(overlay, row);
+    if (row->marker)
+        overlay_text(overlay, area.x + indent - metric_across(&overlay->metric, OVERLAY_INDENT, 2),
+                     area.y, INFINITY, OVERLAY_DIM_COLOR, row->marker);
+    const double room = area.width - indent - value_width(overlay, row);
+    const uint32_t color = row->color ? row->color : OVERLAY_TEXT_COLOR;
+    overlay_text(overlay, area.x + indent, area.y, room, color, row->text ? row->text : "");
+    if (row->value) {
+        const double width = fmin(overlay_text_width(overlay, row->value), area.width);
+        const double x = area.x + area.width - width;
+        const uint32_t contrast = row->color ? OVERLAY_TEXT_COLOR : OVERLAY_DIM_COLOR;
+        draw_swatch(overlay, x - swatch_width(overlay, row->value_swatch), area, row->value_swatch);
+        overlay_text(overlay, x, area.y, width, contrast, row->value);
+    }
+}
+
+// Gives the size of the plate behind rows that are this wide.
+static rectangle plate_for(const overlay *overlay, double width, size_t row_count)
+{
+    return (rectangle){.width = width + 2 * metric_across(&overlay->metric, 12, 1),
+                       .height = (double)row_count * overlay->metric.line_height +
+                                 2 * metric_down(&overlay->metric, 8)};
+}
+
+static rectangle draw_rows(overlay *overlay, rectangle plate, const panel_row *rows, size_t count)
+{
+    const double padding = metric_across(&overlay->metric, 12, 1),
+                 line_height = overlay->metric.line_height;
+    const rectangle inside = {plate.x + padding, plate.y + metric_down(&overlay->metric, 8),
+                              plate.width - 2 * padding, (double)count * line_height};
+    for (size_t i = 0; i < count; i++)
+        draw_row(
+            overlay,
+            (rectangle){inside.x, inside.y + (double)i * line_height, inside.width, line_height},
+            &rows[i]);
+    return inside;
+}
+
+static rectangle place_in_corner(overlay *overlay, overlay_corner corner, double width,
+                                 double height)
+{
+    // Each corner lies this far across and down the free space.
+    static const double places[OVERLAY_CORNER_COUNT][2] = {
+        [OVERLAY_TOP_LEFT] = {0, 0},        [OVERLAY_TOP_RIGHT] = {1, 0},
+        [OVERLAY_BOTTOM_LEFT] = {0, 1},     [OVERLAY_BOTTOM_RIGHT] = {1, 1},
+        [OVERLAY_BOTTOM_CENTER] = {0.5, 1}, [OVERLAY_CENTER] = {0.5, 0.5},
+    };
+    const double *place = places[corner];
+    const double margin = overlay_margin(overlay), taken = overlay->corner_heights[corner];
+    const double x = margin + place[0] * (overlay->frame.width - 2 * margin - width);
+    const double y = margin + place[1] * (overlay->frame.height - 2 * margin - height);
+    overlay->corner_heights[corner] += height + margin;
+    return metric_snap(&overlay->metric,
+                       (rectangle){x, place[1] == 1 ? y - taken : y + taken, width, height});
+}
+
+rectangle overlay_panel(overlay *overlay, overlay_corner corner, const panel_row *rows,
+                        size_t row_count)
+{
+    const size_t room = overlay_panel_room(overlay, corner);
+    if (row_count > room)
+        row_count = room;
+    if (row_count == 0)
+        return (rectangle){0};
+    const rectangle size = plate_for(overlay, rows_width(overlay, rows, row_count), row_count);
+    const rectangle plate = place_in_corner(overlay, corner, size.width, size.height);
+    // One in the middle lies over other panels, whose text must not show through.
+    overlay_box(overlay, plate, OVERLAY_PANEL_COLOR | (corner == OVERLAY_CENTER ? 0xff000000 : 0));
+    return draw_rows(overlay, plate, rows, row_count);
+}
+
+rectangle overlay_panel_above(overlay *overlay, double x, double y, const panel_row *rows,
+                              size_t row_count)
+{
+    rectangle plate = plate_for(overlay, rows_width(overlay, rows, row_count), row_count);
+    plate.x = fmax(0, fmin(x, overlay->frame.width - overlay_margin(overlay) - plate.width));
+    plate.y = y - metric_down(&overlay->metric, 4) - plate.height;
+    overlay_box(overlay, plate, OVERLAY_PANEL_COLOR | 0xff000000);
+    return draw_rows(overlay, plate, rows, row_count);
+}
+
+bool overlay_columns(overlay *overlay, const panel_row *rows, size_t first_count, size_t row_count)
+{
+    const size_t second_count = row_count - first_count;
+    const size_t tallest = first_count > second_count ? first_count : second_count;
+    rectangle left = plate_for(overlay, rows_width(overlay, rows, first_count), tallest);
+    rectangle right =
+        plate_for(overlay, rows_width(overlay, rows + first_count, second_count), tallest);
+    if (tallest > overlay_panel_room(overlay, OVERLAY_CENTER) ||
+        left.width + right.width > overlay->frame.width)
+        return false;
+    const rectangle plate =
+        place_in_corner(overlay, OVERLAY_CENTER, left.width + right.width, left.height);
+    overlay_box(overlay, plate, OVERLAY_PANEL_COLOR | 0xff000000);
+    left.x = plate.x;
+    right.x = plate.x + left.width;
+    left.y = right.y = plate.y;
+    draw_rows(overlay, left, rows, first_count);
+    draw_rows(overlay, right, rows + first_count, second_count);
+    return true;
+}
+
+void overlay_hint(overlay *overlay, const char *text)
+{
+    const panel_row row = {.text = text, .color = OVERLAY_DIM_COLOR};
+    overlay_panel(overlay, OVERLAY_BOTTOM_CENTER, &row, 1);
+}

@@ -2,10 +2,8 @@
 
 #include "os/memory.h"
 #include "overlay/blend.h"
-#include "terminal/ascii.h"
-#include "terminal/blocks.h"
-#include "terminal/footprint.h"
-#include "terminal/sixel.h"
+#include "terminal/characters.h"
+#include "terminal/graphics.h"
 
 #include <SDL_stdinc.h>
 #include <math.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "options/arguments.h"
+#include "terminal/cells.h"
 #include "terminal/decoder.h"
-#include "terminal/ink.h"
 
 typedef struct capabilities {
     color_depth color_depth;

@@ -2,8 +2,82 @@
 
 #include "os/memory.h"
 
+#include <SDL_stdinc.h>
 #include <glib.h>
 #include <string.h>
+
+// The 256 colours are 16 that follow the user's theme, a 6x6x6 cube, and 24 greys.
+enum { BRIGHT = 8, FIRST_CUBE = 16, FIRST_GRAY = 232, GRAY_COUNT = 24 };
+
+static int cube_step(int value)
+{
+    return value < 48 ? 0 : value < 115 ? 1 : (value - 35) / 40;
+}
+
+static int cube_value(int step)
+{
+    return step == 0 ? 0 : 55 + 40 * step;
+}
+
+static int nearest_of_256(const int channels[3])
+{
+    const int mean = (channels[0] + channels[1] + channels[2]) / 3;
+    const int gray = SDL_clamp((mean - 3) / 10, 0, GRAY_COUNT - 1), gray_value = 8 + 10 * gray;
+    int cube = 0, cube_error = 0, gray_error = 0;
+    for (int i = 0; i < 3; i++) {
+        const int step = cube_step(channels[i]), value = cube_value(step);
+        cube = 6 * cube + step;
+        cube_error += (channels[i] - value) * (channels[i] - value);
+        gray_error += (channels[i] - gray_value) * (channels[i] - gray_value);
+    }
+    // The cube is so coarse that a faint tint would come out as blotches of pink and green.
+    return 2 * cube_error <= gray_error ? FIRST_CUBE + cube : FIRST_GRAY + gray;
+}
+
+// Themes disagree on the values of these, so go by hue and brightness, not by distance.
+static int nearest_of_16(const int channels[3])
+{
+    enum { BLACK = 0, WHITE = 7 };
+    const int high = SDL_max(channels[0], SDL_max(channels[1], channels[2]));
+    const int low = SDL_min(channels[0], SDL_min(channels[1], channels[2]));
+    if (high < 64)
+        return BLACK;
+    if (high - low < high / 3)
+        return high < 150 ? BRIGHT + BLACK : high < 215 ? WHITE : BRIGHT + WHITE;
+    int hue = 0;
+    for (int i = 0; i < 3; i++)
+        hue |= (3 * channels[i] > high + 2 * low) << i;
+    return high < 215 ? hue : BRIGHT + hue;
+}
+
+ink ink_nearest(uint32_t color, color_depth depth)
+{
+    const int channels[3] = {(uint8_t)(color >> 16), (uint8_t)(color >> 8), (uint8_t)color};
+    switch (depth) {
+    case COLORS_16:
+        return INK_INDEXED | (ink)nearest_of_16(channels);
+    case COLORS_256:
+        return INK_INDEXED | (ink)nearest_of_256(channels);
+    case COLORS_TRUE:
+        return INK_DIRECT | (color & 0xffffff);
+    default:
+        return INK_DEFAULT;
+    }
+}
+
+// Writes the parameters of the SGR sequence that selects it.
+static void ink_write(FILE *stream, ink ink, bool background)
+{
+    const unsigned base = background ? 40 : 30, low = ink & 0xff;
+    if (ink == INK_DEFAULT)
+        fprintf(stream, "%u", base + 9);
+    else if (ink & INK_DIRECT)
+        fprintf(stream, "%u;2;%u;%u;%u", base + 8, ink >> 16 & 0xff, ink >> 8 & 0xff, low);
+    else if (low >= FIRST_CUBE)
+        fprintf(stream, "%u;5;%u", base + 8, low);
+    else
+        fprintf(stream, "%u", low < BRIGHT ? base + low : base + 60 + low - BRIGHT);
+}
 
 static const cell blank = {.text = " "};
 
@@ -28,16 +102,16 @@ void cells_free(cells *cells)
     *cells = (struct cells){0};
 }
 
-bool cell_is_blank(const cell *cell)
-{
-    return cell_equal(cell, &blank);
-}
-
-bool cell_equal(const cell *a, const cell *b)
+static bool cell_equal(const cell *a, const cell *b)
 {
     return memcmp(a->text, b->text, sizeof a->text) == 0 &&
            a->style.foreground == b->style.foreground &&
            a->style.background == b->style.background && a->style.reverse == b->style.reverse;
+}
+
+bool cell_is_blank(const cell *cell)
+{
+    return cell_equal(cell, &blank);
 }
 
 static gunichar take_character(const char **text, bool unicode)
@@ -99,4 +173,111 @@ int cells_text_width(const char *text, bool unicode)
     while (*text)
         width += character_width(take_character(&text, unicode));
     return width;
+}
+
+// What the terminal is known to be set to, so that nothing is said twice.
+typedef struct pen {
+    FILE *stream;
+    cell_style style;
+    int column, row;
+} pen;
+
+enum { UNKNOWN = -1 };
+
+static void start_parameter(FILE *stream, bool *started)
+{
+    fputs(*started ? ";" : "\033[", stream);
+    *started = true;
+}
+
+static void set_style(pen *pen, cell_style style)
+{
+    bool started = false;
+    if (style.reverse != pen->style.reverse) {
+        start_parameter(pen->stream, &started);
+        fputs(style.reverse ? "7" : "27", pen->stream);
+    }
+    if (style.foreground != pen->style.foreground) {
+        start_parameter(pen->stream, &started);
+        ink_write(pen->stream, style.foreground, false);
+    }
+    if (style.background != pen->style.background) {
+        start_parameter(pen->stream, &started);
+        ink_write(pen->stream, style.background, true);
+    }
+    if (started)
+        fputc('m', pen->stream);
+    pen->style = style;
+}
+
+static void move_to(pen *pen, int column, int row)
+{
+    if (row != pen->row)
+        fprintf(pen->stream, "\033[%d;%dH", row + 1, column + 1);
+    else if (column != pen->column)
+        fprintf(pen->stream, "\033[%dC", column - pen->column);
+    pen->column = column;
+    pen->row = row;
+}
+
+static void write_cell(pen *pen, const cell *cell)
+{
+    cell_style style = cell->style;
+    if (strcmp(cell->text, " ") == 0 && !style.reverse)
+        style.foreground = pen->style.foreground;
+    set_style(pen, style);
+    fputs(cell->text, pen->stream);
+    pen->column++;
+}
+
+// Terminals differ on the width of some characters. They agree on ASCII and on the half blocks.
+static bool has_certain_width(const cell *cell)
+{
+    return strlen(cell->text) == 1 || strcmp(cell->text, "▀") == 0 || strcmp(cell->text, "▄") == 0;
+}
+
+void encode_changes(FILE *stream, const cells *before, const cells *after)
+{
+    pen pen = {.stream = stream, .row = UNKNOWN};
+    for (int row = 0; row < after->rows; row++) {
+        for (int column = 0; column < after->columns; column++) {
+            const cell *cell = cells_at(after, column, row);
+            if (!cell->text[0] || cell_equal(cell, cells_at(before, column, row)))
+                continue;
+            move_to(&pen, column, row);
+            write_cell(&pen, cell);
+            if (!has_certain_width(cell))
+                pen.row = UNKNOWN;
+        }
+    }
+    set_style(&pen, (cell_style){0});
+}
+
+static void write_lines(FILE *stream, const cells *cells, bool step_over_blanks)
+{
+    for (int row = 0; row < cells->rows; row++) {
+        pen pen = {.stream = stream, .row = row};
+        int end = cells->columns;
+        while (end > 0 && cell_is_blank(cells_at(cells, end - 1, row)))
+            end--;
+        for (int column = 0; column < end; column++) {
+            const cell *cell = cells_at(cells, column, row);
+            if (step_over_blanks && cell_is_blank(cell))
+                continue;
+            move_to(&pen, column, row);
+            write_cell(&pen, cell);
+        }
+        set_style(&pen, (cell_style){0});
+        fputc('\n', stream);
+    }
+}
+
+void encode_lines(FILE *stream, const cells *cells)
+{
+    write_lines(stream, cells, false);
+}
+
+void encode_lines_over_picture(FILE *stream, const cells *cells)
+{
+    write_lines(stream, cells, true);
 }

@@ -1,7 +1,21 @@
-// A screenful of characters.
+// A screenful of coloured characters, and the bytes that draw them.
 #pragma once
 
-#include "terminal/ink.h"
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+// Colours as a terminal names them.
+
+typedef enum color_depth { COLORS_NONE, COLORS_16, COLORS_256, COLORS_TRUE } color_depth;
+
+// INK_DEFAULT, INK_INDEXED | index, or INK_DIRECT | 0xRRGGBB.
+typedef uint32_t ink;
+
+enum { INK_DEFAULT = 0, INK_INDEXED = 1 << 24, INK_DIRECT = 2 << 24 };
+
+// Gives the closest match at this depth for 0xRRGGBB; the top byte is ignored.
+ink ink_nearest(uint32_t color, color_depth depth);
 
 typedef struct cell_style {
     ink foreground, background;
@@ -34,7 +48,6 @@ void cells_free(cells *cells);
 
 // Tells whether it is a space through which the terminal's own background shows.
 bool cell_is_blank(const cell *cell);
-bool cell_equal(const cell *a, const cell *b);
 
 // Half a wide character cannot be shown, so this blanks any that straddles either end of a run of
 // cells which is about to be overwritten.
@@ -47,3 +60,15 @@ const char *cells_put_text(cells *cells, int column, int row, const char *text, 
 
 // Counts the columns that cells_put_text takes.
 int cells_text_width(const char *text, bool unicode);
+
+// Cells as the bytes that draw them. Each function starts and ends in the default style.
+
+// Turns a screen that shows `before` into `after`, which is of the same size. Writes nothing when
+// they are equal.
+void encode_changes(FILE *stream, const cells *before, const cells *after);
+
+// Writes lines of text from the cursor down, without trailing blanks.
+void encode_lines(FILE *stream, const cells *cells);
+
+// Does the same, but steps over blank cells, so that a picture under them stays.
+void encode_lines_over_picture(FILE *stream, const cells *cells);

@@ -1,6 +1,10 @@
-// The bytes that a terminal sends, as keys, mouse reports and replies to queries. ncurses has
-// already turned the keys that terminfo knows into codes; this reads what it passes through.
+// Turns the bytes that a terminal sends into keys, mouse reports and replies to queries. ncurses
+// has already turned the keys that terminfo knows into codes, and the decoder reads what it passes
+// through.
 #pragma once
+
+#include "overlay/overlay.h"
+#include "viewer/input.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -46,3 +50,8 @@ report decoder_feed(decoder *decoder, int code);
 
 // Call when no more input is coming just now: an escape that nothing has followed is the Esc key.
 report decoder_pause(decoder *decoder);
+
+// A terminal's keys and mouse reports as the viewer's events.
+
+// Returns false when the report is no input. The event's time is left for the caller.
+bool event_from_report(const report *report, const text_metric *metric, input_event *event);

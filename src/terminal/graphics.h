@@ -2,8 +2,12 @@
 // cells show.
 #pragma once
 
-#include <stdio.h>
 #include <tumble/render.h>
+
+#include <stdio.h>
+
+// A sixel picture is a whole number of bands, each of this many pixels.
+enum { SIXEL_BAND_HEIGHT = 6 };
 
 void graphics_write_sixel(FILE *stream, const tumble_image *image);
 

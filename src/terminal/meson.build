@@ -10,24 +10,15 @@ has_terminal = ncurses.found() and chafa.found() and glib.found()
 if has_terminal
   features += 'terminal'
   program_sources += files(
-    'ascii.c',
-    'backdrop.c',
-    'blocks.c',
     'canvas.c',
     'capabilities.c',
     'cells.c',
+    'characters.c',
     'curses_screen.c',
     'decoder.c',
-    'encode.c',
-    'events.c',
-    'footprint.c',
     'graphics.c',
-    'ink.c',
-    'presenter.c',
     'print.c',
     'session.c',
-    'signals.c',
-    'status.c',
     'tty.c',
   )
   program_dependencies += [ncurses, chafa, glib]

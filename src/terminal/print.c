@@ -5,10 +5,10 @@
 #include "os/clock.h"
 #include "stage/picture.h"
 #include "terminal/canvas.h"
+#include "terminal/cells.h"
 #include "terminal/curses_screen.h"
-#include "terminal/encode.h"
 #include "terminal/graphics.h"
-#include "terminal/signals.h"
+#include "terminal/tty.h"
 
 #include <errno.h>
 #include <string.h>

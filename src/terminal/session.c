@@ -1,19 +1,166 @@
 // --terminal: the viewer's loop, between a terminal's input and its screen.
-#include "terminal/terminal.h"
-
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/string_list.h"
 #include "os/clock.h"
+#include "terminal/canvas.h"
+#include "terminal/cells.h"
 #include "terminal/curses_screen.h"
-#include "terminal/events.h"
-#include "terminal/presenter.h"
-#include "terminal/signals.h"
-#include "terminal/status.h"
+#include "terminal/decoder.h"
+#include "terminal/graphics.h"
+#include "terminal/terminal.h"
+#include "terminal/tty.h"
 #include "viewer/viewer.h"
 
 #include <glib.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+// Keeps the screen in step with a canvas, at the pace that the link and the terminal can take.
+//
+// ssh buffers megabytes, so a write that does not block says little. Each frame therefore ends with
+// a request for a receipt, and no frame is drawn while earlier ones are still on their way.
+
+// A zeroed presenter has sent nothing.
+typedef struct presenter {
+    cells shown; // It is empty when the screen must be cleared.
+    uint64_t shown_picture_hash;
+    unsigned kitty_frames;
+    int receipts_due;
+} presenter;
+
+// A terminal that knows these shows all that comes between them at once.
+#define BEGIN_UPDATE "\033[?2026h"
+#define END_UPDATE "\033[?2026l"
+#define CLEAR_SCREEN "\033[2J"
+#define HOME "\033[H"
+
+// One being shown and one behind it keep a link with a long round trip busy.
+enum { FRAMES_IN_FLIGHT = 2 };
+
+static uint64_t hash_image(const tumble_image *image)
+{
+    uint64_t hash = HASH_START;
+    for (size_t i = 0; i < (size_t)image->width * image->height; i++)
+        hash = hash_step(hash, image->pixels[i]);
+    return hash;
+}
+
+// Two ids take turns, so that the old picture stays until the new one is whole.
+static bool write_kitty(presenter *presenter, FILE *stream, const canvas *canvas)
+{
+    const unsigned id = 1 + presenter->kitty_frames++ % 2;
+    if (!graphics_write_kitty_frame(stream, &canvas->image, canvas->columns, canvas->rows, id))
+        return false;
+    fputs(id == 1 ? KITTY_DELETE("2") : KITTY_DELETE("1"), stream);
+    return true;
+}
+
+static bool write_picture(presenter *presenter, FILE *stream, canvas *canvas)
+{
+    canvas_cut_out_text(canvas);
+    const uint64_t hash = hash_image(&canvas->image);
+    if (hash == presenter->shown_picture_hash)
+        return true;
+    presenter->shown_picture_hash = hash;
+    fputs(HOME, stream);
+    if (canvas->mode == TERMINAL_KITTY)
+        return write_kitty(presenter, stream, canvas);
+    graphics_write_sixel(stream, &canvas->image);
+    return true;
+}
+
+static bool write_frame(presenter *presenter, FILE *stream, canvas *canvas)
+{
+    const cells *cells = &canvas->cells;
+    if (!presenter->shown.items) {
+        if (!cells_reset(&presenter->shown, cells->columns, cells->rows))
+            return false;
+        fputs(CLEAR_SCREEN, stream);
+    }
+    encode_changes(stream, &presenter->shown, cells);
+    memcpy(presenter->shown.items, cells->items,
+           (size_t)cells->columns * (size_t)cells->rows * sizeof *cells->items);
+    const bool has_picture = canvas->mode == TERMINAL_SIXEL || canvas->mode == TERMINAL_KITTY;
+    return (!has_picture || write_picture(presenter, stream, canvas)) && !ferror(stream);
+}
+
+// Sends what has changed, if anything has. Returns false when memory runs out.
+static bool presenter_show(presenter *presenter, tty *tty, canvas *canvas,
+                           const capabilities *capabilities)
+{
+    char *bytes = NULL;
+    size_t count = 0;
+    FILE *stream = open_memstream(&bytes, &count);
+    if (!stream)
+        return false;
+    bool is_done = write_frame(presenter, stream, canvas);
+    is_done &= fclose(stream) == 0;
+    if (is_done && count > 0) {
+        is_done = tty_send_text(tty, BEGIN_UPDATE) && tty_send(tty, bytes, count) &&
+                  tty_send_text(tty, capabilities->gives_receipts ? END_UPDATE ASK_FOR_RECEIPT
+                                                                  : END_UPDATE);
+        presenter->receipts_due += capabilities->gives_receipts;
+    }
+    if (canvas->mode == TERMINAL_KITTY)
+        tty_set_farewell(tty, KITTY_DELETE("1") KITTY_DELETE("2"));
+    free(bytes);
+    return is_done;
+}
+
+// Tells whether a frame sent now would be seen without waiting behind others.
+static bool presenter_is_ready(const presenter *presenter, const tty *tty)
+{
+    return !tty_is_sending(tty) && presenter->receipts_due < FRAMES_IN_FLIGHT;
+}
+
+static void presenter_take_receipt(presenter *presenter)
+{
+    presenter->receipts_due -= presenter->receipts_due > 0;
+}
+
+// Has the next frame start from a cleared screen. It also frees the presenter's memory.
+static void presenter_forget_screen(presenter *presenter)
+{
+    cells_free(&presenter->shown);
+    presenter->shown_picture_hash = 0;
+}
+
+// The text that the terminal adds to the viewer's own.
+
+static const cell_style bar = {.reverse = true};
+
+static void clear_row(canvas *canvas, int row)
+{
+    for (int column = 0; column < canvas->cells.columns; column++)
+        *cells_at(&canvas->cells, column, row) = (cell){.text = " ", .style = bar};
+}
+
+// Draws the last row: the file's name and the keys that a newcomer needs.
+static void status_draw_line(canvas *canvas, const char *title)
+{
+    static const char *const hints[] = {
+        "  drag or arrows: turn   wheel or +/-: zoom   H: help   Q: quit ",
+        "  H: help   Q: quit ",
+    };
+    cells *cells = &canvas->cells;
+    const int row = cells->rows - 1;
+    const int room = cells->columns - 1 - cells_text_width(title, canvas->has_unicode);
+    const char *hint = cells_text_width(hints[0], false) <= room ? hints[0] : hints[1];
+    clear_row(canvas, row);
+    cells_put_text(cells, 1, row, title, bar, canvas->has_unicode);
+    cells_put_text(cells, cells->columns - cells_text_width(hint, false), row, hint, bar, false);
+}
+
+// Draws a shell command over the top of the picture, on as many rows as it takes.
+static void status_draw_command(canvas *canvas, const char *command)
+{
+    for (int row = 0; *command && row < canvas->rows; row++) {
+        clear_row(canvas, row);
+        command = cells_put_text(&canvas->cells, 0, row, command, bar, canvas->has_unicode);
+    }
+}
 
 // These are in seconds. An answer that comes later than `ANSWER_TIME` still counts, and changes the
 // mode.

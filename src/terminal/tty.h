@@ -1,10 +1,27 @@
-// The terminal device: its modes, its size, and bytes in and out.
+// The terminal device: its modes, its size, its signals, and bytes in and out.
 #pragma once
 
 #include "terminal/decoder.h"
 
-#include <stdio.h>
 #include <tumble/common.h>
+
+#include <stdbool.h>
+#include <stdio.h>
+
+// Signals, turned into things that the main loop can wait for and act on in its own time.
+
+// Gives a descriptor that is readable when a signal has come, or -1.
+int signals_catch(void);
+
+// Puts the old handlers back. If a signal asked the process to end, it now does.
+void signals_release(void);
+
+typedef struct signal_news {
+    bool should_end, should_suspend, was_continued, was_resized;
+} signal_news;
+
+// Gives what has come since the last call. `should_end` stays.
+signal_news signals_take(void);
 
 typedef struct tty tty;
 

@@ -1,13 +1,36 @@
 #include "window/display.h"
 
 #include "base/error.h"
-#include "window/x11_scale.h"
 
 #include <tumble/render.h>
 
+#include <SDL_loadso.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+// Xlib is found at run time, as SDL finds it, so that tumble builds and starts without it.
+
+static const double ORDINARY_DOTS_AN_INCH = 96;
+
+// Gives the scale that an X11 desktop asks for, from 1 to 4 in quarters. SDL knows only a screen's
+// physical density, which VMs and televisions get wrong.
+static double x11_scale(void)
+{
+    void *xlib = SDL_LoadObject("libX11.so.6");
+    if (!xlib)
+        return 1;
+    void *(*open_display)(const char *) = SDL_LoadFunction(xlib, "XOpenDisplay");
+    char *(*resource)(void *, const char *, const char *) = SDL_LoadFunction(xlib, "XGetDefault");
+    int (*close_display)(void *) = SDL_LoadFunction(xlib, "XCloseDisplay");
+    void *connection = open_display && resource && close_display ? open_display(NULL) : NULL;
+    const char *density = connection ? resource(connection, "Xft", "dpi") : NULL;
+    const double scale = density ? strtod(density, NULL) / ORDINARY_DOTS_AN_INCH : 1;
+    if (connection)
+        close_display(connection);
+    SDL_UnloadObject(xlib);
+    return fmin(4, fmax(1, round(4 * scale) / 4));
+}
 
 static bool fail(tumble_error *error)
 {

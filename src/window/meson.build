@@ -1,6 +1,4 @@
 program_sources += files(
   'display.c',
-  'translate.c',
   'window.c',
-  'x11_scale.c',
 )

@@ -4,15 +4,13 @@ program_sources += files(
   'npy.c',
   'output.c',
   'png.c',
-  'signature.c',
-  'temporary.c',
 )
 program_dependencies += [png, cjson]
 
 giflib = cc.find_library('gif', has_headers: 'gif_lib.h', required: get_option('gif'))
 if giflib.found()
   features += 'gif'
-  program_sources += files('gif.c', 'palette.c')
+  program_sources += files('gif.c')
   program_dependencies += giflib
 else
   program_sources += files('gif_absent.c')

@@ -3,7 +3,6 @@
 
 #include "render/image.h"
 #include "write/output.h"
-#include "write/signature.h"
 
 #include <string.h>
 

@@ -1,11 +1,29 @@
-// A file that appears whole or not at all. It is gathered in memory, and saved in one step.
+// Writes files so that each appears whole or not at all, and tells tumble's files from other
+// people's.
 #pragma once
 
 #include "base/string_list.h"
 
 #include <tumble/common.h>
 
+#include <stdbool.h>
 #include <stdio.h>
+
+// A file that is written under another name until it is whole. If SIGINT, SIGTERM or SIGHUP would
+// end the process meanwhile, every such file is removed first. Any thread may call these.
+
+typedef struct temporary temporary;
+
+// Creates an empty file beside `path`, since renaming works only within one file system. It has the
+// permissions of any file that it is to replace. Gives it with a descriptor for writing, which the
+// caller closes; or NULL, with the cause in errno.
+temporary *temporary_create(const char *path, int *descriptor);
+
+const char *temporary_path(const temporary *temporary);
+
+// Renames the file to the path that it was created for when `is_wanted`, or else removes it, and
+// frees `temporary`. Gives whether it was renamed, with the cause of any failure in errno.
+bool temporary_finish(temporary *temporary, bool is_wanted);
 
 typedef struct output {
     FILE *stream; // Write the content here.
@@ -33,3 +51,13 @@ bool output_identify(char identity[OUTPUT_IDENTITY_SIZE], const char *path);
 
 // Makes the folders that lead to `path`. Other processes may be making them too.
 bool output_make_folders(const char *path, tumble_error *error);
+
+// Tells the files that tumble writes from other people's.
+
+// A PNG and a camera file name this as their software, and a GIF has it as its comment.
+#define SIGNATURE "tumble"
+// An NPY file's header is Python source with no room for another key, so it ends in a comment.
+#define NPY_SIGNATURE "# " SIGNATURE "\n"
+
+// Tells whether the file has the signature where tumble's writers put it.
+bool signature_is_in_file(const char *path);

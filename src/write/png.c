@@ -2,7 +2,6 @@
 
 #include "render/image.h"
 #include "write/output.h"
-#include "write/signature.h"
 
 #include <png.h>
 #include <zlib.h>

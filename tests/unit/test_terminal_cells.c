@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "terminal/blocks.h"
-#include "terminal/encode.h"
+#include "terminal/cells.h"
+#include "terminal/characters.h"
 
 // The bytes that turn `before` into `after`; or, without `before`, its lines.
 static void assert_encoded(const cells *before, const cells *after, const char *expected)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "terminal/capabilities.h"
-#include "terminal/events.h"
+#include "terminal/decoder.h"
 
 typedef struct reports {
     report items[16];

@@ -1,9 +1,48 @@
-#include "terminal/ascii.h"
-
-#include "terminal/footprint.h"
+#include "terminal/characters.h"
 
 #include <SDL_stdinc.h>
 #include <math.h>
+
+static uint32_t boundary(int index, int count, uint32_t size)
+{
+    return ((uint32_t)index * size + (uint32_t)count / 2) / (uint32_t)count;
+}
+
+// Gives one of `columns` by `rows` equal shares of the image, which has at least as many pixels.
+static footprint footprint_of_grid(const tumble_image *image, int column, int row, int columns,
+                                   int rows)
+{
+    return (footprint){
+        .left = boundary(column, columns, image->width),
+        .top = boundary(row, rows, image->height),
+        .right = boundary(column + 1, columns, image->width),
+        .bottom = boundary(row + 1, rows, image->height),
+    };
+}
+
+uint32_t footprint_average(const tumble_image *image, footprint footprint)
+{
+    // Squares are close to linear light, in which a thin bright line keeps its brightness.
+    uint64_t squares[3] = {0};
+    uint32_t coverage = 0;
+    for (uint32_t y = footprint.top; y < footprint.bottom; y++) {
+        for (uint32_t x = footprint.left; x < footprint.right; x++) {
+            const uint32_t pixel = footprint_pixel(image, x, y), alpha = pixel >> 24;
+            coverage += alpha;
+            for (int i = 0; i < 3; i++) {
+                const uint32_t channel = pixel >> 8 * i & 0xff;
+                squares[i] += alpha * channel * channel;
+            }
+        }
+    }
+    if (coverage == 0)
+        return 0;
+    uint32_t average =
+        coverage / ((footprint.right - footprint.left) * (footprint.bottom - footprint.top)) << 24;
+    for (int i = 0; i < 3; i++)
+        average |= (uint32_t)(sqrtf((float)squares[i] / (float)coverage) + 0.5f) << 8 * i;
+    return average;
+}
 
 // These go from dark to bright. It has no space, so a surface in shadow keeps its outline.
 static const char RAMP[] = ".:-=+*#%@";
@@ -158,6 +197,39 @@ void ascii_draw(cells *cells, int rows, const tumble_image *image, color_depth d
                 cell.style.foreground =
                     ink_nearest(on_light ? color >> 1 & 0x7f7f7f : legible_color(color), depth);
             *cells_at(cells, column, row) = cell;
+        }
+    }
+}
+
+// This is well under half, so that a line which straddles two blocks shows in at least one.
+enum { VISIBLE_COVERAGE = 64 };
+
+static ink half_block_ink(const tumble_image *image, footprint footprint, color_depth depth)
+{
+    const uint32_t color = footprint_average(image, footprint);
+    return color >> 24 < VISIBLE_COVERAGE ? INK_DEFAULT : ink_nearest(color, depth);
+}
+
+static cell block_cell(ink upper, ink lower)
+{
+    if (upper == lower)
+        return (cell){.text = " ", .style = {.background = lower}};
+    // Only a cell's background can be the terminal's own.
+    if (upper == INK_DEFAULT)
+        return (cell){.text = "▄", .style = {.foreground = lower}};
+    return (cell){.text = "▀", .style = {.foreground = upper, .background = lower}};
+}
+
+void blocks_draw(cells *cells, int rows, const tumble_image *image, color_depth depth)
+{
+    for (int row = 0; row < rows; row++) {
+        for (int column = 0; column < cells->columns; column++) {
+            const footprint upper =
+                footprint_of_grid(image, column, 2 * row, cells->columns, 2 * rows);
+            const footprint lower =
+                footprint_of_grid(image, column, 2 * row + 1, cells->columns, 2 * rows);
+            *cells_at(cells, column, row) = block_cell(half_block_ink(image, upper, depth),
+                                                       half_block_ink(image, lower, depth));
         }
     }
 }
