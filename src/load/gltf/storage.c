@@ -1,6 +1,7 @@
 #include "load/gltf/storage.h"
 
 #include "load/gltf/meshopt.h"
+#include "load/text/base64.h"
 #include "os/memory.h"
 
 #include <inttypes.h>
@@ -40,33 +41,6 @@ static bool is_data_uri(const char *uri)
     return strncmp(uri, "data:", 5) == 0;
 }
 
-// Skips line ends, and takes the URL-safe alphabet too. Gives where it stopped.
-static const char *decode_base64(const char *text, uint8_t *bytes, size_t *size)
-{
-    static const char alphabet[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    int8_t values[256];
-    memset(values, -1, sizeof values);
-    for (int8_t i = 0; i < 64; i++)
-        values[(uint8_t)alphabet[i]] = i;
-    values['-'] = values['+'];
-    values['_'] = values['/'];
-    uint32_t bits = 0, bit_count = 0;
-    size_t count = 0;
-    for (; values[(uint8_t)*text] >= 0 || *text == '\n' || *text == '\r'; text++) {
-        if (values[(uint8_t)*text] < 0)
-            continue;
-        bits = bits << 6 | (uint8_t)values[(uint8_t)*text];
-        bit_count += 6;
-        if (bit_count >= 8) {
-            bit_count -= 8;
-            bytes[count++] = (uint8_t)(bits >> bit_count);
-        }
-    }
-    *size = count;
-    return text;
-}
-
 static bool read_data_uri(gltf_value owner, const char *uri, gltf_bytes *bytes)
 {
     const char *text = strstr(uri, "base64,");
@@ -77,7 +51,7 @@ static bool read_data_uri(gltf_value owner, const char *uri, gltf_bytes *bytes)
     if (!decoded)
         return reader_out_of_memory(owner.document->reader);
     size_t size;
-    const char *stop = decode_base64(text, decoded, &size);
+    const char *stop = base64_decode(text, decoded, &size);
     if (*stop && *stop != '=') {
         free(decoded);
         return gltf_fail(owner, "has a data URI that is not base64 at character %td",
