@@ -6,7 +6,9 @@ import multiprocessing
 import os
 import pickle
 import signal
+import subprocess
 import sys
+import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stderr, redirect_stdout
@@ -123,8 +125,41 @@ class Views(TumbleTest):
         ids = tumble.render(model, outputs="ids", hide="f*").ids
         self.assertEqual(ids.max(), len(model.parts) - 2)
 
+    def test_parts_and_clips_go_by_the_names_that_the_command_takes(self):
+        faces = "".join(
+            f"{name}\nv {i} 0 0\nv {i + 1} 0 0\nv {i} 1 0\nf -3 -2 -1\n"
+            for i, name in enumerate(["o Car\ng body", "g wheel", "o Bus\ng body", "g caf\xe9"])
+        )
+        model = tumble.load(self.write("a.obj", faces.encode("latin-1")))
+        globs = {"Car": {0, 1}, "#2": {1}, "Car/body": {0}, "b*": {0, 2}, model.parts[3].name: {3}}
+        for glob, parts in globs.items():
+            ids = tumble.render(model, outputs="ids", hide=glob).ids
+            self.assertEqual(set(ids.flat), {-1, 0, 1, 2, 3} - parts, glob)
+        with self.assertWarnsRegex(UserWarning, "'Van' matches no part"):
+            tumble.render(model, outputs="ids", hide="Van")
+        model = tumble.load(self.write("arm.glb", arm().glb()))
+        np.testing.assert_equal(model.pose("#2", 0.5).bounds, model.pose("hop", 0.5).bounds)
+
+    def test_a_camera_takes_the_models_own_up(self):
+        corners = "".join(f"vertex {x} {y} {z}\n" for x, y, z in TRIANGLE)
+        text = f"solid\nfacet normal 0 0 1\nouter loop\n{corners}endloop\nendfacet\nendsolid\n"
+        model = tumble.load(self.write("a.stl", text))
+        frame = tumble.render(model, tumble.Camera.look_at((5, 0, 0)))
+        np.testing.assert_allclose(frame.world_to_camera[1, :3], (0, 0, -1), atol=1e-12)
+
 
 class Arrays(TumbleTest):
+    def test_a_pickle_does_not_follow_later_edits(self):
+        vertices, faces = np.array(TRIANGLE, "f8"), np.array([(0, 1, 2)], "u4")
+        transform = np.eye(4)
+        models = [tumble.mesh(vertices, faces, transform=transform)]
+        models += [tumble.load(CUBE, transform=transform)]
+        vertices *= 2
+        faces[:] = 0
+        transform[0, 3] = 9
+        for model in models:
+            np.testing.assert_equal(pickle.loads(pickle.dumps(model)).bounds, model.bounds)
+
     def test_any_ordinary_dtype_and_layout_gives_the_same_picture(self):
         def color(vertices, faces, colors):
             return tumble.render(tumble.mesh(vertices, faces, colors=colors), size=(30, 30)).color
@@ -195,6 +230,31 @@ class Workers(TumbleTest):
             with multiprocessing.get_context(method).Pool(2, maxtasksperchild=1) as pool:
                 for depth in pool.map_async(small_depth, [model] * 4, 1).get(TIMEOUT):
                     np.testing.assert_equal(depth, expected)
+
+    def test_no_interrupt_leaves_a_later_fork_waiting(self):
+        self.run_python(
+            """
+            import os, signal, threading
+            signal.signal(signal.SIGALRM, signal.default_int_handler)
+            model = tumble.mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0)], [(0, 1, 2)])
+            for i in range(3000):
+                try:
+                    signal.setitimer(signal.ITIMER_REAL, 1e-6 * (1 + i % 400))
+                    for _ in range(1000):
+                        tumble.render(model, size=(1, 1), outputs="depth", threads=1)
+                except KeyboardInterrupt:
+                    signal.setitimer(signal.ITIMER_REAL, 0)
+                    if i % 100 == 99:
+                        forker = threading.Thread(target=lambda: os.fork() or os._exit(0))
+                        forker.start()
+                        forker.join()
+            """
+        )
+
+    def run_python(self, script):
+        command = sys.executable, "-c", "import tumble\n" + textwrap.dedent(script)
+        done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT)
+        self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_the_dask_example_survives_a_bad_file_and_a_lost_worker(self):
         sys.path.insert(0, str(ROOT / "examples"))
