@@ -2,6 +2,7 @@
 
 #include "os/memory.h"
 
+#include <assert.h>
 #include <string.h>
 
 // A key has three digits, and each pass over one moves the items to the other array.
@@ -123,6 +124,7 @@ static void insertion_sort(const keyed_index *items, keyed_index *sorted, size_t
 
 bool sort_by_key(keyed_index *items, keyed_index *sorted, size_t count, pool *pool)
 {
+    assert(count == 0 || items != sorted);
     // Clearing the tables of digits would take longer than sorting this few.
     enum { FEW = 128 };
     if (count <= FEW) {
@@ -158,6 +160,7 @@ static void merge(keyed_index *items, size_t count, const keyed_index *added, si
 bool sort_in_place(keyed_index *items, size_t count, keyed_index *spare, size_t spare_count,
                    pool *pool)
 {
+    assert(count == 0 || spare_count > 0);
     for (size_t done = 0; done < count; done += spare_count) {
         const size_t length = count - done < spare_count ? count - done : spare_count;
         if (!sort_by_key(items + done, spare, length, pool))

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <assert.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -46,6 +47,7 @@ size_t text_printable_length(const char *text)
 
 char *text_printable(char *printable, size_t size, const char *text)
 {
+    assert(size >= 1);
     size_t used = 0;
     while (*text) {
         const size_t length = text_printable_length(text);

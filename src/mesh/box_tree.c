@@ -4,6 +4,7 @@
 
 #include "os/memory.h"
 
+#include <assert.h>
 #include <float.h>
 #include <stdatomic.h>
 
@@ -214,6 +215,7 @@ static void fit_oriented_boxes(void *context, uint32_t job, uint32_t worker)
 static bool build(box_tree *tree, const mesh *mesh, const uint32_t *positions, uint32_t count,
                   pool *pool)
 {
+    assert(count > 0);
     // Most of the nodes are never touched, and so cost only address space.
     *tree = (box_tree){mesh, memory_allocate(count, 2 * sizeof(box_node)), NULL,
                        memory_allocate(count, sizeof(uint32_t)), count};

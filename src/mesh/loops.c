@@ -141,10 +141,9 @@ bool loops_keep_closed(loop_segment *segments, size_t *count, loop_scratch *scra
     if (*count > UINT32_MAX / 4)
         return false;
     const size_t end_count = 2 * *count, table_size = 2 * end_count, word_count = 9 * end_count;
-    uint32_t *words = memory_grow(scratch->words, &scratch->capacity, word_count, sizeof *words);
-    if (!words)
+    if (!LIST_RESERVE(*scratch, word_count))
         return false;
-    scratch->words = words;
+    uint32_t *words = scratch->items;
     memset(words, 0xff, word_count * sizeof *words);
     graph graph = {
         .segments = segments,

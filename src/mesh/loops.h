@@ -1,22 +1,16 @@
 // Finds the closed loops among loose line segments.
 #pragma once
 
+#include "base/list.h"
 #include "math/vector.h"
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 typedef struct loop_segment {
     vector ends[2];
     uint64_t tag; // The caller's own.
 } loop_segment;
 
-// Working memory, reused from call to call. It starts as zero, and free() releases `words`.
-typedef struct loop_scratch {
-    uint32_t *words;
-    size_t capacity;
-} loop_scratch;
+// Working memory, which is reused from call to call.
+typedef LIST_OF(uint32_t) loop_scratch;
 
 // Removes the segments that are in no loop, and turns those that run against most of their loop.
 // Segments join where their ends are equal. Returns false when out of memory.

@@ -3,6 +3,7 @@
 // that it does not matter how polygons were cut into triangles.
 #include "mesh/normals.h"
 
+#include "base/list.h"
 #include "math/vector.h"
 #include "mesh/weld.h"
 #include "os/memory.h"
@@ -159,8 +160,8 @@ static bool has_coplanar_facets(const corner_lists *corners, uint32_t corner)
     return false;
 }
 
-// Guesses whether the mesh is a scan rather than a designed shape.
-// A designed shape is made of flat polygons, whereas hardly two triangles of a scan are coplanar.
+// Guesses whether the mesh is a scan. A designed shape is made of flat polygons, whereas hardly two
+// triangles of a scan are coplanar.
 static bool facets_look_scanned(const corner_lists *corners)
 {
     enum { MIN_SAMPLES = 50, MAX_SAMPLES = 1000 };
@@ -192,12 +193,7 @@ typedef struct wedge {
     uint32_t bucket, next_in_bucket; // A hash table of the wedges by `next`.
 } wedge;
 
-// A zeroed fan is empty, and free() releases `wedges`.
-typedef struct vertex_fan {
-    wedge *wedges;
-    uint32_t count;
-    size_t capacity;
-} vertex_fan;
+typedef LIST_OF(wedge) vertex_fan;
 
 #define NO_WEDGE UINT32_MAX
 
@@ -207,16 +203,16 @@ enum { MAX_CANDIDATES = 16 };
 
 static uint32_t *bucket_of(const vertex_fan *fan, uint32_t vertex)
 {
-    return &fan->wedges[(uint64_t)(vertex * 0x9e3779b9u) * fan->count >> 32].bucket;
+    return &fan->items[(uint64_t)(vertex * 0x9e3779b9u) * fan->count >> 32].bucket;
 }
 
 static void fill_buckets(vertex_fan *fan)
 {
     for (uint32_t i = 0; i < fan->count; i++)
-        fan->wedges[i].bucket = NO_WEDGE;
+        fan->items[i].bucket = NO_WEDGE;
     for (uint32_t i = 0; i < fan->count; i++) {
-        uint32_t *bucket = bucket_of(fan, fan->wedges[i].next);
-        fan->wedges[i].next_in_bucket = *bucket;
+        uint32_t *bucket = bucket_of(fan, fan->items[i].next);
+        fan->items[i].next_in_bucket = *bucket;
         *bucket = i;
     }
 }
@@ -248,9 +244,9 @@ static bool is_smooth_edge(const wedge *a, const wedge *b, float crease_cosine)
 static void sum_normals(vertex_fan *fan)
 {
     for (uint32_t i = 0; i < fan->count; i++) {
-        wedge *wedge = &fan->wedges[i];
-        wedge->sector = find_sector(fan->wedges, i);
-        float *sum = fan->wedges[wedge->sector].sector_normal;
+        wedge *wedge = &fan->items[i];
+        wedge->sector = find_sector(fan->items, i);
+        float *sum = fan->items[wedge->sector].sector_normal;
         for (int axis = 0; axis < 3; axis++)
             sum[axis] = (wedge->sector == i ? 0 : sum[axis]) + wedge->weight * wedge->normal[axis];
     }
@@ -260,7 +256,7 @@ static void sum_normals(vertex_fan *fan)
 // `crease_cosine`. Takes linear time.
 static void vertex_fan_find_sectors(vertex_fan *fan, float crease_cosine)
 {
-    wedge *wedges = fan->wedges;
+    wedge *wedges = fan->items;
     fill_buckets(fan);
     for (uint32_t i = 0; i < fan->count; i++)
         wedges[i].sector = i;
@@ -282,10 +278,9 @@ enum { JOB_SIZE = 1 << 13 };
 // group only a fold is sharp, such as the one between the two sides of a doubled surface.
 static const float DESIGN_CREASE = 0.766f, SCAN_CREASE = 0.342f, GROUP_CREASE = -0.5f;
 
-// One job's vertices. Each has a place for one normal, and its further normals are kept here.
+// One job's vertices. The mesh has a place for each vertex's first normal, and the rest wait here.
 typedef struct block {
-    alignas(CACHE_LINE) float (*extra_normals)[3];
-    size_t extra_count, extra_capacity;
+    alignas(CACHE_LINE) LIST_OF(float[3]) extra_normals;
     uint32_t offset;
     bool has_failed;
 } block;
@@ -305,7 +300,7 @@ enum { MAX_CORNERS = 16, BATCH_VERTICES = MAX_FACETS / MAX_CORNERS };
 
 _Static_assert(JOB_SIZE % BATCH_VERTICES == 0, "a job starts with a batch");
 
-// The corners at some vertices that follow each other. A vertex with too many has none here.
+// The corners at some vertices that follow each other. A vertex with over MAX_CORNERS is left out.
 typedef struct batch {
     uint32_t corners[MAX_FACETS], starts[BATCH_VERTICES + 1];
     facet facets[MAX_FACETS];
@@ -355,15 +350,13 @@ static bool gather_fan(const smoothing *smoothing, uint32_t vertex, vertex_fan *
     fan->count = 0;
     for (uint32_t corner = smoothing->corners.heads[vertex].first; corner != MESH_NO_INDEX;
          corner = smoothing->corners.links[corner]) {
-        wedge *wedges = memory_grow(fan->wedges, &fan->capacity, fan->count + 1, sizeof *wedges);
-        if (!wedges)
+        if (!LIST_RESERVE(*fan, 1))
             return false;
-        fan->wedges = wedges;
         const uint32_t triangle = corner / 3,
                        group = smoothing->groups ? smoothing->groups[triangle] : 1;
         facet facet;
         facets_measure(&facet, smoothing->mesh, &corner, 1);
-        wedges[fan->count++] = (wedge){
+        fan->items[fan->count++] = (wedge){
             .normal = {facet.normal[0], facet.normal[1], facet.normal[2]},
             .weight = facet.weight,
             .corner = corner,
@@ -381,9 +374,9 @@ static bool store_sectors(const smoothing *smoothing, uint32_t vertex, const ver
 {
     uint32_t *indices = smoothing->triangles->normals;
     for (uint32_t i = 0; i < fan->count; i++) {
-        const wedge *wedge = &fan->wedges[i];
+        const wedge *wedge = &fan->items[i];
         if (wedge->sector != i) {
-            indices[wedge->corner] = indices[fan->wedges[wedge->sector].corner];
+            indices[wedge->corner] = indices[fan->items[wedge->sector].corner];
             continue;
         }
         const vector normal = vector_normalize(vector_from_floats(wedge->sector_normal));
@@ -392,13 +385,11 @@ static bool store_sectors(const smoothing *smoothing, uint32_t vertex, const ver
             vector_store_floats(smoothing->mesh->normals[indices[wedge->corner]], normal);
             continue;
         }
-        float(*extra_normals)[3] = memory_grow(block->extra_normals, &block->extra_capacity,
-                                               block->extra_count + 1, sizeof *extra_normals);
-        if (!extra_normals)
+        indices[wedge->corner] = smoothing->first_extra + (uint32_t)block->extra_normals.count;
+        float(*extra)[3] = LIST_PUSH(block->extra_normals);
+        if (!extra)
             return false;
-        block->extra_normals = extra_normals;
-        indices[wedge->corner] = smoothing->first_extra + (uint32_t)block->extra_count;
-        vector_store_floats(extra_normals[block->extra_count++], normal);
+        vector_store_floats(*extra, normal);
     }
     return true;
 }
@@ -426,7 +417,7 @@ static void smooth_block(void *context, uint32_t job, uint32_t worker)
         vertex_fan_find_sectors(&fan, smoothing->crease_cosine);
         block->has_failed = !store_sectors(smoothing, vertex, &fan, block);
     }
-    free(fan.wedges);
+    free(fan.items);
 }
 
 static void renumber_extra_normals(void *context, uint32_t job, uint32_t worker)
@@ -463,7 +454,7 @@ static bool append_extra_normals(smoothing *smoothing, pool *pool)
         if (smoothing->blocks[i].has_failed)
             return false;
         smoothing->blocks[i].offset = (uint32_t)total;
-        total += smoothing->blocks[i].extra_count;
+        total += smoothing->blocks[i].extra_normals.count;
     }
     if (total == 0)
         return true;
@@ -471,9 +462,9 @@ static bool append_extra_normals(smoothing *smoothing, pool *pool)
         return false;
     for (uint32_t i = 0; i < smoothing->block_count; i++) {
         const block *block = &smoothing->blocks[i];
-        if (block->extra_count)
+        if (block->extra_normals.count)
             memcpy(smoothing->mesh->normals + smoothing->first_extra + block->offset,
-                   block->extra_normals, block->extra_count * sizeof *block->extra_normals);
+                   block->extra_normals.items, block->extra_normals.count * sizeof(float[3]));
     }
     pool_run(pool, job_count_for(smoothing->triangles->count, JOB_SIZE), renumber_extra_normals,
              smoothing);
@@ -548,7 +539,7 @@ bool normals_generate(mesh *mesh, const uint32_t *groups, pool *pool)
         return false;
     const bool is_done = generate(&smoothing, pool);
     for (uint32_t i = 0; i < smoothing.block_count; i++)
-        free(smoothing.blocks[i].extra_normals);
+        free(smoothing.blocks[i].extra_normals.items);
     free(smoothing.blocks);
     free(smoothing.corners.heads);
     free(smoothing.corners.vertices);

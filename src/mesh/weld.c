@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "os/memory.h"
 
+#include <assert.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -144,12 +145,14 @@ static uint32_t *weld(welding welding, pool_job *insert_job, pool *pool)
 
 uint32_t *weld_floats(const float *positions, size_t stride, uint32_t count, pool *pool)
 {
+    assert(stride >= 3);
     return weld((welding){.positions = positions, .stride = stride, .count = count}, insert_floats,
                 pool);
 }
 
 uint32_t *weld_doubles(const double *positions, size_t stride, uint32_t count, pool *pool)
 {
+    assert(stride >= 3);
     return weld((welding){.positions = positions, .stride = stride, .count = count}, insert_doubles,
                 pool);
 }

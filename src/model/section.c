@@ -172,6 +172,6 @@ bool section_covers(const section *section, vector point)
 void section_free(section *section)
 {
     free(section->segments);
-    free(section->scratch.words);
+    free(section->scratch.items);
     *section = (struct section){0};
 }

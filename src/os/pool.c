@@ -5,6 +5,7 @@
 #include "os/memory.h"
 #include "os/thread.h"
 
+#include <assert.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 
@@ -29,7 +30,7 @@ struct pool {
     uint32_t job_count;
     uint64_t batch_count;
 
-    _Atomic uint64_t open_batch; // Its number, from 1; or 0.
+    _Atomic uint64_t open_batch; // The number of the batch that workers may join, from 1; or 0.
     atomic_uint started_count, busy_count;
     atomic_bool is_closing;
     sleepers idle_workers, caller;
@@ -65,7 +66,8 @@ static void await(const pool *pool, sleepers *sleepers, awaited *is_ready, uint6
     mutex_unlock(&sleepers->mutex);
 }
 
-// Call it after the change that they await. One that is not yet counted will see that change.
+// Call this after the change that the sleepers await. A thread that is not yet counted among them
+// will see that change before it sleeps.
 static void wake(sleepers *sleepers)
 {
     if (sleepers->count == 0)
@@ -91,7 +93,8 @@ static void run_worker(void *context)
     const uint32_t worker = ++pool->started_count;
     for (uint64_t served_batch = 0; !pool->is_closing;) {
         await(pool, &pool->idle_workers, has_news, served_batch);
-        // It is counted before it looks, so the caller cannot leave a batch that it has seen open.
+        // A worker counts itself busy before it looks, so pool_run() cannot return from a batch
+        // that the worker has seen open.
         pool->busy_count++;
         const uint64_t batch = pool->open_batch;
         if (batch > served_batch) {
@@ -135,6 +138,7 @@ uint32_t pool_worker_count(const pool *pool)
 
 void pool_run(pool *pool, uint32_t count, pool_job *job, void *context)
 {
+    assert(pool->open_batch == 0); // A job may not start a batch.
     pool->job = job;
     pool->context = context;
     pool->job_count = count;

@@ -5,6 +5,8 @@
 #include "mesh/box_tree.h"
 #include "os/memory.h"
 
+#include <assert.h>
+
 enum { JOB_SIZE = 64 };
 
 // A two-sided sheet has no volume but what rounding leaves, of either sign.
@@ -146,6 +148,8 @@ static double height_of_bed(const mesh *mesh, vector up)
 double overhangs_find(bool *overhangs, const mesh *mesh, const shells *shells, vector up,
                       double max_degrees)
 {
+    assert(fabs(vector_length(up) - 1) < 1e-9);
+    assert(max_degrees >= 0 && max_degrees <= 90);
     const double bed = height_of_bed(mesh, up), degrees = max_degrees + SLACK_DEGREES;
     const double limit = degrees < 90 ? sin(degrees * M_PI / 180) : INFINITY;
     double area = 0;

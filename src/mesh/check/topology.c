@@ -1,11 +1,13 @@
 // Welds a mesh's corners, gathers its triangles' sides by edge, and judges each face and edge.
 #include "mesh/check/topology.h"
 
+#include "base/list.h"
 #include "math/vector.h"
 #include "mesh/box_tree.h"
 #include "mesh/weld.h"
 #include "os/memory.h"
 
+#include <assert.h>
 #include <float.h>
 #include <stdatomic.h>
 
@@ -162,11 +164,7 @@ typedef struct side {
     bool runs_outward; // From the lower vertex.
 } side;
 
-// A zeroed list is empty, and free() releases `items`.
-typedef struct side_list {
-    side *items;
-    size_t count, capacity;
-} side_list;
+typedef LIST_OF(side) side_list;
 
 enum { SHORT_LIST = 16 };
 
@@ -270,11 +268,10 @@ static void sort_sides(side *sides, size_t count)
 static bool edge_index_list(const edge_index *index, uint32_t vertex, side_list *list)
 {
     const uint32_t start = index->starts[vertex], count = index->starts[vertex + 1] - start;
-    side *sides = memory_grow(list->items, &list->capacity, count, sizeof *sides);
-    if (!sides)
+    list->count = 0;
+    if (!LIST_EXTEND(*list, count, 0))
         return false;
-    list->items = sides;
-    list->count = count;
+    side *sides = list->items;
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t triangle = index->sides[start + i] / 3, from = index->sides[start + i] % 3;
         const uint32_t *corners = index->corners + 3 * (size_t)triangle;
@@ -288,8 +285,7 @@ static bool edge_index_list(const edge_index *index, uint32_t vertex, side_list 
 
 // What one job found. Adding these up in order makes the result the same on any threads.
 typedef struct findings {
-    defect *defects;
-    size_t defect_count, defect_capacity;
+    LIST_OF(defect) defects;
     size_t component_count;
     bool is_out_of_memory;
 } findings;
@@ -306,13 +302,7 @@ typedef struct examination {
 
 static void note_defect(findings *findings, defect found)
 {
-    defect *defects = memory_grow(findings->defects, &findings->defect_capacity,
-                                  findings->defect_count + 1, sizeof *defects);
-    findings->is_out_of_memory |= !defects;
-    if (defects) {
-        findings->defects = defects;
-        defects[findings->defect_count++] = found;
-    }
+    findings->is_out_of_memory |= !LIST_ADD(findings->defects, found);
 }
 
 static vector magnitudes(vector a, vector b)
@@ -412,14 +402,14 @@ static bool add_up(topology *result, const findings *all, size_t job_count)
     for (size_t job = 0; job < job_count; job++) {
         if (all[job].is_out_of_memory)
             return false;
-        defect_count += all[job].defect_count;
+        defect_count += all[job].defects.count;
         result->component_count += all[job].component_count;
     }
     result->defects = memory_allocate(defect_count, sizeof *result->defects);
     for (size_t job = 0; result->defects && job < job_count; job++)
-        for (size_t i = 0; i < all[job].defect_count; i++) {
-            result->defects[result->defect_count++] = all[job].defects[i];
-            result->defect_counts[all[job].defects[i].kind]++;
+        for (size_t i = 0; i < all[job].defects.count; i++) {
+            result->defects[result->defect_count++] = all[job].defects.items[i];
+            result->defect_counts[all[job].defects.items[i].kind]++;
         }
     return result->defects;
 }
@@ -464,6 +454,7 @@ static bool number_shells(topology *result, const examination *examination)
 bool topology_examine(topology *result, const mesh *mesh, double tolerance, pool *pool)
 {
     const uint32_t triangle_count = mesh->elements[TRIANGLES].count;
+    assert(!isnan(tolerance));
     *result = (topology){0};
     if (triangle_count == 0)
         return true;
@@ -495,7 +486,7 @@ bool topology_examine(topology *result, const mesh *mesh, double tolerance, pool
     }
 
     for (size_t job = 0; all && job < face_jobs + edge_jobs; job++)
-        free(all[job].defects);
+        free(all[job].defects.items);
     free(all);
     free(examination.vertex_of_position);
     free(examination.corners);

@@ -7,6 +7,7 @@
 #include "mesh/box_tree.h"
 #include "os/memory.h"
 
+#include <assert.h>
 #include <string.h>
 
 // Cuts a convex polygon into convex cells that none of a set of line segments passes through.
@@ -566,6 +567,7 @@ static bool add_up(findings *joined, const findings *all, uint32_t job_count)
 bool walls_measure(walls *walls, const box_tree *triangles, const shells *shells, double min_wall,
                    pool *pool)
 {
+    assert(min_wall > 0 && shells->count > 0);
     *walls = (struct walls){.thinness = memory_allocate(triangles->item_count, 1)};
     const uint32_t job_count = job_count_for(triangles->item_count, JOB_SIZE);
     const double size = box_tree_diagonal(triangles), gap = fmin(ROUNDING * size, 1e-3 * min_wall);

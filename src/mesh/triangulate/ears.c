@@ -5,6 +5,7 @@
 #include "mesh/triangulate/outline.h"
 #include "os/memory.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -350,6 +351,7 @@ static void cut_all(clipper *clipper, uint32_t count)
 
 cut_result ears_cut(outline outline, uint64_t work_limit, outline_triangle *triangles)
 {
+    assert(outline.count >= 3);
     clipper clipper = {
         .points = outline.points,
         .corners = calloc(outline.count, sizeof(corner)),

@@ -8,6 +8,7 @@
 
 #include "os/memory.h"
 
+#include <assert.h>
 #include <string.h>
 
 // A binary search tree that random priorities keep shallow. The caller finds an item's place by
@@ -274,6 +275,7 @@ static uint32_t list_events(sweeper *sweeper, outline outline, corner *corners, 
 
 cut_result sweep_cut(outline outline, outline_triangle *triangles)
 {
+    assert(outline.count >= 3);
     // At most every other corner begins a strip, and that adds at most two corners.
     const size_t count = outline.count;
     corner *corners = memory_allocate(2 * count, sizeof *corners);
