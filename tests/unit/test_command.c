@@ -186,7 +186,10 @@ static void any_camera_comes_back(void **state)
 {
     (void)state;
     uint64_t seed = 3;
-    const tumble_model model = {0};
+    const tumble_memory_file file = {"a.obj", "v 0 0 0\n", 8};
+    tumble_model *model = tumble_model_load(
+        file.name, &(tumble_load_options){.memory_files = &file, .memory_file_count = 1}, NULL);
+    assert_non_null(model);
     for (uint32_t i = 0; i < 60; i++) {
         tumble_camera camera = front_camera();
         double up[3] = {0, 0, 0};
@@ -201,9 +204,9 @@ static void any_camera_comes_back(void **state)
 
         const arguments arguments = arguments_default();
         reading reading;
-        read_back(&reading, command_for_view(&arguments, &camera, &model, NULL));
+        read_back(&reading, command_for_view(&arguments, &camera, model, NULL));
         const tumble_camera again =
-            settings_camera(&reading.arguments.settings, &model, NULL, NULL, 1);
+            settings_camera(&reading.arguments.settings, model, NULL, NULL, 1);
         arguments_free(&reading.arguments);
 
         const vector corner = {10, 20, 7};
@@ -211,6 +214,7 @@ static void any_camera_comes_back(void **state)
             camera_project(&again, 1000, 1000, camera_unproject(&camera, 1000, 1000, corner));
         assert_near(vector_length(vector_subtract(seen, corner)), 0, 1e-5);
     }
+    tumble_model_destroy(model);
 }
 
 int main(void)
