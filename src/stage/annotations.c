@@ -1,13 +1,410 @@
 #include "stage/annotations.h"
 
+#include "inspect/locate.h"
+#include "math/bounds.h"
+#include "model/info.h"
+#include "options/options.h"
 #include "os/memory.h"
 #include "overlay/guides.h"
 #include "overlay/segment.h"
-#include "stage/findings.h"
-#include "stage/ruler.h"
 #include "stage/units.h"
+#include "write/decimal.h"
 
 #include <stdio.h>
+
+enum { MAX_CHANNEL_ROWS = 16, MARKS = 5 };
+
+typedef struct channel_legend {
+    tumble_channel channel;
+    panel_row rows[MAX_CHANNEL_ROWS];
+    quantity values[MAX_CHANNEL_ROWS];
+    size_t count;
+} channel_legend;
+
+void legend_height_range(const stage *stage, double range[2])
+{
+    const vector up = vector_from(stage->settings.view.up);
+    const double middle = vector_dot(up, bounds_center(stage->subject));
+    range[0] = middle - bounds_reach(stage->subject, up);
+    range[1] = middle + bounds_reach(stage->subject, up);
+}
+
+// Gives the row's text, to be filled in.
+static quantity *add_mark(channel_legend *legend, double value)
+{
+    quantity *text = &legend->values[legend->count];
+    legend->rows[legend->count++] = (panel_row){
+        text->text, .swatch = 0xff000000 | tumble_channel_color(legend->channel, value)};
+    return text;
+}
+
+static void add_name(channel_legend *legend, double value, const char *name)
+{
+    snprintf(add_mark(legend, value)->text, sizeof(quantity), "%s", name);
+}
+
+// The digits are enough to tell the marks apart.
+static void add_scale(channel_legend *legend, const stage *stage, const overlay *overlay,
+                      const double range[2])
+{
+    const double span = range[1] - range[0];
+    const int decimals = span > 0 ? (int)fmin(fmax(2 - floor(log10(span)), 0), 12) : 2;
+    for (int mark = MARKS - 1; mark >= 0; mark--) {
+        const double fraction = mark / (MARKS - 1.0), exact = range[0] + fraction * span;
+        const double value = fabs(exact) < 0.5 * pow(10, -decimals) ? 0 : exact;
+        quantity *text = add_mark(legend, fraction);
+        if (legend->channel == TUMBLE_CHANNEL_HEIGHT)
+            *text = units_format(stage->model, overlay, LENGTH, "%.*f", decimals, value);
+        else
+            snprintf(text->text, sizeof text->text, "%.*f", decimals, value);
+    }
+}
+
+static void add_classes(channel_legend *legend, const point_scalars *scalars)
+{
+    static const char *const names[] = {
+        "Never classified",  "Unassigned",      "Ground",    "Low vegetation",
+        "Medium vegetation", "High vegetation", "Building",  "Low noise",
+        "Key point",         "Water",           "Rail",      "Road",
+        "Overlap",           "Guard wire",      "Conductor", "Tower",
+        "Insulator",         "Bridge deck",     "High noise"};
+    for (uint32_t i = 0; i < 256 && legend->count < MAX_CHANNEL_ROWS; i++)
+        if (scalars->classes[i / 64] >> i % 64 & 1)
+            snprintf(add_mark(legend, i)->text, sizeof(quantity), "%u %s", i,
+                     scalars->has_survey_classes && i < COUNT_OF(names) ? names[i] : "");
+}
+
+static void fill(channel_legend *legend, const stage *stage, const overlay *overlay)
+{
+    const point_scalars *scalars = model_point_scalars(stage->model);
+    double range[2] = {0, 1};
+    switch (legend->channel) {
+    case TUMBLE_CHANNEL_FACING:
+        add_name(legend, 0, "front");
+        add_name(legend, 1, "back");
+        break;
+    case TUMBLE_CHANNEL_CLASS:
+        add_classes(legend, scalars);
+        break;
+    case TUMBLE_CHANNEL_INTENSITY:
+        if (scalars->has_intensities)
+            add_scale(legend, stage, overlay, scalars->intensity_range);
+        break;
+    case TUMBLE_CHANNEL_HEIGHT:
+        legend_height_range(stage, range);
+        add_scale(legend, stage, overlay, range);
+        break;
+    default:
+        add_scale(legend, stage, overlay, range);
+    }
+}
+
+void legend_draw(const stage *stage, overlay *overlay)
+{
+    const tumble_channel channel = stage->settings.look.channel;
+    if (channel == TUMBLE_CHANNEL_NONE || channel == TUMBLE_CHANNEL_EMISSION ||
+        channel == TUMBLE_CHANNEL_UV || channel == TUMBLE_CHANNEL_PARTS ||
+        overlay_is_narrower(overlay, 300))
+        return;
+    channel_legend legend = {channel, .count = 1};
+    legend.rows[0] = (panel_row){CHANNEL_NAMES[channel], .color = OVERLAY_ACCENT_COLOR};
+    fill(&legend, stage, overlay);
+    if (legend.count == 1)
+        legend.rows[0].value = "none in this model";
+    overlay_panel(overlay, OVERLAY_TOP_RIGHT, legend.rows, legend.count);
+}
+
+#define RULER_COLOR 0xffffd23fu
+#define OUTLINE_COLOR 0xd0101216u
+
+enum { NUMBER_SIZE = 64, CIRCLE_SIDES = 96 };
+
+// The places are those that suit `length`, so that a ruler's numbers line up.
+static quantity format_length(const stage *stage, const overlay *overlay, double value,
+                              double length)
+{
+    return units_format(stage->model, overlay, LENGTH, "%.*f", decimal_places_for(length),
+                        fabs(value));
+}
+
+// Gives the point that is some sides round the circle from `start`.
+static vector around(const circle *circle, vector start, int sides)
+{
+    const vector spoke = vector_subtract(start, circle->center);
+    const vector beside = vector_cross(circle->normal, spoke);
+    const double angle = 2 * M_PI * sides / CIRCLE_SIDES;
+    return vector_add(circle->center, vector_add(vector_scale(spoke, cos(angle)),
+                                                 vector_scale(beside, sin(angle))));
+}
+
+// Gives the ends of what is measured: a circle's diameter, or else the first two points.
+static bool find_span(const ruler *ruler, circle *circle, vector ends[2])
+{
+    const bool is_circle = ruler_circle(ruler, circle);
+    ends[0] = vector_from(ruler->points[0]);
+    ends[1] = is_circle ? around(circle, ends[0], CIRCLE_SIDES / 2) : vector_from(ruler->points[1]);
+    return is_circle;
+}
+
+static void draw_strokes(overlay *overlay, const ruler *ruler, uint32_t color, double spread)
+{
+    const pen line = {color, 2 + spread, .hidden_opacity = 0.5};
+    circle circle;
+    vector ends[2];
+    if (find_span(ruler, &circle, ends))
+        for (int i = 0; i < CIRCLE_SIDES; i++)
+            overlay_line(overlay, around(&circle, ends[0], i), around(&circle, ends[0], i + 1),
+                         line);
+    overlay_line(overlay, ends[0], ends[1], line);
+    for (size_t i = 0; i < ruler->point_count; i++)
+        overlay_dot(overlay, vector_from(ruler->points[i]),
+                    (pen){color, 7 + spread, .hidden_opacity = 0.5});
+}
+
+// Draws the lines, the points and the length in the overlay's pane. A ruler may have no points.
+static void ruler_draw(const ruler *ruler, const stage *stage, overlay *overlay)
+{
+    if (ruler->point_count == 0)
+        return;
+    draw_strokes(overlay, ruler, OUTLINE_COLOR, 2);
+    draw_strokes(overlay, ruler, RULER_COLOR, 0);
+    vector ends[2];
+    find_span(ruler, &(circle){0}, ends);
+    const double length = vector_length(vector_subtract(ends[1], ends[0]));
+    if (length > 0)
+        overlay_label(overlay, vector_scale(vector_add(ends[0], ends[1]), 0.5), RULER_COLOR,
+                      format_length(stage, overlay, length, length).text);
+}
+
+static void draw_circle_legend(const stage *stage, const circle *circle, overlay *overlay)
+{
+    const double diameter = 2 * circle->radius;
+    const int places = decimal_places_for(diameter);
+    const quantity texts[] = {format_length(stage, overlay, diameter, diameter),
+                              format_length(stage, overlay, circle->radius, diameter)};
+    char center[3 * NUMBER_SIZE];
+    // Rounding first keeps a centre that is almost 0 from showing as -0.
+    const double step = pow(10, -places);
+    snprintf(center, sizeof center, "%.*f, %.*f, %.*f", places,
+             round(circle->center.x / step) * step + 0.0, places,
+             round(circle->center.y / step) * step + 0.0, places,
+             round(circle->center.z / step) * step + 0.0);
+    const panel_row rows[] = {
+        {"Diameter", texts[0].text, .color = RULER_COLOR},
+        {"radius", texts[1].text, .color = OVERLAY_DIM_COLOR},
+        {"centre", center, .color = OVERLAY_DIM_COLOR},
+    };
+    overlay_panel(overlay, OVERLAY_TOP_RIGHT, rows, COUNT_OF(rows));
+}
+
+void ruler_draw_legend(const ruler *ruler, const stage *stage, overlay *overlay)
+{
+    // In a small picture the panel would cover the ruler, which has its length beside it.
+    if (overlay_is_narrower(overlay, 320) || ruler->point_count == 0)
+        return;
+    circle circle;
+    vector ends[2];
+    if (find_span(ruler, &circle, ends)) {
+        draw_circle_legend(stage, &circle, overlay);
+        return;
+    }
+    const vector span = vector_subtract(ends[1], ends[0]);
+    const double length = vector_length(span);
+    const double parts[] = {length, span.x, span.y, span.z};
+    quantity texts[COUNT_OF(parts)];
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        texts[i] = format_length(stage, overlay, parts[i], length);
+    const panel_row rows[] = {
+        {"Length", texts[0].text, .color = RULER_COLOR},
+        {"along x", texts[1].text, .color = OVERLAY_DIM_COLOR},
+        {"along y", texts[2].text, .color = OVERLAY_DIM_COLOR},
+        {"along z", texts[3].text, .color = OVERLAY_DIM_COLOR},
+    };
+    overlay_panel(overlay, OVERLAY_TOP_RIGHT, rows, COUNT_OF(rows));
+}
+
+static const struct {
+    const char *name;
+    uint32_t color;
+} DEFECT_STYLES[DEFECT_KIND_COUNT] = {
+    [BOUNDARY_EDGE] = {"Boundary edges", 0xffff4b1f},
+    [NON_MANIFOLD_EDGE] = {"Non-manifold edges", 0xffff5fd2},
+    [FLIPPED_EDGE] = {"Flipped edges", 0xffffd500},
+    [DEGENERATE_FACE] = {"Degenerate faces", 0xff00d296},
+    [DUPLICATE_FACE] = {"Duplicate faces", 0xff2ea8ff},
+};
+
+typedef struct marker {
+    overlay *overlay;
+    const mesh *mesh;
+    section_plane plane;
+} marker;
+
+// Draws what the section leaves of the line between two of the mesh's positions.
+static void mark_line(const marker *marker, uint32_t from, uint32_t to, pen pen)
+{
+    vector ends[2] = {vector_from(marker->mesh->positions[from]),
+                      vector_from(marker->mesh->positions[to])};
+    double heights[2];
+    for (int i = 0; i < 2; i++)
+        heights[i] = section_height(&marker->plane, ends[i]);
+    if (heights[0] > 0 && heights[1] > 0)
+        return;
+    if (heights[0] > 0 || heights[1] > 0) {
+        const double fraction = heights[0] / (heights[0] - heights[1]);
+        ends[heights[1] > 0] =
+            vector_add(ends[0], vector_scale(vector_subtract(ends[1], ends[0]), fraction));
+    }
+    overlay_line(marker->overlay, ends[0], ends[1], pen);
+}
+
+static void mark_defect(const marker *marker, const defect *defect)
+{
+    pen pen = {DEFECT_STYLES[defect->kind].color, .width = 2.5, .hidden_opacity = 0.35};
+    if (defect->kind != DEGENERATE_FACE && defect->kind != DUPLICATE_FACE) {
+        mark_line(marker, defect->ends[0], defect->ends[1], pen);
+        return;
+    }
+    // A repeated face's edges are non-manifold too, and are drawn on top of its wider outline.
+    pen.width = defect->kind == DUPLICATE_FACE ? 6 : 4;
+    const uint32_t *corners =
+        marker->mesh->elements[TRIANGLES].positions + 3 * (size_t)defect->triangle;
+    for (int i = 0; i < 3; i++)
+        mark_line(marker, corners[i], corners[(i + 1) % 3], pen);
+}
+
+// Marks the defective edges and faces in the overlay's pane, over the model and faintly through it.
+static void findings_draw(const stage *stage, overlay *overlay)
+{
+    const analysis *check = stage_shown_analysis(stage, ANALYSIS_CHECK);
+    if (!check)
+        return;
+    const marker marker = {overlay, &check->inspection.mesh,
+                           locate_section(check->posed, stage->settings.look.section)};
+    const mesh_elements *triangles = &marker.mesh->elements[TRIANGLES];
+    // The commonest kinds go underneath.
+    static const defect_kind layers[] = {BOUNDARY_EDGE, DUPLICATE_FACE, NON_MANIFOLD_EDGE,
+                                         FLIPPED_EDGE, DEGENERATE_FACE};
+    uint32_t run = 0;
+    for (int layer = 0; layer < DEFECT_KIND_COUNT; layer++)
+        for (size_t i = 0; i < check->inspection.topology.defect_count; i++) {
+            const defect *defect = &check->inspection.topology.defects[i];
+            if (defect->kind != layers[layer])
+                continue;
+            run = mesh_find_run(triangles, defect->triangle, run);
+            if (!stage->hidden_parts[triangles->runs[run].part])
+                mark_defect(&marker, defect);
+        }
+}
+
+enum { MAX_CHECK_ROWS = DEFECT_KIND_COUNT + 6 };
+
+typedef struct check_legend {
+    panel_row rows[MAX_CHECK_ROWS];
+    quantity values[MAX_CHECK_ROWS];
+    size_t count;
+} check_legend;
+
+// A row has a swatch of `color` unless that is 0.
+static void add_row(check_legend *legend, const char *name, quantity value, uint32_t color)
+{
+    legend->values[legend->count] = value;
+    legend->rows[legend->count] = (panel_row){name, legend->values[legend->count].text,
+                                              color ? OVERLAY_TEXT_COLOR : OVERLAY_DIM_COLOR,
+                                              .swatch = color ? 0xff000000 | color : 0};
+    legend->count++;
+}
+
+static void add_counts(check_legend *legend, const inspection *inspection, const overlay *overlay)
+{
+    const tumble_check_report *report = &inspection->report;
+    quantity value;
+    for (defect_kind kind = 0; kind < DEFECT_KIND_COUNT; kind++) {
+        const size_t count = inspection->topology.defect_counts[kind], holes = report->holes;
+        if (kind == BOUNDARY_EDGE && !overlay_is_narrower(overlay, 300))
+            snprintf(value.text, sizeof value.text, "%zu in %zu hole%s", count, holes,
+                     holes == 1 ? "" : "s");
+        else
+            snprintf(value.text, sizeof value.text, "%zu", count);
+        if (count > 0)
+            add_row(legend, DEFECT_STYLES[kind].name, value, DEFECT_STYLES[kind].color);
+    }
+    snprintf(value.text, sizeof value.text, "%zu", report->inverted_components);
+    if (report->inverted_components > 0)
+        add_row(legend, "Inverted pieces", value, TUMBLE_COLOR_INVERTED);
+}
+
+static void draw_check_legend(const analysis *analysis, overlay *overlay)
+{
+    const inspection *inspection = &analysis->inspection;
+    const tumble_check_report *report = &inspection->report;
+    const tumble_model *model = analysis->posed;
+    check_legend legend = {.count = 0};
+    add_counts(&legend, inspection, overlay);
+    if (!tumble_check_has_defects(report))
+        legend.rows[legend.count++] = (panel_row){.text = "No defects"};
+    else if (tumble_model_triangle_count(model) == 0)
+        legend.rows[legend.count++] = (panel_row){.text = "No triangles"};
+
+    const check_settings *check = &analysis->request.limits;
+    char overhangs[64];
+    snprintf(overhangs, sizeof overhangs, "Overhangs past %g%s", check->max_overhang.value,
+             overlay->metric.is_ascii ? " deg" : "°");
+    if (check->max_overhang.is_set)
+        add_row(&legend, overhangs,
+                units_format(model, overlay, AREA, "%.5g", report->overhang_area),
+                TUMBLE_COLOR_OVERHANG);
+    const quantity walls =
+        units_format(model, overlay, LENGTH, "Walls under %g", check->min_wall.value);
+    if (check->min_wall.is_set)
+        add_row(&legend, walls.text, units_format(model, overlay, AREA, "%.5g", report->thin_area),
+                TUMBLE_COLOR_THIN);
+
+    // A small picture keeps its room for the model.
+    if (!overlay_is_narrower(overlay, 300)) {
+        add_row(&legend, "Size", units_format_size(model, overlay), 0);
+        if (report->watertight && !report->partial)
+            add_row(&legend, "Volume", units_format(model, overlay, VOLUME, "%.6g", report->volume),
+                    0);
+    }
+    overlay_panel(overlay, OVERLAY_TOP_RIGHT, legend.rows, legend.count);
+}
+
+static void draw_comparison_legend(const analysis *comparison, overlay *overlay)
+{
+    static const double fractions[] = {1, 0.5, 0, -0.5, -1};
+    static const char *const names[] = {"outside", "", "on it", "", "inside"};
+    const tumble_deviation *deviation = &comparison->deviation;
+    const quantity max = units_format(comparison->posed, overlay, LENGTH, "%.3g", deviation->max);
+    const quantity mean = units_format(comparison->posed, overlay, LENGTH, "%.3g", deviation->mean);
+    panel_row rows[2 + COUNT_OF(fractions)] = {
+        {"Deviation", max.text, .color = OVERLAY_ACCENT_COLOR},
+        {"mean", mean.text, .color = OVERLAY_DIM_COLOR},
+    };
+    quantity marks[COUNT_OF(fractions)];
+    for (size_t i = 0; i < COUNT_OF(fractions); i++) {
+        const double distance = fractions[i] * deviation->max;
+        marks[i] = units_format(comparison->posed, overlay, LENGTH, "%s%.3g",
+                                distance > 0 ? "+" : "", distance);
+        rows[2 + i] = (panel_row){names[i], marks[i].text, OVERLAY_DIM_COLOR,
+                                  .swatch = 0xff000000 | tumble_deviation_color(fractions[i])};
+    }
+    // Where nothing deviates there is no scale.
+    overlay_panel(overlay, OVERLAY_TOP_RIGHT, rows, deviation->max > 0 ? COUNT_OF(rows) : 1);
+}
+
+void findings_draw_legends(const stage *stage, overlay *overlay)
+{
+    const analysis *check = stage_shown_analysis(stage, ANALYSIS_CHECK);
+    const analysis *comparison = stage_shown_analysis(stage, ANALYSIS_COMPARISON);
+    // In a smaller picture the names would be cut to nothing.
+    if (overlay_is_narrower(overlay, 200))
+        return;
+    if (check)
+        draw_check_legend(check, overlay);
+    if (comparison)
+        draw_comparison_legend(comparison, overlay);
+}
 
 #define DIVIDER_COLOR 0xff0e0f11u
 

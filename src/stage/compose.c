@@ -4,9 +4,6 @@
 #include "base/hash.h"
 #include "render/workers.h"
 #include "stage/annotations.h"
-#include "stage/findings.h"
-#include "stage/legend.h"
-#include "stage/ruler.h"
 
 #include <assert.h>
 

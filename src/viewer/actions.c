@@ -1,9 +1,242 @@
+// The actions come first, then the table that binds them to keys and menus, and then what reads the
+// table: the help screen, the keyboard and the bar.
 #include "viewer/actions.h"
 
+#include "options/options.h"
 #include "os/memory.h"
-#include "viewer/playback.h"
 #include "viewer/share.h"
-#include "viewer/view_actions.h"
+#include "viewer/workspace.h"
+
+#include <string.h>
+
+// The actions that move the camera.
+
+static const double ARROW_DEGREES = 5, KEY_ZOOM = 1.2;
+
+static tumble_camera *start_glide(viewer *viewer)
+{
+    motion *motion = &viewer->workspace.motion;
+    return motion_start_glide(motion, motion_active_index(motion));
+}
+
+// The model turns the way the arrow points, so the eye goes the other way.
+static void view_turn(viewer *viewer, int direction)
+{
+    motion *motion = &viewer->workspace.motion;
+    motion_orbit(motion, start_glide(viewer),
+                 ARROW_DEGREES * ((direction == LEFT) - (direction == RIGHT)),
+                 ARROW_DEGREES * ((direction == DOWN) - (direction == UP)));
+}
+
+static void view_zoom(viewer *viewer, int steps)
+{
+    tumble_camera_zoom(start_glide(viewer), pow(KEY_ZOOM, steps));
+}
+
+static void view_show_side(viewer *viewer, int view)
+{
+    motion *motion = &viewer->workspace.motion;
+    tumble_camera camera = motion_active_pane(motion)->camera;
+    camera_set_angles(&camera, camera_view_angles((camera_view)view));
+    vector right, up, back;
+    camera_axes(&camera, &right, &up, &back);
+    motion_look_along(motion, back);
+}
+
+static void view_show_three_quarter(viewer *viewer, int view)
+{
+    motion *motion = &viewer->workspace.motion;
+    tumble_camera *camera = start_glide(viewer);
+    motion_orbit(motion, camera, 0, 0); // Ends a side view's orthographic projection.
+    camera_set_angles(camera, camera_view_angles((camera_view)view));
+}
+
+static void view_toggle_projection(viewer *viewer, int unused)
+{
+    (void)unused;
+    motion *motion = &viewer->workspace.motion;
+    tumble_camera *camera = motion_take_camera(motion);
+    camera_set_orthographic(camera, !camera_is_orthographic(camera));
+    if (motion_active_index(motion) == PANE_MAIN)
+        motion->is_briefly_orthographic = false;
+    notices_announce(&viewer->workspace.notices,
+                     camera_is_orthographic(camera) ? "Orthographic" : "Perspective");
+}
+
+static void view_toggle_quad(viewer *viewer, int unused)
+{
+    (void)unused;
+    motion *motion = &viewer->workspace.motion;
+    viewer->workspace.stage.settings.view.is_quad ^= true;
+    motion_arrange(motion, false);
+}
+
+static void view_toggle_trackball(viewer *viewer, int unused)
+{
+    (void)unused;
+    motion *motion = &viewer->workspace.motion;
+    motion->is_trackball ^= true;
+    notices_announce(&viewer->workspace.notices, motion->is_trackball ? "Trackball" : "Turntable");
+    for (int pane = 0; pane < PANE_COUNT && !motion->is_trackball; pane++) {
+        tumble_camera *camera = motion_start_glide(motion, pane);
+        camera_angles level = camera_get_angles(camera);
+        level.roll = 0;
+        camera_set_angles(camera, level);
+    }
+}
+
+static void view_reset(viewer *viewer, int unused)
+{
+    (void)unused;
+    motion *motion = &viewer->workspace.motion;
+    motion_glide_home(motion);
+}
+
+// Many files do not say which way is up, and makers are split between these two.
+static void view_switch_up_axis(viewer *viewer, int unused)
+{
+    (void)unused;
+    motion *motion = &viewer->workspace.motion;
+    view_settings *view = &viewer->workspace.stage.settings.view;
+    const bool is_y_up = view->up[1] != 1;
+    view->is_up_automatic = false;
+    vector_store(view->up, (vector){0, is_y_up, !is_y_up});
+    motion_glide_home(motion);
+    notices_announce(&viewer->workspace.notices, is_y_up ? "Y is up" : "Z is up");
+}
+
+static void view_frame_all(viewer *viewer, int unused)
+{
+    (void)unused;
+    motion_frame_bounds(&viewer->workspace.motion, viewer->workspace.stage.subject);
+}
+
+static void view_fly_step(viewer *viewer, int way)
+{
+    motion_fly_step(&viewer->workspace.motion, (direction)way);
+}
+
+// The three functions for a field of the look, whose values have these names.
+#define LOOK_CHOICES(list, title, field, names)                                                    \
+    static const char *field##_name(const viewer *viewer, size_t index)                            \
+    {                                                                                              \
+        (void)viewer;                                                                              \
+        return (names)[index];                                                                     \
+    }                                                                                              \
+    static size_t current_##field(const viewer *viewer)                                            \
+    {                                                                                              \
+        return viewer->workspace.stage.settings.look.field;                                        \
+    }                                                                                              \
+    static void choose_##field(viewer *viewer, size_t index)                                       \
+    {                                                                                              \
+        viewer->workspace.stage.settings.look.field = (unsigned)index;                             \
+    }                                                                                              \
+    const choice_list list = {title, field##_name, current_##field, choose_##field}
+
+LOOK_CHOICES(STYLE_CHOICES, "Style", style, STYLE_NAMES);
+LOOK_CHOICES(SHADING_CHOICES, "Shading", shading, SHADING_NAMES);
+LOOK_CHOICES(CHANNEL_CHOICES, "Channel", channel, CHANNEL_NAMES);
+
+static const struct {
+    const char *name;
+    uint32_t color;
+} BACKGROUNDS[] = {
+    {"grey", DEFAULT_BACKGROUND}, {"dark", 0xff24262b},  {"black", 0xff000000},
+    {"white", 0xffffffff},        {"light", 0xffc9ccd2},
+};
+
+static const char *background_name(const viewer *viewer, size_t index)
+{
+    (void)viewer;
+    return index < COUNT_OF(BACKGROUNDS) ? BACKGROUNDS[index].name : NULL;
+}
+
+// One that a flag gave counts as the last.
+static size_t current_background(const viewer *viewer)
+{
+    size_t index = 0;
+    while (index + 1 < COUNT_OF(BACKGROUNDS) &&
+           BACKGROUNDS[index].color != viewer->workspace.stage.settings.look.background)
+        index++;
+    return index;
+}
+
+static void choose_background(viewer *viewer, size_t index)
+{
+    viewer->workspace.stage.settings.look.background = BACKGROUNDS[index].color;
+}
+
+const choice_list BACKGROUND_CHOICES = {"Background", background_name, current_background,
+                                        choose_background};
+
+// The first choice is the rest pose, and TUMBLE_NO_CLIP is one less than 0.
+static const char *clip_name(const viewer *viewer, size_t index)
+{
+    const tumble_model *model = viewer->workspace.stage.model;
+    const char *name = index ? tumble_model_clip(model, index - 1).name : "at rest";
+    return index > tumble_model_clip_count(model) ? NULL : *name ? name : "(unnamed)";
+}
+
+static size_t current_clip(const viewer *viewer)
+{
+    return viewer->workspace.stage.clip + 1;
+}
+
+static void choose_clip(viewer *viewer, size_t index)
+{
+    playback_choose(&viewer->workspace, index - 1);
+}
+
+const choice_list CLIP_CHOICES = {"Clip", clip_name, current_clip, choose_clip};
+
+static const char *variant_name(const viewer *viewer, size_t index)
+{
+    const tumble_model *model = viewer->workspace.stage.model;
+    if (index > tumble_model_variant_count(model))
+        return NULL;
+    return index ? tumble_model_variant(model, index - 1) : "none";
+}
+
+static size_t current_variant(const viewer *viewer)
+{
+    const char *wanted = viewer->arguments.variant;
+    size_t index = wanted ? tumble_model_variant_count(viewer->workspace.stage.model) : 0;
+    while (index > 0 && strcmp(variant_name(viewer, index), wanted) != 0)
+        index--;
+    return index;
+}
+
+// A variant is chosen at loading. Its name is kept, since a load that is under way may be using it.
+static void choose_variant(viewer *viewer, size_t index)
+{
+    const uint32_t number = name_table_add(&viewer->variant_names, variant_name(viewer, index));
+    if (number != NO_NAME)
+        viewer->arguments.variant = index ? viewer->variant_names.names.items[number] : NULL;
+    if (number == NO_NAME || !files_reload(&viewer->files))
+        notices_announce(&viewer->workspace.notices, "Out of memory");
+}
+
+const choice_list VARIANT_CHOICES = {"Variant", variant_name, current_variant, choose_variant};
+
+static size_t choices_count(const choice_list *list, const viewer *viewer)
+{
+    size_t count = 1;
+    while (list->name(viewer, count))
+        count++;
+    return count;
+}
+
+// Takes the next, or with Shift the one before, and says which it is.
+static void choices_step(const choice_list *list, viewer *viewer)
+{
+    const size_t count = choices_count(list, viewer);
+    const size_t step = viewer->workspace.motion.is_shift_held ? count - 1 : 1;
+    const size_t index = (list->current(viewer) + step) % count;
+    notices_announce(&viewer->workspace.notices, count > 1 ? "%s: %s" : "%s: there are none",
+                     list->title, list->name(viewer, index));
+    if (count > 1)
+        list->choose(viewer, index);
+}
 
 static const float KEY_STOPS = 0.25f;
 
@@ -233,14 +466,15 @@ size_t actions_describe(const front_end *front_end, panel_row rows[MAX_HELP_ROWS
     return count;
 }
 
-bool actions_is_on(const viewer *viewer, const action *action)
+// Tells whether what the action switches is on.
+static bool actions_is_on(const viewer *viewer, const action *action)
 {
     if (action->run == play_or_spin)
         return viewer->workspace.motion.is_playing;
     return action->run == toggle && *((const bool *)viewer + action->argument);
 }
 
-void actions_run(viewer *viewer, const action *action)
+static void actions_run(viewer *viewer, const action *action)
 {
     if (action->choices)
         choices_step(action->choices, viewer);
@@ -292,4 +526,101 @@ void actions_release(viewer *viewer, const input_event *event)
     const action *action = find_action(event, &viewer->front_end);
     if (action && action->kind == ACTION_FLIES)
         hold(viewer, action, false);
+}
+
+typedef struct menu {
+    const char *name;
+    // A menu of several actions has its own. Any other takes its action's.
+    const char *tooltip, *keys;
+} menu;
+
+static const menu MENUS[MENU_COUNT] = {
+    [MENU_PLAY] = {"Play", NULL, NULL},
+    [MENU_CLIP] = {"Clip", NULL, NULL},
+    [MENU_VIEW] = {"View", "Views and framing", "1, 3, 7, 9"},
+    [MENU_STYLE] = {"Style", NULL, NULL},
+    [MENU_SHADING] = {"Shading", NULL, NULL},
+    [MENU_CHANNEL] = {"Channel", NULL, NULL},
+    [MENU_VARIANT] = {"Variant", NULL, NULL},
+    [MENU_GRID] = {"Grid", NULL, NULL},
+    [MENU_TOOLS] = {"Tools", "Parts, measuring, overlays and light", "P, M, K, B"},
+    [MENU_PICTURE] = {"Picture", NULL, NULL},
+    [MENU_HELP] = {"Help", NULL, NULL},
+};
+
+// Gives NULL past the menu's last.
+static const action *action_in(menu_id menu, size_t index)
+{
+    for (const action *action = actions; action < actions + action_count; action++)
+        if (action->menu == menu && index-- == 0)
+            return action;
+    return NULL;
+}
+
+static bool is_on_show(const viewer *viewer, menu_id menu)
+{
+    const tumble_model *model = viewer->workspace.stage.model;
+    if (menu == MENU_PLAY || menu == MENU_CLIP)
+        return tumble_model_clip_count(model) > 0;
+    return menu != MENU_VARIANT || tumble_model_variant_count(model) > 0;
+}
+
+static menu_id menu_of_button(const viewer *viewer, int button)
+{
+    menu_id menu = MENU_PLAY;
+    while (menu + 1 < MENU_COUNT && (!is_on_show(viewer, menu) || button-- > 0))
+        menu++;
+    return menu;
+}
+
+static bar_item describe_item(void *context, int button, size_t index)
+{
+    const viewer *viewer = context;
+    const menu_id menu = menu_of_button(viewer, button);
+    const choice_list *choices = action_in(menu, 0)->choices;
+    if (choices && !MENUS[menu].tooltip)
+        return (bar_item){choices->name(viewer, index), .is_on = choices->current(viewer) == index};
+    const action *action = action_in(menu, index);
+    return (bar_item){action->label, action->key_name, actions_is_on(viewer, action)};
+}
+
+static void activate(void *context, int button, size_t index)
+{
+    viewer *viewer = context;
+    const menu_id menu = menu_of_button(viewer, button);
+    const choice_list *choices = MENUS[menu].tooltip ? NULL : action_in(menu, 0)->choices;
+    if (choices && index < choices_count(choices, viewer))
+        choices->choose(viewer, index);
+    else if (!choices && action_in(menu, index))
+        actions_run(viewer, action_in(menu, index));
+}
+
+static bar_button describe_button(const viewer *viewer, menu_id id)
+{
+    const menu *menu = &MENUS[id];
+    bar_button button = {.label = menu->name, .tooltip = menu->tooltip, .key = menu->keys};
+    if (menu->tooltip) {
+        while (action_in(id, button.item_count))
+            button.item_count++;
+        return button;
+    }
+    const action *action = action_in(id, 0);
+    button.tooltip = action->label;
+    button.key = action->key_name;
+    button.item_count = action->choices ? choices_count(action->choices, viewer) : 0;
+    button.is_on =
+        id == MENU_CHANNEL ? CHANNEL_CHOICES.current(viewer) > 0 : actions_is_on(viewer, action);
+    button.kind = id == MENU_PLAY ? BUTTON_PLAY : id == MENU_CLIP ? BUTTON_CLIP : BUTTON_PLAIN;
+    if (id == MENU_CLIP)
+        button.label = CLIP_CHOICES.name(viewer, CLIP_CHOICES.current(viewer));
+    return button;
+}
+
+bar_content menus_content(viewer *viewer)
+{
+    bar_content content = {.context = viewer, .item = describe_item, .activate = activate};
+    for (menu_id menu = MENU_PLAY; menu < MENU_COUNT; menu++)
+        if (is_on_show(viewer, menu))
+            content.buttons[content.button_count++] = describe_button(viewer, menu);
+    return content;
 }

@@ -1,8 +1,21 @@
-// The one table of what keys and the mouse do. It drives both front ends, the help screen
-// and the bar.
+// The one table of what keys and the mouse do. It drives both front ends, the help screen and the
+// bar.
 #pragma once
 
-#include "viewer/choices.h"
+#include "viewer/state.h"
+
+// Settings that are one of a list. A key goes round the list, and the bar shows it as a menu.
+
+typedef struct choice_list {
+    const char *title;
+    // Gives NULL past the end.
+    const char *(*name)(const viewer *viewer, size_t index);
+    size_t (*current)(const viewer *viewer);
+    void (*choose)(viewer *viewer, size_t index);
+} choice_list;
+
+extern const choice_list STYLE_CHOICES, SHADING_CHOICES, CHANNEL_CHOICES, BACKGROUND_CHOICES,
+    CLIP_CHOICES, VARIANT_CHOICES;
 
 // The bar's buttons, in order.
 typedef enum menu_id {
@@ -52,6 +65,6 @@ void actions_release(viewer *viewer, const input_event *event);
 // Writes the help screen's rows for what this front end can do, and gives their count.
 size_t actions_describe(const front_end *front_end, panel_row rows[MAX_HELP_ROWS]);
 
-void actions_run(viewer *viewer, const action *action);
-// Tells whether what the action switches is on.
-bool actions_is_on(const viewer *viewer, const action *action);
+// Makes the bar's buttons and menus from the table of actions.
+
+bar_content menus_content(viewer *viewer);

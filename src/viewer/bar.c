@@ -1,6 +1,6 @@
 #include "viewer/bar.h"
 
-#include "viewer/playback.h"
+#include "viewer/workspace.h"
 
 #include <stdio.h>
 

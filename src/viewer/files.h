@@ -1,10 +1,21 @@
-// Which files are on show. It loads others in the background, and notices when they change on disk.
+// Which files are on show. Others load in the background, and a change on disk loads these again.
 #pragma once
 
 #include "base/string_list.h"
 #include "options/arguments.h"
 #include "overlay/overlay.h"
 #include "viewer/task.h"
+
+#include <stdint.h>
+
+// What the viewer asks of the file system.
+
+typedef struct disk_stamp {
+    uint64_t hash;       // It changes when any of the files does, or goes, or comes back.
+    double last_changed; // This is a time on disk_clock().
+} disk_stamp;
+
+bool disk_has(const char *path);
 
 typedef enum arrival_kind {
     ARRIVAL_FIRST,  // The command line named it.

@@ -5,7 +5,7 @@
 #include "os/memory.h"
 #include "os/path.h"
 #include "stage/picture.h"
-#include "viewer/disk.h"
+#include "viewer/files.h"
 #include "write/png.h"
 
 #include <stdio.h>

@@ -2,8 +2,7 @@
 
 #include "base/error.h"
 #include "viewer/actions.h"
-#include "viewer/menus.h"
-#include "viewer/playback.h"
+#include "viewer/workspace.h"
 
 #include <stdlib.h>
 #include <string.h>

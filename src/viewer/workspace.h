@@ -2,8 +2,34 @@
 #pragma once
 
 #include "overlay/overlay.h"
+#include "viewer/front_end.h"
 #include "viewer/motion.h"
-#include "viewer/notices.h"
+
+#include <tumble/model.h>
+
+// What the viewer says for a few seconds: one message, and the model's warnings.
+
+// Zero it, and then set `front_end`.
+typedef struct notices {
+    const front_end *front_end;
+    double now;
+    char message[sizeof(tumble_error) + 64];
+    bool is_warning;
+    double message_until, warnings_until; // Each is 0 when it is not on show.
+    bool have_changed;                    // Whoever draws them clears this.
+} notices;
+
+void notices_announce(notices *notices, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+// These two also go to the front end's report().
+void notices_warn(notices *notices, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void notices_show_warnings(notices *notices, const tumble_model *model);
+
+// Removes what has had its time.
+void notices_advance(notices *notices, double now);
+// Gives the time at which something will go, or infinity.
+double notices_next_time(const notices *notices);
 
 typedef struct workspace {
     // Its model is NULL until the first load ends, and tools are not called before then. The next
@@ -15,3 +41,18 @@ typedef struct workspace {
     text_metric metric;
     bool wants_frame;
 } workspace;
+
+// Plays the stage's clip by the clock. The model is posed only when a frame is about to be drawn.
+
+// Takes up the clip and the time that the stage has.
+void playback_start(workspace *workspace, bool plays);
+
+void playback_advance(workspace *workspace, double seconds);
+
+// Plays or pauses. A model at rest starts its first clip.
+void playback_toggle(workspace *workspace);
+// These pause. A step goes round at the clip's ends.
+void playback_step(workspace *workspace, int frames);
+void playback_seek(workspace *workspace, double seconds);
+// Plays a clip from its start, or with TUMBLE_NO_CLIP goes to rest.
+void playback_choose(workspace *workspace, size_t clip);

@@ -1,7 +1,7 @@
 // The keys that turn the check on and off, and step through its limits.
 #include "math/bounds.h"
 #include "overlay/guides.h"
-#include "viewer/tools/tool.h"
+#include "viewer/tools/toolbox.h"
 
 static void toggle(workspace *workspace, void *state)
 {

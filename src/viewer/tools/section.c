@@ -1,7 +1,7 @@
 // Turns and slides the section's plane. All its state is the look's A, B, C and D.
 #include "math/bounds.h"
 #include "stage/units.h"
-#include "viewer/tools/tool.h"
+#include "viewer/tools/toolbox.h"
 #include "write/decimal.h"
 
 #include <string.h>
