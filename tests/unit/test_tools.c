@@ -54,7 +54,7 @@ static void the_ruler_has_a_surveys_own_digits(void **state)
     viewing *viewing = *state;
     write_file("site.obj", "v 510000.01 5410000.02 300.03\nv 514000.07 5410000.02 300.03\n"
                            "v 514000.07 5413000.11 300.03\nf 1 2 3\n");
-    viewing_start(viewing, "tumble site.obj --view front --ortho-height 6000 --aa off");
+    viewing_start(viewing, "tumble site.obj --view top --ortho-height 6000 --aa off");
     viewing_press(viewing, 'm');
     click_at(viewing, -1.9, -1.45);
     click_at(viewing, 2.05, 1.4);
