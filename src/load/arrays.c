@@ -25,9 +25,9 @@ static bool check_arrays(reader *reader, const tumble_arrays *arrays)
     const uint32_t width = arrays->texture_width, height = arrays->texture_height;
     if (arrays->texture && (width == 0 || height == 0))
         return reader_fail(reader, TUMBLE_ERROR_ARGUMENT, "the texture has no size");
-    if (arrays->texture && (width > TEXTURE_MAX_SIZE || height > TEXTURE_MAX_SIZE))
+    if (arrays->texture && (width > IMAGE_MAX_SIZE || height > IMAGE_MAX_SIZE))
         return reader_fail(reader, TUMBLE_ERROR_LIMIT,
-                           "the texture is past the limit of %d texels a side", TEXTURE_MAX_SIZE);
+                           "the texture is past the limit of %d texels a side", IMAGE_MAX_SIZE);
     return true;
 }
 

@@ -7,7 +7,7 @@
 #include "load/cloud/formats.h"
 #include "load/cloud/scalars.h"
 #include "load/gltf/gltf.h"
-#include "load/image/header.h"
+#include "load/image/decode.h"
 #include "load/instances.h"
 #include "load/merge.h"
 #include "load/normalize.h"
@@ -68,8 +68,9 @@ bool load_image_size(const char *name, const char *named_in, const tumble_load_o
     if (finder && finder_find(finder, FIND_IMAGE, name, named_in, path))
         bytes = source_read_all(path, options, false, &size, NULL);
     finder_destroy(finder);
-    image_header header = {0};
-    const bool is_image = bytes && image_read_header(&header, (uint8_t *)bytes, size, NULL);
+    image_file header = {0};
+    const bool is_image =
+        bytes && image_read_header(&header, (byte_span){(uint8_t *)bytes, size}, NULL);
     free(bytes);
     *width = header.width;
     *height = header.height;

@@ -16,13 +16,6 @@ library_sources += files(
 
 library_dependencies += dependency('libutf8proc', include_type: 'system')
 
-stb = dependency('stb', required: get_option('hdr'), include_type: 'system')
-if stb.found()
-  features += 'hdr'
-  library_arguments += '-DHAVE_HDR'
-  library_dependencies += stb
-endif
-
 subdir('text')
 subdir('image')
 subdir('obj')

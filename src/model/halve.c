@@ -1,24 +1,30 @@
-#include "model/halve.h"
+#include "model/image.h"
 
+#include "base/error.h"
 #include "math/srgb.h"
+#include "os/memory.h"
 
-// Works on two channels at once, each with a byte of room above it.
-static uint32_t average(uint32_t a, uint32_t b, uint32_t c, uint32_t d)
+#include <assert.h>
+
+bool image_allocate(image *image, uint32_t width, uint32_t height, tumble_error *error)
 {
-    const uint32_t mask = 0x00ff00ff, rounding = 0x00020002;
-    const uint32_t even = (a & mask) + (b & mask) + (c & mask) + (d & mask) + rounding;
-    const uint32_t odd =
-        (a >> 8 & mask) + (b >> 8 & mask) + (c >> 8 & mask) + (d >> 8 & mask) + rounding;
-    return (even >> 2 & mask) | (odd >> 2 & mask) << 8;
+    assert(width > 0 && width <= IMAGE_MAX_SIZE && height > 0 && height <= IMAGE_MAX_SIZE);
+    *image = (struct image){memory_allocate(height, width * sizeof(uint32_t)), width, height};
+    return image->pixels || error_out_of_memory(error);
 }
 
-static void halve_even(uint32_t *restrict to, pixel_rows from)
+void image_free(image *image)
 {
-    for (size_t y = 0; y < from.height / 2; y++, to += from.width / 2) {
-        const uint32_t *upper = from.pixels + 2 * y * from.stride, *lower = upper + from.stride;
-        for (size_t x = 0; x < from.width / 2; x++)
-            to[x] = average(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1]);
-    }
+    free(image->pixels);
+    *image = (struct image){0};
+}
+
+uint8_t image_least_alpha(const image *image)
+{
+    uint32_t least = UINT32_MAX;
+    for (size_t i = 0, count = image_pixel_count(image); i < count; i++)
+        least = MIN(least, image->pixels[i]);
+    return (uint8_t)(least >> 24);
 }
 
 // Along one axis: the three larger texels that a smaller one may cover, and their shares of 256.
@@ -39,6 +45,24 @@ static box_filter box_filter_for(uint32_t index, uint32_t larger_size)
     return (box_filter){{first, first + 1, first + 2}, {before, middle, 256 - before - middle}};
 }
 
+// The larger level's rows that one row of the smaller level covers.
+typedef struct row_box {
+    const uint32_t *rows[3];
+    box_filter down;
+    uint32_t width; // Of `rows`.
+    bool is_even;   // The larger level's width and height both are, so each box is 2x2.
+} row_box;
+
+// Works on two channels at once, each with a byte of room above it.
+static uint32_t average(uint32_t a, uint32_t b, uint32_t c, uint32_t d)
+{
+    const uint32_t mask = 0x00ff00ff, rounding = 0x00020002;
+    const uint32_t even = (a & mask) + (b & mask) + (c & mask) + (d & mask) + rounding;
+    const uint32_t odd =
+        (a >> 8 & mask) + (b >> 8 & mask) + (c >> 8 & mask) + (d >> 8 & mask) + rounding;
+    return (even >> 2 & mask) | (odd >> 2 & mask) << 8;
+}
+
 static uint32_t weigh(const uint32_t weights[3], uint32_t a, uint32_t b, uint32_t c)
 {
     const uint32_t mask = 0x00ff00ff, rounding = 0x00800080;
@@ -49,31 +73,23 @@ static uint32_t weigh(const uint32_t weights[3], uint32_t a, uint32_t b, uint32_
     return (even >> 8 & mask) | (odd & ~mask);
 }
 
-static void halve_odd(uint32_t *restrict to, pixel_rows from, uint32_t *restrict blended)
+// `blended` is scratch memory for one of the larger rows.
+static void halve_stored(uint32_t *restrict to, const row_box *box, uint32_t *restrict blended)
 {
-    const uint32_t width = half_of(from.width);
-    for (uint32_t y = 0; y < half_of(from.height); y++) {
-        const box_filter down = box_filter_for(y, from.height);
-        const uint32_t *rows[3];
-        for (int i = 0; i < 3; i++)
-            rows[i] = from.pixels + down.sources[i] * from.stride;
-        for (size_t x = 0; x < from.width; x++)
-            blended[x] = weigh(down.weights, rows[0][x], rows[1][x], rows[2][x]);
-        for (uint32_t x = 0; x < width; x++) {
-            const box_filter across = box_filter_for(x, from.width);
-            to[(size_t)y * width + x] =
-                weigh(across.weights, blended[across.sources[0]], blended[across.sources[1]],
-                      blended[across.sources[2]]);
-        }
+    const uint32_t *upper = box->rows[0], *middle = box->rows[1], *lower = box->rows[2];
+    const uint32_t larger_width = box->width, width = level_size(larger_width, 1);
+    if (box->is_even) {
+        for (size_t x = 0; x < width; x++)
+            to[x] = average(upper[2 * x], upper[2 * x + 1], middle[2 * x], middle[2 * x + 1]);
+        return;
     }
-}
-
-void halve_stored(uint32_t *restrict to, pixel_rows from, uint32_t *restrict scratch)
-{
-    if (from.width % 2 || from.height % 2)
-        halve_odd(to, from, scratch);
-    else
-        halve_even(to, from);
+    for (size_t x = 0; x < larger_width; x++)
+        blended[x] = weigh(box->down.weights, upper[x], middle[x], lower[x]);
+    for (uint32_t x = 0; x < width; x++) {
+        const box_filter across = box_filter_for(x, larger_width);
+        to[x] = weigh(across.weights, blended[across.sources[0]], blended[across.sources[1]],
+                      blended[across.sources[2]]);
+    }
 }
 
 void srgb_tables_fill(srgb_tables *tables)
@@ -114,33 +130,84 @@ static uint32_t average_light(const srgb_tables *tables, const uint32_t *upper,
     return encode(tables, means);
 }
 
-static uint32_t weigh_light(const srgb_tables *tables, pixel_rows from, box_filter across,
-                            box_filter down)
+static uint32_t weigh_light(const srgb_tables *tables, const row_box *box, box_filter across)
 {
     uint32_t sums[4] = {0};
     for (int k = 0; k < 9; k++) {
-        const uint64_t light =
-            decode(tables, from.pixels[down.sources[k / 3] * from.stride + across.sources[k % 3]]);
+        const uint64_t light = decode(tables, box->rows[k / 3][across.sources[k % 3]]);
+        const uint32_t weight = box->down.weights[k / 3] * across.weights[k % 3];
         for (int i = 0; i < 4; i++)
-            sums[i] += (uint16_t)(light >> 16 * i) * down.weights[k / 3] * across.weights[k % 3];
+            sums[i] += (uint16_t)(light >> 16 * i) * weight;
     }
     for (int i = 0; i < 4; i++)
         sums[i] = (sums[i] + 0x8000) >> 16;
     return encode(tables, sums);
 }
 
-void halve_linear(uint32_t *restrict to, pixel_rows from, const srgb_tables *tables)
+static void halve_linear(uint32_t *restrict to, const row_box *box, const srgb_tables *tables)
 {
-    const uint32_t width = half_of(from.width);
-    for (uint32_t y = 0; y < half_of(from.height); y++, to += width) {
-        if (from.width % 2 || from.height % 2) {
-            const box_filter down = box_filter_for(y, from.height);
-            for (uint32_t x = 0; x < width; x++)
-                to[x] = weigh_light(tables, from, box_filter_for(x, from.width), down);
-        } else {
-            const uint32_t *upper = from.pixels + (size_t)2 * y * from.stride;
-            for (size_t x = 0; x < width; x++)
-                to[x] = average_light(tables, upper + 2 * x, upper + from.stride + 2 * x);
-        }
+    const uint32_t width = level_size(box->width, 1);
+    if (box->is_even)
+        for (size_t x = 0; x < width; x++)
+            to[x] = average_light(tables, box->rows[0] + 2 * x, box->rows[1] + 2 * x);
+    else
+        for (uint32_t x = 0; x < width; x++)
+            to[x] = weigh_light(tables, box, box_filter_for(x, box->width));
+}
+
+// The levels between the image and the result are never whole. Each keeps its latest rows in a
+// ring.
+enum { RING_ROWS = 3, MAX_HALVINGS = 14 };
+
+typedef struct reduction {
+    const image *image;
+    const srgb_tables *tables;
+    uint32_t *rings[MAX_HALVINGS], *blended;
+    uint32_t made_rows[MAX_HALVINGS];
+} reduction;
+
+// Makes row `y` of `level` from the level before. Each level's rows are asked for in order.
+// NOLINTNEXTLINE(misc-no-recursion): it is at most MAX_HALVINGS deep.
+static void make_row(uint32_t *to, reduction *reduction, uint32_t level, uint32_t y)
+{
+    const image *image = reduction->image;
+    const uint32_t larger = level - 1, width = level_size(image->width, larger),
+                   height = level_size(image->height, larger);
+    row_box box = {
+        .down = box_filter_for(y, height), .width = width, .is_even = (width | height) % 2 == 0};
+    for (int i = 0; i < 3; i++) {
+        const uint32_t row = box.down.sources[i];
+        uint32_t *pixels = larger == 0
+                               ? image->pixels + (size_t)row * width
+                               : reduction->rings[larger] + (size_t)(row % RING_ROWS) * width;
+        if (larger > 0 && row == reduction->made_rows[larger])
+            make_row(pixels, reduction, larger, reduction->made_rows[larger]++);
+        box.rows[i] = pixels;
     }
+    if (reduction->tables)
+        halve_linear(to, &box, reduction->tables);
+    else
+        halve_stored(to, &box, reduction->blended);
+}
+
+bool image_reduce(image *reduced, const image *image, uint32_t times, const srgb_tables *tables)
+{
+    assert(times >= 1 && times <= MAX_HALVINGS && reduced != image);
+    // The rings' widths add up to less than the image's, but for the levels that are one wide.
+    uint32_t *scratch = memory_allocate(image->width + times, (1 + RING_ROWS) * sizeof *scratch);
+    if (!scratch || !image_allocate(reduced, level_size(image->width, times),
+                                    level_size(image->height, times), NULL)) {
+        free(scratch);
+        return false;
+    }
+    reduction reduction = {.image = image, .tables = tables, .blended = scratch};
+    uint32_t *ring = scratch + image->width;
+    for (uint32_t level = 1; level < times; level++) {
+        reduction.rings[level] = ring;
+        ring += (size_t)RING_ROWS * level_size(image->width, level);
+    }
+    for (uint32_t y = 0; y < reduced->height; y++)
+        make_row(reduced->pixels + (size_t)y * reduced->width, &reduction, times, y);
+    free(scratch);
+    return true;
 }

@@ -1,11 +1,9 @@
 // An image with its mip levels, laid out for the sampler.
 #pragma once
 
-#include "model/halve.h"
+#include "model/image.h"
 
-#include <stdbool.h>
-
-enum { MIPMAP_MAX_SIZE = 16384, MIPMAP_MAX_LEVELS = 16 };
+enum { MIPMAP_MAX_LEVELS = 16 };
 
 // A level has a border one texel wide, copied from its opposite side, so there is no wrapping to
 // work out. It is stored in upright strips, which keeps texels that are near in the image near in
@@ -16,8 +14,8 @@ enum { STRIP_BITS = 3, STRIP_WIDTH = 1 << STRIP_BITS, STRIP_STRIDE = STRIP_WIDTH
 // The sampler loads this as one row of four fields.
 typedef struct mip_level {
     float width, height; // Without the border.
-    int32_t offset;      // Where it starts in `texels`.
-    int32_t strip_size;
+    int32_t offset;      // The index of the level's first texel in `texels`.
+    int32_t strip_size;  // In texels.
 } mip_level;
 
 // The smaller levels of a colour are kept twice: as means of the stored values, and for the studio
@@ -25,15 +23,25 @@ typedef struct mip_level {
 typedef enum mip_chain { MIP_STORED, MIP_LINEAR, MIP_CHAIN_COUNT } mip_chain;
 
 typedef struct mipmap {
-    mip_level levels[MIP_CHAIN_COUNT][MIPMAP_MAX_LEVELS]; // Those past the count repeat the last.
+    mip_level levels[MIP_CHAIN_COUNT][MIPMAP_MAX_LEVELS]; // The last level repeats.
     int32_t level_count;
-    uint8_t least_alpha;
     uint32_t texels[];
 } mipmap;
 
-// Its top is the image halved `skipped` times. Unless it `is_color`, both chains are the stored
-// one. NULL is out of memory, and free() releases it.
-mipmap *mipmap_create(pixel_rows image, uint32_t skipped, bool is_color);
+static inline int32_t mipmap_level_count(uint32_t width, uint32_t height)
+{
+    return 32 - __builtin_clz(width | height);
+}
+
+// Allocates levels for mipmap_fill(), from one of this size down to one texel. `shared_levels` has
+// a bit for each level that is the same in both chains. free() releases the result, which is NULL
+// when out of memory.
+mipmap *mipmap_allocate(uint32_t width, uint32_t height, uint32_t shared_levels);
+
+// Stores `image` as level `image_level`, and halves it for the following levels before `end`.
+// `image_level` is negative for an image that is larger than level 0. Returns false when out of
+// memory.
+bool mipmap_fill(mipmap *mipmap, const image *image, int32_t image_level, int32_t end);
 
 // A texel's place in its level, with the border's first column and row as 0. It is a macro, to
 // serve integers and vectors alike.

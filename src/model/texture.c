@@ -1,65 +1,29 @@
 #include "model/texture.h"
 
+#include "base/error.h"
 #include "os/memory.h"
 
 #include <assert.h>
 #include <string.h>
 
-// Takes over the mipmap, which is NULL if memory ran out.
-static texture *create(mipmap *mipmap, uint32_t level, uint32_t width, uint32_t height)
+texture_source *texture_source_retain(texture_source *source)
 {
-    texture *texture = mipmap ? malloc(sizeof *texture) : NULL;
-    if (!texture) {
-        free(mipmap);
-        return NULL;
-    }
-    *texture = (struct texture){
-        .width = width,
-        .height = height,
-        .least_alpha = level == 0 ? mipmap->least_alpha : 255,
-        .reference_count = 1,
-        .decoding = MUTEX_INITIALIZER,
-    };
-    texture_adopt(texture, mipmap, level);
-    return texture;
+    if (source)
+        source->reference_count++;
+    return source;
 }
 
-uint32_t texture_coarsest_top(const texture *texture)
+void texture_source_release(texture_source *source)
 {
-    enum { MIN_TEXELS = 256 * 256 };
-    uint32_t level = 0;
-    while (level < texture->loaded_level &&
-           (texture->width >> (level + 1)) * (texture->height >> (level + 1)) >= MIN_TEXELS)
-        level++;
-    return level;
-}
-
-texture *texture_create(const uint32_t *pixels, uint32_t width, uint32_t height, size_t stride,
-                        bool is_color)
-{
-    return create(mipmap_create((pixel_rows){pixels, width, height, stride}, 0, is_color), 0, width,
-                  height);
-}
-
-texture *texture_create_lazy(texture_source *source, uint32_t width, uint32_t height,
-                             uint32_t placeholder)
-{
-    texture *texture = create(mipmap_create((pixel_rows){&placeholder, 1, 1, 1}, 0, false),
-                              TEXTURE_NOT_DECODED, width, height);
-    if (texture) {
-        texture->source = source;
-        texture->is_unusable = !source;
-    } else if (source) {
+    if (source && --source->reference_count == 0)
         source->destroy(source);
-    }
-    return texture;
 }
 
 static void drop_source(texture *texture)
 {
-    if (texture->source)
-        texture->source->destroy(texture->source);
+    texture_source_release(texture->source);
     texture->source = NULL;
+    image_free(&texture->full_size);
 }
 
 static void publish(texture *texture, mipmap *mipmap, uint32_t level)
@@ -72,10 +36,51 @@ static void publish(texture *texture, mipmap *mipmap, uint32_t level)
         drop_source(texture);
 }
 
-void texture_adopt(texture *texture, mipmap *mipmap, uint32_t level)
+// Makes a texture whose only mipmap is of `image`, filed under `level`.
+static texture *create(const image *image, uint32_t level, bool is_color)
 {
-    texture->loaded_level = level;
+    mipmap *mipmap = mipmap_allocate(image->width, image->height, is_color ? 1 : UINT32_MAX);
+    texture *texture = mipmap && mipmap_fill(mipmap, image, 0, mipmap->level_count)
+                           ? malloc(sizeof *texture)
+                           : NULL;
+    if (!texture) {
+        free(mipmap);
+        return NULL;
+    }
+    *texture = (struct texture){
+        .width = image->width,
+        .height = image->height,
+        .is_color = is_color,
+        .least_alpha = image_least_alpha(image),
+        .loaded_level = level,
+        .reference_count = 1,
+        .decoding = MUTEX_INITIALIZER,
+    };
     publish(texture, mipmap, level);
+    return texture;
+}
+
+texture *texture_create(const image *image, bool is_color)
+{
+    return create(image, 0, is_color);
+}
+
+texture *texture_create_lazy(texture_source *source, bool is_color, uint32_t placeholder)
+{
+    assert(source->native_levels & 1 && placeholder >> 24 == 255);
+    texture *texture = create(&(image){&placeholder, 1, 1}, TEXTURE_NOT_DECODED, is_color);
+    if (texture) {
+        texture->width = source->width;
+        texture->height = source->height;
+        texture->source = texture_source_retain(source);
+    }
+    return texture;
+}
+
+void texture_abandon(texture *texture)
+{
+    texture->is_unusable = true;
+    drop_source(texture);
 }
 
 texture *texture_retain(const texture *texture)
@@ -97,17 +102,86 @@ void texture_destroy(texture *texture)
     free(texture);
 }
 
+static size_t texels_at(const texture *texture, uint32_t level)
+{
+    return (size_t)(texture->width >> level) * (texture->height >> level);
+}
+
+uint32_t texture_coarsest_top(const texture *texture)
+{
+    uint32_t level = 0;
+    while (level < texture->loaded_level && texels_at(texture, level + 1) >= TEXTURE_MIN_TOP_TEXELS)
+        level++;
+    return level;
+}
+
+// Makes the mipmap whose top is level `top`. Each native level supplies the levels up to the next.
+static bool build(texture *texture, uint32_t top, tumble_error *error)
+{
+    const texture_source *source = texture->source;
+    mipmap *mipmap = mipmap_allocate(texture->width >> top, texture->height >> top,
+                                     texture->is_color ? source->native_levels >> top : UINT32_MAX);
+    if (!mipmap)
+        return error_out_of_memory(error);
+    const uint32_t level_count = top + (uint32_t)mipmap->level_count;
+    bool is_built = true;
+    for (uint32_t level = texture_source_native_level(source, top), next;
+         is_built && level < level_count; level = next) {
+        for (next = level + 1; next < level_count && !(source->native_levels >> next & 1);)
+            next++;
+        image decoded = {0};
+        const bool is_kept = level == 0 && texture->full_size.pixels;
+        is_built = (is_kept || source->decode(source, level, texture->is_color, &decoded, error)) &&
+                   (mipmap_fill(mipmap, is_kept ? &texture->full_size : &decoded,
+                                (int32_t)(level - top), (int32_t)(next - top)) ||
+                    error_out_of_memory(error));
+        image_free(&decoded);
+    }
+    if (is_built)
+        publish(texture, mipmap, top);
+    else
+        free(mipmap);
+    return is_built;
+}
+
+// A small image gets all its levels at once. A large image's pixels wait for a frame to say which
+// levels it wants, unless they are past the budget: then one coarser mipmap is kept in their place.
+bool texture_preload(texture *texture, size_t texel_budget, tumble_error *error)
+{
+    enum { SMALL_TEXELS = 1024 * 1024, MAX_REDUCED_TEXELS = 2048 * 2048 };
+    const texture_source *source = texture->source;
+    assert(source && texture->finest_level == TEXTURE_NOT_DECODED);
+    if (!source->decode(source, 0, texture->is_color, &texture->full_size, error))
+        return false;
+    if (source->may_have_alpha)
+        texture->least_alpha = image_least_alpha(&texture->full_size);
+    const size_t texels = texels_at(texture, 0);
+    if (texel_budget < SIZE_MAX && texels > SMALL_TEXELS && texels <= texel_budget)
+        return true;
+    uint32_t level = 0;
+    while (texel_budget < SIZE_MAX && level < texture_coarsest_top(texture) &&
+           texels_at(texture, level) > MIN(texel_budget, MAX_REDUCED_TEXELS))
+        level++;
+    texture->loaded_level = level;
+    const bool is_built = build(texture, level, error);
+    image_free(&texture->full_size);
+    return is_built;
+}
+
 static bool decode_locked(texture *texture, uint32_t level)
 {
     if (!texture->source || texture->finest_level <= level)
         return true;
-    tumble_error error = {0};
-    const bool is_repeat = texture->finest_level != TEXTURE_NOT_DECODED;
-    mipmap *mipmap = texture->source->decode(texture->source, &level, is_repeat, &error);
-    if (mipmap) {
-        publish(texture, mipmap, level);
+    level = MIN(level, texture_coarsest_top(texture));
+    if (texture->finest_level <= level)
         return true;
-    }
+    // Someone is zooming in. Where each step costs a whole decoding, take two steps at once.
+    if (texture->finest_level != TEXTURE_NOT_DECODED && level > 0 &&
+        texture_source_native_level(texture->source, level) == 0)
+        level--;
+    tumble_error error = {0};
+    if (build(texture, level, &error))
+        return true;
     if (error.status == TUMBLE_ERROR_MEMORY)
         return false;
     if (error.status != TUMBLE_OK) {
@@ -115,8 +189,7 @@ static bool decode_locked(texture *texture, uint32_t level)
         if (!texture->problem)
             return false;
     }
-    texture->is_unusable = true;
-    drop_source(texture);
+    texture_abandon(texture);
     return true;
 }
 

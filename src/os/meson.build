@@ -3,9 +3,10 @@ library_sources += files(
   'cores.c',
   'crash_probe.c',
   'file.c',
+  'library.c',
   'memory.c',
   'path.c',
   'pool.c',
   'thread.c',
 )
-library_dependencies += dependency('threads')
+library_dependencies += [dependency('threads'), dependency('dl')]

@@ -20,8 +20,12 @@ CASES = sorted(path.parent for path in (ROOT / "tests/cases").glob("*/expect.jso
 # The Meson feature that each of these cases needs.
 FEATURES = {
     "3mf-*": "3mf",
+    "gltf-avif": "avif",
     "gltf-draco": "draco",
     "gltf-meshopt": "meshopt",
+    "gltf-webp": "webp",
+    "*tiff*": "tiff",
+    "obj-exr-texture": "exr",
 }
 VIEW = (
     "--size 200x200 --up y --eye 0,0,5 --target 0,0,0 --ortho-height 2 "

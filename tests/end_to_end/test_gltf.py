@@ -274,13 +274,13 @@ class Materials(GltfTest):
                 picture = self.picture(self.save(file), *VIEW, *flags)
                 np.testing.assert_allclose(picture[..., 3], expected, atol=1)
 
-    def test_ktx2_gives_way_to_its_fallback_or_is_a_warning(self):
+    def test_ktx2_gives_way_to_its_fallback(self):
         file = square(textured=True)
         source = file.add("images", {"bufferView": file.view(b"\xabKTX 20\xbb\r\n\x1a\n")})
         file["textures"][0]["extensions"] = {"KHR_texture_basisu": {"source": source}}
         self.assert_quarters(self.save(file), QUARTERS)
         del file["textures"][0]["source"]
-        self.assert_warns(file, "materials[0] has a baseColorTexture in KTX2")
+        self.assert_warns(file, "is a damaged KTX2")
 
     def test_a_variant_replaces_the_materials_that_it_maps(self):
         file = square()

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from gltf_files import TOP_DOWN_TEXCOORDS, square
-from harness import CUBE, TumbleTest, needs
+from harness import CUBE, TumbleTest
 from squares import QUARTERS, VIEW, texture
 
 QUAD = "mtllib a.mtl\nv -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n"
@@ -44,7 +44,6 @@ class StudioTest(TumbleTest):
         return self.quarters(self.write("a.obj", QUAD))
 
 
-@needs("hdr")
 class Environments(StudioTest):
     def light(self, pixels):
         return "--environment", self.write("sky.hdr", radiance_file(pixels))

@@ -221,14 +221,13 @@ class Textures(TumbleTest):
     def test_the_size_of_every_other_format_is_checked_before_decoding(self):
         wide = Image.new("RGB", (16385, 1))
         webp, gif = encoded(tiles(), "WEBP", exif=b"Exif\0\0x"), encoded(tiles(), "GIF")
-        frame = gif.index(b",\0\0\0\0") + 5
         files = {
             "TIFF": encoded(wide, "TIFF", compression="tiff_lzw"),
             "big-endian TIFF": encoded(Image.new("I;16B", wide.size), "TIFF"),
             "PPM": b"P6 # a comment\n16385 1 255\n",
             "QOI": b"qoif" + struct.pack(">II", 16385, 1) + bytes([3, 0]),
             "WebP": webp[:24] + (16384).to_bytes(3, "little") + bytes(3) + webp[30:],
-            "GIF frame": gif[:frame] + struct.pack("<HH", 16385, 1) + gif[frame + 4:],
+            "GIF": gif[:6] + struct.pack("<HH", 16385, 1) + gif[10:],
             "OS/2 BMP": b"BM" + struct.pack("<IIIIHHHH", 0, 0, 26, 12, 16385, 1, 1, 24),
         }
         for kind, content in files.items():
@@ -291,7 +290,7 @@ class Textures(TumbleTest):
         self.assert_shows("map_Kd image", [PLAIN] * 4, "ship.obj: texture 'image' is a damaged PNG")
 
     def test_a_damaged_image_is_one_warning(self):
-        causes = {b"": "is empty", encoded(tiles())[:-30]: "cut short", b"DDS " * 40: "not a PNG"}
+        causes = {b"": "is empty", encoded(tiles())[:-30]: "cut short", b"PVR " * 40: "not a PNG"}
         for content, cause in causes.items():
             self.write("image", content)
             self.assert_shows("map_Kd image", [PLAIN] * 4, cause)

@@ -5,6 +5,14 @@
 
 #include <string.h>
 
+// Its top is the image halved `skipped` times.
+static mipmap *make_mipmap(const image *image, int32_t skipped)
+{
+    mipmap *mipmap = mipmap_allocate(image->width >> skipped, image->height >> skipped, !skipped);
+    expect(mipmap && mipmap_fill(mipmap, image, -skipped, mipmap->level_count), "out of memory");
+    return mipmap;
+}
+
 static double mean_green(const mipmap *mipmap, int32_t level)
 {
     const int32_t width = (int32_t)mipmap->levels[MIP_STORED][level].width,
@@ -27,7 +35,7 @@ static void no_mip_level_loses_a_row_or_a_column(tumble_renderer *renderer)
             for (uint32_t i = 0; i < width * height; i++)
                 pixels[i] =
                     i % width == line || i / width + width == line ? 0xffffffff : 0xff000000;
-            mipmap *mipmap = mipmap_create((pixel_rows){pixels, width, height, width}, 0, true);
+            mipmap *mipmap = make_mipmap(&(image){pixels, width, height}, 0);
             const double wanted = 255.0 / (line < width ? width : height);
             for (int32_t level = 0; level < mipmap->level_count; level++)
                 expect(fabs(mean_green(mipmap, level) - wanted) < 1.2,
@@ -111,8 +119,8 @@ static void skipping_levels_changes_none_of_the_rest(tumble_renderer *renderer)
     uint32_t pixels[WIDTH * HEIGHT];
     for (uint32_t i = 0; i < WIDTH * HEIGHT; i++)
         pixels[i] = (i + i / WIDTH) % 2 ? 0xffffffff : 0x01000000 | i % WIDTH;
-    const pixel_rows image = {pixels, WIDTH, HEIGHT, WIDTH};
-    mipmap *whole = mipmap_create(image, 0, true), *reduced = mipmap_create(image, SKIPPED, true);
+    const image image = {pixels, WIDTH, HEIGHT};
+    mipmap *whole = make_mipmap(&image, 0), *reduced = make_mipmap(&image, SKIPPED);
     for (mip_chain chain = 0; chain < MIP_CHAIN_COUNT; chain++) {
         for (int32_t level = 0; level < reduced->level_count; level++) {
             const mip_level *own = &reduced->levels[chain][level];

@@ -101,7 +101,7 @@ static const texture *add_texture(metadata *metadata, const uint32_t *image)
     if (!image[0])
         return NULL;
     return metadata->textures[metadata->texture_count++] =
-               texture_create(image, IMAGE_SIDE, IMAGE_SIDE, IMAGE_SIDE, true);
+               texture_create(&(struct image){(uint32_t *)image, IMAGE_SIDE, IMAGE_SIDE}, true);
 }
 
 static metadata metadata_of(const world *world)

@@ -271,13 +271,14 @@ static bool decode_picture(palette *palette, const group *texture, picture *pict
         return true;
     picture->is_decoded = true;
     tumble_error error;
-    image_header header;
-    if (image_read_header(&header, (const uint8_t *)picture->bytes, picture->size, &error))
-        palette->pixel_count += (uint64_t)header.width * header.height;
-    if (palette->pixel_count > MAX_BLENDED_PIXELS ||
-        image_decode(&picture->image, picture->bytes, picture->size, &error))
-        return true;
-    picture->image = (image){0};
+    image_file file;
+    const byte_span bytes = {(const uint8_t *)picture->bytes, picture->size};
+    if (image_read_header(&file, bytes, &error)) {
+        palette->pixel_count += (uint64_t)file.width * file.height;
+        if (palette->pixel_count > MAX_BLENDED_PIXELS ||
+            image_decode(&picture->image, &file, 0, true, &error))
+            return true;
+    }
     WARN(palette->document, TUMBLE_WARNING_UNREADABLE_FILE,
          "texture '%.300s' %.300s; it is left out", texture->path, error.message);
     return error.status != TUMBLE_ERROR_MEMORY || reader_out_of_memory(palette->document->reader);
@@ -311,8 +312,8 @@ static bool blend_layers(palette *palette, const layer_sources *sources, texture
     const canvas canvas = plan_canvas(&stack);
     image blended = canvas.image;
     palette->pixel_count += (uint64_t)blended.width * blended.height;
-    if (palette->pixel_count > MAX_BLENDED_PIXELS || blended.width > TEXTURE_MAX_SIZE ||
-        blended.height > TEXTURE_MAX_SIZE) {
+    if (palette->pixel_count > MAX_BLENDED_PIXELS || blended.width > IMAGE_MAX_SIZE ||
+        blended.height > IMAGE_MAX_SIZE) {
         WARN(document, TUMBLE_WARNING_UNSUPPORTED,
              "its layers are too large to blend; only %.300s is shown", request->name);
         return true;

@@ -43,6 +43,7 @@ static bool is_handled(const char *extension)
         "KHR_texture_basisu",
         "KHR_texture_transform",
         "KHR_xmp",
+        "MSFT_texture_dds",
     };
     return is_among(extension, prefixes, COUNT_OF(prefixes));
 }

@@ -47,22 +47,14 @@ static void place_map(texture_map *map, gltf_value transform)
     map->offset[1] = bounded(1 - offset[1] - cosine * scale[1]);
 }
 
-// An extension's image comes first only where it can be decoded. Otherwise it is the last resort,
-// so that the warning about it names its format.
+// The core image is a PNG or a JPEG, which every build decodes, and which has lost no more than an
+// extension's copy of it. Without one, the extension's WebP, AVIF, KTX2 or DDS is taken.
 static gltf_value find_image(gltf_value texture)
 {
-    gltf_value source = gltf_member(gltf_extension(texture, "EXT_texture_webp"), "source");
-    if (!source.json)
-        source = gltf_member(texture, "source");
+    gltf_value source = gltf_member(texture, "source");
     GLTF_FOR_EACH (extension, gltf_member(texture, "extensions"))
         source = source.json ? source : gltf_member(extension, "source");
     return gltf_lookup(source, GLTF_IMAGES);
-}
-
-static bool is_ktx2(gltf_value texture, gltf_value image)
-{
-    const gltf_value source = gltf_member(gltf_extension(texture, "KHR_texture_basisu"), "source");
-    return gltf_lookup(source, GLTF_IMAGES).json == image.json;
 }
 
 static bool queue(gltf_textures *textures, gltf_value image, gltf_bytes bytes,
@@ -96,11 +88,6 @@ bool gltf_textures_request(gltf_textures *textures, gltf_value info, texture_map
     if (!image.json) {
         GLTF_WARN(info, TUMBLE_WARNING_BAD_INDEX, "has a %s that leads to no image; it is left out",
                   info.json->string);
-        return true;
-    }
-    if (is_ktx2(texture, image)) {
-        GLTF_WARN(info, TUMBLE_WARNING_UNSUPPORTED,
-                  "has a %s in KTX2, which cannot be decoded; it is left out", info.json->string);
         return true;
     }
     const gltf_value sampler = gltf_lookup(gltf_member(texture, "sampler"), GLTF_SAMPLERS);

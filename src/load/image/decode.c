@@ -1,55 +1,114 @@
+// The table of image formats, and the checks that all of them pass through.
 #include "load/image/decode.h"
 
 #include "base/error.h"
-#include "load/image/jpeg.h"
-#include "load/image/png.h"
-#include "load/image/png_fast.h"
-#include "load/image/sdl.h"
+#include "os/memory.h"
 
-bool image_decodes_reduced(const image_header *header)
-{
-#ifdef HAVE_JPEG
-    return header->format == IMAGE_JPEG;
+#include <math.h>
+
+#define FUNCTIONS(name) name##_read_header, name##_decode
+#ifdef WEBP_SONAME
+#define WEBP_FUNCTIONS FUNCTIONS(webp)
 #else
-    (void)header;
-    return false;
+#define WEBP_FUNCTIONS NULL, NULL
 #endif
+#ifdef AVIF_SONAME
+#define AVIF_FUNCTIONS FUNCTIONS(avif)
+#else
+#define AVIF_FUNCTIONS NULL, NULL
+#endif
+#ifdef TIFF_SONAME
+#define TIFF_FUNCTIONS FUNCTIONS(tiff)
+#else
+#define TIFF_FUNCTIONS NULL, NULL
+#endif
+#ifdef EXR_SONAME
+#define EXR_FUNCTIONS FUNCTIONS(exr)
+#else
+#define EXR_FUNCTIONS NULL, NULL
+#endif
+
+// TGA has no signature, so it comes last.
+static const image_format formats[] = {
+    {"PNG", "\x89PNG", FUNCTIONS(png)},
+    {"JPEG", "\xff\xd8", FUNCTIONS(jpeg_image)},
+    {"BMP", "BM", FUNCTIONS(bmp)},
+    {"GIF", "GIF8", FUNCTIONS(gif_image)},
+    {"QOI", "qoif", FUNCTIONS(qoi)},
+    {"PSD", "8BPS", FUNCTIONS(psd)},
+    {"DDS", "DDS ", FUNCTIONS(dds)},
+    {"KTX2", "\xabKTX 20\xbb", FUNCTIONS(ktx2)},
+    {"WebP", "RIFF????WEBP", WEBP_FUNCTIONS},
+    {"AVIF", "????ftypavi", AVIF_FUNCTIONS},
+    {"EXR", "v/1\x01", EXR_FUNCTIONS},
+    {"TIFF", "II", TIFF_FUNCTIONS},
+    {"TIFF", "MM", TIFF_FUNCTIONS},
+    {"PNM", "P", FUNCTIONS(pnm)},
+    {"TGA", "", FUNCTIONS(tga)},
+};
+
+// Few values are valid for a TGA's colour map type, image type and depth. The second byte of every
+// other format is a letter, except in an AVIF, whose third byte is no image type.
+static bool is_tga(byte_span bytes)
+{
+    const uint32_t type = bytes_at(bytes, 2) & ~8u, depth = bytes_at(bytes, 16);
+    return bytes.size >= 18 && bytes.bytes[1] <= 1 && type >= 1 && type <= 3 && depth >= 8 &&
+           depth <= 32;
 }
 
-static bool run_decoder(image *image, const image_header *header, byte_span file, uint32_t level,
-                        tumble_error *error)
+static const image_format *recognize(byte_span bytes)
 {
-    (void)level;
-#ifdef HAVE_JPEG
-    if (header->format == IMAGE_JPEG && image_try_jpeg(image, header, file, level))
-        return true;
-#endif
-#ifdef HAVE_DEFLATE
-    if (header->format == IMAGE_PNG && image_try_fast_png(image, header, file))
-        return true;
-#endif
-    const bool is_decoded = header->format == IMAGE_PNG
-                                ? image_decode_png(image, file, error)
-                                : image_decode_sdl(image, header, file, error);
-    return is_decoded && ((image->width == header->width && image->height == header->height) ||
-                          error_set(error, TUMBLE_ERROR_FORMAT, "is not the size that it claims"));
-}
-
-bool image_decode_level(image *image, const image_header *header, const uint8_t *bytes, size_t size,
-                        uint32_t level, tumble_error *error)
-{
-    *image = (struct image){0};
-    if (!run_decoder(image, header, (byte_span){bytes, size}, level, error)) {
-        image_free(image);
-        return false;
+    const image_format *tga = &formats[COUNT_OF(formats) - 1];
+    if (is_tga(bytes))
+        return tga;
+    for (const image_format *format = formats; format < tga; format++) {
+        const uint8_t *signature = (const uint8_t *)format->signature;
+        size_t i = 0;
+        while (signature[i] && (signature[i] == '?' || signature[i] == bytes_at(bytes, i)))
+            i++;
+        if (!signature[i])
+            return format;
     }
-    return true;
+    return NULL;
 }
 
-bool image_decode(image *image, const void *bytes, size_t size, tumble_error *error)
+bool image_read_header(image_file *file, byte_span bytes, tumble_error *error)
 {
+    if (bytes.size == 0 || bytes.size > INT32_MAX)
+        return error_set(error, TUMBLE_ERROR_FORMAT, bytes.size ? "is too large" : "is empty");
+    *file = (image_file){bytes, recognize(bytes), .capacity = INFINITY, .native_levels = 1};
+    if (!file->format)
+        return error_set(
+            error, TUMBLE_ERROR_FORMAT,
+            "is not a PNG, JPEG, TGA, BMP, GIF, TIFF, WebP, AVIF, KTX2, DDS, PSD, EXR, "
+            "PNM or QOI image");
+    if (!file->format->read_header)
+        return error_set(error, TUMBLE_ERROR_UNSUPPORTED,
+                         "is in %s, and this build was made without that library",
+                         file->format->name);
+    if (!file->format->read_header(file, error))
+        return false;
+    const uint32_t width = file->width, height = file->height;
+    if (width > IMAGE_MAX_SIZE || height > IMAGE_MAX_SIZE)
+        return error_set(error, TUMBLE_ERROR_LIMIT, "is %ux%u, past the limit of %d a side", width,
+                         height, IMAGE_MAX_SIZE);
+    if (width == 0 || height == 0)
+        return image_damaged(file, "it gives no usable size", error);
+    return (double)width * height <= file->capacity ||
+           error_set(error, TUMBLE_ERROR_FORMAT, "is too short for the %ux%u pixels that it claims",
+                     width, height);
+}
+
+bool image_decode(image *image, const image_file *file, uint32_t level, bool is_color,
+                  tumble_error *error)
+{
+    assert(file->native_levels >> level & 1);
     *image = (struct image){0};
-    image_header header;
-    return image_read_header(&header, bytes, size, error) &&
-           image_decode_level(image, &header, bytes, size, 0, error);
+    if (file->format->decode(&(decoding){file, level, is_color, image, error})) {
+        assert(image->width == level_size(file->width, level) &&
+               image->height == level_size(file->height, level));
+        return true;
+    }
+    image_free(image);
+    return false;
 }

@@ -1,16 +1,14 @@
-// Decodes an image file that is in memory. These may run on any thread.
+// Recognises and decodes an image file that is in memory. These functions may run on any thread.
+// An error's message reads on from the file's name, as in "is a damaged PNG".
 #pragma once
 
-#include "load/image/header.h"
-#include "load/image/image.h"
+#include "load/image/format.h"
 
-// An error's message reads on from a file's name: "is a damaged PNG".
-bool image_decode(image *image, const void *bytes, size_t size, tumble_error *error);
+// Goes by the content. Refuses a size that is past the limit, or more than the file could hold, so
+// that no decoder allocates it.
+bool image_read_header(image_file *file, byte_span bytes, tumble_error *error);
 
-// The same, for a file whose header has been read, where the image halved `level` times will do. A
-// format that cannot skip detail gives a finer level. The width and height must divide evenly.
-bool image_decode_level(image *image, const image_header *header, const uint8_t *bytes, size_t size,
-                        uint32_t level, tumble_error *error);
-
-// Whether a coarser level takes less time to decode, and not just less memory to keep.
-bool image_decodes_reduced(const image_header *header);
+// Decodes one of the file's native levels. Floats hold linear light, which `is_color` encodes as
+// sRGB. After a failure the image is empty.
+bool image_decode(image *image, const image_file *file, uint32_t level, bool is_color,
+                  tumble_error *error);

@@ -1,35 +1,53 @@
 library_sources += files(
+  'containers.c',
   'decode.c',
-  'encoded.c',
-  'header.c',
-  'image.c',
-  'masking.c',
+  'etc1s.c',
+  'format.c',
+  'jpeg.c',
+  'libraries.c',
   'png.c',
-  'prepare.c',
-  'sdl.c',
-  'set.c',
+  'simple.c',
+  'sources.c',
+  'texels.c',
   'textures.c',
-  'tga.c',
 )
 
-tiff = dependency('libtiff-4', required: false, include_type: 'system')
-if tiff.found()
-  library_arguments += '-DHAVE_TIFF'
-  library_dependencies += tiff
-endif
-
-turbojpeg = dependency('libturbojpeg', required: get_option('jpeg'), include_type: 'system')
-if turbojpeg.found()
-  features += 'jpeg'
-  library_sources += files('jpeg.c')
-  library_arguments += '-DHAVE_JPEG'
-  library_dependencies += turbojpeg
-endif
+library_dependencies += [
+  png,
+  dependency('libturbojpeg', include_type: 'system'),
+  dependency('stb', include_type: 'system'),
+]
 
 deflate = dependency('libdeflate', required: get_option('deflate'), include_type: 'system')
 if deflate.found()
   features += 'deflate'
-  library_sources += files('png_fast.c')
   library_arguments += '-DHAVE_DEFLATE'
   library_dependencies += deflate
 endif
+
+# These libraries are never linked. The build takes their headers, and the matching soname.
+foreach feature, package : {
+  'avif': ['libavif', '>= 0.11'],
+  'exr': ['OpenEXR', '>= 3.1'],
+  'tiff': ['libtiff-4', '>= 4.5'],
+  'webp': ['libwebp', '>= 1'],
+  'zstd': ['libzstd', '>= 1'],
+}
+  found = dependency(package[0], version: package[1], required: get_option(feature), include_type: 'system')
+  if not found.found()
+    continue
+  endif
+  headers = found.partial_dependency(compile_args: true, includes: true)
+  version = found.version().split('.')
+  if feature == 'avif'
+    soname = version[0] == '0' ? 'libavif.so.15' : 'libavif.so.16'
+  elif feature == 'exr'
+    abi = cc.get_define('OPENEXR_LIB_VERSION_STRING', prefix: '#include <OpenEXRConfig.h>', dependencies: headers)
+    soname = 'libOpenEXRCore-@0@_@1@.so.@2@'.format(version[0], version[1], abi.strip('"').split('.')[0])
+  else
+    soname = {'tiff': 'libtiff.so.6', 'webp': 'libwebp.so.7', 'zstd': 'libzstd.so.1'}[feature]
+  endif
+  features += feature
+  library_arguments += '-D@0@_SONAME="@1@"'.format(feature.to_upper(), soname)
+  library_dependencies += headers
+endforeach

@@ -1,10 +1,275 @@
-// libpng is called directly, because under SDL2_image it prints its warnings on standard error.
-#include "load/image/png.h"
-
+// PNG. The usual kinds go through libdeflate and filters of our own, and the rest through libpng.
+// A file is a signature, and then chunks of a length, a type, data and a CRC.
 #include "base/error.h"
+#include "load/image/format.h"
+#include "os/memory.h"
 
 #include <png.h>
-#include <string.h>
+#ifdef HAVE_DEFLATE
+#include <libdeflate.h>
+#endif
+
+// Where the first chunk and the fields of that IHDR chunk are in the file.
+enum {
+    PNG_AT_FIRST_CHUNK = 8,
+    PNG_AT_WIDTH = 16,
+    PNG_AT_HEIGHT = 20,
+    PNG_AT_BIT_DEPTH = 24,
+    PNG_AT_COLOR_TYPE = 25,
+    PNG_AT_METHODS = 26, // Compression, filtering and interlacing, a byte each.
+};
+
+// The bits of the colour type.
+enum { PNG_HAS_PALETTE = 1, PNG_HAS_COLOR = 2, PNG_HAS_ALPHA = 4 };
+
+static uint32_t png_channel_count(uint32_t color_type)
+{
+    if (color_type & PNG_HAS_PALETTE)
+        return 1;
+    return (color_type & PNG_HAS_COLOR ? 3u : 1u) + (color_type & PNG_HAS_ALPHA ? 1u : 0u);
+}
+
+typedef struct png_chunk {
+    const uint8_t *type; // Four letters, which the data follows.
+    byte_span data;
+    uint32_t crc; // Of the type and the data.
+} png_chunk;
+
+// Reads the chunk at `*at`, and steps over it. Returns false if the file ends within it.
+static bool png_next_chunk(byte_span file, size_t *at, png_chunk *chunk)
+{
+    const size_t length = bytes_big_endian(file, *at, 4);
+    if (*at + 12 > file.size || length > file.size - *at - 12)
+        return false;
+    *chunk = (png_chunk){
+        .type = file.bytes + *at + 4,
+        .data = {file.bytes + *at + 8, length},
+        .crc = bytes_big_endian(file, *at + 8 + length, 4),
+    };
+    *at += 12 + length;
+    return true;
+}
+
+static bool png_chunk_is(const png_chunk *chunk, const char *type)
+{
+    return memcmp(chunk->type, type, 4) == 0;
+}
+
+// libdeflate's CRC is so fast that damage can be found at load, at a small share of decoding.
+static bool has_bad_crc(const png_chunk *chunk)
+{
+#ifdef HAVE_DEFLATE
+    return libdeflate_crc32(0, chunk->type, 4 + chunk->data.size) != chunk->crc;
+#else
+    (void)chunk;
+    return false;
+#endif
+}
+
+bool png_read_header(image_file *header, tumble_error *error)
+{
+    const byte_span file = header->bytes;
+    enum { DEFLATE_BEST_RATIO = 1032 };
+    if (!bytes_match(file, PNG_AT_FIRST_CHUNK + 4, "IHDR"))
+        return image_damaged(header, "it has no header", error);
+    const uint32_t color_type = bytes_at(file, PNG_AT_COLOR_TYPE);
+    header->width = bytes_big_endian(file, PNG_AT_WIDTH, 4);
+    header->height = bytes_big_endian(file, PNG_AT_HEIGHT, 4);
+    header->may_have_alpha = color_type & PNG_HAS_ALPHA;
+    header->is_grey = !(color_type & PNG_HAS_COLOR);
+    bool has_pixels = false, has_end = false;
+    png_chunk chunk;
+    for (size_t at = PNG_AT_FIRST_CHUNK; !has_end && png_next_chunk(file, &at, &chunk);) {
+        header->may_have_alpha |= png_chunk_is(&chunk, "tRNS");
+        header->is_doubtful |= has_bad_crc(&chunk);
+        has_pixels |= png_chunk_is(&chunk, "IDAT");
+        has_end = png_chunk_is(&chunk, "IEND");
+    }
+    header->is_doubtful |= !has_pixels || !has_end;
+    const uint32_t depth = MAX(bytes_at(file, PNG_AT_BIT_DEPTH), 1);
+    header->capacity =
+        8.0 * (double)file.size * DEFLATE_BEST_RATIO / (depth * png_channel_count(color_type));
+    return true;
+}
+
+// Walks the marker segments up to the first scan (ITU-T T.81, annex B).
+#ifdef HAVE_DEFLATE
+
+// The filtered rows are inflated into the end of the image's own memory, and turned into pixels
+// from its start, which never catch up with them. The filters are in section 9 of the PNG standard.
+typedef enum filter { NO_FILTER, SUB, UP, AVERAGE, PAETH, FILTER_COUNT } filter;
+
+// A pixel's four channels with room to spare, in the low half of a vector register.
+typedef int16_t channels __attribute__((vector_size(16)));
+typedef uint8_t vector_bytes __attribute__((vector_size(16)));
+typedef uint32_t vector_words __attribute__((vector_size(16)));
+
+static inline channels widen(uint32_t pixel)
+{
+    const vector_bytes bytes = (vector_bytes)(vector_words){pixel}, zeros = {0};
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    return (channels)__builtin_shufflevector(bytes, zeros, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21,
+                                             6, 22, 7, 23);
+#else
+    return (channels)__builtin_shufflevector(zeros, bytes, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21,
+                                             6, 22, 7, 23);
+#endif
+}
+
+static inline uint32_t narrow(channels wide)
+{
+    typedef uint8_t eight_bytes __attribute__((vector_size(8)));
+    const eight_bytes bytes = __builtin_convertvector(wide, eight_bytes);
+    uint32_t pixel;
+    memcpy(&pixel, &bytes, sizeof pixel);
+    return pixel;
+}
+
+static inline channels choose(channels condition, channels yes, channels no)
+{
+    return (condition & yes) | (~condition & no);
+}
+
+// Whichever neighbour is nearest to left + above - corner; ties go to the earlier. The corner wins
+// only when it lies in the middle third between the others, and otherwise the one that is further
+// from it does. Put so, less of the work waits for `left`.
+static inline channels predict_paeth(channels left, channels above, channels corner)
+{
+    const channels is_rising = left < above, mark = 3 * corner - above - left;
+    const channels low = choose(is_rising, left, above), high = choose(is_rising, above, left);
+    return choose(mark > low, choose(high > mark, corner, low), high);
+}
+
+// Filters treat each channel alone, so the differences can be put in a pixel's order first.
+static inline uint32_t load_differences(const uint8_t *bytes, uint32_t channel_count)
+{
+    if (channel_count == 1)
+        return bytes[0] * 0x010101u;
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    word = __builtin_bswap32(word);
+#endif
+    return word >> 8 | word << 24;
+}
+
+__attribute__((always_inline)) static inline void unfilter(filter filter, uint32_t *row,
+                                                           const uint32_t *row_above,
+                                                           const uint8_t *bytes, size_t width,
+                                                           uint32_t channel_count)
+{
+    const uint32_t opaque = channel_count == 4 ? 0 : 0xff000000u;
+    channels left = {0}, corner = {0};
+    for (size_t x = 0; x < width; x++, bytes += channel_count) {
+        const channels above = widen(row_above[x]);
+        const channels predicted = filter == SUB       ? left
+                                   : filter == UP      ? above
+                                   : filter == AVERAGE ? (left + above) >> 1
+                                   : filter == PAETH   ? predict_paeth(left, above, corner)
+                                                       : (channels){0};
+        // Added as bytes, the sums wrap by themselves.
+        left = (channels)((vector_bytes)predicted +
+                          (vector_bytes)widen(load_differences(bytes, channel_count)));
+        corner = above;
+        row[x] = narrow(left) | opaque;
+    }
+}
+
+// Each case gets a loop of its own.
+static void unfilter_row(uint32_t *row, const uint32_t *above, const uint8_t *line, size_t width,
+                         uint32_t channel_count)
+{
+    switch (line[0]) {
+    case SUB:
+        unfilter(SUB, row, above, line + 1, width, channel_count);
+        break;
+    case UP:
+        unfilter(UP, row, above, line + 1, width, channel_count);
+        break;
+    case AVERAGE:
+        unfilter(AVERAGE, row, above, line + 1, width, channel_count);
+        break;
+    case PAETH:
+        unfilter(PAETH, row, above, line + 1, width, channel_count);
+        break;
+    default:
+        unfilter(NO_FILTER, row, above, line + 1, width, channel_count);
+    }
+}
+
+static bool unfilter_rows(image *image, const uint8_t *lines, uint32_t channel_count)
+{
+    const size_t width = image->width;
+    uint32_t *zeros = memory_zeroed(width, sizeof *zeros);
+    size_t y = 0;
+    for (; zeros && y < image->height && lines[0] < FILTER_COUNT; y++) {
+        uint32_t *row = &image->pixels[y * width];
+        unfilter_row(row, y ? row - width : zeros, lines, width, channel_count);
+        lines += 1 + width * channel_count;
+    }
+    free(zeros);
+    return y == image->height;
+}
+
+// The IDAT chunks together hold one zlib stream. Its checksum is skipped, as it is under libpng.
+static bool inflate_lines(byte_span file, uint8_t *lines, size_t size)
+{
+    enum { ZLIB_HEADER_SIZE = 2 };
+    uint8_t *stream = memory_allocate(file.size, 1);
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    size_t length = 0;
+    png_chunk chunk;
+    for (size_t at = PNG_AT_FIRST_CHUNK; stream && png_next_chunk(file, &at, &chunk);) {
+        if (png_chunk_is(&chunk, "IDAT")) {
+            memcpy(stream + length, chunk.data.bytes, chunk.data.size);
+            length += chunk.data.size;
+        }
+    }
+    const bool is_inflated = inflater && length > ZLIB_HEADER_SIZE &&
+                             libdeflate_deflate_decompress(inflater, stream + ZLIB_HEADER_SIZE,
+                                                           length - ZLIB_HEADER_SIZE, lines, size,
+                                                           NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    free(stream);
+    return is_inflated;
+}
+
+// The usual kinds are 8-bit RGB, RGBA or grey, and not interlaced.
+static bool is_usual_kind(const image_file *header)
+{
+    const byte_span file = header->bytes;
+    const uint32_t color_type = bytes_at(file, PNG_AT_COLOR_TYPE);
+    // Without an alpha channel, transparency is a colour key.
+    const bool is_plain = header->may_have_alpha ? color_type == (PNG_HAS_COLOR | PNG_HAS_ALPHA)
+                                                 : color_type == PNG_HAS_COLOR || color_type == 0;
+    return is_plain && bytes_at(file, PNG_AT_BIT_DEPTH) == 8 &&
+           bytes_big_endian(file, PNG_AT_METHODS, 3) == 0;
+}
+
+// Returns false, with the image empty, for an unusual or damaged file, which libpng then reads.
+static bool try_fast_path(image *image, const image_file *header)
+{
+    const byte_span file = header->bytes;
+    if (!is_usual_kind(header))
+        return false;
+    const uint32_t channel_count = png_channel_count(bytes_at(file, PNG_AT_COLOR_TYPE));
+    const size_t width = header->width, height = header->height;
+    const size_t lines_size = (1 + width * channel_count) * height;
+    const size_t lines_end = (1 + width * sizeof(uint32_t)) * height;
+    // Loading the last RGB pixel reads one byte more.
+    uint8_t *memory = memory_allocate(lines_end + 1, 1);
+    if (!memory)
+        return false;
+    memory[lines_end] = 0;
+    *image = (struct image){(uint32_t *)memory, header->width, header->height};
+    uint8_t *lines = memory + lines_end - lines_size;
+    if (inflate_lines(file, lines, lines_size) && unfilter_rows(image, lines, channel_count))
+        return true;
+    image_free(image);
+    return false;
+}
+
+#endif
 
 typedef struct png_input {
     const uint8_t *next, *end;
@@ -14,14 +279,15 @@ static void read_png_bytes(png_structp png, png_bytep bytes, size_t count)
 {
     png_input *input = png_get_io_ptr(png);
     if (count > (size_t)(input->end - input->next))
-        png_error(png, "it is cut short");
+        png_error(png, IMAGE_CUT_SHORT);
     memcpy(bytes, input->next, count);
     input->next += count;
 }
 
 static void fail_png(png_structp png, png_const_charp message)
 {
-    error_set(png_get_error_ptr(png), TUMBLE_ERROR_FORMAT, "is a damaged PNG: %s", message);
+    const decoding *job = png_get_error_ptr(png);
+    image_damaged(job->file, message, job->error);
     png_longjmp(png, 1);
 }
 
@@ -31,7 +297,7 @@ static void ignore_png_warning(png_structp png, png_const_charp message)
     (void)message;
 }
 
-static bool read_png(png_structp png, png_infop info, image *image, tumble_error *error)
+static bool read_png(png_structp png, png_infop info, const decoding *job)
 {
     // A picture with a flaw is better than none, and the sums take time.
     png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
@@ -39,11 +305,9 @@ static bool read_png(png_structp png, png_infop info, image *image, tumble_error
     png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);
 #endif
     png_read_info(png, info);
-    if (!image_allocate(image, png_get_image_width(png, info), png_get_image_height(png, info),
-                        error))
+    if (!decoding_allocate(job))
         return false;
-    image->has_alpha = png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA ||
-                       png_get_valid(png, info, PNG_INFO_tRNS);
+    const image *image = job->image;
     png_set_expand(png);
     png_set_scale_16(png);
     png_set_gray_to_rgb(png);
@@ -60,22 +324,26 @@ static bool read_png(png_structp png, png_infop info, image *image, tumble_error
     return true;
 }
 
-static bool catch_png_errors(png_structp png, png_infop info, image *image, tumble_error *error)
+static bool catch_png_errors(png_structp png, png_infop info, const decoding *job)
 {
     if (setjmp(png_jmpbuf(png)))
         return false;
-    return read_png(png, info, image, error);
+    return read_png(png, info, job);
 }
 
-bool image_decode_png(image *image, byte_span file, tumble_error *error)
+bool png_decode(const decoding *job)
 {
+#ifdef HAVE_DEFLATE
+    if (try_fast_path(job->image, job->file))
+        return true;
+#endif
     png_structp png =
-        png_create_read_struct(PNG_LIBPNG_VER_STRING, error, fail_png, ignore_png_warning);
+        png_create_read_struct(PNG_LIBPNG_VER_STRING, (void *)job, fail_png, ignore_png_warning);
     png_infop info = png_create_info_struct(png);
+    const byte_span file = job->file->bytes;
     png_input input = {file.bytes, file.bytes + file.size};
     png_set_read_fn(png, &input, read_png_bytes);
-    const bool is_read =
-        info ? catch_png_errors(png, info, image, error) : error_out_of_memory(error);
+    const bool is_read = info ? catch_png_errors(png, info, job) : error_out_of_memory(job->error);
     png_destroy_read_struct(&png, &info, NULL);
     return is_read;
 }
