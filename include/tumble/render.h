@@ -23,6 +23,10 @@ typedef enum tumble_cpu {
 typedef struct tumble_renderer_options {
     uint32_t threads; // 0 is all cores. The picture does not depend on it.
     tumble_cpu cpu;
+    // Called during a long tumble_render, on its thread and at most every 50 ms, with a fraction
+    // from 0 to 1. False cancels the drawing, and leaves the image partly written.
+    bool (*progress)(void *context, double fraction);
+    void *progress_context;
 } tumble_renderer_options;
 
 typedef enum tumble_shading {

@@ -141,7 +141,8 @@ static uint32_t color_of(const frame *frame, vector normal)
     const double facing = fabs(vector_dot(normal, frame->view.back));
     const vector colors[] = {
         [TUMBLE_STUDIO] = vector_scale(CAP_COLOR, 0.6 + 0.4 * facing),
-        [TUMBLE_HEADLIGHT] = vector_scale(CAP_COLOR, 0.2 + 0.8 * facing),
+        [TUMBLE_HEADLIGHT] =
+            vector_scale(CAP_COLOR, HEADLIGHT_AMBIENT + (1 - HEADLIGHT_AMBIENT) * facing),
         [TUMBLE_UNLIT] = CAP_COLOR,
         [TUMBLE_NORMALS] = vector_scale(vector_add(normal, (vector){1, 1, 1}), 0.5),
     };
@@ -162,14 +163,14 @@ static bool outline(cap *cap, const frame *frame)
     return !outliner.is_out_of_memory;
 }
 
-bool cap_prepare(cap *cap, const frame *frame, const pose *pose)
+bool cap_prepare(cap *cap, const frame *frame)
 {
     cap->crossing_count = 0;
     cap->left = cap->top = INT32_MAX;
     cap->right = cap->bottom = 0;
     if (!frame->has_section || !is_style_filled(frame))
         return true;
-    if (!section_find(&cap->section, pose, frame->look.section, frame->look.hidden_parts))
+    if (!section_find(&cap->section, frame->pose, frame->look.section, frame->look.hidden_parts))
         return false;
 
     const section_plane *plane = &cap->section.plane;
@@ -215,15 +216,6 @@ void cap_rasterize(const cap *cap, tile *tile)
 {
     for (int32_t y = 0; y < tile->height; y++)
         rasterize_row(cap, tile, y);
-}
-
-void cap_shade(const cap *cap, tile *tile)
-{
-    const uint32_t color = cap->color;
-    for (int32_t i = 0; i < TILE_PIXELS; i++) {
-        const bool is_cap = (tile->ids[i] == NO_ID) & (tile->depths[i] > NO_DEPTH);
-        tile->colors[i] = is_cap ? color : tile->colors[i];
-    }
 }
 
 uint32_t cap_part_at(const cap *cap, int32_t x, int32_t y)

@@ -27,7 +27,7 @@ typedef struct cap {
 } cap;
 
 // Once a frame, when its view is set. It reuses the cap's memory. False is out of memory.
-bool cap_prepare(cap *cap, const frame *frame, const pose *pose);
+bool cap_prepare(cap *cap, const frame *frame);
 
 void cap_free(cap *cap);
 
@@ -38,9 +38,8 @@ static inline bool cap_touches(const cap *cap, const tile *tile)
 }
 
 // Into a cleared visibility buffer, before the clusters, many of which it hides. It leaves a depth
-// and no id, which is how cap_shade() knows the pixels that are still its own.
+// and no id, which marks the pixels that are still the cap's.
 void cap_rasterize(const cap *cap, tile *tile);
-void cap_shade(const cap *cap, tile *tile);
 
 // For a pixel of the picture that the cap covers: the part whose outline its row last went in by.
 uint32_t cap_part_at(const cap *cap, int32_t x, int32_t y);

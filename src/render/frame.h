@@ -1,14 +1,13 @@
-// What all the threads share while they draw one picture.
+// The two halves of a pass: the frame that it reads, and the target that it writes.
 #pragma once
 
 #include "model/section.h"
+#include "os/pool.h"
 #include "render/channels.h"
 #include "render/draw_list.h"
-#include "render/image.h"
 #include "render/lighting/environment.h"
 #include "render/look.h"
 #include "render/materials.h"
-#include "render/refinement.h"
 #include "render/tile.h"
 #include "render/view.h"
 
@@ -16,57 +15,65 @@
 // functions fit in 32 bits. No picture is larger.
 enum { GUARD_BAND = TUMBLE_MAX_IMAGE_SIZE / 2 };
 
-// The image's arrays of those names. All are NULL in most frames.
-typedef struct frame_maps {
-    float *normals;
-    int32_t *parts, *faces;
-    float *distances; // In place of the frame's own, when lines are lifted and must be put back.
-    size_t stride;
-} frame_maps;
-
+// What to draw, and from where. A pass never changes the frame that it is given.
 typedef struct frame {
-    tumble_look look;
+    const pose *pose;
+    tumble_camera camera; // Its `up` is a unit vector.
+    tumble_look look;     // A channel has replaced the shading with its own.
+    int32_t width, height;
     view view;
     section_plane section;
+    channel_scale channel; // Set only for a channel of the corners.
+    lighting lighting;     // Set only for a physical look that draws colours.
+
     bool has_section;
-    bool has_lines; // Or points: the model's own, not a style's.
+    bool has_lines; // The model itself has lines or points, whatever the style.
     bool has_vertex_colors, has_vertex_alphas;
     bool has_eye_dome;
-    // In pixels. A cloud's points grow from the one size to the other, as they need to.
-    float line_width, point_size, largest_point_size;
-    float line_lift; // How far they are raised above a surface, as the view's `pixel_depth` is.
+    float line_width; // In pixels.
+    // In pixels. A cloud's points grow from the first size to the second, to close its surface.
+    float point_size, largest_point_size;
+    // How far lines and points are raised above faces, in the unit of the view's `pixel_depth`.
+    float line_lift;
 
-    // The renderer owns these, and fills them in before any tile is drawn.
+    // The pipeline fills these in, in its own copy of the frame, before any tile is drawn.
     draw_list list;
-    const placement *placements; // For each of the list's instances.
+    const placement *placements; // One for each of the list's instances.
     material_table materials;
     const struct cap *cap;
-    channel_scale channel; // Only for a channel of the corners.
-    lighting lighting;     // Only if the look is physical.
-
-    int32_t width, height;
-    // A large still is drawn in bands. Tiles in these rows have colours, and others only `depths`.
-    // Each is a whole number of tiles, and where its array starts.
-    row_range pixel_rows, depth_rows;
-    uint32_t *pixels;       // NULL draws no colours,
-    bool skips_translucent; // and then this leaves out what casts no shadow.
-    size_t stride;
-    float *distances; // As tumble_image's `depth`, or NULL.
-    size_t distance_stride;
-    float *depths; // The depth buffer's own values, or NULL.
-    size_t depth_stride;
-    frame_maps maps;
 } frame;
+
+// Up to, and not including, `end`.
+typedef struct row_range {
+    int32_t begin, end;
+} row_range;
+
+// Where a pass puts its results. Whatever is NULL is not worked out.
+typedef struct target {
+    row_range rows; // The rows to draw. The first is the top of a tile.
+    // As in tumble_image, where `distances` is called `depth`. Each array starts at row 0.
+    uint32_t *pixels;
+    float *distances, *normals;
+    int32_t *parts, *faces;
+    size_t stride;
+    struct accumulator *accumulator; // A still's sums, which take the place of `pixels`.
+    bool skips_translucent;          // Leaves translucent surfaces out of a pass with no colours.
+} target;
+
+static inline bool target_has_colors(const target *target)
+{
+    return target->pixels || target->accumulator;
+}
+
+static inline uint32_t count_tiles(int32_t width, row_range rows)
+{
+    return job_count_for((size_t)width, TILE_WIDTH) *
+           job_count_for((size_t)(rows.end - rows.begin), TILE_HEIGHT);
+}
 
 static inline bool is_style_filled(const frame *frame)
 {
     return look_is_filled(&frame->look);
-}
-
-// Whether it shows faces alone, with no lines of any kind.
-static inline bool is_only_solid(const frame *frame)
-{
-    return frame->look.style == TUMBLE_SOLID && !frame->has_lines;
 }
 
 static inline const draw_material *frame_material(const frame *frame, const draw *draw,
@@ -75,9 +82,6 @@ static inline const draw_material *frame_material(const frame *frame, const draw
     return &frame->materials.items[draw_material_number(draw, element)];
 }
 
-// False when the camera, the look or the image is meaningless, and then `error` says why.
+// Sets all but the lighting. Returns false when the camera or the look is meaningless.
 bool frame_create(frame *frame, const pose *pose, const tumble_camera *camera,
-                  const tumble_look *look, const tumble_image *image, tumble_error *error);
-
-uint32_t frame_tile_count(const frame *frame);
-void frame_place_tile(const frame *frame, tile *tile, uint32_t number);
+                  const tumble_look *look, uint32_t width, uint32_t height, tumble_error *error);

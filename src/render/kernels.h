@@ -1,25 +1,22 @@
-// The inner loops. The files in passes/, visibility/ and shading/ are compiled once for each
-// instruction set.
+// The kernels are the loops over clusters, vertices and pixels. They are the files in passes/,
+// visibility/ and shading/, which are compiled once for each instruction set.
 #pragma once
 
 #include "render/frame.h"
-#include "render/refinement.h"
+
+// Works on the rectangle of the target that `tile` has been placed on.
+typedef void tile_kernel(const frame *frame, const target *target, tile *tile);
 
 typedef struct kernels {
-    // Tests an instance's clusters from `begin` up to `end`, and lists those that may be seen from
-    // `next_entry` on. Gives the entry after them.
+    // Tests an instance's clusters from `begin` up to `end`, and adds the clusters that may show to
+    // the draw list, starting at `next_entry`. Returns the first entry that is still free.
     uint32_t (*cull)(const frame *frame, uint32_t instance, uint32_t begin, uint32_t end,
                      uint32_t next_entry);
-    // Writes the frame's pixels in the tile's rectangle.
-    void (*draw)(const frame *frame, tile *tile);
-    // Shades a row of pixels by the refinement's depths around them.
-    void (*eye_dome)(const frame *frame, const refinement *refinement, int32_t y, uint32_t *row);
-    // Adds a row of the step's frame to the still, and writes that row as it now stands.
-    void (*refine)(const frame *frame, const refinement *refinement, int32_t y, uint32_t *row);
+    // Draws the draw list into all that the target has.
+    tile_kernel *draw;
+    // Ends a step of a still, once all its tiles are drawn: adds the step's occlusion to the
+    // accumulator, and writes the picture so far if the target has pixels.
+    tile_kernel *finish_step;
 } kernels;
 
 extern const kernels kernels_baseline, kernels_avx2, kernels_avx512;
-
-// The kernels for `*cpu`, or NULL when the build or the processor lacks them. TUMBLE_CPU_BEST is
-// replaced by the choice.
-const kernels *kernels_choose(tumble_cpu *cpu);

@@ -4,6 +4,9 @@
 #include <string.h>
 #include <tumble/render.h>
 
+// The brightness that the headlight gives a surface that is seen edge on.
+#define HEADLIGHT_AMBIENT 0.2f
+
 // False when it is meaningless, and then `error`, which may be NULL, says why.
 bool look_check(const tumble_look *look, tumble_error *error);
 

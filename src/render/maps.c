@@ -24,6 +24,7 @@ static const shown NOTHING = {NO_ID, -1, -1, .is_flat = true};
 typedef struct resolver {
     const frame *frame;
     const tile *tile;
+    bool has_normals;
     const placement *placement; // The last that was met, and its map for normals.
     affine for_normals;
     shown cache[1 << CACHE_BITS];
@@ -104,7 +105,7 @@ static const shown *look_up(resolver *resolver, int32_t id)
     shown->is_lifted = cluster_element_kind(draw.cluster) != TRIANGLES;
     shown->face =
         shown->is_lifted ? -1 : (int32_t)placement_triangle(placement, draw.cluster, number);
-    if (frame->maps.normals)
+    if (resolver->has_normals)
         set_normals(shown, resolver, placement, &draw, draw.elements[number]);
     return shown;
 }
@@ -136,26 +137,26 @@ static float distance_at(const frame *frame, const shown *shown, float depth)
                                  : view->distance_scale * (1 + lift) / depth;
 }
 
-static inline void write_pixel(const frame *frame, const shown *shown, int32_t x, int32_t y,
-                               float depth)
+static inline void write_pixel(const frame *frame, const target *target, const shown *shown,
+                               int32_t x, int32_t y, float depth)
 {
-    const frame_maps *maps = &frame->maps;
-    const size_t index = (size_t)y * maps->stride + (size_t)x;
-    if (maps->parts)
-        maps->parts[index] = shown->part;
-    if (maps->faces)
-        maps->faces[index] = shown->face;
-    if (maps->distances)
-        maps->distances[index] = distance_at(frame, shown, depth);
-    if (maps->normals)
-        vector_store_floats(maps->normals + 3 * index, normal_at(shown, &frame->view, x, y));
+    const size_t index = (size_t)y * target->stride + (size_t)x;
+    if (target->parts)
+        target->parts[index] = shown->part;
+    if (target->faces)
+        target->faces[index] = shown->face;
+    if (has_lifted_distances(frame, target))
+        target->distances[index] = distance_at(frame, shown, depth);
+    if (target->normals)
+        vector_store_floats(target->normals + 3 * index, normal_at(shown, &frame->view, x, y));
 }
 
-void maps_resolve(const frame *frame, const tile *tile)
+void maps_resolve(const frame *frame, const target *target, const tile *tile)
 {
     resolver resolver;
     resolver.frame = frame;
     resolver.tile = tile;
+    resolver.has_normals = target->normals;
     resolver.placement = NULL;
     for (size_t i = 0; i < COUNT_OF(resolver.cache); i++)
         resolver.cache[i].id = NO_ID;
@@ -170,13 +171,13 @@ void maps_resolve(const frame *frame, const tile *tile)
                 cap.part = (int32_t)cap_part_at(frame->cap, tile->x + x, tile->y + y);
                 shown = &cap;
             }
-            write_pixel(frame, shown, tile->x + x, tile->y + y, tile->depths[index]);
+            write_pixel(frame, target, shown, tile->x + x, tile->y + y, tile->depths[index]);
         }
 }
 
-void maps_clear(const frame *frame, const tile *tile)
+void maps_clear(const frame *frame, const target *target, const tile *tile)
 {
     for (int32_t y = tile->y; y < tile->y + tile->height; y++)
         for (int32_t x = tile->x; x < tile->x + tile->width; x++)
-            write_pixel(frame, &NOTHING, x, y, NO_DEPTH);
+            write_pixel(frame, target, &NOTHING, x, y, NO_DEPTH);
 }

@@ -4,13 +4,19 @@
 
 #include "render/frame.h"
 
-static inline bool frame_has_maps(const frame *frame)
+// The depths of lines and points are raised above the faces', so their distances are a map too.
+static inline bool has_lifted_distances(const frame *frame, const target *target)
 {
-    return frame->maps.normals || frame->maps.parts || frame->maps.faces || frame->maps.distances;
+    return target->distances && frame->has_lines && frame->line_lift > 0;
 }
 
-// Writes the frame's maps in the tile's rectangle.
-void maps_resolve(const frame *frame, const tile *tile);
+static inline bool has_maps(const frame *frame, const target *target)
+{
+    return target->normals || target->parts || target->faces || has_lifted_distances(frame, target);
+}
+
+// Writes the target's maps in the tile's rectangle.
+void maps_resolve(const frame *frame, const target *target, const tile *tile);
 
 // The same for a tile that shows nothing, and whose visibility buffer was never cleared.
-void maps_clear(const frame *frame, const tile *tile);
+void maps_clear(const frame *frame, const target *target, const tile *tile);

@@ -3,11 +3,10 @@ library_sources += files(
   'channels.c',
   'cull.c',
   'frame.c',
-  'kernels.c',
   'look.c',
   'maps.c',
   'materials.c',
-  'refinement.c',
+  'pipeline.c',
   'renderer.c',
   'residency.c',
   'still.c',
@@ -20,8 +19,8 @@ library_sources += files(
 
 kernel_sources = files(
   'passes/cull.c',
-  'passes/eye_dome.c',
-  'passes/refine.c',
+  'passes/develop.c',
+  'passes/occlusion.c',
   'passes/tile.c',
   'passes/translucent.c',
   'shading/barycentrics.c',

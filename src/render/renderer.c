@@ -1,44 +1,74 @@
-// A frame is three rounds of jobs: prepare each instance, cull each block of clusters, and draw
-// each tile.
-#include "render/renderer.h"
-
+// The public renderer. It checks its arguments, and chooses the passes that make a picture: one for
+// a draft, and for a still the shadows' passes and then one for each step.
 #include "base/error.h"
-#include "render/cull.h"
+#include "os/clock.h"
+#include "render/image.h"
+#include "render/lighting/shadows.h"
+#include "render/still.h"
 #include "render/workers.h"
 
-enum { INSTANCES_PER_JOB = 256 };
+// A still's sums are six times the size of its pixels, so a still that is taller than a display is
+// drawn in bands.
+enum { TALLEST_WHOLE_STILL = 2304, BAND_COUNT = 8 };
 
-static tile *create_tiles(uint32_t count)
+// In seconds.
+static const double PROGRESS_INTERVAL = 0.05;
+
+// How far tumble_render() has come.
+typedef struct progress {
+    uint32_t steps_done, step_count;
+    double fraction;    // The last that was reported.
+    double next_report; // As clock_seconds().
+} progress;
+
+struct tumble_renderer {
+    tumble_renderer_options options; // Its `cpu` is never TUMBLE_CPU_BEST.
+    pipeline pipeline;
+    shadows shadows;
+    accumulator accumulator;
+    uint32_t next_step; // Of the still that tumble_render_step() has begun, or 0.
+    progress progress;
+    bool (*wants_stop)(void *context);
+    void *stop_context;
+};
+
+// Returns NULL when the build or the processor lacks the instruction set.
+static const kernels *kernels_for(tumble_cpu cpu)
 {
-    tile *tiles = memory_allocate(count, sizeof *tiles);
-    for (uint32_t i = 0; tiles && i < count; i++)
-        tile_initialize(&tiles[i]);
-    return tiles;
+#ifdef __x86_64__
+    const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                          __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
+                          __builtin_cpu_supports("popcnt");
+    const bool has_avx512 =
+        has_avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    if (cpu == TUMBLE_CPU_AVX512 && has_avx512)
+        return &kernels_avx512;
+    if (cpu == TUMBLE_CPU_AVX2 && has_avx2)
+        return &kernels_avx2;
+#endif
+    return cpu == TUMBLE_CPU_BASELINE ? &kernels_baseline : NULL;
 }
 
 tumble_renderer *tumble_renderer_create(const tumble_renderer_options *options, tumble_error *error)
 {
-    tumble_cpu cpu = options ? options->cpu : TUMBLE_CPU_BEST;
-    const kernels *kernels = kernels_choose(&cpu);
+    tumble_renderer_options own = options ? *options : (tumble_renderer_options){0};
+    if (own.cpu == TUMBLE_CPU_BEST)
+        for (own.cpu = TUMBLE_CPU_AVX512; !kernels_for(own.cpu);)
+            own.cpu--;
+    const kernels *kernels = kernels_for(own.cpu);
     if (!kernels) {
         error_set(error, TUMBLE_ERROR_UNSUPPORTED, "this processor or this build lacks %s",
-                  cpu == TUMBLE_CPU_AVX2     ? "AVX2"
-                  : cpu == TUMBLE_CPU_AVX512 ? "AVX-512"
-                                             : "that instruction set");
+                  own.cpu == TUMBLE_CPU_AVX2     ? "AVX2"
+                  : own.cpu == TUMBLE_CPU_AVX512 ? "AVX-512"
+                                                 : "that instruction set");
         return NULL;
     }
     tumble_renderer *renderer = memory_zeroed(1, sizeof *renderer);
-    if (renderer) {
-        renderer->cpu = cpu;
-        renderer->kernels = kernels;
-        renderer->pool = pool_create(options ? options->threads : 0);
-    }
-    if (renderer && renderer->pool) {
-        renderer->tiles = create_tiles(pool_worker_count(renderer->pool));
-        renderer->residency = residency_create(pool_worker_count(renderer->pool));
-    }
-    if (renderer && renderer->tiles && renderer->residency)
+    if (renderer && pipeline_create(&renderer->pipeline, kernels, own.threads)) {
+        renderer->options = own;
         return renderer;
+    }
     tumble_renderer_destroy(renderer);
     error_out_of_memory(error);
     return NULL;
@@ -48,39 +78,32 @@ void tumble_renderer_destroy(tumble_renderer *renderer)
 {
     if (!renderer)
         return;
-    residency_destroy(renderer->residency);
-    pool_destroy(renderer->pool);
-    free(renderer->tiles);
-    free(renderer->tile_lists);
-    draw_list_free(&renderer->list);
-    material_table_free(&renderer->materials);
-    levels_free(&renderer->levels);
-    cap_free(&renderer->cap);
-    refinement_free(&renderer->refinement);
+    pipeline_free(&renderer->pipeline);
     shadows_free(&renderer->shadows);
+    free(renderer->accumulator.memory);
     free(renderer);
 }
 
 pool *renderer_workers(tumble_renderer *renderer)
 {
-    return renderer->pool;
+    return renderer->pipeline.pool;
 }
 
 tumble_cpu tumble_renderer_cpu(const tumble_renderer *renderer)
 {
-    return renderer ? renderer->cpu : TUMBLE_CPU_BASELINE;
+    return renderer ? renderer->options.cpu : TUMBLE_CPU_BASELINE;
 }
 
 const tumble_error *tumble_renderer_error(const tumble_renderer *renderer)
 {
     static const tumble_error absent = {TUMBLE_ERROR_ARGUMENT, "the renderer is NULL"};
-    return renderer ? &renderer->error : &absent;
+    return renderer ? &renderer->pipeline.error : &absent;
 }
 
 void tumble_renderer_stream_textures(tumble_renderer *renderer, bool streams)
 {
     if (renderer)
-        renderer->streams_textures = streams;
+        renderer->pipeline.streams_textures = streams;
 }
 
 void tumble_renderer_interrupt_steps(tumble_renderer *renderer, bool (*wants_stop)(void *context),
@@ -94,115 +117,189 @@ void tumble_renderer_interrupt_steps(tumble_renderer *renderer, bool (*wants_sto
 
 tumble_texture_state tumble_renderer_texture_state(const tumble_renderer *renderer)
 {
-    return renderer ? residency_state(renderer->residency) : TUMBLE_TEXTURES_COMPLETE;
+    return renderer ? residency_state(renderer->pipeline.residency) : TUMBLE_TEXTURES_COMPLETE;
 }
 
-static bool reserve_tile_lists(tumble_renderer *renderer)
+static bool step_wants_stop(void *context, double tile_share)
 {
-    const size_t length = renderer->list.entry_capacity + MAX_LANES;
-    if (length <= renderer->tile_list_length)
-        return true;
-    const uint32_t worker_count = pool_worker_count(renderer->pool);
-    uint32_t *lists = memory_allocate(TILE_LISTS * worker_count, length * sizeof *lists);
-    if (!lists)
+    (void)tile_share;
+    const tumble_renderer *renderer = context;
+    return renderer->wants_stop(renderer->stop_context);
+}
+
+// A step may take several passes, so the fraction is kept from going back.
+static bool progress_wants_stop(void *context, double tile_share)
+{
+    tumble_renderer *renderer = context;
+    progress *progress = &renderer->progress;
+    const double now = clock_seconds();
+    if (now < progress->next_report)
         return false;
-    free(renderer->tile_lists);
-    renderer->tile_lists = lists;
-    renderer->tile_list_length = length;
-    for (uint32_t i = 0; i < worker_count; i++)
-        tile_use_lists(&renderer->tiles[i], lists + TILE_LISTS * i * length, length);
+    progress->next_report = now + PROGRESS_INTERVAL;
+    progress->fraction =
+        fmax(progress->fraction, (progress->steps_done + tile_share) / progress->step_count);
+    return !renderer->options.progress(renderer->options.progress_context, progress->fraction);
+}
+
+static bool draw_step(tumble_renderer *renderer, const frame *unshadowed, const target *target,
+                      uint32_t step, bool shows_picture)
+{
+    frame frame = *unshadowed;
+    shadows_apply(&renderer->shadows, &frame.lighting, step, STILL_STEPS);
+    return still_draw_step(&renderer->accumulator, &renderer->pipeline, &frame, target, step,
+                           shows_picture);
+}
+
+static bool draw_still(tumble_renderer *renderer, const frame *frame, target band)
+{
+    const int32_t height = frame->height;
+    const int32_t band_height =
+        height > TALLEST_WHOLE_STILL ? height / BAND_COUNT / TILE_HEIGHT * TILE_HEIGHT : height;
+    renderer->progress.step_count =
+        STILL_STEPS * job_count_for((size_t)height, (size_t)band_height);
+    if (!shadows_draw(&renderer->shadows, &renderer->pipeline, frame))
+        return false;
+    for (int32_t top = 0; top < height; top += band_height) {
+        band.rows = (row_range){top, MIN(top + band_height, height)};
+        for (uint32_t step = 0; step < STILL_STEPS; step++, renderer->progress.steps_done++)
+            if (!draw_step(renderer, frame, &band, step, step == STILL_STEPS - 1))
+                return false;
+    }
     return true;
 }
 
-static void instance_job(void *context, uint32_t job, uint32_t worker)
+static bool draw_next_step(tumble_renderer *renderer, const frame *frame, const target *target,
+                           uint32_t step)
 {
-    (void)worker;
-    const tumble_renderer *renderer = context;
-    const job_range range = job_range_of(job, INSTANCES_PER_JOB, renderer->drawn->placement_count);
-    for (size_t i = range.begin; i < range.end; i++)
-        cull_prepare_instance(&renderer->frame, renderer->drawn, (uint32_t)i);
+    const bool is_drawn =
+        (step > 0 || shadows_draw(&renderer->shadows, &renderer->pipeline, frame)) &&
+        draw_step(renderer, frame, target, step, true);
+    if (is_drawn)
+        renderer->next_step = (step + 1) % STILL_STEPS;
+    else if (renderer->pipeline.error.status == TUMBLE_ERROR_CANCELLED)
+        renderer->next_step = step;
+    return is_drawn;
 }
 
-// Only the caller's thread asks. The others see the answer before their next job.
-static bool should_stop(tumble_renderer *renderer, uint32_t worker)
+// `step` is the one step of a still to draw, or NULL for all of them.
+static bool draw_picture(tumble_renderer *renderer, const frame *frame, const tumble_image *image,
+                         const uint32_t *step)
 {
-    if (!renderer->may_stop)
-        return false;
-    if (worker == 0 && !renderer->is_stopped && renderer->wants_stop(renderer->stop_context))
-        renderer->is_stopped = true;
-    return renderer->is_stopped;
+    const target target = {.rows = {0, frame->height},
+                           .pixels = image->pixels,
+                           .distances = image->depth,
+                           .normals = image->normals,
+                           .parts = image->parts,
+                           .faces = image->faces,
+                           .stride = image_stride(image)};
+    pipeline *pipeline = &renderer->pipeline;
+    if (!image->pixels || (frame->look.draft && !frame->has_eye_dome))
+        return pipeline_draw(pipeline, frame, &target);
+    // Eye-dome lighting needs every tile's depths, so such a draft is a still of one step.
+    if (frame->look.draft)
+        return still_draw_step(&renderer->accumulator, pipeline, frame, &target, 0, true);
+    return step ? draw_next_step(renderer, frame, &target, *step)
+                : draw_still(renderer, frame, target);
 }
 
-static void cull_job(void *context, uint32_t job, uint32_t worker)
+static bool check_image(const tumble_image *image, tumble_error *error)
 {
-    tumble_renderer *renderer = context;
-    if (!should_stop(renderer, worker))
-        cull_block(&renderer->frame, renderer->drawn, renderer->kernels, job);
+    if (!image->pixels && !image->depth && !image->normals && !image->parts && !image->faces)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT,
+                         "the image has no pixels and no other array");
+    if ((uint32_t)image->format > TUMBLE_PIXELS_RGBA8)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no pixel format %u",
+                         (uint32_t)image->format);
+    if (image->width == 0 || image->width > TUMBLE_MAX_IMAGE_SIZE || image->height == 0 ||
+        image->height > TUMBLE_MAX_IMAGE_SIZE)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT,
+                         "the image is %ux%u; each side must be 1 to %d", image->width,
+                         image->height, TUMBLE_MAX_IMAGE_SIZE);
+    return image_stride(image) >= image->width ||
+           error_set(error, TUMBLE_ERROR_ARGUMENT, "the image's stride is less than its width");
 }
 
-static void tile_job(void *context, uint32_t job, uint32_t worker)
+static void reorder_to_rgba(const tumble_image *image)
 {
-    tumble_renderer *renderer = context;
-    if (should_stop(renderer, worker))
-        return;
-    const frame *frame = &renderer->frame;
-    tile *tile = &renderer->tiles[worker];
-    frame_place_tile(frame, tile, job);
-    const bool is_in_band = tile->y >= frame->pixel_rows.begin && tile->y < frame->pixel_rows.end;
-    renderer->kernels->draw(is_in_band ? frame : &renderer->margin_frame, tile);
-}
-
-bool renderer_draw_frame(tumble_renderer *renderer)
-{
-    frame *frame = &renderer->frame;
-    const pose *pose = renderer->drawn = levels_choose(&renderer->levels, frame, renderer->pose);
-    if (!pose || !draw_list_reserve(&renderer->list, pose->placement_count, pose->cluster_count) ||
-        !reserve_tile_lists(renderer) ||
-        !material_table_fill(&renderer->materials, &pose->scene->metadata, &frame->look,
-                             frame->has_vertex_colors) ||
-        !cap_prepare(&renderer->cap, frame, renderer->pose))
-        return error_out_of_memory(&renderer->error);
-    residency_prepare(renderer->residency, &renderer->materials);
-    frame->list = renderer->list;
-    frame->materials = renderer->materials;
-    frame->cap = &renderer->cap;
-    frame->placements = pose->placements;
-    if (frame->depth_rows.begin < frame->pixel_rows.begin ||
-        frame->depth_rows.end > frame->pixel_rows.end) {
-        renderer->margin_frame = *frame;
-        renderer->margin_frame.pixels = NULL;
-        renderer->margin_frame.distances = NULL;
-        renderer->margin_frame.maps = (frame_maps){0};
+    for (size_t y = 0; y < image->height; y++) {
+        uint32_t *row = image->pixels + y * image_stride(image);
+        for (size_t x = 0, width = image->width; x < width; x++) {
+            const uint32_t argb = row[x];
+            row[x] = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+                         ? (argb & 0xff00ff00) | (argb >> 16 & 0xff) | (argb & 0xff) << 16
+                         : argb << 8 | argb >> 24;
+        }
     }
-
-    pool *pool = renderer->pool;
-    pool_run(pool, job_count_for(pose->placement_count, INSTANCES_PER_JOB), instance_job, renderer);
-    pool_run(pool, job_count_for(pose->cluster_count, BLOCK_OF_ENTRIES), cull_job, renderer);
-    pool_run(pool, frame_tile_count(frame), tile_job, renderer);
-    return !renderer->is_stopped ||
-           error_set(&renderer->error, TUMBLE_ERROR_CANCELLED, "the step was interrupted");
 }
 
-// A frame counts the mip levels that its pixels want. Unless the renderer streams, the missing
-// levels are decoded and the frame is drawn again. Each round makes some texture finer, so they
-// end.
-bool renderer_draw_with_textures(tumble_renderer *renderer)
+static void choose_how_to_stop(tumble_renderer *renderer, bool is_step, bool is_draft)
 {
-    residency *residency = renderer->residency;
-    const size_t pixel_count = (size_t)renderer->frame.width * (size_t)renderer->frame.height;
-    // Nobody draws a shadow or a depth map again when a cut-out texture arrives.
-    const bool streams = renderer->streams_textures && renderer->frame.pixels;
-    for (;;) {
-        residency_begin_frame(residency, renderer->frame.pixels);
-        if (!renderer_draw_frame(renderer))
-            return false;
-        if (!residency_choose(residency, &renderer->materials, pixel_count))
-            return error_out_of_memory(&renderer->error);
-        if (streams && residency_decode_later(residency))
-            return true;
-        if (!residency_has_missed(residency))
-            return !residency_has_overshot(residency) || renderer_draw_frame(renderer);
-        if (!residency_decode_now(residency, renderer->pool))
-            return error_out_of_memory(&renderer->error);
-    }
+    pipeline *pipeline = &renderer->pipeline;
+    pipeline->stop_context = renderer;
+    // A draft goes straight into the pixels, which a cancelled step must leave whole.
+    if (is_step)
+        pipeline->wants_stop = renderer->wants_stop && !is_draft ? step_wants_stop : NULL;
+    else
+        pipeline->wants_stop = renderer->options.progress ? progress_wants_stop : NULL;
+    renderer->progress =
+        (progress){.step_count = 1, .next_report = clock_seconds() + PROGRESS_INTERVAL};
+}
+
+static tumble_status render(tumble_renderer *renderer, const tumble_model *model,
+                            const tumble_camera *camera, const tumble_look *given_look,
+                            const tumble_image *image, const uint32_t *step)
+{
+    tumble_error *error = &renderer->pipeline.error;
+    error->status = TUMBLE_OK;
+    error->message[0] = '\0';
+    // A still that other drawing has interrupted starts again.
+    const uint32_t this_step = step && *step == renderer->next_step ? *step : 0;
+    renderer->next_step = 0;
+
+    tumble_look look = given_look ? *given_look : (tumble_look){0};
+    if (look.detail && (look.detail->geometries != model->geometries || image->faces))
+        look.detail = NULL;
+    choose_how_to_stop(renderer, step, look.draft);
+    frame frame;
+    if (!check_image(image, error) ||
+        !frame_create(&frame, &model->pose, camera, &look, image->width, image->height, error))
+        return error->status;
+    if (image->pixels && look_is_physical(&frame.look) &&
+        !lighting_create(&frame.lighting, &frame.look, &frame.camera))
+        error_out_of_memory(error);
+    else if (draw_picture(renderer, &frame, image, step ? &this_step : NULL) && image->pixels &&
+             image->format == TUMBLE_PIXELS_RGBA8)
+        reorder_to_rgba(image);
+    return error->status;
+}
+
+static tumble_status refuse_null(tumble_renderer *renderer, const tumble_model *model,
+                                 const tumble_camera *camera, const tumble_image *image)
+{
+    error_set(renderer ? &renderer->pipeline.error : NULL, TUMBLE_ERROR_ARGUMENT, "the %s is NULL",
+              !model    ? "model"
+              : !camera ? "camera"
+              : !image  ? "image"
+                        : "step");
+    return TUMBLE_ERROR_ARGUMENT;
+}
+
+tumble_status tumble_render_step(tumble_renderer *renderer, const tumble_model *model,
+                                 const tumble_camera *camera, const tumble_look *look,
+                                 const tumble_image *image, uint32_t *step)
+{
+    const bool has_all = renderer && model && camera && image && step;
+    const tumble_status status = has_all ? render(renderer, model, camera, look, image, step)
+                                         : refuse_null(renderer, model, camera, image);
+    if (step)
+        *step = has_all ? renderer->next_step : 0;
+    return status;
+}
+
+tumble_status tumble_render(tumble_renderer *renderer, const tumble_model *model,
+                            const tumble_camera *camera, const tumble_look *look,
+                            const tumble_image *image)
+{
+    return renderer && model && camera && image ? render(renderer, model, camera, look, image, NULL)
+                                                : refuse_null(renderer, model, camera, image);
 }

@@ -92,17 +92,18 @@ typedef struct raster_scratch {
     uint32_t cutout_count;
 } raster_scratch;
 
+// The floats that each pixel has in a `pixel_light` and in a `layer_stack`. Those types are made of
+// vectors, so only the kernels know their layout.
+enum { PIXEL_LIGHT_FLOATS = 7, LAYER_STACK_FLOATS = 10 };
+
 // Translucent surfaces are peeled off one layer at a time, from the front.
 typedef struct layers {
     alignas(CACHE_LINE) float opaque_depths[TILE_PIXELS];
-    float nearest_depths[TILE_PIXELS];
-    float ceilings[TILE_PIXELS];      // The next layer lies behind this,
-    int32_t ceiling_ids[TILE_PIXELS]; // or ties with it and comes earlier in the file.
-    float red[TILE_PIXELS], green[TILE_PIXELS], blue[TILE_PIXELS]; // Premultiplied, so far.
-    float transmittances[3][TILE_PIXELS];
-    // The layer being shaded. In the studio these are what it adds and what it lets pass, in sRGB.
-    // Otherwise it has only colours, with alpha.
-    uint32_t colors[TILE_PIXELS], passing[TILE_PIXELS];
+    float nearest_depths[TILE_PIXELS]; // Of any surface, opaque or not.
+    // The next layer lies behind the ceiling, or ties with it and comes earlier in the file.
+    float ceilings[TILE_PIXELS];
+    int32_t ceiling_ids[TILE_PIXELS];
+    float stacks[LAYER_STACK_FLOATS * TILE_PIXELS]; // A `layer_stack` for each stamp.
 } layers;
 
 // The tile's stamps that show anything, by their first pixel's index. A uniform stamp shows one
@@ -147,7 +148,8 @@ typedef struct tile {
     // The visibility buffer: what is nearest at each pixel.
     alignas(CACHE_LINE) float depths[TILE_PIXELS + STAGGER];
     int32_t ids[TILE_PIXELS + STAGGER];
-    uint32_t colors[TILE_PIXELS];
+    uint32_t colors[TILE_PIXELS];                         // 0xAARRGGBB, in sRGB.
+    float opaque_light[PIXEL_LIGHT_FLOATS * TILE_PIXELS]; // A `pixel_light` for each stamp.
     raster_scratch scratch;
     layers layers;
     shading_scratch shading;
@@ -164,11 +166,7 @@ static inline void tile_initialize(tile *tile)
         tile->ys[i] = (float)(i >> 2);
 }
 
-enum { TILE_LISTS = 3 };
-
-static inline void tile_use_lists(tile *tile, uint32_t *lists, size_t length)
+static inline bool has_translucent_draws(const tile *tile)
 {
-    tile->draws = lists;
-    tile->unsorted_draws = lists + length;
-    tile->sort_keys = lists + 2 * length;
+    return tile->opaque_count < tile->draw_count;
 }

@@ -224,13 +224,19 @@ verdict oracle_judge(const oracle *oracle, uint32_t x, uint32_t y)
             sum[channel] += share * color[channel];
         through -= share;
     }
+    const bool is_studio = oracle->look.shading == TUMBLE_STUDIO;
+    double toned[3];
     for (int channel = 0; channel < 3; channel++) {
         const double behind = channel_of(oracle->look.background, channel) / 255.0;
-        const double stored =
-            oracle->look.shading == TUMBLE_STUDIO
-                ? oracle_to_stored(sum[channel] + through * oracle_to_linear(behind))
-                : sum[channel] + through * behind;
-        verdict.color |= (uint32_t)lround(255 * stored) << 8 * channel;
+        toned[channel] = sum[channel] += through * (is_studio ? oracle_to_linear(behind) : behind);
+    }
+    // The background takes no tone curve, so a pixel takes as much of it as surfaces cover.
+    oracle_tone_map(toned);
+    for (int channel = 0; channel < 3; channel++) {
+        const double light = fmin(through * sum[channel] + (1 - through) * toned[channel], 1);
+        verdict.color |=
+            (uint32_t)lround(255 * (is_studio ? oracle_to_stored(light) : sum[channel]))
+            << 8 * channel;
     }
     return verdict;
 }

@@ -85,7 +85,7 @@ static double albedo(const lobe *lobe, double f0)
 }
 
 // As the specification of Khronos PBR Neutral gives it.
-static void tone_map(double color[3])
+void oracle_tone_map(double color[3])
 {
     const double least = fmin(color[0], fmin(color[1], color[2]));
     const double offset = least < 0.08 ? least - least * least / 0.16 : 0.04;
@@ -110,5 +110,4 @@ void oracle_light(double color[3], const pbr *pbr, vector normal, vector to_eye,
         color[i] = exp2(exposure) * ((matte + gloss + pbr->emission[i]) * (1 - coated) +
                                      coated * sky(coat.direction, i));
     }
-    tone_map(color);
 }

@@ -165,6 +165,34 @@ static void steps_end_in_the_same_still_and_allocate_nothing(tumble_renderer *re
     world_destroy(world);
 }
 
+static bool refuses(void *last_fraction, double fraction)
+{
+    *(double *)last_fraction = fraction;
+    return false;
+}
+
+// The picture grows until it is slow enough for its progress to be reported.
+static void progress_cancels_a_long_drawing(tumble_renderer *renderer)
+{
+    double fraction = -1;
+    tumble_renderer *watched = tumble_renderer_create(
+        &(tumble_renderer_options){1, tumble_renderer_cpu(renderer), refuses, &fraction}, NULL);
+    world *world = world_at_random(4, 60, 0.8);
+    tumble_model *model = world_model(world);
+    const tumble_camera camera = camera_between((vector){1, 1, 3}, (vector){0}, 45);
+    for (uint32_t side = 512; fraction < 0; side *= 2) {
+        const tumble_image image = {malloc(sizeof(uint32_t) * side * side), .width = side,
+                                    .height = side};
+        const tumble_status status = tumble_render(watched, model, &camera, NULL, &image);
+        expect(status == (fraction < 0 ? TUMBLE_OK : TUMBLE_ERROR_CANCELLED) && fraction <= 1,
+               "%d at %g", status, fraction);
+        free(image.pixels);
+    }
+    tumble_renderer_destroy(watched);
+    tumble_model_destroy(model);
+    world_destroy(world);
+}
+
 static void a_stride_leaves_the_rest_of_each_row_alone(tumble_renderer *renderer)
 {
     enum { INNER = 131 };
@@ -204,6 +232,7 @@ const test sameness_tests[] = {
     {NAMED(and_settle_ties_between_strokes_alike)},
     {NAMED(size_and_place_change_next_to_nothing)},
     {NAMED(steps_end_in_the_same_still_and_allocate_nothing)},
+    {NAMED(progress_cancels_a_long_drawing)},
     {NAMED(a_stride_leaves_the_rest_of_each_row_alone)},
     {0},
 };

@@ -115,17 +115,83 @@ static void a_smooth_surface_has_a_small_bright_highlight(tumble_renderer *rende
            "peaks %d and %d, beside them %d and %d", peaks[0], peaks[1], sides[0], sides[1]);
 }
 
-// It is exposed and tone mapped with the rest of the picture.
-static void an_unlit_material_is_its_own_light(tumble_renderer *renderer)
+// Exposure is all that changes it.
+static void an_unlit_material_shows_its_own_colour(tumble_renderer *renderer)
 {
-    material material = plain(0.4f, 1, 0);
-    material.pbr.is_unlit = true;
-    const double wanted = 255 * oracle_to_stored(2 * oracle_to_linear(0.4) - 0.04);
-    for (int i = 0; i < 2; i++) {
-        const uint32_t pixel =
-            draft_of(renderer, material, (vector){i, 0, 1}, (tumble_look){.exposure = 1});
-        expect(fabs(channel_of(pixel, 1) - wanted) <= 1, "%08x for %g", pixel, wanted);
+    for (int32_t stored = 0; stored <= 255; stored += 15) {
+        material material = plain((float)stored / 255, 1, 0);
+        material.pbr.is_unlit = true;
+        const uint32_t pixel = draft_of(renderer, material, (vector){1, 0, 1}, (tumble_look){0});
+        expect(pixel == (0xff000000 | (uint32_t)stored * 0x010101), "%08x for %d", pixel, stored);
+        const uint32_t exposed =
+            draft_of(renderer, material, (vector){0, 0, 1}, (tumble_look){.exposure = -1});
+        const double wanted = 255 * oracle_to_stored(oracle_to_linear(stored / 255.0) / 2);
+        expect(fabs(channel_of(exposed, 1) - wanted) <= 1, "%08x for %g", exposed, wanted);
     }
+}
+
+// A valley between two slopes, with the same normal on both. Returns how much darker its floor is
+// in a still than in a draft, in one channel.
+static int32_t occlusion_of(tumble_renderer *renderer, material material, bool has_glass,
+                            int32_t channel)
+{
+    int32_t values[2];
+    for (int is_draft = 0; is_draft < 2; is_draft++) {
+        world *world = world_create();
+        world->materials[0] = material;
+        world_add_quad(world, (vector){-50, -50, 100}, (vector){50, 0, -100}, (vector){0, 100, 0},
+                       0);
+        world_add_quad(world, (vector){0, -50, 0}, (vector){50, 0, 100}, (vector){0, 100, 0}, 0);
+        for (size_t i = 0; has_glass && i < 4; i++) {
+            const corner *at = world->faces[i].corners;
+            const vector rise = {0, 0, 1};
+            world_add(world, vector_add(at[0].position, rise), vector_add(at[1].position, rise),
+                      vector_add(at[2].position, rise), 1);
+        }
+        world->materials[1] = plain(0, 0, 1);
+        world->materials[1].opacity = 0.5f;
+        world->materials[1].pbr.specular = 0;
+        for (size_t i = 0; i < 3 * world->count; i++)
+            world->faces[i / 3].corners[i % 3].normal = (vector){0, 0, 1};
+        const tumble_image image =
+            draw_facing(renderer, world, (tumble_look){.draft = is_draft, .no_shadows = true});
+        values[is_draft] = channel_of(image.pixels[MIDDLE], channel);
+        free(image.pixels);
+    }
+    return values[1] - values[0];
+}
+
+static void occlusion_dims_only_reflected_light(tumble_renderer *renderer)
+{
+    material unlit = plain(0.6f, 0, 1), glowing = plain(0, 0, 1);
+    unlit.pbr.is_unlit = true;
+    // It glows red, and reflects only green.
+    glowing.pbr.specular = 0;
+    glowing.pbr.emission[0] = 0.5f;
+    glowing.base_color[1] = 0.8f;
+    for (int has_glass = 0; has_glass < 2; has_glass++) {
+        const int32_t own = occlusion_of(renderer, unlit, has_glass, 1);
+        const int32_t emitted = occlusion_of(renderer, glowing, has_glass, 2);
+        const int32_t reflected = occlusion_of(renderer, glowing, has_glass, 1);
+        expect(abs(own) <= 1 && abs(emitted) <= 1 && reflected > 15, "%d, %d and %d", own, emitted,
+               reflected);
+    }
+}
+
+// The glass passes a tenth of a lamp that is five times as bright as white.
+static void glass_dims_light_before_the_tone_curve(tumble_renderer *renderer)
+{
+    material lamp = plain(0, 0, 1);
+    lamp.pbr.specular = 0;
+    world *world = wall(lamp, (vector){0, 0, 1}, (vector){0, 0, 1});
+    world->materials[0].pbr.emission[0] = 5;
+    world->materials[1] = lamp;
+    world->materials[1].opacity = 0.9f;
+    world_add_quad(world, (vector){-50, -50, 5}, (vector){100, 0, 0}, (vector){0, 100, 0}, 1);
+    const tumble_image image = draw_facing(renderer, world, (tumble_look){.draft = true});
+    expect(fabs(channel_of(image.pixels[MIDDLE], 2) - 255 * oracle_to_stored(0.5)) <= 1, "%08x",
+           image.pixels[MIDDLE]);
+    free(image.pixels);
 }
 
 static void glass_reflects_more_at_a_glancing_angle(tumble_renderer *renderer)
@@ -227,7 +293,7 @@ static void edges_are_averaged_in_linear_light(tumble_renderer *renderer)
     world->materials[0].pbr.is_unlit = true;
     world_add_quad(world, (vector){-37.55, -50, 0}, (vector){100, 0, 0}, (vector){0, 100, 0}, 0);
     const tumble_image image =
-        draw_facing(renderer, world, (tumble_look){.background = 0xff000000, .exposure = 12});
+        draw_facing(renderer, world, (tumble_look){.background = 0xff000000});
     const uint32_t edge = image.pixels[SIDE / 2 * SIDE + 10];
     expect(color_difference(edge, 0xffbcbcbc) <= 1, "%08x", edge);
     free(image.pixels);
@@ -248,7 +314,7 @@ static void textures_are_filtered_in_linear_light(tumble_renderer *renderer)
         const tumble_image image =
             draw_facing(renderer, world,
                         (tumble_look){is_studio ? TUMBLE_STUDIO : TUMBLE_UNLIT, .draft = true});
-        const double wanted = 255 * (is_studio ? oracle_to_stored(0.5 - 0.04) : 0.5);
+        const double wanted = 255 * (is_studio ? oracle_to_stored(0.5) : 0.5);
         expect(fabs(channel_of(image.pixels[MIDDLE], 1) - wanted) <= 1, "%08x in trial %d",
                image.pixels[MIDDLE], trial);
         free(image.pixels);
@@ -258,7 +324,9 @@ static void textures_are_filtered_in_linear_light(tumble_renderer *renderer)
 const test studio_tests[] = {
     {NAMED(no_material_makes_energy_in_a_white_furnace)},
     {NAMED(a_smooth_surface_has_a_small_bright_highlight)},
-    {NAMED(an_unlit_material_is_its_own_light)},
+    {NAMED(an_unlit_material_shows_its_own_colour)},
+    {NAMED(occlusion_dims_only_reflected_light)},
+    {NAMED(glass_dims_light_before_the_tone_curve)},
     {NAMED(glass_reflects_more_at_a_glancing_angle)},
     {NAMED(a_volume_absorbs_by_beers_law)},
     {NAMED(the_light_turns_about_the_up_axis)},

@@ -5,7 +5,7 @@ enum { ALBEDO_SAMPLES = 96 };
 // Sample `index` of a spiral that is even in both its height and its bearing.
 static vector on_spiral(uint32_t index, double cosine)
 {
-    const double bearing = index * M_PI * (3 - sqrt(5)), sine = sqrt(1 - cosine * cosine);
+    const double bearing = index * GOLDEN_ANGLE, sine = sqrt(1 - cosine * cosine);
     return (vector){sine * cos(bearing), sine * sin(bearing), cosine};
 }
 

@@ -13,6 +13,11 @@
 // A border this wide stays empty, so that taps past the edge find nothing.
 enum { LEAST_SIZE = 64, MOST_SIZE = 2048, BORDER = 4 };
 
+// A wider light, or a wider penumbra than this share of the map, would need more taps than there
+// are.
+#define WIDEST_SPREAD 0.25f
+#define SIZE_PER_PENUMBRA 32
+
 // An orthographic view of a square of `side` about the middle of `bounds`, from outside them.
 // `right` and `back` are perpendicular unit vectors.
 static tumble_camera camera_outside(tumble_bounds bounds, vector right, vector back, double side)
@@ -26,38 +31,43 @@ static tumble_camera camera_outside(tumble_bounds bounds, vector right, vector b
     return camera;
 }
 
-// Fits the map around `bounds`, at a size that suits a picture of `pixel_count` pixels. Gives the
-// camera and the image to draw it with. False is out of memory.
-static bool shadow_map_aim(shadow_map *map, tumble_bounds bounds, vector to_light, float spread,
-                           const tumble_camera *eye, size_t pixel_count, tumble_camera *camera,
-                           tumble_image *image)
+// Sets the rows that take a point, in the eye's axes and measured from the eye, to its place along
+// each of `axes` from the `other` camera's eye, times `per_unit`, plus `origin`.
+static void set_rows(float rows[3][4], const tumble_camera *eye, const tumble_camera *other,
+                     const vector axes[3], double per_unit, const double origin[3])
 {
-    const uint32_t size = (uint32_t)fmin(fmax(sqrt((double)pixel_count), LEAST_SIZE), MOST_SIZE);
+    affine view = {0};
+    camera_axes(eye, &view.x, &view.y, &view.z);
+    const vector offset = vector_subtract(camera_eye(eye), camera_eye(other));
+    for (int i = 0; i < 3; i++) {
+        vector_store_floats(rows[i], affine_transposed(&view, vector_scale(axes[i], per_unit)));
+        rows[i][3] = (float)(vector_dot(axes[i], offset) * per_unit + origin[i]);
+    }
+}
+
+// Fits the map around `bounds`, with about as many texels as the frame has pixels, and sets the
+// camera to draw the map with. Returns false when out of memory.
+static bool shadow_map_aim(shadow_map *map, tumble_bounds bounds, const frame *frame,
+                           tumble_camera *camera)
+{
+    const int32_t size =
+        (int32_t)CLAMP(sqrt((double)frame->width * frame->height), LEAST_SIZE, MOST_SIZE);
     float *distances =
-        memory_grow(map->distances, &map->capacity, (size_t)size * size, sizeof *distances);
+        memory_grow(map->distances, &map->capacity, (size_t)size * (size_t)size, sizeof *distances);
     if (!distances)
         return false;
+    const vector to_light = frame->lighting.to_key_in_scene;
     const vector right = vector_perpendicular(to_light), down = vector_cross(right, to_light);
     const double per_unit =
         (size / 2.0 - BORDER) / fmax(bounds_reach(bounds, right), bounds_reach(bounds, down));
     *camera = camera_outside(bounds, right, to_light, size / per_unit);
-    *image = (tumble_image){.depth = distances, .width = size, .height = size};
     map->distances = distances;
-    map->size = (int32_t)size;
+    map->size = size;
     map->texels_per_unit = (float)per_unit;
-    map->spread = fminf(spread, 0.25f);
-    map->widest = 2 + (float)size / 32;
-
-    affine view = {0};
-    camera_axes(eye, &view.x, &view.y, &view.z);
-    const vector axes[3] = {right, down, vector_scale(to_light, -1)};
-    const vector offset = vector_subtract(camera_eye(eye), camera_eye(camera));
-    for (int i = 0; i < 3; i++) {
-        vector_store_floats(map->rows[i],
-                            affine_transposed(&view, vector_scale(axes[i], per_unit)));
-        map->rows[i][3] =
-            (float)(vector_dot(axes[i], offset) * per_unit + (i < 2 ? size / 2.0 : 0));
-    }
+    map->spread = fminf(frame->lighting.environment->key.spread, WIDEST_SPREAD);
+    map->widest = 2 + (float)size / SIZE_PER_PENUMBRA;
+    set_rows(map->rows, &frame->camera, camera, (vector[]){right, down, vector_scale(to_light, -1)},
+             per_unit, (double[]){size / 2.0, size / 2.0, 0});
     return true;
 }
 
@@ -71,7 +81,7 @@ static void shadow_map_choose_taps(shadow_map *map, uint32_t step, uint32_t step
                        count = is_search ? SHADOW_SEARCH_TAPS : SHADOW_FILTER_TAPS;
         const double radius =
             pow((own * step_count + step + 0.5) / (count * step_count), is_search ? 1.5 : 0.5);
-        const double angle = (step * count + own) * M_PI * (3 - sqrt(5));
+        const double angle = (step * count + own) * GOLDEN_ANGLE;
         (is_search ? map->search_taps : map->filter_taps)[own] =
             (shadow_tap){(float)(radius * cos(angle)), (float)(radius * sin(angle)), (float)radius};
     }
@@ -191,17 +201,11 @@ static bool ground_shade(ground *ground, double level, const tumble_camera *eye,
     const double per_unit = GROUND_SIZE / below->orthographic_height;
     const double lowest = level - vector_dot(vector_from(eye->up), camera_eye(below));
     measure_heights(ground, (float)lowest, (float)per_unit);
-    affine view = {0};
-    camera_axes(eye, &view.x, &view.y, &view.z);
     vector axes[3] = {[2] = vector_from(eye->up)};
     camera_ground_axes(eye, &axes[0], &axes[1]);
-    const vector offset = vector_subtract(camera_eye(eye), camera_eye(below));
-    for (int i = 0; i < 3; i++) {
-        vector_store_floats(ground->rows[i],
-                            affine_transposed(&view, vector_scale(axes[i], per_unit)));
-        ground->rows[i][3] = (float)(vector_dot(axes[i], offset) * per_unit +
-                                     (i < 2 ? (GROUND_SIZE - 1) / 2.0 : -lowest * per_unit));
-    }
+    const double middle = (GROUND_SIZE - 1) / 2.0;
+    set_rows(ground->rows, eye, below, axes, per_unit,
+             (double[]){middle, middle, -lowest * per_unit});
     if (!(ground->rows[2][3] > 0))
         return false;
 
@@ -217,52 +221,72 @@ static bool ground_shade(ground *ground, double level, const tumble_camera *eye,
     return true;
 }
 
-static bool draw_map(shadows *shadows, const shadow_job *job, tumble_bounds bounds)
+// Draws the distances alone of what `shown` shows, from another camera, into a square.
+static bool draw_distances(pipeline *pipeline, const frame *shown, const tumble_camera *camera,
+                           target target)
 {
-    tumble_camera camera;
-    tumble_image image;
-    if (!shadow_map_aim(&shadows->map, bounds, job->lighting->to_key_in_scene,
-                        job->lighting->environment->key.spread, job->eye, job->pixel_count, &camera,
-                        &image))
-        return error_out_of_memory(job->error);
-    return shadows->has_map = job->draw(job->context, &camera, &image, true);
+    tumble_look look = shown->look;
+    look.shading = TUMBLE_NORMALS; // It reads no texture but for holes.
+    look.style = TUMBLE_SOLID;
+    look.line_width = 1;
+    look.channel = TUMBLE_CHANNEL_NONE;
+    const uint32_t size = (uint32_t)target.stride;
+    frame frame;
+    if (!frame_create(&frame, shown->pose, camera, &look, size, size, &pipeline->error))
+        return false;
+    frame.line_lift = 0; // No line needs to show clear of the face that it lies on.
+    target.rows = (row_range){0, frame.height};
+    return pipeline_draw(pipeline, &frame, &target);
 }
 
-static bool draw_ground(shadows *shadows, const shadow_job *job, const subject *subject,
-                        tumble_bounds bounds)
+static bool draw_map(shadows *shadows, pipeline *pipeline, const frame *frame, tumble_bounds bounds)
+{
+    shadow_map *map = &shadows->map;
+    tumble_camera camera;
+    if (!shadow_map_aim(map, bounds, frame, &camera))
+        return error_out_of_memory(&pipeline->error);
+    const target target = {
+        .distances = map->distances, .stride = (size_t)map->size, .skips_translucent = true};
+    return shadows->has_map = draw_distances(pipeline, frame, &camera, target);
+}
+
+static bool draw_ground(shadows *shadows, pipeline *pipeline, const frame *frame,
+                        const subject *subject, tumble_bounds bounds)
 {
     ground *ground = shadows->ground =
         shadows->ground ? shadows->ground : memory_allocate(1, sizeof *ground);
     if (!ground)
-        return error_out_of_memory(job->error);
-    ground_aim(ground, bounds, job->eye);
+        return error_out_of_memory(&pipeline->error);
+    const tumble_camera *eye = &frame->camera;
+    ground_aim(ground, bounds, eye);
     for (ground_view view = FROM_ABOVE; view <= FROM_BELOW; view++) {
-        const tumble_image image = {
-            .depth = (float *)ground->distances[view], .width = GROUND_SIZE, .height = GROUND_SIZE};
-        if (!job->draw(job->context, &ground->cameras[view], &image, false))
+        const target target = {.distances = (float *)ground->distances[view],
+                               .stride = GROUND_SIZE};
+        if (!draw_distances(pipeline, frame, &ground->cameras[view], target))
             return false;
     }
-    const double level = -subject_reach_along(subject, vector_scale(vector_from(job->eye->up), -1));
-    shadows->has_ground = ground_shade(ground, level, job->eye, job->pool);
+    const double level = -subject_reach_along(subject, vector_scale(vector_from(eye->up), -1));
+    shadows->has_ground = ground_shade(ground, level, eye, pipeline->pool);
     return true;
 }
 
 // Lines and points have no shadows. Nor has a room that is seen from inside by the built-in light,
 // which follows the camera and so would always be behind a wall.
-bool shadows_draw(shadows *shadows, const shadow_job *job)
+bool shadows_draw(shadows *shadows, pipeline *pipeline, const frame *frame)
 {
-    const tumble_look *look = job->look;
+    const tumble_look *look = &frame->look;
     shadows->has_map = shadows->has_ground = false;
-    if (job->pose->element_counts[TRIANGLES] == 0 || (look->no_shadows && !look->ground_shadow))
+    if (!look_is_physical(look) || frame->pose->element_counts[TRIANGLES] == 0 ||
+        (look->no_shadows && !look->ground_shadow))
         return true;
-    const subject subject = subject_find(job->pose, look->hidden_parts);
+    const subject subject = subject_find(frame->pose, look->hidden_parts);
     const tumble_bounds bounds = subject_bounds(&subject);
     if (vector_length(bounds_size(bounds)) < 1e-20)
         return true;
-    const vector eye = camera_eye(job->eye);
+    const vector eye = camera_eye(&frame->camera);
     const bool is_indoors = !look->environment && vector_equal(eye, bounds_clamp(bounds, eye));
-    return (look->no_shadows || is_indoors || draw_map(shadows, job, bounds)) &&
-           (!look->ground_shadow || draw_ground(shadows, job, &subject, bounds));
+    return (look->no_shadows || is_indoors || draw_map(shadows, pipeline, frame, bounds)) &&
+           (!look->ground_shadow || draw_ground(shadows, pipeline, frame, &subject, bounds));
 }
 
 void shadows_apply(shadows *shadows, lighting *lighting, uint32_t step, uint32_t step_count)

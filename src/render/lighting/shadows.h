@@ -1,12 +1,7 @@
 // A still's shadows: the key light's on the model, and the sky's on the ground.
 #pragma once
 
-#include "math/bounds.h"
-#include "model/pose.h"
-#include "os/pool.h"
-#include "render/lighting/environment.h"
-
-#include <tumble/render.h>
+#include "render/pipeline.h"
 
 // The model's depth as the key light sees it, from Williams, "Casting Curved Shadows on Curved
 // Surfaces" (1978).
@@ -62,24 +57,9 @@ typedef struct shadows {
     bool has_map, has_ground;
 } shadows;
 
-// Draws the pose's depth alone. False is a failure, which it has reported.
-typedef bool depth_pass(void *context, const tumble_camera *camera, const tumble_image *image,
-                        bool skips_translucent);
-
-typedef struct shadow_job {
-    const pose *pose;
-    const tumble_look *look;
-    const tumble_camera *eye; // Its `up` is a unit vector.
-    const lighting *lighting;
-    size_t pixel_count;
-    depth_pass *draw;
-    void *context;
-    pool *pool;
-    tumble_error *error;
-} shadow_job;
-
-// Draws those that the look asks for. False is a failure, and then the job's error says why.
-bool shadows_draw(shadows *shadows, const shadow_job *job);
+// Draws the shadows that the frame's look asks for, in passes of their own. Returns false when a
+// pass fails or memory runs out, and the pipeline's error then says why.
+bool shadows_draw(shadows *shadows, pipeline *pipeline, const frame *frame);
 
 // Lends them to one step of the still.
 void shadows_apply(shadows *shadows, lighting *lighting, uint32_t step, uint32_t step_count);

@@ -11,6 +11,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// In radians. Points that are this far apart around a spiral cover a disc or a sphere evenly.
+#define GOLDEN_ANGLE 2.39996322972865332
+
 // A function of two variables with three channels, tabulated for bilinear interpolation.
 
 // Three channels, and a fourth number that makes arithmetic on them one vector instruction.

@@ -120,7 +120,7 @@ INLINE void project_boxes(footprints *out, const frame *frame, const draw_instan
     out->farthest = (middle_z - reach_z) / most_w;
     out->nearest = nearest + 2 * depth_rounding(instance, nearest);
     if (frame->has_lines)
-        out->nearest += frame->line_lift * (view->is_orthographic ? splat(1) : out->nearest);
+        out->nearest += frame->line_lift * depth_scale(view, out->nearest);
 }
 
 static void find_footprints(footprints *out, const frame *frame, const draw_instance *instance,

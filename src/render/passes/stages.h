@@ -1,8 +1,8 @@
 // The pipeline's stages, in order. Each has a file of its own.
 #pragma once
 
-#include "render/kernels.h"
-#include "render/simd/simd.h"
+#include "render/simd/vec3.h"
+#include "render/still.h"
 
 #include <assert.h>
 
@@ -22,10 +22,11 @@
 #define rasterize_lines_and_points KERNEL(rasterize_lines_and_points)
 #define draw_clusters KERNEL(draw_clusters)
 #define shade_pixels KERNEL(shade_pixels)
-#define light_eye_dome KERNEL(light_eye_dome)
-#define refine_row KERNEL(refine_row)
-#define blend_translucent_layers KERNEL(blend_translucent_layers)
-#define write_background KERNEL(write_background)
+#define stack_translucent_layers KERNEL(stack_translucent_layers)
+#define develop_draft KERNEL(develop_draft)
+#define add_to_still KERNEL(add_to_still)
+#define add_occlusion KERNEL(add_occlusion)
+#define develop_still KERNEL(develop_still)
 
 // A stamp is the pixels that one vector holds: a block's width, and this many of its rows.
 enum { STAMP_WIDTH = BLOCK_SIZE, STAMP_HEIGHT = LANES / BLOCK_SIZE };
@@ -54,13 +55,54 @@ INLINE pixels pixels_of(const tile *tile, size_t index)
         load_floats(tile->ys + (index / ROW_SIZE * BLOCK_PIXELS + index % BLOCK_PIXELS))};
 }
 
-// Where pixel centres of the picture are, right of the view axis and above it: at a distance of 1,
-// or at any when orthographic.
-INLINE pixels from_view_axis(const view *view, floats x, floats y)
+// Where the stamp's pixel centres are, right of the view axis and above it, in the scene's unit: at
+// a distance of 1, or at any distance when orthographic.
+INLINE pixels place_in_view(const view *view, const tile *tile, size_t index)
 {
-    return (pixels){(x - ((float)view->axis_x / SUBPIXELS + view->principal_x)) * view->pixel_width,
-                    (((float)view->axis_y / SUBPIXELS + view->principal_y) - y) *
-                        view->pixel_height};
+    const pixels at = pixels_of(tile, index);
+    const float axis_x = (float)view->axis_x / SUBPIXELS + view->principal_x;
+    const float axis_y = (float)view->axis_y / SUBPIXELS + view->principal_y;
+    return (pixels){(at.x + (float)tile->x - axis_x) * view->pixel_width,
+                    (axis_y - (at.y + (float)tile->y)) * view->pixel_height};
+}
+
+// The stamp's pixels that show an element. A section's cap is no element.
+INLINE mask is_covered(const tile *tile, size_t index)
+{
+    return less(load_ints(tile->ids + index), splat_int(NO_ID));
+}
+
+INLINE mask is_drawn(floats depth)
+{
+    return less(splat(NO_DEPTH), depth);
+}
+
+// Along the view axis, in the scene's unit.
+INLINE floats distance_at_depth(const view *view, floats depth)
+{
+    return view->is_orthographic ? depth * view->distance_scale + view->distance_offset
+                                 : view->distance_scale / depth;
+}
+
+// How large things look at `depth`, beside how they look at a depth of 1.
+INLINE floats depth_scale(const view *view, floats depth)
+{
+    return view->is_orthographic ? splat(1) : depth;
+}
+
+// The side of one of the instance's points, in pixels.
+INLINE floats point_size_at(const frame *frame, const draw_instance *instance, floats depth)
+{
+    return clamp(instance->point_size * depth_scale(&frame->view, depth), frame->point_size,
+                 frame->largest_point_size);
+}
+
+// From a point of the instance's geometry toward the eye, in the geometry's axes and of any length.
+// It is not fused, since the side of a face that the eye is on must not depend on the processor.
+INLINE vec3 direction_to_eye(const draw_instance *instance, vec3 position)
+{
+    const vec3 from_pivot = subtract(position, splat_vec3(instance->pivot));
+    return subtract(splat_vec3(instance->eye), scale(from_pivot, splat(instance->eye[3])));
 }
 
 // One row of a matrix, times a point.
@@ -164,20 +206,33 @@ void rasterize_lines_and_points(const raster *raster);
 // The visibility pass, for the tile's draws from `begin` up to `end`.
 void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end);
 
-// The colour pass: shades what the visibility buffer holds, and gives the other pixels
-// `background`. It may renumber the buffer's ids.
-void shade_pixels(const frame *frame, tile *tile, uint32_t background, uint32_t *colors);
+// Where the colour pass puts what it has shaded.
+typedef enum destination {
+    TO_COLORS,       // The tile's `colors`, finished. The other pixels get the background.
+    TO_OPAQUE_LIGHT, // The tile's `opaque_light`. Only the studio has it.
+    TO_LAYER_STACK,  // Behind the translucent layers so far.
+} destination;
 
-void blend_translucent_layers(const frame *frame, tile *tile);
+// The colour pass: shades what the visibility buffer holds. It may renumber the buffer's ids.
+void shade_pixels(const frame *frame, tile *tile, destination destination);
 
-void write_background(const frame *frame, const tile *tile);
+// Fills the tile's layer stacks, and leaves the nearest surface's depth in its `depths`.
+void stack_translucent_layers(const frame *frame, tile *tile);
 
-// In pixels.
-INLINE floats point_size_at(const frame *frame, const draw_instance *instance, floats depth)
+// Both develop the shaded tile: into its `colors`, or into the sums of a still.
+void develop_draft(const frame *frame, tile *tile);
+void add_to_still(const frame *frame, accumulator *band, tile *tile);
+
+// Adds the occlusion of the step whose depths the accumulator holds.
+void add_occlusion(const frame *frame, const accumulator *band, const tile *tile, tile_sums *sums);
+
+// Writes the still, as its steps so far make it, into the tile's `colors`.
+void develop_still(const frame *frame, const accumulator *band, tile *tile);
+
+// Adds two values from 0 to 1 to a vector of a still's sums, in the lanes that are seen.
+INLINE void add_to_sums(uint32_t *sums, mask is_seen, floats high, floats low)
 {
-    const floats needed = instance->point_size * (frame->view.is_orthographic ? splat(1) : depth);
-    return clamp(needed, frame->point_size, frame->largest_point_size);
+    const ints added = round_to_ints(clamp(high, 0, 1) * (float)SUM_UNIT) << 16 |
+                       round_to_ints(clamp(low, 0, 1) * (float)SUM_UNIT);
+    store_ints(sums, (ints)((uints)load_ints(sums) + (uints)choose(is_seen, added, splat_int(0))));
 }
-
-void light_eye_dome(const frame *frame, const refinement *refinement, int32_t y, uint32_t *row);
-void refine_row(const frame *frame, const refinement *refinement, int32_t y, uint32_t *row);

@@ -1,10 +1,10 @@
-// One tile, from start to finish.
+// One tile, from start to finish: draw_tile(), at the end, is the outline of every pass. A tile has
+// one owner, so nothing here takes a lock.
 #include "os/memory.h"
 #include "render/cap.h"
 #include "render/maps.h"
 #include "render/passes/stages.h"
-
-// Copies a finished tile, block by block, into the picture's rows.
+#include "render/shading/color.h"
 
 enum { ROWS_AHEAD = 8, PIXELS_IN_CACHE_LINE = CACHE_LINE / sizeof(uint32_t) };
 
@@ -50,11 +50,10 @@ INLINE void write_rows(uint32_t *first, size_t stride, const tile *tile, const u
     }
 }
 
-// `picture` starts at the row `top`.
-INLINE void write_rectangle(const frame *frame, void *picture, size_t stride, int32_t top,
-                            const tile *tile, const uint32_t *blocks, uint32_t value)
+INLINE void write_rectangle(const frame *frame, void *top_row, size_t stride, const tile *tile,
+                            const uint32_t *blocks, uint32_t value)
 {
-    uint32_t *first = (uint32_t *)picture + (size_t)(tile->y - top) * stride + tile->x;
+    uint32_t *first = (uint32_t *)top_row + tile->x;
     if (can_stream(frame, first, stride)) {
         write_rows(first, stride, tile, blocks, value, true);
         finish_streaming();
@@ -63,56 +62,48 @@ INLINE void write_rectangle(const frame *frame, void *picture, size_t stride, in
     }
 }
 
-__attribute__((nonnull)) static void copy_out(const frame *frame, void *picture, size_t stride,
-                                              int32_t top, const tile *tile, const void *blocks)
+// Copies one of the tile's buffers into rows of the picture, or if `blocks` is NULL fills the
+// tile's rectangle with `value`. `top_row` is the start of the row that the tile begins on.
+static void write_out(const frame *frame, void *top_row, size_t stride, const tile *tile,
+                      const void *blocks, uint32_t value)
 {
-    write_rectangle(frame, picture, stride, top, tile, blocks, 0);
+    if (blocks)
+        write_rectangle(frame, top_row, stride, tile, blocks, 0);
+    else
+        write_rectangle(frame, top_row, stride, tile, NULL, value);
 }
 
-static void fill(const frame *frame, void *picture, size_t stride, int32_t top, const tile *tile,
-                 uint32_t value)
+static void write_pixels(const frame *frame, const target *target, const tile *tile, bool is_empty)
 {
-    write_rectangle(frame, picture, stride, top, tile, NULL, value);
+    write_out(frame, target->pixels + (size_t)tile->y * target->stride, target->stride, tile,
+              is_empty ? NULL : tile->colors, frame->look.background);
 }
 
-static void write_distances(const frame *frame, const tile *tile)
+static void write_distances(const frame *frame, const target *target, const tile *tile,
+                            bool is_empty)
 {
-    const view *view = &frame->view;
     float distances[TILE_PIXELS];
-    for (int32_t i = 0; i < TILE_PIXELS; i += LANES) {
+    for (int32_t i = 0; !is_empty && i < TILE_PIXELS; i += LANES) {
         const floats depth = load_floats(tile->depths + i);
-        const floats distance = view->is_orthographic
-                                    ? depth * view->distance_scale + view->distance_offset
-                                    : view->distance_scale / depth;
-        store_floats(distances + i, choose(less(splat(NO_DEPTH), depth), distance, splat(0)));
+        store_floats(distances + i,
+                     choose(is_drawn(depth), distance_at_depth(&frame->view, depth), splat(0)));
     }
-    copy_out(frame, frame->distances, frame->distance_stride, 0, tile, distances);
+    write_out(frame, target->distances + (size_t)tile->y * target->stride, target->stride, tile,
+              is_empty ? NULL : distances, 0);
 }
 
-static void write_tile(const frame *frame, const tile *tile)
+// An empty tile's buffers hold nothing, not even the background.
+static void write_tile(const frame *frame, const target *target, const tile *tile, bool is_empty)
 {
-    if (frame->pixels)
-        copy_out(frame, frame->pixels, frame->stride, frame->pixel_rows.begin, tile, tile->colors);
-    if (frame->depths)
-        copy_out(frame, frame->depths, frame->depth_stride, frame->depth_rows.begin, tile,
-                 tile->depths);
-    if (frame->distances)
-        write_distances(frame, tile);
+    const accumulator *band = target->accumulator;
+    if (target->pixels)
+        write_pixels(frame, target, tile, is_empty);
+    if (band && band->depths)
+        write_out(frame, accumulator_depth_row(band, tile->y), band->depth_stride, tile,
+                  is_empty ? NULL : tile->depths, (uint32_t)((ints)splat(NO_DEPTH))[0]);
+    if (target->distances && !has_lifted_distances(frame, target))
+        write_distances(frame, target, tile, is_empty);
 }
-
-void write_background(const frame *frame, const tile *tile)
-{
-    if (frame->pixels)
-        fill(frame, frame->pixels, frame->stride, frame->pixel_rows.begin, tile,
-             frame->look.background);
-    if (frame->depths)
-        fill(frame, frame->depths, frame->depth_stride, frame->depth_rows.begin, tile,
-             (uint32_t)((ints)splat(NO_DEPTH))[0]);
-    if (frame->distances)
-        fill(frame, frame->distances, frame->distance_stride, 0, tile, 0);
-}
-
-// One tile, from start to finish. A tile has one owner, so nothing here takes a lock.
 
 static void clear_visibility(tile *tile)
 {
@@ -122,55 +113,97 @@ static void clear_visibility(tile *tile)
     }
 }
 
-static void resolve_colors(const frame *frame, tile *tile, bool has_cap)
+// The cap has one flat colour, which takes no tone curve.
+static void shade_cap(const cap *cap, tile *tile, destination destination)
 {
-    shade_pixels(frame, tile, frame->look.background, tile->colors);
+    const ints color = splat_int((int32_t)cap->color);
+    const pixel_light light = {.total = decode_srgb(unpack_color(color))};
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+        const mask is_cap = is_drawn(load_floats(tile->depths + i)) & negate(is_covered(tile, i));
+        if (destination == TO_COLORS)
+            store_ints(tile->colors + i, choose(is_cap, color, load_ints(tile->colors + i)));
+        else if (any(is_cap))
+            store_light_where(opaque_light_at(tile, i), is_cap, light);
+    }
+}
+
+// Where a draft's tile has nothing translucent, shading makes the finished pixels. Otherwise the
+// studio's light stays linear until it is developed.
+static void draw_colors(const frame *frame, const target *target, tile *tile, bool has_cap)
+{
+    const bool is_developed = target->accumulator || has_translucent_draws(tile);
+    const destination destination =
+        is_developed && look_is_physical(&frame->look) ? TO_OPAQUE_LIGHT : TO_COLORS;
+    shade_pixels(frame, tile, destination);
     if (has_cap)
-        cap_shade(frame->cap, tile);
-    if (tile->opaque_count < tile->draw_count)
-        blend_translucent_layers(frame, tile);
+        shade_cap(frame->cap, tile, destination);
+    if (has_translucent_draws(tile))
+        stack_translucent_layers(frame, tile);
+    if (target->accumulator)
+        add_to_still(frame, target->accumulator, tile);
+    else if (is_developed)
+        develop_draft(frame, tile);
 }
 
 // The maps show the nearest surface even if it is translucent, but colours start from the opaque
-// ones. So those wait in the arrays that peeling will use.
-static void resolve_maps(const frame *frame, tile *tile)
+// surfaces. So the opaque visibility buffer waits in the arrays that peeling will use later.
+static void draw_maps(const frame *frame, const target *target, tile *tile)
 {
     layers *spare = &tile->layers;
-    const bool has_translucent = tile->opaque_count < tile->draw_count;
-    if (has_translucent) {
+    if (has_translucent_draws(tile)) {
         memcpy(spare->opaque_depths, tile->depths, sizeof spare->opaque_depths);
         memcpy(spare->ceiling_ids, tile->ids, sizeof spare->ceiling_ids);
         draw_clusters(frame, tile, tile->opaque_count, tile->draw_count);
     }
-    maps_resolve(frame, tile);
-    if (has_translucent) {
+    maps_resolve(frame, target, tile);
+    if (has_translucent_draws(tile)) {
         memcpy(tile->depths, spare->opaque_depths, sizeof spare->opaque_depths);
         memcpy(tile->ids, spare->ceiling_ids, sizeof spare->ceiling_ids);
     }
 }
 
-static void draw_tile(const frame *frame, tile *tile)
+static void draw_tile(const frame *frame, const target *target, tile *tile)
 {
+    // Above and below a still's band, occlusion needs the depths and nothing else.
+    accumulator *band = target->accumulator;
+    const bool is_margin = band && (tile->y < band->rows.begin || tile->y >= band->rows.end);
+    const struct target margin = {.accumulator = band};
+    if (is_margin)
+        target = &margin;
+
     bin_clusters(frame, tile);
     const bool has_cap = cap_touches(frame->cap, tile);
     if (tile->draw_count == 0 && !has_cap) {
-        write_background(frame, tile);
-        if (frame_has_maps(frame))
-            maps_clear(frame, tile);
+        if (has_maps(frame, target))
+            maps_clear(frame, target, tile);
+        write_tile(frame, target, tile, true);
         return;
     }
     clear_visibility(tile);
     if (has_cap)
         cap_rasterize(frame->cap, tile);
     draw_clusters(frame, tile, 0, tile->opaque_count);
-    if (frame_has_maps(frame))
-        resolve_maps(frame, tile);
-    if (frame->pixels)
-        resolve_colors(frame, tile, has_cap);
-    else if (!frame->skips_translucent) // The nearest surface has the depth, whatever it is.
+    if (has_maps(frame, target))
+        draw_maps(frame, target, tile);
+    if (target_has_colors(target) && !is_margin)
+        draw_colors(frame, target, tile, has_cap);
+    else if (!target->skips_translucent)
         draw_clusters(frame, tile, tile->opaque_count, tile->draw_count);
-    write_tile(frame, tile);
+    write_tile(frame, target, tile, false);
 }
 
-const kernels KERNEL(kernels) = {
-    .cull = cull_clusters, .draw = draw_tile, .eye_dome = light_eye_dome, .refine = refine_row};
+static void finish_step(const frame *frame, const target *target, tile *tile)
+{
+    const accumulator *band = target->accumulator;
+    tile_sums *sums = *accumulator_tile(band, tile);
+    if (band->is_physical && sums && sums->step_count > band->step)
+        add_occlusion(frame, band, tile, sums);
+    if (!target->pixels)
+        return;
+    const bool is_empty = !sums && !frame->lighting.ground;
+    if (!is_empty)
+        develop_still(frame, band, tile);
+    write_pixels(frame, target, tile, is_empty);
+}
+
+const kernels KERNEL(kernels) = {cull_clusters, draw_tile, finish_step};

@@ -5,9 +5,8 @@
 // It is not fused, as cross() may be, because texel addresses follow from it.
 INLINE plane cross_plane(vec3 a, vec3 b)
 {
-    return (plane){.per_x = a.y * b.z - a.z * b.y,
-                   .per_y = a.z * b.x - a.x * b.z,
-                   .at_origin = a.x * b.y - a.y * b.x};
+    const vec3 product = exact_cross(a, b);
+    return (plane){.per_x = product.x, .per_y = product.y, .at_origin = product.z};
 }
 
 INLINE plane scale_plane(plane from, floats factor)
@@ -103,8 +102,9 @@ static projection project_into_tile(const frame *frame, const tile *tile, const 
 
 INLINE vec3 project_direction(const projection *projection, vec3 v)
 {
-    return (vec3){dot_row(projection->rows[0], v), dot_row(projection->rows[1], v),
-                  dot_row(projection->rows[2], v)};
+    return (vec3){exact_dot(splat_vec3(projection->rows[0]), v),
+                  exact_dot(splat_vec3(projection->rows[1]), v),
+                  exact_dot(splat_vec3(projection->rows[2]), v)};
 }
 
 // Moves the second corner to the front, with the flags of the edges.

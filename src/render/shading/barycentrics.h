@@ -48,11 +48,6 @@ typedef struct triangles {
     barycentrics barycentrics;
 } triangles;
 
-INLINE floats dot_row(const float row[3], vec3 v)
-{
-    return v.x * row[0] + v.y * row[1] + v.z * row[2];
-}
-
 INLINE ints corner_of(ints elements, int32_t corner)
 {
     return elements >> corner * CORNER_BITS & CORNER_MASK;

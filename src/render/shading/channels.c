@@ -7,21 +7,21 @@
 typedef struct property {
     map_kind map;
     float from, to; // What the channel's 0 and 1 stand for.
-    int32_t shift;
+    channel_shift shift;
 } property;
 
 static property property_of(const draw_material *material, tumble_channel channel)
 {
     const pbr *pbr = &material->source->pbr;
     if (channel == TUMBLE_CHANNEL_METALLIC)
-        return (property){MAP_METALLIC, 0, pbr->metallic, 0};
+        return (property){MAP_METALLIC, 0, pbr->metallic, BLUE};
     if (channel == TUMBLE_CHANNEL_OCCLUSION)
-        return (property){MAP_OCCLUSION, 1 - pbr->occlusion_strength, 1, 16};
+        return (property){MAP_OCCLUSION, 1 - pbr->occlusion_strength, 1, RED};
     if (channel == TUMBLE_CHANNEL_EMISSION)
         return (property){.map = MAP_EMISSION};
     return material->pbr_maps >> MAP_GLOSSINESS & 1
-               ? (property){MAP_GLOSSINESS, 1, pbr->roughness, 24}
-               : (property){MAP_ROUGHNESS, 0, pbr->roughness, 8};
+               ? (property){MAP_GLOSSINESS, 1, pbr->roughness, ALPHA}
+               : (property){MAP_ROUGHNESS, 0, pbr->roughness, GREEN};
 }
 
 static ints show_property(const frame *frame, const stamp *stamp, int32_t key, mask lanes)

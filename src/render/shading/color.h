@@ -1,28 +1,32 @@
 // A colour is a vec3 of red, green and blue, from 0 to 1: stored sRGB values, or linear light.
 #pragma once
 
-#include "render/simd/vec3.h"
+#include "render/passes/stages.h"
 
-INLINE floats unpack_channel(ints packed, int32_t shift)
+// Where a channel is in a packed colour.
+typedef enum channel_shift { BLUE = 0, GREEN = 8, RED = 16, ALPHA = 24 } channel_shift;
+
+INLINE floats unpack_channel(ints packed, channel_shift shift)
 {
-    return to_floats(packed >> shift & 255) * (1.0f / 255);
+    return to_floats(packed >> (int32_t)shift & 255) * (1.0f / 255);
 }
 
 INLINE vec3 unpack_color(ints packed)
 {
-    return (vec3){unpack_channel(packed, 16), unpack_channel(packed, 8), unpack_channel(packed, 0)};
+    return (vec3){unpack_channel(packed, RED), unpack_channel(packed, GREEN),
+                  unpack_channel(packed, BLUE)};
 }
 
-INLINE ints pack_channel(floats value, int32_t shift)
+INLINE ints pack_channel(floats value, channel_shift shift)
 {
-    return (ints)((uints)round_to_ints(clamp(value, 0, 1) * 255) << shift);
+    return (ints)((uints)round_to_ints(clamp(value, 0, 1) * 255) << (uint32_t)shift);
 }
 
 // As 0xAARRGGBB.
 INLINE ints pack_color(vec3 color, floats alpha)
 {
-    return pack_channel(alpha, 24) | pack_channel(color.x, 16) | pack_channel(color.y, 8) |
-           pack_channel(color.z, 0);
+    return pack_channel(alpha, ALPHA) | pack_channel(color.x, RED) | pack_channel(color.y, GREEN) |
+           pack_channel(color.z, BLUE);
 }
 
 // sRGB is a straight line near black and then a power. The curves here are polynomials that are
@@ -86,4 +90,95 @@ INLINE floats brightest(vec3 color)
 INLINE floats least(vec3 color)
 {
     return minimum(color.x, minimum(color.y, color.z));
+}
+
+// The Khronos PBR Neutral tone curve. It takes off the grey that any surface reflects, so that a
+// base colour comes out as it went in, and above a knee it eases highlights toward white.
+#define TONE_GREY 0.04f
+#define TONE_KNEE (0.8f - TONE_GREY)
+#define TONE_WHITENING 0.15f
+
+// `tone`, from 0 to 1, is how much of the curve's effect to apply.
+INLINE vec3 tone_map(vec3 light, floats tone)
+{
+    const floats grey = minimum(least(light), splat(2 * TONE_GREY));
+    light = subtract(light, gray(tone * grey * mul_add(grey, splat(-0.25f / TONE_GREY), splat(1))));
+    const floats peak = maximum(brightest(light), splat(TONE_KNEE));
+    if (!any(less(splat(TONE_KNEE), peak)))
+        return light;
+    const float room = 1 - TONE_KNEE;
+    const floats eased = 1 - room * room / (peak + (room - TONE_KNEE));
+    const floats kept = 1 / mul_add(peak - eased, splat(TONE_WHITENING), splat(1));
+    return scale_add(light, mul_add(eased * kept / peak, tone, 1 - tone),
+                     gray(eased * (1 - kept) * tone));
+}
+
+// What a stamp sends to the eye. In the studio it is linear light, after the exposure and before
+// the tone curve. The other shadings use only `total`, for stored values.
+typedef struct pixel_light {
+    vec3 total;
+    // The part of the total that occlusion leaves alone: all but what surfaces reflect.
+    vec3 emitted;
+    // How much of the tone curve applies: 1 for a lit surface, 0 for what must show its own colour,
+    // and in between where a translucent surface of one kind lies over the other kind.
+    floats tone;
+} pixel_light;
+
+// The translucent layers of a stamp that have been shaded so far, from the front.
+typedef struct layer_stack {
+    pixel_light light;
+    vec3 passing; // The share of the light from behind them that reaches the eye.
+} layer_stack;
+
+_Static_assert(sizeof(pixel_light) == PIXEL_LIGHT_FLOATS * sizeof(floats) &&
+                   sizeof(layer_stack) == LAYER_STACK_FLOATS * sizeof(floats),
+               "the tile has room for them");
+
+INLINE pixel_light *opaque_light_at(tile *tile, size_t index)
+{
+    return (pixel_light *)(tile->opaque_light + index * PIXEL_LIGHT_FLOATS);
+}
+
+INLINE layer_stack *layer_stack_at(tile *tile, size_t index)
+{
+    return (layer_stack *)(tile->layers.stacks + index * LAYER_STACK_FLOATS);
+}
+
+INLINE pixel_light choose_light(mask mask, pixel_light yes, pixel_light no)
+{
+    return (pixel_light){choose_vec3(mask, yes.total, no.total),
+                         choose_vec3(mask, yes.emitted, no.emitted),
+                         choose(mask, yes.tone, no.tone)};
+}
+
+INLINE void store_light(pixel_light *to, pixel_light light)
+{
+    store_vec3(&to->total, light.total);
+    store_vec3(&to->emitted, light.emitted);
+    to->tone = light.tone;
+}
+
+INLINE void store_light_where(pixel_light *to, mask lanes, pixel_light light)
+{
+    if (all(lanes))
+        store_light(to, light);
+    else
+        store_light(to, choose_light(lanes, light, *to));
+}
+
+// The stack's own light, and what it lets pass of the light `behind` it.
+INLINE pixel_light put_behind(const layer_stack *stack, pixel_light behind)
+{
+    return (pixel_light){multiply_add(behind.total, stack->passing, stack->light.total),
+                         multiply_add(behind.emitted, stack->passing, stack->light.emitted),
+                         mul_add(behind.tone, brightest(stack->passing), stack->light.tone)};
+}
+
+// Puts one more layer at the back of a stamp's stack, in the lanes that the layer covers.
+INLINE void add_layer(tile *tile, size_t index, mask lanes, pixel_light light, vec3 passing)
+{
+    layer_stack *stack = layer_stack_at(tile, index);
+    store_light_where(&stack->light, lanes, put_behind(stack, light));
+    store_vec3(&stack->passing,
+               choose_vec3(lanes, multiply(stack->passing, passing), stack->passing));
 }

@@ -29,7 +29,7 @@ static uint32_t renumber_draws(tile *tile)
 }
 
 // Each stamp is appended to both lists, and counted in one. A branch would often be mispredicted.
-static void list_stamps(tile *tile, uint32_t background, uint32_t *colors)
+static void list_stamps(tile *tile, bool has_background, uint32_t background)
 {
     stamp_list *uniform = &tile->shading.uniform, *mixed = &tile->shading.mixed;
     const int32_t row_size = (tile->width + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_PIXELS;
@@ -38,14 +38,15 @@ static void list_stamps(tile *tile, uint32_t background, uint32_t *colors)
     for (int32_t row = 0; row < end; row += BLOCK_SIZE * TILE_WIDTH) {
         for (int32_t index = row; index < row + row_size; index += LANES) {
             const ints ids = load_ints(tile->ids + index);
-            const mask is_covered = less(ids, splat_int(NO_ID));
-            if (!any(is_covered)) {
-                store_ints(colors + index, splat_int((int32_t)background));
+            const mask covered = is_covered(tile, (size_t)index);
+            if (!any(covered)) {
+                if (has_background)
+                    store_ints(tile->colors + index, splat_int((int32_t)background));
                 continue;
             }
             // Empty lanes borrow a neighbour's triangle, so that every load is of something.
-            const int32_t first = tile->ids[index + __builtin_ctz(mask_bits(is_covered))];
-            const ints filled = choose(is_covered, ids, splat_int(first));
+            const int32_t first = tile->ids[index + __builtin_ctz(mask_bits(covered))];
+            const ints filled = choose(covered, ids, splat_int(first));
             const bool is_uniform = all(equal(filled, splat_int(first)));
             uniform->indices[uniform_count] = mixed->indices[mixed_count] = (uint16_t)index;
             uniform->ids[uniform_count] = first;
@@ -84,7 +85,7 @@ static uint32_t list_marked(int32_t *numbers, const uint16_t *marks)
 }
 
 // Fills the tile's `shading`, and gives the stamps that show nothing their background.
-static void find_visible(const frame *frame, tile *tile, uint32_t background, uint32_t *colors)
+static void find_visible(const frame *frame, tile *tile, destination destination)
 {
     shading_scratch *shading = &tile->shading;
     const bool is_crowded = tile->draw_count > MAX_VISIBLE;
@@ -95,7 +96,7 @@ static void find_visible(const frame *frame, tile *tile, uint32_t background, ui
         memset(shading->marks + shading->cleared_count * CLUSTER_MAX_ELEMENTS, 0,
                CLUSTER_MAX_ELEMENTS * sizeof *shading->marks);
 
-    list_stamps(tile, background, colors);
+    list_stamps(tile, destination == TO_COLORS, frame->look.background);
     mark_ids(shading->marks, shading->uniform.ids, shading->uniform.count);
     mark_ids(shading->marks, shading->mixed.ids, shading->mixed.count * LANES);
     shading->plane_count = 0;
@@ -114,31 +115,33 @@ static void find_visible(const frame *frame, tile *tile, uint32_t background, ui
 
 // The colour pass. It shades each visible pixel once, while the tile is still in cache.
 
-static void shade_list(batch *batch, const stamp_list *list, uint32_t background, uint32_t *colors)
+static void shade_list(batch *batch, const stamp_list *list, bool is_uniform)
 {
+    const tumble_look *look = &batch->frame->look;
+    batch->is_uniform = is_uniform;
     for (uint32_t first = 0; first < list->count; first += BATCH_SIZE) {
         batch->indices = list->indices + first;
-        batch->ids = list->ids + first * (batch->is_uniform ? 1 : LANES);
-        batch->count = list->count - first < BATCH_SIZE ? list->count - first : BATCH_SIZE;
+        batch->ids = list->ids + first * (is_uniform ? 1 : LANES);
+        batch->count = MIN(list->count - first, BATCH_SIZE);
         interpolate_stamps(batch);
-        if (look_is_physical(&batch->frame->look))
+        if (look_is_physical(look)) {
             light_in_studio(batch);
-        else if (batch->frame->look.channel)
-            paint_channel(batch);
-        else
-            paint_stamps(batch);
-        light_stamps(batch, background, colors);
+        } else {
+            (look->channel ? paint_channel : paint_stamps)(batch);
+            light_stamps(batch);
+        }
     }
 }
 
-void shade_pixels(const frame *frame, tile *tile, uint32_t background, uint32_t *colors)
+void shade_pixels(const frame *frame, tile *tile, destination destination)
 {
-    find_visible(frame, tile, background, colors);
+    assert(destination != TO_OPAQUE_LIGHT || look_is_physical(&frame->look));
+    assert((destination == TO_LAYER_STACK) == tile->is_peeling);
+    find_visible(frame, tile, destination);
     batch batch;
     batch.frame = frame;
     batch.tile = tile;
-    batch.is_uniform = true;
-    shade_list(&batch, &tile->shading.uniform, background, colors);
-    batch.is_uniform = false;
-    shade_list(&batch, &tile->shading.mixed, background, colors);
+    batch.destination = destination;
+    shade_list(&batch, &tile->shading.uniform, true);
+    shade_list(&batch, &tile->shading.mixed, false);
 }

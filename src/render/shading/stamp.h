@@ -3,8 +3,8 @@
 // far enough ahead to get on with the next stamp meanwhile.
 #pragma once
 
+#include "render/shading/color.h"
 #include "render/shading/planes.h"
-#include "render/simd/vec3.h"
 
 #define interpolate_stamps KERNEL(interpolate_stamps)
 #define paint_stamps KERNEL(paint_stamps)
@@ -26,9 +26,6 @@ typedef struct stamp {
     floats handedness; // -1 where the texture is mirrored.
     floats instance_scale, channel;
     floats outline; // How much of the pixel an edge covers.
-
-    // From light_in_studio(), in sRGB.
-    ints lit, passing;
 } stamp;
 
 INLINE const uv_gradients *stamp_uv(const stamp *stamp, const sampler *sampler)
@@ -45,6 +42,7 @@ typedef struct batch {
     const int32_t *ids;      // As in a stamp_list.
     uint32_t count;
     bool is_uniform;
+    destination destination;
     stamp stamps[BATCH_SIZE];
 } batch;
 
@@ -57,8 +55,25 @@ void paint_stamps(batch *batch);
 // The same for a look that has a channel.
 void paint_channel(batch *batch);
 
-// Sets each stamp's `lit`, and in a translucent layer its `passing` too.
+// Both light the stamps and write them to the batch's destination: the first for the simple
+// shadings, once the stamps are painted, and the second for the studio.
+void light_stamps(const batch *batch);
 void light_in_studio(batch *batch);
 
-// Writes the finished pixels into `colors`, at each stamp's index.
-void light_stamps(const batch *batch, uint32_t background, uint32_t *colors);
+// Edges are drawn in dark ink, which turns light on surfaces that are nearly black.
+#define DARK_INK 0.04f
+#define LIGHT_INK 0.55f
+#define INK_OPACITY 0.8f
+
+// All the colours are stored values.
+INLINE vec3 ink_edges(vec3 base, vec3 color, floats edge_cover)
+{
+    const floats ink = LIGHT_INK + (DARK_INK - LIGHT_INK) * ramp(brightest(base), 0.16f, 0.2f);
+    return mix(color, gray(ink), edge_cover * INK_OPACITY);
+}
+
+// A line or a point may have no normal, and is then not lit.
+INLINE mask lacks_normal(const stamp *stamp)
+{
+    return less(dot(stamp->normal, stamp->normal), splat(LEAST_SQUARED_LENGTH / 2));
+}

@@ -1,84 +1,82 @@
-// The studio's shading. Stamps are split into swatches, which go through short loops: look up their
+// The studio's shading. Stamps are split into runs, which go through short loops: look up their
 // maps, orient them, gather the light that reaches them, reflect it, and develop it into sRGB.
 #include "render/shading/studio.h"
 
 #include "render/shading/texture.h"
 
 // Only a colour shows the step from one mip level to the next.
-INLINE void request_maps(lookup_queue *queue, swatch *swatch)
+INLINE void request_maps(lookup_queue *queue, material_run *run)
 {
-    const draw_material *material = swatch->material;
-    const stamp *stamp = swatch->stamp;
+    const draw_material *material = run->material;
+    const stamp *stamp = run->stamp;
     if (material->color_map.mipmap)
-        request_lookup(queue, &material->color_map, &stamp->uv, swatch->lanes,
+        request_lookup(queue, &material->color_map, &stamp->uv, run->lanes,
                        material->is_tinted ? LOOKUP_LINEAR | LOOKUP_PRODUCT : LOOKUP_LINEAR,
-                       &swatch->base);
-    swatch->has_bump = material->normal_map.mipmap;
-    if (swatch->has_bump)
+                       &run->base);
+    run->has_bump = material->normal_map.mipmap;
+    if (run->has_bump)
         request_lookup(queue, &material->normal_map, stamp_uv(stamp, &material->normal_map),
-                       swatch->lanes, LOOKUP_ONE_LEVEL, &swatch->bump);
-    swatch->maps = material->pbr_maps;
+                       run->lanes, LOOKUP_ONE_LEVEL, &run->bump);
+    run->maps = material->pbr_maps;
     for (uint32_t slot = 0; slot < material->pbr_sampler_count; slot++) {
         const sampler *sampler = &material->pbr_samplers[slot];
-        request_lookup(queue, sampler, stamp_uv(stamp, sampler), swatch->lanes,
-                       sampler->is_linear ? LOOKUP_LINEAR : LOOKUP_ONE_LEVEL,
-                       &swatch->texels[slot]);
+        request_lookup(queue, sampler, stamp_uv(stamp, sampler), run->lanes,
+                       sampler->is_linear ? LOOKUP_LINEAR : LOOKUP_ONE_LEVEL, &run->texels[slot]);
     }
 }
 
-// Takes the next material's lanes out of `remaining`.
-INLINE void start_swatch(swatch *swatch, lookup_queue *queue, batch *batch, uint32_t number,
-                         uint32_t *remaining)
+INLINE void start_run(material_run *run, lookup_queue *queue, batch *batch, uint32_t number,
+                      int32_t key, mask lanes)
 {
-    stamp *stamp = swatch->stamp = &batch->stamps[number];
-    const int32_t key = next_value(&stamp->keys, remaining, &swatch->lanes);
-    swatch->material = material_of_key(batch->frame, key);
-    swatch->index = batch->indices[number];
-    swatch->maps = 0;
-    swatch->has_bump = false;
-    const float *color = swatch->material->linear_color;
+    stamp *stamp = run->stamp = &batch->stamps[number];
+    run->lanes = lanes;
+    run->material = material_of_key(batch->frame, key);
+    run->index = batch->indices[number];
+    run->maps = 0;
+    run->has_bump = false;
+    const float *color = run->material->linear_color;
     const bool is_painted = batch->frame->has_vertex_colors;
-    swatch->base.x = is_painted ? stamp->linear_color.x : splat(color[0]);
-    swatch->base.y = is_painted ? stamp->linear_color.y : splat(color[1]);
-    swatch->base.z = is_painted ? stamp->linear_color.z : splat(color[2]);
-    swatch->base.w = is_painted ? stamp->linear_color.w : splat(1);
+    run->base.x = is_painted ? stamp->linear_color.x : splat(color[0]);
+    run->base.y = is_painted ? stamp->linear_color.y : splat(color[1]);
+    run->base.z = is_painted ? stamp->linear_color.z : splat(color[2]);
+    run->base.w = is_painted ? stamp->linear_color.w : splat(1);
     if (key & KEY_IS_TEXTURED)
-        request_maps(queue, swatch);
+        request_maps(queue, run);
 }
 
-OUTLINE void orient(const frame *frame, const tile *tile, swatch *swatches, uint32_t count)
+OUTLINE void orient(const frame *frame, const tile *tile, material_run *runs, uint32_t count)
 {
     const view view = frame->view;
     const float spread = view.is_orthographic ? 0 : -1;
-    for (swatch *swatch = swatches; swatch < swatches + count; swatch++) {
-        const pixels at = place_in_view(&view, tile, swatch);
+    for (material_run *run = runs; run < runs + count; run++) {
+        const pixels at = place_in_view(&view, tile, run->index);
         const floats x = at.x * spread, y = at.y * spread;
         const floats z = rough_inverse_sqrt(mul_add(x, x, mul_add(y, y, splat(1))));
-        swatch->to_eye = (vec3){x * z, y * z, z};
-        vec3 normal = normalize(swatch->stamp->normal);
-        store_vec3(&swatch->smooth_normal, normal);
-        if (swatch->has_bump)
-            normal = bend_normal(swatch, swatch->bump, swatch->material->normal_turn);
-        store_vec3(&swatch->normal, normal);
-        swatch->facing = dot(normal, swatch->to_eye);
-        const float roughness = pbr_of(swatch)->roughness;
-        swatch->roughness = has_map(swatch, MAP_GLOSSINESS)
-                                ? 1 - mapped(swatch, 1 - roughness, MAP_GLOSSINESS, ALPHA)
-                                : mapped(swatch, roughness, MAP_ROUGHNESS, GREEN);
+        run->to_eye = (vec3){x * z, y * z, z};
+        vec3 normal = normalize(run->stamp->normal);
+        store_vec3(&run->smooth_normal, normal);
+        if (run->has_bump)
+            normal = bend_normal(run, run->bump, run->material->normal_turn);
+        store_vec3(&run->normal, normal);
+        run->facing = dot(normal, run->to_eye);
+        const float roughness = pbr_of(run)->roughness;
+        run->roughness = has_map(run, MAP_GLOSSINESS)
+                             ? 1 - mapped(run, 1 - roughness, MAP_GLOSSINESS, ALPHA)
+                             : mapped(run, roughness, MAP_ROUGHNESS, GREEN);
     }
 }
 
-OUTLINE void gather_light(const lighting *lighting, swatch *swatches, uint32_t count)
+OUTLINE void gather_light(const lighting *lighting, material_run *runs, uint32_t count)
 {
-    for (swatch *swatch = swatches; swatch < swatches + count; swatch++) {
+    for (material_run *run = runs; run < runs + count; run++) {
         locate_reflection(
-            &swatch->reflection, lighting,
-            reflected_direction(swatch->normal, swatch->to_eye, swatch->facing, swatch->roughness),
-            swatch->roughness, has_even_roughness(swatch));
+            &run->reflection, lighting,
+            reflected_direction(run->normal, run->to_eye, run->facing, run->roughness),
+            run->roughness, has_even_roughness(run));
     }
-    for (swatch *swatch = swatches; swatch < swatches + count; swatch++) {
-        swatch->diffuse_light = irradiance(lighting, swatch->normal);
-        swatch->specular_light = radiance(lighting, &swatch->reflection);
+    for (material_run *run = runs; run < runs + count; run++) {
+        run->diffuse_light = irradiance(lighting, run->normal);
+        run->specular_light = radiance(lighting, &run->reflection);
     }
 }
 
@@ -89,25 +87,24 @@ OUTLINE void gather_light(const lighting *lighting, swatch *swatches, uint32_t c
 // Positions are worked out without fused operations, so every instruction set reads the same
 // texels.
 
-// A swatch as the light sees it, in the shadow map's texels.
+// A run as the light sees it, in the shadow map's texels.
 typedef struct receiver {
     floats x, y, distance;
     floats per_x, per_y; // How the distance changes along the surface.
     floats allowance;    // For the surface's rise within one texel.
 } receiver;
 
-INLINE receiver find_receiver(const frame *frame, const tile *tile, const swatch *swatch)
+INLINE receiver find_receiver(const frame *frame, const tile *tile, const material_run *run)
 {
     const view *view = &frame->view;
     const shadow_map *map = frame->lighting.shadow_map;
-    const floats depth = load_floats(tile->depths + swatch->index);
-    const floats away = view->is_orthographic ? depth * view->distance_scale + view->distance_offset
-                                              : view->distance_scale / depth;
-    const pixels at = place_in_view(view, tile, swatch);
+    const floats depth = load_floats(tile->depths + run->index);
+    const floats away = distance_at_depth(view, depth);
+    const pixels at = place_in_view(view, tile, run->index);
     const floats spread = view->is_orthographic ? splat(1) : away;
     const floats x = at.x * spread, y = at.y * spread;
 
-    const vec3 normal = swatch->smooth_normal;
+    const vec3 normal = run->smooth_normal;
     const floats per_facing = (1 / map->texels_per_unit) /
                               maximum(dot(normal, splat_vec3(frame->lighting.to_key)), splat(0.2f));
     const floats per_x = dot(normal, splat_vec3(map->rows[0])) * per_facing,
@@ -156,110 +153,152 @@ INLINE floats find_shadow(const shadow_map *map, const receiver *receiver)
 }
 
 // The environment's maps include the key light, so a shadow takes its share back out.
-INLINE void take_out_key_light(const lighting *lighting, swatch *swatch)
+INLINE void take_out_key_light(const lighting *lighting, material_run *run)
 {
     const floats key = brightest(splat_vec3(lighting->environment->key.color)) *
-                       maximum(dot(swatch->normal, splat_vec3(lighting->to_key)), splat(0));
-    const floats hidden =
-        swatch->shadow * key / maximum(brightest(swatch->diffuse_light), splat(1e-9f));
+                       maximum(dot(run->normal, splat_vec3(lighting->to_key)), splat(0));
+    const floats hidden = run->shadow * key / maximum(brightest(run->diffuse_light), splat(1e-9f));
     const floats loss = minimum(hidden, splat(1)) * SHADOW_DEPTH;
-    swatch->diffuse_light = scale(swatch->diffuse_light, 1 - loss);
-    swatch->specular_light =
-        scale(swatch->specular_light,
-              reflection_in_shadow(lighting, swatch, swatch->normal, swatch->roughness, loss));
+    run->diffuse_light = scale(run->diffuse_light, 1 - loss);
+    run->specular_light =
+        scale(run->specular_light,
+              reflection_in_shadow(lighting, run, run->normal, run->roughness, loss));
 }
 
-// Sets each swatch's `shadow` from the frame's shadow map, and dims the light that reaches it.
-static void cast_shadows(const frame *frame, const tile *tile, swatch *swatches, uint32_t count)
+// Sets each run's `shadow` from the frame's shadow map, and dims the light that reaches it.
+static void cast_shadows(const frame *frame, const tile *tile, material_run *runs, uint32_t count)
 {
-    for (swatch *swatch = swatches; swatch < swatches + count; swatch++) {
-        const receiver receiver = find_receiver(frame, tile, swatch);
-        swatch->shadow = find_shadow(frame->lighting.shadow_map, &receiver);
+    for (material_run *run = runs; run < runs + count; run++) {
+        const receiver receiver = find_receiver(frame, tile, run);
+        run->shadow = find_shadow(frame->lighting.shadow_map, &receiver);
     }
-    for (swatch *swatch = swatches; swatch < swatches + count; swatch++)
-        take_out_key_light(&frame->lighting, swatch);
+    for (material_run *run = runs; run < runs + count; run++)
+        take_out_key_light(&frame->lighting, run);
 }
 
-// The Khronos PBR Neutral curve. It takes off the grey that any surface reflects, so that a base
-// colour comes out as it went in, and eases highlights toward white. A surface that lets the
-// picture behind it show takes off only `share` of that grey, since the rest is already gone.
-INLINE vec3 tone_map(vec3 light, floats share)
+// An unlit material shows its own colour, and so does a line or a point that has no normal. Only
+// the second has a shape for occlusion to show.
+static void show_own_colors(const lighting *lighting, material_run *runs, uint32_t count)
 {
-    const float reflected = 0.04f, knee = 0.8f - reflected, room = 1 - knee, whitening = 0.15f;
-    const floats grey = minimum(least(light), splat(2 * reflected));
-    light =
-        subtract(light, gray(share * grey * mul_add(grey, splat(-0.25f / reflected), splat(1))));
-    const floats peak = maximum(brightest(light), splat(knee));
-    if (!any(less(splat(knee), peak)))
-        return light;
-    const floats eased = 1 - room * room / (peak + (room - knee));
-    const floats kept = 1 / mul_add(peak - eased, splat(whitening), splat(1));
-    return scale_add(light, eased * kept / peak, gray(eased * (1 - kept)));
-}
-
-OUTLINE void develop(float gain, swatch *swatches, uint32_t count)
-{
-    for (swatch *swatch = swatches; swatch < swatches + count; swatch++)
-        swatch->light = tone_map(scale(swatch->light, splat(gain)), splat(1));
-    for (swatch *swatch = swatches; swatch < swatches + count; swatch++)
-        swatch->stamp->lit = choose(swatch->lanes, pack_light(swatch->light), swatch->stamp->lit);
-}
-
-// A translucent swatch's colour is what it adds to the picture, so that is not divided by alpha.
-static void develop_translucent(float gain, swatch *swatch)
-{
-    vec3 passing = swatch->passing;
-    vec3 added = tone_map(scale(swatch->light, splat(gain)), 1 - brightest(passing));
-    if (swatch->material->source->is_opacity_coverage) {
-        added = scale(added, opacity_of(swatch));
-        passing = mix(gray(splat(1)), passing, opacity_of(swatch));
+    for (material_run *run = runs; run < runs + count; run++) {
+        const vec3 base = scale(base_color_of(run), splat(lighting->gain));
+        const vec3 emission = scale(emission_of(run), splat(lighting->gain));
+        store_light(&run->light, pbr_of(run)->is_unlit
+                                     ? (pixel_light){base, base, splat(0)}
+                                     : (pixel_light){add(base, emission), emission, splat(0)});
+        store_vec3(&run->passing, gray(splat(0)));
     }
-    stamp *stamp = swatch->stamp;
-    stamp->lit = choose(swatch->lanes, pack_color(encode_srgb(added), splat(1)), stamp->lit);
-    stamp->passing =
-        choose(swatch->lanes, pack_color(encode_srgb(passing), splat(1)), stamp->passing);
 }
 
-// A line or a point with no normal shows this colour, and edges take their ink from it.
-static void keep_unlit_color(const swatch *swatch)
+// glTF's opacity is coverage, which fades everything that a surface sends, reflections included.
+static void fade_by_coverage(material_run *runs, uint32_t count)
 {
-    const vec3 color = scale_add(emission_of(swatch), splat(1), base_color_of(swatch));
-    swatch->stamp->color =
-        choose(swatch->lanes, pack_color(encode_srgb(color), splat(1)), swatch->stamp->color);
+    for (material_run *run = runs; run < runs + count; run++) {
+        if (run->material->source->is_opacity_coverage || pbr_of(run)->is_unlit) {
+            const floats opacity = opacity_of(run);
+            store_vec3(&run->light.total, scale(run->light.total, opacity));
+            store_vec3(&run->light.emitted, scale(run->light.emitted, opacity));
+            store_vec3(&run->passing, mix(gray(splat(1)), run->passing, opacity));
+        }
+        run->light.tone *= 1 - brightest(run->passing);
+    }
 }
 
-static void light_swatches(const batch *batch, swatch *swatches, uint32_t count)
+// Ink is laid over sRGB values, as in the other shadings, so the tone curve has to come first.
+static void draw_edges(material_run *runs, uint32_t count)
+{
+    for (material_run *run = runs; run < runs + count; run++) {
+        const pixel_light light = run->light;
+        const vec3 inked = decode_srgb(ink_edges(encode_srgb(base_color_of(run)),
+                                                 encode_srgb(tone_map(light.total, light.tone)),
+                                                 run->stamp->outline));
+        store_light(&run->light, (pixel_light){inked, at_most(light.emitted, inked), splat(0)});
+    }
+}
+
+// The short way to finished pixels, for a draft with nothing translucent.
+OUTLINE void write_colors(const batch *batch, material_run *runs, uint32_t count)
+{
+    tile *tile = batch->tile;
+    const ints background = splat_int((int32_t)batch->frame->look.background);
+    for (material_run *run = runs; run < runs + count; run++)
+        store_vec3(&run->light.total,
+                   at_most(tone_map(run->light.total, run->light.tone), gray(splat(1))));
+    for (const material_run *run = runs; run < runs + count; run++) {
+        uint32_t *colors = tile->colors + run->index;
+        const ints color = choose(run->lanes, pack_light(run->light.total), load_ints(colors));
+        store_ints(colors, choose(is_covered(tile, run->index), color, background));
+    }
+}
+
+static void write_runs(const batch *batch, material_run *runs, uint32_t count)
+{
+    tile *tile = batch->tile;
+    if (batch->destination == TO_LAYER_STACK)
+        fade_by_coverage(runs, count);
+    if (batch->frame->look.style == TUMBLE_EDGES)
+        draw_edges(runs, count);
+    if (batch->destination == TO_COLORS) {
+        write_colors(batch, runs, count);
+    } else if (batch->destination == TO_OPAQUE_LIGHT) {
+        for (const material_run *run = runs; run < runs + count; run++)
+            store_light_where(opaque_light_at(tile, run->index), run->lanes, run->light);
+    } else {
+        for (const material_run *run = runs; run < runs + count; run++)
+            add_layer(tile, run->index, run->lanes & is_covered(tile, run->index), run->light,
+                      run->passing);
+    }
+}
+
+enum { MAX_RUNS = 128 / LANES };
+
+// Lit runs fill the array from its start, and the runs that show their own colour from its end.
+typedef struct run_queue {
+    material_run runs[MAX_RUNS];
+    uint32_t lit_count, unlit_count;
+    lookup_queue lookups;
+} run_queue;
+
+// Shades the queue's runs, and empties the queue.
+static void shade_runs(const batch *batch, run_queue *queue)
 {
     const frame *frame = batch->frame;
     const lighting *lighting = &frame->lighting;
-    const bool is_translucent = batch->tile->is_peeling;
-    orient(frame, batch->tile, swatches, count);
-    gather_light(lighting, swatches, count);
+    material_run *lit = queue->runs, *unlit = lit + MAX_RUNS - queue->unlit_count;
+    make_lookups(&queue->lookups);
+    orient(frame, batch->tile, lit, queue->lit_count);
+    gather_light(lighting, lit, queue->lit_count);
     if (lighting->shadow_map)
-        cast_shadows(frame, batch->tile, swatches, count);
-    reflect_light(lighting, swatches, count, is_translucent);
-    if (!is_translucent)
-        develop(lighting->gain, swatches, count);
-    for (uint32_t i = 0; is_translucent && i < count; i++)
-        develop_translucent(lighting->gain, &swatches[i]);
-    for (uint32_t i = 0; !is_only_solid(frame) && i < count; i++)
-        keep_unlit_color(&swatches[i]);
+        cast_shadows(frame, batch->tile, lit, queue->lit_count);
+    reflect_light(lighting, lit, queue->lit_count, batch->destination == TO_LAYER_STACK);
+    write_runs(batch, lit, queue->lit_count);
+    if (queue->unlit_count) {
+        show_own_colors(lighting, unlit, queue->unlit_count);
+        write_runs(batch, unlit, queue->unlit_count);
+    }
+    queue->lit_count = queue->unlit_count = 0;
 }
 
 void light_in_studio(batch *batch)
 {
-    enum { MAX_SWATCHES = 128 / LANES };
-    swatch swatches[MAX_SWATCHES];
-    lookup_queue queue;
-    uint32_t count = queue.count = 0;
+    const frame *frame = batch->frame;
+    run_queue queue;
+    queue.lit_count = queue.unlit_count = queue.lookups.count = 0;
     for (uint32_t i = 0; i < batch->count; i++) {
+        stamp *stamp = &batch->stamps[i];
+        // A negative key gives the lanes without a normal a run of their own.
+        if (frame->has_lines)
+            stamp->keys = choose(lacks_normal(stamp), -stamp->keys, stamp->keys);
         for (uint32_t remaining = ALL_LANES; remaining;) {
-            start_swatch(&swatches[count++], &queue, batch, i, &remaining);
-            if (count == MAX_SWATCHES || (i + 1 == batch->count && !remaining)) {
-                make_lookups(&queue);
-                light_swatches(batch, swatches, count);
-                count = 0;
-            }
+            mask lanes;
+            const int32_t key = next_value(&stamp->keys, &remaining, &lanes);
+            const bool is_lit = key > 0 && !material_of_key(frame, key)->source->pbr.is_unlit;
+            start_run(&queue.runs[is_lit ? queue.lit_count++ : MAX_RUNS - ++queue.unlit_count],
+                      &queue.lookups, batch, i, abs(key), lanes);
+            if (queue.lit_count + queue.unlit_count == MAX_RUNS)
+                shade_runs(batch, &queue);
         }
     }
+    if (queue.lit_count + queue.unlit_count > 0)
+        shade_runs(batch, &queue);
 }

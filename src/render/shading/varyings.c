@@ -39,9 +39,8 @@ static ints normals_facing_away(const draw *draw, const triangles *triangles)
 {
     const draw_instance *instance = draw->instance;
     const columns at = load_rows_at(draw->vertices, &triangles->vertex_offsets[0]);
-    const vec3 from_pivot = subtract((vec3){at.x, at.y, at.z}, splat_vec3(instance->pivot));
-    return (ints)dot(unpack_normal((ints)at.w),
-                     scale_add(from_pivot, splat(-instance->eye[3]), splat_vec3(instance->eye)));
+    return (ints)exact_dot(unpack_normal((ints)at.w),
+                           direction_to_eye(instance, (vec3){at.x, at.y, at.z}));
 }
 
 // In the studio, whichever side is seen is the side that is lit. Gives the lanes whose normals were
@@ -61,7 +60,9 @@ INLINE ints set_up_normals(planes *to, const frame *frame, const draw *draw,
     ints flips = splat_int(0);
     if (frame->look.shading == TUMBLE_STUDIO) {
         const ints is_back = (ints)-at->determinant ^ -instance->is_mirrored;
-        flips = choose(at->is_thin, (ints)normals[0].z, is_back ^ triangles->elements);
+        const floats toward_eye = exact_dot(splat_vec3(instance->normal_rows[2]),
+                                            unpack_normal(triangles->packed_normals[0]));
+        flips = choose(at->is_thin, (ints)toward_eye, is_back ^ triangles->elements);
         // Merging vertices leaves some slivers standing on edge, whose backs would be dark specks.
         if (instance->geometry->whole)
             flips &= normals_facing_away(draw, triangles);
@@ -198,8 +199,9 @@ static void set_up_colors(shading_scratch *out, const frame *frame, const baryce
                  plane_through(at, colors[0].z, colors[1].z, colors[2].z), at->one);
     if (!is_varying_used(frame, VARYING_ALPHA))
         return;
-    const plane alpha = plane_through(at, unpack_channel(packed[0], 24),
-                                      unpack_channel(packed[1], 24), unpack_channel(packed[2], 24));
+    const plane alpha =
+        plane_through(at, unpack_channel(packed[0], ALPHA), unpack_channel(packed[1], ALPHA),
+                      unpack_channel(packed[2], ALPHA));
     store_planes(&out->planes[VARYING_ALPHA][out->plane_count], alpha, alpha, alpha, at->one);
 }
 
@@ -231,7 +233,8 @@ static void find_heights(floats values[3], const frame *frame, const draw *draw,
     for (int32_t i = 0; i < 3; i++) {
         const columns at = load_rows_at(draw->vertices, &triangles->vertex_offsets[i]);
         values[i] =
-            dot_row(slope, subtract((vec3){at.x, at.y, at.z}, splat_vec3(pivot))) + (float)at_pivot;
+            exact_dot(splat_vec3(slope), subtract((vec3){at.x, at.y, at.z}, splat_vec3(pivot))) +
+            (float)at_pivot;
     }
 }
 
@@ -339,7 +342,7 @@ void set_up_cutout_planes(const raster *raster, uint32_t first)
         return;
     for (int32_t i = 0; i < 3; i++) {
         const ints color = (ints)corners[i].z;
-        corners[i].x = choose(equal(color, splat_int(0)), splat(1), unpack_channel(color, 24));
+        corners[i].x = choose(equal(color, splat_int(0)), splat(1), unpack_channel(color, ALPHA));
     }
     set_up_uvs(scratch->cutout_alphas + first, &triangles.barycentrics, corners);
 }

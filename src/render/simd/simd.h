@@ -137,6 +137,12 @@ INLINE ints clamp_ints(ints value, int32_t low, int32_t high)
     return minimum(maximum(value, splat_int(low)), splat_int(high));
 }
 
+// 0 up to `from`, 1 from `to` on, and a straight line between.
+INLINE floats ramp(floats value, float from, float to)
+{
+    return clamp((value - from) * (1 / (to - from)), 0, 1);
+}
+
 INLINE floats to_floats(ints value)
 {
     return __builtin_convertvector(value, floats);

@@ -25,6 +25,11 @@ INLINE vec3 gray(floats value)
     return (vec3){value, value, value};
 }
 
+INLINE vec3 add(vec3 a, vec3 b)
+{
+    return (vec3){a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
 INLINE vec3 subtract(vec3 a, vec3 b)
 {
     return (vec3){a.x - b.x, a.y - b.y, a.z - b.z};
@@ -73,10 +78,29 @@ INLINE vec3 cross(vec3 a, vec3 b)
                   mul_add(a.x, b.y, -a.y * b.x)};
 }
 
-// Zero stays zero.
+// These two are never fused, so their signs are the same on every instruction set.
+INLINE floats exact_dot(vec3 a, vec3 b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+INLINE vec3 exact_cross(vec3 a, vec3 b)
+{
+    return (vec3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+// The least of each pair of components.
+INLINE vec3 at_most(vec3 a, vec3 limit)
+{
+    return (vec3){minimum(a.x, limit.x), minimum(a.y, limit.y), minimum(a.z, limit.z)};
+}
+
+// Shorter vectors count as this long, so that zero is normalised to zero.
+#define LEAST_SQUARED_LENGTH 1e-36f
+
 INLINE floats inverse_length(vec3 a)
 {
-    return inverse_sqrt(maximum(dot(a, a), splat(1e-36f)));
+    return inverse_sqrt(maximum(dot(a, a), splat(LEAST_SQUARED_LENGTH)));
 }
 
 INLINE vec3 normalize(vec3 a)

@@ -100,14 +100,16 @@ INLINE ints fade_by_vertices(ints alpha, plane_set vertex_alphas, floats x, floa
     return round_to_ints(to_floats(alpha) * uv_at(vertex_alphas, x, y).u);
 }
 
-INLINE ints texel_alpha(const sampler *sampler, const uv_gradients *at)
+INLINE ints texel_alpha(const sampler *sampler, const uv_gradients *at, mask lanes)
 {
-    if (!sampler->mipmap)
-        return splat_int(255);
-    lookup lookup;
-    find_footprint(&lookup, sampler, at, true, sampler->is_plain);
-    plan_lookup(&lookup, sampler, sampler->is_plain);
-    return (ints)sample(&lookup).alpha_green >> 16;
+    ints color = splat_int(-1);
+    if (sampler->mipmap) {
+        lookup_queue queue;
+        queue.count = 0;
+        request_lookup(&queue, sampler, at, lanes, 0, &color);
+        make_lookups(&queue);
+    }
+    return (ints)((uints)color >> ALPHA);
 }
 
 void queue_cutout(const raster *raster, size_t index, mask passes, floats depth, floats tolerance,
@@ -199,10 +201,10 @@ uint32_t solid_fragments(const raster *raster, uint32_t lanes, ints places)
         mask same;
         const draw_material *material =
             &raster->frame->materials.items[next_value(&materials, &remaining, &same)];
-        ints alpha = texel_alpha(&material->color_map, &at);
+        ints alpha =
+            texel_alpha(&material->color_map, &at, same & negate(mask_from_bits(untextured)));
         if (has_vertex_holes(raster, material))
-            alpha = fade_by_vertices(choose(mask_from_bits(untextured), splat_int(255), alpha),
-                                     gather_planes(scratch->cutout_alphas, &offsets), x, y);
+            alpha = fade_by_vertices(alpha, gather_planes(scratch->cutout_alphas, &offsets), x, y);
         holes |= mask_bits(same & less(alpha, splat_int(material->source->alpha_cutoff)));
     }
     return ~holes;

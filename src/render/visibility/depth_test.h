@@ -67,7 +67,7 @@ INLINE floats next_center(floats position, floats size)
 // Raises what lies on a surface clear of it.
 INLINE floats lift(const frame *frame, floats depth)
 {
-    return depth + frame->line_lift * (frame->view.is_orthographic ? splat(1) : depth);
+    return depth + frame->line_lift * depth_scale(&frame->view, depth);
 }
 
 // Without a branch on the result, which would be mispredicted half the time. Strokes come

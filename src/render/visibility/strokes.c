@@ -206,11 +206,9 @@ INLINE mask faces_away(const draw *draw, const lanes corners[3])
     const vec3 a = position_at(draw, &corners[0]),
                to_b = subtract(position_at(draw, &corners[1]), a);
     const floats size = absolute(to_b.x) + absolute(to_b.y) + absolute(to_b.z);
-    const vec3 normal = cross(scale(to_b, 1 / size), subtract(position_at(draw, &corners[2]), a));
-    const vec3 to_eye =
-        subtract(splat_vec3(instance->eye),
-                 scale(subtract(a, splat_vec3(instance->pivot)), splat(instance->eye[3])));
-    return less(normal.x * to_eye.x + normal.y * to_eye.y + normal.z * to_eye.z, splat(0));
+    const vec3 normal =
+        exact_cross(scale(to_b, 1 / size), subtract(position_at(draw, &corners[2]), a));
+    return less(exact_dot(normal, direction_to_eye(instance, a)), splat(0));
 }
 
 static uint32_t culling_lanes(const raster *raster, uint32_t first)

@@ -1,0 +1,173 @@
+// A pass is three rounds of jobs: prepare each instance, cull each block of clusters, and draw each
+// tile. The pool finishes one round before it starts the next.
+#include "render/pipeline.h"
+
+#include "base/error.h"
+
+#include <assert.h>
+
+enum { INSTANCES_PER_JOB = 256 };
+
+bool pipeline_create(pipeline *pipeline, const kernels *kernels, uint32_t thread_count)
+{
+    pipeline->kernels = kernels;
+    pipeline->pool = pool_create(thread_count);
+    if (!pipeline->pool)
+        return false;
+    const uint32_t worker_count = pool_worker_count(pipeline->pool);
+    pipeline->tiles = memory_allocate(worker_count, sizeof *pipeline->tiles);
+    for (uint32_t i = 0; pipeline->tiles && i < worker_count; i++)
+        tile_initialize(&pipeline->tiles[i]);
+    pipeline->residency = residency_create(worker_count);
+    return pipeline->tiles && pipeline->residency;
+}
+
+void pipeline_free(pipeline *pipeline)
+{
+    residency_destroy(pipeline->residency);
+    pool_destroy(pipeline->pool);
+    free(pipeline->tiles);
+    free(pipeline->tile_lists);
+    draw_list_free(&pipeline->list);
+    material_table_free(&pipeline->materials);
+    levels_free(&pipeline->levels);
+    cap_free(&pipeline->cap);
+}
+
+// Any tile may be touched by every entry of the draw list.
+static bool reserve_tile_lists(pipeline *pipeline)
+{
+    enum { LISTS_PER_TILE = 3 };
+    const size_t length = pipeline->list.entry_capacity + MAX_LANES;
+    if (length <= pipeline->tile_list_length)
+        return true;
+    const uint32_t worker_count = pool_worker_count(pipeline->pool);
+    uint32_t *lists = memory_allocate(LISTS_PER_TILE * worker_count, length * sizeof *lists);
+    if (!lists)
+        return false;
+    free(pipeline->tile_lists);
+    pipeline->tile_lists = lists;
+    pipeline->tile_list_length = length;
+    for (tile *tile = pipeline->tiles; tile < pipeline->tiles + worker_count; tile++) {
+        tile->draws = lists;
+        tile->unsorted_draws = lists + length;
+        tile->sort_keys = lists + 2 * length;
+        lists += LISTS_PER_TILE * length;
+    }
+    return true;
+}
+
+// What the jobs of one pass share.
+typedef struct pass {
+    pipeline *pipeline;
+    const frame *frame;
+    const target *target;
+    tile_kernel *kernel;
+    const pose *pose; // The frame's pose, or the levels of detail that stand in for that pose.
+    bool may_stop;
+} pass;
+
+// Only the calling thread asks. The other threads see the answer before their next job.
+static bool should_stop(const pass *pass, uint32_t worker, double tile_share)
+{
+    pipeline *pipeline = pass->pipeline;
+    if (!pass->may_stop)
+        return false;
+    if (worker == 0 && !pipeline->is_stopped &&
+        pipeline->wants_stop(pipeline->stop_context, tile_share))
+        pipeline->is_stopped = true;
+    return pipeline->is_stopped;
+}
+
+static void instance_job(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const pass *pass = context;
+    const job_range range = job_range_of(job, INSTANCES_PER_JOB, pass->pose->placement_count);
+    for (size_t i = range.begin; i < range.end; i++)
+        cull_prepare_instance(pass->frame, pass->pose, (uint32_t)i);
+}
+
+static void cull_job(void *context, uint32_t job, uint32_t worker)
+{
+    const pass *pass = context;
+    if (!should_stop(pass, worker, 0))
+        cull_block(pass->frame, pass->pose, pass->pipeline->kernels, job);
+}
+
+static void tile_job(void *context, uint32_t job, uint32_t worker)
+{
+    const pass *pass = context;
+    const frame *frame = pass->frame;
+    const target *target = pass->target;
+    if (should_stop(pass, worker, (double)job / count_tiles(frame->width, target->rows)))
+        return;
+    const uint32_t columns = job_count_for((size_t)frame->width, TILE_WIDTH);
+    tile *tile = &pass->pipeline->tiles[worker];
+    tile->x = (int32_t)(job % columns) * TILE_WIDTH;
+    tile->y = target->rows.begin + (int32_t)(job / columns) * TILE_HEIGHT;
+    tile->width = MIN(frame->width - tile->x, TILE_WIDTH);
+    tile->height = MIN(frame->height - tile->y, TILE_HEIGHT);
+    pass->kernel(frame, target, tile);
+}
+
+void pipeline_run(pipeline *pipeline, tile_kernel *kernel, const frame *frame, const target *target)
+{
+    pool_run(pipeline->pool, count_tiles(frame->width, target->rows), tile_job,
+             &(pass){pipeline, frame, target, kernel, .may_stop = false});
+}
+
+bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *target)
+{
+    assert(target->rows.begin % TILE_HEIGHT == 0 && target->rows.end <= given->height);
+    const pose *pose = levels_choose(&pipeline->levels, given, given->pose);
+    if (!pose || !draw_list_reserve(&pipeline->list, pose->placement_count, pose->cluster_count) ||
+        !reserve_tile_lists(pipeline) ||
+        !material_table_fill(&pipeline->materials, &pose->scene->metadata, &given->look,
+                             given->has_vertex_colors) ||
+        !cap_prepare(&pipeline->cap, given))
+        return error_out_of_memory(&pipeline->error);
+    residency_prepare(pipeline->residency, &pipeline->materials);
+
+    frame frame = *given;
+    frame.list = pipeline->list;
+    frame.placements = pose->placements;
+    frame.materials = pipeline->materials;
+    frame.cap = &pipeline->cap;
+
+    pass pass = {pipeline, &frame,
+                 target,   pipeline->kernels->draw,
+                 pose,     .may_stop = pipeline->wants_stop != NULL};
+    pool *pool = pipeline->pool;
+    pipeline->is_stopped = false;
+    pool_run(pool, job_count_for(pose->placement_count, INSTANCES_PER_JOB), instance_job, &pass);
+    pool_run(pool, job_count_for(pose->cluster_count, BLOCK_OF_ENTRIES), cull_job, &pass);
+    pool_run(pool, count_tiles(frame.width, target->rows), tile_job, &pass);
+    return !pipeline->is_stopped ||
+           error_set(&pipeline->error, TUMBLE_ERROR_CANCELLED, "the drawing was cancelled");
+}
+
+// A frame counts the mip levels that its pixels want. Unless the renderer streams, the missing
+// levels are decoded and the frame is drawn again. Each round makes some texture finer, so the
+// loop ends.
+bool pipeline_draw(pipeline *pipeline, const frame *frame, const target *target)
+{
+    residency *residency = pipeline->residency;
+    const size_t pixel_count = (size_t)frame->width * (size_t)frame->height;
+    // Nobody draws a shadow or a depth map again when a cut-out texture arrives.
+    const bool streams = pipeline->streams_textures && target_has_colors(target);
+    for (;;) {
+        residency_begin_frame(residency, target_has_colors(target));
+        if (!pipeline_draw_again(pipeline, frame, target))
+            return false;
+        if (!residency_choose(residency, &pipeline->materials, pixel_count))
+            return error_out_of_memory(&pipeline->error);
+        if (streams && residency_decode_later(residency))
+            return true;
+        if (!residency_has_missed(residency))
+            return !residency_has_overshot(residency) ||
+                   pipeline_draw_again(pipeline, frame, target);
+        if (!residency_decode_now(residency, pipeline->pool))
+            return error_out_of_memory(&pipeline->error);
+    }
+}
