@@ -11,6 +11,7 @@
 #include "os/pool.h"
 #include "write/output.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -22,8 +23,8 @@ typedef struct batch {
     found_models models;
     overwrite_check overwrites;
     tumble_folder_cache *folder_cache;
-    replacements *replacements; // There is one for each model.
-    offscreen *offscreens;      // There is one for each worker.
+    replacements *replacements; // One list for each model.
+    offscreen *offscreens;      // One for each worker.
     atomic_size_t done_count, failure_count;
 } batch;
 
@@ -50,6 +51,8 @@ static bool export_model(batch *batch, uint32_t job, offscreen *offscreen, tumbl
         return false;
     overwrite_check_note_inputs(&batch->overwrites, model);
     message_print_warnings(model);
+    // Some models of a folder will lack what --hide names, but --only would leave a blank picture.
+    message_print_idle_globs(found->path, "--only", &batch->arguments->settings.only, model);
     char stem[PATH_MAX];
     names_stem(stem, batch->arguments, found->name);
     replacements *replacements = batch->overwrites.is_rerun ? &batch->replacements[job] : NULL;
@@ -105,8 +108,7 @@ static bool run_workers(batch *batch, pool *workers, tumble_error *error)
 static bool export_models(batch *batch, tumble_error *error)
 {
     const uint32_t model_count = (uint32_t)batch->models.count;
-    if (model_count == 0)
-        return error_set(error, TUMBLE_ERROR_FILE, "tumble: found no models");
+    assert(model_count > 0);
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s/", batch->arguments->output_folder);
     if (!output_make_folders(folder, error) ||
@@ -139,9 +141,8 @@ static bool export_models(batch *batch, tumble_error *error)
 bool batch_run(const arguments *arguments, const assets *assets, tumble_error *error)
 {
     batch batch = {arguments, assets, .folder_cache = tumble_folder_cache_create()};
-    const bool is_done = walk_find_models(&batch.models, &arguments->files)
-                             ? export_models(&batch, error)
-                             : error_out_of_memory(error);
+    const bool is_done =
+        walk_find_models(&batch.models, &arguments->files, error) && export_models(&batch, error);
     overwrite_check_free(&batch.overwrites);
     tumble_folder_cache_destroy(batch.folder_cache);
     walk_free(&batch.models);

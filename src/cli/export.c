@@ -200,31 +200,17 @@ static bool make_frame(void *context, uint32_t frame, bool is_preview, tumble_er
     return true;
 }
 
-static bool check_path(void *context, output_kind kind, const char *path, tumble_error *error)
-{
-    (void)kind;
-    const offscreen *offscreen = context;
-    const stage *stage = &offscreen->stage;
-    char *cameras_path = (char *)offscreen->arguments->cameras_path;
-    const string_list cameras = {.items = &cameras_path, .count = cameras_path != NULL};
-    const tumble_model *reference = stage->settings.reference;
-    return output_check(path, model_source_paths(stage->model), error) &&
-           (!cameras_path || output_check(path, &cameras, error)) &&
-           (!reference || output_check(path, model_source_paths(reference), error));
-}
-
 // Every path is checked before drawing, so that a mistake costs no time and leaves no half of a
 // series.
 static bool check_paths(const export_job *job, tumble_error *error)
 {
-    const arguments *arguments = job->offscreen->arguments;
-    claims claims = {0};
-    const bool are_distinct =
-        (arguments->job == JOB_PICTURES || claims_add_report(&claims, error)) &&
-        names_visit(arguments, job->stem, job->frame_count, claims_add, &claims, error);
-    claims_free(&claims);
-    return are_distinct &&
-           names_visit(arguments, job->stem, job->frame_count, check_path, job->offscreen, error);
+    const offscreen *offscreen = job->offscreen;
+    char *cameras_path = (char *)offscreen->arguments->cameras_path;
+    const string_list cameras = {.items = &cameras_path, .count = cameras_path != NULL};
+    const tumble_model *reference = offscreen->assets->reference;
+    const string_list *inputs[] = {model_source_paths(offscreen->stage.model), &cameras,
+                                   reference ? model_source_paths(reference) : NULL, NULL};
+    return names_check_paths(offscreen->arguments, job->stem, job->frame_count, inputs, error);
 }
 
 // A clip keeps its own speed.

@@ -6,19 +6,18 @@
 #include "stage/picture.h"
 
 // What one thread needs to draw pictures, model after model.
-
 typedef struct offscreen {
     const arguments *arguments;
     const assets *assets;
     uint32_t threads; // 0 is all cores.
     tumble_renderer *renderer;
     picture_maker *maker;
-    tumble_image image; // It has the arrays that --depth, --normals and --ids ask for.
+    tumble_image image; // Includes the arrays that --depth, --normals and --ids ask for.
 
     stage stage;
-    uint32_t frame_count; // The outputs have this many frames of the model.
+    uint32_t frame_count; // The frames that the outputs take of the model.
     tumble_camera first_camera;
-    tumble_camera camera; // The frame in `image` was drawn with this.
+    tumble_camera camera; // The camera of the frame in `image`.
 } offscreen;
 
 // Call offscreen_close() whether or not this succeeds.
@@ -27,14 +26,14 @@ bool offscreen_open(offscreen *offscreen, const arguments *arguments, const asse
 // A zeroed struct may be closed.
 void offscreen_close(offscreen *offscreen);
 
-// The model must last until offscreen_remove_model() or offscreen_close(). A warning about it
-// begins with `name`.
+// The model must last until offscreen_remove_model() or offscreen_close(). A warning about the
+// model begins with `name`.
 bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const char *name,
                          tumble_error *error);
 void offscreen_remove_model(offscreen *offscreen);
 
-// Draws the model and saves its files. `stem` is as for names_format(). Unless
-// `replacements` is NULL, those that would replace others wait there.
+// Draws the model and saves its files. `stem` is as for names_format(). Unless `replacements`
+// is NULL, a file that would replace another waits in that list.
 bool export_frames(offscreen *offscreen, const char *stem, replacements *replacements,
                    tumble_error *error);
 

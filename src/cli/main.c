@@ -38,7 +38,7 @@ static void print_option(FILE *stream, const option *option)
 
 // Prints --help from the table of options. The man page and the completions are made from this
 // text.
-static void help_print(FILE *stream)
+static void print_help(FILE *stream)
 {
     fputs("Usage: tumble [OPTION]... [FILE]...\n"
           "View 3D models in a window, in a terminal or as pictures, without a GPU.\n"
@@ -73,19 +73,6 @@ static bool show_loading(void *context, double fraction)
     return true;
 }
 
-static void warn_of_idle_globs(const char *flag, const text_list *globs, const tumble_model *model)
-{
-    const size_t part_count = tumble_model_part_count(model);
-    for (size_t i = 0; i < globs->count; i++) {
-        size_t part = 0;
-        while (part < part_count && !tumble_model_part_matches(model, part, globs->items[i]))
-            part++;
-        if (part == part_count)
-            message_print("tumble: %s '%s' matches no part; --info lists them", flag,
-                          globs->items[i]);
-    }
-}
-
 static tumble_model *load_model(const arguments *arguments, tumble_error *error)
 {
     double matrix[12];
@@ -103,8 +90,8 @@ static tumble_model *load_model(const arguments *arguments, tumble_error *error)
     progress_end();
     if (model) {
         message_print_warnings(model);
-        warn_of_idle_globs("--hide", &arguments->settings.hide, model);
-        warn_of_idle_globs("--only", &arguments->settings.only, model);
+        message_print_idle_globs("tumble", "--hide", &arguments->settings.hide, model);
+        message_print_idle_globs("tumble", "--only", &arguments->settings.only, model);
         if (arguments->settings.time.is_set && !arguments->settings.animation &&
             tumble_model_clip_count(model) == 0)
             message_print("tumble: the model has no clips, so --time changes nothing");
@@ -162,7 +149,7 @@ static bool run(const arguments *arguments, const assets *assets, bool *has_defe
 {
     switch (arguments->job) {
     case JOB_HELP:
-        help_print(stdout);
+        print_help(stdout);
         return true;
     case JOB_VERSION:
         return print_version(arguments, error);
@@ -183,7 +170,7 @@ static bool run(const arguments *arguments, const assets *assets, bool *has_defe
     }
 }
 
-// It is loaded without the model transform, which can then line a scan up with it.
+// The reference is loaded without the model transform, so that the transform can line the two up.
 static tumble_model *load_reference(const arguments *arguments, tumble_error *error)
 {
     const char *path = arguments->reference_path;

@@ -9,10 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
-static const double FIRST_DELAY = 0.2, INTERVAL = 0.1;
+static const double FIRST_DELAY = 0.2, INTERVAL = 0.1; // In seconds.
 
-// These are guarded by standard error's own lock.
-static double next_showing; // It is 0 until a task starts.
+// Standard error's own lock guards these two.
+static double next_showing; // In seconds on the steady clock; 0 until a task starts.
 static int shown_width;
 
 static void erase_progress(void)
@@ -53,6 +53,20 @@ void message_print_warnings(const tumble_model *model)
     for (size_t i = 0; i < tumble_model_warning_count(model); i++)
         message_print("%s", tumble_model_warning(model, i));
     funlockfile(stderr);
+}
+
+void message_print_idle_globs(const char *subject, const char *flag, const text_list *globs,
+                              const tumble_model *model)
+{
+    const size_t part_count = tumble_model_part_count(model);
+    for (size_t i = 0; i < globs->count; i++) {
+        size_t part = 0;
+        while (part < part_count && !tumble_model_part_matches(model, part, globs->items[i]))
+            part++;
+        if (part == part_count)
+            message_print("%s: %s '%s' matches no part; --info lists them", subject, flag,
+                          globs->items[i]);
+    }
 }
 
 void message_print_texture_problems(const tumble_model *model)

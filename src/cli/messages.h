@@ -2,7 +2,7 @@
 // thread may call these.
 #pragma once
 
-#include <tumble/model.h>
+#include "options/settings.h"
 
 // Prints one line, with any control characters escaped.
 void message_print(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -11,6 +11,10 @@ void message_print(const char *format, ...) __attribute__((format(printf, 1, 2))
 void message_print_error(const char *subject, const tumble_error *error);
 
 void message_print_warnings(const tumble_model *model);
+
+// Warns of each of a flag's globs that matches no part of the model.
+void message_print_idle_globs(const char *subject, const char *flag, const text_list *globs,
+                              const tumble_model *model);
 
 // Warns of the textures that turned out to be damaged only when a picture needed them.
 void message_print_texture_problems(const tumble_model *model);

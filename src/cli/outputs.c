@@ -158,8 +158,11 @@ bool names_format(char path[PATH_MAX], const arguments *arguments, const char *s
            error_set(error, TUMBLE_ERROR_FILE, "%.200s...: the name is too long", path);
 }
 
-bool names_visit(const arguments *arguments, const char *stem, uint32_t frame_count,
-                 path_visitor *visit, void *context, tumble_error *error)
+typedef bool path_visitor(void *context, output_kind kind, const char *path, tumble_error *error);
+
+// Visits the path of each wanted output of each frame, until a visit gives false.
+static bool names_visit(const arguments *arguments, const char *stem, uint32_t frame_count,
+                        path_visitor *visit, void *context, tumble_error *error)
 {
     char path[PATH_MAX];
     for (uint32_t frame = 0; frame < frame_count; frame++)
@@ -170,6 +173,12 @@ bool names_visit(const arguments *arguments, const char *stem, uint32_t frame_co
                 return false;
     return true;
 }
+
+// The files that a run will write, kept to find two outputs with one file. Zero is empty.
+typedef struct claims {
+    name_table files;   // What output_identify() gives for each file.
+    string_list labels; // The flag and the path that claimed each file.
+} claims;
 
 // `label` is the flag and its path. One label may repeat, as every frame of a GIF does.
 static bool claim(claims *claims, const char *label, const char *path, tumble_error *error)
@@ -186,22 +195,38 @@ static bool claim(claims *claims, const char *label, const char *path, tumble_er
                      claims->labels.items[file], label);
 }
 
-bool claims_add(void *claims, output_kind kind, const char *path, tumble_error *error)
+static bool claims_add(void *claims, output_kind kind, const char *path, tumble_error *error)
 {
     char label[PATH_MAX + 16];
     snprintf(label, sizeof label, "%s '%s'", OUTPUTS[kind].flag, path);
     return claim(claims, label, path, error);
 }
 
-bool claims_add_report(claims *claims, tumble_error *error)
-{
-    return claim(claims, "the report on standard output", "-", error);
-}
-
-void claims_free(claims *claims)
+static void claims_free(claims *claims)
 {
     name_table_free(&claims->files);
     string_list_free(&claims->labels);
+}
+
+static bool check_path(void *context, output_kind kind, const char *path, tumble_error *error)
+{
+    (void)kind;
+    for (const string_list *const *inputs = context; *inputs; inputs++)
+        if (!output_check(path, *inputs, error))
+            return false;
+    return true;
+}
+
+bool names_check_paths(const arguments *arguments, const char *stem, uint32_t frame_count,
+                       const string_list *const *inputs, tumble_error *error)
+{
+    claims claims = {0};
+    const bool are_distinct = (arguments->job == JOB_PICTURES ||
+                               claim(&claims, "the report on standard output", "-", error)) &&
+                              names_visit(arguments, stem, frame_count, claims_add, &claims, error);
+    claims_free(&claims);
+    return are_distinct &&
+           names_visit(arguments, stem, frame_count, check_path, (void *)inputs, error);
 }
 
 // Writing to a pipe, a device or an empty file loses nothing.
@@ -295,65 +320,48 @@ bool overwrite_check_outputs(const arguments *arguments, const found_model *mode
     return visit_outputs(arguments, model, frame_count, is_vacant_or_ours, NULL, error);
 }
 
-static bool cannot_write(const char *path, tumble_error *error)
-{
-    return error_set(error, TUMBLE_ERROR_FILE, "%s: cannot write: %s", path, strerror(errno));
-}
-
 const char *replacements_divert(replacements *replacements, const char *path, tumble_error *error)
 {
     if (!has_content(path))
         return path;
-    const size_t count = replacements->paths.count;
-    temporary **files =
-        memory_grow(replacements->files, &replacements->capacity, count + 1, sizeof(temporary *));
-    if (!files) {
-        error_out_of_memory(error);
-        return NULL;
-    }
-    replacements->files = files;
-    char real_path[PATH_MAX]; // A symbolic link stays one.
+    char real_path[PATH_MAX]; // A symbolic link stays a link.
     int descriptor;
-    files[count] = realpath(path, real_path) ? temporary_create(real_path, &descriptor) : NULL;
-    if (!files[count]) {
-        cannot_write(path, error);
+    char *copy = LIST_RESERVE(*replacements, 1) ? strdup(path) : NULL;
+    temporary *file =
+        copy && realpath(path, real_path) ? temporary_create(real_path, &descriptor) : NULL;
+    if (!file) {
+        output_fail(path, error);
+        free(copy);
         return NULL;
     }
     close(descriptor);
-    if (string_list_add(&replacements->paths, path, strlen(path)))
-        return temporary_path(files[count]);
-    temporary_finish(files[count], false);
-    error_out_of_memory(error);
-    return NULL;
-}
-
-static bool is_no_input(const overwrite_check *check, const char *path, tumble_error *error)
-{
-    if (check->is_out_of_memory)
-        return error_out_of_memory(error);
-    char real_path[PATH_MAX];
-    return !realpath(path, real_path) ||
-           name_table_find(&check->signed_inputs, real_path) == NO_NAME ||
-           error_set(error, TUMBLE_ERROR_FILE, "%s: is an input; not overwritten", path);
+    replacements->items[replacements->count++] = (replacement){file, copy};
+    return file->path;
 }
 
 static bool finish(replacements *replacements, bool is_wanted, tumble_error *error)
 {
-    for (size_t i = 0; i < replacements->paths.count; i++)
-        if (!temporary_finish(replacements->files[i], is_wanted) && is_wanted)
-            is_wanted = cannot_write(replacements->paths.items[i], error);
-    string_list_free(&replacements->paths);
-    free(replacements->files);
-    *replacements = (struct replacements){0};
+    for (size_t i = 0; i < replacements->count; i++) {
+        const replacement *item = &replacements->items[i];
+        if (!temporary_finish(item->file, is_wanted) && is_wanted)
+            is_wanted = output_fail(item->path, error);
+        free(item->path);
+    }
+    LIST_FREE(*replacements);
     return is_wanted;
 }
 
 bool replacements_finish(replacements *replacements, const overwrite_check *check,
                          tumble_error *error)
 {
-    bool is_safe = true;
-    for (size_t i = 0; i < replacements->paths.count && is_safe; i++)
-        is_safe = is_no_input(check, replacements->paths.items[i], error);
+    bool is_safe =
+        !check->is_out_of_memory || replacements->count == 0 || error_out_of_memory(error);
+    for (size_t i = 0; i < replacements->count && is_safe; i++) {
+        const replacement *item = &replacements->items[i];
+        if (name_table_find(&check->signed_inputs, item->file->destination) != NO_NAME)
+            is_safe =
+                error_set(error, TUMBLE_ERROR_FILE, "%s: is an input; not overwritten", item->path);
+    }
     return finish(replacements, is_safe, error);
 }
 

@@ -2,6 +2,7 @@
 // not.
 #pragma once
 
+#include "base/list.h"
 #include "base/name_table.h"
 #include "cli/walk.h"
 #include "options/arguments.h"
@@ -9,8 +10,6 @@
 #include "write/output.h"
 
 #include <limits.h>
-
-// What the files of one model's pictures are called.
 
 typedef enum output_kind {
     PICTURE_OUTPUT,
@@ -30,48 +29,35 @@ bool names_ask_for_gif(const arguments *arguments);
 // Refuses values that cannot name the files that the arguments ask for.
 bool names_check(const arguments *arguments, tumble_error *error);
 
-// Writes a model's path in --output-dir, without a suffix. One that is cut short is refused when
-// its suffix is added.
+// Writes a model's path in --output-dir, without a suffix. A path that is cut short is refused
+// when its suffix is added.
 void names_stem(char stem[PATH_MAX], const arguments *arguments, const char *model_name);
 
 // Writes the path of a wanted output. `stem` is NULL without --output-dir.
 bool names_format(char path[PATH_MAX], const arguments *arguments, const char *stem,
                   output_kind kind, uint32_t frame, tumble_error *error);
 
-typedef bool path_visitor(void *context, output_kind kind, const char *path, tumble_error *error);
+// Refuses a model's outputs if two are one file, if one is among the inputs, or if one plainly
+// cannot be written. `inputs` ends with NULL.
+bool names_check_paths(const arguments *arguments, const char *stem, uint32_t frame_count,
+                       const string_list *const *inputs, tumble_error *error);
 
-// Visits the path of each wanted output of each frame, until a visit gives false.
-bool names_visit(const arguments *arguments, const char *stem, uint32_t frame_count,
-                 path_visitor *visit, void *context, tumble_error *error);
+// The rest is for --output-dir, which never replaces a file that tumble did not write. A picture
+// that tumble did write may since have become a texture, and only the models can tell. So a new
+// picture waits beside the old picture until every model has been read.
 
-// The files that a run will write, kept to find two outputs with one file. Zero is empty.
-typedef struct claims {
-    name_table files;   // What output_identify() gives for each file.
-    string_list labels; // The flag and the path that claimed each file.
-} claims;
+typedef struct replacement {
+    temporary *file;
+    char *path; // The path as the user would spell it, for messages.
+} replacement;
 
-// A path_visitor. A file that another flag or another spelling has claimed is wrong usage.
-bool claims_add(void *claims, output_kind kind, const char *path, tumble_error *error);
-// Claims standard output for a report.
-bool claims_add_report(claims *claims, tumble_error *error);
-void claims_free(claims *claims);
-
-// Keeps --output-dir from replacing what any model reads. A file that tumble did not write is never
-// replaced, which also protects the models of other runs. One that it did write may since have
-// become a texture, and only the models can tell. So a new picture waits beside the old one until
-// every model has been read.
-
-// One model's files that are waiting to replace others. It starts as zeros.
-typedef struct replacements {
-    string_list paths;
-    temporary **files; // There is one for each path.
-    size_t capacity;
-} replacements;
+// One model's files that are waiting to replace others. Zero is empty.
+typedef LIST_OF(replacement) replacements;
 
 typedef struct overwrite_check {
     bool is_rerun; // There are several models, and some of their outputs exist.
     mutex lock;
-    name_table signed_inputs; // These are the real paths of tumble's own files that models read.
+    name_table signed_inputs; // The real paths of tumble's own files that models read.
     bool is_out_of_memory;
 } overwrite_check;
 
@@ -80,15 +66,15 @@ bool overwrite_check_begin(overwrite_check *check, const arguments *arguments, c
                            const found_models *models, tumble_error *error);
 void overwrite_check_free(overwrite_check *check);
 
-// Notes what a model has read. Any thread may call it.
+// Notes what a model has read. Any thread may call this.
 void overwrite_check_note_inputs(overwrite_check *check, const tumble_model *model);
 
 // Refuses a model if any of its outputs would replace a file that is not tumble's own.
 bool overwrite_check_outputs(const arguments *arguments, const found_model *model,
                              uint32_t frame_count, tumble_error *error);
 
-// Gives the path to write in place of `path`, which is another if a file is there. Returns NULL
-// after a failure.
+// Gives the path to write in place of `path`, which is a temporary path if a file is there. Returns
+// NULL after a failure.
 const char *replacements_divert(replacements *replacements, const char *path, tumble_error *error);
 
 // Puts the waiting files in place, unless that would replace an input, and releases them. Call it

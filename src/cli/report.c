@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/messages.h"
 #include "cli/walk.h"
-#include "options/settings.h"
+#include "os/file.h"
 #include "write/json.h"
 
 #include <tumble/model.h>
@@ -12,7 +12,6 @@
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 // What --info says, as text on standard output or as JSON.
 
@@ -168,7 +167,7 @@ static void info_print(const tumble_model *model)
 
 typedef struct findings {
     tumble_check_report report;
-    bool has_overhang_area, has_thin_area, has_deviation; // The flags asked for these.
+    bool has_overhang_area, has_thin_area, has_deviation; // The flags asked for these results.
     tumble_deviation deviation;
     tumble_unit unit;
 } findings;
@@ -329,24 +328,23 @@ bool report_is_for_folders(const arguments *arguments)
 {
     if (arguments->job != JOB_REPORT || arguments_have_outputs(arguments))
         return false;
-    struct stat status;
     for (size_t i = 0; i < arguments->files.count; i++)
-        if (stat(arguments->files.items[i], &status) == 0 && S_ISDIR(status.st_mode))
+        if (file_kind(arguments->files.items[i]) == ENTRY_FOLDER)
             return true;
     return false;
 }
 
-static bool report_on_models(const arguments *arguments, const assets *assets,
-                             const found_models *models, bool *has_defects, tumble_error *error)
+bool report_on_folders(const arguments *arguments, const assets *assets, bool *has_defects,
+                       tumble_error *error)
 {
-    if (models->count == 0)
-        return error_set(error, TUMBLE_ERROR_FILE, "tumble: found no models");
+    found_models models;
+    const bool has_models = walk_find_models(&models, &arguments->files, error);
     double matrix[12];
     tumble_load_options options = arguments_load_options(arguments, matrix);
     options.folder_cache = tumble_folder_cache_create();
     size_t done_count = 0;
-    for (size_t i = 0; i < models->count; i++) {
-        const char *path = models->items[i].path;
+    for (size_t i = 0; has_models && i < models.count; i++) {
+        const char *path = models.items[i].path;
         tumble_model *model = tumble_model_load(path, &options, error);
         if (model)
             message_print_warnings(model);
@@ -357,16 +355,7 @@ static bool report_on_models(const arguments *arguments, const assets *assets,
         tumble_model_destroy(model);
     }
     tumble_folder_cache_destroy(options.folder_cache);
-    return walk_conclude(models, done_count, error);
-}
-
-bool report_on_folders(const arguments *arguments, const assets *assets, bool *has_defects,
-                       tumble_error *error)
-{
-    found_models models;
-    const bool is_done = walk_find_models(&models, &arguments->files)
-                             ? report_on_models(arguments, assets, &models, has_defects, error)
-                             : error_out_of_memory(error);
+    const bool is_done = has_models && walk_conclude(&models, done_count, error);
     walk_free(&models);
     return is_done;
 }

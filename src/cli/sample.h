@@ -1,4 +1,4 @@
-// The die in assets/, built into the program. Its model is the first file.
+// The die in assets/, built into the program. The model is the first file.
 #pragma once
 
 #include <tumble/model.h>

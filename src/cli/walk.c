@@ -1,13 +1,14 @@
 #include "cli/walk.h"
 
 #include "base/error.h"
+#include "base/list.h"
 #include "base/name_table.h"
+#include "base/text.h"
 #include "cli/messages.h"
 #include "load/formats.h"
 #include "os/memory.h"
 #include "os/path.h"
 
-#include <SDL_stdinc.h>
 #include <dirent.h>
 #include <errno.h>
 #include <stddef.h>
@@ -16,45 +17,37 @@
 #include <string.h>
 #include <sys/stat.h>
 
-// Counts the files that a walk passes over, by extension.
-
-enum { TALLY_KINDS = 256 };
-
-typedef struct tally_kind {
-    char extension[16]; // In lower case, with its dot; or empty.
-    size_t count;
-} tally_kind;
-
-// Zero has counted nothing. A file whose extension finds no room is only in the total.
+// Counts the files that are passed over, by extension. Zero has counted nothing.
 typedef struct tally {
-    tally_kind kinds[TALLY_KINDS];
-    size_t kind_count, total;
+    struct tally_kind {
+        char extension[16]; // In lower case, with its dot; or empty.
+        size_t count;
+    } kinds[256];
+    size_t kind_count;
+    size_t total; // Includes the files whose extensions found no room.
 } tally;
 
-enum { KINDS_PRINTED = 12 };
-
-// `name` has no folder.
 static void tally_add(tally *tally, const char *name)
 {
     tally->total++;
-    const char *dot = strrchr(name, '.');
-    tally_kind added = {.count = 1};
-    if (dot && dot != name &&
-        SDL_strlcpy(added.extension, dot, sizeof added.extension) >= sizeof added.extension)
+    const char *extension = path_extension(name) == name ? "" : path_extension(name);
+    struct tally_kind added = {.count = 0};
+    if (strlen(extension) >= sizeof added.extension)
         return;
-    SDL_strlwr(added.extension);
-    for (size_t i = 0; i < tally->kind_count; i++)
-        if (strcmp(tally->kinds[i].extension, added.extension) == 0) {
-            tally->kinds[i].count++;
-            return;
-        }
-    if (tally->kind_count < TALLY_KINDS)
+    for (size_t i = 0; extension[i]; i++)
+        added.extension[i] = ascii_lower(extension[i]);
+    size_t kind = 0;
+    while (kind < tally->kind_count && strcmp(tally->kinds[kind].extension, added.extension) != 0)
+        kind++;
+    if (kind == tally->kind_count && kind < COUNT_OF(tally->kinds))
         tally->kinds[tally->kind_count++] = added;
+    if (kind < tally->kind_count)
+        tally->kinds[kind].count++;
 }
 
 static int compare_kinds(const void *first, const void *second)
 {
-    const tally_kind *a = first, *b = second;
+    const struct tally_kind *a = first, *b = second;
     if (a->count != b->count)
         return a->count > b->count ? -1 : 1;
     return strcmp(a->extension, b->extension);
@@ -63,6 +56,7 @@ static int compare_kinds(const void *first, const void *second)
 // Prints one line with the commonest extensions first, unless nothing was counted.
 static void tally_print(tally *tally)
 {
+    enum { KINDS_PRINTED = 12 };
     if (tally->total == 0)
         return;
     qsort(tally->kinds, tally->kind_count, sizeof *tally->kinds, compare_kinds);
@@ -70,7 +64,7 @@ static void tally_print(tally *tally)
     int length = 0;
     size_t rest = tally->total;
     for (size_t i = 0; i < tally->kind_count && i < KINDS_PRINTED; i++) {
-        const tally_kind *kind = &tally->kinds[i];
+        const struct tally_kind *kind = &tally->kinds[i];
         length += snprintf(list + length, sizeof list - (size_t)length, ", %zu %s", kind->count,
                            kind->extension[0] ? kind->extension : "with no extension");
         rest -= kind->count;
@@ -83,15 +77,8 @@ static void tally_print(tally *tally)
 
 static bool add_model(found_models *found, const char *path, size_t name_start)
 {
-    found_model *items =
-        memory_grow(found->items, &found->capacity, found->count + 1, sizeof *items);
-    if (!items)
-        return false;
-    found->items = items;
-    char *copy = strdup(path);
-    if (copy)
-        items[found->count++] = (found_model){copy, copy + name_start};
-    return copy != NULL;
+    char *copy = LIST_RESERVE(*found, 1) ? strdup(path) : NULL;
+    return copy && LIST_ADD(*found, (found_model){copy, copy + name_start});
 }
 
 // The search of one folder that the user named. Links can give a folder any number of paths, even
@@ -208,16 +195,17 @@ static void sort_and_drop_repeats(found_models *found)
     found->count = kept;
 }
 
-bool walk_find_models(found_models *found, const text_list *roots)
+bool walk_find_models(found_models *found, const text_list *roots, tumble_error *error)
 {
     *found = (found_models){0};
     tally others = {0};
     for (size_t i = 0; i < roots->count; i++)
         if (!walk(found, &others, roots->items[i]))
-            return false;
+            return error_out_of_memory(error);
     tally_print(&others);
-    if (found->count > 0)
-        sort_and_drop_repeats(found);
+    if (found->count == 0)
+        return error_set(error, TUMBLE_ERROR_FILE, "tumble: found no models");
+    sort_and_drop_repeats(found);
     return true;
 }
 

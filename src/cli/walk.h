@@ -6,19 +6,20 @@
 typedef struct found_model {
     char *path;
     const char
-        *name; // This is the end of `path`, from below the folder that was given; or its last part.
+        *name; // The end of `path`: what is below the folder that was given, or the file name.
 } found_model;
 
 typedef struct found_models {
-    found_model *items; // They are sorted by name, and then by path. No two are alike.
+    found_model *items; // Sorted by name and then by path, with no repeats.
     size_t count, capacity;
-    size_t failure_count; // This many folders could not be searched. Each has had its message.
+    size_t failure_count; // The paths that could not be searched. Each has had its message.
 } found_models;
 
-// A file that is given is always a model; one in a folder is when its extension says so, and a
-// message counts the rest. Returns false when memory runs out. Call walk_free() either way.
-bool walk_find_models(found_models *found, const text_list *roots);
+// A file that is named is always a model. A file in a folder is a model when its extension says so,
+// and a message counts the other files. Fails when there are no models. Call walk_free() either
+// way.
+bool walk_find_models(found_models *found, const text_list *roots, tumble_error *error);
 void walk_free(found_models *found);
 
-// Ends a run over the models. It fails, with the counts, unless all were found and done.
+// Ends a run over the models. Fails, with the counts, unless all the models were found and done.
 bool walk_conclude(const found_models *found, size_t done_count, tumble_error *error);

@@ -4,7 +4,7 @@
 
 #include "options/settings.h"
 
-// It is light enough for a black model to stand out.
+// 0xAARRGGBB. This grey is light enough for a black model to stand out.
 #define DEFAULT_BACKGROUND 0xff50545eu
 
 typedef enum job {
@@ -29,7 +29,7 @@ typedef enum terminal_mode {
 typedef struct transform_settings {
     bool normalizes;
     double scale[3];
-    double rotation[4]; // These are degrees about x, y and z; or an axis and degrees about it.
+    double rotation[4]; // Degrees about x, y and z; or an axis, and degrees about that axis.
     bool rotates_about_axis;
     double translation[3], pivot[3];
 } transform_settings;
@@ -40,22 +40,22 @@ typedef struct arguments {
     text_list files; // With none, the built-in sample is shown.
     transform_settings transform;
     const char *variant, *confine; // Or NULL.
-    uint32_t *colors;
+    uint32_t *colors;              // 0xAARRGGBB, for each file in turn.
     size_t color_count;
     const char *environment_path, *reference_path, *cameras_path; // Or NULL. See `assets`.
     bool keeps_faces_only;
     settings settings;
 
-    // Each of these is NULL or 0 when it was not asked for.
+    // Each of these fields is NULL or 0 unless its flag was given.
     const char *output, *depth_output, *normals_output, *ids_output, *camera_output;
     const char *output_folder;
     uint32_t turntable_frames, benchmark_frames;
-    double frame_rate;
+    double frame_rate; // In frames a second.
     bool reports_info, reports_check, is_json;
 
-    uint32_t width, height;
-    bool has_size, has_background, has_ground; // These are false while the default stands.
-    tumble_renderer_options renderer;          // Its `threads` is for loading and checking too.
+    uint32_t width, height;                    // In pixels; in cells for --print.
+    bool has_size, has_background, has_ground; // The flag was given.
+    tumble_renderer_options renderer; // The count of threads is for loading and checking too.
 } arguments;
 
 typedef struct camera_list {
@@ -92,7 +92,7 @@ static inline const char *arguments_series_flag(const arguments *arguments)
                                          : NULL;
 }
 
-// With --fps it is the clip that says how many there are.
+// Counts the frames of a series. With --fps the clip decides, and this gives 1.
 static inline uint32_t arguments_frame_count(const arguments *arguments, const assets *assets)
 {
     if (assets->cameras.count > 0)

@@ -1,21 +1,21 @@
 // First the pieces that values are made of, then the types of value, and last the table.
 #include "options/options.h"
 
+#include "base/text.h"
 #include "options/shell.h"
 #include "write/decimal.h"
 
-#include <SDL_stdinc.h>
+#include <assert.h>
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
-// The pieces that options' values are made of.
-
-// This is past any coordinate that a model can have, and still safe to square.
+// Past any coordinate that a model can have, and still safe to square.
 #define OPTION_MAX_NUMBER 1e30
 
 // Reads from 1 to `limit` numbers with commas between them, up to the character `end`. Gives their
 // count, or 0 when anything else is there.
-static size_t option_read_numbers(const char *text, char end, double *numbers, size_t limit)
+static size_t read_numbers(const char *text, char end, double *numbers, size_t limit)
 {
     for (size_t count = 0; count < limit; count++) {
         char *rest;
@@ -30,7 +30,7 @@ static size_t option_read_numbers(const char *text, char end, double *numbers, s
 }
 
 // Reads a whole number from 1 to `limit`, and gives its end or NULL.
-static const char *option_read_count(const char *text, uint32_t limit, uint32_t *count)
+static const char *read_count(const char *text, uint32_t limit, uint32_t *count)
 {
     char *rest;
     const long long number = strtoll(text, &rest, 10);
@@ -39,22 +39,22 @@ static const char *option_read_count(const char *text, uint32_t limit, uint32_t 
 }
 
 // Finds `text` among the option's choices, in any letter case.
-static bool option_read_choice(const option *option, const char *text, unsigned *index)
+static bool read_choice(const option *option, const char *text, unsigned *index)
 {
     for (*index = 0; option->choices[*index]; ++*index)
-        if (SDL_strcasecmp(option->choices[*index], text) == 0)
+        if (text_equals_caseless(option->choices[*index], text))
             return true;
     return false;
 }
 
 // Writes the option's name, with a space before and after.
-static void option_write_name(option_use use, FILE *command)
+static void write_flag(option_use use, FILE *command)
 {
     fprintf(command, " --%s ", use.option->name);
 }
 
 // Writes the numbers with every digit, and commas between them.
-static void option_write_list(FILE *command, const double *numbers, size_t count)
+static void write_list(FILE *command, const double *numbers, size_t count)
 {
     char text[DECIMAL_SIZE];
     for (size_t i = 0; i < count; i++)
@@ -74,61 +74,63 @@ static void write_switch(option_use use, FILE *command)
     fprintf(command, " --%s", use.option->name);
 }
 
-static const option_type SWITCH_OPTION = {parse_switch, NULL, NULL};
-static const option_type OVERLAY_OPTION = {parse_switch, write_switch, NULL};
+static const option_type SWITCH_OPTION = {parse_switch, .write = NULL};
+static const option_type VIEW_SWITCH_OPTION = {parse_switch, .write = write_switch};
 
 static bool parse_choice(option_use use, const char *text)
 {
-    return option_read_choice(use.option, text, use.field);
+    assert(use.option->field_size == sizeof(unsigned));
+    return read_choice(use.option, text, use.field);
 }
 
 static void write_choice(option_use use, FILE *command)
 {
-    option_write_name(use, command);
+    write_flag(use, command);
     fputs(use.option->choices[*(const unsigned *)use.field], command);
 }
 
-static const option_type CHOICE_OPTION = {parse_choice, write_choice, NULL};
-static const option_type MODE_OPTION = {parse_choice, NULL, NULL};
+static const option_type CHOICE_OPTION = {parse_choice, .write = write_choice};
+static const option_type MODE_OPTION = {parse_choice, .write = NULL};
 
 static bool parse_either(option_use use, const char *text)
 {
     unsigned index;
-    const bool is_known = option_read_choice(use.option, text, &index);
+    const bool is_known = read_choice(use.option, text, &index);
     *(bool *)use.field = index == 1;
     return is_known;
 }
 
 static void write_either(option_use use, FILE *command)
 {
-    option_write_name(use, command);
+    write_flag(use, command);
     fputs(use.option->choices[*(const bool *)use.field], command);
 }
 
-static const option_type EITHER_OPTION = {parse_either, write_either, NULL};
+static const option_type EITHER_OPTION = {parse_either, .write = write_either};
 
 static bool parse_count(option_use use, const char *text)
 {
-    const char *rest = option_read_count(text, 100000, use.field);
+    const char *rest = read_count(text, 100000, use.field);
     return rest && !*rest;
 }
 
-static const option_type COUNT_OPTION = {parse_count, NULL, "a whole number from 1 to 100000"};
+static const option_type COUNT_OPTION = {parse_count, NULL,
+                                         .expected = "a whole number from 1 to 100000"};
 
-static bool parse_path(option_use use, const char *text)
+static bool parse_text(option_use use, const char *text)
 {
     *(const char **)use.field = text;
     return *text;
 }
 
-static void write_name(option_use use, FILE *command)
+static void write_text(option_use use, FILE *command)
 {
-    option_write_name(use, command);
+    write_flag(use, command);
     shell_write_word(command, *(const char **)use.field);
 }
 
-static const option_type PATH_OPTION = {parse_path, NULL, "a name"};
-static const option_type NAME_OPTION = {parse_path, write_name, "a name"};
+static const option_type PATH_OPTION = {parse_text, NULL, .expected = "a name"};
+static const option_type NAME_OPTION = {parse_text, write_text, .expected = "a name"};
 
 static bool parse_glob(option_use use, const char *text)
 {
@@ -141,63 +143,69 @@ static void write_globs(option_use use, FILE *command)
 {
     const text_list *globs = use.field;
     for (size_t i = 0; i < globs->count; i++) {
-        option_write_name(use, command);
+        write_flag(use, command);
         shell_write_word(command, globs->items[i]);
     }
 }
 
-static const option_type GLOB_OPTION = {parse_glob, write_globs, NULL};
+static const option_type GLOB_OPTION = {parse_glob, .write = write_globs};
 
-// The types in option_rules.h build on these.
-static bool option_parse_numbers(option_use use, const char *text)
+// Reads `count` numbers and no fewer. The first must be within the type's range, if it has one.
+static bool read_exactly(option_use use, const char *text, double *numbers, size_t count)
 {
-    const size_t count = use.option->field_size / sizeof(double);
-    return option_read_numbers(text, '\0', use.field, count) == count;
+    const option_type *type = use.option->type;
+    return read_numbers(text, '\0', numbers, count) == count &&
+           (type->min == type->max || (*numbers >= type->min && *numbers <= type->max));
 }
 
-static void option_write_numbers(option_use use, FILE *command)
+static bool parse_numbers(option_use use, const char *text)
 {
-    option_write_name(use, command);
-    option_write_list(command, use.field, use.option->field_size / sizeof(double));
+    return read_exactly(use, text, use.field, use.option->field_size / sizeof(double));
 }
 
-static const option_type VECTOR_OPTION = {option_parse_numbers, option_write_numbers,
-                                          "three numbers, X,Y,Z"};
+static void write_numbers(option_use use, FILE *command)
+{
+    write_flag(use, command);
+    write_list(command, use.field, use.option->field_size / sizeof(double));
+}
 
-static bool option_parse_optional(option_use use, const char *text)
+static const option_type VECTOR_OPTION = {parse_numbers, write_numbers,
+                                          .expected = "three numbers, X,Y,Z"};
+
+static bool parse_optional(option_use use, const char *text)
 {
     optional_number *number = use.field;
     number->is_set = true;
-    return option_read_numbers(text, '\0', &number->value, 1) == 1;
+    return read_exactly(use, text, &number->value, 1);
 }
 
-static void option_write_optional(option_use use, FILE *command)
+static void write_optional(option_use use, FILE *command)
 {
     const optional_number *number = use.field;
     if (number->is_set) {
-        option_write_name(use, command);
-        option_write_list(command, &number->value, 1);
+        write_flag(use, command);
+        write_list(command, &number->value, 1);
     }
 }
 
-static const option_type ANGLE_OPTION = {option_parse_optional, option_write_optional,
-                                         "a number of degrees"};
+static const option_type ANGLE_OPTION = {parse_optional, write_optional,
+                                         .expected = "a number of degrees"};
 
-static bool option_parse_point(option_use use, const char *text)
+static bool parse_point(option_use use, const char *text)
 {
     optional_point *point = use.field;
     point->is_set = true;
-    return option_read_numbers(text, '\0', point->value, 3) == 3;
+    return read_numbers(text, '\0', point->value, 3) == 3;
 }
 
-static void option_write_point(option_use use, FILE *command)
+static void write_point(option_use use, FILE *command)
 {
-    option_write_name(use, command);
-    option_write_list(command, ((const optional_point *)use.field)->value, 3);
+    write_flag(use, command);
+    write_list(command, ((const optional_point *)use.field)->value, 3);
 }
 
-static const option_type POINT_OPTION = {option_parse_point, option_write_point,
-                                         "three numbers, X,Y,Z"};
+static const option_type POINT_OPTION = {parse_point, write_point,
+                                         .expected = "three numbers, X,Y,Z"};
 
 // The types of the options that have a rule of their own: a range, a syntax, or other settings that
 // they override. Each serves one option.
@@ -205,28 +213,27 @@ static const option_type POINT_OPTION = {option_parse_point, option_write_point,
 static bool parse_cpu(option_use use, const char *text)
 {
     unsigned index;
-    const bool is_known = option_read_choice(use.option, text, &index);
+    const bool is_known = read_choice(use.option, text, &index);
     *(tumble_cpu *)use.field = TUMBLE_CPU_BASELINE + index;
     return is_known;
 }
 
-static const option_type CPU_OPTION = {parse_cpu, NULL, NULL};
-
-static const option_type ROLL_OPTION = {option_parse_numbers, option_write_numbers,
-                                        "a number of degrees"};
+static const option_type CPU_OPTION = {parse_cpu, .write = NULL};
+static const option_type ROLL_OPTION = {parse_numbers, write_numbers,
+                                        .expected = "a number of degrees"};
 
 static bool parse_eye(option_use use, const char *text)
 {
     use.arguments->settings.view.has_named_view = false;
-    return option_parse_point(use, text);
+    return parse_point(use, text);
 }
 
-static const option_type EYE_OPTION = {parse_eye, option_write_point, "three numbers, X,Y,Z"};
+static const option_type EYE_OPTION = {parse_eye, write_point, .expected = "three numbers, X,Y,Z"};
 
 static bool parse_up(option_use use, const char *text)
 {
     unsigned index;
-    if (!option_read_choice(use.option, text + (*text == '+'), &index))
+    if (!read_choice(use.option, text + (*text == '+'), &index))
         return false;
     double *up = memset(use.field, 0, use.option->field_size);
     const bool is_automatic = strcmp(use.option->choices[index], "auto") == 0;
@@ -240,16 +247,16 @@ static bool parse_up(option_use use, const char *text)
 
 static void write_up(option_use use, FILE *command)
 {
-    option_write_name(use, command);
+    write_flag(use, command);
     fputs(settings_axis_name(use.field), command);
 }
 
-static const option_type UP_OPTION = {parse_up, write_up, NULL};
+static const option_type UP_OPTION = {parse_up, .write = write_up};
 
 static bool parse_view(option_use use, const char *text)
 {
     unsigned index;
-    if (!option_read_choice(use.option, text, &index))
+    if (!read_choice(use.option, text, &index))
         return false;
     view_settings *view = &use.arguments->settings.view;
     view->is_quad = index > VIEW_BOTTOM;
@@ -261,99 +268,91 @@ static bool parse_view(option_use use, const char *text)
     return true;
 }
 
-static const option_type VIEW_OPTION = {parse_view, NULL, NULL};
+static const option_type VIEW_OPTION = {parse_view, .write = NULL};
 
 static bool parse_fov(option_use use, const char *text)
 {
     view_settings *view = &use.arguments->settings.view;
     view->is_orthographic = false;
-    return option_parse_numbers(use, text) && view->field_of_view >= 0.001 &&
-           view->field_of_view < 180;
+    return parse_numbers(use, text) && view->field_of_view >= 0.001 && view->field_of_view < 180;
 }
 
-static const option_type FOV_OPTION = {parse_fov, option_write_numbers,
-                                       "degrees, from 0.001 to under 180"};
+static const option_type FOV_OPTION = {parse_fov, write_numbers,
+                                       .expected = "degrees, from 0.001 to under 180"};
 
 static bool parse_ortho_height(option_use use, const char *text)
 {
-    view_settings *view = &use.arguments->settings.view;
-    view->is_orthographic = true;
-    return option_parse_optional(use, text) &&
-           view->orthographic_height.value >= 1 / OPTION_MAX_NUMBER;
+    use.arguments->settings.view.is_orthographic = true;
+    return parse_optional(use, text);
 }
 
-static const option_type ORTHO_HEIGHT_OPTION = {parse_ortho_height, option_write_optional,
-                                                "a number above 0"};
+static const option_type ORTHO_HEIGHT_OPTION = {
+    parse_ortho_height, write_optional, "a number above 0", 1 / OPTION_MAX_NUMBER, INFINITY};
 
 static bool parse_scale(option_use use, const char *text)
 {
     double *scale = use.field;
-    const size_t count = option_read_numbers(text, '\0', scale, 3);
+    const size_t count = read_numbers(text, '\0', scale, 3);
     if (count == 1)
         scale[1] = scale[2] = scale[0];
     return (count == 1 || count == 3) && scale[0] != 0 && scale[1] != 0 && scale[2] != 0;
 }
 
-static const option_type SCALE_OPTION = {parse_scale, option_write_numbers,
-                                         "one number or X,Y,Z, and not 0"};
+static const option_type SCALE_OPTION = {parse_scale, write_numbers,
+                                         .expected = "one number or X,Y,Z, and not 0"};
 
 static bool parse_rotation(option_use use, const char *text)
 {
-    const size_t count = option_read_numbers(text, '\0', use.field, 4);
+    const size_t count = read_numbers(text, '\0', use.field, 4);
     use.arguments->transform.rotates_about_axis = count == 4;
     return count == 3 || (count == 4 && vector_length(vector_from(use.field)) > 0);
 }
 
 static void write_rotation(option_use use, FILE *command)
 {
-    option_write_name(use, command);
-    option_write_list(command, use.field, use.arguments->transform.rotates_about_axis ? 4 : 3);
+    write_flag(use, command);
+    write_list(command, use.field, use.arguments->transform.rotates_about_axis ? 4 : 3);
 }
 
-static const option_type ROTATE_OPTION = {parse_rotation, write_rotation,
-                                          "degrees as X,Y,Z, or an axis and degrees as X,Y,Z,DEG"};
+static const option_type ROTATE_OPTION = {
+    parse_rotation, write_rotation,
+    .expected = "degrees as X,Y,Z, or an axis and degrees as X,Y,Z,DEG"};
 
 static bool parse_section(option_use use, const char *text)
 {
-    return option_parse_numbers(use, text) && vector_length(vector_from(use.field)) > 0;
+    return parse_numbers(use, text) && vector_length(vector_from(use.field)) > 0;
 }
 
-static const option_type SECTION_OPTION = {parse_section, option_write_numbers,
-                                           "a plane as A,B,C,D, where A, B and C are not all 0"};
-
-static const option_type TIME_OPTION = {option_parse_optional, option_write_optional,
-                                        "a number of seconds"};
-
-static bool parse_rate(option_use use, const char *text)
-{
-    const double *rate = use.field;
-    return option_parse_numbers(use, text) && *rate >= 0.01 && *rate <= 1000;
-}
-
-static const option_type RATE_OPTION = {parse_rate, NULL, "frames a second, from 0.01 to 1000"};
+static const option_type SECTION_OPTION = {
+    parse_section, write_numbers, .expected = "a plane as A,B,C,D, where A, B and C are not all 0"};
+static const option_type TIME_OPTION = {parse_optional, write_optional,
+                                        .expected = "a number of seconds"};
+static const option_type RATE_OPTION = {parse_numbers, NULL, "frames a second, from 0.01 to 1000",
+                                        0.01, 1000};
 
 static bool parse_size(option_use use, const char *text)
 {
     use.arguments->has_size = true;
-    text = option_read_count(text, TUMBLE_MAX_IMAGE_SIZE, &use.arguments->width);
+    text = read_count(text, TUMBLE_MAX_IMAGE_SIZE, &use.arguments->width);
     if (!text || (*text != 'x' && *text != 'X'))
         return false;
-    text = option_read_count(text + 1, TUMBLE_MAX_IMAGE_SIZE, &use.arguments->height);
+    text = read_count(text + 1, TUMBLE_MAX_IMAGE_SIZE, &use.arguments->height);
     return text && !*text;
 }
 
 static void write_size(option_use use, FILE *command)
 {
-    option_write_name(use, command);
+    write_flag(use, command);
     fprintf(command, "%ux%u", use.arguments->width, use.arguments->height);
 }
 
-static const option_type SIZE_OPTION = {parse_size, write_size, "WxH, each from 1 to 16384"};
+static const option_type SIZE_OPTION = {parse_size, write_size,
+                                        .expected = "WxH, each from 1 to 16384"};
 
 static bool parse_label(option_use use, const char *text)
 {
     label *label = &use.arguments->settings.labels[use.arguments->settings.label_count++];
-    if (option_read_numbers(text, ':', label->position, 3) != 3)
+    if (read_numbers(text, ':', label->position, 3) != 3)
         return false;
     label->text = strchr(text, ':') + 1;
     return true;
@@ -362,22 +361,22 @@ static bool parse_label(option_use use, const char *text)
 static void write_labels(option_use use, FILE *command)
 {
     for (size_t i = 0; i < use.arguments->settings.label_count; i++) {
-        option_write_name(use, command);
-        option_write_list(command, use.arguments->settings.labels[i].position, 3);
+        write_flag(use, command);
+        write_list(command, use.arguments->settings.labels[i].position, 3);
         fputc(':', command);
         shell_write_word(command, use.arguments->settings.labels[i].text);
     }
 }
 
-static const option_type LABEL_OPTION = {parse_label, write_labels, "a point and text, X,Y,Z:TEXT"};
+static const option_type LABEL_OPTION = {parse_label, write_labels,
+                                         .expected = "a point and text, X,Y,Z:TEXT"};
 
 static bool parse_ruler(option_use use, const char *text)
 {
     ruler *ruler = &use.arguments->settings.ruler;
     for (ruler->point_count = 0; text && ruler->point_count < 3; ruler->point_count++) {
         const char *colon = strchr(text, ':');
-        if (option_read_numbers(text, colon ? ':' : '\0', ruler->points[ruler->point_count], 3) !=
-            3)
+        if (read_numbers(text, colon ? ':' : '\0', ruler->points[ruler->point_count], 3) != 3)
             return false;
         text = colon ? colon + 1 : NULL;
     }
@@ -387,50 +386,29 @@ static bool parse_ruler(option_use use, const char *text)
 static void write_ruler(option_use use, FILE *command)
 {
     const ruler *ruler = &use.arguments->settings.ruler;
-    option_write_name(use, command);
+    write_flag(use, command);
     for (size_t i = 0; i < ruler->point_count; i++) {
         fputs(i > 0 ? ":" : "", command);
-        option_write_list(command, ruler->points[i], 3);
+        write_list(command, ruler->points[i], 3);
     }
 }
 
-static const option_type RULER_OPTION = {parse_ruler, write_ruler,
-                                         "two points, X,Y,Z:X,Y,Z, or three that are not in line"};
-
-static double value_of(option_use use)
-{
-    return ((const optional_number *)use.field)->value;
-}
+static const option_type RULER_OPTION = {
+    parse_ruler, write_ruler, .expected = "two points, X,Y,Z:X,Y,Z, or three that are not in line"};
 
 // The limits are part of a view only while its defects show.
 static void write_limit(option_use use, FILE *command)
 {
     if (use.arguments->settings.shows_defects)
-        option_write_optional(use, command);
+        write_optional(use, command);
 }
 
-static bool parse_tolerance(option_use use, const char *text)
-{
-    return option_parse_optional(use, text) && value_of(use) >= 0;
-}
-
-static const option_type TOLERANCE_OPTION = {parse_tolerance, write_limit, "a distance, 0 or more"};
-
-static bool parse_overhang(option_use use, const char *text)
-{
-    return option_parse_optional(use, text) && value_of(use) >= 0 && value_of(use) <= 90;
-}
-
-static const option_type OVERHANG_OPTION = {parse_overhang, write_limit, "degrees, from 0 to 90"};
-
-static bool parse_wall(option_use use, const char *text)
-{
-    return option_parse_optional(use, text) && value_of(use) > 0;
-}
-
-static const option_type WALL_OPTION = {parse_wall, write_limit, "a thickness above 0"};
-
-// The options of the look that have rules of their own.
+static const option_type TOLERANCE_OPTION = {parse_optional, write_limit, "a distance, 0 or more",
+                                             0, INFINITY};
+static const option_type OVERHANG_OPTION = {parse_optional, write_limit, "degrees, from 0 to 90", 0,
+                                            90};
+static const option_type WALL_OPTION = {parse_optional, write_limit, "a thickness above 0", DBL_MIN,
+                                        INFINITY};
 
 static bool read_color(const char *text, uint32_t *color)
 {
@@ -451,17 +429,17 @@ static bool parse_background(option_use use, const char *text)
 static void write_background(option_use use, FILE *command)
 {
     const uint32_t color = *(const uint32_t *)use.field;
-    option_write_name(use, command);
+    write_flag(use, command);
     fprintf(command, color >> 24 ? "%06x" : "none", color & 0xffffff);
 }
 
-static const option_type BACKGROUND_OPTION = {parse_background, write_background,
-                                              "six hexadecimal digits, RRGGBB, or none"};
+static const option_type BACKGROUND_OPTION = {
+    parse_background, write_background, .expected = "six hexadecimal digits, RRGGBB, or none"};
 
 static bool parse_ground(option_use use, const char *text)
 {
     unsigned choice = 0;
-    const bool is_known = option_read_choice(use.option, text, &choice);
+    const bool is_known = read_choice(use.option, text, &choice);
     use.arguments->has_ground = true;
     ((tumble_look *)use.field)->ground_shadow = choice == 0;
     return is_known;
@@ -473,11 +451,11 @@ static void write_ground(option_use use, FILE *command)
     const bool is_on_unasked = look->background == arguments_default().settings.look.background;
     if (look->ground_shadow == is_on_unasked)
         return;
-    option_write_name(use, command);
+    write_flag(use, command);
     fputs(use.option->choices[!look->ground_shadow], command);
 }
 
-static const option_type GROUND_OPTION = {parse_ground, write_ground, NULL};
+static const option_type GROUND_OPTION = {parse_ground, .write = write_ground};
 
 static bool parse_color(option_use use, const char *text)
 {
@@ -487,45 +465,34 @@ static bool parse_color(option_use use, const char *text)
 static void write_colors(option_use use, FILE *command)
 {
     for (size_t i = 0; i < use.arguments->color_count; i++) {
-        option_write_name(use, command);
+        write_flag(use, command);
         fprintf(command, "%06x", use.arguments->colors[i] & 0xffffff);
     }
 }
 
 static const option_type COLOR_OPTION = {parse_color, write_colors,
-                                         "six hexadecimal digits, RRGGBB"};
+                                         .expected = "six hexadecimal digits, RRGGBB"};
 
 static bool parse_float(option_use use, const char *text)
 {
     double value = 0;
-    const bool is_number = option_read_numbers(text, '\0', &value, 1) == 1;
+    const bool is_number = read_exactly(use, text, &value, 1);
     *(float *)use.field = (float)value;
     return is_number;
 }
 
 static void write_float(option_use use, FILE *command)
 {
-    option_write_name(use, command);
+    write_flag(use, command);
     fprintf(command, "%.7g", *(const float *)use.field);
 }
 
-static const option_type LIGHT_ANGLE_OPTION = {parse_float, write_float, "a number of degrees"};
-
-static bool parse_exposure(option_use use, const char *text)
-{
-    return parse_float(use, text) && fabsf(*(const float *)use.field) <= TUMBLE_MAX_EXPOSURE;
-}
-
-static const option_type EXPOSURE_OPTION = {parse_exposure, write_float, "stops, from -32 to 32"};
-
-static bool parse_point_size(option_use use, const char *text)
-{
-    const float *size = use.field;
-    return parse_float(use, text) && *size >= 1 && *size <= 64;
-}
-
-static const option_type POINT_SIZE_OPTION = {parse_point_size, write_float,
-                                              "pixels, from 1 to 64"};
+static const option_type LIGHT_ANGLE_OPTION = {parse_float, write_float,
+                                               .expected = "a number of degrees"};
+static const option_type EXPOSURE_OPTION = {parse_float, write_float, "stops, from -32 to 32",
+                                            -TUMBLE_MAX_EXPOSURE, TUMBLE_MAX_EXPOSURE};
+static const option_type POINT_SIZE_OPTION = {parse_float, write_float, "pixels, from 1 to 64", 1,
+                                              64};
 
 #define FIELD(name) offsetof(arguments, name), sizeof((arguments *)NULL)->name
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
@@ -598,7 +565,7 @@ const option OPTIONS[] = {
     {"ortho-height", "H", &ORTHO_HEIGHT_OPTION, FIELD(settings.view.orthographic_height),
      .help = "orthographic, showing H units from top to bottom"},
 
-    {"normalize", NULL, &OVERLAY_OPTION, FIELD(transform.normalizes),
+    {"normalize", NULL, &VIEW_SWITCH_OPTION, FIELD(transform.normalizes),
      .help = "first, centre the bounds and make their diagonal 1", .heading = "Model"},
     {"scale", "S|X,Y,Z", &SCALE_OPTION, FIELD(transform.scale),
      .help = "then scale the model"},
@@ -608,7 +575,7 @@ const option OPTIONS[] = {
      .help = "then move it"},
     {"pivot", "X,Y,Z", &VECTOR_OPTION, FIELD(transform.pivot),
      .help = "the point that --scale and --rotate leave in place"},
-    {"faces-only", NULL, &OVERLAY_OPTION, FIELD(keeps_faces_only),
+    {"faces-only", NULL, &VIEW_SWITCH_OPTION, FIELD(keeps_faces_only),
      .help = "leave out lines and points"},
     {"confine", "DIR", &NAME_OPTION, FIELD(confine),
      .help = "models may read DIR in place of their own folders"},
@@ -668,17 +635,17 @@ const option OPTIONS[] = {
     {"cull", "FACES", &CHOICE_OPTION, FIELD(settings.look.cull),
      .help = "which faces to drop; default auto, as the file says",
      CHOICES("auto", "none", "back")},
-    {"grid", NULL, &OVERLAY_OPTION, FIELD(settings.shows_grid),
+    {"grid", NULL, &VIEW_SWITCH_OPTION, FIELD(settings.shows_grid),
      .help = "draw a ground grid"},
-    {"axes", NULL, &OVERLAY_OPTION, FIELD(settings.shows_axes),
+    {"axes", NULL, &VIEW_SWITCH_OPTION, FIELD(settings.shows_axes),
      .help = "draw the axes in a corner"},
-    {"skeleton", NULL, &OVERLAY_OPTION, FIELD(settings.shows_skeleton),
+    {"skeleton", NULL, &VIEW_SWITCH_OPTION, FIELD(settings.shows_skeleton),
      .help = "the bones of a rig, over the model"},
     {"label", "X,Y,Z:TEXT", &LABEL_OPTION, FIELD(settings.label_count),
      .help = "draw text at a point; repeatable"},
     {"measure", "X,Y,Z:X,Y,Z", &RULER_OPTION, FIELD(settings.ruler.point_count),
      .help = "draw a ruler; a third point gives a circle's diameter"},
-    {"defects", NULL, &OVERLAY_OPTION, FIELD(settings.shows_defects),
+    {"defects", NULL, &VIEW_SWITCH_OPTION, FIELD(settings.shows_defects),
      .help = "draw the mesh's defects in colour"},
 
     {"tolerance", "D", &TOLERANCE_OPTION, FIELD(settings.check.tolerance),

@@ -5,11 +5,9 @@
 
 #include <stdio.h>
 
-// One option of the command line, and how its value is read and written.
-
 typedef struct option option;
 
-// An option, and what it stands for in one set of arguments.
+// An option, and its field in one set of arguments.
 typedef struct option_use {
     const option *option;
     arguments *arguments;
@@ -18,26 +16,28 @@ typedef struct option_use {
 
 // A kind of value: how it is read from a command line, and written back into one.
 typedef struct option_type {
-    // Returns false when `text` is not such a value. It is "" for an option that takes none.
+    // Returns false when `text` is not such a value. A switch is given "".
     bool (*parse)(option_use use, const char *text);
-    // Adds the option to a shell command. NULL when it is no part of a view.
+    // Adds the option to a shell command. NULL for an option that is no part of a view.
     void (*write)(option_use use, FILE *command);
-    const char *expected; // A wrong value's message says this, unless there are choices.
+    const char *expected; // For a wrong value's message, unless the option has choices.
+    double min,
+        max; // The range of a number, ends included. Any number will do when they are equal.
 } option_type;
 
 struct option {
-    const char *name;        // It has no dashes.
-    const char *value;       // --help calls the value this. It is NULL for a switch.
-    const option_type *type; // It is NULL when the option only chooses the job.
-    // This field of `arguments` has its value, or else what shows that it was given. `C` leaves the
-    // option out while this is at its default.
+    const char *name;        // Without the leading dashes.
+    const char *value;       // The value's name in --help, or NULL for a switch.
+    const option_type *type; // NULL when the option only chooses the job.
+    // The field of `arguments` that holds the value, or that shows that the option was given. The
+    // `C` key leaves the option out while this field is at its default.
     size_t field_offset, field_size;
     const char *help;
 
-    const char *heading;        // The first option of a group has one.
-    const char *const *choices; // If there are any, they end with NULL.
-    bool is_value_optional;     // Then it can only be given as --name=value.
-    job job;                    // It is JOB_WINDOW unless the option chooses the job.
+    const char *heading;        // Starts a group in --help, or is NULL.
+    const char *const *choices; // The allowed values, ending with NULL; or NULL.
+    bool is_value_optional;     // Such a value can only be given as --name=value.
+    job job;                    // JOB_WINDOW unless the option chooses the job.
 };
 
 static inline option_use option_in(const option *option, arguments *arguments)
@@ -45,11 +45,11 @@ static inline option_use option_in(const option *option, arguments *arguments)
     return (option_use){option, arguments, (char *)arguments + option->field_offset};
 }
 
-// It ends with an entry that has no name.
+// The last entry has no name.
 extern const option OPTIONS[];
 
 // Choices that are also shown elsewhere, each in the order of its enum and ending in NULL.
 extern const char *const STYLE_NAMES[];
 extern const char *const SHADING_NAMES[];
 extern const char *const CHANNEL_NAMES[];
-extern const char *const CPU_NAMES[]; // They start at TUMBLE_CPU_BASELINE.
+extern const char *const CPU_NAMES[]; // The first is TUMBLE_CPU_BASELINE.

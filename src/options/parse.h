@@ -8,12 +8,10 @@
 // main()'s. Wrong usage is TUMBLE_ERROR_ARGUMENT.
 bool arguments_parse(arguments *arguments, int word_count, char *const *words, tumble_error *error);
 
-// The flags in the user's own file, which are for the window and the terminal alone.
-
-// Zero has none.
+// The flags in the user's own file, which are for the window and the terminal alone. Zero is empty.
 typedef struct user_flags {
     string_list words;
-    char **command; // Those words, and then the command line's.
+    char **command; // The file's words, and then the command line's.
 } user_flags;
 
 // If `arguments` start a viewer, this parses them again with the file's flags before them. A line

@@ -24,18 +24,18 @@ typedef struct text_list {
     size_t count;
 } text_list;
 
-// What is not set is worked out from the model. The direction of view is the eye's, unless a named
-// view replaces it; then the azimuth and the elevation each replace their part.
+// The model decides whatever is not set. The direction of view comes from the eye, or from a named
+// view if there is one. An azimuth or an elevation then replaces that one angle.
 typedef struct view_settings {
-    double up[3];
-    bool is_up_automatic; // Each model then brings its own: see settings_take_up().
+    double up[3];         // A unit vector along an axis.
+    bool is_up_automatic; // Each model brings its own up axis: see settings_take_up().
     optional_point eye, target;
     bool has_named_view;
     camera_view named_view;
-    optional_number azimuth, elevation;
-    double roll, field_of_view;
+    optional_number azimuth, elevation; // In degrees.
+    double roll, field_of_view;         // In degrees.
     bool is_orthographic;
-    optional_number orthographic_height;
+    optional_number orthographic_height; // In the model's units.
     bool is_quad;
 } view_settings;
 
@@ -44,10 +44,10 @@ typedef struct label {
     const char *text;
 } label;
 
-// With two points it measures their distance, and with three the circle through them.
+// A ruler measures the distance between two points, or the circle through three.
 typedef struct ruler {
     double points[3][3];
-    size_t point_count; // It is 0 when there is no ruler.
+    size_t point_count; // 0, 2 or 3. There is no ruler at 0.
 } ruler;
 
 // Returns false unless the ruler has three points that are not in line.
@@ -60,7 +60,8 @@ static inline bool ruler_circle(const ruler *ruler, circle *circle)
 
 // What --check and --defects look for.
 typedef struct check_settings {
-    optional_number tolerance, max_overhang, min_wall;
+    optional_number tolerance, min_wall; // In the model's units.
+    optional_number max_overhang;        // In degrees from upright.
 } check_settings;
 
 // Which frames may leave out what is smaller than a pixel. The first two are as --detail names
@@ -70,12 +71,12 @@ typedef enum detail_rule { DETAIL_AUTO, DETAIL_FULL, DETAIL_WHILE_MOVING } detai
 typedef struct settings {
     view_settings view;
     bool is_spinning;
-    // A clip's name or "#2", or NULL. With a time and no name it is the first clip.
+    // A clip's name or "#2", or NULL. A time with no name means the first clip.
     const char *animation;
-    optional_number time;
-    tumble_look look; // Its `hidden_parts` is NULL: see settings_hidden_parts().
+    optional_number time; // In seconds.
+    tumble_look look;     // The look's `hidden_parts` stays NULL: see settings_hidden_parts().
     detail_rule detail;
-    text_list hide, only; // These are globs.
+    text_list hide, only; // Globs over the parts' names.
     bool shows_grid, shows_axes, shows_skeleton, shows_defects;
     check_settings check;
     const tumble_model *reference; // Borrowed. The surface that --compare measures to, or NULL.
@@ -94,8 +95,8 @@ tumble_check_options settings_check_options(const check_settings *check, const d
 // Gives --up's name for the axis that is nearest this direction.
 const char *settings_axis_name(const double direction[3]);
 
-// Gives the camera that the flags describe, framing what shows where they leave that open. While
-// it spins, the model stays in the picture all the way round. `playing` is the pose whose
+// Gives the camera that the flags describe, framing what shows where they leave that open. A
+// spinning model stays in the picture all the way round. `playing` is the pose whose
 // clip is framed in place of the model, or NULL.
 tumble_camera settings_camera(const settings *settings, const tumble_model *model,
                               const bool *hidden_parts, tumble_pose *playing, double aspect);
@@ -106,8 +107,8 @@ view_settings settings_view_of(const tumble_camera *camera);
 // Applies --hide and --only. `hidden` has an entry for each of the model's parts.
 void settings_hidden_parts(const settings *settings, const tumble_model *model, bool *hidden);
 
-// Finds the clip that --animation or --time asks for, or else TUMBLE_NO_CLIP. It fails when the
-// model has none of that name.
+// Finds the clip that --animation or --time asks for, or else TUMBLE_NO_CLIP. Fails when the
+// model has no clip of that name.
 bool settings_find_clip(const settings *settings, const tumble_model *model, size_t *clip,
                         tumble_error *error);
 

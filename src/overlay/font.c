@@ -242,10 +242,10 @@ static void paint_picture(const tumble_image *frame, const overlay_item *item)
 
 bool font_paint(font *font, const overlay *overlay)
 {
-    if (overlay->item_count > 0 && !start(font))
+    if (overlay->items.count > 0 && !start(font))
         return false;
-    for (size_t i = 0; i < overlay->item_count; i++) {
-        const overlay_item *item = &overlay->items[i];
+    for (size_t i = 0; i < overlay->items.count; i++) {
+        const overlay_item *item = &overlay->items.items[i];
         if (item->pixels)
             paint_picture(&overlay->frame, item);
         else if (item->text[0] == '\0')

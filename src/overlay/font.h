@@ -3,7 +3,7 @@
 
 #include "overlay/overlay.h"
 
-// One serves one thread at a time. It opens nothing until it first meets text.
+// A font serves one thread at a time, and opens nothing until it first meets text.
 typedef struct font font;
 
 // Returns NULL when memory runs out.

@@ -35,5 +35,5 @@ text_metric font_metric(font *font, double scale)
 bool font_paint(font *font, const overlay *overlay)
 {
     (void)font;
-    return overlay->item_count == 0;
+    return overlay->items.count == 0;
 }

@@ -17,13 +17,13 @@ typedef struct grid {
     overlay *overlay;
     vector directions[2], normal;
     int axes[2];      // The directions are these axes of the scene.
-    double level;     // It is measured along the normal.
-    double center[2]; // It is measured along the directions.
+    double level;     // The plane's coordinate along the normal.
+    double center[2]; // The middle's coordinates along the directions.
     double spacing, radius;
-    bool is_backdrop; // It faces an orthographic view, and fills it evenly.
+    bool is_backdrop; // The grid faces an orthographic view, and fills it evenly.
     depth_plane depth;
     lens lens;
-    vector view_directions[2]; // These are the directions as the eye sees them.
+    vector view_directions[2]; // The directions in the eye's axes.
 } grid;
 
 typedef struct batch {

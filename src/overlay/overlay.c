@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "os/memory.h"
 
+#include <assert.h>
 #include <string.h>
 
 #define ELLIPSIS "..."
@@ -12,8 +13,7 @@ void overlay_begin(overlay *overlay, const tumble_image *frame, const text_metri
     *overlay = (struct overlay){
         .frame = *frame,
         .metric = *metric,
-        .items = overlay->items,
-        .item_capacity = overlay->item_capacity,
+        .items = {overlay->items.items, .capacity = overlay->items.capacity},
     };
     if (frame->stride == 0)
         overlay->frame.stride = frame->width;
@@ -21,7 +21,7 @@ void overlay_begin(overlay *overlay, const tumble_image *frame, const text_metri
 
 void overlay_free(overlay *overlay)
 {
-    free(overlay->items);
+    free(overlay->items.items);
     *overlay = (struct overlay){0};
 }
 
@@ -44,14 +44,7 @@ bool overlay_is_narrower(const overlay *overlay, double pixels)
 
 static void add_item(overlay *overlay, const overlay_item *item)
 {
-    overlay_item *items =
-        memory_grow(overlay->items, &overlay->item_capacity, overlay->item_count + 1, sizeof *item);
-    if (!items) {
-        overlay->is_out_of_memory = true;
-        return;
-    }
-    overlay->items = items;
-    items[overlay->item_count++] = *item;
+    overlay->is_out_of_memory |= !LIST_ADD(overlay->items, *item);
 }
 
 void overlay_box(overlay *overlay, rectangle area, uint32_t color)
@@ -68,9 +61,11 @@ void overlay_image(overlay *overlay, rectangle area, const uint32_t *pixels)
 
 void overlay_fade(overlay *overlay, size_t first, double opacity)
 {
-    for (overlay_item *item = overlay->items + first; item < overlay->items + overlay->item_count;
-         item++)
-        item->color = (item->color & 0xffffff) | (uint32_t)((item->color >> 24) * opacity) << 24;
+    assert(opacity >= 0 && opacity <= 1);
+    for (size_t i = first; i < overlay->items.count; i++) {
+        uint32_t *color = &overlay->items.items[i].color;
+        *color = (*color & 0xffffff) | (uint32_t)((*color >> 24) * opacity) << 24;
+    }
 }
 
 static double printable_width(const overlay *overlay, const char *printable)
@@ -133,6 +128,7 @@ void overlay_plate(overlay *overlay, double x, double y, uint32_t color, const c
 
 void overlay_label(overlay *overlay, vector point, uint32_t color, const char *text)
 {
+    assert(overlay->pane);
     const rectangle pane = overlay->pane->area;
     screen_point anchor;
     if (!pane_project(overlay->pane, point, &anchor) ||

@@ -2,21 +2,20 @@
 // boxes behind it are collected as items, which a window paints and a terminal prints.
 #pragma once
 
+#include "base/list.h"
 #include "os/pool.h"
 #include "overlay/pane.h"
-
-// Lengths that suit both a display and a terminal's cells.
 
 // How much room a front end's text takes, in pixels.
 typedef struct text_metric {
     double (*width)(void *context, const char *text);
     void *context;
     double line_height;
-    // When this is not 0, items and the pointer fall on whole cells of this by `line_height`.
+    // 0 on a display. In a terminal, items and the pointer fall on cells this wide and a line high.
     double cell_width;
-    // The pixels for each of an ordinary display's, so 2 on HiDPI. It scales pens and margins.
+    // Frame pixels for each pixel of an ordinary display, so 2 on HiDPI. Scales pens and margins.
     double scale;
-    // The model's lines must be this wide to survive. With 0 they go by the picture's size.
+    // The width in pixels that the model's lines need. With 0 the picture's size decides.
     double line_width;
     bool is_ascii; // Other characters cannot be shown.
 } text_metric;
@@ -62,7 +61,7 @@ static inline rectangle metric_snap(const text_metric *metric, rectangle area)
     return area;
 }
 
-// Colours are 0xAARRGGBB, not premultiplied. The rest read well on the first.
+// Colours are 0xAARRGGBB, not premultiplied. The other colours read well on a panel's.
 #define OVERLAY_PANEL_COLOR 0xe6141518u
 #define OVERLAY_BUTTON_COLOR 0xff30343cu
 #define OVERLAY_TEXT_COLOR 0xffe8eaeeu
@@ -74,11 +73,10 @@ enum { OVERLAY_MAX_TEXT = 512 };
 
 // A box, a picture, or one line of text. Later items cover earlier ones.
 typedef struct overlay_item {
-    rectangle area;         // It may reach outside the frame.
+    rectangle area;         // May reach outside the frame.
     uint32_t color;         // A box may be translucent.
-    const uint32_t *pixels; // A picture has as many as its area. They last until the next frame.
-    // It is empty for a box, and else valid UTF-8 without control characters, whatever was passed
-    // in.
+    const uint32_t *pixels; // A picture's pixels, borrowed until the next frame; or NULL.
+    // Empty for a box. Otherwise valid UTF-8 without control characters, whatever was passed in.
     char text[OVERLAY_MAX_TEXT];
 } overlay_item;
 
@@ -94,21 +92,20 @@ typedef enum overlay_corner {
 
 // A zeroed overlay is empty.
 typedef struct overlay {
-    tumble_image frame; // Its `depth` is NULL unless something asked for it.
+    tumble_image frame; // Has depth only if something drawn over the model needs depth.
     const pane *pane;   // The scene's points are seen through this pane, and clipped to it.
     text_metric metric;
-    pool *workers; // It may be NULL.
-    overlay_item *items;
-    size_t item_count, item_capacity;
+    pool *workers; // May be NULL.
+    LIST_OF(overlay_item) items;
     bool is_out_of_memory;                       // Some items are missing.
-    double corner_heights[OVERLAY_CORNER_COUNT]; // Panels have taken this much so far.
+    double corner_heights[OVERLAY_CORNER_COUNT]; // The pixels that panels have taken so far.
 } overlay;
 
 // Starts on a new frame, with no items.
 void overlay_begin(overlay *overlay, const tumble_image *frame, const text_metric *metric);
 void overlay_free(overlay *overlay);
 
-// Gives the area of its pane, or of the frame while it has none.
+// Gives the area of the overlay's pane, or of the frame while there is no pane.
 rectangle overlay_bounds(const overlay *overlay);
 
 // Puts text on a small plate beside a point of the scene, when that is in the pane.
@@ -121,7 +118,7 @@ void overlay_box(overlay *overlay, rectangle area, uint32_t color);
 // A terminal shows no pictures.
 void overlay_image(overlay *overlay, rectangle area, const uint32_t *pixels);
 
-// The text may be NULL.
+// Gives the width in pixels. The text may be NULL.
 double overlay_text_width(const overlay *overlay, const char *text);
 
 // Multiplies the opacity of the items from number `first` on.
@@ -139,16 +136,16 @@ rectangle overlay_plate_size(const overlay *overlay, const char *text);
 void overlay_plate(overlay *overlay, double x, double y, uint32_t color, const char *text);
 
 typedef struct panel_row {
-    const char *text;  // It goes on the left.
-    const char *value; // It goes on the right, and may be NULL.
-    uint32_t color;    // `text` has this colour, and 0 is OVERLAY_TEXT_COLOR.
+    const char *text;  // On the left.
+    const char *value; // On the right. May be NULL.
+    uint32_t color;    // The colour of `text`. 0 is OVERLAY_TEXT_COLOR.
     uint32_t swatch;   // A square of this colour goes before `text`; 0 is none.
     bool is_selected;
-    uint32_t value_swatch;  // The same before `value`.
+    uint32_t value_swatch;  // A square before `value`; 0 is none.
     uint32_t indent;        // Steps of OVERLAY_INDENT, between the swatch and the text.
-    const char *marker;     // It goes in the last of those steps, and may be NULL.
-    double most_text_width; // In an ordinary display's pixels, unless it is 0. Longer text is cut.
-    double least_width;     // Of the panel, in the frame's pixels.
+    const char *marker;     // Drawn in the last step of the indent. May be NULL.
+    double most_text_width; // Longer text is cut. In an ordinary display's pixels; 0 is no limit.
+    double least_width;     // The panel is at least this many frame pixels wide.
 } panel_row;
 
 enum { OVERLAY_INDENT = 13 };
@@ -164,11 +161,11 @@ size_t overlay_panel_room(const overlay *overlay, overlay_corner corner);
 rectangle overlay_panel(overlay *overlay, overlay_corner corner, const panel_row *rows,
                         size_t row_count);
 
-// The same above a place of the frame, with all the rows.
+// Draws all the rows on a plate whose bottom left corner is near x, y. Gives the area of the rows.
 rectangle overlay_panel_above(overlay *overlay, double x, double y, const panel_row *rows,
                               size_t row_count);
 
-// Two panels side by side in the middle. Gives false, and draws nothing, unless they fit.
+// Draws two panels side by side in the middle. Gives false, and draws nothing, unless they fit.
 bool overlay_columns(overlay *overlay, const panel_row *rows, size_t first_count, size_t row_count);
 
 // Draws a line at the foot of the frame that says how to work a tool.

@@ -2,6 +2,8 @@
 
 #include "render/image.h"
 
+#include <assert.h>
+
 lens pane_lens(const pane *pane)
 {
     const tumble_camera *camera = &pane->camera;
@@ -54,6 +56,8 @@ pick_ray pane_pick_ray(const pane *pane, double x, double y, double radius)
 
 tumble_image pane_image(const pane *pane, const tumble_image *frame)
 {
+    assert(pane->area.x + pane->area.width <= frame->width &&
+           pane->area.y + pane->area.height <= frame->height);
     const size_t stride = image_stride(frame);
     const size_t start = (size_t)pane->area.y * stride + (size_t)pane->area.x;
     return (tumble_image){
@@ -102,7 +106,7 @@ bool pane_camera_has_view(const tumble_camera *camera, camera_view view)
 {
     tumble_camera named = *camera;
     camera_set_angles(&named, camera_view_angles(view));
-    double cosine = 0; // This is the cosine of half the angle between them.
+    double cosine = 0; // Of half the angle between the two orientations.
     for (int i = 0; i < 4; i++)
         cosine += named.orientation[i] * camera->orientation[i];
     return fabs(cosine) > 1 - 1e-9;

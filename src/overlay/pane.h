@@ -17,7 +17,7 @@ static inline bool rectangle_contains(rectangle area, double x, double y)
 }
 
 typedef struct pane {
-    rectangle area; // It has whole pixels, and at least one.
+    rectangle area; // In whole pixels, and at least one each way.
     tumble_camera camera;
 } pane;
 
@@ -36,8 +36,11 @@ bool pane_project(const pane *pane, vector point, screen_point *projected);
 typedef struct lens {
     vector right, up, back, target;
     double distance;
-    double pixel_size, pixel_size_per_depth; // One of the two is 0.
-    double center_x, center_y, focal_ratio;
+    // A pixel covers pixel_size + pixel_size_per_depth * depth scene units. The first term is for
+    // an orthographic view and the second for perspective, and the other is 0.
+    double pixel_size, pixel_size_per_depth;
+    double center_x, center_y; // Where the view axis meets the frame, in pixels.
+    double focal_ratio;        // The horizontal focal length over the vertical.
 } lens;
 
 lens pane_lens(const pane *pane);

@@ -5,12 +5,12 @@
 
 typedef struct pen {
     uint32_t color;
-    double width; // It is in pixels, before the metric's scale, and is a dot's diameter.
-    // This much of it shows where the model is in front, from 0 to 1. Without depth, all does.
+    double width; // A line's width or a dot's diameter, in an ordinary display's pixels.
+    // The opacity where the model is in front, from 0 to 1. A frame without depth hides nothing.
     double hidden_opacity;
 } pen;
 
-// These take points of the scene.
+// These two take points of the scene.
 void overlay_line(overlay *overlay, vector from, vector to, pen pen);
 void overlay_dot(overlay *overlay, vector point, pen pen);
 
@@ -25,14 +25,14 @@ typedef struct depth_plane {
 
 typedef struct segment {
     screen_point ends[2];
-    double opacities[2]; // Each end has one, from 0 to 1.
+    double opacities[2]; // At each end, from 0 to 1.
     pen pen;
     // Without round ends, segments that follow each other share no pixel.
     bool has_round_ends;
     depth_plane depth;
     bool is_perspective;
-    // It is still in sight this far behind the model: in perspective for each unit of depth, and
-    // otherwise in the scene's units.
+    // The segment is still in sight this far behind the model: as a share of the depth in
+    // perspective, and otherwise in the scene's units.
     double depth_allowance;
 } segment;
 
@@ -41,5 +41,6 @@ typedef struct segment {
 bool segment_place(segment *segment, const pane *pane, const lens *lens, vector from, vector to,
                    double allowance);
 
-// Draws them in order within overlay_bounds(), sharing the rows among the overlay's workers.
+// Draws the segments in order within overlay_bounds(), sharing the rows among the overlay's
+// workers.
 void segments_draw(const overlay *overlay, const segment *segments, size_t count);

@@ -5,7 +5,6 @@
 #include "terminal/characters.h"
 #include "terminal/graphics.h"
 
-#include <SDL_stdinc.h>
 #include <math.h>
 
 enum {
@@ -50,7 +49,7 @@ static text_metric choose_metric(terminal_mode mode, const capabilities *capabil
 static int cells_that_fit(int wanted, double cell_size, int limit)
 {
     const int pixels = limit > 0 && limit < LARGEST_IMAGE ? limit : LARGEST_IMAGE;
-    return SDL_max(1, SDL_min(wanted, (int)(pixels / cell_size)));
+    return MAX(1, MIN(wanted, (int)(pixels / cell_size)));
 }
 
 static bool resize_image(canvas *canvas)
@@ -58,7 +57,7 @@ static bool resize_image(canvas *canvas)
     const uint32_t width = (uint32_t)(canvas->columns * canvas->metric.cell_width);
     uint32_t height = (uint32_t)lround(canvas->rows * canvas->metric.line_height);
     if (canvas->mode == TERMINAL_SIXEL)
-        height = SDL_max(1, height / SIXEL_BAND_HEIGHT) * SIXEL_BAND_HEIGHT;
+        height = MAX(1, height / SIXEL_BAND_HEIGHT) * SIXEL_BAND_HEIGHT;
     free(canvas->image.pixels);
     canvas->image = (tumble_image){
         .pixels = memory_zeroed((size_t)width * height, sizeof(uint32_t)),
@@ -106,7 +105,7 @@ static footprint footprint_of_cell(const canvas *canvas, int column, int row)
         .left = (uint32_t)(column * width),
         .right = (uint32_t)((column + 1) * width),
         .top = (uint32_t)(row * height),
-        .bottom = SDL_min((uint32_t)((row + 1) * height), canvas->image.height),
+        .bottom = MIN((uint32_t)((row + 1) * height), canvas->image.height),
     };
 }
 
@@ -160,7 +159,7 @@ static void put_text(canvas *canvas, const overlay_item *item)
     const int row = nearest_boundary(item->area.y, canvas->metric.line_height, -1, canvas->rows);
     if (column == canvas->columns || row < 0 || row == canvas->rows)
         return;
-    cell_style style = style_under_text(canvas, SDL_max(column, 0), row);
+    cell_style style = style_under_text(canvas, MAX(column, 0), row);
     style.foreground = ink_nearest(item->color, canvas->color_depth);
     cells_put_text(&canvas->cells, column, row, item->text, style, canvas->has_unicode);
 }
@@ -173,11 +172,11 @@ void canvas_compose(canvas *canvas, const overlay *overlay)
                    canvas->paper);
     else if (canvas->mode == TERMINAL_BLOCKS)
         blocks_draw(&canvas->cells, canvas->rows, &canvas->image, canvas->color_depth);
-    for (size_t i = 0; i < overlay->item_count; i++) {
-        if (overlay->items[i].text[0])
-            put_text(canvas, &overlay->items[i]);
+    for (size_t i = 0; i < overlay->items.count; i++) {
+        if (overlay->items.items[i].text[0])
+            put_text(canvas, &overlay->items.items[i]);
         else
-            put_box(canvas, &overlay->items[i]);
+            put_box(canvas, &overlay->items.items[i]);
     }
 }
 

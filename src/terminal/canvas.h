@@ -8,13 +8,13 @@
 
 // A zeroed struct is ready for canvas_arrange().
 typedef struct canvas {
-    terminal_mode mode; // It is never TERMINAL_AUTO.
+    terminal_mode mode; // Never TERMINAL_AUTO.
     color_depth color_depth;
     bool has_unicode;
-    uint32_t paper;     // This is the background in ASCII, where it is no part of the image.
+    uint32_t paper;     // 0xAARRGGBB. The background in ASCII, which is no part of the image.
     int columns, rows;  // The image covers this many cells, from the top left.
-    tumble_image image; // It has square pixels, in the shape that those cells have on the screen.
-    text_metric metric; // It points to the canvas.
+    tumble_image image; // Square pixels, in the shape that the cells have on the screen.
+    text_metric metric; // The metric's context is the canvas, which must not move.
     cells cells;
 } canvas;
 

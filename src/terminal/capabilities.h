@@ -30,7 +30,7 @@ const char *capabilities_questions(const capabilities *capabilities);
 // with ASK_FOR_ATTRIBUTES, or NULL.
 const char *capabilities_learn(capabilities *capabilities, const report *report);
 
-// It never gives TERMINAL_AUTO. Whether it is TERMINAL_ASCII does not depend on any answer.
+// Gives a mode other than TERMINAL_AUTO. No answer changes whether that mode is TERMINAL_ASCII.
 terminal_mode capabilities_mode(const capabilities *capabilities, terminal_mode wanted);
 
 color_depth capabilities_color_depth(const capabilities *capabilities, terminal_mode mode);

@@ -2,7 +2,6 @@
 
 #include "os/memory.h"
 
-#include <SDL_stdinc.h>
 #include <glib.h>
 #include <string.h>
 
@@ -22,7 +21,7 @@ static int cube_value(int step)
 static int nearest_of_256(const int channels[3])
 {
     const int mean = (channels[0] + channels[1] + channels[2]) / 3;
-    const int gray = SDL_clamp((mean - 3) / 10, 0, GRAY_COUNT - 1), gray_value = 8 + 10 * gray;
+    const int gray = CLAMP((mean - 3) / 10, 0, GRAY_COUNT - 1), gray_value = 8 + 10 * gray;
     int cube = 0, cube_error = 0, gray_error = 0;
     for (int i = 0; i < 3; i++) {
         const int step = cube_step(channels[i]), value = cube_value(step);
@@ -38,8 +37,8 @@ static int nearest_of_256(const int channels[3])
 static int nearest_of_16(const int channels[3])
 {
     enum { BLACK = 0, WHITE = 7 };
-    const int high = SDL_max(channels[0], SDL_max(channels[1], channels[2]));
-    const int low = SDL_min(channels[0], SDL_min(channels[1], channels[2]));
+    const int high = MAX(channels[0], MAX(channels[1], channels[2]));
+    const int low = MIN(channels[0], MIN(channels[1], channels[2]));
     if (high < 64)
         return BLACK;
     if (high - low < high / 3)
@@ -238,6 +237,7 @@ static bool has_certain_width(const cell *cell)
 
 void encode_changes(FILE *stream, const cells *before, const cells *after)
 {
+    assert(before->columns == after->columns && before->rows == after->rows);
     pen pen = {.stream = stream, .row = UNKNOWN};
     for (int row = 0; row < after->rows; row++) {
         for (int column = 0; column < after->columns; column++) {

@@ -1,15 +1,14 @@
 // A screenful of coloured characters, and the bytes that draw them.
 #pragma once
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
-// Colours as a terminal names them.
-
 typedef enum color_depth { COLORS_NONE, COLORS_16, COLORS_256, COLORS_TRUE } color_depth;
 
-// INK_DEFAULT, INK_INDEXED | index, or INK_DIRECT | 0xRRGGBB.
+// A colour as a terminal names it: INK_DEFAULT, INK_INDEXED | index, or INK_DIRECT | 0xRRGGBB.
 typedef uint32_t ink;
 
 enum { INK_DEFAULT = 0, INK_INDEXED = 1 << 24, INK_DIRECT = 2 << 24 };
@@ -27,7 +26,7 @@ typedef struct cell {
     // half of a wide character.
     char text[16];
     cell_style style;
-    // 0xAARRGGBB of the panel that it is part of, or 0. It is never sent.
+    // 0xAARRGGBB of the panel that the cell is part of, or 0. This colour is never sent.
     uint32_t plate;
 } cell;
 
@@ -39,6 +38,7 @@ typedef struct cells {
 
 static inline cell *cells_at(const cells *cells, int column, int row)
 {
+    assert(column >= 0 && column < cells->columns && row >= 0 && row < cells->rows);
     return &cells->items[(size_t)row * (size_t)cells->columns + (size_t)column];
 }
 
@@ -46,7 +46,7 @@ static inline cell *cells_at(const cells *cells, int column, int row)
 bool cells_reset(cells *cells, int columns, int rows);
 void cells_free(cells *cells);
 
-// Tells whether it is a space through which the terminal's own background shows.
+// Tells whether the cell is a space through which the terminal's own background shows.
 bool cell_is_blank(const cell *cell);
 
 // Half a wide character cannot be shown, so this blanks any that straddles either end of a run of
@@ -61,10 +61,8 @@ const char *cells_put_text(cells *cells, int column, int row, const char *text, 
 // Counts the columns that cells_put_text takes.
 int cells_text_width(const char *text, bool unicode);
 
-// Cells as the bytes that draw them. Each function starts and ends in the default style.
-
-// Turns a screen that shows `before` into `after`, which is of the same size. Writes nothing when
-// they are equal.
+// The three encoders start and end in the default style. This one turns a screen that shows
+// `before` into `after`, which is of the same size. It writes nothing when they are equal.
 void encode_changes(FILE *stream, const cells *before, const cells *after);
 
 // Writes lines of text from the cursor down, without trailing blanks.

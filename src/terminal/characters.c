@@ -1,7 +1,14 @@
 #include "terminal/characters.h"
 
-#include <SDL_stdinc.h>
+#include "os/memory.h"
+#include "render/image.h"
+
 #include <math.h>
+
+static uint32_t footprint_pixel(const tumble_image *image, uint32_t x, uint32_t y)
+{
+    return image->pixels[y * image_stride(image) + x];
+}
 
 static uint32_t boundary(int index, int count, uint32_t size)
 {
@@ -44,7 +51,7 @@ uint32_t footprint_average(const tumble_image *image, footprint footprint)
     return average;
 }
 
-// These go from dark to bright. It has no space, so a surface in shadow keeps its outline.
+// The characters go from dark to bright. None is a space, so a surface in shadow keeps its outline.
 static const char RAMP[] = ".:-=+*#%@";
 
 enum { RAMP_LENGTH = sizeof RAMP - 1, SURFACE_COVERAGE = 150, NARROWEST_TONES = 96 };
@@ -55,10 +62,10 @@ typedef struct tones {
 
 // What is drawn in a cell that no surface fills.
 typedef struct trace {
-    float area;      // These are in pixels.
-    float height;    // Its centre is from 0 at the bottom of the cell and 1 at the top.
-    float angle;     // It is anticlockwise from the horizontal, within a quarter turn either way.
-    float coherence; // It is 1 for a straight edge, and 0 for a dot or a crossing.
+    float area;      // In pixels.
+    float height;    // Of its centre, from 0 at the bottom of the cell to 1 at the top.
+    float angle;     // In radians anticlockwise from the horizontal, from -pi/2 to pi/2.
+    float coherence; // From 1 for a straight edge to 0 for a dot or a crossing.
 } trace;
 
 static int brightness(uint32_t color)
@@ -85,7 +92,7 @@ static tones find_tones(const tumble_image *image)
     for (uint32_t seen = 0; tones.brightest > 0; tones.brightest--)
         if ((seen += histogram[tones.brightest]) > outliers)
             break;
-    tones.darkest = SDL_min(tones.darkest, tones.brightest - NARROWEST_TONES);
+    tones.darkest = MIN(tones.darkest, tones.brightest - NARROWEST_TONES);
     return tones;
 }
 
@@ -93,14 +100,14 @@ static char surface_character(uint32_t color, tones tones, bool on_light)
 {
     const int step =
         (brightness(color) - tones.darkest) * RAMP_LENGTH / (tones.brightest - tones.darkest + 1);
-    const int level = SDL_clamp(step, 0, RAMP_LENGTH - 1);
+    const int level = CLAMP(step, 0, RAMP_LENGTH - 1);
     return RAMP[on_light ? RAMP_LENGTH - 1 - level : level];
 }
 
 static float coverage_at(const tumble_image *image, uint32_t x, uint32_t y, int right, int up)
 {
-    const int column = SDL_clamp((int)x + right, 0, (int)image->width - 1);
-    const int row = SDL_clamp((int)y - up, 0, (int)image->height - 1);
+    const int column = CLAMP((int)x + right, 0, (int)image->width - 1);
+    const int row = CLAMP((int)y - up, 0, (int)image->height - 1);
     return (float)(footprint_pixel(image, (uint32_t)column, (uint32_t)row) >> 24) / 255;
 }
 
@@ -169,8 +176,7 @@ static char trace_character(trace trace, footprint footprint)
 // middle tone that can be read on a dark terminal and on a light one.
 static uint32_t legible_color(uint32_t color)
 {
-    const int peak =
-        SDL_max((uint8_t)(color >> 16), SDL_max((uint8_t)(color >> 8), (uint8_t)color));
+    const int peak = MAX((uint8_t)(color >> 16), MAX((uint8_t)(color >> 8), (uint8_t)color));
     const int wanted = 125 + peak / 3;
     uint32_t result = 0;
     for (int shift = 0; shift < 24; shift += 8)

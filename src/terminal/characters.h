@@ -1,14 +1,11 @@
 // Turns a picture into characters: ASCII, or half blocks.
 #pragma once
 
-#include "render/image.h"
 #include "terminal/cells.h"
 
 #include <tumble/render.h>
 
-// The pixels that one cell, or half of one, stands for.
-
-// `right` and `bottom` are just outside it.
+// The pixels that a cell, or half a cell, stands for. `right` and `bottom` are just outside.
 typedef struct footprint {
     uint32_t left, top, right, bottom;
 } footprint;
@@ -17,20 +14,13 @@ typedef struct footprint {
 // share.
 uint32_t footprint_average(const tumble_image *image, footprint footprint);
 
-static inline uint32_t footprint_pixel(const tumble_image *image, uint32_t x, uint32_t y)
-{
-    return image->pixels[y * image_stride(image) + x];
-}
-
-// A picture as ASCII: surfaces by their brightness, and lines and outlines by their direction.
-
+// Shows surfaces by their brightness, and lines and outlines by their direction.
 // Fills the first `rows` rows from an image whose background is transparent, and whose lines are
-// about a quarter of a cell wide. `background` is 0xAARRGGBB. A transparent one is not painted, but
-// still tells whether characters are lighter than it or darker.
+// about a quarter of a cell wide. `background` is 0xAARRGGBB. A transparent background is not
+// painted, but still tells whether characters are lighter than it or darker.
 void ascii_draw(cells *cells, int rows, const tumble_image *image, color_depth depth,
                 uint32_t background);
 
-// A picture as half blocks: two colours a cell, one above the other.
-
-// Fills the first `rows` rows. Where the image is transparent the terminal's background shows.
+// Fills the first `rows` rows with half blocks, which give a cell two colours. Where the image is
+// transparent the terminal's background shows.
 void blocks_draw(cells *cells, int rows, const tumble_image *image, color_depth depth);

@@ -6,9 +6,6 @@
 #include "overlay/overlay.h"
 #include "viewer/input.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-
 enum { ESCAPE = 0x1b };
 
 typedef enum report_kind {
@@ -51,7 +48,6 @@ report decoder_feed(decoder *decoder, int code);
 // Call when no more input is coming just now: an escape that nothing has followed is the Esc key.
 report decoder_pause(decoder *decoder);
 
-// A terminal's keys and mouse reports as the viewer's events.
-
-// Returns false when the report is no input. The event's time is left for the caller.
+// Turns a key or a mouse report into the viewer's event, and returns false for any other report.
+// The event's time is left for the caller.
 bool event_from_report(const report *report, const text_metric *metric, input_event *event);

@@ -1,5 +1,5 @@
-// A picture as sixel or kitty graphics. It starts at the cursor, and where it is transparent the
-// cells show.
+// A picture as sixel or kitty graphics. The picture starts at the cursor, and the cells show
+// where it is transparent.
 #pragma once
 
 #include <tumble/render.h>

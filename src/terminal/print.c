@@ -10,9 +10,6 @@
 #include "terminal/graphics.h"
 #include "terminal/tty.h"
 
-#include <errno.h>
-#include <string.h>
-
 // An answer that comes after this lands at the shell's prompt, so it is longer than a slow link's
 // round trip. Only a terminal that never answers waits so long.
 static const double ANSWER_TIME = 1;
@@ -157,11 +154,8 @@ bool terminal_print(const arguments *arguments, const assets *assets, const tumb
     tumble_renderer *renderer = tumble_renderer_create(&arguments->renderer, error);
     bool is_done = renderer && arrange(&canvas, arguments, error) &&
                    draw(&canvas, arguments, assets, model, renderer, error);
-    if (is_done) {
+    if (is_done)
         write_frame(&canvas);
-        if (fflush(stdout) != 0 || ferror(stdout))
-            is_done = error_set(error, TUMBLE_ERROR_FILE, "standard output: %s", strerror(errno));
-    }
     tumble_renderer_destroy(renderer);
     canvas_free(&canvas);
     return is_done;

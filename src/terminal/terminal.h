@@ -10,6 +10,6 @@ bool terminal_is_available(void);
 // that would end the process still does, once the terminal is restored.
 bool terminal_run(const arguments *arguments, const assets *assets, tumble_error *error);
 
-// Writes one frame on standard output.
+// Writes one frame on standard output, which the caller flushes.
 bool terminal_print(const arguments *arguments, const assets *assets, const tumble_model *model,
                     tumble_error *error);

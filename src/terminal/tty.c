@@ -1,6 +1,7 @@
 #include "terminal/tty.h"
 
 #include "base/error.h"
+#include "base/list.h"
 #include "os/clock.h"
 #include "os/memory.h"
 #include "terminal/capabilities.h"
@@ -103,12 +104,12 @@ static const double PATIENCE = 2;
 struct tty {
     FILE *device;
     struct termios original;
-    curses_screen *screen; // It is NULL when only answers are read.
+    curses_screen *screen; // NULL when only answers are read.
     bool has_screen, has_ever_answered;
     const char *farewell;
     decoder decoder;
-    char *outgoing;
-    size_t sent, count, capacity;
+    LIST_OF(char) outgoing;
+    size_t sent; // The bytes of `outgoing` that the device has taken.
 };
 
 bool tty_is_terminal(FILE *stream)
@@ -189,14 +190,8 @@ void tty_set_farewell(tty *tty, const char *bytes)
 bool tty_send(tty *tty, const char *bytes, size_t count)
 {
     if (!tty_is_sending(tty))
-        tty->sent = tty->count = 0;
-    char *outgoing = memory_grow(tty->outgoing, &tty->capacity, tty->count + count, 1);
-    if (!outgoing)
-        return false;
-    memcpy(outgoing + tty->count, bytes, count);
-    tty->outgoing = outgoing;
-    tty->count += count;
-    return true;
+        tty->sent = tty->outgoing.count = 0;
+    return LIST_APPEND(tty->outgoing, bytes, count);
 }
 
 bool tty_send_text(tty *tty, const char *text)
@@ -206,7 +201,7 @@ bool tty_send_text(tty *tty, const char *text)
 
 bool tty_is_sending(const tty *tty)
 {
-    return tty->sent < tty->count;
+    return tty->sent < tty->outgoing.count;
 }
 
 static bool send_some(tty *tty)
@@ -214,7 +209,8 @@ static bool send_some(tty *tty)
     // The shell shares these flags, so they change only for the one call.
     const int device = fileno(tty->device), flags = fcntl(device, F_GETFL);
     fcntl(device, F_SETFL, flags | O_NONBLOCK);
-    const ssize_t written = write(device, tty->outgoing + tty->sent, tty->count - tty->sent);
+    const ssize_t written =
+        write(device, tty->outgoing.items + tty->sent, tty->outgoing.count - tty->sent);
     const bool is_alive = written >= 0 || errno == EAGAIN || errno == EINTR;
     fcntl(device, F_SETFL, flags);
     tty->sent += written > 0 ? (size_t)written : 0;
@@ -262,7 +258,7 @@ report tty_read(tty *tty)
 // read up to the answer to one last question.
 static void say_last_words(tty *tty)
 {
-    tty->sent = tty->count;
+    tty->sent = tty->outgoing.count;
     tty_send_text(tty, RESET_MODES);
     if (tty->farewell)
         tty_send_text(tty, tty->farewell);
@@ -298,7 +294,7 @@ void tty_resume(tty *tty)
     curses_screen_enter();
     tty->has_screen = true;
     tty->decoder = (decoder){0};
-    tty->sent = tty->count;
+    tty->sent = tty->outgoing.count;
     tty_send_text(tty, SET_MODES);
 }
 
@@ -313,6 +309,6 @@ void tty_close(tty *tty)
     else
         tcsetattr(fileno(tty->device), TCSANOW, &tty->original);
     fclose(tty->device);
-    free(tty->outgoing);
+    free(tty->outgoing.items);
     free(tty);
 }

@@ -5,12 +5,10 @@
 
 #include <tumble/common.h>
 
-#include <stdbool.h>
 #include <stdio.h>
 
-// Signals, turned into things that the main loop can wait for and act on in its own time.
-
-// Gives a descriptor that is readable when a signal has come, or -1.
+// Has the main loop deal with signals in its own time. Gives a descriptor that is readable when a
+// signal has come, or -1.
 int signals_catch(void);
 
 // Puts the old handlers back. If a signal asked the process to end, it now does.
@@ -55,7 +53,7 @@ void tty_resume(tty *tty);
 bool tty_send(tty *tty, const char *bytes, size_t count);
 bool tty_send_text(tty *tty, const char *text);
 
-// Sets what is sent whenever the screen is handed back. It must last, and may be NULL.
+// Sets what is sent whenever the screen is handed back. The text must last, and may be NULL.
 void tty_set_farewell(tty *tty, const char *bytes);
 
 bool tty_is_sending(const tty *tty);

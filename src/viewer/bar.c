@@ -281,7 +281,7 @@ void bar_draw(bar *bar, const workspace *workspace, const bar_content *content, 
     bar->opacity = opacity_now(bar);
     if (bar->opacity == 0)
         return;
-    const size_t first_item = overlay->item_count;
+    const size_t first_item = overlay->items.count;
     overlay_box(overlay, bar->plate, OVERLAY_PANEL_COLOR);
     for (int i = 0; i < content->button_count; i++)
         draw_button(bar, &content->buttons[i], i, overlay);

@@ -1,5 +1,6 @@
 #include "write/decimal.h"
 
+#include <assert.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -7,6 +8,7 @@
 
 char *decimal_format(char text[DECIMAL_SIZE], double number)
 {
+    assert(isfinite(number));
     for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(text, DECIMAL_SIZE, "%.*g", digits,
                  number == 0 ? 0 : number); // This keeps "-0" from being written.

@@ -4,6 +4,7 @@
 #include "os/memory.h"
 #include "write/output.h"
 
+#include <assert.h>
 #include <gif_lib.h>
 #include <math.h>
 #include <stddef.h>
@@ -27,8 +28,8 @@ typedef struct box {
     uint32_t *samples;
     size_t count;
     double mean[3];
-    int widest;   // This channel has the most squared error.
-    double error; // This is that error.
+    int widest;   // The channel with the most squared error.
+    double error; // The squared error in that channel.
 } box;
 
 static int channel(uint32_t color, int index)
@@ -76,6 +77,7 @@ static box split_box(box *box)
 // all of theirs if they are no more than that. Reorders the samples; there is at least one.
 static void palette_choose(palette *palette, uint32_t limit, uint32_t *samples, size_t sample_count)
 {
+    assert(limit < PALETTE_SIZE && sample_count > 0);
     box boxes[PALETTE_SIZE] = {measure_box(samples, sample_count)};
     uint32_t count = 1;
     for (; count < limit; count++) {
@@ -256,6 +258,7 @@ static bool write_frames(gif *gif, tumble_error *error)
 
 bool gif_save(const animation *animation, const char *path, tumble_error *error)
 {
+    assert(animation->frame_count > 0);
     gif *gif = memory_zeroed(1, sizeof *gif);
     if (!gif)
         return error_out_of_memory(error);

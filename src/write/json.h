@@ -7,7 +7,7 @@
 
 // A document being built. Once memory runs out the functions do nothing, and json_save() fails.
 typedef struct json {
-    cJSON *root; // It is an object.
+    cJSON *root; // Always an object.
     bool is_incomplete;
 } json;
 

@@ -4,6 +4,7 @@
 #include "render/image.h"
 #include "write/output.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { SIGNATURE_SIZE = 10, DATA_OFFSET = 128, HEADER_SIZE = DATA_OFFSET - SIGNATURE_SIZE };
@@ -12,6 +13,7 @@ enum { SIGNATURE_SIZE = 10, DATA_OFFSET = 128, HEADER_SIZE = DATA_OFFSET - SIGNA
 static bool save(const tumble_image *image, const void *numbers, char type, size_t channels,
                  const char *path, tumble_error *error)
 {
+    assert(numbers && (channels == 1 || channels == 3));
     output output;
     if (!output_begin(&output, error))
         return false;

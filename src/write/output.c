@@ -15,12 +15,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct temporary {
-    temporary *next, **link; // `link` is the pointer that leads here.
-    char *path;
-    char destination[];
-};
-
 // A signal handler cannot wait for a mutex. It tries `is_list_busy`, and failing that leaves its
 // work to the thread that has the list.
 static temporary *list;
@@ -116,11 +110,6 @@ temporary *temporary_create(const char *path, int *descriptor)
     return temporary;
 }
 
-const char *temporary_path(const temporary *temporary)
-{
-    return temporary->path;
-}
-
 bool temporary_finish(temporary *temporary, bool is_wanted)
 {
     const bool is_renamed = is_wanted && rename(temporary->path, temporary->destination) == 0;
@@ -137,7 +126,7 @@ bool temporary_finish(temporary *temporary, bool is_wanted)
     return is_renamed;
 }
 
-static bool cannot_write(const char *path, tumble_error *error)
+bool output_fail(const char *path, tumble_error *error)
 {
     return error_set(error, TUMBLE_ERROR_FILE, "%s: cannot write: %s",
                      strcmp(path, "-") == 0 ? "standard output" : path, strerror(errno));
@@ -227,7 +216,7 @@ bool output_save(output *output, bool is_complete, const char *path, tumble_erro
     if (!is_complete || fflush(output->stream) != 0 || ferror(output->stream))
         is_saved = error_set(error, TUMBLE_ERROR_MEMORY, "%s: out of memory", path);
     else
-        is_saved = save(output, path) || cannot_write(path, error);
+        is_saved = save(output, path) || output_fail(path, error);
     output_discard(output);
     return is_saved;
 }
@@ -256,13 +245,13 @@ bool output_check(const char *path, const string_list *inputs, tumble_error *err
         char folder[PATH_MAX], target[PATH_MAX];
         return (errno == ENOENT && find_folder(folder, target, path) &&
                 access(folder, W_OK) == 0) ||
-               cannot_write(path, error);
+               output_fail(path, error);
     }
     for (size_t i = 0; i < inputs->count; i++)
         if (stat(inputs->items[i], &input) == 0 && is_same_file(&old, &input))
             return error_set(error, TUMBLE_ERROR_FILE, "%s: is an input; not overwritten", path);
     errno = EISDIR;
-    return (!S_ISDIR(old.st_mode) && access(path, W_OK) == 0) || cannot_write(path, error);
+    return (!S_ISDIR(old.st_mode) && access(path, W_OK) == 0) || output_fail(path, error);
 }
 
 bool output_identify(char identity[OUTPUT_IDENTITY_SIZE], const char *path)

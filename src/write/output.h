@@ -6,25 +6,26 @@
 
 #include <tumble/common.h>
 
-#include <stdbool.h>
 #include <stdio.h>
 
 // A file that is written under another name until it is whole. If SIGINT, SIGTERM or SIGHUP would
-// end the process meanwhile, every such file is removed first. Any thread may call these.
+// end the process meanwhile, every such file is removed first. Any thread may make one.
+typedef struct temporary {
+    struct temporary *next, **link; // The list of them all. `link` is the pointer that leads here.
+    char *path;                     // The temporary name.
+    char destination[];             // The name that the file will have.
+} temporary;
 
-typedef struct temporary temporary;
-
-// Creates an empty file beside `path`, since renaming works only within one file system. It has the
-// permissions of any file that it is to replace. Gives it with a descriptor for writing, which the
-// caller closes; or NULL, with the cause in errno.
+// Creates an empty file beside `path`, since renaming works only within one file system. The file
+// has the permissions of any file that it is to replace. Gives the file and a descriptor for
+// writing, which the caller closes; or NULL, with the cause in errno.
 temporary *temporary_create(const char *path, int *descriptor);
-
-const char *temporary_path(const temporary *temporary);
 
 // Renames the file to the path that it was created for when `is_wanted`, or else removes it, and
 // frees `temporary`. Gives whether it was renamed, with the cause of any failure in errno.
 bool temporary_finish(temporary *temporary, bool is_wanted);
 
+// A file's content, gathered in memory so that it can be saved in one step.
 typedef struct output {
     FILE *stream; // Write the content here.
     char *bytes;
@@ -40,6 +41,9 @@ bool output_save(output *output, bool is_complete, const char *path, tumble_erro
 
 void output_discard(output *output);
 
+// Says that `path` cannot be written, for the reason in errno. Returns false.
+bool output_fail(const char *path, tumble_error *error);
+
 // Refuses a path that is one of `inputs` under any name, or that plainly cannot be written.
 bool output_check(const char *path, const string_list *inputs, tumble_error *error);
 
@@ -51,8 +55,6 @@ bool output_identify(char identity[OUTPUT_IDENTITY_SIZE], const char *path);
 
 // Makes the folders that lead to `path`. Other processes may be making them too.
 bool output_make_folders(const char *path, tumble_error *error);
-
-// Tells the files that tumble writes from other people's.
 
 // A PNG and a camera file name this as their software, and a GIF has it as its comment.
 #define SIGNATURE "tumble"

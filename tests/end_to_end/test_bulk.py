@@ -85,6 +85,10 @@ class Bulk(TumbleTest):
         self.assertIn("2 done, 4 failed", done.stderr)
         self.assertEqual(self.outputs(), ["a.obj.png", "z.obj.png"])
 
+    def test_a_model_that_only_leaves_blank_is_named(self):
+        done = self.tumble(CUBE, *SMALL, "--only", "wheel", "--output-dir", "out")
+        self.assertRegex(done.stderr, "cube.obj: --only 'wheel' matches no part")
+
     def test_nothing_to_do_and_nowhere_to_write(self):
         self.add_cubes("in/notes.txt", "file")
         self.assertIn("no models", self.tumble("in", "--output-dir", "out", status=1).stderr)

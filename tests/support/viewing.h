@@ -181,8 +181,8 @@ static inline void viewing_come_to_rest(viewing *viewing)
 static inline bool viewing_shows(viewing *viewing, const char *text)
 {
     viewing_draw(viewing);
-    for (size_t i = 0; i < viewing->overlay->item_count; i++)
-        if (strstr(viewing->overlay->items[i].text, text))
+    for (size_t i = 0; i < viewing->overlay->items.count; i++)
+        if (strstr(viewing->overlay->items.items[i].text, text))
             return true;
     return false;
 }
@@ -191,9 +191,9 @@ static inline bool viewing_shows(viewing *viewing, const char *text)
 static inline rectangle viewing_area_of(viewing *viewing, const char *text)
 {
     viewing_draw(viewing);
-    for (size_t i = 0; i < viewing->overlay->item_count; i++)
-        if (strcmp(viewing->overlay->items[i].text, text) == 0)
-            return viewing->overlay->items[i].area;
+    for (size_t i = 0; i < viewing->overlay->items.count; i++)
+        if (strcmp(viewing->overlay->items.items[i].text, text) == 0)
+            return viewing->overlay->items.items[i].area;
     fail_msg("%s is not on show", text);
     return (rectangle){0};
 }

@@ -158,8 +158,8 @@ static void text_is_made_printable_and_cut_between_characters(void **state)
     overlay *overlay = begin(FRONT, false);
     overlay_text(overlay, 0, 0, 1000, WHITE, "a\033[2J\xff");
     overlay_text(overlay, 0, 0, 8 * 10, WHITE, "日本語の名前です");
-    assert_string_equal(overlay->items[0].text, "a\\x1b[2J\\xff");
-    assert_string_equal(overlay->items[1].text, "日本...");
+    assert_string_equal(overlay->items.items[0].text, "a\\x1b[2J\\xff");
+    assert_string_equal(overlay->items.items[1].text, "日本...");
 }
 
 static void labels_and_panels_stay_in_the_frame_and_apart(void **state)
@@ -168,7 +168,7 @@ static void labels_and_panels_stay_in_the_frame_and_apart(void **state)
     overlay *overlay = begin(FRONT, false);
     overlay_label(overlay, (vector){0, 0, 6}, WHITE, "behind the eye");
     overlay_label(overlay, (vector){6, 0, 0}, WHITE, "out of view");
-    assert_int_equal(overlay->item_count, 0);
+    assert_int_equal(overlay->items.count, 0);
     overlay_label(overlay, (vector){4.9, 4.9, 0}, WHITE, "in the corner");
 
     overlay->pane = NULL;
@@ -178,8 +178,8 @@ static void labels_and_panels_stay_in_the_frame_and_apart(void **state)
     const rectangle first = overlay_panel(overlay, OVERLAY_BOTTOM_LEFT, rows, 2);
     const rectangle second = overlay_panel(overlay, OVERLAY_BOTTOM_LEFT, rows, 20);
     assert_true(second.height > 0 && second.y + second.height < first.y);
-    for (size_t i = 0; i < overlay->item_count; i++) {
-        const rectangle area = overlay->items[i].area;
+    for (size_t i = 0; i < overlay->items.count; i++) {
+        const rectangle area = overlay->items.items[i].area;
         assert_true(area.x >= 0 && area.x + area.width <= SIZE);
         assert_true(area.y >= 0 && area.y + area.height <= SIZE);
     }
