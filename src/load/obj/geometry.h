@@ -1,7 +1,14 @@
-// Gathers the vertices and elements of an OBJ file's chunks into whole arrays.
+// Gathers the vertices and elements of an OBJ file's chunks into the reader's mesh.
 #pragma once
 
-#include "load/obj/state.h"
+#include "load/obj/parse.h"
+#include "load/reader.h"
+
+// Where in the whole file a chunk starts.
+typedef struct obj_offsets {
+    uint64_t line;
+    uint32_t attributes[OBJ_ATTRIBUTE_COUNT], elements[ELEMENT_KIND_COUNT];
+} obj_offsets;
 
 // An element with an index that was out of range when it was read. Its vertex may yet come.
 typedef struct obj_pending {
@@ -35,7 +42,8 @@ bool obj_geometry_reserve(obj_geometry *geometry, reader *reader, const obj_chun
 void obj_geometry_store(const obj_geometry *geometry, const obj_chunk *chunk,
                         const obj_offsets *offsets);
 
-// Stores the normal indices that were implicit until now. Returns false when out of memory.
-bool obj_elements_expand_normals(obj_elements *elements, element_kind kind);
-
 void obj_geometry_free(obj_geometry *geometry);
+
+// Moves it all into the scene's mesh, and warns of indices that are out of range. Those become
+// MESH_NO_INDEX, and so do the position indices of the rest of such a face.
+bool obj_finish_mesh(obj_geometry *geometry, reader *reader);

@@ -1,11 +1,320 @@
+// Chunks of an OBJ file are parsed on all threads. The statements that hold for the lines after
+// them, such as parts, materials and smoothing groups, are then followed in the file's order.
 #include "load/obj/obj.h"
 
-#include "load/obj/finish.h"
+#include "base/error.h"
+#include "load/obj/geometry.h"
 #include "load/obj/mtl.h"
 #include "load/obj/parse.h"
+#include "load/reader.h"
 #include "load/text/chunks.h"
+#include "load/text/statement.h"
 #include "mesh/filter.h"
 #include "mesh/triangulate/triangulate.h"
+
+#include <SDL_stdinc.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+// ---- Following statements
+
+typedef struct obj_smoothing {
+    uint32_t first_triangle, group;
+} obj_smoothing;
+
+// ZBrush's colours for the vertices before `position_count`.
+typedef struct obj_polypaint {
+    uint32_t position_count, color_count;
+} obj_polypaint;
+
+// Zero-initialise it, then set `reader`.
+typedef struct obj_state {
+    reader *reader;
+    char object[NAME_SIZE], group[NAME_SIZE], material[NAME_SIZE];
+    uint64_t material_line, free_form_line;
+
+    // These list only the parts and materials that some element uses.
+    name_table parts; // Each is its object's name, a line feed and its own name.
+    mtl_names materials, libraries;
+
+    // The MTL statements among the file's own, each on the line that it has there.
+    array own_library;
+    uint64_t own_library_line_count;
+    uint64_t geometry_at_newmtl; // Geometry ends a definition. This counts that before it, plus 1.
+
+    array runs[ELEMENT_KIND_COUNT];
+    uint32_t covered_counts[ELEMENT_KIND_COUNT]; // The elements that the runs cover so far.
+    array smoothings, polypaints, polypaint_colors;
+} obj_state;
+
+static uint32_t current_part(obj_state *state)
+{
+    char key[2 * NAME_SIZE];
+    snprintf(key, sizeof key, "%s\n%s", state->object,
+             *state->group ? state->group : state->object);
+    return name_table_add(&state->parts, key);
+}
+
+static bool add_part(reader *reader, const char *key)
+{
+    const size_t object_length = strcspn(key, "\n");
+    const char *name = key + object_length + 1;
+    return *name ? reader_add_group(reader, name, strlen(name), key, object_length)
+                 : reader_add_default_part(reader);
+}
+
+// Covers the elements up to `counts` with the current part and material.
+static bool extend_runs(obj_state *state, const uint32_t counts[ELEMENT_KIND_COUNT])
+{
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        if (counts[kind] == state->covered_counts[kind])
+            continue;
+        const mesh_run run = {
+            .first = state->covered_counts[kind],
+            .material = mtl_names_add(&state->materials, state->material, state->material_line),
+            .part = current_part(state),
+        };
+        if (run.material == NO_NAME || run.part == NO_NAME)
+            return false;
+        state->covered_counts[kind] = counts[kind];
+        array *runs = &state->runs[kind];
+        const mesh_run *last = runs->count ? (mesh_run *)runs->items + runs->count - 1 : NULL;
+        if (last && last->material == run.material && last->part == run.part)
+            continue;
+        mesh_run *added = array_push(runs, sizeof run);
+        if (!added)
+            return false;
+        *added = run;
+    }
+    return true;
+}
+
+// "off" and "0" are flat; "on", or any other word, is a group.
+static bool set_smoothing(obj_state *state, span text, uint32_t first_triangle)
+{
+    obj_smoothing *smoothing = array_push(&state->smoothings, sizeof *smoothing);
+    if (!smoothing)
+        return false;
+    char name[NAME_SIZE], *end;
+    const unsigned long long number = strtoull(span_copy(name, text), &end, 10);
+    const bool is_off = !*name || SDL_strncasecmp(name, "off", 3) == 0;
+    *smoothing = (obj_smoothing){first_triangle, end > name ? (uint32_t)number : !is_off};
+    return true;
+}
+
+// Eight hexadecimal digits a vertex: mask, red, green and blue.
+static bool add_polypaint(obj_state *state, span text, uint32_t position_count)
+{
+    array *blocks = &state->polypaints;
+    obj_polypaint *block =
+        blocks->count ? (obj_polypaint *)blocks->items + blocks->count - 1 : NULL;
+    if (!block || block->position_count != position_count) {
+        block = array_push(blocks, sizeof *block);
+        if (!block)
+            return false;
+        *block = (obj_polypaint){position_count, 0};
+    }
+    for (; text.end - text.start >= 8; text.start += 8) {
+        char digits[9] = {0}, *end;
+        const uint32_t value = (uint32_t)strtoul(memcpy(digits, text.start, 8), &end, 16);
+        if (end != digits + 8)
+            break;
+        uint32_t *color = array_push(&state->polypaint_colors, sizeof *color);
+        if (!color)
+            return false;
+        *color = value | 0xff000000u;
+        block->color_count++;
+    }
+    return true;
+}
+
+static void warn_of_event(reader *reader, obj_event_kind kind, uint64_t line, const char *text)
+{
+    const char *path = reader->source.path;
+    if (kind == OBJ_BAD_POSITION)
+        reader_warn(reader, TUMBLE_WARNING_SYNTAX, path, line,
+                    "'%.60s' is not a position; the vertex was skipped", text);
+    else if (kind == OBJ_BAD_COLOR)
+        reader_warn(reader, TUMBLE_WARNING_SYNTAX, path, line,
+                    "'%.60s' does not end in a weight or a colour; only its position was used",
+                    text);
+    else if (kind == OBJ_BAD_TEXCOORD)
+        reader_warn(reader, TUMBLE_WARNING_SYNTAX, path, line,
+                    "'%.60s' is not a texture coordinate; its faces are untextured", text);
+    else if (kind == OBJ_BAD_NORMAL)
+        reader_warn(reader, TUMBLE_WARNING_SYNTAX, path, line,
+                    "'%.60s' is not a normal; one was generated", text);
+    else if (kind == OBJ_SHORT_ELEMENT)
+        reader_warn(reader, TUMBLE_WARNING_BAD_GEOMETRY, path, line,
+                    "'%.60s' has too few vertices; it was skipped", text);
+    else
+        reader_warn(reader, TUMBLE_WARNING_SYNTAX, path, line,
+                    "'%.60s' is not an OBJ statement; it was skipped", text);
+}
+
+static bool add_own_statement(obj_state *state, uint64_t line, const char *text)
+{
+    const size_t gap = (size_t)(line - 1 - state->own_library_line_count), length = strlen(text);
+    const size_t start = state->own_library.count;
+    if (!array_extend(&state->own_library, gap + length + 1 + SOURCE_PADDING, 1, 0))
+        return false;
+    char *added = memset((char *)state->own_library.items + start, '\n', gap + length + 1);
+    memset(added + gap + length + 1, 0, SOURCE_PADDING);
+    memcpy(added + gap, text, length); // NOLINT(bugprone-not-null-terminated-result)
+    state->own_library.count -= SOURCE_PADDING;
+    state->own_library_line_count = line;
+    return true;
+}
+
+static bool follow_unknown(obj_state *state, uint64_t line, const char *text, uint64_t geometry)
+{
+    if (span_is((span){text, find_word_end(text)}, "newmtl"))
+        state->geometry_at_newmtl = geometry + 1;
+    if (state->geometry_at_newmtl == geometry + 1)
+        return add_own_statement(state, line, text);
+    warn_of_event(state->reader, OBJ_UNKNOWN_STATEMENT, line, text);
+    return true;
+}
+
+// Returns false when out of memory.
+static bool follow_event(obj_state *state, const obj_event *event, const char *string,
+                         const obj_offsets *offsets)
+{
+    const uint64_t line = offsets->line + event->line;
+    const span text = {string, string + strlen(string)};
+    uint32_t counts[ELEMENT_KIND_COUNT];
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
+        counts[kind] = offsets->elements[kind] + event->element_counts[kind];
+    if (!extend_runs(state, counts))
+        return false;
+    char name[NAME_SIZE];
+    switch (event->kind) {
+    case OBJ_OBJECT:
+        span_copy(state->object, span_without_quotes(name_without_comment(text)));
+        *state->group = '\0';
+        return true;
+    case OBJ_GROUP:
+        span_copy(state->group, span_without_quotes(name_without_comment(text)));
+        // The standard's name for no group must not hide the object's.
+        if (*state->object && strcmp(state->group, "default") == 0)
+            *state->group = '\0';
+        return true;
+    case OBJ_MATERIAL:
+        span_copy(state->material, text);
+        state->material_line = line;
+        return true;
+    case OBJ_LIBRARY:
+        return mtl_names_add(&state->libraries, span_copy(name, text), line) != NO_NAME;
+    case OBJ_SMOOTHING:
+        return set_smoothing(state, name_without_comment(text), counts[TRIANGLES]);
+    case OBJ_POLYPAINT:
+        return add_polypaint(state, text,
+                             offsets->attributes[OBJ_POSITION] + event->position_count);
+    case OBJ_FREE_FORM:
+        state->free_form_line = state->free_form_line ? state->free_form_line : line;
+        return true;
+    case OBJ_UNKNOWN_STATEMENT:
+        return follow_unknown(state, line, string,
+                              (uint64_t)offsets->attributes[OBJ_POSITION] + event->position_count +
+                                  counts[TRIANGLES]);
+    default:
+        warn_of_event(state->reader, event->kind, line, string);
+        return true;
+    }
+}
+
+// Acts on the chunk's events, warnings included, and covers its elements with runs.
+static bool obj_state_follow(obj_state *state, const obj_chunk *chunk, const obj_offsets *offsets)
+{
+    const obj_event *events = chunk->events.items;
+    for (size_t i = 0; i < chunk->events.count; i++) {
+        if (events[i].kind == OBJ_HUGE_FACE)
+            return error_set(state->reader->error, TUMBLE_ERROR_LIMIT,
+                             "%s:%" PRIu64 ": a face is past the limit of %d corners",
+                             state->reader->source.path, offsets->line + events[i].line,
+                             LOAD_MAX_FACE_CORNERS);
+        if (!follow_event(state, &events[i], (char *)chunk->texts.items + events[i].text, offsets))
+            return reader_out_of_memory(state->reader);
+    }
+    uint32_t counts[ELEMENT_KIND_COUNT];
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
+        counts[kind] = offsets->elements[kind] + (uint32_t)chunk->elements[kind].count;
+    return extend_runs(state, counts) || reader_out_of_memory(state->reader);
+}
+
+static bool expand_smoothing(const obj_state *state, uint32_t triangle_count)
+{
+    if (state->smoothings.count == 0)
+        return true;
+    uint32_t *groups = memory_allocate(triangle_count, sizeof *groups);
+    if (!groups)
+        return false;
+    const obj_smoothing *next = state->smoothings.items, *end = next + state->smoothings.count;
+    for (uint32_t triangle = 0, group = 0; triangle < triangle_count; triangle++) {
+        for (; next < end && next->first_triangle <= triangle; next++)
+            group = next->group;
+        groups[triangle] = group;
+    }
+    state->reader->smoothing_groups = groups;
+    return true;
+}
+
+// A block ends at the vertex before it, so that an unpainted object does not shift the next one's.
+static bool apply_polypaint(const obj_state *state, mesh *mesh)
+{
+    if (state->polypaint_colors.count == 0)
+        return true;
+    if (!mesh->colors)
+        mesh->colors = memory_zeroed(mesh->position_count, sizeof *mesh->colors);
+    if (!mesh->colors)
+        return false;
+    const obj_polypaint *blocks = state->polypaints.items;
+    const uint32_t *colors = state->polypaint_colors.items;
+    uint32_t next = 0;
+    for (const obj_polypaint *block = blocks; block < blocks + state->polypaints.count; block++) {
+        if (block->position_count > next + block->color_count)
+            next = block->position_count - block->color_count;
+        for (uint32_t i = 0; i < block->color_count && next < mesh->position_count; i++)
+            mesh->colors[next++] = colors[i];
+        colors += block->color_count;
+    }
+    return true;
+}
+
+// Gives the scene its runs, parts and polypaint, and the reader its smoothing groups.
+static bool obj_state_finish(obj_state *state)
+{
+    reader *reader = state->reader;
+    mesh *mesh = reader->mesh;
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        mesh->elements[kind].run_count = (uint32_t)state->runs[kind].count;
+        mesh->elements[kind].runs = array_take(&state->runs[kind], sizeof(mesh_run));
+    }
+    for (size_t i = 0; i < state->parts.names.count; i++)
+        if (!add_part(reader, state->parts.names.items[i]))
+            return false;
+    if (state->free_form_line && state->parts.names.count == 0)
+        reader_warn(reader, TUMBLE_WARNING_UNSUPPORTED, reader->source.path, state->free_form_line,
+                    "curves and surfaces are not drawn; their control points are shown");
+    return (expand_smoothing(state, mesh->elements[TRIANGLES].count) &&
+            apply_polypaint(state, mesh)) ||
+           reader_out_of_memory(reader);
+}
+
+static void obj_state_free(obj_state *state)
+{
+    array_free(&state->own_library);
+    name_table_free(&state->parts);
+    mtl_names_free(&state->materials);
+    mtl_names_free(&state->libraries);
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
+        free(state->runs[kind].items);
+    free(state->smoothings.items);
+    free(state->polypaints.items);
+    free(state->polypaint_colors.items);
+}
+
+// ---- The file
 
 typedef struct obj_slot {
     obj_chunk chunk;

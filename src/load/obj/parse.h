@@ -1,7 +1,98 @@
 // Parses some lines of an OBJ file, knowing nothing of the lines before them.
 #pragma once
 
-#include "load/obj/chunk.h"
+#include "base/array.h"
+#include "mesh/mesh.h"
+#include "os/memory.h"
+
+typedef enum obj_attribute {
+    OBJ_POSITION,
+    OBJ_TEXCOORD,
+    OBJ_NORMAL,
+    OBJ_ATTRIBUTE_COUNT
+} obj_attribute;
+
+// An index counts from 0 at the file's start, unless it is one of these.
+enum {
+    OBJ_NO_INDEX = -1,
+    OBJ_BAD_INDEX = INT32_MAX,
+    OBJ_CHUNK_START = -(1 << 30), // Negative indices are kept as offsets from this.
+};
+
+typedef struct obj_corner {
+    int32_t indices[OBJ_ATTRIBUTE_COUNT];
+} obj_corner;
+
+// A triangle of a fan; or a segment or a point, which repeats its last corner.
+typedef struct obj_element {
+    obj_corner corners[3];
+    uint32_t line;
+    uint8_t diagonals;
+} obj_element;
+
+// Which of the optional arrays of indices some elements need.
+typedef enum obj_usage {
+    OBJ_USES_TEXCOORDS = 1,
+    OBJ_USES_DIAGONALS = 2,
+    OBJ_USES_NO_NORMAL = 4,
+    OBJ_USES_MATCHING_NORMAL = 8, // The normal's index equals the position's.
+    OBJ_USES_OTHER_NORMAL = 16,
+} obj_usage;
+
+typedef enum obj_event_kind {
+    OBJ_OBJECT,
+    OBJ_GROUP,
+    OBJ_SMOOTHING,
+    OBJ_MATERIAL,
+    OBJ_LIBRARY,
+    OBJ_POLYPAINT,
+    OBJ_FREE_FORM,
+    OBJ_UNKNOWN_STATEMENT,
+    OBJ_BAD_POSITION,
+    OBJ_BAD_COLOR,
+    OBJ_BAD_TEXCOORD,
+    OBJ_BAD_NORMAL,
+    OBJ_SHORT_ELEMENT,
+    OBJ_HUGE_FACE,
+} obj_event_kind;
+
+// A line whose meaning depends on the lines before it, or that needs a warning.
+typedef struct obj_event {
+    obj_event_kind kind;
+    uint32_t line;
+    uint32_t position_count, element_counts[ELEMENT_KIND_COUNT]; // In the chunk, before this line.
+    size_t text; // Where its string starts in the chunk's `texts`.
+} obj_event;
+
+// Lines count from 0 at the chunk's start. A zeroed chunk is empty.
+typedef struct obj_chunk {
+    _Alignas(CACHE_LINE) array attributes[OBJ_ATTRIBUTE_COUNT]; // Laid out as a mesh's are.
+    array colors; // Three floats for each position up to the last coloured one; NaN is none.
+    array elements[ELEMENT_KIND_COUNT];
+    array events, texts;
+    uint32_t usage[ELEMENT_KIND_COUNT];
+    // The largest index, and the furthest that one reaches back before the chunk.
+    int32_t highest[OBJ_ATTRIBUTE_COUNT], furthest_back[OBJ_ATTRIBUTE_COUNT];
+    uint32_t line_count;
+    bool has_negative_index, is_out_of_memory;
+} obj_chunk;
+
+static inline size_t obj_attribute_size(obj_attribute attribute)
+{
+    return attribute == OBJ_POSITION   ? sizeof(double[3])
+           : attribute == OBJ_TEXCOORD ? sizeof(float[2])
+                                       : sizeof(float[3]);
+}
+
+static inline void *obj_chunk_push(obj_chunk *chunk, array *array, size_t size)
+{
+    void *item = array_push(array, size);
+    if (!item)
+        chunk->is_out_of_memory = true;
+    return item;
+}
+
+void obj_chunk_free(obj_chunk *chunk);
 
 // Replaces what the chunk held, and reuses its memory. Returns false when out of memory.
 bool obj_parse_chunk(obj_chunk *chunk, char *text, const char *end);

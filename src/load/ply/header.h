@@ -1,4 +1,4 @@
-// A PLY header, which says what records follow and what is in each.
+// A PLY header, which says what records follow and what is in each. An OFF file's is read as one.
 #pragma once
 
 #include "base/array.h"
@@ -83,11 +83,6 @@ typedef struct ply_header {
 bool ply_header_read(reader *reader, ply_header *header);
 void ply_header_free(ply_header *header);
 
-// Its two steps. The text ends in a line feed at `end`, which is not the file's. The check comes
-// before anything is allocated for the counts.
-bool ply_header_parse(reader *reader, ply_header *header, const char *start, const char *end);
-bool ply_header_check(reader *reader, ply_header *header);
-
 // Returns the element with that role, or NULL.
 const ply_element *ply_header_find(const ply_header *header, ply_role role);
 
@@ -100,3 +95,6 @@ static inline bool ply_has(const ply_element *element, ply_field first, ply_fiel
 
 // Sets the error for a file that ends after `held` of the element's records. Returns false.
 bool ply_fail_short(reader *reader, const ply_element *element, uint64_t held);
+
+// As ply_header_read().
+bool off_header_read(reader *reader, ply_header *header);

@@ -1,8 +1,6 @@
 library_sources += files(
-  'binary.c',
+  'body.c',
   'header.c',
-  'off.c',
   'ply.c',
   'records.c',
-  'text.c',
 )

@@ -2,9 +2,7 @@
 #include "load/ply/ply.h"
 
 #include "load/image/textures.h"
-#include "load/ply/binary.h"
-#include "load/ply/off.h"
-#include "load/ply/text.h"
+#include "load/ply/body.h"
 #include "load/text/chunks.h"
 #include "mesh/triangulate/triangulate.h"
 #include "mesh/weld.h"

@@ -1,9 +1,266 @@
-// Tells text STL from binary, and judges a binary header.
+// Tells text STL from binary, and reads a binary one: its facets on all threads, with their corners
+// welded into shared positions.
 #include "load/stl/stl.h"
+
+#include "load/reader.h"
+#include "mesh/split.h"
+#include "mesh/weld.h"
+#include "os/memory.h"
 
 #include <SDL_endian.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <string.h>
+
+// ---- Colours
+
+// Materialise Magics writes "COLOR=" and the whole object's RGBA in the header. A facet has its own
+// colour, red lowest, when bit 15 is clear. VisCAM and SolidView write no such header, and a facet
+// has a colour, blue lowest, when bit 15 is set.
+enum { HEADER_TEXT_SIZE = 80, KEY_SIZE = 6, FLAG = 1 << 15 };
+
+// It is 0 when the header has none.
+static uint32_t header_color(const char *header)
+{
+    const uint8_t *key = memmem(header, HEADER_TEXT_SIZE - 3, "COLOR=", KEY_SIZE);
+    if (!key)
+        return 0;
+    const uint8_t *rgb = key + KEY_SIZE;
+    return 0xff000000 | (uint32_t)rgb[0] << 16 | (uint32_t)rgb[1] << 8 | rgb[2];
+}
+
+static uint32_t channel(uint32_t attribute, uint32_t shift)
+{
+    return ((attribute >> shift & 31) * 255 + 15) / 31;
+}
+
+static uint32_t facet_color(uint32_t attribute, uint32_t object_color)
+{
+    if ((object_color != 0) == ((attribute & FLAG) != 0))
+        return object_color;
+    const uint32_t red_shift = object_color ? 0 : 10;
+    return 0xff000000 | channel(attribute, red_shift) << 16 | channel(attribute, 5) << 8 |
+           channel(attribute, 10 - red_shift);
+}
+
+// Colours the reader's mesh. `attributes` has each triangle's spare bytes, or is NULL when all of
+// them are zero.
+static bool stl_add_colors(reader *reader, const char *header, const uint16_t *attributes)
+{
+    const uint32_t object_color = header_color(header);
+    const size_t count = reader->mesh->elements[TRIANGLES].count;
+    bool has_colors = object_color;
+    for (size_t i = 0; attributes && !has_colors && i < count; i++)
+        has_colors = attributes[i] & FLAG;
+    if (!has_colors)
+        return true;
+    uint32_t *colors[ELEMENT_KIND_COUNT] = {[TRIANGLES] =
+                                                memory_allocate(count, sizeof(uint32_t[3]))};
+    // Programs that name a colour in the header and leave every facet zero do not mean black.
+    for (size_t i = 0; colors[TRIANGLES] && i < 3 * count; i++)
+        colors[TRIANGLES][i] =
+            attributes ? facet_color(attributes[i / 3], object_color) : object_color;
+    const bool has_memory = colors[TRIANGLES] && split_by_colors(reader->mesh, colors);
+    free(colors[TRIANGLES]);
+    return has_memory || reader_out_of_memory(reader);
+}
+
+// ---- Facets
+
+enum {
+    CORNERS_OFFSET = 12,
+    ATTRIBUTE_OFFSET = 48,
+    JOB_FACETS = 4096,
+    RECENT_BITS = 12,
+    ROUND_JOBS = 32, // Between reports of progress.
+};
+
+// A vertex comes about six times, and mostly close together. Each job drops the repeats that it
+// notices while they are in cache, which leaves far fewer for the weld of the whole file.
+typedef struct batch {
+    float corners[3 * JOB_FACETS][3];
+    uint32_t count;
+} batch;
+
+typedef struct facets {
+    const source *source;
+    uint32_t count, first_job;
+    batch *batches;      // One for each job of a round.
+    float (*corners)[3]; // All the batches' corners.
+    uint32_t corner_count;
+    uint32_t *job_starts;    // Where each job's batch is in `corners`.
+    uint32_t *indices;       // Three a facet: into its batch, and in the end into the positions.
+    uint32_t *job_positions; // How many positions have appeared before each job.
+    uint16_t *attributes;    // Each facet's two spare bytes. Zeros are not written.
+    atomic_bool has_attributes;
+    const uint32_t *welded;
+    double (*positions)[3];
+    atomic_bool has_failed;
+} facets;
+
+typedef struct recent_corner {
+    uint64_t xy;
+    uint32_t z, number; // One more than its place in the batch; 0 is none.
+} recent_corner;
+
+// Every corner is stored, and counted only if it is new, which takes no branch.
+static void fill_batch(batch *batch, uint32_t *indices, const char *bytes, size_t facet_count)
+{
+    recent_corner recent[1 << RECENT_BITS] = {0};
+    uint32_t count = 0;
+    for (const char *facet = bytes; facet < bytes + facet_count * STL_FACET_SIZE;
+         facet += STL_FACET_SIZE) {
+        for (size_t corner = 0; corner < 3; corner++) {
+            const char *position = facet + CORNERS_OFFSET + corner * sizeof(float[3]);
+            uint64_t xy;
+            uint32_t z;
+            memcpy(&xy, position, sizeof xy);
+            memcpy(&z, position + sizeof xy, sizeof z);
+            const uint64_t hash = ((xy ^ xy >> 29) + z) * 0x9e3779b97f4a7c15u;
+            recent_corner *seen = &recent[hash >> (64 - RECENT_BITS)];
+            const uint32_t is_new = ((seen->xy ^ xy) | (seen->z ^ z) | !seen->number) != 0;
+            memcpy(batch->corners[count], position, sizeof(float[3]));
+            count += is_new;
+            *seen = (recent_corner){xy, z, seen->number + ((count - seen->number) & -is_new)};
+            *indices++ = seen->number - 1;
+        }
+    }
+    batch->count = count;
+    for (size_t i = 0; SDL_BYTEORDER == SDL_BIG_ENDIAN && i < 3 * (size_t)count; i++)
+        batch->corners[i / 3][i % 3] = SDL_SwapFloatLE(batch->corners[i / 3][i % 3]);
+}
+
+static void copy_attributes(facets *facets, job_range range, const char *bytes)
+{
+    for (size_t i = range.begin; i < range.end; i++, bytes += STL_FACET_SIZE) {
+        uint16_t attribute;
+        memcpy(&attribute, bytes + ATTRIBUTE_OFFSET, sizeof attribute);
+        if (attribute) {
+            facets->attributes[i] = SDL_SwapLE16(attribute);
+            atomic_store_explicit(&facets->has_attributes, true, memory_order_relaxed);
+        }
+    }
+}
+
+static void read_facets(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    facets *facets = context;
+    const job_range range = job_range_of(facets->first_job + job, JOB_FACETS, facets->count);
+    const size_t count = range.end - range.begin;
+    char bytes[JOB_FACETS * STL_FACET_SIZE];
+    if (!source_read(facets->source, STL_HEADER_SIZE + (uint64_t)range.begin * STL_FACET_SIZE,
+                     bytes, count * STL_FACET_SIZE)) {
+        facets->has_failed = true;
+        return;
+    }
+    fill_batch(&facets->batches[job], facets->indices + 3 * range.begin, bytes, count);
+    copy_attributes(facets, range, bytes);
+}
+
+static void store_batch(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const facets *facets = context;
+    const batch *batch = &facets->batches[job];
+    memcpy(facets->corners + facets->job_starts[facets->first_job + job], batch->corners,
+           batch->count * sizeof *batch->corners);
+}
+
+static bool read_corners(reader *reader, facets *facets)
+{
+    const uint32_t job_count = job_count_for(facets->count, JOB_FACETS);
+    while (facets->first_job < job_count) {
+        const uint32_t count = SDL_min(job_count - facets->first_job, ROUND_JOBS);
+        pool_run(reader->pool, count, read_facets, facets);
+        if (facets->has_failed)
+            return source_fail(facets->source, reader->error);
+        for (uint32_t job = 0; job < count; job++) {
+            facets->job_starts[facets->first_job + job] = facets->corner_count;
+            facets->corner_count += facets->batches[job].count;
+        }
+        pool_run(reader->pool, count, store_batch, facets);
+        facets->first_job += count;
+        if (!reader_progress(reader, (double)facets->first_job / job_count))
+            return false;
+    }
+    return true;
+}
+
+static void renumber_facets(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const facets *facets = context;
+    const uint32_t *welded = facets->welded + facets->job_starts[job];
+    const job_range range = job_range_of(job, JOB_FACETS, facets->count);
+    for (size_t i = 3 * range.begin; i < 3 * range.end; i++)
+        facets->indices[i] = welded[facets->indices[i]];
+
+    // The job in which a position first appears is the one to store it.
+    const uint32_t start = facets->job_starts[job], count = facets->job_starts[job + 1] - start;
+    double(*positions)[3] = facets->positions;
+    double unwanted[3];
+    for (uint32_t i = 0, next = facets->job_positions[job]; i < count; i++) {
+        double *position = welded[i] == next ? positions[next] : unwanted;
+        next += welded[i] == next;
+        for (int axis = 0; axis < 3; axis++)
+            position[axis] = facets->corners[start + i][axis];
+    }
+}
+
+static bool weld_corners(reader *reader, facets *facets)
+{
+    mesh *mesh = reader->mesh;
+    uint32_t *welded = weld_floats(facets->corners[0], 3, facets->corner_count, reader->pool);
+    if (!welded)
+        return reader_out_of_memory(reader);
+    mesh->position_count = weld_renumber(welded, facets->corner_count);
+    mesh->positions = memory_allocate(mesh->position_count, sizeof *mesh->positions);
+    const uint32_t job_count = job_count_for(facets->count, JOB_FACETS);
+    facets->job_starts[job_count] = facets->corner_count;
+    for (uint32_t job = 0, seen = 0; job < job_count; job++) {
+        facets->job_positions[job] = seen;
+        for (size_t i = facets->job_starts[job], end = facets->job_starts[job + 1]; i < end; i++)
+            seen = welded[i] + 1 > seen ? welded[i] + 1 : seen;
+    }
+    facets->welded = welded;
+    facets->positions = mesh->positions;
+    if (mesh->positions)
+        pool_run(reader->pool, job_count, renumber_facets, facets);
+    free(welded);
+    return mesh->positions || reader_out_of_memory(reader);
+}
+
+static bool stl_read_facets(reader *reader, const char *header, uint32_t count)
+{
+    const uint32_t job_count = job_count_for(count, JOB_FACETS);
+    facets facets = {
+        .source = &reader->source,
+        .count = count,
+        .batches = memory_allocate(SDL_min(job_count, ROUND_JOBS), sizeof(batch)),
+        .corners = memory_allocate(count, 3 * sizeof *facets.corners),
+        .job_starts = memory_allocate(job_count + 1, sizeof(uint32_t)),
+        .job_positions = memory_allocate(job_count, sizeof(uint32_t)),
+        .indices = memory_allocate(count, 3 * sizeof(uint32_t)),
+        .attributes = calloc(count + 1, sizeof(uint16_t)),
+    };
+    reader->mesh->elements[TRIANGLES] =
+        (mesh_elements){.count = count, .positions = facets.indices};
+    bool is_read = facets.batches && facets.corners && facets.job_starts && facets.job_positions &&
+                           facets.indices && facets.attributes
+                       ? read_corners(reader, &facets) && weld_corners(reader, &facets)
+                       : reader_out_of_memory(reader);
+    free(facets.batches);
+    free(facets.corners);
+    free(facets.job_starts);
+    free(facets.job_positions);
+    is_read =
+        is_read && stl_add_colors(reader, header, facets.has_attributes ? facets.attributes : NULL);
+    free(facets.attributes);
+    return is_read;
+}
+
+// ---- The file
 
 enum { COUNT_OFFSET = 80, SAMPLE_SIZE = 1024 };
 

@@ -14,4 +14,3 @@ bool stl_has_binary_size(const char *start, uint64_t size);
 
 // What stl_read() chooses between.
 bool stl_read_text(reader *reader);
-bool stl_read_facets(reader *reader, const char *header, uint32_t count);
