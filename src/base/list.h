@@ -1,7 +1,7 @@
 // The one growing array: items of one type, added at the end.
 //
-// The macros take the list itself, not its address, and evaluate that argument more than once. Each
-// macro that gives a bool gives false when memory runs out, and leaves the list as it was.
+// The macros take the list itself, not its address, and evaluate their arguments more than once.
+// Each macro that gives a bool gives false when memory runs out, and leaves the list as it was.
 #pragma once
 
 #include "os/memory.h"
@@ -15,6 +15,8 @@
         __typeof__(type) *items;                                                                   \
         size_t count, capacity;                                                                    \
     }
+
+typedef LIST_OF(uint32_t) index_list;
 
 // Makes room for `added` more items.
 #define LIST_RESERVE(list, added) LIST_RESERVE_AHEAD(list, added, 0)
@@ -42,6 +44,14 @@
     ((added) == 0 ||                                                                               \
      (LIST_EXTEND(list, added, 0) &&                                                               \
       memcpy((list).items + (list).count - (added), from, (added) * sizeof *(list).items)))
+
+// Lengthens a list that has fewer than `wanted` items, and sets every byte of the new ones to
+// `byte`.
+#define LIST_PAD(list, wanted, byte)                                                               \
+    ((list).count >= (wanted) || (LIST_RESERVE(list, (wanted) - (list).count) &&                   \
+                                  memset((list).items + (list).count, byte,                        \
+                                         ((wanted) - (list).count) * sizeof *(list).items) &&      \
+                                  ((list).count = (wanted), true)))
 
 // Gives up the items without their spare room, or NULL if there are none, and empties the list.
 #define LIST_TAKE(list)                                                                            \

@@ -74,18 +74,6 @@ static inline uint32_t corner_value(const polygon_batch *batch, const corner_inp
     return index == MESH_NO_INDEX ? index : input->values.first + index;
 }
 
-// Gives MESH_NO_INDEX to the corners, up to `count`, of batches that lacked the list's property.
-static bool pad_indices(index_list *indices, size_t count)
-{
-    const size_t first = indices->count, missing = count - first;
-    if (missing == 0)
-        return true;
-    if (!LIST_EXTEND(*indices, missing, 0))
-        return false;
-    memset(indices->items + first, 0xff, missing * sizeof *indices->items);
-    return true;
-}
-
 // Appends the indices of one property for all of the polygon's elements. The list has room.
 static inline void add_corners(index_list *indices, const polygon_batch *batch,
                                const corner_input *input, const polygon *polygon)
@@ -138,7 +126,8 @@ static bool add_polygon(mesh_builder *builder, const polygon_batch *batch, const
     for (corner_property property = 0; property < CORNER_PROPERTY_COUNT; property++) {
         if (batch->inputs[property].values.count == 0)
             continue;
-        if (!pad_indices(&lists[property], first) ||
+        // Corners of earlier batches that lacked the property get MESH_NO_INDEX.
+        if (!LIST_PAD(lists[property], first, 0xff) ||
             !LIST_RESERVE_AHEAD(lists[property], added, repeats))
             return false;
         add_corners(&lists[property], batch, &batch->inputs[property], polygon);
@@ -213,8 +202,8 @@ static bool move_into_mesh(mesh_builder *builder, mesh *mesh)
         if (!is_used(builder, property))
             LIST_FREE(builder->values[property]);
         for (element_kind kind = 0; builder->values[property].count && kind <= TRIANGLES; kind++)
-            if (!pad_indices(&builder->corners[kind][property],
-                             builder->corners[kind][CORNER_POSITION].count))
+            if (!LIST_PAD(builder->corners[kind][property],
+                          builder->corners[kind][CORNER_POSITION].count, 0xff))
                 return false;
     }
     mesh->normal_count = (uint32_t)value_count(builder, CORNER_NORMAL);

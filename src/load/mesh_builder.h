@@ -62,8 +62,6 @@ typedef struct polygon_batch {
     const uint32_t *smoothing_groups;
 } polygon_batch;
 
-typedef LIST_OF(uint32_t) index_list;
-
 // Set the first three fields, and zero the rest.
 typedef struct mesh_builder {
     reader *reader;

@@ -245,10 +245,22 @@ class Off(CloudTest):
         for content in [
             "COFF\n4 1 0\n" + rows(self.CORNERS, [(255, 0, 51, 255)] * 4) + "4 0 1 2 3\n",
             "CNOFF\n4 1 0\n" + rows(self.CORNERS, [(0, 0, 1, 1, 0, 0.2, 1)] * 4) + "4 0 1 2 3\n",
+            "NCOFF\n4 1 0\n" + rows(self.CORNERS, [(1, 0, 0.2, 0, 0, 1)] * 4) + "4 0 1 2 3\n",
+            "NCOFF\n4 1 0\n" + rows(self.CORNERS, [(0, 0, 1, 255, 0, 51)] * 4) + "4 0 1 2 3\n",
+            "OFF\n4 1 0\n" + rows(self.CORNERS, [(1, 0, 0.2)] * 4) + "4 0 1 2 3\n",
             "OFF\n4 1 0\n" + rows(self.CORNERS) + "4 0 1 2 3 255 0 51\n\n",
         ]:
             self.write("a.off", content)
             np.testing.assert_equal(self.seen("a.off"), [(255, 0, 51)] * 4)
+
+    def test_only_some_faces_have_colours(self):
+        self.write("a.off", "OFF\n4 2 0\n" + rows(self.CORNERS) + "3 0 1 3 255 0 51\n3 1 2 3\n")
+        self.assertEqual(self.tumble("a.off", "--info").stderr, "")
+        np.testing.assert_equal(self.seen("a.off")[1:3], [GREY[0], (255, 0, 51)])
+
+    def test_unannounced_normals_are_not_colours(self):
+        body = rows(self.CORNERS, [(0, 0.6, 0.8)] * 4) + "4 0 1 2 3\n"
+        np.testing.assert_equal(self.seen(self.write("a.off", "OFF\n4 1 0\n" + body)), GREY)
 
     def test_a_warning_has_the_file_s_own_line(self):
         self.write("a.off", "OFF\n# a\n4 2 0\n" + rows(self.CORNERS) + "3 0 1 2\n3 0 1 9\n")

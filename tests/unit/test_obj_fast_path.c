@@ -48,17 +48,24 @@ static char *put_line(char *at, uint64_t *seed)
     return put_text(at, ends[random_below(seed, COUNT_OF(ends))]);
 }
 
-static void assert_same_elements(const array *fast, const array *general)
+static void assert_same_elements(const obj_chunk *fast, const obj_chunk *general)
 {
-    assert_true(fast->count > LINE_COUNT / 8);
-    assert_int_equal(fast->count, general->count);
-    const obj_element *a = fast->items, *b = general->items;
-    for (size_t i = 0; i < fast->count; i++) {
+    const size_t count = fast->elements[TRIANGLES].count;
+    assert_true(count > LINE_COUNT / 8);
+    assert_int_equal(count, general->elements[TRIANGLES].count);
+    const obj_element *a = fast->elements[TRIANGLES].items, *b = general->elements[TRIANGLES].items;
+    for (size_t i = 0; i < count; i++) {
         assert_memory_equal(a[i].corners, b[i].corners, sizeof a->corners);
         assert_int_equal(a[i].line, b[i].line);
         assert_int_equal(a[i].diagonals, b[i].diagonals);
     }
 }
+
+#define assert_same_items(a, b)                                                                    \
+    do {                                                                                           \
+        assert_int_equal((a).count, (b).count);                                                    \
+        assert_memory_equal((a).items, (b).items, (a).count * sizeof *(a).items);                  \
+    } while (0)
 
 static void fast_paths_agree_with_the_general_ones(void **state)
 {
@@ -74,12 +81,10 @@ static void fast_paths_agree_with_the_general_ones(void **state)
         *space = '\t';
     assert_true(obj_parse_chunk(&general, text, end));
 
-    for (obj_attribute i = 0; i < OBJ_ATTRIBUTE_COUNT; i++) {
-        assert_int_equal(fast.attributes[i].count, general.attributes[i].count);
-        assert_memory_equal(fast.attributes[i].items, general.attributes[i].items,
-                            fast.attributes[i].count * obj_attribute_size(i));
-    }
-    assert_same_elements(&fast.elements[TRIANGLES], &general.elements[TRIANGLES]);
+    assert_same_items(fast.vertices.positions, general.vertices.positions);
+    assert_same_items(fast.vertices.texcoords, general.vertices.texcoords);
+    assert_same_items(fast.vertices.normals, general.vertices.normals);
+    assert_same_elements(&fast, &general);
     assert_int_equal(fast.events.count, general.events.count);
     obj_chunk_free(&fast);
     obj_chunk_free(&general);

@@ -1,5 +1,6 @@
 #include "load/obj/geometry.h"
 
+#include "math/color.h"
 #include "mesh/triangulate/triangulate.h"
 
 #include <math.h>
@@ -15,16 +16,9 @@ static uint32_t resolve_index(int32_t index, uint32_t first)
     return resolved >= 0 ? (uint32_t)resolved : OBJ_BAD_INDEX;
 }
 
-// Brings an array that has not been needed so far up to `count` items, with every byte `filler`.
-static bool backfill(array *array, size_t count, size_t size, int filler)
+static bool is_out_of_range(uint32_t index, size_t count)
 {
-    const size_t had = array->count;
-    if (had >= count)
-        return true;
-    if (!array_extend(array, count - had, size, 0))
-        return false;
-    memset((char *)array->items + had * size, filler, (count - had) * size);
-    return true;
+    return index != MESH_NO_INDEX && index >= count;
 }
 
 static bool needs_normal_indices(uint32_t usage)
@@ -34,48 +28,45 @@ static bool needs_normal_indices(uint32_t usage)
 }
 
 // Stores the normal indices that were implicit until now. Returns false when out of memory.
-static bool obj_elements_expand_normals(obj_elements *elements, element_kind kind)
+static bool expand_normals(obj_elements *elements)
 {
-    const array *positions = &elements->indices[OBJ_POSITION];
-    array *normals = &elements->indices[OBJ_NORMAL];
-    const size_t size = corner_count(kind) * sizeof(uint32_t);
-    if (normals->count == positions->count)
-        return true;
-    if (!backfill(normals, positions->count, size, 0xff))
-        return false;
-    if (elements->usage & OBJ_USES_MATCHING_NORMAL)
-        memcpy(normals->items, positions->items, positions->count * size);
-    return true;
+    const index_list *positions = &elements->indices[OBJ_POSITION];
+    index_list *normals = &elements->indices[OBJ_NORMAL];
+    if (normals->count == 0 && elements->usage & OBJ_USES_MATCHING_NORMAL)
+        return LIST_APPEND(*normals, positions->items, positions->count);
+    return LIST_PAD(*normals, positions->count, 0xff);
 }
 
+// A list that is needed for the first time is padded up to the chunk's start.
 static bool reserve_elements(obj_geometry *geometry, const obj_chunk *chunk, element_kind kind,
                              uint64_t repeats)
 {
     obj_elements *elements = &geometry->elements[kind];
-    array *indices = elements->indices;
-    const size_t had = indices[OBJ_POSITION].count, added = chunk->elements[kind].count;
-    const size_t size = corner_count(kind) * sizeof(uint32_t);
+    index_list *indices = elements->indices;
+    const size_t had = indices[OBJ_POSITION].count;
+    const size_t added = chunk->elements[kind].count * corner_count(kind);
     const uint32_t usage = elements->usage | chunk->usage[kind];
-    if (needs_normal_indices(usage) && !(obj_elements_expand_normals(elements, kind) &&
-                                         array_extend(&indices[OBJ_NORMAL], added, size, repeats)))
+    if (needs_normal_indices(usage) &&
+        !(expand_normals(elements) && LIST_EXTEND(indices[OBJ_NORMAL], added, repeats)))
         return false;
-    if (usage & OBJ_USES_TEXCOORDS && !(backfill(&indices[OBJ_TEXCOORD], had, size, 0xff) &&
-                                        array_extend(&indices[OBJ_TEXCOORD], added, size, repeats)))
+    if (usage & OBJ_USES_TEXCOORDS && !(LIST_PAD(indices[OBJ_TEXCOORD], had, 0xff) &&
+                                        LIST_EXTEND(indices[OBJ_TEXCOORD], added, repeats)))
         return false;
-    if (usage & OBJ_USES_DIAGONALS && !(backfill(&geometry->diagonals, had, 1, 0) &&
-                                        array_extend(&geometry->diagonals, added, 1, repeats)))
+    if (usage & OBJ_USES_DIAGONALS && !(LIST_PAD(geometry->diagonals, had / 3, 0) &&
+                                        LIST_EXTEND(geometry->diagonals, added / 3, repeats)))
         return false;
     elements->usage = usage;
-    return array_extend(&indices[OBJ_POSITION], added, size, repeats);
+    return LIST_EXTEND(indices[OBJ_POSITION], added, repeats);
 }
 
-static bool reserve_colors(obj_geometry *geometry, const obj_chunk *chunk, size_t first,
-                           uint64_t repeats)
+static bool reserve_vertices(obj_vertices *all, const obj_vertices *added, uint64_t repeats)
 {
     // A float with every bit set is a NaN.
-    return chunk->colors.count == 0 ||
-           (backfill(&geometry->colors, first, sizeof(float[3]), 0xff) &&
-            array_extend(&geometry->colors, chunk->colors.count, sizeof(float[3]), repeats));
+    return (added->colors.count == 0 || (LIST_PAD(all->colors, all->positions.count, 0xff) &&
+                                         LIST_EXTEND(all->colors, added->colors.count, repeats))) &&
+           LIST_EXTEND(all->positions, added->positions.count, repeats) &&
+           LIST_EXTEND(all->texcoords, added->texcoords.count, repeats) &&
+           LIST_EXTEND(all->normals, added->normals.count, repeats);
 }
 
 static bool is_pending(const obj_geometry *geometry, const obj_element *element, element_kind kind,
@@ -85,7 +76,7 @@ static bool is_pending(const obj_geometry *geometry, const obj_element *element,
         for (obj_attribute i = 0; i < OBJ_ATTRIBUTE_COUNT; i++)
             if (is_out_of_range(
                     resolve_index(element->corners[corner].indices[i], offsets->attributes[i]),
-                    geometry->attributes[i].count))
+                    obj_count(&geometry->vertices, i)))
                 return true;
     return false;
 }
@@ -94,17 +85,17 @@ static bool note_pending(obj_geometry *geometry, const obj_chunk *chunk, const o
 {
     bool has_any = false;
     for (obj_attribute i = 0; i < OBJ_ATTRIBUTE_COUNT; i++)
-        has_any |= is_out_of_range((uint32_t)chunk->highest[i], geometry->attributes[i].count) ||
-                   (uint32_t)chunk->furthest_back[i] > offsets->attributes[i];
+        has_any |=
+            is_out_of_range((uint32_t)chunk->highest[i], obj_count(&geometry->vertices, i)) ||
+            (uint32_t)chunk->furthest_back[i] > offsets->attributes[i];
     for (element_kind kind = 0; has_any && kind < ELEMENT_KIND_COUNT; kind++) {
         const obj_element *elements = chunk->elements[kind].items;
         for (uint32_t i = 0; i < chunk->elements[kind].count; i++) {
-            if (!is_pending(geometry, &elements[i], kind, offsets))
-                continue;
-            obj_pending *added = array_push(&geometry->elements[kind].pending, sizeof *added);
-            if (!added)
+            const obj_pending pending = {offsets->line + elements[i].line,
+                                         offsets->elements[kind] + i};
+            if (is_pending(geometry, &elements[i], kind, offsets) &&
+                !LIST_ADD(geometry->elements[kind].pending, pending))
                 return false;
-            *added = (obj_pending){offsets->line + elements[i].line, offsets->elements[kind] + i};
         }
     }
     return true;
@@ -116,32 +107,29 @@ bool obj_geometry_reserve(obj_geometry *geometry, reader *reader, const obj_chun
     static const char *const attribute_names[] = {"vertices", "texture coordinates", "normals"};
     static const char *const element_names[] = {"points", "lines", "triangles"};
     for (obj_attribute i = 0; i < OBJ_ATTRIBUTE_COUNT; i++) {
-        array *all = &geometry->attributes[i];
-        const size_t added = chunk->attributes[i].count;
-        offsets->attributes[i] = (uint32_t)all->count;
-        if (!reader_check_count(reader, all->count + added, attribute_names[i]))
+        const size_t had = obj_count(&geometry->vertices, i);
+        offsets->attributes[i] = (uint32_t)had;
+        if (!reader_check_count(reader, had + obj_count(&chunk->vertices, i), attribute_names[i]))
             return false;
-        if (!array_extend(all, added, obj_attribute_size(i), remaining_chunks))
-            return reader_out_of_memory(reader);
     }
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
-        const size_t had = geometry->elements[kind].indices[OBJ_POSITION].count;
+        const size_t had =
+            geometry->elements[kind].indices[OBJ_POSITION].count / corner_count(kind);
         offsets->elements[kind] = (uint32_t)had;
         if (!reader_check_count(reader, had + chunk->elements[kind].count, element_names[kind]))
             return false;
         if (!reserve_elements(geometry, chunk, kind, remaining_chunks))
             return reader_out_of_memory(reader);
     }
-    return (reserve_colors(geometry, chunk, offsets->attributes[OBJ_POSITION], remaining_chunks) &&
+    return (reserve_vertices(&geometry->vertices, &chunk->vertices, remaining_chunks) &&
             note_pending(geometry, chunk, offsets)) ||
            reader_out_of_memory(reader);
 }
 
-static void store_items(const array *all, const array *added, size_t first, size_t size)
-{
-    if (added->count)
-        memcpy((char *)all->items + first * size, added->items, added->count * size);
-}
+// Copies one list's items into another's, from item `first` on.
+#define STORE_ITEMS(all, added, first)                                                             \
+    (void)((added).count &&                                                                        \
+           memcpy((all).items + (first), (added).items, (added).count * sizeof *(all).items))
 
 static inline void store_elements(const obj_geometry *geometry, const obj_chunk *chunk,
                                   element_kind kind, const obj_offsets *offsets)
@@ -149,10 +137,10 @@ static inline void store_elements(const obj_geometry *geometry, const obj_chunk 
     const obj_element *elements = chunk->elements[kind].items;
     const size_t first = offsets->elements[kind], count = chunk->elements[kind].count;
     for (obj_attribute attribute = 0; attribute < OBJ_ATTRIBUTE_COUNT; attribute++) {
-        const array *all = &geometry->elements[kind].indices[attribute];
+        const index_list *all = &geometry->elements[kind].indices[attribute];
         if (all->count == 0)
             continue;
-        uint32_t *next = (uint32_t *)all->items + first * corner_count(kind);
+        uint32_t *next = all->items + first * corner_count(kind);
         const uint32_t first_vertex = offsets->attributes[attribute];
         for (size_t i = 0; i < count; i++)
             for (uint32_t corner = 0; corner < corner_count(kind); corner++)
@@ -161,17 +149,17 @@ static inline void store_elements(const obj_geometry *geometry, const obj_chunk 
     }
     if (kind == TRIANGLES && geometry->diagonals.count)
         for (size_t i = 0; i < count; i++)
-            ((uint8_t *)geometry->diagonals.items)[first + i] = elements[i].diagonals;
+            geometry->diagonals.items[first + i] = elements[i].diagonals;
 }
 
 void obj_geometry_store(const obj_geometry *geometry, const obj_chunk *chunk,
                         const obj_offsets *offsets)
 {
-    for (obj_attribute i = 0; i < OBJ_ATTRIBUTE_COUNT; i++)
-        store_items(&geometry->attributes[i], &chunk->attributes[i], offsets->attributes[i],
-                    obj_attribute_size(i));
-    store_items(&geometry->colors, &chunk->colors, offsets->attributes[OBJ_POSITION],
-                sizeof(float[3]));
+    const obj_vertices *all = &geometry->vertices, *added = &chunk->vertices;
+    STORE_ITEMS(all->positions, added->positions, offsets->attributes[OBJ_POSITION]);
+    STORE_ITEMS(all->colors, added->colors, offsets->attributes[OBJ_POSITION]);
+    STORE_ITEMS(all->texcoords, added->texcoords, offsets->attributes[OBJ_TEXCOORD]);
+    STORE_ITEMS(all->normals, added->normals, offsets->attributes[OBJ_NORMAL]);
     store_elements(geometry, chunk, POINTS, offsets);
     store_elements(geometry, chunk, LINES, offsets);
     store_elements(geometry, chunk, TRIANGLES, offsets);
@@ -179,15 +167,13 @@ void obj_geometry_store(const obj_geometry *geometry, const obj_chunk *chunk,
 
 void obj_geometry_free(obj_geometry *geometry)
 {
-    for (obj_attribute attribute = 0; attribute < OBJ_ATTRIBUTE_COUNT; attribute++) {
-        array_free(&geometry->attributes[attribute]);
-        for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
-            array_free(&geometry->elements[kind].indices[attribute]);
+    obj_vertices_free(&geometry->vertices);
+    LIST_FREE(geometry->diagonals);
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        LIST_FREE(geometry->elements[kind].pending);
+        for (obj_attribute attribute = 0; attribute < OBJ_ATTRIBUTE_COUNT; attribute++)
+            LIST_FREE(geometry->elements[kind].indices[attribute]);
     }
-    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
-        array_free(&geometry->elements[kind].pending);
-    array_free(&geometry->colors);
-    array_free(&geometry->diagonals);
 }
 
 // ---- The file's end
@@ -226,7 +212,7 @@ static void check_pending(obj_geometry *geometry, reader *reader, element_kind k
                           obj_attribute attribute)
 {
     obj_elements *elements = &geometry->elements[kind];
-    const size_t count = geometry->attributes[attribute].count;
+    const size_t count = obj_count(&geometry->vertices, attribute);
     uint32_t *indices = elements->indices[attribute].items;
     const obj_pending *pending = elements->pending.items;
     uint64_t warned_line = 0;
@@ -254,9 +240,9 @@ static bool are_normals_used(const obj_geometry *geometry)
     uint32_t usage = 0;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         usage |= geometry->elements[kind].usage;
-    return usage
-               ? usage & (OBJ_USES_MATCHING_NORMAL | OBJ_USES_OTHER_NORMAL)
-               : geometry->attributes[OBJ_NORMAL].count == geometry->attributes[OBJ_POSITION].count;
+    return usage ? usage & (OBJ_USES_MATCHING_NORMAL | OBJ_USES_OTHER_NORMAL)
+                 : obj_count(&geometry->vertices, OBJ_NORMAL) ==
+                       obj_count(&geometry->vertices, OBJ_POSITION);
 }
 
 static bool finish_elements(obj_geometry *geometry, reader *reader, element_kind kind)
@@ -264,63 +250,50 @@ static bool finish_elements(obj_geometry *geometry, reader *reader, element_kind
     obj_elements *elements = &geometry->elements[kind];
     const bool are_implicit =
         !(elements->usage & OBJ_USES_NO_NORMAL) && elements->pending.count == 0;
-    if (geometry->attributes[OBJ_NORMAL].count && !are_implicit &&
-        !obj_elements_expand_normals(elements, kind))
+    if (obj_count(&geometry->vertices, OBJ_NORMAL) && !are_implicit && !expand_normals(elements))
         return false;
     for (obj_attribute attribute = 0; attribute < OBJ_ATTRIBUTE_COUNT; attribute++) {
         // Some exporters write every kind of index, whatever the file holds.
-        if (attribute != OBJ_POSITION && geometry->attributes[attribute].count == 0)
-            array_free(&elements->indices[attribute]);
+        if (attribute != OBJ_POSITION && obj_count(&geometry->vertices, attribute) == 0)
+            LIST_FREE(elements->indices[attribute]);
         check_pending(geometry, reader, kind, attribute);
     }
-    const size_t size = corner_count(kind) * sizeof(uint32_t);
     mesh_elements *result = &reader->mesh->elements[kind];
-    result->count = (uint32_t)elements->indices[OBJ_POSITION].count;
-    result->positions = array_take(&elements->indices[OBJ_POSITION], size);
-    result->texcoords = array_take(&elements->indices[OBJ_TEXCOORD], size);
-    result->normals = array_take(&elements->indices[OBJ_NORMAL], size);
+    result->count = (uint32_t)(elements->indices[OBJ_POSITION].count / corner_count(kind));
+    result->positions = LIST_TAKE(elements->indices[OBJ_POSITION]);
+    result->texcoords = LIST_TAKE(elements->indices[OBJ_TEXCOORD]);
+    result->normals = LIST_TAKE(elements->indices[OBJ_NORMAL]);
     return true;
 }
 
-static bool pack_colors(const array *colors, mesh *mesh)
+static bool pack_colors(const obj_vertices *vertices, mesh *mesh)
 {
-    if (colors->count == 0)
+    const size_t count = vertices->colors.count;
+    if (count == 0)
         return true;
     mesh->colors = memory_zeroed(mesh->position_count, sizeof *mesh->colors);
-    if (!mesh->colors)
-        return false;
-    const float *channels = colors->items;
-    float scale = 255;
-    for (size_t i = 0; i < 3 * colors->count; i++)
-        scale = channels[i] > 2 ? 1 : scale;
-    for (size_t i = 0; i < colors->count; i++, channels += 3) {
-        if (isnan(channels[0]))
-            continue;
-        uint32_t color = 0xff;
-        for (int channel = 0; channel < 3; channel++) {
-            const float level = channels[channel] * scale + 0.5f;
-            color = color << 8 | (level < 0 ? 0 : level > 255 ? 255 : (uint32_t)level);
-        }
-        mesh->colors[i] = color;
-    }
-    return true;
+    float(*colors)[3] = vertices->colors.items;
+    const float full_scale = color_guess_full_scale(color_highest((float *)colors, 3 * count));
+    for (size_t i = 0; mesh->colors && i < count; i++)
+        mesh->colors[i] = isnan(colors[i][0]) ? 0 : color_pack_scaled(colors[i], full_scale);
+    return mesh->colors;
 }
 
 bool obj_finish_mesh(obj_geometry *geometry, reader *reader)
 {
     mesh *mesh = reader->mesh;
-    array *attributes = geometry->attributes;
+    obj_vertices *vertices = &geometry->vertices;
     if (!are_normals_used(geometry))
-        array_free(&attributes[OBJ_NORMAL]);
+        LIST_FREE(vertices->normals);
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         if (!finish_elements(geometry, reader, kind))
             return reader_out_of_memory(reader);
-    mesh->diagonals = array_take(&geometry->diagonals, 1);
-    mesh->position_count = (uint32_t)attributes[OBJ_POSITION].count;
-    mesh->texcoord_count = (uint32_t)attributes[OBJ_TEXCOORD].count;
-    mesh->normal_count = (uint32_t)attributes[OBJ_NORMAL].count;
-    mesh->positions = array_take(&attributes[OBJ_POSITION], sizeof *mesh->positions);
-    mesh->texcoords = array_take(&attributes[OBJ_TEXCOORD], sizeof *mesh->texcoords);
-    mesh->normals = array_take(&attributes[OBJ_NORMAL], sizeof *mesh->normals);
-    return pack_colors(&geometry->colors, mesh) || reader_out_of_memory(reader);
+    mesh->diagonals = LIST_TAKE(geometry->diagonals);
+    mesh->position_count = (uint32_t)vertices->positions.count;
+    mesh->texcoord_count = (uint32_t)vertices->texcoords.count;
+    mesh->normal_count = (uint32_t)vertices->normals.count;
+    mesh->positions = LIST_TAKE(vertices->positions);
+    mesh->texcoords = LIST_TAKE(vertices->texcoords);
+    mesh->normals = LIST_TAKE(vertices->normals);
+    return pack_colors(vertices, mesh) || reader_out_of_memory(reader);
 }

@@ -16,21 +16,16 @@ typedef struct obj_pending {
     uint32_t element;
 } obj_pending;
 
-static inline bool is_out_of_range(uint32_t index, size_t count)
-{
-    return index != MESH_NO_INDEX && index >= count;
-}
-
 typedef struct obj_elements {
-    array indices[OBJ_ATTRIBUTE_COUNT]; // An item is an element's corners. Empty when not needed.
-    array pending;
-    uint32_t usage;
+    index_list indices[OBJ_ATTRIBUTE_COUNT]; // For each corner. A list that is not needed is empty.
+    LIST_OF(obj_pending) pending;
+    uint32_t usage; // Bits of obj_usage.
 } obj_elements;
 
-// A zeroed one is empty.
+// Zero is the empty geometry.
 typedef struct obj_geometry {
-    array attributes[OBJ_ATTRIBUTE_COUNT];
-    array colors, diagonals;
+    obj_vertices vertices;
+    LIST_OF(uint8_t) diagonals; // Empty until a face has more than three corners.
     obj_elements elements[ELEMENT_KIND_COUNT];
 } obj_geometry;
 
@@ -44,6 +39,6 @@ void obj_geometry_store(const obj_geometry *geometry, const obj_chunk *chunk,
 
 void obj_geometry_free(obj_geometry *geometry);
 
-// Moves it all into the scene's mesh, and warns of indices that are out of range. Those become
-// MESH_NO_INDEX, and so do the position indices of the rest of such a face.
+// Moves the geometry into the reader's mesh, and warns of indices that are out of range. Those
+// become MESH_NO_INDEX, and so do the position indices of the rest of such a face.
 bool obj_finish_mesh(obj_geometry *geometry, reader *reader);

@@ -14,13 +14,7 @@
 uint32_t mtl_names_add(mtl_names *names, const char *name, uint64_t line)
 {
     const uint32_t number = name_table_add(&names->table, name);
-    if (number != names->lines.count)
-        return number;
-    uint64_t *added = array_push(&names->lines, sizeof line);
-    if (!added)
-        return NO_NAME;
-    *added = line;
-    return number;
+    return number != names->lines.count || LIST_ADD(names->lines, line) ? number : NO_NAME;
 }
 
 void mtl_names_free(mtl_names *names)
@@ -155,7 +149,7 @@ static bool read_statement(library_set *set, const char *text, uint64_t line)
 }
 
 // Adds the materials that the model defines in its own text. Returns false when out of memory.
-static bool library_set_add_text(library_set *set, const array *text)
+static bool library_set_add_text(library_set *set, const mtl_text *text)
 {
     const char *path = set->reader->source.path;
     char *start = text->items;
@@ -195,8 +189,8 @@ typedef struct loader {
     reader *reader;
     library_set set;
     name_table canonical_names;
-    array canonical_definitions; // For each of those, the number of the first definition with it.
-    array requests;
+    LIST_OF(uint32_t) canonical_definitions; // The first definition with each canonical name.
+    LIST_OF(texture_request) requests;
 } loader;
 
 static char *strip_name(char bare[NAME_SIZE], const char *name)
@@ -219,14 +213,9 @@ static bool index_canonical_names(loader *loader)
         char canonical[NAME_SIZE];
         const uint32_t number =
             name_table_add(&loader->canonical_names, canonical_name(canonical, names->items[i]));
-        if (number == NO_NAME)
+        if (number == NO_NAME || (number == loader->canonical_definitions.count &&
+                                  !LIST_ADD(loader->canonical_definitions, i)))
             return false;
-        if (number < loader->canonical_definitions.count)
-            continue;
-        uint32_t *definition = array_push(&loader->canonical_definitions, sizeof *definition);
-        if (!definition)
-            return false;
-        *definition = i;
     }
     return true;
 }
@@ -243,7 +232,7 @@ static uint32_t find_definition(const loader *loader, const char *name, uint64_t
     char canonical[NAME_SIZE];
     number = name_table_find(&loader->canonical_names, canonical_name(canonical, name));
     if (number != NO_NAME)
-        return ((const uint32_t *)loader->canonical_definitions.items)[number];
+        return loader->canonical_definitions.items[number];
     const bool means_none = !*canonical || strcmp(canonical, "(null)") == 0 ||
                             strcmp(canonical, "none") == 0 || strcmp(canonical, "default") == 0;
     if (!means_none && !loader->set.lacks_library)
@@ -257,7 +246,7 @@ static bool request_map(loader *loader, const mtl_definition *definition, const 
 {
     if (!map->name)
         return true;
-    texture_request *request = array_push(&loader->requests, sizeof *request);
+    texture_request *request = LIST_PUSH(loader->requests);
     if (!request)
         return false;
     *request = (texture_request){
@@ -371,7 +360,7 @@ static bool list_undrawn_images(loader *loader)
     return has_memory || reader_out_of_memory(loader->reader);
 }
 
-bool mtl_load(reader *reader, const array *own_library, const mtl_names *libraries,
+bool mtl_load(reader *reader, const mtl_text *own_library, const mtl_names *libraries,
               const mtl_names *materials)
 {
     loader loader = {.reader = reader, .set = {.reader = reader}};

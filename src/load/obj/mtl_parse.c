@@ -1,8 +1,9 @@
 #include "load/obj/mtl_parse.h"
 
+#include "base/text.h"
 #include "load/materials.h"
 #include "load/text/statement.h"
-#include "math/srgb.h"
+#include "math/color.h"
 #include "os/memory.h"
 
 #include <math.h>
@@ -17,6 +18,7 @@ typedef struct parser {
     phong phong;
     double roughness; // Negative unless it is given.
     bool has_dissolve, is_matte;
+    bool is_linear; // The library says that Blender wrote it, so its colours are linear light.
 } parser;
 
 // Reads one to `capacity` finite numbers, or warns. A statement with no value means nothing.
@@ -41,17 +43,18 @@ static bool parse_color(const parser *parser, span keyword, float color[3], bool
 {
     const span form = statement_keyword(keyword.end);
     double values[3];
-    if (span_is(form, "spectral") || span_is(form, "xyz"))
+    if (span_is_one_of(form, "spectral xyz"))
         return false;
     const uint32_t count = parse_values(parser, keyword, keyword.end, values, 3);
     if (count == 0)
         return false;
     if (count == 1)
         values[1] = values[2] = values[0];
-    const double brightest = fmax(values[0], fmax(values[1], values[2]));
-    const double full = is_light ? fmax(brightest, 1) : brightest > 2 ? 255 : 1;
+    const float brightest = (float)fmax(values[0], fmax(values[1], values[2]));
+    const float full_scale = is_light ? fmaxf(brightest, 1) : color_guess_full_scale(brightest);
     for (int i = 0; i < 3; i++)
-        color[i] = (float)fmin(fmax(values[i] / full, 0), 1);
+        color[i] = is_light && parser->is_linear ? fmaxf((float)values[i], 0)
+                                                 : saturate((float)values[i] / full_scale);
     return true;
 }
 
@@ -89,27 +92,22 @@ static const char *parse_arguments(const char *text, const char *limit, float *v
 // Applies the option that starts `text`, and returns its end; or NULL when there is none.
 static const char *parse_option(span text, mtl_map *map)
 {
-    static const char *const switches[] = {"-clamp", "-blendu", "-blendv", "-cc"};
-    static const char *const with_word[] = {"-type", "-imfchan", "-boost", "-colorspace",
-                                            "-texres"};
     const span option = statement_keyword(text.start);
     if (option.end >= text.end || *option.start != '-')
         return NULL;
     const span word = statement_keyword(option.end);
-    const bool is_off = span_is(word, "off") || span_is(word, "0");
+    const bool is_off = span_is_one_of(word, "off 0");
     if (span_is(option, "-clamp"))
         map->placement.wrap[0] = map->placement.wrap[1] = is_off ? WRAP_REPEAT : WRAP_CLAMP;
-    for (size_t i = 0; i < COUNT_OF(switches); i++)
-        if (span_is(option, switches[i]))
-            return is_off || span_is(word, "on") || span_is(word, "1") ? word.end : option.end;
-    for (size_t i = 0; i < COUNT_OF(with_word); i++)
-        if (span_is(option, with_word[i]))
-            return word.end;
+    if (span_is_one_of(option, "-clamp -blendu -blendv -cc"))
+        return is_off || span_is_one_of(word, "on 1") ? word.end : option.end;
+    if (span_is_one_of(option, "-type -imfchan -boost -colorspace -texres"))
+        return word.end;
     if (span_is(option, "-bm"))
         return parse_arguments(option.end, text.end, &map->strength, 1);
 
     const bool is_scale = span_is(option, "-s"), is_offset = span_is(option, "-o");
-    if (!is_scale && !is_offset && !span_is(option, "-t") && !span_is(option, "-mm"))
+    if (!is_scale && !is_offset && !span_is_one_of(option, "-t -mm"))
         return NULL;
     float values[3] = {is_scale, is_scale};
     const char *end = parse_arguments(option.end, text.end, values, span_is(option, "-mm") ? 2 : 3);
@@ -190,13 +188,18 @@ static void finish_definition(parser *parser)
 {
     if (!parser->definition)
         return;
-    pbr *pbr = &parser->definition->material.pbr;
+    material *material = &parser->definition->material;
+    pbr *pbr = &material->pbr;
     if (parser->roughness >= 0)
         pbr->roughness = (float)parser->roughness;
     else if (!parser->is_matte)
         pbr_from_phong(pbr, &parser->phong);
-    for (int i = 0; i < 3; i++)
-        pbr->emission[i] = srgb_to_linear(pbr->emission[i]);
+    for (int i = 0; i < 3; i++) {
+        if (!parser->is_linear)
+            pbr->emission[i] = srgb_to_linear(pbr->emission[i]);
+        else if (!material->is_colorless)
+            material->base_color[i] = srgb_from_linear(material->base_color[i]);
+    }
     pbr->is_emission_mapped = parser->definition->maps[MTL_EMISSION].name;
     parser->definition = NULL;
     parser->phong = (phong){0};
@@ -213,7 +216,7 @@ static bool begin_definition(parser *parser, span keyword)
         name_table_add(&library->names, span_copy(name, statement_rest(keyword.end)));
     if (number != library->definitions.count)
         return number != NO_NAME;
-    parser->definition = array_push(&library->definitions, sizeof(mtl_definition));
+    parser->definition = LIST_PUSH(library->definitions);
     if (parser->definition)
         *parser->definition =
             (mtl_definition){.path = parser->path, .material = material_colorless()};
@@ -223,24 +226,18 @@ static bool begin_definition(parser *parser, span keyword)
 // Exporters have added many statements of their own, so an unknown one is no cause for a warning.
 static bool parse_property(parser *parser, span keyword)
 {
-    static const struct {
-        const char *keyword;
-        mtl_map_kind kind;
-    } maps[] = {
-        {"map_Kd", MTL_COLOR},      {"map_d", MTL_MASK},      {"map_opacity", MTL_MASK},
-        {"norm", MTL_NORMAL},       {"map_Kn", MTL_NORMAL},   {"map_norm", MTL_NORMAL},
-        {"map_normal", MTL_NORMAL}, {"map_bump", MTL_BUMP},   {"bump", MTL_BUMP},
-        {"map_Pr", MTL_ROUGHNESS},  {"map_Pm", MTL_METALLIC}, {"map_Ke", MTL_EMISSION},
+    static const char *const maps[MTL_MAP_COUNT] = {
+        [MTL_COLOR] = "map_Kd",
+        [MTL_MASK] = "map_d map_opacity",
+        [MTL_NORMAL] = "norm map_Kn map_norm map_normal",
+        [MTL_BUMP] = "map_bump bump",
+        [MTL_ROUGHNESS] = "map_Pr",
+        [MTL_METALLIC] = "map_Pm",
+        [MTL_EMISSION] = "map_Ke",
     };
-    for (size_t i = 0; i < COUNT_OF(maps); i++)
-        if (span_is(keyword, maps[i].keyword))
-            return parse_map(parser, keyword, maps[i].kind);
-    const bool is_map = (keyword.end - keyword.start > 4 &&
-                         span_is((span){keyword.start, keyword.start + 4}, "map_")) ||
-                        span_is(keyword, "disp") || span_is(keyword, "decal") ||
-                        span_is(keyword, "refl");
-    if (is_map && !parse_map(parser, keyword, MTL_UNDRAWN))
-        return false;
+    if (text_starts_caseless(keyword.start, "map_") ||
+        span_is_one_of(keyword, "norm bump disp decal refl"))
+        return parse_map(parser, keyword, span_look_up(keyword, maps, MTL_MAP_COUNT, MTL_UNDRAWN));
 
     material *material = &parser->definition->material;
     double value;
@@ -250,7 +247,7 @@ static bool parse_property(parser *parser, span keyword)
         parse_color(parser, keyword, parser->phong.specular, false);
     else if (span_is(keyword, "Ke"))
         parse_color(parser, keyword, material->pbr.emission, true);
-    else if (span_is(keyword, "d") || span_is(keyword, "Tr"))
+    else if (span_is_one_of(keyword, "d Tr"))
         parse_opacity(parser, keyword, span_is(keyword, "d"));
     else if (span_is(keyword, "Ns") && parse_values(parser, keyword, keyword.end, &value, 1))
         parser->phong.shininess = (float)fmin(fmax(value, 0), 1000);
@@ -286,6 +283,9 @@ bool mtl_parse(mtl_library *library, reader *reader, const char *path, char *tex
     statement_join_lines(text, end);
     for (const char *line = text; line < end; line = find_next_line(line), parser.line++) {
         const span keyword = statement_keyword(line);
+        // As in "# Blender 4.1.0 MTL File: 'None'".
+        parser.is_linear |= !parser.definition && *keyword.start == '#' &&
+                            text_starts_caseless(skip_blanks(keyword.start + 1), "Blender");
         if (span_is(keyword, "newmtl") ? !begin_definition(&parser, keyword)
                                        : parser.definition && !parse_property(&parser, keyword))
             return false;

@@ -1,7 +1,7 @@
 // Parses the text of an MTL material library.
 #pragma once
 
-#include "base/array.h"
+#include "base/list.h"
 #include "base/name_table.h"
 #include "load/reader.h"
 
@@ -18,11 +18,12 @@ typedef enum mtl_map_kind {
 } mtl_map_kind;
 
 typedef struct mtl_map {
-    const char *name;        // NULL is none.
-    const char *longer_name; // With the word before, if that may not be an option's; or NULL.
+    const char *name; // The image's name, or NULL when the material lacks the map.
+    const char
+        *longer_name; // The name with the number before it, which may not be an option's; or NULL.
     uint64_t line;
     texture_map placement;
-    float strength;
+    float strength; // From -bm.
 } mtl_map;
 
 typedef struct mtl_definition {
@@ -34,8 +35,8 @@ typedef struct mtl_definition {
 // The materials of any number of files. A zeroed library is empty.
 typedef struct mtl_library {
     name_table names;
-    array definitions;    // One for each name.
-    name_table map_names; // The name of every image, drawn or not.
+    LIST_OF(mtl_definition) definitions; // One for each name.
+    name_table map_names;                // The name of every image, drawn or not.
 } mtl_library;
 
 // Adds the materials whose names are new. The text ends with a line end and CHUNK_PADDING, and is

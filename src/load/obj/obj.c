@@ -3,16 +3,17 @@
 #include "load/obj/obj.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "load/obj/geometry.h"
 #include "load/obj/mtl.h"
 #include "load/obj/parse.h"
 #include "load/reader.h"
 #include "load/text/chunks.h"
 #include "load/text/statement.h"
+#include "math/color.h"
 #include "mesh/filter.h"
 #include "mesh/triangulate/triangulate.h"
 
-#include <SDL_stdinc.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -38,13 +39,16 @@ typedef struct obj_state {
     mtl_names materials, libraries;
 
     // The MTL statements among the file's own, each on the line that it has there.
-    array own_library;
+    mtl_text own_library;
     uint64_t own_library_line_count;
-    uint64_t geometry_at_newmtl; // Geometry ends a definition. This counts that before it, plus 1.
+    uint64_t geometry_at_newmtl; // Geometry ends a definition. One more than the vertices and
+                                 // triangles before it.
 
-    array runs[ELEMENT_KIND_COUNT];
+    size_t run_capacities[ELEMENT_KIND_COUNT];
     uint32_t covered_counts[ELEMENT_KIND_COUNT]; // The elements that the runs cover so far.
-    array smoothings, polypaints, polypaint_colors;
+    LIST_OF(obj_smoothing) smoothings;
+    LIST_OF(obj_polypaint) polypaints;
+    LIST_OF(uint32_t) polypaint_colors; // Those of all the blocks, in order.
 } obj_state;
 
 static uint32_t current_part(obj_state *state)
@@ -74,17 +78,11 @@ static bool extend_runs(obj_state *state, const uint32_t counts[ELEMENT_KIND_COU
             .material = mtl_names_add(&state->materials, state->material, state->material_line),
             .part = current_part(state),
         };
-        if (run.material == NO_NAME || run.part == NO_NAME)
+        if (run.material == NO_NAME || run.part == NO_NAME ||
+            !mesh_continue_run(&state->reader->mesh->elements[kind], &state->run_capacities[kind],
+                               run))
             return false;
         state->covered_counts[kind] = counts[kind];
-        array *runs = &state->runs[kind];
-        const mesh_run *last = runs->count ? (mesh_run *)runs->items + runs->count - 1 : NULL;
-        if (last && last->material == run.material && last->part == run.part)
-            continue;
-        mesh_run *added = array_push(runs, sizeof run);
-        if (!added)
-            return false;
-        *added = run;
     }
     return true;
 }
@@ -92,38 +90,28 @@ static bool extend_runs(obj_state *state, const uint32_t counts[ELEMENT_KIND_COU
 // "off" and "0" are flat; "on", or any other word, is a group.
 static bool set_smoothing(obj_state *state, span text, uint32_t first_triangle)
 {
-    obj_smoothing *smoothing = array_push(&state->smoothings, sizeof *smoothing);
-    if (!smoothing)
-        return false;
     char name[NAME_SIZE], *end;
     const unsigned long long number = strtoull(span_copy(name, text), &end, 10);
-    const bool is_off = !*name || SDL_strncasecmp(name, "off", 3) == 0;
-    *smoothing = (obj_smoothing){first_triangle, end > name ? (uint32_t)number : !is_off};
-    return true;
+    const bool is_off = !*name || text_starts_caseless(name, "off");
+    return LIST_ADD(state->smoothings,
+                    (obj_smoothing){first_triangle, end > name ? (uint32_t)number : !is_off});
 }
 
 // Eight hexadecimal digits a vertex: mask, red, green and blue.
 static bool add_polypaint(obj_state *state, span text, uint32_t position_count)
 {
-    array *blocks = &state->polypaints;
-    obj_polypaint *block =
-        blocks->count ? (obj_polypaint *)blocks->items + blocks->count - 1 : NULL;
-    if (!block || block->position_count != position_count) {
-        block = array_push(blocks, sizeof *block);
-        if (!block)
-            return false;
-        *block = (obj_polypaint){position_count, 0};
-    }
+    const size_t count = state->polypaints.count;
+    if ((count == 0 || state->polypaints.items[count - 1].position_count != position_count) &&
+        !LIST_ADD(state->polypaints, (obj_polypaint){position_count, 0}))
+        return false;
     for (; text.end - text.start >= 8; text.start += 8) {
         char digits[9] = {0}, *end;
         const uint32_t value = (uint32_t)strtoul(memcpy(digits, text.start, 8), &end, 16);
         if (end != digits + 8)
             break;
-        uint32_t *color = array_push(&state->polypaint_colors, sizeof *color);
-        if (!color)
+        if (!LIST_ADD(state->polypaint_colors, value | COLOR_OPAQUE))
             return false;
-        *color = value | 0xff000000u;
-        block->color_count++;
+        state->polypaints.items[state->polypaints.count - 1].color_count++;
     }
     return true;
 }
@@ -154,15 +142,13 @@ static void warn_of_event(reader *reader, obj_event_kind kind, uint64_t line, co
 
 static bool add_own_statement(obj_state *state, uint64_t line, const char *text)
 {
+    mtl_text *library = &state->own_library;
     const size_t gap = (size_t)(line - 1 - state->own_library_line_count), length = strlen(text);
-    const size_t start = state->own_library.count;
-    if (!array_extend(&state->own_library, gap + length + 1 + SOURCE_PADDING, 1, 0))
-        return false;
-    char *added = memset((char *)state->own_library.items + start, '\n', gap + length + 1);
-    memset(added + gap + length + 1, 0, SOURCE_PADDING);
-    memcpy(added + gap, text, length); // NOLINT(bugprone-not-null-terminated-result)
-    state->own_library.count -= SOURCE_PADDING;
     state->own_library_line_count = line;
+    if (!LIST_PAD(*library, library->count + gap, '\n') || !LIST_APPEND(*library, text, length) ||
+        !LIST_ADD(*library, '\n') || !LIST_RESERVE(*library, SOURCE_PADDING))
+        return false;
+    memset(library->items + library->count, 0, SOURCE_PADDING);
     return true;
 }
 
@@ -224,7 +210,7 @@ static bool follow_event(obj_state *state, const obj_event *event, const char *s
 }
 
 // Acts on the chunk's events, warnings included, and covers its elements with runs.
-static bool obj_state_follow(obj_state *state, const obj_chunk *chunk, const obj_offsets *offsets)
+static bool follow_chunk(obj_state *state, const obj_chunk *chunk, const obj_offsets *offsets)
 {
     const obj_event *events = chunk->events.items;
     for (size_t i = 0; i < chunk->events.count; i++) {
@@ -233,7 +219,7 @@ static bool obj_state_follow(obj_state *state, const obj_chunk *chunk, const obj
                              "%s:%" PRIu64 ": a face is past the limit of %d corners",
                              state->reader->source.path, offsets->line + events[i].line,
                              LOAD_MAX_FACE_CORNERS);
-        if (!follow_event(state, &events[i], (char *)chunk->texts.items + events[i].text, offsets))
+        if (!follow_event(state, &events[i], chunk->texts.items + events[i].text, offsets))
             return reader_out_of_memory(state->reader);
     }
     uint32_t counts[ELEMENT_KIND_COUNT];
@@ -281,15 +267,11 @@ static bool apply_polypaint(const obj_state *state, mesh *mesh)
     return true;
 }
 
-// Gives the scene its runs, parts and polypaint, and the reader its smoothing groups.
-static bool obj_state_finish(obj_state *state)
+// Gives the scene its parts and polypaint, and the reader its smoothing groups.
+static bool finish_state(obj_state *state)
 {
     reader *reader = state->reader;
     mesh *mesh = reader->mesh;
-    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
-        mesh->elements[kind].run_count = (uint32_t)state->runs[kind].count;
-        mesh->elements[kind].runs = array_take(&state->runs[kind], sizeof(mesh_run));
-    }
     for (size_t i = 0; i < state->parts.names.count; i++)
         if (!add_part(reader, state->parts.names.items[i]))
             return false;
@@ -301,14 +283,12 @@ static bool obj_state_finish(obj_state *state)
            reader_out_of_memory(reader);
 }
 
-static void obj_state_free(obj_state *state)
+static void free_state(obj_state *state)
 {
-    array_free(&state->own_library);
+    LIST_FREE(state->own_library);
     name_table_free(&state->parts);
     mtl_names_free(&state->materials);
     mtl_names_free(&state->libraries);
-    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
-        free(state->runs[kind].items);
     free(state->smoothings.items);
     free(state->polypaints.items);
     free(state->polypaint_colors.items);
@@ -343,7 +323,7 @@ static bool settle(void *context, uint32_t slot, uint64_t remaining)
     offsets->line = file->next_line;
     file->next_line += chunk->line_count;
     return obj_geometry_reserve(&file->geometry, file->reader, chunk, offsets, remaining) &&
-           obj_state_follow(&file->state, chunk, offsets);
+           follow_chunk(&file->state, chunk, offsets);
 }
 
 static void store(void *context, uint32_t slot)
@@ -370,8 +350,7 @@ static bool read_text(obj_file *file, uint64_t start)
 static bool check_is_text(reader *reader, uint64_t start)
 {
     char head[16];
-    const uint64_t size = reader->source.size - start;
-    const size_t count = size < sizeof head ? (size_t)size : sizeof head;
+    const size_t count = MIN(reader->source.size - start, sizeof head);
     if (!source_read(&reader->source, start, head, count))
         return source_fail(&reader->source, reader->error);
     return !memchr(head, 0, count) ||
@@ -402,9 +381,9 @@ bool obj_read(reader *reader)
     const bool is_read =
         source_begin_text(&reader->source, &start, reader->error) && check_is_text(reader, start) &&
         read_text(&file, start) && obj_finish_mesh(&file.geometry, reader) &&
-        obj_state_finish(&file.state) && finish_faces(&file) &&
+        finish_state(&file.state) && finish_faces(&file) &&
         mtl_load(reader, &file.state.own_library, &file.state.libraries, &file.state.materials);
     obj_geometry_free(&file.geometry);
-    obj_state_free(&file.state);
+    free_state(&file.state);
     return is_read;
 }

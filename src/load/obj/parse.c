@@ -12,50 +12,59 @@
 
 // ---- The chunk
 
-// Records an event on the current line, with a copy of it from `text` on. Returns the line's end.
-static const char *obj_chunk_add_event(obj_chunk *chunk, obj_event_kind kind, const char *text)
+// Passes on the result of LIST_PUSH(), and remembers a failure.
+static inline void *pushed(obj_chunk *chunk, void *item)
+{
+    if (!item)
+        chunk->is_out_of_memory = true;
+    return item;
+}
+
+// Records an event on the current line, with a copy of the line from `text` on. Returns the end of
+// that copy in the line.
+static const char *add_event(obj_chunk *chunk, obj_event_kind kind, const char *text)
 {
     const span rest = statement_rest(text);
-    const size_t start = chunk->texts.count, length = span_length(rest);
-    obj_event *event = obj_chunk_push(chunk, &chunk->events, sizeof *event);
-    if (!event || !array_extend(&chunk->texts, length + 1, 1, 0)) {
-        chunk->is_out_of_memory = true;
-        return rest.end;
-    }
-    char *copy = (char *)chunk->texts.items + start;
-    memcpy(copy, rest.start, length);
-    copy[length] = '\0';
-    *event = (obj_event){kind, chunk->line_count, (uint32_t)chunk->attributes[OBJ_POSITION].count,
-                         .text = start};
+    obj_event event = {kind, chunk->line_count, (uint32_t)chunk->vertices.positions.count,
+                       .text = chunk->texts.count};
     for (element_kind i = 0; i < ELEMENT_KIND_COUNT; i++)
-        event->element_counts[i] = (uint32_t)chunk->elements[i].count;
+        event.element_counts[i] = (uint32_t)chunk->elements[i].count;
+    chunk->is_out_of_memory |= !LIST_APPEND(chunk->texts, rest.start, span_length(rest)) ||
+                               !LIST_ADD(chunk->texts, '\0') || !LIST_ADD(chunk->events, event);
     return rest.end;
 }
 
 // Empties the chunk, and keeps its memory.
-static void obj_chunk_clear(obj_chunk *chunk)
+static void clear_chunk(obj_chunk *chunk)
 {
     for (obj_attribute attribute = 0; attribute < OBJ_ATTRIBUTE_COUNT; attribute++) {
-        chunk->attributes[attribute].count = 0;
         chunk->highest[attribute] = OBJ_NO_INDEX;
         chunk->furthest_back[attribute] = 0;
     }
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         chunk->elements[kind].count = 0;
-    chunk->colors.count = chunk->events.count = chunk->texts.count = 0;
+    obj_vertices *vertices = &chunk->vertices;
+    vertices->positions.count = vertices->texcoords.count = vertices->normals.count = 0;
+    vertices->colors.count = chunk->events.count = chunk->texts.count = 0;
     chunk->line_count = 0;
     chunk->has_negative_index = false;
 }
 
+void obj_vertices_free(obj_vertices *vertices)
+{
+    LIST_FREE(vertices->positions);
+    LIST_FREE(vertices->texcoords);
+    LIST_FREE(vertices->normals);
+    LIST_FREE(vertices->colors);
+}
+
 void obj_chunk_free(obj_chunk *chunk)
 {
-    for (obj_attribute attribute = 0; attribute < OBJ_ATTRIBUTE_COUNT; attribute++)
-        free(chunk->attributes[attribute].items);
+    obj_vertices_free(&chunk->vertices);
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
-        free(chunk->elements[kind].items);
-    free(chunk->colors.items);
-    free(chunk->events.items);
-    free(chunk->texts.items);
+        LIST_FREE(chunk->elements[kind]);
+    LIST_FREE(chunk->events);
+    LIST_FREE(chunk->texts);
 }
 
 // ---- Faces, lines and points
@@ -94,7 +103,7 @@ static const char *parse_index(obj_chunk *chunk, obj_attribute attribute, const 
     int64_t number;
     text = parse_whole_number(text, &number);
     if (number < 0 && number >= -LOAD_MAX_ELEMENTS) {
-        const int32_t offset = (int32_t)((int64_t)chunk->attributes[attribute].count + number);
+        const int32_t offset = (int32_t)((int64_t)obj_count(&chunk->vertices, attribute) + number);
         if (-offset > chunk->furthest_back[attribute])
             chunk->furthest_back[attribute] = -offset;
         *index = OBJ_CHUNK_START + offset;
@@ -119,21 +128,20 @@ static const char *parse_corner(obj_chunk *chunk, const char *text, obj_corner *
 
 // Each corner, once there are enough, makes an element: a point by itself, a segment with the
 // corner before it, and a triangle with that one and the first.
-// Each takes the text after the keyword, and returns some place further on in the line.
-static const char *obj_element_parse(obj_chunk *chunk, element_kind kind, const char *start)
+static const char *parse_elements(obj_chunk *chunk, element_kind kind, const char *start)
 {
     obj_corner first = {0}, previous = {0}, corner;
     obj_element *element = NULL;
     const char *text = skip_blanks(start);
     for (uint32_t count = 0; !is_statement_end(*text); previous = corner, count++) {
         if (kind == TRIANGLES && count == LOAD_MAX_FACE_CORNERS)
-            return obj_chunk_add_event(chunk, OBJ_HUGE_FACE, find_line_end(text));
+            return add_event(chunk, OBJ_HUGE_FACE, find_line_end(text));
         text = parse_corner(chunk, text, &corner);
         if (count == 0)
             first = corner;
         if (count < (uint32_t)kind)
             continue;
-        element = obj_chunk_push(chunk, &chunk->elements[kind], sizeof *element);
+        element = pushed(chunk, LIST_PUSH(chunk->elements[kind]));
         if (!element)
             return text;
         *element = (obj_element){
@@ -146,7 +154,7 @@ static const char *obj_element_parse(obj_chunk *chunk, element_kind kind, const 
         };
     }
     if (!element)
-        return obj_chunk_add_event(chunk, OBJ_SHORT_ELEMENT, start - 1);
+        return add_event(chunk, OBJ_SHORT_ELEMENT, start - 1);
     element->diagonals &= DIAGONAL_TO_PREVIOUS;
     return text;
 }
@@ -157,7 +165,7 @@ static inline bool read_plain_index(field_scanner *scanner, uint64_t *digits)
     return fields_fit(fields_digits(scanner, digits)) && *digits;
 }
 
-// It writes four bytes past the corner, which the caller fills in afterwards.
+// This writes four bytes past the corner, which the caller overwrites afterwards.
 __attribute__((always_inline)) static inline bool
 parse_plain_corner(field_scanner *scanner, obj_element *element, size_t corner)
 {
@@ -181,10 +189,10 @@ parse_plain_corner(field_scanner *scanner, obj_element *element, size_t corner)
 // A triangle or a quad, with one space before each corner; NULL for anything else.
 static const char *parse_plain_face(obj_chunk *chunk, const char *text)
 {
-    array *triangles = &chunk->elements[TRIANGLES];
-    if (triangles->count + 2 > triangles->capacity)
+    if (!LIST_RESERVE(chunk->elements[TRIANGLES], 2))
         return NULL;
-    obj_element *first = (obj_element *)triangles->items + triangles->count, *second = first + 1;
+    size_t *count = &chunk->elements[TRIANGLES].count;
+    obj_element *first = &chunk->elements[TRIANGLES].items[*count], *second = first + 1;
     field_scanner scanner = fields_begin(text);
 #pragma GCC unroll 3
     for (size_t i = 0; i < 3; i++)
@@ -206,23 +214,18 @@ static const char *parse_plain_face(obj_chunk *chunk, const char *text)
         second->line = chunk->line_count;
         second->diagonals = DIAGONAL_TO_PREVIOUS;
     }
-    triangles->count += is_quad ? 2 : 1;
+    *count += is_quad ? 2 : 1;
     return text;
 }
 
-static const char *obj_element_parse_face(obj_chunk *chunk, const char *text)
+static const char *parse_face(obj_chunk *chunk, const char *text)
 {
     const char *end = parse_plain_face(chunk, text);
-    return end ? end : obj_element_parse(chunk, TRIANGLES, text);
-}
-
-static int32_t larger(int32_t a, int32_t b)
-{
-    return a > b ? a : b;
+    return end ? end : parse_elements(chunk, TRIANGLES, text);
 }
 
 // Once the chunk is parsed, sets its `usage` and raises its `highest` indices.
-static void obj_element_scan_indices(obj_chunk *chunk, element_kind kind)
+static void scan_indices(obj_chunk *chunk, element_kind kind)
 {
     const obj_element *elements = chunk->elements[kind].items;
     const size_t count = chunk->elements[kind].count;
@@ -232,9 +235,9 @@ static void obj_element_scan_indices(obj_chunk *chunk, element_kind kind)
     for (size_t i = 0; i < count; i++) {
         for (int corner = 0; corner < 3; corner++) {
             const int32_t *indices = elements[i].corners[corner].indices;
-            position = larger(position, indices[OBJ_POSITION]);
-            texcoord = larger(texcoord, indices[OBJ_TEXCOORD]);
-            normal = larger(normal, indices[OBJ_NORMAL]);
+            position = MAX(position, indices[OBJ_POSITION]);
+            texcoord = MAX(texcoord, indices[OBJ_TEXCOORD]);
+            normal = MAX(normal, indices[OBJ_NORMAL]);
             common_texcoord_bits &= indices[OBJ_TEXCOORD];
             common_normal_bits &= indices[OBJ_NORMAL];
             differences |= indices[OBJ_NORMAL] ^ indices[OBJ_POSITION];
@@ -259,13 +262,13 @@ static void obj_element_scan_indices(obj_chunk *chunk, element_kind kind)
 // Sets the colour of the latest position.
 static void add_color(obj_chunk *chunk, const double rgb[3])
 {
-    const size_t count = chunk->attributes[OBJ_POSITION].count;
-    while (chunk->colors.count < count) {
-        float *color = obj_chunk_push(chunk, &chunk->colors, sizeof(float[3]));
+    const size_t count = chunk->vertices.positions.count;
+    while (chunk->vertices.colors.count < count) {
+        float *color = pushed(chunk, LIST_PUSH(chunk->vertices.colors));
         if (!color)
             return;
         for (int i = 0; i < 3; i++)
-            color[i] = chunk->colors.count == count ? (float)rgb[i] : NAN;
+            color[i] = chunk->vertices.colors.count == count ? (float)rgb[i] : NAN;
     }
 }
 
@@ -282,7 +285,7 @@ static const char *parse_position(obj_chunk *chunk, const char *start)
     const char *text = start;
     double numbers[6];
     const uint32_t count = statement_numbers(&text, numbers, 6);
-    double *position = obj_chunk_push(chunk, &chunk->attributes[OBJ_POSITION], sizeof(double[3]));
+    double *position = pushed(chunk, LIST_PUSH(chunk->vertices.positions));
     if (!position)
         return text;
     const bool is_flat = count == 2 && is_statement_end(*text);
@@ -290,13 +293,13 @@ static const char *parse_position(obj_chunk *chunk, const char *start)
         numbers[2] = 0;
     if ((count < 3 && !is_flat) || !are_within(numbers, 3, DBL_MAX)) {
         position[0] = position[1] = position[2] = NAN;
-        return obj_chunk_add_event(chunk, OBJ_BAD_POSITION, start);
+        return add_event(chunk, OBJ_BAD_POSITION, start);
     }
     memcpy(position, numbers, sizeof(double[3]));
     if (count == 6 && are_within(numbers + 3, 3, MESH_MAX_COORDINATE))
         add_color(chunk, numbers + 3);
     else if (count > 4 || !is_statement_end(*text))
-        return obj_chunk_add_event(chunk, OBJ_BAD_COLOR, start);
+        return add_event(chunk, OBJ_BAD_COLOR, start);
     return text;
 }
 
@@ -307,10 +310,10 @@ static const char *parse_texcoord(obj_chunk *chunk, const char *start)
     const uint32_t count = statement_numbers(&text, numbers, 2);
     const bool is_good = (count == 2 || (count == 1 && is_statement_end(*text))) &&
                          are_within(numbers, 2, MESH_MAX_COORDINATE);
-    float *texcoord = obj_chunk_push(chunk, &chunk->attributes[OBJ_TEXCOORD], sizeof(float[2]));
+    float *texcoord = pushed(chunk, LIST_PUSH(chunk->vertices.texcoords));
     for (int i = 0; texcoord && i < 2; i++)
         texcoord[i] = is_good ? (float)numbers[i] : NAN;
-    return is_good ? text : obj_chunk_add_event(chunk, OBJ_BAD_TEXCOORD, start);
+    return is_good ? text : add_event(chunk, OBJ_BAD_TEXCOORD, start);
 }
 
 static const char *parse_normal(obj_chunk *chunk, const char *start)
@@ -319,63 +322,54 @@ static const char *parse_normal(obj_chunk *chunk, const char *start)
     double numbers[3];
     const bool is_good =
         statement_numbers(&text, numbers, 3) == 3 && are_within(numbers, 3, MESH_MAX_COORDINATE);
-    float *normal = obj_chunk_push(chunk, &chunk->attributes[OBJ_NORMAL], sizeof(float[3]));
+    float *normal = pushed(chunk, LIST_PUSH(chunk->vertices.normals));
     for (int i = 0; normal && i < 3; i++)
         normal[i] = is_good ? (float)numbers[i] : NAN;
-    return is_good ? text : obj_chunk_add_event(chunk, OBJ_BAD_NORMAL, start);
-}
-
-static bool is_unused_keyword(span keyword)
-{
-    static const char *const keywords[] = {
-        "vp",   "cstype", "deg",    "bmat",   "step",       "curv2",     "parm",     "trim",
-        "hole", "scrv",   "sp",     "end",    "con",        "mg",        "bevel",    "c_interp",
-        "lod",  "ctech",  "maplib", "usemap", "shadow_obj", "trace_obj", "d_interp", "stech",
-        "call", "csh",    "bsp",    "bzp",    "cdc",        "cdp",       "res",
-    };
-    for (size_t i = 0; i < COUNT_OF(keywords); i++)
-        if (span_is(keyword, keywords[i]))
-            return true;
-    return false;
+    return is_good ? text : add_event(chunk, OBJ_BAD_NORMAL, start);
 }
 
 static const char *parse_rare_statement(obj_chunk *chunk, span keyword)
 {
-    static const struct {
-        const char *keyword;
-        obj_event_kind kind;
-    } events[] = {
-        {"g", OBJ_GROUP},         {"o", OBJ_OBJECT},       {"s", OBJ_SMOOTHING},
-        {"usemtl", OBJ_MATERIAL}, {"mtllib", OBJ_LIBRARY}, {"#MRGB", OBJ_POLYPAINT},
-        {"curv", OBJ_FREE_FORM},  {"surf", OBJ_FREE_FORM},
+    static const char *const events[] = {
+        [OBJ_OBJECT] = "o",
+        [OBJ_GROUP] = "g",
+        [OBJ_SMOOTHING] = "s",
+        [OBJ_MATERIAL] = "usemtl",
+        [OBJ_LIBRARY] = "mtllib",
+        [OBJ_POLYPAINT] = "#MRGB",
+        [OBJ_FREE_FORM] = "curv surf",
     };
-    if (span_is(keyword, "l") || span_is(keyword, "p"))
-        return obj_element_parse(chunk, span_is(keyword, "l") ? LINES : POINTS, keyword.end);
-    for (size_t i = 0; i < COUNT_OF(events); i++)
-        if (span_is(keyword, events[i].keyword))
-            return obj_chunk_add_event(chunk, events[i].kind, keyword.end);
-    if (is_statement_end(*keyword.start) || is_unused_keyword(keyword))
+    static const char unused[] = "vp cstype deg bmat step curv2 parm trim hole scrv sp end con mg "
+                                 "bevel c_interp lod ctech maplib usemap shadow_obj trace_obj "
+                                 "d_interp stech call csh bsp bzp cdc cdp res";
+    if (span_length(keyword) == 0)
         return keyword.end;
-    return obj_chunk_add_event(chunk, OBJ_UNKNOWN_STATEMENT, keyword.start);
+    if (span_is_one_of(keyword, "l p"))
+        return parse_elements(chunk, span_is(keyword, "l") ? LINES : POINTS, keyword.end);
+    const obj_event_kind kind =
+        span_look_up(keyword, events, COUNT_OF(events), OBJ_UNKNOWN_STATEMENT);
+    if (kind != OBJ_UNKNOWN_STATEMENT)
+        return add_event(chunk, kind, keyword.end);
+    if (*keyword.start == '#' || span_is_one_of(keyword, unused))
+        return keyword.end;
+    return add_event(chunk, OBJ_UNKNOWN_STATEMENT, keyword.start);
 }
 
-// The fast path for a line of exactly `count` plain decimals. Returns its end, or else NULL.
+// The fast path for a line of exactly `count` plain decimals. Returns the line's end, or else NULL.
 __attribute__((always_inline)) static inline const char *
-parse_plain_attribute(obj_chunk *chunk, obj_attribute attribute, const char *text, int count)
+parse_plain_attribute(obj_vertices *vertices, obj_attribute attribute, const char *text, int count)
 {
-    array *items = &chunk->attributes[attribute];
     double numbers[3];
     text = fields_decimals(text, numbers, count);
-    if (!text || !is_line_end(*text) || items->count == items->capacity)
+    if (!text || !is_line_end(*text))
         return NULL;
-    const size_t first = items->count++ * (size_t)count;
-    for (int i = 0; i < count; i++) {
-        if (attribute == OBJ_POSITION)
-            ((double *)items->items + first)[i] = numbers[i];
-        else
-            ((float *)items->items + first)[i] = (float)numbers[i];
-    }
-    return text;
+    if (attribute == OBJ_POSITION)
+        return LIST_APPEND(vertices->positions, numbers, 1) ? text : NULL;
+    float *added = attribute == OBJ_NORMAL ? (float *)LIST_PUSH(vertices->normals)
+                                           : (float *)LIST_PUSH(vertices->texcoords);
+    for (int i = 0; added && i < count; i++)
+        added[i] = (float)numbers[i];
+    return added ? text : NULL;
 }
 
 _Static_assert((int)CHUNK_PADDING >= (int)FIELDS_BLOCK_SIZE,
@@ -384,14 +378,14 @@ _Static_assert((int)CHUNK_PADDING >= (int)FIELDS_BLOCK_SIZE,
 static const char *parse_plain_statement(obj_chunk *chunk, const char *line)
 {
     if (line[0] == 'f')
-        return line[1] == ' ' ? obj_element_parse_face(chunk, line + 1) : NULL;
+        return line[1] == ' ' ? parse_face(chunk, line + 1) : NULL;
     if (line[0] != 'v')
         return NULL;
     if (line[1] == 'n')
-        return parse_plain_attribute(chunk, OBJ_NORMAL, line + 2, 3);
+        return parse_plain_attribute(&chunk->vertices, OBJ_NORMAL, line + 2, 3);
     if (line[1] == 't')
-        return parse_plain_attribute(chunk, OBJ_TEXCOORD, line + 2, 2);
-    return parse_plain_attribute(chunk, OBJ_POSITION, line + 1, 3);
+        return parse_plain_attribute(&chunk->vertices, OBJ_TEXCOORD, line + 2, 2);
+    return parse_plain_attribute(&chunk->vertices, OBJ_POSITION, line + 1, 3);
 }
 
 static const char *parse_statement(obj_chunk *chunk, const char *line)
@@ -401,7 +395,7 @@ static const char *parse_statement(obj_chunk *chunk, const char *line)
     const ptrdiff_t length = keyword.end - keyword.start;
     const int first = keyword.start[0] | 0x20, second = keyword.start[1] | 0x20;
     if (first == 'f' && (length == 1 || (length == 2 && second == 'o')))
-        return obj_element_parse_face(chunk, keyword.end);
+        return parse_face(chunk, keyword.end);
     if (first == 'v' && length == 1)
         return parse_position(chunk, keyword.end);
     if (first == 'v' && length == 2 && second == 'n')
@@ -413,13 +407,14 @@ static const char *parse_statement(obj_chunk *chunk, const char *line)
 
 bool obj_parse_chunk(obj_chunk *chunk, char *text, const char *end)
 {
-    obj_chunk_clear(chunk);
+    assert(text == end || is_line_end(end[-1]));
+    clear_chunk(chunk);
     statement_join_lines(text, end);
     for (const char *line = text; line < end && !chunk->is_out_of_memory; chunk->line_count++) {
         const char *parsed = parse_plain_statement(chunk, line);
         line = find_next_line(parsed ? parsed : parse_statement(chunk, line));
     }
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
-        obj_element_scan_indices(chunk, kind);
+        scan_indices(chunk, kind);
     return !chunk->is_out_of_memory;
 }

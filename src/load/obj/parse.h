@@ -1,9 +1,8 @@
 // Parses some lines of an OBJ file, knowing nothing of the lines before them.
 #pragma once
 
-#include "base/array.h"
+#include "base/list.h"
 #include "mesh/mesh.h"
-#include "os/memory.h"
 
 typedef enum obj_attribute {
     OBJ_POSITION,
@@ -61,36 +60,38 @@ typedef struct obj_event {
     obj_event_kind kind;
     uint32_t line;
     uint32_t position_count, element_counts[ELEMENT_KIND_COUNT]; // In the chunk, before this line.
-    size_t text; // Where its string starts in the chunk's `texts`.
+    size_t text; // Where the event's string starts in the chunk's `texts`.
 } obj_event;
 
-// Lines count from 0 at the chunk's start. A zeroed chunk is empty.
+// The values of the `v`, `vt` and `vn` statements, laid out as a mesh's are.
+typedef struct obj_vertices {
+    LIST_OF(double[3]) positions;
+    LIST_OF(float[2]) texcoords;
+    LIST_OF(float[3]) normals;
+    LIST_OF(float[3]) colors; // For each position up to the last coloured one. NaN is no colour.
+} obj_vertices;
+
+static inline size_t obj_count(const obj_vertices *vertices, obj_attribute attribute)
+{
+    return attribute == OBJ_POSITION   ? vertices->positions.count
+           : attribute == OBJ_TEXCOORD ? vertices->texcoords.count
+                                       : vertices->normals.count;
+}
+
+void obj_vertices_free(obj_vertices *vertices);
+
+// What one job finds in its lines, which count from 0. A zeroed chunk is empty.
 typedef struct obj_chunk {
-    _Alignas(CACHE_LINE) array attributes[OBJ_ATTRIBUTE_COUNT]; // Laid out as a mesh's are.
-    array colors; // Three floats for each position up to the last coloured one; NaN is none.
-    array elements[ELEMENT_KIND_COUNT];
-    array events, texts;
-    uint32_t usage[ELEMENT_KIND_COUNT];
-    // The largest index, and the furthest that one reaches back before the chunk.
+    _Alignas(CACHE_LINE) obj_vertices vertices;
+    LIST_OF(obj_element) elements[ELEMENT_KIND_COUNT];
+    LIST_OF(obj_event) events;
+    LIST_OF(char) texts;                // The events' strings, each with its final zero.
+    uint32_t usage[ELEMENT_KIND_COUNT]; // Bits of obj_usage.
+    // The largest index, and how far the most negative index reaches back before the chunk.
     int32_t highest[OBJ_ATTRIBUTE_COUNT], furthest_back[OBJ_ATTRIBUTE_COUNT];
     uint32_t line_count;
     bool has_negative_index, is_out_of_memory;
 } obj_chunk;
-
-static inline size_t obj_attribute_size(obj_attribute attribute)
-{
-    return attribute == OBJ_POSITION   ? sizeof(double[3])
-           : attribute == OBJ_TEXCOORD ? sizeof(float[2])
-                                       : sizeof(float[3]);
-}
-
-static inline void *obj_chunk_push(obj_chunk *chunk, array *array, size_t size)
-{
-    void *item = array_push(array, size);
-    if (!item)
-        chunk->is_out_of_memory = true;
-    return item;
-}
 
 void obj_chunk_free(obj_chunk *chunk);
 

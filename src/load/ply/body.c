@@ -21,7 +21,7 @@ typedef struct ply_binary {
     const ply_element *element;
     uint64_t offset;  // Where the next record starts.
     uint32_t decoded; // How many of the element's records are done.
-    array stretch;
+    LIST_OF(char) stretch;
     slice *slices;
 } ply_binary;
 
@@ -32,7 +32,7 @@ static uint32_t skip_records(const ply_element *element, ply_cursor *cursor, siz
     const char *start = cursor->at;
     if (!element->has_lists) {
         const size_t whole = (size_t)(cursor->end - start) / element->min_size;
-        const size_t count = SDL_min(SDL_min(whole, size / element->min_size + 1), limit);
+        const size_t count = MIN(MIN(whole, size / element->min_size + 1), limit);
         cursor->at += count * element->min_size;
         return (uint32_t)count;
     }
@@ -41,7 +41,7 @@ static uint32_t skip_records(const ply_element *element, ply_cursor *cursor, siz
     uint32_t count = 0;
     for (; count < limit && (size_t)(rest.at - start) < size; count++) {
         for (size_t i = 0; i < element->properties.count; i++) {
-            if (properties[i].length_type == PLY_NO_TYPE)
+            if (properties[i].length_type == NUMBER_NONE)
                 ply_next_value(&rest, properties[i].type);
             else
                 ply_next_list(&rest, &properties[i]);
@@ -60,8 +60,8 @@ static uint32_t cut_slices(ply_binary *binary)
     ply_cursor cursor = {
         .at = start,
         .end = start + binary->stretch.count,
-        .is_swapped =
-            (binary->file->header.encoding == PLY_BIG_ENDIAN) != (SDL_BYTEORDER == SDL_BIG_ENDIAN),
+        .order = binary->file->header.encoding == PLY_BIG_ENDIAN ? ORDER_BIG_ENDIAN
+                                                                 : ORDER_LITTLE_ENDIAN,
     };
     uint32_t slice_count = 0;
     for (; slice_count < chunks_slot_count(reader); slice_count++) {
@@ -81,8 +81,8 @@ static uint32_t cut_slices(ply_binary *binary)
 static bool has_plain_faces(const ply_element *element)
 {
     const ply_property *list = element->properties.items;
-    return ply_has_bare_faces(element) && list->length_type == PLY_UINT8 &&
-           (list->type == PLY_INT32 || list->type == PLY_UINT32);
+    return ply_has_bare_faces(element) && list->length_type == NUMBER_UINT8 &&
+           (list->type == NUMBER_INT32 || list->type == NUMBER_UINT32);
 }
 
 static bool take_plain_triangle(const ply_file *file, ply_batch *batch, ply_cursor *cursor)
@@ -107,7 +107,7 @@ static void decode_slice(void *context, uint32_t slot, uint32_t worker)
         return;
     }
     ply_batch *batch = &binary->file->batches[slot];
-    const bool is_plain = has_plain_faces(binary->element) && !slice.bytes.is_swapped;
+    const bool is_plain = has_plain_faces(binary->element) && slice.bytes.order == ORDER_NATIVE;
     for (uint32_t i = 0; i < slice.count; i++)
         if (!is_plain || !take_plain_triangle(binary->file, batch, &slice.bytes))
             ply_decode_record(binary->file, batch, binary->element, slice.first + i, 0,
@@ -132,14 +132,14 @@ static bool read_element(ply_binary *binary)
     reader *reader = binary->file->reader;
     const ply_element *element = binary->element;
     // No more than it needs, in case a header lists thousands of small elements.
-    uint64_t size = SDL_min(chunks_slot_count(reader) * reader->chunk_size,
-                            element->count * element->min_size * (element->has_lists ? 16 : 1));
+    uint64_t size = MIN(chunks_slot_count(reader) * reader->chunk_size,
+                        element->count * element->min_size * (element->has_lists ? 16 : 1));
     for (binary->decoded = 0; binary->decoded < element->count;) {
         const uint64_t rest = reader->source.size - binary->offset;
         binary->stretch.count = 0;
         if (rest == 0)
             return ply_fail_short(reader, element, binary->decoded);
-        if (!array_extend(&binary->stretch, SDL_min(size, rest), 1, 0))
+        if (!LIST_EXTEND(binary->stretch, MIN(size, rest), 0))
             return reader_out_of_memory(reader);
         if (!source_read(&reader->source, binary->offset, binary->stretch.items,
                          binary->stretch.count))
@@ -166,7 +166,7 @@ bool ply_read_binary(ply_file *file)
         return reader_out_of_memory(file->reader);
     bool is_read = true;
     for (size_t i = 0; is_read && i < file->header.elements.count; i++) {
-        binary.element = (const ply_element *)file->header.elements.items + i;
+        binary.element = file->header.elements.items + i;
         is_read = read_element(&binary);
     }
     free(binary.slices);
@@ -192,8 +192,8 @@ typedef struct place {
 } place;
 
 typedef struct ply_chunk {
-    alignas(CACHE_LINE) array values;
-    array rows;
+    alignas(CACHE_LINE) LIST_OF(double) values;
+    LIST_OF(row) rows;
     uint32_t line_count;
     uint64_t first_line;
     place first;
@@ -236,13 +236,13 @@ static bool parse_chunk(void *context, uint32_t slot, char *start, char *end)
         text = skip_blanks(text);
         if (is_line_end(*text) || is_comment(text))
             continue;
-        row *row = array_push(&chunk->rows, sizeof *row);
+        row *row = LIST_PUSH(chunk->rows);
         if (!row)
             return false;
         uint32_t count = 0;
         bool are_whole = true;
         for (; !is_line_end(*text); count++) {
-            double *value = array_push(&chunk->values, sizeof *value);
+            double *value = LIST_PUSH(chunk->values);
             if (!value)
                 return false;
             text = skip_blanks(parse_value(text, value, &are_whole));
@@ -304,7 +304,7 @@ static void decode_chunk(void *context, uint32_t slot)
     const double *values = chunk->values.items;
     place place = chunk->first;
     for (size_t i = 0; i < chunk->rows.count && place.element < header->elements.count; i++) {
-        const ply_element *element = (const ply_element *)header->elements.items + place.element;
+        const ply_element *element = header->elements.items + place.element;
         const double *end = values + rows[i].value_count;
         if (!ply_has_bare_faces(element) || !take_plain_row(ply->file, batch, &rows[i], values))
             ply_decode_record(
@@ -330,9 +330,9 @@ static bool is_a_few_faces_short(const ply_text *ply, const ply_element *element
 static bool check_end(const ply_text *ply)
 {
     reader *reader = ply->file->reader;
-    const array *elements = &ply->file->header.elements;
-    if (ply->next.element < elements->count) {
-        const ply_element *element = (const ply_element *)elements->items + ply->next.element;
+    const ply_header *header = &ply->file->header;
+    if (ply->next.element < header->elements.count) {
+        const ply_element *element = &header->elements.items[ply->next.element];
         if (!is_a_few_faces_short(ply, element))
             return ply_fail_short(reader, element, ply->next.index);
         reader_warn(reader, TUMBLE_WARNING_TRUNCATED, reader->source.path, ply->line - 1,

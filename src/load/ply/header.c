@@ -1,24 +1,25 @@
 #include "load/ply/header.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "load/text/chunks.h"
 #include "load/text/statement.h"
 #include "os/memory.h"
 #include "os/path.h"
 
-#include <SDL_stdinc.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 // ---- PLY
 
 // Each entry lists the spellings of the enum value that is its index, separated by spaces.
 static const char *const type_names[] = {
-    [PLY_INT8] = "char int8",        [PLY_UINT8] = "uchar uint8",
-    [PLY_INT16] = "short int16",     [PLY_UINT16] = "ushort uint16",
-    [PLY_INT32] = "int int32",       [PLY_UINT32] = "uint uint32",
-    [PLY_INT64] = "int64",           [PLY_UINT64] = "uint64",
-    [PLY_FLOAT32] = "float float32", [PLY_FLOAT64] = "double float64",
+    [NUMBER_INT8] = "char int8",        [NUMBER_UINT8] = "uchar uint8",
+    [NUMBER_INT16] = "short int16",     [NUMBER_UINT16] = "ushort uint16",
+    [NUMBER_INT32] = "int int32",       [NUMBER_UINT32] = "uint uint32",
+    [NUMBER_INT64] = "int64",           [NUMBER_UINT64] = "uint64",
+    [NUMBER_FLOAT32] = "float float32", [NUMBER_FLOAT64] = "double float64",
 };
 
 static const char *const field_names[] = {
@@ -58,38 +59,18 @@ static span next_word(const char **text)
     return (span){start, *text};
 }
 
-static bool is_one_of(span word, const char *names)
-{
-    while (names && *names) {
-        const size_t length = strcspn(names, " ");
-        if (length == span_length(word) && SDL_strncasecmp(names, word.start, length) == 0)
-            return true;
-        names += length + (names[length] == ' ');
-    }
-    return false;
-}
-
-// Returns 0 for a word that is not there.
-static uint32_t look_up(span word, const char *const *names, uint32_t count)
-{
-    for (uint32_t i = 0; i < count; i++)
-        if (is_one_of(word, names[i]))
-            return i;
-    return 0;
-}
-
 static bool fail_at(reader *reader, const ply_header *header, const char *what, span word)
 {
     return error_set(reader->error, TUMBLE_ERROR_FORMAT, "%s:%" PRIu32 ": '%.*s' %s",
-                     reader->source.path, header->line_count, (int)SDL_min(span_length(word), 64),
+                     reader->source.path, header->line_count, (int)MIN(span_length(word), 64),
                      word.start, what);
 }
 
 static bool parse_format(reader *reader, ply_header *header, const char *text)
 {
     const span name = next_word(&text);
-    header->encoding = look_up(name, encoding_names, COUNT_OF(encoding_names));
-    return is_one_of(name, encoding_names[header->encoding]) ||
+    header->encoding = span_look_up(name, encoding_names, COUNT_OF(encoding_names), 0);
+    return span_is_one_of(name, encoding_names[header->encoding]) ||
            fail_at(reader, header, "is not a PLY format", name);
 }
 
@@ -99,10 +80,10 @@ static bool parse_element(reader *reader, ply_header *header, const char *text)
     int64_t count = 0;
     if (number_parse_integer(number.start, &count) != text || count < 0)
         return fail_at(reader, header, "is not a count of records", number);
-    ply_role role = look_up(name, role_names, COUNT_OF(role_names));
+    ply_role role = span_look_up(name, role_names, COUNT_OF(role_names), 0);
     if (count == 0 || (role != PLY_OTHER && ply_header_find(header, role)))
         role = PLY_OTHER;
-    ply_element *element = array_push(&header->elements, sizeof *element);
+    ply_element *element = LIST_PUSH(header->elements);
     if (!element)
         return reader_out_of_memory(reader);
     *element = (ply_element){.role = role, .count = (uint64_t)count};
@@ -110,17 +91,17 @@ static bool parse_element(reader *reader, ply_header *header, const char *text)
     return true;
 }
 
-static bool parse_type(reader *reader, const ply_header *header, span name, ply_type *type)
+static bool parse_type(reader *reader, const ply_header *header, span name, number_type *type)
 {
-    *type = look_up(name, type_names, COUNT_OF(type_names));
-    return *type != PLY_NO_TYPE || fail_at(reader, header, "is not a PLY type", name);
+    *type = span_look_up(name, type_names, COUNT_OF(type_names), 0);
+    return *type != NUMBER_NONE || fail_at(reader, header, "is not a PLY type", name);
 }
 
 static bool parse_property(reader *reader, ply_header *header, const char *text)
 {
     ply_property property = {0};
     const span type = next_word(&text);
-    const bool is_list = is_one_of(type, "list");
+    const bool is_list = span_is_one_of(type, "list");
     if (is_list && !parse_type(reader, header, next_word(&text), &property.length_type))
         return false;
     if (!parse_type(reader, header, is_list ? next_word(&text) : type, &property.type))
@@ -129,26 +110,24 @@ static bool parse_property(reader *reader, ply_header *header, const char *text)
     if (header->elements.count == 0)
         return fail_at(reader, header, "is a property of no element", name);
 
-    ply_element *element = (ply_element *)header->elements.items + header->elements.count - 1;
-    property.field = look_up(name, field_names, COUNT_OF(field_names));
+    ply_element *element = &header->elements.items[header->elements.count - 1];
+    property.field = span_look_up(name, field_names, COUNT_OF(field_names), 0);
     if (is_list != (property.field >= PLY_CORNERS) ||
         ply_has(element, property.field, property.field))
         property.field = PLY_IGNORED;
-    ply_property *added = array_push(&element->properties, sizeof property);
-    if (!added)
+    if (!LIST_ADD(element->properties, property))
         return reader_out_of_memory(reader);
-    *added = property;
     element->fields |= 1u << property.field;
     element->has_lists |= is_list;
-    element->has_real_colors |= property.field == PLY_RED && property.type >= PLY_FLOAT32;
-    element->has_splat_colors |= property.field == PLY_RED && is_one_of(name, "f_dc_0");
-    element->min_size += ply_type_size(is_list ? property.length_type : property.type);
+    element->has_real_colors |= property.field == PLY_RED && number_is_real(property.type);
+    element->has_splat_colors |= property.field == PLY_RED && span_is_one_of(name, "f_dc_0");
+    element->min_size += number_size(is_list ? property.length_type : property.type);
     return true;
 }
 
 static bool parse_comment(reader *reader, ply_header *header, const char *text)
 {
-    if (!is_one_of(next_word(&text), "TextureFile"))
+    if (!span_is_one_of(next_word(&text), "TextureFile"))
         return true;
     span name = statement_rest(text);
     // MeshLab's placeholder is the model's own name, without its extension.
@@ -162,39 +141,36 @@ static bool parse_comment(reader *reader, ply_header *header, const char *text)
                  (int)span_length(name), name.start);
         name = (span){own, own + strlen(own)};
     }
-    uint32_t *line = array_push(&header->texture_lines, sizeof *line);
-    if (!line || !string_list_add(&header->texture_names, name.start, span_length(name)))
-        return reader_out_of_memory(reader);
-    *line = header->line_count;
-    return true;
+    return (LIST_ADD(header->texture_lines, header->line_count) &&
+            string_list_add(&header->texture_names, name.start, span_length(name))) ||
+           reader_out_of_memory(reader);
 }
 
 static bool parse_line(reader *reader, ply_header *header, const char *text)
 {
     const span keyword = next_word(&text);
-    if (is_one_of(keyword, "format"))
+    if (span_is_one_of(keyword, "format"))
         return parse_format(reader, header, text);
-    if (is_one_of(keyword, "element"))
+    if (span_is_one_of(keyword, "element"))
         return parse_element(reader, header, text);
-    if (is_one_of(keyword, "property"))
+    if (span_is_one_of(keyword, "property"))
         return parse_property(reader, header, text);
-    if (is_one_of(keyword, "comment"))
+    if (span_is_one_of(keyword, "comment"))
         return parse_comment(reader, header, text);
-    if (span_length(keyword) && !is_one_of(keyword, "ply obj_info"))
+    if (span_length(keyword) && !span_is_one_of(keyword, "ply obj_info"))
         reader_warn(reader, TUMBLE_WARNING_SYNTAX, reader->source.path, header->line_count,
                     "not a statement of a PLY header; skipped the line");
     return true;
 }
 
-// Its two steps. The text ends in a line feed at `end`, which is not the file's. The check comes
-// before anything is allocated for the counts.
-static bool ply_header_parse(reader *reader, ply_header *header, const char *start, const char *end)
+// A line feed that is not the file's follows the text, at `end`.
+static bool parse_header(reader *reader, ply_header *header, const char *start, const char *end)
 {
     const char *text = start;
     for (; text < end && is_line_end(*skip_blanks(text)); text = find_next_line(text))
         header->line_count++;
     const char *magic = text;
-    if (text >= end || !is_one_of(next_word(&magic), "ply"))
+    if (text >= end || !span_is_one_of(next_word(&magic), "ply"))
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "not a PLY file: it does not start with 'ply'");
     // Binary data may start with a line feed, which is no part of a header that ends lines in CR.
@@ -202,7 +178,7 @@ static bool ply_header_parse(reader *reader, ply_header *header, const char *sta
     for (; text < end; text = find_next_line(text)) {
         header->line_count++;
         const char *rest = text;
-        if (is_one_of(next_word(&rest), "end_header")) {
+        if (span_is_one_of(next_word(&rest), "end_header")) {
             const char *body = ends_in_cr ? find_line_end(rest) + 1 : find_next_line(rest);
             header->body_offset += (uint64_t)((body < end ? body : end) - start);
             return true;
@@ -228,7 +204,8 @@ static void drop_empty_elements(ply_header *header)
     header->elements.count = kept;
 }
 
-static bool ply_header_check(reader *reader, ply_header *header)
+// This comes before anything is allocated for the counts.
+static bool check_counts(reader *reader, ply_header *header)
 {
     drop_empty_elements(header);
     const ply_element *elements = header->elements.items;
@@ -236,7 +213,9 @@ static bool ply_header_check(reader *reader, ply_header *header)
     const bool is_text = header->encoding == PLY_TEXT;
     uint64_t room = reader->source.size - header->body_offset + is_text;
     for (size_t i = 0; i < header->elements.count; i++) {
-        const size_t size = is_text ? 2 * elements[i].properties.count : elements[i].min_size;
+        const size_t value_count =
+            elements[i].has_optional_colors ? 1 : elements[i].properties.count;
+        const size_t size = is_text ? 2 * value_count : elements[i].min_size;
         if (elements[i].count > room / size)
             return ply_fail_short(reader, &elements[i], room / size);
         if (!reader_check_count(reader, elements[i].count, "records"))
@@ -250,9 +229,9 @@ bool ply_header_read(reader *reader, ply_header *header)
 {
     size_t size;
     char *text = chunks_read_head(reader, &header->body_offset, &size);
-    const bool is_parsed = text && ply_header_parse(reader, header, text, text + size);
+    const bool is_parsed = text && parse_header(reader, header, text, text + size);
     free(text);
-    return is_parsed && ply_header_check(reader, header);
+    return is_parsed && check_counts(reader, header);
 }
 
 void ply_header_free(ply_header *header)
@@ -282,30 +261,22 @@ bool ply_fail_short(reader *reader, const ply_element *element, uint64_t held)
                        element->count, element->name, held);
 }
 
-// ---- OFF
+// ---- OFF, which is a text PLY's body after a shorter header
 
 #define REAL(name) "property float " name "\n"
+#define NORMAL REAL("nx") REAL("ny") REAL("nz")
 #define COLOR REAL("red") REAL("green") REAL("blue")
 
 typedef struct off_header {
     char prefix[8]; // The letters before "OFF": ST for texture coordinates, C colours, N normals.
     int64_t counts[2]; // Of vertices and faces.
-    uint32_t vertex_width;
 } off_header;
 
 static const char *skip_remarks(const char *text, const char *end, uint32_t *line_count)
 {
     for (; text < end && is_statement_end(*skip_blanks(text)); text = find_next_line(text))
         ++*line_count;
-    return text < end ? text : end;
-}
-
-static uint32_t count_values(const char *line, double *first)
-{
-    double values[256] = {0};
-    const uint32_t count = statement_numbers(&line, values, COUNT_OF(values));
-    *first = values[0];
-    return count;
+    return MIN(text, end);
 }
 
 // Returns where the vertices start, or NULL. ModelNet's files have "OFF123 456 0" on one line.
@@ -314,7 +285,7 @@ static const char *parse_off_header(off_header *off, const char *text, const cha
 {
     text = skip_blanks(skip_remarks(text, end, line_count));
     const size_t length = strspn(text, "STCN");
-    if (length < sizeof off->prefix && strncmp(text + length, "OFF", 3) == 0) {
+    if (length < sizeof off->prefix && text_starts_caseless(text + length, "OFF")) {
         memcpy(off->prefix, text, length);
         text = skip_remarks(text + length + 3, end, line_count);
     }
@@ -323,27 +294,79 @@ static const char *parse_off_header(off_header *off, const char *text, const cha
     if (!text || off->counts[0] < 0 || off->counts[1] < 0)
         return NULL;
     ++*line_count;
-    text = skip_remarks(find_next_line(text), end, line_count);
-    off->vertex_width = count_values(text, &(double){0});
-    return text;
+    return skip_remarks(find_next_line(text), end, line_count);
 }
 
-// Nothing in the header says so, and the last line is the only face that is quick to find.
-static bool have_faces_colors(const source *source)
+enum { MAX_VERTEX_WIDTH = 12 };
+
+// What the first vertices show of the numbers on their lines.
+typedef struct off_sample {
+    uint32_t width;
+    // Whether the three numbers from each column on are unfit to be a normal, or a colour.
+    bool is_no_normal[MAX_VERTEX_WIDTH], is_no_color[MAX_VERTEX_WIDTH];
+    bool has_fractions; // After the position.
+} off_sample;
+
+static off_sample sample_vertices(const char *text, const char *end, int64_t count)
 {
-    enum { TAIL = 1024 };
+    off_sample sample = {0};
+    for (int64_t i = 0; i < MIN(count, 1000) && text < end; i++) {
+        double values[MAX_VERTEX_WIDTH + 2] = {0};
+        const uint32_t width = statement_numbers(&text, values, MAX_VERTEX_WIDTH);
+        sample.width = i == 0 ? width : sample.width;
+        for (uint32_t k = 3; k < width; k++) {
+            const double *three = &values[k];
+            sample.is_no_normal[k] |=
+                !(fabs(hypot(three[0], hypot(three[1], three[2])) - 1) < 0.01);
+            sample.is_no_color[k] |= !(three[0] >= 0 && three[1] >= 0 && three[2] >= 0);
+            sample.has_fractions |= three[0] != floor(three[0]);
+        }
+        text = skip_remarks(find_next_line(text), end, &(uint32_t){0});
+    }
+    return sample;
+}
+
+// Returns the properties that follow x, y and z. Writers leave letters out of the keyword, and
+// MeshLab's NCOFF has the colour before the normal, against the standard. So the numbers decide,
+// and the keyword only where they fit both ways.
+static const char *describe_vertices(const char *prefix, const off_sample *sample)
+{
+    const char *normal = strchr(prefix, 'N'), *color = strchr(prefix, 'C');
+    const uint32_t width = sample->width - (strchr(prefix, 'S') && sample->width >= 5 ? 2 : 0);
+    if (width >= 9 && width <= 10) {
+        const bool fits_first = !sample->is_no_normal[3],
+                   fits_last = !sample->is_no_normal[width - 3];
+        if (!fits_first && !fits_last && !normal)
+            return color ? COLOR : "";
+        if (fits_first == fits_last ? !(normal && color && normal < color) : fits_first)
+            return NORMAL COLOR;
+        return width == 10 ? COLOR REAL("alpha") NORMAL : COLOR NORMAL;
+    }
+    if (width < 6)
+        return "";
+    if (normal || (!color && width == 6 && !sample->is_no_normal[3] &&
+                   (sample->is_no_color[3] || sample->has_fractions)))
+        return normal && color && sample->is_no_normal[3] ? COLOR : NORMAL;
+    return color || (width <= 7 && !sample->is_no_color[3]) ? COLOR : "";
+}
+
+// Nothing in the header says whether faces have colours, so the last faces are looked at.
+static bool have_faces_colors(const source *source, int64_t face_count)
+{
+    enum { TAIL = 32 << 10, MAX_VALUES = 256 };
     char tail[TAIL + 1 + CHUNK_PADDING] = {0};
-    const size_t size = SDL_min(source->size, TAIL);
+    const size_t size = MIN(source->size, TAIL);
     if (!source_read(source, source->size - size, tail, size))
         return false;
     tail[size] = '\n';
-    bool has_colors = false;
-    for (const char *line = tail; line < tail + size; line = find_next_line(line)) {
-        double corner_count;
-        const uint32_t count = count_values(line, &corner_count);
-        has_colors = count ? count >= corner_count + 4 : has_colors;
+    int64_t rows_since_color = face_count;
+    for (const char *line = find_next_line(tail); line < tail + size; line = find_next_line(line)) {
+        double values[MAX_VALUES];
+        const uint32_t count = statement_numbers(&line, values, MAX_VALUES);
+        if (count > 0)
+            rows_since_color = count >= values[0] + 4 ? 0 : rows_since_color + 1;
     }
-    return has_colors;
+    return rows_since_color < face_count;
 }
 
 bool off_header_read(reader *reader, ply_header *header)
@@ -356,25 +379,25 @@ bool off_header_read(reader *reader, ply_header *header)
     off_header off = {0};
     uint32_t line_count = 0;
     const char *body = parse_off_header(&off, head, head + size, &line_count);
+    const off_sample sample =
+        body ? sample_vertices(body, head + size, off.counts[0]) : (off_sample){0};
     start += body ? (uint64_t)(body - head) : 0;
     free(head);
     if (!body)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "is not a text OFF file: it does not start with its counts");
 
-    const bool has_normals = strchr(off.prefix, 'N'), has_colors = strchr(off.prefix, 'C');
     char text[512 + CHUNK_PADDING] = {0};
-    const int length =
-        snprintf(text, sizeof text,
-                 "ply\nelement vertex %" PRId64 "\n" REAL("x") REAL("y")
-                     REAL("z") "%s%selement face %" PRId64
-                               "\nproperty list uint uint vertex_indices\n%send_header\n",
-                 off.counts[0], has_normals ? REAL("nx") REAL("ny") REAL("nz") : "",
-                 has_colors && off.vertex_width >= (has_normals ? 9 : 6) ? COLOR : "",
-                 off.counts[1], have_faces_colors(&reader->source) ? COLOR : "");
-    if (!ply_header_parse(reader, header, text, text + length))
+    const int length = snprintf(text, sizeof text,
+                                "ply\nelement vertex %" PRId64 "\n%s%selement face %" PRId64
+                                "\nproperty list uint uint vertex_indices\n%send_header\n",
+                                off.counts[0], REAL("x") REAL("y") REAL("z"),
+                                describe_vertices(off.prefix, &sample), off.counts[1],
+                                have_faces_colors(&reader->source, off.counts[1]) ? COLOR : "");
+    if (!parse_header(reader, header, text, text + length))
         return false;
     header->body_offset = start;
     header->line_count = line_count;
-    return ply_header_check(reader, header);
+    header->elements.items[1].has_optional_colors = true;
+    return check_counts(reader, header);
 }

@@ -1,28 +1,9 @@
 // A PLY header, which says what records follow and what is in each. An OFF file's is read as one.
 #pragma once
 
-#include "base/array.h"
+#include "base/bytes.h"
+#include "base/list.h"
 #include "load/reader.h"
-
-typedef enum ply_type {
-    PLY_NO_TYPE,
-    PLY_INT8,
-    PLY_UINT8,
-    PLY_INT16,
-    PLY_UINT16,
-    PLY_INT32,
-    PLY_UINT32,
-    PLY_INT64,
-    PLY_UINT64,
-    PLY_FLOAT32,
-    PLY_FLOAT64,
-} ply_type;
-
-static inline size_t ply_type_size(ply_type type)
-{
-    static const uint8_t sizes[] = {0, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
-    return sizes[type];
-}
 
 // What a property means here.
 typedef enum ply_field {
@@ -49,8 +30,8 @@ typedef enum ply_field {
 } ply_field;
 
 typedef struct ply_property {
-    ply_type type;
-    ply_type length_type; // PLY_NO_TYPE unless the property is a list.
+    number_type type;
+    number_type length_type; // NUMBER_NONE unless the property is a list.
     ply_field field;
 } ply_property;
 
@@ -58,13 +39,14 @@ typedef enum ply_role { PLY_OTHER, PLY_VERTEX, PLY_FACE, PLY_STRIP, PLY_EDGE } p
 
 typedef struct ply_element {
     char name[32];
-    ply_role role; // Only one element has each, but for PLY_OTHER.
+    ply_role role; // No two elements have the same role, except PLY_OTHER.
     uint64_t count;
-    array properties;
-    uint32_t fields; // A bit for each ply_field that it has.
+    LIST_OF(ply_property) properties;
+    uint32_t fields; // A bit for each ply_field that the records have.
     bool has_lists, has_real_colors;
-    bool has_splat_colors; // They are the first terms of spherical harmonics.
-    size_t min_size;       // The bytes in a binary record whose lists are empty.
+    bool has_splat_colors;    // The colours are the first terms of spherical harmonics.
+    bool has_optional_colors; // A record may end before its colour.
+    size_t min_size;          // The bytes in a binary record whose lists are empty.
 } ply_element;
 
 typedef enum ply_encoding { PLY_TEXT, PLY_LITTLE_ENDIAN, PLY_BIG_ENDIAN } ply_encoding;
@@ -72,15 +54,16 @@ typedef enum ply_encoding { PLY_TEXT, PLY_LITTLE_ENDIAN, PLY_BIG_ENDIAN } ply_en
 // A zeroed header is empty.
 typedef struct ply_header {
     ply_encoding encoding;
-    array elements; // Those that have records.
+    LIST_OF(ply_element) elements; // Only those that have records.
     string_list texture_names;
-    array texture_lines; // A uint32_t for each name.
-    uint64_t body_offset;
-    uint32_t line_count;
+    LIST_OF(uint32_t) texture_lines; // The line on which each name is.
+    uint64_t body_offset;            // In bytes from the start of the source.
+    uint32_t line_count;             // Of the header.
 } ply_header;
 
-// Also refuses a header that claims more than the file can hold. The caller frees it either way.
+// Both refuse a header that claims more than the file can hold. Free the header either way.
 bool ply_header_read(reader *reader, ply_header *header);
+bool off_header_read(reader *reader, ply_header *header);
 void ply_header_free(ply_header *header);
 
 // Returns the element with that role, or NULL.
@@ -95,6 +78,3 @@ static inline bool ply_has(const ply_element *element, ply_field first, ply_fiel
 
 // Sets the error for a file that ends after `held` of the element's records. Returns false.
 bool ply_fail_short(reader *reader, const ply_element *element, uint64_t held);
-
-// As ply_header_read().
-bool off_header_read(reader *reader, ply_header *header);

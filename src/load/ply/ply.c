@@ -4,6 +4,8 @@
 #include "load/image/textures.h"
 #include "load/ply/body.h"
 #include "load/text/chunks.h"
+#include "math/color.h"
+#include "mesh/split.h"
 #include "mesh/triangulate/triangulate.h"
 #include "mesh/weld.h"
 
@@ -13,25 +15,23 @@ static bool is_cloud(const ply_header *header)
            !ply_header_find(header, PLY_EDGE);
 }
 
-static bool make_room(ply_file *file)
+static bool allocate_vertices(ply_file *file)
 {
     mesh *mesh = file->reader->mesh;
     const ply_element *vertices = ply_header_find(&file->header, PLY_VERTEX);
     const ply_element *faces = ply_header_find(&file->header, PLY_FACE);
     const uint32_t count = (uint32_t)vertices->count;
     const bool has_colors = ply_has(vertices, PLY_RED, PLY_BLUE);
-    bool *uses = file->uses;
-    uses[PLY_TRIANGLE_CORNERS] = uses[PLY_TRIANGLE_DIAGONALS] = uses[PLY_LINE_CORNERS] = true;
-    uses[PLY_TRIANGLE_TEXCOORDS] = ply_has(faces, PLY_CORNER_TEXCOORDS, PLY_CORNER_TEXCOORDS);
-    uses[PLY_TRIANGLE_COLORS] = ply_has(faces, PLY_RED, PLY_BLUE) && !has_colors;
-    uses[PLY_TRIANGLE_TEXTURES] = ply_has(faces, PLY_TEXTURE_NUMBER, PLY_TEXTURE_NUMBER);
+    file->has_face_texcoords = ply_has(faces, PLY_CORNER_TEXCOORDS, PLY_CORNER_TEXCOORDS);
+    file->has_face_colors = ply_has(faces, PLY_RED, PLY_BLUE) && !has_colors;
+    file->has_face_textures = ply_has(faces, PLY_TEXTURE_NUMBER, PLY_TEXTURE_NUMBER);
 
     mesh->position_count = count;
     mesh->normal_count = ply_has(vertices, PLY_NORMAL_X, PLY_NORMAL_Z) ? count : 0;
     mesh->has_scalars =
         is_cloud(&file->header) && (ply_has(vertices, PLY_INTENSITY, PLY_INTENSITY) ||
                                     ply_has(vertices, PLY_CLASS, PLY_CLASS));
-    const bool has_texcoords = ply_has(vertices, PLY_U, PLY_V) && !uses[PLY_TRIANGLE_TEXCOORDS];
+    const bool has_texcoords = ply_has(vertices, PLY_U, PLY_V) && !file->has_face_texcoords;
     mesh->texcoord_count = has_texcoords || mesh->has_scalars ? count : 0;
     file->batches = memory_zeroed(chunks_slot_count(file->reader), sizeof(ply_batch));
     mesh->positions = memory_allocate(count, sizeof *mesh->positions);
@@ -42,21 +42,23 @@ static bool make_room(ply_file *file)
            (mesh->texcoords || !mesh->texcoord_count) && (file->vertex_colors || !has_colors);
 }
 
-// Real colours are 0 to 1, and whole ones 0 to 255, unless some go well past that: then they are
-// 0 to 255, and 0 to 65535. The result takes over the memory of `channels`.
+// Real colours may run up to 1, but whole ones never do. The result takes over the memory of
+// `channels`.
 static uint32_t *pack_colors(uint16_t *channels, size_t count, const ply_element *element)
 {
-    uint16_t highest = 0;
+    // PLY_NO_COLOR wraps round to 0, and so is never the highest.
+    uint16_t above_highest = 1;
     for (size_t i = 0; i < 3 * count; i++)
-        highest = SDL_max(highest, channels[i]);
-    const float wide_scale = element->has_real_colors ? 1.0f / 255 : 1.0f / 257;
-    const float scale = highest > 2 * 255 ? wide_scale : 1;
+        above_highest = MAX(above_highest, (uint16_t)(channels[i] + 1));
+    const float unit = element->has_real_colors ? 255 : 1;
+    const float full_scale =
+        fmaxf(unit * color_guess_full_scale((float)(above_highest - 1) / unit), 255);
     for (size_t i = 0; i < count; i++) {
-        uint32_t color = 0xff;
-        for (size_t channel = 3 * i; channel < 3 * i + 3; channel++) {
-            const uint32_t value = (uint32_t)lrintf((float)channels[channel] * scale);
-            color = color << 8 | SDL_min(value, 255);
-        }
+        const uint16_t *rgb = &channels[3 * i];
+        const uint32_t color =
+            rgb[0] == PLY_NO_COLOR
+                ? 0
+                : color_pack_scaled((float[]){rgb[0], rgb[1], rgb[2]}, full_scale);
         memcpy(channels + 2 * i, &color, sizeof color);
     }
     return memory_trim(channels, count, sizeof(uint32_t));
@@ -68,47 +70,30 @@ static uint32_t *copy_corners(const mesh_elements *triangles)
     return copy ? memcpy(copy, triangles->positions, triangles->count * sizeof(uint32_t[3])) : NULL;
 }
 
-// Colours belong to positions, so each corner of a coloured face gets a position of its own.
-static bool apply_face_colors(mesh *mesh, const uint32_t *face_colors)
-{
-    mesh_elements *triangles = &mesh->elements[TRIANGLES];
-    const uint32_t first = mesh->position_count, count = first + 3 * triangles->count;
-    if (mesh->normals && !(triangles->normals = copy_corners(triangles)))
-        return false;
-    mesh->colors = memory_zeroed(count, sizeof *mesh->colors);
-    double(*positions)[3] =
-        mesh->colors ? realloc(mesh->positions, count * sizeof *positions) : NULL;
-    if (!positions)
-        return false;
-    mesh->positions = positions;
-    mesh->position_count = count;
-    for (uint32_t corner = 0; corner < 3 * triangles->count; corner++) {
-        memcpy(positions[first + corner], positions[triangles->positions[corner]],
-               sizeof *positions);
-        mesh->colors[first + corner] = face_colors[corner / 3];
-        triangles->positions[corner] = first + corner;
-    }
-    return true;
-}
-
 static bool add_colors(ply_file *file)
 {
     mesh *mesh = file->reader->mesh;
-    if (file->vertex_colors && mesh->position_count > 0) {
+    if (file->vertex_colors) {
         mesh->colors = pack_colors(file->vertex_colors[0], mesh->position_count,
                                    ply_header_find(&file->header, PLY_VERTEX));
         file->vertex_colors = NULL;
-        return true;
     }
-    array *faces = &file->streams[PLY_TRIANGLE_COLORS];
-    if (faces->count == 0)
+    const size_t count = file->faces.colors.count;
+    if (count == 0)
         return true;
-    uint32_t *colors =
-        pack_colors(faces->items, faces->count, ply_header_find(&file->header, PLY_FACE));
-    *faces = (array){0};
-    const bool is_painted = apply_face_colors(mesh, colors);
-    free(colors);
-    return is_painted;
+    uint32_t *face_colors = pack_colors((uint16_t *)LIST_TAKE(file->faces.colors), count,
+                                        ply_header_find(&file->header, PLY_FACE));
+    uint32_t *colors[ELEMENT_KIND_COUNT] = {
+        [LINES] = memory_zeroed(mesh->elements[LINES].count, sizeof(uint32_t[2])),
+        [TRIANGLES] = memory_allocate(count, sizeof(uint32_t[3])),
+    };
+    for (size_t i = 0; colors[TRIANGLES] && i < 3 * count; i++)
+        colors[TRIANGLES][i] = face_colors[i / 3];
+    const bool has_memory = colors[LINES] && colors[TRIANGLES] && split_by_colors(mesh, colors);
+    free(colors[LINES]);
+    free(colors[TRIANGLES]);
+    free(face_colors);
+    return has_memory;
 }
 
 // Faces list their corners' texture coordinates in full, which welding shares out again.
@@ -118,7 +103,7 @@ static bool add_texcoords(const ply_file *file)
     mesh_elements *triangles = &mesh->elements[TRIANGLES];
     if (triangles->count && mesh->texcoords)
         return (triangles->texcoords = copy_corners(triangles)) != NULL;
-    const float *listed = file->streams[PLY_TRIANGLE_TEXCOORDS].items;
+    const float *listed = (const float *)file->faces.texcoords.items;
     if (!listed)
         return true;
     uint32_t *indices = weld_floats(listed, 3, 3 * triangles->count, file->reader->pool);
@@ -142,7 +127,7 @@ static bool add_texcoords(const ply_file *file)
 static bool add_runs(const ply_file *file, bool *has_untextured)
 {
     mesh_elements *triangles = &file->reader->mesh->elements[TRIANGLES];
-    const uint32_t *textures = file->streams[PLY_TRIANGLE_TEXTURES].items;
+    const uint32_t *textures = file->faces.textures.items;
     size_t capacity = 0;
     for (uint32_t i = 0; i < (textures ? triangles->count : 1); i++) {
         const mesh_run run = {.first = i, .material = textures ? textures[i] : 0};
@@ -185,7 +170,7 @@ static bool add_materials(const ply_file *file)
             .material = i,
             .name = name,
             .named_in = reader->source.path,
-            .line = ((const uint32_t *)file->header.texture_lines.items)[i],
+            .line = file->header.texture_lines.items[i],
         };
         is_added = reader_add_material(reader, name, strlen(name), material_default());
     }
@@ -198,13 +183,12 @@ static bool add_materials(const ply_file *file)
 static void take_elements(ply_file *file)
 {
     mesh *mesh = file->reader->mesh;
-    array *streams = file->streams;
-    mesh->elements[LINES].count = (uint32_t)streams[PLY_LINE_CORNERS].count;
-    mesh->elements[LINES].positions = array_take(&streams[PLY_LINE_CORNERS], sizeof(uint32_t[2]));
-    mesh->elements[TRIANGLES].count = (uint32_t)streams[PLY_TRIANGLE_CORNERS].count;
-    mesh->elements[TRIANGLES].positions =
-        array_take(&streams[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
-    mesh->diagonals = array_take(&streams[PLY_TRIANGLE_DIAGONALS], sizeof(uint8_t));
+    ply_faces *faces = &file->faces;
+    mesh->elements[LINES].count = (uint32_t)faces->lines.count;
+    mesh->elements[LINES].positions = (uint32_t *)LIST_TAKE(faces->lines);
+    mesh->elements[TRIANGLES].count = (uint32_t)faces->corners.count;
+    mesh->elements[TRIANGLES].positions = (uint32_t *)LIST_TAKE(faces->corners);
+    mesh->diagonals = LIST_TAKE(faces->diagonals);
 }
 
 static bool read_scene(ply_file *file)
@@ -215,7 +199,7 @@ static bool read_scene(ply_file *file)
         return true;
     if (!ply_has(vertices, PLY_X, PLY_Y))
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "its vertices have no x and y properties");
-    if (!make_room(file))
+    if (!allocate_vertices(file))
         return reader_out_of_memory(reader);
     if (!(file->header.encoding == PLY_TEXT ? ply_read_text(file) : ply_read_binary(file)))
         return false;
@@ -234,12 +218,10 @@ static bool read_file(reader *reader, bool (*read_header)(struct reader *, ply_h
     ply_file file = {.reader = reader};
     const bool is_read = read_header(reader, &file.header) && read_scene(&file);
     for (uint32_t slot = 0; file.batches && slot < chunks_slot_count(reader); slot++) {
-        for (ply_stream i = 0; i < PLY_STREAM_COUNT; i++)
-            free(file.batches[slot].streams[i].items);
+        ply_faces_free(&file.batches[slot].faces);
         free(file.batches[slot].problems.items);
     }
-    for (ply_stream i = 0; i < PLY_STREAM_COUNT; i++)
-        free(file.streams[i].items);
+    ply_faces_free(&file.faces);
     free(file.batches);
     free(file.vertex_colors);
     ply_header_free(&file.header);

@@ -4,15 +4,9 @@
 
 #include <inttypes.h>
 
-static const size_t item_sizes[PLY_STREAM_COUNT] = {
-    [PLY_TRIANGLE_CORNERS] = sizeof(uint32_t[3]),   [PLY_TRIANGLE_DIAGONALS] = sizeof(uint8_t),
-    [PLY_TRIANGLE_TEXCOORDS] = sizeof(float[3][3]), [PLY_TRIANGLE_COLORS] = sizeof(ply_color),
-    [PLY_TRIANGLE_TEXTURES] = sizeof(uint32_t),     [PLY_LINE_CORNERS] = sizeof(uint32_t[2]),
-};
-
 typedef enum fault { NO_FAULT, TOO_FEW_VALUES, BAD_INDEX, TOO_FEW_CORNERS, TOO_MANY_CORNERS } fault;
 
-typedef struct problem {
+typedef struct ply_problem {
     const ply_element *element;
     uint64_t line;
     uint32_t index;
@@ -30,7 +24,7 @@ static inline void read_record(const ply_element *element, ply_cursor *cursor, r
     const ply_property *properties = element->properties.items;
     for (size_t i = 0; i < element->properties.count; i++) {
         const ply_property *property = &properties[i];
-        if (property->length_type == PLY_NO_TYPE) {
+        if (property->length_type == NUMBER_NONE) {
             record->values[property->field] = ply_next_value(cursor, property->type);
             continue;
         }
@@ -66,7 +60,7 @@ static inline void store_color(ply_color color, const ply_element *element, cons
         if (element->has_splat_colors)
             value = fmin(0.5 + value / (2 * sqrt(M_PI)), 1);
         value *= element->has_real_colors ? 255 : 1;
-        color[i] = value > 0 ? (uint16_t)lrint(value < UINT16_MAX ? value : UINT16_MAX) : 0;
+        color[i] = value > 0 ? (uint16_t)lrint(MIN(value, PLY_NO_COLOR - 1)) : 0;
     }
 }
 
@@ -87,62 +81,55 @@ static inline void store_vertex(const ply_file *file, const ply_element *element
         store_color(file->vertex_colors[index], element, record);
 }
 
-static inline void add_item(ply_batch *batch, ply_stream stream, const void *item)
-{
-    void *added = array_push(&batch->streams[stream], item_sizes[stream]);
-    if (added)
-        memcpy(added, item, item_sizes[stream]);
-    else
-        batch->has_failed = true;
-}
-
-static void add_triangle_attributes(const ply_file *file, ply_batch *batch,
+// Returns false when out of memory.
+static bool add_triangle_attributes(const ply_file *file, ply_faces *faces,
                                     const ply_element *element, const record *record,
                                     const uint32_t corners[3])
 {
-    if (file->uses[PLY_TRIANGLE_TEXCOORDS]) {
-        const bool has_all = record->texcoords.length / 2 >= record->corners.length;
-        float texcoords[3][3] = {0};
-        for (size_t i = 0; i < 6; i++)
-            texcoords[i / 2][i % 2] = has_all ? (float)list_item(record, &record->texcoords,
-                                                                 2 * (size_t)corners[i / 2] + i % 2)
-                                              : NAN;
-        add_item(batch, PLY_TRIANGLE_TEXCOORDS, texcoords);
-    }
-    if (file->uses[PLY_TRIANGLE_COLORS]) {
-        ply_color color = {0};
-        if (ply_has(element, PLY_RED, PLY_BLUE))
-            store_color(color, element, record);
-        add_item(batch, PLY_TRIANGLE_COLORS, color);
-    }
-    if (file->uses[PLY_TRIANGLE_TEXTURES]) {
-        const double number = record->values[PLY_TEXTURE_NUMBER];
-        const double count = (double)file->header.texture_names.count;
-        const uint32_t texture = (uint32_t)(number >= 0 && number < count ? number : count);
-        add_item(batch, PLY_TRIANGLE_TEXTURES, &texture);
-    }
+    float texcoords[3][3] = {0};
+    const bool has_all = record->texcoords.length / 2 >= record->corners.length;
+    for (size_t i = 0; file->has_face_texcoords && i < 6; i++)
+        texcoords[i / 2][i % 2] = has_all ? (float)list_item(record, &record->texcoords,
+                                                             2 * (size_t)corners[i / 2] + i % 2)
+                                          : NAN;
+    ply_color color = {PLY_NO_COLOR, PLY_NO_COLOR, PLY_NO_COLOR};
+    if (file->has_face_colors && ply_has(element, PLY_RED, PLY_BLUE) &&
+        !isnan(record->values[PLY_BLUE]))
+        store_color(color, element, record);
+    const double number = record->values[PLY_TEXTURE_NUMBER];
+    const double count = (double)file->header.texture_names.count;
+    return (!file->has_face_texcoords || LIST_APPEND(faces->texcoords, texcoords, 1)) &&
+           (!file->has_face_colors || LIST_APPEND(faces->colors, color, 1)) &&
+           (!file->has_face_textures ||
+            LIST_ADD(faces->textures, (uint32_t)(number >= 0 && number < count ? number : count)));
 }
 
-// `corners` are places in the record's list.
+// `corners` are places in the record's list, and `vertices` are the indices in those places.
 static inline void add_triangle(const ply_file *file, ply_batch *batch, const ply_element *element,
                                 const record *record, const uint32_t corners[3],
                                 const uint32_t vertices[3], uint8_t diagonals)
 {
-    uint32_t *added = array_push(&batch->streams[PLY_TRIANGLE_CORNERS], sizeof(uint32_t[3]));
-    for (int i = 0; added && i < 3; i++)
-        added[i] = vertices[i];
-    batch->has_failed |= !added;
-    add_item(batch, PLY_TRIANGLE_DIAGONALS, &diagonals);
-    if (file->uses[PLY_TRIANGLE_TEXCOORDS] | file->uses[PLY_TRIANGLE_COLORS] |
-        file->uses[PLY_TRIANGLE_TEXTURES])
-        add_triangle_attributes(file, batch, element, record, corners);
+    ply_faces *faces = &batch->faces;
+    const bool has_attributes =
+        file->has_face_texcoords | file->has_face_colors | file->has_face_textures;
+    if (!LIST_APPEND(faces->corners, vertices, 1) || !LIST_ADD(faces->diagonals, diagonals) ||
+        (has_attributes && !add_triangle_attributes(file, faces, element, record, corners)))
+        batch->is_out_of_memory = true;
+}
+
+static void keep_triangles(ply_faces *faces, size_t count)
+{
+    faces->corners.count = faces->diagonals.count = count;
+    faces->texcoords.count = MIN(faces->texcoords.count, count);
+    faces->colors.count = MIN(faces->colors.count, count);
+    faces->textures.count = MIN(faces->textures.count, count);
 }
 
 static fault add_line(ply_batch *batch, uint32_t start, uint32_t end)
 {
     if (start == MESH_NO_INDEX || end == MESH_NO_INDEX)
         return BAD_INDEX;
-    add_item(batch, PLY_LINE_CORNERS, (uint32_t[]){start, end});
+    batch->is_out_of_memory |= !LIST_APPEND(batch->faces.lines, ((uint32_t[]){start, end}), 1);
     return NO_FAULT;
 }
 
@@ -155,13 +142,11 @@ static fault add_face(const ply_file *file, ply_batch *batch, const ply_element 
     uint32_t vertices[3] = {vertex_at(file, record, 0), 0, vertex_at(file, record, 1)};
     if (count == 2 || vertices[0] == MESH_NO_INDEX || vertices[2] == MESH_NO_INDEX)
         return add_line(batch, vertices[0], vertices[2]);
-    for (uint32_t i = 0; i < count - 2 && !batch->has_failed; i++) {
+    for (uint32_t i = 0; i < count - 2 && !batch->is_out_of_memory; i++) {
         vertices[1] = vertices[2];
         vertices[2] = vertex_at(file, record, i + 2);
         if (vertices[2] == MESH_NO_INDEX) {
-            // Take back the start of the fan.
-            for (ply_stream stream = 0; stream < PLY_LINE_CORNERS; stream++)
-                batch->streams[stream].count -= file->uses[stream] ? i : 0;
+            keep_triangles(&batch->faces, batch->faces.corners.count - i);
             return BAD_INDEX;
         }
         add_triangle(file, batch, element, record, (uint32_t[]){0, i + 1, i + 2}, vertices,
@@ -210,23 +195,19 @@ void ply_decode_record(const ply_file *file, ply_batch *batch, const ply_element
         store_vertex(file, element, index, &record);
     else
         fault = store_record(file, batch, element, &record);
-    if (cursor->has_overrun && element->role != PLY_OTHER)
+    const bool lacks_only_color = element->has_optional_colors && record.corners.length > 0;
+    if (cursor->has_overrun && element->role != PLY_OTHER && !lacks_only_color)
         fault = TOO_FEW_VALUES;
-    if (fault == NO_FAULT)
-        return;
-    problem *problem = array_push(&batch->problems, sizeof *problem);
-    if (problem)
-        *problem = (struct problem){element, line, index, fault};
-    else
-        batch->has_failed = true;
+    if (fault != NO_FAULT && !LIST_ADD(batch->problems, (problem){element, line, index, fault}))
+        batch->is_out_of_memory = true;
 }
 
 static inline void read_column(record *records, uint32_t count, const ply_cursor *cursor,
-                               const char *at, size_t stride, ply_field field, ply_type type)
+                               const char *at, size_t stride, ply_field field, number_type type)
 {
-    const ply_cursor own = {.is_swapped = cursor->is_swapped};
+    const byte_order order = cursor->order;
     for (uint32_t i = 0; i < count; i++)
-        records[i].values[field] = ply_value_at(&own, at + i * stride, type);
+        records[i].values[field] = load_number(at + i * stride, type, order);
 }
 
 // A property at a time, so that the usual types get loops of their own.
@@ -241,13 +222,13 @@ void ply_decode_vertices(const ply_file *file, const ply_element *element, uint3
         const uint32_t length = count - done < BLOCK ? count - done : BLOCK;
         const char *at = cursor->at + done * stride;
         for (const ply_property *p = properties; p < properties + element->properties.count; p++) {
-            if (p->type == PLY_FLOAT32 && p->field != PLY_IGNORED)
-                read_column(records, length, cursor, at, stride, p->field, PLY_FLOAT32);
-            else if (p->type == PLY_UINT8)
-                read_column(records, length, cursor, at, stride, p->field, PLY_UINT8);
+            if (p->type == NUMBER_FLOAT32 && p->field != PLY_IGNORED)
+                read_column(records, length, cursor, at, stride, p->field, NUMBER_FLOAT32);
+            else if (p->type == NUMBER_UINT8)
+                read_column(records, length, cursor, at, stride, p->field, NUMBER_UINT8);
             else if (p->field != PLY_IGNORED)
                 read_column(records, length, cursor, at, stride, p->field, p->type);
-            at += ply_type_size(p->type);
+            at += number_size(p->type);
         }
         for (uint32_t i = 0; i < length; i++)
             store_vertex(file, element, first + done + i, &records[i]);
@@ -275,27 +256,40 @@ static bool report(reader *reader, const problem *problem)
     return true;
 }
 
+#define APPEND_AHEAD(to, from, repeats)                                                            \
+    ((from).count == 0 || (LIST_RESERVE_AHEAD(to, (from).count, repeats) &&                        \
+                           LIST_APPEND(to, (from).items, (from).count)))
+
 bool ply_commit_batch(ply_file *file, ply_batch *batch, uint64_t remaining)
 {
     reader *reader = file->reader;
-    if (batch->has_failed)
+    if (batch->is_out_of_memory)
         return reader_out_of_memory(reader);
     for (size_t i = 0; i < batch->problems.count; i++)
-        if (!report(reader, (const problem *)batch->problems.items + i))
+        if (!report(reader, &batch->problems.items[i]))
             return false;
-    batch->problems.count = 0;
-    for (ply_stream i = 0; i < PLY_STREAM_COUNT; i++) {
-        array *from = &batch->streams[i], *to = &file->streams[i];
-        if (from->count == 0)
-            continue;
-        const size_t size = item_sizes[i], offset = to->count * size;
-        if (!reader_check_count(reader, to->count + from->count,
-                                i == PLY_LINE_CORNERS ? "lines" : "triangles"))
-            return false;
-        if (!array_extend(to, from->count, size, remaining))
-            return reader_out_of_memory(reader);
-        memcpy((char *)to->items + offset, from->items, from->count * size);
-        from->count = 0;
-    }
+    ply_faces *all = &file->faces, *added = &batch->faces;
+    if (!reader_check_count(reader, all->corners.count + added->corners.count, "triangles") ||
+        !reader_check_count(reader, all->lines.count + added->lines.count, "lines"))
+        return false;
+    if (!APPEND_AHEAD(all->corners, added->corners, remaining) ||
+        !APPEND_AHEAD(all->diagonals, added->diagonals, remaining) ||
+        !APPEND_AHEAD(all->texcoords, added->texcoords, remaining) ||
+        !APPEND_AHEAD(all->colors, added->colors, remaining) ||
+        !APPEND_AHEAD(all->textures, added->textures, remaining) ||
+        !APPEND_AHEAD(all->lines, added->lines, remaining))
+        return reader_out_of_memory(reader);
+    keep_triangles(added, 0);
+    added->lines.count = batch->problems.count = 0;
     return true;
+}
+
+void ply_faces_free(ply_faces *faces)
+{
+    LIST_FREE(faces->corners);
+    LIST_FREE(faces->diagonals);
+    LIST_FREE(faces->texcoords);
+    LIST_FREE(faces->colors);
+    LIST_FREE(faces->textures);
+    LIST_FREE(faces->lines);
 }

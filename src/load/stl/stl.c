@@ -2,12 +2,13 @@
 // welded into shared positions.
 #include "load/stl/stl.h"
 
+#include "base/bytes.h"
 #include "load/reader.h"
+#include "math/color.h"
 #include "mesh/split.h"
 #include "mesh/weld.h"
 #include "os/memory.h"
 
-#include <SDL_endian.h>
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -19,17 +20,17 @@
 // has a colour, blue lowest, when bit 15 is set.
 enum { HEADER_TEXT_SIZE = 80, KEY_SIZE = 6, FLAG = 1 << 15 };
 
-// It is 0 when the header has none.
+// Returns 0 when the header names no colour.
 static uint32_t header_color(const char *header)
 {
     const uint8_t *key = memmem(header, HEADER_TEXT_SIZE - 3, "COLOR=", KEY_SIZE);
     if (!key)
         return 0;
     const uint8_t *rgb = key + KEY_SIZE;
-    return 0xff000000 | (uint32_t)rgb[0] << 16 | (uint32_t)rgb[1] << 8 | rgb[2];
+    return color_from_levels(rgb[0], rgb[1], rgb[2]);
 }
 
-static uint32_t channel(uint32_t attribute, uint32_t shift)
+static uint32_t five_bit_level(uint32_t attribute, uint32_t shift)
 {
     return ((attribute >> shift & 31) * 255 + 15) / 31;
 }
@@ -39,13 +40,13 @@ static uint32_t facet_color(uint32_t attribute, uint32_t object_color)
     if ((object_color != 0) == ((attribute & FLAG) != 0))
         return object_color;
     const uint32_t red_shift = object_color ? 0 : 10;
-    return 0xff000000 | channel(attribute, red_shift) << 16 | channel(attribute, 5) << 8 |
-           channel(attribute, 10 - red_shift);
+    return color_from_levels(five_bit_level(attribute, red_shift), five_bit_level(attribute, 5),
+                             five_bit_level(attribute, 10 - red_shift));
 }
 
 // Colours the reader's mesh. `attributes` has each triangle's spare bytes, or is NULL when all of
 // them are zero.
-static bool stl_add_colors(reader *reader, const char *header, const uint16_t *attributes)
+static bool add_colors(reader *reader, const char *header, const uint16_t *attributes)
 {
     const uint32_t object_color = header_color(header);
     const size_t count = reader->mesh->elements[TRIANGLES].count;
@@ -89,23 +90,24 @@ typedef struct facets {
     float (*corners)[3]; // All the batches' corners.
     uint32_t corner_count;
     uint32_t *job_starts;    // Where each job's batch is in `corners`.
-    uint32_t *indices;       // Three a facet: into its batch, and in the end into the positions.
+    uint32_t *indices;       // Three for each facet. They index its batch, and later the positions.
     uint32_t *job_positions; // How many positions have appeared before each job.
     uint16_t *attributes;    // Each facet's two spare bytes. Zeros are not written.
     atomic_bool has_attributes;
-    const uint32_t *welded;
+    const uint32_t *welded; // The position number of each of `corners`.
     double (*positions)[3];
     atomic_bool has_failed;
 } facets;
 
 typedef struct recent_corner {
     uint64_t xy;
-    uint32_t z, number; // One more than its place in the batch; 0 is none.
+    uint32_t z, number; // `number` is one more than the corner's place in the batch, or 0.
 } recent_corner;
 
-// Every corner is stored, and counted only if it is new, which takes no branch.
+// Every corner is stored, but counted only if it is new. That way the loop needs no branch.
 static void fill_batch(batch *batch, uint32_t *indices, const char *bytes, size_t facet_count)
 {
+    assert(facet_count <= JOB_FACETS);
     recent_corner recent[1 << RECENT_BITS] = {0};
     uint32_t count = 0;
     for (const char *facet = bytes; facet < bytes + facet_count * STL_FACET_SIZE;
@@ -126,17 +128,17 @@ static void fill_batch(batch *batch, uint32_t *indices, const char *bytes, size_
         }
     }
     batch->count = count;
-    for (size_t i = 0; SDL_BYTEORDER == SDL_BIG_ENDIAN && i < 3 * (size_t)count; i++)
-        batch->corners[i / 3][i % 3] = SDL_SwapFloatLE(batch->corners[i / 3][i % 3]);
+    for (size_t i = 0; ORDER_NATIVE == ORDER_BIG_ENDIAN && i < 3 * (size_t)count; i++)
+        batch->corners[i / 3][i % 3] =
+            load_float(&batch->corners[i / 3][i % 3], ORDER_LITTLE_ENDIAN);
 }
 
 static void copy_attributes(facets *facets, job_range range, const char *bytes)
 {
     for (size_t i = range.begin; i < range.end; i++, bytes += STL_FACET_SIZE) {
-        uint16_t attribute;
-        memcpy(&attribute, bytes + ATTRIBUTE_OFFSET, sizeof attribute);
+        const uint16_t attribute = load_le16(bytes + ATTRIBUTE_OFFSET);
         if (attribute) {
-            facets->attributes[i] = SDL_SwapLE16(attribute);
+            facets->attributes[i] = attribute;
             atomic_store_explicit(&facets->has_attributes, true, memory_order_relaxed);
         }
     }
@@ -171,7 +173,7 @@ static bool read_corners(reader *reader, facets *facets)
 {
     const uint32_t job_count = job_count_for(facets->count, JOB_FACETS);
     while (facets->first_job < job_count) {
-        const uint32_t count = SDL_min(job_count - facets->first_job, ROUND_JOBS);
+        const uint32_t count = MIN(job_count - facets->first_job, ROUND_JOBS);
         pool_run(reader->pool, count, read_facets, facets);
         if (facets->has_failed)
             return source_fail(facets->source, reader->error);
@@ -231,13 +233,13 @@ static bool weld_corners(reader *reader, facets *facets)
     return mesh->positions || reader_out_of_memory(reader);
 }
 
-static bool stl_read_facets(reader *reader, const char *header, uint32_t count)
+static bool read_welded_facets(reader *reader, const char *header, uint32_t count)
 {
     const uint32_t job_count = job_count_for(count, JOB_FACETS);
     facets facets = {
         .source = &reader->source,
         .count = count,
-        .batches = memory_allocate(SDL_min(job_count, ROUND_JOBS), sizeof(batch)),
+        .batches = memory_allocate(MIN(job_count, ROUND_JOBS), sizeof(batch)),
         .corners = memory_allocate(count, 3 * sizeof *facets.corners),
         .job_starts = memory_allocate(job_count + 1, sizeof(uint32_t)),
         .job_positions = memory_allocate(job_count, sizeof(uint32_t)),
@@ -255,7 +257,7 @@ static bool stl_read_facets(reader *reader, const char *header, uint32_t count)
     free(facets.job_starts);
     free(facets.job_positions);
     is_read =
-        is_read && stl_add_colors(reader, header, facets.has_attributes ? facets.attributes : NULL);
+        is_read && add_colors(reader, header, facets.has_attributes ? facets.attributes : NULL);
     free(facets.attributes);
     return is_read;
 }
@@ -279,7 +281,7 @@ static bool read_binary(reader *reader, const char *header, uint32_t claimed)
                     "; read %" PRIu64,
                     claimed, held, count);
     return reader_check_count(reader, count, "triangles") &&
-           stl_read_facets(reader, header, (uint32_t)count);
+           read_welded_facets(reader, header, (uint32_t)count);
 }
 
 // Many binary headers start with "solid" too, so that tells nothing. Binary data soon has a zero
@@ -290,17 +292,10 @@ static bool looks_like_text(const char *sample, size_t size)
            memcmp(sample, "\xff\xfe", 2) == 0 || memcmp(sample, "\xfe\xff", 2) == 0;
 }
 
-static uint32_t claimed_count(const char *start)
-{
-    uint32_t count;
-    memcpy(&count, start + COUNT_OFFSET, sizeof count);
-    return SDL_SwapLE32(count);
-}
-
 bool stl_has_binary_size(const char *start, uint64_t size)
 {
-    return claimed_count(start) &&
-           size == STL_HEADER_SIZE + (uint64_t)claimed_count(start) * STL_FACET_SIZE;
+    const uint64_t claimed = load_le32(start + COUNT_OFFSET);
+    return claimed > 0 && size == STL_HEADER_SIZE + claimed * STL_FACET_SIZE;
 }
 
 bool stl_read(reader *reader)
@@ -309,12 +304,12 @@ bool stl_read(reader *reader)
     reader->scene->metadata.frame.up = (vector){0, 0, 1};
     const uint64_t size = reader->source.size;
     char sample[SAMPLE_SIZE] = {0};
-    const size_t sample_size = (size_t)SDL_min(size, sizeof sample);
+    const size_t sample_size = (size_t)MIN(size, sizeof sample);
     if (!source_read(&reader->source, 0, sample, sample_size))
         return source_fail(&reader->source, reader->error);
     if (!stl_has_binary_size(sample, size) && looks_like_text(sample, sample_size))
         return stl_read_text(reader);
     if (size < STL_HEADER_SIZE)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "the file ends inside its header");
-    return read_binary(reader, sample, claimed_count(sample));
+    return read_binary(reader, sample, load_le32(sample + COUNT_OFFSET));
 }

@@ -12,5 +12,5 @@ bool stl_read(reader *reader);
 // Whether a file's size is just what a binary STL with its first 84 bytes would have.
 bool stl_has_binary_size(const char *start, uint64_t size);
 
-// What stl_read() chooses between.
+// stl_read() calls this for a file that is text.
 bool stl_read_text(reader *reader);

@@ -1,6 +1,6 @@
 // Text STL. Only a few words matter: `solid` starts a part, `vertex` gives a corner, and `loop`,
 // `endloop` and `endfacet` come between one facet's corners and the next's.
-#include "base/array.h"
+#include "base/list.h"
 #include "base/string_list.h"
 #include "load/stl/stl.h"
 #include "load/text/chunks.h"
@@ -30,12 +30,14 @@ typedef struct stl_statement {
     uint32_t corner_count; // How many of the chunk's corners are its own.
 } stl_statement;
 
+typedef LIST_OF(double[3]) position_list;
+
 // Zero is the empty chunk.
 typedef struct stl_chunk {
-    alignas(CACHE_LINE) array statements;
-    array positions;   // Three doubles each.
-    array corners;     // A uint32_t each: the number of a position.
-    string_list names; // One for each STL_SOLID.
+    alignas(CACHE_LINE) LIST_OF(stl_statement) statements;
+    position_list positions;
+    LIST_OF(uint32_t) corners; // Indices into `positions`.
+    string_list names;         // One for each STL_SOLID.
     uint32_t line_count;
 } stl_chunk;
 
@@ -54,12 +56,12 @@ typedef struct parser {
     spelling recent[1 << SPELLING_BITS];
 } parser;
 
-static inline void *push(parser *parser, array *array, size_t size)
+// Passes on the result of adding to a list, and remembers a failure.
+static inline bool note_growth(parser *parser, bool has_grown)
 {
-    void *item = array_push(array, size);
-    if (!item)
+    if (!has_grown)
         parser->is_out_of_memory = true;
-    return item;
+    return has_grown;
 }
 
 // In any letter case. `word` is a lower-case literal, so the loop unrolls.
@@ -100,24 +102,19 @@ static inline const char *parse_vertex(parser *parser, const char *text)
         (unsigned char)text[known->length] > ' ' || memcmp(known->text, text, known->length) != 0) {
         double position[3];
         const char *end = parse_position(text, position);
-        void *added = end ? push(parser, &chunk->positions, sizeof position) : NULL;
-        if (!added)
+        if (!end || !note_growth(parser, LIST_APPEND(chunk->positions, position, 1)))
             return NULL;
-        memcpy(added, position, sizeof position);
         *known = (spelling){text, (uint32_t)(end - text), (uint32_t)chunk->positions.count - 1};
     }
-    uint32_t *corner = push(parser, &chunk->corners, sizeof *corner);
-    if (!corner)
-        return NULL;
-    *corner = known->position;
-    return text + known->length;
+    return note_growth(parser, LIST_ADD(chunk->corners, known->position)) ? text + known->length
+                                                                          : NULL;
 }
 
 static void add_statement(parser *parser, stl_statement_kind kind, uint32_t corner_count)
 {
-    stl_statement *statement = push(parser, &parser->chunk->statements, sizeof *statement);
-    if (statement)
-        *statement = (stl_statement){kind, parser->chunk->line_count, corner_count};
+    stl_chunk *chunk = parser->chunk;
+    note_growth(parser, LIST_ADD(chunk->statements,
+                                 (stl_statement){kind, chunk->line_count, corner_count}));
 }
 
 // The end of `phrase`, if the next line starts with it; else NULL, as for a NULL `text`.
@@ -221,7 +218,7 @@ static const char *parse_statement(parser *parser, const char *word, bool starts
 }
 
 // Replaces what the chunk held, with text as chunks_read() gives it. False is out of memory.
-static bool stl_chunk_parse(stl_chunk *chunk, const char *text, const char *end)
+static bool parse_lines(stl_chunk *chunk, const char *text, const char *end)
 {
     parser parser = {.chunk = chunk, .end = end};
     chunk->statements.count = chunk->positions.count = chunk->corners.count = 0;
@@ -237,7 +234,7 @@ static bool stl_chunk_parse(stl_chunk *chunk, const char *text, const char *end)
     return !parser.is_out_of_memory;
 }
 
-static void stl_chunk_free(stl_chunk *chunk)
+static void free_chunk(stl_chunk *chunk)
 {
     free(chunk->statements.items);
     free(chunk->positions.items);
@@ -250,7 +247,9 @@ static void stl_chunk_free(stl_chunk *chunk)
 typedef struct stl_text {
     reader *reader;
     stl_chunk *chunks;
-    array positions, corners, runs;
+    position_list positions;
+    LIST_OF(uint32_t) corners;
+    LIST_OF(mesh_run) runs;
     uint64_t line;      // At the start of the chunk being settled.
     size_t facet_start; // Among the corners.
     bool is_facet_bad, is_solid_open;
@@ -259,14 +258,14 @@ typedef struct stl_text {
 // NOLINTNEXTLINE(readability-non-const-parameter): the type is chunk_steps'.
 static bool parse_chunk(void *context, uint32_t slot, char *start, char *end)
 {
-    return stl_chunk_parse(&((stl_text *)context)->chunks[slot], start, end);
+    return parse_lines(&((stl_text *)context)->chunks[slot], start, end);
 }
 
 static bool add_corner(stl_text *stl, uint32_t position, uint64_t repeats)
 {
     // A few writers put polygons in a loop. A fourth corner adds a triangle to the fan.
     const size_t count = stl->corners.count, added = count - stl->facet_start < 3 ? 1 : 3;
-    if (!array_extend(&stl->corners, added, sizeof position, repeats))
+    if (!LIST_EXTEND(stl->corners, added, repeats))
         return reader_out_of_memory(stl->reader);
     uint32_t *corners = stl->corners.items;
     if (added == 3) {
@@ -277,16 +276,13 @@ static bool add_corner(stl_text *stl, uint32_t position, uint64_t repeats)
     return true;
 }
 
-static bool add_positions(stl_text *stl, const array *added, uint64_t repeats)
+static bool add_positions(stl_text *stl, const position_list *added, uint64_t repeats)
 {
-    const size_t first = stl->positions.count, size = sizeof(double[3]);
-    if (!reader_check_count(stl->reader, (first + added->count) / 3, "triangles"))
-        return false;
-    if (!array_extend(&stl->positions, added->count, size, repeats))
-        return reader_out_of_memory(stl->reader);
-    if (added->count)
-        memcpy((char *)stl->positions.items + first * size, added->items, added->count * size);
-    return true;
+    return reader_check_count(stl->reader, (stl->positions.count + added->count) / 3,
+                              "triangles") &&
+           ((LIST_RESERVE_AHEAD(stl->positions, added->count, repeats) &&
+             LIST_APPEND(stl->positions, added->items, added->count)) ||
+            reader_out_of_memory(stl->reader));
 }
 
 static void close_facet(stl_text *stl, uint64_t line)
@@ -304,9 +300,9 @@ static void close_facet(stl_text *stl, uint64_t line)
 static bool add_triangles(stl_text *stl, const uint32_t *corners, uint32_t count,
                           uint32_t first_position, uint64_t repeats)
 {
-    if (!array_extend(&stl->corners, count, sizeof *corners, repeats))
+    if (!LIST_EXTEND(stl->corners, count, repeats))
         return reader_out_of_memory(stl->reader);
-    uint32_t *added = (uint32_t *)stl->corners.items + stl->corners.count - count;
+    uint32_t *added = stl->corners.items + stl->corners.count - count;
     for (uint32_t i = 0; i < count; i++)
         added[i] = first_position + corners[i];
     stl->facet_start = stl->corners.count;
@@ -315,11 +311,9 @@ static bool add_triangles(stl_text *stl, const uint32_t *corners, uint32_t count
 
 static bool start_part(stl_text *stl, const char *name)
 {
-    const uint32_t part = (uint32_t)stl->runs.count;
-    mesh_run *run = array_push(&stl->runs, sizeof *run);
-    if (!run)
+    const mesh_run run = {(uint32_t)(stl->corners.count / 3), .part = (uint32_t)stl->runs.count};
+    if (!LIST_ADD(stl->runs, run))
         return reader_out_of_memory(stl->reader);
-    *run = (mesh_run){.first = (uint32_t)(stl->corners.count / 3), .part = part};
     return *name ? reader_add_part(stl->reader, name, strlen(name))
                  : reader_add_default_part(stl->reader);
 }
@@ -379,7 +373,7 @@ static bool weld_positions(stl_text *stl, mesh *mesh)
     // No position moves up, so none is overwritten before it is read.
     for (uint32_t i = 0; i < count; i++)
         memmove(positions[numbers[i]], positions[i], sizeof *positions);
-    mesh->positions = array_take(&stl->positions, sizeof *positions);
+    mesh->positions = LIST_TAKE(stl->positions);
     uint32_t *corners = stl->corners.items;
     for (size_t i = 0; i < stl->corners.count; i++)
         corners[i] = numbers[corners[i]];
@@ -402,9 +396,9 @@ static bool build_mesh(stl_text *stl)
         return reader_out_of_memory(reader);
     mesh_elements *triangles = &mesh->elements[TRIANGLES];
     triangles->count = corner_count / 3;
-    triangles->positions = array_take(&stl->corners, sizeof(uint32_t));
+    triangles->positions = LIST_TAKE(stl->corners);
     triangles->run_count = (uint32_t)stl->runs.count;
-    triangles->runs = array_take(&stl->runs, sizeof(mesh_run));
+    triangles->runs = LIST_TAKE(stl->runs);
     return reader_add_default_material(reader);
 }
 
@@ -421,7 +415,7 @@ bool stl_read_text(reader *reader)
     const chunk_steps steps = {.parse = parse_chunk, .settle = settle_chunk};
     const bool is_read = chunks_read(reader, start, &steps, &stl) && build_mesh(&stl);
     for (uint32_t i = 0; i < slot_count; i++)
-        stl_chunk_free(&stl.chunks[i]);
+        free_chunk(&stl.chunks[i]);
     free(stl.chunks);
     free(stl.positions.items);
     free(stl.corners.items);

@@ -1,7 +1,7 @@
 // The escapes of a URI, such as "%20" for a space.
 #pragma once
 
-#include <SDL_stdinc.h>
+#include <ctype.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -9,7 +9,8 @@
 static inline char percent_decode_next(const char **text)
 {
     const char *at = *text;
-    const bool is_escape = at[0] == '%' && SDL_isxdigit(at[1]) && SDL_isxdigit(at[2]);
+    const bool is_escape =
+        at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
     *text += is_escape ? 3 : 1;
     return (char)(is_escape ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : at[0]);
 }
