@@ -107,6 +107,9 @@ static int32_t texel_index(double coordinate, float size, texture_wrap wrap)
 
 static uint32_t texel_alpha(const texture_map *map, double u, double v)
 {
+    // Only the full size gives the same answer whatever has been drawn. If memory is too short for
+    // it, the finest level that there is will do.
+    texture_decode((texture *)map->texture, 0);
     const mipmap *mipmap = texture_mipmap(map->texture);
     const double across = u * map->scale[0] + v * map->shear[0] + map->offset[0];
     const double upward = v * map->scale[1] + u * map->shear[1] + map->offset[1];

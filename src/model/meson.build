@@ -4,7 +4,7 @@ library_sources += files(
   'flatten.c',
   'geometry.c',
   'geometry_build.c',
-  'halve.c',
+  'image.c',
   'mipmap.c',
   'model.c',
   'pack.c',

@@ -14,16 +14,10 @@ library_sources += files(
 
 library_dependencies += [
   png,
+  dependency('libdeflate', include_type: 'system'),
   dependency('libturbojpeg', include_type: 'system'),
   dependency('stb', include_type: 'system'),
 ]
-
-deflate = dependency('libdeflate', required: get_option('deflate'), include_type: 'system')
-if deflate.found()
-  features += 'deflate'
-  library_arguments += '-DHAVE_DEFLATE'
-  library_dependencies += deflate
-endif
 
 # These libraries are never linked. The build takes their headers, and the matching soname.
 foreach feature, package : {

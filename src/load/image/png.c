@@ -4,10 +4,8 @@
 #include "load/image/format.h"
 #include "os/memory.h"
 
-#include <png.h>
-#ifdef HAVE_DEFLATE
 #include <libdeflate.h>
-#endif
+#include <png.h>
 
 // Where the first chunk and the fields of that IHDR chunk are in the file.
 enum {
@@ -55,17 +53,6 @@ static bool png_chunk_is(const png_chunk *chunk, const char *type)
     return memcmp(chunk->type, type, 4) == 0;
 }
 
-// libdeflate's CRC is so fast that damage can be found at load, at a small share of decoding.
-static bool has_bad_crc(const png_chunk *chunk)
-{
-#ifdef HAVE_DEFLATE
-    return libdeflate_crc32(0, chunk->type, 4 + chunk->data.size) != chunk->crc;
-#else
-    (void)chunk;
-    return false;
-#endif
-}
-
 bool png_read_header(image_file *header, tumble_error *error)
 {
     const byte_span file = header->bytes;
@@ -81,7 +68,8 @@ bool png_read_header(image_file *header, tumble_error *error)
     png_chunk chunk;
     for (size_t at = PNG_AT_FIRST_CHUNK; !has_end && png_next_chunk(file, &at, &chunk);) {
         header->may_have_alpha |= png_chunk_is(&chunk, "tRNS");
-        header->is_doubtful |= has_bad_crc(&chunk);
+        // libdeflate's CRC is so fast that damage can be found at a small share of decoding's cost.
+        header->is_doubtful |= libdeflate_crc32(0, chunk.type, 4 + chunk.data.size) != chunk.crc;
         has_pixels |= png_chunk_is(&chunk, "IDAT");
         has_end = png_chunk_is(&chunk, "IEND");
     }
@@ -93,8 +81,6 @@ bool png_read_header(image_file *header, tumble_error *error)
 }
 
 // Walks the marker segments up to the first scan (ITU-T T.81, annex B).
-#ifdef HAVE_DEFLATE
-
 // The filtered rows are inflated into the end of the image's own memory, and turned into pixels
 // from its start, which never catch up with them. The filters are in section 9 of the PNG standard.
 typedef enum filter { NO_FILTER, SUB, UP, AVERAGE, PAETH, FILTER_COUNT } filter;
@@ -269,8 +255,7 @@ static bool try_fast_path(image *image, const image_file *header)
     return false;
 }
 
-#endif
-
+// libpng reads every other kind, and says what is wrong with a damaged file.
 typedef struct png_input {
     const uint8_t *next, *end;
 } png_input;
@@ -333,10 +318,8 @@ static bool catch_png_errors(png_structp png, png_infop info, const decoding *jo
 
 bool png_decode(const decoding *job)
 {
-#ifdef HAVE_DEFLATE
     if (try_fast_path(job->image, job->file))
         return true;
-#endif
     png_structp png =
         png_create_read_struct(PNG_LIBPNG_VER_STRING, (void *)job, fail_png, ignore_png_warning);
     png_infop info = png_create_info_struct(png);
