@@ -12,6 +12,7 @@ end_to_end_tests = [
   'formats',
   'framing',
   'gltf',
+  'image_formats',
   'inspect',
   'install',
   'instances',

@@ -46,6 +46,43 @@ test(
   timeout: 600,
 )
 
+image_files = files(
+  'samples/images/bc1.dds',
+  'samples/images/bc7.dds',
+  'samples/images/etc1s.ktx2',
+  'samples/images/float.tiff',
+  'samples/images/packed.bmp',
+  'samples/images/packed.psd',
+  'samples/images/packed.tga',
+  'samples/images/packed.tiff',
+  'samples/images/palette.png',
+  'samples/images/plain.bmp',
+  'samples/images/plain.dds',
+  'samples/images/plain.png',
+  'samples/images/small.exr',
+  'samples/images/small.gif',
+  'samples/images/small.jpg',
+  'samples/images/small.qoi',
+  'samples/images/small.webp',
+  'samples/images/text.ppm',
+  'samples/images/uastc.ktx2',
+  'samples/images/zstd.ktx2',
+  '../cases/gltf-avif/card.avif',
+)
+
+test(
+  'images',
+  executable(
+    'test_images',
+    'test_images.c',
+    dependencies: [core, test_support, cmocka],
+    link_args: '-Wl,--wrap=malloc,--wrap=realloc,--wrap=posix_memalign',
+  ),
+  args: image_files,
+  suite: 'unit',
+  timeout: 600,
+)
+
 test(
   'threads',
   executable('test_threads', 'test_threads.c', dependencies: [trial, cmocka]),
@@ -64,3 +101,10 @@ foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf', '3mf', 'model', 'off', 'xy
     build_by_default: false,
   )
 endforeach
+executable(
+  'fuzz_image',
+  'fuzz_image.c',
+  link_args: '-fsanitize=fuzzer',
+  dependencies: [core, test_support],
+  build_by_default: false,
+)
