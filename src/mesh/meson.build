@@ -12,6 +12,7 @@ library_sources += files(
   'check/topology.c',
   'check/walls.c',
   'triangulate/ears.c',
+  'triangulate/holes.c',
   'triangulate/sweep.c',
   'triangulate/triangulate.c',
 )

@@ -207,7 +207,8 @@ static const xml_rule *find_rule(stream *stream, const char *name)
     if (stream->last_match->parent == parent && strcmp(stream->last_match->name, name) == 0)
         return stream->last_match;
     for (const xml_rule *rule = stream->rules; rule->name; rule++)
-        if (rule->parent == parent && strcmp(rule->name, name) == 0)
+        if (rule->parent == parent && (*rule->name == *XML_ANY_NAME ||
+                                       (*rule->name == *name && strcmp(rule->name, name) == 0)))
             return stream->last_match = rule;
     return NULL;
 }
@@ -248,7 +249,8 @@ static void on_start(void *context, const char *name, const char **attributes)
         return;
     for (size_t i = 0; stream->has_bare_ampersand && attributes[i]; i += 2)
         restore_ampersands((char *)attributes[i + 1]);
-    if (!rule->start(stream->context, &(xml_tag){attributes, .variant = rule->variant}))
+    if (!rule->start(stream->context,
+                     &(xml_tag){xml_local_name(name), attributes, .variant = rule->variant}))
         stop(stream);
 }
 
@@ -262,7 +264,8 @@ static bool hand_over_text(stream *stream, const xml_rule *rule)
     if (stream->has_bare_ampersand)
         restore_ampersands(text);
     stream->text.count = 0;
-    return rule->end(stream->context, &(xml_tag){NULL, text, (size_t)(end - text), rule->variant});
+    return rule->end(stream->context,
+                     &(xml_tag){NULL, NULL, text, (size_t)(end - text), rule->variant});
 }
 
 static void on_end(void *context, const char *name)

@@ -7,6 +7,7 @@
 
 // One element, as a handler sees it. The pointers last until the handler returns.
 typedef struct xml_tag {
+    const char *name;              // At the start tag: the local name.
     const char *const *attributes; // At the start tag: a name, its value, and so on up to a NULL.
     // At the end tag: the element's text without its leading blanks, followed by XML_TEXT_PADDING
     // zeros. The handler may overwrite the text.
@@ -16,6 +17,9 @@ typedef struct xml_tag {
 } xml_tag;
 
 enum { XML_TEXT_PADDING = 32 };
+
+// As a rule's name, this matches every element that no earlier rule does.
+#define XML_ANY_NAME "*"
 
 // A handler that returns false has set the reader's error.
 typedef bool xml_handler(void *context, const xml_tag *tag);

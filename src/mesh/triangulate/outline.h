@@ -1,6 +1,8 @@
 // A flat polygon that is being cut into triangles.
 #pragma once
 
+#include "math/vector.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -19,6 +21,17 @@ static inline double point_turn(point a, point b, point c)
 static inline bool point_equals(point a, point b)
 {
     return a.x == b.x && a.y == b.y;
+}
+
+// Drops the axis nearest the normal. What is anticlockwise about the normal stays anticlockwise.
+static inline point point_flatten(vector position, vector normal)
+{
+    const vector size = vector_absolute(normal);
+    if (size.z >= size.x && size.z >= size.y)
+        return normal.z > 0 ? (point){position.x, position.y} : (point){position.y, position.x};
+    if (size.x > size.y)
+        return normal.x > 0 ? (point){position.y, position.z} : (point){position.z, position.y};
+    return normal.y > 0 ? (point){position.z, position.x} : (point){position.x, position.z};
 }
 
 typedef struct outline {

@@ -64,19 +64,13 @@ static bool fan_fits(const mesh *mesh, const uint32_t *fan, size_t count, vector
     return true;
 }
 
-// Drops the axis nearest the normal, and leaves the outline anticlockwise.
 static void flatten(const mesh *mesh, const uint32_t *fan, uint32_t count, vector area,
                     point *points)
 {
-    const double normal[3] = {area.x, area.y, area.z};
-    int axis = fabs(normal[0]) > fabs(normal[1]) ? 0 : 1;
-    axis = fabs(normal[axis]) > fabs(normal[2]) ? axis : 2;
-    const int x = (axis + (normal[axis] > 0 ? 1 : 2)) % 3, y = 3 - axis - x;
-    const double *origin = mesh->positions[fan[0]];
-    for (uint32_t i = 0; i < count; i++) {
-        const double *position = mesh->positions[fan[fan_place(i)]];
-        points[i] = (point){position[x] - origin[x], position[y] - origin[y]};
-    }
+    const vector origin = vector_from(mesh->positions[fan[0]]);
+    for (uint32_t i = 0; i < count; i++)
+        points[i] = point_flatten(
+            vector_subtract(vector_from(mesh->positions[fan[fan_place(i)]]), origin), area);
 }
 
 // The triangles' areas always sum to the outline's, so any that are turned over stray outside it.
