@@ -3,29 +3,26 @@
 share = get_option('datadir')
 paths = {'tumble': get_option('prefix') / get_option('bindir') / 'tumble'}
 
-mime_types = ['model/obj', 'model/stl', 'model/x-ply', 'model/gltf+json', 'model/gltf-binary']
-if '3mf' in features
-  mime_types += 'model/3mf'
-endif
-if 'assimp' in features
-  mime_types += [
-    'image/x-3ds',
-    'model/vnd.collada+xml',
-    'model/x-fbx',
-  ]
-endif
+# The media types come from the table of formats.
+from_table = [find_program('python3'), files('make_desktop.py', '../src/load/formats.c')]
+mime_types = run_command(from_table, 'types', features, check: true).stdout()
 
 foreach name, folder : {'tumble.desktop': 'applications', 'tumble.thumbnailer': 'thumbnailers'}
   configure_file(
     input: name + '.in',
     output: name,
-    configuration: paths + {'mime_types': ';'.join(mime_types)},
+    configuration: paths + {'mime_types': mime_types},
     install_dir: share / folder,
   )
 endforeach
 
 install_data('tumble.svg', install_dir: share / 'icons/hicolor/scalable/apps')
-install_data('tumble.xml', install_dir: share / 'mime/packages')
+configure_file(
+  output: 'tumble.xml',
+  command: [from_table, 'xml', features],
+  capture: true,
+  install_dir: share / 'mime/packages',
+)
 
 # These are made from the program's own --help, so they cannot fall behind it.
 manuals = []

@@ -1,8 +1,7 @@
 // The caller's arrays, read like one more format.
-#include "base/error.h"
+#include "load/finish.h"
 #include "load/image/textures.h"
-#include "load/instances.h"
-#include "load/normalize.h"
+#include "load/load.h"
 #include "os/memory.h"
 
 #include <inttypes.h>
@@ -70,13 +69,16 @@ static bool copy_mesh(mesh *mesh, const tumble_arrays *arrays)
     return true;
 }
 
-static bool read_arrays(reader *reader, const tumble_arrays *arrays)
+static bool read_arrays(reader *reader, const void *items, size_t index)
 {
+    (void)index;
+    const tumble_arrays *arrays = items;
+    reader->source.path = "arrays";
     if (!check_arrays(reader, arrays))
         return false;
     if (!copy_mesh(reader->mesh, arrays))
         return reader_out_of_memory(reader);
-    // For the one material, which finishing the scene adds.
+    // The texture is for the default material, which comes with the mesh.
     const texture_request request = {
         .name = "texture",
         .named_in = reader->source.path,
@@ -84,32 +86,12 @@ static bool read_arrays(reader *reader, const tumble_arrays *arrays)
         .width = arrays->texture_width,
         .height = arrays->texture_height,
     };
-    return reader_finish_scene(reader) &&
-           textures_load(reader, &request, arrays->texture ? 1 : 0) &&
-           reader_finish_warnings(reader);
+    return reader_add_only_mesh(reader) &&
+           textures_load(reader, &request, arrays->texture ? 1 : 0) && reader_finish(reader);
 }
 
 tumble_model *tumble_model_from_arrays(const tumble_arrays *arrays,
                                        const tumble_load_options *options, tumble_error *error)
 {
-    options = reader_check_options(options, error);
-    if (!options)
-        return NULL;
-    tumble_error unwanted;
-    scene scene = {0};
-    reader reader = {
-        .options = options,
-        .source.path = "arrays",
-        .pool = pool_create(options->threads),
-        .scene = &scene,
-        .mesh = &(mesh){0},
-        .error = error ? error : &unwanted,
-        .progress_span = 1,
-    };
-    const bool is_read = reader.pool ? read_arrays(&reader, arrays) : reader_out_of_memory(&reader);
-    tumble_model *model = is_read ? normalize_build(&scene, options, reader.pool, error) : NULL;
-    mesh_free(reader.mesh);
-    scene_free(&scene);
-    pool_destroy(reader.pool);
-    return model;
+    return load_model((load_inputs){read_arrays, arrays, 1, "arrays"}, options, error);
 }

@@ -1,205 +1,20 @@
-// From file names to a model: read each file, repair it, merge them and build.
+// From file names to a model: reads each file into a scene, merges the scenes, and builds.
 #include "load/load.h"
 
 #include "base/error.h"
-#include "load/3mf/3mf.h"
-#include "load/assimp/assimp.h"
-#include "load/cloud/formats.h"
 #include "load/cloud/scalars.h"
-#include "load/gltf/gltf.h"
-#include "load/image/decode.h"
-#include "load/instances.h"
-#include "load/merge.h"
-#include "load/normalize.h"
-#include "load/obj/obj.h"
-#include "load/ply/ply.h"
-#include "load/skeleton.h"
-#include "load/stl/stl.h"
-#include "load/text/scan.h"
+#include "load/formats.h"
 #include "load/zip/archive.h"
-#include "mesh/transform.h"
+#include "math/color.h"
+#include "model/model.h"
 #include "os/memory.h"
-#include "os/path.h"
 
-#include <SDL_stdinc.h>
+#include <string.h>
 
-// Of the whole load's progress; building the model is the rest.
+// The reading's share of the whole load's progress. Building the model has the rest.
 #define READING_SHARE 0.7
 
-typedef struct format {
-    const char *extension;
-    bool (*read)(reader *reader); // NULL: this build lacks it.
-} format;
-
-#ifndef HAVE_3MF
-#define three_mf_read NULL
-#endif
-#ifndef HAVE_ASSIMP
-#define assimp_read NULL
-#endif
-
-static const format formats[] = {
-    {".obj", obj_read},    {".stl", stl_read},    {".ply", ply_read},    {".gltf", gltf_read},
-    {".glb", gltf_read},   {".fbx", assimp_read}, {".dae", assimp_read}, {".3mf", three_mf_read},
-    {".3ds", assimp_read}, {".off", off_read},    {".xyz", xyz_read},    {".pts", xyz_read},
-    {".pcd", pcd_read},    {".las", las_read},
-};
-
-static const format *find_format(const char *path)
-{
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (path_has_extension(path, formats[i].extension))
-            return &formats[i];
-    return NULL;
-}
-
-bool load_knows_extension(const char *path)
-{
-    const format *format = find_format(path);
-    return format && format->read;
-}
-
-bool load_image_size(const char *name, const char *named_in, const tumble_load_options *options,
-                     uint32_t *width, uint32_t *height)
-{
-    finder *finder = finder_create(named_in, options);
-    char path[PATH_SIZE], *bytes = NULL;
-    size_t size;
-    if (finder && finder_find(finder, FIND_IMAGE, name, named_in, path))
-        bytes = source_read_all(path, options, false, &size, NULL);
-    finder_destroy(finder);
-    image_file header = {0};
-    const bool is_image =
-        bytes && image_read_header(&header, (byte_span){(uint8_t *)bytes, size}, NULL);
-    free(bytes);
-    *width = header.width;
-    *height = header.height;
-    return is_image;
-}
-
-char *load_whole_text(const char *path, tumble_error *error)
-{
-    size_t size;
-    tumble_error cause;
-    char *text = source_read_all(path, &(tumble_load_options){0}, true, &size, &cause);
-    if (!text)
-        error_set(error, cause.status, "%s: %s", path, cause.message);
-    return text;
-}
-
-// A file's first bytes, and then zeros.
-typedef char file_start[128];
-
-// Names the cause for the files that most often stand in for a model.
-static bool read_start(reader *reader, file_start start)
-{
-    const size_t size = (size_t)SDL_min(reader->source.size, sizeof(file_start) - 1);
-    if (size == 0)
-        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is empty");
-    if (!source_read(&reader->source, 0, start, size))
-        return source_fail(&reader->source, reader->error);
-    if (source_is_lfs_pointer(start, size))
-        return reader_fail(reader, TUMBLE_ERROR_FORMAT, SOURCE_LFS_MESSAGE);
-    const char *markup = start + strspn(start, " \r\n");
-    if (SDL_strncasecmp(markup, "<!DOCTYPE html", 14) == 0 ||
-        SDL_strncasecmp(markup, "<html", 5) == 0)
-        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is a web page, not a model");
-    if (strncmp(start, "ASTM-E57", 8) == 0)
-        return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
-                           "is E57, which tumble does not read; 'pdal translate FILE out.las' or "
-                           "CloudCompare converts it");
-    if (strncmp(markup, "ISO-10303-21", 12) == 0)
-        return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
-                           "is STEP, which has curved surfaces and no triangles; FreeCAD or the "
-                           "program that made it can export it as STL or glTF");
-    return true;
-}
-
-// Downloads lose their extensions, and scripts save one format under another's name.
-static const format *recognize_format(const file_start start, uint64_t size, const format *named)
-{
-    if (stl_has_binary_size(start, size) ||
-        (strncmp(start, "solid", 5) == 0 && strstr(start, "facet")))
-        return find_format(".stl");
-    if (strncmp(start, "ply", 3) == 0 && is_line_end(start[3]))
-        return find_format(".ply");
-    if (strncmp(start, "glTF", 4) == 0 && start[5] == 0)
-        return find_format(".glb");
-    if (strncmp(start, "LASF", 4) == 0)
-        return find_format(".las");
-    if (!named && strncmp(start, "PK\3\4", 4) == 0)
-        return find_format(".3mf");
-    return named;
-}
-
-static bool fail_on_extension(reader *reader)
-{
-    char known[128] = "";
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (!formats[i].read)
-            continue;
-        SDL_strlcat(known, " ", sizeof known);
-        SDL_strlcat(known, formats[i].extension, sizeof known);
-    }
-    return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is not in a format that this build reads:%s",
-                       known);
-}
-
-static bool read_format(reader *reader, const format *format)
-{
-    // A file with any other name may still be an XYZ or an OBJ, such as "scan.txt" or "ship.obj.1".
-    bool is_xyz = false;
-    if (!format)
-        return xyz_recognize(reader, &is_xyz) && (is_xyz ? xyz_read : obj_read)(reader);
-    const bool is_3mf = format == find_format(".3mf");
-    if (!format->read)
-        return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
-                           "%s files need %s, and this build is without it (-D%s=enabled)",
-                           format->extension, is_3mf ? "libzip with expat" : "Assimp",
-                           is_3mf ? "3mf" : "assimp");
-    return format->read(reader);
-}
-
-// Scales the file's scene to the first unit that any file of the whole scene states.
-static void convert_unit(reader *reader)
-{
-    scene *scene = reader->scene;
-    const tumble_unit unit = scene->metadata.frame.unit;
-    if (reader->scene_unit == TUMBLE_UNIT_NONE)
-        reader->scene_unit = unit;
-    const double scale = unit_ratio(unit, reader->scene_unit);
-    if (scale == 1)
-        return;
-    const double rows[12] = {[0] = scale, [5] = scale, [10] = scale};
-    const affine transform = affine_from_rows(rows);
-    scene_transform(scene, &transform);
-    transform_mesh(reader->mesh, rows);
-    scene->metadata.frame.unit = reader->scene_unit;
-}
-
-// Reads the source, which is open, and closes it.
-static bool read_model(reader *reader)
-{
-    const char *path = reader->source.path;
-    file_start start = "";
-    reader->finder = finder_create(path, reader->options);
-    bool is_read = (reader->finder || reader_out_of_memory(reader)) && read_start(reader, start);
-    const format *format = recognize_format(start, reader->source.size, find_format(path));
-    is_read = is_read && reader_add_source_path(reader, path) && read_format(reader, format);
-    source_close(&reader->source);
-    if (reader->finder && finder_is_out_of_memory(reader->finder))
-        is_read = reader_out_of_memory(reader);
-    finder_destroy(reader->finder);
-    if (is_read)
-        convert_unit(reader);
-    is_read = is_read && reader_finish_skeleton(reader) && reader_finish_scene(reader) &&
-              reader_finish_warnings(reader) && reader_texture_progress(reader, 1);
-    free(reader->smoothing_groups);
-    mesh_free(reader->mesh);
-    if (!is_read && !format && reader->error->status == TUMBLE_ERROR_FORMAT)
-        return fail_on_extension(reader);
-    return is_read;
-}
+// Reading one file
 
 // Replaces the options' memory files, if it has any, with a sorted copy that the caller frees.
 // Returns false when out of memory.
@@ -218,6 +33,19 @@ static bool sort_memory_files(tumble_load_options *options)
     return true;
 }
 
+static bool read_source(reader *reader)
+{
+    const char *path = reader->source.path;
+    reader->finder = finder_create(path, reader->options);
+    if (!reader->finder)
+        return reader_out_of_memory(reader);
+    bool is_read = reader_add_source_path(reader, path) && format_read(reader);
+    if (finder_is_out_of_memory(reader->finder))
+        is_read = reader_out_of_memory(reader);
+    finder_destroy(reader->finder);
+    return is_read;
+}
+
 #ifdef HAVE_ZIP
 // The model sees the archive's files, and none on disk.
 static bool read_unpacked(reader *reader, const archive *archive)
@@ -231,8 +59,8 @@ static bool read_unpacked(reader *reader, const archive *archive)
         return reader_out_of_memory(reader);
     reader->options = &options;
     source_close(&reader->source);
-    const bool is_read =
-        source_open(&reader->source, archive->model, &options, reader->error) && read_model(reader);
+    const bool is_read = source_open(&reader->source, archive->model, &options, reader->error) &&
+                         read_source(reader);
     free((void *)options.memory_files);
     reader->options = own;
     reader->source.path = path;
@@ -240,79 +68,321 @@ static bool read_unpacked(reader *reader, const archive *archive)
     return is_read && reader_add_source_path(reader, path);
 }
 
-static bool read_archive(reader *reader)
+static bool read_source_or_archive(reader *reader)
 {
+    if (!archive_is_zip(&reader->source))
+        return read_source(reader);
     archive archive = {0};
     const bool is_read = archive_unpack(&archive, reader) &&
-                         (archive.model ? read_unpacked(reader, &archive) : read_model(reader));
-    source_close(&reader->source);
+                         (archive.model ? read_unpacked(reader, &archive) : read_source(reader));
     archive_free(&archive);
     return is_read;
 }
+#else
+#define read_source_or_archive read_source
 #endif
 
-static bool read_file(reader *reader, const char *path)
+static bool read_file(reader *reader, const void *paths, size_t index)
 {
-    if (!source_open(&reader->source, path, reader->options, reader->error))
-        return false;
-#ifdef HAVE_ZIP
-    char magic[4];
-    if (!find_format(path) && source_read(&reader->source, 0, magic, sizeof magic) &&
-        memcmp(magic, "PK\3\4", sizeof magic) == 0)
-        return read_archive(reader);
-#endif
-    return read_model(reader);
+    const char *path = ((const char *const *)paths)[index];
+    const bool is_read = source_open(&reader->source, path, reader->options, reader->error) &&
+                         read_source_or_archive(reader);
+    source_close(&reader->source);
+    return is_read;
 }
 
-static void apply_color(metadata *metadata, uint32_t color)
+// Merging the files' scenes. Meshes and textures change hands whole, and only the numbers that
+// refer to them are rewritten.
+
+static bool make_room(scene *merged, const scene *scenes, size_t count, tumble_error *error)
+{
+    size_t meshes = 0, nodes = 0, instances = 0, materials = 0, textures = 0;
+    for (const scene *scene = scenes; scene < scenes + count; scene++) {
+        meshes += scene->mesh_count;
+        nodes += scene->node_count;
+        instances += scene->instance_count;
+        materials += scene->metadata.material_names.count;
+        textures += scene->metadata.texture_count;
+    }
+    if (meshes > LOAD_MAX_INSTANCES || nodes > LOAD_MAX_INSTANCES || instances > LOAD_MAX_INSTANCES)
+        return error_set(error, TUMBLE_ERROR_LIMIT,
+                         "together the files are past the limit of %d meshes, nodes or instances",
+                         LOAD_MAX_INSTANCES);
+    merged->meshes = memory_allocate(meshes, sizeof *merged->meshes);
+    merged->nodes = memory_allocate(nodes, sizeof *merged->nodes);
+    merged->instances = memory_allocate(instances, sizeof *merged->instances);
+    merged->metadata.materials = memory_allocate(materials, sizeof(material));
+    merged->metadata.textures = memory_allocate(textures, sizeof(texture *));
+    return (merged->meshes && merged->nodes && merged->instances && merged->metadata.materials &&
+            merged->metadata.textures) ||
+           error_out_of_memory(error);
+}
+
+static void append_instances(scene *all, const scene *added)
+{
+    for (uint32_t i = 0; i < added->instance_count; i++) {
+        const instance *instance = &added->instances[i];
+        all->instances[all->instance_count++] = (struct instance){
+            .mesh = all->mesh_count + instance->mesh,
+            .node = all->node_count + instance->node,
+            .bindings = (uint32_t)all->bindings.count + instance->bindings,
+            .first_part = (uint32_t)all->metadata.part_names.count + instance->first_part,
+            .deformer =
+                instance->deformer ? (uint32_t)all->rig.deformers.count + instance->deformer : 0,
+            .is_ghost = instance->is_ghost,
+            .is_aside = instance->is_aside,
+        };
+    }
+}
+
+static void append_nodes(scene *all, const scene *added)
+{
+    const uint32_t first = all->node_count;
+    for (uint32_t i = 0; i < added->node_count; i++) {
+        node *node = &all->nodes[all->node_count++];
+        *node = added->nodes[i];
+        if (node->parent != NO_NODE)
+            node->parent += first;
+        if (node->name)
+            node->name += (uint32_t)all->metadata.node_names.count;
+    }
+}
+
+static void append_meshes(scene *all, scene *added)
+{
+    for (uint32_t i = 0; i < added->mesh_count; i++)
+        all->meshes[all->mesh_count++] = added->meshes[i];
+    added->mesh_count = 0;
+}
+
+static bool append_bindings(scene *all, const scene *added)
+{
+    const uint32_t first_material = (uint32_t)all->metadata.material_names.count,
+                   first_variant = (uint32_t)all->metadata.variant_names.count;
+    if (added->variant)
+        all->variant = first_variant + added->variant;
+    for (size_t i = 0; i < added->variant_bindings.count; i++) {
+        variant_binding binding = added->variant_bindings.items[i];
+        binding.variant += first_variant;
+        binding.bindings += (uint32_t)all->bindings.count;
+        binding.material += first_material;
+        if (!LIST_ADD(all->variant_bindings, binding))
+            return false;
+    }
+    for (size_t i = 0; i < added->bindings.count; i++)
+        if (!LIST_ADD(all->bindings, first_material + added->bindings.items[i]))
+            return false;
+    return true;
+}
+
+static bool append_strings(string_list *all, const string_list *added)
+{
+    for (size_t i = 0; i < added->count; i++)
+        if (!string_list_add(all, added->items[i], strlen(added->items[i])))
+            return false;
+    return true;
+}
+
+static bool append_metadata(metadata *all, metadata *added)
+{
+    for (size_t i = 0; i < added->material_names.count; i++)
+        all->materials[all->material_names.count + i] = added->materials[i];
+    for (size_t i = 0; i < added->texture_count; i++)
+        all->textures[all->texture_count++] = added->textures[i];
+    added->texture_count = 0;
+    all->is_shape_partial |= added->is_shape_partial;
+    all->scalars.has_survey_classes |= added->scalars.has_survey_classes;
+    const tumble_warning_code *codes = added->warning_codes.items;
+    for (size_t i = 0; i < added->warnings.count; i++)
+        if (!metadata_add_warning(all, codes[i], added->warnings.items[i]))
+            return false;
+    return append_strings(&all->material_names, &added->material_names) &&
+           append_strings(&all->part_names, &added->part_names) &&
+           append_strings(&all->part_objects, &added->part_objects) &&
+           append_strings(&all->variant_names, &added->variant_names) &&
+           append_strings(&all->node_names, &added->node_names) &&
+           append_strings(&all->ignored, &added->ignored) &&
+           append_strings(&all->source_paths, &added->source_paths);
+}
+
+// Makes one scene of several, in their order. The caller still frees them all.
+static bool merge_scenes(scene *merged, scene *scenes, size_t count, tumble_error *error)
+{
+    if (count == 1) {
+        *merged = scenes[0];
+        scenes[0] = (scene){0};
+        return true;
+    }
+    if (!make_room(merged, scenes, count, error))
+        return false;
+    merged->metadata.frame = scenes[0].metadata.frame;
+    // Each step numbers from the counts that the later steps then raise.
+    for (scene *scene = scenes; scene < scenes + count; scene++) {
+        file_frame_merge(&merged->metadata.frame, &scene->metadata.frame);
+        if (!scene_bind_all(scene))
+            return error_out_of_memory(error);
+        append_instances(merged, scene);
+        if (!append_bindings(merged, scene) ||
+            !rig_append(&merged->rig, &scene->rig, merged->mesh_count, merged->node_count))
+            return error_out_of_memory(error);
+        append_nodes(merged, scene);
+        append_meshes(merged, scene);
+        if (!append_metadata(&merged->metadata, &scene->metadata))
+            return error_out_of_memory(error);
+    }
+    return true;
+}
+
+// Reading all the inputs
+
+static void color_colorless_materials(metadata *metadata, uint32_t color)
 {
     for (size_t i = 0; i < metadata->material_names.count; i++) {
         material *material = &metadata->materials[i];
-        for (int channel = 0; material->is_colorless && channel < 3; channel++)
-            material->base_color[channel] = (float)(color >> (16 - 8 * channel) & 255) / 255;
+        if (!material->is_colorless)
+            continue;
+        color_unpack(material->base_color, color);
+        if (color_alpha(color) > 0)
+            material->opacity = color_alpha(color);
     }
+}
+
+static bool read_inputs(scene *merged, load_inputs inputs, const tumble_load_options *options,
+                        pool *pool, size_t chunk_size, tumble_error *error)
+{
+    scene *scenes = memory_zeroed(inputs.count, sizeof *scenes);
+    tumble_load_options sorted = *options;
+    if (!scenes || !sort_memory_files(&sorted)) {
+        free(scenes);
+        return error_out_of_memory(error);
+    }
+    tumble_error cause = {0};
+    tumble_unit unit = TUMBLE_UNIT_NONE;
+    bool is_read = true;
+    for (size_t i = 0; is_read && i < inputs.count; i++) {
+        reader reader = {
+            .options = &sorted,
+            .pool = pool,
+            .scene = &scenes[i],
+            .mesh = &(mesh){0},
+            .error = &cause,
+            .chunk_size = chunk_size,
+            .scene_unit = unit,
+            .progress_start = READING_SHARE * (double)i / (double)inputs.count,
+            .progress_span = READING_SHARE / (double)inputs.count,
+        };
+        // Files in degrees share the first's centre, so that they stay side by side.
+        if (i > 0)
+            scenes[i].metadata.frame.geographic = scenes[i - 1].metadata.frame.geographic;
+        is_read = inputs.read(&reader, inputs.items, i);
+        free(reader.smoothing_groups);
+        mesh_free(reader.mesh);
+        unit = reader.scene_unit;
+        if (options->colors && options->color_count)
+            color_colorless_materials(&scenes[i].metadata,
+                                      options->colors[i % options->color_count]);
+    }
+    is_read = is_read && merge_scenes(merged, scenes, inputs.count, &cause);
+    if (is_read)
+        scalars_finish(merged);
+    else if (error)
+        *error = cause;
+    for (size_t i = 0; i < inputs.count; i++)
+        scene_free(&scenes[i]);
+    free(scenes);
+    free((void *)sorted.memory_files);
+    return is_read;
 }
 
 bool load_scene(scene *scene, const char *const *paths, size_t path_count,
                 const tumble_load_options *options, pool *pool, size_t chunk_size,
                 tumble_error *error)
 {
-    tumble_error unwanted;
-    struct scene *scenes = memory_zeroed(path_count, sizeof *scenes);
-    tumble_load_options sorted = *options;
-    if (!scenes || !sort_memory_files(&sorted)) {
-        free(scenes);
-        return error_out_of_memory(error);
+    const load_inputs inputs = {read_file, paths, path_count, paths[0]};
+    return read_inputs(scene, inputs, options, pool, chunk_size, error);
+}
+
+// Building the model
+
+// The geometry keeps the file's numbers as floats, and their squares must not round to nothing.
+#define MIN_DIAGONAL 1e-15
+
+// A model that is one point is only centred.
+static bool normalize(tumble_model *model, const double *rows, pool *pool, tumble_error *error)
+{
+    const tumble_bounds bounds = model->pose.bounds;
+    const double diagonal = vector_length(bounds_size(bounds));
+    if (diagonal > 0 && diagonal < MIN_DIAGONAL)
+        return error_set(error, TUMBLE_ERROR_LIMIT, "is too small to normalize: under %g across",
+                         MIN_DIAGONAL);
+    const double scale = diagonal > 0 ? 1 / diagonal : 1;
+    const affine fit = {
+        {scale, 0, 0}, {0, scale, 0}, {0, 0, scale}, vector_scale(bounds_center(bounds), -scale)};
+    const affine then = rows ? affine_from_rows(rows) : affine_identity();
+    if (!(vector_length(then.x) + vector_length(then.y) + vector_length(then.z) +
+              vector_length(then.origin) <=
+          MESH_MAX_COORDINATE))
+        return error_set(error, TUMBLE_ERROR_LIMIT, "the transform is not a number or is past %g",
+                         MESH_MAX_COORDINATE);
+    const affine transform = affine_multiply(&then, &fit);
+    scene_transform(&model->scene, &transform);
+    pose_free(&model->pose);
+    return pose_create(&model->pose, &model->scene, model->geometries, pool) ||
+           error_out_of_memory(error);
+}
+
+static tumble_model *build(scene *scene, const char *name, const tumble_load_options *options,
+                           pool *pool, tumble_error *error)
+{
+    tumble_error cause;
+    tumble_model *model = model_build(scene, pool, &cause);
+    if (model && (!(options->flags & TUMBLE_LOAD_NORMALIZE) ||
+                  normalize(model, options->transform, pool, &cause)))
+        return model;
+    tumble_model_destroy(model);
+    error_set(error, cause.status, "%s: %s", name, cause.message);
+    return NULL;
+}
+
+static const char *find_fault(const tumble_load_options *options)
+{
+    const uint64_t for_textures =
+        options->flags & ~(uint64_t)(TUMBLE_LOAD_FACES_ONLY | TUMBLE_LOAD_NORMALIZE);
+    if (for_textures != 0 && for_textures != TUMBLE_LOAD_SKIP_TEXTURES &&
+        for_textures != TUMBLE_LOAD_DECODE_TEXTURES)
+        return "their flags are unknown, or contradict each other";
+    for (size_t i = 0; i < options->memory_file_count; i++) {
+        const tumble_memory_file *files = options->memory_files;
+        if (!files || !files[i].name || (!files[i].bytes && files[i].size > 0))
+            return "a memory file, its name or its bytes are NULL";
     }
-    bool is_loaded = true;
-    tumble_unit unit = TUMBLE_UNIT_NONE;
-    for (size_t i = 0; is_loaded && i < path_count; i++) {
-        reader reader = {
-            .options = &sorted,
-            .pool = pool,
-            .scene = &scenes[i],
-            .mesh = &(mesh){0},
-            .error = error ? error : &unwanted,
-            .chunk_size = chunk_size,
-            .scene_unit = unit,
-            .progress_start = READING_SHARE * (double)i / (double)path_count,
-            .progress_span = READING_SHARE / (double)path_count,
-        };
-        if (i > 0)
-            scenes[i].metadata.frame.geographic = scenes[i - 1].metadata.frame.geographic;
-        is_loaded = read_file(&reader, paths[i]);
-        unit = reader.scene_unit;
-        if (options->colors && options->color_count)
-            apply_color(&scenes[i].metadata, options->colors[i % options->color_count]);
+    if (options->confine && file_kind(options->confine) == ENTRY_MISSING)
+        return "the folder to confine the model to does not exist";
+    return NULL;
+}
+
+tumble_model *load_model(load_inputs inputs, const tumble_load_options *options,
+                         tumble_error *error)
+{
+    static const tumble_load_options defaults = {0};
+    options = options ? options : &defaults;
+    const char *fault = find_fault(options);
+    if (fault) {
+        error_set(error, TUMBLE_ERROR_ARGUMENT, "the load options cannot be used: %s", fault);
+        return NULL;
     }
-    is_loaded = is_loaded && merge_scenes(scene, scenes, path_count, error);
-    if (is_loaded)
-        scalars_finish(scene);
-    for (size_t i = 0; i < path_count; i++)
-        scene_free(&scenes[i]);
-    free(scenes);
-    free((void *)sorted.memory_files);
-    return is_loaded;
+    pool *pool = pool_create(options->threads);
+    scene scene = {0};
+    tumble_model *model = NULL;
+    if (!pool)
+        error_out_of_memory(error);
+    else if (read_inputs(&scene, inputs, options, pool, LOAD_CHUNK_SIZE, error))
+        model = build(&scene, inputs.name, options, pool, error);
+    scene_free(&scene);
+    pool_destroy(pool);
+    if (model && options->progress)
+        options->progress(options->progress_context, 1);
+    return model;
 }
 
 static bool check_paths(const char *const *paths, size_t path_count, tumble_error *error)
@@ -326,27 +396,9 @@ static bool check_paths(const char *const *paths, size_t path_count, tumble_erro
 tumble_model *tumble_model_load_all(const char *const *paths, size_t path_count,
                                     const tumble_load_options *options, tumble_error *error)
 {
-    options = reader_check_options(options, error);
-    if (!options || !check_paths(paths, path_count, error))
+    if (!check_paths(paths, path_count, error))
         return NULL;
-    pool *pool = pool_create(options->threads);
-    if (!pool) {
-        error_out_of_memory(error);
-        return NULL;
-    }
-    scene scene = {0};
-    tumble_model *model = NULL;
-    if (load_scene(&scene, paths, path_count, options, pool, LOAD_CHUNK_SIZE, error)) {
-        tumble_error cause;
-        model = normalize_build(&scene, options, pool, &cause);
-        if (!model)
-            error_set(error, cause.status, "%s: %s", paths[0], cause.message);
-    }
-    scene_free(&scene);
-    pool_destroy(pool);
-    if (model && options->progress)
-        options->progress(options->progress_context, 1);
-    return model;
+    return load_model((load_inputs){read_file, paths, path_count, paths[0]}, options, error);
 }
 
 tumble_model *tumble_model_load(const char *path, const tumble_load_options *options,

@@ -1,16 +1,14 @@
 library_sources += files(
   'arrays.c',
+  'assemble.c',
   'environment.c',
   'finder.c',
-  'instances.c',
+  'finish.c',
+  'formats.c',
   'load.c',
   'materials.c',
-  'merge.c',
-  'normalize.c',
   'reader.c',
-  'repair.c',
   'rigging.c',
-  'skeleton.c',
   'source.c',
 )
 

@@ -1,8 +1,8 @@
+// What a reader reports: errors, warnings, progress, and what it has read or ignored.
 #include "load/reader.h"
 
 #include "base/error.h"
 #include "os/memory.h"
-#include "os/path.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -11,39 +11,10 @@
 
 enum { MESSAGE_SIZE = sizeof((tumble_error *)0)->message };
 
-// Of one file's progress; its textures are the rest.
+// The geometry's share of one file's progress. The textures have the rest.
 #define GEOMETRY_SHARE 0.75
 
-static const char *find_fault(const tumble_load_options *options)
-{
-    const uint64_t for_textures =
-        options->flags & ~(uint64_t)(TUMBLE_LOAD_FACES_ONLY | TUMBLE_LOAD_NORMALIZE);
-    if (for_textures != 0 && for_textures != TUMBLE_LOAD_SKIP_TEXTURES &&
-        for_textures != TUMBLE_LOAD_DECODE_TEXTURES)
-        return "their flags are unknown, or contradict each other";
-    for (size_t i = 0; i < options->memory_file_count; i++) {
-        const tumble_memory_file *files = options->memory_files;
-        if (!files || !files[i].name || (!files[i].bytes && files[i].size > 0))
-            return "a memory file, its name or its bytes are NULL";
-    }
-    if (options->confine && file_kind(options->confine) == ENTRY_MISSING)
-        return "the folder to confine the model to does not exist";
-    return NULL;
-}
-
-const tumble_load_options *reader_check_options(const tumble_load_options *options,
-                                                tumble_error *error)
-{
-    static const tumble_load_options defaults = {0};
-    if (!options)
-        return &defaults;
-    const char *fault = find_fault(options);
-    if (fault)
-        error_set(error, TUMBLE_ERROR_ARGUMENT, "the load options cannot be used: %s", fault);
-    return fault ? NULL : options;
-}
-
-// Should the table fill, its last entry counts all further kinds.
+// If the table fills, its last entry counts all further kinds.
 static warning_kind *find_kind(reader *reader, const char *format)
 {
     warning_kind *kind = reader->warning_kinds;
@@ -150,45 +121,6 @@ bool reader_progress(reader *reader, double fraction)
 bool reader_texture_progress(reader *reader, double fraction)
 {
     return report_progress(reader, GEOMETRY_SHARE + (1 - GEOMETRY_SHARE) * fraction);
-}
-
-bool reader_add_group(reader *reader, const char *name, size_t length, const char *object,
-                      size_t object_length)
-{
-    metadata *metadata = &reader->scene->metadata;
-    return (string_list_add(&metadata->part_names, name, length) &&
-            string_list_add(&metadata->part_objects, object, object_length)) ||
-           reader_out_of_memory(reader);
-}
-
-bool reader_add_part(reader *reader, const char *name, size_t length)
-{
-    return reader_add_group(reader, name, length, name, length);
-}
-
-bool reader_add_default_part(reader *reader)
-{
-    const char *name = path_file_name(reader->source.path);
-    return reader_add_part(reader, name, (size_t)(path_extension(name) - name));
-}
-
-bool reader_add_material(reader *reader, const char *name, size_t length, material material)
-{
-    metadata *metadata = &reader->scene->metadata;
-    const size_t count = metadata->material_names.count;
-    struct material *materials =
-        memory_grow(metadata->materials, &reader->material_capacity, count + 1, sizeof material);
-    if (!materials)
-        return reader_out_of_memory(reader);
-    metadata->materials = materials;
-    materials[count] = material;
-    return string_list_add(&metadata->material_names, name, length) || reader_out_of_memory(reader);
-}
-
-bool reader_add_default_material(reader *reader)
-{
-    return reader_add_material(reader, DEFAULT_MATERIAL_NAME, strlen(DEFAULT_MATERIAL_NAME),
-                               material_colorless());
 }
 
 bool reader_add_source_path(reader *reader, const char *path)

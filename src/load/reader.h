@@ -1,16 +1,16 @@
-// What the reader of a file format works with.
+// The contract of a file format's reader.
 //
-// A reader is `bool FORMAT_read(reader *)`. It fills `mesh` and the scene's metadata and gives
-// true, or sets `error` and gives false; the caller frees both either way. A format with several
-// meshes places them through instances.h. A reader must keep indices in range, and may leave the
-// rest to what follows it, which:
-// - makes a point cloud of a lone mesh with no elements, and refuses a scene with nothing to draw;
-// - gives a lone mesh without runs a default part and material;
-// - drops elements with a NaN, infinite or huge position, and non-finite texture coordinates;
-// - generates the normals that are missing, zero or not finite;
-// - applies the transform, and adds the file to the source paths.
+// A reader is `bool FORMAT_read(reader *)`, and has a row in the table in formats.c. It reads
+// `source` and builds a scene: materials and parts, meshes, a tree of nodes, and instances that put
+// a mesh at a node. It returns true, or sets `error` and returns false. Either way the caller frees
+// `scene` and `mesh`.
 //
-// Only the loading thread may call these functions.
+// A reader keeps the file's own numbers, and must keep every index in range. It may leave the rest
+// to the functions here, which drop what cannot be drawn and generate the missing normals, and to
+// finish.h. Textures are in image/textures.h, and skins and clips in rigging.h.
+//
+// Only the loading thread may call these functions. Each function that returns false has set the
+// reader's error.
 #pragma once
 
 #include "load/finder.h"
@@ -19,20 +19,20 @@
 #include "os/pool.h"
 
 enum {
-    LOAD_MAX_ELEMENTS = 500 * 1000 * 1000, // Triangles; and lines, points and vertices likewise.
-    LOAD_MAX_INSTANCES = 10 * 1000 * 1000, // And meshes and nodes likewise.
+    LOAD_MAX_ELEMENTS = 500 * 1000 * 1000, // Each of triangles, lines, points and vertices.
+    LOAD_MAX_INSTANCES = 10 * 1000 * 1000, // Each of instances, meshes and nodes.
     LOAD_MAX_FACE_CORNERS = 4 * 1000 * 1000,
     LOAD_CHUNK_SIZE = 64 << 10,
     WARNING_KIND_COUNT = 48,
-    WARNINGS_SHOWN = 5, // Of each kind.
+    WARNINGS_SHOWN = 5, // The most of each kind.
 };
 
 #define DEFAULT_MATERIAL_NAME "default"
 
-// Warnings with one format are alike.
+// Warnings that have the same format string are of one kind.
 typedef struct warning_kind {
     const char *format;
-    size_t last_shown; // Its place among the scene's warnings.
+    size_t last_shown; // The index, among the scene's warnings, of the last that was kept.
     uint64_t count;
 } warning_kind;
 
@@ -42,25 +42,23 @@ typedef struct reader {
     finder *finder; // For the files that the model names.
     pool *pool;
     scene *scene;
-    mesh *mesh; // The one being read.
+    mesh *mesh; // The mesh that is being read. It starts empty.
     tumble_error *error;
     size_t chunk_size; // Bytes of text for one job. It never changes the result.
 
-    // A reader may set this to a heap array with one for each triangle; 0 is a flat face.
+    // NULL, or a heap array with a group for each of the mesh's triangles. Group 0 is flat.
     uint32_t *smoothing_groups;
 
+    // The rest is not for a format's reader.
     tumble_unit scene_unit; // The first unit that an earlier file of the scene stated, or none.
     double progress_start, progress_span;
     size_t material_capacity, mesh_capacity, node_capacity, instance_capacity;
     uint64_t instanced_element_count, deformed_element_count;
     warning_kind warning_kinds[WARNING_KIND_COUNT];
-    bool lost_warning; // For want of memory, which fails the load.
+    bool lost_warning; // Memory ran out for a warning, which fails the load.
 } reader;
 
-// Returns the options to use for the caller's, which may be NULL. Fails, with NULL, if they mean
-// nothing.
-const tumble_load_options *reader_check_options(const tumble_load_options *options,
-                                                tumble_error *error);
+// Reports
 
 // Adds "path:line: what, and what was done about it". Line 0 is left out. Of warnings with the same
 // format, which must be a literal, a few are kept and the rest counted.
@@ -87,14 +85,51 @@ bool reader_check_count(reader *reader, uint64_t count, const char *things);
 bool reader_progress(reader *reader, double fraction);
 bool reader_texture_progress(reader *reader, double fraction);
 
-// Each appends to the scene's metadata, or fails for want of memory.
+// Notes a file that the model was read from, so that a change to the file reloads the model.
+bool reader_add_source_path(reader *reader, const char *path);
+
+// Notes, once, something that the file has and tumble does not use, such as "cameras". A warning of
+// TUMBLE_WARNING_UNSUPPORTED is noted without this call.
+bool reader_ignore(reader *reader, const char *what);
+
+// Parts and materials, which are numbered from 0 in the order of these calls
+
 bool reader_add_part(reader *reader, const char *name, size_t length);
+// Adds a part that is a group within a named object, as in OBJ.
 bool reader_add_group(reader *reader, const char *name, size_t length, const char *object,
                       size_t object_length);
-bool reader_add_default_part(reader *reader); // Named after the file.
+// Adds a part that is named after the file.
+bool reader_add_default_part(reader *reader);
 bool reader_add_material(reader *reader, const char *name, size_t length, material material);
+// Adds the colourless material, for surfaces that the file gives none.
 bool reader_add_default_material(reader *reader);
-bool reader_add_source_path(reader *reader, const char *path);
-// Notes something that the file has and nothing uses, such as "cameras", unless it is noted. A
-// warning of TUMBLE_WARNING_UNSUPPORTED is noted by itself.
-bool reader_ignore(reader *reader, const char *what);
+
+// Meshes, nodes and instances
+
+// Repairs the reader's mesh and moves it into the scene, which leaves `mesh` and `smoothing_groups`
+// empty for the next. Every element must be in a run, whose `material` is a slot: see
+// reader_add_bindings().
+bool reader_add_mesh(reader *reader, uint32_t *index);
+
+// The parent is an earlier node, or NO_NODE.
+bool reader_add_node(reader *reader, uint32_t parent, const affine *transform, uint32_t *index);
+
+// An empty name leaves the node unnamed.
+bool reader_name_node(reader *reader, uint32_t node, const char *name);
+
+// The parts in the mesh's runs count from `first_part`.
+bool reader_add_instance(reader *reader, uint32_t mesh, uint32_t node, uint32_t first_part);
+
+// Adds an instance that may also have bindings, or a deformer from rigging.h.
+bool reader_place(reader *reader, instance added);
+
+// Adds a table with the scene's material for each slot of a mesh, and gives the number for an
+// instance's `bindings`. Instances may share a table. An instance without a table takes each slot
+// to be the material of the same number.
+bool reader_add_bindings(reader *reader, const uint32_t *materials, uint32_t slot_count,
+                         uint32_t *bindings);
+
+// Adds the reader's mesh, a node and an instance, for a format that holds a single mesh. Positions
+// with no elements become a point cloud, and elements with no runs get the default part and
+// material.
+bool reader_add_only_mesh(reader *reader);

@@ -1,14 +1,15 @@
 #include "load/source.h"
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/name_table.h"
 #include "os/memory.h"
 #include "os/path.h"
 
-#include <SDL_stdinc.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <utf8proc.h>
 
 static int compare_names(const void *first, const void *second)
 {
@@ -128,7 +129,7 @@ bool source_open(source *source, const char *path, const tumble_load_options *op
 void source_close(source *source)
 {
     file_close(&source->file);
-    SDL_free(source->converted);
+    free(source->converted);
     *source = (struct source){.path = source->path};
 }
 
@@ -147,24 +148,31 @@ bool source_fail(const source *source, tumble_error *error)
     return error_set(error, TUMBLE_ERROR_FILE, "%s: could not be read to its end", source->path);
 }
 
-static bool convert_utf16(source *source, const char *encoding, tumble_error *error)
+// Replaces the source's bytes, after its byte order mark, with UTF-8. A lone surrogate becomes
+// U+FFFD.
+static bool convert_utf16(source *source, byte_order order, tumble_error *error)
 {
-    // The result ends in a zero only if the input does. A broken surrogate makes SDL skip a single
-    // byte, so one zero character is not enough to be sure of that.
-    enum { ZEROS = 8 };
-    const size_t size = (size_t)(source->size - 2) / 2 * 2;
-    char *wide = memory_zeroed(size + ZEROS, 1);
-    if (wide && !source_read(source, 2, wide, size)) {
-        free(wide);
-        return source_fail(source, error);
+    const size_t count = (size_t)(source->size - 2) / 2;
+    uint8_t(*units)[2] = memory_allocate(count, sizeof *units);
+    // A 16-bit unit takes at most three bytes of UTF-8.
+    source->converted = units ? memory_allocate(count, 3) : NULL;
+    const bool is_read = source->converted && source_read(source, 2, units, 2 * count);
+    utf8proc_uint8_t *end = (utf8proc_uint8_t *)source->converted;
+    for (size_t i = 0; is_read && i < count; i++) {
+        int32_t code = (int32_t)load_unsigned(units[i], 2, order);
+        const int32_t next = i + 1 < count ? (int32_t)load_unsigned(units[i + 1], 2, order) : 0;
+        if ((code & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
+            code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
+            i++;
+        }
+        end += utf8proc_encode_char(utf8proc_codepoint_valid(code) ? code : 0xfffd, end);
     }
-    source->converted = wide ? SDL_iconv_string("UTF-8", encoding, wide, size + ZEROS) : NULL;
-    free(wide);
+    free(units);
     if (!source->converted)
         return error_set(error, TUMBLE_ERROR_MEMORY, "%s: out of memory", source->path);
     source->bytes = source->converted;
-    source->size = strlen(source->converted);
-    return true;
+    source->size = (uint64_t)((char *)end - source->converted);
+    return is_read || source_fail(source, error);
 }
 
 bool source_begin_text(source *source, uint64_t *start, tumble_error *error)
@@ -174,9 +182,9 @@ bool source_begin_text(source *source, uint64_t *start, tumble_error *error)
         return source_fail(source, error);
     *start = memcmp(mark, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     if (memcmp(mark, "\xff\xfe", 2) == 0)
-        return convert_utf16(source, "UTF-16LE", error);
+        return convert_utf16(source, ORDER_LITTLE_ENDIAN, error);
     if (memcmp(mark, "\xfe\xff", 2) == 0)
-        return convert_utf16(source, "UTF-16BE", error);
+        return convert_utf16(source, ORDER_BIG_ENDIAN, error);
     return true;
 }
 

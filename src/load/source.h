@@ -39,7 +39,7 @@ enum { SOURCE_PADDING = 64, SOURCE_MAX_WHOLE_SIZE = 1 << 30 };
 // file's name: "is a folder".
 char *source_read_all(const char *path, const tumble_load_options *options, bool is_text,
                       size_t *size, tumble_error *error);
-// The same for one that is open.
+// Does the same for a file that is open.
 char *source_read_whole(source *source, bool is_text, size_t *size, tumble_error *error);
 
 // What a Git checkout holds in place of a large file that was never fetched.

@@ -42,21 +42,15 @@ static vector normal_at(const mesh *mesh, uint32_t corner)
     return vector_normalize(vector_from_floats(mesh->normals[index]));
 }
 
-static void a_mirror_keeps_the_outside_out(void **state)
+static void the_transform_goes_on_the_root(void **state)
 {
     (void)state;
     scene scene = load_files(1, (double[]){-2, 0, 0, 1e9, 0, 1, 0, 0.01, 0, 0, 1, 0});
-    const mesh *mesh = scene.meshes;
-    assert_near(mesh->positions[2][0], 999999998, 0);
-    assert_near(mesh->positions[2][1], 1.01, 0);
-    const vector expected = vector_normalize((vector){1, 0, 2}), first = position_at(mesh, 0);
-    const vector face = vector_cross(vector_subtract(position_at(mesh, 1), first),
-                                     vector_subtract(position_at(mesh, 2), first));
-    assert_near(vector_dot(normal_at(mesh, 0), expected), 1, 1e-6);
-    assert_near(vector_dot(vector_normalize(face), expected), 1, 1e-6);
-    // The first edge now runs to the opposite corner.
-    assert_int_equal(mesh->elements[TRIANGLES].positions[1], 2);
-    assert_int_equal(mesh->diagonals[0], 1);
+    const vector corner = vector_from(scene.meshes->positions[2]);
+    assert_true(scene.node_count == 1 && vector_equal(corner, (vector){1, 1, 1}));
+    const vector moved = affine_point(&scene.nodes->transform, corner);
+    assert_near(moved.x, 999999998, 0);
+    assert_near(moved.y, 1.01, 0);
     scene_free(&scene);
 }
 
@@ -149,7 +143,7 @@ static void names_why_a_file_is_no_model(void **state)
     assert_refused(load_text("a.obj", ""), "a.obj: is empty");
     assert_refused(load_text("a.obj", "\n<!doctype html>\n"), "web page");
     assert_refused(load_text("a.obj", "v a b c\n"), "a.obj:1: 'a b c' is not a position");
-    assert_refused(load_text("a.mtl", library), ".obj .stl .ply");
+    assert_refused(load_text("a.mtl", library), ".gltf .obj");
     assert_refused(load_bytes("a.obj", "v\0 \0001\0", 6), "UTF-16 without a byte order mark");
     assert_true(load_knows_extension("in.d/SHIP.Obj"));
     assert_false(load_knows_extension("ship.obj/notes"));
@@ -193,7 +187,7 @@ static void progress_rises_and_can_cancel_at_any_call(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_mirror_keeps_the_outside_out),
+        cmocka_unit_test(the_transform_goes_on_the_root),
         cmocka_unit_test(files_merge_into_one_scene),
         cmocka_unit_test(drops_only_what_cannot_be_drawn),
         cmocka_unit_test(a_file_of_bad_faces_has_one_part_and_material),

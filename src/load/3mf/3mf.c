@@ -5,7 +5,6 @@
 
 #include "load/3mf/properties.h"
 #include "load/3mf/slicer.h"
-#include "load/instances.h"
 #include "math/bounds.h"
 #include "mesh/split.h"
 

@@ -2,7 +2,6 @@
 #include "load/assimp/scene.h"
 
 #include "load/assimp/clips.h"
-#include "load/instances.h"
 #include "mesh/triangulate/triangulate.h"
 #include "os/memory.h"
 

@@ -1,7 +1,5 @@
 #include "load/assimp/rig.h"
 
-#include "load/instances.h"
-
 static affine affine_of(const struct aiMatrix4x4 *matrix)
 {
     return (affine){{matrix->a1, matrix->b1, matrix->c1},

@@ -1,6 +1,5 @@
 #include "load/gltf/materials.h"
 
-#include "load/instances.h"
 #include "os/memory.h"
 
 #include <stdio.h>

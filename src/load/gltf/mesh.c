@@ -1,6 +1,5 @@
 #include "load/gltf/mesh.h"
 
-#include "load/instances.h"
 #include "math/srgb.h"
 #include "os/memory.h"
 

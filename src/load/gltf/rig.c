@@ -1,6 +1,5 @@
 #include "load/gltf/rig.h"
 
-#include "load/instances.h"
 #include "load/rigging.h"
 
 static void find_animated_weights(gltf_rig *rig)

@@ -2,7 +2,6 @@
 
 #include "load/gltf/clips.h"
 #include "load/gltf/mesh.h"
-#include "load/instances.h"
 #include "os/memory.h"
 
 #include <stdio.h>

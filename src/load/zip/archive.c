@@ -5,23 +5,19 @@
 #include "os/memory.h"
 #include "os/path.h"
 
-#include <SDL_stdinc.h>
 #include <stdio.h>
 #include <string.h>
 
-// Of one model in several formats, the one that keeps the most is opened.
-static const char *const PREFERRED[] = {".glb", ".gltf", ".obj", ".fbx", ".dae", ".3mf", ".ply"};
-
 // Large files that often come along, and that no model reads.
 static const char *const UNUSED[] = {".blend", ".blend1", ".max", ".c4d", ".ma",  ".mb",
-                                     ".ztl",   ".psd",    ".rar", ".7z",  ".zip", ".usdz"};
+                                     ".ztl",   ".rar",    ".7z",  ".zip", ".usdz"};
 
-static size_t place_among(const char *name, const char *const *extensions, size_t count)
+static bool is_unused(const char *name)
 {
-    size_t place = 0;
-    while (place < count && !path_has_extension(name, extensions[place]))
-        place++;
-    return place;
+    for (size_t i = 0; i < COUNT_OF(UNUSED); i++)
+        if (path_has_extension(name, UNUSED[i]))
+            return true;
+    return false;
 }
 
 // A folder, or what macOS puts beside each file that it packs.
@@ -37,13 +33,13 @@ static bool is_model(const char *name)
 
 static bool is_better(const package *package, uint32_t entry, uint32_t best)
 {
-    const size_t rank = place_among(package_name(package, entry), PREFERRED, COUNT_OF(PREFERRED));
-    const size_t known = place_among(package_name(package, best), PREFERRED, COUNT_OF(PREFERRED));
+    const int rank = format_rank(package_name(package, entry));
+    const int known = format_rank(package_name(package, best));
     return rank != known ? rank < known
                          : package_packed_size(package, entry) > package_packed_size(package, best);
 }
 
-// Returns NO_ENTRY when it has none.
+// Returns NO_ENTRY when the archive has no model.
 static uint32_t choose_model(const package *package)
 {
     uint32_t best = NO_ENTRY, count = 0;
@@ -65,7 +61,7 @@ static const tumble_memory_file *unpack_entry(archive *archive, package *package
     inner += strncmp(inner, "./", 2) == 0 ? 2 : strspn(inner, "/\\");
     const size_t size = strlen(folder) + strlen(inner) + 2;
     char *name = memory_allocate(size, 1);
-    tumble_memory_file *file = name ? array_push(&archive->files, sizeof *file) : NULL;
+    tumble_memory_file *file = name ? LIST_PUSH(archive->files) : NULL;
     if (!file) {
         free(name);
         reader_out_of_memory(package->reader);
@@ -79,14 +75,13 @@ static const tumble_memory_file *unpack_entry(archive *archive, package *package
     return file->bytes ? file : NULL;
 }
 
-// Unpacks `chosen`, which may be NO_ENTRY, and what is no model. Sets `*file` to the former.
+// Unpacks the chosen entry, which it returns in `*file`, and every file that a model might read.
 static bool unpack_entries(archive *archive, package *package, uint32_t chosen, const char *folder,
                            tumble_memory_file *file)
 {
     for (uint32_t entry = 0; entry < package->entry_count; entry++) {
         const char *name = package_name(package, entry);
-        if (entry != chosen && (is_clutter(name) || is_model(name) ||
-                                place_among(name, UNUSED, COUNT_OF(UNUSED)) < COUNT_OF(UNUSED)))
+        if (entry != chosen && (is_clutter(name) || is_model(name) || is_unused(name)))
             continue;
         const tumble_memory_file *unpacked = unpack_entry(archive, package, entry, folder);
         if (!unpacked)
@@ -102,8 +97,8 @@ static bool fail_as_empty(reader *reader)
     return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is a ZIP archive with no model in it");
 }
 
-// Sketchfab's downloads have the author's own ZIP in "source", and "textures" beside that. Its
-// files are put in its folder, and it spends the outer one's allowance.
+// Sketchfab's downloads have the author's own ZIP in "source", and "textures" beside that. The
+// inner ZIP's files go in its folder, and count against the outer ZIP's allowance.
 static bool unpack_inner(archive *archive, const package *outer, tumble_memory_file zip)
 {
     char folder[PATH_SIZE];
@@ -139,6 +134,14 @@ static bool unpack_package(archive *archive, package *package)
     return chosen == model || unpack_inner(archive, package, file);
 }
 
+// An AMF file is often a ZIP of the real one, under the same extension.
+bool archive_is_zip(const source *source)
+{
+    char magic[4];
+    return !path_has_extension(source->path, ".3mf") &&
+           source_read(source, 0, magic, sizeof magic) && memcmp(magic, "PK\3\4", 4) == 0;
+}
+
 bool archive_unpack(archive *archive, reader *reader)
 {
     package package;
@@ -155,5 +158,5 @@ void archive_free(archive *archive)
         free((void *)files[i].name);
         free((void *)files[i].bytes);
     }
-    array_free(&archive->files);
+    LIST_FREE(archive->files);
 }

@@ -1,9 +1,9 @@
 #include "load/zip/package.h"
 
+#include "base/text.h"
 #include "load/text/percent.h"
 #include "os/path.h"
 
-#include <SDL_stdinc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,7 +15,7 @@ static zip_int64_t serve_source(void *context, void *data, zip_uint64_t size,
     const source *source = package->source;
     switch (command) {
     case ZIP_SOURCE_READ:
-        size = SDL_min(size, source->size - package->offset);
+        size = MIN(size, source->size - package->offset);
         if (!source_read(source, package->offset, data, size)) {
             zip_error_set(&package->source_error, ZIP_ER_EOF, 0);
             return -1;
@@ -65,7 +65,7 @@ static const char *plain_name(char plain[PATH_SIZE], const char *name)
     for (name += strspn(name, "/\\"); *name && length + 1 < PATH_SIZE;) {
         const bool is_backslash = *name == '\\';
         const char decoded = percent_decode_next(&name), c = (char)(is_backslash ? '/' : decoded);
-        plain[length++] = (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+        plain[length++] = ascii_lower(c);
     }
     plain[length] = 0;
     return plain;
@@ -77,13 +77,9 @@ static bool index_names(package *package)
         char plain[PATH_SIZE];
         const uint32_t number =
             name_table_add(&package->names, plain_name(plain, package_name(package, entry)));
-        if (number < package->entry_of_name.count)
-            continue;
-        uint32_t *added =
-            number == NO_NAME ? NULL : array_push(&package->entry_of_name, sizeof *added);
-        if (!added)
+        if (number == NO_NAME ||
+            (number == package->entry_of_name.count && !LIST_ADD(package->entry_of_name, entry)))
             return reader_out_of_memory(package->reader);
-        *added = entry;
     }
     return true;
 }
@@ -100,7 +96,7 @@ bool package_open(package *package, reader *reader, const source *source)
     package->archive = served ? zip_open_from_source(served, ZIP_RDONLY, &error) : NULL;
     if (package->archive) {
         const zip_int64_t count = zip_get_num_entries(package->archive, 0);
-        package->entry_count = (uint32_t)SDL_min(count, INT32_MAX);
+        package->entry_count = (uint32_t)MIN(count, INT32_MAX);
     } else {
         zip_source_free(served);
         fail_to_open(package, &error);
@@ -115,7 +111,7 @@ void package_close(package *package)
         zip_discard(package->archive);
     zip_error_fini(&package->source_error);
     name_table_free(&package->names);
-    array_free(&package->entry_of_name);
+    LIST_FREE(package->entry_of_name);
 }
 
 const char *package_name(const package *package, uint32_t entry)
@@ -135,7 +131,7 @@ uint32_t package_find(const package *package, const char *name)
     char plain[PATH_SIZE];
     name += strncmp(name, "./", 2) == 0;
     const uint32_t number = name_table_find(&package->names, plain_name(plain, name));
-    return number == NO_NAME ? NO_ENTRY : ((const uint32_t *)package->entry_of_name.items)[number];
+    return number == NO_NAME ? NO_ENTRY : package->entry_of_name.items[number];
 }
 
 uint32_t package_find_ending(const package *package, const char *ending, uint32_t first)
@@ -143,7 +139,7 @@ uint32_t package_find_ending(const package *package, const char *ending, uint32_
     for (uint32_t entry = first; entry < package->entry_count; entry++) {
         const char *name = package_name(package, entry);
         if (strlen(name) >= strlen(ending) &&
-            SDL_strcasecmp(name + strlen(name) - strlen(ending), ending) == 0)
+            text_equals_caseless(name + strlen(name) - strlen(ending), ending))
             return entry;
     }
     return NO_ENTRY;

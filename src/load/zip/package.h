@@ -2,7 +2,7 @@
 // part is what it is in the rest of tumble.
 #pragma once
 
-#include "base/array.h"
+#include "base/list.h"
 #include "base/name_table.h"
 #include "load/reader.h"
 
@@ -10,7 +10,7 @@
 
 #define NO_ENTRY UINT32_MAX
 
-// All that is read from a package may come to this many bytes, and so many for each of its own.
+// All that is read from a package may come to this many bytes, plus the ratio times its size.
 // Meshes shrink to a tenth or so, and deflate can shrink nonsense to a thousandth.
 enum { PACKAGE_ALLOWANCE = 32 << 20, PACKAGE_MAX_RATIO = 100 };
 
@@ -19,24 +19,24 @@ typedef struct package {
     const source *source;
     zip_t *archive;
     uint32_t entry_count;
-    name_table names;
-    array entry_of_name;
-    uint64_t allowance; // The bytes that may still be expanded.
+    name_table names;                // Of the entries, in lower case and without escapes.
+    LIST_OF(uint32_t) entry_of_name; // The first entry that has each name.
+    uint64_t allowance;              // The bytes that may still be expanded.
 
     // The state of the source that libzip reads through.
     uint64_t offset;
     zip_error_t source_error;
 } package;
 
-// The package must not move, and package_close() follows either way.
-// Like all here that return false, it then has set the reader's error.
+// The package must stay at one address, and package_close() follows even a failure. Each function
+// here that returns false has set the reader's error.
 bool package_open(package *package, reader *reader, const source *source);
 void package_close(package *package);
 
 // Takes a name as the XML writes it, such as "/3D/My%20Part.model". Returns NO_ENTRY for none.
 uint32_t package_find(const package *package, const char *name);
 
-// The first entry from `first` on whose name ends so, or NO_ENTRY.
+// The first entry from `first` on whose name has that ending in any letter case, or NO_ENTRY.
 uint32_t package_find_ending(const package *package, const char *ending, uint32_t first);
 
 const char *package_name(const package *package, uint32_t entry);

@@ -1,0 +1,222 @@
+#include "load/formats.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "load/3mf/3mf.h"
+#include "load/assimp/assimp.h"
+#include "load/cloud/formats.h"
+#include "load/finish.h"
+#include "load/gltf/gltf.h"
+#include "load/image/decode.h"
+#include "load/obj/obj.h"
+#include "load/ply/ply.h"
+#include "load/stl/stl.h"
+#include "os/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// What a format is recognised by.
+typedef struct file_start {
+    char bytes[128];  // The file's first bytes, followed by at least one zero.
+    const char *text; // The first of `bytes` that is not a blank or a line end.
+    uint64_t file_size;
+    bool has_known_extension;
+} file_start;
+
+typedef struct format {
+    const char *name;
+    const char *extensions[3]; // In lower case.
+    const char *media_type; // For the desktop's files, which data/make_desktop.py makes; or NULL.
+    bool (*read)(reader *reader); // NULL when the build lacks `feature`, or for `advice`.
+    // Either of these marks a file as the format's, whatever the file's name. Both may be NULL.
+    const char *magic;
+    bool (*has_signature)(const file_start *start);
+    const char *feature; // The Meson feature that the reader needs, or NULL.
+    const char *advice;  // For a format that is recognised only to be refused: what to do instead.
+} format;
+
+// Gives `function` if the build defines `macro` as 1, and otherwise NULL.
+#define IF_DEFINED(macro, function) SECOND_OF_(IS_ONE_, macro, function)
+#define SECOND_OF_(prefix, value, function) SECOND_OF_PASTED_(prefix, value, function)
+#define SECOND_OF_PASTED_(prefix, value, function) SECOND_(prefix##value function, NULL, )
+#define SECOND_(...) PICK_(__VA_ARGS__)
+#define PICK_(first, second, ...) second
+#define IS_ONE_1 ,
+
+static bool is_glb(const file_start *start)
+{
+    return strncmp(start->bytes, "glTF", 4) == 0 && start->bytes[5] == 0;
+}
+
+// Other formats are ZIP archives too, so this signature yields to an extension.
+static bool is_unnamed_zip(const file_start *start)
+{
+    return !start->has_known_extension && strncmp(start->bytes, "PK\3\4", 4) == 0;
+}
+
+static bool is_ply(const file_start *start)
+{
+    return strncmp(start->bytes, "ply\n", 4) == 0 || strncmp(start->bytes, "ply\r", 4) == 0;
+}
+
+static bool is_stl(const file_start *start)
+{
+    return stl_has_binary_size(start->bytes, start->file_size) ||
+           (strncmp(start->bytes, "solid", 5) == 0 && strstr(start->bytes, "facet"));
+}
+
+static bool is_web_page(const file_start *start)
+{
+    return text_starts_caseless(start->text, "<!DOCTYPE html") ||
+           text_starts_caseless(start->text, "<html");
+}
+
+// The formats that keep the most of a model come first, and a ZIP archive's model is chosen in this
+// order.
+static const format formats[] = {
+    {"GLB", {".glb", ".vrm"}, "model/gltf-binary", gltf_read, .has_signature = is_glb},
+    {"glTF", {".gltf"}, "model/gltf+json", .read = gltf_read},
+    {"OBJ", {".obj"}, "model/obj", .read = obj_read},
+    {"FBX", {".fbx"}, "model/x-fbx", IF_DEFINED(HAVE_ASSIMP, assimp_read), .feature = "assimp"},
+    {"Collada",
+     {".dae"},
+     "model/vnd.collada+xml",
+     IF_DEFINED(HAVE_ASSIMP, assimp_read),
+     .feature = "assimp"},
+    {"3MF",
+     {".3mf"},
+     "model/3mf",
+     IF_DEFINED(HAVE_3MF, three_mf_read),
+     .has_signature = is_unnamed_zip,
+     .feature = "3mf"},
+    {"PLY", {".ply"}, "model/x-ply", ply_read, .has_signature = is_ply},
+    {"3DS", {".3ds"}, "image/x-3ds", IF_DEFINED(HAVE_ASSIMP, assimp_read), .feature = "assimp"},
+    {"STL", {".stl"}, "model/stl", stl_read, .has_signature = is_stl},
+    {"OFF", {".off"}, .read = off_read},
+    {"LAS", {".las"}, .read = las_read, .magic = "LASF"},
+    {"PCD", {".pcd"}, .read = pcd_read},
+    {"XYZ", {".xyz", ".pts"}, .read = xyz_read},
+    {"E57", .magic = "ASTM-E57",
+     .advice = "'pdal translate FILE out.las' or CloudCompare converts it"},
+    {"STEP", .magic = "ISO-10303-21",
+     .advice = "FreeCAD or the program that made it can export it as STL or glTF"},
+};
+
+static const format *find_by_extension(const char *path)
+{
+    for (const format *format = formats; format < formats + COUNT_OF(formats); format++)
+        for (size_t i = 0; i < COUNT_OF(format->extensions) && format->extensions[i]; i++)
+            if (path_has_extension(path, format->extensions[i]))
+                return format;
+    return NULL;
+}
+
+// Downloads lose their extensions, and scripts save one format under another's name.
+static const format *find_by_content(const file_start *start)
+{
+    for (const format *format = formats; format < formats + COUNT_OF(formats); format++)
+        if ((format->magic && strncmp(start->text, format->magic, strlen(format->magic)) == 0) ||
+            (format->has_signature && format->has_signature(start)))
+            return format;
+    return NULL;
+}
+
+bool load_knows_extension(const char *path)
+{
+    const format *format = find_by_extension(path);
+    return format && format->read;
+}
+
+int format_rank(const char *path)
+{
+    const format *format = find_by_extension(path);
+    return format ? (int)(format - formats) : NO_FORMAT;
+}
+
+// Also names the cause for the files that most often stand in for a model.
+static bool read_start(reader *reader, file_start *start)
+{
+    const source *source = &reader->source;
+    *start = (file_start){.file_size = source->size,
+                          .has_known_extension = find_by_extension(source->path)};
+    const size_t size = (size_t)MIN(source->size, sizeof start->bytes - 1);
+    const bool is_read = source_read(source, 0, start->bytes, size);
+    start->text = start->bytes + strspn(start->bytes, " \r\n");
+    if (!is_read)
+        return source_fail(source, reader->error);
+    if (size == 0)
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is empty");
+    if (source_is_lfs_pointer(start->bytes, size))
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, SOURCE_LFS_MESSAGE);
+    return !is_web_page(start) ||
+           reader_fail(reader, TUMBLE_ERROR_FORMAT, "is a web page, not a model");
+}
+
+// A file with any other name may still be an XYZ or an OBJ, such as "scan.txt" or "ship.obj.1".
+static bool read_unknown(reader *reader)
+{
+    bool is_xyz = false;
+    if (xyz_recognize(reader, &is_xyz) && (is_xyz ? xyz_read : obj_read)(reader) &&
+        reader_finish(reader))
+        return true;
+    if (reader->error->status != TUMBLE_ERROR_FORMAT)
+        return false;
+    char known[256] = "";
+    size_t length = 0;
+    for (const format *format = formats; format < formats + COUNT_OF(formats); format++)
+        for (size_t i = 0; format->read && i < COUNT_OF(format->extensions); i++)
+            if (format->extensions[i] && length < sizeof known)
+                length += (size_t)snprintf(known + length, sizeof known - length, " %s",
+                                           format->extensions[i]);
+    return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is not in a format that this build reads:%s",
+                       known);
+}
+
+bool format_read(reader *reader)
+{
+    file_start start;
+    if (!read_start(reader, &start))
+        return false;
+    const format *format = find_by_content(&start);
+    if (!format)
+        format = find_by_extension(reader->source.path);
+    if (!format)
+        return read_unknown(reader);
+    if (format->advice)
+        return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
+                           "is %s, which tumble does not read; %s", format->name, format->advice);
+    if (!format->read)
+        return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
+                           "is %s, and this build is without the '%s' feature (-D%s=enabled)",
+                           format->name, format->feature, format->feature);
+    return format->read(reader) && reader_finish(reader);
+}
+
+char *load_whole_text(const char *path, tumble_error *error)
+{
+    size_t size;
+    tumble_error cause;
+    char *text = source_read_all(path, &(tumble_load_options){0}, true, &size, &cause);
+    if (!text)
+        error_set(error, cause.status, "%s: %s", path, cause.message);
+    return text;
+}
+
+bool load_image_size(const char *name, const char *named_in, const tumble_load_options *options,
+                     uint32_t *width, uint32_t *height)
+{
+    finder *finder = finder_create(named_in, options);
+    char path[PATH_SIZE], *bytes = NULL;
+    size_t size;
+    if (finder && finder_find(finder, FIND_IMAGE, name, named_in, path))
+        bytes = source_read_all(path, options, false, &size, NULL);
+    finder_destroy(finder);
+    image_file header = {0};
+    const bool is_image =
+        bytes && image_read_header(&header, (byte_span){(uint8_t *)bytes, size}, NULL);
+    free(bytes);
+    *width = header.width;
+    *height = header.height;
+    return is_image;
+}
