@@ -1,5 +1,6 @@
 #include "overlay/font.h"
 
+#include "os/library.h"
 #include "os/memory.h"
 #include "os/thread.h"
 #include "overlay/blend.h"
@@ -8,16 +9,21 @@
 #include <fontconfig/fontconfig.h>
 #include <string.h>
 
-// These are in an ordinary display's pixels.
+// In an ordinary display's pixels.
 static const double TEXT_SIZE = 13, LINE_HEIGHT = 19, CORNER_RADIUS = 5;
 
-const char FONT_ABSENCE[] = "no font is installed (on Debian, try fonts-dejavu-core)";
+const char FONT_ABSENCE[] =
+    "no font is installed, or SDL2_ttf is not (on Debian, try fonts-dejavu-core)";
+
+// SDL2_ttf brings in SDL and all its libraries, so it is loaded only when there is text to draw.
+#define TTF(font, name) LIBRARY_FUNCTION((font)->ttf, TTF_##name)
 
 struct font {
+    library *ttf;
     double scale;
     bool has_started;
     FcConfig *configuration;
-    FcFontSet *candidates; // The best font is first. It is NULL when there are none.
+    FcFontSet *candidates; // The best font is first. NULL when there are no fonts.
     TTF_Font **faces;      // Each candidate's face is opened when a character first needs it.
 };
 
@@ -48,7 +54,8 @@ static bool start(font *font)
     if (font->has_started)
         return font->faces != NULL;
     mutex_lock(&library_mutex);
-    font->has_started = TTF_Init() == 0;
+    font->ttf = library_open(SDL_TTF_SONAME);
+    font->has_started = font->ttf && TTF(font, Init)() == 0;
     if (font->has_started)
         font->configuration = FcInitLoadConfigAndFonts();
     if (font->configuration)
@@ -63,7 +70,7 @@ static void close_faces(font *font)
 {
     mutex_lock(&library_mutex);
     for (int i = 0; font->faces && i < font->candidates->nfont; i++) {
-        TTF_CloseFont(font->faces[i]);
+        TTF(font, CloseFont)(font->faces[i]);
         font->faces[i] = NULL;
     }
     mutex_unlock(&library_mutex);
@@ -81,7 +88,7 @@ void font_destroy(font *font)
     if (font->configuration)
         FcConfigDestroy(font->configuration);
     if (font->has_started)
-        TTF_Quit();
+        TTF(font, Quit)();
     mutex_unlock(&library_mutex);
     free(font);
 }
@@ -96,10 +103,11 @@ static TTF_Font *open_face(font *font, int candidate)
         FcPatternGetInteger(pattern, FC_INDEX, 0, &index) != FcResultMatch)
         return font->faces[candidate];
     mutex_lock(&library_mutex);
-    TTF_Font *face = TTF_OpenFontIndex((char *)path, (int)lround(TEXT_SIZE * font->scale), index);
+    TTF_Font *face =
+        TTF(font, OpenFontIndex)((char *)path, (int)lround(TEXT_SIZE * font->scale), index);
     mutex_unlock(&library_mutex);
     if (face)
-        TTF_SetFontHinting(face, TTF_HINTING_LIGHT);
+        TTF(font, SetFontHinting)(face, TTF_HINTING_LIGHT);
     return font->faces[candidate] = face;
 }
 
@@ -143,7 +151,7 @@ static bool take_run(font *font, const char **text, run *run)
     run->face = open_face(font, candidate);
     run->width = 0;
     if (run->face)
-        TTF_SizeUTF8(run->face, run->text, &run->width, NULL);
+        TTF(font, SizeUTF8)(run->face, run->text, &run->width, NULL);
     return taken > 0;
 }
 
@@ -165,9 +173,9 @@ text_metric font_metric(font *font, double scale)
 
 static SDL_Rect part_in_frame(const tumble_image *frame, SDL_Rect area)
 {
-    const SDL_Rect whole = {0, 0, (int)frame->width, (int)frame->height};
-    SDL_Rect part;
-    return SDL_IntersectRect(&area, &whole, &part) ? part : (SDL_Rect){0};
+    const int left = MAX(area.x, 0), right = MIN(area.x + area.w, (int)frame->width);
+    const int top = MAX(area.y, 0), bottom = MIN(area.y + area.h, (int)frame->height);
+    return left < right ? (SDL_Rect){left, top, right - left, bottom - top} : (SDL_Rect){0};
 }
 
 static uint32_t *frame_row(const tumble_image *frame, int y)
@@ -175,13 +183,14 @@ static uint32_t *frame_row(const tumble_image *frame, int y)
     return frame->pixels + (size_t)y * frame->stride;
 }
 
-static void paint_run(const tumble_image *frame, const run *run, int left, int baseline,
-                      uint32_t color)
+static void paint_run(const font *font, const tumble_image *frame, const run *run, int left,
+                      int baseline, uint32_t color)
 {
-    SDL_Surface *glyphs = TTF_RenderUTF8_Blended(run->face, run->text, (SDL_Color){.a = 255});
+    SDL_Surface *glyphs =
+        TTF(font, RenderUTF8_Blended)(run->face, run->text, (SDL_Color){.a = 255});
     if (!glyphs)
         return;
-    const int top = baseline - TTF_FontAscent(run->face);
+    const int top = baseline - TTF(font, FontAscent)(run->face);
     const SDL_Rect part = part_in_frame(frame, (SDL_Rect){left, top, glyphs->w, glyphs->h});
     for (int y = part.y; y < part.y + part.h; y++) {
         const uint32_t *coverage = (uint32_t *)glyphs->pixels + (y - top) * (glyphs->pitch / 4);
@@ -189,7 +198,7 @@ static void paint_run(const tumble_image *frame, const run *run, int left, int b
             blend_pixel(&frame_row(frame, y)[x], color,
                         (coverage[x - left] >> 24) * (color >> 24) / 255);
     }
-    SDL_FreeSurface(glyphs);
+    LIBRARY_FUNCTION(font->ttf, SDL_FreeSurface)(glyphs);
 }
 
 static void paint_text(font *font, const tumble_image *frame, const overlay_item *item)
@@ -200,7 +209,7 @@ static void paint_text(font *font, const tumble_image *frame, const overlay_item
     int x = (int)item->area.x;
     for (run run; take_run(font, &text, &run); x += run.width)
         if (run.width > 0)
-            paint_run(frame, &run, x, (int)lround(baseline), item->color);
+            paint_run(font, frame, &run, x, (int)lround(baseline), item->color);
 }
 
 // Gives how far a pixel's centre reaches into the rounded end of a side.
@@ -235,9 +244,9 @@ static void paint_picture(const tumble_image *frame, const overlay_item *item)
                            (int)item->area.height};
     const SDL_Rect part = part_in_frame(frame, area);
     for (int y = part.y; y < part.y + part.h; y++)
-        SDL_memcpy(frame_row(frame, y) + part.x,
-                   item->pixels + (ptrdiff_t)(y - area.y) * area.w + (part.x - area.x),
-                   (size_t)part.w * sizeof *item->pixels);
+        memcpy(frame_row(frame, y) + part.x,
+               item->pixels + (ptrdiff_t)(y - area.y) * area.w + (part.x - area.x),
+               (size_t)part.w * sizeof *item->pixels);
 }
 
 bool font_paint(font *font, const overlay *overlay)

@@ -11,7 +11,8 @@ has_text = sdl_ttf.found() and fontconfig.found()
 if has_text
   features += 'text'
   program_sources += files('font.c')
-  program_dependencies += [sdl_ttf, fontconfig]
+  program_dependencies += [sdl_ttf.partial_dependency(compile_args: true, includes: true), fontconfig]
+  program_arguments += '-DSDL_TTF_SONAME="libSDL2_ttf-2.0.so.0"'
 else
   program_sources += files('font_absent.c')
 endif

@@ -12,16 +12,9 @@
 
 #include <stdio.h>
 
-enum { MAX_CHANNEL_ROWS = 16, MARKS = 5 };
+enum { MAX_CLASS_ROWS = 16, SCALE_MARKS = 5 };
 
-typedef struct channel_legend {
-    tumble_channel channel;
-    panel_row rows[MAX_CHANNEL_ROWS];
-    quantity values[MAX_CHANNEL_ROWS];
-    size_t count;
-} channel_legend;
-
-void legend_height_range(const stage *stage, double range[2])
+void annotations_height_range(const stage *stage, double range[2])
 {
     const vector up = vector_from(stage->settings.view.up);
     const double middle = vector_dot(up, bounds_center(stage->subject));
@@ -29,38 +22,30 @@ void legend_height_range(const stage *stage, double range[2])
     range[1] = middle + bounds_reach(stage->subject, up);
 }
 
-// Gives the row's text, to be filled in.
-static quantity *add_mark(channel_legend *legend, double value)
+static void add_mark(sheet *legend, tumble_channel channel, double value, quantity name)
 {
-    quantity *text = &legend->values[legend->count];
-    legend->rows[legend->count++] = (panel_row){
-        text->text, .swatch = 0xff000000 | tumble_channel_color(legend->channel, value)};
-    return text;
-}
-
-static void add_name(channel_legend *legend, double value, const char *name)
-{
-    snprintf(add_mark(legend, value)->text, sizeof(quantity), "%s", name);
+    sheet_add_quantity(
+        legend, (panel_row){.swatch = 0xff000000 | tumble_channel_color(channel, value)}, name);
 }
 
 // The digits are enough to tell the marks apart.
-static void add_scale(channel_legend *legend, const stage *stage, const overlay *overlay,
+static void add_scale(sheet *legend, const stage *stage, const overlay *overlay,
                       const double range[2])
 {
+    const tumble_channel channel = stage->settings.look.channel;
     const double span = range[1] - range[0];
     const int decimals = span > 0 ? (int)fmin(fmax(2 - floor(log10(span)), 0), 12) : 2;
-    for (int mark = MARKS - 1; mark >= 0; mark--) {
-        const double fraction = mark / (MARKS - 1.0), exact = range[0] + fraction * span;
+    for (int mark = SCALE_MARKS - 1; mark >= 0; mark--) {
+        const double fraction = mark / (SCALE_MARKS - 1.0), exact = range[0] + fraction * span;
         const double value = fabs(exact) < 0.5 * pow(10, -decimals) ? 0 : exact;
-        quantity *text = add_mark(legend, fraction);
-        if (legend->channel == TUMBLE_CHANNEL_HEIGHT)
-            *text = units_format(stage->model, overlay, LENGTH, "%.*f", decimals, value);
-        else
-            snprintf(text->text, sizeof text->text, "%.*f", decimals, value);
+        add_mark(legend, channel, fraction,
+                 channel == TUMBLE_CHANNEL_HEIGHT
+                     ? units_format(stage->model, overlay, LENGTH, "%.*f", decimals, value)
+                     : quantity_format("%.*f", decimals, value));
     }
 }
 
-static void add_classes(channel_legend *legend, const point_scalars *scalars)
+static void add_classes(sheet *legend, const point_scalars *scalars)
 {
     static const char *const names[] = {
         "Never classified",  "Unassigned",      "Ground",    "Low vegetation",
@@ -68,47 +53,35 @@ static void add_classes(channel_legend *legend, const point_scalars *scalars)
         "Key point",         "Water",           "Rail",      "Road",
         "Overlap",           "Guard wire",      "Conductor", "Tower",
         "Insulator",         "Bridge deck",     "High noise"};
-    for (uint32_t i = 0; i < 256 && legend->count < MAX_CHANNEL_ROWS; i++)
+    for (uint32_t i = 0; i < 256 && legend->count < MAX_CLASS_ROWS; i++) {
+        const char *name = scalars->has_survey_classes && i < COUNT_OF(names) ? names[i] : "";
         if (scalars->classes[i / 64] >> i % 64 & 1)
-            snprintf(add_mark(legend, i)->text, sizeof(quantity), "%u %s", i,
-                     scalars->has_survey_classes && i < COUNT_OF(names) ? names[i] : "");
-}
-
-static void fill(channel_legend *legend, const stage *stage, const overlay *overlay)
-{
-    const point_scalars *scalars = model_point_scalars(stage->model);
-    double range[2] = {0, 1};
-    switch (legend->channel) {
-    case TUMBLE_CHANNEL_FACING:
-        add_name(legend, 0, "front");
-        add_name(legend, 1, "back");
-        break;
-    case TUMBLE_CHANNEL_CLASS:
-        add_classes(legend, scalars);
-        break;
-    case TUMBLE_CHANNEL_INTENSITY:
-        if (scalars->has_intensities)
-            add_scale(legend, stage, overlay, scalars->intensity_range);
-        break;
-    case TUMBLE_CHANNEL_HEIGHT:
-        legend_height_range(stage, range);
-        add_scale(legend, stage, overlay, range);
-        break;
-    default:
-        add_scale(legend, stage, overlay, range);
+            add_mark(legend, TUMBLE_CHANNEL_CLASS, i, quantity_format("%u %s", i, name));
     }
 }
 
-void legend_draw(const stage *stage, overlay *overlay)
+static void draw_channel_legend(const stage *stage, overlay *overlay)
 {
     const tumble_channel channel = stage->settings.look.channel;
     if (channel == TUMBLE_CHANNEL_NONE || channel == TUMBLE_CHANNEL_EMISSION ||
         channel == TUMBLE_CHANNEL_UV || channel == TUMBLE_CHANNEL_PARTS ||
         overlay_is_narrower(overlay, 300))
         return;
-    channel_legend legend = {channel, .count = 1};
-    legend.rows[0] = (panel_row){CHANNEL_NAMES[channel], .color = OVERLAY_ACCENT_COLOR};
-    fill(&legend, stage, overlay);
+    sheet legend = {.rows = {{CHANNEL_NAMES[channel], .color = OVERLAY_ACCENT_COLOR}}, .count = 1};
+    const point_scalars *scalars = model_point_scalars(stage->model);
+    double range[2] = {0, 1};
+    if (channel == TUMBLE_CHANNEL_HEIGHT)
+        annotations_height_range(stage, range);
+    if (channel == TUMBLE_CHANNEL_FACING) {
+        add_mark(&legend, channel, 0, (quantity){"front"});
+        add_mark(&legend, channel, 1, (quantity){"back"});
+    } else if (channel == TUMBLE_CHANNEL_CLASS) {
+        add_classes(&legend, scalars);
+    } else if (channel != TUMBLE_CHANNEL_INTENSITY) {
+        add_scale(&legend, stage, overlay, range);
+    } else if (scalars->has_intensities) {
+        add_scale(&legend, stage, overlay, scalars->intensity_range);
+    }
     if (legend.count == 1)
         legend.rows[0].value = "none in this model";
     overlay_panel(overlay, OVERLAY_TOP_RIGHT, legend.rows, legend.count);
@@ -162,7 +135,7 @@ static void draw_strokes(overlay *overlay, const ruler *ruler, uint32_t color, d
 }
 
 // Draws the lines, the points and the length in the overlay's pane. A ruler may have no points.
-static void ruler_draw(const ruler *ruler, const stage *stage, overlay *overlay)
+static void draw_ruler(const ruler *ruler, const stage *stage, overlay *overlay)
 {
     if (ruler->point_count == 0)
         return;
@@ -197,7 +170,7 @@ static void draw_circle_legend(const stage *stage, const circle *circle, overlay
     overlay_panel(overlay, OVERLAY_TOP_RIGHT, rows, COUNT_OF(rows));
 }
 
-void ruler_draw_legend(const ruler *ruler, const stage *stage, overlay *overlay)
+static void draw_ruler_legend(const ruler *ruler, const stage *stage, overlay *overlay)
 {
     // In a small picture the panel would cover the ruler, which has its length beside it.
     if (overlay_is_narrower(overlay, 320) || ruler->point_count == 0)
@@ -210,17 +183,15 @@ void ruler_draw_legend(const ruler *ruler, const stage *stage, overlay *overlay)
     }
     const vector span = vector_subtract(ends[1], ends[0]);
     const double length = vector_length(span);
-    const double parts[] = {length, span.x, span.y, span.z};
-    quantity texts[COUNT_OF(parts)];
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        texts[i] = format_length(stage, overlay, parts[i], length);
-    const panel_row rows[] = {
-        {"Length", texts[0].text, .color = RULER_COLOR},
-        {"along x", texts[1].text, .color = OVERLAY_DIM_COLOR},
-        {"along y", texts[2].text, .color = OVERLAY_DIM_COLOR},
-        {"along z", texts[3].text, .color = OVERLAY_DIM_COLOR},
-    };
-    overlay_panel(overlay, OVERLAY_TOP_RIGHT, rows, COUNT_OF(rows));
+    sheet legend = {.count = 0};
+    sheet_add_quantity(&legend, (panel_row){"Length", .color = RULER_COLOR},
+                       format_length(stage, overlay, length, length));
+    const char *const names[] = {"along x", "along y", "along z"};
+    for (int axis = 0; axis < 3; axis++)
+        sheet_add_quantity(
+            &legend, (panel_row){names[axis], .color = OVERLAY_DIM_COLOR},
+            format_length(stage, overlay, vector_dot(span, axis_direction(axis)), length));
+    overlay_panel(overlay, OVERLAY_TOP_RIGHT, legend.rows, legend.count);
 }
 
 static const struct {
@@ -274,7 +245,7 @@ static void mark_defect(const marker *marker, const defect *defect)
 }
 
 // Marks the defective edges and faces in the overlay's pane, over the model and faintly through it.
-static void findings_draw(const stage *stage, overlay *overlay)
+static void draw_defects(const stage *stage, overlay *overlay)
 {
     const analysis *check = stage_shown_analysis(stage, ANALYSIS_CHECK);
     if (!check)
@@ -297,41 +268,30 @@ static void findings_draw(const stage *stage, overlay *overlay)
         }
 }
 
-enum { MAX_CHECK_ROWS = DEFECT_KIND_COUNT + 6 };
-
-typedef struct check_legend {
-    panel_row rows[MAX_CHECK_ROWS];
-    quantity values[MAX_CHECK_ROWS];
-    size_t count;
-} check_legend;
-
 // A row has a swatch of `color` unless that is 0.
-static void add_row(check_legend *legend, const char *name, quantity value, uint32_t color)
+static void add_row(sheet *legend, const char *name, quantity value, uint32_t color)
 {
-    legend->values[legend->count] = value;
-    legend->rows[legend->count] = (panel_row){name, legend->values[legend->count].text,
-                                              color ? OVERLAY_TEXT_COLOR : OVERLAY_DIM_COLOR,
-                                              .swatch = color ? 0xff000000 | color : 0};
-    legend->count++;
+    const uint32_t text_color = color ? OVERLAY_TEXT_COLOR : OVERLAY_DIM_COLOR;
+    sheet_add_quantity(
+        legend, (panel_row){name, .color = text_color, .swatch = color ? 0xff000000 | color : 0},
+        value);
 }
 
-static void add_counts(check_legend *legend, const inspection *inspection, const overlay *overlay)
+static void add_counts(sheet *legend, const inspection *inspection, const overlay *overlay)
 {
-    const tumble_check_report *report = &inspection->report;
-    quantity value;
+    const size_t holes = inspection->report.holes,
+                 inverted = inspection->report.inverted_components;
     for (defect_kind kind = 0; kind < DEFECT_KIND_COUNT; kind++) {
-        const size_t count = inspection->topology.defect_counts[kind], holes = report->holes;
-        if (kind == BOUNDARY_EDGE && !overlay_is_narrower(overlay, 300))
-            snprintf(value.text, sizeof value.text, "%zu in %zu hole%s", count, holes,
-                     holes == 1 ? "" : "s");
-        else
-            snprintf(value.text, sizeof value.text, "%zu", count);
+        const size_t count = inspection->topology.defect_counts[kind];
+        const quantity value =
+            kind == BOUNDARY_EDGE && !overlay_is_narrower(overlay, 300)
+                ? quantity_format("%zu in %zu hole%s", count, holes, holes == 1 ? "" : "s")
+                : quantity_format("%zu", count);
         if (count > 0)
             add_row(legend, DEFECT_STYLES[kind].name, value, DEFECT_STYLES[kind].color);
     }
-    snprintf(value.text, sizeof value.text, "%zu", report->inverted_components);
-    if (report->inverted_components > 0)
-        add_row(legend, "Inverted pieces", value, TUMBLE_COLOR_INVERTED);
+    if (inverted > 0)
+        add_row(legend, "Inverted pieces", quantity_format("%zu", inverted), TUMBLE_COLOR_INVERTED);
 }
 
 static void draw_check_legend(const analysis *analysis, overlay *overlay)
@@ -339,12 +299,12 @@ static void draw_check_legend(const analysis *analysis, overlay *overlay)
     const inspection *inspection = &analysis->inspection;
     const tumble_check_report *report = &inspection->report;
     const tumble_model *model = analysis->posed;
-    check_legend legend = {.count = 0};
+    sheet legend = {.count = 0};
     add_counts(&legend, inspection, overlay);
     if (!tumble_check_has_defects(report))
-        legend.rows[legend.count++] = (panel_row){.text = "No defects"};
+        sheet_add(&legend, (panel_row){.text = "No defects"});
     else if (tumble_model_triangle_count(model) == 0)
-        legend.rows[legend.count++] = (panel_row){.text = "No triangles"};
+        sheet_add(&legend, (panel_row){.text = "No triangles"});
 
     const check_settings *check = &analysis->request.limits;
     char overhangs[64];
@@ -393,8 +353,10 @@ static void draw_comparison_legend(const analysis *comparison, overlay *overlay)
     overlay_panel(overlay, OVERLAY_TOP_RIGHT, rows, deviation->max > 0 ? COUNT_OF(rows) : 1);
 }
 
-void findings_draw_legends(const stage *stage, overlay *overlay)
+void annotations_draw_legends(const stage *stage, const ruler *ruler, overlay *overlay)
 {
+    draw_channel_legend(stage, overlay);
+    draw_ruler_legend(ruler, stage, overlay);
     const analysis *check = stage_shown_analysis(stage, ANALYSIS_CHECK);
     const analysis *comparison = stage_shown_analysis(stage, ANALYSIS_COMPARISON);
     // In a smaller picture the names would be cut to nothing.
@@ -488,8 +450,8 @@ void annotations_draw(const stage *stage, const ruler *ruler, overlay *overlay)
     const settings *settings = &stage->settings;
     const bool is_quad = settings->view.is_quad;
     const double grid_spacing = settings->shows_grid ? grid_draw(overlay, stage->subject) : 0;
-    ruler_draw(ruler, stage, overlay);
-    findings_draw(stage, overlay);
+    draw_ruler(ruler, stage, overlay);
+    draw_defects(stage, overlay);
     if (settings->shows_skeleton)
         draw_skeleton(stage->model, overlay);
     draw_labels(settings, overlay);

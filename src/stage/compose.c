@@ -72,7 +72,7 @@ static render_request request_for_pane(const composition *composition, const ove
     look.background = compose_background(look.background, composition->background);
     look.ground_shadow &= composition->background != BACKGROUND_CLEAR;
     if (look.channel == TUMBLE_CHANNEL_HEIGHT)
-        legend_height_range(stage, look.height_range);
+        annotations_height_range(stage, look.height_range);
     // Lines go by the picture's size and not the display's scale, so a file matches the window.
     const double width = overlay->metric.line_width;
     look.line_width = (float)(width > 0 ? width : floor(overlay->pane->area.height / 1000));
@@ -95,8 +95,6 @@ bool compose_frame(const composition *composition, overlay *overlay, tumble_erro
     overlay->pane = NULL;
     if (is_quad)
         annotations_draw_dividers(overlay, composition->panes[PANE_MAIN].area);
-    legend_draw(stage, overlay);
-    ruler_draw_legend(&composition->ruler, stage, overlay);
-    findings_draw_legends(stage, overlay);
+    annotations_draw_legends(stage, &composition->ruler, overlay);
     return !overlay->is_out_of_memory || error_out_of_memory(error);
 }

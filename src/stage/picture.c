@@ -1,7 +1,7 @@
 #include "stage/picture.h"
 
 #include "base/error.h"
-#include "os/memory.h"
+#include "base/list.h"
 #include "overlay/font.h"
 #include "render/image.h"
 #include "stage/compose.h"
@@ -10,8 +10,7 @@ struct picture_maker {
     tumble_renderer *renderer;
     font *font;
     overlay overlay;
-    float *depth; // Overlays use this when the caller wants no depth.
-    size_t depth_capacity;
+    LIST_OF(float) depth; // Room that the annotations use when the caller wants no depth.
 };
 
 picture_maker *picture_maker_create(tumble_renderer *renderer)
@@ -32,17 +31,8 @@ void picture_maker_destroy(picture_maker *maker)
         return;
     font_destroy(maker->font);
     overlay_free(&maker->overlay);
-    free(maker->depth);
+    free(maker->depth.items);
     free(maker);
-}
-
-static bool lend_depth(picture_maker *maker, tumble_image *image)
-{
-    const size_t count = image_stride(image) * image->height;
-    image->depth = memory_grow(maker->depth, &maker->depth_capacity, count, sizeof(float));
-    if (image->depth)
-        maker->depth = image->depth;
-    return image->depth != NULL;
 }
 
 static bool render_pane(void *renderer, int pane, const render_request *request,
@@ -63,8 +53,11 @@ static bool draw_without_text(picture_maker *maker, const stage *stage,
     composition.render_pane = render_pane;
     composition.context = maker->renderer;
     tumble_image frame = *image;
-    if (!frame.depth && composition.needs_depth && !lend_depth(maker, &frame))
-        return error_out_of_memory(error);
+    if (!frame.depth && composition.needs_depth) {
+        if (!LIST_RESERVE(maker->depth, image_stride(image) * image->height))
+            return error_out_of_memory(error);
+        frame.depth = maker->depth.items;
+    }
     overlay_begin(overlay, &frame, metric);
     return compose_frame(&composition, overlay, error);
 }

@@ -4,7 +4,7 @@
 #include "overlay/overlay.h"
 #include "stage/stage.h"
 
-// Fonts and working memory. One serves one thread at a time; two are independent.
+// Fonts and working memory. A maker serves one thread at a time.
 typedef struct picture_maker picture_maker;
 
 // `renderer` stays the caller's. Returns NULL when memory runs out.

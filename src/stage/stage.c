@@ -50,6 +50,7 @@ bool stage_follow_flags(stage *stage, tumble_error *error)
 // The pose waits until it is wanted, since it has a copy of every vertex that bends.
 bool stage_set_clip(stage *stage, size_t clip, tumble_error *error)
 {
+    assert(clip == TUMBLE_NO_CLIP || clip < tumble_model_clip_count(stage->rest_model));
     if (!stage->pose && clip == TUMBLE_NO_CLIP)
         return true;
     if (!stage->pose)
@@ -99,7 +100,7 @@ void stage_close(stage *stage)
 }
 
 // Parts go by name, since an edit may have added some or changed their order.
-// A new one is as --hide and --only say, and so is any whose name there is no memory to keep.
+// A new part is as --hide and --only say, and so is any part whose name found no memory.
 void stage_keep_hidden_parts(stage *stage, const struct stage *before)
 {
     name_table hidden = {0}, shown = {0};

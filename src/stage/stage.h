@@ -31,18 +31,18 @@ bool stage_open(stage *stage, const tumble_model *model, const settings *setting
 // A zeroed stage may be closed.
 void stage_close(stage *stage);
 
-// Poses the model as --animation and --time say. After a failure it is still at rest.
+// Poses the model as --animation and --time say. After a failure the model is still at rest.
 bool stage_follow_flags(stage *stage, tumble_error *error);
-// Goes to the start of a clip, or with TUMBLE_NO_CLIP to rest. It fails only for want of memory.
+// Goes to the start of a clip, or with TUMBLE_NO_CLIP to rest. Fails only for want of memory.
 bool stage_set_clip(stage *stage, size_t clip, tumble_error *error);
 // Goes to a moment of the clip, which is held at its ends.
 void stage_set_time(stage *stage, double seconds);
 // Sets the flags that would lead to the pose on show. The name may be put in `number`.
 void stage_note_clip(const stage *stage, settings *settings, char number[CLIP_NUMBER_SIZE]);
-// Gives the length of the clip, which is 0 at rest.
+// Gives the length of the clip in seconds, which is 0 at rest.
 double stage_duration(const stage *stage);
 
-// Brings the subject up to date with the hidden parts. It costs little when they are as they were.
+// Brings the subject up to date with the hidden parts. This costs little when none has changed.
 void stage_refresh(stage *stage);
 
 // Hides the parts that were hidden in an earlier version of the model.
@@ -72,6 +72,6 @@ const tumble_model *stage_drawn_model(const stage *stage);
 
 enum { STAGE_ADVICE_SIZE = 256 };
 
-// Tells whether the default framing leaves most of the model too small to see. If so it writes a
-// sentence that says where to look.
+// Tells whether the default framing leaves most of the model too small to see. If so, `advice` gets
+// a sentence that says where to look.
 bool stage_is_too_small(const stage *stage, char advice[STAGE_ADVICE_SIZE]);

@@ -4,9 +4,20 @@
 
 #include <tumble/inspect.h>
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+
+quantity quantity_format(const char *format, ...)
+{
+    quantity quantity;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(quantity.text, sizeof quantity.text, format, values);
+    va_end(values);
+    return quantity;
+}
 
 quantity units_format(const tumble_model *model, const overlay *overlay, dimension dimension,
                       const char *format, ...)
@@ -53,4 +64,17 @@ quantity units_format_count(size_t count)
         *end++ = digits[i];
     }
     return quantity;
+}
+
+void sheet_add(sheet *sheet, panel_row row)
+{
+    assert(sheet->count < SHEET_MAX_ROWS);
+    sheet->rows[sheet->count++] = row;
+}
+
+void sheet_add_quantity(sheet *sheet, panel_row row, quantity text)
+{
+    *(row.text ? &row.value : &row.text) = sheet->texts[sheet->count].text;
+    sheet_add(sheet, row);
+    sheet->texts[sheet->count - 1] = text;
 }

@@ -1,4 +1,4 @@
-// Lengths, areas and volumes as text, with the unit that the model's file states.
+// Numbers as text, with the unit that the model's file states, and panels made of them.
 #pragma once
 
 #include "overlay/overlay.h"
@@ -9,6 +9,9 @@ typedef struct quantity {
     char text[96];
 } quantity;
 
+// Formats as printf() does.
+quantity quantity_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 // Formats a number as printf() does, and adds the unit if there is one.
 quantity units_format(const tumble_model *model, const overlay *overlay, dimension dimension,
                       const char *format, ...) __attribute__((format(printf, 4, 5)));
@@ -18,5 +21,18 @@ quantity units_format_box(const tumble_model *model, const overlay *overlay, tum
                           int digits);
 quantity units_format_size(const tumble_model *model, const overlay *overlay);
 
-// With commas between its thousands.
+// Gives a count with commas between its thousands.
 quantity units_format_count(size_t count);
+
+enum { SHEET_MAX_ROWS = 96 };
+
+// The rows of a panel, with room for the text that is formatted for them. It must not be copied.
+typedef struct sheet {
+    panel_row rows[SHEET_MAX_ROWS];
+    quantity texts[SHEET_MAX_ROWS];
+    size_t count;
+} sheet;
+
+void sheet_add(sheet *sheet, panel_row row);
+// Adds a row with `text` in its one empty column: as its text if it has none, or else as its value.
+void sheet_add_quantity(sheet *sheet, panel_row row, quantity text);

@@ -7,6 +7,7 @@
 #include "viewer/share.h"
 #include "viewer/workspace.h"
 
+#include <assert.h>
 #include <string.h>
 
 // The actions that move the camera.
@@ -116,6 +117,14 @@ static void view_fly_step(viewer *viewer, int way)
     motion_fly_step(&viewer->workspace.motion, (direction)way);
 }
 
+// A setting that is one of a list. A key goes round the list, and the bar shows it as a menu.
+struct choice_list {
+    const char *title;
+    const char *(*name)(const viewer *viewer, size_t index); // Gives NULL past the end.
+    size_t (*current)(const viewer *viewer);
+    void (*choose)(viewer *viewer, size_t index);
+};
+
 // The three functions for a field of the look, whose values have these names.
 #define LOOK_CHOICES(list, title, field, names)                                                    \
     static const char *field##_name(const viewer *viewer, size_t index)                            \
@@ -131,7 +140,7 @@ static void view_fly_step(viewer *viewer, int way)
     {                                                                                              \
         viewer->workspace.stage.settings.look.field = (unsigned)index;                             \
     }                                                                                              \
-    const choice_list list = {title, field##_name, current_##field, choose_##field}
+    static const choice_list list = {title, field##_name, current_##field, choose_##field}
 
 LOOK_CHOICES(STYLE_CHOICES, "Style", style, STYLE_NAMES);
 LOOK_CHOICES(SHADING_CHOICES, "Shading", shading, SHADING_NAMES);
@@ -151,7 +160,7 @@ static const char *background_name(const viewer *viewer, size_t index)
     return index < COUNT_OF(BACKGROUNDS) ? BACKGROUNDS[index].name : NULL;
 }
 
-// One that a flag gave counts as the last.
+// A colour that only a flag can give counts as the last.
 static size_t current_background(const viewer *viewer)
 {
     size_t index = 0;
@@ -166,8 +175,8 @@ static void choose_background(viewer *viewer, size_t index)
     viewer->workspace.stage.settings.look.background = BACKGROUNDS[index].color;
 }
 
-const choice_list BACKGROUND_CHOICES = {"Background", background_name, current_background,
-                                        choose_background};
+static const choice_list BACKGROUND_CHOICES = {"Background", background_name, current_background,
+                                               choose_background};
 
 // The first choice is the rest pose, and TUMBLE_NO_CLIP is one less than 0.
 static const char *clip_name(const viewer *viewer, size_t index)
@@ -187,7 +196,7 @@ static void choose_clip(viewer *viewer, size_t index)
     playback_choose(&viewer->workspace, index - 1);
 }
 
-const choice_list CLIP_CHOICES = {"Clip", clip_name, current_clip, choose_clip};
+static const choice_list CLIP_CHOICES = {"Clip", clip_name, current_clip, choose_clip};
 
 static const char *variant_name(const viewer *viewer, size_t index)
 {
@@ -216,7 +225,8 @@ static void choose_variant(viewer *viewer, size_t index)
         notices_announce(&viewer->workspace.notices, "Out of memory");
 }
 
-const choice_list VARIANT_CHOICES = {"Variant", variant_name, current_variant, choose_variant};
+static const choice_list VARIANT_CHOICES = {"Variant", variant_name, current_variant,
+                                            choose_variant};
 
 static size_t choices_count(const choice_list *list, const viewer *viewer)
 {
@@ -444,7 +454,7 @@ const action actions[] = {
 // clang-format on
 
 const size_t action_count = COUNT_OF(actions);
-_Static_assert(COUNT_OF(actions) <= MAX_HELP_ROWS, "there are too many actions");
+static_assert(COUNT_OF(actions) <= MAX_HELP_ROWS, "there are too many actions");
 
 static bool is_offered(const action *action, const front_end *front_end)
 {
@@ -501,7 +511,6 @@ static const action *find_action(const input_event *event, const front_end *fron
     return by_letter && by_letter->kind != ACTION_FLIES ? by_letter : by_place;
 }
 
-// The flight keys are among the table's first 64 rows.
 static void hold(viewer *viewer, const action *action, bool is_held)
 {
     motion_hold(&viewer->workspace.motion, (direction)action->argument, (size_t)(action - actions),

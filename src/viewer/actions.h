@@ -4,18 +4,7 @@
 
 #include "viewer/state.h"
 
-// Settings that are one of a list. A key goes round the list, and the bar shows it as a menu.
-
-typedef struct choice_list {
-    const char *title;
-    // Gives NULL past the end.
-    const char *(*name)(const viewer *viewer, size_t index);
-    size_t (*current)(const viewer *viewer);
-    void (*choose)(viewer *viewer, size_t index);
-} choice_list;
-
-extern const choice_list STYLE_CHOICES, SHADING_CHOICES, CHANNEL_CHOICES, BACKGROUND_CHOICES,
-    CLIP_CHOICES, VARIANT_CHOICES;
+typedef struct choice_list choice_list;
 
 // The bar's buttons, in order.
 typedef enum menu_id {
@@ -36,22 +25,24 @@ typedef enum menu_id {
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that the table reads best.
 typedef struct action {
-    uint32_t key; // It is 0 in a row that is only for the help screen or the bar.
+    uint32_t key; // As in input.h, or 0 in a row that is only for the help screen or the bar.
     void (*run)(viewer *viewer, int argument);
     int argument;
-    const choice_list *choices; // The key goes round these, in place of `run`.
-    const char *heading;        // A row with this starts a group of the help screen.
-    // These are the help screen's two columns, or NULL where the row above speaks for this one too.
+    const choice_list *choices; // In place of `run`: a list that the key goes round.
+    const char *heading;        // Starts a group of the help screen.
+    // The help screen's two columns, or NULL where an earlier row describes this key too.
     const char *input, *effect;
-    menu_id menu;
-    const char *label, *key_name; // In that menu, or in the tooltip of a button that is only this.
+    menu_id menu; // The bar's menu that offers the action, or MENU_NONE.
+    const char *label,
+        *key_name; // The menu's two columns, or the tooltip of a lone action's button.
     enum {
         ACTION_ONCE,
-        ACTION_REPEATS, // It runs again when its key repeats.
-        ACTION_FLIES,   // It goes by the key's place, and lasts while the key is held.
+        ACTION_REPEATS, // Runs again when the key repeats.
+        ACTION_FLIES,   // Goes by the key's place, and lasts while the key is held. In the first 64
+                        // rows.
     } kind;
-    bool (*is_offered)(const front_end *front_end); // When this is NULL, it always is.
-    bool needs_no_model;                            // It also works during the first load.
+    bool (*is_offered)(const front_end *front_end); // NULL when every front end offers the action.
+    bool needs_no_model;                            // The action also works during the first load.
 } action;
 
 enum { MAX_HELP_ROWS = 96 };
@@ -66,5 +57,4 @@ void actions_release(viewer *viewer, const input_event *event);
 size_t actions_describe(const front_end *front_end, panel_row rows[MAX_HELP_ROWS]);
 
 // Makes the bar's buttons and menus from the table of actions.
-
 bar_content menus_content(viewer *viewer);

@@ -7,6 +7,7 @@
 #include "model/info.h"
 #include "os/path.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <math.h>
 #include <stdio.h>
@@ -14,6 +15,11 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
+
+typedef struct disk_stamp {
+    uint64_t hash;       // Changes when any of the files changes, goes or comes back.
+    double last_changed; // In seconds, on disk_clock().
+} disk_stamp;
 
 static double seconds(struct timespec time)
 {
@@ -42,12 +48,6 @@ static double disk_clock(void)
     struct timespec now;
     timespec_get(&now, TIME_UTC);
     return seconds(now);
-}
-
-bool disk_has(const char *path)
-{
-    struct stat status;
-    return lstat(path, &status) == 0;
 }
 
 static int is_model(const struct dirent *entry)
@@ -131,6 +131,7 @@ static bool load_waiting(files *files, const tumble_memory_file *sample, size_t 
 {
     if (!files->model)
         set_title(files, &files->waiting);
+    assert(files->waiting.count > 0 && !files_is_loading(files));
     files->is_sample = sample != NULL;
     files->percent = -1;
     files->load_start = files->now;

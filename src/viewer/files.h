@@ -6,21 +6,10 @@
 #include "overlay/overlay.h"
 #include "viewer/task.h"
 
-#include <stdint.h>
-
-// What the viewer asks of the file system.
-
-typedef struct disk_stamp {
-    uint64_t hash;       // It changes when any of the files does, or goes, or comes back.
-    double last_changed; // This is a time on disk_clock().
-} disk_stamp;
-
-bool disk_has(const char *path);
-
 typedef enum arrival_kind {
-    ARRIVAL_FIRST,  // The command line named it.
-    ARRIVAL_OTHER,  // The user chose it since.
-    ARRIVAL_RELOAD, // It is a new version of the model on show.
+    ARRIVAL_FIRST,  // The command line named the files.
+    ARRIVAL_OTHER,  // The user has chosen other files.
+    ARRIVAL_RELOAD, // A new version of the model on show.
 } arrival_kind;
 
 // One load, on a thread of its own.
@@ -36,18 +25,19 @@ typedef struct loader {
 typedef struct files {
     const arguments *arguments;
     tumble_model *model; // NULL until the first load ends. The viewer destroys it.
-    string_list shown;   // It is empty for the built-in sample.
+    string_list shown;   // The model's paths. Empty for the built-in sample.
     char title[OVERLAY_MAX_TEXT];
 
     loader loader;
-    arrival_kind kind;
-    bool is_sample;
-    double now, load_start, load_start_on_disk;
-    int percent;         // It is -1 until the load has proved slow.
-    string_list waiting; // These load once the loader, which is cancelled, has stopped.
-    char *last_asked;    // Page Down goes on from here, even if it failed to load.
+    arrival_kind kind;         // Of the latest request.
+    bool is_sample;            // The latest load is of the built-in sample.
+    double now, load_start;    // In seconds, on the viewer's clock.
+    double load_start_on_disk; // In seconds, on the clock that stamps files.
+    int percent;               // The progress on show: -1 until the load has proved slow.
+    string_list waiting;       // The paths to load once the cancelled loader has stopped.
+    char *last_asked;          // Page Down goes on from this path, even if it failed to load.
 
-    uint64_t loaded_stamp, polled_stamp;
+    uint64_t loaded_stamp, polled_stamp; // Hashes of the files' states on disk.
     double next_poll;
 } files;
 
@@ -74,9 +64,9 @@ double files_next_time(const files *files);
 void files_accept(files *files, arrival *arrival);
 void files_refuse(arrival *arrival);
 
-// Loads these in place of the present files. Returns false when memory runs out.
+// Loads these paths in place of the present files. Returns false when memory runs out.
 bool files_ask_for(files *files, const char *const *paths, size_t path_count);
-// The same for the present ones again.
+// Loads the present files again. Returns false when memory runs out.
 bool files_reload(files *files);
 // Asks for the next model in the folder, or with a `step` of -1 the previous. Returns false when
 // there is none.

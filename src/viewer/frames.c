@@ -3,6 +3,7 @@
 #include "os/clock.h"
 #include "os/memory.h"
 
+#include <assert.h>
 #include <string.h>
 
 // This is longer than the gaps between a moving mouse's events, so that a drag does not flicker.
@@ -140,6 +141,7 @@ bool frames_render_pane(void *context, int pane, const render_request *request,
                         const tumble_image *frame, tumble_error *error)
 {
     frames *frames = context;
+    assert(frames->still.pixels && frame->stride == frames->still.stride);
     pane_progress *progress = &frames->panes[pane];
     const uint64_t hash = render_request_hash(request);
     tumble_status status;

@@ -1,5 +1,5 @@
 // Decides what the viewer renders, and when. While a pane changes, drafts go straight into the
-// front end's pixels. Once it rests it is refined in a still of our own, so that overlays can
+// front end's pixels. Once a pane rests it is refined in a separate still, so that overlays can
 // change without the model being drawn again.
 #pragma once
 
@@ -8,23 +8,24 @@
 
 typedef struct pane_progress {
     uint64_t request_hash;
-    enum { HOLDS_NOTHING, HOLDS_DRAFT, HOLDS_FINISHED } holds; // This is what the still has of it.
+    enum { HOLDS_NOTHING, HOLDS_DRAFT, HOLDS_FINISHED } holds; // What the still has of the pane.
     bool has_depth;
     bool wants_refinement;
-    bool is_on_show; // The latest frame has drawn it.
-    uint32_t step;
+    bool is_on_show; // The latest frame included the pane.
+    uint32_t step;   // The next step of refinement, for tumble_render_step().
 } pane_progress;
 
 typedef struct frames {
     tumble_renderer *renderer;
     const front_end *front_end;
-    double patience, step_start; // In seconds. Input ends a step that has taken longer than that.
+    double patience;             // Input ends a step that has taken longer than this many seconds.
+    double step_start;           // In seconds, on the real clock.
     const tumble_detail *detail; // For drafts; or NULL.
-    tumble_image still;          // It has the model without overlays.
+    tumble_image still;          // The model without annotations.
     pane_progress panes[PANE_COUNT];
-    double now, last_change;
+    double now, last_change; // In seconds, on the viewer's clock.
     bool may_refine, has_just_refined;
-    bool is_timed; // Someone is reading `draft_seconds`.
+    bool is_timed; // The statistics are showing `draft_seconds`.
     uint64_t draft_count;
     double draft_seconds; // The last draft took this long.
 } frames;
@@ -38,7 +39,7 @@ void frames_free(frames *frames);
 // out.
 bool frames_begin(frames *frames, tumble_image *frame, bool needs_depth, double now,
                   bool is_moving);
-// This is a pane_renderer whose context is the frames.
+// A pane_renderer whose context is the frames.
 bool frames_render_pane(void *context, int pane, const render_request *request,
                         const tumble_image *frame, tumble_error *error);
 

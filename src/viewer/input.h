@@ -9,7 +9,7 @@ enum {
     INPUT_TAB = '\t',
     INPUT_ENTER = '\r',
     INPUT_ESCAPE = 0x1b,
-    INPUT_LEFT = 0x110000, // This is past the end of Unicode.
+    INPUT_LEFT = 0x110000, // Past the end of Unicode.
     INPUT_RIGHT,
     INPUT_UP,
     INPUT_DOWN,
@@ -22,17 +22,17 @@ enum {
 };
 
 typedef enum input_kind {
-    INPUT_KEY_DOWN, // It also comes when a held key repeats.
-    INPUT_KEY_UP,   // A terminal never sends it.
+    INPUT_KEY_DOWN, // Also comes when a held key repeats.
+    INPUT_KEY_UP,   // Never comes from a terminal.
     INPUT_BUTTON_DOWN,
     INPUT_BUTTON_UP,
     INPUT_MOTION,
     INPUT_WHEEL,
     INPUT_FOCUS_LOST,   // Lets go of every key and button.
-    INPUT_POINTER_LEFT, // It went out of the window.
-    // The viewer works these out for its tools, and a front end never sends them.
+    INPUT_POINTER_LEFT, // The pointer has left the window.
+    // The viewer works out these two for its tools. A front end never sends them.
     INPUT_CLICK, // The left button was pressed and released in one place.
-    INPUT_DRAG,  // It replaces INPUT_MOTION while a button is down.
+    INPUT_DRAG,  // Replaces INPUT_MOTION while a button is down.
 } input_kind;
 
 typedef enum input_button {
@@ -44,17 +44,17 @@ typedef enum input_button {
 
 typedef struct input_event {
     input_kind kind;
-    double time; // It is in seconds, on viewer_advance()'s clock. It tells a double click.
+    double time; // In seconds, on viewer_advance()'s clock.
     bool shift, control;
 
-    uint32_t key;   // This goes by what is printed on the key.
-    uint32_t place; // This is the key in that place on a US keyboard, or 0 when that is not known.
+    uint32_t key;   // The key as it is labelled.
+    uint32_t place; // The key in the same place on a US keyboard, or 0 when that is not known.
     bool is_repeat;
 
     input_button button;
-    double x, y;    // The pointer is here, in pixels from the frame's top left corner.
-    double dx, dy;  // An INPUT_DRAG went this far.
-    double notches; // The wheel turned this far away from the user; a trackpad gives fractions.
+    double x, y;    // The pointer, in pixels from the frame's top left corner.
+    double dx, dy;  // The move of an INPUT_DRAG, in pixels.
+    double notches; // The wheel's turn away from the user. A trackpad gives fractions.
 } input_event;
 
 static inline bool is_key_press(const input_event *event, uint32_t key)

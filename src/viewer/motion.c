@@ -2,6 +2,7 @@
 
 #include "math/bounds.h"
 
+#include <assert.h>
 #include <string.h>
 
 static const double GLIDE_SECONDS = 0.25;
@@ -72,7 +73,7 @@ tumble_camera *motion_start_glide(motion *motion, int pane)
     return &glide->to;
 }
 
-// It starts at full speed, so that a key answers at once and a repeating one moves evenly.
+// A glide starts at full speed, so that a key answers at once and a repeating one moves evenly.
 static void advance_glide(glide *glide, tumble_camera *camera, double now)
 {
     const double left = fmax(0, 1 - (now - glide->start) / GLIDE_SECONDS);
@@ -92,7 +93,7 @@ static void spin(motion *motion, double seconds)
     }
 }
 
-// `directions` has a bit for each.
+// `directions` has a bit for each direction that is held.
 static void fly(motion *motion, unsigned directions, double seconds)
 {
     double along[3];
@@ -121,6 +122,7 @@ void motion_fly_step(motion *motion, direction direction)
 
 void motion_hold(motion *motion, direction direction, size_t key, bool is_held)
 {
+    assert(key < 64 && direction < DIRECTION_COUNT);
     const unsigned before = held_directions(motion);
     const uint64_t bit = (uint64_t)1 << key, others = motion->held_keys[direction] & ~bit;
     motion->held_keys[direction] = is_held ? others | bit : others;

@@ -8,32 +8,32 @@
 typedef struct glide {
     bool is_under_way;
     tumble_camera from, to;
-    double start;
+    double start; // In seconds, on the viewer's clock.
 } glide;
 
 typedef enum direction { RIGHT, LEFT, UP, DOWN, FORWARD, BACKWARD, DIRECTION_COUNT } direction;
 
-// Zero it, and then set `stage`.
+// Start from zeros, and set `stage`.
 typedef struct motion {
     const stage *stage;
-    double now;
-    uint32_t width, height; // The panes share a frame of this size.
+    double now;             // In seconds, on the viewer's clock.
+    uint32_t width, height; // The frame that the panes share, in pixels.
     pane panes[PANE_COUNT];
-    tumble_camera homes[PANE_COUNT]; // Enter goes to these.
+    tumble_camera homes[PANE_COUNT]; // The first views, to which Enter returns.
     glide glides[PANE_COUNT];
-    bool has_moved; // Whoever draws the panes clears this.
+    bool has_moved; // A camera has changed since the last frame.
 
-    // The pane at this point is the active one. It is where a drag began, or else the pointer.
+    // The active pane is the pane at the focus, which is where a drag began or else the pointer.
     bool has_focus;
     double focus_x, focus_y;
-    bool is_dragging; // The spin waits meanwhile.
+    bool is_dragging; // A drag holds the spin still.
 
-    bool is_playing; // The stage's clip is.
+    bool is_playing; // The stage's clip is playing.
     bool is_trackball;
     // A named view made the main pane orthographic, so orbiting away ends that, as in Blender.
     bool is_briefly_orthographic;
-    uint64_t held_keys[DIRECTION_COUNT]; // Each has a bit for every key that flies that way.
-    double held_since;
+    uint64_t held_keys[DIRECTION_COUNT]; // For each direction, a bit for each key that is down.
+    double held_since;                   // When the first of the held keys went down.
     bool is_shift_held;
 } motion;
 
@@ -52,12 +52,12 @@ void motion_keep_clear(motion *motion);
 
 // Gives the active pane's camera for changing at once, with any glide brought to its end.
 tumble_camera *motion_take_camera(motion *motion);
-// Gives a pane's camera for changing smoothly: it is where a glide that starts now will end.
+// Gives a pane's camera for changing smoothly: the end of a glide that starts now.
 tumble_camera *motion_start_glide(motion *motion, int pane);
 // Moves the eye by degrees to its right and upward.
 void motion_orbit(motion *motion, tumble_camera *camera, double right, double up);
-// Eases the active pane's eye to that side of its target, in an orthographic view. If it is there
-// already, it goes to the opposite side.
+// Eases the active pane's eye to that side of its target, in an orthographic view. An eye that is
+// already there goes to the opposite side.
 void motion_look_along(motion *motion, vector toward_eye);
 // Eases the active pane's camera to where `bounds` fill it.
 void motion_frame_bounds(motion *motion, tumble_bounds bounds);
@@ -67,6 +67,7 @@ void motion_fly_step(motion *motion, direction direction);
 void motion_hold(motion *motion, direction direction, size_t key, bool is_held);
 void motion_release_keys(motion *motion);
 
-// Lays the panes out. Those that the user has not moved are framed anew, or with `resets` all are.
+// Lays the panes out. Panes that the user has not moved are framed anew; with `resets`, all panes
+// are.
 void motion_arrange(motion *motion, bool resets);
 void motion_glide_home(motion *motion);

@@ -11,71 +11,57 @@
 #include <stdio.h>
 #include <string.h>
 
-// The panel that says what a model holds.
+// The statistics name this many items of each list.
+enum { MAX_LISTED = 5, NAME_WIDTH = 190 };
 
-// Of each list, this many are named.
-enum { MAX_LISTED = 5, MAX_STATISTICS_ROWS = 40, NAME_WIDTH = 190 };
-
-typedef struct table {
-    panel_row rows[MAX_STATISTICS_ROWS];
-    quantity values[MAX_STATISTICS_ROWS];
-    size_t count;
-} table;
-
-// Gives the row's value, to be filled in.
-static quantity *add_row(table *table, const char *text, bool is_item)
+static void add_figure(sheet *sheet, const char *name, quantity value)
 {
-    quantity *value = &table->values[table->count];
-    value->text[0] = '\0';
-    table->rows[table->count++] =
-        (panel_row){*text ? text : "(unnamed)", value->text, is_item ? 0 : OVERLAY_DIM_COLOR,
-                    .indent = is_item, .most_text_width = NAME_WIDTH};
-    return value;
+    sheet_add_quantity(sheet, (panel_row){name, .color = OVERLAY_DIM_COLOR}, value);
 }
 
-// Gives how many of them to name.
-static size_t add_count(table *table, const char *text, size_t count)
+static void add_item(sheet *sheet, const char *name, quantity value)
+{
+    sheet_add_quantity(
+        sheet, (panel_row){*name ? name : "(unnamed)", .indent = 1, .most_text_width = NAME_WIDTH},
+        value);
+}
+
+// Gives how many of the items to name.
+static size_t add_count(sheet *sheet, const char *name, size_t count)
 {
     if (count > 0)
-        *add_row(table, text, false) = units_format_count(count);
-    return count < MAX_LISTED ? count : MAX_LISTED;
+        add_figure(sheet, name, units_format_count(count));
+    return MIN(count, MAX_LISTED);
 }
 
-static void add_lists(table *table, const tumble_model *model)
-{
-    size_t count = add_count(table, "Textures", tumble_model_texture_count(model));
-    for (size_t i = 0; i < count; i++) {
-        const tumble_texture texture = tumble_model_texture(model, i);
-        snprintf(add_row(table, texture.name, true)->text, sizeof(quantity), "%u x %u",
-                 texture.width, texture.height);
-    }
-    count = add_count(table, "Clips", tumble_model_clip_count(model));
-    for (size_t i = 0; i < count; i++) {
-        const tumble_clip clip = tumble_model_clip(model, i);
-        snprintf(add_row(table, clip.name, true)->text, sizeof(quantity), "%.3g s", clip.seconds);
-    }
-    count = add_count(table, "Variants", tumble_model_variant_count(model));
-    for (size_t i = 0; i < count; i++)
-        add_row(table, tumble_model_variant(model, i), true);
-    count = add_count(table, "Ignored", tumble_model_ignored_count(model));
-    for (size_t i = 0; i < count; i++)
-        add_row(table, tumble_model_ignored(model, i), true);
-}
-
-static void statistics_draw(const tumble_model *model, const char *title, double frame_seconds,
+static void draw_statistics(const tumble_model *model, const char *title, double frame_seconds,
                             overlay *overlay)
 {
-    table table = {.rows = {{title, .color = OVERLAY_ACCENT_COLOR}}, .count = 1};
-    add_count(&table, "Triangles", tumble_model_triangle_count(model));
-    add_count(&table, "Lines", tumble_model_line_count(model));
-    add_count(&table, "Points", tumble_model_point_count(model));
-    add_count(&table, "Parts", tumble_model_part_count(model));
-    add_count(&table, "Materials", tumble_model_material_count(model));
-    *add_row(&table, "Size", false) = units_format_size(model, overlay);
-    snprintf(add_row(&table, "Frame", false)->text, sizeof(quantity), "%.1f ms",
-             1000 * frame_seconds);
-    add_lists(&table, model);
-    overlay_panel(overlay, OVERLAY_TOP_LEFT, table.rows, table.count);
+    sheet sheet = {.rows = {{title, .color = OVERLAY_ACCENT_COLOR}}, .count = 1};
+    add_count(&sheet, "Triangles", tumble_model_triangle_count(model));
+    add_count(&sheet, "Lines", tumble_model_line_count(model));
+    add_count(&sheet, "Points", tumble_model_point_count(model));
+    add_count(&sheet, "Parts", tumble_model_part_count(model));
+    add_count(&sheet, "Materials", tumble_model_material_count(model));
+    add_figure(&sheet, "Size", units_format_size(model, overlay));
+    add_figure(&sheet, "Frame", quantity_format("%.1f ms", 1000 * frame_seconds));
+    size_t count = add_count(&sheet, "Textures", tumble_model_texture_count(model));
+    for (size_t i = 0; i < count; i++) {
+        const tumble_texture texture = tumble_model_texture(model, i);
+        add_item(&sheet, texture.name, quantity_format("%u x %u", texture.width, texture.height));
+    }
+    count = add_count(&sheet, "Clips", tumble_model_clip_count(model));
+    for (size_t i = 0; i < count; i++) {
+        const tumble_clip clip = tumble_model_clip(model, i);
+        add_item(&sheet, clip.name, quantity_format("%.3g s", clip.seconds));
+    }
+    count = add_count(&sheet, "Variants", tumble_model_variant_count(model));
+    for (size_t i = 0; i < count; i++)
+        add_item(&sheet, tumble_model_variant(model, i), (quantity){""});
+    count = add_count(&sheet, "Ignored", tumble_model_ignored_count(model));
+    for (size_t i = 0; i < count; i++)
+        add_item(&sheet, tumble_model_ignored(model, i), (quantity){""});
+    overlay_panel(overlay, OVERLAY_TOP_LEFT, sheet.rows, sheet.count);
 }
 
 enum { MAX_WARNING_ROWS = 4, VALUE_SIZE = 64 };
@@ -160,7 +146,7 @@ void panels_draw(const panels *panels, workspace *workspace, toolbox *toolbox, c
     const notices *notices = &workspace->notices;
     if (files->model) {
         if (panels->shows_statistics)
-            statistics_draw(workspace->stage.model, files->title, frame_seconds, overlay);
+            draw_statistics(workspace->stage.model, files->title, frame_seconds, overlay);
         if (panels->shows_statistics || notices->warnings_until > 0)
             draw_warnings(files, overlay);
         toolbox_draw_panels(toolbox, workspace, overlay);

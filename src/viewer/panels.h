@@ -6,15 +6,15 @@
 
 typedef struct panels {
     bool shows_help, shows_statistics;
-    bool help_scrolls; // It does not fit in the frame.
-    size_t help_scroll;
+    bool help_scrolls;  // The help does not fit in the frame.
+    size_t help_scroll; // The rows above the first that shows.
 } panels;
 
 // Draws all but the help. The statistics say that a frame takes `frame_seconds`.
 void panels_draw(const panels *panels, workspace *workspace, toolbox *toolbox, const files *files,
                  double frame_seconds, overlay *overlay);
 
-// Draws as many of the rows as fit, and may write over one of the others.
+// Draws as many of the rows as fit, and may overwrite a row that does not.
 void panels_draw_help(panels *panels, panel_row *rows, size_t row_count, overlay *overlay);
 
 // Gives true when the help took the event.

@@ -2,7 +2,7 @@
 
 #include "overlay/guides.h"
 
-// These are for a drag as long as the pane is high.
+// The turn and the zoom of a drag that is as long as the pane is high.
 static const double ORBIT_DEGREES = 200, DRAG_ZOOM = 12;
 static const double NOTCH_ZOOM = 1.2;
 static const double DOUBLE_CLICK_SECONDS = 0.4;

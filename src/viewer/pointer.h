@@ -3,12 +3,12 @@
 
 #include "viewer/tools/toolbox.h"
 
-// Zero it, and then set the first two fields.
+// Start from zeros, and set `workspace` and `toolbox`.
 typedef struct pointer {
     workspace *workspace;
     toolbox *toolbox;
-    double x, y;
-    input_button button; // This is the first of those that are down.
+    double x, y;         // In pixels from the frame's top left corner.
+    input_button button; // The first button that went down and is still down.
     input_event press, last_click;
 } pointer;
 

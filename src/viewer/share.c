@@ -10,6 +10,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static uint32_t enlargement(const viewer *viewer)
 {
@@ -54,7 +55,7 @@ static void choose_name(const viewer *viewer, char name[NAME_SIZE])
     unsigned number = 1;
     do
         snprintf(name, NAME_SIZE, "%.*s-%03u.png", stem, model, number++);
-    while (disk_has(name));
+    while (lstat(name, &(struct stat){0}) == 0);
 }
 
 static bool save_picture(viewer *viewer, char name[NAME_SIZE], tumble_error *error)

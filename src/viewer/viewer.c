@@ -4,6 +4,7 @@
 #include "viewer/actions.h"
 #include "viewer/workspace.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,6 +52,7 @@ void viewer_destroy(viewer *viewer)
 void viewer_resize(viewer *viewer, uint32_t width, uint32_t height, const text_metric *metric)
 {
     workspace *workspace = &viewer->workspace;
+    assert(width > 0 && height > 0);
     workspace->motion.width = width;
     workspace->motion.height = height;
     workspace->metric = *metric;
@@ -297,6 +299,7 @@ const overlay *viewer_draw(viewer *viewer, uint32_t *pixels, size_t stride)
     workspace *workspace = &viewer->workspace;
     workspace->wants_frame = workspace->motion.has_moved = workspace->notices.have_changed = false;
     tumble_image frame = {.width = workspace->motion.width, .height = workspace->motion.height};
+    assert(frame.width > 0 && stride >= frame.width);
     frame.pixels = pixels;
     frame.stride = stride;
     overlay *overlay = &viewer->overlay;

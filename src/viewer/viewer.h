@@ -23,12 +23,13 @@ viewer *viewer_create(const arguments *arguments, const assets *assets, const fr
 // as long as the process. NULL is allowed.
 void viewer_destroy(viewer *viewer);
 
-// Sets the frame's size in square pixels, and asks for a frame. Call it before anything below.
+// Sets the frame's size in square pixels, and asks for a frame. Call this before any function
+// below.
 void viewer_resize(viewer *viewer, uint32_t width, uint32_t height, const text_metric *metric);
 
 void viewer_handle(viewer *viewer, const input_event *event);
 
-// Loads these files in place of the present ones, which stay if that fails.
+// Loads these files in place of the model on show, which stays if the load fails.
 void viewer_open(viewer *viewer, const char *const *paths, size_t path_count);
 
 // Moves on to `now`, in seconds on any steady clock: flight, spin, eased moves, loads and reloads.
@@ -44,12 +45,13 @@ double viewer_idle_time(const viewer *viewer);
 // text that goes over it, which lasts until the next call.
 const overlay *viewer_draw(viewer *viewer, uint32_t *pixels, size_t stride);
 
-// Tells whether the last frame was a step of refinement with more to come. A slow link may drop it.
+// Tells whether the last frame was a step of refinement with more to come. A slow link may drop
+// such a frame.
 bool viewer_is_refining(const viewer *viewer);
 
 // Tells whether the user quit, or the first load failed.
 bool viewer_has_ended(const viewer *viewer);
-// Gives why it ended, or NULL when the user quit. It has not been reported.
+// Gives the unreported error that ended the viewer, or NULL when the user quit.
 const tumble_error *viewer_failure(const viewer *viewer);
 
 // Gives the name of the file on show, as printable UTF-8.

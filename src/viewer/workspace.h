@@ -5,18 +5,15 @@
 #include "viewer/front_end.h"
 #include "viewer/motion.h"
 
-#include <tumble/model.h>
-
-// What the viewer says for a few seconds: one message, and the model's warnings.
-
-// Zero it, and then set `front_end`.
+// What the viewer says for a few seconds: one message, and the model's warnings. Start from zeros,
+// and set `front_end`.
 typedef struct notices {
     const front_end *front_end;
     double now;
     char message[sizeof(tumble_error) + 64];
     bool is_warning;
-    double message_until, warnings_until; // Each is 0 when it is not on show.
-    bool have_changed;                    // Whoever draws them clears this.
+    double message_until, warnings_until; // When each goes, in seconds; 0 when not on show.
+    bool have_changed;                    // Since the last frame.
 } notices;
 
 void notices_announce(notices *notices, const char *format, ...)
@@ -26,14 +23,14 @@ void notices_announce(notices *notices, const char *format, ...)
 void notices_warn(notices *notices, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void notices_show_warnings(notices *notices, const tumble_model *model);
 
-// Removes what has had its time.
+// Removes the notices whose time is up.
 void notices_advance(notices *notices, double now);
 // Gives the time at which something will go, or infinity.
 double notices_next_time(const notices *notices);
 
 typedef struct workspace {
-    // Its model is NULL until the first load ends, and tools are not called before then. The next
-    // frame notices any change to its settings or hidden parts.
+    // The stage's model is NULL until the first load ends, and tools are not called before then.
+    // The next frame notices any change to the settings or the hidden parts.
     stage stage;
     motion motion;
     double clip_seconds; // The next frame poses the model for this moment.
@@ -42,16 +39,15 @@ typedef struct workspace {
     bool wants_frame;
 } workspace;
 
-// Plays the stage's clip by the clock. The model is posed only when a frame is about to be drawn.
-
-// Takes up the clip and the time that the stage has.
+// Starts from the stage's clip and time. Playback follows the clock, and the model is posed only
+// when a frame is about to be drawn.
 void playback_start(workspace *workspace, bool plays);
 
 void playback_advance(workspace *workspace, double seconds);
 
 // Plays or pauses. A model at rest starts its first clip.
 void playback_toggle(workspace *workspace);
-// These pause. A step goes round at the clip's ends.
+// Both of these pause the clip. A step goes round at the clip's ends.
 void playback_step(workspace *workspace, int frames);
 void playback_seek(workspace *workspace, double seconds);
 // Plays a clip from its start, or with TUMBLE_NO_CLIP goes to rest.

@@ -1,40 +1,42 @@
 #include "window/display.h"
 
 #include "base/error.h"
+#include "os/memory.h"
 
 #include <tumble/render.h>
 
-#include <SDL_loadso.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-// Xlib is found at run time, as SDL finds it, so that tumble builds and starts without it.
+library *sdl_library;
+
+// These three are Xlib's, declared here so that tumble builds without its headers.
+void *XOpenDisplay(const char *name);
+char *XGetDefault(void *connection, const char *program, const char *option);
+int XCloseDisplay(void *connection);
 
 static const double ORDINARY_DOTS_AN_INCH = 96;
 
 // Gives the scale that an X11 desktop asks for, from 1 to 4 in quarters. SDL knows only a screen's
-// physical density, which VMs and televisions get wrong.
+// physical density, which VMs and televisions get wrong. Xlib is found at run time, as SDL finds
+// it.
 static double x11_scale(void)
 {
-    void *xlib = SDL_LoadObject("libX11.so.6");
-    if (!xlib)
+    library *xlib = library_open("libX11.so.6");
+    void *connection = xlib ? LIBRARY_FUNCTION(xlib, XOpenDisplay)(NULL) : NULL;
+    if (!connection)
         return 1;
-    void *(*open_display)(const char *) = SDL_LoadFunction(xlib, "XOpenDisplay");
-    char *(*resource)(void *, const char *, const char *) = SDL_LoadFunction(xlib, "XGetDefault");
-    int (*close_display)(void *) = SDL_LoadFunction(xlib, "XCloseDisplay");
-    void *connection = open_display && resource && close_display ? open_display(NULL) : NULL;
-    const char *density = connection ? resource(connection, "Xft", "dpi") : NULL;
+    const char *density = LIBRARY_FUNCTION(xlib, XGetDefault)(connection, "Xft", "dpi");
     const double scale = density ? strtod(density, NULL) / ORDINARY_DOTS_AN_INCH : 1;
-    if (connection)
-        close_display(connection);
-    SDL_UnloadObject(xlib);
+    LIBRARY_FUNCTION(xlib, XCloseDisplay)(connection);
     return fmin(4, fmax(1, round(4 * scale) / 4));
 }
 
 static bool fail(tumble_error *error)
 {
-    return error_set(error, TUMBLE_ERROR_UNSUPPORTED, "cannot use the display: %s", SDL_GetError());
+    return error_set(error, TUMBLE_ERROR_UNSUPPORTED, "cannot use the display: %s",
+                     SDL(GetError)());
 }
 
 static bool is_set(const char *variable)
@@ -50,7 +52,7 @@ bool display_is_named(void)
 
 static bool is_x11(void)
 {
-    return strcmp(SDL_GetCurrentVideoDriver(), "x11") == 0;
+    return strcmp(SDL(GetCurrentVideoDriver)(), "x11") == 0;
 }
 
 // Left to itself SDL tries every driver: Wayland's library prints when it has no folder for its
@@ -64,14 +66,14 @@ static bool choose_drivers(void)
     const char *wayland = getenv("WAYLAND_DISPLAY");
     const bool has_wayland = wayland && *wayland && (*wayland == '/' || is_set("XDG_RUNTIME_DIR"));
     const char *drivers = !has_wayland ? "x11" : has_x11 ? "x11,wayland" : "wayland";
-    SDL_SetHintWithPriority(SDL_HINT_VIDEODRIVER, drivers, SDL_HINT_OVERRIDE);
+    SDL(SetHintWithPriority)(SDL_HINT_VIDEODRIVER, drivers, SDL_HINT_OVERRIDE);
     return has_x11 || has_wayland;
 }
 
 static void choose_size(uint32_t *width, uint32_t *height, double factor)
 {
     SDL_Rect screen;
-    if (SDL_GetDisplayUsableBounds(0, &screen) == 0)
+    if (SDL(GetDisplayUsableBounds)(0, &screen) == 0)
         factor = fmin(factor, fmin((double)screen.w / *width, (double)screen.h / *height));
     *width = (uint32_t)(*width * factor);
     *height = (uint32_t)(*height * factor);
@@ -80,34 +82,33 @@ static void choose_size(uint32_t *width, uint32_t *height, double factor)
 // On X11 a window's surface is memory that the server reads, so a texture would only add a copy.
 static bool can_draw_directly(SDL_Window *window)
 {
-    const SDL_Surface *surface = is_x11() ? SDL_GetWindowSurface(window) : NULL;
+    const SDL_Surface *surface = is_x11() ? SDL(GetWindowSurface)(window) : NULL;
     return surface && surface->format->format == SDL_PIXELFORMAT_XRGB8888;
 }
 
 static bool open_window(display *display, const char *title, uint32_t width, uint32_t height,
                         bool is_size_exact, tumble_error *error)
 {
-    *display = (struct display){0};
     if (is_size_exact) {
         display->exact_width = (int)width;
         display->exact_height = (int)height;
     }
     // With no GPU, SDL's default would present through an OpenGL that is itself software.
     if (is_x11())
-        SDL_SetHint(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
+        SDL(SetHint)(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
     display->desktop_scale = is_x11() ? x11_scale() : 1;
     if (!is_size_exact)
         choose_size(&width, &height, display->desktop_scale);
     display->window =
-        SDL_CreateWindow(title, SDL_WINDOWPOS_UNDEFINED, SDL_WINDOWPOS_UNDEFINED, (int)width,
-                         (int)height, SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
+        SDL(CreateWindow)(title, SDL_WINDOWPOS_UNDEFINED, SDL_WINDOWPOS_UNDEFINED, (int)width,
+                          (int)height, SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
     if (!display->window)
         return fail(error);
-    SDL_StopTextInput(); // Otherwise an input method would take the letter keys.
+    SDL(StopTextInput)(); // Otherwise an input method would take the letter keys.
     if (can_draw_directly(display->window))
         return display_fit(display, error);
     display->renderer =
-        SDL_CreateRenderer(display->window, -1, is_x11() ? SDL_RENDERER_SOFTWARE : 0);
+        SDL(CreateRenderer)(display->window, -1, is_x11() ? SDL_RENDERER_SOFTWARE : 0);
     return display->renderer ? display_fit(display, error) : fail(error);
 }
 
@@ -115,25 +116,30 @@ bool display_open(display *display, const char *title, uint32_t width, uint32_t 
                   bool is_size_exact, tumble_error *error)
 {
     *display = (struct display){0};
+    sdl_library = library_open(SDL_SONAME);
+    if (!sdl_library)
+        return error_set(error, TUMBLE_ERROR_UNSUPPORTED,
+                         "a window needs " SDL_SONAME
+                         ", which is not installed; use --terminal or --output");
     // SDL's defaults suit a game.
-    SDL_SetHint(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
-    SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
-    SDL_SetHint(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
-    if (!choose_drivers() || SDL_Init(SDL_INIT_VIDEO) != 0)
+    SDL(SetHint)(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
+    SDL(SetHint)(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
+    SDL(SetHint)(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
+    if (!choose_drivers() || SDL(Init)(SDL_INIT_VIDEO) != 0)
         return is_set("SDL_VIDEODRIVER")
                    ? fail(error)
                    : error_set(error, TUMBLE_ERROR_UNSUPPORTED,
                                "cannot open the display; use --terminal or --output");
     if (open_window(display, title, width, height, is_size_exact, error))
         return true;
-    if (strcmp(SDL_GetCurrentVideoDriver(), "wayland") != 0)
+    if (strcmp(SDL(GetCurrentVideoDriver)(), "wayland") != 0)
         return false;
 
     // SDL 2 cannot show a Wayland window without EGL, which XWayland does not need.
-    SDL_QuitSubSystem(SDL_INIT_VIDEO);
+    SDL(QuitSubSystem)(SDL_INIT_VIDEO);
     *display = (struct display){0};
-    SDL_SetHintWithPriority(SDL_HINT_VIDEODRIVER, "x11", SDL_HINT_OVERRIDE);
-    if (!is_set("DISPLAY") || SDL_Init(SDL_INIT_VIDEO) != 0)
+    SDL(SetHintWithPriority)(SDL_HINT_VIDEODRIVER, "x11", SDL_HINT_OVERRIDE);
+    if (!is_set("DISPLAY") || SDL(Init)(SDL_INIT_VIDEO) != 0)
         return error_set(error, TUMBLE_ERROR_UNSUPPORTED,
                          "a window on Wayland needs XWayland or EGL; use --terminal or --output");
     return open_window(display, title, width, height, is_size_exact, error);
@@ -144,9 +150,9 @@ void display_close(display *display)
     // A window is only hidden, and goes with the process. SDL wakes its event loop through a second
     // X connection, and Xlib exits with an error if that message finds the window destroyed.
     if (display->window)
-        SDL_HideWindow(display->window);
-    else
-        SDL_QuitSubSystem(SDL_INIT_VIDEO);
+        SDL(HideWindow)(display->window);
+    else if (sdl_library)
+        SDL(QuitSubSystem)(SDL_INIT_VIDEO);
     *display = (struct display){0};
 }
 
@@ -154,14 +160,15 @@ void display_close(display *display)
 static void keep_exact_size(display *display)
 {
     int points[2], pixels[2];
-    SDL_GetWindowSize(display->window, &points[0], &points[1]);
+    SDL(GetWindowSize)(display->window, &points[0], &points[1]);
     if (points[0] != display->exact_width || points[1] != display->exact_height ||
-        SDL_GetRendererOutputSize(display->renderer, &pixels[0], &pixels[1]) != 0 ||
+        SDL(GetRendererOutputSize)(display->renderer, &pixels[0], &pixels[1]) != 0 ||
         pixels[0] <= points[0])
         return;
     display->exact_width = display->exact_height = 0;
-    SDL_SetWindowSize(display->window, SDL_max(1, points[0] * points[0] / pixels[0]),
-                      SDL_max(1, points[1] * points[1] / pixels[1]));
+    SDL(SetWindowSize)
+    (display->window, MAX(1, points[0] * points[0] / pixels[0]),
+     MAX(1, points[1] * points[1] / pixels[1]));
 }
 
 bool display_fit(display *display, tumble_error *error)
@@ -169,25 +176,25 @@ bool display_fit(display *display, tumble_error *error)
     if (display->renderer)
         keep_exact_size(display);
     int points, width, height;
-    SDL_GetWindowSize(display->window, &points, NULL);
+    SDL(GetWindowSize)(display->window, &points, NULL);
     if (display->renderer) {
-        if (SDL_GetRendererOutputSize(display->renderer, &width, &height) != 0)
+        if (SDL(GetRendererOutputSize)(display->renderer, &width, &height) != 0)
             return fail(error);
     } else {
-        display->surface = SDL_GetWindowSurface(display->window);
+        display->surface = SDL(GetWindowSurface)(display->window);
         if (!display->surface)
             return fail(error);
         width = display->surface->w;
         height = display->surface->h;
     }
-    width = SDL_clamp(width, 1, TUMBLE_MAX_IMAGE_SIZE);
-    height = SDL_clamp(height, 1, TUMBLE_MAX_IMAGE_SIZE);
+    width = CLAMP(width, 1, TUMBLE_MAX_IMAGE_SIZE);
+    height = CLAMP(height, 1, TUMBLE_MAX_IMAGE_SIZE);
 
-    const int screen = SDL_GetWindowDisplayIndex(display->window);
+    const int screen = SDL(GetWindowDisplayIndex)(display->window);
     SDL_DisplayMode mode;
-    const bool knows_rate = SDL_GetCurrentDisplayMode(screen, &mode) == 0 && mode.refresh_rate > 0;
+    const bool knows_rate = SDL(GetCurrentDisplayMode)(screen, &mode) == 0 && mode.refresh_rate > 0;
     display->refresh_seconds = 1.0 / (knows_rate ? mode.refresh_rate : 60);
-    display->pixels_per_point = (double)width / SDL_max(points, 1);
+    display->pixels_per_point = (double)width / MAX(points, 1);
     display->scale = fmax(1, round(4 * display->pixels_per_point) / 4) * display->desktop_scale;
     if ((uint32_t)width == display->width && (uint32_t)height == display->height)
         return true;
@@ -197,10 +204,10 @@ bool display_fit(display *display, tumble_error *error)
     if (display->surface)
         return true;
     if (display->texture)
-        SDL_DestroyTexture(display->texture);
+        SDL(DestroyTexture)(display->texture);
     // Without alpha it has the window's own format, and presenting it is a plain copy.
-    display->texture = SDL_CreateTexture(display->renderer, SDL_PIXELFORMAT_XRGB8888,
-                                         SDL_TEXTUREACCESS_STREAMING, width, height);
+    display->texture = SDL(CreateTexture)(display->renderer, SDL_PIXELFORMAT_XRGB8888,
+                                          SDL_TEXTUREACCESS_STREAMING, width, height);
     return display->texture || fail(error);
 }
 
@@ -212,7 +219,7 @@ uint32_t *display_begin_frame(display *display, size_t *stride, tumble_error *er
     }
     void *pixels;
     int pitch;
-    if (SDL_LockTexture(display->texture, NULL, &pixels, &pitch) != 0) {
+    if (SDL(LockTexture)(display->texture, NULL, &pixels, &pitch) != 0) {
         fail(error);
         return NULL;
     }
@@ -223,16 +230,16 @@ uint32_t *display_begin_frame(display *display, size_t *stride, tumble_error *er
 void display_end_frame(display *display)
 {
     if (display->surface) {
-        SDL_UpdateWindowSurface(display->window);
+        SDL(UpdateWindowSurface)(display->window);
         return;
     }
-    SDL_UnlockTexture(display->texture);
-    SDL_RenderCopy(display->renderer, display->texture, NULL, NULL);
-    SDL_RenderPresent(display->renderer);
+    SDL(UnlockTexture)(display->texture);
+    SDL(RenderCopy)(display->renderer, display->texture, NULL, NULL);
+    SDL(RenderPresent)(display->renderer);
 }
 
 void display_toggle_full_screen(display *display)
 {
-    const bool is_full = SDL_GetWindowFlags(display->window) & SDL_WINDOW_FULLSCREEN;
-    SDL_SetWindowFullscreen(display->window, is_full ? 0 : SDL_WINDOW_FULLSCREEN_DESKTOP);
+    const bool is_full = SDL(GetWindowFlags)(display->window) & SDL_WINDOW_FULLSCREEN;
+    SDL(SetWindowFullscreen)(display->window, is_full ? 0 : SDL_WINDOW_FULLSCREEN_DESKTOP);
 }

@@ -1,9 +1,16 @@
 // A window, and the memory through which pixels reach it.
 #pragma once
 
+#include "os/library.h"
+
 #include <tumble/common.h>
 
 #include <SDL.h>
+
+// SDL brings in some fifty libraries, which would double the time of a run that needs no window. So
+// display_open() loads it, and SDL_Init(x) is written SDL(Init)(x).
+extern library *sdl_library;
+#define SDL(name) LIBRARY_FUNCTION(sdl_library, SDL_##name)
 
 typedef struct display {
     SDL_Window *window;
@@ -11,12 +18,12 @@ typedef struct display {
     SDL_Surface *surface;
     SDL_Renderer *renderer;
     SDL_Texture *texture;
-    uint32_t width, height;        // These are in pixels.
-    int exact_width, exact_height; // The user asked for this many pixels, unless they are 0.
+    uint32_t width, height;        // In pixels.
+    int exact_width, exact_height; // The pixels that the user asked for, or 0.
     double pixels_per_point;       // SDL measures the window and the pointer in points.
-    double desktop_scale;          // The desktop asks for this where a point is always a pixel.
-    double scale;                  // Text is scaled by both together, so by 2 on HiDPI.
-    double refresh_seconds;
+    double desktop_scale;          // What X11 asks for, where a point is always a pixel.
+    double scale;                  // The product of those two, for text: 2 on HiDPI.
+    double refresh_seconds;        // The time from one refresh to the next.
 } display;
 
 // Tells whether the environment names a display, which may still not answer.

@@ -8,12 +8,9 @@
 #include "viewer/viewer.h"
 #include "window/display.h"
 
-#include <SDL.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-// SDL's events, as the viewer's.
 
 // What SDL's events do not each carry. Its own record of these is ahead of the events that are
 // still queued. Zero is the start.
@@ -146,7 +143,7 @@ typedef struct window {
 static void share_command(void *context, const char *command)
 {
     (void)context;
-    SDL_SetClipboardText(command);
+    SDL(SetClipboardText)(command);
     puts(command);
     fflush(stdout);
 }
@@ -165,8 +162,8 @@ static void toggle_full_screen(void *context)
 static bool has_input(void *context)
 {
     (void)context;
-    SDL_PumpEvents();
-    return SDL_HasEvents(SDL_QUIT, SDL_DROPCOMPLETE);
+    SDL(PumpEvents)();
+    return SDL(HasEvents)(SDL_QUIT, SDL_DROPCOMPLETE);
 }
 
 // Returns true when it is not the title that the window had.
@@ -188,7 +185,7 @@ static void drop(window *window, const SDL_DropEvent *event)
         viewer_open(window->viewer, (const char *const *)dropped->items, dropped->count);
         string_list_free(dropped);
     }
-    SDL_free(event->file);
+    SDL(free)(event->file);
 }
 
 static void handle_event(window *window, const SDL_Event *event)
@@ -242,9 +239,9 @@ static double update(window *window, tumble_error *error)
         return -1;
     viewer_advance(viewer, now);
     if (compose_title(window))
-        SDL_SetWindowTitle(window->display.window, window->title);
+        SDL(SetWindowTitle)(window->display.window, window->title);
 
-    if (SDL_GetWindowFlags(window->display.window) & SDL_WINDOW_MINIMIZED)
+    if (SDL(GetWindowFlags)(window->display.window) & SDL_WINDOW_MINIMIZED)
         return MINIMIZED_POLL_SECONDS;
     if (now >= window->next_refresh && viewer_needs_frame(viewer)) {
         if (!draw(window, error))
@@ -270,8 +267,8 @@ static bool run(window *window, tumble_error *error)
             return false;
         // Every queued event comes before the next frame, so that a drag never lags behind them.
         SDL_Event event;
-        for (int has_event = SDL_WaitEventTimeout(&event, (int)ceil(1000 * sleep)); has_event;
-             has_event = SDL_PollEvent(&event))
+        for (int has_event = SDL(WaitEventTimeout)(&event, (int)ceil(1000 * sleep)); has_event;
+             has_event = SDL(PollEvent)(&event))
             handle_event(window, &event);
     }
     if (viewer_failure(window->viewer))

@@ -1,4 +1,4 @@
-executable('window_frame', 'window_frame.c', dependencies: program)
+executable('window_frame', 'window_frame.c', dependencies: [program, sdl])
 # The program that ./dev bench compares tumble with.
 if add_languages('cpp', required: false, native: false)
   llvmpipe_dependencies = [

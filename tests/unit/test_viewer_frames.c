@@ -6,7 +6,7 @@
 #include "stage/picture.h"
 #include "viewer/actions.h"
 
-#include <SDL_image.h>
+#include <png.h>
 
 // What `command` would draw with --output, but for painting its text.
 static tumble_image draw_command(const char *command)
@@ -189,13 +189,14 @@ static void screenshots_get_new_names_and_no_panels(void **state)
     viewing_press(viewing, 'i');
     viewing_press(viewing, INPUT_F12);
     assert_true(viewing_shows(viewing, "Saved cube-002.png"));
-    assert_null(IMG_Load("cube-001.png"));
+    png_image saved = {.version = PNG_IMAGE_VERSION};
+    assert_false(png_image_begin_read_from_file(&saved, "cube-001.png"));
 
-    SDL_Surface *saved = IMG_Load("cube-002.png");
-    assert_non_null(saved);
-    SDL_ConvertPixels(VIEW_WIDTH, VIEW_HEIGHT, saved->format->format, saved->pixels, saved->pitch,
-                      SDL_PIXELFORMAT_ARGB8888, viewing->pixels, 4 * VIEW_WIDTH);
-    SDL_FreeSurface(saved);
+    saved = (png_image){.version = PNG_IMAGE_VERSION};
+    assert_true(png_image_begin_read_from_file(&saved, "cube-002.png"));
+    assert_true(saved.width == VIEW_WIDTH && saved.height == VIEW_HEIGHT);
+    saved.format = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? PNG_FORMAT_BGRA : PNG_FORMAT_ARGB;
+    assert_true(png_image_finish_read(&saved, NULL, viewing->pixels, 0, NULL));
     assert_frame_is(viewing, "");
 }
 

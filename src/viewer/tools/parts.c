@@ -9,6 +9,7 @@
 #include "viewer/tools/toolbox.h"
 #include "viewer/workspace.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -30,80 +31,81 @@ typedef struct thumbnail {
 
 // Zero has nothing selected.
 typedef struct details {
-    uint32_t material; // Of the model's; it is shown if the part has it.
-    size_t enlarged;   // One more than the map that is shown large, or 0.
+    uint32_t material; // The model's material to show, if the part has that material.
+    size_t enlarged;   // 1 plus the index of the map that is shown large, or 0.
     thumbnail thumbnails[MAX_MATERIAL_MAPS], large;
 
-    // As it was last drawn.
+    // Where the last frame drew these, in pixels.
     rectangle panel, buttons[PART_COMMAND_COUNT], material_row, maps[MAX_MATERIAL_MAPS];
     uint32_t next_material;
 } details;
 
 // A map takes three rows, with its thumbnail beside them. Widths are an ordinary display's pixels.
 enum { MAP_ROWS = 3, MAP_INDENT = 5, PANEL_WIDTH = 236 };
-enum { MAX_SHEET_ROWS = 12 + MAX_MATERIAL_VALUES + MAP_ROWS * MAX_MATERIAL_MAPS };
+static_assert(12 + MAX_MATERIAL_VALUES + MAP_ROWS * MAX_MATERIAL_MAPS <= SHEET_MAX_ROWS,
+              "a part's details must fit a sheet");
 
-typedef struct sheet {
-    panel_row rows[MAX_SHEET_ROWS];
-    quantity texts[MAX_SHEET_ROWS];
-    size_t count, material_row, first_map_row;
+typedef struct part_sheet {
+    sheet sheet;
+    size_t material_row, first_map_row;
     material_description material;
-} sheet;
+} part_sheet;
 
-static void add_row(sheet *sheet, panel_row row)
+static void add_row(part_sheet *page, panel_row row)
 {
     row.most_text_width = PANEL_WIDTH - (row.value ? 70 : row.indent * OVERLAY_INDENT);
-    sheet->rows[sheet->count++] = row;
+    sheet_add(&page->sheet, row);
 }
 
-static void add_quantity(sheet *sheet, const char *name, quantity value)
+static void add_quantity(part_sheet *page, const char *name, quantity value)
 {
-    sheet->texts[sheet->count] = value;
-    add_row(sheet, (panel_row){name, sheet->texts[sheet->count].text, .color = OVERLAY_DIM_COLOR});
+    page->sheet.texts[page->sheet.count] = value;
+    add_row(page, (panel_row){name, page->sheet.texts[page->sheet.count].text,
+                              .color = OVERLAY_DIM_COLOR});
 }
 
-static void add_count(sheet *sheet, const char *name, size_t count)
+static void add_count(part_sheet *page, const char *name, size_t count)
 {
     if (count > 0)
-        add_quantity(sheet, name, units_format_count(count));
+        add_quantity(page, name, units_format_count(count));
 }
 
-static void add_material(sheet *sheet, details *details, const tumble_model *model,
+static void add_material(part_sheet *page, details *details, const tumble_model *model,
                          const part_description *part)
 {
     uint32_t place = part->material_count - 1;
     while (place > 0 && part->materials[place] != details->material)
         place--;
     details->next_material = part->materials[(place + 1) % part->material_count];
-    describe_material(&sheet->material, model, part->materials[place]);
-    char *counter = sheet->texts[sheet->count].text;
+    describe_material(&page->material, model, part->materials[place]);
+    char *counter = page->sheet.texts[page->sheet.count].text;
     snprintf(counter, sizeof(quantity), "%u of %u >", place + 1, part->material_count);
-    sheet->material_row = sheet->count;
-    add_row(sheet,
+    page->material_row = page->sheet.count;
+    add_row(page,
             (panel_row){tumble_model_material(model, part->materials[place]).name,
                         part->material_count > 1 ? counter : NULL, .color = OVERLAY_ACCENT_COLOR});
-    for (size_t i = 0; i < sheet->material.value_count; i++) {
-        const material_value *value = &sheet->material.values[i];
-        add_row(sheet, (panel_row){value->name, value->text, OVERLAY_DIM_COLOR,
-                                   .value_swatch = value->color});
+    for (size_t i = 0; i < page->material.value_count; i++) {
+        const material_value *value = &page->material.values[i];
+        add_row(page, (panel_row){value->name, value->text, OVERLAY_DIM_COLOR,
+                                  .value_swatch = value->color});
     }
 }
 
 // A terminal has no thumbnails, and gives each map one row.
-static void add_maps(sheet *sheet, bool has_thumbnails)
+static void add_maps(part_sheet *page, bool has_thumbnails)
 {
-    sheet->first_map_row = sheet->count;
-    for (size_t i = 0; i < sheet->material.map_count; i++) {
-        const material_map *map = &sheet->material.maps[i];
-        char *size = sheet->texts[sheet->count].text;
+    page->first_map_row = page->sheet.count;
+    for (size_t i = 0; i < page->material.map_count; i++) {
+        const material_map *map = &page->material.maps[i];
+        char *size = page->sheet.texts[page->sheet.count].text;
         snprintf(size, sizeof(quantity), "%u x %u", map->width, map->height);
         if (!has_thumbnails) {
-            add_row(sheet, (panel_row){map->role, size, .color = OVERLAY_DIM_COLOR});
+            add_row(page, (panel_row){map->role, size, .color = OVERLAY_DIM_COLOR});
             continue;
         }
-        add_row(sheet, (panel_row){map->role, .indent = MAP_INDENT});
-        add_row(sheet, (panel_row){map->name, .color = OVERLAY_DIM_COLOR, .indent = MAP_INDENT});
-        add_row(sheet, (panel_row){size, .color = OVERLAY_DIM_COLOR, .indent = MAP_INDENT});
+        add_row(page, (panel_row){map->role, .indent = MAP_INDENT});
+        add_row(page, (panel_row){map->name, .color = OVERLAY_DIM_COLOR, .indent = MAP_INDENT});
+        add_row(page, (panel_row){size, .color = OVERLAY_DIM_COLOR, .indent = MAP_INDENT});
     }
 }
 
@@ -122,24 +124,24 @@ static void draw_thumbnail(thumbnail *thumbnail, const material_map *map, rectan
         overlay_image(overlay, area, thumbnail->pixels);
 }
 
-static void draw_maps(details *details, const sheet *sheet, overlay *overlay)
+static void draw_maps(details *details, const part_sheet *page, overlay *overlay)
 {
     const rectangle panel = details->panel;
     const double line = overlay->metric.line_height, gap = round(2 * overlay->metric.scale);
-    for (size_t i = 0; i < sheet->material.map_count; i++) {
-        const double top = (double)(sheet->first_map_row + MAP_ROWS * i) * line,
+    for (size_t i = 0; i < page->material.map_count; i++) {
+        const double top = (double)(page->first_map_row + MAP_ROWS * i) * line,
                      side = MAP_ROWS * line - 2 * gap;
         if (top + MAP_ROWS * line > panel.height)
             break;
         details->maps[i] = (rectangle){panel.x, panel.y + top + gap, panel.width, side};
-        draw_thumbnail(&details->thumbnails[i], &sheet->material.maps[i],
+        draw_thumbnail(&details->thumbnails[i], &page->material.maps[i],
                        (rectangle){panel.x, panel.y + top + gap, side, side}, overlay);
     }
-    if (details->enlarged == 0 || details->enlarged > sheet->material.map_count)
+    if (details->enlarged == 0 || details->enlarged > page->material.map_count)
         return;
     const double right = panel.x - 2 * overlay_margin(overlay) - gap;
     const double side = floor(fmax(fmin(0.75 * overlay->frame.height, right - gap), 1));
-    draw_thumbnail(&details->large, &sheet->material.maps[details->enlarged - 1],
+    draw_thumbnail(&details->large, &page->material.maps[details->enlarged - 1],
                    (rectangle){right - side, overlay_margin(overlay), side, side}, overlay);
 }
 
@@ -169,31 +171,31 @@ static void details_draw(details *details, const stage *stage, const outline_row
     const bool has_pixels = !metric_has_cells(&overlay->metric);
     const part_description part =
         row->part == NO_PART ? (part_description){0} : describe_part(stage->model, row->part);
-    sheet sheet = {.count = 0};
-    add_row(&sheet, (panel_row){*row->name ? row->name : "(unnamed)",
-                                row->is_joint ? "joint" : NULL, OVERLAY_ACCENT_COLOR,
-                                .least_width = has_pixels * PANEL_WIDTH * overlay->metric.scale});
+    part_sheet page = {0};
+    add_row(&page, (panel_row){*row->name ? row->name : "(unnamed)", row->is_joint ? "joint" : NULL,
+                               OVERLAY_ACCENT_COLOR,
+                               .least_width = has_pixels * PANEL_WIDTH * overlay->metric.scale});
     for (int i = 0; has_pixels && i < 2; i++)
-        add_row(&sheet, (panel_row){.text = ""});
-    add_count(&sheet, "Parts", row->part_count > 1 ? row->part_count : 0);
-    add_count(&sheet, "Triangles", row->triangle_count);
-    add_count(&sheet, "Lines", part.line_count);
-    add_count(&sheet, "Points", part.point_count);
+        add_row(&page, (panel_row){.text = ""});
+    add_count(&page, "Parts", row->part_count > 1 ? row->part_count : 0);
+    add_count(&page, "Triangles", row->triangle_count);
+    add_count(&page, "Lines", part.line_count);
+    add_count(&page, "Points", part.point_count);
     if (!bounds_is_empty(bounds))
-        add_quantity(&sheet, "Size", units_format_box(stage->model, overlay, bounds, 3));
+        add_quantity(&page, "Size", units_format_box(stage->model, overlay, bounds, 3));
     if (part.material_count > 0) {
-        add_material(&sheet, details, stage->model, &part);
-        add_maps(&sheet, has_pixels);
+        add_material(&page, details, stage->model, &part);
+        add_maps(&page, has_pixels);
     }
     const rectangle panel = details->panel =
-        overlay_panel(overlay, OVERLAY_TOP_RIGHT, sheet.rows, sheet.count);
+        overlay_panel(overlay, OVERLAY_TOP_RIGHT, page.sheet.rows, page.sheet.count);
     const double line = overlay->metric.line_height;
-    details->material_row = (rectangle){panel.x, panel.y + (double)sheet.material_row * line,
+    details->material_row = (rectangle){panel.x, panel.y + (double)page.material_row * line,
                                         panel.width, part.material_count ? line : 0};
     memset(details->maps, 0, sizeof details->maps);
     if (has_pixels) {
         draw_buttons(details, is_hidden, overlay);
-        draw_maps(details, &sheet, overlay);
+        draw_maps(details, &page, overlay);
     }
 }
 
@@ -222,7 +224,7 @@ static void details_free(details *details)
 
 #define SHOWN_COLOR OVERLAY_ACCENT_COLOR
 #define HIDDEN_COLOR 0xff3a3f48u
-#define PARTLESS_COLOR 0x01000000u // It only keeps the names in line.
+#define PARTLESS_COLOR 0x01000000u // This invisible swatch keeps the names in line.
 
 enum { MAX_ROWS = 60, MAX_NAME = 30, MAX_INDENT = 10, ROWS_PER_NOTCH = 3 };
 
@@ -234,8 +236,8 @@ typedef struct parts {
     uint32_t listed_count, selected;
     bool is_nested;
     double scroll; // This many listed rows are above the first. A trackpad moves it by fractions.
-    tumble_bounds *bounds; // For each part,
-    uint64_t revision;     // when the stage had this.
+    tumble_bounds *bounds; // One box for each part, or NULL.
+    uint64_t revision;     // The stage's revision when `bounds` was found.
     details details;
 
     // These describe the list as it was last drawn.
@@ -323,7 +325,7 @@ static void fold(parts *parts, bool is_folded)
     list_rows(parts);
 }
 
-// The rows from one up to its `end` have all of its parts.
+// A row's parts are in the rows from itself up to its `end`.
 #define FOR_EACH_PART(part, parts, row)                                                            \
     for (uint32_t at = (row), part; at < (parts)->outline.rows[row].end; at++)                     \
         if (((part) = (parts)->outline.rows[at].part) != NO_PART)
@@ -342,7 +344,7 @@ static void set_hidden(const stage *stage, const parts *parts, bool hides)
         stage->hidden_parts[part] = hides;
 }
 
-// A second time, it shows them all.
+// Isolating a row that is already alone shows every part.
 static void isolate(const stage *stage, const parts *parts)
 {
     const size_t count = tumble_model_part_count(stage->model),
@@ -357,7 +359,7 @@ static void isolate(const stage *stage, const parts *parts)
     set_hidden(stage, parts, false);
 }
 
-// It is empty without the memory to find it.
+// Gives an empty box when memory runs out.
 static tumble_bounds selected_bounds(const stage *stage, parts *parts)
 {
     if (!parts->bounds || parts->revision != stage->revision) {
@@ -486,7 +488,7 @@ static vector box_corner(const tumble_bounds *box, int bits)
                     bits & 4 ? box->max[2] : box->min[2]};
 }
 
-// Like the list, it belongs to the viewer and is left out of saved pictures.
+// Like the list, the box belongs to the viewer and is left out of saved pictures.
 static void draw_box(const workspace *workspace, const tumble_bounds *box, overlay *overlay)
 {
     const pen pen = {OVERLAY_ACCENT_COLOR, .width = 1.5, .hidden_opacity = 0.3};

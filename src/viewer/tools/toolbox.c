@@ -2,6 +2,8 @@
 
 #include "os/memory.h"
 
+#include <assert.h>
+
 static const tool *const TOOLS[TOOL_COUNT] = {
     [TOOL_PARTS] = &parts_tool,
     [TOOL_MEASURE] = &measure_tool,
@@ -33,6 +35,7 @@ void toolbox_close(toolbox *toolbox)
 
 void toolbox_toggle(toolbox *toolbox, workspace *workspace, tool_id tool)
 {
+    assert(tool < TOOL_COUNT && workspace->stage.model);
     TOOLS[tool]->toggle(workspace, toolbox->states[tool]);
 }
 

@@ -5,10 +5,9 @@
 #include "viewer/input.h"
 #include "viewer/workspace.h"
 
-// What a tool such as the ruler gives the viewer. Any of its functions may be NULL.
-
-// What must come out of `C` and reach a file, such as the ruler's ends, lives in the stage's
-// settings. The rest is the tool's `state`, which starts as zeros with each model.
+// A tool's functions, any of which may be NULL. What a picture in a file can show too, such as a
+// finished ruler, is kept in the stage's settings and drawn by stage/annotations.c. The rest is in
+// the tool's `state`, which starts as zeros with each model.
 typedef struct tool {
     size_t state_size;
     // Frees what the state points to.
@@ -20,8 +19,8 @@ typedef struct tool {
     void (*toggle)(workspace *workspace, void *state);
     // Draws the lists and hints that only a viewer has, once for each frame.
     void (*draw_panels)(workspace *workspace, void *state, overlay *overlay);
-    // Sees each event before the camera and the table of actions do, Esc included. True keeps it
-    // from them and from later tools, and asks for a frame.
+    // Sees each event before the camera and the table of actions do, Esc included. Returning true
+    // takes the event, and asks for a frame.
     bool (*handle)(workspace *workspace, void *state, const input_event *event);
 } tool;
 
