@@ -1,10 +1,35 @@
-// A glTF's JSON: its top-level arrays, the references between them, and messages that say where in
-// them something is wrong.
 #pragma once
 
 #include "load/reader.h"
+#include "math/trs.h"
 
 #include <cJSON.h>
+
+typedef struct gltf_bytes {
+    const uint8_t *start;
+    size_t size;
+} gltf_bytes;
+
+typedef struct gltf_container {
+    uint32_t version; // Of a GLB's header. It is 0 for a file that is only JSON.
+    char *json;       // Followed by a zero. free() releases it.
+    size_t json_size;
+    bool has_binary;
+    uint64_t binary_offset, binary_size;
+    uint64_t missing_size; // How far the file falls short of what its header says.
+} gltf_container;
+
+// Reads the JSON, except from a GLB of version 1.
+bool gltf_container_read(gltf_container *container, reader *reader);
+
+// glTF's binary data is little-endian, and need not be aligned.
+static inline uint32_t gltf_little_endian(const uint8_t *bytes, size_t size)
+{
+    uint32_t value = 0;
+    for (size_t i = 0; i < size; i++)
+        value |= (uint32_t)bytes[i] << 8 * i;
+    return value;
+}
 
 typedef enum gltf_collection {
     GLTF_ACCESSORS,
@@ -80,3 +105,27 @@ bool gltf_fail(gltf_value place, const char *format, ...) __attribute__((format(
 #define GLTF_WARN(place, code, format, ...)                                                        \
     reader_warn((place).document->reader, code, (place).document->reader->source.path, 0,          \
                 "%s[%u] " format, (place).collection, (place).index, __VA_ARGS__)
+
+#define GLTF_NO_PLACEMENT UINT32_MAX
+
+// A node where the walk met it. The format allows a node only one parent, but some files give it
+// several, and then it has a placement under each.
+typedef struct gltf_placement {
+    uint32_t node;
+    uint32_t parent; // An earlier placement, or GLTF_NO_PLACEMENT.
+    bool is_shown;   // It is in the default scene, and visible.
+    affine local;
+} gltf_placement;
+
+typedef struct gltf_hierarchy {
+    gltf_placement *placements;
+    size_t count, capacity;
+    uint32_t *first_placements; // For each node. Those outside the scene may still be joints.
+} gltf_hierarchy;
+
+// Fails on a cycle. Free it even after a failure.
+bool gltf_hierarchy_read(gltf_hierarchy *hierarchy, const gltf_document *document);
+void gltf_hierarchy_free(gltf_hierarchy *hierarchy);
+
+// Gives a node's transform at rest, also if the file has it as a matrix.
+void gltf_read_trs(gltf_value node, double trs[TRS_SIZE]);

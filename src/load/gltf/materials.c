@@ -1,9 +1,338 @@
 #include "load/gltf/materials.h"
 
+#include "load/materials.h"
+#include "math/srgb.h"
 #include "os/memory.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
+
+// OpenGL's numbers.
+enum { NEAREST = 9728, CLAMP_TO_EDGE = 33071, MIRRORED_REPEAT = 33648 };
+
+static gltf_value transform_of(gltf_value info)
+{
+    return gltf_extension(info, "KHR_texture_transform");
+}
+
+// Which of a primitive's sets of texture coordinates a textureInfo object asks for.
+static uint32_t gltf_uv_set(gltf_value info)
+{
+    const double set =
+        gltf_number(transform_of(info), "texCoord", gltf_number(info, "texCoord", 0));
+    return set > 0 && set < UINT32_MAX ? (uint32_t)set : 0;
+}
+
+static texture_wrap wrap_of(gltf_value sampler, const char *name)
+{
+    const double mode = gltf_number(sampler, name, 0);
+    return mode == CLAMP_TO_EDGE ? WRAP_CLAMP : mode == MIRRORED_REPEAT ? WRAP_MIRROR : WRAP_REPEAT;
+}
+
+static float bounded(double value)
+{
+    return (float)fmax(fmin(value, 1e9), -1e9);
+}
+
+// The extension scales, rotates and then offsets coordinates whose v runs down the image. Ours runs
+// up, so v becomes 1 - v before that and after it.
+static void place_map(texture_map *map, gltf_value transform)
+{
+    double offset[2] = {0, 0}, scale[2] = {1, 1};
+    gltf_numbers(transform, "offset", offset, 2);
+    gltf_numbers(transform, "scale", scale, 2);
+    const double angle = gltf_number(transform, "rotation", 0), cosine = cos(angle),
+                 sine = sin(angle);
+    map->scale[0] = bounded(cosine * scale[0]);
+    map->shear[0] = bounded(-sine * scale[1]);
+    map->offset[0] = bounded(offset[0] + sine * scale[1]);
+    map->scale[1] = bounded(cosine * scale[1]);
+    map->shear[1] = bounded(sine * scale[0]);
+    map->offset[1] = bounded(1 - offset[1] - cosine * scale[1]);
+}
+
+// The core image is a PNG or a JPEG, which every build decodes, and which has lost no more than an
+// extension's copy of it. Without one, the extension's WebP, AVIF, KTX2 or DDS is taken.
+static gltf_value find_image(gltf_value texture)
+{
+    gltf_value source = gltf_member(texture, "source");
+    GLTF_FOR_EACH (extension, gltf_member(texture, "extensions"))
+        source = source.json ? source : gltf_member(extension, "source");
+    return gltf_lookup(source, GLTF_IMAGES);
+}
+
+static bool queue(gltf_textures *textures, gltf_value image, gltf_bytes bytes,
+                  texture_request request)
+{
+    reader *reader = image.document->reader;
+    char numbered[32];
+    snprintf(numbered, sizeof numbered, "images[%u]", image.index);
+    const char *name = gltf_string(image, bytes.start ? "name" : "uri", "");
+    name = *name ? name : numbered;
+    texture_request *queued = string_list_add(&textures->names, name, strnlen(name, PATH_SIZE - 1))
+                                  ? array_push(&textures->requests, sizeof request)
+                                  : NULL;
+    if (!queued)
+        return reader_out_of_memory(reader);
+    request.name = textures->names.items[textures->names.count - 1];
+    request.named_in = reader->source.path;
+    request.bytes = bytes.start;
+    request.size = bytes.size;
+    *queued = request;
+    return true;
+}
+
+// Sets up `map` as a textureInfo object says, and queues its image, for which `request` gives the
+// material and the role. An image that cannot be had is a warning.
+static bool gltf_textures_request(gltf_textures *textures, gltf_value info, texture_map *map,
+                                  texture_request request)
+{
+    if (!info.json)
+        return true;
+    const gltf_value texture = gltf_lookup(gltf_member(info, "index"), GLTF_TEXTURES),
+                     image = find_image(texture);
+    if (!image.json) {
+        GLTF_WARN(info, TUMBLE_WARNING_BAD_INDEX, "has a %s that leads to no image; it is left out",
+                  info.json->string);
+        return true;
+    }
+    const gltf_value sampler = gltf_lookup(gltf_member(texture, "sampler"), GLTF_SAMPLERS);
+    map->wrap[0] = wrap_of(sampler, "wrapS");
+    map->wrap[1] = wrap_of(sampler, "wrapT");
+    map->is_nearest = gltf_number(sampler, "magFilter", 0) == NEAREST;
+    place_map(map, transform_of(info));
+
+    gltf_bytes bytes;
+    if (gltf_image_bytes(textures->storage, image, &bytes))
+        return queue(textures, image, bytes, request);
+    // A download that broke off among its images still has a shape to show.
+    reader *reader = info.document->reader;
+    if (reader->error->status == TUMBLE_ERROR_MEMORY)
+        return false;
+    GLTF_WARN(image, TUMBLE_WARNING_UNREADABLE_FILE, "is left out (%s)", reader->error->message);
+    *reader->error = (tumble_error){0};
+    return true;
+}
+
+bool gltf_textures_load(const gltf_textures *textures)
+{
+    return textures_load(textures->storage->document->reader, textures->requests.items,
+                         textures->requests.count);
+}
+
+static void gltf_textures_free(gltf_textures *textures)
+{
+    array_free(&textures->requests);
+    string_list_free(&textures->names);
+}
+
+// Past any sensible brightness or density, and safe to multiply in floats.
+#define MAX_FACTOR 1e6
+
+#define GLOSSY "KHR_materials_pbrSpecularGlossiness"
+#define SPECULAR "KHR_materials_specular"
+#define CLEARCOAT "KHR_materials_clearcoat"
+#define SHEEN "KHR_materials_sheen"
+#define TRANSMISSION "KHR_materials_transmission"
+#define VOLUME "KHR_materials_volume"
+
+static float read_fraction(gltf_value object, const char *name, double otherwise)
+{
+    return (float)fmin(fmax(gltf_number(object, name, otherwise), 0), 1);
+}
+
+static float read_scale(gltf_value info)
+{
+    return (float)fmin(fmax(gltf_number(info, "scale", 1), -MAX_FACTOR), MAX_FACTOR);
+}
+
+static void read_color(float color[3], gltf_value object, const char *name, double otherwise,
+                       double factor, double most)
+{
+    double given[3] = {otherwise, otherwise, otherwise};
+    gltf_numbers(object, name, given, 3);
+    for (int i = 0; i < 3; i++)
+        color[i] = (float)fmin(fmax(given[i] * factor, 0), most);
+}
+
+static void read_alpha_mode(material *material, gltf_value place)
+{
+    material->is_opacity_coverage = true;
+    const char *mode = gltf_string(place, "alphaMode", "OPAQUE");
+    if (strcmp(mode, "BLEND") == 0) {
+        material->alpha_blend = true;
+        material->alpha_cutoff = 1;
+        return;
+    }
+    // The file's cutoff is for the texture's alpha times the opacity.
+    const float cutoff =
+        strcmp(mode, "MASK") == 0 ? (float)fmin(gltf_number(place, "alphaCutoff", 0.5), 2) : 0;
+    material->alpha_cutoff =
+        cutoff > 0 ? (uint8_t)ceilf(255 * saturate(cutoff / material->opacity)) : 0;
+    material->opacity = material->opacity < cutoff ? 0 : 1;
+}
+
+// Specular-glossiness is a material that is never metal, and may reflect any colour.
+static void read_reflection(pbr *pbr, gltf_value place)
+{
+    const gltf_value glossy = gltf_extension(place, GLOSSY),
+                     specular = gltf_extension(place, SPECULAR);
+    if (glossy.json) {
+        pbr->roughness = 1 - read_fraction(glossy, "glossinessFactor", 1);
+        read_color(pbr->reflectance, glossy, "specularFactor", 1, 1, 1);
+        return;
+    }
+    const gltf_value base = gltf_member(place, "pbrMetallicRoughness");
+    pbr->metallic = read_fraction(base, "metallicFactor", 1);
+    pbr->roughness = read_fraction(base, "roughnessFactor", 1);
+    const double ior = fmax(gltf_number(gltf_extension(place, "KHR_materials_ior"), "ior", 1.5), 0);
+    read_color(pbr->reflectance, specular, "specularColorFactor", 1, pow((ior - 1) / (ior + 1), 2),
+               MAX_FACTOR);
+    pbr->specular = read_fraction(specular, "specularFactor", 1);
+}
+
+static void read_layers(pbr *pbr, gltf_value place)
+{
+    const gltf_value coat = gltf_extension(place, CLEARCOAT), sheen = gltf_extension(place, SHEEN);
+    pbr->clearcoat = read_fraction(coat, "clearcoatFactor", 0);
+    pbr->clearcoat_roughness = read_fraction(coat, "clearcoatRoughnessFactor", 0);
+    pbr->clearcoat_normal_strength = read_scale(gltf_member(coat, "clearcoatNormalTexture"));
+    read_color(pbr->sheen, sheen, "sheenColorFactor", 0, 1, 1);
+    pbr->sheen_roughness = read_fraction(sheen, "sheenRoughnessFactor", 0);
+}
+
+// Light is absorbed once, where it leaves a volume for the eye, so the far side is not drawn.
+static void read_glass(material *material, gltf_value place)
+{
+    pbr *pbr = &material->pbr;
+    const gltf_value volume = gltf_extension(place, VOLUME);
+    const double thickness = gltf_number(volume, "thicknessFactor", 0),
+                 distance = gltf_number(volume, "attenuationDistance", 0);
+    pbr->transmission = read_fraction(gltf_extension(place, TRANSMISSION), "transmissionFactor", 0);
+    material->is_single_sided |= pbr->transmission > 0 && thickness > 0;
+    const bool is_frosted =
+        pbr->roughness > 0.3f &&
+        !gltf_member(gltf_member(place, "pbrMetallicRoughness"), "metallicRoughnessTexture").json;
+    if (pbr->transmission > 0 && (thickness > 0 || is_frosted))
+        GLTF_WARN(place, TUMBLE_WARNING_UNSUPPORTED,
+                  "is %s glass; what is behind it is shown unbent and sharp",
+                  thickness > 0 ? "thick" : "frosted");
+    float color[3];
+    read_color(color, volume, "attenuationColor", 1, 1, 1);
+    for (int i = 0; i < 3 && thickness > 0 && distance > 0; i++)
+        pbr->absorption[i] = (float)fmin(
+            -log(fmax(color[i], 1e-9)) * fmin(thickness / distance, MAX_FACTOR), MAX_FACTOR);
+}
+
+// Finds the textureInfo of each map that would make a difference.
+static void find_pbr_maps(gltf_value infos[MAP_COUNT], const pbr *pbr, gltf_value place)
+{
+    const gltf_value glossy = gltf_extension(place, GLOSSY),
+                     specular = gltf_extension(place, SPECULAR);
+    infos[MAP_OCCLUSION] = gltf_member(place, "occlusionTexture");
+    if (glossy.json) {
+        infos[MAP_REFLECTANCE] = infos[MAP_GLOSSINESS] =
+            gltf_member(glossy, "specularGlossinessTexture");
+    } else {
+        infos[MAP_ROUGHNESS] = infos[MAP_METALLIC] =
+            gltf_member(gltf_member(place, "pbrMetallicRoughness"), "metallicRoughnessTexture");
+        infos[MAP_SPECULAR] = gltf_member(specular, "specularTexture");
+        infos[MAP_REFLECTANCE] = gltf_member(specular, "specularColorTexture");
+    }
+    if (pbr->emission[0] + pbr->emission[1] + pbr->emission[2] > 0)
+        infos[MAP_EMISSION] = gltf_member(place, "emissiveTexture");
+    if (pbr->clearcoat > 0) {
+        const gltf_value coat = gltf_extension(place, CLEARCOAT);
+        infos[MAP_CLEARCOAT] = gltf_member(coat, "clearcoatTexture");
+        infos[MAP_CLEARCOAT_ROUGHNESS] = gltf_member(coat, "clearcoatRoughnessTexture");
+        infos[MAP_CLEARCOAT_NORMAL] = gltf_member(coat, "clearcoatNormalTexture");
+    }
+    if (pbr_has_sheen(pbr)) {
+        infos[MAP_SHEEN] = gltf_member(gltf_extension(place, SHEEN), "sheenColorTexture");
+        infos[MAP_SHEEN_ROUGHNESS] =
+            gltf_member(gltf_extension(place, SHEEN), "sheenRoughnessTexture");
+    }
+    if (pbr->transmission > 0) {
+        infos[MAP_TRANSMISSION] =
+            gltf_member(gltf_extension(place, TRANSMISSION), "transmissionTexture");
+        infos[MAP_THICKNESS] = gltf_member(gltf_extension(place, VOLUME), "thicknessTexture");
+    }
+}
+
+// The first two sets of texture coordinates that a material's maps ask for become its mesh's two.
+static bool request_map(gltf_material *item, gltf_textures *textures, gltf_value info,
+                        texture_map *map, texture_request request)
+{
+    if (!info.json)
+        return true;
+    gltf_needs *needs = &item->needs;
+    const uint32_t set = gltf_uv_set(info);
+    // A mesh's variants share its two sets, so there the first set is kept for a base colour map.
+    if (needs->uv_set_count == 0 && request.role == TEXTURE_PLAIN &&
+        info.document->reader->scene->metadata.variant_names.count > 0)
+        needs->uv_sets[needs->uv_set_count++] = 0;
+    if (needs->uv_set_count == 0 || (needs->uv_set_count == 1 && set != needs->uv_sets[0]))
+        needs->uv_sets[needs->uv_set_count++] = set;
+    map->is_on_second_set = set != needs->uv_sets[0];
+    if (!map->is_on_second_set || set == needs->uv_sets[1])
+        return gltf_textures_request(textures, info, map, request);
+    GLTF_WARN(info, TUMBLE_WARNING_UNSUPPORTED,
+              "has its %s on a third set of texture coordinates; it is left out",
+              info.json->string);
+    return true;
+}
+
+static bool read_finish(material *material, gltf_material *item, gltf_textures *textures,
+                        gltf_value place)
+{
+    pbr *pbr = &material->pbr;
+    const gltf_value strength = gltf_extension(place, "KHR_materials_emissive_strength");
+    read_color(pbr->emission, place, "emissiveFactor", 0,
+               gltf_number(strength, "emissiveStrength", 1), MAX_FACTOR);
+    pbr->occlusion_strength = read_fraction(gltf_member(place, "occlusionTexture"), "strength", 1);
+    read_reflection(pbr, place);
+    read_layers(pbr, place);
+    read_glass(material, place);
+
+    const gltf_value normal_info = gltf_member(place, "normalTexture");
+    material->normal_strength = read_scale(normal_info);
+    bool is_read = request_map(item, textures, normal_info, &material->maps[MAP_NORMAL],
+                               plain_map_request(item->number, MAP_NORMAL));
+    gltf_value infos[MAP_COUNT] = {0};
+    find_pbr_maps(infos, pbr, place);
+    for (map_kind map = FIRST_PBR_MAP; is_read && map < MAP_COUNT; map++)
+        is_read = request_map(item, textures, infos[map], &material->maps[map],
+                              plain_map_request(item->number, map));
+    pbr->is_emission_mapped = infos[MAP_EMISSION].json;
+    item->needs.tangents = normal_info.json || infos[MAP_CLEARCOAT_NORMAL].json;
+    return is_read;
+}
+
+// Fills in `material` and all of `item` but its number, and queues its textures. An absent `place`
+// is the format's default material.
+static bool gltf_appearance_read(material *material, gltf_material *item, gltf_textures *textures,
+                                 gltf_value place)
+{
+    const gltf_value glossy = gltf_extension(place, GLOSSY);
+    const gltf_value base = glossy.json ? glossy : gltf_member(place, "pbrMetallicRoughness");
+    double color[4] = {1, 1, 1, 1};
+    gltf_numbers(base, glossy.json ? "diffuseFactor" : "baseColorFactor", color, 4);
+    *material = material_default();
+    for (int i = 0; i < 3; i++)
+        material->base_color[i] = srgb_from_linear((float)fmin(fmax(color[i], 0), 1));
+    material->opacity = (float)fmin(fmax(color[3], 0), 1);
+    material->is_tinted = true;
+    material->is_colorless = !place.json;
+    material->is_single_sided = !gltf_boolean(place, "doubleSided", false);
+    material->pbr.is_unlit = gltf_extension(place, "KHR_materials_unlit").json;
+    read_alpha_mode(material, place);
+    item->needs.alpha = material->alpha_cutoff > 0;
+    const gltf_value info = gltf_member(base, glossy.json ? "diffuseTexture" : "baseColorTexture");
+    return request_map(item, textures, info, &material->maps[MAP_BASE_COLOR],
+                       (texture_request){.material = item->number}) &&
+           (material->pbr.is_unlit || read_finish(material, item, textures, place));
+}
 
 #define VARIANTS "KHR_materials_variants"
 

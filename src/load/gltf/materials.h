@@ -1,7 +1,30 @@
-// Turns the glTF materials that primitives use into the scene's.
 #pragma once
 
-#include "load/gltf/appearance.h"
+#include "base/array.h"
+#include "load/gltf/buffers.h"
+#include "load/image/textures.h"
+
+// Zero-initialise it, then set the storage.
+typedef struct gltf_textures {
+    gltf_storage *storage;
+    array requests; // Of texture_request.
+    string_list names;
+} gltf_textures;
+
+// Gives the scene's materials all that was queued.
+bool gltf_textures_load(const gltf_textures *textures);
+
+// The vertex attributes that a material has a use for.
+typedef struct gltf_needs {
+    uint32_t uv_sets[2], uv_set_count; // The TEXCOORD_n that its maps are on.
+    bool tangents, alpha;
+} gltf_needs;
+
+typedef struct gltf_material {
+    bool is_used;
+    uint32_t number; // In the scene's metadata.
+    gltf_needs needs;
+} gltf_material;
 
 typedef struct gltf_materials {
     const gltf_document *document;

@@ -1,20 +1,10 @@
 library_sources += files(
-  'accessor.c',
-  'appearance.c',
-  'clips.c',
-  'container.c',
+  'animation.c',
+  'buffers.c',
   'document.c',
-  'gltf.c',
-  'hierarchy.c',
   'materials.c',
-  'mesh.c',
-  'meshopt.c',
-  'primitive.c',
-  'rig.c',
+  'meshes.c',
   'scene.c',
-  'storage.c',
-  'textures.c',
-  'vertices.c',
 )
 library_dependencies += cjson
 

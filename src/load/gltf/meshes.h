@@ -1,10 +1,29 @@
-// Makes the scene's meshes from a glTF's primitives. Primitives with the same accessors are stored
-// once, whatever their materials.
 #pragma once
 
 #include "base/name_table.h"
+#include "load/gltf/draco.h"
 #include "load/gltf/materials.h"
-#include "load/gltf/vertices.h"
+#include "load/rigging.h"
+
+typedef struct gltf_primitive {
+    gltf_storage *storage;
+    gltf_value place;
+    draco_mesh *draco; // NULL unless it is compressed.
+
+    element_kind kind;
+    uint32_t element_count;
+    uint32_t *corners; // Places in `vertices`. Strips, fans and loops have been taken apart.
+
+    // Primitives may share huge accessors, so each reads only the vertices that it needs.
+    gltf_selection vertices;
+    uint32_t stored_count; // Of the vertices in its accessors.
+} gltf_primitive;
+
+// What a node bends its mesh with. Zero leaves it rigid.
+typedef struct gltf_bending {
+    uint32_t joint_count;
+    bool is_morphed;
+} gltf_bending;
 
 // One of the scene's meshes. Its slots are the primitives that it was joined from, in order.
 typedef struct gltf_stored_mesh {

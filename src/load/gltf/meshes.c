@@ -1,10 +1,379 @@
-#include "load/gltf/mesh.h"
+#include "load/gltf/meshes.h"
 
 #include "math/srgb.h"
 #include "os/memory.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+
+typedef enum primitive_mode {
+    MODE_POINTS,
+    MODE_LINES,
+    MODE_LINE_LOOP,
+    MODE_LINE_STRIP,
+    MODE_TRIANGLES,
+    MODE_TRIANGLE_STRIP,
+    MODE_TRIANGLE_FAN,
+} primitive_mode;
+
+static gltf_value draco_extension(const gltf_primitive *primitive)
+{
+    return gltf_extension(primitive->place, "KHR_draco_mesh_compression");
+}
+
+#ifdef HAVE_DRACO
+
+static bool decompress(gltf_primitive *primitive)
+{
+    gltf_value view;
+    gltf_bytes bytes;
+    if (!gltf_follow(gltf_member(draco_extension(primitive), "bufferView"), GLTF_BUFFER_VIEWS,
+                     &view) ||
+        !gltf_view_bytes(primitive->storage, view, &bytes))
+        return false;
+    const draco_result result = draco_decode(&primitive->draco, bytes.start, bytes.size);
+    if (result == DRACO_OUT_OF_MEMORY)
+        return reader_out_of_memory(view.document->reader);
+    return result == DRACO_OK || gltf_fail(view, "has damaged Draco data");
+}
+
+// The accessor then says only whether the numbers are normalised. A NULL name is the indices.
+static bool use_decompressed(const gltf_primitive *primitive, const char *name,
+                             uint32_t least_width, gltf_accessor *accessor)
+{
+    if (!primitive->draco)
+        return true;
+    draco_array array = draco_indices(primitive->draco);
+    if (name) {
+        const double id =
+            gltf_number(gltf_member(draco_extension(primitive), "attributes"), name, -1);
+        if (id < 0 || !accessor->place.json)
+            return true;
+        if (id > UINT32_MAX || !draco_attribute(primitive->draco, (uint32_t)id, &array) ||
+            array.width < least_width)
+            return gltf_fail(primitive->place, "has Draco data that lacks its %s", name);
+    } else if (array.count == 0) {
+        return true;
+    }
+    *accessor = (gltf_accessor){
+        .place = name ? accessor->place : primitive->place,
+        .start = array.start,
+        .stride = array.width * gltf_component_size(array.component),
+        .count = array.count,
+        .width = array.width,
+        .component = array.component,
+        .is_normalized = accessor->is_normalized,
+    };
+    return true;
+}
+
+#else
+
+// A file may hold the primitive uncompressed as well.
+static bool decompress(gltf_primitive *primitive)
+{
+    const gltf_value positions =
+        gltf_member(gltf_member(primitive->place, "attributes"), "POSITION");
+    return gltf_member(gltf_lookup(positions, GLTF_ACCESSORS), "bufferView").json ||
+           reader_fail(positions.document->reader, TUMBLE_ERROR_UNSUPPORTED,
+                       "needs Draco, and this build is without it (-Ddraco=enabled)");
+}
+
+#define use_decompressed(primitive, name, least_width, accessor) true
+#define draco_destroy(mesh)
+
+#endif
+
+// Opens an attribute such as "NORMAL", with an element for every vertex; or finds it absent.
+static bool gltf_primitive_attribute(const gltf_primitive *primitive, const char *name,
+                                     uint32_t least_width, gltf_accessor *accessor)
+{
+    const gltf_value reference = gltf_member(gltf_member(primitive->place, "attributes"), name);
+    return gltf_accessor_open(accessor, primitive->storage, reference, least_width) &&
+           use_decompressed(primitive, name, least_width, accessor) &&
+           gltf_accessor_cover(accessor, primitive->stored_count);
+}
+
+static uint32_t count_elements(primitive_mode mode, element_kind kind, uint32_t index_count)
+{
+    if (index_count < corner_count(kind))
+        return 0;
+    if (mode == MODE_LINES || mode == MODE_TRIANGLES)
+        return index_count / corner_count(kind);
+    return mode == MODE_LINE_LOOP ? index_count : index_count - kind;
+}
+
+// Which of the indices is a corner of an element. Every other triangle of a strip is turned over.
+static size_t place_of_corner(primitive_mode mode, size_t element, uint32_t corner,
+                              uint32_t index_count)
+{
+    switch (mode) {
+    case MODE_LINES:
+        return 2 * element + corner;
+    case MODE_TRIANGLES:
+        return 3 * element + corner;
+    case MODE_LINE_LOOP:
+        return (element + corner) % index_count;
+    case MODE_TRIANGLE_STRIP:
+        return element + (element % 2 && corner ? 3 - corner : corner);
+    case MODE_TRIANGLE_FAN:
+        return corner == 2 ? 0 : element + corner + 1;
+    default:
+        return element + corner;
+    }
+}
+
+// `indices` is NULL for a primitive that takes its vertices in order.
+static void assemble(gltf_primitive *primitive, primitive_mode mode, const uint32_t *indices,
+                     uint32_t index_count)
+{
+    const uint32_t count = primitive->element_count, size = corner_count(primitive->kind);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t *corners = primitive->corners + (size_t)kept * size;
+        bool is_whole = true;
+        for (uint32_t corner = 0; corner < size; corner++) {
+            const size_t place = place_of_corner(mode, i, corner, index_count);
+            corners[corner] = indices ? indices[place] : (uint32_t)place;
+            is_whole &= corners[corner] < primitive->stored_count;
+        }
+        kept += is_whole;
+    }
+    if (kept < count)
+        GLTF_WARN(primitive->place, TUMBLE_WARNING_BAD_INDEX,
+                  "has indices past its %u vertices; skipped %u of %u elements",
+                  primitive->stored_count, count - kept, count);
+    primitive->element_count = kept;
+}
+
+static bool read_elements(gltf_primitive *primitive, primitive_mode mode)
+{
+    reader *reader = primitive->place.document->reader;
+    gltf_accessor accessor;
+    if (!gltf_accessor_open(&accessor, primitive->storage, gltf_member(primitive->place, "indices"),
+                            1) ||
+        !use_decompressed(primitive, NULL, 1, &accessor) || !gltf_accessor_check_backed(&accessor))
+        return false;
+    const bool is_indexed = accessor.place.json;
+    if (is_indexed && (accessor.component == GLTF_FLOAT || accessor.width != 1))
+        return gltf_fail(accessor.place, "holds indices, but not as single integers");
+    const uint32_t index_count = is_indexed ? accessor.count : primitive->stored_count;
+    primitive->kind = mode == MODE_POINTS ? POINTS : mode < MODE_TRIANGLES ? LINES : TRIANGLES;
+    primitive->element_count = count_elements(mode, primitive->kind, index_count);
+    if (!reader_check_count(reader, primitive->element_count, "elements"))
+        return false;
+    primitive->corners =
+        memory_allocate(primitive->element_count, corner_count(primitive->kind) * sizeof(uint32_t));
+    uint32_t *indices = is_indexed ? memory_allocate(index_count, sizeof *indices) : NULL;
+    const bool has_room = primitive->corners && (indices || !is_indexed);
+    if (has_room && indices)
+        gltf_accessor_read_indices(&accessor, indices);
+    if (has_room)
+        assemble(primitive, mode, indices, index_count);
+    free(indices);
+    return has_room || reader_out_of_memory(reader);
+}
+
+static int compare_indices(const void *a, const void *b)
+{
+    const uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}
+
+static void select_scattered(gltf_primitive *primitive, size_t count)
+{
+    gltf_selection *vertices = &primitive->vertices;
+    memcpy(vertices->indices, primitive->corners, count * sizeof(uint32_t));
+    qsort(vertices->indices, count, sizeof(uint32_t), compare_indices);
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || vertices->indices[i] != vertices->indices[vertices->count - 1])
+            vertices->indices[vertices->count++] = vertices->indices[i];
+    for (size_t i = 0; i < count; i++)
+        primitive->corners[i] = gltf_selection_find(*vertices, primitive->corners[i]);
+}
+
+// Selects the range that the corners span, unless that is more vertices than there are corners.
+static bool select_vertices(gltf_primitive *primitive)
+{
+    const size_t count = (size_t)primitive->element_count * corner_count(primitive->kind);
+    uint32_t *corners = primitive->corners, least = UINT32_MAX, most = 0;
+    for (size_t i = 0; i < count; i++) {
+        least = corners[i] < least ? corners[i] : least;
+        most = corners[i] > most ? corners[i] : most;
+    }
+    const uint32_t range = most - least + 1;
+    gltf_selection *vertices = &primitive->vertices;
+    vertices->indices = memory_allocate(range < count ? range : count, sizeof(uint32_t));
+    if (!vertices->indices)
+        return reader_out_of_memory(primitive->place.document->reader);
+    if (range > count) {
+        select_scattered(primitive, count);
+        return true;
+    }
+    for (; vertices->count < range; vertices->count++)
+        vertices->indices[vertices->count] = least + vertices->count;
+    for (size_t i = 0; i < count; i++)
+        corners[i] -= least;
+    return true;
+}
+
+// One that cannot be drawn has no elements. Close it even after a failure.
+static bool gltf_primitive_open(gltf_primitive *primitive, gltf_storage *storage, gltf_value place)
+{
+    *primitive = (gltf_primitive){.storage = storage, .place = place};
+    uint64_t mode = MODE_TRIANGLES;
+    gltf_accessor positions;
+    if ((gltf_member(place, "mode").json && !gltf_size(place, "mode", &mode)) ||
+        (draco_extension(primitive).json && !decompress(primitive)) ||
+        !gltf_primitive_attribute(primitive, "POSITION", 3, &positions) ||
+        !gltf_accessor_check_backed(&positions))
+        return false;
+    if (mode > MODE_TRIANGLE_FAN)
+        return gltf_fail(place, "has a primitive of the unknown mode %" PRIu64, mode);
+    if (!positions.start && !positions.sparse_count) {
+        GLTF_WARN(place, TUMBLE_WARNING_BAD_GEOMETRY, "has a primitive with no %s; skipped it",
+                  "positions");
+        return true;
+    }
+    // Draco gives triangles one by one, even where they were a strip.
+    if (primitive->draco && mode > MODE_TRIANGLES)
+        mode = MODE_TRIANGLES;
+    primitive->stored_count = positions.count;
+    return read_elements(primitive, (primitive_mode)mode) &&
+           (primitive->element_count == 0 || select_vertices(primitive));
+}
+
+static void gltf_primitive_close(gltf_primitive *primitive)
+{
+    draco_destroy(primitive->draco);
+    free(primitive->corners);
+    free(primitive->vertices.indices);
+}
+
+// A vertex has this many joints in each of its sets of them.
+enum { SET_SIZE = 4, MAX_SETS = 8 };
+
+typedef struct vertex_reader {
+    const gltf_primitive *primitive;
+    reader *reader;
+    rigging *rigging;
+    // Two attributes of each vertex are read at a time.
+    float (*first)[4], (*second)[4];
+} vertex_reader;
+
+static bool read_shape(const vertex_reader *in)
+{
+    const gltf_selection vertices = in->primitive->vertices;
+    const mesh *mesh = in->reader->mesh;
+    gltf_accessor positions, normals;
+    if (!gltf_primitive_attribute(in->primitive, "POSITION", 3, &positions) ||
+        !gltf_primitive_attribute(in->primitive, "NORMAL", 3, &normals))
+        return false;
+    gltf_accessor_read(&positions, vertices, in->first[0], 4);
+    for (size_t i = 0; i < vertices.count; i++)
+        vector_store(mesh->positions[mesh->position_count + i], vector_from_floats(in->first[i]));
+    if (normals.place.json)
+        gltf_accessor_read(&normals, vertices, mesh->normals[mesh->position_count], 3);
+    return true;
+}
+
+// An attribute that the target lacks is zeros.
+static bool read_deltas(const gltf_primitive *primitive, gltf_value target, const char *name,
+                        float (*deltas)[4])
+{
+    gltf_accessor accessor;
+    if (!gltf_accessor_open(&accessor, primitive->storage, gltf_member(target, name), 3) ||
+        !gltf_accessor_cover(&accessor, primitive->stored_count))
+        return false;
+    accessor.width = accessor.place.json ? accessor.width : 3;
+    gltf_accessor_read(&accessor, primitive->vertices, deltas[0], 4);
+    return true;
+}
+
+static bool read_targets(const vertex_reader *in)
+{
+    const gltf_primitive *primitive = in->primitive;
+    const uint32_t start = in->reader->mesh->position_count;
+    const gltf_value targets = gltf_member(primitive->place, "targets");
+    if (!reader_check_count(in->reader,
+                            (uint64_t)cJSON_GetArraySize(targets.json) * primitive->vertices.count,
+                            "morphed vertices"))
+        return false;
+    uint32_t number = 0;
+    GLTF_FOR_EACH (target, targets) {
+        if (!read_deltas(primitive, target, "POSITION", in->first) ||
+            !read_deltas(primitive, target, "NORMAL", in->second))
+            return false;
+        for (uint32_t i = 0; i < primitive->vertices.count; i++)
+            if (!rigging_add_offset(in->rigging, in->reader, start + i, number, in->first[i],
+                                    in->second[i]))
+                return false;
+        number++;
+    }
+    return true;
+}
+
+static bool add_weights(const vertex_reader *in, uint32_t joint_count)
+{
+    const uint32_t start = in->reader->mesh->position_count;
+    bool has_bad_joint = false;
+    for (uint32_t i = 0; i < in->primitive->vertices.count; i++) {
+        for (int k = 0; k < SET_SIZE; k++) {
+            const double joint = in->first[i][k];
+            const float weight = in->second[i][k];
+            if (!(joint >= 0 && joint < joint_count))
+                has_bad_joint |= weight > 0;
+            else if (!rigging_add_weight(in->rigging, in->reader, start + i, (uint32_t)joint,
+                                         weight))
+                return false;
+        }
+    }
+    if (has_bad_joint)
+        GLTF_WARN(in->primitive->place, TUMBLE_WARNING_BAD_INDEX,
+                  "names joints past its skin's %u; they are ignored", joint_count);
+    return true;
+}
+
+static bool read_influences(const vertex_reader *in, uint32_t joint_count)
+{
+    const gltf_primitive *primitive = in->primitive;
+    for (int set = 0; set < MAX_SETS; set++) {
+        char joints_name[32], weights_name[32];
+        snprintf(joints_name, sizeof joints_name, "JOINTS_%d", set);
+        snprintf(weights_name, sizeof weights_name, "WEIGHTS_%d", set);
+        gltf_accessor joints, weights;
+        if (!gltf_primitive_attribute(primitive, joints_name, 1, &joints) ||
+            !gltf_primitive_attribute(primitive, weights_name, 1, &weights))
+            return false;
+        if (!joints.place.json || !weights.place.json)
+            break;
+        memset(in->first, 0, 2 * (size_t)primitive->vertices.count * sizeof *in->first);
+        gltf_accessor_read(&joints, primitive->vertices, in->first[0], SET_SIZE);
+        gltf_accessor_read(&weights, primitive->vertices, in->second[0], SET_SIZE);
+        if (!add_weights(in, joint_count))
+            return false;
+    }
+    return true;
+}
+
+// Writes the selected vertices after the last position of the reader's mesh, which has room for
+// them. Its normals are left alone if the primitive has none.
+static bool gltf_vertices_read(const gltf_primitive *primitive, gltf_bending bending,
+                               rigging *rigging)
+{
+    reader *reader = primitive->place.document->reader;
+    const size_t count = primitive->vertices.count;
+    const bool is_rigid = !bending.is_morphed && bending.joint_count == 0;
+    float(*scratch)[4] = memory_allocate(count, (is_rigid ? 1 : 2) * sizeof *scratch);
+    if (!scratch)
+        return reader_out_of_memory(reader);
+    const vertex_reader in = {primitive, reader, rigging, scratch, scratch + count};
+    const bool is_read = read_shape(&in) && (!bending.is_morphed || read_targets(&in)) &&
+                         (bending.joint_count == 0 || read_influences(&in, bending.joint_count));
+    free(scratch);
+    return is_read;
+}
 
 // A primitive, and the attributes that its materials have a use for.
 typedef struct piece {

@@ -1,9 +1,6 @@
-// What moves in a glTF: its nodes, skins and morph weights. The animations that drive them are in
-// clips.h.
 #pragma once
 
-#include "load/gltf/accessor.h"
-#include "load/gltf/hierarchy.h"
+#include "load/gltf/buffers.h"
 
 // Some of the scene's values or joints. There are none until they are first needed.
 typedef struct gltf_span {
@@ -42,5 +39,5 @@ bool gltf_rig_skin(gltf_rig *rig, gltf_value skin, gltf_span *joints);
 bool gltf_rig_weights(gltf_rig *rig, gltf_value owner, gltf_value mesh, gltf_span *earlier,
                       gltf_span *weights);
 
-// Gives the first of a node's ten values.
-bool gltf_rig_trs(gltf_rig *rig, gltf_value node, uint32_t *first_value);
+// Adds each as a clip, once the meshes are placed. A channel that is damaged is only a warning.
+bool gltf_clips_read(gltf_rig *rig);

@@ -1,0 +1,501 @@
+#include "load/gltf/buffers.h"
+
+#include "load/text/base64.h"
+#include "os/memory.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#ifdef HAVE_MESHOPT
+
+#include <meshoptimizer.h>
+
+// No version of the format shrinks anything by more than this.
+enum { MAX_RATIO = 1024 };
+
+// What the decoders give for a header that is not theirs, and the first byte of attributes.
+enum { UNKNOWN_HEADER = -1, ATTRIBUTES_HEADER = 0xa0 };
+
+typedef int decode_function(void *decoded, size_t count, size_t stride,
+                            const unsigned char *encoded, size_t size);
+typedef void filter_function(void *decoded, size_t count, size_t stride);
+
+// The library asserts what the extension requires of a count and a stride, so both of these check
+// it first. They give NULL for what is not allowed.
+static decode_function *find_decoder(const char *mode, uint64_t count, uint64_t stride)
+{
+    if (strcmp(mode, "ATTRIBUTES") == 0 && stride > 0 && stride % 4 == 0 && stride <= 256)
+        return meshopt_decodeVertexBuffer;
+    if (stride != 2 && stride != 4)
+        return NULL;
+    if (strcmp(mode, "TRIANGLES") == 0 && count % 3 == 0)
+        return meshopt_decodeIndexBuffer;
+    return strcmp(mode, "INDICES") == 0 ? meshopt_decodeIndexSequence : NULL;
+}
+
+static filter_function *find_filter(const char *name, uint64_t stride)
+{
+    if (strcmp(name, "OCTAHEDRAL") == 0 && (stride == 4 || stride == 8))
+        return meshopt_decodeFilterOct;
+    if (strcmp(name, "QUATERNION") == 0 && stride == 8)
+        return meshopt_decodeFilterQuat;
+    return strcmp(name, "EXPONENTIAL") == 0 && stride % 4 == 0 ? meshopt_decodeFilterExp : NULL;
+}
+
+static bool fail_as_too_new(gltf_value compression)
+{
+    return reader_fail(compression.document->reader, TUMBLE_ERROR_UNSUPPORTED,
+                       "bufferViews[%u] has a newer meshopt compression than this build reads; "
+                       "export it with EXT_meshopt_compression",
+                       compression.index);
+}
+
+// `compression` is the view's extension object. `decoded` is on the heap. Fails with
+// TUMBLE_ERROR_UNSUPPORTED if this build cannot decode it.
+static bool gltf_meshopt_decode(gltf_value compression, gltf_bytes encoded, gltf_bytes *decoded)
+{
+    uint64_t count, stride;
+    if (!gltf_size(compression, "count", &count) || !gltf_size(compression, "byteStride", &stride))
+        return false;
+    const char *mode = gltf_string(compression, "mode", "");
+    const char *filter_name = gltf_string(compression, "filter", "NONE");
+    decode_function *decode = find_decoder(mode, count, stride);
+    filter_function *filter = find_filter(filter_name, stride);
+    if (strcmp(filter_name, "COLOR") == 0)
+        return fail_as_too_new(compression);
+    if (!decode || (!filter && strcmp(filter_name, "NONE") != 0))
+        return gltf_fail(
+            compression,
+            "has meshopt mode '%.20s' and filter '%.20s', which do not go with %" PRIu64
+            " elements of %" PRIu64 " bytes",
+            mode, filter_name, count, stride);
+    if (count * stride / MAX_RATIO >= encoded.size)
+        return gltf_fail(compression, "cannot hold %" PRIu64 " elements in %zu compressed bytes",
+                         count, encoded.size);
+    uint8_t *bytes = memory_allocate((size_t)count, (size_t)stride);
+    if (!bytes)
+        return reader_out_of_memory(compression.document->reader);
+    const int result = decode(bytes, (size_t)count, (size_t)stride, encoded.start, encoded.size);
+    if (result != 0) {
+        free(bytes);
+        return result == UNKNOWN_HEADER && (encoded.start[0] & 0xf0) == ATTRIBUTES_HEADER
+                   ? fail_as_too_new(compression)
+                   : gltf_fail(compression, "has damaged meshopt data");
+    }
+    if (filter)
+        filter(bytes, (size_t)count, (size_t)stride);
+    *decoded = (gltf_bytes){bytes, (size_t)(count * stride)};
+    return true;
+}
+
+#else
+
+// `compression` is the view's extension object. `decoded` is on the heap. Fails with
+// TUMBLE_ERROR_UNSUPPORTED if this build cannot decode it.
+static bool gltf_meshopt_decode(gltf_value compression, gltf_bytes encoded, gltf_bytes *decoded)
+{
+    (void)encoded, (void)decoded;
+    return reader_fail(compression.document->reader, TUMBLE_ERROR_UNSUPPORTED,
+                       "needs meshoptimizer, and this build is without it (-Dmeshopt=enabled)");
+}
+
+#endif
+
+bool gltf_storage_open(gltf_storage *storage, const gltf_document *document,
+                       const gltf_container *container)
+{
+    *storage = (gltf_storage){
+        .document = document,
+        .container = container,
+        .buffers = memory_zeroed(document->counts[GLTF_BUFFERS], sizeof(gltf_bytes)),
+        .views = memory_zeroed(document->counts[GLTF_BUFFER_VIEWS], sizeof(gltf_bytes)),
+        .images = memory_zeroed(document->counts[GLTF_IMAGES], sizeof(gltf_bytes)),
+    };
+    return (storage->buffers && storage->views && storage->images) ||
+           reader_out_of_memory(document->reader);
+}
+
+static void free_all(gltf_bytes *items, uint32_t count)
+{
+    for (uint32_t i = 0; items && i < count; i++)
+        free((void *)items[i].start);
+    free(items);
+}
+
+void gltf_storage_close(gltf_storage *storage)
+{
+    const uint32_t *counts = storage->document->counts;
+    free_all(storage->buffers, counts[GLTF_BUFFERS]);
+    free_all(storage->views, counts[GLTF_BUFFER_VIEWS]);
+    free_all(storage->images, counts[GLTF_IMAGES]);
+}
+
+static bool is_data_uri(const char *uri)
+{
+    return strncmp(uri, "data:", 5) == 0;
+}
+
+static bool read_data_uri(gltf_value owner, const char *uri, gltf_bytes *bytes)
+{
+    const char *text = strstr(uri, "base64,");
+    if (!text)
+        return gltf_fail(owner, "has a data URI that is not in base64");
+    text += strlen("base64,");
+    uint8_t *decoded = memory_allocate(strlen(text) / 4 + 1, 3);
+    if (!decoded)
+        return reader_out_of_memory(owner.document->reader);
+    size_t size;
+    const char *stop = base64_decode(text, decoded, &size);
+    if (*stop && *stop != '=') {
+        free(decoded);
+        return gltf_fail(owner, "has a data URI that is not base64 at character %td",
+                         stop - uri + 1);
+    }
+    *bytes = (gltf_bytes){decoded, size};
+    return true;
+}
+
+static bool read_range(reader *reader, const source *source, uint64_t offset, uint64_t size,
+                       gltf_bytes *bytes)
+{
+    uint8_t *copy = size < SIZE_MAX ? memory_allocate((size_t)size, 1) : NULL;
+    if (!copy)
+        return reader_out_of_memory(reader);
+    if (!source_read(source, offset, copy, (size_t)size)) {
+        free(copy);
+        return source_fail(source, reader->error);
+    }
+    *bytes = (gltf_bytes){copy, (size_t)size};
+    return true;
+}
+
+static bool read_file(gltf_storage *storage, gltf_value buffer, const char *uri, gltf_bytes *bytes)
+{
+    reader *reader = storage->document->reader;
+    char path[PATH_SIZE];
+    if (!finder_find(reader->finder, FIND_DATA, uri, reader->source.path, path))
+        return gltf_fail(buffer, "is in '%.300s', which %s", uri, finder_not_found(reader->finder));
+    source source;
+    tumble_error cause;
+    if (!source_open(&source, path, reader->options, &cause))
+        return gltf_fail(buffer, "cannot be read: %s", cause.message);
+    const bool is_read =
+        reader_add_source_path(reader, path) && read_range(reader, &source, 0, source.size, bytes);
+    source_close(&source);
+    return is_read && (!source_is_lfs_pointer((const char *)bytes->start, bytes->size) ||
+                       gltf_fail(buffer, "is in '%.300s', which " SOURCE_LFS_MESSAGE, uri));
+}
+
+static bool fail_as_cut_short(const gltf_storage *storage)
+{
+    reader *reader = storage->document->reader;
+    return reader_fail(reader, TUMBLE_ERROR_FORMAT,
+                       "is cut short: it has %" PRIu64 " of its %" PRIu64 " bytes",
+                       reader->source.size, reader->source.size + storage->container->missing_size);
+}
+
+static bool fetch_buffer(gltf_storage *storage, gltf_value buffer, gltf_bytes *bytes)
+{
+    const char *uri = gltf_string(buffer, "uri", NULL);
+    if (uri)
+        return is_data_uri(uri) ? read_data_uri(buffer, uri, bytes)
+                                : read_file(storage, buffer, uri, bytes);
+    reader *reader = storage->document->reader;
+    const gltf_container *container = storage->container;
+    if (buffer.index == 0 && container->has_binary)
+        return read_range(reader, &reader->source, container->binary_offset, container->binary_size,
+                          bytes);
+    if (container->missing_size)
+        return fail_as_cut_short(storage);
+    return gltf_fail(buffer, "has no 'uri', and is not a GLB's binary chunk");
+}
+
+// The part of a buffer that a view names, or that its compression extension does.
+static bool slice_buffer(gltf_storage *storage, gltf_value slice, gltf_bytes *bytes)
+{
+    gltf_value buffer;
+    uint64_t offset, size;
+    if (!gltf_follow(gltf_member(slice, "buffer"), GLTF_BUFFERS, &buffer) ||
+        !gltf_optional_size(slice, "byteOffset", &offset) || !gltf_size(slice, "byteLength", &size))
+        return false;
+    gltf_bytes *whole = &storage->buffers[buffer.index];
+    if (!whole->start && !fetch_buffer(storage, buffer, whole))
+        return false;
+    if (offset + size <= whole->size) {
+        *bytes = (gltf_bytes){whole->start + offset, (size_t)size};
+        return true;
+    }
+    if (storage->container->missing_size)
+        return fail_as_cut_short(storage);
+    const double stated_size = gltf_number(buffer, "byteLength", 0);
+    if ((double)(offset + size) <= stated_size)
+        return gltf_fail(buffer, "is cut short: it has %zu of its %.17g bytes", whole->size,
+                         stated_size);
+    return gltf_fail(slice, "ends at byte %" PRIu64 " of buffers[%u], which has %zu", offset + size,
+                     buffer.index, whole->size);
+}
+
+// A file may hold each compressed view uncompressed as well, for readers without the extension.
+static bool has_fallback(gltf_value view)
+{
+    return gltf_string(gltf_lookup(gltf_member(view, "buffer"), GLTF_BUFFERS), "uri", NULL);
+}
+
+bool gltf_view_bytes(gltf_storage *storage, gltf_value view, gltf_bytes *bytes)
+{
+    gltf_value compression = gltf_extension(view, "EXT_meshopt_compression");
+    if (!compression.json)
+        compression = gltf_extension(view, "KHR_meshopt_compression");
+    if (!compression.json)
+        return slice_buffer(storage, view, bytes);
+    gltf_bytes *decoded = &storage->views[view.index], encoded = {0};
+    if (decoded->start || (slice_buffer(storage, compression, &encoded) &&
+                           gltf_meshopt_decode(compression, encoded, decoded))) {
+        *bytes = *decoded;
+        return true;
+    }
+    tumble_error *error = storage->document->reader->error;
+    if (error->status != TUMBLE_ERROR_UNSUPPORTED || !has_fallback(view))
+        return false;
+    *error = (tumble_error){0};
+    return slice_buffer(storage, view, bytes);
+}
+
+bool gltf_image_bytes(gltf_storage *storage, gltf_value image, gltf_bytes *bytes)
+{
+    const char *uri = gltf_string(image, "uri", NULL);
+    gltf_value view;
+    if (!uri)
+        return gltf_follow(gltf_member(image, "bufferView"), GLTF_BUFFER_VIEWS, &view) &&
+               gltf_view_bytes(storage, view, bytes);
+    gltf_bytes *decoded = &storage->images[image.index];
+    if (is_data_uri(uri) && !decoded->start && !read_data_uri(image, uri, decoded))
+        return false;
+    *bytes = *decoded;
+    return true;
+}
+
+enum { MAX_STRIDE = 1 << 14, MAX_UNBACKED_COUNT = 1 << 16 };
+
+size_t gltf_component_size(gltf_component component)
+{
+    return component <= GLTF_UINT8 ? 1 : component <= GLTF_UINT16 ? 2 : 4;
+}
+
+static size_t element_size(const gltf_accessor *accessor)
+{
+    return accessor->width * gltf_component_size(accessor->component);
+}
+
+static bool read_component_type(gltf_value object, gltf_component *component)
+{
+    uint64_t number;
+    if (!gltf_size(object, "componentType", &number))
+        return false;
+    if (number < GLTF_INT8 || number > GLTF_FLOAT)
+        return gltf_fail(object, "has the unknown 'componentType' %" PRIu64, number);
+    *component = (gltf_component)number;
+    return true;
+}
+
+// The columns of small matrices are padded, but no property that is read here may be one of those.
+static bool read_width(gltf_accessor *accessor, uint32_t least_width)
+{
+    static const struct {
+        const char *name;
+        uint32_t width;
+    } types[] = {{"SCALAR", 1}, {"VEC2", 2}, {"VEC3", 3}, {"VEC4", 4}, {"MAT4", 16}};
+    const char *name = gltf_string(accessor->place, "type", "");
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (strcmp(name, types[i].name) == 0)
+            accessor->width = types[i].width;
+    return accessor->width >= least_width ||
+           gltf_fail(accessor->place, "has the type '%.20s', where %u numbers are needed", name,
+                     least_width);
+}
+
+// Finds `count` elements of `size` bytes in the view that `object` names.
+static bool locate(gltf_storage *storage, gltf_value object, uint32_t count, size_t size,
+                   size_t *stride, const uint8_t **start)
+{
+    gltf_value view;
+    gltf_bytes bytes;
+    uint64_t offset, step = 0;
+    if (!gltf_follow(gltf_member(object, "bufferView"), GLTF_BUFFER_VIEWS, &view) ||
+        !gltf_optional_size(object, "byteOffset", &offset) ||
+        (stride && !gltf_optional_size(view, "byteStride", &step)) ||
+        !gltf_view_bytes(storage, view, &bytes))
+        return false;
+    step = step ? step : size;
+    if (step < size || step > MAX_STRIDE)
+        return gltf_fail(object,
+                         "has elements of %zu bytes, but bufferViews[%u] has a stride of %" PRIu64,
+                         size, view.index, step);
+    const uint64_t end = offset + (count ? (count - 1) * step + size : 0);
+    if (end > bytes.size)
+        return gltf_fail(object, "ends at byte %" PRIu64 " of bufferViews[%u], which has %zu", end,
+                         view.index, bytes.size);
+    *start = bytes.start + offset;
+    if (stride)
+        *stride = (size_t)step;
+    return true;
+}
+
+static uint32_t read_unsigned(const uint8_t *bytes, gltf_component component)
+{
+    const size_t size = gltf_component_size(component);
+    return size == 1   ? *bytes
+           : size == 2 ? gltf_little_endian(bytes, 2)
+                       : gltf_little_endian(bytes, 4);
+}
+
+static uint32_t sparse_index(const gltf_accessor *accessor, uint32_t i)
+{
+    const gltf_component component = accessor->sparse_component;
+    return read_unsigned(accessor->sparse_indices + i * gltf_component_size(component), component);
+}
+
+static bool open_sparse(gltf_accessor *accessor, gltf_storage *storage, gltf_value sparse)
+{
+    const gltf_value indices = gltf_member(sparse, "indices");
+    uint64_t count;
+    if (!gltf_size(sparse, "count", &count) ||
+        !read_component_type(indices, &accessor->sparse_component))
+        return false;
+    if (count > accessor->count)
+        return gltf_fail(sparse, "replaces %" PRIu64 " of its %u elements", count, accessor->count);
+    accessor->sparse_count = (uint32_t)count;
+    if (!locate(storage, indices, accessor->sparse_count,
+                gltf_component_size(accessor->sparse_component), NULL, &accessor->sparse_indices) ||
+        !locate(storage, gltf_member(sparse, "values"), accessor->sparse_count,
+                element_size(accessor), NULL, &accessor->sparse_values))
+        return false;
+    for (uint32_t i = 0; i < accessor->sparse_count; i++)
+        if (sparse_index(accessor, i) >= accessor->count)
+            return gltf_fail(sparse, "replaces element %u, but has only %u",
+                             sparse_index(accessor, i), accessor->count);
+    return true;
+}
+
+bool gltf_accessor_open(gltf_accessor *accessor, gltf_storage *storage, gltf_value reference,
+                        uint32_t least_width)
+{
+    *accessor = (gltf_accessor){0};
+    if (!reference.json)
+        return true;
+    uint64_t count;
+    if (!gltf_follow(reference, GLTF_ACCESSORS, &accessor->place) ||
+        !gltf_size(accessor->place, "count", &count) ||
+        !read_component_type(accessor->place, &accessor->component) ||
+        !read_width(accessor, least_width))
+        return false;
+    const gltf_value place = accessor->place, sparse = gltf_member(place, "sparse");
+    if (count > 3 * (uint64_t)LOAD_MAX_ELEMENTS)
+        return reader_fail(place.document->reader, TUMBLE_ERROR_LIMIT,
+                           "accessors[%u] has %" PRIu64 " elements, which is past the limit",
+                           place.index, count);
+    accessor->count = (uint32_t)count;
+    accessor->is_normalized = gltf_boolean(place, "normalized", false);
+    if (count == 0)
+        return true;
+    if (gltf_member(place, "bufferView").json &&
+        !locate(storage, place, accessor->count, element_size(accessor), &accessor->stride,
+                &accessor->start))
+        return false;
+    return !sparse.json || open_sparse(accessor, storage, sparse);
+}
+
+bool gltf_accessor_require(const gltf_accessor *accessor, uint32_t count)
+{
+    return !accessor->place.json || accessor->count >= count ||
+           gltf_fail(accessor->place, "has %u elements, where %u are needed", accessor->count,
+                     count);
+}
+
+bool gltf_accessor_cover(gltf_accessor *accessor, uint32_t vertex_count)
+{
+    if (accessor->count == 0)
+        *accessor = (gltf_accessor){0};
+    return gltf_accessor_require(accessor, vertex_count);
+}
+
+bool gltf_accessor_check_backed(const gltf_accessor *accessor)
+{
+    return accessor->start || accessor->count - accessor->sparse_count <= MAX_UNBACKED_COUNT ||
+           gltf_fail(accessor->place, "has %u elements, and no 'bufferView' to hold them",
+                     accessor->count);
+}
+
+// The most negative integer of a normalised type is -1, as is the one after it.
+static float read_integer(const uint8_t *bytes, gltf_component component, bool is_normalized)
+{
+    const uint32_t bits = read_unsigned(bytes, component);
+    const int64_t range = (int64_t)1 << 8 * gltf_component_size(component);
+    const bool is_signed =
+        component == GLTF_INT8 || component == GLTF_INT16 || component == GLTF_INT32;
+    const int64_t value = is_signed && bits >= range / 2 ? bits - range : bits;
+    const int64_t most = (is_signed ? range / 2 : range) - 1;
+    if (!is_normalized)
+        return (float)value;
+    return value < -most ? -1 : (float)value / (float)most;
+}
+
+static inline void read_element(const gltf_accessor *accessor, const uint8_t *bytes, float *values,
+                                uint32_t count)
+{
+    const gltf_component component = accessor->component;
+    for (uint32_t i = 0; i < count; i++, bytes += gltf_component_size(component)) {
+        if (component == GLTF_FLOAT) {
+            const uint32_t bits = gltf_little_endian(bytes, 4);
+            memcpy(&values[i], &bits, sizeof bits);
+        } else {
+            values[i] = read_integer(bytes, component, accessor->is_normalized);
+        }
+    }
+}
+
+uint32_t gltf_selection_find(gltf_selection selection, uint32_t index)
+{
+    if (!selection.indices)
+        return index < selection.count ? index : selection.count;
+    uint32_t low = 0, high = selection.count;
+    while (low < high) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (selection.indices[middle] < index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < selection.count && selection.indices[low] == index ? low : selection.count;
+}
+
+void gltf_accessor_read(const gltf_accessor *accessor, gltf_selection selection, float *values,
+                        uint32_t width)
+{
+    const uint32_t count = accessor->width < width ? accessor->width : width;
+    for (size_t i = 0; i < selection.count; i++) {
+        const size_t index = selection.indices ? selection.indices[i] : i;
+        if (accessor->start)
+            read_element(accessor, accessor->start + index * accessor->stride, values + i * width,
+                         count);
+        else
+            memset(values + i * width, 0, count * sizeof *values);
+    }
+    for (uint32_t i = 0; i < accessor->sparse_count; i++) {
+        const size_t at = gltf_selection_find(selection, sparse_index(accessor, i));
+        if (at < selection.count)
+            read_element(accessor, accessor->sparse_values + i * element_size(accessor),
+                         values + at * width, count);
+    }
+}
+
+void gltf_accessor_read_indices(const gltf_accessor *accessor, uint32_t *indices)
+{
+    const gltf_component component = accessor->component;
+    for (size_t i = 0; i < accessor->count; i++)
+        indices[i] =
+            accessor->start ? read_unsigned(accessor->start + i * accessor->stride, component) : 0;
+    for (uint32_t i = 0; i < accessor->sparse_count; i++)
+        indices[sparse_index(accessor, i)] =
+            read_unsigned(accessor->sparse_values + i * element_size(accessor), component);
+}
