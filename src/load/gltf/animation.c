@@ -1,6 +1,42 @@
 #include "load/gltf/animation.h"
 
 #include "load/rigging.h"
+#include "math/trs.h"
+
+// Nodes, skins and morph weights
+
+static bool read_matrix(gltf_value node, affine *matrix)
+{
+    double columns[16];
+    if (!gltf_numbers(node, "matrix", columns, 16))
+        return false;
+    *matrix = (affine){vector_from(columns), vector_from(columns + 4), vector_from(columns + 8),
+                       vector_from(columns + 12)};
+    return true;
+}
+
+// Gives a node's transform at rest as ten values, also if the file has a matrix.
+static void read_trs(gltf_value node, double trs[TRS_SIZE])
+{
+    affine matrix = affine_identity();
+    const bool has_matrix = read_matrix(node, &matrix);
+    trs_from_affine(trs, &matrix);
+    if (has_matrix)
+        return;
+    gltf_numbers(node, "translation", trs + TRS_TRANSLATION, 3);
+    gltf_numbers(node, "rotation", trs + TRS_ROTATION, 4);
+    gltf_numbers(node, "scale", trs + TRS_SCALE, 3);
+}
+
+affine gltf_node_transform(gltf_value node)
+{
+    affine matrix;
+    if (read_matrix(node, &matrix))
+        return matrix;
+    double trs[TRS_SIZE];
+    read_trs(node, trs);
+    return trs_to_affine(trs);
+}
 
 static void find_animated_weights(gltf_rig *rig)
 {
@@ -15,37 +51,15 @@ static void find_animated_weights(gltf_rig *rig)
     }
 }
 
-// A VRM 0.x avatar faces -z, where glTF and VRM 1.0 face +z, so it is given half a turn.
-static affine root_transform(const gltf_document *document)
-{
-    const gltf_value root = gltf_root(document);
-    if (gltf_extension(root, "VRM").json && !gltf_extension(root, "VRMC_vrm").json)
-        return (affine){.x = {-1, 0, 0}, .y = {0, 1, 0}, .z = {0, 0, -1}};
-    return affine_identity();
-}
-
-// Nodes outside the default scene are added too, since they may be joints.
-bool gltf_rig_open(gltf_rig *rig, gltf_storage *storage, const gltf_hierarchy *hierarchy)
+bool gltf_rig_open(gltf_rig *rig, gltf_storage *storage)
 {
     const gltf_document *document = storage->document;
-    reader *reader = document->reader;
-    *rig = (gltf_rig){storage, hierarchy,
-                      memory_zeroed(document->counts[GLTF_NODES], sizeof *rig->nodes),
+    *rig = (gltf_rig){storage, memory_zeroed(document->counts[GLTF_NODES], sizeof *rig->nodes),
                       memory_zeroed(document->counts[GLTF_SKINS], sizeof *rig->skins)};
     if (!rig->nodes || !rig->skins)
-        return reader_out_of_memory(reader);
+        return reader_out_of_memory(document->reader);
     find_animated_weights(rig);
-    const affine root = root_transform(document);
-    uint32_t number;
-    bool is_added = reader_add_node(reader, NO_NODE, &root, &number);
-    for (size_t i = 0; is_added && i < hierarchy->count; i++) {
-        const gltf_placement *placement = &hierarchy->placements[i];
-        const gltf_value node = gltf_item(document, GLTF_NODES, placement->node);
-        is_added = reader_add_node(reader, gltf_scene_node(placement->parent), &placement->local,
-                                   &number) &&
-                   reader_name_node(reader, number, gltf_string(node, "name", ""));
-    }
-    return is_added;
+    return true;
 }
 
 void gltf_rig_close(gltf_rig *rig)
@@ -65,8 +79,7 @@ static bool add_joint(gltf_rig *rig, gltf_value reference, const gltf_accessor *
         gltf_accessor_read(inverse_binds, (gltf_selection){&place, 1}, stored, 16);
     const affine inverse_bind = {vector_from_floats(stored), vector_from_floats(stored + 4),
                                  vector_from_floats(stored + 8), vector_from_floats(stored + 12)};
-    return reader_add_joint(node.document->reader,
-                            gltf_scene_node(rig->hierarchy->first_placements[node.index]),
+    return reader_add_joint(node.document->reader, rig->nodes[node.index].scene_node,
                             &inverse_bind);
 }
 
@@ -94,12 +107,12 @@ static uint32_t count_targets(gltf_value mesh)
     int most = 0;
     GLTF_FOR_EACH (primitive, gltf_member(mesh, "primitives")) {
         const int count = cJSON_GetArraySize(gltf_member(primitive, "targets").json);
-        most = count > most ? count : most;
+        most = MAX(most, count);
     }
     return (uint32_t)most;
 }
 
-// Tells whether any is other than 0.
+// Returns whether any weight is other than 0.
 static bool read_weights(double *weights, uint32_t count, gltf_value owner, gltf_value mesh)
 {
     const gltf_value own = gltf_member(owner, "weights");
@@ -138,7 +151,7 @@ bool gltf_rig_weights(gltf_rig *rig, gltf_value owner, gltf_value mesh, gltf_spa
 }
 
 // Gives the first of a node's ten values.
-static bool gltf_rig_trs(gltf_rig *rig, gltf_value node, uint32_t *first_value)
+static bool find_trs_values(gltf_rig *rig, gltf_value node, uint32_t *first_value)
 {
     gltf_span *span = &rig->nodes[node.index].trs;
     if (span->count == 0) {
@@ -146,11 +159,13 @@ static bool gltf_rig_trs(gltf_rig *rig, gltf_value node, uint32_t *first_value)
         if (!trs)
             return false;
         span->count = TRS_SIZE;
-        gltf_read_trs(node, trs);
+        read_trs(node, trs);
     }
     *first_value = span->first;
     return true;
 }
+
+// Clips
 
 // Keys that are mostly zero are stored as sparse accessors, whose zeros take no room in the file.
 // All of a file's clips may have this many, which is 128 MB.
@@ -221,7 +236,7 @@ static bool aim_track(clip_reader *clips, gltf_value target, track *track)
         *track = (struct track){NO_NODE, weights.first, .width = weights.count};
         return true;
     }
-    track->node = gltf_scene_node(clips->rig->hierarchy->first_placements[node.index]);
+    track->node = clips->rig->nodes[node.index].scene_node;
     if (strcmp(path, "rotation") == 0)
         track->offset = TRS_ROTATION;
     else if (strcmp(path, "scale") == 0)
@@ -229,7 +244,7 @@ static bool aim_track(clip_reader *clips, gltf_value target, track *track)
     else if (strcmp(path, "translation") != 0)
         return gltf_fail(target, "drives the unknown path '%.40s'", path);
     track->width = track->offset == TRS_ROTATION ? 4 : 3;
-    return gltf_rig_trs(clips->rig, node, &track->first_value);
+    return find_trs_values(clips->rig, node, &track->first_value);
 }
 
 static bool read_channel(clip_reader *clips, gltf_value channel)
@@ -262,21 +277,6 @@ static bool read_channel(clip_reader *clips, gltf_value channel)
     return reader_add_track(clips->reader, track);
 }
 
-// The model is of use without the channel, so a fault of the file's becomes a warning.
-static bool forgive(reader *reader)
-{
-    tumble_error *error = reader->error;
-    if (error->status != TUMBLE_ERROR_FORMAT && error->status != TUMBLE_ERROR_FILE)
-        return false;
-    const char *path = reader->source.path, *cause = error->message;
-    if (strncmp(cause, path, strlen(path)) == 0)
-        cause += strlen(path) + strspn(cause + strlen(path), ": ");
-    reader_warn(reader, TUMBLE_WARNING_SYNTAX, path, 0, "%s; that part of a clip is not played",
-                cause);
-    *error = (tumble_error){0};
-    return true;
-}
-
 static bool read_animation(clip_reader *clips, gltf_value animation)
 {
     clips->samplers.count = 0;
@@ -286,7 +286,8 @@ static bool read_animation(clip_reader *clips, gltf_value animation)
     if (!reader_add_clip(clips->reader, gltf_string(animation, "name", "")))
         return false;
     GLTF_FOR_EACH (channel, gltf_member(animation, "channels"))
-        if (!read_channel(clips, channel) && !forgive(clips->reader))
+        if (!read_channel(clips, channel) &&
+            !reader_forgive(clips->reader, "that part of a clip is not played"))
             return false;
     return true;
 }

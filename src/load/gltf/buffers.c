@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+// EXT_meshopt_compression, as gltfpack writes it
+
 #ifdef HAVE_MESHOPT
 
 #include <meshoptimizer.h>
@@ -52,7 +54,7 @@ static bool fail_as_too_new(gltf_value compression)
 
 // `compression` is the view's extension object. `decoded` is on the heap. Fails with
 // TUMBLE_ERROR_UNSUPPORTED if this build cannot decode it.
-static bool gltf_meshopt_decode(gltf_value compression, gltf_bytes encoded, gltf_bytes *decoded)
+static bool decode_meshopt(gltf_value compression, byte_span encoded, byte_span *decoded)
 {
     uint64_t count, stride;
     if (!gltf_size(compression, "count", &count) || !gltf_size(compression, "byteStride", &stride))
@@ -75,24 +77,22 @@ static bool gltf_meshopt_decode(gltf_value compression, gltf_bytes encoded, gltf
     uint8_t *bytes = memory_allocate((size_t)count, (size_t)stride);
     if (!bytes)
         return reader_out_of_memory(compression.document->reader);
-    const int result = decode(bytes, (size_t)count, (size_t)stride, encoded.start, encoded.size);
+    const int result = decode(bytes, (size_t)count, (size_t)stride, encoded.bytes, encoded.size);
     if (result != 0) {
         free(bytes);
-        return result == UNKNOWN_HEADER && (encoded.start[0] & 0xf0) == ATTRIBUTES_HEADER
+        return result == UNKNOWN_HEADER && (encoded.bytes[0] & 0xf0) == ATTRIBUTES_HEADER
                    ? fail_as_too_new(compression)
                    : gltf_fail(compression, "has damaged meshopt data");
     }
     if (filter)
         filter(bytes, (size_t)count, (size_t)stride);
-    *decoded = (gltf_bytes){bytes, (size_t)(count * stride)};
+    *decoded = (byte_span){bytes, (size_t)(count * stride)};
     return true;
 }
 
 #else
 
-// `compression` is the view's extension object. `decoded` is on the heap. Fails with
-// TUMBLE_ERROR_UNSUPPORTED if this build cannot decode it.
-static bool gltf_meshopt_decode(gltf_value compression, gltf_bytes encoded, gltf_bytes *decoded)
+static bool decode_meshopt(gltf_value compression, byte_span encoded, byte_span *decoded)
 {
     (void)encoded, (void)decoded;
     return reader_fail(compression.document->reader, TUMBLE_ERROR_UNSUPPORTED,
@@ -101,24 +101,24 @@ static bool gltf_meshopt_decode(gltf_value compression, gltf_bytes encoded, gltf
 
 #endif
 
-bool gltf_storage_open(gltf_storage *storage, const gltf_document *document,
-                       const gltf_container *container)
+// Buffers and views
+
+bool gltf_storage_open(gltf_storage *storage, const gltf_document *document)
 {
     *storage = (gltf_storage){
         .document = document,
-        .container = container,
-        .buffers = memory_zeroed(document->counts[GLTF_BUFFERS], sizeof(gltf_bytes)),
-        .views = memory_zeroed(document->counts[GLTF_BUFFER_VIEWS], sizeof(gltf_bytes)),
-        .images = memory_zeroed(document->counts[GLTF_IMAGES], sizeof(gltf_bytes)),
+        .buffers = memory_zeroed(document->counts[GLTF_BUFFERS], sizeof(byte_span)),
+        .views = memory_zeroed(document->counts[GLTF_BUFFER_VIEWS], sizeof(byte_span)),
+        .images = memory_zeroed(document->counts[GLTF_IMAGES], sizeof(byte_span)),
     };
     return (storage->buffers && storage->views && storage->images) ||
            reader_out_of_memory(document->reader);
 }
 
-static void free_all(gltf_bytes *items, uint32_t count)
+static void free_all(byte_span *items, uint32_t count)
 {
     for (uint32_t i = 0; items && i < count; i++)
-        free((void *)items[i].start);
+        free((void *)items[i].bytes);
     free(items);
 }
 
@@ -135,7 +135,7 @@ static bool is_data_uri(const char *uri)
     return strncmp(uri, "data:", 5) == 0;
 }
 
-static bool read_data_uri(gltf_value owner, const char *uri, gltf_bytes *bytes)
+static bool read_data_uri(gltf_value owner, const char *uri, byte_span *bytes)
 {
     const char *text = strstr(uri, "base64,");
     if (!text)
@@ -151,12 +151,12 @@ static bool read_data_uri(gltf_value owner, const char *uri, gltf_bytes *bytes)
         return gltf_fail(owner, "has a data URI that is not base64 at character %td",
                          stop - uri + 1);
     }
-    *bytes = (gltf_bytes){decoded, size};
+    *bytes = (byte_span){decoded, size};
     return true;
 }
 
 static bool read_range(reader *reader, const source *source, uint64_t offset, uint64_t size,
-                       gltf_bytes *bytes)
+                       byte_span *bytes)
 {
     uint8_t *copy = size < SIZE_MAX ? memory_allocate((size_t)size, 1) : NULL;
     if (!copy)
@@ -165,11 +165,11 @@ static bool read_range(reader *reader, const source *source, uint64_t offset, ui
         free(copy);
         return source_fail(source, reader->error);
     }
-    *bytes = (gltf_bytes){copy, (size_t)size};
+    *bytes = (byte_span){copy, (size_t)size};
     return true;
 }
 
-static bool read_file(gltf_storage *storage, gltf_value buffer, const char *uri, gltf_bytes *bytes)
+static bool read_file(gltf_storage *storage, gltf_value buffer, const char *uri, byte_span *bytes)
 {
     reader *reader = storage->document->reader;
     char path[PATH_SIZE];
@@ -182,7 +182,7 @@ static bool read_file(gltf_storage *storage, gltf_value buffer, const char *uri,
     const bool is_read =
         reader_add_source_path(reader, path) && read_range(reader, &source, 0, source.size, bytes);
     source_close(&source);
-    return is_read && (!source_is_lfs_pointer((const char *)bytes->start, bytes->size) ||
+    return is_read && (!source_is_lfs_pointer((const char *)bytes->bytes, bytes->size) ||
                        gltf_fail(buffer, "is in '%.300s', which " SOURCE_LFS_MESSAGE, uri));
 }
 
@@ -191,41 +191,42 @@ static bool fail_as_cut_short(const gltf_storage *storage)
     reader *reader = storage->document->reader;
     return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                        "is cut short: it has %" PRIu64 " of its %" PRIu64 " bytes",
-                       reader->source.size, reader->source.size + storage->container->missing_size);
+                       storage->document->source->size,
+                       storage->document->source->size + storage->document->missing_size);
 }
 
-static bool fetch_buffer(gltf_storage *storage, gltf_value buffer, gltf_bytes *bytes)
+static bool fetch_buffer(gltf_storage *storage, gltf_value buffer, byte_span *bytes)
 {
     const char *uri = gltf_string(buffer, "uri", NULL);
     if (uri)
         return is_data_uri(uri) ? read_data_uri(buffer, uri, bytes)
                                 : read_file(storage, buffer, uri, bytes);
     reader *reader = storage->document->reader;
-    const gltf_container *container = storage->container;
-    if (buffer.index == 0 && container->has_binary)
-        return read_range(reader, &reader->source, container->binary_offset, container->binary_size,
+    const gltf_document *document = storage->document;
+    if (buffer.index == 0 && document->has_binary)
+        return read_range(reader, document->source, document->binary_offset, document->binary_size,
                           bytes);
-    if (container->missing_size)
+    if (document->missing_size)
         return fail_as_cut_short(storage);
     return gltf_fail(buffer, "has no 'uri', and is not a GLB's binary chunk");
 }
 
 // The part of a buffer that a view names, or that its compression extension does.
-static bool slice_buffer(gltf_storage *storage, gltf_value slice, gltf_bytes *bytes)
+static bool slice_buffer(gltf_storage *storage, gltf_value slice, byte_span *bytes)
 {
     gltf_value buffer;
     uint64_t offset, size;
     if (!gltf_follow(gltf_member(slice, "buffer"), GLTF_BUFFERS, &buffer) ||
         !gltf_optional_size(slice, "byteOffset", &offset) || !gltf_size(slice, "byteLength", &size))
         return false;
-    gltf_bytes *whole = &storage->buffers[buffer.index];
-    if (!whole->start && !fetch_buffer(storage, buffer, whole))
+    byte_span *whole = &storage->buffers[buffer.index];
+    if (!whole->bytes && !fetch_buffer(storage, buffer, whole))
         return false;
     if (offset + size <= whole->size) {
-        *bytes = (gltf_bytes){whole->start + offset, (size_t)size};
+        *bytes = (byte_span){whole->bytes + offset, (size_t)size};
         return true;
     }
-    if (storage->container->missing_size)
+    if (storage->document->missing_size)
         return fail_as_cut_short(storage);
     const double stated_size = gltf_number(buffer, "byteLength", 0);
     if ((double)(offset + size) <= stated_size)
@@ -241,16 +242,16 @@ static bool has_fallback(gltf_value view)
     return gltf_string(gltf_lookup(gltf_member(view, "buffer"), GLTF_BUFFERS), "uri", NULL);
 }
 
-bool gltf_view_bytes(gltf_storage *storage, gltf_value view, gltf_bytes *bytes)
+bool gltf_view_bytes(gltf_storage *storage, gltf_value view, byte_span *bytes)
 {
     gltf_value compression = gltf_extension(view, "EXT_meshopt_compression");
     if (!compression.json)
         compression = gltf_extension(view, "KHR_meshopt_compression");
     if (!compression.json)
         return slice_buffer(storage, view, bytes);
-    gltf_bytes *decoded = &storage->views[view.index], encoded = {0};
-    if (decoded->start || (slice_buffer(storage, compression, &encoded) &&
-                           gltf_meshopt_decode(compression, encoded, decoded))) {
+    byte_span *decoded = &storage->views[view.index], encoded = {0};
+    if (decoded->bytes || (slice_buffer(storage, compression, &encoded) &&
+                           decode_meshopt(compression, encoded, decoded))) {
         *bytes = *decoded;
         return true;
     }
@@ -261,19 +262,21 @@ bool gltf_view_bytes(gltf_storage *storage, gltf_value view, gltf_bytes *bytes)
     return slice_buffer(storage, view, bytes);
 }
 
-bool gltf_image_bytes(gltf_storage *storage, gltf_value image, gltf_bytes *bytes)
+bool gltf_image_bytes(gltf_storage *storage, gltf_value image, byte_span *bytes)
 {
     const char *uri = gltf_string(image, "uri", NULL);
     gltf_value view;
     if (!uri)
         return gltf_follow(gltf_member(image, "bufferView"), GLTF_BUFFER_VIEWS, &view) &&
                gltf_view_bytes(storage, view, bytes);
-    gltf_bytes *decoded = &storage->images[image.index];
-    if (is_data_uri(uri) && !decoded->start && !read_data_uri(image, uri, decoded))
+    byte_span *decoded = &storage->images[image.index];
+    if (is_data_uri(uri) && !decoded->bytes && !read_data_uri(image, uri, decoded))
         return false;
     *bytes = *decoded;
     return true;
 }
+
+// Accessors
 
 enum { MAX_STRIDE = 1 << 14, MAX_UNBACKED_COUNT = 1 << 16 };
 
@@ -298,7 +301,7 @@ static bool read_component_type(gltf_value object, gltf_component *component)
     return true;
 }
 
-// The columns of small matrices are padded, but no property that is read here may be one of those.
+// The columns of small matrices are padded, but no property that is read here may be such a matrix.
 static bool read_width(gltf_accessor *accessor, uint32_t least_width)
 {
     static const struct {
@@ -319,7 +322,7 @@ static bool locate(gltf_storage *storage, gltf_value object, uint32_t count, siz
                    size_t *stride, const uint8_t **start)
 {
     gltf_value view;
-    gltf_bytes bytes;
+    byte_span bytes;
     uint64_t offset, step = 0;
     if (!gltf_follow(gltf_member(object, "bufferView"), GLTF_BUFFER_VIEWS, &view) ||
         !gltf_optional_size(object, "byteOffset", &offset) ||
@@ -335,7 +338,7 @@ static bool locate(gltf_storage *storage, gltf_value object, uint32_t count, siz
     if (end > bytes.size)
         return gltf_fail(object, "ends at byte %" PRIu64 " of bufferViews[%u], which has %zu", end,
                          view.index, bytes.size);
-    *start = bytes.start + offset;
+    *start = bytes.bytes + offset;
     if (stride)
         *stride = (size_t)step;
     return true;
@@ -343,10 +346,7 @@ static bool locate(gltf_storage *storage, gltf_value object, uint32_t count, siz
 
 static uint32_t read_unsigned(const uint8_t *bytes, gltf_component component)
 {
-    const size_t size = gltf_component_size(component);
-    return size == 1   ? *bytes
-           : size == 2 ? gltf_little_endian(bytes, 2)
-                       : gltf_little_endian(bytes, 4);
+    return (uint32_t)load_unsigned(bytes, gltf_component_size(component), ORDER_LITTLE_ENDIAN);
 }
 
 static uint32_t sparse_index(const gltf_accessor *accessor, uint32_t i)
@@ -426,32 +426,25 @@ bool gltf_accessor_check_backed(const gltf_accessor *accessor)
                      accessor->count);
 }
 
-// The most negative integer of a normalised type is -1, as is the one after it.
+// The most negative integer of a normalised type is -1, as is the integer after it.
 static float read_integer(const uint8_t *bytes, gltf_component component, bool is_normalized)
 {
-    const uint32_t bits = read_unsigned(bytes, component);
-    const int64_t range = (int64_t)1 << 8 * gltf_component_size(component);
-    const bool is_signed =
-        component == GLTF_INT8 || component == GLTF_INT16 || component == GLTF_INT32;
-    const int64_t value = is_signed && bits >= range / 2 ? bits - range : bits;
-    const int64_t most = (is_signed ? range / 2 : range) - 1;
-    if (!is_normalized)
-        return (float)value;
-    return value < -most ? -1 : (float)value / (float)most;
+    static const float highest[] = {INT8_MAX,   UINT8_MAX,        INT16_MAX,
+                                    UINT16_MAX, (float)INT32_MAX, (float)UINT32_MAX};
+    // glTF numbers its integer types in the same order as number_type.
+    const number_type type = (number_type)(NUMBER_INT8 + (component - GLTF_INT8));
+    const float value = (float)load_number(bytes, type, ORDER_LITTLE_ENDIAN);
+    return is_normalized ? MAX(value / highest[component - GLTF_INT8], -1) : value;
 }
 
 static inline void read_element(const gltf_accessor *accessor, const uint8_t *bytes, float *values,
                                 uint32_t count)
 {
     const gltf_component component = accessor->component;
-    for (uint32_t i = 0; i < count; i++, bytes += gltf_component_size(component)) {
-        if (component == GLTF_FLOAT) {
-            const uint32_t bits = gltf_little_endian(bytes, 4);
-            memcpy(&values[i], &bits, sizeof bits);
-        } else {
-            values[i] = read_integer(bytes, component, accessor->is_normalized);
-        }
-    }
+    for (uint32_t i = 0; i < count; i++, bytes += gltf_component_size(component))
+        values[i] = component == GLTF_FLOAT
+                        ? load_float(bytes, ORDER_LITTLE_ENDIAN)
+                        : read_integer(bytes, component, accessor->is_normalized);
 }
 
 uint32_t gltf_selection_find(gltf_selection selection, uint32_t index)
@@ -472,7 +465,10 @@ uint32_t gltf_selection_find(gltf_selection selection, uint32_t index)
 void gltf_accessor_read(const gltf_accessor *accessor, gltf_selection selection, float *values,
                         uint32_t width)
 {
-    const uint32_t count = accessor->width < width ? accessor->width : width;
+    assert(!accessor->start || selection.count == 0 ||
+           (selection.indices ? selection.indices[selection.count - 1] : selection.count - 1) <
+               accessor->count);
+    const uint32_t count = MIN(accessor->width, width);
     for (size_t i = 0; i < selection.count; i++) {
         const size_t index = selection.indices ? selection.indices[i] : i;
         if (accessor->start)
@@ -491,6 +487,7 @@ void gltf_accessor_read(const gltf_accessor *accessor, gltf_selection selection,
 
 void gltf_accessor_read_indices(const gltf_accessor *accessor, uint32_t *indices)
 {
+    assert(accessor->width == 1 && accessor->component != GLTF_FLOAT);
     const gltf_component component = accessor->component;
     for (size_t i = 0; i < accessor->count; i++)
         indices[i] =

@@ -9,73 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-// The header is "glTF", a version and the file's size. Each chunk starts with its size and type.
-enum { HEADER_SIZE = 12, CHUNK_HEADER_SIZE = 8 };
-
-static bool read_json(gltf_container *container, reader *reader, uint64_t offset, uint64_t size)
-{
-    container->json = size < SIZE_MAX ? memory_allocate((size_t)size + 1, 1) : NULL;
-    if (!container->json)
-        return reader_out_of_memory(reader);
-    container->json_size = (size_t)size;
-    container->json[size] = '\0';
-    return source_read(&reader->source, offset, container->json, (size_t)size) ||
-           source_fail(&reader->source, reader->error);
-}
-
-// The binary chunk, if there is one, is the second. Any others are for extensions.
-static void find_binary(gltf_container *container, const source *source, uint64_t offset)
-{
-    uint8_t header[CHUNK_HEADER_SIZE];
-    if (source->size - offset < sizeof header ||
-        !source_read(source, offset, header, sizeof header) || memcmp(header + 4, "BIN", 4) != 0)
-        return;
-    const uint64_t size = gltf_little_endian(header, 4), start = offset + sizeof header;
-    container->has_binary = true;
-    container->binary_offset = start;
-    container->binary_size = size < source->size - start ? size : source->size - start;
-}
-
-static bool read_glb(gltf_container *container, reader *reader)
-{
-    const source *source = &reader->source;
-    uint8_t header[HEADER_SIZE + CHUNK_HEADER_SIZE];
-    if (source->size < sizeof header)
-        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is cut short in its header");
-    if (!source_read(source, 0, header, sizeof header))
-        return source_fail(source, reader->error);
-    container->version = gltf_little_endian(header + 4, 4);
-    if (container->version == 1)
-        return true;
-    if (container->version != 2)
-        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is a GLB of version %u, not 2",
-                           container->version);
-    if (memcmp(header + HEADER_SIZE + 4, "JSON", 4) != 0)
-        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is a GLB whose first chunk is not JSON");
-    const uint64_t stated_size = gltf_little_endian(header + 8, 4);
-    const uint64_t json_size = gltf_little_endian(header + HEADER_SIZE, 4);
-    container->missing_size = stated_size > source->size ? stated_size - source->size : 0;
-    if (json_size > source->size - sizeof header)
-        return reader_fail(reader, TUMBLE_ERROR_FORMAT,
-                           "is cut short: it has %" PRIu64 " of its JSON's %" PRIu64 " bytes",
-                           source->size - sizeof header, json_size);
-    find_binary(container, source, sizeof header + json_size);
-    return read_json(container, reader, sizeof header, json_size);
-}
-
-bool gltf_container_read(gltf_container *container, reader *reader)
-{
-    *container = (gltf_container){0};
-    source *source = &reader->source;
-    char magic[4];
-    if (source->size >= sizeof magic && source_read(source, 0, magic, sizeof magic) &&
-        memcmp(magic, "glTF", sizeof magic) == 0)
-        return read_glb(container, reader);
-    uint64_t start;
-    return source_begin_text(source, &start, reader->error) &&
-           read_json(container, reader, start, source->size - start);
-}
-
 // Keeps a size times any stride, plus an offset, far from overflowing.
 #define MAX_SIZE 0x1p48
 
@@ -88,58 +21,7 @@ static const char *const collection_names[GLTF_COLLECTION_COUNT] = {
     [GLTF_SKINS] = "skins",         [GLTF_TEXTURES] = "textures",
 };
 
-// cJSON stops at the start of a string that never ends, and otherwise near the fault.
-static bool fail_to_parse(reader *reader, const char *text, size_t size, const char *stop)
-{
-    size_t line = 1, column = 1;
-    for (const char *at = text; at < stop; at++) {
-        line += *at == '\n';
-        column = *at == '\n' ? 1 : column + 1;
-    }
-    while (size > 0 && (unsigned char)text[size - 1] <= ' ')
-        size--;
-    if (stop >= text + size || text[size - 1] != '}')
-        return reader_fail(reader, TUMBLE_ERROR_FORMAT,
-                           "its JSON is cut short or damaged, at line %zu, column %zu", line,
-                           column);
-    return reader_fail(reader, TUMBLE_ERROR_FORMAT,
-                       "its JSON is not valid at line %zu, column %zu: '%.20s'", line, column,
-                       stop);
-}
-
-static bool index_collection(gltf_document *document, gltf_collection collection)
-{
-    const cJSON *list = gltf_member(gltf_root(document), collection_names[collection]).json;
-    if (!list || !cJSON_IsArray(list))
-        return true;
-    const cJSON **items = memory_allocate((size_t)cJSON_GetArraySize(list), sizeof(cJSON *));
-    document->items[collection] = items;
-    for (const cJSON *item = list->child; items && item; item = item->next)
-        items[document->counts[collection]++] = item;
-    return items;
-}
-
-bool gltf_document_parse(gltf_document *document, reader *reader, const char *text, size_t size)
-{
-    *document = (gltf_document){.reader = reader};
-    if (text[strspn(text, " \t\r\n")] != '{')
-        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is neither JSON nor a binary glTF");
-    const char *stop;
-    document->root = json_parse(text, size, &stop);
-    if (!document->root)
-        return stop ? fail_to_parse(reader, text, size, stop) : reader_out_of_memory(reader);
-    for (gltf_collection collection = 0; collection < GLTF_COLLECTION_COUNT; collection++)
-        if (!index_collection(document, collection))
-            return reader_out_of_memory(reader);
-    return true;
-}
-
-void gltf_document_free(gltf_document *document)
-{
-    cJSON_Delete(document->root);
-    for (gltf_collection collection = 0; collection < GLTF_COLLECTION_COUNT; collection++)
-        free(document->items[collection]);
-}
+// Values
 
 gltf_value gltf_root(const gltf_document *document)
 {
@@ -273,163 +155,220 @@ bool gltf_fail(gltf_value place, const char *format, ...)
                        what);
 }
 
-// Nodes with several parents can double the walk at each level.
-enum { MAX_REPEATED_NODES = 1 << 18 };
+// What is not shown
 
-// The walk keeps its own stack, since a chain of nodes may be deeper than the thread's.
-typedef struct walk {
-    gltf_hierarchy *hierarchy;
-    const gltf_document *document;
-    // For each node.
-    bool *is_child, *is_on_path;
-    const cJSON **next_children;
-} walk;
-
-static bool read_matrix(gltf_value node, affine *matrix)
+// Each of these is read, or is reported where it is met, or has no bearing on the model at rest.
+static bool is_handled(const char *extension)
 {
-    double columns[16];
-    if (!gltf_numbers(node, "matrix", columns, 16))
-        return false;
-    *matrix = (affine){vector_from(columns), vector_from(columns + 4), vector_from(columns + 8),
-                       vector_from(columns + 12)};
-    return true;
-}
-
-void gltf_read_trs(gltf_value node, double trs[TRS_SIZE])
-{
-    affine matrix = affine_identity();
-    const bool has_matrix = read_matrix(node, &matrix);
-    trs_from_affine(trs, &matrix);
-    if (has_matrix)
-        return;
-    gltf_numbers(node, "translation", trs + TRS_TRANSLATION, 3);
-    gltf_numbers(node, "rotation", trs + TRS_ROTATION, 4);
-    gltf_numbers(node, "scale", trs + TRS_SCALE, 3);
-}
-
-static affine read_transform(gltf_value node)
-{
-    affine matrix;
-    if (read_matrix(node, &matrix))
-        return matrix;
-    double trs[TRS_SIZE];
-    gltf_read_trs(node, trs);
-    return trs_to_affine(trs);
-}
-
-static bool place(walk *walk, gltf_value node, uint32_t parent, bool is_shown)
-{
-    gltf_hierarchy *hierarchy = walk->hierarchy;
-    reader *reader = walk->document->reader;
-    if (walk->is_on_path[node.index])
-        return gltf_fail(node, "is its own ancestor, as a child of nodes[%u]",
-                         hierarchy->placements[parent].node);
-    if (hierarchy->count >= (size_t)walk->document->counts[GLTF_NODES] + MAX_REPEATED_NODES)
-        return reader_fail(reader, TUMBLE_ERROR_LIMIT,
-                           "its nodes have several parents each, and repeat over %d times",
-                           MAX_REPEATED_NODES);
-    gltf_placement *placements = memory_grow(hierarchy->placements, &hierarchy->capacity,
-                                             hierarchy->count + 1, sizeof *placements);
-    if (!placements)
-        return reader_out_of_memory(reader);
-    hierarchy->placements = placements;
-    if (hierarchy->first_placements[node.index] == GLTF_NO_PLACEMENT)
-        hierarchy->first_placements[node.index] = (uint32_t)hierarchy->count;
-    placements[hierarchy->count++] = (gltf_placement){
-        .node = node.index,
-        .parent = parent,
-        .is_shown =
-            is_shown && gltf_boolean(gltf_extension(node, "KHR_node_visibility"), "visible", true),
-        .local = read_transform(node),
+    static const char *const prefixes[] = {
+        "EXT_mesh_gpu_instancing",
+        "EXT_meshopt_compression",
+        "EXT_texture_",
+        "KHR_animation_pointer",
+        "KHR_draco_mesh_compression",
+        "KHR_lights_punctual",
+        "KHR_materials_clearcoat",
+        "KHR_materials_ior",
+        "KHR_materials_sheen",
+        "KHR_materials_specular",
+        "KHR_materials_unlit",
+        "KHR_materials_volume",
+        "KHR_materials_emissive_strength",
+        "KHR_materials_pbrSpecularGlossiness",
+        "KHR_materials_transmission",
+        "KHR_materials_variants",
+        "KHR_mesh_quantization",
+        "KHR_meshopt_compression",
+        "KHR_node_visibility",
+        "KHR_texture_basisu",
+        "KHR_texture_transform",
+        "KHR_xmp",
+        "MSFT_texture_dds",
     };
-    walk->is_on_path[node.index] = true;
-    walk->next_children[node.index] = gltf_first(gltf_member(node, "children")).json;
-    return true;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(extension, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
 }
 
-static bool place_tree(walk *walk, gltf_value root, bool is_shown)
+// Most optional extensions are metadata, sound, physics or behaviour.
+static bool affects_picture(const char *extension)
 {
-    const gltf_hierarchy *hierarchy = walk->hierarchy;
-    if (!place(walk, root, GLTF_NO_PLACEMENT, is_shown))
-        return false;
-    for (uint32_t at = (uint32_t)hierarchy->count - 1; at != GLTF_NO_PLACEMENT;) {
-        const gltf_placement *placement = &hierarchy->placements[at];
-        gltf_value reference = gltf_item(walk->document, GLTF_NODES, placement->node), child;
-        reference.json = walk->next_children[placement->node];
-        if (!reference.json) {
-            walk->is_on_path[placement->node] = false;
-            at = placement->parent;
+    static const char *const words[] = {"_materials_", "_technique",  "_splatting", "_displacement",
+                                        "_blend",      "_primitive_", "_RTC"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strstr(extension, words[i]))
+            return true;
+    return false;
+}
+
+static void warn_of_extensions(const gltf_document *document)
+{
+    reader *reader = document->reader;
+    for (int is_required = 0; is_required < 2; is_required++) {
+        GLTF_FOR_EACH (item, gltf_member(gltf_root(document),
+                                         is_required ? "extensionsRequired" : "extensionsUsed")) {
+            // A required extension is listed as used too, and gets only one warning.
+            const char *name = cJSON_GetStringValue(item.json);
+            if (name && !is_handled(name) && affects_picture(name) != is_required)
+                reader_warn(reader, TUMBLE_WARNING_UNSUPPORTED, reader->source.path, 0,
+                            "the extension %.100s is not supported; the model is shown without it",
+                            name);
+        }
+    }
+}
+
+// Notes what the file has that is no cause for a warning.
+static bool note_ignored(const gltf_document *document)
+{
+    reader *reader = document->reader;
+    const gltf_value root = gltf_root(document);
+    GLTF_FOR_EACH (item, gltf_member(root, "extensionsUsed")) {
+        const char *name = cJSON_GetStringValue(item.json);
+        if (!name || is_handled(name) || affects_picture(name))
             continue;
-        }
-        walk->next_children[placement->node] = gltf_next(reference).json;
-        if (!gltf_follow(reference, GLTF_NODES, &child) ||
-            !place(walk, child, at, placement->is_shown))
+        char words[128];
+        snprintf(words, sizeof words, "the extension %.100s", name);
+        if (!reader_ignore(reader, words))
             return false;
-        at = (uint32_t)hierarchy->count - 1;
     }
-    return true;
+    return (!gltf_first(gltf_member(root, "cameras")).json || reader_ignore(reader, "cameras")) &&
+           (!gltf_extension(root, "KHR_lights_punctual").json || reader_ignore(reader, "lights")) &&
+           (cJSON_GetArraySize(gltf_member(root, "scenes").json) < 2 ||
+            reader_ignore(reader, "scenes other than the default one"));
 }
 
-// The default scene, or else the first that has any nodes.
-static gltf_value find_roots(const gltf_document *document)
-{
-    gltf_value scene = gltf_lookup(gltf_member(gltf_root(document), "scene"), GLTF_SCENES);
-    for (uint32_t i = 0;
-         i < document->counts[GLTF_SCENES] && !gltf_first(gltf_member(scene, "nodes")).json; i++)
-        scene = gltf_item(document, GLTF_SCENES, i);
-    return gltf_member(scene, "nodes");
-}
+// Reading
 
-static bool place_all(walk *walk)
+// cJSON stops at the start of a string that never ends, and otherwise near the fault.
+static bool fail_to_parse(reader *reader, const char *text, size_t size, const char *stop)
 {
-    const gltf_document *document = walk->document;
-    const uint32_t count = document->counts[GLTF_NODES];
-    uint32_t *first_placements = walk->hierarchy->first_placements;
-    for (uint32_t i = 0; i < count; i++) {
-        first_placements[i] = GLTF_NO_PLACEMENT;
-        GLTF_FOR_EACH (reference, gltf_member(gltf_item(document, GLTF_NODES, i), "children")) {
-            const gltf_value child = gltf_lookup(reference, GLTF_NODES);
-            if (child.json)
-                walk->is_child[child.index] = true;
-        }
+    size_t line = 1, column = 1;
+    for (const char *at = text; at < stop; at++) {
+        line += *at == '\n';
+        column = *at == '\n' ? 1 : column + 1;
     }
-    gltf_value root;
-    GLTF_FOR_EACH (reference, find_roots(document))
-        if (!gltf_follow(reference, GLTF_NODES, &root) || !place_tree(walk, root, true))
-            return false;
-    // Without a scene, every tree is shown. What is left after the trees is on or under a cycle.
-    const bool has_scene = walk->hierarchy->count > 0;
-    for (int pass = 0; pass < 2; pass++)
-        for (uint32_t i = 0; i < count; i++)
-            if (first_placements[i] == GLTF_NO_PLACEMENT && (pass == 1 || !walk->is_child[i]) &&
-                !place_tree(walk, gltf_item(document, GLTF_NODES, i), !has_scene))
-                return false;
-    return true;
+    while (size > 0 && (unsigned char)text[size - 1] <= ' ')
+        size--;
+    if (stop >= text + size || text[size - 1] != '}')
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT,
+                           "its JSON is cut short or damaged, at line %zu, column %zu", line,
+                           column);
+    return reader_fail(reader, TUMBLE_ERROR_FORMAT,
+                       "its JSON is not valid at line %zu, column %zu: '%.20s'", line, column,
+                       stop);
 }
 
-bool gltf_hierarchy_read(gltf_hierarchy *hierarchy, const gltf_document *document)
+static bool index_collection(gltf_document *document, gltf_collection collection)
 {
-    const uint32_t count = document->counts[GLTF_NODES];
-    *hierarchy = (gltf_hierarchy){.first_placements = memory_allocate(count, sizeof(uint32_t))};
-    walk walk = {
-        .hierarchy = hierarchy,
-        .document = document,
-        .is_child = memory_zeroed(count, sizeof(bool)),
-        .is_on_path = memory_zeroed(count, sizeof(bool)),
-        .next_children = memory_zeroed(count, sizeof(cJSON *)),
-    };
-    const bool is_read =
-        hierarchy->first_placements && walk.is_child && walk.is_on_path && walk.next_children
-            ? place_all(&walk)
-            : reader_out_of_memory(document->reader);
-    free(walk.is_child);
-    free(walk.is_on_path);
-    free(walk.next_children);
+    const cJSON *list = gltf_member(gltf_root(document), collection_names[collection]).json;
+    if (!list || !cJSON_IsArray(list))
+        return true;
+    const cJSON **items = memory_allocate((size_t)cJSON_GetArraySize(list), sizeof(cJSON *));
+    document->items[collection] = items;
+    for (const cJSON *item = list->child; items && item; item = item->next)
+        items[document->counts[collection]++] = item;
+    return items;
+}
+
+static bool parse(gltf_document *document, const char *text, size_t size)
+{
+    reader *reader = document->reader;
+    if (text[strspn(text, " \t\r\n")] != '{')
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is neither JSON nor a binary glTF");
+    const char *stop;
+    document->root = json_parse(text, size, &stop);
+    if (!document->root)
+        return stop ? fail_to_parse(reader, text, size, stop) : reader_out_of_memory(reader);
+    for (gltf_collection collection = 0; collection < GLTF_COLLECTION_COUNT; collection++)
+        if (!index_collection(document, collection))
+            return reader_out_of_memory(reader);
+    const gltf_value root = gltf_root(document), asset = gltf_member(root, "asset");
+    const char *version = gltf_string(asset, "version", "2.0");
+    document->is_version_1 = version[0] == '1' || cJSON_IsObject(gltf_member(root, "meshes").json);
+    if (document->is_version_1)
+        return true;
+    if (version[0] != '2')
+        return gltf_fail(root, "is glTF of version '%.20s', not 2", version);
+    if (!asset.json && document->counts[GLTF_MESHES] == 0)
+        return gltf_fail(root, "is JSON, but not glTF: it has no 'asset' and no 'meshes'");
+    warn_of_extensions(document);
+    return note_ignored(document);
+}
+
+static bool read_json(gltf_document *document, uint64_t offset, uint64_t size)
+{
+    char *text = size < SIZE_MAX ? memory_allocate((size_t)size + 1, 1) : NULL;
+    if (!text)
+        return reader_out_of_memory(document->reader);
+    text[size] = '\0';
+    const bool is_read = source_read(document->source, offset, text, (size_t)size)
+                             ? parse(document, text, (size_t)size)
+                             : source_fail(document->source, document->reader->error);
+    free(text);
     return is_read;
 }
 
-void gltf_hierarchy_free(gltf_hierarchy *hierarchy)
+// A GLB's header is "glTF", a version and the file's size. Each chunk starts with its size and
+// type.
+enum { HEADER_SIZE = 12, CHUNK_HEADER_SIZE = 8 };
+
+// The binary chunk, if there is one, is the second. Any others are for extensions.
+static void find_binary(gltf_document *document, uint64_t offset)
 {
-    free(hierarchy->placements);
-    free(hierarchy->first_placements);
+    const source *source = document->source;
+    uint8_t header[CHUNK_HEADER_SIZE];
+    if (source->size - offset < sizeof header ||
+        !source_read(source, offset, header, sizeof header) || memcmp(header + 4, "BIN", 4) != 0)
+        return;
+    const uint64_t size = load_le32(header), start = offset + sizeof header;
+    document->has_binary = true;
+    document->binary_offset = start;
+    document->binary_size = MIN(size, source->size - start);
+}
+
+static bool read_glb(gltf_document *document)
+{
+    reader *reader = document->reader;
+    const source *source = document->source;
+    uint8_t header[HEADER_SIZE + CHUNK_HEADER_SIZE];
+    if (source->size < sizeof header)
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is cut short in its header");
+    if (!source_read(source, 0, header, sizeof header))
+        return source_fail(source, reader->error);
+    const uint32_t version = load_le32(header + 4);
+    document->is_version_1 = version == 1;
+    if (document->is_version_1)
+        return true;
+    if (version != 2)
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is a GLB of version %u, not 2", version);
+    if (memcmp(header + HEADER_SIZE + 4, "JSON", 4) != 0)
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is a GLB whose first chunk is not JSON");
+    const uint64_t stated_size = load_le32(header + 8);
+    const uint64_t json_size = load_le32(header + HEADER_SIZE);
+    document->missing_size = stated_size > source->size ? stated_size - source->size : 0;
+    if (json_size > source->size - sizeof header)
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT,
+                           "is cut short: it has %" PRIu64 " of its JSON's %" PRIu64 " bytes",
+                           source->size - sizeof header, json_size);
+    find_binary(document, sizeof header + json_size);
+    return read_json(document, sizeof header, json_size);
+}
+
+bool gltf_document_read(gltf_document *document, reader *reader, source *source)
+{
+    *document = (gltf_document){.reader = reader, .source = source};
+    char magic[4];
+    if (source_read(source, 0, magic, sizeof magic) && memcmp(magic, "glTF", sizeof magic) == 0)
+        return read_glb(document);
+    uint64_t start;
+    return source_begin_text(source, &start, reader->error) &&
+           read_json(document, start, source->size - start);
+}
+
+void gltf_document_free(gltf_document *document)
+{
+    cJSON_Delete(document->root);
+    for (gltf_collection collection = 0; collection < GLTF_COLLECTION_COUNT; collection++)
+        free(document->items[collection]);
 }

@@ -1,35 +1,11 @@
+// A glTF's JSON: its container, its top-level arrays, the references between them, and messages
+// that say where in the JSON something is wrong.
 #pragma once
 
+#include "base/bytes.h"
 #include "load/reader.h"
-#include "math/trs.h"
 
 #include <cJSON.h>
-
-typedef struct gltf_bytes {
-    const uint8_t *start;
-    size_t size;
-} gltf_bytes;
-
-typedef struct gltf_container {
-    uint32_t version; // Of a GLB's header. It is 0 for a file that is only JSON.
-    char *json;       // Followed by a zero. free() releases it.
-    size_t json_size;
-    bool has_binary;
-    uint64_t binary_offset, binary_size;
-    uint64_t missing_size; // How far the file falls short of what its header says.
-} gltf_container;
-
-// Reads the JSON, except from a GLB of version 1.
-bool gltf_container_read(gltf_container *container, reader *reader);
-
-// glTF's binary data is little-endian, and need not be aligned.
-static inline uint32_t gltf_little_endian(const uint8_t *bytes, size_t size)
-{
-    uint32_t value = 0;
-    for (size_t i = 0; i < size; i++)
-        value |= (uint32_t)bytes[i] << 8 * i;
-    return value;
-}
 
 typedef enum gltf_collection {
     GLTF_ACCESSORS,
@@ -49,13 +25,20 @@ typedef enum gltf_collection {
 
 typedef struct gltf_document {
     reader *reader;
+    source *source; // The reader's source, or the GLB that an importer made from it.
     cJSON *root;
+    bool is_version_1; // Version 1 is another format, and nothing below is set for it.
     // cJSON's arrays are linked lists, so the top-level ones are indexed once.
     const cJSON **items[GLTF_COLLECTION_COUNT];
     uint32_t counts[GLTF_COLLECTION_COUNT];
+
+    // A GLB's binary chunk, in bytes of the source.
+    bool has_binary;
+    uint64_t binary_offset, binary_size;
+    uint64_t missing_size; // The bytes by which a GLB falls short of the size in its header.
 } gltf_document;
 
-// A JSON value, with the top-level item that it is in. Every function takes one that is absent.
+// A JSON value, with the top-level item that it is in. Every function accepts an absent value.
 typedef struct gltf_value {
     const gltf_document *document;
     const cJSON *json;      // NULL when it is absent.
@@ -63,8 +46,9 @@ typedef struct gltf_value {
     uint32_t index;
 } gltf_value;
 
-// Parses `size` bytes that are followed by a zero. Free the document even after a failure.
-bool gltf_document_parse(gltf_document *document, reader *reader, const char *text, size_t size);
+// Reads the JSON of a .gltf or a GLB, and reports the extensions and objects that will not be
+// shown. The caller frees the document even after a failure.
+bool gltf_document_read(gltf_document *document, reader *reader, source *source);
 void gltf_document_free(gltf_document *document);
 
 gltf_value gltf_root(const gltf_document *document);
@@ -72,7 +56,7 @@ gltf_value gltf_item(const gltf_document *document, gltf_collection collection, 
 gltf_value gltf_member(gltf_value object, const char *name);
 gltf_value gltf_extension(gltf_value object, const char *name);
 
-// The first element of an array or member of an object, and the one after an element.
+// The first element of an array or member of an object, and the element that follows another.
 gltf_value gltf_first(gltf_value container);
 gltf_value gltf_next(gltf_value element);
 
@@ -92,10 +76,10 @@ bool gltf_numbers(gltf_value object, const char *name, double *numbers, int coun
 bool gltf_size(gltf_value object, const char *name, uint64_t *size);
 bool gltf_optional_size(gltf_value object, const char *name, uint64_t *size);
 
-// The item that an index refers to. It is absent if there is none.
+// The item that an index refers to. The item is absent if the index is bad.
 gltf_value gltf_lookup(gltf_value reference, gltf_collection collection);
 
-// The same, but having none is a failure.
+// Does the same, and fails if the index is bad.
 bool gltf_follow(gltf_value reference, gltf_collection collection, gltf_value *item);
 
 // Fails with TUMBLE_ERROR_FORMAT, and a message that reads on from the item: "nodes[3] is ...".
@@ -105,27 +89,3 @@ bool gltf_fail(gltf_value place, const char *format, ...) __attribute__((format(
 #define GLTF_WARN(place, code, format, ...)                                                        \
     reader_warn((place).document->reader, code, (place).document->reader->source.path, 0,          \
                 "%s[%u] " format, (place).collection, (place).index, __VA_ARGS__)
-
-#define GLTF_NO_PLACEMENT UINT32_MAX
-
-// A node where the walk met it. The format allows a node only one parent, but some files give it
-// several, and then it has a placement under each.
-typedef struct gltf_placement {
-    uint32_t node;
-    uint32_t parent; // An earlier placement, or GLTF_NO_PLACEMENT.
-    bool is_shown;   // It is in the default scene, and visible.
-    affine local;
-} gltf_placement;
-
-typedef struct gltf_hierarchy {
-    gltf_placement *placements;
-    size_t count, capacity;
-    uint32_t *first_placements; // For each node. Those outside the scene may still be joints.
-} gltf_hierarchy;
-
-// Fails on a cycle. Free it even after a failure.
-bool gltf_hierarchy_read(gltf_hierarchy *hierarchy, const gltf_document *document);
-void gltf_hierarchy_free(gltf_hierarchy *hierarchy);
-
-// Gives a node's transform at rest, also if the file has it as a matrix.
-void gltf_read_trs(gltf_value node, double trs[TRS_SIZE]);

@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
+// Textures
+
 // OpenGL's numbers.
 enum { NEAREST = 9728, CLAMP_TO_EDGE = 33071, MIRRORED_REPEAT = 33648 };
 
@@ -17,7 +19,7 @@ static gltf_value transform_of(gltf_value info)
 }
 
 // Which of a primitive's sets of texture coordinates a textureInfo object asks for.
-static uint32_t gltf_uv_set(gltf_value info)
+static uint32_t uv_set_of(gltf_value info)
 {
     const double set =
         gltf_number(transform_of(info), "texCoord", gltf_number(info, "texCoord", 0));
@@ -62,34 +64,30 @@ static gltf_value find_image(gltf_value texture)
     return gltf_lookup(source, GLTF_IMAGES);
 }
 
-static bool queue(gltf_textures *textures, gltf_value image, gltf_bytes bytes,
+static bool queue(gltf_materials *materials, gltf_value image, byte_span bytes,
                   texture_request request)
 {
     reader *reader = image.document->reader;
     char numbered[32];
     snprintf(numbered, sizeof numbered, "images[%u]", image.index);
-    const char *name = gltf_string(image, bytes.start ? "name" : "uri", "");
+    const char *name = gltf_string(image, bytes.bytes ? "name" : "uri", "");
     name = *name ? name : numbered;
-    texture_request *queued = string_list_add(&textures->names, name, strnlen(name, PATH_SIZE - 1))
-                                  ? array_push(&textures->requests, sizeof request)
-                                  : NULL;
-    if (!queued)
+    string_list *names = &materials->image_names;
+    if (!string_list_add(names, name, strnlen(name, PATH_SIZE - 1)))
         return reader_out_of_memory(reader);
-    request.name = textures->names.items[textures->names.count - 1];
+    request.name = names->items[names->count - 1];
     request.named_in = reader->source.path;
-    request.bytes = bytes.start;
+    request.bytes = bytes.bytes;
     request.size = bytes.size;
-    *queued = request;
-    return true;
+    return LIST_ADD(materials->requests, request) || reader_out_of_memory(reader);
 }
 
 // Sets up `map` as a textureInfo object says, and queues its image, for which `request` gives the
 // material and the role. An image that cannot be had is a warning.
-static bool gltf_textures_request(gltf_textures *textures, gltf_value info, texture_map *map,
-                                  texture_request request)
+static bool request_texture(gltf_materials *materials, gltf_value info, texture_map *map,
+                            texture_request request)
 {
-    if (!info.json)
-        return true;
+    assert(info.json);
     const gltf_value texture = gltf_lookup(gltf_member(info, "index"), GLTF_TEXTURES),
                      image = find_image(texture);
     if (!image.json) {
@@ -103,9 +101,9 @@ static bool gltf_textures_request(gltf_textures *textures, gltf_value info, text
     map->is_nearest = gltf_number(sampler, "magFilter", 0) == NEAREST;
     place_map(map, transform_of(info));
 
-    gltf_bytes bytes;
-    if (gltf_image_bytes(textures->storage, image, &bytes))
-        return queue(textures, image, bytes, request);
+    byte_span bytes;
+    if (gltf_image_bytes(materials->storage, image, &bytes))
+        return queue(materials, image, bytes, request);
     // A download that broke off among its images still has a shape to show.
     reader *reader = info.document->reader;
     if (reader->error->status == TUMBLE_ERROR_MEMORY)
@@ -115,17 +113,7 @@ static bool gltf_textures_request(gltf_textures *textures, gltf_value info, text
     return true;
 }
 
-bool gltf_textures_load(const gltf_textures *textures)
-{
-    return textures_load(textures->storage->document->reader, textures->requests.items,
-                         textures->requests.count);
-}
-
-static void gltf_textures_free(gltf_textures *textures)
-{
-    array_free(&textures->requests);
-    string_list_free(&textures->names);
-}
+// One material
 
 // Past any sensible brightness or density, and safe to multiply in floats.
 #define MAX_FACTOR 1e6
@@ -261,13 +249,13 @@ static void find_pbr_maps(gltf_value infos[MAP_COUNT], const pbr *pbr, gltf_valu
 }
 
 // The first two sets of texture coordinates that a material's maps ask for become its mesh's two.
-static bool request_map(gltf_material *item, gltf_textures *textures, gltf_value info,
+static bool request_map(gltf_material *item, gltf_materials *materials, gltf_value info,
                         texture_map *map, texture_request request)
 {
     if (!info.json)
         return true;
     gltf_needs *needs = &item->needs;
-    const uint32_t set = gltf_uv_set(info);
+    const uint32_t set = uv_set_of(info);
     // A mesh's variants share its two sets, so there the first set is kept for a base colour map.
     if (needs->uv_set_count == 0 && request.role == TEXTURE_PLAIN &&
         info.document->reader->scene->metadata.variant_names.count > 0)
@@ -276,15 +264,15 @@ static bool request_map(gltf_material *item, gltf_textures *textures, gltf_value
         needs->uv_sets[needs->uv_set_count++] = set;
     map->is_on_second_set = set != needs->uv_sets[0];
     if (!map->is_on_second_set || set == needs->uv_sets[1])
-        return gltf_textures_request(textures, info, map, request);
+        return request_texture(materials, info, map, request);
     GLTF_WARN(info, TUMBLE_WARNING_UNSUPPORTED,
               "has its %s on a third set of texture coordinates; it is left out",
               info.json->string);
     return true;
 }
 
-static bool read_finish(material *material, gltf_material *item, gltf_textures *textures,
-                        gltf_value place)
+static bool read_pbr(material *material, gltf_material *item, gltf_materials *materials,
+                     gltf_value place)
 {
     pbr *pbr = &material->pbr;
     const gltf_value strength = gltf_extension(place, "KHR_materials_emissive_strength");
@@ -297,12 +285,12 @@ static bool read_finish(material *material, gltf_material *item, gltf_textures *
 
     const gltf_value normal_info = gltf_member(place, "normalTexture");
     material->normal_strength = read_scale(normal_info);
-    bool is_read = request_map(item, textures, normal_info, &material->maps[MAP_NORMAL],
+    bool is_read = request_map(item, materials, normal_info, &material->maps[MAP_NORMAL],
                                plain_map_request(item->number, MAP_NORMAL));
     gltf_value infos[MAP_COUNT] = {0};
     find_pbr_maps(infos, pbr, place);
     for (map_kind map = FIRST_PBR_MAP; is_read && map < MAP_COUNT; map++)
-        is_read = request_map(item, textures, infos[map], &material->maps[map],
+        is_read = request_map(item, materials, infos[map], &material->maps[map],
                               plain_map_request(item->number, map));
     pbr->is_emission_mapped = infos[MAP_EMISSION].json;
     item->needs.tangents = normal_info.json || infos[MAP_CLEARCOAT_NORMAL].json;
@@ -311,8 +299,8 @@ static bool read_finish(material *material, gltf_material *item, gltf_textures *
 
 // Fills in `material` and all of `item` but its number, and queues its textures. An absent `place`
 // is the format's default material.
-static bool gltf_appearance_read(material *material, gltf_material *item, gltf_textures *textures,
-                                 gltf_value place)
+static bool read_material(material *material, gltf_material *item, gltf_materials *materials,
+                          gltf_value place)
 {
     const gltf_value glossy = gltf_extension(place, GLOSSY);
     const gltf_value base = glossy.json ? glossy : gltf_member(place, "pbrMetallicRoughness");
@@ -329,10 +317,12 @@ static bool gltf_appearance_read(material *material, gltf_material *item, gltf_t
     read_alpha_mode(material, place);
     item->needs.alpha = material->alpha_cutoff > 0;
     const gltf_value info = gltf_member(base, glossy.json ? "diffuseTexture" : "baseColorTexture");
-    return request_map(item, textures, info, &material->maps[MAP_BASE_COLOR],
+    return request_map(item, materials, info, &material->maps[MAP_BASE_COLOR],
                        (texture_request){.material = item->number}) &&
-           (material->pbr.is_unlit || read_finish(material, item, textures, place));
+           (material->pbr.is_unlit || read_pbr(material, item, materials, place));
 }
+
+// The materials of primitives, and their variants
 
 #define VARIANTS "KHR_materials_variants"
 
@@ -365,16 +355,16 @@ bool gltf_materials_open(gltf_materials *materials, gltf_storage *storage)
     const gltf_document *document = storage->document;
     *materials = (gltf_materials){
         .document = document,
-        .textures.storage = storage,
+        .storage = storage,
         .items = memory_zeroed((size_t)document->counts[GLTF_MATERIALS] + 1, sizeof(gltf_material)),
-
     };
     return materials->items ? choose_variant(materials) : reader_out_of_memory(document->reader);
 }
 
 void gltf_materials_close(gltf_materials *materials)
 {
-    gltf_textures_free(&materials->textures);
+    LIST_FREE(materials->requests);
+    string_list_free(&materials->image_names);
     free(materials->items);
 }
 
@@ -393,11 +383,12 @@ static bool add_material(gltf_materials *materials, gltf_value place)
 {
     reader *reader = materials->document->reader;
     gltf_material *item = item_for(materials, place);
+    item->is_added = true;
     item->number = (uint32_t)reader->scene->metadata.material_names.count;
     material material;
     const char *name = gltf_string(place, "name", "");
     name = *name ? name : DEFAULT_MATERIAL_NAME;
-    return gltf_appearance_read(&material, item, &materials->textures, place) &&
+    return read_material(&material, item, materials, place) &&
            reader_add_material(reader, name, strlen(name), material);
 }
 
@@ -415,10 +406,7 @@ static bool use_material(gltf_materials *materials, gltf_value owner)
         GLTF_WARN(owner, TUMBLE_WARNING_BAD_INDEX,
                   "names a material past the file's %u; the default is shown",
                   materials->document->counts[GLTF_MATERIALS]);
-    gltf_material *item = item_for(materials, place);
-    const bool is_new = !item->is_used;
-    item->is_used = true;
-    return !is_new || !place.json || add_material(materials, place);
+    return item_for(materials, place)->is_added || add_material(materials, place);
 }
 
 bool gltf_materials_use(gltf_materials *materials, gltf_value primitive)
@@ -427,12 +415,6 @@ bool gltf_materials_use(gltf_materials *materials, gltf_value primitive)
     GLTF_FOR_EACH (mapping, mappings_of(primitive))
         is_added = is_added && use_material(materials, mapping);
     return is_added;
-}
-
-bool gltf_materials_add_default(gltf_materials *materials)
-{
-    const gltf_value absent = gltf_item(materials->document, GLTF_MATERIALS, UINT32_MAX);
-    return !item_for(materials, absent)->is_used || add_material(materials, absent);
 }
 
 // Returns one more than the index of a mapping's variant, or 0 if the file lacks that variant.
@@ -478,6 +460,7 @@ gltf_needs gltf_materials_needs(const gltf_materials *materials, gltf_value prim
 
 static uint32_t bound_material(const gltf_materials *materials, gltf_value owner, bool has_alphas)
 {
+    assert(material_of(materials, owner)->is_added);
     const uint32_t number = material_of(materials, owner)->number;
     material *material = &materials->document->reader->scene->metadata.materials[number];
     material->has_vertex_holes |=

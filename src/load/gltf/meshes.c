@@ -1,11 +1,29 @@
 #include "load/gltf/meshes.h"
 
-#include "math/srgb.h"
+#include "load/gltf/draco.h"
+#include "load/rigging.h"
+#include "math/color.h"
 #include "os/memory.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+
+// One primitive: its points, lines or triangles, and the vertices that they use
+
+typedef struct gltf_primitive {
+    gltf_storage *storage;
+    gltf_value place;
+    draco_mesh *draco; // NULL unless it is compressed.
+
+    element_kind kind;
+    uint32_t element_count;
+    uint32_t *corners; // Places in `vertices`. Strips, fans and loops have been taken apart.
+
+    // Primitives may share huge accessors, so each reads only the vertices that it needs.
+    gltf_selection vertices;
+    uint32_t stored_count; // Of the vertices in its accessors.
+} gltf_primitive;
 
 typedef enum primitive_mode {
     MODE_POINTS,
@@ -27,12 +45,12 @@ static gltf_value draco_extension(const gltf_primitive *primitive)
 static bool decompress(gltf_primitive *primitive)
 {
     gltf_value view;
-    gltf_bytes bytes;
+    byte_span bytes;
     if (!gltf_follow(gltf_member(draco_extension(primitive), "bufferView"), GLTF_BUFFER_VIEWS,
                      &view) ||
         !gltf_view_bytes(primitive->storage, view, &bytes))
         return false;
-    const draco_result result = draco_decode(&primitive->draco, bytes.start, bytes.size);
+    const draco_result result = draco_decode(&primitive->draco, bytes.bytes, bytes.size);
     if (result == DRACO_OUT_OF_MEMORY)
         return reader_out_of_memory(view.document->reader);
     return result == DRACO_OK || gltf_fail(view, "has damaged Draco data");
@@ -86,8 +104,8 @@ static bool decompress(gltf_primitive *primitive)
 #endif
 
 // Opens an attribute such as "NORMAL", with an element for every vertex; or finds it absent.
-static bool gltf_primitive_attribute(const gltf_primitive *primitive, const char *name,
-                                     uint32_t least_width, gltf_accessor *accessor)
+static bool open_attribute(const gltf_primitive *primitive, const char *name, uint32_t least_width,
+                           gltf_accessor *accessor)
 {
     const gltf_value reference = gltf_member(gltf_member(primitive->place, "attributes"), name);
     return gltf_accessor_open(accessor, primitive->storage, reference, least_width) &&
@@ -199,12 +217,12 @@ static bool select_vertices(gltf_primitive *primitive)
     const size_t count = (size_t)primitive->element_count * corner_count(primitive->kind);
     uint32_t *corners = primitive->corners, least = UINT32_MAX, most = 0;
     for (size_t i = 0; i < count; i++) {
-        least = corners[i] < least ? corners[i] : least;
-        most = corners[i] > most ? corners[i] : most;
+        least = MIN(least, corners[i]);
+        most = MAX(most, corners[i]);
     }
     const uint32_t range = most - least + 1;
     gltf_selection *vertices = &primitive->vertices;
-    vertices->indices = memory_allocate(range < count ? range : count, sizeof(uint32_t));
+    vertices->indices = memory_allocate(MIN(range, count), sizeof(uint32_t));
     if (!vertices->indices)
         return reader_out_of_memory(primitive->place.document->reader);
     if (range > count) {
@@ -218,15 +236,16 @@ static bool select_vertices(gltf_primitive *primitive)
     return true;
 }
 
-// One that cannot be drawn has no elements. Close it even after a failure.
-static bool gltf_primitive_open(gltf_primitive *primitive, gltf_storage *storage, gltf_value place)
+// A primitive that cannot be drawn has no elements. The caller closes the result even after a
+// failure.
+static bool open_primitive(gltf_primitive *primitive, gltf_storage *storage, gltf_value place)
 {
     *primitive = (gltf_primitive){.storage = storage, .place = place};
     uint64_t mode = MODE_TRIANGLES;
     gltf_accessor positions;
     if ((gltf_member(place, "mode").json && !gltf_size(place, "mode", &mode)) ||
         (draco_extension(primitive).json && !decompress(primitive)) ||
-        !gltf_primitive_attribute(primitive, "POSITION", 3, &positions) ||
+        !open_attribute(primitive, "POSITION", 3, &positions) ||
         !gltf_accessor_check_backed(&positions))
         return false;
     if (mode > MODE_TRIANGLE_FAN)
@@ -244,12 +263,14 @@ static bool gltf_primitive_open(gltf_primitive *primitive, gltf_storage *storage
            (primitive->element_count == 0 || select_vertices(primitive));
 }
 
-static void gltf_primitive_close(gltf_primitive *primitive)
+static void close_primitive(gltf_primitive *primitive)
 {
     draco_destroy(primitive->draco);
     free(primitive->corners);
     free(primitive->vertices.indices);
 }
+
+// Positions and normals, and the morph targets and joints that move them
 
 // A vertex has this many joints in each of its sets of them.
 enum { SET_SIZE = 4, MAX_SETS = 8 };
@@ -267,8 +288,8 @@ static bool read_shape(const vertex_reader *in)
     const gltf_selection vertices = in->primitive->vertices;
     const mesh *mesh = in->reader->mesh;
     gltf_accessor positions, normals;
-    if (!gltf_primitive_attribute(in->primitive, "POSITION", 3, &positions) ||
-        !gltf_primitive_attribute(in->primitive, "NORMAL", 3, &normals))
+    if (!open_attribute(in->primitive, "POSITION", 3, &positions) ||
+        !open_attribute(in->primitive, "NORMAL", 3, &normals))
         return false;
     gltf_accessor_read(&positions, vertices, in->first[0], 4);
     for (size_t i = 0; i < vertices.count; i++)
@@ -343,8 +364,8 @@ static bool read_influences(const vertex_reader *in, uint32_t joint_count)
         snprintf(joints_name, sizeof joints_name, "JOINTS_%d", set);
         snprintf(weights_name, sizeof weights_name, "WEIGHTS_%d", set);
         gltf_accessor joints, weights;
-        if (!gltf_primitive_attribute(primitive, joints_name, 1, &joints) ||
-            !gltf_primitive_attribute(primitive, weights_name, 1, &weights))
+        if (!open_attribute(primitive, joints_name, 1, &joints) ||
+            !open_attribute(primitive, weights_name, 1, &weights))
             return false;
         if (!joints.place.json || !weights.place.json)
             break;
@@ -359,8 +380,7 @@ static bool read_influences(const vertex_reader *in, uint32_t joint_count)
 
 // Writes the selected vertices after the last position of the reader's mesh, which has room for
 // them. Its normals are left alone if the primitive has none.
-static bool gltf_vertices_read(const gltf_primitive *primitive, gltf_bending bending,
-                               rigging *rigging)
+static bool read_vertices(const gltf_primitive *primitive, gltf_bending bending, rigging *rigging)
 {
     reader *reader = primitive->place.document->reader;
     const size_t count = primitive->vertices.count;
@@ -374,6 +394,8 @@ static bool gltf_vertices_read(const gltf_primitive *primitive, gltf_bending ben
     free(scratch);
     return is_read;
 }
+
+// Joining primitives into a mesh
 
 // A primitive, and the attributes that its materials have a use for.
 typedef struct piece {
@@ -395,21 +417,21 @@ static bool open_texcoords(const piece *piece, uint32_t slot, gltf_accessor *acc
 {
     char name[32];
     snprintf(name, sizeof name, "TEXCOORD_%u", piece->needs.uv_sets[slot]);
-    if (!gltf_primitive_attribute(&piece->primitive, name, 2, accessor))
+    if (!open_attribute(&piece->primitive, name, 2, accessor))
         return false;
     if (accessor->place.json)
         return true;
     if (slot < piece->needs.uv_set_count)
         GLTF_WARN(piece->primitive.place, TUMBLE_WARNING_MATERIAL,
                   "lacks the %s that its material's textures need", name);
-    return gltf_primitive_attribute(&piece->primitive, "TEXCOORD_0", 2, accessor);
+    return open_attribute(&piece->primitive, "TEXCOORD_0", 2, accessor);
 }
 
 static bool open_piece(piece *piece, gltf_storage *storage, const gltf_materials *materials,
                        gltf_value place, totals *totals)
 {
     gltf_primitive *primitive = &piece->primitive;
-    if (!gltf_primitive_open(primitive, storage, place))
+    if (!open_primitive(primitive, storage, place))
         return false;
     if (primitive->element_count == 0)
         return true;
@@ -417,8 +439,8 @@ static bool open_piece(piece *piece, gltf_storage *storage, const gltf_materials
     gltf_accessor normals;
     if (!open_texcoords(piece, 0, &piece->texcoords) ||
         (piece->needs.uv_set_count > 1 && !open_texcoords(piece, 1, &piece->second_texcoords)) ||
-        !gltf_primitive_attribute(primitive, "COLOR_0", 3, &piece->colors) ||
-        !gltf_primitive_attribute(primitive, "NORMAL", 3, &normals))
+        !open_attribute(primitive, "COLOR_0", 3, &piece->colors) ||
+        !open_attribute(primitive, "NORMAL", 3, &normals))
         return false;
     const bool has_normals = normals.place.json;
     // Tangents mean nothing without the normals that they were made for.
@@ -480,7 +502,7 @@ static void read_texcoords(const gltf_accessor *accessor, gltf_selection vertice
 static bool read_tangents(const gltf_primitive *primitive, float (*tangents)[4])
 {
     gltf_accessor accessor;
-    if (!gltf_primitive_attribute(primitive, "TANGENT", 4, &accessor))
+    if (!open_attribute(primitive, "TANGENT", 4, &accessor))
         return false;
     gltf_accessor_read(&accessor, primitive->vertices, tangents[0], 4);
     return true;
@@ -495,16 +517,12 @@ static bool read_colors(const piece *piece, uint32_t *colors, bool *has_alphas)
         return false;
     gltf_accessor_read(&piece->colors, vertices, linear[0], 4);
     const bool has_alpha = piece->colors.width > 3 && piece->needs.alpha;
-
     bool is_white = true;
     for (uint32_t i = 0; i < vertices.count; i++) {
-        uint32_t color = has_alpha ? (uint32_t)lrintf(255 * saturate(linear[i][3])) : 255;
-        is_white &= color == 255;
-        *has_alphas |= color < 255;
-        for (int channel = 0; channel < 3; channel++) {
-            is_white &= linear[i][channel] == 1;
-            color = color << 8 | (uint32_t)lrintf(255 * srgb_from_linear(linear[i][channel]));
-        }
+        const uint32_t color =
+            color_with_alpha(color_pack_linear(linear[i]), has_alpha ? linear[i][3] : 1);
+        is_white &= color == UINT32_MAX;
+        *has_alphas |= color < COLOR_OPAQUE;
         colors[i] = color ? color : 1; // Transparent black must not be taken for no colour.
     }
     if (is_white)
@@ -535,7 +553,7 @@ static bool add_piece(reader *reader, const piece *piece, uint32_t slot, gltf_be
 {
     mesh *mesh = reader->mesh;
     const uint32_t first = mesh->position_count;
-    if (!gltf_vertices_read(&piece->primitive, bending, rigging) ||
+    if (!read_vertices(&piece->primitive, bending, rigging) ||
         (piece->has_tangents && !read_tangents(&piece->primitive, mesh->tangents + first)))
         return false;
     if (piece->texcoords.place.json)
@@ -569,7 +587,7 @@ static bool join_primitives(const gltf_meshes *meshes, gltf_value primitive, uin
     for (uint32_t i = 0; i < count; i++) {
         is_read = is_read && (pieces[i].primitive.element_count == 0 ||
                               add_piece(reader, &pieces[i], i, bending, &rigging, has_alphas));
-        gltf_primitive_close(&pieces[i].primitive);
+        close_primitive(&pieces[i].primitive);
     }
     is_read = is_read && (totals.vertex_count == 0 ||
                           rigging_finish(&rigging, reader, bending.joint_count > 0));
@@ -602,7 +620,7 @@ static void count_use(const gltf_meshes *meshes, gltf_value accessor)
         meshes->accessor_uses[accessor.index]++;
 }
 
-bool gltf_meshes_open(gltf_meshes *meshes, gltf_storage *storage, const gltf_materials *materials)
+bool gltf_meshes_open(gltf_meshes *meshes, gltf_storage *storage, gltf_materials *materials)
 {
     const gltf_document *document = storage->document;
     *meshes = (gltf_meshes){storage, materials,
@@ -719,6 +737,9 @@ static bool add_submesh(gltf_meshes *meshes, gltf_value first, uint32_t place, u
 
 bool gltf_meshes_add(gltf_meshes *meshes, gltf_value mesh, gltf_bending bending)
 {
+    GLTF_FOR_EACH (primitive, gltf_member(mesh, "primitives"))
+        if (!gltf_materials_use(meshes->materials, primitive))
+            return false;
     gltf_value first = gltf_first(gltf_member(mesh, "primitives"));
     for (uint32_t place = 0; first.json;) {
         gltf_value next = gltf_next(first);

@@ -1,23 +1,9 @@
+// Makes the scene's meshes from a glTF's primitives. Primitives with the same accessors are stored
+// once, whatever their materials.
 #pragma once
 
 #include "base/name_table.h"
-#include "load/gltf/draco.h"
 #include "load/gltf/materials.h"
-#include "load/rigging.h"
-
-typedef struct gltf_primitive {
-    gltf_storage *storage;
-    gltf_value place;
-    draco_mesh *draco; // NULL unless it is compressed.
-
-    element_kind kind;
-    uint32_t element_count;
-    uint32_t *corners; // Places in `vertices`. Strips, fans and loops have been taken apart.
-
-    // Primitives may share huge accessors, so each reads only the vertices that it needs.
-    gltf_selection vertices;
-    uint32_t stored_count; // Of the vertices in its accessors.
-} gltf_primitive;
 
 // What a node bends its mesh with. Zero leaves it rigid.
 typedef struct gltf_bending {
@@ -30,27 +16,27 @@ typedef struct gltf_stored_mesh {
     uint32_t number;
     bool is_empty; // No primitive can be drawn, so the scene has no such mesh.
     bool has_alphas;
-    uint32_t deformer; // The latest that was made for the mesh, as an instance names it.
+    uint32_t deformer; // The mesh's latest deformer, numbered as in an instance.
 } gltf_stored_mesh;
 
 // Some consecutive primitives of one of the file's meshes.
 typedef struct gltf_submesh {
     uint32_t stored;   // An index into the stored meshes.
-    uint32_t bindings; // As an instance names them.
+    uint32_t bindings; // Numbered as in an instance.
 } gltf_submesh;
 
 typedef struct gltf_meshes {
     gltf_storage *storage;
-    const gltf_materials *materials;
-    uint8_t *accessor_uses; // The primitives that have each as positions or indices, up to 2.
+    gltf_materials *materials;
+    uint8_t *accessor_uses; // For each accessor, its uses as positions or indices, up to 2.
     name_table keys;        // A key describes all that was read for the stored mesh of that index.
     LIST_OF(gltf_stored_mesh) stored;
     LIST_OF(gltf_submesh) submeshes;
     LIST_OF(char) key; // The key that is being written.
 } gltf_meshes;
 
-// Close them even after a failure.
-bool gltf_meshes_open(gltf_meshes *meshes, gltf_storage *storage, const gltf_materials *materials);
+// The caller closes the result even after a failure.
+bool gltf_meshes_open(gltf_meshes *meshes, gltf_storage *storage, gltf_materials *materials);
 void gltf_meshes_close(gltf_meshes *meshes);
 
 // Appends the submeshes that show one of the file's meshes. Most meshes have exactly one.

@@ -1,76 +1,170 @@
+// Reads a glTF from its nodes down. The trees of nodes are copied into the scene first. Each mesh
+// is then read when a node first shows it, and buffers are fetched as accessors reach them.
 #include "load/gltf/gltf.h"
 
 #include "load/assimp/assimp.h"
 #include "load/gltf/animation.h"
 #include "load/gltf/meshes.h"
+#include "load/rigging.h"
+#include "math/trs.h"
 #include "os/memory.h"
 
 #include <stdio.h>
 #include <string.h>
 
-// The latest submeshes that were made from one of the file's meshes. Nodes share them unless they
-// need other things to bend them by, and share their deformers if they bend them alike.
+// The scene's first node is a root that the file does not have.
+enum { ROOT_NODE = 0 };
+
+// Nodes with several parents can double the walk at each level.
+enum { MAX_REPEATED_NODES = 1 << 18 };
+
+// What one of the scene's nodes was made from. glTF allows a node only one parent, but some files
+// give it several, and then the scene has a copy of the node under each.
+typedef struct placement {
+    uint32_t node; // Among the file's nodes.
+    bool is_shown; // The node is in the default scene, and visible.
+} placement;
+
+// The walk's state at one of the file's nodes. It needs no recursion, since a chain of nodes may be
+// deeper than the thread's stack.
+typedef struct visit {
+    const cJSON *next_child;
+    bool is_child, is_on_path;
+} visit;
+
+// The latest submeshes that were made from one of the file's meshes. Nodes share the submeshes
+// unless they bend them by different attributes, and share deformers if they bend them alike.
 typedef struct made_mesh {
-    bool has_materials, has_joints, is_made;
+    bool is_made, is_searched_for_joints, has_joints;
     gltf_bending bending;
     gltf_span submeshes, fixed_weights;
 } made_mesh;
 
 typedef struct builder {
     reader *reader;
-    gltf_storage *storage;
-    const gltf_hierarchy *hierarchy;
-    gltf_materials *materials;
-    made_mesh *meshes; // For each of the file's meshes.
+    const gltf_document *document;
+    gltf_storage storage;
+    gltf_materials materials;
     gltf_meshes store;
     gltf_rig rig;
+    LIST_OF(placement) placements; // For each of the scene's nodes, until meshes are shown.
+    visit *visits;                 // For each of the file's nodes.
+    made_mesh *meshes;             // For each of the file's meshes.
 } builder;
 
-static gltf_value node_at(const builder *builder, size_t placement)
+// Nodes
+
+static bool add_node(builder *builder, gltf_value node, uint32_t parent, bool is_shown,
+                     uint32_t *added)
 {
-    return gltf_item(builder->storage->document, GLTF_NODES,
-                     builder->hierarchy->placements[placement].node);
+    reader *reader = builder->reader;
+    visit *visit = &builder->visits[node.index];
+    if (visit->is_on_path)
+        return gltf_fail(node, "is its own ancestor, as a child of nodes[%u]",
+                         builder->placements.items[parent].node);
+    if (builder->placements.count >
+        (size_t)builder->document->counts[GLTF_NODES] + MAX_REPEATED_NODES)
+        return reader_fail(reader, TUMBLE_ERROR_LIMIT,
+                           "its nodes have several parents each, and repeat over %d times",
+                           MAX_REPEATED_NODES);
+    const affine transform = gltf_node_transform(node);
+    if (!reader_add_node(reader, parent, &transform, added) ||
+        !reader_name_node(reader, *added, gltf_string(node, "name", "")))
+        return false;
+    uint32_t *first = &builder->rig.nodes[node.index].scene_node;
+    *first = *first ? *first : *added;
+    visit->is_on_path = true;
+    visit->next_child = gltf_first(gltf_member(node, "children")).json;
+    is_shown &= gltf_boolean(gltf_extension(node, "KHR_node_visibility"), "visible", true);
+    return LIST_ADD(builder->placements, (placement){node.index, is_shown}) ||
+           reader_out_of_memory(reader);
 }
 
-static bool survey_mesh(builder *builder, gltf_value mesh)
+static bool add_tree(builder *builder, gltf_value root, bool is_shown)
 {
-    made_mesh *made = &builder->meshes[mesh.index];
-    if (made->has_materials)
-        return true;
-    made->has_materials = true;
-    GLTF_FOR_EACH (primitive, gltf_member(mesh, "primitives")) {
-        made->has_joints |=
-            gltf_member(gltf_member(primitive, "attributes"), "JOINTS_0").json != NULL;
-        if (!gltf_materials_use(builder->materials, primitive))
-            return false;
-    }
-    return true;
-}
-
-// Materials are listed in the order of their first use, with a node's children before the node.
-static bool survey_nodes(builder *builder)
-{
-    const gltf_placement *placements = builder->hierarchy->placements;
-    const size_t count = builder->hierarchy->count;
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t next_parent = i + 1 < count ? placements[i + 1].parent : GLTF_NO_PLACEMENT;
-        for (uint32_t at = i; at != next_parent; at = placements[at].parent) {
-            const gltf_value reference = gltf_member(node_at(builder, at), "mesh");
-            gltf_value mesh;
-            if (placements[at].is_shown && reference.json &&
-                !(gltf_follow(reference, GLTF_MESHES, &mesh) && survey_mesh(builder, mesh)))
-                return false;
+    uint32_t at = ROOT_NODE;
+    bool is_added = add_node(builder, root, ROOT_NODE, is_shown, &at);
+    while (is_added && at != ROOT_NODE) {
+        const placement placement = builder->placements.items[at];
+        visit *visit = &builder->visits[placement.node];
+        gltf_value reference = gltf_item(builder->document, GLTF_NODES, placement.node), child;
+        reference.json = visit->next_child;
+        if (reference.json) {
+            visit->next_child = gltf_next(reference).json;
+            is_added = gltf_follow(reference, GLTF_NODES, &child) &&
+                       add_node(builder, child, at, placement.is_shown, &at);
+        } else {
+            visit->is_on_path = false;
+            at = builder->reader->scene->nodes[at].parent;
         }
     }
+    return is_added;
+}
+
+// The default scene, or else the first that has any nodes.
+static gltf_value find_roots(const gltf_document *document)
+{
+    gltf_value scene = gltf_lookup(gltf_member(gltf_root(document), "scene"), GLTF_SCENES);
+    for (uint32_t i = 0;
+         i < document->counts[GLTF_SCENES] && !gltf_first(gltf_member(scene, "nodes")).json; i++)
+        scene = gltf_item(document, GLTF_SCENES, i);
+    return gltf_member(scene, "nodes");
+}
+
+// A VRM 0.x avatar faces -z, where glTF and VRM 1.0 face +z, so it is given half a turn.
+static affine root_transform(const gltf_document *document)
+{
+    const gltf_value root = gltf_root(document);
+    if (gltf_extension(root, "VRM").json && !gltf_extension(root, "VRMC_vrm").json)
+        return (affine){.x = {-1, 0, 0}, .y = {0, 1, 0}, .z = {0, 0, -1}};
+    return affine_identity();
+}
+
+// Nodes outside the default scene are added too, since they may be joints.
+static bool add_nodes(builder *builder)
+{
+    const gltf_document *document = builder->document;
+    const uint32_t count = document->counts[GLTF_NODES];
+    const affine transform = root_transform(document);
+    if (!reader_add_node(builder->reader, NO_NODE, &transform, &(uint32_t){0}) ||
+        !(LIST_ADD(builder->placements, (placement){0}) || reader_out_of_memory(builder->reader)))
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        GLTF_FOR_EACH (reference, gltf_member(gltf_item(document, GLTF_NODES, i), "children")) {
+            const gltf_value child = gltf_lookup(reference, GLTF_NODES);
+            if (child.json)
+                builder->visits[child.index].is_child = true;
+        }
+    }
+    gltf_value root;
+    GLTF_FOR_EACH (reference, find_roots(document))
+        if (!gltf_follow(reference, GLTF_NODES, &root) || !add_tree(builder, root, true))
+            return false;
+    // Without a scene, every tree is shown. What is left after the trees is on or under a cycle.
+    const bool has_scene = builder->placements.count > 1;
+    for (int pass = 0; pass < 2; pass++)
+        for (uint32_t i = 0; i < count; i++)
+            if (!builder->rig.nodes[i].scene_node && (pass == 1 || !builder->visits[i].is_child) &&
+                !add_tree(builder, gltf_item(document, GLTF_NODES, i), !has_scene))
+                return false;
     return true;
 }
 
+// Instances
+
+// A skin does not move a mesh that has no joints among its attributes.
 static bool find_joints(builder *builder, gltf_value node, gltf_value mesh, gltf_span *joints)
 {
+    made_mesh *made = &builder->meshes[mesh.index];
+    if (!made->is_searched_for_joints)
+        GLTF_FOR_EACH (primitive, gltf_member(mesh, "primitives"))
+            made->has_joints |=
+                gltf_member(gltf_member(primitive, "attributes"), "JOINTS_0").json != NULL;
+    made->is_searched_for_joints = true;
     *joints = (gltf_span){0};
     const gltf_value reference = gltf_member(node, "skin");
     gltf_value skin;
-    return !reference.json || !builder->meshes[mesh.index].has_joints ||
+    return !reference.json || !made->has_joints ||
            (gltf_follow(reference, GLTF_SKINS, &skin) &&
             gltf_rig_skin(&builder->rig, skin, joints));
 }
@@ -147,7 +241,7 @@ static bool add_instances(builder *builder, gltf_value attributes, instance inst
     reader *reader = builder->reader;
     gltf_accessor accessors[PROPERTY_COUNT];
     uint32_t count;
-    if (!open_instances(builder->storage, attributes, accessors, &count))
+    if (!open_instances(&builder->storage, attributes, accessors, &count))
         return false;
     float(*values)[4] = memory_zeroed(count, PROPERTY_COUNT * sizeof *values);
     if (!values)
@@ -196,24 +290,34 @@ static bool show_mesh(builder *builder, gltf_value owner, gltf_value mesh, uint3
     return is_shown;
 }
 
-static bool show_nodes(builder *builder)
+// A file without nodes is a library of meshes, and each is shown as it is stored.
+static bool show_meshes(builder *builder)
 {
-    const gltf_hierarchy *hierarchy = builder->hierarchy;
-    for (uint32_t i = 0; i < hierarchy->count; i++) {
-        const gltf_value node = node_at(builder, i),
-                         mesh = gltf_lookup(gltf_member(node, "mesh"), GLTF_MESHES);
-        if (hierarchy->placements[i].is_shown && mesh.json &&
-            !(show_mesh(builder, node, mesh, gltf_scene_node(i)) &&
-              reader_progress(builder->reader, (double)(i + 1) / (double)hierarchy->count)))
+    const gltf_document *document = builder->document;
+    const size_t count = builder->placements.count;
+    for (uint32_t i = 0; count == 1 && i < document->counts[GLTF_MESHES]; i++) {
+        const gltf_value mesh = gltf_item(document, GLTF_MESHES, i);
+        if (!show_mesh(builder, mesh, mesh, ROOT_NODE))
+            return false;
+    }
+    for (uint32_t i = 1; i < count; i++) {
+        const gltf_value node = gltf_item(document, GLTF_NODES, builder->placements.items[i].node),
+                         reference = gltf_member(node, "mesh");
+        gltf_value mesh;
+        if (builder->placements.items[i].is_shown && reference.json &&
+            !(gltf_follow(reference, GLTF_MESHES, &mesh) && show_mesh(builder, node, mesh, i) &&
+              reader_progress(builder->reader, (double)(i + 1) / (double)count)))
             return false;
     }
     return true;
 }
 
+// The whole file
+
 // A file with no mesh may still have a skeleton: its skins' joints, and all that its clips move.
 static bool mark_joints(builder *builder)
 {
-    const gltf_document *document = builder->storage->document;
+    const gltf_document *document = builder->document;
     const scene *scene = builder->reader->scene;
     const bool is_bare = scene->instance_count == 0;
     for (uint32_t i = 0; is_bare && i < document->counts[GLTF_SKINS]; i++)
@@ -227,146 +331,33 @@ static bool mark_joints(builder *builder)
     return true;
 }
 
-// A file without nodes is a library of meshes, and each is shown as it is stored.
-static bool build(builder *builder)
+static bool read_scene(const gltf_document *document)
 {
-    const gltf_document *document = builder->storage->document;
-    const uint32_t loose_count = builder->hierarchy->count ? 0 : document->counts[GLTF_MESHES];
-    for (uint32_t i = 0; i < loose_count; i++)
-        if (!survey_mesh(builder, gltf_item(document, GLTF_MESHES, i)))
-            return false;
-    if (!survey_nodes(builder) || !gltf_materials_add_default(builder->materials))
-        return false;
-    for (uint32_t i = 0; i < loose_count; i++) {
-        const gltf_value mesh = gltf_item(document, GLTF_MESHES, i);
-        if (!show_mesh(builder, mesh, mesh, GLTF_ROOT_NODE))
-            return false;
-    }
-    return show_nodes(builder) && gltf_clips_read(&builder->rig) && mark_joints(builder);
-}
-
-// Adds the materials that those meshes use, too.
-static bool gltf_scene_read(gltf_storage *storage, const gltf_hierarchy *hierarchy,
-                            gltf_materials *materials)
-{
-    const gltf_document *document = storage->document;
+    reader *reader = document->reader;
+    reader->scene->metadata.frame.up = (vector){0, 1, 0};
+    reader->scene->metadata.frame.unit = TUMBLE_UNIT_METER;
     builder builder = {
-        .reader = document->reader,
-        .storage = storage,
-        .hierarchy = hierarchy,
-        .materials = materials,
+        .reader = reader,
+        .document = document,
+        .visits = memory_zeroed(document->counts[GLTF_NODES], sizeof(visit)),
         .meshes = memory_zeroed(document->counts[GLTF_MESHES], sizeof(made_mesh)),
     };
-    const bool is_read = builder.meshes ? gltf_meshes_open(&builder.store, storage, materials) &&
-                                              gltf_rig_open(&builder.rig, storage, hierarchy) &&
-                                              build(&builder)
-                                        : reader_out_of_memory(builder.reader);
-    gltf_meshes_close(&builder.store);
+    gltf_materials *materials = &builder.materials;
+    const bool is_read =
+        gltf_storage_open(&builder.storage, document) &&
+        ((builder.visits && builder.meshes) || reader_out_of_memory(reader)) &&
+        gltf_materials_open(materials, &builder.storage) &&
+        gltf_meshes_open(&builder.store, &builder.storage, materials) &&
+        gltf_rig_open(&builder.rig, &builder.storage) && add_nodes(&builder) &&
+        show_meshes(&builder) && gltf_clips_read(&builder.rig) && mark_joints(&builder) &&
+        textures_load(reader, materials->requests.items, materials->requests.count);
     gltf_rig_close(&builder.rig);
+    gltf_meshes_close(&builder.store);
+    gltf_materials_close(materials);
+    gltf_storage_close(&builder.storage);
+    LIST_FREE(builder.placements);
+    free(builder.visits);
     free(builder.meshes);
-    return is_read;
-}
-
-static bool is_among(const char *name, const char *const *prefixes, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
-
-// Each of these is read, or is reported where it is met, or has no bearing on the model at rest.
-static bool is_handled(const char *extension)
-{
-    static const char *const prefixes[] = {
-        "EXT_mesh_gpu_instancing",
-        "EXT_meshopt_compression",
-        "EXT_texture_",
-        "KHR_animation_pointer",
-        "KHR_draco_mesh_compression",
-        "KHR_lights_punctual",
-        "KHR_materials_clearcoat",
-        "KHR_materials_ior",
-        "KHR_materials_sheen",
-        "KHR_materials_specular",
-        "KHR_materials_unlit",
-        "KHR_materials_volume",
-        "KHR_materials_emissive_strength",
-        "KHR_materials_pbrSpecularGlossiness",
-        "KHR_materials_transmission",
-        "KHR_materials_variants",
-        "KHR_mesh_quantization",
-        "KHR_meshopt_compression",
-        "KHR_node_visibility",
-        "KHR_texture_basisu",
-        "KHR_texture_transform",
-        "KHR_xmp",
-        "MSFT_texture_dds",
-    };
-    return is_among(extension, prefixes, COUNT_OF(prefixes));
-}
-
-// Most optional extensions are metadata, sound, physics or behaviour.
-static bool affects_picture(const char *extension)
-{
-    static const char *const words[] = {"_materials_", "_technique",  "_splatting", "_displacement",
-                                        "_blend",      "_primitive_", "_RTC"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strstr(extension, words[i]))
-            return true;
-    return false;
-}
-
-static void warn_of_extensions(const gltf_document *document)
-{
-    reader *reader = document->reader;
-    for (int is_required = 0; is_required < 2; is_required++) {
-        GLTF_FOR_EACH (item, gltf_member(gltf_root(document),
-                                         is_required ? "extensionsRequired" : "extensionsUsed")) {
-            // One that is required is listed as used too, and gets only one warning.
-            const char *name = cJSON_GetStringValue(item.json);
-            if (name && !is_handled(name) && affects_picture(name) != is_required)
-                reader_warn(reader, TUMBLE_WARNING_UNSUPPORTED, reader->source.path, 0,
-                            "the extension %.100s is not supported; the model is shown without it",
-                            name);
-        }
-    }
-}
-
-// These are the things that are no cause for a warning.
-static bool note_ignored(const gltf_document *document)
-{
-    reader *reader = document->reader;
-    const gltf_value root = gltf_root(document);
-    GLTF_FOR_EACH (item, gltf_member(root, "extensionsUsed")) {
-        const char *name = cJSON_GetStringValue(item.json);
-        if (!name || is_handled(name) || affects_picture(name))
-            continue;
-        char words[128];
-        snprintf(words, sizeof words, "the extension %.100s", name);
-        if (!reader_ignore(reader, words))
-            return false;
-    }
-    return (!gltf_first(gltf_member(root, "cameras")).json || reader_ignore(reader, "cameras")) &&
-           (!gltf_extension(root, "KHR_lights_punctual").json || reader_ignore(reader, "lights")) &&
-           (cJSON_GetArraySize(gltf_member(root, "scenes").json) < 2 ||
-            reader_ignore(reader, "scenes other than the default one"));
-}
-
-static bool read_document(const gltf_document *document, const gltf_container *container)
-{
-    warn_of_extensions(document);
-    gltf_storage storage;
-    gltf_hierarchy hierarchy = {0};
-    gltf_materials materials = {0};
-    const bool is_read = gltf_storage_open(&storage, document, container) &&
-                         gltf_hierarchy_read(&hierarchy, document) &&
-                         gltf_materials_open(&materials, &storage) &&
-                         gltf_scene_read(&storage, &hierarchy, &materials) &&
-                         gltf_textures_load(&materials.textures) && note_ignored(document);
-    gltf_materials_close(&materials);
-    gltf_hierarchy_free(&hierarchy);
-    gltf_storage_close(&storage);
     return is_read;
 }
 
@@ -382,32 +373,11 @@ static bool read_version_1(reader *reader)
 #endif
 }
 
-static bool read_any_version(const gltf_document *document, const gltf_container *container)
-{
-    const gltf_value root = gltf_root(document), asset = gltf_member(root, "asset");
-    const char *version = gltf_string(asset, "version", "2.0");
-    if (version[0] == '1' || cJSON_IsObject(gltf_member(root, "meshes").json))
-        return read_version_1(document->reader);
-    if (version[0] != '2')
-        return gltf_fail(root, "is glTF of version '%.20s', not 2", version);
-    if (!asset.json && document->counts[GLTF_MESHES] == 0)
-        return gltf_fail(root, "is JSON, but not glTF: it has no 'asset' and no 'meshes'");
-    return read_document(document, container);
-}
-
 bool gltf_read(reader *reader)
 {
-    reader->scene->metadata.frame = (file_frame){.up = {0, 1, 0}, .unit = TUMBLE_UNIT_METER};
-    gltf_container container;
-    gltf_document document = {0};
-    bool is_read = gltf_container_read(&container, reader);
-    if (is_read && container.version == 1)
-        return read_version_1(reader);
-    is_read =
-        is_read && gltf_document_parse(&document, reader, container.json, container.json_size);
-    free(container.json);
-    container.json = NULL;
-    is_read = is_read && read_any_version(&document, &container);
+    gltf_document document;
+    const bool is_read = gltf_document_read(&document, reader, &reader->source) &&
+                         (document.is_version_1 ? read_version_1(reader) : read_scene(&document));
     gltf_document_free(&document);
     return is_read;
 }
