@@ -152,8 +152,8 @@ static bool fail_without_geometry(reader *reader)
     if (reader->options->flags & TUMBLE_LOAD_FACES_ONLY)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "has no faces, and only faces were asked for");
-    if (scene->metadata.warnings.count == 0 || scene->mesh_count == 0 ||
-        scene->meshes[0].position_count == 0)
+    if (scene->metadata.warnings.count == 0 ||
+        (scene->mesh_count && scene->meshes[0].position_count == 0))
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "has no geometry");
     return reader_fail(reader, TUMBLE_ERROR_FORMAT, "has no usable geometry (%s)",
                        scene->metadata.warnings.items[0]);

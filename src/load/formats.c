@@ -5,6 +5,7 @@
 #include "load/3mf/3mf.h"
 #include "load/assimp/assimp.h"
 #include "load/cloud/formats.h"
+#include "load/collada/collada.h"
 #include "load/finish.h"
 #include "load/gltf/gltf.h"
 #include "load/image/decode.h"
@@ -55,6 +56,11 @@ static bool is_unnamed_zip(const file_start *start)
     return !start->has_known_extension && strncmp(start->bytes, "PK\3\4", 4) == 0;
 }
 
+static bool is_collada(const file_start *start)
+{
+    return *start->text == '<' && strstr(start->text, "<COLLADA");
+}
+
 static bool is_ply(const file_start *start)
 {
     return strncmp(start->bytes, "ply\n", 4) == 0 || strncmp(start->bytes, "ply\r", 4) == 0;
@@ -82,8 +88,9 @@ static const format formats[] = {
     {"Collada",
      {".dae"},
      "model/vnd.collada+xml",
-     IF_DEFINED(HAVE_ASSIMP, assimp_read),
-     .feature = "assimp"},
+     IF_DEFINED(HAVE_COLLADA, collada_read),
+     .has_signature = is_collada,
+     .feature = "collada"},
     {"3MF",
      {".3mf"},
      "model/3mf",

@@ -1,6 +1,7 @@
 library_sources += files(
   'arrays.c',
   'assemble.c',
+  'bake.c',
   'environment.c',
   'finder.c',
   'finish.c',
@@ -23,5 +24,6 @@ subdir('cloud')
 subdir('zip')
 subdir('xml')
 subdir('3mf')
+subdir('collada')
 subdir('assimp')
 subdir('gltf')

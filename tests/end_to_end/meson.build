@@ -6,6 +6,7 @@ end_to_end_tests = [
   'bulk',
   'channels',
   'clouds',
+  'collada',
   'command_line',
   'datasets',
   'examples',

@@ -20,6 +20,7 @@ CASES = sorted(path.parent for path in (ROOT / "tests/cases").glob("*/expect.jso
 # The Meson feature that each of these cases needs.
 FEATURES = {
     "3mf-*": "3mf",
+    "dae-*": "collada",
     "gltf-avif": "avif",
     "gltf-draco": "draco",
     "gltf-meshopt": "meshopt",

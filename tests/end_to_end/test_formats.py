@@ -57,29 +57,6 @@ class NativeTest(FormatTest):
         )
 
 
-COLLADA = f"""<?xml version="1.0"?>
-<COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">
-<library_effects><effect id="e"><profile_COMMON><technique sid="t"><lambert>
-  <diffuse><color>1 0.2 0 1</color></diffuse>
-</lambert></technique></profile_COMMON></effect></library_effects>
-<library_materials><material id="m"><instance_effect url="#e"/></material></library_materials>
-<library_geometries><geometry id="g"><mesh>
-  <source id="p"><float_array id="a" count="12">{listed(SQUARE)}</float_array>
-    <technique_common><accessor source="#a" count="4" stride="3">
-      <param name="X" type="float"/><param name="Y" type="float"/><param name="Z" type="float"/>
-    </accessor></technique_common></source>
-  <vertices id="v"><input semantic="POSITION" source="#p"/></vertices>
-  <polylist count="1" material="s"><input semantic="VERTEX" source="#v" offset="0"/>
-    <vcount>4</vcount><p>0 1 2 3</p></polylist>
-</mesh></geometry></library_geometries>
-<library_visual_scenes><visual_scene id="w"><node><translate>0 0 -3</translate>
-  <instance_geometry url="#g"><bind_material><technique_common>
-    <instance_material symbol="s" target="#m"/>
-  </technique_common></bind_material></instance_geometry>
-</node></visual_scene></library_visual_scenes>
-<scene><instance_visual_scene url="#w"/></scene>
-</COLLADA>"""
-
 FBX = f"""; FBX 7.4.0 project file
 FBXHeaderExtension: {{
   FBXVersion: 7400
@@ -144,25 +121,12 @@ def three_ds():
 class OtherTest(FormatTest):
     def test_each_format_gives_its_colour_and_its_place(self):
         for name, content in {
-            "a.dae": COLLADA,
             "a.fbx": FBX,
             "a.3DS": three_ds(),
         }.items():
             with self.subTest(name):
                 self.assert_bounds(self.write(name, content), [[-1, -1, -3], [1, 1, -3]])
                 self.assert_quarters(name, [(255, 51, 0)] * 4)
-
-    def test_a_file_that_crashes_assimp_fails_alone(self):
-        # A node that holds itself overflows Assimp's stack.
-        loop = '<instance_node url="#n"/>'
-        nodes = f'<library_nodes><node id="n">{loop}</node></library_nodes><library_visual_scenes>'
-        endless = COLLADA.replace("<library_visual_scenes>", nodes)
-        self.write("in/a.dae", endless.replace("<translate>", loop + "<translate>"))
-        self.write("in/b.dae", COLLADA)
-        for _ in "first", "over the first's pictures":
-            done = self.tumble("in", "--output-dir", "out", "--size", "8x8", status=1)
-            self.assertIn("a.dae: Assimp crashes", done.stderr)
-            self.assertIn("1 done, 1 failed", done.stderr)
 
     def test_each_format_gives_its_up_axis_and_unit(self):
         def fbx(axis, sign, centimeters):
@@ -179,7 +143,6 @@ class OtherTest(FormatTest):
             ("a.fbx", fbx(2, 1, 2.54), "z", "inch"),
             ("a.fbx", fbx(0, -1, 100), "-x", "meter"),
             ("a.fbx", fbx(1, 1, 7), "y", None),
-            ("a.dae", COLLADA, "y", "meter"),
             ("a.3ds", three_ds(), "y", None),
         ]:
             with self.subTest(name, up=up):

@@ -46,7 +46,7 @@ def placed(x, y=0, scale=(1, 1, 1)):
 
 
 class Instances(TumbleTest):
-    @needs("assimp")
+    @needs("collada")
     @unittest.skipIf(os.environ.get("TUMBLE_SANITIZE", "none") != "none", "ASan uses more memory")
     def test_twenty_million_triangles_of_one_mesh_take_under_150_megabytes(self):
         places = (placed(3 * (i % 200), 3 * (i // 200)) for i in range(20000))
@@ -58,7 +58,7 @@ class Instances(TumbleTest):
         self.assertLess(1024 * int(done.stderr), 150e6)
         self.assertGreater(np.mean(read_picture(self.folder / "a.png")[..., 3] > 0), 0.15)
 
-    @needs("assimp")
+    @needs("collada")
     def test_a_mirrored_copy_is_sound_and_is_a_part_of_its_own(self):
         self.write("a.dae", collada(box(), [placed(0), placed(-1, scale=(-2, 1, 1))]))
         report = json.loads(self.tumble("a.dae", "--check", "--json").stdout)

@@ -27,6 +27,9 @@ trial_files = files(
   '../cases/stl-colours-header/model.stl',
 )
 
+if 'collada' in features
+  trial_files += files('samples/everything.dae')
+endif
 if '3mf' in features
   trial_files += files('../cases/3mf-texture/model.3mf', 'samples/project.model', 'samples/house.zip')
 endif
@@ -91,7 +94,7 @@ test(
 )
 
 # Only `./dev fuzz` builds these.
-foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf', '3mf', 'model', 'off', 'xyz', 'pcd', 'las', 'zip']
+foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf', 'dae', '3mf', 'model', 'off', 'xyz', 'pcd', 'las', 'zip']
   executable(
     'fuzz_' + format,
     'fuzz.c',

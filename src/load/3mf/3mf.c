@@ -139,8 +139,9 @@ static bool add_elements(maker *maker, element_kind kind, span range, uint32_t p
             maker->skipped_count++;
             continue;
         }
-        const property_reference *reference =
-            i < list->properties.count ? &list->properties.items[i] : &none;
+        const property_reference *reference = list->properties.items && i < list->properties.count
+                                                  ? &list->properties.items[i]
+                                                  : &none;
         const paint *paint = kind == TRIANGLES && maker->paints ? maker->paints[i] : NULL;
         bool is_resolved = true;
         if (paint)
