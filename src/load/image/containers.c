@@ -49,7 +49,7 @@ static texel_format find_coding(byte_span letters, uint32_t dxgi, uint32_t vulka
             (dxgi && dxgi >= codings[i].dxgi[0] && dxgi <= codings[i].dxgi[1]) ||
             (vulkan && vulkan >= codings[i].vulkan[0] && vulkan <= codings[i].vulkan[1]);
         for (int k = 0; k < 2 && codings[i].letters[k]; k++)
-            is_named |= bytes_match(letters, 0, codings[i].letters[k]);
+            is_named |= letters.bytes && bytes_match(letters, 0, codings[i].letters[k]);
         if (is_named)
             return codings[i].format;
     }
@@ -215,7 +215,7 @@ static bool ktx_has_zstd(const image_file *file, tumble_error *error)
 }
 
 // Unpacks only the level's first `size` bytes, which are its first image.
-static tumble_status ktx_unpack(uint8_t *bytes, size_t size, byte_span packed)
+static tumble_status ktx_unpack(void *bytes, size_t size, byte_span packed)
 {
     library *zstd = library_open(ZSTD_SONAME);
     ZSTD_DCtx *context = LIBRARY_FUNCTION(zstd, ZSTD_createDCtx)();

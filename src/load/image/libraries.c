@@ -264,7 +264,9 @@ static bool tiff_decode_floats(const decoding *job, const tiff_input *input, lib
     uint8_t *raw = memory_allocate(row_size * input->block_height, input->sample_bits / 8);
     srgb_tables tables;
     srgb_tables_fill(&tables);
-    bool is_read = (floats && raw) || error_out_of_memory(job->error);
+    bool is_read = floats && raw;
+    if (!is_read)
+        error_out_of_memory(job->error);
     for (uint32_t top = 0; is_read && top < input->height; top += input->block_height)
         for (uint32_t left = 0; is_read && left < input->width; left += input->block_width) {
             is_read = tiff_read_floats(floats, raw, input, library, left, top) ||
