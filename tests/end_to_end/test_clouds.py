@@ -253,6 +253,17 @@ class Off(CloudTest):
             self.write("a.off", content)
             np.testing.assert_equal(self.seen("a.off"), [(255, 0, 51)] * 4)
 
+    def test_a_record_may_run_over_several_lines(self):
+        ply = "ply\nformat ascii 1.0\nelement vertex 4\n"
+        ply += "".join(f"property float {axis}\n" for axis in "xyz")
+        ply += "element face 2\nproperty list uchar int vertex_indices\nend_header\n"
+        body = rows(self.CORNERS) + "3 0 1 2\n3 2 3 0\n"
+        for name, header in ("a.off", "OFF\n4 2 0\n"), ("a.ply", ply):
+            for wrapped in body.replace(" ", " \r\n"), body.replace("\n3 ", "\n3\n").strip():
+                self.write(name, header + wrapped)
+                self.assertEqual(self.tumble(name, "--info").stderr, "")
+                np.testing.assert_equal(self.seen(name), GREY)
+
     def test_only_some_faces_have_colours(self):
         self.write("a.off", "OFF\n4 2 0\n" + rows(self.CORNERS) + "3 0 1 3 255 0 51\n3 1 2 3\n")
         self.assertEqual(self.tumble("a.off", "--info").stderr, "")

@@ -181,10 +181,28 @@ static void textures_that_no_usemtl_asks_for_are_explained(void **state)
     scene_free(&loaded.scene);
 }
 
+static void blender_s_colors_are_linear(void **state)
+{
+    (void)state;
+    static const char *const libraries[] = {
+        "# Blender MTL File: 'None'\nnewmtl a\nKd 0.214 0 1\nKe 0.5 3 0\n",
+        "# For Blender\nnewmtl a\nKd 0.214 0 1\nKe 0.5 0 0\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+        loaded loaded = load_library("usemtl a\n" FACE, libraries[i]);
+        const material *material = loaded.scene.metadata.materials;
+        assert_near(material->base_color[0], i == 0 ? 0.5 : 0.214, 1e-3);
+        assert_near(material->pbr.emission[0], i == 0 ? 0.5 : 0.214, 1e-3);
+        assert_near(material->pbr.emission[1], i == 0 ? 3 : 0, 0);
+        scene_free(&loaded.scene);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_colors),
+        cmocka_unit_test(blender_s_colors_are_linear),
         cmocka_unit_test(reads_the_finish),
         cmocka_unit_test(reads_opacity),
         cmocka_unit_test(reads_options_at_either_end),

@@ -382,7 +382,8 @@ bool obj_read(reader *reader)
         source_begin_text(&reader->source, &start, reader->error) && check_is_text(reader, start) &&
         read_text(&file, start) && obj_finish_mesh(&file.geometry, reader) &&
         finish_state(&file.state) && finish_faces(&file) &&
-        mtl_load(reader, &file.state.own_library, &file.state.libraries, &file.state.materials);
+        mtl_load(reader, &file.state.own_library, &file.state.libraries, &file.state.materials) &&
+        reader_add_only_mesh(reader);
     obj_geometry_free(&file.geometry);
     free_state(&file.state);
     return is_read;

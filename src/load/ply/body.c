@@ -347,7 +347,7 @@ static bool check_end(const ply_text *ply)
     return true;
 }
 
-bool ply_read_text(ply_file *file)
+static bool read_lines(ply_file *file)
 {
     const uint32_t slot_count = chunks_slot_count(file->reader);
     ply_text ply = {
@@ -365,5 +365,88 @@ bool ply_read_text(ply_file *file)
         free(ply.chunks[i].rows.items);
     }
     free(ply.chunks);
+    return is_read;
+}
+
+// ---- Text whose records run over several lines
+//
+// The formats allow that, but it is rare, and it hides where records start. So such a file is first
+// rewritten in memory with a record to a line.
+
+// Steps over the blanks before a word, which become spaces, and over the word. Returns its end, or
+// NULL when the text ends first.
+static char *pass_word(char *text, const char *end, double *value)
+{
+    for (; text < end && (unsigned char)*text <= ' '; text++)
+        *text = ' ';
+    return text < end ? text + (parse_value(text, value, &(bool){true}) - text) : NULL;
+}
+
+// Puts the record that starts at `text` on one line. Returns its end, or NULL unless it is whole.
+static char *join_record(const ply_element *element, char *text, const char *end)
+{
+    const size_t count = element->has_optional_colors ? 1 : element->properties.count;
+    for (size_t i = 0; text && i < count; i++) {
+        const ply_property *property = &element->properties.items[i];
+        double length = 0, item;
+        text = pass_word(text, end, &length);
+        if (property->length_type == NUMBER_NONE)
+            continue;
+        if (!(length >= (property->field == PLY_CORNERS ? 3 : 0) && length <= UINT32_MAX))
+            return NULL;
+        for (uint32_t k = 0; text && k < (uint32_t)length; k++)
+            text = pass_word(text, end, &item);
+    }
+    return text;
+}
+
+static bool ends_in_part_of_record(const ply_file *file)
+{
+    enum { TAIL = 4096 };
+    const source *source = &file->reader->source;
+    const ply_header *header = &file->header;
+    char tail[TAIL + CHUNK_PADDING] = {0};
+    const size_t size = MIN(source->size - header->body_offset, TAIL);
+    if (!source_read(source, source->size - size, tail, size))
+        return false;
+    char *end = tail + size;
+    while (end > tail && (unsigned char)end[-1] <= ' ')
+        end--;
+    char *line = end;
+    while (line > tail && !is_line_end(line[-1]))
+        line--;
+    return line > tail &&
+           !join_record(&header->elements.items[header->elements.count - 1], line, end);
+}
+
+// Returns whether the words are exactly the header's records.
+static bool join_records(const ply_header *header, char *text, const char *end)
+{
+    for (size_t i = 0; i < header->elements.count; i++) {
+        for (uint64_t k = 0; k < header->elements.items[i].count; k++) {
+            text = join_record(&header->elements.items[i], text, end);
+            if (!text)
+                return false;
+            *text++ = '\n';
+        }
+    }
+    return !pass_word(text, end, &(double){0});
+}
+
+bool ply_read_text(ply_file *file)
+{
+    reader *reader = file->reader;
+    const source original = reader->source;
+    if (original.size > SOURCE_MAX_WHOLE_SIZE || !ends_in_part_of_record(file))
+        return read_lines(file);
+    char *text = memory_zeroed(original.size + CHUNK_PADDING, 1);
+    if (!text)
+        return reader_out_of_memory(reader);
+    if (source_read(&original, 0, text, original.size) &&
+        join_records(&file->header, text + file->header.body_offset, text + original.size))
+        reader->source.bytes = text;
+    const bool is_read = read_lines(file);
+    reader->source = original;
+    free(text);
     return is_read;
 }

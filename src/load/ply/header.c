@@ -15,7 +15,7 @@
 
 // Each entry lists the spellings of the enum value that is its index, separated by spaces.
 static const char *const type_names[] = {
-    [NUMBER_INT8] = "char int8",        [NUMBER_UINT8] = "uchar uint8",
+    [NUMBER_INT8] = "char int8",        [NUMBER_UINT8] = "uchar uint8 bool",
     [NUMBER_INT16] = "short int16",     [NUMBER_UINT16] = "ushort uint16",
     [NUMBER_INT32] = "int int32",       [NUMBER_UINT32] = "uint uint32",
     [NUMBER_INT64] = "int64",           [NUMBER_UINT64] = "uint64",

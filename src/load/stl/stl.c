@@ -308,8 +308,9 @@ bool stl_read(reader *reader)
     if (!source_read(&reader->source, 0, sample, sample_size))
         return source_fail(&reader->source, reader->error);
     if (!stl_has_binary_size(sample, size) && looks_like_text(sample, sample_size))
-        return stl_read_text(reader);
+        return stl_read_text(reader) && reader_add_only_mesh(reader);
     if (size < STL_HEADER_SIZE)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "the file ends inside its header");
-    return read_binary(reader, sample, load_le32(sample + COUNT_OFFSET));
+    return read_binary(reader, sample, load_le32(sample + COUNT_OFFSET)) &&
+           reader_add_only_mesh(reader);
 }

@@ -3,9 +3,10 @@
 // without talking to each other.
 #include "load/text/chunks.h"
 
+#include "base/list.h"
 #include "load/text/scan.h"
-#include "os/memory.h"
 
+#include <assert.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -18,8 +19,7 @@ enum {
 
 // Part of the file, from `offset` on.
 typedef struct window {
-    _Alignas(CACHE_LINE) char *bytes;
-    size_t size, capacity;
+    _Alignas(CACHE_LINE) LIST_OF(char) text;
     uint64_t offset;
 } window;
 
@@ -40,16 +40,13 @@ uint32_t chunks_slot_count(const reader *reader)
 
 static tumble_status extend_window(window *window, const source *source, size_t wanted)
 {
-    const uint64_t offset = window->offset + window->size;
-    const size_t added = source->size - offset < wanted ? (size_t)(source->size - offset) : wanted;
-    char *bytes =
-        memory_grow(window->bytes, &window->capacity, window->size + added + 2 + CHUNK_PADDING, 1);
-    if (!bytes)
+    const uint64_t offset = window->offset + window->text.count;
+    const size_t added = MIN(source->size - offset, wanted);
+    if (!LIST_RESERVE(window->text, added + 1 + CHUNK_PADDING))
         return TUMBLE_ERROR_MEMORY;
-    window->bytes = bytes;
-    if (!source_read(source, offset, bytes + window->size, added))
+    if (!source_read(source, offset, window->text.items + window->text.count, added))
         return TUMBLE_ERROR_FILE;
-    window->size += added;
+    window->text.count += added;
     return TUMBLE_OK;
 }
 
@@ -69,35 +66,35 @@ static tumble_status fetch_chunk(const chunk_round *round, uint64_t chunk, windo
                                  size_t *first)
 {
     const uint64_t skipped = chunk * round->chunk_size;
-    const size_t behind = skipped < LOOK_BEHIND ? (size_t)skipped : LOOK_BEHIND;
+    const size_t behind = MIN(skipped, LOOK_BEHIND);
     const size_t nominal_end = behind + round->chunk_size;
     window->offset = round->start + skipped - behind;
-    window->size = 0;
+    window->text.count = 0;
     tumble_status status = extend_window(window, round->source, nominal_end + LOOK_AHEAD);
     if (status != TUMBLE_OK)
         return status;
 
-    const size_t limit = nominal_end < window->size ? nominal_end : window->size;
+    const size_t limit = MIN(nominal_end, window->text.count);
     size_t at = behind;
-    while (chunk > 0 && at < limit && !is_boundary(window->bytes, at))
+    while (chunk > 0 && at < limit && !is_boundary(window->text.items, at))
         at++;
     *first = at;
     if (at == limit) {
-        window->size = at;
+        window->text.count = at;
         return TUMBLE_OK;
     }
     for (at = limit; window->offset + at < round->source->size; at++) {
         if (at - limit > MAX_LINE_SIZE)
             return TUMBLE_ERROR_LIMIT;
-        if (at == window->size) {
+        if (at == window->text.count) {
             status = extend_window(window, round->source, (at - limit) / 4 + LOOK_AHEAD);
             if (status != TUMBLE_OK)
                 return status;
         }
-        if (is_boundary(window->bytes, at))
+        if (is_boundary(window->text.items, at))
             break;
     }
-    window->size = at;
+    window->text.count = at;
     return TUMBLE_OK;
 }
 
@@ -108,7 +105,7 @@ static void parse_chunk(void *context, uint32_t slot, uint32_t worker)
     size_t first = 0;
     tumble_status status = fetch_chunk(round, round->first_chunk + slot, window, &first);
     if (status == TUMBLE_OK) {
-        char *text = window->bytes + first, *end = window->bytes + window->size;
+        char *text = window->text.items + first, *end = window->text.items + window->text.count;
         if (end > text && !is_line_end(end[-1]))
             *end++ = '\n';
         memset(end, 0, CHUNK_PADDING);
@@ -146,6 +143,7 @@ static bool run_round(reader *reader, chunk_round *round, uint32_t count, uint64
 
 bool chunks_read(reader *reader, uint64_t start, const chunk_steps *steps, void *context)
 {
+    assert(steps->parse && steps->settle && reader->chunk_size > 0);
     const uint32_t worker_count = pool_worker_count(reader->pool);
     chunk_round round = {
         .source = &reader->source,
@@ -163,14 +161,14 @@ bool chunks_read(reader *reader, uint64_t start, const chunk_steps *steps, void 
     bool is_read = true;
     while (is_read && round.first_chunk < chunk_count) {
         const uint64_t remaining = chunk_count - round.first_chunk;
-        const uint32_t count = remaining < slot_count ? (uint32_t)remaining : slot_count;
+        const uint32_t count = (uint32_t)MIN(remaining, slot_count);
         is_read = run_round(reader, &round, count, remaining);
         round.first_chunk += count;
         is_read =
             is_read && reader_progress(reader, (double)round.first_chunk / (double)chunk_count);
     }
     for (uint32_t i = 0; i < worker_count; i++)
-        free(round.windows[i].bytes);
+        free(round.windows[i].text.items);
     free(round.windows);
     return is_read;
 }
@@ -180,7 +178,7 @@ char *chunks_read_head(reader *reader, uint64_t *start, size_t *size)
     source *source = &reader->source;
     if (!source_begin_text(source, start, reader->error))
         return NULL;
-    *size = source->size - *start < HEAD_SIZE ? (size_t)(source->size - *start) : HEAD_SIZE;
+    *size = MIN(source->size - *start, HEAD_SIZE);
     char *text = memory_zeroed(*size + 1 + CHUNK_PADDING, 1);
     if (text && source_read(source, *start, text, *size)) {
         text[*size] = '\n';
