@@ -6,6 +6,7 @@
 #include "load/assimp/assimp.h"
 #include "load/cloud/formats.h"
 #include "load/collada/collada.h"
+#include "load/fbx/fbx.h"
 #include "load/finish.h"
 #include "load/gltf/gltf.h"
 #include "load/image/decode.h"
@@ -61,6 +62,11 @@ static bool is_collada(const file_start *start)
     return *start->text == '<' && strstr(start->text, "<COLLADA");
 }
 
+static bool is_text_fbx(const file_start *start)
+{
+    return strncmp(start->text, "; FBX ", 6) == 0;
+}
+
 static bool is_ply(const file_start *start)
 {
     return strncmp(start->bytes, "ply\n", 4) == 0 || strncmp(start->bytes, "ply\r", 4) == 0;
@@ -84,7 +90,12 @@ static const format formats[] = {
     {"GLB", {".glb", ".vrm"}, "model/gltf-binary", gltf_read, .has_signature = is_glb},
     {"glTF", {".gltf"}, "model/gltf+json", .read = gltf_read},
     {"OBJ", {".obj"}, "model/obj", .read = obj_read},
-    {"FBX", {".fbx"}, "model/x-fbx", IF_DEFINED(HAVE_ASSIMP, assimp_read), .feature = "assimp"},
+    {"FBX",
+     {".fbx"},
+     "model/x-fbx",
+     fbx_read,
+     .magic = "Kaydara FBX Binary",
+     .has_signature = is_text_fbx},
     {"Collada",
      {".dae"},
      "model/vnd.collada+xml",

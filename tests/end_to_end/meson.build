@@ -10,6 +10,7 @@ end_to_end_tests = [
   'command_line',
   'datasets',
   'examples',
+  'fbx',
   'formats',
   'framing',
   'gltf',

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from harness import TUMBLE, needs
-from squares import QUARTERS, SQUARE, TEXCOORDS, TRIANGLES, FormatTest, listed, packed, texture
+from squares import QUARTERS, SQUARE, TEXCOORDS, TRIANGLES, FormatTest, packed, texture
 
 
 class NativeTest(FormatTest):
@@ -49,58 +49,12 @@ class NativeTest(FormatTest):
             self.assertIn("the header claims 400000000", done.stderr)
 
     def test_a_build_without_assimp_says_so_and_one_with_it_names_the_fault(self):
-        done = self.tumble(self.write("a.fbx", "{"), "--info", status=1)
+        done = self.tumble(self.write("a.3ds", "{"), "--info", status=1)
         has_assimp = "assimp" in self.tumble("--version").stdout
         self.assertIn(
-            "a.fbx: " + ("Assimp cannot read it" if has_assimp else ".fbx files need Assimp"),
+            "a.3ds: " + ("Assimp cannot read it" if has_assimp else "is 3DS, and this build"),
             done.stderr,
         )
-
-
-FBX = f"""; FBX 7.4.0 project file
-FBXHeaderExtension: {{
-  FBXVersion: 7400
-}}
-Objects: {{
-  Geometry: 1, "Geometry::square", "Mesh" {{
-    Vertices: *12 {{
-      a: {listed(SQUARE, ",")}
-    }}
-    PolygonVertexIndex: *4 {{
-      a: 0,1,2,-4
-    }}
-    LayerElementMaterial: 0 {{
-      MappingInformationType: "AllSame"
-      ReferenceInformationType: "IndexToDirect"
-      Materials: *1 {{
-        a: 0
-      }}
-    }}
-    Layer: 0 {{
-      LayerElement: {{
-        Type: "LayerElementMaterial"
-        TypedIndex: 0
-      }}
-    }}
-  }}
-  Model: 2, "Model::square", "Mesh" {{
-    Properties70: {{
-      P: "Lcl Translation", "Lcl Translation", "", "A",0,0,-3
-    }}
-  }}
-  Material: 3, "Material::paint", "" {{
-    ShadingModel: "lambert"
-    Properties70: {{
-      P: "DiffuseColor", "Color", "", "A",1,0.2,0
-    }}
-  }}
-}}
-Connections: {{
-  C: "OO",2,0
-  C: "OO",1,2
-  C: "OO",3,2
-}}
-"""
 
 
 def three_ds():
@@ -119,33 +73,8 @@ def three_ds():
 
 @needs("assimp")
 class OtherTest(FormatTest):
-    def test_each_format_gives_its_colour_and_its_place(self):
-        for name, content in {
-            "a.fbx": FBX,
-            "a.3DS": three_ds(),
-        }.items():
-            with self.subTest(name):
-                self.assert_bounds(self.write(name, content), [[-1, -1, -3], [1, 1, -3]])
-                self.assert_quarters(name, [(255, 51, 0)] * 4)
-
-    def test_each_format_gives_its_up_axis_and_unit(self):
-        def fbx(axis, sign, centimeters):
-            return FBX.replace(
-                "Objects: {",
-                "GlobalSettings: {\n Properties70: {\n"
-                f'P: "UpAxis", "int", "Integer", "",{axis}\n'
-                f'P: "UpAxisSign", "int", "Integer", "",{sign}\n'
-                f'P: "UnitScaleFactor", "double", "Number", "",{centimeters}\n'
-                "}\n}\nObjects: {",
-            )
-
-        for name, content, up, unit in [
-            ("a.fbx", fbx(2, 1, 2.54), "z", "inch"),
-            ("a.fbx", fbx(0, -1, 100), "-x", "meter"),
-            ("a.fbx", fbx(1, 1, 7), "y", None),
-            ("a.3ds", three_ds(), "y", None),
-        ]:
-            with self.subTest(name, up=up):
-                info = self.info(self.write(name, content))
-                self.assertEqual((info["up"], info["unit"]), (up, unit))
-                self.assertEqual(info["bounds"], [[-1, -1, -3], [1, 1, -3]])
+    def test_3ds_gives_its_colour_its_place_and_its_up_axis(self):
+        self.assert_bounds(self.write("a.3DS", three_ds()), [[-1, -1, -3], [1, 1, -3]])
+        self.assert_quarters("a.3DS", [(255, 51, 0)] * 4)
+        info = self.info("a.3DS")
+        self.assertEqual((info["up"], info["unit"]), ("y", None))

@@ -16,6 +16,10 @@ trial_files = files(
   'samples/materials.mtl',
   'samples/named.xyz',
   'samples/records.pcd',
+  'samples/rig.fbx',
+  'samples/rig-binary.fbx',
+  'samples/take.fbx',
+  'samples/take-binary.fbx',
   'samples/scan.xyz',
   'samples/survey.las',
   'samples/tent.off',
@@ -94,7 +98,7 @@ test(
 )
 
 # Only `./dev fuzz` builds these.
-foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf', 'dae', '3mf', 'model', 'off', 'xyz', 'pcd', 'las', 'zip']
+foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf', 'fbx', 'dae', '3mf', 'model', 'off', 'xyz', 'pcd', 'las', 'zip']
   executable(
     'fuzz_' + format,
     'fuzz.c',

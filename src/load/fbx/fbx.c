@@ -1,0 +1,249 @@
+// The reader goes from the file's tree of records to its objects and their connections, and places
+// the models as nodes. It reads each mesh when a model first shows it, and last bakes the clips.
+#include "load/fbx/fbx.h"
+
+#include "load/fbx/deformers.h"
+#include "load/fbx/polygons.h"
+#include "load/rigging.h"
+
+// What the scene has of one of the file's meshes.
+typedef struct made_mesh {
+    bool is_read;
+    uint32_t mesh, deformer; // As in an instance.
+    fbx_slot *slots;
+    size_t slot_count; // 0 when the mesh has no polygons.
+} made_mesh;
+
+typedef LIST_OF(const fbx_object *) object_list;
+
+typedef struct builder {
+    reader *reader;
+    fbx_document document;
+    fbx_animation animation;
+    fbx_nodes nodes;
+    fbx_materials materials;
+    fbx_deformers deformers;
+    made_mesh *meshes; // For each mesh object, by its number.
+
+    // For the model that is being shown: its inputs, and what each slot of its mesh gets.
+    object_list model_materials, model_textures;
+    LIST_OF(fbx_surface) surfaces;
+    LIST_OF(uint32_t) bindings;
+} builder;
+
+// Returns false when out of memory.
+static bool list_inputs(object_list *list, const fbx_object *model, fbx_kind kind)
+{
+    list->count = 0;
+    FBX_FOR_EACH_INPUT (link, model, kind)
+        if (!LIST_ADD(*list, link->source))
+            return false;
+    return true;
+}
+
+// The model's first material stands in for one that it lacks.
+static bool bind_slots(builder *builder, const fbx_object *model, const fbx_slot *slots,
+                       size_t count)
+{
+    const object_list *materials = &builder->model_materials, *textures = &builder->model_textures;
+    builder->surfaces.count = builder->bindings.count = 0;
+    if (!list_inputs(&builder->model_materials, model, FBX_MATERIAL) ||
+        !list_inputs(&builder->model_textures, model, FBX_TEXTURE) ||
+        !LIST_EXTEND(builder->surfaces, count, 0) || !LIST_EXTEND(builder->bindings, count, 0))
+        return reader_out_of_memory(builder->reader);
+    for (size_t i = 0; i < count; i++) {
+        const size_t material = (size_t)slots[i].material, texture = (size_t)slots[i].texture;
+        if (!fbx_materials_use(&builder->materials,
+                               materials->count
+                                   ? materials->items[material < materials->count ? material : 0]
+                                   : NULL,
+                               texture < textures->count ? textures->items[texture] : NULL,
+                               &builder->surfaces.items[i]))
+            return false;
+        builder->bindings.items[i] = builder->surfaces.items[i].material;
+    }
+    return true;
+}
+
+static bool make_mesh(builder *builder, const fbx_object *model, const fbx_object *geometry,
+                      uint32_t node, made_mesh *made)
+{
+    reader *reader = builder->reader;
+    const fbx_name name = fbx_name_of(model->name);
+    mesh_builder shape = {.reader = reader, .name = name.text};
+    fbx_polygons polygons;
+    deformer deformer;
+    made->is_read = true;
+    bool is_made = fbx_polygons_open(&polygons, &builder->document, geometry->record);
+    if (is_made && polygons.slots.count > 0) {
+        is_made = bind_slots(builder, model, polygons.slots.items, polygons.slots.count) &&
+                  fbx_polygons_build(&polygons, builder->surfaces.items, &shape) &&
+                  fbx_deformers_read(&builder->deformers, model, geometry, node, &deformer) &&
+                  mesh_builder_finish(&shape);
+        const bool is_rigid = deformation_is_rigid(&reader->mesh->deformation);
+        is_made = is_made && reader_add_mesh(reader, &made->mesh);
+        deformer.mesh = made->mesh;
+        is_made = is_made && (is_rigid || reader_add_deformer(reader, deformer, &made->deformer));
+        made->slot_count = polygons.slots.count;
+        made->slots = LIST_TAKE(polygons.slots);
+    }
+    mesh_builder_free(&shape);
+    fbx_polygons_close(&polygons);
+    return is_made;
+}
+
+static bool show_mesh(builder *builder, const fbx_node *node, const fbx_object *geometry,
+                      made_mesh *made)
+{
+    reader *reader = builder->reader;
+    instance instance = {.node = node->scaled,
+                         .first_part = (uint32_t)reader->scene->metadata.part_names.count};
+    const affine geometric = fbx_geometric_transform(&builder->document, node->model),
+                 identity = affine_identity();
+    const bool is_moved =
+        !vector_equal(geometric.x, identity.x) || !vector_equal(geometric.y, identity.y) ||
+        !vector_equal(geometric.z, identity.z) || !vector_equal(geometric.origin, identity.origin);
+    if ((is_moved && !reader_add_node(reader, node->scaled, &geometric, &instance.node)) ||
+        (!made->is_read && !make_mesh(builder, node->model, geometry, instance.node, made)))
+        return false;
+    if (made->slot_count == 0)
+        return true;
+    instance.mesh = made->mesh;
+    instance.deformer = made->deformer;
+    const fbx_name name =
+        fbx_name_of(node->model->name.length ? node->model->name : fbx_string_of("unnamed"));
+    return bind_slots(builder, node->model, made->slots, made->slot_count) &&
+           reader_add_bindings(reader, builder->bindings.items, (uint32_t)made->slot_count,
+                               &instance.bindings) &&
+           reader_add_part(reader, name.text, strlen(name.text)) && reader_place(reader, instance);
+}
+
+// Returns the object that holds the model's mesh, or NULL. Before version 7 that is the model.
+static const fbx_object *geometry_of(const fbx_object *model)
+{
+    const fbx_object *geometry = fbx_first_input(model, FBX_MESH);
+    return geometry || !fbx_child(model->record, "PolygonVertexIndex") ? geometry : model;
+}
+
+static bool show_model(builder *builder, const fbx_node *node, const fbx_object *geometry)
+{
+    if (geometry->kind == FBX_MESH)
+        return show_mesh(builder, node, geometry, &builder->meshes[geometry->number]);
+    made_mesh own = {0};
+    const bool is_shown = show_mesh(builder, node, geometry, &own);
+    free(own.slots);
+    return is_shown;
+}
+
+static bool note_unshown(const builder *builder, const fbx_object *model)
+{
+    static const struct {
+        const char *subtype, *words; // With no words, it is a surface, which gets a warning.
+    } kinds[] = {
+        {"Camera", "cameras"},      {"Light", "lights"}, {"NurbsCurve", "curves"},
+        {"Line", "curves"},         {"Nurb", NULL},      {"NurbsSurface", NULL},
+        {"TrimNurbsSurface", NULL}, {"Patch", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (!fbx_is(model->subtype, kinds[i].subtype))
+            continue;
+        if (kinds[i].words)
+            return reader_ignore(builder->reader, kinds[i].words);
+        FBX_WARN(&builder->document, model, TUMBLE_WARNING_UNSUPPORTED,
+                 "is a curved surface (%s), which is not shown; export it as polygons",
+                 kinds[i].subtype);
+    }
+    return true;
+}
+
+// A file in which every mesh is hidden shows them all.
+static bool show_models(builder *builder)
+{
+    const fbx_nodes *nodes = &builder->nodes;
+    bool is_any_visible = false;
+    for (uint32_t i = 0; i < nodes->count; i++)
+        is_any_visible |= !nodes->order[i]->is_hidden && !nodes->order[i]->is_left_out &&
+                          geometry_of(nodes->order[i]->model);
+    bool is_shown = true;
+    for (uint32_t i = 0; is_shown && i < nodes->count; i++) {
+        const fbx_node *node = nodes->order[i];
+        const fbx_object *geometry = geometry_of(node->model);
+        if (!geometry)
+            is_shown = note_unshown(builder, node->model);
+        else if (node->is_left_out || (node->is_hidden && is_any_visible))
+            is_shown = reader_ignore(builder->reader, node->is_left_out ? "coarser levels of detail"
+                                                                        : "hidden objects");
+        else
+            is_shown = show_model(builder, node, geometry) &&
+                       reader_progress(builder->reader, 0.6 + 0.4 * i / nodes->count);
+    }
+    return is_shown;
+}
+
+// A clip lasts as long as its author set, even where its keys end sooner.
+static bool add_clips(builder *builder)
+{
+    reader *reader = builder->reader;
+    const rig *rig = &reader->scene->rig;
+    baker baker = {.reader = reader};
+    bool is_added = true;
+    for (size_t i = 0; is_added && i < builder->animation.clips.count; i++) {
+        const fbx_clip *clip = &builder->animation.clips.items[i];
+        if (!clip->has_keys)
+            continue;
+        is_added = reader_add_clip(reader, fbx_name_of(clip->name).text) &&
+                   fbx_nodes_bake(&builder->nodes, clip, &baker) &&
+                   fbx_deformers_bake(&builder->deformers, clip, &baker);
+        if (is_added)
+            rig->clips.items[rig->clips.count - 1].seconds = (float)(clip->stop - clip->start);
+    }
+    baker_free(&baker);
+    return is_added;
+}
+
+// The unit is given in centimetres.
+static file_frame read_frame(const fbx_document *document)
+{
+    const fbx_object *settings = &document->settings;
+    const double axis = fbx_number(document, settings, "UpAxis", 1);
+    double up[3] = {0};
+    up[axis == 0   ? 0
+       : axis == 2 ? 2
+                   : 1] = fbx_number(document, settings, "UpAxisSign", 1) < 0 ? -1 : 1;
+    return (file_frame){
+        .up = vector_from(up),
+        .unit = unit_of_length(fbx_number(document, settings, "UnitScaleFactor", 0) / 100)};
+}
+
+static bool build(builder *builder)
+{
+    reader *reader = builder->reader;
+    const fbx_document *document = &builder->document;
+    reader->scene->metadata.frame = read_frame(document);
+    builder->deformers.nodes = &builder->nodes;
+    builder->meshes = memory_zeroed(document->counts[FBX_MESH], sizeof *builder->meshes);
+    return (builder->meshes || reader_out_of_memory(reader)) && reader_progress(reader, 0.6) &&
+           fbx_animation_read(&builder->animation, document) &&
+           fbx_nodes_read(&builder->nodes, &builder->animation) &&
+           fbx_materials_open(&builder->materials, document) && show_models(builder) &&
+           add_clips(builder) && fbx_materials_finish(&builder->materials);
+}
+
+bool fbx_read(reader *reader)
+{
+    builder builder = {.reader = reader};
+    const bool is_read = fbx_document_read(&builder.document, reader) && build(&builder);
+    for (uint32_t i = 0; builder.meshes && i < builder.document.counts[FBX_MESH]; i++)
+        free(builder.meshes[i].slots);
+    free(builder.meshes);
+    LIST_FREE(builder.model_materials);
+    LIST_FREE(builder.model_textures);
+    LIST_FREE(builder.surfaces);
+    LIST_FREE(builder.bindings);
+    fbx_deformers_free(&builder.deformers);
+    fbx_materials_close(&builder.materials);
+    fbx_nodes_free(&builder.nodes);
+    fbx_animation_free(&builder.animation);
+    fbx_document_free(&builder.document);
+    return is_read;
+}

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "load/reader.h"
+
+bool fbx_read(reader *reader);

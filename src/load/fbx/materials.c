@@ -1,0 +1,678 @@
+// The format itself has only Lambert and Phong materials. Blender puts its physical material into
+// Phong's properties, and Maya and 3ds Max add properties of their own.
+#include "load/fbx/materials.h"
+
+#include "base/text.h"
+#include "load/fbx/nodes.h"
+#include "load/image/textures.h"
+#include "load/materials.h"
+#include "load/text/base64.h"
+#include "math/srgb.h"
+
+#include <stdio.h>
+
+enum { MAX_TEXTURE_DEPTH = 16, BLEND_MULTIPLY = 2, WRAP_MODE_CLAMP = 1 };
+
+// Past any sensible brightness, and safe to multiply in floats.
+#define MAX_EMISSION 1e6
+
+static const vector WHITE = {1, 1, 1};
+
+// Textures. Each function that gives a bool gives false when out of memory.
+
+typedef struct fbx_video {
+    fbx_string names[2];
+    byte_span content; // The embedded image file, or nothing.
+} fbx_video;
+
+typedef struct fbx_texture {
+    bool is_read;
+    const char *name, *other_name; // `name` is NULL when the texture leads to no image.
+    byte_span content;
+    texture_map placement;
+    fbx_string uv_set;
+    const struct fbx_texture *multiplier; // A layer that darkens this one, or NULL.
+} fbx_texture;
+
+// A text file has the bytes in base64, in one or more strings, which are decoded where they stand.
+static byte_span read_content(const fbx_record *video)
+{
+    fbx_values values = fbx_values_of(fbx_child(video, "Content"));
+    if (values.encoding != FBX_TEXT) {
+        const fbx_string bytes = fbx_next_string(&values);
+        return (byte_span){(const uint8_t *)bytes.start, bytes.length};
+    }
+    uint8_t *bytes = (uint8_t *)values.at;
+    size_t size = 0, added;
+    for (fbx_value value; fbx_next(&values, &value) && value.is_string; size += added)
+        base64_decode(value.string.start, bytes + size, &added);
+    return (byte_span){bytes, size};
+}
+
+// Exporters spell the two names in both ways. The first is relative, and the second absolute.
+static void read_file_names(const fbx_object *object, fbx_string names[2])
+{
+    static const char *const spellings[2][2] = {{"RelativeFilename", "RelativeFileName"},
+                                                {"FileName", "Filename"}};
+    for (int i = 0; i < 2; i++)
+        for (int k = 0; k < 2 && names[i].length == 0; k++)
+            names[i] = fbx_child_string(object->record, spellings[i][k]);
+}
+
+// Of several videos with one file, only one has the content.
+static bool read_videos(fbx_materials *materials)
+{
+    FBX_FOR_EACH_OBJECT (video, materials->document, FBX_VIDEO) {
+        fbx_video *read = &materials->videos[video->number];
+        read->content = read_content(video->record);
+        read_file_names(video, read->names);
+        for (int i = 0; i < 2; i++)
+            if (read->content.size && read->names[i].length &&
+                fbx_map_add(&materials->videos_by_name, 0, read->names[i], video->number) ==
+                    FBX_ABSENT)
+                return false;
+    }
+    return true;
+}
+
+// Texture coordinates are scaled and turned, each about a pivot of its own, and then moved.
+static texture_map read_placement(const fbx_document *document, const fbx_object *texture)
+{
+    const vector scale = fbx_vector(document, texture, "Scaling", 1),
+                 scaling_pivot = fbx_vector(document, texture, "TextureScalingPivot", 0),
+                 rotation_pivot = fbx_vector(document, texture, "TextureRotationPivot", 0);
+    const quaternion turn = fbx_euler_rotation(fbx_vector(document, texture, "Rotation", 0), "xyz");
+    const vector scaled_origin = {scaling_pivot.x * (1 - scale.x), scaling_pivot.y * (1 - scale.y),
+                                  0};
+    const vector origin =
+        vector_add(quaternion_rotate(turn, vector_subtract(scaled_origin, rotation_pivot)),
+                   vector_add(rotation_pivot, fbx_vector(document, texture, "Translation", 0)));
+    const vector axes[2] = {quaternion_rotate(turn, (vector){scale.x, 0, 0}),
+                            quaternion_rotate(turn, (vector){0, scale.y, 0})};
+    const bool is_swapped = fbx_number(document, texture, "UVSwap", 0) != 0;
+    const vector u = axes[is_swapped], v = axes[!is_swapped];
+    texture_map map = {.scale = {1, 1}};
+    const double size = vector_length(u) + vector_length(v);
+    if (size > 0 && size + vector_length(origin) < 1e9)
+        map = (texture_map){.scale = {(float)u.x, (float)v.y},
+                            .shear = {(float)v.x, (float)u.y},
+                            .offset = {(float)origin.x, (float)origin.y}};
+    for (int i = 0; i < 2; i++)
+        if (fbx_number(document, texture, i ? "WrapModeV" : "WrapModeU", 0) == WRAP_MODE_CLAMP)
+            map.wrap[i] = WRAP_CLAMP;
+    return map;
+}
+
+static bool keep_name(fbx_materials *materials, fbx_string name, const char **kept)
+{
+    const fbx_name text = fbx_name_of(name);
+    if (!*text.text)
+        return true;
+    if (!string_list_add(&materials->file_names, text.text, strlen(text.text)))
+        return false;
+    *kept = materials->file_names.items[materials->file_names.count - 1];
+    return true;
+}
+
+static bool read_image(fbx_materials *materials, const fbx_object *object, fbx_texture *texture)
+{
+    const fbx_document *document = materials->document;
+    const fbx_object *video = fbx_first_input(object, FBX_VIDEO);
+    const fbx_video own = video ? materials->videos[video->number] : (fbx_video){0};
+    fbx_string names[2] = {0};
+    read_file_names(object, names);
+    texture->content = own.content;
+    for (int i = 0; i < 2; i++) {
+        names[i] = names[i].length ? names[i] : own.names[i];
+        const uint32_t alike = fbx_map_find(&materials->videos_by_name, 0, names[i]);
+        if (texture->content.size == 0 && alike != FBX_ABSENT)
+            texture->content = materials->videos[alike].content;
+    }
+    if (names[0].length == 0)
+        names[0] =
+            names[1].length || texture->content.size == 0 ? names[1] : fbx_string_of("embedded");
+    texture->placement = read_placement(document, object);
+    fbx_values values = fbx_property(document, object, fbx_string_of("UVSet"));
+    texture->uv_set = fbx_next_string(&values);
+    return keep_name(materials, names[0], &texture->name) &&
+           keep_name(materials, names[1], &texture->other_name);
+}
+
+// A texture with no image of its own is a stack of layers from the bottom up, or a node of a
+// shader's graph. Either shows the first image that leads into it.
+// NOLINTNEXTLINE(misc-no-recursion): MAX_TEXTURE_DEPTH bounds the depth.
+static bool read_texture(fbx_materials *materials, const fbx_object *object, uint32_t depth)
+{
+    fbx_texture *texture = &materials->textures[object->number];
+    if (texture->is_read || depth == MAX_TEXTURE_DEPTH)
+        return true;
+    texture->is_read = true;
+    if (!read_image(materials, object, texture))
+        return false;
+    const number_array modes = fbx_child_array(object->record, "BlendModes");
+    size_t layer = 0, unused_count = 0;
+    FBX_FOR_EACH_INPUT (link, object, FBX_TEXTURE) {
+        if (!read_texture(materials, link->source, depth + 1))
+            return false;
+        const fbx_texture *input = &materials->textures[link->source->number];
+        const bool multiplies =
+            layer < modes.count && number_array_at(&modes, layer) == BLEND_MULTIPLY;
+        if (input->name && !texture->name)
+            *texture = *input;
+        else if (input->name && multiplies && !texture->multiplier)
+            texture->multiplier = input;
+        else
+            unused_count += input->name && layer < modes.count;
+        layer++;
+    }
+    if (unused_count)
+        FBX_WARN(materials->document, object, TUMBLE_WARNING_UNSUPPORTED,
+                 "is a layered texture, and %zu of its upper layers are not shown", unused_count);
+    return true;
+}
+
+// The shaders of Maya and 3ds Max.
+
+typedef enum input {
+    BASE_COLOR,
+    BASE_WEIGHT,
+    METALLIC,
+    ROUGHNESS,
+    IS_GLOSSINESS, // Where this is 1, ROUGHNESS runs the other way.
+    EMISSION_COLOR,
+    EMISSION_WEIGHT,
+    OPACITY,
+    NORMAL,
+    OCCLUSION,
+    SPECULAR_WEIGHT,
+    SPECULAR_COLOR, // Of a material that is never metal: all that it reflects head on.
+    REFRACTIVE_INDEX,
+    TRANSMISSION,
+    TRANSMISSION_COLOR,
+    COAT,
+    COAT_ROUGHNESS,
+    SHEEN_COLOR,
+    SHEEN_WEIGHT,
+    SHEEN_ROUGHNESS,
+    INPUT_COUNT,
+} input;
+
+// A material has the first of these whose `sign` is among its properties.
+typedef struct shader {
+    const char *prefix, *sign;
+    // For each input: the property with its value, and the property that its texture is connected
+    // to.
+    const char *values[INPUT_COUNT], *maps[INPUT_COUNT];
+} shader;
+
+static const shader shaders[] = {
+    // Arnold's and Maya's standard surface.
+    {"Maya|",
+     "specularRoughness",
+     {[BASE_COLOR] = "baseColor",
+      [BASE_WEIGHT] = "base",
+      [METALLIC] = "metalness",
+      [ROUGHNESS] = "specularRoughness",
+      [EMISSION_COLOR] = "emissionColor",
+      [EMISSION_WEIGHT] = "emission",
+      [OPACITY] = "opacity",
+      [SPECULAR_WEIGHT] = "specular",
+      [REFRACTIVE_INDEX] = "specularIOR",
+      [TRANSMISSION] = "transmission",
+      [TRANSMISSION_COLOR] = "transmissionColor",
+      [COAT] = "coat",
+      [COAT_ROUGHNESS] = "coatRoughness",
+      [SHEEN_COLOR] = "sheenColor",
+      [SHEEN_WEIGHT] = "sheen",
+      [SHEEN_ROUGHNESS] = "sheenRoughness"},
+     {[BASE_COLOR] = "baseColor",
+      [METALLIC] = "metalness",
+      [ROUGHNESS] = "specularRoughness",
+      [EMISSION_COLOR] = "emissionColor",
+      [OPACITY] = "opacity",
+      [NORMAL] = "normalCamera"}},
+    // Maya's Stingray PBS.
+    {"Maya|",
+     "use_color_map",
+     {[BASE_COLOR] = "base_color",
+      [METALLIC] = "metallic",
+      [ROUGHNESS] = "roughness",
+      [EMISSION_COLOR] = "emissive",
+      [EMISSION_WEIGHT] = "emissive_intensity",
+      [OPACITY] = "opacity"},
+     {[BASE_COLOR] = "TEX_color_map",
+      [METALLIC] = "TEX_metallic_map",
+      [ROUGHNESS] = "TEX_roughness_map",
+      [EMISSION_COLOR] = "TEX_emissive_map",
+      [NORMAL] = "TEX_normal_map",
+      [OCCLUSION] = "TEX_ao_map"}},
+    // 3ds Max's physical material.
+    {"3dsMax|Parameters|",
+     "trans_ior",
+     {[BASE_COLOR] = "base_color",
+      [BASE_WEIGHT] = "base_weight",
+      [METALLIC] = "metalness",
+      [ROUGHNESS] = "roughness",
+      [IS_GLOSSINESS] = "roughness_inv",
+      [EMISSION_COLOR] = "emit_color",
+      [EMISSION_WEIGHT] = "emission",
+      [SPECULAR_WEIGHT] = "reflectivity",
+      [REFRACTIVE_INDEX] = "trans_ior",
+      [TRANSMISSION] = "transparency",
+      [TRANSMISSION_COLOR] = "trans_color",
+      [COAT] = "coating",
+      [COAT_ROUGHNESS] = "coat_roughness"},
+     {[BASE_COLOR] = "base_color_map",
+      [METALLIC] = "metalness_map",
+      [ROUGHNESS] = "roughness_map",
+      [EMISSION_COLOR] = "emit_color_map",
+      [OPACITY] = "cutout_map",
+      [NORMAL] = "bump_map"}},
+    // 3ds Max's OpenPBR.
+    {"3dsMax|Parameters|",
+     "base_metalness",
+     {[BASE_COLOR] = "base_color",
+      [BASE_WEIGHT] = "base_weight",
+      [METALLIC] = "base_metalness",
+      [ROUGHNESS] = "specular_roughness",
+      [EMISSION_COLOR] = "emission_color",
+      [EMISSION_WEIGHT] = "emission_weight",
+      [OPACITY] = "geometry_opacity",
+      [SPECULAR_WEIGHT] = "specular_weight",
+      [REFRACTIVE_INDEX] = "specular_ior",
+      [TRANSMISSION] = "transmission_weight",
+      [TRANSMISSION_COLOR] = "transmission_color",
+      [COAT] = "coat_weight",
+      [COAT_ROUGHNESS] = "coat_roughness",
+      [SHEEN_COLOR] = "fuzz_color",
+      [SHEEN_WEIGHT] = "fuzz_weight",
+      [SHEEN_ROUGHNESS] = "fuzz_roughness"},
+     {[BASE_COLOR] = "base_color_map",
+      [METALLIC] = "base_metalness_map",
+      [ROUGHNESS] = "specular_roughness_map",
+      [EMISSION_COLOR] = "emission_color_map",
+      [OPACITY] = "geometry_opacity_map",
+      [NORMAL] = "bump_map"}},
+    // 3ds Max's glTF material.
+    {"3dsMax|main|",
+     "alphaMode",
+     {[BASE_COLOR] = "baseColor",
+      [METALLIC] = "metalness",
+      [ROUGHNESS] = "roughness",
+      [EMISSION_COLOR] = "emissionColor"},
+     {[BASE_COLOR] = "baseColorMap",
+      [METALLIC] = "metalnessMap",
+      [ROUGHNESS] = "roughnessMap",
+      [EMISSION_COLOR] = "emissionMap",
+      [OPACITY] = "AlphaMap",
+      [NORMAL] = "normalMap",
+      [OCCLUSION] = "ambientOcclusionMap"}},
+    // 3ds Max's two PBR materials: specular-glossiness, and metallic-roughness.
+    {"3dsMax|main|",
+     "glossiness",
+     {[BASE_COLOR] = "baseColor",
+      [SPECULAR_COLOR] = "Specular",
+      [ROUGHNESS] = "glossiness",
+      [IS_GLOSSINESS] = "useGlossiness",
+      [EMISSION_COLOR] = "emit_color"},
+     {[BASE_COLOR] = "base_color_map",
+      [SPECULAR_COLOR] = "specular_map",
+      [ROUGHNESS] = "glossiness_map",
+      [EMISSION_COLOR] = "emit_color_map",
+      [OPACITY] = "opacity_map",
+      [NORMAL] = "norm_map",
+      [OCCLUSION] = "ao_map"}},
+    {"3dsMax|main|",
+     "metalness",
+     {[BASE_COLOR] = "baseColor",
+      [METALLIC] = "metalness",
+      [ROUGHNESS] = "roughness",
+      [IS_GLOSSINESS] = "useGlossiness",
+      [EMISSION_COLOR] = "emit_color"},
+     {[BASE_COLOR] = "base_color_map",
+      [METALLIC] = "metalness_map",
+      [ROUGHNESS] = "Roughness_Map",
+      [EMISSION_COLOR] = "emit_color_map",
+      [OPACITY] = "opacity_map",
+      [NORMAL] = "norm_map",
+      [OCCLUSION] = "ao_map"}},
+};
+
+// One material, as it is converted.
+typedef struct conversion {
+    const fbx_document *document;
+    const fbx_object *object;
+    const shader *shader; // NULL for Lambert and Phong.
+    material material;
+    const fbx_object *textures[INPUT_COUNT];
+} conversion;
+
+// A shader's property has its prefix, and then its name in up to two pieces.
+static fbx_name property_name(const shader *shader, const char *name, const char *rest)
+{
+    fbx_name whole;
+    snprintf(whole.text, sizeof whole.text, "%s%s%s", shader->prefix, name, rest);
+    return whole;
+}
+
+static const shader *find_shader(const fbx_document *document, const fbx_object *object)
+{
+    for (const shader *shader = shaders; shader < shaders + COUNT_OF(shaders); shader++)
+        if (fbx_has_property(document, object, property_name(shader, shader->sign, "").text))
+            return shader;
+    return NULL;
+}
+
+static vector shader_vector(const conversion *from, input input, double otherwise)
+{
+    const char *name = from->shader->values[input];
+    return name ? fbx_vector(from->document, from->object,
+                             property_name(from->shader, name, "").text, otherwise)
+                : (vector){otherwise, otherwise, otherwise};
+}
+
+static float fraction(double value)
+{
+    return (float)CLAMP(value, 0, 1);
+}
+
+static float shader_fraction(const conversion *from, input input, double otherwise)
+{
+    return fraction(shader_vector(from, input, otherwise).x);
+}
+
+static void store_color(float rgb[3], vector color, double weight, double most)
+{
+    double channels[3];
+    vector_store(channels, vector_scale(color, weight));
+    for (int i = 0; i < 3; i++)
+        rgb[i] = (float)CLAMP(channels[i], 0, most);
+}
+
+// A map that is switched off stays connected. 3ds Max's switch is "bump_map_on", and Stingray's is
+// "use_normal_map" for "TEX_normal_map".
+static const fbx_object *shader_texture(const conversion *from, const char *name)
+{
+    const fbx_name on = strncmp(name, "TEX_", 4) == 0
+                            ? property_name(from->shader, "use_", name + 4)
+                            : property_name(from->shader, name, "_on");
+    if (fbx_number(from->document, from->object, on.text, 1) == 0)
+        return NULL;
+    return fbx_property_texture(from->document, from->object,
+                                property_name(from->shader, name, "").text);
+}
+
+// These shaders' colours are linear.
+static void convert_shader(conversion *from)
+{
+    material *to = &from->material;
+    pbr *pbr = &to->pbr;
+    for (input input = 0; input < INPUT_COUNT; input++) {
+        const char *name = from->shader->maps[input];
+        const fbx_object *texture = name ? shader_texture(from, name) : NULL;
+        from->textures[input] = texture ? texture : from->textures[input];
+    }
+    if (fbx_number(from->document, from->object, "Maya|use_opacity_map", 0) != 0)
+        from->textures[OPACITY] = from->textures[BASE_COLOR];
+    pbr->metallic = shader_fraction(from, METALLIC, 0);
+    pbr->transmission = shader_fraction(from, TRANSMISSION, 0) * (1 - pbr->metallic);
+    // Glass has a colour of its own here, where the scene's material has one colour for all.
+    const vector base =
+        vector_add(vector_scale(shader_vector(from, BASE_COLOR, 0.8),
+                                shader_fraction(from, BASE_WEIGHT, 1) * (1 - pbr->transmission)),
+                   vector_scale(shader_vector(from, TRANSMISSION_COLOR, 1), pbr->transmission));
+    store_color(to->base_color, base, 1, 1);
+    pbr->roughness = shader_fraction(from, ROUGHNESS, pbr->roughness);
+    if (shader_vector(from, IS_GLOSSINESS, 0).x == 1) {
+        pbr->roughness = 1 - pbr->roughness;
+        from->textures[ROUGHNESS] = NULL;
+    }
+    const double index = fmax(shader_vector(from, REFRACTIVE_INDEX, 1.5).x, 1);
+    const double head_on = pow((index - 1) / (index + 1), 2);
+    store_color(pbr->reflectance,
+                from->textures[SPECULAR_COLOR] ? WHITE
+                                               : shader_vector(from, SPECULAR_COLOR, head_on),
+                1, 1);
+    pbr->specular = shader_fraction(from, SPECULAR_WEIGHT, 1);
+    const double strength = shader_vector(from, EMISSION_WEIGHT, 1).x;
+    if (strength <= 0)
+        from->textures[EMISSION_COLOR] = NULL;
+    store_color(pbr->emission,
+                from->textures[EMISSION_COLOR] ? WHITE : shader_vector(from, EMISSION_COLOR, 0),
+                strength, MAX_EMISSION);
+    pbr->clearcoat = shader_fraction(from, COAT, 0);
+    pbr->clearcoat_roughness = shader_fraction(from, COAT_ROUGHNESS, 0);
+    store_color(pbr->sheen, shader_vector(from, SHEEN_COLOR, 0),
+                shader_fraction(from, SHEEN_WEIGHT, 0), 1);
+    pbr->sheen_roughness = shader_fraction(from, SHEEN_ROUGHNESS, 0);
+    to->opacity = shader_fraction(from, OPACITY, 1);
+    to->is_opacity_coverage = true;
+}
+
+// Lambert and Phong.
+
+static double number_of(const conversion *from, const char *name, double otherwise)
+{
+    return fbx_number(from->document, from->object, name, otherwise);
+}
+
+// Version 6 may have only the product of a colour and its factor, as "Diffuse".
+static vector color_of(const conversion *from, const char *name, const char *short_name,
+                       double otherwise)
+{
+    const bool is_short = !fbx_has_property(from->document, from->object, name) &&
+                          fbx_has_property(from->document, from->object, short_name);
+    return fbx_vector(from->document, from->object, is_short ? short_name : name, otherwise);
+}
+
+static const fbx_object *texture_of(const conversion *from, const char *name,
+                                    const char *other_name)
+{
+    const fbx_object *texture = fbx_property_texture(from->document, from->object, name);
+    return texture ? texture : fbx_property_texture(from->document, from->object, other_name);
+}
+
+// Maya leaves the factor at 1 and sets the colour, 3ds Max leaves the colour white and sets the
+// factor, and Blender sets the factor and repeats the base colour. Most also write the result.
+static double read_opacity(const conversion *from)
+{
+    if (fbx_has_property(from->document, from->object, "Opacity"))
+        return number_of(from, "Opacity", 1);
+    const vector color = fbx_vector(from->document, from->object, "TransparentColor", 1);
+    const bool has_color = from->document->blender_version == 0 &&
+                           fbx_has_property(from->document, from->object, "TransparentColor");
+    return 1 - number_of(from, "TransparencyFactor", has_color) *
+                   (has_color ? (color.x + color.y + color.z) / 3 : 1);
+}
+
+// Since 2.80, Blender writes its Principled BSDF into Phong's properties.
+static void convert_principled(conversion *from, double shininess)
+{
+    material *to = &from->material;
+    to->pbr.metallic = fraction(number_of(from, "ReflectionFactor", 0));
+    to->pbr.roughness = shininess < 0 ? to->pbr.roughness : fraction(1 - sqrt(shininess) / 10);
+    store_color(to->pbr.reflectance, WHITE, 0.16 * number_of(from, "SpecularFactor", 0.25), 1);
+    to->is_opacity_coverage = true;
+    from->textures[METALLIC] =
+        fbx_property_texture(from->document, from->object, "ReflectionFactor");
+    from->textures[ROUGHNESS] = texture_of(from, "ShininessExponent", "Shininess");
+    if (number_of(from, "EmissiveFactor", 1) <= 0)
+        from->textures[EMISSION_COLOR] = NULL;
+}
+
+static void convert_classic(conversion *from)
+{
+    material *to = &from->material;
+    const double diffuse_factor = number_of(from, "DiffuseFactor", 1);
+    store_color(to->base_color, color_of(from, "DiffuseColor", "Diffuse", 0.8),
+                diffuse_factor > 0 ? diffuse_factor : 1, 1);
+    store_color(to->pbr.emission, color_of(from, "EmissiveColor", "Emissive", 0),
+                number_of(from, "EmissiveFactor", 1), MAX_EMISSION);
+    for (int i = 0; !from->document->has_linear_colors && i < 3; i++)
+        to->pbr.emission[i] = srgb_to_linear(to->pbr.emission[i]);
+    to->opacity = fraction(read_opacity(from));
+    const double shininess = number_of(from, "ShininessExponent", number_of(from, "Shininess", -1));
+    const fbx_name model = fbx_name_of(fbx_child_string(from->object->record, "ShadingModel"));
+    if (from->document->blender_version >= 2.795) {
+        convert_principled(from, shininess);
+    } else if (!text_equals_caseless(model.text, "lambert")) { // Its template may be Phong's.
+        phong phong = {.shininess = (float)CLAMP(shininess, 0, 1e6)};
+        store_color(phong.specular, color_of(from, "SpecularColor", "Specular", 0),
+                    number_of(from, "SpecularFactor", 1), 1);
+        pbr_from_phong(&to->pbr, &phong);
+    }
+}
+
+static void convert(conversion *from)
+{
+    material *to = &from->material;
+    from->textures[BASE_COLOR] = texture_of(from, "DiffuseColor", "Diffuse");
+    from->textures[OPACITY] = texture_of(from, "TransparentColor", "TransparencyFactor");
+    from->textures[NORMAL] = texture_of(from, "NormalMap", "Bump");
+    from->textures[EMISSION_COLOR] = texture_of(from, "EmissiveColor", "EmissiveFactor");
+    from->shader = find_shader(from->document, from->object);
+    if (from->shader)
+        convert_shader(from);
+    else
+        convert_classic(from);
+    for (int i = 0; (from->shader || from->document->has_linear_colors) && i < 3; i++)
+        to->base_color[i] = srgb_from_linear(to->base_color[i]);
+    // Exporters disagree on which end of the scale is solid, and nobody means invisible.
+    to->opacity = to->opacity > 0 ? to->opacity : 1;
+}
+
+// Maps.
+
+// The first two sets of texture coordinates that a material's maps ask for become its mesh's two.
+static bool request_map(fbx_materials *materials, material *to, fbx_surface *surface,
+                        const fbx_texture *texture, texture_request request)
+{
+    if (!texture)
+        return true;
+    const bool is_first_set =
+        surface->uv_set_count == 0 || fbx_equal(texture->uv_set, surface->uv_sets[0]);
+    if (surface->uv_set_count == !is_first_set)
+        surface->uv_sets[surface->uv_set_count++] = texture->uv_set;
+    if (request.role == TEXTURE_MASK && surface->has_color_map) {
+        request.placement = &texture->placement;
+    } else {
+        to->maps[request.map] = texture->placement;
+        to->maps[request.map].is_on_second_set = !is_first_set;
+    }
+    request.material = surface->material;
+    request.name = texture->name;
+    request.other_name = texture->other_name;
+    request.named_in = materials->document->reader->source.path;
+    request.bytes = texture->content.size ? texture->content.bytes : NULL;
+    request.size = texture->content.size;
+    return LIST_ADD(materials->requests, request);
+}
+
+static bool request_maps(fbx_materials *materials, conversion *from, fbx_surface *surface)
+{
+    const fbx_texture *textures[INPUT_COUNT] = {0};
+    for (input input = 0; input < INPUT_COUNT; input++) {
+        const fbx_object *object = from->textures[input];
+        if (object && !read_texture(materials, object, 0))
+            return false;
+        if (object && materials->textures[object->number].name)
+            textures[input] = &materials->textures[object->number];
+    }
+    material *to = &from->material;
+    const fbx_texture *color = textures[BASE_COLOR], *mask = textures[OPACITY];
+    surface->has_color_map = color;
+    // Games keep other things in a colour texture's alpha, so it counts only where it is connected.
+    to->alpha_cutoff = mask != NULL;
+    to->alpha_blend = mask;
+    to->is_opacity_coverage |= mask != NULL;
+    to->opacity = mask ? 1 : to->opacity;
+    to->pbr.is_emission_mapped = textures[EMISSION_COLOR];
+    if (color && mask && strcmp(color->name, mask->name) == 0)
+        mask = NULL;
+    const fbx_texture *occlusion =
+        textures[OCCLUSION] || !color ? textures[OCCLUSION] : color->multiplier;
+    // A bump map may hold heights or normals, and only its pixels can tell.
+    const bool is_surely_normals =
+        from->object &&
+        from->textures[NORMAL] == texture_of(from, "NormalMap", "Maya|TEX_normal_map");
+    const texture_request normals = {.role = is_surely_normals ? TEXTURE_PLAIN : TEXTURE_NORMAL,
+                                     .map = MAP_NORMAL};
+    return request_map(materials, to, surface, color,
+                       (texture_request){.role = TEXTURE_COLOR, .map = MAP_BASE_COLOR}) &&
+           request_map(materials, to, surface, mask,
+                       (texture_request){.role = TEXTURE_MASK, .map = MAP_BASE_COLOR}) &&
+           request_map(materials, to, surface, textures[NORMAL], normals) &&
+           request_map(materials, to, surface, textures[ROUGHNESS],
+                       plain_map_request(0, MAP_ROUGHNESS)) &&
+           request_map(materials, to, surface, textures[METALLIC],
+                       plain_map_request(0, MAP_METALLIC)) &&
+           request_map(materials, to, surface, textures[SPECULAR_COLOR],
+                       plain_map_request(0, MAP_REFLECTANCE)) &&
+           request_map(materials, to, surface, textures[EMISSION_COLOR],
+                       plain_map_request(0, MAP_EMISSION)) &&
+           request_map(materials, to, surface, occlusion, plain_map_request(0, MAP_OCCLUSION));
+}
+
+static bool add_surface(fbx_materials *materials, const fbx_object *object,
+                        const fbx_object *texture)
+{
+    reader *reader = materials->document->reader;
+    conversion from = {materials->document, object,
+                       .material = object ? material_default() : material_colorless()};
+    if (object)
+        convert(&from);
+    from.textures[BASE_COLOR] = from.textures[BASE_COLOR] ? from.textures[BASE_COLOR] : texture;
+    fbx_surface surface = {.material = (uint32_t)reader->scene->metadata.material_names.count};
+    if (!request_maps(materials, &from, &surface) || !LIST_ADD(materials->surfaces, surface))
+        return reader_out_of_memory(reader);
+    const fbx_name name = fbx_name_of(
+        object && object->name.length ? object->name : fbx_string_of(DEFAULT_MATERIAL_NAME));
+    return reader_add_material(reader, name.text, strlen(name.text), from.material);
+}
+
+bool fbx_materials_use(fbx_materials *materials, const fbx_object *material,
+                       const fbx_object *texture, fbx_surface *surface)
+{
+    const uint64_t key =
+        (uint64_t)(material ? material->number + 1 : 0) << 32 | (texture ? texture->number + 1 : 0);
+    const uint32_t count = (uint32_t)materials->surfaces.count;
+    const uint32_t index =
+        fbx_map_add(&materials->surfaces_by_objects, key, (fbx_string){0}, count);
+    if (index == FBX_ABSENT)
+        return reader_out_of_memory(materials->document->reader);
+    if (index == count && !add_surface(materials, material, texture))
+        return false;
+    *surface = materials->surfaces.items[index];
+    return true;
+}
+
+bool fbx_materials_open(fbx_materials *materials, const fbx_document *document)
+{
+    *materials = (fbx_materials){
+        .document = document,
+        .textures = memory_zeroed(document->counts[FBX_TEXTURE], sizeof(fbx_texture)),
+        .videos = memory_zeroed(document->counts[FBX_VIDEO], sizeof(fbx_video)),
+    };
+    return (materials->textures && materials->videos && read_videos(materials)) ||
+           reader_out_of_memory(document->reader);
+}
+
+bool fbx_materials_finish(fbx_materials *materials)
+{
+    reader *reader = materials->document->reader;
+    if (!textures_load(reader, materials->requests.items, materials->requests.count))
+        return false;
+    pbr_let_maps_replace(&reader->scene->metadata);
+    return true;
+}
+
+void fbx_materials_close(fbx_materials *materials)
+{
+    free(materials->textures);
+    free(materials->videos);
+    free(materials->videos_by_name.entries);
+    free(materials->surfaces_by_objects.entries);
+    LIST_FREE(materials->surfaces);
+    LIST_FREE(materials->requests);
+    string_list_free(&materials->file_names);
+}

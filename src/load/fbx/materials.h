@@ -1,0 +1,36 @@
+// Makes the scene's materials from an FBX's, as the meshes first ask for them.
+#pragma once
+
+#include "load/fbx/document.h"
+#include "load/image/request.h"
+
+// What a mesh must know of one of the scene's materials.
+typedef struct fbx_surface {
+    uint32_t material; // In the scene.
+    bool has_color_map;
+    // The names of the mesh's sets of texture coordinates that its maps are on.
+    fbx_string uv_sets[2];
+    uint32_t uv_set_count;
+} fbx_surface;
+
+typedef struct fbx_materials {
+    const fbx_document *document;
+    struct fbx_texture *textures; // For each texture object, by its number.
+    struct fbx_video *videos;     // For each video object, by its number.
+    fbx_map videos_by_name, surfaces_by_objects;
+    LIST_OF(fbx_surface) surfaces;
+    LIST_OF(texture_request) requests;
+    string_list file_names;
+} fbx_materials;
+
+// Close the materials even after a failure.
+bool fbx_materials_open(fbx_materials *materials, const fbx_document *document);
+void fbx_materials_close(fbx_materials *materials);
+
+// Before version 7, a polygon may name its colour texture apart from its material. Either object
+// may be NULL.
+bool fbx_materials_use(fbx_materials *materials, const fbx_object *material,
+                       const fbx_object *texture, fbx_surface *surface);
+
+// Loads the textures of all the materials that were used.
+bool fbx_materials_finish(fbx_materials *materials);

@@ -1,0 +1,10 @@
+library_sources += files(
+  'curves.c',
+  'deformers.c',
+  'document.c',
+  'fbx.c',
+  'materials.c',
+  'nodes.c',
+  'polygons.c',
+  'tree.c',
+)

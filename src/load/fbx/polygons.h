@@ -1,0 +1,33 @@
+// The polygons of one FBX mesh, with the layers that give them normals, texture coordinates,
+// colours and materials.
+#pragma once
+
+#include "load/fbx/materials.h"
+#include "load/mesh_builder.h"
+
+// What polygons with one look ask of each model that shows them: a place among the model's
+// materials, and before version 7 a place among its textures. A negative place is none.
+typedef struct fbx_slot {
+    int32_t material, texture;
+} fbx_slot;
+
+typedef struct fbx_polygons {
+    const fbx_document *document;
+    const fbx_record *record;
+    size_t position_count, corner_count;
+    int32_t *corners;       // Position indices, which the file's tree owns.
+    LIST_OF(int32_t) sizes; // For each polygon.
+    uint32_t *polygon_slots;
+    LIST_OF(fbx_slot) slots;
+} fbx_polygons;
+
+// Finds the polygons and their slots. A record may be opened only once. Close the polygons even
+// after a failure.
+bool fbx_polygons_open(fbx_polygons *polygons, const fbx_document *document,
+                       const fbx_record *record);
+void fbx_polygons_close(fbx_polygons *polygons);
+
+// Gives the builder the mesh. `surfaces` has one for each slot, and chooses the texture
+// coordinates.
+bool fbx_polygons_build(const fbx_polygons *polygons, const fbx_surface *surfaces,
+                        mesh_builder *builder);
