@@ -154,7 +154,7 @@ static bool read_our_camera(camera_entry entry, tumble_error *error)
 // principal point is the middle of the picture.
 static bool read_3dgs_camera(camera_entry entry, tumble_error *error)
 {
-    double r[3][3] = {0}, position[3];
+    double r[3][3] = {0}, position[3] = {0};
     if (!read_3x3(r, entry.own, "rotation", error))
         return false;
     if (!read_row(position, 3, member(entry.own, "position")))
@@ -175,7 +175,7 @@ static bool read_3dgs_camera(camera_entry entry, tumble_error *error)
 static bool read_open3d_camera(camera_entry entry, tumble_error *error)
 {
     const cJSON *intrinsic = member(entry.own, "intrinsic");
-    double k[9], extrinsic[16];
+    double k[9] = {0}, extrinsic[16] = {0};
     if (!read_row(k, 9, member(intrinsic, "intrinsic_matrix")) || k[2] != 0 || k[5] != 0)
         return refuse(error, "\"intrinsic_matrix\" is not 9 numbers, columns first");
     if (!read_row(extrinsic, 16, member(entry.own, "extrinsic")))

@@ -78,7 +78,9 @@ static void tally_print(tally *tally)
 static bool add_model(found_models *found, const char *path, size_t name_start)
 {
     char *copy = LIST_RESERVE(*found, 1) ? strdup(path) : NULL;
-    return copy && LIST_ADD(*found, (found_model){copy, copy + name_start});
+    if (copy)
+        found->items[found->count++] = (found_model){copy, copy + name_start};
+    return copy != NULL;
 }
 
 // The search of one folder that the user named. Links can give a folder any number of paths, even
