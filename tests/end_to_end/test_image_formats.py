@@ -138,6 +138,13 @@ class ImageFormats(TumbleTest):
         self.write("image", files.exr({"Y": np.full((SIDE, SIDE), 0.4)}))
         np.testing.assert_equal(self.draw("map_d image")[0][9, 9], HOLE)
 
+    def test_bmp_with_a_gap_before_its_pixels_or_one_bit_to_a_pixel(self):
+        plain = encoded(Image.fromarray(self.noise[..., :3]), "BMP")
+        content = plain[:10] + bytes([54 + 8]) + plain[11:54] + bytes(8) + plain[54:]
+        self.assert_decodes("gap", content, self.noise[..., :3])
+        dots = self.noise[..., 0] > 127
+        self.assert_decodes("one bit", encoded(Image.fromarray(dots), "BMP"), 255 * dots)
+
     def test_packed_bmp(self):
         indices, palette = self.noise[..., 0] % 16, self.noise[0, :16, :3]
         indices[:, : SIDE // 2] = indices[:, :1]

@@ -43,7 +43,12 @@ static const image_format formats[] = {
     {"EXR", "v/1\x01", EXR_FUNCTIONS},
     {"TIFF", "II", TIFF_FUNCTIONS},
     {"TIFF", "MM", TIFF_FUNCTIONS},
-    {"PNM", "P", FUNCTIONS(pnm)},
+    {"PNM", "P1", FUNCTIONS(pnm)},
+    {"PNM", "P2", FUNCTIONS(pnm)},
+    {"PNM", "P3", FUNCTIONS(pnm)},
+    {"PNM", "P4", FUNCTIONS(pnm)},
+    {"PNM", "P5", FUNCTIONS(pnm)},
+    {"PNM", "P6", FUNCTIONS(pnm)},
     {"TGA", "", FUNCTIONS(tga)},
 };
 

@@ -1,7 +1,8 @@
-// The formats of plain or run-length encoded pixels. stb_image decodes TGA, BMP, GIF and Radiance
-// pictures. What it lacks is here: packed BMP, PNM as text, QOI, and PSD that is grey or CMYK.
+// The formats of plain or run-length encoded pixels. stb_image decodes TGA, GIF and Radiance
+// pictures. It lacks QOI and refuses common kinds of BMP, PNM and PSD, so those are decoded here.
 #include "base/error.h"
 #include "load/image/format.h"
+#include "load/image/texels.h"
 #include "os/memory.h"
 
 #include <stb_image.h>
@@ -121,50 +122,75 @@ bool tga_decode(const decoding *job)
 
 // BMP
 
-enum { BMP_AT_INFO = 14, BMP_RLE8 = 1, BMP_RLE4 = 2 };
+enum { BMP_PLAIN, BMP_RLE8, BMP_RLE4, BMP_MASKED };
 
-// The oldest kind of header is 12 bytes, with 16-bit sizes and no compression.
-static uint32_t bmp_compression(byte_span bytes)
+typedef struct bmp_layout {
+    uint32_t depth, compression; // The depth is in bits a pixel.
+    size_t at_pixels, at_palette, entry_size;
+    bool is_top_down;
+    texel_format format; // For a depth of 16 or more.
+} bmp_layout;
+
+// Also gives the size. The oldest kind of header is 12 bytes, with 16-bit sizes and no compression.
+static bmp_layout bmp_layout_of(byte_span bytes, uint32_t *width, uint32_t *height)
 {
-    return bytes_little_endian(bytes, BMP_AT_INFO, 4) == 12 ? 0 : bytes_little_endian(bytes, 30, 4);
+    enum { AT_INFO = 14, AT_MASKS = 54, INFO_WITH_ALPHA_MASK = 56 };
+    const size_t info_size = bytes_little_endian(bytes, AT_INFO, 4),
+                 length = info_size == 12 ? 2 : 4;
+    const uint32_t signed_height = bytes_little_endian(bytes, 18 + length, length);
+    bmp_layout layout = {
+        .depth = bytes_little_endian(bytes, 20 + 2 * length, 2),
+        .compression = length == 2 ? BMP_PLAIN : bytes_little_endian(bytes, 30, 4),
+        .at_pixels = bytes_little_endian(bytes, 10, 4),
+        .at_palette = AT_INFO + info_size,
+        .entry_size = length == 2 ? 3 : 4,
+        .is_top_down = signed_height >> 31,
+    };
+    *width = bytes_little_endian(bytes, 18, length);
+    *height = layout.is_top_down ? -signed_height : signed_height;
+    layout.format = layout.depth == 16
+                        ? (texel_format){TEXELS_PLAIN, 2, .masks = {0x7c00, 0x3e0, 0x1f}}
+                        : (texel_format){TEXELS_PLAIN, layout.depth / 8,
+                                         .masks = {0xff0000, 0xff00, 0xff,
+                                                   layout.depth == 32 ? COLOR_OPAQUE : 0}};
+    for (size_t k = 0; layout.compression == BMP_MASKED && k < 4; k++)
+        layout.format.masks[k] = k < 3 || info_size >= INFO_WITH_ALPHA_MASK
+                                     ? bytes_little_endian(bytes, AT_MASKS + 4 * k, 4)
+                                     : 0;
+    return layout;
 }
 
 bool bmp_read_header(image_file *file, tumble_error *error)
 {
-    (void)error;
-    const byte_span bytes = file->bytes;
-    const size_t length = bytes_little_endian(bytes, BMP_AT_INFO, 4) == 12 ? 2 : 4;
-    const uint32_t height = bytes_little_endian(bytes, 18 + length, length);
-    const uint32_t depth = bytes_little_endian(bytes, 20 + 2 * length, 2);
-    const uint32_t compression = bmp_compression(bytes);
-    file->width = bytes_little_endian(bytes, 18, length);
-    file->height = height >> 31 ? -height : height;
-    file->may_have_alpha = depth == 16 || depth == 32;
-    file->is_doubtful = compression > 3;
+    const bmp_layout layout = bmp_layout_of(file->bytes, &file->width, &file->height);
+    const uint32_t depth = layout.depth;
+    if (layout.compression > BMP_MASKED || depth == 0 || depth > 32 ||
+        (depth < 8 ? 8 % depth : depth % 8))
+        return image_unsupported(file, "a rare depth or compression", error);
+    file->may_have_alpha = depth > 8 && layout.format.masks[3];
     // Two bytes of a packed file hold a run of up to 255 pixels.
-    file->capacity =
-        (double)bytes.size *
-        (compression == BMP_RLE8 || compression == BMP_RLE4 ? 128 : 8.0 / MAX(depth, 1));
+    const bool is_packed = layout.compression == BMP_RLE8 || layout.compression == BMP_RLE4;
+    file->capacity = (double)file->bytes.size * (is_packed ? 128 : 8.0 / depth);
     return true;
+}
+
+static uint32_t bmp_color(byte_span bytes, const bmp_layout *layout, size_t index)
+{
+    return COLOR_OPAQUE |
+           bytes_little_endian(bytes, layout->at_palette + layout->entry_size * index, 3);
 }
 
 // A packed BMP is pairs of a count and palette indices, from the bottom row up. After a count of 0
 // comes the end of a row or of the image, a jump, or a number of literal pixels.
-bool bmp_decode(const decoding *job)
+static bool bmp_unpack(const decoding *job, const bmp_layout *layout)
 {
     enum { END_OF_ROW, END_OF_IMAGE, JUMP };
     const byte_span bytes = job->file->bytes;
-    const uint32_t compression = bmp_compression(bytes);
-    if (compression != BMP_RLE8 && compression != BMP_RLE4)
-        return decode_with_stb(job);
-    if (!decoding_allocate(job))
-        return false;
     const image *image = job->image;
     for (size_t i = 0; i < image_pixel_count(image); i++)
         image->pixels[i] = COLOR_OPAQUE;
-    const size_t palette = BMP_AT_INFO + (size_t)bytes_little_endian(bytes, BMP_AT_INFO, 4);
-    const uint32_t per_byte = compression == BMP_RLE4 ? 2 : 1;
-    for (size_t at = bytes_little_endian(bytes, 10, 4), x = 0, y = 0; y < image->height;) {
+    const uint32_t per_byte = layout->compression == BMP_RLE4 ? 2 : 1;
+    for (size_t at = layout->at_pixels, x = 0, y = 0; y < image->height;) {
         if (!bytes_hold(bytes, at, 2))
             return image_damaged(job->file, IMAGE_CUT_SHORT, job->error);
         const uint32_t run = bytes.bytes[at], code = bytes.bytes[at + 1];
@@ -177,11 +203,39 @@ bool bmp_decode(const decoding *job)
         for (size_t i = 0; i < (run ? run : code) && x < image->width; i++) {
             const uint32_t byte = run ? code : bytes_at(bytes, at + i / per_byte);
             const size_t index = per_byte == 1 ? byte : i % 2 ? byte & 15 : byte >> 4;
-            image->pixels[(image->height - 1 - y) * image->width + x++] |=
-                bytes_little_endian(bytes, palette + 4 * index, 3);
+            image->pixels[(image->height - 1 - y) * image->width + x++] =
+                bmp_color(bytes, layout, index);
         }
         at += run ? 0 : (code + 2 * per_byte - 1) / (2 * per_byte) * 2;
     }
+    return true;
+}
+
+// Rows are padded to four bytes.
+bool bmp_decode(const decoding *job)
+{
+    const byte_span bytes = job->file->bytes;
+    uint32_t width, height;
+    const bmp_layout layout = bmp_layout_of(bytes, &width, &height);
+    if (!decoding_allocate(job))
+        return false;
+    if (layout.compression == BMP_RLE8 || layout.compression == BMP_RLE4)
+        return bmp_unpack(job, &layout);
+    const size_t depth = layout.depth, row_size = (width * depth + 7) / 8;
+    for (size_t y = 0; y < height; y++) {
+        const byte_span row =
+            bytes_slice(bytes, layout.at_pixels + y * ((row_size + 3) / 4 * 4), row_size);
+        if (!row.bytes)
+            return image_damaged(job->file, IMAGE_CUT_SHORT, job->error);
+        uint32_t *pixels = job->image->pixels + (layout.is_top_down ? y : height - 1 - y) * width;
+        if (depth > 8)
+            texels_decode(&(image){pixels, width, 1}, &layout.format, row.bytes);
+        for (size_t x = 0; depth <= 8 && x < width; x++)
+            pixels[x] = bmp_color(bytes, &layout,
+                                  row.bytes[x * depth / 8] >> (8 - depth - x * depth % 8) &
+                                      ((1u << depth) - 1));
+    }
+    image_drop_empty_alpha(job->image);
     return true;
 }
 
@@ -222,6 +276,7 @@ static uint32_t pnm_number(byte_span file, size_t *at)
 
 bool pnm_read_header(image_file *file, tumble_error *error)
 {
+    (void)error;
     const uint32_t kind = bytes_at(file->bytes, 1) - '0';
     size_t at = 2;
     file->width = pnm_number(file->bytes, &at);
@@ -230,7 +285,7 @@ bool pnm_read_header(image_file *file, tumble_error *error)
     file->capacity = (double)(file->bytes.size - at) * (kind == 4       ? 8
                                                         : file->is_grey ? 1
                                                                         : 1 / 3.0);
-    return (kind >= 1 && kind <= 6) || image_damaged(file, "it is none of P1 to P6", error);
+    return true;
 }
 
 // Reads the sample in column `x` of a row of `width`. A set bit is black.

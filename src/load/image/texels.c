@@ -22,13 +22,21 @@ uint32_t texel_from_normal(uint32_t x, uint32_t y)
 static void decode_plain(image *image, const texel_format *format, const uint8_t *bytes)
 {
     const uint32_t *masks = format->masks;
+    const size_t count = image_pixel_count(image), size = format->size;
+    // The usual kind is a pixel already.
+    if (size >= 3 && masks[0] == 0xff0000 && masks[1] == 0xff00 && masks[2] == 0xff &&
+        (masks[3] == 0 || (masks[3] == COLOR_OPAQUE && size == 4))) {
+        for (size_t i = 0; i < count; i++, bytes += size)
+            image->pixels[i] =
+                masks[3] ? load_le32(bytes) : color_from_levels(bytes[2], bytes[1], bytes[0]);
+        return;
+    }
     uint32_t shifts[4];
     float scales[4];
     for (int k = 0; k < 4; k++) {
         shifts[k] = masks[k] ? (uint32_t)__builtin_ctz(masks[k]) : 0;
         scales[k] = masks[k] ? 255 / (float)(masks[k] >> shifts[k]) : 0;
     }
-    const size_t count = image_pixel_count(image), size = format->size;
     const bool is_grey = !masks[1] && !masks[2], is_normal = masks[1] && !masks[2];
     for (size_t i = 0; i < count; i++, bytes += size) {
         const uint32_t texel = i + 4 < count
