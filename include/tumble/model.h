@@ -58,8 +58,8 @@ typedef struct tumble_load_options {
     uint64_t flags;
     // The name of a glTF material variant, or NULL. A glTF that lacks it gets a warning.
     const char *variant;
-    // 0xRRGGBB for surfaces and points with no colour of their own: one for each file in order, and
-    // from the first again if they run out. With none, those are light grey.
+    // 0xRRGGBB or 0xAARRGGBB for surfaces and points with no colour of their own: one for each file
+    // in order, and from the first again if they run out. With none, those are light grey.
     const uint32_t *colors;
     size_t color_count;
     // With NULL, a model may read its own folder and below, and images from the usual folders of
@@ -83,7 +83,7 @@ TUMBLE_API tumble_model *tumble_model_load_all(const char *const *paths, size_t 
 typedef struct tumble_arrays {
     const float *positions; // x, y, z for each vertex.
     const float *normals;   // x, y, z for each vertex; NULL generates them.
-    const uint32_t *colors; // 0xRRGGBB for each vertex, or NULL.
+    const uint32_t *colors; // For each vertex, 0xAARRGGBB or throughout 0xRRGGBB; or NULL.
     const float *texcoords; // u, v for each vertex, with v upward; or NULL.
     size_t vertex_count;
     const uint32_t *indices; // Three a triangle, anticlockwise. NULL makes a point cloud.

@@ -13,7 +13,7 @@ from tumble import _arrays
 from tumble._camera import Camera
 from tumble._frame import Frame
 from tumble._library import ArgumentError, CData, PathLike, call, choose, exception_for, ffi
-from tumble._library import is_main_thread, lib, owned, run, text
+from tumble._library import is_main_thread, lib, owned, progress_callback, run, text
 from tumble._look import CHANNELS, CULLINGS, SHADINGS, STYLES, Environment, Parts, hidden_parts
 from tumble._model import Model
 
@@ -37,6 +37,7 @@ def _renderer(threads: int | None, cpu: str) -> CData:
     if getattr(_local, "key", None) != key:
         number = choose("cpu", cpu, ("best", "baseline", "avx2", "avx512"))
         options = ffi.new("tumble_renderer_options *", {"threads": threads, "cpu": number})
+        options.progress = progress_callback()
         pointer = call(lib.tumble_renderer_create, options)
         _local.renderer, _local.key = owned(pointer, lib.tumble_renderer_destroy), key
     return _local.renderer

@@ -64,9 +64,21 @@ static bool copy_mesh(mesh *mesh, const tumble_arrays *arrays)
     for (size_t i = 0; i < 3 * (size_t)count; i++)
         mesh->positions[i / 3][i % 3] =
             arrays->positions ? arrays->positions[i] : arrays->double_positions[i];
-    for (size_t i = 0; mesh->colors && i < count; i++)
-        mesh->colors[i] |= 0xff000000;
     return true;
+}
+
+// Colours that have no alpha at all are opaque. Returns whether any colour is translucent.
+static bool settle_alphas(uint32_t *colors, size_t count)
+{
+    uint32_t in_any = 0, in_all = UINT32_MAX;
+    for (size_t i = 0; i < count; i++)
+        in_any |= colors[i];
+    for (size_t i = 0; i < count; i++) {
+        colors[i] |= in_any >> 24 ? 0 : 0xff000000;
+        colors[i] = MAX(colors[i], 1); // To a mesh, 0 is no colour.
+        in_all &= colors[i];
+    }
+    return in_all >> 24 < 255;
 }
 
 static bool read_arrays(reader *reader, const void *items, size_t index)
@@ -78,6 +90,11 @@ static bool read_arrays(reader *reader, const void *items, size_t index)
         return false;
     if (!copy_mesh(reader->mesh, arrays))
         return reader_out_of_memory(reader);
+    const bool is_translucent =
+        arrays->colors && settle_alphas(reader->mesh->colors, arrays->vertex_count);
+    if (!reader_add_only_mesh(reader))
+        return false;
+    reader->scene->metadata.materials[0].alpha_blend = is_translucent;
     // The texture is for the default material, which comes with the mesh.
     const texture_request request = {
         .name = "texture",
@@ -86,8 +103,7 @@ static bool read_arrays(reader *reader, const void *items, size_t index)
         .width = arrays->texture_width,
         .height = arrays->texture_height,
     };
-    return reader_add_only_mesh(reader) &&
-           textures_load(reader, &request, arrays->texture ? 1 : 0) && reader_finish(reader);
+    return textures_load(reader, &request, arrays->texture ? 1 : 0) && reader_finish(reader);
 }
 
 tumble_model *tumble_model_from_arrays(const tumble_arrays *arrays,

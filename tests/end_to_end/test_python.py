@@ -173,6 +173,14 @@ class Arrays(TumbleTest):
         ]:
             np.testing.assert_equal(color(vertices, faces, colors), expected)
 
+    def test_a_colours_fourth_number_is_its_opacity(self):
+        for alpha, seen in (1, (255, 0, 0)), (0.5, (128, 0, 127)), (0, (0, 0, 255)):
+            red, plain = (1, 0, 0, alpha), self.write("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")
+            models = tumble.mesh(TRIANGLE, [(0, 1, 2)], colors=red), tumble.load(plain, color=red)
+            for model in models:
+                frame = tumble.render(model, None, (30, 30), shading="unlit", background="0000ff")
+                np.testing.assert_allclose(frame.color[18, 12, :3], seen, atol=2)
+
     def test_a_texture_has_v_upward(self):
         uv, image = [(0.5, 0.75)] * 3, [[(255, 0, 0)], [(0, 0, 255)]]
         model = tumble.mesh(TRIANGLE, [(0, 1, 2)], uv=uv, texture=image)
@@ -248,6 +256,27 @@ class Workers(TumbleTest):
                         forker = threading.Thread(target=lambda: os.fork() or os._exit(0))
                         forker.start()
                         forker.join()
+            """
+        )
+
+    def test_an_interrupt_stops_a_long_render(self):
+        # Uninterrupted, this overdraw would outlast the test's timeout many times.
+        self.run_python(
+            """
+            import signal
+            corners = (-900, -900), (900, -900), (0, 900)
+            layers = [(x, y, z) for z in range(60) for x, y in corners]
+            faces = [(i, i + 1, i + 2) for i in range(0, len(layers), 3)]
+            model = tumble.mesh(layers, faces, colors=(1, 1, 1, 0.01))
+            camera = tumble.Camera.look_at((0, 0, 100), up="y")
+            tumble.render(model, camera, (8, 8), threads=1)
+            signal.signal(signal.SIGALRM, signal.default_int_handler)
+            signal.setitimer(signal.ITIMER_REAL, 0.2)
+            try:
+                tumble.render(model, camera, (16384, 16384), "color", threads=1)
+                raise SystemExit("it was not interrupted")
+            except KeyboardInterrupt:
+                assert tumble.render(model, camera, (8, 8), threads=1).depth.min() > 0
             """
         )
 
