@@ -5,6 +5,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import starmap
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -143,7 +144,19 @@ def call(function: Callable[..., CData], *arguments: object) -> CData:
     return result
 
 
-def owned(pointer: CData, destroy: Callable[[CData], None]) -> CData:
+def create(
+    function: Callable[..., CData], destroy: Callable[[CData], None], *arguments: object
+) -> CData:
+    """For a function that makes an object, which is destroyed with its last reference."""
+
+    def make(*arguments: object) -> CData:
+        # No Python code runs between these two calls, so an interrupt cannot leak the object.
+        return next(map(ffi.gc, starmap(function, [arguments]), [destroy]))
+
+    return call(make, *arguments)
+
+
+def only_in_this_process(destroy: Callable[[CData], None]) -> Callable[[CData], None]:
     """A forked child lacks its parent's threads, so it must not wait for them to end."""
     creator, current = os.getpid(), os.getpid
-    return ffi.gc(pointer, lambda own: destroy(own) if current() == creator else None)
+    return lambda pointer: destroy(pointer) if current() == creator else None

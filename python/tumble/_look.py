@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tumble import _arrays
-from tumble._library import ArgumentError, CData, PathLike, c_string, call, ffi, lib
+from tumble._library import ArgumentError, CData, PathLike, c_string, create, ffi, lib
 from tumble._model import Model
 
 # In the order of the library's enums.
@@ -26,15 +26,16 @@ class Environment:
 
     def __init__(self, source: PathLike | ArrayLike) -> None:
         """From a Radiance file, or an equirectangular array of linear red, green and blue."""
+        destroy = lib.tumble_environment_destroy
         if isinstance(source, (str, os.PathLike)):
-            pointer = call(lib.tumble_environment_load, c_string(source))
+            pointer = create(lib.tumble_environment_load, destroy, c_string(source))
             source = os.path.abspath(source)
         else:
             source = pixels = _arrays.packed("environment", source, np.float32, (None, None, 3))
             height, width, _ = pixels.shape
             floats = ffi.from_buffer("float[]", pixels)
-            pointer = call(lib.tumble_environment_create, floats, width, height)
-        self._pointer, self._source = ffi.gc(pointer, lib.tumble_environment_destroy), source
+            pointer = create(lib.tumble_environment_create, destroy, floats, width, height)
+        self._pointer, self._source = pointer, source
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Environment, (self._source,)

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from tumble import _arrays
 from tumble._camera import Camera
 from tumble._frame import Frame
-from tumble._library import ArgumentError, CData, PathLike, call, choose, exception_for, ffi
-from tumble._library import is_main_thread, lib, owned, progress_callback, run, text
+from tumble._library import ArgumentError, CData, PathLike, choose, create, exception_for, ffi
+from tumble._library import is_main_thread, lib, only_in_this_process, progress_callback, run, text
 from tumble._look import CHANNELS, CULLINGS, SHADINGS, STYLES, Environment, Parts, hidden_parts
 from tumble._model import Model
 
@@ -38,8 +38,8 @@ def _renderer(threads: int | None, cpu: str) -> CData:
         number = choose("cpu", cpu, ("best", "baseline", "avx2", "avx512"))
         options = ffi.new("tumble_renderer_options *", {"threads": threads, "cpu": number})
         options.progress = progress_callback()
-        pointer = call(lib.tumble_renderer_create, options)
-        _local.renderer, _local.key = owned(pointer, lib.tumble_renderer_destroy), key
+        destroy = only_in_this_process(lib.tumble_renderer_destroy)
+        _local.renderer, _local.key = create(lib.tumble_renderer_create, destroy, options), key
     return _local.renderer
 
 

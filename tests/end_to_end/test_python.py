@@ -121,7 +121,7 @@ class Views(TumbleTest):
         self.assertEqual(model.parts[-1], ("far", 1))
         self.assertIn("gone.mtl", model.warnings[0])
         self.assertEqual(model.check().boundary_edges, 3)
-        self.assertEqual(tumble.load(CUBE).check()[-6:], (8, 0, 0, True, False, False))
+        self.assertEqual(tumble.load(CUBE).check()[-7:], (8, 0, 0, True, False, False, False))
         ids = tumble.render(model, outputs="ids", hide="f*").ids
         self.assertEqual(ids.max(), len(model.parts) - 2)
 
@@ -175,11 +175,13 @@ class Arrays(TumbleTest):
 
     def test_a_colours_fourth_number_is_its_opacity(self):
         for alpha, seen in (1, (255, 0, 0)), (0.5, (128, 0, 127)), (0, (0, 0, 255)):
-            red, plain = (1, 0, 0, alpha), self.write("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")
+            red = 1.0, 0, 0, alpha
+            plain = self.write("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")
             models = tumble.mesh(TRIANGLE, [(0, 1, 2)], colors=red), tumble.load(plain, color=red)
             for model in models:
-                frame = tumble.render(model, None, (30, 30), shading="unlit", background="0000ff")
-                np.testing.assert_allclose(frame.color[18, 12, :3], seen, atol=2)
+                frame = tumble.render(model, outputs=ALL, shading="unlit", background="0000ff")
+                usual = np.median(frame.color[frame.faces == 0, :3], 0)
+                np.testing.assert_allclose(usual, seen, atol=2)
 
     def test_a_texture_has_v_upward(self):
         uv, image = [(0.5, 0.75)] * 3, [[(255, 0, 0)], [(0, 0, 255)]]
@@ -242,7 +244,8 @@ class Workers(TumbleTest):
     def test_no_interrupt_leaves_a_later_fork_waiting(self):
         self.run_python(
             """
-            import os, signal, threading
+            import os, resource, signal, threading
+            resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))  # A leak fails the test.
             signal.signal(signal.SIGALRM, signal.default_int_handler)
             model = tumble.mesh([(0, 0, 0), (1, 0, 0), (0, 1, 0)], [(0, 1, 2)])
             for i in range(3000):
