@@ -2,7 +2,7 @@
 #ifndef TUMBLE_INSPECT_H
 #define TUMBLE_INSPECT_H
 
-#include "model.h"
+#include "render.h"
 
 // Whether the command's --hide would select the part. The glob is tried on the part's name and, for
 // an OBJ's group, on each word of that name, on its object and on "object/name". "#3" is the third
@@ -72,11 +72,10 @@ typedef struct tumble_check_report {
     double thin_area; // From which a ray straight inward leaves the solid within `min_wall`.
 } tumble_check_report;
 
-// Judges the positions as they were read, in double precision. `options` may be NULL. The errors
-// are TUMBLE_ERROR_MEMORY and TUMBLE_ERROR_ARGUMENT.
+// Judges the positions as they were read, in double precision. `options` may be NULL.
 TUMBLE_API tumble_status tumble_model_check(const tumble_model *model,
                                             const tumble_check_options *options,
-                                            tumble_check_report *report);
+                                            tumble_check_report *report, tumble_error *error);
 
 // Whether it is not watertight, or any count or area of faults is above 0.
 TUMBLE_API bool tumble_check_has_defects(const tumble_check_report *report);
@@ -88,11 +87,12 @@ enum {
     TUMBLE_COLOR_THIN = 0x00c8e0,
 };
 
-// Makes a grey copy of the model, with the same parts, on which the check's inverted pieces,
-// overhangs and thin walls have those colours. Returns NULL on failure.
-TUMBLE_API tumble_model *tumble_model_paint_defects(const tumble_model *model,
-                                                    const tumble_check_options *options,
-                                                    tumble_error *error);
+// Checks the model, and marks its inverted pieces, overhangs and thin walls for
+// TUMBLE_CHANNEL_DEFECTS to draw in those colours. `report` may be NULL. Returns NULL on failure.
+TUMBLE_API tumble_attribute *tumble_model_map_defects(const tumble_model *model,
+                                                      const tumble_check_options *options,
+                                                      tumble_check_report *report,
+                                                      tumble_error *error);
 
 typedef struct tumble_compare_options {
     uint32_t threads; // 0 is all cores. The result does not depend on it.
@@ -105,19 +105,18 @@ typedef struct tumble_deviation {
 } tumble_deviation;
 
 // `model` may be a point cloud, but `reference` must have triangles. `options` may be NULL.
-TUMBLE_API bool tumble_model_compare(const tumble_model *model, const tumble_model *reference,
-                                     const tumble_compare_options *options,
-                                     tumble_deviation *deviation, tumble_error *error);
+TUMBLE_API tumble_status tumble_model_compare(const tumble_model *model,
+                                              const tumble_model *reference,
+                                              const tumble_compare_options *options,
+                                              tumble_deviation *deviation, tumble_error *error);
 
-// The same, and makes a copy of the model, with the same parts, in which each vertex has the colour
-// of its signed distance divided by `max`. `deviation` may be NULL. Returns NULL on failure.
-TUMBLE_API tumble_model *tumble_model_paint_deviation(const tumble_model *model,
-                                                      const tumble_model *reference,
-                                                      const tumble_compare_options *options,
-                                                      tumble_deviation *deviation,
-                                                      tumble_error *error);
-
-// 0xRRGGBB, from blue at -1 through pale grey at 0 to red at 1.
-TUMBLE_API uint32_t tumble_deviation_color(double fraction);
+// The same, and gives each vertex its signed distance divided by `max`, which
+// TUMBLE_CHANNEL_DEVIATION draws from blue through pale grey to red. `deviation` may be NULL.
+// Returns NULL on failure.
+TUMBLE_API tumble_attribute *tumble_model_map_deviation(const tumble_model *model,
+                                                        const tumble_model *reference,
+                                                        const tumble_compare_options *options,
+                                                        tumble_deviation *deviation,
+                                                        tumble_error *error);
 
 #endif

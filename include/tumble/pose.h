@@ -37,7 +37,8 @@ TUMBLE_API tumble_status tumble_pose_set(tumble_pose *pose, size_t clip, double 
 
 // Gives the pose the materials of one of tumble_model_variant()'s names, or with NULL those of no
 // variant. A pose starts in its model's variant. Fails only for an unknown name.
-TUMBLE_API tumble_status tumble_pose_set_variant(tumble_pose *pose, const char *name);
+TUMBLE_API tumble_status tumble_pose_set_variant(tumble_pose *pose, const char *name,
+                                                 tumble_error *error);
 
 // The model as the pose has it, for any function that takes a model: drawing, picking, bounds and
 // checks. It is always the same pointer, belongs to the pose, and changes as the pose is set.

@@ -64,10 +64,21 @@ typedef enum tumble_channel {
     TUMBLE_CHANNEL_HEIGHT,    // Along the camera's `up`.
     TUMBLE_CHANNEL_INTENSITY, // Of a point cloud's returns.
     TUMBLE_CHANNEL_CLASS,     // A point's label, from 0 to 255.
+    // These two show the look's `attribute` on a plain material, under the look's own shading.
+    TUMBLE_CHANNEL_DEFECTS,
+    TUMBLE_CHANNEL_DEVIATION,
 } tumble_channel;
 
-// As 0xRRGGBB, before any lighting. `value` is a part's or a class's number, 1 for a back, or else
-// from 0 to 1.
+// Values on a model's faces or vertices, from tumble_model_map_defects() or
+// tumble_model_map_deviation(). Any number of threads may use it.
+typedef struct tumble_attribute tumble_attribute;
+
+// NULL is allowed.
+TUMBLE_API void tumble_attribute_destroy(tumble_attribute *attribute);
+
+// As 0xRRGGBB, before any lighting. `value` is a part's or a class's number, 1 for a back, a
+// deviation from -1 to 1, or else from 0 to 1. Defects are numbered: none, inverted, overhang and
+// thin.
 TUMBLE_API uint32_t tumble_channel_color(tumble_channel channel, double value);
 
 typedef struct tumble_look {
@@ -102,6 +113,8 @@ typedef struct tumble_look {
     // With these levels, what is smaller than a pixel may be left out. They are ignored for another
     // model, and for an image with `faces`. NULL draws every element.
     const tumble_detail *detail;
+    // What TUMBLE_CHANNEL_DEFECTS or TUMBLE_CHANNEL_DEVIATION shows. It must be of this model.
+    const tumble_attribute *attribute;
 } tumble_look;
 
 enum { TUMBLE_MAX_IMAGE_SIZE = 16384 };

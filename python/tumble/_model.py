@@ -53,6 +53,7 @@ class Model:
     def __init__(self, pointer: CData, remake: Callable[[], "Model"], owner: object = None) -> None:
         """Use load() or mesh()."""
         self._pointer, self._remake, self._owner = pointer, remake, owner
+        self._moment: tuple[int, float] | None = None  # The clip and the time of a pose.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._remake, ()
@@ -124,14 +125,27 @@ class Model:
             index = lib.tumble_model_find_clip(self._pointer, c_string(animation))
         if index not in range(count):
             raise ArgumentError(f"there is no clip {animation!r} among the model's {count}")
+        return self._posed((int(index), time), partial(self.pose, animation, time))
+
+    def variant(self, name: str | None) -> "Model":
+        """The model with the materials of one of its `variants`, or of none. Nothing is read."""
+        model = self._posed(self._moment, partial(self.variant, name))
+        chosen = ffi.NULL if name is None else c_string(name)
+        if lib.tumble_pose_set_variant(model._owner, chosen, ffi.NULL) != lib.TUMBLE_OK:
+            raise ArgumentError(f"there is no variant {name!r} among {self.variants}")
+        return model
+
+    def _posed(self, moment: tuple[int, float] | None, remake: Callable[[], "Model"]) -> "Model":
         # With no threads of its own, a pose still works in a forked child.
         options = ffi.new("tumble_pose_options *", {"threads": 1})
         pose = ffi.gc(call(lib.tumble_pose_create, self._pointer, options), lib.tumble_pose_destroy)
-        if lib.tumble_pose_set(pose, index, time) != lib.TUMBLE_OK:
+        if moment and lib.tumble_pose_set(pose, *moment) != lib.TUMBLE_OK:
             raise ArgumentError("the time is not a number")
         # The pose's destructor keeps this model, which it borrows from, alive until it has run.
         owner = ffi.gc(pose, partial(_release_pose, self))
-        return Model(lib.tumble_pose_model(pose), partial(self.pose, animation, time), owner)
+        model = Model(lib.tumble_pose_model(pose), remake, owner)
+        model._moment = moment
+        return model
 
     def check(
         self,
@@ -147,7 +161,7 @@ class Model:
         options.overhang = ffi.NULL if max_overhang is None else overhang
         options.tolerance = -1 if tolerance == 0 else tolerance or 0
         report = ffi.new("tumble_check_report *")
-        status = run(lib.tumble_model_check, self._pointer, options, report)
+        status = run(lib.tumble_model_check, self._pointer, options, report, ffi.NULL)
         if status != lib.TUMBLE_OK:
             is_memory = status == lib.TUMBLE_ERROR_MEMORY
             raise exception_for(status, "out of memory" if is_memory else "a limit is out of range")

@@ -187,12 +187,12 @@ static bool check_run(findings *findings, const arguments *arguments, const asse
     tumble_overhang overhang;
     const tumble_check_options options =
         settings_check_options(&settings.check, settings.view.up, threads, &overhang);
-    if (tumble_model_check(model, &options, &findings->report) != TUMBLE_OK)
-        return error_out_of_memory(error);
+    if (tumble_model_check(model, &options, &findings->report, error) != TUMBLE_OK)
+        return false;
     return !settings.reference ||
            tumble_model_compare(model, settings.reference,
                                 &(tumble_compare_options){.threads = threads}, &findings->deviation,
-                                error);
+                                error) == TUMBLE_OK;
 }
 
 static void print_measure(const findings *findings, const char *name, double value,

@@ -2,9 +2,12 @@
 
 #include "base/error.h"
 #include "mesh/check/shells.h"
+#include "model/attribute.h"
 #include "model/flatten.h"
 #include "model/model.h"
 #include "os/memory.h"
+
+#include <assert.h>
 
 // Of the bounds' diagonal. It is far above a double's rounding, and far below a float's.
 #define DEFAULT_TOLERANCE 1e-9
@@ -101,7 +104,105 @@ void inspection_free(inspection *inspection)
     *inspection = (struct inspection){0};
 }
 
-bool check_options_are_valid(const tumble_check_options *options)
+static face_defect defect_of(const inspection *inspection, uint32_t triangle)
+{
+    if (inspection->walls.thinness && inspection->walls.thinness[triangle] == ALL_THIN)
+        return FACE_THIN;
+    if (inspection->overhangs && inspection->overhangs[triangle])
+        return FACE_OVERHANG;
+    return shells_facing(&inspection->shells, triangle) < 0 ? FACE_INVERTED : FACE_SOUND;
+}
+
+// Gives the corners of a piece as barycentric coordinates in its face. A mirrored face was rewound
+// for the check, which swapped its second and third corners.
+static void store_piece(double (*corners)[3], const wall_piece *piece, const mesh *checked,
+                        bool is_mirrored, uint32_t face)
+{
+    const triangle_frame frame = triangle_frame_of(checked, piece->triangle);
+    const vector cross = triangle_cross(&frame),
+                 dual = vector_scale(cross, 1 / vector_dot(cross, cross));
+    for (int i = 0; i < 3; i++) {
+        const vector offset = vector_subtract(piece->corners[i], frame.corner);
+        corners[i][is_mirrored] = vector_dot(vector_cross(offset, frame.sides[1]), dual);
+        corners[i][!is_mirrored] = vector_dot(vector_cross(frame.sides[0], offset), dual);
+        corners[i][2] = face;
+    }
+}
+
+static bool allocate_pieces(face_pieces *pieces, size_t count)
+{
+    mesh_elements *triangles = &pieces->mesh.elements[TRIANGLES];
+    triangles->count = (uint32_t)count;
+    triangles->positions = memory_allocate(3 * count, sizeof(uint32_t));
+    pieces->mesh.position_count = 3 * triangles->count;
+    pieces->mesh.positions = memory_allocate(3 * count, sizeof(double[3]));
+    pieces->is_thin = memory_allocate(count, sizeof(bool));
+    for (uint32_t i = 0; triangles->positions && i < 3 * count; i++)
+        triangles->positions[i] = i;
+    return triangles->positions && pieces->mesh.positions && pieces->is_thin;
+}
+
+// Takes defects from the checked mesh's order to each geometry's.
+typedef struct defect_mapper {
+    const inspection *inspection;
+    face_pieces *pieces;
+    uint32_t *first_pieces; // For each partly thin triangle, the index of its first piece.
+    uint32_t first_triangle, partly_thin_count;
+} defect_mapper;
+
+static void map_placement(defect_mapper *mapper, const placement *placement, float *values)
+{
+    const walls *walls = &mapper->inspection->walls;
+    const geometry *geometry = placement->geometry;
+    for (uint32_t i = 0; i < geometry->element_counts[TRIANGLES]; i++) {
+        const uint32_t triangle = mapper->first_triangle + geometry->file.element_sources[i];
+        uint32_t value = defect_of(mapper->inspection, triangle);
+        if (walls->thinness && walls->thinness[triangle] == PARTLY_THIN) {
+            for (size_t k = mapper->first_pieces[triangle];
+                 k < walls->piece_count && walls->pieces[k].triangle == triangle; k++) {
+                store_piece(mapper->pieces->mesh.positions + 3 * k, &walls->pieces[k],
+                            &mapper->inspection->mesh, placement_is_mirrored(placement),
+                            mapper->partly_thin_count);
+                mapper->pieces->is_thin[k] = walls->pieces[k].is_thin;
+            }
+            value += FACE_DEFECT_COUNT * ++mapper->partly_thin_count;
+        }
+        assert((uint32_t)(float)value == value); // Only large faces are cut into pieces.
+        values[i] = (float)value;
+    }
+    mapper->first_triangle += geometry->element_counts[TRIANGLES];
+}
+
+tumble_attribute *inspection_map(const inspection *inspection, const tumble_model *model)
+{
+    const walls *walls = &inspection->walls;
+    tumble_attribute *defects = attribute_create(&model->pose, model->geometries, ATTRIBUTE_DEFECT);
+    if (!defects)
+        return NULL;
+    const uint32_t count = walls->piece_count ? inspection->mesh.elements[TRIANGLES].count : 0;
+    defect_mapper mapper = {inspection, &defects->pieces,
+                            .first_pieces = memory_allocate(count, sizeof(uint32_t))};
+    pool *pool = pool_create(1);
+    bool is_done =
+        pool && mapper.first_pieces && allocate_pieces(&defects->pieces, walls->piece_count);
+    for (size_t i = walls->piece_count; is_done && i-- > 0;)
+        mapper.first_pieces[walls->pieces[i].triangle] = (uint32_t)i;
+    for (uint32_t i = 0; is_done && i < model->pose.placement_count; i++) {
+        const placement *placement = &model->pose.placements[i];
+        if (!placement_is_ghost(&model->pose, placement))
+            map_placement(&mapper, placement, defects->instance_values[placement->instance]);
+    }
+    is_done =
+        is_done && (walls->piece_count == 0 ||
+                    box_tree_of_triangles(&defects->pieces.tree, &defects->pieces.mesh, pool));
+    pool_destroy(pool);
+    free(mapper.first_pieces);
+    if (!is_done)
+        tumble_attribute_destroy(defects);
+    return is_done ? defects : NULL;
+}
+
+static bool check_options_are_valid(const tumble_check_options *options)
 {
     if (!options)
         return true;
@@ -111,17 +212,37 @@ bool check_options_are_valid(const tumble_check_options *options)
                           isfinite(vector_length(vector_from(overhang->up)))));
 }
 
-tumble_status tumble_model_check(const tumble_model *model, const tumble_check_options *options,
-                                 tumble_check_report *report)
+// `defects` gets the attribute, unless it is NULL.
+static tumble_status check(const tumble_model *model, const tumble_check_options *options,
+                           tumble_check_report *report, tumble_attribute **defects,
+                           tumble_error *error)
 {
-    if (!model || !report || !check_options_are_valid(options))
+    if (!model || !report || !check_options_are_valid(options)) {
+        error_set(error, TUMBLE_ERROR_ARGUMENT,
+                  "the model or the report is NULL, or a limit is out of range");
         return TUMBLE_ERROR_ARGUMENT;
+    }
     inspection inspection;
-    if (!inspection_run(&inspection, model, options))
-        return TUMBLE_ERROR_MEMORY;
+    const bool is_done = inspection_run(&inspection, model, options) &&
+                         (!defects || (*defects = inspection_map(&inspection, model)));
     *report = inspection.report;
     inspection_free(&inspection);
-    return TUMBLE_OK;
+    return is_done || error_out_of_memory(error) ? TUMBLE_OK : TUMBLE_ERROR_MEMORY;
+}
+
+tumble_status tumble_model_check(const tumble_model *model, const tumble_check_options *options,
+                                 tumble_check_report *report, tumble_error *error)
+{
+    return check(model, options, report, NULL, error);
+}
+
+tumble_attribute *tumble_model_map_defects(const tumble_model *model,
+                                           const tumble_check_options *options,
+                                           tumble_check_report *report, tumble_error *error)
+{
+    tumble_attribute *defects = NULL;
+    check(model, options, report ? report : &(tumble_check_report){0}, &defects, error);
+    return defects;
 }
 
 bool tumble_check_has_defects(const tumble_check_report *report)

@@ -1,3 +1,4 @@
+// Checks a model for what would spoil a print, and marks where the defects are.
 #pragma once
 
 #include "mesh/check/walls.h"
@@ -14,9 +15,6 @@ typedef struct inspection {
     walls walls;     // Zero when they were not measured.
 } inspection;
 
-// NULL is the defaults, and is valid.
-bool check_options_are_valid(const tumble_check_options *options);
-
 // `options` must be valid, or NULL. Returns false when out of memory, and then there is nothing to
 // free.
 bool inspection_run(inspection *inspection, const tumble_model *model,
@@ -24,7 +22,6 @@ bool inspection_run(inspection *inspection, const tumble_model *model,
 
 void inspection_free(inspection *inspection);
 
-// What tumble_model_paint_defects() gives. It shows more than the model does only when the report
-// has inverted components, overhangs or thin walls.
-tumble_model *inspection_paint(const inspection *inspection, const tumble_model *model,
-                               uint32_t threads, tumble_error *error);
+// Gives the attribute of tumble_model_map_defects(), for the model that was inspected. Returns NULL
+// when out of memory.
+tumble_attribute *inspection_map(const inspection *inspection, const tumble_model *model);

@@ -1,8 +1,8 @@
 // How far one model's vertices are from another's surface.
 #include "base/error.h"
-#include "inspect/stand_in.h"
 #include "mesh/box_tree.h"
 #include "mesh/weld.h"
+#include "model/attribute.h"
 #include "model/flatten.h"
 #include "model/model.h"
 #include "os/memory.h"
@@ -82,88 +82,64 @@ static tumble_deviation summarize(const comparison *comparison)
     return deviation;
 }
 
-// comparison_free() follows either way.
-static bool compare(comparison *comparison, const tumble_model *model,
-                    const tumble_model *reference, const tumble_compare_options *options,
-                    tumble_error *error)
+// Each vertex gets its signed distance divided by `scale`. Returns NULL when out of memory.
+static tumble_attribute *map_distances(const comparison *comparison, const tumble_model *model,
+                                       double scale)
 {
-    if (!model || !reference)
-        return error_set(error, TUMBLE_ERROR_ARGUMENT, "a model is NULL");
-    if (tumble_model_triangle_count(reference) == 0)
-        return error_set(error, TUMBLE_ERROR_ARGUMENT,
-                         "the model to compare with has no triangles, and so no surface");
-    comparison->pool = pool_create(options ? options->threads : 0);
-    return (comparison->pool && pose_flatten(&comparison->mesh, &model->pose) &&
-            list_vertices(comparison) && measure(comparison, model, reference)) ||
-           error_out_of_memory(error);
+    tumble_attribute *map = attribute_create(&model->pose, model->geometries, ATTRIBUTE_DEVIATION);
+    const uint32_t *vertex_of_position = comparison->vertex_of_position;
+    for (uint32_t i = 0; map && scale > 0 && i < model->pose.placement_count; i++) {
+        const geometry *geometry = model->pose.placements[i].geometry;
+        float *values = map->instance_values[model->pose.placements[i].instance];
+        for (uint32_t k = 0; values && k < geometry->vertex_count; k++)
+            values[k] =
+                (float)(comparison
+                            ->distances[vertex_of_position[geometry_vertex_source(geometry, k)]] /
+                        scale);
+        vertex_of_position += values ? geometry->file.position_count : 0;
+    }
+    return map;
 }
 
-static void comparison_free(comparison *comparison)
+// `map` gets the attribute, unless it is NULL.
+static tumble_status compare(const tumble_model *model, const tumble_model *reference,
+                             const tumble_compare_options *options, tumble_deviation *deviation,
+                             tumble_attribute **map, tumble_error *error)
 {
-    pool_destroy(comparison->pool);
-    mesh_free(&comparison->mesh);
-    free(comparison->vertex_of_position);
-    free(comparison->vertices);
-    free(comparison->distances);
-}
-
-bool tumble_model_compare(const tumble_model *model, const tumble_model *reference,
-                          const tumble_compare_options *options, tumble_deviation *deviation,
-                          tumble_error *error)
-{
-    if (!deviation)
-        return error_set(error, TUMBLE_ERROR_ARGUMENT, "the deviation is NULL");
-    comparison comparison = {0};
-    const bool is_done = compare(&comparison, model, reference, options, error);
+    if (!model || !reference || !deviation || tumble_model_triangle_count(reference) == 0) {
+        error_set(error, TUMBLE_ERROR_ARGUMENT, "%s",
+                  model && reference && deviation
+                      ? "the model to compare with has no triangles, and so no surface"
+                      : "a model or the deviation is NULL");
+        return TUMBLE_ERROR_ARGUMENT;
+    }
+    comparison comparison = {.pool = pool_create(options ? options->threads : 0)};
+    bool is_done = comparison.pool && pose_flatten(&comparison.mesh, &model->pose) &&
+                   list_vertices(&comparison) && measure(&comparison, model, reference);
     if (is_done)
         *deviation = summarize(&comparison);
-    comparison_free(&comparison);
-    return is_done;
+    is_done = is_done && (!map || (*map = map_distances(&comparison, model, deviation->max)));
+    pool_destroy(comparison.pool);
+    mesh_free(&comparison.mesh);
+    free(comparison.vertex_of_position);
+    free(comparison.vertices);
+    free(comparison.distances);
+    return is_done || error_out_of_memory(error) ? TUMBLE_OK : TUMBLE_ERROR_MEMORY;
 }
 
-uint32_t tumble_deviation_color(double fraction)
+tumble_status tumble_model_compare(const tumble_model *model, const tumble_model *reference,
+                                   const tumble_compare_options *options,
+                                   tumble_deviation *deviation, tumble_error *error)
 {
-    static const double behind[3] = {0x20, 0x50, 0xe0}, on[3] = {0xe4, 0xe4, 0xe4},
-                        before[3] = {0xe0, 0x28, 0x20};
-    const double *end = fraction < 0 ? behind : before, amount = fmin(fabs(fraction), 1);
-    uint32_t color = 0;
-    for (int i = 0; i < 3; i++)
-        color = color << 8 | (uint32_t)lround(on[i] + (end[i] - on[i]) * amount);
-    return color;
+    return compare(model, reference, options, deviation, NULL, error);
 }
 
-static tumble_model *paint(comparison *comparison, const tumble_model *model, double scale,
-                           tumble_error *error)
+tumble_attribute *tumble_model_map_deviation(const tumble_model *model,
+                                             const tumble_model *reference,
+                                             const tumble_compare_options *options,
+                                             tumble_deviation *deviation, tumble_error *error)
 {
-    mesh *mesh = &comparison->mesh;
-    mesh->colors = memory_allocate(mesh->position_count, sizeof *mesh->colors);
-    if (!mesh->colors) {
-        error_out_of_memory(error);
-        return NULL;
-    }
-    for (uint32_t i = 0; i < mesh->position_count; i++) {
-        const double distance = comparison->distances[comparison->vertex_of_position[i]];
-        mesh->colors[i] = 0xff000000 | tumble_deviation_color(scale > 0 ? distance / scale : 0);
-    }
-    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
-        for (uint32_t i = 0; i < mesh->elements[kind].run_count; i++)
-            mesh->elements[kind].runs[i].material = 0;
-    return stand_in_create(model, mesh, &(stand_in_material){"deviation", 0xffffff}, 1,
-                           comparison->pool, error);
-}
-
-tumble_model *tumble_model_paint_deviation(const tumble_model *model, const tumble_model *reference,
-                                           const tumble_compare_options *options,
-                                           tumble_deviation *deviation, tumble_error *error)
-{
-    comparison comparison = {0};
-    tumble_model *painted = NULL;
-    if (compare(&comparison, model, reference, options, error)) {
-        const tumble_deviation summary = summarize(&comparison);
-        if (deviation)
-            *deviation = summary;
-        painted = paint(&comparison, model, summary.max, error);
-    }
-    comparison_free(&comparison);
-    return painted;
+    tumble_attribute *map = NULL;
+    compare(model, reference, options, deviation ? deviation : &(tumble_deviation){0}, &map, error);
+    return map;
 }

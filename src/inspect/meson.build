@@ -5,7 +5,5 @@ library_sources += files(
   'locate.c',
   'names.c',
   'outline.c',
-  'paint_defects.c',
   'pick.c',
-  'stand_in.c',
 )

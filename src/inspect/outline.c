@@ -39,7 +39,7 @@ static void find_part_nodes(const builder *builder)
     memset(builder->part_nodes, 0xff, tumble_model_part_count(model) * sizeof(uint32_t));
     for (uint32_t i = model->scene.instance_count; i-- > 0;) {
         const instance *instance = &model->scene.instances[i];
-        for (uint32_t k = 0; k < model->geometries[instance->mesh].part_count; k++)
+        for (uint32_t k = 0; k < model->geometries[instance->mesh].view.part_count; k++)
             builder->part_nodes[instance->first_part + k] = instance->node;
     }
 }

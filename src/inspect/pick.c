@@ -178,8 +178,8 @@ static void weigh_contact(search *search, const placement *placement, const clus
     const bool *hidden_parts = search->look->hidden_parts;
     if (!(to_ray_axes(search, point).z > 0) || section_height(&search->section->plane, point) > 0 ||
         (hidden_parts && hidden_parts[part]) ||
-        (geometry->attributes &&
-         is_hole(&search->materials[material], geometry->attributes + cluster->first_vertex,
+        (geometry->kind == GEOMETRY_MESH && geometry->mesh.attributes &&
+         is_hole(&search->materials[material], geometry->mesh.attributes + cluster->first_vertex,
                  element, contact)))
         return;
     record_hit(search, point, part, material, contact->rank);

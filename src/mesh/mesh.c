@@ -50,6 +50,8 @@ void mesh_free(mesh *mesh)
     free(mesh->texcoords);
     free(mesh->second_texcoords);
     free(mesh->tangents);
+    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
+        free(mesh->attributes[name]);
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         mesh_elements_free(&mesh->elements[kind]);
     free(mesh->diagonals);

@@ -14,10 +14,22 @@
 // The value is one less than the number of corners.
 typedef enum element_kind { POINTS, LINES, TRIANGLES, ELEMENT_KIND_COUNT } element_kind;
 
-// Elements from `first` up to the next run's `first` share these.
+// Numbers that a vertex or a face may carry, and that a channel can draw.
+typedef enum attribute_name {
+    // A file gives these for vertices. Once the scene is read, each is negative where it is absent.
+    ATTRIBUTE_INTENSITY, // From 0 to 1.
+    ATTRIBUTE_CLASS,     // A whole number from 0 to 255.
+    // These are measured on a posed model: see model/attribute.h.
+    ATTRIBUTE_DEVIATION, // Of a vertex, from -1 to 1.
+    ATTRIBUTE_DEFECT,    // Of a face: a face_defect.
+    MESH_ATTRIBUTE_COUNT = ATTRIBUTE_DEVIATION,
+} attribute_name;
+
+// Elements from `first` up to the next run's `first` share a material and a part.
 typedef struct mesh_run {
     uint32_t first;
-    uint32_t material, part;
+    uint32_t material; // A slot, to which each instance of the mesh binds one of the scene's.
+    uint32_t part;
 } mesh_run;
 
 // Points, line segments or triangles. Each index array has an entry for each corner.
@@ -39,6 +51,7 @@ typedef struct mesh {
     // Each of these is NULL or has one for each position. A tangent is zero where there is none,
     // and its fourth number is -1 where the texture is mirrored. Only a placed mesh may have them.
     float (*second_texcoords)[2], (*tangents)[4];
+    float *attributes[MESH_ATTRIBUTE_COUNT]; // Each has a value for each position, or is NULL.
     uint32_t position_count, normal_count, texcoord_count;
 
     mesh_elements elements[ELEMENT_KIND_COUNT];
@@ -50,9 +63,7 @@ typedef struct mesh {
     uint32_t dropped_triangle_count;
     uint32_t crossed_polygon_count; // Those that cross themselves, so that no triangles fit them.
     deformation deformation;
-    // It is a cloud whose texture coordinates hold each point's intensity, from 0 to 1, and its
-    // class. Either is negative where there is none.
-    bool has_scalars;
+
 } mesh;
 
 static inline uint32_t corner_count(element_kind kind)

@@ -3,6 +3,8 @@
 
 #include "model/scene.h"
 
+#include <assert.h>
+
 typedef struct vec3x4 {
     float4 x, y, z;
 } vec3x4;
@@ -11,44 +13,37 @@ typedef struct vertices4 {
     vec3x4 position, normal;
 } vertices4;
 
-// A morph target's tangents are not read. Shading makes them square to the normal in any case.
-static bool has_skinned_tangents(const geometry *source)
+bool deform_create(deformed_mesh *mesh, const geometry_storage *source, const double *weights)
 {
-    return source->vertex_count > 0 && source->has_tangents && source->deformation.influences;
-}
-
-bool deform_create(deformed_mesh *mesh, const geometry *source, const double *weights)
-{
-    *mesh = (deformed_mesh){*source, source, .weights = weights};
-    geometry *geometry = &mesh->geometry;
-    const size_t count = source->cluster_count, node_count = count ? 2 * count - 1 : 0;
-    geometry->positions = NULL;
-    geometry->vertices = memory_zeroed(source->vertex_count + GEOMETRY_PADDING, sizeof(vertex));
-    geometry->cluster_bounds = memory_allocate(count, sizeof *geometry->cluster_bounds);
-    geometry->bvh = memory_allocate(node_count, sizeof *geometry->bvh);
-
+    assert(source->view.kind == GEOMETRY_MESH && vector_equal(source->view.origin, (vector){0}));
+    const size_t count = source->view.cluster_count, node_count = count ? 2 * count - 1 : 0;
+    const size_t vertex_count = source->view.vertex_count;
+    *mesh = (deformed_mesh){.bent.view = source->view, .source = source, .weights = weights};
+    geometry_storage *bent = &mesh->bent;
+    bent->view.vertices = bent->vertices =
+        memory_zeroed(vertex_count + GEOMETRY_PADDING, sizeof(vertex));
+    bent->view.cluster_bounds = bent->cluster_bounds =
+        memory_allocate(count, sizeof(cluster_bounds));
+    bent->view.bvh = bent->view.whole_bvh = bent->bvh =
+        memory_allocate(node_count, sizeof(bvh_node));
+    bent->view.file.positions = NULL;
     mesh->boxes = memory_allocate(count, sizeof *mesh->boxes);
-    for (size_t i = 0; geometry->bvh && i < node_count; i++)
-        geometry->bvh[i] = source->bvh[i];
-    if (has_skinned_tangents(source)) {
-        const size_t padded = source->vertex_count + GEOMETRY_PADDING;
-        geometry->attributes = memory_allocate(padded, sizeof *geometry->attributes);
-        if (!geometry->attributes)
+    for (size_t i = 0; bent->bvh && i < node_count; i++)
+        bent->bvh[i] = source->bvh[i];
+    // A morph target's tangents are not read. Shading makes them square to the normal in any case.
+    if (vertex_count > 0 && source->view.has_tangents && source->deformation.influences) {
+        bent->view.mesh.attributes = bent->attributes =
+            memory_allocate(vertex_count + GEOMETRY_PADDING, sizeof(vertex_attributes));
+        if (!bent->attributes)
             return false;
-        memcpy(geometry->attributes, source->attributes,
-               source->vertex_count * sizeof *source->attributes);
+        memcpy(bent->attributes, source->attributes, vertex_count * sizeof(vertex_attributes));
     }
-    return geometry->vertices && geometry->cluster_bounds && geometry->bvh && mesh->boxes;
+    return bent->vertices && bent->cluster_bounds && bent->bvh && mesh->boxes;
 }
 
 void deform_free(deformed_mesh *mesh)
 {
-    if (mesh->source && has_skinned_tangents(mesh->source))
-        free(mesh->geometry.attributes);
-    free(mesh->geometry.vertices);
-    free(mesh->geometry.cluster_bounds);
-    free(mesh->geometry.bvh);
-
+    geometry_free(&mesh->bent);
     free(mesh->boxes);
 }
 
@@ -178,7 +173,7 @@ static void turn_tangents(const deformed_mesh *mesh, const vec3x4 rows[3], uint4
         (packed & 1u << 31) |
         pack_normals((vec3x4){dot(rows[0], tangent), dot(rows[1], tangent), dot(rows[2], tangent)});
     for (int lane = 0; lane < 4; lane++)
-        mesh->geometry.attributes[numbers[lane]].tangent = packed[lane];
+        mesh->bent.attributes[numbers[lane]].tangent = packed[lane];
 }
 
 static inline void apply_skin(vertices4 *vertices, const deformed_mesh *mesh, uint4 numbers)
@@ -207,7 +202,7 @@ static inline void apply_skin(vertices4 *vertices, const deformed_mesh *mesh, ui
     vertices->position =
         (vec3x4){dot(rows[0], position) + matrix[0][3], dot(rows[1], position) + matrix[1][3],
                  dot(rows[2], position) + matrix[2][3]};
-    if (mesh->source->has_tangents)
+    if (mesh->source->view.has_tangents)
         turn_tangents(mesh, rows, numbers);
     // The cofactors keep a normal at right angles to a surface that is stretched.
     if (!deformation->is_flat)
@@ -256,7 +251,7 @@ void deform_cluster(const deformed_mesh *mesh, uint32_t number)
 {
     const deformation *deformation = &mesh->source->deformation;
     const cluster *cluster = &mesh->source->clusters[number];
-    vertex *bent = mesh->geometry.vertices;
+    vertex *bent = mesh->bent.vertices;
     const uint32_t end = cluster->first_vertex + cluster->vertex_count;
     const float4 infinity = (float4){0} + INFINITY;
     float4 low[3] = {infinity, infinity, infinity}, high[3] = {-infinity, -infinity, -infinity};
@@ -283,17 +278,17 @@ void deform_cluster(const deformed_mesh *mesh, uint32_t number)
         set_face_normals(bent + cluster->first_vertex, cluster->element_count);
     for (int axis = 0; axis < 3; axis++)
         widen(&mesh->boxes[number], axis, low[axis], high[axis]);
-    mesh->geometry.cluster_bounds[number] = cluster_bounds_around(mesh->boxes[number]);
+    mesh->bent.cluster_bounds[number] = cluster_bounds_around(mesh->boxes[number]);
 }
 
 void deform_end(deformed_mesh *mesh)
 {
-    geometry *geometry = &mesh->geometry;
+    geometry *geometry = &mesh->bent.view;
     if (geometry->cluster_count == 0)
         return;
     geometry->bounds = bounds_empty();
     for (uint32_t i = 0; i < geometry->cluster_count; i++)
         bounds_add_box(&geometry->bounds, mesh->boxes[i].min, mesh->boxes[i].max);
     geometry->bulk_size = bounds_size(geometry->bounds);
-    geometry_fit_bvh(geometry);
+    geometry_fit_bvh(&mesh->bent);
 }

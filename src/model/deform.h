@@ -23,16 +23,17 @@ typedef struct skin {
 void skin_move(skin *skin, const affine *nodes);
 
 typedef struct deformed_mesh {
-    // It has vertices, cluster bounds and a BVH of its own, and shares the rest with `source`.
-    geometry geometry;
-    const geometry *source;
+    // Owns the bent vertices, their bounds and any bent tangents, and borrows the rest from
+    // `source`.
+    geometry_storage bent;
+    const geometry_storage *source;
     const skin *skin;      // NULL if the mesh is only morphed.
     const double *weights; // For each morph target.
     tumble_bounds *boxes;  // For each cluster, without the rounding of its bounds.
 } deformed_mesh;
 
-// False is out of memory; free it either way.
-bool deform_create(deformed_mesh *mesh, const geometry *source, const double *weights);
+// `weights` must outlive the mesh. Returns false when out of memory; free the mesh either way.
+bool deform_create(deformed_mesh *mesh, const geometry_storage *source, const double *weights);
 void deform_free(deformed_mesh *mesh);
 
 // Bending takes these two steps, after the skin has moved. Threads may share out the clusters.

@@ -34,14 +34,14 @@ static void add_positions(mesh *flat, const placement *placement)
 {
     const geometry *geometry = placement->geometry;
     double(*positions)[3] = flat->positions + flat->position_count;
-    flat->position_count += geometry->position_count;
+    flat->position_count += geometry->file.position_count;
     // A deformed mesh has only the positions that are in use. The others join its first.
-    for (size_t i = 0; i < geometry->position_count; i++)
-        vector_store(positions[i],
-                     geometry->positions
-                         ? affine_point(&placement->transform, vector_from(geometry->positions[i]))
-                         : placement_position(placement, geometry->clusters, 0));
-    for (uint32_t i = 0; !geometry->positions && i < geometry->vertex_count; i++)
+    for (size_t i = 0; i < geometry->file.position_count; i++)
+        vector_store(positions[i], geometry->file.positions
+                                       ? affine_point(&placement->transform,
+                                                      vector_from(geometry->file.positions[i]))
+                                       : placement_position(placement, geometry->clusters, 0));
+    for (uint32_t i = 0; !geometry->file.positions && i < geometry->vertex_count; i++)
         vector_store(positions[geometry_vertex_source(geometry, i)],
                      affine_point(&placement->transform,
                                   vector_from_floats(geometry->vertices[i].position)));
@@ -67,7 +67,7 @@ static bool make_room(mesh *flat, const pose *pose)
 {
     uint64_t position_count = 0, run_count = 0;
     for (uint32_t i = 0; i < pose->placement_count; i++) {
-        position_count += pose->placements[i].geometry->position_count;
+        position_count += pose->placements[i].geometry->file.position_count;
         run_count += pose->placements[i].geometry->surface_count;
     }
     if (position_count > INT32_MAX)
@@ -94,7 +94,7 @@ bool pose_flatten(mesh *flat, const pose *pose)
         return false;
     }
     for (uint32_t i = 0; i < pose->placement_count; i++)
-        if (!pose->scene->instances[pose->placements[i].instance].is_ghost)
+        if (!placement_is_ghost(pose, &pose->placements[i]))
             add_instance(flat, &pose->placements[i]);
     return true;
 }

@@ -21,11 +21,11 @@ cluster_bounds cluster_bounds_around(tumble_bounds box)
 }
 
 // Children follow their parent, so going backward meets them first.
-void geometry_fit_bvh(geometry *geometry)
+void geometry_fit_bvh(const geometry_storage *storage)
 {
-    for (size_t i = 2 * (size_t)geometry->cluster_count - 1; i-- > 0;) {
-        bvh_node *node = &geometry->bvh[i];
-        const cluster_bounds *leaf = &geometry->cluster_bounds[node->first_cluster];
+    for (size_t i = 2 * (size_t)storage->view.cluster_count - 1; i-- > 0;) {
+        bvh_node *node = &storage->bvh[i];
+        const cluster_bounds *leaf = &storage->cluster_bounds[node->first_cluster];
         for (int axis = 0; axis < 3; axis++) {
             if (node->cluster_count == 1) {
                 node->min[axis] = nextafterf(leaf->center[axis] - leaf->half_size[axis], -INFINITY);
@@ -38,25 +38,50 @@ void geometry_fit_bvh(geometry *geometry)
     }
 }
 
-void geometry_free(geometry *geometry)
+void geometry_update_view(geometry_storage *storage)
 {
-    free(geometry->clusters);
-    free(geometry->cluster_bounds);
-    free(geometry->bvh);
-    free(geometry->vertices);
-    free(geometry->attributes);
-    free(geometry->second_texcoords);
-    free(geometry->elements);
-    free(geometry->point_colors);
-    free(geometry->point_scalars);
-    free(geometry->element_surfaces);
-    free(geometry->surfaces);
-    free(geometry->positions);
-    free(geometry->vertex_sources);
-    free(geometry->element_sources);
-    free(geometry->triangle_numbers);
-    deformation_free(&geometry->deformation);
-    *geometry = (struct geometry){0};
+    geometry *view = &storage->view;
+    view->clusters = storage->clusters;
+    view->cluster_bounds = storage->cluster_bounds;
+    view->bvh = view->whole_bvh = storage->bvh;
+    view->vertices = storage->vertices;
+    view->elements = storage->elements;
+    view->surfaces = storage->surfaces;
+    view->element_surfaces = storage->element_surfaces;
+    if (view->kind == GEOMETRY_CLOUD) {
+        view->cloud.colors = storage->point_colors;
+    } else {
+        view->mesh.attributes = storage->attributes;
+        view->mesh.second_texcoords = (const float(*)[2])storage->second_texcoords;
+    }
+    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
+        view->named_attributes[name] = storage->named_attributes[name];
+    view->file.positions = (const double(*)[3])storage->positions;
+    view->file.vertex_sources = storage->vertex_sources;
+    view->file.element_sources = storage->element_sources;
+    view->file.triangle_numbers = storage->triangle_numbers;
+}
+
+void geometry_free(geometry_storage *storage)
+{
+    free(storage->clusters);
+    free(storage->cluster_bounds);
+    free(storage->bvh);
+    free(storage->vertices);
+    free(storage->elements);
+    free(storage->element_surfaces);
+    free(storage->surfaces);
+    free(storage->attributes);
+    free(storage->second_texcoords);
+    free(storage->point_colors);
+    free(storage->positions);
+    free(storage->vertex_sources);
+    free(storage->element_sources);
+    free(storage->triangle_numbers);
+    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
+        free(storage->named_attributes[name]);
+    deformation_free(&storage->deformation);
+    *storage = (geometry_storage){0};
 }
 
 enum { SAMPLES = 31, NEIGHBOURS = 6 };
@@ -88,7 +113,7 @@ static double spacing_in(const geometry *geometry, const cluster *cluster)
     return sqrt(nearest[NEIGHBOURS] * M_PI / NEIGHBOURS);
 }
 
-double point_spacing(const geometry *geometry)
+double geometry_point_spacing(const geometry *geometry)
 {
     cluster_range range = geometry_clusters(geometry);
     while (range.begin < range.end && range.begin->kind != POINTS)

@@ -16,7 +16,7 @@ typedef struct vertex {
     uint32_t normal;   // Three signed 10-bit numbers, x lowest; 0 is none.
 } vertex;
 
-// 0 when the direction is zero or not a number.
+// Returns 0 when the direction is zero or not a number.
 static inline uint32_t vertex_pack_normal(vector direction)
 {
     const double length = vector_length(direction);
@@ -47,7 +47,7 @@ enum {
     CORNER_MASK = (1 << CORNER_BITS) - 1,
     ELEMENT_DIAGONAL_SHIFT = 3 * CORNER_BITS, // Three bits, as in a mesh's `diagonals`.
     ELEMENT_HAS_TEXCOORDS = 1 << 30,
-    ELEMENT_INVERTED_SHIFT = 31, // Set when its normals point out of its back.
+    ELEMENT_INVERTED_SHIFT = 31, // Set when the vertex normals contradict the winding.
 };
 
 static inline uint32_t element_corner(uint32_t element, uint32_t corner)
@@ -68,17 +68,17 @@ typedef struct surface {
 // In every instance and variant, the materials of one cluster's triangles have one alpha mode.
 typedef struct cluster {
     uint32_t first_vertex, first_element;
-    uint32_t surface; // Of all its elements, or MIXED_SURFACES.
+    uint32_t surface; // The surface of all its elements, or MIXED_SURFACES.
     uint16_t vertex_count;
     uint8_t element_count;
     uint8_t kind; // An element_kind.
 } cluster;
 
 typedef struct cluster_bounds {
-    float center[3], unused;
-    float half_size[3], radius;
-    // Every face normal is within an angle of `cone_axis`, and this is that angle's sine; or it is
-    // above 1, when they spread over a hemisphere.
+    float center[3], unused;    // From the geometry's origin.
+    float half_size[3], radius; // Of the box, and of the sphere around the box.
+    // Every face normal is within an angle of `cone_axis`, and `cone_sine` is that angle's sine. It
+    // is above 1 when the normals spread over more than a hemisphere.
     float cone_axis[3], cone_sine;
 } cluster_bounds;
 
@@ -115,57 +115,97 @@ static inline tumble_bounds bvh_bounds(const bvh_node *node)
                            {node->max[0], node->max[1], node->max[2]}};
 }
 
-// Fewer points than this are dots, and no surface.
+// Fewer points than this are drawn as separate dots, and are not taken for a surface.
 enum { LEAST_CLOUD_POINTS = 1000 };
 
 // `vertices` and `elements` have this many zeroed entries after their last, for vector loads.
 enum { GEOMETRY_PADDING = 16 };
 
+// The way back from a geometry to the file's own numbers. Each table is optional, and the functions
+// below say what takes its place.
+typedef struct file_map {
+    // Floats would merge close vertices and give flat triangles an area, so whatever measures a
+    // mesh uses these positions. There are none where the floats are the whole truth.
+    const double (*positions)[3];
+    uint32_t position_count;
+    const uint32_t *vertex_sources; // For each vertex, the index of its position in the file.
+    // For each element, its place in the mesh. Triangles are counted first, then lines and points.
+    const uint32_t *element_sources;
+    // For each of the mesh's triangles, its place among those that the file gave, some of which
+    // were dropped.
+    const uint32_t *triangle_numbers;
+    uint32_t dropped_triangle_count;
+} file_map;
+
+typedef enum geometry_kind {
+    GEOMETRY_MESH,  // Each cluster has its own elements, which index its vertices.
+    GEOMETRY_CLOUD, // Each vertex is a point, so one list of elements serves every cluster.
+} geometry_kind;
+
+// All that is needed to draw or search a mesh. It is a view and owns nothing, so a copy may show
+// part of the same arrays, or replace some of them.
 typedef struct geometry {
-    // Floats are measured from here, so that far-off coordinates keep their precision.
+    geometry_kind kind;
+    // Floats are measured from here, so that far-off coordinates keep their precision. It is zero
+    // for a mesh that bends.
     vector origin;
     tumble_bounds bounds; // Of the file's own positions, and not from the origin.
     vector bulk_size;     // The size of the bounds, as it would be without stray vertices.
 
-    cluster *clusters;
-    cluster_bounds *cluster_bounds;
-    bvh_node *bvh; // The root comes first.
-    vertex *vertices;
-    vertex_attributes *attributes; // For each vertex; NULL with no texcoords and no colours.
-    float (*second_texcoords)[2];  // For each vertex; or NULL.
-    uint32_t *elements;
-    // A cloud has these in place of `attributes`, or NULL. Each vertex is a point, so one list of
-    // `elements` serves all its clusters.
-    bool is_cloud;
-    uint32_t *point_colors;
-    float (*point_scalars)[2];
-    uint32_t *element_surfaces; // For each element; NULL with one surface.
-    surface *surfaces;
+    const cluster *clusters;
+    const cluster_bounds *cluster_bounds;
+    // The root of the clusters that this view shows. A patch of a level of detail shows only a part
+    // of its mesh, and `whole_bvh` is then the whole mesh's root. Otherwise the two are equal.
+    const bvh_node *bvh, *whole_bvh;
+    const vertex *vertices;
+    const uint32_t *elements;
+    const surface *surfaces;
+    const uint32_t *element_surfaces; // For each element; needed only with several surfaces.
+
+    // Each of these arrays has an entry for each vertex, or is NULL if the file has no such values.
+    union {
+        struct {
+            const vertex_attributes *attributes;
+            const float (*second_texcoords)[2];
+        } mesh;
+        struct {
+            const uint32_t *colors;
+        } cloud;
+    };
+    const float *named_attributes[MESH_ATTRIBUTE_COUNT];
+
     uint32_t cluster_count, vertex_count, surface_count, part_count;
     uint32_t element_counts[ELEMENT_KIND_COUNT];
     bool has_colors, has_alphas, has_tangents; // At its vertices.
-    bool has_scalars;                          // As in the mesh.
     bool has_bare_points;                      // It has points, and no normals.
-    float point_spacing;                       // See spacing.h. It is 0 for a few points.
-    // A patch of a level of detail has the geometry that it is part of, and any other has NULL.
-    // Only the clusters under a patch's `bvh` are its own.
-    const struct geometry *whole;
-
-    // The way back to the file. Floats would merge close vertices and give flat triangles an area,
-    // so whatever measures the mesh uses these positions. A deformed copy has none but its floats,
-    // and nor has a cloud whose floats are exact.
-    double (*positions)[3];
-    uint32_t position_count;
-    uint32_t *vertex_sources; // For each vertex, its index in `positions`; or NULL in such a cloud.
-    // For each element, its place in the file. Triangles are counted first, then lines and points.
-    // A cloud and a coarser patch have NULL.
-    uint32_t *element_sources;
-    // As in the mesh. Its numbers are those of `element_sources`.
-    uint32_t *triangle_numbers;
-    uint32_t dropped_triangle_count;
-
-    deformation deformation; // By index in `positions`. Unless it is rigid, the origin is zero.
+    bool is_patch;                             // It stands for one region at one level of detail.
+    float point_spacing; // From geometry_point_spacing(), or 0 for fewer than LEAST_CLOUD_POINTS.
+    file_map file;
 } geometry;
+
+// A geometry together with the arrays that it owns. Its view borrows any others from the geometry
+// that it was made from. Zero is empty.
+typedef struct geometry_storage {
+    geometry view;
+    cluster *clusters;
+    cluster_bounds *cluster_bounds;
+    bvh_node *bvh;
+    vertex *vertices;
+    uint32_t *elements, *element_surfaces;
+    surface *surfaces;
+    vertex_attributes *attributes;
+    float (*second_texcoords)[2];
+    uint32_t *point_colors;
+    float *named_attributes[MESH_ATTRIBUTE_COUNT];
+    double (*positions)[3];
+    uint32_t *vertex_sources, *element_sources, *triangle_numbers;
+    deformation deformation; // By the index of a position in the file.
+} geometry_storage;
+
+static inline element_kind cluster_element_kind(const cluster *cluster)
+{
+    return (element_kind)cluster->kind;
+}
 
 typedef struct cluster_range {
     const cluster *begin, *end;
@@ -187,39 +227,33 @@ static inline uint64_t geometry_count_elements(const geometry *geometry)
                        : 0;
 }
 
-static inline element_kind cluster_element_kind(const cluster *cluster)
-{
-    return (element_kind)cluster->kind;
-}
-
 static inline const uint32_t *geometry_elements(const geometry *geometry, const cluster *cluster)
 {
-    return geometry->elements + (geometry->is_cloud ? 0 : cluster->first_element);
+    return geometry->elements + (geometry->kind == GEOMETRY_CLOUD ? 0 : cluster->first_element);
 }
 
-// The place in the file of the cluster's element number `index`. Without one, any fixed order does.
+// The place in the file of the cluster's element number `index`. A cloud or a patch has
+// forgotten that, and gives its own order.
 static inline uint32_t geometry_element_source(const geometry *geometry, const cluster *cluster,
                                                uint32_t index)
 {
     const uint32_t number = cluster->first_element + index;
-    return geometry->element_sources ? geometry->element_sources[number] : number;
+    return geometry->file.element_sources ? geometry->file.element_sources[number] : number;
 }
 
+// The index of a vertex's position in the file, or else the vertex's own number.
 static inline uint32_t geometry_vertex_source(const geometry *geometry, uint32_t number)
 {
-    return geometry->vertex_sources ? geometry->vertex_sources[number] : number;
+    return geometry->file.vertex_sources ? geometry->file.vertex_sources[number] : number;
 }
 
 // Zero where the vertex has none.
 static inline vertex_attributes geometry_attributes(const geometry *geometry, uint32_t number)
 {
-    if (geometry->attributes)
-        return geometry->attributes[number];
-    vertex_attributes point = {.color =
-                                   geometry->point_colors ? geometry->point_colors[number] : 0};
-    for (int i = 0; geometry->point_scalars && i < 2; i++)
-        point.texcoord[i] = geometry->point_scalars[number][i];
-    return point;
+    if (geometry->kind == GEOMETRY_CLOUD)
+        return (vertex_attributes){.color =
+                                       geometry->has_colors ? geometry->cloud.colors[number] : 0};
+    return geometry->mesh.attributes ? geometry->mesh.attributes[number] : (vertex_attributes){0};
 }
 
 // The surface of the cluster's element number `index`.
@@ -231,23 +265,27 @@ static inline const surface *geometry_surface(const geometry *geometry, const cl
     return &geometry->surfaces[geometry->element_surfaces[cluster->first_element + index]];
 }
 
-// The file's position for the cluster's vertex number `index`.
+// The file's position for the cluster's vertex number `index`, or else its floats.
 static inline vector geometry_position(const geometry *geometry, const cluster *cluster,
                                        uint32_t index)
 {
     const uint32_t number = cluster->first_vertex + index;
-    return geometry->positions ? vector_from(geometry->positions[geometry->vertex_sources[number]])
-                               : vector_from_floats(geometry->vertices[number].position);
+    return geometry->file.positions
+               ? vector_from(geometry->file.positions[geometry->file.vertex_sources[number]])
+               : vector_from_floats(geometry->vertices[number].position);
 }
 
 // For a cluster whose floats fill `box`, and that may face any way.
 cluster_bounds cluster_bounds_around(tumble_bounds box);
 
 // Fits the boxes of the BVH to the clusters' bounds.
-void geometry_fit_bvh(geometry *geometry);
+void geometry_fit_bvh(const geometry_storage *storage);
+
+// Points the view at the storage's arrays, all of which it must own.
+void geometry_update_view(geometry_storage *storage);
 
 // The side of the square of surface that a point usually has to itself, or 0 if there are no
 // points.
-double point_spacing(const geometry *geometry);
+double geometry_point_spacing(const geometry *geometry);
 
-void geometry_free(geometry *geometry);
+void geometry_free(geometry_storage *storage);

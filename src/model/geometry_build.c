@@ -1,3 +1,4 @@
+// Sorts a mesh or a cloud into clusters, and builds their BVH.
 #include "model/geometry_build.h"
 
 #include "base/sort.h"
@@ -12,7 +13,7 @@
 #include <assert.h>
 #include <string.h>
 
-// Chooses the point that a geometry's floats are measured from.
+// The origin
 
 // The median of some vertices along an axis, and the distance between their quartiles.
 static void sample_axis(const mesh *mesh, int axis, double *median, double *spread)
@@ -33,11 +34,10 @@ static void sample_axis(const mesh *mesh, int axis, double *median, double *spre
     *spread = samples[count * 3 / 4] - samples[count / 4];
 }
 
-// The mesh has elements. `widest_spread` gets the greatest distance between the quartiles of its
-// vertices along an axis.
-// A stray vertex would drag the centre of the bounds away from the rest and cost them their
-// precision, so the origin is a median. Near zero it is zero, so that most files keep their
-// numbers.
+// Chooses the point that a geometry's floats are measured from. A stray vertex would drag the
+// centre of the bounds away from the rest and cost them their precision, so the origin is a median.
+// Near zero it is zero, so that most files keep their numbers. `widest_spread` gets the greatest
+// distance between the vertices' quartiles along an axis.
 static vector origin_choose(const mesh *mesh, double *widest_spread)
 {
     double origin[3];
@@ -51,52 +51,52 @@ static vector origin_choose(const mesh *mesh, double *widest_spread)
     return deformation_is_rigid(&mesh->deformation) ? vector_from(origin) : (vector){0};
 }
 
-// Turns a cloud into a geometry. It works in place where it can, since a scan may fill most of the
-// memory even once.
+// Clouds, which are built in place where they can be, since one copy of a scan may fill the memory
 
 enum { POINTS_PER_JOB = 1 << 16, CLUSTERS_PER_JOB = 512 };
 
 // Sets the geometry's bounds. Says whether floats hold every position exactly.
-static bool cloud_measure(geometry *geometry)
+static bool cloud_measure(geometry_storage *storage)
 {
     tumble_bounds bounds = bounds_empty();
     bool is_exact = true;
-    for (uint32_t i = 0; i < geometry->position_count; i++) {
-        const vector at = vector_from(geometry->positions[i]);
+    for (uint32_t i = 0; i < storage->view.file.position_count; i++) {
+        const vector at = vector_from(storage->positions[i]);
         bounds_add_vector(&bounds, at);
         is_exact &= vector_equal(at, vector_round_to_floats(at));
     }
-    geometry->bounds = bounds;
+    storage->view.bounds = bounds;
     return is_exact;
 }
 
-// Makes the vertices, in the file's order, and takes the mesh's colours and scalars. If `is_exact`,
-// the origin must be zero, and the vertices replace the positions. False is out of memory.
-static bool cloud_take_points(geometry *geometry, mesh *mesh, bool is_exact)
+// Makes the vertices, in the file's order, and takes the mesh's colours and attributes. If
+// `is_exact`, the origin must be zero, and the vertices replace the positions. False is out of
+// memory.
+static bool cloud_take_points(geometry_storage *storage, mesh *mesh, bool is_exact)
 {
-    const size_t count = geometry->position_count, padded = count + GEOMETRY_PADDING;
+    const size_t count = storage->view.file.position_count, padded = count + GEOMETRY_PADDING;
     const bool is_in_place = is_exact && padded * sizeof(vertex) <= count * sizeof(double[3]);
     vertex *vertices =
-        is_in_place ? (void *)geometry->positions : memory_allocate(padded, sizeof *vertices);
+        is_in_place ? (void *)storage->positions : memory_allocate(padded, sizeof *vertices);
     if (!vertices)
         return false;
     for (size_t i = 0; i < count; i++) {
         vertex point = {.normal = mesh->normal_count
                                       ? vertex_pack_normal(vector_from_floats(mesh->normals[i]))
                                       : 0};
-        vector_store_floats(point.position,
-                            vector_subtract(vector_from(geometry->positions[i]), geometry->origin));
+        vector_store_floats(point.position, vector_subtract(vector_from(storage->positions[i]),
+                                                            storage->view.origin));
         memcpy(&vertices[i], &point, sizeof point); // An assignment might be moved before the read.
     }
     memset(vertices + count, 0, GEOMETRY_PADDING * sizeof *vertices);
-    geometry->positions = is_in_place ? NULL : geometry->positions;
-    geometry->vertices = is_in_place ? memory_trim(vertices, padded, sizeof *vertices) : vertices;
-    geometry->vertex_count = (uint32_t)count;
-    geometry->point_colors = mesh->colors;
+    storage->positions = is_in_place ? NULL : storage->positions;
+    storage->vertices = is_in_place ? memory_trim(vertices, padded, sizeof *vertices) : vertices;
+    storage->view.vertex_count = (uint32_t)count;
+    storage->point_colors = mesh->colors;
     mesh->colors = NULL;
-    if (mesh->has_scalars) {
-        geometry->point_scalars = mesh->texcoords;
-        mesh->texcoords = NULL;
+    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++) {
+        storage->named_attributes[name] = mesh->attributes[name];
+        mesh->attributes[name] = NULL;
     }
     free(mesh->normals);
     mesh->normals = NULL;
@@ -144,49 +144,52 @@ static void permute(permutation *permutation, void *items, size_t stride, size_t
 static void finish_clusters(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
-    const geometry *geometry = context;
-    const job_range range = job_range_of(job, CLUSTERS_PER_JOB, geometry->cluster_count);
+    const geometry_storage *storage = context;
+    const job_range range = job_range_of(job, CLUSTERS_PER_JOB, storage->view.cluster_count);
     for (size_t i = range.begin; i < range.end; i++) {
-        cluster *cluster = &geometry->clusters[i];
+        cluster *cluster = &storage->clusters[i];
         cluster->first_vertex = cluster->first_element;
         cluster->vertex_count = cluster->element_count;
         tumble_bounds box = bounds_empty();
         for (uint32_t k = 0; k < cluster->vertex_count; k++)
             bounds_add_vector(
-                &box, vector_from_floats(geometry->vertices[cluster->first_vertex + k].position));
-        geometry->cluster_bounds[i] = cluster_bounds_around(box);
+                &box, vector_from_floats(storage->vertices[cluster->first_vertex + k].position));
+        storage->cluster_bounds[i] = cluster_bounds_around(box);
     }
 }
 
 // Puts the points in the order of the clusters, which are listed already, and completes those.
 // False is out of memory.
-static bool cloud_arrange(geometry *geometry, const uint32_t *order, pool *pool)
+static bool cloud_arrange(geometry_storage *storage, const uint32_t *order, pool *pool)
 {
-    geometry->elements = memory_zeroed(CLUSTER_MAX_ELEMENTS + GEOMETRY_PADDING, sizeof(uint32_t));
-    if (!geometry->elements)
+    storage->elements = memory_zeroed(CLUSTER_MAX_ELEMENTS + GEOMETRY_PADDING, sizeof(uint32_t));
+    if (!storage->elements)
         return false;
     for (uint32_t i = 0; i < CLUSTER_MAX_ELEMENTS; i++)
-        geometry->elements[i] = i | i << CORNER_BITS | i << 2 * CORNER_BITS;
+        storage->elements[i] = i | i << CORNER_BITS | i << 2 * CORNER_BITS;
 
-    permutation moves = {order, geometry->vertex_count,
-                         .spare = memory_allocate(geometry->vertex_count, sizeof(uint32_t))};
+    permutation moves = {order, storage->view.vertex_count,
+                         .spare = memory_allocate(storage->view.vertex_count, sizeof(uint32_t))};
     if (!moves.spare)
         return false;
-    permute(&moves, geometry->vertices, sizeof(vertex),
-            geometry->has_bare_points ? offsetof(vertex, normal) : sizeof(vertex), pool);
-    permute(&moves, geometry->point_colors, sizeof(uint32_t), sizeof(uint32_t), pool);
-    permute(&moves, geometry->point_scalars, sizeof(float[2]), sizeof(float[2]), pool);
+    permute(&moves, storage->vertices, sizeof(vertex),
+            storage->view.has_bare_points ? offsetof(vertex, normal) : sizeof(vertex), pool);
+    permute(&moves, storage->point_colors, sizeof(uint32_t), sizeof(uint32_t), pool);
+    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
+        permute(&moves, storage->named_attributes[name], sizeof(float), sizeof(float), pool);
     free(moves.spare);
-    pool_run(pool, job_count_for(geometry->cluster_count, CLUSTERS_PER_JOB), finish_clusters,
-             geometry);
+    pool_run(pool, job_count_for(storage->view.cluster_count, CLUSTERS_PER_JOB), finish_clusters,
+             storage);
     return true;
 }
+
+// Clusters and their tree
 
 // The order of the kinds in every array of a geometry.
 static const element_kind kinds[ELEMENT_KIND_COUNT] = {TRIANGLES, LINES, POINTS};
 
 typedef struct builder {
-    geometry *geometry;
+    geometry_storage *storage;
     mesh *mesh;
     pool *pool;
     uint32_t *surface_classes; // Surfaces of different classes never share a cluster.
@@ -211,32 +214,32 @@ static uint32_t class_of_slot(slot_materials slots, uint32_t slot, bool has_alph
 
 static void add_surfaces(builder *builder, element_kind kind, slot_materials slots)
 {
-    geometry *geometry = builder->geometry;
+    geometry_storage *storage = builder->storage;
     const mesh_elements *elements = &builder->mesh->elements[kind];
-    builder->packer.sources[kind].first_surface = geometry->surface_count;
+    builder->packer.sources[kind].first_surface = storage->view.surface_count;
     builder->packer.sources[kind].first_element = builder->element_count;
-    builder->element_count += geometry->element_counts[kind] = elements->count;
+    builder->element_count += storage->view.element_counts[kind] = elements->count;
     for (uint32_t i = 0; i < elements->run_count; i++) {
         const mesh_run *run = &elements->runs[i];
         const uint32_t end = i + 1 < elements->run_count ? run[1].first : elements->count;
-        const uint32_t number = geometry->surface_count++;
-        geometry->surfaces[number] = (surface){run->material, run->part, end - run->first, kind};
+        const uint32_t number = storage->view.surface_count++;
+        storage->surfaces[number] = (surface){run->material, run->part, end - run->first, kind};
         builder->surface_classes[number] =
-            kind == TRIANGLES ? class_of_slot(slots, run->material, geometry->has_alphas) : 0;
-        if (run->part >= geometry->part_count)
-            geometry->part_count = run->part + 1;
+            kind == TRIANGLES ? class_of_slot(slots, run->material, storage->view.has_alphas) : 0;
+        if (run->part >= storage->view.part_count)
+            storage->view.part_count = run->part + 1;
     }
 }
 
 static bool list_surfaces(builder *builder, slot_materials slots)
 {
-    geometry *geometry = builder->geometry;
+    geometry_storage *storage = builder->storage;
     size_t count = 0;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         count += builder->mesh->elements[kind].run_count;
-    geometry->surfaces = memory_allocate(count, sizeof *geometry->surfaces);
+    storage->surfaces = memory_allocate(count, sizeof *storage->surfaces);
     builder->surface_classes = memory_allocate(count, sizeof *builder->surface_classes);
-    if (!geometry->surfaces || !builder->surface_classes)
+    if (!storage->surfaces || !builder->surface_classes)
         return false;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         add_surfaces(builder, kinds[i], slots);
@@ -245,7 +248,7 @@ static bool list_surfaces(builder *builder, slot_materials slots)
 
 static bool partition_mesh(builder *builder)
 {
-    geometry *geometry = builder->geometry;
+    geometry_storage *storage = builder->storage;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         partition *partition = &builder->partitions[kind];
         if (!partition_elements(partition, builder->mesh, kind,
@@ -253,7 +256,7 @@ static bool partition_mesh(builder *builder)
                                     builder->packer.sources[kind].first_surface,
                                 CLUSTER_MAX_ELEMENTS, builder->pool))
             return false;
-        geometry->cluster_count += partition->piece_count;
+        storage->view.cluster_count += partition->piece_count;
     }
     return true;
 }
@@ -265,7 +268,7 @@ static void add_node(builder *builder, element_kind kind, const partition_node *
     *node = (bvh_node){.first_cluster = *cluster_count, .cluster_count = from->piece_count};
     if (from->piece_count > 1)
         return;
-    builder->geometry->clusters[(*cluster_count)++] = (cluster){
+    builder->storage->clusters[(*cluster_count)++] = (cluster){
         .first_element = builder->packer.sources[kind].first_element + from->begin,
         .element_count = (uint8_t)(from->end - from->begin),
         .kind = (uint8_t)kind,
@@ -275,44 +278,44 @@ static void add_node(builder *builder, element_kind kind, const partition_node *
 // Each kind has a tree of its own. An extra node joins it to the trees of the kinds after it.
 static bool list_clusters(builder *builder)
 {
-    geometry *geometry = builder->geometry;
-    const size_t total = geometry->cluster_count;
-    geometry->clusters = memory_allocate(total, sizeof *geometry->clusters);
-    geometry->cluster_bounds = memory_allocate(total, sizeof *geometry->cluster_bounds);
-    geometry->bvh = memory_allocate(2 * total - 1, sizeof *geometry->bvh);
-    if (!geometry->clusters || !geometry->cluster_bounds || !geometry->bvh)
+    geometry_storage *storage = builder->storage;
+    const size_t total = storage->view.cluster_count;
+    storage->clusters = memory_allocate(total, sizeof *storage->clusters);
+    storage->cluster_bounds = memory_allocate(total, sizeof *storage->cluster_bounds);
+    storage->bvh = memory_allocate(2 * total - 1, sizeof *storage->bvh);
+    if (!storage->clusters || !storage->cluster_bounds || !storage->bvh)
         return false;
-    bvh_node *node = geometry->bvh;
+    bvh_node *node = storage->bvh;
     uint32_t listed = 0;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const partition *partition = &builder->partitions[kinds[i]];
-        const uint32_t remaining = geometry->cluster_count - listed;
+        const uint32_t remaining = storage->view.cluster_count - listed;
         if (partition->piece_count > 0 && partition->piece_count < remaining)
             *node++ = (bvh_node){.first_cluster = listed, .cluster_count = remaining};
         for (size_t k = 0; k < partition->node_count; k++)
             add_node(builder, kinds[i], &partition->nodes[k], node++, &listed);
     }
-    assert(listed == total && node == geometry->bvh + 2 * total - 1);
+    assert(listed == total && node == storage->bvh + 2 * total - 1);
     return true;
 }
 
 static bool list_elements(builder *builder)
 {
-    geometry *geometry = builder->geometry;
+    geometry_storage *storage = builder->storage;
     const size_t count = builder->element_count;
-    if (geometry->element_counts[TRIANGLES] == count) {
-        geometry->element_sources = builder->partitions[TRIANGLES].order;
+    if (storage->view.element_counts[TRIANGLES] == count) {
+        storage->element_sources = builder->partitions[TRIANGLES].order;
         builder->partitions[TRIANGLES].order = NULL;
     } else {
-        geometry->element_sources = memory_allocate(count, sizeof *geometry->element_sources);
+        storage->element_sources = memory_allocate(count, sizeof *storage->element_sources);
     }
-    if (!geometry->element_sources)
+    if (!storage->element_sources)
         return false;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         const uint32_t first = builder->packer.sources[kind].first_element;
-        for (size_t i = 0; builder->partitions[kind].order && i < geometry->element_counts[kind];
-             i++)
-            geometry->element_sources[first + i] = first + builder->partitions[kind].order[i];
+        for (size_t i = 0;
+             builder->partitions[kind].order && i < storage->view.element_counts[kind]; i++)
+            storage->element_sources[first + i] = first + builder->partitions[kind].order[i];
         partition_free(&builder->partitions[kind]);
     }
     return true;
@@ -327,20 +330,20 @@ static bool build_mesh(builder *builder)
 
 static bool build_cloud(builder *builder)
 {
-    geometry *geometry = builder->geometry;
+    geometry_storage *storage = builder->storage;
     partition *partition = &builder->partitions[POINTS];
-    const bool is_exact = cloud_measure(geometry);
+    const bool is_exact = cloud_measure(storage);
     if (is_exact)
-        geometry->origin = (vector){0};
-    if (!cloud_take_points(geometry, builder->mesh, is_exact) ||
-        !partition_points(partition, (const float *)geometry->vertices, geometry->vertex_count,
+        storage->view.origin = (vector){0};
+    if (!cloud_take_points(storage, builder->mesh, is_exact) ||
+        !partition_points(partition, (const float *)storage->vertices, storage->view.vertex_count,
                           CLUSTER_MAX_ELEMENTS, builder->pool))
         return false;
-    geometry->cluster_count = partition->piece_count;
-    if (!list_clusters(builder) || !cloud_arrange(geometry, partition->order, builder->pool))
+    storage->view.cluster_count = partition->piece_count;
+    if (!list_clusters(builder) || !cloud_arrange(storage, partition->order, builder->pool))
         return false;
-    if (geometry->positions) {
-        geometry->vertex_sources = partition->order;
+    if (storage->positions) {
+        storage->vertex_sources = partition->order;
         partition->order = NULL;
     }
     return true;
@@ -352,38 +355,40 @@ static bool build(builder *builder, slot_materials slots)
         return false;
     if (builder->element_count == 0)
         return true;
-    geometry *geometry = builder->geometry;
+    geometry_storage *storage = builder->storage;
     double spread = 0;
-    if (!geometry->whole)
-        geometry->origin = origin_choose(builder->mesh, &spread);
-    if (!(geometry->is_cloud ? build_cloud(builder) : build_mesh(builder)))
+    if (!storage->view.is_patch)
+        storage->view.origin = origin_choose(builder->mesh, &spread);
+    if (!(storage->view.kind == GEOMETRY_CLOUD ? build_cloud(builder) : build_mesh(builder)))
         return false;
-    geometry_fit_bvh(geometry);
+    geometry_fit_bvh(storage);
     const double limit = spread > 0 ? 16 * spread : INFINITY;
-    geometry->bulk_size =
-        vector_minimum(bounds_size(geometry->bounds), (vector){limit, limit, limit});
+    storage->view.bulk_size =
+        vector_minimum(bounds_size(storage->view.bounds), (vector){limit, limit, limit});
     return true;
 }
 
-static bool take_mesh(geometry *geometry, const struct geometry *whole, mesh *mesh,
-                      slot_materials slots, pool *pool)
+static bool take_mesh(geometry_storage *storage, bool is_patch, mesh *mesh, slot_materials slots,
+                      pool *pool)
 {
-    *geometry = (struct geometry){
-        .whole = whole,
-        .is_cloud = mesh_is_cloud(mesh),
-        .has_bare_points = mesh->elements[POINTS].count > 0 && mesh->normal_count == 0,
-        .bounds = bounds_empty(),
-        .has_colors = mesh->colors != NULL,
-        .has_tangents = mesh->tangents != NULL,
-        .has_alphas = has_alphas(mesh),
-        .has_scalars = mesh->has_scalars,
+    *storage = (geometry_storage){
+        .view =
+            {
+                .kind = mesh_is_cloud(mesh) ? GEOMETRY_CLOUD : GEOMETRY_MESH,
+                .bounds = bounds_empty(),
+                .has_colors = mesh->colors != NULL,
+                .has_alphas = has_alphas(mesh),
+                .has_tangents = mesh->tangents != NULL,
+                .has_bare_points = mesh->elements[POINTS].count > 0 && mesh->normal_count == 0,
+                .is_patch = is_patch,
+                .file = {.position_count = mesh->position_count,
+                         .dropped_triangle_count = mesh->dropped_triangle_count},
+            },
         .positions = mesh->positions,
-        .position_count = mesh->position_count,
         .triangle_numbers = mesh->triangle_numbers,
-        .dropped_triangle_count = mesh->dropped_triangle_count,
         .deformation = mesh->deformation,
     };
-    builder builder = {geometry, mesh, pool, .packer = {geometry, mesh, .pool = pool}};
+    builder builder = {storage, mesh, pool, .packer = {storage, mesh, .pool = pool}};
     const bool is_built = build(&builder, slots);
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         partition_free(&builder.partitions[kind]);
@@ -396,25 +401,28 @@ static bool take_mesh(geometry *geometry, const struct geometry *whole, mesh *me
     return is_built;
 }
 
-bool geometry_build(geometry *geometry, mesh *mesh, slot_materials slots, pool *pool)
+bool geometry_build(geometry_storage *storage, mesh *mesh, slot_materials slots, pool *pool)
 {
-    if (!take_mesh(geometry, NULL, mesh, slots, pool))
+    if (!take_mesh(storage, false, mesh, slots, pool))
         return false;
-    if (geometry->element_counts[POINTS] >= LEAST_CLOUD_POINTS)
-        geometry->point_spacing = (float)point_spacing(geometry);
+    geometry_update_view(storage);
+    if (storage->view.element_counts[POINTS] >= LEAST_CLOUD_POINTS)
+        storage->view.point_spacing = (float)geometry_point_spacing(&storage->view);
     return true;
 }
 
-bool geometry_build_patch(geometry *patch, const geometry *whole, mesh *mesh, slot_materials slots,
-                          pool *pool)
+bool geometry_build_patch(geometry_storage *patch, const geometry *whole, mesh *mesh,
+                          slot_materials slots, pool *pool)
 {
-    const bool is_built = take_mesh(patch, whole, mesh, slots, pool);
-    patch->origin = whole->origin;
-    patch->bulk_size = whole->bulk_size;
+    const bool is_built = take_mesh(patch, true, mesh, slots, pool);
+    patch->view.origin = whole->origin;
+    patch->view.bulk_size = whole->bulk_size;
     free(patch->positions);
     free(patch->vertex_sources);
     free(patch->element_sources);
     patch->positions = NULL;
     patch->vertex_sources = patch->element_sources = NULL;
+    geometry_update_view(patch);
+    patch->view.whole_bvh = whole->bvh;
     return is_built;
 }

@@ -19,13 +19,13 @@ static inline slot_materials slot_materials_of(const scene *scene, uint32_t fixe
                             fixed_bindings ? scene->bindings.items + fixed_bindings - 1 : NULL};
 }
 
-// Takes the mesh's positions and deformation, and frees the rest of it, also on failure. Its
-// indices are in range, the positions in use are within MESH_MAX_COORDINATE, and the texture
-// coordinates in use are finite. A triangle's corner without a usable normal gets the face's. False
-// is out of memory; free the geometry either way.
-bool geometry_build(geometry *geometry, mesh *mesh, slot_materials slots, pool *pool);
+// Uses up the mesh, also on failure. The mesh's indices are in range, the positions in use are
+// within MESH_MAX_COORDINATE, and the texture coordinates in use are finite. A triangle's corner
+// without a usable normal gets the face's. Returns false when out of memory; free the storage
+// either way.
+bool geometry_build(geometry_storage *storage, mesh *mesh, slot_materials slots, pool *pool);
 
 // The same for a coarser part of `whole`, with positions from its origin. It is only to be drawn,
 // and has no way back to the file.
-bool geometry_build_patch(geometry *patch, const geometry *whole, mesh *mesh, slot_materials slots,
-                          pool *pool);
+bool geometry_build_patch(geometry_storage *patch, const geometry *whole, mesh *mesh,
+                          slot_materials slots, pool *pool);

@@ -1,4 +1,5 @@
 library_sources += files(
+  'attribute.c',
   'deform.c',
   'file_frame.c',
   'flatten.c',

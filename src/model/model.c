@@ -70,7 +70,7 @@ static bool is_within_limit(const tumble_model *model)
 {
     uint64_t cluster_count = 0;
     for (uint32_t i = 0; i < model->scene.instance_count; i++)
-        cluster_count += model->geometries[model->scene.instances[i].mesh].cluster_count;
+        cluster_count += model->geometries[model->scene.instances[i].mesh].view.cluster_count;
     return cluster_count <= POSE_MAX_CLUSTERS;
 }
 
@@ -124,7 +124,7 @@ tumble_bounds tumble_model_bounds(const tumble_model *model)
     tumble_bounds solid = bounds_empty();
     for (uint32_t i = 0; i < model->pose.placement_count; i++) {
         const placement *placement = &model->pose.placements[i];
-        if (!model->scene.instances[placement->instance].is_ghost)
+        if (!placement_is_ghost(&model->pose, placement))
             bounds_add_box(&solid, placement->bounds.min, placement->bounds.max);
     }
     return solid.min[0] <= solid.max[0] ? solid : model->pose.bounds;
@@ -335,17 +335,18 @@ tumble_status tumble_pose_set(tumble_pose *pose, size_t clip, double seconds)
     return TUMBLE_OK;
 }
 
-tumble_status tumble_pose_set_variant(tumble_pose *pose, const char *name)
+tumble_status tumble_pose_set_variant(tumble_pose *pose, const char *name, tumble_error *error)
 {
-    if (!pose)
-        return TUMBLE_ERROR_ARGUMENT;
-    const string_list *names = &pose->model.scene.metadata.variant_names;
+    const tumble_model *model = tumble_pose_model(pose);
+    const size_t count = tumble_model_variant_count(model);
     size_t index = 0;
-    while (name && index < names->count && strcmp(names->items[index], name) != 0)
+    while (name && index < count && strcmp(tumble_model_variant(model, index), name) != 0)
         index++;
-    if (name && index == names->count)
+    if (!pose || (name && index == count)) {
+        error_set(error, TUMBLE_ERROR_ARGUMENT, "the pose is NULL, or has no such variant");
         return TUMBLE_ERROR_ARGUMENT;
-    pose_choose_variant(&pose->model.pose, name ? names->items[index] : NULL);
+    }
+    pose_choose_variant(&pose->model.pose, name ? tumble_model_variant(model, index) : NULL);
     return TUMBLE_OK;
 }
 

@@ -7,13 +7,13 @@
 #include <tumble/pose.h>
 
 struct tumble_model {
-    geometry *geometries; // One for each of the scene's meshes.
+    geometry_storage *geometries; // One for each of the scene's meshes.
     scene scene;
     pose pose; // A loaded model is at rest.
 };
 
 struct tumble_pose {
-    tumble_model model; // It has a pose of its own, and borrows all else from the original.
+    tumble_model model; // Owns its `pose`, and borrows all else from the original model.
     size_t clip;
     double seconds;
     pool *pool;

@@ -62,10 +62,10 @@ static void sparse_indices_free(sparse_indices *sparse)
 // The first step of packing a cluster.
 
 // The number, among the mesh's elements of its kind, of the cluster's element number `index`.
-static uint32_t mesh_index(const geometry *geometry, const cluster *cluster,
+static uint32_t mesh_index(const geometry_storage *storage, const cluster *cluster,
                            const pack_source *source, uint32_t index)
 {
-    return geometry->element_sources[cluster->first_element + index] - source->first_element;
+    return storage->element_sources[cluster->first_element + index] - source->first_element;
 }
 
 // A cluster's corners, three for each element. A line or a point repeats its last.
@@ -86,14 +86,14 @@ static void gather_indices(uint32_t *restrict indices, const corner_table *table
 }
 
 // The loops are short, so that the loads from all over the mesh overlap.
-static void gather_corners(corner_table *table, const geometry *geometry, const cluster *cluster,
-                           const mesh *mesh, const pack_source *source)
+static void gather_corners(corner_table *table, const geometry_storage *storage,
+                           const cluster *cluster, const mesh *mesh, const pack_source *source)
 {
     const element_kind kind = cluster_element_kind(cluster);
     const uint32_t *positions = mesh->elements[kind].positions, count = 3u * cluster->element_count;
     size_t places[CLUSTER_MAX_VERTICES];
     for (uint32_t i = 0; i < count; i += 3) {
-        places[i] = (size_t)mesh_index(geometry, cluster, source, i / 3) * corner_count(kind);
+        places[i] = (size_t)mesh_index(storage, cluster, source, i / 3) * corner_count(kind);
         places[i + 1] = places[i] + (kind != POINTS);
         places[i + 2] = places[i] + (size_t)kind;
         __builtin_prefetch(positions + places[i]);
@@ -103,8 +103,7 @@ static void gather_corners(corner_table *table, const geometry *geometry, const 
         table->positions[i] = positions[places[i]];
     gather_indices(table->normals, table, places, source->normals,
                    mesh->normal_count ? 0 : MESH_NO_INDEX);
-    gather_indices(table->texcoords, table, places, source->texcoords,
-                   mesh->has_scalars ? 0 : MESH_NO_INDEX);
+    gather_indices(table->texcoords, table, places, source->texcoords, MESH_NO_INDEX);
 }
 
 static bool are_same(const corner_table *table, uint32_t a, uint32_t b)
@@ -140,16 +139,16 @@ static void find_firsts(uint16_t *firsts, const corner_table *table)
     }
 }
 
-static void pack_surfaces(geometry *geometry, cluster *cluster, const mesh *mesh,
+static void pack_surfaces(geometry_storage *storage, cluster *cluster, const mesh *mesh,
                           const pack_source *source)
 {
     const mesh_elements *elements = &mesh->elements[cluster_element_kind(cluster)];
-    uint32_t run = mesh_find_run(elements, mesh_index(geometry, cluster, source, 0), 0);
+    uint32_t run = mesh_find_run(elements, mesh_index(storage, cluster, source, 0), 0);
     cluster->surface = source->first_surface + run;
     const mesh_run first = elements->runs[run];
-    for (uint32_t i = 0; geometry->element_surfaces && i < cluster->element_count; i++) {
-        run = mesh_find_run(elements, mesh_index(geometry, cluster, source, i), run);
-        geometry->element_surfaces[cluster->first_element + i] = source->first_surface + run;
+    for (uint32_t i = 0; storage->element_surfaces && i < cluster->element_count; i++) {
+        run = mesh_find_run(elements, mesh_index(storage, cluster, source, i), run);
+        storage->element_surfaces[cluster->first_element + i] = source->first_surface + run;
         if (elements->runs[run].material != first.material ||
             elements->runs[run].part != first.part)
             cluster->surface = MIXED_SURFACES;
@@ -157,13 +156,13 @@ static void pack_surfaces(geometry *geometry, cluster *cluster, const mesh *mesh
 }
 
 // Writes the cluster's elements and surfaces, and counts and lists its vertices.
-static void pack_elements(geometry *geometry, cluster *cluster, const mesh *mesh,
+static void pack_elements(geometry_storage *storage, cluster *cluster, const mesh *mesh,
                           const pack_source *source, corner_indices listed[CLUSTER_MAX_VERTICES])
 {
     const uint32_t element_count = cluster->element_count;
     const bool has_faces = cluster_element_kind(cluster) == TRIANGLES;
     corner_table table;
-    gather_corners(&table, geometry, cluster, mesh, source);
+    gather_corners(&table, storage, cluster, mesh, source);
     uint16_t firsts[CLUSTER_MAX_VERTICES], numbers[CLUSTER_MAX_VERTICES],
         kept[CLUSTER_MAX_VERTICES];
     find_firsts(firsts, &table);
@@ -180,9 +179,9 @@ static void pack_elements(geometry *geometry, cluster *cluster, const mesh *mesh
         listed[i] = (corner_indices){table.positions[kept[i]], table.normals[kept[i]],
                                      table.texcoords[kept[i]]};
 
-    uint32_t *elements = geometry->elements + cluster->first_element;
+    uint32_t *elements = storage->elements + cluster->first_element;
     for (uint32_t i = 0; 3 * i + 2 < table.count; i++) {
-        uint32_t element = mesh->has_scalars ? 0 : ELEMENT_HAS_TEXCOORDS;
+        uint32_t element = ELEMENT_HAS_TEXCOORDS;
 #pragma GCC unroll 3
         for (uint32_t corner = 0; corner < 3; corner++) {
             element |= (uint32_t)numbers[firsts[3 * i + corner]] << corner * CORNER_BITS;
@@ -192,20 +191,20 @@ static void pack_elements(geometry *geometry, cluster *cluster, const mesh *mesh
         elements[i] = element;
     }
     for (uint32_t i = 0; has_faces && mesh->diagonals && i < element_count; i++)
-        elements[i] |= (mesh->diagonals[mesh_index(geometry, cluster, source, i)] & 7u)
+        elements[i] |= (mesh->diagonals[mesh_index(storage, cluster, source, i)] & 7u)
                        << ELEMENT_DIAGONAL_SHIFT;
     assert(count > 0 && count <= CLUSTER_MAX_VERTICES);
     cluster->vertex_count = (uint16_t)count;
-    pack_surfaces(geometry, cluster, mesh, source);
+    pack_surfaces(storage, cluster, mesh, source);
 }
 
 // The second step of packing a cluster.
 
-static void pack_attributes(geometry *geometry, uint32_t number, const mesh *mesh,
+static void pack_attributes(geometry_storage *storage, uint32_t number, const mesh *mesh,
                             corner_indices indices)
 {
     const uint32_t position = indices.position;
-    vertex_attributes *attributes = &geometry->attributes[number];
+    vertex_attributes *attributes = &storage->attributes[number];
     *attributes = (vertex_attributes){.color = mesh->colors ? mesh->colors[position] : 0};
     if (indices.texcoord != MESH_NO_INDEX)
         memcpy(attributes->texcoord, mesh->texcoords[indices.texcoord],
@@ -214,7 +213,7 @@ static void pack_attributes(geometry *geometry, uint32_t number, const mesh *mes
         attributes->tangent = vertex_pack_normal(vector_from_floats(mesh->tangents[position])) |
                               (uint32_t)(mesh->tangents[position][3] < 0) << 31;
     if (mesh->second_texcoords)
-        memcpy(geometry->second_texcoords[number], mesh->second_texcoords[position],
+        memcpy(storage->second_texcoords[number], mesh->second_texcoords[position],
                sizeof *mesh->second_texcoords);
 }
 
@@ -280,11 +279,12 @@ static void bound_normals(cluster_bounds *bounds, const face_normals *faces, uin
 
 // Writes the vertices that the first listed, and the cluster's bounds. `normals` are the mesh's,
 // packed. Gives the bounds of the file's own positions.
-static tumble_bounds pack_vertices(geometry *geometry, const cluster *cluster, const mesh *mesh,
-                                   const uint32_t *normals, const corner_indices *listed)
+static tumble_bounds pack_vertices(geometry_storage *storage, const cluster *cluster,
+                                   const mesh *mesh, const uint32_t *normals,
+                                   const corner_indices *listed)
 {
-    vertex *vertices = geometry->vertices + cluster->first_vertex;
-    const vector origin = geometry->origin;
+    vertex *vertices = storage->vertices + cluster->first_vertex;
+    const vector origin = storage->view.origin;
     for (uint32_t i = 0; i < cluster->vertex_count; i++) {
         __builtin_prefetch(mesh->positions[listed[i].position]);
         __builtin_prefetch(&mesh->positions[listed[i].position][2]);
@@ -297,10 +297,15 @@ static tumble_bounds pack_vertices(geometry *geometry, const cluster *cluster, c
         bounds_add_vector(&exact, position);
         vector_store_floats(vertices[i].position, vector_subtract(position, origin));
         vertices[i].normal = listed[i].normal == MESH_NO_INDEX ? 0 : normals[listed[i].normal];
-        geometry->vertex_sources[cluster->first_vertex + i] = listed[i].position;
+        storage->vertex_sources[cluster->first_vertex + i] = listed[i].position;
     }
-    for (uint32_t i = 0; geometry->attributes && i < cluster->vertex_count; i++)
-        pack_attributes(geometry, cluster->first_vertex + i, mesh, listed[i]);
+    for (uint32_t i = 0; storage->attributes && i < cluster->vertex_count; i++)
+        pack_attributes(storage, cluster->first_vertex + i, mesh, listed[i]);
+
+    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
+        for (uint32_t i = 0; mesh->attributes[name] && i < cluster->vertex_count; i++)
+            storage->named_attributes[name][cluster->first_vertex + i] =
+                mesh->attributes[name][listed[i].position];
 
     // Rounding keeps numbers in order, so the floats' bounds are the rounded bounds.
     tumble_bounds rounded;
@@ -308,11 +313,11 @@ static tumble_bounds pack_vertices(geometry *geometry, const cluster *cluster, c
                  vector_round_to_floats(vector_subtract(vector_from(exact.min), origin)));
     vector_store(rounded.max,
                  vector_round_to_floats(vector_subtract(vector_from(exact.max), origin)));
-    cluster_bounds *bounds = &geometry->cluster_bounds[cluster - geometry->clusters];
+    cluster_bounds *bounds = &storage->cluster_bounds[cluster - storage->clusters];
     *bounds = cluster_bounds_around(rounded);
     if (cluster_element_kind(cluster) == TRIANGLES) {
         face_normals faces;
-        find_face_normals(&faces, geometry->elements + cluster->first_element, cluster, vertices);
+        find_face_normals(&faces, storage->elements + cluster->first_element, cluster, vertices);
         bound_normals(bounds, &faces, cluster->element_count);
     }
     return exact;
@@ -325,6 +330,14 @@ static void *allocate_padded(size_t count, size_t size)
     char *items = memory_allocate(count + GEOMETRY_PADDING, size);
     if (items)
         memset(items + count * size, 0, GEOMETRY_PADDING * size);
+    return items;
+}
+
+// As memory_zeroed_if(), but the threads that fill the array are the first to touch it.
+static void *allocate_if(bool is_wanted, size_t count, size_t size, bool *has_memory)
+{
+    void *items = is_wanted ? memory_allocate(count, size) : NULL;
+    *has_memory &= items || !is_wanted;
     return items;
 }
 
@@ -365,11 +378,12 @@ static void pack_elements_job(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     packer *packer = context;
-    const job_range range = job_range_of(job, CLUSTERS_PER_JOB, packer->geometry->cluster_count);
+    const job_range range =
+        job_range_of(job, CLUSTERS_PER_JOB, packer->storage->view.cluster_count);
     for (size_t i = range.begin; i < range.end; i++) {
-        cluster *cluster = &packer->geometry->clusters[i];
+        cluster *cluster = &packer->storage->clusters[i];
         corner_indices listed[CLUSTER_MAX_VERTICES];
-        pack_elements(packer->geometry, cluster, packer->mesh,
+        pack_elements(packer->storage, cluster, packer->mesh,
                       &packer->sources[cluster_element_kind(cluster)], listed);
         packer->first_listed[i] = atomic_fetch_add(&packer->listed_count, cluster->vertex_count);
         memcpy(packer->listed + packer->first_listed[i], listed,
@@ -381,11 +395,12 @@ static void pack_vertices_job(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     const packer *packer = context;
-    const job_range range = job_range_of(job, CLUSTERS_PER_JOB, packer->geometry->cluster_count);
+    const job_range range =
+        job_range_of(job, CLUSTERS_PER_JOB, packer->storage->view.cluster_count);
     tumble_bounds all = bounds_empty();
     for (size_t i = range.begin; i < range.end; i++) {
         const tumble_bounds own =
-            pack_vertices(packer->geometry, &packer->geometry->clusters[i], packer->mesh,
+            pack_vertices(packer->storage, &packer->storage->clusters[i], packer->mesh,
                           packer->packed_normals, packer->listed + packer->first_listed[i]);
         bounds_add_box(&all, own.min, own.max);
     }
@@ -405,19 +420,20 @@ static void free_indices(packer *packer)
 
 static bool fill_elements(packer *packer, uint32_t job_count)
 {
-    geometry *geometry = packer->geometry;
+    geometry_storage *storage = packer->storage;
     size_t count = 0, corners = 0;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
-        count += geometry->element_counts[kind];
-        corners += (size_t)geometry->element_counts[kind] * corner_count(kind);
+        count += storage->view.element_counts[kind];
+        corners += (size_t)storage->view.element_counts[kind] * corner_count(kind);
     }
-    geometry->elements = allocate_padded(count, sizeof *geometry->elements);
-    if (geometry->surface_count > 1)
-        geometry->element_surfaces = memory_allocate(count, sizeof *geometry->element_surfaces);
+    storage->elements = allocate_padded(count, sizeof *storage->elements);
+    if (storage->view.surface_count > 1)
+        storage->element_surfaces = memory_allocate(count, sizeof *storage->element_surfaces);
     // Most of this room is never touched, and so costs only address space.
     packer->listed = memory_allocate(corners, sizeof *packer->listed);
-    packer->first_listed = memory_allocate(geometry->cluster_count, sizeof *packer->first_listed);
-    if (!geometry->elements || (geometry->surface_count > 1 && !geometry->element_surfaces) ||
+    packer->first_listed =
+        memory_allocate(storage->view.cluster_count, sizeof *packer->first_listed);
+    if (!storage->elements || (storage->view.surface_count > 1 && !storage->element_surfaces) ||
         !packer->listed || !packer->first_listed)
         return false;
     pool_run(packer->pool, job_count, pack_elements_job, packer);
@@ -427,34 +443,37 @@ static bool fill_elements(packer *packer, uint32_t job_count)
 
 static bool fill_vertices(packer *packer, uint32_t job_count)
 {
-    geometry *geometry = packer->geometry;
-    for (uint32_t i = 0; i < geometry->cluster_count; i++) {
-        geometry->clusters[i].first_vertex = geometry->vertex_count;
-        geometry->vertex_count += geometry->clusters[i].vertex_count;
+    geometry_storage *storage = packer->storage;
+    for (uint32_t i = 0; i < storage->view.cluster_count; i++) {
+        storage->clusters[i].first_vertex = storage->view.vertex_count;
+        storage->view.vertex_count += storage->clusters[i].vertex_count;
     }
 
-    const size_t count = geometry->vertex_count;
-    const bool has_attributes = packer->mesh->colors || packer->mesh->texcoord_count;
-    geometry->vertices = allocate_padded(count, sizeof *geometry->vertices);
-    geometry->vertex_sources = memory_allocate(count, sizeof *geometry->vertex_sources);
-    if (has_attributes)
-        geometry->attributes = memory_allocate(count, sizeof *geometry->attributes);
-    if (packer->mesh->second_texcoords)
-        geometry->second_texcoords = memory_allocate(count, sizeof *geometry->second_texcoords);
+    const size_t count = storage->view.vertex_count;
+    const mesh *mesh = packer->mesh;
+    storage->vertices = allocate_padded(count, sizeof *storage->vertices);
+    storage->vertex_sources = memory_allocate(count, sizeof *storage->vertex_sources);
     packer->job_bounds = memory_allocate(job_count, sizeof *packer->job_bounds);
-    if (!packer->job_bounds || !geometry->vertices || !geometry->vertex_sources ||
-        (packer->mesh->second_texcoords && !geometry->second_texcoords) ||
-        (has_attributes && !geometry->attributes))
+    bool has_memory = packer->job_bounds && storage->vertices && storage->vertex_sources;
+    storage->attributes = allocate_if(mesh->colors || mesh->texcoord_count, count,
+                                      sizeof *storage->attributes, &has_memory);
+    storage->second_texcoords =
+        allocate_if(mesh->second_texcoords, count, sizeof *storage->second_texcoords, &has_memory);
+    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
+        storage->named_attributes[name] =
+            allocate_if(mesh->attributes[name], count, sizeof(float), &has_memory);
+    if (!has_memory)
         return false;
     pool_run(packer->pool, job_count, pack_vertices_job, packer);
     for (uint32_t job = 0; job < job_count; job++)
-        bounds_add_box(&geometry->bounds, packer->job_bounds[job].min, packer->job_bounds[job].max);
+        bounds_add_box(&storage->view.bounds, packer->job_bounds[job].min,
+                       packer->job_bounds[job].max);
     return true;
 }
 
 bool packer_fill_clusters(packer *packer)
 {
-    const uint32_t job_count = job_count_for(packer->geometry->cluster_count, CLUSTERS_PER_JOB);
+    const uint32_t job_count = job_count_for(packer->storage->view.cluster_count, CLUSTERS_PER_JOB);
     return fill_elements(packer, job_count) && fill_vertices(packer, job_count);
 }
 

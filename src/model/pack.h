@@ -25,7 +25,7 @@ typedef struct pack_source {
 
 // Zero it, and then set the first three fields and where each kind's elements and surfaces start.
 typedef struct packer {
-    geometry *geometry;
+    geometry_storage *storage;
     mesh *mesh;
     pool *pool;
     pack_source sources[ELEMENT_KIND_COUNT];

@@ -152,7 +152,7 @@ static void count_geometry(pose *pose, const geometry *geometry)
     pose->has_vertex_alphas |= geometry->has_alphas;
 }
 
-static bool list_placements(pose *pose, const geometry *geometries)
+static bool list_placements(pose *pose, const geometry_storage *geometries)
 {
     const scene *scene = pose->scene;
     uint32_t first_triangle = 0;
@@ -160,8 +160,8 @@ static bool list_placements(pose *pose, const geometry *geometries)
     for (uint32_t i = 0; pose->placements && i < scene->instance_count; i++) {
         const instance *instance = &scene->instances[i];
         const geometry *geometry = instance->deformer
-                                       ? &pose->deformed[instance->deformer - 1].geometry
-                                       : &geometries[instance->mesh];
+                                       ? &pose->deformed[instance->deformer - 1].bent.view
+                                       : &geometries[instance->mesh].view;
         if (geometry->cluster_count == 0)
             continue;
         pose->placements[pose->placement_count++] =
@@ -172,7 +172,8 @@ static bool list_placements(pose *pose, const geometry *geometries)
                         .first_part = instance->first_part,
                         .first_cluster = pose->cluster_count,
                         .first_triangle = first_triangle};
-        first_triangle += geometry->element_counts[TRIANGLES] + geometry->dropped_triangle_count;
+        first_triangle +=
+            geometry->element_counts[TRIANGLES] + geometry->file.dropped_triangle_count;
         count_geometry(pose, geometry);
     }
     assert(pose->cluster_count <= POSE_MAX_CLUSTERS);
@@ -232,7 +233,7 @@ static bool list_skins(pose *pose)
                              .rest_bounds = bounds_empty()};
         }
         assert((*found)->joint_count == deformer->joint_count);
-        const tumble_bounds *bounds = &pose->deformed[i].source->bounds;
+        const tumble_bounds *bounds = &pose->deformed[i].source->view.bounds;
         bounds_add_box(&(*found)->rest_bounds, bounds->min, bounds->max);
         pose->deformed[i].skin = *found;
     }
@@ -240,26 +241,26 @@ static bool list_skins(pose *pose)
     return has_memory;
 }
 
-static bool list_deformed_meshes(pose *pose, const geometry *geometries)
+static bool list_deformed_meshes(pose *pose, const geometry_storage *geometries)
 {
     enum { CLUSTERS_PER_JOB = 32 };
     const rig *rig = &pose->scene->rig;
     size_t job_count = 0;
     for (size_t i = 0; i < rig->deformers.count; i++)
-        job_count +=
-            job_count_for(geometries[rig->deformers.items[i].mesh].cluster_count, CLUSTERS_PER_JOB);
+        job_count += job_count_for(geometries[rig->deformers.items[i].mesh].view.cluster_count,
+                                   CLUSTERS_PER_JOB);
     pose->deformed = memory_zeroed(rig->deformers.count, sizeof *pose->deformed);
     pose->jobs = memory_allocate(job_count, sizeof *pose->jobs);
     if (!pose->deformed || !pose->jobs)
         return false;
     for (size_t i = 0; i < rig->deformers.count; i++) {
-        const geometry *source = &geometries[rig->deformers.items[i].mesh];
+        const geometry_storage *source = &geometries[rig->deformers.items[i].mesh];
         if (!deform_create(&pose->deformed[i], source,
                            pose->values + rig->deformers.items[i].first_weight))
             return false;
-        for (uint32_t job = 0; job < job_count_for(source->cluster_count, CLUSTERS_PER_JOB);
+        for (uint32_t job = 0; job < job_count_for(source->view.cluster_count, CLUSTERS_PER_JOB);
              job++) {
-            const job_range range = job_range_of(job, CLUSTERS_PER_JOB, source->cluster_count);
+            const job_range range = job_range_of(job, CLUSTERS_PER_JOB, source->view.cluster_count);
             pose->jobs[pose->job_count++] =
                 (deform_job){&pose->deformed[i], (uint32_t)range.begin, (uint32_t)range.end};
         }
@@ -332,7 +333,7 @@ void pose_move(pose *pose, const animation_clip *clip, double seconds, pool *poo
     fit_tree(pose);
 }
 
-bool pose_create(pose *pose, const scene *scene, const geometry *geometries, pool *pool)
+bool pose_create(pose *pose, const scene *scene, const geometry_storage *geometries, pool *pool)
 {
     const rig *rig = &scene->rig;
     *pose = (struct pose){

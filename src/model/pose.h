@@ -66,7 +66,7 @@ typedef struct pose {
 
 // Makes the rest pose, in the variant that was chosen at loading. `geometries` has one for each of
 // the scene's meshes. Returns false when out of memory; free the pose either way.
-bool pose_create(pose *pose, const scene *scene, const geometry *geometries, pool *pool);
+bool pose_create(pose *pose, const scene *scene, const geometry_storage *geometries, pool *pool);
 
 // Moves to a moment of one of the scene's clips, or with NULL to rest. The scene must have a clip.
 void pose_move(pose *pose, const animation_clip *clip, double seconds, pool *pool);
@@ -114,7 +114,13 @@ static inline uint32_t placement_triangle(const placement *placement, const clus
     const geometry *geometry = placement->geometry;
     const uint32_t source = geometry_element_source(geometry, cluster, index);
     return placement->first_triangle +
-           (geometry->triangle_numbers ? geometry->triangle_numbers[source] : source);
+           (geometry->file.triangle_numbers ? geometry->file.triangle_numbers[source] : source);
+}
+
+// A ghost is drawn, but is left out of the model's bounds and of all that is measured.
+static inline bool placement_is_ghost(const pose *pose, const placement *placement)
+{
+    return pose->scene->instances[placement->instance].is_ghost;
 }
 
 // A mirror reverses the order of each triangle's corners, and its outside must stay outside.

@@ -1,7 +1,10 @@
 #include "render/channels.h"
 
 #include "camera/camera.h"
+#include "model/attribute.h"
 #include "os/memory.h"
+
+#include <tumble/inspect.h>
 
 static uint32_t blend(uint32_t from, uint32_t to, double share)
 {
@@ -54,6 +57,12 @@ uint32_t tumble_channel_color(tumble_channel channel, double value)
         return class_color(number);
     case TUMBLE_CHANNEL_HEIGHT:
         return height_color(fraction);
+    case TUMBLE_CHANNEL_DEFECTS:
+        return (const uint32_t[FACE_DEFECT_COUNT]){0xcccccc, TUMBLE_COLOR_INVERTED,
+                                                   TUMBLE_COLOR_OVERHANG,
+                                                   TUMBLE_COLOR_THIN}[number % FACE_DEFECT_COUNT];
+    case TUMBLE_CHANNEL_DEVIATION:
+        return blend(0xe4e4e4, value < 0 ? 0x2050e0 : 0xe02820, fmin(fabs(value), 1));
     default:
         return blend(0, 0xffffff, fraction);
     }
@@ -64,10 +73,13 @@ void channel_scale_create(channel_scale *scale, const pose *pose, const tumble_c
 {
     const bool is_fraction =
         look->channel == TUMBLE_CHANNEL_HEIGHT || look->channel == TUMBLE_CHANNEL_INTENSITY;
-    for (int i = 0; i < CHANNEL_SHADES; i++)
-        scale->shades[i] =
-            0xff000000 |
-            tumble_channel_color(look->channel, is_fraction ? i / (CHANNEL_SHADES - 1.0) : i);
+    for (int i = 0; i < CHANNEL_SHADES; i++) {
+        const double value = look->channel == TUMBLE_CHANNEL_DEVIATION
+                                 ? (double)i / MIDDLE_SHADE - 1
+                             : is_fraction ? i / (CHANNEL_SHADES - 1.0)
+                                           : i;
+        scale->shades[i] = 0xff000000 | tumble_channel_color(look->channel, value);
+    }
     const vector up = camera_up(camera);
     double low = look->height_range[0], span = look->height_range[1] - low;
     if (span == 0) {

@@ -22,6 +22,34 @@ static inline bool channel_is_of_corners(tumble_channel channel)
     return channel >= TUMBLE_CHANNEL_FACING;
 }
 
+// These show the look's attribute, and keep the look's shading.
+static inline bool channel_is_measured(tumble_channel channel)
+{
+    return channel >= TUMBLE_CHANNEL_DEFECTS;
+}
+
+// A deviation is known only at the vertices, so it colours those, and the colours are blended.
+static inline bool channel_paints_pixels(tumble_channel channel)
+{
+    return channel != TUMBLE_CHANNEL_NONE && channel != TUMBLE_CHANNEL_DEVIATION;
+}
+
+static inline bool channel_is_of_attribute(tumble_channel channel)
+{
+    return channel >= TUMBLE_CHANNEL_INTENSITY;
+}
+
+static inline attribute_name channel_attribute(tumble_channel channel)
+{
+    return channel == TUMBLE_CHANNEL_INTENSITY ? ATTRIBUTE_INTENSITY
+           : channel == TUMBLE_CHANNEL_CLASS   ? ATTRIBUTE_CLASS
+           : channel == TUMBLE_CHANNEL_DEFECTS ? ATTRIBUTE_DEFECT
+                                               : ATTRIBUTE_DEVIATION;
+}
+
+// The shade for a deviation of 0. There are as many again on each side.
+enum { MIDDLE_SHADE = CHANNEL_SHADES / 2 - 1 };
+
 typedef struct channel_scale {
     uint32_t shades[CHANNEL_SHADES];
     // The height's value at a point p of the scene is up . p + offset.

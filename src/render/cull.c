@@ -88,9 +88,48 @@ void draw_list_free(draw_list *list)
     *list = (draw_list){0};
 }
 
-// In pixels. A vertex slides along the surface by a third of a cell or so, which shows only in the
-// shading. Points grow to fill their cells, unless their size is given.
-static const double MOST_ERROR = 1, WIDEST_BLUR = 3, CELL_PER_POINT_SIZE = 0.8;
+// The frustum's four sides, in some coordinates. Each is a linear function that is negative
+// outside.
+typedef struct frustum {
+    view_row sides[4];
+} frustum;
+
+static frustum frustum_of(const frame *frame, view_row x, view_row y, view_row w)
+{
+    frustum frustum;
+    for (int side = 0; side < 4; side++) {
+        const view_row row = side < 2 ? x : y;
+        const double sign = side % 2 ? -1 : 1;
+        const double limit =
+            (side < 2 ? frame->width : frame->height) / 2.0 + frame->largest_point_size + 1;
+        frustum.sides[side] = (view_row){
+            vector_add(vector_scale(w.gradient, limit), vector_scale(row.gradient, sign)),
+            w.constant * limit + row.constant * sign};
+    }
+    return frustum;
+}
+
+typedef enum overlap { OUTSIDE, PARTLY_INSIDE, INSIDE } overlap;
+
+// The frustum's rows measure from `reference`.
+static overlap overlap_with_frustum(const frustum *frustum, vector reference, tumble_bounds box)
+{
+    const vector center = vector_subtract(bounds_center(box), reference);
+    overlap result = INSIDE;
+    for (const view_row *side = frustum->sides; side < frustum->sides + 4; side++) {
+        const double middle = vector_dot(side->gradient, center) + side->constant;
+        const double reach = bounds_reach(box, side->gradient);
+        if (middle + reach < 0)
+            return OUTSIDE;
+        if (middle - reach < 0)
+            result = PARTLY_INSIDE;
+    }
+    return result;
+}
+
+// In pixels. A vertex slides along the surface by a third of a voxel or so, which shows only in the
+// shading. Points grow to fill their voxels, unless their size is given.
+static const double MOST_ERROR = 1, WIDEST_BLUR = 3, VOXEL_PER_POINT_SIZE = 0.8;
 
 typedef struct chooser {
     levels *levels;
@@ -128,7 +167,7 @@ static bool choose_among(const chooser *chooser, patch_range range)
             patch->child_count == 0 ||
             (patch->error <= MOST_ERROR * pixel && patch->blur <= chooser->widest_blur * pixel);
         if (!(is_fine_enough
-                  ? add_placement(chooser->levels, chooser->placement, &patch->geometry)
+                  ? add_placement(chooser->levels, chooser->placement, &patch->geometry.view)
                   : choose_among(chooser, (patch_range){patch->first_child, patch->child_count})))
             return false;
     }
@@ -147,7 +186,7 @@ static bool choose_for(chooser *chooser, const patch_roots *roots)
     chooser->constant = view_apply(view, &view->w, map.origin) * per_w;
     for (element_kind kind = ELEMENT_KIND_COUNT; kind-- > 0;) {
         chooser->widest_blur = kind == POINTS && frame->largest_point_size == frame->point_size
-                                   ? CELL_PER_POINT_SIZE * frame->point_size
+                                   ? VOXEL_PER_POINT_SIZE * frame->point_size
                                    : WIDEST_BLUR;
         if (!choose_among(chooser, roots->of_kind[kind]))
             return false;
@@ -155,20 +194,65 @@ static bool choose_for(chooser *chooser, const patch_roots *roots)
     return true;
 }
 
-const pose *levels_choose(levels *levels, const frame *frame, const pose *whole)
+typedef struct view_query {
+    const frame *frame;
+    frustum frustum;
+    bool *is_in_view; // For each placement.
+    uint32_t count;
+} view_query;
+
+static bool may_be_in_view(void *context, tumble_bounds box)
 {
-    const tumble_detail *detail = frame->look.detail;
-    if (!tumble_detail_has_levels(detail))
+    const view_query *query = context;
+    return overlap_with_frustum(&query->frustum, query->frame->view.reference, box) != OUTSIDE;
+}
+
+static void mark_in_view(void *context, const placement *placement)
+{
+    view_query *query = context;
+    query->is_in_view[placement - query->frame->pose->placements] = true;
+    query->count++;
+}
+
+// Marks the placements that may be in view, by the pose's tree, and counts them.
+static uint32_t find_in_view(bool *is_in_view, const frame *frame)
+{
+    const pose *pose = frame->pose;
+    const view *view = &frame->view;
+    view_query query = {frame, frustum_of(frame, view->x, view->y, view->w),
+                        .is_in_view = is_in_view};
+    const bool is_all =
+        overlap_with_frustum(&query.frustum, view->reference, pose->bounds) == INSIDE;
+    memset(is_in_view, is_all, pose->placement_count);
+    if (!is_all)
+        pose_visit_placements(pose, may_be_in_view, mark_in_view, &query);
+    return is_all ? pose->placement_count : query.count;
+}
+
+const pose *levels_choose(levels *levels, const frame *frame)
+{
+    const pose *whole = frame->pose;
+    const tumble_detail *detail =
+        tumble_detail_has_levels(frame->look.detail) ? frame->look.detail : NULL;
+    const bool skips_ghosts = frame->look.attribute && whole->scene->metadata.is_shape_partial;
+    if (!LIST_RESERVE(levels->is_in_view, whole->placement_count))
+        return NULL;
+    // Copying most of the placements would cost more than preparing the rest in vain.
+    if (find_in_view(levels->is_in_view.items, frame) > whole->placement_count / 4 * 3 && !detail &&
+        !skips_ghosts)
         return whole;
     levels->pose = *whole;
     levels->pose.cluster_count = 0;
     levels->placements.count = 0;
-    chooser chooser = {levels, frame, .patches = detail->patches.items};
+    chooser chooser = {levels, frame, .patches = detail ? detail->patches.items : NULL};
     for (uint32_t i = 0; i < whole->placement_count; i++) {
         const placement *placement = chooser.placement = &whole->placements[i];
+        if (!levels->is_in_view.items[i] || (skips_ghosts && placement_is_ghost(whole, placement)))
+            continue;
         const patch_roots *roots =
-            &detail->roots[whole->scene->instances[placement->instance].mesh];
-        const bool has_levels = roots->of_kind[TRIANGLES].count + roots->of_kind[POINTS].count > 0;
+            detail ? &detail->roots[whole->scene->instances[placement->instance].mesh] : NULL;
+        const bool has_levels =
+            roots && roots->of_kind[TRIANGLES].count + roots->of_kind[POINTS].count > 0;
         if (!(has_levels ? choose_for(&chooser, roots)
                          : add_placement(levels, placement, placement->geometry)))
             return NULL;
@@ -180,7 +264,8 @@ const pose *levels_choose(levels *levels, const frame *frame, const pose *whole)
 
 void levels_free(levels *levels)
 {
-    free(levels->placements.items);
+    LIST_FREE(levels->placements);
+    LIST_FREE(levels->is_in_view);
 }
 
 // Frustum culling down each instance's BVH. A run of clusters that is short, or wholly in view,
@@ -198,7 +283,7 @@ static void set_pivot_and_eye(draw_instance *instance, const view *view, const a
 {
     // The patches of one geometry share a pivot, so that a vertex on a border snaps alike in each.
     const geometry *geometry = instance->geometry;
-    const tumble_bounds box = bvh_bounds((geometry->whole ? geometry->whole : geometry)->bvh);
+    const tumble_bounds box = bvh_bounds(geometry->whole_bvh);
     affine inverse;
     if (!affine_invert(&inverse, map)) {
         vector_store_floats(instance->pivot, vector_round_to_floats(bounds_center(box)));
@@ -274,39 +359,19 @@ void cull_prepare_instance(const frame *frame, const pose *pose, uint32_t number
         set_point_size(instance, view, &map);
 }
 
-typedef enum overlap { OUTSIDE, PARTLY_INSIDE, INSIDE } overlap;
-
-// Against the frustum's four sides. Each is a sum of two rows, and is negative outside.
-static overlap overlap_with_frustum(const frame *frame, const draw_instance *instance,
-                                    const bvh_node *node)
-{
-    const tumble_bounds box = bvh_bounds(node);
-    const vector center = vector_subtract(bounds_center(box), vector_from_floats(instance->pivot));
-    overlap result = INSIDE;
-    for (int side = 0; side < 4; side++) {
-        const float *row = side < 2 ? instance->x : instance->y, *w = instance->w;
-        const double sign = side % 2 ? -1 : 1;
-        const double limit =
-            (side < 2 ? frame->width : frame->height) / 2.0 + frame->largest_point_size + 1;
-        const vector gradient = vector_add(vector_scale(vector_from_floats(w), limit),
-                                           vector_scale(vector_from_floats(row), sign));
-        const double middle = vector_dot(gradient, center) + w[3] * limit + row[3] * sign;
-        const double reach = bounds_reach(box, gradient);
-        if (middle + reach < 0)
-            return OUTSIDE;
-        if (middle - reach < 0)
-            result = PARTLY_INSIDE;
-    }
-    return result;
-}
-
 typedef struct culler {
     const frame *frame;
     const kernels *kernels;
     uint32_t instance;
     uint32_t begin, end; // The instance's clusters that belong to this block.
     uint32_t next_entry;
+    frustum frustum; // In the instance's floats, from its pivot.
 } culler;
+
+static view_row row_of(const float row[4])
+{
+    return (view_row){vector_from_floats(row), row[3]};
+}
 
 static void cull_node(culler *culler, const bvh_node *node)
 {
@@ -317,8 +382,8 @@ static void cull_node(culler *culler, const bvh_node *node)
     if (begin >= end)
         return;
     const frame *frame = culler->frame;
-    const overlap overlap =
-        overlap_with_frustum(frame, &frame->list.instances[culler->instance], node);
+    const vector pivot = vector_from_floats(frame->list.instances[culler->instance].pivot);
+    const overlap overlap = overlap_with_frustum(&culler->frustum, pivot, bvh_bounds(node));
     if (overlap == OUTSIDE)
         return;
     if (overlap == INSIDE || node->cluster_count <= GROUP_SIZE) {
@@ -356,6 +421,8 @@ void cull_block(const frame *frame, const pose *pose, const kernels *kernels, ui
         culler.begin = root->first_cluster +
                        (begin > placement->first_cluster ? begin - placement->first_cluster : 0);
         culler.end = root->first_cluster + end - placement->first_cluster;
+        const draw_instance *drawn = &frame->list.instances[culler.instance];
+        culler.frustum = frustum_of(frame, row_of(drawn->x), row_of(drawn->y), row_of(drawn->w));
         cull_node(&culler, root);
     }
     draw_list_close_block(&frame->list, block, culler.next_entry);

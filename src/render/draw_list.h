@@ -91,13 +91,6 @@ static inline draw draw_list_get(const draw_list *list, uint32_t number)
                   entry->is_opaque};
 }
 
-// NULL when its vertices have no texture coordinates and no colours.
-static inline const vertex_attributes *draw_attributes(const draw *draw)
-{
-    const vertex_attributes *all = draw->instance->geometry->attributes;
-    return all ? all + draw->cluster->first_vertex : NULL;
-}
-
 static inline const surface *draw_surface(const draw *draw, uint32_t element)
 {
     return geometry_surface(draw->instance->geometry, draw->cluster, element);

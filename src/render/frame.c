@@ -41,13 +41,13 @@ bool frame_create(frame *frame, const pose *pose, const tumble_camera *camera,
         .look = *look,
         .width = (int32_t)width,
         .height = (int32_t)height,
-        .has_vertex_colors = pose->has_vertex_colors,
-        .has_vertex_alphas = pose->has_vertex_alphas,
+        .has_vertex_colors = pose->has_vertex_colors || look->attribute,
+        .has_vertex_alphas = pose->has_vertex_alphas && !look->attribute,
     };
     if (!look_check(look, error) || !view_create(&frame->view, pose, camera, width, height, error))
         return false;
     vector_store(frame->camera.up, camera_up(camera));
-    if (look->channel)
+    if (look->channel && !channel_is_measured(look->channel))
         frame->look.shading =
             channel_is_of_materials(look->channel) ? TUMBLE_UNLIT : TUMBLE_HEADLIGHT;
     if (channel_is_of_corners(look->channel))

@@ -16,7 +16,7 @@ bool look_check(const tumble_look *look, tumble_error *error)
     if ((uint32_t)look->cull > TUMBLE_CULL_BACK)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no culling %u",
                          (uint32_t)look->cull);
-    if ((uint32_t)look->channel > TUMBLE_CHANNEL_CLASS)
+    if ((uint32_t)look->channel > TUMBLE_CHANNEL_DEVIATION)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no channel %u",
                          (uint32_t)look->channel);
     if (!isfinite(look->height_range[1] - look->height_range[0]) || !(look->point_size >= 0))

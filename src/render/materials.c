@@ -143,10 +143,15 @@ bool material_table_fill(material_table *table, const metadata *metadata, const 
         memory_grow(table->demands, &table->demand_capacity, count * MAP_COUNT, sizeof *demands);
     if (!demands)
         return false;
-    *table = (material_table){items, count, table->capacity, demands,
-                              .demand_capacity = table->demand_capacity};
+    *table = (material_table){items,
+                              count,
+                              table->capacity,
+                              demands,
+                              .demand_capacity = table->demand_capacity,
+                              .plain = material_default()};
     for (size_t i = 0; i < count; i++) {
-        set_material(&items[i], table, &metadata->materials[i], look, has_vertex_colors);
+        set_material(&items[i], table, look->attribute ? &table->plain : &metadata->materials[i],
+                     look, has_vertex_colors);
         table->has_color_maps |= items[i].color_map.mipmap != NULL;
         table->has_normal_maps |= items[i].normal_map.mipmap != NULL;
         table->has_holes |= items[i].has_holes;

@@ -64,6 +64,7 @@ typedef struct material_table {
     size_t demand_count, demand_capacity;
     bool has_color_maps, has_normal_maps, has_pbr_maps, has_second_uvs, has_volumes, has_holes;
     bool has_mixed_culling; // Some materials cull their back faces, and others do not.
+    material plain;         // Stands in for every material under a measured attribute.
 } material_table;
 
 // Replaces what the table held, reusing its memory. False is out of memory.

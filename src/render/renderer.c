@@ -1,6 +1,7 @@
 // The public renderer. It checks its arguments, and chooses the passes that make a picture: one for
 // a draft, and for a still the shadows' passes and then one for each step.
 #include "base/error.h"
+#include "model/attribute.h"
 #include "os/clock.h"
 #include "render/image.h"
 #include "render/lighting/shadows.h"
@@ -245,6 +246,16 @@ static void choose_how_to_stop(tumble_renderer *renderer, bool is_step, bool is_
         (progress){.step_count = 1, .next_report = clock_seconds() + PROGRESS_INTERVAL};
 }
 
+static bool check_attribute(const tumble_look *look, const tumble_model *model, tumble_error *error)
+{
+    const tumble_attribute *attribute = look->attribute;
+    return (look->channel != TUMBLE_CHANNEL_DEFECTS && look->channel != TUMBLE_CHANNEL_DEVIATION) ||
+           (attribute && attribute->name == channel_attribute(look->channel) &&
+            attribute->geometries == model->geometries) ||
+           error_set(error, TUMBLE_ERROR_ARGUMENT,
+                     "the look lacks this model's attribute for its channel");
+}
+
 static tumble_status render(tumble_renderer *renderer, const tumble_model *model,
                             const tumble_camera *camera, const tumble_look *given_look,
                             const tumble_image *image, const uint32_t *step)
@@ -257,11 +268,14 @@ static tumble_status render(tumble_renderer *renderer, const tumble_model *model
     renderer->next_step = 0;
 
     tumble_look look = given_look ? *given_look : (tumble_look){0};
-    if (look.detail && (look.detail->geometries != model->geometries || image->faces))
+    if (!channel_is_measured(look.channel))
+        look.attribute = NULL;
+    if (look.detail &&
+        (look.attribute || look.detail->geometries != model->geometries || image->faces))
         look.detail = NULL;
     choose_how_to_stop(renderer, step, look.draft);
     frame frame;
-    if (!check_image(image, error) ||
+    if (!check_image(image, error) || !check_attribute(&look, model, error) ||
         !frame_create(&frame, &model->pose, camera, &look, image->width, image->height, error))
         return error->status;
     if (image->pixels && look_is_physical(&frame.look) &&

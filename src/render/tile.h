@@ -56,7 +56,7 @@ typedef enum varying {
     VARYING_TANGENT, // The tangent, and then the handedness, which is constant.
     VARYING_SECOND_UV, // As the first.
     VARYING_SCALE,     // The instance's scale, which is constant, and three spare places.
-    VARYING_CHANNEL,   // The look's channel from the first corner's, that, a spare place, and 1.
+    VARYING_CHANNEL,   // {value - value0, value0, unused, 1}; for defects, {u, value, v, 1}.
     VARYING_COUNT,
 } varying;
 

@@ -31,17 +31,16 @@ static bool check(analysis *analysis, tumble_error *error)
     const tumble_check_report *report = &analysis->inspection.report;
     if (report->inverted_components == 0 && report->overhang_area == 0 && report->thin_area == 0)
         return true;
-    analysis->painted =
-        inspection_paint(&analysis->inspection, analysis->posed, request->threads, error);
-    return analysis->painted != NULL;
+    analysis->attribute = inspection_map(&analysis->inspection, analysis->posed);
+    return analysis->attribute || error_out_of_memory(error);
 }
 
 static bool compare(analysis *analysis, tumble_error *error)
 {
     const tumble_compare_options options = {.threads = analysis->request.threads};
-    analysis->painted = tumble_model_paint_deviation(analysis->posed, analysis->request.reference,
+    analysis->attribute = tumble_model_map_deviation(analysis->posed, analysis->request.reference,
                                                      &options, &analysis->deviation, error);
-    return analysis->painted != NULL;
+    return analysis->attribute != NULL;
 }
 
 analysis *analysis_run(const analysis_request *request, tumble_error *error)
@@ -65,7 +64,7 @@ void analysis_destroy(analysis *analysis)
     if (!analysis)
         return;
     inspection_free(&analysis->inspection);
-    tumble_model_destroy(analysis->painted);
+    tumble_attribute_destroy(analysis->attribute);
     tumble_pose_destroy(analysis->pose);
     free(analysis);
 }

@@ -25,11 +25,11 @@ typedef struct analysis_request {
 
 typedef struct analysis {
     analysis_request request;
-    tumble_pose *pose;         // NULL for a model at rest.
-    const tumble_model *posed; // The model that was analysed.
-    tumble_model *painted; // A coloured copy of that model, or NULL when no face needs a colour.
-    inspection inspection; // The result of a check.
-    tumble_deviation deviation; // The result of a comparison.
+    tumble_pose *pose;           // NULL for a model at rest.
+    const tumble_model *posed;   // The model that was analysed.
+    tumble_attribute *attribute; // What a channel draws on that model, or NULL if no face needs it.
+    inspection inspection;       // The result of a check.
+    tumble_deviation deviation;  // The result of a comparison.
 } analysis;
 
 // Returns NULL after a failure.

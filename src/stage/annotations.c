@@ -346,8 +346,9 @@ static void draw_comparison_legend(const analysis *comparison, overlay *overlay)
         const double distance = fractions[i] * deviation->max;
         marks[i] = units_format(comparison->posed, overlay, LENGTH, "%s%.3g",
                                 distance > 0 ? "+" : "", distance);
-        rows[2 + i] = (panel_row){names[i], marks[i].text, OVERLAY_DIM_COLOR,
-                                  .swatch = 0xff000000 | tumble_deviation_color(fractions[i])};
+        rows[2 + i] = (panel_row){
+            names[i], marks[i].text, OVERLAY_DIM_COLOR,
+            .swatch = 0xff000000 | tumble_channel_color(TUMBLE_CHANNEL_DEVIATION, fractions[i])};
     }
     // Where nothing deviates there is no scale.
     overlay_panel(overlay, OVERLAY_TOP_RIGHT, rows, deviation->max > 0 ? COUNT_OF(rows) : 1);

@@ -18,6 +18,7 @@ uint64_t render_request_hash(const render_request *request)
         (uintptr_t)request->model,
         (uintptr_t)look->environment,
         (uintptr_t)look->detail,
+        (uintptr_t)look->attribute,
         look->shading,
         look->style,
         look->channel,
@@ -35,7 +36,7 @@ uint64_t render_request_hash(const render_request *request)
     return hidden ? hash_bytes(hash, hidden, tumble_model_part_count(request->model)) : hash;
 }
 
-static_assert(sizeof(void *) != 8 || sizeof(tumble_look) == 120,
+static_assert(sizeof(void *) != 8 || sizeof(tumble_look) == 128,
               "render_request_hash() must cover each field of the look");
 
 uint32_t compose_background(uint32_t color, background_rule rule)
@@ -76,7 +77,8 @@ static render_request request_for_pane(const composition *composition, const ove
     // Lines go by the picture's size and not the display's scale, so a file matches the window.
     const double width = overlay->metric.line_width;
     look.line_width = (float)(width > 0 ? width : floor(overlay->pane->area.height / 1000));
-    return (render_request){stage_drawn_model(stage), stage->revision, *overlay->pane, look};
+    const tumble_model *model = stage_drawn_model(stage, &look);
+    return (render_request){model, stage->revision, *overlay->pane, look};
 }
 
 bool compose_frame(const composition *composition, overlay *overlay, tumble_error *error)

@@ -48,17 +48,30 @@ bool stage_follow_flags(stage *stage, tumble_error *error)
 }
 
 // The pose waits until it is wanted, since it has a copy of every vertex that bends.
+static bool make_pose(stage *stage, tumble_error *error)
+{
+    if (!stage->pose)
+        stage->pose = tumble_pose_create(stage->model,
+                                         &(tumble_pose_options){.threads = stage->threads}, error);
+    if (stage->pose)
+        stage->model = tumble_pose_model(stage->pose);
+    return stage->pose;
+}
+
+bool stage_set_variant(stage *stage, const char *name, tumble_error *error)
+{
+    stage->revision++;
+    return make_pose(stage, error) &&
+           tumble_pose_set_variant(stage->pose, name, error) == TUMBLE_OK;
+}
+
 bool stage_set_clip(stage *stage, size_t clip, tumble_error *error)
 {
     assert(clip == TUMBLE_NO_CLIP || clip < tumble_model_clip_count(stage->rest_model));
     if (!stage->pose && clip == TUMBLE_NO_CLIP)
         return true;
-    if (!stage->pose)
-        stage->pose = tumble_pose_create(stage->model,
-                                         &(tumble_pose_options){.threads = stage->threads}, error);
-    if (!stage->pose)
+    if (!make_pose(stage, error))
         return false;
-    stage->model = tumble_pose_model(stage->pose);
     stage->clip = clip;
     stage->seconds = 0;
     stage->revision++;
@@ -146,7 +159,7 @@ static bool shows_analysis(const stage *stage, analysis_kind kind)
     const analysis *check = stage->analyses[ANALYSIS_CHECK];
     if (kind == ANALYSIS_CHECK)
         return settings->shows_defects;
-    return settings->reference && !(settings->shows_defects && check && check->painted);
+    return settings->reference && !(settings->shows_defects && check && check->attribute);
 }
 
 bool stage_wants_analysis(const stage *stage, analysis_request *request)
@@ -202,12 +215,15 @@ const analysis *stage_shown_analysis(const stage *stage, analysis_kind kind)
     return shows_analysis(stage, kind) ? stage->analyses[kind] : NULL;
 }
 
-const tumble_model *stage_drawn_model(const stage *stage)
+const tumble_model *stage_drawn_model(const stage *stage, tumble_look *look)
 {
     const analysis *shown = stage_shown_analysis(stage, ANALYSIS_COMPARISON);
     shown = shown ? shown : stage_shown_analysis(stage, ANALYSIS_CHECK);
-    if (shown && shown->painted)
-        return shown->painted;
+    if (shown && shown->attribute && !look->channel) {
+        look->channel = shown->request.kind == ANALYSIS_CHECK ? TUMBLE_CHANNEL_DEFECTS
+                                                              : TUMBLE_CHANNEL_DEVIATION;
+        look->attribute = shown->attribute;
+    }
     // While a clip plays the check lags behind, and its marks must still lie on the model.
     const bool lags =
         shown && (shown->request.clip != stage->clip || shown->request.seconds != stage->seconds);

@@ -35,6 +35,8 @@ void stage_close(stage *stage);
 bool stage_follow_flags(stage *stage, tumble_error *error);
 // Goes to the start of a clip, or with TUMBLE_NO_CLIP to rest. Fails only for want of memory.
 bool stage_set_clip(stage *stage, size_t clip, tumble_error *error);
+// Shows one of the model's material variants, or with NULL none.
+bool stage_set_variant(stage *stage, const char *name, tumble_error *error);
 // Goes to a moment of the clip, which is held at its ends.
 void stage_set_time(stage *stage, double seconds);
 // Sets the flags that would lead to the pose on show. The name may be put in `number`.
@@ -68,7 +70,8 @@ bool stage_analyze(stage *stage, tumble_error *error);
 // Gives the analysis of this kind if the picture shows it, or else NULL.
 const analysis *stage_shown_analysis(const stage *stage, analysis_kind kind);
 // Gives the model to render: the stage's own, or the one that the analysis on show was made for.
-const tumble_model *stage_drawn_model(const stage *stage);
+// A look that has no channel gets the analysis's.
+const tumble_model *stage_drawn_model(const stage *stage, tumble_look *look);
 
 enum { STAGE_ADVICE_SIZE = 256 };
 

@@ -215,13 +215,14 @@ static size_t current_variant(const viewer *viewer)
     return index;
 }
 
-// A variant is chosen at loading. Its name is kept, since a load that is under way may be using it.
+// The name is copied for later reloads, since a reload outlives the model and may be under way.
 static void choose_variant(viewer *viewer, size_t index)
 {
     const uint32_t number = name_table_add(&viewer->variant_names, variant_name(viewer, index));
     if (number != NO_NAME)
         viewer->arguments.variant = index ? viewer->variant_names.names.items[number] : NULL;
-    if (number == NO_NAME || !files_reload(&viewer->files))
+    if (number == NO_NAME ||
+        !stage_set_variant(&viewer->workspace.stage, viewer->arguments.variant, NULL))
         notices_announce(&viewer->workspace.notices, "Out of memory");
 }
 

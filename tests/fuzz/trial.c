@@ -90,11 +90,11 @@ static tumble_status check_for_printing(const tumble_model *model, uint32_t thre
                                           .min_wall = size / 10,
                                           .overhang = &(tumble_overhang){.max_degrees = 45}};
     tumble_error error = {0};
-    tumble_model *painted = tumble_model_paint_defects(model, &options, &error);
-    if (painted && tumble_model_triangle_count(painted))
-        tumble_model_destroy(tumble_model_paint_deviation(
-            model, painted, &(tumble_compare_options){.threads = threads}, NULL, &error));
-    tumble_model_destroy(painted);
+    tumble_attribute *defects = tumble_model_map_defects(model, &options, NULL, &error);
+    if (defects && tumble_model_triangle_count(model))
+        tumble_attribute_destroy(tumble_model_map_deviation(
+            model, model, &(tumble_compare_options){.threads = threads}, NULL, &error));
+    tumble_attribute_destroy(defects);
     return error.status;
 }
 
@@ -117,7 +117,7 @@ trial_outcome trial_draw(trial trial, uint32_t variety)
     tumble_renderer_destroy(renderer);
     const tumble_check_options check_options = {.threads = trial.threads};
     if (outcome.error.status == TUMBLE_OK)
-        outcome.error.status = tumble_model_check(model, &check_options, &outcome.check);
+        outcome.error.status = tumble_model_check(model, &check_options, &outcome.check, NULL);
     if (outcome.error.status == TUMBLE_OK && is_print(trial))
         outcome.error.status = check_for_printing(model, trial.threads);
     tumble_model_destroy(model);

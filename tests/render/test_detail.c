@@ -82,12 +82,13 @@ static void each_patch_has_the_border_of_its_children(tumble_renderer *renderer)
         const patch *patch = &detail->patches.items[i];
         uint64_t theirs = 0;
         for (uint32_t k = 0; k < patch->child_count; k++)
-            theirs += hash_border(&detail->patches.items[patch->first_child + k].geometry);
-        expect(patch->child_count == 0 || hash_border(&patch->geometry) == theirs, "patch %zu", i);
+            theirs += hash_border(&detail->patches.items[patch->first_child + k].geometry.view);
+        expect(patch->child_count == 0 || hash_border(&patch->geometry.view) == theirs, "patch %zu",
+               i);
         bordered += theirs != 0;
     }
     const patch_range roots = detail->roots[0].of_kind[TRIANGLES];
-    const geometry *root = &detail->patches.items[roots.first].geometry;
+    const geometry *root = &detail->patches.items[roots.first].geometry.view;
     expect(bordered > 10 && roots.count == 1 && hash_border(root) == 0, "%u", bordered);
     expect(geometry_count_elements(root) < world->count / 20, "it is hardly coarser");
     tumble_detail_destroy(detail);

@@ -11,11 +11,11 @@ static tumble_check_report check_within(shape *shape, double tolerance)
     tumble_check_report report, threaded;
     assert_int_equal(
         tumble_model_check(model, &(tumble_check_options){.threads = 1, .tolerance = tolerance},
-                           &report),
+                           &report, NULL),
         0);
     assert_int_equal(
         tumble_model_check(model, &(tumble_check_options){.threads = 5, .tolerance = tolerance},
-                           &threaded),
+                           &threaded, NULL),
         0);
     assert_true(report.area == threaded.area && report.volume == threaded.volume);
     assert_memory_equal(&report, &threaded, offsetof(tumble_check_report, area));
@@ -302,12 +302,12 @@ static void a_point_cloud_is_not_watertight(void **state)
     const tumble_check_options options = {.min_wall = 1,
                                           .overhang = &(tumble_overhang){.max_degrees = 45}};
     tumble_check_report report;
-    assert_int_equal(tumble_model_check(model, &options, &report), TUMBLE_OK);
+    assert_int_equal(tumble_model_check(model, &options, &report, NULL), TUMBLE_OK);
     ASSERT_COUNTS(report, .watertight = false);
     assert_true(tumble_check_has_defects(&report));
-    tumble_model *painted = tumble_model_paint_defects(model, &options, NULL);
-    assert_int_equal(tumble_model_point_count(painted), 2);
-    tumble_model_destroy(painted);
+    tumble_attribute *defects = tumble_model_map_defects(model, &options, NULL, NULL);
+    assert_non_null(defects);
+    tumble_attribute_destroy(defects);
     tumble_model_destroy(model);
 }
 

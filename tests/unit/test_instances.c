@@ -82,7 +82,7 @@ static void a_section_caps_each_copy_that_it_cuts(void **state)
 static void the_check_counts_every_copy_and_finds_a_mirrored_one_sound(void **state)
 {
     tumble_check_report report;
-    assert_int_equal(tumble_model_check(*state, NULL, &report), TUMBLE_OK);
+    assert_int_equal(tumble_model_check(*state, NULL, &report, NULL), TUMBLE_OK);
     assert_true(report.watertight && report.components == 3);
     assert_false(tumble_check_has_defects(&report));
     assert_near(report.volume, 1 + 2 + 3, 1e-6);

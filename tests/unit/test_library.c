@@ -20,9 +20,9 @@ static tumble_memory_file text_file(const char *name, const char *text)
     return (tumble_memory_file){name, text, strlen(text)};
 }
 
-static void assert_refused(const tumble_model *model, tumble_error *error)
+static void assert_refused(const void *made, tumble_error *error)
 {
-    assert_null(model);
+    assert_null(made);
     assert_int_equal(error->status, TUMBLE_ERROR_ARGUMENT);
     *error = (tumble_error){0};
 }
@@ -118,12 +118,12 @@ static void inspecting_refuses_meaningless_arguments(void **state)
     tumble_error error = {0};
     tumble_check_report report;
     const tumble_check_options bad_check = {.min_wall = -1};
-    assert_int_equal(tumble_model_check(model, NULL, &report), TUMBLE_OK);
-    assert_int_equal(tumble_model_check(NULL, NULL, &report), TUMBLE_ERROR_ARGUMENT);
-    assert_int_equal(tumble_model_check(model, NULL, NULL), TUMBLE_ERROR_ARGUMENT);
-    assert_int_equal(tumble_model_check(model, &bad_check, &report), TUMBLE_ERROR_ARGUMENT);
-    assert_refused(tumble_model_paint_defects(NULL, NULL, &error), &error);
-    assert_refused(tumble_model_paint_defects(model, &bad_check, &error), &error);
+    assert_int_equal(tumble_model_check(model, NULL, &report, NULL), TUMBLE_OK);
+    assert_int_equal(tumble_model_check(NULL, NULL, &report, NULL), TUMBLE_ERROR_ARGUMENT);
+    assert_int_equal(tumble_model_check(model, NULL, NULL, NULL), TUMBLE_ERROR_ARGUMENT);
+    assert_int_equal(tumble_model_check(model, &bad_check, &report, NULL), TUMBLE_ERROR_ARGUMENT);
+    assert_refused(tumble_model_map_defects(NULL, NULL, NULL, &error), &error);
+    assert_refused(tumble_model_map_defects(model, &bad_check, NULL, &error), &error);
 
     tumble_deviation deviation;
     const struct {
@@ -132,12 +132,13 @@ static void inspecting_refuses_meaningless_arguments(void **state)
     } bad[] = {{NULL, model, {0}}, {model, NULL, {0}}};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         const tumble_model *first = bad[i].model, *second = bad[i].reference;
-        assert_false(tumble_model_compare(first, second, &bad[i].options, &deviation, &error));
+        assert_int_equal(tumble_model_compare(first, second, &bad[i].options, &deviation, &error),
+                         TUMBLE_ERROR_ARGUMENT);
         assert_refused(NULL, &error);
-        assert_refused(tumble_model_paint_deviation(first, second, &bad[i].options, NULL, &error),
+        assert_refused(tumble_model_map_deviation(first, second, &bad[i].options, NULL, &error),
                        &error);
     }
-    assert_false(tumble_model_compare(model, model, NULL, NULL, &error));
+    assert_int_equal(tumble_model_compare(model, model, NULL, NULL, &error), TUMBLE_ERROR_ARGUMENT);
     assert_refused(NULL, &error);
     tumble_model_destroy(model);
 }

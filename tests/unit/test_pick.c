@@ -73,7 +73,7 @@ static void no_ray_slips_through_a_vertex_or_an_edge(void **state)
     shape shape = {0};
     shape_torus(&shape, 3, 1, 40, 20);
     tumble_model *model = shape_model(&shape);
-    for (uint32_t i = 0; i + 1 < 2 * model->geometries->vertex_count - 1; i++) {
+    for (uint32_t i = 0; i + 1 < 2 * model->geometries->view.vertex_count - 1; i++) {
         const vector aim =
             vector_add(vector_from_floats(model->geometries->vertices[i / 2].position),
                        vector_from_floats(model->geometries->vertices[(i + 1) / 2].position));

@@ -1,6 +1,6 @@
 // Overhangs, thin walls and comparison, on shapes whose answers can be worked out by hand.
 #include "mesh/box_tree.h"
-#include "model/flatten.h"
+#include "model/attribute.h"
 #include "support/random.h"
 #include "support/shapes.h"
 
@@ -10,9 +10,9 @@ static tumble_check_report check(const tumble_model *model, tumble_check_options
 {
     tumble_check_report report, threaded;
     options.threads = 1;
-    assert_int_equal(tumble_model_check(model, &options, &report), TUMBLE_OK);
+    assert_int_equal(tumble_model_check(model, &options, &report, NULL), TUMBLE_OK);
     options.threads = 5;
-    assert_int_equal(tumble_model_check(model, &options, &threaded), TUMBLE_OK);
+    assert_int_equal(tumble_model_check(model, &options, &threaded, NULL), TUMBLE_OK);
     assert_true(report.overhang_area == threaded.overhang_area &&
                 report.thin_area == threaded.thin_area);
     return report;
@@ -228,20 +228,41 @@ static void a_sheet_has_no_wall(void **state)
     tumble_model_destroy(model);
 }
 
-static double area_named(const tumble_model *model, const char *material)
+// Adds the area of each defect on one face. Each piece of a partly thin face is looked up by its
+// centre, as a pixel would be.
+static void add_face(double areas[FACE_DEFECT_COUNT], const tumble_attribute *defects, float value,
+                     double area)
 {
-    mesh mesh;
-    assert_true(pose_flatten(&mesh, &model->pose));
-    const mesh_elements *triangles = &mesh.elements[TRIANGLES];
-    double area = 0;
-    for (uint32_t i = 0; i < triangles->count; i++) {
-        const triangle_frame frame = triangle_frame_of(&mesh, i);
-        const uint32_t used = triangles->runs[mesh_find_run(triangles, i, 0)].material;
-        if (strcmp(tumble_model_material(model, used).name, material) == 0)
-            area += vector_length(triangle_cross(&frame)) / 2;
+    const uint32_t face = (uint32_t)value / FACE_DEFECT_COUNT;
+    if (face == 0)
+        areas[(uint32_t)value] += area;
+    for (uint32_t i = 0; i < defects->pieces.mesh.elements[TRIANGLES].count; i++) {
+        const triangle_frame piece = triangle_frame_of(&defects->pieces.mesh, i);
+        const vector center = triangle_point(&piece, 1.0 / 3, 1.0 / 3);
+        if (piece.corner.z + 1 == face)
+            areas[attribute_defect_at(defects, value, (float)center.x, (float)center.y,
+                                      &(uint32_t){0})] +=
+                area * vector_length(triangle_cross(&piece));
     }
-    mesh_free(&mesh);
-    return area;
+}
+
+static void measure_defects(double areas[FACE_DEFECT_COUNT], const tumble_attribute *defects,
+                            const placement *placement)
+{
+    const cluster_range range = geometry_clusters(placement->geometry);
+    const float *values = placement_attribute(placement, ATTRIBUTE_DEFECT, defects);
+    for (const cluster *cluster = range.begin; cluster < range.end; cluster++) {
+        for (uint32_t i = 0; i < cluster->element_count; i++) {
+            vector corners[3];
+            for (uint32_t k = 0; k < 3; k++)
+                corners[k] = placement_position(
+                    placement, cluster,
+                    element_corner(geometry_elements(placement->geometry, cluster)[i], k));
+            const vector cross = vector_cross(vector_subtract(corners[1], corners[0]),
+                                              vector_subtract(corners[2], corners[0]));
+            add_face(areas, defects, values[cluster->first_element + i], vector_length(cross) / 2);
+        }
+    }
 }
 
 static void what_is_painted_is_what_is_reported(void **state)
@@ -254,15 +275,16 @@ static void what_is_painted_is_what_is_reported(void **state)
     tumble_model *model = shape_model(&shape);
     const tumble_check_options options = {.min_wall = 1,
                                           .overhang = &(tumble_overhang){45, {0, 0, 1}}};
-    tumble_model *painted = tumble_model_paint_defects(model, &options, NULL);
-    assert_non_null(painted);
-    assert_near(area_named(painted, "thin"), 12, 1e-9);
-    assert_near(area_named(painted, "overhang"), 4, 1e-9); // The cavity's ceiling is thin too.
-    assert_near(area_named(painted, "inverted"), 20, 1e-9);
-    assert_near(area_named(painted, "sound"), check(model, options).area - 36, 1e-9);
-    assert_string_equal(tumble_model_part(painted, 1).name, "part 1");
-    assert_int_equal(tumble_model_part(painted, 1).triangle_count, 12);
-    tumble_model_destroy(painted);
+    tumble_check_report report;
+    tumble_attribute *defects = tumble_model_map_defects(model, &options, &report, NULL);
+    assert_non_null(defects);
+    double areas[FACE_DEFECT_COUNT] = {0};
+    measure_defects(areas, defects, model->pose.placements);
+    assert_near(areas[FACE_THIN], 12, 1e-9);
+    assert_near(areas[FACE_OVERHANG], 4, 1e-9); // The cavity's ceiling is thin too.
+    assert_near(areas[FACE_INVERTED], 20, 1e-9);
+    assert_near(areas[FACE_SOUND], report.area - 36, 1e-9);
+    tumble_attribute_destroy(defects);
     tumble_model_destroy(model);
 }
 
@@ -280,9 +302,9 @@ static void meaningless_options_are_refused(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
         tumble_error error;
-        assert_int_equal(tumble_model_check(model, &wrong[i], &(tumble_check_report){0}),
+        assert_int_equal(tumble_model_check(model, &wrong[i], &(tumble_check_report){0}, NULL),
                          TUMBLE_ERROR_ARGUMENT);
-        assert_null(tumble_model_paint_defects(model, &wrong[i], &error));
+        assert_null(tumble_model_map_defects(model, &wrong[i], NULL, &error));
         assert_int_equal(error.status, TUMBLE_ERROR_ARGUMENT);
     }
     tumble_model_destroy(model);
@@ -291,10 +313,12 @@ static void meaningless_options_are_refused(void **state)
 static tumble_deviation compare(const tumble_model *model, const tumble_model *reference)
 {
     tumble_deviation deviation, threaded;
-    assert_true(tumble_model_compare(model, reference, &(tumble_compare_options){.threads = 1},
-                                     &deviation, NULL));
-    assert_true(tumble_model_compare(model, reference, &(tumble_compare_options){.threads = 5},
-                                     &threaded, NULL));
+    assert_int_equal(tumble_model_compare(model, reference, &(tumble_compare_options){.threads = 1},
+                                          &deviation, NULL),
+                     TUMBLE_OK);
+    assert_int_equal(tumble_model_compare(model, reference, &(tumble_compare_options){.threads = 5},
+                                          &threaded, NULL),
+                     TUMBLE_OK);
     assert_memory_equal(&deviation, &threaded, sizeof deviation);
     return deviation;
 }
@@ -318,14 +342,14 @@ static void each_vertex_counts_once_with_its_sign(void **state)
     assert_near(deviation.mean, 2, 1e-12);
     assert_near(compare(reference, reference).max, 0, 0);
 
-    tumble_model *painted = tumble_model_paint_deviation(model, reference, NULL, NULL, NULL);
-    const geometry *geometry = &painted->geometries[0];
-    for (uint32_t i = 0; i < geometry->vertex_count; i++) {
-        const bool is_top = geometry->positions[geometry->vertex_sources[i]][2] == 13;
-        assert_int_equal(geometry->attributes[i].color & 0xffffff,
-                         tumble_deviation_color(is_top ? 1 : -1.0 / 3));
-    }
-    tumble_model_destroy(painted);
+    tumble_attribute *map = tumble_model_map_deviation(model, reference, NULL, NULL, NULL);
+    const geometry *geometry = &model->geometries->view;
+    for (uint32_t i = 0; i < geometry->vertex_count; i++)
+        assert_near(map->values[i],
+                    geometry->file.positions[geometry->file.vertex_sources[i]][2] == 13 ? 1
+                                                                                        : -1.0 / 3,
+                    1e-6);
+    tumble_attribute_destroy(map);
     tumble_model_destroy(model);
     tumble_model_destroy(reference);
 }
@@ -363,7 +387,8 @@ static void a_cloud_is_as_far_from_a_fine_torus_as_from_the_true_one(void **stat
 
     tumble_error error;
     tumble_deviation unused;
-    assert_false(tumble_model_compare(torus, cloud, NULL, &unused, &error));
+    assert_int_equal(tumble_model_compare(torus, cloud, NULL, &unused, &error),
+                     TUMBLE_ERROR_ARGUMENT);
     assert_non_null(strstr(error.message, "no triangles"));
     tumble_model_destroy(cloud);
     tumble_model_destroy(torus);

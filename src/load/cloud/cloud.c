@@ -49,12 +49,13 @@ static bool extend_points(cloud *cloud, size_t count, uint64_t repeats)
     if (!reader_check_count(cloud->reader, (uint64_t)cloud->positions.count + count, "points"))
         return false;
     const bool *has = cloud->has;
+    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
+        if (has[CLOUD_INTENSITY + name] && !LIST_EXTEND(cloud->attributes[name], count, repeats))
+            return reader_out_of_memory(cloud->reader);
     return (LIST_EXTEND(cloud->positions, count, repeats) &&
             (!has_three(cloud, CLOUD_NORMAL_X) || LIST_EXTEND(cloud->normals, count, repeats)) &&
             (!(has_three(cloud, CLOUD_RED) || has[CLOUD_PACKED_COLOR]) ||
-             LIST_EXTEND(cloud->colors, count, repeats)) &&
-            (!(has[CLOUD_INTENSITY] || has[CLOUD_CLASS]) ||
-             LIST_EXTEND(cloud->scalars, count, repeats))) ||
+             LIST_EXTEND(cloud->colors, count, repeats))) ||
            reader_out_of_memory(cloud->reader);
 }
 
@@ -82,9 +83,9 @@ static void store_point(const cloud *cloud, size_t index, const point_values val
     for (size_t i = 0; cloud->colors.count && i < 3; i++)
         cloud->colors.items[index][i] =
             is_packed ? (float)(packed >> (16 - 8 * i) & 255) : to_float(values[CLOUD_RED + i]);
-    for (size_t i = 0; cloud->scalars.count && i < 2; i++)
-        cloud->scalars.items[index][i] =
-            cloud->has[CLOUD_INTENSITY + i] ? to_float(values[CLOUD_INTENSITY + i]) : NAN;
+    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
+        if (cloud->attributes[name].count)
+            cloud->attributes[name].items[index] = to_float(values[CLOUD_INTENSITY + name]);
 }
 
 static void close_gaps(cloud *cloud)
@@ -100,15 +101,17 @@ static void close_gaps(cloud *cloud)
                 memcpy(cloud->normals.items[kept], cloud->normals.items[i], sizeof(float[3]));
             if (cloud->colors.count)
                 memcpy(cloud->colors.items[kept], cloud->colors.items[i], sizeof(float[3]));
-            if (cloud->scalars.count)
-                memcpy(cloud->scalars.items[kept], cloud->scalars.items[i], sizeof(float[2]));
+            for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
+                if (cloud->attributes[name].count)
+                    cloud->attributes[name].items[kept] = cloud->attributes[name].items[i];
         }
         kept++;
     }
     cloud->positions.count = kept;
     cloud->normals.count = MIN(cloud->normals.count, kept);
     cloud->colors.count = MIN(cloud->colors.count, kept);
-    cloud->scalars.count = MIN(cloud->scalars.count, kept);
+    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
+        cloud->attributes[name].count = MIN(cloud->attributes[name].count, kept);
 }
 
 // Scanners without a camera write black, so all black is no colours. The result takes over the
@@ -138,11 +141,11 @@ bool cloud_finish(cloud *cloud, bool is_read)
     LIST_FREE(cloud->colors);
     mesh->position_count = (uint32_t)cloud->positions.count;
     mesh->normal_count = (uint32_t)cloud->normals.count;
-    mesh->texcoord_count = (uint32_t)cloud->scalars.count;
-    mesh->has_scalars = cloud->scalars.count > 0;
+
     mesh->positions = LIST_TAKE(cloud->positions);
     mesh->normals = LIST_TAKE(cloud->normals);
-    mesh->texcoords = LIST_TAKE(cloud->scalars);
+    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
+        mesh->attributes[name] = LIST_TAKE(cloud->attributes[name]);
     return is_read;
 }
 

@@ -18,7 +18,7 @@ typedef enum cloud_field {
     CLOUD_GREEN,
     CLOUD_BLUE,
     CLOUD_PACKED_COLOR, // 0xRRGGBB, or the float that has those bits.
-    CLOUD_INTENSITY,
+    CLOUD_INTENSITY,    // The attributes are in the order of their names.
     CLOUD_CLASS,
     CLOUD_FIELD_COUNT,
     CLOUD_UNUSED = CLOUD_FIELD_COUNT, // For a column that is not read.
@@ -31,7 +31,7 @@ typedef struct cloud {
     bool has[CLOUD_FIELD_COUNT];
     LIST_OF(double[3]) positions;
     LIST_OF(float[3]) normals, colors; // Colours are on the file's own scale.
-    LIST_OF(float[2]) scalars;         // Intensity and class.
+    LIST_OF(float) attributes[MESH_ATTRIBUTE_COUNT];
 } cloud;
 
 // The field that a column's name means, in any letter case; or CLOUD_UNUSED.

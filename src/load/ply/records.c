@@ -72,11 +72,11 @@ static inline void store_vertex(const ply_file *file, const ply_element *element
         mesh->positions[index][i] = record->values[PLY_X + i];
     for (int i = 0; mesh->normals && i < 3; i++)
         mesh->normals[index][i] = (float)record->values[PLY_NORMAL_X + i];
-    for (ply_field i = 0; mesh->texcoords && i < 2; i++) {
-        const ply_field field = (mesh->has_scalars ? PLY_INTENSITY : PLY_U) + i;
-        mesh->texcoords[index][i] =
-            ply_has(element, field, field) ? (float)record->values[field] : NAN;
-    }
+    for (int i = 0; mesh->texcoords && i < 2; i++)
+        mesh->texcoords[index][i] = (float)record->values[PLY_U + i];
+    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
+        if (mesh->attributes[name])
+            mesh->attributes[name][index] = (float)record->values[PLY_INTENSITY + name];
     if (file->vertex_colors)
         store_color(file->vertex_colors[index], element, record);
 }

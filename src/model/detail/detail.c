@@ -32,7 +32,7 @@ static uint64_t count_elements(const tumble_detail *detail, patch_range range)
 {
     uint64_t count = 0;
     for (uint32_t i = range.first; i < range.first + range.count; i++)
-        count += geometry_count_elements(&detail->patches.items[i].geometry);
+        count += geometry_count_elements(&detail->patches.items[i].geometry.view);
     return count;
 }
 
@@ -44,7 +44,7 @@ static bool add_patches(tumble_detail *detail, const geometry *whole, const bvh_
     if (node->cluster_count > most)
         return add_patches(detail, whole, bvh_left(node), most, children) &&
                add_patches(detail, whole, bvh_right(node), most, children);
-    patch added = {.region = node};
+    patch added = {.whole = whole, .region = node};
     if (children) {
         added.first_child = children->first;
         for (; children->count > 0 && detail->patches.items[children->first].region->first_cluster <
@@ -52,10 +52,10 @@ static bool add_patches(tumble_detail *detail, const geometry *whole, const bvh_
              children->first++, children->count--)
             added.child_count++;
     } else {
-        added.geometry = *whole;
-        added.geometry.bvh = (bvh_node *)node;
+        added.geometry.view = *whole;
+        added.geometry.view.bvh = node;
+        added.geometry.view.is_patch = true;
     }
-    added.geometry.whole = whole;
     return LIST_ADD(detail->patches, added);
 }
 
@@ -63,10 +63,10 @@ static void build_patch(void *context, uint32_t job, uint32_t worker)
 {
     builder *builder = context;
     patch *patches = builder->detail->patches.items, *made = &patches[builder->first_job + job];
-    const geometry *whole = made->geometry.whole;
+    const geometry *whole = made->whole;
     const patch *children = patches + made->first_child;
     for (uint32_t i = 0; i < made->child_count; i++) {
-        made->cell = fmaxf(made->cell, 2 * children[i].cell);
+        made->voxel_size = fmaxf(made->voxel_size, 2 * children[i].voxel_size);
         made->error = fmaxf(made->error, children[i].error);
         made->variance = fmaxf(made->variance, children[i].variance);
     }
@@ -78,9 +78,9 @@ static void build_patch(void *context, uint32_t job, uint32_t worker)
     if (!alone || !*scratch || !simplify_patch(*scratch, made, children, &mesh) ||
         !geometry_build_patch(&made->geometry, whole, &mesh, builder->slots, alone))
         builder->is_out_of_memory = true;
-    // Cells are in even rows, so their points close a surface with less overlap than a scan's.
+    // Voxels are in even rows, so their points close a surface with less overlap than a scan's.
     if (whole->point_spacing > 0)
-        made->geometry.point_spacing = fmaxf(whole->point_spacing, 0.72f * made->cell);
+        made->geometry.view.point_spacing = fmaxf(whole->point_spacing, 0.72f * made->voxel_size);
     mesh_free(&mesh);
     pool_destroy(alone);
 }
@@ -105,11 +105,8 @@ static bool build_level(builder *builder, patch_range level, uint64_t element_co
 
 static void drop_patches(tumble_detail *detail, size_t first)
 {
-    for (; detail->patches.count > first; detail->patches.count--) {
-        patch *last = &detail->patches.items[detail->patches.count - 1];
-        if (last->child_count > 0)
-            geometry_free(&last->geometry);
-    }
+    for (; detail->patches.count > first; detail->patches.count--)
+        geometry_free(&detail->patches.items[detail->patches.count - 1].geometry);
 }
 
 // `tree` has elements of one kind. Lines are thin already, and get only leaves.
@@ -144,10 +141,11 @@ static bool build_levels(builder *builder, const geometry *whole, const bvh_node
 }
 
 // Each kind has a tree of its own, which hangs to the left of the kinds after it.
-static bool build_geometry(builder *builder, const geometry *whole, patch_roots *roots)
+static bool build_geometry(builder *builder, const geometry_storage *storage, patch_roots *roots)
 {
+    const geometry *whole = &storage->view;
     if (geometry_count_elements(whole) <= FEWEST_ELEMENTS ||
-        !deformation_is_rigid(&whole->deformation))
+        !deformation_is_rigid(&storage->deformation))
         return true;
     const element_kind last = cluster_element_kind(&whole->clusters[whole->cluster_count - 1]);
     const bvh_node *node = whole->bvh;
@@ -170,7 +168,7 @@ static bool build(builder *builder, const tumble_model *model)
     bool is_built = fixed_bindings && builder->pool && builder->scratches && detail->roots;
     // The levels above the first add a third.
     for (uint32_t i = 0; i < mesh_count; i++)
-        builder->total += (double)geometry_count_elements(&model->geometries[i]) * 4 / 3;
+        builder->total += (double)geometry_count_elements(&model->geometries[i].view) * 4 / 3;
     for (uint32_t i = 0; is_built && i < mesh_count; i++) {
         builder->slots = slot_materials_of(&model->scene, fixed_bindings[i]);
         is_built = build_geometry(builder, &model->geometries[i], &detail->roots[i]);

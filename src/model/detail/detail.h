@@ -21,14 +21,14 @@ typedef struct patch_roots {
 } patch_roots;
 
 struct tumble_detail {
-    const geometry *geometries; // The model's.
-    patch_roots *roots;         // One for each of those; or NULL for a small model.
+    const geometry_storage *geometries; // The model's.
+    patch_roots *roots;                 // For each geometry, or NULL for a small model.
     LIST_OF(patch) patches;
 };
 
 typedef struct detail_limits {
     size_t least_elements;  // A model with fewer gets no levels.
-    uint32_t leaf_clusters; // The most in a leaf.
+    uint32_t leaf_clusters; // The most clusters in a leaf.
 } detail_limits;
 
 // As tumble_detail_create(), which has limits that suit real models.

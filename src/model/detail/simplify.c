@@ -1,3 +1,5 @@
+// Merges the vertices or points in each voxel of a grid, after Rossignac and Borrel,
+// "Multi-resolution 3D Approximations for Rendering Complex Scenes" (1993).
 #include "model/detail/simplify.h"
 
 #include "base/list.h"
@@ -8,73 +10,92 @@
 #include <stdint.h>
 #include <string.h>
 
-// What both ways of making a patch coarser share: a grid of cells, and a hash table to find them.
+// Voxels, a hash table to find them, and the mean of their colours
 
 #define NO_NUMBER UINT32_MAX
 
 // A table of numbers with linear probing, at most half full. Zero is empty.
-typedef struct slots {
-    uint32_t *items, mask;
-    size_t capacity;
-} slots;
+typedef struct hash_table {
+    LIST_OF(uint32_t) slots;
+    uint32_t mask;
+} hash_table;
 
-static inline void slots_clear(const slots *slots)
+static void hash_table_clear(const hash_table *table)
 {
-    memset(slots->items, 0xff, ((size_t)slots->mask + 1) * sizeof *slots->items);
+    memset(table->slots.items, 0xff, ((size_t)table->mask + 1) * sizeof *table->slots.items);
 }
 
 // Empties it, and makes room for `count` numbers. False is out of memory.
-static inline bool slots_reset(slots *slots, size_t count)
+static bool hash_table_reset(hash_table *table, size_t count)
 {
     size_t size = 16;
     while (size < 2 * count)
         size *= 2;
-    uint32_t *items = memory_grow(slots->items, &slots->capacity, size, sizeof *items);
-    if (!items)
+    if (!LIST_RESERVE(table->slots, size))
         return false;
-    slots->items = items;
-    slots->mask = (uint32_t)size - 1;
-    slots_clear(slots);
+    table->mask = (uint32_t)size - 1;
+    hash_table_clear(table);
     return true;
 }
 
-static inline uint32_t slots_first(const slots *slots, const void *three_words)
+static uint32_t hash_table_first(const hash_table *table, const void *three_words)
 {
     uint32_t words[3];
     memcpy(words, three_words, sizeof words);
     const uint64_t hash = words[0] * 0x9e3779b97f4a7c15u + words[1] * 0xc2b2ae3d27d4eb4fu +
                           words[2] * 0x165667b19e3779f9u;
-    return (uint32_t)(hash >> 36) & slots->mask;
+    return (uint32_t)(hash >> 36) & table->mask;
 }
 
-// The finest level's. A slanting surface meets more cells than its area would fill, so this leaves
-// a quarter of the vertices.
-static inline float first_cell(double spacing)
+// The finest level's voxel size. A slanting surface meets more voxels than its area would fill, so
+// this leaves a quarter of the vertices.
+static float first_voxel_size(double spacing)
 {
     return fmaxf((float)(2.4 * spacing), FLT_MIN);
 }
 
-static inline void find_cell(int32_t cell[3], const float position[3], double per_cell)
+static void find_voxel(int32_t voxel[3], const float position[3], double per_voxel)
 {
     for (int i = 0; i < 3; i++) {
-        const double place = position[i] * per_cell;
-        cell[i] = (int32_t)(fabs(place) < 1e18 ? (int64_t)place - (place < 0) : 0);
+        const double place = position[i] * per_voxel;
+        voxel[i] = (int32_t)(fabs(place) < 1e18 ? (int64_t)place - (place < 0) : 0);
     }
 }
 
-static inline bool are_same_cell(const int32_t a[3], const int32_t b[3])
+static bool are_same_voxel(const int32_t a[3], const int32_t b[3])
 {
     return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
 }
 
-// The triangles of some patches, taken out of their clusters and joined up again.
+// Vertices without a colour do not count toward the mean.
+typedef struct color_sum {
+    float channels[4]; // Blue, green, red and alpha, each in levels from 0 to 255.
+    uint32_t count;
+} color_sum;
+
+static void color_sum_add(color_sum *sum, uint32_t color)
+{
+    sum->count += color != 0;
+    for (int i = 0; i < 4; i++)
+        sum->channels[i] += (float)(color >> 8 * i & 255);
+}
+
+static uint32_t color_sum_mean(const color_sum *sum)
+{
+    uint32_t color = 0;
+    for (int i = 0; sum->count && i < 4; i++)
+        color |= (uint32_t)lrintf(sum->channels[i] / (float)sum->count) << 8 * i;
+    return color;
+}
+
+// The soup: the triangles of some patches, taken out of their clusters and joined up again
 
 // A place where there are vertices.
 typedef struct site {
     float position[3];
     float normal[3]; // The sum of its triangles' normals, each as long as twice its area.
     float area;      // The sum of those lengths.
-    uint32_t first_wedge, group;
+    uint32_t first_wedge, merger;
     // Each edge that leaves it adds a hash of the other end, and each that arrives takes one away.
     // So this is 0 when its triangles close around it.
     uint64_t rim;
@@ -101,37 +122,38 @@ typedef struct soup {
     LIST_OF(site) sites;
     LIST_OF(wedge) wedges;
     LIST_OF(face) faces;
-    slots slots;    // Spare, once the soup is gathered.
-    double spacing; // The usual distance between neighbouring sites.
+    hash_table table; // Finds sites, and later mergers or bunches.
+    double spacing;   // The usual distance between neighbouring sites.
 } soup;
 
 static bool make_room(soup *soup, const patch *patches, uint32_t count)
 {
     size_t vertex_count = 0, element_count = 0;
     for (const patch *patch = patches; patch < patches + count; patch++) {
-        const cluster_range range = geometry_clusters(&patch->geometry);
+        const cluster_range range = geometry_clusters(&patch->geometry.view);
         for (const cluster *cluster = range.begin; cluster < range.end; cluster++) {
             vertex_count += cluster->vertex_count;
             element_count += cluster->element_count;
         }
     }
     soup->sites.count = soup->wedges.count = soup->faces.count = 0;
-    return slots_reset(&soup->slots, vertex_count) && LIST_RESERVE(soup->sites, vertex_count) &&
-           LIST_RESERVE(soup->wedges, vertex_count) && LIST_RESERVE(soup->faces, element_count);
+    return hash_table_reset(&soup->table, vertex_count) &&
+           LIST_RESERVE(soup->sites, vertex_count) && LIST_RESERVE(soup->wedges, vertex_count) &&
+           LIST_RESERVE(soup->faces, element_count);
 }
 
 static uint32_t find_or_add_site(soup *soup, const float from[3])
 {
     const float position[3] = {from[0] + 0.0f, from[1] + 0.0f, from[2] + 0.0f}; // No -0.
-    uint32_t slot = slots_first(&soup->slots, position);
-    for (; soup->slots.items[slot] != NO_NUMBER; slot = (slot + 1) & soup->slots.mask) {
-        const float *known = soup->sites.items[soup->slots.items[slot]].position;
+    uint32_t slot = hash_table_first(&soup->table, position);
+    for (; soup->table.slots.items[slot] != NO_NUMBER; slot = (slot + 1) & soup->table.mask) {
+        const float *known = soup->sites.items[soup->table.slots.items[slot]].position;
         if (known[0] == position[0] && known[1] == position[1] && known[2] == position[2])
-            return soup->slots.items[slot];
+            return soup->table.slots.items[slot];
     }
     soup->sites.items[soup->sites.count] =
         (site){{position[0], position[1], position[2]}, .first_wedge = NO_NUMBER};
-    return soup->slots.items[slot] = (uint32_t)soup->sites.count++;
+    return soup->table.slots.items[slot] = (uint32_t)soup->sites.count++;
 }
 
 static uint32_t find_or_add_wedge(soup *soup, const geometry *geometry, uint32_t vertex)
@@ -140,10 +162,9 @@ static uint32_t find_or_add_wedge(soup *soup, const geometry *geometry, uint32_t
     wedge wanted = {geometry->vertices[vertex].normal,
                     .site = find_or_add_site(soup, geometry->vertices[vertex].position),
                     .parent = number, .output = NO_NUMBER};
-    if (geometry->attributes)
-        wanted.attributes = geometry->attributes[vertex];
-    if (geometry->second_texcoords)
-        memcpy(wanted.second_texcoord, geometry->second_texcoords[vertex], sizeof(float[2]));
+    wanted.attributes = geometry_attributes(geometry, vertex);
+    if (geometry->mesh.second_texcoords)
+        memcpy(wanted.second_texcoord, geometry->mesh.second_texcoords[vertex], sizeof(float[2]));
     site *site = &soup->sites.items[wanted.site];
     // The middle of a flat-shaded fan may have any number, and those need not be joined.
     enum { MOST_TRIES = 16 };
@@ -215,46 +236,39 @@ static bool soup_gather(soup *soup, const patch *patches, uint32_t count)
         return false;
     soup->spacing = 0;
     for (const patch *patch = patches; patch < patches + count; patch++) {
-        const cluster_range range = geometry_clusters(&patch->geometry);
+        const cluster_range range = geometry_clusters(&patch->geometry.view);
         for (const cluster *cluster = range.begin; cluster < range.end; cluster++)
-            add_cluster(soup, &patch->geometry, cluster);
+            add_cluster(soup, &patch->geometry.view, cluster);
     }
     if (soup->faces.count > 0)
         soup->spacing /= (double)soup->faces.count;
     return true;
 }
 
-static void soup_free(soup *soup)
-{
-    free(soup->sites.items);
-    free(soup->wedges.items);
-    free(soup->faces.items);
-    free(soup->slots.items);
-}
+// From what is left of a soup to a mesh, in which each vertex is the mean of all that it stands for
 
-// Turns what is left of a soup into a mesh, with the mean of all that each vertex stands for.
-
-// Sites that become one.
-typedef struct group {
+// Sites that merge into one vertex.
+typedef struct merger {
     vector sum;    // Of their positions.
     vector facing; // The sum of their normals.
     uint32_t count;
-    int32_t cell[3];
+    int32_t voxel[3];
     float normal[3]; // Of the first.
-} group;
+} merger;
 
 // A lone site keeps its position exactly.
-static inline vector group_position(const group *group)
+static vector merger_position(const merger *merger)
 {
-    return vector_scale(group->sum, 1.0 / group->count);
+    return vector_scale(merger->sum, 1.0 / merger->count);
 }
 
 // What the wedges of one vertex add up to.
-typedef struct total {
-    float normal[3], tangent[3], texcoords[4], color[4];
+typedef struct wedge_sum {
+    float normal[3], tangent[3], texcoords[4];
+    color_sum color;
     double squares; // Of the lengths of its normals and colours, at most 1 along each axis.
-    uint32_t count, colored_count, root;
-} total;
+    uint32_t count, root;
+} wedge_sum;
 
 // Numbers the roots that are in use, too.
 static bool fill_elements(mesh *mesh, soup *soup, bool has_attributes)
@@ -288,59 +302,57 @@ static void add_direction(float sum[3], uint32_t packed)
     vector_store_floats(sum, vector_add(vector_from_floats(sum), vertex_unpack_normal(packed)));
 }
 
-static void add_wedge(total *total, const wedge *wedge, bool has_attributes)
+static void add_wedge(wedge_sum *sum, const wedge *wedge, bool has_attributes)
 {
-    total->root = wedge->parent;
-    total->count++;
-    add_direction(total->normal, wedge->normal);
+    sum->root = wedge->parent;
+    sum->count++;
+    add_direction(sum->normal, wedge->normal);
     const vector normal = vertex_unpack_normal(wedge->normal);
-    total->squares += vector_dot(normal, normal) * (1.0 / (511 * 511));
+    sum->squares += vector_dot(normal, normal) * (1.0 / (511 * 511));
     if (!has_attributes)
         return;
-    add_direction(total->tangent, wedge->attributes.tangent);
+    add_direction(sum->tangent, wedge->attributes.tangent);
     for (int i = 0; i < 2; i++) {
-        total->texcoords[i] += wedge->attributes.texcoord[i];
-        total->texcoords[2 + i] += wedge->second_texcoord[i];
+        sum->texcoords[i] += wedge->attributes.texcoord[i];
+        sum->texcoords[2 + i] += wedge->second_texcoord[i];
     }
-    total->colored_count += wedge->attributes.color != 0;
-    for (int i = 0; i < 4; i++) {
-        const float channel = (float)(wedge->attributes.color >> 8 * i & 255);
-        total->color[i] += channel;
-        total->squares += i < 3 ? channel * channel * (1.0 / (255 * 255)) : 0;
-    }
+    color_sum own = {0};
+    color_sum_add(&own, wedge->attributes.color);
+    color_sum_add(&sum->color, wedge->attributes.color);
+    const vector color = vector_scale(vector_from_floats(own.channels), 1.0 / 255);
+    sum->squares += vector_dot(color, color);
 }
 
-static void store_attributes(const mesh *mesh, uint32_t number, const total *total,
+static void store_attributes(const mesh *mesh, uint32_t number, const wedge_sum *sum,
                              const wedge *root)
 {
     for (int i = 0; i < 2; i++) {
-        mesh->texcoords[number][i] = total->texcoords[i] / (float)total->count;
+        mesh->texcoords[number][i] = sum->texcoords[i] / (float)sum->count;
         if (mesh->second_texcoords)
-            mesh->second_texcoords[number][i] = total->texcoords[2 + i] / (float)total->count;
+            mesh->second_texcoords[number][i] = sum->texcoords[2 + i] / (float)sum->count;
     }
-    for (int i = 0; mesh->colors && total->colored_count && i < 4; i++)
-        mesh->colors[number] |= (uint32_t)lrintf(total->color[i] / (float)total->colored_count)
-                                << 8 * i;
+    if (mesh->colors)
+        mesh->colors[number] = color_sum_mean(&sum->color);
     if (mesh->tangents) {
-        memcpy(mesh->tangents[number], total->tangent, sizeof total->tangent);
+        memcpy(mesh->tangents[number], sum->tangent, sizeof sum->tangent);
         mesh->tangents[number][3] = root->attributes.tangent >> 31 ? -1 : 1;
     }
 }
 
 // The sum of the squared distances of a vertex's wedges from their mean.
-static double scatter_of(const total *total)
+static double scatter_of(const wedge_sum *sum)
 {
-    const vector normal = vector_scale(vector_from_floats(total->normal), 1.0 / 511);
-    const vector color = vector_scale(vector_from_floats(total->color), 1.0 / 255);
-    return total->squares - (vector_dot(normal, normal) + vector_dot(color, color)) / total->count;
+    const vector normal = vector_scale(vector_from_floats(sum->normal), 1.0 / 511);
+    const vector color = vector_scale(vector_from_floats(sum->color.channels), 1.0 / 255);
+    return sum->squares - (vector_dot(normal, normal) + vector_dot(color, color)) / sum->count;
 }
 
 // Each wedge's parent is a root. The mesh gets the kinds of attribute that `whole` has. `variance`
 // is as in a patch. False is out of memory; free the mesh either way.
-static bool coarse_mesh_fill(mesh *mesh, soup *soup, const group *groups, const geometry *whole,
+static bool coarse_mesh_fill(mesh *mesh, soup *soup, const merger *mergers, const geometry *whole,
                              double *variance)
 {
-    const bool has_attributes = whole->attributes;
+    const bool has_attributes = whole->mesh.attributes;
     bool has_memory = fill_elements(mesh, soup, has_attributes);
     const uint32_t count = mesh->normal_count = mesh->position_count;
     mesh->texcoord_count = has_attributes ? count : 0;
@@ -350,44 +362,54 @@ static bool coarse_mesh_fill(mesh *mesh, soup *soup, const group *groups, const 
     mesh->colors = memory_zeroed_if(whole->has_colors, count, sizeof *mesh->colors, &has_memory);
     mesh->tangents =
         memory_zeroed_if(whole->has_tangents, count, sizeof *mesh->tangents, &has_memory);
-    mesh->second_texcoords = memory_zeroed_if(whole->second_texcoords, count,
+    mesh->second_texcoords = memory_zeroed_if(whole->mesh.second_texcoords, count,
                                               sizeof *mesh->second_texcoords, &has_memory);
-    total *totals = memory_zeroed_if(true, count, sizeof *totals, &has_memory);
+    wedge_sum *sums = memory_zeroed_if(true, count, sizeof *sums, &has_memory);
 
     const wedge *wedges = soup->wedges.items;
     for (size_t i = 0; has_memory && i < soup->wedges.count; i++)
         if (wedges[wedges[i].parent].output != NO_NUMBER)
-            add_wedge(&totals[wedges[wedges[i].parent].output], &wedges[i], has_attributes);
+            add_wedge(&sums[wedges[wedges[i].parent].output], &wedges[i], has_attributes);
     double scatter = 0;
     for (uint32_t i = 0; has_memory && i < count; i++) {
-        scatter += scatter_of(&totals[i]);
-        const wedge *root = &wedges[totals[i].root];
+        scatter += scatter_of(&sums[i]);
+        const wedge *root = &wedges[sums[i].root];
         vector_store(mesh->positions[i],
-                     group_position(&groups[soup->sites.items[root->site].group]));
-        memcpy(mesh->normals[i], totals[i].normal, sizeof *mesh->normals);
+                     merger_position(&mergers[soup->sites.items[root->site].merger]));
+        memcpy(mesh->normals[i], sums[i].normal, sizeof *mesh->normals);
         if (has_attributes)
-            store_attributes(mesh, i, &totals[i], root);
+            store_attributes(mesh, i, &sums[i], root);
     }
     *variance = fmax(scatter, 0) / (double)soup->wedges.count;
-    free(totals);
+    free(sums);
     return has_memory;
 }
 
-// Makes a coarser mesh by merging the vertices in each cell of a grid, after Rossignac and Borrel,
-// "Multi-resolution 3D Approximations for Rendering Complex Scenes" (1993). It takes linear time.
+// Merging triangles' vertices
 
-// One thread's memory, which it uses for patch after patch. Zero is ready.
-typedef struct simplifier {
+// The points of one surface in one voxel. The first point gives what has no mean: a class is only a
+// name, and a texture may have a seam.
+typedef struct bunch {
+    int32_t voxel[3];
+    uint32_t material, part, count;
+    float first[3], offsets[3]; // The first point, and the sum of the others' offsets from it.
+    float normal[3], texcoord[2], attributes[MESH_ATTRIBUTE_COUNT];
+    color_sum color;
+    bool has_texcoords;
+} bunch;
+
+struct simplify_scratch {
     soup soup;
-    LIST_OF(group) groups;
-} simplifier;
+    LIST_OF(merger) mergers;
+    LIST_OF(bunch) bunches;
+};
 
 // Sites merge only if their normals' cosine is above this. So the sides of a wall or a wire stay
 // apart, however thin it is.
 static const double LEAST_COSINE = 0.2;
 
-// Where normals and colours stray less than this from their means, a cell loses less than its width
-// of shading. A mean can hide a thin line, so that is trusted only so far.
+// Where normals and colours stray less than this from their means, a voxel loses less than its
+// width of shading. A mean can hide a thin line, so that is trusted only so far.
 static const float SEEN_DEVIATION = 0.15f, LEAST_BLUR = 0.5f;
 
 // A border must meet the neighbouring patch at whatever level that is drawn. The two sides of a
@@ -397,51 +419,51 @@ static bool is_pinned(const site *site)
     return site->rim != 0 || !(vector_length(vector_from_floats(site->normal)) > 1e-3 * site->area);
 }
 
-static bool may_join(const group *known, const group *wanted)
+static bool may_join(const merger *known, const merger *wanted)
 {
-    return are_same_cell(known->cell, wanted->cell) &&
+    return are_same_voxel(known->voxel, wanted->voxel) &&
            vector_dot(vector_from_floats(known->normal), vector_from_floats(wanted->normal)) >
                LEAST_COSINE;
 }
 
-static uint32_t find_or_add_group(simplifier *simplifier, const site *site, double per_cell)
+static uint32_t find_or_add_merger(simplify_scratch *scratch, const site *site, double per_voxel)
 {
-    const slots *slots = &simplifier->soup.slots;
-    group *groups = simplifier->groups.items, wanted = {.count = 0};
+    const hash_table *table = &scratch->soup.table;
+    merger *mergers = scratch->mergers.items, wanted = {.count = 0};
     if (!is_pinned(site)) {
-        find_cell(wanted.cell, site->position, per_cell);
+        find_voxel(wanted.voxel, site->position, per_voxel);
         vector_store_floats(wanted.normal, vector_normalize(vector_from_floats(site->normal)));
-        uint32_t slot = slots_first(slots, wanted.cell);
-        for (; slots->items[slot] != NO_NUMBER; slot = (slot + 1) & slots->mask)
-            if (may_join(&groups[slots->items[slot]], &wanted))
-                return slots->items[slot];
-        slots->items[slot] = (uint32_t)simplifier->groups.count;
+        uint32_t slot = hash_table_first(table, wanted.voxel);
+        for (; table->slots.items[slot] != NO_NUMBER; slot = (slot + 1) & table->mask)
+            if (may_join(&mergers[table->slots.items[slot]], &wanted))
+                return table->slots.items[slot];
+        table->slots.items[slot] = (uint32_t)scratch->mergers.count;
     }
-    groups[simplifier->groups.count] = wanted;
-    return (uint32_t)simplifier->groups.count++;
+    mergers[scratch->mergers.count] = wanted;
+    return (uint32_t)scratch->mergers.count++;
 }
 
-// Returns how far any site is from the plane of its group.
-static double group_sites(simplifier *simplifier, double cell)
+// Returns how far any site is from the plane of its merger.
+static double merge_sites(simplify_scratch *scratch, double voxel)
 {
-    const soup *soup = &simplifier->soup;
-    slots_clear(&soup->slots);
+    const soup *soup = &scratch->soup;
+    hash_table_clear(&soup->table);
     for (size_t i = 0; i < soup->sites.count; i++) {
         site *site = &soup->sites.items[i];
-        site->group = find_or_add_group(simplifier, site, 1 / cell);
-        group *group = &simplifier->groups.items[site->group];
-        group->sum = vector_add(group->sum, vector_from_floats(site->position));
-        group->facing = vector_add(group->facing, vector_from_floats(site->normal));
-        group->count++;
+        site->merger = find_or_add_merger(scratch, site, 1 / voxel);
+        merger *merger = &scratch->mergers.items[site->merger];
+        merger->sum = vector_add(merger->sum, vector_from_floats(site->position));
+        merger->facing = vector_add(merger->facing, vector_from_floats(site->normal));
+        merger->count++;
     }
     double square = 0;
     for (size_t i = 0; i < soup->sites.count; i++) {
         const site *site = &soup->sites.items[i];
-        const group *group = &simplifier->groups.items[site->group];
+        const merger *merger = &scratch->mergers.items[site->merger];
         const double height =
-            vector_dot(group->facing,
-                       vector_subtract(group_position(group), vector_from_floats(site->position)));
-        const double length = vector_dot(group->facing, group->facing);
+            vector_dot(merger->facing, vector_subtract(merger_position(merger),
+                                                       vector_from_floats(site->position)));
+        const double length = vector_dot(merger->facing, merger->facing);
         square = height * height > square * length ? height * height / length : square;
     }
     return sqrt(square);
@@ -454,9 +476,9 @@ static uint32_t find_root(wedge *wedges, uint32_t number)
     return number;
 }
 
-static uint32_t group_of(const soup *soup, uint32_t wedge)
+static uint32_t merger_of(const soup *soup, uint32_t wedge)
 {
-    return soup->sites.items[soup->wedges.items[wedge].site].group;
+    return soup->sites.items[soup->wedges.items[wedge].site].merger;
 }
 
 // Wedges merge only along an edge that collapses. No edge crosses a crease or a seam, so those
@@ -470,7 +492,7 @@ static void collapse_triangles(soup *soup)
         bool has_collapsed = false;
         for (int corner = 0; corner < 3; corner++) {
             const uint32_t from = face.wedges[corner], to = face.wedges[(corner + 1) % 3];
-            if (group_of(soup, from) != group_of(soup, to))
+            if (merger_of(soup, from) != merger_of(soup, to))
                 continue;
             const uint32_t root = find_root(wedges, from);
             wedges[find_root(wedges, to)].parent = root;
@@ -484,62 +506,41 @@ static void collapse_triangles(soup *soup)
         wedges[i].parent = find_root(wedges, i);
 }
 
-static bool simplify(simplifier *simplifier, patch *made, const patch *children, mesh *mesh)
+static bool simplify(simplify_scratch *scratch, patch *made, const patch *children, mesh *mesh)
 {
-    soup *soup = &simplifier->soup;
-    simplifier->groups.count = 0;
+    soup *soup = &scratch->soup;
+    scratch->mergers.count = 0;
     if (!soup_gather(soup, children, made->child_count) ||
-        !LIST_RESERVE(simplifier->groups, soup->sites.count))
+        !LIST_RESERVE(scratch->mergers, soup->sites.count))
         return false;
-    if (made->cell == 0)
-        made->cell = first_cell(soup->spacing);
-    made->error += (float)group_sites(simplifier, made->cell);
+    if (made->voxel_size == 0)
+        made->voxel_size = first_voxel_size(soup->spacing);
+    made->error += (float)merge_sites(scratch, made->voxel_size);
     collapse_triangles(soup);
     double variance = 0;
     if (soup->faces.count > 0 &&
-        !coarse_mesh_fill(mesh, soup, simplifier->groups.items, made->geometry.whole, &variance))
+        !coarse_mesh_fill(mesh, soup, scratch->mergers.items, made->whole, &variance))
         return false;
     made->variance += (float)variance;
-    made->blur = made->cell * fminf(fmaxf(sqrtf(made->variance) / SEEN_DEVIATION, LEAST_BLUR), 1);
+    made->blur =
+        made->voxel_size * fminf(fmaxf(sqrtf(made->variance) / SEEN_DEVIATION, LEAST_BLUR), 1);
     return true;
 }
 
-static void simplifier_free(simplifier *simplifier)
+// Thinning points, to one for each voxel
+
+static bunch *find_or_add_bunch(simplify_scratch *scratch, const bunch *wanted)
 {
-    soup_free(&simplifier->soup);
-    free(simplifier->groups.items);
-}
-
-// Makes a coarser cloud, with one point for each cell of a grid.
-
-// The points of one surface in one cell. The first gives what has no mean.
-typedef struct bunch {
-    int32_t cell[3];
-    uint32_t material, part;
-    uint32_t count, colored_count;
-    float first[3], offsets[3]; // The second is the sum of the others' offsets from it.
-    float normal[3], color[4], texcoord[2];
-    bool has_texcoords;
-} bunch;
-
-// One thread's memory, which it uses for patch after patch. Zero is ready.
-typedef struct thinner {
-    LIST_OF(bunch) bunches;
-    slots slots;
-} thinner;
-
-static bunch *find_or_add_bunch(thinner *thinner, const bunch *wanted)
-{
-    const slots *slots = &thinner->slots;
-    uint32_t slot = slots_first(slots, wanted->cell);
-    for (; slots->items[slot] != NO_NUMBER; slot = (slot + 1) & slots->mask) {
-        bunch *known = &thinner->bunches.items[slots->items[slot]];
-        if (are_same_cell(known->cell, wanted->cell) && known->material == wanted->material &&
+    const hash_table *table = &scratch->soup.table;
+    uint32_t slot = hash_table_first(table, wanted->voxel);
+    for (; table->slots.items[slot] != NO_NUMBER; slot = (slot + 1) & table->mask) {
+        bunch *known = &scratch->bunches.items[table->slots.items[slot]];
+        if (are_same_voxel(known->voxel, wanted->voxel) && known->material == wanted->material &&
             known->part == wanted->part)
             return known;
     }
-    slots->items[slot] = (uint32_t)thinner->bunches.count++;
-    return memcpy(&thinner->bunches.items[slots->items[slot]], wanted, sizeof *wanted);
+    table->slots.items[slot] = (uint32_t)scratch->bunches.count++;
+    return memcpy(&scratch->bunches.items[table->slots.items[slot]], wanted, sizeof *wanted);
 }
 
 static void add_point(bunch *bunch, const geometry *geometry, uint32_t number)
@@ -553,29 +554,29 @@ static void add_point(bunch *bunch, const geometry *geometry, uint32_t number)
     for (int i = 0; i < 3; i++)
         bunch->offsets[i] += vertex->position[i] - bunch->first[i];
     if (vertex->normal)
-        vector_store_floats(bunch->normal, vector_add(vector_from_floats(bunch->normal),
-                                                      vertex_unpack_normal(vertex->normal)));
-    bunch->colored_count += attributes.color != 0;
-    for (int i = 0; i < 4; i++)
-        bunch->color[i] += (float)(attributes.color >> 8 * i & 255);
-    // An intensity has a mean. A class is only a name, and a texture may have a seam.
-    if (geometry->has_scalars)
-        bunch->texcoord[0] += (attributes.texcoord[0] - bunch->texcoord[0]) / (float)bunch->count;
+        add_direction(bunch->normal, vertex->normal);
+    color_sum_add(&bunch->color, attributes.color);
+    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++) {
+        const float *values = geometry->named_attributes[name];
+        if (values && (bunch->count == 1 || name != ATTRIBUTE_CLASS))
+            bunch->attributes[name] +=
+                (values[number] - bunch->attributes[name]) / (float)bunch->count;
+    }
 }
 
-static void thin_cluster(thinner *thinner, const geometry *geometry, const cluster *cluster,
-                         double per_cell)
+static void thin_cluster(simplify_scratch *scratch, const geometry *geometry,
+                         const cluster *cluster, double per_voxel)
 {
     const uint32_t *elements = geometry_elements(geometry, cluster);
     bunch wanted = {.count = 0};
     for (uint32_t i = 0; i < cluster->element_count; i++) {
         const uint32_t number = cluster->first_vertex + element_corner(elements[i], 0);
         const surface *surface = geometry_surface(geometry, cluster, i);
-        find_cell(wanted.cell, geometry->vertices[number].position, per_cell);
+        find_voxel(wanted.voxel, geometry->vertices[number].position, per_voxel);
         wanted.material = surface->slot;
         wanted.part = surface->part;
         wanted.has_texcoords = elements[i] & ELEMENT_HAS_TEXCOORDS;
-        add_point(find_or_add_bunch(thinner, &wanted), geometry, number);
+        add_point(find_or_add_bunch(scratch, &wanted), geometry, number);
     }
 }
 
@@ -589,28 +590,34 @@ static void store_point(const mesh *mesh, uint32_t number, const bunch *bunch)
         memcpy(mesh->texcoords[number], bunch->texcoord, sizeof bunch->texcoord);
     if (mesh->elements[POINTS].texcoords)
         mesh->elements[POINTS].texcoords[number] = bunch->has_texcoords ? number : MESH_NO_INDEX;
-    for (int i = 0; mesh->colors && bunch->colored_count && i < 4; i++)
-        mesh->colors[number] |= (uint32_t)(bunch->color[i] / (float)bunch->colored_count + 0.5f)
-                                << 8 * i;
+    if (mesh->colors)
+        mesh->colors[number] = color_sum_mean(&bunch->color);
+    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
+        if (mesh->attributes[name])
+            mesh->attributes[name][number] = bunch->attributes[name];
 }
 
-static bool fill_mesh(mesh *mesh, const thinner *thinner, const geometry *whole)
+static bool fill_mesh(mesh *mesh, const simplify_scratch *scratch, const geometry *whole)
 {
     mesh_elements *points = &mesh->elements[POINTS];
-    const uint32_t count = points->count = mesh->position_count = (uint32_t)thinner->bunches.count;
+    const uint32_t count = points->count = mesh->position_count = (uint32_t)scratch->bunches.count;
     mesh->normal_count = whole->has_bare_points ? 0 : count;
-    mesh->texcoord_count = whole->attributes || whole->has_scalars ? count : 0;
-    mesh->has_scalars = whole->has_scalars;
-    bool has_memory = whole->is_cloud || mesh_index_points(mesh);
+    const bool is_cloud = whole->kind == GEOMETRY_CLOUD;
+    mesh->texcoord_count = !is_cloud && whole->mesh.attributes ? count : 0;
+    bool has_memory = is_cloud || mesh_index_points(mesh);
+    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
+        mesh->attributes[name] =
+            memory_zeroed_if(whole->named_attributes[name], count, sizeof(float), &has_memory);
     mesh->positions = memory_zeroed_if(true, count, sizeof *mesh->positions, &has_memory);
     mesh->normals = memory_zeroed_if(mesh->normal_count, count, sizeof *mesh->normals, &has_memory);
     mesh->texcoords =
         memory_zeroed_if(mesh->texcoord_count, count, sizeof *mesh->texcoords, &has_memory);
     mesh->colors = memory_zeroed_if(whole->has_colors, count, sizeof *mesh->colors, &has_memory);
-    points->texcoords = memory_zeroed_if(whole->attributes, count, sizeof(uint32_t), &has_memory);
+    points->texcoords =
+        memory_zeroed_if(mesh->texcoord_count, count, sizeof(uint32_t), &has_memory);
     size_t run_capacity = 0;
     for (uint32_t i = 0; has_memory && i < count; i++) {
-        const bunch *bunch = &thinner->bunches.items[i];
+        const bunch *bunch = &scratch->bunches.items[i];
         has_memory =
             mesh_continue_run(points, &run_capacity, (mesh_run){i, bunch->material, bunch->part});
         store_point(mesh, i, bunch);
@@ -618,36 +625,24 @@ static bool fill_mesh(mesh *mesh, const thinner *thinner, const geometry *whole)
     return has_memory;
 }
 
-// As simplify(), for a patch of points.
-static bool thin(thinner *thinner, patch *made, const patch *children, mesh *mesh)
+static bool thin(simplify_scratch *scratch, patch *made, const patch *children, mesh *mesh)
 {
     size_t count = 0;
     for (uint32_t i = 0; i < made->child_count; i++)
-        count += geometry_count_elements(&children[i].geometry);
-    thinner->bunches.count = 0;
-    if (!slots_reset(&thinner->slots, count) || !LIST_RESERVE(thinner->bunches, count))
+        count += geometry_count_elements(&children[i].geometry.view);
+    scratch->bunches.count = 0;
+    if (!hash_table_reset(&scratch->soup.table, count) || !LIST_RESERVE(scratch->bunches, count))
         return false;
-    if (made->cell == 0)
-        made->cell = first_cell(point_spacing(&children->geometry));
-    made->blur = made->cell;
+    if (made->voxel_size == 0)
+        made->voxel_size = first_voxel_size(geometry_point_spacing(&children->geometry.view));
+    made->blur = made->voxel_size;
     for (const patch *child = children; child < children + made->child_count; child++) {
-        const cluster_range range = geometry_clusters(&child->geometry);
+        const cluster_range range = geometry_clusters(&child->geometry.view);
         for (const cluster *cluster = range.begin; cluster < range.end; cluster++)
-            thin_cluster(thinner, &child->geometry, cluster, 1.0 / made->cell);
+            thin_cluster(scratch, &child->geometry.view, cluster, 1.0 / made->voxel_size);
     }
-    return fill_mesh(mesh, thinner, made->geometry.whole);
+    return fill_mesh(mesh, scratch, made->whole);
 }
-
-static void thinner_free(thinner *thinner)
-{
-    free(thinner->bunches.items);
-    free(thinner->slots.items);
-}
-
-struct simplify_scratch {
-    simplifier simplifier;
-    thinner thinner;
-};
 
 simplify_scratch *simplify_scratch_create(void)
 {
@@ -658,14 +653,18 @@ void simplify_scratch_destroy(simplify_scratch *scratch)
 {
     if (!scratch)
         return;
-    simplifier_free(&scratch->simplifier);
-    thinner_free(&scratch->thinner);
+    LIST_FREE(scratch->soup.sites);
+    LIST_FREE(scratch->soup.wedges);
+    LIST_FREE(scratch->soup.faces);
+    LIST_FREE(scratch->soup.table.slots);
+    LIST_FREE(scratch->mergers);
+    LIST_FREE(scratch->bunches);
     free(scratch);
 }
 
 bool simplify_patch(simplify_scratch *scratch, patch *made, const patch *children, mesh *mesh)
 {
-    return made->geometry.whole->clusters[made->region->first_cluster].kind == POINTS
-               ? thin(&scratch->thinner, made, children, mesh)
-               : simplify(&scratch->simplifier, made, children, mesh);
+    return made->whole->clusters[made->region->first_cluster].kind == POINTS
+               ? thin(scratch, made, children, mesh)
+               : simplify(scratch, made, children, mesh);
 }

@@ -98,5 +98,9 @@ void paint_channel(batch *batch)
             stamp->color = show_checker(stamp);
         else
             stamp->color = show_value(frame, stamp);
+        if (look_is_physical(&frame->look)) {
+            const vec3 color = decode_srgb(unpack_color(stamp->color));
+            stamp->linear_color = (columns){color.x, color.y, color.z, splat(1)};
+        }
     }
 }

@@ -124,10 +124,13 @@ static void shade_list(batch *batch, const stamp_list *list, bool is_uniform)
         batch->ids = list->ids + first * (is_uniform ? 1 : LANES);
         batch->count = MIN(list->count - first, BATCH_SIZE);
         interpolate_stamps(batch);
+        if (channel_paints_pixels(look->channel))
+            paint_channel(batch);
         if (look_is_physical(look)) {
             light_in_studio(batch);
         } else {
-            (look->channel ? paint_channel : paint_stamps)(batch);
+            if (!look->channel)
+                paint_stamps(batch);
             light_stamps(batch);
         }
     }

@@ -1,3 +1,4 @@
+#include "model/attribute.h"
 #include "render/shading/barycentrics.h"
 #include "render/shading/color.h"
 #include "render/shading/planes.h"
@@ -64,7 +65,7 @@ INLINE ints set_up_normals(planes *to, const frame *frame, const draw *draw,
                                             unpack_normal(triangles->packed_normals[0]));
         flips = choose(at->is_thin, (ints)toward_eye, is_back ^ triangles->elements);
         // Merging vertices leaves some slivers standing on edge, whose backs would be dark specks.
-        if (instance->geometry->whole)
+        if (instance->geometry->is_patch)
             flips &= normals_facing_away(draw, triangles);
 #pragma GCC unroll 3
         for (int32_t i = 0; i < 3; i++)
@@ -77,31 +78,22 @@ INLINE ints set_up_normals(planes *to, const frame *frame, const draw *draw,
     return flips;
 }
 
-static columns fetch_point_attributes(const draw *draw, const triangles *triangles)
-{
-    const geometry *cloud = draw->instance->geometry;
-    const uint32_t first = draw->cluster->first_vertex;
-    columns point = {0};
-    if (cloud->point_scalars) {
-        point.x = (floats)gather(cloud->point_scalars + first, 2 * triangles->numbers);
-        point.y = (floats)gather(cloud->point_scalars + first, 2 * triangles->numbers + 1);
-    }
-    if (cloud->point_colors)
-        point.z = (floats)gather(cloud->point_colors + first, triangles->numbers);
-    return point;
-}
-
 INLINE void fetch_attributes(columns corners[3], const draw *draw, const triangles *triangles)
 {
-    if (draw->instance->geometry->is_cloud) {
-        corners[0] = corners[1] = corners[2] = fetch_point_attributes(draw, triangles);
+    const geometry *geometry = draw->instance->geometry;
+    const uint32_t first = draw->cluster->first_vertex;
+    if (geometry->kind == GEOMETRY_CLOUD) {
+        columns point = {0};
+        if (geometry->has_colors)
+            point.z = (floats)gather(geometry->cloud.colors + first, triangles->numbers);
+        corners[0] = corners[1] = corners[2] = point;
         return;
     }
-    const vertex_attributes *attributes = draw_attributes(draw);
+    const vertex_attributes *attributes = geometry->mesh.attributes;
 #pragma GCC unroll 3
     for (int32_t i = 0; i < 3; i++)
-        corners[i] =
-            attributes ? load_rows_at(attributes, &triangles->vertex_offsets[i]) : (columns){0};
+        corners[i] = attributes ? load_rows_at(attributes + first, &triangles->vertex_offsets[i])
+                                : (columns){0};
 }
 
 // They are measured from the first corner's, so that a texture repeated many times stays precise.
@@ -115,7 +107,8 @@ INLINE void set_up_uvs(planes *to, const barycentrics *at, const columns corners
 
 static void set_up_second_uvs(planes *to, const draw *draw, const triangles *triangles)
 {
-    float(*all)[2] = draw->instance->geometry->second_texcoords;
+    const geometry *geometry = draw->instance->geometry;
+    const float(*all)[2] = geometry->kind == GEOMETRY_MESH ? geometry->mesh.second_texcoords : NULL;
     columns corners[3] = {0};
     for (int32_t i = 0; all && i < 3; i++) {
         const ints at = 2 * corner_of(triangles->elements, i);
@@ -257,20 +250,58 @@ static floats find_element_value(const frame *frame, const draw *draw, const pla
             (ints)-triangles->barycentrics.determinant ^ -draw->instance->is_mirrored;
         return choose(less(is_back, splat_int(0)), splat(per_shade), splat(0));
     }
-    if (channel == TUMBLE_CHANNEL_FACING || !placement->geometry->has_scalars)
-        return splat(CHANNEL_ABSENT);
-    columns scalars[3];
-    fetch_attributes(scalars, draw, triangles);
-    const floats value = channel == TUMBLE_CHANNEL_INTENSITY ? scalars->x : scalars->y * per_shade;
-    return choose(less(value, splat(0)), splat(CHANNEL_ABSENT), value);
+    return splat(CHANNEL_ABSENT);
+}
+
+// Gives an attribute of vertices as a share of the channel's shades.
+static void find_vertex_values(floats values[3], const frame *frame, const draw *draw,
+                               const placement *placement, const triangles *triangles)
+{
+    const attribute_name name = channel_attribute(frame->look.channel);
+    const float *all = placement_attribute(placement, name, frame->look.attribute);
+    const float per_shade = 1.0f / (CHANNEL_SHADES - 1);
+    for (int32_t i = 0; i < 3; i++) {
+        const floats value = all ? (floats)gather(all + draw->cluster->first_vertex,
+                                                  corner_of(triangles->elements, i))
+                                 : splat(-1);
+        values[i] = name == ATTRIBUTE_DEVIATION
+                        ? (value + 1) * (MIDDLE_SHADE * per_shade)
+                        : choose(less(value, splat(0)), splat(CHANNEL_ABSENT),
+                                 name == ATTRIBUTE_CLASS ? value * per_shade : value);
+    }
+}
+
+// A defect may cover only part of a face, so a pixel needs its barycentric coordinates too. They
+// follow the stored order of the corners, which clipping may have rotated.
+static void set_up_defects(planes *to, const frame *frame, const draw *draw,
+                           const placement *placement, const triangles *triangles)
+{
+    const float *all = placement_attribute(placement, ATTRIBUTE_DEFECT, frame->look.attribute);
+    const ints stored = gather(draw->elements, triangles->numbers);
+    plane weights[2];
+    for (int32_t k = 0; k < 2; k++) {
+        floats at[3];
+        for (int32_t i = 0; i < 3; i++)
+            at[i] = choose(equal(corner_of(triangles->elements, i), corner_of(stored, k + 1)),
+                           splat(1), splat(0));
+        weights[k] = plane_through(&triangles->barycentrics, at[0], at[1], at[2]);
+    }
+    const floats value = (floats)gather(all + draw->cluster->first_element, triangles->numbers);
+    store_planes(to, weights[0], level_plane(value), weights[1], triangles->barycentrics.one);
 }
 
 static void set_up_channel(planes *to, const frame *frame, const draw *draw,
                            const triangles *triangles)
 {
     const placement *placement = &frame->placements[draw->instance - frame->list.instances];
+    if (frame->look.channel == TUMBLE_CHANNEL_DEFECTS) {
+        set_up_defects(to, frame, draw, placement, triangles);
+        return;
+    }
     floats values[3];
-    if (frame->look.channel == TUMBLE_CHANNEL_HEIGHT)
+    if (channel_is_of_attribute(frame->look.channel))
+        find_vertex_values(values, frame, draw, placement, triangles);
+    else if (frame->look.channel == TUMBLE_CHANNEL_HEIGHT)
         find_heights(values, frame, draw, placement, triangles);
     else
         values[0] = values[1] = values[2] = find_element_value(frame, draw, placement, triangles);
@@ -289,6 +320,15 @@ static void set_up_attributes(shading_scratch *out, const frame *frame, const dr
     if (is_varying_used(frame, VARYING_TANGENT))
         set_up_tangents(&out->planes[VARYING_TANGENT][out->plane_count], draw->instance, triangles,
                         corners, flips);
+    if (frame->look.channel == TUMBLE_CHANNEL_DEVIATION) {
+        floats values[3];
+        find_vertex_values(values, frame, draw,
+                           &frame->placements[draw->instance - frame->list.instances], triangles);
+        for (int32_t i = 0; i < 3; i++)
+            corners[i].z =
+                (floats)gather(frame->channel.shades,
+                               round_to_ints(clamp(values[i], 0, 1) * (CHANNEL_SHADES - 1)));
+    }
     if (is_varying_used(frame, VARYING_COLOR))
         set_up_colors(out, frame, &triangles->barycentrics, corners, keys);
 }
@@ -455,13 +495,29 @@ INLINE void fetch_scales(batch *batch, bool is_uniform)
         stamp->instance_scale = planes_of(all, stamp, is_uniform).x.at_origin;
 }
 
+// Gives each lane's defect as a share of the channel's shades.
+static floats find_defects(const tumble_attribute *defects, columns value, uint32_t *last_piece)
+{
+    const floats u = value.x / value.w, v = value.z / value.w;
+    floats found = value.y;
+    for (uint32_t lanes = mask_bits(less(splat(FACE_DEFECT_COUNT - 1), found)); lanes;) {
+        const uint32_t lane = next_lane(&lanes);
+        found[lane] =
+            (float)attribute_defect_at(defects, found[lane], u[lane], v[lane], last_piece);
+    }
+    return found * (1.0f / (CHANNEL_SHADES - 1));
+}
+
 INLINE void interpolate_channel(batch *batch, bool is_uniform)
 {
+    uint32_t last_piece = 0;
     for (uint32_t i = 0; i < batch->count; i++) {
         stamp *stamp = &batch->stamps[i];
         const columns value =
             evaluate(batch->tile, VARYING_CHANNEL, stamp, batch->indices[i], is_uniform);
-        stamp->channel = value.y + value.x / value.w;
+        stamp->channel = batch->frame->look.channel == TUMBLE_CHANNEL_DEFECTS
+                             ? find_defects(batch->frame->look.attribute, value, &last_piece)
+                             : value.y + value.x / value.w;
     }
 }
 
