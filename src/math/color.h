@@ -61,7 +61,7 @@ static inline float color_alpha(uint32_t color)
 // overshoot a little, and so each scale holds up to twice its white.
 static inline float color_guess_full_scale(float highest)
 {
-    return highest <= 2 ? 1 : highest <= 2 * 255 ? 255 : 65535;
+    return highest <= 2 ? 1.0f : highest <= 2 * 255 ? 255.0f : 65535.0f;
 }
 
 // The highest of `count` channels, passing over NaN. It is never below 0.

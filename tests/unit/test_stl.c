@@ -227,9 +227,23 @@ static void spare_bytes_are_colours_in_either_convention(void **state)
     assert_facet_colors("part", 0x2020, 0x2020, (uint32_t[]){0, 0});
 }
 
+static void a_concave_loop_keeps_its_outline(void **state)
+{
+    (void)state;
+    loaded loaded = load_text("a.stl", "solid\nouter loop\nvertex 0 0 0\nvertex 2 1 0\n"
+                                       "vertex 4 0 0\nvertex 2 3 0\nendloop\nendsolid\n");
+    for (uint32_t first = 0; first < 6; first += 3) {
+        const double *a = loaded_position(&loaded, first), *b = loaded_position(&loaded, first + 1),
+                     *c = loaded_position(&loaded, first + 2);
+        assert_near((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]), 4, 0);
+    }
+    scene_free(&loaded.scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_concave_loop_keeps_its_outline),
         cmocka_unit_test(text_is_read_however_it_is_laid_out),
         cmocka_unit_test(each_solid_is_a_part),
         cmocka_unit_test(text_keeps_survey_coordinates),

@@ -1,4 +1,5 @@
 // The Point Cloud Library's format: a text header, and then text, records or compressed columns.
+#include "base/text.h"
 #include "load/cloud/cloud.h"
 #include "load/cloud/formats.h"
 #include "load/text/chunks.h"
@@ -15,7 +16,7 @@ enum {
 
 typedef struct pcd_field {
     cloud_field meaning;
-    char letter;            // F for a real, I for a signed integer, or U.
+    char letter;            // f for a real, u for an unsigned integer, or else signed.
     uint32_t size, repeats; // The field is `repeats` numbers of `size` bytes.
 } pcd_field;
 
@@ -49,13 +50,13 @@ static void parse_fields(pcd_header *header, span keyword)
             return;
         pcd_field *field = &header->fields[i];
         if (has_names)
-            *field = (pcd_field){cloud_field_named(word), 'F', 4, 1};
+            *field = (pcd_field){cloud_field_named(word), 'f', 4, 1};
         else if (span_is(keyword, "SIZE"))
             field->size = (uint32_t)parse_count(word, 9);
         else if (span_is(keyword, "COUNT"))
             field->repeats = (uint32_t)parse_count(word, MAX_REPEATS);
         else if (span_is(keyword, "TYPE"))
-            field->letter = span_is(word, "F") ? 'F' : span_is(word, "I") ? 'I' : 'U';
+            field->letter = ascii_lower(*word.start);
     }
 }
 
@@ -68,9 +69,9 @@ static number_type type_of(const pcd_field *field)
         [1] = NUMBER_INT8, [2] = NUMBER_INT16, [4] = NUMBER_INT32, [8] = NUMBER_INT64};
     static const number_type unsigneds[10] = {
         [1] = NUMBER_UINT8, [2] = NUMBER_UINT16, [4] = NUMBER_UINT32, [8] = NUMBER_UINT64};
-    if (field->letter == 'U' || (field->meaning == CLOUD_PACKED_COLOR && field->size == 4))
+    if (field->letter == 'u' || (field->meaning == CLOUD_PACKED_COLOR && field->size == 4))
         return unsigneds[field->size];
-    return (field->letter == 'F' ? reals : signeds)[field->size];
+    return (field->letter == 'f' ? reals : signeds)[field->size];
 }
 
 // Returns where the body starts, or NULL.
@@ -253,5 +254,5 @@ bool pcd_read(reader *reader)
     apply_viewpoint(reader->mesh, header.viewpoint);
     if (lies_flat(reader->mesh))
         reader->scene->metadata.frame.up = (vector){0, 0, 1};
-    return true;
+    return reader_add_only_mesh(reader);
 }

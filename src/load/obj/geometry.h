@@ -10,7 +10,8 @@ typedef struct obj_offsets {
     uint32_t attributes[OBJ_ATTRIBUTE_COUNT], elements[ELEMENT_KIND_COUNT];
 } obj_offsets;
 
-// An element with an index that was out of range when it was read. Its vertex may yet come.
+// An element with an index that was out of range when it was read. The vertex that it names may
+// come later in the file.
 typedef struct obj_pending {
     uint64_t line;
     uint32_t element;
@@ -33,7 +34,7 @@ typedef struct obj_geometry {
 bool obj_geometry_reserve(obj_geometry *geometry, reader *reader, const obj_chunk *chunk,
                           obj_offsets *offsets, uint64_t remaining_chunks);
 
-// Fills that room, on any thread.
+// Copies the chunk into the room that was made for it. Any thread may call this.
 void obj_geometry_store(const obj_geometry *geometry, const obj_chunk *chunk,
                         const obj_offsets *offsets);
 

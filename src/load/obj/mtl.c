@@ -25,7 +25,7 @@ void mtl_names_free(mtl_names *names)
 
 // ---- Finding the libraries, each of which is parsed once
 
-// Zero-initialise it, then set `reader`.
+// Set `reader`, and zero the rest.
 typedef struct library_set {
     reader *reader;
     name_table paths;    // The libraries that have been tried.
@@ -184,7 +184,7 @@ static void library_set_free(library_set *set)
 
 // ---- Matching the names that faces use to definitions
 
-// The functions that take this return false when memory runs out.
+// The functions that take a loader return false when memory runs out.
 typedef struct loader {
     reader *reader;
     library_set set;
@@ -199,7 +199,7 @@ static char *strip_name(char bare[NAME_SIZE], const char *name)
                      span_without_quotes(name_without_comment((span){name, name + strlen(name)})));
 }
 
-// The name without what may differ between its two files: quotes, a comment and letter case.
+// The name without what may differ between the OBJ and the MTL: quotes, a comment and letter case.
 static char *canonical_name(char canonical[NAME_SIZE], const char *name)
 {
     fold_name(strip_name(canonical, name));

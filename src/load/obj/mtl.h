@@ -18,7 +18,7 @@ void mtl_names_free(mtl_names *names);
 typedef LIST_OF(char) mtl_text;
 
 // Reads the `mtllib` statements' files, and adds the `usemtl` statements' materials to the scene.
-// The mesh's runs number those statements before, and the scene's materials after. The empty name
+// Before the call a run's material indexes `materials`, and afterwards the scene's. The empty name
 // is the default material. `own_library` is text for mtl_parse(), and comes before the files.
 bool mtl_load(reader *reader, const mtl_text *own_library, const mtl_names *libraries,
               const mtl_names *materials);

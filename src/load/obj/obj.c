@@ -28,17 +28,17 @@ typedef struct obj_polypaint {
     uint32_t position_count, color_count;
 } obj_polypaint;
 
-// Zero-initialise it, then set `reader`.
+// What holds at the current line. Set `reader`, and zero the rest.
 typedef struct obj_state {
     reader *reader;
     char object[NAME_SIZE], group[NAME_SIZE], material[NAME_SIZE];
     uint64_t material_line, free_form_line;
 
-    // These list only the parts and materials that some element uses.
-    name_table parts; // Each is its object's name, a line feed and its own name.
+    // The tables list only the parts and materials that some element uses.
+    name_table parts; // A key is the object's name, a line feed and the part's name.
     mtl_names materials, libraries;
 
-    // The MTL statements among the file's own, each on the line that it has there.
+    // The MTL statements that the OBJ itself holds, spaced out to keep their line numbers.
     mtl_text own_library;
     uint64_t own_library_line_count;
     uint64_t geometry_at_newmtl; // Geometry ends a definition. One more than the vertices and
@@ -245,7 +245,8 @@ static bool expand_smoothing(const obj_state *state, uint32_t triangle_count)
     return true;
 }
 
-// A block ends at the vertex before it, so that an unpainted object does not shift the next one's.
+// A block's last colour is for the vertex just before the block, so that an unpainted object does
+// not shift the colours of the next object.
 static bool apply_polypaint(const obj_state *state, mesh *mesh)
 {
     if (state->polypaint_colors.count == 0)

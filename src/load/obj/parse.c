@@ -69,8 +69,8 @@ void obj_chunk_free(obj_chunk *chunk)
 
 // ---- Faces, lines and points
 //
-// Nearly all faces are plain: triangles or quads of positive indices. Those take a fast path, and
-// anything else starts again on the general one.
+// Nearly all faces are plain: triangles or quads of positive indices. Plain faces take a fast path,
+// and anything else starts again on the general path.
 
 static bool is_index_end(const char *text)
 {
@@ -127,7 +127,7 @@ static const char *parse_corner(obj_chunk *chunk, const char *text, obj_corner *
 }
 
 // Each corner, once there are enough, makes an element: a point by itself, a segment with the
-// corner before it, and a triangle with that one and the first.
+// previous corner, and a triangle with the previous corner and the first.
 static const char *parse_elements(obj_chunk *chunk, element_kind kind, const char *start)
 {
     obj_corner first = {0}, previous = {0}, corner;

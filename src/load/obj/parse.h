@@ -11,11 +11,11 @@ typedef enum obj_attribute {
     OBJ_ATTRIBUTE_COUNT
 } obj_attribute;
 
-// An index counts from 0 at the file's start, unless it is one of these.
+// An index counts from 0 at the file's start. These values are special.
 enum {
     OBJ_NO_INDEX = -1,
     OBJ_BAD_INDEX = INT32_MAX,
-    OBJ_CHUNK_START = -(1 << 30), // Negative indices are kept as offsets from this.
+    OBJ_CHUNK_START = -(1 << 30), // A negative index is kept as this plus its offset in the chunk.
 };
 
 typedef struct obj_corner {
@@ -25,8 +25,8 @@ typedef struct obj_corner {
 // A triangle of a fan; or a segment or a point, which repeats its last corner.
 typedef struct obj_element {
     obj_corner corners[3];
-    uint32_t line;
-    uint8_t diagonals;
+    uint32_t line;     // Within the chunk, from 0.
+    uint8_t diagonals; // As in a mesh.
 } obj_element;
 
 // Which of the optional arrays of indices some elements need.

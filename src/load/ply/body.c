@@ -370,8 +370,8 @@ static bool read_lines(ply_file *file)
 
 // ---- Text whose records run over several lines
 //
-// The formats allow that, but it is rare, and it hides where records start. So such a file is first
-// rewritten in memory with a record to a line.
+// Such files are valid but rare, and a thread cannot tell where their records start. So the text is
+// first rewritten in memory, with a record to a line.
 
 // Steps over the blanks before a word, which become spaces, and over the word. Returns its end, or
 // NULL when the text ends first.
@@ -382,7 +382,8 @@ static char *pass_word(char *text, const char *end, double *value)
     return text < end ? text + (parse_value(text, value, &(bool){true}) - text) : NULL;
 }
 
-// Puts the record that starts at `text` on one line. Returns its end, or NULL unless it is whole.
+// Puts the record that starts at `text` on one line. Returns the record's end, or NULL if the
+// record is not whole.
 static char *join_record(const ply_element *element, char *text, const char *end)
 {
     const size_t count = element->has_optional_colors ? 1 : element->properties.count;

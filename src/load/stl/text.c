@@ -6,6 +6,7 @@
 #include "load/text/chunks.h"
 #include "load/text/number.h"
 #include "load/text/scan.h"
+#include "mesh/triangulate/triangulate.h"
 #include "mesh/weld.h"
 #include "os/memory.h"
 
@@ -27,7 +28,7 @@ typedef enum stl_statement_kind {
 typedef struct stl_statement {
     stl_statement_kind kind;
     uint32_t line;         // Within its chunk, from 0.
-    uint32_t corner_count; // How many of the chunk's corners are its own.
+    uint32_t corner_count; // How many of the chunk's corners belong to the statement.
 } stl_statement;
 
 typedef LIST_OF(double[3]) position_list;
@@ -93,7 +94,8 @@ static spelling *find_spelling(parser *parser, const char *text)
     return &parser->recent[hash >> (64 - SPELLING_BITS)];
 }
 
-// Adds a corner, and gives the end of its numbers. NULL is a bad vertex, or want of memory.
+// Adds a corner, and returns the end of its numbers. Returns NULL for a bad vertex, or when out of
+// memory.
 static inline const char *parse_vertex(parser *parser, const char *text)
 {
     stl_chunk *chunk = parser->chunk;
@@ -117,7 +119,8 @@ static void add_statement(parser *parser, stl_statement_kind kind, uint32_t corn
                                  (stl_statement){kind, chunk->line_count, corner_count}));
 }
 
-// The end of `phrase`, if the next line starts with it; else NULL, as for a NULL `text`.
+// Returns the end of `phrase` if the next line starts with that phrase. Returns NULL otherwise, and
+// also when `text` is NULL, so that calls can be chained.
 static inline const char *expect_line(const parser *parser, const char *text, const char *phrase)
 {
     if (!text || !is_line_end(*(text = skip_blanks(text))))
@@ -151,7 +154,7 @@ static const char *parse_plain_facet(parser *parser, const char *text)
     return expect_line(parser, expect_line(parser, text, "endloop"), "endfacet");
 }
 
-// Gives the facet's end, or `text` with nothing added when it is not a plain one.
+// Returns the facet's end. Adds nothing, and returns `text`, unless the facet has the usual form.
 static const char *try_plain_facet(parser *parser, const char *text)
 {
     stl_chunk *chunk = parser->chunk;
@@ -249,9 +252,10 @@ typedef struct stl_text {
     stl_chunk *chunks;
     position_list positions;
     LIST_OF(uint32_t) corners;
+    LIST_OF(uint8_t) diagonals; // For each triangle, up to the last that is part of a polygon.
     LIST_OF(mesh_run) runs;
-    uint64_t line;      // At the start of the chunk being settled.
-    size_t facet_start; // Among the corners.
+    uint64_t line;      // The number of the first line of the chunk being settled.
+    size_t facet_start; // The index of the open facet's first corner.
     bool is_facet_bad, is_solid_open;
 } stl_text;
 
@@ -265,12 +269,15 @@ static bool add_corner(stl_text *stl, uint32_t position, uint64_t repeats)
 {
     // A few writers put polygons in a loop. A fourth corner adds a triangle to the fan.
     const size_t count = stl->corners.count, added = count - stl->facet_start < 3 ? 1 : 3;
-    if (!LIST_EXTEND(stl->corners, added, repeats))
+    if (!LIST_EXTEND(stl->corners, added, repeats) ||
+        (added == 3 && !LIST_PAD(stl->diagonals, count / 3 + 1, 0)))
         return reader_out_of_memory(stl->reader);
     uint32_t *corners = stl->corners.items;
     if (added == 3) {
         corners[count] = corners[stl->facet_start];
         corners[count + 1] = corners[count - 1];
+        stl->diagonals.items[count / 3 - 1] |= DIAGONAL_TO_NEXT;
+        stl->diagonals.items[count / 3] = DIAGONAL_TO_PREVIOUS;
     }
     corners[count + added - 1] = position;
     return true;
@@ -294,6 +301,7 @@ static void close_facet(stl_text *stl, uint64_t line)
     if (is_short || stl->is_facet_bad)
         stl->corners.count = stl->facet_start;
     stl->facet_start = stl->corners.count;
+    stl->diagonals.count = MIN(stl->diagonals.count, stl->corners.count / 3);
     stl->is_facet_bad = false;
 }
 
@@ -392,14 +400,17 @@ static bool build_mesh(stl_text *stl)
         reader_warn(reader, TUMBLE_WARNING_TRUNCATED, reader->source.path, stl->line - 1,
                     "the file ends without endsolid, and may be cut short; kept its whole facets");
     mesh *mesh = reader->mesh;
-    if (!weld_positions(stl, mesh))
+    if (!weld_positions(stl, mesh) ||
+        (stl->diagonals.count && !LIST_PAD(stl->diagonals, corner_count / 3, 0)))
         return reader_out_of_memory(reader);
     mesh_elements *triangles = &mesh->elements[TRIANGLES];
     triangles->count = corner_count / 3;
     triangles->positions = LIST_TAKE(stl->corners);
     triangles->run_count = (uint32_t)stl->runs.count;
     triangles->runs = LIST_TAKE(stl->runs);
-    return reader_add_default_material(reader);
+    mesh->diagonals = LIST_TAKE(stl->diagonals);
+    return (triangulate_concave(mesh, reader->pool) || reader_out_of_memory(reader)) &&
+           reader_add_default_material(reader);
 }
 
 bool stl_read_text(reader *reader)
@@ -419,6 +430,7 @@ bool stl_read_text(reader *reader)
     free(stl.chunks);
     free(stl.positions.items);
     free(stl.corners.items);
+    free(stl.diagonals.items);
     free(stl.runs.items);
     return is_read;
 }

@@ -18,7 +18,7 @@ static inline bool is_line_end(char c)
     return c == '\n' || c == '\r';
 }
 
-// A zero byte is a blank, since some writers pad with it; so does DOS's end-of-file mark.
+// A zero byte is a blank, since some writers pad with zeros. So is DOS's end-of-file mark.
 static inline bool is_blank(char c)
 {
     return (unsigned char)c <= ' ' && !is_line_end(c);

@@ -15,11 +15,11 @@ static inline size_t span_length(span text)
     return (size_t)(text.end - text.start);
 }
 
-// The size includes the final zero. A longer name is cut short.
+// The most bytes in a name, with the final zero. A longer name is cut short.
 enum { NAME_SIZE = 4096 };
 
 // Joins, in place, each line that ends in a backslash to the next. Empty lines follow the joined
-// one, so that the rest keep their numbers. The text must end with a line end.
+// line, so that later lines keep their numbers. The text must end with a line end.
 void statement_join_lines(char *text, const char *end);
 
 // The first word of the line.
@@ -43,8 +43,9 @@ span statement_rest(const char *text);
 
 span span_without_quotes(span text);
 
-// A # is often part of a name: "Material #2", "old #a.png". It starts a comment only after a blank,
-// and then in a name unless a digit follows, and in a file's name once an extension has come.
+// A # is often part of a name, as in "Material #2" or "old #a.png", so only a # after a blank can
+// start a comment. In a name, no digit may follow the #. In a file's name, an extension must
+// precede it.
 span name_without_comment(span text);
 span file_name_without_comment(span text);
 
@@ -56,7 +57,7 @@ static inline bool is_statement_end(char c)
     return is_line_end(c) || c == '#';
 }
 
-// A comma between digits is part of a number, so only one before a blank separates two.
+// A comma between digits is part of a number, so only a comma before a blank separates numbers.
 static inline bool is_number_end(const char *text)
 {
     return (unsigned char)*text <= ' ' || *text == '#' ||
