@@ -169,11 +169,15 @@ bool bake_track(baker *baker, track track, bake_sampler *sampler, const void *co
         .is_rotation = track.node != NO_NODE && track.offset == TRS_ROTATION,
         .sample_limit = FREE_SAMPLES + SAMPLES_PER_BYTE * reader->source.size,
     };
-    if (baker->sample_count + baker->key_times.count > baking.sample_limit)
+    baker->sample_count += baker->key_times.count;
+    if (baker->sample_count > baking.sample_limit)
         return reader_fail(reader, TUMBLE_ERROR_LIMIT,
                            "its clips need more than %d keys for each byte of the file",
                            SAMPLES_PER_BYTE);
-    sort_doubles(baker->key_times.items, baker->key_times.count);
+    // The times are nearly always those of one curve, and so in order already.
+    for (size_t i = 1; i < baker->key_times.count; i++)
+        if (baker->key_times.items[i] < baker->key_times.items[i - 1])
+            sort_doubles(baker->key_times.items, baker->key_times.count);
     baker->times.count = baker->outputs.count = 0;
     if (!add_keys(&baking))
         return reader_out_of_memory(reader);

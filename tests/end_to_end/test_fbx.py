@@ -153,6 +153,19 @@ class Containers(FbxTest):
             done = self.tumble(self.write("a.fbx", content), "--info", status=1)
             self.assertIn(message, done.stderr)
 
+    def test_a_small_file_cannot_ask_for_a_huge_job(self):
+        zeros, materials, keys = Fbx(), Fbx(), Fbx()
+        zeros.model([("PolygonVertexIndex", [np.zeros(20_000_000, "i4")])])
+        places = layer("Material", "ByPolygon", Materials=integers(range(3000)))
+        materials.model([*polygons(faces=[(0, 1, 2)] * 3000), places])
+        mesh, parent = materials.geometry, keys.model(triangle())
+        keys.curve(keys.clip(), (parent, "Lcl Scaling"), "X", {i: i % 2 for i in range(20000)})
+        for _ in range(3000):
+            materials.connect(mesh, materials.model())
+            keys.model(properties={"InheritType": 2}, parent=parent)
+        for file, message in (zeros, "numbers"), (materials, "more materials"), (keys, "keys"):
+            self.assertIn(message, self.tumble(self.save(file), "--info", status=1).stderr)
+
     def test_what_is_broken_costs_only_itself(self):
         file = Fbx()
         file.model(polygons(GRID, FACES))

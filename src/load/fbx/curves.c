@@ -181,7 +181,10 @@ bool fbx_add_key_times(const fbx_animation *animation, const fbx_clip *clip,
 bool fbx_bake(const fbx_clip *clip, track track, bake_sampler *sampler, const void *context,
               baker *baker)
 {
-    if (!LIST_ADD(baker->key_times, 0) || !LIST_ADD(baker->key_times, clip->stop - clip->start))
+    const double *times = baker->key_times.items;
+    const bool has_start = baker->key_times.count > 0 && times[0] == 0;
+    if ((!has_start && !LIST_ADD(baker->key_times, 0)) ||
+        !LIST_ADD(baker->key_times, clip->stop - clip->start))
         return reader_out_of_memory(baker->reader);
     return bake_track(baker, track, sampler, context);
 }
@@ -251,6 +254,7 @@ static float to_float(double value)
 static fbx_key resolve_key(const stored_key *keys, size_t count, size_t index,
                            double ticks_per_second)
 {
+    assert(keys && index < count);
     const stored_key *stored = &keys[index];
     neighbors at = {.previous = index > 0 ? stored - 1 : NULL,
                     .key = stored,

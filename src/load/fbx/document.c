@@ -60,6 +60,8 @@ uint32_t fbx_map_add(fbx_map *map, uint64_t number, fbx_string string, uint32_t 
 
 // Properties.
 
+enum { MAX_PROPERTY_SIZE = 1024 }; // In bytes.
+
 static uint32_t record_index(const fbx_document *document, const fbx_record *record)
 {
     return (uint32_t)(record - document->tree.records.items);
@@ -96,6 +98,9 @@ fbx_values fbx_property(const fbx_document *document, const fbx_object *object, 
     const fbx_record *property = find_property(document, object->properties, name);
     property = property ? property : find_property(document, object->defaults, name);
     fbx_values values = fbx_values_of(property);
+    // Every object may read a default, so a long one must not cost its length each time.
+    if (property && values.end - values.at > MAX_PROPERTY_SIZE)
+        values.end = values.at + MAX_PROPERTY_SIZE;
     for (int i = 0; property && i < (fbx_is(property->name, "P") ? 4 : 3); i++)
         fbx_next_string(&values);
     return values;
@@ -130,7 +135,7 @@ fbx_name fbx_name_of(fbx_string string)
     for (size_t i = 0; i < string.length && length + 1 < sizeof name.text; i++) {
         const bool is_quote = string.length - i >= strlen(quote) &&
                               memcmp(string.start + i, quote, strlen(quote)) == 0;
-        name.text[length++] = is_quote ? '"' : string.start[i];
+        name.text[length++] = *(is_quote ? "\"" : string.start + i);
         i += is_quote ? strlen(quote) - 1 : 0;
     }
     name.text[length] = '\0';

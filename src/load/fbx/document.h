@@ -74,6 +74,7 @@ typedef struct fbx_document {
 bool fbx_document_read(fbx_document *document, reader *reader);
 void fbx_document_free(fbx_document *document);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare.
 #define FBX_FOR_EACH_OBJECT(object, document, wanted)                                              \
     for (fbx_object *object = (document)->objects.items;                                           \
          (object) && (object) < (document)->objects.items + (document)->objects.count; (object)++) \
@@ -82,6 +83,8 @@ void fbx_document_free(fbx_document *document);
 #define FBX_FOR_EACH_INPUT(link, object, wanted)                                                   \
     for (const fbx_link *link = (object)->first_input; link; (link) = (link)->next)                \
         if ((link)->source->kind == (wanted))
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline uint32_t fbx_index_of(const fbx_document *document, const fbx_object *object)
 {

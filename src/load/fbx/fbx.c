@@ -6,6 +6,8 @@
 #include "load/fbx/polygons.h"
 #include "load/rigging.h"
 
+enum { FREE_BINDINGS = 1 << 22 };
+
 // What the scene has of one of the file's meshes.
 typedef struct made_mesh {
     bool is_read;
@@ -13,8 +15,6 @@ typedef struct made_mesh {
     fbx_slot *slots;
     size_t slot_count; // 0 when the mesh has no polygons.
 } made_mesh;
-
-typedef LIST_OF(const fbx_object *) object_list;
 
 typedef struct builder {
     reader *reader;
@@ -26,17 +26,18 @@ typedef struct builder {
     made_mesh *meshes; // For each mesh object, by its number.
 
     // For the model that is being shown: its inputs, and what each slot of its mesh gets.
-    object_list model_materials, model_textures;
+    index_list model_materials, model_textures; // Places among the objects.
     LIST_OF(fbx_surface) surfaces;
-    LIST_OF(uint32_t) bindings;
+    index_list bindings;
 } builder;
 
 // Returns false when out of memory.
-static bool list_inputs(object_list *list, const fbx_object *model, fbx_kind kind)
+static bool list_inputs(index_list *list, const fbx_document *document, const fbx_object *model,
+                        fbx_kind kind)
 {
     list->count = 0;
     FBX_FOR_EACH_INPUT (link, model, kind)
-        if (!LIST_ADD(*list, link->source))
+        if (!LIST_ADD(*list, fbx_index_of(document, link->source)))
             return false;
     return true;
 }
@@ -45,20 +46,27 @@ static bool list_inputs(object_list *list, const fbx_object *model, fbx_kind kin
 static bool bind_slots(builder *builder, const fbx_object *model, const fbx_slot *slots,
                        size_t count)
 {
-    const object_list *materials = &builder->model_materials, *textures = &builder->model_textures;
+    const fbx_object *objects = builder->document.objects.items;
+    const index_list *materials = &builder->model_materials, *textures = &builder->model_textures;
     builder->surfaces.count = builder->bindings.count = 0;
-    if (!list_inputs(&builder->model_materials, model, FBX_MATERIAL) ||
-        !list_inputs(&builder->model_textures, model, FBX_TEXTURE) ||
+    // A real file spends more than a byte on connecting each material to each model.
+    if (builder->reader->scene->bindings.count + count >
+        FREE_BINDINGS + builder->reader->source.size)
+        return reader_fail(builder->reader, TUMBLE_ERROR_LIMIT,
+                           "its models ask for more materials than the file has bytes");
+    if (!list_inputs(&builder->model_materials, &builder->document, model, FBX_MATERIAL) ||
+        !list_inputs(&builder->model_textures, &builder->document, model, FBX_TEXTURE) ||
         !LIST_EXTEND(builder->surfaces, count, 0) || !LIST_EXTEND(builder->bindings, count, 0))
         return reader_out_of_memory(builder->reader);
     for (size_t i = 0; i < count; i++) {
         const size_t material = (size_t)slots[i].material, texture = (size_t)slots[i].texture;
-        if (!fbx_materials_use(&builder->materials,
-                               materials->count
-                                   ? materials->items[material < materials->count ? material : 0]
-                                   : NULL,
-                               texture < textures->count ? textures->items[texture] : NULL,
-                               &builder->surfaces.items[i]))
+        if (!fbx_materials_use(
+                &builder->materials,
+                materials->count
+                    ? objects + materials->items[material < materials->count ? material : 0]
+                    : NULL,
+                texture < textures->count ? objects + textures->items[texture] : NULL,
+                &builder->surfaces.items[i]))
             return false;
         builder->bindings.items[i] = builder->surfaces.items[i].material;
     }
@@ -222,8 +230,9 @@ static bool build(builder *builder)
     reader->scene->metadata.frame = read_frame(document);
     builder->deformers.nodes = &builder->nodes;
     builder->meshes = memory_zeroed(document->counts[FBX_MESH], sizeof *builder->meshes);
-    return (builder->meshes || reader_out_of_memory(reader)) && reader_progress(reader, 0.6) &&
-           fbx_animation_read(&builder->animation, document) &&
+    if (!builder->meshes)
+        return reader_out_of_memory(reader);
+    return reader_progress(reader, 0.6) && fbx_animation_read(&builder->animation, document) &&
            fbx_nodes_read(&builder->nodes, &builder->animation) &&
            fbx_materials_open(&builder->materials, document) && show_models(builder) &&
            add_clips(builder) && fbx_materials_finish(&builder->materials);

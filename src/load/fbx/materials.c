@@ -2,7 +2,6 @@
 // Phong's properties, and Maya and 3ds Max add properties of their own.
 #include "load/fbx/materials.h"
 
-#include "base/text.h"
 #include "load/fbx/nodes.h"
 #include "load/image/textures.h"
 #include "load/materials.h"
@@ -54,9 +53,11 @@ static void read_file_names(const fbx_object *object, fbx_string names[2])
 {
     static const char *const spellings[2][2] = {{"RelativeFilename", "RelativeFileName"},
                                                 {"FileName", "Filename"}};
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2; i++) {
         for (int k = 0; k < 2 && names[i].length == 0; k++)
             names[i] = fbx_child_string(object->record, spellings[i][k]);
+        names[i].length = MIN(names[i].length, sizeof(fbx_name));
+    }
 }
 
 // Of several videos with one file, only one has the content.
@@ -456,12 +457,16 @@ static double number_of(const conversion *from, const char *name, double otherwi
     return fbx_number(from->document, from->object, name, otherwise);
 }
 
+static bool states(const conversion *from, const char *name)
+{
+    return fbx_has_property(from->document, from->object, name);
+}
+
 // Version 6 may have only the product of a colour and its factor, as "Diffuse".
 static vector color_of(const conversion *from, const char *name, const char *short_name,
                        double otherwise)
 {
-    const bool is_short = !fbx_has_property(from->document, from->object, name) &&
-                          fbx_has_property(from->document, from->object, short_name);
+    const bool is_short = !states(from, name) && states(from, short_name);
     return fbx_vector(from->document, from->object, is_short ? short_name : name, otherwise);
 }
 
@@ -476,11 +481,10 @@ static const fbx_object *texture_of(const conversion *from, const char *name,
 // factor, and Blender sets the factor and repeats the base colour. Most also write the result.
 static double read_opacity(const conversion *from)
 {
-    if (fbx_has_property(from->document, from->object, "Opacity"))
+    if (states(from, "Opacity"))
         return number_of(from, "Opacity", 1);
     const vector color = fbx_vector(from->document, from->object, "TransparentColor", 1);
-    const bool has_color = from->document->blender_version == 0 &&
-                           fbx_has_property(from->document, from->object, "TransparentColor");
+    const bool has_color = from->document->blender_version == 0 && states(from, "TransparentColor");
     return 1 - number_of(from, "TransparencyFactor", has_color) *
                    (has_color ? (color.x + color.y + color.z) / 3 : 1);
 }
@@ -512,10 +516,12 @@ static void convert_classic(conversion *from)
         to->pbr.emission[i] = srgb_to_linear(to->pbr.emission[i]);
     to->opacity = fraction(read_opacity(from));
     const double shininess = number_of(from, "ShininessExponent", number_of(from, "Shininess", -1));
-    const fbx_name model = fbx_name_of(fbx_child_string(from->object->record, "ShadingModel"));
+    // A Lambert material has no highlight of its own, though the template that it shares may have.
+    const bool is_phong =
+        states(from, "SpecularColor") || states(from, "Specular") || states(from, "Shininess");
     if (from->document->blender_version >= 2.795) {
         convert_principled(from, shininess);
-    } else if (!text_equals_caseless(model.text, "lambert")) { // Its template may be Phong's.
+    } else if (is_phong) {
         phong phong = {.shininess = (float)CLAMP(shininess, 0, 1e6)};
         store_color(phong.specular, color_of(from, "SpecularColor", "Specular", 0),
                     number_of(from, "SpecularFactor", 1), 1);

@@ -38,40 +38,53 @@ static const layer_format layer_formats[CORNER_PROPERTY_COUNT] = {
     [CORNER_COLOR] = {"Colors", "ColorIndex", 4},
 };
 
-// Most exporters repeat a vertex's normal at each of its corners. This keeps one copy of each, so
-// that the corners can share a vertex. Returns an index for each corner, or NULL when out of
-// memory.
-static int32_t *share_values(const fbx_polygons *polygons, number_array *values, size_t width)
+// The normals that each position has so far, as linked lists. A link is one more than an index.
+typedef struct normal_lists {
+    uint32_t *latest;  // For each position, and one more for the corners with a bad position.
+    uint32_t *earlier; // For each normal, by its link.
+} normal_lists;
+
+// Each `size` of a normal in bytes gets a loop of its own. Returns the number of normals kept.
+__attribute__((always_inline)) static inline size_t keep_distinct(const fbx_polygons *polygons,
+                                                                  normal_lists lists, char *normals,
+                                                                  size_t size, int32_t *indices)
 {
-    const size_t size = width * number_size(values->type);
-    int32_t *indices = memory_allocate(polygons->corner_count, sizeof *indices);
-    // The values that a position has so far are a list. These are one more than a value's index.
-    uint32_t *latest = memory_zeroed(polygons->position_count + 1, sizeof *latest);
-    uint32_t *earlier = memory_allocate(polygons->corner_count + 1, sizeof *earlier);
-    char *bytes = values->items;
     uint32_t count = 0;
-    for (size_t i = 0; indices && latest && earlier && i < polygons->corner_count; i++) {
-        uint32_t *list = &latest[MIN((uint32_t)polygons->corners[i], polygons->position_count)];
-        uint32_t found = *list;
+    for (size_t i = 0; i < polygons->corner_count; i++) {
+        uint32_t *latest =
+            &lists.latest[MIN((uint32_t)polygons->corners[i], polygons->position_count)];
+        uint32_t found = *latest;
         for (int tries = 1;
-             found && memcmp(bytes + (found - 1) * size, bytes + i * size, size) != 0; tries++)
-            found = tries < MAX_SHARING_TRIES ? earlier[found] : 0;
+             found && memcmp(normals + (found - 1) * size, normals + i * size, size) != 0; tries++)
+            found = tries < MAX_SHARING_TRIES ? lists.earlier[found] : 0;
         if (!found) {
-            memmove(bytes + count * size, bytes + i * size, size);
+            memmove(normals + count * size, normals + i * size, size);
             found = ++count;
-            earlier[found] = *list;
-            *list = found;
+            lists.earlier[found] = *latest;
+            *latest = found;
         }
         indices[i] = (int32_t)found - 1;
     }
-    values->count = count * width;
-    if (!latest || !earlier) {
-        free(indices);
-        indices = NULL;
-    }
-    free(latest);
-    free(earlier);
-    return indices;
+    return count;
+}
+
+// Most exporters repeat a vertex's normal at each of its corners. This keeps one copy of each, so
+// that the corners can share a vertex, and writes each corner's index. Returns false when out of
+// memory.
+static bool share_normals(const fbx_polygons *polygons, number_array *normals, int32_t *indices)
+{
+    const normal_lists lists = {memory_zeroed(polygons->position_count + 1, sizeof(uint32_t)),
+                                memory_allocate(polygons->corner_count + 1, sizeof(uint32_t))};
+    const bool has_memory = lists.latest && lists.earlier;
+    if (has_memory && normals->type == NUMBER_FLOAT64)
+        normals->count =
+            3 * keep_distinct(polygons, lists, normals->items, 3 * sizeof(double), indices);
+    else if (has_memory)
+        normals->count =
+            3 * keep_distinct(polygons, lists, normals->items, 3 * sizeof(float), indices);
+    free(lists.latest);
+    free(lists.earlier);
+    return has_memory;
 }
 
 // A layer, as the builder takes it. Zero is one that has not been read.
@@ -98,10 +111,11 @@ static bool read_layer(const fbx_polygons *polygons, mesh_builder *builder,
         layer->input.indices = indices.items;
         layer->input.index_count = indices.count;
     } else if (property == CORNER_NORMAL && layer->input.mapping == PER_CORNER &&
-               entry_count >= polygons->corner_count) {
-        layer->input.indices = layer->made_indices = share_values(polygons, &values, format->width);
+               entry_count >= polygons->corner_count && number_is_real(values.type)) {
+        layer->input.indices = layer->made_indices =
+            memory_allocate(polygons->corner_count, sizeof(int32_t));
         layer->input.index_count = polygons->corner_count;
-        if (!layer->made_indices)
+        if (!layer->made_indices || !share_normals(polygons, &values, layer->made_indices))
             return reader_out_of_memory(builder->reader);
     }
     return mesh_builder_add_values(builder, property, &values, format->width, &layer->input.values);

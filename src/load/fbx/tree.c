@@ -21,6 +21,8 @@ enum {
     // A binary array starts with its type's letter, its count, its encoding and its stored size.
     ARRAY_HEADER_SIZE = 13,
     MAX_DEFLATE_RATIO = 1032,
+    FREE_NUMBERS = 1 << 23,
+    MAX_NUMBERS_PER_BYTE = 32,
     MAX_DEPTH = 64,
     LONG_TEXT_SIZE = 256 << 10, // An array with more text than this gets all the threads.
 };
@@ -377,6 +379,11 @@ typedef struct array_job {
     const fbx_record *record;
     fbx_values values;
     bool is_damaged;
+    // Of a binary array.
+    bool is_list, is_deflated;
+    number_type type;
+    size_t count;
+    byte_span stored;
 } array_job;
 
 typedef struct decoder {
@@ -385,7 +392,7 @@ typedef struct decoder {
     atomic_bool is_out_of_memory;
 } decoder;
 
-// Every function from here on returns false when out of memory.
+// Up to decode_arrays(), each function that gives a bool gives false when out of memory.
 
 // Gives the numbers the machine's byte order, and a new type if they are indices.
 static bool convert_array(number_array *array, number_type stored, byte_order order)
@@ -424,35 +431,47 @@ static bool decode_list(array_job *job)
     return convert_array(array, NUMBER_FLOAT64, ORDER_NATIVE);
 }
 
-static bool decode_binary(array_job *job, struct libdeflate_decompressor **inflater)
+// Reads a binary array's header. An array whose bytes cannot hold its count is left empty.
+static void measure_binary(array_job *job)
 {
     const char *header = job->values.at;
     const size_t room = (size_t)(job->values.end - header);
-    if (room < ARRAY_HEADER_SIZE || *header < 'a')
-        return decode_list(job);
+    job->is_list = room < ARRAY_HEADER_SIZE || *header < 'a';
+    if (job->is_list)
+        return;
     const byte_order order = order_of(job->values.encoding);
-    const number_type stored = type_of_letter(*header);
-    const uint64_t count = load_unsigned(header + 1, 4, order), size = count * number_size(stored);
-    const bool is_deflated = load_unsigned(header + 5, 4, order) != 0;
-    const uint64_t stored_size = load_unsigned(header + 9, 4, order);
-    job->is_damaged = stored == NUMBER_NONE || stored_size > room - ARRAY_HEADER_SIZE ||
-                      size > stored_size * (is_deflated ? MAX_DEFLATE_RATIO : 1);
-    if (job->is_damaged || count == 0)
+    const uint64_t count = load_unsigned(header + 1, 4, order),
+                   size = load_unsigned(header + 9, 4, order);
+    job->type = type_of_letter(*header);
+    job->is_deflated = load_unsigned(header + 5, 4, order) != 0;
+    job->stored = bytes_slice((byte_span){(const uint8_t *)header, room}, ARRAY_HEADER_SIZE, size);
+    job->is_damaged = job->type == NUMBER_NONE ||
+                      count * number_size(job->type) >
+                          job->stored.size * (job->is_deflated ? MAX_DEFLATE_RATIO : 1);
+    job->count = job->is_damaged ? 0 : (size_t)count;
+}
+
+static bool decode_binary(array_job *job, struct libdeflate_decompressor **inflater)
+{
+    if (job->is_list)
+        return decode_list(job);
+    if (job->count == 0)
         return true;
     number_array *array = job->record->array;
-    array->items = memory_allocate((size_t)count, number_size(stored));
-    if (is_deflated && !*inflater)
+    const size_t size = job->count * number_size(job->type);
+    array->items = memory_allocate(size, 1);
+    if (job->is_deflated && !*inflater)
         *inflater = libdeflate_alloc_decompressor();
-    if (!array->items || (is_deflated && !*inflater))
+    if (!array->items || (job->is_deflated && !*inflater))
         return false;
-    if (is_deflated)
+    if (job->is_deflated)
         job->is_damaged =
-            libdeflate_zlib_decompress(*inflater, header + ARRAY_HEADER_SIZE, stored_size,
-                                       array->items, size, NULL) != LIBDEFLATE_SUCCESS;
+            libdeflate_zlib_decompress(*inflater, job->stored.bytes, job->stored.size, array->items,
+                                       size, NULL) != LIBDEFLATE_SUCCESS;
     else
-        memcpy(array->items, header + ARRAY_HEADER_SIZE, size);
-    array->count = job->is_damaged ? 0 : (size_t)count;
-    return convert_array(array, stored, order);
+        memcpy(array->items, job->stored.bytes, size);
+    array->count = job->is_damaged ? 0 : job->count;
+    return convert_array(array, job->type, order_of(job->values.encoding));
 }
 
 static bool decode_text(array_job *job, pool *pool)
@@ -511,11 +530,31 @@ static array_job *list_jobs(fbx_tree *tree)
     return jobs;
 }
 
+// One array may well shrink to a thousandth, but a whole model does not.
+static bool check_counts(const fbx_tree *tree, array_job *jobs, reader *reader)
+{
+    uint64_t total = 0;
+    for (array_job *job = jobs; job < jobs + tree->array_count; job++) {
+        if (job->values.encoding != FBX_TEXT)
+            measure_binary(job);
+        total += job->count;
+    }
+    return total <= FREE_NUMBERS + MAX_NUMBERS_PER_BYTE * reader->source.size ||
+           reader_fail(reader, TUMBLE_ERROR_LIMIT,
+                       "its arrays claim %" PRIu64
+                       " numbers, which is past the limit of %d for each byte of the file",
+                       total, MAX_NUMBERS_PER_BYTE);
+}
+
 static bool decode_arrays(fbx_tree *tree, reader *reader)
 {
     decoder decoder = {.jobs = list_jobs(tree)};
     if (!decoder.jobs)
+        return reader_out_of_memory(reader);
+    if (!check_counts(tree, decoder.jobs, reader)) {
+        free(decoder.jobs);
         return false;
+    }
     for (array_job *job = decoder.jobs; job < decoder.jobs + tree->array_count; job++)
         if (job->values.encoding == FBX_TEXT && job->values.end - job->values.at > LONG_TEXT_SIZE &&
             !decode_text(job, reader->pool))
@@ -530,7 +569,7 @@ static bool decode_arrays(fbx_tree *tree, reader *reader)
     for (uint32_t i = 0; i < pool_worker_count(reader->pool); i++)
         libdeflate_free_decompressor(decoder.inflaters[i]);
     free(decoder.jobs);
-    return !decoder.is_out_of_memory;
+    return !decoder.is_out_of_memory || reader_out_of_memory(reader);
 }
 
 bool fbx_tree_read(fbx_tree *tree, reader *reader)
@@ -541,7 +580,7 @@ bool fbx_tree_read(fbx_tree *tree, reader *reader)
     if (!tree->bytes)
         return reader_fail(reader, cause.status, "%s", cause.message);
     return find_records(tree, reader, size) && reader_progress(reader, 0.2) &&
-           (decode_arrays(tree, reader) || reader_out_of_memory(reader));
+           decode_arrays(tree, reader);
 }
 
 void fbx_tree_free(fbx_tree *tree)

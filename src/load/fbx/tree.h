@@ -67,10 +67,13 @@ void fbx_tree_free(fbx_tree *tree);
 
 // Everything below takes NULL for a record that is absent.
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare.
 #define FBX_FOR_EACH(child, parent)                                                                \
     for (const fbx_record *child##_parent = (parent),                                              \
                           *child = child##_parent ? child##_parent + 1 : NULL;                     \
          (child) && (child) < child##_parent + child##_parent->extent; (child) += (child)->extent)
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Returns the first child of that name, or NULL.
 const fbx_record *fbx_child(const fbx_record *parent, const char *name);
