@@ -50,6 +50,9 @@ public_headers = files(
 wants_only_library = meson.is_subproject() or get_option('wheel')
 
 subdir('src')
+foreach name, arguments : importers
+  executable(name, install: not get_option('wheel'), install_dir: importers_folder, kwargs: arguments)
+endforeach
 if not meson.is_subproject()
   subdir('python')
 endif

@@ -13,7 +13,7 @@ ROW = r'\{"([^"]+)",\s+\{([^}]*)\},\s+"([^"]+)"([^}]*)\}'
 rows: list[tuple[str, str, str, str]] = [
     row
     for row in re.findall(ROW, Path(source).read_text())
-    if set(re.findall(r'\.feature = "([^"]+)"', row[3])) <= set(features)
+    if set(re.findall(r'(?:feature = "|importer = &)([^"_]+)', row[3])) <= set(features)
 ]
 if wanted == "types":
     print(";".join(media_type for _, _, media_type, _ in rows), end="")

@@ -11,6 +11,10 @@ shared_tumble = shared_library(
   install: true,
 )
 
+foreach name, arguments : importers
+  executable(name, kwargs: arguments)
+endforeach
+
 # In an archive even hidden names would clash with the caller's own. So its objects are first
 # joined into one, in which those names can be made local. That goes for the C++ templates in the
 # Draco adapter too, which a linker would otherwise try to share with the caller's.

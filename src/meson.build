@@ -18,6 +18,7 @@ subdir('load')
 subdir('camera')
 subdir('render')
 subdir('inspect')
+subdir('importers')
 
 core_library = static_library(
   'tumble-core',

@@ -51,9 +51,6 @@ typedef struct tumble_load_options {
     // When given, models, materials and textures are looked for here and never on disk.
     const tumble_memory_file *memory_files;
     size_t memory_file_count;
-    // Assimp crashes on some broken files. This has a forked process read the file first, so that
-    // a crash or an endless loop is only an error. It doubles the time that Assimp takes.
-    bool fork_for_assimp;
     // Any of the TUMBLE_LOAD_ flags, or 0.
     uint64_t flags;
     // The name of a glTF material variant, or NULL. A glTF that lacks it gets a warning.

@@ -1,6 +1,6 @@
 // libtumble: draws 3D models without a GPU. It opens no window, prints nothing, never exits and
-// has no mutable globals, though its use of other libraries is process-wide: it starts SDL2_image
-// once, and lets Assimp read one file at a time.
+// has no mutable globals, though the libraries that it loads for the rarer images stay loaded. For
+// a few model formats it starts an importer program, and waits for that to end.
 #ifndef TUMBLE_H
 #define TUMBLE_H
 

@@ -175,7 +175,7 @@ def _release_pose(original: Model, pose: CData) -> None:
 
 def _load_options(normalize: bool, transform: ArrayLike | None, threads: int) -> list[CData]:
     """The first is the options, and the rest is what those point to."""
-    options = ffi.new("tumble_load_options *", {"threads": threads, "fork_for_assimp": True})
+    options = ffi.new("tumble_load_options *", {"threads": threads})
     options.progress = progress_callback()
     options.flags = lib.TUMBLE_LOAD_NORMALIZE if normalize else 0
     if transform is None:

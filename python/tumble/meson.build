@@ -34,3 +34,7 @@ sources = [
 foreach name : sources
   python_package += import('fs').copyfile(name, kwargs: installing)
 endforeach
+
+foreach name, arguments : importers
+  python_package += executable(name, kwargs: arguments + installing)
+endforeach

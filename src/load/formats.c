@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "load/3mf/3mf.h"
-#include "load/assimp/assimp.h"
 #include "load/cloud/formats.h"
 #include "load/collada/collada.h"
 #include "load/fbx/fbx.h"
@@ -30,12 +29,13 @@ typedef struct format {
     const char *name;
     const char *extensions[3]; // In lower case.
     const char *media_type; // For the desktop's files, which data/make_desktop.py makes; or NULL.
-    bool (*read)(reader *reader); // NULL when the build lacks `feature`, or for `advice`.
+    bool (*read)(reader *reader); // It is NULL when the build lacks `feature`.
     // Either of these marks a file as the format's, whatever the file's name. Both may be NULL.
     const char *magic;
     bool (*has_signature)(const file_start *start);
-    const char *feature; // The Meson feature that the reader needs, or NULL.
-    const char *advice;  // For a format that is recognised only to be refused: what to do instead.
+    const importer *importer; // The program that reads the format, in place of `read`; or NULL.
+    const char *feature;      // The Meson feature that the reader needs, or NULL.
+    const char *advice; // For a format that is recognised only to be refused: what to do instead.
 } format;
 
 // Gives `function` if the build defines `macro` as 1, and otherwise NULL.
@@ -109,7 +109,12 @@ static const format formats[] = {
      .has_signature = is_unnamed_zip,
      .feature = "3mf"},
     {"PLY", {".ply"}, "model/x-ply", ply_read, .has_signature = is_ply},
-    {"3DS", {".3ds"}, "image/x-3ds", IF_DEFINED(HAVE_ASSIMP, assimp_read), .feature = "assimp"},
+    {"3DS", {".3ds"}, "image/x-3ds", .importer = &assimp_importer},
+    {"DirectX", {".x"}, .magic = "xof 03", .importer = &assimp_importer},
+    {"LightWave", {".lwo"}, .importer = &assimp_importer},
+    {"MD5", {".md5mesh"}, .importer = &assimp_importer},
+    {"MD2", {".md2"}, .magic = "IDP2", .importer = &assimp_importer},
+    {"AMF", {".amf"}, .importer = &assimp_importer},
     {"STL", {".stl"}, "model/stl", stl_read, .has_signature = is_stl},
     {"OFF", {".off"}, .read = off_read},
     {"LAS", {".las"}, .read = las_read, .magic = "LASF"},
@@ -143,7 +148,7 @@ static const format *find_by_content(const file_start *start)
 bool load_knows_extension(const char *path)
 {
     const format *format = find_by_extension(path);
-    return format && format->read;
+    return format && (format->read || format->importer);
 }
 
 int format_rank(const char *path)
@@ -183,7 +188,8 @@ static bool read_unknown(reader *reader)
     char known[256] = "";
     size_t length = 0;
     for (const format *format = formats; format < formats + COUNT_OF(formats); format++)
-        for (size_t i = 0; format->read && i < COUNT_OF(format->extensions); i++)
+        for (size_t i = 0; (format->read || format->importer) && i < COUNT_OF(format->extensions);
+             i++)
             if (format->extensions[i] && length < sizeof known)
                 length += (size_t)snprintf(known + length, sizeof known - length, " %s",
                                            format->extensions[i]);
@@ -204,6 +210,8 @@ bool format_read(reader *reader)
     if (format->advice)
         return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
                            "is %s, which tumble does not read; %s", format->name, format->advice);
+    if (format->importer)
+        return gltf_read_imported(reader, format->importer) && reader_finish(reader);
     if (!format->read)
         return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
                            "is %s, and this build is without the '%s' feature (-D%s=enabled)",

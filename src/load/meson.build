@@ -6,6 +6,7 @@ library_sources += files(
   'finder.c',
   'finish.c',
   'formats.c',
+  'importer.c',
   'load.c',
   'materials.c',
   'reader.c',
@@ -26,5 +27,4 @@ subdir('xml')
 subdir('3mf')
 subdir('fbx')
 subdir('collada')
-subdir('assimp')
 subdir('gltf')

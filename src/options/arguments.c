@@ -72,7 +72,6 @@ tumble_load_options arguments_load_options(const arguments *arguments, double ma
     return (tumble_load_options){
         .threads = arguments->renderer.threads,
         .transform = matrix,
-        .fork_for_assimp = true,
         .flags = load_flags(arguments),
         .confine = arguments->confine,
         .variant = arguments->variant,

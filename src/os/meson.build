@@ -1,12 +1,31 @@
 library_sources += files(
   'clock.c',
   'cores.c',
-  'crash_probe.c',
   'file.c',
   'library.c',
   'memory.c',
   'path.c',
   'pool.c',
+  'process.c',
   'thread.c',
 )
 library_dependencies += [dependency('threads'), dependency('dl')]
+
+# Where process.c looks for an importer. A relative path starts at the program or shared library.
+importers_folder = get_option('libexecdir') / 'tumble'
+helper_folders = ['.']
+foreach start : [get_option('bindir'), get_option('libdir')]
+  folder = importers_folder
+  foreach level : start.split('/')
+    folder = '..' / folder
+  endforeach
+  helper_folders += folder
+endforeach
+helper_folders += get_option('prefix') / importers_folder
+if meson.is_subproject()
+  helper_folders += meson.project_build_root()
+endif
+configure_file(
+  output: 'helper_folders.h',
+  configuration: {'HELPER_FOLDERS': '"' + '", "'.join(helper_folders) + '"'},
+)

@@ -15,6 +15,7 @@ end_to_end_tests = [
   'framing',
   'gltf',
   'image_formats',
+  'importers',
   'inspect',
   'install',
   'instances',

@@ -19,6 +19,7 @@ from harness import ROOT, TumbleTest, has_feature
 CASES = sorted(path.parent for path in (ROOT / "tests/cases").glob("*/expect.json"))
 # The Meson feature that each of these cases needs.
 FEATURES = {
+    "3ds-*": "assimp",
     "3mf-*": "3mf",
     "dae-*": "collada",
     "gltf-avif": "avif",

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 # A folder may use those in earlier groups. Folders in one group do not use each other.
 LIBRARY = ["os", "base", "math", "mesh", "model", "load", "camera", "render", "inspect"]
-PROGRAM = ["write", "options", "overlay", "stage", "viewer", "window terminal", "cli"]
+PROGRAM = ["importers", "write", "options", "overlay", "stage", "viewer", "window terminal", "cli"]
 RANKS = {name: rank for rank, group in enumerate(LIBRARY + PROGRAM) for name in group.split()}
 
 # The program sees a model only through the public headers, inspect/ and these.

@@ -5,7 +5,6 @@ library_tests = [
   'cap',
   'check',
   'cores',
-  'crash_probe',
   'instances',
   'library',
   'list',

@@ -7,6 +7,9 @@
 
 #include <cJSON.h>
 
+// The extension in which an importer says what glTF cannot. docs/architecture.md describes it.
+#define GLTF_IMPORT "TUMBLE_import"
+
 typedef enum gltf_collection {
     GLTF_ACCESSORS,
     GLTF_ANIMATIONS,

@@ -297,11 +297,35 @@ static bool read_pbr(material *material, gltf_material *item, gltf_materials *ma
     return is_read;
 }
 
+// An importer's older formats have MTL's kind of material: a texture replaces the colour and its
+// alpha cuts holes, and the highlight is Phong's.
+static bool read_classic(material *material, gltf_material *item, gltf_materials *materials,
+                         gltf_value classic)
+{
+    material->is_tinted = false;
+    material->pbr.metallic = 0;
+    material->pbr.roughness = material_default().pbr.roughness;
+    phong phong = {.shininess = (float)CLAMP(gltf_number(classic, "shininess", 0), 0, MAX_FACTOR)};
+    read_color(phong.specular, classic, "specular", 0, 1, 1);
+    pbr_from_phong(&material->pbr, &phong);
+    // The mask is laid on the colour map, and so needs no placement of its own.
+    return request_map(item, materials, gltf_member(classic, "opacityTexture"), &(texture_map){0},
+                       (texture_request){.material = item->number, .role = TEXTURE_MASK}) &&
+           request_map(item, materials, gltf_member(classic, "bumpTexture"),
+                       &material->maps[MAP_NORMAL],
+                       (texture_request){.material = item->number, .role = TEXTURE_NORMAL});
+}
+
 // Fills in `material` and all of `item` but its number, and queues its textures. An absent `place`
 // is the format's default material.
 static bool read_material(material *material, gltf_material *item, gltf_materials *materials,
                           gltf_value place)
 {
+    // An importer's surfaces without a material look as they do in other formats.
+    if (!place.json && gltf_extension(gltf_root(place.document), GLTF_IMPORT).json) {
+        *material = material_colorless();
+        return true;
+    }
     const gltf_value glossy = gltf_extension(place, GLOSSY);
     const gltf_value base = glossy.json ? glossy : gltf_member(place, "pbrMetallicRoughness");
     double color[4] = {1, 1, 1, 1};
@@ -314,12 +338,15 @@ static bool read_material(material *material, gltf_material *item, gltf_material
     material->is_colorless = !place.json;
     material->is_single_sided = !gltf_boolean(place, "doubleSided", false);
     material->pbr.is_unlit = gltf_extension(place, "KHR_materials_unlit").json;
-    read_alpha_mode(material, place);
-    item->needs.alpha = material->alpha_cutoff > 0;
+    const gltf_value classic = gltf_extension(place, GLTF_IMPORT);
+    if (!classic.json)
+        read_alpha_mode(material, place);
+    item->needs.alpha = !classic.json && material->alpha_cutoff > 0;
     const gltf_value info = gltf_member(base, glossy.json ? "diffuseTexture" : "baseColorTexture");
     return request_map(item, materials, info, &material->maps[MAP_BASE_COLOR],
                        (texture_request){.material = item->number}) &&
-           (material->pbr.is_unlit || read_pbr(material, item, materials, place));
+           (material->pbr.is_unlit || read_pbr(material, item, materials, place)) &&
+           (!classic.json || read_classic(material, item, materials, classic));
 }
 
 // The materials of primitives, and their variants

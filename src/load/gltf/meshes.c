@@ -3,6 +3,7 @@
 #include "load/gltf/draco.h"
 #include "load/rigging.h"
 #include "math/color.h"
+#include "mesh/triangulate/triangulate.h"
 #include "os/memory.h"
 
 #include <inttypes.h>
@@ -569,6 +570,30 @@ static bool add_piece(reader *reader, const piece *piece, uint32_t slot, gltf_be
     return true;
 }
 
+static bool continues_fan(const uint32_t previous[3], const uint32_t corners[3])
+{
+    return corners[0] == previous[0] && corners[1] == previous[2];
+}
+
+// An importer sends each polygon as a fan. Its normals are generated as for any other format.
+static bool restore_polygons(reader *reader)
+{
+    mesh *mesh = reader->mesh;
+    free(reader->smoothing_groups);
+    reader->smoothing_groups = NULL;
+    const uint32_t *corners = mesh->elements[TRIANGLES].positions;
+    const size_t count = mesh->elements[TRIANGLES].count;
+    mesh->diagonals = memory_zeroed(count, sizeof *mesh->diagonals);
+    for (size_t i = 1; mesh->diagonals && i < count; i++) {
+        if (continues_fan(corners + 3 * (i - 1), corners + 3 * i)) {
+            mesh->diagonals[i - 1] |= DIAGONAL_TO_NEXT;
+            mesh->diagonals[i] |= DIAGONAL_TO_PREVIOUS;
+        }
+    }
+    return (mesh->diagonals && triangulate_concave(mesh, reader->pool)) ||
+           reader_out_of_memory(reader);
+}
+
 // Joins `count` primitives into the reader's mesh, which stays empty if none can be drawn.
 static bool join_primitives(const gltf_meshes *meshes, gltf_value primitive, uint32_t count,
                             gltf_bending bending, bool *has_alphas)
@@ -591,8 +616,10 @@ static bool join_primitives(const gltf_meshes *meshes, gltf_value primitive, uin
     }
     is_read = is_read && (totals.vertex_count == 0 ||
                           rigging_finish(&rigging, reader, bending.joint_count > 0));
+    is_read = is_read && (!meshes->has_polygons || restore_polygons(reader));
     deformation *deformation = &reader->mesh->deformation;
-    deformation->is_flat = !deformation_is_rigid(deformation) && !totals.has_normals;
+    deformation->is_flat =
+        !deformation_is_rigid(deformation) && !totals.has_normals && !meshes->has_polygons;
     rigging_free(&rigging);
     free(pieces);
     return is_read;
@@ -625,6 +652,8 @@ bool gltf_meshes_open(gltf_meshes *meshes, gltf_storage *storage, gltf_materials
     const gltf_document *document = storage->document;
     *meshes = (gltf_meshes){storage, materials,
                             .accessor_uses = memory_zeroed(document->counts[GLTF_ACCESSORS], 1)};
+    meshes->has_polygons =
+        gltf_boolean(gltf_extension(gltf_root(document), GLTF_IMPORT), "polygons", false);
     if (!meshes->accessor_uses)
         return reader_out_of_memory(document->reader);
     for (uint32_t i = 0; i < document->counts[GLTF_MESHES]; i++) {

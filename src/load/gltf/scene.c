@@ -2,7 +2,6 @@
 // is then read when a node first shows it, and buffers are fetched as accessors reach them.
 #include "load/gltf/gltf.h"
 
-#include "load/assimp/assimp.h"
 #include "load/gltf/animation.h"
 #include "load/gltf/meshes.h"
 #include "load/rigging.h"
@@ -331,11 +330,24 @@ static bool mark_joints(builder *builder)
     return true;
 }
 
+// glTF is in metres with y up. An importer passes on what its own format says.
+static bool describe_scene(const gltf_document *document)
+{
+    reader *reader = document->reader;
+    const gltf_value about = gltf_extension(gltf_root(document), GLTF_IMPORT);
+    file_frame *frame = &reader->scene->metadata.frame;
+    frame->up =
+        strcmp(gltf_string(about, "up", "y"), "z") == 0 ? (vector){0, 0, 1} : (vector){0, 1, 0};
+    frame->unit = unit_of_length(gltf_number(about, "metersPerUnit", 1));
+    GLTF_FOR_EACH (item, gltf_member(about, "ignored"))
+        if (cJSON_IsString(item.json) && !reader_ignore(reader, item.json->valuestring))
+            return false;
+    return true;
+}
+
 static bool read_scene(const gltf_document *document)
 {
     reader *reader = document->reader;
-    reader->scene->metadata.frame.up = (vector){0, 1, 0};
-    reader->scene->metadata.frame.unit = TUMBLE_UNIT_METER;
     builder builder = {
         .reader = reader,
         .document = document,
@@ -344,7 +356,7 @@ static bool read_scene(const gltf_document *document)
     };
     gltf_materials *materials = &builder.materials;
     const bool is_read =
-        gltf_storage_open(&builder.storage, document) &&
+        gltf_storage_open(&builder.storage, document) && describe_scene(document) &&
         ((builder.visits && builder.meshes) || reader_out_of_memory(reader)) &&
         gltf_materials_open(materials, &builder.storage) &&
         gltf_meshes_open(&builder.store, &builder.storage, materials) &&
@@ -361,23 +373,26 @@ static bool read_scene(const gltf_document *document)
     return is_read;
 }
 
-// Version 1 is a different format under the same name.
-static bool read_version_1(reader *reader)
+bool gltf_read_imported(reader *reader, const importer *importer)
 {
-#ifdef HAVE_ASSIMP
-    return assimp_read(reader);
-#else
-    return reader_fail(
-        reader, TUMBLE_ERROR_UNSUPPORTED,
-        "is glTF 1.0, which needs Assimp, and this build is without it (-Dassimp=enabled)");
-#endif
+    byte_span glb;
+    if (!importer_run(reader, importer, &glb))
+        return false;
+    source source = {reader->source.path, glb.size, .bytes = (const char *)glb.bytes};
+    gltf_document document;
+    const bool is_read = gltf_document_read(&document, reader, &source) && read_scene(&document);
+    gltf_document_free(&document);
+    source_close(&source);
+    free((void *)glb.bytes);
+    return is_read;
 }
 
 bool gltf_read(reader *reader)
 {
     gltf_document document;
     const bool is_read = gltf_document_read(&document, reader, &reader->source) &&
-                         (document.is_version_1 ? read_version_1(reader) : read_scene(&document));
+                         (document.is_version_1 ? gltf_read_imported(reader, &assimp_importer)
+                                                : read_scene(&document));
     gltf_document_free(&document);
     return is_read;
 }
