@@ -3,7 +3,6 @@ library_sources += files(
   'channels.c',
   'cull.c',
   'frame.c',
-  'look.c',
   'maps.c',
   'materials.c',
   'pipeline.c',

@@ -31,16 +31,6 @@
 // A stamp is the pixels that one vector holds: a block's width, and this many of its rows.
 enum { STAMP_WIDTH = BLOCK_SIZE, STAMP_HEIGHT = LANES / BLOCK_SIZE };
 
-INLINE ints stamp_x(void)
-{
-    return lane_numbers() & (STAMP_WIDTH - 1);
-}
-
-INLINE ints stamp_y(void)
-{
-    return lane_numbers() >> 2;
-}
-
 // Pixel centres in the tile.
 typedef struct pixels {
     floats x, y;
@@ -182,22 +172,6 @@ static inline uint32_t hidden_lanes(const draw *draw, uint32_t first)
         hidden |= (uint32_t)draw_hides(draw, i) << (i - first);
     return hidden;
 }
-
-// Triangles of the cluster that may cover a pixel.
-typedef struct triangle_list {
-    uint32_t count;
-    int32_t elements[CLUSTER_MAX_ELEMENTS + LANES];
-    int32_t numbers[CLUSTER_MAX_ELEMENTS + LANES]; // Within the cluster.
-} triangle_list;
-
-// A stroke is two corners, as in an element, and then its element's number within the cluster.
-enum { STROKE_NUMBER_SHIFT = 2 * CORNER_BITS };
-
-typedef struct stroke_list {
-    uint32_t count;
-    bool are_points;
-    int32_t strokes[3 * CLUSTER_MAX_ELEMENTS + LANES];
-} stroke_list;
 
 // Both put a transformed cluster into the visibility buffer.
 void rasterize_triangles(const raster *raster);

@@ -18,21 +18,6 @@ INLINE vec3 to_environment(const lighting *lighting, vec3 direction)
                   dot(splat_vec3(lighting->rows[2]), direction)};
 }
 
-// What a white, matte surface with this unit normal shows.
-INLINE vec3 irradiance(const lighting *lighting, vec3 normal)
-{
-    const vec3 n = to_environment(lighting, normal);
-    const floats terms[HARMONIC_COUNT] = {{0},       n.x,       n.y,       n.z,      n.x * n.y,
-                                          n.y * n.z, n.z * n.x, n.x * n.x, n.y * n.y};
-    const tumble_environment *environment = lighting->environment;
-    vec3 sum = splat_vec3(environment->harmonics[0]);
-#pragma GCC unroll 8
-    for (int i = 1; i < HARMONIC_COUNT; i++)
-        sum = scale_add(splat_vec3(environment->harmonics[i]), terms[i], sum);
-    // Harmonics ring below zero on the far side from a sun.
-    return (vec3){maximum(sum.x, splat(0)), maximum(sum.y, splat(0)), maximum(sum.z, splat(0))};
-}
-
 // A point in one of a map's cells.
 typedef struct cell_point {
     lanes offsets;

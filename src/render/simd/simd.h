@@ -65,10 +65,8 @@ typedef struct channels {
 // The weight of a texel's neighbour is a fraction of this.
 enum { TEXEL_BITS = 7, TEXEL_STEPS = 1 << TEXEL_BITS };
 
-#if defined(KERNELS_AVX512)
-#include "render/simd/avx512.h"
-#elif defined(KERNELS_AVX2)
-#include "render/simd/avx2.h"
+#if LANES > 4
+#include "render/simd/avx.h"
 #else
 #include "render/simd/baseline.h"
 #endif

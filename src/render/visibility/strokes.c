@@ -3,6 +3,15 @@
 #include "render/simd/vec3.h"
 #include "render/visibility/depth_test.h"
 
+// A stroke is two corners, as in an element, and then its element's number within the cluster.
+enum { STROKE_NUMBER_SHIFT = 2 * CORNER_BITS };
+
+typedef struct stroke_list {
+    uint32_t count;
+    bool are_points;
+    int32_t strokes[3 * CLUSTER_MAX_ELEMENTS + LANES];
+} stroke_list;
+
 // The short way for most of a cloud: points that need no clipping, one a lane. It covers the same
 // pixels as draw_strokes.c would.
 

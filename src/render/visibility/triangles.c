@@ -7,6 +7,13 @@
 // Triangle setup, one triangle a lane: Pineda's edge functions ("A Parallel Algorithm for Polygon
 // Rasterization", 1988) and a plane of depth.
 
+// Triangles of the cluster that may cover a pixel.
+typedef struct triangle_list {
+    uint32_t count;
+    int32_t elements[CLUSTER_MAX_ELEMENTS + LANES];
+    int32_t numbers[CLUSTER_MAX_ELEMENTS + LANES]; // Within the cluster.
+} triangle_list;
+
 // A pixel i columns and j rows from the corner of the box is inside the edge when
 // at_corner + i x step_x + j x step_y is not negative. That is exact.
 typedef struct edges {
@@ -329,6 +336,16 @@ INLINE walker start_walker(const raster *raster, const setups *setups, uint32_t 
         walker.step_y[k] = splat_int(setups->edges[k].step_y[lane]);
     }
     return walker;
+}
+
+INLINE ints stamp_x(void)
+{
+    return lane_numbers() & (STAMP_WIDTH - 1);
+}
+
+INLINE ints stamp_y(void)
+{
+    return lane_numbers() >> 2;
 }
 
 // The first stamp of some block.
