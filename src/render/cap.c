@@ -1,7 +1,11 @@
 #include "render/cap.h"
 
-#include <string.h>
+#include "math/color.h"
 
+#include <assert.h>
+
+// In the studio, a cap that is seen edge on has this share of its sRGB colour.
+static const double STUDIO_AMBIENT = 0.6;
 static const vector CAP_COLOR = {0.87, 0.42, 0.29};
 
 // A point in the picture before the division: `z` holds its w.
@@ -10,10 +14,10 @@ typedef vector homogeneous;
 typedef struct outliner {
     cap *cap;
     const frame *frame;
-    // A point where the near plane cuts the outline. All the loops that it opens are closed again
-    // through this one, by edges that lie along the near plane.
+    // The first point where the near plane cuts the outline. Every loop that the near plane opens
+    // is closed again through this point, by edges that lie in the near plane.
     homogeneous anchor;
-    uint32_t part; // Of the segment in hand.
+    uint32_t part; // The part of the segment being added.
     bool has_anchor, is_out_of_memory;
 } outliner;
 
@@ -30,7 +34,7 @@ static homogeneous project_direction(const view *view, vector direction)
                          vector_dot(view->w.gradient, direction)};
 }
 
-// In pixels from the first one's centre, on the grid that the triangles around it snap to.
+// Returns pixels from the first pixel's centre, snapped as the triangles around the cap are.
 static double snap(double from_axis, int32_t axis)
 {
     return (rint(from_axis * SUBPIXELS) + axis) / SUBPIXELS;
@@ -51,26 +55,21 @@ static void add_edge(outliner *outliner, homogeneous from, homogeneous to)
     const double y1 = snap(to.y / to.z, frame->view.axis_y);
     const int32_t top = first_center_from(fmin(y0, y1), frame->height);
     const int32_t bottom = first_center_from(fmax(y0, y1), frame->height);
-    const size_t needed = cap->crossing_count + (size_t)(bottom - top);
-    cap_crossing *crossings =
-        needed < UINT32_MAX
-            ? memory_grow(cap->crossings, &cap->crossing_capacity, needed, sizeof *crossings)
-            : NULL;
-    if (!crossings) {
+    const size_t added = (size_t)(bottom - top);
+    if (cap->crossings.count + added >= UINT32_MAX || !LIST_RESERVE(cap->crossings, added)) {
         outliner->is_out_of_memory = true;
         return;
     }
-    cap->crossings = crossings;
     for (int32_t row = top; row < bottom; row++) {
         const int32_t column =
             first_center_from(x0 + (row - y0) * (x1 - x0) / (y1 - y0), frame->width);
-        crossings[cap->crossing_count++] =
-            (cap_crossing){column, y1 > y0 ? 1 : -1, outliner->part, cap->row_starts[row]};
-        cap->row_starts[row] = (uint32_t)cap->crossing_count;
-        cap->left = column < cap->left ? column : cap->left;
-        cap->right = column > cap->right ? column : cap->right;
-        cap->top = row < cap->top ? row : cap->top;
-        cap->bottom = row >= cap->bottom ? row + 1 : cap->bottom;
+        cap->crossings.items[cap->crossings.count++] =
+            (cap_crossing){column, y1 > y0 ? 1 : -1, outliner->part, cap->row_starts.items[row]};
+        cap->row_starts.items[row] = (uint32_t)cap->crossings.count;
+        cap->left = MIN(column, cap->left);
+        cap->right = MAX(column, cap->right);
+        cap->top = MIN(row, cap->top);
+        cap->bottom = MAX(row + 1, cap->bottom);
     }
 }
 
@@ -105,7 +104,8 @@ static void add_segment(outliner *outliner, const loop_segment *segment)
 }
 
 // On a plane z = a x + b y + c w, so depth is a column + b row + c. A point of the plane and two
-// directions in it give three equations, solved by Cramer's rule. False when it is seen edge on.
+// directions in the plane give three equations, solved by Cramer's rule. Returns false when the
+// plane is seen edge on.
 static bool fit_depth(cap *cap, const view *view, bool faces_eye)
 {
     const section_plane *plane = &cap->section.plane;
@@ -120,8 +120,8 @@ static bool fit_depth(cap *cap, const view *view, bool faces_eye)
     abc = vector_add(abc, vector_scale(vector_cross(p, u), vector_dot(view->z.gradient, across)));
     abc = vector_scale(abc, 1 / vector_dot(p, vector_cross(u, v)));
 
-    // A hair toward the removed side, so that it covers the faces that end at the plane or lie in
-    // it, whatever their rounding.
+    // The cap moves a hair toward the removed side, to cover the faces that end at the plane or lie
+    // in the plane, whatever their rounding.
     const double side = faces_eye ? 1 : -1;
     if (view->is_orthographic)
         abc.z += side * (fabs(abc.z) + 1) * 1e-6;
@@ -140,23 +140,22 @@ static uint32_t color_of(const frame *frame, vector normal)
 {
     const double facing = fabs(vector_dot(normal, frame->view.back));
     const vector colors[] = {
-        [TUMBLE_STUDIO] = vector_scale(CAP_COLOR, 0.6 + 0.4 * facing),
+        [TUMBLE_STUDIO] = vector_scale(CAP_COLOR, STUDIO_AMBIENT + (1 - STUDIO_AMBIENT) * facing),
         [TUMBLE_HEADLIGHT] =
             vector_scale(CAP_COLOR, HEADLIGHT_AMBIENT + (1 - HEADLIGHT_AMBIENT) * facing),
         [TUMBLE_UNLIT] = CAP_COLOR,
         [TUMBLE_NORMALS] = vector_scale(vector_add(normal, (vector){1, 1, 1}), 0.5),
     };
-    const vector color = vector_scale(colors[frame->look.shading], 255);
-    return 0xff000000 | (uint32_t)(lrint(color.x) << 16 | lrint(color.y) << 8 | lrint(color.z));
+    float rgb[3];
+    vector_store_floats(rgb, colors[frame->look.shading]);
+    return color_pack(rgb);
 }
 
 static bool outline(cap *cap, const frame *frame)
 {
-    const size_t row_count = (size_t)frame->height;
-    uint32_t *starts = memory_grow(cap->row_starts, &cap->row_capacity, row_count, sizeof *starts);
-    if (!starts)
+    cap->row_starts.count = 0;
+    if (!LIST_PAD(cap->row_starts, (size_t)frame->height, 0))
         return false;
-    cap->row_starts = memset(starts, 0, row_count * sizeof *starts);
     outliner outliner = {.cap = cap, .frame = frame};
     for (size_t i = 0; i < cap->section.segment_count; i++)
         add_segment(&outliner, &cap->section.segments[i]);
@@ -165,7 +164,7 @@ static bool outline(cap *cap, const frame *frame)
 
 bool cap_prepare(cap *cap, const frame *frame)
 {
-    cap->crossing_count = 0;
+    cap->crossings.count = 0;
     cap->left = cap->top = INT32_MAX;
     cap->right = cap->bottom = 0;
     if (!frame->has_section || !is_style_filled(frame))
@@ -187,19 +186,19 @@ bool cap_prepare(cap *cap, const frame *frame)
 void cap_free(cap *cap)
 {
     section_free(&cap->section);
-    free(cap->crossings);
-    free(cap->row_starts);
-    *cap = (struct cap){0};
+    LIST_FREE(cap->crossings);
+    LIST_FREE(cap->row_starts);
 }
 
 static void rasterize_row(const cap *cap, tile *tile, int32_t y)
 {
-    // How the winding number changes at each pixel. The first takes all that is left of the tile.
+    // How the winding number changes at each pixel. The first pixel also takes every crossing that
+    // is left of the tile.
     int32_t steps[TILE_WIDTH] = {0};
-    for (uint32_t i = cap->row_starts[tile->y + y]; i; i = cap->crossings[i - 1].next) {
-        const int32_t x = cap->crossings[i - 1].column - tile->x;
+    for (uint32_t i = cap->row_starts.items[tile->y + y]; i; i = cap->crossings.items[i - 1].next) {
+        const int32_t x = cap->crossings.items[i - 1].column - tile->x;
         if (x < TILE_WIDTH)
-            steps[x > 0 ? x : 0] += cap->crossings[i - 1].winding;
+            steps[x > 0 ? x : 0] += cap->crossings.items[i - 1].winding;
     }
     const double row_depth = cap->first_depth + cap->depth_per_y * (tile->y + y);
     for (int32_t x = 0, winding = 0; x < tile->width; x++) {
@@ -220,11 +219,12 @@ void cap_rasterize(const cap *cap, tile *tile)
 
 uint32_t cap_part_at(const cap *cap, int32_t x, int32_t y)
 {
-    // The last crossing in each direction. The winding number's sign says which goes in.
+    assert(y >= cap->top && y < cap->bottom);
+    // The last crossing in each direction. The winding number's sign says which direction enters.
     cap_crossing last[2] = {{.column = -1}, {.column = -1}};
     int32_t winding = 0;
-    for (uint32_t i = cap->row_starts[y]; i; i = cap->crossings[i - 1].next) {
-        const cap_crossing *crossing = &cap->crossings[i - 1];
+    for (uint32_t i = cap->row_starts.items[y]; i; i = cap->crossings.items[i - 1].next) {
+        const cap_crossing *crossing = &cap->crossings.items[i - 1];
         if (crossing->column > x)
             continue;
         winding += crossing->winding;

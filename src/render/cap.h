@@ -2,31 +2,29 @@
 // font's outlines are, by counting how they wind around each pixel.
 #pragma once
 
-#include "model/section.h"
+#include "base/list.h"
 #include "render/frame.h"
-#include "render/tile.h"
 
-// Where an edge of the outline crosses a row of pixel centres.
+// Where an edge of the cut's outline crosses a row of pixel centres.
 typedef struct cap_crossing {
-    int32_t column;  // The first whose centre is not before the edge.
-    int32_t winding; // 1 or -1.
+    int32_t column;  // The first column whose centre is at or past the edge.
+    int32_t winding; // 1 for an edge that runs down the picture, and -1 for up.
     uint32_t part;
-    uint32_t next; // In the same row, counted from 1; 0 is the end.
+    uint32_t next; // The row's next crossing, counted from 1; 0 ends the row.
 } cap_crossing;
 
-// Zero is the empty cap.
+// A zeroed cap is empty.
 typedef struct cap {
     section section;
-    cap_crossing *crossings;
-    uint32_t *row_starts; // Each row's first crossing, as in `next`.
-    size_t crossing_count, crossing_capacity, row_capacity;
-    int32_t left, top, right, bottom; // The pixels that it may cover, not counting the last two.
+    LIST_OF(cap_crossing) crossings;
+    index_list row_starts;            // Each row's first crossing, counted as `next` is.
+    int32_t left, top, right, bottom; // Bounds in pixels; right and bottom are exclusive.
     double depth_per_x, depth_per_y, first_depth;
-    double near_depth, far_depth; // A depth outside these is behind the eye.
+    double near_depth, far_depth; // A depth outside this range is behind the eye.
     uint32_t color;
 } cap;
 
-// Once a frame, when its view is set. It reuses the cap's memory. False is out of memory.
+// Finds the cap for a frame, reusing the cap's memory. Returns false when out of memory.
 bool cap_prepare(cap *cap, const frame *frame);
 
 void cap_free(cap *cap);
@@ -37,9 +35,9 @@ static inline bool cap_touches(const cap *cap, const tile *tile)
            cap->top < tile->y + tile->height && tile->y < cap->bottom;
 }
 
-// Into a cleared visibility buffer, before the clusters, many of which it hides. It leaves a depth
-// and no id, which marks the pixels that are still the cap's.
+// Draws the cap into a cleared visibility buffer, before the clusters, many of which the cap hides.
+// Its pixels have a depth and no id, which tells them from all others.
 void cap_rasterize(const cap *cap, tile *tile);
 
-// For a pixel of the picture that the cap covers: the part whose outline its row last went in by.
+// The part that a pixel of the cap belongs to: the last part that the pixel's row entered.
 uint32_t cap_part_at(const cap *cap, int32_t x, int32_t y);

@@ -15,7 +15,7 @@ static uint32_t blend(uint32_t from, uint32_t to, double share)
     return color;
 }
 
-// Its brightness rises all the way, so that it reads in grey too.
+// The ramp's brightness rises all the way, so that heights can be read from a grey print too.
 static uint32_t height_color(double fraction)
 {
     static const uint32_t stops[] = {0x3a2a7a, 0x2f6fb8, 0x1fb0a4, 0x8fd650, 0xfff07a};

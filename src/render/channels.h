@@ -7,7 +7,7 @@
 
 enum { CHANNEL_SHADES = 256, CHECKER_SQUARES = 16 };
 
-// For a surface that does not have the quantity.
+// The value and the colour of a surface that does not have the quantity.
 #define CHANNEL_ABSENT (-1000.0f)
 #define CHANNEL_ABSENT_COLOR 0xff8a8a8au
 
@@ -16,7 +16,7 @@ static inline bool channel_is_of_materials(tumble_channel channel)
     return channel >= TUMBLE_CHANNEL_METALLIC && channel <= TUMBLE_CHANNEL_EMISSION;
 }
 
-// These have a value at each corner, from 0 to 1, which picks one of the shades.
+// Whether the channel has a value at each corner, from 0 to 1, which picks one of the shades.
 static inline bool channel_is_of_corners(tumble_channel channel)
 {
     return channel >= TUMBLE_CHANNEL_FACING;

@@ -1,14 +1,11 @@
-// Fills a frame's draw list from a pose.
+// Fills a frame's draw list from its pose. This file keeps the list's memory, selects the instances
+// and levels of detail to draw, prepares each instance, and descends each instance's tree of boxes.
 #include "render/cull.h"
-
-#include "os/memory.h"
-#include "os/pool.h"
-#include "render/draw_list.h"
 
 #include <assert.h>
 #include <float.h>
 
-enum { GROUPS_IN_BLOCK = BLOCK_OF_ENTRIES / GROUP_SIZE };
+enum { BUNDLES_IN_BLOCK = BLOCK_OF_ENTRIES / BUNDLE_SIZE };
 
 // All four arrays are in one allocation, which `left` owns.
 static bool allocate_rectangles(rectangles *rectangles, size_t count)
@@ -25,21 +22,19 @@ bool draw_list_reserve(draw_list *list, size_t instance_count, size_t cluster_co
     const size_t entry_count =
         (size_t)job_count_for(cluster_count, BLOCK_OF_ENTRIES) * BLOCK_OF_ENTRIES;
     if (instance_count > list->instance_capacity || entry_count > list->entry_capacity) {
-        const size_t instances =
-            instance_count > list->instance_capacity ? instance_count : list->instance_capacity;
-        const size_t entries =
-            entry_count > list->entry_capacity ? entry_count : list->entry_capacity;
+        const size_t instances = MAX(instance_count, list->instance_capacity);
+        const size_t entries = MAX(entry_count, list->entry_capacity);
         draw_list_free(list);
         list->instances = memory_allocate(instances, sizeof *list->instances);
         list->entries = memory_allocate(entries, sizeof *list->entries);
         if (!list->instances || !list->entries ||
             !allocate_rectangles(&list->entry_rectangles, entries) ||
-            !allocate_rectangles(&list->group_rectangles, entries / GROUP_SIZE))
+            !allocate_rectangles(&list->bundle_rectangles, entries / BUNDLE_SIZE))
             return false;
         list->instance_capacity = instances;
         list->entry_capacity = entries;
     }
-    list->group_count = (uint32_t)(entry_count / GROUP_SIZE);
+    list->bundle_count = (uint32_t)(entry_count / BUNDLE_SIZE);
     return true;
 }
 
@@ -49,33 +44,34 @@ static void clear_rectangle(const rectangles *rectangles, size_t number)
     rectangles->right[number] = rectangles->bottom[number] = 0;
 }
 
-static void bound_group(const draw_list *list, size_t group)
+static void bound_bundle(const draw_list *list, size_t bundle)
 {
     const rectangles *entries = &list->entry_rectangles;
     int32_t left = INT32_MAX, top = INT32_MAX, right = 0, bottom = 0;
-    for (size_t i = group * GROUP_SIZE; i < (group + 1) * GROUP_SIZE; i++) {
-        left = entries->left[i] < left ? entries->left[i] : left;
-        top = entries->top[i] < top ? entries->top[i] : top;
-        right = entries->right[i] > right ? entries->right[i] : right;
-        bottom = entries->bottom[i] > bottom ? entries->bottom[i] : bottom;
+    for (size_t i = bundle * BUNDLE_SIZE; i < (bundle + 1) * BUNDLE_SIZE; i++) {
+        left = MIN(entries->left[i], left);
+        top = MIN(entries->top[i], top);
+        right = MAX(entries->right[i], right);
+        bottom = MAX(entries->bottom[i], bottom);
     }
-    list->group_rectangles.left[group] = left;
-    list->group_rectangles.top[group] = top;
-    list->group_rectangles.right[group] = right;
-    list->group_rectangles.bottom[group] = bottom;
+    list->bundle_rectangles.left[bundle] = left;
+    list->bundle_rectangles.top[bundle] = top;
+    list->bundle_rectangles.right[bundle] = right;
+    list->bundle_rectangles.bottom[bundle] = bottom;
 }
 
-// Marks the rest of a block as unused, from `end` on, and finds its groups' rectangles.
+// Marks the rest of a block as unused, from `end` on, and finds its bundles' rectangles.
 static void draw_list_close_block(const draw_list *list, uint32_t block, uint32_t end)
 {
     assert(end >= block * BLOCK_OF_ENTRIES && end <= (block + 1) * BLOCK_OF_ENTRIES);
-    for (size_t i = end; i % GROUP_SIZE; i++)
+    for (size_t i = end; i % BUNDLE_SIZE; i++)
         clear_rectangle(&list->entry_rectangles, i);
-    for (size_t group = block * GROUPS_IN_BLOCK; group < (block + 1) * GROUPS_IN_BLOCK; group++) {
-        if (group * GROUP_SIZE < end)
-            bound_group(list, group);
+    for (size_t bundle = block * BUNDLES_IN_BLOCK; bundle < (block + 1) * BUNDLES_IN_BLOCK;
+         bundle++) {
+        if (bundle * BUNDLE_SIZE < end)
+            bound_bundle(list, bundle);
         else
-            clear_rectangle(&list->group_rectangles, group);
+            clear_rectangle(&list->bundle_rectangles, bundle);
     }
 }
 
@@ -84,7 +80,7 @@ void draw_list_free(draw_list *list)
     free(list->instances);
     free(list->entries);
     free(list->entry_rectangles.left);
-    free(list->group_rectangles.left);
+    free(list->bundle_rectangles.left);
     *list = (draw_list){0};
 }
 
@@ -127,12 +123,13 @@ static overlap overlap_with_frustum(const frustum *frustum, vector reference, tu
     return result;
 }
 
-// In pixels. A vertex slides along the surface by a third of a voxel or so, which shows only in the
-// shading. Points grow to fill their voxels, unless their size is given.
+// The limits on a level of detail, in pixels. A vertex slides along the surface by about a third of
+// a grid cell, which shows only in the shading. Points grow to fill their grid cells, unless their
+// size is given.
 static const double MOST_ERROR = 1, WIDEST_BLUR = 3, VOXEL_PER_POINT_SIZE = 0.8;
 
 typedef struct chooser {
-    levels *levels;
+    selection *selection;
     const frame *frame;
     const patch *patches;
     const placement *placement;
@@ -143,15 +140,15 @@ typedef struct chooser {
     double constant;
 } chooser;
 
-static bool add_placement(levels *levels, const placement *whole, const geometry *geometry)
+static bool add_placement(selection *selection, const placement *whole, const geometry *geometry)
 {
     if (!geometry->bvh)
         return true;
     placement added = *whole;
     added.geometry = geometry;
-    added.first_cluster = levels->pose.cluster_count;
-    levels->pose.cluster_count += geometry->bvh->cluster_count;
-    return LIST_ADD(levels->placements, added);
+    added.first_cluster = selection->pose.cluster_count;
+    selection->pose.cluster_count += geometry->bvh->cluster_count;
+    return LIST_ADD(selection->placements, added);
 }
 
 static bool choose_among(const chooser *chooser, patch_range range)
@@ -161,13 +158,13 @@ static bool choose_among(const chooser *chooser, patch_range range)
         const tumble_bounds box = bvh_bounds(patch->region);
         const double middle = vector_dot(chooser->gradient, bounds_center(box)) + chooser->constant;
         const double reach = bounds_reach(box, chooser->gradient), pixel = middle - reach;
-        if (middle + reach < 0) // It is behind the eye.
+        if (middle + reach < 0) // The patch is behind the eye.
             continue;
         const bool is_fine_enough =
             patch->child_count == 0 ||
             (patch->error <= MOST_ERROR * pixel && patch->blur <= chooser->widest_blur * pixel);
         if (!(is_fine_enough
-                  ? add_placement(chooser->levels, chooser->placement, &patch->geometry.view)
+                  ? add_placement(chooser->selection, chooser->placement, &patch->geometry.view)
                   : choose_among(chooser, (patch_range){patch->first_child, patch->child_count})))
             return false;
     }
@@ -229,47 +226,45 @@ static uint32_t find_in_view(bool *is_in_view, const frame *frame)
     return is_all ? pose->placement_count : query.count;
 }
 
-const pose *levels_choose(levels *levels, const frame *frame)
+const pose *selection_fill(selection *selection, const frame *frame)
 {
     const pose *whole = frame->pose;
     const tumble_detail *detail =
         tumble_detail_has_levels(frame->look.detail) ? frame->look.detail : NULL;
     const bool skips_ghosts = frame->look.attribute && whole->scene->metadata.is_shape_partial;
-    if (!LIST_RESERVE(levels->is_in_view, whole->placement_count))
+    if (!LIST_RESERVE(selection->is_in_view, whole->placement_count))
         return NULL;
     // Copying most of the placements would cost more than preparing the rest in vain.
-    if (find_in_view(levels->is_in_view.items, frame) > whole->placement_count / 4 * 3 && !detail &&
-        !skips_ghosts)
+    if (find_in_view(selection->is_in_view.items, frame) > whole->placement_count / 4 * 3 &&
+        !detail && !skips_ghosts)
         return whole;
-    levels->pose = *whole;
-    levels->pose.cluster_count = 0;
-    levels->placements.count = 0;
-    chooser chooser = {levels, frame, .patches = detail ? detail->patches.items : NULL};
+    selection->pose = *whole;
+    selection->pose.cluster_count = 0;
+    selection->placements.count = 0;
+    chooser chooser = {selection, frame, .patches = detail ? detail->patches.items : NULL};
     for (uint32_t i = 0; i < whole->placement_count; i++) {
         const placement *placement = chooser.placement = &whole->placements[i];
-        if (!levels->is_in_view.items[i] || (skips_ghosts && placement_is_ghost(whole, placement)))
+        if (!selection->is_in_view.items[i] ||
+            (skips_ghosts && placement_is_ghost(whole, placement)))
             continue;
         const patch_roots *roots =
             detail ? &detail->roots[whole->scene->instances[placement->instance].mesh] : NULL;
         const bool has_levels =
             roots && roots->of_kind[TRIANGLES].count + roots->of_kind[POINTS].count > 0;
         if (!(has_levels ? choose_for(&chooser, roots)
-                         : add_placement(levels, placement, placement->geometry)))
+                         : add_placement(selection, placement, placement->geometry)))
             return NULL;
     }
-    levels->pose.placements = levels->placements.items;
-    levels->pose.placement_count = (uint32_t)levels->placements.count;
-    return &levels->pose;
+    selection->pose.placements = selection->placements.items;
+    selection->pose.placement_count = (uint32_t)selection->placements.count;
+    return &selection->pose;
 }
 
-void levels_free(levels *levels)
+void selection_free(selection *selection)
 {
-    LIST_FREE(levels->placements);
-    LIST_FREE(levels->is_in_view);
+    LIST_FREE(selection->placements);
+    LIST_FREE(selection->is_in_view);
 }
-
-// Frustum culling down each instance's BVH. A run of clusters that is short, or wholly in view,
-// goes to the kernel that tests clusters one a lane.
 
 static void set_row(float row[4], const view *view, const view_row *from, const affine *map,
                     vector pivot_in_scene)
@@ -299,7 +294,8 @@ static void set_pivot_and_eye(draw_instance *instance, const view *view, const a
     instance->eye[3] = view->is_orthographic ? 0 : 1;
 }
 
-// Lights follow the camera, so shading works in its axes. Normals are shown in the scene's.
+// Lights follow the camera, so shading works in the camera's axes. The shading that shows normals
+// uses the scene's axes.
 static void set_shading_rows(draw_instance *instance, const frame *frame, const affine *map)
 {
     const view *view = &frame->view;
@@ -373,12 +369,12 @@ static view_row row_of(const float row[4])
     return (view_row){vector_from_floats(row), row[3]};
 }
 
+// A run of clusters that is short, or wholly in view, goes to the kernel that tests one a lane.
 static void cull_node(culler *culler, const bvh_node *node)
 {
     const uint32_t node_end = node->first_cluster + node->cluster_count;
-    const uint32_t begin =
-        node->first_cluster > culler->begin ? node->first_cluster : culler->begin;
-    const uint32_t end = node_end < culler->end ? node_end : culler->end;
+    const uint32_t begin = MAX(node->first_cluster, culler->begin);
+    const uint32_t end = MIN(node_end, culler->end);
     if (begin >= end)
         return;
     const frame *frame = culler->frame;
@@ -386,7 +382,7 @@ static void cull_node(culler *culler, const bvh_node *node)
     const overlap overlap = overlap_with_frustum(&culler->frustum, pivot, bvh_bounds(node));
     if (overlap == OUTSIDE)
         return;
-    if (overlap == INSIDE || node->cluster_count <= GROUP_SIZE) {
+    if (overlap == INSIDE || node->cluster_count <= BUNDLE_SIZE) {
         culler->next_entry =
             culler->kernels->cull(frame, culler->instance, begin, end, culler->next_entry);
         return;

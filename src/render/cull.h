@@ -2,28 +2,29 @@
 #pragma once
 
 #include "model/detail/detail.h"
-#include "render/frame.h"
 #include "render/kernels.h"
 
-// The first round: works out how one instance's floats reach the picture.
-void cull_prepare_instance(const frame *frame, const pose *pose, uint32_t number);
-
-// The second: lists what may be seen of one block of the pose's clusters.
-void cull_block(const frame *frame, const pose *pose, const kernels *kernels, uint32_t block);
-
-// Chooses what a frame draws of its pose: the instances that may be in view, and of each the
-// patches that the frame's pixels can tell from the model itself. A patch is drawn as an instance
-// of its own, so nothing after this knows of levels of detail.
-
-// Zero is ready. It keeps its memory from frame to frame.
-typedef struct levels {
+// What a frame selects from its pose: the instances that may be in view, and of each instance the
+// patches of detail that the frame's pixels can tell from the model itself. A patch is placed as an
+// instance of its own, so nothing later knows of levels of detail. A zeroed selection is ready.
+typedef struct selection {
     pose pose;
     LIST_OF(placement) placements;
     LIST_OF(bool) is_in_view; // For each of the whole pose's placements.
-} levels;
+} selection;
 
-// Gives the pose to draw, which may be the frame's own and may be empty. Only its placements and
-// their counts are its own. NULL is out of memory.
-const pose *levels_choose(levels *levels, const frame *frame);
+// Returns the pose to draw, which may be the frame's own pose, or NULL when out of memory.
+const pose *selection_fill(selection *selection, const frame *frame);
 
-void levels_free(levels *levels);
+void selection_free(selection *selection);
+
+// Makes room for this many instances and clusters. Returns false when out of memory.
+bool draw_list_reserve(draw_list *list, size_t instance_count, size_t cluster_count);
+
+void draw_list_free(draw_list *list);
+
+// The first round: fills in the draw list's instance for the pose's placement `number`.
+void cull_prepare_instance(const frame *frame, const pose *pose, uint32_t number);
+
+// The second round: lists the clusters that may show, out of one block of the pose's clusters.
+void cull_block(const frame *frame, const pose *pose, const kernels *kernels, uint32_t block);

@@ -1,73 +1,71 @@
-// What culling leaves of a posed model: clusters, each with its vertices, transform and surfaces.
-// The kernels see nothing else of the model, so instancing is only a way to fill this list.
+// What culling leaves of a posed model: clusters, each with its vertices, transform and materials.
+// The kernels draw only what is in this list, so instancing is only a way to fill the list.
 #pragma once
 
 #include "model/geometry.h"
 #include "model/material.h"
 
-// An instance as the kernels use it. All of it is about the geometry's own floats.
+// An instance as the kernels use it. Points and directions are in the geometry's own coordinates.
 typedef struct draw_instance {
     const geometry *geometry;
     const uint32_t *materials; // For each of the geometry's slots.
-    const bool *hidden_parts;  // From the instance's first; or NULL.
+    const bool *hidden_parts;  // Starts at the instance's first part. NULL hides none.
 
-    // A point near what is seen. It is subtracted from positions first, which is all but exact
-    // for the vertices close to it, and those are the ones that an error would move most.
+    // A point of the instance near the eye, which is subtracted from each position first. The
+    // subtraction is all but exact for nearby vertices, which an error would move most.
     float pivot[3];
-    float x[4], y[4], z[4], w[4]; // The view's rows, from the pivot.
-    float eye[4];     // In homogeneous coordinates from the pivot; the last is 0 when orthographic.
-    float section[4]; // Not from the pivot. A point is removed when this row gives more than 0.
-    // Rounding its vertices can move a depth d by the first of these plus the second times d^2.
+    float x[4], y[4], z[4], w[4]; // The view's rows, for a position less the pivot.
+    // The eye less the pivot, then 1; or if orthographic, the direction to the eye, then 0.
+    float eye[4];
+    // A row for the position itself. The section removes a point where the row is above 0.
+    float section[4];
+    // The rounding of vertices can move a depth d by depth_errors[0] + depth_errors[1] d^2.
     float depth_errors[2];
-    float point_size; // The pixels that its points need to close a surface, at a depth of 1.
+    float point_size; // The side in pixels, at a depth of 1, at which the points close a surface.
 
     // The rows that take normals and tangents to the axes that shading works in.
     float normal_rows[3][3], tangent_rows[3][3];
     bool is_mirrored;
-    bool is_stretched; // So that a normal's length changes with its direction.
+    bool is_stretched; // The scale is uneven, so normals must be normalised again.
 } draw_instance;
 
-// Within a tile's order from near to far, what is likely to be hidden or costly to test is put off.
-typedef enum draw_turn {
-    TURN_FRONT,
-    TURN_BACK,
-    TURN_CUTOUT,
-    TURN_TRANSLUCENT,
-    TURN_COUNT
-} draw_turn;
+// A tile draws these phases in order, and each from near to far. That puts off what is likely to be
+// hidden, or is costly to test.
+typedef enum draw_phase {
+    PHASE_FRONT,
+    PHASE_BACK,
+    PHASE_CUTOUT,
+    PHASE_TRANSLUCENT,
+    PHASE_COUNT
+} draw_phase;
 
 typedef struct draw_entry {
     uint32_t instance, cluster;
     float nearest; // No pixel of the cluster has a greater depth.
     float farthest;
-    uint8_t turn;
+    uint8_t phase;
     bool is_opaque; // No triangle has holes or lets light through.
     bool needs_clipping;
 } draw_entry;
 
-// Entries are looked for in groups of this many neighbours. One job of culling has room for a
-// block of them, and fills it from its start.
-enum { GROUP_SIZE = 64, BLOCK_OF_ENTRIES = 16 * GROUP_SIZE };
+// A tile looks for its entries in bundles of neighbours. Each job of culling has a block of entries
+// to itself, which the job fills from the start.
+enum { BUNDLE_SIZE = 64, BLOCK_OF_ENTRIES = 16 * BUNDLE_SIZE };
 
-// The pixels that each entry or group may touch, not counting `right` and `bottom`. An unused one
-// has its right before its left.
+// The pixels that each entry or bundle may touch; `right` and `bottom` are exclusive. An unused
+// rectangle has its right before its left.
 typedef struct rectangles {
     int32_t *left, *top, *right, *bottom;
 } rectangles;
 
-// Zero is the empty list.
+// A zeroed list is empty.
 typedef struct draw_list {
     draw_instance *instances; // One for each of the pose's placements.
     draw_entry *entries;
-    rectangles entry_rectangles, group_rectangles;
-    uint32_t group_count;
+    rectangles entry_rectangles, bundle_rectangles;
+    uint32_t bundle_count;
     size_t instance_capacity, entry_capacity;
 } draw_list;
-
-// Makes room for a pose with this many instances and clusters. False is out of memory.
-bool draw_list_reserve(draw_list *list, size_t instance_count, size_t cluster_count);
-
-void draw_list_free(draw_list *list);
 
 // One entry, with its arrays looked up.
 typedef struct draw {
@@ -101,7 +99,7 @@ static inline uint32_t draw_material_number(const draw *draw, uint32_t element)
     return draw->instance->materials[draw_surface(draw, element)->slot];
 }
 
-// Culling has dropped a cluster that is hidden as a whole.
+// Whether single elements may be hidden. Culling has already dropped a cluster that is all hidden.
 static inline bool draw_may_hide_some(const draw *draw)
 {
     return draw->instance->hidden_parts && draw->cluster->surface == MIXED_SURFACES;

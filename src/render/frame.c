@@ -34,22 +34,25 @@ bool look_check(const tumble_look *look, tumble_error *error)
            error_set(error, TUMBLE_ERROR_ARGUMENT, "the section has a number that is not finite");
 }
 
-static void set_pens(frame *frame, const pose *pose)
+// A few points must be found by eye, and are three line widths across. A crowd of points makes a
+// surface, and they are two. A cloud's points may grow to 5 pixels and a 160th of the height.
+enum { CROWD = 100000, GROWN_POINT_SIZE = 5, HEIGHT_PER_GROWTH = 160 };
+
+static void set_stroke_sizes(frame *frame, const pose *pose)
 {
     const size_t *counts = pose->element_counts;
     frame->has_lines = counts[LINES] || counts[POINTS];
     frame->line_width =
         frame->look.line_width > 0 ? fminf(frame->look.line_width, MAX_LINE_WIDTH) : 1;
-    // A few points must be found by eye; a crowd of them makes a surface.
-    enum { CROWD = 100000 };
     const size_t points = frame->look.style == TUMBLE_POINTS ? pose->vertex_count : counts[POINTS];
     frame->point_size = (points < CROWD ? 3.0f : 2.0f) * frame->line_width;
     if (frame->look.point_size > 0)
         frame->point_size = fminf(frame->look.point_size, MAX_POINT_SIZE);
     frame->largest_point_size = frame->point_size;
     if (frame->look.point_size == 0 && pose->has_spaced_points)
-        frame->largest_point_size =
-            fmaxf(frame->point_size, fminf(5 + (float)frame->height / 160, MAX_POINT_SIZE));
+        frame->largest_point_size = fmaxf(
+            frame->point_size,
+            fminf(GROWN_POINT_SIZE + (float)frame->height / HEIGHT_PER_GROWTH, MAX_POINT_SIZE));
     frame->has_eye_dome = look_is_physical(&frame->look) && pose->has_bare_points &&
                           counts[POINTS] >= LEAST_CLOUD_POINTS &&
                           counts[POINTS] > counts[TRIANGLES];
@@ -81,6 +84,6 @@ bool frame_create(frame *frame, const pose *pose, const tumble_camera *camera,
         channel_scale_create(&frame->channel, pose, camera, look);
     frame->section = section_plane_of(pose, look->section);
     frame->has_section = vector_length(frame->section.normal) > 0;
-    set_pens(frame, pose);
+    set_stroke_sizes(frame, pose);
     return true;
 }

@@ -19,7 +19,7 @@ enum { GUARD_BAND = TUMBLE_MAX_IMAGE_SIZE / 2 };
 typedef struct frame {
     const pose *pose;
     tumble_camera camera; // Its `up` is a unit vector.
-    tumble_look look;     // A channel has replaced the shading with its own.
+    tumble_look look;     // With the shading that its channel needs, if any.
     int32_t width, height;
     view view;
     section_plane section;

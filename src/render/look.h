@@ -7,7 +7,7 @@
 // The brightness that the headlight gives a surface that is seen edge on.
 #define HEADLIGHT_AMBIENT 0.2f
 
-// False when it is meaningless, and then `error`, which may be NULL, says why.
+// Returns false when the look is meaningless, and then `error`, which may be NULL, says why.
 bool look_check(const tumble_look *look, tumble_error *error);
 
 // Whether the style draws a triangle's inside, rather than its edges or corners.
@@ -16,7 +16,7 @@ static inline bool look_is_filled(const tumble_look *look)
     return look->style == TUMBLE_SOLID || look->style == TUMBLE_EDGES;
 }
 
-// Whether it draws faces with the studio's physical shading. Wires and dots are only roughly lit.
+// Whether faces get the studio's physically based shading. Wires and dots are only roughly lit.
 static inline bool look_is_physical(const tumble_look *look)
 {
     return look->shading == TUMBLE_STUDIO && look_is_filled(look);

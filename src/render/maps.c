@@ -11,8 +11,8 @@ enum { CACHE_BITS = 8 };
 // What a pixel shows.
 typedef struct shown {
     int32_t id, part, face;
-    bool is_lifted; // It is a line or a point.
-    bool is_flat;   // Then the first normal is the only one.
+    bool is_lifted; // The element is a line or a point.
+    bool is_flat;   // All of the element has normals[0].
     vector normals[3];
     // A corner's barycentric coordinate is in proportion to its vector's product with (x, y, 1),
     // where x and y are pixels from the view's axis.
@@ -25,7 +25,7 @@ typedef struct resolver {
     const frame *frame;
     const tile *tile;
     bool has_normals;
-    const placement *placement; // The last that was met, and its map for normals.
+    const placement *placement; // The latest placement, whose map `for_normals` is.
     affine for_normals;
     shown cache[1 << CACHE_BITS];
 } resolver;
@@ -54,7 +54,7 @@ static void set_weights(shown *shown, const draw *draw, uint32_t element)
             vector_scale(vector_cross(corners[(i + 1) % 3], corners[(i + 2) % 3]), sign);
 }
 
-// Where the packed normal is only a rounding of the face's own, the exact one takes its place.
+// Where the packed normal is only a rounding of the face's normal, returns the face's exact normal.
 static vector sharpen(vector normal, const placement *placement, const cluster *cluster,
                       uint32_t element)
 {
@@ -110,8 +110,8 @@ static const shown *look_up(resolver *resolver, int32_t id)
     return shown;
 }
 
-// A pixel can lie just outside its triangle, by snapping or by the width of a wire. It then takes
-// the normal of the edge.
+// A pixel can lie just outside its triangle, by snapping or by the width of a wire. Such a pixel
+// takes the normal of the nearest edge.
 static vector normal_at(const shown *shown, const view *view, int32_t x, int32_t y)
 {
     if (shown->is_flat)

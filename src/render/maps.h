@@ -1,5 +1,5 @@
-// A second way to resolve the visibility buffer: not to colours, but to the normal, the part and
-// the triangle at each pixel. It is plain C, and runs only for a frame that asks for one of them.
+// A second way to resolve the visibility buffer: not to colours, but to *maps* of the normal, the
+// part and the triangle at each pixel. This is scalar code, and runs only for a target with a map.
 #pragma once
 
 #include "render/frame.h"

@@ -1,21 +1,14 @@
 #include "render/materials.h"
 
-#include "math/srgb.h"
+#include "math/color.h"
 #include "os/memory.h"
 #include "render/channels.h"
 #include "render/look.h"
 
 #include <assert.h>
 
-static uint32_t pack_color(const float rgb[3])
-{
-    uint32_t packed = 0xff;
-    for (int i = 0; i < 3; i++)
-        packed = packed << 8 | (uint32_t)(!(rgb[i] > 0) ? 0
-                                          : rgb[i] < 1  ? rgb[i] * 255 + 0.5f
-                                                        : 255);
-    return packed;
-}
+// Below this reflectance, light that bounces twice among the microfacets is too little to see.
+#define MOST_DIELECTRIC_REFLECTANCE 0.1f
 
 void sampler_start_at(sampler *sampler, uint32_t level)
 {
@@ -40,10 +33,10 @@ static void set_sampler(sampler *sampler, material_table *table, const texture_m
     if (!is_shown || !texture || texture_is_unusable(texture))
         return;
     sampler_start_at(sampler, texture_level(texture));
-    sampler->is_plain = map->wrap[0] == WRAP_REPEAT && map->wrap[1] == WRAP_REPEAT &&
-                        !map->is_nearest && map->scale[0] == 1 && map->scale[1] == 1 &&
-                        map->shear[0] == 0 && map->shear[1] == 0 && map->offset[0] == 0 &&
-                        map->offset[1] == 0;
+    sampler->is_simple = map->wrap[0] == WRAP_REPEAT && map->wrap[1] == WRAP_REPEAT &&
+                         !map->is_nearest && map->scale[0] == 1 && map->scale[1] == 1 &&
+                         map->shear[0] == 0 && map->shear[1] == 0 && map->offset[0] == 0 &&
+                         map->offset[1] == 0;
     sampler->demand = texture->loaded_level > 0 ? &table->demands[table->demand_count++] : NULL;
     if (sampler->demand)
         *sampler->demand = (texture_demand){.texture = texture, .sampler = sampler};
@@ -80,13 +73,13 @@ static void add_pbr_map(draw_material *to, material_table *table, map_kind which
     table->has_second_uvs |= map->is_on_second_set;
 }
 
-// A normal map that is rotated or flipped takes its directions with it.
-static void set_turn(float turn[2][2], const texture_map *map, float strength)
+// When a normal map is rotated or flipped, so are the directions that the map holds.
+static void set_normal_transform(float transform[2][2], const texture_map *map, float strength)
 {
     for (int i = 0; map->texture && i < 2; i++) {
         const float factor = strength / fmaxf(hypotf(map->scale[i], map->shear[i]), 1e-20f);
-        turn[i][i] = map->scale[i] * factor;
-        turn[i][1 - i] = map->shear[i] * factor;
+        transform[i][i] = map->scale[i] * factor;
+        transform[i][1 - i] = map->shear[i] * factor;
     }
 }
 
@@ -98,15 +91,16 @@ static void set_pbr(draw_material *to, material_table *table)
     for (map_kind map = FIRST_PBR_MAP; map < MAP_COUNT; map++)
         if (from->maps[map].texture)
             add_pbr_map(to, table, map);
-    set_turn(to->normal_turn, &from->maps[MAP_NORMAL], from->normal_strength);
-    set_turn(to->clearcoat_turn, &from->maps[MAP_CLEARCOAT_NORMAL], pbr->clearcoat_normal_strength);
+    set_normal_transform(to->normal_transform, &from->maps[MAP_NORMAL], from->normal_strength);
+    set_normal_transform(to->clearcoat_transform, &from->maps[MAP_CLEARCOAT_NORMAL],
+                         pbr->clearcoat_normal_strength);
     for (int i = 0; i < 3; i++)
         to->linear_color[i] = srgb_to_linear(from->base_color[i]);
     const float *reflectance = pbr->reflectance;
-    to->is_plain = pbr->metallic == 0 && reflectance[0] < 0.1f &&
-                   reflectance[0] == reflectance[1] && reflectance[0] == reflectance[2] &&
-                   !(to->pbr_maps & (1 << MAP_SPECULAR | 1 << MAP_REFLECTANCE));
-    to->has_layers = pbr_has_sheen(pbr) || pbr->clearcoat > 0 ||
+    to->is_dielectric = pbr->metallic == 0 && reflectance[0] < MOST_DIELECTRIC_REFLECTANCE &&
+                        reflectance[0] == reflectance[1] && reflectance[0] == reflectance[2] &&
+                        !(to->pbr_maps & (1 << MAP_SPECULAR | 1 << MAP_REFLECTANCE));
+    to->has_extras = pbr_has_sheen(pbr) || pbr->clearcoat > 0 ||
                      from->maps[MAP_OCCLUSION].texture ||
                      pbr->emission[0] + pbr->emission[1] + pbr->emission[2] > 0;
     table->has_second_uvs |= to->normal_map.mipmap && from->maps[MAP_NORMAL].is_on_second_set;
@@ -117,7 +111,7 @@ static void set_material(draw_material *to, material_table *table, const materia
                          const tumble_look *look, bool has_vertex_colors)
 {
     to->source = from;
-    to->base_color = pack_color(from->base_color);
+    to->base_color = color_pack(from->base_color);
     to->vertex_tint = from->is_tinted ? to->base_color : UINT32_MAX;
     to->has_holes = material_has_holes(from);
     to->is_tinted = from->is_tinted && (has_vertex_colors || to->base_color != UINT32_MAX);

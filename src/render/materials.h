@@ -23,8 +23,8 @@ typedef struct sampler {
     const mip_level *levels; // In one of the mipmap's chains, from the finest level in use.
     int32_t level_count;
     const texture_map *map;
-    bool is_linear; // It holds colours, and the studio filters them as light.
-    bool is_plain;  // It repeats both ways, is filtered, and has no transform.
+    bool is_linear; // The texels are colours, which the studio filters as linear light.
+    bool is_simple; // The map repeats both ways, is filtered, and has no transform.
 
     int32_t missing_levels;      // The image's levels that are finer than `levels[0]`.
     float lod_width, lod_height; // The full size, halved for each missing level.
@@ -45,18 +45,18 @@ typedef struct draw_material {
 
     // The rest is for the studio.
     float linear_color[3];
-    bool is_plain;   // It is no metal, and reflects a little of every colour alike.
-    bool has_layers; // It has sheen, a clear coat, emission or an occlusion map.
-    // What each normal map's x and y are along the tangent and the bitangent.
-    float normal_turn[2][2], clearcoat_turn[2][2];
-    // A bit for each map_kind that it has, and that map's sampler. Maps that are channels of one
-    // image share a sampler.
+    bool is_dielectric; // Not a metal, and reflects a little of every colour alike.
+    bool has_extras;    // Has sheen, a clear coat, emission or an occlusion map.
+    // These take a normal map's x and y to amounts of the tangent and the bitangent.
+    float normal_transform[2][2], clearcoat_transform[2][2];
+    // `pbr_maps` has a bit for each map_kind in use, and `pbr_slots` says which of the samplers
+    // reads that map. Maps that are channels of one image share a sampler.
     uint32_t pbr_maps, pbr_sampler_count;
     uint8_t pbr_slots[MAP_COUNT];
     sampler pbr_samplers[MAP_COUNT];
 } draw_material;
 
-// Zero is the empty table.
+// A zeroed table is empty.
 typedef struct material_table {
     draw_material *items; // One for each of the metadata's materials.
     size_t count, capacity;
@@ -67,7 +67,7 @@ typedef struct material_table {
     material plain;         // Stands in for every material under a measured attribute.
 } material_table;
 
-// Replaces what the table held, reusing its memory. False is out of memory.
+// Replaces what the table held, reusing its memory. Returns false when out of memory.
 bool material_table_fill(material_table *table, const metadata *metadata, const tumble_look *look,
                          bool has_vertex_colors);
 

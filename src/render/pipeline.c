@@ -30,7 +30,7 @@ void pipeline_free(pipeline *pipeline)
     free(pipeline->tile_lists);
     draw_list_free(&pipeline->list);
     material_table_free(&pipeline->materials);
-    levels_free(&pipeline->levels);
+    selection_free(&pipeline->selection);
     cap_free(&pipeline->cap);
 }
 
@@ -120,7 +120,7 @@ void pipeline_run(pipeline *pipeline, tile_kernel *kernel, const frame *frame, c
 bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *target)
 {
     assert(target->rows.begin % TILE_HEIGHT == 0 && target->rows.end <= given->height);
-    const pose *pose = levels_choose(&pipeline->levels, given);
+    const pose *pose = selection_fill(&pipeline->selection, given);
     if (!pose || !draw_list_reserve(&pipeline->list, pose->placement_count, pose->cluster_count) ||
         !reserve_tile_lists(pipeline) ||
         !material_table_fill(&pipeline->materials, &pose->scene->metadata, &given->look,

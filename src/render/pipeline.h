@@ -25,7 +25,7 @@ typedef struct pipeline {
     // These grow to suit the largest model so far, so a warm frame allocates nothing.
     draw_list list;
     material_table materials;
-    levels levels;
+    selection selection;
     cap cap;
     uint32_t *tile_lists;
     size_t tile_list_length;

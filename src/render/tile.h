@@ -12,25 +12,26 @@ enum { TILE_WIDTH = 128, TILE_HEIGHT = 128, TILE_PIXELS = TILE_WIDTH * TILE_HEIG
 // of a block: a shape that a small triangle fills better than it would a long row.
 enum { BLOCK_SIZE = 4, BLOCK_PIXELS = BLOCK_SIZE * BLOCK_SIZE };
 
-// Macros, to serve integers and vectors alike.
+// These are macros so as to serve integers and vectors alike.
 #define PIXEL_INDEX(x, y) (((y) & ~3) * TILE_WIDTH + (((x) & ~3) + ((y)&3)) * 4 + ((x)&3))
 #define PIXEL_X(index) (((index) >> 2 & (TILE_WIDTH - 4)) | ((index)&3))
 #define PIXEL_Y(index) ((index) / (4 * TILE_WIDTH) * 4 | ((index) >> 2 & 3))
 
-// An id names an element: its cluster's place in the tile's `draws`, and then CLUSTER_BITS of its
-// own number.
+// An id names an element. Its high bits are the cluster's place in the tile's `draws`, and its low
+// CLUSTER_BITS are the element's number within the cluster.
 enum { NO_ID = INT32_MAX };
 
-// The widest vector; arrays that vectors are appended to have this much room to spare.
+// The lanes in the widest vector. An array that vectors are appended to has this much room to
+// spare.
 enum { MAX_LANES = 16 };
 
-// A vertex in the picture.
+// A vertex in the picture, snapped to subpixels.
 typedef struct projected_vertex {
     int32_t x, y; // In subpixels from the centre of the tile's first pixel.
     float depth;
-    // Three bytes: the first column and the first row of the tile whose centres are not before the
-    // vertex, and its outcode.
-    int32_t cell;
+    // Three bytes, from the lowest: the tile's first column and first row whose centres are at or
+    // past the vertex, and the vertex's outcode.
+    int32_t code;
 } projected_vertex;
 
 // Clipping makes up to one more corner for each plane.
@@ -45,22 +46,23 @@ typedef struct planes {
     float at_origin[4], per_x[4], per_y[4];
 } planes;
 
-// What is interpolated across a triangle. All but the last are divided by w, the distance from the
-// eye, which is what makes them planes.
+// What is interpolated across a triangle, four planes at a time. Whatever is not constant is
+// divided by w, the distance from the eye, which makes a plane of it. A 1 thus gives the plane of
+// 1/w. A name that ends in 0 is the constant value at the first corner.
 typedef enum varying {
-    VARYING_NORMAL,  // And then the material's key, which is constant.
-    VARYING_UV,      // u and v from the first corner's, and 1. That corner's fill two spare places.
-    VARYING_COLOR,   // Red, green, blue and 1.
-    VARYING_ALPHA,   // Alpha, two spare places, and 1.
-    VARYING_EDGES,   // The three barycentric coordinates, and 1.
-    VARYING_TANGENT, // The tangent, and then the handedness, which is constant.
-    VARYING_SECOND_UV, // As the first.
-    VARYING_SCALE,     // The instance's scale, which is constant, and three spare places.
+    VARYING_NORMAL,    // {x, y, z, the material's constant key}
+    VARYING_UV,        // {u - u0, v - v0, 1, a plane whose two slopes hold u0 and v0}
+    VARYING_COLOR,     // {red, green, blue, 1}
+    VARYING_ALPHA,     // {alpha, unused, unused, 1}
+    VARYING_EDGES,     // {b0, b1, b2, 1}, the barycentric coordinates
+    VARYING_TANGENT,   // {x, y, z, the constant handedness}
+    VARYING_SECOND_UV, // As VARYING_UV.
+    VARYING_SCALE,     // {the instance's constant scale, unused, unused, unused}
     VARYING_CHANNEL,   // {value - value0, value0, unused, 1}; for defects, {u, value, v, 1}.
     VARYING_COUNT,
 } varying;
 
-// A stamp that waits for its texture's holes to be looked up.
+// A stamp that has passed the depth test, and waits for its texture's holes to be looked up.
 typedef struct cutout_stamp {
     float depths[MAX_LANES], tolerance;
     uint32_t index, lanes;
@@ -69,24 +71,26 @@ typedef struct cutout_stamp {
 
 enum { MAX_CUTOUT_STAMPS = 16 };
 
-// The cluster being drawn.
+// Working memory for the cluster being rasterised.
 typedef struct raster_scratch {
-    // Its vertices, and after them the corners of a clipped triangle.
+    // The cluster's vertices, and after them the corners of a clipped triangle.
     alignas(CACHE_LINE) projected_vertex vertices[CLUSTER_MAX_VERTICES + MAX_LANES];
-    // Their cells again, side by side.
-    int32_t cells[CLUSTER_MAX_VERTICES + MAX_LANES];
-    // Before the division by w, kept only where there is clipping to do.
+    // Each vertex's `code` again, side by side for gathering.
+    int32_t codes[CLUSTER_MAX_VERTICES + MAX_LANES];
+    // Each vertex before the division by w. These are kept only for a cluster that needs clipping.
     float x[CLUSTER_MAX_VERTICES], y[CLUSTER_MAX_VERTICES];
     float z[CLUSTER_MAX_VERTICES], w[CLUSTER_MAX_VERTICES];
     float section_distances[CLUSTER_MAX_VERTICES];
-    // Pixels of tiny triangles and of lines, waiting for their depth test.
+    // Fragments, which are single pixels of tiny triangles and of lines, waiting for their depth
+    // test. A place is the pixel's index, followed by CLUSTER_BITS of the element's number.
     int32_t fragment_places[MAX_FRAGMENTS + MAX_LANES];
     float fragment_depths[MAX_FRAGMENTS + MAX_LANES];
     float fragment_tolerances[MAX_FRAGMENTS + MAX_LANES];
     uint32_t fragment_count;
-    // For looking up holes, by element. A bit for each vector of them says that it is set up.
+    // Each element's planes of texture coordinates, for looking up holes. `ready_cutouts` has a bit
+    // for each vector of elements whose planes are set up.
     planes cutout_planes[CLUSTER_MAX_ELEMENTS];
-    planes cutout_alphas[CLUSTER_MAX_ELEMENTS]; // As those, with the vertices' alpha in place of u.
+    planes cutout_alphas[CLUSTER_MAX_ELEMENTS]; // The same, with alpha in place of u.
     uint32_t ready_cutouts;
     cutout_stamp cutouts[MAX_CUTOUT_STAMPS];
     uint32_t cutout_count;
@@ -106,8 +110,8 @@ typedef struct layers {
     float stacks[LAYER_STACK_FLOATS * TILE_PIXELS]; // A `layer_stack` for each stamp.
 } layers;
 
-// The tile's stamps that show anything, by their first pixel's index. A uniform stamp shows one
-// triangle, and has one id here. A mixed one has an id for each lane.
+// The tile's stamps that show anything, each by its first pixel's index. A uniform stamp shows one
+// triangle, and has one id here. A mixed stamp has an id for each lane.
 typedef struct stamp_list {
     alignas(CACHE_LINE) int32_t ids[TILE_PIXELS + MAX_LANES];
     uint16_t indices[TILE_PIXELS / BLOCK_SIZE + 1];
@@ -117,25 +121,26 @@ typedef struct stamp_list {
 // No more triangles than pixels can be visible, and so no more clusters.
 enum { MAX_VISIBLE = TILE_PIXELS };
 
-// What shading has found out about the visible triangles. Only the start of each array is commonly
-// used, so it takes much less of the cache than its size.
+// What shading has found out about the visible triangles. Commonly only the start of each array is
+// used, so little of this memory takes room in the cache.
 typedef struct shading_scratch {
-    stamp_list uniform, mixed;
-    // For each id: SEEN until its planes are set up, and then their place in rows of 16 bytes.
-    alignas(CACHE_LINE) uint16_t marks[MAX_VISIBLE * CLUSTER_MAX_ELEMENTS];
-    uint32_t renumbered[MAX_VISIBLE]; // Replaces `draws` when that has too many for `marks`.
-    alignas(CACHE_LINE) planes planes[VARYING_COUNT][MAX_VISIBLE + MAX_LANES];
     uint32_t plane_count;
-    uint32_t cleared_count; // The clusters whose marks are no longer uninitialised.
+    uint32_t cleared_count; // How many clusters' marks have ever been initialised.
+    stamp_list uniform, mixed;
+    // For each visible id: SEEN until its planes are set up, and then their place, in rows of 16
+    // bytes.
+    alignas(CACHE_LINE) uint16_t marks[MAX_VISIBLE * CLUSTER_MAX_ELEMENTS];
+    uint32_t renumbered[MAX_VISIBLE]; // Stands in for `draws` in a tile with too many for `marks`.
+    alignas(CACHE_LINE) planes planes[VARYING_COUNT][MAX_VISIBLE + MAX_LANES];
 } shading_scratch;
 
-// Keeps a pixel's depth, id and colour out of each other's sets of the cache.
+// Padding that keeps a pixel's depth, id and colour in different sets of the cache.
 enum { STAGGER = 17 * BLOCK_PIXELS };
 
 typedef struct tile {
-    int32_t x, y, width, height; // In the picture.
+    int32_t x, y, width, height; // In the picture's pixels.
 
-    // The draw list's entries that touch the tile, in drawing order; the translucent ones are last.
+    // The draw list's entries that touch the tile, in drawing order. Translucent entries are last.
     uint32_t *draws;
     uint32_t draw_count, opaque_count;
     uint32_t *unsorted_draws, *sort_keys;
@@ -148,14 +153,17 @@ typedef struct tile {
     // The visibility buffer: what is nearest at each pixel.
     alignas(CACHE_LINE) float depths[TILE_PIXELS + STAGGER];
     int32_t ids[TILE_PIXELS + STAGGER];
-    uint32_t colors[TILE_PIXELS];                         // 0xAARRGGBB, in sRGB.
-    float opaque_light[PIXEL_LIGHT_FLOATS * TILE_PIXELS]; // A `pixel_light` for each stamp.
+    uint32_t colors[TILE_PIXELS]; // 0xAARRGGBB, in sRGB.
     raster_scratch scratch;
-    layers layers;
     shading_scratch shading;
+
+    // These come last, since a draft with nothing translucent never touches their pages.
+    alignas(CACHE_LINE) float opaque_light[PIXEL_LIGHT_FLOATS *
+                                           TILE_PIXELS]; // A `pixel_light` for each stamp.
+    layers layers;
 } tile;
 
-// Most of a tile is seldom touched, so only what must be is cleared.
+// Most of a tile's memory is seldom touched, so this clears only what must start cleared.
 static inline void tile_initialize(tile *tile)
 {
     tile->is_peeling = false;

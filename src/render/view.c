@@ -53,8 +53,8 @@ static vector nearest_in_view(const view *view, const pose *pose, vector target,
     return nearest;
 }
 
-// w is 1, and z is 0 at what is being looked at. A float is finest there, so something far behind
-// it or far in front costs it no precision.
+// w is 1, and z is 0 at what is being looked at. A float is finest near 0, so objects far behind or
+// far in front cost the subject no precision.
 static void set_orthographic(view *view, const pose *pose, const tumble_camera *camera,
                              uint32_t width, uint32_t height)
 {

@@ -8,7 +8,8 @@
 // Vertices snap to 1/256 of a pixel.
 enum { SUBPIXEL_BITS = 8, SUBPIXELS = 1 << SUBPIXEL_BITS };
 
-// What has a smaller w is clipped. Depth is a float, so this can be tiny and cost no precision.
+// Whatever has a smaller w is clipped. Depth is a float, so this limit can be tiny and cost no
+// precision.
 #define NEAR_W 1e-4f
 
 // The depth of a pixel that shows nothing.
@@ -30,21 +31,21 @@ typedef struct view {
     // A point is x/w pixels right of the picture's middle and y/w below it. Its depth is z/w, which
     // is larger when nearer, and linear across the picture.
     view_row x, y, z, w;
-    // Where that middle is, in subpixels from the centre of the top left pixel.
+    // The picture's middle, in subpixels from the centre of the top left pixel.
     int32_t axis_x, axis_y;
-    // The line of sight is straight ahead this many pixels from the middle.
+    // The principal point, where the camera looks straight ahead, in pixels from the middle.
     float principal_x, principal_y;
-    // A pixel's size at a distance of 1, or at any when orthographic.
+    // A pixel's size in the scene's unit: at a distance of 1, or at any distance when orthographic.
     float pixel_width, pixel_height;
 
     bool is_orthographic;
-    // What has a larger z is clipped. It matters only when orthographic, where w is always 1.
+    // Whatever has a larger z is clipped. This matters only when orthographic, where w is always 1.
     float near_z;
 
     // The distance along the view axis is scale / depth, or if orthographic scale x depth + offset.
     float distance_scale, distance_offset;
-    // A step toward the eye as long as a pixel is wide adds pixel_depth to the depth; in
-    // perspective it adds that fraction of it.
+    // A step toward the eye, as long as a pixel is wide, adds `pixel_depth` to an orthographic
+    // depth. In perspective the step multiplies the depth by 1 + `pixel_depth`.
     float pixel_depth;
 } view;
 
@@ -53,6 +54,6 @@ static inline double view_apply(const view *view, const view_row *row, vector po
     return vector_dot(row->gradient, vector_subtract(point, view->reference)) + row->constant;
 }
 
-// False when the camera's numbers are meaningless, and then `error` says why.
+// Returns false when the camera's numbers are meaningless, and then `error` says why.
 bool view_create(view *view, const pose *pose, const tumble_camera *camera, uint32_t width,
                  uint32_t height, tumble_error *error);

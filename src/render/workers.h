@@ -5,5 +5,5 @@
 
 #include <tumble/render.h>
 
-// Only the renderer's one caller may run jobs on them, between its drawings.
+// Only the renderer's one caller may run jobs on the pool, and only between drawings.
 pool *renderer_workers(tumble_renderer *renderer);

@@ -1,3 +1,4 @@
+// Turns a picture of the surroundings into an environment, and aims an environment for a frame.
 #include "render/lighting/environment.h"
 
 #include "base/error.h"
@@ -8,9 +9,11 @@
 #include "os/memory.h"
 #include "os/thread.h"
 
+#include <assert.h>
+
 enum { PYRAMID_HEIGHT = 6, PICTURE_DETAIL = 3 };
 
-// The cosine of 30 degrees: what is this near the brightest direction belongs to the key light.
+// The cosine of 30 degrees. Light from this near the brightest direction is part of the key light.
 #define KEY_CONE 0.866
 
 // A rougher surface blurs more, so its map needs fewer cells, and each needs more samples.
@@ -103,7 +106,8 @@ static bool fill(tumble_environment *environment, const sphere_map pyramid[PYRAM
         start += blurred.size * blurred.size;
     }
     find_harmonics(environment, pyramid[1]);
-    // A blurred map peaks toward the light that gives most, and not toward a small bright one.
+    // A blurred map peaks toward the source that gives most light, and not toward a small bright
+    // source.
     blurred.size = levels[5].size;
     microfacets_prefilter(blurred, pyramid, PYRAMID_HEIGHT, 0.5, (uint32_t)levels[5].sample_count);
     environment->key = gather_key_light(pyramid[1], brightest_direction(blurred));
@@ -113,11 +117,13 @@ static bool fill(tumble_environment *environment, const sphere_map pyramid[PYRAM
     return true;
 }
 
-// From a picture as sphere_map_from_picture() takes. The maps are `detail` times their least size,
-// which is enough for soft lights; it is at most 4. NULL is out of memory.
+// The picture is as sphere_map_from_picture() takes it. The maps are `detail` times the sizes
+// above, and a `detail` of 1 is enough for soft lights. Returns NULL when out of memory.
 static tumble_environment *environment_create(const float *pixels, uint32_t width, uint32_t height,
                                               int32_t detail)
 {
+    assert(detail > 0 &&
+           detail * levels[ENVIRONMENT_LEVELS - 1].sample_count <= PREFILTER_MAX_SAMPLES);
     size_t cell_count = 0;
     for (int32_t level = 0; level < ENVIRONMENT_LEVELS; level++)
         cell_count += (size_t)(detail * detail * levels[level].size * levels[level].size);
@@ -173,7 +179,7 @@ typedef struct softbox {
 } softbox;
 
 // A warm key from the upper left shows form, and a cool fill keeps the far side readable. The two
-// rim lights behind the model part even a black one from a dark background.
+// rim lights behind the model set even a black model off from a dark background.
 static const softbox softboxes[] = {
     {{-0.48, 0.60, 0.64}, 0.36f, 0.30f, {7.6f, 7.4f, 7.0f}},
     {{0.77, -0.05, 0.63}, 0.40f, 0.65f, {0.62f, 0.68f, 0.78f}},
@@ -235,8 +241,8 @@ static tumble_environment *create_studio(void)
     return environment;
 }
 
-// The built-in studio, in a camera's axes. It is made when it is first asked for, and then shared
-// by all renderers. NULL is out of memory.
+// The built-in studio is made on first use, and then shared by all renderers. Returns NULL when out
+// of memory.
 static const tumble_environment *environment_studio(void)
 {
     static mutex making = MUTEX_INITIALIZER;
@@ -250,9 +256,10 @@ static const tumble_environment *environment_studio(void)
 
 bool lighting_create(lighting *lighting, const tumble_look *look, const tumble_camera *camera)
 {
+    assert(fabs(vector_length(vector_from(camera->up)) - 1) < 1e-6);
     *lighting = (struct lighting){
         .environment = look->environment ? look->environment : environment_studio(),
-        .is_turned = look->environment || look->light_angle != 0,
+        .is_rotated = look->environment || look->light_angle != 0,
         .gain = exp2f(look->exposure),
     };
     if (!lighting->environment)

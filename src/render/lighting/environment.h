@@ -11,19 +11,20 @@ enum { ENVIRONMENT_LEVELS = 11, HARMONIC_COUNT = 9 };
 // The brightest part of an environment, which is what casts shadows.
 typedef struct key_light {
     vector direction;
-    float color[3]; // Its share of what a white, matte surface shows when it faces that way.
-    float spread;   // The tangent of its angular radius.
+    float color[3]; // What the key light adds to a white, matte surface that faces it.
+    float spread;   // The tangent of the key light's angular radius.
 } key_light;
 
-// The side and the first cell of a level's octahedral map, and of the next rougher one.
+// The side in cells, and the first cell, of a level's octahedral map and of the next rougher
+// level's.
 typedef struct environment_level {
     float size, start, next_size, next_start;
 } environment_level;
 
 struct tumble_environment {
-    // A white, matte surface with the normal (x, y, z) shows the sum of these times 1, x, y, z, xy,
-    // yz, zx, xx and yy. They are spherical harmonics multiplied out, after Ramamoorthi and
-    // Hanrahan, "An Efficient Representation for Irradiance Environment Maps" (2001).
+    // A white, matte surface with the normal (x, y, z) shows the sum of these colours times 1, x,
+    // y, z, xy, yz, zx, xx and yy. They are spherical harmonics multiplied out, after Ramamoorthi
+    // and Hanrahan, "An Efficient Representation for Irradiance Environment Maps" (2001).
     float harmonics[HARMONIC_COUNT][3];
     key_light key;
     albedo_row albedo[ALBEDO_ROWS];
@@ -32,20 +33,20 @@ struct tumble_environment {
 };
 
 // How the studio's light falls in one frame.
-
 typedef struct lighting {
     const tumble_environment *environment;
     float rows[3][3]; // From the camera's axes to the environment's.
-    bool is_turned;   // False when those are the same.
+    bool is_rotated;  // False when `rows` is the identity.
     float gain;       // What the exposure multiplies light by.
-    // Toward the key light, in the camera's axes and in the scene's.
+    // The unit vector toward the key light, in the camera's axes and in the scene's.
     float to_key[3];
     vector to_key_in_scene;
 
-    // Only a still has these, and only if its look asks for them.
+    // NULL except in a still whose look asks for that shadow.
     const struct shadow_map *shadow_map;
     const struct ground *ground;
 } lighting;
 
-// Sets up all but the shadows. The camera's `up` is a unit vector. False is out of memory.
+// Sets all but the shadows. The camera's `up` must be a unit vector. Returns false when out of
+// memory.
 bool lighting_create(lighting *lighting, const tumble_look *look, const tumble_camera *camera);

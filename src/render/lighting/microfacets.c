@@ -1,5 +1,7 @@
 #include "render/lighting/microfacets.h"
 
+#include <assert.h>
+
 enum { ALBEDO_SAMPLES = 96 };
 
 // Sample `index` of a spiral that is even in both its height and its bearing.
@@ -16,8 +18,8 @@ static vector ggx_normal(uint32_t index, uint32_t count, double alpha)
     return on_spiral(index, sqrt((1 - fraction) / (1 + (alpha * alpha - 1) * fraction)));
 }
 
-// The same for the fibres of sheen, from Estevez and Kulla, "Production Friendly Microfacet Sheen
-// BRDF" (2017).
+// A fibre's normal for sheen, from Estevez and Kulla, "Production Friendly Microfacet Sheen BRDF"
+// (2017).
 static vector charlie_normal(uint32_t index, uint32_t count, double alpha)
 {
     const double sine = pow((index + 0.5) / count, alpha / (2 * alpha + 1));
@@ -99,7 +101,7 @@ static float sheen_albedo(vector eye, const fibres *fibres)
     return (float)(sum / ALBEDO_SAMPLES);
 }
 
-// Solves four equations by Gauss-Jordan elimination, for each of the terms' right-hand sides. Those
+// Solves four equations by Gauss-Jordan elimination, for each term's right-hand side. The equations
 // of least squares need no pivoting.
 static albedo_row solve(double equations[4][4 + ALBEDO_TERM_COUNT])
 {
@@ -117,7 +119,8 @@ static albedo_row solve(double equations[4][4 + ALBEDO_TERM_COUNT])
     return fit;
 }
 
-// By least squares. An angle of view counts by how much of a sphere's picture is seen at it.
+// Fits the terms by least squares. An angle of view is weighted by how much of a sphere's picture
+// is seen at that angle.
 static albedo_row fit_albedo(double roughness, const vector bearings[ALBEDO_SAMPLES])
 {
     enum { ANGLES = 16 };
@@ -157,14 +160,15 @@ void microfacets_fit_albedo(albedo_row rows[ALBEDO_ROWS])
     }
 }
 
-// A direction about the normal, and the map whose nodes are as far apart as such samples are.
+// A direction to sample, with the normal along z, and the map whose nodes are as far apart as the
+// samples are around that direction.
 typedef struct tap {
     float x, y, z;
     sphere_map map;
 } tap;
 
 // Filtered importance sampling, from Křivánek and Colbert, "Real-time Shading with Filtered
-// Importance Sampling" (2008). Gives the number of taps that are above the surface.
+// Importance Sampling" (2008). Returns the number of taps that are above the surface.
 static uint32_t place_taps(tap *taps, uint32_t count, double alpha, const sphere_map *pyramid,
                            int32_t pyramid_height)
 {
@@ -192,6 +196,7 @@ static rgb to_rgb(vector v)
 void microfacets_prefilter(sphere_map blurred, const sphere_map *pyramid, int32_t pyramid_height,
                            double roughness, uint32_t sample_count)
 {
+    assert(sample_count > 0 && sample_count <= PREFILTER_MAX_SAMPLES && pyramid_height > 0);
     tap taps[PREFILTER_MAX_SAMPLES];
     const uint32_t count =
         place_taps(taps, sample_count, roughness * roughness, pyramid, pyramid_height);

@@ -9,11 +9,12 @@
 
 enum { ALBEDO_ROWS = 256, PREFILTER_MAX_SAMPLES = 512 };
 
-// A surface reflects F0 x ALBEDO_SCALE + F90 x ALBEDO_BIAS of an even light.
+// Of an even light, a surface reflects F0 x ALBEDO_SCALE + F90 x ALBEDO_BIAS, where F0 and F90 are
+// its reflectances head on and at a grazing angle. ALBEDO_SHEEN is the share that sheen reflects.
 typedef enum albedo_term { ALBEDO_SCALE, ALBEDO_BIAS, ALBEDO_SHEEN, ALBEDO_TERM_COUNT } albedo_term;
 
-// For one roughness, each term is a + bt^2 + ct^4 + dt^5, where t is 1 less the cosine of the angle
-// of view. That is exact for a mirror, and far quicker than a table in two variables.
+// For one roughness, each term is a + bt^2 + ct^4 + dt^5, where t = 1 - n . v. That is exact for a
+// mirror, and far quicker than a table in two variables.
 typedef struct albedo_row {
     float terms[ALBEDO_TERM_COUNT][4];
 } albedo_row;

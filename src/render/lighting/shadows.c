@@ -8,6 +8,7 @@
 #include "math/srgb.h"
 #include "os/memory.h"
 
+#include <assert.h>
 #include <string.h>
 
 // A border this wide stays empty, so that taps past the edge find nothing.
@@ -71,8 +72,8 @@ static bool shadow_map_aim(shadow_map *map, tumble_bounds bounds, const frame *f
     return true;
 }
 
-// Each step has its share of the radii, at angles a golden section apart. The search crowds toward
-// the middle, so that it finds thin blockers that are close.
+// Each step has its share of the radii, at the golden angle from one another. The search's taps
+// crowd toward the middle, so as to find thin blockers that are close.
 static void shadow_map_choose_taps(shadow_map *map, uint32_t step, uint32_t step_count)
 {
     for (uint32_t i = 0; i < SHADOW_SEARCH_TAPS + SHADOW_FILTER_TAPS; i++) {
@@ -87,7 +88,8 @@ static void shadow_map_choose_taps(shadow_map *map, uint32_t step, uint32_t step
     }
 }
 
-// Each point looks this many ways, and takes this many ever longer steps, out to REACH texels.
+// Each point of the ground looks along BEARINGS directions, and takes STRIDES ever longer steps
+// along each, out to REACH texels.
 enum { BEARINGS = 24, STRIDES = 12, REACH = 40, MARGIN = GROUND_SIZE / 2 };
 
 // Higher than any model is, in texels.
@@ -96,7 +98,7 @@ enum { BEARINGS = 24, STRIDES = 12, REACH = 40, MARGIN = GROUND_SIZE / 2 };
 // The darkness where the model hides all of the sky.
 #define DARKEST 0.7f
 
-// Sets the cameras that the model is to be drawn with, into `distances`.
+// Sets the two cameras that the model's distances are to be drawn with.
 static void ground_aim(ground *ground, tumble_bounds bounds, const tumble_camera *eye)
 {
     const vector up = vector_from(eye->up);
@@ -131,8 +133,8 @@ static inline float sky_below(float slope)
     return slope * slope / (1 + slope * slope);
 }
 
-// Along one bearing, the model hides the sky from the lowest slope to its underside up to the
-// steepest to its top. A whole row takes the same steps, which the compiler makes vector code.
+// Along one bearing, the model hides the sky between the lowest slope to its underside and the
+// steepest slope to its top. A whole row takes the same steps, so the compiler makes vector code.
 static void add_bearing(const ground *ground, int y, int bearing, float hidden[GROUND_SIZE])
 {
     float highest[GROUND_SIZE], lowest[GROUND_SIZE];
@@ -153,13 +155,13 @@ static void add_bearing(const ground *ground, int y, int bearing, float hidden[G
         for (int x = 0; x < GROUND_SIZE; x++) {
             const float top = ground->tops[row][shift + x] * per_distance,
                         underside = ground->undersides[row][shift + x] * per_distance;
-            highest[x] = top > highest[x] ? top : highest[x];
-            lowest[x] = underside < lowest[x] ? underside : lowest[x];
+            highest[x] = MAX(top, highest[x]);
+            lowest[x] = MIN(underside, lowest[x]);
         }
     }
     for (int x = 0; x < GROUND_SIZE; x++) {
         const float share = sky_below(highest[x]) - sky_below(lowest[x]);
-        hidden[x] += share > 0 ? share : 0;
+        hidden[x] += MAX(share, 0);
     }
 }
 
@@ -185,7 +187,7 @@ static void blur(float (*to)[GROUND_SIZE], float (*from)[GROUND_SIZE])
                                  16;
 }
 
-// The square has an edge, and the shadow must not.
+// Fades the shadow out before the square's edge.
 static float fade(int place)
 {
     const float inward = saturate((fminf((float)place, (float)(GROUND_SIZE - 1 - place)) - 1) /
@@ -193,8 +195,8 @@ static float fade(int place)
     return inward * inward * (3 - 2 * inward);
 }
 
-// Works out the shadow from those two pictures. `level` is the ground's height along the eye's
-// `up`. False if the eye is under it.
+// Works out the shadow from the two views' distances. `level` is the ground's height along the
+// eye's `up`. Returns false if the eye is under the ground.
 static bool ground_shade(ground *ground, double level, const tumble_camera *eye, pool *pool)
 {
     const tumble_camera *below = &ground->cameras[FROM_BELOW];
@@ -226,7 +228,7 @@ static bool draw_distances(pipeline *pipeline, const frame *shown, const tumble_
                            target target)
 {
     tumble_look look = shown->look;
-    look.shading = TUMBLE_NORMALS; // It reads no texture but for holes.
+    look.shading = TUMBLE_NORMALS; // This shading reads textures only for their holes.
     look.style = TUMBLE_SOLID;
     look.line_width = 1;
     look.channel = TUMBLE_CHANNEL_NONE;
@@ -291,6 +293,7 @@ bool shadows_draw(shadows *shadows, pipeline *pipeline, const frame *frame)
 
 void shadows_apply(shadows *shadows, lighting *lighting, uint32_t step, uint32_t step_count)
 {
+    assert(step < step_count);
     shadow_map_choose_taps(&shadows->map, step, step_count);
     lighting->shadow_map = shadows->has_map ? &shadows->map : NULL;
     lighting->ground = shadows->has_ground ? shadows->ground : NULL;

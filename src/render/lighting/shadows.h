@@ -3,42 +3,37 @@
 
 #include "render/pipeline.h"
 
-// The model's depth as the key light sees it, from Williams, "Casting Curved Shadows on Curved
-// Surfaces" (1978).
-
 enum { SHADOW_SEARCH_TAPS = 5, SHADOW_FILTER_TAPS = 6 };
-
-// The share of the key light that a shadow takes away. The rest stands for light that bounces.
-#define SHADOW_DEPTH 0.8f
 
 // A point of the unit disc.
 typedef struct shadow_tap {
     float x, y, radius;
 } shadow_tap;
 
-// Zero is a map with no memory yet.
+// The model's depth as the key light sees it, from Williams, "Casting Curved Shadows on Curved
+// Surfaces" (1978).
 typedef struct shadow_map {
     float *distances; // As tumble_image's `depth`.
     size_t capacity;
     int32_t size;
     float texels_per_unit;
-    // From the camera's axes about the eye to a texel's column, its row, and its distance in
-    // texels.
+    // These take a point, in the camera's axes and measured from the eye, to its column and row in
+    // the map and its distance from the light, all in texels.
     float rows[3][4];
-    float spread; // A penumbra's radius, for each texel from the blocker to the surface,
-    float widest; // and its limit.
+    float spread; // A penumbra's radius for each texel between the blocker and the surface.
+    float widest; // The greatest radius of a penumbra, in texels.
     shadow_tap search_taps[SHADOW_SEARCH_TAPS], filter_taps[SHADOW_FILTER_TAPS];
 } shadow_map;
-
-// The soft shadow on the ground under a model. It is ambient occlusion: how much of the sky the
-// model hides from each point of the ground.
 
 enum { GROUND_SIZE = 128 };
 
 typedef enum ground_view { FROM_ABOVE, FROM_BELOW } ground_view;
 
+// The soft shadow on the ground under a model. It is ambient occlusion: how much of the sky the
+// model hides from each point of the ground.
 typedef struct ground {
-    // From the camera's axes about the eye to a texel's column, its row, and its height.
+    // These take a point, in the camera's axes and measured from the eye, to its column and row in
+    // `darkness` and its height above the ground, all in texels.
     float rows[3][4];
     float darkness[GROUND_SIZE][GROUND_SIZE]; // From 0 to 1, and 0 all round the edge.
 
@@ -48,9 +43,7 @@ typedef struct ground {
     float tops[GROUND_SIZE][2 * GROUND_SIZE], undersides[GROUND_SIZE][2 * GROUND_SIZE];
 } ground;
 
-// A still's shadows. They are drawn at its first step, from cameras of their own.
-
-// Zero has no memory yet.
+// Zeroed shadows have no memory yet.
 typedef struct shadows {
     shadow_map map;
     ground *ground;
@@ -61,7 +54,7 @@ typedef struct shadows {
 // pass fails or memory runs out, and the pipeline's error then says why.
 bool shadows_draw(shadows *shadows, pipeline *pipeline, const frame *frame);
 
-// Lends them to one step of the still.
+// Lends the shadows to the lighting of one step, with that step's taps.
 void shadows_apply(shadows *shadows, lighting *lighting, uint32_t step, uint32_t step_count);
 
 void shadows_free(shadows *shadows);

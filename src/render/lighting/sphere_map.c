@@ -2,11 +2,14 @@
 
 #include "os/memory.h"
 
+#include <assert.h>
+
 // Far brighter than the sun is in any photograph, and small enough to add up safely.
 #define MAX_RADIANCE 1e9f
 
 sphere_node sphere_map_node(sphere_map map, int32_t index)
 {
+    assert(index >= 0 && index < sphere_map_node_count(map));
     const int32_t column = index % (map.size + 1), row = index / (map.size + 1);
     const double step = 2.0 / map.size, u = column * step - 1, v = row * step - 1;
     const double z = 1 - fabs(u) - fabs(v), fold = z < 0 ? -z : 0;

@@ -2,8 +2,8 @@
 // whose back half is folded out to fill a square's corners. See Engelhardt and Dachsbacher,
 // "Octahedron Environment Maps" (2008).
 //
-// Values lie on the corners of the map's cells. Those on its edge then meet their mirror images
-// exactly, and interpolation shows no seam.
+// Values lie on *nodes*, the corners of the map's cells. Nodes on the map's edge then meet their
+// mirror images exactly, and interpolation shows no seam.
 #pragma once
 
 #include "math/vector.h"
@@ -11,16 +11,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Scaling by this in place of 0.5 keeps a point on a map's edge inside the last cell.
+#define NEARLY_HALF 0.49999f
+
 // In radians. Points that are this far apart around a spiral cover a disc or a sphere evenly.
 #define GOLDEN_ANGLE 2.39996322972865332
-
-// A function of two variables with three channels, tabulated for bilinear interpolation.
 
 // Three channels, and a fourth number that makes arithmetic on them one vector instruction.
 typedef float rgb __attribute__((vector_size(16)));
 
-// For each channel, a + bx + cy + dxy across one square of the table. A pixel then loads a row for
-// each channel, where interpolating would take one for each of four corners.
+// For each channel, a + bx + cy + dxy across one cell of a map. A pixel then loads a row for each
+// channel, where interpolating would take a row for each of four corners.
 typedef struct table_cell {
     float rows[3][4];
 } table_cell;
@@ -43,10 +44,10 @@ static inline void table_fill(table_cell *cells, const rgb *corners, int32_t siz
 
 typedef struct sphere_map {
     rgb *nodes;   // Radiance. The fourth number is a weight while the map is being filled.
-    int32_t size; // Cells along a side, which has one more node than that.
+    int32_t size; // The cells along a side. A side has one more node than cells.
 } sphere_map;
 
-// Where a node is, and how much of the sphere it stands for.
+// A node's unit direction, and how much of the sphere the node stands for, in steradians.
 typedef struct sphere_node {
     vector direction;
     float solid_angle;
@@ -59,20 +60,20 @@ static inline int32_t sphere_map_node_count(sphere_map map)
 
 sphere_node sphere_map_node(sphere_map map, int32_t index);
 
-// A black map, whose nodes free() releases. They are NULL when out of memory.
+// Returns a black map. free() releases its nodes, which are NULL when out of memory.
 sphere_map sphere_map_create(int32_t size);
 
-// Fills a new map from an equirectangular picture of three floats a pixel. Its top is +y, its
-// middle is +x, and three quarters across is +z. False is out of memory.
+// Fills a black map from an equirectangular picture of three floats a pixel. The picture's top is
+// +y, its middle is +x, and three quarters across is +z. Returns false when out of memory.
 bool sphere_map_from_picture(sphere_map map, const float *pixels, uint32_t width, uint32_t height);
 
-// The level direction of the column that is this fraction of the way across such a picture.
+// Writes the horizontal direction of the column that is `across` of the way over such a picture.
 void sphere_map_bearing(float xz[2], double across);
 
-// Fills a new map with the averages of a finer one.
+// Fills a black map with the averages of a finer map.
 void sphere_map_shrink(sphere_map map, sphere_map finer);
 
-// The node before a direction, and how far past it the direction is.
+// The first node of the cell that a direction falls in, and the place within the cell, from 0 to 1.
 typedef struct sphere_spot {
     rgb *node;
     float across, down;
@@ -82,7 +83,7 @@ typedef struct sphere_spot {
 static inline sphere_spot sphere_map_locate(sphere_map map, float x, float y, float z)
 {
     const float per_length = 1 / (fabsf(x) + fabsf(y) + fabsf(z));
-    const float fold = z < 0 ? -z : 0, half = 0.49999f * (float)map.size;
+    const float fold = z < 0 ? -z : 0, half = NEARLY_HALF * (float)map.size;
     const float u = (x + copysignf(fold, x)) * per_length * half + 0.5f * (float)map.size;
     const float v = (y + copysignf(fold, y)) * per_length * half + 0.5f * (float)map.size;
     const int32_t column = (int32_t)u, row = (int32_t)v;

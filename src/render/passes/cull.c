@@ -1,5 +1,5 @@
 // Finds where each cluster falls in the picture, one cluster a lane. A cluster is dropped when it
-// is out of view, faces away, or is so small that it misses every pixel centre.
+// is out of view, faces away, or is so small as to miss every pixel centre.
 #include "render/passes/stages.h"
 
 #include <math.h>
@@ -22,7 +22,7 @@ INLINE void apply_to_corners(floats corners[BOX_CORNERS], const float row[4], co
         corners[i] = middle + (i & 1 ? x : -x) + (i & 2 ? y : -y) + (i & 4 ? z : -z);
 }
 
-// How far a row's value can be from that at the box's centre.
+// How far a row's value, anywhere in a box, can be from its value at the box's centre.
 INLINE floats reach_along(const float row[4], columns half_size)
 {
     return absolute(half_size.x * row[0]) + absolute(half_size.y * row[1]) +
@@ -30,7 +30,8 @@ INLINE floats reach_along(const float row[4], columns half_size)
 }
 
 // After Blinn, "Calculating Screen Coverage" (1996). The corners in front of the eye give the
-// extent. One behind it that is outside the plane through an end opens that end.
+// extent. A corner behind the eye that is outside the plane through one end makes that end
+// unbounded.
 INLINE extent project_extent(const floats *x, const floats *w, const floats *inverse_w,
                              bool may_pass_eye)
 {
@@ -59,13 +60,13 @@ INLINE ints next_pixel(floats position, int32_t axis, int32_t size)
 }
 
 // The test of Shirman and Abi-Ezzi's cone of normals, made safe for any point in a sphere.
-INLINE mask faces_away(const float eye[4], columns center, floats radius, columns cone)
+INLINE mask faces_away(const draw_instance *instance, vec3 center, floats radius, columns cone)
 {
-    const floats x = center.x * eye[3] - eye[0], y = center.y * eye[3] - eye[1],
-                 z = center.z * eye[3] - eye[2];
-    const floats along_axis = x * cone.x + y * cone.y + z * cone.z - radius * eye[3];
+    const vec3 to_eye = direction_to_eye(instance, center);
+    const floats along_axis =
+        -exact_dot(to_eye, (vec3){cone.x, cone.y, cone.z}) - radius * instance->eye[3];
     return less(splat(0), along_axis) &
-           less((x * x + y * y + z * z) * (cone.w * cone.w), along_axis * along_axis);
+           less(exact_dot(to_eye, to_eye) * (cone.w * cone.w), along_axis * along_axis);
 }
 
 // Lines and points spread past their vertices, and any vertex moves when it snaps.
@@ -76,14 +77,14 @@ INLINE floats pixel_margin(const frame *frame, const draw_instance *instance, fl
 }
 
 // Where some clusters fall in the picture, one a lane.
-typedef struct footprints {
+typedef struct screen_boxes {
     ints left, top, right, bottom;
     floats nearest, farthest;
     mask is_seen, needs_clipping, faces_away;
-} footprints;
+} screen_boxes;
 
-// The box is measured from the pivot.
-INLINE void project_boxes(footprints *out, const frame *frame, const draw_instance *instance,
+// `center` is measured from the instance's pivot.
+INLINE void project_boxes(screen_boxes *out, const frame *frame, const draw_instance *instance,
                           columns center, columns half_size)
 {
     const view *view = &frame->view;
@@ -116,18 +117,18 @@ INLINE void project_boxes(footprints *out, const frame *frame, const draw_instan
     out->is_seen = less(out->left, out->right) & less(out->top, out->bottom) &
                    less(splat(NEAR_W), most_w) & less(middle_z - reach_z, splat(view->near_z));
 
-    // With room for a tie, which the cluster might win.
+    // The nearest depth leaves room for a tie, which the cluster might win.
     out->farthest = (middle_z - reach_z) / most_w;
     out->nearest = nearest + 2 * depth_rounding(instance, nearest);
     if (frame->has_lines)
         out->nearest += frame->line_lift * depth_scale(view, out->nearest);
 }
 
-static void find_footprints(footprints *out, const frame *frame, const draw_instance *instance,
-                            uint32_t first, uint32_t count)
+static void find_screen_boxes(screen_boxes *out, const frame *frame, const draw_instance *instance,
+                              uint32_t first, uint32_t count)
 {
     // Spare lanes repeat the last cluster.
-    lanes offsets;
+    lane_array offsets;
 #pragma GCC unroll 16
     for (uint32_t lane = 0; lane < LANES; lane++)
         offsets.at[lane] = (lane < count ? lane : count - 1) *
@@ -136,6 +137,7 @@ static void find_footprints(footprints *out, const frame *frame, const draw_inst
     columns center = load_rows_at(bounds->center, &offsets),
             half_size = load_rows_at(bounds->half_size, &offsets);
     const floats section_middle = apply_row(instance->section, center.x, center.y, center.z);
+    const vec3 position = {center.x, center.y, center.z};
     const float *pivot = instance->pivot;
     center = (columns){center.x - pivot[0], center.y - pivot[1], center.z - pivot[2], center.w};
     const floats rounding =
@@ -152,7 +154,7 @@ static void find_footprints(footprints *out, const frame *frame, const draw_inst
         out->is_seen &= negate(less(reach, section_middle));
     }
     out->faces_away =
-        faces_away(instance->eye, center, half_size.w, load_rows_at(bounds->cone_axis, &offsets));
+        faces_away(instance, position, half_size.w, load_rows_at(bounds->cone_axis, &offsets));
     if (frame->look.cull == TUMBLE_CULL_BACK)
         out->is_seen &= negate(out->faces_away);
 }
@@ -180,13 +182,13 @@ static bool is_never_drawn(const frame *frame, const draw_instance *instance,
             frame->materials.items[instance->materials[surface->slot]].culls_back_faces);
 }
 
-static draw_turn turn_of(const frame *frame, alpha_mode mode, bool faces_away)
+static draw_phase phase_of(const frame *frame, alpha_mode mode, bool faces_away)
 {
     if (mode == ALPHA_TRANSLUCENT && is_style_filled(frame))
-        return TURN_TRANSLUCENT;
+        return PHASE_TRANSLUCENT;
     if (mode == ALPHA_CUTOUT)
-        return TURN_CUTOUT;
-    return faces_away ? TURN_BACK : TURN_FRONT;
+        return PHASE_CUTOUT;
+    return faces_away ? PHASE_BACK : PHASE_FRONT;
 }
 
 uint32_t cull_clusters(const frame *frame, uint32_t instance_number, uint32_t begin, uint32_t end,
@@ -196,8 +198,8 @@ uint32_t cull_clusters(const frame *frame, uint32_t instance_number, uint32_t be
     const draw_instance *instance = &list->instances[instance_number];
     assert(end <= instance->geometry->cluster_count);
     for (uint32_t first = begin; first < end; first += LANES) {
-        footprints found;
-        find_footprints(&found, frame, instance, first, end - first);
+        screen_boxes found;
+        find_screen_boxes(&found, frame, instance, first, end - first);
         for (uint32_t seen = mask_bits(found.is_seen); seen;) {
             const uint32_t lane = next_lane(&seen);
             const cluster *cluster = &instance->geometry->clusters[first + lane];
@@ -214,7 +216,7 @@ uint32_t cull_clusters(const frame *frame, uint32_t instance_number, uint32_t be
                 .cluster = first + lane,
                 .nearest = found.nearest[lane],
                 .farthest = found.farthest[lane],
-                .turn = (uint8_t)turn_of(frame, mode, faces_away),
+                .phase = (uint8_t)phase_of(frame, mode, faces_away),
                 .is_opaque = mode == ALPHA_OPAQUE,
                 .needs_clipping = mask_bits(found.needs_clipping) >> lane & 1,
             };

@@ -25,7 +25,7 @@ typedef struct developed {
 } developed;
 
 // Follows each pixel's line of sight down to the ground, and returns the darkness there.
-INLINE floats find_ground_shadow(const view *view, const ground *ground, pixels seen)
+INLINE floats find_ground_shadow(const view *view, const ground *ground, pixel_centers seen)
 {
     floats from[3], along[3];
     for (int i = 0; i < 3; i++) {
@@ -131,6 +131,7 @@ void develop_draft(const frame *frame, tile *tile)
 
 void add_to_still(const frame *frame, accumulator *band, tile *tile)
 {
+    assert(tile->y >= band->rows.begin && tile->y < band->rows.end);
     tile_sums **place = accumulator_tile(band, tile);
     const bool is_new = !*place;
     if (is_new)

@@ -1,4 +1,4 @@
-// The pipeline's stages, in order. Each has a file of its own.
+// What the kernels share: helpers for stamps and depths, and then the stages of a tile, in order.
 #pragma once
 
 #include "render/simd/vec3.h"
@@ -6,7 +6,7 @@
 
 #include <assert.h>
 
-// Each instruction set has its own copy of these, so their symbols carry its name.
+// Each instruction set has its own copy of the kernels, so their symbols carry the set's name.
 #if defined(KERNELS_AVX512)
 #define KERNEL(name) name##_avx512
 #elif defined(KERNELS_AVX2)
@@ -31,29 +31,29 @@
 // A stamp is the pixels that one vector holds: a block's width, and this many of its rows.
 enum { STAMP_WIDTH = BLOCK_SIZE, STAMP_HEIGHT = LANES / BLOCK_SIZE };
 
-// Pixel centres in the tile.
-typedef struct pixels {
+// The centres of a stamp's pixels.
+typedef struct pixel_centers {
     floats x, y;
-} pixels;
+} pixel_centers;
 
-// Those of the stamp at `index`.
-INLINE pixels pixels_of(const tile *tile, size_t index)
+// Returns the centres of the stamp at `index`, in pixels from the tile's first centre.
+INLINE pixel_centers centers_of(const tile *tile, size_t index)
 {
     enum { ROW_SIZE = TILE_WIDTH * BLOCK_SIZE };
-    return (pixels){
+    return (pixel_centers){
         load_floats(tile->xs + index % ROW_SIZE),
         load_floats(tile->ys + (index / ROW_SIZE * BLOCK_PIXELS + index % BLOCK_PIXELS))};
 }
 
 // Where the stamp's pixel centres are, right of the view axis and above it, in the scene's unit: at
 // a distance of 1, or at any distance when orthographic.
-INLINE pixels place_in_view(const view *view, const tile *tile, size_t index)
+INLINE pixel_centers place_in_view(const view *view, const tile *tile, size_t index)
 {
-    const pixels at = pixels_of(tile, index);
+    const pixel_centers at = centers_of(tile, index);
     const float axis_x = (float)view->axis_x / SUBPIXELS + view->principal_x;
     const float axis_y = (float)view->axis_y / SUBPIXELS + view->principal_y;
-    return (pixels){(at.x + (float)tile->x - axis_x) * view->pixel_width,
-                    (axis_y - (at.y + (float)tile->y)) * view->pixel_height};
+    return (pixel_centers){(at.x + (float)tile->x - axis_x) * view->pixel_width,
+                           (axis_y - (at.y + (float)tile->y)) * view->pixel_height};
 }
 
 // The stamp's pixels that show an element. A section's cap is no element.
@@ -67,14 +67,14 @@ INLINE mask is_drawn(floats depth)
     return less(splat(NO_DEPTH), depth);
 }
 
-// Along the view axis, in the scene's unit.
+// Returns the distance along the view axis, in the scene's unit.
 INLINE floats distance_at_depth(const view *view, floats depth)
 {
     return view->is_orthographic ? depth * view->distance_scale + view->distance_offset
                                  : view->distance_scale / depth;
 }
 
-// How large things look at `depth`, beside how they look at a depth of 1.
+// How many times larger an object looks at `depth` than at a depth of 1.
 INLINE floats depth_scale(const view *view, floats depth)
 {
     return view->is_orthographic ? splat(1) : depth;
@@ -108,14 +108,14 @@ INLINE floats depth_rounding(const draw_instance *instance, floats depth)
     return (size * instance->depth_errors[1] + DEPTH_ROUNDING) * size + instance->depth_errors[0];
 }
 
-// The sides of the view that a vertex is outside of.
+// A bit for each plane that a vertex is outside of.
 typedef enum outcode {
-    // These three must be clipped.
+    // An element that crosses one of these three must be clipped.
     OUTSIDE_NEAR = 1,
     OUTSIDE_SECTION = 2,
     OUTSIDE_GUARD_BAND = 4,
     OUTSIDE_CLIP_VOLUME = 7,
-    // These only serve to reject a triangle whose corners all share one.
+    // The tile's sides serve only to reject an element that is wholly outside one side.
     OUTSIDE_TILE_LEFT = 8,
     OUTSIDE_TILE_RIGHT = 16,
     OUTSIDE_TILE_TOP = 32,
@@ -125,9 +125,10 @@ typedef enum outcode {
 
 enum { OUTCODE_SHIFT = 16 };
 
-// A triangle can cover the pixels from the least of its corners' cells up to, but not including,
-// the greatest: a centre exactly on its right or its bottom belongs to a neighbour.
-INLINE ints cell_of(ints x, ints y, int32_t width, int32_t height)
+// Returns the column and the row of a vertex's `code`. A triangle can cover the pixels from the
+// least of its corners' columns up to, but not including, the greatest, and likewise for rows: a
+// centre exactly on a right or a bottom edge belongs to a neighbour.
+INLINE ints pixel_code_of(ints x, ints y, int32_t width, int32_t height)
 {
     return clamp((x + (SUBPIXELS - 1)) >> SUBPIXEL_BITS, 0, width) |
            clamp((y + (SUBPIXELS - 1)) >> SUBPIXEL_BITS, 0, height) << 8;
@@ -147,7 +148,7 @@ typedef struct raster {
     int32_t first_id;
 } raster;
 
-// Writes what is left of an element after clipping, and gives its number of corners.
+// Each writes the corners of what is left of an element after clipping, and returns their count.
 uint32_t clip_triangle(const frame *frame, const tile *tile, uint32_t element,
                        projected_vertex corners[CLIPPED_MAX_CORNERS]);
 uint32_t clip_line(const frame *frame, const tile *tile, uint32_t from, uint32_t to,
@@ -156,15 +157,28 @@ uint32_t clip_line(const frame *frame, const tile *tile, uint32_t from, uint32_t
 // The vectors that a cluster's elements fill.
 enum { MAX_VECTORS = CLUSTER_MAX_ELEMENTS / LANES };
 
+INLINE ints corner_of(ints elements, int32_t corner)
+{
+    return elements >> corner * CORNER_BITS & CORNER_MASK;
+}
+
+// The positions of the cluster's vertices at the offsets that store_corners() left.
+INLINE vec3 position_at(const draw *draw, const lane_array *offsets)
+{
+    const columns at = load_rows_at(draw->vertices, offsets);
+    return (vec3){at.x, at.y, at.z};
+}
+
 // Stores the three corners of a vector of elements, each times `scale`.
-INLINE void store_corners(lanes corners[3], ints elements, int32_t scale)
+INLINE void store_corners(lane_array corners[3], ints elements, int32_t scale)
 {
 #pragma GCC unroll 3
     for (int32_t i = 0; i < 3; i++)
-        store_ints(&corners[i], (elements >> i * CORNER_BITS & CORNER_MASK) * scale);
+        store_ints(&corners[i], corner_of(elements, i) * scale);
 }
 
-// A bit for each element of a hidden part, in the vector of them from `first`.
+// Returns a bit for each element of a hidden part, in the vector of elements that starts at
+// `first`.
 static inline uint32_t hidden_lanes(const draw *draw, uint32_t first)
 {
     uint32_t hidden = 0;
@@ -173,7 +187,7 @@ static inline uint32_t hidden_lanes(const draw *draw, uint32_t first)
     return hidden;
 }
 
-// Both put a transformed cluster into the visibility buffer.
+// Each puts a projected cluster into the visibility buffer.
 void rasterize_triangles(const raster *raster);
 void rasterize_lines_and_points(const raster *raster);
 
@@ -193,7 +207,7 @@ void shade_pixels(const frame *frame, tile *tile, destination destination);
 // Fills the tile's layer stacks, and leaves the nearest surface's depth in its `depths`.
 void stack_translucent_layers(const frame *frame, tile *tile);
 
-// Both develop the shaded tile: into its `colors`, or into the sums of a still.
+// These develop a shaded tile: the first into its `colors`, and the second into a still's sums.
 void develop_draft(const frame *frame, tile *tile);
 void add_to_still(const frame *frame, accumulator *band, tile *tile);
 

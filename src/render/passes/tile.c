@@ -8,10 +8,10 @@
 
 enum { ROWS_AHEAD = 8, PIXELS_IN_CACHE_LINE = CACHE_LINE / sizeof(uint32_t) };
 
-// A larger picture would only push the model and its textures out of the caches.
+// Writing a picture of more pixels than this through the caches would only push the model out.
 enum { CACHED_PIXELS = 1 << 19 };
 
-// Streaming stores go past the caches, and do not first read the lines that they fill. They pay
+// Streaming stores go past the caches, and do not first read the lines that they fill. That pays
 // only for whole lines.
 static bool can_stream(const frame *frame, const uint32_t *first, size_t stride)
 {
@@ -19,8 +19,8 @@ static bool can_stream(const frame *frame, const uint32_t *first, size_t stride)
            stride * sizeof *first % CACHE_LINE == 0;
 }
 
-// Pixels and depths are both four bytes, and are moved alike. `blocks` is NULL to fill with
-// `value`.
+// Pixels and depths are both four bytes, and are moved alike. With NULL for `blocks`, this fills
+// the rows with `value`.
 INLINE void write_rows(uint32_t *first, size_t stride, const tile *tile, const uint32_t *blocks,
                        uint32_t value, bool streams)
 {
@@ -30,8 +30,7 @@ INLINE void write_rows(uint32_t *first, size_t stride, const tile *tile, const u
     for (int32_t y = 0; y < height; y++) {
         uint32_t *row = first + (size_t)y * stride;
         const uint32_t *from = blocks ? blocks + PIXEL_INDEX(0, y) : NULL;
-        // A tile's rows lie far apart in the picture, so the processor does not foresee the next
-        // ones.
+        // A tile's rows lie far apart in the picture, so the processor does not foresee them.
         for (int32_t x = 0; !streams && y + ROWS_AHEAD < height && x < width;
              x += PIXELS_IN_CACHE_LINE)
             __builtin_prefetch(row + ROWS_AHEAD * stride + x, 1, 2);

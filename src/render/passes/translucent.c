@@ -57,6 +57,7 @@ static bool peel_off_layer(tile *tile, float least_passing)
 
 void stack_translucent_layers(const frame *frame, tile *tile)
 {
+    assert(has_translucent_draws(tile) && !tile->is_peeling);
     const float least_passing =
         look_is_physical(&frame->look) ? LEAST_PASSING_LIGHT : LEAST_PASSING_STORED;
     start_peeling(tile);

@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-// It is not fused, as cross() may be, because texel addresses follow from it.
+// This is not fused, because texel addresses follow from the plane.
 INLINE plane cross_plane(vec3 a, vec3 b)
 {
     const vec3 product = exact_cross(a, b);
@@ -32,8 +32,9 @@ INLINE barycentrics unscaled_barycentrics(vec3 first, vec3 to_second, vec3 to_th
     };
 }
 
-// Pixels can lie `reach` outside what they show, which is far outside a thin triangle. So that is
-// treated as a line along its longer edge, and a short line as a point at its first corner.
+// A pixel can lie `reach` outside the element that it shows, which is far outside a thin triangle.
+// So a thin triangle is treated as a line along its longer edge, and a short line as a point at its
+// first corner.
 INLINE void widen_thin(barycentrics *out, vec3 first, vec3 to_second, vec3 to_third, float reach)
 {
     const mask takes_second = negate(less(steepness(out->third), steepness(out->second)));
@@ -117,8 +118,7 @@ INLINE ints rotate_corners(ints elements)
 }
 
 // A clipped triangle can reach from beside the eye to very far away. Edges from its far corner
-// would lose the near part's precision, so the corner that is nearest to the pivot is made the
-// first.
+// would lose the near part's precision, so the corner nearest to the pivot is made the first.
 static ints start_near_pivot(const draw *draw, ints elements)
 {
     const float *pivot = draw->instance->pivot;
@@ -143,7 +143,7 @@ void find_vertices(triangles *out, const draw *draw, const int32_t *numbers)
     store_corners(out->vertex_offsets, out->elements, ROW_OFFSET);
 }
 
-OUTLINE void fetch_vertices(triangles *at, const triangles *end, const vertex *vertices)
+NOINLINE void fetch_vertices(triangles *at, const triangles *end, const vertex *vertices)
 {
     for (; at < end; at++) {
         vec3 corners[3];
@@ -159,7 +159,7 @@ OUTLINE void fetch_vertices(triangles *at, const triangles *end, const vertex *v
     }
 }
 
-OUTLINE void project_triangles(triangles *at, const triangles *end, const projection *projection)
+NOINLINE void project_triangles(triangles *at, const triangles *end, const projection *projection)
 {
     for (; at < end; at++) {
         const vec3 first =
@@ -171,14 +171,12 @@ OUTLINE void project_triangles(triangles *at, const triangles *end, const projec
     }
 }
 
-OUTLINE void weigh_corners(triangles *at, const triangles *end, float reach)
+NOINLINE void weigh_corners(triangles *at, const triangles *end, float reach)
 {
     for (; at < end; at++)
         at->barycentrics = find_barycentrics(at->first, at->projected[0], at->projected[1], reach);
 }
 
-// From the vertices' numbers to the barycentric coordinates, in short loops as the other stages
-// are.
 void prepare_triangles(triangles *first, const triangles *end, const frame *frame, const tile *tile,
                        const draw *draw)
 {

@@ -11,15 +11,15 @@
 #include "render/shading/planes.h"
 #include "render/simd/vec3.h"
 
-// Each is a barycentric coordinate divided by w. The first corner's is what the others leave of
-// `one`.
+// `second` and `third` are those corners' barycentric coordinates divided by w, and `one` is 1/w.
+// The first corner's plane is one - second - third.
 typedef struct barycentrics {
     plane second, third, one;
     floats determinant; // Negative when the corners run anticlockwise in the picture.
-    mask is_thin;       // It is a line, a point, or too thin to have a front.
+    mask is_thin;       // The element is a line, a point, or too thin to have a front.
 } barycentrics;
 
-// The plane of a quantity that is 0 at the first corner, and these at the others.
+// The plane of a quantity that is 0 at the first corner, and has these values at the other two.
 INLINE plane plane_from_first(const barycentrics *at, floats second, floats third)
 {
     return (plane){at->second.at_origin * second + at->third.at_origin * third,
@@ -27,7 +27,7 @@ INLINE plane plane_from_first(const barycentrics *at, floats second, floats thir
                    at->second.per_y * second + at->third.per_y * third};
 }
 
-// The plane of a quantity with these values at the corners. It is for lighting only.
+// The plane of a quantity with these values at the corners. This is fused, so only for lighting.
 INLINE plane plane_through(const barycentrics *at, floats first, floats second, floats third)
 {
     const floats b = second - first, c = third - first;
@@ -38,20 +38,16 @@ INLINE plane plane_through(const barycentrics *at, floats first, floats second, 
         mul_add(at->one.per_y, first, mul_add(at->second.per_y, b, at->third.per_y * c))};
 }
 
+// One of a cluster's elements in each lane.
 typedef struct triangles {
     ints numbers, elements;
-    lanes vertex_offsets[3];
-    vec3 first; // The first corner: in the geometry's axes, and then as its x, y and w.
-    vec3 to_second, to_third; // The edges from it, in the geometry's axes.
+    lane_array vertex_offsets[3];
+    vec3 first; // The first corner: in the geometry's axes, and once projected, its x, y and w.
+    vec3 to_second, to_third; // The edges from the first corner, in the geometry's axes.
     vec3 projected[2];        // The same edges, as x, y and w.
     ints packed_normals[3];
     barycentrics barycentrics;
 } triangles;
-
-INLINE ints corner_of(ints elements, int32_t corner)
-{
-    return elements >> corner * CORNER_BITS & CORNER_MASK;
-}
 
 INLINE void store_planes(planes *to, plane x, plane y, plane z, plane w)
 {
@@ -69,6 +65,9 @@ INLINE plane level_plane(floats value)
 #define find_vertices KERNEL(find_vertices)
 #define prepare_triangles KERNEL(prepare_triangles)
 
+// Starts a vector of triangles from their `numbers` within the cluster.
 void find_vertices(triangles *out, const draw *draw, const int32_t *numbers);
+
+// Fills in the rest of each started vector, up to its barycentric coordinates.
 void prepare_triangles(triangles *first, const triangles *end, const frame *frame, const tile *tile,
                        const draw *draw);

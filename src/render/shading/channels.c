@@ -6,7 +6,7 @@
 // One of a material's properties: a factor, times a map's channel or its colour.
 typedef struct property {
     map_kind map;
-    float from, to; // What the channel's 0 and 1 stand for.
+    float from, to; // What the texel's 0 and 1 stand for.
     channel_shift shift;
 } property;
 
@@ -59,7 +59,8 @@ static ints show_material(const frame *frame, const stamp *stamp)
     return color;
 }
 
-// From -1 to 1 across a row of squares, and 0 where they are too small to tell apart.
+// Alternates between -1 and 1 along a row of squares, and fades to 0 where the squares are too
+// small to tell apart.
 INLINE floats square_wave(floats at, floats per_x, floats per_y)
 {
     const floats squares = at * (float)CHECKER_SQUARES;

@@ -1,4 +1,5 @@
-// A colour is a vec3 of red, green and blue, from 0 to 1: stored sRGB values, or linear light.
+// Colours and light. A colour is a vec3 of red, green and blue: either *stored* sRGB values from 0
+// to 1, or linear light.
 #pragma once
 
 #include "render/passes/stages.h"
@@ -22,18 +23,22 @@ INLINE ints pack_channel(floats value, channel_shift shift)
     return (ints)((uints)round_to_ints(clamp(value, 0, 1) * 255) << (uint32_t)shift);
 }
 
-// As 0xAARRGGBB.
+// Returns 0xAARRGGBB.
 INLINE ints pack_color(vec3 color, floats alpha)
 {
     return pack_channel(alpha, ALPHA) | pack_channel(color.x, RED) | pack_channel(color.y, GREEN) |
            pack_channel(color.z, BLUE);
 }
 
+// Near black, sRGB is this many times the light, up to this much light.
+#define SRGB_TOE_SLOPE 12.92f
+#define SRGB_TOE_END 0.0031308f
+
 // sRGB is a straight line near black and then a power. The curves here are polynomials that are
-// within 0.35 of one of its 255 steps, and there and back is within 0.22.
+// within 0.35 of one of sRGB's 255 steps, and a round trip is within 0.22.
 //
-// This adds `weight` times the light that `value` x `scale` stands for. A constant scale is folded
-// into the polynomial.
+// This returns `sum` plus `weight` times the light that the stored `value` x `scale` stands for. A
+// constant scale is folded into the polynomial.
 INLINE floats add_light(floats sum, floats value, float scale, floats weight)
 {
     const float squared = scale * scale;
@@ -41,7 +46,7 @@ INLINE floats add_light(floats sum, floats value, float scale, floats weight)
                            splat(0.77487914f * squared * scale));
     slope = mul_add(slope, value, splat(0.42555609f * squared));
     slope = mul_add(slope, value, splat(0.05201431f * scale));
-    return mul_add(value * weight, maximum(slope, splat(scale / 12.92f)), sum);
+    return mul_add(value * weight, maximum(slope, splat(scale / SRGB_TOE_SLOPE)), sum);
 }
 
 INLINE floats decode_channel(floats stored)
@@ -49,16 +54,16 @@ INLINE floats decode_channel(floats stored)
     return add_light(splat(0), stored, 1, splat(1));
 }
 
-// From light that is at most 1, to a value from 0 to `scale`.
+// Takes light that is at most 1 to a stored value from 0 to `scale`.
 INLINE floats encode_channel(floats linear, float scale)
 {
     linear = maximum(linear, splat(0));
-    const floats root = square_root(maximum(linear, splat(0.0031308f)));
+    const floats root = square_root(maximum(linear, splat(SRGB_TOE_END)));
     floats curve = mul_add(root, splat(-0.26158759f * scale), splat(0.76512988f * scale));
     curve = mul_add(curve, root, splat(-0.90896897f * scale));
     curve = mul_add(curve, root, splat(1.44236038f * scale));
     curve = mul_add(curve, root, splat(-0.0364672f * scale));
-    return minimum(curve, linear * (12.92f * scale));
+    return minimum(curve, linear * (SRGB_TOE_SLOPE * scale));
 }
 
 INLINE vec3 decode_srgb(vec3 stored)
@@ -66,15 +71,15 @@ INLINE vec3 decode_srgb(vec3 stored)
     return (vec3){decode_channel(stored.x), decode_channel(stored.y), decode_channel(stored.z)};
 }
 
-// What is above 1 becomes 1.
+// Light above 1 is clipped.
 INLINE vec3 encode_srgb(vec3 linear)
 {
-    return (vec3){encode_channel(minimum(linear.x, splat(1)), 1),
-                  encode_channel(minimum(linear.y, splat(1)), 1),
-                  encode_channel(minimum(linear.z, splat(1)), 1)};
+    linear = at_most(linear, gray(splat(1)));
+    return (vec3){encode_channel(linear.x, 1), encode_channel(linear.y, 1),
+                  encode_channel(linear.z, 1)};
 }
 
-// From light that is at most 1, to 0xffRRGGBB.
+// Takes light that is at most 1 to 0xffRRGGBB.
 INLINE ints pack_light(vec3 linear)
 {
     return round_to_ints(encode_channel(linear.x, 255)) << 16 |

@@ -7,16 +7,18 @@
 // The distance from one triangle's planes to the next, for load_rows_at().
 enum { PLANES_ROWS = sizeof(planes) / sizeof(quad), PLANES_OFFSET = PLANES_ROWS * ROW_OFFSET };
 
-// A material's key is twice its number, and one more where the triangle has texture coordinates.
-// With this bit it reads as an ordinary float, which passes through a level plane unchanged.
+// A material's key is twice the material's number, plus 1 where the triangle has texture
+// coordinates. KEY_AS_FLOAT makes the bits an ordinary float, which passes through a level plane
+// unchanged.
 enum { KEY_IS_TEXTURED = 1, KEY_AS_FLOAT = 1 << 30 };
 
 static inline const draw_material *material_of_key(const frame *frame, int32_t key)
 {
+    assert(key >= KEY_AS_FLOAT && (size_t)(key - KEY_AS_FLOAT) >> 1 < frame->materials.count);
     return &frame->materials.items[(key - KEY_AS_FLOAT) >> 1];
 }
 
-// As 0xffRRGGBB.
+// Returns the base colour of each lane's material, as 0xffRRGGBB.
 INLINE ints base_colors(const frame *frame, ints keys)
 {
     if (all(equal(keys, splat_int(keys[0]))))
@@ -33,7 +35,7 @@ INLINE ints vertex_tints(const frame *frame, ints keys)
     return gather(&frame->materials.items->vertex_tint, ((keys - KEY_AS_FLOAT) >> 1) * stride);
 }
 
-// Whether the frame interpolates this at all.
+// Whether the frame needs the varying at all.
 static inline bool is_varying_used(const frame *frame, varying varying)
 {
     const material_table *materials = &frame->materials;
@@ -66,12 +68,12 @@ typedef struct plane {
     floats at_origin, per_x, per_y;
 } plane;
 
-// Four of them: a `planes` in each lane.
+// A `planes` in each lane.
 typedef struct plane_set {
     plane x, y, z, w;
 } plane_set;
 
-// It is not fused, because every instruction set must find the same texels.
+// This is not fused, because every instruction set must find the same texels.
 INLINE floats plane_at(plane plane, floats x, floats y)
 {
     return plane.at_origin + plane.per_y * y + plane.per_x * x;
@@ -89,7 +91,7 @@ INLINE plane_set repeat_planes(const planes *from)
                        repeat_plane(from, 3)};
 }
 
-INLINE plane_set gather_planes(const planes *all, const lanes *offsets)
+INLINE plane_set gather_planes(const planes *all, const lane_array *offsets)
 {
     const columns a = load_rows_at(all->at_origin, offsets), x = load_rows_at(all->per_x, offsets),
                   y = load_rows_at(all->per_y, offsets);
@@ -118,13 +120,11 @@ INLINE uv_gradients uv_at(plane_set planes, floats x, floats y)
     };
 }
 
-// Sets up the planes of a cluster's triangles, one a lane.
-
 #define set_up_planes KERNEL(set_up_planes)
 #define set_up_cutout_planes KERNEL(set_up_cutout_planes)
 
-// Appends the planes of `count` of a cluster's elements to the tile's. `numbers` are theirs within
-// the cluster, and that array has room for a whole vector more.
+// Appends the planes of `count` of a cluster's elements to the tile's planes. `numbers` holds the
+// elements' numbers within the cluster, and has room for a whole vector more.
 void set_up_planes(const frame *frame, tile *tile, const draw *draw, int32_t *numbers,
                    uint32_t count);
 

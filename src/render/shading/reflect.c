@@ -5,6 +5,12 @@
 // A clear coat is a varnish with an index of refraction of 1.5.
 #define COAT_REFLECTANCE 0.04f
 
+// In a full shadow, a rough clear coat loses this share of its reflection.
+#define COAT_SHADOW_LOSS 0.5f
+
+// Over the hemisphere, Schlick's Fresnel term averages F0 + (1 - F0) times this.
+#define MEAN_FRESNEL (1.0f / 21)
+
 // One term of the share of an even light that a surface reflects. See microfacets.h.
 INLINE floats albedo(const lighting *lighting, albedo_term term, floats facing, floats roughness,
                      bool is_even)
@@ -24,8 +30,9 @@ INLINE floats own_albedo(const lighting *lighting, const material_run *run, albe
     return albedo(lighting, term, run->facing, run->roughness, has_even_roughness(run));
 }
 
-// The common case. The surface reflects a little, and scatters its colour's share of the rest.
-INLINE void reflect_plainly(const lighting *lighting, material_run *run)
+// The common case: the surface reflects a little light, and scatters its base colour's share of the
+// rest.
+INLINE void reflect_dielectric(const lighting *lighting, material_run *run)
 {
     const pbr *pbr = pbr_of(run);
     const floats reflected =
@@ -36,7 +43,7 @@ INLINE void reflect_plainly(const lighting *lighting, material_run *run)
         mix(multiply(base_color_of(run), run->diffuse_light), run->specular_light, reflected);
 }
 
-// e^-x for x from 0, as (1 + x/64)^-64.
+// Approximates e^-depth, for a depth of 0 or more, by (1 + depth/64)^-64.
 INLINE floats attenuate(floats depth)
 {
     floats share = 1 / mul_add(depth, splat(1.0f / 64), splat(1));
@@ -45,8 +52,8 @@ INLINE floats attenuate(floats depth)
     return share;
 }
 
-// Of the light that enters the surface, some goes on through it and is not scattered back. Gives
-// what is left of `scattered`.
+// Of the light that enters the surface, some passes through and is not scattered back. Sets the
+// run's `passing`, and returns what is left of `scattered`.
 INLINE vec3 let_through(material_run *run, vec3 scattered, floats entering)
 {
     const material *material = run->material->source;
@@ -67,15 +74,15 @@ INLINE vec3 let_through(material_run *run, vec3 scattered, floats entering)
     return scale(scattered, 1 - transmission);
 }
 
-// What leaves after any number of bounces among the microfacets, for each unit that leaves after
-// one. It is a geometric series, from Fdez-Agüera, "A Multiple-Scattering Microfacet Model for
-// Real-Time Image-based Lighting" (2019).
+// The light that leaves after any number of bounces among the microfacets, for each unit that
+// leaves after one bounce. This is a geometric series, from Fdez-Agüera, "A Multiple-Scattering
+// Microfacet Model for Real-Time Image-based Lighting" (2019).
 INLINE floats all_bounces(floats head_on, floats trapped)
 {
-    return 1 / (1 - mul_add(head_on, splat(20.0f / 21), splat(1.0f / 21)) * trapped);
+    return 1 / (1 - mul_add(head_on, splat(1 - MEAN_FRESNEL), splat(MEAN_FRESNEL)) * trapped);
 }
 
-// Metal reflects its base colour, and scatters nothing.
+// The general case. A metal reflects its base colour, and scatters nothing.
 INLINE void reflect_fully(const lighting *lighting, material_run *run, bool is_translucent)
 {
     const pbr *pbr = pbr_of(run);
@@ -85,9 +92,7 @@ INLINE void reflect_fully(const lighting *lighting, material_run *run, bool is_t
 
     const floats specular = mapped(run, pbr->specular, MAP_SPECULAR, ALPHA);
     const vec3 tint = mapped_color(run, pbr->reflectance, MAP_REFLECTANCE);
-    vec3 head_on = scale(
-        (vec3){minimum(tint.x, splat(1)), minimum(tint.y, splat(1)), minimum(tint.z, splat(1))},
-        specular);
+    vec3 head_on = scale(at_most(tint, gray(splat(1))), specular);
     floats grazing = specular;
     floats entering = 1 - mul_add(brightest(head_on), albedo_scale, grazing * albedo_bias) *
                               all_bounces(brightest(head_on), trapped);
@@ -121,13 +126,14 @@ static void add_sheen(const lighting *lighting, material_run *run)
     run->passing = scale(run->passing, 1 - brightest(sheen));
 }
 
-// A varnish over everything, even emission. It has its own roughness and its own normal map.
+// The clear coat is a varnish over everything, even emission, with its own roughness and normal
+// map.
 static void add_clearcoat(const lighting *lighting, material_run *run, floats openness)
 {
     const pbr *pbr = pbr_of(run);
     const vec3 normal = has_map(run, MAP_CLEARCOAT_NORMAL)
                             ? bend_normal(run, texel_of(run, MAP_CLEARCOAT_NORMAL)->packed,
-                                          run->material->clearcoat_turn)
+                                          run->material->clearcoat_transform)
                             : run->smooth_normal;
     const floats facing = dot(normal, run->to_eye);
     const floats roughness = mapped(run, pbr->clearcoat_roughness, MAP_CLEARCOAT_ROUGHNESS, GREEN);
@@ -141,14 +147,15 @@ static void add_clearcoat(const lighting *lighting, material_run *run, floats op
         mul_add(albedo(lighting, ALBEDO_SCALE, facing, roughness, is_even), splat(COAT_REFLECTANCE),
                 albedo(lighting, ALBEDO_BIAS, facing, roughness, is_even));
     if (lighting->shadow_map)
-        openness *= reflection_in_shadow(lighting, run, normal, roughness, run->shadow * 0.5f);
+        openness *=
+            reflection_in_shadow(lighting, run, normal, roughness, run->shadow * COAT_SHADOW_LOSS);
     run->light.total =
         mix(run->light.total, scale(radiance(lighting, &reflection), openness), share);
     run->light.emitted = scale(run->light.emitted, 1 - share);
     run->passing = scale(run->passing, 1 - share);
 }
 
-static void add_layers(const lighting *lighting, material_run *run, bool is_translucent)
+static void add_extras(const lighting *lighting, material_run *run, bool is_translucent)
 {
     const pbr *pbr = pbr_of(run);
     if (!is_translucent)
@@ -169,12 +176,12 @@ void reflect_light(const lighting *lighting, material_run *runs, uint32_t count,
     for (material_run *run = runs; run < runs + count; run++) {
         store_vec3(&run->light.emitted, gray(splat(0)));
         run->light.tone = splat(1);
-        if (run->material->is_plain && !is_translucent)
-            reflect_plainly(lighting, run);
+        if (run->material->is_dielectric && !is_translucent)
+            reflect_dielectric(lighting, run);
         else
             reflect_fully(lighting, run, is_translucent);
-        if (run->material->has_layers)
-            add_layers(lighting, run, is_translucent);
+        if (run->material->has_extras)
+            add_extras(lighting, run, is_translucent);
         if (lighting->gain != 1) {
             store_vec3(&run->light.total, scale(run->light.total, splat(lighting->gain)));
             store_vec3(&run->light.emitted, scale(run->light.emitted, splat(lighting->gain)));

@@ -1,16 +1,15 @@
-// The colour pass.
+// The colour pass, which shades each visible pixel once, while the tile is still in cache. It lists
+// the stamps that show anything, sets up their triangles' planes, and shades the stamps in batches.
 #include "render/passes/stages.h"
 #include "render/shading/planes.h"
 #include "render/shading/stamp.h"
-
-// From a visibility buffer to what shading works on: lists of stamps, and their triangles' planes.
 
 enum { SEEN = UINT16_MAX };
 
 _Static_assert(MAX_VISIBLE *PLANES_ROWS < SEEN, "a place among the planes is never taken for SEEN");
 
-// A crowded tile has more clusters than there are marks for, but most are hidden. Gives the count
-// of those that are not, and has the ids count only those.
+// A crowded tile has more clusters than there are marks for, but most are hidden. This renumbers
+// the ids to count only the visible clusters, and returns how many there are.
 static uint32_t renumber_draws(tile *tile)
 {
     uint32_t *new_numbers = memset(tile->sort_keys, 0, tile->draw_count * sizeof *new_numbers);
@@ -66,7 +65,8 @@ static void mark_ids(uint16_t *restrict marks, const int32_t *ids, uint32_t coun
         marks[ids[i]] = SEEN;
 }
 
-// Gives the numbers of one cluster's marked elements, and their count. A lane holds two marks.
+// Writes the numbers of one cluster's marked elements, and returns their count. A lane holds two
+// marks.
 static uint32_t list_marked(int32_t *numbers, const uint16_t *marks)
 {
     ints any_seen = splat_int(0);
@@ -91,7 +91,8 @@ static void find_visible(const frame *frame, tile *tile, destination destination
     const bool is_crowded = tile->draw_count > MAX_VISIBLE;
     const uint32_t *draws = is_crowded ? shading->renumbered : tile->draws;
     const uint32_t draw_count = is_crowded ? renumber_draws(tile) : tile->draw_count;
-    // Old places do no harm, so marks are cleared only before their first use.
+    // A mark left by an earlier tile is never SEEN, so marks are cleared only before their first
+    // use.
     for (; shading->cleared_count < draw_count; shading->cleared_count++)
         memset(shading->marks + shading->cleared_count * CLUSTER_MAX_ELEMENTS, 0,
                CLUSTER_MAX_ELEMENTS * sizeof *shading->marks);
@@ -112,8 +113,6 @@ static void find_visible(const frame *frame, tile *tile, destination destination
         set_up_planes(frame, tile, &draw, numbers, count);
     }
 }
-
-// The colour pass. It shades each visible pixel once, while the tile is still in cache.
 
 static void shade_list(batch *batch, const stamp_list *list, bool is_uniform)
 {

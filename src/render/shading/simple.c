@@ -3,8 +3,6 @@
 #include "render/shading/stamp.h"
 #include "render/shading/texture.h"
 
-// Gives each pixel its base colour: its material's, its vertices' or its texture's.
-
 INLINE void paint_lanes(lookup_queue *queue, const frame *frame, stamp *stamp, int32_t key,
                         mask lanes)
 {
@@ -91,9 +89,9 @@ INLINE ints dim(ints color, floats brightness)
 {
     const shorts factor =
         (shorts)repeat_low_word(to_ints(minimum(brightness * INT16_MAX, splat(INT16_MAX))));
-    const channels bytes = split_channels(color);
-    return join_channels((channels){multiply_fractions(bytes.red_blue, factor),
-                                    multiply_fractions(bytes.alpha_green, factor)});
+    const channel_pairs bytes = split_channels(color);
+    return join_channels((channel_pairs){multiply_fractions(bytes.red_blue, factor),
+                                         multiply_fractions(bytes.alpha_green, factor)});
 }
 
 INLINE vec3 light_stamp(const frame *frame, const stamp *stamp)
@@ -110,7 +108,7 @@ INLINE vec3 light_stamp(const frame *frame, const stamp *stamp)
 
     if (frame->has_lines && shading != TUMBLE_NORMALS)
         color = choose_vec3(lacks_normal(stamp), base, color);
-    return frame->look.style == TUMBLE_EDGES ? ink_edges(base, color, stamp->outline) : color;
+    return frame->look.style == TUMBLE_EDGES ? ink_edges(base, color, stamp->edge_cover) : color;
 }
 
 static void add_to_layers(const batch *batch)

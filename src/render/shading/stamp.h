@@ -1,5 +1,5 @@
 // Shading takes a batch of stamps through several short loops, rather than each stamp through one
-// long one. Each step waits on loads and divisions, and only in a short loop can the processor see
+// long loop. Each step waits on loads and divisions, and only in a short loop can the processor see
 // far enough ahead to get on with the next stamp meanwhile.
 #pragma once
 
@@ -16,16 +16,16 @@
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that they are filled in.
 typedef struct stamp {
     // From interpolate_stamps().
-    lanes offsets; // Of each lane's planes. A uniform stamp has only the first.
-    vec3 normal;   // Of any length; in the camera's axes, but for the shading that shows normals.
-    ints keys;     // Of the materials.
-    ints color;    // 0xAARRGGBB: the vertices' colour, and after paint_stamps() the base colour.
+    lane_array offsets; // Where each lane's planes are. A uniform stamp sets only the first lane.
+    vec3 normal;        // Of any length, in the axes of the instance's `normal_rows`.
+    ints keys;          // The materials' keys, as in planes.h.
+    ints color; // 0xAARRGGBB: the vertices' colour, and after paint_stamps() the base colour.
     columns linear_color; // In the studio, the vertices' colour and alpha are here instead.
     uv_gradients uv, second_uv;
     vec3 tangent;      // Along increasing u.
     floats handedness; // -1 where the texture is mirrored.
     floats instance_scale, channel;
-    floats outline; // How much of the pixel an edge covers.
+    floats edge_cover; // How much of the pixel an edge covers.
 } stamp;
 
 INLINE const uv_gradients *stamp_uv(const stamp *stamp, const sampler *sampler)
@@ -38,7 +38,7 @@ enum { BATCH_SIZE = 256 / LANES };
 typedef struct batch {
     const frame *frame;
     tile *tile;
-    const uint16_t *indices; // Each stamp's, in the tile's buffers.
+    const uint16_t *indices; // Each stamp's first pixel in the tile's buffers.
     const int32_t *ids;      // As in a stamp_list.
     uint32_t count;
     bool is_uniform;
@@ -46,13 +46,13 @@ typedef struct batch {
     stamp stamps[BATCH_SIZE];
 } batch;
 
-// What varies across a triangle: normals, texture coordinates and vertex colours.
+// Fills in each stamp from its triangles' planes.
 void interpolate_stamps(batch *batch);
 
-// The base colour, from materials and textures. The studio finds its own.
+// Sets each stamp's `color` from its materials and textures. The studio does not use this.
 void paint_stamps(batch *batch);
 
-// The same for a look that has a channel.
+// Sets each stamp's `color` from the look's channel.
 void paint_channel(batch *batch);
 
 // Both light the stamps and write them to the batch's destination: the first for the simple
@@ -64,11 +64,14 @@ void light_in_studio(batch *batch);
 #define DARK_INK 0.04f
 #define LIGHT_INK 0.55f
 #define INK_OPACITY 0.8f
+#define LIGHT_INK_BELOW 0.16f
+#define DARK_INK_ABOVE 0.2f
 
 // All the colours are stored values.
 INLINE vec3 ink_edges(vec3 base, vec3 color, floats edge_cover)
 {
-    const floats ink = LIGHT_INK + (DARK_INK - LIGHT_INK) * ramp(brightest(base), 0.16f, 0.2f);
+    const floats ink =
+        LIGHT_INK + (DARK_INK - LIGHT_INK) * ramp(brightest(base), LIGHT_INK_BELOW, DARK_INK_ABOVE);
     return mix(color, gray(ink), edge_cover * INK_OPACITY);
 }
 

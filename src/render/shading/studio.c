@@ -1,10 +1,12 @@
-// The studio's shading. Stamps are split into runs, which go through short loops: look up their
-// maps, orient them, gather the light that reaches them, reflect it, and develop it into sRGB.
+// The studio's shading. Stamps are split into material runs, which go through short loops: look up
+// their maps, find their normals, gather the light that reaches them, shadow it, reflect it, and
+// write the result.
 #include "render/shading/studio.h"
 
 #include "render/shading/texture.h"
 
-// Only a colour shows the step from one mip level to the next.
+// The step from one mip level to the next shows only in a colour, so other maps read a single
+// level.
 INLINE void request_maps(lookup_queue *queue, material_run *run)
 {
     const draw_material *material = run->material;
@@ -44,19 +46,19 @@ INLINE void start_run(material_run *run, lookup_queue *queue, batch *batch, uint
         request_maps(queue, run);
 }
 
-OUTLINE void orient(const frame *frame, const tile *tile, material_run *runs, uint32_t count)
+NOINLINE void orient(const frame *frame, const tile *tile, material_run *runs, uint32_t count)
 {
     const view view = frame->view;
     const float spread = view.is_orthographic ? 0 : -1;
     for (material_run *run = runs; run < runs + count; run++) {
-        const pixels at = place_in_view(&view, tile, run->index);
+        const pixel_centers at = place_in_view(&view, tile, run->index);
         const floats x = at.x * spread, y = at.y * spread;
         const floats z = rough_inverse_sqrt(mul_add(x, x, mul_add(y, y, splat(1))));
         run->to_eye = (vec3){x * z, y * z, z};
         vec3 normal = normalize(run->stamp->normal);
         store_vec3(&run->smooth_normal, normal);
         if (run->has_bump)
-            normal = bend_normal(run, run->bump, run->material->normal_turn);
+            normal = bend_normal(run, run->bump, run->material->normal_transform);
         store_vec3(&run->normal, normal);
         run->facing = dot(normal, run->to_eye);
         const float roughness = pbr_of(run)->roughness;
@@ -81,7 +83,7 @@ INLINE vec3 irradiance(const lighting *lighting, vec3 normal)
     return (vec3){maximum(sum.x, splat(0)), maximum(sum.y, splat(0)), maximum(sum.z, splat(0))};
 }
 
-OUTLINE void gather_light(const lighting *lighting, material_run *runs, uint32_t count)
+NOINLINE void gather_light(const lighting *lighting, material_run *runs, uint32_t count)
 {
     for (material_run *run = runs; run < runs + count; run++) {
         locate_reflection(
@@ -95,18 +97,30 @@ OUTLINE void gather_light(const lighting *lighting, material_run *runs, uint32_t
     }
 }
 
-// Soft shadows, after Fernando, "Percentage-Closer Soft Shadows" (2005). A first look around finds
-// how far above the surface its blockers are, which says how wide their penumbra is. A second
-// counts the blockers within that width. Each step of a still has taps of its own.
+// Soft shadows, after Fernando, "Percentage-Closer Soft Shadows" (2005). A search finds how far
+// above the surface its blockers are, which gives the width of their penumbra. A filter then counts
+// the blockers within that width. Each step of a still has taps of its own.
 //
 // Positions are worked out without fused operations, so every instruction set reads the same
 // texels.
 
-// A run as the light sees it, in the shadow map's texels.
+// A surface at a grazing angle to the light is taken to be at this cosine, which bounds its slope.
+#define LEAST_LIGHT_COS 0.2f
+// Within one texel, a surface may rise by a texel plus this share of its slope.
+#define SLOPE_ALLOWANCE 0.8f
+// A curved surface may rise above its own tangent plane by this share of a tap's distance.
+#define CURVE_ALLOWANCE 0.4f
+// In texels: the radius of the narrowest penumbra, and the height at which a blocker counts fully.
+#define LEAST_PENUMBRA 1.5f
+#define FULL_BLOCKER_HEIGHT 2.0f
+// A search that finds less than this much of a blocker gives a narrower penumbra, and not a jump.
+#define LEAST_BLOCKER_COUNT 0.1f
+
+// A run's surface as the key light sees it, in the shadow map's texels.
 typedef struct receiver {
     floats x, y, distance;
     floats per_x, per_y; // How the distance changes along the surface.
-    floats allowance;    // For the surface's rise within one texel.
+    floats allowance;    // The height that the surface itself may rise by within one texel.
 } receiver;
 
 INLINE receiver find_receiver(const frame *frame, const tile *tile, const material_run *run)
@@ -115,13 +129,14 @@ INLINE receiver find_receiver(const frame *frame, const tile *tile, const materi
     const shadow_map *map = frame->lighting.shadow_map;
     const floats depth = load_floats(tile->depths + run->index);
     const floats away = distance_at_depth(view, depth);
-    const pixels at = place_in_view(view, tile, run->index);
+    const pixel_centers at = place_in_view(view, tile, run->index);
     const floats spread = view->is_orthographic ? splat(1) : away;
     const floats x = at.x * spread, y = at.y * spread;
 
     const vec3 normal = run->smooth_normal;
-    const floats per_facing = (1 / map->texels_per_unit) /
-                              maximum(dot(normal, splat_vec3(frame->lighting.to_key)), splat(0.2f));
+    const floats per_facing =
+        (1 / map->texels_per_unit) /
+        maximum(dot(normal, splat_vec3(frame->lighting.to_key)), splat(LEAST_LIGHT_COS));
     const floats per_x = dot(normal, splat_vec3(map->rows[0])) * per_facing,
                  per_y = dot(normal, splat_vec3(map->rows[1])) * per_facing;
     return (receiver){apply_row(map->rows[0], x, y, -away),
@@ -129,10 +144,11 @@ INLINE receiver find_receiver(const frame *frame, const tile *tile, const materi
                       apply_row(map->rows[2], x, y, -away),
                       per_x,
                       per_y,
-                      mul_add(absolute(per_x) + absolute(per_y), splat(0.8f), splat(1))};
+                      mul_add(absolute(per_x) + absolute(per_y), splat(SLOPE_ALLOWANCE), splat(1))};
 }
 
-// How far what the light meets is above the receiver's plane, past what a curved surface explains.
+// How far above the receiver's plane the light is stopped at one tap, less what the receiver's own
+// curvature could explain.
 INLINE floats blocker_height(const shadow_map *map, const receiver *receiver, const shadow_tap *tap,
                              floats radius)
 {
@@ -141,9 +157,10 @@ INLINE floats blocker_height(const shadow_map *map, const receiver *receiver, co
     const ints texel = to_ints(clamp(receiver->y + y, 0, last)) * map->size +
                        to_ints(clamp(receiver->x + x, 0, last));
     const floats met = (floats)gather(map->distances, texel);
-    const floats height = receiver->distance - met * map->texels_per_unit + receiver->per_x * x +
-                          receiver->per_y * y -
-                          mul_add(radius, splat(0.4f * tap->radius), receiver->allowance);
+    const floats height =
+        receiver->distance - met * map->texels_per_unit + receiver->per_x * x +
+        receiver->per_y * y -
+        mul_add(radius, splat(CURVE_ALLOWANCE * tap->radius), receiver->allowance);
     return choose(less(splat(0), met), maximum(height, splat(0)), splat(0));
 }
 
@@ -159,13 +176,18 @@ INLINE floats find_shadow(const shadow_map *map, const receiver *receiver)
         sum += weight * height;
         count += weight;
     }
-    const floats radius = clamp(sum / maximum(count, splat(0.1f)) * map->spread, 1.5f, map->widest);
+    const floats radius = clamp(sum / maximum(count, splat(LEAST_BLOCKER_COUNT)) * map->spread,
+                                LEAST_PENUMBRA, map->widest);
     floats hidden = splat(0);
     for (int i = 0; i < SHADOW_FILTER_TAPS; i++)
-        hidden +=
-            minimum(blocker_height(map, receiver, &map->filter_taps[i], radius) * 0.5f, splat(1));
+        hidden += minimum(blocker_height(map, receiver, &map->filter_taps[i], radius) /
+                              FULL_BLOCKER_HEIGHT,
+                          splat(1));
     return hidden * (1.0f / SHADOW_FILTER_TAPS);
 }
+
+// The share of the key light that a shadow takes away. The rest stands for light that bounces.
+#define SHADOW_DEPTH 0.8f
 
 // The environment's maps include the key light, so a shadow takes its share back out.
 INLINE void take_out_key_light(const lighting *lighting, material_run *run)
@@ -226,13 +248,13 @@ static void draw_edges(material_run *runs, uint32_t count)
         const pixel_light light = run->light;
         const vec3 inked = decode_srgb(ink_edges(encode_srgb(base_color_of(run)),
                                                  encode_srgb(tone_map(light.total, light.tone)),
-                                                 run->stamp->outline));
+                                                 run->stamp->edge_cover));
         store_light(&run->light, (pixel_light){inked, at_most(light.emitted, inked), splat(0)});
     }
 }
 
 // The short way to finished pixels, for a draft with nothing translucent.
-OUTLINE void write_colors(const batch *batch, material_run *runs, uint32_t count)
+NOINLINE void write_colors(const batch *batch, material_run *runs, uint32_t count)
 {
     tile *tile = batch->tile;
     const ints background = splat_int((int32_t)batch->frame->look.background);

@@ -1,41 +1,34 @@
-// What the studio's stages share.
+// What the studio's stages share: lookups in the environment, and the material run. Directions are
+// in the camera's axes.
 #pragma once
 
-#include "render/lighting/environment.h"
 #include "render/lighting/shadows.h"
-#include "render/shading/color.h"
 #include "render/shading/stamp.h"
-#include "render/simd/vec3.h"
-
-// Looks up the light that reaches a surface, from directions in the camera's axes.
 
 INLINE vec3 to_environment(const lighting *lighting, vec3 direction)
 {
-    if (!lighting->is_turned)
-        return direction;
-    return (vec3){dot(splat_vec3(lighting->rows[0]), direction),
-                  dot(splat_vec3(lighting->rows[1]), direction),
-                  dot(splat_vec3(lighting->rows[2]), direction)};
+    return lighting->is_rotated ? rotate(lighting->rows, direction) : direction;
 }
 
 // A point in one of a map's cells.
 typedef struct cell_point {
-    lanes offsets;
+    lane_array offsets;
     floats across, down;
 } cell_point;
 
 // Where a reflection falls in the two maps that are nearest to its roughness.
 typedef struct reflection {
     cell_point sharper, softer;
-    floats softness; // The second's share.
+    floats softness; // The softer map's share, from 0 to 1.
     bool has_softer;
 } reflection;
 
-// `x` and `y` are from -1 to 1, across a map of `size` cells a side whose first is cell `start`.
+// `x` and `y` are from -1 to 1, across a map that has `size` cells a side and begins at cell
+// `start`.
 INLINE void locate_in_map(cell_point *point, floats x, floats y, floats size, floats start)
 {
-    x = mul_add(x, size * 0.49999f, size * 0.5f);
-    y = mul_add(y, size * 0.49999f, size * 0.5f);
+    x = mul_add(x, size * NEARLY_HALF, size * 0.5f);
+    y = mul_add(y, size * NEARLY_HALF, size * 0.5f);
     const floats column = round_down(x), row = round_down(y);
     point->across = x - column;
     point->down = y - row;
@@ -69,7 +62,7 @@ INLINE void locate_reflection(reflection *out, const lighting *lighting, vec3 to
     const floats x = (direction.x + with_sign_of(fold, direction.x)) * per_length;
     const floats y = (direction.y + with_sign_of(fold, direction.y)) * per_length;
 
-    // A roughness that is all but on a level, as most materials' are, needs no second one.
+    // Most materials' roughness is all but exactly a level's, and then needs no second level.
     const float slack = 0.01f;
     const floats place = roughness * (ENVIRONMENT_LEVELS - 1);
     const ints level = to_ints(place + slack);
@@ -109,8 +102,6 @@ INLINE vec3 radiance(const lighting *lighting, const reflection *reflection)
                : sharper;
 }
 
-// What the studio's stages pass to one another.
-
 #define reflect_light KERNEL(reflect_light)
 
 typedef union texel {
@@ -118,34 +109,34 @@ typedef union texel {
     columns linear; // For a map of colours.
 } texel;
 
-// The lanes of a stamp that show one material. Everything about that material is then one number
-// for all lanes, and what it lacks is skipped by an ordinary branch.
+// The lanes of a stamp that show one material. Each of the material's properties is then one number
+// for all the lanes, and a feature that the material lacks is skipped by an ordinary branch.
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that they are filled in.
 typedef struct material_run {
     mask lanes;
     stamp *stamp;
     const draw_material *material;
-    size_t index;  // The stamp's, in the tile's buffers.
-    uint32_t maps; // A bit for each map_kind that it has a texel of.
+    size_t index;  // The stamp's first pixel in the tile's buffers.
+    uint32_t maps; // A bit for each map_kind that has been looked up.
     bool has_bump;
     columns base; // The base colour as linear light, and its alpha.
     ints bump;    // The normal map's texel.
 
-    // Unit vectors in the camera's axes. The smooth normal is the one before any normal map.
+    // Unit vectors. The smooth normal is the normal before any normal map.
     vec3 smooth_normal, normal, to_eye;
-    floats roughness, facing; // The second is the cosine between the normal and the eye.
+    floats roughness, facing; // `facing` is n . v.
     reflection reflection;
 
     vec3 diffuse_light, specular_light;
-    floats shadow; // How much of the key light is hidden.
+    floats shadow; // The share of the key light that is hidden, from 0 to 1.
 
     pixel_light light; // What the surface sends to the eye.
-    vec3 passing;      // In a translucent layer, the share of what is behind it that comes through.
+    vec3 passing; // In a translucent layer, the share of the light from behind that comes through.
 
     texel texels[MAP_COUNT]; // One for each of the material's `pbr_samplers`.
 } material_run;
 
-// Sets each run's `light`, and its `passing` if they are translucent.
+// Sets each run's `light`, and also its `passing` if the runs are translucent.
 void reflect_light(const lighting *lighting, material_run *runs, uint32_t count,
                    bool is_translucent);
 
@@ -180,7 +171,7 @@ INLINE const texel *texel_of(const material_run *run, map_kind map)
     return &run->texels[run->material->pbr_slots[map]];
 }
 
-// One of the material's numbers, times a channel of its map if it has one.
+// One of the material's factors, times a channel of the map, if the run has that map.
 INLINE floats mapped(const material_run *run, float factor, map_kind map, channel_shift channel)
 {
     return has_map(run, map) ? unpack_channel(texel_of(run, map)->packed, channel) * factor
@@ -195,7 +186,7 @@ INLINE vec3 mapped_color(const material_run *run, const float factor[3], map_kin
     return multiply(splat_vec3(factor), (vec3){color->x, color->y, color->z});
 }
 
-// Emission that a map was to confine stays dark where the map cannot be read.
+// Where an emission map cannot be read, the surface stays dark rather than glow all over.
 INLINE vec3 emission_of(const material_run *run)
 {
     const pbr *pbr = pbr_of(run);
@@ -204,20 +195,26 @@ INLINE vec3 emission_of(const material_run *run)
                : gray(splat(0));
 }
 
-// A normal map's x and y are along the tangent and the bitangent, made square to the smooth normal.
-// `turn` is the map's strength, times whatever rotation its texture transform has.
-INLINE vec3 bend_normal(const material_run *run, ints texel, const float turn[2][2])
+// A normal map's x and y are along the tangent and the bitangent, made perpendicular to the smooth
+// normal. `transform` is the map's strength, times any rotation of its texture coordinates.
+INLINE vec3 bend_normal(const material_run *run, ints texel, const float transform[2][2])
 {
     const stamp *stamp = run->stamp;
     const vec3 normal = run->smooth_normal, bump = subtract(unpack_color(texel), gray(splat(0.5f)));
     const vec3 tangent = scale_add(normal, -dot(normal, stamp->tangent), stamp->tangent);
     const floats per_length = inverse_length(tangent);
-    const floats x = mul_add(bump.x, splat(turn[0][0]), bump.y * turn[1][0]) * per_length;
-    const floats y = mul_add(bump.x, splat(turn[0][1]), bump.y * turn[1][1]) * per_length;
+    const floats x = mul_add(bump.x, splat(transform[0][0]), bump.y * transform[1][0]) * per_length;
+    const floats y = mul_add(bump.x, splat(transform[0][1]), bump.y * transform[1][1]) * per_length;
     return normalize(
         scale_add(normal, bump.z,
                   scale_add(cross(normal, tangent), y * stamp->handedness, scale(tangent, x))));
 }
+
+// A mirror shows the key light between these cosines from the light's direction: from where its
+// image begins to where the image is at full strength. A shadow never takes all of that image.
+#define KEY_EDGE_COS 0.68f
+#define KEY_CORE_COS 0.88f
+#define MOST_MIRROR_LOSS 0.9f
 
 // The share of a reflection that is left in a shadow. A mirror loses only the key light's image,
 // and a rough surface about as much as `matte_loss`.
@@ -226,8 +223,9 @@ INLINE floats reflection_in_shadow(const lighting *lighting, const material_run 
 {
     const vec3 mirrored =
         reflected_direction(normal, run->to_eye, dot(normal, run->to_eye), splat(0));
-    const floats toward_key = clamp(
-        mul_add(dot(mirrored, splat_vec3(lighting->to_key)), splat(5), splat(-3.4f)), 0, 0.9f);
+    const floats toward_key =
+        minimum(ramp(dot(mirrored, splat_vec3(lighting->to_key)), KEY_EDGE_COS, KEY_CORE_COS),
+                splat(MOST_MIRROR_LOSS));
     const floats mirror_loss = toward_key * run->shadow;
     return 1 - mul_add(matte_loss - mirror_loss, roughness, mirror_loss);
 }

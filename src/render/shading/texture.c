@@ -30,8 +30,8 @@ INLINE floats wrap(floats coordinate, texture_wrap mode)
     return maximum(coordinate, splat(0)) * (float)TEXEL_STEPS;
 }
 
-// It is log2 of the texels crossed by the longer of a pixel's two sides. A float's bits are its
-// log2 in fixed point, to within 0.09; halving that takes the square root.
+// The level of detail is log2 of the texels crossed by the longer of a pixel's two sides. A float's
+// bits are its log2 in fixed point, to within 0.09, and halving a logarithm takes the square root.
 INLINE ints level_of_detail(const sampler *sampler, const uv_gradients *at)
 {
     const float width = sampler->lod_width, height = sampler->lod_height;
@@ -41,20 +41,20 @@ INLINE ints level_of_detail(const sampler *sampler, const uv_gradients *at)
     return ((ints)squared - (ints)splat(1)) >> (23 + 1 - LOD_BITS);
 }
 
-// Most maps are plain, and get a copy of what follows with the rest compiled out.
-INLINE texture_wrap wrap_mode(const sampler *sampler, int32_t axis, bool is_plain)
+// Most maps are simple, and get a copy of the code below with the other cases compiled out.
+INLINE texture_wrap wrap_mode(const sampler *sampler, int32_t axis, bool is_simple)
 {
-    return is_plain ? WRAP_REPEAT : sampler->map->wrap[axis];
+    return is_simple ? WRAP_REPEAT : sampler->map->wrap[axis];
 }
 
 // Without `blends_levels`, only the nearest mip level is used.
 INLINE void find_footprint(lookup *out, const sampler *sampler, const uv_gradients *given,
-                           bool blends_levels, bool is_plain)
+                           bool blends_levels, bool is_simple)
 {
-    const uv_gradients at = is_plain ? *given : transform_uvs(sampler->map, given);
+    const uv_gradients at = is_simple ? *given : transform_uvs(sampler->map, given);
     const ints wanted = level_of_detail(sampler, &at);
-    out->footprint = (footprint){wrap(at.u, wrap_mode(sampler, 0, is_plain)),
-                                 wrap(1 - at.v, wrap_mode(sampler, 1, is_plain)), wanted};
+    out->footprint = (footprint){wrap(at.u, wrap_mode(sampler, 0, is_simple)),
+                                 wrap(1 - at.v, wrap_mode(sampler, 1, is_simple)), wanted};
     ints lod = clamp(wanted, 0, (sampler->level_count - 1) * LOD_STEPS);
     if (!blends_levels)
         lod = (lod + LOD_STEPS / 2) & -LOD_STEPS;
@@ -88,13 +88,13 @@ INLINE void count_demand(const sampler *sampler, const footprint *at, mask lanes
     }
 }
 
-// In TEXEL_STEPS, from the centre of the border's first texel.
+// Returns a position along one axis in TEXEL_STEPS, from the centre of the border's first texel.
 INLINE ints texel_position(const sampler *sampler, const footprint *at, int32_t axis, floats size,
-                           bool is_plain)
+                           bool is_simple)
 {
     const floats scaled = (axis ? at->down : at->across) * size;
     ints position = round_to_ints(scaled) + TEXEL_STEPS / 2;
-    if (is_plain)
+    if (is_simple)
         return position;
     const ints last = to_ints(size) << TEXEL_BITS;
     if (sampler->map->is_nearest)
@@ -106,11 +106,11 @@ INLINE ints texel_position(const sampler *sampler, const footprint *at, int32_t 
 }
 
 // `level` is a mip_level in each lane.
-INLINE void find_square(square *square, const sampler *sampler, const footprint *at, columns level,
-                        bool is_plain)
+INLINE void find_square(texel_square *square, const sampler *sampler, const footprint *at,
+                        columns level, bool is_simple)
 {
-    const ints x = texel_position(sampler, at, 0, level.x, is_plain);
-    const ints y = texel_position(sampler, at, 1, level.y, is_plain);
+    const ints x = texel_position(sampler, at, 0, level.x, is_simple);
+    const ints y = texel_position(sampler, at, 1, level.y, is_simple);
     store_ints(&square->first,
                (ints)level.z + TEXEL_INDEX(x >> TEXEL_BITS, y >> TEXEL_BITS, (ints)level.w));
     square->across = repeat_low_word(x) & (TEXEL_STEPS - 1);
@@ -124,52 +124,52 @@ INLINE columns repeat_level(const mip_level *level)
 }
 
 // Every lane gets addresses that can be read, whatever its coordinates were.
-INLINE void plan_lookup(lookup *lookup, const sampler *sampler, bool is_plain)
+INLINE void plan_lookup(lookup *lookup, const sampler *sampler, bool is_simple)
 {
     const mip_level *levels = sampler->levels;
     const footprint *at = &lookup->footprint;
     if (lookup->has_one_level) {
         const mip_level *level = &levels[lookup->levels.at[0] / ROW_OFFSET];
-        find_square(&lookup->finer, sampler, at, repeat_level(level), is_plain);
+        find_square(&lookup->finer, sampler, at, repeat_level(level), is_simple);
         if (lookup->has_coarser)
-            find_square(&lookup->coarser, sampler, at, repeat_level(level + 1), is_plain);
+            find_square(&lookup->coarser, sampler, at, repeat_level(level + 1), is_simple);
     } else {
-        find_square(&lookup->finer, sampler, at, load_rows_at(levels, &lookup->levels), is_plain);
+        find_square(&lookup->finer, sampler, at, load_rows_at(levels, &lookup->levels), is_simple);
         find_square(&lookup->coarser, sampler, at, load_rows_at(levels + 1, &lookup->levels),
-                    is_plain);
+                    is_simple);
     }
 }
 
-// From `a` toward `b` by a fraction of 32768.
-INLINE channels blend_channels(channels a, channels b, words fraction)
+// Blends from `a` toward `b` by `fraction` / 32768.
+INLINE channel_pairs blend_channels(channel_pairs a, channel_pairs b, words fraction)
 {
-    return (channels){a.red_blue + multiply_fractions(b.red_blue - a.red_blue, (shorts)fraction),
-                      a.alpha_green +
-                          multiply_fractions(b.alpha_green - a.alpha_green, (shorts)fraction)};
+    return (channel_pairs){
+        a.red_blue + multiply_fractions(b.red_blue - a.red_blue, (shorts)fraction),
+        a.alpha_green + multiply_fractions(b.alpha_green - a.alpha_green, (shorts)fraction)};
 }
 
-INLINE channels sample_row(const uint32_t *texels, const square *square)
+INLINE channel_pairs sample_row(const uint32_t *texels, const texel_square *square)
 {
     return blend_pairs(join_pairs(texels, square->first.at),
                        join_pairs(texels, square->first.at + 2), square->across);
 }
 
-INLINE channels sample_square(const uint32_t *texels, const square *square)
+INLINE channel_pairs sample_square(const uint32_t *texels, const texel_square *square)
 {
     return blend_channels(sample_row(texels, square), sample_row(texels + STRIP_STRIDE, square),
                           square->down << (15 - TEXEL_BITS));
 }
 
-// Each channel is from 0 to 255. It is rounded only here, at the end.
-INLINE channels sample(const lookup *lookup)
+// Returns channels from 0 to 255, which are rounded only here, at the end.
+INLINE channel_pairs sample(const lookup *lookup)
 {
-    channels sum = sample_square(lookup->mipmap->texels, &lookup->finer);
+    channel_pairs sum = sample_square(lookup->mipmap->texels, &lookup->finer);
     if (lookup->has_coarser)
         sum = blend_channels(sum, sample_square(lookup->mipmap->texels, &lookup->coarser),
                              lookup->lod_fraction);
     const shorts unscale = (shorts){0} - (32768 / TEXEL_STEPS);
-    return (channels){multiply_fractions(sum.red_blue, unscale),
-                      multiply_fractions(sum.alpha_green, unscale)};
+    return (channel_pairs){multiply_fractions(sum.red_blue, unscale),
+                           multiply_fractions(sum.alpha_green, unscale)};
 }
 
 // Adds a texel's light, times `weight`, to `sum`.
@@ -185,7 +185,7 @@ typedef struct texel_pair {
     ints left, right;
 } texel_pair;
 
-INLINE texel_pair fetch_row(const uint32_t *texels, const square *square)
+INLINE texel_pair fetch_row(const uint32_t *texels, const texel_square *square)
 {
     const floats low = join_pairs(texels, square->first.at),
                  high = join_pairs(texels, square->first.at + 2);
@@ -203,7 +203,8 @@ INLINE floats fraction_of(words value, int32_t steps)
     return to_floats((ints)value & UINT16_MAX) * (1 / (float)steps);
 }
 
-INLINE columns add_square(columns sum, const uint32_t *texels, const square *square, floats weight)
+INLINE columns add_square(columns sum, const uint32_t *texels, const texel_square *square,
+                          floats weight)
 {
     const texel_pair top = fetch_row(texels, square),
                      bottom = fetch_row(texels + STRIP_STRIDE, square);
@@ -216,7 +217,7 @@ INLINE columns add_square(columns sum, const uint32_t *texels, const square *squ
     return add_row(add_row(sum, top, across, weight - lower), bottom, across, lower);
 }
 
-// Red, green and blue as linear light, and alpha. Each texel is decoded before it is blended.
+// Returns red, green and blue as linear light, and alpha. Each texel is decoded before blending.
 INLINE columns sample_linear(const lookup *lookup)
 {
     const uint32_t *texels = lookup->mipmap->texels;
@@ -229,13 +230,13 @@ INLINE columns sample_linear(const lookup *lookup)
 }
 
 // Returns true if any of the textures is lazy.
-OUTLINE bool find_footprints(request *request, const struct request *end)
+NOINLINE bool find_footprints(request *request, const struct request *end)
 {
     bool has_lazy = false;
     for (; request < end; request++) {
         const sampler *sampler = request->sampler;
         const bool blends_levels = !(request->flags & LOOKUP_ONE_LEVEL);
-        if (__builtin_expect(sampler->is_plain, 1))
+        if (__builtin_expect(sampler->is_simple, 1))
             find_footprint(&request->lookup, sampler, request->uv, blends_levels, true);
         else
             find_footprint(&request->lookup, sampler, request->uv, blends_levels, false);
@@ -244,14 +245,14 @@ OUTLINE bool find_footprints(request *request, const struct request *end)
     return has_lazy;
 }
 
-OUTLINE void count_demands(const request *request, const struct request *end)
+NOINLINE void count_demands(const request *request, const struct request *end)
 {
     for (; request < end; request++)
         count_demand(request->sampler, &request->lookup.footprint, request->lanes);
 }
 
-// The ends of the stamp's rows stand for all of it.
-INLINE void prefetch_square(const uint32_t *texels, const square *square)
+// The texels at the ends of the stamp's rows stand for all the stamp's texels.
+INLINE void prefetch_square(const uint32_t *texels, const texel_square *square)
 {
 #pragma GCC unroll 4
     for (int32_t row = 0; row < LANES; row += STAMP_WIDTH) {
@@ -270,11 +271,11 @@ INLINE void prefetch_texels(const lookup *lookup)
 }
 
 // Addresses that were only just stored are slow to read back, so prefetching lags a little.
-OUTLINE void plan_lookups(request *first, const request *end)
+NOINLINE void plan_lookups(request *first, const request *end)
 {
     enum { LAG = 3 };
     for (request *request = first; request < end; request++) {
-        if (__builtin_expect(request->sampler->is_plain, 1))
+        if (__builtin_expect(request->sampler->is_simple, 1))
             plan_lookup(&request->lookup, request->sampler, true);
         else
             plan_lookup(&request->lookup, request->sampler, false);
@@ -285,7 +286,7 @@ OUTLINE void plan_lookups(request *first, const request *end)
         prefetch_texels(&request->lookup);
 }
 
-// a x b / 255, rounded.
+// Returns a x b / 255, rounded.
 INLINE shorts multiply_bytes(shorts a, shorts b)
 {
     const words product = (words)a * (words)b + 128;
@@ -294,16 +295,16 @@ INLINE shorts multiply_bytes(shorts a, shorts b)
 
 INLINE void fetch_stored(const request *request, ints *result)
 {
-    channels color = sample(&request->lookup);
+    channel_pairs color = sample(&request->lookup);
     if (request->flags & LOOKUP_PRODUCT) {
-        const channels beneath = split_channels(*result);
-        color = (channels){multiply_bytes(color.red_blue, beneath.red_blue),
-                           multiply_bytes(color.alpha_green, beneath.alpha_green)};
+        const channel_pairs beneath = split_channels(*result);
+        color = (channel_pairs){multiply_bytes(color.red_blue, beneath.red_blue),
+                                multiply_bytes(color.alpha_green, beneath.alpha_green)};
     }
     *result = choose(request->lanes, join_channels(color), *result);
 }
 
-OUTLINE void fetch_linear(const request *request, columns *result)
+NOINLINE void fetch_linear(const request *request, columns *result)
 {
     const columns color = sample_linear(&request->lookup);
     *result = request->flags & LOOKUP_PRODUCT ? (columns){color.x * result->x, color.y * result->y,
@@ -311,7 +312,7 @@ OUTLINE void fetch_linear(const request *request, columns *result)
                                               : color;
 }
 
-OUTLINE void fetch_texels(const request *request, const struct request *end)
+NOINLINE void fetch_texels(const request *request, const struct request *end)
 {
     for (; request < end; request++) {
         if (request->flags & LOOKUP_LINEAR)

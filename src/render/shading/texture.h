@@ -6,10 +6,10 @@
 #include "render/shading/planes.h"
 
 // The four texels around a point in one mip level.
-typedef struct square {
-    lanes first;        // The upper left one's index.
-    words across, down; // Where the point is among them, in TEXEL_STEPS.
-} square;
+typedef struct texel_square {
+    lane_array first;   // The index of the upper left texel.
+    words across, down; // The point's place among the four, in TEXEL_STEPS.
+} texel_square;
 
 // The level of detail (LOD) has this many bits of fraction.
 enum { LOD_BITS = 8, LOD_STEPS = 1 << LOD_BITS };
@@ -22,11 +22,11 @@ typedef struct footprint {
 
 typedef struct lookup {
     footprint footprint;
-    lanes levels;       // The offset of each lane's finer mip_level.
+    lane_array levels;  // The offset of each lane's finer mip_level.
     words lod_fraction; // The coarser level's share, in 32768ths.
-    square finer, coarser;
+    texel_square finer, coarser;
     const mipmap *mipmap;
-    bool has_coarser;   // Some lane has a share of it.
+    bool has_coarser;   // Some lane takes a share of the coarser level.
     bool has_one_level; // All the lanes have the same finer level.
 } lookup;
 
@@ -35,7 +35,8 @@ typedef struct lookup {
 typedef enum lookup_flags {
     LOOKUP_ONE_LEVEL = 1, // Only the nearest mip level is filtered.
     LOOKUP_PRODUCT = 2,   // The colour is multiplied by what the result holds.
-    LOOKUP_LINEAR = 4,    // The result is `columns`, as from sample_linear(), in all its lanes.
+    // The result is `columns` of linear light and alpha, and every lane is written.
+    LOOKUP_LINEAR = 4,
 } lookup_flags;
 
 typedef struct request {
@@ -49,7 +50,7 @@ typedef struct request {
 
 enum { MAX_REQUESTS = 256 / LANES };
 
-// Set the count to 0 first.
+// The count must be set to 0 before the first request.
 typedef struct lookup_queue {
     request requests[MAX_REQUESTS];
     uint32_t count;
@@ -63,6 +64,7 @@ void make_lookups(lookup_queue *queue);
 INLINE void request_lookup(lookup_queue *queue, const sampler *sampler, const uv_gradients *uv,
                            mask lanes, lookup_flags flags, void *result)
 {
+    assert(sampler->mipmap && queue->count < MAX_REQUESTS);
     request *request = &queue->requests[queue->count];
     request->lanes = lanes;
     request->sampler = sampler;

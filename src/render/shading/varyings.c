@@ -1,16 +1,10 @@
+// The varyings, which are what changes across a triangle. The first half of this file sets up their
+// planes, one visible triangle a lane.
 #include "model/attribute.h"
 #include "render/shading/barycentrics.h"
-#include "render/shading/color.h"
-#include "render/shading/planes.h"
 #include "render/shading/stamp.h"
 
 #include <float.h>
-
-INLINE vec3 rotate(const float rows[3][3], vec3 v)
-{
-    return (vec3){dot(splat_vec3(rows[0]), v), dot(splat_vec3(rows[1]), v),
-                  dot(splat_vec3(rows[2]), v)};
-}
 
 INLINE vec3 unpack_normal(ints packed)
 {
@@ -35,17 +29,26 @@ INLINE ints material_keys(const draw *draw, const triangles *triangles)
     return materials << 1 | is_textured | KEY_AS_FLOAT;
 }
 
-// The lanes whose first corner's normal points away from the eye, in their sign bits.
+// Returns a sign bit in the lanes whose first corner's normal points away from the eye.
 static ints normals_facing_away(const draw *draw, const triangles *triangles)
 {
     const draw_instance *instance = draw->instance;
-    const columns at = load_rows_at(draw->vertices, &triangles->vertex_offsets[0]);
-    return (ints)exact_dot(unpack_normal((ints)at.w),
-                           direction_to_eye(instance, (vec3){at.x, at.y, at.z}));
+    const vec3 first = position_at(draw, &triangles->vertex_offsets[0]);
+    return (ints)exact_dot(unpack_normal(triangles->packed_normals[0]),
+                           direction_to_eye(instance, first));
 }
 
-// In the studio, whichever side is seen is the side that is lit. Gives the lanes whose normals were
-// turned round for that, in their sign bits.
+// Stores the planes of a vector that has these values at the corners, and a fourth plane.
+INLINE void store_vector_planes(planes *to, const barycentrics *at, const vec3 corners[3],
+                                plane fourth)
+{
+    store_planes(to, plane_through(at, corners[0].x, corners[1].x, corners[2].x),
+                 plane_through(at, corners[0].y, corners[1].y, corners[2].y),
+                 plane_through(at, corners[0].z, corners[1].z, corners[2].z), fourth);
+}
+
+// In the studio, the side that is seen is the side that is lit. Returns a sign bit in the lanes
+// whose normals were flipped for that.
 INLINE ints set_up_normals(planes *to, const frame *frame, const draw *draw,
                            const triangles *triangles, ints keys)
 {
@@ -71,10 +74,7 @@ INLINE ints set_up_normals(planes *to, const frame *frame, const draw *draw,
         for (int32_t i = 0; i < 3; i++)
             normals[i] = scale(normals[i], flip_sign(splat(1), flips));
     }
-    store_planes(to, plane_through(at, normals[0].x, normals[1].x, normals[2].x),
-                 plane_through(at, normals[0].y, normals[1].y, normals[2].y),
-                 plane_through(at, normals[0].z, normals[1].z, normals[2].z),
-                 level_plane((floats)keys));
+    store_vector_planes(to, at, normals, level_plane((floats)keys));
     return flips;
 }
 
@@ -96,7 +96,8 @@ INLINE void fetch_attributes(columns corners[3], const draw *draw, const triangl
                                 : (columns){0};
 }
 
-// They are measured from the first corner's, so that a texture repeated many times stays precise.
+// Texture coordinates are measured from the first corner's, so that a texture that repeats many
+// times stays precise.
 INLINE void set_up_uvs(planes *to, const barycentrics *at, const columns corners[3])
 {
     const columns first = corners[0];
@@ -118,7 +119,7 @@ static void set_up_second_uvs(planes *to, const draw *draw, const triangles *tri
     set_up_uvs(to, &triangles->barycentrics, corners);
 }
 
-// It is the root mean square of the scales along the three axes.
+// An instance's scale is the root mean square of its scales along the three axes.
 static void set_up_scale(planes *to, const draw_instance *instance)
 {
     floats sum = splat(0);
@@ -156,10 +157,7 @@ INLINE void set_up_tangents(planes *to, const draw_instance *instance, const tri
     handedness =
         choose(is_given, flip_sign(splat(1), (ints)corners[0].w ^ flips ^ -instance->is_mirrored),
                handedness);
-    const barycentrics *at = &triangles->barycentrics;
-    store_planes(to, plane_through(at, own[0].x, own[1].x, own[2].x),
-                 plane_through(at, own[0].y, own[1].y, own[2].y),
-                 plane_through(at, own[0].z, own[1].z, own[2].z), level_plane(handedness));
+    store_vector_planes(to, &triangles->barycentrics, own, level_plane(handedness));
 }
 
 // A corner without a colour of its own has its material's.
@@ -186,10 +184,7 @@ static void set_up_colors(shading_scratch *out, const frame *frame, const baryce
             colors[i] = decode_srgb(colors[i]);
         }
     }
-    store_planes(&out->planes[VARYING_COLOR][out->plane_count],
-                 plane_through(at, colors[0].x, colors[1].x, colors[2].x),
-                 plane_through(at, colors[0].y, colors[1].y, colors[2].y),
-                 plane_through(at, colors[0].z, colors[1].z, colors[2].z), at->one);
+    store_vector_planes(&out->planes[VARYING_COLOR][out->plane_count], at, colors, at->one);
     if (!is_varying_used(frame, VARYING_ALPHA))
         return;
     const plane alpha =
@@ -198,8 +193,8 @@ static void set_up_colors(shading_scratch *out, const frame *frame, const baryce
     store_planes(&out->planes[VARYING_ALPHA][out->plane_count], alpha, alpha, alpha, at->one);
 }
 
-// A corner's coordinate falls to 0 at the opposite edge. Where that edge is not to be drawn, it is
-// lifted out of reach.
+// A corner's barycentric coordinate falls to 0 at the opposite edge. Where that edge is not to be
+// drawn, the coordinate is made too large ever to reach 0.
 static void set_up_edges(planes *to, const draw *draw, const triangles *triangles)
 {
     const barycentrics *at = &triangles->barycentrics;
@@ -253,7 +248,7 @@ static floats find_element_value(const frame *frame, const draw *draw, const pla
     return splat(CHANNEL_ABSENT);
 }
 
-// Gives an attribute of vertices as a share of the channel's shades.
+// Returns an attribute of vertices as a share of the channel's shades.
 static void find_vertex_values(floats values[3], const frame *frame, const draw *draw,
                                const placement *placement, const triangles *triangles)
 {
@@ -387,8 +382,9 @@ void set_up_cutout_planes(const raster *raster, uint32_t first)
     set_up_uvs(scratch->cutout_alphas + first, &triangles.barycentrics, corners);
 }
 
-// Evaluates the triangles' planes at each pixel. Every loop is compiled twice: a uniform stamp
-// repeats one triangle's planes in all its lanes, and a mixed one gathers each lane's own.
+// The rest of this file evaluates the planes at each pixel. Every loop is compiled twice: a uniform
+// stamp repeats one triangle's planes in all its lanes, and a mixed stamp gathers each lane's
+// planes.
 
 INLINE plane_set planes_of(const planes *all, const stamp *stamp, bool is_uniform)
 {
@@ -403,13 +399,14 @@ INLINE floats light_plane_at(plane plane, floats x, floats y)
     return mul_add(plane.per_x, x, mul_add(plane.per_y, y, plane.at_origin));
 }
 
-// A stamp is four pixels wide, so rows that are joined for the transposition are all in one column.
-// They are evaluated as they are, which leaves one transposition to do in place of three.
+// A stamp is four pixels wide, so the four-lane rows that are joined for a transposition all belong
+// to one column of pixels. Evaluating the rows first leaves one transposition to do in place of
+// three.
 INLINE columns evaluate(const tile *tile, varying varying, const stamp *stamp, size_t index,
                         bool is_uniform)
 {
     const planes *all = tile->shading.planes[varying];
-    const pixels at = pixels_of(tile, index);
+    const pixel_centers at = centers_of(tile, index);
     if (is_uniform) {
         const plane_set planes = planes_of(all, stamp, true);
         return (columns){light_plane_at(planes.x, at.x, at.y), light_plane_at(planes.y, at.x, at.y),
@@ -452,7 +449,7 @@ INLINE void interpolate_uvs(batch *batch, varying set, bool is_uniform)
     const uint16_t *indices = batch->indices;
     for (uint32_t i = 0, count = batch->count; i < count; i++) {
         stamp *stamp = &batch->stamps[i];
-        const pixels at = pixels_of(tile, indices[i]);
+        const pixel_centers at = centers_of(tile, indices[i]);
         *(set == VARYING_UV ? &stamp->uv : &stamp->second_uv) =
             uv_at(planes_of(all, stamp, is_uniform), at.x, at.y);
     }
@@ -495,7 +492,7 @@ INLINE void fetch_scales(batch *batch, bool is_uniform)
         stamp->instance_scale = planes_of(all, stamp, is_uniform).x.at_origin;
 }
 
-// Gives each lane's defect as a share of the channel's shades.
+// Returns each lane's defect as a share of the channel's shades.
 static floats find_defects(const tumble_attribute *defects, columns value, uint32_t *last_piece)
 {
     const floats u = value.x / value.w, v = value.z / value.w;
@@ -521,28 +518,32 @@ INLINE void interpolate_channel(batch *batch, bool is_uniform)
     }
 }
 
-// A corner's coordinate over its slope is the distance from the opposite edge, in pixels. Drawn
-// from this, edges are smooth, even, and cannot fight with their faces. They fade as triangles
-// shrink, or a dense mesh would be all edge.
-INLINE floats edge_cover(plane corner, floats one, pixels at, float line_width)
+// Edges fade on triangles under this many line widths high, down to this opacity.
+#define EDGE_FADE_HEIGHT 6.0f
+#define FAINTEST_EDGE 0.25f
+
+// A corner's coordinate divided by its slope is the distance from the opposite edge, in pixels.
+// Edges drawn from that distance are smooth and even, and cannot fight with their faces. They fade
+// as triangles shrink, or a dense mesh would be all edge.
+INLINE floats edge_cover(plane corner, floats one, pixel_centers at, float line_width)
 {
     const floats per_slope = inverse_length((vec3){corner.per_x, corner.per_y, splat(0)});
     const floats distance = light_plane_at(corner, at.x, at.y) * per_slope,
                  height = one * per_slope;
     return clamp(line_width / 2 + 0.5f - maximum(distance, splat(0)), 0, 1) *
-           clamp(height * (1 / (6 * line_width)), 0.25f, 1);
+           clamp(height * (1 / (EDGE_FADE_HEIGHT * line_width)), FAINTEST_EDGE, 1);
 }
 
-INLINE void find_outlines(batch *batch, bool is_uniform)
+INLINE void find_edge_covers(batch *batch, bool is_uniform)
 {
     const planes *all = batch->tile->shading.planes[VARYING_EDGES];
     const float width = batch->frame->line_width;
     for (uint32_t i = 0; i < batch->count; i++) {
         stamp *stamp = &batch->stamps[i];
-        const pixels at = pixels_of(batch->tile, batch->indices[i]);
+        const pixel_centers at = centers_of(batch->tile, batch->indices[i]);
         const plane_set planes = planes_of(all, stamp, is_uniform);
         const floats one = light_plane_at(planes.w, at.x, at.y);
-        stamp->outline = maximum(
+        stamp->edge_cover = maximum(
             edge_cover(planes.x, one, at, width),
             maximum(edge_cover(planes.y, one, at, width), edge_cover(planes.z, one, at, width)));
     }
@@ -565,7 +566,7 @@ INLINE void interpolate(batch *batch, bool is_uniform)
     if (is_varying_used(frame, VARYING_CHANNEL))
         interpolate_channel(batch, is_uniform);
     if (is_varying_used(frame, VARYING_EDGES))
-        find_outlines(batch, is_uniform);
+        find_edge_covers(batch, is_uniform);
 }
 
 void interpolate_stamps(batch *batch)

@@ -219,12 +219,12 @@ INLINE words repeat_low_word(ints value)
 }
 
 // Each channel's two bytes are put side by side, for one instruction to weigh and add.
-INLINE channels blend_pairs(floats low, floats high, words fraction)
+INLINE channel_pairs blend_pairs(floats low, floats high, words fraction)
 {
     const __m128i order = _mm_setr_epi8(0, 4, 2, 6, 1, 5, 3, 7, 8, 12, 10, 14, 9, 13, 11, 15);
     const floats a = (floats)shuffle_bytes((ints)low, order),
                  b = (floats)shuffle_bytes((ints)high, order);
     const words weights = TEXEL_STEPS - fraction * 255; // The bytes fraction - 128 and -fraction.
-    return (channels){(shorts)ON_INTEGERS(maddubs_epi16, even_lanes(a, b), weights),
-                      (shorts)ON_INTEGERS(maddubs_epi16, odd_lanes(a, b), weights)};
+    return (channel_pairs){(shorts)ON_INTEGERS(maddubs_epi16, even_lanes(a, b), weights),
+                           (shorts)ON_INTEGERS(maddubs_epi16, odd_lanes(a, b), weights)};
 }

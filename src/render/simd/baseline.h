@@ -59,7 +59,7 @@ INLINE floats round_down(floats value)
                                (ints)value);
 }
 
-// Both words of each lane become its low one.
+// Copies each lane's low 16 bits into its high 16 bits.
 INLINE words repeat_low_word(ints value)
 {
     return (words)((value & 0xffff) | (ints)((uints)value << 16));
@@ -91,7 +91,7 @@ INLINE uint32_t store_selected(void *to, ints value, uint32_t bits)
 #define even_lanes(a, b) __builtin_shufflevector(a, b, 0, 2, 4, 6)
 #define odd_lanes(a, b) __builtin_shufflevector(a, b, 1, 3, 5, 7)
 
-// A column that was transposed from consecutive rows, with row i in lane i.
+// Takes a column that was transposed from consecutive rows, and puts row i in lane i.
 INLINE floats in_row_order(floats value)
 {
     return value;
@@ -120,15 +120,15 @@ INLINE quad quad_of(floats value, size_t index)
     return value;
 }
 
-// Blends each lane's two texels, which are laid out as join_pairs() leaves them, by `fraction` of
-// TEXEL_STEPS. It gives each channel times -TEXEL_STEPS, because a signed byte can hold -128 and
-// not 128, and the wider instruction sets multiply by bytes.
-INLINE channels blend_pairs(floats low, floats high, words fraction)
+// Blends each lane's two texels, which are laid out as join_pairs() leaves them, by `fraction` /
+// TEXEL_STEPS. Returns each channel times -TEXEL_STEPS, because the wider instruction sets multiply
+// by signed bytes, which can hold -128 and not 128.
+INLINE channel_pairs blend_pairs(floats low, floats high, words fraction)
 {
     const words first = (words)even_lanes(low, high), second = (words)odd_lanes(low, high);
     const words rest = fraction - TEXEL_STEPS;
-    return (channels){(shorts)((first & 255) * rest - (second & 255) * fraction),
-                      (shorts)((first >> 8) * rest - (second >> 8) * fraction)};
+    return (channel_pairs){(shorts)((first & 255) * rest - (second & 255) * fraction),
+                           (shorts)((first >> 8) * rest - (second >> 8) * fraction)};
 }
 
 #ifdef __SSE2__
@@ -140,8 +140,8 @@ INLINE shorts multiply_fractions(shorts a, shorts b)
     return (shorts)((high << 1) + (((low >> 14) + 1) >> 1));
 }
 
-// Stores past the caches, to an address that is aligned to a vector. Other threads see it after
-// finish_streaming().
+// Stores past the caches, to an address that is aligned to a vector. Other threads see the value
+// only after finish_streaming().
 #define stream_floats(to, value) _mm_stream_ps((float *)(to), value)
 #define finish_streaming _mm_sfence
 

@@ -18,11 +18,11 @@
 #define LANES 4
 #endif
 
-// Vectors must stay in registers, so what takes or gives them is always inlined.
+// Vectors must stay in registers, so a function that takes or returns a vector is always inlined.
 #define INLINE static inline __attribute__((always_inline))
 
 // A hot loop that is kept in a function of its own has all the registers to itself.
-#define OUTLINE static __attribute__((noinline))
+#define NOINLINE static __attribute__((noinline))
 
 typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t ints __attribute__((vector_size(4 * LANES)));
@@ -31,7 +31,8 @@ typedef uint16_t words __attribute__((vector_size(4 * LANES)));
 typedef int16_t shorts __attribute__((vector_size(4 * LANES)));
 typedef float quad __attribute__((vector_size(16)));
 
-// Rows of 16 bytes are found by offsets in eights, the most that an x86 address can scale by.
+// A row of 16 bytes is found by an offset in units of 8 bytes, the most that an x86 address can
+// scale an index by. This is the offset from one row to the next.
 enum { ROW_OFFSET = 2 };
 
 INLINE quad load_quad(const void *base, size_t offset)
@@ -42,15 +43,15 @@ INLINE quad load_quad(const void *base, size_t offset)
 }
 
 // A vector's lanes, for scalar code.
-typedef struct lanes {
+typedef struct lane_array {
     alignas(uints) uint32_t at[LANES];
-} lanes;
+} lane_array;
 
-// Has what is in memory read from there.  Loading a lane is quicker than extracting it, which the
-// compiler would do if this empty statement did not hide where it came from.
+// Makes the compiler read a value back from memory. Loading a lane is quicker than extracting the
+// lane from a register, which the compiler would do if it knew where the value came from.
 #define reload(pointer) __asm__("" : "+m"(*(pointer)))
 
-INLINE const lanes *spill_into(lanes *lanes, ints value)
+INLINE const lane_array *spill_into(lane_array *lanes, ints value)
 {
     memcpy(lanes->at, &value, sizeof value);
     reload(lanes);
@@ -58,9 +59,9 @@ INLINE const lanes *spill_into(lanes *lanes, ints value)
 }
 
 // A colour in each lane, split over two vectors so that one instruction works on two channels.
-typedef struct channels {
+typedef struct channel_pairs {
     shorts red_blue, alpha_green;
-} channels;
+} channel_pairs;
 
 // The weight of a texel's neighbour is a fraction of this.
 enum { TEXEL_BITS = 7, TEXEL_STEPS = 1 << TEXEL_BITS };
@@ -184,7 +185,7 @@ INLINE mask first_lanes(uint32_t remaining)
     return less(lane_numbers(), splat_int((int32_t)remaining));
 }
 
-// Takes the lowest lane out of mask_bits().
+// Clears the lowest set bit of a mask's bits, and returns that bit's lane.
 INLINE uint32_t next_lane(uint32_t *bits)
 {
     const uint32_t lane = (uint32_t)__builtin_ctz(*bits);
@@ -192,7 +193,8 @@ INLINE uint32_t next_lane(uint32_t *bits)
     return lane;
 }
 
-// Takes all the lanes that have one value out of `*remaining`, and gives that value.
+// Returns the value in the first of the `*remaining` lanes. All the lanes with that value are put
+// in `*lanes`, and taken out of `*remaining`.
 INLINE int32_t next_value(const ints *values, uint32_t *remaining, mask *lanes)
 {
     const int32_t value = (*values)[__builtin_ctz(*remaining)];
@@ -201,18 +203,18 @@ INLINE int32_t next_value(const ints *values, uint32_t *remaining, mask *lanes)
     return value;
 }
 
-// One step of Newton's method makes it good to about 22 bits.
+// One step of Newton's method makes the estimate good to about 22 bits.
 INLINE floats inverse_sqrt(floats value)
 {
     const floats rough = rough_inverse_sqrt(value);
     return rough * mul_add(value * rough, rough * -0.5f, splat(1.5f));
 }
 
-// This and load_rows() stall while their indices go through memory. A hot loop has the loop before
-// it store them, and then calls gather_at() or load_rows_at().
+// gather() and load_rows() stall while their indices go through memory. So a hot loop has the loop
+// before it store the indices, and then calls gather_at() or load_rows_at().
 INLINE ints gather(const void *values, ints indices)
 {
-    lanes lanes;
+    lane_array lanes;
     return gather_at(values, spill_into(&lanes, indices)->at);
 }
 
@@ -231,7 +233,7 @@ INLINE columns transpose(floats a, floats b, floats c, floats d)
 }
 
 // Whole structs are loaded and then transposed, which beats four gathers on every processor.
-INLINE columns load_rows_at(const void *rows, const lanes *offsets)
+INLINE columns load_rows_at(const void *rows, const lane_array *offsets)
 {
     return transpose(join_quads(rows, offsets->at), join_quads(rows, offsets->at + 1),
                      join_quads(rows, offsets->at + 2), join_quads(rows, offsets->at + 3));
@@ -239,11 +241,11 @@ INLINE columns load_rows_at(const void *rows, const lanes *offsets)
 
 INLINE columns load_rows(const void *rows, ints indices)
 {
-    lanes lanes;
+    lane_array lanes;
     return load_rows_at(rows, spill_into(&lanes, (ints)((uints)indices * ROW_OFFSET)));
 }
 
-// The reverse, into rows that are `stride` bytes apart.
+// The reverse of load_rows(), into consecutive rows that are `stride` bytes apart.
 INLINE void store_rows(void *rows, size_t stride, columns fields)
 {
     const columns transposed = transpose(fields.x, fields.y, fields.z, fields.w);
@@ -261,12 +263,12 @@ INLINE floats flip_sign(floats value, ints sign)
     return (floats)((ints)value ^ (sign & INT32_MIN));
 }
 
-INLINE channels split_channels(ints packed)
+INLINE channel_pairs split_channels(ints packed)
 {
-    return (channels){(shorts)((words)packed & 255), (shorts)((words)packed >> 8)};
+    return (channel_pairs){(shorts)((words)packed & 255), (shorts)((words)packed >> 8)};
 }
 
-INLINE ints join_channels(channels bytes)
+INLINE ints join_channels(channel_pairs bytes)
 {
     return (ints)((words)bytes.red_blue | (words)bytes.alpha_green << 8);
 }

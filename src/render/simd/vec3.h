@@ -72,6 +72,13 @@ INLINE floats dot(vec3 a, vec3 b)
     return mul_add(a.x, b.x, mul_add(a.y, b.y, a.z * b.z));
 }
 
+// A 3x3 matrix, given by its rows, times a vector.
+INLINE vec3 rotate(const float rows[3][3], vec3 v)
+{
+    return (vec3){dot(splat_vec3(rows[0]), v), dot(splat_vec3(rows[1]), v),
+                  dot(splat_vec3(rows[2]), v)};
+}
+
 INLINE vec3 cross(vec3 a, vec3 b)
 {
     return (vec3){mul_add(a.y, b.z, -a.z * b.y), mul_add(a.z, b.x, -a.x * b.z),

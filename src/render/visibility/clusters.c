@@ -5,10 +5,11 @@
 #include <float.h>
 #include <math.h>
 
-// Each tile finds its own clusters, by scanning the groups' rectangles and then those of the
-// clusters in the groups that it meets. No thread writes to another's list, and nothing is serial.
+// Each tile finds its own clusters, by scanning the bundles' rectangles and then the entries'
+// rectangles in each bundle that touches the tile. No thread writes to another thread's list, and
+// nothing is serial.
 
-// Near clusters go first, to hide far ones. A rough order does that as well as an exact one.
+// Near clusters go first, to hide far clusters. A rough order does that as well as an exact order.
 enum { DEPTH_BUCKETS = 32 };
 
 INLINE mask touches(const tile *tile, const rectangles *rectangles, uint32_t first)
@@ -22,14 +23,14 @@ INLINE mask touches(const tile *tile, const rectangles *rectangles, uint32_t fir
 static uint32_t find_clusters(const frame *frame, const tile *tile, uint32_t *found)
 {
     const draw_list *list = &frame->list;
-    const uint32_t group_count = list->group_count;
+    const uint32_t bundle_count = list->bundle_count;
     uint32_t count = 0;
-    for (uint32_t first_group = 0; first_group < group_count; first_group += LANES) {
-        uint32_t groups = mask_bits(touches(tile, &list->group_rectangles, first_group) &
-                                    first_lanes(group_count - first_group));
-        while (groups) {
-            const uint32_t begin = (first_group + next_lane(&groups)) * GROUP_SIZE;
-            for (uint32_t first = begin; first < begin + GROUP_SIZE; first += LANES)
+    for (uint32_t first_bundle = 0; first_bundle < bundle_count; first_bundle += LANES) {
+        uint32_t bundles = mask_bits(touches(tile, &list->bundle_rectangles, first_bundle) &
+                                     first_lanes(bundle_count - first_bundle));
+        while (bundles) {
+            const uint32_t begin = (first_bundle + next_lane(&bundles)) * BUNDLE_SIZE;
+            for (uint32_t first = begin; first < begin + BUNDLE_SIZE; first += LANES)
                 count += store_selected(found + count, lane_numbers() + (int32_t)first,
                                         mask_bits(touches(tile, &list->entry_rectangles, first)));
         }
@@ -41,10 +42,10 @@ static uint32_t find_clusters(const frame *frame, const tile *tile, uint32_t *fo
 // An orthographic depth is a plain distance, and may be negative.
 static float sort_depth(const frame *frame, uint32_t entry)
 {
-    const float nearest = frame->list.entries[entry].farthest;
+    const float depth = frame->list.entries[entry].farthest;
     int32_t bits;
-    memcpy(&bits, &nearest, sizeof bits);
-    return frame->view.is_orthographic ? nearest : (float)bits;
+    memcpy(&bits, &depth, sizeof bits);
+    return frame->view.is_orthographic ? depth : (float)bits;
 }
 
 // A counting sort.
@@ -59,41 +60,36 @@ void bin_clusters(const frame *frame, tile *tile)
     float nearest = -FLT_MAX, farthest = FLT_MAX;
     for (uint32_t i = 0; i < count; i++) {
         const float depth = sort_depth(frame, found[i]);
-        nearest = depth > nearest ? depth : nearest;
-        farthest = depth < farthest ? depth : farthest;
+        nearest = MAX(depth, nearest);
+        farthest = MIN(depth, farthest);
     }
     const float buckets_per_unit = DEPTH_BUCKETS / (nearest - farthest);
-    uint32_t places[TURN_COUNT * DEPTH_BUCKETS + 1] = {0};
+    uint32_t places[PHASE_COUNT * DEPTH_BUCKETS + 1] = {0};
     for (uint32_t i = 0; i < count; i++) {
         const float bucket = (nearest - sort_depth(frame, found[i])) * buckets_per_unit;
         // Written so that a NaN goes last.
-        tile->sort_keys[i] = (uint32_t)frame->list.entries[found[i]].turn * DEPTH_BUCKETS +
+        tile->sort_keys[i] = (uint32_t)frame->list.entries[found[i]].phase * DEPTH_BUCKETS +
                              (bucket < DEPTH_BUCKETS ? (uint32_t)bucket : DEPTH_BUCKETS - 1);
         places[tile->sort_keys[i] + 1]++;
     }
     for (uint32_t key = 1; key < COUNT_OF(places); key++)
         places[key] += places[key - 1];
-    tile->opaque_count = places[TURN_TRANSLUCENT * DEPTH_BUCKETS];
+    tile->opaque_count = places[PHASE_TRANSLUCENT * DEPTH_BUCKETS];
     for (uint32_t i = 0; i < count; i++)
         tile->draws[places[tile->sort_keys[i]]++] = found[i];
 }
 
-// A cluster is hidden when everything already drawn in its rectangle is nearer than it can be.
-// The tile's depths are in cache, and a row of blocks is contiguous, so reading them outright is
-// cheaper than keeping a pyramid of them up to date.
-
-static int32_t within(int32_t value, int32_t size)
-{
-    return value < 0 ? 0 : value > size ? size : value;
-}
+// A cluster is hidden when everything already drawn in its rectangle is nearer than the cluster can
+// be. The tile's depths are in cache, and a row of blocks is contiguous, so reading the depths
+// outright is cheaper than keeping a pyramid up to date.
 
 static bool is_occluded(const frame *frame, const tile *tile, uint32_t entry)
 {
     const rectangles *rectangles = &frame->list.entry_rectangles;
-    const int32_t left = within(rectangles->left[entry] - tile->x, tile->width);
-    const int32_t right = within(rectangles->right[entry] - tile->x, tile->width);
-    const int32_t top = within(rectangles->top[entry] - tile->y, tile->height);
-    const int32_t bottom = within(rectangles->bottom[entry] - tile->y, tile->height);
+    const int32_t left = CLAMP(rectangles->left[entry] - tile->x, 0, tile->width);
+    const int32_t right = CLAMP(rectangles->right[entry] - tile->x, 0, tile->width);
+    const int32_t top = CLAMP(rectangles->top[entry] - tile->y, 0, tile->height);
+    const int32_t bottom = CLAMP(rectangles->bottom[entry] - tile->y, 0, tile->height);
     const floats nearest = splat(frame->list.entries[entry].nearest);
     const int32_t begin = left / BLOCK_SIZE * BLOCK_PIXELS;
     const int32_t end = (right + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_PIXELS;
@@ -112,8 +108,8 @@ static bool is_occluded(const frame *frame, const tile *tile, uint32_t entry)
 // Projects a cluster's vertices, one a lane, and snaps them to the tile's subpixel grid. A cluster
 // that touches several tiles is transformed in each, which is cheaper than sharing the results.
 
-// Consecutive rows need no gathering: four vectors of them are transposed as they lie. The lanes
-// then hold the rows out of order, and the transposition on the way out puts them back.
+// Consecutive vertices need no gathering: four vectors of them are transposed as they lie. The
+// lanes then hold the vertices out of order, which the transposition on the way out undoes.
 INLINE columns load_vertices(const vertex *vertices)
 {
     enum { STEP = LANES / 4 };
@@ -121,10 +117,10 @@ INLINE columns load_vertices(const vertex *vertices)
                      load_floats(vertices + 2 * STEP), load_floats(vertices + 3 * STEP));
 }
 
-INLINE void store_vertices(projected_vertex *vertices, ints x, ints y, floats depth, ints cell)
+INLINE void store_vertices(projected_vertex *vertices, ints x, ints y, floats depth, ints code)
 {
     enum { STEP = LANES / 4 };
-    const columns rows = transpose((floats)x, (floats)y, depth, (floats)cell);
+    const columns rows = transpose((floats)x, (floats)y, depth, (floats)code);
     store_floats(vertices, rows.x);
     store_floats(vertices + STEP, rows.y);
     store_floats(vertices + 2 * STEP, rows.z);
@@ -136,7 +132,8 @@ INLINE ints flag_where(mask mask, outcode flag)
     return choose(mask, splat_int((int32_t)flag), splat_int(0));
 }
 
-// Each plane is tested before the division, where it holds for vertices behind the eye too.
+// Each plane is tested before the division by w, where the test holds for vertices behind the eye
+// too.
 INLINE ints find_outcodes(const frame *frame, const tile *tile, columns clip, floats section)
 {
     const float margin = frame->largest_point_size + 1;
@@ -177,38 +174,38 @@ INLINE void transform(const raster *raster, bool needs_clipping)
         const float limit = GUARD_BAND * SUBPIXELS;
         const ints snapped_x = round_to_ints(clamp(clip.x * scale, -limit, limit)) + axis_x;
         const ints snapped_y = round_to_ints(clamp(clip.y * scale, -limit, limit)) + axis_y;
-        ints cell = cell_of(snapped_x, snapped_y, width, height);
+        ints code = pixel_code_of(snapped_x, snapped_y, width, height);
         if (needs_clipping) {
             const floats section = apply_row(instance.section, position.x, position.y, position.z);
-            cell |= find_outcodes(frame, tile, clip, section) << OUTCODE_SHIFT;
+            code |= find_outcodes(frame, tile, clip, section) << OUTCODE_SHIFT;
             store_floats(scratch->x + i, in_row_order(clip.x));
             store_floats(scratch->y + i, in_row_order(clip.y));
             store_floats(scratch->z + i, in_row_order(clip.z));
             store_floats(scratch->w + i, in_row_order(clip.w));
             store_floats(scratch->section_distances + i, in_row_order(section));
         }
-        store_vertices(scratch->vertices + i, snapped_x, snapped_y, clip.z * inverse_w, cell);
-        store_floats(scratch->cells + i, in_row_order((floats)cell));
+        store_vertices(scratch->vertices + i, snapped_x, snapped_y, clip.z * inverse_w, code);
+        store_floats(scratch->codes + i, in_row_order((floats)code));
     }
 }
 
 // Puts the cluster's vertices in the tile's scratch.
 static void transform_vertices(const raster *raster)
 {
+    assert(raster->draw.cluster->vertex_count <= CLUSTER_MAX_VERTICES);
     if (raster->draw.needs_clipping)
         transform(raster, true);
     else
         transform(raster, false);
 }
 
-// Sutherland and Hodgman, "Reentrant Polygon Clipping" (1974), before the division by w. Few
-// triangles come here: the guard band is so much wider than a tile that crossing the picture's
-// edge is no reason to.
+// Clipping follows Sutherland and Hodgman, "Reentrant Polygon Clipping" (1974), before the division
+// by w. Few triangles need it, since the guard band reaches far beyond the picture's edges.
 
 typedef struct clip_vertex {
     double x, y, z, w;
     double section, near; // How far past the section, and how far inside the near plane.
-    int32_t original;     // Its number in the scratch, or -1 if clipping made it.
+    int32_t original;     // The vertex's number in the scratch, or -1 if clipping made the vertex.
 } clip_vertex;
 
 static clip_vertex vertex_from(const view *view, const raster_scratch *scratch, uint32_t number)
@@ -224,7 +221,7 @@ static clip_vertex vertex_from(const view *view, const raster_scratch *scratch, 
                          (int32_t)number};
 }
 
-// Negative outside.
+// Returns a negative distance outside the plane.
 static double distance_inside(const clip_vertex *vertex, uint32_t plane)
 {
     const double guard = vertex->w * GUARD_BAND;
@@ -235,7 +232,8 @@ static double distance_inside(const clip_vertex *vertex, uint32_t plane)
     return distances[plane];
 }
 
-// Always from the inside vertex, so that both triangles on an edge get the very same point.
+// This always starts from the inside vertex, so that both triangles on an edge get the very same
+// point.
 static clip_vertex crossing(const clip_vertex *inside, const clip_vertex *outside, uint32_t plane)
 {
     const double from = distance_inside(inside, plane);
@@ -254,13 +252,13 @@ static clip_vertex crossing(const clip_vertex *inside, const clip_vertex *outsid
 static int32_t snap(double pixels)
 {
     // Written so that a NaN is caught too.
-    const double limited = pixels > -GUARD_BAND ? pixels : -GUARD_BAND;
+    const double limited = MAX(pixels, -GUARD_BAND);
     return (int32_t)lrint((limited < GUARD_BAND ? limited : GUARD_BAND) * SUBPIXELS);
 }
 
 static projected_vertex project(const frame *frame, const tile *tile, const clip_vertex *vertex)
 {
-    // Unclipped neighbours share this one, and rounding it afresh could open a crack.
+    // Unclipped neighbours share this vertex, and rounding it afresh could open a crack.
     if (vertex->original >= 0)
         return tile->scratch.vertices[vertex->original];
     projected_vertex projected = {
@@ -268,8 +266,8 @@ static projected_vertex project(const frame *frame, const tile *tile, const clip
         .y = snap(vertex->y / vertex->w) + frame->view.axis_y - tile->y * SUBPIXELS,
         .depth = (float)(vertex->z / vertex->w),
     };
-    projected.cell =
-        cell_of(splat_int(projected.x), splat_int(projected.y), tile->width, tile->height)[0];
+    projected.code =
+        pixel_code_of(splat_int(projected.x), splat_int(projected.y), tile->width, tile->height)[0];
     return projected;
 }
 
@@ -332,9 +330,8 @@ uint32_t clip_line(const frame *frame, const tile *tile, uint32_t from, uint32_t
     return 2;
 }
 
-// The visibility pass: finds which element is nearest at each pixel of a tile, and at what depth.
-
-// A large model's clusters come from main memory, so the next is asked for while this one is drawn.
+// A large model's clusters come from main memory, so the next cluster is fetched while one is
+// drawn.
 static void prefetch_cluster(const draw_list *list, uint32_t entry)
 {
     const draw next = draw_list_get(list, entry);
@@ -346,6 +343,7 @@ static void prefetch_cluster(const draw_list *list, uint32_t entry)
 
 void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end)
 {
+    assert(begin <= end && end <= tile->draw_count);
     for (uint32_t i = begin; i < end; i++) {
         if (is_occluded(frame, tile, tile->draws[i]))
             continue;

@@ -115,6 +115,7 @@ INLINE ints texel_alpha(const sampler *sampler, const uv_gradients *at, mask lan
 void queue_cutout(const raster *raster, size_t index, mask passes, floats depth, floats tolerance,
                   int32_t id)
 {
+    assert(raster->tile->scratch.cutout_count < MAX_CUTOUT_STAMPS);
     raster_scratch *scratch = &raster->tile->scratch;
     cutout_stamp *stamp = &scratch->cutouts[scratch->cutout_count];
     store_floats(stamp->depths, depth);
@@ -142,7 +143,7 @@ void test_queued_cutouts(const raster *raster)
         const uint32_t number = (uint32_t)stamp->id % CLUSTER_MAX_ELEMENTS;
         const draw_material *material = materials[i] =
             frame_material(raster->frame, &raster->draw, number);
-        const pixels at = pixels_of(tile, stamp->index);
+        const pixel_centers at = centers_of(tile, stamp->index);
         uvs[i] = uv_at(repeat_planes(&scratch->cutout_planes[number]), at.x, at.y);
         const bool is_textured =
             material->color_map.mipmap && raster->draw.elements[number] & ELEMENT_HAS_TEXCOORDS;
@@ -159,7 +160,7 @@ void test_queued_cutouts(const raster *raster)
         const floats depth = load_floats(stamp->depths);
         ints alpha = (ints)((uints)colors[i] >> 24);
         if (has_vertex_holes(raster, materials[i])) {
-            const pixels at = pixels_of(tile, stamp->index);
+            const pixel_centers at = centers_of(tile, stamp->index);
             const planes *alphas =
                 &scratch->cutout_alphas[(uint32_t)stamp->id % CLUSTER_MAX_ELEMENTS];
             alpha = fade_by_vertices(alpha, repeat_planes(alphas), at.x, at.y);
@@ -191,7 +192,7 @@ uint32_t solid_fragments(const raster *raster, uint32_t lanes, ints places)
         return ALL_LANES;
     numbers =
         choose(mask_from_bits(remaining), numbers, splat_int(numbers[__builtin_ctz(remaining)]));
-    struct lanes offsets;
+    lane_array offsets;
     spill_into(&offsets, numbers * PLANES_OFFSET);
     const raster_scratch *scratch = &raster->tile->scratch;
     const floats x = to_floats(PIXEL_X(index)), y = to_floats(PIXEL_Y(index));

@@ -10,15 +10,15 @@
 #define test_queued_fragments KERNEL(test_queued_fragments)
 #define test_queued_strokes KERNEL(test_queued_strokes)
 
-// Of the lanes in `ties`, those where `id` wins over what the stamp at `index` holds.
+// Returns the lanes of `ties` where `id` wins over what the stamp at `index` holds.
 uint32_t settle_ties(const raster *raster, size_t index, uint32_t ties, const float *depths,
                      int32_t id);
 
-// Of the lanes in `ties`, those where `ids` belong behind the last translucent layer.
+// Returns the lanes of `ties` where `ids` belong behind the previous translucent layer.
 uint32_t settle_ceiling_ties(const raster *raster, uint32_t ties, const int32_t *ids,
                              const int32_t *ceiling_ids);
 
-// The lanes of a stamp that are `inside` a triangle and pass the test.
+// Returns the lanes of a stamp that are `inside` a triangle and pass the depth test.
 INLINE mask test_depths(const raster *raster, size_t index, mask inside, floats depth,
                         floats tolerance, int32_t id)
 {
@@ -35,7 +35,7 @@ INLINE mask test_depths(const raster *raster, size_t index, mask inside, floats 
     return passes;
 }
 
-// While peeling: the lanes that are behind the last layer.
+// While peeling, returns the lanes of `inside` that are behind the previous layer.
 INLINE mask test_ceilings(const raster *raster, mask inside, floats depth, floats tolerance,
                           ints ids, floats ceilings, ints ceiling_ids)
 {
@@ -64,15 +64,15 @@ INLINE floats next_center(floats position, floats size)
     return -round_down(-minimum(maximum(position, splat(0)), size));
 }
 
-// Raises what lies on a surface clear of it.
+// Raises a line or a point clear of any face that it lies on.
 INLINE floats lift(const frame *frame, floats depth)
 {
     return depth + frame->line_lift * depth_scale(&frame->view, depth);
 }
 
-// Without a branch on the result, which would be mispredicted half the time. Strokes come
-// in an order that depends on the width of a vector, so with `may_tie` equal depths go to the lower
-// id.
+// The depth test for one pixel, without a branch, which would be mispredicted half the time.
+// Strokes come in an order that depends on the width of a vector, so with `may_tie` equal depths go
+// to the lower id.
 INLINE void keep_nearer(tile *tile, uint32_t index, float depth, int32_t id, bool may_tie)
 {
     const float old_depth = tile->depths[index];
@@ -82,9 +82,9 @@ INLINE void keep_nearer(tile *tile, uint32_t index, float depth, int32_t id, boo
     tile->depths[index] = maximum(splat(depth), splat(old_depth))[0];
 }
 
-// Pixels that are found one a lane lie scattered, and two may be the same. They are queued, and
-// then tested one at a time. `numbers` are their elements' within the cluster. The queue's count is
-// passed in and out, which keeps it in a register.
+// Pixels that are found one a lane lie scattered, and two may be the same pixel. So they are queued
+// as fragments, and later tested one at a time. `numbers` are their elements' numbers within the
+// cluster. The queue's count is passed in and returned, to keep it in a register.
 INLINE uint32_t queue_fragments(raster_scratch *scratch, uint32_t count, uint32_t lanes, ints x,
                                 ints y, floats depth, ints numbers)
 {
@@ -93,8 +93,8 @@ INLINE uint32_t queue_fragments(raster_scratch *scratch, uint32_t count, uint32_
                                   PIXEL_INDEX(x, y) << CLUSTER_BITS | numbers, lanes);
 }
 
-// Both empty the queue. A triangle's fragments also have `fragment_tolerances`. A line's need none,
-// since lines are raised clear of faces.
+// Each tests the queued fragments and empties the queue. A triangle's fragments also have
+// `fragment_tolerances`. A stroke's need none, since strokes are raised clear of faces.
 void test_queued_fragments(const raster *raster);
 void test_queued_strokes(const raster *raster);
 
@@ -112,12 +112,13 @@ static inline bool element_has_holes(const raster *raster, uint32_t number)
                                    material->source->has_vertex_holes);
 }
 
-// Sets aside the lanes of a stamp that have passed the other tests.
+// Queues the lanes of a stamp that have passed the other tests, to have their holes looked up.
 void queue_cutout(const raster *raster, size_t index, mask passes, floats depth, floats tolerance,
                   int32_t id);
 
-// Keeps those of them that are solid, and empties the queue.
+// Draws the queued stamps' pixels that are not holes, and empties the queue.
 void test_queued_cutouts(const raster *raster);
 
-// For queued fragments, of any of the cluster's elements: those of `lanes` that are solid.
+// Returns a mask without the `lanes` whose fragments fall in holes. The fragments may be of any of
+// the cluster's elements.
 uint32_t solid_fragments(const raster *raster, uint32_t lanes, ints places);

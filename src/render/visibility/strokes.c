@@ -12,8 +12,8 @@ typedef struct stroke_list {
     int32_t strokes[3 * CLUSTER_MAX_ELEMENTS + LANES];
 } stroke_list;
 
-// The short way for most of a cloud: points that need no clipping, one a lane. It covers the same
-// pixels as draw_strokes.c would.
+// The short way for most of a cloud: points that need no clipping, one a lane. This covers the same
+// pixels as draw_strokes() would.
 
 // A wide point goes through its blocks a stamp at a time.
 static void fill_square(tile *tile, int32_t left, int32_t right, int32_t top, int32_t bottom,
@@ -44,7 +44,7 @@ static void draw_points(const raster *raster)
         const mask is_listed = first_lanes(count - first);
         const ints elements =
             choose(is_listed, load_ints(raster->draw.elements + first), splat_int(0));
-        const columns point = load_rows(tile->scratch.vertices, elements & CORNER_MASK);
+        const columns point = load_rows(tile->scratch.vertices, corner_of(elements, 0));
         const floats x = to_floats((ints)point.x) / SUBPIXELS,
                      y = to_floats((ints)point.y) / SUBPIXELS;
         const floats radius = point_size_at(frame, raster->draw.instance, point.z) / 2;
@@ -56,10 +56,11 @@ static void draw_points(const raster *raster)
         const mask shows = is_listed & less(left, right) & less(top, bottom);
         const mask is_wide = less(left + 2, right) | less(top + 2, bottom);
         const int32_t id = raster->first_id | (int32_t)first;
-        // A narrow one is its four corners, of which some may be the same.
+        // A narrow point is just its four corner pixels, some of which may be the same pixel.
         const ints corners[4] = {PIXEL_INDEX(left, top), PIXEL_INDEX(right - 1, top),
                                  PIXEL_INDEX(left, bottom - 1), PIXEL_INDEX(right - 1, bottom - 1)};
-        // In order, so that a tie goes the same way whatever the width of a vector.
+        // Points are drawn in order, so that a tie goes the same way whatever the width of a
+        // vector.
         for (uint32_t remaining = mask_bits(shows), wide = mask_bits(is_wide); remaining;) {
             const uint32_t lane = next_lane(&remaining);
             if (wide >> lane & 1) {
@@ -75,23 +76,25 @@ static void draw_points(const raster *raster)
     }
 }
 
-// Draws lines, one a lane, into the same visibility buffer as triangles. Each steps along its
-// longer axis, and covers the pixel centres within reach on the other. A point is a short, wide
-// line.
+// Lines are drawn one a lane. Each steps along its longer axis, and covers the pixel centres within
+// reach on the other axis. A point is a short, wide line.
 
 enum { MAX_STROKE_VECTORS = 3 * MAX_VECTORS };
 
-// In pixels. A steep line has its x and y exchanged, and every line runs toward increasing x.
+// A line in each lane, in pixels. A steep line has its x and y exchanged, and every line runs
+// toward increasing x.
 typedef struct segments {
     floats from_x, from_y, from_depth;
     floats run, rise, depth_change;
-    floats per_pixel, reach;    // The share of the line in a column, and half its height there.
-    floats begin, end, breadth; // The columns that it has in the tile, and the tile's rows.
+    // The share of the line that one column takes, and half the line's height in a column.
+    floats per_pixel, reach;
+    floats begin, end, breadth; // The line's columns within the tile, and the tile's count of rows.
     ints numbers;
     mask is_steep;
 } segments;
 
-INLINE void set_up_segments(segments *out, const projected_vertex *vertices, const lanes ends[2])
+INLINE void set_up_segments(segments *out, const projected_vertex *vertices,
+                            const lane_array ends[2])
 {
     const columns a = load_rows_at(vertices, &ends[0]), b = load_rows_at(vertices, &ends[1]);
     const floats a_x = to_floats((ints)a.x) / SUBPIXELS, a_y = to_floats((ints)a.y) / SUBPIXELS;
@@ -99,7 +102,8 @@ INLINE void set_up_segments(segments *out, const projected_vertex *vertices, con
     const mask is_steep = less(absolute(b_x - a_x), absolute(b_y - a_y));
     const floats a_along = choose(is_steep, a_y, a_x), a_across = choose(is_steep, a_x, a_y);
     const floats b_along = choose(is_steep, b_y, b_x), b_across = choose(is_steep, b_x, b_y);
-    // Always the same way along, so that the two faces on an edge tie at every pixel of it.
+    // A line always runs the same way, so that the two faces on an edge tie at every pixel of the
+    // edge.
     const mask is_backward = less(b_along, a_along);
     out->from_x = minimum(a_along, b_along);
     out->from_y = choose(is_backward, b_across, a_across);
@@ -122,7 +126,8 @@ INLINE void find_columns(segments *line, const raster *raster, bool are_points, 
         2;
     line->breadth = choose(line->is_steep, width, height);
     line->per_pixel = 1 / maximum(line->run, splat(1.0f / SUBPIXELS));
-    // A slanting line is taller than it is thick. In a draft that would only make it lumpy.
+    // A slanting line is taller than it is thick. Without antialiasing, drawing it so would look
+    // lumpy.
     const floats slope = line->rise * line->per_pixel;
     line->reach = frame->look.draft ? radius : radius * square_root(1 + slope * slope);
 
@@ -169,7 +174,8 @@ INLINE void walk_segments(const raster *raster, const segments *at, const segmen
 
 static void draw_strokes(const raster *raster, const stroke_list *list)
 {
-    lanes ends[MAX_STROKE_VECTORS][3];
+    assert(list->count <= MAX_STROKE_VECTORS * LANES);
+    lane_array ends[MAX_STROKE_VECTORS][3];
     segments all[MAX_STROKE_VECTORS];
     const uint32_t count = list->count, vector_count = (count + LANES - 1) / LANES;
     for (uint32_t i = 0; i < vector_count; i++) {
@@ -189,27 +195,21 @@ static void draw_strokes(const raster *raster, const stroke_list *list)
         walk_segments(raster, all, all + vector_count, false);
 }
 
-// Lists a cluster's lines and points, one element a lane: the model's own, or a triangle's edges or
-// corners in the styles that show them.
+// The rest of this file lists a cluster's strokes, one element a lane: the model's own lines and
+// points, or a triangle's edges or corners in the styles that show them.
 
 enum { SLOT_BITS = 11, NO_SLOT = 1 << SLOT_BITS, ENDS_MASK = (1 << STROKE_NUMBER_SHIFT) - 1 };
 
-// Up to three strokes for each element, with their slots in a hash table by their ends. One that is
-// not to be drawn has NO_SLOT.
+// Up to three strokes for each element, each with its slot in a hash table that is keyed by the
+// stroke's ends. A stroke that is not to be drawn has NO_SLOT.
 typedef struct candidates {
     int32_t strokes[3][CLUSTER_MAX_ELEMENTS];
     uint32_t slots[3][CLUSTER_MAX_ELEMENTS];
     uint32_t count_each;
 } candidates;
 
-INLINE vec3 position_at(const draw *draw, const lanes *offsets)
-{
-    const columns at = load_rows_at(draw->vertices, offsets);
-    return (vec3){at.x, at.y, at.z};
-}
-
 // The edges are scaled first, so that a tiny model's products do not round to nothing.
-INLINE mask faces_away(const draw *draw, const lanes corners[3])
+INLINE mask faces_away(const draw *draw, const lane_array corners[3])
 {
     const draw_instance *instance = draw->instance;
     const vec3 a = position_at(draw, &corners[0]),
@@ -240,7 +240,7 @@ static void find_candidates(candidates *out, const raster *raster, bool are_poin
     const element_kind kind = cluster_element_kind(draw->cluster);
     const uint32_t count = draw->cluster->element_count;
     out->count_each = are_points || kind == TRIANGLES ? corner_count(kind) : 1;
-    lanes corners[MAX_VECTORS][3];
+    lane_array corners[MAX_VECTORS][3];
     for (uint32_t first = 0; first < count; first += LANES)
         store_corners(
             corners[first / LANES],
@@ -254,8 +254,8 @@ static void find_candidates(candidates *out, const raster *raster, bool are_poin
         const mask is_shown = first_lanes(count - first) & negate(mask_from_bits(dropped));
         const ints elements = load_ints(draw->elements + first);
         for (int32_t i = 0; i < (int32_t)out->count_each; i++) {
-            const ints a = elements >> i * CORNER_BITS & CORNER_MASK;
-            const ints b = are_points ? a : elements >> (i + 1) % 3 * CORNER_BITS & CORNER_MASK;
+            const ints a = corner_of(elements, i);
+            const ints b = are_points ? a : corner_of(elements, (i + 1) % 3);
             const ints ends = minimum(a, b) | maximum(a, b) << CORNER_BITS;
             const mask is_diagonal =
                 has_bits(elements, are_points ? 0 : 1 << (ELEMENT_DIAGONAL_SHIFT + i));
@@ -282,12 +282,12 @@ static void clip_and_draw(const raster *raster, bool are_points, int32_t stroke)
     draw_strokes(raster, &one);
 }
 
-// Of the lanes in `kept`, draws those that must be clipped, and gives those that need not be.
+// Draws the `kept` strokes that must be clipped, and returns the lanes that need no clipping.
 static uint32_t clip_strokes(const raster *raster, bool are_points, ints strokes, uint32_t kept)
 {
-    const int32_t *cells = raster->tile->scratch.cells;
-    const ints from = gather(cells, strokes & CORNER_MASK),
-               to = gather(cells, strokes >> CORNER_BITS & CORNER_MASK);
+    const int32_t *codes = raster->tile->scratch.codes;
+    const ints from = gather(codes, corner_of(strokes, 0)),
+               to = gather(codes, corner_of(strokes, 1));
     kept &= ~mask_bits(has_bits(from & to, OUTSIDE_ONE_PLANE << OUTCODE_SHIFT));
     const uint32_t cut =
         kept & mask_bits(has_bits(from | to, OUTSIDE_CLIP_VOLUME << OUTCODE_SHIFT));
@@ -297,7 +297,7 @@ static uint32_t clip_strokes(const raster *raster, bool are_points, ints strokes
 }
 
 // Neighbouring triangles share corners and edges. The table is written backward, so a slot keeps
-// its first stroke, and later ones with the same ends are left out.
+// its first stroke, and later strokes with the same ends are left out.
 static void list_firsts(stroke_list *list, const raster *raster, const candidates *all)
 {
     int32_t firsts[NO_SLOT + 1];

@@ -1,4 +1,6 @@
-// Rasterises a projected cluster's triangles into the visibility buffer.
+// Rasterises a projected cluster's triangles into the visibility buffer. rasterize_triangles(), at
+// the end, keeps the triangles that may cover a pixel. fill_triangles() then sets them up, covers
+// the tiny ones one a lane, and walks the others a block at a time.
 #include "render/passes/stages.h"
 #include "render/visibility/depth_test.h"
 
@@ -14,14 +16,14 @@ typedef struct triangle_list {
     int32_t numbers[CLUSTER_MAX_ELEMENTS + LANES]; // Within the cluster.
 } triangle_list;
 
-// A pixel i columns and j rows from the corner of the box is inside the edge when
-// at_corner + i x step_x + j x step_y is not negative. That is exact.
+// A pixel i columns and j rows from the corner of the box is inside the edge exactly when at_corner
+// + i x step_x + j x step_y is not negative.
 typedef struct edges {
     ints at_corner, step_x, step_y;
 } edges;
 
 typedef struct setups {
-    // The triangle as it was fetched, in subpixels.
+    // For corners a, b and c: the edges from a, in subpixels.
     ints ab_x, ab_y, ac_x, ac_y;
     ints x, y; // From the first corner to the corner of the box.
     floats depths[3];
@@ -31,7 +33,7 @@ typedef struct setups {
     edges edges[3];
     floats depth_at_corner, depth_step_x, depth_step_y;
     floats nearest;
-    floats tolerance; // Another depth that is this close is a tie.
+    floats tolerance; // A depth that is this close to the triangle's is a tie.
     ints numbers;
     mask is_drawn;
 } setups;
@@ -42,18 +44,18 @@ INLINE ints wrapping_sum(ints a, ints b)
     return (ints)((uints)a + (uints)b);
 }
 
-// Every path works depth out this way, so that it does not matter which one draws a pixel. A
-// sliver's steep plane can overshoot; the limit keeps it within its cluster's footprint.
+// Every path works depth out this way, so the choice of path never shows. A sliver's steep plane
+// can overshoot, and `nearest` keeps the depth within the bounds that culling found.
 INLINE floats depth_at(floats at_corner, floats step_x, floats step_y, floats nearest, floats i,
                        floats j)
 {
     return minimum(at_corner + step_y * j + step_x * i, nearest);
 }
 
-// Each step is a loop over all of a cluster's triangles. In one long loop the processor would wait
-// on each step in turn, and could not see far enough ahead to start on the next vector.
+// Each step of setup is a loop over all of a cluster's triangles. In one long loop the processor
+// would wait on each step in turn, and could not see far enough ahead to start on the next vector.
 
-// a x b + c x d, right in its low 32 bits even where it overflows.
+// Returns a x b + c x d, right in its low 32 bits even where it overflows.
 INLINE ints wrapping_products(ints a, ints b, ints c, ints d)
 {
     return (ints)((uints)a * (uints)b + (uints)c * (uints)d);
@@ -64,10 +66,10 @@ INLINE floats rough_products(ints a, ints b, ints c, ints d)
     return to_floats(a) * to_floats(b) + to_floats(c) * to_floats(d);
 }
 
-// The edge runs (dx, dy) from a vertex that is (x, y) before the corner of the box, clockwise
-// around the inside. Its function there is dx y - dy x, in subpixels squared. From one pixel to
-// the next that changes by a multiple of SUBPIXELS, so it can be divided by SUBPIXELS, rounding
-// down, without any pixel's sign changing.
+// The edge runs (dx, dy), clockwise around the inside, from a vertex that is (x, y) before the
+// corner of the box. The edge function at that corner is dx y - dy x, in subpixels squared. From
+// one pixel to the next the function changes by a multiple of SUBPIXELS, so dividing it by
+// SUBPIXELS, rounding down, changes no pixel's sign.
 INLINE edges set_up_edge(ints dx, ints dy, ints x, ints y, bool is_any_large)
 {
     // The top-left rule: a centre exactly on any other edge is left to the neighbour.
@@ -75,8 +77,8 @@ INLINE edges set_up_edge(ints dx, ints dy, ints x, ints y, bool is_any_large)
     if (!is_any_large)
         return (edges){(wrapping_products(dx, y, -dy, x) + bias) >> SUBPIXEL_BITS, -dy, dx};
 
-    // The value needs 46 bits. But past 2^30, all that matters in this tile is its sign, which
-    // floats get right; and short of that the wrapped sum of its two parts is the true one.
+    // The value needs 46 bits. Past 2^30, only its sign matters in this tile, and floats get the
+    // sign right. Short of 2^30, the wrapped sum of its two parts is the true value.
     const ints whole = wrapping_products(dx, y >> SUBPIXEL_BITS, -dy, x >> SUBPIXEL_BITS);
     const ints part = wrapping_products(dx, y & (SUBPIXELS - 1), -dy, x & (SUBPIXELS - 1));
     const ints exact = (ints)((uints)whole + (uints)((part + bias) >> SUBPIXEL_BITS));
@@ -95,14 +97,15 @@ INLINE floats signed_area(const setups *at, bool is_any_large)
     return choose(less(absolute(rough), splat(0x1p30f)), exact, rough);
 }
 
-OUTLINE void fetch_corners(setups *out, const projected_vertex *vertices, const triangle_list *list)
+NOINLINE void fetch_corners(setups *out, const projected_vertex *vertices,
+                            const triangle_list *list)
 {
     const uint32_t count = list->count;
-    lanes offsets[MAX_VECTORS][3];
+    lane_array offsets[MAX_VECTORS][3];
     for (uint32_t first = 0; first < count; first += LANES)
         store_corners(offsets[first / LANES], load_ints(list->elements + first), ROW_OFFSET);
     for (uint32_t first = 0; first < count; first += LANES, out++) {
-        const lanes *corners = offsets[first / LANES];
+        const lane_array *corners = offsets[first / LANES];
         const columns a = load_rows_at(vertices, &corners[0]),
                       b = load_rows_at(vertices, &corners[1]),
                       c = load_rows_at(vertices, &corners[2]);
@@ -146,7 +149,7 @@ INLINE mask is_within(const setups *at, int32_t limit)
     return equal(sides & -2 * limit, splat_int(0));
 }
 
-OUTLINE void set_up_all_edges(setups *at, const setups *end)
+NOINLINE void set_up_all_edges(setups *at, const setups *end)
 {
     // With sides this short, no product overflows.
     enum { SHORT = 1 << 13 };
@@ -158,8 +161,8 @@ OUTLINE void set_up_all_edges(setups *at, const setups *end)
     }
 }
 
-// The same as below, for a triangle so long that floats would lose the plane on the way from its
-// first corner to the tile.
+// Sets up one depth plane in doubles, for a triangle so long that floats would lose the plane on
+// the way from the first corner to the tile.
 static void set_up_long_depth_plane(setups *at, uint32_t lane)
 {
     const double ab_x = at->ab_x[lane], ab_y = at->ab_y[lane];
@@ -174,7 +177,7 @@ static void set_up_long_depth_plane(setups *at, uint32_t lane)
         (float)(first + (step_x * at->x[lane] + step_y * at->y[lane]) / SUBPIXELS);
 }
 
-OUTLINE void set_up_depth_planes(setups *at, const setups *end)
+NOINLINE void set_up_depth_planes(setups *at, const setups *end)
 {
     enum { LONG = 256 * SUBPIXELS };
     for (; at < end; at++) {
@@ -192,7 +195,8 @@ OUTLINE void set_up_depth_planes(setups *at, const setups *end)
     }
 }
 
-// How far snapping and rounding can have put a triangle's depth from that of another in its plane.
+// How far snapping and rounding can have moved a triangle's depth from the depth of another
+// triangle in the same plane.
 INLINE floats depth_tolerance(const setups *at, const draw_instance *instance)
 {
     const floats farthest = minimum(at->depths[0], minimum(at->depths[1], at->depths[2]));
@@ -213,7 +217,7 @@ INLINE mask two_sided_lanes(const raster *raster, const setups *at)
     return mask_from_bits(bits);
 }
 
-OUTLINE void choose_sides(setups *at, const setups *end, const raster *raster)
+NOINLINE void choose_sides(setups *at, const setups *end, const raster *raster)
 {
     const draw *draw = &raster->draw;
     const bool is_mixed =
@@ -235,7 +239,7 @@ OUTLINE void choose_sides(setups *at, const setups *end, const raster *raster)
     }
 }
 
-// Fills one `setups` for each vector of the list, and gives the end of them.
+// Fills one `setups` for each vector of the list, and returns the end of the array.
 static setups *set_up_triangles(setups *first, const raster *raster, const triangle_list *list)
 {
     assert(list->count <= CLUSTER_MAX_ELEMENTS);
@@ -247,10 +251,8 @@ static setups *set_up_triangles(setups *first, const raster *raster, const trian
     return end;
 }
 
-// Puts triangles that are larger than a block into the visibility buffer, one triangle at a time.
-
-// A triangle's box is walked in rows of blocks. From one block to the next, each edge function is
-// one addition away.
+// A triangle that is larger than a block is walked, one triangle at a time, in rows of blocks. From
+// one block to the next, each edge function is one addition away.
 
 enum { STAMPS_IN_BLOCK = BLOCK_PIXELS / LANES, BLOCK_ROWS = TILE_HEIGHT / BLOCK_SIZE };
 
@@ -264,7 +266,7 @@ typedef struct boxes {
     ints first_index;   // Of the first block, in the tile's buffers.
     ints columns, rows; // Counted in blocks.
     floats i, j;        // The first block's first pixel, from the corner of the true box.
-    ints edges[3];      // The edge functions there.
+    ints edges[3];      // The edge functions at that pixel.
 } boxes;
 
 INLINE void align_boxes(boxes *out, const setups *setups)
@@ -285,8 +287,8 @@ typedef struct spans {
     int32_t begins[BLOCK_ROWS + LANES], ends[BLOCK_ROWS + LANES];
 } spans;
 
-// One row a lane: where each edge crosses it, give or take a pixel. Without this a long diagonal
-// triangle would cost as much as its whole box.
+// Finds where each edge crosses each row of blocks, give or take a pixel, one row a lane. Without
+// spans a long diagonal triangle would cost as much as its whole box.
 static void find_spans(spans *spans, const setups *setups, const boxes *boxes, uint32_t lane)
 {
     const float columns = (float)boxes->columns[lane];
@@ -403,8 +405,8 @@ INLINE floats depth_of(const cursor *cursor, const walker *walker, int32_t stamp
                     walker->nearest, cursor->i, j);
 }
 
-// Keeps the pixels that are clearly nearer, without a branch. Gives true if any may have tied, and
-// those are left as they were.
+// Keeps the pixels that are clearly nearer, without a branch. Returns true if any pixel may have
+// tied, and leaves such pixels as they were.
 INLINE bool walk_row_quickly(tile *tile, const walker *walker, cursor cursor, int32_t count)
 {
     floats closest_call = splat(INFINITY);
@@ -445,7 +447,7 @@ INLINE bool is_row_hidden(const tile *tile, const walker *walker, const cursor *
     return all(less(nearest, farthest));
 }
 
-// With ties settled, and whatever other tests the triangle needs.
+// Walks a row with ties settled, and with the tests for peeling and for holes.
 static void walk_row_carefully(const raster *raster, const walker *walker, cursor cursor,
                                int32_t count, bool has_holes)
 {
@@ -470,7 +472,7 @@ static void walk_row_carefully(const raster *raster, const walker *walker, curso
     }
 }
 
-// Only the rows of blocks that have a bit in `rows`.
+// Walks only the rows of blocks that have a bit in `rows`.
 static void walk_carefully(const raster *raster, const setups *setups, const boxes *boxes,
                            uint32_t lane, uint32_t rows, bool has_holes)
 {
@@ -516,10 +518,10 @@ INLINE void walk_quickly(const raster *raster, const setups *setups, const boxes
         walk_carefully(raster, setups, boxes, lane, tied_rows, false);
 }
 
-// Both draw the triangles in `lanes`. The second also looks at textures' holes and, while peeling,
-// at the last layer.
+// Draws the triangles in `lanes`, which have no holes and are not being peeled.
 static void walk_opaque(const raster *raster, const setups *setups, uint32_t lanes)
 {
+    assert(!raster->tile->is_peeling);
     boxes boxes;
     align_boxes(&boxes, setups);
     const uint32_t wide_lanes = mask_bits(less(splat_int(NARROW), boxes.columns));
@@ -540,11 +542,9 @@ static void walk_with_tests(const raster *raster, const setups *setups, uint32_t
     }
 }
 
-// Finds the pixels of triangles and puts them in the visibility buffer. Tiny triangles stay one a
-// lane; the others are walked a block at a time.
-
-// A bit for each pixel of a block-sized box, set where the triangle covers it. Only `size` rows
-// and columns are tried. They are taken last to first, each pushing its bit in from below.
+// Returns a bit for each pixel of a block-sized box, set where the triangle covers the pixel. Only
+// `size` rows and columns are tried. They are taken last to first, each pushing its bit in from
+// below.
 INLINE ints cover_tiny(const setups *setups, int32_t size)
 {
     const edges *edges = setups->edges;
@@ -576,7 +576,7 @@ INLINE ints cover_tiny(const setups *setups, int32_t size)
 }
 
 // Finds the pixels of the tiny triangles, which are then no longer left to be drawn.
-OUTLINE void cover_all_tiny(ints *covered, setups *at, const setups *end)
+NOINLINE void cover_all_tiny(ints *covered, setups *at, const setups *end)
 {
     for (; at < end; at++, covered++) {
         const ints longer_side = maximum(at->width, at->height);
@@ -591,8 +591,8 @@ OUTLINE void cover_all_tiny(ints *covered, setups *at, const setups *end)
 }
 
 // Each round takes one pixel from every triangle that has any left.
-OUTLINE void queue_tiny(raster_scratch *scratch, const ints *covered, const setups *at,
-                        const setups *end)
+NOINLINE void queue_tiny(raster_scratch *scratch, const ints *covered, const setups *at,
+                         const setups *end)
 {
     uint32_t count = 0;
     for (; at < end; at++, covered++) {
@@ -613,7 +613,7 @@ OUTLINE void queue_tiny(raster_scratch *scratch, const ints *covered, const setu
     scratch->fragment_count = count;
 }
 
-// The extra tests, for tiny triangles: drops the fragments that fail them, a vector at a time.
+// Applies the tests for peeling and for holes to tiny triangles, and drops the fragments that fail.
 static void filter_queued_fragments(const raster *raster)
 {
     tile *tile = raster->tile;
@@ -683,11 +683,11 @@ static void fill_triangles(const raster *raster, triangle_list *list)
     test_queued_fragments(raster);
 }
 
-// Sorts a cluster's triangles, one a lane, into those that miss every pixel centre of the tile,
-// those that need clipping, and those that can be filled as they are. In a dense mesh most end
-// here, at the cost of three small loads.
+// The rest of this file sorts a cluster's triangles, one a lane, into three kinds: missing every
+// pixel centre of the tile, needing to be clipped, and ready to fill. In a dense mesh most
+// triangles end here, at the cost of three small loads.
 
-// What is left is convex, and is drawn as a fan under the triangle's own id.
+// What clipping leaves is convex, and is drawn as a fan under the triangle's own id.
 static void clip_and_fill(const raster *raster, uint32_t number)
 {
     enum { FIRST = CLUSTER_MAX_VERTICES };
@@ -703,7 +703,7 @@ static void clip_and_fill(const raster *raster, uint32_t number)
     fill_triangles(raster, &fan);
 }
 
-// For each vector of elements, the lanes whose boxes hold a pixel centre, and those to be clipped.
+// For each vector of elements: the lanes whose boxes hold a pixel centre, and the lanes to clip.
 typedef struct verdicts {
     uint32_t kept[MAX_VECTORS], cut[MAX_VECTORS];
 } verdicts;
@@ -711,14 +711,14 @@ typedef struct verdicts {
 INLINE void judge(verdicts *out, const raster *raster, uint32_t count, bool needs_clipping)
 {
     const uint32_t *elements = raster->draw.elements;
-    const int32_t *cells = raster->tile->scratch.cells;
-    // Spare lanes hold the next cluster's elements, whose cells can be read and mean nothing.
-    lanes corners[MAX_VECTORS][3];
+    const int32_t *codes = raster->tile->scratch.codes;
+    // Spare lanes hold the next cluster's elements, whose codes can be read and mean nothing.
+    lane_array corners[MAX_VECTORS][3];
     for (uint32_t i = 0; i < count; i++)
         store_corners(corners[i], load_ints(elements + i * LANES), 1);
     for (uint32_t i = 0; i < count; i++) {
-        const ints a = gather_at(cells, corners[i][0].at), b = gather_at(cells, corners[i][1].at),
-                   c = gather_at(cells, corners[i][2].at);
+        const ints a = gather_at(codes, corners[i][0].at), b = gather_at(codes, corners[i][1].at),
+                   c = gather_at(codes, corners[i][2].at);
         const ints size =
             maximum_bytes(a, maximum_bytes(b, c)) - minimum_bytes(a, minimum_bytes(b, c));
         out->kept[i] =
