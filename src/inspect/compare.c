@@ -41,10 +41,11 @@ static bool flatten_reference(mesh *surface, const tumble_model *reference,
     if (!pose_flatten(surface, &reference->pose))
         return false;
     const file_frame *frame = &reference->scene.metadata.frame;
-    const double scale = unit_ratio(frame->unit, model->scene.metadata.frame.unit);
-    for (uint32_t i = 0; scale != 1 && i < surface->position_count; i++) {
+    const affine map = file_frame_conversion(frame, &model->scene.metadata.frame);
+    const bool is_same = map.x.x == 1 && map.y.y == 1 && vector_equal(map.origin, (vector){0});
+    for (uint32_t i = 0; !is_same && i < surface->position_count; i++) {
         const vector offset = vector_subtract(vector_from(surface->positions[i]), frame->origin);
-        vector_store(surface->positions[i], vector_add(frame->origin, vector_scale(offset, scale)));
+        vector_store(surface->positions[i], vector_add(frame->origin, affine_point(&map, offset)));
     }
     return true;
 }

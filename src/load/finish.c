@@ -95,12 +95,16 @@ static bool finish_skeleton(reader *reader)
 static void move_roots(reader *reader)
 {
     file_frame *frame = &reader->scene->metadata.frame;
-    if (reader->scene_unit == TUMBLE_UNIT_NONE)
-        reader->scene_unit = frame->unit;
-    const double scale = unit_ratio(frame->unit, reader->scene_unit);
-    if (scale != 1) {
-        scene_transform(reader->scene, &(affine){.x.x = scale, .y.y = scale, .z.z = scale});
-        frame->unit = reader->scene_unit;
+    file_frame *common = &reader->common_frame;
+    if (common->unit == TUMBLE_UNIT_NONE)
+        *common = *frame;
+    if (!common->geographic.is_set)
+        common->geographic = frame->geographic;
+    if (frame->unit != TUMBLE_UNIT_NONE) {
+        const affine conversion = file_frame_conversion(frame, common);
+        scene_transform(reader->scene, &conversion);
+        *frame = (file_frame){frame->up, common->unit, common->is_survey_foot,
+                              .geographic = common->geographic};
     }
     const tumble_load_options *options = reader->options;
     if (options->transform && !(options->flags & TUMBLE_LOAD_NORMALIZE)) {

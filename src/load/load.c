@@ -257,7 +257,7 @@ static bool read_inputs(scene *merged, load_inputs inputs, const tumble_load_opt
         return error_out_of_memory(error);
     }
     tumble_error cause = {0};
-    tumble_unit unit = TUMBLE_UNIT_NONE;
+    file_frame common_frame = {0};
     bool is_read = true;
     for (size_t i = 0; is_read && i < inputs.count; i++) {
         reader reader = {
@@ -267,17 +267,14 @@ static bool read_inputs(scene *merged, load_inputs inputs, const tumble_load_opt
             .mesh = &(mesh){0},
             .error = &cause,
             .chunk_size = chunk_size,
-            .scene_unit = unit,
+            .common_frame = common_frame,
             .progress_start = READING_SHARE * (double)i / (double)inputs.count,
             .progress_span = READING_SHARE / (double)inputs.count,
         };
-        // Files in degrees share the first's centre, so that they stay side by side.
-        if (i > 0)
-            scenes[i].metadata.frame.geographic = scenes[i - 1].metadata.frame.geographic;
         is_read = inputs.read(&reader, inputs.items, i);
         free(reader.smoothing_groups);
         mesh_free(reader.mesh);
-        unit = reader.scene_unit;
+        common_frame = reader.common_frame;
         if (options->colors && options->color_count)
             color_colorless_materials(&scenes[i].metadata,
                                       options->colors[i % options->color_count]);

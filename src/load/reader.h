@@ -50,7 +50,7 @@ typedef struct reader {
     uint32_t *smoothing_groups;
 
     // The rest is not for a format's reader.
-    tumble_unit scene_unit; // The first unit that an earlier file of the scene stated, or none.
+    file_frame common_frame; // The first unit, and centre in degrees, of the scene's earlier files.
     double progress_start, progress_span;
     size_t material_capacity, mesh_capacity, node_capacity, instance_capacity;
     uint64_t instanced_element_count, deformed_element_count;

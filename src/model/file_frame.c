@@ -32,13 +32,6 @@ tumble_unit unit_of_length(double meters)
     return TUMBLE_UNIT_NONE;
 }
 
-double unit_ratio(tumble_unit from, tumble_unit to)
-{
-    return from == TUMBLE_UNIT_NONE || to == TUMBLE_UNIT_NONE
-               ? 1
-               : units[from].meters / units[to].meters;
-}
-
 vector geographic_degree_size(geographic_origin origin)
 {
     const double equator_radius = 6378137, eccentricity_squared = 6.69437999014e-3;
@@ -47,6 +40,28 @@ vector geographic_degree_size(geographic_origin origin)
     const double east_radius = equator_radius / sqrt(w);
     const double north_radius = east_radius * (1 - eccentricity_squared) / w;
     return (vector){radians(east_radius * cos(latitude)), radians(north_radius), 0};
+}
+
+static double unit_size(const file_frame *frame)
+{
+    return frame->is_survey_foot ? US_SURVEY_FOOT : units[frame->unit].meters;
+}
+
+affine file_frame_conversion(const file_frame *from, const file_frame *to)
+{
+    const bool have_units = from->unit != TUMBLE_UNIT_NONE && to->unit != TUMBLE_UNIT_NONE;
+    const double scale = have_units ? unit_size(from) / unit_size(to) : 1;
+    affine map = {.x.x = scale, .y.y = scale, .z.z = scale};
+    if (have_units && from->geographic.is_set && to->geographic.is_set) {
+        const vector old = geographic_degree_size(from->geographic);
+        const vector new = geographic_degree_size(to->geographic);
+        map.x.x *= new.x / old.x;
+        map.y.y *= new.y / old.y;
+        const double east = remainder(from->geographic.longitude - to->geographic.longitude, 360);
+        const double north = from->geographic.latitude - to->geographic.latitude;
+        map.origin = vector_scale((vector){east * new.x, north *new.y, 0}, 1 / unit_size(to));
+    }
+    return map;
 }
 
 void file_frame_transform(file_frame *frame, const affine *transform)

@@ -5,6 +5,8 @@
 
 #include <tumble/inspect.h>
 
+#define US_SURVEY_FOOT (1200.0 / 3937) // In metres.
+
 // For a file in degrees: the place on the Earth that is drawn at x = y = 0.
 typedef struct geographic_origin {
     bool is_set;
@@ -18,15 +20,17 @@ vector geographic_degree_size(geographic_origin origin);
 typedef struct file_frame {
     vector up; // Along an axis.
     tumble_unit unit;
-    vector origin; // Where the transform at loading has moved the file's.
+    bool is_survey_foot; // The unit is the US survey foot, which is 2 parts in a million longer.
+    vector origin;       // Where the transform at loading has moved the file's.
     geographic_origin geographic;
 } file_frame;
 
 // The unit that is so many metres, or none.
 tumble_unit unit_of_length(double meters);
 
-// Returns the factor that converts lengths between the units, or 1 if either is none.
-double unit_ratio(tumble_unit from, tumble_unit to);
+// The map from one file's coordinates to another's. It converts the unit if both state one, and
+// moves the centre if both are in degrees.
+affine file_frame_conversion(const file_frame *from, const file_frame *to);
 
 // Allows for the transform at loading. One that changes lengths leaves no unit.
 void file_frame_transform(file_frame *frame, const affine *transform);

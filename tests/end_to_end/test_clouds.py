@@ -102,8 +102,13 @@ class Text(CloudTest):
                 self.assert_cloud("a.xyz", content, COLORS)
                 self.assert_cloud("a.txt", content, COLORS)
 
-    def test_a_quoted_number_may_group_its_digits(self):
-        for content in '"1,234.5","2,000",3.5\n', '"1.234,5";"2000";3,5\n':
+    def test_a_number_may_group_its_digits(self):
+        for content in [
+            '"1,234.5","2,000",3.5\n',
+            "1.234,5;2.000;3,5\n",
+            '1 234,5;"2 000";3,5\n',
+            "1,234.5 2,000 3.5\n",
+        ]:
             self.write("a.xyz", content)
             self.assertEqual(self.info("a.xyz")["bounds"][0], [1234.5, 2000, 3.5])
 
@@ -192,6 +197,7 @@ class Survey(TumbleTest):
             (geokeys({3072: 26910, 4096: 6360}), "meter", 30 * 1200 / 3937),
             (wkt(self.FEET), "foot", 30),
             (wkt(f'COMPD_CS["c",{self.FEET},{self.HEIGHTS}]'), "foot", 30 * 3937 / 1200),
+            (wkt(self.FEET + ',VERTCS["h",UNIT["US survey foot",1.0]]'), "foot", 30),
             (wkt(second), "meter", 30 * 0.3048),
         ]:
             for place in "vlrs", "evlrs":
@@ -211,6 +217,12 @@ class Survey(TumbleTest):
             np.testing.assert_allclose(info["bounds"], bounds, atol=0.001)
         east = self.save("b.las", **(place | {"shift": (8.002, 59.999, 0)}))
         self.assertAlmostEqual(self.info("a.las", east)["bounds"][1][0], 3 * 55.8, delta=0.01)
+
+    def test_survey_feet_meet_metres_exactly(self):
+        self.save("m.las", vlrs=[geokeys({3076: 9001})])
+        self.save("f.las", shift=(3937000, 0, 0), vlrs=[geokeys({3076: 9003})])
+        far_x = self.info("m.las", "f.las")["bounds"][1][0]
+        self.assertAlmostEqual(far_x, 1200000 + 10 * 1200 / 3937, delta=1e-4)
 
     def test_metres_that_are_called_degrees_stay_as_they_are(self):
         self.save(vlrs=[geokeys({1024: 2, 2048: 4326})])

@@ -279,25 +279,18 @@ bool cloud_read_records(cloud *cloud, const record_layout *layout, const source 
 
 // ---- Rows of text
 
-// Rewrites a number with digit groups, such as "1,234.5" or "1.234,5", without the groups' marks.
-// Anything else that a quoted cell holds is made one word.
-static void normalize_quoted_cell(char *start, const char *end, row_syntax syntax)
+// Moves the digits before each mark up by one place, over the mark.
+static void remove_grouping(char *text, const char *end, char mark)
 {
-    char last_mark = 0;
-    bool has_point = false, has_comma = false;
-    for (const char *at = start; at < end; at++) {
-        has_point |= *at == '.';
-        has_comma |= *at == ',';
-        last_mark = (char)(*at == '.' || *at == ',' ? *at : last_mark);
+    enum { MAX_DIGITS = 20 };
+    for (char *at = text; (at = memchr(at, mark, (size_t)(end - at))); at++) {
+        if (at == text || !is_digit(at[-1]) || !is_digit_group(at + 1))
+            continue;
+        char *to = at;
+        for (; to > text && at - to < MAX_DIGITS && (is_digit(to[-1]) || to[-1] == '-'); to--)
+            to[0] = to[-1];
+        *to = ' ';
     }
-    const char grouping = has_point && has_comma      ? (char)('.' + ',' - last_mark)
-                          : syntax.has_decimal_points ? ','
-                                                      : '"';
-    const span cell = span_trim((span){start, end});
-    for (const char *at = cell.start; at < cell.end; at++)
-        if (*at != grouping)
-            *start++ = (char)(is_blank(*at) ? '_' : *at);
-    memset(start, ' ', (size_t)(end - start));
 }
 
 static inline char normalize_byte(char byte, char delimiter)
@@ -307,24 +300,29 @@ static inline char normalize_byte(char byte, char delimiter)
     return (char)(byte == delimiter ? '\t' : byte == '\t' || byte == '"' ? ' ' : byte);
 }
 
-void rows_normalize(char *text, const char *end, row_syntax syntax)
+void rows_normalize(char *start, const char *end, row_syntax syntax)
 {
-    while (text < end) {
+    for (char *text = start; text < end;) {
         char *quote = memchr(text, '"', (size_t)(end - text));
         for (size_t i = 0, size = (size_t)((quote ? quote + 1 : end) - text); i < size; i++)
             text[i] = normalize_byte(text[i], syntax.delimiter);
         if (!quote)
-            return;
+            break;
         text = quote + 1;
         char *closing = text;
         while (*closing != '"' && !is_line_end(*closing))
             closing++;
-        if (*closing == '"') {
-            normalize_quoted_cell(text, closing, syntax);
-            *closing = ' ';
-            text = closing;
-        }
+        if (*closing != '"')
+            continue;
+        // What the quotes hold stays one cell.
+        const span cell = span_trim((span){text, closing});
+        for (; text < closing; text++)
+            if (is_blank(*text))
+                *text = syntax.delimiter == ' ' && text > cell.start && text < cell.end ? '_' : ' ';
+        *text = ' ';
     }
+    if (syntax.grouping)
+        remove_grouping(start, end, syntax.grouping);
 }
 
 // Passes blanks, but not the tab that ends a cell.

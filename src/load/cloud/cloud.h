@@ -68,7 +68,7 @@ enum { ROW_MAX_COLUMNS = 64 };
 typedef struct row_syntax {
     // A comma, a semicolon or a tab, of which each ends one cell; or a space, for runs of blanks.
     char delimiter;
-    bool has_decimal_points; // The file has some, so "1,234" in a cell is over a thousand.
+    char grouping; // The mark between a number's thousands, as in "1,234.5"; or 0.
 } row_syntax;
 
 typedef struct row_layout {
@@ -77,8 +77,15 @@ typedef struct row_layout {
     uint32_t column_count;           // Later columns are not read.
 } row_layout;
 
-// Prepares lines for row_parse(), in place. Delimiters become tabs, and quotes become spaces.
-void rows_normalize(char *text, const char *end, row_syntax syntax);
+// Whether `text` starts with exactly three digits.
+static inline bool is_digit_group(const char *text)
+{
+    return is_digit(text[0]) && is_digit(text[1]) && is_digit(text[2]) && !is_digit(text[3]);
+}
+
+// Prepares lines for row_parse(), in place. Delimiters become tabs, and quotes and grouping marks
+// go.
+void rows_normalize(char *start, const char *end, row_syntax syntax);
 
 // Reads up to `capacity` cells of a prepared line, and returns their count. A cell that is empty or
 // is not a number gives NaN, and the bit for each that holds text is set in `*text_cells`.

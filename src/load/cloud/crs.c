@@ -1,13 +1,14 @@
 #include "load/cloud/crs.h"
 
+#include "base/text.h"
 #include "load/cloud/epsg_units.h"
 #include "load/text/statement.h"
+#include "model/file_frame.h"
 #include "os/memory.h"
 
 #include <math.h>
 
 #define FOOT 0.3048
-#define US_SURVEY_FOOT (1200.0 / 3937)
 
 // ---- GeoTIFF's keys
 
@@ -134,14 +135,17 @@ static const char *skip_string(const char *text)
 static void apply_unit(crs_units *units, wkt_node system, wkt_node unit, const char *text)
 {
     text += strcspn(text, "\",]");
+    const char *name = text;
     while (*text == '"')
         text = skip_string(text);
+    const bool is_foot = text - name > 5 && text_starts_caseless(text - 5, "foot\"");
     text += strspn(text, ", \t\r\n");
     char number[64] = "";
     memcpy(number, text, MIN(strcspn(text, ",])"), sizeof number - 17));
     double size = 0;
     number_parse_any(number, &size);
-    size = usable_size(size);
+    // Some of ESRI's files give a foot the size 1.
+    size = is_foot && size == 1 ? US_SURVEY_FOOT : usable_size(size);
     if (system == WKT_GEODETIC && (unit == WKT_ANGLE_UNIT || (unit == WKT_UNIT && size < 0.1)))
         units->is_geographic = true;
     else if (system == WKT_VERTICAL || (system == WKT_GEODETIC && units->is_geographic))

@@ -85,9 +85,11 @@ static bool read_points(reader *reader, const uint8_t *header, const record_layo
                     "; read %" PRIu64,
                     claimed, held, count);
     cloud cloud = {.reader = reader};
-    return cloud_finish(&cloud, cloud_read_records(&cloud, layout, source, start, end, count)) &&
-           (count == 0 || reader->mesh->position_count > 0 ||
-            reader_fail(reader, TUMBLE_ERROR_FORMAT, "all its points are flagged as withheld"));
+    if (!cloud_finish(&cloud, cloud_read_records(&cloud, layout, source, start, end, count)))
+        return false;
+    if (cloud.has_gaps && reader->mesh->position_count == 0)
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "all its points are flagged as withheld");
+    return !cloud.has_gaps || reader_ignore(reader, "withheld points");
 }
 
 // ---- The coordinate system
@@ -169,13 +171,13 @@ static bool is_in_degrees(const reader *reader, const uint8_t *header, crs_units
 static void project_degrees(reader *reader, tumble_bounds bounds, double height_scale)
 {
     const mesh *mesh = reader->mesh;
+    // Bounds that span most longitudes have points on both sides of the date line.
+    const bool wraps = bounds_size(bounds).x > 180;
     geographic_origin *origin = &reader->scene->metadata.frame.geographic;
-    if (!origin->is_set) {
-        // Bounds that span most longitudes have points on both sides of the date line.
-        const bool wraps = bounds_size(bounds).x > 180;
-        *origin = (geographic_origin){true, wraps ? bounds.max[0] : bounds_center(bounds).x,
-                                      bounds_center(bounds).y};
-    }
+    *origin = reader->common_frame.geographic.is_set
+                  ? reader->common_frame.geographic
+                  : (geographic_origin){true, wraps ? bounds.max[0] : bounds_center(bounds).x,
+                                        bounds_center(bounds).y};
     const vector meters = geographic_degree_size(*origin);
     for (uint32_t i = 0; i < mesh->position_count; i++) {
         double *position = mesh->positions[i];
@@ -202,6 +204,7 @@ static void apply_units(reader *reader, const uint8_t *header, crs_units units)
     if (units.horizontal == 0)
         return;
     reader->scene->metadata.frame.unit = unit_of_length(units.horizontal);
+    reader->scene->metadata.frame.is_survey_foot = fabs(units.horizontal - US_SURVEY_FOOT) < 1e-7;
     // The two kinds of foot differ by two parts in a million, which changes no shape.
     const double ratio = units.vertical / units.horizontal;
     if (ratio == 0 || fabs(ratio - 1) < 1e-4)
@@ -257,5 +260,5 @@ bool las_read(reader *reader)
     if (!read_points(reader, header, &layout) || !read_units(reader, header, &units))
         return false;
     apply_units(reader, header, units);
-    return true;
+    return reader_add_only_mesh(reader);
 }

@@ -22,13 +22,20 @@ typedef struct row {
     uint32_t count, number_count;
 } row;
 
-// Leaves the line as it is.
-static row try_syntax(const char *line, row_syntax syntax)
+typedef char line_copy[MAX_LINE_SIZE + 1 + CHUNK_PADDING];
+
+static void copy_normalized(line_copy copy, const char *line, row_syntax syntax)
 {
-    char copy[MAX_LINE_SIZE + 1 + CHUNK_PADDING];
     const size_t length = MIN((size_t)(find_line_end(line) - line), MAX_LINE_SIZE);
     memset((char *)memcpy(copy, line, length) + length, '\n', 1 + CHUNK_PADDING);
     rows_normalize(copy, copy + length, syntax);
+}
+
+// Leaves the line as it is.
+static row try_syntax(const char *line, row_syntax syntax)
+{
+    line_copy copy;
+    copy_normalized(copy, line, syntax);
     row row;
     row.count =
         row_parse(&(const char *){copy}, syntax, row.cells, ROW_MAX_COLUMNS, &row.text_cells);
@@ -70,21 +77,38 @@ static bool has_regular_tabs(const char *text, const char *end)
     return usual > 0;
 }
 
+// A number with two kinds of mark, such as "1.234,5", shows which mark groups the digits. Failing
+// that, a file with decimal points has no decimal commas, so its commas group digits.
+static char find_grouping(const char *text, const char *end, char delimiter)
+{
+    const char *marks = delimiter == ' ' ? ".,'" : ".,' ";
+    char grouping = 0;
+    for (int i = 0; i < SYNTAX_ROWS && text < end; i++, text = find_next_line(text)) {
+        line_copy copy;
+        copy_normalized(copy, text, (row_syntax){.delimiter = delimiter});
+        // Only the leading numbers count, since a title or a note may hold a date.
+        for (const char *at = copy; !is_statement_end(*at) && !is_letter(*at); at++) {
+            if (!is_digit(at[0]) || !at[1] || !strchr(marks, at[1]) || !is_digit(at[2]))
+                continue;
+            if (is_digit_group(at + 2) && (at[5] == '.' || at[5] == ',') && is_digit(at[6]))
+                return at[1];
+            grouping = (char)(at[1] == '.' ? ',' : grouping);
+        }
+    }
+    return grouping;
+}
+
 // The first syntax that finds three numbers in the most rows wins: "1,5 2,5 3,5" has three between
 // blanks, and only two between commas.
 static row_syntax choose_syntax(const char *start, const char *end)
 {
-    row_syntax best = {' ', false};
-    const char *text = start;
-    for (int i = 0; i < SYNTAX_ROWS && text < end; i++, text = find_next_line(text))
-        for (const char *at = text; !is_statement_end(*at); at++)
-            best.has_decimal_points |= is_digit(at[0]) && at[1] == '.' && is_digit(at[2]);
+    row_syntax best = {.delimiter = ' '};
     size_t best_score = 0;
-    for (const char *delimiter = has_regular_tabs(start, end) ? ",;\t " : ",; "; *delimiter;
+    for (const char *delimiter = has_regular_tabs(start, end) ? ";\t, " : ";, "; *delimiter;
          delimiter++) {
-        const row_syntax syntax = {*delimiter, best.has_decimal_points};
+        const row_syntax syntax = {*delimiter, find_grouping(start, end, *delimiter)};
         size_t score = 0;
-        text = start;
+        const char *text = start;
         for (int rows = 0; rows < SYNTAX_ROWS && text < end; text = find_next_line(text)) {
             score += try_syntax(text, syntax).number_count >= 3;
             rows += !is_statement_end(*skip_blanks(text));
@@ -343,5 +367,6 @@ bool xyz_read(reader *reader)
                            "is not a point cloud: no line starts with three numbers");
     reader->scene->metadata.frame.up = (vector){0, 0, 1};
     cloud cloud = {.reader = reader};
-    return cloud_finish(&cloud, cloud_read_rows(&cloud, &layout, start + skipped, line));
+    return cloud_finish(&cloud, cloud_read_rows(&cloud, &layout, start + skipped, line)) &&
+           reader_add_only_mesh(reader);
 }

@@ -230,7 +230,7 @@ static bool read_file(reader *reader, bool (*read_header)(struct reader *, ply_h
     free(file.batches);
     free(file.vertex_colors);
     ply_header_free(&file.header);
-    return is_read;
+    return is_read && reader_add_only_mesh(reader);
 }
 
 bool ply_read(reader *reader)
