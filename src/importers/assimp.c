@@ -388,6 +388,7 @@ static uint32_t add_node(converter *out, const struct aiNode *from)
     const uint32_t index = glb_add(&out->glb, GLB_NODES, &node);
     const char *name = from->mName.data;
     const uint32_t number = name_table_add(&out->node_names, name);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers.
     OR_EXIT(number != NO_NAME && LIST_ADD(out->nodes, from) &&
             (number < out->named_nodes.count || LIST_ADD(out->named_nodes, index)));
     // The names that Assimp invents are like "<MD5_Mesh>" and "$dummy_root".

@@ -49,6 +49,7 @@ uint32_t glb_add(glb *glb, glb_collection collection, cJSON **item)
         "accessors", "animations", "bufferViews", "images", "materials",
         "meshes",    "nodes",      "samplers",    "skins",  "textures"};
     *item = json_push_object(json_array_in(glb->root, names[collection]));
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers.
     OR_EXIT(LIST_ADD(glb->items[collection], *item));
     return (uint32_t)glb->items[collection].count - 1;
 }

@@ -80,7 +80,7 @@ static bool decode_meshopt(gltf_value compression, byte_span encoded, byte_span 
     const int result = decode(bytes, (size_t)count, (size_t)stride, encoded.bytes, encoded.size);
     if (result != 0) {
         free(bytes);
-        return result == UNKNOWN_HEADER && (encoded.bytes[0] & 0xf0) == ATTRIBUTES_HEADER
+        return result == UNKNOWN_HEADER && (bytes_at(encoded, 0) & 0xf0) == ATTRIBUTES_HEADER
                    ? fail_as_too_new(compression)
                    : gltf_fail(compression, "has damaged meshopt data");
     }
@@ -322,7 +322,7 @@ static bool locate(gltf_storage *storage, gltf_value object, uint32_t count, siz
                    size_t *stride, const uint8_t **start)
 {
     gltf_value view;
-    byte_span bytes;
+    byte_span bytes = {0};
     uint64_t offset, step = 0;
     if (!gltf_follow(gltf_member(object, "bufferView"), GLTF_BUFFER_VIEWS, &view) ||
         !gltf_optional_size(object, "byteOffset", &offset) ||
@@ -431,6 +431,7 @@ static float read_integer(const uint8_t *bytes, gltf_component component, bool i
 {
     static const float highest[] = {INT8_MAX,   UINT8_MAX,        INT16_MAX,
                                     UINT16_MAX, (float)INT32_MAX, (float)UINT32_MAX};
+    assert(component >= GLTF_INT8 && component < GLTF_FLOAT);
     // glTF numbers its integer types in the same order as number_type.
     const number_type type = (number_type)(NUMBER_INT8 + (component - GLTF_INT8));
     const float value = (float)load_number(bytes, type, ORDER_LITTLE_ENDIAN);
