@@ -244,6 +244,13 @@ class Layers(FbxTest):
             file.texture(model, plain_image(*color))
         self.assert_shows(file, [BLUE, GREEN, RED, BLUE])
 
+    def test_in_version_6_a_mesh_names_its_opacity_map(self):
+        file = Fbx(6100)
+        places = layer("TransparentTextures", "AllSame", TextureId=integers([0]))
+        file.texture(file.model([*polygons(), places, uv_layer()]), plain_image(51, 51, 51))
+        picture = self.picture(self.save(file), *VIEW, "--background", "none")
+        self.assertAlmostEqual(picture[20, 20, 3], 51, delta=8)
+
 
 class Materials(FbxTest):
     def square(self, properties, **options):
@@ -334,6 +341,14 @@ class Materials(FbxTest):
             file, _ = self.square({}, creator=BLENDER % version)
             file.templates["Material"] = {"ReflectionFactor": 1}
             self.assertEqual(self.channel(file, "metallic")[0], metallic)
+
+    def test_a_shader_graph_leads_to_its_bitmap(self):
+        file, material = self.square({"3dsMax|Parameters|trans_ior": 1.5})
+        output = file.add("Texture", to=(material, "3dsMax|Parameters|base_color_map"))
+        bitmap = {"3dsMax|UberBitmap Parameters/Connections|Filename": "card.png"}
+        file.add("Texture", properties=bitmap, to=(output, "3dsMax|parameters|sourceMap"))
+        self.write("card.png", texture())
+        self.assert_quarters(self.save(file), QUARTERS)
 
     def test_a_map_that_is_switched_off_is_not_shown(self):
         for is_used, expected in (1, QUARTERS), (0, [RED] * 4):

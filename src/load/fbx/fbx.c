@@ -59,14 +59,14 @@ static bool bind_slots(builder *builder, const fbx_object *model, const fbx_slot
         !LIST_EXTEND(builder->surfaces, count, 0) || !LIST_EXTEND(builder->bindings, count, 0))
         return reader_out_of_memory(builder->reader);
     for (size_t i = 0; i < count; i++) {
-        const size_t material = (size_t)slots[i].material, texture = (size_t)slots[i].texture;
-        if (!fbx_materials_use(
-                &builder->materials,
-                materials->count
-                    ? objects + materials->items[material < materials->count ? material : 0]
-                    : NULL,
-                texture < textures->count ? objects + textures->items[texture] : NULL,
-                &builder->surfaces.items[i]))
+        const size_t place =
+            (size_t)slots[i].material < materials->count ? (size_t)slots[i].material : 0;
+        const fbx_object *material = materials->count ? objects + materials->items[place] : NULL;
+        const fbx_object *maps[POLYGON_MAP_COUNT] = {0};
+        for (int map = 0; map < POLYGON_MAP_COUNT; map++)
+            if ((size_t)slots[i].textures[map] < textures->count)
+                maps[map] = objects + textures->items[slots[i].textures[map]];
+        if (!fbx_materials_use(&builder->materials, material, maps, &builder->surfaces.items[i]))
             return false;
         builder->bindings.items[i] = builder->surfaces.items[i].material;
     }

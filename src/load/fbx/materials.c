@@ -115,6 +115,23 @@ static bool keep_name(fbx_materials *materials, fbx_string name, const char **ke
     return true;
 }
 
+// 3ds Max's OSL bitmaps have their file among the shader's parameters.
+static fbx_string find_shader_file(const fbx_document *document, const fbx_object *texture)
+{
+    static const char ending[] = "|Filename";
+    const size_t length = strlen(ending);
+    FBX_FOR_EACH (property, texture->properties) {
+        fbx_values values = property->values;
+        const fbx_string name = fbx_next_string(&values);
+        if (name.length > length &&
+            memcmp(name.start + name.length - length, ending, length) == 0) {
+            values = fbx_property(document, texture, name);
+            return fbx_next_string(&values);
+        }
+    }
+    return fbx_string_of("");
+}
+
 static bool read_image(fbx_materials *materials, const fbx_object *object, fbx_texture *texture)
 {
     const fbx_document *document = materials->document;
@@ -130,8 +147,9 @@ static bool read_image(fbx_materials *materials, const fbx_object *object, fbx_t
             texture->content = materials->videos[alike].content;
     }
     if (names[0].length == 0)
-        names[0] =
-            names[1].length || texture->content.size == 0 ? names[1] : fbx_string_of("embedded");
+        names[0] = names[1].length         ? names[1]
+                   : texture->content.size ? fbx_string_of("embedded")
+                                           : find_shader_file(document, object);
     texture->placement = read_placement(document, object);
     fbx_values values = fbx_property(document, object, fbx_string_of("UVSet"));
     texture->uv_set = fbx_next_string(&values);
@@ -620,14 +638,17 @@ static bool request_maps(fbx_materials *materials, conversion *from, fbx_surface
 }
 
 static bool add_surface(fbx_materials *materials, const fbx_object *object,
-                        const fbx_object *texture)
+                        const fbx_object *const textures[POLYGON_MAP_COUNT])
 {
+    static const input inputs[POLYGON_MAP_COUNT] = {BASE_COLOR, OPACITY, NORMAL, EMISSION_COLOR};
     reader *reader = materials->document->reader;
     conversion from = {materials->document, object,
                        .material = object ? material_default() : material_colorless()};
     if (object)
         convert(&from);
-    from.textures[BASE_COLOR] = from.textures[BASE_COLOR] ? from.textures[BASE_COLOR] : texture;
+    for (int i = 0; i < POLYGON_MAP_COUNT; i++)
+        if (!from.textures[inputs[i]])
+            from.textures[inputs[i]] = textures[i];
     fbx_surface surface = {.material = (uint32_t)reader->scene->metadata.material_names.count};
     if (!request_maps(materials, &from, &surface) || !LIST_ADD(materials->surfaces, surface))
         return reader_out_of_memory(reader);
@@ -637,16 +658,17 @@ static bool add_surface(fbx_materials *materials, const fbx_object *object,
 }
 
 bool fbx_materials_use(fbx_materials *materials, const fbx_object *material,
-                       const fbx_object *texture, fbx_surface *surface)
+                       const fbx_object *const textures[POLYGON_MAP_COUNT], fbx_surface *surface)
 {
+    const fbx_object *color = textures[POLYGON_COLOR];
     const uint64_t key =
-        (uint64_t)(material ? material->number + 1 : 0) << 32 | (texture ? texture->number + 1 : 0);
+        (uint64_t)(material ? material->number + 1 : 0) << 32 | (color ? color->number + 1 : 0);
     const uint32_t count = (uint32_t)materials->surfaces.count;
     const uint32_t index =
         fbx_map_add(&materials->surfaces_by_objects, key, (fbx_string){0}, count);
     if (index == FBX_ABSENT)
         return reader_out_of_memory(materials->document->reader);
-    if (index == count && !add_surface(materials, material, texture))
+    if (index == count && !add_surface(materials, material, textures))
         return false;
     *surface = materials->surfaces.items[index];
     return true;

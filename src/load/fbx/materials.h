@@ -4,6 +4,9 @@
 #include "load/fbx/document.h"
 #include "load/image/request.h"
 
+// Before version 7, polygons may name these textures apart from their material.
+enum { POLYGON_COLOR, POLYGON_OPACITY, POLYGON_BUMP, POLYGON_EMISSION, POLYGON_MAP_COUNT };
+
 // What a mesh must know of one of the scene's materials.
 typedef struct fbx_surface {
     uint32_t material; // In the scene.
@@ -27,10 +30,10 @@ typedef struct fbx_materials {
 bool fbx_materials_open(fbx_materials *materials, const fbx_document *document);
 void fbx_materials_close(fbx_materials *materials);
 
-// Before version 7, a polygon may name its colour texture apart from its material. Either object
-// may be NULL.
+// Any of the objects may be NULL. `textures` fill in for maps that the material lacks, and the
+// first use of a material with a colour texture decides the other three.
 bool fbx_materials_use(fbx_materials *materials, const fbx_object *material,
-                       const fbx_object *texture, fbx_surface *surface);
+                       const fbx_object *const textures[POLYGON_MAP_COUNT], fbx_surface *surface);
 
 // Loads the textures of all the materials that were used.
 bool fbx_materials_finish(fbx_materials *materials);

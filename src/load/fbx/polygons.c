@@ -376,19 +376,27 @@ static int32_t place_of(const number_array *places, size_t polygon, int32_t othe
 
 static bool find_slots(fbx_polygons *polygons)
 {
-    const number_array materials = read_places(polygons, "LayerElementMaterial", "Materials"),
-                       textures = read_places(polygons, "LayerElementTexture", "TextureId");
+    static const char *const texture_layers[POLYGON_MAP_COUNT] = {
+        "LayerElementTexture", "LayerElementTransparentTextures", "LayerElementBumpTextures",
+        "LayerElementEmissive_Textures"};
+    const number_array materials = read_places(polygons, "LayerElementMaterial", "Materials");
+    number_array textures[POLYGON_MAP_COUNT];
+    for (int map = 0; map < POLYGON_MAP_COUNT; map++)
+        textures[map] = read_places(polygons, texture_layers[map], "TextureId");
     uint32_t *slots = polygons->polygon_slots =
         memory_allocate(polygons->sizes.count, sizeof *slots);
     fbx_map known = {0};
     bool has_memory = slots;
     uint64_t last_key = 0;
     for (size_t i = 0; has_memory && i < polygons->sizes.count; i++) {
-        const fbx_slot slot = {place_of(&materials, i, 0), place_of(&textures, i, -1)};
-        const uint64_t key = (uint64_t)(uint32_t)slot.material << 32 | (uint32_t)slot.texture;
+        fbx_slot slot = {place_of(&materials, i, 0), {place_of(&textures[POLYGON_COLOR], i, -1)}};
+        const uint64_t key =
+            (uint64_t)(uint32_t)slot.material << 32 | (uint32_t)slot.textures[POLYGON_COLOR];
         const uint32_t count = (uint32_t)polygons->slots.count;
         slots[i] = i > 0 && key == last_key ? slots[i - 1]
                                             : fbx_map_add(&known, key, (fbx_string){0}, count);
+        for (int map = 0; slots[i] == count && map < POLYGON_MAP_COUNT; map++)
+            slot.textures[map] = place_of(&textures[map], i, -1);
         has_memory = slots[i] < count || (slots[i] == count && LIST_ADD(polygons->slots, slot));
         last_key = key;
     }

@@ -6,9 +6,9 @@
 #include "load/mesh_builder.h"
 
 // What polygons with one look ask of each model that shows them: a place among the model's
-// materials, and before version 7 a place among its textures. A negative place is none.
+// materials, and before version 7 places among its textures. A negative place is none.
 typedef struct fbx_slot {
-    int32_t material, texture;
+    int32_t material, textures[POLYGON_MAP_COUNT];
 } fbx_slot;
 
 typedef struct fbx_polygons {
