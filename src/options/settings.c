@@ -107,7 +107,7 @@ tumble_camera settings_camera(const settings *settings, const tumble_model *mode
     }
     if (has_distance)
         camera.distance = distance;
-    else if (view->eye.is_set) // It is at the default target, so the target gives way.
+    else if (view->eye.is_set) // The eye is at the default target, so the target gives way.
         camera_fly(&camera, 0, 0, camera.distance);
     if (view->is_orthographic)
         camera.orthographic_height =

@@ -194,7 +194,7 @@ double grid_draw(overlay *overlay, tumble_bounds bounds)
 
 #define LETTER_COLOR 0xff15171bu
 
-// These are in an ordinary display's pixels.
+// In an ordinary display's pixels.
 static const double ARM_LENGTH = 32, DISC_SIZE = 17;
 
 // A letter is a few lines, each x1, y1, x2, y2, so that the axes need no font.

@@ -280,7 +280,7 @@ rectangle overlay_panel(overlay *overlay, overlay_corner corner, const panel_row
         return (rectangle){0};
     const rectangle size = plate_for(overlay, rows_width(overlay, rows, row_count), row_count);
     const rectangle plate = place_in_corner(overlay, corner, size.width, size.height);
-    // One in the middle lies over other panels, whose text must not show through.
+    // A panel in the middle lies over other panels, whose text must not show through.
     overlay_box(overlay, plate, OVERLAY_PANEL_COLOR | (corner == OVERLAY_CENTER ? 0xff000000 : 0));
     return draw_rows(overlay, plate, rows, row_count);
 }

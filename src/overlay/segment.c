@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-// This is in pixels. A line drawn on the model's surface must not sink into it where that slopes
+// In pixels. A line drawn on the model's surface must not sink into it where that slopes
 // away.
 static const double SURFACE_ALLOWANCE = 6;
 // Lines are cut this far outside the pane, so that their ends do not show.

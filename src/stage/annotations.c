@@ -385,7 +385,7 @@ static const char *view_name(const tumble_camera *camera)
     return "Orthographic";
 }
 
-// It must fit whole, clear the axes, and leave most of the pane to the model.
+// A caption must fit whole, clear the axes, and leave most of the pane to the model.
 static bool has_room_for_caption(const overlay *overlay, const char *caption)
 {
     const rectangle area = overlay->pane->area, size = overlay_plate_size(overlay, caption);

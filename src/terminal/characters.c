@@ -120,7 +120,7 @@ static trace find_trace(const tumble_image *image, footprint footprint)
         for (uint32_t x = footprint.left; x < footprint.right; x++) {
             float dx = 0, dy = 0;
             for (int side = -1; side <= 1; side++) {
-                const float weight = side == 0 ? 2 : 1; // These are Sobel's weights.
+                const float weight = side == 0 ? 2 : 1; // Sobel's weights.
                 dx += weight *
                       (coverage_at(image, x, y, 1, side) - coverage_at(image, x, y, -1, side));
                 dy += weight *
@@ -207,7 +207,7 @@ void ascii_draw(cells *cells, int rows, const tumble_image *image, color_depth d
     }
 }
 
-// This is well under half, so that a line which straddles two blocks shows in at least one.
+// Out of 255, and well under half, so that a line which straddles two blocks shows in at least one.
 enum { VISIBLE_COVERAGE = 64 };
 
 static ink half_block_ink(const tumble_image *image, footprint footprint, color_depth depth)

@@ -80,7 +80,7 @@ curses_screen *curses_screen_open(FILE *device, tumble_error *error)
     nodelay(stdscr, TRUE);
     keypad(stdscr, TRUE);
     set_escdelay(ESCAPE_MILLISECONDS);
-    // It reports no drags, and under tmux misreads the rest.
+    // ncurses reports no drags, and under tmux misreads the other mouse reports.
     keyok(KEY_MOUSE, FALSE);
     for (size_t i = 0; i < COUNT_OF(named_keys); i++)
         define_key(named_keys[i].usual, named_keys[i].code);

@@ -24,7 +24,7 @@
 
 // A zeroed presenter has sent nothing.
 typedef struct presenter {
-    cells shown; // It is empty when the screen must be cleared.
+    cells shown; // What the screen shows. Empty when the screen must be cleared.
     uint64_t shown_picture_hash;
     unsigned kitty_frames;
     int receipts_due;
@@ -36,7 +36,7 @@ typedef struct presenter {
 #define CLEAR_SCREEN "\033[2J"
 #define HOME "\033[H"
 
-// One being shown and one behind it keep a link with a long round trip busy.
+// A frame being shown and another behind it keep a link with a long round trip busy.
 enum { FRAMES_IN_FLIGHT = 2 };
 
 static uint64_t hash_image(const tumble_image *image)
@@ -162,7 +162,7 @@ static void status_draw_command(canvas *canvas, const char *command)
     }
 }
 
-// These are in seconds. An answer that comes later than `ANSWER_TIME` still counts, and changes the
+// In seconds. An answer that comes later than `ANSWER_TIME` still counts, and changes the
 // mode.
 static const double ANSWER_TIME = 0.25, FRAME_TIME = 1.0 / 60;
 
@@ -179,7 +179,7 @@ typedef struct session {
     bool has_news;      // The next frame is not just one more step of refinement.
     bool shows_command; // The last of `commands` shows until the next input.
     bool is_out_of_memory;
-    string_list commands, messages; // These are printed on leaving.
+    string_list commands, messages; // Printed on leaving.
 } session;
 
 static void keep_message(void *context, const char *message)

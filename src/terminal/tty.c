@@ -95,7 +95,7 @@ static void signals_suspend(int terminal)
 // This asks for drags as SGR reports, which ncurses cannot ask for; and no wrapping, so that the
 // last cell of the screen can be written without scrolling.
 #define SET_MODES "\033[?1002h\033[?1006h\033[?7l"
-// It starts by ending whatever sequence a dropped frame was cut off in.
+// The reset starts by ending whatever sequence a dropped frame was cut off in.
 #define RESET_MODES "\033\\\033[?2026l\033[m\033[?7h\033[?1006l\033[?1002l"
 
 // An exit is held up this long for a terminal that has gone quiet.

@@ -52,9 +52,8 @@ static void view_show_three_quarter(viewer *viewer, int view)
     camera_set_angles(camera, camera_view_angles((camera_view)view));
 }
 
-static void view_toggle_projection(viewer *viewer, int unused)
+static void view_toggle_projection(viewer *viewer)
 {
-    (void)unused;
     motion *motion = &viewer->workspace.motion;
     tumble_camera *camera = motion_take_camera(motion);
     camera_set_orthographic(camera, !camera_is_orthographic(camera));
@@ -64,17 +63,15 @@ static void view_toggle_projection(viewer *viewer, int unused)
                      camera_is_orthographic(camera) ? "Orthographic" : "Perspective");
 }
 
-static void view_toggle_quad(viewer *viewer, int unused)
+static void view_toggle_quad(viewer *viewer)
 {
-    (void)unused;
     motion *motion = &viewer->workspace.motion;
     viewer->workspace.stage.settings.view.is_quad ^= true;
     motion_arrange(motion, false);
 }
 
-static void view_toggle_trackball(viewer *viewer, int unused)
+static void view_toggle_trackball(viewer *viewer)
 {
-    (void)unused;
     motion *motion = &viewer->workspace.motion;
     motion->is_trackball ^= true;
     notices_announce(&viewer->workspace.notices, motion->is_trackball ? "Trackball" : "Turntable");
@@ -86,17 +83,14 @@ static void view_toggle_trackball(viewer *viewer, int unused)
     }
 }
 
-static void view_reset(viewer *viewer, int unused)
+static void view_reset(viewer *viewer)
 {
-    (void)unused;
-    motion *motion = &viewer->workspace.motion;
-    motion_glide_home(motion);
+    motion_glide_home(&viewer->workspace.motion);
 }
 
 // Many files do not say which way is up, and makers are split between these two.
-static void view_switch_up_axis(viewer *viewer, int unused)
+static void view_switch_up_axis(viewer *viewer)
 {
-    (void)unused;
     motion *motion = &viewer->workspace.motion;
     view_settings *view = &viewer->workspace.stage.settings.view;
     const bool is_y_up = view->up[1] != 1;
@@ -106,9 +100,8 @@ static void view_switch_up_axis(viewer *viewer, int unused)
     notices_announce(&viewer->workspace.notices, is_y_up ? "Y is up" : "Z is up");
 }
 
-static void view_frame_all(viewer *viewer, int unused)
+static void view_frame_all(viewer *viewer)
 {
-    (void)unused;
     motion_frame_bounds(&viewer->workspace.motion, viewer->workspace.stage.subject);
 }
 
@@ -251,9 +244,8 @@ static void choices_step(const choice_list *list, viewer *viewer)
 
 static const float KEY_STOPS = 0.25f;
 
-static void toggle_culling(viewer *viewer, int unused)
+static void toggle_culling(viewer *viewer)
 {
-    (void)unused;
     tumble_cull *cull = &viewer->workspace.stage.settings.look.cull;
     const bool culls = *cull != TUMBLE_CULL_BACK;
     *cull = culls ? TUMBLE_CULL_BACK : TUMBLE_CULL_AUTO;
@@ -276,30 +268,27 @@ static void toggle(viewer *viewer, int offset)
 
 #define FIELD(name) offsetof(viewer, name)
 
-static void toggle_full_screen(viewer *viewer, int unused)
+static void toggle_full_screen(viewer *viewer)
 {
-    (void)unused;
     viewer->front_end.toggle_full_screen(viewer->front_end.context);
 }
 
-static void quit(viewer *viewer, int unused)
+static void quit(viewer *viewer)
 {
-    (void)unused;
     viewer->has_ended = true;
 }
 
 // The help screen and the tools have had their turn.
-static void escape(viewer *viewer, int unused)
+static void escape(viewer *viewer)
 {
     if (viewer->panels.shows_statistics)
         viewer->panels.shows_statistics = false;
     else
-        quit(viewer, unused);
+        quit(viewer);
 }
 
-static void play_or_spin(viewer *viewer, int unused)
+static void play_or_spin(viewer *viewer)
 {
-    (void)unused;
     workspace *workspace = &viewer->workspace;
     if (workspace->motion.is_shift_held || tumble_model_clip_count(workspace->stage.model) == 0)
         workspace->stage.settings.is_spinning ^= true;
@@ -312,9 +301,8 @@ static void step_clip(viewer *viewer, int frames)
     playback_step(&viewer->workspace, frames);
 }
 
-static void measure_diameter(viewer *viewer, int unused)
+static void measure_diameter(viewer *viewer)
 {
-    (void)unused;
     viewer->workspace.motion.is_shift_held = true;
     toolbox_toggle(&viewer->toolbox, &viewer->workspace, TOOL_MEASURE);
 }
@@ -328,18 +316,6 @@ static void step_through_folder(viewer *viewer, int step)
 {
     if (!files_step(&viewer->files, step))
         notices_announce(&viewer->workspace.notices, "No other model in this folder");
-}
-
-static void copy_command(viewer *viewer, int unused)
-{
-    (void)unused;
-    share_command(viewer);
-}
-
-static void save_picture(viewer *viewer, int unused)
-{
-    (void)unused;
-    share_picture(viewer);
 }
 
 static bool has_full_screen(const front_end *front_end)
@@ -392,18 +368,18 @@ const action actions[] = {
     {'7', view_show_side, VIEW_TOP, IN(VIEW, "Top", "7")},
     {'9', view_show_three_quarter, VIEW_THREE_QUARTER, HELP("9", "Three-quarter view"),
      IN(VIEW, "Three-quarter", "9")},
-    {'5', view_toggle_projection, HELP("5", "Orthographic or perspective"),
+    {'5', .run = view_toggle_projection, HELP("5", "Orthographic or perspective"),
      IN(VIEW, "Orthographic or perspective", "5")},
-    {'v', view_toggle_quad, HELP("V", "Quad view"), IN(VIEW, "Quad view", "V")},
-    {'t', view_toggle_trackball, HELP("T", "Turntable or trackball")},
-    {'u', view_switch_up_axis, HELP("U", "Y or Z up"), IN(VIEW, "Y or Z up", "U")},
+    {'v', .run = view_toggle_quad, HELP("V", "Quad view"), IN(VIEW, "Quad view", "V")},
+    {'t', .run = view_toggle_trackball, HELP("T", "Turntable or trackball")},
+    {'u', .run = view_switch_up_axis, HELP("U", "Y or Z up"), IN(VIEW, "Y or Z up", "U")},
     {0, toggle, SETTING(is_spinning), IN(VIEW, "Spin", "Shift+Space")},
-    {INPUT_HOME, view_frame_all, HELP("Home", "Frame the part, or all"),
+    {INPUT_HOME, .run = view_frame_all, HELP("Home", "Frame the part, or all"),
      IN(VIEW, "Frame all", "Home")},
-    {INPUT_ENTER, view_reset, HELP("Enter", "Reset the view"), IN(VIEW, "Reset", "Enter")},
+    {INPUT_ENTER, .run = view_reset, HELP("Enter", "Reset the view"), IN(VIEW, "Reset", "Enter")},
 
     {.heading = "Play"},
-    {' ', play_or_spin, HELP("Space; Shift+Space", "Play or pause; spin"),
+    {' ', .run = play_or_spin, HELP("Space; Shift+Space", "Play or pause; spin"),
      IN(PLAY, "Play or pause", "Space")},
     {'n', .choices = &CLIP_CHOICES, HELP("N", "Next clip"), IN(CLIP, "Choose a clip", "N")},
     {',', step_clip, -1, HELP(", .", "One frame back, forward"), .kind = ACTION_REPEATS},
@@ -419,7 +395,7 @@ const action actions[] = {
     {'[', change_exposure, -1, HELP("[ ]", "Exposure"), .kind = ACTION_REPEATS},
     {']', change_exposure, 1, .kind = ACTION_REPEATS},
     {HELP("Shift+right drag", "Turn the light")},
-    {'z', toggle_culling, HELP("Z", "Cull back faces")},
+    {'z', .run = toggle_culling, HELP("Z", "Cull back faces")},
     {'g', toggle, SETTING(shows_grid), HELP("G, X, O", "Grid, axes, skeleton"),
      IN(GRID, "Grid on the ground", "G")},
 
@@ -429,7 +405,7 @@ const action actions[] = {
     {'i', toggle, FIELD(panels.shows_statistics), IN(TOOLS, "Statistics", "I")},
     {'m', toggle_tool, TOOL_MEASURE, HELP("M, Shift+M", "Measure, diameter"),
      IN(TOOLS, "Measure", "M")},
-    {0, measure_diameter, IN(TOOLS, "Diameter", "Shift+M")},
+    {0, .run = measure_diameter, IN(TOOLS, "Diameter", "Shift+M")},
     {'k', toggle_tool, TOOL_SECTION, HELP("K, B", "Section, defects"), IN(TOOLS, "Section", "K")},
     {'b', toggle_tool, TOOL_DEFECTS, IN(TOOLS, "Defects", "B")},
     {'o', toggle, SETTING(shows_skeleton), IN(TOOLS, "Skeleton", "O")},
@@ -442,15 +418,18 @@ const action actions[] = {
     {INPUT_PAGE_DOWN, step_through_folder, 1, HELP("Page Down, Page Up", "Next, previous model"),
      .kind = ACTION_REPEATS, .needs_no_model = true},
     {INPUT_PAGE_UP, step_through_folder, -1, .kind = ACTION_REPEATS, .needs_no_model = true},
-    {'c', copy_command, HELP("C", "Copy the command for this view")},
-    {INPUT_F11, toggle_full_screen, HELP("F11", "Full screen"), .is_offered = has_full_screen,
+    {'c', .run = share_command, HELP("C", "Copy the command for this view")},
+    {INPUT_F11, .run = toggle_full_screen, HELP("F11", "Full screen"),
+     .is_offered = has_full_screen,
      .needs_no_model = true},
-    {INPUT_F12, save_picture, HELP("F12", "Save a picture"), IN(PICTURE, "Save a picture", "F12")},
+    {INPUT_F12, .run = share_picture, HELP("F12", "Save a picture"),
+     IN(PICTURE, "Save a picture", "F12")},
     {'h', toggle, FIELD(panels.shows_help), HELP("H", "Help"), IN(HELP, "All the keys", "H"),
      .needs_no_model = true},
     {'?', toggle, FIELD(panels.shows_help), .needs_no_model = true},
-    {INPUT_ESCAPE, escape, HELP("Esc", "Leave a tool or panel, or quit"), .needs_no_model = true},
-    {'q', quit, HELP("Q", "Quit"), .is_offered = lacks_close_button, .needs_no_model = true},
+    {INPUT_ESCAPE, .run = escape, HELP("Esc", "Leave a tool or panel, or quit"),
+     .needs_no_model = true},
+    {'q', .run = quit, HELP("Q", "Quit"), .is_offered = lacks_close_button, .needs_no_model = true},
 };
 // clang-format on
 
@@ -482,15 +461,17 @@ static bool actions_is_on(const viewer *viewer, const action *action)
 {
     if (action->run == play_or_spin)
         return viewer->workspace.motion.is_playing;
-    return action->run == toggle && *((const bool *)viewer + action->argument);
+    return action->run_with == toggle && *((const bool *)viewer + action->argument);
 }
 
 static void actions_run(viewer *viewer, const action *action)
 {
     if (action->choices)
         choices_step(action->choices, viewer);
+    else if (action->run)
+        action->run(viewer);
     else
-        action->run(viewer, action->argument);
+        action->run_with(viewer, action->argument);
 }
 
 static const action *find_key(uint32_t key, const front_end *front_end)

@@ -26,10 +26,13 @@ typedef enum menu_id {
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that the table reads best.
 typedef struct action {
     uint32_t key; // As in input.h, or 0 in a row that is only for the help screen or the bar.
-    void (*run)(viewer *viewer, int argument);
+    // An action is one of these three: a function with an argument, a function without, or a list
+    // that the key goes round.
+    void (*run_with)(viewer *viewer, int argument);
     int argument;
-    const choice_list *choices; // In place of `run`: a list that the key goes round.
-    const char *heading;        // Starts a group of the help screen.
+    void (*run)(viewer *viewer);
+    const choice_list *choices;
+    const char *heading; // Starts a group of the help screen.
     // The help screen's two columns, or NULL where an earlier row describes this key too.
     const char *input, *effect;
     menu_id menu; // The bar's menu that offers the action, or MENU_NONE.

@@ -14,7 +14,7 @@ typedef struct background {
     // it, and even a user who steps through many models pays for one at a time.
     struct analysis_job *analysis;
     double analysis_start; // In seconds, on the viewer's clock.
-    bool is_analysis_slow; // It has run long enough to be worth a mention.
+    bool is_analysis_slow; // The analysis has run long enough to be worth a mention.
 } background;
 
 // Starts to build the stage's levels. If that fails, drawing is only slower.

@@ -57,8 +57,8 @@ static int is_model(const struct dirent *entry)
 }
 
 // Gives the path of the model after `path` in its folder, or with a `step` of -1 the one before.
-// They go by name with numbers in order, and round from the last to the first. free() releases it,
-// and NULL is none other.
+// Models go by name with numbers in order, and round from the last to the first. free() releases
+// it, and NULL is none other.
 static char *disk_next_model(const char *path, int step)
 {
     const char *name = path_file_name(path);
@@ -88,7 +88,7 @@ static char *disk_next_model(const char *path, int step)
     return next_path;
 }
 
-// These are in seconds.
+// In seconds.
 static const double LOAD_POLL = 0.01, DISK_POLL = 0.25;
 static const double PROGRESS_DELAY = 0.15; // A quicker load shows no progress, and so no flicker.
 

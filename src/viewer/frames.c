@@ -6,7 +6,8 @@
 #include <assert.h>
 #include <string.h>
 
-// This is longer than the gaps between a moving mouse's events, so that a drag does not flicker.
+// The rest is longer than the gaps between a moving mouse's events, so that a drag does not
+// flicker.
 static const double REST_SECONDS = 0.08;
 
 // A shorter step is let finish, or a pointer that only hovers would hold up refinement.

@@ -20,7 +20,7 @@ static void step_limit(optional_number *limit, const double values[3])
 
 static void step_min_wall(stage *stage)
 {
-    // These are 0.5, 1 and 2 for a print of about 100 across, in whatever unit it has.
+    // The limits are 0.5, 1 and 2 for a print of about 100 across, in whatever unit it has.
     const double size = fmax(vector_length(bounds_size(stage->subject)), 1e-30);
     double walls[3] = {round_length(size / 300)};
     for (int i = 1; i < 3; i++)

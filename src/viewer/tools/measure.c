@@ -181,7 +181,7 @@ static void prepare(const workspace *workspace, void *state, composition *compos
 
 static void draw_panels(workspace *workspace, void *state, overlay *overlay)
 {
-    // They go by the kind of ruler, and by how many points it has so far.
+    // The hint depends on the kind of ruler, and on how many points it has so far.
     static const char *const hints[2][3] = {
         {"Measure: click two points on the model   Shift+M diameter",
          "Measure: click the second point"},

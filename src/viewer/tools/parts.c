@@ -240,7 +240,7 @@ typedef struct parts {
     uint64_t revision;     // The stage's revision when `bounds` was found.
     details details;
 
-    // These describe the list as it was last drawn.
+    // The list as the last frame drew it.
     rectangle list;
     size_t row_count;
     double row_height, text_starts[MAX_ROWS];
