@@ -201,21 +201,18 @@ static const char *variant_name(const viewer *viewer, size_t index)
 
 static size_t current_variant(const viewer *viewer)
 {
-    const char *wanted = viewer->arguments.variant;
+    const char *wanted = viewer->files.variant;
     size_t index = wanted ? tumble_model_variant_count(viewer->workspace.stage.model) : 0;
     while (index > 0 && strcmp(variant_name(viewer, index), wanted) != 0)
         index--;
     return index;
 }
 
-// The name is copied for later reloads, since a reload outlives the model and may be under way.
 static void choose_variant(viewer *viewer, size_t index)
 {
-    const uint32_t number = name_table_add(&viewer->variant_names, variant_name(viewer, index));
-    if (number != NO_NAME)
-        viewer->arguments.variant = index ? viewer->variant_names.names.items[number] : NULL;
-    if (number == NO_NAME ||
-        !stage_set_variant(&viewer->workspace.stage, viewer->arguments.variant, NULL))
+    const char *name = index ? variant_name(viewer, index) : NULL;
+    if (!files_set_variant(&viewer->files, name) ||
+        !stage_set_variant(&viewer->workspace.stage, name, NULL))
         notices_announce(&viewer->workspace.notices, "Out of memory");
 }
 

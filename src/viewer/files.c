@@ -141,6 +141,7 @@ static bool load_waiting(files *files, const tumble_memory_file *sample, size_t 
     loader->paths = files->waiting;
     files->waiting = (string_list){0};
     loader->options = arguments_load_options(files->arguments, loader->transform);
+    loader->options.variant = files->variant;
     loader->options.progress = task_note_progress;
     loader->options.progress_context = &loader->task;
     loader->options.memory_files = sample;
@@ -154,6 +155,7 @@ bool files_start(files *files, const arguments *arguments, const assets *assets,
                  tumble_error *error)
 {
     files->arguments = arguments;
+    files->variant = arguments->variant;
     const text_list given = arguments->files;
     string_list *waiting = &files->waiting;
     if (given.count > 0)
@@ -172,6 +174,15 @@ void files_free(files *files)
     string_list_free(&files->shown);
     string_list_free(&files->waiting);
     free(files->last_asked);
+    name_table_free(&files->variant_names);
+}
+
+bool files_set_variant(files *files, const char *name)
+{
+    const uint32_t number = name ? name_table_add(&files->variant_names, name) : 0;
+    if (number != NO_NAME)
+        files->variant = name ? files->variant_names.names.items[number] : NULL;
+    return number != NO_NAME;
 }
 
 static bool ask_for(files *files, const char *const *paths, size_t path_count, arrival_kind kind)

@@ -1,7 +1,7 @@
 // Which files are on show. Others load in the background, and a change on disk loads these again.
 #pragma once
 
-#include "base/string_list.h"
+#include "base/name_table.h"
 #include "options/arguments.h"
 #include "overlay/overlay.h"
 #include "viewer/task.h"
@@ -27,6 +27,9 @@ typedef struct files {
     tumble_model *model; // NULL until the first load ends. The viewer destroys it.
     string_list shown;   // The model's paths. Empty for the built-in sample.
     char title[OVERLAY_MAX_TEXT];
+
+    const char *variant;      // The material variant that the next load asks for, or NULL.
+    name_table variant_names; // Every name that has been chosen, since a running load may read one.
 
     loader loader;
     arrival_kind kind;         // Of the latest request.
@@ -71,6 +74,9 @@ bool files_reload(files *files);
 // Asks for the next model in the folder, or with a `step` of -1 the previous. Returns false when
 // there is none.
 bool files_step(files *files, int step);
+
+// Has later loads ask for this variant, or with NULL for none. Returns false when memory runs out.
+bool files_set_variant(files *files, const char *name);
 
 static inline bool files_is_loading(const files *files)
 {

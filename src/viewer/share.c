@@ -25,7 +25,8 @@ void share_command(viewer *viewer)
     const stage *stage = &workspace->stage;
     const tumble_camera *camera = motion_take_camera(&workspace->motion);
     const rectangle area = motion_active_pane(&workspace->motion)->area;
-    arguments now = viewer->arguments;
+    arguments now = *viewer->arguments;
+    now.variant = viewer->files.variant;
     now.files = (text_list){(const char **)viewer->files.shown.items, viewer->files.shown.count};
     now.settings = stage->settings;
     char clip_number[CLIP_NUMBER_SIZE];

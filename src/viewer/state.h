@@ -1,7 +1,6 @@
 // A viewer is these parts together. Only the actions and viewer.c see them all.
 #pragma once
 
-#include "base/name_table.h"
 #include "viewer/background.h"
 #include "viewer/bar.h"
 #include "viewer/frames.h"
@@ -10,7 +9,7 @@
 
 typedef struct viewer {
     front_end front_end;
-    arguments arguments;
+    const arguments *arguments;
     workspace workspace;
     toolbox toolbox;
     files files;
@@ -20,7 +19,6 @@ typedef struct viewer {
     panels panels;
     bar bar;
     overlay overlay;
-    name_table variant_names; // Those that have been chosen.
 
     double now;
     bool has_clock; // The front end has told the time.

@@ -17,7 +17,7 @@ viewer *viewer_create(const arguments *arguments, const assets *assets, const fr
         return NULL;
     }
     viewer->front_end = *front_end;
-    viewer->arguments = *arguments;
+    viewer->arguments = arguments;
     workspace *workspace = &viewer->workspace;
     workspace->stage.settings = arguments_settings(arguments, assets);
     workspace->stage.settings.is_spinning |= arguments->files.count == 0;
@@ -26,7 +26,7 @@ viewer *viewer_create(const arguments *arguments, const assets *assets, const fr
     viewer->pointer = (pointer){.workspace = workspace, .toolbox = &viewer->toolbox};
     frames_start(&viewer->frames, tumble_renderer_create(&arguments->renderer, error),
                  &viewer->front_end);
-    if (viewer->frames.renderer && files_start(&viewer->files, &viewer->arguments, assets, error))
+    if (viewer->frames.renderer && files_start(&viewer->files, arguments, assets, error))
         return viewer;
     viewer_destroy(viewer);
     return NULL;
@@ -45,7 +45,6 @@ void viewer_destroy(viewer *viewer)
     background_destroy_model(&viewer->background, viewer->files.model);
     background_close(&viewer->background);
     files_free(&viewer->files);
-    name_table_free(&viewer->variant_names);
     free(viewer);
 }
 
@@ -145,13 +144,13 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
     workspace *workspace = &viewer->workspace;
     settings settings = workspace->stage.settings;
     if (arrival->kind == ARRIVAL_OTHER)
-        forget_model(&settings, viewer->arguments.files.count + viewer->files.shown.count == 0);
+        forget_model(&settings, viewer->arguments->files.count + viewer->files.shown.count == 0);
     char clip_number[CLIP_NUMBER_SIZE];
     if (arrival->kind == ARRIVAL_RELOAD)
         stage_note_clip(&workspace->stage, &settings, clip_number);
     stage stage;
     toolbox toolbox;
-    if (!stage_open(&stage, arrival->model, &settings, viewer->arguments.renderer.threads) ||
+    if (!stage_open(&stage, arrival->model, &settings, viewer->arguments->renderer.threads) ||
         !toolbox_open(&toolbox)) {
         stage_close(&stage);
         files_refuse(arrival);

@@ -15,7 +15,7 @@
 
 typedef struct viewer viewer;
 
-// Copies `arguments`, whose strings must outlive the viewer, and starts to load its files in the
+// Borrows `arguments`, which must outlive the viewer, and starts to load their files in the
 // background. With none it loads the sample of `assets`, and spins it.
 viewer *viewer_create(const arguments *arguments, const assets *assets, const front_end *front_end,
                       tumble_error *error);

@@ -207,6 +207,39 @@ static void each_model_has_its_own_up_axis_until_one_is_chosen(void **state)
     assert_non_null(strstr(viewing->command, "--up y"));
 }
 
+static void a_chosen_variant_outlasts_a_reload_and_leaves_the_arguments(void **state)
+{
+    viewing *viewing = *state;
+    write_file(
+        "line.gltf",
+        "{\"asset\": {\"version\": \"2.0\"}, \"nodes\": [{\"mesh\": 0}],"
+        "\"extensions\": {\"KHR_materials_variants\": {\"variants\": [{\"name\": \"red\"}]}},"
+        "\"materials\": [{\"pbrMetallicRoughness\": {\"baseColorFactor\": [1, 0, 0, 1]}}],"
+        "\"meshes\": [{\"primitives\": [{\"attributes\": {\"POSITION\": 0}, \"mode\": 1,"
+        "\"extensions\": {\"KHR_materials_variants\":"
+        "{\"mappings\": [{\"material\": 0, \"variants\": [0]}]}}}]}],"
+        "\"accessors\": [{\"bufferView\": 0, \"componentType\": 5126, \"count\": 2,"
+        "\"type\": \"VEC3\"}], \"bufferViews\": [{\"buffer\": 0, \"byteLength\": 24}],"
+        "\"buffers\": [{\"byteLength\": 24, \"uri\":"
+        "\"data:application/octet-stream;base64,AAAAAAAAAAAAAAAAAAAAQAAAgD8AAAAA\"}]}");
+    viewer *viewer = viewing_start(viewing, "tumble line.gltf --shading unlit --aa off");
+    for (int round = 0; round < 3; round++) {
+        if (round == 1)
+            viewing_press(viewing, '0');
+        if (round == 2)
+            assert_true(files_reload(&viewer->files));
+        viewing_finish_loading(viewing);
+        viewing_draw(viewing);
+        bool has_red = false;
+        for (size_t i = 0; i < VIEW_PIXELS; i++)
+            has_red |= viewing->pixels[i] == 0xffff0000;
+        assert_int_equal(has_red, round > 0);
+    }
+    viewing_press(viewing, 'c');
+    assert_non_null(strstr(viewing->command, "--variant red"));
+    assert_null(viewing->arguments.variant);
+}
+
 static void the_statistics_name_the_unit(void **state)
 {
     viewing *viewing = *state;
@@ -285,6 +318,7 @@ int main(void)
         viewing_test(materials_and_textures_are_watched),
         viewing_test(warnings_show_for_a_while_and_with_the_statistics),
         viewing_test(each_model_has_its_own_up_axis_until_one_is_chosen),
+        viewing_test(a_chosen_variant_outlasts_a_reload_and_leaves_the_arguments),
         viewing_test(the_statistics_name_the_unit),
         viewing_test(a_model_that_is_too_small_to_see_says_so),
         viewing_test(a_failed_render_ends_the_viewer_with_the_renderers_words),

@@ -177,9 +177,28 @@ static void an_obj_s_groups_go_under_their_object(void **state)
     assert_true(viewing_area_of(viewing, "buoy").x == left);
 }
 
+static void a_check_keeps_its_own_pose_until_the_next_is_done(void **state)
+{
+    viewing *viewing = *state;
+    viewer *viewer = start_slider(viewing, "tumble slider.gltf --time 0 --defects");
+    const stage *stage = &viewer->workspace.stage;
+    viewing_draw(viewing);
+    const double start = tumble_model_bounds(stage->model).max[0];
+
+    playback_seek(&viewer->workspace, 1);
+    viewer_draw(viewer, viewing->pixels, VIEW_WIDTH);
+    const double moved = tumble_model_bounds(stage->model).max[0];
+    assert_true(moved != start);
+    assert_near(tumble_model_bounds(stage_drawn_model(stage, &(tumble_look){0})).max[0], start, 0);
+    assert_near(viewer_idle_time(viewer), 0, 0);
+    viewing_finish_analyses(viewing);
+    assert_near(tumble_model_bounds(stage_drawn_model(stage, &(tumble_look){0})).max[0], moved, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        viewing_test(a_check_keeps_its_own_pose_until_the_next_is_done),
         viewing_test(a_clip_follows_the_clock_and_a_paused_viewer_is_idle),
         viewing_test(a_time_holds_the_clip_and_space_plays_or_spins),
         viewing_test(a_key_with_ctrl_does_nothing),
