@@ -136,10 +136,10 @@ def run(function: Callable[..., CData], *arguments: object) -> CData:
 
 
 def call(function: Callable[..., CData], *arguments: object) -> CData:
-    """For a function that ends with an error and fails with NULL or false."""
+    """For a function that ends with an error, and returns a status or else an object."""
     error = ffi.new("tumble_error *")
     result = run(function, *arguments, error)
-    if not result:
+    if result != lib.TUMBLE_OK if type(result) is int else not result:
         raise exception_for(error.status, text(error.message))
     return result
 

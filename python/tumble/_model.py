@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tumble import _arrays
-from tumble._library import ArgumentError, CData, PathLike, c_string, call
-from tumble._library import exception_for, ffi, lib, progress_callback, run, text
+from tumble._library import ArgumentError, CData, PathLike, c_string, call, create
+from tumble._library import ffi, lib, progress_callback, text
 
 
 class Group(NamedTuple):
@@ -131,14 +131,13 @@ class Model:
         """The model with the materials of one of its `variants`, or of none. Nothing is read."""
         model = self._posed(self._moment, partial(self.variant, name))
         chosen = ffi.NULL if name is None else c_string(name)
-        if lib.tumble_pose_set_variant(model._owner, chosen, ffi.NULL) != lib.TUMBLE_OK:
-            raise ArgumentError(f"there is no variant {name!r} among {self.variants}")
+        call(lib.tumble_pose_set_variant, model._owner, chosen)
         return model
 
     def _posed(self, moment: tuple[int, float] | None, remake: Callable[[], "Model"]) -> "Model":
         # With no threads of its own, a pose still works in a forked child.
         options = ffi.new("tumble_pose_options *", {"threads": 1})
-        pose = ffi.gc(call(lib.tumble_pose_create, self._pointer, options), lib.tumble_pose_destroy)
+        pose = create(lib.tumble_pose_create, lib.tumble_pose_destroy, self._pointer, options)
         if moment and lib.tumble_pose_set(pose, *moment) != lib.TUMBLE_OK:
             raise ArgumentError("the time is not a number")
         # The pose's destructor keeps this model, which it borrows from, alive until it has run.
@@ -161,10 +160,7 @@ class Model:
         options.overhang = ffi.NULL if max_overhang is None else overhang
         options.tolerance = -1 if tolerance == 0 else tolerance or 0
         report = ffi.new("tumble_check_report *")
-        status = run(lib.tumble_model_check, self._pointer, options, report, ffi.NULL)
-        if status != lib.TUMBLE_OK:
-            is_memory = status == lib.TUMBLE_ERROR_MEMORY
-            raise exception_for(status, "out of memory" if is_memory else "a limit is out of range")
+        call(lib.tumble_model_check, self._pointer, options, report)
         values = [getattr(report, name) for name in Report._fields[:-1]]
         return Report._make([*values, lib.tumble_check_has_defects(report)])
 
@@ -212,7 +208,8 @@ def load(
         kept.append(ffi.new("uint32_t *", int(word)))
         options.colors, options.color_count = kept[-1], 1
     names = [c_string(path) for path in paths]
-    pointer = call(lib.tumble_model_load_all, names, len(names), options)
+    destroy = lib.tumble_model_destroy
+    pointer = create(lib.tumble_model_load_all, destroy, names, len(names), options)
     remake = partial(
         load,
         *[os.path.abspath(path) for path in paths],
@@ -224,7 +221,7 @@ def load(
         confine=None if confine is None else os.path.abspath(confine),
         threads=threads,
     )
-    return Model(ffi.gc(pointer, lib.tumble_model_destroy), remake)
+    return Model(pointer, remake)
 
 
 def mesh(
@@ -274,6 +271,6 @@ def _from_buffers(
     for field, buffer in buffers.items():
         setattr(arrays, field, ffi.cast("void *", buffer.ctypes.data))
     options, *_kept = _load_options(normalize, transform, threads)
-    pointer = call(lib.tumble_model_from_arrays, arrays, options)
+    pointer = create(lib.tumble_model_from_arrays, lib.tumble_model_destroy, arrays, options)
     remake = partial(_from_buffers, buffers, normalize, transform, threads)
-    return Model(ffi.gc(pointer, lib.tumble_model_destroy), remake)
+    return Model(pointer, remake)
