@@ -371,9 +371,12 @@ static void sample_node(const void *context, double seconds, double values[BAKE_
 {
     const sampling *sampling = context;
     const animator *animator = sampling->animator;
+    // The baker limits the count of samples, but not what each costs.
+    const bool can_pay =
+        dae_spend(animator->document, (animator->steps.count + sampling->curve_count) / 16);
     affine product = affine_identity();
     const curve *curve = sampling->curves, *end = curve + sampling->curve_count;
-    for (size_t i = 0; i < animator->steps.count; i++) {
+    for (size_t i = 0; can_pay && i < animator->steps.count; i++) {
         step step = animator->steps.items[i];
         for (; curve < end && curve->step == step.element; curve++)
             sample_curve(animator, curve, animator->start + seconds, 0, curve->width,
@@ -399,11 +402,9 @@ static void sample_weight(const void *context, double seconds, double values[BAK
 static bool bake(animator *animator, const sampling *sampling, bake_sampler *sampler)
 {
     baker *baker = &animator->baker;
-    size_t key_count = 0;
     for (size_t i = 0; i < sampling->curve_count; i++)
-        key_count = MAX(key_count, sampling->curves[i].key_count);
-    if (!dae_spend(animator->document, key_count * (sampling->curve_count + animator->steps.count)))
-        return true;
+        if (!dae_spend(animator->document, sampling->curves[i].key_count))
+            return true;
     for (const curve *curve = sampling->curves; curve < sampling->curves + sampling->curve_count;
          curve++)
         for (size_t key = 0; key < curve->key_count; key++) {

@@ -106,6 +106,7 @@ static bool place_node(assembler *assembler, const dae_element *element, uint32_
         (parent != NO_NODE && !reader_name_node(reader, node, dae_label(element))))
         return false;
     assert(node == assembler->nodes.count);
+    dae_spend(document, strlen(dae_label(element)) / 2);
     reader->scene->nodes[node].is_joint = strcmp(dae_get(element, DAE_TYPE), "JOINT") == 0;
     const placed_node placed = {
         element, .scope = starts_scope ? node : assembler->nodes.items[parent].scope};
@@ -296,6 +297,7 @@ static bool place_mesh(assembler *assembler, dae_element *element, uint32_t node
     if (shape.is_empty)
         return true;
     if (*part == 0) {
+        dae_spend(&assembler->document, strlen(name) / 2);
         if (!(*name ? reader_add_part(reader, name, strlen(name))
                     : reader_add_default_part(reader)))
             return false;

@@ -47,10 +47,10 @@ typedef struct dae_element {
 typedef struct dae_document {
     reader *reader;
     dae_element *root, *last;
-    name_table ids;               // Each as "name id": exporters reuse an id across libraries.
-    LIST_OF(dae_element *) named; // For each of those ids.
-    const char *tool;             // The program that wrote the file, or "".
-    bool is_from_blender;         // Then the colours are linear.
+    name_table ids;        // Each as "name id": exporters reuse an id across libraries.
+    LIST_OF(void *) named; // The dae_element for each of those ids.
+    const char *tool;      // The program that wrote the file, or "".
+    bool is_from_blender;  // Then the colours are linear.
     bool is_from_sketchup;
     bool has_indices;  // Some primitive has indices.
     int64_t work_left; // See dae_spend().

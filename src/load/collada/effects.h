@@ -18,7 +18,7 @@ typedef struct dae_effects {
     LIST_OF(dae_material) materials;
     uint32_t default_memo; // The same for the material of what has none.
     LIST_OF(texture_request) requests;
-    LIST_OF(texture_map *) mask_placements;
+    LIST_OF(void *) mask_placements; // Each is a texture_map that a request points to.
 } dae_effects;
 
 // Converts a <material> on its first use. NULL gives the default material. `hides_backs` asks
