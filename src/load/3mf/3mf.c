@@ -600,23 +600,19 @@ static bool assemble_scene(document *document)
     return is_done;
 }
 
+// Fails when the package itself shows why it has no geometry. Any other empty scene is refused
+// later.
 static bool explain_emptiness(const document *document)
 {
     const package *package = &document->package;
     reader *reader = document->reader;
-    const string_list *warnings = &reader->scene->metadata.warnings;
     if (package_find_ending(package, ".gcode", 0) != NO_ENTRY ||
         package_find_ending(package, ".bgcode", 0) != NO_ENTRY)
         return reader_fail(
             reader, TUMBLE_ERROR_FORMAT,
             "holds only sliced G-code, and no model; save the project from the slicer instead");
-    if (document->root == NO_ENTRY)
-        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is a ZIP archive with no 3MF model in it");
-    // A warning would be lost with the scene, and the first one usually names the cause.
-    if (warnings->count)
-        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "has no usable geometry (%s)",
-                           warnings->items[0]);
-    return reader_fail(reader, TUMBLE_ERROR_FORMAT, "has no geometry");
+    return document->root != NO_ENTRY ||
+           reader_fail(reader, TUMBLE_ERROR_FORMAT, "is a ZIP archive with no 3MF model in it");
 }
 
 bool three_mf_read(reader *reader)
