@@ -165,6 +165,26 @@ static void steps_end_in_the_same_still_and_allocate_nothing(tumble_renderer *re
     world_destroy(world);
 }
 
+// Every face lies in a plane through the eye, so only rounding says which of its sides is seen.
+static void faces_seen_edge_on_are_culled_alike(tumble_renderer *renderer)
+{
+    const vector eye = {0.3, 0.7, 3.1};
+    world *world = world_at_random(6, 200, 0.3);
+    for (face *face = world->faces; face < world->faces + world->count; face++)
+        face->corners[2].position =
+            vector_add(vector_scale(face->corners[0].position, 0.9), vector_scale(eye, 0.1));
+    tumble_model *model = world_model(world);
+    tumble_renderer *baseline =
+        tumble_renderer_create(&(tumble_renderer_options){.cpu = TUMBLE_CPU_BASELINE}, NULL);
+    const tumble_camera camera = camera_between(eye, (vector){0}, 45);
+    const tumble_look look = {.style = TUMBLE_WIREFRAME, .draft = true, .cull = TUMBLE_CULL_BACK};
+    expect_alike(draw(baseline, model, camera, look, WIDTH, HEIGHT),
+                 draw(renderer, model, camera, look, WIDTH, HEIGHT), 2);
+    tumble_renderer_destroy(baseline);
+    tumble_model_destroy(model);
+    world_destroy(world);
+}
+
 static bool refuses(void *last_fraction, double fraction)
 {
     *(double *)last_fraction = fraction;
@@ -232,6 +252,7 @@ const test sameness_tests[] = {
     {NAMED(and_settle_ties_between_strokes_alike)},
     {NAMED(size_and_place_change_next_to_nothing)},
     {NAMED(steps_end_in_the_same_still_and_allocate_nothing)},
+    {NAMED(faces_seen_edge_on_are_culled_alike)},
     {NAMED(progress_cancels_a_long_drawing)},
     {NAMED(a_stride_leaves_the_rest_of_each_row_alone)},
     {0},

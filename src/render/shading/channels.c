@@ -1,7 +1,145 @@
-// Paints each pixel with one quantity of its surface, in place of its base colour.
+// Shows one quantity of a surface in place of its base colour. A channel of the corners goes
+// through three steps here: its planes are set up, they give a value at each pixel, and the value
+// picks a shade. The other channels come straight from a stamp's materials or texture coordinates.
 #include "render/channels.h"
+#include "model/attribute.h"
 #include "render/shading/stamp.h"
 #include "render/shading/texture.h"
+
+// A channel's values run from 0 to 1, so this is the step from one shade to the next.
+#define PER_SHADE (1.0f / (CHANNEL_SHADES - 1))
+
+INLINE ints shade_of(const frame *frame, floats value)
+{
+    return gather(frame->channel.shades, round_to_ints(clamp(value, 0, 1) * (CHANNEL_SHADES - 1)));
+}
+
+static const placement *placement_of(const frame *frame, const draw *draw)
+{
+    return &frame->placements[draw->instance - frame->list.instances];
+}
+
+// The height is measured from the pivot, so that survey coordinates keep their precision.
+static void find_heights(floats values[3], const frame *frame, const draw *draw,
+                         const placement *placement, const triangles *triangles)
+{
+    const affine map = placement_from_floats(placement);
+    const float *pivot = draw->instance->pivot;
+    float slope[3];
+    vector_store_floats(slope, affine_transposed(&map, frame->channel.up));
+    const double at_pivot =
+        frame->channel.offset +
+        vector_dot(frame->channel.up, affine_point(&map, vector_from_floats(pivot)));
+    for (int32_t i = 0; i < 3; i++) {
+        const vec3 at = position_at(draw, &triangles->vertex_offsets[i]);
+        values[i] = exact_dot(splat_vec3(slope), subtract(at, splat_vec3(pivot))) + (float)at_pivot;
+    }
+}
+
+// For the channels that have one value all over an element.
+static floats find_element_value(const frame *frame, const draw *draw, const placement *placement,
+                                 const triangles *triangles)
+{
+    const tumble_channel channel = frame->look.channel;
+    if (channel == TUMBLE_CHANNEL_PARTS) {
+        ints parts;
+        for (int32_t lane = 0; lane < LANES; lane++)
+            parts[lane] = (int32_t)(placement_part(placement, draw->cluster,
+                                                   (uint32_t)triangles->numbers[lane]) %
+                                    CHANNEL_SHADES);
+        return to_floats(parts) * PER_SHADE;
+    }
+    if (channel == TUMBLE_CHANNEL_FACING && cluster_element_kind(draw->cluster) == TRIANGLES) {
+        const ints is_back =
+            (ints)-triangles->barycentrics.determinant ^ -draw->instance->is_mirrored;
+        return choose(less(is_back, splat_int(0)), splat(PER_SHADE), splat(0));
+    }
+    return splat(CHANNEL_ABSENT);
+}
+
+// Returns an attribute of vertices as a share of the channel's shades.
+static void find_vertex_values(floats values[3], const frame *frame, const draw *draw,
+                               const placement *placement, const triangles *triangles)
+{
+    const attribute_name name = channel_attribute(frame->look.channel);
+    const float *all = placement_attribute(placement, name, frame->look.attribute);
+    for (int32_t i = 0; i < 3; i++) {
+        const floats value = all ? (floats)gather(all + draw->cluster->first_vertex,
+                                                  corner_of(triangles->elements, i))
+                                 : splat(-1);
+        values[i] = name == ATTRIBUTE_DEVIATION
+                        ? (value + 1) * (MIDDLE_SHADE * PER_SHADE)
+                        : choose(less(value, splat(0)), splat(CHANNEL_ABSENT),
+                                 name == ATTRIBUTE_CLASS ? value * PER_SHADE : value);
+    }
+}
+
+// A defect may cover only part of a face, so a pixel needs its barycentric coordinates too. They
+// follow the stored order of the corners, which clipping may have rotated.
+static void set_up_defects(planes *to, const frame *frame, const draw *draw,
+                           const placement *placement, const triangles *triangles)
+{
+    const float *all = placement_attribute(placement, ATTRIBUTE_DEFECT, frame->look.attribute);
+    const ints stored = gather(draw->elements, triangles->numbers);
+    plane weights[2];
+    for (int32_t k = 0; k < 2; k++) {
+        floats at[3];
+        for (int32_t i = 0; i < 3; i++)
+            at[i] = choose(equal(corner_of(triangles->elements, i), corner_of(stored, k + 1)),
+                           splat(1), splat(0));
+        weights[k] = plane_through(&triangles->barycentrics, at[0], at[1], at[2]);
+    }
+    const floats value = (floats)gather(all + draw->cluster->first_element, triangles->numbers);
+    store_planes(to, weights[0], level_plane(value), weights[1], triangles->barycentrics.one);
+}
+
+void set_up_channel(planes *to, const frame *frame, const draw *draw, const triangles *triangles)
+{
+    const placement *placement = placement_of(frame, draw);
+    if (frame->look.channel == TUMBLE_CHANNEL_DEFECTS) {
+        set_up_defects(to, frame, draw, placement, triangles);
+        return;
+    }
+    floats values[3];
+    if (channel_is_of_attribute(frame->look.channel))
+        find_vertex_values(values, frame, draw, placement, triangles);
+    else if (frame->look.channel == TUMBLE_CHANNEL_HEIGHT)
+        find_heights(values, frame, draw, placement, triangles);
+    else
+        values[0] = values[1] = values[2] = find_element_value(frame, draw, placement, triangles);
+    const barycentrics *at = &triangles->barycentrics;
+    store_planes(to, plane_from_first(at, values[1] - values[0], values[2] - values[0]),
+                 level_plane(values[0]), at->one, at->one);
+}
+
+void color_by_deviation(columns corners[3], const frame *frame, const draw *draw,
+                        const triangles *triangles)
+{
+    floats values[3];
+    find_vertex_values(values, frame, draw, placement_of(frame, draw), triangles);
+    for (int32_t i = 0; i < 3; i++)
+        corners[i].z = (floats)shade_of(frame, values[i]);
+}
+
+// Returns each lane's defect as a share of the channel's shades.
+static floats find_defects(const tumble_attribute *defects, columns value, uint32_t *last_piece)
+{
+    const floats u = value.x / value.w, v = value.z / value.w;
+    floats found = value.y;
+    for (uint32_t lanes = mask_bits(less(splat(FACE_DEFECT_COUNT - 1), found)); lanes;) {
+        const uint32_t lane = next_lane(&lanes);
+        found[lane] =
+            (float)attribute_defect_at(defects, found[lane], u[lane], v[lane], last_piece);
+    }
+    return found * PER_SHADE;
+}
+
+floats channel_value(const tumble_look *look, columns varying, uint32_t *last_piece)
+{
+    return look->channel == TUMBLE_CHANNEL_DEFECTS
+               ? find_defects(look->attribute, varying, last_piece)
+               : varying.y + varying.x / varying.w;
+}
 
 // One of a material's properties: a factor, times a map's channel or its colour.
 typedef struct property {
@@ -84,9 +222,8 @@ static ints show_checker(const stamp *stamp)
 
 static ints show_value(const frame *frame, const stamp *stamp)
 {
-    const ints shades = round_to_ints(clamp(stamp->channel, 0, 1) * (CHANNEL_SHADES - 1));
     return choose(less(stamp->channel, splat(CHANNEL_ABSENT / 2)),
-                  splat_int((int32_t)CHANNEL_ABSENT_COLOR), gather(frame->channel.shades, shades));
+                  splat_int((int32_t)CHANNEL_ABSENT_COLOR), shade_of(frame, stamp->channel));
 }
 
 void paint_channel(batch *batch)

@@ -1,7 +1,5 @@
 // The varyings, which are what changes across a triangle. The first half of this file sets up their
 // planes, one visible triangle a lane.
-#include "model/attribute.h"
-#include "render/shading/barycentrics.h"
 #include "render/shading/stamp.h"
 
 #include <float.h>
@@ -207,104 +205,6 @@ static void set_up_edges(planes *to, const draw *draw, const triangles *triangle
     store_planes(to, corners[0], corners[1], corners[2], at->one);
 }
 
-// The height is measured from the pivot, so that survey coordinates keep their precision.
-static void find_heights(floats values[3], const frame *frame, const draw *draw,
-                         const placement *placement, const triangles *triangles)
-{
-    const affine map = placement_from_floats(placement);
-    const float *pivot = draw->instance->pivot;
-    float slope[3];
-    vector_store_floats(slope, affine_transposed(&map, frame->channel.up));
-    const double at_pivot =
-        frame->channel.offset +
-        vector_dot(frame->channel.up, affine_point(&map, vector_from_floats(pivot)));
-    for (int32_t i = 0; i < 3; i++) {
-        const columns at = load_rows_at(draw->vertices, &triangles->vertex_offsets[i]);
-        values[i] =
-            exact_dot(splat_vec3(slope), subtract((vec3){at.x, at.y, at.z}, splat_vec3(pivot))) +
-            (float)at_pivot;
-    }
-}
-
-// For the channels that have one value all over an element.
-static floats find_element_value(const frame *frame, const draw *draw, const placement *placement,
-                                 const triangles *triangles)
-{
-    const float per_shade = 1.0f / (CHANNEL_SHADES - 1);
-    const tumble_channel channel = frame->look.channel;
-    if (channel == TUMBLE_CHANNEL_PARTS) {
-        ints parts;
-        for (int32_t lane = 0; lane < LANES; lane++)
-            parts[lane] = (int32_t)(placement_part(placement, draw->cluster,
-                                                   (uint32_t)triangles->numbers[lane]) %
-                                    CHANNEL_SHADES);
-        return to_floats(parts) * per_shade;
-    }
-    if (channel == TUMBLE_CHANNEL_FACING && cluster_element_kind(draw->cluster) == TRIANGLES) {
-        const ints is_back =
-            (ints)-triangles->barycentrics.determinant ^ -draw->instance->is_mirrored;
-        return choose(less(is_back, splat_int(0)), splat(per_shade), splat(0));
-    }
-    return splat(CHANNEL_ABSENT);
-}
-
-// Returns an attribute of vertices as a share of the channel's shades.
-static void find_vertex_values(floats values[3], const frame *frame, const draw *draw,
-                               const placement *placement, const triangles *triangles)
-{
-    const attribute_name name = channel_attribute(frame->look.channel);
-    const float *all = placement_attribute(placement, name, frame->look.attribute);
-    const float per_shade = 1.0f / (CHANNEL_SHADES - 1);
-    for (int32_t i = 0; i < 3; i++) {
-        const floats value = all ? (floats)gather(all + draw->cluster->first_vertex,
-                                                  corner_of(triangles->elements, i))
-                                 : splat(-1);
-        values[i] = name == ATTRIBUTE_DEVIATION
-                        ? (value + 1) * (MIDDLE_SHADE * per_shade)
-                        : choose(less(value, splat(0)), splat(CHANNEL_ABSENT),
-                                 name == ATTRIBUTE_CLASS ? value * per_shade : value);
-    }
-}
-
-// A defect may cover only part of a face, so a pixel needs its barycentric coordinates too. They
-// follow the stored order of the corners, which clipping may have rotated.
-static void set_up_defects(planes *to, const frame *frame, const draw *draw,
-                           const placement *placement, const triangles *triangles)
-{
-    const float *all = placement_attribute(placement, ATTRIBUTE_DEFECT, frame->look.attribute);
-    const ints stored = gather(draw->elements, triangles->numbers);
-    plane weights[2];
-    for (int32_t k = 0; k < 2; k++) {
-        floats at[3];
-        for (int32_t i = 0; i < 3; i++)
-            at[i] = choose(equal(corner_of(triangles->elements, i), corner_of(stored, k + 1)),
-                           splat(1), splat(0));
-        weights[k] = plane_through(&triangles->barycentrics, at[0], at[1], at[2]);
-    }
-    const floats value = (floats)gather(all + draw->cluster->first_element, triangles->numbers);
-    store_planes(to, weights[0], level_plane(value), weights[1], triangles->barycentrics.one);
-}
-
-static void set_up_channel(planes *to, const frame *frame, const draw *draw,
-                           const triangles *triangles)
-{
-    const placement *placement = &frame->placements[draw->instance - frame->list.instances];
-    if (frame->look.channel == TUMBLE_CHANNEL_DEFECTS) {
-        set_up_defects(to, frame, draw, placement, triangles);
-        return;
-    }
-    floats values[3];
-    if (channel_is_of_attribute(frame->look.channel))
-        find_vertex_values(values, frame, draw, placement, triangles);
-    else if (frame->look.channel == TUMBLE_CHANNEL_HEIGHT)
-        find_heights(values, frame, draw, placement, triangles);
-    else
-        values[0] = values[1] = values[2] = find_element_value(frame, draw, placement, triangles);
-    const barycentrics *at = &triangles->barycentrics;
-    store_planes(to, plane_from_first(at, values[1] - values[0], values[2] - values[0]),
-                 level_plane(values[0]), at->one, at->one);
-}
-
 static void set_up_attributes(shading_scratch *out, const frame *frame, const draw *draw,
                               const triangles *triangles, ints keys, ints flips)
 {
@@ -315,15 +215,8 @@ static void set_up_attributes(shading_scratch *out, const frame *frame, const dr
     if (is_varying_used(frame, VARYING_TANGENT))
         set_up_tangents(&out->planes[VARYING_TANGENT][out->plane_count], draw->instance, triangles,
                         corners, flips);
-    if (frame->look.channel == TUMBLE_CHANNEL_DEVIATION) {
-        floats values[3];
-        find_vertex_values(values, frame, draw,
-                           &frame->placements[draw->instance - frame->list.instances], triangles);
-        for (int32_t i = 0; i < 3; i++)
-            corners[i].z =
-                (floats)gather(frame->channel.shades,
-                               round_to_ints(clamp(values[i], 0, 1) * (CHANNEL_SHADES - 1)));
-    }
+    if (frame->look.channel == TUMBLE_CHANNEL_DEVIATION)
+        color_by_deviation(corners, frame, draw, triangles);
     if (is_varying_used(frame, VARYING_COLOR))
         set_up_colors(out, frame, &triangles->barycentrics, corners, keys);
 }
@@ -492,19 +385,6 @@ INLINE void fetch_scales(batch *batch, bool is_uniform)
         stamp->instance_scale = planes_of(all, stamp, is_uniform).x.at_origin;
 }
 
-// Returns each lane's defect as a share of the channel's shades.
-static floats find_defects(const tumble_attribute *defects, columns value, uint32_t *last_piece)
-{
-    const floats u = value.x / value.w, v = value.z / value.w;
-    floats found = value.y;
-    for (uint32_t lanes = mask_bits(less(splat(FACE_DEFECT_COUNT - 1), found)); lanes;) {
-        const uint32_t lane = next_lane(&lanes);
-        found[lane] =
-            (float)attribute_defect_at(defects, found[lane], u[lane], v[lane], last_piece);
-    }
-    return found * (1.0f / (CHANNEL_SHADES - 1));
-}
-
 INLINE void interpolate_channel(batch *batch, bool is_uniform)
 {
     uint32_t last_piece = 0;
@@ -512,9 +392,7 @@ INLINE void interpolate_channel(batch *batch, bool is_uniform)
         stamp *stamp = &batch->stamps[i];
         const columns value =
             evaluate(batch->tile, VARYING_CHANNEL, stamp, batch->indices[i], is_uniform);
-        stamp->channel = batch->frame->look.channel == TUMBLE_CHANNEL_DEFECTS
-                             ? find_defects(batch->frame->look.attribute, value, &last_piece)
-                             : value.y + value.x / value.w;
+        stamp->channel = channel_value(&batch->frame->look, value, &last_piece);
     }
 }
 
