@@ -28,6 +28,13 @@ typedef LIST_OF(uint32_t) index_list;
      list_grow(&(list).items, &(list).capacity, (list).count, added, repeats,                      \
                sizeof *(list).items))
 
+// The same growth for a bare pointer, whose count is kept elsewhere: makes `capacity` at least
+// `needed`, and keeps the items.
+#define ITEMS_RESERVE(items, capacity, needed)                                                     \
+    (((items) && (size_t)(needed) <= (capacity)) ||                                                \
+     list_grow(&(items), &(capacity), capacity, (size_t)(needed) - (capacity), 0,                  \
+               sizeof *(items)))
+
 // Appends an item.
 #define LIST_ADD(list, ...)                                                                        \
     (LIST_RESERVE(list, 1) && ((list).items[(list).count++] = (__VA_ARGS__), true))

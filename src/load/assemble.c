@@ -1,6 +1,7 @@
 // How a reader assembles its scene: parts and materials, meshes, nodes and instances.
 #include "load/reader.h"
 
+#include "base/list.h"
 #include "mesh/filter.h"
 #include "mesh/normals.h"
 #include "model/geometry.h"
@@ -35,12 +36,9 @@ bool reader_add_material(reader *reader, const char *name, size_t length, materi
 {
     metadata *metadata = &reader->scene->metadata;
     const size_t count = metadata->material_names.count;
-    struct material *materials =
-        memory_grow(metadata->materials, &reader->material_capacity, count + 1, sizeof material);
-    if (!materials)
+    if (!ITEMS_RESERVE(metadata->materials, reader->material_capacity, count + 1))
         return reader_out_of_memory(reader);
-    metadata->materials = materials;
-    materials[count] = material;
+    metadata->materials[count] = material;
     return string_list_add(&metadata->material_names, name, length) || reader_out_of_memory(reader);
 }
 
@@ -166,28 +164,23 @@ static bool repair_mesh(reader *reader)
 
 // Meshes, nodes and instances
 
-// Gives `items` with room for one more, or NULL after setting the reader's error.
-static void *grow(reader *reader, void *items, size_t *capacity, uint32_t count, size_t size)
+static bool check_scene_count(reader *reader, uint32_t count)
 {
-    if (count >= LOAD_MAX_INSTANCES) {
-        reader_fail(reader, TUMBLE_ERROR_LIMIT,
-                    "is past the limit of %d meshes, nodes or instances", LOAD_MAX_INSTANCES);
-        return NULL;
-    }
-    void *grown = memory_grow(items, capacity, (size_t)count + 1, size);
-    if (!grown)
-        reader_out_of_memory(reader);
-    return grown;
+    return count < LOAD_MAX_INSTANCES ||
+           reader_fail(reader, TUMBLE_ERROR_LIMIT,
+                       "is past the limit of %d meshes, nodes or instances", LOAD_MAX_INSTANCES);
 }
+
+// Makes room for one more of the scene's meshes, nodes or instances, or sets the reader's error.
+#define RESERVE_ONE(reader, items, capacity, count)                                                \
+    (check_scene_count(reader, count) &&                                                           \
+     (ITEMS_RESERVE(items, capacity, (count) + 1) || reader_out_of_memory(reader)))
 
 bool reader_add_mesh(reader *reader, uint32_t *index)
 {
     scene *scene = reader->scene;
-    mesh *meshes =
-        grow(reader, scene->meshes, &reader->mesh_capacity, scene->mesh_count, sizeof *meshes);
-    if (!meshes)
+    if (!RESERVE_ONE(reader, scene->meshes, reader->mesh_capacity, scene->mesh_count))
         return false;
-    scene->meshes = meshes;
     for (element_kind kind = 0;
          (reader->options->flags & TUMBLE_LOAD_FACES_ONLY) && kind < TRIANGLES; kind++)
         mesh_elements_free(&reader->mesh->elements[kind]);
@@ -196,7 +189,7 @@ bool reader_add_mesh(reader *reader, uint32_t *index)
     free(reader->smoothing_groups);
     reader->smoothing_groups = NULL;
     *index = scene->mesh_count++;
-    meshes[*index] = *reader->mesh;
+    scene->meshes[*index] = *reader->mesh;
     *reader->mesh = (mesh){0};
     return true;
 }
@@ -205,13 +198,10 @@ bool reader_add_node(reader *reader, uint32_t parent, const affine *transform, u
 {
     scene *scene = reader->scene;
     assert(parent == NO_NODE || parent < scene->node_count);
-    node *nodes =
-        grow(reader, scene->nodes, &reader->node_capacity, scene->node_count, sizeof *nodes);
-    if (!nodes)
+    if (!RESERVE_ONE(reader, scene->nodes, reader->node_capacity, scene->node_count))
         return false;
-    scene->nodes = nodes;
     *index = scene->node_count++;
-    nodes[*index] = (node){*transform, .parent = parent};
+    scene->nodes[*index] = (node){*transform, .parent = parent};
     return true;
 }
 
@@ -235,12 +225,9 @@ bool reader_place(reader *reader, instance added)
     scene *scene = reader->scene;
     assert(added.mesh < scene->mesh_count && added.node < scene->node_count);
     assert(added.deformer <= scene->rig.deformers.count && added.bindings <= scene->bindings.count);
-    instance *instances = grow(reader, scene->instances, &reader->instance_capacity,
-                               scene->instance_count, sizeof *instances);
-    if (!instances)
+    if (!RESERVE_ONE(reader, scene->instances, reader->instance_capacity, scene->instance_count))
         return false;
-    scene->instances = instances;
-    instances[scene->instance_count++] = added;
+    scene->instances[scene->instance_count++] = added;
     reader->instanced_element_count += mesh_element_count(&scene->meshes[added.mesh]);
     // The reader has already checked each kind of element in a single mesh.
     return scene->instance_count == 1 ||

@@ -94,7 +94,7 @@ static bool read_file(reader *reader, const void *paths, size_t index)
 // Merging the files' scenes. Meshes and textures change hands whole, and only the numbers that
 // refer to them are rewritten.
 
-static bool make_room(scene *merged, const scene *scenes, size_t count, tumble_error *error)
+static bool allocate_merged(scene *merged, const scene *scenes, size_t count, tumble_error *error)
 {
     size_t meshes = 0, nodes = 0, instances = 0, materials = 0, textures = 0;
     for (const scene *scene = scenes; scene < scenes + count; scene++) {
@@ -213,7 +213,7 @@ static bool merge_scenes(scene *merged, scene *scenes, size_t count, tumble_erro
         scenes[0] = (scene){0};
         return true;
     }
-    if (!make_room(merged, scenes, count, error))
+    if (!allocate_merged(merged, scenes, count, error))
         return false;
     merged->metadata.frame = scenes[0].metadata.frame;
     // Each step numbers from the counts that the later steps then raise.

@@ -1,6 +1,46 @@
 #include "mesh/mesh.h"
 
+#include "base/list.h"
 #include "os/memory.h"
+
+#include <assert.h>
+
+static void *allocate_if(bool is_wanted, size_t count, size_t size, const mesh_plan *plan,
+                         bool *has_memory)
+{
+    void *items =
+        is_wanted ? (plan->is_zeroed ? memory_zeroed : memory_allocate)(count, size) : NULL;
+    *has_memory &= items || !is_wanted;
+    return items;
+}
+
+bool mesh_allocate(mesh *mesh, const mesh_plan *plan)
+{
+    assert(!mesh->positions && plan->vertex_count <= UINT32_MAX);
+    const size_t count = plan->vertex_count;
+    bool has_memory = true;
+#define ALLOCATE(array, is_wanted, count)                                                          \
+    (array) = allocate_if(is_wanted, count, sizeof *(array), plan, &has_memory)
+    ALLOCATE(mesh->positions, true, count);
+    ALLOCATE(mesh->normals, plan->has_normals, count);
+    ALLOCATE(mesh->texcoords, plan->has_texcoords, count);
+    ALLOCATE(mesh->second_texcoords, plan->has_second_texcoords, count);
+    ALLOCATE(mesh->tangents, plan->has_tangents, count);
+    ALLOCATE(mesh->colors, plan->has_colors, count);
+    for (size_t i = 0; i < MESH_ATTRIBUTE_COUNT; i++)
+        ALLOCATE(mesh->attributes[i], plan->has_attributes[i], count);
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
+        mesh_elements *elements = &mesh->elements[kind];
+        const size_t corners = plan->element_counts[kind] * corner_count(kind);
+        ALLOCATE(elements->positions, corners, corners);
+        ALLOCATE(elements->texcoords, corners && plan->has_texcoords, corners);
+        ALLOCATE(elements->runs, corners && plan->run_count, plan->run_count);
+    }
+#undef ALLOCATE
+    mesh->normal_count = plan->has_normals ? (uint32_t)count : 0;
+    mesh->texcoord_count = plan->has_texcoords ? (uint32_t)count : 0;
+    return has_memory;
+}
 
 bool mesh_index_points(mesh *mesh)
 {
@@ -17,11 +57,9 @@ bool mesh_continue_run(mesh_elements *elements, size_t *capacity, mesh_run run)
     if (count > 0 && elements->runs[count - 1].material == run.material &&
         elements->runs[count - 1].part == run.part)
         return true;
-    mesh_run *runs = memory_grow(elements->runs, capacity, (size_t)count + 1, sizeof *runs);
-    if (!runs)
+    if (!ITEMS_RESERVE(elements->runs, *capacity, count + 1))
         return false;
-    elements->runs = runs;
-    runs[elements->run_count++] = run;
+    elements->runs[elements->run_count++] = run;
     return true;
 }
 

@@ -83,6 +83,20 @@ static inline bool mesh_is_cloud(const mesh *mesh)
     return mesh->elements[POINTS].count > 0 && !mesh->elements[POINTS].positions;
 }
 
+// The arrays of a mesh whose size is known in advance, and whose vertices each have one position,
+// normal and texture coordinate.
+typedef struct mesh_plan {
+    uint64_t vertex_count, element_counts[ELEMENT_KIND_COUNT];
+    uint64_t run_count; // The most for any one kind of element.
+    bool has_normals, has_texcoords, has_second_texcoords, has_tangents, has_colors;
+    bool has_attributes[MESH_ATTRIBUTE_COUNT];
+    bool is_zeroed; // Otherwise the caller must fill every array.
+} mesh_plan;
+
+// Gives an empty mesh its arrays. The counts of positions, elements and runs stay 0, for the caller
+// to raise. False is out of memory, after which the mesh is only fit to be freed.
+bool mesh_allocate(mesh *mesh, const mesh_plan *plan);
+
 // Gives a cloud its indices, which makes it a mesh like any other. False is out of memory.
 bool mesh_index_points(mesh *mesh);
 

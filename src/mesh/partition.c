@@ -3,6 +3,7 @@
 // Construction on GPUs" (2009).
 #include "mesh/partition.h"
 
+#include "base/list.h"
 #include "base/sort.h"
 #include "math/bounds.h"
 #include "os/memory.h"
@@ -148,12 +149,9 @@ static bool sort_through_space(const partitioner *partitioner, size_t first, siz
 static bool add_node(partitioner *partitioner, size_t begin, size_t end)
 {
     partition *result = partitioner->result;
-    partition_node *nodes = memory_grow(result->nodes, &partitioner->node_capacity,
-                                        result->node_count + 1, sizeof *nodes);
-    if (!nodes)
+    if (!ITEMS_RESERVE(result->nodes, partitioner->node_capacity, result->node_count + 1))
         return false;
-    result->nodes = nodes;
-    nodes[result->node_count++] = (partition_node){(uint32_t)begin, (uint32_t)end, 1};
+    result->nodes[result->node_count++] = (partition_node){(uint32_t)begin, (uint32_t)end, 1};
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "model/section.h"
 
+#include "base/list.h"
 #include "model/pose.h"
 #include "os/memory.h"
 
@@ -107,14 +108,12 @@ static void cut_cluster(void *context, const placement *placement, const cluster
     section *section = cutter->section;
     if (cluster_element_kind(cluster) != TRIANGLES)
         return;
-    loop_segment *segments =
-        memory_grow(section->segments, &section->segment_capacity,
-                    section->segment_count + cluster->element_count, sizeof *segments);
-    if (!segments) {
+    if (!ITEMS_RESERVE(section->segments, section->segment_capacity,
+                       section->segment_count + cluster->element_count)) {
         cutter->is_out_of_memory = true;
         return;
     }
-    section->segments = segments;
+    loop_segment *segments = section->segments;
 
     vector points[CLUSTER_MAX_VERTICES];
     double heights[CLUSTER_MAX_VERTICES] = {0};

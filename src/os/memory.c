@@ -36,21 +36,6 @@ void *memory_zeroed_if(bool is_wanted, size_t count, size_t size, bool *has_memo
     return items;
 }
 
-void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size)
-{
-    if (items && needed <= *capacity)
-        return items;
-    const size_t roomy = *capacity + *capacity / 2 + 8;
-    const size_t count = needed > roomy ? needed : roomy;
-    size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
-        return NULL;
-    void *grown = realloc(items, bytes);
-    if (grown)
-        *capacity = count;
-    return grown;
-}
-
 void *memory_trim(void *items, size_t count, size_t size)
 {
     void *trimmed = realloc(items, count * size);

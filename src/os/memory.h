@@ -28,10 +28,6 @@ void *memory_zeroed(size_t count, size_t size);
 // For one of several optional arrays: NULL if it is not wanted. A failure clears `*has_memory`.
 void *memory_zeroed_if(bool is_wanted, size_t count, size_t size, bool *has_memory);
 
-// Gives `items` with room for `needed` of them, growing geometrically; the alignment is then
-// malloc's. After a failure `items` and `*capacity` are as they were.
-void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size);
-
 // Gives back what lies past the first `count` items, of which there is at least one. It cannot
 // fail.
 void *memory_trim(void *items, size_t count, size_t size);

@@ -1,5 +1,6 @@
 #include "render/materials.h"
 
+#include "base/list.h"
 #include "math/color.h"
 #include "os/memory.h"
 #include "render/channels.h"
@@ -129,18 +130,14 @@ bool material_table_fill(material_table *table, const metadata *metadata, const 
                          bool has_vertex_colors)
 {
     const size_t count = metadata->material_names.count;
-    draw_material *items = memory_grow(table->items, &table->capacity, count, sizeof *items);
-    if (!items)
+    if (!ITEMS_RESERVE(table->items, table->capacity, count) ||
+        !ITEMS_RESERVE(table->demands, table->demand_capacity, count * MAP_COUNT))
         return false;
-    table->items = items;
-    texture_demand *demands =
-        memory_grow(table->demands, &table->demand_capacity, count * MAP_COUNT, sizeof *demands);
-    if (!demands)
-        return false;
+    draw_material *items = table->items;
     *table = (material_table){items,
                               count,
                               table->capacity,
-                              demands,
+                              table->demands,
                               .demand_capacity = table->demand_capacity,
                               .plain = material_default()};
     for (size_t i = 0; i < count; i++) {

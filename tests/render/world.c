@@ -1,5 +1,6 @@
 #include "render/world.h"
 
+#include "base/list.h"
 #include "model/model.h"
 #include "os/memory.h"
 #include "support/random.h"
@@ -22,7 +23,8 @@ void world_destroy(world *world)
 
 face *world_add(world *world, vector a, vector b, vector c, uint32_t material)
 {
-    world->faces = memory_grow(world->faces, &world->capacity, world->count + 2, sizeof(face));
+    if (!ITEMS_RESERVE(world->faces, world->capacity, world->count + 2))
+        abort();
     world->faces[world->count] =
         (face){{{.position = a}, {.position = b}, {.position = c}}, .material = material};
     return &world->faces[world->count++];

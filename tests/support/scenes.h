@@ -1,6 +1,7 @@
 // Scenes put together by hand, as a reader would leave them.
 #pragma once
 
+#include "base/list.h"
 #include "model/scene.h"
 #include "os/memory.h"
 
@@ -8,9 +9,9 @@
 static inline void scene_place(scene *scene, affine transform, uint32_t first_part)
 {
     size_t node_room = scene->node_count, instance_room = scene->instance_count;
-    scene->nodes = memory_grow(scene->nodes, &node_room, node_room + 1, sizeof(node));
-    scene->instances =
-        memory_grow(scene->instances, &instance_room, instance_room + 1, sizeof(instance));
+    if (!ITEMS_RESERVE(scene->nodes, node_room, node_room + 1) ||
+        !ITEMS_RESERVE(scene->instances, instance_room, instance_room + 1))
+        abort();
     scene->instances[scene->instance_count++] =
         (instance){.node = scene->node_count, .first_part = first_part};
     scene->nodes[scene->node_count++] = (node){transform, .parent = NO_NODE};

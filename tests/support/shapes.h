@@ -1,6 +1,7 @@
 // Shapes with known answers. Each triangle has corners of its own, as in an STL file.
 #pragma once
 
+#include "base/list.h"
 #include "math/vector.h"
 #include "model/model.h"
 #include "os/memory.h"
@@ -21,8 +22,8 @@ typedef struct shape {
 
 static inline void shape_triangle(shape *shape, vector a, vector b, vector c)
 {
-    shape->triangles =
-        memory_grow(shape->triangles, &shape->capacity, shape->count + 1, sizeof *shape->triangles);
+    if (!ITEMS_RESERVE(shape->triangles, shape->capacity, shape->count + 1))
+        abort();
     memcpy(shape->triangles[shape->count++], (vector[]){a, b, c}, sizeof *shape->triangles);
 }
 

@@ -408,9 +408,8 @@ typedef struct piece {
 
 // What the pieces add up to.
 typedef struct totals {
-    uint64_t vertex_count, element_counts[ELEMENT_KIND_COUNT];
-    bool has_normals, has_tangents, has_texcoords, has_second_texcoords, has_colors,
-        has_flat_triangles;
+    mesh_plan plan;
+    bool has_flat_triangles;
 } totals;
 
 // The first set stands in for one that is missing.
@@ -447,47 +446,27 @@ static bool open_piece(piece *piece, gltf_storage *storage, const gltf_materials
     // Tangents mean nothing without the normals that they were made for.
     piece->has_tangents = has_normals && piece->needs.tangents && piece->texcoords.place.json &&
                           gltf_member(gltf_member(place, "attributes"), "TANGENT").json;
-    totals->has_tangents |= piece->has_tangents;
-    totals->has_second_texcoords |=
+    totals->plan.has_tangents |= piece->has_tangents;
+    totals->plan.has_second_texcoords |=
         piece->texcoords.place.json && piece->second_texcoords.place.json;
-    totals->vertex_count += primitive->vertices.count;
-    totals->element_counts[primitive->kind] += primitive->element_count;
-    totals->has_normals |= has_normals;
+    totals->plan.vertex_count += primitive->vertices.count;
+    totals->plan.element_counts[primitive->kind] += primitive->element_count;
+    totals->plan.has_normals |= has_normals;
     totals->has_flat_triangles |= !has_normals && primitive->kind == TRIANGLES;
-    totals->has_texcoords |= piece->texcoords.place.json != NULL;
-    totals->has_colors |= piece->colors.place.json != NULL;
+    totals->plan.has_texcoords |= piece->texcoords.place.json != NULL;
+    totals->plan.has_colors |= piece->colors.place.json != NULL;
     reader *reader = place.document->reader;
-    return reader_check_count(reader, totals->vertex_count, "vertices") &&
-           reader_check_count(reader, totals->element_counts[primitive->kind], "elements");
+    return reader_check_count(reader, totals->plan.vertex_count, "vertices") &&
+           reader_check_count(reader, totals->plan.element_counts[primitive->kind], "elements");
 }
 
-static bool make_room(reader *reader, const totals *totals, uint32_t piece_count)
+static bool allocate_mesh(reader *reader, const totals *totals)
 {
-    mesh *mesh = reader->mesh;
-    const uint32_t count = (uint32_t)totals->vertex_count;
-    bool has_room = true;
-    mesh->positions = memory_zeroed_if(true, count, sizeof *mesh->positions, &has_room);
-    mesh->normals = memory_zeroed_if(totals->has_normals, count, sizeof *mesh->normals, &has_room);
-    mesh->texcoords =
-        memory_zeroed_if(totals->has_texcoords, count, sizeof *mesh->texcoords, &has_room);
-    mesh->second_texcoords = memory_zeroed_if(totals->has_second_texcoords, count,
-                                              sizeof *mesh->second_texcoords, &has_room);
-    mesh->tangents =
-        memory_zeroed_if(totals->has_tangents, count, sizeof *mesh->tangents, &has_room);
-    mesh->colors = memory_zeroed_if(totals->has_colors, count, sizeof *mesh->colors, &has_room);
-    mesh->normal_count = mesh->normals ? count : 0;
-    mesh->texcoord_count = mesh->texcoords ? count : 0;
-    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
-        mesh_elements *elements = &mesh->elements[kind];
-        const uint64_t corners = totals->element_counts[kind] * corner_count(kind);
-        elements->positions = memory_zeroed_if(corners, corners, sizeof(uint32_t), &has_room);
-        elements->texcoords =
-            memory_zeroed_if(corners && mesh->texcoords, corners, sizeof(uint32_t), &has_room);
-        elements->runs = memory_zeroed_if(corners, piece_count, sizeof(mesh_run), &has_room);
-    }
+    bool has_room = mesh_allocate(reader->mesh, &totals->plan);
     // Triangles without normals are flat, which is smoothing group 0.
-    reader->smoothing_groups = memory_zeroed_if(
-        totals->has_flat_triangles, totals->element_counts[TRIANGLES], sizeof(uint32_t), &has_room);
+    reader->smoothing_groups =
+        memory_zeroed_if(totals->has_flat_triangles, totals->plan.element_counts[TRIANGLES],
+                         sizeof(uint32_t), &has_room);
     return has_room || reader_out_of_memory(reader);
 }
 
@@ -602,24 +581,24 @@ static bool join_primitives(const gltf_meshes *meshes, gltf_value primitive, uin
     piece *pieces = memory_zeroed(count, sizeof *pieces);
     if (!pieces)
         return reader_out_of_memory(reader);
-    totals totals = {0};
+    totals totals = {.plan = {.run_count = count, .is_zeroed = true}};
     rigging rigging = {0};
 
     bool is_read = true;
     for (uint32_t i = 0; is_read && i < count; i++, primitive = gltf_next(primitive))
         is_read = open_piece(&pieces[i], meshes->storage, meshes->materials, primitive, &totals);
-    is_read = is_read && (totals.vertex_count == 0 || make_room(reader, &totals, count));
+    is_read = is_read && (totals.plan.vertex_count == 0 || allocate_mesh(reader, &totals));
     for (uint32_t i = 0; i < count; i++) {
         is_read = is_read && (pieces[i].primitive.element_count == 0 ||
                               add_piece(reader, &pieces[i], i, bending, &rigging, has_alphas));
         close_primitive(&pieces[i].primitive);
     }
-    is_read = is_read && (totals.vertex_count == 0 ||
+    is_read = is_read && (totals.plan.vertex_count == 0 ||
                           rigging_finish(&rigging, reader, bending.joint_count > 0));
     is_read = is_read && (!meshes->has_polygons || restore_polygons(reader));
     deformation *deformation = &reader->mesh->deformation;
     deformation->is_flat =
-        !deformation_is_rigid(deformation) && !totals.has_normals && !meshes->has_polygons;
+        !deformation_is_rigid(deformation) && !totals.plan.has_normals && !meshes->has_polygons;
     rigging_free(&rigging);
     free(pieces);
     return is_read;

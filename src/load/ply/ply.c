@@ -26,25 +26,17 @@ static bool allocate_vertices(ply_file *file)
     file->has_face_colors = ply_has(faces, PLY_RED, PLY_BLUE) && !has_colors;
     file->has_face_textures = ply_has(faces, PLY_TEXTURE_NUMBER, PLY_TEXTURE_NUMBER);
 
+    mesh_plan plan = {
+        .vertex_count = count,
+        .has_normals = ply_has(vertices, PLY_NORMAL_X, PLY_NORMAL_Z),
+        .has_texcoords = ply_has(vertices, PLY_U, PLY_V) && !file->has_face_texcoords,
+    };
+    for (ply_field i = 0; is_cloud(&file->header) && i < (ply_field)MESH_ATTRIBUTE_COUNT; i++)
+        plan.has_attributes[i] = ply_has(vertices, PLY_INTENSITY + i, PLY_INTENSITY + i);
     mesh->position_count = count;
-    mesh->normal_count = ply_has(vertices, PLY_NORMAL_X, PLY_NORMAL_Z) ? count : 0;
-    bool has_memory = true;
-    for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++) {
-        const ply_field field = PLY_INTENSITY + name;
-        mesh->attributes[name] =
-            memory_zeroed_if(is_cloud(&file->header) && ply_has(vertices, field, field), count,
-                             sizeof(float), &has_memory);
-    }
-    const bool has_texcoords = ply_has(vertices, PLY_U, PLY_V) && !file->has_face_texcoords;
-    mesh->texcoord_count = has_texcoords ? count : 0;
     file->batches = memory_zeroed(chunks_slot_count(file->reader), sizeof(ply_batch));
-    mesh->positions = memory_allocate(count, sizeof *mesh->positions);
-    mesh->normals = mesh->normal_count ? memory_allocate(count, sizeof *mesh->normals) : NULL;
-    mesh->texcoords = mesh->texcoord_count ? memory_allocate(count, sizeof *mesh->texcoords) : NULL;
     file->vertex_colors = has_colors ? memory_allocate(count, sizeof(ply_color)) : NULL;
-    return has_memory && file->batches && mesh->positions &&
-           (mesh->normals || !mesh->normal_count) && (mesh->texcoords || !mesh->texcoord_count) &&
-           (file->vertex_colors || !has_colors);
+    return file->batches && (file->vertex_colors || !has_colors) && mesh_allocate(mesh, &plan);
 }
 
 // Real colours may run up to 1, but whole ones never do. The result takes over the memory of

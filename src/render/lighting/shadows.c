@@ -1,6 +1,7 @@
 #include "render/lighting/shadows.h"
 
 #include "base/error.h"
+#include "base/list.h"
 #include "camera/camera.h"
 #include "camera/subject.h"
 #include "math/affine.h"
@@ -53,10 +54,9 @@ static bool shadow_map_aim(shadow_map *map, tumble_bounds bounds, const frame *f
 {
     const int32_t size =
         (int32_t)CLAMP(sqrt((double)frame->width * frame->height), LEAST_SIZE, MOST_SIZE);
-    float *distances =
-        memory_grow(map->distances, &map->capacity, (size_t)size * (size_t)size, sizeof *distances);
-    if (!distances)
+    if (!ITEMS_RESERVE(map->distances, map->capacity, (size_t)size * (size_t)size))
         return false;
+    float *distances = map->distances;
     const vector to_light = frame->lighting.to_key_in_scene;
     const vector right = vector_perpendicular(to_light), down = vector_cross(right, to_light);
     const double per_unit =
