@@ -30,8 +30,6 @@ strict_warnings = cc.get_supported_arguments(
 )
 
 math = cc.find_library('m', required: false)
-sdl = dependency('sdl2', include_type: 'system')
-sdl_image = dependency('SDL2_image', include_type: 'system')
 png = dependency('libpng', include_type: 'system')
 cjson = dependency('libcjson', include_type: 'system')
 

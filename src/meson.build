@@ -2,9 +2,11 @@
 
 library_sources = []
 library_arguments = []
-library_dependencies = [math, sdl, sdl_image, png]
+library_dependencies = [math]
 # Those of them that have no pkg-config file for tumble's own to name.
 bare_libraries = []
+# The headers of the libraries that are loaded when needed, and never linked.
+loaded_libraries = []
 kernel_libraries = []
 # The names of the optional features that this build has.
 features = []
@@ -25,7 +27,7 @@ core_library = static_library(
   library_sources,
   c_args: strict_warnings + library_arguments,
   include_directories: includes,
-  dependencies: library_dependencies,
+  dependencies: library_dependencies + loaded_libraries,
   link_whole: kernel_libraries,
   gnu_symbol_visibility: 'hidden',
 )
@@ -39,6 +41,8 @@ core = declare_dependency(
 if wants_only_library
   subdir_done()
 endif
+
+sdl = dependency('sdl2', include_type: 'system')
 
 # The command but for its main(), as a library that tests can link.
 program_sources = []

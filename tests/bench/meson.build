@@ -5,6 +5,7 @@ if add_languages('cpp', required: false, native: false)
     dependency('cglm', required: false),
     dependency('egl', required: false),
     dependency('opengl', required: false),
+    dependency('SDL2_image', required: false),
     dependency('tinyobjloader', required: false),
     meson.get_compiler('cpp').find_library('meshoptimizer', required: false),
   ]
@@ -16,7 +17,7 @@ if add_languages('cpp', required: false, native: false)
     executable(
       'llvmpipe',
       'llvmpipe.cpp',
-      dependencies: [sdl, sdl_image, llvmpipe_dependencies],
+      dependencies: [sdl, llvmpipe_dependencies],
       override_options: ['cpp_std=c++17'],
       build_by_default: false,
     )

@@ -77,6 +77,12 @@ class Installed(TumbleTest):
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         return done.stdout
 
+    def test_the_library_needs_nothing_for_a_display_for_sound_or_for_rare_images(self):
+        needs = subprocess.check_output(["ldd", self.find("libtumble.so")], text=True)
+        self.assertIn("libpng", needs)
+        unwanted = "SDL|X11|xcb|wayland|libE?GL|drm|asound|pulse|libavif|OpenEXR|libtiff|webp"
+        self.assertNotRegex(needs + self.find("tumble.pc").read_text(), f"(?i){unwanted}")
+
     def test_the_thumbnailer_s_command_makes_a_picture(self):
         line = re.search("^Exec=(.*)", self.find("tumble.thumbnailer").read_text(), re.M)[1]
         program, *words = shlex.split(line)

@@ -3,7 +3,7 @@
 
 #include "os/memory.h"
 
-#include <SDL_stdinc.h>
+#include <libdeflate.h>
 #include <string.h>
 
 enum { MAX_TEXT_SIZE = 1 << 15 };
@@ -39,7 +39,7 @@ static void put_bytes(uint8_t **end, const void *bytes, size_t size)
 static void put_description(uint8_t **end, const char *name, packed file)
 {
     put(end, 10, 10); // The version that it needs, and no flags, method or time.
-    put(end, SDL_crc32(0, file.bytes, file.size), 4);
+    put(end, libdeflate_crc32(0, file.bytes, file.size), 4);
     put(end, file.size, 4);
     put(end, file.size, 4);
     put(end, strlen(name), 4);
@@ -66,7 +66,7 @@ packed package_text(const char *text, size_t size, packed texture)
     archive.index_end = archive.index;
     archive.entry_count = 0;
     add_entry(&archive, "t", texture);
-    size = SDL_min(size, MAX_TEXT_SIZE);
+    size = MIN(size, MAX_TEXT_SIZE);
     for (size_t i = 0, start = 0; i < COUNT_OF(names) && start < size; i++) {
         const char *tilde = memchr(text + start, '~', size - start);
         const size_t end = tilde ? (size_t)(tilde - text) : size;

@@ -125,6 +125,16 @@ static void random_uastc_blocks_decode_as_their_makers_decode_them(void **state)
     assert_int_equal(hash, 0xaac8a39f8f8b1c98u);
 }
 
+static void a_missing_library_is_named_with_its_package(void **state)
+{
+    (void)state;
+    tumble_error error;
+    const image_file file = {.format = &(image_format){.name = "AVIF"}};
+    assert_null(image_open_library(&file, "libtumble-absent.so.1", "libabsent", &error));
+    assert_string_equal(error.message,
+                        "is in AVIF, which needs libtumble-absent.so.1: install libabsent");
+}
+
 static texture *lazy_texture_of(byte_span bytes, size_t image_count)
 {
     image_file file;
@@ -201,6 +211,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(every_failing_allocation_is_an_error_or_changes_nothing),
         cmocka_unit_test(so_is_one_among_tiles_and_masks),
         cmocka_unit_test(random_uastc_blocks_decode_as_their_makers_decode_them),
+        cmocka_unit_test(a_missing_library_is_named_with_its_package),
         cmocka_unit_test(a_level_is_the_same_whatever_was_decoded_before),
     };
     return sample_count ? cmocka_run_group_tests(tests, NULL, NULL) : EXIT_FAILURE;

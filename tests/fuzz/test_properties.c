@@ -1,11 +1,11 @@
 // What must hold for any file. The arguments are the samples, and the fuzzers' findings.
 #include "fuzz/trial.h"
 #include "load/reader.h"
+#include "load/source.h"
 #include "os/memory.h"
 #include "support/random.h"
 #include "support/test.h"
 
-#include <SDL_rwops.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -163,7 +163,7 @@ int main(int argc, char **argv)
         trial *file = &files[file_count++];
         const char *slash = strrchr(argv[i], '/');
         *file = (trial){.name = slash ? slash + 1 : argv[i], .threads = 1};
-        file->bytes = SDL_LoadFile(argv[i], &file->size);
+        file->bytes = source_read_all(argv[i], &(tumble_load_options){0}, false, &file->size, NULL);
         if (!file->bytes)
             return EXIT_FAILURE;
     }

@@ -22,7 +22,6 @@ POSIX = re.compile(
     r"|poll|pthread|pwd|sched|semaphore|spawn|strings|termios|unistd|wordexp)\.h"
 )
 OTHER_THREADS = {"threads.h", "pthread.h", "SDL_mutex.h", "SDL_thread.h"}
-PROGRAM_WITHOUT_SDL = set(RANKS) - {*LIBRARY, "window"}
 FONT = PurePosixPath("overlay/font.c")
 
 
@@ -50,7 +49,7 @@ def find_fault(include: Include) -> str | None:
     if not include.is_ours:
         if folder in LIBRARY and folder != "os" and POSIX.fullmatch(name):
             return "the library uses POSIX only in os/"
-        if name.startswith("SDL") and folder in PROGRAM_WITHOUT_SDL and include.source != FONT:
+        if name.startswith("SDL") and folder != "window" and include.source != FONT:
             return "only window/ and the font use SDL"
         if folder != "os" and name in OTHER_THREADS:
             return "threads and mutexes come from os/thread.h"

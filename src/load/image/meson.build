@@ -43,5 +43,5 @@ foreach feature, package : {
   endif
   features += feature
   library_arguments += '-D@0@_SONAME="@1@"'.format(feature.to_upper(), soname)
-  library_dependencies += headers
+  loaded_libraries += headers
 endforeach
