@@ -200,10 +200,11 @@ static void progress_cancels_a_long_drawing(tumble_renderer *renderer)
     world *world = world_at_random(4, 60, 0.8);
     tumble_model *model = world_model(world);
     const tumble_camera camera = camera_between((vector){1, 1, 3}, (vector){0}, 45);
-    for (uint32_t side = 512; fraction < 0; side *= 2) {
+    tumble_status status = TUMBLE_OK;
+    for (uint32_t side = 512; status == TUMBLE_OK; side *= 2) {
         const tumble_image image = {malloc(sizeof(uint32_t) * side * side), .width = side,
                                     .height = side};
-        const tumble_status status = tumble_render(watched, model, &camera, NULL, &image);
+        status = tumble_render(watched, model, &camera, NULL, &image);
         expect(status == (fraction < 0 ? TUMBLE_OK : TUMBLE_ERROR_CANCELLED) && fraction <= 1,
                "%d at %g", status, fraction);
         free(image.pixels);
