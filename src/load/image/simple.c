@@ -232,7 +232,7 @@ bool bmp_decode(const decoding *job)
             texels_decode(&(image){pixels, width, 1}, &layout.format, row.bytes);
         for (size_t x = 0; depth <= 8 && x < width; x++)
             pixels[x] = bmp_color(bytes, &layout,
-                                  row.bytes[x * depth / 8] >> (8 - depth - x * depth % 8) &
+                                  bytes_at(row, x * depth / 8) >> (8 - depth - x * depth % 8) &
                                       ((1u << depth) - 1));
     }
     image_drop_empty_alpha(job->image);
