@@ -52,8 +52,9 @@ TUMBLE_API void tumble_camera_frame_model(tumble_camera *camera, const tumble_mo
 
 // The model gives only the up direction, and the target's distance. Fails with
 // TUMBLE_ERROR_ARGUMENT when the matrices are not a pinhole camera's.
-TUMBLE_API bool tumble_camera_from_pinhole(tumble_camera *camera, const tumble_pinhole *pinhole,
-                                           const tumble_model *model, tumble_error *error);
+TUMBLE_API tumble_status tumble_camera_set_pinhole(tumble_camera *camera,
+                                                   const tumble_pinhole *pinhole,
+                                                   const tumble_model *model, tumble_error *error);
 
 TUMBLE_API tumble_pinhole tumble_camera_to_pinhole(const tumble_camera *camera, uint32_t width,
                                                    uint32_t height);

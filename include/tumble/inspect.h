@@ -105,10 +105,11 @@ typedef struct tumble_deviation {
 } tumble_deviation;
 
 // `model` may be a point cloud, but `reference` must have triangles. `options` may be NULL.
-TUMBLE_API tumble_status tumble_model_compare(const tumble_model *model,
-                                              const tumble_model *reference,
-                                              const tumble_compare_options *options,
-                                              tumble_deviation *deviation, tumble_error *error);
+TUMBLE_API tumble_status tumble_model_measure_deviation(const tumble_model *model,
+                                                        const tumble_model *reference,
+                                                        const tumble_compare_options *options,
+                                                        tumble_deviation *deviation,
+                                                        tumble_error *error);
 
 // The same, and gives each vertex its signed distance divided by `max`, which
 // TUMBLE_CHANNEL_DEVIATION draws from blue through pale grey to red. `deviation` may be NULL.

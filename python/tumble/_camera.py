@@ -76,7 +76,7 @@ def _looking(
 def _pinhole(fields: dict[str, object], model: Model, size: tuple[int, int]) -> CData:
     pinhole = ffi.new("tumble_pinhole *", fields | {"width": size[0], "height": size[1]})
     camera = ffi.new("tumble_camera *")
-    call(lib.tumble_camera_from_pinhole, camera, pinhole, model._pointer)
+    call(lib.tumble_camera_set_pinhole, camera, pinhole, model._pointer)
     return camera
 
 

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <tumble/inspect.h>
 
+// Orientation
+
 static const vector X = {1, 0, 0}, Y = {0, 1, 0}, Z = {0, 0, 1};
 
 // Closer than this to the up axis, in radians, a direction's azimuth is only rounding error.
@@ -109,6 +111,8 @@ void tumble_camera_look_at(tumble_camera *camera, const double eye[3], const dou
     camera_set_angles(camera, direction_angles(from_ground(camera, vector_normalize(back))));
 }
 
+// Projection
+
 double camera_view_height(const tumble_camera *camera, double depth)
 {
     if (camera_is_orthographic(camera))
@@ -143,24 +147,37 @@ vector camera_project_view_point(const tumble_camera *camera, double width, doub
                     point.z};
 }
 
-camera_ray camera_pixel_ray(const tumble_camera *camera, double width, double height, double x,
-                            double y)
+tumble_ray camera_pixel_ray(const tumble_camera *camera, double width, double height, double x,
+                            double y, double radius)
 {
     vector right, up, back;
     camera_axes(camera, &right, &up, &back);
     const camera_intrinsics k = camera_get_intrinsics(camera, width, height);
     const vector across = vector_add(vector_scale(right, (x - k.center_x) / k.focal_x),
                                      vector_scale(up, (k.center_y - y) / k.focal_y));
-    if (camera_is_orthographic(camera))
-        return (camera_ray){vector_add(camera_eye(camera), across), vector_scale(back, -1)};
-    return (camera_ray){camera_eye(camera), vector_subtract(across, back)};
+    const bool is_parallel = camera_is_orthographic(camera);
+    const vector zero = {0};
+    tumble_ray ray = {0};
+    vector_store(ray.origin, vector_add(camera_eye(camera), is_parallel ? across : zero));
+    vector_store(ray.direction, vector_subtract(is_parallel ? zero : across, back));
+    *(is_parallel ? &ray.radius : &ray.radius_slope) = radius / k.focal_y;
+    return ray;
+}
+
+tumble_ray tumble_camera_ray(const tumble_camera *camera, uint32_t width, uint32_t height, double x,
+                             double y, double radius)
+{
+    return camera ? camera_pixel_ray(camera, width, height, x, y, radius) : (tumble_ray){0};
 }
 
 vector camera_unproject(const tumble_camera *camera, double width, double height, vector projected)
 {
-    const camera_ray ray = camera_pixel_ray(camera, width, height, projected.x, projected.y);
-    return vector_add(ray.origin, vector_scale(ray.direction, projected.z));
+    const tumble_ray ray = camera_pixel_ray(camera, width, height, projected.x, projected.y, 0);
+    return vector_add(vector_from(ray.origin),
+                      vector_scale(vector_from(ray.direction), projected.z));
 }
+
+// Motion
 
 // Zooming stays within these, so that it can always be undone.
 static const double NEAREST = 1e-15, FARTHEST = 1e18;
@@ -366,13 +383,15 @@ static void place(tumble_camera *camera, const affine *world_to_camera, tumble_b
                  vector_subtract(pose.origin, vector_scale(back, camera->distance)));
 }
 
-bool tumble_camera_from_pinhole(tumble_camera *camera, const tumble_pinhole *pinhole,
-                                const tumble_model *model, tumble_error *error)
+tumble_status tumble_camera_set_pinhole(tumble_camera *camera, const tumble_pinhole *pinhole,
+                                        const tumble_model *model, tumble_error *error)
 {
-    if (!camera || !pinhole || !model)
-        return error_set(error, TUMBLE_ERROR_ARGUMENT, "the camera, pinhole or model is NULL");
-    if (!camera_check_pinhole(pinhole, error))
-        return false;
+    const bool is_valid =
+        camera && pinhole && model
+            ? camera_check_pinhole(pinhole, error)
+            : error_set(error, TUMBLE_ERROR_ARGUMENT, "the camera, pinhole or model is NULL");
+    if (!is_valid)
+        return TUMBLE_ERROR_ARGUMENT;
     const double(*k)[3] = pinhole->k, width = pinhole->width, height = pinhole->height;
     *camera = (tumble_camera){
         .field_of_view = pinhole->is_orthographic ? 45 : degrees(2 * atan(height / (2 * k[1][1]))),
@@ -383,5 +402,5 @@ bool tumble_camera_from_pinhole(tumble_camera *camera, const tumble_pinhole *pin
     tumble_model_up(model, camera->up);
     const affine world_to_camera = extrinsics_of(pinhole);
     place(camera, &world_to_camera, tumble_model_bounds(model));
-    return true;
+    return TUMBLE_OK;
 }

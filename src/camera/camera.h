@@ -5,6 +5,7 @@
 #include "math/vector.h"
 
 #include <tumble/camera.h>
+#include <tumble/pick.h>
 #include <tumble/pose.h>
 
 // Orientation
@@ -81,17 +82,11 @@ void camera_fly(tumble_camera *camera, double right, double up, double forward);
 void camera_zoom_toward(tumble_camera *camera, double factor, vector point);
 // Changes the projection, keeping the size of what is at the target.
 void camera_set_orthographic(tumble_camera *camera, bool is_orthographic);
-// `from` at 0 and `to` at 1, by the shortest turn. It has `to`'s projection all the way.
+// `from` at 0 and `to` at 1, by the shortest turn. The result has `to`'s projection all the way.
 tumble_camera camera_interpolate(const tumble_camera *from, const tumble_camera *to,
                                  double fraction);
 
 // Projection
-
-typedef struct camera_ray {
-    vector origin;
-    // origin + t * direction is at depth t, so this is not a unit vector in perspective.
-    vector direction;
-} camera_ray;
 
 static inline bool camera_is_orthographic(const tumble_camera *camera)
 {
@@ -122,10 +117,12 @@ vector camera_view_point(const tumble_camera *camera, vector point);
 vector camera_project_view_point(const tumble_camera *camera, double width, double height,
                                  vector point);
 vector camera_unproject(const tumble_camera *camera, double width, double height, vector projected);
-camera_ray camera_pixel_ray(const tumble_camera *camera, double width, double height, double x,
-                            double y);
+// tumble_camera_ray() for any size. Its origin + t x direction is at depth t, so in perspective the
+// direction is not a unit vector.
+tumble_ray camera_pixel_ray(const tumble_camera *camera, double width, double height, double x,
+                            double y, double radius);
 
 // OpenCV's matrices
 
-// Whether tumble_camera_from_pinhole() would take it.
+// Whether tumble_camera_set_pinhole() would take the matrices.
 bool camera_check_pinhole(const tumble_pinhole *pinhole, tumble_error *error);

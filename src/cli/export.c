@@ -113,7 +113,7 @@ static bool aim(offscreen *offscreen, uint32_t frame, uint32_t count, tumble_err
     tumble_camera *camera = &offscreen->camera;
     if (cameras) {
         const bool is_aimed =
-            tumble_camera_from_pinhole(camera, &cameras[frame], stage->model, error);
+            tumble_camera_set_pinhole(camera, &cameras[frame], stage->model, error) == TUMBLE_OK;
         vector_store(camera->up, vector_from(stage->settings.view.up));
         return is_aimed;
     }

@@ -190,9 +190,9 @@ static bool check_run(findings *findings, const arguments *arguments, const asse
     if (tumble_model_check(model, &options, &findings->report, error) != TUMBLE_OK)
         return false;
     return !settings.reference ||
-           tumble_model_compare(model, settings.reference,
-                                &(tumble_compare_options){.threads = threads}, &findings->deviation,
-                                error) == TUMBLE_OK;
+           tumble_model_measure_deviation(model, settings.reference,
+                                          &(tumble_compare_options){.threads = threads},
+                                          &findings->deviation, error) == TUMBLE_OK;
 }
 
 static void print_measure(const findings *findings, const char *name, double value,

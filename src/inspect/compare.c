@@ -128,9 +128,10 @@ static tumble_status compare(const tumble_model *model, const tumble_model *refe
     return is_done || error_out_of_memory(error) ? TUMBLE_OK : TUMBLE_ERROR_MEMORY;
 }
 
-tumble_status tumble_model_compare(const tumble_model *model, const tumble_model *reference,
-                                   const tumble_compare_options *options,
-                                   tumble_deviation *deviation, tumble_error *error)
+tumble_status tumble_model_measure_deviation(const tumble_model *model,
+                                             const tumble_model *reference,
+                                             const tumble_compare_options *options,
+                                             tumble_deviation *deviation, tumble_error *error)
 {
     return compare(model, reference, options, deviation, NULL, error);
 }

@@ -1,9 +1,7 @@
 library_sources += files(
   'check.c',
   'compare.c',
-  'describe.c',
-  'locate.c',
   'names.c',
-  'outline.c',
+  'parts.c',
   'pick.c',
 )

@@ -4,7 +4,7 @@
 #include "inspect/pick.h"
 
 #include "base/error.h"
-#include "camera/camera.h"
+
 #include "model/model.h"
 #include "render/look.h"
 
@@ -15,8 +15,8 @@ static const double TIE = 1e-12;
 
 typedef struct search {
     const tumble_look *look;
-    const pick_ray *ray;
-    vector x_axis, y_axis, z_axis;
+    const tumble_ray *ray;
+    vector origin, x_axis, y_axis, z_axis;
     const section *section;
     const material *materials;
     double best_rank;    // The least wins.
@@ -32,7 +32,7 @@ typedef struct contact {
 
 static vector to_ray_axes(const search *search, vector point)
 {
-    const vector offset = vector_subtract(point, search->ray->origin);
+    const vector offset = vector_subtract(point, search->origin);
     return (vector){vector_dot(offset, search->x_axis), vector_dot(offset, search->y_axis),
                     vector_dot(offset, search->z_axis)};
 }
@@ -254,11 +254,10 @@ static void search_cap(search *search)
     const double approach = vector_dot(search->section->plane.normal, search->z_axis);
     if (approach == 0 || (approach > 0 && search->look->cull == TUMBLE_CULL_BACK))
         return;
-    const double distance =
-        -section_height(&search->section->plane, search->ray->origin) / approach;
+    const double distance = -section_height(&search->section->plane, search->origin) / approach;
     if (!(distance > 0 && distance < search->best_rank))
         return;
-    const vector point = vector_add(search->ray->origin, vector_scale(search->z_axis, distance));
+    const vector point = vector_add(search->origin, vector_scale(search->z_axis, distance));
     if (section_covers(search->section, point))
         record_cap(search, point, distance);
 }
@@ -269,12 +268,14 @@ bool picker_open(picker *picker, const tumble_model *model, const tumble_look *l
     return section_find(&picker->section, picker->pose, look->section, look->hidden_parts);
 }
 
-bool picker_cast(const picker *picker, const pick_ray *ray, pick_hit *hit)
+bool picker_cast(const picker *picker, const tumble_ray *ray, pick_hit *hit)
 {
-    const vector z_axis = vector_normalize(ray->direction), x_axis = vector_perpendicular(z_axis);
+    const vector z_axis = vector_normalize(vector_from(ray->direction)),
+                 x_axis = vector_perpendicular(z_axis);
     search search = {
         .look = picker->look,
         .ray = ray,
+        .origin = vector_from(ray->origin),
         .x_axis = x_axis,
         .y_axis = vector_cross(z_axis, x_axis),
         .z_axis = z_axis,
@@ -293,7 +294,7 @@ void picker_close(picker *picker)
     section_free(&picker->section);
 }
 
-bool pick(const tumble_model *model, const tumble_look *look, const pick_ray *ray, pick_hit *hit)
+bool pick(const tumble_model *model, const tumble_look *look, const tumble_ray *ray, pick_hit *hit)
 {
     picker picker;
     const bool is_hit = picker_open(&picker, model, look) && picker_cast(&picker, ray, hit);
@@ -301,21 +302,7 @@ bool pick(const tumble_model *model, const tumble_look *look, const pick_ray *ra
     return is_hit;
 }
 
-// Picking as <tumble/pick.h> offers it, with plain arrays and checked arguments.
-
-tumble_ray tumble_camera_ray(const tumble_camera *camera, uint32_t width, uint32_t height, double x,
-                             double y, double radius)
-{
-    tumble_ray result = {0};
-    if (!camera)
-        return result;
-    const camera_ray ray = camera_pixel_ray(camera, width, height, x, y);
-    vector_store(result.origin, ray.origin);
-    vector_store(result.direction, ray.direction);
-    const double spread = radius * camera_view_height(camera, 1) / height;
-    *(camera_is_orthographic(camera) ? &result.radius : &result.radius_slope) = spread;
-    return result;
-}
+// The public call, which checks its arguments
 
 static bool is_meaningful(const tumble_ray *ray)
 {
@@ -333,12 +320,11 @@ tumble_status tumble_model_pick(const tumble_model *model, const tumble_look *lo
     if (!model || !ray || !hit || !is_meaningful(ray) || !look_check(look, NULL))
         return TUMBLE_ERROR_ARGUMENT;
     *hit = (tumble_hit){0};
-    const pick_ray own_ray = {vector_from(ray->origin), vector_from(ray->direction), ray->radius,
-                              ray->radius_slope};
+
     picker picker;
     pick_hit found;
     const bool has_memory = picker_open(&picker, model, look);
-    if (has_memory && picker_cast(&picker, &own_ray, &found)) {
+    if (has_memory && picker_cast(&picker, ray, &found)) {
         *hit = (tumble_hit){.is_hit = true,
                             .is_cap = found.is_cap,
                             .distance = found.distance,

@@ -3,23 +3,14 @@
 
 #include "model/section.h"
 
-#include <tumble/render.h>
-
-// In the scene's coordinates.
-typedef struct pick_ray {
-    vector origin;
-    vector direction; // Of any length but zero.
-    // Lines and points are hit within `radius + radius_slope * distance` of the ray: a few pixels'
-    // width, which is constant in an orthographic view and grows in perspective.
-    double radius, radius_slope;
-} pick_ray;
+#include <tumble/pick.h>
 
 typedef struct pick_hit {
     vector point;    // On the model, also where the ray only passed near a line or a point.
     double distance; // Along the ray, in the scene's units.
     uint32_t part, material;
-    // Those corners of what was hit that the section leaves, from the file's own numbers. On a cap,
-    // the nearest stretch of rim.
+    // The corners of the element that was hit, from the file's own numbers, without any that the
+    // section removes. On a cap they are the ends of the nearest stretch of rim.
     vector corners[3];
     uint32_t corner_count;
     bool is_cap;
@@ -27,7 +18,7 @@ typedef struct pick_hit {
 
 // Honours the look's hidden parts, culling and section with its cap, and passes through the holes
 // of cut-out textures. False is a miss.
-bool pick(const tumble_model *model, const tumble_look *look, const pick_ray *ray, pick_hit *hit);
+bool pick(const tumble_model *model, const tumble_look *look, const tumble_ray *ray, pick_hit *hit);
 
 // The same for many rays, which then share the work of finding the section.
 typedef struct picker {
@@ -36,7 +27,8 @@ typedef struct picker {
     section section;
 } picker;
 
-// The model and the look must outlive it. False is out of memory; close it either way.
+// The model and the look must outlive the picker. False is out of memory; close the picker either
+// way.
 bool picker_open(picker *picker, const tumble_model *model, const tumble_look *look);
-bool picker_cast(const picker *picker, const pick_ray *ray, pick_hit *hit);
+bool picker_cast(const picker *picker, const tumble_ray *ray, pick_hit *hit);
 void picker_close(picker *picker);

@@ -8,9 +8,9 @@
 // What a cloud's points have besides their colours. Zero is nothing.
 typedef struct point_scalars {
     bool has_intensities;
-    bool has_survey_classes;   // The classes are those of LAS, and so have names.
+    bool has_survey_classes;   // The classes are the LAS format's, and so have names.
     double intensity_range[2]; // The file's own numbers for 0 and 1.
-    uint64_t classes[4];       // A bit for each that occurs.
+    uint64_t classes[4];       // A bit for each class that occurs.
 } point_scalars;
 
 const point_scalars *model_point_scalars(const tumble_model *model);

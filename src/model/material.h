@@ -42,30 +42,30 @@ typedef enum map_kind {
 // How a surface answers light, besides its base colour: glTF's metallic-roughness model with its
 // extensions. Colours are linear.
 typedef struct pbr {
-    float metallic, roughness;
-    float reflectance[3]; // What is not metal reflects this much head on. It is often called F0.
-    float specular;       // Scales all that it reflects, at any angle.
+    float metallic, roughness; // From 0 to 1, as is every factor here but emission and absorption.
+    float reflectance[3];      // F0: the share of light that a non-metal reflects head on.
+    float specular;            // Scales a non-metal's reflection, at every angle.
     float emission[3];
     float occlusion_strength;
     float clearcoat, clearcoat_roughness, clearcoat_normal_strength;
     float sheen[3], sheen_roughness;
     float transmission;
     float absorption[3];     // The optical depth through the mesh, before its instance scales it.
-    bool is_emission_mapped; // Then it is dark wherever that map cannot be read.
+    bool is_emission_mapped; // Nothing glows where the emission map cannot be read.
     bool is_unlit;
 } pbr;
 
 typedef struct material {
-    float base_color[3]; // In sRGB from 0 to 1.
-    float opacity;
-    float normal_strength;
-    uint8_t alpha_cutoff;  // Where the colour map has less, there is a hole.
+    float base_color[3];   // In sRGB from 0 to 1.
+    float opacity;         // From 0, invisible, to 1.
+    float normal_strength; // Scales the normal map's x and y; 1 leaves the map as it is.
+    uint8_t alpha_cutoff;  // There is a hole where the colour map's alpha is less.
     bool has_vertex_holes; // The vertices' alpha multiplies the colour map's before that test.
     bool is_single_sided;  // The file asks for its back faces to be culled.
     bool is_tinted;        // The base colour, vertex colours and colour map multiply each other.
     bool alpha_blend;      // The colour map's alpha multiplies the opacity.
-    bool is_colorless;     // The file gave it no colour, and the caller may.
-    // Opacity fades all of it, as in glTF. Otherwise it is like glass, and keeps its reflections.
+    bool is_colorless;     // The file gave no colour, so the load options may.
+    // Opacity fades reflections too, as in glTF. Otherwise the surface keeps them, as glass does.
     bool is_opacity_coverage;
     pbr pbr;
     texture_map maps[MAP_COUNT];

@@ -1,6 +1,7 @@
 library_sources += files(
   'attribute.c',
   'deform.c',
+  'detail.c',
   'file_frame.c',
   'flatten.c',
   'geometry.c',
@@ -13,7 +14,6 @@ library_sources += files(
   'rig.c',
   'scene.c',
   'section.c',
+  'simplify.c',
   'texture.c',
-  'detail/detail.c',
-  'detail/simplify.c',
 )

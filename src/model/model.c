@@ -342,10 +342,12 @@ tumble_status tumble_pose_set_variant(tumble_pose *pose, const char *name, tumbl
     size_t index = 0;
     while (name && index < count && strcmp(tumble_model_variant(model, index), name) != 0)
         index++;
-    if (!pose || (name && index == count)) {
-        error_set(error, TUMBLE_ERROR_ARGUMENT, "the pose is NULL, or has no such variant");
+    if (!pose)
+        error_set(error, TUMBLE_ERROR_ARGUMENT, "the pose is NULL");
+    else if (name && index == count)
+        error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no variant '%.100s'", name);
+    if (!pose || (name && index == count))
         return TUMBLE_ERROR_ARGUMENT;
-    }
     pose_choose_variant(&pose->model.pose, name ? tumble_model_variant(model, index) : NULL);
     return TUMBLE_OK;
 }

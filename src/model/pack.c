@@ -3,18 +3,14 @@
 // the mesh's arrays is freed as early as it can be.
 #include "model/pack.h"
 
-#include "model/geometry.h"
 #include "os/memory.h"
 
 #include <assert.h>
 #include <float.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+
 #include <string.h>
 
-// The indices of a mesh's normals or texture coordinates, one for each corner. In a scan nearly all
-// are the same as the position's, so only the blocks of corners where some differ are kept.
+// Sparse indices
 
 enum { SPARSE_BLOCK = 32 };
 
@@ -25,7 +21,7 @@ static inline uint32_t sparse_indices_get(const sparse_indices *sparse, size_t c
     return block ? sparse->kept[(block - 1) * SPARSE_BLOCK + corner % SPARSE_BLOCK] : position;
 }
 
-// Takes `*indices`, which may be NULL, and then `blocks` is too. False is out of memory.
+// Takes over `*indices`. If that array is NULL, so is `blocks`. Returns false when out of memory.
 static bool sparse_indices_take(sparse_indices *sparse, uint32_t **indices,
                                 const uint32_t *positions, size_t count)
 {
@@ -60,6 +56,8 @@ static void sparse_indices_free(sparse_indices *sparse)
 }
 
 // The first step of packing a cluster.
+
+// The first step: each cluster's elements, and a list of its distinct vertices
 
 // The number, among the mesh's elements of its kind, of the cluster's element number `index`.
 static uint32_t mesh_index(const geometry_storage *storage, const cluster *cluster,
@@ -112,9 +110,10 @@ static bool are_same(const corner_table *table, uint32_t a, uint32_t b)
             (table->texcoords[a] ^ table->texcoords[b])) == 0;
 }
 
-// Gives each corner the number of the first that is the same. Whether a corner is new cannot be
-// foreseen, so nothing branches on that: written backward, a hash table's slot keeps its first. The
-// few corners that lose their slot to another kind are found in a list.
+// Gives each corner the number of the first corner that is equal to it. A branch on whether a
+// corner is new would often be mispredicted, so the hash table is written backward, and each slot
+// ends up with its earliest corner. The few corners whose slot went to a different vertex are found
+// in a list.
 static void find_firsts(uint16_t *firsts, const corner_table *table)
 {
     enum { SLOT_BITS = 13 };
@@ -166,7 +165,7 @@ static void pack_elements(geometry_storage *storage, cluster *cluster, const mes
     uint16_t firsts[CLUSTER_MAX_VERTICES], numbers[CLUSTER_MAX_VERTICES],
         kept[CLUSTER_MAX_VERTICES];
     find_firsts(firsts, &table);
-    // One without a normal will get its face's, which its neighbours must not share.
+    // A corner without a normal will get its face's, which its neighbours must not share.
     for (uint32_t i = 0; has_faces && i < table.count; i++)
         firsts[i] = table.normals[i] == MESH_NO_INDEX ? (uint16_t)i : firsts[i];
     uint32_t count = 0;
@@ -198,7 +197,7 @@ static void pack_elements(geometry_storage *storage, cluster *cluster, const mes
     pack_surfaces(storage, cluster, mesh, source);
 }
 
-// The second step of packing a cluster.
+// The second step: each cluster's vertices and bounds
 
 static void pack_attributes(geometry_storage *storage, uint32_t number, const mesh *mesh,
                             corner_indices indices)
@@ -217,7 +216,7 @@ static void pack_attributes(geometry_storage *storage, uint32_t number, const me
                sizeof *mesh->second_texcoords);
 }
 
-// Each is a unit vector, or zero for a triangle without area.
+// Each normal is a unit vector, or zero for a triangle without area.
 typedef struct face_normals {
     double x[CLUSTER_MAX_ELEMENTS], y[CLUSTER_MAX_ELEMENTS], z[CLUSTER_MAX_ELEMENTS];
 } face_normals;
@@ -277,8 +276,8 @@ static void bound_normals(cluster_bounds *bounds, const face_normals *faces, uin
         bounds->cone_sine = (float)(sqrt(1 - cosine * cosine) + rounding);
 }
 
-// Writes the vertices that the first listed, and the cluster's bounds. `normals` are the mesh's,
-// packed. Gives the bounds of the file's own positions.
+// Writes the vertices that the first step listed, and the cluster's bounds. `normals` are the
+// mesh's, packed. Gives the bounds of the file's own positions.
 static tumble_bounds pack_vertices(geometry_storage *storage, const cluster *cluster,
                                    const mesh *mesh, const uint32_t *normals,
                                    const corner_indices *listed)
@@ -324,6 +323,8 @@ static tumble_bounds pack_vertices(geometry_storage *storage, const cluster *clu
 }
 
 enum { CLUSTERS_PER_JOB = 64, NORMALS_PER_JOB = 1 << 14 };
+
+// Both steps, on all threads
 
 static void *allocate_padded(size_t count, size_t size)
 {

@@ -6,8 +6,10 @@
 
 #include <stdatomic.h>
 
+// The indices of a mesh's normals or texture coordinates, one for each corner. In a scan nearly all
+// equal the position's index, so only the blocks of corners in which some differ are kept.
 typedef struct sparse_indices {
-    uint32_t *blocks; // For each block, 0 or one more than its place among those that are kept.
+    uint32_t *blocks; // For each block: 0, or one more than its place among the kept blocks.
     uint32_t *kept;
 } sparse_indices;
 
@@ -23,7 +25,7 @@ typedef struct pack_source {
     uint32_t first_element, first_surface;
 } pack_source;
 
-// Zero it, and then set the first three fields and where each kind's elements and surfaces start.
+// Set `storage`, `mesh`, `pool` and each source's starts, and zero the rest.
 typedef struct packer {
     geometry_storage *storage;
     mesh *mesh;
@@ -37,11 +39,12 @@ typedef struct packer {
     tumble_bounds *job_bounds;
 } packer;
 
-// Takes the mesh's normals and all but its positions' indices, in smaller forms. That makes room
-// for the sort. False is out of memory, here and below.
+// Replaces the mesh's normals, and the indices of its normals and texture coordinates, with smaller
+// forms, which makes room for the sort. Returns false when out of memory.
 bool packer_shrink_mesh(packer *packer);
 
-// The geometry has its clusters and `element_sources`. This also sets its bounds.
+// Needs the storage's clusters and `element_sources`, and also sets the geometry's bounds. Returns
+// false when out of memory.
 bool packer_fill_clusters(packer *packer);
 
 void packer_free(packer *packer);

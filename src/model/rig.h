@@ -13,14 +13,14 @@
 typedef enum interpolation {
     INTERPOLATION_STEP,
     INTERPOLATION_LINEAR,
-    INTERPOLATION_CUBIC, // Each key is three: the tangent into it, its value and the tangent out.
+    INTERPOLATION_CUBIC, // A key is an arriving tangent, a value and a leaving tangent.
 } interpolation;
 
 // The keyframes of one node's translation, rotation or scale, or of some morph weights.
 typedef struct track {
     uint32_t node;                     // NO_NODE for weights.
-    uint32_t first_value;              // The node's ten values, or the weights, start here.
-    uint32_t offset, width;            // It writes this many values, this far on from there.
+    uint32_t first_value;              // Where the node's ten values, or the weights, start.
+    uint32_t offset, width;            // The track writes `width` values from first_value + offset.
     uint32_t key_count;                // At least 1.
     uint32_t first_time, first_output; // In the rig's keys, all of which are finite.
     interpolation interpolation;
@@ -41,7 +41,7 @@ typedef struct joint {
 typedef struct deformer {
     uint32_t mesh;
     uint32_t first_joint, joint_count;
-    uint32_t first_weight; // In the values.
+    uint32_t first_weight; // Where the morph weights start in the rig's values.
 } deformer;
 
 // Two nodes of a skeleton.

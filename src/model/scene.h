@@ -15,11 +15,11 @@
 // The names, materials and textures that go with the geometry.
 typedef struct metadata {
     string_list part_names, material_names;
-    // For each part, or for none: the object that an OBJ group is in, which may be "". Any other
-    // part is its own object.
+    // Empty, or for each part the object that the part is in, which may be "". Only an OBJ file
+    // tells objects from parts; elsewhere a part is its own object.
     string_list part_objects;
     material *materials; // One for each name.
-    texture **textures;  // Those that the materials point to.
+    texture **textures;  // The textures that the materials point to.
     size_t texture_count;
     string_list variant_names; // Of glTF materials.
     string_list node_names;
@@ -37,8 +37,8 @@ typedef struct metadata {
 typedef struct node {
     affine transform; // At rest, from its own coordinates to its parent's.
     uint32_t parent;  // An earlier node, or NO_NODE.
-    uint32_t name;    // One more than its place in the metadata, or 0 for none.
-    bool is_joint;    // Of a skeleton.
+    uint32_t name;    // One more than an index into `node_names`, or 0 for none.
+    bool is_joint;    // The node is part of a skeleton.
 } node;
 
 // One copy of a mesh. Each copy may have its own parts and materials.
@@ -88,7 +88,7 @@ static inline bool transform_is_usable(const affine *map)
     return sizes.x + sizes.y + sizes.z <= 1e20;
 }
 
-// What a clip sends out of range shrinks to a point.
+// Returns a map that shrinks everything to a point if a clip has sent this map out of range.
 static inline affine transform_or_nothing(affine map)
 {
     return transform_is_usable(&map) ? map : (affine){0};

@@ -13,11 +13,11 @@ typedef struct section_plane {
     double offset;
 } section_plane;
 
-// From a look's A, B, C and D. It is moved out by the rounding error of the model's floats, so that
-// a face that lies in the plane is kept whole.
+// The plane of a look's A, B, C and D, moved out by the rounding error of the model's floats, so
+// that a face that lies in the plane is kept whole.
 section_plane section_plane_of(const struct pose *pose, const double coefficients[4]);
 
-// Above zero is removed.
+// The signed distance from the plane. A point above zero is removed.
 static inline double section_height(const section_plane *plane, vector point)
 {
     return vector_dot(plane->normal, point) - plane->offset;

@@ -40,18 +40,10 @@ double pane_pixel_size(const pane *pane, double depth)
     return camera_view_height(&pane->camera, depth) / pane->area.height;
 }
 
-pick_ray pane_pick_ray(const pane *pane, double x, double y, double radius)
+tumble_ray pane_pick_ray(const pane *pane, double x, double y, double radius)
 {
-    const camera_ray ray = camera_pixel_ray(&pane->camera, pane->area.width, pane->area.height,
-                                            x - pane->area.x, y - pane->area.y);
-    const bool is_orthographic = camera_is_orthographic(&pane->camera);
-    const double width = radius * pane_pixel_size(pane, 1);
-    return (pick_ray){
-        .origin = ray.origin,
-        .direction = ray.direction,
-        .radius = is_orthographic ? width : 0,
-        .radius_slope = is_orthographic ? 0 : width,
-    };
+    return camera_pixel_ray(&pane->camera, pane->area.width, pane->area.height, x - pane->area.x,
+                            y - pane->area.y, radius);
 }
 
 tumble_image pane_image(const pane *pane, const tumble_image *frame)

@@ -77,7 +77,7 @@ vector pane_unproject(const pane *pane, screen_point point);
 double pane_pixel_size(const pane *pane, double depth);
 
 // Gives the line of sight through x, y, which catches lines and points within `radius` pixels.
-pick_ray pane_pick_ray(const pane *pane, double x, double y, double radius);
+tumble_ray pane_pick_ray(const pane *pane, double x, double y, double radius);
 
 static inline double pane_aspect(const pane *pane)
 {

@@ -1,7 +1,7 @@
 // Fills a frame's draw list from a pose, in two rounds of jobs.
 #pragma once
 
-#include "model/detail/detail.h"
+#include "model/detail.h"
 #include "render/kernels.h"
 
 // What a frame selects from its pose: the instances that may be in view, and of each instance the

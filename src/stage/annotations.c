@@ -1,6 +1,6 @@
 #include "stage/annotations.h"
 
-#include "inspect/locate.h"
+#include "inspect/parts.h"
 #include "math/bounds.h"
 #include "model/info.h"
 #include "options/options.h"

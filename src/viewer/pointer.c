@@ -42,7 +42,7 @@ static bool pick_under_pointer(const pointer *pointer, vector *point)
     motion *motion = &pointer->workspace->motion;
     const pane *pane = motion_active_pane(motion);
     const tumble_look look = stage_look(&pointer->workspace->stage);
-    const pick_ray ray =
+    const tumble_ray ray =
         pane_pick_ray(pane, pointer->x, pointer->y, PICK_RADIUS * pointer->workspace->metric.scale);
     pick_hit hit;
     if (!pick(pointer->workspace->stage.model, &look, &ray, &hit))

@@ -16,6 +16,7 @@ from contextlib import redirect_stderr, redirect_stdout
 import numpy as np
 from desktop import wait_for
 from distributed import Client, LocalCluster
+from gltf_files import square
 from harness import CUBE, DIE, ROOT, TIMEOUT, TumbleTest
 from PIL import Image
 from rigs import arm, arm_at
@@ -114,6 +115,21 @@ class Views(TumbleTest):
         for copy in posed, pickle.loads(pickle.dumps(posed)):
             np.testing.assert_allclose(copy.bounds, [points.min(0), points.max(0)], atol=1e-5)
             self.assertGreater(small_depth(copy).max(), 0)
+
+    def test_a_variant_is_chosen_without_the_file(self):
+        file = square()
+        green = file.add("materials", {"pbrMetallicRoughness": {"baseColorFactor": [0, 1, 0, 1]}})
+        file["extensions"] = {"KHR_materials_variants": {"variants": [{"name": "moss"}]}}
+        mappings = [{"material": green, "variants": [0]}]
+        file.primitive["extensions"] = {"KHR_materials_variants": {"mappings": mappings}}
+        path = self.write("a.glb", file.glb())
+        plain, loaded = tumble.load(path), tumble.load(path, variant="moss")
+        os.remove(path)
+        models = plain, plain.variant("moss"), loaded, loaded.variant(None)
+        frames = [tumble.render(model, size=(32, 32), shading="unlit") for model in models]
+        self.assertEqual([frame.color[16, 16, 0] for frame in frames], [255, 0, 0, 255])
+        with self.assertRaisesRegex(tumble.ArgumentError, "sand"):
+            plain.variant("sand")
 
     def test_parts_warnings_and_the_check(self):
         self.write("a.obj", "mtllib gone.mtl\no far\nv 9 0 0\nv 9 1 0\nv 8 0 0\nf 1 2 3\n")

@@ -2,7 +2,7 @@
 #include "render/world.h"
 
 #include "base/hash.h"
-#include "model/detail/detail.h"
+#include "model/detail.h"
 #include "model/flatten.h"
 
 #include <string.h>

@@ -75,9 +75,8 @@ static void the_cap_is_where_rays_find_it(void **state)
         assert_true(picker_open(&picker, model, &look));
         for (int i = round % 7; i < PIXELS; i += 7) {
             const int column = i % WIDTH, row = i / WIDTH;
-            const camera_ray sight =
-                camera_pixel_ray(&camera, WIDTH, HEIGHT, column + 0.5, row + 0.5);
-            const pick_ray ray = {.origin = sight.origin, .direction = sight.direction};
+            const tumble_ray ray =
+                tumble_camera_ray(&camera, WIDTH, HEIGHT, column + 0.5, row + 0.5, 0);
             pick_hit hit;
             const bool is_cap = picker_cast(&picker, &ray, &hit) && hit.is_cap;
             const bool looks_like_cap = picture.pixels[i] && picture.pixels[i] != 0xffcccccc;
@@ -85,7 +84,8 @@ static void the_cap_is_where_rays_find_it(void **state)
             disagreements += is_cap != looks_like_cap;
             // An orthographic depth is no more exact for being close to the eye.
             if (is_cap && looks_like_cap)
-                assert_near(picture.depth[i] * vector_length(sight.direction), hit.distance,
+                assert_near(picture.depth[i] * vector_length(vector_from(ray.direction)),
+                            hit.distance,
                             0.01 * fmax(hit.distance, camera.orthographic_height / 2));
         }
         picker_close(&picker);

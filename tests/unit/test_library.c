@@ -132,13 +132,15 @@ static void inspecting_refuses_meaningless_arguments(void **state)
     } bad[] = {{NULL, model, {0}}, {model, NULL, {0}}};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         const tumble_model *first = bad[i].model, *second = bad[i].reference;
-        assert_int_equal(tumble_model_compare(first, second, &bad[i].options, &deviation, &error),
-                         TUMBLE_ERROR_ARGUMENT);
+        assert_int_equal(
+            tumble_model_measure_deviation(first, second, &bad[i].options, &deviation, &error),
+            TUMBLE_ERROR_ARGUMENT);
         assert_refused(NULL, &error);
         assert_refused(tumble_model_map_deviation(first, second, &bad[i].options, NULL, &error),
                        &error);
     }
-    assert_int_equal(tumble_model_compare(model, model, NULL, NULL, &error), TUMBLE_ERROR_ARGUMENT);
+    assert_int_equal(tumble_model_measure_deviation(model, model, NULL, NULL, &error),
+                     TUMBLE_ERROR_ARGUMENT);
     assert_refused(NULL, &error);
     tumble_model_destroy(model);
 }

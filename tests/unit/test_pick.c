@@ -3,13 +3,13 @@
 
 static const tumble_look plain = {0};
 
-static pick_ray downward(double x, double y, double z)
+static tumble_ray downward(double x, double y, double z)
 {
-    return (pick_ray){.origin = {x, y, z}, .direction = {0, 0, -3}};
+    return (tumble_ray){.origin = {x, y, z}, .direction = {0, 0, -3}};
 }
 
 // The z that the ray hits, or infinity for a miss.
-static double height_hit(const tumble_model *model, tumble_look look, pick_ray ray)
+static double height_hit(const tumble_model *model, tumble_look look, tumble_ray ray)
 {
     pick_hit hit;
     return pick(model, &look, &ray, &hit) ? hit.point.z : INFINITY;
@@ -29,7 +29,7 @@ static void the_nearest_face_is_hit_at_survey_coordinates(void **state)
 {
     (void)state;
     tumble_model *model = stacked_boxes(512345, 5412345);
-    const pick_ray ray = downward(512345.123, 5412345.456, 10);
+    const tumble_ray ray = downward(512345.123, 5412345.456, 10);
     pick_hit hit;
     assert_true(pick(model, &plain, &ray, &hit));
     assert_near(vector_length(vector_subtract(hit.point, (vector){512345.123, 5412345.456, 3})), 0,
@@ -44,7 +44,7 @@ static void hidden_culled_and_passed_faces_are_not_hit(void **state)
 {
     (void)state;
     tumble_model *model = stacked_boxes(0, 0);
-    const pick_ray inside = downward(0.3, 0.6, 2.5);
+    const tumble_ray inside = downward(0.3, 0.6, 2.5);
     const tumble_look hiding = {.hidden_parts = (bool[]){false, true}};
     assert_near(height_hit(model, hiding, downward(0.3, 0.6, 10)), 1, 1e-9);
     assert_near(height_hit(model, plain, inside), 2, 1e-9);
@@ -56,7 +56,7 @@ static void a_section_shows_its_cap_and_what_is_beyond(void **state)
 {
     (void)state;
     tumble_model *model = stacked_boxes(0, 0);
-    const pick_ray ray = downward(0.3, 0.6, 10);
+    const tumble_ray ray = downward(0.3, 0.6, 10);
     pick_hit hit;
     assert_true(pick(model, &(tumble_look){.section = {0, 0, 2, 5}}, &ray, &hit));
     assert_near(hit.point.z, 2.5, 1e-5);
@@ -78,7 +78,9 @@ static void no_ray_slips_through_a_vertex_or_an_edge(void **state)
             vector_add(vector_from_floats(model->geometries->vertices[i / 2].position),
                        vector_from_floats(model->geometries->vertices[(i + 1) / 2].position));
         const vector inside = {3, 0.1, 0.2};
-        const pick_ray ray = {inside, .direction = vector_subtract(vector_scale(aim, 0.5), inside)};
+        tumble_ray ray = {0};
+        vector_store(ray.origin, inside);
+        vector_store(ray.direction, vector_subtract(vector_scale(aim, 0.5), inside));
         assert_true(isfinite(height_hit(model, plain, ray)));
     }
     tumble_model_destroy(model);
@@ -141,7 +143,7 @@ static void lines_and_points_are_hit_within_the_radius(void **state)
         scene.meshes->elements[TRIANGLES] = (mesh_elements){0};
         tumble_model *model = scene_model(scene);
 
-        pick_ray ray = downward(3.94, 0.08, 11);
+        tumble_ray ray = downward(3.94, 0.08, 11);
         ray.radius = 0.07;
         pick_hit hit;
         assert_false(pick(model, &plain, &ray, &hit));

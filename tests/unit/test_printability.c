@@ -313,11 +313,13 @@ static void meaningless_options_are_refused(void **state)
 static tumble_deviation compare(const tumble_model *model, const tumble_model *reference)
 {
     tumble_deviation deviation, threaded;
-    assert_int_equal(tumble_model_compare(model, reference, &(tumble_compare_options){.threads = 1},
-                                          &deviation, NULL),
+    assert_int_equal(tumble_model_measure_deviation(model, reference,
+                                                    &(tumble_compare_options){.threads = 1},
+                                                    &deviation, NULL),
                      TUMBLE_OK);
-    assert_int_equal(tumble_model_compare(model, reference, &(tumble_compare_options){.threads = 5},
-                                          &threaded, NULL),
+    assert_int_equal(tumble_model_measure_deviation(model, reference,
+                                                    &(tumble_compare_options){.threads = 5},
+                                                    &threaded, NULL),
                      TUMBLE_OK);
     assert_memory_equal(&deviation, &threaded, sizeof deviation);
     return deviation;
@@ -387,7 +389,7 @@ static void a_cloud_is_as_far_from_a_fine_torus_as_from_the_true_one(void **stat
 
     tumble_error error;
     tumble_deviation unused;
-    assert_int_equal(tumble_model_compare(torus, cloud, NULL, &unused, &error),
+    assert_int_equal(tumble_model_measure_deviation(torus, cloud, NULL, &unused, &error),
                      TUMBLE_ERROR_ARGUMENT);
     assert_non_null(strstr(error.message, "no triangles"));
     tumble_model_destroy(cloud);

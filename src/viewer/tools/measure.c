@@ -19,7 +19,7 @@ typedef struct snap {
 // Only corners of what the ray hits are candidates, which leaves out those of the far side.
 static bool probe(snap *snap, double dx, double dy, pick_hit *hit)
 {
-    const pick_ray ray = pane_pick_ray(snap->pane, snap->x + dx, snap->y + dy, snap->gap / 2);
+    const tumble_ray ray = pane_pick_ray(snap->pane, snap->x + dx, snap->y + dy, snap->gap / 2);
     if (!picker_cast(snap->picker, &ray, hit))
         return false;
     for (uint32_t i = 0; i < hit->corner_count; i++) {

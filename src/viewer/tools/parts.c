@@ -1,7 +1,5 @@
 // The tree of nodes and parts, in which one row is selected to fold, hide, isolate or frame.
-#include "inspect/describe.h"
-#include "inspect/locate.h"
-#include "inspect/outline.h"
+#include "inspect/parts.h"
 #include "math/bounds.h"
 #include "os/memory.h"
 #include "overlay/segment.h"
@@ -439,7 +437,7 @@ static void click_model(workspace *workspace, parts *parts, double x, double y)
     const stage *stage = &workspace->stage;
     const pane *pane = motion_active_pane(&workspace->motion);
     const tumble_look look = stage_look(stage);
-    const pick_ray ray = pane_pick_ray(pane, x, y, metric_pointer_reach(&workspace->metric) / 2);
+    const tumble_ray ray = pane_pick_ray(pane, x, y, metric_pointer_reach(&workspace->metric) / 2);
     pick_hit hit;
     if (!pick(stage->model, &look, &ray, &hit))
         return;

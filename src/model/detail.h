@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/list.h"
-#include "model/detail/simplify.h"
 #include "model/model.h"
+#include "model/simplify.h"
 
 #include <tumble/detail.h>
 

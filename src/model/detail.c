@@ -1,4 +1,4 @@
-#include "model/detail/detail.h"
+#include "model/detail.h"
 
 #include "base/error.h"
 

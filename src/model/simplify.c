@@ -1,13 +1,13 @@
 // Merges the vertices or points in each voxel of a grid, after Rossignac and Borrel,
 // "Multi-resolution 3D Approximations for Rendering Complex Scenes" (1993).
-#include "model/detail/simplify.h"
+#include "model/simplify.h"
 
 #include "base/list.h"
 #include "os/memory.h"
 
 #include <float.h>
 #include <math.h>
-#include <stdint.h>
+
 #include <string.h>
 
 // Voxels, a hash table to find them, and the mean of their colours
@@ -25,7 +25,7 @@ static void hash_table_clear(const hash_table *table)
     memset(table->slots.items, 0xff, ((size_t)table->mask + 1) * sizeof *table->slots.items);
 }
 
-// Empties it, and makes room for `count` numbers. False is out of memory.
+// Empties the table, and makes room for `count` numbers. False is out of memory.
 static bool hash_table_reset(hash_table *table, size_t count)
 {
     size_t size = 16;
@@ -93,11 +93,11 @@ static uint32_t color_sum_mean(const color_sum *sum)
 // A place where there are vertices.
 typedef struct site {
     float position[3];
-    float normal[3]; // The sum of its triangles' normals, each as long as twice its area.
-    float area;      // The sum of those lengths.
+    float normal[3]; // The sum of the site's triangles' normals, each of twice its area.
+    float area;      // The sum of those normals' lengths.
     uint32_t first_wedge, merger;
-    // Each edge that leaves it adds a hash of the other end, and each that arrives takes one away.
-    // So this is 0 when its triangles close around it.
+    // Each edge that leaves the site adds a hash of its other end, and each edge that arrives
+    // subtracts one. So the rim is 0 when the site's triangles close around it.
     uint64_t rim;
 } site;
 
@@ -107,13 +107,13 @@ typedef struct wedge {
     vertex_attributes attributes;
     float second_texcoord[2];
     uint32_t site, next_at_site;
-    uint32_t parent; // In a union-find forest of those that merge.
-    uint32_t output; // Its number in the coarser mesh.
+    uint32_t parent; // In a union-find forest of the wedges that merge.
+    uint32_t output; // The root wedge's vertex in the coarser mesh.
 } wedge;
 
 typedef struct face {
     uint32_t wedges[3];
-    uint32_t material, part;
+    uint32_t slot, part;
     bool has_texcoords;
 } face;
 
@@ -186,7 +186,7 @@ static uint64_t hash_number(uint64_t number)
     return (number ^ number >> 32) * 0xc2b2ae3d27d4eb4fu;
 }
 
-// Returns about the length of its sides.
+// Adds the face to its sites' sums, and returns the rough length of its sides.
 static float note_triangle(soup *soup, const face *face)
 {
     site *sites[3];
@@ -219,7 +219,7 @@ static void add_cluster(soup *soup, const geometry *geometry, const cluster *clu
         const uint32_t element = geometry_elements(geometry, cluster)[i];
         const surface *surface = geometry_surface(geometry, cluster, i);
         face *added = &soup->faces.items[soup->faces.count++];
-        *added = (face){.material = surface->slot,
+        *added = (face){.slot = surface->slot,
                         .part = surface->part,
                         .has_texcoords = element & ELEMENT_HAS_TEXCOORDS};
         for (uint32_t corner = 0; corner < 3; corner++)
@@ -249,11 +249,11 @@ static bool soup_gather(soup *soup, const patch *patches, uint32_t count)
 
 // Sites that merge into one vertex.
 typedef struct merger {
-    vector sum;    // Of their positions.
-    vector facing; // The sum of their normals.
+    vector sum;    // The sum of the sites' positions.
+    vector facing; // The sum of the sites' normals.
     uint32_t count;
     int32_t voxel[3];
-    float normal[3]; // Of the first.
+    float normal[3]; // The first site's unit normal.
 } merger;
 
 // A lone site keeps its position exactly.
@@ -283,7 +283,7 @@ static bool fill_elements(mesh *mesh, soup *soup, bool has_attributes)
     size_t run_capacity = 0, at = 0;
     for (uint32_t i = 0; i < elements->count; i++) {
         const face *face = &soup->faces.items[i];
-        if (!mesh_continue_run(elements, &run_capacity, (mesh_run){i, face->material, face->part}))
+        if (!mesh_continue_run(elements, &run_capacity, (mesh_run){i, face->slot, face->part}))
             return false;
         for (uint32_t corner = 0; corner < 3; corner++, at++) {
             wedge *root = &soup->wedges.items[soup->wedges.items[face->wedges[corner]].parent];
@@ -391,7 +391,7 @@ static bool coarse_mesh_fill(mesh *mesh, soup *soup, const merger *mergers, cons
 // name, and a texture may have a seam.
 typedef struct bunch {
     int32_t voxel[3];
-    uint32_t material, part, count;
+    uint32_t slot, part, count;
     float first[3], offsets[3]; // The first point, and the sum of the others' offsets from it.
     float normal[3], texcoord[2], attributes[MESH_ATTRIBUTE_COUNT];
     color_sum color;
@@ -535,7 +535,7 @@ static bunch *find_or_add_bunch(simplify_scratch *scratch, const bunch *wanted)
     uint32_t slot = hash_table_first(table, wanted->voxel);
     for (; table->slots.items[slot] != NO_NUMBER; slot = (slot + 1) & table->mask) {
         bunch *known = &scratch->bunches.items[table->slots.items[slot]];
-        if (are_same_voxel(known->voxel, wanted->voxel) && known->material == wanted->material &&
+        if (are_same_voxel(known->voxel, wanted->voxel) && known->slot == wanted->slot &&
             known->part == wanted->part)
             return known;
     }
@@ -573,7 +573,7 @@ static void thin_cluster(simplify_scratch *scratch, const geometry *geometry,
         const uint32_t number = cluster->first_vertex + element_corner(elements[i], 0);
         const surface *surface = geometry_surface(geometry, cluster, i);
         find_voxel(wanted.voxel, geometry->vertices[number].position, per_voxel);
-        wanted.material = surface->slot;
+        wanted.slot = surface->slot;
         wanted.part = surface->part;
         wanted.has_texcoords = elements[i] & ELEMENT_HAS_TEXCOORDS;
         add_point(find_or_add_bunch(scratch, &wanted), geometry, number);
@@ -619,7 +619,7 @@ static bool fill_mesh(mesh *mesh, const simplify_scratch *scratch, const geometr
     for (uint32_t i = 0; has_memory && i < count; i++) {
         const bunch *bunch = &scratch->bunches.items[i];
         has_memory =
-            mesh_continue_run(points, &run_capacity, (mesh_run){i, bunch->material, bunch->part});
+            mesh_continue_run(points, &run_capacity, (mesh_run){i, bunch->slot, bunch->part});
         store_point(mesh, i, bunch);
     }
     return has_memory;
