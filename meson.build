@@ -48,8 +48,10 @@ public_headers = files(
 wants_only_library = meson.is_subproject() or get_option('wheel')
 
 subdir('src')
+importer_programs = []
 foreach name, arguments : importers
-  executable(name, install: not get_option('wheel'), install_dir: importers_folder, kwargs: arguments)
+  installing = {'install': not get_option('wheel'), 'install_dir': importers_folder}
+  importer_programs += executable(name, kwargs: arguments + installing)
 endforeach
 if not meson.is_subproject()
   subdir('python')
@@ -68,6 +70,7 @@ tumble = executable(
   sample,
   c_args: strict_warnings + cli_arguments,
   dependencies: program,
+  link_depends: importer_programs, # So that building the command builds them too.
   install: true,
 )
 

@@ -165,9 +165,7 @@ static bool fail_without_geometry(reader *reader)
 
 bool reader_finish(reader *reader)
 {
-    if (reader->scene->mesh_count == 0 && reader->scene->node_count == 0 &&
-        !reader_add_only_mesh(reader))
-        return false;
+    assert(mesh_element_count(reader->mesh) == 0); // The reader has added its last mesh.
     if (!finish_skeleton(reader))
         return false;
     move_roots(reader);

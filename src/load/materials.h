@@ -10,12 +10,12 @@ typedef struct phong {
     float shininess; // Blinn's exponent, as MTL's Ns.
 } phong;
 
-// Sets the roughness and the reflectance that come nearest to it.
+// Sets the roughness and the reflectance that come nearest to the highlight.
 void pbr_from_phong(pbr *pbr, const phong *phong);
 
-// A request for one of a material's maps that needs only the image's name to be complete.
+// Returns a request for one of a material's maps, which lacks only the image's name.
 texture_request plain_map_request(uint32_t material, map_kind map);
 
-// For the formats whose maps replace a material's numbers, where glTF's multiply them. Call it once
-// the textures are loaded.
+// For the formats whose maps replace a material's numbers, where glTF's multiply them. Call this
+// once the textures are loaded.
 void pbr_let_maps_replace(metadata *metadata);

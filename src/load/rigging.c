@@ -110,6 +110,7 @@ void rigging_free(rigging *rigging)
 
 bool reader_add_joint(reader *reader, uint32_t node, const affine *inverse_bind)
 {
+    assert(node < reader->scene->node_count);
     return ADD(reader, reader->scene->rig.joints, (joint){*inverse_bind, node});
 }
 
@@ -138,6 +139,8 @@ float *reader_add_keys(reader *reader, size_t count, uint32_t *first)
 bool reader_add_deformer(reader *reader, deformer deformer, uint32_t *number)
 {
     scene *scene = reader->scene;
+    assert(deformer.mesh < scene->mesh_count);
+    assert(deformer.first_joint + deformer.joint_count <= scene->rig.joints.count);
     reader->deformed_element_count += mesh_element_count(&scene->meshes[deformer.mesh]);
     if (reader->deformed_element_count > MAX_DEFORMED_ELEMENTS)
         return reader_fail(reader, TUMBLE_ERROR_LIMIT,
@@ -157,7 +160,7 @@ bool reader_add_clip(reader *reader, const char *name)
 bool reader_add_track(reader *reader, track track)
 {
     rig *rig = &reader->scene->rig;
-    assert(track.key_count > 0);
+    assert(rig->clips.count > 0 && track.key_count > 0);
     assert(track.node == NO_NODE || reader->scene->nodes[track.node].parent != NO_NODE);
     animation_clip *clip = &rig->clips.items[rig->clips.count - 1];
     clip->track_count++;

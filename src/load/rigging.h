@@ -14,14 +14,14 @@ typedef struct morph_offset {
     morph_delta delta;
 } morph_offset;
 
-// What bends the reader's mesh, in any order. Zero is nothing.
+// The weights and offsets that bend the reader's mesh, in any order. A zeroed rigging is empty.
 typedef struct rigging {
     LIST_OF(skin_weight) weights;
     LIST_OF(morph_offset) offsets;
 } rigging;
 
-// Weights need not add up to 1, as rounded ones seldom do. These two leave out what has no effect
-// or is not a number.
+// A vertex's weights need not add up to 1. Both functions leave out a value that has no effect or
+// is not a number. `moved` is the change of the position, and `turned` that of the normal.
 bool rigging_add_weight(rigging *rigging, reader *reader, uint32_t position, uint32_t joint,
                         float weight);
 bool rigging_add_offset(rigging *rigging, reader *reader, uint32_t position, uint32_t target,
@@ -32,17 +32,18 @@ bool rigging_add_offset(rigging *rigging, reader *reader, uint32_t position, uin
 bool rigging_finish(const rigging *rigging, reader *reader, bool is_skinned);
 void rigging_free(rigging *rigging);
 
-// A skin is a run of these.
+// Appends a joint to the scene's rig. A skin is a run of consecutive joints.
 bool reader_add_joint(reader *reader, uint32_t node, const affine *inverse_bind);
 
-// Each appends zeros to the rig, and gives them for filling in; or NULL.
+// Each appends `count` zeros to the rig, sets `*first` to their index and returns their address for
+// filling in. A failure gives NULL.
 double *reader_add_values(reader *reader, size_t count, uint32_t *first);
 float *reader_add_keys(reader *reader, size_t count, uint32_t *first);
 
-// Gives the number that an instance knows it by.
+// Sets `*number` to the value for an instance's `deformer`.
 bool reader_add_deformer(reader *reader, deformer deformer, uint32_t *number);
 
-// A track belongs to the clip that was added last, which lasts until its latest key. It must not
-// drive a root, since those take the transform at loading.
+// A track belongs to the clip that was added last, which lasts until its latest key. A track
+// must not drive a root node, because the roots take the transform at loading.
 bool reader_add_clip(reader *reader, const char *name);
 bool reader_add_track(reader *reader, track track);

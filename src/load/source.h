@@ -6,9 +6,9 @@
 #include <tumble/model.h>
 
 typedef struct source {
-    const char *path; // The caller's string.
-    uint64_t size;
-    const char *bytes; // NULL when it is read through `file`.
+    const char *path;  // The caller's string.
+    uint64_t size;     // In bytes.
+    const char *bytes; // NULL when the source is read through `file`.
     char *converted;   // What `bytes` points to after a change of encoding.
     input_file file;
 } source;
@@ -25,7 +25,7 @@ void source_close(source *source);
 // Copies exactly `size` bytes, from any thread. False when the file has fewer, or has shrunk.
 bool source_read(const source *source, uint64_t offset, void *bytes, size_t size);
 
-// The error for a source_read() that failed. Returns false.
+// Sets the error for a source_read() that failed. Returns false.
 bool source_fail(const source *source, tumble_error *error);
 
 // Treats the file as text: turns UTF-16 with a byte order mark into UTF-8, and sets `*start` to the
@@ -34,7 +34,7 @@ bool source_begin_text(source *source, uint64_t *start, tumble_error *error);
 
 enum { SOURCE_PADDING = 64, SOURCE_MAX_WHOLE_SIZE = 1 << 30 };
 
-// A whole file that a model names, on the heap and followed by SOURCE_PADDING zeros. Text is as
+// Returns a whole file, on the heap and followed by SOURCE_PADDING zeros. Text is as
 // source_begin_text() leaves it, and gains a final line end. An error's message reads on from the
 // file's name: "is a folder".
 char *source_read_all(const char *path, const tumble_load_options *options, bool is_text,
@@ -42,14 +42,14 @@ char *source_read_all(const char *path, const tumble_load_options *options, bool
 // Does the same for a file that is open.
 char *source_read_whole(source *source, bool is_text, size_t *size, tumble_error *error);
 
-// What a Git checkout holds in place of a large file that was never fetched.
+// Recognises the text that a Git checkout holds in place of a large file that was never fetched.
 bool source_is_lfs_pointer(const char *bytes, size_t size);
 #define SOURCE_LFS_MESSAGE "is a Git LFS pointer, not the file itself (try 'git lfs pull')"
 
-// What is at `path`, without opening it.
+// Tells what is at `path`, without opening it.
 entry_kind source_probe(const char *path, const tumble_load_options *options);
 
-// Calls `visit` with each name in `folder`, which is empty or ends in a slash, until it gives
-// false. A folder that cannot be read has no names.
+// Calls `visit` with each name in `folder`, which is empty or ends in a slash, until `visit`
+// returns false. A folder that cannot be read has no names.
 bool source_list(const char *folder, const tumble_load_options *options, folder_visitor *visit,
                  void *context);

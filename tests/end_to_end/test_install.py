@@ -3,13 +3,14 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
 import numpy as np
-from harness import DIE, ROOT, TIMEOUT, TUMBLE, TumbleTest, environment, read_picture
+from harness import DIE, ROOT, TIMEOUT, TUMBLE, TumbleTest, environment, needs, read_picture
 
 # The names in the table of options, read from its source and not from --help.
 OPTIONS = re.findall(r'^    \{"([a-z-]+)",', (ROOT / "src/options/options.c").read_text(), re.M)
@@ -145,11 +146,28 @@ class Installed(TumbleTest):
         red, green, blue, _ = picture[240, 360]
         self.assertGreater(red, 2 * max(green, blue))
 
-    def test_the_static_library_serves_two_threads_of_cpp(self):
-        self.write("main.cpp", TWO_THREADS_IN_CPP)
+    @needs("assimp")
+    def test_the_command_and_both_libraries_find_their_importer(self):
+        model = ROOT / "tests/cases/3ds-no-material/model.3ds"
+        self.run_command(self.find("bin/tumble"), model, "--info")
+        load = "int main(int n, char **names) { return !tumble_model_load(names[n - 1], 0, 0); }"
+        self.write("main.c", "#include <tumble/tumble.h>\n" + load)
+        flags = self.run_command("pkg-config", "--cflags", "--libs", "tumble").split()
+        self.run_command("cc", "main.c", *flags)
+        self.run_command("./a.out", model)
+        # The staged prefix is not the one that was built in, so this program takes its own copy.
+        self.run_command("cc", "main.c", *self.static_flags(), "-lm")
+        shutil.copy(self.find("tumble-import-assimp"), self.folder)
+        self.run_command("./a.out", model)
+
+    def static_flags(self):
         private = self.run_command("pkg-config", "--print-requires-private", "tumble").split()
         flags = self.run_command("pkg-config", "--cflags", "--libs", "tumble", *private)
-        flags = flags.decode().replace("-ltumble", "-l:libtumble.a").split()
+        return flags.decode().replace("-ltumble", "-l:libtumble.a").split()
+
+    def test_the_static_library_serves_two_threads_of_cpp(self):
+        self.write("main.cpp", TWO_THREADS_IN_CPP)
+        flags = self.static_flags()
         self.run_command("c++", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "main.cpp", *flags)
         self.assertNotIn(b"libtumble", self.run_command("readelf", "--dynamic", "a.out"))
         self.run_command("./a.out", DIE)

@@ -56,6 +56,7 @@ static bool fail_as_too_new(gltf_value compression)
 // TUMBLE_ERROR_UNSUPPORTED if this build cannot decode it.
 static bool decode_meshopt(gltf_value compression, byte_span encoded, byte_span *decoded)
 {
+    assert(encoded.bytes);
     uint64_t count, stride;
     if (!gltf_size(compression, "count", &count) || !gltf_size(compression, "byteStride", &stride))
         return false;
