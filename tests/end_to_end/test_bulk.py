@@ -235,10 +235,11 @@ class Bulk(TumbleTest):
         self.addCleanup(os.close, terminal)
         self.addCleanup(os.close, its_end)
         command = [TUMBLE, "in", *SMALL, "--aa", "off", "--threads", "1", "--output-dir", "out"]
+        drain = {"stdout": subprocess.DEVNULL, "timeout": TIMEOUT, "check": True}
         with subprocess.Popen(command, cwd=self.folder, stderr=its_end):
             for name in names:
                 select.select([terminal], [], [], 0.1)
-                (self.folder / f"out/{name}.png").read_bytes()
+                subprocess.run(["cat", self.folder / f"out/{name}.png"], **drain)
         shown = b""
         while select.select([terminal], [], [], 0.1)[0]:
             shown += os.read(terminal, 4096)
