@@ -1,5 +1,4 @@
 library_sources += files(
-  'array.c',
   'error.c',
   'list.c',
   'name_table.c',

@@ -63,33 +63,25 @@ static void add_instance(mesh *flat, const placement *placement)
     add_positions(flat, placement);
 }
 
-static bool make_room(mesh *flat, const pose *pose)
+static bool allocate_flat(mesh *flat, const pose *pose)
 {
-    uint64_t position_count = 0, run_count = 0;
+    mesh_plan plan = {0};
     for (uint32_t i = 0; i < pose->placement_count; i++) {
-        position_count += pose->placements[i].geometry->file.position_count;
-        run_count += pose->placements[i].geometry->surface_count;
+        plan.vertex_count += pose->placements[i].geometry->file.position_count;
+        plan.run_count += pose->placements[i].geometry->surface_count;
     }
-    if (position_count > INT32_MAX)
-        return false;
-    flat->positions = memory_allocate(position_count, sizeof *flat->positions);
-    bool has_room = flat->positions;
+    bool fits = plan.vertex_count <= INT32_MAX;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
-        const size_t count = pose->element_counts[kind];
-        if (count > INT32_MAX / 3)
-            return false;
-        mesh_elements *elements = &flat->elements[kind];
-        elements->positions = memory_allocate(count, corner_count(kind) * sizeof(uint32_t));
-        elements->runs = memory_allocate(run_count, sizeof *elements->runs);
-        has_room &= elements->positions && elements->runs;
+        plan.element_counts[kind] = pose->element_counts[kind];
+        fits &= plan.element_counts[kind] <= INT32_MAX / 3;
     }
-    return has_room;
+    return fits && mesh_allocate(flat, &plan);
 }
 
 bool pose_flatten(mesh *flat, const pose *pose)
 {
     *flat = (mesh){0};
-    if (!make_room(flat, pose)) {
+    if (!allocate_flat(flat, pose)) {
         mesh_free(flat);
         return false;
     }

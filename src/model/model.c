@@ -220,7 +220,7 @@ tumble_warning_code tumble_model_warning_code(const tumble_model *model, size_t 
 {
     if (index >= tumble_model_warning_count(model))
         return TUMBLE_WARNING_NONE;
-    return ((const tumble_warning_code *)model->scene.metadata.warning_codes.items)[index];
+    return model->scene.metadata.warning_codes.items[index];
 }
 
 size_t tumble_model_texture_count(const tumble_model *model)

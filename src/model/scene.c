@@ -60,10 +60,8 @@ void scene_transform(scene *scene, const affine *transform)
 
 bool metadata_add_warning(metadata *metadata, tumble_warning_code code, const char *message)
 {
-    tumble_warning_code *added = array_push(&metadata->warning_codes, sizeof code);
-    if (added)
-        *added = code;
-    return added && string_list_add(&metadata->warnings, message, strlen(message));
+    return LIST_ADD(metadata->warning_codes, code) &&
+           string_list_add(&metadata->warnings, message, strlen(message));
 }
 
 void metadata_free(metadata *metadata)
@@ -79,7 +77,7 @@ void metadata_free(metadata *metadata)
     string_list_free(&metadata->node_names);
     string_list_free(&metadata->ignored);
     string_list_free(&metadata->warnings);
-    array_free(&metadata->warning_codes);
+    LIST_FREE(metadata->warning_codes);
     string_list_free(&metadata->source_paths);
     *metadata = (struct metadata){0};
 }

@@ -1,7 +1,7 @@
 // What a file describes: meshes, where copies of them stand, and what they are made of.
 #pragma once
 
-#include "base/array.h"
+#include "base/list.h"
 #include "base/string_list.h"
 #include "math/affine.h"
 #include "mesh/mesh.h"
@@ -25,7 +25,7 @@ typedef struct metadata {
     string_list node_names;
     string_list ignored; // What the files have and nothing uses, in words.
     string_list warnings;
-    array warning_codes;      // A tumble_warning_code for each.
+    LIST_OF(tumble_warning_code) warning_codes; // One for each warning.
     string_list source_paths; // Every file read: models, material libraries and textures.
     file_frame frame;
     point_scalars scalars;
