@@ -126,7 +126,7 @@ typedef struct soup {
     double spacing;   // The usual distance between neighbouring sites.
 } soup;
 
-static bool make_room(soup *soup, const patch *patches, uint32_t count)
+static bool reset_soup(soup *soup, const patch *patches, uint32_t count)
 {
     size_t vertex_count = 0, element_count = 0;
     for (const patch *patch = patches; patch < patches + count; patch++) {
@@ -232,7 +232,7 @@ static void add_cluster(soup *soup, const geometry *geometry, const cluster *clu
 // Replaces what the soup held. False is out of memory.
 static bool soup_gather(soup *soup, const patch *patches, uint32_t count)
 {
-    if (!make_room(soup, patches, count))
+    if (!reset_soup(soup, patches, count))
         return false;
     soup->spacing = 0;
     for (const patch *patch = patches; patch < patches + count; patch++) {

@@ -78,24 +78,29 @@ static bool has_regular_tabs(const char *text, const char *end)
 }
 
 // A number with two kinds of mark, such as "1.234,5", shows which mark groups the digits. Failing
-// that, a file with decimal points has no decimal commas, so its commas group digits.
+// that, a file with decimal points in most rows has no decimal commas, so its commas group digits.
 static char find_grouping(const char *text, const char *end, char delimiter)
 {
     const char *marks = delimiter == ' ' ? ".,'" : ".,' ";
-    char grouping = 0;
-    for (int i = 0; i < SYNTAX_ROWS && text < end; i++, text = find_next_line(text)) {
+    int row_count = 0, rows_with_points = 0;
+    for (; row_count < SYNTAX_ROWS && text < end; text = find_next_line(text)) {
         line_copy copy;
         copy_normalized(copy, text, (row_syntax){.delimiter = delimiter});
-        // Only the leading numbers count, since a title or a note may hold a date.
-        for (const char *at = copy; !is_statement_end(*at) && !is_letter(*at); at++) {
+        // Only the numbers before any note count, after the point's name if it has one.
+        const span first = statement_keyword(copy);
+        bool has_point = false;
+        for (const char *at = is_letter(*first.start) ? first.end : first.start;
+             !is_statement_end(*at) && !is_letter(*at); at++) {
             if (!is_digit(at[0]) || !at[1] || !strchr(marks, at[1]) || !is_digit(at[2]))
                 continue;
             if (is_digit_group(at + 2) && (at[5] == '.' || at[5] == ',') && is_digit(at[6]))
                 return at[1];
-            grouping = (char)(at[1] == '.' ? ',' : grouping);
+            has_point |= at[1] == '.';
         }
+        row_count += span_length(first) > 0;
+        rows_with_points += has_point;
     }
-    return grouping;
+    return 2 * rows_with_points >= row_count ? ',' : '\0';
 }
 
 // The first syntax that finds three numbers in the most rows wins: "1,5 2,5 3,5" has three between
