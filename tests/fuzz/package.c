@@ -16,6 +16,8 @@ static const char *const names[] = {
     "Metadata/Slic3r_PE.config",
     "Cura/e.extruder.cfg",
     "Cura/m.xml.fdm_material",
+    "Metadata/PrusaSlicer3_project.json",
+    "Metadata/Slic3r_facets_annotation.json",
 };
 
 typedef struct archive {
