@@ -12,6 +12,7 @@ trial_files = files(
   'samples/compressed.pcd',
   'samples/everything.gltf',
   'samples/house.obj',
+  'samples/imported.gltf',
   'samples/little.ply',
   'samples/materials.mtl',
   'samples/named.xyz',
