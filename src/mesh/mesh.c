@@ -51,6 +51,7 @@ bool mesh_index_points(mesh *mesh)
     return points->positions;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): ITEMS_RESERVE() writes the capacity.
 bool mesh_continue_run(mesh_elements *elements, size_t *capacity, mesh_run run)
 {
     const uint32_t count = elements->run_count;
