@@ -102,16 +102,31 @@ static tumble_attribute *map_distances(const comparison *comparison, const tumbl
     return map;
 }
 
+// Whether some instance that is no ghost has elements of that kind, or with more corners.
+static bool has_solid_elements(const tumble_model *model, element_kind least)
+{
+    const pose *pose = &model->pose;
+    for (uint32_t i = 0; i < pose->placement_count; i++)
+        for (element_kind kind = least; kind < ELEMENT_KIND_COUNT; kind++)
+            if (pose->placements[i].geometry->element_counts[kind] &&
+                !placement_is_ghost(pose, &pose->placements[i]))
+                return true;
+    return false;
+}
+
 // `map` gets the attribute, unless it is NULL.
 static tumble_status compare(const tumble_model *model, const tumble_model *reference,
                              const tumble_compare_options *options, tumble_deviation *deviation,
                              tumble_attribute **map, tumble_error *error)
 {
-    if (!model || !reference || !deviation || tumble_model_triangle_count(reference) == 0) {
-        error_set(error, TUMBLE_ERROR_ARGUMENT, "%s",
-                  model && reference && deviation
-                      ? "the model to compare with has no triangles, and so no surface"
-                      : "a model or the deviation is NULL");
+    const char *fault = !model || !reference || !deviation ? "a model or the deviation is NULL"
+                        : !has_solid_elements(reference, TRIANGLES)
+                            ? "the model to compare with has no triangles, and so no surface"
+                        : !has_solid_elements(model, POINTS)
+                            ? "the model has only negative parts, and so nothing to measure"
+                            : NULL;
+    if (fault) {
+        error_set(error, TUMBLE_ERROR_ARGUMENT, "%s", fault);
         return TUMBLE_ERROR_ARGUMENT;
     }
     comparison comparison = {.pool = pool_create(options ? options->threads : 0)};

@@ -401,6 +401,16 @@ class SlicerTest(PackageTest):
             report = self.check("--min-wall", "0.5")
             self.assertEqual((report["volume"], report["area"], report["components"]), (None, 6, 1))
 
+    def test_negative_parts_alone_have_nothing_to_measure(self):
+        objects = an_object(1, cube()) + an_object(2, components((1,)))
+        listed = an_object(2, '<part id="1" subtype="negative_part"/>')
+        self.read(self.bambu("", objects, listed, place("item", 2)))
+        self.write("b.3mf", package(PLAIN))
+        self.tumble("a.3mf", "--check", "--min-wall", "1", "--max-overhang", "45", status=3)
+        for first, second, cause in [("a", "b", "only negative parts"), ("b", "a", "no triangles")]:
+            done = self.tumble(f"{first}.3mf", "--check", "--compare", f"{second}.3mf", status=2)
+            self.assertIn(cause, done.stderr)
+
     def test_the_first_plate_is_framed(self):
         def plate(number, instance):
             described = settings(object_id=number, instance_id=instance)

@@ -90,8 +90,10 @@ static tumble_status check_for_printing(const tumble_model *model, uint32_t thre
                                           .min_wall = size / 10,
                                           .overhang = &(tumble_overhang){.max_degrees = 45}};
     tumble_error error = {0};
-    tumble_attribute *defects = tumble_model_map_defects(model, &options, NULL, &error);
-    if (defects && tumble_model_triangle_count(model))
+    tumble_check_report report;
+    tumble_attribute *defects = tumble_model_map_defects(model, &options, &report, &error);
+    // A partial model's triangles may all be ghosts, which are no surface to compare with.
+    if (defects && (report.partial ? report.components : tumble_model_triangle_count(model)))
         tumble_attribute_destroy(tumble_model_map_deviation(
             model, model, &(tumble_compare_options){.threads = threads}, NULL, &error));
     tumble_attribute_destroy(defects);
