@@ -55,7 +55,7 @@ static bool make_skeleton_mesh(reader *reader, uint32_t count)
     bool is_made = mesh->positions && lines->positions && lines->runs && in_scene;
     if (is_made) {
         lines->runs->material = (uint32_t)scene->metadata.material_names.count;
-        scene_compose(scene, NULL, in_scene);
+        scene_compose(scene, scene->node_count, NULL, in_scene);
         is_made = add_bone_ends(reader, &rigging, in_scene);
     } else {
         reader_out_of_memory(reader);
@@ -131,7 +131,7 @@ static bool drop_unusable_instances(reader *reader)
     affine *in_scene = memory_allocate(scene->node_count, sizeof *in_scene);
     if (!in_scene)
         return reader_out_of_memory(reader);
-    scene_compose(scene, NULL, in_scene);
+    scene_compose(scene, scene->node_count, NULL, in_scene);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < scene->instance_count; i++) {
         const instance instance = scene->instances[i];

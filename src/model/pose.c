@@ -135,7 +135,7 @@ static bool build_tree(pose *pose, pool *pool)
     pose->placement_order = sorted.order;
     free(sorted.nodes);
     free(centers);
-    return pose->tree;
+    return pose->tree && pose->placement_order;
 }
 
 // Placements and their materials
@@ -292,6 +292,15 @@ static bool are_equal(const affine *a, const affine *b)
            vector_equal(a->origin, b->origin);
 }
 
+static affine node_in_scene(const pose *pose, uint32_t number)
+{
+    const node *node = &pose->scene->nodes[number];
+    if (number < pose->composed_count)
+        return pose->nodes[number];
+    return node->parent == NO_NODE ? node->transform
+                                   : affine_multiply(&pose->nodes[node->parent], &node->transform);
+}
+
 static void place(const pose *pose, placement *placement)
 {
     const instance *instance = &pose->scene->instances[placement->instance];
@@ -299,7 +308,7 @@ static void place(const pose *pose, placement *placement)
         instance->deformer ? &pose->deformed[instance->deformer - 1] : NULL;
     const affine transform = deformed && deformed->skin
                                  ? deformed->skin->frame
-                                 : transform_or_nothing(pose->nodes[instance->node]);
+                                 : transform_or_nothing(node_in_scene(pose, instance->node));
     if (!deformed && are_equal(&transform, &placement->transform) &&
         !bounds_is_empty(placement->bounds))
         return;
@@ -316,7 +325,7 @@ static void move_placements(pose *pose, const animation_clip *clip, double secon
         pose->transforms[i] = scene->nodes[i].transform;
     if (clip)
         rig_sample(&scene->rig, clip, seconds, pose->values, pose->transforms);
-    scene_compose(scene, clip ? pose->transforms : NULL, pose->nodes);
+    scene_compose(scene, pose->composed_count, clip ? pose->transforms : NULL, pose->nodes);
     deform_meshes(pose, pool);
     pose->bounds = bounds_empty();
     for (placement *placement = pose->placements;
@@ -333,9 +342,22 @@ void pose_move(pose *pose, const animation_clip *clip, double seconds, pool *poo
     fit_tree(pose);
 }
 
+// Without a rig, the nodes after the last parent need no room, and a million may be leaves.
+static uint32_t count_composed_nodes(const scene *scene)
+{
+    if (scene->rig.clips.count + scene->rig.bones.count + scene->rig.joints.count > 0)
+        return scene->node_count;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < scene->node_count; i++)
+        if (scene->nodes[i].parent != NO_NODE)
+            count = MAX(count, scene->nodes[i].parent + 1);
+    return count;
+}
+
 bool pose_create(pose *pose, const scene *scene, const geometry_storage *geometries, pool *pool)
 {
     const rig *rig = &scene->rig;
+    const uint32_t composed_count = count_composed_nodes(scene);
     *pose = (struct pose){
         .scene = scene,
         .bindings = memory_allocate(scene->bindings.count, sizeof *pose->bindings),
@@ -345,7 +367,8 @@ bool pose_create(pose *pose, const scene *scene, const geometry_storage *geometr
         .joint_matrices = memory_allocate(rig->joints.count, sizeof(joint_matrix)),
         .values = memory_allocate(rig->values.count, sizeof *pose->values),
         .transforms = memory_allocate(rig->clips.count ? scene->node_count : 0, sizeof(affine)),
-        .nodes = memory_allocate(scene->node_count, sizeof(affine)),
+        .nodes = memory_allocate(composed_count, sizeof(affine)),
+        .composed_count = composed_count,
     };
     if (!pose->bindings || !pose->part_triangle_counts || !pose->material_triangle_counts ||
         !pose->joint_matrices || !pose->values || !pose->transforms || !pose->nodes ||

@@ -57,6 +57,7 @@ typedef struct pose {
     // The rest serves only a scene with a rig.
     double *values;             // The rig's values at this moment.
     affine *transforms, *nodes; // For each node: to its parent's coordinates, and to the scene's.
+    uint32_t composed_count;    // The nodes that are in `nodes`. With a rig, all are.
     deformed_mesh *deformed;    // For each deformer.
     LIST_OF(skin) skins;
     joint_matrix *joint_matrices; // For each of the rig's joints.

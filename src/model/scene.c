@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-void scene_compose(const scene *scene, const affine *transforms, affine *in_scene)
+void scene_compose(const scene *scene, uint32_t count, const affine *transforms, affine *in_scene)
 {
-    for (uint32_t i = 0; i < scene->node_count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         const uint32_t parent = scene->nodes[i].parent;
         assert(parent == NO_NODE || parent < i);
         const affine *own = transforms ? &transforms[i] : &scene->nodes[i].transform;

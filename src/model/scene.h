@@ -94,9 +94,9 @@ static inline affine transform_or_nothing(affine map)
     return transform_is_usable(&map) ? map : (affine){0};
 }
 
-// Finds each node's map to the scene's coordinates. `transforms` replaces the nodes' own, or is
-// NULL.
-void scene_compose(const scene *scene, const affine *transforms, affine *in_scene);
+// Finds the maps of the first `count` nodes to the scene's coordinates. `transforms` replaces the
+// nodes' own, or is NULL.
+void scene_compose(const scene *scene, uint32_t count, const affine *transforms, affine *in_scene);
 
 // Gives a table of bindings to each instance that has none. Returns false when out of memory.
 bool scene_bind_all(scene *scene);

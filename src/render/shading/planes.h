@@ -18,21 +18,26 @@ static inline const draw_material *material_of_key(const frame *frame, int32_t k
     return &frame->materials.items[(key - KEY_AS_FLOAT) >> 1];
 }
 
+// Returns the 32-bit field at `offset` in each lane's material.
+INLINE ints material_field(const frame *frame, ints keys, size_t offset)
+{
+    if (all(equal(keys, splat_int(keys[0]))))
+        return splat_int(
+            *(const int32_t *)((const char *)material_of_key(frame, keys[0]) + offset));
+    const int32_t stride = sizeof(draw_material) / sizeof(uint32_t);
+    return gather((const char *)frame->materials.items + offset,
+                  ((keys - KEY_AS_FLOAT) >> 1) * stride);
+}
+
 // Returns the base colour of each lane's material, as 0xffRRGGBB.
 INLINE ints base_colors(const frame *frame, ints keys)
 {
-    if (all(equal(keys, splat_int(keys[0]))))
-        return splat_int((int32_t)material_of_key(frame, keys[0])->base_color);
-    const int32_t stride = sizeof(draw_material) / sizeof(uint32_t);
-    return gather(&frame->materials.items->base_color, ((keys - KEY_AS_FLOAT) >> 1) * stride);
+    return material_field(frame, keys, offsetof(draw_material, base_color));
 }
 
 INLINE ints vertex_tints(const frame *frame, ints keys)
 {
-    if (all(equal(keys, splat_int(keys[0]))))
-        return splat_int((int32_t)material_of_key(frame, keys[0])->vertex_tint);
-    const int32_t stride = sizeof(draw_material) / sizeof(uint32_t);
-    return gather(&frame->materials.items->vertex_tint, ((keys - KEY_AS_FLOAT) >> 1) * stride);
+    return material_field(frame, keys, offsetof(draw_material, vertex_tint));
 }
 
 // Whether the frame needs the varying at all.
