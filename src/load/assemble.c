@@ -2,7 +2,7 @@
 #include "load/reader.h"
 
 #include "base/list.h"
-#include "mesh/filter.h"
+#include "mesh/mesh.h"
 #include "mesh/normals.h"
 #include "model/geometry.h"
 #include "os/memory.h"

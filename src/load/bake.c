@@ -2,8 +2,8 @@
 
 #include "base/sort.h"
 #include "load/rigging.h"
+#include "math/affine.h"
 #include "math/quaternion.h"
-#include "math/trs.h"
 
 #include <assert.h>
 

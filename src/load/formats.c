@@ -2,15 +2,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "load/3mf/3mf.h"
-#include "load/cloud/formats.h"
-#include "load/collada/collada.h"
-#include "load/fbx/fbx.h"
 #include "load/finish.h"
 #include "load/gltf/gltf.h"
 #include "load/image/decode.h"
-#include "load/obj/obj.h"
-#include "load/ply/ply.h"
+#include "load/reader.h"
 #include "load/stl/stl.h"
 #include "os/memory.h"
 

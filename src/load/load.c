@@ -2,17 +2,31 @@
 #include "load/load.h"
 
 #include "base/error.h"
-#include "load/cloud/scalars.h"
+#include "base/sort.h"
+#include "load/finish.h"
 #include "load/formats.h"
+#include "load/image/textures.h"
 #include "load/zip/archive.h"
 #include "math/color.h"
 #include "model/model.h"
+#include "model/scene.h"
 #include "os/memory.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 // The reading's share of the whole load's progress. Building the model has the rest.
 #define READING_SHARE 0.7
+
+// What one model is made from: files, or the caller's arrays.
+typedef struct load_inputs {
+    // Reads items[index] into the reader's scene, and ends with reader_finish().
+    bool (*read)(reader *reader, const void *items, size_t index);
+    const void *items;
+    size_t count;     // At least 1.
+    const char *name; // For an error that concerns the whole model.
+} load_inputs;
 
 // Reading one file
 
@@ -233,6 +247,66 @@ static bool merge_scenes(scene *merged, scene *scenes, size_t count, tumble_erro
     return true;
 }
 
+// Intensities and classes
+
+enum { SAMPLE_COUNT = 2000 };
+
+// A few returns from reflectors are far brighter than the rest, so the scale leaves out a hundredth
+// at each end.
+static void find_intensity_range(point_scalars *scalars, const scene *scene)
+{
+    uint64_t total = 0;
+    for (const mesh *mesh = scene->meshes; mesh < scene->meshes + scene->mesh_count; mesh++)
+        total += mesh->attributes[ATTRIBUTE_INTENSITY] ? mesh->position_count : 0;
+    double samples[SAMPLE_COUNT];
+    size_t count = 0;
+    const uint64_t step = total / SAMPLE_COUNT + 1;
+    for (const mesh *mesh = scene->meshes; mesh < scene->meshes + scene->mesh_count; mesh++) {
+        const float *values = mesh->attributes[ATTRIBUTE_INTENSITY];
+        for (uint64_t i = 0; values && i < mesh->position_count; i += step)
+            if (count < SAMPLE_COUNT && isfinite(values[i]))
+                samples[count++] = values[i];
+    }
+    if (count == 0)
+        return;
+    sort_doubles(samples, count);
+    scalars->has_intensities = true;
+    scalars->intensity_range[0] = samples[count / 100];
+    scalars->intensity_range[1] = samples[count - 1 - count / 100];
+}
+
+static void scale_intensities(float *values, uint32_t count, const double range[2])
+{
+    for (uint32_t i = 0; values && i < count; i++) {
+        const double share =
+            range[1] > range[0] ? (values[i] - range[0]) / (range[1] - range[0]) : 0.5;
+        values[i] = isfinite(values[i]) ? (float)CLAMP(share, 0, 1) : -1;
+    }
+}
+
+static void list_classes(float *values, uint32_t count, uint64_t classes[4])
+{
+    for (uint32_t i = 0; values && i < count; i++) {
+        const int32_t class = values[i] >= 0 && values[i] < 256 ? (int32_t)values[i] : -1;
+        values[i] = (float)class;
+        if (class >= 0)
+            classes[class / 64] |= (uint64_t)1 << class % 64;
+    }
+}
+
+// A reader leaves the file's own numbers, with NaN for none. This puts them as mesh.h says, on one
+// scale for all the files, and describes them in the metadata.
+static void scalars_finish(scene *scene)
+{
+    point_scalars *scalars = &scene->metadata.scalars;
+    find_intensity_range(scalars, scene);
+    for (const mesh *mesh = scene->meshes; mesh < scene->meshes + scene->mesh_count; mesh++) {
+        scale_intensities(mesh->attributes[ATTRIBUTE_INTENSITY], mesh->position_count,
+                          scalars->intensity_range);
+        list_classes(mesh->attributes[ATTRIBUTE_CLASS], mesh->position_count, scalars->classes);
+    }
+}
+
 // Reading all the inputs
 
 static void color_colorless_materials(metadata *metadata, uint32_t color)
@@ -358,8 +432,9 @@ static const char *find_fault(const tumble_load_options *options)
     return NULL;
 }
 
-tumble_model *load_model(load_inputs inputs, const tumble_load_options *options,
-                         tumble_error *error)
+// Checks the options, which may be NULL, reads the inputs and builds their model.
+static tumble_model *load_model(load_inputs inputs, const tumble_load_options *options,
+                                tumble_error *error)
 {
     static const tumble_load_options defaults = {0};
     options = options ? options : &defaults;
@@ -402,4 +477,111 @@ tumble_model *tumble_model_load(const char *path, const tumble_load_options *opt
                                 tumble_error *error)
 {
     return tumble_model_load_all(&path, 1, options, error);
+}
+
+// The caller's arrays, read like one more format.
+
+static bool check_arrays(reader *reader, const tumble_arrays *arrays)
+{
+    if (!arrays || (!arrays->positions && !arrays->double_positions) || arrays->vertex_count == 0)
+        return reader_fail(reader, TUMBLE_ERROR_ARGUMENT, "there are no positions");
+    if (!reader_check_count(reader, arrays->vertex_count, "vertices") ||
+        !reader_check_count(reader, arrays->triangle_count, "triangles"))
+        return false;
+    if (!arrays->indices && arrays->triangle_count)
+        return reader_fail(reader, TUMBLE_ERROR_ARGUMENT, "the triangles have no indices");
+    for (size_t i = 0; i < 3 * arrays->triangle_count; i++)
+        if (arrays->indices[i] >= arrays->vertex_count)
+            return reader_fail(reader, TUMBLE_ERROR_ARGUMENT,
+                               "triangle %zu names vertex %" PRIu32 ", and there are only %zu",
+                               i / 3, arrays->indices[i], arrays->vertex_count);
+    const uint32_t width = arrays->texture_width, height = arrays->texture_height;
+    if (arrays->texture && (width == 0 || height == 0))
+        return reader_fail(reader, TUMBLE_ERROR_ARGUMENT, "the texture has no size");
+    if (arrays->texture && (width > IMAGE_MAX_SIZE || height > IMAGE_MAX_SIZE))
+        return reader_fail(reader, TUMBLE_ERROR_LIMIT,
+                           "the texture is past the limit of %d texels a side", IMAGE_MAX_SIZE);
+    return true;
+}
+
+// NULL gives NULL.
+static void *copy(const void *items, size_t count, size_t size, bool *has_failed)
+{
+    void *copied = items ? memory_allocate(count, size) : NULL;
+    *has_failed |= items && !copied;
+    return copied ? memcpy(copied, items, count * size) : NULL;
+}
+
+static bool copy_mesh(mesh *mesh, const tumble_arrays *arrays)
+{
+    const uint32_t count = (uint32_t)arrays->vertex_count;
+    bool has_failed = false;
+    *mesh = (struct mesh){
+        .positions = memory_allocate(count, sizeof *mesh->positions),
+        .colors = copy(arrays->colors, count, sizeof *mesh->colors, &has_failed),
+        .normals = copy(arrays->normals, count, sizeof *mesh->normals, &has_failed),
+        .texcoords = copy(arrays->texcoords, count, sizeof *mesh->texcoords, &has_failed),
+        .position_count = count,
+        .normal_count = arrays->normals ? count : 0,
+        .texcoord_count = arrays->texcoords ? count : 0,
+    };
+    const size_t triangle_count = arrays->triangle_count;
+    const uint32_t *indices = triangle_count ? arrays->indices : NULL;
+    mesh->elements[TRIANGLES] = (mesh_elements){
+        .count = (uint32_t)triangle_count,
+        .positions = copy(indices, triangle_count, sizeof(uint32_t[3]), &has_failed),
+        .texcoords = copy(arrays->texcoords ? indices : NULL, triangle_count, sizeof(uint32_t[3]),
+                          &has_failed),
+    };
+    if (has_failed || !mesh->positions)
+        return false;
+    for (size_t i = 0; i < 3 * (size_t)count; i++)
+        mesh->positions[i / 3][i % 3] =
+            arrays->positions ? arrays->positions[i] : arrays->double_positions[i];
+    return true;
+}
+
+// Colours that have no alpha at all are opaque. Returns whether any colour is translucent.
+static bool settle_alphas(uint32_t *colors, size_t count)
+{
+    uint32_t in_any = 0, in_all = UINT32_MAX;
+    for (size_t i = 0; i < count; i++)
+        in_any |= colors[i];
+    for (size_t i = 0; i < count; i++) {
+        colors[i] |= in_any >> 24 ? 0 : 0xff000000;
+        colors[i] = MAX(colors[i], 1); // To a mesh, 0 is no colour.
+        in_all &= colors[i];
+    }
+    return in_all >> 24 < 255;
+}
+
+static bool read_arrays(reader *reader, const void *items, size_t index)
+{
+    (void)index;
+    const tumble_arrays *arrays = items;
+    reader->source.path = "arrays";
+    if (!check_arrays(reader, arrays))
+        return false;
+    if (!copy_mesh(reader->mesh, arrays))
+        return reader_out_of_memory(reader);
+    const bool is_translucent =
+        arrays->colors && settle_alphas(reader->mesh->colors, arrays->vertex_count);
+    if (!reader_add_only_mesh(reader))
+        return false;
+    reader->scene->metadata.materials[0].alpha_blend = is_translucent;
+    // The texture is for the default material, which comes with the mesh.
+    const texture_request request = {
+        .name = "texture",
+        .named_in = reader->source.path,
+        .bytes = arrays->texture,
+        .width = arrays->texture_width,
+        .height = arrays->texture_height,
+    };
+    return textures_load(reader, &request, arrays->texture ? 1 : 0) && reader_finish(reader);
+}
+
+tumble_model *tumble_model_from_arrays(const tumble_arrays *arrays,
+                                       const tumble_load_options *options, tumble_error *error)
+{
+    return load_model((load_inputs){read_arrays, arrays, 1, "arrays"}, options, error);
 }

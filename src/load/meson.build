@@ -1,5 +1,4 @@
 library_sources += files(
-  'arrays.c',
   'assemble.c',
   'bake.c',
   'environment.c',
@@ -9,6 +8,7 @@ library_sources += files(
   'importer.c',
   'load.c',
   'materials.c',
+  'mesh_builder.c',
   'reader.c',
   'rigging.c',
   'source.c',

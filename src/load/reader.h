@@ -133,3 +133,18 @@ bool reader_add_bindings(reader *reader, const uint32_t *materials, uint32_t slo
 // with no elements become a point cloud, and elements with no runs get the default part and
 // material.
 bool reader_add_only_mesh(reader *reader);
+
+// The readers, each in its format's folder. glTF's and STL's have headers of their own.
+
+bool obj_read(reader *reader);
+bool fbx_read(reader *reader);
+bool collada_read(reader *reader);
+bool three_mf_read(reader *reader);
+bool ply_read(reader *reader);
+bool off_read(reader *reader);
+bool las_read(reader *reader);
+bool pcd_read(reader *reader);
+bool xyz_read(reader *reader); // And PTS.
+// For a file under another name, such as "scan.txt": finds whether most of its first lines are
+// points.
+bool xyz_recognize(reader *reader, bool *is_xyz);

@@ -1,5 +1,4 @@
 library_sources += files(
   'affine.c',
   'quaternion.c',
-  'trs.c',
 )

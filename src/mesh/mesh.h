@@ -1,9 +1,39 @@
 // Geometry as plain indexed arrays: what a reader gives, and what a model is built from.
 #pragma once
 
-#include "mesh/deformation.h"
-
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+typedef struct influence {
+    uint32_t joint;
+    float weight;
+} influence;
+
+// How far one morph target, at a weight of 1, moves one vertex and its normal.
+typedef struct morph_delta {
+    float position[4], normal[4]; // The last of each is 0.
+    uint32_t target;
+} morph_delta;
+
+// How a mesh's vertices follow the joints of a skin and the weights of morph targets. It owns its
+// arrays, and zero is a rigid mesh.
+typedef struct deformation {
+    // Each position has `influence_count` of these, whose weights add up to 1; or it is NULL.
+    influence *influences;
+    uint32_t influence_count;
+    // Those of position i run from `first_deltas[i]` up to the next position's; or both are NULL.
+    morph_delta *deltas;
+    uint32_t *first_deltas;
+    bool is_flat; // The mesh has no normals, so each triangle takes its own as it moves.
+} deformation;
+
+static inline bool deformation_is_rigid(const deformation *deformation)
+{
+    return !deformation->influences && !deformation->deltas;
+}
+
+void deformation_free(deformation *deformation);
 
 // In place of a normal's or a texture coordinate's index.
 #define MESH_NO_INDEX UINT32_MAX
@@ -124,3 +154,10 @@ static inline uint32_t mesh_find_run(const mesh_elements *elements, uint32_t ele
 // Both leave what they free empty.
 void mesh_elements_free(mesh_elements *elements);
 void mesh_free(mesh *mesh);
+
+typedef bool position_test(const void *context, uint32_t position);
+
+// Keeps, in order, the elements whose position indices all pass `test`, and gives the count of the
+// rest. `triangle_tags` is NULL, or has a value for each triangle that stays with it.
+uint32_t filter_elements(mesh *mesh, element_kind kind, uint32_t *triangle_tags,
+                         position_test *test, const void *context);

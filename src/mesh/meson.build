@@ -1,12 +1,10 @@
 library_sources += files(
   'box_tree.c',
-  'filter.c',
   'loops.c',
   'mesh.c',
   'normals.c',
   'partition.c',
   'split.c',
-  'transform.c',
   'weld.c',
   'check/shells.c',
   'check/topology.c',

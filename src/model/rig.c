@@ -1,7 +1,7 @@
 #include "model/rig.h"
 
+#include "math/affine.h"
 #include "math/quaternion.h"
-#include "math/trs.h"
 
 // Keyframe interpolation, as the glTF 2.0 specification's appendix C defines it.
 

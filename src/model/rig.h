@@ -1,7 +1,7 @@
 // What can move in a scene, and the clips that move it.
 //
 // All that a clip can change is in one array of numbers, the values: ten for each node that moves
-// (see trs.h), and a weight for each morph target. A track writes a few of them.
+// (see math/affine.h), and a weight for each morph target. A track writes a few of them.
 #pragma once
 
 #include "base/list.h"

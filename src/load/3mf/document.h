@@ -146,6 +146,9 @@ typedef struct document {
 // Reads the root model file and each file that a placement names. `root` is left as NO_ENTRY when
 // the package has no model file.
 bool document_read(document *document);
+// Adds what slicers keep beside the model to a document that has been read: names, volumes,
+// filaments and plates. Damaged settings are only a warning.
+bool slicer_read_settings(document *document);
 void document_free(document *document);
 void object_free_geometry(object *object);
 

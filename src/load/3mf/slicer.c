@@ -1,7 +1,7 @@
 // PrusaSlicer 2 lists each object's volumes in an XML file, which Bambu Studio and OrcaSlicer have
 // under other names. PrusaSlicer 3 lists them in JSON. Cura keeps its settings in the model file,
 // except for its colours.
-#include "load/3mf/slicer.h"
+#include "load/3mf/document.h"
 
 #include "load/text/json.h"
 #include "math/bounds.h"

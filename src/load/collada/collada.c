@@ -1,7 +1,7 @@
 // Builds the scene from a Collada document. The visual scene's nodes are first only counted, so
 // that a few <instance_node>s that multiply to billions are refused at once. Then the nodes are
 // placed, then the meshes, whose skins may name any node, and last the clips.
-#include "load/collada/collada.h"
+#include "load/reader.h"
 
 #include "load/collada/animation.h"
 #include "load/collada/meshes.h"

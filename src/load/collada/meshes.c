@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "load/mesh_builder.h"
 #include "load/rigging.h"
-#include "mesh/triangulate/holes.h"
+#include "mesh/triangulate/triangulate.h"
 
 #include <assert.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // The reader goes from the file's tree of records to its objects and their connections, and places
 // the models as nodes. It reads each mesh when a model first shows it, and last bakes the clips.
-#include "load/fbx/fbx.h"
+#include "load/reader.h"
 
 #include "load/fbx/deformers.h"
 #include "load/fbx/polygons.h"

@@ -1,7 +1,7 @@
 #include "load/gltf/animation.h"
 
 #include "load/rigging.h"
-#include "math/trs.h"
+#include "math/affine.h"
 
 // Nodes, skins and morph weights
 

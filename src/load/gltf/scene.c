@@ -5,7 +5,7 @@
 #include "load/gltf/animation.h"
 #include "load/gltf/meshes.h"
 #include "load/rigging.h"
-#include "math/trs.h"
+#include "math/affine.h"
 #include "os/memory.h"
 
 #include <stdio.h>

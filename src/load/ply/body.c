@@ -1,4 +1,4 @@
-#include "load/ply/body.h"
+#include "load/ply/records.h"
 
 #include "load/text/chunks.h"
 #include "load/text/number.h"

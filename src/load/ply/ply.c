@@ -1,8 +1,8 @@
 // Turns a PLY file's records into a scene.
-#include "load/ply/ply.h"
+#include "load/reader.h"
 
 #include "load/image/textures.h"
-#include "load/ply/body.h"
+#include "load/ply/records.h"
 #include "load/text/chunks.h"
 #include "math/color.h"
 #include "mesh/split.h"

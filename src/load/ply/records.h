@@ -127,3 +127,7 @@ static inline bool ply_take_triangle(const ply_file *file, ply_batch *batch, uin
 // Warns of the batch's problems, moves its faces to the file's, and leaves the batch empty.
 // `remaining` is a guess at the batches to come.
 bool ply_commit_batch(ply_file *file, ply_batch *batch, uint64_t remaining);
+
+// Each finds the records after the header and has them decoded, or sets the reader's error.
+bool ply_read_binary(ply_file *file);
+bool ply_read_text(ply_file *file);

@@ -1,5 +1,4 @@
 library_sources += files(
-  '../mesh_builder.c',
   'base64.c',
   'chunks.c',
   'json.c',

@@ -1,7 +1,7 @@
 // After David Eberly, "Triangulation by Ear Clipping" (2002). The holes are joined from right to
 // left. A ray to the right from a hole's rightmost corner meets the outline, and a corner near that
 // place is the bridge's other end.
-#include "mesh/triangulate/holes.h"
+#include "mesh/triangulate/triangulate.h"
 
 #include "mesh/triangulate/outline.h"
 #include "os/memory.h"

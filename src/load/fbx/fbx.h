@@ -1,5 +1,0 @@
-#pragma once
-
-#include "load/reader.h"
-
-bool fbx_read(reader *reader);
