@@ -7,11 +7,9 @@
 #include "model/info.h"
 #include "os/clock.h"
 #include "os/memory.h"
-#include "write/gif.h"
 #include "write/json.h"
 #include "write/npy.h"
 #include "write/output.h"
-#include "write/png.h"
 
 #include <float.h>
 
@@ -60,7 +58,8 @@ void offscreen_close(offscreen *offscreen)
 static bool count_frames(offscreen *offscreen, tumble_error *error)
 {
     enum { MAX_FRAMES = 100000 };
-    const double rate = offscreen->arguments->frame_rate;
+    const double rate =
+        offscreen->arguments->turntable_frames ? 0 : offscreen->arguments->frame_rate;
     const double seconds = stage_duration(&offscreen->stage);
     // A file's times are floats, and may pass a whole number of frames by their rounding.
     const double count = fmax(1, ceil(seconds * rate * (1 - 2 * FLT_EPSILON)));
@@ -79,6 +78,10 @@ bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const 
     const arguments *arguments = offscreen->arguments;
     settings settings = arguments_settings(arguments, offscreen->assets);
     settings.is_spinning |= arguments->turntable_frames || arguments->benchmark_frames;
+    // On a turntable --fps also paces a model that has no clips.
+    if (arguments->frame_rate > 0 && !settings.animation &&
+        (!arguments->turntable_frames || tumble_model_clip_count(model) > 0))
+        settings.animation = "#1";
     if (!stage_open(&offscreen->stage, model, &settings, offscreen->threads))
         return error_out_of_memory(error);
     if (!stage_follow_flags(&offscreen->stage, error) || !count_frames(offscreen, error))
@@ -124,22 +127,25 @@ static bool aim(offscreen *offscreen, uint32_t frame, uint32_t count, tumble_err
 }
 
 // Draws one of --cameras' frames. Otherwise it is one of `count` that are evenly spaced round the
-// model, and through its clip unless --time holds that. With --fps only the clip moves.
+// model, and through its clip unless --time holds that. With --fps the clip keeps its own speed and
+// loops, and the camera moves only for --turntable.
 static bool offscreen_draw(offscreen *offscreen, uint32_t frame, uint32_t count,
                            tumble_error *error)
 {
     stage *stage = &offscreen->stage;
     const arguments *arguments = offscreen->arguments;
     const double rate = arguments->frame_rate;
-    if (!stage->settings.time.is_set && !arguments->cameras_path)
-        stage_set_time(stage, rate > 0 ? frame / rate : stage_duration(stage) * frame / count);
-    return aim(offscreen, rate > 0 ? 0 : frame, count, error) && stage_analyze(stage, error) &&
+    const double duration = stage_duration(stage);
+    if (!stage->settings.time.is_set && !arguments->cameras_path && duration > 0)
+        stage_set_time(stage, rate > 0 ? fmod(frame / rate, duration) : duration * frame / count);
+    return aim(offscreen, rate > 0 && !arguments->turntable_frames ? 0 : frame, count, error) &&
+           stage_analyze(stage, error) &&
            picture_draw(offscreen->maker, stage, &offscreen->camera, &offscreen->image, error);
 }
 
-enum { GIF_HUNDREDTHS_A_TURN = 500 };
+enum { SECONDS_A_TURN = 5 };
 
-// A run_export of frames, out of those that would go all the way round.
+// A run of frames, out of those that would go all the way round.
 typedef struct export_job {
     offscreen *offscreen;
     const char *stem;
@@ -160,7 +166,7 @@ static bool save_output(const export_job *job, output_kind kind, uint32_t frame,
                         tumble_error *error)
 {
     const offscreen *offscreen = job->offscreen;
-    if (kind == PICTURE_OUTPUT && names_ask_for_gif(offscreen->arguments))
+    if (kind == PICTURE_OUTPUT && names_ask_for_animation(offscreen->arguments))
         return true;
     char room[PATH_MAX];
     const char *path = choose_path(room, job, kind, frame, error);
@@ -180,7 +186,7 @@ static bool save_output(const export_job *job, output_kind kind, uint32_t frame,
         return cameras_save_one(&pinhole, path, error);
     }
     default:
-        return save_png(image, path, error);
+        return picture_save(image, names_picture_format(offscreen->arguments), path, error);
     }
 }
 
@@ -214,10 +220,10 @@ static bool check_paths(const export_job *job, tumble_error *error)
 }
 
 // A clip keeps its own speed.
-static uint32_t gif_duration(const export_job *job)
+static double loop_seconds(const export_job *job)
 {
     const double rate = job->offscreen->arguments->frame_rate;
-    return rate > 0 ? (uint32_t)round(100 * job->frame_count / rate) : GIF_HUNDREDTHS_A_TURN;
+    return rate > 0 ? job->frame_count / rate : SECONDS_A_TURN;
 }
 
 static bool run_export(export_job *job, tumble_error *error)
@@ -225,10 +231,10 @@ static bool run_export(export_job *job, tumble_error *error)
     const arguments *arguments = job->offscreen->arguments;
     if (!check_paths(job, error))
         return false;
-    if (names_ask_for_gif(arguments)) {
+    if (names_ask_for_animation(arguments)) {
         const animation animation = {
             .frame_count = job->frame_count,
-            .duration = gif_duration(job),
+            .seconds = loop_seconds(job),
             .background = arguments->settings.look.background,
             .image = &job->offscreen->image,
             .draw = make_frame,
@@ -236,7 +242,7 @@ static bool run_export(export_job *job, tumble_error *error)
         };
         char room[PATH_MAX];
         const char *path = choose_path(room, job, PICTURE_OUTPUT, 0, error);
-        return path && gif_save(&animation, path, error);
+        return path && animation_save(&animation, names_picture_format(arguments), path, error);
     }
     for (uint32_t frame = 0; frame < job->frame_count; frame++)
         if (!make_frame(job, frame, false, error))

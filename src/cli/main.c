@@ -7,6 +7,7 @@
 #include "cli/outputs.h"
 #include "cli/report.h"
 #include "cli/sample.h"
+#include "load/formats.h"
 #include "options/options.h"
 #include "options/parse.h"
 #include "terminal/terminal.h"
@@ -42,8 +43,20 @@ static void print_help(FILE *stream)
 {
     fputs("Usage: tumble [OPTION]... [FILE]...\n"
           "View 3D models in a window, in a terminal or as pictures, without a GPU.\n"
-          "Several files make one scene. Press H in the viewer for its keys.\n",
+          "\n"
+          "  tumble ship.glb                                view it; H lists the keys\n"
+          "  tumble ship.glb -o ship.png                    write a picture\n"
+          "  tumble ship.glb --turntable 120 -o ship.mp4    write a turntable\n"
+          "\n",
           stream);
+    int column = fprintf(stream, "It reads");
+    const char *extension;
+    for (size_t i = 0; (extension = load_extension(i)); i++) {
+        if (column + 1 + (int)strlen(extension) > LINE_LENGTH)
+            column = fprintf(stream, "\n%8s", "");
+        column += fprintf(stream, " %s", extension);
+    }
+    fputs("\nIt writes .png .jpg .webp .gif .mp4. Several files make one scene.\n", stream);
     for (const option *option = OPTIONS; option->name; option++) {
         if (option->heading)
             fprintf(stream, "\n%s:\n", option->heading);

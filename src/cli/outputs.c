@@ -14,9 +14,11 @@
 #include <unistd.h>
 
 static const struct {
-    const char *flag, *format, *extensions[2];
+    const char *flag, *format, *extensions[6];
 } OUTPUTS[OUTPUT_KINDS] = {
-    [PICTURE_OUTPUT] = {"--output", "PNG or GIF", {".png", ".gif"}},
+    [PICTURE_OUTPUT] = {"--output",
+                        "PNG, JPEG, WebP, GIF or MP4",
+                        {".png", ".jpg", ".jpeg", ".webp", ".gif", ".mp4"}},
     [DEPTH_OUTPUT] = {"--depth", "a NumPy array, .npy", {".npy"}},
     [NORMALS_OUTPUT] = {"--normals", "a NumPy array, .npy", {".npy"}},
     [IDS_OUTPUT] = {"--ids", "a NumPy array, .npy", {".npy"}},
@@ -34,11 +36,6 @@ const char *names_value(const arguments *arguments, output_kind kind)
         [CAMERA_OUTPUT] = arguments->camera_output,
     };
     return values[kind];
-}
-
-bool names_ask_for_gif(const arguments *arguments)
-{
-    return arguments->output && path_has_extension(arguments->output, ".gif");
 }
 
 // Any other name is accepted, as the temporary names that thumbnailers pass must be.
@@ -74,10 +71,25 @@ static pattern find_pattern(const char *name)
     return (pattern){.suffix = name};
 }
 
+picture_format names_picture_format(const arguments *arguments)
+{
+    return picture_format_of(arguments->output ? arguments->output : "");
+}
+
+// A WebP holds a whole series, unless its name has a place for the frames' numbers.
+bool names_ask_for_animation(const arguments *arguments)
+{
+    const picture_format format = names_picture_format(arguments);
+    return format == FORMAT_GIF || format == FORMAT_MP4 ||
+           (format == FORMAT_WEBP && arguments_series_flag(arguments) &&
+            !find_pattern(arguments->output).digits);
+}
+
 static bool is_numbered(const arguments *arguments, output_kind kind, const char *value)
 {
     return arguments_series_flag(arguments) &&
-           !(kind == PICTURE_OUTPUT && names_ask_for_gif(arguments)) && strcmp(value, "-") != 0;
+           !(kind == PICTURE_OUTPUT && names_ask_for_animation(arguments)) &&
+           strcmp(value, "-") != 0;
 }
 
 // These are what other viewers take to choose or place a camera: 1, #2 and 0,1.5,-3.
@@ -103,7 +115,7 @@ static bool check_value(const arguments *arguments, output_kind kind, const char
         !find_pattern(value).digits)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "with %s, %s needs %%03d in '%s'%s",
                          arguments_series_flag(arguments), OUTPUTS[kind].flag, value,
-                         kind == PICTURE_OUTPUT ? ", or a .gif" : "");
+                         kind == PICTURE_OUTPUT ? ", or a .gif, .webp or .mp4" : "");
     for (output_kind other = 0; other < kind; other++) {
         const char *other_value = names_value(arguments, other);
         if (other_value && strcmp(other_value, value) == 0 && strcmp(value, "/dev/null") != 0)
@@ -123,7 +135,15 @@ static bool check_value(const arguments *arguments, output_kind kind, const char
 
 bool names_check(const arguments *arguments, tumble_error *error)
 {
-    if (names_ask_for_gif(arguments) && arguments->frame_rate > 50)
+    const picture_format format = names_picture_format(arguments);
+    if (!picture_format_has_alpha(format) && arguments->settings.look.background >> 24 == 0)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT,
+                         "'%s' cannot be transparent; a PNG, a WebP or a GIF can",
+                         arguments->output);
+    if (format == FORMAT_MP4 && !arguments_series_flag(arguments))
+        return error_set(error, TUMBLE_ERROR_ARGUMENT,
+                         "an MP4 needs --turntable, --fps or --cameras");
+    if (format == FORMAT_GIF && arguments->frame_rate > 50)
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
                          "a GIF plays at most 50 frames a second, and --fps is %g",
                          arguments->frame_rate);

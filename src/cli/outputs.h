@@ -7,6 +7,7 @@
 #include "cli/walk.h"
 #include "options/arguments.h"
 #include "os/thread.h"
+#include "write/formats.h"
 #include "write/output.h"
 
 #include <limits.h>
@@ -23,8 +24,10 @@ typedef enum output_kind {
 // Gives the name, pattern or suffix of an output, or NULL when it is not wanted.
 const char *names_value(const arguments *arguments, output_kind kind);
 
+picture_format names_picture_format(const arguments *arguments);
+
 // Tells whether all the frames go into one file.
-bool names_ask_for_gif(const arguments *arguments);
+bool names_ask_for_animation(const arguments *arguments);
 
 // Refuses values that cannot name the files that the arguments ask for.
 bool names_check(const arguments *arguments, tumble_error *error);

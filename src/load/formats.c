@@ -140,6 +140,15 @@ static const format *find_by_content(const file_start *start)
     return NULL;
 }
 
+const char *load_extension(size_t index)
+{
+    for (const format *format = formats; format < formats + COUNT_OF(formats); format++)
+        for (size_t i = 0; i < COUNT_OF(format->extensions) && format->extensions[i]; i++)
+            if (load_knows_extension(format->extensions[i]) && index-- == 0)
+                return format->extensions[i];
+    return NULL;
+}
+
 bool load_knows_extension(const char *path)
 {
     const format *format = find_by_extension(path);

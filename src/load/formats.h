@@ -9,6 +9,9 @@ struct reader;
 // reads.
 bool load_knows_extension(const char *path);
 
+// Gives the extensions that this build reads in turn, each with its dot, and then NULL.
+const char *load_extension(size_t index);
+
 // Ranks the format that the name's extension stands for. Of one model in several formats, the
 // lowest rank keeps the most. A name of no format has the rank NO_FORMAT.
 enum { NO_FORMAT = 1000 };

@@ -412,6 +412,10 @@ static const option_type WALL_OPTION = {parse_optional, write_limit, "a thicknes
 
 static bool read_color(const char *text, uint32_t *color)
 {
+    if (text_equals_caseless(text, "white"))
+        text = "ffffff";
+    else if (text_equals_caseless(text, "black"))
+        text = "000000";
     text += *text == '#';
     *color = 0xff000000 | (uint32_t)strtoul(text, NULL, 16);
     return strspn(text, "0123456789abcdefABCDEF") == 6 && !text[6];
@@ -434,7 +438,8 @@ static void write_background(option_use use, FILE *command)
 }
 
 static const option_type BACKGROUND_OPTION = {
-    parse_background, write_background, .expected = "six hexadecimal digits, RRGGBB, or none"};
+    parse_background, write_background,
+    .expected = "six hexadecimal digits, RRGGBB, or white, black or none"};
 
 static bool parse_ground(option_use use, const char *text)
 {
@@ -514,9 +519,9 @@ const option OPTIONS[] = {
      .help = "print one terminal frame; --size counts cells",
      TERMINAL_MODES, .is_value_optional = true, .job = JOB_PRINT},
     {"output", "FILE", &PATH_OPTION, FIELD(output),
-     .help = "write a PNG or a GIF; - is standard output"},
+     .help = "also -o; PNG, JPEG, WebP, GIF or MP4; - is stdout"},
     {"turntable", "N", &COUNT_OPTION, FIELD(turntable_frames),
-     .help = "N pictures round the model: a GIF, or names with %03d"},
+     .help = "N frames round the model: a movie, or names with %03d"},
     {"cameras", "FILE", &PATH_OPTION, FIELD(cameras_path),
      .help = "a picture from each camera of a JSON file"},
     {"depth", "FILE", &PATH_OPTION, FIELD(depth_output),
@@ -595,12 +600,12 @@ const option OPTIONS[] = {
     {"time", "SECONDS", &TIME_OPTION, FIELD(settings.time),
      .help = "that moment of the clip, or of the first clip"},
     {"fps", "N", &RATE_OPTION, FIELD(frame_rate),
-     .help = "the whole clip: a GIF, or names with %03d"},
+     .help = "N frames a second: the whole clip, or a turntable's"},
 
     {"size", "WxH", &SIZE_OPTION, FIELD(has_size),
      .help = "in pixels; default 1280x720", .heading = "Look"},
     {"background", "RRGGBB", &BACKGROUND_OPTION, FIELD(settings.look.background),
-     .help = "a colour, or none for transparent"},
+     .help = "a colour, white, black, or none for transparent"},
     {"shading", "NAME", &CHOICE_OPTION, FIELD(settings.look.shading),
      .help = "how surfaces are lit; default studio",
      .choices = SHADING_NAMES},

@@ -6,6 +6,7 @@
 #include "os/file.h"
 #include "os/memory.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,6 +19,52 @@ static const option *find_option(const char *name, size_t length)
         if (strncmp(option->name, name, length) == 0 && !option->name[length])
             return option;
     return NULL;
+}
+
+enum { MAX_NAME_LENGTH = 32 };
+
+// Counts the letters to add, drop, change or swap to turn the typed name into `name`: the optimal
+// string alignment distance.
+static int edit_distance(const char *typed, int length, const char *name)
+{
+    int costs[MAX_NAME_LENGTH + 1][MAX_NAME_LENGTH + 1] = {{0}};
+    const int name_length = (int)strnlen(name, MAX_NAME_LENGTH);
+    for (int i = 0; i <= length; i++) {
+        for (int j = 0; j <= name_length; j++) {
+            int cost = i + j;
+            if (i > 0 && j > 0) {
+                cost = costs[i - 1][j - 1] + (tolower((unsigned char)typed[i - 1]) != name[j - 1]);
+                cost = (int)fmin(cost, fmin(costs[i - 1][j], costs[i][j - 1]) + 1);
+            }
+            if (i > 1 && j > 1 && typed[i - 1] == name[j - 2] && typed[i - 2] == name[j - 1])
+                cost = (int)fmin(cost, costs[i - 2][j - 2] + 1);
+            costs[i][j] = cost;
+        }
+    }
+    return costs[length][name_length];
+}
+
+// Suggests the option with the nearest name. A name may also be cut short, or run on.
+static bool refuse_option(const char *argument, size_t length, tumble_error *error)
+{
+    const char *typed = argument + strspn(argument, "-");
+    const int typed_length = (int)fmin((double)(argument + length - typed), MAX_NAME_LENGTH);
+    const option *nearest = NULL;
+    double least = typed_length > 4 ? 2.5 : typed_length > 2 ? 1.75 : 0.5;
+    for (const option *option = OPTIONS; option->name; option++) {
+        const size_t shared = strnlen(option->name, (size_t)typed_length);
+        double distance = edit_distance(typed, typed_length, option->name);
+        if (shared >= 3 && strncmp(typed, option->name, shared) == 0)
+            distance = fmin(distance, 1.5);
+        if (distance < least) {
+            least = distance;
+            nearest = option;
+        }
+    }
+    if (nearest)
+        return usage_error(error, "unknown option %.*s; did you mean --%s? --help lists them",
+                           (int)length, argument, nearest->name);
+    return usage_error(error, "unknown option %.*s; --help lists them", (int)length, argument);
 }
 
 static bool refuse_value(const option *option, const char *text, tumble_error *error)
@@ -38,11 +85,13 @@ static bool parse_option(arguments *arguments, char *const **next, tumble_error 
     const char *argument = *(*next)++;
     if (strcmp(argument, "-h") == 0)
         argument = "--help";
+    if (strcmp(argument, "-o") == 0)
+        argument = "--output";
     const size_t length = strcspn(argument, "=");
     const option *option =
         strncmp(argument, "--", 2) == 0 ? find_option(argument + 2, length - 2) : NULL;
     if (!option)
-        return usage_error(error, "unknown option %.*s; --help lists them", (int)length, argument);
+        return refuse_option(argument, length, error);
 
     const char *text;
     if (argument[length] && !option->value)
@@ -98,9 +147,8 @@ static bool check_combination(const arguments *arguments, tumble_error *error)
                                     has_view(&arguments->settings.view)))
         return usage_error(error, "--cameras gives every view, and so does not go with "
                                   "--turntable, --fps or a camera's flags");
-    if (arguments->frame_rate > 0 &&
-        (arguments->turntable_frames || arguments->settings.time.is_set))
-        return usage_error(error, "--fps does not go with --time or --turntable");
+    if (arguments->frame_rate > 0 && arguments->settings.time.is_set)
+        return usage_error(error, "--fps does not go with --time");
     if (arguments->output_folder && prints_report)
         return usage_error(error, "--output-dir does not go with --info, --check or --benchmark");
     if (arguments->output_folder && arguments->files.count == 0)
@@ -157,8 +205,6 @@ bool arguments_parse(arguments *arguments, int word_count, char *const *words, t
     if (!arguments->reports_check)
         settings->shows_defects |=
             settings->check.max_overhang.is_set || settings->check.min_wall.is_set;
-    if (arguments->frame_rate > 0 && !settings->animation)
-        settings->animation = "#1";
     return check_combination(arguments, error);
 }
 

@@ -52,7 +52,8 @@ bool process_find_helper(const char *name, char path[PATH_SIZE])
 }
 
 // The program starts with no signal blocked or ignored, whatever the calling thread has.
-static int spawn(process *process, const char *const *arguments, int its_end)
+static int spawn(process *process, const char *const *arguments, int its_end, FILE *output,
+                 FILE *messages)
 {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
@@ -66,27 +67,36 @@ static int spawn(process *process, const char *const *arguments, int its_end)
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     const bool has_memory =
         posix_spawn_file_actions_adddup2(&actions, its_end, STDIN_FILENO) == 0 &&
-        posix_spawn_file_actions_adddup2(&actions, its_end, STDOUT_FILENO) == 0 &&
-        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0) == 0;
-    const int cause = has_memory ? posix_spawn(&process->id, arguments[0], &actions, &attributes,
-                                               (char *const *)arguments, environ)
+        posix_spawn_file_actions_adddup2(&actions, output ? fileno(output) : its_end,
+                                         STDOUT_FILENO) == 0 &&
+        (messages ? posix_spawn_file_actions_adddup2(&actions, fileno(messages), STDERR_FILENO)
+                  : posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY,
+                                                     0)) == 0;
+    const int cause = has_memory ? posix_spawnp(&process->id, arguments[0], &actions, &attributes,
+                                                (char *const *)arguments, environ)
                                  : ENOMEM;
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return cause;
 }
 
-int process_start(process *process, const char *const *arguments)
+int process_start_filter(process *process, const char *const *arguments, FILE *output,
+                         FILE *messages)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return errno;
     *process = (struct process){.socket = ends[0]};
-    const int cause = spawn(process, arguments, ends[1]);
+    const int cause = spawn(process, arguments, ends[1], output, messages);
     close(ends[1]);
     if (cause != 0)
         close(ends[0]);
     return cause;
+}
+
+int process_start(process *process, const char *const *arguments)
+{
+    return process_start_filter(process, arguments, NULL, NULL);
 }
 
 // Interprets the result of send() or recv().
@@ -121,4 +131,13 @@ bool process_end(process *process)
     }
     close(process->socket);
     return WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU;
+}
+
+bool process_finish(process *process)
+{
+    int status = 0;
+    close(process->socket);
+    while (waitpid(process->id, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return WIFEXITED(status) && WEXITSTATUS(status) == 0;
 }

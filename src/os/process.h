@@ -1,9 +1,11 @@
-// A helper program that was installed with the library, and a socket to talk to it through.
+// Another program, such as a helper that was installed with the library, and a socket to talk to it
+// through.
 #pragma once
 
 #include "os/path.h"
 
 #include <stdint.h>
+#include <stdio.h>
 
 typedef struct process {
     int id, socket;
@@ -18,6 +20,9 @@ bool process_find_helper(const char *name, char path[PATH_SIZE]);
 // program's standard input and output, and its standard error is discarded. Returns 0, or a code
 // for strerror().
 int process_start(process *process, const char *const *arguments);
+// Does the same for a program on the PATH, whose standard output and error go to these files.
+int process_start_filter(process *process, const char *const *arguments, FILE *output,
+                         FILE *messages);
 
 // Each waits up to `milliseconds`, and then moves what it can of `size` bytes. Each returns the
 // count of bytes moved, which may be 0, or -1 if the program has gone. Neither raises SIGPIPE.
@@ -27,3 +32,6 @@ int64_t process_receive(process *process, void *bytes, size_t size, int millisec
 // Ends the program if it is still running, and releases it. Returns true if the program had been
 // stopped for passing its limit of processor time.
 bool process_end(process *process);
+// Ends the program's input, waits for the program to end, and releases it. Returns true if its exit
+// status was 0.
+bool process_finish(process *process);

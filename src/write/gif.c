@@ -1,4 +1,4 @@
-#include "write/gif.h"
+#include "write/animation.h"
 
 #include "base/error.h"
 #include "os/memory.h"
@@ -124,6 +124,34 @@ static uint8_t palette_nearest(palette *palette, uint32_t color)
     return (uint8_t)((*entry >> 24) - 1);
 }
 
+// Ordered dithering between two colours: the nearest, and the nearest on the far side of the true
+// colour. The pattern is fixed to the picture, so what holds still does not crawl, as it would with
+// error diffusion. A colour that the palette has stays flat.
+static uint8_t palette_dither(palette *palette, uint32_t color, int x, int y)
+{
+    static const uint8_t BAYER[4][4] = {
+        {0, 8, 2, 10}, {12, 4, 14, 6}, {3, 11, 1, 9}, {15, 7, 13, 5}};
+    const uint8_t nearest = palette_nearest(palette, color);
+    const uint32_t near = palette->colors[nearest];
+    uint8_t other = nearest;
+    for (int reach = 2; other == nearest && reach <= 8 && near != (color & 0xffffff); reach *= 2) {
+        uint32_t beyond = 0;
+        for (int c = 0; c < 3; c++) {
+            const int level = channel(near, c) + reach * (channel(color, c) - channel(near, c));
+            beyond |= (uint32_t)(level < 0 ? 0 : level > 255 ? 255 : level) << 8 * c;
+        }
+        other = palette_nearest(palette, beyond);
+    }
+    // The other colour's share is along / length.
+    int along = 0, length = 0;
+    for (int c = 0; c < 3; c++) {
+        const int step = channel(palette->colors[other], c) - channel(near, c);
+        along += step * (channel(color, c) - channel(near, c));
+        length += step * step;
+    }
+    return 32 * along > (2 * BAYER[y % 4][x % 4] + 1) * length ? other : nearest;
+}
+
 enum { MAX_PREVIEWS = 6, SAMPLES_PER_PREVIEW = 1 << 15, TRANSPARENT_INDEX = PALETTE_SIZE - 1 };
 
 typedef struct gif {
@@ -211,9 +239,20 @@ static bool write_header(gif *gif, const tumble_image *image)
 // whose delay is under 2 for far longer.
 static int delay_of(const animation *animation, uint64_t frame)
 {
-    const uint64_t start = frame * animation->duration / animation->frame_count;
-    const uint64_t end = (frame + 1) * animation->duration / animation->frame_count;
+    const uint64_t duration = (uint64_t)round(100 * animation->seconds);
+    const uint64_t start = frame * duration / animation->frame_count;
+    const uint64_t end = (frame + 1) * duration / animation->frame_count;
     return end - start > 2 ? (int)(end - start) : 2;
+}
+
+// Bands form only where the colour changes slowly. Elsewhere dither would only add noise.
+static bool is_smooth(uint32_t pixel, uint32_t neighbor)
+{
+    enum { MAX_STEP = 4 }; // In levels of one channel.
+    for (int c = 0; c < 3; c++)
+        if (abs(channel(pixel, c) - channel(neighbor, c)) > MAX_STEP)
+            return false;
+    return true;
 }
 
 static bool write_frame(gif *gif, const tumble_image *image, uint32_t frame)
@@ -234,8 +273,10 @@ static bool write_frame(gif *gif, const tumble_image *image, uint32_t frame)
     const uint32_t *pixel = image->pixels;
     for (int y = 0; y < height; y++) {
         for (int x = 0; x < width; x++, pixel++)
-            gif->row[x] =
-                is_transparent(*pixel) ? TRANSPARENT_INDEX : palette_nearest(&gif->palette, *pixel);
+            gif->row[x] = is_transparent(*pixel) ? TRANSPARENT_INDEX
+                          : is_smooth(*pixel, pixel[x > 0 ? -1 : 0])
+                              ? palette_dither(&gif->palette, *pixel, x, y)
+                              : palette_nearest(&gif->palette, *pixel);
         if (!EGifPutLine(gif->encoder, gif->row, width))
             return false;
     }

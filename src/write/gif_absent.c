@@ -1,4 +1,4 @@
-#include "write/gif.h"
+#include "write/animation.h"
 
 #include "base/error.h"
 

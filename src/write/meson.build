@@ -1,11 +1,13 @@
 program_sources += files(
   'decimal.c',
+  'formats.c',
   'json.c',
+  'mp4.c',
   'npy.c',
   'output.c',
   'png.c',
 )
-program_dependencies += [png, cjson]
+program_dependencies += [png, cjson, loaded_libraries]
 
 giflib = cc.find_library('gif', has_headers: 'gif_lib.h', required: get_option('gif'))
 if giflib.found()

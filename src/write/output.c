@@ -285,7 +285,7 @@ bool output_make_folders(const char *path, tumble_error *error)
 // Each writer puts the signature at a fixed place. An editor may keep a file's text, but seldom
 // leaves it in the same place.
 static const struct {
-    size_t offset;
+    long offset; // A negative offset is from the end.
     const char *bytes;
     size_t size;
 } marks[] = {
@@ -293,6 +293,9 @@ static const struct {
     {800, BYTES("\x21\xfe\x06" SIGNATURE)},  // GIF: the block after the palette and the loop.
     {128 - sizeof NPY_SIGNATURE + 1, BYTES(NPY_SIGNATURE)}, // NPY: the end of the header.
     {0, BYTES("{\"software\":\"" SIGNATURE "\",")},         // A camera file: the first key.
+    {JFIF_HEADER_SIZE, BYTES(JPEG_SIGNATURE)},
+    {1 - (long)sizeof WEBP_SIGNATURE, BYTES(WEBP_SIGNATURE)},
+    {1 - (long)sizeof MP4_SIGNATURE, BYTES(MP4_SIGNATURE)},
 };
 
 bool signature_is_in_file(const char *path)
@@ -300,12 +303,13 @@ bool signature_is_in_file(const char *path)
     FILE *file = fopen(path, "rb");
     if (!file)
         return false;
-    char start[1024] = {0};
-    const size_t size = fread(start, 1, sizeof start, file);
+    bool is_signed = false;
+    for (size_t i = 0; i < COUNT_OF(marks) && !is_signed; i++) {
+        char bytes[32];
+        is_signed = fseek(file, marks[i].offset, marks[i].offset < 0 ? SEEK_END : SEEK_SET) == 0 &&
+                    fread(bytes, marks[i].size, 1, file) == 1 &&
+                    memcmp(bytes, marks[i].bytes, marks[i].size) == 0;
+    }
     fclose(file);
-    for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (marks[i].offset + marks[i].size <= size &&
-            memcmp(start + marks[i].offset, marks[i].bytes, marks[i].size) == 0)
-            return true;
-    return false;
+    return is_signed;
 }

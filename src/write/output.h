@@ -60,6 +60,12 @@ bool output_make_folders(const char *path, tumble_error *error);
 #define SIGNATURE "tumble"
 // An NPY file's header is Python source with no room for another key, so it ends in a comment.
 #define NPY_SIGNATURE "# " SIGNATURE "\n"
+// A JPEG has a comment after its JFIF header. A WebP ends in a chunk and an MP4 in a box, which
+// readers pass over.
+enum { JFIF_HEADER_SIZE = 20 };
+#define JPEG_SIGNATURE "\xff\xfe\0\x08" SIGNATURE
+#define WEBP_SIGNATURE "ISFT\x06\0\0\0" SIGNATURE
+#define MP4_SIGNATURE "\0\0\0\016free" SIGNATURE
 
 // Tells whether the file has the signature where tumble's writers put it.
 bool signature_is_in_file(const char *path);

@@ -63,7 +63,18 @@ class Usage(TumbleTest):
         self.assert_one_line(["--turntable", 3, "--output", "a.gif", "--depth", "d.npy"], 2, "%03d")
         self.assert_one_line(["--info", "--output", "-"], 2, "standard output")
         self.assert_one_line(["--output", "a", "--depth", "a"], 2, "--depth")
-        self.assert_one_line(["--output", "a.jpg"], 2, "PNG")
+        self.assert_one_line(["--output", "a.tga"], 2, "PNG")
+        self.assert_one_line(["-o", "a.mp4"], 2, "--turntable")
+        self.assert_one_line(["-o", "a.jpg", "--background", "none"], 2, "transparent")
+        for typed, meant in {
+            "--ouptut": "--output",
+            "--colour": "--color",
+            "-grid": "--grid",
+            "--turn": "--turntable",
+            "--backgroundcolor=0": "--background",
+        }.items():
+            self.assert_one_line([typed], 2, f"did you mean {meant}?")
+        self.assert_one_line(["--xyzzy"], 2, "--help lists them")
         self.assert_one_line(["--output-dir", "out"], 2, "models")
         self.assert_one_line(["--eye", "1,1,1", "--target", "1,1,1", "--info"], 2, "same point")
         self.assertEqual(list(self.folder.iterdir()), [])

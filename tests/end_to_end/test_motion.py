@@ -93,6 +93,15 @@ class Flags(MotionTest):
         third = read_picture(self.folder / "f002.png")
         np.testing.assert_equal(third, self.picture("a.glb", *FRONT, "--time", 1))
 
+    def test_a_clip_loops_at_its_own_speed_on_a_turntable(self):
+        seconds = self.info(self.save(arm()))["animations"][0]["seconds"]
+        self.tumble("a.glb", *FRONT, "--fps", 2 / seconds, "--turntable", 4, "-o", "%d.png")
+        for frame in range(4):
+            moment = ["--time", frame % 2 * seconds / 2, "--azimuth", 90 * frame]
+            expected = self.picture("a.glb", *FRONT, *moment)
+            pixels = read_picture(self.folder / f"{frame}.png")
+            self.assertLess(np.abs(pixels - expected).mean(), 0.1)
+
     @needs("gif")
     def test_a_gif_lasts_as_long_as_its_clip(self):
         self.tumble(self.save(arm()), *FRONT, "--fps", 15, "--output", "a.gif")

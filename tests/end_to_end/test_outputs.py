@@ -6,9 +6,10 @@ import os
 import resource
 import shutil
 import stat
+import subprocess
 
 import numpy as np
-from harness import CUBE, DIE, TumbleTest, needs, read_picture
+from harness import CUBE, DIE, TumbleTest, environment, needs, read_picture
 from PIL import Image, ImageSequence
 
 SMALL = ["--size", "96x64"]
@@ -224,3 +225,71 @@ class Turntable(TumbleTest):
                     np.testing.assert_equal(frame[0, 0], [0x33, 0x66, 0x99, 255])
                 colors |= set(map(bytes, frame[shown]))
             self.assertLessEqual(len(colors), 256, "the frames do not share one palette")
+
+
+class Formats(TumbleTest):
+    def assert_near(self, pixels, expected):
+        shown = expected[..., 3] == 255
+        self.assertLess(np.abs(pixels[..., :3] - expected[..., :3])[shown].mean(), 3)
+
+    def test_a_jpeg_is_the_picture(self):
+        expected = self.picture(DIE, *SMALL, "--background", "#ffffff")
+        self.tumble(DIE, *SMALL, "--background", "white", "-o", "a.JPG")
+        with Image.open(self.folder / "a.JPG") as image:
+            self.assertEqual(image.format, "JPEG")
+        self.assert_near(read_picture(self.folder / "a.JPG"), expected)
+
+    @needs("webp")
+    def test_a_webp_is_a_picture_or_a_loop_and_keeps_alpha(self):
+        view = [DIE, "--size", "200x150", "--background", "none"]
+        self.tumble(*view, "-o", "a.webp")
+        self.assert_near(read_picture(self.folder / "a.webp"), self.picture(*view))
+        for name in "turn.webp", "%d.webp":
+            self.tumble(*view, "--turntable", 3, "-o", name)
+        with Image.open(self.folder / "turn.webp") as loop:
+            self.assertEqual((loop.n_frames, loop.info["loop"]), (3, 0))
+            for i, frame in enumerate(ImageSequence.Iterator(loop)):
+                pixels, expected = np.asarray(frame), read_picture(self.folder / f"{i}.webp")
+                np.testing.assert_equal(pixels[..., 3], expected[..., 3])
+                self.assert_near(pixels, expected)
+                self.assertAlmostEqual(frame.info["duration"], 5000 / 3, delta=1)
+
+    def test_an_mp4_has_every_frame_at_an_even_size(self):
+        view = [DIE, "--size", "199x150", "--turntable", 6, "--fps", 12]
+        self.tumble(*view, "-o", "a; b.mp4")
+        self.tumble(*view, "-o", "%d.png")
+        decode = ["ffmpeg", "-v", "error", "-i", "a; b.mp4", "-r", "12", "out%d.png"]
+        subprocess.run(decode, cwd=self.folder, check=True, stdin=subprocess.DEVNULL)
+        self.assertEqual(len(list(self.folder.glob("out*"))), 6)
+        for i in range(6):
+            pixels = read_picture(self.folder / f"out{i + 1}.png")
+            self.assert_near(pixels[:, :199], read_picture(self.folder / f"{i}.png"))
+
+    def test_an_absent_or_failing_ffmpeg_is_named_and_the_old_file_stays(self):
+        old = self.write("a.mp4", "old")
+        view = [DIE, "--turntable", 2, "-o", "a.mp4"]
+        options = {"status": 1, "env": environment(PATH=str(self.folder))}
+        self.assertIn("not on the PATH", self.tumble(*view, **options).stderr)
+        self.write("ffmpeg", "#!/bin/sh\necho half; echo no codec >&2; exit 1").chmod(0o755)
+        self.assertIn("ffmpeg failed: no codec", self.tumble(*view, **options).stderr)
+        self.assertEqual(old.read_text(), "old")
+
+    @needs("webp")
+    def test_output_dir_replaces_only_its_own_in_each_format(self):
+        for suffix, *more in [".jpg"], [".webp"], [".mp4", "--turntable", 2]:
+            command = [CUBE, *SMALL, *more, "--output-dir", "out", "-o", suffix]
+            self.tumble(*command)
+            self.tumble(*command)
+            path = self.folder / f"out/cube.obj{suffix}"
+            path.write_bytes(path.read_bytes().replace(b"tumble", b"camera"))
+            self.assertIn("not written by tumble", self.tumble(*command, status=1).stderr)
+
+    @needs("gif")
+    def test_a_gif_keeps_the_mean_of_a_gradient_that_its_palette_cannot_hold(self):
+        corners = "v -1 -1 0 1 0 0\nv 1 -1 0 0 1 0\nv 1 1 0 0 0 1\nv -1 1 0 1 1 1\nf 1 2 3 4\n"
+        view = [self.write("a.obj", corners), "--view", "front", "--ortho-height", 2]
+        view += ["--size", "400x400", "--shading", "unlit"]
+        self.tumble(*view, "-o", "a.gif")
+        errors = (read_picture(self.folder / "a.gif") - self.picture(*view))[..., :3]
+        blurred = errors.reshape(100, 4, 100, 4, 3).mean(axis=(1, 3))
+        self.assertLess(np.abs(blurred).mean(), 0.6 * np.abs(errors).mean())

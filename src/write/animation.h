@@ -1,0 +1,24 @@
+// Files that hold a loop of frames: GIF and MP4. formats.c has WebP.
+#pragma once
+
+#include <tumble/render.h>
+
+typedef struct animation {
+    uint32_t frame_count;
+    double seconds;            // The length of the whole loop.
+    uint32_t background;       // 0xAARRGGBB. A GIF's palette keeps this colour exactly.
+    const tumble_image *image; // `draw` leaves each frame here, with no gaps between rows.
+    // For a GIF, a few frames are drawn first as previews, to choose the palette from. Then each
+    // frame is drawn in turn.
+    bool (*draw)(void *context, uint32_t frame, bool is_preview, tumble_error *error);
+    void *context;
+} animation;
+
+// Each of these saves as output_save() does. When its library or program is absent, it fails and
+// says so.
+
+// All the frames share one palette, so that colours do not flicker. An alpha under 128 is
+// transparent.
+bool gif_save(const animation *animation, const char *path, tumble_error *error);
+// Runs the `ffmpeg` on the PATH. Alpha is ignored, and an odd width or height grows by a pixel.
+bool mp4_save(const animation *animation, const char *path, tumble_error *error);
