@@ -257,6 +257,8 @@ bool font_paint(font *font, const overlay *overlay)
         const overlay_item *item = &overlay->items.items[i];
         if (item->pixels)
             paint_picture(&overlay->frame, item);
+        else if (item->icon)
+            icon_paint(&overlay->frame, item->icon, item->area, item->color);
         else if (item->text[0] == '\0')
             paint_box(&overlay->frame, item, font->scale);
         else

@@ -1,5 +1,6 @@
 program_sources += files(
   'guides.c',
+  'icon.c',
   'overlay.c',
   'pane.c',
   'segment.c',

@@ -52,6 +52,14 @@ void overlay_box(overlay *overlay, rectangle area, uint32_t color)
     add_item(overlay, &(overlay_item){.area = metric_snap(&overlay->metric, area), .color = color});
 }
 
+void overlay_icon(overlay *overlay, rectangle area, double side, uint32_t color, icon icon)
+{
+    const rectangle square = {floor(area.x + (area.width - side) / 2),
+                              floor(area.y + (area.height - side) / 2), side, side};
+    if (icon && !metric_has_cells(&overlay->metric))
+        add_item(overlay, &(overlay_item){.area = square, .color = color, .icon = icon});
+}
+
 void overlay_image(overlay *overlay, rectangle area, const uint32_t *pixels)
 {
     if (!metric_has_cells(&overlay->metric))
@@ -79,32 +87,56 @@ double overlay_text_width(const overlay *overlay, const char *text)
     return text ? printable_width(overlay, text_printable(printable, sizeof printable, text)) : 0;
 }
 
-// Each cut is in proportion to the excess, so that few are needed.
-static double shorten(const overlay *overlay, char printable[OVERLAY_MAX_TEXT], double room)
+static size_t character_start(const char *text, size_t offset)
 {
+    while (offset > 0 && (text[offset] & 0xc0) == 0x80)
+        offset--;
+    return offset;
+}
+
+// `end_share` of what is kept comes from the end of the text. Each cut is in proportion to the
+// excess, so that few are needed.
+static double shorten(const overlay *overlay, char printable[OVERLAY_MAX_TEXT], double room,
+                      double end_share)
+{
+    char whole[OVERLAY_MAX_TEXT];
+    memcpy(whole, printable, sizeof whole);
     double width = printable_width(overlay, printable);
-    size_t length = strnlen(printable, OVERLAY_MAX_TEXT - sizeof ELLIPSIS);
+    size_t length = strnlen(whole, OVERLAY_MAX_TEXT - 2 * sizeof ELLIPSIS);
     while (width > room + 0.5 && length > 0) {
         length = (size_t)((double)length * fmax(room, 0) / width);
-        while (length > 0 && (printable[length] & 0xc0) == 0x80)
-            length--;
-        memcpy(printable + length, ELLIPSIS, sizeof ELLIPSIS);
+        const size_t end_length = (size_t)((double)length * end_share);
+        const char *end = whole + character_start(whole, strlen(whole) - end_length);
+        char *cut = printable + character_start(whole, length - end_length);
+        memcpy(stpcpy(cut, ELLIPSIS), end, strlen(end) + 1);
         width = printable_width(overlay, printable);
     }
     return width;
 }
 
-rectangle overlay_text(overlay *overlay, double x, double y, double room, uint32_t color,
-                       const char *text)
+static rectangle add_text(overlay *overlay, rectangle room, double end_share, uint32_t color,
+                          const char *text)
 {
     overlay_item item = {.color = color};
     text_printable(item.text, sizeof item.text, text);
-    const double width = shorten(overlay, item.text, room);
-    item.area =
-        metric_snap(&overlay->metric, (rectangle){x, y, width, overlay->metric.line_height});
+    room.width = shorten(overlay, item.text, room.width, end_share);
+    item.area = metric_snap(&overlay->metric, room);
     if (item.text[0] != '\0')
         add_item(overlay, &item);
     return item.area;
+}
+
+rectangle overlay_text(overlay *overlay, double x, double y, double room, uint32_t color,
+                       const char *text)
+{
+    return add_text(overlay, (rectangle){x, y, room, overlay->metric.line_height}, 0, color, text);
+}
+
+rectangle overlay_name(overlay *overlay, double x, double y, double room, uint32_t color,
+                       const char *text)
+{
+    return add_text(overlay, (rectangle){x, y, room, overlay->metric.line_height}, 0.65, color,
+                    text);
 }
 
 rectangle overlay_plate_size(const overlay *overlay, const char *text)
@@ -148,8 +180,6 @@ void overlay_label(overlay *overlay, vector point, uint32_t color, const char *t
 }
 
 // Rows of text on plates.
-
-#define SELECTION_COLOR 0xff2c4a6eu
 
 size_t overlay_panel_room(const overlay *overlay, overlay_corner corner)
 {
@@ -211,7 +241,7 @@ static void draw_row(overlay *overlay, rectangle area, const panel_row *row)
     if (row->is_selected) {
         const double overhang = metric_across(&overlay->metric, 6, 1);
         const rectangle band = {area.x - overhang, area.y, area.width + 2 * overhang, area.height};
-        overlay_box(overlay, band, SELECTION_COLOR);
+        overlay_box(overlay, band, OVERLAY_SELECTION_COLOR);
     }
     draw_swatch(overlay, area.x, area, row->swatch);
     const double indent = overlay_row_indent(overlay, row);
@@ -220,7 +250,8 @@ static void draw_row(overlay *overlay, rectangle area, const panel_row *row)
                      area.y, INFINITY, OVERLAY_DIM_COLOR, row->marker);
     const double room = area.width - indent - value_width(overlay, row);
     const uint32_t color = row->color ? row->color : OVERLAY_TEXT_COLOR;
-    overlay_text(overlay, area.x + indent, area.y, room, color, row->text ? row->text : "");
+    (row->most_text_width > 0 ? overlay_name : overlay_text)(overlay, area.x + indent, area.y, room,
+                                                             color, row->text ? row->text : "");
     if (row->value) {
         const double width = fmin(overlay_text_width(overlay, row->value), area.width);
         const double x = area.x + area.width - width;
@@ -282,16 +313,6 @@ rectangle overlay_panel(overlay *overlay, overlay_corner corner, const panel_row
     const rectangle plate = place_in_corner(overlay, corner, size.width, size.height);
     // A panel in the middle lies over other panels, whose text must not show through.
     overlay_box(overlay, plate, OVERLAY_PANEL_COLOR | (corner == OVERLAY_CENTER ? 0xff000000 : 0));
-    return draw_rows(overlay, plate, rows, row_count);
-}
-
-rectangle overlay_panel_above(overlay *overlay, double x, double y, const panel_row *rows,
-                              size_t row_count)
-{
-    rectangle plate = plate_for(overlay, rows_width(overlay, rows, row_count), row_count);
-    plate.x = fmax(0, fmin(x, overlay->frame.width - overlay_margin(overlay) - plate.width));
-    plate.y = y - metric_down(&overlay->metric, 4) - plate.height;
-    overlay_box(overlay, plate, OVERLAY_PANEL_COLOR | 0xff000000);
     return draw_rows(overlay, plate, rows, row_count);
 }
 

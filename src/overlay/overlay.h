@@ -4,7 +4,7 @@
 
 #include "base/list.h"
 #include "os/pool.h"
-#include "overlay/pane.h"
+#include "overlay/icon.h"
 
 // How much room a front end's text takes, in pixels.
 typedef struct text_metric {
@@ -61,9 +61,13 @@ static inline rectangle metric_snap(const text_metric *metric, rectangle area)
     return area;
 }
 
-// Colours are 0xAARRGGBB, not premultiplied. The other colours read well on a panel's.
+// The theme. Colours are 0xAARRGGBB, not premultiplied. The other colours read well on a panel's.
 #define OVERLAY_PANEL_COLOR 0xe6141518u
+#define OVERLAY_PLATE_COLOR 0xff1c1e23u // Behind widgets.
+#define OVERLAY_WELL_COLOR 0xff121317u  // Behind typed text and the gallery.
 #define OVERLAY_BUTTON_COLOR 0xff30343cu
+#define OVERLAY_TRACK_COLOR 0xff4a505bu
+#define OVERLAY_SELECTION_COLOR 0xff2c4a6eu
 #define OVERLAY_TEXT_COLOR 0xffe8eaeeu
 #define OVERLAY_DIM_COLOR 0xff9ba1acu
 #define OVERLAY_ACCENT_COLOR 0xff7dbcffu
@@ -71,11 +75,12 @@ static inline rectangle metric_snap(const text_metric *metric, rectangle area)
 
 enum { OVERLAY_MAX_TEXT = 512 };
 
-// A box, a picture, or one line of text. Later items cover earlier ones.
+// A box, a picture, an icon, or one line of text. Later items cover earlier ones.
 typedef struct overlay_item {
     rectangle area;         // May reach outside the frame.
     uint32_t color;         // A box may be translucent.
     const uint32_t *pixels; // A picture's pixels, borrowed until the next frame; or NULL.
+    icon icon;
     // Empty for a box. Otherwise valid UTF-8 without control characters, whatever was passed in.
     char text[OVERLAY_MAX_TEXT];
 } overlay_item;
@@ -114,8 +119,12 @@ void overlay_label(overlay *overlay, vector point, uint32_t color, const char *t
 // Adds text with its top left corner at x, y, and shortened to `room` pixels. Gives its area.
 rectangle overlay_text(overlay *overlay, double x, double y, double room, uint32_t color,
                        const char *text);
+// The same for a name, which loses its middle, since names often differ only at their ends.
+rectangle overlay_name(overlay *overlay, double x, double y, double room, uint32_t color,
+                       const char *text);
 void overlay_box(overlay *overlay, rectangle area, uint32_t color);
-// A terminal shows no pictures.
+// A terminal shows no icons or pictures. An icon has this side, and is centred in the area.
+void overlay_icon(overlay *overlay, rectangle area, double side, uint32_t color, icon icon);
 void overlay_image(overlay *overlay, rectangle area, const uint32_t *pixels);
 
 // Gives the width in pixels. The text may be NULL.
@@ -160,10 +169,6 @@ size_t overlay_panel_room(const overlay *overlay, overlay_corner corner);
 // not fit are left out. Gives the area of the rows, each of which is `metric.line_height` high.
 rectangle overlay_panel(overlay *overlay, overlay_corner corner, const panel_row *rows,
                         size_t row_count);
-
-// Draws all the rows on a plate whose bottom left corner is near x, y. Gives the area of the rows.
-rectangle overlay_panel_above(overlay *overlay, double x, double y, const panel_row *rows,
-                              size_t row_count);
 
 // Draws two panels side by side in the middle. Gives false, and draws nothing, unless they fit.
 bool overlay_columns(overlay *overlay, const panel_row *rows, size_t first_count, size_t row_count);

@@ -19,11 +19,19 @@ static const struct {
     // What xterm and its many imitators send, for when TERM names some other terminal.
     const char *usual;
 } named_keys[] = {
-    {KEY_UP, INPUT_UP, "\033[A"},          {KEY_DOWN, INPUT_DOWN, "\033[B"},
-    {KEY_RIGHT, INPUT_RIGHT, "\033[C"},    {KEY_LEFT, INPUT_LEFT, "\033[D"},
-    {KEY_HOME, INPUT_HOME, "\033[H"},      {KEY_END, INPUT_END, "\033[F"},
-    {KEY_PPAGE, INPUT_PAGE_UP, "\033[5~"}, {KEY_NPAGE, INPUT_PAGE_DOWN, "\033[6~"},
-    {KEY_F(12), INPUT_F12, "\033[24~"},    {KEY_ENTER, INPUT_ENTER, "\033OM"},
+    {KEY_UP, INPUT_UP, "\033[A"},
+    {KEY_DOWN, INPUT_DOWN, "\033[B"},
+    {KEY_RIGHT, INPUT_RIGHT, "\033[C"},
+    {KEY_LEFT, INPUT_LEFT, "\033[D"},
+    {KEY_HOME, INPUT_HOME, "\033[H"},
+    {KEY_END, INPUT_END, "\033[F"},
+    {KEY_PPAGE, INPUT_PAGE_UP, "\033[5~"},
+    {KEY_NPAGE, INPUT_PAGE_DOWN, "\033[6~"},
+    {KEY_F(2), INPUT_F2, "\033OQ"},
+    {KEY_F(5), INPUT_F5, "\033[15~"},
+    {KEY_BACKSPACE, INPUT_BACKSPACE, "\177"},
+    {KEY_F(12), INPUT_F12, "\033[24~"},
+    {KEY_ENTER, INPUT_ENTER, "\033OM"},
 };
 
 // Servers seldom have the description of a recent terminal, and those all imitate xterm.

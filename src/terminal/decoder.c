@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BELL = 7, LARGEST_NUMBER = 99999 };
+enum { BELL = 7, DELETE = 127, LARGEST_NUMBER = 99999 };
 
 static report key(int code)
 {
@@ -182,12 +182,18 @@ enum { BUTTON = 3, SHIFT = 4, ALT = 8, CONTROL = 16, MOTION = 32, WHEEL = 64, EX
 
 static input_event key_event(int code)
 {
+    if (code == '\b' || code == DELETE)
+        return (input_event){.kind = INPUT_KEY_DOWN, .key = INPUT_BACKSPACE};
+    if (code >= 1 && code <= 26 && !strchr("\t\n\r", code))
+        return (input_event){
+            .kind = INPUT_KEY_DOWN, .key = (uint32_t)('a' + code - 1), .control = true};
     const bool is_capital = code >= 'A' && code <= 'Z';
     return (input_event){
         .kind = INPUT_KEY_DOWN,
         .key = (uint32_t)(code == '\n' ? INPUT_ENTER
                           : is_capital ? code - 'A' + 'a'
                                        : code),
+        .text = {(char)(code >= ' ' && code <= UCHAR_MAX ? code : 0)},
         .shift = is_capital,
     };
 }

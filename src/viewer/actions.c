@@ -257,6 +257,17 @@ static void change_exposure(viewer *viewer, int steps)
     notices_announce(&viewer->workspace.notices, "Exposure: %+g", *exposure);
 }
 
+static void turn_light(viewer *viewer, int degrees)
+{
+    float *angle = &viewer->workspace.stage.settings.look.light_angle;
+    *angle = remainderf(*angle + (float)degrees, 360);
+}
+
+static void set_background(viewer *viewer, int index)
+{
+    choose_background(viewer, (size_t)index);
+}
+
 // Flips the bool at `offset` in the viewer.
 static void toggle(viewer *viewer, int offset)
 {
@@ -407,9 +418,16 @@ const action actions[] = {
     {'b', toggle_tool, TOOL_DEFECTS, IN(TOOLS, "Defects", "B")},
     {'o', toggle, SETTING(shows_skeleton), IN(TOOLS, "Skeleton", "O")},
     {'x', toggle, SETTING(shows_axes), IN(TOOLS, "Axes", "X")},
-    {.choices = &BACKGROUND_CHOICES, IN(TOOLS, "Next background", "Y")},
-    {0, change_exposure, 2, IN(TOOLS, "Brighter", "]")},
-    {0, change_exposure, -2, IN(TOOLS, "Darker", "[")},
+    {0, change_exposure, 2, IN(LIGHT, "Brighter", "]")},
+    {0, change_exposure, -2, IN(LIGHT, "Darker", "[")},
+    {0, turn_light, -30, IN(LIGHT, "Turn the light left", NULL)},
+    {0, turn_light, 30, IN(LIGHT, "Turn the light right", NULL)},
+    {0, toggle, SETTING(look.ground_shadow), IN(LIGHT, "Shadow on the ground", NULL)},
+    {0, set_background, 0, IN(LIGHT, "Grey background", "Y")},
+    {0, set_background, 1, IN(LIGHT, "Dark background", NULL)},
+    {0, set_background, 2, IN(LIGHT, "Black background", NULL)},
+    {0, set_background, 3, IN(LIGHT, "White background", NULL)},
+    {0, set_background, 4, IN(LIGHT, "Light background", NULL)},
 
     {.heading = "Files and the viewer"},
     {INPUT_PAGE_DOWN, step_through_folder, 1, HELP("Page Down, Page Up", "Next, previous model"),
@@ -426,6 +444,8 @@ const action actions[] = {
     {'?', toggle, FIELD(panels.shows_help), .needs_no_model = true},
     {INPUT_ESCAPE, .run = escape, HELP("Esc", "Leave a tool or panel, or quit"),
      .needs_no_model = true},
+    {WITH_CONTROL | 'q', .run = quit, HELP("Ctrl+Q, Ctrl+W", "Quit"), .needs_no_model = true},
+    {WITH_CONTROL | 'w', .run = quit, .needs_no_model = true},
     {'q', .run = quit, HELP("Q", "Quit"), .is_offered = lacks_close_button, .needs_no_model = true},
 };
 // clang-format on
@@ -458,6 +478,9 @@ static bool actions_is_on(const viewer *viewer, const action *action)
 {
     if (action->run == play_or_spin)
         return viewer->workspace.motion.is_playing;
+    if (action->run_with == set_background)
+        return viewer->workspace.stage.settings.look.background ==
+               BACKGROUNDS[action->argument].color;
     return action->run_with == toggle && *((const bool *)viewer + action->argument);
 }
 
@@ -483,6 +506,11 @@ static const action *find_key(uint32_t key, const front_end *front_end)
 // which serves other alphabets, and letters that lie where the flight keys are.
 static const action *find_action(const input_event *event, const front_end *front_end)
 {
+    // Ctrl+C is a habit, and must not do what C does. A flight key may go up with Ctrl held.
+    if (event->control && event->kind == INPUT_KEY_DOWN) {
+        const bool is_latin = event->key < 0x80;
+        return find_key(WITH_CONTROL | (is_latin ? event->key : event->place), front_end);
+    }
     const action *by_place = find_key(event->place ? event->place : event->key, front_end);
     const action *by_letter = find_key(event->key, front_end);
     if (by_place && by_place->kind == ACTION_FLIES)
@@ -518,22 +546,26 @@ void actions_release(viewer *viewer, const input_event *event)
 
 typedef struct menu {
     const char *name;
+    icon icon;
+    bool starts_group;
     // A menu of several actions has its own. Any other takes its action's.
     const char *tooltip, *keys;
 } menu;
 
 static const menu MENUS[MENU_COUNT] = {
-    [MENU_PLAY] = {"Play", NULL, NULL},
-    [MENU_CLIP] = {"Clip", NULL, NULL},
-    [MENU_VIEW] = {"View", "Views and framing", "1, 3, 7, 9"},
-    [MENU_STYLE] = {"Style", NULL, NULL},
-    [MENU_SHADING] = {"Shading", NULL, NULL},
-    [MENU_CHANNEL] = {"Channel", NULL, NULL},
-    [MENU_VARIANT] = {"Variant", NULL, NULL},
-    [MENU_GRID] = {"Grid", NULL, NULL},
-    [MENU_TOOLS] = {"Tools", "Parts, measuring, overlays and light", "P, M, K, B"},
-    [MENU_PICTURE] = {"Picture", NULL, NULL},
-    [MENU_HELP] = {"Help", NULL, NULL},
+    [MENU_PLAY] = {.icon = ICON_PLAY},
+    [MENU_CLIP] = {.name = "Clip"},
+    [MENU_VIEW] = {"View", ICON_EYE, .tooltip = "Views and framing", .keys = "1, 3, 7, 9"},
+    [MENU_STYLE] = {"Style", .icon = ICON_CUBE},
+    [MENU_SHADING] = {"Shading", .icon = ICON_SPHERE},
+    [MENU_CHANNEL] = {"Channel", .icon = ICON_LAYERS},
+    [MENU_VARIANT] = {"Variant", .icon = ICON_SWATCH},
+    [MENU_LIGHT] = {"Light", ICON_SUN, .tooltip = "Light and background"},
+    [MENU_GRID] = {"Grid", ICON_GRID, .starts_group = true},
+    [MENU_TOOLS] = {"Tools", ICON_RULER, .tooltip = "Parts, measuring and overlays",
+                    .keys = "P, M, K, B"},
+    [MENU_PICTURE] = {"Picture", ICON_EXPORT, .starts_group = true},
+    [MENU_HELP] = {"Help", .icon = ICON_HELP},
 };
 
 // Gives NULL past the menu's last.
@@ -561,15 +593,15 @@ static menu_id menu_of_button(const viewer *viewer, int button)
     return menu;
 }
 
-static bar_item describe_item(void *context, int button, size_t index)
+static ui_item describe_item(void *context, int button, size_t index)
 {
     const viewer *viewer = context;
     const menu_id menu = menu_of_button(viewer, button);
     const choice_list *choices = action_in(menu, 0)->choices;
     if (choices && !MENUS[menu].tooltip)
-        return (bar_item){choices->name(viewer, index), .is_on = choices->current(viewer) == index};
+        return (ui_item){choices->name(viewer, index), .is_on = choices->current(viewer) == index};
     const action *action = action_in(menu, index);
-    return (bar_item){action->label, action->key_name, actions_is_on(viewer, action)};
+    return (ui_item){action->label, action->key_name, actions_is_on(viewer, action)};
 }
 
 static void activate(void *context, int button, size_t index)
@@ -586,21 +618,24 @@ static void activate(void *context, int button, size_t index)
 static bar_button describe_button(const viewer *viewer, menu_id id)
 {
     const menu *menu = &MENUS[id];
-    bar_button button = {.label = menu->name, .tooltip = menu->tooltip, .key = menu->keys};
+    bar_button button = {{menu->icon, menu->name, .tooltip = menu->tooltip, .key = menu->keys},
+                         .starts_group = menu->starts_group};
     if (menu->tooltip) {
         while (action_in(id, button.item_count))
             button.item_count++;
         return button;
     }
     const action *action = action_in(id, 0);
-    button.tooltip = action->label;
-    button.key = action->key_name;
+    button.face.tooltip = action->label;
+    button.face.key = action->key_name;
     button.item_count = action->choices ? choices_count(action->choices, viewer) : 0;
-    button.is_on =
+    button.face.is_on =
         id == MENU_CHANNEL ? CHANNEL_CHOICES.current(viewer) > 0 : actions_is_on(viewer, action);
     button.kind = id == MENU_PLAY ? BUTTON_PLAY : id == MENU_CLIP ? BUTTON_CLIP : BUTTON_PLAIN;
+    if (id == MENU_PLAY && button.face.is_on)
+        button.face = (ui_face){ICON_PAUSE, .tooltip = action->label, .key = action->key_name};
     if (id == MENU_CLIP)
-        button.label = CLIP_CHOICES.name(viewer, CLIP_CHOICES.current(viewer));
+        button.face.label = CLIP_CHOICES.name(viewer, CLIP_CHOICES.current(viewer));
     return button;
 }
 

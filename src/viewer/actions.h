@@ -16,12 +16,16 @@ typedef enum menu_id {
     MENU_SHADING,
     MENU_CHANNEL,
     MENU_VARIANT,
+    MENU_LIGHT,
     MENU_GRID,
     MENU_TOOLS,
     MENU_PICTURE,
     MENU_HELP,
     MENU_COUNT,
 } menu_id;
+
+// Added to an action's key when Ctrl is held with it.
+enum { WITH_CONTROL = 1 << 24 };
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that the table reads best.
 typedef struct action {
@@ -48,7 +52,7 @@ typedef struct action {
     bool needs_no_model;                            // The action also works during the first load.
 } action;
 
-enum { MAX_HELP_ROWS = 96 };
+enum { MAX_HELP_ROWS = 128 };
 
 extern const action actions[];
 extern const size_t action_count;

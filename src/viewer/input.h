@@ -6,6 +6,7 @@
 
 // A key is one of these, or else its character, with letters in lower case.
 enum {
+    INPUT_BACKSPACE = '\b',
     INPUT_TAB = '\t',
     INPUT_ENTER = '\r',
     INPUT_ESCAPE = 0x1b,
@@ -17,6 +18,8 @@ enum {
     INPUT_PAGE_DOWN,
     INPUT_HOME,
     INPUT_END,
+    INPUT_F2,
+    INPUT_F5,
     INPUT_F11,
     INPUT_F12,
 };
@@ -49,6 +52,9 @@ typedef struct input_event {
 
     uint32_t key;   // The key as it is labelled.
     uint32_t place; // The key in the same place on a US keyboard, or 0 when that is not known.
+    // What was typed, as UTF-8. A window sends it in a press of its own, with no key, and only
+    // while viewer_wants_text(). A terminal sends it a byte at a time, along with the key.
+    char text[32];
     bool is_repeat;
 
     input_button button;

@@ -10,6 +10,7 @@ program_sources += files(
   'share.c',
   'task.c',
   'viewer.c',
+  'widgets.c',
   'workspace.c',
   'tools/defects.c',
   'tools/measure.c',

@@ -18,6 +18,7 @@ typedef struct viewer {
     background background;
     panels panels;
     bar bar;
+    ui ui;
     overlay overlay;
 
     double now;

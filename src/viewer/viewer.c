@@ -38,6 +38,7 @@ void viewer_destroy(viewer *viewer)
         return;
     background_leave_stage(&viewer->background);
     overlay_free(&viewer->overlay);
+    ui_free(&viewer->ui);
     frames_free(&viewer->frames);
     tumble_renderer_destroy(viewer->frames.renderer);
     toolbox_close(&viewer->toolbox);
@@ -76,12 +77,39 @@ static bool has_bar(const viewer *viewer)
            !viewer->panels.shows_help;
 }
 
-static bool offer_to_bar(viewer *viewer, const input_event *event)
+// Everything that is made of widgets runs here, for each event and for each frame.
+static void run_widgets(viewer *viewer)
 {
-    if (!has_bar(viewer))
+    if (has_bar(viewer)) {
+        const bar_content content = menus_content(viewer);
+        bar_run(&viewer->bar, &viewer->ui, &viewer->workspace, &content);
+    }
+}
+
+static bool offer_to_widgets(viewer *viewer, const input_event *event)
+{
+    workspace *workspace = &viewer->workspace;
+    ui *ui = &viewer->ui;
+    if (event->kind == INPUT_KEY_UP || viewer->pointer.button)
         return false;
-    const bar_content content = menus_content(viewer);
-    return bar_handle(&viewer->bar, &viewer->workspace, &content, event);
+    if (event->kind != INPUT_KEY_DOWN)
+        bar_wake(&viewer->bar);
+    const bool was_over_panel = ui->is_over_panel;
+    const tumble_image size = {.width = workspace->motion.width,
+                               .height = workspace->motion.height};
+    overlay unseen = {0};
+    overlay_begin(&unseen, &size, &workspace->metric);
+    ui_begin(ui, &unseen, event);
+    run_widgets(viewer);
+    const bool is_taken = ui_end(ui);
+    overlay_free(&unseen);
+    workspace->wants_frame |= was_over_panel || ui->is_over_panel || ui->had_menu;
+    return is_taken;
+}
+
+bool viewer_wants_text(const viewer *viewer)
+{
+    return viewer->ui.wants_text;
 }
 
 void viewer_handle(viewer *viewer, const input_event *event)
@@ -91,15 +119,12 @@ void viewer_handle(viewer *viewer, const input_event *event)
     // One long press of Esc must not leave a tool and then quit.
     if (is_key_press(event, INPUT_ESCAPE) && event->is_repeat)
         return;
-    // Ctrl+C and Ctrl+S are habits, and must not fly or copy a command.
-    if (event->kind == INPUT_KEY_DOWN && event->control)
-        return;
     workspace *workspace = &viewer->workspace;
     workspace->motion.is_shift_held = event->shift;
-    if (panels_handle(&viewer->panels, event) || offer_to_bar(viewer, event)) {
+    if (panels_handle(&viewer->panels, event) || offer_to_widgets(viewer, event)) {
         viewer_request_frame(viewer);
     } else if (event->kind == INPUT_KEY_DOWN) {
-        if (!toolbox_handle(&viewer->toolbox, workspace, event))
+        if (event->control || !toolbox_handle(&viewer->toolbox, workspace, event))
             actions_press(viewer, event);
     } else if (event->kind == INPUT_KEY_UP) {
         actions_release(viewer, event);
@@ -289,8 +314,9 @@ static void draw_panels(viewer *viewer)
     background_draw_status(&viewer->background, overlay);
     panels_draw(&viewer->panels, &viewer->workspace, &viewer->toolbox, &viewer->files,
                 viewer->frames.draft_seconds, overlay);
-    if (has_bar(viewer))
-        bar_draw(&viewer->bar, &viewer->workspace, &content, overlay);
+    ui_begin(&viewer->ui, overlay, NULL);
+    run_widgets(viewer);
+    ui_end(&viewer->ui);
 }
 
 const overlay *viewer_draw(viewer *viewer, uint32_t *pixels, size_t stride)

@@ -28,6 +28,8 @@ void viewer_destroy(viewer *viewer);
 void viewer_resize(viewer *viewer, uint32_t width, uint32_t height, const text_metric *metric);
 
 void viewer_handle(viewer *viewer, const input_event *event);
+// Tells whether a list or a field is waiting for typed text.
+bool viewer_wants_text(const viewer *viewer);
 
 // Loads these files in place of the model on show, which stays if the load fails.
 void viewer_open(viewer *viewer, const char *const *paths, size_t path_count);

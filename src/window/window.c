@@ -45,6 +45,8 @@ static uint32_t key_in_place(SDL_Scancode place)
         [SDL_SCANCODE_PAGEDOWN] = INPUT_PAGE_DOWN,
         [SDL_SCANCODE_HOME] = INPUT_HOME,
         [SDL_SCANCODE_END] = INPUT_END,
+        [SDL_SCANCODE_F2] = INPUT_F2,
+        [SDL_SCANCODE_F5] = INPUT_F5,
         [SDL_SCANCODE_F11] = INPUT_F11,
         [SDL_SCANCODE_F12] = INPUT_F12,
     };
@@ -90,6 +92,10 @@ static bool translate_event(translator *translator, const SDL_Event *event, doub
     case SDL_KEYUP:
         translator->modifiers = event->key.keysym.mod;
         translate_key(&event->key, input);
+        break;
+    case SDL_TEXTINPUT:
+        input->kind = INPUT_KEY_DOWN;
+        snprintf(input->text, sizeof input->text, "%s", event->text.text);
         break;
     case SDL_MOUSEBUTTONDOWN:
     case SDL_MOUSEBUTTONUP:
@@ -188,12 +194,23 @@ static void drop(window *window, const SDL_DropEvent *event)
     SDL(free)(event->file);
 }
 
+// An input method takes the letter keys, so it is on only while there is somewhere to type.
+static void follow_typing(const window *window)
+{
+    const bool is_wanted = viewer_wants_text(window->viewer);
+    if (is_wanted && !SDL(IsTextInputActive)())
+        SDL(StartTextInput)();
+    else if (!is_wanted && SDL(IsTextInputActive)())
+        SDL(StopTextInput)();
+}
+
 static void handle_event(window *window, const SDL_Event *event)
 {
     input_event input;
     if (translate_event(&window->translator, event, window->display.pixels_per_point, &input)) {
         input.time = clock_seconds();
         viewer_handle(window->viewer, &input);
+        follow_typing(window);
     } else if (event->type == SDL_WINDOWEVENT) {
         const SDL_WindowEventID what = event->window.event;
         if (what == SDL_WINDOWEVENT_SIZE_CHANGED || what == SDL_WINDOWEVENT_DISPLAY_CHANGED)
@@ -225,6 +242,7 @@ static bool draw(window *window, tumble_error *error)
     if (!pixels)
         return false;
     font_paint(window->font, viewer_draw(window->viewer, pixels, stride));
+    follow_typing(window);
     display_end_frame(&window->display);
     return true;
 }

@@ -108,7 +108,7 @@ class WindowTest(TumbleTest):
 
         def plate():
             """The left and right of the bar, which is darker than anything else at the foot."""
-            columns = np.flatnonzero(window.pixels()[468].max(axis=1) < 35)
+            columns = np.flatnonzero(window.pixels()[468].max(axis=1) <= 35)
             return len(columns) and (columns[0], columns[-1])
 
         window.send("mousemove 320 200 mousemove 320 468")
@@ -120,7 +120,7 @@ class WindowTest(TumbleTest):
         window.send(f"mousemove {right - 120} 425 mousedown 1 mousemove 639 300 mouseup 1")
         wait_for(lambda: value_of("--time") == "2", "the clip's end")
         window.send(f"mousemove {left + 60} 425 click 1")
-        wait_for(lambda: window.pixels()[400, left + 40].max() < 35, "the list of clips")
+        wait_for(lambda: window.pixels()[396, left + 37].max() <= 35, "the list of clips")
         window.send(f"mousemove {left + 60} 386 click 1")
         wait_for(lambda: value_of("--animation") == "hop", "the second clip")
 

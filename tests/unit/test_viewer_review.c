@@ -89,10 +89,26 @@ static void a_key_with_ctrl_does_nothing(void **state)
     const viewer *viewer = viewing_start(viewing, "tumble cube.obj");
     const uint64_t camera = camera_hash(&active_pane(viewer)->camera);
     viewing->pointer.control = true;
-    for (const char *key = "cswg"; *key; key++)
+    for (const char *key = "cdeg"; *key; key++)
         viewing_press(viewing, (uint32_t)*key);
     assert_true(camera == camera_hash(&active_pane(viewer)->camera) && !*viewing->command &&
                 !viewer->workspace.stage.settings.shows_grid);
+}
+
+// Gives an empty area when a new frame lacks the icon.
+static rectangle area_of_icon(viewing *viewing, icon icon)
+{
+    viewing_draw(viewing);
+    for (size_t i = 0; i < viewing->overlay->items.count; i++)
+        if (viewing->overlay->items.items[i].icon == icon)
+            return viewing->overlay->items.items[i].area;
+    return (rectangle){0};
+}
+
+static void click_icon(viewing *viewing, icon icon)
+{
+    const rectangle area = area_of_icon(viewing, icon);
+    viewing_click(viewing, area.x + area.width / 2, area.y + area.height / 2);
 }
 
 static void the_bar_names_its_keys_works_and_fades(void **state)
@@ -101,29 +117,39 @@ static void the_bar_names_its_keys_works_and_fades(void **state)
     viewer *viewer = start_slider(viewing, "tumble slider.gltf");
     viewer->front_end.follows_pointer = true;
     const settings *settings = &viewer->workspace.stage.settings;
-    const rectangle style = viewing_area_of(viewing, "Style");
-    viewing_move(viewing, style.x, style.y);
+    const rectangle style = area_of_icon(viewing, ICON_CUBE);
+    viewing_move(viewing, style.x + 8, style.y);
     assert_true(viewing_shows(viewing, "Tab"));
-    click_text(viewing, "Style");
+    click_icon(viewing, ICON_CUBE);
     click_text(viewing, "edges");
-    click_text(viewing, "Grid");
+    click_icon(viewing, ICON_GRID);
     assert_true(settings->look.style == TUMBLE_EDGES && settings->shows_grid);
 
     const uint64_t camera = camera_hash(&active_pane(viewer)->camera);
-    click_text(viewing, "Channel");
+    click_icon(viewing, ICON_LAYERS);
     viewing_move(viewing, 5, 5);
     viewing_drag(viewing, INPUT_LEFT_BUTTON, 30, 0); // This only closes the menu.
     assert_true(!viewing_shows(viewing, "metallic") &&
                 camera == camera_hash(&active_pane(viewer)->camera));
 
-    const rectangle timeline = viewer->bar.timeline;
+    click_icon(viewing, ICON_LAYERS);
+    for (const char *letter = "ROU"; *letter; letter++)
+        viewer_handle(viewer, &(input_event){INPUT_KEY_DOWN, .key = 'g', .text = {*letter}});
+    assert_true(viewing_shows(viewing, "roughness") && !viewing_shows(viewing, "metallic"));
+    viewing_press(viewing, INPUT_ENTER);
+    assert_true(settings->look.channel == TUMBLE_CHANNEL_ROUGHNESS && settings->shows_grid);
+
+    rectangle timeline = {0};
+    for (size_t i = 0; i < viewer->overlay.items.count; i++)
+        if (viewer->overlay.items.items[i].area.height == 4 && timeline.width == 0)
+            timeline = viewer->overlay.items.items[i].area;
     viewing_move(viewing, timeline.x, timeline.y + 1);
     viewing_drag(viewing, INPUT_LEFT_BUTTON, timeline.width / 4, -100);
     viewing_come_to_rest(viewing);
     assert_near(slid(viewing), 1, 1e-6);
-    assert_true(!viewing_shows(viewing, "Style") && viewer_idle_time(viewer) > 0);
+    assert_true(area_of_icon(viewing, ICON_CUBE).width == 0 && viewer_idle_time(viewer) > 0);
     viewing_move(viewing, 9, 9);
-    assert_true(viewer_needs_frame(viewer) && viewing_shows(viewing, "Style"));
+    assert_true(viewer_needs_frame(viewer) && area_of_icon(viewing, ICON_CUBE).width > 0);
 }
 
 static void a_click_on_the_gizmo_looks_along_its_axis(void **state)
