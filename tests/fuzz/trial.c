@@ -163,7 +163,13 @@ static void hash_scene(uint64_t *hash, const scene *scene)
 {
     for (uint32_t i = 0; i < scene->mesh_count; i++)
         hash_mesh(hash, &scene->meshes[i]);
-    hash_bytes(hash, scene->instances, scene->instance_count, sizeof *scene->instances);
+    for (uint32_t i = 0; i < scene->instance_count; i++) {
+        const instance *at = &scene->instances[i];
+        // The struct's padding may hold anything.
+        const uint32_t fields[] = {at->mesh,     at->node,     at->first_part, at->deformer,
+                                   at->bindings, at->is_ghost, at->is_aside};
+        hash_bytes(hash, fields, 1, sizeof fields);
+    }
     hash_strings(hash, &scene->metadata.part_names);
     hash_strings(hash, &scene->metadata.material_names);
     hash_strings(hash, &scene->metadata.warnings);
