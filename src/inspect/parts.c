@@ -273,6 +273,11 @@ void describe_material(material_description *description, const tumble_model *mo
         [MAP_SHEEN_ROUGHNESS] = "Sheen roughness",
         [MAP_TRANSMISSION] = "Transmission",
         [MAP_THICKNESS] = "Thickness",
+        [MAP_IRIDESCENCE] = "Iridescence",
+        [MAP_FILM_THICKNESS] = "Film thickness",
+        [MAP_ANISOTROPY] = "Anisotropy",
+        [MAP_DIFFUSE_TRANSMISSION] = "Translucency",
+        [MAP_DIFFUSE_TRANSMISSION_COLOR] = "Translucent colour",
     };
     const material *material = &model->scene.metadata.materials[index];
     const texture_map *maps = material->maps;

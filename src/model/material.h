@@ -29,12 +29,17 @@ typedef enum map_kind {
     MAP_REFLECTANCE, // In sRGB.
     MAP_GLOSSINESS,  // Alpha. It multiplies 1 - roughness.
     MAP_CLEARCOAT,   // Red.
-    MAP_CLEARCOAT_ROUGHNESS, // Green.
-    MAP_CLEARCOAT_NORMAL,    // As the material's own normal map.
-    MAP_SHEEN,               // In sRGB.
-    MAP_SHEEN_ROUGHNESS,     // Alpha.
-    MAP_TRANSMISSION,        // Red.
-    MAP_THICKNESS,           // Green. It multiplies the absorption.
+    MAP_CLEARCOAT_ROUGHNESS,        // Green.
+    MAP_CLEARCOAT_NORMAL,           // As the material's own normal map.
+    MAP_SHEEN,                      // In sRGB.
+    MAP_SHEEN_ROUGHNESS,            // Alpha.
+    MAP_TRANSMISSION,               // Red.
+    MAP_THICKNESS,                  // Green. It multiplies the absorption too.
+    MAP_IRIDESCENCE,                // Red.
+    MAP_FILM_THICKNESS,             // Green. It goes from the thinnest film to the thickest.
+    MAP_ANISOTROPY,                 // Blue. Red and green are a direction, as a normal map's are.
+    MAP_DIFFUSE_TRANSMISSION,       // Alpha.
+    MAP_DIFFUSE_TRANSMISSION_COLOR, // In sRGB.
     MAP_COUNT,
     FIRST_PBR_MAP = MAP_OCCLUSION,
 } map_kind;
@@ -42,7 +47,7 @@ typedef enum map_kind {
 // How a surface answers light, besides its base colour: glTF's metallic-roughness model with its
 // extensions. Colours are linear.
 typedef struct pbr {
-    float metallic, roughness; // From 0 to 1, as is every factor here but emission and absorption.
+    float metallic, roughness; // From 0 to 1, as is each share of light here.
     float reflectance[3];      // F0: the share of light that a non-metal reflects head on.
     float specular;            // Scales a non-metal's reflection, at every angle.
     float emission[3];
@@ -50,7 +55,15 @@ typedef struct pbr {
     float clearcoat, clearcoat_roughness, clearcoat_normal_strength;
     float sheen[3], sheen_roughness;
     float transmission;
-    float absorption[3];     // The optical depth through the mesh, before its instance scales it.
+    float absorption[3]; // The optical depth through the mesh, before its instance scales it.
+    float thickness;     // Of the mesh, in its own unit. Glass of no thickness bends nothing.
+    float ior;           // The index of refraction, from 1.
+    float dispersion;    // 20 over the Abbe number.
+    float iridescence, film_ior;
+    float film_thickness[2]; // The thinnest and the thickest, in nanometres.
+    float anisotropy;        // How much rougher the surface is along its tangent.
+    float anisotropy_angle;  // Turns that tangent toward the bitangent, in radians.
+    float diffuse_transmission, diffuse_transmission_color[3];
     bool is_emission_mapped; // Nothing glows where the emission map cannot be read.
     bool is_unlit;
 } pbr;
@@ -81,6 +94,7 @@ static inline material material_default(void)
         .pbr = {.roughness = 0.6f,
                 .reflectance = {0.04f, 0.04f, 0.04f},
                 .specular = 1,
+                .ior = 1.5f,
                 .occlusion_strength = 1},
     };
     for (map_kind map = 0; map < MAP_COUNT; map++)
@@ -99,7 +113,7 @@ static inline material material_colorless(void)
 static inline bool map_is_color(map_kind map)
 {
     return map == MAP_BASE_COLOR || map == MAP_EMISSION || map == MAP_REFLECTANCE ||
-           map == MAP_SHEEN;
+           map == MAP_SHEEN || map == MAP_DIFFUSE_TRANSMISSION_COLOR;
 }
 
 static inline bool pbr_has_sheen(const pbr *pbr)
@@ -109,8 +123,20 @@ static inline bool pbr_has_sheen(const pbr *pbr)
 
 static inline bool pbr_has_volume(const pbr *pbr)
 {
-    return pbr->transmission > 0 &&
-           pbr->absorption[0] + pbr->absorption[1] + pbr->absorption[2] > 0;
+    return pbr->transmission + pbr->diffuse_transmission > 0 &&
+           pbr->thickness + pbr->absorption[0] + pbr->absorption[1] + pbr->absorption[2] > 0;
+}
+
+// Whether what is seen through the surface is shifted or blurred.
+static inline bool pbr_refracts(const pbr *pbr)
+{
+    return pbr->transmission > 0 && pbr->ior > 1 && pbr->thickness + pbr->roughness > 0;
+}
+
+// The share of its roughness by which glass blurs. Glass with the index of air blurs nothing.
+static inline float pbr_frost_scale(const pbr *pbr)
+{
+    return pbr->ior < 1.5f ? 2 * (pbr->ior - 1) : 1;
 }
 
 static inline bool material_has_holes(const material *material)

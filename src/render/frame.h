@@ -41,6 +41,7 @@ typedef struct frame {
     const placement *placements; // One for each of the list's instances.
     material_table materials;
     const struct cap *cap;
+    const struct behind *behind; // NULL unless some glass in view bends or blurs.
 } frame;
 
 // Up to, and not including, `end`.
@@ -57,7 +58,7 @@ typedef struct target {
     int32_t *parts, *faces;
     size_t stride;
     struct accumulator *accumulator; // A still's sums, which take the place of `pixels`.
-    bool skips_translucent;          // Leaves translucent surfaces out of a pass with no colours.
+    bool skips_translucent;          // Leaves translucent surfaces out.
 } target;
 
 static inline bool target_has_colors(const target *target)

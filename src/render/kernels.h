@@ -2,7 +2,7 @@
 // visibility/ and shading/, which are compiled once for each instruction set.
 #pragma once
 
-#include "render/frame.h"
+#include "render/behind.h"
 
 // Works on the rectangle of the target that `tile` has been placed on.
 typedef void tile_kernel(const frame *frame, const target *target, tile *tile);
@@ -17,6 +17,8 @@ typedef struct kernels {
     // Ends a step of a still, once all its tiles are drawn: adds the step's occlusion to the
     // accumulator, and writes the picture so far if the target has pixels.
     tile_kernel *finish_step;
+    // Fills a row of one level of the picture behind glass, from the level before it.
+    void (*shrink_behind)(const behind_level *level, int32_t y);
 } kernels;
 
 extern const kernels kernels_baseline, kernels_avx2, kernels_avx512;

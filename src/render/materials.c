@@ -98,7 +98,9 @@ static void set_pbr(draw_material *to, material_table *table)
     for (int i = 0; i < 3; i++)
         to->linear_color[i] = srgb_to_linear(from->base_color[i]);
     const float *reflectance = pbr->reflectance;
-    to->is_dielectric = pbr->metallic == 0 && reflectance[0] < MOST_DIELECTRIC_REFLECTANCE &&
+    to->is_dielectric = pbr->metallic == 0 && pbr->iridescence == 0 &&
+                        pbr->diffuse_transmission == 0 &&
+                        reflectance[0] < MOST_DIELECTRIC_REFLECTANCE &&
                         reflectance[0] == reflectance[1] && reflectance[0] == reflectance[2] &&
                         !(to->pbr_maps & (1 << MAP_SPECULAR | 1 << MAP_REFLECTANCE));
     to->has_extras = pbr_has_sheen(pbr) || pbr->clearcoat > 0 ||
@@ -106,6 +108,16 @@ static void set_pbr(draw_material *to, material_table *table)
                      pbr->emission[0] + pbr->emission[1] + pbr->emission[2] > 0;
     table->has_second_uvs |= to->normal_map.mipmap && from->maps[MAP_NORMAL].is_on_second_set;
     table->has_volumes |= pbr_has_volume(pbr);
+    if (pbr->anisotropy > 0) {
+        table->has_normal_maps = true; // The surface needs its tangents, as a normal map does.
+        to->anisotropy_axis[0] = cosf(pbr->anisotropy_angle);
+        to->anisotropy_axis[1] = sinf(pbr->anisotropy_angle);
+    }
+    if (pbr_refracts(pbr)) {
+        const float roughness = to->pbr_maps >> MAP_GLOSSINESS & 1 ? 1 : pbr->roughness;
+        table->has_refraction = true;
+        table->most_frost = fmaxf(table->most_frost, roughness * pbr_frost_scale(pbr));
+    }
 }
 
 static void set_material(draw_material *to, material_table *table, const material *from,

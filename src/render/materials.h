@@ -49,6 +49,7 @@ typedef struct draw_material {
     bool has_extras;    // Has sheen, a clear coat, emission or an occlusion map.
     // These take a normal map's x and y to amounts of the tangent and the bitangent.
     float normal_transform[2][2], clearcoat_transform[2][2];
+    float anisotropy_axis[2]; // The cosine and the sine of the anisotropy's angle.
     // `pbr_maps` has a bit for each map_kind in use, and `pbr_slots` says which of the samplers
     // reads that map. Maps that are channels of one image share a sampler.
     uint32_t pbr_maps, pbr_sampler_count;
@@ -63,6 +64,8 @@ typedef struct material_table {
     texture_demand *demands; // One for each sampler of a lazy texture.
     size_t demand_count, demand_capacity;
     bool has_color_maps, has_normal_maps, has_pbr_maps, has_second_uvs, has_volumes, has_holes;
+    bool has_refraction;
+    float most_frost;       // The greatest roughness of any glass, times its pbr_frost_scale().
     bool has_mixed_culling; // Some materials cull their back faces, and others do not.
     material plain;         // Stands in for every material under a measured attribute.
 } material_table;

@@ -1,4 +1,5 @@
 library_sources += files(
+  'behind.c',
   'cap.c',
   'channels.c',
   'cull.c',
@@ -24,7 +25,9 @@ kernel_sources = files(
   'passes/translucent.c',
   'shading/barycentrics.c',
   'shading/channels.c',
+  'shading/film.c',
   'shading/reflect.c',
+  'shading/refract.c',
   'shading/shade.c',
   'shading/simple.c',
   'shading/studio.c',

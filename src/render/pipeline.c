@@ -32,6 +32,7 @@ void pipeline_free(pipeline *pipeline)
     material_table_free(&pipeline->materials);
     selection_free(&pipeline->selection);
     cap_free(&pipeline->cap);
+    free(pipeline->behind.memory);
 }
 
 // Any tile may be touched by every entry of the draw list.
@@ -117,6 +118,49 @@ void pipeline_run(pipeline *pipeline, tile_kernel *kernel, const frame *frame, c
              &(pass){pipeline, frame, target, kernel, .may_stop = false});
 }
 
+// The tiles beside the picture behind glass are left out.
+static void behind_job(void *context, uint32_t job, uint32_t worker)
+{
+    const pass *pass = context;
+    const behind_level *level = pass->pipeline->behind.levels;
+    const int32_t x =
+        (int32_t)(job % job_count_for((size_t)pass->frame->width, TILE_WIDTH)) * TILE_WIDTH;
+    if (x >= level->left && x < level->right)
+        tile_job(context, job, worker);
+}
+
+typedef struct shrinking {
+    const kernels *kernels;
+    const behind_level *level;
+} shrinking;
+
+static void shrink_job(void *context, uint32_t row, uint32_t worker)
+{
+    (void)worker;
+    const shrinking *shrinking = context;
+    shrinking->kernels->shrink_behind(shrinking->level, shrinking->level->top + (int32_t)row);
+}
+
+// Draws the opaque surfaces of the pass's draw list over nothing, for glass to look at.
+static void draw_behind(pass pass)
+{
+    pipeline *pipeline = pass.pipeline;
+    const behind_level *levels = pipeline->behind.levels;
+    frame frame = *pass.frame;
+    frame.look.background = 0;
+    frame.lighting.ground = NULL;
+    const target target = {.rows = {levels->top, levels->bottom},
+                           .pixels = levels->texels,
+                           .stride = (size_t)levels->stride,
+                           .skips_translucent = true};
+    pass.frame = &frame;
+    pass.target = &target;
+    pool_run(pipeline->pool, count_tiles(frame.width, target.rows), behind_job, &pass);
+    for (int32_t i = 1; i < pipeline->behind.level_count && !pipeline->is_stopped; i++)
+        pool_run(pipeline->pool, (uint32_t)(levels[i].bottom - levels[i].top), shrink_job,
+                 &(shrinking){pipeline->kernels, &levels[i]});
+}
+
 bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *target)
 {
     assert(target->rows.begin % TILE_HEIGHT == 0 && target->rows.end <= given->height);
@@ -142,6 +186,15 @@ bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *t
     pipeline->is_stopped = false;
     pool_run(pool, job_count_for(pose->placement_count, INSTANCES_PER_JOB), instance_job, &pass);
     pool_run(pool, job_count_for(pose->cluster_count, BLOCK_OF_ENTRIES), cull_job, &pass);
+    if (frame.materials.has_refraction && target_has_colors(target) &&
+        look_is_physical(&frame.look) && !pipeline->is_stopped) {
+        if (!behind_prepare(&pipeline->behind, &frame))
+            return error_out_of_memory(&pipeline->error);
+        if (pipeline->behind.level_count > 0) {
+            draw_behind(pass);
+            frame.behind = &pipeline->behind;
+        }
+    }
     pool_run(pool, count_tiles(frame.width, target->rows), tile_job, &pass);
     return !pipeline->is_stopped ||
            error_set(&pipeline->error, TUMBLE_ERROR_CANCELLED, "the drawing was cancelled");

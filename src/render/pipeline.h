@@ -1,6 +1,7 @@
 // Runs passes. A pass draws one frame into one target, on all of the renderer's threads.
 #pragma once
 
+#include "render/behind.h"
 #include "render/cap.h"
 #include "render/cull.h"
 #include "render/residency.h"
@@ -27,6 +28,7 @@ typedef struct pipeline {
     material_table materials;
     selection selection;
     cap cap;
+    behind behind;
     uint32_t *tile_lists;
     size_t tile_list_length;
 } pipeline;

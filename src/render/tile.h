@@ -96,9 +96,9 @@ typedef struct raster_scratch {
     uint32_t cutout_count;
 } raster_scratch;
 
-// The floats that each pixel has in a `pixel_light` and in a `layer_stack`. Those types are made of
-// vectors, so only the kernels know their layout.
-enum { PIXEL_LIGHT_FLOATS = 7, LAYER_STACK_FLOATS = 10 };
+// The floats that each pixel has in a `pixel_light`, a `layer_stack` and a `bend`. Those types are
+// made of vectors, so only the kernels know their layout.
+enum { PIXEL_LIGHT_FLOATS = 7, LAYER_STACK_FLOATS = 10, BEND_FLOATS = 5 };
 
 // Translucent surfaces are peeled off one layer at a time, from the front.
 typedef struct layers {
@@ -161,6 +161,10 @@ typedef struct tile {
     alignas(CACHE_LINE) float opaque_light[PIXEL_LIGHT_FLOATS *
                                            TILE_PIXELS]; // A `pixel_light` for each stamp.
     layers layers;
+    // Only a frame with refraction uses these: a `bend` for each stamp, and the opaque surfaces'
+    // ids.
+    alignas(CACHE_LINE) float bends[BEND_FLOATS * TILE_PIXELS];
+    int32_t opaque_ids[TILE_PIXELS];
 } tile;
 
 // Most of a tile's memory is seldom touched, so this clears only what must start cleared.

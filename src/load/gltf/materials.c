@@ -124,10 +124,19 @@ static bool request_texture(gltf_materials *materials, gltf_value info, texture_
 #define SHEEN "KHR_materials_sheen"
 #define TRANSMISSION "KHR_materials_transmission"
 #define VOLUME "KHR_materials_volume"
+#define DISPERSION "KHR_materials_dispersion"
+#define DIFFUSE_TRANSMISSION "KHR_materials_diffuse_transmission"
+#define IRIDESCENCE "KHR_materials_iridescence"
+#define ANISOTROPY "KHR_materials_anisotropy"
 
 static float read_fraction(gltf_value object, const char *name, double otherwise)
 {
     return (float)fmin(fmax(gltf_number(object, name, otherwise), 0), 1);
+}
+
+static float read_amount(gltf_value object, const char *name, double otherwise)
+{
+    return (float)fmin(fmax(gltf_number(object, name, otherwise), 0), MAX_FACTOR);
 }
 
 static float read_scale(gltf_value info)
@@ -174,7 +183,8 @@ static void read_reflection(pbr *pbr, gltf_value place)
     const gltf_value base = gltf_member(place, "pbrMetallicRoughness");
     pbr->metallic = read_fraction(base, "metallicFactor", 1);
     pbr->roughness = read_fraction(base, "roughnessFactor", 1);
-    const double ior = fmax(gltf_number(gltf_extension(place, "KHR_materials_ior"), "ior", 1.5), 0);
+    const double ior = read_amount(gltf_extension(place, "KHR_materials_ior"), "ior", 1.5);
+    pbr->ior = (float)fmax(ior, 1);
     read_color(pbr->reflectance, specular, "specularColorFactor", 1, pow((ior - 1) / (ior + 1), 2),
                MAX_FACTOR);
     pbr->specular = read_fraction(specular, "specularFactor", 1);
@@ -188,6 +198,14 @@ static void read_layers(pbr *pbr, gltf_value place)
     pbr->clearcoat_normal_strength = read_scale(gltf_member(coat, "clearcoatNormalTexture"));
     read_color(pbr->sheen, sheen, "sheenColorFactor", 0, 1, 1);
     pbr->sheen_roughness = read_fraction(sheen, "sheenRoughnessFactor", 0);
+    const gltf_value film = gltf_extension(place, IRIDESCENCE),
+                     grain = gltf_extension(place, ANISOTROPY);
+    pbr->iridescence = read_fraction(film, "iridescenceFactor", 0);
+    pbr->film_ior = read_amount(film, "iridescenceIor", 1.3);
+    pbr->film_thickness[0] = read_amount(film, "iridescenceThicknessMinimum", 100);
+    pbr->film_thickness[1] = read_amount(film, "iridescenceThicknessMaximum", 400);
+    pbr->anisotropy = read_fraction(grain, "anisotropyStrength", 0);
+    pbr->anisotropy_angle = bounded(gltf_number(grain, "anisotropyRotation", 0));
 }
 
 // Light is absorbed once, where it leaves a volume for the eye, so the far side is not drawn.
@@ -199,13 +217,11 @@ static void read_glass(material *material, gltf_value place)
                  distance = gltf_number(volume, "attenuationDistance", 0);
     pbr->transmission = read_fraction(gltf_extension(place, TRANSMISSION), "transmissionFactor", 0);
     material->is_single_sided |= pbr->transmission > 0 && thickness > 0;
-    const bool is_frosted =
-        pbr->roughness > 0.3f &&
-        !gltf_member(gltf_member(place, "pbrMetallicRoughness"), "metallicRoughnessTexture").json;
-    if (pbr->transmission > 0 && (thickness > 0 || is_frosted))
-        GLTF_WARN(place, TUMBLE_WARNING_UNSUPPORTED,
-                  "is %s glass; what is behind it is shown unbent and sharp",
-                  thickness > 0 ? "thick" : "frosted");
+    pbr->thickness = (float)CLAMP(thickness, 0, MESH_MAX_COORDINATE);
+    pbr->dispersion = read_amount(gltf_extension(place, DISPERSION), "dispersion", 0);
+    const gltf_value diffuse = gltf_extension(place, DIFFUSE_TRANSMISSION);
+    pbr->diffuse_transmission = read_fraction(diffuse, "diffuseTransmissionFactor", 0);
+    read_color(pbr->diffuse_transmission_color, diffuse, "diffuseTransmissionColorFactor", 1, 1, 1);
     float color[3];
     read_color(color, volume, "attenuationColor", 1, 1, 1);
     for (int i = 0; i < 3 && thickness > 0 && distance > 0; i++)
@@ -241,11 +257,24 @@ static void find_pbr_maps(gltf_value infos[MAP_COUNT], const pbr *pbr, gltf_valu
         infos[MAP_SHEEN_ROUGHNESS] =
             gltf_member(gltf_extension(place, SHEEN), "sheenRoughnessTexture");
     }
-    if (pbr->transmission > 0) {
+    if (pbr->iridescence > 0) {
+        const gltf_value film = gltf_extension(place, IRIDESCENCE);
+        infos[MAP_IRIDESCENCE] = gltf_member(film, "iridescenceTexture");
+        infos[MAP_FILM_THICKNESS] = gltf_member(film, "iridescenceThicknessTexture");
+    }
+    if (pbr->anisotropy > 0)
+        infos[MAP_ANISOTROPY] = gltf_member(gltf_extension(place, ANISOTROPY), "anisotropyTexture");
+    if (pbr->diffuse_transmission > 0) {
+        const gltf_value diffuse = gltf_extension(place, DIFFUSE_TRANSMISSION);
+        infos[MAP_DIFFUSE_TRANSMISSION] = gltf_member(diffuse, "diffuseTransmissionTexture");
+        infos[MAP_DIFFUSE_TRANSMISSION_COLOR] =
+            gltf_member(diffuse, "diffuseTransmissionColorTexture");
+    }
+    if (pbr->transmission > 0)
         infos[MAP_TRANSMISSION] =
             gltf_member(gltf_extension(place, TRANSMISSION), "transmissionTexture");
+    if (pbr_has_volume(pbr))
         infos[MAP_THICKNESS] = gltf_member(gltf_extension(place, VOLUME), "thicknessTexture");
-    }
 }
 
 // The first two sets of texture coordinates that a material's maps ask for become its mesh's two.
@@ -293,7 +322,8 @@ static bool read_pbr(material *material, gltf_material *item, gltf_materials *ma
         is_read = request_map(item, materials, infos[map], &material->maps[map],
                               plain_map_request(item->number, map));
     pbr->is_emission_mapped = infos[MAP_EMISSION].json;
-    item->needs.tangents = normal_info.json || infos[MAP_CLEARCOAT_NORMAL].json;
+    item->needs.tangents =
+        normal_info.json || infos[MAP_CLEARCOAT_NORMAL].json || pbr->anisotropy > 0;
     return is_read;
 }
 

@@ -444,7 +444,7 @@ static bool open_piece(piece *piece, gltf_storage *storage, const gltf_materials
         return false;
     const bool has_normals = normals.place.json;
     // Tangents mean nothing without the normals that they were made for.
-    piece->has_tangents = has_normals && piece->needs.tangents && piece->texcoords.place.json &&
+    piece->has_tangents = has_normals && piece->needs.tangents &&
                           gltf_member(gltf_member(place, "attributes"), "TANGENT").json;
     totals->plan.has_tangents |= piece->has_tangents;
     totals->plan.has_second_texcoords |=

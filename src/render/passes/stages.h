@@ -23,6 +23,9 @@
 #define draw_clusters KERNEL(draw_clusters)
 #define shade_pixels KERNEL(shade_pixels)
 #define stack_translucent_layers KERNEL(stack_translucent_layers)
+#define bent_lanes KERNEL(bent_lanes)
+#define look_behind KERNEL(look_behind)
+#define shrink_behind KERNEL(shrink_behind)
 #define develop_draft KERNEL(develop_draft)
 #define add_to_still KERNEL(add_to_still)
 #define add_occlusion KERNEL(add_occlusion)
@@ -72,6 +75,15 @@ INLINE floats distance_at_depth(const view *view, floats depth)
 {
     return view->is_orthographic ? depth * view->distance_scale + view->distance_offset
                                  : view->distance_scale / depth;
+}
+
+// The surface that the visibility buffer holds, in the camera's axes and measured from the eye.
+INLINE vec3 position_in_view(const view *view, const tile *tile, size_t index)
+{
+    const floats away = distance_at_depth(view, load_floats(tile->depths + index));
+    const pixel_centers at = place_in_view(view, tile, index);
+    const floats spread = view->is_orthographic ? splat(1) : away;
+    return (vec3){at.x * spread, at.y * spread, -away};
 }
 
 // How many times larger an object looks at `depth` than at a depth of 1.
@@ -206,6 +218,28 @@ void shade_pixels(const frame *frame, tile *tile, destination destination);
 
 // Fills the tile's layer stacks, and leaves the nearest surface's depth in its `depths`.
 void stack_translucent_layers(const frame *frame, tile *tile);
+
+// Where a stamp's layers of glass make it look for the opaque surfaces.
+typedef struct bend {
+    floats x, y;               // How far to the right and down green light is shifted, in pixels.
+    floats spread_x, spread_y; // Blue light is shifted this much more, and red this much less.
+    floats frost;              // From 0, which is sharp, to 1.
+} bend;
+
+_Static_assert(sizeof(bend) == BEND_FLOATS * sizeof(floats), "the tile has room for it");
+
+INLINE bend *bend_at(tile *tile, size_t index)
+{
+    return (bend *)(tile->bends + index * BEND_FLOATS);
+}
+
+// Returns a bit for each of the stamp's pixels that sees the frame's picture `behind`.
+uint32_t bent_lanes(const frame *frame, tile *tile, size_t index);
+
+// Finds what those pixels see there: toned linear light, premultiplied by alpha, and the alpha.
+void look_behind(columns *seen, const frame *frame, tile *tile, size_t index);
+
+void shrink_behind(const behind_level *level, int32_t y);
 
 // These develop a shaded tile: the first into its `colors`, and the second into a still's sums.
 void develop_draft(const frame *frame, tile *tile);

@@ -126,6 +126,29 @@ static void shade_cap(const cap *cap, tile *tile, destination destination)
     }
 }
 
+static void shade_opaque(const frame *frame, tile *tile, destination destination, bool has_cap)
+{
+    shade_pixels(frame, tile, destination);
+    if (has_cap)
+        shade_cap(frame->cap, tile, destination);
+}
+
+// The glass is shaded first, since an opaque surface that glass bends out of sight needs no
+// shading.
+static void shade_around_glass(const frame *frame, tile *tile, bool has_cap)
+{
+    memcpy(tile->opaque_ids, tile->ids, sizeof tile->opaque_ids);
+    memset(tile->bends, 0, sizeof tile->bends);
+    stack_translucent_layers(frame, tile);
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES)
+        store_ints(tile->ids + i, choose(mask_from_bits(bent_lanes(frame, tile, i)),
+                                         splat_int(NO_ID), load_ints(tile->opaque_ids + i)));
+    layers *layers = &tile->layers;
+    memcpy(tile->depths, layers->opaque_depths, sizeof layers->opaque_depths);
+    shade_opaque(frame, tile, TO_OPAQUE_LIGHT, has_cap);
+    memcpy(tile->depths, layers->nearest_depths, sizeof layers->nearest_depths);
+}
+
 // Where a draft's tile has nothing translucent, shading makes the finished pixels. Otherwise the
 // studio's light stays linear until it is developed.
 static void draw_colors(const frame *frame, const target *target, tile *tile, bool has_cap)
@@ -133,11 +156,13 @@ static void draw_colors(const frame *frame, const target *target, tile *tile, bo
     const bool is_developed = target->accumulator || has_translucent_draws(tile);
     const destination destination =
         is_developed && look_is_physical(&frame->look) ? TO_OPAQUE_LIGHT : TO_COLORS;
-    shade_pixels(frame, tile, destination);
-    if (has_cap)
-        shade_cap(frame->cap, tile, destination);
-    if (has_translucent_draws(tile))
-        stack_translucent_layers(frame, tile);
+    if (frame->behind && has_translucent_draws(tile)) {
+        shade_around_glass(frame, tile, has_cap);
+    } else {
+        shade_opaque(frame, tile, destination, has_cap);
+        if (has_translucent_draws(tile))
+            stack_translucent_layers(frame, tile);
+    }
     if (target->accumulator)
         add_to_still(frame, target->accumulator, tile);
     else if (is_developed)
@@ -171,6 +196,8 @@ static void draw_tile(const frame *frame, const target *target, tile *tile)
         target = &margin;
 
     bin_clusters(frame, tile);
+    if (target->skips_translucent)
+        tile->draw_count = tile->opaque_count;
     const bool has_cap = cap_touches(frame->cap, tile);
     if (tile->draw_count == 0 && !has_cap) {
         if (has_maps(frame, target))
@@ -186,7 +213,7 @@ static void draw_tile(const frame *frame, const target *target, tile *tile)
         draw_maps(frame, target, tile);
     if (target_has_colors(target) && !is_margin)
         draw_colors(frame, target, tile, has_cap);
-    else if (!target->skips_translucent)
+    else
         draw_clusters(frame, tile, tile->opaque_count, tile->draw_count);
     write_tile(frame, target, tile, false);
 }
@@ -205,4 +232,4 @@ static void finish_step(const frame *frame, const target *target, tile *tile)
     write_pixels(frame, target, tile, is_empty);
 }
 
-const kernels KERNEL(kernels) = {cull_clusters, draw_tile, finish_step};
+const kernels KERNEL(kernels) = {cull_clusters, draw_tile, finish_step, shrink_behind};

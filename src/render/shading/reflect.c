@@ -52,6 +52,34 @@ INLINE floats attenuate(floats depth)
     return share;
 }
 
+// What is left of the light after its way through the run's volume, by Beer's law.
+INLINE vec3 absorb(const material_run *run, vec3 light)
+{
+    const float *absorption = pbr_of(run)->absorption;
+    if (absorption[0] + absorption[1] + absorption[2] == 0)
+        return light;
+    const vec3 depth = scale(splat_vec3(absorption),
+                             mapped(run, 1, MAP_THICKNESS, GREEN) * run->stamp->instance_scale);
+    return multiply(light, (vec3){attenuate(depth.x), attenuate(depth.y), attenuate(depth.z)});
+}
+
+// A leaf or a lampshade scatters some light from its far side, in place of some from its near side.
+// `entering` is the share of the light that is not reflected.
+INLINE void add_diffuse_transmission(const lighting *lighting, material_run *run, floats entering,
+                                     vec3 scattered)
+{
+    const pbr *pbr = pbr_of(run);
+    const vec3 color = absorb(
+        run, mapped_color(run, pbr->diffuse_transmission_color, MAP_DIFFUSE_TRANSMISSION_COLOR));
+    const vec3 far_light = irradiance(lighting, scale(run->normal, splat(-1)));
+    const floats unscattered = 1 - mapped(run, pbr->transmission, MAP_TRANSMISSION, RED);
+    const vec3 change = subtract(scale(multiply(color, far_light), entering * unscattered),
+                                 multiply(scattered, run->diffuse_light));
+    run->light.total =
+        scale_add(change, mapped(run, pbr->diffuse_transmission, MAP_DIFFUSE_TRANSMISSION, ALPHA),
+                  run->light.total);
+}
+
 // Of the light that enters the surface, some passes through and is not scattered back. Sets the
 // run's `passing`, and returns what is left of `scattered`.
 INLINE vec3 let_through(material_run *run, vec3 scattered, floats entering)
@@ -64,13 +92,7 @@ INLINE vec3 let_through(material_run *run, vec3 scattered, floats entering)
         return scale(scattered, opacity);
     }
     const floats transmission = mapped(run, pbr->transmission, MAP_TRANSMISSION, RED);
-    run->passing = scale(scattered, transmission);
-    if (pbr_has_volume(pbr)) {
-        const vec3 depth = scale(splat_vec3(pbr->absorption),
-                                 mapped(run, 1, MAP_THICKNESS, GREEN) * run->stamp->instance_scale);
-        run->passing = multiply(run->passing,
-                                (vec3){attenuate(depth.x), attenuate(depth.y), attenuate(depth.z)});
-    }
+    run->passing = absorb(run, scale(scattered, transmission));
     return scale(scattered, 1 - transmission);
 }
 
@@ -96,21 +118,31 @@ INLINE void reflect_fully(const lighting *lighting, material_run *run, bool is_t
     floats grazing = specular;
     floats entering = 1 - mul_add(brightest(head_on), albedo_scale, grazing * albedo_bias) *
                               all_bounces(brightest(head_on), trapped);
+    const floats metallic = mapped(run, pbr->metallic, MAP_METALLIC, BLUE);
     if (pbr->metallic > 0) {
-        const floats metallic = mapped(run, pbr->metallic, MAP_METALLIC, BLUE);
         head_on = mix(head_on, base_color_of(run), metallic);
         grazing = mul_add(1 - specular, metallic, specular);
         entering *= 1 - metallic;
     }
     const vec3 once = scale_add(head_on, albedo_scale, gray(grazing * albedo_bias));
-    const vec3 reflected =
+    vec3 reflected =
         multiply(once, (vec3){all_bounces(head_on.x, trapped), all_bounces(head_on.y, trapped),
                               all_bounces(head_on.z, trapped)});
+    if (pbr->iridescence > 0) {
+        vec3 film;
+        reflect_from_film(&film, run, &head_on);
+        const floats share =
+            mapped(run, pbr->iridescence, MAP_IRIDESCENCE, RED) * clamp(film_thickness(run), 0, 1);
+        reflected = mix(reflected, film, share);
+        entering += ((1 - brightest(film)) * (1 - metallic) - entering) * share;
+    }
     vec3 scattered = scale(base_color_of(run), entering);
     if (is_translucent)
         scattered = let_through(run, scattered, entering);
     run->light.total =
         multiply_add(scattered, run->diffuse_light, multiply(reflected, run->specular_light));
+    if (pbr->diffuse_transmission > 0)
+        add_diffuse_transmission(lighting, run, entering, scattered);
 }
 
 // Fibres reflect some of the light, and the surface under them gets the rest.

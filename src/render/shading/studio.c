@@ -68,28 +68,44 @@ NOINLINE void orient(const frame *frame, const tile *tile, material_run *runs, u
     }
 }
 
-// What a white, matte surface with this unit normal shows.
-INLINE vec3 irradiance(const lighting *lighting, vec3 normal)
+// Sets the run's `anisotropy` and `grain`, and returns the normal that the environment is reflected
+// about. That normal leans toward the eye across the grooves, as a cylinder's would.
+INLINE vec3 find_grain(material_run *run)
 {
-    const vec3 n = to_environment(lighting, normal);
-    const floats terms[HARMONIC_COUNT] = {{0},       n.x,       n.y,       n.z,      n.x * n.y,
-                                          n.y * n.z, n.z * n.x, n.x * n.x, n.y * n.y};
-    const tumble_environment *environment = lighting->environment;
-    vec3 sum = splat_vec3(environment->harmonics[0]);
-#pragma GCC unroll 8
-    for (int i = 1; i < HARMONIC_COUNT; i++)
-        sum = scale_add(splat_vec3(environment->harmonics[i]), terms[i], sum);
-    // Harmonics ring below zero on the far side from a sun.
-    return (vec3){maximum(sum.x, splat(0)), maximum(sum.y, splat(0)), maximum(sum.z, splat(0))};
+    const float *axis = run->material->anisotropy_axis;
+    floats along = splat(axis[0]), across = splat(axis[1]);
+    if (has_map(run, MAP_ANISOTROPY)) {
+        const vec3 texel =
+            subtract(unpack_color(texel_of(run, MAP_ANISOTROPY)->packed), gray(splat(0.5f)));
+        along = texel.x * axis[0] - texel.y * axis[1];
+        across = texel.x * axis[1] + texel.y * axis[0];
+    }
+    const vec3 normal = run->normal, given = run->stamp->tangent;
+    const vec3 tangent = scale_add(normal, -dot(normal, given), given);
+    run->grain = normalize(
+        scale_add(cross(normal, tangent), across * run->stamp->handedness, scale(tangent, along)));
+    // A mesh with neither tangents nor texture coordinates has no grain.
+    run->anisotropy =
+        mapped(run, pbr_of(run)->anisotropy, MAP_ANISOTROPY, BLUE) * dot(run->grain, run->grain);
+    const vec3 groove = cross(normal, run->grain);
+    const floats straight = 1 - run->anisotropy * (1 - run->roughness),
+                 square = straight * straight;
+    return normalize(
+        mix(scale_add(groove, -dot(groove, run->to_eye), run->to_eye), normal, square * square));
 }
 
 NOINLINE void gather_light(const lighting *lighting, material_run *runs, uint32_t count)
 {
     for (material_run *run = runs; run < runs + count; run++) {
-        locate_reflection(
-            &run->reflection, lighting,
-            reflected_direction(run->normal, run->to_eye, run->facing, run->roughness),
-            run->roughness, has_even_roughness(run));
+        vec3 normal = run->normal;
+        floats facing = run->facing;
+        if (pbr_of(run)->anisotropy > 0) {
+            normal = find_grain(run);
+            facing = dot(normal, run->to_eye);
+        }
+        locate_reflection(&run->reflection, lighting,
+                          reflected_direction(normal, run->to_eye, facing, run->roughness),
+                          run->roughness, has_even_roughness(run));
     }
     for (material_run *run = runs; run < runs + count; run++) {
         run->diffuse_light = irradiance(lighting, run->normal);
@@ -127,11 +143,7 @@ INLINE receiver find_receiver(const frame *frame, const tile *tile, const materi
 {
     const view *view = &frame->view;
     const shadow_map *map = frame->lighting.shadow_map;
-    const floats depth = load_floats(tile->depths + run->index);
-    const floats away = distance_at_depth(view, depth);
-    const pixel_centers at = place_in_view(view, tile, run->index);
-    const floats spread = view->is_orthographic ? splat(1) : away;
-    const floats x = at.x * spread, y = at.y * spread;
+    const vec3 at = position_in_view(view, tile, run->index);
 
     const vec3 normal = run->smooth_normal;
     const floats per_facing =
@@ -139,9 +151,9 @@ INLINE receiver find_receiver(const frame *frame, const tile *tile, const materi
         maximum(dot(normal, splat_vec3(frame->lighting.to_key)), splat(LEAST_LIGHT_COS));
     const floats per_x = dot(normal, splat_vec3(map->rows[0])) * per_facing,
                  per_y = dot(normal, splat_vec3(map->rows[1])) * per_facing;
-    return (receiver){apply_row(map->rows[0], x, y, -away),
-                      apply_row(map->rows[1], x, y, -away),
-                      apply_row(map->rows[2], x, y, -away),
+    return (receiver){apply_row(map->rows[0], at.x, at.y, at.z),
+                      apply_row(map->rows[1], at.x, at.y, at.z),
+                      apply_row(map->rows[2], at.x, at.y, at.z),
                       per_x,
                       per_y,
                       mul_add(absolute(per_x) + absolute(per_y), splat(SLOPE_ALLOWANCE), splat(1))};
@@ -308,6 +320,8 @@ static void shade_runs(const batch *batch, run_queue *queue)
     if (lighting->shadow_map)
         cast_shadows(frame, batch->tile, lit, queue->lit_count);
     reflect_light(lighting, lit, queue->lit_count, batch->destination == TO_LAYER_STACK);
+    if (frame->behind && batch->destination == TO_LAYER_STACK)
+        add_bends(frame, batch->tile, lit, queue->lit_count);
     write_runs(batch, lit, queue->lit_count);
     if (queue->unlit_count) {
         show_own_colors(lighting, unlit, queue->unlit_count);

@@ -102,7 +102,24 @@ INLINE vec3 radiance(const lighting *lighting, const reflection *reflection)
                : sharper;
 }
 
+// What a white, matte surface with this unit normal shows.
+INLINE vec3 irradiance(const lighting *lighting, vec3 normal)
+{
+    const vec3 n = to_environment(lighting, normal);
+    const floats terms[HARMONIC_COUNT] = {{0},       n.x,       n.y,       n.z,      n.x * n.y,
+                                          n.y * n.z, n.z * n.x, n.x * n.x, n.y * n.y};
+    const tumble_environment *environment = lighting->environment;
+    vec3 sum = splat_vec3(environment->harmonics[0]);
+#pragma GCC unroll 8
+    for (int i = 1; i < HARMONIC_COUNT; i++)
+        sum = scale_add(splat_vec3(environment->harmonics[i]), terms[i], sum);
+    // Harmonics ring below zero on the far side from a sun.
+    return (vec3){maximum(sum.x, splat(0)), maximum(sum.y, splat(0)), maximum(sum.z, splat(0))};
+}
+
 #define reflect_light KERNEL(reflect_light)
+#define reflect_from_film KERNEL(reflect_from_film)
+#define add_bends KERNEL(add_bends)
 
 typedef union texel {
     ints packed;    // 0xAARRGGBB.
@@ -125,6 +142,10 @@ typedef struct material_run {
     // Unit vectors. The smooth normal is the normal before any normal map.
     vec3 smooth_normal, normal, to_eye;
     floats roughness, facing; // `facing` is n . v.
+    // Only for an anisotropic material: its strength, and the unit vector along which it is
+    // rougher.
+    floats anisotropy;
+    vec3 grain;
     reflection reflection;
 
     vec3 diffuse_light, specular_light;
@@ -139,6 +160,19 @@ typedef struct material_run {
 // Sets each run's `light`, and also its `passing` if the runs are translucent.
 void reflect_light(const lighting *lighting, material_run *runs, uint32_t count,
                    bool is_translucent);
+
+// Finds the share of light that the run's thin film reflects, over a surface whose F0 is `head_on`.
+void reflect_from_film(vec3 *reflected, const material_run *run, const vec3 *head_on);
+
+// Adds the refraction of a translucent layer's runs to the tile's `bends`.
+void add_bends(const frame *frame, tile *tile, const material_run *runs, uint32_t count);
+
+// How far Schlick's Fresnel term has gone from F0 toward 1.
+INLINE floats schlick_weight(floats cosine)
+{
+    const floats rest = 1 - cosine, square = rest * rest;
+    return square * square * rest;
+}
 
 INLINE const pbr *pbr_of(const material_run *run)
 {
@@ -184,6 +218,13 @@ INLINE vec3 mapped_color(const material_run *run, const float factor[3], map_kin
         return splat_vec3(factor);
     const columns *color = &texel_of(run, map)->linear;
     return multiply(splat_vec3(factor), (vec3){color->x, color->y, color->z});
+}
+
+// In nanometres.
+INLINE floats film_thickness(const material_run *run)
+{
+    const float *range = pbr_of(run)->film_thickness;
+    return mapped(run, range[1] - range[0], MAP_FILM_THICKNESS, GREEN) + range[0];
 }
 
 // Where an emission map cannot be read, the surface stays dark rather than glow all over.

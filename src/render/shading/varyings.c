@@ -243,7 +243,7 @@ void set_up_planes(const frame *frame, tile *tile, const draw *draw, int32_t *nu
             set_up_attributes(out, frame, draw, at, keys, flips);
         if (is_varying_used(frame, VARYING_SECOND_UV))
             set_up_second_uvs(&out->planes[VARYING_SECOND_UV][out->plane_count], draw, at);
-        if (is_varying_used(frame, VARYING_SCALE) && tile->is_peeling)
+        if (is_varying_used(frame, VARYING_SCALE))
             set_up_scale(&out->planes[VARYING_SCALE][out->plane_count], draw->instance);
         if (is_varying_used(frame, VARYING_CHANNEL))
             set_up_channel(&out->planes[VARYING_CHANNEL][out->plane_count], frame, draw, at);
@@ -439,7 +439,7 @@ INLINE void interpolate(batch *batch, bool is_uniform)
         interpolate_colors(batch, is_uniform);
     if (is_varying_used(frame, VARYING_TANGENT))
         interpolate_tangents(batch, is_uniform);
-    if (is_varying_used(frame, VARYING_SCALE) && batch->tile->is_peeling)
+    if (is_varying_used(frame, VARYING_SCALE))
         fetch_scales(batch, is_uniform);
     if (is_varying_used(frame, VARYING_CHANNEL))
         interpolate_channel(batch, is_uniform);

@@ -210,6 +210,17 @@ INLINE floats inverse_sqrt(floats value)
     return rough * mul_add(value * rough, rough * -0.5f, splat(1.5f));
 }
 
+// 2 to the power of `value`, to within 0.02%. It is exact for whole numbers.
+INLINE floats rough_exp2(floats value)
+{
+    value = clamp(value, -100, 100);
+    const floats whole = round_down(value), part = value - whole;
+    const floats power =
+        mul_add(mul_add(mul_add(part, splat(0.0781f), splat(0.2262f)), part, splat(0.6957f)), part,
+                splat(1));
+    return (floats)((ints)power + to_ints(whole) * (1 << 23));
+}
+
 // gather() and load_rows() stall while their indices go through memory. So a hot loop has the loop
 // before it store the indices, and then calls gather_at() or load_rows_at().
 INLINE ints gather(const void *values, ints indices)

@@ -1,0 +1,30 @@
+// Glass shows the opaque surfaces behind it, shifted and blurred. Those may lie in any tile, so a
+// pass that shows such glass first draws them into a picture of their own.
+#pragma once
+
+#include "render/frame.h"
+
+enum { BEHIND_MAX_LEVELS = 12 };
+
+// The texels are 0xAARRGGBB, in sRGB and premultiplied by alpha. They cover the picture's pixels,
+// and each level is half the size of the level before.
+typedef struct behind_level {
+    uint32_t *texels;
+    int32_t stride;
+    int32_t left, top, right, bottom; // What is drawn. `right` and `bottom` are exclusive.
+} behind_level;
+
+// A zeroed picture has no memory yet.
+typedef struct behind {
+    behind_level levels[BEHIND_MAX_LEVELS];
+    int32_t level_count; // 0 when no glass in view bends or blurs.
+    uint32_t *memory;
+    size_t capacity;
+} behind;
+
+// Lays out the levels around the glass in the frame's draw list. Returns false when out of memory.
+bool behind_prepare(behind *behind, const frame *frame);
+
+// The blur of frosted glass doubles this many times from a roughness of 0 to 1, where it is as wide
+// as the picture is high. That is the curve of Khronos's glTF Sample Viewer.
+#define FROST_DOUBLINGS 10.0f
