@@ -315,8 +315,8 @@ class Materials(GltfTest):
 
     def test_an_unknown_extension_is_a_warning_only_where_it_matters(self):
         file = square()
-        file["extensionsUsed"] = ["ACME_sound", "KHR_materials_iridescence", "ACME_packing"]
-        file["extensionsRequired"] = ["KHR_materials_iridescence", "ACME_packing"]
+        file["extensionsUsed"] = ["ACME_sound", "ACME_materials_fur", "ACME_packing"]
+        file["extensionsRequired"] = ["ACME_materials_fur", "ACME_packing"]
         warnings = self.tumble(self.save(file), "--info").stderr
         self.assertEqual([warnings.count(name) for name in file["extensionsUsed"]], [0, 1, 1])
 

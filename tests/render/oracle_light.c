@@ -103,8 +103,11 @@ void oracle_light(double color[3], const pbr *pbr, vector normal, vector to_eye,
         pbr->clearcoat > 0 ? integrate(pbr->clearcoat_roughness, normal, to_eye) : base;
     const double coated = pbr->clearcoat * (0.04 * coat.scale + coat.bias), metal = pbr->metallic;
     for (int i = 0; i < 3; i++) {
-        const double matte = color[i] * (1 - metal) * (1 - albedo(&base, 0.04)) *
-                             sky(vector_scale(normal, 2.0 / 3), i);
+        const double near = color[i] * sky(vector_scale(normal, 2.0 / 3), i);
+        const double far =
+            pbr->diffuse_transmission_color[i] * sky(vector_scale(normal, -2.0 / 3), i);
+        const double matte = (1 - metal) * (1 - albedo(&base, 0.04)) *
+                             (near + (far - near) * pbr->diffuse_transmission);
         const double gloss =
             albedo(&base, 0.04 + (color[i] - 0.04) * metal) * sky(base.direction, i);
         color[i] = exp2(exposure) * ((matte + gloss + pbr->emission[i]) * (1 - coated) +

@@ -91,6 +91,8 @@ static void the_studio_matches_the_oracle(tumble_renderer *renderer)
             material->pbr.emission[random_below(&seed, 3)] = random_below(&seed, 4) ? 0 : 0.5f;
             material->pbr.clearcoat = random_below(&seed, 3) == 0 ? 1.0f : 0.0f;
             material->pbr.clearcoat_roughness = 0.2f;
+            material->pbr.diffuse_transmission = (float)((material - world->materials) % 3) / 2;
+            material->pbr.diffuse_transmission_color[trial] = 0.8f;
         }
         for (face *face = world->faces; face < world->faces + world->count; face++) {
             corner *corners = face->corners;

@@ -82,7 +82,15 @@ static void no_material_makes_energy_in_a_white_furnace(tumble_renderer *rendere
         pbr->sheen_roughness = sometimes(&seed, 1);
         pbr->specular = 1 - sometimes(&seed, 1);
         const bool may_absorb = trial % 3 == 0;
+        pbr->anisotropy = sometimes(&seed, 1);
+        pbr->diffuse_transmission = sometimes(&seed, 1);
+        for (int i = 0; i < 3; i++)
+            pbr->diffuse_transmission_color[i] = 1;
         if (may_absorb) {
+            pbr->iridescence = sometimes(&seed, 1);
+            pbr->film_ior = 1 + sometimes(&seed, 1.5);
+            pbr->film_thickness[1] = (float)random_between(&seed, 0, 1200);
+            pbr->thickness = sometimes(&seed, 20);
             pbr->metallic = sometimes(&seed, 1);
             pbr->reflectance[trial % 2] = sometimes(&seed, 3);
             pbr->transmission = sometimes(&seed, 1);
@@ -217,6 +225,98 @@ static void a_volume_absorbs_by_beers_law(tumble_renderer *renderer)
                "%08x", pixel);
 }
 
+// Glass that reflects nothing, before a wall that is black on the left and white on the right.
+// Returns how many pixels of the middle row are dark in a channel, and counts the grey pixels.
+static double dark_width(tumble_renderer *renderer, pbr pbr, vector normal, int32_t channel,
+                         int32_t *grey_count)
+{
+    material glass = plain(1, 0, 0);
+    glass.is_opacity_coverage = true;
+    glass.pbr = pbr;
+    world *world = wall(glass, normal, normal);
+    for (uint32_t side = 0; side < 2; side++) {
+        world->materials[1 + side] = plain((float)side, 0, 1);
+        world->materials[1 + side].pbr.is_unlit = true;
+        world_add_quad(world, (vector){60.0 * side - 60, -60, -5}, (vector){60, 0, 0},
+                       (vector){0, 120, 0}, 1 + side);
+    }
+    const tumble_image image = draw_facing(renderer, world, (tumble_look){.draft = true});
+    double width = 0;
+    *grey_count = 0;
+    for (int32_t x = 0; x < SIDE; x++) {
+        const int32_t value = channel_of(image.pixels[SIDE / 2 * SIDE + x], channel);
+        width += 1 - oracle_to_linear(value / 255.0);
+        *grey_count += value > 20 && value < 245;
+    }
+    free(image.pixels);
+    return width;
+}
+
+static void glass_bends_each_colour_by_snells_law(tumble_renderer *renderer)
+{
+    const double incidence = 0.7, thickness = 60;
+    for (int trial = 0; trial < 9; trial++) {
+        const int32_t channel = trial % 3, density = trial / 3;
+        const pbr pbr = {.transmission = 1,
+                         .thickness = (float)thickness,
+                         .ior = 1 + 0.4f * (float)density,
+                         .dispersion = 8};
+        const double index = pbr.ior + (pbr.ior - 1) * 0.2 * (1 - channel);
+        const double wanted =
+            SIDE / 2.0 + thickness * sin(incidence - asin(sin(incidence) / index));
+        const double width = dark_width(renderer, pbr, (vector){sin(incidence), 0, cos(incidence)},
+                                        channel, &(int32_t){0});
+        expect(fabs(width - wanted) < 0.6, "%g for %g in trial %d", width, wanted, trial);
+    }
+}
+
+static void rougher_glass_blurs_more_and_keeps_the_light(tumble_renderer *renderer)
+{
+    for (int32_t step = 0, before = -1, grey_count; step < 4; step++, before = grey_count) {
+        const pbr pbr = {
+            .transmission = 1, .ior = 1.5f, .roughness = step ? 0.3f + 0.15f * (float)step : 0};
+        const double width = dark_width(renderer, pbr, (vector){0, 0, 1}, 1, &grey_count);
+        expect(grey_count > before && fabs(width - SIDE / 2.0) < 2.5, "%d grey and %g dark",
+               grey_count, width);
+    }
+}
+
+// A film with the square root of the surface's index cancels the reflection of light whose
+// wavelength is four times its optical thickness, and restores it at twice that thickness.
+static void a_quarter_wave_film_cancels_a_reflection(tumble_renderer *renderer)
+{
+    tumble_environment *even = tumble_environment_create((float[]){4, 4, 4}, 1, 1, NULL);
+    int32_t greens[3];
+    for (int quarters = 0; quarters < 3; quarters++) {
+        material coated = plain(0, 0, 0);
+        coated.pbr.iridescence = 1;
+        coated.pbr.film_ior = sqrtf(1.5f);
+        coated.pbr.film_thickness[1] = 550.0f / 4 * (float)quarters / coated.pbr.film_ior;
+        greens[quarters] = channel_of(
+            draft_of(renderer, coated, (vector){0, 0, 1}, (tumble_look){.environment = even}), 1);
+    }
+    expect(greens[0] > 80 && greens[1] < 10 && abs(greens[2] - greens[0]) < 20, "%d, %d and %d",
+           greens[0], greens[1], greens[2]);
+    tumble_environment_destroy(even);
+}
+
+// Grooves that run up the picture spread the reflection sideways, and so hide a lean to the side.
+static void anisotropy_spreads_a_reflection_along_the_tangent(tumble_renderer *renderer)
+{
+    tumble_environment *sky = oracle_sky();
+    int32_t changes[2];
+    for (int turns = 0; turns < 2; turns++) {
+        material brushed = plain(1, 1, 0.1f);
+        brushed.pbr.anisotropy = 1;
+        brushed.pbr.anisotropy_angle = (float)(turns * M_PI / 2);
+        const tumble_look look = {.environment = sky};
+        changes[turns] = color_difference(draft_of(renderer, brushed, (vector){0.4, 0, 1}, look),
+                                          draft_of(renderer, brushed, (vector){-0.4, 0, 1}, look));
+    }
+    expect(changes[0] < 5 && changes[1] > 50, "%d and %d", changes[0], changes[1]);
+    tumble_environment_destroy(sky);
+}
+
 // A quarter turn anticlockwise about +y takes what was at -x to +z.
 static void the_light_turns_about_the_up_axis(tumble_renderer *renderer)
 {
@@ -329,6 +429,10 @@ const test studio_tests[] = {
     {NAMED(glass_dims_light_before_the_tone_curve)},
     {NAMED(glass_reflects_more_at_a_glancing_angle)},
     {NAMED(a_volume_absorbs_by_beers_law)},
+    {NAMED(glass_bends_each_colour_by_snells_law)},
+    {NAMED(rougher_glass_blurs_more_and_keeps_the_light)},
+    {NAMED(a_quarter_wave_film_cancels_a_reflection)},
+    {NAMED(anisotropy_spreads_a_reflection_along_the_tangent)},
     {NAMED(the_light_turns_about_the_up_axis)},
     {NAMED(a_still_has_a_soft_shadow_away_from_the_key_light)},
     {NAMED(the_ground_shadow_is_only_in_a_stills_colour)},

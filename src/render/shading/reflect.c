@@ -72,8 +72,10 @@ INLINE void add_diffuse_transmission(const lighting *lighting, material_run *run
     const vec3 color = absorb(
         run, mapped_color(run, pbr->diffuse_transmission_color, MAP_DIFFUSE_TRANSMISSION_COLOR));
     const vec3 far_light = irradiance(lighting, scale(run->normal, splat(-1)));
-    const floats unscattered = 1 - mapped(run, pbr->transmission, MAP_TRANSMISSION, RED);
-    const vec3 change = subtract(scale(multiply(color, far_light), entering * unscattered),
+    const floats kept = run->material->source->is_opacity_coverage
+                            ? 1 - mapped(run, pbr->transmission, MAP_TRANSMISSION, RED)
+                            : opacity_of(run);
+    const vec3 change = subtract(scale(multiply(color, far_light), entering * kept),
                                  multiply(scattered, run->diffuse_light));
     run->light.total =
         scale_add(change, mapped(run, pbr->diffuse_transmission, MAP_DIFFUSE_TRANSMISSION, ALPHA),
