@@ -251,7 +251,7 @@ static void add_map(material_description *description, const char *role, const t
     for (size_t i = 0; i < description->map_count; i++)
         if (description->maps[i].texture == texture)
             return;
-    if (texture && !texture_is_unusable(texture))
+    if (texture && !texture_is_unusable(texture) && description->map_count < MAX_MATERIAL_MAPS)
         description->maps[description->map_count++] =
             (material_map){role, texture->name, texture->width, texture->height, texture};
 }

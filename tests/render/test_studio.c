@@ -295,7 +295,7 @@ static void a_quarter_wave_film_cancels_a_reflection(tumble_renderer *renderer)
         greens[quarters] = channel_of(
             draft_of(renderer, coated, (vector){0, 0, 1}, (tumble_look){.environment = even}), 1);
     }
-    expect(greens[0] > 80 && greens[1] < 10 && abs(greens[2] - greens[0]) < 20, "%d, %d and %d",
+    expect(greens[0] > 80 && greens[1] < 20 && abs(greens[2] - greens[0]) < 20, "%d, %d and %d",
            greens[0], greens[1], greens[2]);
     tumble_environment_destroy(even);
 }

@@ -54,6 +54,32 @@ INLINE floats decode_channel(floats stored)
     return add_light(splat(0), stored, 1, splat(1));
 }
 
+// Adds a texel's light, times `weight`, to `sum`.
+INLINE columns add_texel(columns sum, ints texel, floats weight)
+{
+    return (columns){add_light(sum.x, to_floats(texel & 0xff0000), 1.0f / 0xff0000, weight),
+                     add_light(sum.y, to_floats(texel & 0xff00), 1.0f / 0xff00, weight),
+                     add_light(sum.z, to_floats(texel & 0xff), 1.0f / 0xff, weight),
+                     mul_add(to_floats((ints)((uints)texel >> 24)), weight, sum.w)};
+}
+
+// A texel and its neighbour to the right.
+typedef struct texel_pair {
+    ints left, right;
+} texel_pair;
+
+INLINE texel_pair fetch_row(const uint32_t *texels, const lane_array *first)
+{
+    const floats low = join_pairs(texels, first->at), high = join_pairs(texels, first->at + 2);
+    return (texel_pair){(ints)even_lanes(low, high), (ints)odd_lanes(low, high)};
+}
+
+INLINE columns add_row(columns sum, texel_pair row, floats across, floats weight)
+{
+    return add_texel(add_texel(sum, row.left, weight - weight * across), row.right,
+                     weight * across);
+}
+
 // Takes light that is at most 1 to a stored value from 0 to `scale`.
 INLINE floats encode_channel(floats linear, float scale)
 {

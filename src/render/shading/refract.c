@@ -78,35 +78,20 @@ uint32_t bent_lanes(const frame *frame, tile *tile, size_t index)
     return mask_bits(is_shifted | less(splat(LEAST_BLUR), blur_width(frame, bend->frost)));
 }
 
-// Adds `weight` times the level's light and alpha at a place, where texel centres are whole
-// numbers.
+// Adds `weight` times the level's light, and its alpha from 0 to 255, at a place, where texel
+// centres are whole numbers.
 INLINE columns add_sample(columns sum, const behind_level *level, floats x, floats y, floats weight)
 {
     const float last_x = (float)level->right - 1, last_y = (float)level->bottom - 1;
-    const ints column = round_to_ints(clamp(x, (float)level->left, last_x) * (float)TEXEL_STEPS);
+    x = clamp(x, (float)level->left, last_x);
     y = clamp(y, (float)level->top, last_y);
-    const floats row = round_down(y), down = y - row;
-    const ints first = to_ints(row) * level->stride + (column >> TEXEL_BITS);
+    const floats column = round_down(x), row = round_down(y), lower_weight = (y - row) * weight;
+    const ints first = to_ints(row) * level->stride + to_ints(column);
     lane_array upper, lower;
     spill_into(&upper, first);
     spill_into(&lower, choose(less(row, splat(last_y)), first + level->stride, first));
-    const words across = repeat_low_word(column) & (TEXEL_STEPS - 1);
-    const uint32_t *texels = level->texels;
-    const channel_pairs top =
-        blend_pairs(join_pairs(texels, upper.at), join_pairs(texels, upper.at + 2), across);
-    const channel_pairs bottom =
-        blend_pairs(join_pairs(texels, lower.at), join_pairs(texels, lower.at + 2), across);
-    const shorts fraction = (shorts)repeat_low_word(to_ints(down * INT16_MAX));
-    const ints red_blue =
-        (ints) - (top.red_blue + multiply_fractions(bottom.red_blue - top.red_blue, fraction));
-    const ints alpha_green =
-        (ints) -
-        (top.alpha_green + multiply_fractions(bottom.alpha_green - top.alpha_green, fraction));
-    const float unit = 1.0f / (255 * TEXEL_STEPS);
-    return (columns){add_light(sum.x, to_floats(red_blue >> 16), unit, weight),
-                     add_light(sum.y, to_floats(alpha_green & UINT16_MAX), unit, weight),
-                     add_light(sum.z, to_floats(red_blue & UINT16_MAX), unit, weight),
-                     mul_add(to_floats(alpha_green >> 16), weight * unit, sum.w)};
+    sum = add_row(sum, fetch_row(level->texels, &upper), x - column, weight - lower_weight);
+    return add_row(sum, fetch_row(level->texels, &lower), x - column, lower_weight);
 }
 
 // `x` and `y` are in the picture's pixels, and `lod` is the level, which may lie between two.
@@ -121,6 +106,7 @@ INLINE columns sample_levels(const behind *behind, floats x, floats y, floats lo
                              (y + 0.5f) * size - 0.5f, weight);
         size /= 2;
     }
+    sum.w *= 1.0f / 255;
     return sum;
 }
 
@@ -161,6 +147,6 @@ void shrink_behind(const behind_level *level, int32_t y)
             sum = add_sample(sum, level - 1, middle + (i & 1 ? 0.75f : -0.75f),
                              splat(2 * (float)y + (i & 2 ? 1.25f : -0.25f)), splat(0.25f));
         store_ints(level->texels + y * level->stride + x,
-                   pack_color(encode_srgb((vec3){sum.x, sum.y, sum.z}), sum.w));
+                   pack_color(encode_srgb((vec3){sum.x, sum.y, sum.z}), sum.w * (1.0f / 255)));
     }
 }

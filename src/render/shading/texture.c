@@ -172,32 +172,6 @@ INLINE channel_pairs sample(const lookup *lookup)
                            multiply_fractions(sum.alpha_green, unscale)};
 }
 
-// Adds a texel's light, times `weight`, to `sum`.
-INLINE columns add_texel(columns sum, ints texel, floats weight)
-{
-    return (columns){add_light(sum.x, to_floats(texel & 0xff0000), 1.0f / 0xff0000, weight),
-                     add_light(sum.y, to_floats(texel & 0xff00), 1.0f / 0xff00, weight),
-                     add_light(sum.z, to_floats(texel & 0xff), 1.0f / 0xff, weight),
-                     mul_add(to_floats((ints)((uints)texel >> 24)), weight, sum.w)};
-}
-
-typedef struct texel_pair {
-    ints left, right;
-} texel_pair;
-
-INLINE texel_pair fetch_row(const uint32_t *texels, const texel_square *square)
-{
-    const floats low = join_pairs(texels, square->first.at),
-                 high = join_pairs(texels, square->first.at + 2);
-    return (texel_pair){(ints)even_lanes(low, high), (ints)odd_lanes(low, high)};
-}
-
-INLINE columns add_row(columns sum, texel_pair row, floats across, floats weight)
-{
-    return add_texel(add_texel(sum, row.left, weight - weight * across), row.right,
-                     weight * across);
-}
-
 INLINE floats fraction_of(words value, int32_t steps)
 {
     return to_floats((ints)value & UINT16_MAX) * (1 / (float)steps);
@@ -206,8 +180,8 @@ INLINE floats fraction_of(words value, int32_t steps)
 INLINE columns add_square(columns sum, const uint32_t *texels, const texel_square *square,
                           floats weight)
 {
-    const texel_pair top = fetch_row(texels, square),
-                     bottom = fetch_row(texels + STRIP_STRIDE, square);
+    const texel_pair top = fetch_row(texels, &square->first),
+                     bottom = fetch_row(texels + STRIP_STRIDE, &square->first);
     // Painted areas and most of an emission map are even, and then one texel stands for all four.
     if (!any(has_bits((top.left ^ top.right) | (top.left ^ bottom.left) | (top.left ^ bottom.right),
                       -1)))
