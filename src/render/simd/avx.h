@@ -11,11 +11,18 @@ typedef __m512i integer_register;
 #define INTRINSIC(name) _mm512_##name
 #define equal(a, b) _mm512_cmpeq_epi32_mask((__m512i)(a), (__m512i)(b))
 #define negate _knot_mask16
-#define mask_bits(mask) ((uint32_t)(mask))
 #define rough_inverse_sqrt _mm512_rsqrt14_ps
 #define round_down _mm512_floor_ps
 #define repeat_quad _mm512_broadcast_i32x4
 #define gather_at(values, at) ((ints)_mm512_i32gather_epi32(_mm512_loadu_si512(at), values, 4))
+
+// GCC 12 may merge a comparison with the widening of its result, spill only the low 16 bits, and
+// read back all 32. The empty statement keeps the two operations apart.
+INLINE uint32_t mask_bits(mask mask)
+{
+    __asm__("" : "+k"(mask));
+    return mask;
+}
 
 INLINE mask less_floats(floats a, floats b)
 {
