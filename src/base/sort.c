@@ -49,20 +49,13 @@ static void scatter(void *context, uint32_t slice, uint32_t worker)
         pass.to[offsets[(pass.from[i].key >> pass.shift) % DIGIT_VALUES]++] = pass.from[i];
 }
 
-// Without a pool, it runs on this thread.
 static void sort_by_digit(sort_pass *pass, uint32_t shift, pool *pool)
 {
     const uint32_t slice_count = job_count_for(pass->count, SLICE_SIZE);
     pass->shift = shift;
-    if (pool)
-        pool_run(pool, slice_count, count_digits, pass);
-    else
-        count_digits(pass, 0, 0);
+    pool_run(pool, slice_count, count_digits, pass);
     prefix_sum(pass, slice_count);
-    if (pool)
-        pool_run(pool, slice_count, scatter, pass);
-    else
-        scatter(pass, 0, 0);
+    pool_run(pool, slice_count, scatter, pass);
     keyed_index *emptied = pass->from;
     pass->from = pass->to;
     pass->to = emptied;

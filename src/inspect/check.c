@@ -182,9 +182,7 @@ tumble_attribute *inspection_map(const inspection *inspection, const tumble_mode
     const uint32_t count = walls->piece_count ? inspection->mesh.elements[TRIANGLES].count : 0;
     defect_mapper mapper = {inspection, &defects->pieces,
                             .first_pieces = memory_allocate(count, sizeof(uint32_t))};
-    pool *pool = pool_create(1);
-    bool is_done =
-        pool && mapper.first_pieces && allocate_pieces(&defects->pieces, walls->piece_count);
+    bool is_done = mapper.first_pieces && allocate_pieces(&defects->pieces, walls->piece_count);
     for (size_t i = walls->piece_count; is_done && i-- > 0;)
         mapper.first_pieces[walls->pieces[i].triangle] = (uint32_t)i;
     for (uint32_t i = 0; is_done && i < model->pose.placement_count; i++) {
@@ -194,8 +192,7 @@ tumble_attribute *inspection_map(const inspection *inspection, const tumble_mode
     }
     is_done =
         is_done && (walls->piece_count == 0 ||
-                    box_tree_of_triangles(&defects->pieces.tree, &defects->pieces.mesh, pool));
-    pool_destroy(pool);
+                    box_tree_of_triangles(&defects->pieces.tree, &defects->pieces.mesh, NULL));
     free(mapper.first_pieces);
     if (!is_done)
         tumble_attribute_destroy(defects);

@@ -74,15 +74,13 @@ static void build_patch(void *context, uint32_t job, uint32_t worker)
     if (!*scratch)
         *scratch = simplify_scratch_create();
     mesh mesh = {0};
-    pool *alone = pool_create(1);
-    if (!alone || !*scratch || !simplify_patch(*scratch, made, children, &mesh) ||
-        !geometry_build_patch(&made->geometry, whole, &mesh, builder->slots, alone))
+    if (!*scratch || !simplify_patch(*scratch, made, children, &mesh) ||
+        !geometry_build_patch(&made->geometry, whole, &mesh, builder->slots, NULL))
         builder->is_out_of_memory = true;
     // Voxels are in even rows, so their points close a surface with less overlap than a scan's.
     if (whole->point_spacing > 0)
         made->geometry.view.point_spacing = fmaxf(whole->point_spacing, 0.72f * made->voxel_size);
     mesh_free(&mesh);
-    pool_destroy(alone);
 }
 
 static bool build_level(builder *builder, patch_range level, uint64_t element_count)

@@ -37,12 +37,8 @@ static void build_if_small(void *context, uint32_t number, uint32_t worker)
 {
     (void)worker;
     builder *builder = context;
-    if (!is_small(&builder->model->scene.meshes[number]))
-        return;
-    pool *alone = pool_create(1);
-    if (!alone || !build_geometry(builder, number, alone))
+    if (is_small(&builder->model->scene.meshes[number]) && !build_geometry(builder, number, NULL))
         builder->has_failed = true;
-    pool_destroy(alone);
 }
 
 static bool build_geometries(tumble_model *model, pool *pool)

@@ -138,6 +138,11 @@ uint32_t pool_worker_count(const pool *pool)
 
 void pool_run(pool *pool, uint32_t count, pool_job *job, void *context)
 {
+    if (!pool) {
+        for (uint32_t i = 0; i < count; i++)
+            job(context, i, 0);
+        return;
+    }
     assert(pool->open_batch == 0); // A job may not start a batch.
     pool->job = job;
     pool->context = context;

@@ -19,7 +19,8 @@ void pool_destroy(pool *pool);
 
 uint32_t pool_worker_count(const pool *pool);
 
-// Starts jobs 0 to count - 1 in order, and returns when all are done. A job may not call it.
+// Starts jobs 0 to count - 1 in order, and returns when all are done. A job may not call it,
+// except with NULL for `pool`, which runs every job on the calling thread.
 void pool_run(pool *pool, uint32_t count, pool_job *job, void *context);
 
 // The items of an array that one job handles, when each job takes `job_size` of them.

@@ -143,14 +143,6 @@ static uint32_t cut_slices(parsing *parsing, char *text, char *end, const pool *
     return count;
 }
 
-static void run_slices(parsing *parsing, uint32_t count, pool_job *job, pool *pool)
-{
-    if (count == 1)
-        job(parsing, 0, 0);
-    else
-        pool_run(pool, count, job, parsing);
-}
-
 bool number_array_parse(number_array *array, number_type type, char *text, char *end,
                         number_separators separators, pool *pool, size_t *bad_count)
 {
@@ -159,7 +151,7 @@ bool number_array_parse(number_array *array, number_type type, char *text, char 
     parsing.array = array;
     parsing.separator = separators == SEPARATED_BY_COMMAS ? ',' : ' ';
     const uint32_t slice_count = cut_slices(&parsing, text, end, pool);
-    run_slices(&parsing, slice_count, count_words, pool);
+    pool_run(pool, slice_count, count_words, &parsing);
     size_t count = 0;
     for (uint32_t i = 0; i < slice_count; i++) {
         parsing.slices[i].first = count;
@@ -169,7 +161,7 @@ bool number_array_parse(number_array *array, number_type type, char *text, char 
     if (!array->items)
         return false;
     array->count = count;
-    run_slices(&parsing, slice_count, parse_words, pool);
+    pool_run(pool, slice_count, parse_words, &parsing);
     *bad_count = 0;
     for (uint32_t i = 0; i < slice_count; i++)
         *bad_count += parsing.slices[i].bad_count;
