@@ -133,12 +133,10 @@ static bool allocate_pieces(face_pieces *pieces, size_t count)
 {
     mesh_elements *triangles = &pieces->mesh.elements[TRIANGLES];
     triangles->count = (uint32_t)count;
-    triangles->positions = memory_allocate(3 * count, sizeof(uint32_t));
+    triangles->positions = memory_sequence(3 * count);
     pieces->mesh.position_count = 3 * triangles->count;
     pieces->mesh.positions = memory_allocate(3 * count, sizeof(double[3]));
     pieces->is_thin = memory_allocate(count, sizeof(bool));
-    for (uint32_t i = 0; triangles->positions && i < 3 * count; i++)
-        triangles->positions[i] = i;
     return triangles->positions && pieces->mesh.positions && pieces->is_thin;
 }
 

@@ -57,26 +57,19 @@ static inline bool is_usable_position(const void *context, uint32_t index)
            fabs(position[2]) <= MESH_MAX_COORDINATE;
 }
 
-static bool number_triangles(mesh *mesh)
-{
-    const uint32_t count = mesh->elements[TRIANGLES].count;
-    mesh->triangle_numbers = memory_allocate(count, sizeof *mesh->triangle_numbers);
-    for (uint32_t i = 0; mesh->triangle_numbers && i < count; i++)
-        mesh->triangle_numbers[i] = i;
-    return mesh->triangle_numbers;
-}
-
 static bool drop_unusable_elements(reader *reader)
 {
     mesh *mesh = reader->mesh;
     bool are_all_usable = true;
     for (uint32_t i = 0; i < mesh->position_count; i++)
         are_all_usable &= is_usable_position(mesh, i);
-    if (!are_all_usable &&
-        (!number_triangles(mesh) || (mesh_is_cloud(mesh) && !mesh_index_points(mesh))))
+    if (are_all_usable)
+        return true;
+    mesh->triangle_numbers = memory_sequence(mesh->elements[TRIANGLES].count);
+    if (!mesh->triangle_numbers || (mesh_is_cloud(mesh) && !mesh_index_points(mesh)))
         return false;
     static const char *const names[] = {"point", "line", "triangle"};
-    for (element_kind kind = 0; !are_all_usable && kind < ELEMENT_KIND_COUNT; kind++) {
+    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         const uint32_t count =
             filter_elements(mesh, kind, reader->smoothing_groups, is_usable_position, mesh);
         if (count)
@@ -240,12 +233,8 @@ bool reader_add_bindings(reader *reader, const uint32_t *materials, uint32_t slo
     scene *scene = reader->scene;
     if (!reader_check_count(reader, scene->bindings.count + slot_count, "bound materials"))
         return false;
-    if (!LIST_RESERVE(scene->bindings, slot_count))
-        return reader_out_of_memory(reader);
     *bindings = (uint32_t)scene->bindings.count + 1;
-    for (uint32_t slot = 0; slot < slot_count; slot++)
-        scene->bindings.items[scene->bindings.count++] = materials[slot];
-    return true;
+    return LIST_APPEND(scene->bindings, materials, slot_count) || reader_out_of_memory(reader);
 }
 
 static bool make_point_cloud(scene *scene, mesh *mesh)

@@ -36,9 +36,8 @@ static bool sort_memory_files(tumble_load_options *options)
 {
     if (!options->memory_files)
         return true;
-    tumble_memory_file *files = memory_allocate(options->memory_file_count, sizeof *files);
-    if (files)
-        memcpy(files, options->memory_files, options->memory_file_count * sizeof *files);
+    tumble_memory_file *files =
+        memory_copy(options->memory_files, options->memory_file_count, sizeof *files);
     if (!files || !source_sort_memory_files(files, &options->memory_file_count)) {
         free(files);
         return false;
@@ -507,9 +506,9 @@ static bool check_arrays(reader *reader, const tumble_arrays *arrays)
 // NULL gives NULL.
 static void *copy(const void *items, size_t count, size_t size, bool *has_failed)
 {
-    void *copied = items ? memory_allocate(count, size) : NULL;
+    void *copied = items ? memory_copy(items, count, size) : NULL;
     *has_failed |= items && !copied;
-    return copied ? memcpy(copied, items, count * size) : NULL;
+    return copied;
 }
 
 static bool copy_mesh(mesh *mesh, const tumble_arrays *arrays)

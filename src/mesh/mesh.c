@@ -6,22 +6,14 @@
 #include <assert.h>
 #include <string.h>
 
-static void *allocate_if(bool is_wanted, size_t count, size_t size, const mesh_plan *plan,
-                         bool *has_memory)
-{
-    void *items =
-        is_wanted ? (plan->is_zeroed ? memory_zeroed : memory_allocate)(count, size) : NULL;
-    *has_memory &= items || !is_wanted;
-    return items;
-}
-
 bool mesh_allocate(mesh *mesh, const mesh_plan *plan)
 {
     assert(!mesh->positions && plan->vertex_count <= UINT32_MAX);
     const size_t count = plan->vertex_count;
     bool has_memory = true;
 #define ALLOCATE(array, is_wanted, count)                                                          \
-    (array) = allocate_if(is_wanted, count, sizeof *(array), plan, &has_memory)
+    (array) = (plan->is_zeroed ? memory_zeroed_if : memory_allocate_if)(                           \
+        is_wanted, count, sizeof *(array), &has_memory)
     ALLOCATE(mesh->positions, true, count);
     ALLOCATE(mesh->normals, plan->has_normals, count);
     ALLOCATE(mesh->texcoords, plan->has_texcoords, count);
@@ -46,9 +38,7 @@ bool mesh_allocate(mesh *mesh, const mesh_plan *plan)
 bool mesh_index_points(mesh *mesh)
 {
     mesh_elements *points = &mesh->elements[POINTS];
-    points->positions = memory_allocate(points->count, sizeof *points->positions);
-    for (uint32_t i = 0; points->positions && i < points->count; i++)
-        points->positions[i] = i;
+    points->positions = memory_sequence(points->count);
     return points->positions;
 }
 

@@ -60,13 +60,10 @@ static void corner_lists_link(const corner_lists *lists, bool takes_all)
 
 static bool move_list(corner_lists *lists, uint32_t from, uint32_t to)
 {
-    if (!lists->vertices) {
-        lists->vertices = memory_allocate(lists->mesh->position_count, sizeof *lists->vertices);
-        if (!lists->vertices)
-            return false;
-        for (uint32_t i = 0; i < lists->mesh->position_count; i++)
-            lists->vertices[i] = i;
-    }
+    if (!lists->vertices)
+        lists->vertices = memory_sequence(lists->mesh->position_count);
+    if (!lists->vertices)
+        return false;
     lists->vertices[from] = to;
     uint32_t last = lists->heads[from].first;
     while (lists->links[last] != MESH_NO_INDEX)

@@ -95,10 +95,9 @@ static bool split_elements(mesh *mesh, element_kind kind, const uint32_t *keys,
     const size_t count = (size_t)elements->count * corner_count(kind);
     // Normals that went by the positions' indices now need indices of their own.
     if (count && mesh->normals && !elements->normals) {
-        elements->normals = memory_allocate(count, sizeof *elements->normals);
+        elements->normals = memory_copy(elements->positions, count, sizeof *elements->normals);
         if (!elements->normals)
             return false;
-        memcpy(elements->normals, elements->positions, count * sizeof *elements->normals);
     }
     for (size_t i = 0; i < count; i++)
         if (!find_version(versions, &elements->positions[i], keys[i]))

@@ -55,8 +55,6 @@ static void sparse_indices_free(sparse_indices *sparse)
     *sparse = (sparse_indices){0};
 }
 
-// The first step of packing a cluster.
-
 // The first step: each cluster's elements, and a list of its distinct vertices
 
 // The number, among the mesh's elements of its kind, of the cluster's element number `index`.
@@ -334,14 +332,6 @@ static void *allocate_padded(size_t count, size_t size)
     return items;
 }
 
-// As memory_zeroed_if(), but the threads that fill the array are the first to touch it.
-static void *allocate_if(bool is_wanted, size_t count, size_t size, bool *has_memory)
-{
-    void *items = is_wanted ? memory_allocate(count, size) : NULL;
-    *has_memory &= items || !is_wanted;
-    return items;
-}
-
 static void pack_normals_job(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
@@ -428,14 +418,14 @@ static bool fill_elements(packer *packer, uint32_t job_count)
         corners += (size_t)storage->view.element_counts[kind] * corner_count(kind);
     }
     storage->elements = allocate_padded(count, sizeof *storage->elements);
-    if (storage->view.surface_count > 1)
-        storage->element_surfaces = memory_allocate(count, sizeof *storage->element_surfaces);
+    bool has_memory = storage->elements;
+    storage->element_surfaces = memory_allocate_if(storage->view.surface_count > 1, count,
+                                                   sizeof *storage->element_surfaces, &has_memory);
     // Most of this room is never touched, and so costs only address space.
     packer->listed = memory_allocate(corners, sizeof *packer->listed);
     packer->first_listed =
         memory_allocate(storage->view.cluster_count, sizeof *packer->first_listed);
-    if (!storage->elements || (storage->view.surface_count > 1 && !storage->element_surfaces) ||
-        !packer->listed || !packer->first_listed)
+    if (!has_memory || !packer->listed || !packer->first_listed)
         return false;
     pool_run(packer->pool, job_count, pack_elements_job, packer);
     free_indices(packer);
@@ -456,13 +446,13 @@ static bool fill_vertices(packer *packer, uint32_t job_count)
     storage->vertex_sources = memory_allocate(count, sizeof *storage->vertex_sources);
     packer->job_bounds = memory_allocate(job_count, sizeof *packer->job_bounds);
     bool has_memory = packer->job_bounds && storage->vertices && storage->vertex_sources;
-    storage->attributes = allocate_if(mesh->colors || mesh->texcoord_count, count,
-                                      sizeof *storage->attributes, &has_memory);
-    storage->second_texcoords =
-        allocate_if(mesh->second_texcoords, count, sizeof *storage->second_texcoords, &has_memory);
+    storage->attributes = memory_allocate_if(mesh->colors || mesh->texcoord_count, count,
+                                             sizeof *storage->attributes, &has_memory);
+    storage->second_texcoords = memory_allocate_if(mesh->second_texcoords, count,
+                                                   sizeof *storage->second_texcoords, &has_memory);
     for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
         storage->named_attributes[name] =
-            allocate_if(mesh->attributes[name], count, sizeof(float), &has_memory);
+            memory_allocate_if(mesh->attributes[name], count, sizeof(float), &has_memory);
     if (!has_memory)
         return false;
     pool_run(packer->pool, job_count, pack_vertices_job, packer);

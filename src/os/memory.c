@@ -29,11 +29,31 @@ void *memory_zeroed(size_t count, size_t size)
     return memory ? memset(memory, 0, count * size) : NULL;
 }
 
-void *memory_zeroed_if(bool is_wanted, size_t count, size_t size, bool *has_memory)
+void *memory_allocate_if(bool is_wanted, size_t count, size_t size, bool *has_memory)
 {
-    void *items = is_wanted ? memory_zeroed(count, size) : NULL;
+    void *items = is_wanted ? memory_allocate(count, size) : NULL;
     *has_memory &= items || !is_wanted;
     return items;
+}
+
+void *memory_zeroed_if(bool is_wanted, size_t count, size_t size, bool *has_memory)
+{
+    void *items = memory_allocate_if(is_wanted, count, size, has_memory);
+    return items ? memset(items, 0, count * size) : NULL;
+}
+
+void *memory_copy(const void *items, size_t count, size_t size)
+{
+    void *copy = memory_allocate(count, size);
+    return copy && count ? memcpy(copy, items, count * size) : copy;
+}
+
+uint32_t *memory_sequence(size_t count)
+{
+    uint32_t *numbers = memory_allocate(count, sizeof *numbers);
+    for (size_t i = 0; numbers && i < count; i++)
+        numbers[i] = (uint32_t)i;
+    return numbers;
 }
 
 void *memory_trim(void *items, size_t count, size_t size)

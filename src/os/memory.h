@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -25,8 +26,15 @@ void *memory_allocate(size_t count, size_t size);
 // Like memory_allocate(), but fills the memory with zeros.
 void *memory_zeroed(size_t count, size_t size);
 
-// For one of several optional arrays: NULL if it is not wanted. A failure clears `*has_memory`.
+// The same two for one of several optional arrays: NULL if the array is not wanted. A failure
+// clears `*has_memory`.
+void *memory_allocate_if(bool is_wanted, size_t count, size_t size, bool *has_memory);
 void *memory_zeroed_if(bool is_wanted, size_t count, size_t size, bool *has_memory);
+
+void *memory_copy(const void *items, size_t count, size_t size);
+
+// The numbers from 0 up to `count` - 1.
+uint32_t *memory_sequence(size_t count);
 
 // Gives back what lies past the first `count` items, of which there is at least one. It cannot
 // fail.

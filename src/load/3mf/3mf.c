@@ -241,10 +241,9 @@ static bool allocate_mesh(mesh *mesh, object *object, bool is_last_use)
 {
     const size_t count = object->positions.count;
     mesh->position_count = (uint32_t)count;
-    if (is_last_use)
-        mesh->positions = LIST_TAKE(object->positions);
-    else if (count && (mesh->positions = memory_allocate(count, sizeof *mesh->positions)))
-        memcpy(mesh->positions, object->positions.items, count * sizeof *mesh->positions);
+    mesh->positions = is_last_use
+                          ? LIST_TAKE(object->positions)
+                          : memory_copy(object->positions.items, count, sizeof *mesh->positions);
     for (element_kind kind = LINES; kind <= TRIANGLES; kind++)
         mesh->elements[kind].positions = memory_allocate(object->elements[kind].corners.count,
                                                          corner_count(kind) * sizeof(uint32_t));

@@ -152,8 +152,8 @@ static bool add_tiles(loader *loader, const texture_request *request, uint32_t *
     snprintf(key, sizeof key, "tiles %zu", loader->images.count);
     if (!add_image(loader, request, key, number))
         return false;
-    uint32_t *copy = loader->images.items[*number].tiles = malloc(sizeof tiles);
-    return copy && memcpy(copy, tiles, sizeof tiles);
+    loader->images.items[*number].tiles = memory_copy(tiles, 1, sizeof tiles);
+    return loader->images.items[*number].tiles;
 }
 
 static bool find_image(loader *loader, const texture_request *request, uint32_t *number)
@@ -246,10 +246,9 @@ static bool open_image(const loader *loader, named_image *named, tumble_error *e
         if (!is_usable)
             return false;
     } else if (!owned) {
-        owned = memory_allocate(size, 1);
+        owned = memory_copy(request->bytes, size, 1);
         if (!owned)
             return error_out_of_memory(error);
-        memcpy(owned, request->bytes, size);
     }
     named->is_grey = file.is_grey;
     named->source = file_source_create(&file, owned, loader->images.count);
