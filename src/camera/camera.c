@@ -327,16 +327,6 @@ tumble_pinhole tumble_camera_to_pinhole(const tumble_camera *camera, uint32_t wi
     return pinhole;
 }
 
-static bool is_rotation(const affine *map)
-{
-    const vector axes[3] = {map->x, map->y, map->z};
-    for (int i = 0; i < 3; i++)
-        for (int k = i; k < 3; k++)
-            if (!(fabs(vector_dot(axes[i], axes[k]) - (i == k)) < ROTATION_TOLERANCE))
-                return false;
-    return true;
-}
-
 static affine extrinsics_of(const tumble_pinhole *pinhole)
 {
     double rows[12];
@@ -361,7 +351,7 @@ bool camera_check_pinhole(const tumble_pinhole *pinhole, tumble_error *error)
         fault = "K has skew, which is not drawn";
     else if (!(vector_length(vector_from(last_row)) + fabs(last_row[3] - 1) < 1e-6))
         fault = "pose does not end with the row 0, 0, 0, 1; is it transposed?";
-    else if (!is_rotation(&map))
+    else if (!affine_is_rigid(&map, ROTATION_TOLERANCE))
         fault = "pose scales or shears, and must only turn and move";
     else if (affine_determinant(&map) < 0)
         fault = "pose is a mirror, and must only turn and move";

@@ -126,12 +126,9 @@ static bool set_pose(tumble_pinhole *pinhole, const affine *camera_to_world, tum
     affine inverse;
     if (!affine_invert(&inverse, camera_to_world))
         return refuse(error, "its pose has no inverse");
-    const vector columns[4] = {inverse.x, inverse.y, inverse.z, inverse.origin};
-    for (int i = 0; i < 4; i++) {
-        pinhole->world_to_camera[0][i] = columns[i].x;
-        pinhole->world_to_camera[1][i] = columns[i].y;
-        pinhole->world_to_camera[2][i] = columns[i].z;
-    }
+    double rows[12];
+    affine_store_rows(rows, &inverse);
+    memcpy(pinhole->world_to_camera, rows, sizeof rows);
     return true;
 }
 

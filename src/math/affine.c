@@ -10,6 +10,16 @@ affine affine_from_rows(const double rows[12])
                     {rows[3], rows[7], rows[11]}};
 }
 
+void affine_store_rows(double rows[12], const affine *map)
+{
+    const vector columns[4] = {map->x, map->y, map->z, map->origin};
+    for (int i = 0; i < 4; i++) {
+        rows[i] = columns[i].x;
+        rows[4 + i] = columns[i].y;
+        rows[8 + i] = columns[i].z;
+    }
+}
+
 affine affine_multiply(const affine *outer, const affine *inner)
 {
     return (affine){affine_direction(outer, inner->x), affine_direction(outer, inner->y),
@@ -66,6 +76,16 @@ bool affine_keeps_angles(const affine *map)
                               fabs(vector_dot(map->x, map->y)) + fabs(vector_dot(map->y, map->z)) +
                               fabs(vector_dot(map->z, map->x));
     return distortion < 1e-4 * x;
+}
+
+bool affine_is_rigid(const affine *map, double tolerance)
+{
+    const vector axes[3] = {map->x, map->y, map->z};
+    for (int i = 0; i < 3; i++)
+        for (int k = i; k < 3; k++)
+            if (!(fabs(vector_dot(axes[i], axes[k]) - (i == k)) < tolerance))
+                return false;
+    return true;
 }
 
 tumble_bounds affine_bounds(const affine *map, tumble_bounds bounds)

@@ -38,14 +38,21 @@ static inline vector affine_transposed(const affine *map, vector v)
     return (vector){vector_dot(map->x, v), vector_dot(map->y, v), vector_dot(map->z, v)};
 }
 
+static inline bool affine_equal(const affine *a, const affine *b)
+{
+    return vector_equal(a->x, b->x) && vector_equal(a->y, b->y) && vector_equal(a->z, b->z) &&
+           vector_equal(a->origin, b->origin);
+}
+
 // Negative for a mirror.
 static inline double affine_determinant(const affine *map)
 {
     return vector_dot(vector_cross(map->x, map->y), map->z);
 }
 
-// From the three rows of a 3x4 matrix.
+// From and to the three rows of a 3x4 matrix.
 affine affine_from_rows(const double rows[12]);
+void affine_store_rows(double rows[12], const affine *map);
 
 // Applies `inner` first, and then `outer`.
 affine affine_multiply(const affine *outer, const affine *inner);
@@ -62,6 +69,9 @@ bool affine_keeps_axes(const affine *map);
 
 // True when the map keeps angles: it turns, mirrors and scales all ways alike.
 bool affine_keeps_angles(const affine *map);
+
+// True when the map keeps lengths, to within `tolerance`: it only turns, mirrors and moves.
+bool affine_is_rigid(const affine *map, double tolerance);
 
 // The box around a mapped box.
 tumble_bounds affine_bounds(const affine *map, tumble_bounds bounds);

@@ -5,6 +5,13 @@ static double dot(quaternion a, quaternion b)
     return vector_dot(a.v, b.v) + a.w * b.w;
 }
 
+quaternion quaternion_normalize(quaternion q)
+{
+    const double length = sqrt(dot(q, q));
+    return length > 0 ? (quaternion){vector_scale(q.v, 1 / length), q.w / length}
+                      : (quaternion){.w = 1};
+}
+
 void quaternion_store(double xyzw[4], quaternion q)
 {
     const double scale = 1 / sqrt(dot(q, q));

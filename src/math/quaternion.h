@@ -24,6 +24,9 @@ static inline quaternion quaternion_from(const double xyzw[4])
     return (quaternion){vector_from(xyzw), xyzw[3]};
 }
 
+// Zero becomes no rotation.
+quaternion quaternion_normalize(quaternion q);
+
 // Normalises, so that rounding errors cannot build up over many turns.
 void quaternion_store(double xyzw[4], quaternion q);
 

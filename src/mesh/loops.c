@@ -22,11 +22,6 @@ typedef struct graph {
     uint32_t *fates;
 } graph;
 
-static bool positions_equal(vector a, vector b)
-{
-    return a.x == b.x && a.y == b.y && a.z == b.z;
-}
-
 static uint32_t position_hash(vector position)
 {
     // Adding zero makes -0 into 0.
@@ -46,7 +41,7 @@ static void join_ends(graph *graph, uint32_t end_count, uint32_t *table, uint32_
     for (uint32_t end = 0; end < end_count; end++) {
         const vector point = end_point(graph, end);
         uint32_t slot = position_hash(point) % table_size;
-        while (table[slot] != NONE && !positions_equal(end_point(graph, table[slot]), point))
+        while (table[slot] != NONE && !vector_equal(end_point(graph, table[slot]), point))
             slot = slot + 1 < table_size ? slot + 1 : 0;
         if (table[slot] == NONE)
             table[slot] = end;

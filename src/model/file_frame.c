@@ -66,11 +66,8 @@ affine file_frame_conversion(const file_frame *from, const file_frame *to)
 
 void file_frame_transform(file_frame *frame, const affine *transform)
 {
-    const vector axes[3] = {transform->x, transform->y, transform->z};
-    for (int i = 0; i < 3; i++)
-        for (int k = i; k < 3; k++)
-            if (!(fabs(vector_dot(axes[i], axes[k]) - (i == k)) < 1e-6))
-                frame->unit = TUMBLE_UNIT_NONE;
+    if (!affine_is_rigid(transform, 1e-6))
+        frame->unit = TUMBLE_UNIT_NONE;
     frame->origin = affine_point(transform, frame->origin);
 }
 

@@ -286,12 +286,6 @@ static void deform_meshes(pose *pose, pool *pool)
         deform_end(&pose->deformed[i]);
 }
 
-static bool are_equal(const affine *a, const affine *b)
-{
-    return vector_equal(a->x, b->x) && vector_equal(a->y, b->y) && vector_equal(a->z, b->z) &&
-           vector_equal(a->origin, b->origin);
-}
-
 static affine node_in_scene(const pose *pose, uint32_t number)
 {
     const node *node = &pose->scene->nodes[number];
@@ -309,7 +303,7 @@ static void place(const pose *pose, placement *placement)
     const affine transform = deformed && deformed->skin
                                  ? deformed->skin->frame
                                  : transform_or_nothing(node_in_scene(pose, instance->node));
-    if (!deformed && are_equal(&transform, &placement->transform) &&
+    if (!deformed && affine_equal(&transform, &placement->transform) &&
         !bounds_is_empty(placement->bounds))
         return;
     placement->transform = transform;

@@ -21,10 +21,7 @@ static uint32_t find_key(const float *times, uint32_t count, float seconds)
 
 static quaternion unit_quaternion(const float xyzw[4])
 {
-    const vector v = vector_from_floats(xyzw);
-    const double w = xyzw[3], length = sqrt(vector_dot(v, v) + w * w);
-    return length > 0 ? (quaternion){vector_scale(v, 1 / length), w / length}
-                      : (quaternion){.w = 1};
+    return quaternion_normalize((quaternion){vector_from_floats(xyzw), xyzw[3]});
 }
 
 static void interpolate_linearly(double *values, const track *track, const float *from, double t)

@@ -217,21 +217,16 @@ static void apply_viewpoint(const mesh *mesh, const double viewpoint[7])
 {
     const vector offset = vector_from(viewpoint);
     quaternion turn = {vector_from(viewpoint + 4), viewpoint[3]};
-    const double length = hypot(vector_length(turn.v), turn.w);
-    if (!isfinite(length + vector_length(offset)) ||
+    if (!isfinite(vector_length(turn.v) + turn.w + vector_length(offset)) ||
         (vector_length(turn.v) == 0 && vector_length(offset) == 0))
         return;
-    turn = length > 0 ? (quaternion){vector_scale(turn.v, 1 / length), turn.w / length}
-                      : (quaternion){.w = 1};
+    turn = quaternion_normalize(turn);
     for (uint32_t i = 0; i < mesh->position_count; i++)
         vector_store(mesh->positions[i],
                      vector_add(quaternion_rotate(turn, vector_from(mesh->positions[i])), offset));
-    for (uint32_t i = 0; i < mesh->normal_count; i++) {
-        float *normal = mesh->normals[i];
-        const vector turned = quaternion_rotate(turn, (vector){normal[0], normal[1], normal[2]});
-        memcpy(normal, (float[]){(float)turned.x, (float)turned.y, (float)turned.z},
-               sizeof(float[3]));
-    }
+    for (uint32_t i = 0; i < mesh->normal_count; i++)
+        vector_store_floats(mesh->normals[i],
+                            quaternion_rotate(turn, vector_from_floats(mesh->normals[i])));
 }
 
 // A PCD is in metres, and states no axis. A depth camera looks along z, and sees only a few metres.

@@ -186,12 +186,7 @@ static void blend_matrices(double rows[12], const double *from, const double *to
         a[i] += t * (b[i] - a[i]);
     quaternion_store(a + TRS_ROTATION, turn);
     const affine blended = trs_to_affine(a);
-    const vector columns[4] = {blended.x, blended.y, blended.z, blended.origin};
-    for (int i = 0; i < 4; i++) {
-        rows[i] = columns[i].x;
-        rows[4 + i] = columns[i].y;
-        rows[8 + i] = columns[i].z;
-    }
+    affine_store_rows(rows, &blended);
 }
 
 // Writes `count` of the curve's numbers, from its number `first` on.

@@ -108,9 +108,7 @@ static bool show_mesh(builder *builder, const fbx_node *node, const fbx_object *
                          .first_part = (uint32_t)reader->scene->metadata.part_names.count};
     const affine geometric = fbx_geometric_transform(&builder->document, node->model),
                  identity = affine_identity();
-    const bool is_moved =
-        !vector_equal(geometric.x, identity.x) || !vector_equal(geometric.y, identity.y) ||
-        !vector_equal(geometric.z, identity.z) || !vector_equal(geometric.origin, identity.origin);
+    const bool is_moved = !affine_equal(&geometric, &identity);
     if ((is_moved && !reader_add_node(reader, node->scaled, &geometric, &instance.node)) ||
         (!made->is_read && !make_mesh(builder, node->model, geometry, instance.node, made)))
         return false;
