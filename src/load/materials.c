@@ -25,8 +25,11 @@ texture_request plain_map_request(uint32_t material, map_kind map)
 }
 
 // An emission colour that is given still tints its map.
-void pbr_let_maps_replace(metadata *metadata)
+bool textures_load_replacing(reader *reader, const texture_request *requests, size_t count)
 {
+    if (!textures_load(reader, requests, count))
+        return false;
+    const metadata *metadata = &reader->scene->metadata;
     for (size_t i = 0; i < metadata->material_names.count; i++) {
         material *material = &metadata->materials[i];
         pbr *pbr = &material->pbr;
@@ -37,4 +40,5 @@ void pbr_let_maps_replace(metadata *metadata)
         if (material->maps[MAP_EMISSION].texture && brightest(pbr->emission) == 0)
             pbr->emission[0] = pbr->emission[1] = pbr->emission[2] = 1;
     }
+    return true;
 }

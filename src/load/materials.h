@@ -1,8 +1,7 @@
 // What readers share in filling in a material.
 #pragma once
 
-#include "load/image/request.h"
-#include "model/scene.h"
+#include "load/image/textures.h"
 
 // The highlight of older formats. Colours are sRGB, from 0 to 1.
 typedef struct phong {
@@ -16,6 +15,6 @@ void pbr_from_phong(pbr *pbr, const phong *phong);
 // Returns a request for one of a material's maps, which lacks only the image's name.
 texture_request plain_map_request(uint32_t material, map_kind map);
 
-// For the formats whose maps replace a material's numbers, where glTF's multiply them. Call this
-// once the textures are loaded.
-void pbr_let_maps_replace(metadata *metadata);
+// As textures_load(), for the formats whose maps replace a material's numbers, where glTF's
+// multiply them.
+bool textures_load_replacing(reader *reader, const texture_request *requests, size_t count);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "load/3mf/painting.h"
-#include "load/image/request.h"
+#include "load/image/textures.h"
 
 // The scene's materials and their images, each made when an element first needs it. Set the
 // document, and zero the rest.

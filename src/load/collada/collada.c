@@ -1,10 +1,10 @@
 // Builds the scene from a Collada document. The visual scene's nodes are first only counted, so
 // that a few <instance_node>s that multiply to billions are refused at once. Then the nodes are
 // placed, then the meshes, whose skins may name any node, and last the clips.
-#include "load/reader.h"
-
 #include "load/collada/animation.h"
 #include "load/collada/meshes.h"
+#include "load/materials.h"
+#include "load/reader.h"
 #include "load/rigging.h"
 #include "load/xml/xml.h"
 
@@ -400,7 +400,8 @@ static bool assemble_scene(assembler *assembler)
     if (!dae_spend(document, 0))
         return reader_fail(reader, TUMBLE_ERROR_LIMIT,
                            "reuses its elements past the limit for a file of its size");
-    return dae_effects_finish(&assembler->effects);
+    return textures_load_replacing(reader, assembler->effects.requests.items,
+                                   assembler->effects.requests.count);
 }
 
 bool collada_read(reader *reader)

@@ -197,15 +197,11 @@ static bool add_map(conversion *to, const sampler *sampler, map_kind map, textur
 
 static bool add_mask(conversion *to, const sampler *mask)
 {
-    texture_map *placement = malloc(sizeof *placement);
-    if (!placement || !LIST_ADD(to->effects->mask_placements, placement)) {
-        free(placement);
-        return reader_out_of_memory(to->document->reader);
-    }
-    *placement = mask->map;
     const char **names = to->converted.texcoord_names;
     names[0] = names[0] ? names[0] : dae_get(mask->texture, DAE_TEXCOORD);
-    return request_image(to, mask, (texture_request){.role = TEXTURE_MASK, .placement = placement});
+    return request_image(
+        to, mask,
+        (texture_request){.role = TEXTURE_MASK, .has_placement = true, .placement = mask->map});
 }
 
 // Transparency
@@ -361,21 +357,8 @@ bool dae_effects_convert(dae_effects *effects, dae_element *element, bool hides_
     return true;
 }
 
-bool dae_effects_finish(dae_effects *effects)
-{
-    reader *reader = effects->document->reader;
-    if (effects->requests.count &&
-        !textures_load(reader, effects->requests.items, effects->requests.count))
-        return false;
-    pbr_let_maps_replace(&reader->scene->metadata);
-    return true;
-}
-
 void dae_effects_free(dae_effects *effects)
 {
-    for (size_t i = 0; i < effects->mask_placements.count; i++)
-        free(effects->mask_placements.items[i]);
-    LIST_FREE(effects->mask_placements);
     LIST_FREE(effects->materials);
     LIST_FREE(effects->requests);
 }

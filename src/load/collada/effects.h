@@ -2,7 +2,7 @@
 #pragma once
 
 #include "load/collada/document.h"
-#include "load/image/request.h"
+#include "load/image/textures.h"
 
 typedef struct dae_material {
     uint32_t number; // In the scene.
@@ -18,15 +18,11 @@ typedef struct dae_effects {
     LIST_OF(dae_material) materials;
     uint32_t default_memo; // The same for the material of what has none.
     LIST_OF(texture_request) requests;
-    LIST_OF(void *) mask_placements; // Each is a texture_map that a request points to.
 } dae_effects;
 
 // Converts a <material> on its first use. NULL gives the default material. `hides_backs` asks
 // for a copy that is single-sided.
 bool dae_effects_convert(dae_effects *effects, dae_element *element, bool hides_backs,
                          dae_material *converted);
-
-// Gives the materials their textures. Call it once, at the end.
-bool dae_effects_finish(dae_effects *effects);
 
 void dae_effects_free(dae_effects *effects);

@@ -1,9 +1,9 @@
 // The reader goes from the file's tree of records to its objects and their connections, and places
 // the models as nodes. It reads each mesh when a model first shows it, and last bakes the clips.
-#include "load/reader.h"
-
 #include "load/fbx/deformers.h"
 #include "load/fbx/polygons.h"
+#include "load/materials.h"
+#include "load/reader.h"
 #include "load/rigging.h"
 
 enum { FREE_BINDINGS = 1 << 22 };
@@ -233,7 +233,9 @@ static bool build(builder *builder)
     return reader_progress(reader, 0.6) && fbx_animation_read(&builder->animation, document) &&
            fbx_nodes_read(&builder->nodes, &builder->animation) &&
            fbx_materials_open(&builder->materials, document) && show_models(builder) &&
-           add_clips(builder) && fbx_materials_finish(&builder->materials);
+           add_clips(builder) &&
+           textures_load_replacing(reader, builder->materials.requests.items,
+                                   builder->materials.requests.count);
 }
 
 bool fbx_read(reader *reader)

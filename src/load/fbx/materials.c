@@ -578,7 +578,8 @@ static bool request_map(fbx_materials *materials, material *to, fbx_surface *sur
     if (surface->uv_set_count == !is_first_set)
         surface->uv_sets[surface->uv_set_count++] = texture->uv_set;
     if (request.role == TEXTURE_MASK && surface->has_color_map) {
-        request.placement = &texture->placement;
+        request.has_placement = true;
+        request.placement = texture->placement;
     } else {
         to->maps[request.map] = texture->placement;
         to->maps[request.map].is_on_second_set = !is_first_set;
@@ -683,15 +684,6 @@ bool fbx_materials_open(fbx_materials *materials, const fbx_document *document)
     };
     return (materials->textures && materials->videos && read_videos(materials)) ||
            reader_out_of_memory(document->reader);
-}
-
-bool fbx_materials_finish(fbx_materials *materials)
-{
-    reader *reader = materials->document->reader;
-    if (!textures_load(reader, materials->requests.items, materials->requests.count))
-        return false;
-    pbr_let_maps_replace(&reader->scene->metadata);
-    return true;
 }
 
 void fbx_materials_close(fbx_materials *materials)

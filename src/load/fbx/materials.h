@@ -2,7 +2,7 @@
 #pragma once
 
 #include "load/fbx/document.h"
-#include "load/image/request.h"
+#include "load/image/textures.h"
 
 // Before version 7, polygons may name these textures apart from their material.
 enum { POLYGON_COLOR, POLYGON_OPACITY, POLYGON_BUMP, POLYGON_EMISSION, POLYGON_MAP_COUNT };
@@ -34,6 +34,3 @@ void fbx_materials_close(fbx_materials *materials);
 // first use of a material with a colour texture decides the other three.
 bool fbx_materials_use(fbx_materials *materials, const fbx_object *material,
                        const fbx_object *const textures[POLYGON_MAP_COUNT], fbx_surface *surface);
-
-// Loads the textures of all the materials that were used.
-bool fbx_materials_finish(fbx_materials *materials);

@@ -390,7 +390,7 @@ static bool plan_masked(loader *loader, uint32_t request, texture_map *map)
                       *color = usable_image(loader, color_request);
     image_layer layers[2] = {
         {color ? color->source : NULL, place_on(color, *map)},
-        {mask->source, place_on(mask, asked->placement ? *asked->placement : *map)}};
+        {mask->source, place_on(mask, asked->has_placement ? asked->placement : *map)}};
     const bool is_aligned = !color || are_aligned(&layers[0].placement, &layers[1].placement);
     if (is_aligned && color == mask && mask->source->may_have_alpha)
         return plan_plain(loader, color_request, map);

@@ -505,9 +505,7 @@ static bool library_set_read(library_set *set, const mtl_names *libraries,
     if (set->paths.names.count == 0 && materials->lines.count > default_count)
         set->wants_namesake = true;
     char path[PATH_SIZE];
-    if (set->wants_namesake && find_namesake(set, path) && !read_library(set, path, 0))
-        return false;
-    return true;
+    return !set->wants_namesake || !find_namesake(set, path) || read_library(set, path, 0);
 }
 
 static void library_set_free(library_set *set)
@@ -592,7 +590,8 @@ static bool request_map(loader *loader, const mtl_definition *definition, const 
         .named_in = definition->path,
         .line = map->line,
         .map = kind,
-        .placement = &map->placement,
+        .has_placement = true,
+        .placement = map->placement,
     };
     return true;
 }
@@ -703,11 +702,10 @@ bool mtl_load(reader *reader, const mtl_text *own_library, const mtl_names *libr
                             library_set_read(&loader.set, libraries, materials) &&
                             index_canonical_names(&loader) && add_materials(&loader, materials);
     warn_of_unused_textures(&loader, materials);
-    const bool is_loaded =
-        has_memory ? textures_load(reader, loader.requests.items, loader.requests.count) &&
-                         list_undrawn_images(&loader)
-                   : reader_out_of_memory(reader);
-    pbr_let_maps_replace(&reader->scene->metadata);
+    const bool is_loaded = has_memory ? textures_load_replacing(reader, loader.requests.items,
+                                                                loader.requests.count) &&
+                                            list_undrawn_images(&loader)
+                                      : reader_out_of_memory(reader);
     library_set_free(&loader.set);
     name_table_free(&loader.canonical_names);
     free(loader.canonical_definitions.items);
