@@ -19,6 +19,16 @@ static inline int hex_digit(char letter)
                                             : -1;
 }
 
+// Gives the byte at `*text`, or the byte that a URI's escape such as "%20" stands for, and steps
+// past it.
+static inline char percent_decode_next(const char **text)
+{
+    const char *at = *text;
+    const bool is_escape = at[0] == '%' && hex_digit(at[1]) >= 0 && hex_digit(at[2]) >= 0;
+    *text += is_escape ? 3 : 1;
+    return (char)(is_escape ? 16 * hex_digit(at[1]) + hex_digit(at[2]) : at[0]);
+}
+
 // These two ignore the case of ASCII letters. Neither reads `text` past the first difference.
 bool text_starts_caseless(const char *text, const char *prefix);
 bool text_equals_caseless(const char *text, const char *other);

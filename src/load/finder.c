@@ -3,7 +3,6 @@
 #include "base/name_table.h"
 #include "base/text.h"
 #include "load/source.h"
-#include "load/text/percent.h"
 #include "os/memory.h"
 #include "os/thread.h"
 

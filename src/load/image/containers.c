@@ -1,7 +1,7 @@
 // DDS and KTX2, the files that hold a graphics card's texels with their mip levels. Of an array, a
 // cube or a volume, the first image is taken.
 #include "base/error.h"
-#include "load/image/format.h"
+#include "load/image/decode.h"
 #include "load/image/texels.h"
 #include "model/mipmap.h"
 #include "os/memory.h"

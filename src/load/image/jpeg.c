@@ -1,6 +1,6 @@
 // JPEG through TurboJPEG, which can also decode at a half, a quarter or an eighth of the size.
 #include "base/error.h"
-#include "load/image/format.h"
+#include "load/image/decode.h"
 
 #include <turbojpeg.h>
 

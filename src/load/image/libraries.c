@@ -1,7 +1,7 @@
 // WebP, AVIF, TIFF and EXR, each through its makers' library, which is loaded when a file needs it.
 // Meson defines a library's soname where it has found that library's headers.
 #include "base/error.h"
-#include "load/image/format.h"
+#include "load/image/decode.h"
 #include "os/memory.h"
 
 #include <stdio.h>

@@ -2,7 +2,6 @@ library_sources += files(
   'containers.c',
   'decode.c',
   'etc1s.c',
-  'format.c',
   'jpeg.c',
   'libraries.c',
   'png.c',

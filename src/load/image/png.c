@@ -1,7 +1,7 @@
 // PNG. The usual kinds go through libdeflate and filters of our own, and the rest through libpng.
 // A file is a signature, and then chunks of a length, a type, data and a CRC.
 #include "base/error.h"
-#include "load/image/format.h"
+#include "load/image/decode.h"
 #include "os/memory.h"
 
 #include <libdeflate.h>
@@ -80,7 +80,6 @@ bool png_read_header(image_file *header, tumble_error *error)
     return true;
 }
 
-// Walks the marker segments up to the first scan (ITU-T T.81, annex B).
 // The filtered rows are inflated into the end of the image's own memory, and turned into pixels
 // from its start, which never catch up with them. The filters are in section 9 of the PNG standard.
 typedef enum filter { NO_FILTER, SUB, UP, AVERAGE, PAETH, FILTER_COUNT } filter;

@@ -1,7 +1,7 @@
 // The formats of plain or run-length encoded pixels. stb_image decodes TGA, GIF and Radiance
 // pictures. It lacks QOI and refuses common kinds of BMP, PNM and PSD, so those are decoded here.
 #include "base/error.h"
-#include "load/image/format.h"
+#include "load/image/decode.h"
 #include "load/image/texels.h"
 #include "os/memory.h"
 

@@ -3,7 +3,7 @@
 // of them. BC7 and UASTC may *partition* a block into subsets with endpoints of their own.
 #include "load/image/texels.h"
 
-#include "load/image/format.h"
+#include "load/image/decode.h"
 #include "os/memory.h"
 
 // Stretches a value of `bits` bits, from 4 to 8, to a level from 0 to 255.

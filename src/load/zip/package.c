@@ -1,7 +1,6 @@
 #include "load/zip/package.h"
 
 #include "base/text.h"
-#include "load/text/percent.h"
 #include "os/path.h"
 
 #include <stdlib.h>
