@@ -121,15 +121,15 @@ enum {
 
 enum { MODEL_GEOGRAPHIC = 2, MODEL_GEOCENTRIC = 3, USER_DEFINED = 32767, DOUBLES_TAG = 34736 };
 
-static bool is_in_ranges(uint32_t code, const uint16_t *ranges, size_t count)
+static bool is_in_runs(uint32_t code, const code_run *runs, size_t count)
 {
-    for (size_t i = 0; i < count; i += 2)
-        if (code >= ranges[i] && code <= ranges[i + 1])
+    for (const code_run *run = runs; run < runs + count; run++)
+        if (code >= run->first && code <= run->last && (code - run->first) % run->step == 0)
             return true;
     return false;
 }
 
-#define IS_IN_RANGES(code, ranges) is_in_ranges(code, ranges, COUNT_OF(ranges))
+#define IS_IN_RUNS(code, runs) is_in_runs(code, runs, COUNT_OF(runs))
 
 // The directory is rows of four 16-bit numbers. After its header, each row is a key, the tag that
 // holds the key's value or 0, a count, and the value or its index. Returns the value, or one
@@ -163,9 +163,9 @@ static double projected_unit_size(byte_span keys, byte_span doubles)
         return unit_size(unit);
     // Many files give only the code of their system.
     const uint32_t system = find_key(keys, KEY_PROJECTED_SYSTEM, 0);
-    return IS_IN_RANGES(system, projected_in_feet)            ? US_SURVEY_FOOT
-           : IS_IN_RANGES(system, projected_in_unknown_units) ? 0
-                                                              : 1;
+    return IS_IN_RUNS(system, projected_in_feet)            ? US_SURVEY_FOOT
+           : IS_IN_RUNS(system, projected_in_unknown_units) ? 0
+                                                            : 1;
 }
 
 static double vertical_unit_size(byte_span keys)
@@ -176,7 +176,7 @@ static double vertical_unit_size(byte_span keys)
         return unit_size(unit);
     // GeoTIFF 1.0's codes, from 5001 to 5599, name a datum and no unit.
     const bool is_system = system && system != USER_DEFINED && (system < 5001 || system > 5599);
-    return IS_IN_RANGES(system, vertical_in_feet) ? US_SURVEY_FOOT : is_system;
+    return IS_IN_RUNS(system, vertical_in_feet) ? US_SURVEY_FOOT : is_system;
 }
 
 // `keys` is a little-endian GeoKeyDirectoryTag, and `doubles` its GeoDoubleParamsTag.
