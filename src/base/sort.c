@@ -17,12 +17,10 @@ typedef struct sort_pass {
     uint32_t (*offsets)[DIGIT_VALUES];
 } sort_pass;
 
-static void count_digits(void *context, uint32_t slice, uint32_t worker)
+static void count_digits(void *context, job_range range)
 {
-    (void)worker;
     const sort_pass pass = *(const sort_pass *)context;
-    uint32_t *counts = memset(pass.offsets[slice], 0, sizeof *pass.offsets);
-    const job_range range = job_range_of(slice, SLICE_SIZE, pass.count);
+    uint32_t *counts = memset(pass.offsets[range.job], 0, sizeof *pass.offsets);
     for (size_t i = range.begin; i < range.end; i++)
         counts[(pass.from[i].key >> pass.shift) % DIGIT_VALUES]++;
 }
@@ -39,23 +37,20 @@ static void prefix_sum(const sort_pass *pass, uint32_t slice_count)
     }
 }
 
-static void scatter(void *context, uint32_t slice, uint32_t worker)
+static void scatter(void *context, job_range range)
 {
-    (void)worker;
     const sort_pass pass = *(const sort_pass *)context;
-    uint32_t *offsets = pass.offsets[slice];
-    const job_range range = job_range_of(slice, SLICE_SIZE, pass.count);
+    uint32_t *offsets = pass.offsets[range.job];
     for (size_t i = range.begin; i < range.end; i++)
         pass.to[offsets[(pass.from[i].key >> pass.shift) % DIGIT_VALUES]++] = pass.from[i];
 }
 
 static void sort_by_digit(sort_pass *pass, uint32_t shift, pool *pool)
 {
-    const uint32_t slice_count = job_count_for(pass->count, SLICE_SIZE);
     pass->shift = shift;
-    pool_run(pool, slice_count, count_digits, pass);
-    prefix_sum(pass, slice_count);
-    pool_run(pool, slice_count, scatter, pass);
+    pool_run_ranges(pool, pass->count, SLICE_SIZE, count_digits, pass);
+    prefix_sum(pass, job_count_for(pass->count, SLICE_SIZE));
+    pool_run_ranges(pool, pass->count, SLICE_SIZE, scatter, pass);
     keyed_index *emptied = pass->from;
     pass->from = pass->to;
     pass->to = emptied;

@@ -54,12 +54,10 @@ static inline vector item_center(const builder *builder, uint32_t item)
     return bounds_center(box);
 }
 
-static void find_centroids(void *context, uint32_t job, uint32_t worker)
+static void find_centroids(void *context, job_range range)
 {
-    (void)worker;
     const builder *builder = context;
     const vector origin = item_center(builder, builder->positions ? builder->positions[0] : 0);
-    const job_range range = job_range_of(job, JOB_SIZE, builder->tree->item_count);
     for (size_t i = range.begin; i < range.end; i++) {
         centroid *centroid = &builder->centroids[i];
         centroid->item = builder->positions ? builder->positions[i] : (uint32_t)i;
@@ -201,12 +199,10 @@ static oriented_box fit_oriented_box(const box_tree *tree, const box_node *node)
     return box;
 }
 
-static void fit_oriented_boxes(void *context, uint32_t job, uint32_t worker)
+static void fit_oriented_boxes(void *context, job_range range)
 {
-    (void)worker;
     const builder *builder = context;
     const box_tree *tree = builder->tree;
-    const job_range range = job_range_of(job, JOB_SIZE, builder->node_count);
     for (const box_node *node = tree->nodes + range.begin; node < tree->nodes + range.end; node++)
         if (node->oriented)
             tree->oriented[node->oriented - 1] = fit_oriented_box(tree, node);
@@ -222,7 +218,7 @@ static bool build(box_tree *tree, const mesh *mesh, const uint32_t *positions, u
     builder builder = {tree, positions, memory_allocate(count, sizeof(centroid)), .node_count = 1};
     const bool has_memory = tree->nodes && tree->items && builder.centroids;
     if (has_memory) {
-        pool_run(pool, job_count_for(count, JOB_SIZE), find_centroids, &builder);
+        pool_run_ranges(pool, count, JOB_SIZE, find_centroids, &builder);
         tree->nodes[0] = (box_node){.count = count};
         build_top(&builder, 0, 0);
         const uint32_t top_count = builder.node_count;
@@ -234,7 +230,7 @@ static bool build(box_tree *tree, const mesh *mesh, const uint32_t *positions, u
     }
     free(builder.centroids);
     if (tree->oriented && builder.oriented_count > 0)
-        pool_run(pool, job_count_for(builder.node_count, JOB_SIZE), fit_oriented_boxes, &builder);
+        pool_run_ranges(pool, builder.node_count, JOB_SIZE, fit_oriented_boxes, &builder);
     return tree->oriented;
 }
 
@@ -477,12 +473,10 @@ typedef struct measuring {
     const box_tree *points, *triangles;
 } measuring;
 
-static void measure_points(void *context, uint32_t job, uint32_t worker)
+static void measure_points(void *context, job_range range)
 {
-    (void)worker;
     const measuring *measuring = context;
     const box_tree *points = measuring->points;
-    const job_range range = job_range_of(job, POINTS_PER_JOB, points->item_count);
     nearest last = {0};
     for (size_t i = range.begin; i < range.end; i++) {
         const uint32_t position = points->items[i];
@@ -499,5 +493,5 @@ void distances_measure(double *distances, const box_tree *points, const box_tree
 {
     measuring measuring = {.points = points, .triangles = triangles};
     measuring.distances = distances;
-    pool_run(pool, job_count_for(points->item_count, POINTS_PER_JOB), measure_points, &measuring);
+    pool_run_ranges(pool, points->item_count, POINTS_PER_JOB, measure_points, &measuring);
 }

@@ -391,12 +391,10 @@ static bool store_sectors(const smoothing *smoothing, uint32_t vertex, const ver
     return true;
 }
 
-static void smooth_block(void *context, uint32_t job, uint32_t worker)
+static void smooth_block(void *context, job_range range)
 {
-    (void)worker;
     const smoothing *smoothing = context;
-    block *block = &smoothing->blocks[job];
-    const job_range range = job_range_of(job, JOB_SIZE, smoothing->mesh->position_count);
+    block *block = &smoothing->blocks[range.job];
     vertex_fan fan = {0};
     batch batch = {0};
     for (uint32_t vertex = (uint32_t)range.begin; vertex < range.end && !block->has_failed;
@@ -417,12 +415,10 @@ static void smooth_block(void *context, uint32_t job, uint32_t worker)
     free(fan.items);
 }
 
-static void renumber_extra_normals(void *context, uint32_t job, uint32_t worker)
+static void renumber_extra_normals(void *context, job_range range)
 {
-    (void)worker;
     const smoothing *smoothing = context;
     uint32_t *indices = smoothing->triangles->normals;
-    const job_range range = job_range_of(job, JOB_SIZE, smoothing->triangles->count);
     for (uint32_t corner = 3 * (uint32_t)range.begin; corner < 3 * range.end; corner++)
         if (indices[corner] >= smoothing->first_extra)
             indices[corner] +=
@@ -463,8 +459,7 @@ static bool append_extra_normals(smoothing *smoothing, pool *pool)
             memcpy(smoothing->mesh->normals + smoothing->first_extra + block->offset,
                    block->extra_normals.items, block->extra_normals.count * sizeof(float[3]));
     }
-    pool_run(pool, job_count_for(smoothing->triangles->count, JOB_SIZE), renumber_extra_normals,
-             smoothing);
+    pool_run_ranges(pool, smoothing->triangles->count, JOB_SIZE, renumber_extra_normals, smoothing);
     return true;
 }
 
@@ -512,7 +507,7 @@ static bool generate(smoothing *smoothing, pool *pool)
     if (!smoothing->groups)
         smoothing->crease_cosine =
             facets_look_scanned(&smoothing->corners) ? SCAN_CREASE : DESIGN_CREASE;
-    pool_run(pool, smoothing->block_count, smooth_block, smoothing);
+    pool_run_ranges(pool, mesh->position_count, JOB_SIZE, smooth_block, smoothing);
     free(smoothing->corners.heads);
     smoothing->corners.heads = NULL;
     return append_extra_normals(smoothing, pool);

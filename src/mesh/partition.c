@@ -32,7 +32,7 @@ typedef struct partitioner {
 // A run of items that is being given its keys.
 typedef struct keying {
     const partitioner *partitioner;
-    size_t first, count;
+    size_t first;
     bool is_first; // It is all the elements, and the items are yet to be numbered.
     tumble_bounds *job_bounds;
     vector corner;
@@ -49,21 +49,11 @@ static inline vector corner_position(const partitioner *partitioner, uint32_t el
     return vector_from(mesh->positions[mesh->elements[partitioner->kind].positions[at]]);
 }
 
-// At first the positions stand for the corners, since they are fewer and can be read in order. If
-// unused ones spoil the grid, its crowded cells get grids of their own.
-static size_t count_measured(const keying *keying)
+static void measure_job(void *context, job_range range)
 {
-    const mesh *mesh = keying->partitioner->mesh;
-    return keying->is_first && mesh ? mesh->position_count : keying->count;
-}
-
-static void measure_job(void *context, uint32_t job, uint32_t worker)
-{
-    (void)worker;
     const keying *keying = context;
     const partitioner partitioner = *keying->partitioner;
     const keyed_index *items = partitioner.items + keying->first;
-    const job_range range = job_range_of(job, JOB_SIZE, count_measured(keying));
     tumble_bounds bounds = bounds_empty();
     for (size_t i = range.begin; keying->is_first && i < range.end; i++) {
         const vector at = partitioner.mesh ? vector_from(partitioner.mesh->positions[i])
@@ -74,7 +64,7 @@ static void measure_job(void *context, uint32_t job, uint32_t worker)
     for (size_t i = range.begin; !keying->is_first && i < range.end; i++)
         for (uint32_t corner = 0; corner < corner_count(partitioner.kind); corner++)
             bounds_add_vector(&bounds, corner_position(&partitioner, items[i].index, corner));
-    keying->job_bounds[job] = bounds;
+    keying->job_bounds[range.job] = bounds;
 }
 
 // Puts two zeros before each of ten bits.
@@ -87,13 +77,11 @@ static uint32_t spread_bits(uint32_t bits)
 }
 
 // A block's cells are found first, so that the compiler can make several Morton codes at once.
-static void key_job(void *context, uint32_t job, uint32_t worker)
+static void key_job(void *context, job_range range)
 {
-    (void)worker;
     enum { BLOCK = 256 };
     const keying keying = *(const struct keying *)context;
     const partitioner partitioner = *keying.partitioner;
-    const job_range range = job_range_of(job, JOB_SIZE, keying.count);
     const uint32_t corners = corner_count(partitioner.kind);
     for (size_t i = range.begin; keying.is_first && i < range.end; i++)
         partitioner.items[i].index = (uint32_t)i;
@@ -125,12 +113,16 @@ static void key_job(void *context, uint32_t job, uint32_t worker)
 static bool sort_through_space(const partitioner *partitioner, size_t first, size_t count,
                                bool is_first)
 {
-    keying keying = {partitioner, first, count, .is_first = is_first};
-    const uint32_t job_count = job_count_for(count_measured(&keying), JOB_SIZE);
+    keying keying = {partitioner, first, .is_first = is_first};
+    // At first the positions stand for the corners, since they are fewer and can be read in order.
+    // If unused positions spoil the grid, its crowded cells get grids of their own.
+    const size_t measured_count =
+        is_first && partitioner->mesh ? partitioner->mesh->position_count : count;
+    const uint32_t job_count = job_count_for(measured_count, JOB_SIZE);
     keying.job_bounds = memory_allocate(job_count, sizeof *keying.job_bounds);
     if (!keying.job_bounds)
         return false;
-    pool_run(partitioner->pool, job_count, measure_job, &keying);
+    pool_run_ranges(partitioner->pool, measured_count, JOB_SIZE, measure_job, &keying);
     tumble_bounds bounds = bounds_empty();
     for (uint32_t job = 0; job < job_count; job++)
         bounds_add_box(&bounds, keying.job_bounds[job].min, keying.job_bounds[job].max);
@@ -141,7 +133,7 @@ static bool sort_through_space(const partitioner *partitioner, size_t first, siz
         size = fmax(size, bounds.max[axis] - bounds.min[axis]);
     keying.corner = vector_from(bounds.min);
     keying.cells_per_unit = ((1 << AXIS_BITS) - 0.5) / size;
-    pool_run(partitioner->pool, job_count_for(count, JOB_SIZE), key_job, &keying);
+    pool_run_ranges(partitioner->pool, count, JOB_SIZE, key_job, &keying);
     return sort_in_place(partitioner->items + first, count, partitioner->spare,
                          partitioner->spare_count, partitioner->pool);
 }

@@ -78,9 +78,8 @@ static inline uint32_t insert(const welding *welding, key_reader *read, uint32_t
 
 // In batches, so that many slots are on their way from memory at once.
 __attribute__((always_inline)) static inline void insert_all(welding welding, key_reader *read,
-                                                             uint32_t job)
+                                                             job_range range)
 {
-    const job_range range = job_range_of(job, JOB_SIZE, welding.count);
     for (uint32_t first = (uint32_t)range.begin, end; first < range.end; first = end) {
         end = range.end - first > BATCH_SIZE ? first + BATCH_SIZE : (uint32_t)range.end;
         uint64_t hashes[BATCH_SIZE];
@@ -95,39 +94,33 @@ __attribute__((always_inline)) static inline void insert_all(welding welding, ke
     }
 }
 
-static void insert_floats(void *context, uint32_t job, uint32_t worker)
+static void insert_floats(void *context, job_range range)
 {
-    (void)worker;
-    insert_all(*(const welding *)context, float_key, job);
+    insert_all(*(const welding *)context, float_key, range);
 }
 
-static void insert_doubles(void *context, uint32_t job, uint32_t worker)
+static void insert_doubles(void *context, job_range range)
 {
-    (void)worker;
-    insert_all(*(const welding *)context, double_key, job);
+    insert_all(*(const welding *)context, double_key, range);
 }
 
-static void clear_slots(void *context, uint32_t job, uint32_t worker)
+static void clear_slots(void *context, job_range range)
 {
-    (void)worker;
     const welding *welding = context;
-    const job_range range = job_range_of(job, JOB_SIZE, welding->slot_count);
     memset((void *)(welding->slots + range.begin), 0xff,
            (range.end - range.begin) * sizeof *welding->slots);
 }
 
-static void read_slots(void *context, uint32_t job, uint32_t worker)
+static void read_slots(void *context, job_range range)
 {
-    (void)worker;
     const welding welding = *(const struct welding *)context;
-    const job_range range = job_range_of(job, JOB_SIZE, welding.count);
     for (size_t i = range.begin; i < range.end; i++)
         welding.results[i] =
             atomic_load_explicit(&welding.slots[welding.results[i]], memory_order_relaxed) &
             welding.index_mask;
 }
 
-static uint32_t *weld(welding welding, pool_job *insert_job, pool *pool)
+static uint32_t *weld(welding welding, range_job *insert_job, pool *pool)
 {
     const uint64_t roomy = (uint64_t)welding.count * 3 / 2 + 1;
     welding.slot_count = roomy < UINT32_MAX ? (uint32_t)roomy : UINT32_MAX;
@@ -135,9 +128,9 @@ static uint32_t *weld(welding welding, pool_job *insert_job, pool *pool)
     welding.slots = memory_allocate(welding.slot_count, sizeof *welding.slots);
     welding.results = welding.slots ? memory_allocate(welding.count, sizeof(uint32_t)) : NULL;
     if (welding.results) {
-        pool_run(pool, job_count_for(welding.slot_count, JOB_SIZE), clear_slots, &welding);
-        pool_run(pool, job_count_for(welding.count, JOB_SIZE), insert_job, &welding);
-        pool_run(pool, job_count_for(welding.count, JOB_SIZE), read_slots, &welding);
+        pool_run_ranges(pool, welding.slot_count, JOB_SIZE, clear_slots, &welding);
+        pool_run_ranges(pool, welding.count, JOB_SIZE, insert_job, &welding);
+        pool_run_ranges(pool, welding.count, JOB_SIZE, read_slots, &welding);
     }
     free((void *)welding.slots);
     return welding.results;

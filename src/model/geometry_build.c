@@ -111,20 +111,16 @@ typedef struct permutation {
     size_t stride;
 } permutation;
 
-static void gather_column(void *context, uint32_t job, uint32_t worker)
+static void gather_column(void *context, job_range range)
 {
-    (void)worker;
     const permutation own = *(const permutation *)context;
-    const job_range range = job_range_of(job, POINTS_PER_JOB, own.count);
     for (size_t i = range.begin; i < range.end; i++)
         memcpy(&own.spare[i], own.column + own.order[i] * own.stride, sizeof *own.spare);
 }
 
-static void store_column(void *context, uint32_t job, uint32_t worker)
+static void store_column(void *context, job_range range)
 {
-    (void)worker;
     const permutation own = *(const permutation *)context;
-    const job_range range = job_range_of(job, POINTS_PER_JOB, own.count);
     for (size_t i = range.begin; i < range.end; i++)
         memcpy(own.column + i * own.stride, &own.spare[i], sizeof *own.spare);
 }
@@ -132,20 +128,17 @@ static void store_column(void *context, uint32_t job, uint32_t worker)
 // Moves the first `size` bytes of each item.
 static void permute(permutation *permutation, void *items, size_t stride, size_t size, pool *pool)
 {
-    const uint32_t job_count = job_count_for(permutation->count, POINTS_PER_JOB);
     permutation->stride = stride;
     for (size_t offset = 0; items && offset < size; offset += sizeof *permutation->spare) {
         permutation->column = (char *)items + offset;
-        pool_run(pool, job_count, gather_column, permutation);
-        pool_run(pool, job_count, store_column, permutation);
+        pool_run_ranges(pool, permutation->count, POINTS_PER_JOB, gather_column, permutation);
+        pool_run_ranges(pool, permutation->count, POINTS_PER_JOB, store_column, permutation);
     }
 }
 
-static void finish_clusters(void *context, uint32_t job, uint32_t worker)
+static void finish_clusters(void *context, job_range range)
 {
-    (void)worker;
     const geometry_storage *storage = context;
-    const job_range range = job_range_of(job, CLUSTERS_PER_JOB, storage->view.cluster_count);
     for (size_t i = range.begin; i < range.end; i++) {
         cluster *cluster = &storage->clusters[i];
         cluster->first_vertex = cluster->first_element;
@@ -178,8 +171,7 @@ static bool cloud_arrange(geometry_storage *storage, const uint32_t *order, pool
     for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
         permute(&moves, storage->named_attributes[name], sizeof(float), sizeof(float), pool);
     free(moves.spare);
-    pool_run(pool, job_count_for(storage->view.cluster_count, CLUSTERS_PER_JOB), finish_clusters,
-             storage);
+    pool_run_ranges(pool, storage->view.cluster_count, CLUSTERS_PER_JOB, finish_clusters, storage);
     return true;
 }
 

@@ -332,11 +332,9 @@ static void *allocate_padded(size_t count, size_t size)
     return items;
 }
 
-static void pack_normals_job(void *context, uint32_t job, uint32_t worker)
+static void pack_normals_job(void *context, job_range range)
 {
-    (void)worker;
     const packer *packer = context;
-    const job_range range = job_range_of(job, NORMALS_PER_JOB, packer->mesh->normal_count);
     for (size_t i = range.begin; i < range.end; i++)
         packer->packed_normals[i] =
             vertex_pack_normal(vector_from_floats(packer->mesh->normals[i]));
@@ -358,19 +356,15 @@ bool packer_shrink_mesh(packer *packer)
     packer->packed_normals = memory_allocate(mesh->normal_count, sizeof *packer->packed_normals);
     if (!packer->packed_normals)
         return false;
-    pool_run(packer->pool, job_count_for(mesh->normal_count, NORMALS_PER_JOB), pack_normals_job,
-             packer);
+    pool_run_ranges(packer->pool, mesh->normal_count, NORMALS_PER_JOB, pack_normals_job, packer);
     free(mesh->normals);
     mesh->normals = NULL;
     return true;
 }
 
-static void pack_elements_job(void *context, uint32_t job, uint32_t worker)
+static void pack_elements_job(void *context, job_range range)
 {
-    (void)worker;
     packer *packer = context;
-    const job_range range =
-        job_range_of(job, CLUSTERS_PER_JOB, packer->storage->view.cluster_count);
     for (size_t i = range.begin; i < range.end; i++) {
         cluster *cluster = &packer->storage->clusters[i];
         corner_indices listed[CLUSTER_MAX_VERTICES];
@@ -382,12 +376,9 @@ static void pack_elements_job(void *context, uint32_t job, uint32_t worker)
     }
 }
 
-static void pack_vertices_job(void *context, uint32_t job, uint32_t worker)
+static void pack_vertices_job(void *context, job_range range)
 {
-    (void)worker;
     const packer *packer = context;
-    const job_range range =
-        job_range_of(job, CLUSTERS_PER_JOB, packer->storage->view.cluster_count);
     tumble_bounds all = bounds_empty();
     for (size_t i = range.begin; i < range.end; i++) {
         const tumble_bounds own =
@@ -395,7 +386,7 @@ static void pack_vertices_job(void *context, uint32_t job, uint32_t worker)
                           packer->packed_normals, packer->listed + packer->first_listed[i]);
         bounds_add_box(&all, own.min, own.max);
     }
-    packer->job_bounds[job] = all;
+    packer->job_bounds[range.job] = all;
 }
 
 static void free_indices(packer *packer)
@@ -409,7 +400,7 @@ static void free_indices(packer *packer)
     }
 }
 
-static bool fill_elements(packer *packer, uint32_t job_count)
+static bool fill_elements(packer *packer)
 {
     geometry_storage *storage = packer->storage;
     size_t count = 0, corners = 0;
@@ -427,14 +418,16 @@ static bool fill_elements(packer *packer, uint32_t job_count)
         memory_allocate(storage->view.cluster_count, sizeof *packer->first_listed);
     if (!has_memory || !packer->listed || !packer->first_listed)
         return false;
-    pool_run(packer->pool, job_count, pack_elements_job, packer);
+    pool_run_ranges(packer->pool, storage->view.cluster_count, CLUSTERS_PER_JOB, pack_elements_job,
+                    packer);
     free_indices(packer);
     return true;
 }
 
-static bool fill_vertices(packer *packer, uint32_t job_count)
+static bool fill_vertices(packer *packer)
 {
     geometry_storage *storage = packer->storage;
+    const uint32_t job_count = job_count_for(storage->view.cluster_count, CLUSTERS_PER_JOB);
     for (uint32_t i = 0; i < storage->view.cluster_count; i++) {
         storage->clusters[i].first_vertex = storage->view.vertex_count;
         storage->view.vertex_count += storage->clusters[i].vertex_count;
@@ -455,7 +448,8 @@ static bool fill_vertices(packer *packer, uint32_t job_count)
             memory_allocate_if(mesh->attributes[name], count, sizeof(float), &has_memory);
     if (!has_memory)
         return false;
-    pool_run(packer->pool, job_count, pack_vertices_job, packer);
+    pool_run_ranges(packer->pool, storage->view.cluster_count, CLUSTERS_PER_JOB, pack_vertices_job,
+                    packer);
     for (uint32_t job = 0; job < job_count; job++)
         bounds_add_box(&storage->view.bounds, packer->job_bounds[job].min,
                        packer->job_bounds[job].max);
@@ -464,8 +458,7 @@ static bool fill_vertices(packer *packer, uint32_t job_count)
 
 bool packer_fill_clusters(packer *packer)
 {
-    const uint32_t job_count = job_count_for(packer->storage->view.cluster_count, CLUSTERS_PER_JOB);
-    return fill_elements(packer, job_count) && fill_vertices(packer, job_count);
+    return fill_elements(packer) && fill_vertices(packer);
 }
 
 void packer_free(packer *packer)

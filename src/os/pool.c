@@ -158,3 +158,22 @@ void pool_run(pool *pool, uint32_t count, pool_job *job, void *context)
     pool->open_batch = 0;
     await(pool, &pool->caller, is_idle, 0);
 }
+
+typedef struct range_batch {
+    size_t item_count, job_size;
+    range_job *job;
+    void *context;
+} range_batch;
+
+static void run_range(void *context, uint32_t job, uint32_t worker)
+{
+    (void)worker;
+    const range_batch *batch = context;
+    batch->job(batch->context, job_range_of(job, batch->job_size, batch->item_count));
+}
+
+void pool_run_ranges(pool *pool, size_t item_count, size_t job_size, range_job *job, void *context)
+{
+    pool_run(pool, job_count_for(item_count, job_size), run_range,
+             &(range_batch){item_count, job_size, job, context});
+}

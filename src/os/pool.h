@@ -26,6 +26,7 @@ void pool_run(pool *pool, uint32_t count, pool_job *job, void *context);
 // The items of an array that one job handles, when each job takes `job_size` of them.
 typedef struct job_range {
     size_t begin, end;
+    uint32_t job;
 } job_range;
 
 static inline uint32_t job_count_for(size_t item_count, size_t job_size)
@@ -36,5 +37,10 @@ static inline uint32_t job_count_for(size_t item_count, size_t job_size)
 static inline job_range job_range_of(uint32_t job, size_t job_size, size_t item_count)
 {
     const size_t begin = job * job_size;
-    return (job_range){begin, item_count - begin > job_size ? begin + job_size : item_count};
+    return (job_range){begin, item_count - begin > job_size ? begin + job_size : item_count, job};
 }
+
+typedef void range_job(void *context, job_range range);
+
+// As pool_run(), with one job for each `job_size` items of an array.
+void pool_run_ranges(pool *pool, size_t item_count, size_t job_size, range_job *job, void *context);

@@ -100,12 +100,10 @@ static bool find_texel(const canvas *canvas, const layer *layer, const uint32_t 
     return true;
 }
 
-static void blend_rows(void *context, uint32_t job, uint32_t worker)
+static void blend_rows(void *context, job_range rows)
 {
-    (void)worker;
     const canvas *canvas = context;
     const layer_stack *stack = canvas->stack;
-    const job_range rows = job_range_of(job, JOB_ROWS, canvas->image.height);
     for (uint32_t y = (uint32_t)rows.begin; y < rows.end; y++)
         for (uint32_t x = 0; x < canvas->image.width; x++) {
             uint32_t blended = 0xffffffff;
@@ -127,7 +125,7 @@ static uint32_t *blend_images(canvas canvas, texture_map *map, pool *pool)
         memory_allocate(canvas.image.height, canvas.image.width * sizeof(uint32_t));
     if (!canvas.image.pixels)
         return NULL;
-    pool_run(pool, job_count_for(canvas.image.height, JOB_ROWS), blend_rows, &canvas);
+    pool_run_ranges(pool, canvas.image.height, JOB_ROWS, blend_rows, &canvas);
     for (int axis = 0; axis < 2; axis++) {
         const float size = (float)(canvas.inner[axis] + 2 * canvas.border[axis]);
         map->scale[axis] = (float)canvas.inner[axis] / size;

@@ -203,13 +203,10 @@ static void load_column(point_values *points, size_t count, const uint8_t *recor
         points[i][index] = points[i][index] * field.scale + field.shift;
 }
 
-static void read_slice(void *context, uint32_t slot, uint32_t worker)
+static void read_slice(void *context, job_range range)
 {
-    (void)worker;
     record_round *round = context;
     const record_layout *layout = round->layout;
-    const job_range range =
-        job_range_of(slot, round->slice_size, round->cloud->positions.count - round->first);
     const size_t first = round->first + range.begin, count = range.end - range.begin;
     uint8_t *record = round->buffer + range.begin * layout->size;
     if (!source_read(round->source, round->start + (uint64_t)first * layout->size, record,
@@ -268,7 +265,7 @@ bool cloud_read_records(cloud *cloud, const record_layout *layout, const source 
     bool is_read = round.buffer ? extend_points(cloud, count, 0) : reader_out_of_memory(reader);
     for (; is_read && round.first < count; round.first += round_size) {
         const size_t length = MIN(round_size, count - round.first);
-        pool_run(reader->pool, job_count_for(length, round.slice_size), read_slice, &round);
+        pool_run_ranges(reader->pool, length, round.slice_size, read_slice, &round);
         is_read = round.has_failed ? source_fail(source, reader->error)
                                    : reader_progress(reader, (double)round.first / (double)count);
     }

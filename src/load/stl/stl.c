@@ -189,20 +189,19 @@ static bool read_corners(reader *reader, facets *facets)
     return true;
 }
 
-static void renumber_facets(void *context, uint32_t job, uint32_t worker)
+static void renumber_facets(void *context, job_range range)
 {
-    (void)worker;
     const facets *facets = context;
-    const uint32_t *welded = facets->welded + facets->job_starts[job];
-    const job_range range = job_range_of(job, JOB_FACETS, facets->count);
+    const uint32_t *welded = facets->welded + facets->job_starts[range.job];
     for (size_t i = 3 * range.begin; i < 3 * range.end; i++)
         facets->indices[i] = welded[facets->indices[i]];
 
     // The job in which a position first appears is the one to store it.
-    const uint32_t start = facets->job_starts[job], count = facets->job_starts[job + 1] - start;
+    const uint32_t start = facets->job_starts[range.job],
+                   count = facets->job_starts[range.job + 1] - start;
     double(*positions)[3] = facets->positions;
     double unwanted[3];
-    for (uint32_t i = 0, next = facets->job_positions[job]; i < count; i++) {
+    for (uint32_t i = 0, next = facets->job_positions[range.job]; i < count; i++) {
         double *position = welded[i] == next ? positions[next] : unwanted;
         next += welded[i] == next;
         for (int axis = 0; axis < 3; axis++)
@@ -228,7 +227,7 @@ static bool weld_corners(reader *reader, facets *facets)
     facets->welded = welded;
     facets->positions = mesh->positions;
     if (mesh->positions)
-        pool_run(reader->pool, job_count, renumber_facets, facets);
+        pool_run_ranges(reader->pool, facets->count, JOB_FACETS, renumber_facets, facets);
     free(welded);
     return mesh->positions || reader_out_of_memory(reader);
 }

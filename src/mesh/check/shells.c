@@ -106,11 +106,9 @@ static bool is_surrounded(const winding *winding, int sign)
     return true;
 }
 
-static void orient_shells(void *context, uint32_t job, uint32_t worker)
+static void orient_shells(void *context, job_range range)
 {
-    (void)worker;
     winding winding = *(const struct winding *)context;
-    const job_range range = job_range_of(job, JOB_SIZE, winding.shells->count);
     for (winding.shell = (uint32_t)range.begin; winding.shell < range.end; winding.shell++) {
         shell *shell = &winding.shells->items[winding.shell];
         shell->is_reversed = faces_inward(shell) ? !is_surrounded(&winding, 1)
@@ -121,7 +119,7 @@ static void orient_shells(void *context, uint32_t job, uint32_t worker)
 void shells_orient(shells *shells, const box_tree *triangles, pool *pool)
 {
     winding winding = {.shells = shells, .triangles = triangles};
-    pool_run(pool, job_count_for(shells->count, JOB_SIZE), orient_shells, &winding);
+    pool_run_ranges(pool, shells->count, JOB_SIZE, orient_shells, &winding);
     for (uint32_t i = 0; i < shells->count; i++)
         shells->inverted_count += shells->items[i].is_reversed && faces_inward(&shells->items[i]);
 }

@@ -58,13 +58,11 @@ static inline bool may_hold_neighbours(void *context, const box_node *node)
     return sets_find(search->sets, first) != sets_find(search->sets, search->position);
 }
 
-static void join_neighbours(void *context, uint32_t job, uint32_t worker)
+static void join_neighbours(void *context, job_range range)
 {
-    (void)worker;
     search search = *(const struct search *)context;
     const box_tree *tree = search.tree;
     const vector reach = {search.tolerance, search.tolerance, search.tolerance};
-    const job_range range = job_range_of(job, JOB_SIZE, tree->item_count);
     for (search.place = (uint32_t)range.begin; search.place < range.end; search.place++) {
         search.position = tree->items[search.place];
         search.reach = bounds_around(vector_from(tree->mesh->positions[search.position]), reach);
@@ -96,7 +94,7 @@ static uint32_t *weld_near(const mesh *mesh, double tolerance, pool *pool)
     if (indices && sets &&
         box_tree_of_positions(&tree, mesh, indices, list_used(indices, mesh), pool)) {
         search search = {.tree = &tree, .sets = sets, .tolerance = tolerance};
-        pool_run(pool, job_count_for(tree.item_count, JOB_SIZE), join_neighbours, &search);
+        pool_run_ranges(pool, tree.item_count, JOB_SIZE, join_neighbours, &search);
         for (uint32_t i = 0; i < mesh->position_count; i++)
             indices[i] = sets_find(sets, i);
     } else {
@@ -133,7 +131,6 @@ enum { SHORT_LIST = 16 };
 
 typedef struct filing {
     edge_index *index;
-    uint32_t triangle_count;
     bool is_counting;
 } filing;
 
@@ -158,11 +155,9 @@ static void file_triangle(const filing *filing, uint32_t triangle)
     index->sides[single] = first + next;
 }
 
-static void file_triangles(void *context, uint32_t job, uint32_t worker)
+static void file_triangles(void *context, job_range range)
 {
-    (void)worker;
     const filing *filing = context;
-    const job_range range = job_range_of(job, JOB_SIZE, filing->triangle_count);
     for (size_t i = range.begin; i < range.end; i++)
         if (filing->index->corners[3 * i] != EDGES_SKIPPED)
             file_triangle(filing, (uint32_t)i);
@@ -180,8 +175,8 @@ static bool edge_index_build(edge_index *index, const uint32_t *corners, uint32_
     };
     if (!index->starts || !index->sides)
         return false;
-    filing filing = {index, triangle_count, .is_counting = true};
-    pool_run(pool, job_count_for(triangle_count, JOB_SIZE), file_triangles, &filing);
+    filing filing = {index, .is_counting = true};
+    pool_run_ranges(pool, triangle_count, JOB_SIZE, file_triangles, &filing);
 
     // Each count becomes where that vertex's sides end, and filing walks it back to their start.
     uint32_t total = 0;
@@ -190,7 +185,7 @@ static bool edge_index_build(edge_index *index, const uint32_t *corners, uint32_
         atomic_store_explicit(&index->starts[i], total, memory_order_relaxed);
     }
     filing.is_counting = false;
-    pool_run(pool, job_count_for(triangle_count, JOB_SIZE), file_triangles, &filing);
+    pool_run_ranges(pool, triangle_count, JOB_SIZE, file_triangles, &filing);
     return true;
 }
 
@@ -275,34 +270,28 @@ static vector magnitudes(vector a, vector b)
 
 // Decimals such as 0.1, 0.2 and 0.3 are in line, and their nearest doubles are not. So a triangle
 // has no area when rounding its coordinates could account for all of its sides' cross product.
-static bool has_no_area(vector corner, vector side, vector other_side, vector cross)
+static bool has_no_area(const triangle_frame *frame)
 {
-    const vector span = magnitudes(side, other_side);
-    const vector error = vector_scale(magnitudes(corner, span), 2 * DBL_EPSILON);
+    const vector span = magnitudes(frame->sides[0], frame->sides[1]), cross = triangle_cross(frame);
+    const vector error = vector_scale(magnitudes(frame->corner, span), 2 * DBL_EPSILON);
     return fabs(cross.x) <= error.y * span.z + error.z * span.y &&
            fabs(cross.y) <= error.z * span.x + error.x * span.z &&
            fabs(cross.z) <= error.x * span.y + error.y * span.x;
 }
 
-static void examine_faces(void *context, uint32_t job, uint32_t worker)
+static void examine_faces(void *context, job_range range)
 {
-    (void)worker;
     const examination *examination = context;
     const mesh *mesh = examination->mesh;
-    const mesh_elements *triangles = &mesh->elements[TRIANGLES];
-    const job_range range = job_range_of(job, JOB_SIZE, triangles->count);
     findings findings = {0};
     for (size_t i = range.begin; i < range.end; i++) {
-        const uint32_t *positions = triangles->positions + 3 * i;
+        const uint32_t *positions = mesh->elements[TRIANGLES].positions + 3 * i;
         uint32_t *corners = examination->corners + 3 * i;
-        const vector corner = vector_from(mesh->positions[positions[0]]);
-        const vector side = vector_subtract(vector_from(mesh->positions[positions[1]]), corner);
-        const vector other = vector_subtract(vector_from(mesh->positions[positions[2]]), corner);
-        const vector cross = vector_cross(side, other);
+        const triangle_frame frame = triangle_frame_of(mesh, (uint32_t)i);
         for (int k = 0; k < 3; k++)
             corners[k] = examination->vertex_of_position[positions[k]];
         if (corners[0] == corners[1] || corners[1] == corners[2] || corners[2] == corners[0] ||
-            has_no_area(corner, side, other, cross)) {
+            has_no_area(&frame)) {
             corners[0] = EDGES_SKIPPED;
             note_defect(&findings, (defect){.kind = DEGENERATE_FACE, .triangle = (uint32_t)i});
             continue;
@@ -310,7 +299,7 @@ static void examine_faces(void *context, uint32_t job, uint32_t worker)
         sets_join(examination->sets, corners[0], corners[1]);
         sets_join(examination->sets, corners[0], corners[2]);
     }
-    examination->face_findings[job] = findings;
+    examination->face_findings[range.job] = findings;
 }
 
 static void examine_edge(findings *findings, uint32_t vertex, const side *sides, size_t count)
@@ -333,11 +322,9 @@ static void examine_edge(findings *findings, uint32_t vertex, const side *sides,
             note_defect(findings, (defect){.kind = DUPLICATE_FACE, .triangle = sides[i].triangle});
 }
 
-static void examine_edges(void *context, uint32_t job, uint32_t worker)
+static void examine_edges(void *context, job_range range)
 {
-    (void)worker;
     const examination *examination = context;
-    const job_range range = job_range_of(job, JOB_SIZE, examination->mesh->position_count);
     findings findings = {0};
     side_list list = {0};
     for (uint32_t vertex = (uint32_t)range.begin; vertex < range.end; vertex++) {
@@ -356,7 +343,7 @@ static void examine_edges(void *context, uint32_t job, uint32_t worker)
         }
     }
     free(list.items);
-    examination->edge_findings[job] = findings;
+    examination->edge_findings[range.job] = findings;
 }
 
 static bool add_up(topology *result, const findings *all, size_t job_count)
@@ -438,12 +425,12 @@ bool topology_examine(topology *result, const mesh *mesh, double tolerance, pool
     bool is_done = all && examination.vertex_of_position && examination.corners &&
                    examination.sets && examination.shells;
     if (is_done) {
-        pool_run(pool, face_jobs, examine_faces, &examination);
+        pool_run_ranges(pool, triangle_count, JOB_SIZE, examine_faces, &examination);
         is_done = edge_index_build(&examination.edges, examination.corners, triangle_count,
                                    mesh->position_count, pool);
     }
     if (is_done) {
-        pool_run(pool, edge_jobs, examine_edges, &examination);
+        pool_run_ranges(pool, mesh->position_count, JOB_SIZE, examine_edges, &examination);
         is_done = add_up(result, all, face_jobs + edge_jobs) &&
                   count_holes(result, mesh->position_count) && number_shells(result, &examination);
     }

@@ -534,13 +534,11 @@ static thinness judge_triangle(probe *probe)
     return is_thin_at(probe, point_in(&WHOLE_TRIANGLE)) ? ALL_THIN : NOT_THIN;
 }
 
-static void judge_triangles(void *context, uint32_t job, uint32_t worker)
+static void judge_triangles(void *context, job_range range)
 {
-    (void)worker;
     const survey *survey = context;
     probe probe = {.survey = survey,
                    .cutter = {.is_small = is_small, .visit = judge_cell, .context = &probe}};
-    const job_range range = job_range_of(job, JOB_SIZE, survey->tree->item_count);
     for (size_t i = range.begin; i < range.end && !probe.findings.is_out_of_memory; i++) {
         probe.triangle = survey->tree->items[i];
         const thinness thinness = judge_triangle(&probe);
@@ -550,7 +548,7 @@ static void judge_triangles(void *context, uint32_t job, uint32_t worker)
     }
     LIST_FREE(probe.crossings);
     LIST_FREE(probe.cutter.segments);
-    survey->findings[job] = probe.findings;
+    survey->findings[range.job] = probe.findings;
 }
 
 static bool add_up(findings *joined, const findings *all, uint32_t job_count)
@@ -584,7 +582,7 @@ bool walls_measure(walls *walls, const box_tree *triangles, const shells *shells
         survey.small_area += SMALL_SHARE * shells->items[i].area;
     bool is_done = walls->thinness && survey.findings;
     if (is_done) {
-        pool_run(pool, job_count, judge_triangles, &survey);
+        pool_run_ranges(pool, triangles->item_count, JOB_SIZE, judge_triangles, &survey);
         findings joined = {0};
         is_done = add_up(&joined, survey.findings, job_count);
         walls->thin_area = joined.thin_area;
