@@ -108,6 +108,7 @@ static bool split_elements(mesh *mesh, element_kind kind, const uint32_t *keys,
 uint32_t *split_positions(mesh *mesh, uint32_t *const keys[ELEMENT_KIND_COUNT], uint32_t unused_key)
 {
     assert(!mesh->second_texcoords && !mesh->tangents && !mesh_is_cloud(mesh));
+    assert(!mesh->attributes[ATTRIBUTE_INTENSITY] && !mesh->attributes[ATTRIBUTE_CLASS]);
     version_list versions = {0};
     bool has_memory = LIST_EXTEND(versions, mesh->position_count, 1);
     for (uint32_t i = 0; has_memory && i < mesh->position_count; i++)

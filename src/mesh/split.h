@@ -6,7 +6,7 @@
 
 // `keys` has a number for each corner, of each kind of element that the mesh has. Repeats
 // positions, with their colours and deformation, until all the corners at a position have one key.
-// The mesh must have no second texture coordinates or tangents yet.
+// The mesh must have no second texture coordinates, tangents or attributes.
 //
 // Returns each position's key, which is `unused_key` where there is no corner. The caller frees the
 // array. NULL is out of memory, after which the mesh is only fit to be freed.
