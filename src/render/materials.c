@@ -127,6 +127,8 @@ static void set_material(draw_material *to, material_table *table, const materia
     to->base_color = color_pack(from->base_color);
     to->vertex_tint = from->is_tinted ? to->base_color : UINT32_MAX;
     to->has_holes = material_has_holes(from);
+    for (int i = 0; i < 2; i++)
+        to->alpha_modes[i] = (uint8_t)material_alpha_mode(from, i);
     to->is_tinted = from->is_tinted && (has_vertex_colors || to->base_color != UINT32_MAX);
     to->culls_back_faces = look_culls_back_faces(look, from->is_single_sided);
     set_sampler(&to->color_map, table, &from->maps[MAP_BASE_COLOR],

@@ -40,6 +40,7 @@ typedef struct draw_material {
     bool has_holes;
     bool is_tinted; // The colour map must be multiplied by the colour beneath it.
     bool culls_back_faces;
+    uint8_t alpha_modes[2]; // The alpha_mode on a mesh without vertex alphas, and with them.
     const material *source;
     sampler color_map, normal_map;
 

@@ -385,6 +385,47 @@ static void the_ground_shadow_is_only_in_a_stills_colour(tumble_renderer *render
     world_destroy(world);
 }
 
+// The model nearly fills the picture, so its shadow would reach past the sides.
+static void the_ground_shadow_fades_out_inside_the_picture(tumble_renderer *renderer)
+{
+    world *world = world_create();
+    world_add_quad(world, (vector){-1, 0, 0}, (vector){2, 0, 0}, (vector){0, 0.3, 0}, 0);
+    world_add_quad(world, (vector){-1, 0.3, 1}, (vector){2, 0, 0}, (vector){0, 0, -2}, 0);
+    tumble_model *model = world_model(world);
+    const tumble_image image =
+        draw(renderer, model, camera_between((vector){0, 2, 3}, (vector){0}, 45),
+             (tumble_look){.ground_shadow = true}, SIDE, SIDE);
+    uint32_t shaded_count = 0;
+    for (int i = 0; i < SIDE * SIDE; i++) {
+        const bool is_border = i % SIDE == 0 || i % SIDE == SIDE - 1 || i / SIDE == SIDE - 1;
+        const bool is_shadow = image.pixels[i] && (image.pixels[i] & 0xffffff) == 0;
+        expect(!(is_border && is_shadow), "%08x at %d", image.pixels[i], i);
+        shaded_count += is_shadow;
+    }
+    expect(shaded_count > 100, "%u", shaded_count);
+    free(image.pixels);
+    tumble_model_destroy(model);
+    world_destroy(world);
+}
+
+// The picture is averaged in blocks of uneven sizes, and one pixel holds all of its light.
+static void a_large_environment_keeps_the_light_of_a_small_sun(tumble_renderer *renderer)
+{
+    enum { WIDTH = 2051, HEIGHT = 1025 };
+    float(*pixels)[WIDTH][3] = calloc(HEIGHT, sizeof *pixels);
+    // The sun is at +z, and a white surface that faces it shows radiance x solid angle / pi.
+    pixels[HEIGHT / 2][WIDTH * 3 / 4][1] = (float)(0.4 * WIDTH * HEIGHT / (2 * M_PI));
+    tumble_environment *sky = tumble_environment_create((float *)pixels, WIDTH, HEIGHT, NULL);
+    material white = plain(1, 0, 1);
+    white.pbr.specular = 0;
+    const uint32_t pixel =
+        draft_of(renderer, white, (vector){0, 0, 1}, (tumble_look){.environment = sky});
+    // Nine harmonics overshoot a point of light by a sixteenth.
+    expect(fabs(channel_of(pixel, 1) - 255 * oracle_to_stored(0.4 * 17 / 16)) <= 3, "%08x", pixel);
+    tumble_environment_destroy(sky);
+    free(pixels);
+}
+
 // White covers half of column 10.
 static void edges_are_averaged_in_linear_light(tumble_renderer *renderer)
 {
@@ -436,6 +477,8 @@ const test studio_tests[] = {
     {NAMED(the_light_turns_about_the_up_axis)},
     {NAMED(a_still_has_a_soft_shadow_away_from_the_key_light)},
     {NAMED(the_ground_shadow_is_only_in_a_stills_colour)},
+    {NAMED(the_ground_shadow_fades_out_inside_the_picture)},
+    {NAMED(a_large_environment_keeps_the_light_of_a_small_sun)},
     {NAMED(edges_are_averaged_in_linear_light)},
     {NAMED(textures_are_filtered_in_linear_light)},
     {0},

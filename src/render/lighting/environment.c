@@ -194,10 +194,16 @@ static float smooth_step(float value)
     return along * along * (3 - 2 * along);
 }
 
-// The floor is darker than the walls, which gives polished metal a horizon to reflect.
+// The room's radiance at a height from -1 to 1. Polished metal looks like metal by the contrast
+// that it mirrors, so the walls are brightest just above a sharp horizon, and the floor is darkest
+// just below. A matte surface averages the two.
 static float room(float height)
 {
-    return 0.13f + 0.04f * height + smooth_step(5 * height + 0.8f) * (0.10f + 0.06f * height);
+    const float above_horizon = height + 0.16f;
+    const float floor = 0.015f + 0.17f * smooth_step(-3 * above_horizon - 1.2f);
+    const float wall =
+        0.13f + 0.5f * smooth_step(0.8f - 3.6f * above_horizon) + 0.1f * saturate(height);
+    return floor + smooth_step(30 * above_horizon) * (wall - floor);
 }
 
 static void paint_softbox(float (*row)[3], const softbox *box, float y, float radius,

@@ -10,7 +10,6 @@
 #include "os/memory.h"
 
 #include <assert.h>
-#include <string.h>
 
 // A border this wide stays empty, so that taps past the edge find nothing.
 enum { LEAST_SIZE = 64, MOST_SIZE = 2048, BORDER = 4 };
@@ -98,6 +97,12 @@ enum { BEARINGS = 24, STRIDES = 12, REACH = 40, MARGIN = GROUND_SIZE / 2 };
 // The darkness where the model hides all of the sky.
 #define DARKEST 0.7f
 
+// Where the model comes within CONTACT_HEIGHT texels of the ground, a contact shadow counts as up
+// to CONTACT_STRENGTH more skies hidden. The blur spreads that shadow out around a foot.
+#define CONTACT_HEIGHT 2.0f
+#define CONTACT_STRENGTH 1.0f
+#define DARKEST_CONTACT 0.85f
+
 // Sets the two cameras that the model's distances are to be drawn with.
 static void ground_aim(ground *ground, tumble_bounds bounds, const tumble_camera *eye)
 {
@@ -172,7 +177,10 @@ static void shade_row(void *context, uint32_t y, uint32_t worker)
     float hidden[GROUND_SIZE] = {0};
     for (int bearing = 0; bearing < BEARINGS; bearing++)
         add_bearing(ground, (int)y, bearing, hidden);
-    memcpy(ground->darkness[y], hidden, sizeof hidden);
+    for (int x = 0; x < GROUND_SIZE; x++) {
+        const float contact = saturate(1 - ground->undersides[y][MARGIN + x] / CONTACT_HEIGHT);
+        ground->darkness[y][x] = hidden[x] + BEARINGS * CONTACT_STRENGTH * contact;
+    }
 }
 
 // Blurs away the steps, down the columns, and leaves the result transposed.
@@ -219,7 +227,9 @@ static bool ground_shade(ground *ground, double level, const tumble_camera *eye,
         fades[i] = fade(i);
     for (int y = 0; y < GROUND_SIZE; y++)
         for (int x = 0; x < GROUND_SIZE; x++)
-            ground->darkness[y][x] *= DARKEST / BEARINGS * fades[x] * fades[y];
+            ground->darkness[y][x] =
+                fminf(ground->darkness[y][x] * (DARKEST / BEARINGS), DARKEST_CONTACT) * fades[x] *
+                fades[y];
     return true;
 }
 

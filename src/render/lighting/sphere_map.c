@@ -75,13 +75,30 @@ void sphere_map_bearing(float xz[2], double across)
     xz[1] = (float)-sin(2 * M_PI * across);
 }
 
+// At least `least` cells along a side of `pixel_count` pixels: whole cells to a pixel, or about
+// whole pixels to a cell.
+static uint32_t grid_size(uint32_t pixel_count, uint32_t least)
+{
+    return pixel_count < least ? (least + pixel_count - 1) / pixel_count * pixel_count
+                               : pixel_count / (pixel_count / least);
+}
+
+typedef struct pixel_span {
+    uint32_t begin, end;
+} pixel_span;
+
+static pixel_span pixels_under(uint32_t cell, uint32_t cell_count, uint32_t pixel_count)
+{
+    const uint32_t begin = cell * pixel_count / cell_count;
+    return (pixel_span){begin, MAX((cell + 1) * pixel_count / cell_count, begin + 1)};
+}
+
 bool sphere_map_from_picture(sphere_map map, const float *pixels, uint32_t width, uint32_t height)
 {
-    // A small picture's pixels are cut up, so that some piece reaches every node.
-    const uint32_t least_height = 5 * (uint32_t)map.size / 3;
-    const uint32_t cuts_across = (2 * least_height + width - 1) / width,
-                   cuts_down = (least_height + height - 1) / height;
-    const uint32_t columns = width * cuts_across, rows = height * cuts_down;
+    // The picture is resampled to a grid that suits the map. A small picture's pixels are cut up,
+    // so that some piece reaches every node, and a large picture's are averaged in blocks.
+    const uint32_t least_rows = 5 * (uint32_t)map.size / 3;
+    const uint32_t columns = grid_size(width, 2 * least_rows), rows = grid_size(height, least_rows);
     float(*bearings)[2] = memory_allocate(columns, sizeof *bearings);
     if (!bearings)
         return false;
@@ -90,12 +107,17 @@ bool sphere_map_from_picture(sphere_map map, const float *pixels, uint32_t width
     for (uint32_t row = 0; row < rows; row++) {
         const double from_top = M_PI * (row + 0.5) / rows;
         const float y = (float)cos(from_top), radius = (float)sin(from_top);
-        const float *pixel = pixels + (size_t)(row / cuts_down) * width * 3;
-        for (uint32_t column = 0; column < columns; pixel += 3) {
-            const rgb radiance = {usable(pixel[0]), usable(pixel[1]), usable(pixel[2])};
-            for (const uint32_t end = column + cuts_across; column < end; column++)
-                spread(map, radius * bearings[column][0], y, radius * bearings[column][1], radiance,
-                       radius);
+        const pixel_span down = pixels_under(row, rows, height);
+        for (uint32_t column = 0; column < columns; column++) {
+            const pixel_span across = pixels_under(column, columns, width);
+            rgb sum = {0};
+            for (size_t j = down.begin; j < down.end; j++)
+                for (size_t i = across.begin; i < across.end; i++) {
+                    const float *pixel = pixels + (j * width + i) * 3;
+                    sum += (rgb){usable(pixel[0]), usable(pixel[1]), usable(pixel[2]), 1};
+                }
+            spread(map, radius * bearings[column][0], y, radius * bearings[column][1], sum / sum[3],
+                   radius * sum[3]);
         }
     }
     free(bearings);

@@ -165,8 +165,8 @@ static alpha_mode alpha_mode_of(const frame *frame, const draw_instance *instanc
     if (cluster->kind != TRIANGLES)
         return ALPHA_OPAQUE;
     const uint32_t slot = geometry_surface(instance->geometry, cluster, 0)->slot;
-    return material_alpha_mode(frame->materials.items[instance->materials[slot]].source,
-                               instance->geometry->has_alphas);
+    return frame->materials.items[instance->materials[slot]]
+        .alpha_modes[instance->geometry->has_alphas];
 }
 
 static bool is_never_drawn(const frame *frame, const draw_instance *instance,

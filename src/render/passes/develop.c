@@ -52,6 +52,24 @@ INLINE floats find_ground_shadow(const view *view, const ground *ground, pixel_c
     return choose(is_inside, mul_add(sides[1] - sides[0], down, sides[0]), splat(0));
 }
 
+// The ground's shadow fades out over this share of the picture's shorter side, so that the picture
+// has no visible edge on a page of its background's colour.
+#define BORDER_FADE 0.15f
+
+INLINE floats fade_from_ends(floats position, int32_t size, float width)
+{
+    const floats inward = ramp(minimum(position, (float)(size - 1) - position), 0, width);
+    return inward * inward * (3 - 2 * inward);
+}
+
+INLINE floats fade_to_border(const frame *frame, const tile *tile, size_t index)
+{
+    const pixel_centers at = centers_of(tile, index);
+    const float width = BORDER_FADE * (float)MIN(frame->width, frame->height);
+    return fade_from_ends(at.x + (float)tile->x, frame->width, width) *
+           fade_from_ends(at.y + (float)tile->y, frame->height, width);
+}
+
 // What shows where nothing is drawn, as 0xAARRGGBB: the background, under the ground's shadow. The
 // shadow is black laid over sRGB values, so it looks the same if the background is added later.
 INLINE ints find_backdrop(const frame *frame, const tile *tile, size_t index)
@@ -60,7 +78,8 @@ INLINE ints find_backdrop(const frame *frame, const tile *tile, size_t index)
     if (!frame->lighting.ground)
         return background;
     const floats shadow = find_ground_shadow(&frame->view, frame->lighting.ground,
-                                             place_in_view(&frame->view, tile, index));
+                                             place_in_view(&frame->view, tile, index)) *
+                          fade_to_border(frame, tile, index);
     const mask is_shaded = less(splat(0), shadow);
     if (!any(is_shaded))
         return background;

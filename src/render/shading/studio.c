@@ -176,6 +176,14 @@ INLINE floats blocker_height(const shadow_map *map, const receiver *receiver, co
     return choose(less(splat(0), met), maximum(height, splat(0)), splat(0));
 }
 
+// Returns how much of the light is hidden at one of the filter's taps, from 0 to 1.
+INLINE floats filter_tap(const shadow_map *map, const receiver *receiver, int tap, floats radius)
+{
+    return minimum(blocker_height(map, receiver, &map->filter_taps[tap], radius) /
+                       FULL_BLOCKER_HEIGHT,
+                   splat(1));
+}
+
 INLINE floats find_shadow(const shadow_map *map, const receiver *receiver)
 {
     floats sum = splat(0), count = splat(0);
@@ -190,12 +198,15 @@ INLINE floats find_shadow(const shadow_map *map, const receiver *receiver)
     }
     const floats radius = clamp(sum / maximum(count, splat(LEAST_BLOCKER_COUNT)) * map->spread,
                                 LEAST_PENUMBRA, map->widest);
-    floats hidden = splat(0);
-    for (int i = 0; i < SHADOW_FILTER_TAPS; i++)
-        hidden += minimum(blocker_height(map, receiver, &map->filter_taps[i], radius) /
-                              FULL_BLOCKER_HEIGHT,
-                          splat(1));
-    return hidden * (1.0f / SHADOW_FILTER_TAPS);
+    // Most pixels find no blocker. Their penumbra is so narrow that a tap a step is enough.
+    const floats first = filter_tap(map, receiver, 0, radius);
+    const mask has_blockers = less(splat(0), count);
+    if (!any(has_blockers))
+        return first;
+    floats hidden = first;
+    for (int i = 1; i < SHADOW_FILTER_TAPS; i++)
+        hidden += filter_tap(map, receiver, i, radius);
+    return choose(has_blockers, hidden * (1.0f / SHADOW_FILTER_TAPS), first);
 }
 
 // The share of the key light that a shadow takes away. The rest stands for light that bounces.
