@@ -20,8 +20,7 @@ tumble_environment *tumble_environment_load(const char *path, tumble_error *erro
         bytes ? image_decode_radiance((byte_span){(uint8_t *)bytes, size}, &width, &height, &cause)
               : NULL;
     if (!pixels)
-        error_set(error, cause.status, "%s: %s", path,
-                  bytes && source_is_lfs_pointer(bytes, size) ? SOURCE_LFS_MESSAGE : cause.message);
+        error_set(error, cause.status, "%s: %s", path, cause.message);
     free(bytes);
     tumble_environment *environment =
         pixels ? tumble_environment_create(pixels, width, height, error) : NULL;

@@ -348,14 +348,8 @@ typedef struct nearest {
 
 static inline double squared_distance_to_box(const tumble_bounds *box, vector point)
 {
-    const double xyz[3] = {point.x, point.y, point.z};
-    double sum = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        const double raised = xyz[axis] > box->min[axis] ? xyz[axis] : box->min[axis];
-        const double gap = xyz[axis] - (raised < box->max[axis] ? raised : box->max[axis]);
-        sum += gap * gap;
-    }
-    return sum;
+    const vector gap = vector_subtract(point, bounds_clamp(*box, point));
+    return vector_dot(gap, gap);
 }
 
 static inline double squared_distance_to_node(const box_tree *tree, const box_node *node,

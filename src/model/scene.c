@@ -64,7 +64,7 @@ bool metadata_add_warning(metadata *metadata, tumble_warning_code code, const ch
            string_list_add(&metadata->warnings, message, strlen(message));
 }
 
-void metadata_free(metadata *metadata)
+static void metadata_free(metadata *metadata)
 {
     string_list_free(&metadata->part_names);
     string_list_free(&metadata->part_objects);
@@ -79,7 +79,6 @@ void metadata_free(metadata *metadata)
     string_list_free(&metadata->warnings);
     LIST_FREE(metadata->warning_codes);
     string_list_free(&metadata->source_paths);
-    *metadata = (struct metadata){0};
 }
 
 void scene_free(scene *scene)

@@ -112,5 +112,4 @@ void scene_transform(scene *scene, const affine *transform);
 // Returns false when out of memory, after which the metadata is only fit to be freed.
 bool metadata_add_warning(metadata *metadata, tumble_warning_code code, const char *message);
 
-void metadata_free(metadata *metadata);
 void scene_free(scene *scene);

@@ -11,11 +11,6 @@
 
 enum { LAST_REGISTER = 255 };
 
-static const uint32_t *row_of(const tumble_image *image, uint32_t y)
-{
-    return image->pixels + y * image_stride(image);
-}
-
 // Gives the pixel that fills most of the picture, or when none does, any of its pixels.
 // Boyer and Moore's majority vote.
 static uint32_t backdrop_find(const tumble_image *image)
@@ -23,7 +18,7 @@ static uint32_t backdrop_find(const tumble_image *image)
     uint32_t leader = 0;
     size_t lead = 0;
     for (uint32_t y = 0; y < image->height; y++) {
-        const uint32_t *row = row_of(image, y);
+        const uint32_t *row = image_row(image, y);
         for (uint32_t x = 0; x < image->width; x++) {
             if (lead == 0)
                 leader = row[x];
@@ -37,7 +32,7 @@ static uint32_t backdrop_find(const tumble_image *image)
 static void backdrop_remove(const tumble_image *image, uint32_t backdrop, uint32_t *copy)
 {
     for (uint32_t y = 0; y < image->height; y++) {
-        const uint32_t *row = row_of(image, y);
+        const uint32_t *row = image_row(image, y);
         for (uint32_t x = 0; x < image->width; x++)
             *copy++ = row[x] == backdrop ? 0 : row[x];
     }
@@ -66,7 +61,7 @@ static char band_column(const tumble_image *image, uint32_t backdrop, uint32_t x
 {
     int bits = 0;
     for (uint32_t i = 0; i < SIXEL_BAND_HEIGHT && top + i < image->height; i++)
-        bits |= (row_of(image, top + i)[x] == backdrop) << i;
+        bits |= (image_row(image, top + i)[x] == backdrop) << i;
     return (char)('?' + bits);
 }
 
@@ -163,7 +158,7 @@ void graphics_write_kitty(FILE *stream, const tumble_image *image, int columns, 
     char *bytes = g_malloc(size), *next = bytes;
     for (size_t y = 0; y < image->height; y++) {
         for (size_t x = 0; x < image->width; x++) {
-            const uint32_t argb = image->pixels[y * image_stride(image) + x];
+            const uint32_t argb = image_row(image, y)[x];
             const uint32_t rgba = GUINT32_TO_BE(argb << 8 | argb >> 24);
             next = (char *)memcpy(next, &rgba, sizeof rgba) + sizeof rgba;
         }

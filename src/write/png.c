@@ -6,11 +6,6 @@
 #include <png.h>
 #include <zlib.h>
 
-static const uint32_t *image_row(const tumble_image *image, uint32_t y)
-{
-    return image->pixels + y * image_stride(image);
-}
-
 static bool is_opaque(const tumble_image *image)
 {
     uint32_t common = UINT32_MAX;

@@ -127,7 +127,7 @@ static bool resolve_paint(maker *maker, const paint *paint, uint32_t filament,
 static bool add_elements(maker *maker, element_kind kind, span range, uint32_t part,
                          uint32_t filament)
 {
-    static const property_reference none = {NO_ID, {NO_ID, NO_ID, NO_ID}};
+    const property_reference none = NO_PROPERTY;
     palette *palette = maker->palette;
     const object *object = maker->variant.object;
     const element_list *list = &object->elements[kind];

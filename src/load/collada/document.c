@@ -267,11 +267,8 @@ static bool end_element(void *context, const xml_tag *tag)
     size_t length = tag->length;
     while (length > 0 && (unsigned char)tag->text[length - 1] <= ' ')
         length--;
-    element->text = calloc(length + 1, 1);
-    if (!element->text)
-        return reader_out_of_memory(parser->document->reader);
-    memcpy(element->text, tag->text, length);
-    return true;
+    element->text = strndup(tag->text, length);
+    return element->text || reader_out_of_memory(parser->document->reader);
 }
 
 // Adds a <p> or an <h> to the primitive that is open.

@@ -44,8 +44,8 @@ static const box EMPTY_BOX = {{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
 
 static box box_join(box a, box b)
 {
-    return (box){{a.min.x < b.min.x ? a.min.x : b.min.x, a.min.y < b.min.y ? a.min.y : b.min.y},
-                 {a.max.x > b.max.x ? a.max.x : b.max.x, a.max.y > b.max.y ? a.max.y : b.max.y}};
+    return (box){{MIN(a.min.x, b.min.x), MIN(a.min.y, b.min.y)},
+                 {MAX(a.max.x, b.max.x), MAX(a.max.y, b.max.y)}};
 }
 
 static box box_around(const point *points, uint32_t count)
