@@ -66,7 +66,7 @@ static void find_centroids(void *context, job_range range)
     }
 }
 
-// Gives how many are now on the low side, which is neither none nor all.
+// Moves the centroids below the middle to the front, and gives their count: never none or all.
 static uint32_t partition(centroid *centroids, uint32_t count)
 {
     float low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
@@ -252,6 +252,8 @@ void box_tree_free(box_tree *tree)
     free(tree->items);
     *tree = (box_tree){0};
 }
+
+// Where a ray crosses the surface
 
 typedef struct search {
     const box_tree *tree;

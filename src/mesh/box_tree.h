@@ -30,7 +30,7 @@ static inline triangle_frame triangle_frame_of(const mesh *mesh, uint32_t triang
                              vector_subtract(triangle_corner(mesh, triangle, 2), corner)}};
 }
 
-// It points out of the front, and its length is twice the area.
+// The triangle's normal, out of its front, with a length of twice its area.
 static inline vector triangle_cross(const triangle_frame *frame)
 {
     return vector_cross(frame->sides[0], frame->sides[1]);
@@ -105,8 +105,6 @@ box_tree_visit(const box_tree *tree, void *context,
     }
 }
 
-// Every place where a ray passes through a mesh's surface.
-
 // The points origin + t x direction, for t above `near` and up to `far`.
 typedef struct ray_span {
     vector origin, direction;
@@ -114,19 +112,18 @@ typedef struct ray_span {
 } ray_span;
 
 typedef struct crossing {
-    double distance; // Its t.
+    double distance; // The ray's t.
     uint32_t triangle;
     bool is_exit; // The ray comes out of the triangle's front.
 } crossing;
 
-// Calls `found` for each, in no particular order. A ray exactly through an edge may find both of
-// its triangles or neither, so callers keep clear of round numbers.
+// Calls `found` wherever the ray crosses the surface, in no particular order. A ray exactly through
+// an edge may find both of its triangles or neither, so callers keep clear of round numbers.
 void crossings_find(const box_tree *triangles, const ray_span *ray,
                     void (*found)(void *context, crossing crossing), void *context);
 
-// How far points are from a mesh's surface.
-
-// Sets distances[i] for each position i in the tree `points`. A distance is positive in front of
-// the nearest triangle, and negative behind it. The threads do not change the result.
+// Sets distances[i] to the distance from the surface, for each position i in the tree `points`. A
+// distance is positive in front of the nearest triangle, and negative behind it. The threads do not
+// change the result.
 void distances_measure(double *distances, const box_tree *points, const box_tree *triangles,
                        pool *pool);

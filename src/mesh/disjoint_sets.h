@@ -29,7 +29,7 @@ static inline uint32_t sets_find(_Atomic uint32_t *parents, uint32_t item)
     }
 }
 
-// False when they were in one set already.
+// Returns false when the two items were in one set already.
 static inline bool sets_join(_Atomic uint32_t *parents, uint32_t a, uint32_t b)
 {
     for (;;) {

@@ -13,7 +13,7 @@
 #include <stdalign.h>
 #include <string.h>
 
-// For each vertex, a list of the triangles' corners at it that have no normal yet.
+// Corner lists: for each vertex, the triangles' corners there that have no normal yet
 
 typedef struct corner_head {
     uint32_t first;
@@ -99,10 +99,11 @@ static bool corner_lists_close_seams(corner_lists *lists, pool *pool)
     return is_closed;
 }
 
-// What a triangle adds to the normal at each of its corners. It is worked out where it is needed,
-// since a table of them would be the largest array of a load.
+// Facets
 
-// All zero when the triangle has no area.
+// What a triangle adds to the normal at one of its corners; all zero when the triangle has no area.
+// Facets are measured where they are needed, since a table of them would be the largest array of a
+// load.
 typedef struct facet {
     float normal[3];
     float weight; // The area times the angle at the corner.
@@ -174,7 +175,7 @@ static bool facets_look_scanned(const corner_lists *corners)
     return sample_count >= MIN_SAMPLES && flat_count < sample_count / 8;
 }
 
-// The triangles around one vertex, and which of them are smooth with one another there.
+// Sectors: the triangles around one vertex that are smooth with one another there
 
 // One triangle, as the vertex sees it.
 typedef struct wedge {
@@ -267,6 +268,8 @@ static void vertex_fan_find_sectors(vertex_fan *fan, float crease_cosine)
     }
     sum_normals(fan);
 }
+
+// All the vertices, on all threads
 
 enum { JOB_SIZE = 1 << 13 };
 

@@ -32,7 +32,7 @@ struct tumble_attribute {
     // For each of the scene's instances, a value for each vertex or element of its geometry; or
     // NULL for a ghost, which is not measured.
     float **instance_values;
-    float *values; // Holds all of those.
+    float *values; // The memory that `instance_values` points into.
     face_pieces pieces;
 };
 

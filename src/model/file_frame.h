@@ -16,12 +16,12 @@ typedef struct geographic_origin {
 // The metres in a degree of longitude (x) and of latitude (y) there, on the WGS 84 ellipsoid.
 vector geographic_degree_size(geographic_origin origin);
 
-// Zero is a file that says neither.
+// Zero is a file that states no axis and no unit.
 typedef struct file_frame {
     vector up; // Along an axis.
     tumble_unit unit;
     bool is_survey_foot; // The unit is the US survey foot, which is 2 parts in a million longer.
-    vector origin;       // Where the transform at loading has moved the file's.
+    vector origin;       // Where the transform at loading has moved the file's origin.
     geographic_origin geographic;
 } file_frame;
 
@@ -32,7 +32,7 @@ tumble_unit unit_of_length(double meters);
 // moves the centre if both are in degrees.
 affine file_frame_conversion(const file_frame *from, const file_frame *to);
 
-// Allows for the transform at loading. One that changes lengths leaves no unit.
+// Allows for the transform at loading. A transform that changes lengths leaves no unit.
 void file_frame_transform(file_frame *frame, const affine *transform);
 
 // For two files in one scene. The first axis that is stated is kept, and a unit only if they agree.

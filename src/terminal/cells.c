@@ -64,7 +64,7 @@ ink ink_nearest(uint32_t color, color_depth depth)
     }
 }
 
-// Writes the parameters of the SGR sequence that selects it.
+// Writes the parameters of the SGR sequence that selects the ink.
 static void ink_write(FILE *stream, ink ink, bool background)
 {
     const unsigned base = background ? 40 : 30, low = ink & 0xff;

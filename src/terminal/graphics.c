@@ -78,7 +78,8 @@ static void write_band(FILE *stream, const tumble_image *image, uint32_t backdro
     }
 }
 
-// Writes `sixel`, which shows that copy, with the backdrop put back into each band.
+// Writes `sixel`, which shows the picture without its backdrop, with the backdrop put back into
+// each band.
 static void backdrop_write_with_sixel(FILE *stream, const tumble_image *image, uint32_t backdrop,
                                       const char *sixel)
 {

@@ -71,7 +71,7 @@ bool shells_measure(shells *shells, const mesh *mesh, const topology *topology)
 typedef struct winding {
     const shells *shells;
     const box_tree *triangles;
-    uint32_t shell; // The one that is left out.
+    uint32_t shell; // The shell whose own triangles are not counted.
     int number;
 } winding;
 

@@ -27,7 +27,7 @@ typedef struct shells {
 // releases `items`.
 bool shells_measure(shells *shells, const mesh *mesh, const topology *topology);
 
-// Fills in those two, which can only be other than zero with `has_inward`.
+// Fills in `is_reversed` and `inverted_count`, which stay zero unless `has_inward` is set.
 void shells_orient(shells *shells, const box_tree *triangles, pool *pool);
 
 // 1 for a triangle that faces out of the material, -1 for one that faces into it, and 0 for a

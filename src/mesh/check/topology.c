@@ -14,8 +14,8 @@
 
 enum { JOB_SIZE = 1 << 13 };
 
-// Finds the corners that are one vertex but for rounding.
-// Each position searches a tree of them all for its neighbours, and joins their sets.
+// Welding the corners that are one vertex but for rounding. Each position searches a tree of all
+// the positions for its neighbours, and joins their sets.
 
 typedef struct search {
     const box_tree *tree;

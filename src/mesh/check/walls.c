@@ -64,7 +64,8 @@ static inline cell_point point_between(cell_point a, cell_point b, double fracti
     return (cell_point){a.u + (b.u - a.u) * fraction, a.v + (b.v - a.v) * fraction};
 }
 
-// False when nothing is left of it but a point, or what lies on the line.
+// Keeps the part of the segment in the half plane. False when that part is a point, or lies on the
+// line.
 static inline bool clip_segment(cell_segment *segment, half_plane plane)
 {
     cell_point *ends = segment->ends;

@@ -269,7 +269,8 @@ static void cut_off(clipper *clipper, uint32_t index)
     classify(clipper, tip->next);
 }
 
-// Then also the empty corners that this leaves, beside which a false ear would pass for a true one.
+// Cuts off the corner, and then the empty corners that the cut leaves, beside which a false ear
+// would pass for a true one.
 static void cut_off_and_tidy(clipper *clipper, uint32_t index)
 {
     while (clipper->remaining > 2) {
@@ -294,7 +295,7 @@ static bool has_given_up(const clipper *clipper)
     return clipper->blockers.work > clipper->work_limit;
 }
 
-// Once it has given up, any convex corner passes for an ear.
+// Once the clipper has given up, any convex corner passes for an ear.
 static void cut_waiting_ears(clipper *clipper)
 {
     while (clipper->first_waiting != NO_CORNER && clipper->remaining > 2) {
