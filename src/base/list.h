@@ -6,7 +6,6 @@
 
 #include "os/memory.h"
 
-#include <stdint.h>
 #include <string.h>
 
 // A zeroed list is empty. The type may be an array's, as in LIST_OF(float[3]).

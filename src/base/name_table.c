@@ -1,9 +1,6 @@
 #include "base/name_table.h"
 
 #include "base/hash.h"
-#include "os/memory.h"
-
-#include <string.h>
 
 static size_t hash_name(const char *name)
 {

@@ -3,8 +3,6 @@
 
 #include "base/string_list.h"
 
-#include <stdint.h>
-
 #define NO_NAME UINT32_MAX
 
 // A zeroed table is empty.

@@ -3,7 +3,6 @@
 #include "os/pool.h"
 
 #include <stdbool.h>
-#include <stddef.h>
 
 typedef struct keyed_index {
     uint32_t key, index;

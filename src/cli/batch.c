@@ -5,11 +5,6 @@
 #include "base/error.h"
 #include "cli/export.h"
 #include "cli/messages.h"
-#include "cli/outputs.h"
-#include "cli/walk.h"
-#include "os/memory.h"
-#include "os/pool.h"
-#include "write/output.h"
 
 #include <assert.h>
 #include <limits.h>

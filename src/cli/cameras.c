@@ -1,7 +1,6 @@
 #include "cli/cameras.h"
 
 #include "base/error.h"
-#include "camera/camera.h"
 #include "cli/messages.h"
 #include "load/formats.h"
 #include "math/affine.h"

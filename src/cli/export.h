@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cli/outputs.h"
-#include "options/arguments.h"
 #include "stage/picture.h"
 
 // What one thread needs to draw pictures, model after model.

@@ -3,13 +3,9 @@
 #include "base/error.h"
 #include "load/formats.h"
 #include "model/info.h"
-#include "os/memory.h"
 #include "os/path.h"
-#include "write/output.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -5,7 +5,6 @@
 #include "base/list.h"
 #include "base/name_table.h"
 #include "cli/walk.h"
-#include "options/arguments.h"
 #include "os/thread.h"
 #include "write/formats.h"
 #include "write/output.h"

@@ -1,7 +1,6 @@
 #include "inspect/check.h"
 
 #include "base/error.h"
-#include "mesh/check/shells.h"
 #include "model/attribute.h"
 #include "model/flatten.h"
 #include "model/model.h"

@@ -6,8 +6,6 @@
 #include "os/path.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <tumble/inspect.h>
 #include <tumble/pose.h>
 

@@ -3,7 +3,6 @@
 #include "math/color.h"
 #include "model/info.h"
 #include "model/model.h"
-#include "os/memory.h"
 
 #include <stdio.h>
 

@@ -1,11 +1,8 @@
 // How a reader assembles its scene: parts and materials, meshes, nodes and instances.
 #include "load/reader.h"
 
-#include "base/list.h"
-#include "mesh/mesh.h"
 #include "mesh/normals.h"
 #include "model/geometry.h"
-#include "os/memory.h"
 
 #include <assert.h>
 #include <math.h>

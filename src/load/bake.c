@@ -2,7 +2,6 @@
 
 #include "base/sort.h"
 #include "load/rigging.h"
-#include "math/affine.h"
 #include "math/quaternion.h"
 
 #include <assert.h>

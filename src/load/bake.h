@@ -2,7 +2,6 @@
 // rig cannot hold as they are: Euler angles, Bezier handles, pivots, or a curve for each axis.
 #pragma once
 
-#include "base/list.h"
 #include "load/reader.h"
 
 enum { BAKE_MAX_WIDTH = 4 };

@@ -2,12 +2,9 @@
 
 #include "base/importer_protocol.h"
 #include "os/clock.h"
-#include "os/memory.h"
 #include "os/process.h"
 
-#include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 // Assimp's slowest formats are read at several megabytes a second.
 const importer assimp_importer = {"assimp",         "libassimp-dev",

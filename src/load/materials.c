@@ -1,7 +1,5 @@
 #include "load/materials.h"
 
-#include <math.h>
-
 static float brightest(const float color[3])
 {
     return fmaxf(color[0], fmaxf(color[1], color[2]));

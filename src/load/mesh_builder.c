@@ -4,8 +4,6 @@
 #include "mesh/split.h"
 #include "mesh/triangulate/triangulate.h"
 
-#include <assert.h>
-
 // The numbers in one value.
 static const uint8_t widths[CORNER_PROPERTY_COUNT] = {3, 3, 2, 2, 3};
 

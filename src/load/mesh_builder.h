@@ -5,7 +5,6 @@
 // is checked here, so a reader may pass on whatever its file holds.
 #pragma once
 
-#include "base/list.h"
 #include "load/reader.h"
 #include "load/text/number_array.h"
 

@@ -2,12 +2,10 @@
 #include "load/reader.h"
 
 #include "base/error.h"
-#include "os/memory.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { MESSAGE_SIZE = sizeof((tumble_error *)0)->message };
 

@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/name_table.h"
 #include "os/memory.h"
-#include "os/path.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -3,8 +3,6 @@
 
 #include "math/bounds.h"
 
-#include <stdbool.h>
-
 // The matrix's four columns: where the three axes and the origin go.
 typedef struct affine {
     vector x, y, z, origin;

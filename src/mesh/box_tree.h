@@ -8,8 +8,6 @@
 #include "mesh/mesh.h"
 #include "os/pool.h"
 
-#include <stddef.h>
-
 // One of a mesh's triangles, as a corner and the two sides that leave it.
 
 typedef struct triangle_frame {

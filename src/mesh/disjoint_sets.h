@@ -5,8 +5,6 @@
 #include "os/memory.h"
 
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 // NULL is out of memory, and free() releases the array.
 static inline _Atomic uint32_t *sets_create(uint32_t count)

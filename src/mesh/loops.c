@@ -2,9 +2,6 @@
 #include "mesh/loops.h"
 
 #include "base/hash.h"
-#include "os/memory.h"
-
-#include <string.h>
 
 #define NONE UINT32_MAX
 

@@ -4,8 +4,6 @@
 #include "mesh/mesh.h"
 #include "os/pool.h"
 
-#include <stdbool.h>
-
 // Gives a normal to each triangle's corner that has none. The mesh's indices must be in range.
 //
 // `groups` has a smoothing group for each triangle: neighbours in one group are smooth, and group

@@ -4,8 +4,6 @@
 #include "mesh/mesh.h"
 #include "os/pool.h"
 
-#include <stdbool.h>
-
 // A run of `order`, which is one piece or is cut in two.
 typedef struct partition_node {
     uint32_t begin, end, piece_count;

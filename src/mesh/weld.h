@@ -3,8 +3,6 @@
 
 #include "os/pool.h"
 
-#include <stddef.h>
-
 // Gives, for each position, the index of the first one equal to it. Positions are x, y and z, and
 // start `stride` numbers apart. Returns NULL when out of memory, and free() releases the array.
 uint32_t *weld_floats(const float *positions, size_t stride, uint32_t count, pool *pool);

@@ -1,7 +1,5 @@
 #include "model/attribute.h"
 
-#include "os/memory.h"
-
 #include <assert.h>
 
 static size_t count_values(const pose *pose, const placement *placement, attribute_name name)

@@ -3,9 +3,6 @@
 #include "base/error.h"
 
 #include "model/geometry_build.h"
-#include "os/memory.h"
-
-#include <stdatomic.h>
 
 // Smaller leaves would follow the camera more closely, and spend more on their borders.
 static const detail_limits LIMITS = {.least_elements = 1000000, .leaf_clusters = 512};

@@ -4,7 +4,6 @@
 // crack.
 #pragma once
 
-#include "base/list.h"
 #include "model/model.h"
 #include "model/simplify.h"
 

@@ -1,7 +1,5 @@
 #include "model/flatten.h"
 
-#include "os/memory.h"
-
 // Where the geometry's elements of this kind start, in its `element_sources`.
 static uint32_t first_source(const geometry *geometry, element_kind kind)
 {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "model/pose.h"
-#include "os/pool.h"
 
 #include <tumble/pose.h>
 

@@ -1,6 +1,5 @@
 #include "model/rig.h"
 
-#include "math/affine.h"
 #include "math/quaternion.h"
 
 // Keyframe interpolation, as the glTF 2.0 specification's appendix C defines it.

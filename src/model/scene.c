@@ -1,8 +1,6 @@
 #include "model/scene.h"
 
 #include <assert.h>
-#include <stdlib.h>
-#include <string.h>
 
 void scene_compose(const scene *scene, uint32_t count, const affine *transforms, affine *in_scene)
 {

@@ -1,9 +1,6 @@
 // What a file describes: meshes, where copies of them stand, and what they are made of.
 #pragma once
 
-#include "base/list.h"
-#include "base/string_list.h"
-#include "math/affine.h"
 #include "mesh/mesh.h"
 #include "model/file_frame.h"
 #include "model/info.h"

@@ -1,11 +1,8 @@
 #include "model/section.h"
 
-#include "base/list.h"
 #include "model/pose.h"
-#include "os/memory.h"
 
 #include <float.h>
-#include <string.h>
 
 // The bits that coarsen() drops from a double, and the relative error that is left.
 enum { DROPPED_BITS = 12 };

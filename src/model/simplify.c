@@ -6,7 +6,6 @@
 #include "os/memory.h"
 
 #include <float.h>
-#include <math.h>
 
 #include <string.h>
 

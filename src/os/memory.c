@@ -1,6 +1,5 @@
 #include "os/memory.h"
 
-#include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 

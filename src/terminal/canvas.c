@@ -1,11 +1,8 @@
 #include "terminal/canvas.h"
 
-#include "os/memory.h"
 #include "overlay/blend.h"
 #include "terminal/characters.h"
 #include "terminal/graphics.h"
-
-#include <math.h>
 
 enum {
     // In the cell modes this is enough to antialias a half block, and to see which way a line runs.

@@ -1,9 +1,7 @@
 // A frame on its way to a terminal: the pixels that the viewer draws, and the cells made of them.
 #pragma once
 
-#include "overlay/overlay.h"
 #include "terminal/capabilities.h"
-#include "terminal/cells.h"
 #include "terminal/tty.h"
 
 // A zeroed struct is ready for canvas_arrange().

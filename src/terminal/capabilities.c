@@ -2,8 +2,6 @@
 
 #include <langinfo.h>
 #include <locale.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define ASK_FOR_CELL_SIZE "\033[16t"
 #define ASK_FOR_BACKGROUND "\033]11;?\033\\"

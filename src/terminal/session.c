@@ -4,12 +4,9 @@
 #include "base/string_list.h"
 #include "os/clock.h"
 #include "terminal/canvas.h"
-#include "terminal/cells.h"
 #include "terminal/curses_screen.h"
-#include "terminal/decoder.h"
 #include "terminal/graphics.h"
 #include "terminal/terminal.h"
-#include "terminal/tty.h"
 #include "viewer/viewer.h"
 
 #include <glib.h>

@@ -1,19 +1,15 @@
 #include "terminal/tty.h"
 
 #include "base/error.h"
-#include "base/list.h"
 #include "os/clock.h"
-#include "os/memory.h"
 #include "terminal/capabilities.h"
 #include "terminal/curses_screen.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>

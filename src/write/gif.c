@@ -1,14 +1,11 @@
 #include "write/animation.h"
 
 #include "base/error.h"
-#include "os/memory.h"
 #include "write/output.h"
 
 #include <assert.h>
 #include <gif_lib.h>
 #include <math.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <string.h>
 
 // Reduces pictures to 256 colours.

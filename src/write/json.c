@@ -1,7 +1,6 @@
 #include "write/json.h"
 
 #include "base/text.h"
-#include "os/memory.h"
 #include "write/decimal.h"
 #include "write/output.h"
 

@@ -1,7 +1,6 @@
 #include "write/output.h"
 
 #include "base/error.h"
-#include "os/memory.h"
 #include "os/path.h"
 #include "os/thread.h"
 
@@ -10,8 +9,6 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,11 +1,8 @@
 // Builds the scene from a package's document. The build is first only counted, so that a few
 // components that multiply to billions are refused at once. Then it is walked to list the
 // instances, and each mesh is made for the first instance that uses it.
-#include "load/reader.h"
 
-#include "load/3mf/document.h"
 #include "load/3mf/properties.h"
-#include "math/bounds.h"
 #include "mesh/split.h"
 
 #include <assert.h>

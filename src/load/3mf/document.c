@@ -4,11 +4,9 @@
 
 #include "base/text.h"
 #include "math/color.h"
-#include "os/path.h"
 
 #include <assert.h>
 #include <stdio.h>
-#include <string.h>
 
 // The document
 

@@ -11,7 +11,6 @@
 #include "math/color.h"
 
 #include <assert.h>
-#include <string.h>
 
 enum {
     MAX_DEPTH = 48, // The slicers stop splitting long before this.

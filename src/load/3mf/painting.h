@@ -2,7 +2,6 @@
 #pragma once
 
 #include "load/3mf/document.h"
-#include "model/image.h"
 
 // Whether the brush split the triangle into pieces, each with a filament of its own.
 bool paint_is_split(const document *document, const paint *paint);

@@ -4,13 +4,10 @@
 #include "load/3mf/properties.h"
 
 #include "load/image/decode.h"
-#include "load/image/textures.h"
 #include "math/color.h"
-#include "os/path.h"
 
 #include <assert.h>
 #include <stdio.h>
-#include <string.h>
 
 // Blending layers
 

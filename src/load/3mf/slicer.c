@@ -4,8 +4,6 @@
 #include "load/3mf/document.h"
 
 #include "load/text/json.h"
-#include "math/bounds.h"
-#include "os/path.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,12 +1,9 @@
 #include "load/cloud/cloud.h"
 
 #include "load/text/chunks.h"
-#include "math/bounds.h"
 #include "math/color.h"
 
-#include <assert.h>
 #include <inttypes.h>
-#include <stdatomic.h>
 
 // ---- Points
 

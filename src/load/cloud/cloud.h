@@ -3,7 +3,6 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "base/list.h"
 #include "load/reader.h"
 #include "load/text/statement.h"
 

@@ -1,13 +1,8 @@
 // The ASPRS's LAS, versions 1.0 to 1.4, with point formats 0 to 10.
-#include "base/bytes.h"
 #include "base/text.h"
 #include "load/cloud/cloud.h"
 #include "load/cloud/epsg_units.h"
-#include "load/reader.h"
-#include "load/text/statement.h"
 #include "math/quaternion.h"
-#include "model/file_frame.h"
-#include "os/memory.h"
 
 #include <inttypes.h>
 #include <math.h>

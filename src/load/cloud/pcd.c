@@ -1,7 +1,6 @@
 // The Point Cloud Library's format: a text header, and then text, records or compressed columns.
 #include "base/text.h"
 #include "load/cloud/cloud.h"
-#include "load/reader.h"
 #include "load/text/chunks.h"
 #include "math/quaternion.h"
 

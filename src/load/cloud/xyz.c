@@ -1,9 +1,7 @@
 // XYZ and PTS have no standard. The start of the file shows how its lines divide into columns. A
 // header row then says what the columns are, or else their numbers do.
 #include "load/cloud/cloud.h"
-#include "load/reader.h"
 #include "load/text/chunks.h"
-#include "os/path.h"
 
 #include <math.h>
 

@@ -6,10 +6,8 @@
 #include "load/bake.h"
 #include "load/rigging.h"
 #include "load/xml/xml.h"
-#include "math/affine.h"
 #include "math/quaternion.h"
 
-#include <assert.h>
 #include <stdio.h>
 
 // Later times are taken for damage.

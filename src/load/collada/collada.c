@@ -4,7 +4,6 @@
 #include "load/collada/animation.h"
 #include "load/collada/meshes.h"
 #include "load/materials.h"
-#include "load/reader.h"
 #include "load/rigging.h"
 #include "load/xml/xml.h"
 

@@ -2,10 +2,6 @@
 
 #include "load/xml/xml.h"
 
-#include <assert.h>
-#include <math.h>
-#include <stdio.h>
-
 // Of the file's progress; building its scene is the rest.
 #define PARSING_SHARE 0.7
 

@@ -4,7 +4,6 @@
 // path through a broken file needs one test, at its end.
 #pragma once
 
-#include "base/list.h"
 #include "base/name_table.h"
 #include "load/reader.h"
 #include "load/text/number_array.h"

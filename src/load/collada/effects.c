@@ -3,11 +3,9 @@
 #include "load/collada/effects.h"
 
 #include "base/text.h"
-#include "load/image/textures.h"
 #include "load/materials.h"
 #include "load/xml/xml.h"
 #include "math/srgb.h"
-#include "os/path.h"
 
 #define NOT_CONVERTED UINT32_MAX
 

@@ -8,7 +8,6 @@
 #include "load/rigging.h"
 #include "mesh/triangulate/triangulate.h"
 
-#include <assert.h>
 #include <stdio.h>
 
 enum { MAX_INPUT_OFFSET = 255, MAX_CONTROLLER_DEPTH = 4 };

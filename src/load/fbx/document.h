@@ -2,7 +2,6 @@
 #pragma once
 
 #include "load/fbx/tree.h"
-#include "math/vector.h"
 
 // A hash table from a number and a string together to a number. Zero is an empty table.
 typedef struct fbx_map {

@@ -3,7 +3,6 @@
 #include "load/fbx/deformers.h"
 #include "load/fbx/polygons.h"
 #include "load/materials.h"
-#include "load/reader.h"
 #include "load/rigging.h"
 
 enum { FREE_BINDINGS = 1 << 22 };

@@ -3,7 +3,6 @@
 #include "load/fbx/materials.h"
 
 #include "load/fbx/nodes.h"
-#include "load/image/textures.h"
 #include "load/materials.h"
 #include "load/text/base64.h"
 #include "math/srgb.h"

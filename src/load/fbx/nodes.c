@@ -7,7 +7,6 @@
 #include "load/fbx/nodes.h"
 
 #include "load/rigging.h"
-#include "math/affine.h"
 
 // Past this, a chain of unusual inheritances goes on with the usual one.
 enum { MAX_SCALE_DEPTH = 64 };

@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 #include <libdeflate.h>
-#include <math.h>
-#include <stdatomic.h>
 
 #define MAGIC "Kaydara FBX Binary  "
 

@@ -2,7 +2,6 @@
 // children. Both encodings are read into the same tree.
 #pragma once
 
-#include "base/list.h"
 #include "load/reader.h"
 #include "load/text/number_array.h"
 

@@ -1,7 +1,6 @@
 #include "load/gltf/animation.h"
 
 #include "load/rigging.h"
-#include "math/affine.h"
 
 // Nodes, skins and morph weights
 

@@ -1,10 +1,8 @@
 #include "load/gltf/buffers.h"
 
 #include "load/text/base64.h"
-#include "os/memory.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 // EXT_meshopt_compression, as gltfpack writes it
 

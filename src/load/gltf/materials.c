@@ -2,11 +2,8 @@
 
 #include "load/materials.h"
 #include "math/srgb.h"
-#include "os/memory.h"
 
-#include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 // Textures
 

@@ -5,8 +5,6 @@
 #include "load/gltf/animation.h"
 #include "load/gltf/meshes.h"
 #include "load/rigging.h"
-#include "math/affine.h"
-#include "os/memory.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -5,8 +5,6 @@
 #include "base/error.h"
 #include "os/memory.h"
 
-#include <math.h>
-
 bool decoding_allocate(const decoding *job)
 {
     return image_allocate(job->image, level_size(job->file->width, job->level),

@@ -3,13 +3,9 @@
 #include "load/image/textures.h"
 
 #include "base/error.h"
-#include "base/list.h"
 #include "base/name_table.h"
 #include "base/text.h"
-#include "load/finder.h"
 #include "load/image/sources.h"
-#include "load/source.h"
-#include "math/color.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "load/reader.h"
-#include "model/material.h"
 
 typedef enum texture_role {
     TEXTURE_COLOR,

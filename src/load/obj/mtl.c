@@ -1,19 +1,12 @@
 #include "load/obj/mtl.h"
 
-#include "base/list.h"
-#include "base/name_table.h"
 #include "base/text.h"
 #include "load/image/textures.h"
 #include "load/materials.h"
-#include "load/reader.h"
 #include "load/text/statement.h"
 #include "math/color.h"
-#include "os/memory.h"
-#include "os/path.h"
 
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 typedef enum mtl_map_kind {
     MTL_COLOR,

@@ -1,7 +1,6 @@
 // Gives an OBJ file's materials their colours and textures.
 #pragma once
 
-#include "base/list.h"
 #include "base/name_table.h"
 #include "load/reader.h"
 

@@ -5,11 +5,9 @@
 #include "base/text.h"
 #include "load/obj/mtl.h"
 #include "load/obj/parse.h"
-#include "load/reader.h"
 #include "load/text/chunks.h"
 #include "load/text/statement.h"
 #include "math/color.h"
-#include "mesh/mesh.h"
 #include "mesh/triangulate/triangulate.h"
 
 #include <inttypes.h>

@@ -3,15 +3,11 @@
 #include "load/stl/stl.h"
 
 #include "base/bytes.h"
-#include "load/reader.h"
 #include "math/color.h"
 #include "mesh/split.h"
 #include "mesh/weld.h"
-#include "os/memory.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
-#include <string.h>
 
 // ---- Colours
 

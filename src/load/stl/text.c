@@ -1,14 +1,11 @@
 // Text STL. Only a few words matter: `solid` starts a part, `vertex` gives a corner, and `loop`,
 // `endloop` and `endfacet` come between one facet's corners and the next's.
-#include "base/list.h"
-#include "base/string_list.h"
 #include "load/stl/stl.h"
 #include "load/text/chunks.h"
 #include "load/text/number.h"
 #include "load/text/scan.h"
 #include "mesh/triangulate/triangulate.h"
 #include "mesh/weld.h"
-#include "os/memory.h"
 
 #include <stdalign.h>
 #include <string.h>

@@ -3,13 +3,6 @@
 // without talking to each other.
 #include "load/text/chunks.h"
 
-#include "base/list.h"
-#include "load/text/scan.h"
-
-#include <assert.h>
-#include <stdatomic.h>
-#include <string.h>
-
 enum {
     SLOTS_PER_WORKER = 8,
     LOOK_BEHIND = 256, // How far back to look for a backslash, past a line's padding.

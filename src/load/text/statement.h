@@ -3,7 +3,6 @@
 
 #include "load/source.h"
 #include "load/text/number.h"
-#include "load/text/scan.h"
 
 // Some text within a line.
 typedef struct span {

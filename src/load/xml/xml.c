@@ -2,14 +2,12 @@
 // the long runs of plain text that make up most of a Collada file, which are copied directly.
 #include "load/xml/xml.h"
 
-#include "base/list.h"
 #include "base/text.h"
 #include "load/text/number.h"
 
 #include <assert.h>
 #include <expat.h>
 #include <stdio.h>
-#include <string.h>
 
 enum {
     MAX_DEPTH = 1024,

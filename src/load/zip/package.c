@@ -1,10 +1,6 @@
 #include "load/zip/package.h"
 
 #include "base/text.h"
-#include "os/path.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 // libzip's view of the source, which may be in memory or on disk.
 static zip_int64_t serve_source(void *context, void *data, zip_uint64_t size,

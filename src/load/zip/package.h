@@ -2,7 +2,6 @@
 // part is what it is in the rest of tumble.
 #pragma once
 
-#include "base/list.h"
 #include "base/name_table.h"
 #include "load/reader.h"
 

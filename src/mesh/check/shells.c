@@ -2,7 +2,6 @@
 // vertices. One that only pokes into another is so not taken for a cavity.
 #include "mesh/check/shells.h"
 
-#include "mesh/box_tree.h"
 #include "os/memory.h"
 
 #include <assert.h>

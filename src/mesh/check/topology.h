@@ -4,8 +4,6 @@
 #include "mesh/mesh.h"
 #include "os/pool.h"
 
-#include <stdbool.h>
-
 typedef enum defect_kind {
     BOUNDARY_EDGE,     // It has one face.
     NON_MANIFOLD_EDGE, // It has three or more.

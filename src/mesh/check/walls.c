@@ -4,7 +4,6 @@
 #include "mesh/check/walls.h"
 
 #include "base/list.h"
-#include "mesh/box_tree.h"
 #include "os/memory.h"
 
 #include <assert.h>

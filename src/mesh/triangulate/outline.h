@@ -3,7 +3,6 @@
 
 #include "math/vector.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 // Points in the plane.

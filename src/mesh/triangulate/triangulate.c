@@ -1,6 +1,5 @@
 #include "mesh/triangulate/triangulate.h"
 
-#include "math/vector.h"
 #include "mesh/triangulate/outline.h"
 #include "os/memory.h"
 

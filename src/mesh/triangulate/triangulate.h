@@ -9,8 +9,6 @@
 #include "mesh/mesh.h"
 #include "os/pool.h"
 
-#include <stdbool.h>
-
 enum { DIAGONAL_TO_PREVIOUS = 1, DIAGONAL_TO_NEXT = 4 };
 
 static inline uint8_t triangulate_fan_diagonals(uint32_t triangle, uint32_t triangle_count)
