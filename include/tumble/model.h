@@ -95,6 +95,24 @@ TUMBLE_API tumble_model *tumble_model_from_arrays(const tumble_arrays *arrays,
                                                   const tumble_load_options *options,
                                                   tumble_error *error);
 
+// Gaussian splats in the caller's memory, as a trainer has them after its activations.
+typedef struct tumble_splat_arrays {
+    size_t count;
+    const float *positions; // x, y, z for each splat. As in a trainer's file, -y is up.
+    const float *scales;    // Three standard deviations for each, and not their logarithms.
+    const float *rotations; // w, x, y, z for each: a quaternion of any length but 0.
+    const float *opacities; // From 0 to 1.
+    // For each splat, red, green and blue for each of (degree + 1)^2 spherical harmonics.
+    const float *harmonics;
+    uint32_t degree;     // From 0 to 3.
+    bool is_antialiased; // Whether the splats were trained in the antialiased mode.
+} tumble_splat_arrays;
+
+// Copies what it needs from `arrays`.
+TUMBLE_API tumble_model *tumble_model_from_splats(const tumble_splat_arrays *arrays,
+                                                  const tumble_load_options *options,
+                                                  tumble_error *error);
+
 // NULL is allowed.
 TUMBLE_API void tumble_model_destroy(tumble_model *model);
 
@@ -106,6 +124,10 @@ TUMBLE_API tumble_bounds tumble_model_bounds(const tumble_model *model);
 TUMBLE_API size_t tumble_model_triangle_count(const tumble_model *model);
 TUMBLE_API size_t tumble_model_line_count(const tumble_model *model);
 TUMBLE_API size_t tumble_model_point_count(const tumble_model *model);
+
+// How many of the points are Gaussian splats, and the highest degree of their harmonics.
+TUMBLE_API size_t tumble_model_splat_count(const tumble_model *model);
+TUMBLE_API uint32_t tumble_model_splat_degree(const tumble_model *model);
 
 // A part or a material. The name is the file's own bytes, which need not be UTF-8 or printable,
 // and lasts as long as the model.

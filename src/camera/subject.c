@@ -11,6 +11,11 @@ enum { FEW_STRAYS = 2, VERTICES_PER_STRAY = 10000, MOST_OUTLIERS = 1000, MAX_LIS
 
 enum { SAMPLED_ELEMENTS = 128 };
 
+// Splats that are this many times as far out as three quarters of the rest are floaters.
+static const double FLOATER_RATIO = 2.2;
+// A capture is of a place if a tenth of it is this many times as far out as half of it.
+static const double PLACE_RATIO = 3;
+
 static bool is_set_aside(const subject *subject, const placement *placement)
 {
     return subject->skips_aside && subject->pose->scene->instances[placement->instance].is_aside;
@@ -52,6 +57,7 @@ typedef struct sampler {
     uint64_t seen, next, step;
     vector corners[3 * SAMPLED_ELEMENTS];
     size_t count;
+    double inner_radius, outer_radius; // Around half of the corners, and nine tenths.
     double squared_sides; // The sum, over the sampled triangles, of the longest side's square.
 } sampler;
 
@@ -118,7 +124,7 @@ static bool is_far_out(const subject *subject, vector point)
 }
 
 // Around the median corner.
-static void find_region(subject *subject, const sampler *sampler)
+static void find_region(subject *subject, sampler *sampler)
 {
     const size_t count = sampler->count;
     double values[3][3 * SAMPLED_ELEMENTS];
@@ -140,6 +146,8 @@ static void find_region(subject *subject, const sampler *sampler)
     }
     sort_doubles(values[0], count);
     subject->radius = values[0][(count - 1) * 3 / 4];
+    sampler->inner_radius = values[0][count / 2];
+    sampler->outer_radius = values[0][count * 9 / 10];
 }
 
 // Counts the far vertices, until there are too many. A corner that several faces repeat counts
@@ -195,6 +203,15 @@ subject subject_find(const pose *pose, const bool *hidden_parts)
     subject.breadth = sqrt(sampler.squared_sides * (double)sampler.step);
     if (subject.radius == 0)
         return subject;
+
+    // A capture has any number of floaters. One that has surroundings is framed by its nearer half,
+    // which puts the eye among the rest.
+    if (pose->splat_count == pose->vertex_count && pose->splat_count >= LEAST_CLOUD_POINTS) {
+        const bool is_place = sampler.outer_radius > PLACE_RATIO * sampler.inner_radius;
+        subject.stray_distance = is_place ? sampler.inner_radius : FLOATER_RATIO * subject.radius;
+        subject.has_strays = true;
+        return subject;
+    }
 
     // A scanner leaves hundreds of false returns, and much nearer than a mesh's strays.
     const bool is_cloud = pose->element_counts[POINTS] >= LEAST_CLOUD_POINTS &&

@@ -73,6 +73,13 @@ static void info_add_to_json(json *json, const tumble_model *model)
     json_add_number(json, json->root, "triangles", (double)tumble_model_triangle_count(model));
     json_add_number(json, json->root, "lines", (double)tumble_model_line_count(model));
     json_add_number(json, json->root, "points", (double)tumble_model_point_count(model));
+    const size_t splat_count = tumble_model_splat_count(model);
+    cJSON *splats = json_add(json, json->root, "splats",
+                             splat_count ? cJSON_CreateObject() : cJSON_CreateNull());
+    if (splat_count) {
+        json_add_number(json, splats, "count", (double)splat_count);
+        json_add_number(json, splats, "degree", tumble_model_splat_degree(model));
+    }
     const tumble_bounds bounds = tumble_model_bounds(model);
     cJSON *corners = json_add(json, json->root, "bounds", cJSON_CreateArray());
     json_add_numbers(json, corners, NULL, bounds.min, 3);
@@ -147,6 +154,9 @@ static void info_print(const tumble_model *model)
 {
     printf("triangles  %zu\nlines      %zu\npoints     %zu\n", tumble_model_triangle_count(model),
            tumble_model_line_count(model), tumble_model_point_count(model));
+    if (tumble_model_splat_count(model))
+        printf("splats     %zu, of degree %u\n", tumble_model_splat_count(model),
+               tumble_model_splat_degree(model));
     const tumble_bounds bounds = tumble_model_bounds(model);
     const double *low = bounds.min, *high = bounds.max;
     printf("bounds     %.12g,%.12g,%.12g to %.12g,%.12g,%.12g\n", low[0], low[1], low[2], high[0],

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 
+#include "inspect/pick_splats.h"
 #include "model/model.h"
 #include "render/look.h"
 
@@ -197,6 +198,8 @@ static bool is_culled(const search *search, uint32_t material)
 static void search_cluster(void *context, const placement *placement, const cluster *cluster)
 {
     search *search = context;
+    if (placement->geometry->splats.words && look_draws_splats(search->look))
+        return;
     if (cluster->kind == TRIANGLES &&
         search->materials[placement_material(placement, cluster, 0)].opacity <= 0)
         return;
@@ -262,6 +265,18 @@ static void search_cap(search *search)
         record_cap(search, point, distance);
 }
 
+static void search_splats(search *search, const pose *pose)
+{
+    const splat_contact contact = pick_splats(pose, search->origin, search->z_axis,
+                                              &search->section->plane, search->look->hidden_parts);
+    if (!contact.placement || contact.distance >= search->best_rank)
+        return;
+    const vector point = vector_add(search->origin, vector_scale(search->z_axis, contact.distance));
+    record_hit(search, point, contact.placement->first_part, *contact.placement->materials,
+               contact.distance);
+    record_corner(search, point);
+}
+
 bool picker_open(picker *picker, const tumble_model *model, const tumble_look *look)
 {
     *picker = (struct picker){.pose = &model->pose, .look = look};
@@ -286,6 +301,8 @@ bool picker_cast(const picker *picker, const tumble_ray *ray, pick_hit *hit)
     };
     pose_visit_clusters(picker->pose, may_hit_box, search_cluster, &search);
     search_cap(&search);
+    if (picker->pose->splat_count && look_draws_splats(picker->look))
+        search_splats(&search, picker->pose);
     return search.best_rank < INFINITY;
 }
 

@@ -6,6 +6,7 @@
 #include "load/gltf/gltf.h"
 #include "load/image/decode.h"
 #include "load/reader.h"
+#include "load/splats/splats.h"
 #include "load/stl/stl.h"
 #include "os/memory.h"
 
@@ -16,6 +17,7 @@
 typedef struct file_start {
     char bytes[128];  // The file's first bytes, followed by at least one zero.
     const char *text; // The first of `bytes` that is not a blank or a line end.
+    const char *path;
     uint64_t file_size;
     bool has_known_extension;
 } file_start;
@@ -67,6 +69,12 @@ static bool is_ply(const file_start *start)
     return strncmp(start->bytes, "ply\n", 4) == 0 || strncmp(start->bytes, "ply\r", 4) == 0;
 }
 
+// Other JSON is no model, so the extension is not the format's.
+static bool is_loose_sog(const file_start *start)
+{
+    return text_starts_caseless(path_file_name(start->path), "meta.json");
+}
+
 static bool is_stl(const file_start *start)
 {
     return stl_has_binary_size(start->bytes, start->file_size) ||
@@ -104,6 +112,9 @@ static const format formats[] = {
      .has_signature = is_unnamed_zip,
      .feature = "3mf"},
     {"PLY", {".ply"}, "model/x-ply", ply_read, .has_signature = is_ply},
+    {"SPZ", {".spz"}, "model/x-spz", spz_read, .magic = "NGSP"},
+    {"SOG", {".sog"}, "model/x-sog", sog_read, .has_signature = is_loose_sog},
+    {"splat", {".splat"}, "model/x-splat", .read = dot_splat_read},
     {"3DS", {".3ds"}, "image/x-3ds", .importer = &assimp_importer},
     {"DirectX", {".x"}, .magic = "xof 03", .importer = &assimp_importer},
     {"LightWave", {".lwo"}, .importer = &assimp_importer},
@@ -165,7 +176,8 @@ int format_rank(const char *path)
 static bool read_start(reader *reader, file_start *start)
 {
     const source *source = &reader->source;
-    *start = (file_start){.file_size = source->size,
+    *start = (file_start){.path = source->path,
+                          .file_size = source->size,
                           .has_known_extension = find_by_extension(source->path)};
     const size_t size = (size_t)MIN(source->size, sizeof start->bytes - 1);
     const bool is_read = source_read(source, 0, start->bytes, size);

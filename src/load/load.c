@@ -6,6 +6,7 @@
 #include "load/finish.h"
 #include "load/formats.h"
 #include "load/image/textures.h"
+#include "load/splats/splats.h"
 #include "load/zip/archive.h"
 #include "math/color.h"
 #include "model/model.h"
@@ -583,4 +584,10 @@ tumble_model *tumble_model_from_arrays(const tumble_arrays *arrays,
                                        const tumble_load_options *options, tumble_error *error)
 {
     return load_model((load_inputs){read_arrays, arrays, 1, "arrays"}, options, error);
+}
+
+tumble_model *tumble_model_from_splats(const tumble_splat_arrays *arrays,
+                                       const tumble_load_options *options, tumble_error *error)
+{
+    return load_model((load_inputs){splats_read_arrays, arrays, 1, "splats"}, options, error);
 }

@@ -87,6 +87,7 @@ void mesh_free(mesh *mesh)
     free(mesh->diagonals);
     free(mesh->triangle_numbers);
     deformation_free(&mesh->deformation);
+    splats_free(&mesh->splats);
     *mesh = (struct mesh){0};
 }
 

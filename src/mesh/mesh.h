@@ -1,6 +1,8 @@
 // Geometry as plain indexed arrays: what a reader gives, and what a model is built from.
 #pragma once
 
+#include "mesh/splats.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -93,7 +95,7 @@ typedef struct mesh {
     uint32_t dropped_triangle_count;
     uint32_t crossed_polygon_count; // Those that cross themselves, so that no triangles fit them.
     deformation deformation;
-
+    splat_table splats; // Only a cloud may have them.
 } mesh;
 
 static inline uint32_t corner_count(element_kind kind)

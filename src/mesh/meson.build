@@ -4,6 +4,7 @@ library_sources += files(
   'mesh.c',
   'normals.c',
   'partition.c',
+  'splats.c',
   'split.c',
   'weld.c',
   'check/shells.c',

@@ -50,6 +50,7 @@ void geometry_update_view(geometry_storage *storage)
     view->element_surfaces = storage->element_surfaces;
     if (view->kind == GEOMETRY_CLOUD) {
         view->cloud.colors = storage->point_colors;
+        view->splats = storage->splats;
     } else {
         view->mesh.attributes = storage->attributes;
         view->mesh.second_texcoords = (const float(*)[2])storage->second_texcoords;
@@ -80,6 +81,7 @@ void geometry_free(geometry_storage *storage)
     free(storage->triangle_numbers);
     for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
         free(storage->named_attributes[name]);
+    splats_free(&storage->splats);
     deformation_free(&storage->deformation);
     *storage = (geometry_storage){0};
 }

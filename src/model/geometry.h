@@ -173,6 +173,7 @@ typedef struct geometry {
         } cloud;
     };
     const float *named_attributes[MESH_ATTRIBUTE_COUNT];
+    splat_table splats; // Of a cloud whose points are the centres of Gaussian splats.
 
     uint32_t cluster_count, vertex_count, surface_count, part_count;
     uint32_t element_counts[ELEMENT_KIND_COUNT];
@@ -199,6 +200,7 @@ typedef struct geometry_storage {
     float *named_attributes[MESH_ATTRIBUTE_COUNT];
     double (*positions)[3];
     uint32_t *vertex_sources, *element_sources, *triangle_numbers;
+    splat_table splats;
     deformation deformation; // By the index of a position in the file.
 } geometry_storage;
 

@@ -94,6 +94,8 @@ static bool cloud_take_points(geometry_storage *storage, mesh *mesh, bool is_exa
     storage->view.vertex_count = (uint32_t)count;
     storage->point_colors = mesh->colors;
     mesh->colors = NULL;
+    storage->splats = mesh->splats;
+    mesh->splats = (splat_table){0};
     for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++) {
         storage->named_attributes[name] = mesh->attributes[name];
         mesh->attributes[name] = NULL;
@@ -170,7 +172,12 @@ static bool cloud_arrange(geometry_storage *storage, const uint32_t *order, pool
     permute(&moves, storage->point_colors, sizeof(uint32_t), sizeof(uint32_t), pool);
     for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
         permute(&moves, storage->named_attributes[name], sizeof(float), sizeof(float), pool);
+    const splat_table *splats = &storage->splats;
+    for (uint32_t i = 0; splats->words && i < splat_column_count(splats->degree); i++)
+        permute(&moves, splat_word(splats, i, 0), sizeof(uint32_t), sizeof(uint32_t), pool);
     free(moves.spare);
+    if (splats->words)
+        splats_bound(splats, (const float(*)[4])storage->vertices, moves.count);
     pool_run_ranges(pool, storage->view.cluster_count, CLUSTERS_PER_JOB, finish_clusters, storage);
     return true;
 }

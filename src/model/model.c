@@ -147,6 +147,16 @@ size_t tumble_model_line_count(const tumble_model *model)
     return model ? model->pose.element_counts[LINES] : 0;
 }
 
+size_t tumble_model_splat_count(const tumble_model *model)
+{
+    return model ? model->pose.splat_count : 0;
+}
+
+uint32_t tumble_model_splat_degree(const tumble_model *model)
+{
+    return model ? model->pose.splat_degree : 0;
+}
+
 size_t tumble_model_point_count(const tumble_model *model)
 {
     return model ? model->pose.element_counts[POINTS] : 0;

@@ -146,6 +146,8 @@ static void count_geometry(pose *pose, const geometry *geometry)
     pose->vertex_count += geometry->vertex_count;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
         pose->element_counts[kind] += geometry->element_counts[kind];
+    pose->splat_count += geometry->splats.words ? geometry->vertex_count : 0;
+    pose->splat_degree = MAX(pose->splat_degree, geometry->splats.degree);
     pose->has_vertex_colors |= geometry->has_colors;
     pose->has_bare_points |= geometry->has_bare_points;
     pose->has_spaced_points |= geometry->point_spacing > 0;

@@ -51,6 +51,8 @@ typedef struct pose {
     // These count every instance.
     size_t *part_triangle_counts, *material_triangle_counts;
     size_t element_counts[ELEMENT_KIND_COUNT], vertex_count;
+    size_t splat_count;    // Splats are also counted as points.
+    uint32_t splat_degree; // The highest of their harmonics.
     bool has_vertex_colors, has_vertex_alphas, has_bare_points;
     bool has_spaced_points; // Some geometry has a `point_spacing`.
 

@@ -232,11 +232,13 @@ const pose *selection_fill(selection *selection, const frame *frame)
     const tumble_detail *detail =
         tumble_detail_has_levels(frame->look.detail) ? frame->look.detail : NULL;
     const bool skips_ghosts = frame->look.attribute && whole->scene->metadata.is_shape_partial;
+    // Splats have a pass of their own.
+    const bool skips_splats = whole->splat_count && look_draws_splats(&frame->look);
     if (!LIST_RESERVE(selection->is_in_view, whole->placement_count))
         return NULL;
     // Copying most of the placements would cost more than preparing the rest in vain.
     if (find_in_view(selection->is_in_view.items, frame) > whole->placement_count / 4 * 3 &&
-        !detail && !skips_ghosts)
+        !detail && !skips_ghosts && !skips_splats)
         return whole;
     selection->pose = *whole;
     selection->pose.cluster_count = 0;
@@ -245,6 +247,7 @@ const pose *selection_fill(selection *selection, const frame *frame)
     for (uint32_t i = 0; i < whole->placement_count; i++) {
         const placement *placement = chooser.placement = &whole->placements[i];
         if (!selection->is_in_view.items[i] ||
+            (skips_splats && placement->geometry->splats.words) ||
             (skips_ghosts && placement_is_ghost(whole, placement)))
             continue;
         const patch_roots *roots =

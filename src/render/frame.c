@@ -40,7 +40,10 @@ enum { CROWD = 100000, GROWN_POINT_SIZE = 5, HEIGHT_PER_GROWTH = 160 };
 
 static void set_stroke_sizes(frame *frame, const pose *pose)
 {
-    const size_t *counts = pose->element_counts;
+    size_t counts[ELEMENT_KIND_COUNT];
+    memcpy(counts, pose->element_counts, sizeof counts);
+    if (look_draws_splats(&frame->look))
+        counts[POINTS] -= pose->splat_count;
     frame->has_lines = counts[LINES] || counts[POINTS];
     frame->line_width =
         frame->look.line_width > 0 ? fminf(frame->look.line_width, MAX_LINE_WIDTH) : 1;

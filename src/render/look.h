@@ -22,6 +22,12 @@ static inline bool look_is_physical(const tumble_look *look)
     return look->shading == TUMBLE_STUDIO && look_is_filled(look);
 }
 
+// Otherwise splats are drawn as points, at their centres.
+static inline bool look_draws_splats(const tumble_look *look)
+{
+    return look_is_filled(look) && look->shading != TUMBLE_NORMALS && !look->channel;
+}
+
 static inline bool look_culls_back_faces(const tumble_look *look, bool is_single_sided)
 {
     return look->cull == TUMBLE_CULL_BACK || (look->cull == TUMBLE_CULL_AUTO && is_single_sided);

@@ -15,6 +15,7 @@ library_sources += files(
   'lighting/microfacets.c',
   'lighting/shadows.c',
   'lighting/sphere_map.c',
+  'splats/splats.c',
 )
 
 kernel_sources = files(
@@ -33,6 +34,7 @@ kernel_sources = files(
   'shading/studio.c',
   'shading/texture.c',
   'shading/varyings.c',
+  'splats/kernels.c',
   'visibility/clusters.c',
   'visibility/depth_test.c',
   'visibility/strokes.c',

@@ -5,6 +5,7 @@
 #include "os/clock.h"
 #include "render/image.h"
 #include "render/lighting/shadows.h"
+#include "render/splats/splats.h"
 #include "render/still.h"
 #include "render/workers.h"
 
@@ -27,6 +28,7 @@ struct tumble_renderer {
     pipeline pipeline;
     shadows shadows;
     accumulator accumulator;
+    splat_pass splats;
     uint32_t next_step; // Of the still that tumble_render_step() has begun, or 0.
     progress progress;
     bool (*wants_stop)(void *context);
@@ -81,6 +83,7 @@ void tumble_renderer_destroy(tumble_renderer *renderer)
         return;
     pipeline_free(&renderer->pipeline);
     shadows_free(&renderer->shadows);
+    splat_pass_free(&renderer->splats);
     free(renderer->accumulator.memory);
     free(renderer);
 }
@@ -183,6 +186,21 @@ static bool draw_next_step(tumble_renderer *renderer, const frame *frame, const 
 }
 
 // `step` is the one step of a still to draw, or NULL for all of them.
+static bool draw_elements(tumble_renderer *renderer, const frame *frame, target target,
+                          const uint32_t *step)
+{
+    pipeline *pipeline = &renderer->pipeline;
+    if (!target.pixels || (frame->look.draft && !frame->has_eye_dome))
+        return pipeline_draw(pipeline, frame, &target);
+    // Eye-dome lighting needs every tile's depths, so such a draft is a still of one step.
+    if (frame->look.draft)
+        return still_draw_step(&renderer->accumulator, pipeline, frame, &target, 0, true);
+    return step ? draw_next_step(renderer, frame, &target, *step)
+                : draw_still(renderer, frame, target);
+}
+
+// Splats go over all else, as far back as the distances of that allow. They are smooth and have
+// their own light, so by themselves they make a still in one step.
 static bool draw_picture(tumble_renderer *renderer, const frame *frame, const tumble_image *image,
                          const uint32_t *step)
 {
@@ -193,14 +211,22 @@ static bool draw_picture(tumble_renderer *renderer, const frame *frame, const tu
                            .parts = image->parts,
                            .faces = image->faces,
                            .stride = image_stride(image)};
+    const pose *pose = frame->pose;
+    if (pose->splat_count == 0 || !look_draws_splats(&frame->look))
+        return draw_elements(renderer, frame, target, step);
     pipeline *pipeline = &renderer->pipeline;
-    if (!image->pixels || (frame->look.draft && !frame->has_eye_dome))
-        return pipeline_draw(pipeline, frame, &target);
-    // Eye-dome lighting needs every tile's depths, so such a draft is a still of one step.
-    if (frame->look.draft)
-        return still_draw_step(&renderer->accumulator, pipeline, frame, &target, 0, true);
-    return step ? draw_next_step(renderer, frame, &target, *step)
-                : draw_still(renderer, frame, target);
+    struct target under = target;
+    under.distances = NULL;
+    if (pose->splat_count < pose->vertex_count || image->normals || image->parts || image->faces) {
+        under.distances = splat_pass_underlay(&renderer->splats, &target);
+        if (!under.distances)
+            return error_out_of_memory(&pipeline->error);
+        if (!draw_elements(renderer, frame, under, step))
+            return false;
+    }
+    return splat_pass_draw(&renderer->splats, pipeline->pool, renderer->options.cpu, frame, &target,
+                           under.distances) ||
+           error_out_of_memory(&pipeline->error);
 }
 
 static bool check_image(const tumble_image *image, tumble_error *error)

@@ -23,6 +23,7 @@ end_to_end_tests = [
   'outputs',
   'print',
   'solids',
+  'splats',
   'strangers',
   'studio',
   'terminal',

@@ -12,6 +12,7 @@ trial_files = files(
   'samples/compressed.pcd',
   'samples/degrees.las',
   'samples/everything.gltf',
+  'samples/gzip.spz',
   'samples/house.obj',
   'samples/imported.gltf',
   'samples/little.ply',
@@ -24,6 +25,10 @@ trial_files = files(
   'samples/take-binary.fbx',
   'samples/scan.xyz',
   'samples/sheet.xyz',
+  'samples/rows.splat',
+  'samples/splats.gltf',
+  'samples/splats.ply',
+  'samples/splats-compressed.ply',
   'samples/survey.las',
   'samples/tent.off',
   'samples/text.pcd',
@@ -40,6 +45,10 @@ if 'collada' in features
 endif
 if '3mf' in features
   trial_files += files('../cases/3mf-texture/model.3mf', 'samples/project.model', 'samples/house.zip')
+  trial_files += files('samples/zipped.sog')
+endif
+if 'zstd' in features
+  trial_files += files('samples/zstd.spz')
 endif
 
 trial = declare_dependency(sources: ['package.c', 'trial.c'], dependencies: [core, test_support])
@@ -102,7 +111,7 @@ test(
 )
 
 # Only `./dev fuzz` builds these.
-foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf', 'fbx', 'dae', '3mf', 'model', 'off', 'xyz', 'pcd', 'las', 'zip']
+foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf', 'fbx', 'dae', '3mf', 'model', 'off', 'xyz', 'pcd', 'las', 'splat', 'spz', 'sog', 'zip']
   executable(
     'fuzz_' + format,
     'fuzz.c',

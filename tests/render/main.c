@@ -6,8 +6,8 @@ int main(void)
                                             [TUMBLE_CPU_AVX2] = "avx2",
                                             [TUMBLE_CPU_AVX512] = "avx512"};
     const test *const lists[] = {
-        coverage_tests, oracle_tests,   sameness_tests, look_tests,   depth_tests,
-        instance_tests, sampling_tests, studio_tests,   detail_tests, NULL};
+        coverage_tests, oracle_tests, sameness_tests, look_tests,  depth_tests, instance_tests,
+        sampling_tests, studio_tests, detail_tests,   splat_tests, NULL};
     for (tumble_cpu cpu = TUMBLE_CPU_BASELINE; cpu <= TUMBLE_CPU_AVX512; cpu++) {
         tumble_error error;
         tumble_renderer *renderer =

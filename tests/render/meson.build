@@ -13,6 +13,7 @@ test(
     'test_oracle.c',
     'test_sameness.c',
     'test_sampling.c',
+    'test_splats.c',
     'test_studio.c',
     'world.c',
     link_args: '-Wl,--wrap=posix_memalign,--wrap=realloc,--wrap=malloc',

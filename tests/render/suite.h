@@ -26,4 +26,4 @@ typedef struct test {
 
 // Each list ends with a test that has no name.
 extern const test coverage_tests[], oracle_tests[], sameness_tests[], look_tests[], depth_tests[],
-    instance_tests[], sampling_tests[], studio_tests[], detail_tests[];
+    instance_tests[], sampling_tests[], studio_tests[], detail_tests[], splat_tests[];

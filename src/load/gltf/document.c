@@ -186,6 +186,7 @@ static bool is_handled(const char *extension)
         "KHR_node_visibility",
         "KHR_texture_basisu",
         "KHR_texture_transform",
+        "KHR_gaussian_splatting",
         "KHR_xmp",
         "MSFT_texture_dds",
     };
@@ -198,7 +199,7 @@ static bool is_handled(const char *extension)
 // Most optional extensions are metadata, sound, physics or behaviour.
 static bool affects_picture(const char *extension)
 {
-    static const char *const words[] = {"_materials_", "_technique",  "_splatting", "_displacement",
+    static const char *const words[] = {"_materials_", "_technique",  "_displacement",
                                         "_blend",      "_primitive_", "_RTC"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strstr(extension, words[i]))

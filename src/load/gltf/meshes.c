@@ -1,6 +1,7 @@
 #include "load/gltf/meshes.h"
 
 #include "load/gltf/draco.h"
+#include "load/gltf/splats.h"
 #include "load/rigging.h"
 #include "math/color.h"
 #include "mesh/triangulate/triangulate.h"
@@ -660,10 +661,12 @@ static bool may_be_shared(const gltf_meshes *meshes, gltf_value primitive)
            (!indices.json || meshes->accessor_uses[indices.index] > 1);
 }
 
-// Another mesh may have this primitive among different neighbours.
+// Splats are a cloud, and another mesh may have a large primitive among different neighbours.
 static bool stands_alone(const gltf_meshes *meshes, gltf_value primitive)
 {
     const gltf_value indices = indices_of(primitive);
+    if (gltf_is_splats(primitive))
+        return true;
     return may_be_shared(meshes, primitive) &&
            gltf_number(indices.json ? indices : positions_of(primitive), "count", 0) >=
                LEAST_SPLIT_CORNERS;
@@ -731,7 +734,9 @@ static bool add_submesh(gltf_meshes *meshes, gltf_value first, uint32_t place, u
         return reader_out_of_memory(reader);
     gltf_stored_mesh *stored = &meshes->stored.items[submesh.stored];
     if (is_new) {
-        if (!join_primitives(meshes, first, count, bending, &stored->has_alphas))
+        if (!(gltf_is_splats(first)
+                  ? gltf_read_splats(meshes->storage, first)
+                  : join_primitives(meshes, first, count, bending, &stored->has_alphas)))
             return false;
         stored->is_empty = reader->mesh->position_count == 0;
         if (!stored->is_empty && !reader_add_mesh(reader, &stored->number))

@@ -5,6 +5,7 @@ library_sources += files(
   'materials.c',
   'meshes.c',
   'scene.c',
+  'splats.c',
 )
 library_dependencies += cjson
 

@@ -115,6 +115,7 @@ static bool parse_property(reader *reader, ply_header *header, const char *text)
     if (is_list != (property.field >= PLY_CORNERS) ||
         ply_has(element, property.field, property.field))
         property.field = PLY_IGNORED;
+    snprintf(property.name, sizeof property.name, "%.*s", (int)span_length(name), name.start);
     if (!LIST_ADD(element->properties, property))
         return reader_out_of_memory(reader);
     element->fields |= 1u << property.field;
@@ -127,7 +128,15 @@ static bool parse_property(reader *reader, ply_header *header, const char *text)
 
 static bool parse_comment(reader *reader, ply_header *header, const char *text)
 {
-    if (!span_is_one_of(next_word(&text), "TextureFile"))
+    const span keyword = next_word(&text);
+    const char *rest = text;
+    const span value = next_word(&rest);
+    header->is_antialiased |=
+        span_is_one_of(keyword, "SplatRenderMode:") && span_is_one_of(value, "mip");
+    if (span_is_one_of(keyword, "Vertical") && span_is_one_of(value, "Axis:") &&
+        span_is_one_of(next_word(&rest), "z"))
+        header->up = (vector){0, 0, 1};
+    if (!span_is_one_of(keyword, "TextureFile"))
         return true;
     span name = statement_rest(text);
     // MeshLab's placeholder is the model's own name, without its extension.

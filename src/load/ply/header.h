@@ -33,6 +33,7 @@ typedef struct ply_property {
     number_type type;
     number_type length_type; // NUMBER_NONE unless the property is a list.
     ply_field field;
+    char name[24];
 } ply_property;
 
 typedef enum ply_role { PLY_OTHER, PLY_VERTEX, PLY_FACE, PLY_STRIP, PLY_EDGE } ply_role;
@@ -58,7 +59,9 @@ typedef struct ply_header {
     string_list texture_names;
     LIST_OF(uint32_t) texture_lines; // The line on which each name is.
     uint64_t body_offset;            // In bytes from the start of the source.
-    uint32_t line_count;             // Of the header.
+    vector up;           // Zero unless a comment gives it, as some trainers of splats do.
+    bool is_antialiased; // A comment says that the splats were trained that way.
+    uint32_t line_count; // Of the header.
 } ply_header;
 
 // Both refuse a header that claims more than the file can hold. Free the header either way.

@@ -3,4 +3,5 @@ library_sources += files(
   'header.c',
   'ply.c',
   'records.c',
+  'splats.c',
 )

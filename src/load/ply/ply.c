@@ -3,6 +3,7 @@
 
 #include "load/image/textures.h"
 #include "load/ply/records.h"
+#include "load/ply/splats.h"
 #include "load/text/chunks.h"
 #include "math/color.h"
 #include "mesh/split.h"
@@ -213,7 +214,9 @@ static bool read_scene(ply_file *file)
 static bool read_file(reader *reader, bool (*read_header)(struct reader *, ply_header *))
 {
     ply_file file = {.reader = reader};
-    const bool is_read = read_header(reader, &file.header) && read_scene(&file);
+    bool is_read = read_header(reader, &file.header);
+    const bool has_splats = is_read && ply_has_splats(&file.header);
+    is_read = is_read && (has_splats ? ply_read_splats(reader, &file.header) : read_scene(&file));
     for (uint32_t slot = 0; file.batches && slot < chunks_slot_count(reader); slot++) {
         ply_faces_free(&file.batches[slot].faces);
         free(file.batches[slot].problems.items);
@@ -222,7 +225,7 @@ static bool read_file(reader *reader, bool (*read_header)(struct reader *, ply_h
     free(file.batches);
     free(file.vertex_colors);
     ply_header_free(&file.header);
-    return is_read && reader_add_only_mesh(reader);
+    return is_read && (has_splats || reader_add_only_mesh(reader));
 }
 
 bool ply_read(reader *reader)

@@ -138,7 +138,7 @@ static bool unpack_package(archive *archive, package *package)
 bool archive_is_zip(const source *source)
 {
     char magic[4];
-    return !path_has_extension(source->path, ".3mf") &&
+    return !path_has_extension(source->path, ".3mf") && !path_has_extension(source->path, ".sog") &&
            source_read(source, 0, magic, sizeof magic) && memcmp(magic, "PK\3\4", 4) == 0;
 }
 

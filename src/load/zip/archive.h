@@ -10,7 +10,7 @@ typedef struct archive {
     const char *model; // The name of the file to open, or NULL if the ZIP is itself a 3MF.
 } archive;
 
-// Tells whether the source is a ZIP that is not named as a 3MF.
+// Tells whether the source is a ZIP that is not named as a 3MF or a SOG.
 bool archive_is_zip(const source *source);
 
 // Unpacks the reader's source into memory: one model, and all that may belong to the model. Sets

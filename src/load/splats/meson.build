@@ -1,0 +1,1 @@
+library_sources += files('sog.c', 'splats.c', 'spz.c')

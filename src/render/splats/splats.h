@@ -1,0 +1,92 @@
+// The pass that draws Gaussian splats, over whatever else the frame shows. It is three rounds of
+// jobs: project the splats, list them in the bins that they touch, and sort and blend each bin.
+#pragma once
+
+#include "base/list.h"
+#include "render/frame.h"
+
+// A bin is a square of the picture, with this many pixels a side.
+enum { BIN_BITS = 6, BIN_SIZE = 1 << BIN_BITS };
+_Static_assert(TUMBLE_MAX_IMAGE_SIZE / BIN_SIZE <= 256, "a bin's column and row are a byte each");
+
+// A splat in the picture. At (dx, dy) pixels from its centre, the logarithm of its alpha is
+//     log_opacity - (a dx + b dy)^2 - (c dy)^2
+// The kernels load this as two rows of four fields.
+typedef struct footprint {
+    float x, y, a, b;
+    float c, log_opacity;
+    uint32_t red_green; // In units of 1 / SPLAT_UNIT, with red in the low half.
+    float blue;
+} footprint;
+
+// A splat in a bin's list. The bits of a positive float sort as the float does.
+typedef struct splat_key {
+    uint32_t distance, footprint;
+} splat_key;
+
+// A placement of splats that may show.
+typedef struct splat_instance {
+    draw_instance drawn;
+    float distance[4]; // The row that gives the distance along the view axis, in the scene's unit.
+    float near;        // Splats at no more than this distance are left out.
+    uint32_t part;
+} splat_instance;
+
+// One job of projecting: some of an instance's groups, and the footprints that they gave.
+typedef struct splat_batch {
+    const splat_instance *instance;
+    uint32_t begin, end; // Among the instance's groups.
+    uint32_t first, count;
+} splat_batch;
+
+// A zeroed pass is ready. Its arrays grow to suit the largest frame so far.
+typedef struct splat_pass {
+    const frame *frame;
+    const target *target;
+    const struct splat_kernels *kernels;
+    // What lies behind the splats is already in the target, and at these distances, where 0 is
+    // nothing. With NULL the pass starts from the background.
+    const float *underlay;
+    uint32_t columns, rows; // Of bins.
+
+    LIST_OF(splat_instance) instances;
+    LIST_OF(splat_batch) batches;
+    // Each footprint has its distance, and its first and last bin's column and row, a byte each.
+    LIST_OF(footprint) footprints;
+    index_list distances, bin_boxes;
+
+    // A slice is a run of batches. For each slice and bin, `cursors` counts the footprints, and
+    // then says where the next key goes.
+    uint32_t slice_count;
+    index_list cursors;
+    row_range band;        // The rows of bins whose keys are listed.
+    index_list bin_starts; // For each of the band's bins, and one more.
+    LIST_OF(splat_key) keys, spare_keys;
+    size_t longest_bin;
+
+    LIST_OF(float) mesh_distances;
+} splat_pass;
+
+typedef struct splat_kernels {
+    // Fills the batch's footprints, and sets its count.
+    void (*project)(const splat_pass *pass, splat_batch *batch);
+    // Draws the bin whose first pixel is (x, y), from keys that run from near to far.
+    void (*blend)(const splat_pass *pass, int32_t x, int32_t y, const splat_key *keys,
+                  uint32_t count);
+} splat_kernels;
+
+extern const splat_kernels splat_kernels_baseline, splat_kernels_avx2, splat_kernels_avx512;
+
+// Returns an array for the distances of what is drawn before the splats, laid out as the target's
+// own. It keeps its contents while the size stays the same. NULL is out of memory.
+float *splat_pass_underlay(splat_pass *pass, const target *target);
+
+// Draws the frame's splats into all of the target's arrays. Without an underlay the target may
+// have only pixels and distances. Returns false when out of memory.
+bool splat_pass_draw(splat_pass *pass, pool *pool, tumble_cpu cpu, const frame *frame,
+                     const target *target, const float *underlay);
+
+// The scene's part that a footprint belongs to.
+uint32_t splat_pass_part(const splat_pass *pass, uint32_t footprint);
+
+void splat_pass_free(splat_pass *pass);

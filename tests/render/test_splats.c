@@ -1,0 +1,209 @@
+// Holds the kernels for Gaussian splats to the equations, worked plainly for each pixel in doubles.
+#include "render/world.h"
+#include "support/random.h"
+
+enum { WIDTH = 101, HEIGHT = 75, COUNT = 600 };
+
+typedef struct cloud {
+    float positions[COUNT][3], scales[COUNT][3], rotations[COUNT][4], opacities[COUNT];
+    float harmonics[COUNT * 16 * 3];
+    tumble_splat_arrays arrays;
+} cloud;
+
+// Some of the splats are needles or discs, and some are behind the eye or beside the picture.
+static cloud *cloud_at_random(uint64_t seed, uint32_t degree, bool is_antialiased)
+{
+    cloud *made = calloc(1, sizeof *made);
+    for (size_t i = 0; i < COUNT; i++) {
+        for (int k = 0; k < 3; k++) {
+            made->positions[i][k] = (float)random_between(&seed, -1, 1) * (i % 8 ? 1.0f : 4.0f);
+            made->scales[i][k] = (float)exp(random_between(&seed, -7, -1.5));
+        }
+        for (int k = 0; k < 4; k++)
+            made->rotations[i][k] = (float)random_between(&seed, -2, 2);
+        made->opacities[i] = (float)fmin(random_between(&seed, 0, 1.3), 1);
+    }
+    for (size_t i = 0; i < sizeof made->harmonics / sizeof(float); i++)
+        made->harmonics[i] = (float)random_between(&seed, -0.4, 0.4);
+    made->arrays = (tumble_splat_arrays){
+        COUNT,           made->positions[0], made->scales[0], made->rotations[0],
+        made->opacities, made->harmonics,    degree,          is_antialiased};
+    return made;
+}
+
+static vector turned(const double xyzw[4], vector point)
+{
+    const vector axis = vector_from(xyzw);
+    const double twice = 2 / (vector_dot(axis, axis) + xyzw[3] * xyzw[3]);
+    const vector side = vector_scale(vector_cross(axis, point), twice);
+    return vector_add(point, vector_add(vector_scale(side, xyzw[3]), vector_cross(axis, side)));
+}
+
+// A real spherical harmonic, by the recurrence of the associated Legendre polynomials.
+static double harmonic(int degree, int order, vector direction)
+{
+    const int m = abs(order);
+    const double z = direction.z, angle = m * atan2(direction.y, direction.x);
+    double value = 1, before = 0, weight = (2 * degree + 1) / (m ? 2 * M_PI : 4 * M_PI);
+    for (int i = 1; i <= m; i++)
+        value *= (1 - 2 * i) * sqrt(1 - z * z);
+    for (int l = m + 1; l <= degree; l++) {
+        const double next = ((2 * l - 1) * z * value - (l + m - 1) * before) / (l - m);
+        before = value;
+        value = next;
+    }
+    for (int i = degree - m + 1; i <= degree + m; i++)
+        weight /= i;
+    return sqrt(weight) * value * (order < 0 ? sin(angle) : cos(angle));
+}
+
+typedef struct blob {
+    double distance, x, y, xx, xy, yy, opacity, color[3];
+} blob;
+
+static blob project(const cloud *cloud, size_t i, const tumble_camera *camera)
+{
+    const vector right = turned(camera->orientation, (vector){1, 0, 0}),
+                 down = turned(camera->orientation, (vector){0, -1, 0}),
+                 ahead = turned(camera->orientation, (vector){0, 0, -1});
+    const vector offset = vector_add(
+        vector_subtract(vector_from_floats(cloud->positions[i]), vector_from(camera->target)),
+        vector_scale(ahead, camera->distance));
+    const bool is_flat = camera->orthographic_height > 0;
+    blob blob = {vector_dot(offset, ahead), .opacity = cloud->opacities[i]};
+    const double zoom =
+        is_flat ? HEIGHT / camera->orthographic_height
+                : HEIGHT / 2.0 / tan(camera->field_of_view * M_PI / 360) / blob.distance;
+    blob.x = zoom * vector_dot(offset, right);
+    blob.y = zoom * vector_dot(offset, down);
+    const float *q = cloud->rotations[i];
+    for (int k = 0; k < 3; k++) {
+        const vector axis = vector_scale(
+            turned((double[]){q[1], q[2], q[3], q[0]}, (vector){k == 0, k == 1, k == 2}),
+            cloud->scales[i][k]);
+        const double away = is_flat ? 0 : vector_dot(axis, ahead) / blob.distance;
+        const double x =
+            zoom * vector_dot(axis, right) - away * fmax(fmin(blob.x, 0.65 * WIDTH), -0.65 * WIDTH);
+        const double y = zoom * vector_dot(axis, down) -
+                         away * fmax(fmin(blob.y, 0.65 * HEIGHT), -0.65 * HEIGHT);
+        blob.xx += x * x;
+        blob.xy += x * y;
+        blob.yy += y * y;
+    }
+    const double bare = fmax(blob.xx * blob.yy - blob.xy * blob.xy, 0);
+    blob.xx += 0.3;
+    blob.yy += 0.3;
+    if (cloud->arrays.is_antialiased)
+        blob.opacity *= sqrt(bare / (blob.xx * blob.yy - blob.xy * blob.xy));
+    if (blob.distance <= (is_flat ? 0 : 0.2))
+        blob.opacity = 0;
+    const int bands = (int)cloud->arrays.degree + 1;
+    const float *next = cloud->harmonics + i * 3 * (size_t)(bands * bands);
+    for (int degree = 0; degree < bands; degree++)
+        for (int order = -degree; order <= degree; order++)
+            for (int k = 0; k < 3; k++)
+                blob.color[k] +=
+                    *next++ * harmonic(degree, order, is_flat ? ahead : vector_normalize(offset));
+    return blob;
+}
+
+static int nearer_first(const void *a, const void *b)
+{
+    return ((const blob *)a)->distance < ((const blob *)b)->distance ? -1 : 1;
+}
+
+// Gives the colour over black, and returns the distance at which half of the light is gone, or 0.
+static double blend(const blob *blobs, double x, double y, double color[3])
+{
+    double clear = 1, median = 0;
+    for (const blob *b = blobs; b < blobs + COUNT; b++) {
+        const double dx = x - b->x, dy = y - b->y;
+        const double square = (b->yy * dx * dx - 2 * b->xy * dx * dy + b->xx * dy * dy) /
+                              (b->xx * b->yy - b->xy * b->xy);
+        const double alpha = square < 12 ? fmin(0.99, b->opacity * exp(-square / 2)) : 0;
+        if (alpha < 1.0 / 255)
+            continue;
+        for (int k = 0; k < 3; k++)
+            color[k] += clear * alpha * fmax(0.5 + b->color[k], 0);
+        median = clear > 0.5 ? b->distance : median;
+        clear *= 1 - alpha;
+    }
+    return clear <= 0.5 ? median : 0;
+}
+
+static void compare(const tumble_image *image, const blob *blobs)
+{
+    double squares = 0;
+    int wrong_depths = 0, depths = 0;
+    for (int i = 0; i < WIDTH * HEIGHT; i++) {
+        const int column = i % WIDTH, row = i / WIDTH;
+        double color[3] = {0};
+        const double depth =
+            blend(blobs, column + 0.5 - WIDTH / 2.0, row + 0.5 - HEIGHT / 2.0, color);
+        for (int k = 0; k < 3; k++) {
+            const double error = channel_of(image->pixels[i], 2 - k) - 255 * fmin(color[k], 1);
+            expect(fabs(error) < 2.5, "pixel %d is off by %g", i, error);
+            squares += error * error;
+        }
+        depths += depth > 0;
+        wrong_depths += fabs(image->depth[i] - depth) > 1e-4;
+    }
+    expect(squares / (3 * WIDTH * HEIGHT) < 0.15, "%g", squares / (3 * WIDTH * HEIGHT));
+    // A pixel whose light is all but exactly half may take the next splat.
+    expect(depths > 200 && wrong_depths <= depths / 100 + 2, "%d of %d", wrong_depths, depths);
+}
+
+static void splats_follow_the_equations(tumble_renderer *renderer)
+{
+    for (uint32_t trial = 0; trial < 8; trial++) {
+        cloud *cloud = cloud_at_random(trial, trial % 4, trial % 3 == 2);
+        tumble_camera camera = camera_between((vector){1.5, 0.2 * trial, 2}, (vector){0}, 60);
+        camera.orthographic_height = trial == 7 ? 3 : 0;
+        tumble_look look = {.background = 0xff000000};
+        look.section[0] = trial == 6;
+        static blob blobs[COUNT];
+        for (size_t i = 0; i < COUNT; i++) {
+            blobs[i] = project(cloud, i, &camera);
+            blobs[i].opacity *= look.section[0] * cloud->positions[i][0] <= 0;
+        }
+        qsort(blobs, COUNT, sizeof *blobs, nearer_first);
+        tumble_model *model = tumble_model_from_splats(&cloud->arrays, NULL, NULL);
+        const tumble_image image = draw(renderer, model, camera, look, WIDTH, HEIGHT);
+        compare(&image, blobs);
+        free(image.pixels);
+        tumble_model_destroy(model);
+        free(cloud);
+    }
+}
+
+// So many splats in every bin are drawn in bands, and only the first few of each are blended.
+static void enormous_splats_fill_the_picture_and_are_picked(tumble_renderer *renderer)
+{
+    enum { MANY = 20000, SIDE = 1024 };
+    static float positions[MANY][3], fours[MANY][4], ones[MANY][3];
+    for (size_t i = 0; i < MANY; i++) {
+        positions[i][2] = -(float)i / MANY;
+        fours[i][0] = fours[i][1] = fours[i][2] = fours[i][3] = 1000;
+        ones[i][0] = ones[i][1] = ones[i][2] = 1;
+    }
+    const tumble_splat_arrays arrays = {MANY,    positions[0], fours[0],   fours[0],
+                                        ones[0], ones[0],      .degree = 0};
+    tumble_model *model = tumble_model_from_splats(&arrays, NULL, NULL);
+    const tumble_image image =
+        draw(renderer, model, camera_between((vector){0, 0, 2}, (vector){0}, 45), (tumble_look){0},
+             SIDE, SIDE);
+    for (int i = 0; i < SIDE * SIDE; i++)
+        expect(image.pixels[i] == 0xffc7c7c7 && fabs(image.depth[i] - 2) < 1e-5, "%08x at %g",
+               image.pixels[i], image.depth[i]);
+    tumble_hit hit;
+    tumble_model_pick(model, NULL, &(tumble_ray){{0, 0, 2}, .direction = {0, 0, -1}}, &hit);
+    expect(hit.is_hit && fabs(hit.distance - 2) < 1e-6, "%g", hit.distance);
+    free(image.pixels);
+    tumble_model_destroy(model);
+}
+
+const test splat_tests[] = {
+    {NAMED(splats_follow_the_equations)},
+    {NAMED(enormous_splats_fill_the_picture_and_are_picked)},
+    {0},
+};
