@@ -99,7 +99,8 @@ bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const 
     char advice[STAGE_ADVICE_SIZE];
     if (stage_is_too_small(&offscreen->stage, advice))
         message_print("%s: %s", name, advice);
-    const double aspect = (double)offscreen->image.width / offscreen->image.height;
+    const double aspect =
+        stage_aspect(&offscreen->stage, offscreen->image.width, offscreen->image.height);
     offscreen->first_camera = stage_camera(&offscreen->stage, aspect);
     return true;
 }

@@ -569,6 +569,8 @@ const option OPTIONS[] = {
      .help = "orthographic"},
     {"ortho-height", "H", &ORTHO_HEIGHT_OPTION, FIELD(settings.view.orthographic_height),
      .help = "orthographic, showing H units from top to bottom"},
+    {"walk", NULL, &VIEW_SWITCH_OPTION, FIELD(settings.is_walking),
+     .help = "stand on a floor; W A S D then walk in place of flying"},
 
     {"normalize", NULL, &VIEW_SWITCH_OPTION, FIELD(transform.normalizes),
      .help = "first, centre the bounds and make their diagonal 1", .heading = "Model"},

@@ -126,6 +126,19 @@ static bool has_view(const view_settings *view)
            view->field_of_view != arguments_default().settings.view.field_of_view;
 }
 
+// A viewer may be given its files later.
+static bool check_side_by_side(const arguments *arguments, tumble_error *error)
+{
+    const size_t least = arguments->job == JOB_WINDOW || arguments->job == JOB_TERMINAL ? 0 : 2;
+    if (arguments->files.count < least || arguments->files.count > 4)
+        return usage_error(error, "--side-by-side takes two to four files");
+    if (arguments->settings.view.is_quad || arguments->output_folder || arguments->camera_output ||
+        arguments->cameras_path)
+        return usage_error(error, "--side-by-side does not go with --view quad, --output-dir, "
+                                  "--camera or --cameras");
+    return true;
+}
+
 // Refuses flags that are each valid, and make no sense together.
 static bool check_combination(const arguments *arguments, tumble_error *error)
 {
@@ -155,6 +168,8 @@ static bool check_combination(const arguments *arguments, tumble_error *error)
         return usage_error(error, "--output-dir needs models, or folders of them");
     if (arguments->camera_output && arguments->settings.view.is_quad)
         return usage_error(error, "--camera describes one camera, and --view quad has four");
+    if (arguments->settings.is_side_by_side && !check_side_by_side(arguments, error))
+        return false;
     if (prints_report + is_standard_output(arguments->output) +
             is_standard_output(arguments->depth_output) +
             is_standard_output(arguments->normals_output) +

@@ -71,6 +71,8 @@ typedef enum detail_rule { DETAIL_AUTO, DETAIL_FULL, DETAIL_WHILE_MOVING } detai
 typedef struct settings {
     view_settings view;
     bool is_spinning;
+    bool is_walking;      // The eye stays above the floor, and out of walls.
+    bool is_side_by_side; // Each of two to four files has a pane. This overrides the quad view.
     // A clip's name or "#2", or NULL. A time with no name means the first clip.
     const char *animation;
     optional_number time; // In seconds.

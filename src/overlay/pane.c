@@ -63,18 +63,21 @@ tumble_image pane_image(const pane *pane, const tumble_image *frame)
     };
 }
 
-void panes_arrange(pane panes[PANE_COUNT], bool is_quad, uint32_t width, uint32_t height)
+void panes_arrange(pane panes[PANE_COUNT], int count, uint32_t width, uint32_t height)
 {
-    // In a frame one pixel across, the panes overlap.
-    const uint32_t left = width / 2, top = height / 2;
-    const double widths[2] = {fmax(left, 1), width - left};
-    const double heights[2] = {fmax(top, 1), height - top};
-    for (uint32_t i = 0; i < PANE_COUNT; i++) {
-        const uint32_t column = i % 2, row = i / 2;
-        panes[i].area = (rectangle){column * left, row * top, widths[column], heights[row]};
+    const int first = PANE_COUNT - count;
+    for (int i = 0; i < PANE_COUNT; i++) {
+        // A pane that does not show has its place in the quad view.
+        const int total = i < first ? PANE_COUNT : count, place = i < first ? i : i - first;
+        const int columns = total == PANE_COUNT ? 2 : width >= height ? total : 1;
+        const int rows = total / columns, column = place % columns, row = place / columns;
+        const double left = floor((double)width * column / columns);
+        const double top = floor((double)height * row / rows);
+        // In a frame one pixel across, the panes overlap.
+        panes[i].area =
+            (rectangle){left, top, fmax(1, floor((double)width * (column + 1) / columns) - left),
+                        fmax(1, floor((double)height * (row + 1) / rows) - top)};
     }
-    if (!is_quad)
-        panes[PANE_MAIN].area = (rectangle){0, 0, width, height};
 }
 
 void panes_aim_sides(pane panes[PANE_COUNT], tumble_bounds bounds)

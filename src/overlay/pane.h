@@ -22,6 +22,7 @@ typedef struct pane {
 } pane;
 
 // The quad view, in reading order. The single view is the main pane alone, over the whole frame.
+// Files side by side take the last panes.
 enum { PANE_TOP, PANE_FRONT, PANE_LEFT, PANE_MAIN, PANE_COUNT };
 
 // A point of the frame, and its distance along the view axis.
@@ -87,13 +88,9 @@ static inline double pane_aspect(const pane *pane)
 // Gives the pane's share of `frame`.
 tumble_image pane_image(const pane *pane, const tumble_image *frame);
 
-static inline int panes_first(bool is_quad)
-{
-    return is_quad ? PANE_TOP : PANE_MAIN;
-}
-
-// Gives each pane its area, in a frame of this size.
-void panes_arrange(pane panes[PANE_COUNT], bool is_quad, uint32_t width, uint32_t height);
+// Lays out the last `count` panes in a frame of this size. Four make a square. Two or three make a
+// row, or a column in a tall frame.
+void panes_arrange(pane panes[PANE_COUNT], int count, uint32_t width, uint32_t height);
 
 // Frames `bounds` in the three orthographic panes, all at one scale, with the main pane's up.
 void panes_aim_sides(pane panes[PANE_COUNT], tumble_bounds bounds);

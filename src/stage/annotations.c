@@ -5,12 +5,14 @@
 #include "model/info.h"
 #include "options/options.h"
 #include "os/memory.h"
+#include "os/path.h"
 #include "overlay/guides.h"
 #include "overlay/segment.h"
 #include "stage/units.h"
 #include "write/decimal.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { MAX_CLASS_ROWS = 16, SCALE_MARKS = 5 };
 
@@ -398,7 +400,7 @@ static bool has_room_for_caption(const overlay *overlay, const char *caption)
 // Draws in the pane's bottom right corner, and gives the height that it takes there.
 static double draw_caption(const stage *stage, overlay *overlay, double grid_spacing)
 {
-    const bool is_quad = stage->settings.view.is_quad;
+    const bool is_quad = stage_is_quad(stage);
     const char *name = is_quad ? view_name(&overlay->pane->camera) : "";
     const quantity spacing = units_format(stage->model, overlay, LENGTH, "%g", grid_spacing);
     char with_grid[sizeof spacing + 32];
@@ -446,28 +448,29 @@ static void draw_skeleton(const tumble_model *model, overlay *overlay)
     }
 }
 
-void annotations_draw(const stage *stage, const ruler *ruler, overlay *overlay)
+void annotations_draw(const stage *stage, int pane, const ruler *ruler, overlay *overlay)
 {
     const settings *settings = &stage->settings;
-    const bool is_quad = settings->view.is_quad;
+    const bool is_quad = stage_is_quad(stage);
     const double grid_spacing = settings->shows_grid ? grid_draw(overlay, stage->subject) : 0;
     draw_ruler(ruler, stage, overlay);
     draw_defects(stage, overlay);
     if (settings->shows_skeleton)
         draw_skeleton(stage->model, overlay);
     draw_labels(settings, overlay);
+    (void)pane;
     if (settings->shows_axes)
         overlay->corner_heights[OVERLAY_BOTTOM_LEFT] = axes_draw(overlay);
     if (is_quad || settings->shows_grid)
         overlay->corner_heights[OVERLAY_BOTTOM_RIGHT] = draw_caption(stage, overlay, grid_spacing);
 }
 
-void annotations_draw_dividers(overlay *overlay, rectangle last_pane)
+void annotations_draw_dividers(overlay *overlay, rectangle area)
 {
-    const double x = last_pane.x, y = last_pane.y;
+    const screen_point corner = {area.x, area.y, 0};
     const pen pen = {DIVIDER_COLOR, .width = metric_has_cells(&overlay->metric) ? 1 : 2};
-    overlay_flat_line(overlay, (screen_point){x, 0, 0}, (screen_point){x, overlay->frame.height, 0},
-                      pen);
-    overlay_flat_line(overlay, (screen_point){0, y, 0}, (screen_point){overlay->frame.width, y, 0},
-                      pen);
+    if (area.x > 0)
+        overlay_flat_line(overlay, corner, (screen_point){area.x, area.y + area.height, 0}, pen);
+    if (area.y > 0)
+        overlay_flat_line(overlay, corner, (screen_point){area.x + area.width, area.y, 0}, pen);
 }

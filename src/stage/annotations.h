@@ -6,10 +6,10 @@
 #include "stage/stage.h"
 
 // Draws whatever the settings ask for, in the overlay's pane.
-void annotations_draw(const stage *stage, const ruler *ruler, overlay *overlay);
+void annotations_draw(const stage *stage, int pane, const ruler *ruler, overlay *overlay);
 
-// Draws the lines between the quad view's panes, which meet at the top left corner of the last.
-void annotations_draw_dividers(overlay *overlay, rectangle last_pane);
+// Draws the lines that part a pane from the panes to its left and above it.
+void annotations_draw_dividers(overlay *overlay, rectangle area);
 
 // Draws the legends of the channel, the ruler and the analyses, once for the whole frame.
 void annotations_draw_legends(const stage *stage, const ruler *ruler, overlay *overlay);

@@ -65,9 +65,9 @@ composition composition_of(const stage *stage, const pane panes[PANE_COUNT],
     };
 }
 
-static render_request request_for_pane(const composition *composition, const overlay *overlay)
+static render_request request_for_pane(const composition *composition, const stage *stage,
+                                       const overlay *overlay)
 {
-    const stage *stage = composition->stage;
     tumble_look look = stage_look(stage);
     look.detail = stage->settings.detail == DETAIL_AUTO ? stage->detail : NULL;
     look.background = compose_background(look.background, composition->background);
@@ -85,18 +85,18 @@ bool compose_frame(const composition *composition, overlay *overlay, tumble_erro
 {
     assert(composition->render_pane && (overlay->frame.depth || !composition->needs_depth));
     const stage *stage = composition->stage;
-    const bool is_quad = stage->settings.view.is_quad;
     overlay->workers = composition->workers;
-    for (int i = panes_first(is_quad); i < PANE_COUNT; i++) {
+    for (int i = stage_first_pane(stage); i < PANE_COUNT; i++) {
         overlay->pane = &composition->panes[i];
-        const render_request request = request_for_pane(composition, overlay);
+        const struct stage shown = stage_in_pane(stage, i);
+        const render_request request = request_for_pane(composition, &shown, overlay);
         if (!composition->render_pane(composition->context, i, &request, &overlay->frame, error))
             return false;
-        annotations_draw(stage, &composition->ruler, overlay);
+        annotations_draw(&shown, i, &composition->ruler, overlay);
     }
     overlay->pane = NULL;
-    if (is_quad)
-        annotations_draw_dividers(overlay, composition->panes[PANE_MAIN].area);
+    for (int i = stage_first_pane(stage); i < PANE_COUNT; i++)
+        annotations_draw_dividers(overlay, composition->panes[i].area);
     annotations_draw_legends(stage, &composition->ruler, overlay);
     return !overlay->is_out_of_memory || error_out_of_memory(error);
 }

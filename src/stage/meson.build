@@ -5,4 +5,5 @@ program_sources += files(
   'picture.c',
   'stage.c',
   'units.c',
+  'walker.c',
 )

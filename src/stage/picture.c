@@ -65,9 +65,10 @@ static bool draw_without_text(picture_maker *maker, const stage *stage,
 static void lay_out(pane panes[PANE_COUNT], const stage *stage, const tumble_camera *camera,
                     const tumble_image *image)
 {
-    panes[PANE_MAIN].camera = *camera;
-    panes_arrange(panes, stage->settings.view.is_quad, image->width, image->height);
-    if (stage->settings.view.is_quad)
+    for (int i = 0; i < PANE_COUNT; i++)
+        panes[i].camera = *camera;
+    panes_arrange(panes, stage_pane_count(stage), image->width, image->height);
+    if (stage_is_quad(stage))
         panes_aim_sides(panes, stage->subject);
 }
 

@@ -2,7 +2,10 @@
 
 #include "base/hash.h"
 #include "inspect/names.h"
+#include "math/bounds.h"
+#include "model/info.h"
 #include "os/memory.h"
+#include "stage/walker.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -15,7 +18,8 @@ bool stage_open(stage *stage, const tumble_model *model, const settings *setting
                             .clip = TUMBLE_NO_CLIP,
                             .settings = *settings,
                             .threads = threads};
-    stage->hidden_parts = memory_zeroed(tumble_model_part_count(model), sizeof(bool));
+    const size_t part_count = tumble_model_part_count(model);
+    stage->hidden_parts = memory_zeroed(part_count, sizeof(bool));
     if (!stage->hidden_parts)
         return false;
     settings_take_up(&stage->settings, model);
@@ -146,10 +150,46 @@ tumble_look stage_look(const stage *stage)
     return look;
 }
 
+int stage_pane_count(const stage *stage)
+{
+    return stage->settings.view.is_quad ? PANE_COUNT : 1;
+}
+
+stage stage_in_pane(const stage *stage, int pane)
+{
+    (void)pane;
+    return *stage;
+}
+
+static double distance_between(const double a[3], const double b[3])
+{
+    return vector_length(vector_subtract(vector_from(a), vector_from(b)));
+}
+
+bool stage_resembles(const stage *stage, const struct stage *before)
+{
+    const double reach = 0.15 * vector_length(bounds_size(before->subject));
+    return before->model && stage_pane_count(stage) == stage_pane_count(before) &&
+           distance_between(stage->settings.view.up, before->settings.view.up) == 0 &&
+           distance_between(stage->subject.min, before->subject.min) <= reach &&
+           distance_between(stage->subject.max, before->subject.max) <= reach;
+}
+
+double stage_aspect(const stage *stage, uint32_t width, uint32_t height)
+{
+    pane panes[PANE_COUNT];
+    panes_arrange(panes, stage_is_quad(stage) ? 1 : stage_pane_count(stage), width, height);
+    return pane_aspect(&panes[PANE_MAIN]);
+}
+
 tumble_camera stage_camera(const stage *stage, double aspect)
 {
-    return settings_camera(&stage->settings, stage->model, stage_hidden_parts(stage),
-                           stage->clip == TUMBLE_NO_CLIP ? NULL : stage->pose, aspect);
+    tumble_camera camera =
+        settings_camera(&stage->settings, stage->model, stage_hidden_parts(stage),
+                        stage->clip == TUMBLE_NO_CLIP ? NULL : stage->pose, aspect);
+    if (stage->settings.is_walking && !stage->settings.view.eye.is_set)
+        walker_enter(stage, &camera);
+    return camera;
 }
 
 // Painted defects hide a comparison, since a key can turn the defects off.

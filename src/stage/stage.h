@@ -12,8 +12,9 @@ typedef struct stage {
     size_t clip;                    // TUMBLE_NO_CLIP at rest.
     double seconds;                 // The moment of the clip, from 0 to its duration.
     settings settings;
-    uint32_t threads;   // For posing and analyses. 0 is all cores.
-    bool *hidden_parts; // One flag for each part. They start as --hide and --only say.
+    uint32_t threads;        // For posing and analyses. 0 is all cores.
+    bool *hidden_parts;      // One flag for each part. They start as --hide and --only say.
+    bool *pane_hidden_parts; // For each of two to four files, those flags with the others hidden.
     // The box around the parts that show, without a few stray vertices, all through the clip.
     // Framing, flight and the grid go by this box.
     tumble_bounds subject;
@@ -56,6 +57,33 @@ const bool *stage_hidden_parts(const stage *stage);
 // Gives the settings' look with the hidden parts.
 tumble_look stage_look(const stage *stage);
 
+// Tells whether each of the model's files has a pane of its own.
+static inline bool stage_is_side_by_side(const stage *stage)
+{
+    return stage->settings.is_side_by_side && stage->pane_hidden_parts;
+}
+
+static inline bool stage_is_quad(const stage *stage)
+{
+    return stage->settings.view.is_quad && !stage_is_side_by_side(stage);
+}
+
+// The panes on show are the last so many.
+int stage_pane_count(const stage *stage);
+
+static inline int stage_first_pane(const stage *stage)
+{
+    return PANE_COUNT - stage_pane_count(stage);
+}
+
+// Gives a view of the stage that shows what one pane shows. The view owns nothing.
+stage stage_in_pane(const stage *stage, int pane);
+
+// Tells whether the subject is about where an earlier model's was, as that of a revision is.
+bool stage_resembles(const stage *stage, const struct stage *before);
+
+// Gives the aspect ratio that the camera must fill, in a frame of this size.
+double stage_aspect(const stage *stage, uint32_t width, uint32_t height);
 // Gives the camera that the settings describe.
 tumble_camera stage_camera(const stage *stage, double aspect);
 

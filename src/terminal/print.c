@@ -98,7 +98,7 @@ static bool draw(canvas *canvas, const arguments *arguments, const assets *asset
         char advice[STAGE_ADVICE_SIZE];
         if (stage_is_too_small(&stage, advice))
             fprintf(stderr, "tumble: %s\n", advice);
-        const double aspect = (double)canvas->image.width / canvas->image.height;
+        const double aspect = stage_aspect(&stage, canvas->image.width, canvas->image.height);
         const tumble_camera camera = stage_camera(&stage, aspect);
         is_drawn = picture_draw_with_items(maker, &stage, &camera, &canvas->image, &canvas->metric,
                                            &overlay, error);

@@ -13,6 +13,7 @@
 // The actions that move the camera.
 
 static const double ARROW_DEGREES = 5, KEY_ZOOM = 1.2;
+static const double KEY_WALK = 0.25; // In heights of the eye.
 
 static tumble_camera *start_glide(viewer *viewer)
 {
@@ -31,12 +32,16 @@ static void view_turn(viewer *viewer, int direction)
 
 static void view_zoom(viewer *viewer, int steps)
 {
-    tumble_camera_zoom(start_glide(viewer), pow(KEY_ZOOM, steps));
+    if (motion_is_walking(&viewer->workspace.motion))
+        motion_walk(&viewer->workspace.motion, 0, KEY_WALK * steps);
+    else
+        tumble_camera_zoom(start_glide(viewer), pow(KEY_ZOOM, steps));
 }
 
 static void view_show_side(viewer *viewer, int view)
 {
     motion *motion = &viewer->workspace.motion;
+    viewer->workspace.stage.settings.is_walking = false;
     tumble_camera camera = motion_active_pane(motion)->camera;
     camera_set_angles(&camera, camera_view_angles((camera_view)view));
     vector right, up, back;
@@ -47,6 +52,7 @@ static void view_show_side(viewer *viewer, int view)
 static void view_show_three_quarter(viewer *viewer, int view)
 {
     motion *motion = &viewer->workspace.motion;
+    viewer->workspace.stage.settings.is_walking = false;
     tumble_camera *camera = start_glide(viewer);
     motion_orbit(motion, camera, 0, 0); // Ends a side view's orthographic projection.
     camera_set_angles(camera, camera_view_angles((camera_view)view));
@@ -102,7 +108,40 @@ static void view_switch_up_axis(viewer *viewer)
 
 static void view_frame_all(viewer *viewer)
 {
+    viewer->workspace.stage.settings.is_walking = false;
     motion_frame_bounds(&viewer->workspace.motion, viewer->workspace.stage.subject);
+}
+
+static void view_toggle_walking(viewer *viewer)
+{
+    workspace *workspace = &viewer->workspace;
+    settings *settings = &workspace->stage.settings;
+    settings->is_walking ^= true;
+    notices_announce(&workspace->notices, settings->is_walking ? WALKING_HINT : "Flying");
+    if (!settings->is_walking)
+        return;
+    settings->is_spinning = false;
+    tumble_camera *camera = motion_start_glide(&workspace->motion, PANE_MAIN);
+    if (!walker_is_standing(&workspace->stage, camera))
+        walker_enter(&workspace->stage, camera);
+}
+
+static void view_choose_floor(viewer *viewer)
+{
+    viewer->pointer.awaits_floor = true;
+    notices_announce(&viewer->workspace.notices, "Click the floor where you want to stand");
+}
+
+static void view_toggle_side_by_side(viewer *viewer)
+{
+    stage *stage = &viewer->workspace.stage;
+    if (!stage->pane_hidden_parts) {
+        notices_announce(&viewer->workspace.notices,
+                         "Open two to four models to see them side by side");
+        return;
+    }
+    stage->settings.is_side_by_side ^= true;
+    motion_arrange(&viewer->workspace.motion, false);
 }
 
 static void view_fly_step(viewer *viewer, int way)
@@ -289,7 +328,9 @@ static void quit(viewer *viewer)
 // The help screen and the tools have had their turn.
 static void escape(viewer *viewer)
 {
-    if (viewer->panels.shows_statistics)
+    if (viewer->pointer.awaits_floor)
+        viewer->pointer.awaits_floor = false;
+    else if (viewer->panels.shows_statistics)
         viewer->panels.shows_statistics = false;
     else
         quit(viewer);
@@ -352,7 +393,7 @@ const action actions[] = {
     {INPUT_RIGHT, view_turn, RIGHT, .kind = ACTION_REPEATS},
     {INPUT_UP, view_turn, UP, .kind = ACTION_REPEATS},
     {INPUT_DOWN, view_turn, DOWN, .kind = ACTION_REPEATS},
-    {HELP("middle or Shift+left drag", "Pan")},
+    {HELP("middle drag, Shift+drag or wheel", "Pan")},
     {'+', view_zoom, 1, HELP("wheel, right drag, + -", "Zoom"), .kind = ACTION_REPEATS},
     {'=', view_zoom, 1, .kind = ACTION_REPEATS},
     {'-', view_zoom, -1, .kind = ACTION_REPEATS},
@@ -385,6 +426,9 @@ const action actions[] = {
     {INPUT_HOME, .run = view_frame_all, HELP("Home", "Frame the part, or all"),
      IN(VIEW, "Frame all", "Home")},
     {INPUT_ENTER, .run = view_reset, HELP("Enter", "Reset the view"), IN(VIEW, "Reset", "Enter")},
+    {0, .run = view_toggle_side_by_side, IN(VIEW, "Side by side", NULL)},
+    {INPUT_F2, .run = view_toggle_walking, HELP("F2", "Walk or fly"), IN(VIEW, "Walk", "F2")},
+    {0, .run = view_choose_floor, IN(VIEW, "Stand here...", NULL)},
 
     {.heading = "Play"},
     {' ', .run = play_or_spin, HELP("Space; Shift+Space", "Play or pause; spin"),
@@ -478,6 +522,10 @@ static bool actions_is_on(const viewer *viewer, const action *action)
 {
     if (action->run == play_or_spin)
         return viewer->workspace.motion.is_playing;
+    if (action->run == view_toggle_walking)
+        return viewer->workspace.stage.settings.is_walking;
+    if (action->run == view_toggle_side_by_side)
+        return stage_is_side_by_side(&viewer->workspace.stage);
     if (action->run_with == set_background)
         return viewer->workspace.stage.settings.look.background ==
                BACKGROUNDS[action->argument].color;

@@ -26,19 +26,23 @@ static double seconds(struct timespec time)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-static disk_stamp disk_stamp_of(const string_list *paths)
+static void stamp_file(disk_stamp *stamp, size_t number, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return;
+    const uint64_t facts[] = {number, status.st_ino, (uint64_t)status.st_size,
+                              (uint64_t)status.st_ctim.tv_sec, (uint64_t)status.st_ctim.tv_nsec};
+    stamp->hash = hash_bytes(stamp->hash, facts, sizeof facts);
+    stamp->last_changed = fmax(stamp->last_changed, seconds(status.st_ctim));
+}
+
+static disk_stamp disk_stamp_of(const files *files)
 {
     disk_stamp stamp = {.hash = HASH_START};
-    for (size_t i = 0; i < paths->count; i++) {
-        struct stat status;
-        if (stat(paths->items[i], &status) != 0)
-            continue;
-        const uint64_t facts[] = {i, status.st_ino, (uint64_t)status.st_size,
-                                  (uint64_t)status.st_ctim.tv_sec,
-                                  (uint64_t)status.st_ctim.tv_nsec};
-        stamp.hash = hash_bytes(stamp.hash, facts, sizeof facts);
-        stamp.last_changed = fmax(stamp.last_changed, seconds(status.st_ctim));
-    }
+    const string_list *paths = model_source_paths(files->model);
+    for (size_t i = 0; i < paths->count; i++)
+        stamp_file(&stamp, i, paths->items[i]);
     return stamp;
 }
 
@@ -237,7 +241,7 @@ void files_accept(files *files, arrival *arrival)
     files->shown = arrival->paths;
 
     // A file that changed while it was being read may be newer than the model.
-    const disk_stamp stamp = disk_stamp_of(model_source_paths(files->model));
+    const disk_stamp stamp = disk_stamp_of(files);
     const bool is_stale =
         stamp.last_changed > files->load_start_on_disk && stamp.last_changed <= disk_clock();
     files->loaded_stamp = files->polled_stamp = is_stale ? 0 : stamp.hash;
@@ -261,7 +265,7 @@ static void poll_disk(files *files)
     files->next_poll = files->now + DISK_POLL;
     if (files->shown.count == 0)
         return;
-    const uint64_t stamp = disk_stamp_of(model_source_paths(files->model)).hash;
+    const uint64_t stamp = disk_stamp_of(files).hash;
     if (stamp != files->loaded_stamp && stamp == files->polled_stamp) {
         files->loaded_stamp = stamp;
         files_reload(files);

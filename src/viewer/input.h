@@ -58,9 +58,10 @@ typedef struct input_event {
     bool is_repeat;
 
     input_button button;
-    double x, y;    // The pointer, in pixels from the frame's top left corner.
-    double dx, dy;  // The move of an INPUT_DRAG, in pixels.
-    double notches; // The wheel's turn away from the user. A trackpad gives fractions.
+    double x, y;             // The pointer, in pixels from the frame's top left corner.
+    double dx, dy;           // The move of an INPUT_DRAG, in pixels.
+    double notches;          // The wheel's turn away from the user. A trackpad gives fractions.
+    double sideways_notches; // Its scroll to the right.
 } input_event;
 
 static inline bool is_key_press(const input_event *event, uint32_t key)

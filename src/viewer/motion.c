@@ -8,12 +8,13 @@
 static const double GLIDE_SECONDS = 0.25;
 static const double SPIN_DEGREES_A_SECOND = 30;
 static const double SHIFT_SPEED = 3;
+static const double WALK_SPEED = 1.4; // In heights of the eye a second.
 // One press flies for a step where keys cannot be held, and elsewhere for at least a tap.
 static const double STEP_SECONDS = 0.08, TAP_SECONDS = 0.03;
 
 int motion_active_index(const motion *motion)
 {
-    for (int i = panes_first(motion->stage->settings.view.is_quad); i < PANE_MAIN; i++)
+    for (int i = stage_first_pane(motion->stage); i < PANE_MAIN; i++)
         if (motion->has_focus &&
             rectangle_contains(motion->panes[i].area, motion->focus_x, motion->focus_y))
             return i;
@@ -23,6 +24,23 @@ int motion_active_index(const motion *motion)
 const pane *motion_active_pane(const motion *motion)
 {
     return &motion->panes[motion_active_index(motion)];
+}
+
+// Gives the pane whose camera serves this pane.
+static int owner_of(const motion *motion, int pane)
+{
+    return stage_is_side_by_side(motion->stage) ? PANE_MAIN : pane;
+}
+
+static bool is_main_active(const motion *motion)
+{
+    return owner_of(motion, motion_active_index(motion)) == PANE_MAIN;
+}
+
+bool motion_is_walking(const motion *motion)
+{
+    return motion->stage->settings.is_walking && is_main_active(motion) &&
+           !camera_is_orthographic(&motion->panes[PANE_MAIN].camera);
 }
 
 static unsigned held_directions(const motion *motion)
@@ -40,7 +58,8 @@ static bool is_spinning(const motion *motion)
 
 bool motion_is_under_way(const motion *motion)
 {
-    bool is_under_way = motion->is_playing || is_spinning(motion) || held_directions(motion);
+    bool is_under_way = motion->is_playing || is_spinning(motion) || held_directions(motion) ||
+                        motion->walker.lag != 0;
     for (int i = 0; i < PANE_COUNT; i++)
         is_under_way |= motion->glides[i].is_under_way;
     return is_under_way && motion->stage->model;
@@ -58,11 +77,12 @@ static tumble_camera *settle(motion *motion, int pane)
 
 tumble_camera *motion_take_camera(motion *motion)
 {
-    return settle(motion, motion_active_index(motion));
+    return settle(motion, owner_of(motion, motion_active_index(motion)));
 }
 
 tumble_camera *motion_start_glide(motion *motion, int pane)
 {
+    pane = owner_of(motion, pane);
     glide *glide = &motion->glides[pane];
     glide->from = motion->panes[pane].camera;
     if (!glide->is_under_way)
@@ -103,6 +123,11 @@ static void fly(motion *motion, unsigned directions, double seconds)
     const double time = seconds * (motion->is_shift_held ? SHIFT_SPEED : 1);
 
     tumble_camera *camera = motion_take_camera(motion);
+    if (motion_is_walking(motion)) {
+        walker_move(&motion->walker, motion->stage, camera, heading.x * WALK_SPEED * time,
+                    heading.z * WALK_SPEED * time, heading.y * time);
+        return;
+    }
     if (camera_is_orthographic(camera)) {
         // Going forward would change nothing in the picture.
         const double distance = camera->orthographic_height * time / 2;
@@ -113,6 +138,13 @@ static void fly(motion *motion, unsigned directions, double seconds)
     const double size = vector_length(bounds_size(motion->stage->subject));
     const double distance = 0.4 * fmax(camera->distance, size / 3) * time;
     camera_fly(camera, heading.x * distance, heading.y * distance, heading.z * distance);
+}
+
+void motion_walk(motion *motion, double right, double forward)
+{
+    tumble_camera *camera = motion_start_glide(motion, PANE_MAIN);
+    walker_move(&motion->walker, motion->stage, camera, right, forward, 0);
+    walker_settle(&motion->walker, camera, INFINITY);
 }
 
 void motion_fly_step(motion *motion, direction direction)
@@ -151,6 +183,8 @@ void motion_advance(motion *motion, double now)
             advance_glide(&motion->glides[i], &motion->panes[i].camera, now);
     if (held_directions(motion))
         fly(motion, held_directions(motion), seconds);
+    if (motion->walker.lag != 0)
+        walker_settle(&motion->walker, &motion->panes[PANE_MAIN].camera, seconds);
     motion->has_moved = true;
 }
 
@@ -181,11 +215,17 @@ void motion_keep_clear(motion *motion)
             camera->distance =
                 fmax(camera->distance, clear_distance(camera, motion->stage->subject));
     }
+    for (int i = 0; i < PANE_MAIN; i++)
+        motion->panes[i].camera = motion->panes[owner_of(motion, i)].camera;
 }
 
 void motion_orbit(motion *motion, tumble_camera *camera, double right, double up)
 {
-    if (motion->is_briefly_orthographic && motion_active_index(motion) == PANE_MAIN) {
+    if (motion_is_walking(motion)) {
+        camera_look_around(camera, -right, -up);
+        return;
+    }
+    if (motion->is_briefly_orthographic && is_main_active(motion)) {
         motion->is_briefly_orthographic = false;
         camera_set_orthographic(camera, false);
     }
@@ -212,7 +252,7 @@ void motion_look_along(motion *motion, vector toward_eye)
         if (vector_dot(back, toward_eye) > 0.9)
             break;
     }
-    if (!camera_is_orthographic(camera) && motion_active_index(motion) == PANE_MAIN)
+    if (!camera_is_orthographic(camera) && is_main_active(motion))
         motion->is_briefly_orthographic = true;
     camera_set_orthographic(camera, true);
 }
@@ -224,13 +264,12 @@ static void find_homes(motion *motion)
     panes[PANE_MAIN].camera = stage_camera(motion->stage, pane_aspect(&panes[PANE_MAIN]));
     panes_aim_sides(panes, motion->stage->subject);
     for (int i = 0; i < PANE_COUNT; i++)
-        motion->homes[i] = panes[i].camera;
+        motion->homes[i] = panes[owner_of(motion, i)].camera;
 }
 
 void motion_arrange(motion *motion, bool resets)
 {
-    panes_arrange(motion->panes, motion->stage->settings.view.is_quad, motion->width,
-                  motion->height);
+    panes_arrange(motion->panes, stage_pane_count(motion->stage), motion->width, motion->height);
     if (!motion->stage->model)
         return;
     bool is_at_home[PANE_COUNT];
@@ -242,6 +281,12 @@ void motion_arrange(motion *motion, bool resets)
             motion->panes[i].camera = motion->homes[i];
     if (resets)
         motion->is_briefly_orthographic = false;
+}
+
+void motion_keep_cameras(motion *motion)
+{
+    find_homes(motion);
+    motion->has_moved = true;
 }
 
 void motion_glide_home(motion *motion)

@@ -1,8 +1,8 @@
-// The panes' cameras, and how they move: glides, flight and spin.
+// The panes' cameras, and how they move: glides, flight, walking and spin.
 #pragma once
 
 #include "base/hash.h"
-#include "stage/stage.h"
+#include "stage/walker.h"
 
 // An eased move of one camera.
 typedef struct glide {
@@ -35,6 +35,7 @@ typedef struct motion {
     uint64_t held_keys[DIRECTION_COUNT]; // For each direction, a bit for each key that is down.
     double held_since;                   // When the first of the held keys went down.
     bool is_shift_held;
+    walker walker; // Moves the main pane's camera while the settings say to walk.
 } motion;
 
 static inline uint64_t camera_hash(const tumble_camera *camera)
@@ -47,20 +48,26 @@ const pane *motion_active_pane(const motion *motion);
 
 bool motion_is_under_way(const motion *motion);
 void motion_advance(motion *motion, double now);
-// Backs each orthographic eye out of the model, which changes nothing else in its picture.
+// Backs each orthographic eye out of the model, which changes nothing else in its picture. Panes
+// that are side by side take the main pane's camera.
 void motion_keep_clear(motion *motion);
 
 // Gives the active pane's camera for changing at once, with any glide brought to its end.
 tumble_camera *motion_take_camera(motion *motion);
 // Gives a pane's camera for changing smoothly: the end of a glide that starts now.
 tumble_camera *motion_start_glide(motion *motion, int pane);
-// Moves the eye by degrees to its right and upward.
+// Moves the eye by degrees to its right and upward. A walker turns on the spot instead.
 void motion_orbit(motion *motion, tumble_camera *camera, double right, double up);
 // Eases the active pane's eye to that side of its target, in an orthographic view. An eye that is
 // already there goes to the opposite side.
 void motion_look_along(motion *motion, vector toward_eye);
 // Eases the active pane's camera to where `bounds` fill it.
 void motion_frame_bounds(motion *motion, tumble_bounds bounds);
+
+// Tells whether the active pane's camera walks.
+bool motion_is_walking(const motion *motion);
+// Eases a walking camera to the right and forward, by heights of its eye.
+void motion_walk(motion *motion, double right, double forward);
 
 void motion_fly_step(motion *motion, direction direction);
 // `key` is below 64, and tells apart the keys that fly the same way.
@@ -70,4 +77,6 @@ void motion_release_keys(motion *motion);
 // Lays the panes out. Panes that the user has not moved are framed anew; with `resets`, all panes
 // are.
 void motion_arrange(motion *motion, bool resets);
+// Leaves the cameras where they are, for a new model that resembles the last.
+void motion_keep_cameras(motion *motion);
 void motion_glide_home(motion *motion);

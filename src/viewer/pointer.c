@@ -5,6 +5,8 @@
 // The turn and the zoom of a drag that is as long as the pane is high.
 static const double ORBIT_DEGREES = 200, DRAG_ZOOM = 12;
 static const double NOTCH_ZOOM = 1.2;
+static const double NOTCH_PAN = 0.06;                // In heights of the pane.
+static const double NOTCH_WALK = 0.5, DRAG_WALK = 6; // In heights of the eye.
 static const double DOUBLE_CLICK_SECONDS = 0.4;
 // A click may miss a line or a point by this many of an ordinary display's pixels.
 static const double PICK_RADIUS = 4;
@@ -37,18 +39,14 @@ static bool is_same_place(const pointer *pointer, const input_event *a, const in
     return hypot(a->x - b->x, a->y - b->y) <= metric_click_slip(&pointer->workspace->metric);
 }
 
-static bool pick_under_pointer(const pointer *pointer, vector *point)
+static bool pick_under_pointer(const pointer *pointer, pick_hit *hit)
 {
-    motion *motion = &pointer->workspace->motion;
-    const pane *pane = motion_active_pane(motion);
-    const tumble_look look = stage_look(&pointer->workspace->stage);
-    const tumble_ray ray =
-        pane_pick_ray(pane, pointer->x, pointer->y, PICK_RADIUS * pointer->workspace->metric.scale);
-    pick_hit hit;
-    if (!pick(pointer->workspace->stage.model, &look, &ray, &hit))
-        return false;
-    *point = hit.point;
-    return true;
+    const workspace *workspace = pointer->workspace;
+    const stage shown = stage_in_pane(&workspace->stage, motion_active_index(&workspace->motion));
+    const tumble_look look = stage_look(&shown);
+    const tumble_ray ray = pane_pick_ray(motion_active_pane(&workspace->motion), pointer->x,
+                                         pointer->y, PICK_RADIUS * workspace->metric.scale);
+    return pick(shown.model, &look, &ray, hit);
 }
 
 static void zoom_toward_pointer(pointer *pointer, double notches)
@@ -56,10 +54,41 @@ static void zoom_toward_pointer(pointer *pointer, double notches)
     motion *motion = &pointer->workspace->motion;
     tumble_camera *camera = motion_take_camera(motion);
     const screen_point beside_target = {pointer->x, pointer->y, camera->distance};
-    vector point;
-    if (!pick_under_pointer(pointer, &point))
-        point = pane_unproject(motion_active_pane(motion), beside_target);
-    camera_zoom_toward(camera, pow(NOTCH_ZOOM, notches), point);
+    pick_hit hit;
+    if (!pick_under_pointer(pointer, &hit))
+        hit.point = pane_unproject(motion_active_pane(motion), beside_target);
+    camera_zoom_toward(camera, pow(NOTCH_ZOOM, notches), hit.point);
+}
+
+// With Shift, or sideways, the wheel scrolls the picture as it would a page.
+static void turn_wheel(pointer *pointer, const input_event *event)
+{
+    motion *motion = &pointer->workspace->motion;
+    const double right = event->sideways_notches, up = event->notches;
+    if (motion_is_walking(motion))
+        motion_walk(motion, NOTCH_WALK * right, NOTCH_WALK * up);
+    else if (event->shift || fabs(right) > fabs(up))
+        tumble_camera_pan(motion_take_camera(motion), NOTCH_PAN * right, NOTCH_PAN * up);
+    else
+        zoom_toward_pointer(pointer, up);
+}
+
+static void stand_under_pointer(pointer *pointer)
+{
+    workspace *workspace = pointer->workspace;
+    motion *motion = &workspace->motion;
+    tumble_camera camera = *motion_take_camera(motion);
+    pick_hit hit;
+    if (pick_under_pointer(pointer, &hit) &&
+        walker_stand_on(&motion->walker, &workspace->stage, &camera, &hit)) {
+        *motion_start_glide(motion, PANE_MAIN) = camera;
+        if (pointer->awaits_floor)
+            notices_announce(&workspace->notices, WALKING_HINT);
+        workspace->stage.settings.is_walking = true;
+        workspace->stage.settings.is_spinning = pointer->awaits_floor = false;
+    } else if (pointer->awaits_floor) {
+        notices_announce(&workspace->notices, "That is not a floor");
+    }
 }
 
 // The point slides to the middle of the pane, and keeps its size.
@@ -67,9 +96,10 @@ static void set_pivot(pointer *pointer)
 {
     motion *motion = &pointer->workspace->motion;
     motion_take_camera(motion);
-    vector point;
-    if (!pick_under_pointer(pointer, &point))
+    pick_hit hit;
+    if (!pick_under_pointer(pointer, &hit))
         return;
+    const vector point = hit.point;
     const double depth = camera_view_point(&motion_active_pane(motion)->camera, point).z;
     tumble_camera *camera = motion_start_glide(motion, motion_active_index(motion));
     vector_store(camera->target, point);
@@ -84,11 +114,13 @@ static void drag_camera(pointer *pointer, const input_event *drag)
     const double height = motion_active_pane(motion)->area.height;
     const double right = drag->dx / height, up = -drag->dy / height;
     tumble_camera *camera = motion_take_camera(motion);
-    if (drag->button == INPUT_RIGHT_BUTTON)
+    if (motion_is_walking(motion) && (drag->button != INPUT_LEFT_BUTTON || press->shift))
+        walker_move(&motion->walker, motion->stage, camera, DRAG_WALK * right, DRAG_WALK * up, 0);
+    else if (drag->button == INPUT_RIGHT_BUTTON)
         tumble_camera_zoom(camera, pow(DRAG_ZOOM, up));
     else if (drag->button == INPUT_MIDDLE_BUTTON || press->shift)
         tumble_camera_pan(camera, -right, -up);
-    else if (press->control)
+    else if (press->control || motion_is_walking(motion))
         camera_look_around(camera, 2 * right * camera->field_of_view,
                            2 * up * camera->field_of_view);
     else
@@ -150,7 +182,13 @@ static void click(pointer *pointer, input_event event)
     const bool is_double = last->kind == INPUT_CLICK && is_same_place(pointer, &event, last) &&
                            event.time - last->time <= DOUBLE_CLICK_SECONDS;
     *last = is_double ? (input_event){0} : event;
-    if (!offer_to_tools(pointer, &event) && is_double)
+    if (!pointer->awaits_floor && offer_to_tools(pointer, &event))
+        return;
+    const bool chooses_floor =
+        pointer->awaits_floor || motion_is_walking(&pointer->workspace->motion);
+    if (chooses_floor && !is_double)
+        stand_under_pointer(pointer);
+    else if (!chooses_floor && is_double)
         set_pivot(pointer);
 }
 
@@ -182,7 +220,7 @@ void pointer_handle(pointer *pointer, const input_event *event)
         release(pointer, event);
     } else if (event->kind == INPUT_WHEEL) {
         if (!offer_to_tools(pointer, event))
-            zoom_toward_pointer(pointer, event->notches);
+            turn_wheel(pointer, event);
     } else if (!pointer->button || pointer->button == event->button) {
         pointer->button = event->button;
         pointer->press = *event;

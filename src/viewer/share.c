@@ -24,11 +24,14 @@ void share_command(viewer *viewer)
     workspace *workspace = &viewer->workspace;
     const stage *stage = &workspace->stage;
     const tumble_camera *camera = motion_take_camera(&workspace->motion);
-    const rectangle area = motion_active_pane(&workspace->motion)->area;
+    const motion *motion = &workspace->motion;
+    const rectangle area = stage_is_quad(stage) ? motion_active_pane(motion)->area
+                                                : (rectangle){0, 0, motion->width, motion->height};
     arguments now = *viewer->arguments;
     now.variant = viewer->files.variant;
     now.files = (text_list){(const char **)viewer->files.shown.items, viewer->files.shown.count};
     now.settings = stage->settings;
+    now.settings.is_side_by_side = stage_is_side_by_side(stage);
     char clip_number[CLIP_NUMBER_SIZE];
     stage_note_clip(stage, &now.settings, clip_number);
     now.width = (uint32_t)area.width * enlargement(viewer);
@@ -68,7 +71,7 @@ static bool save_picture(viewer *viewer, char name[NAME_SIZE], tumble_error *err
     };
     pane panes[PANE_COUNT];
     memcpy(panes, workspace->motion.panes, sizeof panes);
-    panes_arrange(panes, workspace->stage.settings.view.is_quad, image.width, image.height);
+    panes_arrange(panes, stage_pane_count(&workspace->stage), image.width, image.height);
 
     image.pixels = memory_allocate((size_t)image.width * image.height, sizeof *image.pixels);
     picture_maker *maker = picture_maker_create(viewer->frames.renderer);

@@ -188,6 +188,11 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
         stage_keep_hidden_parts(&stage, &workspace->stage);
         stage.settings.view = settings.view; // The camera stays, and so must its up axis.
     }
+    const bool is_revision =
+        viewer->files.shown.count > 0 && stage_resembles(&stage, &workspace->stage);
+    // A walk goes on in a revision, but another model may be no place to walk in.
+    if (arrival->kind == ARRIVAL_OTHER && !is_revision)
+        stage.settings.is_walking = viewer->arguments->settings.is_walking;
     stage.revision = workspace->stage.revision + 1;
     background_leave_stage(&viewer->background);
     toolbox_close(&viewer->toolbox);
@@ -212,7 +217,10 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
     if (clip_count > 0 && stage.clip == TUMBLE_NO_CLIP && workspace->notices.message_until == 0)
         notices_announce(&workspace->notices, "%zu clip%s: Space plays", clip_count,
                          clip_count > 1 ? "s" : "");
-    motion_arrange(&workspace->motion, true);
+    if (is_revision)
+        motion_keep_cameras(&workspace->motion);
+    else
+        motion_arrange(&workspace->motion, true);
     char advice[STAGE_ADVICE_SIZE];
     if (stage_is_too_small(&stage, advice))
         notices_warn(&workspace->notices, "%s: %s", viewer->files.title, advice);

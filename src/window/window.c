@@ -113,6 +113,7 @@ static bool translate_event(translator *translator, const SDL_Event *event, doub
     case SDL_MOUSEWHEEL:
         input->kind = INPUT_WHEEL;
         input->notches = event->wheel.preciseY;
+        input->sideways_notches = event->wheel.preciseX;
         break;
     case SDL_WINDOWEVENT:
         input->kind = INPUT_POINTER_LEFT;

@@ -69,6 +69,7 @@ typedef struct measuring {
     vector aim;
     // A mouse reports far oftener than frames are drawn, so `aim` follows the pointer only then.
     pane pane;
+    int pane_index;
     double x, y, reach;
     bool has_moved;
 } measuring;
@@ -104,7 +105,8 @@ static void toggle(workspace *workspace, void *state)
 
 static bool find_aim(const stage *stage, measuring *measuring)
 {
-    const tumble_look look = stage_look(stage);
+    const struct stage shown = stage_in_pane(stage, measuring->pane_index);
+    const tumble_look look = stage_look(&shown);
     measuring->has_moved = false;
     return snap_to_model(stage->model, &look, &measuring->pane, measuring->x, measuring->y,
                          measuring->reach, &measuring->aim);
@@ -155,6 +157,7 @@ static bool handle(workspace *workspace, void *state, const input_event *event)
     if (event->kind != INPUT_CLICK && !is_aiming)
         return false;
     measuring->pane = *motion_active_pane(&workspace->motion);
+    measuring->pane_index = motion_active_index(&workspace->motion);
     measuring->x = event->x;
     measuring->y = event->y;
     measuring->reach = metric_pointer_reach(&workspace->metric);

@@ -436,7 +436,8 @@ static void click_model(workspace *workspace, parts *parts, double x, double y)
 {
     const stage *stage = &workspace->stage;
     const pane *pane = motion_active_pane(&workspace->motion);
-    const tumble_look look = stage_look(stage);
+    const struct stage shown = stage_in_pane(stage, motion_active_index(&workspace->motion));
+    const tumble_look look = stage_look(&shown);
     const tumble_ray ray = pane_pick_ray(pane, x, y, metric_pointer_reach(&workspace->metric) / 2);
     pick_hit hit;
     if (!pick(stage->model, &look, &ray, &hit))
@@ -490,8 +491,7 @@ static vector box_corner(const tumble_bounds *box, int bits)
 static void draw_box(const workspace *workspace, const tumble_bounds *box, overlay *overlay)
 {
     const pen pen = {OVERLAY_ACCENT_COLOR, .width = 1.5, .hidden_opacity = 0.3};
-    for (int pane = panes_first(workspace->stage.settings.view.is_quad); pane < PANE_COUNT;
-         pane++) {
+    for (int pane = stage_first_pane(&workspace->stage); pane < PANE_COUNT; pane++) {
         overlay->pane = &workspace->motion.panes[pane];
         for (int corner = 0; corner < 8 && !bounds_is_empty(*box); corner++)
             for (int bit = 1; bit < 8; bit *= 2)
