@@ -7,6 +7,7 @@
 #include "model/info.h"
 #include "os/clock.h"
 #include "os/memory.h"
+#include "stage/walker.h"
 #include "write/json.h"
 #include "write/npy.h"
 #include "write/output.h"
@@ -101,7 +102,7 @@ bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const 
         message_print("%s: %s", name, advice);
     const double aspect =
         stage_aspect(&offscreen->stage, offscreen->image.width, offscreen->image.height);
-    offscreen->first_camera = stage_camera(&offscreen->stage, aspect);
+    offscreen->first_camera = walker_first_camera(&offscreen->stage, aspect);
     return true;
 }
 

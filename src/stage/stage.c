@@ -1,11 +1,11 @@
 #include "stage/stage.h"
 
+#include "base/error.h"
 #include "base/hash.h"
 #include "inspect/names.h"
 #include "math/bounds.h"
 #include "model/info.h"
 #include "os/memory.h"
-#include "stage/walker.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -24,6 +24,23 @@ bool stage_open(stage *stage, const tumble_model *model, const settings *setting
         return false;
     settings_take_up(&stage->settings, model);
     settings_hidden_parts(settings, model, stage->hidden_parts);
+    stage_refresh(stage);
+    return true;
+}
+
+bool stage_copy(stage *stage, const struct stage *original, const char *variant,
+                tumble_error *error)
+{
+    if (!stage_open(stage, original->rest_model, &original->settings, original->threads))
+        return error_out_of_memory(error);
+    stage->settings.view = original->settings.view;
+    memcpy(stage->hidden_parts, original->hidden_parts, tumble_model_part_count(stage->model));
+    // A variant that was chosen for an earlier model may be none of this model's.
+    if (original->pose)
+        stage_set_variant(stage, variant, NULL);
+    if (!stage_set_clip(stage, original->clip, error))
+        return false;
+    stage_set_time(stage, original->seconds);
     stage_refresh(stage);
     return true;
 }
@@ -184,12 +201,8 @@ double stage_aspect(const stage *stage, uint32_t width, uint32_t height)
 
 tumble_camera stage_camera(const stage *stage, double aspect)
 {
-    tumble_camera camera =
-        settings_camera(&stage->settings, stage->model, stage_hidden_parts(stage),
-                        stage->clip == TUMBLE_NO_CLIP ? NULL : stage->pose, aspect);
-    if (stage->settings.is_walking && !stage->settings.view.eye.is_set)
-        walker_enter(stage, &camera);
-    return camera;
+    return settings_camera(&stage->settings, stage->model, stage_hidden_parts(stage),
+                           stage->clip == TUMBLE_NO_CLIP ? NULL : stage->pose, aspect);
 }
 
 // Painted defects hide a comparison, since a key can turn the defects off.

@@ -29,6 +29,10 @@ typedef struct stage {
 // Returns false when memory runs out, and then there is nothing to close.
 bool stage_open(stage *stage, const tumble_model *model, const settings *settings,
                 uint32_t threads);
+// Opens a stage that shows what another shows, for another thread. It has no levels of detail and
+// no analyses. `variant` is the original's. Close the stage whether or not this succeeds.
+bool stage_copy(stage *stage, const struct stage *original, const char *variant,
+                tumble_error *error);
 // A zeroed stage may be closed.
 void stage_close(stage *stage);
 

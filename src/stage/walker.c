@@ -178,6 +178,14 @@ void walker_enter(const stage *stage, tumble_camera *camera)
     place(camera, best_eye, best_heading, height);
 }
 
+tumble_camera walker_first_camera(const stage *stage, double aspect)
+{
+    tumble_camera camera = stage_camera(stage, aspect);
+    if (stage->settings.is_walking && !stage->settings.view.eye.is_set)
+        walker_enter(stage, &camera);
+    return camera;
+}
+
 bool walker_stand_on(walker *walker, const stage *stage, tumble_camera *camera,
                      const pick_hit *floor)
 {

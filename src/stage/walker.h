@@ -15,6 +15,8 @@ typedef struct walker {
 bool walker_is_standing(const stage *stage, const tumble_camera *camera);
 // Stands the camera on an open floor, looking level along the longest view from there.
 void walker_enter(const stage *stage, tumble_camera *camera);
+// Gives stage_camera(), or with --walk and no --eye the view from such a floor.
+tumble_camera walker_first_camera(const stage *stage, double aspect);
 // Stands the camera on what a ray has hit. Returns false, and does nothing, if that is no floor.
 bool walker_stand_on(walker *walker, const stage *stage, tumble_camera *camera,
                      const pick_hit *floor);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "os/clock.h"
 #include "stage/picture.h"
+#include "stage/walker.h"
 #include "terminal/canvas.h"
 #include "terminal/cells.h"
 #include "terminal/curses_screen.h"
@@ -99,7 +100,7 @@ static bool draw(canvas *canvas, const arguments *arguments, const assets *asset
         if (stage_is_too_small(&stage, advice))
             fprintf(stderr, "tumble: %s\n", advice);
         const double aspect = stage_aspect(&stage, canvas->image.width, canvas->image.height);
-        const tumble_camera camera = stage_camera(&stage, aspect);
+        const tumble_camera camera = walker_first_camera(&stage, aspect);
         is_drawn = picture_draw_with_items(maker, &stage, &camera, &canvas->image, &canvas->metric,
                                            &overlay, error);
     }

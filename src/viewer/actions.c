@@ -315,6 +315,22 @@ static void toggle(viewer *viewer, int offset)
 
 #define FIELD(name) offsetof(viewer, name)
 
+// These two panels have one place.
+static void toggle_controls(viewer *viewer)
+{
+    viewer->controls.is_open ^= true;
+    viewer->exporter.is_open = false;
+}
+
+static void toggle_export(viewer *viewer)
+{
+    viewer->controls.is_open = false;
+    if (viewer->exporter.is_open)
+        viewer->exporter.is_open = false;
+    else
+        exporter_open(&viewer->exporter);
+}
+
 static void toggle_full_screen(viewer *viewer)
 {
     viewer->front_end.toggle_full_screen(viewer->front_end.context);
@@ -436,6 +452,8 @@ const action actions[] = {
     {'n', .choices = &CLIP_CHOICES, HELP("N", "Next clip"), IN(CLIP, "Choose a clip", "N")},
     {',', step_clip, -1, HELP(", .", "One frame back, forward"), .kind = ACTION_REPEATS},
     {'.', step_clip, 1, .kind = ACTION_REPEATS},
+    {'4', .run = toggle_controls, HELP("4", "Lens, speed, frame, morphs"),
+     IN(CONTROLS, "Lens, speed, frame and morphs", "4")},
 
     {.heading = "Look"},
     {INPUT_TAB, .choices = &STYLE_CHOICES, HELP("Tab, L, J", "Style, shading, channel"),
@@ -481,8 +499,9 @@ const action actions[] = {
     {INPUT_F11, .run = toggle_full_screen, HELP("F11", "Full screen"),
      .is_offered = has_full_screen,
      .needs_no_model = true},
-    {INPUT_F12, .run = share_picture, HELP("F12", "Save a picture"),
-     IN(PICTURE, "Save a picture", "F12")},
+    {INPUT_F12, .run = share_picture, HELP("F12", "Save a picture")},
+    {WITH_CONTROL | 's', .run = toggle_export, HELP("Ctrl+S", "Export"),
+     IN(PICTURE, "Export a picture or a turntable", "Ctrl+S")},
     {'h', toggle, FIELD(panels.shows_help), HELP("H", "Help"), IN(HELP, "All the keys", "H"),
      .needs_no_model = true},
     {'?', toggle, FIELD(panels.shows_help), .needs_no_model = true},
@@ -522,6 +541,8 @@ static bool actions_is_on(const viewer *viewer, const action *action)
 {
     if (action->run == play_or_spin)
         return viewer->workspace.motion.is_playing;
+    if (action->run == toggle_controls || action->run == toggle_export)
+        return action->run == toggle_export ? viewer->exporter.is_open : viewer->controls.is_open;
     if (action->run == view_toggle_walking)
         return viewer->workspace.stage.settings.is_walking;
     if (action->run == view_toggle_side_by_side)
@@ -612,7 +633,8 @@ static const menu MENUS[MENU_COUNT] = {
     [MENU_GRID] = {"Grid", ICON_GRID, .starts_group = true},
     [MENU_TOOLS] = {"Tools", ICON_RULER, .tooltip = "Parts, measuring and overlays",
                     .keys = "P, M, K, B"},
-    [MENU_PICTURE] = {"Picture", ICON_EXPORT, .starts_group = true},
+    [MENU_CONTROLS] = {"Controls", .icon = ICON_SLIDERS},
+    [MENU_PICTURE] = {"Export", ICON_EXPORT, .starts_group = true},
     [MENU_HELP] = {"Help", .icon = ICON_HELP},
 };
 

@@ -19,6 +19,7 @@ typedef enum menu_id {
     MENU_LIGHT,
     MENU_GRID,
     MENU_TOOLS,
+    MENU_CONTROLS,
     MENU_PICTURE,
     MENU_HELP,
     MENU_COUNT,

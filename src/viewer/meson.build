@@ -2,6 +2,8 @@ program_sources += files(
   'actions.c',
   'background.c',
   'bar.c',
+  'controls.c',
+  'export.c',
   'files.c',
   'frames.c',
   'motion.c',

@@ -261,7 +261,7 @@ static void find_homes(motion *motion)
 {
     pane panes[PANE_COUNT];
     memcpy(panes, motion->panes, sizeof panes);
-    panes[PANE_MAIN].camera = stage_camera(motion->stage, pane_aspect(&panes[PANE_MAIN]));
+    panes[PANE_MAIN].camera = walker_first_camera(motion->stage, pane_aspect(&panes[PANE_MAIN]));
     panes_aim_sides(panes, motion->stage->subject);
     for (int i = 0; i < PANE_COUNT; i++)
         motion->homes[i] = panes[owner_of(motion, i)].camera;

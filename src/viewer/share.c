@@ -8,9 +8,7 @@
 #include "viewer/files.h"
 #include "write/png.h"
 
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static uint32_t enlargement(const viewer *viewer)
 {
@@ -47,22 +45,7 @@ void share_command(viewer *viewer)
     free(command);
 }
 
-enum { MAX_STEM = 200, NAME_SIZE = MAX_STEM + 32 };
-
-// ship.obj gives ship-001.png, or the next number that is free, in the current folder.
-static void choose_name(const viewer *viewer, char name[NAME_SIZE])
-{
-    const char *path = files_first_path(&viewer->files);
-    const char *model = *path ? path_file_name(path) : "tumble";
-    const size_t length = (size_t)(path_extension(model) - model);
-    const int stem = length < MAX_STEM ? (int)length : MAX_STEM;
-    unsigned number = 1;
-    do
-        snprintf(name, NAME_SIZE, "%.*s-%03u.png", stem, model, number++);
-    while (lstat(name, &(struct stat){0}) == 0);
-}
-
-static bool save_picture(viewer *viewer, char name[NAME_SIZE], tumble_error *error)
+static bool save_picture(viewer *viewer, char name[PATH_SIZE], tumble_error *error)
 {
     workspace *workspace = &viewer->workspace;
     tumble_image image = {
@@ -79,7 +62,7 @@ static bool save_picture(viewer *viewer, char name[NAME_SIZE], tumble_error *err
                        ? picture_draw_panes(maker, &workspace->stage, panes, &image, error)
                        : error_out_of_memory(error);
     frames_restart_refinement(&viewer->frames);
-    choose_name(viewer, name);
+    export_choose_path(name, "", &viewer->files, ".png");
     is_done = is_done && save_png(&image, name, error);
     picture_maker_destroy(maker);
     free(image.pixels);
@@ -90,7 +73,7 @@ void share_picture(viewer *viewer)
 {
     workspace *workspace = &viewer->workspace;
     motion_take_camera(&workspace->motion);
-    char name[NAME_SIZE];
+    char name[PATH_SIZE];
     tumble_error error;
     if (save_picture(viewer, name, &error))
         notices_announce(&workspace->notices, "Saved %s", name);

@@ -3,6 +3,8 @@
 
 #include "viewer/background.h"
 #include "viewer/bar.h"
+#include "viewer/controls.h"
+#include "viewer/export.h"
 #include "viewer/frames.h"
 #include "viewer/panels.h"
 #include "viewer/pointer.h"
@@ -18,6 +20,8 @@ typedef struct viewer {
     background background;
     panels panels;
     bar bar;
+    controls controls;
+    exporter exporter;
     ui ui;
     overlay overlay;
 

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const double EXPORT_POLL_SECONDS = 0.05;
+
 viewer *viewer_create(const arguments *arguments, const assets *assets, const front_end *front_end,
                       tumble_error *error)
 {
@@ -36,6 +38,7 @@ void viewer_destroy(viewer *viewer)
 {
     if (!viewer)
         return;
+    exporter_free(&viewer->exporter);
     background_leave_stage(&viewer->background);
     overlay_free(&viewer->overlay);
     ui_free(&viewer->ui);
@@ -77,9 +80,22 @@ static bool has_bar(const viewer *viewer)
            !viewer->panels.shows_help;
 }
 
+static void run_side_panels(viewer *viewer)
+{
+    workspace *workspace = &viewer->workspace;
+    if (!workspace->stage.model || viewer->panels.shows_help)
+        return;
+    const bool has_clips = tumble_model_clip_count(workspace->stage.model) > 0;
+    const double bottom = workspace->motion.height -
+                          (has_bar(viewer) ? bar_height(&workspace->metric, has_clips) : 0);
+    controls_run_panel(&viewer->controls, &viewer->ui, workspace, bottom);
+    exporter_run_panel(&viewer->exporter, &viewer->ui, workspace, &viewer->files, bottom);
+}
+
 // Everything that is made of widgets runs here, for each event and for each frame.
 static void run_widgets(viewer *viewer)
 {
+    run_side_panels(viewer);
     if (has_bar(viewer)) {
         const bar_content content = menus_content(viewer);
         bar_run(&viewer->bar, &viewer->ui, &viewer->workspace, &content);
@@ -245,7 +261,9 @@ static void take_news_of_files(viewer *viewer)
 void viewer_advance(viewer *viewer, double now)
 {
     move_clock(viewer, now);
-    take_news_of_files(viewer);
+    exporter_advance(&viewer->exporter, &viewer->workspace);
+    if (!exporter_is_busy(&viewer->exporter)) // An export is drawing the model on show.
+        take_news_of_files(viewer);
     background_advance(&viewer->background, &viewer->workspace, viewer->now);
     motion_keep_clear(&viewer->workspace.motion);
 }
@@ -273,7 +291,8 @@ double viewer_idle_time(const viewer *viewer)
     if (has_changed(workspace) || viewer->has_ended || motion_is_under_way(&workspace->motion))
         return 0;
     double next = fmin(fmin(frames_next_time(&viewer->frames), next_time_of_bar(viewer)),
-                       files_next_time(&viewer->files));
+                       exporter_is_busy(&viewer->exporter) ? viewer->now + EXPORT_POLL_SECONDS
+                                                           : files_next_time(&viewer->files));
     next = fmin(next, background_next_time(&viewer->background, &workspace->stage, viewer->now));
     return fmax(0, fmin(next, notices_next_time(&workspace->notices)) - viewer->now);
 }

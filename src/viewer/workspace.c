@@ -71,8 +71,6 @@ double notices_next_time(const notices *notices)
                 notices->warnings_until > 0 ? notices->warnings_until : INFINITY);
 }
 
-static const double FRAMES_A_SECOND = 30;
-
 // A clip of one pose has nothing to play.
 void playback_start(workspace *workspace, bool plays)
 {
@@ -85,7 +83,8 @@ void playback_advance(workspace *workspace, double seconds)
 {
     if (workspace->motion.is_playing)
         workspace->clip_seconds =
-            fmod(workspace->clip_seconds + seconds, stage_duration(&workspace->stage));
+            fmod(workspace->clip_seconds + seconds * playback_speed(workspace),
+                 stage_duration(&workspace->stage));
 }
 
 void playback_choose(workspace *workspace, size_t clip)
