@@ -165,7 +165,7 @@ static uint32_t find_or_add_wedge(soup *soup, const geometry *geometry, uint32_t
     if (geometry->mesh.second_texcoords)
         memcpy(wanted.second_texcoord, geometry->mesh.second_texcoords[vertex], sizeof(float[2]));
     site *site = &soup->sites.items[wanted.site];
-    // The middle of a flat-shaded fan may have any number, and those need not be joined.
+    // The middle of a flat-shaded fan may have any number of wedges, which need not be joined.
     enum { MOST_TRIES = 16 };
     uint32_t known = site->first_wedge;
     for (int i = 0; i < MOST_TRIES && known != NO_NUMBER; i++) {
@@ -269,7 +269,7 @@ typedef struct wedge_sum {
     uint32_t count, root;
 } wedge_sum;
 
-// Numbers the roots that are in use, too.
+// Fills in the mesh's triangles, and numbers the root wedges that the triangles use.
 static bool fill_elements(mesh *mesh, soup *soup, bool has_attributes)
 {
     mesh_elements *elements = &mesh->elements[TRIANGLES];
@@ -587,6 +587,8 @@ static void store_point(const mesh *mesh, uint32_t number, const bunch *bunch)
         memcpy(mesh->normals[number], bunch->normal, sizeof bunch->normal);
     if (mesh->texcoords)
         memcpy(mesh->texcoords[number], bunch->texcoord, sizeof bunch->texcoord);
+    if (mesh->elements[POINTS].positions)
+        mesh->elements[POINTS].positions[number] = number;
     if (mesh->elements[POINTS].texcoords)
         mesh->elements[POINTS].texcoords[number] = bunch->has_texcoords ? number : MESH_NO_INDEX;
     if (mesh->colors)
@@ -599,21 +601,16 @@ static void store_point(const mesh *mesh, uint32_t number, const bunch *bunch)
 static bool fill_mesh(mesh *mesh, const simplify_scratch *scratch, const geometry *whole)
 {
     mesh_elements *points = &mesh->elements[POINTS];
-    const uint32_t count = points->count = mesh->position_count = (uint32_t)scratch->bunches.count;
-    mesh->normal_count = whole->has_bare_points ? 0 : count;
+    const uint32_t count = (uint32_t)scratch->bunches.count;
     const bool is_cloud = whole->kind == GEOMETRY_CLOUD;
-    mesh->texcoord_count = !is_cloud && whole->mesh.attributes ? count : 0;
-    bool has_memory = is_cloud || mesh_index_points(mesh);
+    mesh_plan plan = {count, .element_counts[POINTS] = is_cloud ? 0 : count,
+                      .has_normals = !whole->has_bare_points,
+                      .has_texcoords = !is_cloud && whole->mesh.attributes,
+                      .has_colors = whole->has_colors};
     for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
-        mesh->attributes[name] =
-            memory_zeroed_if(whole->named_attributes[name], count, sizeof(float), &has_memory);
-    mesh->positions = memory_zeroed_if(true, count, sizeof *mesh->positions, &has_memory);
-    mesh->normals = memory_zeroed_if(mesh->normal_count, count, sizeof *mesh->normals, &has_memory);
-    mesh->texcoords =
-        memory_zeroed_if(mesh->texcoord_count, count, sizeof *mesh->texcoords, &has_memory);
-    mesh->colors = memory_zeroed_if(whole->has_colors, count, sizeof *mesh->colors, &has_memory);
-    points->texcoords =
-        memory_zeroed_if(mesh->texcoord_count, count, sizeof(uint32_t), &has_memory);
+        plan.has_attributes[name] = whole->named_attributes[name];
+    bool has_memory = mesh_allocate(mesh, &plan);
+    points->count = mesh->position_count = count;
     size_t run_capacity = 0;
     for (uint32_t i = 0; has_memory && i < count; i++) {
         const bunch *bunch = &scratch->bunches.items[i];

@@ -588,7 +588,9 @@ static bool assemble_scene(document *document)
         is_done =
             walk(&assembler, item, NULL, NULL, (visit){affine_identity(), .plate = item->plate});
     }
-    is_done = is_done && add_instances(&assembler) && palette_finish(&assembler.palette);
+    is_done = is_done && add_instances(&assembler) &&
+              textures_load(document->reader, assembler.palette.requests.items,
+                            assembler.palette.requests.count);
     palette_free(&assembler.palette);
     name_table_free(&assembler.variant_keys);
     LIST_FREE(assembler.visits);

@@ -361,13 +361,6 @@ static bool palette_textured(palette *palette, const layer_sources *sources, uin
            (!is_new || add_textured_material(palette, sources, *material));
 }
 
-bool palette_finish(palette *palette)
-{
-    return !palette->requests.count ||
-           textures_load(palette->document->reader, palette->requests.items,
-                         palette->requests.count);
-}
-
 void palette_free(palette *palette)
 {
     for (uint32_t i = 0; palette->pictures && i < palette->document->package.entry_count; i++) {

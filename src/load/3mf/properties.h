@@ -43,7 +43,4 @@ bool palette_add_painting(palette *palette, uint32_t *material);
 // Takes over the atlas's pixels, also on failure.
 bool palette_set_atlas(palette *palette, uint32_t material, image atlas);
 
-// Gives the materials their textures. Call it once, at the end.
-bool palette_finish(palette *palette);
-
 void palette_free(palette *palette);
