@@ -308,8 +308,7 @@ static void read_json_printers(document *document, const cJSON *containers)
     vector centers[MAX_BEDS];
     uint32_t count = 0;
     const cJSON *container, *item;
-    cJSON_ArrayForEach(container, containers)
-    {
+    cJSON_ArrayForEach (container, containers) {
         const cJSON *settings = member(container, "configuration");
         if (container == containers->child) {
             read_json_colors(document,
@@ -318,14 +317,16 @@ static void read_json_printers(document *document, const cJSON *containers)
                              member(member(settings, "project_settings"), "extruder_colour"));
         }
         tumble_bounds bed = bounds_empty();
-        cJSON_ArrayForEach(item, member(member(settings, "printer_settings"), "bed_shape"))
+        cJSON_ArrayForEach (item, member(member(settings, "printer_settings"), "bed_shape"))
             bounds_add_vector(&bed, (vector){cJSON_GetNumberValue(cJSON_GetArrayItem(item, 0)),
                                              cJSON_GetNumberValue(cJSON_GetArrayItem(item, 1)), 0});
         const vector center = bed.min[0] < bed.max[0] ? bounds_center(bed)
                                                       : (vector){USUAL_HALF_BED, USUAL_HALF_BED, 0};
-        cJSON_ArrayForEach(item, member(container, "beds")) if (count < MAX_BEDS) centers[count++] =
-            vector_add(center, (vector){cJSON_GetNumberValue(member(item, "position_x")),
-                                        cJSON_GetNumberValue(member(item, "position_y")), 0});
+        cJSON_ArrayForEach (item, member(container, "beds"))
+            if (count < MAX_BEDS)
+                centers[count++] = vector_add(
+                    center, (vector){cJSON_GetNumberValue(member(item, "position_x")),
+                                     cJSON_GetNumberValue(member(item, "position_y")), 0});
     }
     assign_plates(document, centers, count);
 }
@@ -335,14 +336,12 @@ static bool read_prusa_project(document *document, const char *text)
     cJSON *project = parse_json(document, text);
     bool is_read = project;
     const cJSON *listed, *item;
-    cJSON_ArrayForEach(listed, member(project, "objects"))
-    {
+    cJSON_ArrayForEach (listed, member(project, "objects")) {
         object *object = root_object(document, index_of(member(listed, "id"), NO_ID, NO_ID));
         if (!object)
             continue;
         object->settings.filament = filament_of(listed, "object_settings");
-        cJSON_ArrayForEach(item, member(listed, "volumes"))
-        {
+        cJSON_ArrayForEach (item, member(listed, "volumes")) {
             const volume added = {.settings = {.filament = filament_of(item, "volume_settings"),
                                                .role = role_named(text_of(member(item, "type")))},
                                   .first_triangle = NO_ID,
@@ -360,13 +359,11 @@ static bool read_prusa_paints(document *document, const char *text)
     cJSON *volumes = parse_json(document, text);
     bool is_read = volumes;
     const cJSON *listed, *item;
-    cJSON_ArrayForEach(listed, volumes)
-    {
+    cJSON_ArrayForEach (listed, volumes) {
         object *object = root_object(document, index_of(member(listed, "id"), NO_ID, NO_ID));
         if (!object || object->paints.count)
             continue;
-        cJSON_ArrayForEach(item, member(listed, "mmSegmentationFacets"))
-        {
+        cJSON_ArrayForEach (item, member(listed, "mmSegmentationFacets")) {
             const paint paint = {.triangle = index_of(member(item, "triangle"), NO_ID, NO_ID)};
             is_read = is_read && document_add_paint(document, object, paint,
                                                     text_of(member(item, "dividing")));
