@@ -9,7 +9,7 @@ from tumble._camera import Camera
 from tumble._frame import Frame
 from tumble._library import ArgumentError, Error, FileError, OutOfMemoryError, version
 from tumble._look import Environment
-from tumble._model import Clip, Group, Model, Report, load, mesh
+from tumble._model import Clip, Group, Model, Report, load, mesh, splats
 from tumble._render import render
 
 __version__ = version()
@@ -28,4 +28,5 @@ __all__ = [
     "load",
     "mesh",
     "render",
+    "splats",
 ]

@@ -274,3 +274,57 @@ def _from_buffers(
     pointer = create(lib.tumble_model_from_arrays, lib.tumble_model_destroy, arrays, options)
     remake = partial(_from_buffers, buffers, normalize, transform, threads)
     return Model(pointer, remake)
+
+
+def splats(
+    means: ArrayLike,
+    quats: ArrayLike,
+    scales: ArrayLike,
+    opacities: ArrayLike,
+    colors: ArrayLike,
+    *,
+    antialiased: bool = False,
+    normalize: bool = False,
+    transform: ArrayLike | None = None,
+    threads: int = 0,
+) -> Model:
+    """Makes Gaussian splats from a trainer's arrays, as they are after its activations.
+
+    `quats` are w, x, y, z. `scales` are standard deviations, and `opacities` are from 0 to 1.
+    `colors` is n by RGB, from 0 to 1, or n by 1, 4, 9 or 16 spherical harmonics by RGB.
+    """
+    positions = _arrays.packed("means", means, np.float32, (None, 3))
+    count = len(positions)
+    shapes = [(count, 3), *((count, bands**2, 3) for bands in range(1, 5))]
+    harmonics = _arrays.packed("colors", colors, np.float32, *shapes)
+    if harmonics.ndim == 2:
+        harmonics = (harmonics[:, None] - 0.5) * np.float32(2 * np.sqrt(np.pi))
+    buffers = {
+        "positions": positions,
+        "rotations": _arrays.packed("quats", quats, np.float32, (count, 4)),
+        "scales": _arrays.packed("scales", scales, np.float32, (count, 3)),
+        "opacities": _arrays.packed("opacities", opacities, np.float32, (count,), (count, 1)),
+        "harmonics": harmonics,
+    }
+    if (buffers["scales"] < 0).any() or (abs(buffers["opacities"] - 0.5) > 0.501).any():
+        raise ArgumentError("scales and opacities must have been through exp and the sigmoid")
+    return _from_splats(buffers, antialiased, normalize, deepcopy(transform), threads)
+
+
+def _from_splats(
+    buffers: dict[str, _arrays.Array],
+    antialiased: bool,
+    normalize: bool,
+    transform: ArrayLike | None,
+    threads: int,
+) -> Model:
+    """Each buffer is a field of tumble_splat_arrays."""
+    count, harmonic_count, _ = buffers["harmonics"].shape
+    arrays = ffi.new("tumble_splat_arrays *", {"count": count, "is_antialiased": bool(antialiased)})
+    arrays.degree = round(harmonic_count**0.5) - 1
+    for field, buffer in buffers.items():
+        setattr(arrays, field, ffi.cast("void *", buffer.ctypes.data))
+    options, *_kept = _load_options(normalize, transform, threads)
+    pointer = create(lib.tumble_model_from_splats, lib.tumble_model_destroy, arrays, options)
+    remake = partial(_from_splats, buffers, antialiased, normalize, transform, threads)
+    return Model(pointer, remake)

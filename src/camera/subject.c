@@ -12,9 +12,9 @@ enum { FEW_STRAYS = 2, VERTICES_PER_STRAY = 10000, MOST_OUTLIERS = 1000, MAX_LIS
 enum { SAMPLED_ELEMENTS = 128 };
 
 // Splats that are this many times as far out as three quarters of the rest are floaters.
-static const double FLOATER_RATIO = 2.2;
+static const double FLOATER_RATIO = 3;
 // A capture is of a place if a tenth of it is this many times as far out as half of it.
-static const double PLACE_RATIO = 3;
+static const double PLACE_RATIO = 4;
 
 static bool is_set_aside(const subject *subject, const placement *placement)
 {

@@ -187,9 +187,11 @@ tumble_detail *detail_create(const tumble_model *model, const tumble_detail_opti
     builder builder = {memory_zeroed(1, sizeof(tumble_detail)), options ? options : &defaults,
                        .leaf_clusters = limits.leaf_clusters};
     const size_t *counts = model->pose.element_counts;
+    // Splats have no levels, so they give no reason to build any.
+    const size_t count = counts[TRIANGLES] + counts[POINTS] - model->pose.splat_count;
     if (builder.detail) {
         builder.detail->geometries = model->geometries;
-        if (counts[TRIANGLES] + counts[POINTS] < limits.least_elements || build(&builder, model))
+        if (count < limits.least_elements || build(&builder, model))
             return builder.detail;
     }
     tumble_detail_destroy(builder.detail);

@@ -165,6 +165,18 @@ class Views(TumbleTest):
 
 
 class Arrays(TumbleTest):
+    def test_a_splat_has_its_colour_and_opacity_at_its_centre(self):
+        shape = [(0, 0, 4)], [(1, 0, 0, 0)], [(0.5, 0.2, 0.2)]
+        model = pickle.loads(pickle.dumps(tumble.splats(*shape, [0.8], [(1, 0.4, 0)])))
+        camera = tumble.Camera.from_opencv([[80, 0, 32.5], [0, 80, 32.5], [0, 0, 1]], np.eye(4))
+        frame = tumble.render(model, camera, (64, 64), outputs=("color", "depth", "ids"))
+        np.testing.assert_allclose(frame.color[32, 32], (255, 102, 0, 204), atol=1)
+        np.testing.assert_allclose(frame.color[32, 42, 3], 204 * np.exp(-0.5), atol=1)
+        np.testing.assert_allclose(frame.depth[32, [32, 42]], (4, 0), atol=1e-5)
+        self.assertEqual(list(frame.ids[32, [32, 42]]), [0, -1])
+        with self.assertRaisesRegex(tumble.ArgumentError, "sigmoid"):
+            tumble.splats(*shape, [-2], np.zeros((1, 16, 3)))
+
     def test_a_pickle_does_not_follow_later_edits(self):
         vertices, faces = np.array(TRIANGLE, "f8"), np.array([(0, 1, 2)], "u4")
         transform = np.eye(4)
