@@ -279,11 +279,11 @@ enum { HANDFUL = 256 };
 // A patch is finished when each of its pixels lets less than this share of the light through.
 #define OPAQUE_ENOUGH (1.0f / 512)
 
-// Logarithms of alpha are kept as (logarithm + 127) * 2^23. Rounded to an integer, that has the
-// exponent and the fraction where a float has them.
+// Logarithms of alpha are kept as log2(alpha / GAIN) * 2^23. As an integer, that has its whole part
+// where a float has its exponent. GAIN is about 3, and alpha_from_log() gives it back.
 #define LOG_SCALE 0x1p23f
 #define ROOT_OF_LOG_SCALE 2896.3093f
-#define LOG_BIAS 127
+#define LOG_GAIN 1.5860f
 
 typedef struct patch_sums {
     floats clear[STRIPS]; // The share of the light that the splats so far let through.
@@ -363,7 +363,7 @@ NOINLINE void take_handful(bin *bin, const footprint *footprints, const splat_ke
             [U_PER_Y] = b,
             [V] = -c * shape.y,
             [V_PER_Y] = c,
-            [PEAK] = (rest.y + LOG_BIAS) * LOG_SCALE,
+            [PEAK] = (rest.y - LOG_GAIN) * LOG_SCALE,
             [BEND] = (b * b + c * c) * (float)-(STRIP_HEIGHT * STRIP_HEIGHT),
             [RED_OF] = bit_field((ints)rest.z, 0, 16),
             [GREEN_OF] = bit_field((ints)rest.z, 16, 16),
@@ -377,14 +377,20 @@ NOINLINE void take_handful(bin *bin, const footprint *footprints, const splat_ke
     }
 }
 
-// The whole part of the logarithm is the float's exponent, and a parabola gives 2 to the power of
-// the fraction, within 0.2%. Lanes that are not `is_inside` give 0.
+// With m as 1 plus the logarithm's fraction, m^2 + 2 is GAIN times 2 to the power of the fraction,
+// within 0.3%. The whole part is added to that float's exponent. Lanes that are not `is_inside`
+// give 0.
 INLINE floats alpha_from_log(floats scaled_log, mask is_inside)
 {
-    const ints bits = choose(is_inside, round_to_ints(scaled_log), splat_int(0));
+    const ints bits = to_ints(scaled_log);
     const floats m = (floats)((bits & 0x7fffff) | 0x3f800000);
-    const floats power = mul_add(m, mul_add(m, splat(0.3372f), splat(-0.0168f)), splat(0.6813f));
-    return minimum((floats)(bits & 0x7f800000) * power, splat(SPLAT_MOST_ALPHA));
+    const uints power = (uints)mul_add(m, m, splat(2)) + ((uints)bits & 0xff800000);
+    const ints alpha = minimum((ints)power, (ints)splat(SPLAT_MOST_ALPHA));
+#if LANES < 16
+    return (floats)(alpha & is_inside); // This is quicker than choosing.
+#else
+    return (floats)choose(is_inside, alpha, splat_int(0));
+#endif
 }
 
 // Blends the listed splats of the handful that starts at key `first_key`. Returns whether the patch
@@ -395,7 +401,7 @@ INLINE bool blend_patch(bin *bin, int32_t row, int32_t column, const int32_t *nu
     enum { SPLATS_PER_CHECK = 8 };
     const floats x = to_floats(lane_numbers() % PATCH_WIDTH + column * PATCH_WIDTH);
     const floats y = to_floats(lane_numbers() / PATCH_WIDTH + row * PATCH_HEIGHT);
-    const floats least = splat((SPLAT_LEAST_LOG_ALPHA + LOG_BIAS) * LOG_SCALE);
+    const floats least = splat((SPLAT_LEAST_LOG_ALPHA - LOG_GAIN) * LOG_SCALE);
     patch_sums *stored = &bin->sums[row][column];
     floats clear[STRIPS], red[STRIPS], green[STRIPS], blue[STRIPS];
 #pragma GCC unroll 4
@@ -455,6 +461,12 @@ INLINE bool blend_patch(bin *bin, int32_t row, int32_t column, const int32_t *nu
     return is_finished;
 }
 
+NOINLINE bool blend_colors(bin *bin, int32_t row, int32_t column, const int32_t *numbers,
+                           uint32_t count)
+{
+    return blend_patch(bin, row, column, numbers, count, 0, false);
+}
+
 // A row's lists are all made first, so that blending never waits for their stores.
 NOINLINE void blend_row(bin *bin, int32_t row, uint32_t first_key, bool has_depth)
 {
@@ -473,7 +485,7 @@ NOINLINE void blend_row(bin *bin, int32_t row, uint32_t first_key, bool has_dept
         const int32_t *list = numbers[column];
         if (counts[column] &&
             (has_depth ? blend_patch(bin, row, column, list, counts[column], first_key, true)
-                       : blend_patch(bin, row, column, list, counts[column], first_key, false)))
+                       : blend_colors(bin, row, column, list, counts[column])))
             bin->open_patches[row] &= ~(1u << column);
     }
 }
@@ -567,8 +579,22 @@ static void lay_over(bin_pixels pixels, const bin *bin)
             }
 }
 
-// A pixel shows the splat at which half of its light is gone. Like a point, that faces the camera.
-static void write_maps(const splat_pass *pass, const bin *bin, bin_pixels distances)
+// A pixel's distance is that of the splat at which half of its light is gone.
+static void take_distances(bin_pixels distances, const bin *bin)
+{
+    for (int32_t row = 0; row < PATCH_ROWS; row++)
+        for (int32_t column = 0; column < PATCH_COLUMNS; column++)
+            for (int32_t k = 0; k < STRIPS; k++) {
+                const mask is_clear = less(splat(0.5f), bin->sums[row][column].clear[k]);
+                if (!all(is_clear))
+                    store_strip(distances, row, column, k,
+                                choose(is_clear, load_strip(distances, row, column, k),
+                                       gather(bin->keys, 2 * bin->medians[row][column][k])));
+            }
+}
+
+// The maps show that same splat. Like a point, it faces the camera.
+static void write_maps(const splat_pass *pass, const bin *bin)
 {
     const target *target = pass->target;
     for (int32_t y = 0; y < bin->height; y++)
@@ -580,7 +606,6 @@ static void write_maps(const splat_pass *pass, const bin *bin, bin_pixels distan
                 continue;
             const splat_key key = bin->keys[bin->medians[row][column][strip][lane]];
             const size_t index = line_start(pass, bin, y) + (size_t)x;
-            distances[y][x] = key.distance;
             if (target->parts)
                 target->parts[index] = (int32_t)splat_pass_part(pass, key.footprint);
             if (target->faces)
@@ -616,8 +641,10 @@ static void blend_bin(const splat_pass *pass, int32_t x, int32_t y, const splat_
             open |= bin.open_patches[row];
         }
     }
-    if (count && (target->distances || target->parts || target->faces || target->normals))
-        write_maps(pass, &bin, pixels);
+    if (count && (target->parts || target->faces || target->normals))
+        write_maps(pass, &bin);
+    if (count && target->distances)
+        take_distances(pixels, &bin);
     if (target->distances)
         write_lines(target->distances, pass, &bin, pixels);
     if (!target->pixels)
