@@ -15,6 +15,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 // The reading's share of the whole load's progress. Building the model has the rest.
@@ -82,26 +83,63 @@ static bool read_unpacked(reader *reader, const archive *archive)
     return is_read && reader_add_source_path(reader, path);
 }
 
-static bool read_source_or_archive(reader *reader)
+static bool read_source_or_archive(reader *reader, const char *member)
 {
-    if (!archive_is_zip(&reader->source))
+    if (!member && !archive_is_zip(&reader->source))
         return read_source(reader);
     archive archive = {0};
-    const bool is_read = archive_unpack(&archive, reader) &&
+    const bool is_read = archive_unpack(&archive, reader, member) &&
                          (archive.model ? read_unpacked(reader, &archive) : read_source(reader));
     archive_free(&archive);
     return is_read;
 }
+
+bool load_find_archive(const char *path, char archive[PATH_SIZE])
+{
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+        snprintf(archive, PATH_SIZE, "%.*s", (int)(slash - path), path);
+        if (path_has_extension(archive, ".zip") && file_kind(archive) == ENTRY_FILE)
+            return true;
+    }
+    return false;
+}
+
+bool load_list_archive(const char *path, folder_visitor *visit, void *context)
+{
+    tumble_error error;
+    reader reader = {.options = &(tumble_load_options){0}, .error = &error};
+    const bool is_listed = !source_open(&reader.source, path, reader.options, &error) ||
+                           archive_list(&reader, visit, context);
+    source_close(&reader.source);
+    return is_listed;
+}
 #else
-#define read_source_or_archive read_source
+#define read_source_or_archive(reader, member) read_source(reader)
+
+bool load_find_archive(const char *path, char archive[PATH_SIZE])
+{
+    (void)path;
+    *archive = '\0';
+    return false;
+}
+
+bool load_list_archive(const char *path, folder_visitor *visit, void *context)
+{
+    (void)path, (void)visit, (void)context;
+    return true;
+}
 #endif
 
 static bool read_file(reader *reader, const void *paths, size_t index)
 {
     const char *path = ((const char *const *)paths)[index];
-    const bool is_read = source_open(&reader->source, path, reader->options, reader->error) &&
-                         read_source_or_archive(reader);
+    char archive[PATH_SIZE];
+    const bool is_packed = !reader->options->memory_files && load_find_archive(path, archive);
+    const bool is_read =
+        source_open(&reader->source, is_packed ? archive : path, reader->options, reader->error) &&
+        read_source_or_archive(reader, is_packed ? path + strlen(archive) + 1 : NULL);
     source_close(&reader->source);
+    reader->source.path = path;
     return is_read;
 }
 

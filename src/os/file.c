@@ -21,6 +21,34 @@ entry_kind file_kind(const char *path)
     return S_ISREG(status.st_mode) ? ENTRY_FILE : ENTRY_SPECIAL;
 }
 
+file_state file_state_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return (file_state){0};
+    const uint64_t changed =
+        (uint64_t)status.st_ctim.tv_sec * 1000000000 + (uint64_t)status.st_ctim.tv_nsec;
+    return (file_state){(uint64_t)status.st_size, changed + (uint64_t)status.st_size};
+}
+
+bool folder_make_private_parents(const char *path)
+{
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        char folder[PATH_SIZE] = "";
+        if (!path_append(folder, path, (size_t)(slash - path)) ||
+            (file_kind(folder) != ENTRY_FOLDER && mkdir(folder, S_IRWXU) != 0))
+            return false;
+    }
+    return true;
+}
+
+bool standard_error_has_reader(void)
+{
+    struct stat status;
+    return isatty(STDERR_FILENO) ||
+           (fstat(STDERR_FILENO, &status) == 0 && S_ISFIFO(status.st_mode));
+}
+
 bool file_real_path(const char *path, char real[PATH_SIZE])
 {
     _Static_assert(PATH_SIZE >= PATH_MAX, "realpath() writes up to PATH_MAX bytes");

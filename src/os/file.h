@@ -12,6 +12,20 @@ typedef enum entry_kind { ENTRY_MISSING, ENTRY_FILE, ENTRY_FOLDER, ENTRY_SPECIAL
 // What is at `path`, after following links. It is not opened.
 entry_kind file_kind(const char *path);
 
+typedef struct file_state {
+    uint64_t size;  // In bytes.
+    uint64_t stamp; // Changes when the file does.
+} file_state;
+
+// Gives zeros when nothing is there.
+file_state file_state_of(const char *path);
+
+// Makes the missing folders above a file, for this user alone.
+bool folder_make_private_parents(const char *path);
+
+// Tells whether standard error goes to a terminal or a pipe. A desktop sends it to a log.
+bool standard_error_has_reader(void);
+
 // Writes the absolute path with every link followed. Returns false when nothing is there.
 bool file_real_path(const char *path, char real[PATH_SIZE]);
 

@@ -233,7 +233,10 @@ static void paint_box(const tumble_image *frame, const overlay_item *item, doubl
             uint32_t opacity = item->color >> 24;
             if (dx > 0)
                 opacity = (uint32_t)(opacity * fmin(1, fmax(0, radius + 0.5 - hypot(dx, dy))));
-            blend_pixel(&row[x], item->color, opacity);
+            if (opacity == 255)
+                row[x] = item->color;
+            else
+                blend_pixel(&row[x], item->color, opacity);
         }
     }
 }

@@ -341,6 +341,12 @@ static void quit(viewer *viewer)
     viewer->has_ended = true;
 }
 
+static void offer_to_quit(viewer *viewer)
+{
+    notices_announce(&viewer->workspace.notices, "Press Esc again to quit");
+    viewer->quits_until = viewer->workspace.notices.message_until;
+}
+
 // The help screen and the tools have had their turn.
 static void escape(viewer *viewer)
 {
@@ -348,8 +354,18 @@ static void escape(viewer *viewer)
         viewer->pointer.awaits_floor = false;
     else if (viewer->panels.shows_statistics)
         viewer->panels.shows_statistics = false;
-    else
+    else if (viewer->now < viewer->quits_until)
         quit(viewer);
+    else
+        offer_to_quit(viewer);
+}
+
+static void reload(viewer *viewer)
+{
+    if (viewer->gallery.is_open)
+        gallery_refresh(&viewer->gallery);
+    else if (viewer->files.shown.count > 0 && !files_reload(&viewer->files))
+        notices_announce(&viewer->workspace.notices, "Out of memory");
 }
 
 static void play_or_spin(viewer *viewer)
@@ -492,9 +508,14 @@ const action actions[] = {
     {0, set_background, 4, IN(LIGHT, "Light background", NULL)},
 
     {.heading = "Files and the viewer"},
+    {WITH_CONTROL | 'o', .run = viewer_browse, HELP("Ctrl+O", "Open: the gallery"),
+     IN(OPEN, "Open a model", "Ctrl+O"), .needs_no_model = true},
+    {.run = viewer_browse, IN(PLACE, "All the models in this folder", "Ctrl+O")},
+    {INPUT_F5, .run = reload, HELP("F5", "Reload"), .needs_no_model = true},
     {INPUT_PAGE_DOWN, step_through_folder, 1, HELP("Page Down, Page Up", "Next, previous model"),
+     IN(NEXT, "The next model", "Page Down"), .kind = ACTION_REPEATS, .needs_no_model = true},
+    {INPUT_PAGE_UP, step_through_folder, -1, IN(PREVIOUS, "The model before", "Page Up"),
      .kind = ACTION_REPEATS, .needs_no_model = true},
-    {INPUT_PAGE_UP, step_through_folder, -1, .kind = ACTION_REPEATS, .needs_no_model = true},
     {'c', .run = share_command, HELP("C", "Copy the command for this view")},
     {INPUT_F11, .run = toggle_full_screen, HELP("F11", "Full screen"),
      .is_offered = has_full_screen,
@@ -505,7 +526,7 @@ const action actions[] = {
     {'h', toggle, FIELD(panels.shows_help), HELP("H", "Help"), IN(HELP, "All the keys", "H"),
      .needs_no_model = true},
     {'?', toggle, FIELD(panels.shows_help), .needs_no_model = true},
-    {INPUT_ESCAPE, .run = escape, HELP("Esc", "Leave a tool or panel, or quit"),
+    {INPUT_ESCAPE, .run = escape, HELP("Esc", "Back out; twice to quit"),
      .needs_no_model = true},
     {WITH_CONTROL | 'q', .run = quit, HELP("Ctrl+Q, Ctrl+W", "Quit"), .needs_no_model = true},
     {WITH_CONTROL | 'w', .run = quit, .needs_no_model = true},
@@ -624,7 +645,11 @@ typedef struct menu {
 static const menu MENUS[MENU_COUNT] = {
     [MENU_PLAY] = {.icon = ICON_PLAY},
     [MENU_CLIP] = {.name = "Clip"},
-    [MENU_VIEW] = {"View", ICON_EYE, .tooltip = "Views and framing", .keys = "1, 3, 7, 9"},
+    [MENU_OPEN] = {"Open", .icon = ICON_FOLDER},
+    [MENU_PREVIOUS] = {.icon = ICON_LEFT},
+    [MENU_NEXT] = {.icon = ICON_RIGHT},
+    [MENU_VIEW] = {"View", ICON_EYE, .starts_group = true, .tooltip = "Views and framing",
+                   .keys = "1, 3, 7, 9"},
     [MENU_STYLE] = {"Style", .icon = ICON_CUBE},
     [MENU_SHADING] = {"Shading", .icon = ICON_SPHERE},
     [MENU_CHANNEL] = {"Channel", .icon = ICON_LAYERS},
@@ -650,6 +675,8 @@ static const action *action_in(menu_id menu, size_t index)
 static bool is_on_show(const viewer *viewer, menu_id menu)
 {
     const tumble_model *model = viewer->workspace.stage.model;
+    if (menu >= MENU_PREVIOUS && menu <= MENU_NEXT)
+        return viewer->files.shown.count == 1 && viewer->files.place[0];
     if (menu == MENU_PLAY || menu == MENU_CLIP)
         return tumble_model_clip_count(model) > 0;
     return menu != MENU_VARIANT || tumble_model_variant_count(model) > 0;
@@ -704,6 +731,10 @@ static bar_button describe_button(const viewer *viewer, menu_id id)
     button.kind = id == MENU_PLAY ? BUTTON_PLAY : id == MENU_CLIP ? BUTTON_CLIP : BUTTON_PLAIN;
     if (id == MENU_PLAY && button.face.is_on)
         button.face = (ui_face){ICON_PAUSE, .tooltip = action->label, .key = action->key_name};
+    if (id == MENU_PLACE) {
+        button.face.label = viewer->files.place;
+        button.kind = BUTTON_CAPTION;
+    }
     if (id == MENU_CLIP)
         button.face.label = CLIP_CHOICES.name(viewer, CLIP_CHOICES.current(viewer));
     return button;
@@ -711,6 +742,7 @@ static bar_button describe_button(const viewer *viewer, menu_id id)
 
 bar_content menus_content(viewer *viewer)
 {
+    files_find_place(&viewer->files);
     bar_content content = {.context = viewer, .item = describe_item, .activate = activate};
     for (menu_id menu = MENU_PLAY; menu < MENU_COUNT; menu++)
         if (is_on_show(viewer, menu))

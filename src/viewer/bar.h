@@ -10,8 +10,8 @@ enum { MAX_BUTTONS = 24 };
 typedef struct bar_button {
     ui_face face;
     size_t item_count; // The items of the button's menu. A button with none acts at once.
-    // The play and clip buttons come before the timeline, in a row of their own. A caption keeps
-    // its label in a narrow window.
+    // The play and clip buttons come before the timeline, in a row of their own. A caption has a
+    // fixed width, so that its neighbours stay under the pointer as its number changes.
     enum { BUTTON_PLAIN, BUTTON_CAPTION, BUTTON_PLAY, BUTTON_CLIP } kind;
     bool starts_group;
 } bar_button;

@@ -3,12 +3,10 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "load/formats.h"
 #include "model/info.h"
 #include "os/path.h"
 
 #include <assert.h>
-#include <dirent.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,44 +50,6 @@ static double disk_clock(void)
     struct timespec now;
     timespec_get(&now, TIME_UTC);
     return seconds(now);
-}
-
-static int is_model(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.' && entry->d_type != DT_DIR &&
-           load_knows_extension(entry->d_name);
-}
-
-// Gives the path of the model after `path` in its folder, or with a `step` of -1 the one before.
-// Models go by name with numbers in order, and round from the last to the first. free() releases
-// it, and NULL is none other.
-static char *disk_next_model(const char *path, int step)
-{
-    const char *name = path_file_name(path);
-    char *folder = strndup(path, (size_t)path_folder_length(path));
-    struct dirent **entries = NULL;
-    const int count = folder ? scandir(*folder ? folder : ".", &entries, is_model, versionsort) : 0;
-
-    // The present file may be gone, so look for the first name that is past its name.
-    const char *next = NULL;
-    for (int i = 0; i < count; i++) {
-        const char *candidate = entries[step > 0 ? i : count - 1 - i]->d_name;
-        const int order = strverscmp(candidate, name);
-        const bool is_past = step > 0 ? order > 0 : order < 0;
-        if (is_past || (i == 0 && order != 0))
-            next = candidate;
-        if (is_past)
-            break;
-    }
-    char *next_path = NULL;
-    if (next && asprintf(&next_path, "%s%s", folder, next) < 0)
-        next_path = NULL;
-
-    for (int i = 0; i < count; i++)
-        free(entries[i]);
-    free(entries);
-    free(folder);
-    return next_path;
 }
 
 // In seconds.
@@ -162,6 +122,8 @@ bool files_start(files *files, const arguments *arguments, const assets *assets,
     files->variant = arguments->variant;
     const text_list given = arguments->files;
     string_list *waiting = &files->waiting;
+    if (given.count == 1 && listing_can_enter(given.items[0]))
+        return true;
     if (given.count > 0)
         return copy_paths(waiting, given.items, given.count) ? load_waiting(files, NULL, 0, error)
                                                              : error_out_of_memory(error);
@@ -178,6 +140,7 @@ void files_free(files *files)
     string_list_free(&files->shown);
     string_list_free(&files->waiting);
     free(files->last_asked);
+    listing_free(&files->neighbours);
     name_table_free(&files->variant_names);
 }
 
@@ -209,16 +172,44 @@ bool files_reload(files *files)
                    ARRIVAL_RELOAD);
 }
 
+// Lists the models beside `path`, and counts those that come before it. Its own file may be gone.
+static size_t find_place(files *files, const char *path)
+{
+    const listing *models = &files->neighbours;
+    listing_read_beside(&files->neighbours, path);
+    size_t place = 0;
+    while (place < models->count && listing_compare(models->items[place].path, path) < 0)
+        place++;
+    return place;
+}
+
+void files_find_place(files *files)
+{
+    if (!files->knows_place && files->shown.count == 1) {
+        const size_t place = find_place(files, files_first_path(files)),
+                     count = files->neighbours.count;
+        const bool is_listed = place < count && strcmp(files->neighbours.items[place].path,
+                                                       files_first_path(files)) == 0;
+        snprintf(files->place, sizeof files->place, is_listed && count > 1 ? "%zu of %zu" : "",
+                 place + 1, count);
+        files->knows_place = true;
+    }
+}
+
 bool files_step(files *files, int step)
 {
     const text_list given = files->arguments->files;
     const char *shown = files->model || !given.count ? files_first_path(files) : given.items[0];
-    char *path = disk_next_model(files->last_asked ? files->last_asked : shown, step);
-    if (!path)
+    const char *from = files->last_asked ? files->last_asked : shown;
+    const listing *models = &files->neighbours;
+    const size_t place = find_place(files, from);
+    const bool is_listed = place < models->count && strcmp(models->items[place].path, from) == 0;
+    if (models->count <= is_listed)
         return false;
+    const size_t next = (step > 0 ? place + is_listed : place + models->count - 1) % models->count;
     free(files->last_asked);
-    files->last_asked = path;
-    return files_ask_for(files, (const char *[]){path}, 1);
+    files->last_asked = strdup(models->items[next].path);
+    return files_ask_for(files, (const char *[]){models->items[next].path}, 1);
 }
 
 void files_refuse(arrival *arrival)
@@ -229,6 +220,8 @@ void files_refuse(arrival *arrival)
 
 void files_accept(files *files, arrival *arrival)
 {
+    const bool was_a_step =
+        files->last_asked && strcmp(files->last_asked, arrival->paths.items[0]) == 0;
     files->model = arrival->model;
     set_title(files, &arrival->paths);
     free(files->last_asked);
@@ -239,6 +232,10 @@ void files_accept(files *files, arrival *arrival)
     }
     string_list_free(&files->shown);
     files->shown = arrival->paths;
+    if (arrival->kind != ARRIVAL_RELOAD)
+        files->knows_place = false;
+    if (arrival->kind != ARRIVAL_RELOAD && !was_a_step)
+        listing_note_recent(files_first_path(files));
 
     // A file that changed while it was being read may be newer than the model.
     const disk_stamp stamp = disk_stamp_of(files);

@@ -4,6 +4,7 @@
 #include "base/name_table.h"
 #include "options/arguments.h"
 #include "overlay/overlay.h"
+#include "viewer/gallery/listing.h"
 #include "viewer/task.h"
 
 typedef enum arrival_kind {
@@ -39,6 +40,9 @@ typedef struct files {
     int percent;               // The progress on show: -1 until the load has proved slow.
     string_list waiting;       // The paths to load once the cancelled loader has stopped.
     char *last_asked;          // Page Down goes on from this path, even if it failed to load.
+    listing neighbours;
+    bool knows_place; // `place` is for the model on show.
+    char place[48];   // Such as "45 of 203"; empty when the folder has no other model.
 
     uint64_t loaded_stamp, polled_stamp; // Hashes of the files' states on disk.
     double next_poll;
@@ -53,8 +57,8 @@ typedef struct arrival {
 
 typedef enum files_news { FILES_QUIET, FILES_PROGRESS, FILES_ARRIVAL, FILES_FAILURE } files_news;
 
-// Starts to load the files of `arguments`, which must last, or else the sample. Call files_free()
-// whether or not it succeeds.
+// Starts to load the files of `arguments`, which must last, or else the sample. A folder
+// starts nothing. Call files_free() whether or not it succeeds.
 bool files_start(files *files, const arguments *arguments, const assets *assets,
                  tumble_error *error);
 void files_free(files *files);
@@ -74,6 +78,9 @@ bool files_reload(files *files);
 // Asks for the next model in the folder, or with a `step` of -1 the previous. Returns false when
 // there is none.
 bool files_step(files *files, int step);
+
+// Brings `place` up to date, which costs little when the model has not changed.
+void files_find_place(files *files);
 
 // Has later loads ask for this variant, or with NULL for none. Returns false when memory runs out.
 bool files_set_variant(files *files, const char *name);

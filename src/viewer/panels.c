@@ -102,11 +102,68 @@ static void draw_progress(const files *files, overlay *overlay)
     const text_metric *metric = &overlay->metric;
     if (area.height <= metric->line_height)
         return;
-    const double height = metric_has_cells(metric) ? metric->line_height : round(5 * metric->scale);
-    rectangle bar = {area.x, area.y + 1.5 * metric->line_height - height / 2, area.width, height};
-    overlay_box(overlay, bar, 0xff3a3e46);
-    bar.width *= files->percent / 100.0;
-    overlay_box(overlay, bar, OVERLAY_ACCENT_COLOR);
+    ui_progress(&(ui){.overlay = overlay},
+                (rectangle){area.x, area.y + metric->line_height, area.width, metric->line_height},
+                files->percent / 100.0);
+}
+
+bool panels_run_invitation(ui *ui)
+{
+    const char *text = "Drop a model or a folder here, or";
+    const ui_face open = {ICON_FOLDER, "Open...", .is_primary = true};
+    const overlay *overlay = ui->overlay;
+    const double button = ui_button_width(ui, open), height = ui_row(ui) + ui_size(ui, 20);
+    const double width =
+        fmin(overlay_text_width(overlay, text) + button + ui_size(ui, 34), overlay->frame.width);
+    rectangle inside = ui_panel(ui, (rectangle){floor((overlay->frame.width - width) / 2),
+                                                overlay_margin(overlay), width, height});
+    const bool is_clicked = ui_button(ui, ui_cut_right(&inside, button), open);
+    ui_label(ui, inside, 0, OVERLAY_TEXT_COLOR, text);
+    return is_clicked;
+}
+
+// Moves `*text` past as many words as fit in `width`, and at least one.
+static void take_line(const overlay *overlay, const char **text, double width,
+                      char line[OVERLAY_MAX_TEXT])
+{
+    size_t length = strcspn(*text, " ");
+    while ((*text)[length]) {
+        const size_t longer = length + 1 + strcspn(*text + length + 1, " ");
+        snprintf(line, OVERLAY_MAX_TEXT, "%.*s", (int)longer, *text);
+        if (overlay_text_width(overlay, line) > width)
+            break;
+        length = longer;
+    }
+    snprintf(line, OVERLAY_MAX_TEXT, "%.*s", (int)length, *text);
+    *text += length + ((*text)[length] == ' ');
+}
+
+bool panels_run_failure(ui *ui, const char *message)
+{
+    enum { MAX_LINES = 6 };
+    const overlay *overlay = ui->overlay;
+    const double width = fmin(ui_size(ui, 520), overlay->frame.width), row = ui_row(ui);
+    char lines[MAX_LINES][OVERLAY_MAX_TEXT];
+    int count = 0;
+    while (*message && count < MAX_LINES)
+        take_line(overlay, &message, width - ui_size(ui, 32), lines[count++]);
+    const double height =
+        count * overlay->metric.line_height + 2 * row + metric_down(&overlay->metric, 32);
+    rectangle inside =
+        ui_panel(ui, (rectangle){floor((overlay->frame.width - width) / 2),
+                                 floor((overlay->frame.height - height) / 2), width, height});
+    rectangle title = ui_cut_top(&inside, row), foot = ui_cut_bottom(&inside, row);
+    overlay_icon(ui->overlay, ui_cut_left(&title, metric_down(&overlay->metric, ICON_SIDE)),
+                 ui_size(ui, ICON_SIDE), OVERLAY_WARNING_COLOR, ICON_WARNING);
+    ui_cut_left(&title, metric_down(&overlay->metric, 8));
+    ui_label(ui, title, 0, OVERLAY_WARNING_COLOR, "This model cannot be shown");
+    for (int i = 0; i < count; i++)
+        ui_label(ui, ui_cut_top(&inside, overlay->metric.line_height), 0, OVERLAY_TEXT_COLOR,
+                 lines[i]);
+    const ui_face open = {
+        ICON_FOLDER, metric_has_cells(&overlay->metric) ? "^O Open another" : "Open another...",
+        .is_primary = true};
+    return ui_button(ui, ui_cut_right(&foot, ui_button_width(ui, open)), open);
 }
 
 // A heading has no value. Gives the one that is nearest to the middle.

@@ -6,6 +6,7 @@
 #include "viewer/controls.h"
 #include "viewer/export.h"
 #include "viewer/frames.h"
+#include "viewer/gallery/gallery.h"
 #include "viewer/panels.h"
 #include "viewer/pointer.h"
 
@@ -22,11 +23,16 @@ typedef struct viewer {
     bar bar;
     controls controls;
     exporter exporter;
+    gallery gallery;
     ui ui;
     overlay overlay;
 
     double now;
-    bool has_clock; // The front end has told the time.
+    bool has_clock;     // The front end has told the time.
+    double quits_until; // Until this time, another Esc quits.
     bool has_ended;
-    tumble_error failure;
+    tumble_error failure; // Why the viewer ended, or why it has no model.
 } viewer;
+
+// Opens the gallery at the model on show.
+void viewer_browse(viewer *viewer);

@@ -10,6 +10,26 @@
 
 static const double EXPORT_POLL_SECONDS = 0.05;
 
+static bool browse(viewer *viewer, const char *path)
+{
+    viewer->panels.shows_help = false;
+    viewer->workspace.notices.message_until = 0;
+    viewer->ui.wants_text = viewer->workspace.wants_frame = true;
+    motion_release_keys(&viewer->workspace.motion);
+    return gallery_open(&viewer->gallery, viewer->arguments, path);
+}
+
+void viewer_browse(viewer *viewer)
+{
+    const files *files = &viewer->files;
+    const bool has_browsed = viewer->gallery.thumbnails;
+    const char *path = files->shown.count > 0 ? files_first_path(files) : NULL;
+    if (!path && !has_browsed && viewer->arguments->files.count > 0)
+        path = viewer->arguments->files.items[0];
+    if (!browse(viewer, path))
+        viewer_announce(viewer, "Out of memory");
+}
+
 viewer *viewer_create(const arguments *arguments, const assets *assets, const front_end *front_end,
                       tumble_error *error)
 {
@@ -28,7 +48,9 @@ viewer *viewer_create(const arguments *arguments, const assets *assets, const fr
     viewer->pointer = (pointer){.workspace = workspace, .toolbox = &viewer->toolbox};
     frames_start(&viewer->frames, tumble_renderer_create(&arguments->renderer, error),
                  &viewer->front_end);
-    if (viewer->frames.renderer && files_start(&viewer->files, arguments, assets, error))
+    if (viewer->frames.renderer && files_start(&viewer->files, arguments, assets, error) &&
+        (files_is_loading(&viewer->files) || browse(viewer, arguments->files.items[0]) ||
+         error_out_of_memory(error)))
         return viewer;
     viewer_destroy(viewer);
     return NULL;
@@ -42,6 +64,7 @@ void viewer_destroy(viewer *viewer)
     background_leave_stage(&viewer->background);
     overlay_free(&viewer->overlay);
     ui_free(&viewer->ui);
+    gallery_free(&viewer->gallery);
     frames_free(&viewer->frames);
     tumble_renderer_destroy(viewer->frames.renderer);
     toolbox_close(&viewer->toolbox);
@@ -69,7 +92,7 @@ static void move_clock(viewer *viewer, double now)
         viewer->now = viewer->workspace.motion.now = viewer->files.load_start = now;
     viewer->has_clock = true;
     playback_advance(&viewer->workspace, fmax(now - viewer->now, 0));
-    viewer->bar.now = viewer->now = fmax(viewer->now, now);
+    viewer->gallery.now = viewer->bar.now = viewer->now = fmax(viewer->now, now);
     motion_advance(&viewer->workspace.motion, viewer->now);
     notices_advance(&viewer->workspace.notices, viewer->now);
 }
@@ -77,7 +100,7 @@ static void move_clock(viewer *viewer, double now)
 static bool has_bar(const viewer *viewer)
 {
     return viewer->front_end.follows_pointer && viewer->workspace.stage.model &&
-           !viewer->panels.shows_help;
+           !viewer->panels.shows_help && !viewer->gallery.is_open;
 }
 
 static void run_side_panels(viewer *viewer)
@@ -92,9 +115,27 @@ static void run_side_panels(viewer *viewer)
     exporter_run_panel(&viewer->exporter, &viewer->ui, workspace, &viewer->files, bottom);
 }
 
+static void run_gallery(viewer *viewer)
+{
+    gallery_choice choice = gallery_run(&viewer->gallery, &viewer->ui, &viewer->workspace);
+    if (choice.paths.count > 0)
+        viewer->workspace.stage.settings.is_side_by_side = choice.is_side_by_side;
+    viewer_open(viewer, (const char *const *)choice.paths.items, choice.paths.count);
+    string_list_free(&choice.paths);
+}
+
 // Everything that is made of widgets runs here, for each event and for each frame.
 static void run_widgets(viewer *viewer)
 {
+    if (viewer->gallery.is_open) {
+        run_gallery(viewer);
+        return;
+    }
+    const bool invites = has_bar(viewer) && viewer->files.is_sample;
+    if (viewer->failure.status != TUMBLE_OK
+            ? panels_run_failure(&viewer->ui, viewer->failure.message)
+            : invites && panels_run_invitation(&viewer->ui))
+        viewer_browse(viewer);
     run_side_panels(viewer);
     if (has_bar(viewer)) {
         const bar_content content = menus_content(viewer);
@@ -157,7 +198,13 @@ void viewer_handle(viewer *viewer, const input_event *event)
 
 void viewer_open(viewer *viewer, const char *const *paths, size_t path_count)
 {
-    if (path_count > 0 && !files_ask_for(&viewer->files, paths, path_count))
+    if (path_count == 0)
+        return;
+    viewer->gallery.is_open = false;
+    viewer->failure = (tumble_error){0};
+    if (path_count == 1 && listing_can_enter(paths[0])
+            ? !browse(viewer, paths[0])
+            : !files_ask_for(&viewer->files, paths, path_count))
         viewer_announce(viewer, "Out of memory");
 }
 
@@ -254,8 +301,12 @@ static void take_news_of_files(viewer *viewer)
         news == FILES_FAILURE || (news == FILES_ARRIVAL && !show_arrival(viewer, &arrival, &error));
     if (has_failed && viewer->files.model)
         notices_warn(&viewer->workspace.notices, "%s; kept the model on show", error.message);
+    else if (has_failed && (viewer->front_end.shows_failure || viewer->gallery.thumbnails))
+        viewer->failure = error;
     else if (has_failed)
         fail(viewer, &error);
+    else if (news == FILES_ARRIVAL)
+        viewer->failure = (tumble_error){0};
 }
 
 void viewer_advance(viewer *viewer, double now)
@@ -278,8 +329,19 @@ static double next_time_of_bar(const viewer *viewer)
     return has_bar(viewer) ? bar_next_time(&viewer->bar) : INFINITY;
 }
 
+// Nothing that the gallery hides asks for a frame.
+static double next_time_of_gallery(const viewer *viewer)
+{
+    const workspace *workspace = &viewer->workspace;
+    const bool is_due =
+        workspace->wants_frame || workspace->notices.have_changed || viewer->has_ended;
+    return is_due ? viewer->now : gallery_next_time(&viewer->gallery);
+}
+
 bool viewer_needs_frame(const viewer *viewer)
 {
+    if (viewer->gallery.is_open)
+        return next_time_of_gallery(viewer) <= viewer->now;
     return has_changed(&viewer->workspace) || next_time_of_bar(viewer) <= viewer->now ||
            (!motion_is_under_way(&viewer->workspace.motion) &&
             frames_next_time(&viewer->frames) <= viewer->now);
@@ -288,6 +350,10 @@ bool viewer_needs_frame(const viewer *viewer)
 double viewer_idle_time(const viewer *viewer)
 {
     const workspace *workspace = &viewer->workspace;
+    if (viewer->gallery.is_open)
+        return fmax(0, fmin(fmin(next_time_of_gallery(viewer), files_next_time(&viewer->files)),
+                            notices_next_time(&workspace->notices)) -
+                           viewer->now);
     if (has_changed(workspace) || viewer->has_ended || motion_is_under_way(&workspace->motion))
         return 0;
     double next = fmin(fmin(frames_next_time(&viewer->frames), next_time_of_bar(viewer)),
@@ -319,8 +385,11 @@ static bool draw_model(viewer *viewer, tumble_error *error)
 static void draw_background(const viewer *viewer)
 {
     const tumble_image *frame = &viewer->overlay.frame;
-    const uint32_t color = compose_background(viewer->workspace.stage.settings.look.background,
-                                              viewer->front_end.background);
+    const uint32_t color =
+        viewer->gallery.is_open
+            ? OVERLAY_WELL_COLOR
+            : compose_background(viewer->workspace.stage.settings.look.background,
+                                 viewer->front_end.background);
     for (size_t row = 0; row < frame->height; row++)
         for (size_t column = 0; column < frame->width; column++)
             frame->pixels[row * frame->stride + column] = color;
@@ -338,9 +407,14 @@ static void draw_panels(viewer *viewer)
     const bar_content content = has_bar(viewer) ? menus_content(viewer) : (bar_content){0};
     if (has_bar(viewer))
         bar_reserve(&content, overlay);
-    background_draw_status(&viewer->background, overlay);
-    panels_draw(&viewer->panels, &viewer->workspace, &viewer->toolbox, &viewer->files,
-                viewer->frames.draft_seconds, overlay);
+    // A menu would cover the messages.
+    if (!viewer->gallery.is_open && viewer->ui.focus != FOCUS_MENU)
+        background_draw_status(&viewer->background, overlay);
+    if (viewer->ui.focus == FOCUS_MENU)
+        viewer->workspace.notices.message_until = 0;
+    if (!viewer->gallery.is_open)
+        panels_draw(&viewer->panels, &viewer->workspace, &viewer->toolbox, &viewer->files,
+                    viewer->frames.draft_seconds, overlay);
     ui_begin(&viewer->ui, overlay, NULL);
     run_widgets(viewer);
     ui_end(&viewer->ui);
@@ -358,7 +432,7 @@ const overlay *viewer_draw(viewer *viewer, uint32_t *pixels, size_t stride)
     overlay_begin(overlay, &frame, &workspace->metric);
 
     tumble_error error;
-    if (!workspace->stage.model) {
+    if (!workspace->stage.model || viewer->gallery.is_open) {
         draw_background(viewer);
     } else if (!draw_model(viewer, &error)) {
         draw_background(viewer);
@@ -371,7 +445,8 @@ const overlay *viewer_draw(viewer *viewer, uint32_t *pixels, size_t stride)
 
 bool viewer_is_refining(const viewer *viewer)
 {
-    return viewer->frames.has_just_refined && isfinite(frames_next_time(&viewer->frames));
+    return !viewer->gallery.is_open && viewer->frames.has_just_refined &&
+           isfinite(frames_next_time(&viewer->frames));
 }
 
 bool viewer_has_ended(const viewer *viewer)
@@ -386,7 +461,9 @@ const tumble_error *viewer_failure(const viewer *viewer)
 
 const char *viewer_title(const viewer *viewer)
 {
-    return viewer->files.title;
+    if (!viewer->gallery.is_open)
+        return viewer->files.title;
+    return viewer->gallery.title;
 }
 
 void viewer_request_frame(viewer *viewer)

@@ -76,7 +76,7 @@ bool ui_is_hovered(const ui *ui, rectangle area)
     return ui->has_pointer && is_within_reach(ui) && rectangle_contains(area, ui->x, ui->y);
 }
 
-static bool is_held(const ui *ui, rectangle area)
+bool ui_is_held(const ui *ui, rectangle area)
 {
     return ui->is_pressed && is_within_reach(ui) &&
            rectangle_contains(area, ui->press_x, ui->press_y);
@@ -84,7 +84,7 @@ static bool is_held(const ui *ui, rectangle area)
 
 bool ui_take_click(ui *ui, rectangle area)
 {
-    if (ui->event.kind != INPUT_BUTTON_UP || !is_held(ui, area) || !ui_is_hovered(ui, area))
+    if (ui->event.kind != INPUT_BUTTON_UP || !ui_is_held(ui, area) || !ui_is_hovered(ui, area))
         return false;
     ui->is_pressed = false;
     take(ui);
@@ -452,7 +452,7 @@ bool ui_slider(ui *ui, rectangle area, double *value, double least, double most)
     ui_cover(ui, area);
     const double knob = ui_size(ui, 8);
     const rectangle track = inset(area, knob / 2, 0);
-    const bool moves = is_held(ui, area) &&
+    const bool moves = ui_is_held(ui, area) &&
                        (ui->event.kind == INPUT_BUTTON_DOWN || ui->event.kind == INPUT_MOTION);
     if (moves)
         *value = least + (most - least) * fmin(fmax((ui->x - track.x) / track.width, 0), 1);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/string_list.h"
 #include "os/clock.h"
+#include "os/file.h"
 #include "overlay/font.h"
 #include "viewer/input.h"
 #include "viewer/viewer.h"
@@ -17,6 +18,7 @@
 typedef struct translator {
     uint16_t modifiers;
     int x, y;
+    int untyped_count; // The queued key presses that came before text input was on.
 } translator;
 
 // Gives the key that a US keyboard has in this place. The keypad's count as their twins.
@@ -92,6 +94,11 @@ static bool translate_event(translator *translator, const SDL_Event *event, doub
     case SDL_KEYUP:
         translator->modifiers = event->key.keysym.mod;
         translate_key(&event->key, input);
+        if (event->type == SDL_KEYDOWN && translator->untyped_count > 0) {
+            translator->untyped_count--;
+            if (input->key >= ' ' && input->key <= '~' && !(translator->modifiers & KMOD_CTRL))
+                input->text[0] = (char)input->key;
+        }
         break;
     case SDL_TEXTINPUT:
         input->kind = INPUT_KEY_DOWN;
@@ -196,13 +203,16 @@ static void drop(window *window, const SDL_DropEvent *event)
 }
 
 // An input method takes the letter keys, so it is on only while there is somewhere to type.
-static void follow_typing(const window *window)
+static void follow_typing(window *window)
 {
     const bool is_wanted = viewer_wants_text(window->viewer);
-    if (is_wanted && !SDL(IsTextInputActive)())
+    if (is_wanted && !SDL(IsTextInputActive)()) {
+        window->translator.untyped_count =
+            SDL(PeepEvents)(NULL, 0, SDL_PEEKEVENT, SDL_KEYDOWN, SDL_KEYDOWN);
         SDL(StartTextInput)();
-    else if (!is_wanted && SDL(IsTextInputActive)())
+    } else if (!is_wanted && SDL(IsTextInputActive)()) {
         SDL(StopTextInput)();
+    }
 }
 
 static void handle_event(window *window, const SDL_Event *event)
@@ -309,6 +319,7 @@ bool window_run(const arguments *arguments, const assets *assets, tumble_error *
         .reports_key_releases = true,
         .has_close_button = true,
         .follows_pointer = true,
+        .shows_failure = !standard_error_has_reader(),
         .background = BACKGROUND_OPAQUE,
     };
     // The viewer comes first, so that the model loads while the window opens.

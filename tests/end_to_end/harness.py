@@ -29,10 +29,10 @@ def needs(feature):
 
 
 def environment(**extra):
-    """The caller's environment without its display or its file of flags."""
+    """The caller's environment without its display or its files of flags and recent models."""
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
     kept = {name: value for name, value in os.environ.items() if name not in hidden}
-    return kept | {"XDG_CONFIG_HOME": os.devnull} | extra
+    return kept | {"XDG_CONFIG_HOME": os.devnull, "XDG_STATE_HOME": os.devnull} | extra
 
 
 def read_picture(path):

@@ -12,6 +12,7 @@ end_to_end_tests = [
   'examples',
   'fbx',
   'formats',
+  'gallery',
   'framing',
   'gltf',
   'image_formats',

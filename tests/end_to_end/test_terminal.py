@@ -107,6 +107,24 @@ class TerminalTest(TumbleTest):
         self.tmux.keys("Escape")
         self.tmux.wait(lambda screen: "orbit" not in screen.lower() and "Q: quit" in screen)
         self.tmux.keys("Escape")
+        self.tmux.wait_for("Esc again")
+        self.tmux.keys("Escape")
+        self.assert_restored(0)
+
+    def test_the_gallery_works_by_keys(self):
+        for name in ("ash", "elm", "oak"):
+            self.write(f"pack/trees/{name}.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+        self.launch("pack")
+        self.tmux.wait_for("trees")
+        self.tmux.keys("Enter")
+        self.tmux.wait(lambda screen: "3 models" in screen and "▀" in screen)
+        self.tmux.keys("Tab", "a", "k")
+        self.tmux.wait(lambda screen: "1 marked" in screen and "elm" not in screen)
+        self.tmux.keys("Tab", "Enter")
+        self.tmux.wait_for("ash.obj and 1 more")
+        self.tmux.keys("C-o", "BSpace")
+        self.tmux.wait_for("folder")
+        self.tmux.keys("C-q")
         self.assert_restored(0)
 
     def test_resizing_fills_the_new_screen(self):

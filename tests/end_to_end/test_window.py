@@ -65,7 +65,7 @@ class WindowTest(TumbleTest):
             return window.count("io", "syscw") == writes
 
         wait_for(sleeps_without_drawing, "the window to stop drawing")
-        window.send("key Escape")
+        window.send("key Escape key Escape")
         self.assert_quits(window)
 
     def test_drags_orbit_pan_look_around_and_zoom(self):
@@ -135,7 +135,7 @@ class WindowTest(TumbleTest):
         with mock.patch.dict(self.desktop.environment, config):
             window = self.launch(CUBE, *SIZE, "--fov", 50)
         self.assert_shows(window, CUBE, *SIZE, "--style=edges", "--fov=50", "--background=102030")
-        window.send("key Escape")
+        window.send("key ctrl+w")
         window.process.wait(TIMEOUT)
         self.assertRegex(window.process.stderr.read(), r"flags:3: .*--grdi.*\n.*flags:4: .*\n\Z")
 
@@ -236,7 +236,7 @@ class WindowTest(TumbleTest):
         self.write("a", "v 0 0 0\n" + ("#" * 99 + "\n") * 600_000)
         window = self.launch(*SIZE, *["a"] * 50_000)
         wait_for(lambda: window.pixels().max() > 200, "the progress panel's text")
-        window.send("key Escape")
+        window.send("key Escape key Escape")
         self.assert_quits(window)
 
     def test_a_missing_file_is_one_line(self):

@@ -250,6 +250,9 @@ static inline int viewing_set_up(void **state)
     snprintf(viewing->folder, sizeof viewing->folder, "/tmp/tumble-test-XXXXXX");
     assert_non_null(mkdtemp(viewing->folder));
     assert_int_equal(chdir(viewing->folder), 0);
+    char state_folder[sizeof viewing->folder + 8];
+    snprintf(state_folder, sizeof state_folder, "%s/.state", viewing->folder);
+    assert_int_equal(setenv("XDG_STATE_HOME", state_folder, 1), 0);
     write_file("cube.obj", CUBE_OBJ);
     return 0;
 }

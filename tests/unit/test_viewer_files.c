@@ -59,7 +59,8 @@ static void before_the_model_there_is_a_title_a_frame_and_a_way_out(void **state
     viewing_draw(viewing);
     assert_int_equal(viewing->pixels[VIEW_PIXELS - 1], 0xff102030);
     viewing_hold(viewing, INPUT_ESCAPE, true);
-    assert_false(viewer_has_ended(viewer)); // That left the help.
+    viewing_hold(viewing, INPUT_ESCAPE, true);
+    assert_false(viewer_has_ended(viewer)); // The first left the help.
     viewing_hold(viewing, INPUT_ESCAPE, true);
     assert_true(viewer_has_ended(viewer));
     assert_null(viewer_failure(viewer));

@@ -166,6 +166,10 @@ static void escape_leaves_panels_before_it_quits(void **state)
     viewing_press(viewing, INPUT_F11);
     assert_int_equal(viewing->full_screen_count, 1);
     viewing_press(viewing, INPUT_ESCAPE);
+    viewing_wait(viewing, 20); // A stray press is forgotten.
+    viewing_press(viewing, INPUT_ESCAPE);
+    assert_true(viewing_shows(viewing, "Esc again") && !viewer_has_ended(viewer));
+    viewing_press(viewing, INPUT_ESCAPE);
     assert_true(viewer_has_ended(viewer));
 }
 
@@ -226,6 +230,8 @@ static void act_at_random(viewing *viewing, uint64_t *seed)
                  random_between(seed, 0, VIEW_HEIGHT));
     const uint32_t choice = random_below(seed, 10);
     const uint32_t key = actions[random_below(seed, (uint32_t)action_count)].key;
+    const bool opens_gallery =
+        key == (WITH_CONTROL | 'o') || (key == 'o' && viewing->pointer.control);
     if (choice < 2) {
         viewing_drag(viewing, INPUT_LEFT_BUTTON + random_below(seed, 3),
                      random_between(seed, -40, 40), random_between(seed, -40, 40));
@@ -234,7 +240,7 @@ static void act_at_random(viewing *viewing, uint64_t *seed)
     } else if (choice == 3) {
         viewing_click(viewing, viewing->pointer.x, viewing->pointer.y);
         viewing_click(viewing, viewing->pointer.x, viewing->pointer.y);
-    } else if (key != INPUT_ESCAPE && key != INPUT_F12) {
+    } else if (key != INPUT_ESCAPE && key != INPUT_F12 && !opens_gallery) {
         viewing_hold(viewing, key, true);
         viewing_wait(viewing, random_between(seed, 0, 0.2));
         viewing_hold(viewing, key, false);
@@ -259,6 +265,7 @@ static void the_command_gives_the_picture_after_any_actions(void **state)
         viewer *viewer = viewing_start(viewing, starts[run % COUNT_OF(starts)]);
         for (int i = 0; i < 40; i++)
             act_at_random(viewing, &seed);
+        viewing_finish_loading(viewing);
         viewer->workspace.stage.settings.is_spinning = false;
         // A tool's highlights are not part of the scene.
         const input_event escape = {INPUT_KEY_DOWN, .key = INPUT_ESCAPE};

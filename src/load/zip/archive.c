@@ -142,11 +142,39 @@ bool archive_is_zip(const source *source)
            source_read(source, 0, magic, sizeof magic) && memcmp(magic, "PK\3\4", 4) == 0;
 }
 
-bool archive_unpack(archive *archive, reader *reader)
+static bool unpack_member(archive *archive, package *package, const char *member)
+{
+    uint32_t entry = 0;
+    while (entry < package->entry_count && strcmp(package_name(package, entry), member) != 0)
+        entry++;
+    if (entry == package->entry_count)
+        return reader_fail(package->reader, TUMBLE_ERROR_FILE, "holds no %.300s", member);
+    tumble_memory_file file = {0};
+    const bool is_unpacked =
+        unpack_entries(archive, package, entry, package->reader->source.path, &file);
+    archive->model = file.name;
+    return is_unpacked;
+}
+
+bool archive_list(reader *reader, folder_visitor *visit, void *context)
+{
+    package package;
+    bool goes_on = true;
+    const bool is_open = package_open(&package, reader, &reader->source);
+    for (uint32_t entry = 0; is_open && goes_on && entry < package.entry_count; entry++) {
+        const char *name = package_name(&package, entry);
+        goes_on = !is_model(name) || visit(context, name, strlen(name));
+    }
+    package_close(&package);
+    return goes_on;
+}
+
+bool archive_unpack(archive *archive, reader *reader, const char *member)
 {
     package package;
     const bool is_unpacked =
-        package_open(&package, reader, &reader->source) && unpack_package(archive, &package);
+        package_open(&package, reader, &reader->source) &&
+        (member ? unpack_member(archive, &package, member) : unpack_package(archive, &package));
     package_close(&package);
     return is_unpacked;
 }

@@ -15,5 +15,10 @@ bool archive_is_zip(const source *source);
 
 // Unpacks the reader's source into memory: one model, and all that may belong to the model. Sets
 // the reader's error when it returns false. The caller frees the archive either way.
-bool archive_unpack(archive *archive, reader *reader);
+// `member` names the model, or with NULL the best is chosen.
+bool archive_unpack(archive *archive, reader *reader, const char *member);
 void archive_free(archive *archive);
+
+// Calls `visit` with the name of each model in the reader's source. Returns false when `visit`
+// does.
+bool archive_list(reader *reader, folder_visitor *visit, void *context);
