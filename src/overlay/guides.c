@@ -239,7 +239,8 @@ static gizmo place_gizmo(const overlay *overlay)
     const double radius = arm + (has_cells ? metric->line_height : DISC_SIZE * metric->scale) / 2;
     const double inset = radius + overlay_margin(overlay);
     const rectangle area = overlay->pane->area;
-    gizmo gizmo = {{area.x + inset, area.y + area.height - inset, 0}, .side = inset + radius};
+    const double rise = inset + metric->foot;
+    gizmo gizmo = {{area.x + inset, area.y + area.height - rise, 0}, .side = rise + radius};
 
     vector right, up, back;
     camera_axes(&overlay->pane->camera, &right, &up, &back);

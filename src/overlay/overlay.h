@@ -17,6 +17,7 @@ typedef struct text_metric {
     double scale;
     // The width in pixels that the model's lines need. With 0 the picture's size decides.
     double line_width;
+    double foot;   // The pixels at the frame's foot that captions and the axes leave to the bar.
     bool is_ascii; // Other characters cannot be shown.
 } text_metric;
 

@@ -413,9 +413,10 @@ static double draw_caption(const stage *stage, overlay *overlay, double grid_spa
         return 0;
     const rectangle area = overlay->pane->area, size = overlay_plate_size(overlay, caption);
     const double margin = overlay_margin(overlay);
-    overlay_plate(overlay, area.x + area.width - margin - size.width,
-                  area.y + area.height - margin - size.height, OVERLAY_DIM_COLOR, caption);
-    return margin + size.height;
+    const double rise = margin + size.height + overlay->metric.foot;
+    overlay_plate(overlay, area.x + area.width - margin - size.width, area.y + area.height - rise,
+                  OVERLAY_DIM_COLOR, caption);
+    return rise;
 }
 
 static void draw_labels(const settings *settings, overlay *overlay)

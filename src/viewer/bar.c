@@ -47,16 +47,21 @@ double bar_height(const text_metric *metric, bool has_timeline)
 void bar_reserve(const bar_content *content, overlay *overlay)
 {
     const double height = bar_height(&overlay->metric, has_timeline(content));
+    for (int corner = OVERLAY_BOTTOM_LEFT; corner <= OVERLAY_BOTTOM_RIGHT; corner++)
+        overlay->corner_heights[corner] = fmax(overlay->corner_heights[corner], height);
     overlay->corner_heights[OVERLAY_BOTTOM_CENTER] +=
         height + metric_down(&overlay->metric, TOOLTIP_ROOM);
 }
 
-// A narrow window drops labels: first of the plain buttons, and then of the menus.
-typedef enum brevity { ALL_LABELS, MENU_LABELS, NO_LABELS } brevity;
+// A narrow window drops the plain buttons' labels, then shows the menus as words alone, and last as
+// icons alone.
+typedef enum brevity { ALL_LABELS, MENU_LABELS, MENU_WORDS, NO_LABELS } brevity;
 
 static ui_face face_of(const bar_button *button, brevity brevity)
 {
     ui_face face = button->face;
+    if (button->item_count && brevity == MENU_WORDS)
+        face.icon = ICON_NONE;
     if (face.icon && brevity >= (button->item_count ? NO_LABELS : MENU_LABELS))
         face.label = NULL;
     return face;

@@ -257,11 +257,21 @@ void motion_look_along(motion *motion, vector toward_eye)
     camera_set_orthographic(camera, true);
 }
 
+// A model is framed with a margin, and so needs no more room while this share of the height is
+// free.
+static const double FULL_SHARE = 0.9;
+
 static void find_homes(motion *motion)
 {
     pane panes[PANE_COUNT];
     memcpy(panes, motion->panes, sizeof panes);
     panes[PANE_MAIN].camera = walker_first_camera(motion->stage, pane_aspect(&panes[PANE_MAIN]));
+    // The model stays in the middle, so it gives up as much at the top.
+    const view_settings *view = &motion->stage->settings.view;
+    const double free_share = 1 - 2 * motion->covered_height / panes[PANE_MAIN].area.height;
+    if (free_share < FULL_SHARE && !view->eye.is_set && !view->orthographic_height.is_set &&
+        !view->is_quad)
+        tumble_camera_zoom(&panes[PANE_MAIN].camera, fmax(free_share, 0.5) / FULL_SHARE);
     panes_aim_sides(panes, motion->stage->subject);
     for (int i = 0; i < PANE_COUNT; i++)
         motion->homes[i] = panes[owner_of(motion, i)].camera;

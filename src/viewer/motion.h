@@ -18,6 +18,7 @@ typedef struct motion {
     const stage *stage;
     double now;             // In seconds, on the viewer's clock.
     uint32_t width, height; // The frame that the panes share, in pixels.
+    double covered_height;  // The pixels at the frame's foot that the first view keeps clear of.
     pane panes[PANE_COUNT];
     tumble_camera homes[PANE_COUNT]; // The first views, to which Enter returns.
     glide glides[PANE_COUNT];

@@ -75,6 +75,15 @@ void viewer_destroy(viewer *viewer)
     free(viewer);
 }
 
+// With --size, the window shows just the picture that --output would give.
+static void make_room_for_bar(viewer *viewer)
+{
+    workspace *workspace = &viewer->workspace;
+    if (viewer->front_end.follows_pointer && !viewer->arguments->has_size)
+        workspace->metric.foot = workspace->motion.covered_height =
+            bar_height(&workspace->metric, tumble_model_clip_count(workspace->stage.model) > 0);
+}
+
 void viewer_resize(viewer *viewer, uint32_t width, uint32_t height, const text_metric *metric)
 {
     workspace *workspace = &viewer->workspace;
@@ -82,6 +91,7 @@ void viewer_resize(viewer *viewer, uint32_t width, uint32_t height, const text_m
     workspace->motion.width = width;
     workspace->motion.height = height;
     workspace->metric = *metric;
+    make_room_for_bar(viewer);
     motion_arrange(&workspace->motion, false);
     viewer_request_frame(viewer);
 }
@@ -276,6 +286,7 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
         return true;
     }
     bar_wake(&viewer->bar);
+    make_room_for_bar(viewer);
     const size_t clip_count = tumble_model_clip_count(stage.model);
     if (clip_count > 0 && stage.clip == TUMBLE_NO_CLIP && workspace->notices.message_until == 0)
         notices_announce(&workspace->notices, "%zu clip%s: Space plays", clip_count,

@@ -70,13 +70,13 @@ static bool choose_drivers(void)
     return has_x11 || has_wayland;
 }
 
+// Some of the screen is left for the window's frame and title bar.
 static void choose_size(uint32_t *width, uint32_t *height, double factor)
 {
     SDL_Rect screen;
-    if (SDL(GetDisplayUsableBounds)(0, &screen) == 0)
-        factor = fmin(factor, fmin((double)screen.w / *width, (double)screen.h / *height));
-    *width = (uint32_t)(*width * factor);
-    *height = (uint32_t)(*height * factor);
+    const bool knows_screen = SDL(GetDisplayUsableBounds)(0, &screen) == 0;
+    *width = (uint32_t)fmin(*width * factor, knows_screen ? 0.96 * screen.w : INFINITY);
+    *height = (uint32_t)fmin(*height * factor, knows_screen ? 0.9 * screen.h : INFINITY);
 }
 
 // On X11 a window's surface is memory that the server reads, so a texture would only add a copy.

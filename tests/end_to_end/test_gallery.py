@@ -14,7 +14,7 @@ COLUMNS = 5
 
 def tile(number):
     """The middle of a picture on the first screen."""
-    return 88 + 155 * (number % COLUMNS), 124 + 179 * (number // COLUMNS)
+    return 88 + 155 * (number % COLUMNS), 124 + 192 * (number // COLUMNS)
 
 
 @needs("text")

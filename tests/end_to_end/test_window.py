@@ -258,13 +258,18 @@ class WindowTest(TumbleTest):
             blue = b"\x1f\x00"
             wait_for(lambda: pixel(2, 2) == pixel(316, 236) == blue != pixel(160, 120), "the cube")
 
-    def test_a_dense_screen_gets_a_larger_window(self):
+    def test_a_dense_screen_gets_a_larger_window_that_fits(self):
         desktop = Desktop("2600x1500")
         self.addCleanup(desktop.close)
         desktop.set_density(192)
-        window = Window(desktop, [CUBE, "--aa", "off", "--axes"], self.folder)
+        window = Window(desktop, [CUBE, "--aa", "off"], self.folder)
         self.addCleanup(window.close)
-        self.assert_shows(window, CUBE, "--aa", "off", "--axes", "--size", "2560x1440")
+        wait_for(lambda: window.pixels()[675, 1248].min() > 100, "the cube")
+        arguments = window.arguments()
+        self.assertIn("2496x1350", arguments)
+        self.assert_shows(window, *arguments)
+        rows = np.flatnonzero((window.pixels()[:, 400:-400].min(axis=2) > 100).any(axis=1))
+        self.assertLess(rows[-1], 1350 - 2 * 46, "the cube reaches under the bar")
 
 
 @unittest.skipUnless(shutil.which("weston"), "weston is not installed")

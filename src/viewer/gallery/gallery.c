@@ -216,7 +216,7 @@ static grid lay_out(const ui *ui, rectangle area)
     const double least_width = grid.side + metric_across(metric, 16, 4);
     grid.columns = (size_t)fmax(floor(area.width / least_width), 1);
     grid.width = area.width / (double)grid.columns;
-    grid.height = grid.side + metric->line_height + metric_down(metric, 24);
+    grid.height = grid.side + 2 * metric->line_height + metric_down(metric, 18);
     if (metric_has_cells(metric))
         grid.height = ceil(grid.height / metric->line_height) * metric->line_height;
     grid.rows = fmax(area.height / grid.height, 1);
@@ -351,6 +351,29 @@ static void draw_mark(ui *ui, rectangle area, bool is_on)
         overlay_box(ui->overlay, grown(box, -ui_size(ui, 1)), OVERLAY_PLATE_COLOR);
 }
 
+// A long name takes two lines, and breaks after the last separator that fits, if there is one.
+static void draw_caption(ui *ui, rectangle line, const char *name, bool has_cursor)
+{
+    char first[OVERLAY_MAX_TEXT];
+    size_t length = strlen(text_printable(first, sizeof first, name));
+    char whole[OVERLAY_MAX_TEXT];
+    memcpy(whole, first, length + 1);
+    while (length > 0 && overlay_text_width(ui->overlay, first) > line.width) {
+        while (--length > 0 && !strchr("_- .", first[length - 1])) {
+        }
+        first[length] = '\0';
+    }
+    const bool has_two = length > 0 && whole[length];
+    if (has_cursor)
+        overlay_box(ui->overlay,
+                    (rectangle){line.x, line.y, line.width, (1 + has_two) * line.height},
+                    OVERLAY_SELECTION_COLOR);
+    ui_label(ui, line, 0.5, OVERLAY_TEXT_COLOR, has_two ? first : whole);
+    line.y += line.height;
+    if (has_two)
+        ui_label(ui, line, 0.5, OVERLAY_TEXT_COLOR, whole + length);
+}
+
 static void draw_tile(gallery *gallery, ui *ui, const grid *grid, size_t tile, thumbnail thumbnail)
 {
     overlay *overlay = ui->overlay;
@@ -360,8 +383,8 @@ static void draw_tile(gallery *gallery, ui *ui, const grid *grid, size_t tile, t
     const bool is_hovered = tile == hovered_tile(gallery, ui, grid);
     const bool has_cursor = tile == gallery->cursor && (gallery->shows_cursor || has_cells);
     const rectangle caption = {area.x + ui_size(ui, 4),
-                               area.y + area.height - overlay->metric.line_height - grid->border,
-                               area.width - ui_size(ui, 12), overlay->metric.line_height};
+                               area.y + area.height - 2 * overlay->metric.line_height,
+                               area.width - ui_size(ui, 8), overlay->metric.line_height};
     if (!has_cells && (has_mark || is_hovered))
         overlay_box(overlay, grown(picture, grid->border + ui_size(ui, 2)),
                     has_mark ? OVERLAY_ACCENT_COLOR : OVERLAY_DIM_COLOR);
@@ -385,12 +408,10 @@ static void draw_tile(gallery *gallery, ui *ui, const grid *grid, size_t tile, t
         overlay_plate(overlay, picture.x, picture.y, OVERLAY_ACCENT_COLOR, "[x]");
     else if (!has_cells && !entry->is_folder && (is_hovered || gallery->mark_count > 0))
         draw_mark(ui, mark_area(ui, picture), has_mark);
-    if (has_cursor)
-        overlay_box(overlay, caption, OVERLAY_SELECTION_COLOR);
     if (has_cursor && has_cells)
         overlay_plate(overlay, caption.x - overlay->metric.cell_width, caption.y,
                       OVERLAY_ACCENT_COLOR, ">");
-    ui_label(ui, caption, 0.5, OVERLAY_TEXT_COLOR, path_file_name(entry->name));
+    draw_caption(ui, caption, path_file_name(entry->name), has_cursor);
 }
 
 // Gives a line about the model that the user is looking at, or NULL.
@@ -545,6 +566,9 @@ static void draw_status(const gallery *gallery, ui *ui, rectangle strip, const c
     char text[64];
     if (gallery->mark_count > 0)
         snprintf(text, sizeof text, "%zu marked", gallery->mark_count);
+    else if (models == 0 && gallery->shown.count > 0)
+        snprintf(text, sizeof text, "%zu folder%s", gallery->shown.count,
+                 gallery->shown.count == 1 ? "" : "s");
     else
         snprintf(text, sizeof text, "%zu model%s", models, models == 1 ? "" : "s");
     const double width = overlay_text_width(ui->overlay, text) + ui_size(ui, 2 * EDGE);
@@ -552,7 +576,7 @@ static void draw_status(const gallery *gallery, ui *ui, rectangle strip, const c
     const char *hint = metric_has_cells(&ui->overlay->metric)
                            ? "Enter opens, Tab marks, Backspace goes up"
                            : "Click a model to open it, or tick several";
-    if (strip.width > width && (remark || !gallery->mark_count))
+    if (strip.width > width && (remark || (models > 0 && !gallery->mark_count)))
         ui_label(ui, strip, 0, OVERLAY_DIM_COLOR, remark ? remark : hint);
 }
 
