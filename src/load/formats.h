@@ -1,6 +1,8 @@
 // The table of file formats, and what the library and the program ask of it.
 #pragma once
 
+#include "os/file.h"
+
 #include <tumble/model.h>
 
 struct reader;
@@ -16,6 +18,13 @@ const char *load_extension(size_t index);
 // lowest rank keeps the most. A name of no format has the rank NO_FORMAT.
 enum { NO_FORMAT = 1000 };
 int format_rank(const char *path);
+
+// A path such as "pack.zip/chairs/oak.glb" names one model of a ZIP archive. This tells whether
+// the path goes through an archive on disk, and if so writes the archive's own path.
+bool load_find_archive(const char *path, char archive[PATH_SIZE]);
+// Calls `visit` with the name of each model in a ZIP archive. A file that is none has no models.
+// Returns false when `visit` does.
+bool load_list_archive(const char *path, folder_visitor *visit, void *context);
 
 // Recognises the format of the reader's source, runs that format's reader, and finishes the scene.
 bool format_read(struct reader *reader);

@@ -1,7 +1,7 @@
 #include "viewer/gallery/gallery.h"
 
 #include "base/text.h"
-#include "load/load.h"
+#include "load/formats.h"
 #include "os/file.h"
 
 #include <stdio.h>

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "load/formats.h"
-#include "load/load.h"
 #include "os/file.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "load/load.h"
+#include "load/formats.h"
 #include "os/cores.h"
 #include "os/thread.h"
 #include "stage/compose.h"
