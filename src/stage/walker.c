@@ -7,7 +7,7 @@
 
 static const double EYE_METERS = 1.6;
 // In heights of the eye.
-static const double HIGHEST_STEP = 0.3, BODY_RADIUS = 0.15, HEADROOM = 1.15;
+static const double HIGHEST_STEP = 0.3, BODY_RADIUS = 0.15, HEADROOM = 1.15, LONGEST_FALL = 1.5;
 static const double FLOOR_COSINE = 0.6; // A surface whose normal is nearer to level is a wall.
 static const double SETTLE_SECONDS = 0.08;
 // In degrees. A room needs a wider lens than the default, which is for an object.
@@ -64,8 +64,9 @@ static double drop_from(const terrain *terrain, vector point)
     return cast(terrain, point, vector_scale(terrain->up, -1), NULL);
 }
 
-// A file that states no unit is taken to be in metres, centimetres or millimetres, as its size
-// suggests. A miniature gets a walker to its scale.
+// A file that states no unit is taken to be in metres, or in the tenths, hundredths or thousandths
+// that its size suggests and that leave a person room to stand. A miniature gets a walker to its
+// scale.
 static double person_height(const stage *stage)
 {
     static const double METERS[] = {
@@ -74,7 +75,13 @@ static double person_height(const stage *stage)
         [TUMBLE_UNIT_INCH] = 0.0254,     [TUMBLE_UNIT_FOOT] = 0.3048};
     const tumble_unit unit = tumble_model_unit(stage->model);
     const double size = vector_length(bounds_size(stage->subject));
-    const double guess = size < 400 ? 1 : size < 10000 ? 0.01 : 0.001;
+    const double tallness =
+        vector_box_reach(vector_from(stage->settings.view.up), bounds_size(stage->subject));
+    double guess = size < 200 ? 1 : size < 1000 ? 0.1 : size < 10000 ? 0.01 : 0.001;
+    if (size >= 400 && size < 1000 && tallness > 200)
+        guess = 0.01; // One room.
+    while (guess < 0.5 && tallness * guess < HEADROOM * EYE_METERS)
+        guess *= 10;
     const double height = EYE_METERS / (unit == TUMBLE_UNIT_NONE ? guess : METERS[unit]);
     return size > 2.5 * height || !(size > 0) ? height : size / 20;
 }
@@ -162,11 +169,12 @@ void walker_enter(const stage *stage, tumble_camera *camera)
             point = along(point, side, vector_box_reach(side, size) * column / (2 * REACH + 2));
             if (!find_lowest_floor(&terrain, &point, height))
                 continue;
-            // Low places are preferred, and among equals the nearest to the middle.
+            // Low places near the middle are preferred, since the gap inside an outer wall also
+            // has a long view.
             const vector eye = along(point, up, height);
             const double storey = vector_dot(vector_subtract(point, base), up) / height;
             const double rating = rate_outlook(&terrain, eye, front, height, &heading) /
-                                  (1 + fabs(storey)) / (1 + 0.01 * hypot(row, column));
+                                  fmax(1, storey) / (1 + 0.5 * hypot(row, column));
             if (rating > best_rating) {
                 best_rating = rating;
                 best_eye = eye;
@@ -220,8 +228,8 @@ static bool meets_wall(const terrain *terrain, vector feet, vector stride, doubl
     return false;
 }
 
-// Takes one short stride, sliding along a wall and stopping in a corner. Where there is no floor at
-// all, the feet keep their level.
+// Takes one short stride, sliding along a wall, and stopping in a corner or at a brink. Feet that
+// had no floor under them keep their level until they find one.
 static vector take_stride(const terrain *terrain, vector feet, vector stride, double height)
 {
     vector normal = {0};
@@ -231,14 +239,17 @@ static vector take_stride(const terrain *terrain, vector feet, vector stride, do
             meets_wall(terrain, feet, stride, height, &normal))
             return feet;
     }
-    feet = vector_add(feet, stride);
     // The foot is long enough to bridge a crack.
-    const vector knee = along(feet, terrain->up, HIGHEST_STEP * height);
+    const vector next = vector_add(feet, stride),
+                 knee = along(next, terrain->up, HIGHEST_STEP * height);
     const vector toe = along(knee, vector_normalize(stride), BODY_RADIUS * height / 3);
     double drop = drop_from(terrain, knee);
     if (drop > 2 * HIGHEST_STEP * height)
         drop = fmin(drop, drop_from(terrain, toe));
-    return isfinite(drop) ? along(knee, terrain->up, -drop) : feet;
+    if (drop < LONGEST_FALL * height)
+        return along(knee, terrain->up, -drop);
+    const vector last_knee = vector_subtract(knee, stride);
+    return drop_from(terrain, last_knee) < LONGEST_FALL * height ? feet : next;
 }
 
 static bool has_eye(const walker *walker, const tumble_camera *camera)

@@ -14,6 +14,7 @@ enum {
     LABEL_WIDTH = 96,
     VALUE_WIDTH = 56
 };
+enum { MESSAGE_ROOM = 72 };
 enum { MAX_MORPH_ROWS = 8 };
 
 static double row_pitch(const ui *ui)
@@ -40,6 +41,9 @@ rectangle controls_begin_panel(ui *ui, const char *title, size_t row_count, doub
     const double width = fmin(ui_size(ui, PANEL_WIDTH), overlay->frame.width - 2 * margin);
     const double height = (double)row_count * row_pitch(ui) + ui_row(ui) +
                           2 * metric_down(&overlay->metric, PANEL_PADDING);
+    // In a narrow window the panel is over the middle, and leaves the place of the messages clear.
+    if (overlay->frame.width < ui_size(ui, 4 * PANEL_WIDTH))
+        bottom -= metric_down(&overlay->metric, MESSAGE_ROOM);
     const rectangle plate = {overlay->frame.width - margin - width,
                              fmax(0, bottom - metric_down(&overlay->metric, MARGIN) - height),
                              width, height};
