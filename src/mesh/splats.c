@@ -20,7 +20,8 @@ bool splats_allocate(splat_table *table, size_t count, uint32_t degree)
     // An odd number of cache lines keeps the columns in different sets of the cache.
     table->stride = group_count * SPLAT_GROUP_SIZE + CACHE_LINE / sizeof(uint32_t);
     table->degree = degree;
-    table->words = memory_zeroed(table->stride, splat_column_count(degree) * sizeof(uint32_t));
+    table->words = memory_zeroed(table->stride + SPLAT_WORDS_AHEAD,
+                                 splat_column_count(degree) * sizeof(uint32_t));
     table->spheres = memory_allocate(group_count, sizeof *table->spheres);
     return table->words && table->spheres;
 }

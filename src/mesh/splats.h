@@ -46,6 +46,9 @@ typedef enum splat_column {
 
 enum { SPLAT_UNIT = 4096, SPLAT_GROUP_SIZE = 64 };
 
+// The kernels prefetch this far along each column, so the last column has this much after it.
+enum { SPLAT_WORDS_AHEAD = 2 * SPLAT_GROUP_SIZE };
+
 // Zero is a cloud of plain points.
 typedef struct splat_table {
     uint32_t *words;

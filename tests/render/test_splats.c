@@ -193,7 +193,7 @@ static void enormous_splats_fill_the_picture_and_are_picked(tumble_renderer *ren
         draw(renderer, model, camera_between((vector){0, 0, 2}, (vector){0}, 45), (tumble_look){0},
              SIDE, SIDE);
     for (int i = 0; i < SIDE * SIDE; i++)
-        expect(image.pixels[i] == 0xffc7c7c7 && fabs(image.depth[i] - 2) < 1e-5, "%08x at %g",
+        expect(image.pixels[i] == 0xffc7c7c7 && fabsf(image.depth[i] - 2) < 1e-5, "%08x at %g",
                image.pixels[i], image.depth[i]);
     tumble_hit hit;
     tumble_model_pick(model, NULL, &(tumble_ray){{0, 0, 2}, .direction = {0, 0, -1}}, &hit);

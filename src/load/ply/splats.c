@@ -212,5 +212,6 @@ bool ply_read_splats(reader *reader, const ply_header *header)
                            "has too few 'chunk' or 'sh' records for its compressed splats");
     const splat_source source = {file.splats.count, file.degree, header->is_antialiased,
                                  has_chunks ? decode_packed : decode_trained, &file};
-    return splats_read_scene(reader, &source, vector_length(header->up) ? header->up : TRAINERS_UP);
+    return splats_read_scene(reader, &source,
+                             vector_length(header->up) > 0 ? header->up : TRAINERS_UP);
 }

@@ -124,11 +124,11 @@ static bool decode_rows(const void *source, size_t first, size_t count, gaussian
         for (size_t k = 0; k < 3; k++) {
             splats[i].position[k] = load_float(rows[i] + 4 * k, ORDER_LITTLE_ENDIAN);
             splats[i].scale[k] = load_float(rows[i] + 12 + 4 * k, ORDER_LITTLE_ENDIAN);
-            splats[i].harmonics[0][k] = harmonic_of_color(rows[i][24 + k] / 255.0f);
+            splats[i].harmonics[0][k] = harmonic_of_color((float)rows[i][24 + k] / 255.0f);
         }
-        splats[i].opacity = rows[i][27] / 255.0f;
+        splats[i].opacity = (float)rows[i][27] / 255.0f;
         for (size_t k = 0; k < 4; k++)
-            splats[i].rotation[k] = rows[i][28 + k] - 128.0f;
+            splats[i].rotation[k] = (float)rows[i][28 + k] - 128.0f;
     }
     return true;
 }

@@ -32,7 +32,7 @@ static void decode_rotation(float rotation[4], const uint8_t *bytes, uint32_t ve
     for (uint32_t k = 0; k < 3; k++) {
         const uint32_t field = word >> (20 - 10 * k);
         const float size = (float)(field & 511) * (float)(M_SQRT1_2 / 511);
-        smallest[k] = version < 3 ? bytes[k] / 127.5f - 1 : field & 512 ? -size : size;
+        smallest[k] = version < 3 ? (float)bytes[k] / 127.5f - 1 : field & 512 ? -size : size;
     }
     splats_complete_rotation(xyzw, smallest, word >> 30);
     for (int k = 0; k < 4; k++)
@@ -50,13 +50,13 @@ static bool decode(const void *context, size_t first, size_t count, gaussian *sp
         for (size_t k = 0; k < 3; k++) {
             const uint8_t *fixed = at[POSITIONS] + 3 * k;
             splats->position[k] = (float)((int8_t)fixed[2] * 65536 + load_le16(fixed)) * unit;
-            splats->harmonics[0][k] = (at[COLORS][k] / 255.0f - 0.5f) / 0.15f;
-            splats->scale[k] = expf(at[SCALES][k] / 16.0f - 10);
+            splats->harmonics[0][k] = ((float)at[COLORS][k] / 255.0f - 0.5f) / 0.15f;
+            splats->scale[k] = expf((float)at[SCALES][k] / 16.0f - 10);
         }
-        splats->opacity = *at[ALPHAS] / 255.0f;
+        splats->opacity = (float)*at[ALPHAS] / 255.0f;
         decode_rotation(splats->rotation, at[ROTATIONS], file->version);
         for (uint32_t k = 3; k < 3 * harmonic_count(file->source.degree); k++)
-            splats->harmonics[k / 3][k % 3] = at[HARMONICS][k - 3] / 128.0f - 1;
+            splats->harmonics[k / 3][k % 3] = (float)at[HARMONICS][k - 3] / 128.0f - 1;
     }
     return true;
 }

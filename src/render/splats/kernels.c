@@ -31,9 +31,8 @@ INLINE floats rough_log2(floats value)
 
 INLINE ints load_column(const splat_table *table, uint32_t column, size_t first)
 {
-    enum { WORDS_AHEAD = 2 * SPLAT_GROUP_SIZE };
     const uint32_t *words = splat_word(table, column, first);
-    __builtin_prefetch((const void *)((uintptr_t)words + WORDS_AHEAD * sizeof *words));
+    __builtin_prefetch(words + SPLAT_WORDS_AHEAD);
     return load_ints(words);
 }
 
@@ -265,7 +264,7 @@ static void project_batch(const splat_pass *pass, splat_batch *batch)
 // A strip is the pixels of one vector, and a patch is four strips, one below the other. A patch's
 // sums stay in registers while its splats are blended.
 enum {
-    PATCH_WIDTH = LANES < 8 ? LANES : 8,
+    PATCH_WIDTH = LANES == 16 ? LANES / 2 : LANES,
     STRIP_HEIGHT = LANES / PATCH_WIDTH,
     STRIPS = 4,
     PATCH_HEIGHT = STRIPS * STRIP_HEIGHT,
