@@ -1,4 +1,4 @@
-// Reads an environment from a Radiance picture.
+// Reads an environment from a Radiance picture or an EXR.
 #include "base/error.h"
 #include "load/image/decode.h"
 #include "load/source.h"
@@ -17,7 +17,7 @@ tumble_environment *tumble_environment_load(const char *path, tumble_error *erro
     tumble_error cause;
     char *bytes = source_read_all(path, &(tumble_load_options){0}, false, &size, &cause);
     float *pixels =
-        bytes ? image_decode_radiance((byte_span){(uint8_t *)bytes, size}, &width, &height, &cause)
+        bytes ? image_decode_light((byte_span){(uint8_t *)bytes, size}, &width, &height, &cause)
               : NULL;
     if (!pixels)
         error_set(error, cause.status, "%s: %s", path, cause.message);

@@ -6,7 +6,8 @@ import numpy as np
 from PIL import Image
 
 from gltf_files import TOP_DOWN_TEXCOORDS, square
-from harness import CUBE, TumbleTest
+from harness import CUBE, TumbleTest, needs
+from image_files import exr
 from squares import QUARTERS, VIEW, texture
 
 QUAD = "mtllib a.mtl\nv -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n"
@@ -71,6 +72,20 @@ class Environments(StudioTest):
             with self.subTest(flags):
                 seen = self.quarters(mirror, *sky, *flags)
                 np.testing.assert_allclose(seen[0], np.array(expected) * 2 * 188, atol=3)
+
+    @needs("exr")
+    def test_an_exr_lights_as_the_same_radiance_picture_does(self):
+        sky = np.random.default_rng(1).choice([0.125, 0.5, 4], (8, 16, 3))
+        for planes, pixels in (dict(zip("RGB", sky.transpose(2, 0, 1))), sky), (
+            {"Y": sky[..., 0]},
+            sky[..., [0, 0, 0]],
+        ):
+            flags = "--exposure", -2, "--environment", self.write("sky.exr", exr(planes))
+            expected = self.picture(CUBE, *SMALL, "--exposure", -2, *self.light(pixels))
+            np.testing.assert_allclose(self.picture(CUBE, *SMALL, *flags), expected, atol=1)
+        cut = self.write("cut.exr", exr(planes)[:-9])
+        failed = self.tumble(CUBE, "--environment", cut, "--output", "a.png", status=1)
+        self.assertIn("damaged EXR", failed.stderr)
 
     def test_an_occlusion_map_dims_by_its_red_and_its_strength(self):
         file = square()

@@ -179,11 +179,30 @@ bool image_decode(image *image, const image_file *file, uint32_t level, bool is_
 {
     assert(file->native_levels >> level & 1);
     *image = (struct image){0};
-    if (file->format->decode(&(decoding){file, level, is_color, image, error})) {
+    if (file->format->decode(&(decoding){file, level, is_color, image, error, NULL})) {
         assert(image->width == level_size(file->width, level) &&
                image->height == level_size(file->height, level));
         return true;
     }
     image_free(image);
     return false;
+}
+
+float *image_decode_light(byte_span bytes, uint32_t *width, uint32_t *height, tumble_error *error)
+{
+    const image_format *format = recognize(bytes);
+    if (!format || strcmp(format->name, "EXR") != 0)
+        return image_decode_radiance(bytes, width, height, error);
+    image_file file;
+    if (!image_read_header(&file, bytes, error))
+        return NULL;
+    *width = file.width;
+    *height = file.height;
+    float *light = memory_allocate((size_t)file.width * file.height, sizeof(float[3]));
+    if (!light)
+        error_out_of_memory(error);
+    else if (format->decode(&(decoding){&file, .error = error, .light = light}))
+        return light;
+    free(light);
+    return NULL;
 }

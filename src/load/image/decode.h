@@ -30,6 +30,8 @@ typedef struct decoding {
     bool is_color;
     image *image; // Empty at first. The caller frees it after a failure.
     tumble_error *error;
+    // When not NULL, an EXR writes three floats a pixel here, and `image` is not used.
+    float *light;
 } decoding;
 
 // A row of decode.c's table.
@@ -99,6 +101,9 @@ void image_remove_matte(image *image, int32_t matte);
 // Such a picture is an environment, and never a texture.
 float *image_decode_radiance(byte_span bytes, uint32_t *width, uint32_t *height,
                              tumble_error *error);
+
+// The same for a Radiance picture or an EXR, whichever the content is.
+float *image_decode_light(byte_span bytes, uint32_t *width, uint32_t *height, tumble_error *error);
 
 // Goes by the content. Refuses a size that is past the limit, or more than the file could hold, so
 // that no decoder allocates it.

@@ -449,6 +449,19 @@ static exr_result_t exr_read_floats(float *floats, size_t row_size, const exr_in
     return result;
 }
 
+// Stores `count` pixels in the job's image or its light, from the pixel numbered `first` on.
+static void exr_store_row(const decoding *job, size_t first, size_t count, const float *floats,
+                          uint32_t channel_count, const srgb_tables *tables)
+{
+    if (!job->light)
+        pixels_from_floats(job->image->pixels + first, count, floats, EXR_STRIDE, channel_count,
+                           true, job->is_color ? tables : NULL);
+    for (size_t i = 0; job->light && i < count; i++)
+        for (size_t channel = 0; channel < 3; channel++)
+            job->light[3 * (first + i) + channel] =
+                floats[i * EXR_STRIDE + (channel_count < 3 ? 0 : channel)];
+}
+
 static bool exr_decode_blocks(const decoding *job, const exr_input *input, library *library)
 {
     const int32_t width = (int32_t)job->file->width, height = (int32_t)job->file->height;
@@ -464,10 +477,9 @@ static bool exr_decode_blocks(const decoding *job, const exr_input *input, libra
         for (int32_t left = 0; !result && left < width; left += columns) {
             result = exr_read_floats(floats, row_size, input, library, left, top);
             for (int32_t y = 0; y < MIN(rows, height - top); y++)
-                pixels_from_floats(job->image->pixels + (ptrdiff_t)(top + y) * width + left,
-                                   (size_t)MIN(columns, width - left),
-                                   floats + (size_t)y * row_size, EXR_STRIDE, input->channel_count,
-                                   true, job->is_color ? &tables : NULL);
+                exr_store_row(job, (size_t)(top + y) * (size_t)width + (size_t)left,
+                              (size_t)MIN(columns, width - left), floats + (size_t)y * row_size,
+                              input->channel_count, &tables);
         }
     free(floats);
     if (result == EXR_ERR_FEATURE_NOT_IMPLEMENTED)
@@ -482,9 +494,10 @@ bool exr_decode(const decoding *job)
     library *library = library_open(EXR_SONAME);
     exr_input input;
     const bool is_decoded = exr_open(&input, library, job->file, job->error) &&
-                            decoding_allocate(job) && exr_decode_blocks(job, &input, library);
+                            (job->light || decoding_allocate(job)) &&
+                            exr_decode_blocks(job, &input, library);
     CALL(exr_finish, &input.context);
-    if (is_decoded)
+    if (is_decoded && !job->light)
         image_drop_empty_alpha(job->image);
     return is_decoded;
 }
