@@ -151,7 +151,7 @@ typedef struct tumble_image {
 TUMBLE_API tumble_environment *tumble_environment_create(const float *pixels, uint32_t width,
                                                          uint32_t height, tumble_error *error);
 
-// The same, from a Radiance file (.hdr).
+// The same, from a Radiance file (.hdr) or an EXR.
 TUMBLE_API tumble_environment *tumble_environment_load(const char *path, tumble_error *error);
 
 // NULL is allowed.

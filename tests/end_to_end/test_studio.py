@@ -75,7 +75,7 @@ class Environments(StudioTest):
 
     @needs("exr")
     def test_an_exr_lights_as_the_same_radiance_picture_does(self):
-        sky = np.random.default_rng(1).choice([0.125, 0.5, 4], (8, 16, 3))
+        sky = np.random.default_rng(1).choice([0.125, 0.5, 1.75], (8, 16, 3))
         for planes, pixels in (dict(zip("RGB", sky.transpose(2, 0, 1))), sky), (
             {"Y": sky[..., 0]},
             sky[..., [0, 0, 0]],
