@@ -626,7 +626,7 @@ const option OPTIONS[] = {
     {"point-size", "PIXELS", &POINT_SIZE_OPTION, FIELD(settings.look.point_size),
      .help = "default what closes the cloud's surface"},
     {"environment", "FILE", &NAME_OPTION, FIELD(environment_path),
-     .help = "light the studio with this equirectangular .hdr"},
+     .help = "light the studio with this equirectangular .hdr or .exr"},
     {"exposure", "STOPS", &EXPOSURE_OPTION, FIELD(settings.look.exposure),
      .help = "each stop doubles the studio's light; default 0"},
     {"light-angle", "DEG", &LIGHT_ANGLE_OPTION, FIELD(settings.look.light_angle),
