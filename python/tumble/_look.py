@@ -25,7 +25,7 @@ class Environment:
     """The light of the studio shading. Making one is slow, so keep it for every frame."""
 
     def __init__(self, source: PathLike | ArrayLike) -> None:
-        """From a Radiance or EXR file, or an equirectangular array of linear red, green and blue."""
+        """From an .hdr or .exr file, or an equirectangular array of linear red, green and blue."""
         destroy = lib.tumble_environment_destroy
         if isinstance(source, (str, os.PathLike)):
             pointer = create(lib.tumble_environment_load, destroy, c_string(source))

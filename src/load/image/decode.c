@@ -193,7 +193,7 @@ float *image_decode_light(byte_span bytes, uint32_t *width, uint32_t *height, tu
     const image_format *format = recognize(bytes);
     if (!format || strcmp(format->name, "EXR") != 0)
         return image_decode_radiance(bytes, width, height, error);
-    image_file file;
+    image_file file = {0};
     if (!image_read_header(&file, bytes, error))
         return NULL;
     *width = file.width;

@@ -198,15 +198,16 @@ INLINE floats find_shadow(const shadow_map *map, const receiver *receiver)
     }
     const floats radius = clamp(sum / maximum(count, splat(LEAST_BLOCKER_COUNT)) * map->spread,
                                 LEAST_PENUMBRA, map->widest);
-    // Most pixels find no blocker. Their penumbra is so narrow that a tap a step is enough.
-    const floats first = filter_tap(map, receiver, 0, radius);
-    const mask has_blockers = less(splat(0), count);
-    if (!any(has_blockers))
-        return first;
-    floats hidden = first;
-    for (int i = 1; i < SHADOW_FILTER_TAPS; i++)
+    // Most pixels find no blocker. Their penumbra is so narrow that a tap a step is enough. The
+    // whole filter fades in, so that rounding cannot make a pixel jump from one to the other.
+    const floats narrow = filter_tap(map, receiver, 0, splat(LEAST_PENUMBRA));
+    if (!any(less(splat(0), count)))
+        return narrow;
+    floats hidden = splat(0);
+    for (int i = 0; i < SHADOW_FILTER_TAPS; i++)
         hidden += filter_tap(map, receiver, i, radius);
-    return choose(has_blockers, hidden * (1.0f / SHADOW_FILTER_TAPS), first);
+    return mul_add(hidden * (1.0f / SHADOW_FILTER_TAPS) - narrow,
+                   ramp(count, 0, LEAST_BLOCKER_COUNT), narrow);
 }
 
 // The share of the key light that a shadow takes away. The rest stands for light that bounces.
