@@ -13,7 +13,8 @@ enum { SAMPLED_ELEMENTS = 128 };
 
 // Splats that are this many times as far out as three quarters of the rest are floaters.
 static const double FLOATER_RATIO = 3;
-// A capture is of a place if a tenth of it is this many times as far out as half of it.
+// A capture is of a place if it is surrounded, or if a tenth of it is this many times as far out as
+// half of it.
 static const double PLACE_RATIO = 4;
 
 static bool is_set_aside(const subject *subject, const placement *placement)
@@ -181,6 +182,53 @@ static void count_strays(void *context, const placement *placement, const cluste
     }
 }
 
+// The sky is cut into the cells of a cube, three by three on each face.
+enum { SKY_CELLS = 6 * 9 };
+
+static size_t sky_cell(vector direction)
+{
+    const double along[3] = {direction.x, direction.y, direction.z};
+    size_t axis = 0;
+    for (size_t i = 1; i < 3; i++)
+        axis = fabs(along[i]) > fabs(along[axis]) ? i : axis;
+    size_t cell = 2 * axis + (along[axis] < 0);
+    for (size_t i = 1; i < 3; i++)
+        cell = 3 * cell + (size_t)(1.5 + 1.49 * along[(axis + i) % 3] / fabs(along[axis]));
+    return cell;
+}
+
+// Whether the splats beyond `distance` hide most of the sky from the subject's centre. A sky or a
+// distant wall has few splats, but they are large.
+static bool is_surrounded(const subject *subject, double distance)
+{
+    enum { SAMPLED_SPLATS = 4096 };
+    const pose *pose = subject->pose;
+    const size_t step = pose->splat_count / SAMPLED_SPLATS + 1;
+    double hidden[SKY_CELLS] = {0}; // In steradians.
+    for (uint32_t i = 0; i < pose->placement_count; i++) {
+        const geometry *geometry = pose->placements[i].geometry;
+        const affine map = placement_from_floats(&pose->placements[i]);
+        for (size_t k = 0; geometry->splats.words && k < geometry->vertex_count; k += step) {
+            const vector at =
+                affine_point(&map, vector_from_floats(geometry->vertices[k].position));
+            if (distance_from_center(subject, at) <= distance)
+                continue;
+            vector axes[3];
+            double sizes[3];
+            const double opacity = splats_shape(&geometry->splats, k, axes, sizes);
+            const double area =
+                2 * M_PI * fmax(sizes[0] * fmax(sizes[1], sizes[2]), sizes[1] * sizes[2]);
+            const vector offset = vector_subtract(at, subject->center);
+            hidden[sky_cell(offset)] += (double)step * opacity * area *
+                                        pow(affine_largest_scale(&map) / vector_length(offset), 2);
+        }
+    }
+    size_t closed_count = 0;
+    for (size_t i = 0; i < SKY_CELLS; i++)
+        closed_count += hidden[i] > 4 * M_PI / SKY_CELLS / 2;
+    return closed_count > SKY_CELLS / 2;
+}
+
 subject subject_find(const pose *pose, const bool *hidden_parts)
 {
     subject subject = {.pose = pose, .hidden_parts = hidden_parts};
@@ -207,7 +255,8 @@ subject subject_find(const pose *pose, const bool *hidden_parts)
     // A capture has any number of floaters. One that has surroundings is framed by its nearer half,
     // which puts the eye among the rest.
     if (pose->splat_count == pose->vertex_count && pose->splat_count >= LEAST_CLOUD_POINTS) {
-        const bool is_place = sampler.outer_radius > PLACE_RATIO * sampler.inner_radius;
+        const bool is_place = sampler.outer_radius > PLACE_RATIO * sampler.inner_radius ||
+                              is_surrounded(&subject, 2 * sampler.inner_radius);
         subject.stray_distance = is_place ? sampler.inner_radius : FLOATER_RATIO * subject.radius;
         subject.has_strays = true;
         return subject;

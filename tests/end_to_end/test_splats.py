@@ -102,3 +102,12 @@ class SplatTest(TumbleTest):
         splats.positions[:150] *= 300
         picture = self.picture(self.write("a.ply", trained_ply(splats)), "--size", "100x100")
         self.assertGreater((abs(picture - picture[0, 0]).max(2) > 8).mean(), 0.25)
+
+    def test_a_place_opens_from_within_its_sky(self):
+        splats = Splats(3000)
+        sky = splats.positions[:240]
+        sky *= 6 / np.linalg.norm(sky, axis=1, keepdims=True)
+        splats.log_scales[:240], splats.rest[:] = -0.3, 0
+        splats.base[:240], splats.base[240:] = (-2, -2, 2), (2, -2, -2)
+        picture = self.picture(self.write("a.ply", trained_ply(splats)), "--size", "100x100")
+        self.assertGreater(picture[40:60, 40:60, 0].min(), 240)
