@@ -1,6 +1,17 @@
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
+#include <string.h>
+
+// Each copy doubles what is filled, at memcpy()'s speed.
+static inline void fill_pixels(uint32_t *pixels, size_t count, uint32_t color)
+{
+    if (count > 0)
+        pixels[0] = color;
+    for (size_t done = 1; done < count; done *= 2)
+        memcpy(pixels + done, pixels, (done < count - done ? done : count - done) * sizeof *pixels);
+}
 
 // Lays `color`'s red, green and blue over a pixel, with an opacity from 0 to 255. Nothing is
 // premultiplied, so over a translucent pixel the colours are weighed by what each contributes.

@@ -228,15 +228,16 @@ static void paint_box(const tumble_image *frame, const overlay_item *item, doubl
     for (int y = part.y; y < part.y + part.h; y++) {
         uint32_t *row = frame_row(frame, y);
         const double dy = into_corner(y, area.y, area.height, radius);
+        if (dy == 0 && item->color >> 24 == 255) {
+            fill_pixels(row + part.x, (size_t)part.w, item->color);
+            continue;
+        }
         for (int x = part.x; x < part.x + part.w; x++) {
             const double dx = dy > 0 ? into_corner(x, area.x, area.width, radius) : 0;
             uint32_t opacity = item->color >> 24;
             if (dx > 0)
                 opacity = (uint32_t)(opacity * fmin(1, fmax(0, radius + 0.5 - hypot(dx, dy))));
-            if (opacity == 255)
-                row[x] = item->color;
-            else
-                blend_pixel(&row[x], item->color, opacity);
+            blend_pixel(&row[x], item->color, opacity);
         }
     }
 }

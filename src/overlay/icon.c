@@ -1,6 +1,7 @@
 #include "overlay/icon.h"
 
 #include "base/text.h"
+#include "os/memory.h"
 #include "overlay/blend.h"
 
 #include <string.h>
@@ -43,8 +44,8 @@ static double distance_to_line(const char *digits, double x, double y)
 {
     const double from_x = hex_digit(digits[0]), from_y = hex_digit(digits[1]);
     const double dx = hex_digit(digits[2]) - from_x, dy = hex_digit(digits[3]) - from_y;
-    const double along = ((x - from_x) * dx + (y - from_y) * dy) / fmax(dx * dx + dy * dy, 1);
-    const double share = along < 0 ? 0 : along > 1 ? 1 : along;
+    const double along = ((x - from_x) * dx + (y - from_y) * dy) / MAX(dx * dx + dy * dy, 1);
+    const double share = CLAMP(along, 0, 1);
     const double off_x = x - from_x - share * dx, off_y = y - from_y - share * dy;
     return sqrt(off_x * off_x + off_y * off_y);
 }

@@ -78,8 +78,10 @@ class GalleryTest(TumbleTest):
         window.send("mousemove 750 578 click 1")
         self.await_title("part3.obj and 1 more")
         self.assertNotIn("--side-by-side", window.arguments())
-        window.send("key ctrl+o key ctrl+b")
-        wait_for(lambda: "--side-by-side" in window.arguments(), "two panes")
+        window.send("key ctrl+o")
+        self.await_title("pack")
+        window.send("key ctrl+b")
+        self.await_title("part3.obj and 1 more")
 
     def test_folders_typing_and_recent_models(self):
         self.pack()
@@ -87,7 +89,7 @@ class GalleryTest(TumbleTest):
         self.write("pack/more/Ash Chair.obj", obj(part=box()))
         window = self.launch("pack")
         self.await_picture(1)
-        self.click(0)
+        window.send("mousemove {} {} click --repeat 2 --delay 1 1".format(*tile(0)))
         self.await_title("more")
         window.send("key o key a key k key Return")
         self.await_title("Oak Chair.obj")
@@ -119,6 +121,11 @@ class GalleryTest(TumbleTest):
         self.await_title("b.obj")
         window.send("key Next")
         self.await_title("c.obj")
+        window.send("key ctrl+o key BackSpace")
+        self.await_title(self.folder.name)
+        window.send("key Return")
+        self.await_title("kit.zip")
+        window.send("key Escape")
         self.picture(*window.arguments())
         self.assertIn("holds no d.obj", self.tumble("kit.zip/d.obj", "--info", status=1).stderr)
 

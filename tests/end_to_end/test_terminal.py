@@ -122,7 +122,7 @@ class TerminalTest(TumbleTest):
         self.tmux.wait(lambda screen: "1 marked" in screen and "elm" not in screen)
         self.tmux.keys("Tab", "Enter")
         self.tmux.wait_for("ash.obj and 1 more")
-        self.tmux.keys("C-o", "BSpace")
+        self.tmux.keys("C-o", "BSpace", "BSpace", "BSpace")
         self.tmux.wait_for("folder")
         self.tmux.keys("C-q")
         self.assert_restored(0)

@@ -20,7 +20,9 @@ enum {
 };
 enum { MAX_SIDE_BY_SIDE = 4 };
 static const double TURN_RATE = 70; // Degrees a second.
-static const double SCROLL_SECONDS = 0.05, POLL_SECONDS = 0.008;
+static const double SCROLL_SECONDS = 0.05, POLL_SECONDS = 0.008, DOUBLE_CLICK_SECONDS = 0.35;
+// New pictures are shown this often, which leaves the cores to the threads that draw them.
+static const double NEWS_SECONDS = 0.08, TURN_SECONDS = 0.03;
 
 // What is listed, and what is marked.
 
@@ -191,7 +193,7 @@ static void copy_paths(const gallery *gallery, notices *notices)
 static gallery_choice activate(gallery *gallery)
 {
     const listed *entry = gallery->shown.count ? entry_at(gallery, gallery->cursor) : NULL;
-    if (!entry || !(entry->is_folder || (!gallery->mark_count && listing_can_enter(entry->path))))
+    if (!entry || !entry->is_folder)
         return (gallery_choice){.paths = chosen_paths(gallery)};
     enter(gallery, entry->path, strlen(entry->path));
     return (gallery_choice){0};
@@ -311,6 +313,11 @@ static gallery_choice run_clicks(gallery *gallery, ui *ui, const grid *grid)
     if (tile == NO_TILE || !ui_take_click(ui, tile_area(gallery, grid, tile)))
         return (gallery_choice){0};
     const rectangle box = mark_area(ui, picture_area(ui, grid, tile_area(gallery, grid, tile)));
+    // A double click on a folder must not also open what then lies under the pointer.
+    if (event.time < gallery->ignores_clicks_until)
+        return (gallery_choice){0};
+    if (entry_at(gallery, tile)->is_folder)
+        gallery->ignores_clicks_until = event.time + DOUBLE_CLICK_SECONDS;
     gallery->cursor = tile;
     gallery->shows_cursor = false;
     if (entry_at(gallery, tile)->is_folder ||
@@ -351,7 +358,7 @@ static void draw_mark(ui *ui, rectangle area, bool is_on)
         overlay_box(ui->overlay, grown(box, -ui_size(ui, 1)), OVERLAY_PLATE_COLOR);
 }
 
-// A long name takes two lines, and breaks after the last separator that fits, if there is one.
+// A long name takes two lines, and breaks after the last separator that fits.
 static void draw_caption(ui *ui, rectangle line, const char *name, bool has_cursor)
 {
     char first[OVERLAY_MAX_TEXT];
@@ -359,9 +366,15 @@ static void draw_caption(ui *ui, rectangle line, const char *name, bool has_curs
     char whole[OVERLAY_MAX_TEXT];
     memcpy(whole, first, length + 1);
     while (length > 0 && overlay_text_width(ui->overlay, first) > line.width) {
-        while (--length > 0 && !strchr("_- .", first[length - 1])) {
+        while (--length > 0 && !strchr("_- ", first[length - 1])) {
         }
         first[length] = '\0';
+    }
+    if (length == 0) { // The name has no separator that fits, and breaks in its middle.
+        length = strlen(whole) / 2;
+        while ((whole[length] & 0xc0) == 0x80)
+            length--;
+        snprintf(first, sizeof first, "%.*s", (int)length, whole);
     }
     const bool has_two = length > 0 && whole[length];
     if (has_cursor)
@@ -400,10 +413,8 @@ static void draw_tile(gallery *gallery, ui *ui, const grid *grid, size_t tile, t
                                      : "");
     else if (entry->is_folder)
         overlay_icon(overlay, picture, ui_size(ui, 56), OVERLAY_ACCENT_COLOR, ICON_FOLDER);
-    else
-        overlay_icon(overlay, picture, ui_size(ui, 32),
-                     thumbnail.failure ? OVERLAY_WARNING_COLOR : OVERLAY_TRACK_COLOR,
-                     thumbnail.failure ? ICON_WARNING : ICON_CUBE);
+    else if (thumbnail.failure)
+        overlay_icon(overlay, picture, ui_size(ui, 32), OVERLAY_WARNING_COLOR, ICON_WARNING);
     if (has_cells && has_mark)
         overlay_plate(overlay, picture.x, picture.y, OVERLAY_ACCENT_COLOR, "[x]");
     else if (!has_cells && !entry->is_folder && (is_hovered || gallery->mark_count > 0))
@@ -622,6 +633,9 @@ gallery_choice gallery_run(gallery *gallery, ui *ui, workspace *workspace)
     if (choice.paths.count == 0)
         choice = run_clicks(gallery, ui, &grid);
     move_cursor(gallery, ui, &grid);
+    if (ui->event.kind == INPUT_MOTION &&
+        fabs(ui->x - ui->press_x) + fabs(ui->y - ui->press_y) > ui_size(ui, GAP))
+        gallery->ignores_clicks_until = 0;
     run_scrolling(gallery, ui, &grid, track);
     const char *remark = overlay->frame.pixels ? draw_tiles(gallery, ui, &grid) : NULL;
     run_header(gallery, ui, draw_strip(ui, header), workspace->stage.model);
@@ -646,7 +660,9 @@ gallery_choice gallery_run(gallery *gallery, ui *ui, workspace *workspace)
 
 double gallery_next_time(const gallery *gallery)
 {
-    if (gallery->scroll != gallery->scroll_goal || thumbnails_have_news(gallery->thumbnails))
+    if (gallery->scroll != gallery->scroll_goal)
         return gallery->now;
+    if (thumbnails_have_news(gallery->thumbnails))
+        return gallery->last_frame + (gallery->turning == NO_TILE ? NEWS_SECONDS : TURN_SECONDS);
     return gallery->awaits_thumbnails ? gallery->now + POLL_SECONDS : INFINITY;
 }

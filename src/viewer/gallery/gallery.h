@@ -24,7 +24,8 @@ typedef struct gallery {
     LIST_OF(bool) is_marked;
     size_t mark_count;
 
-    double now, last_frame;     // In seconds, on the viewer's clock.
+    double now, last_frame; // In seconds, on the viewer's clock.
+    double ignores_clicks_until;
     double scroll, scroll_goal; // The rows above the top of the grid.
     size_t turning;
     double turning_since;

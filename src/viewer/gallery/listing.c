@@ -66,8 +66,9 @@ static bool visit_file(void *context, const char *start, size_t length)
         return true;
     snprintf(path, sizeof path, "%s/%s", *lister->folder ? lister->folder : ".", name);
     const entry_kind kind = file_kind(path);
-    const bool is_wanted = kind == ENTRY_FOLDER ? lister->wants_folders : is_model;
-    return !is_wanted || add(lister->listing, lister->folder, name, kind == ENTRY_FOLDER);
+    const bool is_wanted =
+        kind == ENTRY_FOLDER || path_has_extension(name, ".zip") ? lister->wants_folders : is_model;
+    return !is_wanted || add(lister->listing, lister->folder, name, listing_can_enter(path));
 }
 
 static bool visit_packed(void *context, const char *name, size_t length)

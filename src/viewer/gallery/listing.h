@@ -6,7 +6,7 @@
 typedef struct listed {
     char *path;
     const char *name; // The end of `path`.
-    bool is_folder;
+    bool is_folder;   // Or a ZIP archive of several models.
 } listed;
 
 // A zeroed listing is empty.
