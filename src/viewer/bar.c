@@ -70,7 +70,8 @@ static ui_face face_of(const bar_button *button, brevity brevity)
 static double width_of(const ui *ui, const bar_button *button, brevity brevity)
 {
     const ui_face face = face_of(button, brevity);
-    if (button->kind == BUTTON_CAPTION) // The last word is the largest number, and comes twice.
+    // A caption's last word is its largest number, and there is room for that twice.
+    if (button->kind == BUTTON_CAPTION && face.label)
         return 2 * overlay_text_width(ui->overlay, strrchr(face.label, ' ')) + ui_size(ui, 22);
     return button->item_count ? ui_menu_width(ui, face) : ui_button_width(ui, face);
 }

@@ -28,4 +28,4 @@ int listing_compare(const char *path, const char *other);
 // Lists the recent models that still exist, the latest first.
 bool listing_read_recent(listing *listing);
 // The list is a convenience, so a failure to write it is not reported.
-void listing_note_recent(const char *path);
+void listing_note_recent(const char *model);

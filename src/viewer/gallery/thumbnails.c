@@ -29,7 +29,7 @@ typedef struct slot {
 
 typedef struct worker {
     thumbnails *owner;
-    enum { FOR_TURNING, FOR_LARGE_FILES, FOR_SMALL_FILES } duty;
+    enum duty { FOR_TURNING, FOR_LARGE_FILES, FOR_SMALL_FILES } duty;
     thread thread;
     tumble_renderer *renderer;
     const slot *slot; // What is being loaded.
@@ -214,7 +214,7 @@ thumbnails *thumbnails_create(const arguments *arguments, uint32_t background)
     options.threads = 1;
     for (size_t i = 0; i < MIN(count, MAX_WORKERS); i++) {
         worker *worker = &thumbnails->workers[i];
-        *worker = (struct worker){thumbnails, MIN(i, FOR_SMALL_FILES),
+        *worker = (struct worker){thumbnails, (enum duty)MIN(i, FOR_SMALL_FILES),
                                   .renderer = tumble_renderer_create(&options, NULL)};
         if (!worker->renderer || !thread_start(&worker->thread, work, worker)) {
             tumble_renderer_destroy(worker->renderer);
