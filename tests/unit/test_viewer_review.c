@@ -152,6 +152,26 @@ static void the_bar_names_its_keys_works_and_fades(void **state)
     assert_true(viewer_needs_frame(viewer) && area_of_icon(viewing, ICON_CUBE).width > 0);
 }
 
+static void the_bar_counts_the_folder_and_steps_through_it(void **state)
+{
+    viewing *viewing = *state;
+    write_file("Part9.obj", CUBE_OBJ);
+    write_file("part10.obj", CUBE_OBJ);
+    viewer *viewer = viewing_start(viewing, "tumble Part9.obj");
+    viewer->front_end.follows_pointer = true;
+    viewer->workspace.metric.scale = 0.5; // The whole bar then fits the small frame.
+    assert_true(viewing_shows(viewing, "2 of 3"));
+    click_icon(viewing, ICON_RIGHT);
+    viewing_finish_loading(viewing);
+    assert_true(viewing_shows(viewing, "3 of 3"));
+    assert_string_equal(viewer_title(viewer), "part10.obj");
+    click_icon(viewing, ICON_LEFT);
+    viewing_finish_loading(viewing);
+    assert_string_equal(viewer_title(viewer), "Part9.obj");
+    click_icon(viewing, ICON_FOLDER);
+    assert_true(viewing_shows(viewing, "3 models"));
+}
+
 static void a_click_on_the_gizmo_looks_along_its_axis(void **state)
 {
     viewing *viewing = *state;
@@ -229,6 +249,7 @@ int main(void)
         viewing_test(a_time_holds_the_clip_and_space_plays_or_spins),
         viewing_test(a_key_with_ctrl_does_nothing),
         viewing_test(the_bar_names_its_keys_works_and_fades),
+        viewing_test(the_bar_counts_the_folder_and_steps_through_it),
         viewing_test(a_click_on_the_gizmo_looks_along_its_axis),
         viewing_test(the_tree_folds_and_acts_on_all_under_a_node),
         viewing_test(an_obj_s_groups_go_under_their_object),
