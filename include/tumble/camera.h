@@ -41,6 +41,10 @@ typedef struct tumble_pinhole {
 // the picture's width over its height.
 TUMBLE_API tumble_camera tumble_camera_framing(tumble_bounds bounds, double aspect);
 
+// One of the model's own cameras, where the model's pose has it. An index past
+// tumble_model_camera_count() frames the model.
+TUMBLE_API tumble_camera tumble_camera_from_model(const tumble_model *model, size_t index);
+
 // Aims at the middle of `bounds`, and moves so that they fill the picture. The direction of view
 // and the kind of projection stay.
 TUMBLE_API void tumble_camera_frame(tumble_camera *camera, tumble_bounds bounds, double aspect);

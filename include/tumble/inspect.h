@@ -13,6 +13,10 @@ TUMBLE_API bool tumble_model_part_matches(const tumble_model *model, size_t part
 // and "Walk" also finds "Armature|Walk".
 TUMBLE_API size_t tumble_model_find_clip(const tumble_model *model, const char *name);
 
+// The index of the camera that --use-camera would take, or else the count of cameras. "#2" is the
+// second camera, and a camera's node lends it another name.
+TUMBLE_API size_t tumble_model_find_camera(const tumble_model *model, const char *name);
+
 // Writes the axis that is up: the one that the file states or its format has. Otherwise it is y,
 // unless the model stands on z = 0 and not on y = 0.
 TUMBLE_API void tumble_model_up(const tumble_model *model, double up[3]);

@@ -64,6 +64,9 @@ typedef struct tumble_load_options {
     // that rule. Links are followed first, and any other file counts as missing.
     const char *confine;
     tumble_folder_cache *folder_cache; // Or NULL.
+    // One of a glTF's scenes, by its name or as "#2", or NULL for the default. A glTF that lacks
+    // the scene fails to load.
+    const char *scene;
 } tumble_load_options;
 
 // Reads a model with its materials and textures. What cannot be read is skipped with a warning;
@@ -158,7 +161,19 @@ TUMBLE_API tumble_texture tumble_model_texture(const tumble_model *model, size_t
 TUMBLE_API size_t tumble_model_variant_count(const tumble_model *model);
 TUMBLE_API const char *tumble_model_variant(const tumble_model *model, size_t index);
 
-// What the files have and tumble does not use, in words for people, such as "cameras". Whatever
+// The names of the cameras and the lights in the scene that was loaded, any of which may be "". See
+// tumble_camera_from_model(), and the look's `lights`.
+TUMBLE_API size_t tumble_model_camera_count(const tumble_model *model);
+TUMBLE_API const char *tumble_model_camera(const tumble_model *model, size_t index);
+TUMBLE_API size_t tumble_model_light_count(const tumble_model *model);
+TUMBLE_API const char *tumble_model_light(const tumble_model *model, size_t index);
+
+// The names of a glTF's scenes, which the load options choose from, and the index of the choice.
+TUMBLE_API size_t tumble_model_scene_count(const tumble_model *model);
+TUMBLE_API const char *tumble_model_scene(const tumble_model *model, size_t index);
+TUMBLE_API size_t tumble_model_shown_scene(const tumble_model *model);
+
+// What the files have and tumble does not use, in words for people, such as "curves". Whatever
 // would change the picture is a warning too.
 TUMBLE_API size_t tumble_model_ignored_count(const tumble_model *model);
 TUMBLE_API const char *tumble_model_ignored(const tumble_model *model, size_t index);

@@ -50,6 +50,16 @@ typedef enum tumble_cull {
     TUMBLE_CULL_BACK, // All of them.
 } tumble_cull;
 
+// What becomes of the model's own lights.
+typedef enum tumble_lights {
+    // Off under a look's own environment. Otherwise on, and dimmed as a whole where they would burn
+    // the picture out.
+    TUMBLE_LIGHTS_AUTO,
+    TUMBLE_LIGHTS_ON,   // They add to the environment, in glTF's units.
+    TUMBLE_LIGHTS_ONLY, // The environment is left out.
+    TUMBLE_LIGHTS_OFF,
+} tumble_lights;
+
 // One quantity to show in place of the shading.
 typedef enum tumble_channel {
     TUMBLE_CHANNEL_NONE,
@@ -115,6 +125,7 @@ typedef struct tumble_look {
     const tumble_detail *detail;
     // What TUMBLE_CHANNEL_DEFECTS or TUMBLE_CHANNEL_DEVIATION shows. It must be of this model.
     const tumble_attribute *attribute;
+    tumble_lights lights; // For the studio.
 } tumble_look;
 
 enum { TUMBLE_MAX_IMAGE_SIZE = 16384 };

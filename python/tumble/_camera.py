@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tumble import _arrays
-from tumble._library import ArgumentError, CData, call, choose, ffi, lib
+from tumble._library import ArgumentError, CData, c_string, call, choose, ffi, lib
 from tumble._model import Model
 
 AXES = {
@@ -80,11 +80,20 @@ def _pinhole(fields: dict[str, object], model: Model, size: tuple[int, int]) -> 
     return camera
 
 
+def _from_file(which: str | int, model: Model, size: tuple[int, int]) -> CData:
+    index, count = which, len(model.cameras)
+    if isinstance(which, str):
+        index = lib.tumble_model_find_camera(model._pointer, c_string(which))
+    if index not in range(count):
+        raise ArgumentError(f"there is no camera {which!r} among the model's {count}")
+    return ffi.new("tumble_camera *", lib.tumble_camera_from_model(model._pointer, index))
+
+
 class Camera:
     """Where the eye is, and its lens. A frame has the matrices that it came to."""
 
     def __init__(self, place: Callable[[Model, tuple[int, int]], CData]) -> None:
-        """Use framing(), look_at() or from_opencv()."""
+        """Use framing(), look_at(), from_file() or from_opencv()."""
         self._place = place
 
     @staticmethod
@@ -115,6 +124,11 @@ class Camera:
         if ends[0] == ends[1]:
             raise ArgumentError("eye and target are the same point")
         return Camera(partial(_looking, *ends, _up(up), fov, ortho_height))
+
+    @staticmethod
+    def from_file(which: str | int = 0) -> "Camera":
+        """One of the drawn model's `cameras`, named as for --use-camera, or by its index from 0."""
+        return Camera(partial(_from_file, which))
 
     @staticmethod
     def from_opencv(K: ArrayLike, world_to_camera: ArrayLike, *, ortho: bool = False) -> "Camera":

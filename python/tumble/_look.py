@@ -19,6 +19,7 @@ CHANNELS = (
     "none metallic roughness occlusion emission uv facing parts height intensity class"
 ).split()
 CULLINGS = "auto", "none", "back"
+LIGHTS = "auto", "on", "only", "off"
 
 
 class Environment:

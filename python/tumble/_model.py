@@ -113,6 +113,18 @@ class Model:
         return tuple(map(text, self._list("variant")))
 
     @property
+    def cameras(self) -> tuple[str, ...]:
+        return tuple(map(text, self._list("camera")))
+
+    @property
+    def lights(self) -> tuple[str, ...]:
+        return tuple(map(text, self._list("light")))
+
+    @property
+    def scenes(self) -> tuple[str, ...]:
+        return tuple(map(text, self._list("scene")))
+
+    @property
     def warnings(self) -> tuple[str, ...]:
         """What was wrong with the files, and what was done about it."""
         late = [f"{text(t.name)}: {text(t.problem)}" for t in self._list("texture") if t.problem]
@@ -189,6 +201,7 @@ def load(
     faces_only: bool = False,
     transform: ArrayLike | None = None,
     variant: str | None = None,
+    scene: str | None = None,
     color: _arrays.Color | None = None,
     confine: PathLike | None = None,
     threads: int = 0,
@@ -199,7 +212,7 @@ def load(
     """
     options, *kept = _load_options(normalize, transform, threads)
     options.flags |= lib.TUMBLE_LOAD_FACES_ONLY if faces_only else 0
-    for field, value in ("variant", variant), ("confine", confine):
+    for field, value in ("variant", variant), ("scene", scene), ("confine", confine):
         if value is not None:
             kept.append(c_string(value))
             setattr(options, field, kept[-1])
@@ -217,6 +230,7 @@ def load(
         faces_only=faces_only,
         transform=deepcopy(transform),
         variant=variant,
+        scene=scene,
         color=deepcopy(color),
         confine=None if confine is None else os.path.abspath(confine),
         threads=threads,

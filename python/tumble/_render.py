@@ -14,7 +14,16 @@ from tumble._camera import Camera
 from tumble._frame import Frame
 from tumble._library import ArgumentError, CData, PathLike, choose, create, exception_for, ffi
 from tumble._library import is_main_thread, lib, only_in_this_process, progress_callback, run, text
-from tumble._look import CHANNELS, CULLINGS, SHADINGS, STYLES, Environment, Parts, hidden_parts
+from tumble._look import (
+    CHANNELS,
+    CULLINGS,
+    LIGHTS,
+    SHADINGS,
+    STYLES,
+    Environment,
+    Parts,
+    hidden_parts,
+)
 from tumble._model import Model
 
 # Each output's field of the image, its dtype, and the shape of one pixel.
@@ -79,6 +88,7 @@ def render(
     environment: Environment | PathLike | None = None,
     exposure: float = 0,
     light_angle: float = 0,
+    lights: str = "auto",
     shadows: bool | str = True,
     ground: bool | str = False,
     point_size: float = 0,
@@ -105,6 +115,7 @@ def render(
     look = ffi.new("tumble_look *")
     look.shading, look.style = choose("shading", shading, SHADINGS), choose("style", style, STYLES)
     look.channel = choose("channel", channel, CHANNELS)
+    look.lights = choose("lights", lights, LIGHTS)
     look.cull = choose("cull", cull, CULLINGS)
     look.draft, look.no_shadows = not _switch("aa", aa), not _switch("shadows", shadows)
     look.ground_shadow = _switch("ground", ground)

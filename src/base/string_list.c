@@ -17,3 +17,11 @@ void string_list_free(string_list *list)
         free(list->items[i]);
     LIST_FREE(*list);
 }
+
+bool string_list_append(string_list *all, const string_list *added)
+{
+    for (size_t i = 0; i < added->count; i++)
+        if (!string_list_add(all, added->items[i], strlen(added->items[i])))
+            return false;
+    return true;
+}

@@ -69,6 +69,10 @@ tumble_bounds camera_clip_bounds(tumble_pose *pose, const bool *hidden_parts);
 void camera_fit_clip(tumble_camera *camera, tumble_pose *pose, const bool *hidden_parts,
                      double aspect, bool is_turning);
 
+// Whether the model is a sky box around its subject, with the first of its cameras inside. From
+// outside, such a model shows only the box.
+bool camera_is_in_sky_box(const tumble_model *model);
+
 // Motion
 
 // As tumble_camera_orbit, but about the picture's own axes, so there are no poles.

@@ -2,4 +2,5 @@ library_sources += files(
   'camera.c',
   'framing.c',
   'subject.c',
+  'viewpoint.c',
 )

@@ -122,7 +122,8 @@ static bool aim(offscreen *offscreen, uint32_t frame, uint32_t count, tumble_err
         vector_store(camera->up, vector_from(stage->settings.view.up));
         return is_aimed;
     }
-    *camera = offscreen->first_camera;
+    // One of the file's cameras follows the clip.
+    *camera = stage->camera ? stage_camera(stage, 1) : offscreen->first_camera;
     if (frame > 0)
         tumble_camera_orbit(camera, 360.0 * frame / count, 0);
     return true;

@@ -50,6 +50,15 @@ static void add_textures(json *json, const tumble_model *model)
     }
 }
 
+static void add_named(json *json, const char *key, const tumble_model *model, size_t count,
+                      name_getter *get)
+{
+    cJSON *array = json_add(json, json->root, key, cJSON_CreateArray());
+    for (size_t i = 0; i < count; i++)
+        json_add_text(json, json_add(json, array, NULL, cJSON_CreateObject()), "name",
+                      get(model, i));
+}
+
 static void add_clips(json *json, const tumble_model *model)
 {
     cJSON *array = json_add(json, json->root, "animations", cJSON_CreateArray());
@@ -92,6 +101,9 @@ static void info_add_to_json(json *json, const tumble_model *model)
     add_textures(json, model);
     add_clips(json, model);
     add_names(json, "variants", model, tumble_model_variant_count(model), tumble_model_variant);
+    add_named(json, "cameras", model, tumble_model_camera_count(model), tumble_model_camera);
+    add_named(json, "lights", model, tumble_model_light_count(model), tumble_model_light);
+    add_named(json, "scenes", model, tumble_model_scene_count(model), tumble_model_scene);
     add_names(json, "ignored", model, tumble_model_ignored_count(model), tumble_model_ignored);
 }
 
@@ -170,6 +182,10 @@ static void info_print(const tumble_model *model)
     print_textures(model);
     print_clips(model);
     print_names("variants", model, tumble_model_variant_count(model), tumble_model_variant);
+    print_names("cameras", model, tumble_model_camera_count(model), tumble_model_camera);
+    print_names("lights", model, tumble_model_light_count(model), tumble_model_light);
+    if (tumble_model_scene_count(model) > 1)
+        print_names("scenes", model, tumble_model_scene_count(model), tumble_model_scene);
     print_names("ignored", model, tumble_model_ignored_count(model), tumble_model_ignored);
 }
 

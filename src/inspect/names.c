@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "model/info.h"
+#include "model/model.h"
 #include "os/path.h"
 
 #include <stdio.h>
@@ -107,4 +108,23 @@ size_t tumble_model_find_clip(const tumble_model *model, const char *name)
             return clip;
     }
     return TUMBLE_NO_CLIP;
+}
+
+size_t tumble_model_find_camera(const tumble_model *model, const char *name)
+{
+    const size_t count = tumble_model_camera_count(model);
+    if (!name || count == 0)
+        return count;
+    if (place_in(name) - 1 < count)
+        return place_in(name) - 1;
+    for (size_t camera = 0; camera < count; camera++)
+        if (is_spelling_of(name, tumble_model_camera(model, camera)))
+            return camera;
+    const scene *scene = &model->scene;
+    for (size_t camera = 0; camera < count; camera++) {
+        const uint32_t number = scene->nodes[scene->rig.cameras.items[camera].node].name;
+        if (number && is_spelling_of(name, scene->metadata.node_names.items[number - 1]))
+            return camera;
+    }
+    return count;
 }

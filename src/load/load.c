@@ -227,14 +227,6 @@ static bool append_bindings(scene *all, const scene *added)
     return true;
 }
 
-static bool append_strings(string_list *all, const string_list *added)
-{
-    for (size_t i = 0; i < added->count; i++)
-        if (!string_list_add(all, added->items[i], strlen(added->items[i])))
-            return false;
-    return true;
-}
-
 static bool append_metadata(metadata *all, metadata *added)
 {
     for (size_t i = 0; i < added->material_names.count; i++)
@@ -242,19 +234,22 @@ static bool append_metadata(metadata *all, metadata *added)
     for (size_t i = 0; i < added->texture_count; i++)
         all->textures[all->texture_count++] = added->textures[i];
     added->texture_count = 0;
+    if (all->scene_names.count == 0)
+        all->shown_scene = added->shown_scene;
     all->is_shape_partial |= added->is_shape_partial;
     all->scalars.has_survey_classes |= added->scalars.has_survey_classes;
     const tumble_warning_code *codes = added->warning_codes.items;
     for (size_t i = 0; i < added->warnings.count; i++)
         if (!metadata_add_warning(all, codes[i], added->warnings.items[i]))
             return false;
-    return append_strings(&all->material_names, &added->material_names) &&
-           append_strings(&all->part_names, &added->part_names) &&
-           append_strings(&all->part_objects, &added->part_objects) &&
-           append_strings(&all->variant_names, &added->variant_names) &&
-           append_strings(&all->node_names, &added->node_names) &&
-           append_strings(&all->ignored, &added->ignored) &&
-           append_strings(&all->source_paths, &added->source_paths);
+    return string_list_append(&all->material_names, &added->material_names) &&
+           string_list_append(&all->part_names, &added->part_names) &&
+           string_list_append(&all->part_objects, &added->part_objects) &&
+           string_list_append(&all->variant_names, &added->variant_names) &&
+           string_list_append(&all->scene_names, &added->scene_names) &&
+           string_list_append(&all->node_names, &added->node_names) &&
+           string_list_append(&all->ignored, &added->ignored) &&
+           string_list_append(&all->source_paths, &added->source_paths);
 }
 
 // Makes one scene of several, in their order. The caller still frees them all.
@@ -275,7 +270,8 @@ static bool merge_scenes(scene *merged, scene *scenes, size_t count, tumble_erro
             return error_out_of_memory(error);
         append_instances(merged, scene);
         if (!append_bindings(merged, scene) ||
-            !rig_append(&merged->rig, &scene->rig, merged->mesh_count, merged->node_count))
+            !rig_append(&merged->rig, &scene->rig, merged->mesh_count, merged->node_count,
+                        (uint32_t)merged->metadata.material_names.count))
             return error_out_of_memory(error);
         append_nodes(merged, scene);
         append_meshes(merged, scene);

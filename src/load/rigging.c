@@ -167,3 +167,28 @@ bool reader_add_track(reader *reader, track track)
     clip->seconds = fmax(clip->seconds, rig->keys.items[track.first_time + track.key_count - 1]);
     return ADD(reader, rig->tracks, track);
 }
+
+static bool add_fixture_name(reader *reader, string_list *names, const char *name, uint32_t node)
+{
+    const scene *scene = reader->scene;
+    assert(node < scene->node_count);
+    if (!*name && scene->nodes[node].name)
+        name = scene->metadata.node_names.items[scene->nodes[node].name - 1];
+    return string_list_add(names, name, strlen(name)) || reader_out_of_memory(reader);
+}
+
+bool reader_add_lamp(reader *reader, const char *name, lamp lamp)
+{
+    rig *rig = &reader->scene->rig;
+    lamp.metre = 1;
+    return add_fixture_name(reader, &rig->lamp_names, name, lamp.node) &&
+           ADD(reader, rig->lamps, lamp);
+}
+
+bool reader_add_camera(reader *reader, const char *name, viewpoint camera)
+{
+    rig *rig = &reader->scene->rig;
+    camera.scale = 1;
+    return add_fixture_name(reader, &rig->camera_names, name, camera.node) &&
+           ADD(reader, rig->cameras, camera);
+}

@@ -35,6 +35,10 @@ void rigging_free(rigging *rigging);
 // Appends a joint to the scene's rig. A skin is a run of consecutive joints.
 bool reader_add_joint(reader *reader, uint32_t node, const affine *inverse_bind);
 
+// Each adds a fixture whose lengths are in the file's unit. With an empty name it takes its node's.
+bool reader_add_lamp(reader *reader, const char *name, lamp lamp);
+bool reader_add_camera(reader *reader, const char *name, viewpoint camera);
+
 // Each appends `count` zeros to the rig, sets `*first` to their index and returns their address for
 // filling in. A failure gives NULL.
 double *reader_add_values(reader *reader, size_t count, uint32_t *first);

@@ -123,3 +123,12 @@ void trs_from_affine(double trs[TRS_SIZE], const affine *map)
     vector_store(trs + TRS_SCALE, (vector){sign * vector_length(map->x), vector_length(map->y),
                                            vector_length(map->z)});
 }
+
+affine affine_rigid(const affine *map)
+{
+    const vector z = vector_length(map->z) > 0 ? vector_normalize(map->z) : (vector){.z = 1};
+    const vector side = vector_cross(map->y, z);
+    const vector x = vector_length(side) > 1e-9 * vector_length(map->y) ? vector_normalize(side)
+                                                                        : vector_perpendicular(z);
+    return (affine){x, vector_cross(z, x), z, map->origin};
+}

@@ -62,6 +62,10 @@ bool affine_invert(affine *inverse, const affine *map);
 // transpose, scaled so that its longest column has unit length.
 affine affine_for_normals(const affine *map);
 
+// Leaves only the map's translation and rotation. Its z keeps its direction, and its y comes as
+// near as a right angle allows.
+affine affine_rigid(const affine *map);
+
 // True when each axis goes to an axis, so that a box stays a box.
 bool affine_keeps_axes(const affine *map);
 

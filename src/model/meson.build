@@ -2,6 +2,7 @@ library_sources += files(
   'attribute.c',
   'deform.c',
   'detail.c',
+  'drive.c',
   'file_frame.c',
   'flatten.c',
   'geometry.c',

@@ -1,6 +1,7 @@
 #include "model/pose.h"
 
 #include "mesh/partition.h"
+#include "model/drive.h"
 #include "os/memory.h"
 
 #include <assert.h>
@@ -312,6 +313,21 @@ static void place(const pose *pose, placement *placement)
     placement->bounds = measure(placement);
 }
 
+static void apply_drives(pose *pose, bool is_at_rest)
+{
+    const rig *rig = &pose->scene->rig;
+    const metadata *metadata = &pose->scene->metadata;
+    for (size_t i = 0; rig->drives.count && i < metadata->material_names.count; i++)
+        pose->materials[i] = metadata->materials[i];
+    for (size_t i = 0; i < rig->lamps.count; i++)
+        pose->lamps[i] = rig->lamps.items[i];
+    for (size_t i = 0; i < rig->cameras.count; i++)
+        pose->cameras[i] = rig->cameras.items[i];
+    for (size_t i = 0; !is_at_rest && i < rig->drives.count; i++)
+        drive_apply(&rig->drives.items[i], pose->values, pose->materials, pose->lamps,
+                    pose->cameras);
+}
+
 static void move_placements(pose *pose, const animation_clip *clip, double seconds, pool *pool)
 {
     const scene *scene = pose->scene;
@@ -323,6 +339,7 @@ static void move_placements(pose *pose, const animation_clip *clip, double secon
         rig_sample(&scene->rig, clip, seconds, pose->values, pose->transforms);
     scene_compose(scene, pose->composed_count, clip ? pose->transforms : NULL, pose->nodes);
     deform_meshes(pose, pool);
+    apply_drives(pose, !clip);
     pose->bounds = bounds_empty();
     for (placement *placement = pose->placements;
          placement < pose->placements + pose->placement_count; placement++) {
@@ -338,10 +355,15 @@ void pose_move(pose *pose, const animation_clip *clip, double seconds, pool *poo
     fit_tree(pose);
 }
 
+static bool keeps_nodes(const rig *rig)
+{
+    return rig->clips.count + rig->bones.count + rig->lamps.count + rig->cameras.count > 0;
+}
+
 // Without a rig, the nodes after the last parent need no room, and a million may be leaves.
 static uint32_t count_composed_nodes(const scene *scene)
 {
-    if (scene->rig.clips.count + scene->rig.bones.count + scene->rig.joints.count > 0)
+    if (keeps_nodes(&scene->rig) || scene->rig.joints.count > 0)
         return scene->node_count;
     uint32_t count = 0;
     for (uint32_t i = 0; i < scene->node_count; i++)
@@ -365,9 +387,15 @@ bool pose_create(pose *pose, const scene *scene, const geometry_storage *geometr
         .transforms = memory_allocate(rig->clips.count ? scene->node_count : 0, sizeof(affine)),
         .nodes = memory_allocate(composed_count, sizeof(affine)),
         .composed_count = composed_count,
+        .materials = rig->drives.count
+                         ? memory_allocate(scene->metadata.material_names.count, sizeof(material))
+                         : scene->metadata.materials,
+        .lamps = memory_allocate(rig->lamps.count, sizeof(lamp)),
+        .cameras = memory_allocate(rig->cameras.count, sizeof(viewpoint)),
     };
     if (!pose->bindings || !pose->part_triangle_counts || !pose->material_triangle_counts ||
         !pose->joint_matrices || !pose->values || !pose->transforms || !pose->nodes ||
+        !pose->materials || !pose->lamps || !pose->cameras ||
         !list_deformed_meshes(pose, geometries) || !list_skins(pose) ||
         !list_placements(pose, geometries))
         return false;
@@ -377,7 +405,7 @@ bool pose_create(pose *pose, const scene *scene, const geometry_storage *geometr
     if (!build_tree(pose, pool))
         return false;
     fit_tree(pose);
-    if (rig->clips.count == 0 && rig->bones.count == 0) {
+    if (!keeps_nodes(rig)) {
         free(pose->nodes);
         pose->nodes = NULL;
     }
@@ -401,5 +429,9 @@ void pose_free(pose *pose)
     free(pose->nodes);
     free(pose->deformed);
     free(pose->jobs);
+    if (pose->scene && pose->scene->rig.drives.count)
+        free(pose->materials);
+    free(pose->lamps);
+    free(pose->cameras);
     *pose = (struct pose){0};
 }

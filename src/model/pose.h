@@ -48,6 +48,11 @@ typedef struct pose {
     const char *variant; // One of the metadata's names, or NULL.
     uint32_t *bindings;  // The scene's bindings, with the variant's materials.
 
+    // As the rig's drives have set them. Without drives, `materials` are the scene's own.
+    material *materials;
+    lamp *lamps;
+    viewpoint *cameras;
+
     // These count every instance.
     size_t *part_triangle_counts, *material_triangle_counts;
     size_t element_counts[ELEMENT_KIND_COUNT], vertex_count;

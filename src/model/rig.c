@@ -111,21 +111,41 @@ static void renumber(rig *all, const rig *before, uint32_t first_mesh, uint32_t 
     }
 }
 
-bool rig_append(rig *all, const rig *added, uint32_t first_mesh, uint32_t first_node)
+static void renumber_fixtures(rig *all, const rig *before, uint32_t first_node,
+                              uint32_t first_material)
+{
+    for (size_t i = before->lamps.count; i < all->lamps.count; i++)
+        all->lamps.items[i].node += first_node;
+    for (size_t i = before->cameras.count; i < all->cameras.count; i++) {
+        viewpoint *camera = &all->cameras.items[i];
+        camera->node += first_node;
+        camera->target += camera->target ? first_node : 0;
+    }
+    for (size_t i = before->drives.count; i < all->drives.count; i++) {
+        drive *drive = &all->drives.items[i];
+        drive->first_value += (uint32_t)before->values.count;
+        drive->owner += drive->kind == DRIVE_LAMP     ? (uint32_t)before->lamps.count
+                        : drive->kind == DRIVE_CAMERA ? (uint32_t)before->cameras.count
+                                                      : first_material;
+    }
+}
+
+bool rig_append(rig *all, const rig *added, uint32_t first_mesh, uint32_t first_node,
+                uint32_t first_material)
 {
     const rig before = *all; // Only its counts stay valid.
     if (all->keys.count + added->keys.count > UINT32_MAX || !APPEND(all->values, added->values) ||
         !APPEND(all->keys, added->keys) || !APPEND(all->tracks, added->tracks) ||
         !APPEND(all->clips, added->clips) || !APPEND(all->joints, added->joints) ||
-        !APPEND(all->deformers, added->deformers) || !APPEND(all->bones, added->bones))
+        !APPEND(all->deformers, added->deformers) || !APPEND(all->bones, added->bones) ||
+        !APPEND(all->drives, added->drives) || !APPEND(all->lamps, added->lamps) ||
+        !APPEND(all->cameras, added->cameras))
         return false;
     renumber(all, &before, first_mesh, first_node);
-    for (size_t i = 0; i < added->clip_names.count; i++) {
-        const char *name = added->clip_names.items[i];
-        if (!string_list_add(&all->clip_names, name, strlen(name)))
-            return false;
-    }
-    return true;
+    renumber_fixtures(all, &before, first_node, first_material);
+    return string_list_append(&all->clip_names, &added->clip_names) &&
+           string_list_append(&all->lamp_names, &added->lamp_names) &&
+           string_list_append(&all->camera_names, &added->camera_names);
 }
 
 void rig_free(rig *rig)
@@ -138,5 +158,10 @@ void rig_free(rig *rig)
     free(rig->joints.items);
     free(rig->deformers.items);
     free(rig->bones.items);
+    free(rig->drives.items);
+    free(rig->lamps.items);
+    free(rig->cameras.items);
+    string_list_free(&rig->lamp_names);
+    string_list_free(&rig->camera_names);
     *rig = (struct rig){0};
 }

@@ -1,12 +1,14 @@
 // What can move in a scene, and the clips that move it.
 //
 // All that a clip can change is in one array of numbers, the values: ten for each node that moves
-// (see math/affine.h), and a weight for each morph target. A track writes a few of them.
+// (see math/affine.h), a weight for each morph target, and those of the drives. A track writes a
+// few of them.
 #pragma once
 
 #include "base/list.h"
 #include "base/string_list.h"
 #include "math/affine.h"
+#include "model/fixture.h"
 
 #define NO_NODE UINT32_MAX
 
@@ -18,7 +20,7 @@ typedef enum interpolation {
 
 // The keyframes of one node's translation, rotation or scale, or of some morph weights.
 typedef struct track {
-    uint32_t node;                     // NO_NODE for weights.
+    uint32_t node;                     // NO_NODE for weights and for a drive's values.
     uint32_t first_value;              // Where the node's ten values, or the weights, start.
     uint32_t offset, width;            // The track writes `width` values from first_value + offset.
     uint32_t key_count;                // At least 1.
@@ -44,6 +46,27 @@ typedef struct deformer {
     uint32_t first_weight; // Where the morph weights start in the rig's values.
 } deformer;
 
+// The kinds from DRIVE_MATERIAL on set a material. See drive.h for the values that each takes.
+typedef enum drive_kind {
+    DRIVE_LAMP, // This and the next two copy values to the floats at `field`.
+    DRIVE_CAMERA,
+    DRIVE_MATERIAL,
+    DRIVE_COLOR,
+    DRIVE_EMISSION, // A colour and a strength.
+    DRIVE_REFLECTANCE,
+    DRIVE_VOLUME,
+    DRIVE_MAPS,
+} drive_kind;
+
+// Some of the values, which set numbers of one material, lamp or camera.
+typedef struct drive {
+    drive_kind kind;
+    uint32_t field; // An offset in bytes into the owner; for DRIVE_MAPS, a bit for each map_kind.
+    uint32_t count;
+    double least, most; // The range of the values that are copied.
+    uint32_t owner, first_value;
+} drive;
+
 // Two nodes of a skeleton.
 typedef struct bone {
     uint32_t parent, child;
@@ -59,14 +82,19 @@ typedef struct rig {
     LIST_OF(joint) joints;
     LIST_OF(deformer) deformers;
     LIST_OF(bone) bones;
+    LIST_OF(drive) drives;
+    LIST_OF(lamp) lamps; // At rest, as are the cameras.
+    LIST_OF(viewpoint) cameras;
+    string_list lamp_names, camera_names;
 } rig;
 
 // Writes what the clip drives at that time: among `values`, and among the nodes' `transforms`.
 void rig_sample(const rig *rig, const animation_clip *clip, double seconds, double *values,
                 affine *transforms);
 
-// Appends the rig of another scene, whose meshes and nodes now start at these numbers. False is out
-// of memory.
-bool rig_append(rig *all, const rig *added, uint32_t first_mesh, uint32_t first_node);
+// Appends the rig of another scene, whose meshes, nodes and materials now start at these numbers.
+// False is out of memory.
+bool rig_append(rig *all, const rig *added, uint32_t first_mesh, uint32_t first_node,
+                uint32_t first_material);
 
 void rig_free(rig *rig);

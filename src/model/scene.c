@@ -41,7 +41,9 @@ uint32_t *scene_find_fixed_bindings(const scene *scene)
     for (uint32_t i = 0; i < scene->instance_count; i++) {
         const instance *instance = &scene->instances[i];
         assert(instance->bindings > 0);
-        if (fixed[instance->mesh] != instance->bindings || has_variants[instance->bindings])
+        // A drive may change any material's alpha mode, as a variant does.
+        if (fixed[instance->mesh] != instance->bindings || has_variants[instance->bindings] ||
+            scene->rig.drives.count > 0)
             fixed[instance->mesh] = 0;
     }
     free(has_variants);
@@ -54,6 +56,11 @@ void scene_transform(scene *scene, const affine *transform)
         if (scene->nodes[i].parent == NO_NODE)
             scene->nodes[i].transform = affine_multiply(transform, &scene->nodes[i].transform);
     file_frame_transform(&scene->metadata.frame, transform);
+    const double scale = cbrt(fabs(affine_determinant(transform)));
+    for (size_t i = 0; i < scene->rig.lamps.count; i++)
+        scene->rig.lamps.items[i].metre *= scale;
+    for (size_t i = 0; i < scene->rig.cameras.count; i++)
+        scene->rig.cameras.items[i].scale *= scale;
 }
 
 bool metadata_add_warning(metadata *metadata, tumble_warning_code code, const char *message)
@@ -73,6 +80,7 @@ static void metadata_free(metadata *metadata)
     free(metadata->textures);
     string_list_free(&metadata->variant_names);
     string_list_free(&metadata->node_names);
+    string_list_free(&metadata->scene_names);
     string_list_free(&metadata->ignored);
     string_list_free(&metadata->warnings);
     LIST_FREE(metadata->warning_codes);

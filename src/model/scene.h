@@ -20,6 +20,8 @@ typedef struct metadata {
     size_t texture_count;
     string_list variant_names; // Of glTF materials.
     string_list node_names;
+    string_list scene_names; // Of a glTF's scenes, only one of which is read.
+    uint32_t shown_scene;
     string_list ignored; // What the files have and nothing uses, in words.
     string_list warnings;
     LIST_OF(tumble_warning_code) warning_codes; // One for each warning.

@@ -75,6 +75,7 @@ tumble_load_options arguments_load_options(const arguments *arguments, double ma
         .flags = load_flags(arguments),
         .confine = arguments->confine,
         .variant = arguments->variant,
+        .scene = arguments->scene,
         .colors = arguments->colors,
         .color_count = arguments->color_count,
     };

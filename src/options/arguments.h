@@ -39,8 +39,8 @@ typedef struct arguments {
     terminal_mode terminal_mode;
     text_list files; // With none, the built-in sample is shown.
     transform_settings transform;
-    const char *variant, *confine; // Or NULL.
-    uint32_t *colors;              // 0xAARRGGBB, for each file in turn.
+    const char *variant, *scene, *confine; // Or NULL.
+    uint32_t *colors;                      // 0xAARRGGBB, for each file in turn.
     size_t color_count;
     const char *environment_path, *reference_path, *cameras_path; // Or NULL. See `assets`.
     bool keeps_faces_only;

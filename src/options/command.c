@@ -102,6 +102,12 @@ char *command_for_view(const arguments *arguments, const tumble_camera *camera,
 {
     struct arguments view = *arguments;
     view.settings.view = settings_view_of(camera);
+    if (arguments->settings.view.camera) {
+        view.settings.view = arguments_default().settings.view;
+        view.settings.view.camera = arguments->settings.view.camera;
+        memcpy(view.settings.view.up, camera->up, sizeof camera->up);
+        view.settings.view.is_up_automatic = false;
+    }
     view.has_size = true;
     string_list globs = {0};
     char *command = name_parts(&view.settings, model, hidden_parts, &globs)

@@ -118,14 +118,6 @@ static bool is_standard_output(const char *path)
     return path && strcmp(path, "-") == 0;
 }
 
-static bool has_view(const view_settings *view)
-{
-    return view->eye.is_set || view->target.is_set || view->azimuth.is_set ||
-           view->elevation.is_set || view->roll != 0 || view->has_named_view ||
-           view->is_orthographic || view->is_quad ||
-           view->field_of_view != arguments_default().settings.view.field_of_view;
-}
-
 // A viewer may be given its files later.
 static bool check_side_by_side(const arguments *arguments, tumble_error *error)
 {
@@ -156,8 +148,12 @@ static bool check_combination(const arguments *arguments, tumble_error *error)
     if (series && (job == JOB_BENCHMARK || !arguments_have_outputs(arguments)))
         return usage_error(error, "%s goes with --output or --output-dir%s", series,
                            job == JOB_BENCHMARK ? ", and not with --benchmark" : "");
-    if (arguments->cameras_path && (arguments->turntable_frames || arguments->frame_rate > 0 ||
-                                    has_view(&arguments->settings.view)))
+    if (arguments->settings.view.camera && view_is_given(&arguments->settings.view))
+        return usage_error(error,
+                           "--use-camera gives the view, and so does not go with a camera's flags");
+    if (arguments->cameras_path &&
+        (arguments->turntable_frames || arguments->frame_rate > 0 ||
+         arguments->settings.view.camera || view_is_given(&arguments->settings.view)))
         return usage_error(error, "--cameras gives every view, and so does not go with "
                                   "--turntable, --fps or a camera's flags");
     if (arguments->frame_rate > 0 && arguments->settings.time.is_set)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "math/quaternion.h"
+#include "options/arguments.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -113,6 +114,31 @@ tumble_camera settings_camera(const settings *settings, const tumble_model *mode
         camera.orthographic_height =
             value_or(view->orthographic_height, camera.orthographic_height);
     return camera;
+}
+
+bool view_is_given(const view_settings *view)
+{
+    return view->eye.is_set || view->target.is_set || view->azimuth.is_set ||
+           view->elevation.is_set || view->roll != 0 || view->has_named_view ||
+           view->is_orthographic || view->is_quad ||
+           view->field_of_view != arguments_default().settings.view.field_of_view;
+}
+
+bool settings_find_camera(const settings *settings, const tumble_model *model, size_t *number,
+                          tumble_error *error)
+{
+    const char *name = settings->view.camera;
+    const size_t count = tumble_model_camera_count(model),
+                 index = tumble_model_find_camera(model, name);
+    if (name)
+        *number = index < count ? index + 1 : 0;
+    else
+        *number = !view_is_given(&settings->view) &&
+                  settings->hide.count + settings->only.count == 0 && camera_is_in_sky_box(model);
+    return !name || index < count ||
+           error_set(error, TUMBLE_ERROR_ARGUMENT,
+                     "--use-camera '%.200s' matches no camera; --info lists the model's %zu", name,
+                     count);
 }
 
 view_settings settings_view_of(const tumble_camera *camera)

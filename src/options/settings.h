@@ -37,6 +37,8 @@ typedef struct view_settings {
     bool is_orthographic;
     optional_number orthographic_height; // In the model's units.
     bool is_quad;
+    const char
+        *camera; // The name of one of the file's cameras, or "#2", in place of all the above.
 } view_settings;
 
 typedef struct label {
@@ -102,6 +104,14 @@ const char *settings_axis_name(const double direction[3]);
 // clip is framed in place of the model, or NULL.
 tumble_camera settings_camera(const settings *settings, const tumble_model *model,
                               const bool *hidden_parts, tumble_pose *playing, double aspect);
+
+// Tells whether any flag places the camera or sets its lens, other than --use-camera.
+bool view_is_given(const view_settings *view);
+
+// Finds the file's camera that --use-camera names, or from which a sky box is seen. `*number` is
+// one more than its index, or 0 for none. Fails when the model has no camera of that name.
+bool settings_find_camera(const settings *settings, const tumble_model *model, size_t *number,
+                          tumble_error *error);
 
 // Gives the flags that lead to this camera, whatever the model.
 view_settings settings_view_of(const tumble_camera *camera);

@@ -19,6 +19,9 @@ bool look_check(const tumble_look *look, tumble_error *error)
     if ((uint32_t)look->cull > TUMBLE_CULL_BACK)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no culling %u",
                          (uint32_t)look->cull);
+    if ((uint32_t)look->lights > TUMBLE_LIGHTS_OFF)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no choice of lights %u",
+                         (uint32_t)look->lights);
     if ((uint32_t)look->channel > TUMBLE_CHANNEL_DEVIATION)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no channel %u",
                          (uint32_t)look->channel);

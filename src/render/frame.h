@@ -23,8 +23,9 @@ typedef struct frame {
     int32_t width, height;
     view view;
     section_plane section;
-    channel_scale channel; // Set only for a channel of the corners.
-    lighting lighting;     // Set only for a physical look that draws colours.
+    channel_scale channel;     // Set only for a channel of the corners.
+    lighting lighting;         // Set only for a physical look that draws colours.
+    const struct lamps *lamps; // The same, and NULL where the environment is all the light.
 
     bool has_section;
     bool has_lines; // The model itself has lines or points, whatever the style.

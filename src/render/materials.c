@@ -140,10 +140,10 @@ static void set_material(draw_material *to, material_table *table, const materia
         set_pbr(to, table);
 }
 
-bool material_table_fill(material_table *table, const metadata *metadata, const tumble_look *look,
+bool material_table_fill(material_table *table, const pose *pose, const tumble_look *look,
                          bool has_vertex_colors)
 {
-    const size_t count = metadata->material_names.count;
+    const size_t count = pose->scene->metadata.material_names.count;
     if (!ITEMS_RESERVE(table->items, table->capacity, count) ||
         !ITEMS_RESERVE(table->demands, table->demand_capacity, count * MAP_COUNT))
         return false;
@@ -155,8 +155,8 @@ bool material_table_fill(material_table *table, const metadata *metadata, const 
                               .demand_capacity = table->demand_capacity,
                               .plain = material_default()};
     for (size_t i = 0; i < count; i++) {
-        set_material(&items[i], table, look->attribute ? &table->plain : &metadata->materials[i],
-                     look, has_vertex_colors);
+        set_material(&items[i], table, look->attribute ? &table->plain : &pose->materials[i], look,
+                     has_vertex_colors);
         table->has_color_maps |= items[i].color_map.mipmap != NULL;
         table->has_normal_maps |= items[i].normal_map.mipmap != NULL;
         table->has_holes |= items[i].has_holes;

@@ -1,7 +1,7 @@
 // The model's materials as one frame's kernels use them.
 #pragma once
 
-#include "model/scene.h"
+#include "model/pose.h"
 
 #include <tumble/render.h>
 
@@ -60,7 +60,7 @@ typedef struct draw_material {
 
 // A zeroed table is empty.
 typedef struct material_table {
-    draw_material *items; // One for each of the metadata's materials.
+    draw_material *items; // One for each of the pose's materials.
     size_t count, capacity;
     texture_demand *demands; // One for each sampler of a lazy texture.
     size_t demand_count, demand_capacity;
@@ -72,7 +72,7 @@ typedef struct material_table {
 } material_table;
 
 // Replaces what the table held, reusing its memory. Returns false when out of memory.
-bool material_table_fill(material_table *table, const metadata *metadata, const tumble_look *look,
+bool material_table_fill(material_table *table, const pose *pose, const tumble_look *look,
                          bool has_vertex_colors);
 
 void material_table_free(material_table *table);

@@ -167,7 +167,7 @@ bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *t
     const pose *pose = selection_fill(&pipeline->selection, given);
     if (!pose || !draw_list_reserve(&pipeline->list, pose->placement_count, pose->cluster_count) ||
         !reserve_tile_lists(pipeline) ||
-        !material_table_fill(&pipeline->materials, &pose->scene->metadata, &given->look,
+        !material_table_fill(&pipeline->materials, given->pose, &given->look,
                              given->has_vertex_colors) ||
         !cap_prepare(&pipeline->cap, given))
         return error_out_of_memory(&pipeline->error);

@@ -4,6 +4,7 @@
 #include "model/attribute.h"
 #include "os/clock.h"
 #include "render/image.h"
+#include "render/lighting/lamps.h"
 #include "render/lighting/shadows.h"
 #include "render/splats/splats.h"
 #include "render/still.h"
@@ -27,6 +28,7 @@ struct tumble_renderer {
     tumble_renderer_options options; // Its `cpu` is never TUMBLE_CPU_BEST.
     pipeline pipeline;
     shadows shadows;
+    lamps lamps;
     accumulator accumulator;
     splat_pass splats;
     uint32_t next_step; // Of the still that tumble_render_step() has begun, or 0.
@@ -83,6 +85,7 @@ void tumble_renderer_destroy(tumble_renderer *renderer)
         return;
     pipeline_free(&renderer->pipeline);
     shadows_free(&renderer->shadows);
+    lamps_free(&renderer->lamps);
     splat_pass_free(&renderer->splats);
     free(renderer->accumulator.memory);
     free(renderer);
@@ -145,11 +148,18 @@ static bool progress_wants_stop(void *context, double tile_share)
     return !renderer->options.progress(renderer->options.progress_context, progress->fraction);
 }
 
+static bool draw_shadows(tumble_renderer *renderer, const frame *frame)
+{
+    return shadows_draw(&renderer->shadows, &renderer->pipeline, frame) &&
+           lamps_draw_shadows(&renderer->lamps, &renderer->pipeline, frame);
+}
+
 static bool draw_step(tumble_renderer *renderer, const frame *unshadowed, const target *target,
                       uint32_t step, bool shows_picture)
 {
     frame frame = *unshadowed;
     shadows_apply(&renderer->shadows, &frame.lighting, step, STILL_STEPS);
+    lamps_choose_taps(&renderer->lamps, step, STILL_STEPS);
     return still_draw_step(&renderer->accumulator, &renderer->pipeline, &frame, target, step,
                            shows_picture);
 }
@@ -161,7 +171,7 @@ static bool draw_still(tumble_renderer *renderer, const frame *frame, target ban
         height > TALLEST_WHOLE_STILL ? height / BAND_COUNT / TILE_HEIGHT * TILE_HEIGHT : height;
     renderer->progress.step_count =
         STILL_STEPS * job_count_for((size_t)height, (size_t)band_height);
-    if (!shadows_draw(&renderer->shadows, &renderer->pipeline, frame))
+    if (!draw_shadows(renderer, frame))
         return false;
     for (int32_t top = 0; top < height; top += band_height) {
         band.rows = (row_range){top, MIN(top + band_height, height)};
@@ -175,9 +185,8 @@ static bool draw_still(tumble_renderer *renderer, const frame *frame, target ban
 static bool draw_next_step(tumble_renderer *renderer, const frame *frame, const target *target,
                            uint32_t step)
 {
-    const bool is_drawn =
-        (step > 0 || shadows_draw(&renderer->shadows, &renderer->pipeline, frame)) &&
-        draw_step(renderer, frame, target, step, true);
+    const bool is_drawn = (step > 0 || draw_shadows(renderer, frame)) &&
+                          draw_step(renderer, frame, target, step, true);
     if (is_drawn)
         renderer->next_step = (step + 1) % STILL_STEPS;
     else if (renderer->pipeline.error.status == TUMBLE_ERROR_CANCELLED)
@@ -282,6 +291,17 @@ static bool check_attribute(const tumble_look *look, const tumble_model *model, 
                      "the look lacks this model's attribute for its channel");
 }
 
+// A still's later steps keep the lamps of its first step, which have their shadows.
+static bool light_frame(tumble_renderer *renderer, frame *frame, uint32_t step)
+{
+    if (!lighting_create(&frame->lighting, &frame->look, &frame->camera) ||
+        (step == 0 && !lamps_light(&renderer->lamps, frame)))
+        return false;
+    if (renderer->lamps.lit.count > 0 || frame->look.lights == TUMBLE_LIGHTS_ONLY)
+        frame->lamps = &renderer->lamps;
+    return true;
+}
+
 static tumble_status render(tumble_renderer *renderer, const tumble_model *model,
                             const tumble_camera *camera, const tumble_look *given_look,
                             const tumble_image *image, const uint32_t *step)
@@ -304,8 +324,7 @@ static tumble_status render(tumble_renderer *renderer, const tumble_model *model
     if (!check_image(image, error) || !check_attribute(&look, model, error) ||
         !frame_create(&frame, &model->pose, camera, &look, image->width, image->height, error))
         return error->status;
-    if (image->pixels && look_is_physical(&frame.look) &&
-        !lighting_create(&frame.lighting, &frame.look, &frame.camera))
+    if (image->pixels && look_is_physical(&frame.look) && !light_frame(renderer, &frame, this_step))
         error_out_of_memory(error);
     else if (draw_picture(renderer, &frame, image, step ? &this_step : NULL) && image->pixels &&
              image->format == TUMBLE_PIXELS_RGBA8)

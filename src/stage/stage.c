@@ -65,7 +65,7 @@ bool stage_follow_flags(stage *stage, tumble_error *error)
         !stage_set_clip(stage, clip, error))
         return false;
     stage_set_time(stage, stage->settings.time.value);
-    return true;
+    return settings_find_camera(&stage->settings, stage->model, &stage->camera, error);
 }
 
 // The pose waits until it is wanted, since it has a copy of every vertex that bends.
@@ -201,6 +201,11 @@ double stage_aspect(const stage *stage, uint32_t width, uint32_t height)
 
 tumble_camera stage_camera(const stage *stage, double aspect)
 {
+    if (stage->camera) {
+        tumble_camera own = tumble_camera_from_model(stage->model, stage->camera - 1);
+        memcpy(own.up, stage->settings.view.up, sizeof own.up);
+        return own;
+    }
     return settings_camera(&stage->settings, stage->model, stage_hidden_parts(stage),
                            stage->clip == TUMBLE_NO_CLIP ? NULL : stage->pose, aspect);
 }
@@ -288,7 +293,7 @@ bool stage_is_too_small(const stage *stage, char advice[STAGE_ADVICE_SIZE])
     const view_settings *view = &stage->settings.view;
     vector center;
     double radius;
-    if (view->eye.is_set || view->orthographic_height.is_set ||
+    if (stage->camera || view->eye.is_set || view->orthographic_height.is_set ||
         !camera_subject_is_tiny(stage->model, stage_hidden_parts(stage), &center, &radius))
         return false;
     tumble_camera camera = stage_camera(stage, 1);

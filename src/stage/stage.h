@@ -24,6 +24,7 @@ typedef struct stage {
     // Rises whenever the same camera and look may give other pixels: with a new model, pose or
     // analysis.
     uint64_t revision;
+    size_t camera; // One more than the index of the file's camera that gives the view, or 0.
 } stage;
 
 // Returns false when memory runs out, and then there is nothing to close.

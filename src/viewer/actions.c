@@ -258,6 +258,54 @@ static void choose_variant(viewer *viewer, size_t index)
 static const choice_list VARIANT_CHOICES = {"Variant", variant_name, current_variant,
                                             choose_variant};
 
+static const char *or_unnamed(const char *name)
+{
+    return *name ? name : "unnamed";
+}
+
+static const char *camera_name(const viewer *viewer, size_t index)
+{
+    const tumble_model *model = viewer->workspace.stage.model;
+    if (index > tumble_model_camera_count(model))
+        return NULL;
+    return index ? or_unnamed(tumble_model_camera(model, index - 1)) : "free";
+}
+
+static size_t current_camera(const viewer *viewer)
+{
+    return viewer->workspace.stage.camera;
+}
+
+static void choose_camera(viewer *viewer, size_t index)
+{
+    viewer->workspace.stage.camera = index;
+    viewer->workspace.stage.settings.view.camera = NULL;
+    motion_arrange(&viewer->workspace.motion, true);
+}
+
+static const choice_list CAMERA_CHOICES = {"Camera", camera_name, current_camera, choose_camera};
+
+static const char *scene_name(const viewer *viewer, size_t index)
+{
+    const tumble_model *model = viewer->workspace.stage.model;
+    return index == 0 || index < tumble_model_scene_count(model)
+               ? or_unnamed(tumble_model_scene(model, index))
+               : NULL;
+}
+
+static size_t current_scene(const viewer *viewer)
+{
+    return tumble_model_shown_scene(viewer->workspace.stage.model);
+}
+
+static void choose_scene(viewer *viewer, size_t index)
+{
+    if (!files_ask_for_scene(&viewer->files, index))
+        notices_announce(&viewer->workspace.notices, "Out of memory");
+}
+
+static const choice_list SCENE_CHOICES = {"Scene", scene_name, current_scene, choose_scene};
+
 static size_t choices_count(const choice_list *list, const viewer *viewer)
 {
     size_t count = 1;
@@ -476,8 +524,10 @@ const action actions[] = {
      IN(STYLE, "Faces, edges or points", "Tab")},
     {'l', .choices = &SHADING_CHOICES, IN(SHADING, "How it is lit", "L")},
     {'j', .choices = &CHANNEL_CHOICES, IN(CHANNEL, "One quantity in place of the shading", "J")},
-    {'y', .choices = &BACKGROUND_CHOICES, HELP("Y, 0", "Background, variant")},
+    {'y', .choices = &BACKGROUND_CHOICES, HELP("Y, 0, 8", "Background, variant, camera")},
     {'0', .choices = &VARIANT_CHOICES, IN(VARIANT, "Material variant", "0")},
+    {'8', .choices = &CAMERA_CHOICES, IN(CAMERA, "The file's cameras", "8")},
+    {.choices = &SCENE_CHOICES, IN(SCENE, "The file's scenes", NULL)},
     {'[', change_exposure, -1, HELP("[ ]", "Exposure"), .kind = ACTION_REPEATS},
     {']', change_exposure, 1, .kind = ACTION_REPEATS},
     {HELP("Shift+right drag", "Turn the light")},
@@ -654,6 +704,8 @@ static const menu MENUS[MENU_COUNT] = {
     [MENU_SHADING] = {"Shading", .icon = ICON_SPHERE},
     [MENU_CHANNEL] = {"Channel", .icon = ICON_LAYERS},
     [MENU_VARIANT] = {"Variant", .icon = ICON_SWATCH},
+    [MENU_CAMERA] = {"Camera", .icon = ICON_CAMERA},
+    [MENU_SCENE] = {"Scene", .icon = ICON_LAYERS},
     [MENU_LIGHT] = {"Light", ICON_SUN, .tooltip = "Light and background"},
     [MENU_GRID] = {"Grid", ICON_GRID, .starts_group = true},
     [MENU_TOOLS] = {"Tools", ICON_RULER, .tooltip = "Parts, measuring and overlays",
@@ -679,6 +731,10 @@ static bool is_on_show(const viewer *viewer, menu_id menu)
         return viewer->files.shown.count == 1 && viewer->files.place[0];
     if (menu == MENU_PLAY || menu == MENU_CLIP)
         return tumble_model_clip_count(model) > 0;
+    if (menu == MENU_CAMERA)
+        return tumble_model_camera_count(model) > 0;
+    if (menu == MENU_SCENE)
+        return tumble_model_scene_count(model) > 1;
     return menu != MENU_VARIANT || tumble_model_variant_count(model) > 0;
 }
 

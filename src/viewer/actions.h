@@ -20,6 +20,8 @@ typedef enum menu_id {
     MENU_SHADING,
     MENU_CHANNEL,
     MENU_VARIANT,
+    MENU_CAMERA,
+    MENU_SCENE,
     MENU_LIGHT,
     MENU_GRID,
     MENU_TOOLS,

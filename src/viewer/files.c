@@ -106,6 +106,8 @@ static bool load_waiting(files *files, const tumble_memory_file *sample, size_t 
     files->waiting = (string_list){0};
     loader->options = arguments_load_options(files->arguments, loader->transform);
     loader->options.variant = files->variant;
+    memcpy(loader->scene, files->scene_number, sizeof loader->scene);
+    loader->options.scene = files->scene == files->scene_number ? loader->scene : files->scene;
     loader->options.progress = task_note_progress;
     loader->options.progress_context = &loader->task;
     loader->options.memory_files = sample;
@@ -120,6 +122,7 @@ bool files_start(files *files, const arguments *arguments, const assets *assets,
 {
     files->arguments = arguments;
     files->variant = arguments->variant;
+    files->scene = arguments->scene;
     const text_list given = arguments->files;
     string_list *waiting = &files->waiting;
     if (given.count == 1 && listing_can_enter(given.items[0]))
@@ -161,8 +164,17 @@ static bool ask_for(files *files, const char *const *paths, size_t path_count, a
     return true;
 }
 
+bool files_ask_for_scene(files *files, size_t index)
+{
+    snprintf(files->scene_number, sizeof files->scene_number, "#%zu", index + 1);
+    files->scene = files->scene_number;
+    return ask_for(files, (const char *const *)files->shown.items, files->shown.count,
+                   ARRIVAL_OTHER);
+}
+
 bool files_ask_for(files *files, const char *const *paths, size_t path_count)
 {
+    files->scene = NULL;
     return ask_for(files, paths, path_count, ARRIVAL_OTHER);
 }
 

@@ -18,8 +18,9 @@ typedef struct loader {
     task task;
     string_list paths;
     tumble_load_options options;
-    double transform[12]; // The options point here.
-    tumble_model *model;  // The result, or NULL after a failure, which `error` describes.
+    double transform[12];         // The options point here.
+    char scene[CLIP_NUMBER_SIZE]; // They may point here too.
+    tumble_model *model;          // The result, or NULL after a failure, which `error` describes.
     tumble_error error;
 } loader;
 
@@ -31,6 +32,9 @@ typedef struct files {
 
     const char *variant;      // The material variant that the next load asks for, or NULL.
     name_table variant_names; // Every name that has been chosen, since a running load may read one.
+
+    const char *scene;                   // The scene that the next load asks for, or NULL.
+    char scene_number[CLIP_NUMBER_SIZE]; // Holds `scene` once the user has chosen it.
 
     loader loader;
     arrival_kind kind;         // Of the latest request.
@@ -73,6 +77,8 @@ void files_refuse(arrival *arrival);
 
 // Loads these paths in place of the present files. Returns false when memory runs out.
 bool files_ask_for(files *files, const char *const *paths, size_t path_count);
+// Loads another scene of the present files. Returns false when memory runs out.
+bool files_ask_for_scene(files *files, size_t index);
 // Loads the present files again. Returns false when memory runs out.
 bool files_reload(files *files);
 // Asks for the next model in the folder, or with a `step` of -1 the previous. Returns false when

@@ -29,6 +29,12 @@ void share_command(viewer *viewer)
     now.variant = viewer->files.variant;
     now.files = (text_list){(const char **)viewer->files.shown.items, viewer->files.shown.count};
     now.settings = stage->settings;
+    now.scene = viewer->files.scene;
+    // Once the view has left the file's camera, the command gives the view by its numbers.
+    char camera_number[CLIP_NUMBER_SIZE];
+    snprintf(camera_number, sizeof camera_number, "#%zu", stage->camera);
+    const bool is_at_home = camera_hash(camera) == camera_hash(&workspace->motion.homes[PANE_MAIN]);
+    now.settings.view.camera = stage->camera && is_at_home ? camera_number : NULL;
     now.settings.is_side_by_side = stage_is_side_by_side(stage);
     char clip_number[CLIP_NUMBER_SIZE];
     stage_note_clip(stage, &now.settings, clip_number);

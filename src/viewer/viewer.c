@@ -231,7 +231,7 @@ static void forget_model(settings *settings, bool was_sample)
     view->eye.is_set = view->target.is_set = view->orthographic_height.is_set = false;
     settings->hide.count = settings->only.count = settings->label_count = 0;
     settings->ruler.point_count = 0;
-    settings->animation = NULL;
+    settings->animation = view->camera = NULL;
     settings->time = (optional_number){0};
     memset(settings->look.section, 0, sizeof settings->look.section);
     settings->is_spinning &= !was_sample;
@@ -259,6 +259,7 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
     stage.settings.animation = NULL;
     if (arrival->kind == ARRIVAL_RELOAD) {
         stage_keep_hidden_parts(&stage, &workspace->stage);
+        stage.camera = MIN(workspace->stage.camera, tumble_model_camera_count(stage.model));
         stage.settings.view = settings.view; // The camera stays, and so must its up axis.
     }
     const bool is_revision =
@@ -377,7 +378,11 @@ double viewer_idle_time(const viewer *viewer)
 static bool draw_model(viewer *viewer, tumble_error *error)
 {
     workspace *workspace = &viewer->workspace;
+    const double seconds = workspace->stage.seconds;
     stage_set_time(&workspace->stage, workspace->clip_seconds);
+    // One of the file's cameras follows the clip, until the user moves the view.
+    if (workspace->stage.camera && workspace->stage.seconds != seconds)
+        motion_arrange(&workspace->motion, false);
     frames *frames = &viewer->frames;
     frames->detail = workspace->stage.detail;
     frames->is_timed = viewer->panels.shows_statistics;

@@ -11,6 +11,7 @@ end_to_end_tests = [
   'datasets',
   'examples',
   'fbx',
+  'fixtures',
   'formats',
   'gallery',
   'framing',

@@ -75,10 +75,11 @@ class Poses(MotionTest):
 class Flags(MotionTest):
     def test_info_lists_the_clips_and_what_is_ignored(self):
         file = arm()
-        file["cameras"] = [{"type": "perspective", "perspective": {"yfov": 1, "znear": 1}}]
+        file["extensionsUsed"] = ["ACME_sound"]
         info = self.info(self.save(file))
         clips = [{"name": "bend", "seconds": 2}, {"name": "hop", "seconds": 1}]
-        self.assertEqual((info["animations"], info["ignored"]), (clips, ["cameras"]))
+        self.assertEqual(info["animations"], clips)
+        self.assertEqual(info["ignored"], ["the extension ACME_sound"])
 
     def test_a_clip_that_is_not_there_is_a_usage_error(self):
         self.save(arm())

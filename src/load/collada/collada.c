@@ -6,6 +6,7 @@
 #include "load/materials.h"
 #include "load/rigging.h"
 #include "load/xml/xml.h"
+#include "math/quaternion.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -313,6 +314,40 @@ static bool place_mesh(assembler *assembler, dae_element *element, uint32_t node
            reader_place(reader, added);
 }
 
+// Returns the number in the element's child of that name, or 0 unless it is from 0 to `most`.
+static double optic(dae_document *document, const dae_element *lens, const char *name, double most)
+{
+    double number = 0;
+    return dae_numbers(dae_child(document, lens, name), &number, 1) && number > 0 && number < most
+               ? number
+               : 0;
+}
+
+// A lens gives its height, or else its width and an aspect ratio.
+static bool place_camera(dae_document *document, const dae_element *instance, uint32_t node)
+{
+    const dae_element *camera = dae_find(document, "camera", dae_get(instance, DAE_URL));
+    const dae_element *lens = dae_path(document, camera, "optics/technique_common/orthographic");
+    const bool is_orthographic = lens;
+    lens = lens ? lens : dae_path(document, camera, "optics/technique_common/perspective");
+    if (!lens)
+        return true;
+    const double stated = optic(document, lens, "aspect_ratio", 1e3),
+                 aspect = stated > 1e-3 ? stated : 1;
+    viewpoint added = {.node = node};
+    if (is_orthographic) {
+        const double height = optic(document, lens, "ymag", MAX_FIXTURE_NUMBER);
+        added.half_height =
+            (float)(height > 0 ? height
+                               : optic(document, lens, "xmag", MAX_FIXTURE_NUMBER) / aspect);
+    } else {
+        const double height = radians(optic(document, lens, "yfov", 180)),
+                     width = radians(optic(document, lens, "xfov", 180));
+        added.field_of_view = (float)(height > 0 ? height : 2 * atan(tan(width / 2) / aspect));
+    }
+    return reader_add_camera(document->reader, dae_get(camera, DAE_NAME), added);
+}
+
 // Each node that shows a mesh is a part. A node without a name goes by its nearest ancestor's.
 static bool place_meshes(assembler *assembler, uint32_t node)
 {
@@ -326,7 +361,7 @@ static bool place_meshes(assembler *assembler, uint32_t node)
         const bool is_mesh =
             dae_is(child, "instance_geometry") || dae_is(child, "instance_controller");
         if ((is_mesh && !place_mesh(assembler, child, node, name, &part)) ||
-            (dae_is(child, "instance_camera") && !reader_ignore(document->reader, "cameras")) ||
+            (dae_is(child, "instance_camera") && !place_camera(document, child, node)) ||
             (dae_is(child, "instance_light") && !reader_ignore(document->reader, "lights")))
             return false;
     }

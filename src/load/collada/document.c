@@ -326,6 +326,11 @@ static const xml_rule rules[] = {
     ELEMENT("scale", REALS),
     ELEMENT("lookat", REALS),
     ELEMENT("skew", REALS),
+    ELEMENT("xfov", REALS),
+    ELEMENT("yfov", REALS),
+    ELEMENT("xmag", REALS),
+    ELEMENT("ymag", REALS),
+    ELEMENT("aspect_ratio", REALS),
     ELEMENT(XML_ANY_NAME, TEXT),
     {0},
 };

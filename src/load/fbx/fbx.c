@@ -145,9 +145,8 @@ static bool note_unshown(const builder *builder, const fbx_object *model)
     static const struct {
         const char *subtype, *words; // With no words, it is a surface, which gets a warning.
     } kinds[] = {
-        {"Camera", "cameras"},      {"Light", "lights"}, {"NurbsCurve", "curves"},
-        {"Line", "curves"},         {"Nurb", NULL},      {"NurbsSurface", NULL},
-        {"TrimNurbsSurface", NULL}, {"Patch", NULL},
+        {"Light", "lights"},    {"NurbsCurve", "curves"},   {"Line", "curves"}, {"Nurb", NULL},
+        {"NurbsSurface", NULL}, {"TrimNurbsSurface", NULL}, {"Patch", NULL},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (!fbx_is(model->subtype, kinds[i].subtype))
@@ -159,6 +158,51 @@ static bool note_unshown(const builder *builder, const fbx_object *model)
                  kinds[i].subtype);
     }
     return true;
+}
+
+// Returns the vertical angle in radians, or 0. The aperture mode says which numbers are meant.
+static double field_of_view(const fbx_document *document, const fbx_object *lens)
+{
+    enum { BOTH_WAYS, HORIZONTAL, VERTICAL, FOCAL_LENGTH };
+    const double mode = fbx_number(document, lens, "ApertureMode", VERTICAL);
+    const double height = fbx_number(document, lens, "FilmHeight", 0.612); // In inches.
+    const double aspect = fbx_number(document, lens, "FilmWidth", 0.816) / height;
+    double angle =
+        radians(fbx_number(document, lens, mode == BOTH_WAYS ? "FieldOfViewY" : "FieldOfView", 0));
+    if (mode == HORIZONTAL)
+        angle = 2 * atan(tan(angle / 2) / aspect);
+    else if (mode == FOCAL_LENGTH)
+        angle = 2 * atan(height * 25.4 / 2 / fbx_number(document, lens, "FocalLength", 0));
+    return angle > 0 && angle < M_PI ? angle : 0;
+}
+
+// An FBX camera looks along +x. From version 7 its lens is an object of its own. The "Producer"
+// cameras are the viewports of the program that wrote the file.
+static bool add_camera(builder *builder, const fbx_node *node)
+{
+    const fbx_document *document = &builder->document;
+    const fbx_name name = fbx_name_of(node->model->name);
+    if (strncmp(name.text, "Producer ", strlen("Producer ")) == 0)
+        return true;
+    const fbx_object *lens = node->model;
+    FBX_FOR_EACH_INPUT (link, node->model, FBX_OTHER)
+        lens = fbx_is(link->source->subtype, "Camera") ? link->source : lens;
+    viewpoint camera = {.field_of_view = (float)field_of_view(document, lens)};
+    FBX_FOR_EACH_INPUT (link, node->model, FBX_MODEL) {
+        const fbx_node *target = &builder->nodes.items[link->source->number];
+        if (fbx_is(link->property, "LookAtProperty") && target->model)
+            camera.target = target->unscaled + 1;
+    }
+    // Blender writes the picture's whole width as the zoom, and Maya a thirtieth of the width.
+    if (fbx_number(document, lens, "CameraProjectionType", 0) == 1) {
+        const double width =
+            fbx_number(document, lens, "OrthoZoom", 1) * (document->blender_version > 0 ? 1 : 30);
+        const double aspect = fbx_number(document, lens, "FilmAspectRatio", 1);
+        camera.half_height = (float)fmin(fabs(width / 2 / fmax(aspect, 1)), MAX_FIXTURE_NUMBER);
+    }
+    const affine turn = {.x = {0, 0, 1}, .y = {0, 1, 0}, .z = {-1, 0, 0}};
+    return reader_add_node(builder->reader, node->scaled, &turn, &camera.node) &&
+           reader_add_camera(builder->reader, name.text, camera);
 }
 
 // A file in which every mesh is hidden shows them all.
@@ -173,7 +217,9 @@ static bool show_models(builder *builder)
     for (uint32_t i = 0; is_shown && i < nodes->count; i++) {
         const fbx_node *node = nodes->order[i];
         const fbx_object *geometry = geometry_of(node->model);
-        if (!geometry)
+        if (fbx_is(node->model->subtype, "Camera"))
+            is_shown = add_camera(builder, node);
+        else if (!geometry)
             is_shown = note_unshown(builder, node->model);
         else if (node->is_left_out || (node->is_hidden && is_any_visible))
             is_shown = reader_ignore(builder->reader, node->is_left_out ? "coarser levels of detail"

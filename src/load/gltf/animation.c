@@ -1,5 +1,6 @@
 #include "load/gltf/animation.h"
 
+#include "load/gltf/pointer.h"
 #include "load/rigging.h"
 
 // Nodes, skins and morph weights
@@ -37,14 +38,29 @@ affine gltf_node_transform(gltf_value node)
     return trs_to_affine(trs);
 }
 
+// Returns "" for a channel's target that does not use KHR_animation_pointer.
+static const char *pointer_of(gltf_value target)
+{
+    return gltf_string(gltf_extension(target, "KHR_animation_pointer"), "pointer", "");
+}
+
+// Finds the node that a channel drives, which may be absent, and the path to its property.
+static gltf_value find_target(gltf_value target, const char **path)
+{
+    if (*pointer_of(target))
+        return gltf_pointer_item(target.document, pointer_of(target), GLTF_NODES, path);
+    *path = gltf_string(target, "path", "");
+    return gltf_lookup(gltf_member(target, "node"), GLTF_NODES);
+}
+
 static void find_animated_weights(gltf_rig *rig)
 {
     const gltf_document *document = rig->storage->document;
     for (uint32_t i = 0; i < document->counts[GLTF_ANIMATIONS]; i++) {
         GLTF_FOR_EACH (channel, gltf_member(gltf_item(document, GLTF_ANIMATIONS, i), "channels")) {
-            const gltf_value target = gltf_member(channel, "target");
-            const gltf_value node = gltf_lookup(gltf_member(target, "node"), GLTF_NODES);
-            if (node.json && strcmp(gltf_string(target, "path", ""), "weights") == 0)
+            const char *path;
+            const gltf_value node = find_target(gltf_member(channel, "target"), &path);
+            if (node.json && strcmp(path, "weights") == 0)
                 rig->nodes[node.index].has_animated_weights = true;
         }
     }
@@ -177,7 +193,7 @@ typedef struct clip_reader {
     // channels of a clip share their times.
     uint32_t *first_keys;
     LIST_OF(gltf_value) samplers; // Of the animation that is being read.
-    bool has_pointers;            // Some channel has KHR_animation_pointer in place of a node.
+    gltf_pointers pointers;
     uint64_t implied_zero_count;
 } clip_reader;
 
@@ -222,13 +238,15 @@ static bool read_keys(clip_reader *clips, gltf_value sampler, const char *name, 
 // Leaves the track without a width if it drives nothing that shows.
 static bool aim_track(clip_reader *clips, gltf_value target, track *track)
 {
-    const char *path = gltf_string(target, "path", "");
+    const char *path;
+    gltf_value node = find_target(target, &path);
     const gltf_value reference = gltf_member(target, "node");
-    gltf_value node;
-    clips->has_pointers |= strcmp(path, "pointer") == 0;
-    if (!reference.json)
+    const bool is_pointer = *pointer_of(target);
+    if (is_pointer && (!node.json || strchr(path, '/')))
+        return gltf_pointers_aim(&clips->pointers, pointer_of(target), track);
+    if (!is_pointer && !reference.json)
         return true;
-    if (!gltf_follow(reference, GLTF_NODES, &node))
+    if (!is_pointer && !gltf_follow(reference, GLTF_NODES, &node))
         return false;
     if (strcmp(path, "weights") == 0) {
         const gltf_span weights = clips->rig->nodes[node.index].weights;
@@ -263,7 +281,9 @@ static bool read_channel(clip_reader *clips, gltf_value channel)
                           : strcmp(name, "CUBICSPLINE") == 0 ? INTERPOLATION_CUBIC
                                                              : INTERPOLATION_LINEAR;
     // Weights are stored one by one.
-    const uint32_t width = track.node == NO_NODE ? 1 : track.width;
+    const char *path;
+    find_target(gltf_member(channel, "target"), &path);
+    const uint32_t width = strcmp(path, "weights") == 0 ? 1 : track.width;
     uint32_t output_count = 0;
     if (!read_keys(clips, sampler, "input", 1, &track.first_time, &track.key_count) ||
         !read_keys(clips, sampler, "output", width, &track.first_output, &output_count))
@@ -291,10 +311,10 @@ static bool read_animation(clip_reader *clips, gltf_value animation)
     return true;
 }
 
-bool gltf_clips_read(gltf_rig *rig)
+bool gltf_clips_read(gltf_rig *rig, const gltf_materials *materials)
 {
     const gltf_document *document = rig->storage->document;
-    clip_reader clips = {rig, document->reader,
+    clip_reader clips = {rig, document->reader, .pointers.materials = materials,
                          .first_keys =
                              memory_zeroed(document->counts[GLTF_ACCESSORS], sizeof(uint32_t))};
     if (!clips.first_keys)
@@ -302,9 +322,8 @@ bool gltf_clips_read(gltf_rig *rig)
     bool is_read = true;
     for (uint32_t i = 0; is_read && i < document->counts[GLTF_ANIMATIONS]; i++)
         is_read = read_animation(&clips, gltf_item(document, GLTF_ANIMATIONS, i));
-    if (clips.has_pointers)
-        reader_warn(clips.reader, TUMBLE_WARNING_UNSUPPORTED, clips.reader->source.path, 0,
-                    "animation by KHR_animation_pointer, as of materials, is not played");
+    is_read = is_read && gltf_pointers_add_drives(&clips.pointers);
+    gltf_pointers_free(&clips.pointers);
     free(clips.first_keys);
     free(clips.samplers.items);
     return is_read;

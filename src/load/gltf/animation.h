@@ -1,7 +1,7 @@
 // What moves in a glTF: nodes, skins and morph weights, and the clips that drive them.
 #pragma once
 
-#include "load/gltf/buffers.h"
+#include "load/gltf/materials.h"
 
 // Some of the scene's values or joints. The span is empty until it is first needed.
 typedef struct gltf_span {
@@ -37,4 +37,4 @@ bool gltf_rig_weights(gltf_rig *rig, gltf_value owner, gltf_value mesh, gltf_spa
 
 // Adds each animation as a clip, once the meshes are placed. A channel that is damaged is only a
 // warning.
-bool gltf_clips_read(gltf_rig *rig);
+bool gltf_clips_read(gltf_rig *rig, const gltf_materials *materials);

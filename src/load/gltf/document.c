@@ -19,6 +19,7 @@ static const char *const collection_names[GLTF_COLLECTION_COUNT] = {
     [GLTF_MESHES] = "meshes",       [GLTF_NODES] = "nodes",
     [GLTF_SAMPLERS] = "samplers",   [GLTF_SCENES] = "scenes",
     [GLTF_SKINS] = "skins",         [GLTF_TEXTURES] = "textures",
+    [GLTF_CAMERAS] = "cameras",     [GLTF_LIGHTS] = "lights",
 };
 
 // Values
@@ -237,10 +238,7 @@ static bool note_ignored(const gltf_document *document)
         if (!reader_ignore(reader, words))
             return false;
     }
-    return (!gltf_first(gltf_member(root, "cameras")).json || reader_ignore(reader, "cameras")) &&
-           (!gltf_extension(root, "KHR_lights_punctual").json || reader_ignore(reader, "lights")) &&
-           (cJSON_GetArraySize(gltf_member(root, "scenes").json) < 2 ||
-            reader_ignore(reader, "scenes other than the default one"));
+    return true;
 }
 
 // Reading
@@ -266,7 +264,11 @@ static bool fail_to_parse(reader *reader, const char *text, size_t size, const c
 
 static bool index_collection(gltf_document *document, gltf_collection collection)
 {
-    const cJSON *list = gltf_member(gltf_root(document), collection_names[collection]).json;
+    const gltf_value root = gltf_root(document),
+                     holder = collection == GLTF_LIGHTS
+                                  ? gltf_extension(root, GLTF_LIGHTS_EXTENSION)
+                                  : root;
+    const cJSON *list = gltf_member(holder, collection_names[collection]).json;
     if (!list || !cJSON_IsArray(list))
         return true;
     const cJSON **items = memory_allocate((size_t)cJSON_GetArraySize(list), sizeof(cJSON *));

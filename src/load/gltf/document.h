@@ -10,12 +10,16 @@
 // The extension in which an importer says what glTF cannot. docs/architecture.md describes it.
 #define GLTF_IMPORT "TUMBLE_import"
 
+#define GLTF_LIGHTS_EXTENSION "KHR_lights_punctual"
+
 typedef enum gltf_collection {
     GLTF_ACCESSORS,
     GLTF_ANIMATIONS,
     GLTF_BUFFERS,
     GLTF_BUFFER_VIEWS,
+    GLTF_CAMERAS,
     GLTF_IMAGES,
+    GLTF_LIGHTS, // These are in GLTF_LIGHTS_EXTENSION, and not at the top level.
     GLTF_MATERIALS,
     GLTF_MESHES,
     GLTF_NODES,

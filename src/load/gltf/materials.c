@@ -2,6 +2,7 @@
 
 #include "load/materials.h"
 #include "math/srgb.h"
+#include "model/drive.h"
 
 #include <stdio.h>
 
@@ -29,26 +30,12 @@ static texture_wrap wrap_of(gltf_value sampler, const char *name)
     return mode == CLAMP_TO_EDGE ? WRAP_CLAMP : mode == MIRRORED_REPEAT ? WRAP_MIRROR : WRAP_REPEAT;
 }
 
-static float bounded(double value)
-{
-    return (float)fmax(fmin(value, 1e9), -1e9);
-}
-
-// The extension scales, rotates and then offsets coordinates whose v runs down the image. Ours runs
-// up, so v becomes 1 - v before that and after it.
 static void place_map(texture_map *map, gltf_value transform)
 {
-    double offset[2] = {0, 0}, scale[2] = {1, 1};
-    gltf_numbers(transform, "offset", offset, 2);
-    gltf_numbers(transform, "scale", scale, 2);
-    const double angle = gltf_number(transform, "rotation", 0), cosine = cos(angle),
-                 sine = sin(angle);
-    map->scale[0] = bounded(cosine * scale[0]);
-    map->shear[0] = bounded(-sine * scale[1]);
-    map->offset[0] = bounded(offset[0] + sine * scale[1]);
-    map->scale[1] = bounded(cosine * scale[1]);
-    map->shear[1] = bounded(sine * scale[0]);
-    map->offset[1] = bounded(1 - offset[1] - cosine * scale[1]);
+    double values[5] = {0, 0, 1, 1, gltf_number(transform, "rotation", 0)};
+    gltf_numbers(transform, "offset", values, 2);
+    gltf_numbers(transform, "scale", values + 2, 2);
+    texture_map_place(map, values);
 }
 
 // The core image is a PNG or a JPEG, which every build decodes, and which has lost no more than an
@@ -112,9 +99,6 @@ static bool request_texture(gltf_materials *materials, gltf_value info, texture_
 
 // One material
 
-// Past any sensible brightness or density, and safe to multiply in floats.
-#define MAX_FACTOR 1e6
-
 #define GLOSSY "KHR_materials_pbrSpecularGlossiness"
 #define SPECULAR "KHR_materials_specular"
 #define CLEARCOAT "KHR_materials_clearcoat"
@@ -150,21 +134,15 @@ static void read_color(float color[3], gltf_value object, const char *name, doub
         color[i] = (float)fmin(fmax(given[i] * factor, 0), most);
 }
 
-static void read_alpha_mode(material *material, gltf_value place)
+// `color` is red, green, blue and alpha, with room for a cutoff.
+static void read_alpha_mode(material *material, gltf_value place, double color[5])
 {
-    material->is_opacity_coverage = true;
     const char *mode = gltf_string(place, "alphaMode", "OPAQUE");
-    if (strcmp(mode, "BLEND") == 0) {
-        material->alpha_blend = true;
-        material->alpha_cutoff = 1;
-        return;
-    }
-    // The file's cutoff is for the texture's alpha times the opacity.
-    const float cutoff =
-        strcmp(mode, "MASK") == 0 ? (float)fmin(gltf_number(place, "alphaCutoff", 0.5), 2) : 0;
-    material->alpha_cutoff =
-        cutoff > 0 ? (uint8_t)ceilf(255 * saturate(cutoff / material->opacity)) : 0;
-    material->opacity = material->opacity < cutoff ? 0 : 1;
+    material->is_opacity_coverage = true;
+    material->alpha_blend = strcmp(mode, "BLEND") == 0;
+    material->alpha_cutoff = 1;
+    color[4] = strcmp(mode, "MASK") == 0 ? gltf_number(place, "alphaCutoff", 0.5) : 0;
+    material_set_color(material, color);
 }
 
 // Specular-glossiness is a material that is never metal, and may reflect any colour.
@@ -180,10 +158,10 @@ static void read_reflection(pbr *pbr, gltf_value place)
     const gltf_value base = gltf_member(place, "pbrMetallicRoughness");
     pbr->metallic = read_fraction(base, "metallicFactor", 1);
     pbr->roughness = read_fraction(base, "roughnessFactor", 1);
-    const double ior = read_amount(gltf_extension(place, "KHR_materials_ior"), "ior", 1.5);
-    pbr->ior = (float)fmax(ior, 1);
-    read_color(pbr->reflectance, specular, "specularColorFactor", 1, pow((ior - 1) / (ior + 1), 2),
-               MAX_FACTOR);
+    double values[4] = {1, 1, 1,
+                        gltf_number(gltf_extension(place, "KHR_materials_ior"), "ior", 1.5)};
+    gltf_numbers(specular, "specularColorFactor", values, 3);
+    pbr_set_reflectance(pbr, values);
     pbr->specular = read_fraction(specular, "specularFactor", 1);
 }
 
@@ -202,7 +180,8 @@ static void read_layers(pbr *pbr, gltf_value place)
     pbr->film_thickness[0] = read_amount(film, "iridescenceThicknessMinimum", 100);
     pbr->film_thickness[1] = read_amount(film, "iridescenceThicknessMaximum", 400);
     pbr->anisotropy = read_fraction(grain, "anisotropyStrength", 0);
-    pbr->anisotropy_angle = bounded(gltf_number(grain, "anisotropyRotation", 0));
+    pbr->anisotropy_angle =
+        (float)CLAMP(gltf_number(grain, "anisotropyRotation", 0), -MAX_FACTOR, MAX_FACTOR);
 }
 
 // Light is absorbed once, where it leaves a volume for the eye, so the far side is not drawn.
@@ -210,20 +189,16 @@ static void read_glass(material *material, gltf_value place)
 {
     pbr *pbr = &material->pbr;
     const gltf_value volume = gltf_extension(place, VOLUME);
-    const double thickness = gltf_number(volume, "thicknessFactor", 0),
-                 distance = gltf_number(volume, "attenuationDistance", 0);
+    double values[5] = {1, 1, 1, gltf_number(volume, "attenuationDistance", 0),
+                        gltf_number(volume, "thicknessFactor", 0)};
+    gltf_numbers(volume, "attenuationColor", values, 3);
+    pbr_set_volume(pbr, values);
     pbr->transmission = read_fraction(gltf_extension(place, TRANSMISSION), "transmissionFactor", 0);
-    material->is_single_sided |= pbr->transmission > 0 && thickness > 0;
-    pbr->thickness = (float)CLAMP(thickness, 0, MESH_MAX_COORDINATE);
+    material->is_single_sided |= pbr->transmission > 0 && pbr->thickness > 0;
     pbr->dispersion = read_amount(gltf_extension(place, DISPERSION), "dispersion", 0);
     const gltf_value diffuse = gltf_extension(place, DIFFUSE_TRANSMISSION);
     pbr->diffuse_transmission = read_fraction(diffuse, "diffuseTransmissionFactor", 0);
     read_color(pbr->diffuse_transmission_color, diffuse, "diffuseTransmissionColorFactor", 1, 1, 1);
-    float color[3];
-    read_color(color, volume, "attenuationColor", 1, 1, 1);
-    for (int i = 0; i < 3 && thickness > 0 && distance > 0; i++)
-        pbr->absorption[i] = (float)fmin(
-            -log(fmax(color[i], 1e-9)) * fmin(thickness / distance, MAX_FACTOR), MAX_FACTOR);
 }
 
 // Finds the textureInfo of each map that would make a difference.
@@ -314,13 +289,22 @@ static bool read_pbr(material *material, gltf_material *item, gltf_materials *ma
     bool is_read = request_map(item, materials, normal_info, &material->maps[MAP_NORMAL],
                                plain_map_request(item->number, MAP_NORMAL));
     gltf_value infos[MAP_COUNT] = {0};
-    find_pbr_maps(infos, pbr, place);
+    // A clip may raise a factor from 0, and then its map is needed.
+    static const struct pbr everything = {.emission = {1},
+                                          .clearcoat = 1,
+                                          .sheen = {1},
+                                          .transmission = 1,
+                                          .thickness = 1,
+                                          .iridescence = 1,
+                                          .anisotropy = 1,
+                                          .diffuse_transmission = 1};
+    find_pbr_maps(infos, materials->may_be_driven ? &everything : pbr, place);
     for (map_kind map = FIRST_PBR_MAP; is_read && map < MAP_COUNT; map++)
         is_read = request_map(item, materials, infos[map], &material->maps[map],
                               plain_map_request(item->number, map));
     pbr->is_emission_mapped = infos[MAP_EMISSION].json;
-    item->needs.tangents =
-        normal_info.json || infos[MAP_CLEARCOAT_NORMAL].json || pbr->anisotropy > 0;
+    item->needs.tangents = normal_info.json || infos[MAP_CLEARCOAT_NORMAL].json ||
+                           gltf_extension(place, ANISOTROPY).json;
     return is_read;
 }
 
@@ -355,7 +339,7 @@ static bool read_material(material *material, gltf_material *item, gltf_material
     }
     const gltf_value glossy = gltf_extension(place, GLOSSY);
     const gltf_value base = glossy.json ? glossy : gltf_member(place, "pbrMetallicRoughness");
-    double color[4] = {1, 1, 1, 1};
+    double color[5] = {1, 1, 1, 1};
     gltf_numbers(base, glossy.json ? "diffuseFactor" : "baseColorFactor", color, 4);
     *material = material_default();
     for (int i = 0; i < 3; i++)
@@ -367,7 +351,7 @@ static bool read_material(material *material, gltf_material *item, gltf_material
     material->pbr.is_unlit = gltf_extension(place, "KHR_materials_unlit").json;
     const gltf_value classic = gltf_extension(place, GLTF_IMPORT);
     if (!classic.json)
-        read_alpha_mode(material, place);
+        read_alpha_mode(material, place, color);
     item->needs.alpha = !classic.json && material->alpha_cutoff > 0;
     const gltf_value info = gltf_member(base, glossy.json ? "diffuseTexture" : "baseColorTexture");
     return request_map(item, materials, info, &material->maps[MAP_BASE_COLOR],
@@ -412,6 +396,9 @@ bool gltf_materials_open(gltf_materials *materials, gltf_storage *storage)
         .storage = storage,
         .items = memory_zeroed((size_t)document->counts[GLTF_MATERIALS] + 1, sizeof(gltf_material)),
     };
+    GLTF_FOR_EACH (name, gltf_member(gltf_root(document), "extensionsUsed"))
+        materials->may_be_driven |= cJSON_IsString(name.json) &&
+                                    strcmp(name.json->valuestring, "KHR_animation_pointer") == 0;
     return materials->items ? choose_variant(materials) : reader_out_of_memory(document->reader);
 }
 

@@ -22,6 +22,7 @@ typedef struct gltf_materials {
     gltf_material *items; // One for each of the file's materials, and then the default.
     LIST_OF(texture_request) requests; // For textures_load(), once every mesh is read.
     string_list image_names;           // The requests point to these.
+    bool may_be_driven;                // The file uses KHR_animation_pointer.
 } gltf_materials;
 
 // The caller closes the result even after a failure.

@@ -3,6 +3,7 @@
 #include "load/gltf/gltf.h"
 
 #include "load/gltf/animation.h"
+#include "load/gltf/fixtures.h"
 #include "load/gltf/meshes.h"
 #include "load/rigging.h"
 
@@ -19,7 +20,7 @@ enum { MAX_REPEATED_NODES = 1 << 18 };
 // give it several, and then the scene has a copy of the node under each.
 typedef struct placement {
     uint32_t node; // Among the file's nodes.
-    bool is_shown; // The node is in the default scene, and visible.
+    bool is_shown; // The node is in the chosen scene, and visible.
 } placement;
 
 // The walk's state at one of the file's nodes. It needs no recursion, since a chain of nodes may be
@@ -73,6 +74,8 @@ static bool add_node(builder *builder, gltf_value node, uint32_t parent, bool is
     visit->is_on_path = true;
     visit->next_child = gltf_first(gltf_member(node, "children")).json;
     is_shown &= gltf_boolean(gltf_extension(node, "KHR_node_visibility"), "visible", true);
+    if (is_shown && !gltf_add_fixtures(node, *added))
+        return false;
     return LIST_ADD(builder->placements, (placement){node.index, is_shown}) ||
            reader_out_of_memory(reader);
 }
@@ -98,16 +101,6 @@ static bool add_tree(builder *builder, gltf_value root, bool is_shown)
     return is_added;
 }
 
-// The default scene, or else the first that has any nodes.
-static gltf_value find_roots(const gltf_document *document)
-{
-    gltf_value scene = gltf_lookup(gltf_member(gltf_root(document), "scene"), GLTF_SCENES);
-    for (uint32_t i = 0;
-         i < document->counts[GLTF_SCENES] && !gltf_first(gltf_member(scene, "nodes")).json; i++)
-        scene = gltf_item(document, GLTF_SCENES, i);
-    return gltf_member(scene, "nodes");
-}
-
 // A VRM 0.x avatar faces -z, where glTF and VRM 1.0 face +z, so it is given half a turn.
 static affine root_transform(const gltf_document *document)
 {
@@ -117,7 +110,7 @@ static affine root_transform(const gltf_document *document)
     return affine_identity();
 }
 
-// Nodes outside the default scene are added too, since they may be joints.
+// Nodes outside the chosen scene are added too, since they may be joints.
 static bool add_nodes(builder *builder)
 {
     const gltf_document *document = builder->document;
@@ -133,8 +126,10 @@ static bool add_nodes(builder *builder)
                 builder->visits[child.index].is_child = true;
         }
     }
-    gltf_value root;
-    GLTF_FOR_EACH (reference, find_roots(document))
+    gltf_value scene, root;
+    if (!gltf_choose_scene(document, &scene))
+        return false;
+    GLTF_FOR_EACH (reference, gltf_member(scene, "nodes"))
         if (!gltf_follow(reference, GLTF_NODES, &root) || !add_tree(builder, root, true))
             return false;
     // Without a scene, every tree is shown. What is left after the trees is on or under a cycle.
@@ -359,7 +354,8 @@ static bool read_scene(const gltf_document *document)
         gltf_materials_open(materials, &builder.storage) &&
         gltf_meshes_open(&builder.store, &builder.storage, materials) &&
         gltf_rig_open(&builder.rig, &builder.storage) && add_nodes(&builder) &&
-        show_meshes(&builder) && gltf_clips_read(&builder.rig) && mark_joints(&builder) &&
+        show_meshes(&builder) && gltf_clips_read(&builder.rig, materials) &&
+        mark_joints(&builder) &&
         textures_load(reader, materials->requests.items, materials->requests.count);
     gltf_rig_close(&builder.rig);
     gltf_meshes_close(&builder.store);

@@ -32,10 +32,8 @@ static tumble_camera camera_outside(tumble_bounds bounds, vector right, vector b
     return camera;
 }
 
-// Sets the rows that take a point, in the eye's axes and measured from the eye, to its place along
-// each of `axes` from the `other` camera's eye, times `per_unit`, plus `origin`.
-static void set_rows(float rows[3][4], const tumble_camera *eye, const tumble_camera *other,
-                     const vector axes[3], double per_unit, const double origin[3])
+void shadows_set_rows(float rows[3][4], const tumble_camera *eye, const tumble_camera *other,
+                      const vector axes[3], double per_unit, const double origin[3])
 {
     affine view = {0};
     camera_axes(eye, &view.x, &view.y, &view.z);
@@ -66,8 +64,9 @@ static bool shadow_map_aim(shadow_map *map, tumble_bounds bounds, const frame *f
     map->texels_per_unit = (float)per_unit;
     map->spread = fminf(frame->lighting.environment->key.spread, WIDEST_SPREAD);
     map->widest = 2 + (float)size / SIZE_PER_PENUMBRA;
-    set_rows(map->rows, &frame->camera, camera, (vector[]){right, down, vector_scale(to_light, -1)},
-             per_unit, (double[]){size / 2.0, size / 2.0, 0});
+    shadows_set_rows(map->rows, &frame->camera, camera,
+                     (vector[]){right, down, vector_scale(to_light, -1)}, per_unit,
+                     (double[]){size / 2.0, size / 2.0, 0});
     return true;
 }
 
@@ -214,8 +213,8 @@ static bool ground_shade(ground *ground, double level, const tumble_camera *eye,
     vector axes[3] = {[2] = vector_from(eye->up)};
     camera_ground_axes(eye, &axes[0], &axes[1]);
     const double middle = (GROUND_SIZE - 1) / 2.0;
-    set_rows(ground->rows, eye, below, axes, per_unit,
-             (double[]){middle, middle, -lowest * per_unit});
+    shadows_set_rows(ground->rows, eye, below, axes, per_unit,
+                     (double[]){middle, middle, -lowest * per_unit});
     if (!(ground->rows[2][3] > 0))
         return false;
 
@@ -233,9 +232,8 @@ static bool ground_shade(ground *ground, double level, const tumble_camera *eye,
     return true;
 }
 
-// Draws the distances alone of what `shown` shows, from another camera, into a square.
-static bool draw_distances(pipeline *pipeline, const frame *shown, const tumble_camera *camera,
-                           target target)
+bool shadows_draw_distances(pipeline *pipeline, const frame *shown, const tumble_camera *camera,
+                            target target)
 {
     tumble_look look = shown->look;
     look.shading = TUMBLE_NORMALS; // This shading reads textures only for their holes.
@@ -259,7 +257,7 @@ static bool draw_map(shadows *shadows, pipeline *pipeline, const frame *frame, t
         return error_out_of_memory(&pipeline->error);
     const target target = {
         .distances = map->distances, .stride = (size_t)map->size, .skips_translucent = true};
-    return shadows->has_map = draw_distances(pipeline, frame, &camera, target);
+    return shadows->has_map = shadows_draw_distances(pipeline, frame, &camera, target);
 }
 
 static bool draw_ground(shadows *shadows, pipeline *pipeline, const frame *frame,
@@ -274,7 +272,7 @@ static bool draw_ground(shadows *shadows, pipeline *pipeline, const frame *frame
     for (ground_view view = FROM_ABOVE; view <= FROM_BELOW; view++) {
         const target target = {.distances = (float *)ground->distances[view],
                                .stride = GROUND_SIZE};
-        if (!draw_distances(pipeline, frame, &ground->cameras[view], target))
+        if (!shadows_draw_distances(pipeline, frame, &ground->cameras[view], target))
             return false;
     }
     const double level = -subject_reach_along(subject, vector_scale(vector_from(eye->up), -1));

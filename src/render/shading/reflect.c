@@ -2,9 +2,6 @@
 // layers that its extensions add.
 #include "render/shading/studio.h"
 
-// A clear coat is a varnish with an index of refraction of 1.5.
-#define COAT_REFLECTANCE 0.04f
-
 // In a full shadow, a rough clear coat loses this share of its reflection.
 #define COAT_SHADOW_LOSS 0.5f
 
@@ -43,40 +40,16 @@ INLINE void reflect_dielectric(const lighting *lighting, material_run *run)
         mix(multiply(base_color_of(run), run->diffuse_light), run->specular_light, reflected);
 }
 
-// Approximates e^-depth, for a depth of 0 or more, by (1 + depth/64)^-64.
-INLINE floats attenuate(floats depth)
-{
-    floats share = 1 / mul_add(depth, splat(1.0f / 64), splat(1));
-    for (int i = 0; i < 6; i++)
-        share *= share;
-    return share;
-}
-
-// What is left of the light after its way through the run's volume, by Beer's law.
-INLINE vec3 absorb(const material_run *run, vec3 light)
-{
-    const float *absorption = pbr_of(run)->absorption;
-    if (absorption[0] + absorption[1] + absorption[2] == 0)
-        return light;
-    const vec3 depth = scale(splat_vec3(absorption),
-                             mapped(run, 1, MAP_THICKNESS, GREEN) * run->stamp->instance_scale);
-    return multiply(light, (vec3){attenuate(depth.x), attenuate(depth.y), attenuate(depth.z)});
-}
-
 // A leaf or a lampshade scatters some light from its far side, in place of some from its near side.
 // `entering` is the share of the light that is not reflected.
 INLINE void add_diffuse_transmission(const lighting *lighting, material_run *run, floats entering,
                                      vec3 scattered)
 {
     const pbr *pbr = pbr_of(run);
-    const vec3 color = absorb(
-        run, mapped_color(run, pbr->diffuse_transmission_color, MAP_DIFFUSE_TRANSMISSION_COLOR));
     const vec3 far_light = irradiance(lighting, scale(run->normal, splat(-1)));
-    const floats kept = run->material->source->is_opacity_coverage
-                            ? 1 - mapped(run, pbr->transmission, MAP_TRANSMISSION, RED)
-                            : opacity_of(run);
-    const vec3 change = subtract(scale(multiply(color, far_light), entering * kept),
-                                 multiply(scattered, run->diffuse_light));
+    const vec3 change =
+        subtract(scale(multiply(far_side_color(run), far_light), entering * scattered_share(run)),
+                 multiply(scattered, run->diffuse_light));
     run->light.total =
         scale_add(change, mapped(run, pbr->diffuse_transmission, MAP_DIFFUSE_TRANSMISSION, ALPHA),
                   run->light.total);
@@ -115,8 +88,7 @@ INLINE void reflect_fully(const lighting *lighting, material_run *run, bool is_t
     const floats trapped = 1 - albedo_scale - albedo_bias;
 
     const floats specular = mapped(run, pbr->specular, MAP_SPECULAR, ALPHA);
-    const vec3 tint = mapped_color(run, pbr->reflectance, MAP_REFLECTANCE);
-    vec3 head_on = scale(at_most(tint, gray(splat(1))), specular);
+    vec3 head_on = dielectric_reflectance(run, specular);
     floats grazing = specular;
     floats entering = 1 - mul_add(brightest(head_on), albedo_scale, grazing * albedo_bias) *
                               all_bounces(brightest(head_on), trapped);
@@ -133,8 +105,7 @@ INLINE void reflect_fully(const lighting *lighting, material_run *run, bool is_t
     if (pbr->iridescence > 0) {
         vec3 film;
         reflect_from_film(&film, run, &head_on);
-        const floats share =
-            mapped(run, pbr->iridescence, MAP_IRIDESCENCE, RED) * clamp(film_thickness(run), 0, 1);
+        const floats share = film_share(run);
         reflected = mix(reflected, film, share);
         entering += ((1 - brightest(film)) * (1 - metallic) - entering) * share;
     }
@@ -165,10 +136,7 @@ static void add_sheen(const lighting *lighting, material_run *run)
 static void add_clearcoat(const lighting *lighting, material_run *run, floats openness)
 {
     const pbr *pbr = pbr_of(run);
-    const vec3 normal = has_map(run, MAP_CLEARCOAT_NORMAL)
-                            ? bend_normal(run, texel_of(run, MAP_CLEARCOAT_NORMAL)->packed,
-                                          run->material->clearcoat_transform)
-                            : run->smooth_normal;
+    const vec3 normal = coat_normal(run);
     const floats facing = dot(normal, run->to_eye);
     const floats roughness = mapped(run, pbr->clearcoat_roughness, MAP_CLEARCOAT_ROUGHNESS, GREEN);
     const bool is_even = !has_map(run, MAP_CLEARCOAT_ROUGHNESS);

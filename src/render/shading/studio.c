@@ -311,8 +311,6 @@ static void write_runs(const batch *batch, material_run *runs, uint32_t count)
     }
 }
 
-enum { MAX_RUNS = 128 / LANES };
-
 // Lit runs fill the array from its start, and the runs that show their own colour from its end.
 typedef struct run_queue {
     material_run runs[MAX_RUNS];
@@ -332,6 +330,8 @@ static void shade_runs(const batch *batch, run_queue *queue)
     if (lighting->shadow_map)
         cast_shadows(frame, batch->tile, lit, queue->lit_count);
     reflect_light(lighting, lit, queue->lit_count, batch->destination == TO_LAYER_STACK);
+    if (frame->lamps)
+        add_lamps(frame, batch->tile, lit, queue->lit_count);
     if (frame->behind && batch->destination == TO_LAYER_STACK)
         add_bends(frame, batch->tile, lit, queue->lit_count);
     write_runs(batch, lit, queue->lit_count);

@@ -119,6 +119,7 @@ INLINE vec3 irradiance(const lighting *lighting, vec3 normal)
 
 #define reflect_light KERNEL(reflect_light)
 #define reflect_from_film KERNEL(reflect_from_film)
+#define add_lamps KERNEL(add_lamps)
 #define add_bends KERNEL(add_bends)
 
 typedef union texel {
@@ -160,6 +161,12 @@ typedef struct material_run {
 // Sets each run's `light`, and also its `passing` if the runs are translucent.
 void reflect_light(const lighting *lighting, material_run *runs, uint32_t count,
                    bool is_translucent);
+
+// This many runs are shaded together.
+enum { MAX_RUNS = 128 / LANES };
+
+// Adds the frame's lamps to each run's `light`, or puts them in place of the environment.
+void add_lamps(const frame *frame, const tile *tile, material_run *runs, uint32_t count);
 
 // Finds the share of light that the run's thin film reflects, over a surface whose F0 is `head_on`.
 void reflect_from_film(vec3 *reflected, const material_run *run, const vec3 *head_on);
@@ -249,6 +256,67 @@ INLINE vec3 bend_normal(const material_run *run, ints texel, const float transfo
     return normalize(
         scale_add(normal, bump.z,
                   scale_add(cross(normal, tangent), y * stamp->handedness, scale(tangent, x))));
+}
+
+// A clear coat is a varnish with an index of refraction of 1.5.
+#define COAT_REFLECTANCE 0.04f
+
+INLINE vec3 coat_normal(const material_run *run)
+{
+    return has_map(run, MAP_CLEARCOAT_NORMAL)
+               ? bend_normal(run, texel_of(run, MAP_CLEARCOAT_NORMAL)->packed,
+                             run->material->clearcoat_transform)
+               : run->smooth_normal;
+}
+
+// F0 where the surface is not metal. `specular` is the material's, with its map.
+INLINE vec3 dielectric_reflectance(const material_run *run, floats specular)
+{
+    return scale(
+        at_most(mapped_color(run, pbr_of(run)->reflectance, MAP_REFLECTANCE), gray(splat(1))),
+        specular);
+}
+
+// How much of the surface the thin film covers. A film of no thickness is no film.
+INLINE floats film_share(const material_run *run)
+{
+    return mapped(run, pbr_of(run)->iridescence, MAP_IRIDESCENCE, RED) *
+           clamp(film_thickness(run), 0, 1);
+}
+
+// Of the light that enters the surface, the share that does not go straight through.
+INLINE floats scattered_share(const material_run *run)
+{
+    return run->material->source->is_opacity_coverage
+               ? 1 - mapped(run, pbr_of(run)->transmission, MAP_TRANSMISSION, RED)
+               : opacity_of(run);
+}
+
+// Approximates e^-depth, for a depth of 0 or more, by (1 + depth/64)^-64.
+INLINE floats attenuate(floats depth)
+{
+    floats share = 1 / mul_add(depth, splat(1.0f / 64), splat(1));
+    for (int i = 0; i < 6; i++)
+        share *= share;
+    return share;
+}
+
+// What is left of the light after its way through the run's volume, by Beer's law.
+INLINE vec3 absorb(const material_run *run, vec3 light)
+{
+    const float *absorption = pbr_of(run)->absorption;
+    if (absorption[0] + absorption[1] + absorption[2] == 0)
+        return light;
+    const vec3 depth = scale(splat_vec3(absorption),
+                             mapped(run, 1, MAP_THICKNESS, GREEN) * run->stamp->instance_scale);
+    return multiply(light, (vec3){attenuate(depth.x), attenuate(depth.y), attenuate(depth.z)});
+}
+
+// The colour of the light that diffuse transmission brings from the far side.
+INLINE vec3 far_side_color(const material_run *run)
+{
+    return absorb(run, mapped_color(run, pbr_of(run)->diffuse_transmission_color,
+                                    MAP_DIFFUSE_TRANSMISSION_COLOR));
 }
 
 // A mirror shows the key light between these cosines from the light's direction: from where its

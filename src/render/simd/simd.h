@@ -221,6 +221,15 @@ INLINE floats rough_exp2(floats value)
     return (floats)((ints)power + to_ints(whole) * (1 << 23));
 }
 
+// Of a positive number, to within 0.001.
+INLINE floats rough_log2(floats value)
+{
+    const floats part = (floats)(((ints)value & 0x7fffff) | (ints)splat(1)) - 1;
+    return to_floats(((ints)value >> 23) - 127) +
+           part * mul_add(mul_add(part, splat(0.1563861f), splat(-0.5772507f)), part,
+                          splat(1.4208646f));
+}
+
 // gather() and load_rows() stall while their indices go through memory. So a hot loop has the loop
 // before it store the indices, and then calls gather_at() or load_rows_at().
 INLINE ints gather(const void *values, ints indices)

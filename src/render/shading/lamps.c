@@ -1,0 +1,261 @@
+// The light of the file's own lamps, by the BRDF of the glTF specification's appendix B. Each lamp
+// adds to a few sums that hold no colour of the surface, and the material is applied once, at the
+// end.
+#include "render/lighting/lamps.h"
+#include "render/shading/studio.h"
+
+#include <float.h>
+
+// A lamp is a point, and would have no image in a perfect mirror.
+#define LEAST_ALPHA 0.004f
+
+// In texels: the radius of a shadow's blur, and how far a surface is lifted clear of its own
+// shadow.
+#define SHADOW_BLUR 1.5f
+#define SHADOW_LIFT 1.5f
+
+// A run's surface, and the sums of the lamps' light on it.
+typedef struct lit_run {
+    vec3 position;
+    vec3 front, back; // What a white, matte surface would show on each side.
+    vec3 head_on,
+        grazing; // The specular lobe, split by Schlick's weight into F0's share and F90's.
+    vec3 coat, sheen;
+} lit_run;
+
+// Returns 1 where the map holds something nearer to the lamp than the point.
+INLINE floats is_blocked(const lit_lamp *lamp, vec3 point)
+{
+    const lamp_shadow *map = lamp->shadow;
+    vec3 at = {apply_row(map->rows[0], point.x, point.y, point.z),
+               apply_row(map->rows[1], point.x, point.y, point.z),
+               apply_row(map->rows[2], point.x, point.y, point.z)};
+    ints face = splat_int(0);
+    if (map->face_count == CUBE_FACES) {
+        const mask is_x = less(maximum(absolute(at.y), absolute(at.z)), absolute(at.x));
+        const mask is_y = less(absolute(at.z), absolute(at.y));
+        at = choose_vec3(is_x, (vec3){at.y, at.z, at.x},
+                         choose_vec3(is_y, (vec3){at.z, at.x, at.y}, at));
+        face = choose(is_x, splat_int(0), choose(is_y, splat_int(2), splat_int(4))) +
+               choose(less(splat(0), at.z), splat_int(1), splat_int(0));
+    }
+    const floats distance = absolute(at.z);
+    const floats zoom =
+        lamp->kind == LAMP_DIRECTIONAL ? splat(map->focal_length) : map->focal_length / distance;
+    const float middle = (float)map->size / 2, last = (float)map->size - 0.5f;
+    const ints column = to_ints(clamp(at.x * zoom + middle, 0, last));
+    const ints row = to_ints(clamp(flip_sign(at.y, (ints)at.z) * zoom + middle, 0, last));
+    const floats met =
+        (floats)gather(map->distances, (face * map->size + row) * map->size + column);
+    return choose(less(splat(0), met) & less(met, distance), splat(1), splat(0));
+}
+
+// The taps lie in the surface's own plane, which so never shadows itself, on the side of the lamp.
+INLINE floats unshadowed(const lamps *lamps, const lit_lamp *lamp, const material_run *run,
+                         vec3 position, vec3 to_lamp, floats distance)
+{
+    const vec3 normal = run->smooth_normal;
+    const floats texel = distance * (1 / lamp->shadow->focal_length);
+    const floats side = flip_sign(splat(SHADOW_LIFT), (ints)dot(normal, to_lamp));
+    const vec3 middle = scale_add(normal, texel * side, scale_add(to_lamp, texel, position));
+    const vec3 across =
+        scale(normalize(cross(normal, splat_vec3((const float[]){0.36f, 0.93f, 0.07f}))),
+              texel * SHADOW_BLUR);
+    const vec3 along = cross(normal, across);
+    floats blocked = splat(0);
+    for (int i = 0; i < LAMP_SHADOW_TAPS; i++)
+        blocked += is_blocked(lamp, scale_add(across, splat(lamps->taps[i][0]),
+                                              scale_add(along, splat(lamps->taps[i][1]), middle)));
+    return 1 - blocked * (1.0f / LAMP_SHADOW_TAPS);
+}
+
+// The directions that a microfacet lobe depends on, as unit vectors.
+typedef struct bounce {
+    vec3 to_lamp, to_eye, half;
+} bounce;
+
+INLINE floats alpha_of(floats roughness)
+{
+    return maximum(roughness * roughness, splat(LEAST_ALPHA));
+}
+
+// The GGX distribution, times Smith's height-correlated visibility, the lamp's cosine and pi.
+INLINE floats ggx(const bounce *bounce, vec3 normal, floats roughness)
+{
+    const floats alpha = alpha_of(roughness), square = alpha * alpha;
+    const floats light = maximum(dot(normal, bounce->to_lamp), splat(0));
+    const floats view = maximum(absolute(dot(normal, bounce->to_eye)), splat(1e-4f));
+    const floats half = dot(normal, bounce->half), cosine = minimum(half * half, splat(1));
+    const floats spread = mul_add(cosine, square, 1 - cosine);
+    const floats masking = light * square_root(mul_add(view * view, 1 - square, square)) +
+                           view * square_root(mul_add(light * light, 1 - square, square));
+    return 0.5f * square * light / (spread * spread * masking);
+}
+
+// The same for a surface that is rougher along its grain, as KHR_materials_anisotropy defines it.
+INLINE floats anisotropic_ggx(const bounce *bounce, const material_run *run)
+{
+    const floats narrow = alpha_of(run->roughness);
+    const floats wide = mul_add(1 - narrow, run->anisotropy * run->anisotropy, narrow);
+    const vec3 normal = run->normal, grain = run->grain, groove = cross(normal, grain);
+    const vec3 light = {wide * dot(grain, bounce->to_lamp), narrow * dot(groove, bounce->to_lamp),
+                        maximum(dot(normal, bounce->to_lamp), splat(0))};
+    const vec3 view = {wide * dot(grain, bounce->to_eye), narrow * dot(groove, bounce->to_eye),
+                       maximum(absolute(run->facing), splat(1e-4f))};
+    const vec3 half = {dot(grain, bounce->half) / wide, dot(groove, bounce->half) / narrow,
+                       dot(normal, bounce->half)};
+    const floats spread = dot(half, half);
+    const floats masking =
+        light.z * square_root(dot(view, view)) + view.z * square_root(dot(light, light));
+    return choose(less(splat(0), run->anisotropy),
+                  0.5f * light.z /
+                      maximum(wide * narrow * spread * spread * masking, splat(1e-20f)),
+                  ggx(bounce, normal, run->roughness));
+}
+
+// The same for sheen: Estevez and Kulla's "Charlie" distribution, with Neubelt's visibility.
+INLINE floats charlie(const bounce *bounce, const material_run *run, floats light)
+{
+    const floats per_alpha =
+        1 / alpha_of(mapped(run, pbr_of(run)->sheen_roughness, MAP_SHEEN_ROUGHNESS, ALPHA));
+    const floats half = dot(run->normal, bounce->half), view = absolute(run->facing);
+    const floats power =
+        rough_exp2(rough_log2(maximum(1 - half * half, splat(1e-6f))) * per_alpha * 0.5f);
+    return (2 + per_alpha) * power * light /
+           (8 * maximum(light + view - light * view, splat(1e-4f)));
+}
+
+INLINE void add_lamp(lit_run *sums, const lamps *lamps, const lit_lamp *lamp,
+                     const material_run *run)
+{
+    vec3 to_lamp = splat_vec3(lamp->back);
+    floats share = splat(1), distance = splat(1);
+    if (lamp->kind != LAMP_DIRECTIONAL) {
+        const vec3 offset = subtract(splat_vec3(lamp->position), sums->position);
+        const floats per_distance = inverse_length(offset);
+        distance = dot(offset, offset) * per_distance;
+        to_lamp = scale(offset, per_distance);
+        const floats far = distance * (1 / lamp->range), square = far * far;
+        const floats cone = clamp(mul_add(dot(to_lamp, splat_vec3(lamp->back)),
+                                          splat(lamp->cone_scale), splat(lamp->cone_offset)),
+                                  0, 1);
+        share =
+            maximum(1 - square * square, splat(0)) * (cone * per_distance) * (cone * per_distance);
+    }
+    const pbr *pbr = pbr_of(run);
+    const floats cosine = dot(run->normal, to_lamp), light = maximum(cosine, splat(0));
+    const bool has_other_side = pbr->diffuse_transmission + pbr->clearcoat > 0;
+    if (!any(less(splat(0), has_other_side ? share : share * light)))
+        return;
+    if (lamp->shadow)
+        share *= unshadowed(lamps, lamp, run, sums->position, to_lamp, distance);
+    const vec3 color = at_most(scale(splat_vec3(lamp->color), share), gray(splat(1e9f)));
+    const bounce bounce = {to_lamp, run->to_eye, normalize(add(to_lamp, run->to_eye))};
+    const floats weight = schlick_weight(clamp(dot(bounce.half, to_lamp), 0, 1));
+    const floats lobe = pbr->anisotropy > 0 ? anisotropic_ggx(&bounce, run)
+                                            : ggx(&bounce, run->normal, run->roughness);
+    store_vec3(&sums->front, scale_add(color, light * (1 - weight * pbr->specular), sums->front));
+    store_vec3(&sums->head_on, scale_add(color, lobe * (1 - weight), sums->head_on));
+    store_vec3(&sums->grazing, scale_add(color, lobe * weight, sums->grazing));
+    if (pbr->diffuse_transmission > 0)
+        sums->back = scale_add(color, light - cosine, sums->back);
+    if (pbr->clearcoat > 0)
+        sums->coat =
+            scale_add(color,
+                      ggx(&bounce, coat_normal(run),
+                          mapped(run, pbr->clearcoat_roughness, MAP_CLEARCOAT_ROUGHNESS, GREEN)),
+                      sums->coat);
+    if (pbr_has_sheen(pbr))
+        sums->sheen = scale_add(color, charlie(&bounce, run, light), sums->sheen);
+}
+
+// What the run's material makes of the sums.
+INLINE vec3 reflect_lamps(const lit_run *sums, const material_run *run)
+{
+    const pbr *pbr = pbr_of(run);
+    const floats specular = mapped(run, pbr->specular, MAP_SPECULAR, ALPHA);
+    const floats metallic = mapped(run, pbr->metallic, MAP_METALLIC, BLUE);
+    const vec3 dielectric = dielectric_reflectance(run, specular);
+    const vec3 head_on = mix(dielectric, base_color_of(run), metallic);
+    vec3 light = scale_add(sums->grazing, mul_add(1 - specular, metallic, specular),
+                           multiply(sums->head_on, head_on));
+    if (pbr->iridescence > 0) {
+        vec3 film;
+        reflect_from_film(&film, run, &head_on);
+        light = mix(light, multiply(film, add(sums->head_on, sums->grazing)), film_share(run));
+    }
+    vec3 scattered = multiply(base_color_of(run), sums->front);
+    if (pbr->diffuse_transmission > 0)
+        scattered = mix(scattered, multiply(far_side_color(run), sums->back),
+                        mapped(run, pbr->diffuse_transmission, MAP_DIFFUSE_TRANSMISSION, ALPHA));
+    light = scale_add(scattered,
+                      (1 - brightest(dielectric)) * (1 - metallic) * scattered_share(run), light);
+    light = multiply_add(mapped_color(run, pbr->sheen, MAP_SHEEN), sums->sheen, light);
+    if (pbr->clearcoat == 0)
+        return light;
+    const floats weight = schlick_weight(clamp(absolute(dot(coat_normal(run), run->to_eye)), 0, 1));
+    return mix(light, sums->coat,
+               mapped(run, pbr->clearcoat, MAP_CLEARCOAT, RED) *
+                   mul_add(weight, splat(1 - COAT_REFLECTANCE), splat(COAT_REFLECTANCE)));
+}
+
+// The box around some runs' pixels, in the camera's axes.
+typedef struct box {
+    float low[3], high[3];
+} box;
+
+static box start_sums(lit_run *sums, const view *view, const tile *tile, const material_run *runs,
+                      uint32_t count)
+{
+    floats low[3], high[3];
+    for (int i = 0; i < 3; i++)
+        high[i] = -(low[i] = splat(FLT_MAX));
+    for (uint32_t i = 0; i < count; i++) {
+        const vec3 at = position_in_view(view, tile, runs[i].index);
+        sums[i] = (lit_run){.position = at};
+        const mask lanes = runs[i].lanes & is_covered(tile, runs[i].index);
+        const floats along[3] = {at.x, at.y, at.z};
+        for (int k = 0; k < 3; k++) {
+            low[k] = choose(lanes, minimum(along[k], low[k]), low[k]);
+            high[k] = choose(lanes, maximum(along[k], high[k]), high[k]);
+        }
+    }
+    box box = {{FLT_MAX, FLT_MAX, FLT_MAX}, {-FLT_MAX, -FLT_MAX, -FLT_MAX}};
+    for (int k = 0; k < 3; k++) {
+        for (int lane = 0; lane < LANES; lane++) {
+            box.low[k] = MIN(low[k][lane], box.low[k]);
+            box.high[k] = MAX(high[k][lane], box.high[k]);
+        }
+    }
+    return box;
+}
+
+static bool reaches(const lit_lamp *lamp, const box *box)
+{
+    float square = 0;
+    for (int i = 0; i < 3; i++) {
+        const float gap = MAX(box->low[i] - lamp->position[i], lamp->position[i] - box->high[i]);
+        square += gap > 0 ? gap * gap : 0;
+    }
+    return lamp->kind == LAMP_DIRECTIONAL || square <= lamp->range * lamp->range;
+}
+
+void add_lamps(const frame *frame, const tile *tile, material_run *runs, uint32_t count)
+{
+    assert(count <= MAX_RUNS);
+    const lamps *lamps = frame->lamps;
+    lit_run sums[MAX_RUNS];
+    const box box = start_sums(sums, &frame->view, tile, runs, count);
+    for (size_t k = 0; k < lamps->lit.count; k++) {
+        const lit_lamp *lamp = &lamps->lit.items[k];
+        if (reaches(lamp, &box))
+            for (uint32_t i = 0; i < count; i++)
+                add_lamp(&sums[i], lamps, lamp, &runs[i]);
+    }
+    const bool is_alone = frame->look.lights == TUMBLE_LIGHTS_ONLY;
+    for (uint32_t i = 0; i < count; i++) {
+        pixel_light *light = &runs[i].light;
+        store_vec3(&light->total, add(is_alone ? light->emitted : light->total,
+                                      reflect_lamps(&sums[i], &runs[i])));
+    }
+}
