@@ -21,14 +21,6 @@ INLINE floats rough_sqrt(floats value)
     return value * rough_inverse_sqrt(value);
 }
 
-// Good to about 0.001, for a positive number.
-INLINE floats rough_log2(floats value)
-{
-    const floats m = (floats)(((ints)value & 0x7fffff) | 0x3f800000) - 1;
-    return to_floats(((ints)value >> 23) - 127) +
-           m * mul_add(m, mul_add(m, splat(0.1563861f), splat(-0.5772507f)), splat(1.4208645f));
-}
-
 INLINE ints load_column(const splat_table *table, uint32_t column, size_t first)
 {
     const uint32_t *words = splat_word(table, column, first);
