@@ -1,4 +1,4 @@
-"""A file's own lights, cameras and scenes, and the clips that point into them and into materials."""
+"""A file's own lights, cameras and scenes, and the clips that drive them and its materials."""
 
 import math
 
