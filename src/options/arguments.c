@@ -8,7 +8,9 @@ arguments arguments_default(void)
 {
     return (arguments){
         .transform.scale = {1, 1, 1},
-        .settings.view = {.up = {0, 1, 0}, .is_up_automatic = true, .field_of_view = 45},
+        .settings.view = {.up = {0, 1, 0},
+                          .is_up_automatic = true,
+                          .field_of_view = DEFAULT_VIEW_ANGLE},
         .settings.look = {.background = DEFAULT_BACKGROUND, .ground_shadow = true},
         .settings.detail = DETAIL_WHILE_MOVING,
         .width = 1280,

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "math/quaternion.h"
-#include "options/arguments.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -120,8 +119,7 @@ bool view_is_given(const view_settings *view)
 {
     return view->eye.is_set || view->target.is_set || view->azimuth.is_set ||
            view->elevation.is_set || view->roll != 0 || view->has_named_view ||
-           view->is_orthographic || view->is_quad ||
-           view->field_of_view != arguments_default().settings.view.field_of_view;
+           view->is_orthographic || view->is_quad || view->field_of_view != DEFAULT_VIEW_ANGLE;
 }
 
 bool settings_find_camera(const settings *settings, const tumble_model *model, size_t *number,

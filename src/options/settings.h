@@ -24,6 +24,9 @@ typedef struct text_list {
     size_t count;
 } text_list;
 
+// In degrees, from the top of the picture to its bottom.
+#define DEFAULT_VIEW_ANGLE 45
+
 // The model decides whatever is not set. The direction of view comes from the eye, or from a named
 // view if there is one. An azimuth or an elevation then replaces that one angle.
 typedef struct view_settings {
