@@ -94,10 +94,24 @@ static void view_reset(viewer *viewer)
     motion_glide_home(&viewer->workspace.motion);
 }
 
+// Captures are often saved upside down.
+static void view_turn_over(viewer *viewer)
+{
+    view_settings *view = &viewer->workspace.stage.settings.view;
+    view->is_up_automatic = false;
+    vector_store(view->up, vector_subtract((vector){0}, vector_from(view->up)));
+    motion_glide_home(&viewer->workspace.motion);
+    notices_announce(&viewer->workspace.notices, "Turned over");
+}
+
 // Many files do not say which way is up, and makers are split between these two.
 static void view_switch_up_axis(viewer *viewer)
 {
     motion *motion = &viewer->workspace.motion;
+    if (motion->is_shift_held) {
+        view_turn_over(viewer);
+        return;
+    }
     view_settings *view = &viewer->workspace.stage.settings.view;
     const bool is_y_up = view->up[1] != 1;
     view->is_up_automatic = false;
@@ -501,7 +515,8 @@ const action actions[] = {
      IN(VIEW, "Orthographic or perspective", "5")},
     {'v', .run = view_toggle_quad, HELP("V", "Quad view"), IN(VIEW, "Quad view", "V")},
     {'t', .run = view_toggle_trackball, HELP("T", "Turntable or trackball")},
-    {'u', .run = view_switch_up_axis, HELP("U", "Y or Z up"), IN(VIEW, "Y or Z up", "U")},
+    {'u', .run = view_switch_up_axis, HELP("U; Shift+U", "Y or Z up; turn over"), IN(VIEW, "Y or Z up", "U")},
+    {0, .run = view_turn_over, IN(VIEW, "Turn over", "Shift+U")},
     {0, toggle, SETTING(is_spinning), IN(VIEW, "Spin", "Shift+Space")},
     {INPUT_HOME, .run = view_frame_all, HELP("Home", "Frame the part, or all"),
      IN(VIEW, "Frame all", "Home")},

@@ -203,6 +203,10 @@ static void each_model_has_its_own_up_axis_until_one_is_chosen(void **state)
     assert_near(up[2], 1, 0);
     viewing_press(viewing, 'c');
     assert_non_null(strstr(viewing->command, "--up z"));
+    viewing->pointer.shift = true;
+    viewing_press(viewing, 'u');
+    viewing->pointer.shift = false;
+    assert_near(up[2], -1, 0);
     viewing_start(viewing, "tumble tower.obj --up y");
     viewing_press(viewing, 'c');
     assert_non_null(strstr(viewing->command, "--up y"));
