@@ -135,7 +135,7 @@ static void clear_row(canvas *canvas, int row)
 }
 
 // Draws the last row: the file's name and the keys that a newcomer needs.
-static void status_draw_line(canvas *canvas, const char *title)
+static void status_draw_line(canvas *canvas, const char *title, bool is_browsing)
 {
     static const char *const hints[] = {
         "  drag or arrows: turn   wheel or +/-: zoom   H: help   Q: quit ",
@@ -145,6 +145,8 @@ static void status_draw_line(canvas *canvas, const char *title)
     const int row = cells->rows - 1;
     const int room = cells->columns - 1 - cells_text_width(title, canvas->has_unicode);
     const char *hint = cells_text_width(hints[0], false) <= room ? hints[0] : hints[1];
+    if (is_browsing)
+        hint = "  ^Q: quit ";
     clear_row(canvas, row);
     cells_put_text(cells, 1, row, title, bar, canvas->has_unicode);
     cells_put_text(cells, cells->columns - cells_text_width(hint, false), row, hint, bar, false);
@@ -305,7 +307,7 @@ static void draw_frame(session *session, double now)
     if (is_refining && !session->has_news)
         return;
     canvas_compose(canvas, overlay);
-    status_draw_line(canvas, viewer_title(session->viewer));
+    status_draw_line(canvas, viewer_title(session->viewer), viewer_is_browsing(session->viewer));
     if (session->shows_command)
         status_draw_command(canvas, session->commands.items[session->commands.count - 1]);
     session->is_out_of_memory |=

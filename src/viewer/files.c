@@ -202,8 +202,9 @@ void files_find_place(files *files)
                      count = files->neighbours.count;
         const bool is_listed = place < count && strcmp(files->neighbours.items[place].path,
                                                        files_first_path(files)) == 0;
-        snprintf(files->place, sizeof files->place, is_listed && count > 1 ? "%zu of %zu" : "",
-                 place + 1, count);
+        files->place[0] = '\0';
+        if (is_listed && count > 1)
+            snprintf(files->place, sizeof files->place, "%zu of %zu", place + 1, count);
         files->knows_place = true;
     }
 }

@@ -1,6 +1,7 @@
 #include "viewer/viewer.h"
 
 #include "base/error.h"
+#include "overlay/blend.h"
 #include "viewer/actions.h"
 #include "viewer/workspace.h"
 
@@ -172,6 +173,11 @@ static bool offer_to_widgets(viewer *viewer, const input_event *event)
     overlay_free(&unseen);
     workspace->wants_frame |= was_over_panel || ui->is_over_panel || ui->had_menu;
     return is_taken;
+}
+
+bool viewer_is_browsing(const viewer *viewer)
+{
+    return viewer->gallery.is_open;
 }
 
 bool viewer_wants_text(const viewer *viewer)
@@ -407,8 +413,7 @@ static void draw_background(const viewer *viewer)
             : compose_background(viewer->workspace.stage.settings.look.background,
                                  viewer->front_end.background);
     for (size_t row = 0; row < frame->height; row++)
-        for (size_t column = 0; column < frame->width; column++)
-            frame->pixels[row * frame->stride + column] = color;
+        fill_pixels(frame->pixels + row * frame->stride, frame->width, color);
 }
 
 static void draw_panels(viewer *viewer)
@@ -423,11 +428,10 @@ static void draw_panels(viewer *viewer)
     const bar_content content = has_bar(viewer) ? menus_content(viewer) : (bar_content){0};
     if (has_bar(viewer))
         bar_reserve(&content, overlay);
-    // A menu would cover the messages.
-    if (!viewer->gallery.is_open && viewer->ui.focus != FOCUS_MENU)
-        background_draw_status(&viewer->background, overlay);
-    if (viewer->ui.focus == FOCUS_MENU)
+    if (viewer->ui.focus == FOCUS_MENU) // The menu would cover these messages.
         viewer->workspace.notices.message_until = 0;
+    else if (!viewer->gallery.is_open)
+        background_draw_status(&viewer->background, overlay);
     if (!viewer->gallery.is_open)
         panels_draw(&viewer->panels, &viewer->workspace, &viewer->toolbox, &viewer->files,
                     viewer->frames.draft_seconds, overlay);

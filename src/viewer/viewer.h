@@ -28,6 +28,8 @@ void viewer_destroy(viewer *viewer);
 void viewer_resize(viewer *viewer, uint32_t width, uint32_t height, const text_metric *metric);
 
 void viewer_handle(viewer *viewer, const input_event *event);
+// Tells whether the gallery is on show, in place of the model.
+bool viewer_is_browsing(const viewer *viewer);
 // Tells whether a list or a field is waiting for typed text.
 bool viewer_wants_text(const viewer *viewer);
 
