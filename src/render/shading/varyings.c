@@ -229,7 +229,8 @@ void set_up_planes(const frame *frame, tile *tile, const draw *draw, int32_t *nu
     assert(count > 0 && total <= MAX_VISIBLE);
     triangles all[MAX_VECTORS], *end = all;
     store_ints(numbers + count, splat_int(numbers[0])); // Spare lanes repeat a triangle.
-    for (uint32_t first = 0; first < count; first += LANES)
+    find_vertices(end++, draw, numbers);
+    for (uint32_t first = LANES; first < count; first += LANES)
         find_vertices(end++, draw, numbers + first);
     prepare_triangles(all, end, frame, tile, draw);
 
