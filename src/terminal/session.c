@@ -165,8 +165,6 @@ static void status_draw_command(canvas *canvas, const char *command)
 // mode.
 static const double ANSWER_TIME = 0.25, FRAME_TIME = 1.0 / 60;
 
-enum { CONTROL_L = '\f' };
-
 typedef struct session {
     const arguments *arguments;
     viewer *viewer;
@@ -240,7 +238,7 @@ static void start_afresh(session *session)
 
 static void take_event(session *session, input_event event)
 {
-    if (event.key == CONTROL_L) {
+    if (event.control && event.key == 'l') {
         start_afresh(session);
         return;
     }
