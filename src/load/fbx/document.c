@@ -157,6 +157,7 @@ static fbx_kind kind_of(fbx_string name, fbx_string subtype)
         {"Model", NULL, FBX_MODEL},
         {"Geometry", "Mesh", FBX_MESH},
         {"Geometry", "Shape", FBX_SHAPE},
+        {"NodeAttribute", "Camera", FBX_LENS},
         {"Material", NULL, FBX_MATERIAL},
         {"Texture", NULL, FBX_TEXTURE},
         {"LayeredTexture", NULL, FBX_TEXTURE},

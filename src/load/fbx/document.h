@@ -22,6 +22,7 @@ typedef enum fbx_kind {
     FBX_OTHER,
     FBX_MODEL, // A node of the scene. Before version 7 it also holds its mesh.
     FBX_MESH,
+    FBX_LENS, // What a camera's model has besides its place.
     FBX_MATERIAL,
     FBX_TEXTURE, // An image's placement, or a stack or a graph of other textures.
     FBX_VIDEO,   // An image file, which may be embedded.

@@ -184,9 +184,7 @@ static bool add_camera(builder *builder, const fbx_node *node)
     const fbx_name name = fbx_name_of(node->model->name);
     if (strncmp(name.text, "Producer ", strlen("Producer ")) == 0)
         return true;
-    const fbx_object *lens = node->model;
-    FBX_FOR_EACH_INPUT (link, node->model, FBX_OTHER)
-        lens = fbx_is(link->source->subtype, "Camera") ? link->source : lens;
+    const fbx_object *own = fbx_first_input(node->model, FBX_LENS), *lens = own ? own : node->model;
     viewpoint camera = {.field_of_view = (float)field_of_view(document, lens)};
     FBX_FOR_EACH_INPUT (link, node->model, FBX_MODEL) {
         const fbx_node *target = &builder->nodes.items[link->source->number];
