@@ -360,6 +360,21 @@ class Materials(FbxTest):
 
 
 class Nodes(FbxTest):
+    def test_a_camera_has_its_lens_and_looks_along_x_or_at_its_target(self):
+        for is_aimed, ahead in (False, [1, 0, 0]), (True, [0, 0, -1]):
+            file = Fbx()
+            square = file.model(polygons())
+            camera = file.model(None, {"Lcl Translation": (0.0, 0.0, 5.0)}, subtype="Camera")
+            lens = {"ApertureMode": 3, "FilmHeight": 1.0, "FocalLength": 50.8}
+            file.add("NodeAttribute", "Camera", lens, to=camera)
+            if is_aimed:
+                file.connect(square, camera, "LookAtProperty")
+            flags = "--use-camera", "#1", "--size", "60x40", "--camera", "a.json"
+            self.picture(self.save(file), *flags)
+            saved = json.loads((self.folder / "a.json").read_text())
+            self.assertAlmostEqual(saved["K"][1][1], 80, places=3)
+            np.testing.assert_allclose(saved["world_to_camera"][2][:3], ahead, atol=1e-6)
+
     def test_the_whole_transform_in_each_rotation_order(self):
         generator = np.random.default_rng(2)
         offsets = "RotationOffset RotationPivot ScalingOffset ScalingPivot GeometricTranslation"
