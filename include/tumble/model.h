@@ -28,6 +28,8 @@ enum {
     TUMBLE_LOAD_FACES_ONLY = 4,
     // Centres the bounds at rest on the origin and scales their diagonal to 1, before `transform`.
     TUMBLE_LOAD_NORMALIZE = 8,
+    // Keeps even the glTF morph targets that have no weight and that no clip drives.
+    TUMBLE_LOAD_ALL_MORPHS = 16,
 };
 
 // A name that is not found as it is spelled makes a load list its folder. With one of these, many

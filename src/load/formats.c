@@ -262,3 +262,20 @@ bool load_image_size(const char *name, const char *named_in, const tumble_load_o
     *height = header.height;
     return is_image;
 }
+
+void load_find_missing_images(const string_list *searches, size_t limit,
+                              const tumble_load_options *options, string_list *found)
+{
+    finder *finder = NULL;
+    for (size_t i = 0; i < limit && 3 * i + 2 < searches->count; i++) {
+        char *const *search = searches->items + 3 * i, path[PATH_SIZE];
+        if (i == 0 || strcmp(search[0], search[-3]) != 0) {
+            finder_destroy(finder);
+            finder = finder_create(search[0], options);
+        }
+        if (finder && finder_find(finder, FIND_IMAGE, search[2], search[1], path) &&
+            !string_list_add(found, path, strlen(path)))
+            break;
+    }
+    finder_destroy(finder);
+}

@@ -3,6 +3,8 @@
 
 #include "os/file.h"
 
+#include "base/string_list.h"
+
 #include <tumble/model.h>
 
 struct reader;
@@ -37,3 +39,8 @@ char *load_whole_text(const char *path, tumble_error *error);
 // confined, as a model's texture is. Returns false when there is no such image.
 bool load_image_size(const char *name, const char *named_in, const tumble_load_options *options,
                      uint32_t *width, uint32_t *height);
+
+// Searches again, as the load did, for the first `limit` of model_missing_images(). Adds the path
+// of each that is there now to `found`.
+void load_find_missing_images(const string_list *searches, size_t limit,
+                              const tumble_load_options *options, string_list *found);

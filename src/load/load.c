@@ -242,7 +242,11 @@ static bool append_metadata(metadata *all, metadata *added)
     for (size_t i = 0; i < added->warnings.count; i++)
         if (!metadata_add_warning(all, codes[i], added->warnings.items[i]))
             return false;
-    return string_list_append(&all->material_names, &added->material_names) &&
+    const char *path = added->source_paths.count > 0 ? added->source_paths.items[0] : "";
+    return string_list_add(&all->file_paths, path, strlen(path)) &&
+           LIST_ADD(all->file_first_parts, (uint32_t)all->part_names.count) &&
+           string_list_append(&all->missing_images, &added->missing_images) &&
+           string_list_append(&all->material_names, &added->material_names) &&
            string_list_append(&all->part_names, &added->part_names) &&
            string_list_append(&all->part_objects, &added->part_objects) &&
            string_list_append(&all->variant_names, &added->variant_names) &&
@@ -452,7 +456,8 @@ static tumble_model *build(scene *scene, const char *name, const tumble_load_opt
 static const char *find_fault(const tumble_load_options *options)
 {
     const uint64_t for_textures =
-        options->flags & ~(uint64_t)(TUMBLE_LOAD_FACES_ONLY | TUMBLE_LOAD_NORMALIZE);
+        options->flags &
+        ~(uint64_t)(TUMBLE_LOAD_FACES_ONLY | TUMBLE_LOAD_NORMALIZE | TUMBLE_LOAD_ALL_MORPHS);
     if (for_textures != 0 && for_textures != TUMBLE_LOAD_SKIP_TEXTURES &&
         for_textures != TUMBLE_LOAD_DECODE_TEXTURES)
         return "their flags are unknown, or contradict each other";

@@ -3,7 +3,7 @@
 
 #include "base/string_list.h"
 
-#include <tumble/model.h>
+#include <tumble/pose.h>
 
 // What a cloud's points have besides their colours. Zero is nothing.
 typedef struct point_scalars {
@@ -18,5 +18,24 @@ const point_scalars *model_point_scalars(const tumble_model *model);
 // Every file that was read: models, material libraries and textures.
 const string_list *model_source_paths(const tumble_model *model);
 
+// What to search for again, to learn whether a missing texture has come: see the scene's metadata.
+const string_list *model_missing_images(const tumble_model *model);
+
+// The paths of a scene of several files. A scene of one file has none.
+const string_list *model_file_paths(const tumble_model *model);
+// The first part of one of those files. Past the last file, this gives the count of parts.
+size_t model_file_first_part(const tumble_model *model, size_t file);
+
 // The OBJ object that a part's group is in, which may be "". Any other part is its own object.
 const char *model_part_object(const tumble_model *model, size_t part);
+
+typedef struct morph_target {
+    const char *name; // May be "".
+    double weight;    // In the model's pose.
+    double held;      // The weight that overrides the clip's, or NaN.
+} morph_target;
+
+size_t model_morph_target_count(const tumble_model *model);
+morph_target model_morph_target(const tumble_model *model, size_t index);
+// Holds a morph target at this weight whatever the clip says, or with NaN lets it go.
+void model_hold_morph_target(tumble_pose *pose, size_t index, double weight);

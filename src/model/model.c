@@ -252,6 +252,23 @@ const string_list *model_source_paths(const tumble_model *model)
     return &model->scene.metadata.source_paths;
 }
 
+const string_list *model_missing_images(const tumble_model *model)
+{
+    return &model->scene.metadata.missing_images;
+}
+
+const string_list *model_file_paths(const tumble_model *model)
+{
+    return &model->scene.metadata.file_paths;
+}
+
+size_t model_file_first_part(const tumble_model *model, size_t file)
+{
+    const metadata *metadata = &model->scene.metadata;
+    return file < metadata->file_first_parts.count ? metadata->file_first_parts.items[file]
+                                                   : metadata->part_names.count;
+}
+
 const char *model_part_object(const tumble_model *model, size_t part)
 {
     const metadata *metadata = &model->scene.metadata;
@@ -339,6 +356,28 @@ tumble_status tumble_pose_set(tumble_pose *pose, size_t clip, double seconds)
     pose->clip = clip;
     pose->seconds = seconds;
     return TUMBLE_OK;
+}
+
+size_t model_morph_target_count(const tumble_model *model)
+{
+    return model->scene.rig.morphs.count;
+}
+
+morph_target model_morph_target(const tumble_model *model, size_t index)
+{
+    const rig *rig = &model->scene.rig;
+    return (morph_target){rig->morph_names.items[index],
+                          model->pose.values[rig->morphs.items[index]],
+                          model->pose.held_weights[index]};
+}
+
+void model_hold_morph_target(tumble_pose *pose, size_t index, double weight)
+{
+    const rig *rig = &pose->model.scene.rig;
+    pose->model.pose.held_weights[index] = weight;
+    pose_move(&pose->model.pose,
+              pose->clip == TUMBLE_NO_CLIP ? NULL : &rig->clips.items[pose->clip], pose->seconds,
+              pose->pool);
 }
 
 tumble_status tumble_pose_set_variant(tumble_pose *pose, const char *name, tumble_error *error)

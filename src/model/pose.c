@@ -337,6 +337,9 @@ static void move_placements(pose *pose, const animation_clip *clip, double secon
         pose->transforms[i] = scene->nodes[i].transform;
     if (clip)
         rig_sample(&scene->rig, clip, seconds, pose->values, pose->transforms);
+    for (size_t i = 0; i < scene->rig.morphs.count; i++)
+        if (!isnan(pose->held_weights[i]))
+            pose->values[scene->rig.morphs.items[i]] = pose->held_weights[i];
     scene_compose(scene, pose->composed_count, clip ? pose->transforms : NULL, pose->nodes);
     deform_meshes(pose, pool);
     apply_drives(pose, !clip);
@@ -350,7 +353,7 @@ static void move_placements(pose *pose, const animation_clip *clip, double secon
 
 void pose_move(pose *pose, const animation_clip *clip, double seconds, pool *pool)
 {
-    assert(pose->scene->rig.clips.count > 0);
+    assert(pose->scene->rig.clips.count + pose->scene->rig.morphs.count > 0);
     move_placements(pose, clip, seconds, pool);
     fit_tree(pose);
 }
@@ -383,6 +386,7 @@ bool pose_create(pose *pose, const scene *scene, const geometry_storage *geometr
         .material_triangle_counts =
             memory_allocate(scene->metadata.material_names.count, sizeof(size_t)),
         .joint_matrices = memory_allocate(rig->joints.count, sizeof(joint_matrix)),
+        .held_weights = memory_allocate(rig->morphs.count, sizeof *pose->held_weights),
         .values = memory_allocate(rig->values.count, sizeof *pose->values),
         .transforms = memory_allocate(rig->clips.count ? scene->node_count : 0, sizeof(affine)),
         .nodes = memory_allocate(composed_count, sizeof(affine)),
@@ -394,18 +398,20 @@ bool pose_create(pose *pose, const scene *scene, const geometry_storage *geometr
         .cameras = memory_allocate(rig->cameras.count, sizeof(viewpoint)),
     };
     if (!pose->bindings || !pose->part_triangle_counts || !pose->material_triangle_counts ||
-        !pose->joint_matrices || !pose->values || !pose->transforms || !pose->nodes ||
-        !pose->materials || !pose->lamps || !pose->cameras ||
+        !pose->joint_matrices || !pose->held_weights || !pose->values || !pose->transforms ||
+        !pose->nodes || !pose->materials || !pose->lamps || !pose->cameras ||
         !list_deformed_meshes(pose, geometries) || !list_skins(pose) ||
         !list_placements(pose, geometries))
         return false;
+    for (size_t i = 0; i < rig->morphs.count; i++)
+        pose->held_weights[i] = NAN;
     pose_choose_variant(
         pose, scene->variant ? scene->metadata.variant_names.items[scene->variant - 1] : NULL);
     move_placements(pose, NULL, 0, pool);
     if (!build_tree(pose, pool))
         return false;
     fit_tree(pose);
-    if (!keeps_nodes(rig)) {
+    if (!keeps_nodes(rig) && rig->morphs.count == 0) {
         free(pose->nodes);
         pose->nodes = NULL;
     }
@@ -424,6 +430,7 @@ void pose_free(pose *pose)
     free(pose->material_triangle_counts);
     free(pose->skins.items);
     free(pose->joint_matrices);
+    free(pose->held_weights);
     free(pose->values);
     free(pose->transforms);
     free(pose->nodes);

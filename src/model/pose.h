@@ -62,7 +62,8 @@ typedef struct pose {
     bool has_spaced_points; // Some geometry has a `point_spacing`.
 
     // The rest serves only a scene with a rig.
-    double *values;             // The rig's values at this moment.
+    double *held_weights; // For each morph target, a weight that overrides the clip's, or NaN.
+    double *values;       // The rig's values at this moment.
     affine *transforms, *nodes; // For each node: to its parent's coordinates, and to the scene's.
     uint32_t composed_count;    // The nodes that are in `nodes`. With a rig, all are.
     deformed_mesh *deformed;    // For each deformer.
@@ -76,7 +77,8 @@ typedef struct pose {
 // the scene's meshes. Returns false when out of memory; free the pose either way.
 bool pose_create(pose *pose, const scene *scene, const geometry_storage *geometries, pool *pool);
 
-// Moves to a moment of one of the scene's clips, or with NULL to rest. The scene must have a clip.
+// Moves to a moment of one of the scene's clips, or with NULL to rest. The scene must have a clip
+// or a morph target.
 void pose_move(pose *pose, const animation_clip *clip, double seconds, pool *pool);
 
 // Binds the materials of the variant with this name, in each file that has it. NULL is no variant.

@@ -130,6 +130,11 @@ static void renumber_fixtures(rig *all, const rig *before, uint32_t first_node,
     }
 }
 
+bool rig_add_morph(rig *rig, uint32_t value, const char *name)
+{
+    return string_list_add(&rig->morph_names, name, strlen(name)) && LIST_ADD(rig->morphs, value);
+}
+
 bool rig_append(rig *all, const rig *added, uint32_t first_mesh, uint32_t first_node,
                 uint32_t first_material)
 {
@@ -142,6 +147,10 @@ bool rig_append(rig *all, const rig *added, uint32_t first_mesh, uint32_t first_
         !APPEND(all->cameras, added->cameras))
         return false;
     renumber(all, &before, first_mesh, first_node);
+    for (size_t i = 0; i < added->morphs.count; i++)
+        if (!rig_add_morph(all, (uint32_t)before.values.count + added->morphs.items[i],
+                           added->morph_names.items[i]))
+            return false;
     renumber_fixtures(all, &before, first_node, first_material);
     return string_list_append(&all->clip_names, &added->clip_names) &&
            string_list_append(&all->lamp_names, &added->lamp_names) &&
@@ -157,7 +166,9 @@ void rig_free(rig *rig)
     string_list_free(&rig->clip_names);
     free(rig->joints.items);
     free(rig->deformers.items);
-    free(rig->bones.items);
+    LIST_FREE(rig->bones);
+    LIST_FREE(rig->morphs);
+    string_list_free(&rig->morph_names);
     free(rig->drives.items);
     free(rig->lamps.items);
     free(rig->cameras.items);

@@ -82,6 +82,8 @@ typedef struct rig {
     LIST_OF(joint) joints;
     LIST_OF(deformer) deformers;
     LIST_OF(bone) bones;
+    LIST_OF(uint32_t) morphs; // For each morph target, its weight's index among the values.
+    string_list morph_names;  // One for each, which may be "".
     LIST_OF(drive) drives;
     LIST_OF(lamp) lamps; // At rest, as are the cameras.
     LIST_OF(viewpoint) cameras;
@@ -91,6 +93,9 @@ typedef struct rig {
 // Writes what the clip drives at that time: among `values`, and among the nodes' `transforms`.
 void rig_sample(const rig *rig, const animation_clip *clip, double seconds, double *values,
                 affine *transforms);
+
+// Lists a morph target, so that a viewer can set its weight. False is out of memory.
+bool rig_add_morph(rig *rig, uint32_t value, const char *name);
 
 // Appends the rig of another scene, whose meshes, nodes and materials now start at these numbers.
 // False is out of memory.

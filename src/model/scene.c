@@ -85,6 +85,9 @@ static void metadata_free(metadata *metadata)
     string_list_free(&metadata->warnings);
     LIST_FREE(metadata->warning_codes);
     string_list_free(&metadata->source_paths);
+    string_list_free(&metadata->missing_images);
+    string_list_free(&metadata->file_paths);
+    LIST_FREE(metadata->file_first_parts);
 }
 
 void scene_free(scene *scene)

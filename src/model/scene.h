@@ -26,6 +26,12 @@ typedef struct metadata {
     string_list warnings;
     LIST_OF(tumble_warning_code) warning_codes; // One for each warning.
     string_list source_paths; // Every file read: models, material libraries and textures.
+    // For each texture that was not found, three strings: the model's path, the path of the file
+    // that names the texture, and that name.
+    string_list missing_images;
+    // In a scene of several files, each file's path and its first part. Otherwise both are empty.
+    string_list file_paths;
+    LIST_OF(uint32_t) file_first_parts;
     file_frame frame;
     point_scalars scalars;
     // The file's solid has cuts or additions that its triangles lack, so its volume is unknown.

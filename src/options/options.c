@@ -573,6 +573,8 @@ const option OPTIONS[] = {
      .help = "orthographic, showing H units from top to bottom"},
     {"walk", NULL, &VIEW_SWITCH_OPTION, FIELD(settings.is_walking),
      .help = "stand on a floor; W A S D then walk in place of flying"},
+    {"side-by-side", NULL, &VIEW_SWITCH_OPTION, FIELD(settings.is_side_by_side),
+     .help = "a pane for each of two to four files, with one camera"},
 
     {"normalize", NULL, &VIEW_SWITCH_OPTION, FIELD(transform.normalizes),
      .help = "first, centre the bounds and make their diagonal 1", .heading = "Model"},

@@ -449,6 +449,27 @@ static void draw_skeleton(const tumble_model *model, overlay *overlay)
     }
 }
 
+// Revisions often have one name in two folders, and then it begins at the folder that differs.
+static void draw_file_name(const stage *stage, int pane, overlay *overlay)
+{
+    const string_list *paths = model_file_paths(stage->model);
+    const char *path = paths->items[pane - stage_first_pane(stage)], *name = path_file_name(path);
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *other = paths->items[i];
+        if (other == path || strcmp(path_file_name(other), path_file_name(path)) != 0)
+            continue;
+        size_t start = 0;
+        for (size_t at = 0; path[at] && path[at] == other[at]; at++)
+            start = path[at] == '/' ? at + 1 : start;
+        name = path + start < name ? path + start : name;
+    }
+    const rectangle area = overlay->pane->area;
+    const double width = overlay_plate_size(overlay, name).width, margin = overlay_margin(overlay);
+    if (has_room_for_caption(overlay, name))
+        overlay_plate(overlay, area.x + floor((area.width - width) / 2), area.y + margin,
+                      OVERLAY_TEXT_COLOR, name);
+}
+
 void annotations_draw(const stage *stage, int pane, const ruler *ruler, overlay *overlay)
 {
     const settings *settings = &stage->settings;
@@ -459,7 +480,8 @@ void annotations_draw(const stage *stage, int pane, const ruler *ruler, overlay 
     if (settings->shows_skeleton)
         draw_skeleton(stage->model, overlay);
     draw_labels(settings, overlay);
-    (void)pane;
+    if (stage_is_side_by_side(stage))
+        draw_file_name(stage, pane, overlay);
     if (settings->shows_axes)
         overlay->corner_heights[OVERLAY_BOTTOM_LEFT] = axes_draw(overlay);
     if (is_quad || settings->shows_grid)

@@ -19,9 +19,12 @@ bool stage_open(stage *stage, const tumble_model *model, const settings *setting
                             .settings = *settings,
                             .threads = threads};
     const size_t part_count = tumble_model_part_count(model);
-    stage->hidden_parts = memory_zeroed(part_count, sizeof(bool));
+    const size_t file_count = model_file_paths(model)->count;
+    const size_t pane_count = file_count <= PANE_COUNT ? file_count : 0;
+    stage->hidden_parts = memory_zeroed((1 + pane_count) * part_count, sizeof(bool));
     if (!stage->hidden_parts)
         return false;
+    stage->pane_hidden_parts = pane_count ? stage->hidden_parts + part_count : NULL;
     settings_take_up(&stage->settings, model);
     settings_hidden_parts(settings, model, stage->hidden_parts);
     stage_refresh(stage);
@@ -41,6 +44,11 @@ bool stage_copy(stage *stage, const struct stage *original, const char *variant,
     if (!stage_set_clip(stage, original->clip, error))
         return false;
     stage_set_time(stage, original->seconds);
+    for (size_t i = 0; i < model_morph_target_count(stage->model); i++) {
+        const double weight = model_morph_target(original->model, i).held;
+        if (!isnan(weight) && !stage_set_morph(stage, i, weight, error))
+            return false;
+    }
     stage_refresh(stage);
     return true;
 }
@@ -99,6 +107,23 @@ bool stage_set_clip(stage *stage, size_t clip, tumble_error *error)
     tumble_pose_set(stage->pose, clip, 0);
     stage_refresh(stage);
     return true;
+}
+
+bool stage_set_morph(stage *stage, size_t index, double weight, tumble_error *error)
+{
+    assert(index < model_morph_target_count(stage->model));
+    if (!make_pose(stage, error))
+        return false;
+    stage->revision++;
+    model_hold_morph_target(stage->pose, index, weight);
+    return true;
+}
+
+void stage_release_morphs(stage *stage)
+{
+    for (size_t i = 0; i < model_morph_target_count(stage->model); i++)
+        if (!isnan(model_morph_target(stage->model, i).held))
+            stage_set_morph(stage, i, NAN, NULL);
 }
 
 void stage_set_time(stage *stage, double seconds)
@@ -169,13 +194,24 @@ tumble_look stage_look(const stage *stage)
 
 int stage_pane_count(const stage *stage)
 {
+    if (stage_is_side_by_side(stage))
+        return (int)model_file_paths(stage->model)->count;
     return stage->settings.view.is_quad ? PANE_COUNT : 1;
 }
 
 stage stage_in_pane(const stage *stage, int pane)
 {
-    (void)pane;
-    return *stage;
+    struct stage view = *stage;
+    if (!stage_is_side_by_side(stage) || pane < stage_first_pane(stage))
+        return view;
+    const size_t file = (size_t)(pane - stage_first_pane(stage));
+    const size_t count = tumble_model_part_count(stage->model);
+    const size_t first = model_file_first_part(stage->model, file);
+    const size_t end = model_file_first_part(stage->model, file + 1);
+    view.hidden_parts = stage->pane_hidden_parts + file * count;
+    for (size_t part = 0; part < count; part++)
+        view.hidden_parts[part] = stage->hidden_parts[part] || part < first || part >= end;
+    return view;
 }
 
 static double distance_between(const double a[3], const double b[3])

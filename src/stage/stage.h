@@ -43,6 +43,10 @@ bool stage_follow_flags(stage *stage, tumble_error *error);
 bool stage_set_clip(stage *stage, size_t clip, tumble_error *error);
 // Shows one of the model's material variants, or with NULL none.
 bool stage_set_variant(stage *stage, const char *name, tumble_error *error);
+// Holds a morph target at a weight, whatever the clip says. Fails only for want of memory.
+bool stage_set_morph(stage *stage, size_t index, double weight, tumble_error *error);
+// Gives all the morph targets back to the file and its clips.
+void stage_release_morphs(stage *stage);
 // Goes to a moment of the clip, which is held at its ends.
 void stage_set_time(stage *stage, double seconds);
 // Sets the flags that would lead to the pose on show. The name may be put in `number`.

@@ -117,6 +117,42 @@ static void run_frame(controls *controls, ui *ui, rectangle row, workspace *work
         *controls->frame = '\0'; // What is typed replaces the number.
 }
 
+static void run_morph(ui *ui, rectangle *room, workspace *workspace, size_t index)
+{
+    stage *stage = &workspace->stage;
+    const morph_target target = model_morph_target(stage->model, index);
+    char name[OVERLAY_MAX_TEXT], words[32];
+    snprintf(name, sizeof name, *target.name ? "%s" : "%sMorph %zu", target.name, index + 1);
+    snprintf(words, sizeof words, "%.2f", target.weight);
+    ui_tooltip(ui, (rectangle){room->x, room->y, ui_size(ui, LABEL_WIDTH), ui_row(ui)}, name, NULL);
+    double weight = target.weight;
+    tumble_error error;
+    if (run_slider(ui, controls_cut_row(ui, room, name), words, &weight, 0, 1) &&
+        !stage_set_morph(stage, index, weight, &error))
+        notices_warn(&workspace->notices, "%s", error.message);
+}
+
+// The list shows `row_count` of the targets, and scrolls by the wheel or a page at a time.
+static void run_morphs(controls *controls, ui *ui, rectangle room, workspace *workspace,
+                       size_t row_count)
+{
+    const size_t count = model_morph_target_count(workspace->stage.model);
+    double scroll = controls->morph_scroll - ui_take_wheel(ui, room);
+    rectangle heading = controls_cut_row(ui, &room, "Morphs");
+    const ui_face reset = {.label = "Reset"}, up = {.icon = ICON_UP}, down = {.icon = ICON_DOWN};
+    if (ui_button(ui, ui_cut_right(&heading, ui_button_width(ui, reset)), reset))
+        stage_release_morphs(&workspace->stage);
+    if (count > row_count) {
+        scroll -=
+            (double)row_count * ui_button(ui, ui_cut_left(&heading, ui_button_width(ui, up)), up);
+        scroll += (double)row_count *
+                  ui_button(ui, ui_cut_left(&heading, ui_button_width(ui, down)), down);
+    }
+    controls->morph_scroll = fmax(0, fmin(scroll, (double)(count - row_count)));
+    for (size_t row = 0; row < row_count; row++)
+        run_morph(ui, &room, workspace, (size_t)controls->morph_scroll + row);
+}
+
 void controls_run_panel(controls *controls, ui *ui, workspace *workspace, double bottom)
 {
     if (!controls->is_open)
@@ -124,12 +160,18 @@ void controls_run_panel(controls *controls, ui *ui, workspace *workspace, double
     const tumble_model *model = workspace->stage.model;
     const bool has_clips = tumble_model_clip_count(model) > 0;
     const size_t other_rows = has_clips ? 3 : 1;
-    rectangle room = controls_begin_panel(ui, "Controls", other_rows, bottom, &controls->is_open);
+    const double spare_rows = fmax(1, floor(bottom / row_pitch(ui)) - (double)other_rows - 5);
+    const size_t morph_rows =
+        (size_t)fmin((double)model_morph_target_count(model), fmin(spare_rows, MAX_MORPH_ROWS));
+    rectangle room = controls_begin_panel(
+        ui, "Controls", other_rows + morph_rows + (morph_rows > 0), bottom, &controls->is_open);
     run_lens(ui, controls_cut_row(ui, &room, "Lens"), &workspace->motion);
     if (has_clips) {
         run_speed(ui, controls_cut_row(ui, &room, "Speed"), workspace);
         run_frame(controls, ui, controls_cut_row(ui, &room, "Frame"), workspace);
     }
+    if (morph_rows > 0)
+        run_morphs(controls, ui, room, workspace, morph_rows);
     if (ui_take_key(ui, INPUT_ESCAPE))
         controls->is_open = false;
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "load/formats.h"
 #include "model/info.h"
 #include "os/path.h"
 
@@ -35,12 +36,25 @@ static void stamp_file(disk_stamp *stamp, size_t number, const char *path)
     stamp->last_changed = fmax(stamp->last_changed, seconds(status.st_ctim));
 }
 
+// A missing texture that comes reloads them all, so the first few are enough to watch.
+static void stamp_missing_images(disk_stamp *stamp, const files *files)
+{
+    enum { MAX_WATCHED = 32 };
+    const tumble_load_options options = {.confine = files->arguments->confine};
+    string_list found = {0};
+    load_find_missing_images(model_missing_images(files->model), MAX_WATCHED, &options, &found);
+    for (size_t i = 0; i < found.count; i++)
+        stamp_file(stamp, i, found.items[i]);
+    string_list_free(&found);
+}
+
 static disk_stamp disk_stamp_of(const files *files)
 {
     disk_stamp stamp = {.hash = HASH_START};
     const string_list *paths = model_source_paths(files->model);
     for (size_t i = 0; i < paths->count; i++)
         stamp_file(&stamp, i, paths->items[i]);
+    stamp_missing_images(&stamp, files);
     return stamp;
 }
 
@@ -106,6 +120,7 @@ static bool load_waiting(files *files, const tumble_memory_file *sample, size_t 
     files->waiting = (string_list){0};
     loader->options = arguments_load_options(files->arguments, loader->transform);
     loader->options.variant = files->variant;
+    loader->options.flags |= TUMBLE_LOAD_ALL_MORPHS; // The controls have a slider for each.
     memcpy(loader->scene, files->scene_number, sizeof loader->scene);
     loader->options.scene = files->scene == files->scene_number ? loader->scene : files->scene;
     loader->options.progress = task_note_progress;

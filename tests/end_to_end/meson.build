@@ -22,6 +22,7 @@ end_to_end_tests = [
   'install',
   'instances',
   'motion',
+  'moving',
   'outputs',
   'print',
   'solids',

@@ -280,6 +280,9 @@ static bool add_morph_weights(assembler *assembler, const dae_shape *shape, uint
         const double weight = weights.numbers[i * weights.stride];
         values[i] = fabs(weight) < MESH_MAX_COORDINATE ? weight : 0;
     }
+    for (uint32_t i = 0; i < shape->target_count; i++)
+        if (!rig_add_morph(&document->reader->scene->rig, *first + i, ""))
+            return reader_out_of_memory(document->reader);
     return !source ||
            LIST_ADD(assembler->targets,
                     (dae_target){source, NO_NODE, *first, shape->target_count}) ||

@@ -186,7 +186,9 @@ static bool add_targets(deformer_reader *in, const slider *slider)
             return false;
         *weight = target_weight(&target, slider->rest);
         in->target_count++;
-        if (!LIST_ADD(deformers->targets, target))
+        if (!LIST_ADD(deformers->targets, target) ||
+            !rig_add_morph(&in->reader->scene->rig, target.value,
+                           fbx_name_of(slider->object->name).text))
             return reader_out_of_memory(in->reader);
     }
     return true;

@@ -141,6 +141,19 @@ static bool read_weights(double *weights, uint32_t count, gltf_value owner, gltf
     return has_any;
 }
 
+// The names are a convention among exporters, and no part of the specification.
+static bool list_morphs(gltf_value mesh, gltf_span weights)
+{
+    reader *reader = mesh.document->reader;
+    gltf_value name = gltf_first(gltf_member(gltf_member(mesh, "extras"), "targetNames"));
+    for (uint32_t i = 0; i < weights.count; i++, name = name.json ? gltf_next(name) : name) {
+        const char *text = cJSON_GetStringValue(name.json);
+        if (!rig_add_morph(&reader->scene->rig, weights.first + i, text ? text : ""))
+            return reader_out_of_memory(reader);
+    }
+    return true;
+}
+
 bool gltf_rig_weights(gltf_rig *rig, gltf_value owner, gltf_value mesh, gltf_span *earlier,
                       gltf_span *weights)
 {
@@ -152,17 +165,19 @@ bool gltf_rig_weights(gltf_rig *rig, gltf_value owner, gltf_value mesh, gltf_spa
     double *values = reader_add_values(mesh.document->reader, weights->count, &weights->first);
     if (!values)
         return false;
-    const bool has_any = read_weights(values, weights->count, owner, mesh);
+    const bool has_any = read_weights(values, weights->count, owner, mesh) ||
+                         mesh.document->reader->options->flags & TUMBLE_LOAD_ALL_MORPHS;
     if (node && node->has_animated_weights) {
         node->weights = *weights;
     } else if (!has_any || (earlier->count && memcmp(values, all->values.items + earlier->first,
                                                      weights->count * sizeof *values) == 0)) {
         all->values.count = weights->first;
         *weights = has_any ? *earlier : (gltf_span){0};
+        return true;
     } else {
         *earlier = *weights;
     }
-    return true;
+    return list_morphs(mesh, *weights);
 }
 
 // Gives the first of a node's ten values.

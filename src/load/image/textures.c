@@ -109,6 +109,11 @@ static bool find_file(const loader *loader, const texture_request *request, char
     reader_warn(reader, TUMBLE_WARNING_MISSING_FILE, request->named_in, request->line,
                 "texture '%.300s' %s; %s", request->name, finder_not_found(reader->finder),
                 fallback_of(request->role));
+    // If memory runs out here, a viewer only fails to notice that the file has come.
+    const char *const search[] = {reader->source.path, request->named_in, request->name};
+    for (size_t i = 0; i < COUNT_OF(search); i++)
+        if (!string_list_add(&reader->scene->metadata.missing_images, search[i], strlen(search[i])))
+            break;
     return false;
 }
 
