@@ -82,6 +82,7 @@ class GalleryTest(TumbleTest):
         self.await_title("pack")
         window.send("key ctrl+b")
         self.await_title("part3.obj and 1 more")
+        wait_for(lambda: "--side-by-side" in window.arguments(), "two panes")
 
     def test_folders_typing_and_recent_models(self):
         self.pack()
