@@ -322,7 +322,7 @@ static Scene load_scene(const Options &o)
         glm_vec3_fill(batch.colour, 0.8f);
         if (id >= 0) {
             const auto &material = obj.GetMaterials()[id];
-            std::copy_n(material.base_color, 3, batch.colour);
+            std::copy_n(material.diffuse, 3, batch.colour);
             if (!material.diffuse_texname.empty())
                 batch.texture = load_texture(folder, material,
                                              o.shading == "studio" ? GL_SRGB8_ALPHA8 : GL_RGBA8);

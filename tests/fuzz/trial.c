@@ -168,7 +168,8 @@ static void hash_scene(uint64_t *hash, const scene *scene)
         // The struct's padding may hold anything.
         const uint32_t fields[] = {at->mesh,     at->node,     at->first_part, at->deformer,
                                    at->bindings, at->is_ghost, at->is_aside};
-        hash_bytes(hash, fields, 1, sizeof fields);
+        for (size_t k = 0; k < COUNT_OF(fields); k++)
+            *hash = (*hash ^ fields[k]) * 0x100000001b3u;
     }
     hash_strings(hash, &scene->metadata.part_names);
     hash_strings(hash, &scene->metadata.material_names);

@@ -153,6 +153,37 @@ static void compare(const tumble_image *image, const blob *blobs)
     expect(depths > 200 && wrong_depths <= depths / 100 + 2, "%d of %d", wrong_depths, depths);
 }
 
+// These tests link no reader, so that they also run on another processor in an emulator.
+static tumble_model *splats_model(const tumble_splat_arrays *arrays)
+{
+    world *world = world_create();
+    world_add(world, (vector){0}, (vector){0}, (vector){0}, 0);
+    scene scene = world_scene(world);
+    world_destroy(world);
+    mesh *mesh = scene.meshes;
+    mesh_free(mesh);
+    const uint32_t count = (uint32_t)arrays->count;
+    expect(mesh_allocate(mesh, &(mesh_plan){.vertex_count = count, .has_colors = true}) &&
+               splats_allocate(&mesh->splats, count, arrays->degree),
+           "out of memory");
+    mesh->splats.is_antialiased = arrays->is_antialiased;
+    mesh->position_count = count;
+    mesh->elements[POINTS] =
+        (mesh_elements){count, .runs = memory_zeroed(1, sizeof(mesh_run)), .run_count = 1};
+    const size_t width = 3 * (size_t)harmonic_count(arrays->degree);
+    for (size_t i = 0; i < count; i++) {
+        gaussian splat = {.opacity = arrays->opacities[i]};
+        memcpy(splat.position, arrays->positions + 3 * i, sizeof splat.position);
+        memcpy(splat.scale, arrays->scales + 3 * i, sizeof splat.scale);
+        memcpy(splat.rotation, arrays->rotations + 4 * i, sizeof splat.rotation);
+        memcpy(splat.harmonics, arrays->harmonics + width * i, width * sizeof(float));
+        expect(splats_store(&mesh->splats, i, &splat), "splat %zu is meaningless", i);
+        vector_store(mesh->positions[i], vector_from_floats(splat.position));
+        mesh->colors[i] = UINT32_MAX;
+    }
+    return scene_model(scene);
+}
+
 static void splats_follow_the_equations(tumble_renderer *renderer)
 {
     for (uint32_t trial = 0; trial < 8; trial++) {
@@ -167,7 +198,7 @@ static void splats_follow_the_equations(tumble_renderer *renderer)
             blobs[i].opacity *= look.section[0] * cloud->positions[i][0] <= 0;
         }
         qsort(blobs, COUNT, sizeof *blobs, nearer_first);
-        tumble_model *model = tumble_model_from_splats(&cloud->arrays, NULL, NULL);
+        tumble_model *model = splats_model(&cloud->arrays);
         const tumble_image image = draw(renderer, model, camera, look, WIDTH, HEIGHT);
         compare(&image, blobs);
         free(image.pixels);
@@ -188,7 +219,7 @@ static void enormous_splats_fill_the_picture_and_are_picked(tumble_renderer *ren
     }
     const tumble_splat_arrays arrays = {MANY,    positions[0], fours[0],   fours[0],
                                         ones[0], ones[0],      .degree = 0};
-    tumble_model *model = tumble_model_from_splats(&arrays, NULL, NULL);
+    tumble_model *model = splats_model(&arrays);
     const tumble_image image =
         draw(renderer, model, camera_between((vector){0, 0, 2}, (vector){0}, 45), (tumble_look){0},
              SIDE, SIDE);
