@@ -274,6 +274,13 @@ class Materials(FbxTest):
                 file.texture((material, "DiffuseColor"), texture(), properties)
                 self.assert_quarters(self.save(file), expected)
 
+    def test_upper_layers_without_blend_modes_are_a_warning(self):
+        file, material = self.square({})
+        stack = file.add("LayeredTexture", to=(material, "DiffuseColor"))
+        file.texture(stack, texture())
+        file.texture(stack, plain_image(100, 100, 100))
+        self.assertIn("1 of its upper layers", self.tumble(self.save(file), "--info").stderr)
+
     def test_a_layered_texture_shows_its_base_and_darkens_by_a_multiplied_layer(self):
         file, material = self.square({})
         modes = [("BlendModes", [0, 2])]
@@ -527,6 +534,14 @@ class Deformers(FbxTest):
         file.curve(file.clip(), (joint, "Lcl Translation"), "X", {0: 5, 1: 9})
         bounds = self.info(self.save(file), "--time", 0.5)["bounds"]
         np.testing.assert_allclose(bounds, [(0, 0, -3), (3, 1, 0)], atol=1e-5)
+
+    def test_dual_quaternion_skinning_is_a_warning(self):
+        for kind, warns in ("Linear", False), ("DualQuaternion", True), ("Blend", True):
+            file = Fbx()
+            file.model(triangle())
+            file.add("Deformer", "Skin", children=[("SkinningType", [kind])], to=file.geometry)
+            done = self.tumble(self.save(file), "--info")
+            self.assertEqual("dual quaternions" in done.stderr, warns, kind)
 
     def test_a_slider_passes_through_its_in_between_shapes(self):
         file = Fbx()

@@ -88,8 +88,11 @@ static bool read_skin(deformer_reader *in, const fbx_object *model, const fbx_ob
     if (in->rigging.weights.count == 0)
         in->deformer->joint_count = 0;
     const fbx_string type = fbx_child_string(skin->record, "SkinningType");
-    return !(fbx_is(type, "DualQuaternion") || fbx_is(type, "Blend")) ||
-           reader_ignore(in->reader, "dual-quaternion skinning");
+    if (fbx_is(type, "DualQuaternion") || fbx_is(type, "Blend"))
+        FBX_WARN(in->document, model, TUMBLE_WARNING_UNSUPPORTED, "%s",
+                 "is skinned with dual quaternions; it is blended linearly, so a twisted joint may "
+                 "pinch");
+    return true;
 }
 
 // Blend shapes.

@@ -180,7 +180,7 @@ static bool read_texture(fbx_materials *materials, const fbx_object *object, uin
         else if (input->name && multiplies && !texture->multiplier)
             texture->multiplier = input;
         else
-            unused_count += input->name && layer < modes.count;
+            unused_count += input->name && fbx_is(object->record->name, "LayeredTexture");
         layer++;
     }
     if (unused_count)
