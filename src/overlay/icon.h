@@ -28,6 +28,7 @@ typedef enum icon {
     ICON_GRID,
     ICON_RULER,
     ICON_CAMERA,
+    ICON_LANDSCAPE,
     ICON_SLIDERS,
     ICON_WALK,
     ICON_EXPORT,

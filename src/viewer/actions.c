@@ -720,7 +720,7 @@ static const menu MENUS[MENU_COUNT] = {
     [MENU_CHANNEL] = {"Channel", .icon = ICON_LAYERS},
     [MENU_VARIANT] = {"Variant", .icon = ICON_SWATCH},
     [MENU_CAMERA] = {"Camera", .icon = ICON_CAMERA},
-    [MENU_SCENE] = {"Scene", .icon = ICON_LAYERS},
+    [MENU_SCENE] = {"Scene", .icon = ICON_LANDSCAPE},
     [MENU_LIGHT] = {"Light", ICON_SUN, .tooltip = "Light and background"},
     [MENU_GRID] = {"Grid", ICON_GRID, .starts_group = true},
     [MENU_TOOLS] = {"Tools", ICON_RULER, .tooltip = "Parts, measuring and overlays",
@@ -748,8 +748,8 @@ static bool is_on_show(const viewer *viewer, menu_id menu)
         return tumble_model_clip_count(model) > 0;
     if (menu == MENU_CAMERA)
         return tumble_model_camera_count(model) > 0;
-    if (menu == MENU_SCENE)
-        return tumble_model_scene_count(model) > 1;
+    if (menu == MENU_SCENE) // A scene's number means nothing across several files.
+        return tumble_model_scene_count(model) > 1 && viewer->files.shown.count == 1;
     return menu != MENU_VARIANT || tumble_model_variant_count(model) > 0;
 }
 

@@ -145,6 +145,7 @@ void bar_run(bar *bar, ui *ui, workspace *workspace, const bar_content *content)
                              height - ui_size(ui, MARGIN)};
     const size_t first_item = overlay->items.count;
     ui_panel(ui, plate);
+    ui->toolbar = plate;
     rectangle upper = {plate.x + edge, plate.y + edge, width, plate.height - 2 * edge};
     rectangle lower = ui_cut_bottom(&upper, ui_row(ui));
     for (int i = 0; i < content->button_count; i++) {

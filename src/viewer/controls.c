@@ -103,7 +103,8 @@ static void run_frame(controls *controls, ui *ui, rectangle row, workspace *work
     const ui_face forward = {ICON_RIGHT, .tooltip = "One frame forward", .key = "."};
     char words[32];
     snprintf(words, sizeof words, "of %.0f", floor(stage_duration(stage) * FRAMES_A_SECOND + 0.01));
-    ui_label(ui, ui_cut_right(&row, ui_size(ui, VALUE_WIDTH)), 1, OVERLAY_DIM_COLOR, words);
+    ui_label(ui, ui_cut_right(&row, ui_size(ui, VALUE_WIDTH)), 1, OVERLAY_DIM_COLOR,
+             stage->clip == TUMBLE_NO_CLIP ? "at rest" : words);
     if (ui_button(ui, ui_cut_left(&row, ui_button_width(ui, back)), back))
         playback_step(workspace, -1);
     if (ui_button(ui, ui_cut_right(&row, ui_button_width(ui, forward)), forward))

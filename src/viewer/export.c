@@ -270,6 +270,34 @@ static ui_item size_item(void *chosen, size_t index)
     return (ui_item){SIZES[index].name, .is_on = index == *(size_t *)chosen};
 }
 
+typedef struct clip_menu {
+    const tumble_model *model;
+    size_t chosen; // 0 holds the pose, and the clips follow.
+} clip_menu;
+
+static ui_item clip_item(void *context, size_t index)
+{
+    const clip_menu *menu = context;
+    const char *name = index ? tumble_model_clip(menu->model, index - 1).name : "Hold the pose";
+    return (ui_item){*name ? name : "(unnamed)", .is_on = index == menu->chosen};
+}
+
+// The clip that is chosen for the turntable plays in the window too.
+static void run_clip(exporter *exporter, ui *ui, rectangle area, workspace *workspace)
+{
+    const stage *stage = &workspace->stage;
+    const size_t clip = stage->clip == TUMBLE_NO_CLIP ? 0 : stage->clip;
+    clip_menu menu = {stage->model, exporter->holds_pose ? 0 : clip + 1};
+    const size_t choice =
+        ui_menu(ui, area, (ui_face){.label = clip_item(&menu, menu.chosen).label},
+                (ui_items){tumble_model_clip_count(stage->model) + 1, clip_item, &menu});
+    if (choice == UI_NO_CHOICE)
+        return;
+    exporter->holds_pose = choice == 0;
+    if (choice > 0)
+        playback_choose(workspace, choice - 1);
+}
+
 // The first two places are the model's folder and the current folder.
 static const char *const PLACES[] = {"Beside the model", "Current folder", "~",       "~/Desktop",
                                      "~/Downloads",      "~/Pictures",     "~/Videos"};
@@ -351,7 +379,7 @@ void exporter_run_panel(exporter *exporter, ui *ui, workspace *workspace, const 
     if (has_clips) {
         const rectangle clip = controls_cut_row(ui, &area, "Clip");
         if (exporter->is_turntable)
-            exporter->holds_pose = run_either(ui, clip, "Playing", "Still", exporter->holds_pose);
+            run_clip(exporter, ui, clip, workspace);
         else
             ui_label(ui, clip, 0.5, OVERLAY_DIM_COLOR, "The moment on show");
     }

@@ -243,6 +243,23 @@ static void forget_model(settings *settings, bool was_sample)
     settings->is_spinning &= !was_sample;
 }
 
+// Says what the picture does not show. The models of a pack share an origin, and hide each other.
+static void announce_arrival(viewer *viewer, arrival_kind kind)
+{
+    const stage *stage = &viewer->workspace.stage;
+    notices *notices = &viewer->workspace.notices;
+    const size_t file_count = viewer->files.shown.count;
+    const size_t clip_count = tumble_model_clip_count(stage->model);
+    if (notices->message_until > 0)
+        return;
+    if (kind == ARRIVAL_OTHER && file_count > 1 && !stage_is_side_by_side(stage))
+        notices_announce(notices, "%zu models at their own coordinates. If they overlap, try %s",
+                         file_count,
+                         file_count <= PANE_COUNT ? "View > Side by side" : "Tools > Parts");
+    else if (clip_count > 0 && stage->clip == TUMBLE_NO_CLIP)
+        notices_announce(notices, "%zu clip%s: Space plays", clip_count, clip_count > 1 ? "s" : "");
+}
+
 static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
 {
     workspace *workspace = &viewer->workspace;
@@ -294,10 +311,7 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
     }
     bar_wake(&viewer->bar);
     make_room_for_bar(viewer);
-    const size_t clip_count = tumble_model_clip_count(stage.model);
-    if (clip_count > 0 && stage.clip == TUMBLE_NO_CLIP && workspace->notices.message_until == 0)
-        notices_announce(&workspace->notices, "%zu clip%s: Space plays", clip_count,
-                         clip_count > 1 ? "s" : "");
+    announce_arrival(viewer, arrival->kind);
     if (is_revision)
         motion_keep_cameras(&workspace->motion);
     else

@@ -25,6 +25,7 @@ void ui_begin(ui *ui, overlay *overlay, const input_event *event)
     ui->event = event ? *event : (input_event){.kind = INPUT_KEY_UP};
     ui->has_taken = ui->has_met_focus = ui->is_over_panel = ui->wants_text = false;
     ui->had_menu = ui->focus == FOCUS_MENU;
+    ui->toolbar = (rectangle){0};
     const input_kind kind = ui->event.kind;
     if (kind == INPUT_KEY_DOWN || kind == INPUT_KEY_UP)
         return;
@@ -239,7 +240,8 @@ void ui_tooltip(ui *ui, rectangle area, const char *text, const char *key)
     const double padding = ui_size(ui, PADDING);
     const double key_width = key ? overlay_text_width(below, key) + 1.5 * padding : 0;
     const double width = overlay_text_width(below, text) + key_width + 2 * padding;
-    rectangle plate = place_beside(ui, area, area.x + (area.width - width) / 2, width,
+    const rectangle owner = rectangle_contains(ui->toolbar, ui->x, ui->y) ? ui->toolbar : area;
+    rectangle plate = place_beside(ui, owner, area.x + (area.width - width) / 2, width,
                                    height_of(ui, ITEM_HEIGHT));
     ui->overlay = &ui->top;
     draw_outlined(ui, plate, OVERLAY_TRACK_COLOR, OVERLAY_PLATE_COLOR);

@@ -58,6 +58,7 @@ typedef struct ui {
     overlay *overlay;
     overlay top;       // The menu and the tooltip, which go over everything else.
     input_event event; // Its kind is INPUT_KEY_UP, which no widget reads, in a frame or once taken.
+    rectangle toolbar; // The tooltips of the widgets inside this area keep clear of all of it.
     bool has_taken, has_met_focus, had_menu;
 } ui;
 

@@ -172,6 +172,45 @@ static void the_bar_counts_the_folder_and_steps_through_it(void **state)
     assert_true(viewing_shows(viewing, "3 models"));
 }
 
+static void a_tooltip_keeps_clear_of_the_timeline(void **state)
+{
+    viewing *viewing = *state;
+    viewer *viewer = start_slider(viewing, "tumble slider.gltf");
+    viewer->front_end.follows_pointer = true;
+    const rectangle style = area_of_icon(viewing, ICON_CUBE);
+    viewing_move(viewing, style.x + 8, style.y);
+    const rectangle key = viewing_area_of(viewing, "Tab");
+    assert_true(key.y + key.height < VIEW_HEIGHT - bar_height(&VIEWING_METRIC, true));
+}
+
+static void only_one_file_has_a_menu_of_scenes(void **state)
+{
+    viewing *viewing = *state;
+    viewer *viewer = start_slider(viewing, "tumble slider.gltf");
+    viewer->front_end.follows_pointer = true;
+    viewer->workspace.metric.scale = 0.25; // The whole bar then fits the small frame.
+    write_file("other.gltf", SLIDER);
+    viewer_open(viewer, (const char *[]){"slider.gltf", "other.gltf"}, 2);
+    viewing_finish_loading(viewing);
+    assert_true(viewing_shows(viewing, "2 models at their own coordinates"));
+    assert_true(viewing_shows(viewing, "Channel") && !viewing_shows(viewing, "Scene"));
+}
+
+static void the_export_panel_names_and_chooses_the_clip(void **state)
+{
+    viewing *viewing = *state;
+    viewer *viewer = start_slider(viewing, "tumble slider.gltf");
+    viewer->workspace.metric.scale = 0.5;
+    exporter_open(&viewer->exporter);
+    click_text(viewing, "Turntable");
+    click_text(viewing, "slide");
+    click_text(viewing, "Hold the pose");
+    assert_true(viewer->exporter.holds_pose && viewer->workspace.stage.clip == TUMBLE_NO_CLIP);
+    click_text(viewing, "Hold the pose");
+    click_text(viewing, "slide");
+    assert_true(!viewer->exporter.holds_pose && viewer->workspace.stage.clip == 0);
+}
+
 static void a_click_on_the_gizmo_looks_along_its_axis(void **state)
 {
     viewing *viewing = *state;
@@ -250,6 +289,9 @@ int main(void)
         viewing_test(a_key_with_ctrl_does_nothing),
         viewing_test(the_bar_names_its_keys_works_and_fades),
         viewing_test(the_bar_counts_the_folder_and_steps_through_it),
+        viewing_test(a_tooltip_keeps_clear_of_the_timeline),
+        viewing_test(only_one_file_has_a_menu_of_scenes),
+        viewing_test(the_export_panel_names_and_chooses_the_clip),
         viewing_test(a_click_on_the_gizmo_looks_along_its_axis),
         viewing_test(the_tree_folds_and_acts_on_all_under_a_node),
         viewing_test(an_obj_s_groups_go_under_their_object),
