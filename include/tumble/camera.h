@@ -41,6 +41,9 @@ typedef struct tumble_pinhole {
 // the picture's width over its height.
 TUMBLE_API tumble_camera tumble_camera_framing(tumble_bounds bounds, double aspect);
 
+// The command's default view: the model's own up axis, and its vertices filling the picture.
+TUMBLE_API tumble_camera tumble_camera_framing_model(const tumble_model *model, double aspect);
+
 // One of the model's own cameras, where the model's pose has it. An index past
 // tumble_model_camera_count() frames the model.
 TUMBLE_API tumble_camera tumble_camera_from_model(const tumble_model *model, size_t index);

@@ -125,6 +125,17 @@ void tumble_camera_frame_model(tumble_camera *camera, const tumble_model *model,
     camera_fit_shown(camera, model, hidden_parts, aspect, false);
 }
 
+tumble_camera tumble_camera_framing_model(const tumble_model *model, double aspect)
+{
+    tumble_camera camera = tumble_camera_framing(tumble_model_bounds(model), aspect);
+    double up[3];
+    tumble_model_up(model, up);
+    tumble_camera_set_up(&camera, up);
+    if (model)
+        tumble_camera_frame_model(&camera, model, NULL, aspect);
+    return camera;
+}
+
 void tumble_camera_frame(tumble_camera *camera, tumble_bounds bounds, double aspect)
 {
     const vector half = vector_scale(bounds_size(bounds), 0.5);

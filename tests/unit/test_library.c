@@ -168,6 +168,20 @@ static void picking_refuses_meaningless_arguments(void **state)
     tumble_model_destroy(model);
 }
 
+static void the_default_view_has_the_models_own_up(void **state)
+{
+    (void)state;
+    const tumble_memory_file file = text_file("a.xyz", "0 0 1\n2 0 1\n0 4 7\n");
+    const tumble_load_options options = {.memory_files = &file, .memory_file_count = 1};
+    tumble_model *model = tumble_model_load("a.xyz", &options, NULL);
+    const tumble_camera camera = tumble_camera_framing_model(model, 1);
+    double eye[3];
+    tumble_camera_eye(&camera, eye);
+    assert_near(camera.up[2], 1, 0);
+    assert_near((eye[2] - camera.target[2]) / camera.distance, sin(25 * M_PI / 180), 1e-12);
+    tumble_model_destroy(model);
+}
+
 static void getters_take_null_and_any_index(void **state)
 {
     (void)state;
@@ -246,6 +260,7 @@ int main(void)
         cmocka_unit_test(drawing_says_which_argument_is_meaningless),
         cmocka_unit_test(inspecting_refuses_meaningless_arguments),
         cmocka_unit_test(picking_refuses_meaningless_arguments),
+        cmocka_unit_test(the_default_view_has_the_models_own_up),
         cmocka_unit_test(getters_take_null_and_any_index),
         cmocka_unit_test(each_warning_has_its_code_across_several_files),
     };
