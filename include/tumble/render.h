@@ -98,34 +98,34 @@ typedef struct tumble_look {
     uint32_t background;
     // In pixels; 0 is 1. Points grow with it.
     float line_width;
+    tumble_cull cull;
+    // In pixels, up to 64. With 0 it suits the cloud's density and the picture's size.
+    float point_size;
     // One sample a pixel and no ambient occlusion: the frame to draw while the camera moves.
     bool draft;
-    tumble_cull cull;
+
+    // These are for the studio. A draft has no shadows of either kind.
+    bool no_shadows;    // Leaves out the soft shadows from the strongest light.
+    bool ground_shadow; // Darkens the background under the model, along the camera's `up`.
+    tumble_lights lights;
+    float exposure;    // In stops, up to TUMBLE_MAX_EXPOSURE either way.
+    float light_angle; // Turns the light anticlockwise about the camera's `up`, in degrees.
+    // The environment is fixed in the scene, with its top toward the camera's `up`. NULL is the
+    // built-in one, which turns with the camera.
+    const tumble_environment *environment;
+
     // One for each of the model's parts, or NULL.
     const bool *hidden_parts;
     // A, B, C, D: removes all that has Ax + By + Cz > D, and caps the cut of a closed mesh.
     double section[4];
-
-    // The rest is for the studio. A draft has no shadows of either kind.
-    bool no_shadows;    // Leaves out the soft shadows from the strongest light.
-    bool ground_shadow; // Darkens the background under the model. The camera's `up` says where that
-                        // is.
-    // It is fixed in the scene, with its top toward the camera's `up`. NULL is the built-in one,
-    // which turns with the camera.
-    const tumble_environment *environment;
-    float exposure;    // In stops, up to TUMBLE_MAX_EXPOSURE either way.
-    float light_angle; // Turns the light anticlockwise about the camera's `up`, in degrees.
-
-    tumble_channel channel;
-    float point_size; // In pixels, up to 64. With 0 it suits the cloud's density and the picture's
-                      // size.
-    double height_range[2]; // The height channel's two ends. Zeros are those of the bounds.
     // With these levels, what is smaller than a pixel may be left out. They are ignored for another
     // model, and for an image with `faces`. NULL draws every element.
     const tumble_detail *detail;
+
+    double height_range[2]; // The height channel's two ends. Zeros are those of the bounds.
     // What TUMBLE_CHANNEL_DEFECTS or TUMBLE_CHANNEL_DEVIATION shows. It must be of this model.
     const tumble_attribute *attribute;
-    tumble_lights lights; // For the studio.
+    tumble_channel channel;
 } tumble_look;
 
 enum { TUMBLE_MAX_IMAGE_SIZE = 16384 };

@@ -77,6 +77,8 @@ void host_fail(const char *format, ...)
     char text[1024];
     va_list arguments;
     va_start(arguments, format);
+    // clang-tidy 14 loses sight of va_start() in a file that two targets compile.
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     send_text(MESSAGE_FAILURE, text);

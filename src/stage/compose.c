@@ -37,7 +37,7 @@ uint64_t render_request_hash(const render_request *request)
     return hidden ? hash_bytes(hash, hidden, tumble_model_part_count(request->model)) : hash;
 }
 
-static_assert(sizeof(void *) != 8 || sizeof(tumble_look) == 136,
+static_assert(sizeof(void *) != 8 || sizeof(tumble_look) == 128,
               "render_request_hash() must cover each field of the look");
 
 uint32_t compose_background(uint32_t color, background_rule rule)
