@@ -160,6 +160,8 @@ class Panels(WindowCase):
         window = self.open_panel("ctrl+s", "a.glb", "--aa", "off")
         self.click(window, 560, 7)
         window.send(f"mousemove 450 {self.last_row} click --repeat 2 --delay 1 1")
+        window.press_c()  # Once C has been answered twice, the window has drawn both clicks.
+        window.press_c()
         wait_for(lambda: window.pixels()[self.last_row, 320, 2] > 200, "the Export button")
         self.assertEqual([path.name for path in self.folder.iterdir()], ["a.glb"])
         self.click(window, 450, 0)
