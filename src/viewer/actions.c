@@ -629,6 +629,10 @@ static bool actions_is_on(const viewer *viewer, const action *action)
         return viewer->workspace.motion.is_playing;
     if (action->run == toggle_controls || action->run == toggle_export)
         return action->run == toggle_export ? viewer->exporter.is_open : viewer->controls.is_open;
+    if (action->run_with == toggle_tool)
+        return toolbox_is_on(&viewer->toolbox, &viewer->workspace, (tool_id)action->argument);
+    if (action->run == view_toggle_quad)
+        return viewer->workspace.stage.settings.view.is_quad;
     if (action->run == view_toggle_walking)
         return viewer->workspace.stage.settings.is_walking;
     if (action->run == view_toggle_side_by_side)

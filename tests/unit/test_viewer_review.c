@@ -183,6 +183,21 @@ static void a_tooltip_keeps_clear_of_the_timeline(void **state)
     assert_true(key.y + key.height < VIEW_HEIGHT - bar_height(&VIEWING_METRIC, true));
 }
 
+static void the_menu_ticks_an_open_tool_and_closes_it(void **state)
+{
+    viewing *viewing = *state;
+    viewer *viewer = viewing_start(viewing, "tumble cube.obj");
+    viewer->front_end.follows_pointer = true;
+    viewer->workspace.metric.scale = 0.5;
+    const char *keys[] = {"P", "M", "K", "B", "O"}; // A tool's own panel may repeat its name.
+    for (size_t i = 0; i < 2 * COUNT_OF(keys); i++) {
+        click_text(viewing, "Tools");
+        assert_int_equal(area_of_icon(viewing, ICON_CHECK).width > 0, i % 2);
+        const rectangle item = viewing_area_of(viewing, keys[i / 2]);
+        viewing_click(viewing, item.x + 1, item.y + 1);
+    }
+}
+
 static void only_one_file_has_a_menu_of_scenes(void **state)
 {
     viewing *viewing = *state;
@@ -290,6 +305,7 @@ int main(void)
         viewing_test(the_bar_names_its_keys_works_and_fades),
         viewing_test(the_bar_counts_the_folder_and_steps_through_it),
         viewing_test(a_tooltip_keeps_clear_of_the_timeline),
+        viewing_test(the_menu_ticks_an_open_tool_and_closes_it),
         viewing_test(only_one_file_has_a_menu_of_scenes),
         viewing_test(the_export_panel_names_and_chooses_the_clip),
         viewing_test(a_click_on_the_gizmo_looks_along_its_axis),

@@ -3,6 +3,12 @@
 #include "overlay/guides.h"
 #include "viewer/tools/toolbox.h"
 
+static bool is_on(const workspace *workspace, const void *state)
+{
+    (void)state;
+    return workspace->stage.settings.shows_defects;
+}
+
 static void toggle(workspace *workspace, void *state)
 {
     (void)state;
@@ -52,4 +58,5 @@ static void draw_panels(workspace *workspace, void *state, overlay *overlay)
         overlay_hint(overlay, "Defects: 2 overhangs   4 thin walls   (again: the next limit)");
 }
 
-const tool defects_tool = {.toggle = toggle, .draw_panels = draw_panels, .handle = handle};
+const tool defects_tool = {
+    .toggle = toggle, .is_on = is_on, .draw_panels = draw_panels, .handle = handle};

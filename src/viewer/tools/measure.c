@@ -90,6 +90,11 @@ static void close_tool(stage *stage, measuring *measuring)
     stage->settings.ruler.point_count = 0;
 }
 
+static bool is_on(const workspace *workspace, const void *state)
+{
+    return is_open(&workspace->stage, state) && !wants_circle(&workspace->stage, state);
+}
+
 // Shift asks for a diameter. The key for the other kind of ruler changes over, and does not close.
 static void toggle(workspace *workspace, void *state)
 {
@@ -202,6 +207,7 @@ const tool measure_tool = {
     .state_size = sizeof(measuring),
     .prepare = prepare,
     .toggle = toggle,
+    .is_on = is_on,
     .draw_panels = draw_panels,
     .handle = handle,
 };

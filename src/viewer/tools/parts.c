@@ -278,6 +278,12 @@ static bool build_tree(parts *parts, const tumble_model *model)
     return true;
 }
 
+static bool is_on(const workspace *workspace, const void *state)
+{
+    (void)workspace;
+    return ((const parts *)state)->is_open;
+}
+
 static void toggle(workspace *workspace, void *state)
 {
     parts *parts = state;
@@ -608,5 +614,6 @@ const tool parts_tool = {
     .prepare = prepare,
     .draw_panels = draw_panels,
     .toggle = toggle,
+    .is_on = is_on,
     .handle = handle,
 };

@@ -53,6 +53,12 @@ static int facing_axis(workspace *workspace)
     return fabs(back[2]) > fabs(back[larger]) ? 2 : larger;
 }
 
+static bool is_on(const workspace *workspace, const void *state)
+{
+    (void)state;
+    return is_open(workspace->stage.settings.look.section);
+}
+
 static void toggle(workspace *workspace, void *state)
 {
     (void)state;
@@ -162,4 +168,5 @@ static void draw_panels(workspace *workspace, void *state, overlay *overlay)
     overlay_hint(overlay, "Section: [ ] or right drag slides   N next direction   O other half");
 }
 
-const tool section_tool = {.draw_panels = draw_panels, .toggle = toggle, .handle = handle};
+const tool section_tool = {
+    .draw_panels = draw_panels, .toggle = toggle, .is_on = is_on, .handle = handle};

@@ -39,6 +39,12 @@ void toolbox_toggle(toolbox *toolbox, workspace *workspace, tool_id tool)
     TOOLS[tool]->toggle(workspace, toolbox->states[tool]);
 }
 
+bool toolbox_is_on(const toolbox *toolbox, const workspace *workspace, tool_id tool)
+{
+    assert(tool < TOOL_COUNT && workspace->stage.model);
+    return TOOLS[tool]->is_on(workspace, toolbox->states[tool]);
+}
+
 void toolbox_prepare(toolbox *toolbox, const workspace *workspace, composition *composition)
 {
     for (tool_id i = 0; i < TOOL_COUNT; i++)

@@ -5,7 +5,7 @@
 #include "viewer/input.h"
 #include "viewer/workspace.h"
 
-// A tool's functions, any of which may be NULL. What a picture in a file can show too, such as a
+// A tool's functions, most of which may be NULL. What a picture in a file can show too, such as a
 // finished ruler, is kept in the stage's settings and drawn by stage/annotations.c. The rest is in
 // the tool's `state`, which starts as zeros with each model.
 typedef struct tool {
@@ -17,6 +17,8 @@ typedef struct tool {
     void (*prepare)(const workspace *workspace, void *state, composition *composition);
     // Opens the tool or closes it.
     void (*toggle)(workspace *workspace, void *state);
+    // Tells whether `toggle`, without Shift, would close the tool. This function is never NULL.
+    bool (*is_on)(const workspace *workspace, const void *state);
     // Draws the lists and hints that only a viewer has, once for each frame.
     void (*draw_panels)(workspace *workspace, void *state, overlay *overlay);
     // Sees each event before the camera and the table of actions do, Esc included. Returning true
@@ -39,6 +41,7 @@ bool toolbox_open(toolbox *toolbox);
 void toolbox_close(toolbox *toolbox);
 
 void toolbox_toggle(toolbox *toolbox, workspace *workspace, tool_id tool);
+bool toolbox_is_on(const toolbox *toolbox, const workspace *workspace, tool_id tool);
 
 // Each of these calls the function of that name in every tool that has one.
 void toolbox_prepare(toolbox *toolbox, const workspace *workspace, composition *composition);
