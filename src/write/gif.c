@@ -1,6 +1,7 @@
 #include "write/animation.h"
 
 #include "base/error.h"
+#include "math/float4.h"
 #include "write/output.h"
 
 #include <assert.h>
@@ -17,6 +18,7 @@ enum { PALETTE_SIZE = 256, PALETTE_CACHE_BITS = 16 };
 typedef struct palette {
     uint32_t colors[PALETTE_SIZE]; // 0xRRGGBB
     uint32_t count;
+    float channels[3][PALETTE_SIZE];
     // Recent answers of palette_nearest(): a colour, with its index plus 1 in the top byte.
     uint32_t cache[1 << PALETTE_CACHE_BITS];
 } palette;
@@ -93,20 +95,33 @@ static void palette_choose(palette *palette, uint32_t limit, uint32_t *samples, 
             palette->colors[i] |= (uint32_t)lround(boxes[i].mean[c]) << 8 * c;
 }
 
+// Lays the colours out for search(). The unused places are too far away to be chosen.
+static void palette_finish(palette *palette)
+{
+    for (uint32_t i = 0; i < PALETTE_SIZE; i++)
+        for (int c = 0; c < 3; c++)
+            palette->channels[c][i] =
+                i < palette->count ? (float)channel(palette->colors[i], c) : 1e4f;
+}
+
+// Of colours that are equally near, this gives the first.
 static uint32_t search(const palette *palette, uint32_t color)
 {
-    uint32_t nearest = 0;
-    int least = INT32_MAX;
-    for (uint32_t i = 0; i < palette->count; i++) {
-        int distance = 0;
-        for (int c = 0; c < 3; c++) {
-            const int difference = channel(color, c) - channel(palette->colors[i], c);
-            distance += difference * difference;
-        }
-        if (distance < least) {
-            least = distance;
-            nearest = i;
-        }
+    float4 distances[PALETTE_SIZE / 4], least = {INFINITY, INFINITY, INFINITY, INFINITY};
+    for (size_t i = 0; i < PALETTE_SIZE / 4; i++) {
+        const float4 blue = float4_load(palette->channels[0] + 4 * i) - (float)channel(color, 0);
+        const float4 green = float4_load(palette->channels[1] + 4 * i) - (float)channel(color, 1);
+        const float4 red = float4_load(palette->channels[2] + 4 * i) - (float)channel(color, 2);
+        distances[i] = blue * blue + green * green + red * red;
+        least = float4_minimum(least, distances[i]);
+    }
+    const float distance = MIN(MIN(least[0], least[1]), MIN(least[2], least[3]));
+    uint32_t nearest = PALETTE_SIZE;
+    for (uint32_t lane = 0; lane < 4; lane++) {
+        uint32_t i = 0;
+        while (least[lane] == distance && distances[i][lane] != distance)
+            i++;
+        nearest = least[lane] == distance ? MIN(nearest, 4 * i + lane) : nearest;
     }
     return nearest;
 }
@@ -197,6 +212,7 @@ static bool choose_palette(gif *gif, tumble_error *error)
     if (gif->sample_count > 0)
         palette_choose(&gif->palette, PALETTE_SIZE - 2, gif->samples, gif->sample_count);
     gif->palette.colors[gif->palette.count++] = animation->background & 0xffffff;
+    palette_finish(&gif->palette);
     return true;
 }
 
@@ -267,10 +283,14 @@ static bool write_frame(gif *gif, const tumble_image *image, uint32_t frame)
         !EGifPutImageDesc(gif->encoder, 0, 0, width, height, false, NULL))
         return false;
 
-    const uint32_t *pixel = image->pixels;
+    const uint32_t *pixel = image->pixels, background = gif->animation->background;
+    // Most pixels are the background, which the palette has exactly.
+    const GifPixelType background_index =
+        has_holes ? TRANSPARENT_INDEX : palette_nearest(&gif->palette, background);
     for (int y = 0; y < height; y++) {
         for (int x = 0; x < width; x++, pixel++)
-            gif->row[x] = is_transparent(*pixel) ? TRANSPARENT_INDEX
+            gif->row[x] = *pixel == background     ? background_index
+                          : is_transparent(*pixel) ? TRANSPARENT_INDEX
                           : is_smooth(*pixel, pixel[x > 0 ? -1 : 0])
                               ? palette_dither(&gif->palette, *pixel, x, y)
                               : palette_nearest(&gif->palette, *pixel);
