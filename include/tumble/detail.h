@@ -21,7 +21,7 @@ TUMBLE_API tumble_detail *tumble_detail_create(const tumble_model *model,
                                                const tumble_detail_options *options,
                                                tumble_error *error);
 
-// False for a small model, and for NULL.
+// False for a model that is small or has only small meshes, and for NULL.
 TUMBLE_API bool tumble_detail_has_levels(const tumble_detail *detail);
 
 // NULL is allowed.

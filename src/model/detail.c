@@ -210,7 +210,7 @@ tumble_detail *tumble_detail_create(const tumble_model *model, const tumble_deta
 
 bool tumble_detail_has_levels(const tumble_detail *detail)
 {
-    return detail && detail->roots;
+    return detail && detail->patches.count > 0;
 }
 
 void tumble_detail_destroy(tumble_detail *detail)
