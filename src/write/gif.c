@@ -7,20 +7,20 @@
 #include <assert.h>
 #include <gif_lib.h>
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 // Reduces pictures to 256 colours.
 // After Heckbert, "Color image quantization for frame buffer display", 1982: keep halving a box
 // of samples. Here the box with the most squared error goes next, and is cut at its mean.
 
-enum { PALETTE_SIZE = 256, PALETTE_CACHE_BITS = 16 };
+enum { PALETTE_SIZE = 256 };
 
 typedef struct palette {
     uint32_t colors[PALETTE_SIZE]; // 0xRRGGBB
     uint32_t count;
     float channels[3][PALETTE_SIZE];
-    // Recent answers of palette_nearest(): a colour, with its index plus 1 in the top byte.
-    uint32_t cache[1 << PALETTE_CACHE_BITS];
+    // For each colour, the index of the nearest plus 1; or 0 until it is asked for.
+    uint8_t answers[1 << 24];
 } palette;
 
 typedef struct box {
@@ -88,7 +88,6 @@ static void palette_choose(palette *palette, uint32_t limit, uint32_t *samples, 
             break;
         boxes[count] = split_box(worst);
     }
-    memset(palette, 0, sizeof *palette);
     palette->count = count;
     for (uint32_t i = 0; i < count; i++)
         for (int c = 0; c < 3; c++)
@@ -129,11 +128,10 @@ static uint32_t search(const palette *palette, uint32_t color)
 // Alpha is ignored.
 static uint8_t palette_nearest(palette *palette, uint32_t color)
 {
-    color &= 0xffffff;
-    uint32_t *entry = &palette->cache[color * 0x9e3779b1u >> (32 - PALETTE_CACHE_BITS)];
-    if (*entry >> 24 == 0 || (*entry & 0xffffff) != color)
-        *entry = (search(palette, color) + 1) << 24 | color;
-    return (uint8_t)((*entry >> 24) - 1);
+    uint8_t *answer = &palette->answers[color & 0xffffff];
+    if (!*answer)
+        *answer = (uint8_t)(search(palette, color) + 1);
+    return (uint8_t)(*answer - 1);
 }
 
 // Ordered dithering between two colours: the nearest, and the nearest on the far side of the true
@@ -317,7 +315,7 @@ static bool write_frames(gif *gif, tumble_error *error)
 bool gif_save(const animation *animation, const char *path, tumble_error *error)
 {
     assert(animation->frame_count > 0);
-    gif *gif = memory_zeroed(1, sizeof *gif);
+    gif *gif = calloc(1, sizeof *gif); // Most of the palette's answers are never touched.
     if (!gif)
         return error_out_of_memory(error);
     gif->animation = animation;
