@@ -160,6 +160,8 @@ bool material_table_fill(material_table *table, const pose *pose, const tumble_l
         table->has_color_maps |= items[i].color_map.mipmap != NULL;
         table->has_normal_maps |= items[i].normal_map.mipmap != NULL;
         table->has_holes |= items[i].has_holes;
+        table->uses_alpha |=
+            items[i].alpha_modes[0] != ALPHA_OPAQUE || items[i].alpha_modes[1] != ALPHA_OPAQUE;
         table->has_mixed_culling |= items[i].culls_back_faces != items[0].culls_back_faces;
     }
     return true;

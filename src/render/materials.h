@@ -66,7 +66,8 @@ typedef struct material_table {
     size_t demand_count, demand_capacity;
     bool has_color_maps, has_normal_maps, has_pbr_maps, has_second_uvs, has_volumes, has_holes;
     bool has_refraction;
-    float most_frost;       // The greatest roughness of any glass, times its pbr_frost_scale().
+    bool uses_alpha;  // Some material is not ALPHA_OPAQUE, at least on a mesh with vertex alphas.
+    float most_frost; // The greatest roughness of any glass, times its pbr_frost_scale().
     bool has_mixed_culling; // Some materials cull their back faces, and others do not.
     material plain;         // Stands in for every material under a measured attribute.
 } material_table;

@@ -162,7 +162,8 @@ static void find_screen_boxes(screen_boxes *out, const frame *frame, const draw_
 static alpha_mode alpha_mode_of(const frame *frame, const draw_instance *instance,
                                 const cluster *cluster)
 {
-    if (cluster->kind != TRIANGLES)
+    // In a scene of many small meshes, the way to the material is three cache misses.
+    if (!frame->materials.uses_alpha || cluster->kind != TRIANGLES)
         return ALPHA_OPAQUE;
     const uint32_t slot = geometry_surface(instance->geometry, cluster, 0)->slot;
     return frame->materials.items[instance->materials[slot]]
