@@ -54,6 +54,8 @@ class SplatTest(TumbleTest):
         self.write("mip.ply", trained_ply(splats, comment="SplatRenderMode: mip"))
         plain, dimmed = (self.picture(name, *VIEW)[..., 0].max() for name in ("a.ply", "mip.ply"))
         self.assertGreater(plain, dimmed + 60)
+        self.write("postshot.ply", trained_ply(splats, comment="postshot.anti_aliasing=1"))
+        self.assertEqual(self.picture("postshot.ply", *VIEW)[..., 0].max(), dimmed)
 
     def test_meaningless_splats_are_passed_over(self):
         splats = Splats(300)

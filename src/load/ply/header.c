@@ -132,7 +132,8 @@ static bool parse_comment(reader *reader, ply_header *header, const char *text)
     const char *rest = text;
     const span value = next_word(&rest);
     header->is_antialiased |=
-        span_is_one_of(keyword, "SplatRenderMode:") && span_is_one_of(value, "mip");
+        span_is_one_of(keyword, "postshot.anti_aliasing=1") ||
+        (span_is_one_of(keyword, "SplatRenderMode:") && span_is_one_of(value, "mip"));
     if (span_is_one_of(keyword, "Vertical") && span_is_one_of(value, "Axis:") &&
         span_is_one_of(next_word(&rest), "z"))
         header->up = (vector){0, 0, 1};
