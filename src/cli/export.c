@@ -14,13 +14,6 @@
 
 #include <float.h>
 
-static void *allocate_if(bool is_wanted, size_t count, size_t size, bool *has_memory)
-{
-    void *array = is_wanted ? memory_allocate(count, size) : NULL;
-    *has_memory &= array || !is_wanted;
-    return array;
-}
-
 bool offscreen_open(offscreen *offscreen, const arguments *arguments, const assets *assets,
                     uint32_t threads, tumble_error *error)
 {
@@ -37,10 +30,11 @@ bool offscreen_open(offscreen *offscreen, const arguments *arguments, const asse
     image->width = camera ? camera->width : arguments->width;
     image->height = camera ? camera->height : arguments->height;
     const size_t count = (size_t)image->width * image->height;
-    image->pixels = allocate_if(true, count, sizeof(uint32_t), &has_memory);
-    image->depth = allocate_if(arguments->depth_output, count, sizeof(float), &has_memory);
-    image->normals = allocate_if(arguments->normals_output, count, sizeof(float[3]), &has_memory);
-    image->parts = allocate_if(arguments->ids_output, count, sizeof(int32_t), &has_memory);
+    image->pixels = memory_allocate_if(true, count, sizeof(uint32_t), &has_memory);
+    image->depth = memory_allocate_if(arguments->depth_output, count, sizeof(float), &has_memory);
+    image->normals =
+        memory_allocate_if(arguments->normals_output, count, sizeof(float[3]), &has_memory);
+    image->parts = memory_allocate_if(arguments->ids_output, count, sizeof(int32_t), &has_memory);
     return has_memory || error_out_of_memory(error);
 }
 
