@@ -76,7 +76,7 @@ static const char *fallback_of(texture_role role)
 static bool find_as(const loader *loader, const texture_request *request, const char *name,
                     char path[PATH_SIZE])
 {
-    return name && finder_find(loader->reader->finder, FIND_IMAGE, name, request->named_in, path);
+    return finder_find(loader->reader->finder, FIND_IMAGE, name, request->named_in, path);
 }
 
 // Converting a model's images seldom updates the names in it.
@@ -98,7 +98,7 @@ static bool find_file(const loader *loader, const texture_request *request, char
 {
     reader *reader = loader->reader;
     if (find_as(loader, request, request->name, path) ||
-        find_as(loader, request, request->other_name, path))
+        (request->other_name && find_as(loader, request, request->other_name, path)))
         return true;
     if (find_converted(loader, request, path) ||
         finder_find(reader->finder, FIND_LOOKALIKE_IMAGE, request->name, request->named_in, path)) {
