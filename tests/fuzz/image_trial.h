@@ -3,6 +3,8 @@
 
 #include "load/image/decode.h"
 
+#include "base/hash.h"
+
 typedef struct image_outcome {
     tumble_error error;
     uint64_t hash; // Of the pixels.
@@ -23,7 +25,7 @@ static inline image_outcome image_trial(byte_span bytes, size_t max_pixels)
             !image_decode(&image, &file, level, true, &outcome.error))
             break;
         for (size_t i = 0; i < image_pixel_count(&image); i++)
-            outcome.hash = (outcome.hash ^ image.pixels[i]) * 0x100000001b3u;
+            outcome.hash = hash_step(outcome.hash, image.pixels[i]);
         image_free(&image);
     }
     return outcome;

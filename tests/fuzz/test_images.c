@@ -121,7 +121,7 @@ static void random_uastc_blocks_decode_as_their_makers_decode_them(void **state)
         blocks[i] = (uint8_t)random_below(&seed, 256);
     texels_decode(&(image){pixels, SIDE, SIDE}, &(texel_format){.coding = TEXELS_UASTC}, blocks);
     for (size_t i = 0; i < COUNT_OF(pixels); i++)
-        hash = (hash ^ pixels[i]) * 0x100000001b3u;
+        hash = hash_step(hash, pixels[i]);
     assert_int_equal(hash, 0xaac8a39f8f8b1c98u);
 }
 

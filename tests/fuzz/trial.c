@@ -1,5 +1,6 @@
 #include "fuzz/trial.h"
 
+#include "base/hash.h"
 #include "fuzz/package.h"
 #include "load/load.h"
 #include "math/bounds.h"
@@ -126,36 +127,36 @@ trial_outcome trial_draw(trial trial, uint32_t variety)
     return outcome;
 }
 
-// FNV-1a. An array that is NULL adds nothing.
-static void hash_bytes(uint64_t *hash, const void *items, size_t count, size_t size)
+// An array that is NULL adds nothing.
+static void hash_array(uint64_t *hash, const void *items, size_t count, size_t size)
 {
-    for (size_t i = 0; items && i < count * size; i++)
-        *hash = (*hash ^ ((const uint8_t *)items)[i]) * 0x100000001b3u;
+    if (items)
+        *hash = hash_bytes(*hash, items, count * size);
 }
 
 static void hash_strings(uint64_t *hash, const string_list *strings)
 {
     for (size_t i = 0; i < strings->count; i++)
-        hash_bytes(hash, strings->items[i], strlen(strings->items[i]) + 1, 1);
+        hash_array(hash, strings->items[i], strlen(strings->items[i]) + 1, 1);
 }
 
 static void hash_mesh(uint64_t *hash, const mesh *mesh)
 {
-    hash_bytes(hash, mesh->positions, mesh->position_count, sizeof *mesh->positions);
-    hash_bytes(hash, mesh->colors, mesh->position_count, sizeof *mesh->colors);
-    hash_bytes(hash, mesh->normals, mesh->normal_count, sizeof *mesh->normals);
-    hash_bytes(hash, mesh->texcoords, mesh->texcoord_count, sizeof *mesh->texcoords);
-    hash_bytes(hash, mesh->diagonals, mesh->elements[TRIANGLES].count, 1);
+    hash_array(hash, mesh->positions, mesh->position_count, sizeof *mesh->positions);
+    hash_array(hash, mesh->colors, mesh->position_count, sizeof *mesh->colors);
+    hash_array(hash, mesh->normals, mesh->normal_count, sizeof *mesh->normals);
+    hash_array(hash, mesh->texcoords, mesh->texcoord_count, sizeof *mesh->texcoords);
+    hash_array(hash, mesh->diagonals, mesh->elements[TRIANGLES].count, 1);
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         const mesh_elements *elements = &mesh->elements[kind];
         const size_t size = corner_count(kind) * sizeof(uint32_t);
-        hash_bytes(hash, elements->positions, elements->count, size);
+        hash_array(hash, elements->positions, elements->count, size);
         // Normals without indices of their own have the positions', and a reader may give either.
         const bool are_implied = !elements->normals && mesh->normal_count > 0;
-        hash_bytes(hash, are_implied ? elements->positions : elements->normals, elements->count,
+        hash_array(hash, are_implied ? elements->positions : elements->normals, elements->count,
                    size);
-        hash_bytes(hash, elements->texcoords, elements->count, size);
-        hash_bytes(hash, elements->runs, elements->run_count, sizeof *elements->runs);
+        hash_array(hash, elements->texcoords, elements->count, size);
+        hash_array(hash, elements->runs, elements->run_count, sizeof *elements->runs);
     }
 }
 
@@ -169,7 +170,7 @@ static void hash_scene(uint64_t *hash, const scene *scene)
         const uint32_t fields[] = {at->mesh,     at->node,     at->first_part, at->deformer,
                                    at->bindings, at->is_ghost, at->is_aside};
         for (size_t k = 0; k < COUNT_OF(fields); k++)
-            *hash = (*hash ^ fields[k]) * 0x100000001b3u;
+            *hash = hash_step(*hash, fields[k]);
     }
     hash_strings(hash, &scene->metadata.part_names);
     hash_strings(hash, &scene->metadata.material_names);
@@ -183,11 +184,11 @@ uint64_t trial_fingerprint(trial trial, size_t chunk_size)
     pool *pool = pool_create(trial.threads);
     scene scene = {0};
     tumble_error error;
-    uint64_t hash = 0xcbf29ce484222325u;
+    uint64_t hash = HASH_START;
     if (load_scene(&scene, &folder.model, 1, &options, pool, chunk_size, &error))
         hash_scene(&hash, &scene);
     else
-        hash_bytes(&hash, error.message, strlen(error.message), 1);
+        hash_array(&hash, error.message, strlen(error.message), 1);
     scene_free(&scene);
     pool_destroy(pool);
     return hash;
