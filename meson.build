@@ -14,6 +14,8 @@ project(
 )
 
 cc = meson.get_compiler('c')
+# The Python that runs Meson, which has the same system's packages: Debian's, conda's or pip's.
+python = import('python').find_installation()
 
 # Without contraction every instruction set rounds alike, and so covers the same pixels.
 add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', language: 'c')

@@ -4,7 +4,7 @@ share = get_option('datadir')
 paths = {'tumble': get_option('prefix') / get_option('bindir') / 'tumble'}
 
 # The media types come from the table of formats.
-from_table = [find_program('python3'), files('make_desktop.py', '../src/load/formats.c')]
+from_table = [python, files('make_desktop.py', '../src/load/formats.c')]
 mime_types = run_command(from_table, 'types', features, check: true).stdout()
 
 foreach name, folder : {'tumble.desktop': 'applications', 'tumble.thumbnailer': 'thumbnailers'}
@@ -30,7 +30,7 @@ if meson.can_run_host_binaries()
   manuals = custom_target(
     input: ['make_manuals.py', 'tumble.1.in'],
     output: ['tumble.1', 'tumble', '_tumble'],
-    command: [find_program('python3'), '@INPUT@', tumble, '@OUTPUT@'],
+    command: [python, '@INPUT@', tumble, '@OUTPUT@'],
     install: true,
     install_dir: [
       get_option('mandir') / 'man1',

@@ -7,7 +7,8 @@ library_dependencies = [math]
 bare_libraries = []
 # The headers of the libraries that are loaded when needed, and never linked.
 loaded_libraries = []
-kernel_libraries = []
+# Static libraries that are compiled with other flags, and joined to the library whole.
+parts_built_apart = []
 # The names of the optional features that this build has.
 features = []
 
@@ -28,7 +29,7 @@ core_library = static_library(
   c_args: strict_warnings + library_arguments,
   include_directories: includes,
   dependencies: library_dependencies + loaded_libraries,
-  link_whole: kernel_libraries,
+  link_whole: parts_built_apart,
   gnu_symbol_visibility: 'hidden',
 )
 core = declare_dependency(

@@ -6,7 +6,7 @@ sample = custom_target(
     '../../assets/die-normals.png',
   ),
   output: 'sample.c',
-  command: [find_program('python3'), files('embed.py'), '@OUTPUT@', '@INPUT@'],
+  command: [python, files('embed.py'), '@OUTPUT@', '@INPUT@'],
 )
 
 cli_sources = files(

@@ -11,6 +11,8 @@ library_sources += files(
 )
 library_dependencies += [dependency('threads'), dependency('dl')]
 
+loaded_name = [python, files('loaded_name.py')]
+
 # Where process.c looks for an importer. A relative path starts at the program or shared library.
 importers_folder = get_option('libexecdir') / 'tumble'
 helper_folders = ['.']

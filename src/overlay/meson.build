@@ -13,7 +13,8 @@ if has_text
   features += 'text'
   program_sources += files('font.c')
   program_dependencies += [sdl_ttf.partial_dependency(compile_args: true, includes: true), fontconfig]
-  program_arguments += '-DSDL_TTF_SONAME="libSDL2_ttf-2.0.so.0"'
+  soname = run_command(loaded_name, 'SDL2_ttf', sdl_ttf.get_variable('libdir'), cc.cmd_array(), check: true).stdout()
+  program_arguments += '-DSDL_TTF_SONAME="@0@"'.format(soname)
 else
   program_sources += files('font_absent.c')
 endif

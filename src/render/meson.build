@@ -54,7 +54,7 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 
 foreach name, flags : instruction_sets
-  kernel_libraries += static_library(
+  parts_built_apart += static_library(
     'tumble-' + name,
     kernel_sources,
     c_args: strict_warnings + flags,

@@ -80,10 +80,10 @@ static void choose_size(uint32_t *width, uint32_t *height, double factor)
 }
 
 // On X11 a window's surface is memory that the server reads, so a texture would only add a copy.
+// The surface is not asked for its format, since a window that has a surface gets no renderer.
 static bool can_draw_directly(SDL_Window *window)
 {
-    const SDL_Surface *surface = is_x11() ? SDL(GetWindowSurface)(window) : NULL;
-    return surface && surface->format->format == SDL_PIXELFORMAT_XRGB8888;
+    return is_x11() && SDL(GetWindowPixelFormat)(window) == SDL_PIXELFORMAT_XRGB8888;
 }
 
 static bool open_window(display *display, const char *title, uint32_t width, uint32_t height,

@@ -199,7 +199,9 @@ static void drop(window *window, const SDL_DropEvent *event)
         viewer_open(window->viewer, (const char *const *)dropped->items, dropped->count);
         string_list_free(dropped);
     }
-    SDL(free)(event->file);
+    // Under sdl2-compat the other two events have no valid pointer there.
+    if (event->type == SDL_DROPFILE || event->type == SDL_DROPTEXT)
+        SDL(free)(event->file);
 }
 
 // An input method takes the letter keys, so it is on only while there is somewhere to type.

@@ -35,8 +35,7 @@ end_to_end_tests = [
   'window',
 ]
 
-# Debian's own Python comes first, since that is where its NumPy and Pillow are.
-python = find_program('/usr/bin/python3', 'python3')
+meshopt_version = meshopt.found() ? cc.get_define('MESHOPTIMIZER_VERSION', prefix: '#include <meshoptimizer.h>') : '0'
 
 foreach name : end_to_end_tests
   test(
@@ -47,6 +46,7 @@ foreach name : end_to_end_tests
     env: {
       'TUMBLE': tumble.full_path(),
       'TUMBLE_FEATURES': ' '.join(features),
+      'TUMBLE_MESHOPT_VERSION': meshopt_version,
       'TUMBLE_SANITIZE': get_option('b_sanitize'),
     },
     depends: name in ['install', 'examples'] ? [tumble, shared_tumble, static_tumble, manuals] : tumble,

@@ -26,6 +26,7 @@ FEATURES = {
     "gltf-draco": "draco",
     "gltf-meshopt": "meshopt",
     "gltf-webp": "webp",
+    "*tga*": "stb",
     "*tiff*": "tiff",
     "obj-exr-texture": "exr",
 }

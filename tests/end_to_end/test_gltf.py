@@ -1,6 +1,7 @@
 """glTF and GLB, from a file written here to its numbers and its picture."""
 
 import json
+import os
 
 import numpy as np
 
@@ -375,6 +376,23 @@ class BrokenFiles(GltfTest):
     @needs("meshopt")
     def test_damaged_meshopt(self):
         self.assert_refused(self.damage("gltf-meshopt"), "has damaged meshopt data")
+
+    @needs("meshopt")
+    def test_the_color_filter_is_read_by_a_meshoptimizer_that_has_it(self):
+        # No byte differs from the first vertex's, which ends the stream: red as Y, Co, Cg and A.
+        encoded = b"\xa0" + bytes(4 + 28) + bytes([64, 127, 256 - 64, 255])
+        file = square()
+        compression = file["bufferViews"][file.view(encoded)].copy()
+        compression |= {"mode": "ATTRIBUTES", "filter": "COLOR", "count": 4, "byteStride": 4}
+        colors = file.accessor([[0] * 4] * 4, "u1", normalized=True)
+        file.primitive["attributes"]["COLOR_0"] = colors
+        file["bufferViews"][-1]["extensions"] = {"KHR_meshopt_compression": compression}
+        file["buffers"].append({"byteLength": 16})
+        file["bufferViews"][-1] |= {"buffer": 1, "byteOffset": 0}
+        if int(os.environ["TUMBLE_MESHOPT_VERSION"]) < 1000:
+            self.assert_refused(file, "a newer meshopt compression")
+        else:
+            self.assert_quarters(self.save(file), [(255, 0, 13)] * 4)
 
 
 @needs("assimp")

@@ -4,4 +4,10 @@ library_sources += files(
   'pcd.c',
   'xyz.c',
 )
-library_dependencies += dependency('liblzf', include_type: 'system')
+
+lzf = dependency('liblzf', required: get_option('lzf'), include_type: 'system')
+if lzf.found()
+  features += 'lzf'
+  library_arguments += '-DHAVE_LZF'
+  library_dependencies += lzf
+endif

@@ -5,7 +5,6 @@
 #include "math/quaternion.h"
 
 #include <inttypes.h>
-#include <lzf.h>
 
 enum {
     MAX_FIELDS = 256,
@@ -153,6 +152,10 @@ static record_layout layout_of(const pcd_header *header)
     return layout;
 }
 
+#ifdef HAVE_LZF
+
+#include <lzf.h>
+
 // Compressed, a file has all of its first field, and then all of the next.
 static void columns_to_records(uint8_t *records, const uint8_t *columns, const pcd_header *header,
                                size_t record_size)
@@ -198,6 +201,17 @@ static bool read_compressed(cloud *cloud, const pcd_header *header, const record
     free(columns);
     return is_read;
 }
+
+#else
+
+static bool read_compressed(cloud *cloud, const pcd_header *header, const record_layout *layout)
+{
+    (void)header, (void)layout;
+    return reader_fail(cloud->reader, TUMBLE_ERROR_UNSUPPORTED,
+                       "needs liblzf, and this build is without it (-Dlzf=enabled)");
+}
+
+#endif
 
 static bool read_points(cloud *cloud, const pcd_header *header)
 {

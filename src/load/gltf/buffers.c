@@ -39,6 +39,10 @@ static filter_function *find_filter(const char *name, uint64_t stride)
         return meshopt_decodeFilterOct;
     if (strcmp(name, "QUATERNION") == 0 && stride == 8)
         return meshopt_decodeFilterQuat;
+#if MESHOPTIMIZER_VERSION >= 1000
+    if (strcmp(name, "COLOR") == 0 && (stride == 4 || stride == 8))
+        return meshopt_decodeFilterColor;
+#endif
     return strcmp(name, "EXPONENTIAL") == 0 && stride % 4 == 0 ? meshopt_decodeFilterExp : NULL;
 }
 
@@ -62,7 +66,7 @@ static bool decode_meshopt(gltf_value compression, byte_span encoded, byte_span 
     const char *filter_name = gltf_string(compression, "filter", "NONE");
     decode_function *decode = find_decoder(mode, count, stride);
     filter_function *filter = find_filter(filter_name, stride);
-    if (strcmp(filter_name, "COLOR") == 0)
+    if (MESHOPTIMIZER_VERSION < 1000 && strcmp(filter_name, "COLOR") == 0)
         return fail_as_too_new(compression);
     if (!decode || (!filter && strcmp(filter_name, "NONE") != 0))
         return gltf_fail(

@@ -5,7 +5,9 @@
 #include "load/image/texels.h"
 #include "os/memory.h"
 
-#include <stb_image.h>
+#ifdef HAVE_STB
+
+#include <stb/stb_image.h>
 
 // stb_image reads on past a file's end without a word, so it reads through this stream.
 typedef struct stream {
@@ -47,6 +49,8 @@ static bool decode_with_stb(const decoding *job)
     uint8_t *bytes =
         stbi_load_from_callbacks(&stream_callbacks, &stream, &width, &height, &channels, 4);
     *job->image = (image){(uint32_t *)bytes, file->width, file->height};
+    if (!bytes && strcmp(stbi_failure_reason(), "outofmem") == 0)
+        return error_out_of_memory(job->error);
     if (stream.is_overrun)
         return image_damaged(file, IMAGE_CUT_SHORT, job->error);
     if (!bytes || (uint32_t)width != file->width || (uint32_t)height != file->height)
@@ -82,6 +86,26 @@ float *image_decode_radiance(byte_span bytes, uint32_t *width, uint32_t *height,
     error_set(error, TUMBLE_ERROR_FORMAT, "%s", fault);
     return NULL;
 }
+
+#else
+
+static const char NO_STB[] = "needs stb_image, and this build is without it (-Dstb=enabled)";
+
+static bool decode_with_stb(const decoding *job)
+{
+    return error_set(job->error, TUMBLE_ERROR_UNSUPPORTED, "%s", NO_STB);
+}
+
+float *image_decode_radiance(byte_span bytes, uint32_t *width, uint32_t *height,
+                             tumble_error *error)
+{
+    (void)bytes;
+    *width = *height = 0;
+    error_set(error, TUMBLE_ERROR_UNSUPPORTED, "%s", NO_STB);
+    return NULL;
+}
+
+#endif
 
 // TGA
 

@@ -37,6 +37,10 @@ static zip_int64_t serve_source(void *context, void *data, zip_uint64_t size,
     }
 }
 
+#ifndef ZIP_ER_TRUNCATED_ZIP // Before 1.11, libzip calls a truncated archive no archive.
+#define ZIP_ER_TRUNCATED_ZIP ZIP_ER_NOZIP
+#endif
+
 static bool fail_to_open(const package *package, zip_error_t *error)
 {
     reader *reader = package->reader;
@@ -46,7 +50,8 @@ static bool fail_to_open(const package *package, zip_error_t *error)
     if (!source_read(package->source, 0, start, sizeof start) || memcmp(start, "PK", 2) != 0)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "is not a ZIP archive, as its format must be");
-    if (zip_error_code_zip(error) == ZIP_ER_NOZIP)
+    if (zip_error_code_zip(error) == ZIP_ER_NOZIP ||
+        zip_error_code_zip(error) == ZIP_ER_TRUNCATED_ZIP)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "is cut short: the index at the end of its ZIP archive is missing");
     return reader_fail(reader, TUMBLE_ERROR_FORMAT, "its ZIP archive is damaged (%s)",
