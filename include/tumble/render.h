@@ -11,7 +11,7 @@ typedef struct tumble_renderer tumble_renderer;
 // The light around a model. It never changes once made, so renderers may share it.
 typedef struct tumble_environment tumble_environment;
 
-enum { TUMBLE_MAX_EXPOSURE = 32 };
+enum { TUMBLE_MAX_EXPOSURE = 32, TUMBLE_CLASS_COUNT = 256 };
 
 typedef enum tumble_cpu {
     TUMBLE_CPU_BEST,
@@ -116,6 +116,8 @@ typedef struct tumble_look {
 
     // One for each of the model's parts, or NULL.
     const bool *hidden_parts;
+    // TUMBLE_CLASS_COUNT flags for a cloud's points, or NULL. A point without a class always shows.
+    const bool *hidden_classes;
     // A, B, C, D: removes all that has Ax + By + Cz > D, and caps the cut of a closed mesh.
     double section[4];
     // With these levels, what is smaller than a pixel may be left out. They are ignored for another

@@ -68,3 +68,13 @@ def hidden_parts(model: Model, hide: Parts | None, only: Parts | None) -> CData:
     shown = everything if only is None else _matches(model, only)
     shown -= _matches(model, () if hide is None else hide)
     return ffi.new("_Bool[]", [i not in shown for i in range(len(model.parts))])
+
+
+def hidden_classes(shown: int | Iterable[int] | None) -> CData:
+    if shown is None:
+        return ffi.NULL
+    numbers = {shown} if isinstance(shown, (int, np.integer)) else set(shown)
+    every = range(lib.TUMBLE_CLASS_COUNT)
+    if not numbers <= set(every):
+        raise ArgumentError("classes must be whole numbers from 0 to 255, such as (2, 6)")
+    return ffi.new("_Bool[]", [number not in numbers for number in every])

@@ -22,6 +22,7 @@ from tumble._look import (
     STYLES,
     Environment,
     Parts,
+    hidden_classes,
     hidden_parts,
 )
 from tumble._model import Model
@@ -94,6 +95,7 @@ def render(
     point_size: float = 0,
     hide: Parts | None = None,
     only: Parts | None = None,
+    classes: int | Iterable[int] | None = None,
     section: ArrayLike | None = None,
     animation: str | int | None = None,
     time: float | None = None,
@@ -121,6 +123,7 @@ def render(
     look.ground_shadow = _switch("ground", ground)
     look.exposure, look.light_angle, look.point_size = exposure, light_angle, point_size
     look.hidden_parts = hidden = hidden_parts(model, hide, only)
+    look.hidden_classes = class_flags = hidden_classes(classes)
     if background is not None and not (isinstance(background, str) and background == "none"):
         look.background = _arrays.color("background", background)
     if section is not None:
@@ -131,7 +134,7 @@ def render(
 
     renderer = _renderer(threads, cpu)
     status = run(lib.tumble_render, renderer, model._pointer, view, look, image)
-    del hidden  # It had to last until now.
+    del hidden, class_flags  # They had to last until now.
     if status != lib.TUMBLE_OK:
         raise exception_for(status, text(lib.tumble_renderer_error(renderer).message))
     pinhole = lib.tumble_camera_to_pinhole(view, image.width, image.height)

@@ -8,6 +8,7 @@
 #include "cli/report.h"
 #include "cli/sample.h"
 #include "load/formats.h"
+#include "model/info.h"
 #include "options/options.h"
 #include "options/parse.h"
 #include "terminal/terminal.h"
@@ -79,6 +80,20 @@ static bool print_version(const arguments *arguments, tumble_error *error)
     return true;
 }
 
+static void warn_of_idle_classes(const bool *hidden, const tumble_model *model)
+{
+    const uint64_t *classes = model_point_scalars(model)->classes;
+    bool has_any = false, shows_any = false;
+    for (size_t i = 0; i < TUMBLE_CLASS_COUNT; i++) {
+        has_any |= classes[i / 64] >> i % 64 & 1;
+        shows_any |= (classes[i / 64] >> i % 64 & 1) && !hidden[i];
+    }
+    if (!shows_any && memchr(hidden, true, TUMBLE_CLASS_COUNT))
+        message_print(
+            has_any ? "tumble: the cloud has none of those --classes; --channel class lists its own"
+                    : "tumble: the model has no classes, so --classes changes nothing");
+}
+
 static bool show_loading(void *context, double fraction)
 {
     (void)context;
@@ -105,6 +120,7 @@ static tumble_model *load_model(const arguments *arguments, tumble_error *error)
         message_print_warnings(model);
         message_print_idle_globs("tumble", "--hide", &arguments->settings.hide, model);
         message_print_idle_globs("tumble", "--only", &arguments->settings.only, model);
+        warn_of_idle_classes(arguments->settings.hidden_classes, model);
         if (arguments->settings.time.is_set && !arguments->settings.animation &&
             tumble_model_clip_count(model) == 0)
             message_print("tumble: the model has no clips, so --time changes nothing");

@@ -177,8 +177,11 @@ static void weigh_contact(search *search, const placement *placement, const clus
     const uint32_t part = placement_part(placement, cluster, index);
     const uint32_t material = placement_material(placement, cluster, index);
     const bool *hidden_parts = search->look->hidden_parts;
+    const int32_t class =
+        search->look->hidden_classes ? geometry_class(geometry, cluster, index) : -1;
     if (!(to_ray_axes(search, point).z > 0) || section_height(&search->section->plane, point) > 0 ||
         (hidden_parts && hidden_parts[part]) ||
+        (class >= 0 && search->look->hidden_classes[class]) ||
         (geometry->kind == GEOMETRY_MESH && geometry->mesh.attributes &&
          is_hole(&search->materials[material], geometry->mesh.attributes + cluster->first_vertex,
                  element, contact)))

@@ -234,6 +234,15 @@ static inline const uint32_t *geometry_elements(const geometry *geometry, const 
     return geometry->elements + (geometry->kind == GEOMETRY_CLOUD ? 0 : cluster->first_element);
 }
 
+// The class of the cluster's point number `index`, from 0 to 255, or -1 if the point has none.
+static inline int32_t geometry_class(const geometry *geometry, const cluster *cluster,
+                                     uint32_t index)
+{
+    const float *classes = geometry->named_attributes[ATTRIBUTE_CLASS];
+    const uint32_t corner = element_corner(geometry_elements(geometry, cluster)[index], 0);
+    return classes ? (int32_t)classes[cluster->first_vertex + corner] : -1;
+}
+
 // The place in the file of the cluster's element number `index`. A cloud or a patch has
 // forgotten that, and gives its own order.
 static inline uint32_t geometry_element_source(const geometry *geometry, const cluster *cluster,

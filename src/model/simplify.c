@@ -391,6 +391,8 @@ static bool coarse_mesh_fill(mesh *mesh, soup *soup, const merger *mergers, cons
 typedef struct bunch {
     int32_t voxel[3];
     uint32_t slot, part, count;
+    int32_t class; // Each class is thinned by itself, so that hiding one leaves no holes in
+                   // another.
     float first[3], offsets[3]; // The first point, and the sum of the others' offsets from it.
     float normal[3], texcoord[2], attributes[MESH_ATTRIBUTE_COUNT];
     color_sum color;
@@ -535,7 +537,7 @@ static bunch *find_or_add_bunch(simplify_scratch *scratch, const bunch *wanted)
     for (; table->slots.items[slot] != NO_NUMBER; slot = (slot + 1) & table->mask) {
         bunch *known = &scratch->bunches.items[table->slots.items[slot]];
         if (are_same_voxel(known->voxel, wanted->voxel) && known->slot == wanted->slot &&
-            known->part == wanted->part)
+            known->part == wanted->part && known->class == wanted->class)
             return known;
     }
     table->slots.items[slot] = (uint32_t)scratch->bunches.count++;
@@ -557,7 +559,7 @@ static void add_point(bunch *bunch, const geometry *geometry, uint32_t number)
     color_sum_add(&bunch->color, attributes.color);
     for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++) {
         const float *values = geometry->named_attributes[name];
-        if (values && (bunch->count == 1 || name != ATTRIBUTE_CLASS))
+        if (values)
             bunch->attributes[name] +=
                 (values[number] - bunch->attributes[name]) / (float)bunch->count;
     }
@@ -574,6 +576,7 @@ static void thin_cluster(simplify_scratch *scratch, const geometry *geometry,
         find_voxel(wanted.voxel, geometry->vertices[number].position, per_voxel);
         wanted.slot = surface->slot;
         wanted.part = surface->part;
+        wanted.class = geometry_class(geometry, cluster, i);
         wanted.has_texcoords = elements[i] & ELEMENT_HAS_TEXCOORDS;
         add_point(find_or_add_bunch(scratch, &wanted), geometry, number);
     }

@@ -325,6 +325,30 @@ static bool parse_section(option_use use, const char *text)
 
 static const option_type SECTION_OPTION = {
     parse_section, write_numbers, .expected = "a plane as A,B,C,D, where A, B and C are not all 0"};
+
+static bool parse_classes(option_use use, const char *text)
+{
+    double classes[TUMBLE_CLASS_COUNT];
+    const size_t count = read_numbers(text, '\0', classes, TUMBLE_CLASS_COUNT);
+    bool *hidden = memset(use.field, true, use.option->field_size);
+    for (const double *class = classes; class < classes + count; class ++) {
+        if (*class < 0 || *class >= TUMBLE_CLASS_COUNT || *class != floor(*class))
+            return false;
+        hidden[(size_t) * class] = false;
+    }
+    return count > 0;
+}
+
+static void write_classes(option_use use, FILE *command)
+{
+    write_flag(use, command);
+    for (int class = 0, count = 0; class < TUMBLE_CLASS_COUNT; class ++)
+        if (!((const bool *)use.field)[class])
+            fprintf(command, "%s%d", count++ ? "," : "", class);
+}
+
+static const option_type CLASSES_OPTION = {parse_classes, write_classes,
+                                           .expected = "whole numbers from 0 to 255, such as 2,6"};
 static const option_type TIME_OPTION = {parse_optional, write_optional,
                                         .expected = "a number of seconds"};
 static const option_type RATE_OPTION = {parse_numbers, NULL, "frames a second, from 0.01 to 1000",
@@ -600,6 +624,8 @@ const option OPTIONS[] = {
      .help = "hide the parts that match; repeatable"},
     {"only", "GLOB", &GLOB_OPTION, FIELD(settings.only),
      .help = "show only the parts that match; repeatable"},
+    {"classes", "LIST", &CLASSES_OPTION, FIELD(settings.hidden_classes),
+     .help = "show only these classes of a cloud, as 2,6"},
     {"section", "A,B,C,D", &SECTION_OPTION, FIELD(settings.look.section),
      .help = "cut away all that has Ax + By + Cz > D"},
 

@@ -83,7 +83,8 @@ typedef struct settings {
     optional_number time; // In seconds.
     tumble_look look;     // The look's `hidden_parts` stays NULL: see settings_hidden_parts().
     detail_rule detail;
-    text_list hide, only; // Globs over the parts' names.
+    text_list hide, only;                    // Globs over the parts' names.
+    bool hidden_classes[TUMBLE_CLASS_COUNT]; // stage_look() points the look's to these.
     bool shows_grid, shows_axes, shows_skeleton, shows_defects;
     check_settings check;
     const tumble_model *reference; // Borrowed. The surface that --compare measures to, or NULL.

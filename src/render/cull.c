@@ -341,6 +341,9 @@ void cull_prepare_instance(const frame *frame, const pose *pose, uint32_t number
         .geometry = placement->geometry,
         .materials = placement->materials,
         .hidden_parts = hidden_parts ? hidden_parts + placement->first_part : NULL,
+        .hidden_classes = placement->geometry->named_attributes[ATTRIBUTE_CLASS]
+                              ? frame->look.hidden_classes
+                              : NULL,
         .is_mirrored = placement_is_mirrored(placement),
         .is_stretched = !affine_keeps_angles(&map),
     };

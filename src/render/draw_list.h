@@ -8,8 +8,9 @@
 // An instance as the kernels use it. Points and directions are in the geometry's own coordinates.
 typedef struct draw_instance {
     const geometry *geometry;
-    const uint32_t *materials; // For each of the geometry's slots.
-    const bool *hidden_parts;  // Starts at the instance's first part. NULL hides none.
+    const uint32_t *materials;  // For each of the geometry's slots.
+    const bool *hidden_parts;   // Starts at the instance's first part. NULL hides none.
+    const bool *hidden_classes; // NULL unless the geometry has classes.
 
     // A point of the instance near the eye, which is subtracted from each position first. The
     // subtraction is all but exact for nearby vertices, which an error would move most.
@@ -102,13 +103,17 @@ static inline uint32_t draw_material_number(const draw *draw, uint32_t element)
 // Whether single elements may be hidden. Culling has already dropped a cluster that is all hidden.
 static inline bool draw_may_hide_some(const draw *draw)
 {
-    return draw->instance->hidden_parts && draw->cluster->surface == MIXED_SURFACES;
+    return (draw->instance->hidden_parts && draw->cluster->surface == MIXED_SURFACES) ||
+           draw->instance->hidden_classes;
 }
 
 static inline bool draw_hides(const draw *draw, uint32_t element)
 {
-    const bool *hidden_parts = draw->instance->hidden_parts;
-    return hidden_parts && hidden_parts[draw_surface(draw, element)->part];
+    const draw_instance *instance = draw->instance;
+    const int32_t class =
+        instance->hidden_classes ? geometry_class(instance->geometry, draw->cluster, element) : -1;
+    return (class >= 0 && instance->hidden_classes[class]) ||
+           (instance->hidden_parts && instance->hidden_parts[draw_surface(draw, element)->part]);
 }
 
 // A number that is larger for an element that comes later in the files.

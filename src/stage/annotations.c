@@ -14,7 +14,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_CLASS_ROWS = 16, SCALE_MARKS = 5 };
+enum { MAX_CLASS_ROWS = 40, SCALE_MARKS = 5 };
 
 void annotations_height_range(const stage *stage, double range[2])
 {
@@ -47,7 +47,8 @@ static void add_scale(sheet *legend, const stage *stage, const overlay *overlay,
     }
 }
 
-static void add_classes(sheet *legend, const point_scalars *scalars)
+// A hidden class keeps its row, so that a click can bring the class back.
+static void add_classes(sheet *legend, const point_scalars *scalars, const bool *hidden)
 {
     static const char *const names[] = {
         "Never classified",  "Unassigned",      "Ground",    "Low vegetation",
@@ -55,10 +56,17 @@ static void add_classes(sheet *legend, const point_scalars *scalars)
         "Key point",         "Water",           "Rail",      "Road",
         "Overlap",           "Guard wire",      "Conductor", "Tower",
         "Insulator",         "Bridge deck",     "High noise"};
-    for (uint32_t i = 0; i < 256 && legend->count < MAX_CLASS_ROWS; i++) {
+    for (uint32_t i = 0; i < TUMBLE_CLASS_COUNT && legend->count < MAX_CLASS_ROWS; i++) {
         const char *name = scalars->has_survey_classes && i < COUNT_OF(names) ? names[i] : "";
-        if (scalars->classes[i / 64] >> i % 64 & 1)
-            add_mark(legend, TUMBLE_CHANNEL_CLASS, i, quantity_format("%u %s", i, name));
+        if (!(scalars->classes[i / 64] >> i % 64 & 1))
+            continue;
+        const quantity text = quantity_format("%u %s", i, name);
+        if (hidden[i])
+            sheet_add_quantity(
+                legend, (panel_row){.color = OVERLAY_DIM_COLOR, .swatch = OVERLAY_BUTTON_COLOR},
+                text);
+        else
+            add_mark(legend, TUMBLE_CHANNEL_CLASS, i, text);
     }
 }
 
@@ -78,7 +86,7 @@ static void draw_channel_legend(const stage *stage, overlay *overlay)
         add_mark(&legend, channel, 0, (quantity){"front"});
         add_mark(&legend, channel, 1, (quantity){"back"});
     } else if (channel == TUMBLE_CHANNEL_CLASS) {
-        add_classes(&legend, scalars);
+        add_classes(&legend, scalars, stage->settings.hidden_classes);
     } else if (channel != TUMBLE_CHANNEL_INTENSITY) {
         add_scale(&legend, stage, overlay, range);
     } else if (scalars->has_intensities) {

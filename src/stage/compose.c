@@ -33,11 +33,13 @@ uint64_t render_request_hash(const render_request *request)
     uint64_t hash = HASH_FIELD(HASH_FIELD(HASH_START, integers), floats);
     hash = HASH_FIELD(HASH_FIELD(hash, look->section), look->height_range);
     hash = HASH_FIELD(hash, request->pane);
+    if (look->hidden_classes)
+        hash = hash_bytes(hash, look->hidden_classes, TUMBLE_CLASS_COUNT);
     const bool *hidden = look->hidden_parts;
     return hidden ? hash_bytes(hash, hidden, tumble_model_part_count(request->model)) : hash;
 }
 
-static_assert(sizeof(void *) != 8 || sizeof(tumble_look) == 128,
+static_assert(sizeof(void *) != 8 || sizeof(tumble_look) == 136,
               "render_request_hash() must cover each field of the look");
 
 uint32_t compose_background(uint32_t color, background_rule rule)

@@ -189,6 +189,8 @@ tumble_look stage_look(const stage *stage)
 {
     tumble_look look = stage->settings.look;
     look.hidden_parts = stage_hidden_parts(stage);
+    if (memchr(stage->settings.hidden_classes, true, TUMBLE_CLASS_COUNT))
+        look.hidden_classes = stage->settings.hidden_classes;
     return look;
 }
 

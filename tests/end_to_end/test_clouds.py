@@ -36,6 +36,9 @@ class CloudTest(TumbleTest):
     def assert_classes(self, name):
         colors = [tuple(color) for color in self.seen(name, "--channel", "class")]
         self.assertEqual([colors.index(color) for color in colors], [0, 1, 0, 3])
+        for classes, shown in ("2,9", [1, 0, 1, 1]), ("6", [0, 1, 0, 0]):
+            colors = self.seen(name, "--classes", classes, "--background", "ff00ff")
+            np.testing.assert_equal((colors != (255, 0, 255)).any(axis=1), shown)
 
 
 class Text(CloudTest):
@@ -74,6 +77,25 @@ class Text(CloudTest):
                 self.assert_cloud(name, rows(POINTS, *columns), colors)
                 if columns and np.ndim(columns[0]) == 1:
                     self.assert_intensities(name)
+
+    def test_classes_that_cannot_filter_are_named(self):
+        self.write("plain.xyz", rows(POINTS))
+        self.write("a.xyz", "x y z classification\n" + rows(POINTS, CLASSES))
+        for name, words in ("plain.xyz", "no classes"), ("a.xyz", "none of"):
+            self.assertIn(words, self.tumble(name, "--classes", 5, "-o", "a.png").stderr)
+        np.testing.assert_equal(self.seen("plain.xyz", "--classes", 5), GREY)
+        for wrong in "256", "-1", "2.5", "2,", "ground":
+            self.tumble("a.xyz", "--classes", wrong, "--info", status=2)
+
+    def test_a_class_has_no_holes_at_a_coarse_level(self):
+        grid = np.mgrid[:1100, :1100].reshape(2, -1).T
+        fields = [(name, "<f4") for name in "xyz"] + [("label", "u1")]
+        records = np.zeros(len(grid), fields)
+        records["x"], records["y"] = grid.T / 500 - 1.1
+        records["label"] = np.where((grid % 3 == 1).all(axis=1), 2, 5)
+        self.write("a.pcd", pcd(records, "binary"))
+        flags = "--classes 2 --detail auto --background none --point-size 4".split()
+        self.assertEqual(self.picture("a.pcd", *VIEW, *flags)[..., 3].min(), 255)
 
     def test_a_header_row_names_the_columns(self):
         body = rows(range(4), POINTS, CLASSES, np.flip(COLORS, 1), INTENSITIES, between=",")

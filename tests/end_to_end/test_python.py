@@ -105,6 +105,14 @@ class Views(TumbleTest):
         np.testing.assert_equal(np.asarray(Image.open(io.BytesIO(frame._repr_png_()))), frame.color)
         self.assertTrue(frame.color.flags.owndata and frame.depth.flags.c_contiguous)
 
+    def test_classes_filter_a_cloud(self):
+        model = tumble.load(self.write("a.xyz", "x y z class\n0 0 0 2\n1 0 0 6\n0 1 0 6\n"))
+        choices = None, 2, [6], np.array([2, 6])
+        masks = [tumble.render(model, classes=classes).depth > 0 for classes in choices]
+        self.assertTrue(masks[1].any() and not (masks[1] & masks[2]).any())
+        np.testing.assert_equal([masks[1] | masks[2], masks[3]], [masks[0]] * 2)
+        self.assertRaisesRegex(ValueError, "0 to 255", tumble.render, model, classes="2,6")
+
     def test_a_pose_outlives_the_model_that_it_was_made_from(self):
         model = tumble.load(self.write("arm.glb", arm().glb()))
         self.assertEqual(model.animations, (("bend", 2), ("hop", 1)))

@@ -40,6 +40,7 @@ static void draw_points(const raster *raster)
     const frame *frame = raster->frame;
     tile *tile = raster->tile;
     const uint32_t count = raster->draw.cluster->element_count;
+    const bool may_hide_some = draw_may_hide_some(&raster->draw);
     for (uint32_t first = 0; first < count; first += LANES) {
         const mask is_listed = first_lanes(count - first);
         const ints elements =
@@ -61,7 +62,10 @@ static void draw_points(const raster *raster)
                                  PIXEL_INDEX(left, bottom - 1), PIXEL_INDEX(right - 1, bottom - 1)};
         // Points are drawn in order, so that a tie goes the same way whatever the width of a
         // vector.
-        for (uint32_t remaining = mask_bits(shows), wide = mask_bits(is_wide); remaining;) {
+        uint32_t remaining = mask_bits(shows);
+        if (remaining && may_hide_some)
+            remaining &= ~hidden_lanes(&raster->draw, first);
+        for (const uint32_t wide = mask_bits(is_wide); remaining;) {
             const uint32_t lane = next_lane(&remaining);
             if (wide >> lane & 1) {
                 fill_square(tile, left[lane], right[lane], top[lane], bottom[lane], depth[lane],
@@ -328,7 +332,7 @@ void rasterize_lines_and_points(const raster *raster)
 {
     const draw *draw = &raster->draw;
     const element_kind kind = cluster_element_kind(draw->cluster);
-    if (kind == POINTS && !draw->needs_clipping && !draw_may_hide_some(draw)) {
+    if (kind == POINTS && !draw->needs_clipping) {
         draw_points(raster);
         return;
     }
