@@ -39,6 +39,7 @@ kernel_sources = files(
   'splats/kernels.c',
   'visibility/clusters.c',
   'visibility/depth_test.c',
+  'visibility/layers.c',
   'visibility/strokes.c',
   'visibility/triangles.c',
 )

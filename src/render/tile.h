@@ -100,14 +100,37 @@ typedef struct raster_scratch {
 // made of vectors, so only the kernels know their layout.
 enum { PIXEL_LIGHT_FLOATS = 7, LAYER_STACK_FLOATS = 10, BEND_FLOATS = 5 };
 
-// Translucent surfaces are peeled off one layer at a time, from the front.
+// Padding that keeps a pixel's depth, id and colour in different sets of the cache.
+enum { STAGGER = 17 * BLOCK_PIXELS };
+
+// One fragment of each pixel's list. A depth within the tolerance of the fragment's is a tie.
+typedef struct layer {
+    alignas(CACHE_LINE) float depths[TILE_PIXELS + STAGGER];
+    float tolerances[TILE_PIXELS + STAGGER];
+    int32_t ids[TILE_PIXELS + STAGGER];
+} layer;
+
+// A list that reaches MAX_LAYERS is cut to KEPT_LAYERS, and the rest wait for another round.
+enum { MAX_LAYERS = 32, KEPT_LAYERS = 26 };
+
+// The translucent surfaces at each pixel.
 typedef struct layers {
     alignas(CACHE_LINE) float opaque_depths[TILE_PIXELS];
-    float nearest_depths[TILE_PIXELS]; // Of any surface, opaque or not.
-    // The next layer lies behind the ceiling, or ties with it and comes earlier in the file.
+    float nearest_depths[TILE_PIXELS];              // Of any surface, opaque or not.
+    float stacks[LAYER_STACK_FLOATS * TILE_PIXELS]; // A `layer_stack` for each stamp.
+    int32_t counts[TILE_PIXELS + STAGGER];          // The length of each pixel's list.
+    layer lists[MAX_LAYERS];
+
+    // A later round takes what lies behind the ceiling, or ties with it and comes earlier in the
+    // file. A pixel without a ceiling has NO_ID.
     float ceilings[TILE_PIXELS];
     int32_t ceiling_ids[TILE_PIXELS];
-    float stacks[LAYER_STACK_FLOATS * TILE_PIXELS]; // A `layer_stack` for each stamp.
+    float nearest_ceiling;
+    bool has_ceilings;
+
+    // The stamps that may have more layers to shade, each by its first pixel's index.
+    uint32_t stamp_count;
+    uint16_t stamps[TILE_PIXELS / BLOCK_SIZE];
 } layers;
 
 // The tile's stamps that show anything, each by its first pixel's index. A uniform stamp shows one
@@ -134,9 +157,6 @@ typedef struct shading_scratch {
     alignas(CACHE_LINE) planes planes[VARYING_COUNT][MAX_VISIBLE + MAX_LANES];
 } shading_scratch;
 
-// Padding that keeps a pixel's depth, id and colour in different sets of the cache.
-enum { STAGGER = 17 * BLOCK_PIXELS };
-
 typedef struct tile {
     int32_t x, y, width, height; // In the picture's pixels.
 
@@ -144,7 +164,7 @@ typedef struct tile {
     uint32_t *draws;
     uint32_t draw_count, opaque_count;
     uint32_t *unsorted_draws, *sort_keys;
-    bool is_peeling;
+    bool is_layering; // Fragments go to the lists in `layers`, and not to the visibility buffer.
 
     // PIXEL_X() for a row of blocks, and PIXEL_Y() for a column of them, to be loaded as vectors.
     alignas(CACHE_LINE) float xs[TILE_WIDTH * BLOCK_SIZE];
@@ -170,7 +190,7 @@ typedef struct tile {
 // Most of a tile's memory is seldom touched, so this clears only what must start cleared.
 static inline void tile_initialize(tile *tile)
 {
-    tile->is_peeling = false;
+    tile->is_layering = false;
     tile->scratch.fragment_count = tile->scratch.cutout_count = tile->shading.cleared_count = 0;
     for (int32_t i = 0; i < TILE_WIDTH * BLOCK_SIZE; i++)
         tile->xs[i] = (float)PIXEL_X(i);

@@ -79,6 +79,57 @@ static void the_later_of_two_faces_in_a_plane_always_wins(tumble_renderer *rende
     }
 }
 
+enum { SHEET_COUNT = 150 };
+
+// Sheets of glass in the eight colours that have each channel full or empty. Returns the pixel that
+// they make over black. With no `spacing` they lie in one plane, and the later sheet is in front.
+static uint32_t add_sheets(world *world, double spacing, int steps, uint64_t *seed)
+{
+    const float opacity = 0.015f;
+    for (uint32_t i = 0; i < WORLD_MATERIALS; i++) {
+        world_paint(world, i, (float)(i >> 2), (float)(i >> 1 & 1), (float)(i & 1));
+        world->materials[i].opacity = opacity;
+    }
+    uint32_t colors[SHEET_COUNT];
+    for (int i = 0; i < SHEET_COUNT; i++) {
+        const int height = spacing > 0 ? i * 61 % SHEET_COUNT : i;
+        const size_t first = world->count;
+        add_grid(world, 1, steps, colors[height] = random_below(seed, WORLD_MATERIALS));
+        for (size_t k = 3 * first; k < 3 * world->count; k++) {
+            vector *position = &world->faces[k / 3].corners[k % 3].position;
+            *position =
+                vector_add(*position, vector_scale(vector_cross(across, up), height * spacing));
+        }
+    }
+    uint32_t pixel = 0xff000000;
+    for (int channel = 0; channel < 3; channel++) {
+        double sum = 0;
+        for (int i = 0; i < SHEET_COUNT; i++)
+            sum += opacity * ((colors[i] >> channel & 1) - sum);
+        pixel |= (uint32_t)lround(255 * sum) << 8 * channel;
+    }
+    return pixel;
+}
+
+static void any_number_of_layers_blend_in_order(tumble_renderer *renderer)
+{
+    enum { SIDE = 24 };
+    for (uint64_t trial = 0, seed = 5; trial < 4; trial++) {
+        world *world = world_create();
+        const uint32_t wanted = add_sheets(world, trial % 2 ? 0 : 0.002, trial / 2 ? 9 : 1, &seed);
+        tumble_model *model = world_model(world);
+        const tumble_image image =
+            draw(renderer, model, camera_between(on_wall(0.7, 0.4, 4), middle, 18),
+                 (tumble_look){TUMBLE_UNLIT, .background = 0xff000000, .draft = true}, SIDE, SIDE);
+        for (int i = 0; i < SIDE * SIDE; i++)
+            expect(color_difference(image.pixels[i], wanted) <= 1, "%08x for %08x in trial %d",
+                   image.pixels[i], wanted, (int)trial);
+        free(image.pixels);
+        tumble_model_destroy(model);
+        world_destroy(world);
+    }
+}
+
 static void only_single_sided_materials_lose_their_backs(tumble_renderer *renderer)
 {
     world *world = world_create();
@@ -124,6 +175,7 @@ static void depth_alone_is_the_depth_of_the_picture(tumble_renderer *renderer)
 
 const test depth_tests[] = {
     {NAMED(the_later_of_two_faces_in_a_plane_always_wins)},
+    {NAMED(any_number_of_layers_blend_in_order)},
     {NAMED(only_single_sided_materials_lose_their_backs)},
     {NAMED(depth_alone_is_the_depth_of_the_picture)},
     {0},

@@ -152,6 +152,14 @@ uint32_t cull_clusters(const frame *frame, uint32_t instance, uint32_t begin, ui
 // Lists the draw list's entries that touch the tile.
 void bin_clusters(const frame *frame, tile *tile);
 
+// A number that is larger for an element that comes later in the files.
+static inline uint64_t file_order(const frame *frame, const tile *tile, int32_t id)
+{
+    assert((uint32_t)(id >> CLUSTER_BITS) < tile->draw_count);
+    return draw_list_file_order(&frame->list, tile->draws[id >> CLUSTER_BITS],
+                                (uint32_t)id % CLUSTER_MAX_ELEMENTS);
+}
+
 // One cluster on its way into a tile's visibility buffer.
 typedef struct raster {
     const frame *frame;

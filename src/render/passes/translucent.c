@@ -1,75 +1,100 @@
-// Depth peeling, from Everitt, "Interactive Order-Independent Transparency" (2001). Each round
-// draws the nearest translucent surface behind the previous round's, so every pixel has its own
-// order, which is right even where surfaces cross. Shading adds each layer to the pixel's stack.
+// Translucent surfaces are shaded one layer at a time, from the front, and each layer is added to
+// its pixels' stacks. Every pixel has its own order, which is right even where surfaces cross.
 #include "render/passes/stages.h"
 #include "render/shading/color.h"
+#include "render/visibility/layers.h"
 
 #include <float.h>
-
-enum { MAX_LAYERS = 64 };
 
 // A pixel is finished when its stack passes less than this of what is behind it: for linear light,
 // and for stored values.
 #define LEAST_PASSING_LIGHT 1e-4f
 #define LEAST_PASSING_STORED (0.5f / 255)
 
-static void start_peeling(tile *tile)
+// The stamp's pixels through which enough light passes for another layer to show.
+INLINE mask is_open(const frame *frame, tile *tile, size_t index)
+{
+    return less(splat(look_is_physical(&frame->look) ? LEAST_PASSING_LIGHT : LEAST_PASSING_STORED),
+                brightest(layer_stack_at(tile, index)->passing));
+}
+
+static void start_stacks(tile *tile)
 {
     layers *layers = &tile->layers;
-    memcpy(layers->opaque_depths, tile->depths, sizeof layers->opaque_depths);
-    memcpy(layers->nearest_depths, tile->depths, sizeof layers->nearest_depths);
     for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
         layer_stack *stack = layer_stack_at(tile, i);
         store_light(&stack->light, (pixel_light){0});
         store_vec3(&stack->passing, gray(splat(1)));
-        store_floats(layers->ceilings + i, splat(FLT_MAX));
-        store_ints(layers->ceiling_ids + i, splat_int(NO_ID));
-        store_ints(tile->ids + i, splat_int(NO_ID));
+        const floats opaque = load_floats(layers->opaque_depths + i);
+        const mask has_layer = has_bits(load_ints(layers->counts + i), -1);
+        store_floats(
+            layers->nearest_depths + i,
+            choose(has_layer, maximum(load_floats(layers->lists->depths + i), opaque), opaque));
     }
 }
 
-// Readies the visibility buffer for the next layer, and returns whether any pixel may have one.
-static bool peel_off_layer(tile *tile, float least_passing)
+// Puts one layer in the visibility buffer, and drops the listed stamps that it does not show in.
+static void take_layer(const frame *frame, tile *tile, int32_t number)
 {
     layers *layers = &tile->layers;
-    bool may_have_more = false;
-    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
-        const mask is_hit = is_covered(tile, i);
-        mask is_open = is_hit;
-        if (any(is_hit)) {
-            const floats depth = choose(is_hit, load_floats(tile->depths + i), splat(NO_DEPTH));
-            is_open &= less(splat(least_passing), brightest(layer_stack_at(tile, i)->passing));
-            may_have_more |= any(is_open);
-            store_floats(layers->nearest_depths + i,
-                         maximum(depth, load_floats(layers->nearest_depths + i)));
-            // A tie's winner may be a hair nearer than the layer before, which must not come again.
-            store_floats(layers->ceilings + i, minimum(depth, load_floats(layers->ceilings + i)));
-            store_ints(tile->ids + i, splat_int(NO_ID));
-        }
-        // A finished pixel is given a depth that hides everything.
-        store_floats(tile->depths + i,
-                     any(is_open)
-                         ? choose(is_open, load_floats(layers->opaque_depths + i), splat(FLT_MAX))
-                         : splat(FLT_MAX));
+    const layer *layer = &layers->lists[number];
+    uint32_t kept = 0;
+    for (uint32_t i = 0, count = layers->stamp_count; i < count; i++) {
+        const size_t index = layers->stamps[i];
+        const mask shows = less(splat_int(number), load_ints(layers->counts + index)) &
+                           is_open(frame, tile, index);
+        store_ints(tile->ids + index,
+                   choose(shows, load_ints(layer->ids + index), splat_int(NO_ID)));
+        store_floats(tile->depths + index,
+                     choose(shows, load_floats(layer->depths + index), splat(FLT_MAX)));
+        layers->stamps[kept] = (uint16_t)index;
+        kept += any(shows);
     }
-    return may_have_more;
+    layers->stamp_count = kept;
+}
+
+// Sets the floors for another round, and returns whether any pixel needs that round.
+static bool reopen(const frame *frame, tile *tile)
+{
+    layers *layers = &tile->layers;
+    floats nearest = splat(NO_DEPTH);
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+        const mask has_more =
+            less(load_ints(layers->ceiling_ids + i), splat_int(NO_ID)) & is_open(frame, tile, i);
+        nearest = choose(has_more, maximum(load_floats(layers->ceilings + i), nearest), nearest);
+        // A finished pixel is given a floor that hides everything.
+        store_floats(tile->depths + i,
+                     choose(has_more, load_floats(layers->opaque_depths + i), splat(FLT_MAX)));
+    }
+    layers->has_ceilings = true;
+    layers->nearest_ceiling = NO_DEPTH;
+    for (int32_t lane = 0; lane < LANES; lane++)
+        layers->nearest_ceiling = MAX(nearest[lane], layers->nearest_ceiling);
+    return any(is_drawn(nearest));
+}
+
+static void shade_layers(const frame *frame, tile *tile)
+{
+    for (int32_t number = 0; number < MAX_LAYERS; number++) {
+        take_layer(frame, tile, number);
+        if (tile->layers.stamp_count == 0)
+            break;
+        shade_pixels(frame, tile, TO_LAYER_STACK);
+    }
 }
 
 void stack_translucent_layers(const frame *frame, tile *tile)
 {
-    assert(has_translucent_draws(tile) && !tile->is_peeling);
-    const float least_passing =
-        look_is_physical(&frame->look) ? LEAST_PASSING_LIGHT : LEAST_PASSING_STORED;
-    start_peeling(tile);
-    tile->is_peeling = true;
-    for (int32_t layer = 0; layer < MAX_LAYERS; layer++) {
-        draw_clusters(frame, tile, tile->opaque_count, tile->draw_count);
-        // Shading may renumber the ids, so the next round's ties are settled from a copy.
-        memcpy(tile->layers.ceiling_ids, tile->ids, sizeof tile->layers.ceiling_ids);
-        shade_pixels(frame, tile, TO_LAYER_STACK);
-        if (!peel_off_layer(tile, least_passing))
-            break;
+    assert(has_translucent_draws(tile));
+    layers *layers = &tile->layers;
+    memcpy(layers->opaque_depths, tile->depths, sizeof layers->opaque_depths);
+    layers->has_ceilings = false;
+    bool has_more = find_layers(frame, tile);
+    start_stacks(tile);
+    shade_layers(frame, tile);
+    while (has_more && reopen(frame, tile)) {
+        has_more = find_layers(frame, tile);
+        shade_layers(frame, tile);
     }
-    tile->is_peeling = false;
-    memcpy(tile->depths, tile->layers.nearest_depths, sizeof tile->layers.nearest_depths);
+    memcpy(tile->depths, layers->nearest_depths, sizeof layers->nearest_depths);
 }

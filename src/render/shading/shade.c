@@ -27,35 +27,48 @@ static uint32_t renumber_draws(tile *tile)
     return count;
 }
 
-// Each stamp is appended to both lists, and counted in one. A branch would often be mispredicted.
-static void list_stamps(tile *tile, bool has_background, uint32_t background)
+// How many stamps are in the tile's two lists. These stay in registers while the lists are made.
+typedef struct stamp_counts {
+    size_t uniform, mixed;
+} stamp_counts;
+
+// The stamp is appended to both lists, and counted in one. A branch would often be mispredicted.
+INLINE stamp_counts list_stamp(tile *tile, stamp_counts counts, size_t index)
 {
     stamp_list *uniform = &tile->shading.uniform, *mixed = &tile->shading.mixed;
-    const int32_t row_size = (tile->width + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_PIXELS;
-    const int32_t end = tile->height * TILE_WIDTH;
-    size_t uniform_count = 0, mixed_count = 0;
-    for (int32_t row = 0; row < end; row += BLOCK_SIZE * TILE_WIDTH) {
-        for (int32_t index = row; index < row + row_size; index += LANES) {
-            const ints ids = load_ints(tile->ids + index);
-            const mask covered = is_covered(tile, (size_t)index);
-            if (!any(covered)) {
-                if (has_background)
-                    store_ints(tile->colors + index, splat_int((int32_t)background));
-                continue;
-            }
-            // Empty lanes borrow a neighbour's triangle, so that every load is of something.
-            const int32_t first = tile->ids[index + __builtin_ctz(mask_bits(covered))];
-            const ints filled = choose(covered, ids, splat_int(first));
-            const bool is_uniform = all(equal(filled, splat_int(first)));
-            uniform->indices[uniform_count] = mixed->indices[mixed_count] = (uint16_t)index;
-            uniform->ids[uniform_count] = first;
-            store_ints(mixed->ids + mixed_count * LANES, filled);
-            uniform_count += is_uniform;
-            mixed_count += !is_uniform;
+    const mask covered = is_covered(tile, index);
+    // Empty lanes borrow a neighbour's triangle, so that every load is of something.
+    const int32_t first = tile->ids[index + (size_t)__builtin_ctz(mask_bits(covered))];
+    const ints filled = choose(covered, load_ints(tile->ids + index), splat_int(first));
+    const bool is_uniform = all(equal(filled, splat_int(first)));
+    uniform->indices[counts.uniform] = mixed->indices[counts.mixed] = (uint16_t)index;
+    uniform->ids[counts.uniform] = first;
+    store_ints(mixed->ids + counts.mixed * LANES, filled);
+    return (stamp_counts){counts.uniform + is_uniform, counts.mixed + !is_uniform};
+}
+
+static stamp_counts list_opaque_stamps(tile *tile, bool has_background, uint32_t background)
+{
+    const size_t row_size = (size_t)(tile->width + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_PIXELS;
+    const size_t end = (size_t)tile->height * TILE_WIDTH;
+    stamp_counts counts = {0};
+    for (size_t row = 0; row < end; row += BLOCK_SIZE * TILE_WIDTH) {
+        for (size_t index = row; index < row + row_size; index += LANES) {
+            if (any(is_covered(tile, index)))
+                counts = list_stamp(tile, counts, index);
+            else if (has_background)
+                store_ints(tile->colors + index, splat_int((int32_t)background));
         }
     }
-    uniform->count = (uint32_t)uniform_count;
-    mixed->count = (uint32_t)mixed_count;
+    return counts;
+}
+
+static stamp_counts list_layer_stamps(tile *tile)
+{
+    stamp_counts counts = {0};
+    for (uint32_t i = 0, count = tile->layers.stamp_count; i < count; i++)
+        counts = list_stamp(tile, counts, tile->layers.stamps[i]);
+    return counts;
 }
 
 static void mark_ids(uint16_t *restrict marks, const int32_t *ids, uint32_t count)
@@ -97,7 +110,12 @@ static void find_visible(const frame *frame, tile *tile, destination destination
         memset(shading->marks + shading->cleared_count * CLUSTER_MAX_ELEMENTS, 0,
                CLUSTER_MAX_ELEMENTS * sizeof *shading->marks);
 
-    list_stamps(tile, destination == TO_COLORS, frame->look.background);
+    const stamp_counts counts =
+        destination == TO_LAYER_STACK
+            ? list_layer_stamps(tile)
+            : list_opaque_stamps(tile, destination == TO_COLORS, frame->look.background);
+    shading->uniform.count = (uint32_t)counts.uniform;
+    shading->mixed.count = (uint32_t)counts.mixed;
     mark_ids(shading->marks, shading->uniform.ids, shading->uniform.count);
     mark_ids(shading->marks, shading->mixed.ids, shading->mixed.count * LANES);
     shading->plane_count = 0;
@@ -138,7 +156,6 @@ static void shade_list(batch *batch, const stamp_list *list, bool is_uniform)
 void shade_pixels(const frame *frame, tile *tile, destination destination)
 {
     assert(destination != TO_OPAQUE_LIGHT || look_is_physical(&frame->look));
-    assert((destination == TO_LAYER_STACK) == tile->is_peeling);
     find_visible(frame, tile, destination);
     batch batch;
     batch.frame = frame;

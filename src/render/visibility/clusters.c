@@ -1,6 +1,7 @@
 // The visibility pass, which finds the nearest element at each pixel of a tile. This file takes
 // whole clusters: it finds and orders them, skips hidden ones, projects their vertices and clips.
 #include "render/passes/stages.h"
+#include "render/visibility/layers.h"
 
 #include <float.h>
 #include <math.h>
@@ -345,7 +346,8 @@ void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end)
 {
     assert(begin <= end && end <= tile->draw_count);
     for (uint32_t i = begin; i < end; i++) {
-        if (is_occluded(frame, tile, tile->draws[i]))
+        if (is_before_ceilings(frame, tile, tile->draws[i]) ||
+            is_occluded(frame, tile, tile->draws[i]))
             continue;
         const raster raster = {frame, tile, draw_list_get(&frame->list, tile->draws[i]),
                                .first_id = (int32_t)(i << CLUSTER_BITS)};

@@ -2,23 +2,17 @@
 
 #include "render/shading/planes.h"
 #include "render/shading/texture.h"
+#include "render/visibility/layers.h"
 
 #include <math.h>
 
-static uint64_t file_order(const raster *raster, int32_t id)
-{
-    assert((uint32_t)(id >> CLUSTER_BITS) < raster->tile->draw_count);
-    return draw_list_file_order(&raster->frame->list, raster->tile->draws[id >> CLUSTER_BITS],
-                                (uint32_t)id % CLUSTER_MAX_ELEMENTS);
-}
-
-// A depth without an id is a section's cap, or, while peeling, the opaque surface behind.
+// A depth without an id is a section's cap.
 static bool wins_tie(const raster *raster, uint32_t index, float depth, int32_t id)
 {
     const tile *tile = raster->tile;
     if (tile->ids[index] == NO_ID)
-        return tile->is_peeling || depth > tile->depths[index];
-    return file_order(raster, id) > file_order(raster, tile->ids[index]);
+        return depth > tile->depths[index];
+    return file_order(raster->frame, tile, id) > file_order(raster->frame, tile, tile->ids[index]);
 }
 
 uint32_t settle_ties(const raster *raster, size_t index, uint32_t ties, const float *depths,
@@ -31,19 +25,6 @@ uint32_t settle_ties(const raster *raster, size_t index, uint32_t ties, const fl
             wins |= (uint32_t)wins_tie(raster, (uint32_t)index + lane, depths[lane], id) << lane;
     }
     return wins;
-}
-
-uint32_t settle_ceiling_ties(const raster *raster, uint32_t ties, const int32_t *ids,
-                             const int32_t *ceiling_ids)
-{
-    uint32_t behind = 0;
-    while (ties) {
-        const uint32_t lane = next_lane(&ties);
-        if (ceiling_ids[lane] != NO_ID &&
-            file_order(raster, ids[lane]) < file_order(raster, ceiling_ids[lane]))
-            behind |= 1u << lane;
-    }
-    return behind;
 }
 
 INLINE void test_queue(const raster *raster, bool has_tolerances)
@@ -166,10 +147,14 @@ void test_queued_cutouts(const raster *raster)
             alpha = fade_by_vertices(alpha, repeat_planes(alphas), at.x, at.y);
         }
         const mask is_solid = less(splat_int(materials[i]->source->alpha_cutoff - 1), alpha);
-        keep_where(
-            tile, stamp->index,
-            test_depths(raster, stamp->index, is_solid, depth, splat(stamp->tolerance), stamp->id),
-            depth, stamp->id);
+        if (tile->is_layering)
+            add_fragments(raster, stamp->index, mask_bits(is_solid) & stamp->lanes, &depth,
+                          stamp->tolerance, stamp->id);
+        else
+            keep_where(tile, stamp->index,
+                       test_depths(raster, stamp->index, is_solid, depth, splat(stamp->tolerance),
+                                   stamp->id),
+                       depth, stamp->id);
     }
     scratch->cutout_count = 0;
 }

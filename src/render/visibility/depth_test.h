@@ -6,17 +6,12 @@
 #include "render/passes/stages.h"
 
 #define settle_ties KERNEL(settle_ties)
-#define settle_ceiling_ties KERNEL(settle_ceiling_ties)
 #define test_queued_fragments KERNEL(test_queued_fragments)
 #define test_queued_strokes KERNEL(test_queued_strokes)
 
 // Returns the lanes of `ties` where `id` wins over what the stamp at `index` holds.
 uint32_t settle_ties(const raster *raster, size_t index, uint32_t ties, const float *depths,
                      int32_t id);
-
-// Returns the lanes of `ties` where `ids` belong behind the previous translucent layer.
-uint32_t settle_ceiling_ties(const raster *raster, uint32_t ties, const int32_t *ids,
-                             const int32_t *ceiling_ids);
 
 // Returns the lanes of a stamp that are `inside` a triangle and pass the depth test.
 INLINE mask test_depths(const raster *raster, size_t index, mask inside, floats depth,
@@ -31,23 +26,6 @@ INLINE mask test_depths(const raster *raster, size_t index, mask inside, floats 
         float depths[LANES];
         store_floats(depths, depth);
         passes |= mask_from_bits(settle_ties(raster, index, ties, depths, id));
-    }
-    return passes;
-}
-
-// While peeling, returns the lanes of `inside` that are behind the previous layer.
-INLINE mask test_ceilings(const raster *raster, mask inside, floats depth, floats tolerance,
-                          ints ids, floats ceilings, ints ceiling_ids)
-{
-    const floats lag = ceilings - depth;
-    inside &= negate(equal(ids, ceiling_ids));
-    mask passes = inside & less(tolerance, lag);
-    const uint32_t ties = mask_bits(inside & negate(less(tolerance, absolute(lag))));
-    if (ties) {
-        int32_t own[LANES], theirs[LANES];
-        store_ints(own, ids);
-        store_ints(theirs, ceiling_ids);
-        passes |= mask_from_bits(settle_ceiling_ties(raster, ties, own, theirs));
     }
     return passes;
 }

@@ -3,6 +3,7 @@
 // the tiny ones one a lane, and walks the others a block at a time.
 #include "render/passes/stages.h"
 #include "render/visibility/depth_test.h"
+#include "render/visibility/layers.h"
 
 #include <math.h>
 
@@ -447,7 +448,7 @@ INLINE bool is_row_hidden(const tile *tile, const walker *walker, const cursor *
     return all(less(nearest, farthest));
 }
 
-// Walks a row with ties settled, and with the tests for peeling and for holes.
+// Walks a row with ties settled and holes tested, or into the lists of translucent fragments.
 static void walk_row_carefully(const raster *raster, const walker *walker, cursor cursor,
                                int32_t count, bool has_holes)
 {
@@ -458,16 +459,18 @@ static void walk_row_carefully(const raster *raster, const walker *walker, curso
             const size_t index = cursor.index + (size_t)stamp * LANES;
             const floats depth = depth_of(&cursor, walker, stamp);
             mask passes = equal(outside_at(&cursor, walker, stamp), splat_int(0));
-            if (tile->is_peeling)
-                passes =
-                    test_ceilings(raster, passes, depth, walker->tolerance, splat_int(walker->id),
-                                  load_floats(tile->layers.ceilings + index),
-                                  load_ints(tile->layers.ceiling_ids + index));
-            passes = test_depths(raster, index, passes, depth, walker->tolerance, walker->id);
-            if (!has_holes)
+            if (tile->is_layering)
+                passes &=
+                    reaches_floor(depth, walker->tolerance, load_floats(tile->depths + index));
+            else
+                passes = test_depths(raster, index, passes, depth, walker->tolerance, walker->id);
+            if (!has_holes && !tile->is_layering)
                 keep_where(tile, index, passes, depth, walker->id);
-            else if (any(passes))
+            else if (has_holes && any(passes))
                 queue_cutout(raster, index, passes, depth, walker->tolerance, walker->id);
+            else if (any(passes))
+                add_fragments(raster, index, mask_bits(passes), &depth, walker->tolerance[0],
+                              walker->id);
         }
     }
 }
@@ -518,10 +521,10 @@ INLINE void walk_quickly(const raster *raster, const setups *setups, const boxes
         walk_carefully(raster, setups, boxes, lane, tied_rows, false);
 }
 
-// Draws the triangles in `lanes`, which have no holes and are not being peeled.
+// Draws the triangles in `lanes`, which are opaque and have no holes.
 static void walk_opaque(const raster *raster, const setups *setups, uint32_t lanes)
 {
-    assert(!raster->tile->is_peeling);
+    assert(!raster->tile->is_layering);
     boxes boxes;
     align_boxes(&boxes, setups);
     const uint32_t wide_lanes = mask_bits(less(splat_int(NARROW), boxes.columns));
@@ -613,7 +616,7 @@ NOINLINE void queue_tiny(raster_scratch *scratch, const ints *covered, const set
     scratch->fragment_count = count;
 }
 
-// Applies the tests for peeling and for holes to tiny triangles, and drops the fragments that fail.
+// Applies the tests for ceilings and for holes to the queued fragments, and drops those that fail.
 static void filter_queued_fragments(const raster *raster)
 {
     tile *tile = raster->tile;
@@ -627,11 +630,11 @@ static void filter_queued_fragments(const raster *raster)
         const floats tolerances = load_floats(scratch->fragment_tolerances + i);
         const ints index = places >> CLUSTER_BITS, numbers = places & (CLUSTER_MAX_ELEMENTS - 1);
         passes &= negate(less(depths + tolerances, (floats)gather(tile->depths, index)));
-        if (tile->is_peeling)
-            passes = test_ceilings(raster, passes, depths, tolerances, raster->first_id | numbers,
-                                   (floats)gather(tile->layers.ceilings, index),
-                                   gather(tile->layers.ceiling_ids, index));
         uint32_t lanes = mask_bits(passes);
+        if (tile->is_layering && tile->layers.has_ceilings) {
+            const ints ids = raster->first_id | numbers;
+            lanes = test_ceilings(raster, lanes, &index, &depths, &tolerances, &ids);
+        }
         if (raster->frame->materials.has_holes && lanes)
             lanes &= solid_fragments(raster, lanes, places);
         // In place: a whole vector stored at `kept` ends no later than the one just read.
@@ -640,6 +643,60 @@ static void filter_queued_fragments(const raster *raster)
         kept += store_selected(scratch->fragment_places + kept, places, lanes);
     }
     scratch->fragment_count = kept;
+}
+
+// Takes the queued fragments to the visibility buffer or to the lists, and empties the queue.
+static void empty_queue(const raster *raster)
+{
+    const tile *tile = raster->tile;
+    if ((!raster->draw.is_opaque && raster->frame->materials.has_holes) ||
+        (tile->is_layering && tile->layers.has_ceilings))
+        filter_queued_fragments(raster);
+    if (tile->is_layering)
+        add_queued_fragments(raster);
+    else
+        test_queued_fragments(raster);
+}
+
+// Each pixel of a stamp has a list of its own length, so a small translucent triangle gains nothing
+// from whole stamps. This queues the pixels of such triangles, and returns the other `lanes`.
+static uint32_t queue_small(const raster *raster, const setups *setups, uint32_t lanes)
+{
+    enum { MOST_BLOCKS = 9, MOST_PIXELS = 24 };
+    boxes boxes;
+    align_boxes(&boxes, setups);
+    const uint32_t small =
+        lanes &
+        mask_bits(less(boxes.columns * boxes.rows, splat_int(MOST_BLOCKS + 1)) &
+                  less(absolute(setups->area), splat(2.0f * MOST_PIXELS * SUBPIXELS * SUBPIXELS)));
+    raster_scratch *scratch = &raster->tile->scratch;
+    for (uint32_t remaining = small; remaining;) {
+        if (scratch->fragment_count > MAX_FRAGMENTS - MOST_BLOCKS * BLOCK_PIXELS)
+            empty_queue(raster);
+        const uint32_t lane = next_lane(&remaining);
+        const walker walker = start_walker(raster, setups, lane);
+        const ints first_places = lane_numbers() << CLUSTER_BITS | setups->numbers[lane];
+        cursor row_start = start_cursor(&walker, &boxes, lane);
+        uint32_t count = scratch->fragment_count;
+        for (int32_t row = boxes.rows[lane]; row > 0; row--, move_down(&row_start, &walker)) {
+            cursor cursor = row_start;
+            for (int32_t i = boxes.columns[lane]; i > 0; i--, move_right(&cursor, &walker, 1)) {
+#pragma GCC unroll 4
+                for (int32_t stamp = 0; stamp < STAMPS_IN_BLOCK; stamp++) {
+                    const uint32_t inside =
+                        mask_bits(equal(outside_at(&cursor, &walker, stamp), splat_int(0)));
+                    const int32_t index = (int32_t)cursor.index + stamp * LANES;
+                    store_floats(scratch->fragment_tolerances + count, walker.tolerance);
+                    store_selected(scratch->fragment_depths + count,
+                                   (ints)depth_of(&cursor, &walker, stamp), inside);
+                    count += store_selected(scratch->fragment_places + count,
+                                            first_places + (index << CLUSTER_BITS), inside);
+                }
+            }
+        }
+        scratch->fragment_count = count;
+    }
+    return lanes & ~small;
 }
 
 // Whether an edge has the whole box on its outer side, as when a long triangle passes the tile by.
@@ -670,17 +727,17 @@ static void fill_triangles(const raster *raster, triangle_list *list)
     for (const setups *at = all; at < end; at++) {
         if (!any(at->is_drawn))
             continue;
-        const uint32_t lanes = mask_bits(at->is_drawn & negate(misses_box(at)));
+        uint32_t lanes = mask_bits(at->is_drawn & negate(misses_box(at)));
+        if (raster->tile->is_layering)
+            lanes = queue_small(raster, at, lanes);
         if (is_opaque)
             walk_opaque(raster, at, lanes);
-        else
+        else if (lanes)
             walk_with_tests(raster, at, lanes);
     }
     if (scratch->cutout_count)
         test_queued_cutouts(raster);
-    if (!is_opaque)
-        filter_queued_fragments(raster);
-    test_queued_fragments(raster);
+    empty_queue(raster);
 }
 
 // The rest of this file sorts a cluster's triangles, one a lane, into three kinds: missing every

@@ -1,0 +1,199 @@
+// Lists of fragments, after Carpenter, "The A-buffer" (1984). Translucent triangles are rasterised
+// once, in any order, and each pixel's list is then sorted. The lists' first fragments make up the
+// first layer, their second fragments the second layer, and so on.
+//
+// A list has a fixed length. One that fills up keeps its nearest fragments, and the last of those
+// becomes the pixel's floor, behind which nothing more is added. In the next round that fragment is
+// the pixel's ceiling, and only what lies behind the ceiling is added.
+#include "render/visibility/layers.h"
+
+#include <float.h>
+
+// Returns the lanes of `ties` where the first element comes later in the file than the second.
+static uint32_t later_in_file(const frame *frame, const tile *tile, uint32_t ties,
+                              const ints *firsts, const ints *seconds)
+{
+    uint32_t later = 0;
+    while (ties) {
+        const uint32_t lane = next_lane(&ties);
+        later |= (uint32_t)(file_order(frame, tile, (*firsts)[lane]) >
+                            file_order(frame, tile, (*seconds)[lane]))
+                 << lane;
+    }
+    return later;
+}
+
+// Returns those of the `lanes` where the first fragment hides the second. `lead` is how much
+// greater the first's depth is.
+INLINE mask is_in_front(const frame *frame, const tile *tile, mask lanes, floats lead,
+                        floats tolerance, ints first_ids, ints second_ids)
+{
+    const mask is_clear = lanes & less(tolerance, lead);
+    const uint32_t ties = mask_bits(lanes & negate(less(tolerance, absolute(lead))));
+    if (__builtin_expect(!ties, 1))
+        return is_clear;
+    const ints ids[2] = {first_ids, second_ids};
+    return is_clear | mask_from_bits(later_in_file(frame, tile, ties, &ids[0], &ids[1]));
+}
+
+// One fragment in each lane.
+typedef struct fragments {
+    floats depth, tolerance;
+    ints id;
+} fragments;
+
+INLINE fragments load_fragments(const layer *layer, size_t index)
+{
+    return (fragments){load_floats(layer->depths + index), load_floats(layer->tolerances + index),
+                       load_ints(layer->ids + index)};
+}
+
+INLINE void store_fragments(layer *layer, size_t index, fragments value)
+{
+    store_floats(layer->depths + index, value.depth);
+    store_floats(layer->tolerances + index, value.tolerance);
+    store_ints(layer->ids + index, value.id);
+}
+
+INLINE fragments choose_fragments(mask mask, fragments yes, fragments no)
+{
+    return (fragments){choose(mask, yes.depth, no.depth), choose(mask, yes.tolerance, no.tolerance),
+                       choose(mask, yes.id, no.id)};
+}
+
+// An insertion sort of one list in each lane. Clusters come roughly from near to far, so few
+// fragments move far.
+INLINE void sort_stamp(const frame *frame, tile *tile, size_t index)
+{
+    layer *lists = tile->layers.lists;
+    const ints counts = load_ints(tile->layers.counts + index);
+    for (int32_t next = 1; any(less(splat_int(next), counts)); next++) {
+        mask is_moving = less(splat_int(next), counts);
+        layer *at = &lists[next];
+        fragments held = load_fragments(at, index);
+        do {
+            const fragments before = load_fragments(at - 1, index);
+            is_moving = is_in_front(frame, tile, is_moving, held.depth - before.depth,
+                                    held.tolerance, held.id, before.id);
+            store_fragments(at--, index, choose_fragments(is_moving, before, held));
+            held = choose_fragments(is_moving, held, before);
+        } while (any(is_moving) && at > lists);
+        store_fragments(at, index, held);
+    }
+}
+
+// Cuts a stamp's long lists down to KEPT_LAYERS. The tile's `ids` note the pixels that lost some.
+static void trim_stamp(const frame *frame, tile *tile, size_t index)
+{
+    sort_stamp(frame, tile, index);
+    int32_t *counts = tile->layers.counts + index;
+    const mask is_cut = less(splat_int(KEPT_LAYERS), load_ints(counts));
+    const fragments last = load_fragments(&tile->layers.lists[KEPT_LAYERS - 1], index);
+    store_ints(counts, minimum(load_ints(counts), splat_int(KEPT_LAYERS)));
+    store_floats(tile->depths + index,
+                 choose(is_cut, last.depth, load_floats(tile->depths + index)));
+    store_ints(tile->ids + index, choose(is_cut, last.id, load_ints(tile->ids + index)));
+}
+
+uint32_t test_ceilings(const raster *raster, uint32_t lanes, const ints *indices,
+                       const floats *depths, const floats *tolerances, const ints *ids)
+{
+    const layers *layers = &raster->tile->layers;
+    const ints ceiling_ids = gather(layers->ceiling_ids, *indices);
+    return mask_bits(is_in_front(
+        raster->frame, raster->tile, mask_from_bits(lanes) & less(ceiling_ids, splat_int(NO_ID)),
+        (floats)gather(layers->ceilings, *indices) - *depths, *tolerances, ceiling_ids, *ids));
+}
+
+void add_fragments(const raster *raster, size_t index, uint32_t lanes, const floats *depths,
+                   float tolerance, int32_t id)
+{
+    layers *layers = &raster->tile->layers;
+    const fragments added = {*depths, splat(tolerance), splat_int(id)};
+    if (layers->has_ceilings) {
+        const ints indices = lane_numbers() + (int32_t)index, ids = added.id;
+        const floats tolerances = added.tolerance;
+        lanes = test_ceilings(raster, lanes, &indices, depths, &tolerances, &ids);
+    }
+    const mask is_added = mask_from_bits(lanes);
+    const ints counts = load_ints(layers->counts + index);
+    while (lanes) {
+        const int32_t count = layers->counts[index + (size_t)__builtin_ctz(lanes)];
+        const mask is_alike = is_added & equal(counts, splat_int(count));
+        layer *layer = &layers->lists[count];
+        store_fragments(layer, index,
+                        choose_fragments(is_alike, added, load_fragments(layer, index)));
+        lanes &= ~mask_bits(is_alike);
+    }
+    const ints longer = choose(is_added, counts + 1, counts);
+    store_ints(layers->counts + index, longer);
+    if (any(equal(longer, splat_int(MAX_LAYERS))))
+        trim_stamp(raster->frame, raster->tile, index);
+}
+
+// Every fragment is written, and only counted if it reaches its floor. A branch would often be
+// mispredicted.
+void add_queued_fragments(const raster *raster)
+{
+    tile *tile = raster->tile;
+    raster_scratch *scratch = &tile->scratch;
+    const int32_t first_id = raster->first_id;
+    for (uint32_t i = 0, count = scratch->fragment_count; i < count; i++) {
+        const uint32_t place = (uint32_t)scratch->fragment_places[i], index = place >> CLUSTER_BITS;
+        const float depth = scratch->fragment_depths[i],
+                    tolerance = scratch->fragment_tolerances[i];
+        const int32_t length = tile->layers.counts[index];
+        const int32_t longer = length + (-tolerance < depth - tile->depths[index]);
+        layer *layer = &tile->layers.lists[length];
+        layer->depths[index] = depth;
+        layer->tolerances[index] = tolerance;
+        layer->ids[index] = first_id | (int32_t)(place % CLUSTER_MAX_ELEMENTS);
+        tile->layers.counts[index] = longer;
+        if (__builtin_expect(longer == MAX_LAYERS, 0))
+            trim_stamp(raster->frame, tile, index & -(uint32_t)LANES);
+    }
+    scratch->fragment_count = 0;
+}
+
+// In the lanes that were ever cut, only the first KEPT_LAYERS are known to have none missing
+// between them, and the last of those is the new ceiling.
+static void set_ceilings(tile *tile, size_t index, uint32_t cut_lanes)
+{
+    layers *layers = &tile->layers;
+    const mask is_cut = mask_from_bits(cut_lanes);
+    const fragments last = load_fragments(&layers->lists[KEPT_LAYERS - 1], index);
+    store_ints(layers->counts + index,
+               choose(is_cut, splat_int(KEPT_LAYERS), load_ints(layers->counts + index)));
+    // A tie's winner may be a hair nearer than an earlier ceiling, which must not come again.
+    const floats earlier =
+        layers->has_ceilings ? load_floats(layers->ceilings + index) : splat(FLT_MAX);
+    store_floats(layers->ceilings + index, minimum(last.depth, earlier));
+    store_ints(layers->ceiling_ids + index, choose(is_cut, last.id, splat_int(NO_ID)));
+}
+
+bool find_layers(const frame *frame, tile *tile)
+{
+    layers *layers = &tile->layers;
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+        store_ints(layers->counts + i, splat_int(0));
+        store_ints(tile->ids + i, splat_int(NO_ID));
+    }
+    tile->is_layering = true;
+    draw_clusters(frame, tile, tile->opaque_count, tile->draw_count);
+    tile->is_layering = false;
+
+    bool has_more = false;
+    layers->stamp_count = 0;
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+        store_ints(layers->ceiling_ids + i, splat_int(NO_ID));
+        if (!any(has_bits(load_ints(layers->counts + i), -1)))
+            continue;
+        layers->stamps[layers->stamp_count++] = (uint16_t)i;
+        sort_stamp(frame, tile, i);
+        const uint32_t cut_lanes = mask_bits(is_covered(tile, i));
+        if (cut_lanes)
+            set_ceilings(tile, i, cut_lanes);
+        has_more |= cut_lanes != 0;
+    }
+    return has_more;
+}
