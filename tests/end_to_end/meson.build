@@ -9,6 +9,7 @@ end_to_end_tests = [
   'collada',
   'command_line',
   'datasets',
+  'dev',
   'examples',
   'fbx',
   'fixtures',
