@@ -426,7 +426,7 @@ static exr_result_t exr_read_floats(float *floats, size_t row_size, const exr_in
                                     library *library, int32_t left, int32_t top)
 {
     exr_chunk_info_t chunk;
-    exr_decode_pipeline_t pipeline = EXR_DECODE_PIPELINE_INITIALIZER;
+    exr_decode_pipeline_t pipeline = {0}; // exr_decoding_initialize() sets every field.
     exr_result_t result =
         input->is_tiled ? CALL(exr_read_tile_chunk_info, input->context, 0,
                                left / input->block_width, top / input->block_height, 0, 0, &chunk)
