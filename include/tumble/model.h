@@ -69,6 +69,9 @@ typedef struct tumble_load_options {
     // One of a glTF's scenes, by its name or as "#2", or NULL for the default. A glTF that lacks
     // the scene fails to load.
     const char *scene;
+    // How far the triangles of a STEP or IGES surface may stray from the surface, as a share of the
+    // model's diagonal: from 1e-6 to 0.1, or 0 for 2e-4.
+    double quality;
 } tumble_load_options;
 
 // Reads a model with its materials and textures. What cannot be read is skipped with a warning;

@@ -204,6 +204,7 @@ def load(
     scene: str | None = None,
     color: _arrays.Color | None = None,
     confine: PathLike | None = None,
+    quality: float | None = None,
     threads: int = 0,
 ) -> Model:
     """Reads one file, or several as one scene.
@@ -216,6 +217,10 @@ def load(
         if value is not None:
             kept.append(c_string(value))
             setattr(options, field, kept[-1])
+    if quality is not None:
+        if not 1e-6 <= quality <= 0.1:
+            raise ValueError(f"quality must be from 1e-6 to 0.1, not {quality}")
+        options.quality = quality
     if color is not None:
         word = _arrays.surface_colors(_arrays.color("color", color))
         kept.append(ffi.new("uint32_t *", int(word)))
@@ -233,6 +238,7 @@ def load(
         scene=scene,
         color=deepcopy(color),
         confine=None if confine is None else os.path.abspath(confine),
+        quality=quality,
         threads=threads,
     )
     return Model(pointer, remake)

@@ -1,6 +1,7 @@
 // tumble-import-assimp: has Assimp parse a model, and writes Assimp's scene as a GLB.
 //
 // Little is checked here. The library checks every index in the GLB, and a crash is only an error.
+#include "base/bytes.h"
 #include "base/name_table.h"
 #include "importers/glb.h"
 #include "importers/host.h"
@@ -29,6 +30,17 @@ typedef struct converter {
 } converter;
 
 // Parsing
+
+static host_job job;
+
+// Assimp knows the model by its file name alone. The bytes are NULL if the file is missing.
+static byte_span fetch(const char *name)
+{
+    const char *path =
+        strcmp(name, path_file_name(job.path)) == 0 ? job.path : host_find(name, job.path);
+    const host_file file = path ? host_open(path) : (host_file){0};
+    return (byte_span){(const uint8_t *)file.bytes, file.size};
+}
 
 typedef struct open_file {
     struct aiFile file; // It comes first, so that a pointer to it is a pointer to the whole.
@@ -69,7 +81,7 @@ static enum aiReturn seek_file(struct aiFile *file, size_t offset, enum aiOrigin
 static struct aiFile *open_path(struct aiFileIO *interface, const char *path, const char *mode)
 {
     (void)interface, (void)mode;
-    const byte_span content = host_read_file(path);
+    const byte_span content = fetch(path);
     if (!content.bytes)
         return NULL;
     open_file *open = host_allocate(1, sizeof *open);
@@ -99,7 +111,7 @@ static const struct aiScene *parse(const char *name, int frame)
     aiReleasePropertyStore(properties);
     if (!scene && strstr(aiGetErrorString(), "bad_alloc"))
         host_out_of_memory();
-    if (!scene && bytes_match(host_read_file(name), 8, "LWOB"))
+    if (!scene && bytes_match(fetch(name), 8, "LWOB"))
         host_fail("is in LightWave 5's format, on which this Assimp fails; save it as LWO2");
     if (!scene)
         host_fail("Assimp cannot read it: %s", aiGetErrorString());
@@ -195,7 +207,7 @@ static bool find_skin(const converter *out, struct aiString *name)
     static const char *const extensions[] = {"png", "tga", "jpg", "bmp", "pcx"};
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
         snprintf(name->data, sizeof name->data, "%s.%s", out->stem, extensions[i]);
-        if (host_read_file(name->data).bytes)
+        if (fetch(name->data).bytes)
             return true;
     }
     return false;
@@ -293,20 +305,13 @@ static bool is_invented(const converter *out, uint32_t index)
 
 // Meshes
 
-static void add_floats(converter *out, cJSON *owner, const char *name, const void *values,
-                       size_t count, uint32_t width)
-{
-    cJSON_AddNumberToObject(owner, name,
-                            glb_add_accessor(&out->glb, values, count, width, GLB_FLOAT));
-}
-
 static cJSON *convert_vertices(converter *out, const struct aiMesh *mesh)
 {
     cJSON *attributes = cJSON_CreateObject();
     const size_t count = mesh->mNumVertices;
-    add_floats(out, attributes, "POSITION", mesh->mVertices, count, 3);
+    glb_set_floats(&out->glb, attributes, "POSITION", mesh->mVertices, count, 3);
     if (mesh->mNormals)
-        add_floats(out, attributes, "NORMAL", mesh->mNormals, count, 3);
+        glb_set_floats(&out->glb, attributes, "NORMAL", mesh->mNormals, count, 3);
     const float wanted = get_number(out->scene->mMaterials[mesh->mMaterialIndex],
                                     AI_MATKEY_UVWSRC(aiTextureType_DIFFUSE, 0), 0);
     const int set = (int)CLAMP(wanted, 0, AI_MAX_NUMBER_OF_TEXTURECOORDS - 1);
@@ -317,7 +322,7 @@ static cJSON *convert_vertices(converter *out, const struct aiMesh *mesh)
         values[2 * i + 1] = 1 - texcoords[i].y;
     }
     if (texcoords)
-        add_floats(out, attributes, "TEXCOORD_0", values, count, 2);
+        glb_set_floats(&out->glb, attributes, "TEXCOORD_0", values, count, 2);
     // Assimp gives an AMF without colours transparent black ones.
     bool has_colors = false;
     for (size_t i = 0; mesh->mColors[0] && i < count; i++) {
@@ -326,7 +331,7 @@ static cJSON *convert_vertices(converter *out, const struct aiMesh *mesh)
         store_linear(values + 3 * i, color);
     }
     if (has_colors)
-        add_floats(out, attributes, "COLOR_0", values, count, 3);
+        glb_set_floats(&out->glb, attributes, "COLOR_0", values, count, 3);
     free(values);
     return attributes;
 }
@@ -350,12 +355,8 @@ static void add_primitive(converter *out, cJSON *primitives, const struct aiMesh
     }
     if (indices.count == 0)
         return;
-    cJSON *primitive = json_push_object(primitives);
+    cJSON *primitive = glb_add_primitive(&out->glb, primitives, indices.items, indices.count, size);
     cJSON_AddItemToObject(primitive, "attributes", cJSON_Duplicate(attributes, true));
-    cJSON_AddNumberToObject(primitive, "mode", size == 3 ? 4 : size - 1);
-    cJSON_AddNumberToObject(
-        primitive, "indices",
-        glb_add_accessor(&out->glb, indices.items, indices.count, 1, GLB_UINT32));
     if (!is_invented(out, mesh->mMaterialIndex))
         cJSON_AddNumberToObject(primitive, "material", mesh->mMaterialIndex);
     LIST_FREE(indices);
@@ -441,7 +442,7 @@ static void add_weights(converter *out, cJSON *attributes, const struct aiMesh *
         cJSON_AddNumberToObject(attributes, name,
                                 glb_add_accessor(&out->glb, joints[set], count, 4, GLB_UINT16));
         snprintf(name, sizeof name, "WEIGHTS_%d", set);
-        add_floats(out, attributes, name, weights[set], count, 4);
+        glb_set_floats(&out->glb, attributes, name, weights[set], count, 4);
         free(joints[set]);
         free(weights[set]);
     }
@@ -481,7 +482,8 @@ static void add_meshes_of_node(converter *out, uint32_t index)
         cJSON_AddNumberToObject(node, "skin", glb_add(&out->glb, GLB_SKINS, &skin));
         cJSON_AddItemToObject(skin, "joints",
                               cJSON_CreateIntArray(joints.items, (int)joints.count));
-        add_floats(out, skin, "inverseBindMatrices", inverse_binds.items, joints.count, 16);
+        glb_set_floats(&out->glb, skin, "inverseBindMatrices", inverse_binds.items, joints.count,
+                       16);
     }
     LIST_FREE(joints);
     LIST_FREE(inverse_binds);
@@ -490,8 +492,7 @@ static void add_meshes_of_node(converter *out, uint32_t index)
 // Clips
 
 typedef struct clip {
-    cJSON *json;
-    uint32_t channel_count;
+    glb_clip written;
     // The keys of the channel that is being gathered.
     LIST_OF(float) seconds, values;
 } clip;
@@ -499,8 +500,8 @@ typedef struct clip {
 static clip begin_clip(converter *out, const char *name)
 {
     clip clip = {0};
-    glb_add(&out->glb, GLB_ANIMATIONS, &clip.json);
-    cJSON_AddStringToObject(clip.json, "name", name);
+    glb_add(&out->glb, GLB_ANIMATIONS, &clip.written.json);
+    cJSON_AddStringToObject(clip.written.json, "name", name);
     return clip;
 }
 
@@ -514,13 +515,9 @@ static void add_channel(converter *out, clip *clip, uint32_t node, const char *p
 {
     if (clip->seconds.count == 0)
         return;
-    cJSON *sampler = json_push_object(json_array_in(clip->json, "samplers"));
-    add_floats(out, sampler, "input", clip->seconds.items, clip->seconds.count, 1);
-    add_floats(out, sampler, "output", clip->values.items, clip->values.count / width, width);
-    cJSON *channel = json_push_object(json_array_in(clip->json, "channels"));
-    cJSON_AddNumberToObject(channel, "sampler", clip->channel_count++);
-    cJSON_AddNumberToObject(json_object_in(channel, "target"), "node", node);
-    cJSON_AddStringToObject(json_object_in(channel, "target"), "path", path);
+    glb_add_channel(&out->glb, &clip->written, node, path,
+                    (glb_keys){clip->seconds.items, clip->values.items, clip->seconds.count,
+                               clip->values.count, width});
     LIST_FREE(clip->seconds);
     LIST_FREE(clip->values);
 }
@@ -563,7 +560,7 @@ static void add_differences(converter *out, cJSON *target, const char *name,
 {
     for (size_t i = 0; i < count; i++)
         aiVector3Subtract(&moved[i], &rest[i]);
-    add_floats(out, target, name, moved, count, 3);
+    glb_set_floats(&out->glb, target, name, moved, count, 3);
 }
 
 // A frame's name is its clip's name and a number: "run4", "run004", or "pain203" of "pain2".
@@ -638,30 +635,29 @@ static double read_amf_unit(byte_span file)
 }
 
 // Assimp turns every format but AMF to have y up.
-static void describe_scene(converter *out, byte_span file)
+static void begin_scene(converter *out, byte_span file)
 {
-    cJSON *about = glb_import_extension(out->glb.root);
     const bool is_amf = path_has_extension(out->model_name, ".amf");
-    cJSON_AddStringToObject(about, "up", is_amf ? "z" : "y");
-    cJSON_AddNumberToObject(about, "metersPerUnit", is_amf ? read_amf_unit(file) : 0);
-    cJSON_AddTrueToObject(about, "polygons");
+    glb_begin(&out->glb, is_amf ? "z" : "y", is_amf ? read_amf_unit(file) : 0);
+    cJSON_AddTrueToObject(glb_import_extension(out->glb.root), "polygons");
     if (out->scene->mNumCameras)
-        cJSON_AddItemToArray(json_array_in(about, "ignored"), cJSON_CreateString("cameras"));
+        glb_ignore(&out->glb, "cameras");
     if (out->scene->mNumLights)
-        cJSON_AddItemToArray(json_array_in(about, "ignored"), cJSON_CreateString("lights"));
+        glb_ignore(&out->glb, "lights");
 }
 
 int main(int argc, char **argv)
 {
     static converter out;
-    out.model_name = host_begin(argc, argv);
+    job = host_begin(argc, argv);
+    host_seal();
+    out.model_name = path_file_name(job.path);
     snprintf(out.stem, sizeof out.stem, "%.*s",
              (int)(path_extension(out.model_name) - out.model_name), out.model_name);
     const struct aiScene *scene = out.scene = parse(out.model_name, 0);
-    const byte_span file = host_read_file(out.model_name);
+    const byte_span file = fetch(out.model_name);
     out.primitives = host_allocate(scene->mNumMeshes, sizeof(cJSON *));
-    glb_begin(&out.glb);
-    describe_scene(&out, file);
+    begin_scene(&out, file);
     for (uint32_t i = 0; i < scene->mNumMaterials; i++)
         add_material(&out, scene->mMaterials[i]);
     if (scene->mRootNode)

@@ -1,5 +1,6 @@
 #include "importers/glb.h"
 
+#include "base/bytes.h"
 #include "importers/host.h"
 
 static void *allocate_json(size_t size)
@@ -7,11 +8,13 @@ static void *allocate_json(size_t size)
     return host_allocate(size, 1);
 }
 
-void glb_begin(glb *glb)
+void glb_begin(glb *glb, const char *up, double meters_per_unit)
 {
     cJSON_InitHooks(&(cJSON_Hooks){allocate_json, free});
     *glb = (struct glb){.root = cJSON_CreateObject()};
     cJSON_AddStringToObject(json_object_in(glb->root, "asset"), "version", "2.0");
+    cJSON_AddStringToObject(glb_import_extension(glb->root), "up", up);
+    cJSON_AddNumberToObject(glb_import_extension(glb->root), "metersPerUnit", meters_per_unit);
 }
 
 cJSON *json_object_in(cJSON *object, const char *name)
@@ -46,8 +49,8 @@ cJSON *glb_import_extension(cJSON *object)
 uint32_t glb_add(glb *glb, glb_collection collection, cJSON **item)
 {
     static const char *const names[GLB_COLLECTION_COUNT] = {
-        "accessors", "animations", "bufferViews", "images", "materials",
-        "meshes",    "nodes",      "samplers",    "skins",  "textures"};
+        "accessors", "animations", "bufferViews", "cameras", "images",  "materials",
+        "meshes",    "nodes",      "samplers",    "skins",   "textures"};
     *item = json_push_object(json_array_in(glb->root, names[collection]));
     // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers.
     OR_EXIT(LIST_ADD(glb->items[collection], *item));
@@ -83,6 +86,54 @@ uint32_t glb_add_accessor(glb *glb, const void *values, size_t count, uint32_t w
     return index;
 }
 
+void glb_set_floats(glb *glb, cJSON *owner, const char *name, const void *values, size_t count,
+                    uint32_t width)
+{
+    cJSON_AddNumberToObject(owner, name, glb_add_accessor(glb, values, count, width, GLB_FLOAT));
+}
+
+cJSON *glb_add_primitive(glb *glb, cJSON *primitives, const uint32_t *indices, size_t count,
+                         uint32_t size)
+{
+    assert(size >= 1 && size <= 3);
+    cJSON *primitive = json_push_object(primitives);
+    cJSON_AddNumberToObject(primitive, "mode", size == 3 ? 4 : size - 1);
+    cJSON_AddNumberToObject(primitive, "indices",
+                            glb_add_accessor(glb, indices, count, 1, GLB_UINT32));
+    return primitive;
+}
+
+uint32_t glb_add_node(glb *glb, uint32_t parent, const char *name, const double matrix[16],
+                      cJSON **node)
+{
+    const uint32_t index = glb_add(glb, GLB_NODES, node);
+    if (*name)
+        cJSON_AddStringToObject(*node, "name", name);
+    if (matrix)
+        cJSON_AddItemToObject(*node, "matrix", cJSON_CreateDoubleArray(matrix, 16));
+    if (parent != GLB_NONE)
+        cJSON_AddItemToArray(json_array_in(glb->items[GLB_NODES].items[parent], "children"),
+                             cJSON_CreateNumber(index));
+    return index;
+}
+
+void glb_add_channel(glb *glb, glb_clip *clip, uint32_t node, const char *path, glb_keys keys)
+{
+    cJSON *sampler = json_push_object(json_array_in(clip->json, "samplers"));
+    glb_set_floats(glb, sampler, "input", keys.seconds, keys.count, 1);
+    glb_set_floats(glb, sampler, "output", keys.values, keys.value_count / keys.width, keys.width);
+    cJSON *channel = json_push_object(json_array_in(clip->json, "channels"));
+    cJSON_AddNumberToObject(channel, "sampler", clip->channel_count++);
+    cJSON_AddNumberToObject(json_object_in(channel, "target"), "node", node);
+    cJSON_AddStringToObject(json_object_in(channel, "target"), "path", path);
+}
+
+void glb_ignore(glb *glb, const char *what)
+{
+    cJSON_AddItemToArray(json_array_in(glb_import_extension(glb->root), "ignored"),
+                         cJSON_CreateString(what));
+}
+
 void glb_send(glb *glb)
 {
     cJSON_AddNumberToObject(json_push_object(json_array_in(glb->root, "buffers")), "byteLength",
@@ -96,10 +147,12 @@ void glb_send(glb *glb)
     // The three tags are "glTF", "JSON" and "BIN".
     const uint32_t start[] = {0x46546c67, 2, (uint32_t)size, (uint32_t)padded, 0x4e4f534a};
     const uint32_t middle[] = {(uint32_t)glb->binary.count, 0x004e4942};
-    const byte_span pieces[] = {
-        {(const uint8_t *)start, sizeof start},    {(const uint8_t *)json, length},
-        {(const uint8_t *)"   ", padded - length}, {(const uint8_t *)middle, sizeof middle},
-        {glb->binary.items, glb->binary.count},
+    const host_file pieces[] = {
+        {(const char *)start, sizeof start},
+        {json, length},
+        {"   ", padded - length},
+        {(const char *)middle, sizeof middle},
+        {(const char *)glb->binary.items, glb->binary.count},
     };
     host_send_scene(pieces, COUNT_OF(pieces));
 }

@@ -9,6 +9,7 @@ typedef enum glb_collection {
     GLB_ACCESSORS,
     GLB_ANIMATIONS,
     GLB_BUFFER_VIEWS,
+    GLB_CAMERAS,
     GLB_IMAGES,
     GLB_MATERIALS,
     GLB_MESHES,
@@ -28,7 +29,11 @@ typedef struct glb {
 // These are glTF's numbers.
 typedef enum glb_component { GLB_UINT16 = 5123, GLB_UINT32 = 5125, GLB_FLOAT = 5126 } glb_component;
 
-void glb_begin(glb *glb);
+// In place of an item's index.
+#define GLB_NONE UINT32_MAX
+
+// `up` is "y" or "z". A format without a unit gives 0.
+void glb_begin(glb *glb, const char *up, double meters_per_unit);
 
 // Appends an empty object to a top-level array, and returns its index.
 uint32_t glb_add(glb *glb, glb_collection collection, cJSON **item);
@@ -38,6 +43,36 @@ uint32_t glb_add(glb *glb, glb_collection collection, cJSON **item);
 uint32_t glb_add_view(glb *glb, const void *bytes, size_t size);
 uint32_t glb_add_accessor(glb *glb, const void *values, size_t count, uint32_t width,
                           glb_component component);
+
+// Adds an accessor of floats, and makes its index the member `name` of `owner`.
+void glb_set_floats(glb *glb, cJSON *owner, const char *name, const void *values, size_t count,
+                    uint32_t width);
+
+// Appends points, lines or triangles, as `size` is 1, 2 or 3, to an array. The primitive that is
+// returned has no attributes yet.
+cJSON *glb_add_primitive(glb *glb, cJSON *primitives, const uint32_t *indices, size_t count,
+                         uint32_t size);
+
+// The parent may be GLB_NONE, and the name empty. The matrix is by columns, or NULL.
+uint32_t glb_add_node(glb *glb, uint32_t parent, const char *name, const double matrix[16],
+                      cJSON **node);
+
+typedef struct glb_clip {
+    cJSON *json; // An item of GLB_ANIMATIONS.
+    uint32_t channel_count;
+} glb_clip;
+
+typedef struct glb_keys {
+    const float *seconds, *values;
+    size_t count, value_count; // Of `seconds`, and of `values`.
+    uint32_t width;            // Of the output's elements.
+} glb_keys;
+
+// `path` is "translation", "rotation", "scale" or "weights".
+void glb_add_channel(glb *glb, glb_clip *clip, uint32_t node, const char *path, glb_keys keys);
+
+// Notes something that the file has and the GLB lacks, such as "lights".
+void glb_ignore(glb *glb, const char *what);
 
 // Returns the object's member of that name, which is made an empty object or array if it is new.
 cJSON *json_object_in(cJSON *object, const char *name);
@@ -50,4 +85,4 @@ void json_set_floats(cJSON *object, const char *name, const float *values, int c
 // Returns the object's TUMBLE_import extension, for what glTF cannot say.
 cJSON *glb_import_extension(cJSON *object);
 
-_Noreturn void glb_send(glb *glb);
+void glb_send(glb *glb) __attribute__((noreturn));

@@ -1,8 +1,9 @@
 #include "importers/host.h"
 
-#include "base/importer_protocol.h"
 #include "base/list.h"
 #include "base/name_table.h"
+#include "os/path.h"
+#include "os/thread.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,22 +13,8 @@
 // The socket to the library. It is moved off standard output, where a library might print.
 static int channel;
 
-const char *host_begin(int argc, char **argv)
-{
-    if (argc != 4) {
-        fprintf(stderr, "%s is started by tumble, and has no other use.\n", argv[0]);
-        exit(2);
-    }
-    channel = dup(STDIN_FILENO);
-    const rlim_t seconds = strtoull(argv[2], NULL, 10), bytes = strtoull(argv[3], NULL, 10);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    // A call fails only where the limit is lower already.
-    setrlimit(RLIMIT_CPU, &(struct rlimit){seconds, seconds + 1});
-    setrlimit(RLIMIT_DATA, &(struct rlimit){bytes, bytes});
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
-    return argv[1];
-}
+// It is held from the start of a message to the end of its answer.
+static mutex channel_mutex = MUTEX_INITIALIZER;
 
 static void send_bytes(const void *bytes, size_t size)
 {
@@ -49,53 +36,149 @@ static void receive_bytes(void *bytes, size_t size)
     }
 }
 
-static void send_text(message_kind kind, const char *text)
+static void send_message(message_kind kind, uint32_t detail, const void *content, size_t size)
 {
-    send_bytes(&(message_header){kind, strlen(text)}, sizeof(message_header));
-    send_bytes(text, strlen(text));
+    send_bytes(&(message_header){kind, detail, size}, sizeof(message_header));
+    send_bytes(content, size);
 }
 
-byte_span host_read_file(const char *name)
+static void tell(message_kind kind, uint32_t detail, const void *content, size_t size)
 {
-    static name_table names;
-    static LIST_OF(byte_span) files;
-    const uint32_t number = name_table_add(&names, name);
-    OR_EXIT(number != NO_NAME);
-    if (number < files.count)
-        return files.items[number];
-    send_text(MESSAGE_OPEN, name);
-    message_header header;
+    mutex_lock(&channel_mutex);
+    send_message(kind, detail, content, size);
+    mutex_unlock(&channel_mutex);
+}
+
+static void set_limit(int resource, uint64_t value)
+{
+    struct rlimit limit;
+    getrlimit(resource, &limit);
+    limit.rlim_cur = MIN(value, limit.rlim_max);
+    setrlimit(resource, &limit);
+}
+
+// Returns the answer's content, followed by a zero, or NULL bytes if nothing was found.
+static host_file ask(message_kind kind, const char *content, size_t size)
+{
+    mutex_lock(&channel_mutex);
+    send_message(kind, 0, content, size);
+    answer_header header;
     receive_bytes(&header, sizeof header);
-    uint8_t *bytes = header.kind == MESSAGE_FILE ? host_allocate((size_t)header.size + 1, 1) : NULL;
+    set_limit(RLIMIT_CPU, header.max_seconds);
+    set_limit(RLIMIT_DATA, header.max_bytes);
+    char *bytes = header.is_found ? calloc((size_t)header.size + 1, 1) : NULL;
+    if (header.is_found && !bytes)
+        _exit(1);
     receive_bytes(bytes, (size_t)header.size);
-    OR_EXIT(LIST_ADD(files, (byte_span){bytes, (size_t)header.size}));
-    return files.items[number];
+    mutex_unlock(&channel_mutex);
+    return (host_file){bytes, (size_t)header.size};
+}
+
+host_job host_begin(int argc, char **argv)
+{
+    if (argc != 4) {
+        fprintf(stderr, "%s is started by tumble, and has no other use.\n", argv[0]);
+        exit(2);
+    }
+    channel = dup(STDIN_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    return (host_job){argv[1], host_open(argv[1]), (uint32_t)strtoul(argv[2], NULL, 10),
+                      strtod(argv[3], NULL)};
+}
+
+void host_seal(void)
+{
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
+}
+
+const char *host_find(const char *name, const char *named_in)
+{
+    char both[2 * PATH_SIZE - 2];
+    const int size = snprintf(both, sizeof both, "%s%c%s", name, 0, named_in);
+    return size < (int)sizeof both ? ask(MESSAGE_FIND, both, (size_t)size).bytes : NULL;
+}
+
+host_file host_open(const char *path)
+{
+    static mutex files_mutex = MUTEX_INITIALIZER;
+    static name_table paths;
+    static LIST_OF(host_file) files;
+    mutex_lock(&files_mutex);
+    const uint32_t number = name_table_add(&paths, path);
+    OR_EXIT(number != NO_NAME &&
+            (number < files.count || LIST_ADD(files, ask(MESSAGE_OPEN, path, strlen(path)))));
+    const host_file file = files.items[number];
+    mutex_unlock(&files_mutex);
+    return file;
+}
+
+void host_progress(double fraction)
+{
+    // Each message wakes the library, so only steps that could be seen are sent.
+    enum { STEPS = 200 };
+    static _Atomic uint32_t last_step;
+    const uint32_t step = (uint32_t)(CLAMP(fraction, 0, 1) * STEPS);
+    if (step > last_step) {
+        last_step = step;
+        tell(MESSAGE_PROGRESS, step * (PROGRESS_DONE / STEPS), NULL, 0);
+    }
+}
+
+static void tell_formatted(message_kind kind, uint32_t detail, const char *format,
+                           va_list arguments) __attribute__((format(printf, 3, 0)));
+
+static void tell_formatted(message_kind kind, uint32_t detail, const char *format,
+                           va_list arguments)
+{
+    char text[1024];
+    // clang-tidy 14 loses sight of va_start() in a file that two targets compile.
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized)
+    vsnprintf(text, sizeof text, format, arguments);
+    tell(kind, detail, text, strlen(text));
+}
+
+void host_warn(tumble_warning_code code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    tell_formatted(MESSAGE_WARNING, code, format, arguments);
+    va_end(arguments);
+}
+
+void host_lack(const char *name)
+{
+    tell(MESSAGE_LACK, 0, name, strnlen(name, PATH_SIZE));
 }
 
 void host_fail(const char *format, ...)
 {
-    char text[1024];
     va_list arguments;
     va_start(arguments, format);
-    // clang-tidy 14 loses sight of va_start() in a file that two targets compile.
-    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized)
-    vsnprintf(text, sizeof text, format, arguments);
+    tell_formatted(MESSAGE_FAILURE, 0, format, arguments);
     va_end(arguments);
-    send_text(MESSAGE_FAILURE, text);
     _exit(1);
 }
 
 void host_out_of_memory(void)
 {
-    send_text(MESSAGE_OUT_OF_MEMORY, "");
+    tell(MESSAGE_OUT_OF_MEMORY, 0, NULL, 0);
     _exit(1);
 }
 
-void host_send_scene(const byte_span *pieces, size_t count)
+void host_send_points(const point_record *points, size_t count)
+{
+    for (size_t done = 0; done < count; done += MESSAGE_MAX_POINTS)
+        tell(MESSAGE_POINTS, 0, points + done,
+             MIN(count - done, MESSAGE_MAX_POINTS) * sizeof *points);
+}
+
+void host_send_scene(const host_file *pieces, size_t count)
 {
     message_header header = {.kind = MESSAGE_SCENE};
     for (size_t i = 0; i < count; i++)
         header.size += pieces[i].size;
+    mutex_lock(&channel_mutex);
     send_bytes(&header, sizeof header);
     for (size_t i = 0; i < count; i++)
         send_bytes(pieces[i].bytes, pieces[i].size);

@@ -1,28 +1,54 @@
 # Each importer is a program of its own. This gives executable()'s arguments for each by its name,
-# because a copy is built beside each library that has to find it.
+# because a copy is linked beside each library that has to find it.
 importers = {}
+
+# A sanitizer needs more memory than an importer may have, and needs to open files.
+unsanitized = ['b_sanitize=none']
+
+# Each feature's sources, its dependencies, and the folder of its libraries unless the system's.
+recipes = {}
 
 assimp = dependency('assimp', required: get_option('assimp'), include_type: 'system')
 if assimp.found()
-  features += 'assimp'
+  recipes += {'assimp': [files('assimp.c'), [assimp], '']}
+endif
+
+host_library = static_library(
+  'tumble-importer',
+  files(
+    '../base/list.c',
+    '../base/name_table.c',
+    '../base/string_list.c',
+    '../base/text.c',
+    '../os/memory.c',
+    '../os/path.c',
+    '../os/thread.c',
+    'glb.c',
+    'host.c',
+  ),
+  c_args: strict_warnings,
+  include_directories: includes,
+  dependencies: [cjson, math, dependency('threads')],
+  override_options: unsanitized,
+  build_by_default: false,
+)
+
+foreach feature, recipe : recipes
+  features += feature
+  compiled = static_library(
+    'import-' + feature,
+    recipe[0],
+    c_args: strict_warnings,
+    include_directories: includes,
+    dependencies: recipe[1] + [cjson],
+    override_options: unsanitized,
+  )
   importers += {
-    'tumble-import-assimp': {
-      'sources': files(
-        '../base/list.c',
-        '../base/name_table.c',
-        '../base/string_list.c',
-        '../base/text.c',
-        '../os/memory.c',
-        '../os/path.c',
-        'assimp.c',
-        'glb.c',
-        'host.c',
-      ),
-      'c_args': strict_warnings,
-      'include_directories': includes,
-      'dependencies': [assimp, cjson, math],
-      # A sanitizer needs more memory than an importer may have, and needs to open files.
-      'override_options': ['b_sanitize=none'],
+    'tumble-import-' + feature: {
+      'link_whole': compiled,
+      'link_with': host_library,
+      'install_rpath': recipe[2],
+      'override_options': unsanitized,
     },
   }
-endif
+endforeach

@@ -1,6 +1,7 @@
 #include "load/importer.h"
 
 #include "base/importer_protocol.h"
+#include "base/name_table.h"
 #include "os/clock.h"
 #include "os/process.h"
 
@@ -10,6 +11,34 @@
 const importer assimp_importer = {"assimp",         "libassimp-dev",
                                   .seconds = 5,     .seconds_per_megabyte = 2,
                                   .megabytes = 256, .memory_ratio = 64};
+
+// OCCT usually reads 2 MB a second, but a small file of free-form surfaces may take long to mesh.
+const importer step_importer = {"step",
+                                "libocct-data-exchange-dev",
+                                .seconds = 30,
+                                .seconds_per_megabyte = 20,
+                                .megabytes = 1024,
+                                .memory_ratio = 100,
+                                .megabytes_per_thread = 32,
+                                .default_quality = 2e-4};
+
+// A crate file is compressed, and may hold many frames.
+const importer usd_importer = {"usd",
+                               "OpenUSD",
+                               .seconds = 20,
+                               .seconds_per_megabyte = 4,
+                               .megabytes = 1024,
+                               .memory_ratio = 100,
+                               .megabytes_per_thread = 32};
+
+// A megabyte is usually 200,000 points, and is decoded in a twentieth of a second.
+const importer laz_importer = {"laz",
+                               "LASzip",
+                               .seconds = 5,
+                               .seconds_per_megabyte = 4,
+                               .megabytes = 256,
+                               .memory_ratio = 2,
+                               .megabytes_per_thread = 64};
 
 enum {
     WAIT_MILLISECONDS = 100, // The longest that a cancellation goes unnoticed.
@@ -24,13 +53,23 @@ enum {
 
 typedef struct conversation {
     reader *reader;
+    const importer *importer;
     process process;
+    double effort;                 // At least 1. It multiplies every limit.
     double max_seconds, max_bytes; // Of processor time and of memory.
     double waited_seconds;
+    double progress;    // From 0 to 1.
     uint64_t sent_size; // Of all files.
+    name_table paths;   // Of the files that were found, and so may be opened.
     char missing[256];  // The name of the last file that was not found, or empty.
     bool has_died;      // The importer has gone without a last message, and no error is set yet.
+    byte_span scene;
+    point_taker *take_points; // Or NULL.
+    void *context;
+    LIST_OF(uint8_t) records;
 } conversation;
+
+// ---- The socket
 
 static bool fail_as_too_slow(const conversation *talk)
 {
@@ -49,7 +88,7 @@ static bool transfer(conversation *talk, bool sends, void *bytes, size_t size)
             sends ? process_send(&talk->process, rest, size - done, WAIT_MILLISECONDS)
                   : process_receive(&talk->process, rest, size - done, WAIT_MILLISECONDS);
         talk->has_died = count < 0;
-        if (talk->has_died || (count == 0 && !reader_progress(talk->reader, 0)))
+        if (talk->has_died || (count == 0 && !reader_progress(talk->reader, talk->progress)))
             return false;
         // Time that the whole job spends suspended does not count.
         talk->waited_seconds += fmin(clock_seconds() - start, WAIT_MILLISECONDS / 1000.0);
@@ -60,11 +99,42 @@ static bool transfer(conversation *talk, bool sends, void *bytes, size_t size)
     return true;
 }
 
+// ---- Files
+
+static void raise_limits(conversation *talk, uint64_t file_size)
+{
+    const importer *importer = talk->importer;
+    talk->sent_size += file_size;
+    const double megabytes = (double)talk->sent_size / 1e6;
+    talk->max_seconds =
+        round(talk->effort * (importer->seconds + importer->seconds_per_megabyte * megabytes));
+    talk->max_bytes =
+        1e6 * (talk->effort * (importer->megabytes + importer->memory_ratio * megabytes) +
+               importer->megabytes_per_thread * pool_worker_count(talk->reader->pool));
+}
+
+static bool answer(conversation *talk, bool is_found, uint64_t size)
+{
+    answer_header header = {is_found, size, (uint64_t)talk->max_seconds, (uint64_t)talk->max_bytes};
+    return transfer(talk, true, &header, sizeof header);
+}
+
+static bool send_path(conversation *talk, const char *name, const char *named_in)
+{
+    char path[PATH_SIZE];
+    if (!finder_find(talk->reader->finder, FIND_DATA, name, named_in, path)) {
+        snprintf(talk->missing, sizeof talk->missing, "%.200s", name);
+        return answer(talk, false, 0);
+    }
+    if (name_table_add(&talk->paths, path) == NO_NAME)
+        return reader_out_of_memory(talk->reader);
+    return answer(talk, true, strlen(path)) && transfer(talk, true, path, strlen(path));
+}
+
 static bool send_source(conversation *talk, const source *source)
 {
-    talk->sent_size += source->size;
-    if (!transfer(talk, true, &(message_header){MESSAGE_FILE, source->size},
-                  sizeof(message_header)))
+    raise_limits(talk, source->size);
+    if (!answer(talk, true, source->size))
         return false;
     char block[32 << 10];
     for (uint64_t offset = 0; offset < source->size; offset += sizeof block) {
@@ -77,94 +147,152 @@ static bool send_source(conversation *talk, const source *source)
     return true;
 }
 
-static bool send_file(conversation *talk, const char *name)
+static bool send_file(conversation *talk, const char *path)
 {
     reader *reader = talk->reader;
-    if (strcmp(name, path_file_name(reader->source.path)) == 0)
+    if (strcmp(path, reader->source.path) == 0)
         return send_source(talk, &reader->source);
-    char path[PATH_SIZE];
     source source;
-    if (!finder_find(reader->finder, FIND_DATA, name, reader->source.path, path) ||
-        !source_open(&source, path, reader->options, NULL)) {
-        snprintf(talk->missing, sizeof talk->missing, "%.200s", name);
-        return transfer(talk, true, &(message_header){MESSAGE_MISSING, 0}, sizeof(message_header));
-    }
+    if (name_table_find(&talk->paths, path) == NO_NAME ||
+        !source_open(&source, path, reader->options, NULL))
+        return answer(talk, false, 0);
     const bool is_sent = reader_add_source_path(reader, path) && send_source(talk, &source);
     source_close(&source);
     return is_sent;
 }
 
-static bool receive_scene(conversation *talk, uint64_t size, byte_span *glb)
+// ---- Messages
+
+static bool receive_scene(conversation *talk, uint64_t size)
 {
-    if (size > SCENE_ALLOWANCE + SCENE_MAX_RATIO * talk->sent_size)
+    if ((double)size > talk->effort * (double)(SCENE_ALLOWANCE + SCENE_MAX_RATIO * talk->sent_size))
         return reader_fail(talk->reader, TUMBLE_ERROR_LIMIT,
                            "expands past the limit of %d MiB and %d times its own size",
                            SCENE_ALLOWANCE >> 20, SCENE_MAX_RATIO);
     uint8_t *bytes = memory_allocate((size_t)size, 1);
-    if (!bytes)
-        return reader_out_of_memory(talk->reader);
-    if (!transfer(talk, false, bytes, (size_t)size)) {
-        free(bytes);
+    talk->scene = (byte_span){bytes, (size_t)size};
+    return bytes ? transfer(talk, false, bytes, (size_t)size) : reader_out_of_memory(talk->reader);
+}
+
+static bool receive_points(conversation *talk, uint64_t size)
+{
+    talk->has_died = !talk->take_points || size > MESSAGE_MAX_POINTS * sizeof(point_record);
+    return !talk->has_died &&
+           (LIST_RESERVE(talk->records, size) || reader_out_of_memory(talk->reader)) &&
+           transfer(talk, false, talk->records.items, (size_t)size) &&
+           talk->take_points(talk->context, (byte_span){talk->records.items, (size_t)size});
+}
+
+// Acts on a message whose content is text, or nothing. Returns whether more messages may follow.
+static bool receive_text(conversation *talk, message_header header)
+{
+    reader *reader = talk->reader;
+    char text[2 * PATH_SIZE] = "";
+    talk->has_died = header.size >= sizeof text - 1;
+    if (talk->has_died || !transfer(talk, false, text, (size_t)header.size))
+        return false;
+    switch (header.kind) {
+    case MESSAGE_FIND:
+        return send_path(talk, text, text + strlen(text) + 1);
+    case MESSAGE_OPEN:
+        return send_file(talk, text);
+    case MESSAGE_PROGRESS:
+        talk->progress = CLAMP((double)header.detail / PROGRESS_DONE, talk->progress, 1);
+        return reader_progress(reader, talk->progress);
+    case MESSAGE_WARNING:
+        reader_warn(reader, MIN(header.detail, TUMBLE_WARNING_CONVERTED), reader->source.path, 0,
+                    "%.600s", text);
+        return true;
+    case MESSAGE_LACK:
+        reader_warn(reader, TUMBLE_WARNING_MISSING_FILE, reader->source.path, 0,
+                    "'%.200s' %s; it is left out", text, finder_not_found(reader->finder));
+        return true;
+    case MESSAGE_FAILURE:
+        return *talk->missing ? reader_fail(reader, TUMBLE_ERROR_FORMAT, "%.300s; '%s' %s", text,
+                                            talk->missing, finder_not_found(reader->finder))
+                              : reader_fail(reader, TUMBLE_ERROR_FORMAT, "%.600s", text);
+    case MESSAGE_OUT_OF_MEMORY:
+        return reader_fail(reader, TUMBLE_ERROR_LIMIT,
+                           "was not read within the importer's %.0f MB; it may be damaged",
+                           talk->max_bytes / 1e6);
+    default:
+        talk->has_died = true;
         return false;
     }
-    *glb = (byte_span){bytes, (size_t)size};
-    return true;
 }
 
 // Serves the importer's requests until it sends its last message.
-static bool converse(conversation *talk, byte_span *glb)
+static bool converse(conversation *talk)
 {
-    reader *reader = talk->reader;
     for (message_header header; transfer(talk, false, &header, sizeof header);) {
         if (header.kind == MESSAGE_SCENE)
-            return receive_scene(talk, header.size, glb);
-        if (header.kind == MESSAGE_OUT_OF_MEMORY)
-            return reader_fail(reader, TUMBLE_ERROR_LIMIT,
-                               "was not read within the importer's %.0f MB; it may be damaged",
-                               talk->max_bytes / 1e6);
-        char text[PATH_SIZE] = "";
-        talk->has_died = header.size >= sizeof text ||
-                         (header.kind != MESSAGE_OPEN && header.kind != MESSAGE_FAILURE);
-        if (talk->has_died || !transfer(talk, false, text, (size_t)header.size))
-            return false;
-        if (header.kind == MESSAGE_FAILURE && *talk->missing)
-            return reader_fail(reader, TUMBLE_ERROR_FORMAT, "%.300s; '%s' %s", text, talk->missing,
-                               finder_not_found(reader->finder));
-        if (header.kind == MESSAGE_FAILURE)
-            return reader_fail(reader, TUMBLE_ERROR_FORMAT, "%.600s", text);
-        if (!send_file(talk, text))
+            return receive_scene(talk, header.size);
+        if (!(header.kind == MESSAGE_POINTS ? receive_points(talk, header.size)
+                                            : receive_text(talk, header)))
             return false;
     }
     return false;
 }
 
-bool importer_run(reader *reader, const importer *importer, byte_span *glb)
+// ---- The program
+
+static bool run(conversation *talk)
 {
+    reader *reader = talk->reader;
+    const importer *importer = talk->importer;
     char name[64], path[PATH_SIZE];
     snprintf(name, sizeof name, "tumble-import-%s", importer->name);
     if (!process_find_helper(name, path))
         return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
-                           "needs the program %s, which was not found; install %s and build tumble "
-                           "again (-D%s=enabled), or set TUMBLE_IMPORTERS to the program's folder",
-                           name, importer->package, importer->name);
-    const double size = (double)reader->source.size;
-    conversation talk = {
-        .reader = reader,
-        .max_seconds = round(importer->seconds + importer->seconds_per_megabyte * size / 1e6),
-        .max_bytes = importer->megabytes * 1e6 + importer->memory_ratio * size,
-    };
-    char seconds[32], bytes[32];
-    snprintf(seconds, sizeof seconds, "%.0f", talk.max_seconds);
-    snprintf(bytes, sizeof bytes, "%.0f", talk.max_bytes);
-    const char *arguments[] = {path, path_file_name(reader->source.path), seconds, bytes, NULL};
-    const int cause = process_start(&talk.process, arguments);
+                           "needs the program %s, which was not found; './dev add %s' in tumble's "
+                           "source installs %s and builds it (-D%s=enabled), or set "
+                           "TUMBLE_IMPORTERS to the program's folder",
+                           name, importer->name, importer->package, importer->name);
+    const double asked = reader->options->quality;
+    const double wanted = asked > 0 ? CLAMP(asked, 1e-6, 0.1) : importer->default_quality;
+    talk->effort = wanted < importer->default_quality ? importer->default_quality / wanted : 1;
+    raise_limits(talk, 0);
+    char threads[32], quality[32];
+    snprintf(threads, sizeof threads, "%u", pool_worker_count(reader->pool));
+    // The caller's locale may have a decimal comma, so the number is written without a point.
+    snprintf(quality, sizeof quality, "%.0fe-12", 1e12 * wanted);
+    const char *arguments[] = {path, reader->source.path, threads, quality, NULL};
+    const int cause = process_start(&talk->process, arguments);
     if (cause != 0)
         return reader_fail(reader, TUMBLE_ERROR_FILE,
                            "needs %.300s, which could not be started: %s", path, strerror(cause));
-    const bool is_converted = converse(&talk, glb);
-    if (process_end(&talk.process) && talk.has_died)
-        return fail_as_too_slow(&talk);
-    if (talk.has_died)
+    const bool is_converted = converse(talk);
+    name_table_free(&talk->paths);
+    LIST_FREE(talk->records);
+    if (process_end(&talk->process) && talk->has_died)
+        return fail_as_too_slow(talk);
+    // An importer asks for the model before it does anything else.
+    if (talk->has_died && talk->sent_size == 0)
+        return reader_fail(reader, TUMBLE_ERROR_FILE,
+                           "needs %.300s, which does not start; './dev add %s' builds it again",
+                           path, importer->name);
+    if (talk->has_died)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "crashes %s; it may be damaged", name);
     return is_converted;
+}
+
+bool importer_run(reader *reader, const importer *importer, byte_span *glb)
+{
+    conversation talk = {.reader = reader, .importer = importer};
+    if (!run(&talk)) {
+        free((void *)talk.scene.bytes);
+        return false;
+    }
+    reader_restart_progress(reader, talk.progress);
+    *glb = talk.scene;
+    return true;
+}
+
+bool importer_read_points(reader *reader, const importer *importer, point_taker *take,
+                          void *context)
+{
+    conversation talk = {reader, importer, .take_points = take, .context = context};
+    const bool is_read = run(&talk);
+    free((void *)talk.scene.bytes);
+    return is_read;
 }

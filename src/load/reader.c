@@ -116,6 +116,12 @@ bool reader_progress(reader *reader, double fraction)
     return report_progress(reader, GEOMETRY_SHARE * fraction);
 }
 
+void reader_restart_progress(reader *reader, double fraction)
+{
+    reader->progress_start += GEOMETRY_SHARE * fraction * reader->progress_span;
+    reader->progress_span *= 1 - GEOMETRY_SHARE * fraction;
+}
+
 bool reader_texture_progress(reader *reader, double fraction)
 {
     return report_progress(reader, GEOMETRY_SHARE + (1 - GEOMETRY_SHARE) * fraction);

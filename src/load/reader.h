@@ -84,6 +84,8 @@ bool reader_check_count(reader *reader, uint64_t count, const char *things);
 // caller cancels.
 bool reader_progress(reader *reader, double fraction);
 bool reader_texture_progress(reader *reader, double fraction);
+// For a second stage of reading: later reports run from 0 again, within what `fraction` leaves.
+void reader_restart_progress(reader *reader, double fraction);
 
 // Notes a file that the model was read from, so that a change to the file reloads the model.
 bool reader_add_source_path(reader *reader, const char *path);

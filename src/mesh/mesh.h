@@ -94,6 +94,9 @@ typedef struct mesh {
     uint32_t *triangle_numbers;
     uint32_t dropped_triangle_count;
     uint32_t crossed_polygon_count; // Those that cross themselves, so that no triangles fit them.
+    // Each face of a CAD model has positions of its own, so the model's own edges are the edges
+    // that only one triangle has, by the indices of their positions.
+    bool is_split_at_edges;
     deformation deformation;
     splat_table splats; // Only a cloud may have them.
 } mesh;

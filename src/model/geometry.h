@@ -135,6 +135,7 @@ typedef struct file_map {
     // were dropped.
     const uint32_t *triangle_numbers;
     uint32_t dropped_triangle_count;
+    bool is_split_at_edges; // As in a mesh.
 } file_map;
 
 typedef enum geometry_kind {

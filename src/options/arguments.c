@@ -78,6 +78,7 @@ tumble_load_options arguments_load_options(const arguments *arguments, double ma
         .confine = arguments->confine,
         .variant = arguments->variant,
         .scene = arguments->scene,
+        .quality = arguments->quality,
         .colors = arguments->colors,
         .color_count = arguments->color_count,
     };

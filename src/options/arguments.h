@@ -44,6 +44,7 @@ typedef struct arguments {
     size_t color_count;
     const char *environment_path, *reference_path, *cameras_path; // Or NULL. See `assets`.
     bool keeps_faces_only;
+    double quality; // As in the load options.
     settings settings;
 
     // Each of these fields is NULL or 0 unless its flag was given.

@@ -349,6 +349,8 @@ static void write_classes(option_use use, FILE *command)
 
 static const option_type CLASSES_OPTION = {parse_classes, write_classes,
                                            .expected = "whole numbers from 0 to 255, such as 2,6"};
+static const option_type QUALITY_OPTION = {parse_numbers, write_numbers,
+                                           "a share of the diagonal, from 1e-6 to 0.1", 1e-6, 0.1};
 static const option_type TIME_OPTION = {parse_optional, write_optional,
                                         .expected = "a number of seconds"};
 static const option_type RATE_OPTION = {parse_numbers, NULL, "frames a second, from 0.01 to 1000",
@@ -614,6 +616,8 @@ const option OPTIONS[] = {
      .help = "leave out lines and points"},
     {"confine", "DIR", &NAME_OPTION, FIELD(confine),
      .help = "models may read DIR in place of their own folders"},
+    {"quality", "D", &QUALITY_OPTION, FIELD(quality),
+     .help = "how far CAD triangles stray, in diagonals (0.0002)"},
     {"scene", "NAME", &NAME_OPTION, FIELD(scene),
      .help = "another of a glTF's scenes, by its name or as #2"},
     {"variant", "NAME", &NAME_OPTION, FIELD(variant),

@@ -216,12 +216,16 @@ class Assimp(FormatTest):
 # What each stand-in for the importer starts with.
 PRELUDE = """
 import os, signal, struct, sys
-OPEN, SCENE, FAILURE = 1, 2, 3
-def send(kind, content, size=None):
-    os.write(1, struct.pack("=QQ", kind, size or len(content)) + content)
+FIND, OPEN, PROGRESS, WARNING, LACK, POINTS, SCENE, FAILURE = range(1, 9)
+def send(kind, content, size=None, detail=0):
+    os.write(1, struct.pack("=IIQ", kind, detail, size or len(content)) + content)
+def ask(kind, content):
+    send(kind, content)
+    return sys.stdin.buffer.read(struct.unpack("=4Q", sys.stdin.buffer.read(32))[1])
 def fetch(name):
-    send(OPEN, name)
-    return sys.stdin.buffer.read(struct.unpack("=QQ", sys.stdin.buffer.read(16))[1])
+    return ask(OPEN, ask(FIND, name + b"\\0" + MODEL))
+MODEL = sys.argv[1].encode()
+ask(OPEN, MODEL)
 """
 
 
@@ -238,7 +242,7 @@ class Host(TumbleTest):
     def test_an_absent_importer_is_named_with_its_package(self):
         alone = environment(TUMBLE_IMPORTERS=str(self.folder))
         said = self.tumble(self.write("a.3ds", "x"), "--info", status=1, env=alone).stderr
-        self.assertRegex(said, "tumble-import-assimp.*install libassimp-dev")
+        self.assertRegex(said, "tumble-import-assimp.*'./dev add assimp'.*libassimp-dev")
 
     def test_whatever_an_importer_does_is_only_an_error(self):
         for script, cause in {
@@ -246,6 +250,7 @@ class Host(TumbleTest):
             "print('a library that chatters' * 9)": "crashes",
             "send(SCENE, b'glTF', size=99)": "crashes",
             "send(SCENE, b'', size=1 << 40)": "limit",
+            "send(POINTS, bytes(24))": "crashes",
             "send(SCENE, b'nonsense')": "neither JSON",
             "send(FAILURE, b'is\\x1b[2Jodd'); signal.pause()": r"is\x1b[2Jodd",
             "os.kill(os.getpid(), signal.SIGXCPU)": "importer's 5 seconds",
@@ -254,10 +259,11 @@ class Host(TumbleTest):
                 self.assertIn(cause, self.refusal(script))
 
     def test_an_importer_that_stops_listening_raises_no_signal(self):
-        self.assertIn("crashes", self.refusal("send(OPEN, b'a.3ds')", content="x" * (4 << 20)))
+        self.assertIn("crashes", self.refusal("send(OPEN, MODEL)", content="x" * (4 << 20)))
 
     def test_an_importer_gets_only_what_the_model_may_read(self):
         self.write("in/own.bin", "OWN")
         self.write("secret.bin", "SECRET")
-        said = self.refusal("send(FAILURE, fetch(b'own.bin') + fetch(b'../secret.bin') + b'!')")
+        files = "fetch(b'own.bin') + fetch(b'../secret.bin') + ask(OPEN, b'secret.bin')"
+        said = self.refusal(f"send(FAILURE, {files} + b'!')")
         self.assertRegex(said, "a.3ds: OWN!.*--confine DIR")

@@ -597,6 +597,7 @@ static bool join_primitives(const gltf_meshes *meshes, gltf_value primitive, uin
     is_read = is_read && (totals.plan.vertex_count == 0 ||
                           rigging_finish(&rigging, reader, bending.joint_count > 0));
     is_read = is_read && (!meshes->has_polygons || restore_polygons(reader));
+    reader->mesh->is_split_at_edges = meshes->is_split_at_edges;
     deformation *deformation = &reader->mesh->deformation;
     deformation->is_flat =
         !deformation_is_rigid(deformation) && !totals.plan.has_normals && !meshes->has_polygons;
@@ -632,8 +633,9 @@ bool gltf_meshes_open(gltf_meshes *meshes, gltf_storage *storage, gltf_materials
     const gltf_document *document = storage->document;
     *meshes = (gltf_meshes){storage, materials,
                             .accessor_uses = memory_zeroed(document->counts[GLTF_ACCESSORS], 1)};
-    meshes->has_polygons =
-        gltf_boolean(gltf_extension(gltf_root(document), GLTF_IMPORT), "polygons", false);
+    const gltf_value about = gltf_extension(gltf_root(document), GLTF_IMPORT);
+    meshes->has_polygons = gltf_boolean(about, "polygons", false);
+    meshes->is_split_at_edges = gltf_boolean(about, "splitAtEdges", false);
     if (!meshes->accessor_uses)
         return reader_out_of_memory(document->reader);
     for (uint32_t i = 0; i < document->counts[GLTF_MESHES]; i++) {

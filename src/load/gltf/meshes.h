@@ -29,6 +29,7 @@ typedef struct gltf_meshes {
     gltf_storage *storage;
     gltf_materials *materials;
     bool has_polygons;      // The file is an importer's, and its fans of triangles are polygons.
+    bool is_split_at_edges; // The file is an importer's, and this holds for each mesh.
     uint8_t *accessor_uses; // For each accessor, its uses as positions or indices, up to 2.
     name_table keys;        // A key describes all that was read for the stored mesh of that index.
     LIST_OF(gltf_stored_mesh) stored;
