@@ -40,11 +40,15 @@ def man_options(options: list[Option]) -> str:
         sentence = option.help[0].upper() + option.help[1:]
         lines += [".TP", rf"\fB{option.name}\fI{option.value}\fR", f"{sentence}."]
         if option.choices:
-            lines.append("One of " + ", ".join(rf"\fB{c}\fR" for c in option.choices) + ".")
+            lead = "A file, or one of " if option.value == " FILE" else "One of "
+            lines.append(lead + ", ".join(rf"\fB{c}\fR" for c in option.choices) + ".")
     return "\n".join(lines).replace("-", r"\-")
 
 
 def bash_case(option: Option) -> str:
+    if option.value == " FILE" and option.choices:
+        files = 'compopt -o filenames; mapfile -t COMPREPLY < <(compgen -f -W "{}" -- "$2")'
+        return f"{option.name}) {files.format(' '.join(option.choices))}; return ;;"
     if option.value == " FILE":
         return f"{option.name}) return ;;"
     if option.value == " DIR":
@@ -83,6 +87,8 @@ def zsh_argument(option: Option) -> str:
         return f"*{option.name}[{option.help}]"
     actions = {" FILE": "_files", " DIR": "_files -/"}
     action = f"({' '.join(option.choices)})" if option.choices else actions.get(option.value, " ")
+    if option.value == " FILE" and option.choices:
+        action = f"{{compadd {' '.join(option.choices)}; _files}}"
     if option.value.startswith("["):
         return f"*{option.name}=-[{option.help}]::{option.value.strip('[=]')}:{action}"
     value = option.value.strip().replace(":", r"\:")

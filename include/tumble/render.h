@@ -50,10 +50,19 @@ typedef enum tumble_cull {
     TUMBLE_CULL_BACK, // All of them.
 } tumble_cull;
 
+// The built-in environments.
+typedef enum tumble_preset {
+    TUMBLE_PRESET_STUDIO, // Softboxes in a grey room, which turn with the camera.
+    // These skies are fixed in the scene, as a look's own environment is.
+    TUMBLE_PRESET_DAYLIGHT,
+    TUMBLE_PRESET_SUNSET,
+    TUMBLE_PRESET_OVERCAST,
+} tumble_preset;
+
 // What becomes of the model's own lights.
 typedef enum tumble_lights {
-    // Off under a look's own environment. Otherwise on, and dimmed as a whole where they would burn
-    // the picture out.
+    // Off under a sky or a look's own environment. Otherwise on, and dimmed as a whole where they
+    // would burn the picture out.
     TUMBLE_LIGHTS_AUTO,
     TUMBLE_LIGHTS_ON,   // They add to the environment, in glTF's units.
     TUMBLE_LIGHTS_ONLY, // The environment is left out.
@@ -110,9 +119,13 @@ typedef struct tumble_look {
     tumble_lights lights;
     float exposure;    // In stops, up to TUMBLE_MAX_EXPOSURE either way.
     float light_angle; // Turns the light anticlockwise about the camera's `up`, in degrees.
-    // The environment is fixed in the scene, with its top toward the camera's `up`. NULL is the
-    // built-in one, which turns with the camera.
+    // The environment is fixed in the scene, with its top toward the camera's `up`. With NULL, the
+    // preset gives the light.
     const tumble_environment *environment;
+    tumble_preset preset;
+    // Under any shading, this shows the environment in place of the background.
+    bool backdrop;
+    float backdrop_blur; // From 0, which is sharp, to 1.
 
     // One for each of the model's parts, or NULL.
     const bool *hidden_parts;
@@ -160,7 +173,7 @@ typedef struct tumble_image {
 } tumble_image;
 
 // From an equirectangular picture of linear red, green and blue, with its top row first. With y up,
-// its middle is +x and three quarters across is +z. The pixels are not kept.
+// its middle is +x and three quarters across is +z. The pixels are copied.
 TUMBLE_API tumble_environment *tumble_environment_create(const float *pixels, uint32_t width,
                                                          uint32_t height, tumble_error *error);
 

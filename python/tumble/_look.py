@@ -19,6 +19,7 @@ CHANNELS = (
     "none metallic roughness occlusion emission uv facing parts height intensity class"
 ).split()
 CULLINGS = "auto", "none", "back"
+PRESETS = "studio", "daylight", "sunset", "overcast"
 LIGHTS = "auto", "on", "only", "off"
 
 

@@ -18,6 +18,7 @@ from tumble._look import (
     CHANNELS,
     CULLINGS,
     LIGHTS,
+    PRESETS,
     SHADINGS,
     STYLES,
     Environment,
@@ -87,6 +88,7 @@ def render(
     cull: str = "auto",
     background: _arrays.Color | None = None,
     environment: Environment | PathLike | None = None,
+    backdrop: float | None = None,
     exposure: float = 0,
     light_angle: float = 0,
     lights: str = "auto",
@@ -128,7 +130,11 @@ def render(
         look.background = _arrays.color("background", background)
     if section is not None:
         look.section = _arrays.numbers("section", section, (4,)).astype(float).tolist()
-    if environment is not None:
+    if backdrop is not None:
+        look.backdrop, look.backdrop_blur = True, backdrop
+    if isinstance(environment, str) and environment in PRESETS:
+        look.preset = PRESETS.index(environment)
+    elif environment is not None:
         light = environment if isinstance(environment, Environment) else Environment(environment)
         look.environment = light._pointer
 

@@ -2,9 +2,9 @@
 #include "base/error.h"
 #include "load/image/decode.h"
 #include "load/source.h"
+#include "model/panorama.h"
 
 #include <stdlib.h>
-#include <tumble/render.h>
 
 tumble_environment *tumble_environment_load(const char *path, tumble_error *error)
 {
@@ -13,17 +13,14 @@ tumble_environment *tumble_environment_load(const char *path, tumble_error *erro
         return NULL;
     }
     size_t size;
-    uint32_t width, height;
     tumble_error cause;
     char *bytes = source_read_all(path, &(tumble_load_options){0}, false, &size, &cause);
-    float *pixels =
-        bytes ? image_decode_light((byte_span){(uint8_t *)bytes, size}, &width, &height, &cause)
-              : NULL;
-    if (!pixels)
-        error_set(error, cause.status, "%s: %s", path, cause.message);
+    image panorama;
+    const bool is_decoded =
+        bytes && image_decode_panorama(&panorama, (byte_span){(uint8_t *)bytes, size}, &cause);
     free(bytes);
-    tumble_environment *environment =
-        pixels ? tumble_environment_create(pixels, width, height, error) : NULL;
-    free(pixels);
-    return environment;
+    if (is_decoded)
+        return environment_from_panorama(panorama, error);
+    error_set(error, cause.status, "%s: %s", path, cause.message);
+    return NULL;
 }

@@ -11,6 +11,7 @@ library_sources += files(
   'mipmap.c',
   'model.c',
   'pack.c',
+  'panorama.c',
   'pose.c',
   'rig.c',
   'scene.c',

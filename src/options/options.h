@@ -52,4 +52,5 @@ extern const option OPTIONS[];
 extern const char *const STYLE_NAMES[];
 extern const char *const SHADING_NAMES[];
 extern const char *const CHANNEL_NAMES[];
+extern const char *const PRESET_NAMES[];
 extern const char *const CPU_NAMES[]; // The first is TUMBLE_CPU_BASELINE.

@@ -22,6 +22,11 @@ bool look_check(const tumble_look *look, tumble_error *error)
     if ((uint32_t)look->lights > TUMBLE_LIGHTS_OFF)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no choice of lights %u",
                          (uint32_t)look->lights);
+    if ((uint32_t)look->preset > TUMBLE_PRESET_OVERCAST)
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no preset %u",
+                         (uint32_t)look->preset);
+    if (!(look->backdrop_blur >= 0 && look->backdrop_blur <= 1))
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "the backdrop's blur is not from 0 to 1");
     if ((uint32_t)look->channel > TUMBLE_CHANNEL_DEVIATION)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no channel %u",
                          (uint32_t)look->channel);

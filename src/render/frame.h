@@ -24,8 +24,8 @@ typedef struct frame {
     view view;
     section_plane section;
     channel_scale channel;     // Set only for a channel of the corners.
-    lighting lighting;         // Set only for a physical look that draws colours.
-    const struct lamps *lamps; // The same, and NULL where the environment is all the light.
+    lighting lighting;         // Set only for colours, of a physical look or a backdrop.
+    const struct lamps *lamps; // NULL where the environment is all the light.
 
     bool has_section;
     bool has_lines; // The model itself has lines or points, whatever the style.
@@ -65,6 +65,12 @@ typedef struct target {
 static inline bool target_has_colors(const target *target)
 {
     return target->pixels || target->accumulator;
+}
+
+// Otherwise the look's background is all that shows behind the model.
+static inline bool frame_has_backdrop(const frame *frame)
+{
+    return frame->look.backdrop || frame->lighting.ground;
 }
 
 static inline uint32_t count_tiles(int32_t width, row_range rows)

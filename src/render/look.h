@@ -22,6 +22,12 @@ static inline bool look_is_physical(const tumble_look *look)
     return look->shading == TUMBLE_STUDIO && look_is_filled(look);
 }
 
+// Otherwise the light is the studio preset's, and turns with the camera.
+static inline bool look_has_fixed_light(const tumble_look *look)
+{
+    return look->environment || look->preset != TUMBLE_PRESET_STUDIO;
+}
+
 // Otherwise splats are drawn as points, at their centres.
 static inline bool look_draws_splats(const tumble_look *look)
 {

@@ -14,12 +14,14 @@ library_sources += files(
   'lighting/environment.c',
   'lighting/lamps.c',
   'lighting/microfacets.c',
+  'lighting/presets.c',
   'lighting/shadows.c',
   'lighting/sphere_map.c',
   'splats/splats.c',
 )
 
 kernel_sources = files(
+  'passes/backdrop.c',
   'passes/cull.c',
   'passes/develop.c',
   'passes/occlusion.c',

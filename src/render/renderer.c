@@ -226,7 +226,8 @@ static bool draw_picture(tumble_renderer *renderer, const frame *frame, const tu
     pipeline *pipeline = &renderer->pipeline;
     struct target under = target;
     under.distances = NULL;
-    if (pose->splat_count < pose->vertex_count || image->normals || image->parts || image->faces) {
+    if (pose->splat_count < pose->vertex_count || frame->look.backdrop || image->normals ||
+        image->parts || image->faces) {
         under.distances = splat_pass_underlay(&renderer->splats, &target);
         if (!under.distances)
             return error_out_of_memory(&pipeline->error);
@@ -294,8 +295,13 @@ static bool check_attribute(const tumble_look *look, const tumble_model *model, 
 // A still's later steps keep the lamps of its first step, which have their shadows.
 static bool light_frame(tumble_renderer *renderer, frame *frame, uint32_t step)
 {
-    if (!lighting_create(&frame->lighting, &frame->look, &frame->camera) ||
-        (step == 0 && !lamps_light(&renderer->lamps, frame)))
+    const bool is_physical = look_is_physical(&frame->look);
+    if ((is_physical || frame->look.backdrop) &&
+        !lighting_create(&frame->lighting, &frame->look, &frame->camera))
+        return false;
+    if (!is_physical)
+        return true;
+    if (step == 0 && !lamps_light(&renderer->lamps, frame))
         return false;
     if (renderer->lamps.lit.count > 0 || frame->look.lights == TUMBLE_LIGHTS_ONLY)
         frame->lamps = &renderer->lamps;
@@ -324,7 +330,7 @@ static tumble_status render(tumble_renderer *renderer, const tumble_model *model
     if (!check_image(image, error) || !check_attribute(&look, model, error) ||
         !frame_create(&frame, &model->pose, camera, &look, image->width, image->height, error))
         return error->status;
-    if (image->pixels && look_is_physical(&frame.look) && !light_frame(renderer, &frame, this_step))
+    if (image->pixels && !light_frame(renderer, &frame, this_step))
         error_out_of_memory(error);
     else if (draw_picture(renderer, &frame, image, step ? &this_step : NULL) && image->pixels &&
              image->format == TUMBLE_PIXELS_RGBA8)

@@ -28,8 +28,11 @@ uint64_t render_request_hash(const render_request *request)
         look->draft,
         look->no_shadows,
         look->ground_shadow,
+        look->preset,
+        look->backdrop,
     };
-    const float floats[] = {look->line_width, look->point_size, look->exposure, look->light_angle};
+    const float floats[] = {look->line_width, look->point_size, look->exposure, look->light_angle,
+                            look->backdrop_blur};
     uint64_t hash = HASH_FIELD(HASH_FIELD(HASH_START, integers), floats);
     hash = HASH_FIELD(HASH_FIELD(hash, look->section), look->height_range);
     hash = HASH_FIELD(hash, request->pane);
@@ -39,7 +42,7 @@ uint64_t render_request_hash(const render_request *request)
     return hidden ? hash_bytes(hash, hidden, tumble_model_part_count(request->model)) : hash;
 }
 
-static_assert(sizeof(void *) != 8 || sizeof(tumble_look) == 136,
+static_assert(sizeof(void *) != 8 || sizeof(tumble_look) == 152,
               "render_request_hash() must cover each field of the look");
 
 uint32_t compose_background(uint32_t color, background_rule rule)
@@ -75,6 +78,7 @@ static render_request request_for_pane(const composition *composition, const sta
     look.detail = stage->settings.detail == DETAIL_AUTO ? stage->detail : NULL;
     look.background = compose_background(look.background, composition->background);
     look.ground_shadow &= composition->background != BACKGROUND_CLEAR;
+    look.backdrop &= composition->background != BACKGROUND_CLEAR;
     if (look.channel == TUMBLE_CHANNEL_HEIGHT)
         annotations_height_range(stage, look.height_range);
     // Lines go by the picture's size and not the display's scale, so a file matches the window.

@@ -14,6 +14,13 @@ typedef struct image_outcome {
 static inline image_outcome image_trial(byte_span bytes, size_t max_pixels)
 {
     image_outcome outcome = {0};
+    if (bytes_match(bytes, 0, "#?")) {
+        image panorama;
+        image_decode_panorama(&panorama, bytes, &outcome.error);
+        outcome.hash = hash_bytes(0, panorama.pixels, 4 * image_pixel_count(&panorama));
+        image_free(&panorama);
+        return outcome;
+    }
     image_file file;
     if (!image_read_header(&file, bytes, &outcome.error))
         return outcome;

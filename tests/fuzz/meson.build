@@ -81,6 +81,7 @@ image_files = files(
   'samples/images/plain.png',
   'samples/images/small.exr',
   'samples/images/small.gif',
+  'samples/images/small.hdr',
   'samples/images/small.jpg',
   'samples/images/small.qoi',
   'samples/images/small.webp',

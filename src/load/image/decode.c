@@ -3,6 +3,7 @@
 #include "load/image/decode.h"
 
 #include "base/error.h"
+#include "model/panorama.h"
 #include "os/memory.h"
 
 bool decoding_allocate(const decoding *job)
@@ -188,21 +189,29 @@ bool image_decode(image *image, const image_file *file, uint32_t level, bool is_
     return false;
 }
 
-float *image_decode_light(byte_span bytes, uint32_t *width, uint32_t *height, tumble_error *error)
+static bool decode_exr_panorama(image *panorama, byte_span bytes, tumble_error *error)
+{
+    image_file file = {0};
+    if (!image_read_header(&file, bytes, error) ||
+        !image_allocate(panorama, file.width, file.height, error))
+        return false;
+    float *light = memory_allocate(image_pixel_count(panorama), sizeof(float[3]));
+    if (!light)
+        return error_out_of_memory(error);
+    const bool is_decoded = file.format->decode(&(decoding){&file, .error = error, .light = light});
+    if (is_decoded)
+        panorama_pack(panorama->pixels, light, 3, image_pixel_count(panorama));
+    free(light);
+    return is_decoded;
+}
+
+bool image_decode_panorama(image *panorama, byte_span bytes, tumble_error *error)
 {
     const image_format *format = recognize(bytes);
-    if (!format || strcmp(format->name, "EXR") != 0)
-        return image_decode_radiance(bytes, width, height, error);
-    image_file file = {0};
-    if (!image_read_header(&file, bytes, error))
-        return NULL;
-    *width = file.width;
-    *height = file.height;
-    float *light = memory_allocate((size_t)file.width * file.height, sizeof(float[3]));
-    if (!light)
-        error_out_of_memory(error);
-    else if (format->decode(&(decoding){&file, .error = error, .light = light}))
-        return light;
-    free(light);
-    return NULL;
+    const bool is_exr = format && strcmp(format->name, "EXR") == 0;
+    *panorama = (image){0};
+    if ((is_exr ? decode_exr_panorama : radiance_decode)(panorama, bytes, error))
+        return true;
+    image_free(panorama);
+    return false;
 }

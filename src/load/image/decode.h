@@ -97,13 +97,12 @@ void image_drop_empty_alpha(image *image);
 // Recovers the colours of an image that was blended over the grey level `matte`.
 void image_remove_matte(image *image, int32_t matte);
 
-// Decodes a Radiance picture to three floats a pixel, which free() releases; or returns NULL.
-// Such a picture is an environment, and never a texture.
-float *image_decode_radiance(byte_span bytes, uint32_t *width, uint32_t *height,
-                             tumble_error *error);
+// Decodes a Radiance picture into an empty image, which is to be freed also after a failure.
+bool radiance_decode(image *panorama, byte_span bytes, tumble_error *error);
 
-// The same for a Radiance picture or an EXR, whichever the content is.
-float *image_decode_light(byte_span bytes, uint32_t *width, uint32_t *height, tumble_error *error);
+// Decodes a Radiance picture or an EXR, whichever the content is, as model/panorama.h describes.
+// After a failure the image is empty.
+bool image_decode_panorama(image *panorama, byte_span bytes, tumble_error *error);
 
 // Goes by the content. Refuses a size that is past the limit, or more than the file could hold, so
 // that no decoder allocates it.

@@ -5,6 +5,7 @@ library_sources += files(
   'jpeg.c',
   'libraries.c',
   'png.c',
+  'radiance.c',
   'simple.c',
   'sources.c',
   'texels.c',

@@ -1,5 +1,5 @@
-// The formats of plain or run-length encoded pixels. stb_image decodes TGA, GIF and Radiance
-// pictures. It lacks QOI and refuses common kinds of BMP, PNM and PSD, so those are decoded here.
+// The formats of plain or run-length encoded pixels. stb_image decodes TGA and GIF.
+// It lacks QOI and refuses common kinds of BMP, PNM and PSD, so those are decoded here.
 #include "base/error.h"
 #include "load/image/decode.h"
 #include "load/image/texels.h"
@@ -13,7 +13,6 @@
 typedef struct stream {
     byte_span file;
     size_t at;
-    uint8_t filler; // What follows the end. It must bring every loop of the decoder to a stop.
     bool is_overrun;
 } stream;
 
@@ -22,7 +21,7 @@ static int read_stream(void *context, char *bytes, int size)
     stream *stream = context;
     const size_t count = MIN((size_t)size, stream->file.size - stream->at);
     memcpy(bytes, stream->file.bytes + stream->at, count);
-    memset(bytes + count, stream->filler, (size_t)size - count);
+    memset(bytes + count, 0, (size_t)size - count);
     stream->at += count;
     stream->is_overrun |= count == 0;
     return count ? (int)count : size;
@@ -60,49 +59,12 @@ static bool decode_with_stb(const decoding *job)
     return true;
 }
 
-float *image_decode_radiance(byte_span bytes, uint32_t *width, uint32_t *height,
-                             tumble_error *error)
-{
-    int columns = 0, rows = 0, channels;
-    const char *fault = "is not a Radiance picture (.hdr) in RGBE with its top row first";
-    float *pixels = NULL;
-    if (stbi_is_hdr_from_memory(bytes.bytes, (int)bytes.size) &&
-        stbi_info_from_memory(bytes.bytes, (int)bytes.size, &columns, &rows, &channels)) {
-        // Zeros would be runs of no pixels, with which a row never ends.
-        stream stream = {.file = bytes, .filler = '\n'};
-        fault = "is cut short or damaged";
-        // A run-length encoded pixel takes at least a sixteenth of a byte.
-        if (columns > IMAGE_MAX_SIZE || rows > IMAGE_MAX_SIZE)
-            fault = "is over 16384 pixels a side";
-        else if (columns > 0 && rows > 0 && (size_t)columns * (size_t)rows / 16 <= bytes.size)
-            pixels = stbi_loadf_from_callbacks(&stream_callbacks, &stream, &columns, &rows,
-                                               &channels, 3);
-        *width = (uint32_t)columns;
-        *height = (uint32_t)rows;
-        if (pixels && !stream.is_overrun)
-            return pixels;
-    }
-    free(pixels);
-    error_set(error, TUMBLE_ERROR_FORMAT, "%s", fault);
-    return NULL;
-}
-
 #else
-
-static const char NO_STB[] = "needs stb_image, and this build is without it (-Dstb=enabled)";
 
 static bool decode_with_stb(const decoding *job)
 {
-    return error_set(job->error, TUMBLE_ERROR_UNSUPPORTED, "%s", NO_STB);
-}
-
-float *image_decode_radiance(byte_span bytes, uint32_t *width, uint32_t *height,
-                             tumble_error *error)
-{
-    (void)bytes;
-    *width = *height = 0;
-    error_set(error, TUMBLE_ERROR_UNSUPPORTED, "%s", NO_STB);
-    return NULL;
+    return error_set(job->error, TUMBLE_ERROR_UNSUPPORTED,
+                     "needs stb_image, and this build is without it (-Dstb=enabled)");
 }
 
 #endif

@@ -5,13 +5,14 @@
 #include "camera/camera.h"
 #include "math/affine.h"
 #include "math/quaternion.h"
-#include "math/srgb.h"
 #include "os/memory.h"
 #include "os/thread.h"
+#include "render/lighting/presets.h"
+#include "render/look.h"
 
 #include <assert.h>
 
-enum { PYRAMID_HEIGHT = 6, PICTURE_DETAIL = 3 };
+enum { PYRAMID_HEIGHT = 6, SKY_DETAIL = 2, PICTURE_DETAIL = 3 };
 
 // The cosine of 30 degrees. Light from this near the brightest direction is part of the key light.
 #define KEY_CONE 0.866
@@ -117,10 +118,9 @@ static bool fill(tumble_environment *environment, const sphere_map pyramid[PYRAM
     return true;
 }
 
-// The picture is as sphere_map_from_picture() takes it. The maps are `detail` times the sizes
-// above, and a `detail` of 1 is enough for soft lights. Returns NULL when out of memory.
-static tumble_environment *environment_create(const float *pixels, uint32_t width, uint32_t height,
-                                              int32_t detail)
+// Takes over the panorama. The maps are `detail` times the sizes above, and a `detail` of 1 is
+// enough for soft lights. Returns NULL when out of memory.
+static tumble_environment *environment_create(image panorama, int32_t detail)
 {
     assert(detail > 0 &&
            detail * levels[ENVIRONMENT_LEVELS - 1].sample_count <= PREFILTER_MAX_SAMPLES);
@@ -134,17 +134,28 @@ static tumble_environment *environment_create(const float *pixels, uint32_t widt
     for (int32_t i = 0; i < PYRAMID_HEIGHT; i++) {
         pyramid[i] = sphere_map_create(detail * levels[0].size >> i);
         is_made = is_made && pyramid[i].nodes &&
-                  (i > 0 || sphere_map_from_picture(pyramid[0], pixels, width, height));
+                  (i > 0 || sphere_map_from_panorama(pyramid[0], &panorama));
         if (is_made && i > 0)
             sphere_map_shrink(pyramid[i], pyramid[i - 1]);
     }
     is_made = is_made && fill(environment, pyramid, detail);
     for (int32_t i = 0; i < PYRAMID_HEIGHT; i++)
         free(pyramid[i].nodes);
-    if (is_made)
+    if (is_made) {
+        environment->panorama = panorama;
         return environment;
+    }
+    image_free(&panorama);
     free(environment);
     return NULL;
+}
+
+tumble_environment *environment_from_panorama(image panorama, tumble_error *error)
+{
+    tumble_environment *environment = environment_create(panorama, PICTURE_DETAIL);
+    if (!environment)
+        error_out_of_memory(error);
+    return environment;
 }
 
 tumble_environment *tumble_environment_create(const float *pixels, uint32_t width, uint32_t height,
@@ -156,106 +167,31 @@ tumble_environment *tumble_environment_create(const float *pixels, uint32_t widt
                   TUMBLE_MAX_IMAGE_SIZE);
         return NULL;
     }
-    tumble_environment *environment = environment_create(pixels, width, height, PICTURE_DETAIL);
-    if (!environment)
-        error_out_of_memory(error);
-    return environment;
+    image panorama;
+    if (!image_allocate(&panorama, width, height, error))
+        return NULL;
+    panorama_pack(panorama.pixels, pixels, 3, image_pixel_count(&panorama));
+    return environment_from_panorama(panorama, error);
 }
 
 void tumble_environment_destroy(tumble_environment *environment)
 {
+    if (environment)
+        image_free(&environment->panorama);
     free(environment);
 }
 
-// The built-in environment: a grey room with softboxes, painted as an equirectangular picture.
-// It is in the camera's axes, with x to the right, y up and z toward the viewer.
-
-enum { WIDTH = 320, HEIGHT = 160 };
-
-typedef struct softbox {
-    vector direction;
-    float half_width, half_height; // At a distance of 1.
-    rgb radiance;
-} softbox;
-
-// A warm key from the upper left shows form, and a cool fill keeps the far side readable. The two
-// rim lights behind the model set even a black model off from a dark background.
-static const softbox softboxes[] = {
-    {{-0.48, 0.60, 0.64}, 0.36f, 0.30f, {7.6f, 7.4f, 7.0f}},
-    {{0.77, -0.05, 0.63}, 0.40f, 0.65f, {0.62f, 0.68f, 0.78f}},
-    {{0.66, 0.42, -0.62}, 0.22f, 0.60f, {3.0f, 3.15f, 3.4f}},
-    {{-0.72, 0.10, -0.69}, 0.16f, 0.60f, {1.7f, 1.75f, 1.85f}},
-};
-
-// Rises from 0 to 1 as `value` goes from -1 to 1, with no corner at either end.
-static float smooth_step(float value)
-{
-    const float along = saturate(0.5f * value + 0.5f);
-    return along * along * (3 - 2 * along);
-}
-
-// The room's radiance at a height from -1 to 1. Polished metal looks like metal by the contrast
-// that it mirrors, so the walls are brightest just above a sharp horizon, and the floor is darkest
-// just below. A matte surface averages the two.
-static float room(float height)
-{
-    const float above_horizon = height + 0.16f;
-    const float floor = 0.015f + 0.17f * smooth_step(-3 * above_horizon - 1.2f);
-    const float wall =
-        0.13f + 0.5f * smooth_step(0.8f - 3.6f * above_horizon) + 0.1f * saturate(height);
-    return floor + smooth_step(30 * above_horizon) * (wall - floor);
-}
-
-static void paint_softbox(float (*row)[3], const softbox *box, float y, float radius,
-                          float (*bearings)[2])
-{
-    const vector forward = vector_normalize(box->direction);
-    const vector right = vector_normalize(vector_cross((vector){.y = 1}, forward)),
-                 up = vector_cross(forward, right);
-    for (int column = 0; column < WIDTH; column++) {
-        const vector ray = {radius * bearings[column][0], y, radius * bearings[column][1]};
-        const float along = (float)vector_dot(ray, forward);
-        if (along < 0.7f)
-            continue;
-        const float across = fabsf((float)vector_dot(ray, right)) / along,
-                    down = fabsf((float)vector_dot(ray, up)) / along;
-        const float cover = smooth_step(16 * (box->half_width - across)) *
-                            smooth_step(16 * (box->half_height - down));
-        for (int channel = 0; channel < 3; channel++)
-            row[column][channel] += cover * box->radiance[channel];
-    }
-}
-
-static tumble_environment *create_studio(void)
-{
-    float(*picture)[WIDTH][3] = memory_allocate(HEIGHT, sizeof *picture);
-    if (!picture)
-        return NULL;
-    float bearings[WIDTH][2];
-    for (int column = 0; column < WIDTH; column++)
-        sphere_map_bearing(bearings[column], (column + 0.5) / WIDTH);
-    for (int row = 0; row < HEIGHT; row++) {
-        const double from_top = M_PI * (row + 0.5) / HEIGHT;
-        const float y = (float)cos(from_top), grey = room(y);
-        for (int column = 0; column < WIDTH; column++)
-            picture[row][column][0] = picture[row][column][1] = picture[row][column][2] = grey;
-        for (size_t i = 0; i < COUNT_OF(softboxes); i++)
-            paint_softbox(picture[row], &softboxes[i], y, (float)sin(from_top), bearings);
-    }
-    tumble_environment *environment = environment_create((const float *)picture, WIDTH, HEIGHT, 1);
-    free(picture);
-    return environment;
-}
-
-// The built-in studio is made on first use, and then shared by all renderers. Returns NULL when out
-// of memory.
-static const tumble_environment *environment_studio(void)
+// A preset is made on first use, and then shared by all renderers. Returns NULL when out of memory.
+static const tumble_environment *environment_of_preset(tumble_preset preset)
 {
     static mutex making = MUTEX_INITIALIZER;
-    static const tumble_environment *studio;
+    static const tumble_environment *presets[TUMBLE_PRESET_OVERCAST + 1];
     mutex_lock(&making);
-    studio = studio ? studio : create_studio();
-    const tumble_environment *made = studio;
+    image panorama;
+    if (!presets[preset] && preset_paint(&panorama, preset))
+        presets[preset] =
+            environment_create(panorama, preset == TUMBLE_PRESET_STUDIO ? 1 : SKY_DETAIL);
+    const tumble_environment *made = presets[preset];
     mutex_unlock(&making);
     return made;
 }
@@ -264,8 +200,8 @@ bool lighting_create(lighting *lighting, const tumble_look *look, const tumble_c
 {
     assert(fabs(vector_length(vector_from(camera->up)) - 1) < 1e-6);
     *lighting = (struct lighting){
-        .environment = look->environment ? look->environment : environment_studio(),
-        .is_rotated = look->environment || look->light_angle != 0,
+        .environment = look->environment ? look->environment : environment_of_preset(look->preset),
+        .is_rotated = look_has_fixed_light(look) || look->light_angle != 0,
         .gain = exp2f(look->exposure),
     };
     if (!lighting->environment)
@@ -274,7 +210,7 @@ bool lighting_create(lighting *lighting, const tumble_look *look, const tumble_c
     affine eye = {0};
     camera_axes(camera, &eye.x, &eye.y, &eye.z);
     affine own = eye;
-    if (look->environment) {
+    if (look_has_fixed_light(look)) {
         own.y = vector_from(camera->up);
         camera_ground_axes(camera, &own.x, &own.z);
     }

@@ -27,6 +27,7 @@ struct tumble_environment {
     // and Hanrahan, "An Efficient Representation for Irradiance Environment Maps" (2001).
     float harmonics[HARMONIC_COUNT][3];
     key_light key;
+    image panorama; // What a sharp backdrop shows.
     albedo_row albedo[ALBEDO_ROWS];
     environment_level levels[ENVIRONMENT_LEVELS];
     table_cell cells[];

@@ -106,7 +106,8 @@ bool lamps_light(lamps *lamps, const frame *frame)
     const bool is_automatic = look->lights == TUMBLE_LIGHTS_AUTO;
     const size_t count = pose->scene->rig.lamps.count;
     lamps->lit.count = 0;
-    if (count == 0 || look->lights == TUMBLE_LIGHTS_OFF || (is_automatic && look->environment))
+    if (count == 0 || look->lights == TUMBLE_LIGHTS_OFF ||
+        (is_automatic && look_has_fixed_light(look)))
         return true;
     affine eye = {.origin = camera_eye(&frame->camera)};
     camera_axes(&frame->camera, &eye.x, &eye.y, &eye.z);

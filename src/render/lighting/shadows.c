@@ -294,7 +294,8 @@ bool shadows_draw(shadows *shadows, pipeline *pipeline, const frame *frame)
     if (vector_length(bounds_size(bounds)) < 1e-20)
         return true;
     const vector eye = camera_eye(&frame->camera);
-    const bool is_indoors = !look->environment && vector_equal(eye, bounds_clamp(bounds, eye));
+    const bool is_indoors =
+        !look_has_fixed_light(look) && vector_equal(eye, bounds_clamp(bounds, eye));
     return (look->no_shadows || is_indoors || draw_map(shadows, pipeline, frame, bounds)) &&
            (!look->ground_shadow || draw_ground(shadows, pipeline, frame, &subject, bounds));
 }

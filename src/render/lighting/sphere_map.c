@@ -3,9 +3,7 @@
 #include "os/memory.h"
 
 #include <assert.h>
-
-// Far brighter than the sun is in any photograph, and small enough to add up safely.
-#define MAX_RADIANCE 1e9f
+#include <string.h>
 
 sphere_node sphere_map_node(sphere_map map, int32_t index)
 {
@@ -64,11 +62,6 @@ static void finish_spreading(sphere_map map)
             map.nodes[i] /= map.nodes[i][3];
 }
 
-static float usable(float radiance)
-{
-    return radiance > 0 ? (radiance < MAX_RADIANCE ? radiance : MAX_RADIANCE) : 0;
-}
-
 void sphere_map_bearing(float xz[2], double across)
 {
     xz[0] = (float)-cos(2 * M_PI * across);
@@ -93,34 +86,50 @@ static pixel_span pixels_under(uint32_t cell, uint32_t cell_count, uint32_t pixe
     return (pixel_span){begin, MAX((cell + 1) * pixel_count / cell_count, begin + 1)};
 }
 
-bool sphere_map_from_picture(sphere_map map, const float *pixels, uint32_t width, uint32_t height)
+// Adds a row's light to three rows of sums, one for each channel. The compiler makes vector code.
+static void add_row(float *restrict sums, const uint32_t *restrict pixels, size_t width)
+{
+    for (size_t x = 0; x < width; x++) {
+        float scale;
+        memcpy(&scale, &(uint32_t){RGBE_SCALE_BITS(pixels[x] >> 24)}, sizeof scale);
+        sums[x] += (float)(int32_t)(pixels[x] >> 16 & 255) * scale;
+        sums[width + x] += (float)(int32_t)(pixels[x] >> 8 & 255) * scale;
+        sums[2 * width + x] += (float)(int32_t)(pixels[x] & 255) * scale;
+    }
+}
+
+bool sphere_map_from_panorama(sphere_map map, const image *panorama)
 {
     // The picture is resampled to a grid that suits the map. A small picture's pixels are cut up,
     // so that some piece reaches every node, and a large picture's are averaged in blocks.
     const uint32_t least_rows = 5 * (uint32_t)map.size / 3;
-    const uint32_t columns = grid_size(width, 2 * least_rows), rows = grid_size(height, least_rows);
-    float(*bearings)[2] = memory_allocate(columns, sizeof *bearings);
-    if (!bearings)
+    const size_t width = panorama->width;
+    const uint32_t columns = grid_size(panorama->width, 2 * least_rows),
+                   rows = grid_size(panorama->height, least_rows);
+    float *sums = memory_allocate(3 * width + 2 * (size_t)columns, sizeof *sums);
+    if (!sums)
         return false;
+    float(*bearings)[2] = (float(*)[2])(sums + 3 * width);
     for (uint32_t column = 0; column < columns; column++)
         sphere_map_bearing(bearings[column], (column + 0.5) / columns);
     for (uint32_t row = 0; row < rows; row++) {
         const double from_top = M_PI * (row + 0.5) / rows;
         const float y = (float)cos(from_top), radius = (float)sin(from_top);
-        const pixel_span down = pixels_under(row, rows, height);
+        const pixel_span down = pixels_under(row, rows, panorama->height);
+        memset(sums, 0, 3 * width * sizeof *sums);
+        for (size_t j = down.begin; j < down.end; j++)
+            add_row(sums, panorama->pixels + j * width, width);
         for (uint32_t column = 0; column < columns; column++) {
-            const pixel_span across = pixels_under(column, columns, width);
+            const pixel_span across = pixels_under(column, columns, panorama->width);
             rgb sum = {0};
-            for (size_t j = down.begin; j < down.end; j++)
-                for (size_t i = across.begin; i < across.end; i++) {
-                    const float *pixel = pixels + (j * width + i) * 3;
-                    sum += (rgb){usable(pixel[0]), usable(pixel[1]), usable(pixel[2]), 1};
-                }
-            spread(map, radius * bearings[column][0], y, radius * bearings[column][1], sum / sum[3],
-                   radius * sum[3]);
+            for (size_t i = across.begin; i < across.end; i++)
+                sum += (rgb){sums[i], sums[width + i], sums[2 * width + i]};
+            const float count = (float)((down.end - down.begin) * (across.end - across.begin));
+            spread(map, radius * bearings[column][0], y, radius * bearings[column][1], sum / count,
+                   radius * count);
         }
     }
-    free(bearings);
+    free(sums);
     finish_spreading(map);
     return true;
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "math/vector.h"
+#include "model/panorama.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -63,11 +64,10 @@ sphere_node sphere_map_node(sphere_map map, int32_t index);
 // Returns a black map. free() releases its nodes, which are NULL when out of memory.
 sphere_map sphere_map_create(int32_t size);
 
-// Fills a black map from an equirectangular picture of three floats a pixel. The picture's top is
-// +y, its middle is +x, and three quarters across is +z. Returns false when out of memory.
-bool sphere_map_from_picture(sphere_map map, const float *pixels, uint32_t width, uint32_t height);
+// Fills a black map. Returns false when out of memory.
+bool sphere_map_from_panorama(sphere_map map, const image *panorama);
 
-// Writes the horizontal direction of the column that is `across` of the way over such a picture.
+// Writes the horizontal direction of the column that is `across` of the way over a panorama.
 void sphere_map_bearing(float xz[2], double across);
 
 // Fills a black map with the averages of a finer map.

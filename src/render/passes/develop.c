@@ -4,7 +4,6 @@
 // occlusion, fills in the backdrop, and encodes the result as sRGB.
 //
 // The other shadings take the same steps on stored sRGB values, with no curve and no occlusion.
-#include "render/lighting/shadows.h"
 #include "render/passes/stages.h"
 #include "render/shading/color.h"
 #include "render/still.h"
@@ -12,9 +11,6 @@
 // The brightness lost for each unit of mean occlusion, and the least that is left.
 #define OCCLUSION_STRENGTH 1.5f
 #define OCCLUSION_LEAST_BRIGHTNESS 0.35f
-
-// Keeps a division by an alpha of 0 finite.
-#define LEAST_ALPHA 1e-6f
 
 // A stamp as it will be displayed, before it is encoded. All values are from 0 to 1, and colours
 // are premultiplied by alpha.
@@ -24,68 +20,12 @@ typedef struct developed {
     floats alpha;
 } developed;
 
-// Follows each pixel's line of sight down to the ground, and returns the darkness there.
-INLINE floats find_ground_shadow(const view *view, const ground *ground, pixel_centers seen)
+INLINE ints backdrop_at(const frame *frame, const tile *tile, size_t index)
 {
-    floats from[3], along[3];
-    for (int i = 0; i < 3; i++) {
-        const float *row = ground->rows[i];
-        const floats aside = seen.x * row[0] + seen.y * row[1];
-        from[i] = view->is_orthographic ? aside + row[3] : splat(row[3]);
-        along[i] = view->is_orthographic ? splat(-row[2]) : aside - row[2];
-    }
-    const float last = GROUND_SIZE - 1.5f;
-    const floats distance = -from[2] / along[2];
-    const floats column = clamp(from[0] + distance * along[0], 0, last),
-                 row = clamp(from[1] + distance * along[1], 0, last);
-    const mask is_inside = less(along[2], splat(0)) & less(splat(0), minimum(column, row)) &
-                           less(maximum(column, row), splat(last));
-    if (!any(is_inside))
-        return splat(0);
-    const ints at = to_ints(row) * GROUND_SIZE + to_ints(column);
-    const floats across = column - round_down(column), down = row - round_down(row);
-    floats sides[2];
-    for (int i = 0; i < 2; i++) {
-        const floats left = (floats)gather(ground->darkness[i], at);
-        sides[i] = mul_add((floats)gather(ground->darkness[i] + 1, at) - left, across, left);
-    }
-    return choose(is_inside, mul_add(sides[1] - sides[0], down, sides[0]), splat(0));
-}
-
-// The ground's shadow fades out over this share of the picture's shorter side, so that the picture
-// has no visible edge on a page of its background's colour.
-#define BORDER_FADE 0.15f
-
-INLINE floats fade_from_ends(floats position, int32_t size, float width)
-{
-    const floats inward = ramp(minimum(position, (float)(size - 1) - position), 0, width);
-    return inward * inward * (3 - 2 * inward);
-}
-
-INLINE floats fade_to_border(const frame *frame, const tile *tile, size_t index)
-{
-    const pixel_centers at = centers_of(tile, index);
-    const float width = BORDER_FADE * (float)MIN(frame->width, frame->height);
-    return fade_from_ends(at.x + (float)tile->x, frame->width, width) *
-           fade_from_ends(at.y + (float)tile->y, frame->height, width);
-}
-
-// What shows where nothing is drawn, as 0xAARRGGBB: the background, under the ground's shadow. The
-// shadow is black laid over sRGB values, so it looks the same if the background is added later.
-INLINE ints find_backdrop(const frame *frame, const tile *tile, size_t index)
-{
-    const ints background = splat_int((int32_t)frame->look.background);
-    if (!frame->lighting.ground)
-        return background;
-    const floats shadow = find_ground_shadow(&frame->view, frame->lighting.ground,
-                                             place_in_view(&frame->view, tile, index)) *
-                          fade_to_border(frame, tile, index);
-    const mask is_shaded = less(splat(0), shadow);
-    if (!any(is_shaded))
-        return background;
-    const floats kept = unpack_channel(background, ALPHA) * (1 - shadow), alpha = kept + shadow;
-    const vec3 color = scale(unpack_color(background), kept / maximum(alpha, splat(LEAST_ALPHA)));
-    return choose(is_shaded, pack_color(color, alpha), background);
+    ints colors = splat_int((int32_t)frame->look.background);
+    if (frame_has_backdrop(frame))
+        find_backdrop(&colors, frame, tile, index);
+    return colors;
 }
 
 INLINE developed unpack_backdrop(ints packed, bool is_physical)
@@ -98,7 +38,7 @@ INLINE developed unpack_backdrop(ints packed, bool is_physical)
 
 INLINE ints pack_developed(vec3 color, floats alpha, bool is_physical)
 {
-    color = scale(color, 1 / maximum(alpha, splat(LEAST_ALPHA)));
+    color = scale(color, 1 / maximum(alpha, splat(LEAST_DIVISOR)));
     return pack_color(is_physical ? encode_srgb(color) : color, alpha);
 }
 
@@ -127,7 +67,7 @@ INLINE developed develop_stamp(const frame *frame, tile *tile, size_t index, boo
         const mask is_bent = mask_from_bits(frame->behind ? bent_lanes(frame, tile, index) : 0);
         const mask is_kept = is_opaque & negate(is_bent);
         if (!all(is_kept)) {
-            developed back = unpack_backdrop(find_backdrop(frame, tile, index), is_physical);
+            developed back = unpack_backdrop(backdrop_at(frame, tile, index), is_physical);
             if (any(is_bent))
                 back = refract_over(back, frame, tile, index, is_bent);
             light = choose_light(is_kept, light, (pixel_light){back.color, back.color, splat(0)});
@@ -227,7 +167,7 @@ INLINE ints develop_sums(const frame *frame, const accumulator *band, const tile
     const floats coverage = high_sum(coverage_green);
     const mask is_seen = less(splat(0), coverage);
     if (!sums || !any(is_seen))
-        return find_backdrop(frame, tile, index);
+        return backdrop_at(frame, tile, index);
 
     const ints red_blue = load_ints(sums->red_blue + index);
     const ints alpha_green = load_ints(sums->alpha_green + index);
@@ -241,7 +181,7 @@ INLINE ints develop_sums(const frame *frame, const accumulator *band, const tile
     const float whole = (float)((band->step + 1) * SUM_UNIT);
     ints backdrop = splat_int(0);
     if (any(less(coverage, splat(whole)))) {
-        backdrop = find_backdrop(frame, tile, index);
+        backdrop = backdrop_at(frame, tile, index);
         const developed back = unpack_backdrop(backdrop, band->is_physical);
         color = scale_add(back.color, whole - coverage, color);
         alpha = mul_add(back.alpha, whole - coverage, alpha);

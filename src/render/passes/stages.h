@@ -26,6 +26,8 @@
 #define bent_lanes KERNEL(bent_lanes)
 #define look_behind KERNEL(look_behind)
 #define shrink_behind KERNEL(shrink_behind)
+#define find_backdrop KERNEL(find_backdrop)
+#define lay_backdrop KERNEL(lay_backdrop)
 #define develop_draft KERNEL(develop_draft)
 #define add_to_still KERNEL(add_to_still)
 #define add_occlusion KERNEL(add_occlusion)
@@ -248,6 +250,12 @@ uint32_t bent_lanes(const frame *frame, tile *tile, size_t index);
 void look_behind(columns *seen, const frame *frame, tile *tile, size_t index);
 
 void shrink_behind(const behind_level *level, int32_t y);
+
+// Finds what a stamp shows where nothing is drawn, as 0xAARRGGBB.
+void find_backdrop(ints *colors, const frame *frame, const tile *tile, size_t index);
+
+// Puts that in the tile's `colors` wherever nothing is drawn, which in an empty tile is everywhere.
+void lay_backdrop(const frame *frame, tile *tile, bool is_empty);
 
 // These develop a shaded tile: the first into its `colors`, and the second into a still's sums.
 void develop_draft(const frame *frame, tile *tile);

@@ -92,11 +92,13 @@ static void write_distances(const frame *frame, const target *target, const tile
 }
 
 // An empty tile's buffers hold nothing, not even the background.
-static void write_tile(const frame *frame, const target *target, const tile *tile, bool is_empty)
+static void write_tile(const frame *frame, const target *target, tile *tile, bool is_empty)
 {
     const accumulator *band = target->accumulator;
+    if (target->pixels && frame_has_backdrop(frame))
+        lay_backdrop(frame, tile, is_empty);
     if (target->pixels)
-        write_pixels(frame, target, tile, is_empty);
+        write_pixels(frame, target, tile, is_empty && !frame_has_backdrop(frame));
     if (band && band->depths)
         write_out(frame, accumulator_depth_row(band, tile->y), band->depth_stride, tile,
                   is_empty ? NULL : tile->depths, (uint32_t)((ints)splat(NO_DEPTH))[0]);
@@ -226,7 +228,7 @@ static void finish_step(const frame *frame, const target *target, tile *tile)
         add_occlusion(frame, band, tile, sums);
     if (!target->pixels)
         return;
-    const bool is_empty = !sums && !frame->lighting.ground;
+    const bool is_empty = !sums && !frame_has_backdrop(frame);
     if (!is_empty)
         develop_still(frame, band, tile);
     write_pixels(frame, target, tile, is_empty);

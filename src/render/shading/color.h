@@ -30,6 +30,9 @@ INLINE ints pack_color(vec3 color, floats alpha)
            pack_channel(color.z, BLUE);
 }
 
+// Keeps a division by an alpha of 0 finite.
+#define LEAST_DIVISOR 1e-6f
+
 // Near black, sRGB is this many times the light, up to this much light.
 #define SRGB_TOE_SLOPE 12.92f
 #define SRGB_TOE_END 0.0031308f
