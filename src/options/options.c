@@ -525,6 +525,49 @@ static const option_type EXPOSURE_OPTION = {parse_float, write_float, "stops, fr
 static const option_type POINT_SIZE_OPTION = {parse_float, write_float, "pixels, from 1 to 64", 1,
                                               64};
 
+// Whatever is not a preset's name is a file's.
+static bool parse_environment(option_use use, const char *text)
+{
+    unsigned index;
+    const bool is_preset = read_choice(use.option, text, &index);
+    use.arguments->settings.look.preset = is_preset ? index : TUMBLE_PRESET_STUDIO;
+    use.arguments->environment_path = is_preset ? NULL : text;
+    return *text;
+}
+
+static void write_environment(option_use use, FILE *command)
+{
+    const char *path = use.arguments->environment_path;
+    const tumble_preset preset = use.arguments->settings.look.preset;
+    if (!path && preset == TUMBLE_PRESET_STUDIO)
+        return;
+    write_flag(use, command);
+    unsigned index;
+    fputs(path && read_choice(use.option, path, &index) ? "./" : "", command);
+    shell_write_word(command, path ? path : PRESET_NAMES[preset]);
+}
+
+static const option_type ENVIRONMENT_OPTION = {parse_environment, .write = write_environment};
+
+static bool parse_backdrop(option_use use, const char *text)
+{
+    tumble_look *look = use.field;
+    look->backdrop = !text_equals_caseless(text, "off");
+    use.field = &look->backdrop_blur;
+    return !look->backdrop || parse_float(use, text);
+}
+
+static void write_backdrop(option_use use, FILE *command)
+{
+    tumble_look *look = use.field;
+    use.field = &look->backdrop_blur;
+    if (look->backdrop)
+        write_float(use, command);
+}
+
+static const option_type BACKDROP_OPTION = {parse_backdrop, write_backdrop,
+                                            "a blur from 0 to 1, or off", 0, 1};
+
 #define FIELD(name) offsetof(arguments, name), sizeof((arguments *)NULL)->name
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define TERMINAL_MODES CHOICES("auto", "ascii", "blocks", "sixel", "kitty")
@@ -534,6 +577,7 @@ const char *const CHANNEL_NAMES[] = {"none",     "metallic",  "roughness", "occl
                                      "emission", "uv",        "facing",    "parts",
                                      "height",   "intensity", "class",     NULL};
 const char *const SHADING_NAMES[] = {"studio", "headlight", "unlit", "normals", NULL};
+const char *const PRESET_NAMES[] = {"studio", "daylight", "sunset", "overcast", NULL};
 const char *const CPU_NAMES[] = {"baseline", "avx2", "avx512", NULL};
 
 // clang-format off
@@ -661,8 +705,11 @@ const option OPTIONS[] = {
      CHOICES("auto", "full")},
     {"point-size", "PIXELS", &POINT_SIZE_OPTION, FIELD(settings.look.point_size),
      .help = "default what closes the cloud's surface"},
-    {"environment", "FILE", &NAME_OPTION, FIELD(environment_path),
-     .help = "light the studio with this equirectangular .hdr or .exr"},
+    {"environment", "FILE", &ENVIRONMENT_OPTION, 0, sizeof(arguments),
+     .help = "light from a panorama, .hdr or .exr, or a built-in one",
+     .choices = PRESET_NAMES},
+    {"backdrop", "BLUR", &BACKDROP_OPTION, FIELD(settings.look),
+     .help = "show the environment, from sharp at 0 to 1; or off"},
     {"exposure", "STOPS", &EXPOSURE_OPTION, FIELD(settings.look.exposure),
      .help = "each stop doubles the studio's light; default 0"},
     {"lights", "WHEN", &CHOICE_OPTION, FIELD(settings.look.lights),

@@ -114,6 +114,7 @@ class Installed(TumbleTest):
     def test_bash_completes_options_and_their_values(self):
         self.assertEqual(self.complete("--"), [f"--{name}" for name in OPTIONS])
         self.assertEqual(self.complete("--style", "w"), ["wireframe"])
+        self.assertEqual(self.complete("--environment", "sun"), ["sunset"])
         self.assertEqual(self.complete("--up", "-"), ["-x", "-y", "-z"])
         self.assertEqual(self.complete("--print", "=", "a"), ["auto", "ascii"])
         self.assertEqual(self.complete("--print", "a"), [])

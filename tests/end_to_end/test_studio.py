@@ -87,6 +87,51 @@ class Environments(StudioTest):
         failed = self.tumble(CUBE, "--environment", cut, "--output", "a.png", status=1)
         self.assertIn("damaged EXR", failed.stderr)
 
+    def test_a_backdrop_shows_the_environment_in_every_shading(self):
+        minus_x, minus_z, x, z = (0.5, 0.5, 0), (0, 0.5, 0), (0.5, 0, 0), (0, 0, 0.5)
+        around = np.roll(np.repeat([minus_x, minus_z, x, z], 16, axis=0), -8, axis=0)
+        sky = self.light([around] * 24 + [np.zeros((64, 3))] * 8)
+        for flags, expected in [
+            (("--azimuth", 0), minus_z),
+            (("--azimuth", 90, "--aa", "off"), minus_x),
+            (("--azimuth", 180, "--shading", "unlit"), z),
+            (("--azimuth", -90, "--ortho", "--style", "wireframe"), x),
+            (("--azimuth", 0, "--light-angle", 90, "--backdrop", 0.1), x),
+            (("--elevation", 89), (0, 0, 0)),
+        ]:
+            with self.subTest(flags):
+                seen = self.picture(CUBE, *SMALL, *sky, "--elevation", 0, "--backdrop", 0, *flags)
+                np.testing.assert_allclose(seen[1, 60], [*np.array(expected) * 376, 255], atol=3)
+        self.tumble(CUBE, "--backdrop", 1.5, status=2)
+
+    def test_more_blur_leaves_less_of_a_backdrops_detail(self):
+        stripes = self.light([[(0.5,) * 3, (0.1,) * 3] * 16])
+        view = CUBE, *SMALL, *stripes, "--elevation", 0, "--backdrop"
+        spreads = [self.picture(*view, blur)[1, :, 0].std() for blur in (0, 0.2, 1)]
+        self.assertGreater(spreads[0], spreads[1] + 3)
+        self.assertGreater(spreads[1], spreads[2] + 3)
+
+    def test_each_preset_has_its_own_light_and_the_last_flag_counts(self):
+        def light(*names):
+            flags = [f"--environment={name}" for name in names]
+            return self.quarters(square(metallicFactor=0), *flags)[0].astype(int)
+
+        np.testing.assert_equal(light("missing.hdr", "sunset", "studio"), light())
+        sunset, overcast = light("sunset"), light("overcast")
+        self.assertGreater(sunset[0], sunset[2] + 30)
+        self.assertLess(np.ptp(overcast), 8)
+        self.assertGreater(light("daylight").min(), 180)
+
+    def test_runs_and_plain_rows_give_the_same_picture(self):
+        pixels = np.repeat(np.random.default_rng(1).random((4, 2, 3)), 8, axis=1)
+        header, size, plain = radiance_file(pixels).partition(b"+X 16\n")
+        packed = b""
+        for row in np.frombuffer(plain, np.uint8).reshape(4, 16, 4):
+            packed += b"\2\2\0\x10" + b"".join(bytes([136, c[0], 8, *c[8:]]) for c in row.T)
+        view = CUBE, *SMALL, "--backdrop", 0
+        seen = self.picture(*view, "--environment", self.write("b.hdr", header + size + packed))
+        np.testing.assert_equal(seen, self.picture(*view, *self.light(pixels)))
+
     def test_an_occlusion_map_dims_by_its_red_and_its_strength(self):
         file = square()
         file.material["occlusionTexture"] = file.texture(texture()) | {"strength": 0.5}
