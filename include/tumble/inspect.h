@@ -49,7 +49,8 @@ typedef struct tumble_overhang {
 
 typedef struct tumble_check_options {
     uint32_t threads; // 0 is all cores. The report does not depend on it.
-    // Corners this near are one vertex. 0 is a billionth of the bounds' diagonal.
+    // Corners this near are one vertex, within a part and among the parts that do not close by
+    // themselves. 0 is a billionth of the bounds' diagonal.
     double tolerance;
     double min_wall;                 // 0 does not look for thin walls.
     const tumble_overhang *overhang; // NULL does not look for overhangs.
@@ -72,6 +73,7 @@ typedef struct tumble_check_report {
     bool partial;
     double volume; // As if no piece were inverted; NaN if partial, else 0 unless watertight.
     size_t inverted_components; // Closed pieces that face inward and are not a cavity in another.
+    size_t intersecting_faces;  // Faces that pass through another of the same part or shell.
     double overhang_area;       // Of faces past the limit, except those on the lowest plane.
     double thin_area; // From which a ray straight inward leaves the solid within `min_wall`.
 } tumble_check_report;
@@ -89,9 +91,10 @@ enum {
     TUMBLE_COLOR_INVERTED = 0x9b5de5,
     TUMBLE_COLOR_OVERHANG = 0xff9f1c,
     TUMBLE_COLOR_THIN = 0x00c8e0,
+    TUMBLE_COLOR_INTERSECTING = 0xa6d62b,
 };
 
-// Checks the model, and marks its inverted pieces, overhangs and thin walls for
+// Checks the model, and marks its inverted pieces, overhangs, thin walls and intersecting faces for
 // TUMBLE_CHANNEL_DEFECTS to draw in those colours. `report` may be NULL. Returns NULL on failure.
 TUMBLE_API tumble_attribute *tumble_model_map_defects(const tumble_model *model,
                                                       const tumble_check_options *options,

@@ -250,6 +250,7 @@ static void check_print(const findings *findings)
     printf("flipped edges       %zu\n", report->flipped_edges);
     printf("degenerate faces    %zu\n", report->degenerate_faces);
     printf("duplicate faces     %zu\n", report->duplicate_faces);
+    printf("intersecting faces  %zu\n", report->intersecting_faces);
     printf("components          %zu\n", report->components);
     printf("inverted components %zu\n", report->inverted_components);
     print_measure(findings, "area", report->area, "^2");
@@ -280,6 +281,7 @@ static void check_add_to_json(json *json, const findings *findings)
     json_add_number(json, json->root, "flipped_edges", (double)report->flipped_edges);
     json_add_number(json, json->root, "degenerate_faces", (double)report->degenerate_faces);
     json_add_number(json, json->root, "duplicate_faces", (double)report->duplicate_faces);
+    json_add_number(json, json->root, "intersecting_faces", (double)report->intersecting_faces);
     json_add_number(json, json->root, "components", (double)report->components);
     json_add_number(json, json->root, "area", report->area);
     json_add(json, json->root, "watertight", cJSON_CreateBool(report->watertight));

@@ -11,6 +11,10 @@
 // Of the bounds' diagonal. It is far above a double's rounding, and far below a float's.
 #define DEFAULT_TOLERANCE 1e-9
 
+// Of the same. Faces that reach no further through each other only touch, since a text file may
+// round its coordinates to six digits.
+#define CROSSING_DEPTH 1e-5
+
 static bool find_overhangs(inspection *inspection, const tumble_model *model,
                            const tumble_overhang *limit)
 {
@@ -56,6 +60,7 @@ static void fill_report(inspection *inspection, bool is_partial)
     report->duplicate_faces = counts[DUPLICATE_FACE];
     report->components = topology->component_count;
     report->inverted_components = shells->inverted_count;
+    report->intersecting_faces = inspection->intersections.face_count;
     report->thin_area = inspection->walls.thin_area;
     report->watertight = shells->count && !counts[BOUNDARY_EDGE] && !counts[NON_MANIFOLD_EDGE] &&
                          !counts[FLIPPED_EDGE];
@@ -83,6 +88,8 @@ bool inspection_run(inspection *inspection, const tumble_model *model,
         pool && pose_flatten(&inspection->mesh, &model->pose) &&
         topology_examine(&inspection->topology, &inspection->mesh, tolerance, pool) &&
         shells_measure(&inspection->shells, &inspection->mesh, &inspection->topology) &&
+        intersections_find(&inspection->intersections, &inspection->mesh, &inspection->topology,
+                           &inspection->shells, fmax(tolerance, CROSSING_DEPTH * diagonal), pool) &&
         cast_rays(inspection, chosen.min_wall, pool) &&
         (!chosen.overhang || find_overhangs(inspection, model, chosen.overhang));
     pool_destroy(pool);
@@ -98,6 +105,7 @@ void inspection_free(inspection *inspection)
     mesh_free(&inspection->mesh);
     topology_free(&inspection->topology);
     free(inspection->shells.items);
+    intersections_free(&inspection->intersections);
     free(inspection->overhangs);
     walls_free(&inspection->walls);
     *inspection = (struct inspection){0};
@@ -105,6 +113,8 @@ void inspection_free(inspection *inspection)
 
 static face_defect defect_of(const inspection *inspection, uint32_t triangle)
 {
+    if (inspection->intersections.is_crossed[triangle])
+        return FACE_INTERSECTING;
     if (inspection->walls.thinness && inspection->walls.thinness[triangle] == ALL_THIN)
         return FACE_THIN;
     if (inspection->overhangs && inspection->overhangs[triangle])
@@ -242,5 +252,6 @@ tumble_attribute *tumble_model_map_defects(const tumble_model *model,
 bool tumble_check_has_defects(const tumble_check_report *report)
 {
     return !report->watertight || report->degenerate_faces || report->duplicate_faces ||
-           report->inverted_components || report->overhang_area > 0 || report->thin_area > 0;
+           report->inverted_components || report->intersecting_faces || report->overhang_area > 0 ||
+           report->thin_area > 0;
 }

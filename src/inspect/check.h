@@ -1,6 +1,7 @@
 // Checks a model for what would spoil a print, and marks where the defects are.
 #pragma once
 
+#include "mesh/check/intersections.h"
 #include "mesh/check/walls.h"
 
 #include <tumble/inspect.h>
@@ -11,6 +12,7 @@ typedef struct inspection {
     mesh mesh; // Every instance, in the scene's coordinates. All that follows refers to this.
     topology topology;
     shells shells;
+    intersections intersections;
     bool *overhangs; // For each triangle, or NULL when they were not looked for.
     walls walls;     // Zero when they were not measured.
 } inspection;

@@ -56,11 +56,11 @@ static bool measure(comparison *comparison, const tumble_model *model,
     mesh surface = {0};
     box_tree points = {0}, triangles = {0};
     comparison->distances = memory_zeroed(comparison->mesh.position_count, sizeof(double));
-    const bool has_memory = comparison->distances &&
-                            flatten_reference(&surface, reference, model) &&
-                            box_tree_of_triangles(&triangles, &surface, comparison->pool) &&
-                            box_tree_of_positions(&points, &comparison->mesh, comparison->vertices,
-                                                  comparison->vertex_count, comparison->pool);
+    const bool has_memory =
+        comparison->distances && flatten_reference(&surface, reference, model) &&
+        box_tree_of_triangles(&triangles, &surface, comparison->pool) &&
+        box_tree_create(&points, &comparison->mesh, POINTS, comparison->vertices,
+                        comparison->vertex_count, comparison->pool);
     if (has_memory)
         distances_measure(comparison->distances, &points, &triangles, comparison->pool);
     box_tree_free(&points);

@@ -54,6 +54,12 @@ static inline vector vector_scale(vector v, double factor)
     return (vector){v.x * factor, v.y * factor, v.z * factor};
 }
 
+// The point that is `fraction` of the way from `a` to `b`.
+static inline vector vector_between(vector a, vector b, double fraction)
+{
+    return vector_add(a, vector_scale(vector_subtract(b, a), fraction));
+}
+
 static inline double vector_dot(vector a, vector b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;

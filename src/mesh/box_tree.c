@@ -2,6 +2,7 @@
 // top of the tree is built on one thread, and the subtrees below it on all.
 #include "mesh/box_tree.h"
 
+#include "math/float4.h"
 #include "os/memory.h"
 
 #include <assert.h>
@@ -9,7 +10,6 @@
 #include <stdatomic.h>
 
 enum {
-    LEAF_SIZE = 4,
     JOB_SIZE = 1 << 15,
     TOP_DEPTH = 6,
     // Below this, ranges are simply halved, which takes at most 32 more levels.
@@ -29,7 +29,8 @@ typedef struct centroid {
 
 typedef struct builder {
     box_tree *tree;
-    const uint32_t *positions; // NULL for triangles.
+    element_kind kind;
+    const uint32_t *items; // The caller's, or NULL.
     centroid *centroids;
     _Atomic uint32_t node_count, oriented_count;
     uint32_t subtrees[1 << TOP_DEPTH], subtree_count;
@@ -38,7 +39,7 @@ typedef struct builder {
 static inline void add_item(tumble_bounds *box, const builder *builder, uint32_t item)
 {
     const mesh *mesh = builder->tree->mesh;
-    if (builder->positions) {
+    if (builder->kind == POINTS) {
         bounds_add_point(box, mesh->positions[item]);
         return;
     }
@@ -57,10 +58,10 @@ static inline vector item_center(const builder *builder, uint32_t item)
 static void find_centroids(void *context, job_range range)
 {
     const builder *builder = context;
-    const vector origin = item_center(builder, builder->positions ? builder->positions[0] : 0);
+    const vector origin = item_center(builder, builder->items ? builder->items[0] : 0);
     for (size_t i = range.begin; i < range.end; i++) {
         centroid *centroid = &builder->centroids[i];
-        centroid->item = builder->positions ? builder->positions[i] : (uint32_t)i;
+        centroid->item = builder->items ? builder->items[i] : (uint32_t)i;
         vector_store_floats(centroid->position,
                             vector_subtract(item_center(builder, centroid->item), origin));
     }
@@ -69,13 +70,14 @@ static void find_centroids(void *context, job_range range)
 // Moves the centroids below the middle to the front, and gives their count: never none or all.
 static uint32_t partition(centroid *centroids, uint32_t count)
 {
-    float low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
-    for (uint32_t i = 0; i < count; i++)
-        for (int k = 0; k < 3; k++) {
-            const float value = centroids[i].position[k];
-            low[k] = value < low[k] ? value : low[k];
-            high[k] = value > high[k] ? value : high[k];
-        }
+    const int4 without_item = {-1, -1, -1, 0};
+    float4 low = (float4)((int4)float4_load(centroids) & without_item), high = low;
+    for (uint32_t i = 1; i < count; i++) {
+        const float4 position = (float4)((int4)float4_load(&centroids[i]) & without_item);
+        const int4 is_lower = position<low, is_higher = position> high;
+        low = (float4)(((int4)position & is_lower) | ((int4)low & ~is_lower));
+        high = (float4)(((int4)position & is_higher) | ((int4)high & ~is_higher));
+    }
     int axis = high[1] - low[1] > high[0] - low[0];
     axis = high[2] - low[2] > high[axis] - low[axis] ? 2 : axis;
     const float middle = low[axis] + (high[axis] - low[axis]) / 2;
@@ -132,7 +134,7 @@ static double build_subtree(builder *builder, uint32_t index, uint32_t depth)
     const box_tree *tree = builder->tree;
     box_node *node = &tree->nodes[index];
     double excess = 0;
-    if (node->count > LEAF_SIZE) {
+    if (node->count > BOX_TREE_LEAF_SIZE) {
         split(builder, node, depth);
         excess = build_subtree(builder, node->children, depth + 1);
         excess += build_subtree(builder, node->children + 1, depth + 1);
@@ -142,7 +144,7 @@ static double build_subtree(builder *builder, uint32_t index, uint32_t depth)
         for (uint32_t i = node->first; i < node->first + node->count; i++) {
             tree->items[i] = builder->centroids[i].item;
             add_item(&box, builder, tree->items[i]);
-            excess += builder->positions ? 0 : sliver_excess(tree->mesh, tree->items[i]);
+            excess += builder->kind == POINTS ? 0 : sliver_excess(tree->mesh, tree->items[i]);
         }
         node->box = box;
     }
@@ -208,14 +210,15 @@ static void fit_oriented_boxes(void *context, job_range range)
             tree->oriented[node->oriented - 1] = fit_oriented_box(tree, node);
 }
 
-static bool build(box_tree *tree, const mesh *mesh, const uint32_t *positions, uint32_t count,
-                  pool *pool)
+bool box_tree_create(box_tree *tree, const mesh *mesh, element_kind kind, const uint32_t *items,
+                     uint32_t count, pool *pool)
 {
-    assert(count > 0);
+    assert(count > 0 && kind != LINES);
     // Most of the nodes are never touched, and so cost only address space.
     *tree = (box_tree){mesh, memory_allocate(count, 2 * sizeof(box_node)), NULL,
-                       memory_allocate(count, sizeof(uint32_t)), count};
-    builder builder = {tree, positions, memory_allocate(count, sizeof(centroid)), .node_count = 1};
+                       memory_allocate(count, sizeof(uint32_t)), .item_count = count};
+    builder builder = {tree, kind, items, memory_allocate(count, sizeof(centroid)),
+                       .node_count = 1};
     const bool has_memory = tree->nodes && tree->items && builder.centroids;
     if (has_memory) {
         pool_run_ranges(pool, count, JOB_SIZE, find_centroids, &builder);
@@ -226,23 +229,14 @@ static bool build(box_tree *tree, const mesh *mesh, const uint32_t *positions, u
         for (uint32_t i = top_count; i-- > 0;)
             if (tree->nodes[i].children)
                 enclose_children(tree, &tree->nodes[i]);
+        tree->node_count = builder.node_count;
+        tree->oriented_count = builder.oriented_count;
         tree->oriented = memory_allocate(builder.oriented_count, sizeof(oriented_box));
     }
     free(builder.centroids);
     if (tree->oriented && builder.oriented_count > 0)
         pool_run_ranges(pool, builder.node_count, JOB_SIZE, fit_oriented_boxes, &builder);
     return tree->oriented;
-}
-
-bool box_tree_of_triangles(box_tree *tree, const mesh *mesh, pool *pool)
-{
-    return build(tree, mesh, NULL, mesh->elements[TRIANGLES].count, pool);
-}
-
-bool box_tree_of_positions(box_tree *tree, const mesh *mesh, const uint32_t *positions,
-                           uint32_t count, pool *pool)
-{
-    return build(tree, mesh, positions, count, pool);
 }
 
 void box_tree_free(box_tree *tree)

@@ -41,7 +41,7 @@ static inline vector triangle_point(const triangle_frame *frame, double u, doubl
                                                 vector_scale(frame->sides[1], v)));
 }
 
-enum { BOX_TREE_MAX_DEPTH = 80 };
+enum { BOX_TREE_MAX_DEPTH = 80, BOX_TREE_LEAF_SIZE = 4 };
 
 // A box that need not be square with the scene's axes.
 typedef struct oriented_box {
@@ -64,15 +64,21 @@ typedef struct box_tree {
     box_node *nodes; // The root is first.
     oriented_box *oriented;
     uint32_t *items; // Triangles or positions, with those near each other together.
-    uint32_t item_count;
+    uint32_t item_count, node_count, oriented_count;
 } box_tree;
 
-// There is at least one item, and the mesh outlives the tree. The threads do not change the tree's
-// shape or the order of its items. Returns false when out of memory; either way box_tree_free()
-// follows.
-bool box_tree_of_triangles(box_tree *tree, const mesh *mesh, pool *pool);
-bool box_tree_of_positions(box_tree *tree, const mesh *mesh, const uint32_t *positions,
-                           uint32_t count, pool *pool);
+// The items are `count` of the mesh's TRIANGLES, or with POINTS its positions. NULL for `items` is
+// the first so many. There is at least one, and the mesh outlives the tree. The threads do not
+// change the tree's shape or the order of its items. Returns false when out of memory; either way
+// box_tree_free() follows.
+bool box_tree_create(box_tree *tree, const mesh *mesh, element_kind kind, const uint32_t *items,
+                     uint32_t count, pool *pool);
+
+static inline bool box_tree_of_triangles(box_tree *tree, const mesh *mesh, pool *pool)
+{
+    return box_tree_create(tree, mesh, TRIANGLES, NULL, mesh->elements[TRIANGLES].count, pool);
+}
+
 void box_tree_free(box_tree *tree);
 
 static inline double box_tree_diagonal(const box_tree *tree)

@@ -7,6 +7,7 @@ library_sources += files(
   'splats.c',
   'split.c',
   'weld.c',
+  'check/intersections.c',
   'check/shells.c',
   'check/topology.c',
   'check/walls.c',

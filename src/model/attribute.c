@@ -80,7 +80,7 @@ face_defect attribute_defect_at(const tumble_attribute *defects, float value, fl
 {
     const uint32_t face = (uint32_t)value / FACE_DEFECT_COUNT;
     const face_defect whole = (uint32_t)value % FACE_DEFECT_COUNT;
-    if (face == 0)
+    if (face == 0 || whole > FACE_THIN)
         return whole;
     // A pixel may lie a little outside its face.
     const double margin = 1e-6, inside_u = fmax(u, margin), inside_v = fmax(v, margin);

@@ -15,6 +15,7 @@ typedef enum face_defect {
     FACE_INVERTED,
     FACE_OVERHANG,
     FACE_THIN,
+    FACE_INTERSECTING,
     FACE_DEFECT_COUNT,
 } face_defect;
 

@@ -58,9 +58,9 @@ uint32_t tumble_channel_color(tumble_channel channel, double value)
     case TUMBLE_CHANNEL_HEIGHT:
         return height_color(fraction);
     case TUMBLE_CHANNEL_DEFECTS:
-        return (const uint32_t[FACE_DEFECT_COUNT]){0xcccccc, TUMBLE_COLOR_INVERTED,
-                                                   TUMBLE_COLOR_OVERHANG,
-                                                   TUMBLE_COLOR_THIN}[number % FACE_DEFECT_COUNT];
+        return (const uint32_t[FACE_DEFECT_COUNT]){
+            0xcccccc, TUMBLE_COLOR_INVERTED, TUMBLE_COLOR_OVERHANG, TUMBLE_COLOR_THIN,
+            TUMBLE_COLOR_INTERSECTING}[number % FACE_DEFECT_COUNT];
     case TUMBLE_CHANNEL_DEVIATION:
         return blend(0xe4e4e4, value < 0 ? 0x2050e0 : 0xe02820, fmin(fabs(value), 1));
     default:

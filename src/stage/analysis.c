@@ -29,7 +29,8 @@ static bool check(analysis *analysis, tumble_error *error)
     if (!inspection_run(&analysis->inspection, analysis->posed, &options))
         return error_out_of_memory(error);
     const tumble_check_report *report = &analysis->inspection.report;
-    if (report->inverted_components == 0 && report->overhang_area == 0 && report->thin_area == 0)
+    if (report->inverted_components == 0 && report->intersecting_faces == 0 &&
+        report->overhang_area == 0 && report->thin_area == 0)
         return true;
     analysis->attribute = inspection_map(&analysis->inspection, analysis->posed);
     return analysis->attribute || error_out_of_memory(error);

@@ -215,28 +215,33 @@ static const struct {
     [DUPLICATE_FACE] = {"Duplicate faces", 0xff2ea8ff},
 };
 
+// Darker than the faces that cross there, so that it shows on them.
+#define CROSSING_LINE_COLOR 0xff3f7d00u
+
 typedef struct marker {
     overlay *overlay;
     const mesh *mesh;
     section_plane plane;
 } marker;
 
-// Draws what the section leaves of the line between two of the mesh's positions.
-static void mark_line(const marker *marker, uint32_t from, uint32_t to, pen pen)
+// Draws what the section leaves of a line.
+static void mark_segment(const marker *marker, vector from, vector to, pen pen)
 {
-    vector ends[2] = {vector_from(marker->mesh->positions[from]),
-                      vector_from(marker->mesh->positions[to])};
+    vector ends[2] = {from, to};
     double heights[2];
     for (int i = 0; i < 2; i++)
         heights[i] = section_height(&marker->plane, ends[i]);
     if (heights[0] > 0 && heights[1] > 0)
         return;
-    if (heights[0] > 0 || heights[1] > 0) {
-        const double fraction = heights[0] / (heights[0] - heights[1]);
-        ends[heights[1] > 0] =
-            vector_add(ends[0], vector_scale(vector_subtract(ends[1], ends[0]), fraction));
-    }
+    if (heights[0] > 0 || heights[1] > 0)
+        ends[heights[1] > 0] = vector_between(from, to, heights[0] / (heights[0] - heights[1]));
     overlay_line(marker->overlay, ends[0], ends[1], pen);
+}
+
+static void mark_line(const marker *marker, uint32_t from, uint32_t to, pen pen)
+{
+    mark_segment(marker, vector_from(marker->mesh->positions[from]),
+                 vector_from(marker->mesh->positions[to]), pen);
 }
 
 static void mark_defect(const marker *marker, const defect *defect)
@@ -267,6 +272,14 @@ static void draw_defects(const stage *stage, overlay *overlay)
     static const defect_kind layers[] = {BOUNDARY_EDGE, DUPLICATE_FACE, NON_MANIFOLD_EDGE,
                                          FLIPPED_EDGE, DEGENERATE_FACE};
     uint32_t run = 0;
+    const intersections *intersections = &check->inspection.intersections;
+    const pen pen = {CROSSING_LINE_COLOR, .width = 2.5, .hidden_opacity = 0.45};
+    for (size_t i = 0; i < intersections->lines.count; i++) {
+        const intersection *line = &intersections->lines.items[i];
+        run = mesh_find_run(triangles, line->triangle, run);
+        if (!stage->hidden_parts[triangles->runs[run].part])
+            mark_segment(&marker, line->ends[0], line->ends[1], pen);
+    }
     for (int layer = 0; layer < DEFECT_KIND_COUNT; layer++)
         for (size_t i = 0; i < check->inspection.topology.defect_count; i++) {
             const defect *defect = &check->inspection.topology.defects[i];
@@ -300,6 +313,10 @@ static void add_counts(sheet *legend, const inspection *inspection, const overla
         if (count > 0)
             add_row(legend, DEFECT_STYLES[kind].name, value, DEFECT_STYLES[kind].color);
     }
+    const size_t crossed = inspection->report.intersecting_faces;
+    if (crossed > 0)
+        add_row(legend, "Intersecting faces", quantity_format("%zu", crossed),
+                TUMBLE_COLOR_INTERSECTING);
     if (inverted > 0)
         add_row(legend, "Inverted pieces", quantity_format("%zu", inverted), TUMBLE_COLOR_INVERTED);
 }

@@ -14,6 +14,7 @@ CLEAN = {
     "flipped_edges": 0,
     "degenerate_faces": 0,
     "duplicate_faces": 0,
+    "intersecting_faces": 0,
     "components": 1,
     "inverted_components": 0,
     "partial": False,
@@ -44,6 +45,15 @@ def tube(sides=64):
 def obj(vertices, faces):
     lines = [f"v {x!r} {y!r} {z!r}" for x, y, z in vertices]
     return "\n".join(lines + [f"f {a + 1} {b + 1} {c + 1}" for a, b, c in faces]) + "\n"
+
+
+def box(low, high, name=None):
+    """OBJ text that can be joined to more of the same."""
+    corners = [[(low, high)[i >> k & 1][k] for k in range(3)] for i in range(8)]
+    sides = ["8 6 5 7", "4 3 1 2", "8 7 3 4", "6 2 1 5", "8 4 2 6", "7 5 1 3"]
+    lines = [f"o {name}"] if name else []
+    lines += [f"v {x} {y} {z}" for x, y, z in corners]
+    return "\n".join(lines + ["f -" + side.replace(" ", " -") for side in sides]) + "\n"
 
 
 def where(picture, color):
@@ -80,6 +90,19 @@ class Check(TumbleTest):
     def test_separate_pieces_are_no_defect(self):
         report = self.check(CUBE, self.write("tube.obj", obj(*tube())), status=0)
         self.assertEqual(report["components"], 2)
+
+    def test_touching_parts_are_sound_and_so_is_a_skin_in_groups(self):
+        skin = box((2, 0, 0), (3, 1, 1)).split("f ")
+        groups = skin[0] + "".join(f"o side{i}\nf {side}" for i, side in enumerate(skin[1:]))
+        text = box((0, 0, 0), (1, 1, 1), "a") + box((1, 0, 0), (2, 1, 1), "b") + groups
+        report = self.check(self.write("row.obj", text), status=0)
+        self.assertEqual(report, CLEAN | {"components": 3, "area": 18, "volume": 3})
+
+    def test_faces_intersect_only_within_a_part(self):
+        for name, status in (None, 3), ("b", 0):
+            text = box((0, 0, 0), (4, 4, 4), "a") + box((2.5, 0.5, 3), (3, 1, 5), name)
+            report = self.check(self.write("peg.obj", text), status=status)
+            self.assertEqual(report["intersecting_faces"], 9 if status else 0)
 
     def test_the_text_has_the_same_numbers(self):
         vertices, faces = tube()
@@ -124,6 +147,13 @@ class Defects(TumbleTest):
         cut = self.marks(model, "--section", "-1,0,0,-2.5")
         self.assertEqual(set(cut), {BOUNDARY})
         self.assertAlmostEqual(cut[BOUNDARY], 2.75, delta=0.05)
+
+    def test_intersecting_faces_are_painted_and_their_crossing_is_drawn(self):
+        text = "v -3 -3 0\nv 3 -3 0\nv 0 1 0\nv 0 -2 -1\nv 1 -2.5 1\nv 1 -1.5 1\nf 1 2 3\nf 4 5 6\n"
+        model = self.write("spike.obj", text)
+        picture = self.picture(model, "--defects", *FACE_ON, *FLAT)
+        self.assertTrue(where(picture, (166, 214, 43))[280, 170])
+        self.assertTrue(where(picture, (63, 125, 0))[280, 219])
 
     @needs("text")
     def test_a_clean_mesh_has_only_a_legend(self):

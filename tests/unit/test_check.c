@@ -18,6 +18,7 @@ static tumble_check_report check_within(shape *shape, double tolerance)
                            &threaded, NULL),
         0);
     assert_true(report.area == threaded.area && report.volume == threaded.volume);
+    assert_int_equal(report.intersecting_faces, threaded.intersecting_faces);
     assert_memory_equal(&report, &threaded, offsetof(tumble_check_report, area));
     tumble_model_destroy(model);
     return report;
@@ -311,6 +312,133 @@ static void a_point_cloud_is_not_watertight(void **state)
     tumble_model_destroy(model);
 }
 
+static void parts_that_close_are_not_joined(void **state)
+{
+    (void)state;
+    shape shape = {0};
+    for (int i = 0; i < 3; i++) {
+        shape_box(&shape, (vector){i, 0, 0}, (vector){i + 1, 1, 1});
+        shape_next_part(&shape);
+    }
+    shape.part_starts[3] -= 5; // The last box is a skin in two groups.
+    const tumble_check_report report = check(&shape);
+    ASSERT_COUNTS(report, .components = 3, .watertight = true);
+    assert_false(tumble_check_has_defects(&report));
+    assert_near(report.volume, 3, 1e-12);
+}
+
+static double orientation(vector a, vector b, vector c, vector d)
+{
+    return vector_dot(vector_cross(vector_subtract(b, a), vector_subtract(c, a)),
+                      vector_subtract(d, a));
+}
+
+// Whether a side of `a` goes through `b`.
+static bool pierces(const vector a[3], const vector b[3])
+{
+    for (int i = 0; i < 3; i++) {
+        const vector p = a[i], q = a[(i + 1) % 3];
+        if (orientation(b[0], b[1], b[2], p) * orientation(b[0], b[1], b[2], q) >= 0)
+            continue;
+        const double u = orientation(p, q, b[0], b[1]), v = orientation(p, q, b[1], b[2]),
+                     w = orientation(p, q, b[2], b[0]);
+        if (u * v > 0 && v * w > 0 && fmin(fabs(u), fmin(fabs(v), fabs(w))) > 1e-12)
+            return true;
+    }
+    return false;
+}
+
+// A few vertices of a smooth ring are thrown about, and every pair of faces is then tried.
+static void intersections_are_those_of_a_search_of_all_pairs(void **state)
+{
+    (void)state;
+    size_t total = 0;
+    for (uint64_t trial = 0, seed = 1; trial < 6; trial++) {
+        shape shape = {0};
+        shape_torus(&shape, 3, 1, 60, 24);
+        size_t expected = 0;
+        for (int k = 0; k < 12; k++) {
+            const vector from = shape.triangles[random_below(&seed, (uint32_t)shape.count)][0];
+            const double reach = 0.5 * (double)trial;
+            const vector step = {random_between(&seed, -reach, reach),
+                                 random_between(&seed, -reach, reach),
+                                 random_between(&seed, -reach, reach)};
+            for (size_t i = 0; i < 3 * shape.count; i++)
+                if (vector_equal(shape.triangles[i / 3][i % 3], from))
+                    shape.triangles[i / 3][i % 3] = vector_add(from, step);
+        }
+        for (size_t a = 0; a < shape.count; a++) {
+            bool is_crossed = false;
+            for (size_t b = 0; b < shape.count && !is_crossed; b++)
+                is_crossed = (pierces(shape.triangles[a], shape.triangles[b]) ||
+                              pierces(shape.triangles[b], shape.triangles[a]));
+            expected += is_crossed;
+        }
+        // An edge that is all but in another face counts with both of its triangles, or neither.
+        const size_t slack = expected ? 2 : 0;
+        assert_in_range(check(&shape).intersecting_faces, expected - slack, expected + slack);
+        total += expected;
+    }
+    assert_true(total > 100);
+}
+
+static void fine_sheets_that_face_alike_intersect(void **state)
+{
+    (void)state;
+    shape shape = {0};
+    shape_torus(&shape, 3, 1, 200, 100);
+    shape_torus(&shape, 3.01, 1, 170, 90);
+    assert_in_range(check(&shape).intersecting_faces, 1000, 6000);
+}
+
+static void a_surface_intersects_along_its_edges_only_if_it_goes_through(void **state)
+{
+    (void)state;
+    for (int goes_through = 0; goes_through < 2; goes_through++) {
+        shape shape = {0};
+        const vector a = {1, 1, 0}, b = {2, 1, 0};
+        shape_triangle(&shape, (vector){0, 0, 0}, (vector){9, 0, 0}, (vector){0, 9, 0});
+        shape_triangle(&shape, a, b, (vector){1, 0.5, 1});
+        shape_triangle(&shape, b, a, (vector){1, 2, goes_through ? -1 : 1});
+        assert_int_equal(check(&shape).intersecting_faces, goes_through ? 3 : 0);
+    }
+}
+
+static void rounded_solids_that_touch_do_not_intersect(void **state)
+{
+    (void)state;
+    shape shape = {0};
+    shape_box(&shape, (vector){0, 0, 0}, (vector){40, 40, 10});
+    shape_box(&shape, (vector){5, 7, 10}, (vector){25, 50, 20});
+    shape_box(&shape, (vector){25, 3, 10}, (vector){33, 20, 15});
+    for (size_t i = 0; i < 3 * shape.count; i++) {
+        vector *at = &shape.triangles[i / 3][i % 3];
+        const vector turned = {0.6 * at->x + 0.8 * at->z, at->y, 0.6 * at->z - 0.8 * at->x};
+        *at = vector_round_to_floats((vector){cos(1) * turned.x + sin(1) * turned.y,
+                                              cos(1) * turned.y - sin(1) * turned.x, turned.z});
+    }
+    assert_int_equal(check(&shape).intersecting_faces, 0);
+}
+
+// Trying each pair of this cone's slivers would take minutes.
+static void a_fan_is_searched_by_direction(void **state)
+{
+    (void)state;
+    for (int turns = 1; turns <= 2; turns++) {
+        const int count = turns == 1 ? 40000 : 2001;
+        shape shape = {0};
+        for (int i = 0; i < count; i++) {
+            vector rim[2];
+            for (int k = 0; k < 2; k++) {
+                const double angle = 2 * M_PI * ((i + k) % count) / count;
+                rim[k] = (vector){cos(turns * angle), sin(turns * angle), 0.5 * sin(angle + 1)};
+            }
+            shape_triangle(&shape, (vector){0, 0, 2}, rim[0], rim[1]);
+        }
+        assert_int_equal(check(&shape).intersecting_faces > 0, turns > 1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -332,6 +460,12 @@ int main(void)
         cmocka_unit_test(
             a_piece_in_the_hole_of_a_ring_is_no_cavity_and_an_open_one_is_not_inverted),
         cmocka_unit_test(a_point_cloud_is_not_watertight),
+        cmocka_unit_test(parts_that_close_are_not_joined),
+        cmocka_unit_test(intersections_are_those_of_a_search_of_all_pairs),
+        cmocka_unit_test(fine_sheets_that_face_alike_intersect),
+        cmocka_unit_test(a_surface_intersects_along_its_edges_only_if_it_goes_through),
+        cmocka_unit_test(rounded_solids_that_touch_do_not_intersect),
+        cmocka_unit_test(a_fan_is_searched_by_direction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

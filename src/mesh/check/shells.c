@@ -16,44 +16,62 @@ static bool faces_inward(const shell *shell)
     return !shell->is_open && shell->volume < -VOLUME_ROUNDING * pow(shell->area, 1.5);
 }
 
-static void add_triangle(shell *shell, vector apex, const mesh *mesh, uint32_t triangle)
+// Adds the triangles from `first` up to the next that is of another shell, and gives that one. The
+// volume is the sum of a tetrahedron for each face. Their shared apex may be anywhere, and on the
+// shell it loses no digits to far-off coordinates.
+static uint32_t add_triangles(shell *shell, vector apex, const mesh *mesh,
+                              const uint32_t *shell_of_triangle, uint32_t first)
 {
-    const triangle_frame frame = triangle_frame_of(mesh, triangle);
-    const vector cross = triangle_cross(&frame);
-    shell->area += vector_length(cross) / 2;
-    shell->volume += vector_dot(vector_subtract(frame.corner, apex), cross);
-    for (size_t corner = 0; corner < 3; corner++) {
-        const uint32_t index = mesh->elements[TRIANGLES].positions[3 * (size_t)triangle + corner];
-        for (size_t axis = 0; axis < 3; axis++) {
-            uint32_t *ends = &shell->extremes[2 * axis];
-            if (mesh->positions[index][axis] < mesh->positions[ends[0]][axis])
-                ends[0] = index;
-            if (mesh->positions[index][axis] > mesh->positions[ends[1]][axis])
-                ends[1] = index;
+    const mesh_elements triangles = mesh->elements[TRIANGLES];
+    struct shell sum = *shell;
+    tumble_bounds box = bounds_empty();
+    for (size_t i = 0; i < COUNT_OF(sum.extremes); i++)
+        bounds_add_point(&box, mesh->positions[sum.extremes[i]]);
+    uint32_t end = first;
+    for (; end < triangles.count && shell_of_triangle[end] == shell_of_triangle[first]; end++) {
+        const triangle_frame frame = triangle_frame_of(mesh, end);
+        const vector cross = triangle_cross(&frame);
+        sum.area += vector_length(cross) / 2;
+        sum.volume += vector_dot(vector_subtract(frame.corner, apex), cross);
+#pragma GCC unroll 9
+        for (size_t i = 0; i < 9; i++) {
+            const uint32_t index = triangles.positions[3 * (size_t)end + i / 3];
+            const double value = mesh->positions[index][i % 3];
+            if (__builtin_expect(value < box.min[i % 3], false)) {
+                box.min[i % 3] = value;
+                sum.extremes[2 * (i % 3)] = index;
+            }
+            if (__builtin_expect(value > box.max[i % 3], false)) {
+                box.max[i % 3] = value;
+                sum.extremes[2 * (i % 3) + 1] = index;
+            }
         }
     }
+    *shell = sum;
+    return end;
 }
 
 bool shells_measure(shells *shells, const mesh *mesh, const topology *topology)
 {
     *shells = (struct shells){.items = memory_zeroed(topology->shell_count, sizeof(shell)),
                               .of_triangle = topology->shell_of_triangle};
-    // The volume is the sum of a tetrahedron for each face. Their shared apex may be anywhere, and
-    // on the shell it loses no digits to far-off coordinates.
     uint32_t *apexes = memory_zeroed(topology->shell_count, sizeof *apexes);
     const bool has_memory = shells->items && apexes;
     const mesh_elements *triangles = &mesh->elements[TRIANGLES];
-    for (uint32_t i = 0; has_memory && i < triangles->count; i++) {
+    for (uint32_t i = 0; has_memory && i < triangles->count;) {
         const uint32_t number = shells->of_triangle[i];
-        if (number == NO_SHELL)
+        if (number == NO_SHELL) {
+            i++;
             continue;
+        }
         shell *shell = &shells->items[number];
         if (number == shells->count) {
             apexes[shells->count++] = triangles->positions[3 * (size_t)i];
             for (size_t k = 0; k < COUNT_OF(shell->extremes); k++)
                 shell->extremes[k] = apexes[number];
         }
-        add_triangle(shell, vector_from(mesh->positions[apexes[number]]), mesh, i);
+        i = add_triangles(shell, vector_from(mesh->positions[apexes[number]]), mesh,
+                          shells->of_triangle, i);
     }
     for (size_t i = 0; has_memory && i < topology->defect_count; i++)
         if (topology->defects[i].is_unpaired)

@@ -2,6 +2,7 @@
 #include "mesh/check/topology.h"
 
 #include "base/list.h"
+#include "base/sort.h"
 #include "math/vector.h"
 #include "mesh/box_tree.h"
 #include "mesh/disjoint_sets.h"
@@ -14,8 +15,11 @@
 
 enum { JOB_SIZE = 1 << 13 };
 
-// Welding the corners that are one vertex but for rounding. Each position searches a tree of all
-// the positions for its neighbours, and joins their sets.
+// Welding the corners that are at one place but for rounding. Most positions are alone in their
+// cell of a fine grid, and well inside it. Each of the rest searches a tree of them for its
+// neighbours, and joins their sets.
+
+enum { TOLERANCES_PER_CELL = 1024 };
 
 typedef struct search {
     const box_tree *tree;
@@ -70,16 +74,54 @@ static void join_neighbours(void *context, job_range range)
     }
 }
 
-// `used` starts as zeros, and has room for every position.
-static uint32_t list_used(uint32_t *used, const mesh *mesh)
+typedef enum position_state { UNUSED, APART, MAY_HAVE_NEIGHBOURS } position_state;
+
+typedef struct fine_grid {
+    const mesh *mesh;
+    double cells_per_unit;
+    float (*cells)[3]; // For each position. Floats may merge far-off cells, which does no harm.
+    uint8_t *states;   // A position_state for each position.
+} fine_grid;
+
+static void find_cells(void *context, job_range range)
 {
-    const mesh_elements *triangles = &mesh->elements[TRIANGLES];
-    for (size_t i = 0; i < 3 * (size_t)triangles->count; i++)
-        used[triangles->positions[i]] = true;
+    const fine_grid grid = *(const fine_grid *)context;
+    const double *origin = grid.mesh->positions[grid.mesh->elements[TRIANGLES].positions[0]];
+    for (size_t i = range.begin; i < range.end; i++) {
+        bool is_near_wall = false;
+        for (int axis = 0; axis < 3; axis++) {
+            // The shift keeps the walls off the planes that a model's flat faces lie in.
+            const double place =
+                (grid.mesh->positions[i][axis] - origin[axis]) * grid.cells_per_unit + 0.3819;
+            const double cell = floor(place);
+            grid.cells[i][axis] = grid.states[i] == UNUSED ? NAN : (float)cell;
+            is_near_wall |= !(fabs(place - cell - 0.5) < 0.5 - 2.0 / TOLERANCES_PER_CELL);
+        }
+        if (is_near_wall && grid.states[i] != UNUSED)
+            grid.states[i] = MAY_HAVE_NEIGHBOURS;
+    }
+}
+
+// Joins each position that equals the first in its cell. Lists, in place of those firsts, the
+// positions that may have other neighbours, and gives their count.
+static uint32_t list_crowded(uint32_t *firsts, const fine_grid *grid, _Atomic uint32_t *sets)
+{
+    const mesh *mesh = grid->mesh;
+    for (uint32_t i = 0; i < mesh->position_count; i++) {
+        if (firsts[i] == i || grid->states[i] == UNUSED)
+            continue;
+        if (vector_equal(vector_from(mesh->positions[i]),
+                         vector_from(mesh->positions[firsts[i]]))) {
+            atomic_store_explicit(&sets[i], firsts[i], memory_order_relaxed);
+            grid->states[i] = APART;
+        } else {
+            grid->states[i] = grid->states[firsts[i]] = MAY_HAVE_NEIGHBOURS;
+        }
+    }
     uint32_t count = 0;
     for (uint32_t i = 0; i < mesh->position_count; i++)
-        if (used[i])
-            used[count++] = i;
+        if (grid->states[i] == MAY_HAVE_NEIGHBOURS)
+            firsts[count++] = i;
     return count;
 }
 
@@ -88,14 +130,25 @@ static uint32_t list_used(uint32_t *used, const mesh *mesh)
 // releases the array.
 static uint32_t *weld_near(const mesh *mesh, double tolerance, pool *pool)
 {
-    uint32_t *indices = memory_zeroed(mesh->position_count, sizeof *indices);
-    _Atomic uint32_t *sets = sets_create(mesh->position_count);
+    const uint32_t count = mesh->position_count;
+    fine_grid grid = {mesh, 1 / (TOLERANCES_PER_CELL * tolerance),
+                      memory_allocate(count, sizeof(float[3])), memory_zeroed(count, 1)};
+    _Atomic uint32_t *sets = sets_create(count);
+    uint32_t *indices = NULL;
+    if (grid.cells && grid.states && sets) {
+        const mesh_elements triangles = mesh->elements[TRIANGLES];
+        for (size_t i = 0; i < 3 * (size_t)triangles.count; i++)
+            grid.states[triangles.positions[i]] = APART;
+        pool_run_ranges(pool, count, JOB_SIZE, find_cells, &grid);
+        indices = weld_floats(grid.cells[0], 3, count, pool);
+    }
+    const uint32_t crowded_count = indices ? list_crowded(indices, &grid, sets) : 0;
     box_tree tree = {0};
-    if (indices && sets &&
-        box_tree_of_positions(&tree, mesh, indices, list_used(indices, mesh), pool)) {
+    if (indices && (crowded_count == 0 ||
+                    box_tree_create(&tree, mesh, POINTS, indices, crowded_count, pool))) {
         search search = {.tree = &tree, .sets = sets, .tolerance = tolerance};
-        pool_run_ranges(pool, tree.item_count, JOB_SIZE, join_neighbours, &search);
-        for (uint32_t i = 0; i < mesh->position_count; i++)
+        pool_run_ranges(pool, crowded_count, JOB_SIZE, join_neighbours, &search);
+        for (uint32_t i = 0; i < count; i++)
             indices[i] = sets_find(sets, i);
     } else {
         free(indices);
@@ -103,19 +156,19 @@ static uint32_t *weld_near(const mesh *mesh, double tolerance, pool *pool)
     }
     box_tree_free(&tree);
     free((void *)sets);
+    free(grid.cells);
+    free(grid.states);
     return indices;
 }
 
 // The sides of a mesh's triangles, gathered by the edges that they share.
 
-// A triangle whose first corner is this is left out.
-#define EDGES_SKIPPED UINT32_MAX
-
-// Each side is filed under the lower of its two vertices.
+// Each side is filed under the lower of its two vertices. So a triangle has two entries in the
+// vertices' linked lists: number 2t holds the two sides at its lowest vertex, and 2t + 1 the third.
 typedef struct edge_index {
-    const uint32_t *corners;  // The caller's: three vertices a triangle.
-    _Atomic uint32_t *starts; // Where each vertex's sides start in `sides`, and one more.
-    uint32_t *sides;          // Each is the number of the corner that it runs from.
+    const uint32_t *corners; // The caller's: three vertices a triangle.
+    _Atomic uint32_t *heads; // For each vertex, one more than its first entry, or 0.
+    uint32_t *links;         // The same for each entry's next.
 } edge_index;
 
 // A side, as its lower vertex sees it.
@@ -129,70 +182,14 @@ typedef LIST_OF(side) side_list;
 
 enum { SHORT_LIST = 16 };
 
-typedef struct filing {
-    edge_index *index;
-    bool is_counting;
-} filing;
-
-// Two of a triangle's sides go to its lowest vertex, and the one opposite to the middle vertex.
-static void file_triangle(const filing *filing, uint32_t triangle)
+static inline void edge_index_add(const edge_index *index, uint32_t triangle)
 {
-    const edge_index *index = filing->index;
-    const uint32_t first = 3 * triangle, *corners = index->corners + first;
-    const uint32_t lower = corners[1] < corners[0];
-    const uint32_t lowest = corners[2] < corners[lower] ? 2 : lower;
-    const uint32_t next = (lowest + 1) % 3, previous = (lowest + 2) % 3;
-    const uint32_t middle = corners[next] < corners[previous] ? corners[next] : corners[previous];
-    if (filing->is_counting) {
-        index->starts[corners[lowest]] += 2;
-        index->starts[middle] += 1;
-        return;
-    }
-    const uint32_t pair = atomic_fetch_sub(&index->starts[corners[lowest]], 2) - 2;
-    const uint32_t single = atomic_fetch_sub(&index->starts[middle], 1) - 1;
-    index->sides[pair] = first + lowest;
-    index->sides[pair + 1] = first + previous;
-    index->sides[single] = first + next;
-}
-
-static void file_triangles(void *context, job_range range)
-{
-    const filing *filing = context;
-    for (size_t i = range.begin; i < range.end; i++)
-        if (filing->index->corners[3 * i] != EDGES_SKIPPED)
-            file_triangle(filing, (uint32_t)i);
-}
-
-// A counting sort: count each vertex's sides, sum the counts, and then put each side in its place.
-// Returns false when out of memory. Either way, edge_index_free() follows.
-static bool edge_index_build(edge_index *index, const uint32_t *corners, uint32_t triangle_count,
-                             uint32_t vertex_count, pool *pool)
-{
-    *index = (edge_index){
-        .corners = corners,
-        .starts = memory_zeroed((size_t)vertex_count + 1, sizeof *index->starts),
-        .sides = memory_allocate(triangle_count, 3 * sizeof *index->sides),
-    };
-    if (!index->starts || !index->sides)
-        return false;
-    filing filing = {index, .is_counting = true};
-    pool_run_ranges(pool, triangle_count, JOB_SIZE, file_triangles, &filing);
-
-    // Each count becomes where that vertex's sides end, and filing walks it back to their start.
-    uint32_t total = 0;
-    for (size_t i = 0; i <= vertex_count; i++) {
-        total += atomic_load_explicit(&index->starts[i], memory_order_relaxed);
-        atomic_store_explicit(&index->starts[i], total, memory_order_relaxed);
-    }
-    filing.is_counting = false;
-    pool_run_ranges(pool, triangle_count, JOB_SIZE, file_triangles, &filing);
-    return true;
-}
-
-static void edge_index_free(edge_index *index)
-{
-    free((void *)index->starts);
-    free(index->sides);
+    const uint32_t *corners = index->corners + 3 * (size_t)triangle;
+    const uint32_t lower = MIN(corners[0], corners[1]), higher = MAX(corners[0], corners[1]);
+    const uint32_t vertices[2] = {MIN(lower, corners[2]), MAX(lower, MIN(higher, corners[2]))};
+    for (uint32_t entry = 2 * triangle; entry < 2 * triangle + 2; entry++)
+        index->links[entry] = atomic_exchange_explicit(&index->heads[vertices[entry % 2]],
+                                                       entry + 1, memory_order_relaxed);
 }
 
 static int compare_sides(const void *first, const void *second)
@@ -225,38 +222,83 @@ static void sort_sides(side *sides, size_t count)
 // are then neighbours. Returns false when out of memory.
 static bool edge_index_list(const edge_index *index, uint32_t vertex, side_list *list)
 {
-    const uint32_t start = index->starts[vertex], count = index->starts[vertex + 1] - start;
     list->count = 0;
-    if (!LIST_EXTEND(*list, count, 0))
-        return false;
-    side *sides = list->items;
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t triangle = index->sides[start + i] / 3, from = index->sides[start + i] % 3;
-        const uint32_t *corners = index->corners + 3 * (size_t)triangle;
-        const bool runs_outward = corners[from] == vertex;
-        sides[i] = (side){corners[runs_outward ? (from + 1) % 3 : from], corners[(from + 2) % 3],
-                          triangle, runs_outward};
+    for (uint32_t link = index->heads[vertex]; link; link = index->links[link - 1]) {
+        if (!LIST_RESERVE(*list, 2))
+            return false;
+        const uint32_t triangle = (link - 1) / 2, *corners = index->corners + 3 * (size_t)triangle;
+        const uint32_t own = corners[0] == vertex ? 0 : corners[1] == vertex ? 1 : 2;
+        const uint32_t next = corners[own == 2 ? 0 : own + 1],
+                       previous = corners[own == 0 ? 2 : own - 1];
+        list->items[list->count] = (side){next, previous, triangle, true};
+        list->count += next > vertex;
+        list->items[list->count] = (side){previous, next, triangle, false};
+        list->count += previous > vertex;
     }
-    sort_sides(sides, count);
+    sort_sides(list->items, list->count);
     return true;
 }
 
 // What one job found. Adding these up in order makes the result the same on any threads.
 typedef struct findings {
     LIST_OF(defect) defects;
-    size_t component_count;
     bool is_out_of_memory;
 } findings;
 
 typedef struct examination {
     const mesh *mesh;
-    uint32_t *vertex_of_position; // The first position of its vertex.
-    uint32_t *corners;            // The triangles again, as vertices.
-    _Atomic uint32_t *sets;       // Of vertices.
-    _Atomic uint32_t *shells;     // Sets of triangles.
+    // For each position, the first that is at the same place. A place has a vertex for each body
+    // that reaches it. The first of those vertices has the place's number, and any others are
+    // numbered from the count of positions.
+    const uint32_t *places;
+    index_list extra_places;  // The place of each of those others.
+    uint32_t *corners;        // The triangles again, as vertices.
+    _Atomic uint32_t *shells; // Sets of triangles.
     edge_index edges;
     findings *face_findings, *edge_findings; // One for each job.
 } examination;
+
+static void find_corners(void *context, job_range range)
+{
+    const examination *examination = context;
+    const uint32_t *positions = examination->mesh->elements[TRIANGLES].positions;
+    for (size_t i = range.begin; i < range.end; i++)
+        examination->corners[i] = examination->places[positions[i]];
+}
+
+// Gives each body vertices of its own. `bodies` has a key for each run of triangles, and runs with
+// the same key are one body. Returns false when out of memory.
+static bool separate_bodies(examination *examination, const keyed_index *bodies, pool *pool)
+{
+    const mesh *mesh = examination->mesh;
+    const mesh_elements *triangles = &mesh->elements[TRIANGLES];
+    const uint32_t run_count = triangles->run_count;
+    keyed_index *unsorted = memory_copy(bodies, run_count, sizeof *bodies);
+    keyed_index *sorted = memory_allocate(run_count, sizeof *sorted);
+    // For each place: one more than the last body to reach it, and that body's vertex there.
+    keyed_index *latest = memory_zeroed(mesh->position_count, sizeof *latest);
+    bool has_memory =
+        unsorted && sorted && latest && sort_by_key(unsorted, sorted, run_count, pool);
+    for (uint32_t i = 0; has_memory && i < run_count; i++) {
+        const uint32_t run = sorted[i].index, body = sorted[i].key + 1;
+        const size_t end = run + 1 < run_count ? triangles->runs[run + 1].first : triangles->count;
+        for (size_t corner = 3 * (size_t)triangles->runs[run].first; corner < 3 * end; corner++) {
+            const uint32_t place = examination->corners[corner];
+            if (latest[place].key == 0) {
+                latest[place] = (keyed_index){body, place};
+            } else if (latest[place].key != body) {
+                latest[place] = (keyed_index){body, mesh->position_count +
+                                                        (uint32_t)examination->extra_places.count};
+                has_memory &= LIST_ADD(examination->extra_places, place);
+            }
+            examination->corners[corner] = latest[place].index;
+        }
+    }
+    free(unsorted);
+    free(sorted);
+    free(latest);
+    return has_memory;
+}
 
 static void note_defect(findings *findings, defect found)
 {
@@ -285,19 +327,15 @@ static void examine_faces(void *context, job_range range)
     const mesh *mesh = examination->mesh;
     findings findings = {0};
     for (size_t i = range.begin; i < range.end; i++) {
-        const uint32_t *positions = mesh->elements[TRIANGLES].positions + 3 * i;
         uint32_t *corners = examination->corners + 3 * i;
         const triangle_frame frame = triangle_frame_of(mesh, (uint32_t)i);
-        for (int k = 0; k < 3; k++)
-            corners[k] = examination->vertex_of_position[positions[k]];
         if (corners[0] == corners[1] || corners[1] == corners[2] || corners[2] == corners[0] ||
             has_no_area(&frame)) {
-            corners[0] = EDGES_SKIPPED;
+            corners[0] = NO_VERTEX;
             note_defect(&findings, (defect){.kind = DEGENERATE_FACE, .triangle = (uint32_t)i});
             continue;
         }
-        sets_join(examination->sets, corners[0], corners[1]);
-        sets_join(examination->sets, corners[0], corners[2]);
+        edge_index_add(&examination->edges, (uint32_t)i);
     }
     examination->face_findings[range.job] = findings;
 }
@@ -332,8 +370,6 @@ static void examine_edges(void *context, job_range range)
             findings.is_out_of_memory = true;
             break;
         }
-        // A component's root is its lowest vertex, which has sides; an unused vertex has none.
-        findings.component_count += list.count && examination->sets[vertex] == vertex;
         for (size_t first = 0, end = 0; first < list.count; first = end) {
             for (end++; end < list.count && list.items[end].far_end == list.items[first].far_end;
                  end++)
@@ -353,7 +389,6 @@ static bool add_up(topology *result, const findings *all, size_t job_count)
         if (all[job].is_out_of_memory)
             return false;
         defect_count += all[job].defects.count;
-        result->component_count += all[job].component_count;
     }
     result->defects = memory_allocate(defect_count, sizeof *result->defects);
     for (size_t job = 0; result->defects && job < job_count; job++)
@@ -366,10 +401,12 @@ static bool add_up(topology *result, const findings *all, size_t job_count)
 
 // Each vertex on a boundary starts as a hole of its own, and each edge that joins two leaves one
 // fewer.
-static bool count_holes(topology *result, uint32_t position_count)
+static bool count_holes(topology *result, uint32_t vertex_count)
 {
-    bool *is_on_boundary = memory_zeroed(position_count, sizeof(bool));
-    _Atomic uint32_t *rims = sets_create(position_count);
+    if (result->defect_counts[BOUNDARY_EDGE] == 0)
+        return true;
+    bool *is_on_boundary = memory_zeroed(vertex_count, sizeof(bool));
+    _Atomic uint32_t *rims = sets_create(vertex_count);
     const bool has_memory = is_on_boundary && rims;
     for (size_t i = 0; has_memory && i < result->defect_count; i++) {
         const uint32_t *ends = result->defects[i].ends;
@@ -393,7 +430,7 @@ static bool number_shells(topology *result, const examination *examination)
     uint32_t *numbers = result->shell_of_triangle = memory_allocate(count, sizeof *numbers);
     for (uint32_t i = 0; numbers && i < count; i++) {
         const uint32_t root = sets_find(examination->shells, i);
-        if (examination->corners[3 * (size_t)i] == EDGES_SKIPPED)
+        if (examination->corners[3 * (size_t)i] == NO_VERTEX)
             numbers[i] = NO_SHELL;
         else
             numbers[i] = root == i ? result->shell_count++ : numbers[root];
@@ -401,48 +438,137 @@ static bool number_shells(topology *result, const examination *examination)
     return numbers;
 }
 
-bool topology_examine(topology *result, const mesh *mesh, double tolerance, pool *pool)
+// Each shell starts as a component of its own, and each vertex that joins two leaves one fewer.
+static bool count_components(topology *result, uint32_t triangle_count, uint32_t vertex_count)
 {
-    const uint32_t triangle_count = mesh->elements[TRIANGLES].count;
-    assert(!isnan(tolerance));
-    *result = (topology){0};
-    if (triangle_count == 0)
+    result->component_count = result->shell_count;
+    if (result->shell_count < 2)
         return true;
-    const uint32_t face_jobs = job_count_for(triangle_count, JOB_SIZE);
-    const uint32_t edge_jobs = job_count_for(mesh->position_count, JOB_SIZE);
-    findings *all = memory_zeroed(face_jobs + edge_jobs, sizeof *all);
-    examination examination = {
-        .mesh = mesh,
-        .vertex_of_position = tolerance > 0
-                                  ? weld_near(mesh, tolerance, pool)
-                                  : weld_doubles(mesh->positions[0], 3, mesh->position_count, pool),
-        .corners = memory_allocate(triangle_count, 3 * sizeof(uint32_t)),
-        .sets = sets_create(mesh->position_count),
-        .shells = sets_create(triangle_count),
-        .face_findings = all,
-        .edge_findings = all ? all + face_jobs : NULL,
-    };
-    bool is_done = all && examination.vertex_of_position && examination.corners &&
-                   examination.sets && examination.shells;
-    if (is_done) {
-        pool_run_ranges(pool, triangle_count, JOB_SIZE, examine_faces, &examination);
-        is_done = edge_index_build(&examination.edges, examination.corners, triangle_count,
-                                   mesh->position_count, pool);
+    uint32_t *latest = memory_zeroed(vertex_count, sizeof *latest); // One more than a shell.
+    _Atomic uint32_t *components = sets_create(result->shell_count);
+    const bool has_memory = latest && components;
+    for (size_t i = 0; has_memory && i < 3 * (size_t)triangle_count; i++) {
+        const uint32_t shell = result->shell_of_triangle[i / 3];
+        if (shell == NO_SHELL)
+            continue;
+        uint32_t *other = &latest[result->corners[i]];
+        if ((*other != 0) & (*other != shell + 1))
+            result->component_count -= sets_join(components, *other - 1, shell);
+        *other = shell + 1;
     }
-    if (is_done) {
-        pool_run_ranges(pool, mesh->position_count, JOB_SIZE, examine_edges, &examination);
-        is_done = add_up(result, all, face_jobs + edge_jobs) &&
-                  count_holes(result, mesh->position_count) && number_shells(result, &examination);
-    }
+    free(latest);
+    free((void *)components);
+    return has_memory;
+}
 
-    for (size_t job = 0; all && job < face_jobs + edge_jobs; job++)
+// The defects' ends are vertices until this makes them positions.
+static void locate_defects(topology *result, const examination *examination)
+{
+    const uint32_t count = examination->mesh->position_count;
+    for (size_t i = 0; examination->extra_places.items && i < result->defect_count; i++)
+        for (uint32_t *end = result->defects[i].ends; end < result->defects[i].ends + 2; end++)
+            *end = *end < count ? *end : examination->extra_places.items[*end - count];
+}
+
+static bool examine_vertices(topology *result, examination *examination, pool *pool)
+{
+    const uint32_t triangle_count = examination->mesh->elements[TRIANGLES].count;
+    const uint32_t vertex_count =
+        examination->mesh->position_count + (uint32_t)examination->extra_places.count;
+    const uint32_t face_jobs = job_count_for(triangle_count, JOB_SIZE);
+    const uint32_t job_count = face_jobs + job_count_for(vertex_count, JOB_SIZE);
+    findings *all = examination->face_findings = memory_zeroed(job_count, sizeof *all);
+    edge_index *edges = &examination->edges;
+    *edges = (edge_index){examination->corners, memory_zeroed(vertex_count, sizeof *edges->heads),
+                          memory_allocate(triangle_count, 2 * sizeof *edges->links)};
+    examination->shells = sets_create(triangle_count);
+    bool is_done = all && edges->heads && edges->links && examination->shells;
+    if (is_done) {
+        examination->edge_findings = all + face_jobs;
+        pool_run_ranges(pool, triangle_count, JOB_SIZE, examine_faces, examination);
+        pool_run_ranges(pool, vertex_count, JOB_SIZE, examine_edges, examination);
+        is_done = add_up(result, all, job_count) && count_holes(result, vertex_count) &&
+                  number_shells(result, examination) &&
+                  count_components(result, triangle_count, vertex_count);
+        locate_defects(result, examination);
+    }
+    for (size_t job = 0; all && job < job_count; job++)
         free(all[job].defects.items);
     free(all);
-    free(examination.vertex_of_position);
-    free(examination.corners);
-    free((void *)examination.sets);
-    free((void *)examination.shells);
-    edge_index_free(&examination.edges);
+    free((void *)examination->shells);
+    free((void *)edges->heads);
+    free(edges->links);
+    return is_done;
+}
+
+// `bodies` is as for separate_bodies(). `have_met` says whether any two reach one place.
+static bool examine_bodies(topology *result, examination examination, const keyed_index *bodies,
+                           bool *have_met, pool *pool)
+{
+    const mesh_elements *triangles = &examination.mesh->elements[TRIANGLES];
+    examination.corners = result->corners = memory_allocate(triangles->count, sizeof(uint32_t[3]));
+    if (!result->corners)
+        return false;
+    pool_run_ranges(pool, 3 * (size_t)triangles->count, JOB_SIZE, find_corners, &examination);
+    bool is_one_body = true;
+    for (uint32_t run = 1; run < triangles->run_count; run++)
+        is_one_body &= bodies[run].key == bodies[0].key;
+    const bool is_done = (is_one_body || separate_bodies(&examination, bodies, pool)) &&
+                         examine_vertices(result, &examination, pool);
+    *have_met = examination.extra_places.count > 0;
+    free(examination.extra_places.items);
+    return is_done;
+}
+
+// Makes one body of all the parts that have boundary edges, and counts those parts. Each run starts
+// with its part as its key.
+static bool join_open_parts(keyed_index *bodies, const topology *topology,
+                            const mesh_elements *triangles, uint32_t *open_count)
+{
+    uint32_t part_count = 0;
+    for (uint32_t run = 0; run < triangles->run_count; run++)
+        part_count = MAX(part_count, bodies[run].key + 1);
+    bool *is_open = memory_zeroed(part_count, sizeof(bool));
+    if (!is_open)
+        return false;
+    for (uint32_t i = 0, run = 0; i < topology->defect_count; i++) {
+        if (topology->defects[i].kind != BOUNDARY_EDGE)
+            continue;
+        run = mesh_find_run(triangles, topology->defects[i].triangle, run);
+        *open_count += !is_open[bodies[run].key];
+        is_open[bodies[run].key] = true;
+    }
+    for (uint32_t run = 0; run < triangles->run_count; run++)
+        bodies[run].key = is_open[bodies[run].key] ? part_count : bodies[run].key;
+    free(is_open);
+    return true;
+}
+
+bool topology_examine(topology *result, const mesh *mesh, double tolerance, pool *pool)
+{
+    const mesh_elements *triangles = &mesh->elements[TRIANGLES];
+    assert(!isnan(tolerance));
+    *result = (topology){0};
+    if (triangles->count == 0)
+        return true;
+    uint32_t *places = tolerance > 0
+                           ? weld_near(mesh, tolerance, pool)
+                           : weld_doubles(mesh->positions[0], 3, mesh->position_count, pool);
+    keyed_index *bodies = memory_allocate(triangles->run_count, sizeof *bodies);
+    for (uint32_t run = 0; bodies && run < triangles->run_count; run++)
+        bodies[run] = (keyed_index){triangles->runs[run].part, run};
+    const examination examination = {.mesh = mesh, .places = places};
+    bool have_met = false;
+    uint32_t open_count = 0;
+    bool is_done = places && bodies &&
+                   examine_bodies(result, examination, bodies, &have_met, pool) &&
+                   (!have_met || join_open_parts(bodies, result, triangles, &open_count));
+    if (is_done && open_count > 1) {
+        topology_free(result);
+        is_done = examine_bodies(result, examination, bodies, &have_met, pool);
+    }
+    free(places);
+    free(bodies);
     if (!is_done)
         topology_free(result);
     return is_done;
@@ -451,6 +577,7 @@ bool topology_examine(topology *result, const mesh *mesh, double tolerance, pool
 void topology_free(topology *topology)
 {
     free(topology->defects);
+    free(topology->corners);
     free(topology->shell_of_triangle);
     *topology = (struct topology){0};
 }

@@ -21,6 +21,7 @@ typedef struct defect {
 } defect;
 
 #define NO_SHELL UINT32_MAX
+#define NO_VERTEX UINT32_MAX
 
 typedef struct topology {
     defect *defects;
@@ -31,11 +32,14 @@ typedef struct topology {
     // degenerate triangle has NO_SHELL.
     uint32_t *shell_of_triangle;
     uint32_t shell_count;
+    // Each triangle's three vertices, as numbers that serve only to tell vertices apart. A
+    // degenerate triangle's first is NO_VERTEX.
+    uint32_t *corners;
 } topology;
 
-// Corners within `tolerance` of each other are one vertex. Reads only the positions, and the
-// triangles' indices of them. The threads do not change the result. Returns false when out of
-// memory, and then there is nothing to free.
+// Corners within `tolerance` of each other are one vertex if they are of one part, or if neither's
+// part closes by itself. Reads only the positions, and the triangles' indices and runs. The threads
+// do not change the result. Returns false when out of memory, and then there is nothing to free.
 bool topology_examine(topology *result, const mesh *mesh, double tolerance, pool *pool);
 
 void topology_free(topology *topology);
