@@ -198,7 +198,7 @@ static double swatch_width(const overlay *overlay, uint32_t swatch)
     return swatch ? metric_across(&overlay->metric, 18, 2) : 0;
 }
 
-double overlay_row_indent(const overlay *overlay, const panel_row *row)
+static double row_indent(const overlay *overlay, const panel_row *row)
 {
     return swatch_width(overlay, row->swatch) +
            row->indent * metric_across(&overlay->metric, OVERLAY_INDENT, 2);
@@ -215,14 +215,9 @@ static double value_width(const overlay *overlay, const panel_row *row)
 static double rows_width(const overlay *overlay, const panel_row *rows, size_t count)
 {
     double width = 0;
-    for (const panel_row *row = rows; row < rows + count; row++) {
-        const double most =
-            metric_across(&overlay->metric, row->most_text_width, floor(row->most_text_width / 7));
-        const double text =
-            fmin(overlay_text_width(overlay, row->text), most > 0 ? most : INFINITY);
-        width = fmax(fmax(width, row->least_width),
-                     overlay_row_indent(overlay, row) + text + value_width(overlay, row));
-    }
+    for (const panel_row *row = rows; row < rows + count; row++)
+        width = fmax(width, row_indent(overlay, row) + overlay_text_width(overlay, row->text) +
+                                value_width(overlay, row));
     const double edge = overlay_margin(overlay) + metric_across(&overlay->metric, 12, 1);
     return fmax(0, fmin(width, overlay->frame.width - 2 * edge));
 }
@@ -236,22 +231,15 @@ static void draw_swatch(overlay *overlay, double x, rectangle line, uint32_t col
                     color);
 }
 
-static void draw_row(overlay *overlay, rectangle area, const panel_row *row)
+void overlay_row(overlay *overlay, rectangle area, const panel_row *row)
 {
-    if (row->is_selected) {
-        const double overhang = metric_across(&overlay->metric, 6, 1);
-        const rectangle band = {area.x - overhang, area.y, area.width + 2 * overhang, area.height};
-        overlay_box(overlay, band, OVERLAY_SELECTION_COLOR);
-    }
     draw_swatch(overlay, area.x, area, row->swatch);
-    const double indent = overlay_row_indent(overlay, row);
-    if (row->marker)
-        overlay_text(overlay, area.x + indent - metric_across(&overlay->metric, OVERLAY_INDENT, 2),
-                     area.y, INFINITY, OVERLAY_DIM_COLOR, row->marker);
+    const double indent = row_indent(overlay, row);
     const double room = area.width - indent - value_width(overlay, row);
     const uint32_t color = row->color ? row->color : OVERLAY_TEXT_COLOR;
-    (row->most_text_width > 0 ? overlay_name : overlay_text)(overlay, area.x + indent, area.y, room,
-                                                             color, row->text ? row->text : "");
+    const bool is_name = row->value || row->indent;
+    (is_name ? overlay_name : overlay_text)(overlay, area.x + indent, area.y, room, color,
+                                            row->text ? row->text : "");
     if (row->value) {
         const double width = fmin(overlay_text_width(overlay, row->value), area.width);
         const double x = area.x + area.width - width;
@@ -276,7 +264,7 @@ static rectangle draw_rows(overlay *overlay, rectangle plate, const panel_row *r
     const rectangle inside = {plate.x + padding, plate.y + metric_down(&overlay->metric, 8),
                               plate.width - 2 * padding, (double)count * line_height};
     for (size_t i = 0; i < count; i++)
-        draw_row(
+        overlay_row(
             overlay,
             (rectangle){inside.x, inside.y + (double)i * line_height, inside.width, line_height},
             &rows[i]);
@@ -335,10 +323,4 @@ bool overlay_columns(overlay *overlay, const panel_row *rows, size_t first_count
     draw_rows(overlay, left, rows, first_count);
     draw_rows(overlay, right, rows + first_count, second_count);
     return true;
-}
-
-void overlay_hint(overlay *overlay, const char *text)
-{
-    const panel_row row = {.text = text, .color = OVERLAY_DIM_COLOR};
-    overlay_panel(overlay, OVERLAY_BOTTOM_CENTER, &row, 1);
 }

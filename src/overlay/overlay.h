@@ -105,6 +105,7 @@ typedef struct overlay {
     LIST_OF(overlay_item) items;
     bool is_out_of_memory;                       // Some items are missing.
     double corner_heights[OVERLAY_CORNER_COUNT]; // The pixels that panels have taken so far.
+    rectangle legend; // The rows of the channel's legend, which are empty without a legend.
 } overlay;
 
 // Starts on a new frame, with no items.
@@ -146,22 +147,18 @@ rectangle overlay_plate_size(const overlay *overlay, const char *text);
 void overlay_plate(overlay *overlay, double x, double y, uint32_t color, const char *text);
 
 typedef struct panel_row {
-    const char *text;  // On the left.
-    const char *value; // On the right. May be NULL.
-    uint32_t color;    // The colour of `text`. 0 is OVERLAY_TEXT_COLOR.
-    uint32_t swatch;   // A square of this colour goes before `text`; 0 is none.
-    bool is_selected;
-    uint32_t value_swatch;  // A square before `value`; 0 is none.
-    uint32_t indent;        // Steps of OVERLAY_INDENT, between the swatch and the text.
-    const char *marker;     // Drawn in the last step of the indent. May be NULL.
-    double most_text_width; // Longer text is cut. In an ordinary display's pixels; 0 is no limit.
-    double least_width;     // The panel is at least this many frame pixels wide.
+    const char *text;      // On the left.
+    const char *value;     // On the right. May be NULL.
+    uint32_t color;        // The colour of `text`. 0 is OVERLAY_TEXT_COLOR.
+    uint32_t swatch;       // A square of this colour goes before `text`; 0 is none.
+    uint32_t value_swatch; // A square before `value`; 0 is none.
+    uint32_t indent;       // Steps of OVERLAY_INDENT, between the swatch and the text.
 } panel_row;
 
 enum { OVERLAY_INDENT = 13 };
 
-// Gives how far from a row's start its text is.
-double overlay_row_indent(const overlay *overlay, const panel_row *row);
+// Draws a row in an area that is one line high.
+void overlay_row(overlay *overlay, rectangle area, const panel_row *row);
 
 // Counts the rows that a panel can still have in that corner.
 size_t overlay_panel_room(const overlay *overlay, overlay_corner corner);
@@ -173,6 +170,3 @@ rectangle overlay_panel(overlay *overlay, overlay_corner corner, const panel_row
 
 // Draws two panels side by side in the middle. Gives false, and draws nothing, unless they fit.
 bool overlay_columns(overlay *overlay, const panel_row *rows, size_t first_count, size_t row_count);
-
-// Draws a line at the foot of the frame that says how to work a tool.
-void overlay_hint(overlay *overlay, const char *text);

@@ -377,20 +377,9 @@ static void toggle(viewer *viewer, int offset)
 
 #define FIELD(name) offsetof(viewer, name)
 
-// These two panels have one place.
-static void toggle_controls(viewer *viewer)
+static void toggle_dock(viewer *viewer, int which)
 {
-    viewer->controls.is_open ^= true;
-    viewer->exporter.is_open = false;
-}
-
-static void toggle_export(viewer *viewer)
-{
-    viewer->controls.is_open = false;
-    if (viewer->exporter.is_open)
-        viewer->exporter.is_open = false;
-    else
-        exporter_open(&viewer->exporter);
+    viewer->workspace.dock = viewer->workspace.dock == (dock)which ? DOCK_NONE : (dock)which;
 }
 
 static void toggle_full_screen(viewer *viewer)
@@ -414,8 +403,8 @@ static void escape(viewer *viewer)
 {
     if (viewer->pointer.awaits_floor)
         viewer->pointer.awaits_floor = false;
-    else if (viewer->panels.shows_statistics)
-        viewer->panels.shows_statistics = false;
+    else if (viewer->workspace.dock)
+        viewer->workspace.dock = DOCK_NONE;
     else if (viewer->now < viewer->quits_until)
         quit(viewer);
     else
@@ -442,12 +431,6 @@ static void play_or_spin(viewer *viewer)
 static void step_clip(viewer *viewer, int frames)
 {
     playback_step(&viewer->workspace, frames);
-}
-
-static void measure_diameter(viewer *viewer)
-{
-    viewer->workspace.motion.is_shift_held = true;
-    toolbox_toggle(&viewer->toolbox, &viewer->workspace, TOOL_MEASURE);
 }
 
 static void toggle_tool(viewer *viewer, int tool)
@@ -531,7 +514,7 @@ const action actions[] = {
     {'n', .choices = &CLIP_CHOICES, HELP("N", "Next clip"), IN(CLIP, "Choose a clip", "N")},
     {',', step_clip, -1, HELP(", .", "One frame back, forward"), .kind = ACTION_REPEATS},
     {'.', step_clip, 1, .kind = ACTION_REPEATS},
-    {'4', .run = toggle_controls, HELP("4", "Lens, speed, frame, morphs"),
+    {'4', toggle_dock, DOCK_CONTROLS, HELP("4", "Lens, speed, frame, morphs"),
      IN(CONTROLS, "Lens, speed, frame and morphs", "4")},
 
     {.heading = "Look"},
@@ -553,10 +536,9 @@ const action actions[] = {
     {.heading = "Inspect"},
     {'p', toggle_tool, TOOL_PARTS, HELP("P, I", "Parts, statistics"),
      IN(TOOLS, "Parts and materials", "P")},
-    {'i', toggle, FIELD(panels.shows_statistics), IN(TOOLS, "Statistics", "I")},
+    {'i', toggle_dock, DOCK_STATISTICS, IN(TOOLS, "Statistics", "I")},
     {'m', toggle_tool, TOOL_MEASURE, HELP("M, Shift+M", "Measure, diameter"),
      IN(TOOLS, "Measure", "M")},
-    {0, .run = measure_diameter, IN(TOOLS, "Diameter", "Shift+M")},
     {'k', toggle_tool, TOOL_SECTION, HELP("K, B", "Section, defects"), IN(TOOLS, "Section", "K")},
     {'b', toggle_tool, TOOL_DEFECTS, IN(TOOLS, "Defects", "B")},
     {'o', toggle, SETTING(shows_skeleton), IN(TOOLS, "Skeleton", "O")},
@@ -586,7 +568,7 @@ const action actions[] = {
      .is_offered = has_full_screen,
      .needs_no_model = true},
     {INPUT_F12, .run = share_picture, HELP("F12", "Save a picture")},
-    {WITH_CONTROL | 's', .run = toggle_export, HELP("Ctrl+S", "Export"),
+    {WITH_CONTROL | 's', toggle_dock, DOCK_EXPORT, HELP("Ctrl+S", "Export"),
      IN(PICTURE, "Export a picture or a turntable", "Ctrl+S")},
     {'h', toggle, FIELD(panels.shows_help), HELP("H", "Help"), IN(HELP, "All the keys", "H"),
      .needs_no_model = true},
@@ -627,8 +609,8 @@ static bool actions_is_on(const viewer *viewer, const action *action)
 {
     if (action->run == play_or_spin)
         return viewer->workspace.motion.is_playing;
-    if (action->run == toggle_controls || action->run == toggle_export)
-        return action->run == toggle_export ? viewer->exporter.is_open : viewer->controls.is_open;
+    if (action->run_with == toggle_dock)
+        return viewer->workspace.dock == (dock)action->argument;
     if (action->run_with == toggle_tool)
         return toolbox_is_on(&viewer->toolbox, &viewer->workspace, (tool_id)action->argument);
     if (action->run == view_toggle_quad)
@@ -773,7 +755,7 @@ static ui_item describe_item(void *context, int button, size_t index)
     if (choices && !MENUS[menu].tooltip)
         return (ui_item){choices->name(viewer, index), .is_on = choices->current(viewer) == index};
     const action *action = action_in(menu, index);
-    return (ui_item){action->label, action->key_name, actions_is_on(viewer, action)};
+    return (ui_item){action->label, action->key_name, .is_on = actions_is_on(viewer, action)};
 }
 
 static void activate(void *context, int button, size_t index)

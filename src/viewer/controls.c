@@ -5,56 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// In an ordinary display's pixels.
-enum {
-    PANEL_WIDTH = 340,
-    PANEL_PADDING = 10,
-    MARGIN = 10,
-    ROW_GAP = 4,
-    LABEL_WIDTH = 96,
-    VALUE_WIDTH = 56
-};
-enum { MESSAGE_ROOM = 72 };
-enum { MAX_MORPH_ROWS = 8 };
-
-static double row_pitch(const ui *ui)
-{
-    return ui_row(ui) + metric_down(&ui->overlay->metric, ROW_GAP);
-}
-
-rectangle controls_cut_row(ui *ui, rectangle *room, const char *label)
-{
-    rectangle row = ui_cut_top(room, row_pitch(ui));
-    row.height = ui_row(ui);
-    if (label) {
-        const rectangle area = ui_cut_left(&row, ui_size(ui, LABEL_WIDTH));
-        ui_label(ui, area, 0, OVERLAY_DIM_COLOR, label);
-    }
-    return row;
-}
-
-rectangle controls_begin_panel(ui *ui, const char *title, size_t row_count, double bottom,
-                               bool *is_open)
-{
-    const overlay *overlay = ui->overlay;
-    const double margin = ui_size(ui, MARGIN);
-    const double width = fmin(ui_size(ui, PANEL_WIDTH), overlay->frame.width - 2 * margin);
-    const double height = (double)row_count * row_pitch(ui) + ui_row(ui) +
-                          2 * metric_down(&overlay->metric, PANEL_PADDING);
-    // In a narrow window the panel is over the middle, and leaves the place of the messages clear.
-    if (overlay->frame.width < ui_size(ui, 4 * PANEL_WIDTH))
-        bottom -= metric_down(&overlay->metric, MESSAGE_ROOM);
-    const rectangle plate = {overlay->frame.width - margin - width,
-                             fmax(0, bottom - metric_down(&overlay->metric, MARGIN) - height),
-                             width, height};
-    rectangle room = ui_panel(ui, metric_snap(&overlay->metric, plate));
-    rectangle heading = controls_cut_row(ui, &room, NULL);
-    const ui_face close = {ICON_CLOSE, .tooltip = "Close", .key = "Esc"};
-    if (ui_button(ui, ui_cut_right(&heading, ui_button_width(ui, close)), close))
-        *is_open = false;
-    ui_label(ui, heading, 0, OVERLAY_TEXT_COLOR, title);
-    return room;
-}
+enum { VALUE_WIDTH = 56 }; // In an ordinary display's pixels.
 
 // Runs a slider with its value in words at the right.
 static bool run_slider(ui *ui, rectangle row, const char *words, double *value, double least,
@@ -118,61 +69,44 @@ static void run_frame(controls *controls, ui *ui, rectangle row, workspace *work
         *controls->frame = '\0'; // What is typed replaces the number.
 }
 
-static void run_morph(ui *ui, rectangle *room, workspace *workspace, size_t index)
+static void run_morph(ui *ui, rectangle row, workspace *workspace, size_t index)
 {
     stage *stage = &workspace->stage;
     const morph_target target = model_morph_target(stage->model, index);
     char name[OVERLAY_MAX_TEXT], words[32];
     snprintf(name, sizeof name, *target.name ? "%s" : "%sMorph %zu", target.name, index + 1);
     snprintf(words, sizeof words, "%.2f", target.weight);
-    ui_tooltip(ui, (rectangle){room->x, room->y, ui_size(ui, LABEL_WIDTH), ui_row(ui)}, name, NULL);
+    const rectangle label = ui_cut_left(&row, floor(0.42 * row.width));
+    ui_label(ui, label, 0, OVERLAY_DIM_COLOR, name);
+    ui_tooltip(ui, label, name, NULL);
     double weight = target.weight;
     tumble_error error;
-    if (run_slider(ui, controls_cut_row(ui, room, name), words, &weight, 0, 1) &&
-        !stage_set_morph(stage, index, weight, &error))
+    if (run_slider(ui, row, words, &weight, 0, 1) && !stage_set_morph(stage, index, weight, &error))
         notices_warn(&workspace->notices, "%s", error.message);
 }
 
-// The list shows `row_count` of the targets, and scrolls by the wheel or a page at a time.
 static void run_morphs(controls *controls, ui *ui, rectangle room, workspace *workspace,
-                       size_t row_count)
+                       size_t count)
 {
-    const size_t count = model_morph_target_count(workspace->stage.model);
-    double scroll = controls->morph_scroll - ui_take_wheel(ui, room);
-    rectangle heading = controls_cut_row(ui, &room, "Morphs");
-    const ui_face reset = {.label = "Reset"}, up = {.icon = ICON_UP}, down = {.icon = ICON_DOWN};
+    rectangle heading = ui_form_row(ui, &room, "Morphs");
+    const ui_face reset = {.label = "Reset"};
     if (ui_button(ui, ui_cut_right(&heading, ui_button_width(ui, reset)), reset))
         stage_release_morphs(&workspace->stage);
-    if (count > row_count) {
-        scroll -=
-            (double)row_count * ui_button(ui, ui_cut_left(&heading, ui_button_width(ui, up)), up);
-        scroll += (double)row_count *
-                  ui_button(ui, ui_cut_left(&heading, ui_button_width(ui, down)), down);
-    }
-    controls->morph_scroll = fmax(0, fmin(scroll, (double)(count - row_count)));
-    for (size_t row = 0; row < row_count; row++)
-        run_morph(ui, &room, workspace, (size_t)controls->morph_scroll + row);
+    const ui_rows rows = ui_scroll(ui, room, &controls->morph_scroll, count, ui_row(ui));
+    for (size_t row = rows.first; row < rows.end; row++)
+        run_morph(ui, ui_row_area(&rows, row), workspace, row);
 }
 
-void controls_run_panel(controls *controls, ui *ui, workspace *workspace, double bottom)
+void controls_run_panel(controls *controls, ui *ui, workspace *workspace, rectangle room)
 {
-    if (!controls->is_open)
-        return;
     const tumble_model *model = workspace->stage.model;
+    const size_t morph_count = model_morph_target_count(model);
     const bool has_clips = tumble_model_clip_count(model) > 0;
-    const size_t other_rows = has_clips ? 3 : 1;
-    const double spare_rows = fmax(1, floor(bottom / row_pitch(ui)) - (double)other_rows - 5);
-    const size_t morph_rows =
-        (size_t)fmin((double)model_morph_target_count(model), fmin(spare_rows, MAX_MORPH_ROWS));
-    rectangle room = controls_begin_panel(
-        ui, "Controls", other_rows + morph_rows + (morph_rows > 0), bottom, &controls->is_open);
-    run_lens(ui, controls_cut_row(ui, &room, "Lens"), &workspace->motion);
+    run_lens(ui, ui_form_row(ui, &room, "Lens"), &workspace->motion);
     if (has_clips) {
-        run_speed(ui, controls_cut_row(ui, &room, "Speed"), workspace);
-        run_frame(controls, ui, controls_cut_row(ui, &room, "Frame"), workspace);
+        run_speed(ui, ui_form_row(ui, &room, "Speed"), workspace);
+        run_frame(controls, ui, ui_form_row(ui, &room, "Frame"), workspace);
     }
-    if (morph_rows > 0)
-        run_morphs(controls, ui, room, workspace, morph_rows);
-    if (ui_take_key(ui, INPUT_ESCAPE))
-        controls->is_open = false;
+    if (morph_count > 0)
+        run_morphs(controls, ui, room, workspace, morph_count);
 }

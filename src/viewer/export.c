@@ -6,7 +6,6 @@
 #include "os/file.h"
 #include "os/memory.h"
 #include "stage/picture.h"
-#include "viewer/controls.h"
 #include "write/output.h"
 
 #include <stdio.h>
@@ -135,11 +134,9 @@ static void choose_folder(exporter *exporter, const char *shown)
 }
 
 // A large GIF is slow to make and too heavy to share, so a turntable starts small.
-void exporter_open(exporter *exporter)
+static void set_defaults(exporter *exporter)
 {
-    exporter->is_open = true;
-    if (*exporter->folder)
-        return;
+    exporter->has_defaults = true;
     choose_folder(exporter, ".");
     exporter->sizes[1] = 1;
 }
@@ -166,10 +163,10 @@ static void aim(export_job *job, const motion *motion, bool is_as_window)
     tumble_camera *camera = &job->camera;
     *camera = motion->panes[PANE_MAIN].camera;
     const vector shift = vector_subtract(vector_from(camera->target), vector_from(home->target));
+    const double zoom =
+        camera_view_height(home, home->distance) / camera_view_height(camera, camera->distance);
     if (stage->settings.is_walking || stage->settings.view.eye.is_set ||
-        (is_as_window && !job->frame_count) || vector_length(shift) > 0 ||
-        camera->distance != home->distance ||
-        camera->orthographic_height != home->orthographic_height)
+        (is_as_window && !job->frame_count) || vector_length(shift) > 0 || fabs(zoom - 1) > 1e-9)
         return;
     const double aspect = stage_aspect(stage, job->image.width, job->image.height);
     camera->principal_offset[0] = camera->principal_offset[1] = 0;
@@ -208,8 +205,8 @@ static bool start_job(exporter *exporter, workspace *workspace, const files *fil
     const bool is_transparent = exporter->is_transparent && may_be_transparent(exporter);
     look->background = is_transparent ? 0 : look->background | 0xff000000;
     look->ground_shadow &= !is_transparent;
-    motion_take_camera(&workspace->motion);
-    aim(job, motion, size == 0);
+    const struct motion whole = motion_without_dock(motion);
+    aim(job, &whole, size == 0);
     exporter->percent = 0;
     return task_start(&job->task, run_job, job) || error_out_of_memory(error);
 }
@@ -220,7 +217,7 @@ static void finish_job(exporter *exporter, workspace *workspace)
     stage_close(&job->stage);
     char path[PATH_SIZE];
     abbreviate(path, job->path);
-    if (job->is_saved && !exporter->is_open)
+    if (job->is_saved && workspace->dock != DOCK_EXPORT)
         notices_announce(&workspace->notices, "Saved %s", path);
     else if (job->error.status == TUMBLE_ERROR_CANCELLED)
         notices_announce(&workspace->notices, "Cancelled; nothing was saved");
@@ -237,7 +234,7 @@ void exporter_advance(exporter *exporter, workspace *workspace)
     } else if (task->is_under_way && task->percent != exporter->percent) {
         exporter->percent = task->percent;
         workspace->wants_frame = true;
-        if (!exporter->is_open)
+        if (workspace->dock != DOCK_EXPORT)
             notices_announce(&workspace->notices, "Exporting: %d%%", exporter->percent);
     }
 }
@@ -248,21 +245,9 @@ void exporter_free(exporter *exporter)
     stage_close(&exporter->job.stage);
 }
 
-// Runs a row of buttons of which one is on, and gives the choice.
-static size_t run_choices(ui *ui, rectangle area, const char *const *names, size_t count,
-                          size_t chosen)
-{
-    const double width = floor(area.width / (double)count);
-    for (size_t i = 0; i < count; i++)
-        if (ui_button(ui, ui_cut_left(&area, width),
-                      (ui_face){.label = names[i], .is_on = i == chosen}))
-            chosen = i;
-    return chosen;
-}
-
 static bool run_either(ui *ui, rectangle area, const char *off, const char *on, bool is_on)
 {
-    return run_choices(ui, area, (const char *[]){off, on}, 2, is_on);
+    return ui_choices(ui, area, (const char *[]){off, on}, 2, is_on);
 }
 
 static ui_item size_item(void *chosen, size_t index)
@@ -323,12 +308,14 @@ static void run_folder(exporter *exporter, ui *ui, rectangle area, const files *
     choose_folder(exporter, place == 0 ? beside : place == 1 ? "." : PLACES[place]);
 }
 
-// The foot of the panel: what became of the last job, and the button that starts or stops one.
+// The foot of the panel: the button that starts or stops a job, and what became of the last job.
 static void run_foot(exporter *exporter, ui *ui, rectangle *area, workspace *workspace,
                      const files *files)
 {
     export_job *job = &exporter->job;
-    rectangle status = controls_cut_row(ui, area, NULL), row = controls_cut_row(ui, area, NULL);
+    ui_cut_top(area, metric_down(&ui->overlay->metric, 8));
+    const rectangle row = ui_form_row(ui, area, NULL);
+    rectangle status = ui_form_row(ui, area, NULL);
     char text[PATH_SIZE + 16], path[PATH_SIZE];
     if (exporter_is_busy(exporter)) {
         snprintf(text, sizeof text, "%d%%", exporter->percent);
@@ -340,8 +327,11 @@ static void run_foot(exporter *exporter, ui *ui, rectangle *area, workspace *wor
     }
     if (job->is_saved) {
         abbreviate(path, job->path);
-        snprintf(text, sizeof text, "Saved %s", path);
+        snprintf(text, sizeof text, "Saved %s", path_file_name(path));
         ui_label(ui, status, 0, OVERLAY_ACCENT_COLOR, text);
+        status = ui_cut_top(area, ui->overlay->metric.line_height);
+        snprintf(text, sizeof text, "in %.*s", path_folder_length(path), path);
+        ui_label(ui, status, 0, OVERLAY_DIM_COLOR, text);
         ui_tooltip(ui, status, path, NULL);
     }
     if ((ui_button(ui, row, (ui_face){ICON_EXPORT, "Export", .is_primary = true}) ||
@@ -351,40 +341,37 @@ static void run_foot(exporter *exporter, ui *ui, rectangle *area, workspace *wor
 }
 
 void exporter_run_panel(exporter *exporter, ui *ui, workspace *workspace, const files *files,
-                        double bottom)
+                        rectangle room)
 {
-    if (!exporter->is_open)
-        return;
+    if (!exporter->has_defaults)
+        set_defaults(exporter);
     const bool has_clips = tumble_model_clip_count(workspace->stage.model) > 0;
-    rectangle area = controls_begin_panel(ui, "Export", 7 + has_clips, bottom, &exporter->is_open);
-    exporter->is_turntable = run_either(ui, controls_cut_row(ui, &area, "What"), "Picture",
-                                        "Turntable", exporter->is_turntable);
+    exporter->is_turntable = run_either(ui, ui_form_row(ui, &room, "What"), "Picture", "Turntable",
+                                        exporter->is_turntable);
     const format_choice *formats = FORMATS[exporter->is_turntable];
     size_t *format = &exporter->formats[exporter->is_turntable];
-    *format = run_choices(ui, controls_cut_row(ui, &area, "Format"),
-                          (const char *[]){formats[0].name, formats[1].name, formats[2].name},
-                          FORMAT_CHOICE_COUNT, *format);
+    *format = ui_choices(ui, ui_form_row(ui, &room, "Format"),
+                         (const char *[]){formats[0].name, formats[1].name, formats[2].name},
+                         FORMAT_CHOICE_COUNT, *format);
     size_t *size = &exporter->sizes[exporter->is_turntable];
     const size_t choice =
-        ui_menu(ui, controls_cut_row(ui, &area, "Size"), (ui_face){.label = SIZES[*size].name},
+        ui_menu(ui, ui_form_row(ui, &room, "Size"), (ui_face){.label = SIZES[*size].name},
                 (ui_items){COUNT_OF(SIZES), size_item, size});
     *size = choice == UI_NO_CHOICE ? *size : choice;
 
-    const rectangle background = controls_cut_row(ui, &area, "Background");
+    const rectangle background = ui_form_row(ui, &room, "Background");
     if (may_be_transparent(exporter))
         exporter->is_transparent =
             run_either(ui, background, "Solid", "Transparent", exporter->is_transparent);
     else
         ui_label(ui, background, 0.5, OVERLAY_DIM_COLOR, "Solid in this format");
     if (has_clips) {
-        const rectangle clip = controls_cut_row(ui, &area, "Clip");
+        const rectangle clip = ui_form_row(ui, &room, "Clip");
         if (exporter->is_turntable)
             run_clip(exporter, ui, clip, workspace);
         else
             ui_label(ui, clip, 0.5, OVERLAY_DIM_COLOR, "The moment on show");
     }
-    run_folder(exporter, ui, controls_cut_row(ui, &area, "Folder"), files);
-    run_foot(exporter, ui, &area, workspace, files);
-    if (ui_take_key(ui, INPUT_ESCAPE))
-        exporter->is_open = false;
+    run_folder(exporter, ui, ui_form_row(ui, &room, "Folder"), files);
+    run_foot(exporter, ui, &room, workspace, files);
 }

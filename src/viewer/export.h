@@ -24,9 +24,9 @@ typedef struct export_job {
     tumble_error error;
 } export_job;
 
-// A zeroed exporter is closed and idle. It must stay at one address.
+// A zeroed exporter is idle. It must stay at one address.
 typedef struct exporter {
-    bool is_open;
+    bool has_defaults;
     bool is_turntable, is_transparent, holds_pose;
     size_t formats[2], sizes[2]; // The choices for a picture, and for a turntable.
     char folder[PATH_SIZE];      // As the user sees it, so it may start with ~.
@@ -34,10 +34,8 @@ typedef struct exporter {
     int percent; // The progress on show.
 } exporter;
 
-void exporter_open(exporter *exporter);
-// Runs the panel if it is open, with its foot at `bottom` pixels.
 void exporter_run_panel(exporter *exporter, ui *ui, workspace *workspace, const files *files,
-                        double bottom);
+                        rectangle room);
 
 // The stage's model must not be destroyed while this is true.
 static inline bool exporter_is_busy(const exporter *exporter)

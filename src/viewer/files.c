@@ -199,6 +199,12 @@ bool files_reload(files *files)
                    ARRIVAL_RELOAD);
 }
 
+void files_cancel(files *files)
+{
+    string_list_free(&files->waiting);
+    files->loader.task.is_cancelled = true;
+}
+
 // Lists the models beside `path`, and counts those that come before it. Its own file may be gone.
 static size_t find_place(files *files, const char *path)
 {
@@ -276,8 +282,8 @@ static files_news finish_load(files *files, arrival *arrival, tumble_error *erro
 {
     *arrival = (struct arrival){files->loader.model, files->loader.paths, files->kind};
     *error = files->loader.error;
+    const bool is_still_wanted = !files->loader.task.is_cancelled;
     files->loader = (loader){0};
-    const bool is_still_wanted = files->waiting.count == 0;
     if (arrival->model && is_still_wanted)
         return FILES_ARRIVAL;
     files_refuse(arrival);

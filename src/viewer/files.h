@@ -81,6 +81,8 @@ bool files_ask_for(files *files, const char *const *paths, size_t path_count);
 bool files_ask_for_scene(files *files, size_t index);
 // Loads the present files again. Returns false when memory runs out.
 bool files_reload(files *files);
+// Gives up the load that is under way, without waiting for it to stop.
+void files_cancel(files *files);
 // Asks for the next model in the folder, or with a `step` of -1 the previous. Returns false when
 // there is none.
 bool files_step(files *files, int step);
@@ -94,6 +96,11 @@ bool files_set_variant(files *files, const char *name);
 static inline bool files_is_loading(const files *files)
 {
     return files->loader.task.is_under_way;
+}
+
+static inline bool files_shows_progress(const files *files)
+{
+    return files_is_loading(files) && files->percent >= 0 && !files->loader.task.is_cancelled;
 }
 
 // Gives the path of the first file on show, or "".

@@ -1,6 +1,7 @@
 #include "viewer/motion.h"
 
 #include "math/bounds.h"
+#include "os/memory.h"
 
 #include <assert.h>
 #include <string.h>
@@ -261,25 +262,38 @@ void motion_look_along(motion *motion, vector toward_eye)
 // free.
 static const double FULL_SHARE = 0.9;
 
+// The model stays in the middle, so it gives up as much at the top as the bar takes at the foot.
+static void clear_the_bar(const motion *motion, tumble_camera *camera)
+{
+    const double free_share = 1 - 2 * motion->covered_height / motion->panes[PANE_MAIN].area.height;
+    if (free_share < FULL_SHARE && !stage_is_quad(motion->stage))
+        tumble_camera_zoom(camera, fmax(free_share, 0.5) / FULL_SHARE);
+}
+
 static void find_homes(motion *motion)
 {
     pane panes[PANE_COUNT];
     memcpy(panes, motion->panes, sizeof panes);
-    panes[PANE_MAIN].camera = walker_first_camera(motion->stage, pane_aspect(&panes[PANE_MAIN]));
-    // The model stays in the middle, so it gives up as much at the top.
-    const view_settings *view = &motion->stage->settings.view;
-    const double free_share = 1 - 2 * motion->covered_height / panes[PANE_MAIN].area.height;
-    if (free_share < FULL_SHARE && !view->eye.is_set && !view->orthographic_height.is_set &&
-        !view->is_quad)
-        tumble_camera_zoom(&panes[PANE_MAIN].camera, fmax(free_share, 0.5) / FULL_SHARE);
+    const stage *stage = motion->stage;
+    const view_settings *view = &stage->settings.view;
+    panes[PANE_MAIN].camera = walker_first_camera(stage, pane_aspect(&panes[PANE_MAIN]));
+    if (!view->eye.is_set && !view->orthographic_height.is_set && !stage->camera &&
+        !stage->settings.is_walking)
+        clear_the_bar(motion, &panes[PANE_MAIN].camera);
     panes_aim_sides(panes, motion->stage->subject);
     for (int i = 0; i < PANE_COUNT; i++)
         motion->homes[i] = panes[owner_of(motion, i)].camera;
 }
 
+static void lay_out_panes(motion *motion)
+{
+    const uint32_t width = motion->width - MIN(motion->covered_width, motion->width - 1);
+    panes_arrange(motion->panes, stage_pane_count(motion->stage), width, motion->height);
+}
+
 void motion_arrange(motion *motion, bool resets)
 {
-    panes_arrange(motion->panes, stage_pane_count(motion->stage), motion->width, motion->height);
+    lay_out_panes(motion);
     if (!motion->stage->model)
         return;
     bool is_at_home[PANE_COUNT];
@@ -291,6 +305,54 @@ void motion_arrange(motion *motion, bool resets)
             motion->panes[i].camera = motion->homes[i];
     if (resets)
         motion->is_briefly_orthographic = false;
+}
+
+// Moves a camera as the pane's first view has just moved from `before`.
+static void follow_home(motion *motion, int pane, const tumble_camera *before)
+{
+    const glide *glide = &motion->glides[pane];
+    const tumble_camera now = glide->is_under_way ? glide->to : motion->panes[pane].camera;
+    const tumble_camera *home = &motion->homes[pane];
+    if (camera_hash(before) == camera_hash(home) ||
+        !vector_equal(vector_from(now.target), vector_from(before->target)))
+        return;
+    tumble_camera *camera = motion_start_glide(motion, pane);
+    memcpy(camera->target, home->target, sizeof home->target);
+    tumble_camera_zoom(camera, camera_view_height(before, before->distance) /
+                                   camera_view_height(home, home->distance));
+    if (camera_hash(&now) == camera_hash(before))
+        *camera = *home;
+}
+
+void motion_make_room(motion *motion, uint32_t covered_width, double covered_height)
+{
+    if (covered_width == motion->covered_width && covered_height == motion->covered_height)
+        return;
+    motion->covered_width = covered_width;
+    motion->covered_height = covered_height;
+    motion->has_moved = true;
+    lay_out_panes(motion);
+    if (!motion->stage->model || motion->stage->settings.is_walking)
+        return;
+    tumble_camera before[PANE_COUNT];
+    memcpy(before, motion->homes, sizeof before);
+    find_homes(motion);
+    for (int i = 0; i < PANE_COUNT; i++)
+        if (owner_of(motion, i) == i)
+            follow_home(motion, i, &before[i]);
+}
+
+motion motion_without_dock(const motion *motion)
+{
+    struct motion whole = *motion;
+    const int active = motion_active_index(motion);
+    motion_make_room(&whole, 0, whole.covered_height);
+    for (int i = 0; i < PANE_COUNT; i++)
+        settle(&whole, i);
+    motion_keep_clear(&whole);
+    whole.focus_x = whole.panes[active].area.x;
+    whole.focus_y = whole.panes[active].area.y;
+    return whole;
 }
 
 void motion_keep_cameras(motion *motion)
@@ -309,6 +371,7 @@ void motion_glide_home(motion *motion)
 
 void motion_frame_bounds(motion *motion, tumble_bounds bounds)
 {
-    tumble_camera_frame(motion_start_glide(motion, motion_active_index(motion)), bounds,
-                        pane_aspect(motion_active_pane(motion)));
+    tumble_camera *camera = motion_start_glide(motion, motion_active_index(motion));
+    tumble_camera_frame(camera, bounds, pane_aspect(motion_active_pane(motion)));
+    clear_the_bar(motion, camera);
 }

@@ -17,7 +17,8 @@ typedef enum direction { RIGHT, LEFT, UP, DOWN, FORWARD, BACKWARD, DIRECTION_COU
 typedef struct motion {
     const stage *stage;
     double now;             // In seconds, on the viewer's clock.
-    uint32_t width, height; // The frame that the panes share, in pixels.
+    uint32_t width, height; // The frame, in pixels.
+    uint32_t covered_width; // The pixels at the frame's right that the panes leave to the dock.
     double covered_height;  // The pixels at the frame's foot that the first view keeps clear of.
     pane panes[PANE_COUNT];
     tumble_camera homes[PANE_COUNT]; // The first views, to which Enter returns.
@@ -78,6 +79,11 @@ void motion_release_keys(motion *motion);
 // Lays the panes out. Panes that the user has not moved are framed anew; with `resets`, all panes
 // are.
 void motion_arrange(motion *motion, bool resets);
+// Leaves room for the dock and the bar. A camera that still looks at the model's middle eases in or
+// out to suit.
+void motion_make_room(motion *motion, uint32_t covered_width, double covered_height);
+// Gives the panes as they would come to rest if the dock were closed.
+motion motion_without_dock(const motion *motion);
 // Leaves the cameras where they are, for a new model that resembles the last.
 void motion_keep_cameras(motion *motion);
 void motion_glide_home(motion *motion);

@@ -12,7 +12,8 @@
 #include <string.h>
 
 // The statistics name this many items of each list.
-enum { MAX_LISTED = 5, NAME_WIDTH = 190 };
+enum { MAX_LISTED = 10 };
+enum { MAX_WARNING_ROWS = 4, MAX_MESSAGE_ROWS = 3, VALUE_SIZE = 64 };
 
 static void add_figure(sheet *sheet, const char *name, quantity value)
 {
@@ -21,9 +22,7 @@ static void add_figure(sheet *sheet, const char *name, quantity value)
 
 static void add_item(sheet *sheet, const char *name, quantity value)
 {
-    sheet_add_quantity(
-        sheet, (panel_row){*name ? name : "(unnamed)", .indent = 1, .most_text_width = NAME_WIDTH},
-        value);
+    sheet_add_quantity(sheet, (panel_row){*name ? name : "(unnamed)", .indent = 1}, value);
 }
 
 // Gives how many of the items to name.
@@ -34,10 +33,33 @@ static size_t add_count(sheet *sheet, const char *name, size_t count)
     return MIN(count, MAX_LISTED);
 }
 
-static void draw_statistics(const tumble_model *model, const char *title, double frame_seconds,
-                            overlay *overlay)
+// Leaves out the folder of the file on show, which would take up most of the line.
+static const char *without_folder(const files *files, const char *message)
 {
-    sheet sheet = {.rows = {{title, .color = OVERLAY_ACCENT_COLOR}}, .count = 1};
+    const char *path = files_first_path(files);
+    const size_t length = (size_t)path_folder_length(path);
+    return strncmp(message, path, length) == 0 ? message + length : message;
+}
+
+static void add_warnings(sheet *sheet, const ui *ui, double width, const files *files)
+{
+    const size_t count = tumble_model_warning_count(files->model);
+    add_count(sheet, "Warnings", count);
+    for (size_t i = 0; i < count; i++) {
+        const char *text = without_folder(files, tumble_model_warning(files->model, i));
+        for (char line[OVERLAY_MAX_TEXT]; *text && sheet->count < SHEET_MAX_ROWS;) {
+            ui_take_line(ui, &text, width - ui_size(ui, 32), line);
+            sheet_add_quantity(sheet, (panel_row){.color = OVERLAY_WARNING_COLOR, .indent = 1},
+                               quantity_format("%s", line));
+        }
+    }
+}
+
+void panels_run_statistics(panels *panels, ui *ui, rectangle room, const tumble_model *model,
+                           const files *files, double frame_seconds)
+{
+    const overlay *overlay = ui->overlay;
+    sheet sheet = {.rows = {{.text = files->title}}, .count = 1};
     add_count(&sheet, "Triangles", tumble_model_triangle_count(model));
     add_count(&sheet, "Lines", tumble_model_line_count(model));
     add_count(&sheet, "Points", tumble_model_point_count(model));
@@ -48,7 +70,10 @@ static void draw_statistics(const tumble_model *model, const char *title, double
     size_t count = add_count(&sheet, "Textures", tumble_model_texture_count(model));
     for (size_t i = 0; i < count; i++) {
         const tumble_texture texture = tumble_model_texture(model, i);
-        add_item(&sheet, texture.name, quantity_format("%u x %u", texture.width, texture.height));
+        const char *name = texture.name; // It may be a path on another system.
+        while (strpbrk(name, "/\\"))
+            name = strpbrk(name, "/\\") + 1;
+        add_item(&sheet, name, quantity_format("%u x %u", texture.width, texture.height));
     }
     count = add_count(&sheet, "Clips", tumble_model_clip_count(model));
     for (size_t i = 0; i < count; i++) {
@@ -61,17 +86,8 @@ static void draw_statistics(const tumble_model *model, const char *title, double
     count = add_count(&sheet, "Ignored", tumble_model_ignored_count(model));
     for (size_t i = 0; i < count; i++)
         add_item(&sheet, tumble_model_ignored(model, i), (quantity){""});
-    overlay_panel(overlay, OVERLAY_TOP_LEFT, sheet.rows, sheet.count);
-}
-
-enum { MAX_WARNING_ROWS = 4, VALUE_SIZE = 64 };
-
-// Leaves out the folder of the file on show, which would take up most of the line.
-static const char *without_folder(const files *files, const char *message)
-{
-    const char *path = files_first_path(files);
-    const size_t length = (size_t)path_folder_length(path);
-    return strncmp(message, path, length) == 0 ? message + length : message;
+    add_warnings(&sheet, ui, room.width, files);
+    ui_sheet(ui, room, &panels->statistics_scroll, sheet.rows, sheet.count);
 }
 
 static void draw_warnings(const files *files, overlay *overlay)
@@ -90,21 +106,80 @@ static void draw_warnings(const files *files, overlay *overlay)
     overlay_panel(overlay, OVERLAY_TOP_LEFT, rows, shown + (shown < count));
 }
 
-static void draw_progress(const files *files, overlay *overlay)
+void panels_draw_notices(ui *ui, const notices *notices, const files *files)
 {
-    char text[OVERLAY_MAX_TEXT], percent[VALUE_SIZE];
-    snprintf(text, sizeof text, "Loading %s", path_file_name(files->loader.paths.items[0]));
-    snprintf(percent, sizeof percent, "%3d%%", files->percent);
-    const panel_row rows[] = {{.text = text, .value = percent}, {.text = ""}};
-    const rectangle area = overlay_panel(
-        overlay, files->model ? OVERLAY_BOTTOM_CENTER : OVERLAY_CENTER, rows, COUNT_OF(rows));
+    overlay *overlay = ui->overlay;
+    const uint32_t whole_width = overlay->frame.width;
+    overlay->frame.width = (uint32_t)ui->view.width;
+    if (files->model && notices->warnings_until > 0)
+        draw_warnings(files, overlay);
+    const char *text = notices->message_until > 0 ? without_folder(files, notices->message) : "";
+    char lines[MAX_MESSAGE_ROWS][OVERLAY_MAX_TEXT];
+    panel_row rows[MAX_MESSAGE_ROWS];
+    size_t count = 0;
+    for (; *text && count < MAX_MESSAGE_ROWS; count++) {
+        const bool is_last = count + 1 == MAX_MESSAGE_ROWS;
+        ui_take_line(ui, &text, is_last ? INFINITY : ui->view.width - ui_size(ui, 48),
+                     lines[count]);
+        rows[count] = (panel_row){lines[count], .color = notices->is_warning ? OVERLAY_WARNING_COLOR
+                                                                             : OVERLAY_TEXT_COLOR};
+    }
+    overlay_panel(overlay, OVERLAY_BOTTOM_CENTER, rows, count);
+    overlay->frame.width = whole_width;
+}
 
-    const text_metric *metric = &overlay->metric;
-    if (area.height <= metric->line_height)
+bool panels_run_progress(ui *ui, const files *files)
+{
+    char title[OVERLAY_MAX_TEXT];
+    snprintf(title, sizeof title, "Loading %s", path_file_name(files->loader.paths.items[0]));
+    if (!files->model)
+        ui_cut_top(&ui->view, floor((ui->view.height - ui_strip_pitch(&ui->overlay->metric)) / 2));
+    rectangle row;
+    const bool cancels = ui_strip(ui, &row, ui_size(ui, 240), title, "Esc cancels");
+    ui_label(ui, ui_cut_right(&row, ui_size(ui, 48)), 0.5, OVERLAY_DIM_COLOR,
+             quantity_format("%d%%", files->percent).text);
+    ui_progress(ui, row, files->percent / 100.0);
+    return cancels || (files->model && ui_take_key(ui, INPUT_ESCAPE));
+}
+
+// The classes that the cloud lacks are hidden along with any other, which keeps C's command short.
+static void switch_class(bool *hidden, const uint8_t *present, size_t count, size_t chosen,
+                         bool isolates)
+{
+    bool shows[TUMBLE_CLASS_COUNT] = {0};
+    size_t others = 0;
+    for (size_t i = 0; i < count; i++)
+        others += shows[present[i]] = i != chosen && !hidden[present[i]];
+    const bool was_hidden = hidden[present[chosen]];
+    // Hiding the last class, or showing it alone again, brings all the classes back.
+    const bool shows_all = was_hidden ? !isolates && others + 1 == count : others == 0;
+    for (size_t class = 0; class < TUMBLE_CLASS_COUNT; class ++)
+        hidden[class] = !shows_all && (isolates || !shows[class]);
+    hidden[present[chosen]] &= !isolates && !was_hidden;
+}
+
+void panels_run_legend(ui *ui, rectangle legend, stage *stage)
+{
+    if (stage->settings.look.channel != TUMBLE_CHANNEL_CLASS)
         return;
-    ui_progress(&(ui){.overlay = overlay},
-                (rectangle){area.x, area.y + metric->line_height, area.width, metric->line_height},
-                files->percent / 100.0);
+    const uint64_t *bits = model_point_scalars(stage->model)->classes;
+    uint8_t present[TUMBLE_CLASS_COUNT];
+    size_t count = 0;
+    for (size_t class = 0; class < TUMBLE_CLASS_COUNT; class ++)
+        if (bits[class / 64] >> class % 64 & 1)
+            present[count++] = (uint8_t) class;
+    const double height = ui->overlay->metric.line_height;
+    const bool isolates = ui->event.shift || ui->event.control;
+    ui_cover(ui, ui->toolbar = legend);
+    ui_cut_top(&legend, height);
+    for (size_t i = 0; i < count && legend.height > height / 2; i++) {
+        const rectangle row = ui_cut_top(&legend, height);
+        if (ui_is_hovered(ui, row) && !metric_has_cells(&ui->overlay->metric))
+            overlay_box(ui->overlay, row, OVERLAY_TEXT_COLOR & 0x28ffffff);
+        ui_tooltip(ui, row, "Click to hide or show", "Shift+click shows it alone");
+        if (ui_take_click(ui, row))
+            switch_class(stage->settings.hidden_classes, present, count, i, isolates);
+    }
 }
 
 bool panels_run_invitation(ui *ui)
@@ -114,28 +189,13 @@ bool panels_run_invitation(ui *ui)
     const overlay *overlay = ui->overlay;
     const double button = ui_button_width(ui, open), height = ui_row(ui) + ui_size(ui, 20);
     const double width =
-        fmin(overlay_text_width(overlay, text) + button + ui_size(ui, 34), overlay->frame.width);
-    rectangle inside = ui_panel(ui, (rectangle){floor((overlay->frame.width - width) / 2),
-                                                overlay_margin(overlay), width, height});
+        fmin(overlay_text_width(overlay, text) + button + ui_size(ui, 34), ui->view.width);
+    rectangle inside =
+        ui_panel(ui, (rectangle){floor((ui->view.width - width) / 2),
+                                 ui->view.y + overlay_margin(overlay), width, height});
     const bool is_clicked = ui_button(ui, ui_cut_right(&inside, button), open);
     ui_label(ui, inside, 0, OVERLAY_TEXT_COLOR, text);
     return is_clicked;
-}
-
-// Moves `*text` past as many words as fit in `width`, and at least one.
-static void take_line(const overlay *overlay, const char **text, double width,
-                      char line[OVERLAY_MAX_TEXT])
-{
-    size_t length = strcspn(*text, " ");
-    while ((*text)[length]) {
-        const size_t longer = length + 1 + strcspn(*text + length + 1, " ");
-        snprintf(line, OVERLAY_MAX_TEXT, "%.*s", (int)longer, *text);
-        if (overlay_text_width(overlay, line) > width)
-            break;
-        length = longer;
-    }
-    snprintf(line, OVERLAY_MAX_TEXT, "%.*s", (int)length, *text);
-    *text += length + ((*text)[length] == ' ');
 }
 
 bool panels_run_failure(ui *ui, const char *message)
@@ -146,7 +206,7 @@ bool panels_run_failure(ui *ui, const char *message)
     char lines[MAX_LINES][OVERLAY_MAX_TEXT];
     int count = 0;
     while (*message && count < MAX_LINES)
-        take_line(overlay, &message, width - ui_size(ui, 32), lines[count++]);
+        ui_take_line(ui, &message, width - ui_size(ui, 32), lines[count++]);
     const double height =
         count * overlay->metric.line_height + 2 * row + metric_down(&overlay->metric, 32);
     rectangle inside =
@@ -195,28 +255,6 @@ void panels_draw_help(panels *panels, panel_row *rows, size_t row_count, overlay
     }
     panels->help_scrolls = count == room;
     overlay_panel(overlay, OVERLAY_CENTER, rows + *scroll, count);
-}
-
-void panels_draw(const panels *panels, workspace *workspace, toolbox *toolbox, const files *files,
-                 double frame_seconds, overlay *overlay)
-{
-    const notices *notices = &workspace->notices;
-    if (files->model) {
-        if (panels->shows_statistics)
-            draw_statistics(workspace->stage.model, files->title, frame_seconds, overlay);
-        if (panels->shows_statistics || notices->warnings_until > 0)
-            draw_warnings(files, overlay);
-        toolbox_draw_panels(toolbox, workspace, overlay);
-    }
-    if (files_is_loading(files) && files->percent >= 0)
-        draw_progress(files, overlay);
-    if (notices->message_until > 0) {
-        const panel_row row = {
-            without_folder(files, notices->message),
-            .color = notices->is_warning ? OVERLAY_WARNING_COLOR : OVERLAY_TEXT_COLOR,
-        };
-        overlay_panel(overlay, OVERLAY_BOTTOM_CENTER, &row, 1);
-    }
 }
 
 bool panels_handle(panels *panels, const input_event *event)

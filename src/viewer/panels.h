@@ -1,19 +1,29 @@
-// The text around the model: statistics, warnings, progress, messages and help.
+// The text around the model: statistics, warnings, progress, messages, the legend and help.
 #pragma once
 
 #include "viewer/files.h"
-#include "viewer/tools/toolbox.h"
 #include "viewer/widgets.h"
+#include "viewer/workspace.h"
 
 typedef struct panels {
-    bool shows_help, shows_statistics;
-    bool help_scrolls;  // The help does not fit in the frame.
-    size_t help_scroll; // The rows above the first that shows.
+    bool shows_help;
+    bool help_scrolls;        // The help does not fit in the frame.
+    size_t help_scroll;       // The rows above the first that shows.
+    double statistics_scroll; // Likewise.
 } panels;
 
-// Draws all but the help. The statistics say that a frame takes `frame_seconds`.
-void panels_draw(const panels *panels, workspace *workspace, toolbox *toolbox, const files *files,
-                 double frame_seconds, overlay *overlay);
+// Fills the dock. The statistics say that a frame takes `frame_seconds`.
+void panels_run_statistics(panels *panels, ui *ui, rectangle room, const tumble_model *model,
+                           const files *files, double frame_seconds);
+
+// Draws the warnings and the message that are on show, clear of the dock.
+void panels_draw_notices(ui *ui, const notices *notices, const files *files);
+
+// Runs the strip of a slow load, and returns true when the user cancels the load.
+bool panels_run_progress(ui *ui, const files *files);
+
+// Lets a click on a row of the legend of classes hide or show that class.
+void panels_run_legend(ui *ui, rectangle legend, stage *stage);
 
 // Each of these is a plate with a button, and returns true when that is clicked. The first invites
 // the user to replace the sample, and the second says why there is no model.

@@ -21,8 +21,9 @@ void share_command(viewer *viewer)
 {
     workspace *workspace = &viewer->workspace;
     const stage *stage = &workspace->stage;
-    const tumble_camera *camera = motion_take_camera(&workspace->motion);
-    const motion *motion = &workspace->motion;
+    motion_take_camera(&workspace->motion);
+    const motion whole = motion_without_dock(&workspace->motion), *motion = &whole;
+    const tumble_camera *camera = &motion_active_pane(motion)->camera;
     const rectangle area = stage_is_quad(stage) ? motion_active_pane(motion)->area
                                                 : (rectangle){0, 0, motion->width, motion->height};
     arguments now = *viewer->arguments;
@@ -33,7 +34,7 @@ void share_command(viewer *viewer)
     // Once the view has left the file's camera, the command gives the view by its numbers.
     char camera_number[CLIP_NUMBER_SIZE];
     snprintf(camera_number, sizeof camera_number, "#%zu", stage->camera);
-    const bool is_at_home = camera_hash(camera) == camera_hash(&workspace->motion.homes[PANE_MAIN]);
+    const bool is_at_home = camera_hash(camera) == camera_hash(&motion->homes[PANE_MAIN]);
     now.settings.view.camera = stage->camera && is_at_home ? camera_number : NULL;
     now.settings.is_side_by_side = stage_is_side_by_side(stage);
     char clip_number[CLIP_NUMBER_SIZE];
@@ -59,7 +60,8 @@ static bool save_picture(viewer *viewer, char name[PATH_SIZE], tumble_error *err
         .height = workspace->motion.height * enlargement(viewer),
     };
     pane panes[PANE_COUNT];
-    memcpy(panes, workspace->motion.panes, sizeof panes);
+    const motion whole = motion_without_dock(&workspace->motion);
+    memcpy(panes, whole.panes, sizeof panes);
     panes_arrange(panes, stage_pane_count(&workspace->stage), image.width, image.height);
 
     image.pixels = memory_allocate((size_t)image.width * image.height, sizeof *image.pixels);

@@ -28,8 +28,9 @@ typedef struct viewer {
     overlay overlay;
 
     double now;
-    bool has_clock;     // The front end has told the time.
-    double quits_until; // Until this time, another Esc quits.
+    bool has_clock;      // The front end has told the time.
+    double quits_until;  // Until this time, another Esc quits.
+    bool has_called_bar; // The pointer has been near the foot of the window.
     bool has_ended;
     tumble_error failure; // Why the viewer ended, or why it has no model.
 } viewer;

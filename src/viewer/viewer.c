@@ -76,13 +76,35 @@ void viewer_destroy(viewer *viewer)
     free(viewer);
 }
 
-// With --size, the window shows just the picture that --output would give.
-static void make_room_for_bar(viewer *viewer)
+// With --size the window shows just the picture that --output would give, until the user goes for
+// the bar.
+static bool allows_bar(const viewer *viewer)
+{
+    return viewer->front_end.follows_pointer &&
+           (!viewer->arguments->has_size || viewer->has_called_bar);
+}
+
+static double height_of_bar(const viewer *viewer)
+{
+    const workspace *workspace = &viewer->workspace;
+    return bar_height(&workspace->metric, tumble_model_clip_count(workspace->stage.model) > 0);
+}
+
+static uint32_t width_of_dock(const workspace *workspace)
+{
+    enum { PIXELS = 300, CELLS = 36 };
+    const text_metric *metric = &workspace->metric;
+    const double width = workspace->motion.width;
+    const rectangle dock = {
+        .x = fmax(width - metric_across(metric, PIXELS, CELLS), ceil(width / 2))};
+    return workspace->dock ? (uint32_t)(width - fmax(metric_snap(metric, dock).x, 1)) : 0;
+}
+
+static void make_room(viewer *viewer)
 {
     workspace *workspace = &viewer->workspace;
-    if (viewer->front_end.follows_pointer && !viewer->arguments->has_size)
-        workspace->metric.foot = workspace->motion.covered_height =
-            bar_height(&workspace->metric, tumble_model_clip_count(workspace->stage.model) > 0);
+    workspace->metric.foot = allows_bar(viewer) ? height_of_bar(viewer) : 0;
+    motion_make_room(&workspace->motion, width_of_dock(workspace), workspace->metric.foot);
 }
 
 void viewer_resize(viewer *viewer, uint32_t width, uint32_t height, const text_metric *metric)
@@ -92,7 +114,7 @@ void viewer_resize(viewer *viewer, uint32_t width, uint32_t height, const text_m
     workspace->motion.width = width;
     workspace->motion.height = height;
     workspace->metric = *metric;
-    make_room_for_bar(viewer);
+    make_room(viewer);
     motion_arrange(&workspace->motion, false);
     viewer_request_frame(viewer);
 }
@@ -110,20 +132,46 @@ static void move_clock(viewer *viewer, double now)
 
 static bool has_bar(const viewer *viewer)
 {
-    return viewer->front_end.follows_pointer && viewer->workspace.stage.model &&
-           !viewer->panels.shows_help && !viewer->gallery.is_open;
+    return allows_bar(viewer) && viewer->workspace.stage.model && !viewer->panels.shows_help &&
+           !viewer->gallery.is_open;
 }
 
-static void run_side_panels(viewer *viewer)
+// The dock reaches the foot of the frame, and its widgets end above the bar.
+static void run_dock(viewer *viewer, rectangle area)
 {
+    static const char *const titles[] = {[DOCK_PARTS] = "Parts",
+                                         [DOCK_STATISTICS] = "Statistics",
+                                         [DOCK_CONTROLS] = "Controls",
+                                         [DOCK_EXPORT] = "Export"};
     workspace *workspace = &viewer->workspace;
-    if (!workspace->stage.model || viewer->panels.shows_help)
-        return;
-    const bool has_clips = tumble_model_clip_count(workspace->stage.model) > 0;
-    const double bottom = workspace->motion.height -
-                          (has_bar(viewer) ? bar_height(&workspace->metric, has_clips) : 0);
-    controls_run_panel(&viewer->controls, &viewer->ui, workspace, bottom);
-    exporter_run_panel(&viewer->exporter, &viewer->ui, workspace, &viewer->files, bottom);
+    ui *ui = &viewer->ui;
+    const double overhang = metric_down(&workspace->metric, 8); // Hides the rounded corners.
+    rectangle room = ui_panel(
+        ui, (rectangle){area.x, -overhang, area.width + overhang, area.height + 2 * overhang});
+    room.width -= overhang;
+    ui_cut_top(&room, overhang);
+    ui_cut_bottom(&room, overhang + workspace->metric.foot);
+    const bool closes = ui_heading(ui, ui_form_row(ui, &room, NULL), titles[workspace->dock]);
+    if (workspace->dock == DOCK_STATISTICS)
+        panels_run_statistics(&viewer->panels, ui, room, workspace->stage.model, &viewer->files,
+                              viewer->frames.draft_seconds);
+    else if (workspace->dock == DOCK_CONTROLS)
+        controls_run_panel(&viewer->controls, ui, workspace, room);
+    else if (workspace->dock == DOCK_EXPORT)
+        exporter_run_panel(&viewer->exporter, ui, workspace, &viewer->files, room);
+    else
+        toolbox_run_dock(&viewer->toolbox, workspace, ui, room);
+    if (closes)
+        workspace->dock = DOCK_NONE;
+}
+
+static void cancel_load(viewer *viewer)
+{
+    files_cancel(&viewer->files);
+    if (viewer->files.model)
+        viewer_announce(viewer, "Cancelled; kept the model on show");
+    else
+        viewer_browse(viewer);
 }
 
 static void run_gallery(viewer *viewer)
@@ -142,12 +190,26 @@ static void run_widgets(viewer *viewer)
         run_gallery(viewer);
         return;
     }
-    const bool invites = has_bar(viewer) && viewer->files.is_sample;
-    if (viewer->failure.status != TUMBLE_OK
-            ? panels_run_failure(&viewer->ui, viewer->failure.message)
-            : invites && panels_run_invitation(&viewer->ui))
+    workspace *workspace = &viewer->workspace;
+    ui *ui = &viewer->ui;
+    if (viewer->panels.shows_help)
+        return;
+    const rectangle dock = ui_cut_right(&ui->view, workspace->motion.covered_width);
+    if (ui->overlay->frame.pixels)
+        panels_draw_notices(ui, &workspace->notices, &viewer->files);
+    if (files_shows_progress(&viewer->files) && panels_run_progress(ui, &viewer->files))
+        cancel_load(viewer);
+    if (workspace->stage.model) {
+        panels_run_legend(ui, viewer->overlay.legend, &workspace->stage);
+        toolbox_run_strips(&viewer->toolbox, workspace, ui);
+    }
+    const bool invites =
+        viewer->front_end.follows_pointer && workspace->stage.model && viewer->files.is_sample;
+    if (viewer->failure.status != TUMBLE_OK ? panels_run_failure(ui, viewer->failure.message)
+                                            : invites && panels_run_invitation(ui))
         viewer_browse(viewer);
-    run_side_panels(viewer);
+    if (workspace->dock)
+        run_dock(viewer, dock);
     if (has_bar(viewer)) {
         const bar_content content = menus_content(viewer);
         bar_run(&viewer->bar, &viewer->ui, &viewer->workspace, &content);
@@ -162,6 +224,8 @@ static bool offer_to_widgets(viewer *viewer, const input_event *event)
         return false;
     if (event->kind != INPUT_KEY_DOWN)
         bar_wake(&viewer->bar);
+    viewer->has_called_bar |= event->kind == INPUT_MOTION && !viewer->gallery.is_open &&
+                              event->y > workspace->motion.height - height_of_bar(viewer);
     const bool was_over_panel = ui->is_over_panel;
     const tumble_image size = {.width = workspace->motion.width,
                                .height = workspace->motion.height};
@@ -194,6 +258,7 @@ void viewer_handle(viewer *viewer, const input_event *event)
         return;
     workspace *workspace = &viewer->workspace;
     workspace->motion.is_shift_held = event->shift;
+    const dock dock = workspace->dock;
     if (panels_handle(&viewer->panels, event) || offer_to_widgets(viewer, event)) {
         viewer_request_frame(viewer);
     } else if (event->kind == INPUT_KEY_DOWN) {
@@ -209,6 +274,9 @@ void viewer_handle(viewer *viewer, const input_event *event)
     }
     if (workspace->stage.model)
         stage_refresh(&workspace->stage);
+    if (workspace->dock != dock)
+        viewer->ui.wants_text = workspace->dock == DOCK_PARTS;
+    make_room(viewer);
     motion_keep_clear(&workspace->motion);
 }
 
@@ -310,11 +378,10 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
         return true;
     }
     bar_wake(&viewer->bar);
-    make_room_for_bar(viewer);
     announce_arrival(viewer, arrival->kind);
-    if (is_revision)
-        motion_keep_cameras(&workspace->motion);
-    else
+    motion_keep_cameras(&workspace->motion);
+    make_room(viewer);
+    if (!is_revision)
         motion_arrange(&workspace->motion, true);
     char advice[STAGE_ADVICE_SIZE];
     if (stage_is_too_small(&stage, advice))
@@ -405,20 +472,30 @@ static bool draw_model(viewer *viewer, tumble_error *error)
         motion_arrange(&workspace->motion, false);
     frames *frames = &viewer->frames;
     frames->detail = workspace->stage.detail;
-    frames->is_timed = viewer->panels.shows_statistics;
+    frames->is_timed = workspace->dock == DOCK_STATISTICS;
     composition composition =
         composition_of(&workspace->stage, workspace->motion.panes, frames->renderer);
     composition.background = viewer->front_end.background;
     composition.render_pane = frames_render_pane;
     composition.context = frames;
     toolbox_prepare(&viewer->toolbox, workspace, &composition);
+    // The legends go under the strips.
+    const int strip_count =
+        toolbox_strip_count(&viewer->toolbox, workspace) + files_shows_progress(&viewer->files);
+    double *heights = viewer->overlay.corner_heights;
+    heights[OVERLAY_TOP_LEFT] = heights[OVERLAY_TOP_RIGHT] =
+        strip_count * ui_strip_pitch(&workspace->metric);
     if (!frames_begin(frames, &viewer->overlay.frame, composition.needs_depth, viewer->now,
                       motion_is_under_way(&workspace->motion)))
         return error_out_of_memory(error);
-    return compose_frame(&composition, &viewer->overlay, error);
+    if (!compose_frame(&composition, &viewer->overlay, error))
+        return false;
+    background_draw_status(&viewer->background, &viewer->overlay);
+    return true;
 }
 
-static void draw_background(const viewer *viewer)
+// Fills the frame from column `left` on.
+static void draw_background(const viewer *viewer, uint32_t left)
 {
     const tumble_image *frame = &viewer->overlay.frame;
     const uint32_t color =
@@ -427,7 +504,7 @@ static void draw_background(const viewer *viewer)
             : compose_background(viewer->workspace.stage.settings.look.background,
                                  viewer->front_end.background);
     for (size_t row = 0; row < frame->height; row++)
-        fill_pixels(frame->pixels + row * frame->stride, frame->width, color);
+        fill_pixels(frame->pixels + row * frame->stride + left, frame->width - left, color);
 }
 
 static void draw_panels(viewer *viewer)
@@ -444,11 +521,6 @@ static void draw_panels(viewer *viewer)
         bar_reserve(&content, overlay);
     if (viewer->ui.focus == FOCUS_MENU) // The menu would cover these messages.
         viewer->workspace.notices.message_until = 0;
-    else if (!viewer->gallery.is_open)
-        background_draw_status(&viewer->background, overlay);
-    if (!viewer->gallery.is_open)
-        panels_draw(&viewer->panels, &viewer->workspace, &viewer->toolbox, &viewer->files,
-                    viewer->frames.draft_seconds, overlay);
     ui_begin(&viewer->ui, overlay, NULL);
     run_widgets(viewer);
     ui_end(&viewer->ui);
@@ -465,15 +537,18 @@ const overlay *viewer_draw(viewer *viewer, uint32_t *pixels, size_t stride)
     overlay *overlay = &viewer->overlay;
     overlay_begin(overlay, &frame, &workspace->metric);
 
+    // The model and its legends know nothing of the dock, and get a narrower frame.
+    const bool shows_model = workspace->stage.model && !viewer->gallery.is_open;
+    const uint32_t view_width = shows_model ? frame.width - workspace->motion.covered_width : 0;
+    overlay->frame.width = view_width;
     tumble_error error;
-    if (!workspace->stage.model || viewer->gallery.is_open) {
-        draw_background(viewer);
-    } else if (!draw_model(viewer, &error)) {
-        draw_background(viewer);
+    const bool has_failed = shows_model && !draw_model(viewer, &error);
+    overlay->frame.width = frame.width;
+    draw_background(viewer, has_failed ? 0 : view_width);
+    if (has_failed)
         fail(viewer, &error);
-        return overlay;
-    }
-    draw_panels(viewer);
+    else
+        draw_panels(viewer);
     return overlay;
 }
 

@@ -7,6 +7,7 @@
 
 // In an ordinary display's pixels.
 enum { ROW_HEIGHT = 28, ITEM_HEIGHT = 24, PADDING = 8, GAP = 6, ARROW_SIDE = 10, CELL_WIDTH = 8 };
+enum { FORM_GAP = 4, FORM_LABEL_WIDTH = 88, STRIP_EDGE = 4, STRIP_MARGIN = 10, INDENT = 14 };
 // A list with more items than this invites typing.
 enum { SHORT_LIST = 12, MAX_MENU_ROWS = 24 };
 
@@ -26,6 +27,7 @@ void ui_begin(ui *ui, overlay *overlay, const input_event *event)
     ui->has_taken = ui->has_met_focus = ui->is_over_panel = ui->wants_text = false;
     ui->had_menu = ui->focus == FOCUS_MENU;
     ui->toolbar = (rectangle){0};
+    ui->view = (rectangle){0, 0, overlay->frame.width, overlay->frame.height};
     const input_kind kind = ui->event.kind;
     if (kind == INPUT_KEY_DOWN || kind == INPUT_KEY_UP)
         return;
@@ -128,6 +130,14 @@ bool ui_take_typing(ui *ui, char *text, size_t size)
     return true;
 }
 
+void ui_take_letters(ui *ui)
+{
+    const input_event *event = &ui->event;
+    if (event->kind == INPUT_KEY_DOWN && !event->control && is_within_reach(ui) &&
+        (event->text[0] || (event->key >= ' ' && event->key < INPUT_LEFT)))
+        take(ui);
+}
+
 // What has the keyboard keeps plain keys from the viewer.
 static void take_other_keys(ui *ui)
 {
@@ -219,6 +229,20 @@ void ui_label(ui *ui, rectangle area, double align, uint32_t color, const char *
                  area.y + (area.height - overlay->metric.line_height) / 2, area.width, color, text);
 }
 
+void ui_take_line(const ui *ui, const char **text, double width, char line[OVERLAY_MAX_TEXT])
+{
+    size_t length = strcspn(*text, " ");
+    while ((*text)[length]) {
+        const size_t longer = length + 1 + strcspn(*text + length + 1, " ");
+        snprintf(line, OVERLAY_MAX_TEXT, "%.*s", (int)longer, *text);
+        if (overlay_text_width(ui->overlay, line) > width)
+            break;
+        length = longer;
+    }
+    snprintf(line, OVERLAY_MAX_TEXT, "%.*s", (int)length, *text);
+    *text += length + ((*text)[length] == ' ');
+}
+
 // Puts a plate above its owner in the lower half of the frame, and otherwise below.
 static rectangle place_beside(const ui *ui, rectangle owner, double x, double width, double height)
 {
@@ -291,6 +315,118 @@ bool ui_button(ui *ui, rectangle area, ui_face face)
     return ui_take_click(ui, area) && !face.is_disabled;
 }
 
+size_t ui_choices(ui *ui, rectangle area, const char *const *names, size_t count, size_t chosen)
+{
+    const double width = floor(area.width / (double)count);
+    for (size_t i = 0; i < count; i++)
+        if (ui_button(ui, ui_cut_left(&area, width),
+                      (ui_face){.label = names[i], .is_on = i == chosen}))
+            chosen = i;
+    return chosen;
+}
+
+// Forms and strips.
+
+static bool run_close_button(ui *ui, rectangle *row)
+{
+    const ui_face close = {ICON_CLOSE, metric_has_cells(&ui->overlay->metric) ? "x" : NULL, "Close",
+                           .key = "Esc"};
+    return ui_button(ui, ui_cut_right(row, ui_button_width(ui, close)), close);
+}
+
+bool ui_heading(ui *ui, rectangle area, const char *title)
+{
+    const bool closes = run_close_button(ui, &area);
+    ui_label(ui, area, 0, OVERLAY_ACCENT_COLOR, title);
+    return closes;
+}
+
+rectangle ui_form_row(ui *ui, rectangle *room, const char *label)
+{
+    rectangle row = ui_cut_top(room, ui_row(ui) + metric_down(&ui->overlay->metric, FORM_GAP));
+    row.height = ui_row(ui);
+    if (label)
+        ui_label(ui, ui_cut_left(&row, ui_size(ui, FORM_LABEL_WIDTH)), 0, OVERLAY_DIM_COLOR, label);
+    return row;
+}
+
+double ui_strip_pitch(const text_metric *metric)
+{
+    return metric_has_cells(metric)
+               ? 2 * metric->line_height
+               : metric_down(metric, STRIP_MARGIN) + metric_down(metric, ROW_HEIGHT) +
+                     2 * metric_down(metric, STRIP_EDGE);
+}
+
+bool ui_strip(ui *ui, rectangle *row, double width, const char *title, const char *keys)
+{
+    const text_metric *metric = &ui->overlay->metric;
+    const double edge = metric_down(metric, STRIP_EDGE), padding = ui_size(ui, PADDING);
+    const double title_width =
+        fmin(overlay_text_width(ui->overlay, title) + 2 * padding, ui->view.width / 2);
+    width += title_width + ui_size(ui, ROW_HEIGHT) + 2 * edge;
+    rectangle plate = ui_cut_top(&ui->view, ui_strip_pitch(metric));
+    ui_cut_top(&plate, metric_down(metric, STRIP_MARGIN));
+    if (!metric_has_cells(metric))
+        plate = inset(plate, fmax(floor((plate.width - width) / 2), edge), 0);
+    ui_panel(ui, plate);
+    *row = inset(plate, edge, edge);
+    if (metric_has_cells(metric))
+        ui_label(ui, inset(ui_cut_bottom(row, metric->line_height), padding, 0), 0,
+                 OVERLAY_DIM_COLOR, keys);
+    ui_label(ui, inset(ui_cut_left(row, title_width), padding, 0), 0, OVERLAY_ACCENT_COLOR, title);
+    return run_close_button(ui, row);
+}
+
+// Scrolling.
+
+void ui_scroll_bar(ui *ui, rectangle track, double *scroll, double room, double count)
+{
+    const double last = fmax(count - room, 0);
+    const double length =
+        fmin(fmax(track.height * room / fmax(count, 1), ui_row(ui)), track.height);
+    if (ui_is_held(ui, track))
+        *scroll = last * (ui->y - track.y - length / 2) / fmax(track.height - length, 1);
+    *scroll = fmax(fmin(*scroll, last), 0);
+    if (last == 0)
+        return;
+    const bool is_lit = ui_is_hovered(ui, track) || ui_is_held(ui, track);
+    rectangle thumb = inset(track, metric_down(&ui->overlay->metric, 3), 0);
+    thumb.y += (track.height - length) * *scroll / last;
+    thumb.height = length;
+    overlay_box(ui->overlay, thumb, is_lit ? OVERLAY_DIM_COLOR : OVERLAY_TRACK_COLOR);
+}
+
+static double rows_that_fit(rectangle area, double height)
+{
+    return fmax(floor(area.height / height + 1e-6), 1);
+}
+
+ui_rows ui_scroll(ui *ui, rectangle area, double *scroll, size_t count, double height)
+{
+    const double room = rows_that_fit(area, height);
+    *scroll -= 3 * ui_take_wheel(ui, area);
+    const double width = (double)count > room ? metric_across(&ui->overlay->metric, 12, 1) : 0;
+    ui_scroll_bar(ui, ui_cut_right(&area, width), scroll, room, (double)count);
+    const size_t first = (size_t)*scroll;
+    return (ui_rows){area, height, first, (size_t)fmin((double)first + room, (double)count)};
+}
+
+rectangle ui_row_area(const ui_rows *rows, size_t row)
+{
+    return (rectangle){rows->area.x,
+                       rows->area.y + ((double)row - (double)rows->first) * rows->height,
+                       rows->area.width, rows->height};
+}
+
+ui_rows ui_sheet(ui *ui, rectangle area, double *scroll, const panel_row *rows, size_t count)
+{
+    const ui_rows shown = ui_scroll(ui, area, scroll, count, ui->overlay->metric.line_height);
+    for (size_t i = shown.first; i < shown.end; i++)
+        overlay_row(ui->overlay, ui_row_area(&shown, i), &rows[i]);
+    return shown;
+}
+
 // Lists and menus.
 
 bool ui_matches(const char *text, const char *filter)
@@ -305,35 +441,97 @@ bool ui_matches(const char *text, const char *filter)
     return true;
 }
 
+bool ui_list_filter(ui *ui, rectangle *area, ui_list_state *state, bool has_keyboard)
+{
+    const bool has_changed =
+        has_keyboard && ui_take_typing(ui, state->filter, sizeof state->filter);
+    if (has_changed)
+        state->scroll = (double)(state->cursor = 0);
+    const ui_face face = {ICON_SEARCH,
+                          .label = has_keyboard ? "Type to filter" : "Click to filter"};
+    if (area)
+        ui_draw_field(ui, ui_form_row(ui, area, NULL), face, state->filter, has_keyboard);
+    return has_changed;
+}
+
+double ui_list_row_height(const ui *ui)
+{
+    return height_of(ui, ITEM_HEIGHT);
+}
+
+ui_rows ui_list_rows(ui *ui, rectangle area, ui_list_state *state, size_t count)
+{
+    const double room = rows_that_fit(area, ui_list_row_height(ui));
+    double step = ui_take_key(ui, INPUT_DOWN) - ui_take_key(ui, INPUT_UP);
+    step += room * (ui_take_key(ui, INPUT_PAGE_DOWN) - ui_take_key(ui, INPUT_PAGE_UP));
+    step += (double)count * (ui_take_key(ui, INPUT_END) - ui_take_key(ui, INPUT_HOME));
+    const double cursor = fmax(fmin((double)state->cursor + step, (double)count - 1), 0);
+    state->cursor = (size_t)cursor;
+    if (step != 0 || state->must_reveal_cursor)
+        state->scroll = fmax(fmin(state->scroll, cursor), cursor + 1 - room);
+    state->must_reveal_cursor = false;
+    return ui_scroll(ui, area, &state->scroll, count, ui_list_row_height(ui));
+}
+
+void ui_draw_check_box(ui *ui, rectangle area, bool is_on)
+{
+    if (metric_has_cells(&ui->overlay->metric)) {
+        ui_label(ui, area, 0, OVERLAY_ACCENT_COLOR, is_on ? "[x]" : "[ ]");
+        return;
+    }
+    const double side = ui_size(ui, 16);
+    const rectangle box = inset(area, (area.width - side) / 2, (area.height - side) / 2);
+    if (is_on) {
+        overlay_box(ui->overlay, box, OVERLAY_ACCENT_COLOR);
+        overlay_icon(ui->overlay, box, ui_size(ui, 12), OVERLAY_WELL_COLOR, ICON_CHECK);
+    } else {
+        draw_outlined(ui, box, ui_is_hovered(ui, area) ? OVERLAY_ACCENT_COLOR : OVERLAY_DIM_COLOR,
+                      OVERLAY_PLATE_COLOR);
+    }
+}
+
+ui_hit ui_list_row(ui *ui, rectangle line, ui_item item, bool is_current)
+{
+    const rectangle whole = line;
+    if (is_current || (item.indent + item.has_box > 0 && ui_is_hovered(ui, line)))
+        overlay_box(ui->overlay, line, is_current ? OVERLAY_SELECTION_COLOR : OVERLAY_BUTTON_COLOR);
+    const rectangle mark = ui_cut_left(&line, ui_size(ui, ROW_HEIGHT));
+    if (item.has_box)
+        ui_draw_check_box(ui, mark, item.is_on);
+    else if (item.is_on)
+        overlay_icon(ui->overlay, mark, ui_size(ui, 14), OVERLAY_ACCENT_COLOR, ICON_CHECK);
+
+    rectangle indent = ui_cut_left(&line, item.indent * ui_size(ui, INDENT));
+    const rectangle arrow = ui_cut_right(&indent, ui_size(ui, INDENT));
+    if (item.fold && metric_has_cells(&ui->overlay->metric))
+        ui_label(ui, arrow, 0, OVERLAY_DIM_COLOR, item.fold == UI_FOLDED ? "+" : "-");
+    else if (item.fold)
+        overlay_icon(ui->overlay, arrow, ui_size(ui, ARROW_SIDE), OVERLAY_DIM_COLOR,
+                     item.fold == UI_FOLDED ? ICON_RIGHT : ICON_DOWN);
+
+    ui_cut_right(&line, ui_size(ui, PADDING));
+    if (item.key)
+        ui_label(
+            ui,
+            ui_cut_right(&line, overlay_text_width(ui->overlay, item.key) + ui_size(ui, PADDING)),
+            1, OVERLAY_DIM_COLOR, item.key);
+    const uint32_t color = item.is_dim                   ? OVERLAY_DIM_COLOR
+                           : item.is_on && !item.has_box ? OVERLAY_ACCENT_COLOR
+                                                         : OVERLAY_TEXT_COLOR;
+    ui_label(ui, line, 0, color, item.label);
+    if (ui->overlay != &ui->top && ui_is_hovered(ui, line) &&
+        overlay_text_width(ui->overlay, item.label) > line.width)
+        ui_tooltip(ui, line, item.label, NULL);
+    if (!ui_take_click(ui, whole))
+        return UI_HIT_NOTHING;
+    return item.has_box && ui_is_hovered(ui, mark) ? UI_HIT_BOX
+           : item.fold && ui_is_hovered(ui, arrow) ? UI_HIT_ARROW
+                                                   : UI_HIT_LABEL;
+}
+
 static bool passes(ui_items items, size_t index, const ui_list_state *state)
 {
     return ui_matches(items.item(items.context, index).label, state->filter);
-}
-
-static void steer_list(ui *ui, rectangle area, ui_list_state *state, double count, double room)
-{
-    double step = ui_take_key(ui, INPUT_DOWN) - ui_take_key(ui, INPUT_UP);
-    step += room * (ui_take_key(ui, INPUT_PAGE_DOWN) - ui_take_key(ui, INPUT_PAGE_UP));
-    step += count * (ui_take_key(ui, INPUT_END) - ui_take_key(ui, INPUT_HOME));
-    const double cursor = fmax(fmin((double)state->cursor + step, count - 1), 0);
-    state->cursor = (size_t)cursor;
-    if (step != 0)
-        state->scroll = fmax(fmin(state->scroll, cursor), cursor + 1 - room);
-    state->scroll = fmax(fmin(state->scroll - 3 * ui_take_wheel(ui, area), count - room), 0);
-}
-
-static void draw_item(ui *ui, rectangle line, ui_item item, bool is_current)
-{
-    if (is_current)
-        overlay_box(ui->overlay, line, OVERLAY_SELECTION_COLOR);
-    const rectangle mark = ui_cut_left(&line, ui_size(ui, ROW_HEIGHT));
-    if (item.is_on)
-        overlay_icon(ui->overlay, mark, ui_size(ui, 14), OVERLAY_ACCENT_COLOR, ICON_CHECK);
-    ui_cut_right(&line, ui_size(ui, PADDING));
-    if (item.key)
-        ui_label(ui, ui_cut_right(&line, overlay_text_width(ui->overlay, item.key)), 0,
-                 OVERLAY_DIM_COLOR, item.key);
-    ui_label(ui, line, 0, item.is_on ? OVERLAY_ACCENT_COLOR : OVERLAY_TEXT_COLOR, item.label);
 }
 
 static bool shows_filter(const ui_list_state *state, ui_items items)
@@ -341,34 +539,23 @@ static bool shows_filter(const ui_list_state *state, ui_items items)
     return items.count > SHORT_LIST || state->filter[0];
 }
 
-size_t ui_list(ui *ui, rectangle area, ui_list_state *state, ui_items items)
+// In a menu the cursor follows the pointer.
+static size_t run_list(ui *ui, rectangle area, ui_list_state *state, ui_items items)
 {
-    if (ui_take_typing(ui, state->filter, sizeof state->filter))
-        state->scroll = (double)(state->cursor = 0);
-    if (shows_filter(state, items))
-        ui_draw_field(ui, ui_cut_top(&area, ui_row(ui)),
-                      (ui_face){ICON_SEARCH, .label = "Type to filter"}, state->filter, true);
+    ui_list_filter(ui, shows_filter(state, items) ? &area : NULL, state, true);
     size_t count = 0, choice = UI_NO_CHOICE;
     for (size_t i = 0; i < items.count; i++)
         count += passes(items, i, state);
-    const double height = height_of(ui, ITEM_HEIGHT), room = fmax(floor(area.height / height), 1);
-    steer_list(ui, area, state, (double)count, room);
-    const double first = floor(state->scroll);
-    if ((double)count > room) {
-        rectangle thumb = ui_cut_right(&area, ui_size(ui, 4));
-        thumb.y += thumb.height * first / (double)count;
-        thumb.height = fmax(thumb.height * room / (double)count, ui_size(ui, 4));
-        overlay_box(ui->overlay, thumb, OVERLAY_TRACK_COLOR);
-    }
+    const ui_rows rows = ui_list_rows(ui, area, state, count);
     for (size_t i = 0, row = 0; i < items.count; i++) {
         if (!passes(items, i, state))
             continue;
-        if ((double)row >= first && (double)row < first + room) {
-            const rectangle line = ui_cut_top(&area, height);
+        if (row >= rows.first && row < rows.end) {
+            const rectangle line = ui_row_area(&rows, row);
             if (ui->event.kind == INPUT_MOTION && ui_is_hovered(ui, line))
                 state->cursor = row;
-            draw_item(ui, line, items.item(items.context, i), row == state->cursor);
-            choice = ui_take_click(ui, line) ? i : choice;
+            if (ui_list_row(ui, line, items.item(items.context, i), row == state->cursor))
+                choice = i;
         }
         if (row++ == state->cursor && ui_take_key(ui, INPUT_ENTER))
             choice = i;
@@ -389,14 +576,15 @@ static void open_menu(ui *ui, rectangle area, ui_items items)
         width = fmax(width, overlay_text_width(ui->overlay, item.label) +
                                 overlay_text_width(ui->overlay, item.key));
     }
-    ui->menu.scroll = (double)ui->menu.cursor - 6;
+    ui->menu.must_reveal_cursor = true;
     ui->menu_plate.width = width + ui_size(ui, 72);
 }
 
 static size_t run_menu(ui *ui, rectangle area, ui_items items)
 {
     const double edge = metric_down(&ui->overlay->metric, 4), line = height_of(ui, ITEM_HEIGHT);
-    const double fixed = 2 * edge + (shows_filter(&ui->menu, items) ? ui_row(ui) : 0);
+    const double field = ui_row(ui) + metric_down(&ui->overlay->metric, FORM_GAP);
+    const double fixed = 2 * edge + (shows_filter(&ui->menu, items) ? field : 0);
     const double room = fmax(area.y, ui->overlay->frame.height - area.y - area.height) - 4 * edge;
     const double rows =
         fmin(fmin((double)items.count, MAX_MENU_ROWS), floor((room - fixed) / line));
@@ -405,7 +593,7 @@ static size_t run_menu(ui *ui, rectangle area, ui_items items)
     overlay *below = ui->overlay;
     ui->overlay = &ui->top;
     draw_outlined(ui, ui->menu_plate, OVERLAY_TRACK_COLOR, OVERLAY_PLATE_COLOR);
-    const size_t choice = ui_list(ui, inset(ui->menu_plate, edge, edge), &ui->menu, items);
+    const size_t choice = run_list(ui, inset(ui->menu_plate, edge, edge), &ui->menu, items);
     if (choice != UI_NO_CHOICE || ui_take_key(ui, INPUT_ESCAPE))
         ui->focus = FOCUS_NONE;
     take_other_keys(ui);

@@ -28,6 +28,9 @@ void notices_advance(notices *notices, double now);
 // Gives the time at which something will go, or infinity.
 double notices_next_time(const notices *notices);
 
+// The panel at the right of the frame. The model has the rest of the frame.
+typedef enum dock { DOCK_NONE, DOCK_PARTS, DOCK_STATISTICS, DOCK_CONTROLS, DOCK_EXPORT } dock;
+
 typedef struct workspace {
     // The stage's model is NULL until the first load ends, and tools are not called before then.
     // The next frame notices any change to the settings or the hidden parts.
@@ -35,6 +38,7 @@ typedef struct workspace {
     motion motion;
     double clip_seconds; // The next frame poses the model for this moment.
     double speed_stops;  // Each stop doubles the speed of playback.
+    dock dock;
     notices notices;
     text_metric metric;
     bool wants_frame;

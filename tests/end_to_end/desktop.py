@@ -67,6 +67,7 @@ class Window:
 
     def __init__(self, desktop, arguments, folder):
         self.desktop = desktop
+        desktop.xdotool("mousemove", 0, 0)  # Where an earlier test left it, it might call the bar.
         self.process = subprocess.Popen(
             [TUMBLE, *map(str, arguments)],
             cwd=folder,

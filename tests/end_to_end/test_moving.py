@@ -123,21 +123,16 @@ class Revisions(WindowCase):
 
 @needs("text")
 class Panels(WindowCase):
-    """A panel's rows are 32 pixels apart, and are counted here from its last."""
+    """The dock's rows are 32 pixels apart, and are counted here from the first under its title."""
 
     def open_panel(self, key, *arguments):
         window = self.open(*arguments)
         window.send(f"mousemove 20 20 key {key}")
-
-        def last_row():
-            is_plate = window.pixels()[:400, 625].max(axis=1) < 45
-            return is_plate.any() and np.flatnonzero(is_plate)[-1] - 24
-
-        self.last_row = wait_for(last_row, "the panel")
+        wait_for(lambda: window.pixels()[:, 635].max() < 45, "the dock")
         return window
 
-    def click(self, window, x, row):
-        window.send(f"mousemove {x} {self.last_row - 32 * row} click 1")
+    def click(self, window, x, row, times=1):
+        window.send(f"mousemove {x} {56 + 32 * row} click --repeat {times} --delay 1 1")
 
     def saved(self, name):
         return wait_for(lambda: (self.folder / name).exists() and self.folder / name, name)
@@ -146,10 +141,10 @@ class Panels(WindowCase):
         old = self.write("shots/cube-001.png", "old")
         window = self.open_panel("ctrl+s", CUBE)
         self.click(window, 560, 3)
-        self.click(window, 450, 2)
+        self.click(window, 480, 4)
         window.send("type /shots")
         window.send("key Return")
-        self.click(window, 450, 0)
+        self.click(window, 450, 5)
         picture = read_picture(self.saved("shots/cube-002.png"))
         self.assertEqual((picture.shape, old.read_text()), ((480, 640, 4), "old"))
         self.assertEqual((picture[0, 0, 3], picture[240, 320, 3]), (0, 255))
@@ -158,23 +153,23 @@ class Panels(WindowCase):
     def test_a_turntable_lasts_whole_loops_of_the_clip_and_can_be_cancelled(self):
         seconds = self.info(self.write("a.glb", arm().glb()))["animations"][0]["seconds"]
         window = self.open_panel("ctrl+s", "a.glb", "--aa", "off")
-        self.click(window, 560, 7)
-        window.send(f"mousemove 450 {self.last_row} click --repeat 2 --delay 1 1")
+        self.click(window, 560, 0)
+        self.click(window, 450, 6, times=2)
         window.press_c()  # Once C has been answered twice, the window has drawn both clicks.
         window.press_c()
-        wait_for(lambda: window.pixels()[self.last_row, 320, 2] > 200, "the Export button")
+        wait_for(lambda: window.pixels()[256, 370, 2] > 200, "the Export button")
         self.assertEqual([path.name for path in self.folder.iterdir()], ["a.glb"])
-        self.click(window, 450, 0)
+        self.click(window, 450, 6)
         with Image.open(self.saved("a-001.gif")) as gif:
             length = sum(gif.seek(i) or gif.info["duration"] for i in range(gif.n_frames))
         self.assertEqual(length, 3000 * seconds)
 
     def test_the_controls_set_the_frame_and_the_lens(self):
         window = self.open_panel("4", self.write("a.glb", arm().glb()))
-        self.click(window, 470, 2)
+        self.click(window, 500, 2)
         window.send("type 15")
         window.send("key Return")
-        self.click(window, 560, 4)
+        self.click(window, 565, 0)
         words = window.arguments()
         self.assertEqual(words[words.index("--time") + 1], "0.5")
         self.assertLess(float(words[words.index("--fov") + 1]), 10)
@@ -184,10 +179,10 @@ class Panels(WindowCase):
         window = self.open_panel("4", self.write("a.glb", arm().glb()), *view)
 
         def model():
-            return (window.pixels()[:330, :285] != [0, 255, 0]).any(axis=2)
+            return (window.pixels()[:, :335] != [0, 255, 0]).any(axis=2)
 
         rest = model()
-        self.click(window, 560, 0)
+        self.click(window, 560, 4)
         wait_for(lambda: (model() != rest).sum() > 100, "the morph")
-        self.click(window, 595, 1)
+        self.click(window, 605, 3)
         wait_for(lambda: np.array_equal(model(), rest), "the rest pose")

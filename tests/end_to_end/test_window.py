@@ -215,7 +215,7 @@ class WindowTest(TumbleTest):
         self.write("two.obj", obj(near=box(), far=box((1e7, 0, 0), (1e7 + 1, 1, 1))))
         window = self.launch("two.obj", *SIZE)
         self.assertIn("too small to see", read_line(window.process.stderr))
-        window.send("key p key slash key p key Return")
+        window.send("key p key slash key Escape key Return")
         self.assert_shows(window, "two.obj", *SIZE, "--only", "near")
         before = window.camera()[0]
         window.send("key d")

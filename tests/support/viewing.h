@@ -214,10 +214,14 @@ static inline void viewing_hold(viewing *viewing, uint32_t key, bool is_down)
     viewing_send(viewing, (input_event){is_down ? INPUT_KEY_DOWN : INPUT_KEY_UP, .key = key});
 }
 
-// Also waits for any eased move to end.
+// As in a window, the text follows the key. Also waits for any eased move to end.
 static inline void viewing_press(viewing *viewing, uint32_t key)
 {
+    const bool types =
+        viewer_wants_text(viewing->viewer) && key >= ' ' && key <= '~' && !viewing->pointer.control;
     viewing_hold(viewing, key, true);
+    if (types)
+        viewing_send(viewing, (input_event){INPUT_KEY_DOWN, .text = {(char)key}});
     viewing_hold(viewing, key, false);
     viewing_wait(viewing, 0.5);
 }

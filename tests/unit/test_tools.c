@@ -8,7 +8,8 @@ static void click_at(viewing *viewing, double x, double y)
 {
     viewing_wait(viewing, 1);
     viewing_draw(viewing);
-    viewing_click(viewing, VIEW_WIDTH / 2.0 + 40 * x, VIEW_HEIGHT / 2.0 - 40 * y);
+    viewing_click(viewing, active_pane(viewing->viewer)->area.width / 2 + 40 * x,
+                  VIEW_HEIGHT / 2.0 - 40 * y);
 }
 
 static bool command_has(viewing *viewing, const char *text)
@@ -66,7 +67,8 @@ static void the_ruler_has_a_surveys_own_digits(void **state)
 static void the_ruler_sees_the_cut_and_outlasts_a_double_click(void **state)
 {
     viewing *viewing = *state;
-    const viewer *viewer = viewing_start(viewing, "tumble cube.obj --section 0,0,1,0.25" FACE_ON);
+    viewer *viewer = viewing_start(viewing, "tumble cube.obj --section 0,0,1,0.25" FACE_ON);
+    viewer->workspace.metric.scale = 0.5; // The two strips then clear the cube.
     viewing_press(viewing, 'm');
     click_at(viewing, 0.95, 0.95);
     click_at(viewing, 0, 0.5);
@@ -90,7 +92,8 @@ static void three_clicks_on_a_rim_give_its_diameter(void **state)
     for (int i = 0; i < 24; i += 2)
         fprintf(file, "f %d %d %d %d\n", i + 1, i + 2, (i + 2) % 24 + 2, (i + 2) % 24 + 1);
     fclose(file);
-    viewing_start(viewing, "tumble washer.obj --target 0,0,0" FACE_ON);
+    viewing_start(viewing, "tumble washer.obj --target 0,0,0" FACE_ON)->workspace.metric.scale =
+        0.5;
     viewing->pointer.shift = true;
     viewing_press(viewing, 'm');
     viewing->pointer.shift = false;
@@ -102,7 +105,7 @@ static void three_clicks_on_a_rim_give_its_diameter(void **state)
                 viewing_shows(viewing, "0.5000, 0.2500, 0.0000"));
 
     assert_true(command_has(viewing, "--measure 1.75,0.25,0:"));
-    viewing_start(viewing, viewing->command);
+    viewing_start(viewing, viewing->command)->workspace.metric.scale = 0.5;
     assert_true(viewing_shows(viewing, "2.5000") && viewing_shows(viewing, "three points"));
     click_at(viewing, 1.75, 0.25);
     click_at(viewing, 3, 0.25);
@@ -286,17 +289,40 @@ static void a_long_list_scrolls(void **state)
     viewing_send(viewing, (input_event){INPUT_WHEEL, .notches = -10});
     assert_near(viewing_area_of(viewing, "tile30").y, top_row.y, 0);
     assert_near(active_pane(viewer)->camera.orthographic_height, 6, 1e-9);
-    viewing_click(viewing, top_row.x - 14,
-                  viewing_area_of(viewing, "tile32").y + 1); // On its square.
+    viewing_click(viewing, top_row.x - 14, viewing_area_of(viewing, "tile32").y + 1); // On its box.
+    viewing_click(viewing, 5, 5); // The letters now go to the viewer.
     assert_true(command_has(viewing, "--hide tile32"));
 
     viewing_press(viewing, INPUT_END);
     viewing_press(viewing, INPUT_DOWN);
-    assert_true(viewing_shows(viewing, "-500 of 500"));
+    assert_true(viewing_shows(viewing, "tile498"));
     viewing_press(viewing, '/');
     assert_true(command_has(viewing, "--only tile499"));
     viewing_press(viewing, INPUT_ESCAPE);
-    assert_false(viewing_shows(viewing, "of 500") || viewer_has_ended(viewer));
+    assert_false(viewing_shows(viewing, "tile498") || viewer_has_ended(viewer));
+}
+
+static void typing_filters_the_parts_and_leaves_the_viewer_alone(void **state)
+{
+    viewing *viewing = *state;
+    const viewer *viewer = start_on_tiles(viewing, 500);
+    for (const char *key = "le 49"; *key; key++)
+        viewing_press(viewing, (uint32_t)*key);
+    assert_true(viewing_shows(viewing, "tile149") && !viewing_shows(viewing, "tile0"));
+    assert_null(stage_hidden_parts(&viewer->workspace.stage));
+    assert_int_equal(viewer->workspace.stage.settings.look.shading, TUMBLE_STUDIO);
+    viewing_press(viewing, INPUT_DOWN);
+    viewing_press(viewing, ' ');
+    assert_true(viewer->workspace.stage.hidden_parts[149]);
+
+    viewing_press(viewing, INPUT_ESCAPE); // The selection outlasts the filter.
+    assert_true(viewing_shows(viewing, "tile148") && viewer->workspace.dock == DOCK_PARTS);
+    viewing_press(viewing, 'z');
+    assert_true(viewing_shows(viewing, "No name matches"));
+    viewing_press(viewing, '/');
+    viewing_press(viewing, INPUT_BACKSPACE);
+    viewing_press(viewing, INPUT_ENTER);
+    assert_true(command_has(viewing, "--hide tile149"));
 }
 
 static void the_command_brings_back_what_the_tools_show(void **state)
@@ -305,11 +331,11 @@ static void the_command_brings_back_what_the_tools_show(void **state)
     write_file("two.obj", CUBE_OBJ "o sheet\nv -2 0 -2\nv 2 0 -2\nv 0 2 -2\nf -3 -2 -1\n"
                                    "o extra\nv -2 0 -3\nv 2 0 -3\nv 0 -2 -3\nf -3 -2 -1\n");
     viewing_start(viewing, "tumble two.obj --target 0,0,0" FACE_ON);
-    const uint32_t keys[] = {'p', INPUT_END, ' ', 'p', 'k', ']', 'b', 'm'};
+    const uint32_t keys[] = {'p', INPUT_END, ' ', INPUT_ESCAPE, 'k', ']', 'b', 'm'};
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
         viewing_press(viewing, keys[i]);
     click_at(viewing, 0.5, -0.5);
-    click_at(viewing, 0, 2);
+    click_at(viewing, -0.5, -0.7);
     viewing_drag(viewing, INPUT_LEFT_BUTTON, 25, 15);
     assert_true(command_has(viewing, "--hide extra") && command_has(viewing, "--measure") &&
                 command_has(viewing, "--section") && command_has(viewing, "--defects"));
@@ -336,6 +362,7 @@ int main(void)
         viewing_test(keys_paint_overhangs_and_thin_walls),
         viewing_test(a_clicked_part_is_named_hidden_isolated_and_framed),
         viewing_test(a_long_list_scrolls),
+        viewing_test(typing_filters_the_parts_and_leaves_the_viewer_alone),
         viewing_test(the_command_brings_back_what_the_tools_show),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -90,7 +90,7 @@ static void a_draft_is_refined_and_then_nothing_is_drawn(void **state)
     assert_true(viewer_idle_time(viewer) > 0.2);
 
     // A panel does not cost the refined picture.
-    viewing_press(viewing, 'i');
+    viewing_press(viewing, 'h');
     viewing_draw(viewing);
     assert_frame_is(viewing, "");
 }
@@ -272,6 +272,8 @@ static void the_command_gives_the_picture_after_any_actions(void **state)
         while (toolbox_handle(&viewer->toolbox, &viewer->workspace, &escape))
             continue;
         viewing->pointer.control = false;
+        while (viewer->workspace.dock)
+            viewing_press(viewing, INPUT_ESCAPE);
         viewing_press(viewing, 'c');
         viewing_come_to_rest(viewing);
 

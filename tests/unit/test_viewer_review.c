@@ -216,7 +216,9 @@ static void the_export_panel_names_and_chooses_the_clip(void **state)
     viewing *viewing = *state;
     viewer *viewer = start_slider(viewing, "tumble slider.gltf");
     viewer->workspace.metric.scale = 0.5;
-    exporter_open(&viewer->exporter);
+    viewing->pointer.control = true;
+    viewing_press(viewing, 's');
+    viewing->pointer.control = false;
     click_text(viewing, "Turntable");
     click_text(viewing, "slide");
     click_text(viewing, "Hold the pose");
@@ -269,7 +271,7 @@ static void an_obj_s_groups_go_under_their_object(void **state)
     viewing *viewing = *state;
     write_file("ship.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\no ship\ng hull\nf 1 2 3\ng mast\nf 1 2 3\n"
                            "o buoy\nf 1 2 3\n");
-    viewing_start(viewing, "tumble ship.obj");
+    viewing_start(viewing, "tumble ship.obj")->workspace.metric.scale = 0.5;
     viewing_press(viewing, 'p');
     const double left = viewing_area_of(viewing, "ship").x;
     assert_true(viewing_area_of(viewing, "hull").x > left &&

@@ -279,30 +279,19 @@ static void move_cursor(gallery *gallery, ui *ui, const grid *grid)
 
 static void run_scrolling(gallery *gallery, ui *ui, const grid *grid, rectangle track)
 {
-    const double rows = row_count(gallery, grid), last = fmax(rows - grid->rows, 0);
-    const double length = fmax(track.height * grid->rows / fmax(rows, 1), ui_size(ui, MARK));
     const double row = floor((double)gallery->cursor / (double)grid->columns);
     double goal = gallery->scroll_goal - ui_take_wheel(ui, grid->area);
     if (gallery->must_reveal_cursor)
         goal = fmin(fmax(goal, row + 1 - grid->rows), row);
-    if (ui_is_held(ui, track) && last > 0)
-        goal = last * (ui->y - track.y - length / 2) / fmax(track.height - length, 1);
     gallery->must_reveal_cursor = false;
-    gallery->scroll_goal = goal = fmax(fmin(goal, last), 0);
+    ui_scroll_bar(ui, track, &goal, grid->rows, row_count(gallery, grid));
+    gallery->scroll_goal = goal;
     const double left = gallery->scroll - goal;
     if (metric_has_cells(&ui->overlay->metric) || fabs(left) < 0.005 || fabs(left) > 3 * grid->rows)
         gallery->scroll = goal;
     else if (ui->overlay->frame.pixels)
         gallery->scroll =
             goal + left * exp(-fmin(gallery->now - gallery->last_frame, 0.03) / SCROLL_SECONDS);
-    const double inset = metric_down(&ui->overlay->metric, 3);
-    if (last > 0)
-        overlay_box(ui->overlay,
-                    (rectangle){track.x + inset,
-                                track.y + (track.height - length) * gallery->scroll / last,
-                                track.width - 2 * inset, length},
-                    ui_is_hovered(ui, track) || ui_is_held(ui, track) ? OVERLAY_DIM_COLOR
-                                                                      : OVERLAY_TRACK_COLOR);
 }
 
 // A click opens a model, unless it is on the mark's box, has Ctrl or Shift, or others are marked.
@@ -345,17 +334,6 @@ static void draw_picture(overlay *overlay, rectangle area, const uint32_t *pixel
         memcpy(frame->pixels + (size_t)y * frame->stride + (size_t)area.x,
                pixels + (size_t)(y - area.y) * (size_t)area.width,
                (size_t)area.width * sizeof *pixels);
-}
-
-static void draw_mark(ui *ui, rectangle area, bool is_on)
-{
-    const rectangle box = grown(area, -ui_size(ui, 7));
-    overlay_box(ui->overlay, box,
-                is_on || ui_is_hovered(ui, area) ? OVERLAY_ACCENT_COLOR : OVERLAY_DIM_COLOR);
-    if (is_on)
-        overlay_icon(ui->overlay, box, ui_size(ui, 14), OVERLAY_WELL_COLOR, ICON_CHECK);
-    else
-        overlay_box(ui->overlay, grown(box, -ui_size(ui, 1)), OVERLAY_PLATE_COLOR);
 }
 
 // A long name takes two lines, and breaks after the last separator that fits.
@@ -418,7 +396,7 @@ static void draw_tile(gallery *gallery, ui *ui, const grid *grid, size_t tile, t
     if (has_cells && has_mark)
         overlay_plate(overlay, picture.x, picture.y, OVERLAY_ACCENT_COLOR, "[x]");
     else if (!has_cells && !entry->is_folder && (is_hovered || gallery->mark_count > 0))
-        draw_mark(ui, mark_area(ui, picture), has_mark);
+        ui_draw_check_box(ui, mark_area(ui, picture), has_mark);
     if (has_cursor && has_cells)
         overlay_plate(overlay, caption.x - overlay->metric.cell_width, caption.y,
                       OVERLAY_ACCENT_COLOR, ">");

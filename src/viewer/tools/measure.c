@@ -92,7 +92,7 @@ static void close_tool(stage *stage, measuring *measuring)
 
 static bool is_on(const workspace *workspace, const void *state)
 {
-    return is_open(&workspace->stage, state) && !wants_circle(&workspace->stage, state);
+    return is_open(&workspace->stage, state);
 }
 
 // Shift asks for a diameter. The key for the other kind of ruler changes over, and does not close.
@@ -187,20 +187,27 @@ static void prepare(const workspace *workspace, void *state, composition *compos
     }
 }
 
-static void draw_panels(workspace *workspace, void *state, overlay *overlay)
+static void run_strip(workspace *workspace, void *state, ui *ui)
 {
     // The hint depends on the kind of ruler, and on how many points it has so far.
     static const char *const hints[2][3] = {
-        {"Measure: click two points on the model   Shift+M diameter",
-         "Measure: click the second point"},
-        {"Diameter: click three points on a rim   M length", "Diameter: click the second point",
-         "Diameter: click the third point"},
+        {"Click two points on the model", "Click the second point"},
+        {"Click three points on a rim", "Click the second point", "Click the third point"},
     };
-    const measuring *measuring = state;
-    if (is_open(&workspace->stage, measuring))
-        overlay_hint(
-            overlay,
-            hints[wants_circle(&workspace->stage, measuring)][measuring->next.point_count]);
+    measuring *measuring = state;
+    stage *stage = &workspace->stage;
+    const bool is_circle = wants_circle(stage, measuring);
+    rectangle row;
+    const bool closes =
+        ui_strip(ui, &row, ui_size(ui, 400), "Measure", "M length   Shift+M diameter");
+    const size_t kind = ui_choices(ui, ui_cut_left(&row, ui_size(ui, 160)),
+                                   (const char *[]){"Length", "Diameter"}, 2, is_circle);
+    ui_label(ui, row, 0.5, OVERLAY_DIM_COLOR, hints[is_circle][measuring->next.point_count]);
+    if (closes || kind != is_circle) {
+        close_tool(stage, measuring);
+        measuring->is_open = !closes;
+        measuring->wants_circle = !closes && kind;
+    }
 }
 
 const tool measure_tool = {
@@ -208,6 +215,6 @@ const tool measure_tool = {
     .prepare = prepare,
     .toggle = toggle,
     .is_on = is_on,
-    .draw_panels = draw_panels,
+    .run_strip = run_strip,
     .handle = handle,
 };

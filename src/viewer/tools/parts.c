@@ -1,25 +1,16 @@
-// The tree of nodes and parts, in which one row is selected to fold, hide, isolate or frame.
+// The tree of nodes and parts, in which one row is selected to fold, hide, isolate or frame. First
+// the tree, then what can be done to the selected row, then its details, and last the dock.
 #include "inspect/parts.h"
 #include "math/bounds.h"
 #include "os/memory.h"
 #include "overlay/segment.h"
 #include "stage/units.h"
 #include "viewer/tools/toolbox.h"
-#include "viewer/workspace.h"
 
 #include <assert.h>
-#include <stdio.h>
 #include <string.h>
 
-// The panel beside the tree of parts: what the selected row holds, and buttons that act on it.
-
-typedef enum part_command {
-    PART_HIDE,
-    PART_ISOLATE,
-    PART_FRAME,
-    PART_SHOW_ALL,
-    PART_COMMAND_COUNT
-} part_command;
+enum { MAX_INDENT = 6 };
 
 // The pixels of one image, which are made again only for another image or size.
 typedef struct thumbnail {
@@ -27,222 +18,25 @@ typedef struct thumbnail {
     const struct texture *texture;
 } thumbnail;
 
-// Zero has nothing selected.
-typedef struct details {
-    uint32_t material; // The model's material to show, if the part has that material.
-    size_t enlarged;   // 1 plus the index of the map that is shown large, or 0.
-    thumbnail thumbnails[MAX_MATERIAL_MAPS], large;
-
-    // Where the last frame drew these, in pixels.
-    rectangle panel, buttons[PART_COMMAND_COUNT], material_row, maps[MAX_MATERIAL_MAPS];
-    uint32_t next_material;
-} details;
-
-// A map takes three rows, with its thumbnail beside them. Widths are an ordinary display's pixels.
-enum { MAP_ROWS = 3, MAP_INDENT = 5, PANEL_WIDTH = 236 };
-static_assert(12 + MAX_MATERIAL_VALUES + MAP_ROWS * MAX_MATERIAL_MAPS <= SHEET_MAX_ROWS,
-              "a part's details must fit a sheet");
-
-typedef struct part_sheet {
-    sheet sheet;
-    size_t material_row, first_map_row;
-    material_description material;
-} part_sheet;
-
-static void add_row(part_sheet *page, panel_row row)
-{
-    row.most_text_width = PANEL_WIDTH - (row.value ? 70 : row.indent * OVERLAY_INDENT);
-    sheet_add(&page->sheet, row);
-}
-
-static void add_quantity(part_sheet *page, const char *name, quantity value)
-{
-    page->sheet.texts[page->sheet.count] = value;
-    add_row(page, (panel_row){name, page->sheet.texts[page->sheet.count].text,
-                              .color = OVERLAY_DIM_COLOR});
-}
-
-static void add_count(part_sheet *page, const char *name, size_t count)
-{
-    if (count > 0)
-        add_quantity(page, name, units_format_count(count));
-}
-
-static void add_material(part_sheet *page, details *details, const tumble_model *model,
-                         const part_description *part)
-{
-    uint32_t place = part->material_count - 1;
-    while (place > 0 && part->materials[place] != details->material)
-        place--;
-    details->next_material = part->materials[(place + 1) % part->material_count];
-    describe_material(&page->material, model, part->materials[place]);
-    char *counter = page->sheet.texts[page->sheet.count].text;
-    snprintf(counter, sizeof(quantity), "%u of %u >", place + 1, part->material_count);
-    page->material_row = page->sheet.count;
-    add_row(page,
-            (panel_row){tumble_model_material(model, part->materials[place]).name,
-                        part->material_count > 1 ? counter : NULL, .color = OVERLAY_ACCENT_COLOR});
-    for (size_t i = 0; i < page->material.value_count; i++) {
-        const material_value *value = &page->material.values[i];
-        add_row(page, (panel_row){value->name, value->text, OVERLAY_DIM_COLOR,
-                                  .value_swatch = value->color});
-    }
-}
-
-// A terminal has no thumbnails, and gives each map one row.
-static void add_maps(part_sheet *page, bool has_thumbnails)
-{
-    page->first_map_row = page->sheet.count;
-    for (size_t i = 0; i < page->material.map_count; i++) {
-        const material_map *map = &page->material.maps[i];
-        char *size = page->sheet.texts[page->sheet.count].text;
-        snprintf(size, sizeof(quantity), "%u x %u", map->width, map->height);
-        if (!has_thumbnails) {
-            add_row(page, (panel_row){map->role, size, .color = OVERLAY_DIM_COLOR});
-            continue;
-        }
-        add_row(page, (panel_row){map->role, .indent = MAP_INDENT});
-        add_row(page, (panel_row){map->name, .color = OVERLAY_DIM_COLOR, .indent = MAP_INDENT});
-        add_row(page, (panel_row){size, .color = OVERLAY_DIM_COLOR, .indent = MAP_INDENT});
-    }
-}
-
-static void draw_thumbnail(thumbnail *thumbnail, const material_map *map, rectangle area,
-                           overlay *overlay)
-{
-    const uint32_t side = (uint32_t)area.width;
-    if (thumbnail->texture != map->texture || thumbnail->side != side) {
-        free(thumbnail->pixels);
-        *thumbnail = (struct thumbnail){memory_allocate((size_t)side * side, sizeof(uint32_t)),
-                                        side, map->texture};
-        if (thumbnail->pixels)
-            describe_thumbnail(thumbnail->pixels, side, map);
-    }
-    if (thumbnail->pixels)
-        overlay_image(overlay, area, thumbnail->pixels);
-}
-
-static void draw_maps(details *details, const part_sheet *page, overlay *overlay)
-{
-    const rectangle panel = details->panel;
-    const double line = overlay->metric.line_height, gap = round(2 * overlay->metric.scale);
-    for (size_t i = 0; i < page->material.map_count; i++) {
-        const double top = (double)(page->first_map_row + MAP_ROWS * i) * line,
-                     side = MAP_ROWS * line - 2 * gap;
-        if (top + MAP_ROWS * line > panel.height)
-            break;
-        details->maps[i] = (rectangle){panel.x, panel.y + top + gap, panel.width, side};
-        draw_thumbnail(&details->thumbnails[i], &page->material.maps[i],
-                       (rectangle){panel.x, panel.y + top + gap, side, side}, overlay);
-    }
-    if (details->enlarged == 0 || details->enlarged > page->material.map_count)
-        return;
-    const double right = panel.x - 2 * overlay_margin(overlay) - gap;
-    const double side = floor(fmax(fmin(0.75 * overlay->frame.height, right - gap), 1));
-    draw_thumbnail(&details->large, &page->material.maps[details->enlarged - 1],
-                   (rectangle){right - side, overlay_margin(overlay), side, side}, overlay);
-}
-
-static void draw_buttons(details *details, bool is_hidden, overlay *overlay)
-{
-    const char *const labels[PART_COMMAND_COUNT] = {is_hidden ? "Show" : "Hide", "Isolate", "Frame",
-                                                    "Show all"};
-    const rectangle panel = details->panel;
-    const double line = overlay->metric.line_height, gap = round(4 * overlay->metric.scale);
-    double spare = panel.width - (PART_COMMAND_COUNT - 1) * gap, x = panel.x;
-    for (part_command i = 0; i < PART_COMMAND_COUNT; i++)
-        spare -= overlay_text_width(overlay, labels[i]);
-    const double padding = floor(spare / PART_COMMAND_COUNT / 2);
-    for (part_command i = 0; i < PART_COMMAND_COUNT && panel.height >= 3 * line; i++) {
-        const double width = overlay_text_width(overlay, labels[i]) + 2 * padding;
-        details->buttons[i] = (rectangle){x, panel.y + 1.5 * line - gap / 2, width, line + gap};
-        overlay_box(overlay, details->buttons[i], OVERLAY_BUTTON_COLOR);
-        overlay_text(overlay, x + padding, panel.y + 1.5 * line, INFINITY, OVERLAY_TEXT_COLOR,
-                     labels[i]);
-        x += width + gap;
-    }
-}
-
-static void details_draw(details *details, const stage *stage, const outline_row *row,
-                         tumble_bounds bounds, bool is_hidden, overlay *overlay)
-{
-    const bool has_pixels = !metric_has_cells(&overlay->metric);
-    const part_description part =
-        row->part == NO_PART ? (part_description){0} : describe_part(stage->model, row->part);
-    part_sheet page = {0};
-    add_row(&page, (panel_row){*row->name ? row->name : "(unnamed)", row->is_joint ? "joint" : NULL,
-                               OVERLAY_ACCENT_COLOR,
-                               .least_width = has_pixels * PANEL_WIDTH * overlay->metric.scale});
-    for (int i = 0; has_pixels && i < 2; i++)
-        add_row(&page, (panel_row){.text = ""});
-    add_count(&page, "Parts", row->part_count > 1 ? row->part_count : 0);
-    add_count(&page, "Triangles", row->triangle_count);
-    add_count(&page, "Lines", part.line_count);
-    add_count(&page, "Points", part.point_count);
-    if (!bounds_is_empty(bounds))
-        add_quantity(&page, "Size", units_format_box(stage->model, overlay, bounds, 3));
-    if (part.material_count > 0) {
-        add_material(&page, details, stage->model, &part);
-        add_maps(&page, has_pixels);
-    }
-    const rectangle panel = details->panel =
-        overlay_panel(overlay, OVERLAY_TOP_RIGHT, page.sheet.rows, page.sheet.count);
-    const double line = overlay->metric.line_height;
-    details->material_row = (rectangle){panel.x, panel.y + (double)page.material_row * line,
-                                        panel.width, part.material_count ? line : 0};
-    memset(details->maps, 0, sizeof details->maps);
-    if (has_pixels) {
-        draw_buttons(details, is_hidden, overlay);
-        draw_maps(details, &page, overlay);
-    }
-}
-
-// Gives the button at that place, or else PART_COMMAND_COUNT after seeing to the click itself.
-static part_command details_click(details *details, double x, double y)
-{
-    const size_t enlarged = details->enlarged;
-    details->enlarged = 0;
-    for (size_t i = 0; i < MAX_MATERIAL_MAPS; i++)
-        if (rectangle_contains(details->maps[i], x, y) && enlarged != i + 1)
-            details->enlarged = i + 1;
-    if (rectangle_contains(details->material_row, x, y))
-        details->material = details->next_material;
-    part_command command = 0;
-    while (command < PART_COMMAND_COUNT && !rectangle_contains(details->buttons[command], x, y))
-        command++;
-    return command;
-}
-
-static void details_free(details *details)
-{
-    for (size_t i = 0; i < MAX_MATERIAL_MAPS; i++)
-        free(details->thumbnails[i].pixels);
-    free(details->large.pixels);
-}
-
-#define SHOWN_COLOR OVERLAY_ACCENT_COLOR
-#define HIDDEN_COLOR 0xff3a3f48u
-#define PARTLESS_COLOR 0x01000000u // This invisible swatch keeps the names in line.
-
-enum { MAX_ROWS = 60, MAX_NAME = 30, MAX_INDENT = 10, ROWS_PER_NOTCH = 3 };
-
 typedef struct parts {
-    bool is_open;
     outline outline;
     bool *is_folded;  // For each row.
-    uint32_t *listed; // The rows that are not inside a folded one.
-    uint32_t listed_count, selected;
+    uint32_t *listed; // The rows that pass the filter, or without one are not inside a folded row.
+    uint32_t listed_count;
     bool is_nested;
-    double scroll; // This many listed rows are above the first. A trackpad moves it by fractions.
+    ui_list_state list;     // Its cursor is the place of the selected row in `listed`.
+    bool has_lent_keyboard; // Letters go to the viewer, as after a click on the model.
+    bool is_typing;         // The cursor has not moved since the last letter, so Space types too.
+
     tumble_bounds *bounds; // One box for each part, or NULL.
     uint64_t revision;     // The stage's revision when `bounds` was found.
-    details details;
-
-    // The list as the last frame drew it.
-    rectangle list;
-    size_t row_count;
-    double row_height, text_starts[MAX_ROWS];
+    uint32_t material;     // The model's material to show, if the selected part has that material.
+    size_t enlarged;       // 1 plus the index of the map that is shown large, or 0.
+    double details_scroll; // The rows of details above the first that shows.
+    thumbnail thumbnails[MAX_MATERIAL_MAPS], large;
 } parts;
+
+// The tree.
 
 static bool has_children(const parts *parts, uint32_t row)
 {
@@ -252,14 +46,20 @@ static bool has_children(const parts *parts, uint32_t row)
 static void list_rows(parts *parts)
 {
     parts->listed_count = 0;
-    for (uint32_t row = 0; row < parts->outline.count;
-         row = parts->is_folded[row] ? parts->outline.rows[row].end : row + 1)
-        parts->listed[parts->listed_count++] = row;
+    const bool has_filter = parts->list.filter[0];
+    for (uint32_t row = 0; row < parts->outline.count;) {
+        const outline_row *own = &parts->outline.rows[row];
+        if (!has_filter || ui_matches(own->name, parts->list.filter))
+            parts->listed[parts->listed_count++] = row;
+        row = parts->is_folded[row] && !has_filter ? own->end : row + 1;
+    }
 }
 
 // What holds no parts, such as most of a skeleton, starts folded.
 static bool build_tree(parts *parts, const tumble_model *model)
 {
+    if (parts->listed)
+        return true;
     if (!parts->outline.rows && !outline_create(&parts->outline, model))
         return false;
     const uint32_t count = parts->outline.count;
@@ -278,56 +78,30 @@ static bool build_tree(parts *parts, const tumble_model *model)
     return true;
 }
 
-static bool is_on(const workspace *workspace, const void *state)
+// Gives NO_ROW when no name passes the filter.
+static uint32_t selected_row(const parts *parts)
 {
-    (void)workspace;
-    return ((const parts *)state)->is_open;
+    return parts->list.cursor < parts->listed_count ? parts->listed[parts->list.cursor] : NO_ROW;
 }
 
-static void toggle(workspace *workspace, void *state)
+// Drops the filter, unfolds what is above the row, and scrolls to the row.
+static void reveal_row(parts *parts, uint32_t row)
 {
-    parts *parts = state;
-    if (parts->listed || build_tree(parts, workspace->stage.model))
-        parts->is_open = !parts->is_open;
-    else
-        notices_announce(&workspace->notices, "Out of memory");
-}
-
-static const char *or_unnamed(const char *name)
-{
-    return name[0] ? name : "(unnamed)";
-}
-
-static double place_of_selection(const parts *parts)
-{
-    uint32_t place = 0;
-    while (parts->listed[place] < parts->selected)
-        place++;
-    return place;
-}
-
-// Unfolds what is above the row, and scrolls to it.
-static void select_row(parts *parts, uint32_t row)
-{
-    parts->selected = row;
-    parts->details.enlarged = 0;
-    while ((row = parts->outline.rows[row].parent) != NO_ROW)
-        parts->is_folded[row] = false;
+    for (uint32_t above = row; (above = parts->outline.rows[above].parent) != NO_ROW;)
+        parts->is_folded[above] = false;
+    parts->list = (ui_list_state){.scroll = parts->list.scroll, .must_reveal_cursor = true};
     list_rows(parts);
-    const double place = place_of_selection(parts);
-    parts->scroll = fmin(fmax(parts->scroll, place + 1 - (double)parts->row_count), place);
+    while (parts->listed[parts->list.cursor] < row)
+        parts->list.cursor++;
 }
 
-static void select_place(parts *parts, double place)
+static void fold(parts *parts, uint32_t row, bool is_folded)
 {
-    select_row(parts, parts->listed[(size_t)fmin(fmax(place, 0), parts->listed_count - 1)]);
-}
-
-static void fold(parts *parts, bool is_folded)
-{
-    parts->is_folded[parts->selected] = is_folded;
+    parts->is_folded[row] = is_folded;
     list_rows(parts);
 }
+
+// What can be done to a row.
 
 // A row's parts are in the rows from itself up to its `end`.
 #define FOR_EACH_PART(part, parts, row)                                                            \
@@ -342,29 +116,29 @@ static bool is_hidden(const stage *stage, const parts *parts, uint32_t row)
     return parts->outline.rows[row].part_count > 0;
 }
 
-static void set_hidden(const stage *stage, const parts *parts, bool hides)
+static void set_hidden(const stage *stage, const parts *parts, uint32_t row, bool hides)
 {
-    FOR_EACH_PART (part, parts, parts->selected)
+    FOR_EACH_PART (part, parts, row)
         stage->hidden_parts[part] = hides;
 }
 
 // Isolating a row that is already alone shows every part.
-static void isolate(const stage *stage, const parts *parts)
+static void isolate(const stage *stage, const parts *parts, uint32_t row)
 {
     const size_t count = tumble_model_part_count(stage->model),
-                 own_count = parts->outline.rows[parts->selected].part_count;
+                 own_count = parts->outline.rows[row].part_count;
     size_t shown_count = 0;
     for (size_t i = 0; i < count; i++)
         shown_count += !stage->hidden_parts[i];
     bool is_isolated = shown_count == own_count;
-    FOR_EACH_PART (part, parts, parts->selected)
+    FOR_EACH_PART (part, parts, row)
         is_isolated &= !stage->hidden_parts[part];
     memset(stage->hidden_parts, !is_isolated && own_count > 0, count * sizeof(bool));
-    set_hidden(stage, parts, false);
+    set_hidden(stage, parts, row, false);
 }
 
 // Gives an empty box when memory runs out.
-static tumble_bounds selected_bounds(const stage *stage, parts *parts)
+static tumble_bounds bounds_of(const stage *stage, parts *parts, uint32_t row)
 {
     if (!parts->bounds || parts->revision != stage->revision) {
         free(parts->bounds);
@@ -372,120 +146,184 @@ static tumble_bounds selected_bounds(const stage *stage, parts *parts)
         parts->revision = stage->revision;
     }
     tumble_bounds bounds = bounds_empty();
-    FOR_EACH_PART (part, parts, parts->selected)
+    FOR_EACH_PART (part, parts, row)
         if (parts->bounds && !bounds_is_empty(parts->bounds[part]))
             bounds_add_box(&bounds, parts->bounds[part].min, parts->bounds[part].max);
     return bounds;
 }
 
-static void obey(workspace *workspace, parts *parts, part_command command)
+static bool run_command(ui *ui, rectangle *row, double padding, ui_face face, uint32_t key)
+{
+    const double width = overlay_text_width(ui->overlay, face.label) + padding;
+    return ui_button(ui, ui_cut_left(row, width), face) ||
+           (!ui->event.control && ui_take_key(ui, key));
+}
+
+static void run_commands(workspace *workspace, parts *parts, ui *ui, rectangle area, uint32_t row)
 {
     const stage *stage = &workspace->stage;
-    if (command == PART_HIDE)
-        set_hidden(stage, parts, !is_hidden(stage, parts, parts->selected));
-    else if (command == PART_ISOLATE)
-        isolate(stage, parts);
-    else if (command == PART_SHOW_ALL)
+    const bool hides = !is_hidden(stage, parts, row);
+    const ui_face hide = {
+        .label = hides ? "Hide" : "Show", .tooltip = "With all under it", .key = "Space"};
+    const ui_face alone = {.label = "Isolate", .tooltip = "Show it alone", .key = "/"};
+    const ui_face frame = {.label = "Frame", .tooltip = "Fill the view with it", .key = "Enter"};
+    const ui_face all = {.label = "Show all", .is_disabled = !stage_hidden_parts(stage)};
+    const double padding =
+        floor((area.width - overlay_text_width(ui->overlay, "ShowIsolateFrameShow all")) / 4);
+    if (run_command(ui, &area, padding, hide, ' '))
+        set_hidden(stage, parts, row, hides);
+    if (run_command(ui, &area, padding, alone, '/'))
+        isolate(stage, parts, row);
+    parts->has_lent_keyboard |= is_key_press(&ui->event, INPUT_ENTER);
+    if ((run_command(ui, &area, padding, frame, INPUT_ENTER) || ui_take_key(ui, INPUT_HOME)) &&
+        !bounds_is_empty(bounds_of(stage, parts, row)))
+        motion_frame_bounds(&workspace->motion, bounds_of(stage, parts, row));
+    if (run_command(ui, &area, padding, all, 'u'))
         memset(stage->hidden_parts, 0, tumble_model_part_count(stage->model) * sizeof(bool));
-    else if (command == PART_FRAME && !bounds_is_empty(selected_bounds(stage, parts)))
-        motion_frame_bounds(&workspace->motion, selected_bounds(stage, parts));
 }
 
-static bool move_selection(parts *parts, uint32_t key)
+// The details of the selected row.
+
+// A map takes three rows, with its thumbnail beside them.
+enum { MAP_ROWS = 3, MAP_INDENT = 5 };
+static_assert(12 + MAX_MATERIAL_VALUES + MAP_ROWS * MAX_MATERIAL_MAPS <= SHEET_MAX_ROWS,
+              "a part's details must fit a sheet");
+
+typedef struct details {
+    sheet sheet;
+    size_t material_row, first_map_row;
+    material_description material;
+    uint32_t next_material; // The one that a click on the material's row shows.
+} details;
+
+static const char *or_unnamed(const char *name)
 {
-    const double place = place_of_selection(parts), page = (double)parts->row_count;
-    const uint32_t parent = parts->outline.rows[parts->selected].parent;
-    const bool is_unfolded =
-        has_children(parts, parts->selected) && !parts->is_folded[parts->selected];
-    if (key == INPUT_UP || key == INPUT_DOWN)
-        select_place(parts, key == INPUT_UP ? place - 1 : place + 1);
-    else if (key == INPUT_PAGE_UP || key == INPUT_PAGE_DOWN)
-        select_place(parts, key == INPUT_PAGE_UP ? place - page : place + page);
-    else if (key == INPUT_END)
-        select_place(parts, INFINITY);
-    else if (key == INPUT_LEFT && !is_unfolded && parent != NO_ROW)
-        select_row(parts, parent);
-    else if ((key == INPUT_LEFT || key == INPUT_RIGHT) && parts->is_nested)
-        fold(parts, key == INPUT_LEFT);
-    else
-        return false;
-    return true;
+    return name[0] ? name : "(unnamed)";
 }
 
-static bool handle_key(workspace *workspace, parts *parts, uint32_t key)
+static void add_count(sheet *sheet, const char *name, size_t count)
 {
-    if (key == ' ' || key == '/' || key == 'u')
-        obey(workspace, parts, key == ' ' ? PART_HIDE : key == '/' ? PART_ISOLATE : PART_SHOW_ALL);
-    else if (key == INPUT_ENTER || key == INPUT_HOME)
-        obey(workspace, parts, PART_FRAME);
-    else if (key == INPUT_ESCAPE && parts->details.enlarged)
-        parts->details.enlarged = 0;
-    else if (key == INPUT_ESCAPE)
-        parts->is_open = false;
-    else
-        return move_selection(parts, key);
-    return true;
+    if (count > 0)
+        sheet_add_quantity(sheet, (panel_row){name, .color = OVERLAY_DIM_COLOR},
+                           units_format_count(count));
 }
 
-// A row starts with its check box, and has the mark that folds it before its name.
-static void click_row(workspace *workspace, parts *parts, double x, double y)
+static void add_material(details *details, const tumble_model *model, const part_description *part,
+                         uint32_t wanted)
 {
-    const size_t line = (size_t)fmin(y / parts->row_height, (double)parts->row_count - 1);
-    select_place(parts, floor(parts->scroll) + (double)line);
-    if (x < parts->row_height)
-        obey(workspace, parts, PART_HIDE);
-    else if (x < parts->text_starts[line])
-        fold(parts, !parts->is_folded[parts->selected]);
-}
-
-static void click_model(workspace *workspace, parts *parts, double x, double y)
-{
-    const stage *stage = &workspace->stage;
-    const pane *pane = motion_active_pane(&workspace->motion);
-    const struct stage shown = stage_in_pane(stage, motion_active_index(&workspace->motion));
-    const tumble_look look = stage_look(&shown);
-    const tumble_ray ray = pane_pick_ray(pane, x, y, metric_pointer_reach(&workspace->metric) / 2);
-    pick_hit hit;
-    if (!pick(stage->model, &look, &ray, &hit))
-        return;
-    uint32_t row = 0;
-    while (parts->outline.rows[row].part != hit.part)
-        row++;
-    select_row(parts, row);
-    parts->details.material = hit.material;
-    notices_announce(&workspace->notices, "Part %s, material %s",
-                     or_unnamed(tumble_model_part(stage->model, hit.part).name),
-                     or_unnamed(tumble_model_material(stage->model, hit.material).name));
-}
-
-static bool handle(workspace *workspace, void *state, const input_event *event)
-{
-    parts *parts = state;
-    if (!parts->is_open)
-        return false;
-    if (event->kind == INPUT_KEY_DOWN)
-        return handle_key(workspace, parts, event->key);
-    const bool is_on_list = rectangle_contains(parts->list, event->x, event->y);
-    if (event->kind == INPUT_WHEEL && is_on_list)
-        parts->scroll -= event->notches * ROWS_PER_NOTCH;
-    if (event->kind != INPUT_CLICK)
-        return event->kind == INPUT_WHEEL && is_on_list;
-    if (parts->details.enlarged || rectangle_contains(parts->details.panel, event->x, event->y)) {
-        obey(workspace, parts, details_click(&parts->details, event->x, event->y));
-    } else if (is_on_list) {
-        click_row(workspace, parts, event->x - parts->list.x, event->y - parts->list.y);
-    } else {
-        click_model(workspace, parts, event->x, event->y);
-        return false;
+    uint32_t place = part->material_count - 1;
+    while (place > 0 && part->materials[place] != wanted)
+        place--;
+    details->next_material = part->materials[(place + 1) % part->material_count];
+    describe_material(&details->material, model, part->materials[place]);
+    details->material_row = details->sheet.count;
+    const char *name = or_unnamed(tumble_model_material(model, part->materials[place]).name);
+    sheet_add_quantity(&details->sheet, (panel_row){name, .color = OVERLAY_ACCENT_COLOR},
+                       part->material_count > 1
+                           ? quantity_format("%u of %u >", place + 1, part->material_count)
+                           : (quantity){""});
+    for (size_t i = 0; i < details->material.value_count; i++) {
+        const material_value *value = &details->material.values[i];
+        sheet_add(&details->sheet, (panel_row){value->name, value->text, OVERLAY_DIM_COLOR,
+                                               .value_swatch = value->color});
     }
-    return true;
 }
 
-static void prepare(const workspace *workspace, void *state, composition *composition)
+// A terminal has no thumbnails, and gives each map one row.
+static void add_maps(details *details, bool has_thumbnails)
 {
-    (void)workspace;
-    composition->needs_depth |= ((const parts *)state)->is_open;
+    sheet *sheet = &details->sheet;
+    details->first_map_row = sheet->count;
+    for (size_t i = 0; i < details->material.map_count; i++) {
+        const material_map *map = &details->material.maps[i];
+        panel_row last = {map->role, .color = OVERLAY_DIM_COLOR};
+        if (has_thumbnails) {
+            sheet_add(sheet, (panel_row){map->role, .indent = MAP_INDENT});
+            sheet_add(sheet,
+                      (panel_row){map->name, .color = OVERLAY_DIM_COLOR, .indent = MAP_INDENT});
+            last = (panel_row){.color = OVERLAY_DIM_COLOR, .indent = MAP_INDENT};
+        }
+        sheet_add_quantity(sheet, last, quantity_format("%u x %u", map->width, map->height));
+    }
 }
+
+static void draw_thumbnail(thumbnail *thumbnail, const material_map *map, rectangle area,
+                           overlay *overlay)
+{
+    const uint32_t side = (uint32_t)area.width;
+    if (!overlay->frame.pixels)
+        return;
+    if (thumbnail->texture != map->texture || thumbnail->side != side) {
+        free(thumbnail->pixels);
+        *thumbnail = (struct thumbnail){memory_allocate((size_t)side * side, sizeof(uint32_t)),
+                                        side, map->texture};
+        if (thumbnail->pixels)
+            describe_thumbnail(thumbnail->pixels, side, map);
+    }
+    if (thumbnail->pixels)
+        overlay_image(overlay, area, thumbnail->pixels);
+}
+
+static void run_maps(parts *parts, ui *ui, const details *details, const ui_rows *rows)
+{
+    const material_description *material = &details->material;
+    const double gap = ui_size(ui, 2);
+    for (size_t i = 0; i < material->map_count; i++) {
+        const size_t first = details->first_map_row + MAP_ROWS * i;
+        rectangle area = ui_row_area(rows, first);
+        area.y += gap;
+        area.height = MAP_ROWS * rows->height - 2 * gap;
+        if (first < rows->first || first + MAP_ROWS > rows->end)
+            continue;
+        draw_thumbnail(&parts->thumbnails[i], &material->maps[i],
+                       (rectangle){area.x, area.y, area.height, area.height}, ui->overlay);
+        if (ui_take_click(ui, area))
+            parts->enlarged = parts->enlarged == i + 1 ? 0 : i + 1;
+    }
+    if (parts->enlarged == 0 || parts->enlarged > material->map_count)
+        return;
+    const rectangle view = ui->view;
+    const double side = floor(fmax(fmin(0.7 * view.height, 0.9 * view.width), 1));
+    draw_thumbnail(&parts->large, &material->maps[parts->enlarged - 1],
+                   (rectangle){view.x + (view.width - side) / 2, view.y + (view.height - side) / 2,
+                               side, side},
+                   ui->overlay);
+    ui_cover(ui, view);
+    if (ui_take_click(ui, view) || ui_take_key(ui, INPUT_ESCAPE))
+        parts->enlarged = 0;
+}
+
+static void run_details(const stage *stage, parts *parts, ui *ui, rectangle room, uint32_t number)
+{
+    const outline_row *row = &parts->outline.rows[number];
+    const bool has_thumbnails = !metric_has_cells(&ui->overlay->metric);
+    const part_description part =
+        row->part == NO_PART ? (part_description){0} : describe_part(stage->model, row->part);
+    const tumble_bounds bounds = bounds_of(stage, parts, number);
+    details details = {0};
+    sheet *sheet = &details.sheet;
+    sheet_add(sheet, (panel_row){or_unnamed(row->name), row->is_joint ? "joint" : NULL,
+                                 .color = OVERLAY_ACCENT_COLOR});
+    add_count(sheet, "Parts", row->part_count > 1 ? row->part_count : 0);
+    add_count(sheet, "Triangles", row->triangle_count);
+    add_count(sheet, "Lines", part.line_count);
+    add_count(sheet, "Points", part.point_count);
+    if (!bounds_is_empty(bounds))
+        sheet_add_quantity(sheet, (panel_row){"Size", .color = OVERLAY_DIM_COLOR},
+                           units_format_box(stage->model, ui->overlay, bounds, 3));
+    if (part.material_count > 0) {
+        add_material(&details, stage->model, &part, parts->material);
+        add_maps(&details, has_thumbnails);
+    }
+    const ui_rows rows = ui_sheet(ui, room, &parts->details_scroll, sheet->rows, sheet->count);
+    if (part.material_count > 0 && ui_is_hovered(ui, room) &&
+        ui_take_click(ui, ui_row_area(&rows, details.material_row)))
+        parts->material = details.next_material;
+    if (has_thumbnails)
+        run_maps(parts, ui, &details, &rows);
+}
+
+// The dock.
 
 static vector box_corner(const tumble_bounds *box, int bits)
 {
@@ -508,94 +346,155 @@ static void draw_box(const workspace *workspace, const tumble_bounds *box, overl
     overlay->pane = NULL;
 }
 
-// Long names tend to differ at their ends, so it is the middle that goes.
-static const char *shorten(char shortened[MAX_NAME + 1], const char *name)
+// A press outside the dock gives the letters back to the viewer. Space and / are commands either
+// way, except that Space can go between the words of a filter.
+static void run_typing(parts *parts, ui *ui, rectangle *room)
 {
-    const size_t length = strlen(name);
-    if (length <= MAX_NAME)
-        return or_unnamed(name);
-    size_t head = MAX_NAME / 2 - 3, tail = length - MAX_NAME / 2;
-    while (head > 0 && (name[head] & 0xc0) == 0x80)
-        head--;
-    while ((name[tail] & 0xc0) == 0x80)
-        tail++;
-    snprintf(shortened, MAX_NAME + 1, "%.*s...%s", (int)head, name, name + tail);
-    return shortened;
+    input_event *event = &ui->event;
+    if (event->kind == INPUT_BUTTON_DOWN)
+        parts->has_lent_keyboard = !ui_is_hovered(ui, *room);
+    if (event->kind == INPUT_BUTTON_DOWN || event->key >= INPUT_LEFT)
+        parts->is_typing = false;
+    const int typed = ui->had_menu ? 0 : event->text[0];
+    if (typed == '/' || (typed == ' ' && !parts->is_typing))
+        *event = (input_event){INPUT_KEY_DOWN, .key = (uint32_t)typed};
+    else if (!typed && !parts->has_lent_keyboard)
+        ui_take_letters(ui); // A window sends the text after the key.
+    if (ui_list_filter(ui, room, &parts->list, !parts->has_lent_keyboard)) {
+        parts->is_typing = parts->list.filter[0];
+        list_rows(parts);
+    }
 }
 
-static const char *marker_of(const parts *parts, uint32_t row, const text_metric *metric)
+static void run_folding_keys(parts *parts, ui *ui, uint32_t row)
 {
-    if (!has_children(parts, row))
-        return NULL;
-    if (metric->is_ascii)
-        return parts->is_folded[row] ? "+" : "-";
-    return parts->is_folded[row] ? "▸" : "▾";
+    const bool is_unfolded = has_children(parts, row) && !parts->is_folded[row];
+    const uint32_t parent = parts->outline.rows[row].parent;
+    if (!parts->is_nested || parts->list.filter[0])
+        return;
+    if (ui_take_key(ui, INPUT_RIGHT))
+        fold(parts, row, false);
+    else if (!is_unfolded && parent != NO_ROW && ui_take_key(ui, INPUT_LEFT))
+        reveal_row(parts, parent);
+    else if (ui_take_key(ui, INPUT_LEFT))
+        fold(parts, row, true);
 }
 
-static void draw_list(const stage *stage, parts *parts, overlay *overlay)
+static void run_tree(const stage *stage, parts *parts, ui *ui, rectangle area)
 {
-    const size_t first = (size_t)parts->scroll;
-    char title[64] = "Parts", names[MAX_ROWS][MAX_NAME + 1];
-    if (parts->row_count < parts->listed_count)
-        snprintf(title, sizeof title, "Parts %zu-%zu of %u", first + 1, first + parts->row_count,
-                 parts->listed_count);
+    const ui_rows rows = ui_list_rows(ui, area, &parts->list, parts->listed_count);
+    const bool is_tree = parts->is_nested && !parts->list.filter[0];
     // The shallowest row in sight starts at the margin.
     uint32_t top = UINT32_MAX;
-    for (size_t i = 0; i < parts->row_count; i++)
-        if (parts->outline.rows[parts->listed[first + i]].depth < top)
-            top = parts->outline.rows[parts->listed[first + i]].depth;
-    quantity counts[MAX_ROWS];
-    panel_row rows[1 + MAX_ROWS] = {{title, "triangles", .color = OVERLAY_ACCENT_COLOR}};
-    for (size_t i = 0; i < parts->row_count; i++) {
-        const uint32_t number = parts->listed[first + i];
+    for (size_t place = rows.first; place < rows.end; place++)
+        top = MIN(top, parts->outline.rows[parts->listed[place]].depth);
+    for (size_t place = rows.first; place < MIN(rows.end, parts->listed_count); place++) {
+        const uint32_t number = parts->listed[place];
         const outline_row *row = &parts->outline.rows[number];
-        const bool hides = is_hidden(stage, parts, number);
-        counts[i] = units_format_count(row->triangle_count);
-        rows[1 + i] = (panel_row){
-            .text = shorten(names[i], row->name),
-            .value = hides             ? "hidden"
-                     : row->part_count ? counts[i].text
-                                       : NULL,
-            .color = hides || !row->part_count ? OVERLAY_DIM_COLOR : 0,
-            .swatch = hides             ? HIDDEN_COLOR
-                      : row->part_count ? SHOWN_COLOR
-                                        : PARTLESS_COLOR,
-            .is_selected = number == parts->selected,
-            .indent =
-                (row->depth - top < MAX_INDENT ? row->depth - top : MAX_INDENT) + parts->is_nested,
-            .marker = marker_of(parts, number, &overlay->metric),
-            .most_text_width =
-                overlay_is_narrower(overlay, 1000) ? fmax(170 - 10.0 * (row->depth - top), 90) : 0,
+        const bool shows = row->part_count && !is_hidden(stage, parts, number);
+        const quantity count = units_format_count(row->triangle_count);
+        const ui_item item = {
+            or_unnamed(row->name),
+            row->triangle_count ? count.text : NULL,
+            shows,
+            .has_box = row->part_count > 0,
+            .fold = !is_tree || !has_children(parts, number) ? UI_LEAF
+                    : parts->is_folded[number]               ? UI_FOLDED
+                                                             : UI_UNFOLDED,
+            .indent = is_tree ? 1 + MIN(row->depth - top, MAX_INDENT) : 0,
+            .is_dim = !shows,
         };
-        parts->text_starts[i] = overlay_row_indent(overlay, &rows[1 + i]);
+        const ui_hit hit =
+            ui_list_row(ui, ui_row_area(&rows, place), item, place == parts->list.cursor);
+        if (hit)
+            parts->list.cursor = place;
+        if (hit == UI_HIT_BOX)
+            set_hidden(stage, parts, number, shows);
+        else if (hit == UI_HIT_ARROW)
+            fold(parts, number, !parts->is_folded[number]);
     }
-    parts->list = overlay_panel(overlay, OVERLAY_TOP_LEFT, rows, 1 + parts->row_count);
-    parts->list.y += parts->row_height;
-    parts->list.height -= parts->row_height;
+    if (parts->listed_count == 0)
+        ui_label(ui, ui_row_area(&rows, 0), 0.5, OVERLAY_DIM_COLOR, "No name matches");
 }
 
-static void draw_panels(workspace *workspace, void *state, overlay *overlay)
+// The tree takes the room that it needs, up to a little over half.
+static void run_dock(workspace *workspace, void *state, ui *ui, rectangle room)
 {
     parts *parts = state;
-    if (!parts->is_open)
-        return;
     const stage *stage = &workspace->stage;
-    const tumble_bounds bounds = selected_bounds(stage, parts);
-    draw_box(workspace, &bounds, overlay);
-    // A window has buttons for these.
-    if (metric_has_cells(&overlay->metric))
-        overlay_hint(overlay, "Parts: Space hide   / isolate   U show all   Enter frame");
+    if (!build_tree(parts, stage->model)) {
+        ui_label(ui, room, 0.5, OVERLAY_WARNING_COLOR, "Out of memory");
+        return;
+    }
+    const uint32_t before = selected_row(parts);
+    run_typing(parts, ui, &room);
+    const double line = ui_list_row_height(ui), gap = metric_down(&ui->overlay->metric, 8);
+    const rectangle tree = ui_cut_top(
+        &room, line * fmax(fmin(parts->outline.count, floor(0.55 * room.height / line)), 1));
+    ui_cut_top(&room, gap);
+    const rectangle commands = ui_form_row(ui, &room, NULL);
+    if (selected_row(parts) != NO_ROW) {
+        run_commands(workspace, parts, ui, commands, selected_row(parts));
+        run_folding_keys(parts, ui, selected_row(parts));
+    }
+    run_tree(stage, parts, ui, tree);
 
-    // The rows leave room for the title and a message.
-    parts->row_height = overlay->metric.line_height;
-    const double room = (double)overlay_panel_room(overlay, OVERLAY_TOP_LEFT) - 3;
-    parts->row_count = (size_t)fmin(fmin(fmax(room, 1), MAX_ROWS), parts->listed_count);
-    parts->scroll = fmax(fmin(parts->scroll, parts->listed_count - (double)parts->row_count), 0);
-    draw_list(stage, parts, overlay);
-    parts->details.panel = (rectangle){0};
-    if (parts->list.width < overlay->frame.width * 0.55)
-        details_draw(&parts->details, stage, &parts->outline.rows[parts->selected], bounds,
-                     is_hidden(stage, parts, parts->selected), overlay);
+    const uint32_t row = selected_row(parts);
+    if (row != before)
+        parts->details_scroll = (double)(parts->enlarged = 0);
+    if (row != NO_ROW && ui->overlay->frame.pixels) {
+        const tumble_bounds bounds = bounds_of(stage, parts, row);
+        draw_box(workspace, &bounds, ui->overlay);
+    }
+    if (row != NO_ROW)
+        run_details(stage, parts, ui, room, row);
+    if (parts->list.filter[0] && ui_take_key(ui, INPUT_ESCAPE))
+        reveal_row(parts, row == NO_ROW ? 0 : row);
+    if (!parts->has_lent_keyboard)
+        ui_take_letters(ui);
+}
+
+static bool is_on(const workspace *workspace, const void *state)
+{
+    (void)state;
+    return workspace->dock == DOCK_PARTS;
+}
+
+static void toggle(workspace *workspace, void *state)
+{
+    ((parts *)state)->has_lent_keyboard = false;
+    workspace->dock = is_on(workspace, state) ? DOCK_NONE : DOCK_PARTS;
+}
+
+// A click on the model selects a part, and is passed on.
+static bool handle(workspace *workspace, void *state, const input_event *event)
+{
+    parts *parts = state;
+    if (!is_on(workspace, state) || !parts->listed || event->kind != INPUT_CLICK)
+        return false;
+    const stage *stage = &workspace->stage;
+    const pane *pane = motion_active_pane(&workspace->motion);
+    const struct stage shown = stage_in_pane(stage, motion_active_index(&workspace->motion));
+    const tumble_look look = stage_look(&shown);
+    const tumble_ray ray =
+        pane_pick_ray(pane, event->x, event->y, metric_pointer_reach(&workspace->metric) / 2);
+    pick_hit hit;
+    if (!pick(stage->model, &look, &ray, &hit))
+        return false;
+    uint32_t row = 0;
+    while (parts->outline.rows[row].part != hit.part)
+        row++;
+    reveal_row(parts, row);
+    parts->material = hit.material;
+    notices_announce(&workspace->notices, "Part %s, material %s",
+                     or_unnamed(tumble_model_part(stage->model, hit.part).name),
+                     or_unnamed(tumble_model_material(stage->model, hit.material).name));
+    return false;
+}
+
+static void prepare(const workspace *workspace, void *state, composition *composition)
+{
+    composition->needs_depth |= is_on(workspace, state);
 }
 
 static void release(void *state)
@@ -605,14 +504,16 @@ static void release(void *state)
     free(parts->is_folded);
     free(parts->listed);
     free(parts->bounds);
-    details_free(&parts->details);
+    for (size_t i = 0; i < MAX_MATERIAL_MAPS; i++)
+        free(parts->thumbnails[i].pixels);
+    free(parts->large.pixels);
 }
 
 const tool parts_tool = {
     .state_size = sizeof(parts),
     .release = release,
     .prepare = prepare,
-    .draw_panels = draw_panels,
+    .run_dock = run_dock,
     .toggle = toggle,
     .is_on = is_on,
     .handle = handle,

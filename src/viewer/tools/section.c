@@ -90,16 +90,22 @@ static double half_thickness(tumble_bounds bounds, vector normal)
     return (fabs(normal.x) * size.x + fabs(normal.y) * size.y + fabs(normal.z) * size.z) / 2;
 }
 
+// Gives the least and the greatest D at which the plane meets the model.
+static void find_range(workspace *workspace, double range[2])
+{
+    const vector normal = vector_from(plane_of(workspace));
+    const tumble_bounds bounds = tumble_model_bounds(workspace->stage.model);
+    range[0] = vector_dot(normal, bounds_center(bounds)) - half_thickness(bounds, normal);
+    range[1] = range[0] + 2 * half_thickness(bounds, normal);
+}
+
 // Moves the plane by a distance toward the removed side, and no farther than the model reaches.
 static void slide(workspace *workspace, double distance)
 {
-    double *plane = plane_of(workspace);
-    const vector normal = vector_from(plane);
-    const tumble_bounds bounds = tumble_model_bounds(workspace->stage.model);
-    const double middle = vector_dot(normal, bounds_center(bounds));
-    const double reach = half_thickness(bounds, normal);
-    plane[3] += distance * vector_length(normal);
-    plane[3] = fmin(fmax(plane[3], middle - reach), middle + reach);
+    double *plane = plane_of(workspace), range[2];
+    find_range(workspace, range);
+    plane[3] += distance * vector_length(vector_from(plane));
+    plane[3] = fmin(fmax(plane[3], range[0]), range[1]);
 }
 
 // Steps get finer as the view closes in.
@@ -149,24 +155,55 @@ static bool handle(workspace *workspace, void *state, const input_event *event)
     return true;
 }
 
-static void draw_panels(workspace *workspace, void *state, overlay *overlay)
+static quantity describe_place(const stage *stage, const overlay *overlay)
 {
-    (void)state;
-    const double *plane = plane_of(workspace);
-    if (!is_open(plane))
-        return;
-    const int direction = direction_of(plane);
-    quantity place = {"slanted"};
-    if (direction != VIEW_DIRECTION) {
-        const tumble_bounds bounds = workspace->stage.subject;
-        const double thickness = bounds.max[direction] - bounds.min[direction];
-        place = units_format(workspace->stage.model, overlay, LENGTH, "%c = %.*f", "xyz"[direction],
-                             decimal_places_for(thickness), plane[3] / plane[direction] + 0.0);
+    const double *plane = stage->settings.look.section;
+    const int axis = direction_of(plane);
+    if (axis == VIEW_DIRECTION)
+        return (quantity){"slanted"};
+    const double thickness = stage->subject.max[axis] - stage->subject.min[axis];
+    return units_format(stage->model, overlay, LENGTH, "%c = %.*f", "xyz"[axis],
+                        decimal_places_for(thickness), plane[3] / plane[axis] + 0.0);
+}
+
+// The knob goes right as the plane's coordinate rises, whichever half is kept.
+static void run_slider(workspace *workspace, ui *ui, rectangle area)
+{
+    double *plane = plane_of(workspace), range[2];
+    find_range(workspace, range);
+    const double sign = plane[0] + plane[1] + plane[2] < 0 ? -1 : 1;
+    double place = sign * plane[3];
+    if (ui_slider(ui, area, &place, sign * range[sign < 0], sign * range[sign > 0]))
+        plane[3] = sign * place + 0.0;
+}
+
+static void run_strip(workspace *workspace, void *state, ui *ui)
+{
+    static const ui_face directions[] = {
+        {.label = "X"},
+        {.label = "Y"},
+        {.label = "Z"},
+        {.label = "View", .tooltip = "Across the line of sight", .key = "N"}};
+    const ui_face flip = {.label = "Flip", .tooltip = "Keep the other half", .key = "O"};
+    rectangle row;
+    const bool closes = ui_strip(ui, &row, ui_size(ui, 520), "Section",
+                                 "[ ] or right drag slides   N next direction   O other half");
+    ui_label(ui, ui_cut_left(&row, fmin(ui_size(ui, 128), row.width / 3)), 0, OVERLAY_TEXT_COLOR,
+             describe_place(&workspace->stage, ui->overlay).text);
+    if (ui_button(ui, ui_cut_right(&row, ui_button_width(ui, flip)), flip))
+        turn_over(plane_of(workspace));
+    for (int direction = VIEW_DIRECTION; direction >= 0; direction--) {
+        ui_face face = directions[direction];
+        face.is_on = direction == direction_of(plane_of(workspace));
+        if (ui_button(ui, ui_cut_right(&row, ui_button_width(ui, face)), face))
+            aim(workspace, direction);
     }
-    const panel_row row = {"Section", place.text, .color = OVERLAY_ACCENT_COLOR};
-    overlay_panel(overlay, OVERLAY_TOP_RIGHT, &row, 1);
-    overlay_hint(overlay, "Section: [ ] or right drag slides   N next direction   O other half");
+    ui_cut_right(&row, ui_size(ui, 8));
+    ui_tooltip(ui, row, "Slide the plane", "[ ] or right drag");
+    run_slider(workspace, ui, row);
+    if (closes)
+        toggle(workspace, state);
 }
 
 const tool section_tool = {
-    .draw_panels = draw_panels, .toggle = toggle, .is_on = is_on, .handle = handle};
+    .run_strip = run_strip, .toggle = toggle, .is_on = is_on, .handle = handle};

@@ -52,11 +52,26 @@ void toolbox_prepare(toolbox *toolbox, const workspace *workspace, composition *
             TOOLS[i]->prepare(workspace, toolbox->states[i], composition);
 }
 
-void toolbox_draw_panels(toolbox *toolbox, workspace *workspace, overlay *overlay)
+int toolbox_strip_count(const toolbox *toolbox, const workspace *workspace)
+{
+    int count = 0;
+    for (tool_id i = 0; i < TOOL_COUNT; i++)
+        count += TOOLS[i]->run_strip && toolbox_is_on(toolbox, workspace, i);
+    return count;
+}
+
+void toolbox_run_strips(toolbox *toolbox, workspace *workspace, ui *ui)
 {
     for (tool_id i = 0; i < TOOL_COUNT; i++)
-        if (TOOLS[i]->draw_panels)
-            TOOLS[i]->draw_panels(workspace, toolbox->states[i], overlay);
+        if (TOOLS[i]->run_strip && toolbox_is_on(toolbox, workspace, i))
+            TOOLS[i]->run_strip(workspace, toolbox->states[i], ui);
+}
+
+void toolbox_run_dock(toolbox *toolbox, workspace *workspace, ui *ui, rectangle room)
+{
+    for (tool_id i = 0; i < TOOL_COUNT; i++)
+        if (TOOLS[i]->run_dock && toolbox_is_on(toolbox, workspace, i))
+            TOOLS[i]->run_dock(workspace, toolbox->states[i], ui, room);
 }
 
 bool toolbox_handle(toolbox *toolbox, workspace *workspace, const input_event *event)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "stage/compose.h"
-#include "viewer/input.h"
+#include "viewer/widgets.h"
 #include "viewer/workspace.h"
 
 // A tool's functions, most of which may be NULL. What a picture in a file can show too, such as a
@@ -15,12 +15,13 @@ typedef struct tool {
 
     // Comes first in each frame, and may change how that frame is composed.
     void (*prepare)(const workspace *workspace, void *state, composition *composition);
-    // Opens the tool or closes it.
+    // Opens the tool or closes it. This function is never NULL.
     void (*toggle)(workspace *workspace, void *state);
-    // Tells whether `toggle`, without Shift, would close the tool. This function is never NULL.
+    // Tells whether the tool is open. This function is never NULL.
     bool (*is_on)(const workspace *workspace, const void *state);
-    // Draws the lists and hints that only a viewer has, once for each frame.
-    void (*draw_panels)(workspace *workspace, void *state, overlay *overlay);
+    // Runs the widgets of a tool that is open: either one strip, or the room in the dock.
+    void (*run_strip)(workspace *workspace, void *state, ui *ui);
+    void (*run_dock)(workspace *workspace, void *state, ui *ui, rectangle room);
     // Sees each event before the camera and the table of actions do, Esc included. Returning true
     // takes the event, and asks for a frame.
     bool (*handle)(workspace *workspace, void *state, const input_event *event);
@@ -42,8 +43,11 @@ void toolbox_close(toolbox *toolbox);
 
 void toolbox_toggle(toolbox *toolbox, workspace *workspace, tool_id tool);
 bool toolbox_is_on(const toolbox *toolbox, const workspace *workspace, tool_id tool);
+// Counts the open tools that have a strip.
+int toolbox_strip_count(const toolbox *toolbox, const workspace *workspace);
 
 // Each of these calls the function of that name in every tool that has one.
 void toolbox_prepare(toolbox *toolbox, const workspace *workspace, composition *composition);
-void toolbox_draw_panels(toolbox *toolbox, workspace *workspace, overlay *overlay);
+void toolbox_run_strips(toolbox *toolbox, workspace *workspace, ui *ui);
+void toolbox_run_dock(toolbox *toolbox, workspace *workspace, ui *ui, rectangle room);
 bool toolbox_handle(toolbox *toolbox, workspace *workspace, const input_event *event);
