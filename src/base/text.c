@@ -18,6 +18,28 @@ bool text_equals_caseless(const char *text, const char *other)
     return text_starts_caseless(text, other) && !text[strlen(other)];
 }
 
+int text_compare_naturally(const char *text, const char *other)
+{
+    static const char DIGITS[] = "0123456789";
+    for (;;) {
+        if (strspn(text, DIGITS) > 0 && strspn(other, DIGITS) > 0) {
+            text += strspn(text, "0");
+            other += strspn(other, "0");
+            const size_t length = strspn(text, DIGITS), other_length = strspn(other, DIGITS);
+            if (length != other_length)
+                return length < other_length ? -1 : 1;
+            if (strncmp(text, other, length) != 0)
+                return strncmp(text, other, length);
+            text += length;
+            other += length;
+        }
+        if (!*text || ascii_lower(*text) != ascii_lower(*other))
+            return (uint8_t)ascii_lower(*text) - (uint8_t)ascii_lower(*other);
+        text++;
+        other++;
+    }
+}
+
 static bool is_printable(uint32_t code)
 {
     const bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);

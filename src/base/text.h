@@ -33,6 +33,10 @@ static inline char percent_decode_next(const char **text)
 bool text_starts_caseless(const char *text, const char *prefix);
 bool text_equals_caseless(const char *text, const char *other);
 
+// Orders names as people do: without regard to the case of ASCII letters, and with each run of
+// digits as a number, so that "part9" comes before "Part10".
+int text_compare_naturally(const char *text, const char *other);
+
 // Escaping turns one byte into at most this many.
 enum { TEXT_MAX_GROWTH = 4 };
 

@@ -48,7 +48,7 @@ static bool export_model(batch *batch, uint32_t job, offscreen *offscreen, tumbl
     message_print_warnings(model);
     // Some models of a folder will lack what --hide names, but --only would leave a blank picture.
     message_print_idle_globs(found->path, "--only", &batch->arguments->settings.only, model);
-    char stem[PATH_MAX];
+    char stem[PATH_SIZE];
     names_stem(stem, batch->arguments, found->name);
     replacements *replacements = batch->overwrites.is_rerun ? &batch->replacements[job] : NULL;
     const bool is_done =
@@ -104,7 +104,7 @@ static bool export_models(batch *batch, tumble_error *error)
 {
     const uint32_t model_count = (uint32_t)batch->models.count;
     assert(model_count > 0);
-    char folder[PATH_MAX];
+    char folder[PATH_SIZE];
     snprintf(folder, sizeof folder, "%s/", batch->arguments->output_folder);
     if (!output_make_folders(folder, error) ||
         !overwrite_check_begin(&batch->overwrites, batch->arguments, batch->assets, &batch->models,

@@ -151,7 +151,7 @@ typedef struct export_job {
 } export_job;
 
 // Gives the path to write one of a frame's files to, or NULL. It may use `room`.
-static const char *choose_path(char room[PATH_MAX], const export_job *job, output_kind kind,
+static const char *choose_path(char room[PATH_SIZE], const export_job *job, output_kind kind,
                                uint32_t frame, tumble_error *error)
 {
     if (!names_format(room, job->offscreen->arguments, job->stem, kind, frame, error))
@@ -165,7 +165,7 @@ static bool save_output(const export_job *job, output_kind kind, uint32_t frame,
     const offscreen *offscreen = job->offscreen;
     if (kind == PICTURE_OUTPUT && names_ask_for_animation(offscreen->arguments))
         return true;
-    char room[PATH_MAX];
+    char room[PATH_SIZE];
     const char *path = choose_path(room, job, kind, frame, error);
     if (!path)
         return false;
@@ -237,7 +237,7 @@ static bool run_export(export_job *job, tumble_error *error)
             .draw = make_frame,
             .context = job,
         };
-        char room[PATH_MAX];
+        char room[PATH_SIZE];
         const char *path = choose_path(room, job, PICTURE_OUTPUT, 0, error);
         return path && animation_save(&animation, names_picture_format(arguments), path, error);
     }

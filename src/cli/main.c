@@ -11,12 +11,12 @@
 #include "model/info.h"
 #include "options/options.h"
 #include "options/parse.h"
+#include "os/program.h"
 #include "terminal/terminal.h"
 #include "window/display.h"
 #include "window/window.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -245,8 +245,7 @@ static bool flush_results(tumble_error *error)
 
 int main(int word_count, char **words)
 {
-    // A limit on the size of files is then an error like a full disk, and is cleaned up after.
-    signal(SIGXFSZ, SIG_IGN);
+    program_begin();
 
     // The assets go with the process, since a viewer may leave a comparison running on them.
     static assets assets;

@@ -3,11 +3,11 @@
 #include "base/text.h"
 #include "model/info.h"
 #include "os/clock.h"
+#include "os/file.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 static const double FIRST_DELAY = 0.2, INTERVAL = 0.1; // In seconds.
 
@@ -85,7 +85,7 @@ void progress_show(const char *task, double fraction)
     const double now = clock_seconds();
     if (next_showing == 0)
         next_showing = now + FIRST_DELAY;
-    if (now >= next_showing && isatty(STDERR_FILENO)) {
+    if (now >= next_showing && stream_is_terminal(stderr)) {
         next_showing = now + INTERVAL;
         shown_width = fprintf(stderr, "\r%s %3d%%", task, (int)(100 * fraction + 1e-9)) - 1;
     }

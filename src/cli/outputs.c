@@ -3,11 +3,9 @@
 #include "base/error.h"
 #include "load/formats.h"
 #include "model/info.h"
-#include "os/path.h"
+#include "os/file.h"
 
 #include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const struct {
     const char *flag, *format, *extensions[6];
@@ -104,7 +102,7 @@ static bool check_value(const arguments *arguments, output_kind kind, const char
         return error_set(
             error, TUMBLE_ERROR_ARGUMENT,
             "--camera names a JSON file to write, not '%s'; --view and --eye choose a view", value);
-    if (arguments->output_folder && (strchr(value, '/') || strcmp(value, "-") == 0))
+    if (arguments->output_folder && (strpbrk(value, PATH_SEPARATORS) || strcmp(value, "-") == 0))
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
                          "with --output-dir, %s is a suffix, not '%s'", OUTPUTS[kind].flag, value);
     if (!arguments->output_folder && is_numbered(arguments, kind, value) &&
@@ -114,11 +112,11 @@ static bool check_value(const arguments *arguments, output_kind kind, const char
                          kind == PICTURE_OUTPUT ? ", or a .gif, .webp or .mp4" : "");
     for (output_kind other = 0; other < kind; other++) {
         const char *other_value = names_value(arguments, other);
-        if (other_value && strcmp(other_value, value) == 0 && strcmp(value, "/dev/null") != 0)
+        if (other_value && strcmp(other_value, value) == 0 && !file_state_of(value).is_device)
             return error_set(error, TUMBLE_ERROR_ARGUMENT, "%s and %s are both '%s'",
                              OUTPUTS[other].flag, OUTPUTS[kind].flag, value);
     }
-    if (kind != CAMERA_OUTPUT && strcmp(value, "-") == 0 && isatty(STDOUT_FILENO))
+    if (kind != CAMERA_OUTPUT && strcmp(value, "-") == 0 && stream_is_terminal(stdout))
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
                          "%s - would write to the terminal; redirect it, or use --print",
                          OUTPUTS[kind].flag);
@@ -151,26 +149,26 @@ bool names_check(const arguments *arguments, tumble_error *error)
     return true;
 }
 
-void names_stem(char stem[PATH_MAX], const arguments *arguments, const char *model_name)
+void names_stem(char stem[PATH_SIZE], const arguments *arguments, const char *model_name)
 {
-    snprintf(stem, PATH_MAX, "%s/%s", arguments->output_folder, model_name);
+    snprintf(stem, PATH_SIZE, "%s/%s", arguments->output_folder, model_name);
 }
 
-bool names_format(char path[PATH_MAX], const arguments *arguments, const char *stem,
+bool names_format(char path[PATH_SIZE], const arguments *arguments, const char *stem,
                   output_kind kind, uint32_t frame, tumble_error *error)
 {
     const char *value = names_value(arguments, kind);
     int length;
     if (!is_numbered(arguments, kind, value)) {
-        length = snprintf(path, PATH_MAX, "%s%s", stem ? stem : "", value);
+        length = snprintf(path, PATH_SIZE, "%s%s", stem ? stem : "", value);
     } else if (stem) {
-        length = snprintf(path, PATH_MAX, "%s.%03u%s", stem, frame, value);
+        length = snprintf(path, PATH_SIZE, "%s.%03u%s", stem, frame, value);
     } else {
         const pattern pattern = find_pattern(value);
-        length = snprintf(path, PATH_MAX, "%.*s%0*u%s", pattern.prefix_length, value,
+        length = snprintf(path, PATH_SIZE, "%.*s%0*u%s", pattern.prefix_length, value,
                           pattern.digits, frame, pattern.suffix);
     }
-    return length < PATH_MAX ||
+    return length < PATH_SIZE ||
            error_set(error, TUMBLE_ERROR_FILE, "%.200s...: the name is too long", path);
 }
 
@@ -180,7 +178,7 @@ typedef bool path_visitor(void *context, output_kind kind, const char *path, tum
 static bool names_visit(const arguments *arguments, const char *stem, uint32_t frame_count,
                         path_visitor *visit, void *context, tumble_error *error)
 {
-    char path[PATH_MAX];
+    char path[PATH_SIZE];
     for (uint32_t frame = 0; frame < frame_count; frame++)
         for (output_kind kind = 0; kind < OUTPUT_KINDS; kind++)
             if (names_value(arguments, kind) &&
@@ -213,7 +211,7 @@ static bool claim(claims *claims, const char *label, const char *path, tumble_er
 
 static bool claims_add(void *claims, output_kind kind, const char *path, tumble_error *error)
 {
-    char label[PATH_MAX + 16];
+    char label[PATH_SIZE + 16];
     snprintf(label, sizeof label, "%s '%s'", OUTPUTS[kind].flag, path);
     return claim(claims, label, path, error);
 }
@@ -248,15 +246,15 @@ bool names_check_paths(const arguments *arguments, const char *stem, uint32_t fr
 // Writing to a pipe, a device or an empty file loses nothing.
 static bool has_content(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+    const file_state state = file_state_of(path);
+    return state.kind == ENTRY_FILE && state.size > 0;
 }
 
 static bool visit_outputs(const arguments *arguments, const found_model *model,
                           uint32_t frame_count, path_visitor *visit, void *context,
                           tumble_error *error)
 {
-    char stem[PATH_MAX];
+    char stem[PATH_SIZE];
     names_stem(stem, arguments, model->name);
     return names_visit(arguments, stem, frame_count, visit, context, error);
 }
@@ -270,11 +268,8 @@ static bool survey_path(void *context, output_kind kind, const char *path, tumbl
 {
     (void)kind, (void)error;
     survey *survey = context;
-    struct stat status;
-    if (lstat(path, &status) == 0) {
-        survey->has_links |= S_ISLNK(status.st_mode) || status.st_nlink > 1;
-        survey->has_content = survey->has_content || has_content(path);
-    }
+    survey->has_links |= file_is_link(path) || file_state_of(path).name_count > 1;
+    survey->has_content = survey->has_content || has_content(path);
     return true;
 }
 
@@ -310,10 +305,10 @@ void overwrite_check_note_inputs(overwrite_check *check, const tumble_model *mod
 {
     const string_list *paths = model_source_paths(model);
     for (size_t i = 0; check->is_rerun && i < paths->count; i++) {
-        char real_path[PATH_MAX];
+        char real_path[PATH_SIZE];
         // No output is named like a model, so those need not be opened again.
         if (load_knows_extension(paths->items[i]) || !signature_is_in_file(paths->items[i]) ||
-            !realpath(paths->items[i], real_path))
+            !file_real_path(paths->items[i], real_path))
             continue;
         mutex_lock(&check->lock);
         check->is_out_of_memory |= name_table_add(&check->signed_inputs, real_path) == NO_NAME;
@@ -340,17 +335,17 @@ const char *replacements_divert(replacements *replacements, const char *path, tu
 {
     if (!has_content(path))
         return path;
-    char real_path[PATH_MAX]; // A symbolic link stays a link.
-    int descriptor;
+    char real_path[PATH_SIZE]; // A symbolic link stays a link.
+    FILE *stream;
     char *copy = LIST_RESERVE(*replacements, 1) ? strdup(path) : NULL;
     temporary *file =
-        copy && realpath(path, real_path) ? temporary_create(real_path, &descriptor) : NULL;
+        copy && file_real_path(path, real_path) ? temporary_create(real_path, &stream) : NULL;
     if (!file) {
         output_fail(path, error);
         free(copy);
         return NULL;
     }
-    close(descriptor);
+    fclose(stream);
     replacements->items[replacements->count++] = (replacement){file, copy};
     return file->path;
 }

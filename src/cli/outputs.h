@@ -33,10 +33,10 @@ bool names_check(const arguments *arguments, tumble_error *error);
 
 // Writes a model's path in --output-dir, without a suffix. A path that is cut short is refused
 // when its suffix is added.
-void names_stem(char stem[PATH_MAX], const arguments *arguments, const char *model_name);
+void names_stem(char stem[PATH_SIZE], const arguments *arguments, const char *model_name);
 
 // Writes the path of a wanted output. `stem` is NULL without --output-dir.
-bool names_format(char path[PATH_MAX], const arguments *arguments, const char *stem,
+bool names_format(char path[PATH_SIZE], const arguments *arguments, const char *stem,
                   output_kind kind, uint32_t frame, tumble_error *error);
 
 // Refuses a model's outputs if two are one file, if one is among the inputs, or if one plainly

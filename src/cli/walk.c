@@ -6,15 +6,13 @@
 #include "base/text.h"
 #include "cli/messages.h"
 #include "load/formats.h"
+#include "os/file.h"
 #include "os/memory.h"
-#include "os/path.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 // Counts the files that are passed over, by extension. Zero has counted nothing.
 typedef struct tally {
@@ -106,14 +104,14 @@ static bool note_unreadable(found_models *found, const char *path)
 static bool visit_entry(folder_search *search, const char *path)
 {
     const char *name = path_file_name(path);
-    struct stat status;
-    if (lstat(path, &status) != 0)
+    const bool is_link = file_is_link(path);
+    const entry_kind kind = file_kind(path);
+    if (kind == ENTRY_MISSING && !is_link)
         return note_unreadable(search->found, path);
-    const bool is_link = S_ISLNK(status.st_mode), is_broken = is_link && stat(path, &status) != 0;
-    if (!is_broken && S_ISDIR(status.st_mode))
+    if (kind == ENTRY_FOLDER)
         return string_list_add(is_link ? &search->links : &search->folders, path, strlen(path));
     // A broken link counts as a model, so that it is reported.
-    const bool is_file = !is_broken && S_ISREG(status.st_mode);
+    const bool is_file = kind == ENTRY_FILE, is_broken = kind == ENTRY_MISSING;
     if ((is_file || is_broken) && load_knows_extension(name) && !path_is_macos_metadata(name))
         return add_model(search->found, path, search->name_start);
     if (is_file)
@@ -121,45 +119,51 @@ static bool visit_entry(folder_search *search, const char *path)
     return true;
 }
 
-static int is_child(const struct dirent *entry)
+static bool add_child(void *names, const char *name, size_t length)
 {
-    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+    const bool is_self_or_parent = length <= 2 && strncmp(name, "..", length) == 0;
+    return is_self_or_parent || string_list_add(names, name, length);
+}
+
+static int compare_names(const void *first, const void *second)
+{
+    return strcmp(*(char *const *)first, *(char *const *)second);
 }
 
 static bool list_folder(folder_search *search, const char *folder)
 {
-    struct stat status;
-    if (stat(folder, &status) != 0)
+    const file_state state = file_state_of(folder);
+    if (state.kind == ENTRY_MISSING)
         return note_unreadable(search->found, folder);
     char identity[40];
-    snprintf(identity, sizeof identity, "%jx:%jx", (uintmax_t)status.st_dev,
-             (uintmax_t)status.st_ino);
+    snprintf(identity, sizeof identity, "%jx:%jx", (uintmax_t)state.volume,
+             (uintmax_t)state.number);
     if (name_table_find(&search->listed, identity) != NO_NAME)
         return true;
-    struct dirent **entries;
-    const int count = scandir(folder, &entries, is_child, alphasort);
-    if (count < 0)
-        return note_unreadable(search->found, folder);
-
-    bool has_memory = name_table_add(&search->listed, identity) != NO_NAME;
+    string_list names = {0};
+    const int cause = folder_read(folder, add_child, &names);
+    errno = cause == ECANCELED ? ENOMEM : cause;
+    bool has_memory = cause != 0 ? note_unreadable(search->found, folder)
+                                 : name_table_add(&search->listed, identity) != NO_NAME;
+    if (names.count > 1)
+        qsort(names.items, names.count, sizeof *names.items, compare_names);
     const char *slash = *path_file_name(folder) ? "/" : "";
-    for (int i = 0; i < count; i++) {
-        char path[PATH_SIZE + sizeof entries[i]->d_name + 1];
-        snprintf(path, sizeof path, "%s%s%s", folder, slash, entries[i]->d_name);
-        has_memory = has_memory && visit_entry(search, path);
-        free(entries[i]);
+    for (size_t i = 0; has_memory && i < names.count; i++) {
+        char path[2 * PATH_SIZE];
+        snprintf(path, sizeof path, "%s%s%s", folder, slash, names.items[i]);
+        has_memory = visit_entry(search, path);
     }
-    free(entries);
+    string_list_free(&names);
     return has_memory;
 }
 
 // Returns false when memory runs out, as the functions above do.
 static bool walk(found_models *found, tally *others, const char *root)
 {
-    struct stat status;
-    if (stat(root, &status) != 0)
+    const entry_kind kind = file_kind(root);
+    if (kind == ENTRY_MISSING)
         return note_unreadable(found, root);
-    if (!S_ISDIR(status.st_mode))
+    if (kind != ENTRY_FOLDER)
         return add_model(found, root, (size_t)path_folder_length(root));
 
     folder_search search = {found, others,

@@ -3,37 +3,27 @@
 #include "base/list.h"
 #include "base/name_table.h"
 #include "os/path.h"
+#include "os/program.h"
 #include "os/thread.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-// The socket to the library. It is moved off standard output, where a library might print.
-static int channel;
+static FILE *from_library, *to_library;
 
 // It is held from the start of a message to the end of its answer.
 static mutex channel_mutex = MUTEX_INITIALIZER;
 
 static void send_bytes(const void *bytes, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        const ssize_t count = write(channel, (const char *)bytes + done, size - done);
-        if (count <= 0)
-            _exit(1);
-        done += (size_t)count;
-    }
+    if (size > 0 && (fwrite(bytes, size, 1, to_library) != 1 || fflush(to_library) != 0))
+        _Exit(1);
 }
 
 static void receive_bytes(void *bytes, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        const ssize_t count = read(channel, (char *)bytes + done, size - done);
-        if (count <= 0)
-            _exit(1);
-        done += (size_t)count;
-    }
+    if (size > 0 && fread(bytes, size, 1, from_library) != 1)
+        _Exit(1);
 }
 
 static void send_message(message_kind kind, uint32_t detail, const void *content, size_t size)
@@ -49,14 +39,6 @@ static void tell(message_kind kind, uint32_t detail, const void *content, size_t
     mutex_unlock(&channel_mutex);
 }
 
-static void set_limit(int resource, uint64_t value)
-{
-    struct rlimit limit;
-    getrlimit(resource, &limit);
-    limit.rlim_cur = MIN(value, limit.rlim_max);
-    setrlimit(resource, &limit);
-}
-
 // Returns the answer's content, followed by a zero, or NULL bytes if nothing was found.
 static host_file ask(message_kind kind, const char *content, size_t size)
 {
@@ -64,11 +46,10 @@ static host_file ask(message_kind kind, const char *content, size_t size)
     send_message(kind, 0, content, size);
     answer_header header;
     receive_bytes(&header, sizeof header);
-    set_limit(RLIMIT_CPU, header.max_seconds);
-    set_limit(RLIMIT_DATA, header.max_bytes);
+    program_limit(header.max_seconds, header.max_bytes);
     char *bytes = header.is_found ? calloc((size_t)header.size + 1, 1) : NULL;
     if (header.is_found && !bytes)
-        _exit(1);
+        _Exit(1);
     receive_bytes(bytes, (size_t)header.size);
     mutex_unlock(&channel_mutex);
     return (host_file){bytes, (size_t)header.size};
@@ -80,16 +61,14 @@ host_job host_begin(int argc, char **argv)
         fprintf(stderr, "%s is started by tumble, and has no other use.\n", argv[0]);
         exit(2);
     }
-    channel = dup(STDIN_FILENO);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    program_take_channel(&from_library, &to_library);
     return (host_job){argv[1], host_open(argv[1]), (uint32_t)strtoul(argv[2], NULL, 10),
                       strtod(argv[3], NULL)};
 }
 
 void host_seal(void)
 {
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0});
+    program_seal();
 }
 
 const char *host_find(const char *name, const char *named_in)
@@ -157,13 +136,13 @@ void host_fail(const char *format, ...)
     va_start(arguments, format);
     tell_formatted(MESSAGE_FAILURE, 0, format, arguments);
     va_end(arguments);
-    _exit(1);
+    _Exit(1);
 }
 
 void host_out_of_memory(void)
 {
     tell(MESSAGE_OUT_OF_MEMORY, 0, NULL, 0);
-    _exit(1);
+    _Exit(1);
 }
 
 void host_send_points(const point_record *points, size_t count)
@@ -182,7 +161,7 @@ void host_send_scene(const host_file *pieces, size_t count)
     send_bytes(&header, sizeof header);
     for (size_t i = 0; i < count; i++)
         send_bytes(pieces[i].bytes, pieces[i].size);
-    _exit(0);
+    _Exit(0);
 }
 
 void *host_allocate(size_t count, size_t size)

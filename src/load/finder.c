@@ -51,7 +51,7 @@ static bool starts_with(const char *text, const char *prefix)
 // Writes the real path with a final slash, so that "/a/b/" is no prefix of "/a/bc/".
 static bool resolve(const char *path, char real[PATH_SIZE])
 {
-    return file_real_path(path, real) && (strcmp(real, "/") == 0 || path_append(real, "/", 1));
+    return file_real_path(path, real) && (!*path_file_name(real) || path_append(real, "/", 1));
 }
 
 static void resolve_folder_of(const char *file, char real[PATH_SIZE])
@@ -252,7 +252,8 @@ static bool append_entry(const search *search, char path[PATH_SIZE], const char 
                          size_t length)
 {
     const size_t folder_end = strlen(path);
-    if (!path_append(path, name, length))
+    // On Windows, an escaped "\\server\share" would make the system call on that server.
+    if (strcspn(name, PATH_SEPARATORS) < length || !path_append(path, name, length))
         return false;
     if (probe(search, path) != ENTRY_MISSING)
         return true;
@@ -322,7 +323,10 @@ static bool try_tails(search *search, const char *name)
     size_t slash_count = 0;
     for (const char *at = name; *at; at++)
         slash_count += *at == '/';
-    if (*name == '/' ? try_path(search, "/", "", name) : try_beside(search, "", name))
+    // A name's root is a slash or a drive, and never another machine.
+    char root[PATH_SIZE] = "";
+    path_append(root, name, *name == '/' ? 1 : path_root_length(name));
+    if (*root ? try_path(search, root, "", name + strlen(root)) : try_beside(search, "", name))
         return true;
     for (const char *at = name; *at; at++)
         if (*at == '/' && --slash_count < MAX_TAILS && at[1] && try_beside(search, "", at + 1))

@@ -4,6 +4,7 @@
 #include "inspect/names.h"
 #include "options/options.h"
 #include "options/shell.h"
+#include "os/file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -84,16 +85,13 @@ static void write_command(arguments *view, const tumble_model *model, FILE *stre
 
 static char *format_command(arguments *view, const tumble_model *model)
 {
-    char *command = NULL;
-    size_t length;
-    FILE *stream = open_memstream(&command, &length);
-    if (!stream)
+    memory_stream command;
+    if (!memory_stream_open(&command))
         return NULL;
-    write_command(view, model, stream);
-    const bool has_failed = ferror(stream);
-    if (fclose(stream) == 0 && !has_failed)
-        return command;
-    free(command);
+    write_command(view, model, command.stream);
+    if (memory_stream_close(&command))
+        return command.bytes;
+    free(command.bytes);
     return NULL;
 }
 

@@ -219,15 +219,10 @@ bool arguments_parse(arguments *arguments, int word_count, char *const *words, t
     return check_combination(arguments, error);
 }
 
-// By the XDG Base Directory Specification, which ignores a folder that is not absolute.
-static bool find_file(char path[PATH_MAX])
+static bool find_file(char path[PATH_SIZE])
 {
-    const char *config = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
-    if (config && *config == '/')
-        snprintf(path, PATH_MAX, "%s/tumble/flags", config);
-    else
-        snprintf(path, PATH_MAX, "%s/.config/tumble/flags", home ? home : "");
-    return file_kind(path) != ENTRY_MISSING;
+    return folder_of_user(FOLDER_SETTINGS, "/tumble/flags", path) &&
+           file_kind(path) != ENTRY_MISSING;
 }
 
 // Words are parted by blanks, except inside quotes. A word that starts with # ends the line, unless
@@ -306,7 +301,7 @@ static bool read_words(string_list *words, char *program, const char *path,
 bool user_flags_apply(user_flags *flags, arguments *arguments, int word_count, char *const *words,
                       void (*warn)(const char *format, ...), tumble_error *error)
 {
-    char path[PATH_MAX];
+    char path[PATH_SIZE];
     if ((arguments->job != JOB_WINDOW && arguments->job != JOB_TERMINAL) || !find_file(path))
         return true;
     if (read_words(&flags->words, words[0], path, warn))

@@ -6,6 +6,6 @@
 // The cores in the calling thread's affinity mask, or its control group's quota if that is less.
 uint32_t cores_available(void);
 
-// The CPU quota of this process's control group, in cores and rounded up; UINT32_MAX if it has
-// none. /proc and /sys are looked for under `root`, which is "" except in tests.
+// Linux only: the CPU quota of this process's control group, in cores and rounded up; UINT32_MAX if
+// it has none. /proc and /sys are looked for under `root`, which is "" except in tests.
 uint32_t cores_quota(const char *root);

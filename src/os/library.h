@@ -3,8 +3,8 @@
 
 typedef struct library library;
 
-// `file` is the library's soname. Returns NULL if it is not installed. A library is never unloaded,
-// and opening it again is quick.
+// `file` is the library's soname, or the name of its DLL. Returns NULL if it is not installed. A
+// library is never unloaded, and opening it again is quick.
 library *library_open(const char *file);
 
 // One of the library's functions, with the type that its header declares.

@@ -1,7 +1,8 @@
 #include "os/memory.h"
 
+#include "os/system.h"
+
 #include <string.h>
-#include <sys/mman.h>
 
 enum { HUGE_PAGE = 2 << 20 };
 
@@ -14,11 +15,8 @@ void *memory_allocate(size_t count, size_t size)
     void *memory;
     if (posix_memalign(&memory, is_large ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1) != 0)
         return NULL;
-#ifdef MADV_HUGEPAGE
-    // The first touch of small pages costs several times what filling them does.
     if (is_large)
-        madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
+        system_advise_large(memory, bytes);
     return memory;
 }
 

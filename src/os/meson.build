@@ -1,15 +1,12 @@
-library_sources += files(
-  'clock.c',
-  'cores.c',
-  'file.c',
-  'library.c',
-  'memory.c',
-  'path.c',
-  'pool.c',
-  'process.c',
-  'thread.c',
-)
-library_dependencies += [dependency('threads'), dependency('dl')]
+# The files here are for every system. The rest are chosen below, and nothing else asks which it is.
+system = host_machine.system()
+os_sources = files('clock.c', 'file.c', 'memory.c', 'path.c', 'pool.c', 'process.c', 'thread.c')
+os_sources += files('posix/file.c', 'posix/process.c', 'posix/program.c', 'posix/system.c')
+os_sources += files(system == 'darwin' ? 'macos.c' : 'linux.c')
+os_dependencies = [dependency('threads'), dependency('dl')]
+
+library_sources += os_sources
+library_dependencies += os_dependencies
 
 loaded_name = [python, files('loaded_name.py')]
 

@@ -7,7 +7,13 @@
 // Room for the longest path, with its final zero.
 enum { PATH_SIZE = 4096 };
 
-// What follows the last slash.
+// The characters that end a folder's name: the slash, and on Windows the backslash too.
+extern const char PATH_SEPARATORS[];
+
+// The length of the "/", "C:/" or "//server/share/" at the start; 0 for a relative path.
+size_t path_root_length(const char *path);
+
+// What follows the last separator.
 const char *path_file_name(const char *path);
 
 // Points to the file name's last dot, or else to its end.
@@ -16,7 +22,7 @@ const char *path_extension(const char *path);
 // Ignores letter case. `extension` starts with its dot.
 bool path_has_extension(const char *path, const char *extension);
 
-// The length up to and including the last slash. It is an int, as "%.*s" takes.
+// The length up to and including the last separator. It is an int, as "%.*s" takes.
 int path_folder_length(const char *path);
 
 // Returns false, and changes nothing, when there is no room.

@@ -1,5 +1,5 @@
-// Another program, such as a helper that was installed with the library, and a socket to talk to it
-// through.
+// Another program, such as a helper that was installed with the library, and a channel to talk to
+// it through.
 #pragma once
 
 #include "os/path.h"
@@ -8,7 +8,8 @@
 #include <stdio.h>
 
 typedef struct process {
-    int id, socket;
+    int id, channel;           // A POSIX system needs only these.
+    struct process_pipe *pipe; // Windows needs only this.
 } process;
 
 // Finds a helper by its file name. If TUMBLE_IMPORTERS is set, only that folder is searched.
@@ -16,7 +17,7 @@ typedef struct process {
 // "libexec/tumble" of that file's prefix, or where the build was told to install it.
 bool process_find_helper(const char *name, char path[PATH_SIZE]);
 
-// Starts the program arguments[0] without a fork. The arguments end with NULL. The socket is the
+// Starts the program arguments[0] without a fork. The arguments end with NULL. The channel is the
 // program's standard input and output, and its standard error is discarded. Returns 0, or a code
 // for strerror().
 int process_start(process *process, const char *const *arguments);

@@ -1,9 +1,8 @@
 #include "os/thread.h"
 
-#include "os/memory.h"
+#include "os/system.h"
 
 #include <sched.h>
-#include <signal.h>
 
 void mutex_lock(mutex *mutex)
 {
@@ -44,16 +43,7 @@ static bool start(thread *thread, void (*function)(void *context), void *context
     if (pthread_attr_init(&attributes) != 0)
         return false;
     pthread_attr_setstacksize(&attributes, stack_size);
-
-    // A thread inherits its creator's signal mask. A fault must still reach its handler.
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
-    sigset_t blocked, previous;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, &previous);
-    const bool is_started = pthread_create(&thread->handle, &attributes, run_thread, thread) == 0;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    const bool is_started = system_create_thread(&thread->handle, &attributes, run_thread, thread);
     pthread_attr_destroy(&attributes);
     return is_started;
 }

@@ -1,5 +1,6 @@
 #include "terminal/graphics.h"
 
+#include "os/file.h"
 #include "render/image.h"
 #include "write/png.h"
 
@@ -174,17 +175,15 @@ void graphics_write_kitty(FILE *stream, const tumble_image *image, int columns, 
 bool graphics_write_kitty_frame(FILE *stream, const tumble_image *image, int columns, int rows,
                                 unsigned id)
 {
-    char *bytes = NULL;
-    size_t count = 0;
-    FILE *png = open_memstream(&bytes, &count);
-    if (!png)
+    memory_stream png;
+    if (!memory_stream_open(&png))
         return false;
-    bool is_done = encode_png(image, png);
-    is_done &= fclose(png) == 0;
+    bool is_done = encode_png(image, png.stream);
+    is_done &= memory_stream_close(&png);
     if (is_done) {
         fprintf(stream, "\033_Ga=T,f=100,c=%d,r=%d,i=%u,C=1,", columns, rows, id);
-        write_kitty_chunks(stream, bytes, count);
+        write_kitty_chunks(stream, png.bytes, png.size);
     }
-    free(bytes);
+    free(png.bytes);
     return is_done;
 }

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/string_list.h"
 #include "os/clock.h"
+#include "os/file.h"
 #include "terminal/canvas.h"
 #include "terminal/curses_screen.h"
 #include "terminal/graphics.h"
@@ -87,22 +88,20 @@ static bool write_frame(presenter *presenter, FILE *stream, canvas *canvas)
 static bool presenter_show(presenter *presenter, tty *tty, canvas *canvas,
                            const capabilities *capabilities)
 {
-    char *bytes = NULL;
-    size_t count = 0;
-    FILE *stream = open_memstream(&bytes, &count);
-    if (!stream)
+    memory_stream frame;
+    if (!memory_stream_open(&frame))
         return false;
-    bool is_done = write_frame(presenter, stream, canvas);
-    is_done &= fclose(stream) == 0;
-    if (is_done && count > 0) {
-        is_done = tty_send_text(tty, BEGIN_UPDATE) && tty_send(tty, bytes, count) &&
+    bool is_done = write_frame(presenter, frame.stream, canvas);
+    is_done &= memory_stream_close(&frame);
+    if (is_done && frame.size > 0) {
+        is_done = tty_send_text(tty, BEGIN_UPDATE) && tty_send(tty, frame.bytes, frame.size) &&
                   tty_send_text(tty, capabilities->gives_receipts ? END_UPDATE ASK_FOR_RECEIPT
                                                                   : END_UPDATE);
         presenter->receipts_due += capabilities->gives_receipts;
     }
     if (canvas->mode == TERMINAL_KITTY)
         tty_set_farewell(tty, KITTY_DELETE("1") KITTY_DELETE("2"));
-    free(bytes);
+    free(frame.bytes);
     return is_done;
 }
 

@@ -123,7 +123,7 @@ static bool webp_save(const tumble_image *image, const animation *animation, con
             put_webp_frame(output.stream, library, image, (size_t)milliseconds, &has_alpha);
     }
     fwrite(WEBP_SIGNATURE, 1, sizeof WEBP_SIGNATURE - 1, output.stream);
-    is_complete &= fflush(output.stream) == 0 && output.size > VP8X_FLAGS_OFFSET;
+    is_complete &= memory_stream_close(&output) && output.size > VP8X_FLAGS_OFFSET;
     if (is_complete) {
         for (int i = 0; i < 4; i++)
             output.bytes[4 + i] = (char)((output.size - 8) >> 8 * i);

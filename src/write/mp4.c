@@ -1,5 +1,5 @@
-// MP4 through the user's own ffmpeg, which is sent raw frames. ffmpeg writes to a file with no
-// name, so nothing is left behind however either program ends.
+// MP4 through the user's own ffmpeg, which is sent raw frames. ffmpeg writes to a scratch file,
+// since it has to go back and fill in the header.
 #include "base/bytes.h"
 #include "base/error.h"
 #include "os/process.h"
@@ -10,7 +10,8 @@
 #include <string.h>
 
 // Players want 4:2:0, which needs an even size, and they take HD video to be in BT.709.
-static int start_ffmpeg(process *process, const animation *animation, FILE *movie, FILE *messages)
+static int start_ffmpeg(process *process, const animation *animation, const scratch_file *movie,
+                        FILE *messages)
 {
     char size[32], rate[32];
     snprintf(size, sizeof size, "%ux%u", animation->image->width, animation->image->height);
@@ -26,10 +27,10 @@ static int start_ffmpeg(process *process, const animation *animation, FILE *movi
         "-video_size", size, "-framerate", rate, "-i", "pipe:0",
         "-vf", filters, "-pix_fmt", "yuv420p", "-q:v", "2",
         "-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1",
-        "-movflags", "+faststart", "-f", "mp4", "/dev/stdout", NULL,
+        "-movflags", "+faststart", "-f", "mp4", movie->name, NULL,
     };
     // clang-format on
-    return process_start_filter(process, arguments, movie, messages);
+    return process_start_filter(process, arguments, movie->stream, messages);
 }
 
 // Returns false if ffmpeg has gone.
@@ -46,7 +47,8 @@ static bool send_frame(process *process, const tumble_image *image)
     return true;
 }
 
-static bool encode(const animation *animation, FILE *movie, FILE *messages, tumble_error *error)
+static bool encode(const animation *animation, const scratch_file *movie, FILE *messages,
+                   tumble_error *error)
 {
     process process;
     const int cause = start_ffmpeg(&process, animation, movie, messages);
@@ -63,7 +65,7 @@ static bool encode(const animation *animation, FILE *movie, FILE *messages, tumb
         }
         is_sent = send_frame(&process, animation->image);
     }
-    if (process_finish(&process) && is_sent && fseek(movie, 0, SEEK_END) == 0 && ftell(movie) > 0)
+    if (process_finish(&process) && is_sent && stream_state_of(movie->stream).size > 0)
         return true;
     char line[256];
     const bool has_line = fseek(messages, 0, SEEK_SET) == 0 && fgets(line, sizeof line, messages);
@@ -87,13 +89,12 @@ static bool save_signed(FILE *movie, const char *path, tumble_error *error)
 
 bool mp4_save(const animation *animation, const char *path, tumble_error *error)
 {
-    FILE *movie = tmpfile(), *messages = tmpfile();
-    const bool is_saved = movie && messages ? encode(animation, movie, messages, error) &&
-                                                  save_signed(movie, path, error)
-                                            : output_fail("a temporary file", error);
-    if (movie)
-        fclose(movie);
-    if (messages)
-        fclose(messages);
+    scratch_file movie, messages = {0};
+    const bool is_saved = scratch_open(&movie) && scratch_open(&messages)
+                              ? encode(animation, &movie, messages.stream, error) &&
+                                    save_signed(movie.stream, path, error)
+                              : output_fail("a temporary file", error);
+    scratch_close(&movie);
+    scratch_close(&messages);
     return is_saved;
 }

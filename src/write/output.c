@@ -1,82 +1,64 @@
 #include "write/output.h"
 
 #include "base/error.h"
-#include "os/path.h"
+#include "os/program.h"
 #include "os/thread.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 // A signal handler cannot wait for a mutex. It tries `is_list_busy`, and failing that leaves its
 // work to the thread that has the list.
 static temporary *list;
 static mutex list_mutex = MUTEX_INITIALIZER;
 static atomic_bool is_list_busy;
-static atomic_int ending_signal;
-static pid_t owner;
+static atomic_int ending_cause;
 
-static void remove_all_and_end(int number)
+static void remove_all_and_end(int cause)
 {
-    ending_signal = number;
-    // A forked reader inherits this handler, and the files are not its own.
-    if (getpid() == owner) {
-        if (atomic_exchange(&is_list_busy, true))
-            return;
-        for (const temporary *temporary = list; temporary; temporary = temporary->next)
-            unlink(temporary->path);
-    }
-    signal(number, SIG_DFL);
-    kill(getpid(), number);
+    ending_cause = cause;
+    if (atomic_exchange(&is_list_busy, true))
+        return;
+    for (const temporary *temporary = list; temporary; temporary = temporary->next)
+        file_remove(temporary->path);
+    program_end_by(cause);
 }
 
-// A signal that is ignored or that a front end handles does not end the process here.
-static void catch_signals(void)
+static void catch_ending(void)
 {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    const struct sigaction action = {.sa_handler = remove_all_and_end, .sa_flags = SA_RESTART};
-    owner = getpid();
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        struct sigaction old;
-        if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-            sigaction(numbers[i], &action, NULL);
-    }
+    program_catch_ending(remove_all_and_end);
 }
 
 static void take_list(void)
 {
     static once catching = ONCE_INITIALIZER;
-    once_run(&catching, catch_signals);
+    once_run(&catching, catch_ending);
     mutex_lock(&list_mutex);
     // If a handler has it, the process is ending.
     while (atomic_exchange(&is_list_busy, true))
-        pause();
+        thread_yield();
 }
 
 static void release_list(void)
 {
     is_list_busy = false;
-    if (ending_signal)
-        remove_all_and_end(ending_signal);
+    if (ending_cause)
+        remove_all_and_end(ending_cause);
     mutex_unlock(&list_mutex);
 }
 
-static int open_and_list(temporary *temporary, size_t path_size)
+static FILE *open_and_list(temporary *temporary, size_t path_size)
 {
     static unsigned serial;
     const char *beside = temporary->destination;
-    int file;
+    FILE *file;
     take_list();
     do {
         snprintf(temporary->path, path_size, "%.*s.tumble-%d-%u", path_folder_length(beside),
-                 beside, (int)owner, serial++);
-        file = open(temporary->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (file < 0 && errno == EEXIST); // Another machine's process may have the same id.
-    if (file >= 0) {
+                 beside, program_id(), serial++);
+        file = file_create(temporary->path, beside);
+    } while (!file && errno == EEXIST); // Another machine's process may have the same id.
+    if (file) {
         temporary->next = list;
         temporary->link = &list;
         if (list)
@@ -87,7 +69,7 @@ static int open_and_list(temporary *temporary, size_t path_size)
     return file;
 }
 
-temporary *temporary_create(const char *path, int *descriptor)
+temporary *temporary_create(const char *path, FILE **stream)
 {
     enum { ROOM_FOR_NAME = 32 };
     const size_t size = strlen(path) + 1;
@@ -96,23 +78,20 @@ temporary *temporary_create(const char *path, int *descriptor)
         return NULL;
     memcpy(temporary->destination, path, size);
     temporary->path = temporary->destination + size;
-    *descriptor = open_and_list(temporary, size + ROOM_FOR_NAME);
-    if (*descriptor < 0) {
+    *stream = open_and_list(temporary, size + ROOM_FOR_NAME);
+    if (!*stream) {
         free(temporary);
         return NULL;
     }
-    struct stat old;
-    if (stat(path, &old) == 0)
-        fchmod(*descriptor, old.st_mode & 0777);
     return temporary;
 }
 
 bool temporary_finish(temporary *temporary, bool is_wanted)
 {
-    const bool is_renamed = is_wanted && rename(temporary->path, temporary->destination) == 0;
+    const bool is_renamed = is_wanted && file_replace(temporary->path, temporary->destination);
     const int cause = errno;
     if (!is_renamed)
-        unlink(temporary->path);
+        file_remove(temporary->path);
     take_list();
     *temporary->link = temporary->next;
     if (temporary->next)
@@ -129,88 +108,53 @@ bool output_fail(const char *path, tumble_error *error)
                      strcmp(path, "-") == 0 ? "standard output" : path, strerror(errno));
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 // The functions from here to output_save() leave the cause of a failure in errno.
 
-// Gives the path that writing to `path` would create or replace. Unlike realpath(), it also follows
-// a link to a file that does not exist yet.
-static bool follow_links(char target[PATH_MAX], const char *path)
-{
-    enum { MAX_LINKS = 40 };
-    char link[PATH_MAX];
-    errno = ENAMETOOLONG;
-    if (snprintf(target, PATH_MAX, "%s", path) >= PATH_MAX)
-        return false;
-    for (int i = 0; i < MAX_LINKS; i++) {
-        const ssize_t length = readlink(target, link, sizeof link);
-        if (length <= 0)
-            return true;
-        target[link[0] == '/' ? 0 : path_folder_length(target)] = '\0';
-        errno = ENAMETOOLONG;
-        if (!path_append(target, link, (size_t)length))
-            return false;
-    }
-    errno = ELOOP;
-    return false;
-}
-
 // Gives the folder in which writing to `path` would make a file, and the file's path.
-static bool find_folder(char folder[PATH_MAX], char target[PATH_MAX], const char *path)
+static bool find_folder(char folder[PATH_SIZE], char target[PATH_SIZE], const char *path)
 {
-    return follow_links(target, path) &&
-           snprintf(folder, PATH_MAX, "%.*s.", path_folder_length(target), target) < PATH_MAX;
+    return file_follow_links(path, target) &&
+           snprintf(folder, PATH_SIZE, "%.*s.", path_folder_length(target), target) < PATH_SIZE;
 }
 
-static bool write_all(int file, const output *output)
+static bool write_all(FILE *file, const output *output)
 {
-    for (size_t done = 0; done < output->size;) {
-        const ssize_t count = write(file, output->bytes + done, output->size - done);
-        if (count < 0 && errno != EINTR)
-            return false;
-        done += count > 0 ? (size_t)count : 0;
-    }
-    return true;
+    return fwrite(output->bytes, 1, output->size, file) == output->size && fflush(file) == 0;
 }
 
-static bool write_and_close(int file, const output *output)
+static bool write_and_close(FILE *file, const output *output)
 {
-    if (file < 0)
+    if (!file)
         return false;
     const bool is_written = write_all(file, output);
     // A network file system may report a full disk only now.
-    return close(file) == 0 && is_written;
+    return fclose(file) == 0 && is_written;
 }
 
 static bool replace_file(const char *path, const output *output)
 {
-    char target[PATH_MAX]; // A symbolic link stays a link.
-    int file;
-    temporary *temporary = follow_links(target, path) ? temporary_create(target, &file) : NULL;
+    char target[PATH_SIZE]; // A symbolic link stays a link.
+    FILE *file;
+    temporary *temporary = file_follow_links(path, target) ? temporary_create(target, &file) : NULL;
     return temporary && temporary_finish(temporary, write_and_close(file, output));
 }
 
 static bool save(const output *output, const char *path)
 {
     if (strcmp(path, "-") == 0)
-        return write_all(STDOUT_FILENO, output);
-    struct stat old, standard_output;
-    if (stat(path, &old) != 0)
+        return write_all(stdout, output);
+    const file_state old = file_state_of(path);
+    if (file_is_same(old, stream_state_of(stdout)))
+        return write_all(stdout, output);
+    if (old.kind == ENTRY_MISSING || old.kind == ENTRY_FILE)
         return replace_file(path, output);
-    if (fstat(STDOUT_FILENO, &standard_output) == 0 && is_same_file(&old, &standard_output))
-        return write_all(STDOUT_FILENO, output);
-    if (!S_ISREG(old.st_mode))
-        return write_and_close(open(path, O_WRONLY | O_CLOEXEC), output);
-    return replace_file(path, output);
+    return write_and_close(fopen(path, "wb"), output);
 }
 
 bool output_save(output *output, bool is_complete, const char *path, tumble_error *error)
 {
     bool is_saved;
-    if (!is_complete || fflush(output->stream) != 0 || ferror(output->stream))
+    if (!is_complete || !memory_stream_close(output))
         is_saved = error_set(error, TUMBLE_ERROR_MEMORY, "%s: out of memory", path);
     else
         is_saved = save(output, path) || output_fail(path, error);
@@ -220,61 +164,51 @@ bool output_save(output *output, bool is_complete, const char *path, tumble_erro
 
 bool output_begin(output *output, tumble_error *error)
 {
-    *output = (struct output){0};
-    output->stream = open_memstream(&output->bytes, &output->size);
-    return output->stream || error_out_of_memory(error);
+    return memory_stream_open(output) || error_out_of_memory(error);
 }
 
 void output_discard(output *output)
 {
-    if (output->stream)
-        fclose(output->stream);
+    memory_stream_close(output);
     free(output->bytes);
-    *output = (struct output){0};
+    *output = (memory_stream){0};
 }
 
 bool output_check(const char *path, const string_list *inputs, tumble_error *error)
 {
     if (strcmp(path, "-") == 0)
         return true;
-    struct stat old, input;
-    if (stat(path, &old) != 0) {
-        char folder[PATH_MAX], target[PATH_MAX];
-        return (errno == ENOENT && find_folder(folder, target, path) &&
-                access(folder, W_OK) == 0) ||
+    const file_state old = file_state_of(path);
+    if (old.kind == ENTRY_MISSING) {
+        char folder[PATH_SIZE], target[PATH_SIZE];
+        return (errno == ENOENT && find_folder(folder, target, path) && file_is_writable(folder)) ||
                output_fail(path, error);
     }
     for (size_t i = 0; i < inputs->count; i++)
-        if (stat(inputs->items[i], &input) == 0 && is_same_file(&old, &input))
+        if (file_is_same(old, file_state_of(inputs->items[i])))
             return error_set(error, TUMBLE_ERROR_FILE, "%s: is an input; not overwritten", path);
     errno = EISDIR;
-    return (!S_ISDIR(old.st_mode) && access(path, W_OK) == 0) || output_fail(path, error);
+    return (old.kind != ENTRY_FOLDER && file_is_writable(path)) || output_fail(path, error);
 }
 
 bool output_identify(char identity[OUTPUT_IDENTITY_SIZE], const char *path)
 {
-    struct stat status;
-    char folder[PATH_MAX], target[PATH_MAX] = "";
-    const bool exists =
-        (strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) == 0;
-    if (exists ? S_ISCHR(status.st_mode)
-               : !find_folder(folder, target, path) || stat(folder, &status) != 0)
-        return false;
-    snprintf(identity, OUTPUT_IDENTITY_SIZE, "%jx:%jx/%.*s", (uintmax_t)status.st_dev,
-             (uintmax_t)status.st_ino, NAME_MAX, path_file_name(target));
-    return true;
+    enum { MAX_NAME = 255 };
+    char folder[PATH_SIZE], target[PATH_SIZE] = "";
+    file_state state = strcmp(path, "-") == 0 ? stream_state_of(stdout) : file_state_of(path);
+    if (state.kind == ENTRY_MISSING && find_folder(folder, target, path))
+        state = file_state_of(folder);
+    snprintf(identity, OUTPUT_IDENTITY_SIZE, "%jx:%jx/%.*s", (uintmax_t)state.volume,
+             (uintmax_t)state.number, MAX_NAME, path_file_name(target));
+    return state.kind != ENTRY_MISSING && !state.is_device;
 }
 
 bool output_make_folders(const char *path, tumble_error *error)
 {
-    char folder[PATH_MAX];
-    for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
-        if (mkdir(folder, 0777) != 0 && errno != EEXIST)
-            return error_set(error, TUMBLE_ERROR_FILE, "%s: cannot make the folder: %s", folder,
-                             strerror(errno));
-    }
-    return true;
+    char folder[PATH_SIZE];
+    return folder_make_parents(path, false, folder) ||
+           error_set(error, TUMBLE_ERROR_FILE, "%s: cannot make the folder: %s", folder,
+                     strerror(errno));
 }
 
 #define BYTES(literal) literal, sizeof(literal) - 1

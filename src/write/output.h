@@ -3,13 +3,12 @@
 #pragma once
 
 #include "base/string_list.h"
+#include "os/file.h"
 
 #include <tumble/common.h>
 
-#include <stdio.h>
-
-// A file that is written under another name until it is whole. If SIGINT, SIGTERM or SIGHUP would
-// end the process meanwhile, every such file is removed first. Any thread may make one.
+// A file that is written under another name until it is whole. If the program is asked to
+// end meanwhile, every such file is removed first. Any thread may make one.
 typedef struct temporary {
     struct temporary *next, **link; // The list of them all. `link` is the pointer that leads here.
     char *path;                     // The temporary name.
@@ -17,20 +16,16 @@ typedef struct temporary {
 } temporary;
 
 // Creates an empty file beside `path`, since renaming works only within one file system. The file
-// has the permissions of any file that it is to replace. Gives the file and a descriptor for
+// has the permissions of any file that it is to replace. Gives the file and a stream for
 // writing, which the caller closes; or NULL, with the cause in errno.
-temporary *temporary_create(const char *path, int *descriptor);
+temporary *temporary_create(const char *path, FILE **stream);
 
 // Renames the file to the path that it was created for when `is_wanted`, or else removes it, and
 // frees `temporary`. Gives whether it was renamed, with the cause of any failure in errno.
 bool temporary_finish(temporary *temporary, bool is_wanted);
 
 // A file's content, gathered in memory so that it can be saved in one step.
-typedef struct output {
-    FILE *stream; // Write the content here.
-    char *bytes;
-    size_t size;
-} output;
+typedef memory_stream output;
 
 // Returns false when memory runs out. The struct must not move until it is saved or discarded.
 bool output_begin(output *output, tumble_error *error);

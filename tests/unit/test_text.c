@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/text.h"
+#include "os/path.h"
 #include "support/test.h"
 
 static void assert_printed(const char *text, size_t size, const char *expected)
@@ -49,6 +50,37 @@ static void errors_are_printable(void **state)
     assert_string_equal(error.message, "\\x07\\xff: gone");
 }
 
+static void orders_numbers_by_value(void **state)
+{
+    (void)state;
+    static const char *const ordered[] = {"",      "1",      "a",       "A2",      "a2b",
+                                          "a009x", "part9b", "Part10a", "part10b", "é"};
+    for (size_t i = 0; i < sizeof ordered / sizeof *ordered; i++) {
+        for (size_t j = 0; j < sizeof ordered / sizeof *ordered; j++) {
+            const int order = text_compare_naturally(ordered[i], ordered[j]);
+            assert_int_equal((order > 0) - (order < 0), (i > j) - (i < j));
+        }
+    }
+}
+
+static void globs_match_as_a_shell_does(void **state)
+{
+    (void)state;
+    static const char *const matches[][2] = {
+        {"*", ""},       {"a*c*", "ab/cc"}, {"?", "é"},           {"[a-c]x", "bx"},
+        {"[!a-c]", "d"}, {"[]a]", "]"},     {"[a-]", "-"},        {"\\*", "*"},
+        {"[", "["},      {"[α-ω]", "λ"},    {"[[:digit:]]", "7"},
+    };
+    static const char *const misses[][2] = {
+        {"", "a"},    {"a*c", "acb"},     {"??", "é"},          {"[^a]", "a"},
+        {"\\*", "a"}, {"wheel", "Wheel"}, {"[[:digit:]]", "d"},
+    };
+    for (size_t i = 0; i < sizeof matches / sizeof *matches; i++)
+        assert_true(glob_matches(matches[i][0], matches[i][1]));
+    for (size_t i = 0; i < sizeof misses / sizeof *misses; i++)
+        assert_false(glob_matches(misses[i][0], misses[i][1]));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -57,6 +89,8 @@ int main(void)
         cmocka_unit_test(escapes_what_is_not_utf8),
         cmocka_unit_test(stops_at_a_whole_character),
         cmocka_unit_test(errors_are_printable),
+        cmocka_unit_test(orders_numbers_by_value),
+        cmocka_unit_test(globs_match_as_a_shell_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

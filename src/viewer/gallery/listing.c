@@ -27,19 +27,9 @@ void listing_free(listing *listing)
     LIST_FREE(*listing);
 }
 
-static const char *fold_case(char folded[PATH_SIZE], const char *text)
-{
-    size_t length = 0;
-    for (; text[length] && length + 1 < PATH_SIZE; length++)
-        folded[length] = ascii_lower(text[length]);
-    folded[length] = '\0';
-    return folded;
-}
-
 int listing_compare(const char *path, const char *other)
 {
-    char first[PATH_SIZE], second[PATH_SIZE];
-    const int order = strverscmp(fold_case(first, path), fold_case(second, other));
+    const int order = text_compare_naturally(path, other);
     return order != 0 ? order : strcmp(path, other);
 }
 
@@ -122,14 +112,10 @@ bool listing_can_enter(const char *path)
     return has_several;
 }
 
-// The recent models are a file of absolute paths, one on each line. Its place is by the XDG Base
-// Directory Specification.
+// The recent models are a file of absolute paths, one on each line.
 static bool find_recent_file(char path[PATH_SIZE])
 {
-    const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
-    if (state && *state == '/')
-        return snprintf(path, PATH_SIZE, "%s/tumble/recent", state) < PATH_SIZE;
-    return home && snprintf(path, PATH_SIZE, "%s/.local/state/tumble/recent", home) < PATH_SIZE;
+    return folder_of_user(FOLDER_STATE, "/tumble/recent", path);
 }
 
 static bool read_recent(listing *listing, bool only_existing)
@@ -158,14 +144,14 @@ bool listing_read_recent(listing *listing)
 
 void listing_note_recent(const char *model)
 {
-    char path[PATH_SIZE], archive[PATH_SIZE], real[PATH_SIZE];
+    char path[PATH_SIZE], archive[PATH_SIZE], real[PATH_SIZE], failed[PATH_SIZE];
     const bool is_packed = load_find_archive(model, archive);
     const char *inner = is_packed ? model + strlen(archive) : "";
     listing before = {0};
     const bool is_ready = file_real_path(is_packed ? archive : model, real) &&
                           path_append(real, inner, strlen(inner)) && !strchr(real, '\n') &&
                           find_recent_file(path) && read_recent(&before, false) &&
-                          folder_make_private_parents(path);
+                          folder_make_parents(path, true, failed);
     FILE *file = is_ready ? fopen(path, "w") : NULL;
     if (file) {
         fprintf(file, "%s\n", real);

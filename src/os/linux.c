@@ -1,14 +1,20 @@
-// A container usually sees all of its host's cores, and is held to its share by a quota. The files
-// are described in Linux's Documentation/admin-guide/cgroup-v2.rst and scheduler/sched-bwc.rst.
+// What Linux does in its own way. The rest is in posix/.
 #include "os/cores.h"
+#include "os/file.h"
+#include "os/posix/flavor.h"
+#include "os/system.h"
 
-#include "os/path.h"
-
+#include <dlfcn.h>
+#include <link.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
+
+// A container usually sees all of its host's cores, and is held to its share by a quota. The files
+// are described in Linux's Documentation/admin-guide/cgroup-v2.rst and scheduler/sched-bwc.rst.
 
 static FILE *open_in(const char *folder, const char *name)
 {
@@ -94,11 +100,9 @@ uint32_t cores_quota(const char *root)
 
 static uint32_t allowed_core_count(void)
 {
-#ifdef CPU_COUNT
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         return (uint32_t)CPU_COUNT(&allowed);
-#endif
     const long online = sysconf(_SC_NPROCESSORS_ONLN);
     return online > 1 ? (uint32_t)online : 1;
 }
@@ -107,4 +111,48 @@ uint32_t cores_available(void)
 {
     const uint32_t allowed = allowed_core_count(), quota = cores_quota("");
     return quota < allowed ? quota : allowed;
+}
+
+// The first touch of small pages costs several times what filling them does.
+void system_advise_large(void *memory, size_t size)
+{
+    madvise(memory, size, MADV_HUGEPAGE);
+}
+
+bool system_find_own_file(char path[PATH_SIZE])
+{
+    static const char marker;
+    Dl_info symbol;
+    struct link_map *object = NULL;
+    dladdr1(&marker, &symbol, (void **)&object, RTLD_DL_LINKMAP);
+    return file_real_path(object && *object->l_name ? object->l_name : "/proc/self/exe", path);
+}
+
+bool system_read_variable(const char *name, char value[PATH_SIZE])
+{
+    const char *text = secure_getenv(name);
+    return text && *text && snprintf(value, PATH_SIZE, "%s", text) < PATH_SIZE;
+}
+
+struct timespec flavor_change_time(const struct stat *status)
+{
+    return status->st_ctim;
+}
+
+bool flavor_socket_pair(int ends[2])
+{
+    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+}
+
+// The file has no name of its own, so nothing is left behind however the program ends.
+bool scratch_open(scratch_file *scratch)
+{
+    *scratch = (scratch_file){tmpfile(), "/dev/stdout"};
+    return scratch->stream;
+}
+
+void scratch_close(scratch_file *scratch)
+{
+    if (scratch->stream)
+        fclose(scratch->stream);
 }
