@@ -70,8 +70,7 @@ def choose(keyword: str, value: object, names: Iterable[str]) -> int:
 class Gate:
     """A fork waits until no thread is in the library, whose locks the child would find held.
 
-    Each thread holds a lock of its own while it is in the library, and a fork takes them all. No
-    Python code runs as `with` takes or drops such a lock, so a KeyboardInterrupt leaves none held.
+    Each thread holds a lock of its own while it is in the library, and a fork takes them all.
     """
 
     def __init__(self) -> None:
@@ -126,8 +125,16 @@ def progress_callback() -> CData:
 
 def run(function: Callable[..., CData], *arguments: object) -> CData:
     """For a call that may be long. It releases the GIL, and raises what interrupted it."""
-    with gate.own_lock():
+    lock = gate.own_lock()
+    # Since Python 3.14 an interrupt can come just as `with` has taken a lock, and leave it held.
+    try:
+        lock.acquire()
         result = function(*arguments)
+    finally:
+        try:
+            lock.release()
+        except RuntimeError:  # An interrupt came while this thread waited for a fork.
+            pass
     if _interrupts and is_main_thread():
         interrupt = _interrupts.pop()
         _interrupts.clear()

@@ -310,6 +310,7 @@ class WaylandTest(TumbleTest):
 
     def test_without_egl_it_goes_through_x11_or_says_why_not(self):
         absent = {"SDL_VIDEO_EGL_DRIVER": "/absent", "SDL_VIDEO_GL_DRIVER": "/absent"}
+        absent["SDL_VULKAN_LIBRARY"] = "/absent"  # Under sdl2-compat, Vulkan would stand in.
         self.desktop.environment |= self.wayland | absent | {"SDL_VIDEODRIVER": "wayland"}
         window = Window(self.desktop, [CUBE, *SIZE], self.folder)
         self.addCleanup(window.close)
