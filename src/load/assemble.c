@@ -166,11 +166,8 @@ static bool check_scene_count(reader *reader, uint32_t count)
     (check_scene_count(reader, count) &&                                                           \
      (ITEMS_RESERVE(items, capacity, (count) + 1) || reader_out_of_memory(reader)))
 
-bool reader_add_mesh(reader *reader, uint32_t *index)
+bool reader_repair_mesh(reader *reader)
 {
-    scene *scene = reader->scene;
-    if (!RESERVE_ONE(reader, scene->meshes, reader->mesh_capacity, scene->mesh_count))
-        return false;
     for (element_kind kind = 0;
          (reader->options->flags & TUMBLE_LOAD_FACES_ONLY) && kind < TRIANGLES; kind++)
         mesh_elements_free(&reader->mesh->elements[kind]);
@@ -178,10 +175,24 @@ bool reader_add_mesh(reader *reader, uint32_t *index)
         return reader_out_of_memory(reader);
     free(reader->smoothing_groups);
     reader->smoothing_groups = NULL;
+    return true;
+}
+
+bool reader_add_repaired_mesh(reader *reader, uint32_t *index)
+{
+    scene *scene = reader->scene;
+    assert(!reader->is_helper);
+    if (!RESERVE_ONE(reader, scene->meshes, reader->mesh_capacity, scene->mesh_count))
+        return false;
     *index = scene->mesh_count++;
     scene->meshes[*index] = *reader->mesh;
     *reader->mesh = (mesh){0};
     return true;
+}
+
+bool reader_add_mesh(reader *reader, uint32_t *index)
+{
+    return reader_repair_mesh(reader) && reader_add_repaired_mesh(reader, index);
 }
 
 bool reader_add_node(reader *reader, uint32_t parent, const affine *transform, uint32_t *index)

@@ -5,12 +5,48 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 enum { MESSAGE_SIZE = sizeof((tumble_error *)0)->message };
 
 // The geometry's share of one file's progress. The textures have the rest.
 #define GEOMETRY_SHARE 0.75
+
+reader reader_helper(const reader *reader, mesh *mesh, tumble_error *error)
+{
+    return (struct reader){.options = reader->options,
+                           .source = reader->source,
+                           .scene = reader->scene,
+                           .mesh = mesh,
+                           .error = error,
+                           .chunk_size = reader->chunk_size,
+                           .is_helper = true};
+}
+
+typedef struct range_reading {
+    const source *source;
+    uint64_t offset;
+    char *bytes;
+    atomic_bool has_failed;
+} range_reading;
+
+static void read_piece(void *context, job_range range)
+{
+    range_reading *reading = context;
+    if (!source_read(reading->source, reading->offset + range.begin, reading->bytes + range.begin,
+                     range.end - range.begin))
+        reading->has_failed = true;
+}
+
+bool reader_read_range(reader *reader, const source *source, uint64_t offset, void *bytes,
+                       size_t size)
+{
+    enum { PIECE_SIZE = 4 << 20 };
+    range_reading reading = {source, offset, bytes, false};
+    pool_run_ranges(reader->pool, size, PIECE_SIZE, read_piece, &reading);
+    return !reading.has_failed || source_fail(source, reader->error);
+}
 
 // If the table fills, its last entry counts all further kinds.
 static warning_kind *find_kind(reader *reader, const char *format)
@@ -27,7 +63,8 @@ void reader_warn(reader *reader, tumble_warning_code code, const char *path, uin
                  const char *format, ...)
 {
     warning_kind *kind = find_kind(reader, format);
-    if (++kind->count > WARNINGS_SHOWN)
+    reader->lost_warning |= reader->is_helper;
+    if (reader->is_helper || ++kind->count > WARNINGS_SHOWN)
         return;
     char what[MESSAGE_SIZE];
     va_list arguments;

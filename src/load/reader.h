@@ -9,8 +9,8 @@
 // to the functions here, which drop what cannot be drawn and generate the missing normals, and to
 // finish.h. Textures are in image/textures.h, and skins and clips in rigging.h.
 //
-// Only the loading thread may call these functions. Each function that returns false has set the
-// reader's error.
+// Only the loading thread may call these functions, but see reader_helper(). Each function that
+// returns false has set the reader's error.
 #pragma once
 
 #include "load/finder.h"
@@ -56,7 +56,18 @@ typedef struct reader {
     uint64_t instanced_element_count, deformed_element_count;
     warning_kind warning_kinds[WARNING_KIND_COUNT];
     bool lost_warning; // Memory ran out for a warning, which fails the load.
+    bool is_helper;
 } reader;
+
+// Gives a reader with which a job of the pool can read and repair one mesh. A helper must not
+// change the scene or open files. It keeps no warning, and only sets `lost_warning`: the loading
+// thread then reads that mesh again, as after an error, so the messages never depend on the
+// threads.
+reader reader_helper(const reader *reader, mesh *mesh, tumble_error *error);
+
+// As source_read(), on all threads.
+bool reader_read_range(reader *reader, const source *source, uint64_t offset, void *bytes,
+                       size_t size);
 
 // Reports
 
@@ -112,6 +123,9 @@ bool reader_add_default_material(reader *reader);
 // empty for the next. Every element must be in a run, whose `material` is a slot: see
 // reader_add_bindings().
 bool reader_add_mesh(reader *reader, uint32_t *index);
+// The two halves of that. A helper may do the first.
+bool reader_repair_mesh(reader *reader);
+bool reader_add_repaired_mesh(reader *reader, uint32_t *index);
 
 // The parent is an earlier node, or NO_NODE.
 bool reader_add_node(reader *reader, uint32_t parent, const affine *transform, uint32_t *index);

@@ -18,13 +18,15 @@
 // The median of some vertices along an axis, and the distance between their quartiles.
 static void sample_axis(const mesh *mesh, int axis, double *median, double *spread)
 {
-    enum { SAMPLES_PER_KIND = 101 };
+    // Sorting a hundred samples would be a tenth of all the work on a small mesh.
+    enum { SAMPLES_PER_KIND = 101, FEWEST_SAMPLES = 15, CORNERS_PER_SAMPLE = 16 };
     double samples[ELEMENT_KIND_COUNT * SAMPLES_PER_KIND];
     size_t count = 0;
     for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++) {
         const mesh_elements *elements = &mesh->elements[kind];
         const size_t corners = (size_t)elements->count * corner_count(kind);
-        for (size_t at = 0; at < corners; at += corners / SAMPLES_PER_KIND + 1)
+        const size_t wanted = CLAMP(corners / CORNERS_PER_SAMPLE, FEWEST_SAMPLES, SAMPLES_PER_KIND);
+        for (size_t at = 0; at < corners; at += corners / wanted + 1)
             samples[count++] =
                 mesh->positions[elements->positions ? elements->positions[at] : at][axis];
     }

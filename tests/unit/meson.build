@@ -6,6 +6,7 @@ library_tests = [
   'check',
   'cores',
   'instances',
+  'json',
   'library',
   'list',
   'load',

@@ -260,117 +260,123 @@ static bool read_prusa_config(document *document, const char *text)
 
 // The JSON of PrusaSlicer 3
 
-static const cJSON *member(const cJSON *json, const char *name)
+static const char *text_of(const json_node *json)
 {
-    return cJSON_GetObjectItemCaseSensitive(json, name);
-}
-
-static const char *text_of(const cJSON *json)
-{
-    return cJSON_IsString(json) ? json->valuestring : "";
+    return json_is(json, JSON_STRING) ? json->string : "";
 }
 
 // Gives `fallback` unless the value is a number from 0 to `most`.
-static uint32_t index_of(const cJSON *json, uint32_t most, uint32_t fallback)
+static uint32_t index_of(const json_node *json, uint32_t most, uint32_t fallback)
 {
-    const double value = cJSON_GetNumberValue(json);
+    const double value = json_number(json);
     return value >= 0 && value <= most ? (uint32_t)value : fallback;
 }
 
-static uint32_t filament_of(const cJSON *json, const char *settings)
+static uint32_t filament_of(const json_node *json, const char *settings)
 {
-    return index_of(member(member(json, settings), "extruder"), MAX_FILAMENTS, 0);
+    return index_of(json_member(json_member(json, settings), "extruder"), MAX_FILAMENTS, 0);
 }
 
-static cJSON *parse_json(document *document, const char *text)
+typedef bool json_reader(document *document, const json_node *root);
+
+static bool read_json(document *document, const char *text, json_reader *read)
 {
-    const char *stop;
-    cJSON *json = json_parse(text, strlen(text), &stop);
-    if (!json && !stop)
-        reader_out_of_memory(document->reader);
-    else if (!json)
-        reader_fail(document->reader, TUMBLE_ERROR_FORMAT, "the slicer's JSON is damaged");
-    return json;
+    const size_t size = strlen(text);
+    char *padded = memory_zeroed(size + JSON_PADDING, 1);
+    json_fault fault = {0};
+    json_node *root = padded ? json_read(memcpy(padded, text, size), size, &fault) : NULL;
+    const bool is_read = root       ? read(document, root)
+                         : fault.at ? reader_fail(document->reader, TUMBLE_ERROR_FORMAT,
+                                                  "the slicer's JSON is damaged")
+                                    : reader_out_of_memory(document->reader);
+    free(root);
+    free(padded);
+    return is_read;
 }
 
-static void read_json_colors(document *document, const cJSON *colors)
+static void read_json_colors(document *document, const json_node *colors)
 {
     uint32_t *color = document->filament_colors + 1;
-    for (const cJSON *item = colors ? colors->child : NULL;
-         item && color <= document->filament_colors + MAX_FILAMENTS; item = item->next, color++)
+    for (const json_node *item = json_first(colors);
+         item && color <= document->filament_colors + MAX_FILAMENTS;
+         item = json_next(item), color++)
         *color = parse_hex_color(text_of(item), *color);
 }
 
 // Each printer has a container, with its settings and its beds.
-static void read_json_printers(document *document, const cJSON *containers)
+static void read_json_printers(document *document, const json_node *containers)
 {
     enum { MAX_BEDS = 64, USUAL_HALF_BED = 110 };
     vector centers[MAX_BEDS];
     uint32_t count = 0;
-    const cJSON *container, *item;
-    cJSON_ArrayForEach (container, containers) {
-        const cJSON *settings = member(container, "configuration");
-        if (container == containers->child) {
-            read_json_colors(document,
-                             member(member(settings, "filament_settings"), "filament_colour"));
-            read_json_colors(document,
-                             member(member(settings, "project_settings"), "extruder_colour"));
+    JSON_FOR_EACH (container, containers) {
+        const json_node *settings = json_member(container, "configuration");
+        if (container == json_first(containers)) {
+            read_json_colors(document, json_member(json_member(settings, "filament_settings"),
+                                                   "filament_colour"));
+            read_json_colors(document, json_member(json_member(settings, "project_settings"),
+                                                   "extruder_colour"));
         }
         tumble_bounds bed = bounds_empty();
-        cJSON_ArrayForEach (item, member(member(settings, "printer_settings"), "bed_shape"))
-            bounds_add_vector(&bed, (vector){cJSON_GetNumberValue(cJSON_GetArrayItem(item, 0)),
-                                             cJSON_GetNumberValue(cJSON_GetArrayItem(item, 1)), 0});
+        JSON_FOR_EACH (item, json_member(json_member(settings, "printer_settings"), "bed_shape"))
+            bounds_add_vector(&bed, (vector){json_number(json_element(item, 0)),
+                                             json_number(json_element(item, 1)), 0});
         const vector center = bed.min[0] < bed.max[0] ? bounds_center(bed)
                                                       : (vector){USUAL_HALF_BED, USUAL_HALF_BED, 0};
-        cJSON_ArrayForEach (item, member(container, "beds"))
+        JSON_FOR_EACH (item, json_member(container, "beds"))
             if (count < MAX_BEDS)
-                centers[count++] = vector_add(
-                    center, (vector){cJSON_GetNumberValue(member(item, "position_x")),
-                                     cJSON_GetNumberValue(member(item, "position_y")), 0});
+                centers[count++] =
+                    vector_add(center, (vector){json_number(json_member(item, "position_x")),
+                                                json_number(json_member(item, "position_y")), 0});
     }
     assign_plates(document, centers, count);
 }
 
-static bool read_prusa_project(document *document, const char *text)
+static bool read_json_project(document *document, const json_node *project)
 {
-    cJSON *project = parse_json(document, text);
-    bool is_read = project;
-    const cJSON *listed, *item;
-    cJSON_ArrayForEach (listed, member(project, "objects")) {
-        object *object = root_object(document, index_of(member(listed, "id"), NO_ID, NO_ID));
+    bool is_read = true;
+    JSON_FOR_EACH (listed, json_member(project, "objects")) {
+        object *object = root_object(document, index_of(json_member(listed, "id"), NO_ID, NO_ID));
         if (!object)
             continue;
         object->settings.filament = filament_of(listed, "object_settings");
-        cJSON_ArrayForEach (item, member(listed, "volumes")) {
-            const volume added = {.settings = {.filament = filament_of(item, "volume_settings"),
-                                               .role = role_named(text_of(member(item, "type")))},
-                                  .first_triangle = NO_ID,
-                                  .object_id = index_of(member(item, "id"), NO_ID, NO_ID)};
+        JSON_FOR_EACH (item, json_member(listed, "volumes")) {
+            const volume added = {
+                .settings = {.filament = filament_of(item, "volume_settings"),
+                             .role = role_named(text_of(json_member(item, "type")))},
+                .first_triangle = NO_ID,
+                .object_id = index_of(json_member(item, "id"), NO_ID, NO_ID)};
             is_read = is_read && add_volume(document, object, added);
         }
     }
-    read_json_printers(document, member(project, "config_containers"));
-    cJSON_Delete(project);
+    read_json_printers(document, json_member(project, "config_containers"));
     return is_read;
+}
+
+static bool read_json_paints(document *document, const json_node *volumes)
+{
+    bool is_read = true;
+    JSON_FOR_EACH (listed, volumes) {
+        object *object = root_object(document, index_of(json_member(listed, "id"), NO_ID, NO_ID));
+        if (!object || object->paints.count)
+            continue;
+        JSON_FOR_EACH (item, json_member(listed, "mmSegmentationFacets")) {
+            const paint paint = {.triangle = index_of(json_member(item, "triangle"), NO_ID, NO_ID)};
+            is_read = is_read && document_add_paint(document, object, paint,
+                                                    text_of(json_member(item, "dividing")));
+        }
+    }
+    return is_read;
+}
+
+static bool read_prusa_project(document *document, const char *text)
+{
+    return read_json(document, text, read_json_project);
 }
 
 static bool read_prusa_paints(document *document, const char *text)
 {
-    cJSON *volumes = parse_json(document, text);
-    bool is_read = volumes;
-    const cJSON *listed, *item;
-    cJSON_ArrayForEach (listed, volumes) {
-        object *object = root_object(document, index_of(member(listed, "id"), NO_ID, NO_ID));
-        if (!object || object->paints.count)
-            continue;
-        cJSON_ArrayForEach (item, member(listed, "mmSegmentationFacets")) {
-            const paint paint = {.triangle = index_of(member(item, "triangle"), NO_ID, NO_ID)};
-            is_read = is_read && document_add_paint(document, object, paint,
-                                                    text_of(member(item, "dividing")));
-        }
-    }
-    cJSON_Delete(volumes);
-    return is_read;
+    return read_json(document, text, read_json_paints);
 }
 
 // Cura

@@ -106,7 +106,7 @@ bool gltf_rig_skin(gltf_rig *rig, gltf_value skin, gltf_span *joints)
         gltf_accessor inverse_binds;
         if (!gltf_accessor_open(&inverse_binds, rig->storage,
                                 gltf_member(skin, "inverseBindMatrices"), 16) ||
-            !gltf_accessor_require(&inverse_binds, (uint32_t)cJSON_GetArraySize(references.json)))
+            !gltf_accessor_require(&inverse_binds, (uint32_t)json_count(references.json)))
             return false;
         span->first = (uint32_t)skin.document->reader->scene->rig.joints.count;
         GLTF_FOR_EACH (reference, references)
@@ -121,7 +121,7 @@ static uint32_t count_targets(gltf_value mesh)
 {
     int most = 0;
     GLTF_FOR_EACH (primitive, gltf_member(mesh, "primitives")) {
-        const int count = cJSON_GetArraySize(gltf_member(primitive, "targets").json);
+        const int count = (int)json_count(gltf_member(primitive, "targets").json);
         most = MAX(most, count);
     }
     return (uint32_t)most;
@@ -134,7 +134,7 @@ static bool read_weights(double *weights, uint32_t count, gltf_value owner, gltf
     gltf_value weight = gltf_first(own.json ? own : gltf_member(mesh, "weights"));
     bool has_any = false;
     for (uint32_t i = 0; i < count && weight.json; i++, weight = gltf_next(weight)) {
-        const double number = cJSON_GetNumberValue(weight.json);
+        const double number = json_number(weight.json);
         weights[i] = fabs(number) < MESH_MAX_COORDINATE ? number : 0;
         has_any |= weights[i] != 0;
     }
@@ -147,7 +147,7 @@ static bool list_morphs(gltf_value mesh, gltf_span weights)
     reader *reader = mesh.document->reader;
     gltf_value name = gltf_first(gltf_member(gltf_member(mesh, "extras"), "targetNames"));
     for (uint32_t i = 0; i < weights.count; i++, name = name.json ? gltf_next(name) : name) {
-        const char *text = cJSON_GetStringValue(name.json);
+        const char *text = json_string(name.json);
         if (!rig_add_morph(&reader->scene->rig, weights.first + i, text ? text : ""))
             return reader_out_of_memory(reader);
     }

@@ -164,9 +164,9 @@ static bool read_range(reader *reader, const source *source, uint64_t offset, ui
     uint8_t *copy = size < SIZE_MAX ? memory_allocate((size_t)size, 1) : NULL;
     if (!copy)
         return reader_out_of_memory(reader);
-    if (!source_read(source, offset, copy, (size_t)size)) {
+    if (!reader_read_range(reader, source, offset, copy, (size_t)size)) {
         free(copy);
-        return source_fail(source, reader->error);
+        return false;
     }
     *bytes = (byte_span){copy, (size_t)size};
     return true;
@@ -214,6 +214,14 @@ static bool fetch_buffer(gltf_storage *storage, gltf_value buffer, byte_span *by
     return gltf_fail(buffer, "has no 'uri', and is not a GLB's binary chunk");
 }
 
+static bool may_fetch(gltf_storage *storage, gltf_value view)
+{
+    if (!storage->document->reader->is_helper)
+        return true;
+    storage->missed_view = view.index + 1;
+    return false;
+}
+
 // The part of a buffer that a view names, or that its compression extension does.
 static bool slice_buffer(gltf_storage *storage, gltf_value slice, byte_span *bytes)
 {
@@ -223,7 +231,7 @@ static bool slice_buffer(gltf_storage *storage, gltf_value slice, byte_span *byt
         !gltf_optional_size(slice, "byteOffset", &offset) || !gltf_size(slice, "byteLength", &size))
         return false;
     byte_span *whole = &storage->buffers[buffer.index];
-    if (!whole->bytes && !fetch_buffer(storage, buffer, whole))
+    if (!whole->bytes && !(may_fetch(storage, slice) && fetch_buffer(storage, buffer, whole)))
         return false;
     if (offset + size <= whole->size) {
         *bytes = (byte_span){whole->bytes + offset, (size_t)size};
@@ -253,8 +261,9 @@ bool gltf_view_bytes(gltf_storage *storage, gltf_value view, byte_span *bytes)
     if (!compression.json)
         return slice_buffer(storage, view, bytes);
     byte_span *decoded = &storage->views[view.index], encoded = {0};
-    if (decoded->bytes || (slice_buffer(storage, compression, &encoded) &&
-                           decode_meshopt(compression, encoded, decoded))) {
+    if (decoded->bytes ||
+        (may_fetch(storage, view) && slice_buffer(storage, compression, &encoded) &&
+         decode_meshopt(compression, encoded, decoded))) {
         *bytes = *decoded;
         return true;
     }

@@ -9,6 +9,9 @@ typedef struct gltf_storage {
     // For each item of the collection, heap bytes once they are fetched. A view has bytes of its
     // own only if it is compressed.
     byte_span *buffers, *views, *images;
+    // A copy of the storage for a helper reader fetches nothing. It fails instead, and leaves one
+    // more than the index of the view here.
+    uint32_t missed_view;
 } gltf_storage;
 
 // The caller closes the result even after a failure.

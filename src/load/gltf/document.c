@@ -1,6 +1,5 @@
 #include "load/gltf/document.h"
 
-#include "load/text/json.h"
 #include "os/memory.h"
 
 #include <inttypes.h>
@@ -31,7 +30,7 @@ gltf_value gltf_root(const gltf_document *document)
 
 gltf_value gltf_item(const gltf_document *document, gltf_collection collection, uint32_t index)
 {
-    const cJSON *json =
+    const json_node *json =
         index < document->counts[collection] ? document->items[collection][index] : NULL;
     return (gltf_value){document, json, collection_names[collection], index};
 }
@@ -39,9 +38,8 @@ gltf_value gltf_item(const gltf_document *document, gltf_collection collection, 
 // Some exporters write null for what they have not got.
 gltf_value gltf_member(gltf_value object, const char *name)
 {
-    const cJSON *member =
-        cJSON_IsObject(object.json) ? cJSON_GetObjectItemCaseSensitive(object.json, name) : NULL;
-    object.json = cJSON_IsNull(member) ? NULL : member;
+    const json_node *member = json_member(object.json, name);
+    object.json = json_is(member, JSON_NULL) ? NULL : member;
     return object;
 }
 
@@ -52,32 +50,32 @@ gltf_value gltf_extension(gltf_value object, const char *name)
 
 gltf_value gltf_first(gltf_value container)
 {
-    container.json = container.json ? container.json->child : NULL;
+    container.json = json_first(container.json);
     return container;
 }
 
 gltf_value gltf_next(gltf_value element)
 {
-    element.json = element.json ? element.json->next : NULL;
+    element.json = json_next(element.json);
     return element;
 }
 
 const char *gltf_string(gltf_value object, const char *name, const char *otherwise)
 {
-    const char *string = cJSON_GetStringValue(gltf_member(object, name).json);
+    const char *string = json_string(gltf_member(object, name).json);
     return string ? string : otherwise;
 }
 
 double gltf_number(gltf_value object, const char *name, double otherwise)
 {
-    const double number = cJSON_GetNumberValue(gltf_member(object, name).json);
+    const double number = json_number(gltf_member(object, name).json);
     return isfinite(number) ? number : otherwise;
 }
 
 bool gltf_boolean(gltf_value object, const char *name, bool otherwise)
 {
-    const cJSON *member = gltf_member(object, name).json;
-    return cJSON_IsBool(member) ? cJSON_IsTrue(member) : otherwise;
+    const json_node *member = gltf_member(object, name).json;
+    return json_is(member, JSON_TRUE) || (otherwise && !json_is(member, JSON_FALSE));
 }
 
 bool gltf_numbers(gltf_value object, const char *name, double *numbers, int count)
@@ -87,7 +85,7 @@ bool gltf_numbers(gltf_value object, const char *name, double *numbers, int coun
         return false;
     gltf_value element = gltf_first(list);
     int found = 0;
-    for (; found < count && isfinite(cJSON_GetNumberValue(element.json)); found++)
+    for (; found < count && isfinite(json_number(element.json)); found++)
         element = gltf_next(element);
     if (found < count) {
         GLTF_WARN(object, TUMBLE_WARNING_SYNTAX, "has a '%s' that is not %d numbers; it is ignored",
@@ -96,7 +94,7 @@ bool gltf_numbers(gltf_value object, const char *name, double *numbers, int coun
     }
     element = gltf_first(list);
     for (int i = 0; i < count; i++, element = gltf_next(element))
-        numbers[i] = cJSON_GetNumberValue(element.json);
+        numbers[i] = json_number(element.json);
     return true;
 }
 
@@ -107,12 +105,12 @@ static bool is_whole_below(double number, double limit)
 
 bool gltf_size(gltf_value object, const char *name, uint64_t *size)
 {
-    const cJSON *member = gltf_member(object, name).json;
-    const double number = cJSON_GetNumberValue(member);
+    const json_node *member = gltf_member(object, name).json;
+    const double number = json_number(member);
     *size = is_whole_below(number, MAX_SIZE) ? (uint64_t)number : 0;
     if (!member)
         return gltf_fail(object, "has no '%s'", name);
-    if (!cJSON_IsNumber(member))
+    if (!json_is(member, JSON_NUMBER))
         return gltf_fail(object, "has a '%s' that is not a number", name);
     return is_whole_below(number, MAX_SIZE) ||
            gltf_fail(object, "has an impossible '%s' of %.17g", name, number);
@@ -126,7 +124,7 @@ bool gltf_optional_size(gltf_value object, const char *name, uint64_t *size)
 
 gltf_value gltf_lookup(gltf_value reference, gltf_collection collection)
 {
-    const double number = cJSON_GetNumberValue(reference.json);
+    const double number = json_number(reference.json);
     return gltf_item(reference.document, collection,
                      is_whole_below(number, UINT32_MAX) ? (uint32_t)number : UINT32_MAX);
 }
@@ -136,10 +134,10 @@ bool gltf_follow(gltf_value reference, gltf_collection collection, gltf_value *i
     *item = gltf_lookup(reference, collection);
     if (item->json)
         return true;
-    if (!cJSON_IsNumber(reference.json))
+    if (!json_is(reference.json, JSON_NUMBER))
         return gltf_fail(reference, "lacks an index into '%s'", item->collection);
     return gltf_fail(reference, "refers to %s[%.17g], but there are %u", item->collection,
-                     reference.json->valuedouble, reference.document->counts[collection]);
+                     reference.json->number, reference.document->counts[collection]);
 }
 
 bool gltf_fail(gltf_value place, const char *format, ...)
@@ -215,7 +213,7 @@ static void warn_of_extensions(const gltf_document *document)
         GLTF_FOR_EACH (item, gltf_member(gltf_root(document),
                                          is_required ? "extensionsRequired" : "extensionsUsed")) {
             // A required extension is listed as used too, and gets only one warning.
-            const char *name = cJSON_GetStringValue(item.json);
+            const char *name = json_string(item.json);
             if (name && !is_handled(name) && affects_picture(name) != is_required)
                 reader_warn(reader, TUMBLE_WARNING_UNSUPPORTED, reader->source.path, 0,
                             "the extension %.100s is not supported; the model is shown without it",
@@ -230,7 +228,7 @@ static bool note_ignored(const gltf_document *document)
     reader *reader = document->reader;
     const gltf_value root = gltf_root(document);
     GLTF_FOR_EACH (item, gltf_member(root, "extensionsUsed")) {
-        const char *name = cJSON_GetStringValue(item.json);
+        const char *name = json_string(item.json);
         if (!name || is_handled(name) || affects_picture(name))
             continue;
         char words[128];
@@ -243,23 +241,17 @@ static bool note_ignored(const gltf_document *document)
 
 // Reading
 
-// cJSON stops at the start of a string that never ends, and otherwise near the fault.
-static bool fail_to_parse(reader *reader, const char *text, size_t size, const char *stop)
+static bool fail_to_parse(reader *reader, const char *text, size_t size, json_fault fault)
 {
-    size_t line = 1, column = 1;
-    for (const char *at = text; at < stop; at++) {
-        line += *at == '\n';
-        column = *at == '\n' ? 1 : column + 1;
-    }
     while (size > 0 && (unsigned char)text[size - 1] <= ' ')
         size--;
-    if (stop >= text + size || text[size - 1] != '}')
+    if (fault.at >= text + size || text[size - 1] != '}')
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
-                           "its JSON is cut short or damaged, at line %zu, column %zu", line,
-                           column);
+                           "its JSON is cut short or damaged, at line %zu, column %zu", fault.line,
+                           fault.column);
     return reader_fail(reader, TUMBLE_ERROR_FORMAT,
-                       "its JSON is not valid at line %zu, column %zu: '%.20s'", line, column,
-                       stop);
+                       "its JSON is not valid at line %zu, column %zu: '%.20s'", fault.line,
+                       fault.column, fault.at);
 }
 
 static bool index_collection(gltf_document *document, gltf_collection collection)
@@ -268,31 +260,32 @@ static bool index_collection(gltf_document *document, gltf_collection collection
                      holder = collection == GLTF_LIGHTS
                                   ? gltf_extension(root, GLTF_LIGHTS_EXTENSION)
                                   : root;
-    const cJSON *list = gltf_member(holder, collection_names[collection]).json;
-    if (!list || !cJSON_IsArray(list))
+    const json_node *list = gltf_member(holder, collection_names[collection]).json;
+    if (!json_is(list, JSON_ARRAY))
         return true;
-    const cJSON **items = memory_allocate((size_t)cJSON_GetArraySize(list), sizeof(cJSON *));
+    const json_node **items = memory_allocate(json_count(list), sizeof(json_node *));
     document->items[collection] = items;
-    for (const cJSON *item = list->child; items && item; item = item->next)
+    for (const json_node *item = json_first(list); items && item; item = json_next(item))
         items[document->counts[collection]++] = item;
     return items;
 }
 
-static bool parse(gltf_document *document, const char *text, size_t size)
+static bool parse(gltf_document *document, char *text, size_t size)
 {
     reader *reader = document->reader;
     if (text[strspn(text, " \t\r\n")] != '{')
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is neither JSON nor a binary glTF");
-    const char *stop;
-    document->root = json_parse(text, size, &stop);
+    json_fault fault;
+    document->root = json_read(text, size, &fault);
     if (!document->root)
-        return stop ? fail_to_parse(reader, text, size, stop) : reader_out_of_memory(reader);
+        return fault.at ? fail_to_parse(reader, text, size, fault) : reader_out_of_memory(reader);
     for (gltf_collection collection = 0; collection < GLTF_COLLECTION_COUNT; collection++)
         if (!index_collection(document, collection))
             return reader_out_of_memory(reader);
     const gltf_value root = gltf_root(document), asset = gltf_member(root, "asset");
     const char *version = gltf_string(asset, "version", "2.0");
-    document->is_version_1 = version[0] == '1' || cJSON_IsObject(gltf_member(root, "meshes").json);
+    document->is_version_1 =
+        version[0] == '1' || json_is(gltf_member(root, "meshes").json, JSON_OBJECT);
     if (document->is_version_1)
         return true;
     if (version[0] != '2')
@@ -305,15 +298,14 @@ static bool parse(gltf_document *document, const char *text, size_t size)
 
 static bool read_json(gltf_document *document, uint64_t offset, uint64_t size)
 {
-    char *text = size < SIZE_MAX ? memory_allocate((size_t)size + 1, 1) : NULL;
+    reader *reader = document->reader;
+    char *text = size < SIZE_MAX / 2 ? memory_allocate((size_t)size + JSON_PADDING, 1) : NULL;
+    document->text = text;
     if (!text)
-        return reader_out_of_memory(document->reader);
-    text[size] = '\0';
-    const bool is_read = source_read(document->source, offset, text, (size_t)size)
-                             ? parse(document, text, (size_t)size)
-                             : source_fail(document->source, document->reader->error);
-    free(text);
-    return is_read;
+        return reader_out_of_memory(reader);
+    memset(text + size, 0, JSON_PADDING);
+    return reader_read_range(reader, document->source, offset, text, (size_t)size) &&
+           parse(document, text, (size_t)size);
 }
 
 // A GLB's header is "glTF", a version and the file's size. Each chunk starts with its size and
@@ -375,7 +367,8 @@ bool gltf_document_read(gltf_document *document, reader *reader, source *source)
 
 void gltf_document_free(gltf_document *document)
 {
-    cJSON_Delete(document->root);
+    free(document->root);
+    free(document->text);
     for (gltf_collection collection = 0; collection < GLTF_COLLECTION_COUNT; collection++)
         free(document->items[collection]);
 }

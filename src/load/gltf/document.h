@@ -4,8 +4,7 @@
 
 #include "base/bytes.h"
 #include "load/reader.h"
-
-#include <cJSON.h>
+#include "load/text/json.h"
 
 // The extension in which an importer says what glTF cannot. docs/architecture.md describes it.
 #define GLTF_IMPORT "TUMBLE_import"
@@ -33,10 +32,11 @@ typedef enum gltf_collection {
 typedef struct gltf_document {
     reader *reader;
     source *source; // The reader's source, or the GLB that an importer made from it.
-    cJSON *root;
+    char *text;     // The JSON, which holds the nodes' strings.
+    json_node *root;
     bool is_version_1; // Version 1 is another format, and nothing below is set for it.
-    // cJSON's arrays are linked lists, so the top-level ones are indexed once.
-    const cJSON **items[GLTF_COLLECTION_COUNT];
+    // JSON's arrays can only be walked, so the top-level ones are indexed once.
+    const json_node **items[GLTF_COLLECTION_COUNT];
     uint32_t counts[GLTF_COLLECTION_COUNT];
 
     // A GLB's binary chunk, in bytes of the source.
@@ -48,7 +48,7 @@ typedef struct gltf_document {
 // A JSON value, with the top-level item that it is in. Every function accepts an absent value.
 typedef struct gltf_value {
     const gltf_document *document;
-    const cJSON *json;      // NULL when it is absent.
+    const json_node *json;  // NULL when it is absent.
     const char *collection; // NULL outside the collections.
     uint32_t index;
 } gltf_value;

@@ -76,7 +76,7 @@ static bool request_texture(gltf_materials *materials, gltf_value info, texture_
                      image = find_image(texture);
     if (!image.json) {
         GLTF_WARN(info, TUMBLE_WARNING_BAD_INDEX, "has a %s that leads to no image; it is left out",
-                  info.json->string);
+                  info.json->name);
         return true;
     }
     const gltf_value sampler = gltf_lookup(gltf_member(texture, "sampler"), GLTF_SAMPLERS);
@@ -267,8 +267,7 @@ static bool request_map(gltf_material *item, gltf_materials *materials, gltf_val
     if (!map->is_on_second_set || set == needs->uv_sets[1])
         return request_texture(materials, info, map, request);
     GLTF_WARN(info, TUMBLE_WARNING_UNSUPPORTED,
-              "has its %s on a third set of texture coordinates; it is left out",
-              info.json->string);
+              "has its %s on a third set of texture coordinates; it is left out", info.json->name);
     return true;
 }
 
@@ -397,8 +396,8 @@ bool gltf_materials_open(gltf_materials *materials, gltf_storage *storage)
         .items = memory_zeroed((size_t)document->counts[GLTF_MATERIALS] + 1, sizeof(gltf_material)),
     };
     GLTF_FOR_EACH (name, gltf_member(gltf_root(document), "extensionsUsed"))
-        materials->may_be_driven |= cJSON_IsString(name.json) &&
-                                    strcmp(name.json->valuestring, "KHR_animation_pointer") == 0;
+        materials->may_be_driven |= json_is(name.json, JSON_STRING) &&
+                                    strcmp(name.json->string, "KHR_animation_pointer") == 0;
     return materials->items ? choose_variant(materials) : reader_out_of_memory(document->reader);
 }
 
@@ -461,7 +460,7 @@ bool gltf_materials_use(gltf_materials *materials, gltf_value primitive)
 // Returns one more than the index of a mapping's variant, or 0 if the file lacks that variant.
 static uint32_t variant_number(gltf_value variant)
 {
-    const double index = cJSON_GetNumberValue(variant.json);
+    const double index = json_number(variant.json);
     const size_t count = variant.document->reader->scene->metadata.variant_names.count;
     return index >= 0 && index < (double)count ? (uint32_t)index + 1 : 0;
 }

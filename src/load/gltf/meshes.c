@@ -320,7 +320,7 @@ static bool read_targets(const vertex_reader *in)
     const uint32_t start = in->reader->mesh->position_count;
     const gltf_value targets = gltf_member(primitive->place, "targets");
     if (!reader_check_count(in->reader,
-                            (uint64_t)cJSON_GetArraySize(targets.json) * primitive->vertices.count,
+                            (uint64_t)json_count(targets.json) * primitive->vertices.count,
                             "morphed vertices"))
         return false;
     uint32_t number = 0;
@@ -674,13 +674,21 @@ static bool stands_alone(const gltf_meshes *meshes, gltf_value primitive)
                LEAST_SPLIT_CORNERS;
 }
 
+// Numbers are written with all their digits, and a string after its length, so no two values have
+// one key.
 static bool add_json_to_key(gltf_meshes *meshes, gltf_value value)
 {
-    char *text = value.json ? cJSON_PrintUnformatted(value.json) : NULL;
-    const size_t length = text ? strlen(text) : 0;
-    const bool is_added = (text || !value.json) && LIST_APPEND(meshes->key, text, length) &&
-                          LIST_ADD(meshes->key, ';');
-    cJSON_free(text);
+    const json_node *json = value.json;
+    const char *name = json && json->name ? json->name : "";
+    const char *string = json_is(json, JSON_STRING) ? json->string : "";
+    char text[96];
+    const size_t length = (size_t)snprintf(text, sizeof text, "%zu,%zu,%zu,%a:", json_count(json),
+                                           strlen(name), strlen(string), json_number(json));
+    bool is_added = LIST_APPEND(meshes->key, text, length) &&
+                    LIST_APPEND(meshes->key, name, strlen(name)) &&
+                    LIST_APPEND(meshes->key, string, strlen(string));
+    GLTF_FOR_EACH (child, value)
+        is_added = is_added && add_json_to_key(meshes, child);
     return is_added;
 }
 
@@ -728,26 +736,16 @@ static bool add_submesh(gltf_meshes *meshes, gltf_value first, uint32_t place, u
                         gltf_bending bending)
 {
     reader *reader = first.document->reader;
-    gltf_submesh submesh = {.stored = write_key(meshes, first, place, count, bending)
-                                          ? name_table_add(&meshes->keys, meshes->key.items)
-                                          : NO_NAME};
-    const bool is_new = submesh.stored == meshes->stored.count;
-    if (submesh.stored == NO_NAME || (is_new && !LIST_ADD(meshes->stored, (gltf_stored_mesh){0})))
-        return reader_out_of_memory(reader);
-    gltf_stored_mesh *stored = &meshes->stored.items[submesh.stored];
-    if (is_new) {
-        if (!(gltf_is_splats(first)
-                  ? gltf_read_splats(meshes->storage, first)
-                  : join_primitives(meshes, first, count, bending, &stored->has_alphas)))
-            return false;
-        stored->is_empty = reader->mesh->position_count == 0;
-        if (!stored->is_empty && !reader_add_mesh(reader, &stored->number))
-            return false;
-    }
-    return stored->is_empty ||
-           (gltf_materials_bind(meshes->materials, first, count, stored->has_alphas,
-                                &submesh.bindings) &&
-            (LIST_ADD(meshes->submeshes, submesh) || reader_out_of_memory(reader)));
+    const uint32_t stored = write_key(meshes, first, place, count, bending)
+                                ? name_table_add(&meshes->keys, meshes->key.items)
+                                : NO_NAME;
+    const gltf_submesh submesh = {stored, first, count, 0};
+    const bool is_new = stored == meshes->stored.count;
+    return (stored != NO_NAME &&
+            (!is_new ||
+             LIST_ADD(meshes->stored, (gltf_stored_mesh){submesh, bending, .number = 0})) &&
+            LIST_ADD(meshes->submeshes, submesh)) ||
+           reader_out_of_memory(reader);
 }
 
 bool gltf_meshes_add(gltf_meshes *meshes, gltf_value mesh, gltf_bending bending)
@@ -768,4 +766,136 @@ bool gltf_meshes_add(gltf_meshes *meshes, gltf_value mesh, gltf_bending bending)
         place += count;
     }
     return true;
+}
+
+// Reading the stored meshes, on all threads
+
+// Helpers read this many meshes before the loading thread adds them, reports and may be cancelled.
+enum { WAVE_SIZE = 2048, MOST_MESHES_PER_JOB = 32 };
+
+// A larger mesh is repaired on the loading thread, which has every thread make its normals.
+enum { MOST_HELPER_ELEMENTS = 1 << 16 };
+
+// What a helper has made of one mesh.
+typedef struct attempt {
+    mesh mesh;
+    uint32_t *smoothing_groups;
+    bool is_read, is_repaired, is_given_up;
+    uint32_t missed_view; // As in the storage.
+} attempt;
+
+typedef struct wave {
+    const gltf_meshes *meshes;
+    gltf_stored_mesh *stored;
+    attempt *attempts;
+} wave;
+
+static void forget_attempt(attempt *attempt)
+{
+    mesh_free(&attempt->mesh);
+    free(attempt->smoothing_groups);
+    attempt->smoothing_groups = NULL;
+}
+
+static void attempt_meshes(void *context, job_range range)
+{
+    const wave *wave = context;
+    tumble_error error;
+    gltf_meshes meshes = *wave->meshes;
+    gltf_storage storage = *meshes.storage;
+    gltf_document document = *storage.document;
+    reader helper = reader_helper(document.reader, NULL, &error);
+    document.reader = &helper;
+    storage.document = &document;
+    meshes.storage = &storage;
+    for (size_t i = range.begin; i < range.end; i++) {
+        attempt *attempt = &wave->attempts[i];
+        gltf_stored_mesh *stored = &wave->stored[i];
+        gltf_value first = stored->source.first;
+        if (attempt->is_read || attempt->is_given_up || gltf_is_splats(first))
+            continue;
+        first.document = &document;
+        helper.mesh = &attempt->mesh;
+        helper.lost_warning = false;
+        error.status = TUMBLE_OK;
+        storage.missed_view = 0;
+        const bool is_joined = join_primitives(&meshes, first, stored->source.count,
+                                               stored->bending, &stored->has_alphas);
+        attempt->is_repaired = mesh_element_count(helper.mesh) <= MOST_HELPER_ELEMENTS;
+        attempt->is_read = is_joined && (!attempt->is_repaired || reader_repair_mesh(&helper)) &&
+                           !helper.lost_warning;
+        attempt->smoothing_groups = helper.smoothing_groups;
+        helper.smoothing_groups = NULL;
+        attempt->missed_view = storage.missed_view;
+        attempt->is_given_up = !attempt->is_read && !storage.missed_view;
+        if (!attempt->is_read)
+            forget_attempt(attempt);
+    }
+}
+
+// Between the rounds, the loading thread fetches the bytes that the helpers missed.
+static bool attempt_wave(const wave *wave, size_t count)
+{
+    enum { MOST_ROUNDS = 5, JOBS_PER_WORKER = 8 };
+    gltf_storage *storage = wave->meshes->storage;
+    pool *pool = storage->document->reader->pool;
+    const size_t job_size =
+        CLAMP(count / JOBS_PER_WORKER / pool_worker_count(pool), 1, MOST_MESHES_PER_JOB);
+    bool has_missed = count > 1 && pool_worker_count(pool) > 1;
+    for (int round = 0; has_missed && round < MOST_ROUNDS; round++) {
+        pool_run_ranges(pool, count, job_size, attempt_meshes, (void *)wave);
+        has_missed = false;
+        for (size_t i = 0; i < count; i++) {
+            const uint32_t view = wave->attempts[i].missed_view;
+            has_missed |= view > 0;
+            if (view &&
+                !gltf_view_bytes(storage, gltf_item(storage->document, GLTF_BUFFER_VIEWS, view - 1),
+                                 &(byte_span){0}))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool add_stored(const gltf_meshes *meshes, gltf_stored_mesh *stored, attempt *attempt)
+{
+    const gltf_value first = stored->source.first;
+    reader *reader = first.document->reader;
+    if (attempt->is_read) {
+        mesh_free(reader->mesh);
+        free(reader->smoothing_groups);
+        *reader->mesh = attempt->mesh;
+        reader->smoothing_groups = attempt->smoothing_groups;
+        attempt->mesh = (mesh){0};
+        attempt->smoothing_groups = NULL;
+    } else if (!(gltf_is_splats(first) ? gltf_read_splats(meshes->storage, first)
+                                       : join_primitives(meshes, first, stored->source.count,
+                                                         stored->bending, &stored->has_alphas))) {
+        return false;
+    }
+    stored->is_empty = reader->mesh->position_count == 0;
+    return stored->is_empty ||
+           (((attempt->is_read && attempt->is_repaired) || reader_repair_mesh(reader)) &&
+            reader_add_repaired_mesh(reader, &stored->number));
+}
+
+bool gltf_meshes_read(gltf_meshes *meshes)
+{
+    reader *reader = meshes->storage->document->reader;
+    const size_t total = meshes->stored.count;
+    attempt *attempts = memory_allocate(MIN(total, WAVE_SIZE), sizeof *attempts);
+    bool is_read = attempts || reader_out_of_memory(reader);
+    for (size_t first = 0; attempts && is_read && first < total; first += WAVE_SIZE) {
+        const size_t count = MIN(total - first, WAVE_SIZE);
+        const wave wave = {meshes, meshes->stored.items + first,
+                           memset(attempts, 0, count * sizeof *attempts)};
+        is_read = attempt_wave(&wave, count);
+        for (size_t i = 0; i < count; i++) {
+            is_read = is_read && add_stored(meshes, &wave.stored[i], &attempts[i]) &&
+                      reader_progress(reader, (double)(first + i + 1) / (double)total);
+            forget_attempt(&attempts[i]);
+        }
+    }
+    free(attempts);
+    return is_read;
 }

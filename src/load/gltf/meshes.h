@@ -11,19 +11,24 @@ typedef struct gltf_bending {
     bool is_morphed;
 } gltf_bending;
 
+// Some consecutive primitives of one of the file's meshes.
+typedef struct gltf_submesh {
+    uint32_t stored; // An index into the stored meshes.
+    gltf_value first;
+    uint32_t count;
+    uint32_t bindings; // Numbered as in an instance; 0 until the submesh is first shown.
+} gltf_submesh;
+
 // One of the scene's meshes. Its slots are the primitives that it was joined from, in order.
 typedef struct gltf_stored_mesh {
+    gltf_submesh source;
+    gltf_bending bending;
+    // The rest is set by gltf_meshes_read().
     uint32_t number;
     bool is_empty; // No primitive can be drawn, so the scene has no such mesh.
     bool has_alphas;
     uint32_t deformer; // The mesh's latest deformer, numbered as in an instance.
 } gltf_stored_mesh;
-
-// Some consecutive primitives of one of the file's meshes.
-typedef struct gltf_submesh {
-    uint32_t stored;   // An index into the stored meshes.
-    uint32_t bindings; // Numbered as in an instance.
-} gltf_submesh;
 
 typedef struct gltf_meshes {
     gltf_storage *storage;
@@ -43,3 +48,6 @@ void gltf_meshes_close(gltf_meshes *meshes);
 
 // Appends the submeshes that show one of the file's meshes. Most meshes have exactly one.
 bool gltf_meshes_add(gltf_meshes *meshes, gltf_value mesh, gltf_bending bending);
+
+// Reads the stored meshes that those calls have listed, and adds them to the scene.
+bool gltf_meshes_read(gltf_meshes *meshes);

@@ -1,5 +1,5 @@
-// Reads a glTF from its nodes down. The trees of nodes are copied into the scene first. Each mesh
-// is then read when a node first shows it, and buffers are fetched as accessors reach them.
+// Reads a glTF from its nodes down. The trees of nodes are copied into the scene first. The meshes
+// that nodes show are then listed, read on all threads, and placed.
 #include "load/gltf/gltf.h"
 
 #include "load/gltf/animation.h"
@@ -26,7 +26,7 @@ typedef struct placement {
 // The walk's state at one of the file's nodes. It needs no recursion, since a chain of nodes may be
 // deeper than the thread's stack.
 typedef struct visit {
-    const cJSON *next_child;
+    const json_node *next_child;
     bool is_child, is_on_path;
 } visit;
 
@@ -38,6 +38,13 @@ typedef struct made_mesh {
     gltf_span submeshes, fixed_weights;
 } made_mesh;
 
+// A mesh at one of the scene's nodes.
+typedef struct showing {
+    gltf_value owner; // It names the part: a node, or the mesh itself where no node shows one.
+    uint32_t node;
+    gltf_span submeshes, joints, weights;
+} showing;
+
 typedef struct builder {
     reader *reader;
     const gltf_document *document;
@@ -46,8 +53,9 @@ typedef struct builder {
     gltf_meshes store;
     gltf_rig rig;
     LIST_OF(placement) placements; // For each of the scene's nodes, until meshes are shown.
-    visit *visits;                 // For each of the file's nodes.
-    made_mesh *meshes;             // For each of the file's meshes.
+    LIST_OF(showing) showings;
+    visit *visits;     // For each of the file's nodes.
+    made_mesh *meshes; // For each of the file's meshes.
 } builder;
 
 // Nodes
@@ -176,13 +184,17 @@ static bool make_mesh(builder *builder, gltf_value mesh, gltf_bending bending)
 }
 
 // Gives the instance the submesh, and a deformer if it bends.
-static bool use_submesh(builder *builder, gltf_submesh submesh, gltf_span joints, gltf_span weights,
-                        instance *instance)
+static bool use_submesh(builder *builder, gltf_submesh *submesh, gltf_span joints,
+                        gltf_span weights, instance *instance)
 {
-    gltf_stored_mesh *stored = &builder->store.stored.items[submesh.stored];
+    gltf_stored_mesh *stored = &builder->store.stored.items[submesh->stored];
+    if (!submesh->bindings &&
+        !gltf_materials_bind(&builder->materials, submesh->first, submesh->count,
+                             stored->has_alphas, &submesh->bindings))
+        return false;
     const scene *scene = builder->reader->scene;
     instance->mesh = stored->number;
-    instance->bindings = submesh.bindings;
+    instance->bindings = submesh->bindings;
     instance->deformer = 0;
     if (deformation_is_rigid(&scene->meshes[stored->number].deformation))
         return true;
@@ -198,9 +210,10 @@ static bool use_submesh(builder *builder, gltf_submesh submesh, gltf_span joints
 
 static bool add_part(reader *reader, gltf_value owner, uint32_t *part)
 {
-    char numbered[32];
-    snprintf(numbered, sizeof numbered, "%s[%u]", owner.collection, owner.index);
+    char numbered[32] = "";
     const char *name = gltf_string(owner, "name", "");
+    if (!*name)
+        snprintf(numbered, sizeof numbered, "%s[%u]", owner.collection, owner.index);
     name = *name ? name : numbered;
     *part = (uint32_t)reader->scene->metadata.part_names.count;
     return reader_add_part(reader, name, strlen(name));
@@ -260,36 +273,44 @@ static bool add_instances(builder *builder, gltf_value attributes, instance inst
     return is_added;
 }
 
-// `owner` names the part. It is a node, or the mesh itself in a file where no node shows one.
-static bool show_mesh(builder *builder, gltf_value owner, gltf_value mesh, uint32_t node)
+static bool show_mesh(builder *builder, const showing *showing)
 {
-    made_mesh *made = &builder->meshes[mesh.index];
-    instance instance = {.node = node};
-    gltf_span joints, weights;
-    if (!find_joints(builder, owner, mesh, &joints) ||
-        !gltf_rig_weights(&builder->rig, owner, mesh, &made->fixed_weights, &weights) ||
-        !make_mesh(builder, mesh, (gltf_bending){joints.count, weights.count > 0}) ||
-        (made->submeshes.count > 0 && !add_part(builder->reader, owner, &instance.first_part)))
-        return false;
     const gltf_value attributes =
-        gltf_member(gltf_extension(owner, "EXT_mesh_gpu_instancing"), "attributes");
-    bool is_shown = true;
-    for (uint32_t i = 0; is_shown && i < made->submeshes.count; i++)
-        is_shown = use_submesh(builder, builder->store.submeshes.items[made->submeshes.first + i],
-                               joints, weights, &instance) &&
+        gltf_member(gltf_extension(showing->owner, "EXT_mesh_gpu_instancing"), "attributes");
+    instance instance = {.node = showing->node};
+    bool is_shown = true, has_part = false;
+    for (uint32_t i = 0; is_shown && i < showing->submeshes.count; i++) {
+        gltf_submesh *submesh = &builder->store.submeshes.items[showing->submeshes.first + i];
+        if (builder->store.stored.items[submesh->stored].is_empty)
+            continue;
+        is_shown = (has_part || add_part(builder->reader, showing->owner, &instance.first_part)) &&
+                   use_submesh(builder, submesh, showing->joints, showing->weights, &instance) &&
                    (attributes.json ? add_instances(builder, attributes, instance)
                                     : reader_place(builder->reader, instance));
+        has_part = true;
+    }
     return is_shown;
 }
 
+static bool list_mesh(builder *builder, gltf_value owner, gltf_value mesh, uint32_t node)
+{
+    made_mesh *made = &builder->meshes[mesh.index];
+    gltf_span joints, weights;
+    return find_joints(builder, owner, mesh, &joints) &&
+           gltf_rig_weights(&builder->rig, owner, mesh, &made->fixed_weights, &weights) &&
+           make_mesh(builder, mesh, (gltf_bending){joints.count, weights.count > 0}) &&
+           (LIST_ADD(builder->showings, (showing){owner, node, made->submeshes, joints, weights}) ||
+            reader_out_of_memory(builder->reader));
+}
+
 // A file without nodes is a library of meshes, and each is shown as it is stored.
-static bool show_meshes(builder *builder)
+static bool list_meshes(builder *builder)
 {
     const gltf_document *document = builder->document;
     const size_t count = builder->placements.count;
     for (uint32_t i = 0; count == 1 && i < document->counts[GLTF_MESHES]; i++) {
         const gltf_value mesh = gltf_item(document, GLTF_MESHES, i);
-        if (!show_mesh(builder, mesh, mesh, ROOT_NODE))
+        if (!list_mesh(builder, mesh, mesh, ROOT_NODE))
             return false;
     }
     for (uint32_t i = 1; i < count; i++) {
@@ -297,11 +318,18 @@ static bool show_meshes(builder *builder)
                          reference = gltf_member(node, "mesh");
         gltf_value mesh;
         if (builder->placements.items[i].is_shown && reference.json &&
-            !(gltf_follow(reference, GLTF_MESHES, &mesh) && show_mesh(builder, node, mesh, i) &&
-              reader_progress(builder->reader, (double)(i + 1) / (double)count)))
+            !(gltf_follow(reference, GLTF_MESHES, &mesh) && list_mesh(builder, node, mesh, i)))
             return false;
     }
     return true;
+}
+
+static bool show_meshes(builder *builder)
+{
+    bool is_shown = list_meshes(builder) && gltf_meshes_read(&builder->store);
+    for (size_t i = 0; is_shown && i < builder->showings.count; i++)
+        is_shown = show_mesh(builder, &builder->showings.items[i]);
+    return is_shown;
 }
 
 // The whole file
@@ -333,7 +361,7 @@ static bool describe_scene(const gltf_document *document)
         strcmp(gltf_string(about, "up", "y"), "z") == 0 ? (vector){0, 0, 1} : (vector){0, 1, 0};
     frame->unit = unit_of_length(gltf_number(about, "metersPerUnit", 1));
     GLTF_FOR_EACH (item, gltf_member(about, "ignored"))
-        if (cJSON_IsString(item.json) && !reader_ignore(reader, item.json->valuestring))
+        if (json_is(item.json, JSON_STRING) && !reader_ignore(reader, item.json->string))
             return false;
     return true;
 }
@@ -362,6 +390,7 @@ static bool read_scene(const gltf_document *document)
     gltf_materials_close(materials);
     gltf_storage_close(&builder.storage);
     LIST_FREE(builder.placements);
+    LIST_FREE(builder.showings);
     free(builder.visits);
     free(builder.meshes);
     return is_read;
