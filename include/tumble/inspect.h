@@ -103,24 +103,32 @@ TUMBLE_API tumble_attribute *tumble_model_map_defects(const tumble_model *model,
 
 typedef struct tumble_compare_options {
     uint32_t threads; // 0 is all cores. The result does not depend on it.
+    // A map leaves distances up to this uncoloured, and gives all others at least half the colour.
+    // With 0 the colour starts from nothing.
+    double tolerance;
 } tumble_compare_options;
 
-// Of the distances from one model's vertices to another's surface.
+// Of the distances between a model and a reference. A model's surface is its triangles, lines and
+// points.
 typedef struct tumble_deviation {
-    double max, mean;
-    double lowest, highest; // With signs: positive is in front of the surface, and so outside it.
+    double max;  // Of any point on the model, from the reference's surface.
+    double mean; // The same, over the model's vertices.
+    // The extremes of those, with signs: positive is in front of the surface, and so outside it.
+    // They are over the vertices and the point that gives `max`.
+    double lowest, highest;
+    double reverse_max; // Of any point on the reference, from the model's surface.
 } tumble_deviation;
 
-// `model` may be a point cloud, but `reference` must have triangles. `options` may be NULL.
+// Either may be a point cloud. `options` may be NULL.
 TUMBLE_API tumble_status tumble_model_measure_deviation(const tumble_model *model,
                                                         const tumble_model *reference,
                                                         const tumble_compare_options *options,
                                                         tumble_deviation *deviation,
                                                         tumble_error *error);
 
-// The same, and gives each vertex its signed distance divided by `max`, which
-// TUMBLE_CHANNEL_DEVIATION draws from blue through pale grey to red. `deviation` may be NULL.
-// Returns NULL on failure.
+// The same, and maps the signed distance over the model, as a share of the greater of `max` and
+// `reverse_max`. TUMBLE_CHANNEL_DEVIATION draws that from blue through pale grey to red.
+// `deviation` may be NULL. Returns NULL on failure.
 TUMBLE_API tumble_attribute *tumble_model_map_deviation(const tumble_model *model,
                                                         const tumble_model *reference,
                                                         const tumble_compare_options *options,

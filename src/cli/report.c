@@ -5,6 +5,7 @@
 #include "cli/messages.h"
 #include "cli/walk.h"
 #include "os/file.h"
+#include "stage/analysis.h"
 #include "write/json.h"
 
 #include <tumble/model.h>
@@ -193,8 +194,9 @@ static void info_print(const tumble_model *model)
 
 typedef struct findings {
     tumble_check_report report;
-    bool has_overhang_area, has_thin_area, has_deviation; // The flags asked for these results.
+    bool has_report, has_overhang_area, has_thin_area, has_deviation; // As the flags asked.
     tumble_deviation deviation;
+    optional_number max_deviation;
     tumble_unit unit;
 } findings;
 
@@ -204,36 +206,65 @@ static bool check_run(findings *findings, const arguments *arguments, const asse
     settings settings = arguments_settings(arguments, assets);
     settings_take_up(&settings, model);
     *findings = (struct findings){
+        .has_report = arguments->reports_check && settings.empty_side != MODEL_IS_EMPTY,
         .has_overhang_area = settings.check.max_overhang.is_set,
         .has_thin_area = settings.check.min_wall.is_set,
-        .has_deviation = settings.reference != NULL,
+        .has_deviation = settings_compare(&settings),
+        .max_deviation = settings.check.max_deviation,
         .unit = tumble_model_unit(model),
     };
     const uint32_t threads = arguments->renderer.threads;
     tumble_overhang overhang;
     const tumble_check_options options =
         settings_check_options(&settings.check, settings.view.up, threads, &overhang);
-    if (tumble_model_check(model, &options, &findings->report, error) != TUMBLE_OK)
+    if (findings->has_report &&
+        tumble_model_check(model, &options, &findings->report, error) != TUMBLE_OK)
         return false;
-    return !settings.reference ||
-           tumble_model_measure_deviation(model, settings.reference,
-                                          &(tumble_compare_options){.threads = threads},
-                                          &findings->deviation, error) == TUMBLE_OK;
+    const analysis_request request = {ANALYSIS_COMPARISON, .threads = threads,
+                                      .reference = settings.reference,
+                                      .empty_side = settings.empty_side};
+    comparison comparison = {0};
+    if (findings->has_deviation && !analysis_compare(&comparison, &request, model, NO_MAPS, error))
+        return false;
+    findings->deviation = comparison.deviation;
+    return true;
+}
+
+static bool has_no_triangles(const tumble_check_report *report)
+{
+    return report->components == 0 && report->degenerate_faces == 0;
+}
+
+// A cloud that is held to a deviation is not also asked to be a solid.
+static bool has_mesh_defects(const findings *findings)
+{
+    return findings->has_report && tumble_check_has_defects(&findings->report) &&
+           !(findings->max_deviation.is_set && has_no_triangles(&findings->report));
+}
+
+static bool deviates(const findings *findings)
+{
+    return findings->max_deviation.is_set &&
+           fmax(findings->deviation.max, findings->deviation.reverse_max) >
+               findings->max_deviation.value;
 }
 
 static void print_measure(const findings *findings, const char *name, double value,
                           const char *power)
 {
     const char *symbol = tumble_unit_symbol(findings->unit);
-    printf("%-19s %.10g", name, value);
-    if (symbol)
+    if (isinf(value))
+        printf("%-19s infinite: the other side is empty", name);
+    else
+        printf("%-19s %.10g", name, value);
+    if (symbol && !isinf(value))
         printf(" %s%s", symbol, power);
     putchar('\n');
 }
 
 static const char *verdict(const tumble_check_report *report)
 {
-    if (report->components == 0 && report->degenerate_faces == 0)
+    if (has_no_triangles(report))
         return "There are no triangles, so this is no solid.";
     if (report->inside_out)
         return "The mesh is inside out: its faces point inward.";
@@ -241,7 +272,7 @@ static const char *verdict(const tumble_check_report *report)
                                             : "The mesh has no defects.";
 }
 
-static void check_print(const findings *findings)
+static void print_report(const findings *findings)
 {
     const tumble_check_report *report = &findings->report;
     printf("boundary edges      %zu\n", report->boundary_edges);
@@ -265,14 +296,26 @@ static void check_print(const findings *findings)
         print_measure(findings, "volume", report->volume, "^3");
     else
         puts("volume              none");
-    if (findings->has_deviation) {
-        print_measure(findings, "max deviation", findings->deviation.max, "");
-        print_measure(findings, "mean deviation", findings->deviation.mean, "");
-    }
-    puts(verdict(report));
 }
 
-static void check_add_to_json(json *json, const findings *findings)
+static void check_print(const findings *findings)
+{
+    if (findings->has_report)
+        print_report(findings);
+    if (findings->has_deviation) {
+        print_measure(findings, "max deviation", findings->deviation.max, "");
+        print_measure(findings, "reverse deviation", findings->deviation.reverse_max, "");
+        print_measure(findings, "mean deviation", findings->deviation.mean, "");
+    }
+    if (findings->has_report && (has_mesh_defects(findings) || !findings->max_deviation.is_set))
+        puts(verdict(&findings->report));
+    if (findings->max_deviation.is_set)
+        printf("The models %s %g.\n",
+               deviates(findings) ? "differ by more than" : "agree to within",
+               findings->max_deviation.value);
+}
+
+static void add_report(json *json, const findings *findings)
 {
     const tumble_check_report *report = &findings->report;
     json_add_number(json, json->root, "boundary_edges", (double)report->boundary_edges);
@@ -292,9 +335,16 @@ static void check_add_to_json(json *json, const findings *findings)
         json_add_number(json, json->root, "overhang_area", report->overhang_area);
     if (findings->has_thin_area)
         json_add_number(json, json->root, "thin_area", report->thin_area);
+}
+
+static void check_add_to_json(json *json, const findings *findings)
+{
+    if (findings->has_report)
+        add_report(json, findings);
     if (findings->has_deviation) {
         cJSON *deviation = json_add(json, json->root, "deviation", cJSON_CreateObject());
         json_add_number(json, deviation, "max", findings->deviation.max);
+        json_add_number(json, deviation, "reverse_max", findings->deviation.reverse_max);
         json_add_number(json, deviation, "mean", findings->deviation.mean);
     }
 }
@@ -304,10 +354,12 @@ static bool print_on_pose(const arguments *arguments, const assets *assets,
                           tumble_error *error)
 {
     findings findings;
-    if (arguments->reports_check) {
+    const bool is_judged =
+        arguments->reports_check || arguments->settings.check.max_deviation.is_set;
+    if (is_judged) {
         if (!check_run(&findings, arguments, assets, model, error))
             return false;
-        *has_defects |= tumble_check_has_defects(&findings.report);
+        *has_defects |= has_mesh_defects(&findings) || deviates(&findings);
     }
     if (arguments->is_json) {
         json json = json_begin();
@@ -315,7 +367,7 @@ static bool print_on_pose(const arguments *arguments, const assets *assets,
             json_add_text(&json, json.root, "file", file);
         if (arguments->reports_info)
             info_add_to_json(&json, model);
-        if (arguments->reports_check)
+        if (is_judged)
             check_add_to_json(&json, &findings);
         return json_save(&json, "-", error);
     }
@@ -324,7 +376,7 @@ static bool print_on_pose(const arguments *arguments, const assets *assets,
         printf("%s:\n", text_printable(printable, sizeof printable, file));
     if (arguments->reports_info)
         info_print(model);
-    if (arguments->reports_check)
+    if (is_judged)
         check_print(&findings);
     if (file)
         putchar('\n');

@@ -1,117 +1,286 @@
-// How far one model's vertices are from another's surface.
+#include "inspect/compare.h"
+
 #include "base/error.h"
-#include "mesh/box_tree.h"
+#include "mesh/distances.h"
 #include "mesh/weld.h"
 #include "model/attribute.h"
 #include "model/flatten.h"
 #include "model/model.h"
 #include "os/memory.h"
 
-#include <tumble/inspect.h>
+#include <assert.h>
 
-typedef struct comparison {
-    pool *pool;
-    mesh mesh;
-    // Equal positions are one vertex, so that a seam does not count twice toward the mean.
+// Shares of a model's diagonal. A face with a side longer than LARGE_FACE is measured at each
+// pixel. A distance under UNCHANGED is a file's rounding, and is not coloured.
+#define LARGE_FACE 3e-3
+#define UNCHANGED 1e-6
+
+// One of the two models, in the coordinates of the first.
+typedef struct side {
+    const tumble_model *model; // NULL for an empty side.
+    affine conversion;
+    mesh mesh; // Its lines and points are among its triangles.
+    box_tree tree;
+    // Equal positions are one vertex, so that a seam does not count twice toward the mean. These
+    // are filled in only once the vertices are measured.
     uint32_t *vertex_of_position, *vertices, vertex_count;
-    double *distances; // For each position that is in `vertices`; the others have zero.
-} comparison;
+    double *distances; // For each position that is in `vertices`.
+} side;
 
-static bool list_vertices(comparison *comparison)
+// Makes each line and point a triangle with repeated corners. Returns false when out of memory.
+static bool add_strokes_to_triangles(mesh *mesh)
 {
-    const mesh *mesh = &comparison->mesh;
-    comparison->vertex_of_position =
-        weld_doubles(mesh->positions[0], 3, mesh->position_count, comparison->pool);
-    uint32_t *used = comparison->vertices = memory_zeroed(mesh->position_count, sizeof *used);
-    if (!comparison->vertex_of_position || !used)
+    mesh_elements *triangles = &mesh->elements[TRIANGLES];
+    const uint64_t total = mesh_element_count(mesh);
+    if (total == triangles->count)
+        return true;
+    uint32_t *corners = realloc(triangles->positions, total * sizeof(uint32_t[3]));
+    if (!corners)
         return false;
-    for (element_kind kind = 0; kind < ELEMENT_KIND_COUNT; kind++)
-        for (size_t i = 0; i < (size_t)mesh->elements[kind].count * corner_count(kind); i++)
-            used[comparison->vertex_of_position[mesh->elements[kind].positions[i]]] = true;
-    for (uint32_t i = 0; i < mesh->position_count; i++)
-        if (used[i])
-            used[comparison->vertex_count++] = i;
+    triangles->positions = corners;
+    corners += 3 * (size_t)triangles->count;
+    for (element_kind kind = POINTS; kind < TRIANGLES; kind++)
+        for (size_t i = 0; i < 3 * (size_t)mesh->elements[kind].count; i++)
+            *corners++ =
+                mesh->elements[kind].positions[i / 3 * corner_count(kind) + MIN(i % 3, kind)];
+    triangles->count = (uint32_t)total;
     return true;
 }
 
-// Gives the reference's surface in the model's unit, scaled about its file's origin.
-static bool flatten_reference(mesh *surface, const tumble_model *reference,
-                              const tumble_model *model)
+static bool side_prepare(side *side, pool *pool)
 {
-    if (!pose_flatten(surface, &reference->pose))
+    mesh *mesh = &side->mesh;
+    if (!side->model)
+        return true;
+    if (!pose_flatten(mesh, &side->model->pose) || !add_strokes_to_triangles(mesh))
         return false;
-    const file_frame *frame = &reference->scene.metadata.frame;
-    const affine map = file_frame_conversion(frame, &model->scene.metadata.frame);
-    const bool is_same = map.x.x == 1 && map.y.y == 1 && vector_equal(map.origin, (vector){0});
-    for (uint32_t i = 0; !is_same && i < surface->position_count; i++) {
-        const vector offset = vector_subtract(vector_from(surface->positions[i]), frame->origin);
-        vector_store(surface->positions[i], vector_add(frame->origin, affine_point(&map, offset)));
-    }
-    return true;
+    const affine *map = &side->conversion;
+    const bool is_same = map->x.x == 1 && map->y.y == 1 && vector_equal(map->origin, (vector){0});
+    for (uint32_t i = 0; !is_same && i < mesh->position_count; i++)
+        vector_store(mesh->positions[i], affine_point(map, vector_from(mesh->positions[i])));
+    return box_tree_of_triangles(&side->tree, mesh, pool);
 }
 
-static bool measure(comparison *comparison, const tumble_model *model,
-                    const tumble_model *reference)
+static void side_free(side *side)
 {
-    mesh surface = {0};
-    box_tree points = {0}, triangles = {0};
-    comparison->distances = memory_zeroed(comparison->mesh.position_count, sizeof(double));
+    box_tree_free(&side->tree);
+    mesh_free(&side->mesh);
+    free(side->vertex_of_position);
+    free(side->vertices);
+    free(side->distances);
+}
+
+// The vertices are listed in the tree's order, which keeps neighbours together.
+static bool measure_vertices(side *side, const struct side *other, pool *pool)
+{
+    const mesh *mesh = &side->mesh;
+    side->vertex_of_position = weld_doubles(mesh->positions[0], 3, mesh->position_count, pool);
+    side->vertices = memory_allocate((size_t)mesh->position_count + 1, sizeof(uint32_t));
+    side->distances = memory_zeroed(mesh->position_count, sizeof(double));
+    bool *is_listed = memory_zeroed(mesh->position_count, sizeof(bool));
     const bool has_memory =
-        comparison->distances && flatten_reference(&surface, reference, model) &&
-        box_tree_of_triangles(&triangles, &surface, comparison->pool) &&
-        box_tree_create(&points, &comparison->mesh, POINTS, comparison->vertices,
-                        comparison->vertex_count, comparison->pool);
-    if (has_memory)
-        distances_measure(comparison->distances, &points, &triangles, comparison->pool);
-    box_tree_free(&points);
-    box_tree_free(&triangles);
-    mesh_free(&surface);
+        side->vertex_of_position && side->vertices && side->distances && is_listed;
+    const uint32_t *corners = mesh->elements[TRIANGLES].positions;
+    uint32_t count = 0;
+    for (uint32_t i = 0; has_memory && i < side->tree.item_count; i++)
+        for (size_t k = 0; k < 3; k++) {
+            const uint32_t vertex =
+                side->vertex_of_position[corners[3 * (size_t)side->tree.items[i] + k]];
+            side->vertices[count] = vertex;
+            count += !is_listed[vertex];
+            is_listed[vertex] = true;
+        }
+    free(is_listed);
+    side->vertex_count = count;
+    if (other->model)
+        distances_measure(side->distances, mesh, side->vertices, count, &other->tree, pool);
+    for (uint32_t i = 0; !other->model && i < count; i++)
+        side->distances[side->vertices[i]] = INFINITY;
     return has_memory;
 }
 
-static tumble_deviation summarize(const comparison *comparison)
+static bool summarize(tumble_deviation *deviation, const side *model, const side *reference,
+                      pool *pool)
 {
-    tumble_deviation deviation = {.lowest = INFINITY, .highest = -INFINITY};
-    for (uint32_t i = 0; i < comparison->vertex_count; i++) {
-        const double distance = comparison->distances[comparison->vertices[i]] + 0.0;
-        deviation.lowest = fmin(deviation.lowest, distance);
-        deviation.highest = fmax(deviation.highest, distance);
-        deviation.mean += fabs(distance);
+    *deviation = (tumble_deviation){.reverse_max = model->model ? 0 : INFINITY};
+    for (uint32_t i = 0; i < model->vertex_count; i++) {
+        const double distance = model->distances[model->vertices[i]] + 0.0;
+        deviation->lowest = i == 0 ? distance : MIN(deviation->lowest, distance);
+        deviation->highest = i == 0 ? distance : MAX(deviation->highest, distance);
+        deviation->mean += fabs(distance);
     }
-    deviation.mean /= comparison->vertex_count;
-    deviation.max = fmax(fabs(deviation.lowest), fabs(deviation.highest));
-    return deviation;
+    deviation->mean /= MAX(model->vertex_count, 1);
+    double farthest =
+        -deviation->lowest > deviation->highest ? deviation->lowest : deviation->highest;
+    if (model->model && reference->model &&
+        !(distances_find_farthest(&farthest, &model->tree, &reference->tree, pool) &&
+          distances_find_farthest(&deviation->reverse_max, &reference->tree, &model->tree, pool)))
+        return false;
+    deviation->lowest = fmin(deviation->lowest, farthest);
+    deviation->highest = fmax(deviation->highest, farthest);
+    deviation->max = fabs(farthest);
+    deviation->reverse_max = fabs(deviation->reverse_max);
+    return true;
 }
 
-// Each vertex gets its signed distance divided by `scale`. Returns NULL when out of memory.
-static tumble_attribute *map_distances(const comparison *comparison, const tumble_model *model,
-                                       double scale)
+// Gives each large triangle of a placement its number among the field's. Returns false when out of
+// memory.
+static bool list_large_faces(deviation_field *field, float *numbers, const placement *placement,
+                             const side *side)
 {
-    tumble_attribute *map = attribute_create(&model->pose, model->geometries, ATTRIBUTE_DEVIATION);
-    const uint32_t *vertex_of_position = comparison->vertex_of_position;
-    for (uint32_t i = 0; map && scale > 0 && i < model->pose.placement_count; i++) {
-        const geometry *geometry = model->pose.placements[i].geometry;
-        float *values = map->instance_values[model->pose.placements[i].instance];
-        for (uint32_t k = 0; values && k < geometry->vertex_count; k++)
-            values[k] =
-                (float)(comparison
-                            ->distances[vertex_of_position[geometry_vertex_source(geometry, k)]] /
-                        scale);
-        vertex_of_position += values ? geometry->file.position_count : 0;
+    const geometry *geometry = placement->geometry;
+    const affine map = affine_multiply(&side->conversion, &placement->transform);
+    const double limit = pow(LARGE_FACE * box_tree_diagonal(&side->tree), 2);
+    for (const cluster *cluster = geometry->clusters;
+         cluster < geometry->clusters + geometry->cluster_count; cluster++)
+        for (uint32_t i = 0; cluster->kind == TRIANGLES && i < cluster->element_count; i++) {
+            const uint32_t element = geometry_elements(geometry, cluster)[i];
+            vector corners[3];
+            for (uint32_t k = 0; k < 3; k++)
+                corners[k] = affine_point(
+                    &map, geometry_position(geometry, cluster, element_corner(element, k)));
+            const triangle_frame frame = {
+                corners[0],
+                {vector_subtract(corners[1], corners[0]), vector_subtract(corners[2], corners[0])}};
+            if (fmax(vector_dot(frame.sides[0], frame.sides[0]),
+                     vector_dot(frame.sides[1], frame.sides[1])) <= limit ||
+                field->faces.count == MAX_NUMBERED_FACES)
+                continue;
+            if (!LIST_ADD(field->faces, frame))
+                return false;
+            numbers[cluster->first_element + i] = (float)field->faces.count;
+        }
+    return true;
+}
+
+// The map lacks the other side's surface until give_surface(). Returns NULL when out of memory.
+static tumble_attribute *map_distances(const side *side, const struct side *other,
+                                       deviation_field field)
+{
+    const pose *pose = &side->model->pose;
+    tumble_attribute *map = attribute_create(pose, side->model->geometries, ATTRIBUTE_DEVIATION);
+    if (!map)
+        return NULL;
+    map->field = field;
+    const bool has_scale = other->model && field.scale > field.tolerance;
+    const uint32_t *vertex_of_position = side->vertex_of_position;
+    for (uint32_t i = 0; i < pose->placement_count; i++) {
+        const placement *placement = &pose->placements[i];
+        const geometry *geometry = placement->geometry;
+        float *values = map->instance_values[placement->instance];
+        if (!values)
+            continue;
+        for (uint32_t k = 0; k < geometry->vertex_count; k++)
+            values[k] = deviation_field_value(
+                &field, side->distances[vertex_of_position[geometry_vertex_source(geometry, k)]]);
+        vertex_of_position += geometry->file.position_count;
+        if (has_scale &&
+            !list_large_faces(&map->field, values + geometry->vertex_count, placement, side)) {
+            tumble_attribute_destroy(map);
+            return NULL;
+        }
     }
     return map;
 }
 
-// Whether some instance that is no ghost has elements of that kind, or with more corners.
-static bool has_solid_elements(const tumble_model *model, element_kind least)
+// A map with large faces takes over the surface that they are measured to.
+static void give_surface(tumble_attribute *map, side *other)
 {
-    const pose *pose = &model->pose;
-    for (uint32_t i = 0; i < pose->placement_count; i++)
-        for (element_kind kind = least; kind < ELEMENT_KIND_COUNT; kind++)
-            if (pose->placements[i].geometry->element_counts[kind] &&
-                !placement_is_ghost(pose, &pose->placements[i]))
-                return true;
-    return false;
+    if (!map || map->field.faces.count == 0)
+        return;
+    map->field.surface = other->mesh;
+    map->field.tree = other->tree;
+    map->field.tree.mesh = &map->field.surface;
+    other->mesh = (mesh){0};
+    other->tree = (box_tree){0};
+}
+
+static deviation_field field_of(const comparison *comparison)
+{
+    return (deviation_field){comparison->scale, comparison->tolerance,
+                             .is_stepped = comparison->is_stepped};
+}
+
+static bool make_maps(comparison *result, side sides[2], double tolerance, comparison_maps maps,
+                      pool *pool)
+{
+    const double diagonal = box_tree_diagonal(&sides[!sides[0].model].tree);
+    result->scale = fmax(result->deviation.max, result->deviation.reverse_max);
+    result->tolerance = fmax(tolerance, UNCHANGED * diagonal);
+    result->is_stepped = tolerance > 0;
+    deviation_field field = field_of(result);
+    if (sides[0].model && !(result->map = map_distances(&sides[0], &sides[1], field)))
+        return false;
+    field.is_removed = true;
+    if (maps == MAPS_OF_BOTH && sides[1].model && result->deviation.reverse_max > field.tolerance &&
+        !(measure_vertices(&sides[1], &sides[0], pool) &&
+          (result->reference_map = map_distances(&sides[1], &sides[0], field))))
+        return false;
+    give_surface(result->map, &sides[1]);
+    give_surface(result->reference_map, &sides[0]);
+    return true;
+}
+
+// A reference is brought to the model's unit, and scaled about its file's origin.
+static affine conversion_of(const tumble_model *reference, const tumble_model *model)
+{
+    if (!reference || !model)
+        return affine_identity();
+    const file_frame *frame = &reference->scene.metadata.frame;
+    affine map = file_frame_conversion(frame, &model->scene.metadata.frame);
+    map.origin = vector_add(map.origin,
+                            vector_subtract(frame->origin, affine_direction(&map, frame->origin)));
+    return map;
+}
+
+static bool has_only_ghosts(const tumble_model *model)
+{
+    for (uint32_t i = 0; model && i < model->pose.placement_count; i++)
+        if (!placement_is_ghost(&model->pose, &model->pose.placements[i]))
+            return false;
+    return model != NULL;
+}
+
+bool comparison_run(comparison *result, const tumble_model *model, const tumble_model *reference,
+                    const tumble_compare_options *options, comparison_maps maps,
+                    tumble_error *error)
+{
+    assert(model || reference);
+    *result = (comparison){.conversion = conversion_of(reference, model)};
+    const tumble_compare_options chosen = options ? *options : (tumble_compare_options){0};
+    if (!(chosen.tolerance >= 0))
+        return error_set(error, TUMBLE_ERROR_ARGUMENT, "the tolerance is not 0 or more");
+    if (has_only_ghosts(model) || has_only_ghosts(reference))
+        return error_set(error, TUMBLE_ERROR_ARGUMENT,
+                         "the model%s has only negative parts, and so nothing to measure",
+                         has_only_ghosts(model) ? "" : " to compare with");
+    side sides[2] = {{model, .conversion = affine_identity()},
+                     {reference, .conversion = result->conversion}};
+    pool *pool = pool_create(chosen.threads);
+    const bool is_done =
+        pool && side_prepare(&sides[0], pool) && side_prepare(&sides[1], pool) &&
+        (!model || measure_vertices(&sides[0], &sides[1], pool)) &&
+        summarize(&result->deviation, &sides[0], &sides[1], pool) &&
+        (maps == NO_MAPS || make_maps(result, sides, chosen.tolerance, maps, pool));
+    pool_destroy(pool);
+    side_free(&sides[0]);
+    side_free(&sides[1]);
+    if (!is_done)
+        comparison_free(result);
+    return is_done || error_out_of_memory(error);
+}
+
+uint32_t comparison_color(const comparison *comparison, double distance)
+{
+    const deviation_field field = field_of(comparison);
+    return tumble_channel_color(TUMBLE_CHANNEL_DEVIATION, deviation_field_value(&field, distance));
+}
+
+void comparison_free(comparison *comparison)
+{
+    tumble_attribute_destroy(comparison->map);
+    tumble_attribute_destroy(comparison->reference_map);
+    *comparison = (struct comparison){0};
 }
 
 // `map` gets the attribute, unless it is NULL.
@@ -119,28 +288,19 @@ static tumble_status compare(const tumble_model *model, const tumble_model *refe
                              const tumble_compare_options *options, tumble_deviation *deviation,
                              tumble_attribute **map, tumble_error *error)
 {
-    const char *fault = !model || !reference || !deviation ? "a model or the deviation is NULL"
-                        : !has_solid_elements(reference, TRIANGLES)
-                            ? "the model to compare with has no triangles, and so no surface"
-                        : !has_solid_elements(model, POINTS)
-                            ? "the model has only negative parts, and so nothing to measure"
-                            : NULL;
-    if (fault) {
-        error_set(error, TUMBLE_ERROR_ARGUMENT, "%s", fault);
+    tumble_error own;
+    error = error ? error : &own;
+    if (!model || !reference || !deviation) {
+        error_set(error, TUMBLE_ERROR_ARGUMENT, "a model or the deviation is NULL");
         return TUMBLE_ERROR_ARGUMENT;
     }
-    comparison comparison = {.pool = pool_create(options ? options->threads : 0)};
-    bool is_done = comparison.pool && pose_flatten(&comparison.mesh, &model->pose) &&
-                   list_vertices(&comparison) && measure(&comparison, model, reference);
-    if (is_done)
-        *deviation = summarize(&comparison);
-    is_done = is_done && (!map || (*map = map_distances(&comparison, model, deviation->max)));
-    pool_destroy(comparison.pool);
-    mesh_free(&comparison.mesh);
-    free(comparison.vertex_of_position);
-    free(comparison.vertices);
-    free(comparison.distances);
-    return is_done || error_out_of_memory(error) ? TUMBLE_OK : TUMBLE_ERROR_MEMORY;
+    comparison result;
+    if (!comparison_run(&result, model, reference, options, map ? MAP_OF_MODEL : NO_MAPS, error))
+        return error->status;
+    *deviation = result.deviation;
+    if (map)
+        *map = result.map;
+    return TUMBLE_OK;
 }
 
 tumble_status tumble_model_measure_deviation(const tumble_model *model,

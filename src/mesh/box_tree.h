@@ -1,5 +1,5 @@
-// A bounding volume hierarchy over a mesh's triangles or points, in double precision, and its two
-// searches: for a ray's crossings and for the nearest surface. A leaf holds only a few items, so
+// A bounding volume hierarchy over a mesh's triangles or points, in double precision, and the
+// search for a ray's crossings. A leaf holds only a few items, so
 // that millions of searches are quick.
 #pragma once
 
@@ -125,9 +125,3 @@ typedef struct crossing {
 // an edge may find both of its triangles or neither, so callers keep clear of round numbers.
 void crossings_find(const box_tree *triangles, const ray_span *ray,
                     void (*found)(void *context, crossing crossing), void *context);
-
-// Sets distances[i] to the distance from the surface, for each position i in the tree `points`. A
-// distance is positive in front of the nearest triangle, and negative behind it. The threads do not
-// change the result.
-void distances_measure(double *distances, const box_tree *points, const box_tree *triangles,
-                       pool *pool);

@@ -7,7 +7,8 @@ static size_t count_values(const pose *pose, const placement *placement, attribu
     if (placement_is_ghost(pose, placement))
         return 0;
     return attribute_is_of_faces(name) ? geometry_count_elements(placement->geometry)
-                                       : placement->geometry->vertex_count;
+                                       : (size_t)placement->geometry->vertex_count +
+                                             placement->geometry->element_counts[TRIANGLES];
 }
 
 tumble_attribute *attribute_create(const pose *pose, const geometry_storage *geometries,
@@ -45,6 +46,9 @@ void tumble_attribute_destroy(tumble_attribute *attribute)
     box_tree_free(&attribute->pieces.tree);
     mesh_free(&attribute->pieces.mesh);
     free(attribute->pieces.is_thin);
+    LIST_FREE(attribute->field.faces);
+    box_tree_free(&attribute->field.tree);
+    mesh_free(&attribute->field.surface);
     free(attribute);
 }
 
@@ -91,4 +95,34 @@ face_defect attribute_defect_at(const tumble_attribute *defects, float value, fl
     box_tree_visit(&defects->pieces.tree, &search, may_hold_point, try_piece);
     *last_piece = search.piece;
     return search.is_found && defects->pieces.is_thin[search.piece] ? FACE_THIN : whole;
+}
+
+float deviation_field_value(const deviation_field *field, double distance)
+{
+    if (fabs(distance) <= field->tolerance)
+        return 0;
+    const double share = fabs(distance) < field->scale ? fabs(distance) / field->scale : 1;
+    const double size = field->is_stepped ? MAX(share, LEAST_STEPPED_DEVIATION) : share;
+    return (float)(field->is_removed || distance < 0 ? -size : size);
+}
+
+void deviation_field_measure(const deviation_field *field, uint32_t lanes, float *values,
+                             const float *u, const float *v, uint32_t *guess)
+{
+    packet packet;
+    packet.count = 0;
+    packet.guess = *guess;
+    for (uint32_t rest = lanes; rest; rest &= rest - 1) {
+        const int lane = __builtin_ctz(rest);
+        // A pixel may lie a little outside its face.
+        const double a = u[lane] > 0 ? MIN(u[lane], 1) : 0, b = v[lane] > 0 ? MIN(v[lane], 1) : 0;
+        const double shrink = a + b > 1 ? 1 / (a + b) : 1;
+        packet.points[packet.count] =
+            triangle_point(&field->faces.items[(size_t)values[lane] - 1], a * shrink, b * shrink);
+        packet.enough[packet.count++] = field->tolerance;
+    }
+    packet_measure(&packet, &field->tree);
+    *guess = packet.guess;
+    for (uint32_t rest = lanes, i = 0; rest; rest &= rest - 1)
+        values[__builtin_ctz(rest)] = deviation_field_value(field, packet.distances[i++]);
 }

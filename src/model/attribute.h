@@ -3,7 +3,8 @@
 // changes.
 #pragma once
 
-#include "mesh/box_tree.h"
+#include "base/list.h"
+#include "mesh/distances.h"
 #include "model/pose.h"
 
 #include <tumble/render.h>
@@ -27,14 +28,33 @@ typedef struct face_pieces {
     box_tree tree;
 } face_pieces;
 
+// A float holds whole numbers exactly up to here.
+enum { MAX_NUMBERED_FACES = 1 << 24 };
+
+// What turns a distance into a value of ATTRIBUTE_DEVIATION. Blending a large face's corners would
+// smear a change all over the face, so such a face is measured afresh at each pixel.
+typedef struct deviation_field {
+    double scale;                  // The distance whose value is 1.
+    double tolerance;              // Distances up to this have the value 0.
+    bool is_stepped;               // Any other has at least LEAST_STEPPED_DEVIATION.
+    bool is_removed;               // Every value is negative, as on the older of two revisions.
+    LIST_OF(triangle_frame) faces; // The large faces, in the surface's coordinates.
+    mesh surface;                  // Empty unless there are any.
+    box_tree tree;
+} deviation_field;
+
+#define LEAST_STEPPED_DEVIATION 0.25
+
 struct tumble_attribute {
     attribute_name name;
     const geometry_storage *geometries; // Identifies the model that was measured.
     // For each of the scene's instances, a value for each vertex or element of its geometry; or
-    // NULL for a ghost, which is not measured.
+    // NULL for a ghost, which is not measured. A deviation's values for the vertices are followed
+    // by a number for each triangle: one more than its index among the large faces, or 0.
     float **instance_values;
-    float *values; // The memory that `instance_values` points into.
-    face_pieces pieces;
+    float *values;         // The memory that `instance_values` points into.
+    face_pieces pieces;    // Of defects.
+    deviation_field field; // Of a deviation.
 };
 
 static inline bool attribute_is_of_faces(attribute_name name)
@@ -61,3 +81,12 @@ static inline const float *placement_attribute(const placement *placement, attri
 // 0, and makes the search quick for a point near the previous one.
 face_defect attribute_defect_at(const tumble_attribute *defects, float value, float u, float v,
                                 uint32_t *last_piece);
+
+// Gives a value from -1 to 1.
+float deviation_field_value(const deviation_field *field, double distance);
+
+// Replaces `values[i]` for each bit i of `lanes`, which are under PACKET_SIZE. Until then it is the
+// number of a large face, in which u[i] and v[i] are a point's barycentric coordinates. `*guess`
+// starts at 0, and makes the search quick for points near the previous ones.
+void deviation_field_measure(const deviation_field *field, uint32_t lanes, float *values,
+                             const float *u, const float *v, uint32_t *guess);

@@ -67,7 +67,11 @@ static inline bool ruler_circle(const ruler *ruler, circle *circle)
 typedef struct check_settings {
     optional_number tolerance, min_wall; // In the model's units.
     optional_number max_overhang;        // In degrees from upright.
+    optional_number max_deviation;       // In the model's units. It is for --compare.
 } check_settings;
+
+// Which side of --compare is /dev/null. In place of an empty model, the reference is shown.
+typedef enum empty_side { NEITHER_IS_EMPTY, REFERENCE_IS_EMPTY, MODEL_IS_EMPTY } empty_side;
 
 // Which frames may leave out what is smaller than a pixel. The first two are as --detail names
 // them.
@@ -88,10 +92,16 @@ typedef struct settings {
     bool shows_grid, shows_axes, shows_skeleton, shows_defects;
     check_settings check;
     const tumble_model *reference; // Borrowed. The surface that --compare measures to, or NULL.
+    empty_side empty_side;         // With one, `reference` is NULL.
     label *labels;
     size_t label_count;
     ruler ruler;
 } settings;
+
+static inline bool settings_compare(const settings *settings)
+{
+    return settings->reference || settings->empty_side;
+}
 
 // With --up auto, sets the up axis to the model's own.
 void settings_take_up(settings *settings, const tumble_model *model);

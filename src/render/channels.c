@@ -62,7 +62,7 @@ uint32_t tumble_channel_color(tumble_channel channel, double value)
             0xcccccc, TUMBLE_COLOR_INVERTED, TUMBLE_COLOR_OVERHANG, TUMBLE_COLOR_THIN,
             TUMBLE_COLOR_INTERSECTING}[number % FACE_DEFECT_COUNT];
     case TUMBLE_CHANNEL_DEVIATION:
-        return blend(0xe4e4e4, value < 0 ? 0x2050e0 : 0xe02820, fmin(fabs(value), 1));
+        return blend(0xe4e4e4, value < 0 ? 0x2050e0 : 0xe02820, sqrt(fmin(fabs(value), 1)));
     default:
         return blend(0, 0xffffff, fraction);
     }
@@ -74,10 +74,10 @@ void channel_scale_create(channel_scale *scale, const pose *pose, const tumble_c
     const bool is_fraction =
         look->channel == TUMBLE_CHANNEL_HEIGHT || look->channel == TUMBLE_CHANNEL_INTENSITY;
     for (int i = 0; i < CHANNEL_SHADES; i++) {
-        const double value = look->channel == TUMBLE_CHANNEL_DEVIATION
-                                 ? (double)i / MIDDLE_SHADE - 1
-                             : is_fraction ? i / (CHANNEL_SHADES - 1.0)
-                                           : i;
+        const double root = (double)i / MIDDLE_SHADE - 1;
+        const double value = look->channel == TUMBLE_CHANNEL_DEVIATION ? root * fabs(root)
+                             : is_fraction                             ? i / (CHANNEL_SHADES - 1.0)
+                                                                       : i;
         scale->shades[i] = 0xff000000 | tumble_channel_color(look->channel, value);
     }
     const vector up = camera_up(camera);

@@ -28,12 +28,6 @@ static inline bool channel_is_measured(tumble_channel channel)
     return channel >= TUMBLE_CHANNEL_DEFECTS;
 }
 
-// A deviation is known only at the vertices, so it colours those, and the colours are blended.
-static inline bool channel_paints_pixels(tumble_channel channel)
-{
-    return channel != TUMBLE_CHANNEL_NONE && channel != TUMBLE_CHANNEL_DEVIATION;
-}
-
 static inline bool channel_is_of_attribute(tumble_channel channel)
 {
     return channel >= TUMBLE_CHANNEL_INTENSITY;
@@ -47,7 +41,8 @@ static inline attribute_name channel_attribute(tumble_channel channel)
                                                : ATTRIBUTE_DEVIATION;
 }
 
-// The shade for a deviation of 0. There are as many again on each side.
+// The shade for a deviation of 0. There are as many again on each side, which go by the square root
+// of the deviation, so that a small change shows beside a large one.
 enum { MIDDLE_SHADE = CHANNEL_SHADES / 2 - 1 };
 
 typedef struct channel_scale {

@@ -36,17 +36,30 @@ static bool check(analysis *analysis, tumble_error *error)
     return analysis->attribute || error_out_of_memory(error);
 }
 
+bool analysis_compare(comparison *result, const analysis_request *request,
+                      const tumble_model *posed, comparison_maps maps, tumble_error *error)
+{
+    const tumble_compare_options options = {request->threads, request->limits.max_deviation.value};
+    const bool is_removed = request->empty_side == MODEL_IS_EMPTY;
+    return comparison_run(result, is_removed ? NULL : posed,
+                          is_removed ? posed : request->reference, &options, maps, error);
+}
+
 static bool compare(analysis *analysis, tumble_error *error)
 {
-    const tumble_compare_options options = {.threads = analysis->request.threads};
-    analysis->attribute = tumble_model_map_deviation(analysis->posed, analysis->request.reference,
-                                                     &options, &analysis->deviation, error);
-    return analysis->attribute != NULL;
+    comparison *result = &analysis->comparison;
+    if (!analysis_compare(result, &analysis->request, analysis->posed, MAPS_OF_BOTH, error))
+        return false;
+    tumble_attribute **shown = result->map ? &result->map : &result->reference_map;
+    analysis->attribute = *shown;
+    *shown = NULL;
+    return true;
 }
 
 analysis *analysis_run(const analysis_request *request, tumble_error *error)
 {
-    assert(request->model && (request->kind == ANALYSIS_CHECK || request->reference));
+    assert(request->model &&
+           (request->kind == ANALYSIS_CHECK || request->reference || request->empty_side));
     analysis *analysis = memory_zeroed(1, sizeof *analysis);
     if (!analysis) {
         error_out_of_memory(error);
@@ -65,6 +78,7 @@ void analysis_destroy(analysis *analysis)
     if (!analysis)
         return;
     inspection_free(&analysis->inspection);
+    comparison_free(&analysis->comparison);
     tumble_attribute_destroy(analysis->attribute);
     tumble_pose_destroy(analysis->pose);
     free(analysis);

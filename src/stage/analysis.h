@@ -3,6 +3,7 @@
 #pragma once
 
 #include "inspect/check.h"
+#include "inspect/compare.h"
 #include "options/settings.h"
 
 typedef enum analysis_kind {
@@ -18,9 +19,10 @@ typedef struct analysis_request {
     double seconds;            // The moment of that clip.
     uint32_t threads;          // 0 is all cores.
 
-    check_settings limits;         // For a check.
+    check_settings limits;
     double up[3];                  // For a check of overhangs.
     const tumble_model *reference; // For a comparison. Borrowed.
+    empty_side empty_side;
 } analysis_request;
 
 typedef struct analysis {
@@ -29,8 +31,12 @@ typedef struct analysis {
     const tumble_model *posed;   // The model that was analysed.
     tumble_attribute *attribute; // What a channel draws on that model, or NULL if no face needs it.
     inspection inspection;       // The result of a check.
-    tumble_deviation deviation;  // The result of a comparison.
+    comparison comparison; // The result of a comparison, whose map of the model is `attribute`.
 } analysis;
+
+// Compares a model as a request says. `posed` stands for the request's model.
+bool analysis_compare(comparison *result, const analysis_request *request,
+                      const tumble_model *posed, comparison_maps maps, tumble_error *error);
 
 // Returns NULL after a failure.
 analysis *analysis_run(const analysis_request *request, tumble_error *error);

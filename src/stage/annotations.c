@@ -94,7 +94,7 @@ static void draw_channel_legend(const stage *stage, overlay *overlay)
     }
     if (legend.count == 1)
         legend.rows[0].value = "none in this model";
-    overlay_panel(overlay, OVERLAY_TOP_RIGHT, legend.rows, legend.count);
+    overlay->legend = overlay_panel(overlay, OVERLAY_TOP_RIGHT, legend.rows, legend.count);
 }
 
 #define RULER_COLOR 0xffffd23fu
@@ -357,28 +357,46 @@ static void draw_check_legend(const analysis *analysis, overlay *overlay)
     overlay_panel(overlay, OVERLAY_TOP_RIGHT, legend.rows, legend.count);
 }
 
-static void draw_comparison_legend(const analysis *comparison, overlay *overlay)
+static void add_deviation_mark(sheet *legend, const analysis *analysis, const overlay *overlay,
+                               const char *name, double distance)
 {
-    static const double fractions[] = {1, 0.5, 0, -0.5, -1};
-    static const char *const names[] = {"outside", "", "on it", "", "inside"};
-    const tumble_deviation *deviation = &comparison->deviation;
-    const quantity max = units_format(comparison->posed, overlay, LENGTH, "%.3g", deviation->max);
-    const quantity mean = units_format(comparison->posed, overlay, LENGTH, "%.3g", deviation->mean);
-    panel_row rows[2 + COUNT_OF(fractions)] = {
-        {"Deviation", max.text, .color = OVERLAY_ACCENT_COLOR},
-        {"mean", mean.text, .color = OVERLAY_DIM_COLOR},
-    };
-    quantity marks[COUNT_OF(fractions)];
-    for (size_t i = 0; i < COUNT_OF(fractions); i++) {
-        const double distance = fractions[i] * deviation->max;
-        marks[i] = units_format(comparison->posed, overlay, LENGTH, "%s%.3g",
-                                distance > 0 ? "+" : "", distance);
-        rows[2 + i] = (panel_row){
-            names[i], marks[i].text, OVERLAY_DIM_COLOR,
-            .swatch = 0xff000000 | tumble_channel_color(TUMBLE_CHANNEL_DEVIATION, fractions[i])};
+    add_row(legend, name, units_format(analysis->posed, overlay, LENGTH, "%+.3g", distance),
+            comparison_color(&analysis->comparison, distance));
+}
+
+static void draw_comparison_legend(const analysis *analysis, overlay *overlay)
+{
+    const tumble_deviation *deviation = &analysis->comparison.deviation;
+    const comparison *result = &analysis->comparison;
+    const tumble_model *model = analysis->posed;
+    sheet legend = {.count = 0};
+    if (analysis->request.empty_side) {
+        const bool is_removed = analysis->request.empty_side == MODEL_IS_EMPTY;
+        add_row(&legend, is_removed ? "All removed" : "All added", (quantity){""},
+                tumble_channel_color(TUMBLE_CHANNEL_DEVIATION, is_removed ? -1 : 1));
+        overlay_panel(overlay, OVERLAY_TOP_RIGHT, legend.rows, legend.count);
+        return;
     }
-    // Where nothing deviates there is no scale.
-    overlay_panel(overlay, OVERLAY_TOP_RIGHT, rows, deviation->max > 0 ? COUNT_OF(rows) : 1);
+    sheet_add_quantity(&legend, (panel_row){"Deviation", .color = OVERLAY_ACCENT_COLOR},
+                       units_format(model, overlay, LENGTH, "%.3g", deviation->max));
+    add_row(&legend, "reverse",
+            units_format(model, overlay, LENGTH, "%.3g", deviation->reverse_max), 0);
+    add_row(&legend, "mean", units_format(model, overlay, LENGTH, "%.3g", deviation->mean), 0);
+    const bool has_scale = result->scale > result->tolerance,
+               has_halves = result->scale / 4 > result->tolerance;
+    if (has_scale)
+        add_deviation_mark(&legend, analysis, overlay, "added", result->scale);
+    if (has_halves)
+        add_deviation_mark(&legend, analysis, overlay, "", result->scale / 4);
+    add_row(
+        &legend, result->is_stepped ? "within" : "unchanged",
+        units_format(model, overlay, LENGTH, "%.3g", result->is_stepped ? result->tolerance : 0),
+        tumble_channel_color(TUMBLE_CHANNEL_DEVIATION, 0));
+    if (has_halves)
+        add_deviation_mark(&legend, analysis, overlay, "", -result->scale / 4);
+    if (has_scale)
+        add_deviation_mark(&legend, analysis, overlay, "removed", -result->scale);
+    overlay_panel(overlay, OVERLAY_TOP_RIGHT, legend.rows, legend.count);
 }
 
 void annotations_draw_legends(const stage *stage, const ruler *ruler, overlay *overlay)
@@ -491,7 +509,8 @@ static void draw_file_name(const stage *stage, int pane, overlay *overlay)
     const rectangle area = overlay->pane->area;
     const double width = overlay_plate_size(overlay, name).width, margin = overlay_margin(overlay);
     if (has_room_for_caption(overlay, name))
-        overlay_plate(overlay, area.x + floor((area.width - width) / 2), area.y + margin,
+        overlay_plate(overlay, area.x + floor((area.width - width) / 2),
+                      fmax(area.y, overlay->corner_heights[OVERLAY_TOP_LEFT]) + margin,
                       OVERLAY_TEXT_COLOR, name);
 }
 

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "render/workers.h"
 #include "stage/annotations.h"
+#include "stage/removed.h"
 
 #include <assert.h>
 
@@ -65,8 +66,8 @@ composition composition_of(const stage *stage, const pane panes[PANE_COUNT],
         .stage = stage,
         .panes = panes,
         .ruler = settings->ruler,
-        .needs_depth =
-            settings->shows_grid || settings->shows_defects || settings->ruler.point_count > 0,
+        .needs_depth = settings->shows_grid || settings->shows_defects || settings->reference ||
+                       settings->ruler.point_count > 0,
         .workers = renderer_workers(renderer),
     };
 }
@@ -97,7 +98,8 @@ bool compose_frame(const composition *composition, overlay *overlay, tumble_erro
         overlay->pane = &composition->panes[i];
         const struct stage shown = stage_in_pane(stage, i);
         const render_request request = request_for_pane(composition, &shown, overlay);
-        if (!composition->render_pane(composition->context, i, &request, &overlay->frame, error))
+        if (!composition->render_pane(composition->context, i, &request, &overlay->frame, error) ||
+            !removed_draw(&shown, &request.look, overlay, error))
             return false;
         annotations_draw(&shown, i, &composition->ruler, overlay);
     }

@@ -160,22 +160,27 @@ void stage_close(stage *stage)
 
 // Parts go by name, since an edit may have added some or changed their order.
 // A new part is as --hide and --only say, and so is any part whose name found no memory.
-void stage_keep_hidden_parts(stage *stage, const struct stage *before)
+void stage_hide_alike(bool *hidden_parts, const tumble_model *model, const stage *before)
 {
     name_table hidden = {0}, shown = {0};
     char path[PART_FULL_NAME_SIZE];
     for (size_t part = 0; part < tumble_model_part_count(before->model); part++)
         name_table_add(before->hidden_parts[part] ? &hidden : &shown,
                        part_full_name(path, before->model, part));
-    for (size_t part = 0; part < tumble_model_part_count(stage->model); part++) {
-        const char *name = part_full_name(path, stage->model, part);
+    for (size_t part = 0; part < tumble_model_part_count(model); part++) {
+        const char *name = part_full_name(path, model, part);
         if (name_table_find(&hidden, name) != NO_NAME)
-            stage->hidden_parts[part] = true;
+            hidden_parts[part] = true;
         else if (name_table_find(&shown, name) != NO_NAME)
-            stage->hidden_parts[part] = false;
+            hidden_parts[part] = false;
     }
     name_table_free(&hidden);
     name_table_free(&shown);
+}
+
+void stage_keep_hidden_parts(stage *stage, const struct stage *before)
+{
+    stage_hide_alike(stage->hidden_parts, stage->model, before);
     stage_refresh(stage);
 }
 
@@ -255,7 +260,7 @@ static bool shows_analysis(const stage *stage, analysis_kind kind)
     const analysis *check = stage->analyses[ANALYSIS_CHECK];
     if (kind == ANALYSIS_CHECK)
         return settings->shows_defects;
-    return settings->reference && !(settings->shows_defects && check && check->attribute);
+    return settings_compare(settings) && !(settings->shows_defects && check && check->attribute);
 }
 
 bool stage_wants_analysis(const stage *stage, analysis_request *request)
@@ -267,7 +272,8 @@ bool stage_wants_analysis(const stage *stage, analysis_request *request)
                                   .seconds = stage->seconds,
                                   .threads = stage->threads,
                                   .limits = settings->check,
-                                  .reference = settings->reference};
+                                  .reference = settings->reference,
+                                  .empty_side = settings->empty_side};
     memcpy(request->up, settings->view.up, sizeof request->up);
     // A comparison first catches up with the pose of the check that is drawn over it.
     const analysis *check = stage_shown_analysis(stage, ANALYSIS_CHECK);

@@ -60,6 +60,9 @@ void stage_refresh(stage *stage);
 // Hides the parts that were hidden in an earlier version of the model.
 void stage_keep_hidden_parts(stage *stage, const struct stage *before);
 
+// The same for a model that is on no stage, with a flag for each of its parts.
+void stage_hide_alike(bool *hidden_parts, const tumble_model *model, const stage *before);
+
 // Gives the hidden parts as a look wants them, which is NULL when all show.
 const bool *stage_hidden_parts(const stage *stage);
 

@@ -50,10 +50,12 @@ static void discard_job(void *context)
 static void give_up(workspace *workspace, analysis_kind kind, const char *cause)
 {
     settings *settings = &workspace->stage.settings;
-    if (kind == ANALYSIS_CHECK)
+    if (kind == ANALYSIS_CHECK) {
         settings->shows_defects = false;
-    else
+    } else {
         settings->reference = NULL;
+        settings->empty_side = NEITHER_IS_EMPTY;
+    }
     notices_warn(&workspace->notices, "%s; left out the %s", cause,
                  kind == ANALYSIS_CHECK ? "check" : "comparison");
 }

@@ -407,7 +407,7 @@ class SlicerTest(PackageTest):
         self.read(self.bambu("", objects, listed, place("item", 2)))
         self.write("b.3mf", package(PLAIN))
         self.tumble("a.3mf", "--check", "--min-wall", "1", "--max-overhang", "45", status=3)
-        for first, second, cause in [("a", "b", "only negative parts"), ("b", "a", "no triangles")]:
+        for first, second, cause in [("a", "b", "model has only"), ("b", "a", "with has only")]:
             done = self.tumble(f"{first}.3mf", "--check", "--compare", f"{second}.3mf", status=2)
             self.assertIn(cause, done.stderr)
 

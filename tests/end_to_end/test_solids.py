@@ -142,17 +142,18 @@ class Checks(TumbleTest):
     def test_a_deviation_is_no_defect_and_follows_the_transform(self):
         self.write("a.obj", obj(a=box((-1, -1, -1), (1, 1, 1))))
         report = self.check("a.obj", "--compare", CUBE, status=0)
-        self.assertEqual(report["deviation"], {"max": 0, "mean": 0})
+        self.assertEqual(report["deviation"], {"max": 0, "reverse_max": 0, "mean": 0})
         report = self.check("a.obj", "--compare", CUBE, "--translate", "0.5,0,0", status=0)
-        self.assertEqual(report["deviation"], {"max": 0.5, "mean": 0.25})
+        self.assertEqual(report["deviation"], {"max": 0.5, "reverse_max": 0.5, "mean": 0.25})
 
     def test_a_deviation_is_red_outside_and_blue_inside(self):
         self.write("ball.obj", obj(a=sphere(radius=3)))
         moved = ("ball.obj", "--compare", "ball.obj", "--translate", "0.3,0,0", "--view", "front")
-        inside, middle, outside = self.picture(*moved, *FLAT)[80, [25, 80, 135], :3]
+        row = self.picture(*moved, *FLAT)[80, :, :3]
+        inside, outside = row[[25, 135]]
         self.assertGreater(inside[2] - inside[0], 80)
         self.assertGreater(outside[0] - outside[2], 80)
-        self.assertLess(np.ptp(middle), 20)
+        self.assertLess(np.ptp(row[70:90], axis=1).min(), 20)
 
     def test_a_reference_must_be_a_surface_and_is_never_overwritten(self):
         self.write("cloud.obj", "v 0 0 0\nv 1 1 1\n")

@@ -338,18 +338,18 @@ static void each_vertex_counts_once_with_its_sign(void **state)
     tumble_model *reference = box_model((vector){0, 0, 0}, (vector){10, 10, 10});
     tumble_model *model = box_model((vector){4, 4, 1}, (vector){6, 6, 13});
     const tumble_deviation deviation = compare(model, reference);
-    assert_near(deviation.lowest, -1, 1e-12);
+    assert_near(deviation.lowest, -4, 1e-6); // Halfway up the sides.
     assert_near(deviation.highest, 3, 1e-12);
-    assert_near(deviation.max, 3, 1e-12);
+    assert_near(deviation.max, 4, 1e-6);
     assert_near(deviation.mean, 2, 1e-12);
+    assert_near(deviation.reverse_max, sqrt(33), 1e-9);
     assert_near(compare(reference, reference).max, 0, 0);
 
     tumble_attribute *map = tumble_model_map_deviation(model, reference, NULL, NULL, NULL);
     const geometry *geometry = &model->geometries->view;
     for (uint32_t i = 0; i < geometry->vertex_count; i++)
-        assert_near(map->values[i],
-                    geometry->file.positions[geometry->file.vertex_sources[i]][2] == 13 ? 1
-                                                                                        : -1.0 / 3,
+        assert_near(map->values[i] * sqrt(33),
+                    geometry->file.positions[geometry->file.vertex_sources[i]][2] == 13 ? 3 : -1,
                     1e-6);
     tumble_attribute_destroy(map);
     tumble_model_destroy(model);
@@ -387,13 +387,69 @@ static void a_cloud_is_as_far_from_a_fine_torus_as_from_the_true_one(void **stat
     assert_near(deviation.highest, expected.highest, 1e-3);
     assert_near(deviation.mean, expected.mean, 1e-3);
 
-    tumble_error error;
-    tumble_deviation unused;
-    assert_int_equal(tumble_model_measure_deviation(torus, cloud, NULL, &unused, &error),
-                     TUMBLE_ERROR_ARGUMENT);
-    assert_non_null(strstr(error.message, "no triangles"));
+    const tumble_deviation swapped = compare(torus, cloud);
+    assert_near(swapped.reverse_max, deviation.max, 1e-9);
+    assert_near(swapped.max, deviation.reverse_max, 1e-9);
     tumble_model_destroy(cloud);
     tumble_model_destroy(torus);
+}
+
+static void two_clouds_are_as_far_as_a_search_of_all_pairs_says(void **state)
+{
+    (void)state;
+    enum { COUNT = 700 };
+    static float points[2][COUNT][3];
+    uint64_t seed = 3;
+    for (size_t i = 0; i < 6 * (size_t)COUNT; i++)
+        points[i % 2][i / 6][i / 2 % 3] = (float)random_between(&seed, 0, 1 + (double)(i % 2));
+    double farthest[2] = {0}, mean = 0;
+    for (int side = 0; side < 2; side++)
+        for (size_t i = 0; i < COUNT; i++) {
+            double nearest = INFINITY;
+            for (size_t k = 0; k < COUNT; k++)
+                nearest = fmin(
+                    nearest, vector_length(vector_subtract(vector_from_floats(points[side][i]),
+                                                           vector_from_floats(points[!side][k]))));
+            farthest[side] = fmax(farthest[side], nearest);
+            mean += side ? 0 : nearest / COUNT;
+        }
+    tumble_model *first = cloud_model(points[0][0], COUNT),
+                 *second = cloud_model(points[1][0], COUNT);
+    const tumble_deviation deviation = compare(first, second);
+    assert_near(deviation.max, farthest[0], 1e-12);
+    assert_near(deviation.reverse_max, farthest[1], 1e-12);
+    assert_near(deviation.mean, mean, 1e-12);
+    tumble_model_destroy(first);
+    tumble_model_destroy(second);
+}
+
+// A square, as a fan about a point, and without a square hole of this size about that point.
+static tumble_model *sheet_model(vector hub, double hole)
+{
+    shape shape = {0};
+    const vector corners[4] = {{-9, -9, 0}, {9, -9, 0}, {9, 9, 0}, {-9, 9, 0}};
+    for (int i = 0; i < 4; i++) {
+        const vector a = corners[i], b = corners[(i + 1) % 4];
+        shape_quad(&shape, a, b, vector_add(hub, vector_scale(b, hole / 18)),
+                   vector_add(hub, vector_scale(a, hole / 18)));
+    }
+    return shape_model(&shape);
+}
+
+static void a_change_is_found_within_a_face_and_other_triangles_are_no_change(void **state)
+{
+    (void)state;
+    tumble_model *whole = sheet_model((vector){-5, 1, 0}, 0);
+    for (int i = 0; i < 6; i++) {
+        const double hole = 0.7 * i;
+        tumble_model *other = sheet_model((vector){3.1, 2.3, 0}, hole);
+        const tumble_deviation deviation = compare(whole, other);
+        assert_near(deviation.max, hole / 2, 1e-6);
+        assert_near(deviation.reverse_max + deviation.mean, 0, 1e-12);
+        assert_near(compare(other, whole).reverse_max, hole / 2, 1e-6);
+        tumble_model_destroy(other);
+    }
+    tumble_model_destroy(whole);
 }
 
 // Beyond a sharp edge or tip, a point is behind the planes of some of the nearest triangles.
@@ -435,6 +491,8 @@ int main(void)
         cmocka_unit_test(meaningless_options_are_refused),
         cmocka_unit_test(each_vertex_counts_once_with_its_sign),
         cmocka_unit_test(a_cloud_is_as_far_from_a_fine_torus_as_from_the_true_one),
+        cmocka_unit_test(two_clouds_are_as_far_as_a_search_of_all_pairs_says),
+        cmocka_unit_test(a_change_is_found_within_a_face_and_other_triangles_are_no_change),
         cmocka_unit_test(points_around_a_spike_are_all_outside),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -57,7 +57,7 @@ static floats find_element_value(const frame *frame, const draw *draw, const pla
     return splat(CHANNEL_ABSENT);
 }
 
-// Returns an attribute of vertices as a share of the channel's shades.
+// Returns an attribute of vertices as a share of the channel's shades, or a deviation as it is.
 static void find_vertex_values(floats values[3], const frame *frame, const draw *draw,
                                const placement *placement, const triangles *triangles)
 {
@@ -68,36 +68,62 @@ static void find_vertex_values(floats values[3], const frame *frame, const draw 
                                                   corner_of(triangles->elements, i))
                                  : splat(-1);
         values[i] = name == ATTRIBUTE_DEVIATION
-                        ? (value + 1) * (MIDDLE_SHADE * PER_SHADE)
+                        ? value
                         : choose(less(value, splat(0)), splat(CHANNEL_ABSENT),
                                  name == ATTRIBUTE_CLASS ? value * PER_SHADE : value);
     }
 }
 
-// A defect may cover only part of a face, so a pixel needs its barycentric coordinates too. They
-// follow the stored order of the corners, which clipping may have rotated.
+// The barycentric coordinate of one corner in the stored order, which clipping may have rotated.
+static plane stored_weight(const draw *draw, const triangles *triangles, int32_t corner)
+{
+    const ints stored = corner_of(gather(draw->elements, triangles->numbers), corner);
+    floats at[3];
+    for (int32_t i = 0; i < 3; i++)
+        at[i] = choose(equal(corner_of(triangles->elements, i), stored), splat(1), splat(0));
+    return plane_through(&triangles->barycentrics, at[0], at[1], at[2]);
+}
+
+// A defect may cover only part of a face, so a pixel needs its barycentric coordinates too.
 static void set_up_defects(planes *to, const frame *frame, const draw *draw,
                            const placement *placement, const triangles *triangles)
 {
     const float *all = placement_attribute(placement, ATTRIBUTE_DEFECT, frame->look.attribute);
-    const ints stored = gather(draw->elements, triangles->numbers);
-    plane weights[2];
-    for (int32_t k = 0; k < 2; k++) {
-        floats at[3];
-        for (int32_t i = 0; i < 3; i++)
-            at[i] = choose(equal(corner_of(triangles->elements, i), corner_of(stored, k + 1)),
-                           splat(1), splat(0));
-        weights[k] = plane_through(&triangles->barycentrics, at[0], at[1], at[2]);
-    }
-    const floats value = (floats)gather(all + draw->cluster->first_element, triangles->numbers);
-    store_planes(to, weights[0], level_plane(value), weights[1], triangles->barycentrics.one);
+    const floats value =
+        all ? (floats)gather(all + draw->cluster->first_element, triangles->numbers) : splat(0);
+    store_planes(to, stored_weight(draw, triangles, 1), level_plane(value),
+                 stored_weight(draw, triangles, 2), triangles->barycentrics.one);
+}
+
+// A large face has its number and barycentric coordinates, as a defect does. Any other element has
+// the number 0, and its blended deviation in place of the first coordinate.
+static void set_up_deviation(planes *to, const frame *frame, const draw *draw,
+                             const placement *placement, const triangles *triangles)
+{
+    const float *all = placement_attribute(placement, ATTRIBUTE_DEVIATION, frame->look.attribute);
+    floats number = splat(0), values[3];
+    if (all && cluster_element_kind(draw->cluster) == TRIANGLES)
+        number =
+            (floats)gather(all + placement->geometry->vertex_count + draw->cluster->first_element,
+                           triangles->numbers);
+    find_vertex_values(values, frame, draw, placement, triangles);
+    const plane blend = plane_through(&triangles->barycentrics, values[0], values[1], values[2]);
+    const plane weight = stored_weight(draw, triangles, 1);
+    const mask is_large = less(splat(0), number);
+    store_planes(to,
+                 (plane){choose(is_large, weight.at_origin, blend.at_origin),
+                         choose(is_large, weight.per_x, blend.per_x),
+                         choose(is_large, weight.per_y, blend.per_y)},
+                 level_plane(number), stored_weight(draw, triangles, 2),
+                 triangles->barycentrics.one);
 }
 
 void set_up_channel(planes *to, const frame *frame, const draw *draw, const triangles *triangles)
 {
     const placement *placement = placement_of(frame, draw);
-    if (frame->look.channel == TUMBLE_CHANNEL_DEFECTS) {
-        set_up_defects(to, frame, draw, placement, triangles);
+    if (channel_is_measured(frame->look.channel)) {
+        (frame->look.channel == TUMBLE_CHANNEL_DEFECTS ? set_up_defects : set_up_deviation)(
+            to, frame, draw, placement, triangles);
         return;
     }
     floats values[3];
@@ -112,13 +138,18 @@ void set_up_channel(planes *to, const frame *frame, const draw *draw, const tria
                  level_plane(values[0]), at->one, at->one);
 }
 
-void color_by_deviation(columns corners[3], const frame *frame, const draw *draw,
-                        const triangles *triangles)
+// Returns each lane's deviation as a share of the channel's shades.
+static floats find_deviations(const tumble_attribute *map, columns varying, uint32_t *guess)
 {
-    floats values[3];
-    find_vertex_values(values, frame, draw, placement_of(frame, draw), triangles);
-    for (int32_t i = 0; i < 3; i++)
-        corners[i].z = (floats)shade_of(frame, values[i]);
+    float u[LANES], v[LANES], values[LANES];
+    const mask is_large = less(splat(0), varying.y);
+    store_floats(u, varying.x / varying.w);
+    store_floats(v, varying.z / varying.w);
+    store_floats(values, choose(is_large, varying.y, load_floats(u)));
+    if (any(is_large))
+        deviation_field_measure(&map->field, mask_bits(is_large), values, u, v, guess);
+    const floats value = load_floats(values);
+    return (flip_sign(square_root(absolute(value)), (ints)value) + 1) * (MIDDLE_SHADE * PER_SHADE);
 }
 
 // Returns each lane's defect as a share of the channel's shades.
@@ -134,11 +165,13 @@ static floats find_defects(const tumble_attribute *defects, columns value, uint3
     return found * PER_SHADE;
 }
 
-floats channel_value(const tumble_look *look, columns varying, uint32_t *last_piece)
+floats channel_value(const tumble_look *look, columns varying, uint32_t *guess)
 {
-    return look->channel == TUMBLE_CHANNEL_DEFECTS
-               ? find_defects(look->attribute, varying, last_piece)
-               : varying.y + varying.x / varying.w;
+    if (look->channel == TUMBLE_CHANNEL_DEFECTS)
+        return find_defects(look->attribute, varying, guess);
+    if (look->channel == TUMBLE_CHANNEL_DEVIATION)
+        return find_deviations(look->attribute, varying, guess);
+    return varying.y + varying.x / varying.w;
 }
 
 // One of a material's properties: a factor, times a map's channel or its colour.

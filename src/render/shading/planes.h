@@ -53,10 +53,9 @@ static inline bool is_varying_used(const frame *frame, varying varying)
     case VARYING_SCALE:
         return materials->has_volumes;
     case VARYING_COLOR:
-        return frame->has_vertex_colors && !channel_paints_pixels(frame->look.channel);
+        return frame->has_vertex_colors && !frame->look.channel;
     case VARYING_CHANNEL:
-        return channel_is_of_corners(frame->look.channel) &&
-               channel_paints_pixels(frame->look.channel);
+        return channel_is_of_corners(frame->look.channel);
     case VARYING_ALPHA:
         return frame->has_vertex_alphas;
     case VARYING_EDGES:

@@ -141,7 +141,7 @@ static void shade_list(batch *batch, const stamp_list *list, bool is_uniform)
         batch->ids = list->ids + first * (is_uniform ? 1 : LANES);
         batch->count = MIN(list->count - first, BATCH_SIZE);
         interpolate_stamps(batch);
-        if (channel_paints_pixels(look->channel))
+        if (look->channel)
             paint_channel(batch);
         if (look_is_physical(look)) {
             light_in_studio(batch);

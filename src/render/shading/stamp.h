@@ -9,7 +9,6 @@
 #define interpolate_stamps KERNEL(interpolate_stamps)
 #define paint_stamps KERNEL(paint_stamps)
 #define set_up_channel KERNEL(set_up_channel)
-#define color_by_deviation KERNEL(color_by_deviation)
 #define channel_value KERNEL(channel_value)
 #define paint_channel KERNEL(paint_channel)
 #define light_in_studio KERNEL(light_in_studio)
@@ -58,13 +57,9 @@ void paint_stamps(batch *batch);
 // Writes the VARYING_CHANNEL planes of a vector of triangles.
 void set_up_channel(planes *to, const frame *frame, const draw *draw, const triangles *triangles);
 
-// Replaces the colours in the corners' attributes with the shades of their deviations.
-void color_by_deviation(columns corners[3], const frame *frame, const draw *draw,
-                        const triangles *triangles);
-
-// Takes VARYING_CHANNEL at a stamp's pixels to values from 0 to 1. `last_piece` starts at 0, and
+// Takes VARYING_CHANNEL at a stamp's pixels to values from 0 to 1. `guess` starts at 0, and
 // speeds the search for the next stamp's defects.
-floats channel_value(const tumble_look *look, columns varying, uint32_t *last_piece);
+floats channel_value(const tumble_look *look, columns varying, uint32_t *guess);
 
 // Sets each stamp's `color` from the look's channel.
 void paint_channel(batch *batch);

@@ -215,8 +215,6 @@ static void set_up_attributes(shading_scratch *out, const frame *frame, const dr
     if (is_varying_used(frame, VARYING_TANGENT))
         set_up_tangents(&out->planes[VARYING_TANGENT][out->plane_count], draw->instance, triangles,
                         corners, flips);
-    if (frame->look.channel == TUMBLE_CHANNEL_DEVIATION)
-        color_by_deviation(corners, frame, draw, triangles);
     if (is_varying_used(frame, VARYING_COLOR))
         set_up_colors(out, frame, &triangles->barycentrics, corners, keys);
 }
@@ -388,12 +386,12 @@ INLINE void fetch_scales(batch *batch, bool is_uniform)
 
 INLINE void interpolate_channel(batch *batch, bool is_uniform)
 {
-    uint32_t last_piece = 0;
+    uint32_t guess = 0;
     for (uint32_t i = 0; i < batch->count; i++) {
         stamp *stamp = &batch->stamps[i];
         const columns value =
             evaluate(batch->tile, VARYING_CHANNEL, stamp, batch->indices[i], is_uniform);
-        stamp->channel = channel_value(&batch->frame->look, value, &last_piece);
+        stamp->channel = channel_value(&batch->frame->look, value, &guess);
     }
 }
 
