@@ -9,6 +9,9 @@
 // A lamp is a point, and would have no image in a perfect mirror.
 #define LEAST_ALPHA 0.004f
 
+// The least squared length of the sum of the directions to a lamp and to the eye.
+#define LEAST_BETWEEN 1e-6f
+
 // In texels: the radius of a shadow's blur, and how far a surface is lifted clear of its own
 // shadow.
 #define SHADOW_BLUR 1.5f
@@ -69,31 +72,53 @@ INLINE floats unshadowed(const lamps *lamps, const lit_lamp *lamp, const materia
     return 1 - blocked * (1.0f / LAMP_SHADOW_TAPS);
 }
 
-// The directions that a microfacet lobe depends on, as unit vectors.
+// The directions that a microfacet lobe depends on. `between` is the sum of the two unit vectors,
+// and is the half vector before it is normalised.
 typedef struct bounce {
-    vec3 to_lamp, to_eye, half;
+    vec3 to_lamp, to_eye, between;
 } bounce;
+
+// Good to 12 bits, for a positive value.
+INLINE floats rough_root(floats value)
+{
+    return value * rough_inverse_sqrt(value);
+}
 
 INLINE floats alpha_of(floats roughness)
 {
     return maximum(roughness * roughness, splat(LEAST_ALPHA));
 }
 
-// The GGX distribution, times Smith's height-correlated visibility, the lamp's cosine and pi.
-INLINE floats ggx(const bounce *bounce, vec3 normal, floats roughness)
+// The parts of a GGX lobe that are the same for every lamp.
+typedef struct lobe {
+    vec3 normal;
+    floats alpha_squared, view, view_masking; // `view` is n . v.
+} lobe;
+
+INLINE lobe start_lobe(vec3 normal, vec3 to_eye, floats roughness)
 {
     const floats alpha = alpha_of(roughness), square = alpha * alpha;
-    const floats light = maximum(dot(normal, bounce->to_lamp), splat(0));
-    const floats view = maximum(absolute(dot(normal, bounce->to_eye)), splat(1e-4f));
-    const floats half = dot(normal, bounce->half), cosine = minimum(half * half, splat(1));
-    const floats spread = mul_add(cosine, square, 1 - cosine);
-    const floats masking = light * square_root(mul_add(view * view, 1 - square, square)) +
-                           view * square_root(mul_add(light * light, 1 - square, square));
-    return 0.5f * square * light / (spread * spread * masking);
+    const floats view = maximum(absolute(dot(normal, to_eye)), splat(1e-4f));
+    return (lobe){normal, square, view, square_root(mul_add(view * view, 1 - square, square))};
+}
+
+// The GGX distribution, times Smith's height-correlated visibility, the lamp's cosine and pi. The
+// half vector's length is divided out last, so that one division serves for all.
+INLINE floats ggx(const bounce *bounce, const lobe *lobe)
+{
+    const floats square = lobe->alpha_squared;
+    const floats light = maximum(dot(lobe->normal, bounce->to_lamp), splat(0));
+    const floats whole = maximum(dot(bounce->between, bounce->between), splat(LEAST_BETWEEN));
+    const floats along = dot(lobe->normal, bounce->between);
+    const floats spread = mul_add(minimum(along * along, whole), square - 1, whole);
+    const floats masking =
+        mul_add(light, lobe->view_masking,
+                lobe->view * rough_root(mul_add(light * light, 1 - square, square)));
+    return 0.5f * square * light * (whole * whole) / (spread * spread * masking);
 }
 
 // The same for a surface that is rougher along its grain, as KHR_materials_anisotropy defines it.
-INLINE floats anisotropic_ggx(const bounce *bounce, const material_run *run)
+INLINE floats anisotropic_ggx(const bounce *bounce, const lobe *lobe, const material_run *run)
 {
     const floats narrow = alpha_of(run->roughness);
     const floats wide = mul_add(1 - narrow, run->anisotropy * run->anisotropy, narrow);
@@ -102,15 +127,15 @@ INLINE floats anisotropic_ggx(const bounce *bounce, const material_run *run)
                         maximum(dot(normal, bounce->to_lamp), splat(0))};
     const vec3 view = {wide * dot(grain, bounce->to_eye), narrow * dot(groove, bounce->to_eye),
                        maximum(absolute(run->facing), splat(1e-4f))};
-    const vec3 half = {dot(grain, bounce->half) / wide, dot(groove, bounce->half) / narrow,
-                       dot(normal, bounce->half)};
+    const vec3 facet = normalize(bounce->between);
+    const vec3 half = {dot(grain, facet) / wide, dot(groove, facet) / narrow, dot(normal, facet)};
     const floats spread = dot(half, half);
     const floats masking =
         light.z * square_root(dot(view, view)) + view.z * square_root(dot(light, light));
     return choose(less(splat(0), run->anisotropy),
                   0.5f * light.z /
                       maximum(wide * narrow * spread * spread * masking, splat(1e-20f)),
-                  ggx(bounce, normal, run->roughness));
+                  ggx(bounce, lobe));
 }
 
 // The same for sheen: Estevez and Kulla's "Charlie" distribution, with Neubelt's visibility.
@@ -118,15 +143,16 @@ INLINE floats charlie(const bounce *bounce, const material_run *run, floats ligh
 {
     const floats per_alpha =
         1 / alpha_of(mapped(run, pbr_of(run)->sheen_roughness, MAP_SHEEN_ROUGHNESS, ALPHA));
-    const floats half = dot(run->normal, bounce->half), view = absolute(run->facing);
+    const floats half = dot(run->normal, normalize(bounce->between)), view = absolute(run->facing);
     const floats power =
         rough_exp2(rough_log2(maximum(1 - half * half, splat(1e-6f))) * per_alpha * 0.5f);
     return (2 + per_alpha) * power * light /
            (8 * maximum(light + view - light * view, splat(1e-4f)));
 }
 
+// `is_plain` promises a material with only the base's two lobes, and no anisotropy.
 INLINE void add_lamp(lit_run *sums, const lamps *lamps, const lit_lamp *lamp,
-                     const material_run *run)
+                     const material_run *run, const lobe lobes[2], bool is_plain)
 {
     vec3 to_lamp = splat_vec3(lamp->back);
     floats share = splat(1), distance = splat(1);
@@ -144,29 +170,63 @@ INLINE void add_lamp(lit_run *sums, const lamps *lamps, const lit_lamp *lamp,
     }
     const pbr *pbr = pbr_of(run);
     const floats cosine = dot(run->normal, to_lamp), light = maximum(cosine, splat(0));
-    const bool has_other_side = pbr->diffuse_transmission + pbr->clearcoat > 0;
+    const bool has_other_side = !is_plain && pbr->diffuse_transmission + pbr->clearcoat > 0;
     if (!any(less(splat(0), has_other_side ? share : share * light)))
         return;
     if (lamp->shadow)
         share *= unshadowed(lamps, lamp, run, sums->position, to_lamp, distance);
     const vec3 color = at_most(scale(splat_vec3(lamp->color), share), gray(splat(1e9f)));
-    const bounce bounce = {to_lamp, run->to_eye, normalize(add(to_lamp, run->to_eye))};
-    const floats weight = schlick_weight(clamp(dot(bounce.half, to_lamp), 0, 1));
-    const floats lobe = pbr->anisotropy > 0 ? anisotropic_ggx(&bounce, run)
-                                            : ggx(&bounce, run->normal, run->roughness);
-    store_vec3(&sums->front, scale_add(color, light * (1 - weight * pbr->specular), sums->front));
-    store_vec3(&sums->head_on, scale_add(color, lobe * (1 - weight), sums->head_on));
-    store_vec3(&sums->grazing, scale_add(color, lobe * weight, sums->grazing));
+    const bounce bounce = {to_lamp, run->to_eye, add(to_lamp, run->to_eye)};
+    const floats weight = schlick_weight(minimum(
+        0.5f * rough_root(maximum(dot(bounce.between, bounce.between), splat(LEAST_BETWEEN))),
+        splat(1)));
+    const floats gloss = !is_plain && pbr->anisotropy > 0 ? anisotropic_ggx(&bounce, &lobes[0], run)
+                                                          : ggx(&bounce, &lobes[0]);
+    sums->front = scale_add(color, light * (1 - weight * pbr->specular), sums->front);
+    sums->head_on = scale_add(color, gloss * (1 - weight), sums->head_on);
+    sums->grazing = scale_add(color, gloss * weight, sums->grazing);
+    if (is_plain)
+        return;
     if (pbr->diffuse_transmission > 0)
         sums->back = scale_add(color, light - cosine, sums->back);
     if (pbr->clearcoat > 0)
-        sums->coat =
-            scale_add(color,
-                      ggx(&bounce, coat_normal(run),
-                          mapped(run, pbr->clearcoat_roughness, MAP_CLEARCOAT_ROUGHNESS, GREEN)),
-                      sums->coat);
+        sums->coat = scale_add(color, ggx(&bounce, &lobes[1]), sums->coat);
     if (pbr_has_sheen(pbr))
         sums->sheen = scale_add(color, charlie(&bounce, run, light), sums->sheen);
+}
+
+// Lamps that may reach a batch of runs.
+typedef struct nearby_lamps {
+    const lit_lamp *items[128];
+    size_t count;
+} nearby_lamps;
+
+// The sums stay in registers from one lamp to the next.
+INLINE void add_nearby(lit_run *stored, const lamps *lamps, const nearby_lamps *nearby,
+                       const material_run *run, bool is_plain)
+{
+    lobe lobes[2];
+    lobes[0] = lobes[1] = start_lobe(run->normal, run->to_eye, run->roughness);
+    if (!is_plain && pbr_of(run)->clearcoat > 0)
+        lobes[1] = start_lobe(
+            coat_normal(run), run->to_eye,
+            mapped(run, pbr_of(run)->clearcoat_roughness, MAP_CLEARCOAT_ROUGHNESS, GREEN));
+    lit_run sums = *stored;
+    for (size_t i = 0; i < nearby->count; i++)
+        add_lamp(&sums, lamps, nearby->items[i], run, lobes, is_plain);
+    *stored = sums;
+}
+
+NOINLINE void add_to_runs(lit_run *sums, const lamps *lamps, const nearby_lamps *nearby,
+                          const material_run *runs, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const pbr *pbr = pbr_of(&runs[i]);
+        if (pbr->anisotropy + pbr->diffuse_transmission + pbr->clearcoat > 0 || pbr_has_sheen(pbr))
+            add_nearby(&sums[i], lamps, nearby, &runs[i], false);
+        else
+            add_nearby(&sums[i], lamps, nearby, &runs[i], true);
+    }
 }
 
 // What the run's material makes of the sums.
@@ -179,17 +239,18 @@ INLINE vec3 reflect_lamps(const lit_run *sums, const material_run *run)
     const vec3 head_on = mix(dielectric, base_color_of(run), metallic);
     vec3 light = scale_add(sums->grazing, mul_add(1 - specular, metallic, specular),
                            multiply(sums->head_on, head_on));
+    floats reflected = brightest(dielectric);
     if (pbr->iridescence > 0) {
         vec3 film;
         reflect_from_film(&film, run, &head_on);
         light = mix(light, multiply(film, add(sums->head_on, sums->grazing)), film_share(run));
+        reflected = mul_add(brightest(film) - reflected, film_share(run), reflected);
     }
     vec3 scattered = multiply(base_color_of(run), sums->front);
     if (pbr->diffuse_transmission > 0)
         scattered = mix(scattered, multiply(far_side_color(run), sums->back),
                         mapped(run, pbr->diffuse_transmission, MAP_DIFFUSE_TRANSMISSION, ALPHA));
-    light = scale_add(scattered,
-                      (1 - brightest(dielectric)) * (1 - metallic) * scattered_share(run), light);
+    light = scale_add(scattered, (1 - reflected) * (1 - metallic) * scattered_share(run), light);
     light = multiply_add(mapped_color(run, pbr->sheen, MAP_SHEEN), sums->sheen, light);
     if (pbr->clearcoat == 0)
         return light;
@@ -246,11 +307,14 @@ void add_lamps(const frame *frame, const tile *tile, material_run *runs, uint32_
     const lamps *lamps = frame->lamps;
     lit_run sums[MAX_RUNS];
     const box box = start_sums(sums, &frame->view, tile, runs, count);
-    for (size_t k = 0; k < lamps->lit.count; k++) {
-        const lit_lamp *lamp = &lamps->lit.items[k];
-        if (reaches(lamp, &box))
-            for (uint32_t i = 0; i < count; i++)
-                add_lamp(&sums[i], lamps, lamp, &runs[i]);
+    for (size_t k = 0; k < lamps->lit.count;) {
+        nearby_lamps nearby;
+        for (nearby.count = 0; k < lamps->lit.count && nearby.count < COUNT_OF(nearby.items); k++) {
+            nearby.items[nearby.count] = &lamps->lit.items[k];
+            nearby.count += reaches(&lamps->lit.items[k], &box);
+        }
+        if (nearby.count > 0)
+            add_to_runs(sums, lamps, &nearby, runs, count);
     }
     const bool is_alone = frame->look.lights == TUMBLE_LIGHTS_ONLY;
     for (uint32_t i = 0; i < count; i++) {
