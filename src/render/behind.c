@@ -32,29 +32,85 @@ static behind_level find_glass(const frame *frame)
     return box;
 }
 
+// In pixels, from 1.
+static float blur_width(const frame *frame, float frost)
+{
+    return 1 + (exp2f(FROST_DOUBLINGS * frost) - 1) * (float)frame->height / exp2f(FROST_DOUBLINGS);
+}
+
+// A draft spends about this many texels on what its glass covers, and at least one on four pixels.
+enum { DRAFT_TEXELS = 1 << 19 };
+
+// Culling an instance or a cluster twice more takes about as long as shading this many pixels.
+enum { PIXELS_PER_INSTANCE = 128, PIXELS_PER_CLUSTER = 16 };
+
+// Where all the glass is frosted, the size also puts the least blur exactly on a later level.
+static float choose_texel_size(const frame *frame, behind_level glass)
+{
+    const float area = (float)(glass.right - glass.left) * (float)(glass.bottom - glass.top);
+    if (area < (float)frame->pose->placement_count * PIXELS_PER_INSTANCE +
+                   (float)frame->pose->cluster_count * PIXELS_PER_CLUSTER)
+        return 1;
+    const float finest = frame->look.draft ? CLAMP(sqrtf(area / DRAFT_TEXELS), 1, 2) : 1;
+    const float blur = blur_width(frame, frame->materials.least_frost);
+    return blur < 2 * finest ? finest : blur / exp2f(floorf(log2f(blur / finest)));
+}
+
+static int32_t in_texels(const behind *behind, int32_t pixels)
+{
+    return (int32_t)ceilf((float)pixels / behind->texel_size);
+}
+
+frame behind_frame(const behind *behind, const frame *frame)
+{
+    struct frame coarse = *frame;
+    coarse.look.background = 0;
+    coarse.lighting.ground = NULL;
+    coarse.width = in_texels(behind, frame->width);
+    coarse.height = in_texels(behind, frame->height);
+    view_coarsen(&coarse.view, behind->texel_size);
+    coarse.line_lift *= behind->texel_size;
+    float *sizes[] = {&coarse.line_width, &coarse.point_size, &coarse.largest_point_size};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        *sizes[i] = fmaxf(*sizes[i] / behind->texel_size, fminf(*sizes[i], 1));
+    return coarse;
+}
+
+// Returns the whole tiles of the first level that the glass may look at. A ray seldom strays from
+// the glass by more than half the size of the glass.
+static behind_level surround(const behind *behind, const frame *frame, behind_level glass)
+{
+    const int32_t margin = MAX(glass.right - glass.left, glass.bottom - glass.top) / 2;
+    return (behind_level){
+        .left = (int32_t)((float)MAX(glass.left - margin, 0) / behind->texel_size) / TILE_WIDTH *
+                TILE_WIDTH,
+        .top = (int32_t)((float)MAX(glass.top - margin, 0) / behind->texel_size) / TILE_HEIGHT *
+               TILE_HEIGHT,
+        .right = MIN((in_texels(behind, glass.right + margin) / TILE_WIDTH + 1) * TILE_WIDTH,
+                     in_texels(behind, frame->width)),
+        .bottom = MIN((in_texels(behind, glass.bottom + margin) / TILE_HEIGHT + 1) * TILE_HEIGHT,
+                      in_texels(behind, frame->height))};
+}
+
 bool behind_prepare(behind *behind, const frame *frame)
 {
     behind->level_count = 0;
-    behind_level level = find_glass(frame);
-    if (level.right <= level.left)
+    const behind_level glass = find_glass(frame);
+    if (glass.right <= glass.left)
         return true;
-    // A ray seldom strays from the glass by more than half the size of the glass.
-    const int32_t margin = MAX(level.right - level.left, level.bottom - level.top) / 2;
-    level.left = MAX(level.left - margin, 0) / TILE_WIDTH * TILE_WIDTH;
-    level.top = MAX(level.top - margin, 0) / TILE_HEIGHT * TILE_HEIGHT;
-    level.right = MIN(((level.right + margin) / TILE_WIDTH + 1) * TILE_WIDTH, frame->width);
-    level.bottom = MIN(((level.bottom + margin) / TILE_HEIGHT + 1) * TILE_HEIGHT, frame->height);
-
-    const float widest_blur = 1 + (exp2f(FROST_DOUBLINGS * frame->materials.most_frost) - 1) *
-                                      (float)frame->height / exp2f(FROST_DOUBLINGS);
-    const int32_t count = MIN((int32_t)ceilf(log2f(widest_blur)) + 1, BEHIND_MAX_LEVELS);
-    size_t starts[BEHIND_MAX_LEVELS], size = 0;
+    behind->texel_size = choose_texel_size(frame, glass);
+    behind_level level = surround(behind, frame, glass);
+    const float coarsest =
+        log2f(blur_width(frame, frame->materials.most_frost) / behind->texel_size);
+    const int32_t count = CLAMP((int32_t)ceilf(coarsest - 0.01f) + 1, 1, BEHIND_MAX_LEVELS);
+    // Each row has room for a whole vector past its end, and each level has a spare row.
+    const int32_t stride = (level.right / MAX_LANES + 2) * MAX_LANES;
+    size_t size = 0;
     for (int32_t i = 0; i < count; i++) {
-        // Each row has room for a whole vector past its end.
-        level.stride = (level.right / MAX_LANES + 2) * MAX_LANES;
+        level.stride = stride;
         behind->levels[i] = level;
-        starts[i] = size;
-        size += (size_t)level.stride * (size_t)level.bottom;
+        behind->starts[i] = (int32_t)size;
+        size += (size_t)stride * (size_t)(level.bottom + 1);
         level = (behind_level){.left = level.left / 2,
                                .top = level.top / 2,
                                .right = (level.right + 1) / 2,
@@ -63,7 +119,7 @@ bool behind_prepare(behind *behind, const frame *frame)
     if (!ITEMS_RESERVE(behind->memory, behind->capacity, size))
         return false;
     for (int32_t i = 0; i < count; i++)
-        behind->levels[i].texels = behind->memory + starts[i];
+        behind->levels[i].texels = behind->memory + behind->starts[i];
     behind->level_count = count;
     return true;
 }

@@ -84,6 +84,21 @@ static void set_normal_transform(float transform[2][2], const texture_map *map, 
     }
 }
 
+static void add_glass(material_table *table, const draw_material *glass)
+{
+    const material *from = glass->source;
+    const pbr *pbr = &from->pbr;
+    const bool has_glossiness = glass->pbr_maps >> MAP_GLOSSINESS & 1;
+    const bool is_even =
+        !has_glossiness && !(glass->pbr_maps >> MAP_ROUGHNESS & 1) && !from->alpha_blend;
+    const float most = (has_glossiness ? 1 : pbr->roughness) * pbr_frost_scale(pbr);
+    const float least = is_even ? most * from->opacity : 0;
+    table->least_frost = table->has_refraction ? fminf(table->least_frost, least) : least;
+    table->most_frost = fmaxf(table->most_frost, most);
+    table->has_refraction = true;
+    table->has_dispersion |= pbr->dispersion * pbr->thickness > 0;
+}
+
 static void set_pbr(draw_material *to, material_table *table)
 {
     const material *from = to->source;
@@ -113,11 +128,8 @@ static void set_pbr(draw_material *to, material_table *table)
         to->anisotropy_axis[0] = cosf(pbr->anisotropy_angle);
         to->anisotropy_axis[1] = sinf(pbr->anisotropy_angle);
     }
-    if (pbr_refracts(pbr)) {
-        const float roughness = to->pbr_maps >> MAP_GLOSSINESS & 1 ? 1 : pbr->roughness;
-        table->has_refraction = true;
-        table->most_frost = fmaxf(table->most_frost, roughness * pbr_frost_scale(pbr));
-    }
+    if (pbr_refracts(pbr))
+        add_glass(table, to);
 }
 
 static void set_material(draw_material *to, material_table *table, const material *from,

@@ -65,9 +65,10 @@ typedef struct material_table {
     texture_demand *demands; // One for each sampler of a lazy texture.
     size_t demand_count, demand_capacity;
     bool has_color_maps, has_normal_maps, has_pbr_maps, has_second_uvs, has_volumes, has_holes;
-    bool has_refraction;
-    bool uses_alpha;  // Some material is not ALPHA_OPAQUE, at least on a mesh with vertex alphas.
-    float most_frost; // The greatest roughness of any glass, times its pbr_frost_scale().
+    bool has_refraction, has_dispersion;
+    bool uses_alpha; // Some material is not ALPHA_OPAQUE, at least on a mesh with vertex alphas.
+    // The range of roughness of all glass that refracts, each times its pbr_frost_scale().
+    float least_frost, most_frost;
     bool has_mixed_culling; // Some materials cull their back faces, and others do not.
     material plain;         // Stands in for every material under a measured attribute.
 } material_table;

@@ -141,24 +141,40 @@ static void shrink_job(void *context, uint32_t row, uint32_t worker)
     shrinking->kernels->shrink_behind(shrinking->level, shrinking->level->top + (int32_t)row);
 }
 
-// Draws the opaque surfaces of the pass's draw list over nothing, for glass to look at.
-static void draw_behind(pass pass)
+// Fills the draw list and the cap for the pass's frame. Returns false when out of memory.
+static bool cull_frame(pass *pass)
 {
-    pipeline *pipeline = pass.pipeline;
+    pool *pool = pass->pipeline->pool;
+    if (!cap_prepare(&pass->pipeline->cap, pass->frame))
+        return false;
+    pool_run(pool, job_count_for(pass->pose->placement_count, INSTANCES_PER_JOB), instance_job,
+             pass);
+    pool_run(pool, job_count_for(pass->pose->cluster_count, BLOCK_OF_ENTRIES), cull_job, pass);
+    return true;
+}
+
+// Draws the opaque surfaces over nothing, for glass to look at, and leaves the draw list as it was.
+// Returns false when out of memory.
+static bool draw_behind(pass *whole)
+{
+    pipeline *pipeline = whole->pipeline;
     const behind_level *levels = pipeline->behind.levels;
-    frame frame = *pass.frame;
-    frame.look.background = 0;
-    frame.lighting.ground = NULL;
+    const frame frame = behind_frame(&pipeline->behind, whole->frame);
     const target target = {.rows = {levels->top, levels->bottom},
                            .pixels = levels->texels,
                            .stride = (size_t)levels->stride,
                            .skips_translucent = true};
+    pass pass = *whole;
     pass.frame = &frame;
     pass.target = &target;
+    const bool is_coarse = pipeline->behind.texel_size > 1;
+    if (is_coarse && !cull_frame(&pass))
+        return false;
     pool_run(pipeline->pool, count_tiles(frame.width, target.rows), behind_job, &pass);
     for (int32_t i = 1; i < pipeline->behind.level_count && !pipeline->is_stopped; i++)
         pool_run(pipeline->pool, (uint32_t)(levels[i].bottom - levels[i].top), shrink_job,
                  &(shrinking){pipeline->kernels, &levels[i]});
+    return !is_coarse || cull_frame(whole);
 }
 
 bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *target)
@@ -168,8 +184,7 @@ bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *t
     if (!pose || !draw_list_reserve(&pipeline->list, pose->placement_count, pose->cluster_count) ||
         !reserve_tile_lists(pipeline) ||
         !material_table_fill(&pipeline->materials, given->pose, &given->look,
-                             given->has_vertex_colors) ||
-        !cap_prepare(&pipeline->cap, given))
+                             given->has_vertex_colors))
         return error_out_of_memory(&pipeline->error);
     residency_prepare(pipeline->residency, &pipeline->materials);
 
@@ -182,20 +197,17 @@ bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *t
     pass pass = {pipeline, &frame,
                  target,   pipeline->kernels->draw,
                  pose,     .may_stop = pipeline->wants_stop != NULL};
-    pool *pool = pipeline->pool;
     pipeline->is_stopped = false;
-    pool_run(pool, job_count_for(pose->placement_count, INSTANCES_PER_JOB), instance_job, &pass);
-    pool_run(pool, job_count_for(pose->cluster_count, BLOCK_OF_ENTRIES), cull_job, &pass);
+    if (!cull_frame(&pass))
+        return error_out_of_memory(&pipeline->error);
     if (frame.materials.has_refraction && target_has_colors(target) &&
         look_is_physical(&frame.look) && !pipeline->is_stopped) {
-        if (!behind_prepare(&pipeline->behind, &frame))
+        if (!behind_prepare(&pipeline->behind, &frame) ||
+            (pipeline->behind.level_count > 0 && !draw_behind(&pass)))
             return error_out_of_memory(&pipeline->error);
-        if (pipeline->behind.level_count > 0) {
-            draw_behind(pass);
-            frame.behind = &pipeline->behind;
-        }
+        frame.behind = pipeline->behind.level_count > 0 ? &pipeline->behind : NULL;
     }
-    pool_run(pool, count_tiles(frame.width, target->rows), tile_job, &pass);
+    pool_run(pipeline->pool, count_tiles(frame.width, target->rows), tile_job, &pass);
     return !pipeline->is_stopped ||
            error_set(&pipeline->error, TUMBLE_ERROR_CANCELLED, "the drawing was cancelled");
 }

@@ -98,7 +98,7 @@ typedef struct raster_scratch {
 
 // The floats that each pixel has in a `pixel_light`, a `layer_stack` and a `bend`. Those types are
 // made of vectors, so only the kernels know their layout.
-enum { PIXEL_LIGHT_FLOATS = 7, LAYER_STACK_FLOATS = 10, BEND_FLOATS = 5 };
+enum { PIXEL_LIGHT_FLOATS = 7, LAYER_STACK_FLOATS = 10, BEND_FLOATS = 7 };
 
 // Padding that keeps a pixel's depth, id and colour in different sets of the cache.
 enum { STAGGER = 17 * BLOCK_PIXELS };
@@ -116,6 +116,7 @@ enum { MAX_LAYERS = 32, KEPT_LAYERS = 26 };
 // The translucent surfaces at each pixel.
 typedef struct layers {
     alignas(CACHE_LINE) float opaque_depths[TILE_PIXELS];
+    int32_t opaque_ids[TILE_PIXELS];
     float nearest_depths[TILE_PIXELS];              // Of any surface, opaque or not.
     float stacks[LAYER_STACK_FLOATS * TILE_PIXELS]; // A `layer_stack` for each stamp.
     int32_t counts[TILE_PIXELS + STAGGER];          // The length of each pixel's list.
@@ -127,6 +128,9 @@ typedef struct layers {
     int32_t ceiling_ids[TILE_PIXELS];
     float nearest_ceiling;
     bool has_ceilings;
+
+    bool keeps_emitted; // Only occlusion needs the stacks' `emitted`, so a draft leaves that out.
+    bool has_stacks[TILE_PIXELS / BLOCK_SIZE]; // For each stamp.
 
     // The stamps that may have more layers to shade, each by its first pixel's index.
     uint32_t stamp_count;
@@ -181,10 +185,7 @@ typedef struct tile {
     alignas(CACHE_LINE) float opaque_light[PIXEL_LIGHT_FLOATS *
                                            TILE_PIXELS]; // A `pixel_light` for each stamp.
     layers layers;
-    // Only a frame with refraction uses these: a `bend` for each stamp, and the opaque surfaces'
-    // ids.
-    alignas(CACHE_LINE) float bends[BEND_FLOATS * TILE_PIXELS];
-    int32_t opaque_ids[TILE_PIXELS];
+    alignas(CACHE_LINE) float bends[BEND_FLOATS * TILE_PIXELS]; // A `bend` for each stamp.
 } tile;
 
 // Most of a tile's memory is seldom touched, so this clears only what must start cleared.

@@ -134,3 +134,19 @@ bool view_create(view *view, const pose *pose, const tumble_camera *camera, uint
     apply_intrinsics(view, camera, height);
     return true;
 }
+
+void view_coarsen(view *view, float factor)
+{
+    view_row *rows[2] = {&view->x, &view->y};
+    int32_t *axes[2] = {&view->axis_x, &view->axis_y};
+    for (int i = 0; i < 2; i++) {
+        rows[i]->gradient = vector_scale(rows[i]->gradient, 1.0 / factor);
+        rows[i]->constant /= factor;
+        *axes[i] = (int32_t)lround((*axes[i] + SUBPIXELS / 2.0) / factor) - SUBPIXELS / 2;
+    }
+    view->principal_x /= factor;
+    view->principal_y /= factor;
+    view->pixel_width *= factor;
+    view->pixel_height *= factor;
+    view->pixel_depth *= factor;
+}

@@ -57,3 +57,6 @@ static inline double view_apply(const view *view, const view_row *row, vector po
 // Returns false when the camera's numbers are meaningless, and then `error` says why.
 bool view_create(view *view, const pose *pose, const tumble_camera *camera, uint32_t width,
                  uint32_t height, tumble_error *error);
+
+// Makes each pixel `factor` times as wide and high. The picture's top left corner stays in place.
+void view_coarsen(view *view, float factor);

@@ -38,44 +38,33 @@ INLINE developed unpack_backdrop(ints packed, bool is_physical)
 
 INLINE ints pack_developed(vec3 color, floats alpha, bool is_physical)
 {
+    if (is_physical && !any(less(alpha, splat(1))))
+        return pack_light(at_most(color, gray(splat(1))));
     color = scale(color, 1 / maximum(alpha, splat(LEAST_DIVISOR)));
     return pack_color(is_physical ? encode_srgb(color) : color, alpha);
-}
-
-// Lays what glass shows of the opaque surfaces over the backdrop, in the lanes that are bent.
-INLINE developed refract_over(developed back, const frame *frame, tile *tile, size_t index,
-                              mask is_bent)
-{
-    columns seen;
-    look_behind(&seen, frame, tile, index);
-    const floats clear = maximum(1 - seen.w, splat(0));
-    const vec3 color = choose_vec3(
-        is_bent, scale_add(back.color, clear, (vec3){seen.x, seen.y, seen.z}), back.color);
-    return (developed){color, color, choose(is_bent, 1 - clear * (1 - back.alpha), back.alpha)};
 }
 
 // Develops what this frame drew in one stamp. The lanes where it drew nothing mean nothing.
 INLINE developed develop_stamp(const frame *frame, tile *tile, size_t index, bool is_physical)
 {
-    pixel_light light = is_physical
-                            ? *opaque_light_at(tile, index)
-                            : (pixel_light){.total = unpack_color(load_ints(tile->colors + index))};
+    pixel_light light = {0};
     floats clear = splat(0); // The share of whatever is behind the picture that shows through.
-    const bool has_layers = has_translucent_draws(tile);
+    const bool has_layers = has_stack(tile, index);
+    const mask is_opaque = has_layers ? is_drawn(load_floats(tile->layers.opaque_depths + index))
+                                      : mask_from_bits(ALL_LANES);
+    if (any(is_opaque))
+        light = is_physical ? *opaque_light_at(tile, index)
+                            : (pixel_light){.total = unpack_color(load_ints(tile->colors + index))};
     if (has_layers) {
-        const mask is_opaque = is_drawn(load_floats(tile->layers.opaque_depths + index));
-        const mask is_bent = mask_from_bits(frame->behind ? bent_lanes(frame, tile, index) : 0);
-        const mask is_kept = is_opaque & negate(is_bent);
-        if (!all(is_kept)) {
-            developed back = unpack_backdrop(backdrop_at(frame, tile, index), is_physical);
-            if (any(is_bent))
-                back = refract_over(back, frame, tile, index, is_bent);
-            light = choose_light(is_kept, light, (pixel_light){back.color, back.color, splat(0)});
-            clear = choose(is_kept, clear, 1 - back.alpha);
-        }
         const layer_stack *stack = layer_stack_at(tile, index);
-        light = put_behind(stack, light);
-        clear *= (stack->passing.x + stack->passing.y + stack->passing.z) * (1.0f / 3);
+        const floats passing =
+            (stack->passing.x + stack->passing.y + stack->passing.z) * (1.0f / 3);
+        developed back = {0};
+        if (any(negate(is_opaque) & less(splat(0), passing)))
+            back = unpack_backdrop(backdrop_at(frame, tile, index), is_physical);
+        light = put_behind(
+            stack, choose_light(is_opaque, light, (pixel_light){back.color, back.color, splat(0)}));
+        clear = choose(is_opaque, clear, (1 - back.alpha) * passing);
     }
     developed out = {light.total, .alpha = splat(1)};
     if (is_physical) {

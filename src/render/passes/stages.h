@@ -23,7 +23,7 @@
 #define draw_clusters KERNEL(draw_clusters)
 #define shade_pixels KERNEL(shade_pixels)
 #define stack_translucent_layers KERNEL(stack_translucent_layers)
-#define bent_lanes KERNEL(bent_lanes)
+#define clear_bend KERNEL(clear_bend)
 #define look_behind KERNEL(look_behind)
 #define shrink_behind KERNEL(shrink_behind)
 #define find_backdrop KERNEL(find_backdrop)
@@ -226,28 +226,21 @@ typedef enum destination {
 // The colour pass: shades what the visibility buffer holds. It may renumber the buffer's ids.
 void shade_pixels(const frame *frame, tile *tile, destination destination);
 
-// Fills the tile's layer stacks, and leaves the nearest surface's depth in its `depths`.
+// Fills the layer stacks of the stamps that show anything translucent. This overwrites the
+// visibility buffer, and leaves the opaque surfaces' in the tile's `layers`.
 void stack_translucent_layers(const frame *frame, tile *tile);
 
-// Where a stamp's layers of glass make it look for the opaque surfaces.
-typedef struct bend {
-    floats x, y;               // How far to the right and down green light is shifted, in pixels.
-    floats spread_x, spread_y; // Blue light is shifted this much more, and red this much less.
-    floats frost;              // From 0, which is sharp, to 1.
-} bend;
-
-_Static_assert(sizeof(bend) == BEND_FLOATS * sizeof(floats), "the tile has room for it");
-
-INLINE bend *bend_at(tile *tile, size_t index)
+INLINE bool has_stack(const tile *tile, size_t index)
 {
-    return (bend *)(tile->bends + index * BEND_FLOATS);
+    return has_translucent_draws(tile) && tile->layers.has_stacks[index / LANES];
 }
 
-// Returns a bit for each of the stamp's pixels that sees the frame's picture `behind`.
-uint32_t bent_lanes(const frame *frame, tile *tile, size_t index);
+// Readies a stamp for its layers of glass to bend.
+void clear_bend(const frame *frame, tile *tile, size_t index);
 
-// Finds what those pixels see there: toned linear light, premultiplied by alpha, and the alpha.
-void look_behind(columns *seen, const frame *frame, tile *tile, size_t index);
+// Where glass bends or blurs, adds the frame's picture `behind` to the stack, and takes the pixel's
+// own opaque surface away.
+void look_behind(const frame *frame, tile *tile);
 
 void shrink_behind(const behind_level *level, int32_t y);
 

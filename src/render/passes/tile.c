@@ -135,19 +135,19 @@ static void shade_opaque(const frame *frame, tile *tile, destination destination
         shade_cap(frame->cap, tile, destination);
 }
 
-// The glass is shaded first, since an opaque surface that glass bends out of sight needs no
-// shading.
-static void shade_around_glass(const frame *frame, tile *tile, bool has_cap)
+// The translucent surfaces are shaded first, since an opaque surface that glass bends out of sight
+// needs no shading. The tile's `depths` end up as those of the nearest surface of either kind.
+static void shade_both(const frame *frame, tile *tile, destination destination, bool has_cap)
 {
-    memcpy(tile->opaque_ids, tile->ids, sizeof tile->opaque_ids);
-    memset(tile->bends, 0, sizeof tile->bends);
+    const layers *layers = &tile->layers;
     stack_translucent_layers(frame, tile);
-    for (size_t i = 0; i < TILE_PIXELS; i += LANES)
-        store_ints(tile->ids + i, choose(mask_from_bits(bent_lanes(frame, tile, i)),
-                                         splat_int(NO_ID), load_ints(tile->opaque_ids + i)));
-    layers *layers = &tile->layers;
-    memcpy(tile->depths, layers->opaque_depths, sizeof layers->opaque_depths);
-    shade_opaque(frame, tile, TO_OPAQUE_LIGHT, has_cap);
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+        const floats depth = load_floats(layers->opaque_depths + i);
+        store_floats(tile->depths + i, depth);
+        store_ints(tile->ids + i,
+                   choose(is_drawn(depth), load_ints(layers->opaque_ids + i), splat_int(NO_ID)));
+    }
+    shade_opaque(frame, tile, destination, has_cap);
     memcpy(tile->depths, layers->nearest_depths, sizeof layers->nearest_depths);
 }
 
@@ -158,12 +158,11 @@ static void draw_colors(const frame *frame, const target *target, tile *tile, bo
     const bool is_developed = target->accumulator || has_translucent_draws(tile);
     const destination destination =
         is_developed && look_is_physical(&frame->look) ? TO_OPAQUE_LIGHT : TO_COLORS;
-    if (frame->behind && has_translucent_draws(tile)) {
-        shade_around_glass(frame, tile, has_cap);
+    if (has_translucent_draws(tile)) {
+        tile->layers.keeps_emitted = target->accumulator;
+        shade_both(frame, tile, destination, has_cap);
     } else {
         shade_opaque(frame, tile, destination, has_cap);
-        if (has_translucent_draws(tile))
-            stack_translucent_layers(frame, tile);
     }
     if (target->accumulator)
         add_to_still(frame, target->accumulator, tile);
@@ -172,19 +171,19 @@ static void draw_colors(const frame *frame, const target *target, tile *tile, bo
 }
 
 // The maps show the nearest surface even if it is translucent, but colours start from the opaque
-// surfaces. So the opaque visibility buffer waits in the arrays that peeling will use later.
+// surfaces. So the opaque visibility buffer waits in the tile's `layers`.
 static void draw_maps(const frame *frame, const target *target, tile *tile)
 {
     layers *spare = &tile->layers;
     if (has_translucent_draws(tile)) {
         memcpy(spare->opaque_depths, tile->depths, sizeof spare->opaque_depths);
-        memcpy(spare->ceiling_ids, tile->ids, sizeof spare->ceiling_ids);
+        memcpy(spare->opaque_ids, tile->ids, sizeof spare->opaque_ids);
         draw_clusters(frame, tile, tile->opaque_count, tile->draw_count);
     }
     maps_resolve(frame, target, tile);
     if (has_translucent_draws(tile)) {
         memcpy(tile->depths, spare->opaque_depths, sizeof spare->opaque_depths);
-        memcpy(tile->ids, spare->ceiling_ids, sizeof spare->ceiling_ids);
+        memcpy(tile->ids, spare->opaque_ids, sizeof spare->opaque_ids);
     }
 }
 

@@ -18,18 +18,28 @@ INLINE mask is_open(const frame *frame, tile *tile, size_t index)
                 brightest(layer_stack_at(tile, index)->passing));
 }
 
-static void start_stacks(tile *tile)
+static void start_stacks(const frame *frame, tile *tile)
 {
     layers *layers = &tile->layers;
     for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
-        layer_stack *stack = layer_stack_at(tile, i);
-        store_light(&stack->light, (pixel_light){0});
-        store_vec3(&stack->passing, gray(splat(1)));
-        const floats opaque = load_floats(layers->opaque_depths + i);
         const mask has_layer = has_bits(load_ints(layers->counts + i), -1);
+        const floats opaque = load_floats(layers->opaque_depths + i);
+        layers->has_stacks[i / LANES] = any(has_layer);
+        if (!any(has_layer)) {
+            store_floats(layers->nearest_depths + i, opaque);
+            continue;
+        }
         store_floats(
             layers->nearest_depths + i,
             choose(has_layer, maximum(load_floats(layers->lists->depths + i), opaque), opaque));
+        layer_stack *stack = layer_stack_at(tile, i);
+        store_vec3(&stack->light.total, gray(splat(0)));
+        if (layers->keeps_emitted)
+            store_vec3(&stack->light.emitted, gray(splat(0)));
+        stack->light.tone = splat(0);
+        store_vec3(&stack->passing, gray(splat(1)));
+        if (frame->behind)
+            clear_bend(frame, tile, i);
     }
 }
 
@@ -43,12 +53,13 @@ static void take_layer(const frame *frame, tile *tile, int32_t number)
         const size_t index = layers->stamps[i];
         const mask shows = less(splat_int(number), load_ints(layers->counts + index)) &
                            is_open(frame, tile, index);
+        if (!any(shows))
+            continue;
         store_ints(tile->ids + index,
                    choose(shows, load_ints(layer->ids + index), splat_int(NO_ID)));
         store_floats(tile->depths + index,
                      choose(shows, load_floats(layer->depths + index), splat(FLT_MAX)));
-        layers->stamps[kept] = (uint16_t)index;
-        kept += any(shows);
+        layers->stamps[kept++] = (uint16_t)index;
     }
     layers->stamp_count = kept;
 }
@@ -59,8 +70,9 @@ static bool reopen(const frame *frame, tile *tile)
     layers *layers = &tile->layers;
     floats nearest = splat(NO_DEPTH);
     for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
-        const mask has_more =
-            less(load_ints(layers->ceiling_ids + i), splat_int(NO_ID)) & is_open(frame, tile, i);
+        mask has_more = less(load_ints(layers->ceiling_ids + i), splat_int(NO_ID));
+        if (any(has_more))
+            has_more &= is_open(frame, tile, i);
         nearest = choose(has_more, maximum(load_floats(layers->ceilings + i), nearest), nearest);
         // A finished pixel is given a floor that hides everything.
         store_floats(tile->depths + i,
@@ -88,13 +100,15 @@ void stack_translucent_layers(const frame *frame, tile *tile)
     assert(has_translucent_draws(tile));
     layers *layers = &tile->layers;
     memcpy(layers->opaque_depths, tile->depths, sizeof layers->opaque_depths);
+    memcpy(layers->opaque_ids, tile->ids, sizeof layers->opaque_ids);
     layers->has_ceilings = false;
     bool has_more = find_layers(frame, tile);
-    start_stacks(tile);
+    start_stacks(frame, tile);
     shade_layers(frame, tile);
     while (has_more && reopen(frame, tile)) {
         has_more = find_layers(frame, tile);
         shade_layers(frame, tile);
     }
-    memcpy(tile->depths, layers->nearest_depths, sizeof layers->nearest_depths);
+    if (frame->behind)
+        look_behind(frame, tile);
 }

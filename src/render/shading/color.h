@@ -212,7 +212,11 @@ INLINE pixel_light put_behind(const layer_stack *stack, pixel_light behind)
 INLINE void add_layer(tile *tile, size_t index, mask lanes, pixel_light light, vec3 passing)
 {
     layer_stack *stack = layer_stack_at(tile, index);
-    store_light_where(&stack->light, lanes, put_behind(stack, light));
+    const pixel_light sum = put_behind(stack, light);
+    if (tile->layers.keeps_emitted)
+        store_vec3(&stack->light.emitted, choose_vec3(lanes, sum.emitted, stack->light.emitted));
+    store_vec3(&stack->light.total, choose_vec3(lanes, sum.total, stack->light.total));
+    stack->light.tone = choose(lanes, sum.tone, stack->light.tone);
     store_vec3(&stack->passing,
                choose_vec3(lanes, multiply(stack->passing, passing), stack->passing));
 }

@@ -3,6 +3,7 @@
 // of the opaque surfaces. Frosted glass looks in a coarser level of that picture.
 #include "render/behind.h"
 #include "render/shading/studio.h"
+#include "render/shading/texture.h"
 
 // The index of refraction of blue light exceeds that of green by this, for each unit of dispersion
 // and of (index - 1). It is half of the 1/20 by which glTF scales the reciprocal Abbe number.
@@ -13,6 +14,39 @@
 
 // A point this near the plane of the eye, as a share of the glass's distance, is taken no nearer.
 #define LEAST_DISTANCE 0.01f
+
+// The polynomial that decodes sRGB falls a little short at white, and an opaque texel must let
+// nothing through.
+#define ALPHA_GAIN 1.004f
+
+// Green light is one ray. With dispersion, red and blue light have rays too.
+enum { RAY_COUNT = 3 };
+static const float RAY_SPREADS[RAY_COUNT] = {0, -1, 1};
+
+static int32_t count_rays(const frame *frame)
+{
+    return frame->materials.has_dispersion ? RAY_COUNT : 1;
+}
+
+// Where a stamp's layers of glass make it look for the opaque surfaces. A frame touches only the
+// fields that its materials need.
+typedef struct bend {
+    floats frost;                    // From 0, which is sharp, to 1.
+    pixel_centers shifts[RAY_COUNT]; // How far to the right and down, in pixels.
+} bend;
+
+_Static_assert(sizeof(bend) == BEND_FLOATS * sizeof(floats), "the tile has room for it");
+
+INLINE bend *bend_at(tile *tile, size_t index)
+{
+    return (bend *)(tile->bends + index * BEND_FLOATS);
+}
+
+INLINE void add_shift(pixel_centers *sum, mask lanes, pixel_centers shift)
+{
+    sum->x += choose(lanes, shift.x, splat(0));
+    sum->y += choose(lanes, shift.y, splat(0));
+}
 
 // Follows the ray that Snell's law bends at `from` for `thickness`, and returns how many pixels
 // right and down its end is seen from there.
@@ -42,25 +76,43 @@ void add_bends(const frame *frame, tile *tile, const material_run *runs, uint32_
             continue;
         bend *bend = bend_at(tile, run->index);
         const mask lanes = run->lanes & is_covered(tile, run->index);
-        const floats cover = opacity_of(run), zero = splat(0);
-        const floats frost = run->roughness * cover * pbr_frost_scale(pbr);
-        bend->frost = maximum(choose(lanes, frost, zero), bend->frost);
+        const floats cover = opacity_of(run);
+        if (pbr->roughness > 0 || has_map(run, MAP_GLOSSINESS))
+            bend->frost =
+                maximum(choose(lanes, run->roughness * cover * pbr_frost_scale(pbr), splat(0)),
+                        bend->frost);
         if (pbr->thickness == 0)
             continue;
         const vec3 from = position_in_view(view, tile, run->index);
         const floats thickness =
             mapped(run, pbr->thickness, MAP_THICKNESS, GREEN) * run->stamp->instance_scale * cover;
-        const pixel_centers green = find_shift(view, run, from, thickness, pbr->ior);
-        bend->x += choose(lanes, green.x, zero);
-        bend->y += choose(lanes, green.y, zero);
-        if (pbr->dispersion == 0)
-            continue;
-        const pixel_centers blue = find_shift(
-            view, run, from, thickness, pbr->ior + (pbr->ior - 1) * HALF_SPREAD * pbr->dispersion);
-        bend->spread_x += choose(lanes, blue.x - green.x, zero);
-        bend->spread_y += choose(lanes, blue.y - green.y, zero);
+        const float spread = (pbr->ior - 1) * HALF_SPREAD * pbr->dispersion;
+        for (int32_t i = 0; i < count_rays(frame); i++)
+            add_shift(&bend->shifts[i], lanes,
+                      find_shift(view, run, from, thickness, pbr->ior + spread * RAY_SPREADS[i]));
     }
 }
+
+void clear_bend(const frame *frame, tile *tile, size_t index)
+{
+    bend *bend = bend_at(tile, index);
+    if (frame->materials.most_frost > 0)
+        bend->frost = splat(0);
+    for (int32_t i = 0; i < count_rays(frame); i++)
+        bend->shifts[i].x = bend->shifts[i].y = splat(0);
+}
+
+// What a stamp sees of the picture behind glass. Like textures, stamps go through each step of
+// sampling in batches.
+typedef struct glimpse {
+    mask is_bent;
+    size_t index;
+    // Each lane blends a finer level and the next. `coarser_share` is in 32768ths.
+    ints finer;
+    words coarser_share;
+    bool has_one_level, has_coarser;
+    texel_square squares[RAY_COUNT][2];
+} glimpse;
 
 // In pixels, from 1.
 INLINE floats blur_width(const frame *frame, floats frost)
@@ -69,84 +121,167 @@ INLINE floats blur_width(const frame *frame, floats frost)
                    splat((float)frame->height / exp2f(FROST_DOUBLINGS)), splat(1));
 }
 
-uint32_t bent_lanes(const frame *frame, tile *tile, size_t index)
+// Finds the lanes that are bent, and the levels that they look in.
+INLINE void choose_levels(glimpse *glimpse, const frame *frame, const bend *bend)
 {
-    const bend *bend = bend_at(tile, index);
-    const mask is_shifted = less(splat(0), absolute(bend->x) + absolute(bend->y));
-    if (all(is_shifted) || !any(less(splat(0), bend->frost)))
-        return mask_bits(is_shifted);
-    return mask_bits(is_shifted | less(splat(LEAST_BLUR), blur_width(frame, bend->frost)));
+    enum { BITS = 5, STEPS = 1 << BITS };
+    glimpse->is_bent = less(splat(0), absolute(bend->shifts->x) + absolute(bend->shifts->y));
+    glimpse->finer = splat_int(0);
+    glimpse->has_one_level = true;
+    glimpse->has_coarser = false;
+    if (frame->materials.most_frost == 0)
+        return;
+    const floats blur = blur_width(frame, bend->frost);
+    glimpse->is_bent |= less(splat(LEAST_BLUR), blur);
+    // A float's bits are its logarithm, to within 0.09.
+    const ints bits = (ints)(blur * (1 / frame->behind->texel_size)) - (ints)splat(1);
+    const ints lod = clamp((bits + (1 << (22 - BITS))) >> (23 - BITS), 0,
+                           (frame->behind->level_count - 1) * STEPS);
+    glimpse->finer = lod >> BITS;
+    glimpse->coarser_share = repeat_low_word(lod) << (16 - BITS) >> 1;
+    glimpse->has_one_level = all(equal(glimpse->finer, splat_int(glimpse->finer[0])));
+    glimpse->has_coarser = any(has_bits(lod, STEPS - 1));
 }
 
-// Adds `weight` times the level's light, and its alpha from 0 to 255, at a place, where texel
-// centres are whole numbers.
-INLINE columns add_sample(columns sum, const behind_level *level, floats x, floats y, floats weight)
+// Each lane's texel along one axis, in TEXEL_STEPS, for a place that is measured from the picture's
+// corner in the first level's texels. `begin` and `end` bound the first level.
+INLINE ints find_texel(floats place, ints level, int32_t begin, int32_t end)
 {
-    const float last_x = (float)level->right - 1, last_y = (float)level->bottom - 1;
-    x = clamp(x, (float)level->left, last_x);
-    y = clamp(y, (float)level->top, last_y);
-    const floats column = round_down(x), row = round_down(y), lower_weight = (y - row) * weight;
-    const ints first = to_ints(row) * level->stride + to_ints(column);
-    lane_array upper, lower;
-    spill_into(&upper, first);
-    spill_into(&lower, choose(less(row, splat(last_y)), first + level->stride, first));
-    sum = add_row(sum, fetch_row(level->texels, &upper), x - column, weight - lower_weight);
-    return add_row(sum, fetch_row(level->texels, &lower), x - column, lower_weight);
+    const ints steps = to_ints(clamp(place, 0, (float)end) * (float)TEXEL_STEPS) >> level;
+    return minimum(maximum(steps - TEXEL_STEPS / 2, (begin >> level) << TEXEL_BITS),
+                   ((end - 1) >> level) << TEXEL_BITS);
 }
 
-// `x` and `y` are in the picture's pixels, and `lod` is the level, which may lie between two.
-INLINE columns sample_levels(const behind *behind, floats x, floats y, floats lod)
+INLINE void find_square(texel_square *square, const behind *behind, pixel_centers at, ints level,
+                        bool has_one_level)
 {
-    columns sum = {0};
-    float size = 1;
-    for (int32_t i = 0; i < behind->level_count && any(less(splat((float)i - 1), lod)); i++) {
-        const floats weight = maximum(1 - absolute(lod - (float)i), splat(0));
-        if (any(less(splat(0), weight)))
-            sum = add_sample(sum, &behind->levels[i], (x + 0.5f) * size - 0.5f,
-                             (y + 0.5f) * size - 0.5f, weight);
-        size /= 2;
-    }
-    sum.w *= 1.0f / 255;
-    return sum;
+    const behind_level *first = behind->levels;
+    const ints x = find_texel(at.x, level, first->left, first->right),
+               y = find_texel(at.y, level, first->top, first->bottom);
+    const ints start =
+        has_one_level ? splat_int(behind->starts[level[0]]) : gather(behind->starts, level);
+    store_ints(&square->first, start + (y >> TEXEL_BITS) * first->stride + (x >> TEXEL_BITS));
+    square->across = repeat_low_word(x) & (TEXEL_STEPS - 1);
+    square->down = repeat_low_word(y) & (TEXEL_STEPS - 1);
 }
 
-// Three channels share one alpha. This returns a channel's light as if it had the `wanted` alpha,
-// with the `other` light in the share that it lacks.
-INLINE floats match_alpha(floats light, floats alpha, floats other, floats wanted)
-{
-    const floats per_most = 1 / maximum(maximum(alpha, wanted), splat(1e-6f));
-    return (light * wanted + other * maximum(wanted - alpha, splat(0))) * per_most;
-}
-
-void look_behind(columns *seen, const frame *frame, tile *tile, size_t index)
+INLINE void aim(glimpse *glimpse, const frame *frame, const tile *tile, const bend *bend)
 {
     const behind *behind = frame->behind;
-    const bend *bend = bend_at(tile, index);
-    const pixel_centers at = centers_of(tile, index);
-    const floats x = at.x + (float)tile->x + bend->x, y = at.y + (float)tile->y + bend->y;
-    // A float's bits are its logarithm, to within 0.09.
-    const floats lod =
-        minimum(to_floats((ints)blur_width(frame, bend->frost) - (ints)splat(1)) * 0x1p-23f,
-                splat((float)behind->level_count - 1));
-    *seen = sample_levels(behind, x, y, lod);
-    if (!any(less(splat(0), absolute(bend->spread_x) + absolute(bend->spread_y))))
-        return;
-    const columns red = sample_levels(behind, x - bend->spread_x, y - bend->spread_y, lod);
-    const columns blue = sample_levels(behind, x + bend->spread_x, y + bend->spread_y, lod);
-    seen->x = match_alpha(red.x, red.w, seen->x, seen->w);
-    seen->z = match_alpha(blue.z, blue.w, seen->z, seen->w);
+    const pixel_centers center = centers_of(tile, glimpse->index);
+    const float per_pixel = 1 / behind->texel_size;
+    for (int32_t i = 0; i < count_rays(frame); i++) {
+        const pixel_centers at = {
+            (center.x + ((float)tile->x + 0.5f) + bend->shifts[i].x) * per_pixel,
+            (center.y + ((float)tile->y + 0.5f) + bend->shifts[i].y) * per_pixel};
+        find_square(&glimpse->squares[i][0], behind, at, glimpse->finer, glimpse->has_one_level);
+        if (glimpse->has_coarser)
+            find_square(&glimpse->squares[i][1], behind, at,
+                        minimum(glimpse->finer + 1, splat_int(behind->level_count - 1)),
+                        glimpse->has_one_level);
+    }
 }
 
-// Four bilinear samples make the tent filter 1 3 3 1, whose blur has no trace of squares.
+INLINE channel_pairs look_along(const behind *behind, const glimpse *glimpse, int32_t ray)
+{
+    const size_t stride = (size_t)behind->levels->stride;
+    const texel_square *squares = glimpse->squares[ray];
+    const channel_pairs finer = sample_square(behind->memory, stride, &squares[0]);
+    return glimpse->has_coarser
+               ? blend_channels(finer, sample_square(behind->memory, stride, &squares[1]),
+                                glimpse->coarser_share)
+               : finer;
+}
+
+// Decodes the low or the high channel of a pair that sample_square() gave.
+INLINE floats decode_sample(shorts pair, bool is_high)
+{
+    const ints value = (is_high ? (ints)pair : (ints)((uints)pair << 16)) >> 16;
+    return add_light(splat(0), to_floats(-value), 1.0f / (255 * TEXEL_STEPS), splat(1));
+}
+
+INLINE floats clearness(channel_pairs sample)
+{
+    return maximum(1 - decode_sample(sample.alpha_green, true) * ALPHA_GAIN, splat(0));
+}
+
+// What the glass shows is one more layer, behind which there is only the backdrop.
+INLINE void add_glimpse(const frame *frame, tile *tile, const glimpse *glimpse)
+{
+    const channel_pairs green = look_along(frame->behind, glimpse, 0);
+    channel_pairs red = green, blue = green;
+    vec3 passing = gray(clearness(green));
+    if (frame->materials.has_dispersion) {
+        red = look_along(frame->behind, glimpse, 1);
+        blue = look_along(frame->behind, glimpse, 2);
+        passing.x = clearness(red);
+        passing.z = clearness(blue);
+    }
+    const vec3 light = {decode_sample(red.red_blue, true), decode_sample(green.alpha_green, false),
+                        decode_sample(blue.red_blue, false)};
+    add_layer(tile, glimpse->index, glimpse->is_bent, (pixel_light){light, light, splat(0)},
+              passing);
+    float *opaque = tile->layers.opaque_depths + glimpse->index;
+    store_floats(opaque, choose(glimpse->is_bent, splat(NO_DEPTH), load_floats(opaque)));
+}
+
+void look_behind(const frame *frame, tile *tile)
+{
+    glimpse glimpses[MAX_RUNS];
+    for (size_t index = 0; index < TILE_PIXELS;) {
+        glimpse *end = glimpses;
+        for (; index < TILE_PIXELS && end < glimpses + MAX_RUNS; index += LANES) {
+            if (!has_stack(tile, index))
+                continue;
+            end->index = index;
+            choose_levels(end, frame, bend_at(tile, index));
+            if (any(end->is_bent))
+                aim(end++, frame, tile, bend_at(tile, index));
+        }
+        for (const glimpse *glimpse = glimpses; glimpse < end; glimpse++)
+            add_glimpse(frame, tile, glimpse);
+    }
+}
+
+// The filter is the tent 1 3 3 1, whose blur has no trace of squares. It goes down the columns of
+// a piece of the finer level, and then along the row that those sums make.
 void shrink_behind(const behind_level *level, int32_t y)
 {
-    for (int32_t x = level->left; x < level->right; x += LANES) {
-        const floats middle = to_floats(lane_numbers() + x) * 2 + 0.5f;
-        columns sum = {0};
-        for (int32_t i = 0; i < 4; i++)
-            sum = add_sample(sum, level - 1, middle + (i & 1 ? 0.75f : -0.75f),
-                             splat(2 * (float)y + (i & 2 ? 1.25f : -0.25f)), splat(0.25f));
-        store_ints(level->texels + y * level->stride + x,
-                   pack_color(encode_srgb((vec3){sum.x, sum.y, sum.z}), sum.w * (1.0f / 255)));
+    enum { PIECE = 64, SUMS = 2 * PIECE + LANES };
+    const behind_level *finer = level - 1;
+    for (int32_t left = level->left; left < level->right; left += PIECE) {
+        // The first sum is of the column before the piece. Columns past an edge repeat that edge.
+        const int32_t first = 2 * left - 1, begin = MAX(first, finer->left),
+                      end = MIN(first + 2 * PIECE + 2, finer->right);
+        float sums[4][SUMS + LANES];
+        for (int32_t x = begin; x < end; x += LANES) {
+            floats column[4] = {0};
+            for (int32_t i = 0; i < 4; i++) {
+                const int32_t row = CLAMP(2 * y - 1 + i, finer->top, finer->bottom - 1);
+                const ints texels = load_ints(finer->texels + (ptrdiff_t)row * finer->stride + x);
+                for (int32_t k = 0; k < 4; k++)
+                    column[k] = add_light(column[k], to_floats(texels >> 8 * k & 255), 1.0f / 255,
+                                          splat(i % 3 ? 3.0f / 64 : 1.0f / 64));
+            }
+            for (int32_t k = 0; k < 4; k++)
+                store_floats(&sums[k][x - first], column[k]);
+        }
+        float light[4][PIECE];
+        for (int32_t k = 0; k < 4; k++) {
+            float *sum = sums[k];
+            for (int32_t x = first; x < begin; x++)
+                sum[x - first] = sum[begin - first];
+            for (int32_t x = end; x < first + 2 * PIECE + 2; x++)
+                sum[x - first] = sum[end - 1 - first];
+            for (size_t x = 0; x < PIECE; x++)
+                light[k][x] = sum[2 * x] + sum[2 * x + 3] + 3 * (sum[2 * x + 1] + sum[2 * x + 2]);
+        }
+        for (int32_t x = 0; x < PIECE && left + x < level->right; x += LANES) {
+            const vec3 color = {load_floats(light[2] + x), load_floats(light[1] + x),
+                                load_floats(light[0] + x)};
+            store_ints(level->texels + (ptrdiff_t)y * level->stride + left + x,
+                       pack_color(encode_srgb(color),
+                                  encode_channel(load_floats(light[3] + x) * ALPHA_GAIN, 1)));
+        }
     }
 }

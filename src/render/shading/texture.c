@@ -140,32 +140,13 @@ INLINE void plan_lookup(lookup *lookup, const sampler *sampler, bool is_simple)
     }
 }
 
-// Blends from `a` toward `b` by `fraction` / 32768.
-INLINE channel_pairs blend_channels(channel_pairs a, channel_pairs b, words fraction)
-{
-    return (channel_pairs){
-        a.red_blue + multiply_fractions(b.red_blue - a.red_blue, (shorts)fraction),
-        a.alpha_green + multiply_fractions(b.alpha_green - a.alpha_green, (shorts)fraction)};
-}
-
-INLINE channel_pairs sample_row(const uint32_t *texels, const texel_square *square)
-{
-    return blend_pairs(join_pairs(texels, square->first.at),
-                       join_pairs(texels, square->first.at + 2), square->across);
-}
-
-INLINE channel_pairs sample_square(const uint32_t *texels, const texel_square *square)
-{
-    return blend_channels(sample_row(texels, square), sample_row(texels + STRIP_STRIDE, square),
-                          square->down << (15 - TEXEL_BITS));
-}
-
 // Returns channels from 0 to 255, which are rounded only here, at the end.
 INLINE channel_pairs sample(const lookup *lookup)
 {
-    channel_pairs sum = sample_square(lookup->mipmap->texels, &lookup->finer);
+    channel_pairs sum = sample_square(lookup->mipmap->texels, STRIP_STRIDE, &lookup->finer);
     if (lookup->has_coarser)
-        sum = blend_channels(sum, sample_square(lookup->mipmap->texels, &lookup->coarser),
+        sum = blend_channels(sum,
+                             sample_square(lookup->mipmap->texels, STRIP_STRIDE, &lookup->coarser),
                              lookup->lod_fraction);
     const shorts unscale = (shorts){0} - (32768 / TEXEL_STEPS);
     return (channel_pairs){multiply_fractions(sum.red_blue, unscale),

@@ -11,6 +11,28 @@ typedef struct texel_square {
     words across, down; // The point's place among the four, in TEXEL_STEPS.
 } texel_square;
 
+// Blends from `a` toward `b` by `fraction` / 32768.
+INLINE channel_pairs blend_channels(channel_pairs a, channel_pairs b, words fraction)
+{
+    return (channel_pairs){
+        a.red_blue + multiply_fractions(b.red_blue - a.red_blue, (shorts)fraction),
+        a.alpha_green + multiply_fractions(b.alpha_green - a.alpha_green, (shorts)fraction)};
+}
+
+INLINE channel_pairs sample_row(const uint32_t *texels, const texel_square *square)
+{
+    return blend_pairs(join_pairs(texels, square->first.at),
+                       join_pairs(texels, square->first.at + 2), square->across);
+}
+
+// Returns each channel times -TEXEL_STEPS. The lower row is `stride` texels after the upper row.
+INLINE channel_pairs sample_square(const uint32_t *texels, size_t stride,
+                                   const texel_square *square)
+{
+    return blend_channels(sample_row(texels, square), sample_row(texels + stride, square),
+                          square->down << (15 - TEXEL_BITS));
+}
+
 // The level of detail (LOD) has this many bits of fraction.
 enum { LOD_BITS = 8, LOD_STEPS = 1 << LOD_BITS };
 

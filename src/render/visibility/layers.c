@@ -157,10 +157,10 @@ void add_queued_fragments(const raster *raster)
 
 // In the lanes that were ever cut, only the first KEPT_LAYERS are known to have none missing
 // between them, and the last of those is the new ceiling.
-static void set_ceilings(tile *tile, size_t index, uint32_t cut_lanes)
+static void set_ceilings(tile *tile, size_t index)
 {
     layers *layers = &tile->layers;
-    const mask is_cut = mask_from_bits(cut_lanes);
+    const mask is_cut = is_covered(tile, index);
     const fragments last = load_fragments(&layers->lists[KEPT_LAYERS - 1], index);
     store_ints(layers->counts + index,
                choose(is_cut, splat_int(KEPT_LAYERS), load_ints(layers->counts + index)));
@@ -185,15 +185,13 @@ bool find_layers(const frame *frame, tile *tile)
     bool has_more = false;
     layers->stamp_count = 0;
     for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
-        store_ints(layers->ceiling_ids + i, splat_int(NO_ID));
         if (!any(has_bits(load_ints(layers->counts + i), -1)))
             continue;
         layers->stamps[layers->stamp_count++] = (uint16_t)i;
         sort_stamp(frame, tile, i);
-        const uint32_t cut_lanes = mask_bits(is_covered(tile, i));
-        if (cut_lanes)
-            set_ceilings(tile, i, cut_lanes);
-        has_more |= cut_lanes != 0;
+        has_more |= any(is_covered(tile, i));
     }
+    for (size_t i = 0; has_more && i < TILE_PIXELS; i += LANES)
+        set_ceilings(tile, i);
     return has_more;
 }
