@@ -135,21 +135,51 @@ static void sample_texture(double sum[4], const oracle *oracle, const hit *cente
     }
 }
 
-static void light_in_studio(double color[3], const oracle *oracle, const hit *hit, vector normal,
-                            vector direction)
+static vector normal_at(const hit *hit)
 {
-    double rgb[3];
+    vector normal = {0};
     for (int i = 0; i < 3; i++)
-        rgb[i] = color[2 - i];
-    oracle_light(rgb, &oracle->world->materials[hit->face->material].pbr,
-                 vector_scale(normal, hit->is_front ? 1 : -1),
-                 vector_scale(vector_normalize(direction), -1), oracle->look.exposure);
-    for (int i = 0; i < 3; i++)
-        color[2 - i] = rgb[i];
+        normal = vector_add(normal, vector_scale(hit->face->corners[i].normal, hit->weights[i]));
+    return vector_normalize(normal);
 }
 
-// Blue, green, red, and the texture's alpha. The studio's colours are linear.
-static void shade(double color[4], const oracle *oracle, const hit *hit, double x, double y)
+static surface_point point_at(const oracle *oracle, const hit *hit, double x, double y)
+{
+    const ray ray = ray_through(oracle, x, y);
+    surface_point point = {&oracle->world->materials[hit->face->material].pbr,
+                           .position =
+                               vector_add(ray.origin, vector_scale(ray.direction, hit->distance)),
+                           .normal = vector_scale(normal_at(hit), hit->is_front ? 1 : -1),
+                           .to_eye = vector_scale(vector_normalize(ray.direction), -1)};
+    const corner *a = hit->face->corners, *b = a + 1, *c = a + 2;
+    const vector ab = vector_subtract(b->position, a->position),
+                 ac = vector_subtract(c->position, a->position);
+    const double area = (b->u - a->u) * (c->v - a->v) - (c->u - a->u) * (b->v - a->v);
+    if (hit->face->is_textured) {
+        point.along_u = vector_subtract(vector_scale(ab, (c->v - a->v) / area),
+                                        vector_scale(ac, (b->v - a->v) / area));
+        point.along_v = vector_subtract(vector_scale(ac, (b->u - a->u) / area),
+                                        vector_scale(ab, (c->u - a->u) / area));
+    }
+    return point;
+}
+
+static void light_in_studio(double color[3], double passing[3], const oracle *oracle,
+                            surface_point point)
+{
+    for (int i = 0; i < 3; i++)
+        point.color[i] = color[2 - i];
+    const response response = oracle_light(oracle->world, &point);
+    for (int i = 0; i < 3; i++) {
+        color[2 - i] = exp2(oracle->look.exposure) * response.light[i];
+        passing[2 - i] = response.passing[i];
+    }
+}
+
+// Blue, green, red, and the texture's alpha. The studio's colours are linear. Only glass
+// changes `passing`.
+static void shade(double color[4], double passing[3], const oracle *oracle, const hit *hit,
+                  double x, double y)
 {
     const face *face = hit->face;
     const bool has_texture = face->is_textured && oracle->world->color_images[face->material][0];
@@ -157,10 +187,8 @@ static void shade(double color[4], const oracle *oracle, const hit *hit, double 
     memcpy(color, (double[]){0, 0, 0, !has_texture}, sizeof(double[4]));
     if (has_texture)
         sample_texture(color, oracle, hit, x, y);
-    vector normal = {0};
     for (int i = 0; i < 3; i++) {
         const corner *corner = &face->corners[i];
-        normal = vector_add(normal, vector_scale(corner->normal, hit->weights[i]));
         for (int channel = 0; channel < 3 && !has_texture; channel++) {
             const double stored =
                 corner->color ? value_of(corner->color, channel, false) : diffuse[2 - channel];
@@ -169,9 +197,10 @@ static void shade(double color[4], const oracle *oracle, const hit *hit, double 
                 (oracle->look.shading == TUMBLE_STUDIO ? oracle_to_linear(stored) : stored);
         }
     }
-    normal = vector_normalize(normal);
-    if (oracle->look.shading == TUMBLE_STUDIO)
-        light_in_studio(color, oracle, hit, normal, ray_through(oracle, x, y).direction);
+    const vector normal = normal_at(hit);
+    const surface_point point = point_at(oracle, hit, x, y);
+    if (oracle->look.shading == TUMBLE_STUDIO && !point.pbr->is_unlit)
+        light_in_studio(color, passing, oracle, point);
     const double facing =
         fabs(vector_dot(normal, rotate(oracle->camera.orientation, (vector){0, 0, 1})));
     for (int channel = 0; channel < 3; channel++) {
@@ -202,41 +231,134 @@ static double distance_slack(const oracle *oracle, const hit *hit, double x, dou
            1e-5 * fabs(hit->distance);
 }
 
-// The background must be opaque.
-verdict oracle_judge(const oracle *oracle, uint32_t x, uint32_t y)
+// Where a point of the scene is in the picture, in pixels.
+static vector project(const oracle *oracle, vector point)
 {
+    const ray middle = ray_through(oracle, oracle->width / 2.0, oracle->height / 2.0);
+    const double distance = vector_dot(vector_subtract(point, middle.origin), middle.direction);
+    double place[2];
+    for (int i = 0; i < 2; i++) {
+        const ray next = ray_through(oracle, oracle->width / 2.0 + 1 - i, oracle->height / 2.0 + i);
+        const vector step =
+            vector_add(vector_subtract(next.origin, middle.origin),
+                       vector_scale(vector_subtract(next.direction, middle.direction), distance));
+        place[i] = vector_dot(vector_subtract(point, middle.origin), step) / vector_dot(step, step);
+    }
+    return (vector){oracle->width / 2.0 + place[0], oracle->height / 2.0 + place[1], 0};
+}
+
+// Where glass makes each channel look for the opaque surfaces, in pixels, and how frosted it is.
+typedef struct sight {
+    vector places[3];
+    double frost;
+    bool is_bent;
+} sight;
+
+// Snell's law turns the ray, which then goes as far as the glass is thick. The glass shows what the
+// eye would see in line with that end.
+static void refract(sight *sight, const oracle *oracle, const surface_point *point)
+{
+    const pbr *pbr = point->pbr;
+    const double cosine = vector_dot(point->normal, point->to_eye);
+    const vector aside =
+        vector_normalize(vector_subtract(vector_scale(point->normal, cosine), point->to_eye));
+    for (int channel = 0; channel < 3; channel++) {
+        const double index = pbr->ior + (1 - channel) * (pbr->ior - 1) * pbr->dispersion / 20 / 2;
+        const double angle = asin(sin(acos(cosine)) / index);
+        const vector way = vector_subtract(vector_scale(aside, sin(angle)),
+                                           vector_scale(point->normal, cos(angle)));
+        const vector end = vector_add(point->position, vector_scale(way, pbr->thickness));
+        sight->places[channel] =
+            vector_add(sight->places[channel],
+                       vector_subtract(project(oracle, end), project(oracle, point->position)));
+    }
+    sight->frost = fmax(sight->frost, pbr->roughness * fmin(2 * (pbr->ior - 1), 1));
+    sight->is_bent = true;
+}
+
+// One channel of the opaque surfaces, which must be unlit and fill the picture, under a Gaussian
+// blur. The blur doubles ten times from clear to frosted, where it is as wide as the picture is
+// high. Returns a NaN if that blur reaches past the picture.
+static double look_through(const oracle *oracle, const sight *sight, int channel)
+{
+    const double width = 1 + (exp2(10 * sight->frost) - 1) * oracle->height / 1024;
+    const double deviation = sqrt(width * width * 5 / 12 - 0.25);
+    double sum = 0, total = 0;
+    for (int i = 0; i < 25; i++) {
+        const int across = i % 5 - 2, down = i / 5 - 2;
+        const double x = sight->places[channel].x + 1.1 * deviation * across,
+                     y = sight->places[channel].y + 1.1 * deviation * down;
+        if (fmin(x, y) < width || fmin(oracle->width - x, oracle->height - y) < width)
+            return NAN;
+        hit hits[MAX_HITS];
+        const size_t count = trace(oracle, x, y, hits);
+        double color[4], passing[3];
+        shade(color, passing, oracle, &hits[count - 1], x, y);
+        const double weight = exp(-1.1 * 1.1 * (across * across + down * down) / 2);
+        sum += weight * color[channel];
+        total += weight;
+    }
+    return sum / total;
+}
+
+// Only lit surfaces take the tone curve, so a pixel takes the share of the curve that they cover.
+static uint32_t develop(const double light[3], double toned_share, bool is_studio)
+{
+    double toned[3] = {light[0], light[1], light[2]};
+    oracle_tone_map(toned);
+    uint32_t color = 0xff000000;
+    for (int channel = 0; channel < 3; channel++) {
+        const double shown =
+            fmin(light[channel] + toned_share * (toned[channel] - light[channel]), 1);
+        color |= (uint32_t)lround(255 * (is_studio ? oracle_to_stored(shown) : light[channel]))
+                 << 8 * channel;
+    }
+    return color;
+}
+
+static double greatest(const double color[3])
+{
+    return fmax(color[0], fmax(color[1], color[2]));
+}
+
+// The background must be opaque.
+verdict oracle_judge(const oracle *oracle, uint32_t column, uint32_t row)
+{
+    const double x = column + 0.5, y = row + 0.5;
     hit hits[MAX_HITS];
-    const size_t count = trace(oracle, x + 0.5, y + 0.5, hits);
-    verdict verdict = {0xff000000, .is_certain = is_steady(oracle, x + 0.5, y + 0.5, hits, count)};
-    double sum[3] = {0}, through = 1;
-    for (size_t i = 0; i < count && through > 0; i++) {
-        double color[4];
-        shade(color, oracle, &hits[i], x + 0.5, y + 0.5);
+    const size_t count = trace(oracle, x, y, hits);
+    verdict verdict = {.is_certain = is_steady(oracle, x, y, hits, count)};
+    sight sight = {.places = {{x, y, 0}, {x, y, 0}, {x, y, 0}}};
+    double sum[3] = {0}, through[3] = {1, 1, 1}, toned_share = 0;
+    for (size_t i = 0; i < count && greatest(through) > 0; i++) {
+        const material *material = &oracle->world->materials[hits[i].face->material];
+        if (sight.is_bent && material->opacity == 1 && material->pbr.transmission == 0)
+            break;
+        double color[4], passing[3] = {0};
+        shade(color, passing, oracle, &hits[i], x, y);
         verdict.is_certain &= fabs(color[3] - 0.5) > 0.03;
         if (color[3] < 0.5)
             continue;
-        if (through == 1) {
+        if (verdict.distance == 0) {
             verdict.distance = hits[i].distance;
-            verdict.slack = distance_slack(oracle, &hits[i], x + 0.5, y + 0.5);
+            verdict.slack = distance_slack(oracle, &hits[i], x, y);
         }
-        const double share = through * oracle->world->materials[hits[i].face->material].opacity;
-        for (int channel = 0; channel < 3; channel++)
-            sum[channel] += share * color[channel];
-        through -= share;
+        if (!material->pbr.is_unlit)
+            toned_share += greatest(through) * material->opacity * (1 - greatest(passing));
+        for (int channel = 0; channel < 3; channel++) {
+            sum[channel] += through[channel] * material->opacity * color[channel];
+            through[channel] *= 1 - material->opacity * (1 - passing[channel]);
+        }
+        const surface_point point = point_at(oracle, &hits[i], x, y);
+        if (material->pbr.transmission > 0 && material->pbr.thickness + material->pbr.roughness > 0)
+            refract(&sight, oracle, &point);
     }
     const bool is_studio = oracle->look.shading == TUMBLE_STUDIO;
-    double toned[3];
-    for (int channel = 0; channel < 3; channel++) {
-        const double behind = channel_of(oracle->look.background, channel) / 255.0;
-        toned[channel] = sum[channel] += through * (is_studio ? oracle_to_linear(behind) : behind);
-    }
-    // The background takes no tone curve, so a pixel takes as much of it as surfaces cover.
-    oracle_tone_map(toned);
-    for (int channel = 0; channel < 3; channel++) {
-        const double light = fmin(through * sum[channel] + (1 - through) * toned[channel], 1);
-        verdict.color |=
-            (uint32_t)lround(255 * (is_studio ? oracle_to_stored(light) : sum[channel]))
-            << 8 * channel;
-    }
+    for (int channel = 0; channel < 3; channel++)
+        sum[channel] += through[channel] *
+                        (sight.is_bent ? look_through(oracle, &sight, channel)
+                                       : value_of(oracle->look.background, channel, is_studio));
+    verdict.is_certain &= !isnan(sum[0] + sum[1] + sum[2]);
+    verdict.color = verdict.is_certain ? develop(sum, toned_share, is_studio) : 0;
     return verdict;
 }

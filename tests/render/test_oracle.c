@@ -77,46 +77,147 @@ static void tiny_triangles_match_it_too(tumble_renderer *renderer)
 
 // Faces turn toward the eye's side and have their own normals, since a surface that is seen edge on
 // is too sensitive to the rounding of its normal.
-static void the_studio_matches_the_oracle(tumble_renderer *renderer)
+static world *world_for_studio(uint64_t seed, uint32_t face_count)
+{
+    world *world = world_at_random(seed, face_count, 0.8);
+    world->normal_images[2][0] = 0;
+    for (int i = 0; i < WORLD_MATERIALS; i++)
+        world->materials[i].is_opacity_coverage = true;
+    for (face *face = world->faces; face < world->faces + world->count; face++) {
+        corner *corners = face->corners;
+        corners[1].position.z = corners[2].position.z = corners[0].position.z;
+        const vector front =
+            vector_cross(vector_subtract(corners[1].position, corners[0].position),
+                         vector_subtract(corners[2].position, corners[0].position));
+        for (int i = 0; i < 3; i++)
+            corners[i].normal = vector_normalize(
+                (vector){corners[i].normal.x, corners[i].normal.y, copysign(1, front.z)});
+    }
+    return world;
+}
+
+// Destroys the world.
+static void compare_in_studio(tumble_renderer *renderer, world *world, uint64_t trial,
+                              float exposure)
 {
     tumble_environment *sky = oracle_sky();
-    for (uint64_t trial = 0, seed = 9; trial < 3; trial++) {
-        world *world = world_at_random(trial, 30, 0.8);
-        world->normal_images[2][0] = 0;
-        for (material *material = world->materials; material < world->materials + WORLD_MATERIALS;
-             material++) {
-            material->is_opacity_coverage = true;
-            material->pbr.metallic = (float)random_below(&seed, 3) / 2;
-            material->pbr.roughness = (float)random_between(&seed, 0.05, 1);
-            material->pbr.emission[random_below(&seed, 3)] = random_below(&seed, 4) ? 0 : 0.5f;
-            material->pbr.clearcoat = random_below(&seed, 3) == 0 ? 1.0f : 0.0f;
-            material->pbr.clearcoat_roughness = 0.2f;
-            material->pbr.diffuse_transmission = (float)((material - world->materials) % 3) / 2;
-            material->pbr.diffuse_transmission_color[trial] = 0.8f;
-        }
-        for (face *face = world->faces; face < world->faces + world->count; face++) {
-            corner *corners = face->corners;
-            corners[1].position.z = corners[2].position.z = corners[0].position.z;
-            const vector front =
-                vector_cross(vector_subtract(corners[1].position, corners[0].position),
-                             vector_subtract(corners[2].position, corners[0].position));
-            for (int i = 0; i < 3; i++)
-                corners[i].normal = vector_normalize(
-                    (vector){corners[i].normal.x, corners[i].normal.y, copysign(1, front.z)});
-        }
-        const oracle oracle = {
-            world,
-            camera_between((vector){0.8 - 0.8 * (double)trial, 0.5, 3}, (vector){0}, 40),
-            {.background = 0xff203040,
-             .draft = true,
-             .environment = sky,
-             .exposure = (float)trial - 1},
-            WIDTH,
-            HEIGHT};
-        compare(renderer, &oracle, trial);
-        world_destroy(world);
-    }
+    oracle oracle = {
+        world,
+        camera_between((vector){0.8 - 0.8 * (double)(trial % 3), 0.5, 3}, (vector){0}, 40),
+        {.background = 0xff203040,
+         .draft = true,
+         .environment = sky,
+         .exposure = exposure,
+         .lights = TUMBLE_LIGHTS_ON},
+        WIDTH,
+        HEIGHT};
+    if (trial == 3)
+        oracle.camera.orthographic_height = 2;
+    compare(renderer, &oracle, trial);
+    world_destroy(world);
     tumble_environment_destroy(sky);
+}
+
+static void the_studio_matches_the_oracle(tumble_renderer *renderer)
+{
+    for (uint64_t trial = 0, seed = 9; trial < 3; trial++) {
+        world *world = world_for_studio(trial, 30);
+        for (int i = 0; i < WORLD_MATERIALS; i++) {
+            pbr *pbr = &world->materials[i].pbr;
+            pbr->metallic = (float)random_below(&seed, 3) / 2;
+            pbr->roughness = (float)random_between(&seed, 0.05, 1);
+            pbr->emission[random_below(&seed, 3)] = random_below(&seed, 4) ? 0 : 0.5f;
+            pbr->clearcoat = random_below(&seed, 3) == 0 ? 1.0f : 0.0f;
+            pbr->clearcoat_roughness = 0.2f;
+            pbr->diffuse_transmission = (float)(i % 3) / 2;
+            pbr->diffuse_transmission_color[trial] = 0.8f;
+        }
+        compare_in_studio(renderer, world, trial, (float)trial - 1);
+    }
+}
+
+// Two lamps of each kind, of which one is behind the faces.
+static void add_lamps(world *world, uint64_t *seed)
+{
+    for (uint32_t i = 0; i < 6; i++) {
+        const double x = random_between(seed, -2, 2), y = random_between(seed, -2, 2);
+        const vector position = {x, y, i < 3 ? 2 : -2};
+        world->lamps[world->lamp_count++] =
+            (placed_lamp){{.kind = (lamp_kind[]){LAMP_DIRECTIONAL, LAMP_POINT, LAMP_SPOT}[i % 3],
+                           .color = {1, (float)i / 6, 0.7f},
+                           .intensity = i % 3 ? 9 : 1,
+                           .range = i % 2 ? 4 : 0,
+                           .inner_angle = 0.1f,
+                           .outer_angle = 0.4f},
+                          position,
+                          vector_normalize(position)};
+    }
+}
+
+// The later trials have lamps as well as the sky.
+static void films_grain_and_lamps_match_the_oracle(tumble_renderer *renderer)
+{
+    for (uint64_t trial = 0, seed = 4; trial < 4; trial++) {
+        world *world = world_for_studio(trial + 10, 24);
+        for (uint64_t i = 0; i < WORLD_MATERIALS; i++) {
+            pbr *pbr = &world->materials[i].pbr;
+            pbr->metallic = (float)random_below(&seed, 2);
+            pbr->roughness = (float)random_between(&seed, 0.35, 0.8);
+            pbr->iridescence = (float)((i + trial) % 3) / 2;
+            pbr->film_ior = (float)random_between(&seed, 1.2, 2.2);
+            pbr->film_thickness[0] = pbr->film_thickness[1] =
+                (float)random_between(&seed, 100, 600);
+            pbr->anisotropy = random_below(&seed, 3) ? (float)random_between(&seed, 0.3, 1) : 0;
+            pbr->anisotropy_angle = (float)random_between(&seed, -3, 3);
+            pbr->clearcoat = i == trial ? 1.0f : 0.0f;
+            pbr->clearcoat_roughness = 0.4f;
+            pbr->diffuse_transmission = i % 2 ? 0.6f : 0;
+            pbr->diffuse_transmission_color[1] = 0.8f;
+        }
+        if (trial > 0)
+            add_lamps(world, &seed);
+        compare_in_studio(renderer, world, trial, -1);
+    }
+}
+
+// An unlit wall with a wave in each channel, which a wrong shift moves and a wrong blur fades.
+static void add_wavy_wall(world *world, uint32_t material)
+{
+    world->materials[material].pbr.is_unlit = true;
+    for (int i = 0; i < IMAGE_SIDE * IMAGE_SIDE; i++) {
+        const int x = i % IMAGE_SIDE, y = i / IMAGE_SIDE;
+        world->color_images[material][i] = 0xff000000;
+        for (int channel = 0; channel < 3; channel++)
+            world->color_images[material][i] |=
+                (uint32_t)(160 + 60 * sin((int[]){x, y, x + y}[channel] * M_PI / 8)) << 8 * channel;
+    }
+    float *scale = world->materials[material].maps[MAP_BASE_COLOR].scale;
+    scale[0] = scale[1] = 4;
+    world_add_quad(world, (vector){-8, -8, -2}, (vector){16, 0, 0}, (vector){0, 16, 0}, material);
+}
+
+// The trials are of clear glass, frosted glass, both, and both again.
+static void glass_matches_the_oracle(tumble_renderer *renderer)
+{
+    for (uint64_t trial = 0, seed = 7; trial < 4; trial++) {
+        world *world = world_for_studio(trial + 20, 7);
+        for (uint64_t i = 0; i < WORLD_MATERIALS - 1; i++) {
+            material *material = &world->materials[i];
+            world->color_images[i][0] = 0;
+            world_paint(world, (uint32_t)i, 1, 0.9f, 0.95f);
+            material->opacity = 1;
+            material->pbr.metallic = 0;
+            material->pbr.transmission = i % 3 ? 1 : 0.8f;
+            material->pbr.ior = (float)random_between(&seed, 1.4, 2);
+            material->pbr.thickness = i == trial ? 0 : (float)random_between(&seed, 0.3, 1);
+            material->pbr.absorption[i % 3] = 0.3f;
+            material->pbr.dispersion = (i + trial) % 2 ? 20 : 0;
+            const bool is_frosted = trial == 1 || (trial > 1 && i / 2 % 2);
+            material->pbr.roughness = is_frosted ? (float)random_between(&seed, 0.4, 0.6) : 0;
+        }
+        add_wavy_wall(world, WORLD_MATERIALS - 1);
+        compare_in_studio(renderer, world, trial, 0);
+    }
 }
 
 static void crossing_quads_meet_where_their_depths_do(tumble_renderer *renderer)
@@ -175,6 +276,8 @@ const test oracle_tests[] = {
     {NAMED(crossing_triangles_match_the_oracle)},
     {NAMED(tiny_triangles_match_it_too)},
     {NAMED(the_studio_matches_the_oracle)},
+    {NAMED(films_grain_and_lamps_match_the_oracle)},
+    {NAMED(glass_matches_the_oracle)},
     {NAMED(crossing_quads_meet_where_their_depths_do)},
     {NAMED(a_checkerboard_floor_is_perspective_correct)},
     {0},

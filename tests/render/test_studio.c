@@ -110,6 +110,82 @@ static void no_material_makes_energy_in_a_white_furnace(tumble_renderer *rendere
     tumble_environment_destroy(furnace);
 }
 
+// Clear glass only moves light about, and a film only trades reflection for transmission.
+static void glass_vanishes_in_a_white_furnace(tumble_renderer *renderer)
+{
+    tumble_environment *furnace =
+        tumble_environment_create((float[]){0.5f, 0.5f, 0.5f}, 1, 1, NULL);
+    const int32_t toned = half_light_in(UINT32_MAX),
+                  untoned = (int32_t)lround(255 * oracle_to_stored(0.5));
+    for (uint64_t trial = 0, seed = 8; trial < 24; trial++) {
+        material glass = plain(1, 0, sometimes(&seed, 1));
+        glass.is_opacity_coverage = true;
+        glass.pbr.transmission = 1;
+        glass.pbr.ior = 1.1f + sometimes(&seed, 1.4);
+        glass.pbr.thickness = sometimes(&seed, 40);
+        glass.pbr.dispersion = sometimes(&seed, 20);
+        glass.pbr.anisotropy = sometimes(&seed, 1);
+        // So thick a film has no fringes, and reflects every colour alike.
+        glass.pbr.iridescence = sometimes(&seed, 1);
+        glass.pbr.film_ior = 2;
+        glass.pbr.film_thickness[1] = 5000;
+        world *world = wall(glass, (vector){0, 0, 1}, (vector){1, 0, 0.02});
+        // Half of what the glass shows is a white wall, and half is the background.
+        world->materials[1] = plain(1, 0, 1);
+        world_add_quad(world, (vector){-60, -60, -5}, (vector){80, 0, 0}, (vector){0, 120, 0}, 1);
+        const tumble_image image =
+            draw_facing(renderer, world,
+                        (tumble_look){.background = 0xff000000 | (uint32_t)untoned * 0x010101,
+                                      .draft = true,
+                                      .environment = furnace});
+        for (int i = 0; i < 3 * SIDE; i++) {
+            const int32_t value = channel_of(image.pixels[SIDE / 2 * SIDE + i / 3], i % 3);
+            expect(value >= toned - 1 && value <= untoned + 1, "%d in trial %d, column %d", value,
+                   (int)trial, i / 3);
+        }
+        free(image.pixels);
+    }
+    tumble_environment_destroy(furnace);
+}
+
+// Lamps from every side make a furnace too. The BRDF of glTF leaves out the light that bounces
+// among microfacets, and its two lobes overlap by a few hundredths, so only a matte surface is
+// exact.
+static void lamps_from_every_side_are_a_white_furnace(tumble_renderer *renderer)
+{
+    for (uint64_t trial = 0, seed = 6; trial < 24; trial++) {
+        const bool is_matte = trial % 3 == 0;
+        material material =
+            plain(1, trial % 3 == 1 ? 1.0f : 0.0f, (float)random_between(&seed, 0.55, 1));
+        pbr *pbr = &material.pbr;
+        pbr->specular = is_matte ? 0.0f : 1.0f;
+        pbr->anisotropy = sometimes(&seed, 1);
+        pbr->diffuse_transmission = sometimes(&seed, 1);
+        for (int i = 0; i < 3; i++)
+            pbr->diffuse_transmission_color[i] = 1;
+        pbr->iridescence = is_matte ? 0 : sometimes(&seed, 1);
+        pbr->film_ior = 2.5f;
+        pbr->film_thickness[1] = 5000;
+        world *world = wall(material, (vector){0, 0, 1}, (vector){1, 0, 1});
+        for (int i = 0; i < WORLD_LAMPS; i++) {
+            const double z = 1 - (2.0 * i + 1) / WORLD_LAMPS, radius = sqrt(1 - z * z);
+            world->lamps[world->lamp_count++] =
+                (placed_lamp){{.kind = LAMP_DIRECTIONAL,
+                               .color = {1, 1, 1},
+                               .intensity = (float)(0.5 * 4 * M_PI / WORLD_LAMPS)},
+                              .back = {radius * cos(i * 2.399963), radius * sin(i * 2.399963), z}};
+        }
+        const tumble_image image = draw_facing(
+            renderer, world, (tumble_look){.draft = true, .lights = TUMBLE_LIGHTS_ONLY});
+        for (int i = 0; i < SIDE; i++) {
+            const int32_t excess = channel_of(image.pixels[i], 1) - half_light_in(image.pixels[i]);
+            expect(is_matte ? abs(excess) <= 1 : excess <= 2 && excess > -90,
+                   "%d in trial %d, column %d", excess, (int)trial, i);
+        }
+        free(image.pixels);
+    }
+}
+
 static void a_smooth_surface_has_a_small_bright_highlight(tumble_renderer *renderer)
 {
     const vector toward_key = {-0.48, 0.60, 1.64}, beside = {0.1, 0.60, 1.64};
@@ -464,6 +540,8 @@ static void textures_are_filtered_in_linear_light(tumble_renderer *renderer)
 
 const test studio_tests[] = {
     {NAMED(no_material_makes_energy_in_a_white_furnace)},
+    {NAMED(glass_vanishes_in_a_white_furnace)},
+    {NAMED(lamps_from_every_side_are_a_white_furnace)},
     {NAMED(a_smooth_surface_has_a_small_bright_highlight)},
     {NAMED(an_unlit_material_shows_its_own_colour)},
     {NAMED(occlusion_dims_only_reflected_light)},

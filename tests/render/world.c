@@ -143,6 +143,21 @@ static void add_line(mesh *mesh, const world *world, uint32_t first)
     }
 }
 
+static void add_lamp(scene *scene, placed_lamp placed)
+{
+    const vector right = vector_normalize(vector_cross((vector){0.3, 1, 0.1}, placed.back));
+    const node node = {
+        .transform = {right, vector_cross(placed.back, right), placed.back, placed.position},
+        .parent = NO_NODE};
+    placed.lamp.node = scene->node_count++;
+    placed.lamp.metre = 1;
+    scene->nodes = realloc(scene->nodes, scene->node_count * sizeof node);
+    if (!scene->nodes || !LIST_ADD(scene->rig.lamps, placed.lamp) ||
+        !string_list_add(&scene->rig.lamp_names, "", 0))
+        abort();
+    scene->nodes[placed.lamp.node] = node;
+}
+
 scene world_scene(const world *world)
 {
     const uint32_t count = 3 * (uint32_t)world->count + 2;
@@ -180,6 +195,8 @@ scene world_scene(const world *world)
     }
     if (vector_length(vector_subtract(world->line[0], world->line[1])) > 0)
         add_line(mesh, world, count - 2);
+    for (uint32_t i = 0; i < world->lamp_count; i++)
+        add_lamp(&scene, world->lamps[i]);
     return scene;
 }
 

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "math/vector.h"
+#include "model/fixture.h"
 #include "model/material.h"
 #include "render/suite.h"
 #include "support/scenes.h"
 
-enum { WORLD_MATERIALS = 8, WORLD_PARTS = 8, IMAGE_SIDE = 32 };
+enum { WORLD_MATERIALS = 8, WORLD_PARTS = 8, WORLD_LAMPS = 256, IMAGE_SIDE = 32 };
 
 typedef struct corner {
     vector position, normal; // A zero normal is the face's.
@@ -21,6 +22,12 @@ typedef struct face {
     uint8_t diagonals;
 } face;
 
+// A lamp shines against its `back`, which is a unit vector.
+typedef struct placed_lamp {
+    lamp lamp;
+    vector position, back;
+} placed_lamp;
+
 typedef struct world {
     face *faces;
     size_t count, capacity;
@@ -29,6 +36,8 @@ typedef struct world {
     uint32_t color_images[WORLD_MATERIALS][IMAGE_SIDE * IMAGE_SIDE];
     uint32_t normal_images[WORLD_MATERIALS][IMAGE_SIDE * IMAGE_SIDE];
     vector line[2]; // One segment, of the last material, unless its ends are the same.
+    placed_lamp lamps[WORLD_LAMPS];
+    uint32_t lamp_count;
 } world;
 
 world *world_create(void);
