@@ -290,16 +290,13 @@ static int compare_pixels(const void *first, const void *second)
 bool residency_decode_later(residency *residency)
 {
     const request_list missed = residency->missed;
-    if (missed.count > 0) {
-        if (!residency->background_pool && !start_background(residency))
-            return false;
-        qsort(missed.items, missed.count, sizeof *missed.items, compare_pixels);
-    }
+    if (missed.count == 0 || (!residency->background_pool && !start_background(residency)))
+        return false;
+    qsort(missed.items, missed.count, sizeof *missed.items, compare_pixels);
     mutex_lock(&residency->mutex);
     residency->missed = residency->queue;
     residency->queue = missed;
-    if (missed.count > 0)
-        condition_wake_all(&residency->work_posted);
+    condition_wake_all(&residency->work_posted);
     mutex_unlock(&residency->mutex);
     clear(&residency->missed);
     residency->choices.count = 0;

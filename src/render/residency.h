@@ -37,7 +37,8 @@ bool residency_has_overshot(const residency *residency);
 bool residency_decode_now(residency *residency, pool *pool);
 
 // Hands what the frame missed to the background thread, in place of what earlier frames did, and
-// forgets the chosen levels. Returns false if that thread cannot start.
+// forgets the chosen levels. Returns false if the frame missed nothing, or that thread cannot
+// start.
 bool residency_decode_later(residency *residency);
 
 tumble_texture_state residency_state(residency *residency);

@@ -218,7 +218,10 @@ static size_t current_background(const viewer *viewer)
 
 static void choose_background(viewer *viewer, size_t index)
 {
-    viewer->workspace.stage.settings.look.background = BACKGROUNDS[index].color;
+    tumble_look *look = &viewer->workspace.stage.settings.look;
+    look->background = BACKGROUNDS[index].color;
+    look->backdrop = false;
+    look->backdrop_blur = 0;
 }
 
 static const choice_list BACKGROUND_CHOICES = {"Background", background_name, current_background,
@@ -340,7 +343,7 @@ static void choices_step(const choice_list *list, viewer *viewer)
         list->choose(viewer, index);
 }
 
-static const float KEY_STOPS = 0.25f;
+static const float KEY_STOPS = 0.25f, BACKDROP_BLUR = 0.4f;
 
 static void toggle_culling(viewer *viewer)
 {
@@ -367,6 +370,32 @@ static void turn_light(viewer *viewer, int degrees)
 static void set_background(viewer *viewer, int index)
 {
     choose_background(viewer, (size_t)index);
+}
+
+static void set_preset(viewer *viewer, int preset)
+{
+    tumble_look *look = &viewer->workspace.stage.settings.look;
+    look->environment = NULL;
+    look->preset = (tumble_preset)preset;
+    look->shading = TUMBLE_STUDIO;
+}
+
+static void use_own_environment(viewer *viewer)
+{
+    tumble_look *look = &viewer->workspace.stage.settings.look;
+    look->environment = files_environment(&viewer->files);
+    if (look->environment)
+        look->shading = TUMBLE_STUDIO;
+    else
+        notices_announce(&viewer->workspace.notices, "Drop an .hdr or an .exr on the window");
+}
+
+// Choosing the backdrop that is on turns it off.
+static void toggle_backdrop(viewer *viewer, int is_blurred)
+{
+    tumble_look *look = &viewer->workspace.stage.settings.look;
+    look->backdrop = !look->backdrop || (look->backdrop_blur > 0) != is_blurred;
+    look->backdrop_blur = look->backdrop && is_blurred ? BACKDROP_BLUR : 0;
 }
 
 // Flips the bool at `offset` in the viewer.
@@ -495,17 +524,18 @@ const action actions[] = {
     {'9', view_show_three_quarter, VIEW_THREE_QUARTER, HELP("9", "Three-quarter view"),
      IN(VIEW, "Three-quarter", "9")},
     {'5', .run = view_toggle_projection, HELP("5", "Orthographic or perspective"),
-     IN(VIEW, "Orthographic or perspective", "5")},
+     IN(VIEW, "Orthographic or perspective", "5"), .starts_group = true},
     {'v', .run = view_toggle_quad, HELP("V", "Quad view"), IN(VIEW, "Quad view", "V")},
+    {0, .run = view_toggle_side_by_side, IN(VIEW, "Side by side", NULL)},
     {'t', .run = view_toggle_trackball, HELP("T", "Turntable or trackball")},
     {'u', .run = view_switch_up_axis, HELP("U; Shift+U", "Y or Z up; turn over"), IN(VIEW, "Y or Z up", "U")},
     {0, .run = view_turn_over, IN(VIEW, "Turn over", "Shift+U")},
     {0, toggle, SETTING(is_spinning), IN(VIEW, "Spin", "Shift+Space")},
     {INPUT_HOME, .run = view_frame_all, HELP("Home", "Frame the part, or all"),
-     IN(VIEW, "Frame all", "Home")},
+     IN(VIEW, "Frame all", "Home"), .starts_group = true},
     {INPUT_ENTER, .run = view_reset, HELP("Enter", "Reset the view"), IN(VIEW, "Reset", "Enter")},
-    {0, .run = view_toggle_side_by_side, IN(VIEW, "Side by side", NULL)},
-    {INPUT_F2, .run = view_toggle_walking, HELP("F2", "Walk or fly"), IN(VIEW, "Walk", "F2")},
+    {INPUT_F2, .run = view_toggle_walking, HELP("F2", "Walk or fly"), IN(VIEW, "Walk", "F2"),
+     .starts_group = true},
     {0, .run = view_choose_floor, IN(VIEW, "Stand here...", NULL)},
 
     {.heading = "Play"},
@@ -543,16 +573,23 @@ const action actions[] = {
     {'b', toggle_tool, TOOL_DEFECTS, IN(TOOLS, "Defects", "B")},
     {'o', toggle, SETTING(shows_skeleton), IN(TOOLS, "Skeleton", "O")},
     {'x', toggle, SETTING(shows_axes), IN(TOOLS, "Axes", "X")},
-    {0, change_exposure, 2, IN(LIGHT, "Brighter", "]")},
+    {0, set_preset, TUMBLE_PRESET_STUDIO, IN(LIGHT, "Studio", NULL)},
+    {0, set_preset, TUMBLE_PRESET_DAYLIGHT, IN(LIGHT, "Daylight", NULL)},
+    {0, set_preset, TUMBLE_PRESET_SUNSET, IN(LIGHT, "Sunset", NULL)},
+    {0, set_preset, TUMBLE_PRESET_OVERCAST, IN(LIGHT, "Overcast", NULL)},
+    {0, .run = use_own_environment, IN(LIGHT, "Your own .hdr or .exr", NULL)},
+    {0, change_exposure, 2, .starts_group = true, IN(LIGHT, "Brighter", "]")},
     {0, change_exposure, -2, IN(LIGHT, "Darker", "[")},
     {0, turn_light, -30, IN(LIGHT, "Turn the light left", NULL)},
     {0, turn_light, 30, IN(LIGHT, "Turn the light right", NULL)},
     {0, toggle, SETTING(look.ground_shadow), IN(LIGHT, "Shadow on the ground", NULL)},
-    {0, set_background, 0, IN(LIGHT, "Grey background", "Y")},
+    {0, set_background, 0, .starts_group = true, IN(LIGHT, "Grey background", "Y")},
     {0, set_background, 1, IN(LIGHT, "Dark background", NULL)},
     {0, set_background, 2, IN(LIGHT, "Black background", NULL)},
     {0, set_background, 3, IN(LIGHT, "White background", NULL)},
     {0, set_background, 4, IN(LIGHT, "Light background", NULL)},
+    {0, toggle_backdrop, false, IN(LIGHT, "Backdrop", NULL)},
+    {0, toggle_backdrop, true, IN(LIGHT, "Blurred backdrop", NULL)},
 
     {.heading = "Files and the viewer"},
     {WITH_CONTROL | 'o', .run = viewer_browse, HELP("Ctrl+O", "Open: the gallery"),
@@ -619,9 +656,15 @@ static bool actions_is_on(const viewer *viewer, const action *action)
         return viewer->workspace.stage.settings.is_walking;
     if (action->run == view_toggle_side_by_side)
         return stage_is_side_by_side(&viewer->workspace.stage);
+    const tumble_look *look = &viewer->workspace.stage.settings.look;
     if (action->run_with == set_background)
-        return viewer->workspace.stage.settings.look.background ==
-               BACKGROUNDS[action->argument].color;
+        return !look->backdrop && look->background == BACKGROUNDS[action->argument].color;
+    if (action->run_with == toggle_backdrop)
+        return look->backdrop && (look->backdrop_blur > 0) == action->argument;
+    if (action->run_with == set_preset)
+        return !look->environment && look->preset == (tumble_preset)action->argument;
+    if (action->run == use_own_environment)
+        return look->environment;
     return action->run_with == toggle && *((const bool *)viewer + action->argument);
 }
 
@@ -755,7 +798,8 @@ static ui_item describe_item(void *context, int button, size_t index)
     if (choices && !MENUS[menu].tooltip)
         return (ui_item){choices->name(viewer, index), .is_on = choices->current(viewer) == index};
     const action *action = action_in(menu, index);
-    return (ui_item){action->label, action->key_name, .is_on = actions_is_on(viewer, action)};
+    return (ui_item){action->label, action->key_name, .is_on = actions_is_on(viewer, action),
+                     .starts_group = action->starts_group};
 }
 
 static void activate(void *context, int button, size_t index)

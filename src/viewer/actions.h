@@ -48,7 +48,8 @@ typedef struct action {
     const char *input, *effect;
     menu_id menu; // The bar's menu that offers the action, or MENU_NONE.
     const char *label,
-        *key_name; // The menu's two columns, or the tooltip of a lone action's button.
+        *key_name;     // The menu's two columns, or the tooltip of a lone action's button.
+    bool starts_group; // The menu has a line above the action.
     enum {
         ACTION_ONCE,
         ACTION_REPEATS, // Runs again when the key repeats.

@@ -132,10 +132,73 @@ static bool load_waiting(files *files, const tumble_memory_file *sample, size_t 
                      "cannot start to load: the system gives no more threads");
 }
 
+// Environments.
+
+bool files_is_environment(const char *path)
+{
+    return path_has_extension(path, ".hdr") || path_has_extension(path, ".exr");
+}
+
+static void load_environment(void *context)
+{
+    dropped_environment *dropped = context;
+    dropped->light = tumble_environment_load(dropped->path, &dropped->error);
+}
+
+static void free_environment(dropped_environment *dropped)
+{
+    free(dropped->path);
+    tumble_environment_destroy(dropped->light);
+    *dropped = (dropped_environment){0};
+}
+
+bool files_ask_for_environment(files *files, const char *path)
+{
+    free_environment(&files->waiting_environment);
+    files->waiting_environment.path = strdup(path);
+    return files->waiting_environment.path;
+}
+
+files_news files_advance_environment(files *files, tumble_error *error)
+{
+    dropped_environment *loading = &files->loading_environment;
+    if (!loading->path && files->waiting_environment.path) {
+        *loading = files->waiting_environment;
+        files->waiting_environment.path = NULL;
+        if (task_start(&files->environment_task, load_environment, loading))
+            return FILES_QUIET;
+        error_out_of_memory(&loading->error);
+    } else if (!task_poll(&files->environment_task)) {
+        return FILES_QUIET;
+    }
+    if (!loading->light) {
+        *error = loading->error;
+        free_environment(loading);
+        return FILES_FAILURE;
+    }
+    free_environment(&files->environment);
+    files->environment = *loading;
+    *loading = (dropped_environment){0};
+    return FILES_ARRIVAL;
+}
+
+const tumble_environment *files_environment(const files *files)
+{
+    return files->environment.path ? files->environment.light : files->given_environment;
+}
+
+const char *files_environment_path(const files *files)
+{
+    return files->environment.path ? files->environment.path : files->arguments->environment_path;
+}
+
+// Models.
+
 bool files_start(files *files, const arguments *arguments, const assets *assets,
                  tumble_error *error)
 {
     files->arguments = arguments;
+    files->given_environment = assets->environment;
     files->variant = arguments->variant;
     files->scene = arguments->scene;
     const text_list given = arguments->files;
@@ -153,6 +216,10 @@ bool files_start(files *files, const arguments *arguments, const assets *assets,
 void files_free(files *files)
 {
     task_cancel(&files->loader.task);
+    task_cancel(&files->environment_task);
+    free_environment(&files->environment);
+    free_environment(&files->loading_environment);
+    free_environment(&files->waiting_environment);
     tumble_model_destroy(files->loader.model);
     string_list_free(&files->loader.paths);
     string_list_free(&files->shown);
@@ -326,6 +393,7 @@ files_news files_advance(files *files, double now, arrival *arrival, tumble_erro
 
 double files_next_time(const files *files)
 {
-    return files_is_loading(files) || files->waiting.count > 0 ? files->now + LOAD_POLL
-                                                               : files->next_poll;
+    const bool is_busy = files_is_loading(files) || files->waiting.count > 0 ||
+                         files->loading_environment.path || files->waiting_environment.path;
+    return is_busy ? files->now + LOAD_POLL : files->next_poll;
 }

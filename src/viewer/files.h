@@ -24,6 +24,13 @@ typedef struct loader {
     tumble_error error;
 } loader;
 
+// An environment that the user has dropped on the window. Zero is none.
+typedef struct dropped_environment {
+    char *path;
+    tumble_environment *light; // NULL until it has loaded, and after a failure.
+    tumble_error error;
+} dropped_environment;
+
 typedef struct files {
     const arguments *arguments;
     tumble_model *model; // NULL until the first load ends. The viewer destroys it.
@@ -47,6 +54,11 @@ typedef struct files {
     listing neighbours;
     bool knows_place; // `place` is for the model on show.
     char place[48];   // Such as "45 of 203"; empty when the folder has no other model.
+
+    // The last environment that loaded, the one that the task is loading, and the next to load.
+    dropped_environment environment, loading_environment, waiting_environment;
+    task environment_task;
+    const tumble_environment *given_environment; // From --environment, or NULL.
 
     uint64_t loaded_stamp, polled_stamp; // Hashes of the files' states on disk.
     double next_poll;
@@ -86,6 +98,15 @@ void files_cancel(files *files);
 // Asks for the next model in the folder, or with a `step` of -1 the previous. Returns false when
 // there is none.
 bool files_step(files *files, int step);
+
+bool files_is_environment(const char *path);
+// Loads an environment in the background. Returns false when memory runs out.
+bool files_ask_for_environment(files *files, const char *path);
+// On FILES_ARRIVAL the last environment has been destroyed, and files_environment() replaces it.
+files_news files_advance_environment(files *files, tumble_error *error);
+// These give the last environment that was dropped or else given, or NULL.
+const tumble_environment *files_environment(const files *files);
+const char *files_environment_path(const files *files);
 
 // Brings `place` up to date, which costs little when the model has not changed.
 void files_find_place(files *files);

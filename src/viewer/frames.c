@@ -2,6 +2,7 @@
 
 #include "os/clock.h"
 #include "os/memory.h"
+#include "os/thread.h"
 
 #include <assert.h>
 #include <string.h>
@@ -12,6 +13,9 @@ static const double REST_SECONDS = 0.08;
 
 // A shorter step is let finish, or a pointer that only hovers would hold up refinement.
 static const double PATIENCE_SECONDS = 0.02;
+
+// Small textures are awaited before a model's first frame, which would flicker without them.
+static const double TEXTURE_WAIT_SECONDS = 0.02, TEXTURE_POLL_SECONDS = 0.03;
 
 static bool is_input_kept_waiting(void *context)
 {
@@ -25,6 +29,7 @@ void frames_start(frames *frames, tumble_renderer *renderer, const front_end *fr
     frames->renderer = renderer;
     frames->front_end = front_end;
     frames->patience = PATIENCE_SECONDS;
+    tumble_renderer_stream_textures(renderer, true);
     tumble_renderer_interrupt_steps(renderer, front_end->has_input ? is_input_kept_waiting : NULL,
                                     frames);
 }
@@ -47,9 +52,26 @@ static bool is_unfinished(const pane_progress *progress)
     return progress->is_on_show && progress->wants_refinement && progress->holds != HOLDS_FINISHED;
 }
 
+bool frames_poll_textures(frames *frames, double now)
+{
+    if (now < frames_next_poll(frames))
+        return false;
+    frames->texture_poll = now + TEXTURE_POLL_SECONDS;
+    if (tumble_renderer_texture_state(frames->renderer) == TUMBLE_TEXTURES_PENDING)
+        return false;
+    frames->awaits_textures = false;
+    memset(frames->panes, 0, sizeof frames->panes);
+    return true;
+}
+
+double frames_next_poll(const frames *frames)
+{
+    return frames->awaits_textures ? frames->texture_poll : INFINITY;
+}
+
 double frames_next_time(const frames *frames)
 {
-    for (int i = 0; i < PANE_COUNT; i++)
+    for (int i = 0; i < PANE_COUNT && !frames->awaits_textures; i++)
         if (is_unfinished(&frames->panes[i]))
             return frames->last_change + REST_SECONDS;
     return INFINITY;
@@ -100,6 +122,22 @@ static tumble_status draw_draft(frames *frames, const render_request *request,
         tumble_render(frames->renderer, request->model, &request->pane.camera, &look, &image);
     frames->draft_count++;
     frames->draft_seconds = clock_seconds() - start;
+    return status;
+}
+
+static tumble_status draw_first_draft(frames *frames, const render_request *request,
+                                      const tumble_image *frame)
+{
+    const double deadline = clock_seconds() + TEXTURE_WAIT_SECONDS;
+    tumble_status status = draw_draft(frames, request, frame);
+    while (status == TUMBLE_OK && clock_seconds() < deadline) {
+        const tumble_texture_state state = tumble_renderer_texture_state(frames->renderer);
+        if (state == TUMBLE_TEXTURES_COMPLETE)
+            break;
+        if (state == TUMBLE_TEXTURES_ARRIVED)
+            status = draw_draft(frames, request, frame);
+        thread_yield();
+    }
     return status;
 }
 
@@ -154,7 +192,9 @@ bool frames_render_pane(void *context, int pane, const render_request *request,
         *progress = (pane_progress){hash, .wants_refinement = !is_draft_enough, .is_on_show = true};
         frames->last_change = frames->now;
         frames->may_refine = frames->has_just_refined = false;
-        status = draw_draft(frames, request, frame);
+        status = (request->model == frames->model ? draw_draft : draw_first_draft)(frames, request,
+                                                                                   frame);
+        frames->model = request->model;
     } else {
         // The first draft's time is mostly that of touching new memory, so it gets a second.
         if (frames->is_timed && frames->draft_count == 1)
@@ -162,5 +202,7 @@ bool frames_render_pane(void *context, int pane, const render_request *request,
         status = update_still(frames, progress, request, frame->depth != NULL);
         copy_pane(&request->pane, &frames->still, frame);
     }
+    frames->awaits_textures |=
+        tumble_renderer_texture_state(frames->renderer) != TUMBLE_TEXTURES_COMPLETE;
     return compose_check_render(frames->renderer, status, error);
 }

@@ -25,7 +25,10 @@ typedef struct frames {
     pane_progress panes[PANE_COUNT];
     double now, last_change; // In seconds, on the viewer's clock.
     bool may_refine, has_just_refined;
-    bool is_timed; // The statistics are showing `draft_seconds`.
+    bool awaits_textures;      // Some pane was drawn while a texture was still being decoded.
+    double texture_poll;       // When to look for those textures again, on the viewer's clock.
+    const tumble_model *model; // The model of the last draft. It is only compared.
+    bool is_timed;             // The statistics are showing `draft_seconds`.
     uint64_t draft_count;
     double draft_seconds; // The last draft took this long.
 } frames;
@@ -42,6 +45,11 @@ bool frames_begin(frames *frames, tumble_image *frame, bool needs_depth, double 
 // A pane_renderer whose context is the frames.
 bool frames_render_pane(void *context, int pane, const render_request *request,
                         const tumble_image *frame, tumble_error *error);
+
+// Returns true when textures have come in the background, and the panes must be drawn again.
+bool frames_poll_textures(frames *frames, double now);
+// Gives the time at which to call that again, or infinity.
+double frames_next_poll(const frames *frames);
 
 // Gives the time at which the next step of refinement is due, or infinity.
 double frames_next_time(const frames *frames);

@@ -31,6 +31,8 @@ void share_command(viewer *viewer)
     now.files = (text_list){(const char **)viewer->files.shown.items, viewer->files.shown.count};
     now.settings = stage->settings;
     now.scene = viewer->files.scene;
+    now.environment_path =
+        stage->settings.look.environment ? files_environment_path(&viewer->files) : NULL;
     // Once the view has left the file's camera, the command gives the view by its numbers.
     char camera_number[CLIP_NUMBER_SIZE];
     snprintf(camera_number, sizeof camera_number, "#%zu", stage->camera);
@@ -66,9 +68,11 @@ static bool save_picture(viewer *viewer, char name[PATH_SIZE], tumble_error *err
 
     image.pixels = memory_allocate((size_t)image.width * image.height, sizeof *image.pixels);
     picture_maker *maker = picture_maker_create(viewer->frames.renderer);
+    tumble_renderer_stream_textures(viewer->frames.renderer, false);
     bool is_done = image.pixels && maker
                        ? picture_draw_panes(maker, &workspace->stage, panes, &image, error)
                        : error_out_of_memory(error);
+    tumble_renderer_stream_textures(viewer->frames.renderer, true);
     frames_restart_refinement(&viewer->frames);
     export_choose_path(name, "", &viewer->files, ".png");
     is_done = is_done && save_png(&image, name, error);

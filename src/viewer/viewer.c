@@ -280,16 +280,26 @@ void viewer_handle(viewer *viewer, const input_event *event)
     motion_keep_clear(&workspace->motion);
 }
 
-void viewer_open(viewer *viewer, const char *const *paths, size_t path_count)
+static bool open_models(viewer *viewer, const string_list *paths)
 {
-    if (path_count == 0)
-        return;
     viewer->gallery.is_open = false;
     viewer->failure = (tumble_error){0};
-    if (path_count == 1 && listing_can_enter(paths[0])
-            ? !browse(viewer, paths[0])
-            : !files_ask_for(&viewer->files, paths, path_count))
+    return paths->count == 1 && listing_can_enter(paths->items[0])
+               ? browse(viewer, paths->items[0])
+               : files_ask_for(&viewer->files, (const char *const *)paths->items, paths->count);
+}
+
+void viewer_open(viewer *viewer, const char *const *paths, size_t path_count)
+{
+    string_list models = {0};
+    bool has_memory = true;
+    for (size_t i = 0; i < path_count && has_memory; i++)
+        has_memory = files_is_environment(paths[i])
+                         ? files_ask_for_environment(&viewer->files, paths[i])
+                         : string_list_add(&models, paths[i], strlen(paths[i]));
+    if (!has_memory || (models.count > 0 && !open_models(viewer, &models)))
         viewer_announce(viewer, "Out of memory");
+    string_list_free(&models);
 }
 
 static void fail(viewer *viewer, const tumble_error *error)
@@ -364,6 +374,7 @@ static bool show_arrival(viewer *viewer, arrival *arrival, tumble_error *error)
     stage_close(&workspace->stage);
     viewer->toolbox = toolbox;
     workspace->stage = stage;
+    viewer->frames.model = NULL;
     background_destroy_model(&viewer->background, viewer->files.model);
     files_accept(&viewer->files, arrival);
     if (settings.detail != DETAIL_FULL)
@@ -408,12 +419,31 @@ static void take_news_of_files(viewer *viewer)
         viewer->failure = (tumble_error){0};
 }
 
+static void take_news_of_environment(viewer *viewer)
+{
+    workspace *workspace = &viewer->workspace;
+    tumble_error error;
+    const files_news news = files_advance_environment(&viewer->files, &error);
+    if (news == FILES_FAILURE)
+        notices_warn(&workspace->notices, "%s; kept the light as it was", error.message);
+    if (news != FILES_ARRIVAL)
+        return;
+    workspace->stage.settings.look.environment = files_environment(&viewer->files);
+    workspace->stage.settings.look.shading = TUMBLE_STUDIO;
+    workspace->stage.revision++;
+    notices_announce(&workspace->notices, "Lit by %s",
+                     path_file_name(files_environment_path(&viewer->files)));
+}
+
 void viewer_advance(viewer *viewer, double now)
 {
     move_clock(viewer, now);
     exporter_advance(&viewer->exporter, &viewer->workspace);
-    if (!exporter_is_busy(&viewer->exporter)) // An export is drawing the model on show.
+    if (!exporter_is_busy(&viewer->exporter)) { // An export is drawing the model on show.
         take_news_of_files(viewer);
+        take_news_of_environment(viewer);
+    }
+    viewer->workspace.wants_frame |= frames_poll_textures(&viewer->frames, viewer->now);
     background_advance(&viewer->background, &viewer->workspace, viewer->now);
     motion_keep_clear(&viewer->workspace.motion);
 }
@@ -459,6 +489,7 @@ double viewer_idle_time(const viewer *viewer)
                        exporter_is_busy(&viewer->exporter) ? viewer->now + EXPORT_POLL_SECONDS
                                                            : files_next_time(&viewer->files));
     next = fmin(next, background_next_time(&viewer->background, &workspace->stage, viewer->now));
+    next = fmin(next, frames_next_poll(&viewer->frames));
     return fmax(0, fmin(next, notices_next_time(&workspace->notices)) - viewer->now);
 }
 

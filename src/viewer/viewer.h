@@ -33,7 +33,8 @@ bool viewer_is_browsing(const viewer *viewer);
 // Tells whether a list or a field is waiting for typed text.
 bool viewer_wants_text(const viewer *viewer);
 
-// Loads these files in place of the model on show, which stays if the load fails.
+// Loads these files in place of the model on show, which stays if the load fails. An .hdr or an
+// .exr among them becomes the light.
 void viewer_open(viewer *viewer, const char *const *paths, size_t path_count);
 
 // Moves on to `now`, in seconds on any steady clock: flight, spin, eased moves, loads and reloads.

@@ -493,6 +493,10 @@ void ui_draw_check_box(ui *ui, rectangle area, bool is_on)
 ui_hit ui_list_row(ui *ui, rectangle line, ui_item item, bool is_current)
 {
     const rectangle whole = line;
+    if (item.starts_group)
+        overlay_box(ui->overlay,
+                    (rectangle){line.x, line.y, line.width, metric_down(&ui->overlay->metric, 1)},
+                    OVERLAY_TRACK_COLOR);
     if (is_current || (item.indent + item.has_box > 0 && ui_is_hovered(ui, line)))
         overlay_box(ui->overlay, line, is_current ? OVERLAY_SELECTION_COLOR : OVERLAY_BUTTON_COLOR);
     const rectangle mark = ui_cut_left(&line, ui_size(ui, ROW_HEIGHT));

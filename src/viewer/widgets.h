@@ -26,6 +26,7 @@ typedef struct ui_face {
 typedef struct ui_item {
     const char *label, *key; // The key may be NULL.
     bool is_on;
+    bool starts_group; // A line parts it from the item before.
     // The rest is for a row of a tree.
     bool has_box; // `is_on` shows in a box that can be clicked.
     enum { UI_LEAF, UI_FOLDED, UI_UNFOLDED } fold;

@@ -1,6 +1,8 @@
 #include "window/display.h"
 
 #include "base/error.h"
+#include "base/hash.h"
+#include "os/clock.h"
 #include "os/memory.h"
 
 #include <tumble/render.h>
@@ -153,6 +155,7 @@ void display_close(display *display)
         SDL(HideWindow)(display->window);
     else if (sdl_library)
         SDL(QuitSubSystem)(SDL_INIT_VIDEO);
+    LIST_FREE(display->block_hashes);
     *display = (struct display){0};
 }
 
@@ -175,6 +178,7 @@ bool display_fit(display *display, tumble_error *error)
 {
     if (display->renderer)
         keep_exact_size(display);
+    display_forget_frame(display);
     int points, width, height;
     SDL(GetWindowSize)(display->window, &points, NULL);
     if (display->renderer) {
@@ -227,10 +231,83 @@ uint32_t *display_begin_frame(display *display, size_t *stride, tumble_error *er
     return pixels;
 }
 
+enum { BLOCK_WIDTH = 128, BLOCK_HEIGHT = 64, MAX_BANDS = TUMBLE_MAX_IMAGE_SIZE / BLOCK_HEIGHT };
+
+// Comparing takes under a nanosecond a pixel. Presenting takes a third of that through memory that
+// the X server shares, and far longer through a socket, as over SSH.
+static const double QUICK_SECONDS_A_PIXEL = 1.2e-9;
+enum { TIMED_FRAMES = 4 };
+
+// Each column has a hash of its own, Jenkins's one-at-a-time, so that the loop can be vectorised.
+static uint64_t hash_block(const SDL_Surface *surface, int left, int top, int height)
+{
+    uint32_t columns[BLOCK_WIDTH] = {0};
+    const int width = MIN(BLOCK_WIDTH, surface->w - left);
+    for (int y = top; y < top + height; y++) {
+        const uint32_t *row =
+            (const uint32_t *)surface->pixels + (size_t)y * (size_t)(surface->pitch / 4) + left;
+        for (int x = 0; x < width; x++) {
+            const uint32_t mixed = columns[x] + row[x], spread = mixed + (mixed << 10);
+            columns[x] = spread ^ spread >> 6;
+        }
+    }
+    uint64_t hash = HASH_START;
+    for (int x = 0; x < width; x++)
+        hash = hash_step(hash, columns[x]);
+    return hash;
+}
+
+// Gives one rectangle for each band of blocks that has changed, and counts them.
+static int find_changes(display *display, SDL_Rect changes[MAX_BANDS], bool knows_screen)
+{
+    const int width = (int)display->width, height = (int)display->height;
+    uint64_t *known = display->block_hashes.items;
+    int count = 0;
+    for (int top = 0; top < height; top += BLOCK_HEIGHT) {
+        SDL_Rect band = {.y = top, .h = MIN(BLOCK_HEIGHT, height - top)};
+        for (int left = 0; left < width; left += BLOCK_WIDTH, known++) {
+            const uint64_t hash = hash_block(display->surface, left, top, band.h);
+            if (knows_screen && hash == *known)
+                continue;
+            *known = hash;
+            band.x = band.w ? band.x : left;
+            band.w = MIN(left + BLOCK_WIDTH, width) - band.x;
+        }
+        if (band.w > 0)
+            changes[count++] = band;
+    }
+    return count;
+}
+
+void display_forget_frame(display *display)
+{
+    display->block_hashes.count = 0;
+}
+
+static void present_surface(display *display)
+{
+    const bool knows_screen = display->block_hashes.count > 0;
+    const size_t block_count =
+        (size_t)(display->width / BLOCK_WIDTH + 1) * (display->height / BLOCK_HEIGHT + 1);
+    if (display->is_quick || display->timed_count < TIMED_FRAMES ||
+        !LIST_PAD(display->block_hashes, block_count, 0)) {
+        const double start = clock_seconds();
+        SDL(UpdateWindowSurface)(display->window);
+        display->is_quick |=
+            clock_seconds() - start < QUICK_SECONDS_A_PIXEL * display->width * display->height;
+        display->timed_count = MIN(display->timed_count + 1, TIMED_FRAMES);
+        return;
+    }
+    SDL_Rect changes[MAX_BANDS];
+    const int count = find_changes(display, changes, knows_screen);
+    if (count > 0)
+        SDL(UpdateWindowSurfaceRects)(display->window, changes, count);
+}
+
 void display_end_frame(display *display)
 {
     if (display->surface) {
-        SDL(UpdateWindowSurface)(display->window);
+        present_surface(display);
         return;
     }
     SDL(UnlockTexture)(display->texture);

@@ -1,6 +1,7 @@
 // A window, and the memory through which pixels reach it.
 #pragma once
 
+#include "base/list.h"
 #include "os/library.h"
 
 #include <tumble/common.h>
@@ -24,6 +25,10 @@ typedef struct display {
     double desktop_scale;          // What X11 asks for, where a point is always a pixel.
     double scale;                  // The product of those two, for text: 2 on HiDPI.
     double refresh_seconds;        // The time from one refresh to the next.
+
+    LIST_OF(uint64_t) block_hashes; // Of what the screen shows of the surface. Empty if unknown.
+    int timed_count;                // The first frames are presented whole, and timed.
+    bool is_quick; // One of those frames took less time to present than it would have to compare.
 } display;
 
 // Tells whether the environment names a display, which may still not answer.
@@ -40,6 +45,9 @@ bool display_fit(display *display, tumble_error *error);
 
 // Gives the memory of a frame, which must be filled completely; or NULL.
 uint32_t *display_begin_frame(display *display, size_t *stride, tumble_error *error);
+// Presents the frame, or where that is quicker only the blocks that differ from the last.
 void display_end_frame(display *display);
+// Has the next frame presented whole, as when the window has been uncovered.
+void display_forget_frame(display *display);
 
 void display_toggle_full_screen(display *display);

@@ -228,8 +228,10 @@ static void handle_event(window *window, const SDL_Event *event)
         const SDL_WindowEventID what = event->window.event;
         if (what == SDL_WINDOWEVENT_SIZE_CHANGED || what == SDL_WINDOWEVENT_DISPLAY_CHANGED)
             window->needs_fitting = true;
-        if (what == SDL_WINDOWEVENT_EXPOSED)
+        if (what == SDL_WINDOWEVENT_EXPOSED) {
+            display_forget_frame(&window->display);
             viewer_request_frame(window->viewer);
+        }
     } else if (event->type >= SDL_DROPFILE && event->type <= SDL_DROPCOMPLETE) {
         drop(window, &event->drop);
     } else if (event->type == SDL_QUIT) {
@@ -244,6 +246,8 @@ static bool fit(window *window, tumble_error *error)
     if (!display_fit(display, error))
         return false;
     const text_metric metric = font_metric(window->font, display->scale);
+    metric.width(metric.context,
+                 " "); // The font then loads while the model does, and not after it.
     viewer_resize(window->viewer, display->width, display->height, &metric);
     return true;
 }

@@ -32,9 +32,10 @@ def read_line(stream):
 class Desktop:
     """Xvfb, with no window manager."""
 
-    def __init__(self, size="800x600", depth=24):
+    def __init__(self, size="800x600", depth=24, options=""):
         self.server = subprocess.Popen(
-            f"Xvfb -displayfd 1 -screen 0 {size}x{depth} -nolisten tcp -noreset".split(),
+            f"Xvfb -displayfd 1 -screen 0 {size}x{depth} -nolisten tcp -noreset".split()
+            + options.split(),
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )

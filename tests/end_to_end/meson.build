@@ -23,6 +23,7 @@ end_to_end_tests = [
   'install',
   'instances',
   'motion',
+  'mouse',
   'moving',
   'outputs',
   'print',

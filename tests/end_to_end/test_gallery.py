@@ -102,6 +102,14 @@ class GalleryTest(TumbleTest):
         self.click(1)
         self.await_title("Oak Chair.obj")
 
+    def test_f5_finds_a_new_model(self):
+        self.pack(1)
+        window = self.launch("pack")
+        self.await_picture(0)
+        self.pack(2)
+        window.send("key F5")
+        self.await_picture(1)
+
     def test_the_scroll_bar_reaches_the_end_of_thousands(self):
         self.pack(3000)
         window = self.launch("pack")

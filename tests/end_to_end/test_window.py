@@ -13,6 +13,7 @@ from desktop import Desktop, Window, read_line, wait_for
 from harness import CUBE, DIE, TIMEOUT, TUMBLE, TumbleTest, environment, needs, read_picture
 from rigs import arm
 from shapes import box, obj
+from test_studio import radiance_file
 from Xlib import X
 from Xlib.display import Display
 
@@ -239,6 +240,22 @@ class WindowTest(TumbleTest):
         window.send("key Escape key Escape")
         self.assert_quits(window)
 
+    @needs("text")
+    def test_a_long_load_is_cancelled_and_the_model_stays(self):
+        slow = self.write("a", "v 0 0 0\n" + ("#" * 99 + "\n") * 600_000)
+        window = self.open(CUBE)
+        for cancel in "key Escape", "mousemove 298 28 click 1 mousemove 0 0":
+            window.drop(*[slow] * 2000)
+            wait_for(lambda: window.pixels()[14, 160].max() < 45, "the strip of progress")
+            window.send(cancel)
+            self.assert_shows(window, CUBE, *SIZE)
+
+    def test_f5_loads_the_model_again(self):
+        window = self.launch(self.write("a.obj", "mtllib absent.mtl\n" + obj(part=box())), *SIZE)
+        self.assertIn("absent.mtl", read_line(window.process.stderr))
+        window.send("key F5")
+        self.assertIn("absent.mtl", read_line(window.process.stderr))
+
     def test_a_missing_file_is_one_line(self):
         done = self.tumble("absent.obj", status=1, env=self.desktop.environment)
         self.assertRegex(done.stderr, r"\A.*absent\.obj.*\n\Z")
@@ -257,6 +274,28 @@ class WindowTest(TumbleTest):
 
             blue = b"\x1f\x00"
             wait_for(lambda: pixel(2, 2) == pixel(316, 236) == blue != pixel(160, 120), "the cube")
+
+    def test_a_screen_without_shared_memory_gets_every_change(self):
+        desktop = Desktop(options="-extension MIT-SHM")
+        self.addCleanup(desktop.close)
+        window = Window(desktop, [DIE, *SIZE], self.folder)
+        self.addCleanup(window.close)
+        self.assert_shows(window, DIE, *SIZE)
+        window.send("key Left key minus key minus key x")
+        self.assert_shows(window, *window.arguments())
+        window.send(f"windowunmap --sync {window.id} windowmap --sync {window.id}")
+        window.send(f"windowfocus --sync {window.id}")
+        self.assert_shows(window, *window.arguments())
+
+    def test_a_dropped_environment_lights_the_model(self):
+        window = self.open(DIE)
+        window.drop(self.write("bad.hdr", "no picture"))
+        self.assertIn("bad.hdr", read_line(window.process.stderr))
+        for name, color in ("red.hdr", (1, 0, 0)), ("blue.HDR", (0, 0, 1)):
+            sky = self.write(name, radiance_file([[color] * 8] * 4))
+            window.drop(sky)
+            self.assert_shows(window, DIE, *SIZE, "--environment", sky)
+        self.assertIn(str(sky), window.arguments())
 
     def test_a_dense_screen_gets_a_larger_window_that_fits(self):
         desktop = Desktop("2600x1500")
