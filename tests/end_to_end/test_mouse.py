@@ -68,9 +68,11 @@ class Mouse(WindowCase):
         self.window = self.open("a.obj")
         self.choose(LIGHT, "sunset")
         self.choose(LIGHT, "blurred")
-        self.assertEqual([self.value_of("--environment"), self.value_of("--backdrop")], ["sunset", "0.4"])
+        self.assertEqual(self.value_of("--environment"), "sunset")
+        self.assertEqual(self.value_of("--backdrop"), "0.4")
         self.choose(LIGHT, "white")
-        self.assertEqual([self.value_of("--background"), self.value_of("--backdrop")], ["ffffff", None])
+        self.assertEqual(self.value_of("--background"), "ffffff")
+        self.assertIsNone(self.value_of("--backdrop"))
 
     def test_the_section_s_strip_turns_slides_flips_and_closes(self):
         self.window = self.open("a.obj", *FACE_ON)
@@ -97,8 +99,16 @@ class Mouse(WindowCase):
         self.click(278, 114)
         self.assertEqual(self.value_of("--max-overhang"), "60")
 
+    def test_a_click_on_the_legend_hides_a_class_or_shows_it_alone(self):
+        cloud = self.write("a.xyz", "x y z classification\n0 0 0 2\n1 0 0 6\n0 1 0 9\n")
+        self.window = self.open(cloud, "--channel", "class", "--point-size", 64, *FACE_ON)
+        for row, key, shown in (1, "", "2,9"), (1, "", None), (2, "shift", "9"), (2, "", None):
+            click = f"keydown {key} click 1 keyup {key}" if key else "click 1"
+            self.window.send(f"mousemove 605 {46 + 19 * row} {click}")
+            self.assertEqual(self.value_of("--classes"), shown)
+
     def test_parts_are_filtered_by_typing_and_hidden_by_their_boxes(self):
-        self.write("a.obj", obj(hull=box(), sail=box((0, 1, 0), (1, 2, 1)), keel=box((0, -1, 0), (1, 0, 1))))
+        self.write("a.obj", obj(hull=box(), sail=box(), keel=box()))
         self.window = self.open("a.obj")
         self.choose(TOOLS, "parts")
         self.window.send("type kee")
