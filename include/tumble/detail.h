@@ -15,8 +15,9 @@ typedef struct tumble_detail_options {
 } tumble_detail_options;
 
 // It takes about as long as loading did, and other threads may draw the model meanwhile. A model of
-// under a million elements gets no levels, and nor does a mesh that bends. The model must outlive
-// it, and it serves the model's poses too. `options` may be NULL. Returns NULL on failure.
+// under a million elements, or 1.5 million splats, gets no levels, and nor does a mesh that bends.
+// The model must outlive it, and it serves the model's poses too. `options` may be NULL. Returns
+// NULL on failure.
 TUMBLE_API tumble_detail *tumble_detail_create(const tumble_model *model,
                                                const tumble_detail_options *options,
                                                tumble_error *error);

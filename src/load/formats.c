@@ -72,7 +72,8 @@ static bool is_ply(const file_start *start)
 // Other JSON is no model, so the extension is not the format's.
 static bool is_loose_sog(const file_start *start)
 {
-    return text_starts_caseless(path_file_name(start->path), "meta.json");
+    const char *name = path_file_name(start->path);
+    return text_starts_caseless(name, "meta.json") || text_starts_caseless(name, "lod-meta.json");
 }
 
 static bool is_stl(const file_start *start)

@@ -112,11 +112,13 @@ static bool build_levels(builder *builder, const geometry *whole, const bvh_node
     const element_kind kind = cluster_element_kind(&whole->clusters[tree->first_cluster]);
     patch_range *top = &roots->of_kind[kind];
     top->first = (uint32_t)detail->patches.count;
-    if (!add_patches(detail, whole, tree, builder->leaf_clusters, NULL))
+    // Splats have no borders to keep, and their sizes vary widely from place to place.
+    const uint32_t leaf_clusters = MAX(builder->leaf_clusters / (whole->splats.words ? 16 : 1), 1);
+    if (!add_patches(detail, whole, tree, leaf_clusters, NULL))
         return false;
     top->count = (uint32_t)detail->patches.count - top->first;
     uint64_t element_count = count_elements(detail, *top);
-    for (uint64_t most = builder->leaf_clusters; kind != LINES && element_count > FEWEST_ELEMENTS;
+    for (uint64_t most = leaf_clusters; kind != LINES && element_count > FEWEST_ELEMENTS;
          most = most < tree->cluster_count ? 4 * most : most) {
         patch_range level = {.first = (uint32_t)detail->patches.count}, children = *top;
         if (!add_patches(detail, whole, tree, most, &children))
@@ -187,8 +189,8 @@ tumble_detail *detail_create(const tumble_model *model, const tumble_detail_opti
     builder builder = {memory_zeroed(1, sizeof(tumble_detail)), options ? options : &defaults,
                        .leaf_clusters = limits.leaf_clusters};
     const size_t *counts = model->pose.element_counts;
-    // Splats have no levels, so they give no reason to build any.
-    const size_t count = counts[TRIANGLES] + counts[POINTS] - model->pose.splat_count;
+    // A frame can draw a million and a half splats in time, with no levels.
+    const size_t count = counts[TRIANGLES] + counts[POINTS] - model->pose.splat_count / 3;
     if (builder.detail) {
         builder.detail->geometries = model->geometries;
         if (count < limits.least_elements || build(&builder, model))

@@ -403,6 +403,7 @@ struct simplify_scratch {
     soup soup;
     LIST_OF(merger) mergers;
     LIST_OF(bunch) bunches;
+    LIST_OF(splat_sum) splat_sums; // For each bunch.
 };
 
 // Sites merge only if their normals' cosine is above this. So the sides of a wall or a wire stay
@@ -624,6 +625,89 @@ static bool fill_mesh(mesh *mesh, const simplify_scratch *scratch, const geometr
     return has_memory;
 }
 
+// Gaussian splats
+
+// A level keeps about this share of its children's splats.
+static const double SPLAT_SHARE = 0.3;
+// The pixel filter's standard deviation, in voxels, where a level is usually seen.
+static const double SPLAT_BLUR = 0.12;
+// A splat with a larger standard deviation than this, in voxels, is merged with no other.
+static const float LARGEST_MERGED = 1.5f;
+
+// Puts the splats of each voxel in one bunch, but each large splat in a bunch by itself.
+// With `sums` it also adds up each bunch.
+static void bunch_splats(simplify_scratch *scratch, const patch *made, const patch *children,
+                         splat_sum *sums, double blur)
+{
+    scratch->bunches.count = 0;
+    hash_table_clear(&scratch->soup.table);
+    const float most = LARGEST_MERGED * made->voxel_size;
+    for (const patch *child = children; child < children + made->child_count; child++) {
+        const geometry *geometry = &child->geometry.view;
+        const uint32_t count = (uint32_t)geometry_count_elements(geometry);
+        const uint32_t first = count ? geometry_clusters(geometry).begin->first_vertex : 0;
+        for (uint32_t i = first; i < first + count; i++) {
+            const float *position = geometry->vertices[i].position;
+            bunch wanted = {.voxel = {(int32_t)scratch->bunches.count}};
+            wanted.slot = splats_size(&geometry->splats, i) < most;
+            if (wanted.slot)
+                find_voxel(wanted.voxel, position, 1.0 / made->voxel_size);
+            const bunch *found = find_or_add_bunch(scratch, &wanted);
+            if (sums)
+                splat_sum_add(&sums[found - scratch->bunches.items], &geometry->splats, i,
+                              vector_from_floats(position), blur);
+        }
+    }
+}
+
+// Splats vary so much in size and spacing that the voxels' size is found by trial.
+static void choose_splat_voxels(simplify_scratch *scratch, patch *made, const patch *children,
+                                size_t count)
+{
+    enum { MOST_TRIALS = 12 };
+    if (made->voxel_size == 0)
+        made->voxel_size = first_voxel_size(geometry_point_spacing(&children->geometry.view));
+    else
+        made->voxel_size *= 0.7f;
+    for (int trial = 1;; trial++) {
+        bunch_splats(scratch, made, children, NULL, 0);
+        const double excess = (double)scratch->bunches.count / (SPLAT_SHARE * (double)count + 8);
+        if (excess < 1.1 || trial == MOST_TRIALS)
+            break;
+        made->voxel_size *= (float)pow(excess, 0.6);
+    }
+    made->blur = made->voxel_size;
+}
+
+static bool merge_splats(simplify_scratch *scratch, patch *made, const patch *children,
+                         size_t child_splats, mesh *mesh)
+{
+    choose_splat_voxels(scratch, made, children, child_splats);
+    const splat_table *whole = &made->whole->splats;
+    const uint32_t count = (uint32_t)scratch->bunches.count;
+    size_t run_capacity = 0;
+    if (!LIST_RESERVE(scratch->splat_sums, count) ||
+        !mesh_allocate(mesh, &(mesh_plan){.vertex_count = count, .has_colors = true}) ||
+        !splats_allocate(&mesh->splats, count, whole->degree) ||
+        !mesh_continue_run(&mesh->elements[POINTS], &run_capacity, (mesh_run){0}))
+        return false;
+    mesh->splats.is_antialiased = whole->is_antialiased;
+    mesh->splats.is_linear = whole->is_linear;
+    // In the antialiased mode the filter adds nothing to what a splat hides.
+    const double blur = (whole->is_antialiased ? 1e-3 : SPLAT_BLUR) * made->voxel_size;
+    splat_sum *sums = memset(scratch->splat_sums.items, 0, count * sizeof *sums);
+    bunch_splats(scratch, made, children, sums, blur);
+    for (uint32_t i = 0; i < count; i++) {
+        const gaussian merged = splat_sum_merge(&sums[i], blur);
+        const uint32_t number = mesh->position_count;
+        vector_store(mesh->positions[number], vector_from_floats(merged.position));
+        mesh->colors[number] = splats_point_color(whole, &merged);
+        mesh->position_count += splats_store(&mesh->splats, number, &merged);
+    }
+    mesh->elements[POINTS].count = mesh->position_count;
+    return true;
+}
+
 static bool thin(simplify_scratch *scratch, patch *made, const patch *children, mesh *mesh)
 {
     size_t count = 0;
@@ -632,6 +716,8 @@ static bool thin(simplify_scratch *scratch, patch *made, const patch *children, 
     scratch->bunches.count = 0;
     if (!hash_table_reset(&scratch->soup.table, count) || !LIST_RESERVE(scratch->bunches, count))
         return false;
+    if (made->whole->splats.words)
+        return merge_splats(scratch, made, children, count, mesh);
     if (made->voxel_size == 0)
         made->voxel_size = first_voxel_size(geometry_point_spacing(&children->geometry.view));
     made->blur = made->voxel_size;
@@ -658,6 +744,7 @@ void simplify_scratch_destroy(simplify_scratch *scratch)
     LIST_FREE(scratch->soup.table.slots);
     LIST_FREE(scratch->mergers);
     LIST_FREE(scratch->bunches);
+    LIST_FREE(scratch->splat_sums);
     free(scratch);
 }
 

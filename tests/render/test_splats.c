@@ -1,4 +1,5 @@
 // Holds the kernels for Gaussian splats to the equations, worked plainly for each pixel in doubles.
+#include "model/detail.h"
 #include "render/world.h"
 #include "support/random.h"
 
@@ -233,8 +234,77 @@ static void enormous_splats_fill_the_picture_and_are_picked(tumble_renderer *ren
     tumble_model_destroy(model);
 }
 
+// Two like splats side by side have the variance of either, and that of their offsets too.
+static void a_merged_splat_keeps_the_mean_and_the_covariance(tumble_renderer *renderer)
+{
+    (void)renderer;
+    splat_table table = {0};
+    const gaussian ball = {{0}, {0.5f, 0.5f, 0.5f}, {1, 2, 3, 4}, 0.25f, {{1}, {0, 0.5f}}};
+    expect(splats_allocate(&table, 1, 1) && splats_store(&table, 0, &ball), "out of memory");
+    splat_sum sum = {0};
+    splat_sum_add(&sum, &table, 0, (vector){1, 1, 1}, 1e-6);
+    splat_sum_add(&sum, &table, 0, (vector){3, 5, -3}, 1e-6);
+    const gaussian merged = splat_sum_merge(&sum, 1e-6);
+    expect(vector_equal(vector_from_floats(merged.position), (vector){2, 3, -1}), "it has moved");
+    const float *q = merged.rotation;
+    for (int i = 0; i < 3; i++) {
+        const vector axis =
+            turned((double[]){q[1], q[2], q[3], q[0]}, (vector){i == 0, i == 1, i == 2});
+        const double along = vector_dot(axis, (vector){1, 2, -2});
+        expect(fabs(merged.scale[i] - sqrt(0.25 + along * along)) < 1e-3 &&
+                   (fabs(along) < 1e-3 || fabs(fabs(along) - 3) < 1e-3),
+               "axis %d has the scale %g", i, merged.scale[i]);
+    }
+    const double opacity = 2 * 0.25 * sqrt(3 * 0.25 * 0.25 / (2 * 9.25 * 0.25 + 0.25 * 0.25));
+    expect(fabs(merged.opacity - opacity) < 1e-3, "%g", merged.opacity);
+    expect(fabs(merged.harmonics[0][0] - 1) + fabs(merged.harmonics[1][1] - 0.5) < 0.01, "colour");
+    splats_free(&table);
+}
+
+// The ground has eight splats for each pixel, so that a draft must merge them.
+static void levels_of_detail_look_like_the_splats(tumble_renderer *renderer)
+{
+    enum { MANY = 8 * WIDTH * HEIGHT };
+    static float positions[MANY][3], scales[MANY][3], turns[MANY][4], opacities[MANY],
+        colors[MANY][3];
+    uint64_t seed = 1;
+    for (size_t i = 0; i < MANY; i++) {
+        for (int k = 0; k < 3; k++) {
+            positions[i][k] = (float)random_between(&seed, -1, 1) * (k == 1 ? 0.01f : 1);
+            scales[i][k] = (float)exp(random_between(&seed, -6, i % 1000 ? -4 : -2));
+            turns[i][k] = (float)random_between(&seed, -1, 1);
+            colors[i][k] = sinf(5 * positions[i][k]);
+        }
+        opacities[i] = (float)random_between(&seed, 0, 1);
+    }
+    tumble_model *model = splats_model(&(tumble_splat_arrays){
+        MANY, positions[0], scales[0], turns[0], opacities, colors[0], .degree = 0});
+    tumble_detail *detail = detail_create(model, NULL, (detail_limits){0, 128}, NULL);
+    expect(tumble_detail_has_levels(detail), "it has no levels");
+    for (int is_within = 0; is_within < 2; is_within++) {
+        const tumble_camera camera =
+            camera_between((vector){0.2, 0.8, is_within ? 0.5 : 2}, (vector){0}, 60);
+        tumble_look look = {.background = 0xff000000};
+        const tumble_image full = draw(renderer, model, camera, look, WIDTH, HEIGHT);
+        look.detail = detail;
+        const tumble_image draft = draw(renderer, model, camera, look, WIDTH, HEIGHT);
+        double error = 0;
+        for (int i = 0; i < 3 * WIDTH * HEIGHT; i++)
+            error += fabs((double)channel_of(full.pixels[i / 3], i % 3) -
+                          channel_of(draft.pixels[i / 3], i % 3));
+        error /= 3 * WIDTH * HEIGHT;
+        expect(error > 0.01 && error < 3, "the mean error is %g", error);
+        free(full.pixels);
+        free(draft.pixels);
+    }
+    tumble_detail_destroy(detail);
+    tumble_model_destroy(model);
+}
+
 const test splat_tests[] = {
     {NAMED(splats_follow_the_equations)},
     {NAMED(enormous_splats_fill_the_picture_and_are_picked)},
+    {NAMED(a_merged_splat_keeps_the_mean_and_the_covariance)},
+    {NAMED(levels_of_detail_look_like_the_splats)},
     {0},
 };

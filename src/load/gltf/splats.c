@@ -12,6 +12,7 @@ enum { MOST_ATTRIBUTES = HARMONICS + SPLAT_MAX_HARMONICS };
 typedef struct attributes {
     float *values[MOST_ATTRIBUTES];
     uint32_t count;
+    gltf_selection selection;
 } attributes;
 
 static uint32_t width_of(uint32_t attribute)
@@ -56,6 +57,46 @@ static bool decode(const void *context, size_t first, size_t count, gaussian *sp
     return true;
 }
 
+// Selects the splats that the primitive's indices name, or else all `count` of them.
+static bool select_splats(gltf_selection *selection, gltf_storage *storage, gltf_value primitive,
+                          uint32_t count)
+{
+    reader *reader = primitive.document->reader;
+    gltf_accessor accessor;
+    if (!gltf_accessor_open(&accessor, storage, gltf_member(primitive, "indices"), 1) ||
+        !gltf_accessor_check_backed(&accessor))
+        return false;
+    selection->count = count;
+    if (!accessor.place.json)
+        return true;
+    if (accessor.component == GLTF_FLOAT || accessor.width != 1)
+        return gltf_fail(accessor.place, "holds indices, but not as single integers");
+    uint32_t *indices = selection->indices = memory_allocate(accessor.count, sizeof *indices);
+    bool *is_named = memory_zeroed(count, sizeof *is_named);
+    if (!indices || !is_named) {
+        free(is_named);
+        return reader_out_of_memory(reader);
+    }
+    gltf_accessor_read_indices(&accessor, indices);
+    uint32_t bad_count = 0;
+    for (uint32_t i = 0; i < accessor.count; i++) {
+        if (indices[i] < count)
+            is_named[indices[i]] = true;
+        else
+            bad_count++;
+    }
+    // A selection is in ascending order, with no repeats.
+    selection->count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (is_named[i])
+            indices[selection->count++] = i;
+    free(is_named);
+    if (bad_count)
+        GLTF_WARN(primitive, TUMBLE_WARNING_BAD_INDEX,
+                  "has indices past its %u splats; skipped %u of them", count, bad_count);
+    return true;
+}
+
 // The positions set the count of splats.
 static bool read_attribute(attributes *read, gltf_storage *storage, gltf_value primitive,
                            uint32_t *count)
@@ -68,12 +109,14 @@ static bool read_attribute(attributes *read, gltf_storage *storage, gltf_value p
     if (number == POSITION)
         *count = accessor.count;
     if (!gltf_accessor_check_backed(&accessor) || !gltf_accessor_require(&accessor, *count) ||
-        !reader_check_count(reader, *count, "splats"))
+        !reader_check_count(reader, *count, "splats") ||
+        (number == POSITION && !select_splats(&read->selection, storage, primitive, *count)))
         return false;
-    float *values = read->values[read->count++] = memory_zeroed(*count, width * sizeof *values);
+    float *values = read->values[read->count++] =
+        memory_zeroed(read->selection.count, width * sizeof *values);
     if (!values)
         return reader_out_of_memory(reader);
-    gltf_accessor_read(&accessor, (gltf_selection){NULL, *count}, values, width);
+    gltf_accessor_read(&accessor, read->selection, values, width);
     return true;
 }
 
@@ -85,11 +128,14 @@ bool gltf_read_splats(gltf_storage *storage, gltf_value primitive)
     while (is_read && read.count < MOST_ATTRIBUTES && find_attribute(primitive, read.count).json)
         is_read = read_attribute(&read, storage, primitive, &count);
     if (is_read) {
-        const splat_source source = {count, (uint32_t)sqrt(read.count - HARMONICS) - 1,
-                                     .decode = decode, .context = &read};
+        const char *space = gltf_string(gltf_extension(primitive, EXTENSION), "colorSpace", "");
+        const splat_source source = {
+            read.selection.count, (uint32_t)sqrt(read.count - HARMONICS) - 1, .decode = decode,
+            .context = &read, .is_linear = strcmp(space, "lin_rec709_display") == 0};
         is_read = splats_read_mesh(primitive.document->reader, &source);
     }
     for (uint32_t i = 0; i < read.count; i++)
         free(read.values[i]);
+    free(read.selection.indices);
     return is_read;
 }

@@ -1,6 +1,7 @@
 #include "load/ply/splats.h"
 
 #include "load/splats/splats.h"
+#include "load/text/number_array.h"
 
 #include <stdio.h>
 
@@ -21,6 +22,7 @@ enum { PACKED_COUNT = 4, CHUNK_COUNT = 18, CHUNK_COUNT_WITHOUT_COLORS = 12 };
 typedef struct table {
     uint64_t offset, count;
     size_t record_size;
+    bool is_text; // The text has been parsed into records of doubles.
     uint32_t column_count;
     size_t offsets[MOST_COLUMNS];
     number_type types[MOST_COLUMNS];
@@ -38,12 +40,13 @@ static bool add_column(table *table, const ply_element *element, const char *nam
     size_t offset = 0;
     for (size_t i = 0; i < element->properties.count; i++) {
         const ply_property *property = &element->properties.items[i];
+        const number_type type = table->is_text ? NUMBER_FLOAT64 : property->type;
         if (strncmp(property->name, name, length) == 0 && !property->name[length]) {
             table->offsets[table->column_count] = offset;
-            table->types[table->column_count++] = property->type;
+            table->types[table->column_count++] = type;
             return true;
         }
-        offset += number_size(property->type);
+        offset += number_size(type);
     }
     return false;
 }
@@ -51,15 +54,18 @@ static bool add_column(table *table, const ply_element *element, const char *nam
 // The columns stop before the first name that the element lacks. With NULL they are the harmonics.
 static table find_table(const ply_header *header, const char *element_name, const char *names)
 {
-    table table = {.offset = header->body_offset};
+    const bool is_text = header->encoding == PLY_TEXT;
+    table table = {.offset = is_text ? 0 : header->body_offset, .is_text = is_text};
     for (size_t i = 0; i < header->elements.count && !header->elements.items[i].has_lists; i++) {
         const ply_element *element = &header->elements.items[i];
-        if (strcmp(element->name, element_name) != 0 || element->min_size > MOST_RECORD_SIZE) {
-            table.offset += element->count * element->min_size;
+        const size_t size =
+            is_text ? element->properties.count * sizeof(double) : element->min_size;
+        if (strcmp(element->name, element_name) != 0 || size > MOST_RECORD_SIZE) {
+            table.offset += element->count * size;
             continue;
         }
         table.count = element->count;
-        table.record_size = element->min_size;
+        table.record_size = size;
         while (names && *names && add_column(&table, element, names, strcspn(names, " "))) {
             names += strcspn(names, " ");
             names += strspn(names, " ");
@@ -153,6 +159,16 @@ static void unpack_splat(const uint32_t words[PACKED_COUNT], const float *ranges
     splats_complete_rotation(splat->rotation, smallest, words[3] >> 30);
 }
 
+static uint32_t word_at(const splat_file *file, const uint8_t *record, size_t column)
+{
+    const uint8_t *bytes = record + file->splats.offsets[column];
+    const number_type type = file->splats.types[column];
+    if (type != NUMBER_FLOAT64)
+        return (uint32_t)load_unsigned(bytes, number_size(type), file->order);
+    const double value = load_double(bytes, file->order);
+    return fabs(value) <= UINT32_MAX ? (uint32_t)(int64_t)value : 0;
+}
+
 static bool decode_packed(const void *context, size_t first, size_t count, gaussian *splats)
 {
     const splat_file *file = context;
@@ -167,9 +183,7 @@ static bool decode_packed(const void *context, size_t first, size_t count, gauss
     for (size_t i = 0; i < count; i++) {
         uint32_t words[PACKED_COUNT];
         for (size_t k = 0; k < PACKED_COUNT; k++)
-            words[k] = (uint32_t)load_unsigned(records + i * file->splats.record_size +
-                                                   file->splats.offsets[k],
-                                               number_size(file->splats.types[k]), file->order);
+            words[k] = word_at(file, records + i * file->splats.record_size, k);
         unpack_splat(words, ranges, &splats[i]);
     }
     if (file->degree > 0 && !read_records(file, &file->harmonics, first, count, records))
@@ -187,17 +201,18 @@ static bool is_packed(const ply_header *header)
 
 bool ply_has_splats(const ply_header *header)
 {
-    return header->encoding != PLY_TEXT && !ply_header_find(header, PLY_FACE) &&
+    return !ply_header_find(header, PLY_FACE) &&
            (is_packed(header) ||
             find_table(header, "vertex", TRAINED).column_count >= TRAINED_COUNT - 1);
 }
 
-bool ply_read_splats(reader *reader, const ply_header *header)
+static bool read_splats(reader *reader, const ply_header *header, const source *records,
+                        byte_order order)
 {
     const bool has_chunks = is_packed(header);
     splat_file file = {
-        .source = &reader->source,
-        .order = header->encoding == PLY_BIG_ENDIAN ? ORDER_BIG_ENDIAN : ORDER_LITTLE_ENDIAN,
+        .source = records,
+        .order = order,
         .splats = find_table(header, "vertex", has_chunks ? PACKED : TRAINED),
         .chunks = find_table(header, "chunk", CHUNK),
         .harmonics = find_table(header, has_chunks ? "sh" : "vertex", NULL),
@@ -211,7 +226,48 @@ bool ply_read_splats(reader *reader, const ply_header *header)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "has too few 'chunk' or 'sh' records for its compressed splats");
     const splat_source source = {file.splats.count, file.degree, header->is_antialiased,
-                                 has_chunks ? decode_packed : decode_trained, &file};
-    return splats_read_scene(reader, &source,
-                             vector_length(header->up) > 0 ? header->up : TRAINERS_UP);
+                                 has_chunks ? decode_packed : decode_trained, .context = &file};
+    reader->scene->metadata.frame.up = header->up;
+    return splats_read_scene(reader, &source, TRAINERS_UP);
+}
+
+// A word too few or too many would put every later number in the wrong property.
+static bool check_number_count(reader *reader, const ply_header *header, uint64_t count)
+{
+    for (size_t i = 0; i < header->elements.count; i++) {
+        const ply_element *element = &header->elements.items[i];
+        if (element->has_lists)
+            return true;
+        const size_t width = element->properties.count;
+        if (count < element->count * width)
+            return ply_fail_short(reader, element, count / width);
+        count -= element->count * width;
+    }
+    return count == 0 || reader_fail(reader, TUMBLE_ERROR_FORMAT,
+                                     "has more words than its header's splats have properties");
+}
+
+bool ply_read_splats(reader *reader, const ply_header *header)
+{
+    if (header->encoding != PLY_TEXT)
+        return read_splats(reader, header, &reader->source,
+                           header->encoding == PLY_BIG_ENDIAN ? ORDER_BIG_ENDIAN
+                                                              : ORDER_LITTLE_ENDIAN);
+    const size_t size = reader->source.size - header->body_offset;
+    char *text = memory_zeroed(size + SOURCE_PADDING, 1);
+    if (!text)
+        return reader_out_of_memory(reader);
+    number_array numbers = {0};
+    size_t bad_count = 0; // These become NaN, and their splats are skipped with a warning.
+    bool is_read = (source_read(&reader->source, header->body_offset, text, size) ||
+                    source_fail(&reader->source, reader->error)) &&
+                   (number_array_parse(&numbers, NUMBER_FLOAT64, text, text + size,
+                                       SEPARATED_BY_BLANKS, reader->pool, &bad_count) ||
+                    reader_out_of_memory(reader));
+    free(text);
+    const source records = {.size = numbers.count * sizeof(double), .bytes = numbers.items};
+    is_read = is_read && check_number_count(reader, header, numbers.count) &&
+              read_splats(reader, header, &records, ORDER_NATIVE);
+    free(numbers.items);
+    return is_read;
 }

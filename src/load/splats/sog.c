@@ -1,7 +1,9 @@
 // PlayCanvas's SOG, version 2: a meta.json, and lossless pictures with a pixel for each splat. The
-// files are loose, or in a ZIP that is named .sog.
+// files are loose, or in a ZIP that is named .sog. A lod-meta.json lists such captures, which are
+// the chunks of a larger one.
 #include "load/splats/splats.h"
 
+#include "base/text.h"
 #include "load/image/decode.h"
 #include "load/text/json.h"
 
@@ -163,8 +165,8 @@ static bool read_meta(sog *file)
     const char *model = cJSON_GetStringValue(cJSON_GetObjectItem(file->meta, "model"));
     const bool is_antialiased = (model && strcmp(model, "antialiased") == 0) ||
                                 cJSON_IsTrue(cJSON_GetObjectItem(file->meta, "antialias"));
-    file->source =
-        (splat_source){(uint64_t)MIN(count, 1e18), (uint32_t)degree, is_antialiased, decode, file};
+    file->source = (splat_source){(uint64_t)MIN(count, 1e18), (uint32_t)degree, is_antialiased,
+                                  decode, .context = file};
     if (!reader_check_count(reader, file->source.count, "splats") ||
         !read_numbers(file, "means", "mins", file->lows, 3) ||
         !read_numbers(file, "means", "maxs", file->highs, 3) ||
@@ -188,14 +190,14 @@ static bool read_capture(sog *file, char *text, size_t size)
     free(text);
     for (size_t i = 0; is_read && i < (file->source.degree ? IMAGE_COUNT : PALETTE); i++)
         is_read = read_image(file, i);
-    is_read = is_read && splats_read_scene(file->reader, &file->source, TRAINERS_UP);
+    is_read = is_read && splats_add_cloud(file->reader, &file->source);
     for (size_t i = 0; i < IMAGE_COUNT; i++)
         image_free(&file->images[i]);
     cJSON_Delete(file->meta);
     return is_read;
 }
 
-bool sog_read(reader *reader)
+static bool read_one(reader *reader)
 {
     sog file = {.reader = reader};
     size_t size = 0;
@@ -218,4 +220,79 @@ bool sog_read(reader *reader)
     return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
                        "is a ZIP, and this build is without the '3mf' feature (-D3mf=enabled)");
 #endif
+}
+
+// Reads a capture that the reader's lod-meta.json names.
+static bool read_chunk(reader *reader, const char *name)
+{
+    char path[PATH_SIZE];
+    if (!finder_find(reader->finder, FIND_BESIDE, name, reader->source.path, path))
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "'%.300s' %s", name,
+                           finder_not_found(reader->finder));
+    const source list = reader->source;
+    source chunk;
+    if (!reader_add_source_path(reader, path) ||
+        !source_open(&chunk, path, reader->options, reader->error))
+        return false;
+    reader->source = chunk;
+    const bool is_read = read_one(reader);
+    source_close(&reader->source);
+    reader->source = list;
+    return is_read;
+}
+
+// Marks the files that hold level 0, the finest, of the tree's leaves.
+static void mark_finest(const cJSON *node, bool *is_finest, int file_count)
+{
+    const cJSON *level = cJSON_GetObjectItem(cJSON_GetObjectItem(node, "lods"), "0"), *child;
+    const double file = cJSON_GetNumberValue(cJSON_GetObjectItem(level, "file"));
+    if (file >= 0 && file < file_count)
+        is_finest[(int)file] = true;
+    const cJSON *children = cJSON_GetObjectItem(node, "children");
+    cJSON_ArrayForEach (child, children)
+        mark_finest(child, is_finest, file_count);
+}
+
+static bool read_chunks(reader *reader, const cJSON *list)
+{
+    const cJSON *names = cJSON_GetObjectItem(list, "filenames");
+    const int count = cJSON_GetArraySize(names);
+    if (count == 0)
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT,
+                           "is not a SOG's lod-meta.json, or is damaged");
+    bool *is_finest = memory_zeroed((size_t)count, sizeof *is_finest);
+    if (!is_finest)
+        return reader_out_of_memory(reader);
+    mark_finest(cJSON_GetObjectItem(list, "tree"), is_finest, count);
+    const char *sky = cJSON_GetStringValue(cJSON_GetObjectItem(list, "environment"));
+    const double start = reader->progress_start, span = reader->progress_span;
+    reader->progress_span /= count + 1;
+    bool is_read = !sky || read_chunk(reader, sky);
+    const bool *is_wanted = is_finest;
+    for (const cJSON *name = names->child; is_read && name; name = name->next) {
+        reader->progress_start += reader->progress_span;
+        if (*is_wanted++ && cJSON_IsString(name))
+            is_read = read_chunk(reader, name->valuestring);
+    }
+    reader->progress_start = start;
+    reader->progress_span = span;
+    free(is_finest);
+    return is_read;
+}
+
+bool sog_read(reader *reader)
+{
+    if (!text_starts_caseless(path_file_name(reader->source.path), "lod-meta.json"))
+        return read_one(reader) && splats_finish_scene(reader, TRAINERS_UP);
+    tumble_error cause;
+    size_t size = 0;
+    char *text = source_read_whole(&reader->source, true, &size, &cause);
+    if (!text)
+        return reader_fail(reader, cause.status, "%s", cause.message);
+    const char *stop;
+    cJSON *list = json_parse(text, size, &stop);
+    const bool is_read = list || stop ? read_chunks(reader, list) : reader_out_of_memory(reader);
+    cJSON_Delete(list);
+    free(text);
+    return is_read && splats_finish_scene(reader, TRAINERS_UP);
 }

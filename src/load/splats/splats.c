@@ -2,8 +2,8 @@
 #include "load/splats/splats.h"
 
 #include "base/bytes.h"
+#include "base/sort.h"
 #include "load/finish.h"
-#include "math/color.h"
 
 #include <stdatomic.h>
 
@@ -32,13 +32,12 @@ static void fill_job(void *context, uint32_t job, uint32_t worker)
             return;
         }
         for (size_t i = 0; i < count; i++) {
-            float color[3];
-            for (int k = 0; k < 3; k++) {
-                mesh->positions[first + i][k] = splats[i].position[k];
-                color[k] = 0.5f + CONSTANT_HARMONIC * splats[i].harmonics[0][k];
-            }
-            mesh->colors[first + i] =
-                splats_store(&mesh->splats, first + i, &splats[i]) ? color_pack(color) : 0;
+            gaussian *splat = &splats[i];
+            splat->opacity = splat->opacity > 1 ? 1 : splat->opacity;
+            vector_store(mesh->positions[first + i], vector_from_floats(splat->position));
+            mesh->colors[first + i] = splats_store(&mesh->splats, first + i, splat)
+                                          ? splats_point_color(&mesh->splats, splat)
+                                          : 0;
         }
     }
 }
@@ -71,6 +70,7 @@ bool splats_read_mesh(reader *reader, const splat_source *source)
         !(points->runs = memory_zeroed(1, sizeof *points->runs)))
         return reader_out_of_memory(reader);
     mesh->splats.is_antialiased = source->is_antialiased;
+    mesh->splats.is_linear = source->is_linear;
     filling filling = {source, mesh, .first_job = 0};
     const uint32_t job_count = job_count_for(source->count, SPLATS_PER_JOB);
     for (; filling.first_job < job_count; filling.first_job += JOBS_PER_REPORT) {
@@ -93,11 +93,62 @@ bool splats_read_mesh(reader *reader, const splat_source *source)
     return true;
 }
 
+bool splats_add_cloud(reader *reader, const splat_source *source)
+{
+    const affine identity = affine_identity();
+    uint32_t mesh = 0, node = 0;
+    return splats_read_mesh(reader, source) && reader_add_mesh(reader, &mesh) &&
+           reader_add_node(reader, NO_NODE, &identity, &node) &&
+           reader_add_instance(reader, mesh, node, 0);
+}
+
+// Many captures lie another way than their format says. A capture that is much thinner along one
+// axis than along the others has its ground across that axis. `up` is y or -y.
+static vector find_up(const scene *scene, vector up)
+{
+    enum { SAMPLES = 1000 };
+    // A relief is as thin as a survey, but is smaller than this, or lies in front of its origin.
+    static const double LEAST_SURVEY_WIDTH = 3;
+    size_t total = 0, count = 0, next = 0;
+    for (uint32_t i = 0; i < scene->mesh_count; i++)
+        total += scene->meshes[i].position_count;
+    if (total < SAMPLES)
+        return up;
+    double values[3][SAMPLES], spreads[3];
+    for (const mesh *mesh = scene->meshes; count < SAMPLES; next -= mesh++->position_count)
+        for (; next < mesh->position_count && count < SAMPLES; next += total / SAMPLES, count++)
+            for (int axis = 0; axis < 3; axis++)
+                values[axis][count] = mesh->positions[next][axis];
+    for (int axis = 0; axis < 3; axis++) {
+        sort_doubles(values[axis], SAMPLES);
+        spreads[axis] = values[axis][SAMPLES * 3 / 4] - values[axis][SAMPLES / 4];
+    }
+    const double width = fmin(spreads[0], spreads[1]);
+    if (spreads[2] < width / 2 && width > LEAST_SURVEY_WIDTH && values[2][SAMPLES / 100] <= 0 &&
+        values[2][SAMPLES * 99 / 100] >= 0)
+        return (vector){0, 0, 1};
+    // Things stand on the ground, and nothing is seen beneath it.
+    const double *heights = values[1], ground = heights[SAMPLES / 2];
+    const double above = heights[SAMPLES * 19 / 20] - ground,
+                 below = ground - heights[SAMPLES / 20];
+    const double breadth = fmin(spreads[0], spreads[2]);
+    const bool has_ground = spreads[1] < breadth / 2 &&
+                            fmax(above, below) > 4 * fmin(above, below) &&
+                            fmax(above, below) > breadth / 8;
+    return has_ground ? (vector){0, above > below ? 1 : -1, 0} : up;
+}
+
+bool splats_finish_scene(reader *reader, vector up)
+{
+    file_frame *frame = &reader->scene->metadata.frame;
+    if (vector_length(frame->up) == 0)
+        frame->up = find_up(reader->scene, up);
+    return reader_add_default_part(reader) && reader_add_default_material(reader);
+}
+
 bool splats_read_scene(reader *reader, const splat_source *source, vector up)
 {
-    reader->scene->metadata.frame.up = up;
-    return splats_read_mesh(reader, source) && reader_add_default_part(reader) &&
-           reader_add_default_material(reader) && reader_add_only_mesh(reader);
+    return splats_add_cloud(reader, source) && splats_finish_scene(reader, up);
 }
 
 void splats_complete_rotation(float rotation[4], const float smallest[3], uint32_t place)
@@ -172,6 +223,7 @@ bool splats_read_arrays(reader *reader, const void *items, size_t index)
         return reader_fail(reader, TUMBLE_ERROR_ARGUMENT, "the degree is not from 0 to %d",
                            SPLAT_MAX_DEGREE);
     const splat_source source = {arrays->count, arrays->degree, arrays->is_antialiased,
-                                 decode_arrays, arrays};
+                                 decode_arrays, .context = arrays};
+    reader->scene->metadata.frame.up = TRAINERS_UP;
     return splats_read_scene(reader, &source, TRAINERS_UP) && reader_finish(reader);
 }

@@ -12,6 +12,7 @@ typedef struct splat_source {
     // Fills up to SPLATS_PER_DECODING splats, on any thread. False is a failed source_read().
     bool (*decode)(const void *context, size_t first, size_t count, gaussian *splats);
     const void *context;
+    bool is_linear;
 } splat_source;
 
 // Makes the reader's mesh a cloud of the splats, without those that are meaningless. The cloud has
@@ -19,6 +20,13 @@ typedef struct splat_source {
 bool splats_read_mesh(reader *reader, const splat_source *source);
 
 // Does the same for a file that holds nothing else, and adds the mesh to the scene.
+bool splats_add_cloud(reader *reader, const splat_source *source);
+
+// Follows the last splats_add_cloud(). Unless the scene has its up axis already, that is `up`,
+// which is the format's y or -y, or else what the capture's ground shows.
+bool splats_finish_scene(reader *reader, vector up);
+
+// Calls those two, for a file with one cloud.
 bool splats_read_scene(reader *reader, const splat_source *source, vector up);
 
 // Trainers keep the axes of a photograph, in which y runs down.
@@ -26,12 +34,6 @@ bool splats_read_scene(reader *reader, const splat_source *source, vector up);
 
 // Completes a unit quaternion from its three smallest components and the place of the largest.
 void splats_complete_rotation(float rotation[4], const float smallest[3], uint32_t place);
-
-// The coefficient of degree 0 that gives a channel this value, from 0 to 1.
-static inline float harmonic_of_color(float channel)
-{
-    return (channel - 0.5f) / CONSTANT_HARMONIC;
-}
 
 // The formats that hold nothing but splats.
 bool dot_splat_read(reader *reader);

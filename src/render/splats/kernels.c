@@ -9,9 +9,6 @@
 // The variance, in square pixels, that is added to each splat so that none slips between pixels.
 #define DILATION 0.3f
 
-// Beyond this many half pictures from the middle, a splat is stretched no further by perspective.
-#define WIDEST_SLANT 1.3f
-
 // The square root of half of log2(e), which turns exp(-x^2 / 2) into a power of 2.
 #define TO_BASE_TWO 0.8493218f
 
@@ -32,6 +29,12 @@ INLINE ints load_column(const splat_table *table, uint32_t column, size_t first)
 INLINE floats bit_field(ints words, uint32_t first, uint32_t size)
 {
     return to_floats((ints)((uints)words << (32 - first - size)) >> (int32_t)(32 - size));
+}
+
+// The short float in the low or the high half of each word.
+INLINE floats short_float(ints words, uint32_t half)
+{
+    return (floats)(((uints)words >> 16 * half & 0xffff) << SHORT_FLOAT_SHIFT);
 }
 
 INLINE vec3 gradient_of(const float row[4])
@@ -65,7 +68,7 @@ INLINE covariance project_shape(const splat_table *table, size_t first, vec3 to_
     floats across[3], down[3];
 #pragma GCC unroll 3
     for (uint32_t i = 0; i < 3; i++) {
-        const floats size = (floats)load_column(table, SPLAT_SCALE + i, first);
+        const floats size = short_float(load_column(table, SPLAT_SCALE_XY + i / 2, first), i % 2);
         across[i] = dot(to_x, axes[i]) * size;
         down[i] = dot(to_y, axes[i]) * size;
     }
@@ -108,19 +111,17 @@ INLINE vec3 sum_harmonics(const splat_table *table, size_t first, vec3 view, uin
         sums[i % 3] = mul_add(bit_field(bytes, i % 4 * 8, 8), basis[i / 3], sums[i % 3]);
     }
     return scale((vec3){sums[0], sums[1], sums[2]},
-                 (floats)load_column(table, SPLAT_HARMONIC_STEP, first));
+                 short_float(load_column(table, SPLAT_SCALE_Z_STEP, first), 1));
 }
 
 // The result is in units of 1 / SPLAT_UNIT.
-INLINE vec3 find_color(const draw_instance *instance, size_t first, vec3 point)
+INLINE vec3 find_color(const splat_table *table, size_t first, const float eye[4], vec3 point)
 {
-    const splat_table *table = &instance->geometry->splats;
     const ints red_green = load_column(table, SPLAT_RED_GREEN, first);
     const vec3 base = {bit_field(red_green, 0, 16), bit_field(red_green, 16, 16),
                        bit_field(load_column(table, SPLAT_BLUE_LOG_OPACITY, first), 0, 16)};
     if (table->degree == 0)
         return base;
-    const float *eye = instance->eye;
     const vec3 view = {point.x * eye[3] - eye[0], point.y * eye[3] - eye[1],
                        point.z * eye[3] - eye[2]};
     const vec3 rest = table->degree == 1   ? sum_harmonics(table, first, view, 1)
@@ -154,19 +155,20 @@ INLINE lane_array in_order(void)
     return rows;
 }
 
-// Projects the splats from `first` on, and returns how many footprints it wrote from `next` on.
-INLINE uint32_t project_lanes(const splat_pass *pass, const splat_instance *instance,
-                              uint32_t first, uint32_t next)
+// Projects a vector of the splats from `first` to `end`. Returns how many footprints it wrote from
+// `next` on.
+INLINE uint32_t project_lanes(const splat_pass *pass, const splat_batch *batch, uint32_t first,
+                              uint32_t end, uint32_t next)
 {
+    const splat_instance *instance = batch->instance;
     const draw_instance *drawn = &instance->drawn;
-    const splat_table *table = &drawn->geometry->splats;
+    const splat_table *table = &batch->geometry->splats;
     const lane_array rows = in_order();
-    const columns stored = load_rows_at(drawn->geometry->vertices + first, &rows);
+    const columns stored = load_rows_at(batch->geometry->vertices + first, &rows);
     const vec3 point = {stored.x - drawn->pivot[0], stored.y - drawn->pivot[1],
                         stored.z - drawn->pivot[2]};
     const floats distance = apply(instance->distance, point);
-    mask is_live =
-        first_lanes(drawn->geometry->vertex_count - first) & less(splat(instance->near), distance);
+    mask is_live = first_lanes(end - first) & less(splat(instance->near), distance);
     if (pass->frame->has_section)
         is_live &= less(apply(drawn->section, (vec3){stored.x, stored.y, stored.z}), splat(0));
 
@@ -194,7 +196,9 @@ INLINE uint32_t project_lanes(const splat_pass *pass, const splat_instance *inst
     if (!bits)
         return 0;
 
-    const vec3 color = find_color(drawn, first, point);
+    vec3 color = find_color(table, first, drawn->eye, point);
+    if (table->is_linear && !pass->is_linear)
+        color = scale(encode_srgb(scale(color, splat(1.0f / SPLAT_UNIT))), splat(SPLAT_UNIT));
     const floats per_height = inverse_sqrt(shape.yy);
     const floats a = TO_BASE_TWO * inverse_sqrt(shape.determinant) * shape.yy * per_height;
     const ints red_green = round_to_ints(clamp(color.x, 0, INT16_MAX)) |
@@ -210,43 +214,16 @@ INLINE uint32_t project_lanes(const splat_pass *pass, const splat_instance *inst
     return store_selected(pass->distances.items + next, (ints)distance, bits);
 }
 
-// Whether a sphere is wholly where a row of the instance is negative.
-static bool is_outside(const float row[5], const float center[3], float radius)
-{
-    return row[0] * center[0] + row[1] * center[1] + row[2] * center[2] + row[3] < -radius * row[4];
-}
-
 static void project_batch(const splat_pass *pass, splat_batch *batch)
 {
-    enum { SIDE_COUNT = 5, MARGIN = 3 }; // The margin, in pixels, allows for the dilation.
-    const splat_instance *instance = batch->instance;
-    const draw_instance *drawn = &instance->drawn;
-    // Each side of the frustum is a row, followed by the most that a unit of radius adds to it.
-    float sides[SIDE_COUNT][5];
-    for (int side = 0; side < SIDE_COUNT; side++) {
-        const float *row = side < 2 ? drawn->x : drawn->y, sign = side % 2 ? -1 : 1;
-        const float half = (float)(side < 2 ? pass->frame->width : pass->frame->height) / 2;
-        float slanted[4];
-        for (int i = 0; i < 4; i++) {
-            const float across = side < 4 ? sign * row[i] : instance->distance[i];
-            const float limit = side < 4 ? (half + MARGIN) * drawn->w[i] : 0;
-            sides[side][i] = across + limit;
-            slanted[i] = across + WIDEST_SLANT * limit;
-        }
-        sides[side][4] = (float)fmax(vector_length(vector_from_floats(slanted)),
-                                     vector_length(vector_from_floats(sides[side])));
-    }
     uint32_t next = batch->first;
-    for (uint32_t group = batch->begin; group < batch->end; group++) {
-        const float *sphere = drawn->geometry->splats.spheres[group];
-        const float center[3] = {sphere[0] - drawn->pivot[0], sphere[1] - drawn->pivot[1],
-                                 sphere[2] - drawn->pivot[2]};
-        bool is_hidden = false;
-        for (int side = 0; side < SIDE_COUNT; side++)
-            is_hidden |= is_outside(sides[side], center, sphere[3]);
-        const uint32_t end = MIN((group + 1) * SPLAT_GROUP_SIZE, drawn->geometry->vertex_count);
-        for (uint32_t first = group * SPLAT_GROUP_SIZE; !is_hidden && first < end; first += LANES)
-            next += project_lanes(pass, instance, first, next);
+    for (uint32_t first = batch->begin; first < batch->end;) {
+        const uint32_t group = first / SPLAT_GROUP_SIZE;
+        const uint32_t end = MIN((group + 1) * SPLAT_GROUP_SIZE, batch->end);
+        if (splat_instance_sees(batch->instance, batch->geometry->splats.spheres[group]))
+            for (; first < end; first += LANES)
+                next += project_lanes(pass, batch, first, end, next);
+        first = end;
     }
     batch->count = next - batch->first;
 }
@@ -265,16 +242,18 @@ enum {
 };
 
 // A bin takes its splats a handful at a time, so that it can stop once it is opaque.
-enum { HANDFUL = 256 };
+enum { HANDFUL = 512 };
 
 // A patch is finished when each of its pixels lets less than this share of the light through.
 #define OPAQUE_ENOUGH (1.0f / 512)
 
-// Logarithms of alpha are kept as log2(alpha / GAIN) * 2^23. As an integer, that has its whole part
-// where a float has its exponent. GAIN is about 3, and alpha_from_log() gives it back.
+// Logarithms of alpha are kept as (log2(alpha / least alpha) + 1) * 2^23. As an integer, that has
+// its whole part where a float has its exponent, and the exponent is 0 below the least alpha.
 #define LOG_SCALE 0x1p23f
 #define ROOT_OF_LOG_SCALE 2896.3093f
-#define LOG_GAIN 1.5860f
+
+// alpha_from_log() gives alpha in this unit, and the sums of colour keep the same factor.
+#define ALPHA_UNIT (0x1p30f / (3.0022f * 255))
 
 typedef struct patch_sums {
     floats clear[STRIPS]; // The share of the light that the splats so far let through.
@@ -283,7 +262,20 @@ typedef struct patch_sums {
 
 // At the bin's pixel (x, y), a splat's logarithm of alpha is PEAK - u^2 - v^2, where
 // u = U + U_PER_X x + U_PER_Y y and v = V + V_PER_Y y.
-enum { U, U_PER_X, U_PER_Y, V, V_PER_Y, PEAK, BEND, RED_OF, GREEN_OF, BLUE_OF, TERM_COUNT };
+enum {
+    U,
+    U_PER_X,
+    U_PER_Y,
+    V,
+    V_PER_Y,
+    PEAK,
+    BEND,
+    TWICE_BEND,
+    RED_OF,
+    GREEN_OF,
+    BLUE_OF,
+    TERM_COUNT
+};
 
 typedef struct bin {
     patch_sums sums[PATCH_ROWS][PATCH_COLUMNS];
@@ -301,31 +293,41 @@ typedef struct bin {
     int32_t x, y, width, height; // In the picture's pixels.
 } bin;
 
+// The root of 1 - t^2, or NaN from t = 1 on.
+INLINE floats circle_at(floats t)
+{
+    const floats square = mul_add(-t, t, splat(1));
+    return square * rough_inverse_sqrt(square);
+}
+
 // Finds the patches that each ellipse touches. The ellipse is where (a dx + b dy)^2 + (c dy)^2 is
 // under `room`, and `shape` has its centre in the bin, and then a and b.
 INLINE void list_touches(bin *bin, columns shape, floats c, floats room, ints numbers, mask is_real)
 {
-    const floats per_a = 1 / shape.z, high = rough_sqrt(room) / c, slope = -shape.w * per_a;
-    // The ellipse reaches farthest to the right at this dy, and to the left at its negative.
-    const floats widest = -high * shape.w * rough_inverse_sqrt(shape.w * shape.w + c * c);
+    // At t times its half height from its centre, the ellipse spans slope t +- wide sqrt(1 - t^2),
+    // in patches. It reaches farthest to the right where t is `widest`, and to the left at -widest.
+    const floats radius = rough_sqrt(room), per_a = (1.0f / PATCH_WIDTH) / shape.z;
+    const floats per_high = c / radius, wide = radius * per_a, slope = -shape.w * per_a / per_high;
+    const floats widest = -0.999f * shape.w * rough_inverse_sqrt(shape.w * shape.w + c * c);
+    const floats first_top = choose(is_real, -shape.y * per_high, splat(2));
+    const floats left_x = (shape.x + 0.99f) / PATCH_WIDTH, right_x = shape.x / PATCH_WIDTH + 1;
     for (int32_t row = 0; row < PATCH_ROWS; row++) {
         if (!bin->open_patches[row])
             continue;
-        const floats edge = (float)(row * PATCH_HEIGHT) - shape.y;
-        const floats top = maximum(edge, -high), bottom = minimum(edge + (PATCH_HEIGHT - 1), high);
+        const floats top = mul_add(per_high, splat((float)(row * PATCH_HEIGHT)), first_top);
+        const floats bottom = mul_add(per_high, splat(PATCH_HEIGHT - 1), top);
         const floats at_left = minimum(maximum(-widest, top), bottom),
                      at_right = minimum(maximum(widest, top), bottom);
-        const floats left = mul_add(slope, at_left, shape.x) -
-                            rough_sqrt(room - (c * at_left) * (c * at_left)) * per_a;
-        const floats right = mul_add(slope, at_right, shape.x) +
-                             rough_sqrt(room - (c * at_right) * (c * at_right)) * per_a;
-        const ints from = to_ints(clamp((left + 0.99f) * (1.0f / PATCH_WIDTH), 0, PATCH_COLUMNS));
-        const ints to = to_ints(clamp(right * (1.0f / PATCH_WIDTH) + 1, 0, PATCH_COLUMNS));
-        const ints patches =
-            ((splat_int(1) << to) - 1) & -(splat_int(1) << from) & (int32_t)bin->open_patches[row];
-        const mask touches = is_real & negate(less(bottom, top)) & has_bits(patches, -1);
-        bin->touch_counts[row] += store_selected(bin->touches[row] + bin->touch_counts[row],
-                                                 patches | numbers << 16, mask_bits(touches));
+        // In a row that the ellipse misses these are NaN, which clamp() makes an empty span.
+        const floats left = mul_add(-wide, circle_at(at_left), mul_add(slope, at_left, left_x));
+        const floats right = mul_add(wide, circle_at(at_right), mul_add(slope, at_right, right_x));
+        const uints all_bits = (uints)splat_int(-1);
+        const ints patches = (ints)(all_bits << (uints)to_ints(clamp(left, 0, PATCH_COLUMNS)) &
+                                    ~(all_bits << (uints)to_ints(clamp(right, 0, PATCH_COLUMNS))) &
+                                    bin->open_patches[row]);
+        bin->touch_counts[row] +=
+            store_selected(bin->touches[row] + bin->touch_counts[row], patches | numbers << 16,
+                           mask_bits(less(splat_int(0), patches)));
     }
 }
 
@@ -348,14 +350,16 @@ NOINLINE void take_handful(bin *bin, const footprint *footprints, const splat_ke
         shape.y -= (float)bin->y;
         const floats a = shape.z * ROOT_OF_LOG_SCALE, b = shape.w * ROOT_OF_LOG_SCALE,
                      c = rest.x * ROOT_OF_LOG_SCALE;
+        const floats bend = (b * b + c * c) * (float)-(STRIP_HEIGHT * STRIP_HEIGHT);
         const floats terms[TERM_COUNT] = {
             [U] = -(a * shape.x + b * shape.y),
             [U_PER_X] = a,
             [U_PER_Y] = b,
             [V] = -c * shape.y,
             [V_PER_Y] = c,
-            [PEAK] = (rest.y - LOG_GAIN) * LOG_SCALE,
-            [BEND] = (b * b + c * c) * (float)-(STRIP_HEIGHT * STRIP_HEIGHT),
+            [PEAK] = (rest.y + (1 - SPLAT_LEAST_LOG_ALPHA)) * LOG_SCALE,
+            [BEND] = bend,
+            [TWICE_BEND] = bend + bend,
             [RED_OF] = bit_field((ints)rest.z, 0, 16),
             [GREEN_OF] = bit_field((ints)rest.z, 16, 16),
             [BLUE_OF] = rest.w,
@@ -368,20 +372,15 @@ NOINLINE void take_handful(bin *bin, const footprint *footprints, const splat_ke
     }
 }
 
-// With m as 1 plus the logarithm's fraction, m^2 + 2 is GAIN times 2 to the power of the fraction,
-// within 0.3%. The whole part is added to that float's exponent. Lanes that are not `is_inside`
-// give 0.
-INLINE floats alpha_from_log(floats scaled_log, mask is_inside)
+// With m as 1 plus the logarithm's fraction, m^2 + 2 is 3.0022 times 2 to the power of the
+// fraction, within 0.3%. The whole part alone is a float that is a tiny power of 2, or 0. So m is
+// made 2^48 times as large, with an exponent that has every bit that the whole part may have.
+INLINE floats alpha_from_log(floats scaled_log)
 {
-    const ints bits = to_ints(scaled_log);
-    const floats m = (floats)((bits & 0x7fffff) | 0x3f800000);
-    const uints power = (uints)mul_add(m, m, splat(2)) + ((uints)bits & 0xff800000);
-    const ints alpha = minimum((ints)power, (ints)splat(SPLAT_MOST_ALPHA));
-#if LANES < 16
-    return (floats)(alpha & is_inside); // This is quicker than choosing.
-#else
-    return (floats)choose(is_inside, alpha, splat_int(0));
-#endif
+    const ints bits = to_ints(maximum(scaled_log, splat(0)));
+    const floats m = (floats)(bits | (ints)splat(0x1p48f));
+    return minimum(mul_add(m, m, splat(0x1p97f)) * (floats)(bits & 0x7f800000),
+                   splat(SPLAT_MOST_ALPHA / ALPHA_UNIT));
 }
 
 // Blends the listed splats of the handful that starts at key `first_key`. Returns whether the patch
@@ -392,7 +391,6 @@ INLINE bool blend_patch(bin *bin, int32_t row, int32_t column, const int32_t *nu
     enum { SPLATS_PER_CHECK = 8 };
     const floats x = to_floats(lane_numbers() % PATCH_WIDTH + column * PATCH_WIDTH);
     const floats y = to_floats(lane_numbers() / PATCH_WIDTH + row * PATCH_HEIGHT);
-    const floats least = splat((SPLAT_LEAST_LOG_ALPHA - LOG_GAIN) * LOG_SCALE);
     patch_sums *stored = &bin->sums[row][column];
     floats clear[STRIPS], red[STRIPS], green[STRIPS], blue[STRIPS];
 #pragma GCC unroll 4
@@ -416,21 +414,20 @@ INLINE bool blend_patch(bin *bin, int32_t row, int32_t column, const int32_t *nu
             const uint32_t key = first_key + number;
 #pragma GCC unroll 4
             for (int k = 0; k < STRIPS; k++) {
-                mask is_inside = less(least, log_alpha);
+                floats weight = alpha_from_log(log_alpha) * clear[k];
                 if (has_depth) {
-                    is_inside &= less((floats)splat_int((int32_t)bin->keys[key].distance),
-                                      bin->limits[row][column][k]);
+                    const floats distance = (floats)splat_int((int32_t)bin->keys[key].distance);
+                    weight = choose(less(distance, bin->limits[row][column][k]), weight, splat(0));
                     ints *median = &bin->medians[row][column][k];
-                    *median = choose(is_inside & less(splat(0.5f), clear[k]),
+                    *median = choose(less(splat(0), weight) & less(splat(0.5f), clear[k]),
                                      splat_int((int32_t)key), *median);
                 }
-                const floats weight = alpha_from_log(log_alpha, is_inside) * clear[k];
                 red[k] = mul_add(weight, TERM(RED_OF), red[k]);
                 green[k] = mul_add(weight, TERM(GREEN_OF), green[k]);
                 blue[k] = mul_add(weight, TERM(BLUE_OF), blue[k]);
-                clear[k] -= weight;
+                clear[k] = mul_add(weight, splat(-ALPHA_UNIT), clear[k]);
                 log_alpha += step;
-                step += TERM(BEND) + TERM(BEND);
+                step += TERM(TWICE_BEND);
             }
 #undef TERM
         }
@@ -549,8 +546,8 @@ static void start_bin(bin *bin, bin_pixels distances, bool has_depth)
     }
 }
 
-// Splats were trained on sRGB values, so those are what is blended.
-static void lay_over(bin_pixels pixels, const bin *bin)
+// Splats are blended as they were trained, which is nearly always on sRGB values.
+static void lay_over(bin_pixels pixels, const bin *bin, bool is_linear)
 {
     for (int32_t row = 0; row < PATCH_ROWS; row++)
         for (int32_t column = 0; column < PATCH_COLUMNS; column++)
@@ -562,11 +559,15 @@ static void lay_over(bin_pixels pixels, const bin *bin)
                 const ints behind = load_strip(pixels, row, column, k);
                 const floats shown = sums->clear[k] * unpack_channel(behind, ALPHA);
                 const floats alpha = 1 - sums->clear[k] + shown;
-                const vec3 color =
-                    scale_add((vec3){sums->red[k], sums->green[k], sums->blue[k]},
-                              splat(1.0f / SPLAT_UNIT), scale(unpack_color(behind), shown));
+                const vec3 under = unpack_color(behind);
+                const vec3 sum = scale_add((vec3){sums->red[k], sums->green[k], sums->blue[k]},
+                                           splat(ALPHA_UNIT / SPLAT_UNIT),
+                                           scale(is_linear ? decode_srgb(under) : under, shown));
+                const vec3 color = scale(sum, 1 / alpha);
                 store_strip(pixels, row, column, k,
-                            choose(is_covered, pack_color(scale(color, 1 / alpha), alpha), behind));
+                            choose(is_covered,
+                                   pack_color(is_linear ? encode_srgb(color) : color, alpha),
+                                   behind));
             }
 }
 
@@ -642,7 +643,7 @@ static void blend_bin(const splat_pass *pass, int32_t x, int32_t y, const splat_
         return;
     read_underlay(pixels, pass, &bin, target->pixels, pass->frame->look.background);
     if (count)
-        lay_over(pixels, &bin);
+        lay_over(pixels, &bin, pass->is_linear);
     write_lines(target->pixels, pass, &bin, pixels);
 }
 

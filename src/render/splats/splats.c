@@ -2,7 +2,10 @@
 
 #include "render/cull.h"
 
-enum { GROUPS_PER_BATCH = 64, MOST_SLICES = 64 };
+enum { BATCH_SIZE = 64 * SPLAT_GROUP_SIZE, MOST_SLICES = 64 };
+
+// With levels of detail a frame draws about this many splats at most, or one for each pixel.
+enum { SPLAT_BUDGET = 1250000 };
 
 // Large splats are listed in many bins. Past this many keys, or four for each splat, the picture
 // is drawn in bands to save memory.
@@ -14,6 +17,25 @@ enum { KEY_ALLOWANCE = 1 << 22 };
      (LIST_FREE(list),                                                                             \
       (list).items = memory_allocate((wanted) + (wanted) / 4, sizeof *(list).items),               \
       (list).capacity = (wanted) + (wanted) / 4, (list).items != NULL))
+
+static void find_sides(splat_instance *instance, const frame *frame)
+{
+    enum { MARGIN = 3 }; // In pixels. It allows for the dilation.
+    const draw_instance *drawn = &instance->drawn;
+    for (int side = 0; side < SPLAT_VIEW_SIDES; side++) {
+        const float *row = side < 2 ? drawn->x : drawn->y, sign = side % 2 ? -1 : 1;
+        const float half = (float)(side < 2 ? frame->width : frame->height) / 2;
+        float slanted[4], *found = instance->sides[side];
+        for (int i = 0; i < 4; i++) {
+            const float across = side < 4 ? sign * row[i] : instance->distance[i];
+            const float limit = side < 4 ? (half + MARGIN) * drawn->w[i] : 0;
+            found[i] = across + limit;
+            slanted[i] = across + WIDEST_SLANT * limit;
+        }
+        found[4] = (float)fmax(vector_length(vector_from_floats(slanted)),
+                               vector_length(vector_from_floats(found)));
+    }
+}
 
 static void prepare_instance(splat_instance *instance, const frame *given,
                              const placement *placement)
@@ -27,41 +49,113 @@ static void prepare_instance(splat_instance *instance, const frame *given,
         instance->distance[i] = row[i] * view->distance_scale;
     instance->distance[3] += view->distance_offset;
     // However close the camera comes to its target, the target stays in the picture.
-    const double near = fmin(SPLAT_NEAR_DISTANCE * affine_largest_scale(&placement->transform),
-                             frame.camera.distance / 2);
+    const double scale = affine_largest_scale(&placement->transform);
+    const double near = fmin(SPLAT_NEAR_DISTANCE * scale, frame.camera.distance / 2);
     instance->near = view->is_orthographic ? 0 : (float)near;
+    instance->part = placement->first_part;
+    find_sides(instance, given);
+    const tumble_detail *detail = frame.look.detail;
+    const uint32_t mesh = frame.pose->scene->instances[placement->instance].mesh;
+    instance->roots =
+        tumble_detail_has_levels(detail) ? detail->roots[mesh].of_kind[POINTS] : (patch_range){0};
+    instance->pixel_size = fminf(view->pixel_width, view->pixel_height) / scale;
 }
 
-// Lists the instances and their batches, and makes room for every footprint.
-static bool list_batches(splat_pass *pass)
+static bool list_instances(splat_pass *pass)
 {
     const pose *pose = pass->frame->pose;
     const bool *hidden_parts = pass->frame->look.hidden_parts;
-    pass->instances.count = pass->batches.count = 0;
-    if (!LIST_RESERVE(pass->instances, pose->placement_count))
-        return false;
-    size_t footprint_count = 0;
+    pass->instances.count = 0;
+    pass->is_linear = true;
     for (uint32_t i = 0; i < pose->placement_count; i++) {
         const placement *placement = &pose->placements[i];
-        const geometry *geometry = placement->geometry;
-        if (!geometry->splats.words || (hidden_parts && hidden_parts[placement->first_part]))
+        const splat_table *table = &placement->geometry->splats;
+        if (!table->words || (hidden_parts && hidden_parts[placement->first_part]))
             continue;
-        splat_instance *instance = &pass->instances.items[pass->instances.count++];
+        splat_instance *instance = LIST_PUSH(pass->instances);
+        if (!instance)
+            return false;
         prepare_instance(instance, pass->frame, placement);
-        instance->part = placement->first_part;
-        const uint32_t count = geometry->vertex_count;
-        for (uint32_t first = 0; first < count; first += GROUPS_PER_BATCH * SPLAT_GROUP_SIZE) {
-            const uint32_t end = MIN(first + GROUPS_PER_BATCH * SPLAT_GROUP_SIZE, count);
-            const splat_batch batch = {instance, first / SPLAT_GROUP_SIZE,
-                                       job_count_for(end, SPLAT_GROUP_SIZE),
-                                       .first = (uint32_t)footprint_count};
-            footprint_count += end - first + MAX_LANES;
-            if (!LIST_ADD(pass->batches, batch))
+        pass->is_linear &= table->is_linear;
+    }
+    return true;
+}
+
+// One choice of what to draw among the levels of detail.
+typedef struct choice {
+    splat_pass *pass;
+    double widest_voxel; // In pixels.
+    size_t count_in_view, footprint_count;
+} choice;
+
+static bool add_batches(choice *choice, const splat_instance *instance, const geometry *geometry,
+                        bool is_in_view)
+{
+    const cluster_range clusters = geometry_clusters(geometry);
+    const uint32_t begin = clusters.begin ? clusters.begin->first_vertex : 0;
+    const uint32_t end = begin + (uint32_t)geometry_count_elements(geometry);
+    choice->count_in_view += is_in_view ? end - begin : 0;
+    for (uint32_t first = begin; first < end; first += BATCH_SIZE) {
+        const splat_batch batch = {instance, geometry, first, MIN(first + BATCH_SIZE, end),
+                                   .first = (uint32_t)choice->footprint_count};
+        choice->footprint_count += batch.end - first + MAX_LANES;
+        if (!LIST_ADD(choice->pass->batches, batch))
+            return false;
+    }
+    return true;
+}
+
+// A patch whose merged splats are all out of view is still listed, for its large splats.
+static bool add_patches(choice *choice, const splat_instance *instance, patch_range range)
+{
+    enum { VOXELS_OF_REACH = 4 };
+    const frame *frame = choice->pass->frame;
+    for (uint32_t i = range.first; i < range.first + range.count; i++) {
+        const patch *patch = &frame->look.detail->patches.items[i];
+        const tumble_bounds box = bvh_bounds(patch->region);
+        float sphere[4] = {[3] = (float)vector_length(bounds_size(box)) / 2 +
+                                 VOXELS_OF_REACH * patch->voxel_size};
+        vector_store_floats(sphere, bounds_center(box));
+        const bool is_in_view = splat_instance_sees(instance, sphere);
+        const vector ahead = vector_from_floats(instance->distance);
+        const vector center =
+            vector_subtract(bounds_center(box), vector_from_floats(instance->drawn.pivot));
+        const double nearest =
+            vector_dot(ahead, center) + instance->distance[3] - bounds_reach(box, ahead);
+        const double pixel = instance->pixel_size *
+                             (frame->view.is_orthographic ? 1 : fmax(nearest, instance->near));
+        const bool is_fine_enough = !is_in_view || patch->child_count == 0 ||
+                                    patch->voxel_size <= choice->widest_voxel * pixel;
+        if (!(is_fine_enough ? add_batches(choice, instance, &patch->geometry.view, is_in_view)
+                             : add_patches(choice, instance,
+                                           (patch_range){patch->first_child, patch->child_count})))
+            return false;
+    }
+    return true;
+}
+
+// Lists the batches, and makes room for every footprint. Voxels of up to a pixel are always drawn
+// merged, and wider voxels as far as the budget needs.
+static bool list_batches(splat_pass *pass)
+{
+    enum { WIDEST_VOXEL = 64 }; // In pixels.
+    const frame *frame = pass->frame;
+    const size_t budget = MIN(SPLAT_BUDGET, (size_t)frame->width * (size_t)frame->height);
+    choice choice = {.widest_voxel = 1 / 1.125};
+    do {
+        choice = (struct choice){pass, .widest_voxel = choice.widest_voxel * 1.125};
+        pass->batches.count = 0;
+        for (size_t i = 0; i < pass->instances.count; i++) {
+            const splat_instance *instance = &pass->instances.items[i];
+            if (!(instance->roots.count
+                      ? add_patches(&choice, instance, instance->roots)
+                      : add_batches(&choice, instance, instance->drawn.geometry, false)))
                 return false;
         }
-    }
-    return footprint_count <= INT32_MAX / 4 && RESIZE(pass->footprints, footprint_count) &&
-           RESIZE(pass->distances, footprint_count) && RESIZE(pass->bin_boxes, footprint_count);
+    } while (choice.count_in_view > budget && choice.widest_voxel < WIDEST_VOXEL);
+    const size_t count = choice.footprint_count;
+    return count <= INT32_MAX / 4 && RESIZE(pass->footprints, count) &&
+           RESIZE(pass->distances, count) && RESIZE(pass->bin_boxes, count);
 }
 
 uint32_t splat_pass_part(const splat_pass *pass, uint32_t footprint)
@@ -98,14 +192,32 @@ static inline __attribute__((always_inline)) void visit_bins(const splat_pass *p
     const uint32_t *boxes = pass->bin_boxes.items, *distances = pass->distances.items;
     const uint32_t columns = pass->columns;
     const uint32_t top = (uint32_t)pass->band.begin, bottom = (uint32_t)pass->band.end - 1;
+    // Each footprint's first bin is taken apart from its others, so that few branches are missed.
+    uint32_t spanning[BATCH_SIZE], spanning_count = 0;
     for (uint32_t i = batch->first, end = i + batch->count; i < end; i++) {
-        const uint32_t box = boxes[i], left = box & 255, right = box >> 16 & 255;
-        for (uint32_t row = MAX(box >> 8 & 255, top); row <= MIN(box >> 24, bottom); row++)
-            for (uint32_t column = left; column <= right; column++) {
-                const uint32_t place = cursors[row * columns + column]++;
-                if (keys)
-                    keys[place] = (splat_key){distances[i], i};
-            }
+        const uint32_t box = boxes[i], row = box >> 8 & 255;
+        spanning[spanning_count] = i;
+        spanning_count += box >> 16 != (box & 0xffff);
+        if (row < top || row > bottom)
+            continue;
+        const uint32_t place = cursors[row * columns + (box & 255)]++;
+        if (keys)
+            keys[place] = (splat_key){distances[i], i};
+    }
+    for (const uint32_t *number = spanning; number < spanning + spanning_count; number++) {
+        const uint32_t box = boxes[*number], left = box & 255, right = box >> 16 & 255;
+        const uint32_t first_row = box >> 8 & 255, last = MIN(box >> 24, bottom) * columns + right;
+        // This starts at the bin that was taken above, or at the end of the row above the band.
+        uint32_t column = first_row < top ? right : left;
+        uint32_t bin = (first_row < top ? top - 1 : first_row) * columns + column;
+        while (bin < last) {
+            const bool is_last_column = column == right;
+            column = is_last_column ? left : column + 1;
+            bin += is_last_column ? columns - (right - left) : 1;
+            const uint32_t place = cursors[bin]++;
+            if (keys)
+                keys[place] = (splat_key){distances[*number], *number};
+        }
     }
 }
 
@@ -223,7 +335,7 @@ bool splat_pass_draw(splat_pass *pass, pool *pool, tumble_cpu cpu, const frame *
     pass->columns = job_count_for((size_t)frame->width, BIN_SIZE);
     pass->rows = job_count_for((size_t)frame->height, BIN_SIZE);
     const size_t bin_count = (size_t)pass->columns * pass->rows;
-    if (!list_batches(pass))
+    if (!list_instances(pass) || !list_batches(pass))
         return false;
     pass->slice_count = (uint32_t)MIN(pass->batches.count, MOST_SLICES);
     if (!RESIZE(pass->cursors, bin_count * pass->slice_count) ||

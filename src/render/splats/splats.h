@@ -3,11 +3,15 @@
 #pragma once
 
 #include "base/list.h"
+#include "model/detail.h"
 #include "render/frame.h"
 
 // A bin is a square of the picture, with this many pixels a side.
 enum { BIN_BITS = 6, BIN_SIZE = 1 << BIN_BITS };
 _Static_assert(TUMBLE_MAX_IMAGE_SIZE / BIN_SIZE <= 256, "a bin's column and row are a byte each");
+
+// Beyond this many half pictures from the middle, a splat is stretched no further by perspective.
+#define WIDEST_SLANT 1.3f
 
 // A splat in the picture. At (dx, dy) pixels from its centre, the logarithm of its alpha is
 //     log_opacity - (a dx + b dy)^2 - (c dy)^2
@@ -24,19 +28,40 @@ typedef struct splat_key {
     uint32_t distance, footprint;
 } splat_key;
 
+enum { SPLAT_VIEW_SIDES = 5 };
+
 // A placement of splats that may show.
 typedef struct splat_instance {
     draw_instance drawn;
     float distance[4]; // The row that gives the distance along the view axis, in the scene's unit.
     float near;        // Splats at no more than this distance are left out.
     uint32_t part;
+    // Each side of the frustum is a row, followed by the most that a unit of radius adds to it.
+    float sides[SPLAT_VIEW_SIDES][5];
+    patch_range roots; // The coarsest patches of its levels of detail, if it has any.
+    double pixel_size; // In the geometry's unit: at a distance of 1, or at any when orthographic.
 } splat_instance;
 
-// One job of projecting: some of an instance's groups, and the footprints that they gave.
+// Whether splats may show that lie within a sphere: a centre in the geometry's floats, and a
+// radius.
+static inline bool splat_instance_sees(const splat_instance *instance, const float sphere[4])
+{
+    const float *pivot = instance->drawn.pivot;
+    const float x = sphere[0] - pivot[0], y = sphere[1] - pivot[1], z = sphere[2] - pivot[2];
+    bool is_hidden = false;
+    for (int side = 0; side < SPLAT_VIEW_SIDES; side++) {
+        const float *row = instance->sides[side];
+        is_hidden |= row[0] * x + row[1] * y + row[2] * z + row[3] < -sphere[3] * row[4];
+    }
+    return !is_hidden;
+}
+
+// One job of projecting: some of an instance's splats, and the footprints that they gave.
 typedef struct splat_batch {
     const splat_instance *instance;
-    uint32_t begin, end; // Among the instance's groups.
-    uint32_t first, count;
+    const geometry *geometry; // The instance's own, or a patch of its levels of detail.
+    uint32_t begin, end;      // Among the geometry's splats.
+    uint32_t first, count;    // Among the footprints.
 } splat_batch;
 
 // A zeroed pass is ready. Its arrays grow to suit the largest frame so far.
@@ -48,6 +73,7 @@ typedef struct splat_pass {
     // nothing. With NULL the pass starts from the background.
     const float *underlay;
     uint32_t columns, rows; // Of bins.
+    bool is_linear;         // All the splats are of linear light, and are blended as that.
 
     LIST_OF(splat_instance) instances;
     LIST_OF(splat_batch) batches;
