@@ -54,6 +54,9 @@ def _framing(
     size: tuple[int, int],
 ) -> CData:
     camera = _upright(subject, up, fov, float(ortho))
+    if (turn, up, fov, ortho) == ((0, 0), None, 45, False):  # This view may be from within a place.
+        camera[0] = lib.tumble_camera_framing_model(subject._pointer, size[0] / size[1])
+        return camera
     lib.tumble_camera_orbit(camera, *turn)
     lib.tumble_camera_frame_model(camera, subject._pointer, ffi.NULL, size[0] / size[1])
     return camera

@@ -130,3 +130,9 @@ tumble_ray camera_pixel_ray(const tumble_camera *camera, double width, double he
 
 // Whether tumble_camera_set_pinhole() would take the matrices.
 bool camera_check_pinhole(const tumble_pinhole *pinhole, tumble_error *error);
+
+// Captures of places: vantage.c
+
+// If the model is a place made of splats, and the framing camera has a poor view of it, stands the
+// camera inside the place. Without the memory to search, the camera stays.
+void camera_enter_place(tumble_camera *camera, const tumble_model *model);

@@ -131,8 +131,10 @@ tumble_camera tumble_camera_framing_model(const tumble_model *model, double aspe
     double up[3];
     tumble_model_up(model, up);
     tumble_camera_set_up(&camera, up);
-    if (model)
+    if (model) {
         tumble_camera_frame_model(&camera, model, NULL, aspect);
+        camera_enter_place(&camera, model);
+    }
     return camera;
 }
 

@@ -213,14 +213,11 @@ static bool is_surrounded(const subject *subject, double distance)
                 affine_point(&map, vector_from_floats(geometry->vertices[k].position));
             if (distance_from_center(subject, at) <= distance)
                 continue;
-            vector axes[3];
-            double sizes[3];
-            const double opacity = splats_shape(&geometry->splats, k, axes, sizes);
-            const double area =
-                2 * M_PI * fmax(sizes[0] * fmax(sizes[1], sizes[2]), sizes[1] * sizes[2]);
+            double size;
+            const double area = splats_face(&geometry->splats, k, &size);
             const vector offset = vector_subtract(at, subject->center);
-            hidden[sky_cell(offset)] += (double)step * opacity * area *
-                                        pow(affine_largest_scale(&map) / vector_length(offset), 2);
+            hidden[sky_cell(offset)] +=
+                (double)step * area * pow(affine_largest_scale(&map) / vector_length(offset), 2);
         }
     }
     size_t closed_count = 0;

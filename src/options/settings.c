@@ -112,6 +112,8 @@ tumble_camera settings_camera(const settings *settings, const tumble_model *mode
     if (view->is_orthographic)
         camera.orthographic_height =
             value_or(view->orthographic_height, camera.orthographic_height);
+    else if (!view_is_given(view))
+        camera_enter_place(&camera, model);
     return camera;
 }
 

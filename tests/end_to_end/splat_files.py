@@ -33,14 +33,22 @@ def rounded(values, dtype="u1"):
     return np.rint(values).astype(dtype)
 
 
-def ply(*elements, comment="made for a test"):
+def ply(*elements, comment="made for a test", text=False):
     """Each element is a name, its properties' names, and its rows."""
     kinds = {"f4": "float", "u4": "uint", "u1": "uchar"}
-    lines = ["ply", "format binary_little_endian 1.0", f"comment {comment}"]
+    lines = [
+        "ply",
+        f"format {'ascii' if text else 'binary_little_endian'} 1.0",
+        f"comment {comment}",
+    ]
     for name, names, rows in elements:
         lines.append(f"element {name} {len(rows)}")
         lines += [f"property {kinds[rows.dtype.str[1:]]} {each}" for each in names.split()]
-    return "\n".join([*lines, "end_header\n"]).encode() + b"".join(e[2].tobytes() for e in elements)
+    header = "\n".join([*lines, "end_header\n"]).encode()
+    if text:
+        body = (" ".join(map(str, row)) + "\r\n" for _, _, rows in elements for row in rows)
+        return header + "".join(body).encode()
+    return header + b"".join(rows.tobytes() for _, _, rows in elements)
 
 
 REST = " ".join(f"f_rest_{i}" for i in range(9))
@@ -64,7 +72,7 @@ def smallest_three(s):
     return s.rotations[:, [0, 2, 3]] / np.sqrt(2) + 0.5
 
 
-def compressed_ply(s):
+def compressed_ply(s, **options):
     ends = [f"{end}_{stem}{k}" for stem in ("", "scale_") for end in ("min", "max") for k in "xyz"]
     chunks = np.tile(np.repeat([-1, 1, -4, 0], 3), ((s.count + 255) // 256, 1)).astype("<f4")
     packed = [
@@ -78,6 +86,7 @@ def compressed_ply(s):
         ("chunk", " ".join(ends), chunks),
         ("vertex", names, np.stack(packed, 1).astype("<u4")),
         ("sh", REST, rounded(s.rest.swapaxes(1, 2).reshape(-1, 9) * 32 + 127.5)),
+        **options,
     )
 
 
@@ -155,7 +164,7 @@ def sog(s):
     return packed.getvalue()
 
 
-def gltf(s, nodes=({},)):
+def gltf(s, nodes=({},), indices=None, **properties):
     columns = {
         "ROTATION": np.roll(s.rotations, -1, 1),
         "SCALE": np.exp(s.log_scales),
@@ -171,7 +180,12 @@ def gltf(s, nodes=({},)):
         accessors.append(place | {"componentType": 5126, "count": s.count, "type": kind})
         data += values.astype("<f4").tobytes()
     attributes = {name: i for i, name in enumerate(columns)}
-    primitive = {"mode": 0, "attributes": attributes, "extensions": {extension: {}}}
+    primitive = {"mode": 0, "attributes": attributes, "extensions": {extension: properties}}
+    if indices:
+        primitive["indices"] = len(accessors)
+        place = {"bufferView": 0, "byteOffset": len(data)}
+        accessors.append(place | {"componentType": 5125, "count": len(indices), "type": "SCALAR"})
+        data += np.array(indices, "<u4").tobytes()
     uri = "data:application/octet-stream;base64," + base64.b64encode(data).decode()
     document = {
         "asset": {"version": "2.0"},

@@ -1,9 +1,11 @@
 """Gaussian splats: each format, and how splats go with meshes, transforms and the camera."""
 
+import json
+
 import numpy as np
 
 import splat_files
-from harness import CUBE, TumbleTest, has_feature
+from harness import CUBE, TumbleTest, has_feature, read_picture
 from splat_files import Splats, trained_ply
 
 VIEW = "--size 160x120 --up y --eye 1,1,4 --target 0,0,0 --background 204060".split()
@@ -22,6 +24,8 @@ class SplatTest(TumbleTest):
             self.write(name, content)
         files = {
             "compressed.ply": splat_files.compressed_ply(splats),
+            "text.ply": trained_ply(splats, text=True),
+            "compressed-text.ply": splat_files.compressed_ply(splats, text=True),
             "2.spz": splat_files.spz(splats, 2),
             "3.spz": splat_files.spz(splats, 3),
             "splats.gltf": splat_files.gltf(splats),
@@ -72,6 +76,111 @@ class SplatTest(TumbleTest):
         for version in 3, 4:
             self.write("huge.spz", splat_files.spz(splats, version))
             self.assertIn("damaged", self.tumble("huge.spz", "--info", status=1).stderr)
+
+    def test_text_with_a_word_too_few_or_too_many_is_refused(self):
+        text = trained_ply(Splats(3), text=True)
+        self.write("short.ply", text[: text.rindex(b" ")])
+        self.assertIn("short", self.tumble("short.ply", "--info", status=1).stderr)
+        self.write("long.ply", text.replace(b"\r\n", b" 1\r\n", 1))
+        self.assertIn("more words", self.tumble("long.ply", "--info", status=1).stderr)
+
+    def test_a_list_of_chunks_gives_its_finest_level_and_its_sky(self):
+        for folder, count in ("a", 10), ("coarse", 20), ("b", 40), ("sky", 80):
+            for name, content in splat_files.sog_files(Splats(count)).items():
+                self.write(f"{folder}/{name}", content)
+        leaves = [{"lods": {"0": {"file": file}, "1": {"file": 1}}} for file in (0, 2, 2, 9)]
+        names = [f"{folder}/meta.json" for folder in ("a", "coarse", "b")]
+        chunks = {"filenames": names, "environment": "sky/meta.json", "tree": {"children": leaves}}
+        info = self.info(self.write("lod-meta.json", json.dumps(chunks)))
+        self.assertEqual((info["splats"]["count"], len(info["parts"])), (130, 1))
+        (self.folder / "b/meta.json").unlink()
+        self.assertIn("b/meta.json", self.tumble("lod-meta.json", "--info", status=1).stderr)
+
+    def test_gltf_indices_choose_the_splats(self):
+        splats = Splats(300)
+        self.write("some.gltf", splat_files.gltf(splats, indices=[*range(299, 0, -2), 1, 300]))
+        self.assertIn("skipped 1 of", self.tumble("some.gltf", "--info").stderr)
+        splats.opacities[::2] = 1e-6
+        self.write("odd.ply", trained_ply(splats))
+        self.assert_alike(self.picture("some.gltf", *VIEW), self.picture("odd.ply", *VIEW))
+
+    def test_linear_colours_are_blended_before_they_are_encoded(self):
+        splats = Splats(300)
+        view = *VIEW, "--background", "000000"
+        light = self.picture(self.write("srgb.gltf", splat_files.gltf(splats)), *view) / 255
+        self.write("linear.gltf", splat_files.gltf(splats, colorSpace="lin_rec709_display"))
+        expected = 255 * (1.055 * light ** (1 / 2.4) - 0.055)
+        alone = self.picture("linear.gltf", *view)
+        self.assertLess(abs(alone - expected)[light > 0.1].max(), 2)
+        # Beside splats of sRGB, each splat's own colour is encoded.
+        splats.base[:], splats.rest[:] = -0.3 / splat_files.CONSTANT_HARMONIC, 0
+        self.write("gray.gltf", splat_files.gltf(splats, colorSpace="lin_rec709_display"))
+        self.write("away.gltf", splat_files.gltf(splats, [{"translation": [0, 900, 0]}]))
+        self.assertAlmostEqual(
+            self.picture("gray.gltf", "away.gltf", *view)[..., 0].max(), 124, delta=1
+        )
+
+    def test_transforms_and_sections_apply(self):
+        splats = Splats(300)
+        self.write("all.ply", trained_ply(splats))
+        expected = self.picture("all.ply", *VIEW)
+        moved = "--scale 3 --rotate 0,180,0 --translate 50,0,0 --eye 47,3,-12 --target 50,0,0"
+        self.assert_alike(self.picture("all.ply", *VIEW, *moved.split()), expected)
+        splats.opacities[splats.positions[:, 0] > 0.25] = 1e-6
+        self.write("left.ply", trained_ply(splats))
+        self.assert_alike(
+            self.picture("all.ply", *VIEW, "--section", "1,0,0,0.25"),
+            self.picture("left.ply", *VIEW),
+        )
+
+    def test_a_trainer_s_cameras_see_its_splats(self):
+        self.write("a.ply", trained_ply(Splats(300)))
+        lens = {"width": 160, "height": 120, "fx": 60 * 3**0.5, "fy": 60 * 3**0.5}
+        cameras = [
+            lens | {"position": [0, 0, -4 * way], "rotation": np.diag([way, 1, way]).tolist()}
+            for way in (1, -1)
+        ]
+        self.write("cameras.json", json.dumps(cameras))
+        self.tumble("a.ply", "--cameras", "cameras.json", "--output", "view%d.png")
+        for number, eye in enumerate(("0,0,-4", "0,0,4")):
+            view = f"--size 160x120 --fov 60 --eye {eye} --target 0,0,0".split()
+            self.assert_alike(
+                read_picture(self.folder / f"view{number}.png"), self.picture("a.ply", *view)
+            )
+
+    def test_a_thumbnail_is_clear_around_the_splats(self):
+        self.write("a.spz", splat_files.spz(Splats(300), 3))
+        alpha = self.picture("a.spz", "--size", "64x64", "--background", "none")[..., 3]
+        self.assertEqual(alpha[0, 0], 0)
+        self.assertGreater(alpha[32, 32], 240)
+
+    def test_the_ground_shows_which_way_is_up(self):
+        for up, axes, sign in ("y", [0, 1, 2], 1), ("-y", [0, 1, 2], -1), ("z", [0, 2, 1], 1):
+            splats = Splats(3000)
+            splats.positions[:2000] *= 10, 0.01, 10
+            splats.positions[2000:] = 3 * splats.positions[2000:] + (0, 3, 0)
+            splats.positions = sign * splats.positions.take(axes, 1)
+            self.assertEqual(self.info(self.write("a.ply", trained_ply(splats)))["up"], up)
+            self.assertEqual(self.info(self.write("a.spz", splat_files.spz(splats, 3)))["up"], up)
+        splats.positions /= 20  # A relief is as flat, but small.
+        self.assertEqual(self.info(self.write("a.ply", trained_ply(splats)))["up"], "-y")
+
+    def test_a_room_opens_from_within_and_a_statue_from_without(self):
+        def eye_in_box(half_size):
+            """The box has walls of small splats, and large splats around those."""
+            splats = Splats(20000)
+            splats.positions /= abs(splats.positions).max(1, keepdims=True)
+            splats.positions[::100] *= 1.5
+            splats.positions = splats.positions * half_size + 20
+            splats.log_scales[:] = -2.5
+            splats.log_scales[::100] = 0
+            self.write("a.ply", trained_ply(splats))
+            self.tumble("a.ply", "--size", "32x32", "--camera", "camera.json")
+            matrix = json.loads((self.folder / "camera.json").read_text())["world_to_camera"]
+            return (abs(np.linalg.inv(matrix)[:3, 3] - 20) < half_size).all()
+
+        self.assertTrue(eye_in_box((6, 3, 5)))
+        self.assertFalse(eye_in_box((3, 7, 3)))
 
     def test_a_mesh_hides_only_the_splats_behind_it(self):
         splats = Splats(300)

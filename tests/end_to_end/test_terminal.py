@@ -6,7 +6,10 @@ import shlex
 import signal
 import termios
 
+import numpy as np
+
 from harness import CUBE, TUMBLE, TumbleTest, needs
+from splat_files import CONSTANT_HARMONIC, Splats, trained_ply
 from terminals import Tmux
 
 # The cube's front face, from column 30 to 50 and from row 6 to 16. $ is its top right corner.
@@ -64,6 +67,13 @@ class TerminalTest(TumbleTest):
         self.assertTrue(screen.startswith("$ . ./run\n"), screen)
         self.assertNotIn("^[", screen)
         return screen
+
+    def test_splats_are_drawn_in_their_own_colour(self):
+        splats = Splats(300)
+        splats.base[:], splats.rest[:] = np.array([1, -1, -1]) / CONSTANT_HARMONIC, 0
+        self.launch(self.write("red.ply", trained_ply(splats)))
+        red = re.compile(r"[34]8;(2;255;0;0|5;196)m")
+        self.tmux.wait(lambda _: red.search(self.tmux.run("capture-pane", "-e", "-p")))
 
     def test_with_no_display_it_draws_blocks_and_q_leaves(self):
         self.launch(CUBE)

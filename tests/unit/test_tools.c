@@ -50,6 +50,27 @@ static void the_ruler_snaps_to_a_near_vertex_and_else_lies_on_the_surface(void *
     assert_false(command_has(viewing, "--measure") || viewer_has_ended(viewing->viewer));
 }
 
+static void the_ruler_measures_between_splats(void **state)
+{
+    write_file("splats.ply",
+               "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\n"
+               "property float z\nproperty float f_dc_0\nproperty float f_dc_1\n"
+               "property float f_dc_2\nproperty float opacity\nproperty float scale_0\n"
+               "property float scale_1\nproperty float scale_2\nproperty float rot_0\n"
+               "property float rot_1\nproperty float rot_2\nproperty float rot_3\nend_header\n"
+               "-1 0 0.5 1 1 1 9 -1 -1 -1 1 0 0 0\n"
+               "1 0 -1 1 1 1 9 -1 -1 -1 1 0 0 0\n"
+               "1 0 1 1 1 1 -3 -1 -1 -1 1 0 0 0\n"); // This faint splat is in front of the last.
+    viewing *viewing = *state;
+    const settings *settings =
+        &viewing_start(viewing, "tumble splats.ply --up y" FACE_ON)->workspace.stage.settings;
+    viewing_press(viewing, 'm');
+    click_at(viewing, -1.3, 0);
+    click_at(viewing, 1, 0);
+    ASSERT_NUMBERS(settings->ruler.points[0], -1.3, 0, 0.5);
+    ASSERT_NUMBERS(settings->ruler.points[1], 1, 0, -1);
+}
+
 static void the_ruler_has_a_surveys_own_digits(void **state)
 {
     viewing *viewing = *state;
@@ -352,6 +373,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         viewing_test(the_ruler_snaps_to_a_near_vertex_and_else_lies_on_the_surface),
+        viewing_test(the_ruler_measures_between_splats),
         viewing_test(the_ruler_has_a_surveys_own_digits),
         viewing_test(the_ruler_sees_the_cut_and_outlasts_a_double_click),
         viewing_test(three_clicks_on_a_rim_give_its_diameter),
