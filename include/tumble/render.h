@@ -113,9 +113,10 @@ typedef struct tumble_look {
     // One sample a pixel and no ambient occlusion: the frame to draw while the camera moves.
     bool draft;
 
-    // These are for the studio. A draft has no shadows of either kind.
-    bool no_shadows;    // Leaves out the soft shadows from the strongest light.
-    bool ground_shadow; // Darkens the background under the model, along the camera's `up`.
+    // These are for the studio.
+    bool no_shadows; // Leaves out a still's soft shadows from the strongest light.
+    // Darkens the background under the model, along the camera's `up`. A draft's is rougher.
+    bool ground_shadow;
     tumble_lights lights;
     float exposure;    // In stops, up to TUMBLE_MAX_EXPOSURE either way.
     float light_angle; // Turns the light anticlockwise about the camera's `up`, in degrees.

@@ -31,6 +31,8 @@ settings arguments_settings(const arguments *arguments, const assets *assets)
 {
     settings settings = arguments->settings;
     settings.look.environment = assets->environment;
+    // Whoever turns antialiasing off wants the quickest frame.
+    settings.look.ground_shadow &= !settings.look.draft || arguments->has_ground;
     settings.reference = assets->reference;
     return settings;
 }

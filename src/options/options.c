@@ -479,7 +479,8 @@ static bool parse_ground(option_use use, const char *text)
 static void write_ground(option_use use, FILE *command)
 {
     const tumble_look *look = use.field;
-    const bool is_on_unasked = look->background == arguments_default().settings.look.background;
+    const bool is_on_unasked =
+        !look->draft && look->background == arguments_default().settings.look.background;
     if (look->ground_shadow == is_on_unasked)
         return;
     write_flag(use, command);
@@ -721,7 +722,7 @@ const option OPTIONS[] = {
      .help = "soft shadows in stills; default on",
      CHOICES("on", "off")},
     {"ground", "WHEN", &GROUND_OPTION, FIELD(settings.look),
-     .help = "a shadow on the ground; default on without --background",
+     .help = "ground shadow; default off with --background, --aa off",
      CHOICES("on", "off")},
     {"color", "RRGGBB", &COLOR_OPTION, FIELD(color_count),
      .help = "for what has no colour; repeatable, one for each file"},

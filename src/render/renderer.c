@@ -10,10 +10,6 @@
 #include "render/still.h"
 #include "render/workers.h"
 
-// A still's sums are six times the size of its pixels, so a still that is taller than a display is
-// drawn in bands.
-enum { TALLEST_WHOLE_STILL = 2304, BAND_COUNT = 8 };
-
 // In seconds.
 static const double PROGRESS_INTERVAL = 0.05;
 
@@ -31,6 +27,7 @@ struct tumble_renderer {
     lamps lamps;
     accumulator accumulator;
     splat_pass splats;
+    bool is_indoors;    // What the first step of the last picture found.
     uint32_t next_step; // Of the still that tumble_render_step() has begun, or 0.
     progress progress;
     bool (*wants_stop)(void *context);
@@ -159,7 +156,6 @@ static bool draw_step(tumble_renderer *renderer, const frame *unshadowed, const 
 {
     frame frame = *unshadowed;
     shadows_apply(&renderer->shadows, &frame.lighting, step, STILL_STEPS);
-    lamps_choose_taps(&renderer->lamps, step, STILL_STEPS);
     return still_draw_step(&renderer->accumulator, &renderer->pipeline, &frame, target, step,
                            shows_picture);
 }
@@ -167,8 +163,7 @@ static bool draw_step(tumble_renderer *renderer, const frame *unshadowed, const 
 static bool draw_still(tumble_renderer *renderer, const frame *frame, target band)
 {
     const int32_t height = frame->height;
-    const int32_t band_height =
-        height > TALLEST_WHOLE_STILL ? height / BAND_COUNT / TILE_HEIGHT * TILE_HEIGHT : height;
+    const int32_t band_height = still_band_height(height);
     renderer->progress.step_count =
         STILL_STEPS * job_count_for((size_t)height, (size_t)band_height);
     if (!draw_shadows(renderer, frame))
@@ -194,16 +189,27 @@ static bool draw_next_step(tumble_renderer *renderer, const frame *frame, const 
     return is_drawn;
 }
 
+static bool draw_draft(tumble_renderer *renderer, const frame *unshadowed, const target *target)
+{
+    pipeline *pipeline = &renderer->pipeline;
+    frame frame = *unshadowed;
+    if (!shadows_draw(&renderer->shadows, pipeline, &frame))
+        return false;
+    shadows_apply(&renderer->shadows, &frame.lighting, 0, 1);
+    // Eye-dome lighting needs every tile's depths, so such a draft is a still of one step.
+    return frame.has_eye_dome
+               ? still_draw_step(&renderer->accumulator, pipeline, &frame, target, 0, true)
+               : pipeline_draw(pipeline, &frame, target);
+}
+
 // `step` is the one step of a still to draw, or NULL for all of them.
 static bool draw_elements(tumble_renderer *renderer, const frame *frame, target target,
                           const uint32_t *step)
 {
-    pipeline *pipeline = &renderer->pipeline;
-    if (!target.pixels || (frame->look.draft && !frame->has_eye_dome))
-        return pipeline_draw(pipeline, frame, &target);
-    // Eye-dome lighting needs every tile's depths, so such a draft is a still of one step.
+    if (!target.pixels)
+        return pipeline_draw(&renderer->pipeline, frame, &target);
     if (frame->look.draft)
-        return still_draw_step(&renderer->accumulator, pipeline, frame, &target, 0, true);
+        return draw_draft(renderer, frame, &target);
     return step ? draw_next_step(renderer, frame, &target, *step)
                 : draw_still(renderer, frame, target);
 }
@@ -292,17 +298,22 @@ static bool check_attribute(const tumble_look *look, const tumble_model *model, 
                      "the look lacks this model's attribute for its channel");
 }
 
-// A still's later steps keep the lamps of its first step, which have their shadows.
+// A still's later steps keep what its first step found: the walls, and the lamps with their
+// shadows.
 static bool light_frame(tumble_renderer *renderer, frame *frame, uint32_t step)
 {
+    pipeline *pipeline = &renderer->pipeline;
     const bool is_physical = look_is_physical(&frame->look);
     if ((is_physical || frame->look.backdrop) &&
         !lighting_create(&frame->lighting, &frame->look, &frame->camera))
-        return false;
+        return error_out_of_memory(&pipeline->error);
     if (!is_physical)
         return true;
-    if (step == 0 && !lamps_light(&renderer->lamps, frame))
+    if (step == 0 && !shadows_find_walls(&renderer->is_indoors, pipeline, frame))
         return false;
+    frame->lighting.is_indoors = renderer->is_indoors;
+    if (step == 0 && !lamps_light(&renderer->lamps, frame))
+        return error_out_of_memory(&pipeline->error);
     if (renderer->lamps.lit.count > 0 || frame->look.lights == TUMBLE_LIGHTS_ONLY)
         frame->lamps = &renderer->lamps;
     return true;
@@ -330,10 +341,9 @@ static tumble_status render(tumble_renderer *renderer, const tumble_model *model
     if (!check_image(image, error) || !check_attribute(&look, model, error) ||
         !frame_create(&frame, &model->pose, camera, &look, image->width, image->height, error))
         return error->status;
-    if (image->pixels && !light_frame(renderer, &frame, this_step))
-        error_out_of_memory(error);
-    else if (draw_picture(renderer, &frame, image, step ? &this_step : NULL) && image->pixels &&
-             image->format == TUMBLE_PIXELS_RGBA8)
+    if ((!image->pixels || light_frame(renderer, &frame, this_step)) &&
+        draw_picture(renderer, &frame, image, step ? &this_step : NULL) && image->pixels &&
+        image->format == TUMBLE_PIXELS_RGBA8)
         reorder_to_rgba(image);
     return error->status;
 }

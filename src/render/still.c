@@ -5,9 +5,9 @@
 #include <assert.h>
 #include <math.h>
 
-// Occlusion looks across this share of the picture's shorter side, and eye-dome lighting across
-// this share of that.
-enum { SIDE_PER_REACH = 14, REACH_PER_EYE_DOME_REACH = 60 };
+// Occlusion looks across these shares of the picture's shorter side, and eye-dome lighting across
+// this share of the first.
+enum { SIDE_PER_NEAR_REACH = 14, SIDE_PER_ROOM_REACH = 3, REACH_PER_EYE_DOME_REACH = 60 };
 
 static size_t whole_vectors(int32_t count)
 {
@@ -20,33 +20,61 @@ static void clear_depths(float *depths, size_t count)
         depths[i] = NO_DEPTH;
 }
 
-// Lays out the sums, the depths and the table of tiles in one block. Returns false when out of
-// memory.
+// All the sets' taps together make a sunflower spiral, denser toward its middle. A whole row uses
+// the same taps, so they are plain vector loads.
+static void place_taps(displacement *taps, uint32_t count, uint32_t set, double from, double to)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t number = i * TAP_SETS + set;
+        const double along = (number + 0.5) / (TAP_SETS * count);
+        const double radius = from + (to - from) * along * sqrt(along);
+        // Every fourth golden angle would leave a set's own taps in a few spokes.
+        const double angle = i * GOLDEN_ANGLE + set * (2 * M_PI / TAP_SETS);
+        taps[i] = (displacement){(int32_t)lround(radius * cos(angle)),
+                                 (int32_t)lround(radius * sin(angle))};
+    }
+}
+
+static void aim_occlusion(accumulator *band, bool is_indoors)
+{
+    const int32_t side = MIN(band->width, band->height);
+    band->near_reach = 2 + side / SIDE_PER_NEAR_REACH;
+    band->room_reach = is_indoors ? 2 + side / SIDE_PER_ROOM_REACH : 0;
+    band->eye_dome_reach = 2 + band->near_reach / REACH_PER_EYE_DOME_REACH;
+    for (uint32_t set = 0; set < TAP_SETS; set++) {
+        place_taps(band->near_taps[set], NEAR_TAPS, set, 1.5, band->near_reach - 0.5);
+        place_taps(band->room_taps[set], ROOM_TAPS, set, band->near_reach, band->room_reach);
+    }
+}
+
+// Lays out the table of tiles, the depths, the tones and the sums in one block. Returns false when
+// out of memory.
 static bool start_band(accumulator *band, const frame *frame, row_range rows)
 {
     const bool is_physical = look_is_physical(&frame->look);
-    const int32_t reach = 2 + MIN(frame->width, frame->height) / SIDE_PER_REACH;
-    const int32_t beyond = is_physical ? (reach / TILE_HEIGHT + 1) * TILE_HEIGHT : 0;
-    const size_t margin = whole_vectors(reach);
     *band = (accumulator){
         .width = frame->width,
         .height = frame->height,
         .is_physical = is_physical,
         .rows = rows,
-        .tile_size = is_physical ? sizeof(tile_sums) : offsetof(tile_sums, emitted_red_blue),
-        .depth_stride = whole_vectors(frame->width) + margin,
-        .depth_rows = {MAX(rows.begin - beyond, 0), MIN(rows.end + beyond, frame->height)},
-        .reach = reach,
-        .eye_dome_reach = 2 + reach / REACH_PER_EYE_DOME_REACH,
+        .tile_size = is_physical ? sizeof(tile_sums) : offsetof(tile_sums, guides),
         .memory = band->memory,
         .memory_size = band->memory_size,
     };
+    aim_occlusion(band, frame->lighting.is_indoors);
+    const int32_t reach = MAX(band->near_reach, band->room_reach) + TAP_SETS;
+    const int32_t beyond = is_physical ? (reach / TILE_HEIGHT + 1) * TILE_HEIGHT : 0;
+    const size_t margin = whole_vectors(reach);
+    band->stride = whole_vectors(frame->width) + margin;
+    band->depth_rows =
+        (row_range){MAX(rows.begin - beyond, 0), MIN(rows.end + beyond, frame->height)};
     const size_t tile_count = count_tiles(frame->width, rows);
-    const size_t row_count = (size_t)(band->depth_rows.end - band->depth_rows.begin);
+    const size_t depth_count =
+        margin + band->stride * (size_t)(band->depth_rows.end - band->depth_rows.begin);
+    const size_t tone_count = band->stride * (size_t)(rows.end - rows.begin);
     const size_t table_size = whole_vectors((int32_t)tile_count) * sizeof(tile_sums *);
-    const size_t depths_size =
-        is_physical ? (margin + band->depth_stride * row_count) * sizeof(float) : 0;
-    const size_t size = table_size + depths_size + tile_count * band->tile_size;
+    const size_t planes_size = is_physical ? (depth_count + tone_count) * sizeof(float) : 0;
+    const size_t size = table_size + planes_size + tile_count * band->tile_size;
     if (size > band->memory_size) {
         free(band->memory);
         band->memory = memory_allocate(size, 1);
@@ -56,25 +84,16 @@ static bool start_band(accumulator *band, const frame *frame, row_range rows)
         return false;
     char *memory = band->memory;
     band->tiles = memset(memory, 0, table_size);
-    band->sums = memory + table_size + depths_size;
+    band->sums = memory + table_size + planes_size;
     if (!is_physical)
         return true;
     band->depths = (float *)(memory + table_size) + margin;
+    band->tones = (uint32_t *)(memory + table_size) + depth_count;
     clear_depths(band->depths - margin, margin);
     for (int32_t y = band->depth_rows.begin; y < band->depth_rows.end; y++)
         clear_depths(accumulator_depth_row(band, y) + frame->width,
-                     band->depth_stride - (size_t)frame->width);
+                     band->stride - (size_t)frame->width);
     return true;
-}
-
-// All the steps' taps together make a sunflower spiral, denser toward its middle. Every pixel uses
-// the same taps, so they are plain vector loads, and the result has no noise to blur away.
-static displacement spiral_tap(uint32_t number, int32_t reach)
-{
-    const double along = (number + 0.5) / (STILL_STEPS * OCCLUSION_TAPS);
-    const double radius = 1.5 + (reach - 2) * along * sqrt(along);
-    return (displacement){(int32_t)lround(radius * cos(number * GOLDEN_ANGLE)),
-                          (int32_t)lround(radius * sin(number * GOLDEN_ANGLE))};
 }
 
 // Each step's shift, in subpixels. The shifts are evenly spread across a pixel, down it and along
@@ -93,14 +112,12 @@ bool still_draw_step(accumulator *accumulator, pipeline *pipeline, const frame *
         return error_set(&pipeline->error, TUMBLE_ERROR_ARGUMENT,
                          "the image's size or the shading changed between steps");
     accumulator->step = step;
-    for (uint32_t i = 0; i < OCCLUSION_TAPS; i++)
-        accumulator->taps[i] = spiral_tap(i * STILL_STEPS + step, accumulator->reach);
 
     struct frame shifted = *frame;
     shifted.view.axis_x += shifts[step].x;
     shifted.view.axis_y += shifts[step].y;
     target sums = step == 0 ? *picture : (target){0};
-    sums.rows = accumulator->depth_rows;
+    sums.rows = step == 0 ? accumulator->depth_rows : accumulator->rows;
     sums.pixels = NULL;
     sums.accumulator = accumulator;
     if (!(step == 0 ? pipeline_draw : pipeline_draw_again)(pipeline, &shifted, &sums))
@@ -110,6 +127,7 @@ bool still_draw_step(accumulator *accumulator, pipeline *pipeline, const frame *
                              .pixels = shows_picture ? picture->pixels : NULL,
                              .stride = picture->stride,
                              .accumulator = accumulator};
-    pipeline_run(pipeline, pipeline->kernels->finish_step, frame, &finished);
+    if (step == 0 || shows_picture)
+        pipeline_run(pipeline, pipeline->kernels->finish_step, frame, &finished);
     return true;
 }

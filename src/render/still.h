@@ -1,30 +1,50 @@
 // A still is the average of several frames, called its steps, each shifted by a fraction of a
 // pixel. In the studio a still also has shadows and ambient occlusion.
+//
+// Most of a picture is smooth, and every step would find the same colour there. So in the studio
+// only the first step is shaded in full. It is then *surveyed* for its occlusion and its edges. A
+// later step shades a pixel only at such an edge, or where the step sees another surface.
 #pragma once
 
 #include "render/pipeline.h"
 
-enum { STILL_STEPS = 8, OCCLUSION_TAPS = 16 };
+enum { STILL_STEPS = 8 };
 
-// One tile's sums over the steps so far. Each word holds two sums, in the order of its name, high
-// half first. A step adds a value from 0 to 1 to each, in units of 1 / SUM_UNIT.
+// What the survey finds for a pixel is one word, its *guide*. From the lowest bits, these are:
+enum {
+    // How far later steps replace the first step's colour, from 0 to FULL_WEIGHT.
+    FULL_WEIGHT = 255,
+    // How far the same surface's depth may differ between steps, in parts of a pixel's width.
+    TOLERANCE_SHIFT = 8,
+    TOLERANCE_PER_PIXEL = 8,
+    // The share of reflected light that occlusion leaves, in units of 1 / SUM_UNIT.
+    OPENNESS_SHIFT = 16,
+};
+
+// One tile's part of a still, in the tile's order of pixels. A word holds two values in the order
+// of its name, high half first, and in units of 1 / SUM_UNIT. Colours are premultiplied by alpha.
 typedef struct tile_sums {
     alignas(CACHE_LINE) uint32_t step_count; // The steps before this number have been added.
 
-    // These are in the tile's order of pixels. Colours are premultiplied by alpha. Where a step
-    // draws nothing it adds nothing, and `coverage` counts the steps that did draw.
-    alignas(CACHE_LINE) uint32_t red_blue[TILE_PIXELS];
-    uint32_t alpha_green[TILE_PIXELS], coverage_emitted_green[TILE_PIXELS];
+    // What the first step shows.
+    alignas(CACHE_LINE) float first_depths[TILE_PIXELS];
+    uint32_t first_red_blue[TILE_PIXELS], first_alpha_green[TILE_PIXELS];
 
-    // Only the studio has memory for the rest. The emitted colour is the part of the colour that
-    // occlusion leaves alone.
-    uint32_t emitted_red_blue[TILE_PIXELS];
-    uint32_t occlusion_eye_dome[TILE_PIXELS]; // Row after row.
+    // The sums over all the steps, in which the first step stands in for any sample that has not
+    // been shaded. Until the survey, they hold the first step's emitted colour instead.
+    uint32_t red_blue[TILE_PIXELS], alpha_green[TILE_PIXELS];
+    int32_t coverage[TILE_PIXELS]; // The same sum, of 1 wherever something is drawn.
+
+    uint32_t guides[TILE_PIXELS]; // Row after row. Only the studio has memory for them.
 } tile_sums;
 
 // As fine as half a word allows, which is finer than sRGB's darkest step.
 enum { SUM_UNIT = 255 * 32 };
 _Static_assert((SUM_UNIT * STILL_STEPS) <= UINT16_MAX, "a sum fits in half a word");
+
+// Rows take turns at TAP_SETS sets of taps, which look for what occludes a pixel: some nearby, and
+// indoors some more across the room.
+enum { TAP_SETS = 4, NEAR_TAPS = 28, ROOM_TAPS = 16 };
 
 typedef struct displacement {
     int32_t x, y;
@@ -44,14 +64,17 @@ typedef struct accumulator {
     _Atomic uint32_t claimed_count;
     size_t tile_size; // In bytes.
 
-    // In the studio, the step's depths, for the band and `reach` rows beyond it. Each row has
-    // `reach` or more of NO_DEPTH on both sides.
+    // In the studio, the first step's depths, for the band and the rows that taps reach beyond it.
+    // Each row has as much of NO_DEPTH on both sides.
     float *depths;
-    size_t depth_stride;
+    // For the band alone, and laid out likewise, the first step's colours as 0xAARRGGBB. Their
+    // bytes are square roots of the light, which are about as even to the eye as sRGB is.
+    uint32_t *tones;
+    size_t stride;
     row_range depth_rows;
-    displacement taps[OCCLUSION_TAPS]; // Where this step looks for what occludes a pixel.
-    int32_t reach;                     // No tap is farther from its pixel than this.
-    int32_t eye_dome_reach;            // The same for eye-dome lighting, and never more.
+    displacement near_taps[TAP_SETS][NEAR_TAPS], room_taps[TAP_SETS][ROOM_TAPS];
+    // How far the taps of each kind may be from their pixel. `room_reach` is 0 out of doors.
+    int32_t near_reach, room_reach, eye_dome_reach;
 
     void *memory;
     size_t memory_size;
@@ -65,8 +88,20 @@ static inline tile_sums **accumulator_tile(const accumulator *accumulator, const
 
 static inline float *accumulator_depth_row(const accumulator *accumulator, int32_t y)
 {
-    return accumulator->depths +
-           (size_t)(y - accumulator->depth_rows.begin) * accumulator->depth_stride;
+    return accumulator->depths + (size_t)(y - accumulator->depth_rows.begin) * accumulator->stride;
+}
+
+static inline uint32_t *accumulator_tone_row(const accumulator *accumulator, int32_t y)
+{
+    return accumulator->tones + (size_t)(y - accumulator->rows.begin) * accumulator->stride;
+}
+
+// A still's sums are several times the size of its pixels, so a still that is taller than a display
+// may be drawn in bands of this height.
+static inline int32_t still_band_height(int32_t height)
+{
+    enum { TALLEST_WHOLE_STILL = 2304, BAND_COUNT = 8 };
+    return height > TALLEST_WHOLE_STILL ? height / BAND_COUNT / TILE_HEIGHT * TILE_HEIGHT : height;
 }
 
 // Adds step number `step` to the still, for the target's rows, and writes the picture so far if

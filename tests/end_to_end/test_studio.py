@@ -161,6 +161,7 @@ class Flags(StudioTest):
 
         self.assertTrue(has_shadow())
         self.assertFalse(has_shadow("--aa", "off"))
+        self.assertTrue(has_shadow("--ground", "on", "--aa", "off"))
         self.assertFalse(has_shadow("--background", "ffffff"))
         self.assertTrue(has_shadow("--background", "ffffff", "--ground", "on"))
         self.assertTrue(has_shadow("--ground", "on", "--background", "none"))

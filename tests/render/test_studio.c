@@ -430,7 +430,7 @@ static void a_still_has_a_soft_shadow_away_from_the_key_light(tumble_renderer *r
     free(images[1].pixels);
 }
 
-static void the_ground_shadow_is_only_in_a_stills_colour(tumble_renderer *renderer)
+static void the_ground_shadow_is_only_in_the_colour(tumble_renderer *renderer)
 {
     world *world = world_create();
     world_add_quad(world, (vector){-1, 0, 0}, (vector){2, 0, 0}, (vector){0, 1, 0}, 0);
@@ -452,13 +452,110 @@ static void the_ground_shadow_is_only_in_a_stills_colour(tumble_renderer *render
                    "the model at %d", i);
             shaded_count += bare.pixels[i] == 0 && channel_of(image.pixels[i], 3) > 20;
         }
-        expect(trial == 0 ? shaded_count > 100 : shaded_count == 0, "%u in trial %d", shaded_count,
+        expect(is_beneath ? shaded_count == 0 : shaded_count > 100, "%u in trial %d", shaded_count,
                trial);
         free(bare.pixels);
         free(image.pixels);
     }
     tumble_model_destroy(model);
     world_destroy(world);
+}
+
+// A table top stands on one thin leg. It is two triangles, or so many that a draft takes its
+// clusters for blocks. The picture is large enough for the shadow to be interpolated.
+static void a_drafts_ground_shadow_is_close_to_a_stills(tumble_renderer *renderer)
+{
+    enum { SIZE = 400 };
+    for (int cuts = 1; cuts <= 140; cuts += 139) {
+        world *world = world_create();
+        world_add_quad(world, (vector){-0.1, 0, 0}, (vector){0.2, 0, 0}, (vector){0, 0.5, 0}, 0);
+        for (int row = 0; row < cuts; row++)
+            for (int column = 0; column < cuts; column++)
+                world_add_quad(world, (vector){2.0 * column / cuts - 1, 0.5, 1 - 2.0 * row / cuts},
+                               (vector){2.0 / cuts, 0, 0}, (vector){0, 0, -2.0 / cuts}, 0);
+        tumble_model *model = world_model(world);
+        const tumble_camera camera = camera_between((vector){1, 1.5, 5}, (vector){0}, 45);
+        tumble_image images[2];
+        for (int is_draft = 0; is_draft < 2; is_draft++) {
+            const tumble_look look = {
+                .background = UINT32_MAX, .draft = is_draft, .ground_shadow = true};
+            images[is_draft] = draw(renderer, model, camera, look, SIZE, SIZE);
+        }
+        int64_t darkness = 0, difference = 0;
+        for (int i = SIZE * SIZE / 2; i < SIZE * SIZE; i++) {
+            if (images[0].depth[i] > 0)
+                continue;
+            darkness += color_difference(images[0].pixels[i], UINT32_MAX);
+            difference += color_difference(images[0].pixels[i], images[1].pixels[i]);
+        }
+        expect(darkness > 200000 && difference < darkness / 5, "%d of %d", (int)difference,
+               (int)darkness);
+        free(images[0].pixels);
+        free(images[1].pixels);
+        tumble_model_destroy(model);
+        world_destroy(world);
+    }
+}
+
+// Looks down at the floor of a court with four walls, from inside it. The court is longest along x.
+static tumble_image draw_court(tumble_renderer *renderer, bool has_roof, tumble_look look)
+{
+    world *world = world_create();
+    world->materials[0] = plain(0.5f, 0, 1);
+    const vector corner = {-2.2, 0, -2}, x = {4.4, 0, 0}, y = {0, 4, 0}, z = {0, 0, 4};
+    for (int side = 0; side < 2; side++) {
+        world_add_quad(world, vector_add(corner, vector_scale(x, side)), y, z, 0);
+        world_add_quad(world, vector_add(corner, vector_scale(z, side)), x, y, 0);
+        if (side == 0 || has_roof)
+            world_add_quad(world, vector_add(corner, vector_scale(y, side)), z, x, 0);
+    }
+    tumble_model *model = world_model(world);
+    const tumble_image image = draw(
+        renderer, model, camera_between((vector){0, 2, 0.01}, (vector){0}, 120), look, SIDE, SIDE);
+    tumble_model_destroy(model);
+    world_destroy(world);
+    return image;
+}
+
+// The sun is toward +x, so the wall on that side shades the right half of the floor.
+static void indoors_a_still_has_sun_shade_and_wide_occlusion(tumble_renderer *renderer)
+{
+    const int sunny = MIDDLE - SIDE / 6, shady = MIDDLE + SIDE / 6, near_wall = MIDDLE + 20;
+    const tumble_image images[] = {
+        draw_court(renderer, false, (tumble_look){0}),
+        draw_court(renderer, false, (tumble_look){.no_shadows = true}),
+        draw_court(renderer, true, (tumble_look){0}),
+        draw_court(renderer, true, (tumble_look){.draft = true}),
+    };
+    const uint32_t *open = images[0].pixels, *sunless = images[1].pixels;
+    const uint32_t *roofed = images[2].pixels, *draft = images[3].pixels;
+    expect(channel_of(open[sunny], 1) > channel_of(sunless[sunny], 1) + 40, "%08x", open[sunny]);
+    expect(color_difference(open[shady], sunless[shady]) <= 1, "%08x", open[shady]);
+    expect(color_difference(roofed[sunny], sunless[sunny]) <= 1, "%08x", roofed[sunny]);
+    // The wall is 10 pixels from there, and nearby occlusion looks across 8.
+    expect(channel_of(roofed[near_wall], 1) < channel_of(draft[near_wall], 1) - 3, "%08x and %08x",
+           roofed[near_wall], draft[near_wall]);
+    for (size_t i = 0; i < COUNT_OF(images); i++)
+        free(images[i].pixels);
+}
+
+// A wire a quarter of a pixel wide stands before a wall, and misses every pixel's centre. A border
+// between two colours of the wall has no depth to tell it by.
+static void later_steps_find_what_the_first_step_misses(tumble_renderer *renderer)
+{
+    world *world = world_create();
+    for (uint32_t side = 0; side < 2; side++) {
+        world->materials[side] = plain((float)side, 0, 1);
+        world->materials[side].pbr.is_unlit = true;
+        world_add_quad(world, (vector){60.0 * side - 59.55, -60, 0}, (vector){60, 0, 0},
+                       (vector){0, 120, 0}, side);
+    }
+    world_add_quad(world, (vector){-20.43, -60, 5}, (vector){0.25, 0, 0}, (vector){0, 120, 0}, 1);
+    const tumble_image image = draw_facing(renderer, world, (tumble_look){0});
+    const double wire = oracle_to_linear(channel_of(image.pixels[MIDDLE - 21], 1) / 255.0);
+    const double border = oracle_to_linear(channel_of(image.pixels[MIDDLE], 1) / 255.0);
+    expect(fabs(wire - 0.25) < 0.01 && fabs(border - 0.5) < 0.01, "%g and %g", wire, border);
+    free(image.pixels);
 }
 
 // The model nearly fills the picture, so its shadow would reach past the sides.
@@ -554,7 +651,10 @@ const test studio_tests[] = {
     {NAMED(anisotropy_spreads_a_reflection_along_the_tangent)},
     {NAMED(the_light_turns_about_the_up_axis)},
     {NAMED(a_still_has_a_soft_shadow_away_from_the_key_light)},
-    {NAMED(the_ground_shadow_is_only_in_a_stills_colour)},
+    {NAMED(the_ground_shadow_is_only_in_the_colour)},
+    {NAMED(a_drafts_ground_shadow_is_close_to_a_stills)},
+    {NAMED(indoors_a_still_has_sun_shade_and_wide_occlusion)},
+    {NAMED(later_steps_find_what_the_first_step_misses)},
     {NAMED(the_ground_shadow_fades_out_inside_the_picture)},
     {NAMED(a_large_environment_keeps_the_light_of_a_small_sun)},
     {NAMED(edges_are_averaged_in_linear_light)},

@@ -43,7 +43,9 @@ typedef struct lighting {
     float to_key[3];
     vector to_key_in_scene;
 
-    // NULL except in a still whose look asks for that shadow.
+    bool is_indoors; // Only a still finds this out.
+
+    // NULL unless the look asks for that shadow. A draft has only the second.
     const struct shadow_map *shadow_map;
     const struct ground *ground;
 } lighting;

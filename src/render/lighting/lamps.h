@@ -3,15 +3,15 @@
 
 #include "render/pipeline.h"
 
-enum { MAX_SHADOWED_LAMPS = 8, LAMP_SHADOW_TAPS = 4, CUBE_FACES = 6 };
+enum { MAX_SHADOWED_LAMPS = 8, CUBE_FACES = 6 };
 
 // The model's distances from a lamp. A map of one face looks along the lamp's -z. A cube's faces
 // look along -x, +x, -y, +y, -z and +z, and each has the next axis to its right.
 typedef struct lamp_shadow {
     float *distances; // Face after face, each as tumble_image's `depth`.
     size_t capacity;
-    int32_t size, face_count;
-    float rows[3][4]; // From the camera's axes, measured from the eye, to the map's.
+    int32_t size, face_count; // The size is even.
+    float rows[3][4];         // From the camera's axes, measured from the eye, to the map's.
     // Texels for each unit across: at a distance of 1, or at any from a directional lamp.
     float focal_length;
 } lamp_shadow;
@@ -37,16 +37,14 @@ typedef struct lit_lamp {
 typedef struct lamps {
     LIST_OF(lit_lamp) lit;
     lamp_shadow shadows[MAX_SHADOWED_LAMPS];
-    float taps[LAMP_SHADOW_TAPS][2]; // This step's points of the unit disc.
 } lamps;
 
-// Lights the lamps that the frame's look asks for, with no shadows. Returns false when out of
-// memory.
+// Lights the lamps that the frame's look asks for, or indoors a sun, with no shadows. Returns false
+// when out of memory.
 bool lamps_light(lamps *lamps, const frame *frame);
 
 // Gives shadows to the lamps that matter most, in passes of their own, if the look has shadows.
 // Returns false when a pass fails or memory runs out, and the pipeline's error then says why.
 bool lamps_draw_shadows(lamps *lamps, pipeline *pipeline, const frame *frame);
 
-void lamps_choose_taps(lamps *lamps, uint32_t step, uint32_t step_count);
 void lamps_free(lamps *lamps);

@@ -6,7 +6,6 @@
 #include "camera/subject.h"
 #include "math/affine.h"
 #include "math/quaternion.h"
-#include "math/srgb.h"
 #include "os/memory.h"
 
 #include <assert.h>
@@ -70,166 +69,29 @@ static bool shadow_map_aim(shadow_map *map, tumble_bounds bounds, const frame *f
     return true;
 }
 
-// Each step has its share of the radii, at the golden angle from one another. The search's taps
-// crowd toward the middle, so as to find thin blockers that are close.
-static void shadow_map_choose_taps(shadow_map *map, uint32_t step, uint32_t step_count)
+// Each of `share_count` steps has its share of the radii, at the golden angle from one another.
+// With a `power` above a half, the taps crowd toward the middle.
+static void place_taps(shadow_tap *taps, uint32_t count, uint32_t share, uint32_t share_count,
+                       double power)
 {
-    for (uint32_t i = 0; i < SHADOW_SEARCH_TAPS + SHADOW_FILTER_TAPS; i++) {
-        const bool is_search = i < SHADOW_SEARCH_TAPS;
-        const uint32_t own = is_search ? i : i - SHADOW_SEARCH_TAPS,
-                       count = is_search ? SHADOW_SEARCH_TAPS : SHADOW_FILTER_TAPS;
-        const double radius =
-            pow((own * step_count + step + 0.5) / (count * step_count), is_search ? 1.5 : 0.5);
-        const double angle = (step * count + own) * GOLDEN_ANGLE;
-        (is_search ? map->search_taps : map->filter_taps)[own] =
+    for (uint32_t i = 0; i < count; i++) {
+        const double radius = pow((i * share_count + share + 0.5) / (count * share_count), power);
+        const double angle = (share * count + i) * GOLDEN_ANGLE;
+        taps[i] =
             (shadow_tap){(float)(radius * cos(angle)), (float)(radius * sin(angle)), (float)radius};
     }
 }
 
-// Each point of the ground looks along BEARINGS directions, and takes STRIDES ever longer steps
-// along each, out to REACH texels.
-enum { BEARINGS = 24, STRIDES = 12, REACH = 40, MARGIN = GROUND_SIZE / 2 };
-
-// Higher than any model is, in texels.
-#define EMPTY 1e6f
-
-// The darkness where the model hides all of the sky.
-#define DARKEST 0.7f
-
-// Where the model comes within CONTACT_HEIGHT texels of the ground, a contact shadow counts as up
-// to CONTACT_STRENGTH more skies hidden. The blur spreads that shadow out around a foot.
-#define CONTACT_HEIGHT 2.0f
-#define CONTACT_STRENGTH 1.0f
-#define DARKEST_CONTACT 0.85f
-
-// Sets the two cameras that the model's distances are to be drawn with.
-static void ground_aim(ground *ground, tumble_bounds bounds, const tumble_camera *eye)
+// The search's taps crowd, so as to find thin blockers that are close.
+static void shadow_map_choose_taps(shadow_map *map, uint32_t step, uint32_t step_count)
 {
-    const vector up = vector_from(eye->up);
-    vector side, front;
-    camera_ground_axes(eye, &side, &front);
-    const double reach = fmax(bounds_reach(bounds, side), bounds_reach(bounds, front));
-    const double width = 2 * (1.25 * reach + 0.5 * bounds_reach(bounds, up));
-    ground->cameras[FROM_ABOVE] = camera_outside(bounds, side, up, width);
-    ground->cameras[FROM_BELOW] = camera_outside(bounds, side, vector_scale(up, -1), width);
-}
-
-// `lowest` is the ground's distance from the lower camera, whose picture is upside down.
-static void measure_heights(ground *ground, float lowest, float per_unit)
-{
-    const float upper_camera = (float)(2 * ground->cameras[FROM_ABOVE].distance) - lowest;
-    for (int y = 0; y < GROUND_SIZE; y++) {
-        for (int x = -MARGIN; x < GROUND_SIZE + MARGIN; x++) {
-            const bool is_inside = x >= 0 && x < GROUND_SIZE;
-            const float above = is_inside ? ground->distances[FROM_ABOVE][y][x] : 0;
-            const float below =
-                is_inside ? ground->distances[FROM_BELOW][GROUND_SIZE - 1 - y][x] : 0;
-            ground->tops[y][MARGIN + x] = above > 0 ? (upper_camera - above) * per_unit : 0;
-            ground->undersides[y][MARGIN + x] =
-                below > 0 ? fmaxf(below - lowest, 0) * per_unit : EMPTY;
-        }
-    }
-}
-
-// The share of the sky's light that comes from below a slope: the sine's square, by Lambert's law.
-static inline float sky_below(float slope)
-{
-    return slope * slope / (1 + slope * slope);
-}
-
-// Along one bearing, the model hides the sky between the lowest slope to its underside and the
-// steepest slope to its top. A whole row takes the same steps, so the compiler makes vector code.
-static void add_bearing(const ground *ground, int y, int bearing, float hidden[GROUND_SIZE])
-{
-    float highest[GROUND_SIZE], lowest[GROUND_SIZE];
-    for (int x = 0; x < GROUND_SIZE; x++) {
-        highest[x] = ground->tops[y][MARGIN + x] * 4;
-        lowest[x] = ground->undersides[y][MARGIN + x] * 4;
-    }
-    const float angle = (float)bearing * (2 * (float)M_PI / BEARINGS), cosine = cosf(angle),
-                sine = sinf(angle);
-    for (int stride = 0; stride < STRIDES; stride++) {
-        const float along = ((float)stride + (float)(bearing % 3 + 1) / 3) / STRIDES,
-                    distance = 1 + (REACH - 1) * along * along;
-        const int row = y + (int)lrintf(distance * sine),
-                  shift = MARGIN + (int)lrintf(distance * cosine);
-        if (row < 0 || row >= GROUND_SIZE)
-            break;
-        const float per_distance = 1 / distance;
-        for (int x = 0; x < GROUND_SIZE; x++) {
-            const float top = ground->tops[row][shift + x] * per_distance,
-                        underside = ground->undersides[row][shift + x] * per_distance;
-            highest[x] = MAX(top, highest[x]);
-            lowest[x] = MIN(underside, lowest[x]);
-        }
-    }
-    for (int x = 0; x < GROUND_SIZE; x++) {
-        const float share = sky_below(highest[x]) - sky_below(lowest[x]);
-        hidden[x] += MAX(share, 0);
-    }
-}
-
-static void shade_row(void *context, uint32_t y, uint32_t worker)
-{
-    (void)worker;
-    ground *ground = context;
-    float hidden[GROUND_SIZE] = {0};
-    for (int bearing = 0; bearing < BEARINGS; bearing++)
-        add_bearing(ground, (int)y, bearing, hidden);
-    for (int x = 0; x < GROUND_SIZE; x++) {
-        const float contact = saturate(1 - ground->undersides[y][MARGIN + x] / CONTACT_HEIGHT);
-        ground->darkness[y][x] = hidden[x] + BEARINGS * CONTACT_STRENGTH * contact;
-    }
-}
-
-// Blurs away the steps, down the columns, and leaves the result transposed.
-static void blur(float (*to)[GROUND_SIZE], float (*from)[GROUND_SIZE])
-{
-    for (int y = 0; y < GROUND_SIZE; y++)
-        for (int x = 0; x < GROUND_SIZE; x++)
-            to[x][y] = y < 2 || y >= GROUND_SIZE - 2
-                           ? 0
-                           : (from[y - 2][x] + from[y + 2][x] +
-                              4 * (from[y - 1][x] + from[y + 1][x]) + 6 * from[y][x]) /
-                                 16;
-}
-
-// Fades the shadow out before the square's edge.
-static float fade(int place)
-{
-    const float inward = saturate((fminf((float)place, (float)(GROUND_SIZE - 1 - place)) - 1) /
-                                  (GROUND_SIZE * 0.16f));
-    return inward * inward * (3 - 2 * inward);
-}
-
-// Works out the shadow from the two views' distances. `level` is the ground's height along the
-// eye's `up`. Returns false if the eye is under the ground.
-static bool ground_shade(ground *ground, double level, const tumble_camera *eye, pool *pool)
-{
-    const tumble_camera *below = &ground->cameras[FROM_BELOW];
-    const double per_unit = GROUND_SIZE / below->orthographic_height;
-    const double lowest = level - vector_dot(vector_from(eye->up), camera_eye(below));
-    measure_heights(ground, (float)lowest, (float)per_unit);
-    vector axes[3] = {[2] = vector_from(eye->up)};
-    camera_ground_axes(eye, &axes[0], &axes[1]);
-    const double middle = (GROUND_SIZE - 1) / 2.0;
-    shadows_set_rows(ground->rows, eye, below, axes, per_unit,
-                     (double[]){middle, middle, -lowest * per_unit});
-    if (!(ground->rows[2][3] > 0))
-        return false;
-
-    pool_run(pool, GROUND_SIZE, shade_row, ground);
-    blur(ground->distances[0], ground->darkness);
-    blur(ground->darkness, ground->distances[0]);
-    float fades[GROUND_SIZE];
-    for (int i = 0; i < GROUND_SIZE; i++)
-        fades[i] = fade(i);
-    for (int y = 0; y < GROUND_SIZE; y++)
-        for (int x = 0; x < GROUND_SIZE; x++)
-            ground->darkness[y][x] =
-                fminf(ground->darkness[y][x] * (DARKEST / BEARINGS), DARKEST_CONTACT) * fades[x] *
-                fades[y];
-    return true;
+    const uint32_t share = step ? step - 1 : 0, share_count = step ? step_count - 1 : 1;
+    map->search_count = step ? 5 : MOST_SEARCH_TAPS;
+    map->filter_count = step ? 6 : MOST_FILTER_TAPS;
+    map->narrow_count = step ? 1 : MOST_NARROW_TAPS;
+    place_taps(map->search_taps, map->search_count, share, share_count, 1.5);
+    place_taps(map->filter_taps, map->filter_count, share, share_count, 0.5);
+    place_taps(map->narrow_taps, map->narrow_count, share, share_count, 0.5);
 }
 
 bool shadows_draw_distances(pipeline *pipeline, const frame *shown, const tumble_camera *camera,
@@ -260,6 +122,25 @@ static bool draw_map(shadows *shadows, pipeline *pipeline, const frame *frame, t
     return shadows->has_map = shadows_draw_distances(pipeline, frame, &camera, target);
 }
 
+static bool draw_ground_views(ground *ground, pipeline *pipeline, const frame *frame,
+                              tumble_bounds bounds)
+{
+    vector side, front, eyes[2];
+    camera_ground_axes(&frame->camera, &side, &front);
+    for (ground_view view = FROM_ABOVE; view <= FROM_BELOW; view++) {
+        const vector back =
+            vector_scale(vector_from(frame->camera.up), view == FROM_ABOVE ? 1 : -1);
+        const tumble_camera camera = camera_outside(bounds, side, back, ground->width);
+        const target target = {.distances = (float *)ground->distances[view],
+                               .stride = GROUND_SIZE};
+        if (!shadows_draw_distances(pipeline, frame, &camera, target))
+            return false;
+        eyes[view] = camera_eye(&camera);
+    }
+    ground_measure(ground, eyes[FROM_ABOVE], eyes[FROM_BELOW]);
+    return true;
+}
+
 static bool draw_ground(shadows *shadows, pipeline *pipeline, const frame *frame,
                         const subject *subject, tumble_bounds bounds)
 {
@@ -267,43 +148,76 @@ static bool draw_ground(shadows *shadows, pipeline *pipeline, const frame *frame
         shadows->ground ? shadows->ground : memory_allocate(1, sizeof *ground);
     if (!ground)
         return error_out_of_memory(&pipeline->error);
-    const tumble_camera *eye = &frame->camera;
-    ground_aim(ground, bounds, eye);
-    for (ground_view view = FROM_ABOVE; view <= FROM_BELOW; view++) {
-        const target target = {.distances = (float *)ground->distances[view],
-                               .stride = GROUND_SIZE};
-        if (!shadows_draw_distances(pipeline, frame, &ground->cameras[view], target))
+    if (!ground_place(ground, frame, subject, bounds))
+        return true;
+    if (frame->look.draft)
+        ground_sketch(ground, frame);
+    else if (!draw_ground_views(ground, pipeline, frame, bounds))
+        return false;
+    ground_shade(ground, pipeline->pool);
+    return shadows->has_ground = true;
+}
+
+// The eye is indoors if surfaces fill this share of the views to its four sides.
+#define WALLED_SHARE 0.75
+
+bool shadows_find_walls(bool *is_indoors, pipeline *pipeline, const frame *frame)
+{
+    enum { SIZE = 16, SIDE_COUNT = 4 };
+    const tumble_bounds bounds = frame->pose->bounds;
+    const vector eye = camera_eye(&frame->camera), up = vector_from(frame->camera.up);
+    *is_indoors = false;
+    if (frame->look.draft || frame->view.is_orthographic ||
+        frame->pose->element_counts[TRIANGLES] == 0 ||
+        !vector_equal(eye, bounds_clamp(bounds, eye)))
+        return true;
+    struct frame shown = *frame;
+    shown.look.cull = TUMBLE_CULL_NONE;
+    vector right, back;
+    camera_ground_axes(&frame->camera, &right, &back);
+    float distances[SIDE_COUNT][SIZE * SIZE];
+    uint32_t wall_count = 0;
+    for (int side = 0; side < SIDE_COUNT; side++, back = right, right = vector_cross(up, back)) {
+        tumble_camera camera = {.distance = frame->camera.distance, .field_of_view = 90};
+        vector_store(camera.target, vector_subtract(eye, vector_scale(back, camera.distance)));
+        vector_store(camera.up, up);
+        quaternion_store(camera.orientation, quaternion_from_axes(right, up, back));
+        const target target = {.distances = distances[side], .stride = SIZE};
+        if (!shadows_draw_distances(pipeline, &shown, &camera, target))
             return false;
+        for (size_t i = 0; i < COUNT_OF(distances[side]); i++)
+            wall_count += distances[side][i] > 0;
     }
-    const double level = -subject_reach_along(subject, vector_scale(vector_from(eye->up), -1));
-    shadows->has_ground = ground_shade(ground, level, eye, pipeline->pool);
+    *is_indoors = wall_count >= WALLED_SHARE * SIDE_COUNT * SIZE * SIZE;
     return true;
 }
 
-// Lines and points have no shadows. Nor has a room that is seen from inside by the built-in light,
-// which follows the camera and so would always be behind a wall.
+// Lines and points have no shadows. Indoors, the studio's key light casts none, since it follows
+// the camera and so would always be behind a wall.
 bool shadows_draw(shadows *shadows, pipeline *pipeline, const frame *frame)
 {
     const tumble_look *look = &frame->look;
+    const bool is_indoors = frame->lighting.is_indoors;
+    const bool wants_map =
+        !look->draft && !look->no_shadows && (look_has_fixed_light(look) || !is_indoors);
+    const bool wants_ground = look->ground_shadow && !is_indoors;
     shadows->has_map = shadows->has_ground = false;
     if (!look_is_physical(look) || frame->pose->element_counts[TRIANGLES] == 0 ||
-        (look->no_shadows && !look->ground_shadow))
+        (!wants_map && !wants_ground))
         return true;
     const subject subject = subject_find(frame->pose, look->hidden_parts);
     const tumble_bounds bounds = subject_bounds(&subject);
     if (vector_length(bounds_size(bounds)) < 1e-20)
         return true;
-    const vector eye = camera_eye(&frame->camera);
-    const bool is_indoors =
-        !look_has_fixed_light(look) && vector_equal(eye, bounds_clamp(bounds, eye));
-    return (look->no_shadows || is_indoors || draw_map(shadows, pipeline, frame, bounds)) &&
-           (!look->ground_shadow || draw_ground(shadows, pipeline, frame, &subject, bounds));
+    return (!wants_map || draw_map(shadows, pipeline, frame, bounds)) &&
+           (!wants_ground || draw_ground(shadows, pipeline, frame, &subject, bounds));
 }
 
 void shadows_apply(shadows *shadows, lighting *lighting, uint32_t step, uint32_t step_count)
 {
     assert(step < step_count);
-    shadow_map_choose_taps(&shadows->map, step, step_count);
+    if (shadows->has_map)
+        shadow_map_choose_taps(&shadows->map, step, step_count);
     lighting->shadow_map = shadows->has_map ? &shadows->map : NULL;
     lighting->ground = shadows->has_ground ? shadows->ground : NULL;
 }

@@ -1,9 +1,12 @@
-// A still's shadows: the key light's on the model, and the sky's on the ground.
+// A frame's shadows: the sky's on the ground, and in a still the key light's on the model.
 #pragma once
 
+#include "render/lighting/ground.h"
 #include "render/pipeline.h"
 
-enum { SHADOW_SEARCH_TAPS = 5, SHADOW_FILTER_TAPS = 6 };
+// A still's first step has to give smooth shadows by itself. The later steps shade only edges, and
+// share the work.
+enum { MOST_SEARCH_TAPS = 16, MOST_FILTER_TAPS = 32, MOST_NARROW_TAPS = 4 };
 
 // A point of the unit disc.
 typedef struct shadow_tap {
@@ -22,26 +25,10 @@ typedef struct shadow_map {
     float rows[3][4];
     float spread; // A penumbra's radius for each texel between the blocker and the surface.
     float widest; // The greatest radius of a penumbra, in texels.
-    shadow_tap search_taps[SHADOW_SEARCH_TAPS], filter_taps[SHADOW_FILTER_TAPS];
+    shadow_tap search_taps[MOST_SEARCH_TAPS], filter_taps[MOST_FILTER_TAPS];
+    shadow_tap narrow_taps[MOST_NARROW_TAPS];
+    uint32_t search_count, filter_count, narrow_count;
 } shadow_map;
-
-enum { GROUND_SIZE = 128 };
-
-typedef enum ground_view { FROM_ABOVE, FROM_BELOW } ground_view;
-
-// The soft shadow on the ground under a model. It is ambient occlusion: how much of the sky the
-// model hides from each point of the ground.
-typedef struct ground {
-    // These take a point, in the camera's axes and measured from the eye, to its column and row in
-    // `darkness` and its height above the ground, all in texels.
-    float rows[3][4];
-    float darkness[GROUND_SIZE][GROUND_SIZE]; // From 0 to 1, and 0 all round the edge.
-
-    tumble_camera cameras[2];
-    float distances[2][GROUND_SIZE][GROUND_SIZE];
-    // The heights of the model's top and its underside in texels, with empty columns to each side.
-    float tops[GROUND_SIZE][2 * GROUND_SIZE], undersides[GROUND_SIZE][2 * GROUND_SIZE];
-} ground;
 
 // Zeroed shadows have no memory yet.
 typedef struct shadows {
@@ -49,6 +36,10 @@ typedef struct shadows {
     ground *ground;
     bool has_map, has_ground;
 } shadows;
+
+// Finds whether walls stand on most sides of the frame's eye, in passes of their own. Returns false
+// when a pass fails.
+bool shadows_find_walls(bool *is_indoors, pipeline *pipeline, const frame *frame);
 
 // Draws the shadows that the frame's look asks for, in passes of their own. Returns false when a
 // pass fails or memory runs out, and the pipeline's error then says why.

@@ -11,7 +11,7 @@ INLINE floats find_ground_shadow(const view *view, const ground *ground, pixel_c
         from[i] = view->is_orthographic ? aside + row[3] : splat(row[3]);
         along[i] = view->is_orthographic ? splat(-row[2]) : aside - row[2];
     }
-    const float last = GROUND_SIZE - 1.5f;
+    const float last = (float)ground->size - 1.5f;
     const floats distance = -from[2] / along[2];
     const floats column = clamp(from[0] + distance * along[0], 0, last),
                  row = clamp(from[1] + distance * along[1], 0, last);
@@ -39,11 +39,13 @@ INLINE floats fade_from_ends(floats position, int32_t size, float width)
     return inward * inward * (3 - 2 * inward);
 }
 
-INLINE floats fade_to_border(const frame *frame, const tile *tile, size_t index)
+// The ground's darkness at points of the tile, which are in pixels from its first centre.
+INLINE floats shadow_at(const frame *frame, const tile *tile, pixel_centers at)
 {
-    const pixel_centers at = centers_of(tile, index);
     const float width = BORDER_FADE * (float)MIN(frame->width, frame->height);
-    return fade_from_ends(at.x + (float)tile->x, frame->width, width) *
+    return find_ground_shadow(&frame->view, frame->lighting.ground,
+                              place_of_centers(&frame->view, tile, at)) *
+           fade_from_ends(at.x + (float)tile->x, frame->width, width) *
            fade_from_ends(at.y + (float)tile->y, frame->height, width);
 }
 
@@ -128,24 +130,102 @@ INLINE ints darken(ints colors, floats shadow)
     return choose(is_shaded, pack_color(color, alpha), colors);
 }
 
-void find_backdrop(ints *colors, const frame *frame, const tile *tile, size_t index)
+INLINE ints unshadowed_backdrop(const frame *frame, const tile *tile, size_t index)
 {
-    const pixel_centers seen = place_in_view(&frame->view, tile, index);
-    *colors = frame->look.backdrop ? show_environment(frame, seen)
-                                   : splat_int((int32_t)frame->look.background);
-    if (frame->lighting.ground)
-        *colors = darken(*colors, find_ground_shadow(&frame->view, frame->lighting.ground, seen) *
-                                      fade_to_border(frame, tile, index));
+    return frame->look.backdrop ? show_environment(frame, place_in_view(&frame->view, tile, index))
+                                : splat_int((int32_t)frame->look.background);
 }
 
-void lay_backdrop(const frame *frame, tile *tile, bool is_empty)
+void find_backdrop(ints *colors, const frame *frame, const tile *tile, size_t index)
 {
-    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+    *colors = unshadowed_backdrop(frame, tile, index);
+    if (frame->lighting.ground)
+        *colors = darken(*colors, shadow_at(frame, tile, centers_of(tile, index)));
+}
+
+// In a picture of at least this many pixels a side, the ground's shadow is so smooth that it is
+// found only at the corners of square cells, and interpolated between them.
+enum { LEAST_SMOOTH_SIDE = 400 };
+enum { CELL_SIZE = 8, CELLS = TILE_WIDTH / CELL_SIZE, CORNERS = CELLS + 1 };
+
+_Static_assert(TILE_WIDTH == TILE_HEIGHT, "a tile has as many rows of cells as columns");
+
+// Finds the shadow at the corners, row after row, and returns whether there is any.
+INLINE bool shade_corners(float *corners, const frame *frame, const tile *tile)
+{
+    floats darkest = splat(0);
+    for (int32_t i = 0; i < CORNERS * CORNERS; i += LANES) {
+        const floats number = to_floats(lane_numbers() + i);
+        const floats row = round_down((number + 0.5f) * (1.0f / CORNERS));
+        const floats shadow = shadow_at(
+            frame, tile, (pixel_centers){(number - row * CORNERS) * CELL_SIZE, row * CELL_SIZE});
+        store_floats(corners + i, shadow);
+        darkest = maximum(shadow, darkest);
+    }
+    return any(less(splat(0), darkest));
+}
+
+// Darkens opaque colours, two channels with each multiplication.
+INLINE ints darken_opaque(ints colors, floats shadow)
+{
+    const words kept = repeat_low_word(round_to_ints(256 - 256 * shadow));
+    const channel_pairs pairs = split_channels(colors);
+    return join_channels((channel_pairs){(shorts)(((words)pairs.red_blue * kept + 128) >> 8),
+                                         (shorts)(((words)pairs.alpha_green * kept + 128) >> 8)}) |
+           (int32_t)0xff000000;
+}
+
+// Darkens the `colors` of one cell, where nothing is drawn.
+INLINE void darken_cell(tile *tile, int32_t column, int32_t row, const float *corners,
+                        bool is_empty, bool is_opaque)
+{
+    const float *upper = corners + row * CORNERS + column, *lower = upper + CORNERS;
+    if (upper[0] + upper[1] + lower[0] + lower[1] == 0)
+        return;
+    const size_t first = (size_t)PIXEL_INDEX(column * CELL_SIZE, row * CELL_SIZE);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < CELL_SIZE * CELL_SIZE; i += LANES) {
+        // A cell is two blocks in each of two rows of blocks.
+        enum { HALF = CELL_SIZE * BLOCK_SIZE };
+        const size_t offset = i / HALF * BLOCK_SIZE * TILE_WIDTH + i % HALF, index = first + offset;
+        const mask is_seen =
+            is_empty ? mask_from_bits(0) : is_drawn(load_floats(tile->depths + index));
+        const ints place = lane_numbers() + (int32_t)offset;
+        const floats across = to_floats(PIXEL_X(place)) / CELL_SIZE;
+        const floats down = to_floats(PIXEL_Y(place)) / CELL_SIZE;
+        const floats above = upper[0] + (upper[1] - upper[0]) * across;
+        const floats shadow = above + (lower[0] + (lower[1] - lower[0]) * across - above) * down;
+        const ints colors = load_ints(tile->colors + index);
+        store_ints(tile->colors + index,
+                   choose(is_seen, colors,
+                          is_opaque ? darken_opaque(colors, shadow) : darken(colors, shadow)));
+    }
+}
+
+bool lay_backdrop(const frame *frame, tile *tile, bool is_empty)
+{
+    const bool has_ground = frame->lighting.ground;
+    const bool is_smooth = MIN(frame->width, frame->height) >= LEAST_SMOOTH_SIDE;
+    float corners[CORNERS * CORNERS + LANES];
+    const bool has_cells = has_ground && is_smooth && shade_corners(corners, frame, tile);
+    const bool is_exact = has_ground && !is_smooth;
+    if (!frame->look.backdrop && !has_cells && !is_exact)
+        return false;
+    // A tile that is not empty already has the background.
+    for (size_t i = 0; (is_empty || is_exact || frame->look.backdrop) && i < TILE_PIXELS;
+         i += LANES) {
         const mask is_seen = is_empty ? mask_from_bits(0) : is_drawn(load_floats(tile->depths + i));
         if (all(is_seen))
             continue;
         ints colors;
-        find_backdrop(&colors, frame, tile, i);
+        if (is_exact)
+            find_backdrop(&colors, frame, tile, i);
+        else
+            colors = unshadowed_backdrop(frame, tile, i);
         store_ints(tile->colors + i, choose(is_seen, load_ints(tile->colors + i), colors));
     }
+    const bool is_opaque = frame->look.backdrop || frame->look.background >> ALPHA == 255;
+    for (int32_t i = 0; has_cells && i < CELLS * CELLS; i++)
+        darken_cell(tile, i % CELLS, i / CELLS, corners, is_empty, is_opaque);
+    return true;
 }

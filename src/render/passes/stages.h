@@ -30,7 +30,9 @@
 #define lay_backdrop KERNEL(lay_backdrop)
 #define develop_draft KERNEL(develop_draft)
 #define add_to_still KERNEL(add_to_still)
-#define add_occlusion KERNEL(add_occlusion)
+#define choose_samples KERNEL(choose_samples)
+#define survey_tile KERNEL(survey_tile)
+#define settle_first_step KERNEL(settle_first_step)
 #define develop_still KERNEL(develop_still)
 
 // A stamp is the pixels that one vector holds: a block's width, and this many of its rows.
@@ -50,15 +52,19 @@ INLINE pixel_centers centers_of(const tile *tile, size_t index)
         load_floats(tile->ys + (index / ROW_SIZE * BLOCK_PIXELS + index % BLOCK_PIXELS))};
 }
 
-// Where the stamp's pixel centres are, right of the view axis and above it, in the scene's unit: at
+// Where points of the tile are, right of the view axis and above it, in the scene's unit: at
 // a distance of 1, or at any distance when orthographic.
-INLINE pixel_centers place_in_view(const view *view, const tile *tile, size_t index)
+INLINE pixel_centers place_of_centers(const view *view, const tile *tile, pixel_centers at)
 {
-    const pixel_centers at = centers_of(tile, index);
     const float axis_x = (float)view->axis_x / SUBPIXELS + view->principal_x;
     const float axis_y = (float)view->axis_y / SUBPIXELS + view->principal_y;
     return (pixel_centers){(at.x + (float)tile->x - axis_x) * view->pixel_width,
                            (axis_y - (at.y + (float)tile->y)) * view->pixel_height};
+}
+
+INLINE pixel_centers place_in_view(const view *view, const tile *tile, size_t index)
+{
+    return place_of_centers(view, tile, centers_of(tile, index));
 }
 
 // The stamp's pixels that show an element. A section's cap is no element.
@@ -248,22 +254,21 @@ void shrink_behind(const behind_level *level, int32_t y);
 void find_backdrop(ints *colors, const frame *frame, const tile *tile, size_t index);
 
 // Puts that in the tile's `colors` wherever nothing is drawn, which in an empty tile is everywhere.
-void lay_backdrop(const frame *frame, tile *tile, bool is_empty);
+// Returns false, and writes nothing, if that is the plain background.
+bool lay_backdrop(const frame *frame, tile *tile, bool is_empty);
 
 // These develop a shaded tile: the first into its `colors`, and the second into a still's sums.
 void develop_draft(const frame *frame, tile *tile);
 void add_to_still(const frame *frame, accumulator *band, tile *tile);
 
-// Adds the occlusion of the step whose depths the accumulator holds.
-void add_occlusion(const frame *frame, const accumulator *band, const tile *tile, tile_sums *sums);
+// In a later step of the studio's still, empties the visibility buffer's pixels that need no
+// shading. It keeps its choices in the tile's `colors`, for add_to_still().
+void choose_samples(const frame *frame, accumulator *band, tile *tile);
 
-// Writes the still, as its steps so far make it, into the tile's `colors`.
-void develop_still(const frame *frame, const accumulator *band, tile *tile);
+// Once all of the first step is drawn, these find a tile's guides, and then start its sums.
+void survey_tile(const frame *frame, const accumulator *band, const tile *tile, tile_sums *sums);
+void settle_first_step(const accumulator *band, tile_sums *sums);
 
-// Adds two values from 0 to 1 to a vector of a still's sums, in the lanes that are seen.
-INLINE void add_to_sums(uint32_t *sums, mask is_seen, floats high, floats low)
-{
-    const ints added = round_to_ints(clamp(high, 0, 1) * (float)SUM_UNIT) << 16 |
-                       round_to_ints(clamp(low, 0, 1) * (float)SUM_UNIT);
-    store_ints(sums, (ints)((uints)load_ints(sums) + (uints)choose(is_seen, added, splat_int(0))));
-}
+// Lays the still, as its steps so far make it, over the backdrop in the tile's `colors`, or
+// else over the plain background.
+void develop_still(const frame *frame, const tile_sums *sums, tile *tile, bool has_backdrop);

@@ -91,17 +91,25 @@ static void write_distances(const frame *frame, const target *target, const tile
               is_empty ? NULL : distances, 0);
 }
 
+// Above and below a still's band, occlusion needs the depths and nothing else.
+static bool is_in_margin(const accumulator *band, const tile *tile)
+{
+    return band && (tile->y < band->rows.begin || tile->y >= band->rows.end);
+}
+
 // An empty tile's buffers hold nothing, not even the background.
 static void write_tile(const frame *frame, const target *target, tile *tile, bool is_empty)
 {
     const accumulator *band = target->accumulator;
-    if (target->pixels && frame_has_backdrop(frame))
-        lay_backdrop(frame, tile, is_empty);
     if (target->pixels)
-        write_pixels(frame, target, tile, is_empty && !frame_has_backdrop(frame));
-    if (band && band->depths)
-        write_out(frame, accumulator_depth_row(band, tile->y), band->depth_stride, tile,
+        write_pixels(frame, target, tile, !lay_backdrop(frame, tile, is_empty) && is_empty);
+    if (band && band->is_physical && band->step == 0) {
+        write_out(frame, accumulator_depth_row(band, tile->y), band->stride, tile,
                   is_empty ? NULL : tile->depths, (uint32_t)((ints)splat(NO_DEPTH))[0]);
+        if (!is_in_margin(band, tile))
+            write_out(frame, accumulator_tone_row(band, tile->y), band->stride, tile,
+                      is_empty ? NULL : tile->colors, 0);
+    }
     if (target->distances && !has_lifted_distances(frame, target))
         write_distances(frame, target, tile, is_empty);
 }
@@ -128,8 +136,12 @@ static void shade_cap(const cap *cap, tile *tile, destination destination)
     }
 }
 
-static void shade_opaque(const frame *frame, tile *tile, destination destination, bool has_cap)
+static void shade_opaque(const frame *frame, const target *target, tile *tile,
+                         destination destination, bool has_cap)
 {
+    accumulator *band = target->accumulator;
+    if (band && band->is_physical && band->step > 0)
+        choose_samples(frame, band, tile);
     shade_pixels(frame, tile, destination);
     if (has_cap)
         shade_cap(frame->cap, tile, destination);
@@ -137,7 +149,8 @@ static void shade_opaque(const frame *frame, tile *tile, destination destination
 
 // The translucent surfaces are shaded first, since an opaque surface that glass bends out of sight
 // needs no shading. The tile's `depths` end up as those of the nearest surface of either kind.
-static void shade_both(const frame *frame, tile *tile, destination destination, bool has_cap)
+static void shade_both(const frame *frame, const target *target, tile *tile,
+                       destination destination, bool has_cap)
 {
     const layers *layers = &tile->layers;
     stack_translucent_layers(frame, tile);
@@ -147,7 +160,7 @@ static void shade_both(const frame *frame, tile *tile, destination destination, 
         store_ints(tile->ids + i,
                    choose(is_drawn(depth), load_ints(layers->opaque_ids + i), splat_int(NO_ID)));
     }
-    shade_opaque(frame, tile, destination, has_cap);
+    shade_opaque(frame, target, tile, destination, has_cap);
     memcpy(tile->depths, layers->nearest_depths, sizeof layers->nearest_depths);
 }
 
@@ -160,9 +173,9 @@ static void draw_colors(const frame *frame, const target *target, tile *tile, bo
         is_developed && look_is_physical(&frame->look) ? TO_OPAQUE_LIGHT : TO_COLORS;
     if (has_translucent_draws(tile)) {
         tile->layers.keeps_emitted = target->accumulator;
-        shade_both(frame, tile, destination, has_cap);
+        shade_both(frame, target, tile, destination, has_cap);
     } else {
-        shade_opaque(frame, tile, destination, has_cap);
+        shade_opaque(frame, target, tile, destination, has_cap);
     }
     if (target->accumulator)
         add_to_still(frame, target->accumulator, tile);
@@ -189,9 +202,8 @@ static void draw_maps(const frame *frame, const target *target, tile *tile)
 
 static void draw_tile(const frame *frame, const target *target, tile *tile)
 {
-    // Above and below a still's band, occlusion needs the depths and nothing else.
     accumulator *band = target->accumulator;
-    const bool is_margin = band && (tile->y < band->rows.begin || tile->y >= band->rows.end);
+    const bool is_margin = is_in_margin(band, tile);
     const struct target margin = {.accumulator = band};
     if (is_margin)
         target = &margin;
@@ -200,7 +212,9 @@ static void draw_tile(const frame *frame, const target *target, tile *tile)
     if (target->skips_translucent)
         tile->draw_count = tile->opaque_count;
     const bool has_cap = cap_touches(frame->cap, tile);
-    if (tile->draw_count == 0 && !has_cap) {
+    // A later step has to take back what the first step saw and this step does not.
+    const bool has_sums = band && band->step > 0 && *accumulator_tile(band, tile);
+    if (tile->draw_count == 0 && !has_cap && !has_sums) {
         if (has_maps(frame, target))
             maps_clear(frame, target, tile);
         write_tile(frame, target, tile, true);
@@ -223,14 +237,17 @@ static void finish_step(const frame *frame, const target *target, tile *tile)
 {
     const accumulator *band = target->accumulator;
     tile_sums *sums = *accumulator_tile(band, tile);
-    if (band->is_physical && sums && sums->step_count > band->step)
-        add_occlusion(frame, band, tile, sums);
+    if (sums && band->step == 0) {
+        if (band->is_physical)
+            survey_tile(frame, band, tile, sums);
+        settle_first_step(band, sums);
+    }
     if (!target->pixels)
         return;
-    const bool is_empty = !sums && !frame_has_backdrop(frame);
-    if (!is_empty)
-        develop_still(frame, band, tile);
-    write_pixels(frame, target, tile, is_empty);
+    const bool has_backdrop = lay_backdrop(frame, tile, true);
+    if (sums)
+        develop_still(frame, sums, tile, has_backdrop);
+    write_pixels(frame, target, tile, !sums && !has_backdrop);
 }
 
 const kernels KERNEL(kernels) = {cull_clusters, draw_tile, finish_step, shrink_behind};

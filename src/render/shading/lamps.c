@@ -15,7 +15,7 @@
 // In texels: the radius of a shadow's blur, and how far a surface is lifted clear of its own
 // shadow.
 #define SHADOW_BLUR 1.5f
-#define SHADOW_LIFT 1.5f
+#define SHADOW_LIFT 1.75f
 
 // A run's surface, and the sums of the lamps' light on it.
 typedef struct lit_run {
@@ -26,8 +26,23 @@ typedef struct lit_run {
     vec3 coat, sheen;
 } lit_run;
 
-// Returns 1 where the map holds something nearer to the lamp than the point.
-INLINE floats is_blocked(const lit_lamp *lamp, vec3 point)
+// The weight of a texel whose centre is this far to one side.
+INLINE floats blur_weight(floats offset)
+{
+    const floats weight =
+        maximum(mul_add(offset, offset * (-1 / (SHADOW_BLUR * SHADOW_BLUR)), splat(1)), splat(0));
+    return weight * weight;
+}
+
+// A texel blocks in full when it holds something that is a texel's width nearer to the lamp.
+INLINE floats blocking(floats met, floats distance, floats zoom)
+{
+    return choose(less(splat(0), met), clamp((distance - met) * zoom, 0, 1), splat(0));
+}
+
+// Returns the share of the 3x3 texels around a point that are nearer to the lamp than the point is,
+// after Reeves, Salesin and Cook, "Rendering Antialiased Shadows with Depth Maps" (1987).
+INLINE floats blocked_share(const lit_lamp *lamp, vec3 point)
 {
     const lamp_shadow *map = lamp->shadow;
     vec3 at = {apply_row(map->rows[0], point.x, point.y, point.z),
@@ -45,31 +60,38 @@ INLINE floats is_blocked(const lit_lamp *lamp, vec3 point)
     const floats distance = absolute(at.z);
     const floats zoom =
         lamp->kind == LAMP_DIRECTIONAL ? splat(map->focal_length) : map->focal_length / distance;
-    const float middle = (float)map->size / 2, last = (float)map->size - 0.5f;
-    const ints column = to_ints(clamp(at.x * zoom + middle, 0, last));
-    const ints row = to_ints(clamp(flip_sign(at.y, (ints)at.z) * zoom + middle, 0, last));
-    const floats met =
-        (floats)gather(map->distances, (face * map->size + row) * map->size + column);
-    return choose(less(splat(0), met) & less(met, distance), splat(1), splat(0));
+    const float middle = (float)map->size / 2, last = (float)map->size - 1;
+    const floats x = clamp(at.x * zoom + middle, 1, last - 2);
+    const floats y = clamp(flip_sign(at.y, (ints)at.z) * zoom + middle, 1, last - 1);
+    // A row is loaded four texels at a time, from an even column.
+    const ints left = (to_ints(x) - 1) & ~1, top = to_ints(y) - 1;
+    const floats from_left = x - to_floats(left), from_top = y - to_floats(top);
+    const columns across = {blur_weight(from_left - 0.5f), blur_weight(from_left - 1.5f),
+                            blur_weight(from_left - 2.5f), blur_weight(from_left - 3.5f)};
+    lane_array offsets;
+    spill_into(&offsets, ((face * map->size + top) * map->size + left) >> 1);
+    floats blocked = splat(0), total = splat(0);
+    for (ptrdiff_t row = 0; row < 3; row++) {
+        const columns met = load_rows_at(map->distances + row * map->size, &offsets);
+        const floats down = blur_weight(from_top - ((float)row + 0.5f));
+        blocked += down * (across.x * blocking(met.x, distance, zoom) +
+                           across.y * blocking(met.y, distance, zoom) +
+                           across.z * blocking(met.z, distance, zoom) +
+                           across.w * blocking(met.w, distance, zoom));
+        total += down;
+    }
+    return blocked / (total * (across.x + across.y + across.z + across.w));
 }
 
-// The taps lie in the surface's own plane, which so never shadows itself, on the side of the lamp.
-INLINE floats unshadowed(const lamps *lamps, const lit_lamp *lamp, const material_run *run,
-                         vec3 position, vec3 to_lamp, floats distance)
+// The point is lifted off its surface on the side of the lamp, so that it never shadows itself.
+INLINE floats unshadowed(const lit_lamp *lamp, const material_run *run, vec3 position, vec3 to_lamp,
+                         floats distance)
 {
     const vec3 normal = run->smooth_normal;
     const floats texel = distance * (1 / lamp->shadow->focal_length);
     const floats side = flip_sign(splat(SHADOW_LIFT), (ints)dot(normal, to_lamp));
-    const vec3 middle = scale_add(normal, texel * side, scale_add(to_lamp, texel, position));
-    const vec3 across =
-        scale(normalize(cross(normal, splat_vec3((const float[]){0.36f, 0.93f, 0.07f}))),
-              texel * SHADOW_BLUR);
-    const vec3 along = cross(normal, across);
-    floats blocked = splat(0);
-    for (int i = 0; i < LAMP_SHADOW_TAPS; i++)
-        blocked += is_blocked(lamp, scale_add(across, splat(lamps->taps[i][0]),
-                                              scale_add(along, splat(lamps->taps[i][1]), middle)));
-    return 1 - blocked * (1.0f / LAMP_SHADOW_TAPS);
+    const vec3 lifted = scale_add(normal, texel * side, scale_add(to_lamp, texel, position));
+    return maximum(1 - blocked_share(lamp, lifted), splat(0));
 }
 
 // The directions that a microfacet lobe depends on. `between` is the sum of the two unit vectors,
@@ -151,8 +173,8 @@ INLINE floats charlie(const bounce *bounce, const material_run *run, floats ligh
 }
 
 // `is_plain` promises a material with only the base's two lobes, and no anisotropy.
-INLINE void add_lamp(lit_run *sums, const lamps *lamps, const lit_lamp *lamp,
-                     const material_run *run, const lobe lobes[2], bool is_plain)
+INLINE void add_lamp(lit_run *sums, const lit_lamp *lamp, const material_run *run,
+                     const lobe lobes[2], bool is_plain)
 {
     vec3 to_lamp = splat_vec3(lamp->back);
     floats share = splat(1), distance = splat(1);
@@ -174,7 +196,9 @@ INLINE void add_lamp(lit_run *sums, const lamps *lamps, const lit_lamp *lamp,
     if (!any(less(splat(0), has_other_side ? share : share * light)))
         return;
     if (lamp->shadow)
-        share *= unshadowed(lamps, lamp, run, sums->position, to_lamp, distance);
+        share *= unshadowed(lamp, run, sums->position, to_lamp, distance);
+    if (!any(less(splat(0), share)))
+        return;
     const vec3 color = at_most(scale(splat_vec3(lamp->color), share), gray(splat(1e9f)));
     const bounce bounce = {to_lamp, run->to_eye, add(to_lamp, run->to_eye)};
     const floats weight = schlick_weight(minimum(
@@ -202,8 +226,8 @@ typedef struct nearby_lamps {
 } nearby_lamps;
 
 // The sums stay in registers from one lamp to the next.
-INLINE void add_nearby(lit_run *stored, const lamps *lamps, const nearby_lamps *nearby,
-                       const material_run *run, bool is_plain)
+INLINE void add_nearby(lit_run *stored, const nearby_lamps *nearby, const material_run *run,
+                       bool is_plain)
 {
     lobe lobes[2];
     lobes[0] = lobes[1] = start_lobe(run->normal, run->to_eye, run->roughness);
@@ -213,19 +237,19 @@ INLINE void add_nearby(lit_run *stored, const lamps *lamps, const nearby_lamps *
             mapped(run, pbr_of(run)->clearcoat_roughness, MAP_CLEARCOAT_ROUGHNESS, GREEN));
     lit_run sums = *stored;
     for (size_t i = 0; i < nearby->count; i++)
-        add_lamp(&sums, lamps, nearby->items[i], run, lobes, is_plain);
+        add_lamp(&sums, nearby->items[i], run, lobes, is_plain);
     *stored = sums;
 }
 
-NOINLINE void add_to_runs(lit_run *sums, const lamps *lamps, const nearby_lamps *nearby,
-                          const material_run *runs, uint32_t count)
+NOINLINE void add_to_runs(lit_run *sums, const nearby_lamps *nearby, const material_run *runs,
+                          uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
         const pbr *pbr = pbr_of(&runs[i]);
         if (pbr->anisotropy + pbr->diffuse_transmission + pbr->clearcoat > 0 || pbr_has_sheen(pbr))
-            add_nearby(&sums[i], lamps, nearby, &runs[i], false);
+            add_nearby(&sums[i], nearby, &runs[i], false);
         else
-            add_nearby(&sums[i], lamps, nearby, &runs[i], true);
+            add_nearby(&sums[i], nearby, &runs[i], true);
     }
 }
 
@@ -314,7 +338,7 @@ void add_lamps(const frame *frame, const tile *tile, material_run *runs, uint32_
             nearby.count += reaches(&lamps->lit.items[k], &box);
         }
         if (nearby.count > 0)
-            add_to_runs(sums, lamps, &nearby, runs, count);
+            add_to_runs(sums, &nearby, runs, count);
     }
     const bool is_alone = frame->look.lights == TUMBLE_LIGHTS_ONLY;
     for (uint32_t i = 0; i < count; i++) {

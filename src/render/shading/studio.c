@@ -176,18 +176,20 @@ INLINE floats blocker_height(const shadow_map *map, const receiver *receiver, co
     return choose(less(splat(0), met), maximum(height, splat(0)), splat(0));
 }
 
-// Returns how much of the light is hidden at one of the filter's taps, from 0 to 1.
-INLINE floats filter_tap(const shadow_map *map, const receiver *receiver, int tap, floats radius)
+// Returns how much of the light is hidden within a radius, from 0 to 1.
+INLINE floats filter_shadow(const shadow_map *map, const receiver *receiver, const shadow_tap *taps,
+                            uint32_t count, floats radius)
 {
-    return minimum(blocker_height(map, receiver, &map->filter_taps[tap], radius) /
-                       FULL_BLOCKER_HEIGHT,
-                   splat(1));
+    floats hidden = splat(0);
+    for (const shadow_tap *tap = taps; tap < taps + count; tap++)
+        hidden += minimum(blocker_height(map, receiver, tap, radius), splat(FULL_BLOCKER_HEIGHT));
+    return hidden * (1 / (FULL_BLOCKER_HEIGHT * (float)count));
 }
 
 INLINE floats find_shadow(const shadow_map *map, const receiver *receiver)
 {
     floats sum = splat(0), count = splat(0);
-    for (int i = 0; i < SHADOW_SEARCH_TAPS; i++) {
+    for (uint32_t i = 0; i < map->search_count; i++) {
         // A blocker that is low and far to the side hides no part of the light.
         const shadow_tap *tap = &map->search_taps[i];
         const floats height = blocker_height(map, receiver, tap, splat(map->widest));
@@ -198,16 +200,14 @@ INLINE floats find_shadow(const shadow_map *map, const receiver *receiver)
     }
     const floats radius = clamp(sum / maximum(count, splat(LEAST_BLOCKER_COUNT)) * map->spread,
                                 LEAST_PENUMBRA, map->widest);
-    // Most pixels find no blocker. Their penumbra is so narrow that a tap a step is enough. The
+    // Most pixels find no blocker. Their penumbra is so narrow that a few taps are enough. The
     // whole filter fades in, so that rounding cannot make a pixel jump from one to the other.
-    const floats narrow = filter_tap(map, receiver, 0, splat(LEAST_PENUMBRA));
+    const floats narrow =
+        filter_shadow(map, receiver, map->narrow_taps, map->narrow_count, splat(LEAST_PENUMBRA));
     if (!any(less(splat(0), count)))
         return narrow;
-    floats hidden = splat(0);
-    for (int i = 0; i < SHADOW_FILTER_TAPS; i++)
-        hidden += filter_tap(map, receiver, i, radius);
-    return mul_add(hidden * (1.0f / SHADOW_FILTER_TAPS) - narrow,
-                   ramp(count, 0, LEAST_BLOCKER_COUNT), narrow);
+    const floats wide = filter_shadow(map, receiver, map->filter_taps, map->filter_count, radius);
+    return mul_add(wide - narrow, ramp(count, 0, LEAST_BLOCKER_COUNT), narrow);
 }
 
 // The share of the key light that a shadow takes away. The rest stands for light that bounces.

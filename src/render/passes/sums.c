@@ -1,0 +1,263 @@
+// A still's sums, which still.h describes: starts them from the first step, chooses which samples
+// of a later step to shade, adds those, and makes the picture.
+#include "render/passes/develop.h"
+
+// Two values in the units of the sums. The pair is one number, so a negative low value borrows from
+// the high value, and adding the pair to a sum gives that back.
+INLINE ints pack_pair(floats high, floats low)
+{
+    return (ints)(((uints)round_to_ints(high) << 16) + (uints)round_to_ints(low));
+}
+
+INLINE floats high_half(ints pair)
+{
+    return to_floats((ints)((uints)pair >> 16));
+}
+
+INLINE floats low_half(ints pair)
+{
+    return to_floats(pair & UINT16_MAX);
+}
+
+// A stamp's premultiplied colour and its alpha, in the units of the sums.
+typedef struct sample {
+    vec3 color;
+    floats alpha;
+} sample;
+
+INLINE sample load_sample(const uint32_t *red_blue, const uint32_t *alpha_green, size_t index)
+{
+    const ints outer = load_ints(red_blue + index), inner = load_ints(alpha_green + index);
+    return (sample){{high_half(outer), low_half(inner), low_half(outer)}, high_half(inner)};
+}
+
+INLINE void store_sample(uint32_t *red_blue, uint32_t *alpha_green, size_t index, sample sample)
+{
+    store_ints(red_blue + index, pack_pair(sample.color.x, sample.color.z));
+    store_ints(alpha_green + index, pack_pair(sample.alpha, sample.color.y));
+}
+
+INLINE floats in_units(floats value, mask is_seen)
+{
+    return choose(is_seen, clamp(value, 0, 1) * (float)SUM_UNIT, splat(0));
+}
+
+// The lanes that are not seen get zeros.
+INLINE sample sample_of(vec3 color, floats alpha, mask is_seen)
+{
+    return (sample){
+        {in_units(color.x, is_seen), in_units(color.y, is_seen), in_units(color.z, is_seen)},
+        in_units(alpha, is_seen)};
+}
+
+INLINE ints guides_at(const tile_sums *sums, size_t index)
+{
+    enum { ROW = TILE_WIDTH / BLOCK_SIZE * ROW_OFFSET };
+    static const uint32_t rows_down[MAX_LANES] = {[4] = ROW, [8] = 2 * ROW, [12] = 3 * ROW};
+    const int32_t first = (int32_t)index;
+    return (ints)join_quads(sums->guides + PIXEL_Y(first) * TILE_WIDTH + PIXEL_X(first), rows_down);
+}
+
+INLINE floats openness_of(ints guides)
+{
+    return to_floats(guides >> OPENNESS_SHIFT) * (1.0f / SUM_UNIT);
+}
+
+INLINE ints count_where(mask mask, int32_t count)
+{
+    return choose(mask, splat_int(count), splat_int(0));
+}
+
+// Also leaves the step's tones in the tile's `colors`.
+static void keep_first_step(const frame *frame, tile_sums *sums, tile *tile)
+{
+    memcpy(sums->first_depths, tile->depths, sizeof sums->first_depths);
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+        const mask is_seen = is_drawn(load_floats(tile->depths + i));
+        ints tones = splat_int(0);
+        if (any(is_seen)) {
+            developed stamp;
+            develop_sample(&stamp, frame, tile, i);
+            store_sample(sums->first_red_blue, sums->first_alpha_green, i,
+                         sample_of(stamp.color, stamp.alpha, is_seen));
+            store_sample(sums->red_blue, sums->alpha_green, i,
+                         sample_of(stamp.emitted, splat(0), is_seen));
+            const vec3 roots = {square_root(stamp.color.x), square_root(stamp.color.y),
+                                square_root(stamp.color.z)};
+            tones = choose(is_seen, pack_color(roots, stamp.alpha), tones);
+        }
+        store_ints(tile->colors + i, tones);
+    }
+}
+
+void settle_first_step(const accumulator *band, tile_sums *sums)
+{
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+        const mask is_seen = is_drawn(load_floats(sums->first_depths + i));
+        sample first = {0};
+        if (any(is_seen))
+            first = load_sample(sums->first_red_blue, sums->first_alpha_green, i);
+        if (any(is_seen) && band->is_physical)
+            first.color = mix(load_sample(sums->red_blue, sums->alpha_green, i).color, first.color,
+                              openness_of(guides_at(sums, i)));
+        store_sample(sums->first_red_blue, sums->first_alpha_green, i, first);
+        store_ints(sums->red_blue + i,
+                   (ints)((uints)load_ints(sums->first_red_blue + i) * STILL_STEPS));
+        store_ints(sums->alpha_green + i,
+                   (ints)((uints)load_ints(sums->first_alpha_green + i) * STILL_STEPS));
+        store_ints(sums->coverage + i, count_where(is_seen, STILL_STEPS));
+    }
+}
+
+// Gives the tile's sums, and claims their memory if the tile has none yet.
+static tile_sums *sums_of(accumulator *band, const tile *tile)
+{
+    assert(tile->y >= band->rows.begin && tile->y < band->rows.end);
+    tile_sums **place = accumulator_tile(band, tile);
+    if (*place)
+        return *place;
+    tile_sums *sums = *place = (tile_sums *)(band->sums + band->tile_size * band->claimed_count++);
+    if (band->step > 0) {
+        memset(sums, 0, band->tile_size);
+        for (size_t i = 0; i < TILE_PIXELS; i += LANES)
+            store_floats(sums->first_depths + i, splat(NO_DEPTH));
+    }
+    return sums;
+}
+
+// A later step's *choice* for a pixel is its weight, plus this if it shows another surface than the
+// first step does.
+enum { OTHER_SURFACE = FULL_WEIGHT + 1 };
+
+void choose_samples(const frame *frame, accumulator *band, tile *tile)
+{
+    assert(band->is_physical && band->step > 0);
+    const tile_sums *sums = sums_of(band, tile);
+    const float *depths = has_translucent_draws(tile) ? tile->layers.nearest_depths : tile->depths;
+    const float per_unit = frame->view.pixel_depth / TOLERANCE_PER_PIXEL;
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+        const floats first = load_floats(sums->first_depths + i);
+        const ints guides = guides_at(sums, i);
+        const floats tolerance = to_floats(guides >> TOLERANCE_SHIFT & 255) * per_unit *
+                                 depth_scale(&frame->view, first);
+        ints choice = choose(less(tolerance, absolute(load_floats(depths + i) - first)),
+                             splat_int(OTHER_SURFACE | FULL_WEIGHT), guides & FULL_WEIGHT);
+        // What shows through a translucent surface has edges that its depth tells nothing of.
+        if (has_stack(tile, i))
+            choice |= count_where(less(least(layer_stack_at(tile, i)->passing), splat(1)) &
+                                      is_drawn(load_floats(depths + i)),
+                                  FULL_WEIGHT);
+        store_ints(tile->colors + i, choice);
+        store_ints(tile->ids + i,
+                   choose(has_bits(choice, -1), load_ints(tile->ids + i), splat_int(NO_ID)));
+    }
+}
+
+// A sample of another surface takes its occlusion from whichever pixel around shows that surface,
+// going by their depths.
+INLINE floats borrow_openness(const tile_sums *sums, size_t index, floats depth)
+{
+    static const displacement around[] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}};
+    const ints own = lane_numbers() + (int32_t)index, x = PIXEL_X(own), y = PIXEL_Y(own);
+    floats least_gap = absolute(load_floats(sums->first_depths + index) - depth);
+    ints nearest = y * TILE_WIDTH + x;
+#pragma GCC unroll 4
+    for (const displacement *side = around; side < around + COUNT_OF(around); side++) {
+        const ints column = clamp(x + side->x, 0, TILE_WIDTH - 1);
+        const ints row = clamp(y + side->y, 0, TILE_HEIGHT - 1);
+        const floats gap =
+            absolute((floats)gather(sums->first_depths, PIXEL_INDEX(column, row)) - depth);
+        nearest = choose(less(gap, least_gap), row * TILE_WIDTH + column, nearest);
+        least_gap = minimum(gap, least_gap);
+    }
+    const ints guides = gather(sums->guides, nearest);
+    return choose(has_bits(guides, -1), openness_of(guides), splat(1));
+}
+
+INLINE void add_pair(uint32_t *sums, floats high, floats low)
+{
+    store_ints(sums, (ints)((uints)load_ints(sums) + (uints)pack_pair(high, low)));
+}
+
+// Puts the step's sample in place of the first step's, as far as the choice's weight says.
+INLINE void replace_sample(const frame *frame, tile_sums *sums, tile *tile, size_t index,
+                           ints choice, bool is_physical)
+{
+    const floats depth = load_floats(tile->depths + index);
+    const mask is_seen = is_drawn(depth) & has_bits(choice, -1);
+    sample own = {0};
+    if (any(is_seen)) {
+        developed stamp;
+        develop_sample(&stamp, frame, tile, index);
+        if (is_physical) {
+            const mask is_other = is_seen & has_bits(choice, OTHER_SURFACE);
+            floats openness = openness_of(guides_at(sums, index));
+            if (any(is_other))
+                openness = choose(is_other, borrow_openness(sums, index, depth), openness);
+            stamp.color = mix(stamp.emitted, stamp.color, openness);
+        }
+        own = sample_of(stamp.color, stamp.alpha, is_seen);
+    }
+    const sample first = load_sample(sums->first_red_blue, sums->first_alpha_green, index);
+    const floats weight = to_floats(choice & FULL_WEIGHT) / FULL_WEIGHT;
+    const vec3 change = scale(subtract(own.color, first.color), weight);
+    add_pair(sums->red_blue + index, change.x, change.z);
+    add_pair(sums->alpha_green + index, (own.alpha - first.alpha) * weight, change.y);
+    store_ints(sums->coverage + index,
+               load_ints(sums->coverage + index) + count_where(is_drawn(depth), 1) -
+                   count_where(is_drawn(load_floats(sums->first_depths + index)), 1));
+}
+
+void add_to_still(const frame *frame, accumulator *band, tile *tile)
+{
+    tile_sums *sums = sums_of(band, tile);
+    // The first step is drawn again once its textures are decoded, and then starts afresh. A later
+    // step that was cancelled has already added some of its tiles.
+    if (band->step > 0 && sums->step_count > band->step)
+        return;
+    sums->step_count = band->step + 1;
+    if (band->step == 0) {
+        keep_first_step(frame, sums, tile);
+        return;
+    }
+    const bool is_physical = band->is_physical;
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+        const ints choice = is_physical
+                                ? load_ints(tile->colors + i)
+                                : count_where(is_drawn(maximum(load_floats(sums->first_depths + i),
+                                                               load_floats(tile->depths + i))),
+                                              FULL_WEIGHT);
+        if (any(has_bits(choice, -1)))
+            replace_sample(frame, sums, tile, i, choice, is_physical);
+    }
+}
+
+INLINE ints develop_sums(const tile_sums *sums, size_t index, ints backdrop, bool is_physical)
+{
+    const ints coverage = load_ints(sums->coverage + index);
+    const mask is_seen = less(splat_int(0), coverage);
+    if (!any(is_seen))
+        return backdrop;
+    sample sum = load_sample(sums->red_blue, sums->alpha_green, index);
+    if (any(less(coverage, splat_int(STILL_STEPS)))) {
+        const developed back = unpack_backdrop(backdrop, is_physical);
+        const floats uncovered = to_floats(STILL_STEPS - coverage) * (float)SUM_UNIT;
+        sum.color = scale_add(back.color, uncovered, sum.color);
+        sum.alpha = mul_add(back.alpha, uncovered, sum.alpha);
+    }
+    const float per_whole = 1.0f / (STILL_STEPS * SUM_UNIT);
+    return choose(
+        is_seen,
+        pack_developed(scale(sum.color, splat(per_whole)), sum.alpha * per_whole, is_physical),
+        backdrop);
+}
+
+void develop_still(const frame *frame, const tile_sums *sums, tile *tile, bool has_backdrop)
+{
+    const bool is_physical = look_is_physical(&frame->look);
+    const ints background = splat_int((int32_t)frame->look.background);
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES)
+        store_ints(tile->colors + i,
+                   develop_sums(sums, i, has_backdrop ? load_ints(tile->colors + i) : background,
+                                is_physical));
+}

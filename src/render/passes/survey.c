@@ -1,0 +1,221 @@
+// The survey of a still's first step, which gives each pixel its guide.
+//
+// Ambient occlusion, and eye-dome lighting for bare points, come from the depths alone. Both take
+// the depths around a pixel as a landscape, with its heights measured in pixels.
+#include "render/passes/stages.h"
+#include "render/shading/color.h"
+#include "render/still.h"
+
+// A tap counts for nothing until its angle above the surface has this sine. That keeps the facets
+// of a coarse mesh from shading one another.
+#define OCCLUSION_LEAST_SINE 0.12f
+
+// What is this many times the taps' reach from a pixel is some other object, and does not occlude.
+#define OCCLUSION_RANGE 2.5f
+
+// The brightness lost for each unit of mean occlusion, nearby and across a room, and the least that
+// is left.
+#define NEAR_STRENGTH 1.5f
+#define ROOM_STRENGTH 1.1f
+#define LEAST_BRIGHTNESS 0.35f
+
+// A neighbour at this slope darkens half as much as it can, and at most it adds this strength to
+// the divisor of the pixel's brightness.
+#define EYE_DOME_HALF_SLOPE 2.0f
+#define EYE_DOME_STRENGTH 0.45f
+
+// The gentler of the slopes to either side, so that a silhouette is not taken for a steep surface.
+INLINE floats gentler_slope(floats before, floats center, floats after)
+{
+    const floats rise_before = center - before, rise_after = after - center;
+    return choose(less(absolute(rise_before), absolute(rise_after)), rise_before, rise_after);
+}
+
+// A vector of pixels in one row, and the surface that they show.
+typedef struct landscape {
+    const float *depths; // The first pixel's, among the accumulator's.
+    int32_t y;
+    floats depth;
+    floats to_height;        // Takes a difference of depths to pixels.
+    floats slope_x, slope_y; // The height gained for each pixel to the right, and down.
+} landscape;
+
+INLINE landscape landscape_at(const view *view, const accumulator *band, int32_t x, int32_t y)
+{
+    const float *here = accumulator_depth_row(band, y) + x;
+    const floats depth = load_floats(here);
+    const floats above = y > 0 ? load_floats(here - band->stride) : splat(NO_DEPTH);
+    const floats below = y + 1 < band->height ? load_floats(here + band->stride) : splat(NO_DEPTH);
+    const floats to_height = 1 / (view->pixel_depth * depth_scale(view, depth));
+    return (landscape){here,
+                       y,
+                       depth,
+                       to_height,
+                       gentler_slope(load_floats(here - 1), depth, load_floats(here + 1)) *
+                           to_height,
+                       gentler_slope(above, depth, below) * to_height};
+}
+
+// After McGuire and others, "The Alchemy Screen-Space Ambient Obscurance Algorithm" (2011). A tap
+// counts by how far it rises above the pixel's own plane. Returns the taps' mean, from 0 to 1.
+INLINE floats find_occlusion(const accumulator *band, const landscape *at, const displacement *taps,
+                             int32_t count, int32_t reach)
+{
+    const vec3 normal = normalize((vec3){-at->slope_x, -at->slope_y, splat(1)});
+    const float range = OCCLUSION_RANGE * (float)reach;
+    floats sum = splat(0);
+    for (const displacement *tap = taps; tap < taps + count; tap++) {
+        if (at->y + tap->y < 0 || at->y + tap->y >= band->height)
+            continue;
+        const floats there = load_floats(at->depths + tap->y * (ptrdiff_t)band->stride + tap->x);
+        const vec3 offset = {splat((float)tap->x), splat((float)tap->y),
+                             (there - at->depth) * at->to_height};
+        const floats squared = dot(offset, offset);
+        const floats rise =
+            mul_add(dot(normal, offset), rough_inverse_sqrt(squared), splat(-OCCLUSION_LEAST_SINE));
+        const floats nearness = mul_add(squared, splat(-1 / (range * range)), splat(1));
+        // Where nothing is drawn the tap is endlessly far, and its rise may not be a number.
+        sum = mul_add(maximum(rise, splat(0)), maximum(nearness, splat(0)), sum);
+    }
+    return sum * (1 / (float)count);
+}
+
+// Finds the brightness that the taps of row `y` take away, for the tile's columns.
+NOINLINE void occlude_row(float *losses, const frame *frame, const accumulator *band,
+                          const tile *tile, int32_t y)
+{
+    for (int32_t x = 0; x < tile->width; x += LANES) {
+        floats loss = splat(0);
+        if (y >= 0 && y < band->height && !frame->look.draft &&
+            any(is_drawn(load_floats(accumulator_depth_row(band, y) + tile->x + x)))) {
+            const landscape at = landscape_at(&frame->view, band, tile->x + x, y);
+            loss = NEAR_STRENGTH * find_occlusion(band, &at, band->near_taps[y % TAP_SETS],
+                                                  NEAR_TAPS, band->near_reach);
+            if (band->room_reach > 0)
+                loss += ROOM_STRENGTH * find_occlusion(band, &at, band->room_taps[y % TAP_SETS],
+                                                       ROOM_TAPS, band->room_reach);
+        }
+        store_floats(losses + x, loss);
+    }
+}
+
+// The rows within this many of a pixel hold every set of taps. The two outermost share a set.
+enum { BLUR_RADIUS = TAP_SETS / 2, BLUR_ROWS = 2 * BLUR_RADIUS + 1 };
+
+// In pixels: a neighbour that is farther than this from a pixel's plane is on another surface.
+#define BLUR_THICKNESS 6.0f
+
+// Averages the losses of the rows around, as far as they are on the same surface. Row `y` is at
+// `losses[(y + BLUR_ROWS) % BLUR_ROWS]`.
+INLINE floats blur_losses(const accumulator *band, const landscape *at, float (*losses)[TILE_WIDTH],
+                          int32_t x)
+{
+    floats sum = load_floats(losses[at->y % BLUR_ROWS] + x), total = splat(1);
+#pragma GCC unroll BLUR_ROWS
+    for (int32_t down = -BLUR_RADIUS; down <= BLUR_RADIUS; down++) {
+        if (down == 0 || at->y + down < 0 || at->y + down >= band->height)
+            continue;
+        const floats there = load_floats(at->depths + down * (ptrdiff_t)band->stride);
+        const floats height = (there - at->depth) * at->to_height - at->slope_y * (float)down;
+        const mask is_same = is_drawn(there) & less(absolute(height), splat(BLUR_THICKNESS));
+        const float weight = abs(down) == BLUR_RADIUS ? 0.5f : 1;
+        const floats loss = load_floats(losses[(at->y + down) % BLUR_ROWS] + x);
+        sum = choose(is_same, mul_add(loss, splat(weight), sum), sum);
+        total = choose(is_same, total + weight, total);
+    }
+    return sum / total;
+}
+
+// Points without normals cannot be lit, and so show no shape. Eye-dome lighting, after Boucheny
+// (2009), darkens each pixel by how far its neighbours stand in front of it. The neighbours lie
+// beyond the pixel's own point, which is flat. Returns the brightness that is left, from 0 to 1.
+INLINE floats find_eye_dome(const accumulator *band, const landscape *at)
+{
+    static const displacement around[] = {{1, 0}, {-1, 0}, {0, 1},  {0, -1},
+                                          {1, 1}, {-1, 1}, {1, -1}, {-1, -1}};
+    const ptrdiff_t stride = (ptrdiff_t)band->stride, reach = band->eye_dome_reach;
+    const floats to_slope = at->to_height * (1 / (float)reach);
+    floats sum = splat(0);
+    for (const displacement *tap = around; tap < around + COUNT_OF(around); tap++) {
+        if (at->y + reach * tap->y < 0 || at->y + reach * tap->y >= band->height)
+            continue;
+        const floats there = load_floats(at->depths + reach * (tap->y * stride + tap->x));
+        const floats slope = (maximum(there, at->depth) - at->depth) * to_slope;
+        sum += slope / (slope + EYE_DOME_HALF_SLOPE);
+    }
+    return 1 / mul_add(sum, splat(EYE_DOME_STRENGTH), splat(1));
+}
+
+// Later steps begin to count where the tones around a pixel span this much of 255, and count in
+// full from the second. The slope between keeps rounding from changing a pixel by much.
+#define LEAST_CONTRAST 14.0f
+#define FULL_CONTRAST 34.0f
+
+// Returns the weight of later steps, from 0 to 1, by the contrast among the 3x3 pixels around.
+INLINE floats find_weight(const accumulator *band, int32_t x, int32_t y)
+{
+    // A band has no tones beyond its edges. The picture is the same if it is drawn in one piece.
+    const int32_t band_height = still_band_height(band->height);
+    if (y % band_height == 0 || (y + 1) % band_height == 0 || y + 1 == band->height)
+        return splat(1);
+    const uint32_t *here = accumulator_tone_row(band, y) + x;
+    ints least = load_ints(here), greatest = least;
+#pragma GCC unroll 9
+    for (ptrdiff_t i = 0; i < 9; i++) {
+        const ints tones = load_ints(here + (i / 3 - 1) * (ptrdiff_t)band->stride + i % 3 - 1);
+        least = minimum_bytes(least, tones);
+        greatest = maximum_bytes(greatest, tones);
+    }
+    ints span = (ints)((uints)greatest - (uints)least);
+    span = maximum_bytes(span, span >> 16);
+    span = maximum_bytes(span, span >> 8) & 255;
+    const ints column = lane_numbers() + x;
+    const mask is_inside = less(splat_int(0), column) & less(column, splat_int(band->width - 1));
+    return choose(is_inside, ramp(to_floats(span), LEAST_CONTRAST, FULL_CONTRAST), splat(1));
+}
+
+// In pixels: how far a step's shift moves the depth of a surface that faces the eye, allowing for
+// its curves, and the most that any slope is allowed.
+#define LEAST_TOLERANCE 1.0f
+#define MOST_TOLERANCE 24.0f
+
+// A step's shift is at most half a pixel each way, and a slope is only an estimate.
+#define SLOPE_TOLERANCE 0.7f
+
+void survey_tile(const frame *frame, const accumulator *band, const tile *tile, tile_sums *sums)
+{
+    assert(band->is_physical && band->eye_dome_reach <= band->near_reach);
+    // Lines and ink can be thinner than a pixel, and lie flat on a surface.
+    const bool shades_all = frame->has_lines || frame->look.style != TUMBLE_SOLID;
+    float losses[BLUR_ROWS][TILE_WIDTH];
+    for (int32_t row = -2 * BLUR_RADIUS; row < tile->height; row++) {
+        const int32_t y = tile->y + row, ahead = y + BLUR_RADIUS;
+        occlude_row(losses[(ahead + BLUR_ROWS) % BLUR_ROWS], frame, band, tile, ahead);
+        for (int32_t x = 0; row >= 0 && x < TILE_WIDTH; x += LANES) {
+            uint32_t *guides = sums->guides + row * TILE_WIDTH + x;
+            if (x >= tile->width ||
+                !any(is_drawn(load_floats(accumulator_depth_row(band, y) + tile->x + x)))) {
+                store_ints(guides, splat_int(0));
+                continue;
+            }
+            const landscape at = landscape_at(&frame->view, band, tile->x + x, y);
+            floats brightness =
+                maximum(1 - blur_losses(band, &at, losses, x), splat(LEAST_BRIGHTNESS));
+            if (frame->has_eye_dome)
+                brightness *= find_eye_dome(band, &at);
+            // That is brightness as the eye judges it. Light is close to its power of 2.2.
+            const floats openness =
+                brightness * brightness * mul_add(brightness, splat(0.2f), splat(0.8f));
+            const floats tolerance = minimum(
+                (absolute(at.slope_x) + absolute(at.slope_y)) * SLOPE_TOLERANCE + LEAST_TOLERANCE,
+                splat(MOST_TOLERANCE));
+            const floats weight = shades_all ? splat(1) : find_weight(band, tile->x + x, y);
+            const ints guide = round_to_ints(clamp(openness, 0, 1) * SUM_UNIT) << OPENNESS_SHIFT |
+                               to_ints(tolerance * TOLERANCE_PER_PIXEL) << TOLERANCE_SHIFT |
+                               round_to_ints(weight * FULL_WEIGHT);
+            store_ints(guides, choose(is_drawn(at.depth), guide, splat_int(0)));
+        }
+    }
+    memset(sums->guides + tile->height * TILE_WIDTH, 0,
+           (size_t)(TILE_HEIGHT - tile->height) * TILE_WIDTH * sizeof *sums->guides);
+}
