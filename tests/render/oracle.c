@@ -171,7 +171,7 @@ static void light_in_studio(double color[3], double passing[3], const oracle *or
         point.color[i] = color[2 - i];
     const response response = oracle_light(oracle->world, &point);
     for (int i = 0; i < 3; i++) {
-        color[2 - i] = exp2(oracle->look.exposure) * response.light[i];
+        color[2 - i] = exp2f(oracle->look.exposure) * response.light[i];
         passing[2 - i] = response.passing[i];
     }
 }
@@ -263,7 +263,7 @@ static void refract(sight *sight, const oracle *oracle, const surface_point *poi
     const vector aside =
         vector_normalize(vector_subtract(vector_scale(point->normal, cosine), point->to_eye));
     for (int channel = 0; channel < 3; channel++) {
-        const double index = pbr->ior + (1 - channel) * (pbr->ior - 1) * pbr->dispersion / 20 / 2;
+        const double index = pbr->ior + (1.0 - channel) * (pbr->ior - 1) * pbr->dispersion / 20 / 2;
         const double angle = asin(sin(acos(cosine)) / index);
         const vector way = vector_subtract(vector_scale(aside, sin(angle)),
                                            vector_scale(point->normal, cos(angle)));

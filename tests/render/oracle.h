@@ -19,4 +19,4 @@ typedef struct verdict {
     bool is_certain;
 } verdict;
 
-verdict oracle_judge(const oracle *oracle, uint32_t x, uint32_t y);
+verdict oracle_judge(const oracle *oracle, uint32_t column, uint32_t row);

@@ -27,19 +27,6 @@ INLINE floats own_albedo(const lighting *lighting, const material_run *run, albe
     return albedo(lighting, term, run->facing, run->roughness, has_even_roughness(run));
 }
 
-// The common case: the surface reflects a little light, and scatters its base colour's share of the
-// rest.
-INLINE void reflect_dielectric(const lighting *lighting, material_run *run)
-{
-    const pbr *pbr = pbr_of(run);
-    const floats reflected =
-        mul_add(own_albedo(lighting, run, ALBEDO_SCALE), splat(pbr->reflectance[0]),
-                own_albedo(lighting, run, ALBEDO_BIAS)) *
-        pbr->specular;
-    run->light.total =
-        mix(multiply(base_color_of(run), run->diffuse_light), run->specular_light, reflected);
-}
-
 // A leaf or a lampshade scatters some light from its far side, in place of some from its near side.
 // `entering` is the share of the light that is not reflected.
 INLINE void add_diffuse_transmission(const lighting *lighting, material_run *run, floats entering,
@@ -69,6 +56,24 @@ INLINE vec3 let_through(material_run *run, vec3 scattered, floats entering)
     const floats transmission = mapped(run, pbr->transmission, MAP_TRANSMISSION, RED);
     run->passing = absorb(run, scale(scattered, transmission));
     return scale(scattered, 1 - transmission);
+}
+
+// The common case: the surface reflects a little light, and scatters its base colour's share of the
+// rest.
+INLINE void reflect_dielectric(const lighting *lighting, material_run *run, bool is_translucent)
+{
+    const pbr *pbr = pbr_of(run);
+    const floats reflected =
+        mul_add(own_albedo(lighting, run, ALBEDO_SCALE), splat(pbr->reflectance[0]),
+                own_albedo(lighting, run, ALBEDO_BIAS)) *
+        pbr->specular;
+    if (is_translucent)
+        run->light.total =
+            multiply_add(let_through(run, scale(base_color_of(run), 1 - reflected), 1 - reflected),
+                         run->diffuse_light, scale(run->specular_light, reflected));
+    else
+        run->light.total =
+            mix(multiply(base_color_of(run), run->diffuse_light), run->specular_light, reflected);
 }
 
 // The light that leaves after any number of bounces among the microfacets, for each unit that
@@ -178,8 +183,8 @@ void reflect_light(const lighting *lighting, material_run *runs, uint32_t count,
     for (material_run *run = runs; run < runs + count; run++) {
         store_vec3(&run->light.emitted, gray(splat(0)));
         run->light.tone = splat(1);
-        if (run->material->is_dielectric && !is_translucent)
-            reflect_dielectric(lighting, run);
+        if (run->material->is_dielectric)
+            reflect_dielectric(lighting, run, is_translucent);
         else
             reflect_fully(lighting, run, is_translucent);
         if (run->material->has_extras)

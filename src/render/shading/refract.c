@@ -42,34 +42,40 @@ INLINE bend *bend_at(tile *tile, size_t index)
     return (bend *)(tile->bends + index * BEND_FLOATS);
 }
 
-INLINE void add_shift(pixel_centers *sum, mask lanes, pixel_centers shift)
+// A ray that enters glass turns toward the inward normal: it becomes ratio x its old direction,
+// less `turn` x the normal, by Snell's law. Only the second part takes it off its line of sight.
+INLINE void add_shifts(bend *bend, const frame *frame, const tile *tile, const material_run *run,
+                       mask lanes, floats thickness)
 {
-    sum->x += choose(lanes, shift.x, splat(0));
-    sum->y += choose(lanes, shift.y, splat(0));
-}
-
-// Follows the ray that Snell's law bends at `from` for `thickness`, and returns how many pixels
-// right and down its end is seen from there.
-INLINE pixel_centers find_shift(const view *view, const material_run *run, vec3 from,
-                                floats thickness, float index)
-{
-    const float ratio = 1 / MAX(index, 1);
-    const floats cosine =
-        square_root(maximum(1 - ratio * ratio * (1 - run->facing * run->facing), splat(0)));
-    const vec3 ray = scale(
-        scale_add(run->normal, ratio * run->facing - cosine, scale(run->to_eye, splat(-ratio))),
-        thickness);
-    if (view->is_orthographic)
-        return (pixel_centers){ray.x / view->pixel_width, -ray.y / view->pixel_height};
-    const floats per_distance = 1 / maximum(-from.z - ray.z, from.z * -LEAST_DISTANCE);
-    const floats along = ray.z / from.z;
-    return (pixel_centers){(ray.x - from.x * along) * per_distance * (1 / view->pixel_width),
-                           (from.y * along - ray.y) * per_distance * (1 / view->pixel_height)};
+    const view *view = &frame->view;
+    const pbr *pbr = pbr_of(run);
+    const vec3 normal = run->normal;
+    const pixel_centers at = place_in_view(view, tile, run->index);
+    const floats lean = view->is_orthographic ? splat(0) : normal.z;
+    // How many pixels a step along the normal moves a point, at a distance of 1.
+    const floats right = mul_add(lean, at.x, normal.x) * (1 / view->pixel_width),
+                 down = mul_add(lean, at.y, normal.y) * (-1 / view->pixel_height);
+    const floats away = distance_at_depth(view, load_floats(tile->depths + run->index));
+    const floats sine_squared = minimum(1 - run->facing * run->facing, splat(1));
+    for (int32_t i = 0; i < count_rays(frame); i++) {
+        const float index =
+            pbr->ior + (pbr->ior - 1) * HALF_SPREAD * pbr->dispersion * RAY_SPREADS[i];
+        const float ratio = 1 / MAX(index, 1);
+        const floats turn = square_root(mul_add(sine_squared, splat(-ratio * ratio), splat(1))) -
+                            ratio * run->facing;
+        floats step = -turn * thickness;
+        if (!view->is_orthographic)
+            step /=
+                maximum(mul_add(mul_add(turn, normal.z, run->to_eye.z * ratio), thickness, away),
+                        away * LEAST_DISTANCE);
+        pixel_centers *shift = &bend->shifts[i];
+        shift->x = choose(lanes, mul_add(step, right, shift->x), shift->x);
+        shift->y = choose(lanes, mul_add(step, down, shift->y), shift->y);
+    }
 }
 
 void add_bends(const frame *frame, tile *tile, const material_run *runs, uint32_t count)
 {
-    const view *view = &frame->view;
     for (const material_run *run = runs; run < runs + count; run++) {
         const pbr *pbr = pbr_of(run);
         if (!pbr_refracts(pbr))
@@ -81,15 +87,10 @@ void add_bends(const frame *frame, tile *tile, const material_run *runs, uint32_
             bend->frost =
                 maximum(choose(lanes, run->roughness * cover * pbr_frost_scale(pbr), splat(0)),
                         bend->frost);
-        if (pbr->thickness == 0)
-            continue;
-        const vec3 from = position_in_view(view, tile, run->index);
-        const floats thickness =
-            mapped(run, pbr->thickness, MAP_THICKNESS, GREEN) * run->stamp->instance_scale * cover;
-        const float spread = (pbr->ior - 1) * HALF_SPREAD * pbr->dispersion;
-        for (int32_t i = 0; i < count_rays(frame); i++)
-            add_shift(&bend->shifts[i], lanes,
-                      find_shift(view, run, from, thickness, pbr->ior + spread * RAY_SPREADS[i]));
+        if (pbr->thickness > 0)
+            add_shifts(bend, frame, tile, run, lanes,
+                       mapped(run, pbr->thickness, MAP_THICKNESS, GREEN) *
+                           run->stamp->instance_scale * cover);
     }
 }
 
@@ -105,13 +106,14 @@ void clear_bend(const frame *frame, tile *tile, size_t index)
 // What a stamp sees of the picture behind glass. Like textures, stamps go through each step of
 // sampling in batches.
 typedef struct glimpse {
-    mask is_bent;
-    size_t index;
+    texel_square squares[RAY_COUNT][2];
+    channel_pairs samples[RAY_COUNT];
     // Each lane blends a finer level and the next. `coarser_share` is in 32768ths.
     ints finer;
     words coarser_share;
+    mask is_bent;
+    uint32_t index;
     bool has_one_level, has_coarser;
-    texel_square squares[RAY_COUNT][2];
 } glimpse;
 
 // In pixels, from 1.
@@ -182,15 +184,20 @@ INLINE void aim(glimpse *glimpse, const frame *frame, const tile *tile, const be
     }
 }
 
-INLINE channel_pairs look_along(const behind *behind, const glimpse *glimpse, int32_t ray)
+NOINLINE void sample_all(glimpse *glimpse, const struct glimpse *end, const behind *behind,
+                         int32_t ray)
 {
+    const uint32_t *texels = behind->memory;
     const size_t stride = (size_t)behind->levels->stride;
-    const texel_square *squares = glimpse->squares[ray];
-    const channel_pairs finer = sample_square(behind->memory, stride, &squares[0]);
-    return glimpse->has_coarser
-               ? blend_channels(finer, sample_square(behind->memory, stride, &squares[1]),
-                                glimpse->coarser_share)
-               : finer;
+    for (; glimpse < end; glimpse++) {
+        const texel_square *squares = glimpse->squares[ray];
+        channel_pairs sample = sample_square(texels, stride, &squares[0]);
+        if (glimpse->has_coarser)
+            sample = blend_channels(sample, sample_square(texels, stride, &squares[1]),
+                                    glimpse->coarser_share);
+        glimpse->samples[ray].red_blue = sample.red_blue;
+        glimpse->samples[ray].alpha_green = sample.alpha_green;
+    }
 }
 
 // Decodes the low or the high channel of a pair that sample_square() gave.
@@ -208,15 +215,16 @@ INLINE floats clearness(channel_pairs sample)
 // What the glass shows is one more layer, behind which there is only the backdrop.
 INLINE void add_glimpse(const frame *frame, tile *tile, const glimpse *glimpse)
 {
-    const channel_pairs green = look_along(frame->behind, glimpse, 0);
-    channel_pairs red = green, blue = green;
-    vec3 passing = gray(clearness(green));
-    if (frame->materials.has_dispersion) {
-        red = look_along(frame->behind, glimpse, 1);
-        blue = look_along(frame->behind, glimpse, 2);
-        passing.x = clearness(red);
-        passing.z = clearness(blue);
-    }
+    const bool is_split = frame->materials.has_dispersion;
+    const channel_pairs green = glimpse->samples[0], red = glimpse->samples[is_split ? 1 : 0],
+                        blue = glimpse->samples[is_split ? 2 : 0];
+    // The samples are negative, so this is the least of the alphas.
+    const ints alpha =
+        maximum((ints)green.alpha_green, maximum((ints)red.alpha_green, (ints)blue.alpha_green)) >>
+        16;
+    vec3 passing = gray(splat(0));
+    if (!all(equal(alpha, splat_int(-255 * TEXEL_STEPS))))
+        passing = (vec3){clearness(red), clearness(green), clearness(blue)};
     const vec3 light = {decode_sample(red.red_blue, true), decode_sample(green.alpha_green, false),
                         decode_sample(blue.red_blue, false)};
     add_layer(tile, glimpse->index, glimpse->is_bent, (pixel_light){light, light, splat(0)},
@@ -233,11 +241,13 @@ void look_behind(const frame *frame, tile *tile)
         for (; index < TILE_PIXELS && end < glimpses + MAX_RUNS; index += LANES) {
             if (!has_stack(tile, index))
                 continue;
-            end->index = index;
+            end->index = (uint32_t)index;
             choose_levels(end, frame, bend_at(tile, index));
             if (any(end->is_bent))
                 aim(end++, frame, tile, bend_at(tile, index));
         }
+        for (int32_t ray = 0; ray < count_rays(frame); ray++)
+            sample_all(glimpses, end, frame->behind, ray);
         for (const glimpse *glimpse = glimpses; glimpse < end; glimpse++)
             add_glimpse(frame, tile, glimpse);
     }
@@ -253,7 +263,7 @@ void shrink_behind(const behind_level *level, int32_t y)
         // The first sum is of the column before the piece. Columns past an edge repeat that edge.
         const int32_t first = 2 * left - 1, begin = MAX(first, finer->left),
                       end = MIN(first + 2 * PIECE + 2, finer->right);
-        float sums[4][SUMS + LANES];
+        float sums[4][SUMS + LANES] = {0};
         for (int32_t x = begin; x < end; x += LANES) {
             floats column[4] = {0};
             for (int32_t i = 0; i < 4; i++) {

@@ -36,31 +36,6 @@ INLINE mask is_in_front(const frame *frame, const tile *tile, mask lanes, floats
     return is_clear | mask_from_bits(later_in_file(frame, tile, ties, &ids[0], &ids[1]));
 }
 
-// One fragment in each lane.
-typedef struct fragments {
-    floats depth, tolerance;
-    ints id;
-} fragments;
-
-INLINE fragments load_fragments(const layer *layer, size_t index)
-{
-    return (fragments){load_floats(layer->depths + index), load_floats(layer->tolerances + index),
-                       load_ints(layer->ids + index)};
-}
-
-INLINE void store_fragments(layer *layer, size_t index, fragments value)
-{
-    store_floats(layer->depths + index, value.depth);
-    store_floats(layer->tolerances + index, value.tolerance);
-    store_ints(layer->ids + index, value.id);
-}
-
-INLINE fragments choose_fragments(mask mask, fragments yes, fragments no)
-{
-    return (fragments){choose(mask, yes.depth, no.depth), choose(mask, yes.tolerance, no.tolerance),
-                       choose(mask, yes.id, no.id)};
-}
-
 // An insertion sort of one list in each lane. Clusters come roughly from near to far, so few
 // fragments move far.
 INLINE void sort_stamp(const frame *frame, tile *tile, size_t index)
@@ -82,8 +57,7 @@ INLINE void sort_stamp(const frame *frame, tile *tile, size_t index)
     }
 }
 
-// Cuts a stamp's long lists down to KEPT_LAYERS. The tile's `ids` note the pixels that lost some.
-static void trim_stamp(const frame *frame, tile *tile, size_t index)
+void trim_stamp(const frame *frame, tile *tile, size_t index)
 {
     sort_stamp(frame, tile, index);
     int32_t *counts = tile->layers.counts + index;
@@ -108,27 +82,13 @@ uint32_t test_ceilings(const raster *raster, uint32_t lanes, const ints *indices
 void add_fragments(const raster *raster, size_t index, uint32_t lanes, const floats *depths,
                    float tolerance, int32_t id)
 {
-    layers *layers = &raster->tile->layers;
     const fragments added = {*depths, splat(tolerance), splat_int(id)};
-    if (layers->has_ceilings) {
+    if (raster->tile->layers.has_ceilings) {
         const ints indices = lane_numbers() + (int32_t)index, ids = added.id;
         const floats tolerances = added.tolerance;
         lanes = test_ceilings(raster, lanes, &indices, depths, &tolerances, &ids);
     }
-    const mask is_added = mask_from_bits(lanes);
-    const ints counts = load_ints(layers->counts + index);
-    while (lanes) {
-        const int32_t count = layers->counts[index + (size_t)__builtin_ctz(lanes)];
-        const mask is_alike = is_added & equal(counts, splat_int(count));
-        layer *layer = &layers->lists[count];
-        store_fragments(layer, index,
-                        choose_fragments(is_alike, added, load_fragments(layer, index)));
-        lanes &= ~mask_bits(is_alike);
-    }
-    const ints longer = choose(is_added, counts + 1, counts);
-    store_ints(layers->counts + index, longer);
-    if (any(equal(longer, splat_int(MAX_LAYERS))))
-        trim_stamp(raster->frame, raster->tile, index);
+    append_fragments(raster->frame, raster->tile, index, mask_from_bits(lanes), added);
 }
 
 // Every fragment is written, and only counted if it reaches its floor. A branch would often be

@@ -7,6 +7,7 @@
 #define add_fragments KERNEL(add_fragments)
 #define add_queued_fragments KERNEL(add_queued_fragments)
 #define test_ceilings KERNEL(test_ceilings)
+#define trim_stamp KERNEL(trim_stamp)
 #define find_layers KERNEL(find_layers)
 
 // Returns the lanes whose `depth` is nearer than the `floor`, or ties with the floor.
@@ -28,7 +29,56 @@ static inline bool is_before_ceilings(const frame *frame, const tile *tile, uint
            box->farthest - 3 * (box->nearest - box->farthest) > tile->layers.nearest_ceiling;
 }
 
-// Adds one triangle's fragments to the lists of the stamp at `index`, in the `lanes` given.
+// One fragment in each lane.
+typedef struct fragments {
+    floats depth, tolerance;
+    ints id;
+} fragments;
+
+INLINE fragments load_fragments(const layer *layer, size_t index)
+{
+    return (fragments){load_floats(layer->depths + index), load_floats(layer->tolerances + index),
+                       load_ints(layer->ids + index)};
+}
+
+INLINE void store_fragments(layer *layer, size_t index, fragments value)
+{
+    store_floats(layer->depths + index, value.depth);
+    store_floats(layer->tolerances + index, value.tolerance);
+    store_ints(layer->ids + index, value.id);
+}
+
+INLINE fragments choose_fragments(mask mask, fragments yes, fragments no)
+{
+    return (fragments){choose(mask, yes.depth, no.depth), choose(mask, yes.tolerance, no.tolerance),
+                       choose(mask, yes.id, no.id)};
+}
+
+// Cuts a stamp's long lists down to KEPT_LAYERS. The tile's `ids` note the pixels that lost some.
+void trim_stamp(const frame *frame, tile *tile, size_t index);
+
+// Appends to the lists of the stamp at `index`, in one step for each length that they have.
+INLINE void append_fragments(const frame *frame, tile *tile, size_t index, mask lanes,
+                             fragments added)
+{
+    int32_t *counts = tile->layers.counts + index;
+    const ints lengths = load_ints(counts);
+    bool is_full = false;
+    for (uint32_t remaining = mask_bits(lanes); remaining;) {
+        const int32_t length = counts[__builtin_ctz(remaining)];
+        const mask is_alike = lanes & equal(lengths, splat_int(length));
+        layer *layer = &tile->layers.lists[length];
+        store_fragments(layer, index,
+                        choose_fragments(is_alike, added, load_fragments(layer, index)));
+        remaining &= ~mask_bits(is_alike);
+        is_full |= length == MAX_LAYERS - 1;
+    }
+    store_ints(counts, choose(lanes, lengths + 1, lengths));
+    if (__builtin_expect(is_full, 0))
+        trim_stamp(frame, tile, index);
+}
+
+// The same for one triangle, in those of the `lanes` that lie behind any ceilings.
 void add_fragments(const raster *raster, size_t index, uint32_t lanes, const floats *depths,
                    float tolerance, int32_t id);
 

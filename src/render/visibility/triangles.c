@@ -475,6 +475,26 @@ static void walk_row_carefully(const raster *raster, const walker *walker, curso
     }
 }
 
+// The same for a translucent triangle with no holes, in a tile's first round.
+INLINE void walk_row_into_lists(const raster *raster, const walker *walker, cursor cursor,
+                                int32_t count)
+{
+    tile *tile = raster->tile;
+    for (int32_t block = 0; block < count; block++, move_right(&cursor, walker, 1)) {
+#pragma GCC unroll 4
+        for (int32_t stamp = 0; stamp < STAMPS_IN_BLOCK; stamp++) {
+            const size_t index = cursor.index + (size_t)stamp * LANES;
+            const fragments added = {depth_of(&cursor, walker, stamp), walker->tolerance,
+                                     splat_int(walker->id)};
+            append_fragments(
+                raster->frame, tile, index,
+                equal(outside_at(&cursor, walker, stamp), splat_int(0)) &
+                    reaches_floor(added.depth, added.tolerance, load_floats(tile->depths + index)),
+                added);
+        }
+    }
+}
+
 // Walks only the rows of blocks that have a bit in `rows`.
 static void walk_carefully(const raster *raster, const setups *setups, const boxes *boxes,
                            uint32_t lane, uint32_t rows, bool has_holes)
@@ -492,7 +512,10 @@ static void walk_carefully(const raster *raster, const setups *setups, const box
                       end = is_wide ? spans.ends[row] : boxes->columns[lane];
         cursor cursor = row_start;
         move_right(&cursor, &walker, begin);
-        walk_row_carefully(raster, &walker, cursor, end - begin, has_holes);
+        if (raster->tile->is_layering && !has_holes && !raster->tile->layers.has_ceilings)
+            walk_row_into_lists(raster, &walker, cursor, end - begin);
+        else
+            walk_row_carefully(raster, &walker, cursor, end - begin, has_holes);
     }
 }
 
