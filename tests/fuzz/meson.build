@@ -29,6 +29,8 @@ trial_files = files(
   'samples/splats.gltf',
   'samples/splats.ply',
   'samples/splats-compressed.ply',
+  'samples/splats-text.ply',
+  'samples/lod-meta.json',
   'samples/survey.las',
   'samples/tent.off',
   'samples/text.pcd',
@@ -112,11 +114,11 @@ test(
 )
 
 # Only `./dev fuzz` builds these.
-foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf', 'fbx', 'dae', '3mf', 'model', 'off', 'xyz', 'pcd', 'las', 'splat', 'spz', 'sog', 'zip']
+foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf', 'fbx', 'dae', '3mf', 'model', 'off', 'xyz', 'pcd', 'las', 'splat', 'spz', 'sog', 'json', 'zip']
   executable(
     'fuzz_' + format,
     'fuzz.c',
-    c_args: '-DFUZZ_FILE_NAME="fuzzed.' + format + '"',
+    c_args: '-DFUZZ_FILE_NAME="' + (format == 'json' ? 'lod-meta.' : 'fuzzed.') + format + '"',
     link_args: '-fsanitize=fuzzer',
     dependencies: trial,
     build_by_default: false,
