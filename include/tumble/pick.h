@@ -18,6 +18,7 @@ typedef struct tumble_hit {
     double point[3];
     double distance;       // From the ray's origin, in the scene's units.
     size_t part, material; // For tumble_model_part() and tumble_model_material().
+    size_t object;         // As in an image's `objects`.
 } tumble_hit;
 
 // The line of sight through a point of a picture of this size. `x` and `y` are in pixels from its

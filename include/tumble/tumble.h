@@ -11,5 +11,6 @@
 #include "pick.h"
 #include "pose.h"
 #include "render.h"
+#include "scene.h"
 
 #endif

@@ -349,7 +349,8 @@ tumble_status tumble_model_pick(const tumble_model *model, const tumble_look *lo
                             .is_cap = found.is_cap,
                             .distance = found.distance,
                             .part = found.part,
-                            .material = found.material};
+                            .material = found.material,
+                            .object = model_object_of_part(model, found.part)};
         vector_store(hit->point, found.point);
     }
     picker_close(&picker);

@@ -76,6 +76,7 @@ typedef struct material {
     bool has_vertex_holes; // The vertices' alpha multiplies the colour map's before that test.
     bool is_single_sided;  // The file asks for its back faces to be culled.
     bool is_tinted;        // The base colour, vertex colours and colour map multiply each other.
+    bool whitens_vertices; // The vertex colours give only their alpha.
     bool alpha_blend;      // The colour map's alpha multiplies the opacity.
     bool is_colorless;     // The file gave no colour, so the load options may.
     // Opacity fades reflections too, as in glTF. Otherwise the surface keeps them, as glass does.

@@ -10,6 +10,7 @@ library_sources += files(
   'image.c',
   'mipmap.c',
   'model.c',
+  'objects.c',
   'pack.c',
   'panorama.c',
   'pose.c',

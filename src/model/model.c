@@ -269,6 +269,20 @@ size_t model_file_first_part(const tumble_model *model, size_t file)
                                                    : metadata->part_names.count;
 }
 
+uint32_t model_object_of_part(const tumble_model *model, uint32_t part)
+{
+    const metadata *metadata = &model->scene.metadata;
+    size_t low = 0, high = metadata->file_first_parts.count;
+    while (high - low > 1) {
+        const size_t middle = low + (high - low) / 2;
+        if (metadata->file_first_parts.items[middle] <= part)
+            low = middle;
+        else
+            high = middle;
+    }
+    return (uint32_t)low;
+}
+
 const char *model_part_object(const tumble_model *model, size_t part)
 {
     const metadata *metadata = &model->scene.metadata;
@@ -315,8 +329,8 @@ tumble_bone tumble_model_bone(const tumble_model *model, size_t index)
 tumble_pose *tumble_pose_create(const tumble_model *model, const tumble_pose_options *options,
                                 tumble_error *error)
 {
-    if (!model) {
-        error_set(error, TUMBLE_ERROR_ARGUMENT, "the model is NULL");
+    if (!model || model_is_of_objects(model)) {
+        error_set(error, TUMBLE_ERROR_ARGUMENT, "the model is NULL, or is a scene's");
         return NULL;
     }
     tumble_pose *pose = memory_zeroed(1, sizeof *pose);

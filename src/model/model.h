@@ -18,6 +18,15 @@ struct tumble_pose {
     pool *pool;
 };
 
+// The model of a tumble_scene has only placements, which point to other models' geometries.
+static inline bool model_is_of_objects(const tumble_model *model)
+{
+    return !model->geometries;
+}
+
+// The object of a tumble_scene, or the file of a model, that the part belongs to.
+uint32_t model_object_of_part(const tumble_model *model, uint32_t part);
+
 // Takes over the scene and leaves it empty, also on failure. Some instance has an element, and the
 // meshes are as geometry_build() wants them.
 tumble_model *model_build(scene *scene, pool *pool, tumble_error *error);

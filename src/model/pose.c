@@ -94,9 +94,99 @@ static tumble_bounds measure(const placement *placement)
     return bounds;
 }
 
-// Children follow their parent, so going backward meets them first.
-static void fit_tree(const pose *pose)
+// A search for the farthest that any vertex reaches along a direction.
+typedef struct reach_search {
+    const geometry *geometry;
+    vector direction; // In the geometry's axes.
+    double farthest;
+    double rounding; // A box must reach this much farther, or a flat face would be searched whole.
+} reach_search;
+
+static double node_reach(const reach_search *search, const bvh_node *node)
 {
+    const tumble_bounds box = bvh_bounds(node);
+    return vector_dot(search->direction, bounds_center(box)) + bounds_reach(box, search->direction);
+}
+
+// The more promising child goes first, which most often rules the other out.
+static void search_reach(reach_search *search, const bvh_node *node, double reach)
+{
+    if (!(reach > search->farthest + search->rounding))
+        return;
+    if (node->cluster_count == 1) {
+        const cluster *cluster = &search->geometry->clusters[node->first_cluster];
+        const vertex *vertices = search->geometry->vertices + cluster->first_vertex;
+        double farthest = search->farthest;
+        for (const vertex *at = vertices; at < vertices + cluster->vertex_count; at++)
+            farthest =
+                MAX(vector_dot(search->direction, vector_from_floats(at->position)), farthest);
+        search->farthest = farthest;
+        return;
+    }
+    const bvh_node *children[2] = {bvh_left(node), bvh_right(node)};
+    const double reaches[2] = {node_reach(search, children[0]), node_reach(search, children[1])};
+    const bool first = reaches[1] > reaches[0];
+    search_reach(search, children[first], reaches[first]);
+    search_reach(search, children[!first], reaches[!first]);
+}
+
+// The greater of `farthest` and how far the placement's vertices reach along the direction.
+static double placement_reach(const placement *placement, vector direction, double farthest)
+{
+    const affine map = placement_from_floats(placement);
+    const geometry *geometry = placement->geometry;
+    const double offset = vector_dot(direction, map.origin);
+    reach_search search = {geometry, affine_transposed(&map, direction), farthest - offset, 0};
+    search.rounding = 4 * FLT_EPSILON * vector_box_reach(search.direction, geometry->bulk_size);
+    search_reach(&search, geometry->bvh, node_reach(&search, geometry->bvh));
+    return fmax(farthest, search.farthest + offset);
+}
+
+// Raises `farthest` to how far the vertices under a node of the pose's tree reach along one axis.
+static void search_tree(const pose *pose, const placement_node *node, int axis, int sign,
+                        double *farthest)
+{
+#define BOX_REACH(box) (sign > 0 ? (box).max[axis] : -(box).min[axis])
+    if (!(BOX_REACH(node->box) > *farthest))
+        return;
+    if (pose->tree + node->next > node + 1) {
+        const placement_node *children[2] = {node + 1, pose->tree + node[1].next};
+        const bool first = BOX_REACH(children[1]->box) > BOX_REACH(children[0]->box);
+        search_tree(pose, children[first], axis, sign, farthest);
+        search_tree(pose, children[!first], axis, sign, farthest);
+        return;
+    }
+    const vector direction = vector_scale((vector){axis == 0, axis == 1, axis == 2}, sign);
+    for (uint32_t k = node->begin; k < node->end; k++) {
+        const placement *placement = &pose->placements[pose->placement_order[k]];
+        if (BOX_REACH(placement->bounds) > *farthest)
+            *farthest = placement_reach(placement, direction, *farthest);
+    }
+#undef BOX_REACH
+}
+
+// The box around all the vertices, where the placements' own bounds are loose. It costs a few
+// clusters for each side, and is as precise as the geometries' floats.
+static tumble_bounds measure_all(const pose *pose)
+{
+    tumble_bounds bounds = {{0}, {0}};
+    for (int axis = 0; pose->placement_count > 0 && axis < 3; axis++) {
+        double reaches[2] = {-INFINITY, -INFINITY};
+        search_tree(pose, pose->tree, axis, -1, &reaches[0]);
+        search_tree(pose, pose->tree, axis, 1, &reaches[1]);
+        bounds.min[axis] = -reaches[0];
+        bounds.max[axis] = fmax(reaches[1], -reaches[0]);
+    }
+    return bounds;
+}
+
+// Children follow their parent, so going backward meets them first.
+static void fit_tree(pose *pose)
+{
+    placement_boxes *boxes = &pose->boxes;
+    boxes->origin = bounds_center(pose->bounds);
+    double origin[3];
+    vector_store(origin, boxes->origin);
     for (uint32_t i = pose->tree->next; i-- > 0;) {
         placement_node *node = &pose->tree[i];
         if (node->next > i + 1) {
@@ -109,6 +199,11 @@ static void fit_tree(const pose *pose)
         for (uint32_t k = node->begin; k < node->end; k++) {
             const tumble_bounds *own = &pose->placements[pose->placement_order[k]].bounds;
             bounds_add_box(&node->box, own->min, own->max);
+            for (int axis = 0; axis < 3; axis++) {
+                boxes->centers[axis][k] =
+                    (float)((own->min[axis] + own->max[axis]) / 2 - origin[axis]);
+                boxes->half_sizes[axis][k] = (float)((own->max[axis] - own->min[axis]) / 2);
+            }
         }
     }
 }
@@ -117,6 +212,20 @@ static void fit_tree(const pose *pose)
 static bool build_tree(pose *pose, pool *pool)
 {
     enum { PLACEMENTS_PER_LEAF = 8 };
+    const size_t length = pose->placement_count + BOXES_PADDING;
+    float *numbers = memory_zeroed(6 * length, sizeof *numbers);
+    if (!numbers)
+        return false;
+    for (size_t axis = 0; axis < 3; axis++) {
+        pose->boxes.centers[axis] = numbers + axis * length;
+        pose->boxes.half_sizes[axis] = numbers + (3 + axis) * length;
+    }
+    if (pose->placement_count <= PLACEMENTS_PER_LEAF) {
+        const placement_node root = {.end = pose->placement_count, .next = 1};
+        pose->tree = memory_copy(&root, 1, sizeof root);
+        pose->placement_order = memory_sequence(pose->placement_count);
+        return pose->tree && pose->placement_order;
+    }
     float(*centers)[4] = memory_allocate(pose->placement_count, sizeof *centers);
     const vector middle = bounds_center(pose->bounds);
     const double scale = 1 / fmax(vector_length(bounds_size(pose->bounds)), FLT_MIN);
@@ -214,6 +323,22 @@ void pose_choose_variant(pose *pose, const char *name)
             pose->bindings[binding->bindings - 1 + binding->slot] = binding->material;
     }
     count_triangles(pose);
+}
+
+bool pose_complete(pose *pose)
+{
+    pose->bounds = bounds_empty();
+    for (placement *at = pose->placements; at < pose->placements + pose->placement_count; at++) {
+        at->first_cluster = pose->cluster_count;
+        count_geometry(pose, at->geometry);
+        bounds_add_box(&pose->bounds, at->bounds.min, at->bounds.max);
+    }
+    count_triangles(pose);
+    if (!build_tree(pose, NULL))
+        return false;
+    fit_tree(pose);
+    pose->bounds = measure_all(pose);
+    return true;
 }
 
 // Moving
@@ -418,13 +543,22 @@ bool pose_create(pose *pose, const scene *scene, const geometry_storage *geometr
     return true;
 }
 
+void pose_free_tree(pose *pose)
+{
+    free(pose->tree);
+    free(pose->placement_order);
+    free(pose->boxes.centers[0]);
+    pose->boxes = (placement_boxes){0};
+    pose->tree = NULL;
+    pose->placement_order = NULL;
+}
+
 void pose_free(pose *pose)
 {
     for (size_t i = 0; pose->deformed && i < pose->scene->rig.deformers.count; i++)
         deform_free(&pose->deformed[i]);
     free(pose->placements);
-    free(pose->tree);
-    free(pose->placement_order);
+    pose_free_tree(pose);
     free(pose->bindings);
     free(pose->part_triangle_counts);
     free(pose->material_triangle_counts);

@@ -14,7 +14,7 @@ enum { POSE_MAX_CLUSTERS = (1 << (31 - CLUSTER_BITS)) - 2 };
 typedef struct placement {
     const geometry *geometry;
     affine transform;          // From the mesh's coordinates, as the file has them, to the scene's.
-    tumble_bounds bounds;      // In the scene's coordinates.
+    tumble_bounds bounds;      // In the scene's coordinates. In a tumble_scene it may be loose.
     const uint32_t *materials; // The scene's material for each of the geometry's slots.
     uint32_t instance;         // An index into the scene's instances.
     // The parts, clusters and triangles of all the placements are each numbered in one run, in the
@@ -29,6 +29,14 @@ typedef struct placement_node {
     uint32_t next;       // The first node after this node's subtree.
 } placement_node;
 
+// The placements' bounds in the tree's order, as floats for culling to test one a lane. Each array
+// has BOXES_PADDING spare entries, and `centers[0]` owns them all.
+enum { BOXES_PADDING = 16 };
+typedef struct placement_boxes {
+    vector origin; // In the scene. The centres are measured from here.
+    float *centers[3], *half_sizes[3];
+} placement_boxes;
+
 // Some clusters for one thread to bend.
 typedef struct deform_job {
     const deformed_mesh *mesh;
@@ -41,9 +49,10 @@ typedef struct pose {
     uint32_t placement_count, cluster_count;
     tumble_bounds bounds;
 
-    // The tree's shape is chosen at rest, and its boxes follow each move.
+    // The tree's shape is chosen at rest, and its boxes follow each move. It always has a root.
     placement_node *tree;
     uint32_t *placement_order; // Indices of placements, with neighbours in space together.
+    placement_boxes boxes;
 
     const char *variant; // One of the metadata's names, or NULL.
     uint32_t *bindings;  // The scene's bindings, with the variant's materials.
@@ -87,6 +96,12 @@ void pose_choose_variant(pose *pose, const char *name);
 
 void pose_free(pose *pose);
 
+// For a pose whose placements, of which there may be none, and lists are the caller's: numbers the
+// clusters, and finds the counts, the bounds and the tree. Returns false when out of memory.
+// pose_free_tree() then frees all that this made.
+bool pose_complete(pose *pose);
+void pose_free_tree(pose *pose);
+
 // The map from the geometry's floats to the scene's coordinates.
 static inline affine placement_from_floats(const placement *placement)
 {
@@ -117,14 +132,19 @@ static inline uint32_t placement_material(const placement *placement, const clus
     return placement->materials[geometry_surface(placement->geometry, cluster, index)->slot];
 }
 
+// A triangle's place among those that the file gave its mesh.
+static inline uint32_t geometry_triangle(const geometry *geometry, const cluster *cluster,
+                                         uint32_t index)
+{
+    const uint32_t source = geometry_element_source(geometry, cluster, index);
+    return geometry->file.triangle_numbers ? geometry->file.triangle_numbers[source] : source;
+}
+
 // A triangle's place among all that the files gave.
 static inline uint32_t placement_triangle(const placement *placement, const cluster *cluster,
                                           uint32_t index)
 {
-    const geometry *geometry = placement->geometry;
-    const uint32_t source = geometry_element_source(geometry, cluster, index);
-    return placement->first_triangle +
-           (geometry->file.triangle_numbers ? geometry->file.triangle_numbers[source] : source);
+    return placement->first_triangle + geometry_triangle(placement->geometry, cluster, index);
 }
 
 // A ghost is drawn, but is left out of the model's bounds and of all that is measured.

@@ -29,7 +29,8 @@ typedef struct metadata {
     // For each texture that was not found, three strings: the model's path, the path of the file
     // that names the texture, and that name.
     string_list missing_images;
-    // In a scene of several files, each file's path and its first part. Otherwise both are empty.
+    // In a scene of several files, each file's path and its first part. Otherwise both are empty. A
+    // tumble_scene has no paths, and a first part for each object.
     string_list file_paths;
     LIST_OF(uint32_t) file_first_parts;
     file_frame frame;
@@ -80,6 +81,7 @@ typedef struct scene {
     LIST_OF(uint32_t) bindings;
     LIST_OF(variant_binding) variant_bindings;
     uint32_t variant; // One more than the index of the variant chosen at loading, or 0 for none.
+    bool has_callers_lamps; // A tumble_scene was given lights, which are never dimmed or left out.
     metadata metadata;
     rig rig;
 } scene;

@@ -138,6 +138,8 @@ static void set_material(draw_material *to, material_table *table, const materia
     to->source = from;
     to->base_color = color_pack(from->base_color);
     to->vertex_tint = from->is_tinted ? to->base_color : UINT32_MAX;
+    if (from->whitens_vertices)
+        to->vertex_tint &= ~COLOR_OPAQUE;
     to->has_holes = material_has_holes(from);
     for (int i = 0; i < 2; i++)
         to->alpha_modes[i] = (uint8_t)material_alpha_mode(from, i);

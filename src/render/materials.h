@@ -35,8 +35,9 @@ typedef struct sampler {
 void sampler_start_at(sampler *sampler, uint32_t level);
 
 typedef struct draw_material {
-    uint32_t base_color;  // 0xffRRGGBB.
-    uint32_t vertex_tint; // 0xffRRGGBB, which multiplies the vertex colours.
+    uint32_t base_color; // 0xffRRGGBB.
+    // 0xffRRGGBB, which multiplies the vertex colours; or 0x00RRGGBB, which replaces them.
+    uint32_t vertex_tint;
     bool has_holes;
     bool is_tinted; // The colour map must be multiplied by the colour beneath it.
     bool culls_back_faces;

@@ -21,6 +21,7 @@ library_tests = [
   'ply',
   'pool',
   'printability',
+  'scene',
   'section',
   'sort',
   'stl',

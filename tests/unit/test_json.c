@@ -11,7 +11,7 @@ static char text[4096];
 static json_node *parse(const char *given, json_fault *fault)
 {
     memset(text, 0, sizeof text);
-    memcpy(text, given, strlen(given));
+    memcpy(text, given, strlen(given) + 1);
     return json_read(text, strlen(given), fault);
 }
 

@@ -65,8 +65,10 @@ static inline const json_node *json_next(const json_node *node)
     return node && node->next ? node + node->next : NULL;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `child` is a name that is being declared.
 #define JSON_FOR_EACH(child, container)                                                            \
     for (const json_node *child = json_first(container); child; (child) = json_next(child))
+// NOLINTEND(bugprone-macro-parentheses)
 
 // The first member of that name, or NULL.
 const json_node *json_member(const json_node *object, const char *name);

@@ -165,11 +165,12 @@ static void set_up_colors(shading_scratch *out, const frame *frame, const baryce
     const ints base = base_colors(frame, keys), tint = vertex_tints(frame, keys),
                white = splat_int(-1);
     const bool is_tinted = !all(equal(tint, white)), is_linear = look_is_physical(&frame->look);
+    const ints whitening = ~tint >> 31 & 0xffffff;
     ints packed[3];
     vec3 colors[3];
     for (int32_t i = 0; i < 3; i++) {
         const mask is_bare = equal((ints)corners[i].z, splat_int(0));
-        packed[i] = choose(is_bare, base, (ints)corners[i].z);
+        packed[i] = choose(is_bare, base, (ints)corners[i].z | whitening);
         colors[i] = unpack_color(packed[i]);
         if (is_tinted) {
             const ints factor = choose(is_bare, white, tint);
