@@ -70,6 +70,8 @@ tumble = executable(
   'tumble',
   cli_sources,
   sample,
+  os_resources,
+  win_subsystem: 'windows', # So a double click opens no console.
   c_args: strict_warnings + cli_arguments,
   dependencies: program,
   link_depends: importer_programs, # So that building the command builds them too.

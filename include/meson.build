@@ -5,33 +5,35 @@ install_subdir('tumble', install_dir: get_option('includedir'))
 shared_tumble = shared_library(
   'tumble',
   link_whole: core_library,
-  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
-  link_depends: 'exports.map',
   soversion: 1, # It rises whenever a struct's layout or a function's signature changes.
   install: true,
+  kwargs: exporting,
 )
 
 foreach name, arguments : importers
   executable(name, kwargs: arguments)
 endforeach
 
-# In an archive even hidden names would clash with the caller's own. So its objects are first
-# joined into one, in which those names can be made local. That goes for the C++ templates in the
-# Draco adapter too, which a linker would otherwise try to share with the caller's.
-joined = custom_target(
-  input: core_library,
-  output: 'joined.o',
-  command: [
-    [cc.cmd_array(), '-r', '-nostdlib', '-Wl,--force-group-allocation', '-o', '@OUTPUT@'],
-    ['-Wl,--whole-archive', '@INPUT@'],
-  ],
-)
-sealed = custom_target(
-  input: joined,
-  output: 'tumble.o',
-  command: [find_program('objcopy'), '-w', '--keep-global-symbol=tumble_*', '@INPUT@', '@OUTPUT@'],
-)
-static_tumble = static_library('tumble', sealed, dependencies: library_dependencies, install: true)
+static_tumble = shared_tumble
+if has_static_library
+  # In an archive even hidden names would clash with the caller's own. So its objects are first
+  # joined into one, in which those names can be made local. That goes for the C++ templates in the
+  # Draco adapter too, which a linker would otherwise try to share with the caller's.
+  joined = custom_target(
+    input: core_library,
+    output: 'joined.o',
+    command: [
+      [cc.cmd_array(), '-r', '-nostdlib', '-Wl,--force-group-allocation', '-o', '@OUTPUT@'],
+      ['-Wl,--whole-archive', '@INPUT@'],
+    ],
+  )
+  sealed = custom_target(
+    input: joined,
+    output: 'tumble.o',
+    command: [find_program('objcopy'), '-w', '--keep-global-symbol=tumble_*', '@INPUT@', '@OUTPUT@'],
+  )
+  static_tumble = static_library('tumble', sealed, dependencies: library_dependencies, install: true)
+endif
 
 import('pkgconfig').generate(
   shared_tumble,

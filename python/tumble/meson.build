@@ -8,8 +8,9 @@ python_package = [
   shared_module(
     'tumble',
     link_whole: core_library,
-    link_args: '-Wl,--version-script=' + meson.project_source_root() / 'include/exports.map',
-    kwargs: installing,
+    name_prefix: 'lib',
+    name_suffix: 'so', # On every system, since _library.py looks for it by that name.
+    kwargs: installing + exporting,
   ),
   custom_target(
     input: public_headers,

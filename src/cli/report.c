@@ -371,7 +371,7 @@ static bool print_on_pose(const arguments *arguments, const assets *assets,
             check_add_to_json(&json, &findings);
         return json_save(&json, "-", error);
     }
-    char printable[PATH_MAX];
+    char printable[PATH_SIZE];
     if (file)
         printf("%s:\n", text_printable(printable, sizeof printable, file));
     if (arguments->reports_info)

@@ -43,6 +43,7 @@ foreach feature, recipe : recipes
   )
   importers += {
     'tumble-import-' + feature: {
+      'sources': os_resources,
       'link_whole': compiled,
       'link_with': host_library,
       'install_rpath': recipe[2],

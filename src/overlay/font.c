@@ -1,13 +1,14 @@
 #include "overlay/font.h"
 
+#include "os/fonts.h"
 #include "os/library.h"
 #include "os/memory.h"
 #include "os/thread.h"
 #include "overlay/blend.h"
 
 #include <SDL_ttf.h>
-#include <fontconfig/fontconfig.h>
 #include <string.h>
+#include <utf8proc.h>
 
 // In an ordinary display's pixels.
 static const double TEXT_SIZE = 13, LINE_HEIGHT = 19, CORNER_RADIUS = 5;
@@ -19,11 +20,10 @@ const char FONT_ABSENCE[] =
 #define TTF(font, name) LIBRARY_FUNCTION((font)->ttf, TTF_##name)
 
 struct font {
-    library *ttf;
+    library *sdl, *ttf;
     double scale;
     bool has_started;
-    FcConfig *configuration;
-    FcFontSet *candidates; // The best font is first. NULL when there are no fonts.
+    font_list *candidates; // NULL when there are no fonts.
     TTF_Font **faces;      // Each candidate's face is opened when a character first needs it.
 };
 
@@ -35,33 +35,19 @@ font *font_create(void)
     return calloc(1, sizeof(font));
 }
 
-static FcFontSet *find_candidates(FcConfig *configuration)
-{
-    FcPattern *pattern = FcNameParse((const FcChar8 *)"sans-serif:scalable=true:color=false");
-    if (!pattern)
-        return NULL;
-    FcConfigSubstitute(configuration, pattern, FcMatchPattern);
-    FcDefaultSubstitute(pattern);
-    FcResult result;
-    FcFontSet *candidates = FcFontSort(configuration, pattern, FcTrue, NULL, &result);
-    FcPatternDestroy(pattern);
-    return candidates;
-}
-
 // Returns true when there are fonts to use.
 static bool start(font *font)
 {
     if (font->has_started)
         return font->faces != NULL;
     mutex_lock(&library_mutex);
+    font->sdl = library_open(SDL_SONAME);
     font->ttf = library_open(SDL_TTF_SONAME);
-    font->has_started = font->ttf && TTF(font, Init)() == 0;
+    font->has_started = font->sdl && font->ttf && TTF(font, Init)() == 0;
     if (font->has_started)
-        font->configuration = FcInitLoadConfigAndFonts();
-    if (font->configuration)
-        font->candidates = find_candidates(font->configuration);
-    if (font->candidates && font->candidates->nfont > 0)
-        font->faces = memory_zeroed((size_t)font->candidates->nfont, sizeof(TTF_Font *));
+        font->candidates = font_list_create();
+    if (font->candidates)
+        font->faces = memory_zeroed((size_t)font_list_count(font->candidates), sizeof(TTF_Font *));
     mutex_unlock(&library_mutex);
     return font->faces != NULL;
 }
@@ -69,7 +55,7 @@ static bool start(font *font)
 static void close_faces(font *font)
 {
     mutex_lock(&library_mutex);
-    for (int i = 0; font->faces && i < font->candidates->nfont; i++) {
+    for (int i = 0; font->faces && i < font_list_count(font->candidates); i++) {
         TTF(font, CloseFont)(font->faces[i]);
         font->faces[i] = NULL;
     }
@@ -83,10 +69,7 @@ void font_destroy(font *font)
     close_faces(font);
     free(font->faces);
     mutex_lock(&library_mutex);
-    if (font->candidates)
-        FcFontSetDestroy(font->candidates);
-    if (font->configuration)
-        FcConfigDestroy(font->configuration);
+    font_list_destroy(font->candidates);
     if (font->has_started)
         TTF(font, Quit)();
     mutex_unlock(&library_mutex);
@@ -96,15 +79,13 @@ void font_destroy(font *font)
 // Returns NULL when it cannot be opened.
 static TTF_Font *open_face(font *font, int candidate)
 {
-    const FcPattern *pattern = font->candidates->fonts[candidate];
-    FcChar8 *path;
     int index;
-    if (font->faces[candidate] || FcPatternGetString(pattern, FC_FILE, 0, &path) != FcResultMatch ||
-        FcPatternGetInteger(pattern, FC_INDEX, 0, &index) != FcResultMatch)
+    const char *path =
+        font->faces[candidate] ? NULL : font_list_file(font->candidates, candidate, &index);
+    if (!path)
         return font->faces[candidate];
     mutex_lock(&library_mutex);
-    TTF_Font *face =
-        TTF(font, OpenFontIndex)((char *)path, (int)lround(TEXT_SIZE * font->scale), index);
+    TTF_Font *face = TTF(font, OpenFontIndex)(path, (int)lround(TEXT_SIZE * font->scale), index);
     mutex_unlock(&library_mutex);
     if (face)
         TTF(font, SetFontHinting)(face, TTF_HINTING_LIGHT);
@@ -112,13 +93,12 @@ static TTF_Font *open_face(font *font, int candidate)
 }
 
 // Gives the best candidate that has the character, or the best of all to show that none has.
-static int candidate_for(const font *font, FcChar32 character)
+static int candidate_for(font *font, uint32_t character)
 {
-    for (int i = 0; i < font->candidates->nfont; i++) {
-        FcCharSet *characters;
-        if (FcPatternGetCharSet(font->candidates->fonts[i], FC_CHARSET, 0, &characters) ==
-                FcResultMatch &&
-            FcCharSetHasChar(characters, character))
+    for (int i = 0; i < font_list_count(font->candidates); i++) {
+        TTF_Font *face =
+            font_list_may_have(font->candidates, i, character) ? open_face(font, i) : NULL;
+        if (face && (character < 0x80 || TTF(font, GlyphIsProvided32)(face, character)))
             return i;
     }
     return 0;
@@ -137,12 +117,13 @@ static bool take_run(font *font, const char **text, run *run)
     const int length = (int)strnlen(*text, sizeof run->text - 1);
     int taken = 0, candidate = 0;
     while (taken < length) {
-        FcChar32 character;
-        const int size = FcUtf8ToUcs4((const FcChar8 *)*text + taken, &character, length - taken);
-        if (size <= 0 || (taken > 0 && candidate_for(font, character) != candidate))
+        int32_t character;
+        const int size =
+            (int)utf8proc_iterate((const uint8_t *)*text + taken, length - taken, &character);
+        if (size <= 0 || (taken > 0 && candidate_for(font, (uint32_t)character) != candidate))
             break;
         if (taken == 0)
-            candidate = candidate_for(font, character);
+            candidate = candidate_for(font, (uint32_t)character);
         taken += size;
     }
     memcpy(run->text, *text, (size_t)taken);
@@ -198,7 +179,7 @@ static void paint_run(const font *font, const tumble_image *frame, const run *ru
             blend_pixel(&frame_row(frame, y)[x], color,
                         (coverage[x - left] >> 24) * (color >> 24) / 255);
     }
-    LIBRARY_FUNCTION(font->ttf, SDL_FreeSurface)(glyphs);
+    LIBRARY_FUNCTION(font->sdl, SDL_FreeSurface)(glyphs);
 }
 
 static void paint_text(font *font, const tumble_image *frame, const overlay_item *item)

@@ -7,12 +7,11 @@ program_sources += files(
 )
 
 sdl_ttf = dependency('SDL2_ttf', include_type: 'system', required: get_option('text'))
-fontconfig = dependency('fontconfig', include_type: 'system', required: get_option('text'))
-has_text = sdl_ttf.found() and fontconfig.found()
+has_text = sdl_ttf.found() and font_dependency.found()
 if has_text
   features += 'text'
-  program_sources += files('font.c')
-  program_dependencies += [sdl_ttf.partial_dependency(compile_args: true, includes: true), fontconfig]
+  program_sources += files('font.c') + font_sources
+  program_dependencies += [sdl_ttf.partial_dependency(compile_args: true, includes: true), font_dependency]
   soname = run_command(loaded_name, 'SDL2_ttf', sdl_ttf.get_variable('libdir'), cc.cmd_array(), check: true).stdout()
   program_arguments += '-DSDL_TTF_SONAME="@0@"'.format(soname)
 else

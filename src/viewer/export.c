@@ -10,7 +10,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static bool draw_frame(void *context, uint32_t frame, bool is_preview, tumble_error *error)
 {
@@ -67,7 +66,7 @@ void export_choose_path(char path[PATH_SIZE], const char *folder, const files *f
     unsigned number = 1;
     while (snprintf(path, PATH_SIZE, "%s%.*s-%03u%s", folder, stem, model, number++, extension) <
                PATH_SIZE &&
-           lstat(path, &(struct stat){0}) == 0)
+           (file_kind(path) != ENTRY_MISSING || file_is_link(path)))
         continue;
 }
 
@@ -102,26 +101,24 @@ static bool may_be_transparent(const exporter *exporter)
     return picture_format_has_alpha(picture_format_of(chosen_extension(exporter)));
 }
 
-static const char *home_folder(void)
-{
-    const char *home = getenv("HOME");
-    return home && *home ? home : "/";
-}
-
 // Writes the path as the user sees it, with ~ for the home folder.
 static void abbreviate(char shown[PATH_SIZE], const char *path)
 {
-    const size_t length = strlen(home_folder());
+    char home[PATH_SIZE];
+    const size_t length = folder_of_user(FOLDER_HOME, "", home) ? strlen(home) : 0;
     const bool is_at_home =
-        length > 1 && strncmp(path, home_folder(), length) == 0 && strchr("/", path[length]);
-    snprintf(shown, PATH_SIZE, "%s%s", is_at_home ? "~" : "", path + (is_at_home ? length : 0));
+        length > 1 && strncmp(path, home, length) == 0 && strchr("/", path[length]);
+    path += is_at_home ? length : 0;
+    snprintf(shown, PATH_SIZE, "%s", is_at_home ? "~" : "");
+    path_append(shown, path, strlen(path));
 }
 
 // The reverse, for a folder, which gets a final slash.
 static void expand(char folder[PATH_SIZE], const char *shown)
 {
-    const bool is_at_home = shown[0] == '~' && strchr("/", shown[1]);
-    snprintf(folder, PATH_SIZE, "%s%s", is_at_home ? home_folder() : "", shown + is_at_home);
+    const bool is_at_home = shown[0] == '~' && strchr(PATH_SEPARATORS, shown[1]);
+    if (!is_at_home || !folder_of_user(FOLDER_HOME, shown + 1, folder))
+        snprintf(folder, PATH_SIZE, "%s", shown + is_at_home);
     if (*folder && *path_file_name(folder))
         path_append(folder, "/", 1);
 }

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "os/clock.h"
 #include "os/memory.h"
+#include "window/desktop.h"
 
 #include <tumble/render.h>
 
@@ -13,26 +14,10 @@
 
 library *sdl_library;
 
-// These three are Xlib's, declared here so that tumble builds without its headers.
-void *XOpenDisplay(const char *name);
-char *XGetDefault(void *connection, const char *program, const char *option);
-int XCloseDisplay(void *connection);
-
-static const double ORDINARY_DOTS_AN_INCH = 96;
-
-// Gives the scale that an X11 desktop asks for, from 1 to 4 in quarters. SDL knows only a screen's
-// physical density, which VMs and televisions get wrong. Xlib is found at run time, as SDL finds
-// it.
-static double x11_scale(void)
+// From 1 to 4, in quarters.
+static double scale_of_screen(int screen)
 {
-    library *xlib = library_open("libX11.so.6");
-    void *connection = xlib ? LIBRARY_FUNCTION(xlib, XOpenDisplay)(NULL) : NULL;
-    if (!connection)
-        return 1;
-    const char *density = LIBRARY_FUNCTION(xlib, XGetDefault)(connection, "Xft", "dpi");
-    const double scale = density ? strtod(density, NULL) / ORDINARY_DOTS_AN_INCH : 1;
-    LIBRARY_FUNCTION(xlib, XCloseDisplay)(connection);
-    return fmin(4, fmax(1, round(4 * scale) / 4));
+    return fmin(4, fmax(1, round(4 * desktop_scale(screen)) / 4));
 }
 
 static bool fail(tumble_error *error)
@@ -41,35 +26,9 @@ static bool fail(tumble_error *error)
                      SDL(GetError)());
 }
 
-static bool is_set(const char *variable)
-{
-    const char *value = getenv(variable);
-    return value && *value;
-}
-
 bool display_is_named(void)
 {
-    return is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") || is_set("SDL_VIDEODRIVER");
-}
-
-static bool is_x11(void)
-{
-    return strcmp(SDL(GetCurrentVideoDriver)(), "x11") == 0;
-}
-
-// Left to itself SDL tries every driver: Wayland's library prints when it has no folder for its
-// socket, and the last driver opens a window that nobody can see. Returns false when there is none
-// to try.
-static bool choose_drivers(void)
-{
-    if (is_set("SDL_VIDEODRIVER"))
-        return true;
-    const bool has_x11 = is_set("DISPLAY");
-    const char *wayland = getenv("WAYLAND_DISPLAY");
-    const bool has_wayland = wayland && *wayland && (*wayland == '/' || is_set("XDG_RUNTIME_DIR"));
-    const char *drivers = !has_wayland ? "x11" : has_x11 ? "x11,wayland" : "wayland";
-    SDL(SetHintWithPriority)(SDL_HINT_VIDEODRIVER, drivers, SDL_HINT_OVERRIDE);
-    return has_x11 || has_wayland;
+    return desktop_is_named();
 }
 
 // Some of the screen is left for the window's frame and title bar.
@@ -81,11 +40,11 @@ static void choose_size(uint32_t *width, uint32_t *height, double factor)
     *height = (uint32_t)fmin(*height * factor, knows_screen ? 0.9 * screen.h : INFINITY);
 }
 
-// On X11 a window's surface is memory that the server reads, so a texture would only add a copy.
 // The surface is not asked for its format, since a window that has a surface gets no renderer.
 static bool can_draw_directly(SDL_Window *window)
 {
-    return is_x11() && SDL(GetWindowPixelFormat)(window) == SDL_PIXELFORMAT_XRGB8888;
+    return desktop_shares_surfaces() &&
+           SDL(GetWindowPixelFormat)(window) == SDL_PIXELFORMAT_XRGB8888;
 }
 
 static bool open_window(display *display, const char *title, uint32_t width, uint32_t height,
@@ -96,11 +55,10 @@ static bool open_window(display *display, const char *title, uint32_t width, uin
         display->exact_height = (int)height;
     }
     // With no GPU, SDL's default would present through an OpenGL that is itself software.
-    if (is_x11())
+    if (desktop_shares_surfaces())
         SDL(SetHint)(SDL_HINT_FRAMEBUFFER_ACCELERATION, "0");
-    display->desktop_scale = is_x11() ? x11_scale() : 1;
     if (!is_size_exact)
-        choose_size(&width, &height, display->desktop_scale);
+        choose_size(&width, &height, scale_of_screen(0));
     display->window =
         SDL(CreateWindow)(title, SDL_WINDOWPOS_UNDEFINED, SDL_WINDOWPOS_UNDEFINED, (int)width,
                           (int)height, SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI);
@@ -109,8 +67,8 @@ static bool open_window(display *display, const char *title, uint32_t width, uin
     SDL(StopTextInput)(); // Otherwise an input method would take the letter keys.
     if (can_draw_directly(display->window))
         return display_fit(display, error);
-    display->renderer =
-        SDL(CreateRenderer)(display->window, -1, is_x11() ? SDL_RENDERER_SOFTWARE : 0);
+    display->renderer = SDL(CreateRenderer)(display->window, -1,
+                                            desktop_shares_surfaces() ? SDL_RENDERER_SOFTWARE : 0);
     return display->renderer ? display_fit(display, error) : fail(error);
 }
 
@@ -125,25 +83,17 @@ bool display_open(display *display, const char *title, uint32_t width, uint32_t 
                          ", which is not installed; use --terminal or --output");
     // SDL's defaults suit a game.
     SDL(SetHint)(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
-    SDL(SetHint)(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
     SDL(SetHint)(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
-    if (!choose_drivers() || SDL(Init)(SDL_INIT_VIDEO) != 0)
-        return is_set("SDL_VIDEODRIVER")
+    if (!desktop_start())
+        return getenv("SDL_VIDEODRIVER")
                    ? fail(error)
                    : error_set(error, TUMBLE_ERROR_UNSUPPORTED,
                                "cannot open the display; use --terminal or --output");
     if (open_window(display, title, width, height, is_size_exact, error))
         return true;
-    if (strcmp(SDL(GetCurrentVideoDriver)(), "wayland") != 0)
+    if (!desktop_start_another(error))
         return false;
-
-    // SDL 2 cannot show a Wayland window without EGL, which XWayland does not need.
-    SDL(QuitSubSystem)(SDL_INIT_VIDEO);
     *display = (struct display){0};
-    SDL(SetHintWithPriority)(SDL_HINT_VIDEODRIVER, "x11", SDL_HINT_OVERRIDE);
-    if (!is_set("DISPLAY") || SDL(Init)(SDL_INIT_VIDEO) != 0)
-        return error_set(error, TUMBLE_ERROR_UNSUPPORTED,
-                         "a window on Wayland needs XWayland or EGL; use --terminal or --output");
     return open_window(display, title, width, height, is_size_exact, error);
 }
 
@@ -199,7 +149,7 @@ bool display_fit(display *display, tumble_error *error)
     const bool knows_rate = SDL(GetCurrentDisplayMode)(screen, &mode) == 0 && mode.refresh_rate > 0;
     display->refresh_seconds = 1.0 / (knows_rate ? mode.refresh_rate : 60);
     display->pixels_per_point = (double)width / MAX(points, 1);
-    display->scale = fmax(1, round(4 * display->pixels_per_point) / 4) * display->desktop_scale;
+    display->scale = fmax(1, round(4 * display->pixels_per_point) / 4) * scale_of_screen(screen);
     if ((uint32_t)width == display->width && (uint32_t)height == display->height)
         return true;
 

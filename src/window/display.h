@@ -2,16 +2,9 @@
 #pragma once
 
 #include "base/list.h"
-#include "os/library.h"
+#include "window/sdl.h"
 
 #include <tumble/common.h>
-
-#include <SDL.h>
-
-// SDL brings in some fifty libraries, which would double the time of a run that needs no window. So
-// display_open() loads it, and SDL_Init(x) is written SDL(Init)(x).
-extern library *sdl_library;
-#define SDL(name) LIBRARY_FUNCTION(sdl_library, SDL_##name)
 
 typedef struct display {
     SDL_Window *window;
@@ -22,8 +15,7 @@ typedef struct display {
     uint32_t width, height;        // In pixels.
     int exact_width, exact_height; // The pixels that the user asked for, or 0.
     double pixels_per_point;       // SDL measures the window and the pointer in points.
-    double desktop_scale;          // What X11 asks for, where a point is always a pixel.
-    double scale;                  // The product of those two, for text: 2 on HiDPI.
+    double scale;                  // That times the desktop's own scale, for text: 2 on HiDPI.
     double refresh_seconds;        // The time from one refresh to the next.
 
     LIST_OF(uint64_t) block_hashes; // Of what the screen shows of the surface. Empty if unknown.

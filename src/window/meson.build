@@ -1,4 +1,5 @@
 program_sources += files(
+  desktop + '.c',
   'display.c',
   'window.c',
 )

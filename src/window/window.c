@@ -7,6 +7,7 @@
 #include "overlay/font.h"
 #include "viewer/input.h"
 #include "viewer/viewer.h"
+#include "window/desktop.h"
 #include "window/display.h"
 
 #include <stdio.h>
@@ -67,7 +68,7 @@ static void translate_key(const SDL_KeyboardEvent *event, input_event *input)
     input->kind = event->state == SDL_PRESSED ? INPUT_KEY_DOWN : INPUT_KEY_UP;
     input->is_repeat = event->repeat;
     // Such a press is meant for the window manager: Alt+Tab is not Tab.
-    if (input->kind == INPUT_KEY_DOWN && key.mod & (KMOD_LALT | KMOD_GUI))
+    if (input->kind == INPUT_KEY_DOWN && key.mod & DESKTOP_OWN_KEYS)
         return;
     input->place = key_in_place(key.scancode);
     input->key = key.sym & SDLK_SCANCODE_MASK ? input->place : (uint32_t)key.sym;
@@ -96,7 +97,8 @@ static bool translate_event(translator *translator, const SDL_Event *event, doub
         translate_key(&event->key, input);
         if (event->type == SDL_KEYDOWN && translator->untyped_count > 0) {
             translator->untyped_count--;
-            if (input->key >= ' ' && input->key <= '~' && !(translator->modifiers & KMOD_CTRL))
+            if (input->key >= ' ' && input->key <= '~' &&
+                !(translator->modifiers & DESKTOP_COMMAND_KEYS))
                 input->text[0] = (char)input->key;
         }
         break;
@@ -135,7 +137,7 @@ static bool translate_event(translator *translator, const SDL_Event *event, doub
         return false;
     }
     input->shift = translator->modifiers & KMOD_SHIFT;
-    input->control = translator->modifiers & KMOD_CTRL;
+    input->control = translator->modifiers & DESKTOP_COMMAND_KEYS;
     input->x = (translator->x + 0.5) * pixels_per_point;
     input->y = (translator->y + 0.5) * pixels_per_point;
     return true;

@@ -128,18 +128,25 @@ class Window:
             source = display.screen().root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
             source.set_selection_owner(atom("XdndSelection"), X.CurrentTime)
             target = display.create_resource_object("window", int(self.id))
-            for name, values in (("XdndEnter", [5 << 24, uris]), ("XdndDrop", [0, 0])):
-                data = (32, [source.id, *values, 0, 0])
+            middle = 100 << 16 | 100
+            for name, values in (
+                ("XdndEnter", [5 << 24, uris, 0, 0]),
+                ("XdndPosition", [0, middle, 0, atom("XdndActionCopy")]),
+                ("XdndDrop", [0, 0, 0, 0]),
+            ):
+                data = (32, [source.id, *values])
                 message = event.ClientMessage(window=target, client_type=atom(name), data=data)
                 target.send_event(message)
-            display.flush()
 
-            wait_for(display.pending_events, "the window to ask what was dropped")
-            request = display.next_event()
-            text = "".join(f"{path.as_uri()}\r\n" for path in paths)
-            target.change_property(request.property, uris, 8, text.encode())
-            fields = ("time", "requestor", "selection", "target", "property")
-            values = {name: getattr(request, name) for name in fields}
-            target.send_event(event.SelectionNotify(**values))
-            display.flush()
-            wait_for(display.pending_events, "the window to say that it has finished")
+            def has_finished():
+                display.flush()
+                request = display.next_event() if display.pending_events() else None
+                if request and request.type == X.SelectionRequest:
+                    text = "".join(f"{path.as_uri()}\r\n" for path in paths)
+                    request.requestor.change_property(request.property, uris, 8, text.encode())
+                    fields = ("time", "requestor", "selection", "target", "property")
+                    values = {name: getattr(request, name) for name in fields}
+                    request.requestor.send_event(event.SelectionNotify(**values))
+                return getattr(request, "client_type", None) == atom("XdndFinished")
+
+            wait_for(has_finished, "the window to take what was dropped")

@@ -1,6 +1,7 @@
 // Files large enough for every stage to share out its work. `./dev lint` runs this under TSan.
 #include "fuzz/trial.h"
 #include "load/reader.h"
+#include "os/file.h"
 #include "support/random.h"
 #include "support/test.h"
 
@@ -109,18 +110,18 @@ typedef struct format {
 static void threads_change_neither_the_model_nor_the_picture(void **state)
 {
     const format *format = *state;
-    char *bytes;
-    size_t size;
-    FILE *file = open_memstream(&bytes, &size);
-    format->write(file);
-    fclose(file);
-    const trial one = {format->name, bytes, size, 1}, many = {format->name, bytes, size, 4};
+    memory_stream file;
+    assert_true(memory_stream_open(&file));
+    format->write(file.stream);
+    assert_true(memory_stream_close(&file));
+    const trial one = {format->name, file.bytes, file.size, 1},
+                many = {format->name, file.bytes, file.size, 4};
     assert_int_equal(trial_fingerprint(many, 4096), trial_fingerprint(one, LOAD_CHUNK_SIZE));
     const trial_outcome expected = trial_draw(one, 0), outcome = trial_draw(many, 0);
     assert_int_equal(outcome.error.status, TUMBLE_OK);
     assert_int_equal(outcome.warning_count, 0);
     assert_memory_equal(outcome.pixels, expected.pixels, sizeof outcome.pixels);
-    free(bytes);
+    free(file.bytes);
 }
 
 int main(void)

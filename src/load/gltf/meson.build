@@ -25,7 +25,7 @@ if draco.found() and add_languages('cpp', required: get_option('draco'), native:
   features += 'draco'
   library_sources += files('draco.cpp')
   library_arguments += '-DHAVE_DRACO'
-  cpp_runtime = meson.get_compiler('cpp').find_library('stdc++')
+  cpp_runtime = meson.get_compiler('cpp').find_library(cpp_runtime_name)
   library_dependencies += [draco, cpp_runtime]
   bare_libraries += cpp_runtime
 endif

@@ -1,6 +1,7 @@
 // JPEG through TurboJPEG, which can also decode at a half, a quarter or an eighth of the size.
 #include "base/error.h"
 #include "load/image/decode.h"
+#include "os/memory.h"
 
 #include <turbojpeg.h>
 
@@ -61,9 +62,9 @@ static bool decompress(tjhandle decoder, const decoding *job)
     const image_file *file = job->file;
     const byte_span bytes = file->bytes;
     int width = 0, height = 0, subsampling, color_space = TJCS_YCbCr;
+    const unsigned long size = (unsigned long)MIN(bytes.size, UINT32_MAX);
     // This fails for unusual subsampling, which still decodes, but only after giving the size.
-    tjDecompressHeader3(decoder, bytes.bytes, bytes.size, &width, &height, &subsampling,
-                        &color_space);
+    tjDecompressHeader3(decoder, bytes.bytes, size, &width, &height, &subsampling, &color_space);
     if ((uint32_t)width != file->width || (uint32_t)height != file->height)
         return image_damaged(file, tjGetErrorStr2(decoder), job->error);
     if (!decoding_allocate(job))
@@ -76,9 +77,8 @@ static bool decompress(tjhandle decoder, const decoding *job)
     // A file with a warning still has a picture. The warning can hide an error that leaves rows
     // unwritten, so the second attempt starts from white.
     for (int flags = TJFLAG_STOPONWARNING;; flags = 0) {
-        if (tjDecompress2(decoder, bytes.bytes, bytes.size, (uint8_t *)image->pixels,
-                          (int)image->width, 0, (int)image->height, format,
-                          flags | TJFLAG_LIMITSCANS) == 0)
+        if (tjDecompress2(decoder, bytes.bytes, size, (uint8_t *)image->pixels, (int)image->width,
+                          0, (int)image->height, format, flags | TJFLAG_LIMITSCANS) == 0)
             break;
         if (tjGetErrorCode(decoder) == TJERR_FATAL)
             return image_damaged(file, tjGetErrorStr2(decoder), job->error);

@@ -22,7 +22,7 @@ INLINE mask test_depths(const raster *raster, size_t index, mask inside, floats 
     inside &= negate(equal(load_ints(tile->ids + index), splat_int(id)));
     mask passes = inside & less(tolerance, lead);
     const uint32_t ties = mask_bits(inside & negate(less(tolerance, absolute(lead))));
-    if (__builtin_expect(ties, 0)) {
+    if (__builtin_expect(ties != 0, 0)) {
         float depths[LANES];
         store_floats(depths, depth);
         passes |= mask_from_bits(settle_ties(raster, index, ties, depths, id));
