@@ -178,9 +178,10 @@ void camera_enter_place(tumble_camera *camera, const tumble_model *model)
                      .samples = memory_allocate(MOST_SAMPLES, sizeof(sample))};
     camera_ground_axes(camera, &survey.axes[0], &survey.axes[1]);
     double *sizes = memory_allocate(MOST_SAMPLES, sizeof *sizes);
-    if (survey.samples && sizes)
+    const bool has_memory = survey.samples && sizes;
+    if (has_memory)
         take_samples(&survey, pose, sizes);
-    if (survey.median_size > 0 && is_wide_with_backdrop(&survey)) {
+    if (has_memory && survey.median_size > 0 && is_wide_with_backdrop(&survey)) {
         // A capture that circles its subject is already framed from among its surroundings.
         const double framed = look_around(&survey, to_survey(&survey, camera_eye(camera))).rating;
         const outlook best = find_best(&survey);

@@ -644,9 +644,11 @@ static void bunch_splats(simplify_scratch *scratch, const patch *made, const pat
     const float most = LARGEST_MERGED * made->voxel_size;
     for (const patch *child = children; child < children + made->child_count; child++) {
         const geometry *geometry = &child->geometry.view;
-        const uint32_t count = (uint32_t)geometry_count_elements(geometry);
-        const uint32_t first = count ? geometry_clusters(geometry).begin->first_vertex : 0;
-        for (uint32_t i = first; i < first + count; i++) {
+        const cluster_range range = geometry_clusters(geometry);
+        if (!range.begin)
+            continue;
+        const uint32_t end = range.end[-1].first_vertex + range.end[-1].vertex_count;
+        for (uint32_t i = range.begin->first_vertex; i < end; i++) {
             const float *position = geometry->vertices[i].position;
             bunch wanted = {.voxel = {(int32_t)scratch->bunches.count}};
             wanted.slot = splats_size(&geometry->splats, i) < most;

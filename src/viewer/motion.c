@@ -137,7 +137,9 @@ static void fly(motion *motion, unsigned directions, double seconds)
         return;
     }
     const double size = vector_length(bounds_size(motion->stage->subject));
-    const double distance = 0.4 * fmax(camera->distance, size / 3) * time;
+    // A captured place is seen from within, and its backdrop makes it far larger than its paths.
+    const double least = size / (tumble_model_splat_count(motion->stage->model) ? 20 : 3);
+    const double distance = 0.4 * fmax(camera->distance, least) * time;
     camera_fly(camera, heading.x * distance, heading.y * distance, heading.z * distance);
 }
 

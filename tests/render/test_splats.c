@@ -257,7 +257,8 @@ static void a_merged_splat_keeps_the_mean_and_the_covariance(tumble_renderer *re
     }
     const double opacity = 2 * 0.25 * sqrt(3 * 0.25 * 0.25 / (2 * 9.25 * 0.25 + 0.25 * 0.25));
     expect(fabs(merged.opacity - opacity) < 1e-3, "%g", merged.opacity);
-    expect(fabs(merged.harmonics[0][0] - 1) + fabs(merged.harmonics[1][1] - 0.5) < 0.01, "colour");
+    expect(fabs(merged.harmonics[0][0] - 1.0) + fabs(merged.harmonics[1][1] - 0.5) < 0.01,
+           "colour");
     splats_free(&table);
 }
 
