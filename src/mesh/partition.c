@@ -12,8 +12,8 @@ enum { AXIS_BITS = 10, JOB_SIZE = 1 << 15 };
 
 enum { REGRIDS = 6 }; // Each grid adds ten bits, so these pass a double's precision.
 
-// Past this many, sorting trades a little time for memory.
-enum { MANY_ELEMENTS = 1 << 23 };
+// Past this many, sorting trades a little time for memory. Sorting is a cloud's peak of memory.
+enum { MANY_ELEMENTS = 1 << 23, MANY_POINTS = 1 << 20 };
 
 typedef struct partitioner {
     const mesh *mesh;
@@ -236,7 +236,8 @@ static bool partition_all(partitioner partitioner)
     *result = (partition){0};
     if (count == 0)
         return true;
-    partitioner.spare_count = count > MANY_ELEMENTS ? count / 4 + 1 : count;
+    partitioner.spare_count =
+        count > (partitioner.mesh ? MANY_ELEMENTS : MANY_POINTS) ? count / 4 + 1 : count;
     partitioner.items = memory_allocate(count, sizeof(keyed_index));
     partitioner.spare = memory_allocate(partitioner.spare_count, sizeof(keyed_index));
     const bool is_done = partitioner.items && partitioner.spare && sort_and_cut(&partitioner);

@@ -42,7 +42,8 @@ static void add_positions(mesh *flat, const placement *placement)
     for (uint32_t i = 0; !geometry->file.positions && i < geometry->vertex_count; i++)
         vector_store(positions[geometry_vertex_source(geometry, i)],
                      affine_point(&placement->transform,
-                                  vector_from_floats(geometry->vertices[i].position)));
+                                  vector_add(geometry->origin,
+                                             vector_from_floats(geometry->vertices[i].position))));
 }
 
 static void add_instance(mesh *flat, const placement *placement)

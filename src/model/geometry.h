@@ -125,7 +125,8 @@ enum { GEOMETRY_PADDING = 16 };
 // below say what takes its place.
 typedef struct file_map {
     // Floats would merge close vertices and give flat triangles an area, so whatever measures a
-    // mesh uses these positions. There are none where the floats are the whole truth.
+    // mesh uses these positions. There are none where the floats are the whole truth, or in a large
+    // cloud.
     const double (*positions)[3];
     uint32_t position_count;
     const uint32_t *vertex_sources; // For each vertex, the index of its position in the file.
@@ -284,7 +285,8 @@ static inline vector geometry_position(const geometry *geometry, const cluster *
     const uint32_t number = cluster->first_vertex + index;
     return geometry->file.positions
                ? vector_from(geometry->file.positions[geometry->file.vertex_sources[number]])
-               : vector_from_floats(geometry->vertices[number].position);
+               : vector_add(geometry->origin,
+                            vector_from_floats(geometry->vertices[number].position));
 }
 
 // For a cluster whose floats fill `box`, and that may face any way.

@@ -71,13 +71,17 @@ static bool cloud_measure(geometry_storage *storage)
     return is_exact;
 }
 
-// Makes the vertices, in the file's order, and takes the mesh's colours and attributes. If
-// `is_exact`, the origin must be zero, and the vertices replace the positions. False is out of
-// memory.
+// A larger cloud keeps only its floats, which are good to 1 part in 16 million of a point's
+// distance from the cloud's middle. The file's own numbers would nearly double its memory.
+enum { MOST_EXACT_POINTS = 1 << 18 };
+
+// Makes the vertices, in the file's order, and takes the mesh's colours and attributes. If floats
+// are exact, or the cloud is large, the vertices replace the positions. False is out of memory.
 static bool cloud_take_points(geometry_storage *storage, mesh *mesh, bool is_exact)
 {
     const size_t count = storage->view.file.position_count, padded = count + GEOMETRY_PADDING;
-    const bool is_in_place = is_exact && padded * sizeof(vertex) <= count * sizeof(double[3]);
+    const bool is_in_place = (is_exact || count > MOST_EXACT_POINTS) &&
+                             padded * sizeof(vertex) <= count * sizeof(double[3]);
     vertex *vertices =
         is_in_place ? (void *)storage->positions : memory_allocate(padded, sizeof *vertices);
     if (!vertices)

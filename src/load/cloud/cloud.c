@@ -40,8 +40,7 @@ static bool check_has_positions(const cloud *cloud)
            reader_fail(cloud->reader, TUMBLE_ERROR_FORMAT, "its points have no x, y and z");
 }
 
-// Makes room for more points. About `repeats` more such calls will follow.
-static bool extend_points(cloud *cloud, size_t count, uint64_t repeats)
+bool cloud_extend(cloud *cloud, size_t count, uint64_t repeats)
 {
     if (!reader_check_count(cloud->reader, (uint64_t)cloud->positions.count + count, "points"))
         return false;
@@ -69,17 +68,32 @@ static uint32_t packed_bits(double value)
     return (uint32_t)load_unsigned(&(float){(float)value}, sizeof(float), ORDER_NATIVE);
 }
 
-// Any thread may store a point that has room.
-static void store_point(const cloud *cloud, size_t index, const point_values values)
+// The file's scale of colour is known only at its end, and floats would take three times the room.
+// So each colour is packed on the scale that its own channels suggest, and its top byte says which.
+typedef enum color_scale { NO_COLOR, SCALE_OF_ONE, SCALE_OF_BYTES, SCALE_OF_WORDS } color_scale;
+static const float FULL_SCALES[] = {0, 1, 255, 65535};
+
+static uint32_t pack_color(const cloud *cloud, const double values[CLOUD_FIELD_COUNT])
+{
+    if (cloud->has[CLOUD_PACKED_COLOR])
+        return (uint32_t)SCALE_OF_BYTES << 24 |
+               (packed_bits(values[CLOUD_PACKED_COLOR]) & 0xffffff);
+    const float rgb[3] = {to_float(values[CLOUD_RED]), to_float(values[CLOUD_GREEN]),
+                          to_float(values[CLOUD_BLUE])};
+    const float full_scale = color_guess_full_scale(color_highest(rgb, 3));
+    const uint32_t scale = full_scale == 1     ? SCALE_OF_ONE
+                           : full_scale == 255 ? SCALE_OF_BYTES
+                                               : SCALE_OF_WORDS;
+    return isnan(rgb[0]) ? NO_COLOR : scale << 24 | (color_pack_scaled(rgb, full_scale) & 0xffffff);
+}
+
+void cloud_store(const cloud *cloud, size_t index, const double values[CLOUD_FIELD_COUNT])
 {
     memcpy(cloud->positions.items[index], values, sizeof(double[3]));
     for (size_t i = 0; cloud->normals.count && i < 3; i++)
         cloud->normals.items[index][i] = to_float(values[CLOUD_NORMAL_X + i]);
-    const bool is_packed = cloud->has[CLOUD_PACKED_COLOR];
-    const uint32_t packed = is_packed ? packed_bits(values[CLOUD_PACKED_COLOR]) : 0;
-    for (size_t i = 0; cloud->colors.count && i < 3; i++)
-        cloud->colors.items[index][i] =
-            is_packed ? (float)(packed >> (16 - 8 * i) & 255) : to_float(values[CLOUD_RED + i]);
+    if (cloud->colors.count)
+        cloud->colors.items[index] = pack_color(cloud, values);
     for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
         if (cloud->attributes[name].count)
             cloud->attributes[name].items[index] = to_float(values[CLOUD_INTENSITY + name]);
@@ -97,7 +111,7 @@ static void close_gaps(cloud *cloud)
             if (cloud->normals.count)
                 memcpy(cloud->normals.items[kept], cloud->normals.items[i], sizeof(float[3]));
             if (cloud->colors.count)
-                memcpy(cloud->colors.items[kept], cloud->colors.items[i], sizeof(float[3]));
+                cloud->colors.items[kept] = cloud->colors.items[i];
             for (attribute_name name = 0; name < MESH_ATTRIBUTE_COUNT; name++)
                 if (cloud->attributes[name].count)
                     cloud->attributes[name].items[kept] = cloud->attributes[name].items[i];
@@ -111,22 +125,27 @@ static void close_gaps(cloud *cloud)
         cloud->attributes[name].count = MIN(cloud->attributes[name].count, kept);
 }
 
-// Scanners without a camera write black, so all black is no colours. The result takes over the
-// list's memory.
+// Puts every colour on the largest scale that any has. Scanners without a camera write black, so
+// all black is no colours.
 static uint32_t *take_colors(cloud *cloud)
 {
-    const size_t count = cloud->colors.count;
-    float *channels = (float *)cloud->colors.items;
-    const float highest = color_highest(channels, 3 * count);
-    if (highest == 0)
-        return NULL;
-    const float full_scale = color_guess_full_scale(highest);
-    for (size_t i = 0; i < count; i++) {
-        const float *rgb = &channels[3 * i];
-        const uint32_t color = isnan(rgb[0]) ? 0 : color_pack_scaled(rgb, full_scale);
-        memcpy(&channels[i], &color, sizeof color);
+    uint32_t *colors = cloud->colors.items, highest = 0, in_any = 0;
+    for (size_t i = 0; i < cloud->colors.count; i++) {
+        highest = MAX(highest, colors[i]);
+        in_any |= colors[i];
     }
-    return memory_trim(LIST_TAKE(cloud->colors), count, sizeof(uint32_t));
+    if ((in_any & 0xffffff) == 0)
+        return NULL;
+    for (size_t i = 0; i < cloud->colors.count; i++) {
+        const uint32_t scale = colors[i] >> 24;
+        if (scale != NO_COLOR && scale != highest >> 24) {
+            float rgb[3];
+            color_unpack(rgb, colors[i]);
+            colors[i] = color_pack_scaled(rgb, FULL_SCALES[highest >> 24] / FULL_SCALES[scale]);
+        }
+        colors[i] |= scale == NO_COLOR ? 0 : COLOR_OPAQUE;
+    }
+    return LIST_TAKE(cloud->colors);
 }
 
 bool cloud_finish(cloud *cloud, bool is_read)
@@ -200,18 +219,12 @@ static void load_column(point_values *points, size_t count, const uint8_t *recor
         points[i][index] = points[i][index] * field.scale + field.shift;
 }
 
-static void read_slice(void *context, job_range range)
+// Stores records from the point `first` on. Returns whether any is deleted.
+static bool store_records(const cloud *cloud, const record_layout *layout, const uint8_t *record,
+                          size_t first, size_t count)
 {
-    record_round *round = context;
-    const record_layout *layout = round->layout;
-    const size_t first = round->first + range.begin, count = range.end - range.begin;
-    uint8_t *record = round->buffer + range.begin * layout->size;
-    if (!source_read(round->source, round->start + (uint64_t)first * layout->size, record,
-                     count * layout->size)) {
-        round->has_failed = true;
-        return;
-    }
     point_values points[RECORD_BLOCK] = {0};
+    bool has_deleted = false;
     for (size_t done = 0; done < count; done += RECORD_BLOCK) {
         const size_t length = MIN(count - done, RECORD_BLOCK);
         for (cloud_field field = 0; field < CLOUD_FIELD_COUNT; field++)
@@ -219,11 +232,42 @@ static void read_slice(void *context, job_range range)
         for (size_t i = 0; i < length; i++, record += layout->size) {
             if (record[layout->deleted.offset] & layout->deleted.mask) {
                 points[i][CLOUD_X] = NAN;
-                atomic_store_explicit(&round->has_deleted, true, memory_order_relaxed);
+                has_deleted = true;
             }
-            store_point(round->cloud, first + done + i, points[i]);
+            cloud_store(cloud, first + done + i, points[i]);
         }
     }
+    return has_deleted;
+}
+
+static void note_fields(cloud *cloud, const record_layout *layout)
+{
+    for (cloud_field field = 0; field < CLOUD_FIELD_COUNT; field++)
+        cloud->has[field] = layout->fields[field].type != NUMBER_NONE;
+}
+
+bool cloud_add_records(cloud *cloud, const record_layout *layout, byte_span records,
+                       uint64_t expected_count)
+{
+    const size_t first = cloud->positions.count, count = records.size / layout->size;
+    note_fields(cloud, layout);
+    if (!cloud_extend(cloud, count, (MAX(expected_count, first) - first) / MAX(count, 1)))
+        return false;
+    cloud->has_gaps |= store_records(cloud, layout, records.bytes, first, count);
+    return true;
+}
+
+static void read_slice(void *context, job_range range)
+{
+    record_round *round = context;
+    const record_layout *layout = round->layout;
+    const size_t first = round->first + range.begin, count = range.end - range.begin;
+    uint8_t *records = round->buffer + range.begin * layout->size;
+    if (!source_read(round->source, round->start + (uint64_t)first * layout->size, records,
+                     count * layout->size))
+        round->has_failed = true;
+    else if (store_records(round->cloud, layout, records, first, count))
+        round->has_deleted = true;
 }
 
 // Some writers count points that they then filter out. A download that broke off lacks more, or
@@ -249,8 +293,7 @@ bool cloud_read_records(cloud *cloud, const record_layout *layout, const source 
 {
     assert(end <= source->size && cloud->positions.count == 0);
     reader *reader = cloud->reader;
-    for (cloud_field field = 0; field < CLOUD_FIELD_COUNT; field++)
-        cloud->has[field] = layout->fields[field].type != NUMBER_NONE;
+    note_fields(cloud, layout);
     const uint64_t size = start < end ? end - start : 0;
     if (!check_has_positions(cloud) || !check_record_count(reader, count, size, layout->size))
         return false;
@@ -259,7 +302,7 @@ bool cloud_read_records(cloud *cloud, const record_layout *layout, const source 
                           .slice_size = reader->chunk_size / layout->size + 1};
     const size_t round_size = round.slice_size * chunks_slot_count(reader);
     round.buffer = memory_allocate(MIN(round_size, count), layout->size);
-    bool is_read = round.buffer ? extend_points(cloud, count, 0) : reader_out_of_memory(reader);
+    bool is_read = round.buffer ? cloud_extend(cloud, count, 0) : reader_out_of_memory(reader);
     for (; is_read && round.first < count; round.first += round_size) {
         const size_t length = MIN(round_size, count - round.first);
         pool_run_ranges(reader->pool, length, round.slice_size, read_slice, &round);
@@ -435,7 +478,7 @@ static bool settle_rows(void *context, uint32_t slot, uint64_t remaining)
                     "the line is not a point; it was skipped");
     file->line += chunk->line_count;
     chunk->first_point = file->cloud->positions.count;
-    return extend_points(file->cloud, chunk->points.count, remaining);
+    return cloud_extend(file->cloud, chunk->points.count, remaining);
 }
 
 static void store_rows(void *context, uint32_t slot)
@@ -443,7 +486,7 @@ static void store_rows(void *context, uint32_t slot)
     const row_file *file = context;
     const row_chunk *chunk = &file->chunks[slot];
     for (size_t i = 0; i < chunk->points.count; i++)
-        store_point(file->cloud, chunk->first_point + i, chunk->points.items[i]);
+        cloud_store(file->cloud, chunk->first_point + i, chunk->points.items[i]);
 }
 
 bool cloud_read_rows(cloud *cloud, const row_layout *layout, uint64_t start, uint64_t line)

@@ -29,12 +29,21 @@ typedef struct cloud {
     bool has_gaps; // A point with a NaN position is a gap, and is left out without a warning.
     bool has[CLOUD_FIELD_COUNT];
     LIST_OF(double[3]) positions;
-    LIST_OF(float[3]) normals, colors; // Colours are on the file's own scale.
+    LIST_OF(float[3]) normals;
+    LIST_OF(uint32_t) colors; // Until the cloud is finished, each has its scale in place of alpha.
     LIST_OF(float) attributes[MESH_ATTRIBUTE_COUNT];
 } cloud;
 
 // The field that a column's name means, in any letter case; or CLOUD_UNUSED.
 cloud_field cloud_field_named(span name);
+
+// Makes room for more points, with the fields that `has` lists. About `repeats` more such calls
+// will follow.
+bool cloud_extend(cloud *cloud, size_t count, uint64_t repeats);
+
+// Any thread may store a point that has room. The values are in the order of the fields, and a
+// colour is on the file's own scale.
+void cloud_store(const cloud *cloud, size_t index, const double values[CLOUD_FIELD_COUNT]);
 
 // If `is_read`, moves the points into the reader's mesh. Frees the rest, and returns `is_read`.
 bool cloud_finish(cloud *cloud, bool is_read);
@@ -60,6 +69,10 @@ typedef struct record_layout {
 // too few are a warning, and many too few are an error.
 bool cloud_read_records(cloud *cloud, const record_layout *layout, const source *source,
                         uint64_t start, uint64_t end, uint64_t count);
+
+// Appends records that are in memory. `expected_count` is that of the whole cloud.
+bool cloud_add_records(cloud *cloud, const record_layout *layout, byte_span records,
+                       uint64_t expected_count);
 
 enum { ROW_MAX_COLUMNS = 64 };
 
