@@ -655,7 +655,7 @@ int main(int argc, char **argv)
     snprintf(out.stem, sizeof out.stem, "%.*s",
              (int)(path_extension(out.model_name) - out.model_name), out.model_name);
     const struct aiScene *scene = out.scene = parse(out.model_name, 0);
-    const byte_span file = fetch(out.model_name);
+    const byte_span file = {(const uint8_t *)job.model.bytes, job.model.size};
     out.primitives = host_allocate(scene->mNumMeshes, sizeof(cJSON *));
     begin_scene(&out, file);
     for (uint32_t i = 0; i < scene->mNumMaterials; i++)

@@ -32,7 +32,7 @@ typedef struct format {
     bool (*has_signature)(const file_start *start);
     const importer *importer; // The program that reads the format, in place of `read`; or NULL.
     const char *feature;      // The Meson feature that the reader needs, or NULL.
-    const char *advice; // For a format that is recognised only to be refused: what to do instead.
+    bool has_includes;        // A file may be put together from others in the same format.
 } format;
 
 // Gives `function` if the build defines `macro` as 1, and otherwise NULL.
@@ -62,6 +62,18 @@ static bool is_collada(const file_start *start)
 static bool is_text_fbx(const file_start *start)
 {
     return strncmp(start->text, "; FBX ", 6) == 0;
+}
+
+static bool is_text_usd(const file_start *start)
+{
+    return strncmp(start->bytes, "#usda ", 6) == 0;
+}
+
+// Each line of 80 columns ends in its section's letter and its number.
+static bool is_iges(const file_start *start)
+{
+    return strncmp(start->bytes + 72, "S      1", 8) == 0 ||
+           strncmp(start->bytes + 72, "S0000001", 8) == 0;
 }
 
 static bool is_ply(const file_start *start)
@@ -112,6 +124,21 @@ static const format formats[] = {
      IF_DEFINED(HAVE_3MF, three_mf_read),
      .has_signature = is_unnamed_zip,
      .feature = "3mf"},
+    {"USDZ", {".usdz"}, "model/vnd.usdz+zip", .importer = &usd_importer},
+    {"USD",
+     {".usd", ".usda", ".usdc"},
+     "model/x-usd",
+     .magic = "PXR-USDC",
+     .has_signature = is_text_usd,
+     .importer = &usd_importer,
+     .has_includes = true},
+    {"STEP",
+     {".step", ".stp", ".p21"},
+     "model/step",
+     .magic = "ISO-10303-21",
+     .importer = &step_importer,
+     .has_includes = true},
+    {"IGES", {".iges", ".igs"}, "model/iges", .has_signature = is_iges, .importer = &step_importer},
     {"PLY", {".ply"}, "model/x-ply", ply_read, .has_signature = is_ply},
     {"SPZ", {".spz"}, "model/x-spz", spz_read, .magic = "NGSP"},
     {"SOG", {".sog"}, "model/x-sog", sog_read, .has_signature = is_loose_sog},
@@ -124,13 +151,15 @@ static const format formats[] = {
     {"AMF", {".amf"}, .importer = &assimp_importer},
     {"STL", {".stl"}, "model/stl", stl_read, .has_signature = is_stl},
     {"OFF", {".off"}, .read = off_read},
-    {"LAS", {".las"}, .read = las_read, .magic = "LASF"},
+    {"LAS", {".las", ".laz"}, .read = las_read, .magic = "LASF"},
+    {"E57",
+     {".e57"},
+     "model/e57",
+     IF_DEFINED(HAVE_E57, e57_read),
+     .magic = "ASTM-E57",
+     .feature = "e57"},
     {"PCD", {".pcd"}, .read = pcd_read},
     {"XYZ", {".xyz", ".pts"}, .read = xyz_read},
-    {"E57", .magic = "ASTM-E57",
-     .advice = "'pdal translate FILE out.las' or CloudCompare converts it"},
-    {"STEP", .magic = "ISO-10303-21",
-     .advice = "FreeCAD or the program that made it can export it as STL or glTF"},
 };
 
 static const format *find_by_extension(const char *path)
@@ -171,6 +200,12 @@ int format_rank(const char *path)
 {
     const format *format = find_by_extension(path);
     return format ? (int)(format - formats) : NO_FORMAT;
+}
+
+bool format_may_include(const char *path, const char *other)
+{
+    const format *format = find_by_extension(path);
+    return format && format->has_includes && format == find_by_extension(other);
 }
 
 // Also names the cause for the files that most often stand in for a model.
@@ -224,9 +259,6 @@ bool format_read(reader *reader)
         format = find_by_extension(reader->source.path);
     if (!format)
         return read_unknown(reader);
-    if (format->advice)
-        return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
-                           "is %s, which tumble does not read; %s", format->name, format->advice);
     if (format->importer)
         return gltf_read_imported(reader, format->importer) && reader_finish(reader);
     if (!format->read)

@@ -21,6 +21,9 @@ const char *load_extension(size_t index);
 enum { NO_FORMAT = 1000 };
 int format_rank(const char *path);
 
+// Tells, by their names, whether one model may have the other among its parts or layers.
+bool format_may_include(const char *path, const char *other);
+
 // A path such as "pack.zip/chairs/oak.glb" names one model of a ZIP archive. This tells whether
 // the path goes through an archive on disk, and if so writes the archive's own path.
 bool load_find_archive(const char *path, char archive[PATH_SIZE]);

@@ -158,7 +158,8 @@ bool collada_read(reader *reader);
 bool three_mf_read(reader *reader);
 bool ply_read(reader *reader);
 bool off_read(reader *reader);
-bool las_read(reader *reader);
+bool las_read(reader *reader); // And LAZ.
+bool e57_read(reader *reader);
 bool pcd_read(reader *reader);
 bool xyz_read(reader *reader); // And PTS.
 // For a file under another name, such as "scan.txt": finds whether most of its first lines are

@@ -4,6 +4,7 @@ end_to_end_tests = [
   'textures',
   '3mf',
   'bulk',
+  'cad',
   'channels',
   'clouds',
   'collada',
@@ -27,6 +28,7 @@ end_to_end_tests = [
   'moving',
   'outputs',
   'print',
+  'scans',
   'solids',
   'splats',
   'strangers',
@@ -34,6 +36,7 @@ end_to_end_tests = [
   'terminal',
   'terminal_link',
   'units',
+  'usd',
   'window',
 ]
 
@@ -48,6 +51,7 @@ foreach name : end_to_end_tests
     env: {
       'TUMBLE': tumble.full_path(),
       'TUMBLE_FEATURES': ' '.join(features),
+      'TUMBLE_LASZIP': get_option('laz_prefix') / 'lib/liblaszip.so',
       'TUMBLE_MESHOPT_VERSION': meshopt_version,
       'TUMBLE_SANITIZE': get_option('b_sanitize'),
     },

@@ -184,16 +184,10 @@ class Binary(CloudTest):
         back = ",".join(str(-v) for v in shift)
         np.testing.assert_equal(self.seen("a.las", "--translate", back), COLORS)
 
-    def test_what_is_not_read_is_refused_by_name(self):
-        whole = las(POINTS, COLORS, INTENSITIES, CLASSES, 2)
-        for name, content, cause in [
-            ("a.laz", whole[:104] + b"\x82" + whole[105:], "LAZ.*laszip"),
-            ("a.e57", b"ASTM-E57" + bytes(40), "E57.*pdal"),
-            ("a.stp", b"ISO-10303-21;\nHEADER;\n", "STEP.*FreeCAD"),
-            ("a.las", whole[:-1], "claims 4 points, but the file holds 3"),
-        ]:
-            self.write(name, content)
-            self.assertRegex(self.tumble(name, "--info", status=1).stderr, cause)
+    def test_a_file_that_is_cut_short_is_refused(self):
+        self.write("a.las", las(POINTS, COLORS, INTENSITIES, CLASSES, 2)[:-1])
+        said = self.tumble("a.las", "--info", status=1).stderr
+        self.assertIn("claims 4 points, but the file holds 3", said)
 
 
 class Survey(TumbleTest):

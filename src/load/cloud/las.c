@@ -1,7 +1,10 @@
-// The ASPRS's LAS, versions 1.0 to 1.4, with point formats 0 to 10.
+// The ASPRS's LAS, versions 1.0 to 1.4, with point formats 0 to 10. LAZ is LAS with its points
+// compressed, which an importer decodes.
+#include "base/importer_protocol.h"
 #include "base/text.h"
 #include "load/cloud/cloud.h"
 #include "load/cloud/epsg_units.h"
+#include "load/importer.h"
 #include "math/quaternion.h"
 
 #include <inttypes.h>
@@ -27,7 +30,7 @@ enum {
     HEADER_SIZE = 255,
 };
 
-enum { ENCODING_USES_WKT = 16, FORMAT_COMPRESSED = 0x80, FIRST_WIDE_FORMAT = 6 };
+enum { ENCODING_USES_WKT = 16, FORMAT_COMPRESSED = 0xc0, FIRST_WIDE_FORMAT = 6 };
 
 // ---- Points
 
@@ -65,8 +68,15 @@ static record_layout layout_of(const uint8_t *header, uint32_t format)
     return layout;
 }
 
-static bool read_points(reader *reader, const uint8_t *header, const record_layout *layout)
+static uint64_t claimed_count(const uint8_t *header)
 {
+    const uint64_t count = load_le64(header + LONG_COUNT_AT);
+    return count ? count : load_le32(header + COUNT_AT);
+}
+
+static bool read_plain(cloud *cloud, const uint8_t *header, const record_layout *layout)
+{
+    reader *reader = cloud->reader;
     const source *source = &reader->source;
     const uint64_t start = load_le32(header + POINTS_START_AT);
     const uint64_t followers[] = {
@@ -76,8 +86,7 @@ static bool read_points(reader *reader, const uint8_t *header, const record_layo
     for (size_t i = 0; i < COUNT_OF(followers); i++)
         end = followers[i] > start ? MIN(end, followers[i]) : end;
     const uint64_t held = start < end ? (end - start) / layout->size : 0;
-    uint64_t claimed = load_le64(header + LONG_COUNT_AT);
-    claimed = claimed ? claimed : load_le32(header + COUNT_AT);
+    const uint64_t claimed = claimed_count(header);
     // A writer that streams may never go back to fill in the count.
     const uint64_t count = claimed ? claimed : held;
     if (claimed < held)
@@ -85,8 +94,41 @@ static bool read_points(reader *reader, const uint8_t *header, const record_layo
                     "the header claims %" PRIu64 " points, but the file has room for %" PRIu64
                     "; read %" PRIu64,
                     claimed, held, count);
+    return cloud_read_records(cloud, layout, source, start, end, count);
+}
+
+typedef struct decoded_points {
+    cloud *cloud;
+    record_layout layout;
+    uint64_t claimed_count;
+} decoded_points;
+
+static bool take_decoded(void *context, byte_span records)
+{
+    const decoded_points *points = context;
+    return cloud_add_records(points->cloud, &points->layout, records, points->claimed_count);
+}
+
+// The importer's records have the file's numbers, in other places.
+static bool read_compressed(cloud *cloud, const uint8_t *header, record_layout layout)
+{
+    _Static_assert(ORDER_NATIVE == ORDER_LITTLE_ENDIAN, "the records are read as they come");
+    layout.size = sizeof(point_record);
+    for (uint32_t i = 0; i < 3; i++)
+        layout.fields[CLOUD_RED + i].offset = (uint32_t)offsetof(point_record, color) + 2 * i;
+    layout.fields[CLOUD_CLASS].offset = offsetof(point_record, classification);
+    layout.deleted = (record_field){offsetof(point_record, is_withheld), NUMBER_UINT8, .mask = 1};
+    decoded_points points = {cloud, layout, claimed_count(header)};
+    return reader_check_count(cloud->reader, points.claimed_count, "points") &&
+           importer_read_points(cloud->reader, &laz_importer, take_decoded, &points);
+}
+
+static bool read_points(reader *reader, const uint8_t *header, const record_layout *layout)
+{
     cloud cloud = {.reader = reader};
-    if (!cloud_finish(&cloud, cloud_read_records(&cloud, layout, source, start, end, count)))
+    if (!cloud_finish(&cloud, header[FORMAT_AT] & FORMAT_COMPRESSED
+                                  ? read_compressed(&cloud, header, *layout)
+                                  : read_plain(&cloud, header, layout)))
         return false;
     if (cloud.has_gaps && reader->mesh->position_count == 0)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "all its points are flagged as withheld");
@@ -424,11 +466,7 @@ bool las_read(reader *reader)
     uint8_t header[HEADER_SIZE] = {0};
     if (!read_header(reader, header))
         return false;
-    const uint32_t format = header[FORMAT_AT];
-    if (format & FORMAT_COMPRESSED)
-        return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
-                           "is LAZ, which tumble does not read; 'laszip -i FILE -o out.las' or "
-                           "'pdal translate FILE out.las' unpacks it");
+    const uint32_t format = header[FORMAT_AT] & (uint8_t)~FORMAT_COMPRESSED;
     if (format >= COUNT_OF(point_formats))
         return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
                            "has point format %u, and LAS 1.4 ends at 10", format);

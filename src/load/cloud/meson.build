@@ -11,3 +11,9 @@ if lzf.found()
   library_arguments += '-DHAVE_LZF'
   library_dependencies += lzf
 endif
+
+if expat.found() and not get_option('e57').disabled()
+  features += 'e57'
+  library_sources += files('e57.c')
+  library_arguments += '-DHAVE_E57'
+endif

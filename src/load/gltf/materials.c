@@ -60,7 +60,8 @@ static bool queue(gltf_materials *materials, gltf_value image, byte_span bytes,
     if (!string_list_add(names, name, strnlen(name, PATH_SIZE - 1)))
         return reader_out_of_memory(reader);
     request.name = names->items[names->count - 1];
-    request.named_in = reader->source.path;
+    request.named_in =
+        gltf_string(gltf_extension(image, GLTF_IMPORT), "namedIn", reader->source.path);
     request.bytes = bytes.bytes;
     request.size = bytes.size;
     return LIST_ADD(materials->requests, request) || reader_out_of_memory(reader);
@@ -216,6 +217,12 @@ static void find_pbr_maps(gltf_value infos[MAP_COUNT], const pbr *pbr, gltf_valu
         infos[MAP_SPECULAR] = gltf_member(specular, "specularTexture");
         infos[MAP_REFLECTANCE] = gltf_member(specular, "specularColorTexture");
     }
+    const gltf_value imported = gltf_extension(place, GLTF_IMPORT);
+    if (imported.json) {
+        infos[MAP_ROUGHNESS] = gltf_member(imported, "roughnessTexture");
+        infos[MAP_GLOSSINESS] = gltf_member(imported, "glossinessTexture");
+        infos[MAP_METALLIC] = gltf_member(imported, "metallicTexture");
+    }
     if (pbr->emission[0] + pbr->emission[1] + pbr->emission[2] > 0)
         infos[MAP_EMISSION] = gltf_member(place, "emissiveTexture");
     if (pbr->clearcoat > 0) {
@@ -318,10 +325,7 @@ static bool read_classic(material *material, gltf_material *item, gltf_materials
     phong phong = {.shininess = (float)CLAMP(gltf_number(classic, "shininess", 0), 0, MAX_FACTOR)};
     read_color(phong.specular, classic, "specular", 0, 1, 1);
     pbr_from_phong(&material->pbr, &phong);
-    // The mask is laid on the colour map, and so needs no placement of its own.
-    return request_map(item, materials, gltf_member(classic, "opacityTexture"), &(texture_map){0},
-                       (texture_request){.material = item->number, .role = TEXTURE_MASK}) &&
-           request_map(item, materials, gltf_member(classic, "bumpTexture"),
+    return request_map(item, materials, gltf_member(classic, "bumpTexture"),
                        &material->maps[MAP_NORMAL],
                        (texture_request){.material = item->number, .role = TEXTURE_NORMAL});
 }
@@ -348,15 +352,19 @@ static bool read_material(material *material, gltf_material *item, gltf_material
     material->is_colorless = !place.json;
     material->is_single_sided = !gltf_boolean(place, "doubleSided", false);
     material->pbr.is_unlit = gltf_extension(place, "KHR_materials_unlit").json;
-    const gltf_value classic = gltf_extension(place, GLTF_IMPORT);
-    if (!classic.json)
+    const gltf_value imported = gltf_extension(place, GLTF_IMPORT);
+    const bool is_classic = gltf_member(imported, "shininess").json;
+    if (!is_classic)
         read_alpha_mode(material, place, color);
-    item->needs.alpha = !classic.json && material->alpha_cutoff > 0;
+    item->needs.alpha = !is_classic && material->alpha_cutoff > 0;
     const gltf_value info = gltf_member(base, glossy.json ? "diffuseTexture" : "baseColorTexture");
     return request_map(item, materials, info, &material->maps[MAP_BASE_COLOR],
                        (texture_request){.material = item->number}) &&
            (material->pbr.is_unlit || read_pbr(material, item, materials, place)) &&
-           (!classic.json || read_classic(material, item, materials, classic));
+           // The mask is laid on the colour map, and so needs no placement of its own.
+           request_map(item, materials, gltf_member(imported, "opacityTexture"), &(texture_map){0},
+                       (texture_request){.material = item->number, .role = TEXTURE_MASK}) &&
+           (!is_classic || read_classic(material, item, materials, imported));
 }
 
 // The materials of primitives, and their variants

@@ -9,8 +9,8 @@
 #include <string.h>
 
 // Large files that often come along, and that no model reads.
-static const char *const UNUSED[] = {".blend", ".blend1", ".max", ".c4d", ".ma",  ".mb",
-                                     ".ztl",   ".rar",    ".7z",  ".zip", ".usdz"};
+static const char *const UNUSED[] = {".blend", ".blend1", ".max", ".c4d", ".ma",
+                                     ".mb",    ".ztl",    ".rar", ".7z",  ".zip"};
 
 static bool is_unused(const char *name)
 {
@@ -81,7 +81,9 @@ static bool unpack_entries(archive *archive, package *package, uint32_t chosen, 
 {
     for (uint32_t entry = 0; entry < package->entry_count; entry++) {
         const char *name = package_name(package, entry);
-        if (entry != chosen && (is_clutter(name) || is_model(name) || is_unused(name)))
+        const bool is_other_model =
+            is_model(name) && !format_may_include(package_name(package, chosen), name);
+        if (entry != chosen && (is_clutter(name) || is_other_model || is_unused(name)))
             continue;
         const tumble_memory_file *unpacked = unpack_entry(archive, package, entry, folder);
         if (!unpacked)
@@ -134,12 +136,15 @@ static bool unpack_package(archive *archive, package *package)
     return chosen == model || unpack_inner(archive, package, file);
 }
 
-// An AMF file is often a ZIP of the real one, under the same extension.
+// An AMF file is often a ZIP of the real one, under the same extension. A USDZ must be stored with
+// no compression, and one that an ordinary archiver has made is read as any other ZIP.
 bool archive_is_zip(const source *source)
 {
-    char magic[4];
+    enum { METHOD_AT = 8 };
+    uint8_t start[METHOD_AT + 2];
     return !path_has_extension(source->path, ".3mf") && !path_has_extension(source->path, ".sog") &&
-           source_read(source, 0, magic, sizeof magic) && memcmp(magic, "PK\3\4", 4) == 0;
+           source_read(source, 0, start, sizeof start) && memcmp(start, "PK\3\4", 4) == 0 &&
+           !(path_has_extension(source->path, ".usdz") && start[METHOD_AT] == 0);
 }
 
 static bool unpack_member(archive *archive, package *package, const char *member)

@@ -1,0 +1,44 @@
+// What the importers in C++ share.
+#pragma once
+
+extern "C" {
+#include "importers/glb.h"
+#include "importers/host.h"
+#include "os/path.h"
+}
+
+#include <istream>
+#include <string>
+
+// A stream that reads a file's content in place.
+class file_stream : private std::streambuf, public std::istream
+{
+  public:
+    explicit file_stream(host_file file) : std::istream(this)
+    {
+        char *bytes = const_cast<char *>(file.bytes);
+        setg(bytes, bytes, bytes + file.size);
+    }
+
+  private:
+    std::streampos seekoff(std::streamoff offset, seekdir from, openmode) override
+    {
+        const std::streamoff size = egptr() - eback();
+        offset += from == cur ? gptr() - eback() : from == end ? size : 0;
+        if (offset < 0 || offset > size)
+            return -1;
+        setg(eback(), eback() + offset, egptr());
+        return offset;
+    }
+
+    std::streampos seekpos(std::streampos position, openmode mode) override
+    {
+        return seekoff(position, beg, mode);
+    }
+};
+
+// The file's name without its folder or extension.
+inline std::string stem_of(const char *path)
+{
+    return {path_file_name(path), path_extension(path)};
+}

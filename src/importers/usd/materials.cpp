@@ -1,0 +1,256 @@
+// Converts UsdPreviewSurface and its textures. MaterialX's surfaces have other names for the same
+// inputs, and are read as far as those go.
+#include "importers/usd/usd.h"
+
+#include <pxr/usd/usdShade/shader.h>
+#include <pxr/usd/usdShade/utils.h>
+
+namespace
+{
+
+// The attribute that gives an input its value: an input with a value, or another shader's output.
+UsdAttribute source_of(const UsdShadeShader &shader, std::initializer_list<const char *> names)
+{
+    for (const char *name : names)
+        if (const UsdShadeInput input = shader ? shader.GetInput(TfToken(name)) : UsdShadeInput())
+            for (const UsdAttribute &source : input.GetValueProducingAttributes())
+                return source;
+    return {};
+}
+
+UsdShadeShader shader_behind(const UsdAttribute &source)
+{
+    return source && UsdShadeOutput::IsOutput(source) ? UsdShadeShader(source.GetPrim())
+                                                      : UsdShadeShader();
+}
+
+// Older files have tokens where newer ones have strings.
+TfToken word_of(const UsdAttribute &source, UsdTimeCode time)
+{
+    return value_of(source, time, TfToken(value_of<std::string>(source, time)));
+}
+
+int wrap_of(const TfToken &mode)
+{
+    enum { REPEAT = 10497, CLAMP_TO_EDGE = 33071, MIRRORED_REPEAT = 33648 };
+    return mode == "mirror"                     ? MIRRORED_REPEAT
+           : mode == "clamp" || mode == "black" ? CLAMP_TO_EDGE
+                                                : REPEAT;
+}
+
+// USD scales, turns and moves coordinates whose v runs upward. glTF's v runs down.
+void add_transform(cJSON *info, const UsdShadeShader &shader, UsdTimeCode time)
+{
+    const GfVec2f scale = value_of(source_of(shader, {"scale"}), time, GfVec2f(1));
+    const GfVec2f shift = value_of(source_of(shader, {"translation"}), time, GfVec2f(0));
+    const float angle =
+        float(GfDegreesToRadians(value_of(source_of(shader, {"rotation"}), time, 0.0f)));
+    const GfVec2f offset(shift[0] - std::sin(angle) * scale[1],
+                         1 - std::cos(angle) * scale[1] - shift[1]);
+    cJSON *transform = json_object_in(json_object_in(info, "extensions"), "KHR_texture_transform");
+    json_set_floats(transform, "offset", offset.data(), 2);
+    json_set_floats(transform, "scale", scale.data(), 2);
+    cJSON_AddNumberToObject(transform, "rotation", angle);
+}
+
+cJSON *add_material(glb *out, const std::string &name, uint32_t *index)
+{
+    cJSON *material;
+    *index = glb_add(out, GLB_MATERIALS, &material);
+    cJSON_AddStringToObject(material, "name", name.c_str());
+    // Few writers set doubleSided, and OpenUSD's own viewer draws both sides regardless.
+    cJSON_AddTrueToObject(material, "doubleSided");
+    return material;
+}
+
+void set_color(cJSON *material, const GfVec3f &color, float opacity)
+{
+    json_set_floats(json_object_in(material, "pbrMetallicRoughness"), "baseColorFactor",
+                    GfVec4f(color[0], color[1], color[2], opacity).data(), 4);
+}
+
+} // namespace
+
+// One input of a surface: a constant, or a factor times a texture or a primvar.
+struct material_writer::input {
+    GfVec3f factor;
+    UsdShadeShader texture{}; // Or null.
+    SdfAssetPath file{};
+    int channel = 0;          // Of the texture, for an input that is one number: 0 to 3.
+    bool is_inverted = false; // The value is one minus the texture.
+    TfToken primvar{};        // Or empty.
+};
+
+material_writer::input material_writer::read_input(const UsdShadeShader &shader,
+                                                   std::initializer_list<const char *> names,
+                                                   GfVec3f otherwise) const
+{
+    const UsdAttribute source = source_of(shader, names);
+    UsdShadeShader node = shader_behind(source);
+    if (!node)
+        return {value_of(source, time, GfVec3f(value_of(source, time, otherwise[0])))};
+    input read = {GfVec3f(1)};
+    read.primvar = word_of(source_of(node, {"varname", "geomprop"}), time);
+    // MaterialX puts nodes that convert or extract between an image and the surface.
+    for (int step = 0; step < 4 && node && !node.GetInput(TfToken("file")); step++)
+        node = shader_behind(source_of(node, {"in", "in1"}));
+    read.file = value_of<SdfAssetPath>(source_of(node, {"file"}), time);
+    if (read.file.GetAssetPath().empty())
+        return read.primvar.IsEmpty() ? input{otherwise} : read;
+    read.texture = node;
+    const GfVec4f scale = value_of(source_of(node, {"scale"}), time, GfVec4f(1));
+    const GfVec4f bias = value_of(source_of(node, {"bias"}), time, GfVec4f(0));
+    const std::string output = source.GetBaseName();
+    const size_t channel =
+        output.size() == 1 ? std::string("rgba").find(output) : std::string::npos;
+    read.channel = channel < 4 ? int(channel) : 0;
+    read.is_inverted = channel < 4 && scale[channel] < 0;
+    // glTF has no bias, so the factor is the value at the brightest texel, or if inverted the
+    // darkest.
+    const GfVec4f most = read.is_inverted ? bias : scale + bias;
+    read.factor = channel < 4 ? GfVec3f(most[channel]) : GfVec3f(most.data());
+    return read;
+}
+
+// Gives `owner` a textureInfo called `member`, if the input has a texture.
+void material_writer::add_texture(surface &made, cJSON *owner, const char *member,
+                                  const input &from)
+{
+    if (!from.texture)
+        return;
+    cJSON *info = json_object_in(owner, member), *texture, *sampler, *image;
+    const auto [known, is_new] =
+        images.try_emplace(from.file.GetResolvedPath() + from.file.GetAssetPath());
+    if (is_new) {
+        known->second = glb_add(out, GLB_IMAGES, &image);
+        describe_image(out, image, from.file);
+    }
+    cJSON_AddNumberToObject(info, "index", glb_add(out, GLB_TEXTURES, &texture));
+    cJSON_AddNumberToObject(texture, "source", known->second);
+    cJSON_AddNumberToObject(texture, "sampler", glb_add(out, GLB_SAMPLERS, &sampler));
+    cJSON_AddNumberToObject(
+        sampler, "wrapS",
+        wrap_of(word_of(source_of(from.texture, {"wrapS", "uaddressmode"}), time)));
+    cJSON_AddNumberToObject(
+        sampler, "wrapT",
+        wrap_of(word_of(source_of(from.texture, {"wrapT", "vaddressmode"}), time)));
+
+    UsdShadeShader reader = shader_behind(source_of(from.texture, {"st", "texcoord"}));
+    if (TfToken kind;
+        reader && reader.GetShaderId(&kind) && TfStringContains(kind, "UsdTransform2d")) {
+        add_transform(info, reader, time);
+        reader = shader_behind(source_of(reader, {"in"}));
+    }
+    const TfToken name = word_of(source_of(reader, {"varname", "geomprop"}), time);
+    if (made.uv_sets.empty() || (made.uv_sets.size() == 1 && made.uv_sets[0] != name))
+        made.uv_sets.push_back(name);
+    cJSON_AddNumberToObject(info, "texCoord", made.uv_sets[0] != name);
+}
+
+void material_writer::add_color(surface &made, cJSON *material, const UsdShadeShader &shader)
+{
+    const input color = read_input(shader, {"diffuseColor", "base_color"}, GfVec3f(0.18f));
+    const input opacity = read_input(shader, {"opacity", "alpha"}, GfVec3f(1));
+    const float threshold = read_input(shader, {"opacityThreshold"}, GfVec3f(0)).factor[0];
+    made.colors = color.primvar;
+    set_color(material, color.factor, opacity.factor[0]);
+    add_texture(made, json_object_in(material, "pbrMetallicRoughness"), "baseColorTexture", color);
+    if (opacity.file != color.file || opacity.channel != 3)
+        add_texture(made, glb_import_extension(material), "opacityTexture", opacity);
+    cJSON_AddStringToObject(material, "alphaMode",
+                            threshold > 0                              ? "MASK"
+                            : opacity.texture || opacity.factor[0] < 1 ? "BLEND"
+                                                                       : "OPAQUE");
+    cJSON_AddNumberToObject(material, "alphaCutoff", threshold);
+}
+
+void material_writer::add_finish(surface &made, cJSON *material, const UsdShadeShader &shader)
+{
+    cJSON *base = json_object_in(material, "pbrMetallicRoughness"),
+          *own = glb_import_extension(material);
+    cJSON *extensions = json_object_in(material, "extensions");
+    // The library reads each number from one channel, as glTF does. A grey image serves for any.
+    enum { RED, GREEN, BLUE, ALPHA };
+    const auto read_number = [&](std::initializer_list<const char *> names, float otherwise,
+                                 int channel) {
+        const input read = read_input(shader, names, GfVec3f(otherwise));
+        const bool is_glossiness = channel == GREEN && read.is_inverted && read.channel == ALPHA;
+        if (is_glossiness ||
+            (!read.is_inverted && (read.channel == RED || read.channel == channel)))
+            return read;
+        warn_once(std::string("has a texture for ") + *names.begin() +
+                  " that is inverted or in an unusual channel; it is left out");
+        return input{GfVec3f(otherwise)};
+    };
+    const input roughness = read_number({"roughness", "specular_roughness"}, 0.5f, GREEN);
+    cJSON_AddNumberToObject(base, "roughnessFactor",
+                            roughness.is_inverted ? 0 : roughness.factor[0]);
+    add_texture(made, own, roughness.is_inverted ? "glossinessTexture" : "roughnessTexture",
+                roughness);
+    const bool is_specular = read_input(shader, {"useSpecularWorkflow"}, GfVec3f(0)).factor[0] != 0;
+    const input metallic = is_specular
+                               ? input{GfVec3f(0)}
+                               : read_number({"metallic", "metalness", "base_metalness"}, 0, BLUE);
+    cJSON_AddNumberToObject(base, "metallicFactor", metallic.factor[0]);
+    add_texture(made, own, "metallicTexture", metallic);
+
+    const input emission = read_input(shader, {"emissiveColor", "emissive"}, GfVec3f(0));
+    json_set_floats(material, "emissiveFactor", emission.factor.data(), 3);
+    add_texture(made, material, "emissiveTexture", emission);
+    add_texture(made, material, "normalTexture",
+                read_input(shader, {"normal", "geometry_normal"}, GfVec3f(0)));
+    add_texture(made, material, "occlusionTexture", read_number({"occlusion"}, 1, RED));
+
+    cJSON_AddNumberToObject(json_object_in(extensions, "KHR_materials_ior"), "ior",
+                            read_input(shader, {"ior", "specular_IOR"}, GfVec3f(1.5f)).factor[0]);
+    cJSON_AddNumberToObject(
+        json_object_in(extensions, "KHR_materials_transmission"), "transmissionFactor",
+        read_input(shader, {"transmission", "transmission_weight"}, GfVec3f(0)).factor[0]);
+    cJSON *coat = json_object_in(extensions, "KHR_materials_clearcoat");
+    const input clearcoat = read_input(shader, {"clearcoat", "coat"}, GfVec3f(0));
+    const input coat_roughness =
+        read_input(shader, {"clearcoatRoughness", "coat_roughness"}, GfVec3f(0.01f));
+    cJSON_AddNumberToObject(coat, "clearcoatFactor", clearcoat.factor[0]);
+    cJSON_AddNumberToObject(coat, "clearcoatRoughnessFactor", coat_roughness.factor[0]);
+    add_texture(made, coat, "clearcoatTexture", clearcoat);
+    add_texture(made, coat, "clearcoatRoughnessTexture", coat_roughness);
+}
+
+const surface &material_writer::surface_of(const UsdShadeMaterial &material)
+{
+    const auto [entry, is_new] = surfaces.try_emplace(material.GetPath());
+    surface &made = entry->second;
+    if (!is_new)
+        return made;
+    UsdShadeShader shader = material ? material.ComputeSurfaceSource() : UsdShadeShader();
+    if (material && !shader)
+        shader = material.ComputeSurfaceSource(TfTokenVector{TfToken("mtlx")});
+    if (TfToken kind; shader && shader.GetShaderId(&kind) &&
+                      (kind == "UsdPreviewSurface" || TfStringStartsWith(kind, "ND_"))) {
+        cJSON *json = add_material(out, material.GetPrim().GetName(), &made.material);
+        add_color(made, json, shader);
+        add_finish(made, json, shader);
+        return made;
+    }
+    made.colors = TfToken("displayColor");
+    if (material && !material.GetPrim().GetChildren().empty())
+        warn_once("has materials that are only for other renderers; their shapes have their "
+                  "display colours");
+    return made;
+}
+
+uint32_t material_writer::plain_material(const GfVec3f &color, float opacity)
+{
+    const auto [entry, is_new] =
+        plain_materials.try_emplace({color[0], color[1], color[2], opacity});
+    if (is_new) {
+        cJSON *material = add_material(out, "displayColor", &entry->second);
+        set_color(material, color, opacity);
+        cJSON_AddStringToObject(material, "alphaMode", opacity < 1 ? "BLEND" : "OPAQUE");
+        cJSON_AddNumberToObject(json_object_in(material, "pbrMetallicRoughness"), "metallicFactor",
+                                0);
+        cJSON_AddNumberToObject(json_object_in(material, "pbrMetallicRoughness"), "roughnessFactor",
+                                0.5);
+    }
+    return entry->second;
+}
