@@ -40,7 +40,7 @@ static uint32_t distinct_color(uint32_t number)
 static uint32_t class_color(uint32_t number)
 {
     static const uint32_t colors[] = {0xa8a8a8, 0xc8c8c8, 0xa9793f, 0xa5dc73, 0x5cb84a, 0x2a8540,
-                                      0xe8603c, 0xff4fd8, 0xffe45c, 0x3f8fe8, 0x8d5ac8, 0x62666e};
+                                      0xe8603c, 0xff4fd8, 0xffe45c, 0x3f8fe8, 0x8d5ac8, 0xe6dcc3};
     return number < COUNT_OF(colors) ? colors[number] : distinct_color(number);
 }
 

@@ -92,7 +92,7 @@ static double height_of_bar(const viewer *viewer)
 
 static uint32_t width_of_dock(const workspace *workspace)
 {
-    enum { PIXELS = 300, CELLS = 36 };
+    enum { PIXELS = 300, CELLS = 38 };
     const text_metric *metric = &workspace->metric;
     const double width = workspace->motion.width;
     const rectangle dock = {

@@ -269,12 +269,14 @@ static void run_maps(parts *parts, ui *ui, const details *details, const ui_rows
     const material_description *material = &details->material;
     const double gap = ui_size(ui, 2);
     for (size_t i = 0; i < material->map_count; i++) {
-        const size_t first = details->first_map_row + MAP_ROWS * i;
+        // A map that is partly scrolled away has a smaller thumbnail.
+        const size_t top = details->first_map_row + MAP_ROWS * i;
+        const size_t first = MAX(top, rows->first), end = MIN(top + MAP_ROWS, rows->end);
+        if (first >= end)
+            continue;
         rectangle area = ui_row_area(rows, first);
         area.y += gap;
-        area.height = MAP_ROWS * rows->height - 2 * gap;
-        if (first < rows->first || first + MAP_ROWS > rows->end)
-            continue;
+        area.height = (double)(end - first) * rows->height - 2 * gap;
         draw_thumbnail(&parts->thumbnails[i], &material->maps[i],
                        (rectangle){area.x, area.y, area.height, area.height}, ui->overlay);
         if (ui_take_click(ui, area))
