@@ -42,6 +42,7 @@ endforeach
 program_tests = [
   'command',
   'overlay',
+  'thumbnails',
   'tools',
   'viewer_camera',
   'viewer_files',
