@@ -80,7 +80,7 @@ static bool read_header(spz *file, reader *reader, byte_span bytes)
         bytes.bytes[13],
         {9, 1, 3, 3, version >= 3 ? 4 : 3, 3 * (size_t)(harmonic_count(degree) - 1)},
         .source = {load_le32(bytes.bytes + 8), MIN(degree, SPLAT_MAX_DEGREE),
-                   bytes.bytes[14] & FLAG_ANTIALIASED, decode, file},
+                   bytes.bytes[14] & FLAG_ANTIALIASED, decode, .context = file},
     };
     for (int i = 0; i < ARRAY_COUNT; i++)
         file->size += file->widths[i] * file->source.count;
