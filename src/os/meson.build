@@ -17,6 +17,7 @@ if system == 'windows'
     'windows/program.c',
     'windows/system.c',
   )
+  console_sources = files('windows/console.c')
   font_sources = files('windows/fonts.c')
   font_dependency = declare_dependency()
   add_project_arguments(
@@ -39,6 +40,7 @@ if system == 'windows'
   exporting = {'vs_module_defs': exports}
 else
   os_sources += files('posix/file.c', 'posix/process.c', 'posix/program.c', 'posix/system.c')
+  console_sources = files('posix/console.c')
   font_sources = files('posix/fonts.c')
   font_dependency = dependency(
     'fontconfig',

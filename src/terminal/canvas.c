@@ -24,7 +24,7 @@ static bool is_plausible_cell(int width, int height)
 }
 
 static text_metric choose_metric(terminal_mode mode, const capabilities *capabilities,
-                                 tty_size size)
+                                 console_size size)
 {
     double width = USUAL_CELL_WIDTH, height = USUAL_CELL_HEIGHT;
     // The device's figures come first because they follow a change of font.
@@ -65,7 +65,7 @@ static bool resize_image(canvas *canvas)
 }
 
 bool canvas_arrange(canvas *canvas, const arguments *arguments, const capabilities *capabilities,
-                    tty_size size, int spare_rows)
+                    console_size size, int spare_rows)
 {
     canvas->mode = capabilities_mode(capabilities, arguments->terminal_mode);
     canvas->color_depth = capabilities_color_depth(capabilities, canvas->mode);

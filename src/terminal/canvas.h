@@ -1,8 +1,8 @@
 // A frame on its way to a terminal: the pixels that the viewer draws, and the cells made of them.
 #pragma once
 
+#include "os/console.h"
 #include "terminal/capabilities.h"
-#include "terminal/tty.h"
 
 // A zeroed struct is ready for canvas_arrange().
 typedef struct canvas {
@@ -19,7 +19,7 @@ typedef struct canvas {
 // Lays out a screen of `size`, whose last `spare_rows` are left out of the image. The image also
 // stops short where the screen is larger than the mode allows. Returns false when memory runs out.
 bool canvas_arrange(canvas *canvas, const arguments *arguments, const capabilities *capabilities,
-                    tty_size size, int spare_rows);
+                    console_size size, int spare_rows);
 void canvas_free(canvas *canvas);
 
 // Makes the cells from the image and its text. Under sixel and kitty they hold only the text.

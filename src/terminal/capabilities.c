@@ -1,7 +1,6 @@
 #include "terminal/capabilities.h"
 
-#include <langinfo.h>
-#include <locale.h>
+#include "os/console.h"
 
 #define ASK_FOR_CELL_SIZE "\033[16t"
 #define ASK_FOR_BACKGROUND "\033]11;?\033\\"
@@ -22,16 +21,6 @@ static const char *variable(const char *name)
     return value ? value : "";
 }
 
-static bool locale_is_utf8(void)
-{
-    locale_t locale = newlocale(LC_CTYPE_MASK, "", (locale_t)0);
-    if (!locale)
-        return false;
-    const bool is_utf8 = strcmp(nl_langinfo_l(CODESET, locale), "UTF-8") == 0;
-    freelocale(locale);
-    return is_utf8;
-}
-
 capabilities capabilities_from_environment(int colors)
 {
     const char *name = variable("TERM"), *color_name = variable("COLORTERM");
@@ -46,7 +35,7 @@ capabilities capabilities_from_environment(int colors)
                        : colors == 256 ? COLORS_256
                        : colors >= 8   ? COLORS_16
                                        : COLORS_NONE,
-        .has_unicode = locale_is_utf8(),
+        .has_unicode = console_is_utf8(),
         .refuses_color = *variable("NO_COLOR"),
         .is_multiplexer = named_multiplexer || in_tmux || *variable("STY"),
     };

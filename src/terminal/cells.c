@@ -2,8 +2,8 @@
 
 #include "os/memory.h"
 
-#include <glib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 // The 256 colours are 16 that follow the user's theme, a 6x6x6 cube, and 24 greys.
 enum { BRIGHT = 8, FIRST_CUBE = 16, FIRST_GRAY = 232, GRAY_COUNT = 24 };
@@ -113,24 +113,30 @@ bool cell_is_blank(const cell *cell)
     return cell_equal(cell, &blank);
 }
 
-static gunichar take_character(const char **text, bool unicode)
+static int32_t take_character(const char **text, bool unicode)
 {
-    const gunichar character = g_utf8_get_char_validated(*text, -1);
-    const bool valid = g_unichar_validate(character);
-    *text = valid ? g_utf8_next_char(*text) : *text + 1;
-    return valid && g_unichar_isprint(character) && (unicode || character < 0x80) ? character : '?';
+    int32_t character;
+    const utf8proc_ssize_t size =
+        utf8proc_iterate((const uint8_t *)*text, (utf8proc_ssize_t)strnlen(*text, 4), &character);
+    *text += MAX(size, 1);
+    const utf8proc_category_t kind = size > 0 ? utf8proc_category(character) : UTF8PROC_CATEGORY_CN;
+    const bool is_printable = kind != UTF8PROC_CATEGORY_CN && kind != UTF8PROC_CATEGORY_CC &&
+                              kind != UTF8PROC_CATEGORY_CF;
+    return is_printable && (unicode || character < 0x80) ? character : '?';
 }
 
-static int character_width(gunichar character)
+// Terminals give a cell to a mark that takes room, such as a vowel sign, which utf8proc does not.
+static int character_width(int32_t character)
 {
-    return g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
+    return utf8proc_category(character) == UTF8PROC_CATEGORY_MC ? 1 : utf8proc_charwidth(character);
 }
 
-static void append_character(cell *cell, gunichar character)
+static void append_character(cell *cell, int32_t character)
 {
-    const size_t length = strlen(cell->text);
-    if (length + (size_t)g_unichar_to_utf8(character, NULL) < sizeof cell->text)
-        g_unichar_to_utf8(character, cell->text + length);
+    uint8_t bytes[4];
+    const size_t length = strlen(cell->text), size = (size_t)utf8proc_encode_char(character, bytes);
+    if (length + size < sizeof cell->text)
+        memcpy(cell->text + length, bytes, size);
 }
 
 void cells_split_wide_characters(cells *cells, int column, int row, int width)
@@ -150,7 +156,7 @@ const char *cells_put_text(cells *cells, int column, int row, const char *text, 
     cell *last = NULL;
     while (*text) {
         const char *start = text;
-        const gunichar character = take_character(&text, unicode);
+        const int32_t character = take_character(&text, unicode);
         const int width = character_width(character);
         if (column + width > cells->columns)
             return start;

@@ -1,14 +1,13 @@
 #include "terminal/curses_screen.h"
 
 #include "base/error.h"
+#include "os/console.h"
 #include "os/memory.h"
 #include "viewer/input.h"
 
 #include <curses.h>
 #include <limits.h>
 #include <term.h>
-#include <termios.h>
-#include <unistd.h>
 
 // Esc quits, so a sequence that the network has cut after its first byte is worth a short wait.
 enum { ESCAPE_MILLISECONDS = 100 };
@@ -37,9 +36,10 @@ static const struct {
 // Servers seldom have the description of a recent terminal, and those all imitate xterm.
 static bool load_description(void)
 {
+    enum { STANDARD_OUTPUT = 1 };
     int status;
-    return setupterm(NULL, STDOUT_FILENO, &status) == OK ||
-           setupterm("xterm-256color", STDOUT_FILENO, &status) == OK;
+    return setupterm(NULL, STANDARD_OUTPUT, &status) == OK ||
+           setupterm("xterm-256color", STANDARD_OUTPUT, &status) == OK;
 }
 
 int curses_color_count(void)
@@ -49,16 +49,6 @@ int curses_color_count(void)
     const int count = tigetnum("colors");
     del_curterm(cur_term);
     return count;
-}
-
-// Ctrl+S is next to the movement keys, and would freeze the screen.
-static void turn_off_flow_control(int device)
-{
-    struct termios modes;
-    if (tcgetattr(device, &modes) == 0) {
-        modes.c_iflag &= ~(tcflag_t)IXON;
-        tcsetattr(device, TCSANOW, &modes);
-    }
 }
 
 static SCREEN *open_if_capable(FILE *device)
@@ -83,7 +73,8 @@ curses_screen *curses_screen_open(FILE *device, tumble_error *error)
     cbreak();
     noecho();
     nonl();
-    turn_off_flow_control(fileno(device));
+    // Ctrl+S is next to the movement keys, and would freeze the screen.
+    console_stop_flow_control(device);
     def_prog_mode();
     nodelay(stdscr, TRUE);
     keypad(stdscr, TRUE);

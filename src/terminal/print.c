@@ -2,63 +2,21 @@
 #include "terminal/terminal.h"
 
 #include "base/error.h"
-#include "os/clock.h"
+#include "os/file.h"
 #include "stage/picture.h"
 #include "stage/walker.h"
 #include "terminal/canvas.h"
 #include "terminal/cells.h"
-#include "terminal/curses_screen.h"
 #include "terminal/graphics.h"
 #include "terminal/tty.h"
 
-// An answer that comes after this lands at the shell's prompt, so it is longer than a slow link's
-// round trip. Only a terminal that never answers waits so long.
-static const double ANSWER_TIME = 1;
-
-static void wait_for_answers(tty *tty, capabilities *capabilities)
+static console_size find_size(const arguments *arguments)
 {
-    const char *questions = capabilities_questions(capabilities);
-    while (questions && tty_send_text(tty, questions)) {
-        questions = NULL;
-        const double deadline = clock_seconds() + ANSWER_TIME;
-        while (!questions && !capabilities->has_answered && clock_seconds() < deadline &&
-               tty_wait(tty, -1, deadline - clock_seconds())) {
-            const report report = tty_read(tty);
-            questions = capabilities_learn(capabilities, &report);
-        }
-    }
-}
-
-static void ask_terminal(capabilities *capabilities)
-{
-    // Ctrl+C must not leave the echo off.
-    if (signals_catch() < 0)
-        return;
-    tty *tty = tty_open_for_answers();
-    if (tty)
-        wait_for_answers(tty, capabilities);
-    tty_close(tty);
-    signals_release();
-}
-
-static capabilities find_capabilities(terminal_mode wanted)
-{
-    capabilities capabilities = capabilities_from_environment(curses_color_count());
-    if (!tty_is_terminal(stdout))
-        capabilities.refuses_color = true;
-    else if (capabilities_mode(&capabilities, wanted) != TERMINAL_ASCII &&
-             !capabilities.is_multiplexer)
-        ask_terminal(&capabilities);
-    return capabilities;
-}
-
-static tty_size find_size(const arguments *arguments)
-{
-    tty_size size = tty_measure();
+    console_size size = console_measure();
     if (arguments->has_size) {
         size.columns = (int)arguments->width;
         size.rows = (int)arguments->height;
-    } else if (tty_is_terminal(stdout)) {
+    } else if (stream_is_terminal(stdout)) {
         size.rows -= size.rows > 1; // The last row is for the prompt.
     } else {
         size.columns = 80;
@@ -69,8 +27,11 @@ static tty_size find_size(const arguments *arguments)
 
 static bool arrange(canvas *canvas, const arguments *arguments, tumble_error *error)
 {
-    const capabilities capabilities = find_capabilities(arguments->terminal_mode);
-    const tty_size size = find_size(arguments);
+    capabilities capabilities;
+    if (!tty_find_capabilities(&capabilities, arguments->terminal_mode, error))
+        return false;
+    capabilities.refuses_color |= !stream_is_terminal(stdout);
+    const console_size size = find_size(arguments);
     if (!canvas_arrange(canvas, arguments, &capabilities, size, 0))
         return error_out_of_memory(error);
     if (arguments->has_size && (canvas->columns < size.columns || canvas->rows < size.rows))

@@ -8,6 +8,7 @@
 #include "terminal/curses_screen.h"
 #include "terminal/graphics.h"
 #include "terminal/terminal.h"
+#include "terminal/tty.h"
 #include "viewer/viewer.h"
 
 #include <glib.h>
@@ -206,7 +207,7 @@ static void share_command(void *context, const char *command)
     session->shows_command = string_list_add(&session->commands, command, strlen(command));
     session->is_out_of_memory |= !session->shows_command;
     copy_to_clipboard(session, command);
-    if (!tty_is_terminal(stdout)) {
+    if (!stream_is_terminal(stdout)) {
         puts(command);
         fflush(stdout);
     }
@@ -223,7 +224,7 @@ static void arrange(session *session)
     canvas *canvas = &session->canvas;
     presenter_forget_screen(&session->presenter);
     session->has_news = true;
-    if (canvas_arrange(canvas, session->arguments, &session->capabilities, tty_measure(), 1))
+    if (canvas_arrange(canvas, session->arguments, &session->capabilities, console_measure(), 1))
         viewer_resize(session->viewer, canvas->image.width, canvas->image.height, &canvas->metric);
     else
         session->is_out_of_memory = true;
@@ -369,7 +370,7 @@ static bool run_on_screen(session *session, tumble_error *error)
     const bool is_done = session->tty && run_loop(session, signal_notices, error);
     tty_close(session->tty);
     print_lines(stderr, &session->messages);
-    if (tty_is_terminal(stdout))
+    if (stream_is_terminal(stdout))
         print_lines(stdout, &session->commands);
     signals_release();
     return is_done;
@@ -377,7 +378,7 @@ static bool run_on_screen(session *session, tumble_error *error)
 
 bool terminal_is_available(void)
 {
-    return tty_is_terminal(stdout);
+    return stream_is_terminal(stdout);
 }
 
 bool terminal_run(const arguments *arguments, const assets *assets, tumble_error *error)

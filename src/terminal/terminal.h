@@ -1,4 +1,4 @@
-// The terminal as a front end. Without the `terminal` feature each of these fails and says so.
+// The terminal as a front end. Without the `terminal` feature there is only a frame of characters.
 #pragma once
 
 #include "options/arguments.h"

@@ -1,7 +1,9 @@
-// This stands in for the terminal in a build without the `terminal` feature.
+// This stands in for the viewer and the graphics in a build without the `terminal` feature.
 #include "terminal/terminal.h"
 
 #include "base/error.h"
+#include "terminal/graphics.h"
+#include "terminal/tty.h"
 
 static bool refuse(const char *flag, tumble_error *error)
 {
@@ -20,9 +22,21 @@ bool terminal_run(const arguments *arguments, const assets *assets, tumble_error
     return refuse("--terminal", error);
 }
 
-bool terminal_print(const arguments *arguments, const assets *assets, const tumble_model *model,
-                    tumble_error *error)
+bool tty_find_capabilities(capabilities *capabilities, terminal_mode wanted, tumble_error *error)
 {
-    (void)arguments, (void)assets, (void)model;
-    return refuse("--print", error);
+    *capabilities = capabilities_from_environment(console_guess_colors());
+    return (wanted != TERMINAL_SIXEL || refuse("--print=sixel", error)) &&
+           (wanted != TERMINAL_KITTY || refuse("--print=kitty", error));
+}
+
+// Those two modes are refused above, so these are never called.
+
+void graphics_write_sixel(FILE *stream, const tumble_image *image)
+{
+    (void)stream, (void)image;
+}
+
+void graphics_write_kitty(FILE *stream, const tumble_image *image, int columns, int rows)
+{
+    (void)stream, (void)image, (void)columns, (void)rows;
 }

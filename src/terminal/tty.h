@@ -1,44 +1,19 @@
-// The terminal device: its modes, its size, its signals, and bytes in and out.
+// The terminal device: its screen, the questions put to it, and bytes in and out.
 #pragma once
 
-#include "terminal/decoder.h"
+#include "os/console.h"
+#include "terminal/capabilities.h"
 
 #include <tumble/common.h>
 
-#include <stdio.h>
-
-// Has the main loop deal with signals in its own time. Gives a descriptor that is readable when a
-// signal has come, or -1.
-int signals_catch(void);
-
-// Puts the old handlers back. If a signal asked the process to end, it now does.
-void signals_release(void);
-
-typedef struct signal_news {
-    bool should_end, should_suspend, was_continued, was_resized;
-} signal_news;
-
-// Gives what has come since the last call. `should_end` stays.
-signal_news signals_take(void);
+// Finds out what standard output can show, for one picture in the `wanted` mode. This alone is in
+// every build.
+bool tty_find_capabilities(capabilities *capabilities, terminal_mode wanted, tumble_error *error);
 
 typedef struct tty tty;
 
-typedef struct tty_size {
-    int columns, rows;
-    int cell_width, cell_height; // In pixels; 0 is unknown.
-} tty_size;
-
-bool tty_is_terminal(FILE *stream);
-
-// Measures standard output, or else the controlling terminal, or else gives 80 by 24.
-tty_size tty_measure(void);
-
 // Takes the whole screen, the keys and the mouse.
 tty *tty_open_screen(tumble_error *error);
-
-// Only stops the echo and the line editing, so that answers can be read. NULL when this process
-// has no business reading them.
-tty *tty_open_for_answers(void);
 
 // Restores all that was changed. NULL is allowed.
 void tty_close(tty *tty);

@@ -104,7 +104,7 @@ class Usage(TumbleTest):
         flags = {
             "gif": ["--output", "a.gif"],
             "text": ["--label", "0,0,0:a", "--output", "a.png"],
-            "terminal": ["--print"],
+            "terminal": ["--print=sixel"],
         }
         for feature, arguments in flags.items():
             if not has_feature(feature):

@@ -8,12 +8,15 @@
 #include <fcntl.h>
 #include <io.h>
 
+// The console is the shell's too, so it is left as it was found.
 static UINT old_code_page;
+static DWORD old_mode;
 
 static void restore_console(void)
 {
     fflush(stdout);
     SetConsoleOutputCP(old_code_page);
+    SetConsoleMode(native_handle_of(stdout), old_mode);
 }
 
 // tumble.exe is marked as a program with windows, so that a double click opens no console. It then
@@ -32,10 +35,13 @@ void program_begin(void)
         else
             freopen(!has_console ? "NUL" : i == 0 ? "CONIN$" : "CONOUT$", "r+b", streams[i]);
     }
+    setvbuf(stdout, NULL, _IOFBF, 1 << 16); // Otherwise a console gets one byte at a time.
     setvbuf(stderr, NULL, _IONBF, 0);
     if (has_console) {
         old_code_page = GetConsoleOutputCP();
         SetConsoleOutputCP(CP_UTF8);
+        if (GetConsoleMode(native_handle_of(stdout), &old_mode))
+            SetConsoleMode(native_handle_of(stdout), old_mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
         atexit(restore_console);
     }
     // A double click makes the model's folder the current one, and its DLLs are a stranger's.
