@@ -20,11 +20,11 @@ typedef struct side {
     const tumble_model *model; // NULL for an empty side.
     affine conversion;
     mesh mesh; // Its lines and points are among its triangles.
-    box_tree tree;
-    // Equal positions are one vertex, so that a seam does not count twice toward the mean. These
-    // are filled in only once the vertices are measured.
-    uint32_t *vertex_of_position, *vertices, vertex_count;
-    double *distances; // For each position that is in `vertices`.
+    surface_sample sample;
+    // Equal positions are one vertex, so that a seam does not count twice toward the mean.
+    uint32_t *vertex_of_position;
+    uint32_t
+        shared_count; // Of the vertices that the sample leaves out, as the other side has them.
 } side;
 
 // Makes each line and point a triangle with repeated corners. Returns false when out of memory.
@@ -47,6 +47,44 @@ static bool add_strokes_to_triangles(mesh *mesh)
     return true;
 }
 
+// The vertices are listed in the tree's order, which keeps neighbours together. Revisions often
+// begin and end with the same triangles, whose vertices need no search.
+static bool list_vertices(side *side, const mesh *other, pool *pool)
+{
+    if (!side->model)
+        return true;
+    const mesh *mesh = &side->mesh;
+    const uint32_t *vertex_of_position = side->vertex_of_position =
+        weld_doubles(mesh->positions[0], 3, mesh->position_count, pool);
+    uint32_t *vertices = side->sample.vertices =
+        memory_allocate((size_t)mesh->position_count + 1, sizeof *vertices);
+    bool *is_listed = memory_zeroed(mesh->position_count, sizeof(bool));
+    const bool has_memory = vertex_of_position && vertices && is_listed;
+    const uint32_t *corners = mesh->elements[TRIANGLES].positions;
+    const box_tree tree = side->sample.faces;
+    const uint32_t growth = other->elements[TRIANGLES].count - tree.item_count;
+    for (uint32_t i = 0; has_memory && i < tree.item_count; i++) {
+        if (!triangles_are_equal(mesh, i, other, i) &&
+            (growth == 0 || !triangles_are_equal(mesh, i, other, i + growth)))
+            continue;
+        for (size_t k = 3 * (size_t)i; k < 3 * (size_t)i + 3; k++) {
+            side->shared_count += !is_listed[vertex_of_position[corners[k]]];
+            is_listed[vertex_of_position[corners[k]]] = true;
+        }
+    }
+    uint32_t count = 0;
+    for (uint32_t i = 0; has_memory && i < tree.item_count; i++)
+        for (size_t k = 0; k < 3; k++) {
+            const uint32_t vertex = vertex_of_position[corners[3 * (size_t)tree.items[i] + k]];
+            vertices[count] = vertex;
+            count += !is_listed[vertex];
+            is_listed[vertex] = true;
+        }
+    free(is_listed);
+    side->sample.vertex_count = count;
+    return has_memory;
+}
+
 static bool side_prepare(side *side, pool *pool)
 {
     mesh *mesh = &side->mesh;
@@ -58,67 +96,50 @@ static bool side_prepare(side *side, pool *pool)
     const bool is_same = map->x.x == 1 && map->y.y == 1 && vector_equal(map->origin, (vector){0});
     for (uint32_t i = 0; !is_same && i < mesh->position_count; i++)
         vector_store(mesh->positions[i], affine_point(map, vector_from(mesh->positions[i])));
-    return box_tree_of_triangles(&side->tree, mesh, pool);
+    return box_tree_of_triangles(&side->sample.faces, mesh, pool);
 }
 
 static void side_free(side *side)
 {
-    box_tree_free(&side->tree);
+    box_tree_free(&side->sample.faces);
     mesh_free(&side->mesh);
     free(side->vertex_of_position);
-    free(side->vertices);
-    free(side->distances);
+    free(side->sample.vertices);
+    free(side->sample.distances);
 }
 
-// The vertices are listed in the tree's order, which keeps neighbours together.
 static bool measure_vertices(side *side, const struct side *other, pool *pool)
 {
-    const mesh *mesh = &side->mesh;
-    side->vertex_of_position = weld_doubles(mesh->positions[0], 3, mesh->position_count, pool);
-    side->vertices = memory_allocate((size_t)mesh->position_count + 1, sizeof(uint32_t));
-    side->distances = memory_zeroed(mesh->position_count, sizeof(double));
-    bool *is_listed = memory_zeroed(mesh->position_count, sizeof(bool));
-    const bool has_memory =
-        side->vertex_of_position && side->vertices && side->distances && is_listed;
-    const uint32_t *corners = mesh->elements[TRIANGLES].positions;
-    uint32_t count = 0;
-    for (uint32_t i = 0; has_memory && i < side->tree.item_count; i++)
-        for (size_t k = 0; k < 3; k++) {
-            const uint32_t vertex =
-                side->vertex_of_position[corners[3 * (size_t)side->tree.items[i] + k]];
-            side->vertices[count] = vertex;
-            count += !is_listed[vertex];
-            is_listed[vertex] = true;
-        }
-    free(is_listed);
-    side->vertex_count = count;
-    if (other->model)
-        distances_measure(side->distances, mesh, side->vertices, count, &other->tree, pool);
-    for (uint32_t i = 0; !other->model && i < count; i++)
-        side->distances[side->vertices[i]] = INFINITY;
-    return has_memory;
+    surface_sample *sample = &side->sample;
+    sample->distances = memory_zeroed(side->mesh.position_count, sizeof(double));
+    if (sample->distances && other->model)
+        distances_measure(sample, &other->sample.faces, pool);
+    for (uint32_t i = 0; sample->distances && !other->model && i < sample->vertex_count; i++)
+        sample->distances[sample->vertices[i]] = INFINITY;
+    return sample->distances;
 }
 
 static bool summarize(tumble_deviation *deviation, const side *model, const side *reference,
                       pool *pool)
 {
     *deviation = (tumble_deviation){.reverse_max = model->model ? 0 : INFINITY};
-    for (uint32_t i = 0; i < model->vertex_count; i++) {
-        const double distance = model->distances[model->vertices[i]] + 0.0;
-        deviation->lowest = i == 0 ? distance : MIN(deviation->lowest, distance);
-        deviation->highest = i == 0 ? distance : MAX(deviation->highest, distance);
+    for (uint32_t i = 0; i < model->sample.vertex_count; i++) {
+        const double distance = model->sample.distances[model->sample.vertices[i]] + 0.0;
+        const bool is_first = i + model->shared_count == 0;
+        deviation->lowest = is_first ? distance : MIN(deviation->lowest, distance);
+        deviation->highest = is_first ? distance : MAX(deviation->highest, distance);
         deviation->mean += fabs(distance);
     }
-    deviation->mean /= MAX(model->vertex_count, 1);
-    double farthest =
-        -deviation->lowest > deviation->highest ? deviation->lowest : deviation->highest;
+    deviation->mean /= MAX(model->sample.vertex_count + model->shared_count, 1);
+    double farthest = deviation->highest;
     if (model->model && reference->model &&
-        !(distances_find_farthest(&farthest, &model->tree, &reference->tree, pool) &&
-          distances_find_farthest(&deviation->reverse_max, &reference->tree, &model->tree, pool)))
+        !(distances_find_farthest(&farthest, &model->sample, &reference->sample.faces, pool) &&
+          distances_find_farthest(&deviation->reverse_max, &reference->sample, &model->sample.faces,
+                                  pool)))
         return false;
     deviation->lowest = fmin(deviation->lowest, farthest);
     deviation->highest = fmax(deviation->highest, farthest);
-    deviation->max = fabs(farthest);
+    deviation->max = fmax(fabs(deviation->lowest), fabs(deviation->highest));
     deviation->reverse_max = fabs(deviation->reverse_max);
     return true;
 }
@@ -130,7 +151,7 @@ static bool list_large_faces(deviation_field *field, float *numbers, const place
 {
     const geometry *geometry = placement->geometry;
     const affine map = affine_multiply(&side->conversion, &placement->transform);
-    const double limit = pow(LARGE_FACE * box_tree_diagonal(&side->tree), 2);
+    const double limit = pow(LARGE_FACE * box_tree_diagonal(&side->sample.faces), 2);
     for (const cluster *cluster = geometry->clusters;
          cluster < geometry->clusters + geometry->cluster_count; cluster++)
         for (uint32_t i = 0; cluster->kind == TRIANGLES && i < cluster->element_count; i++) {
@@ -172,7 +193,8 @@ static tumble_attribute *map_distances(const side *side, const struct side *othe
             continue;
         for (uint32_t k = 0; k < geometry->vertex_count; k++)
             values[k] = deviation_field_value(
-                &field, side->distances[vertex_of_position[geometry_vertex_source(geometry, k)]]);
+                &field,
+                side->sample.distances[vertex_of_position[geometry_vertex_source(geometry, k)]]);
         vertex_of_position += geometry->file.position_count;
         if (has_scale &&
             !list_large_faces(&map->field, values + geometry->vertex_count, placement, side)) {
@@ -189,10 +211,10 @@ static void give_surface(tumble_attribute *map, side *other)
     if (!map || map->field.faces.count == 0)
         return;
     map->field.surface = other->mesh;
-    map->field.tree = other->tree;
+    map->field.tree = other->sample.faces;
     map->field.tree.mesh = &map->field.surface;
     other->mesh = (mesh){0};
-    other->tree = (box_tree){0};
+    other->sample.faces = (box_tree){0};
 }
 
 static deviation_field field_of(const comparison *comparison)
@@ -204,7 +226,7 @@ static deviation_field field_of(const comparison *comparison)
 static bool make_maps(comparison *result, side sides[2], double tolerance, comparison_maps maps,
                       pool *pool)
 {
-    const double diagonal = box_tree_diagonal(&sides[!sides[0].model].tree);
+    const double diagonal = box_tree_diagonal(&sides[!sides[0].model].sample.faces);
     result->scale = fmax(result->deviation.max, result->deviation.reverse_max);
     result->tolerance = fmax(tolerance, UNCHANGED * diagonal);
     result->is_stepped = tolerance > 0;
@@ -259,6 +281,8 @@ bool comparison_run(comparison *result, const tumble_model *model, const tumble_
     pool *pool = pool_create(chosen.threads);
     const bool is_done =
         pool && side_prepare(&sides[0], pool) && side_prepare(&sides[1], pool) &&
+        list_vertices(&sides[0], &sides[1].mesh, pool) &&
+        list_vertices(&sides[1], &sides[0].mesh, pool) &&
         (!model || measure_vertices(&sides[0], &sides[1], pool)) &&
         summarize(&result->deviation, &sides[0], &sides[1], pool) &&
         (maps == NO_MAPS || make_maps(result, sides, chosen.tolerance, maps, pool));

@@ -8,10 +8,12 @@
 #include <assert.h>
 #include <float.h>
 #include <stdatomic.h>
+#include <string.h>
 
 enum {
     JOB_SIZE = 1 << 15,
     TOP_DEPTH = 6,
+    SAMPLE_SIZE = 32,
     // Below this, ranges are simply halved, which takes at most 32 more levels.
     SPATIAL_DEPTH = BOX_TREE_MAX_DEPTH - 32,
 };
@@ -67,12 +69,13 @@ static void find_centroids(void *context, job_range range)
     }
 }
 
-// Moves the centroids below the middle to the front, and gives their count: never none or all.
-static uint32_t partition(centroid *centroids, uint32_t count)
+// Gives the longest axis of the box around every `step`th centroid, and the box's ends along it.
+static int find_longest_axis(const centroid *centroids, uint32_t count, uint32_t step,
+                             float ends[2])
 {
     const int4 without_item = {-1, -1, -1, 0};
     float4 low = (float4)((int4)float4_load(centroids) & without_item), high = low;
-    for (uint32_t i = 1; i < count; i++) {
+    for (uint32_t i = step; i < count; i += step) {
         const float4 position = (float4)((int4)float4_load(&centroids[i]) & without_item);
         const int4 is_lower = position<low, is_higher = position> high;
         low = (float4)(((int4)position & is_lower) | ((int4)low & ~is_lower));
@@ -80,14 +83,27 @@ static uint32_t partition(centroid *centroids, uint32_t count)
     }
     int axis = high[1] - low[1] > high[0] - low[0];
     axis = high[2] - low[2] > high[axis] - low[axis] ? 2 : axis;
-    const float middle = low[axis] + (high[axis] - low[axis]) / 2;
+    ends[0] = low[axis];
+    ends[1] = high[axis];
+    return axis;
+}
+
+// Moves the centroids below the middle to the front, and gives their count: never none or all. A
+// sample finds the middle of a large range.
+static uint32_t partition(centroid *centroids, uint32_t count)
+{
+    float ends[2];
+    int axis = find_longest_axis(centroids, count, count / SAMPLE_SIZE | 1, ends);
+    if (ends[0] == ends[1])
+        axis = find_longest_axis(centroids, count, 1, ends);
+    const float middle = ends[0] + (ends[1] - ends[0]) / 2;
     // Swapping every item takes no branch, and one would be mispredicted half the time.
     uint32_t low_count = 0;
     for (uint32_t i = 0; i < count; i++) {
         const bool is_low = centroids[i].position[axis] < middle;
-        const centroid moving = centroids[i];
-        centroids[i] = centroids[low_count];
-        centroids[low_count] = moving;
+        const int4 moving = (int4)float4_load(&centroids[i]);
+        memmove(&centroids[i], &centroids[low_count], sizeof moving);
+        memcpy(&centroids[low_count], &moving, sizeof moving);
         low_count += is_low;
     }
     return low_count > 0 && low_count < count ? low_count : count / 2;

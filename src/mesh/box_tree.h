@@ -28,6 +28,17 @@ static inline triangle_frame triangle_frame_of(const mesh *mesh, uint32_t triang
                              vector_subtract(triangle_corner(mesh, triangle, 2), corner)}};
 }
 
+// Whether two triangles have the same corners in the same order. The second need not exist.
+static inline bool triangles_are_equal(const mesh *mesh, uint32_t triangle,
+                                       const struct mesh *other, uint32_t other_triangle)
+{
+    bool are_equal = other_triangle < other->elements[TRIANGLES].count;
+    for (uint32_t i = 0; are_equal && i < 3; i++)
+        are_equal = vector_equal(triangle_corner(mesh, triangle, i),
+                                 triangle_corner(other, other_triangle, i));
+    return are_equal;
+}
+
 // The triangle's normal, out of its front, with a length of twice its area.
 static inline vector triangle_cross(const triangle_frame *frame)
 {

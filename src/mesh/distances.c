@@ -4,6 +4,7 @@
 
 #include <assert.h>
 #include <float.h>
+#include <string.h>
 
 // One point and one triangle
 
@@ -74,45 +75,95 @@ static double weighted_height(const nearest *best, const mesh *mesh, uint32_t tr
                : 0;
 }
 
-// A packet descends the tree once for all its points, nearer child first. Floats give each point a
-// lower bound on its distance from a box or a triangle, several points to an instruction, and only
-// the few triangles that pass are measured in doubles.
+static inline double signed_distance(const nearest *best, const mesh *mesh)
+{
+    const triangle_frame frame = triangle_frame_of(mesh, best->triangle);
+    const double height =
+        best->tied_height == 0
+            ? vector_dot(vector_subtract(best->point, frame.corner), triangle_cross(&frame))
+            : best->tied_height + weighted_height(best, mesh, best->triangle);
+    return (height < 0 ? -1 : 1) * sqrt(best->squared_distance);
+}
+
+// A packet descends the tree once for all its points, nearer child first. Floats bound each point's
+// distance from a box or a triangle, several points to an instruction. The triangles that may be
+// nearest are put aside, and only those that still may be at the end are measured in doubles.
 
 // What rounding to floats may add to a bound, as a share of the lengths that go into it.
-#define FLOAT_SLACK 2e-6
+#define FLOAT_SLACK 2e-6f
+
+enum { MAX_CANDIDATES = 96 };
+
+typedef struct candidate {
+    float lower_bounds[PACKET_SIZE]; // On each point's squared distance.
+    uint32_t triangle;
+} candidate;
 
 typedef struct search {
     const box_tree *tree;
     const packet *packet;
     nearest best[PACKET_SIZE];
     vector origin;
-    double radius;                                        // Of the points about the origin.
-    float x[PACKET_SIZE], y[PACKET_SIZE], z[PACKET_SIZE]; // From the origin.
+    float slack; // For the points' offsets from the origin.
+    float x[PACKET_SIZE], y[PACKET_SIZE], z[PACKET_SIZE];
     // Whatever is farther than this squared distance is no use. It is negative for a point that is
     // finished, or absent.
     float limits[PACKET_SIZE];
-    uint32_t unfinished; // A bit for each point.
+    float enough[PACKET_SIZE]; // Squared.
+    candidate candidates[MAX_CANDIDATES + BOX_TREE_LEAF_SIZE];
+    uint32_t candidate_count;
+    uint32_t latest; // The last triangle that brought a point nearer.
 } search;
 
 static const uint32_t POINT_BITS[PACKET_SIZE] = {1,   2,   4,    8,    16,   32,   64,    128,
                                                  256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
 
-static inline void measure_triangle(search *search, uint32_t point, uint32_t triangle,
-                                    const triangle_frame *frame)
+// The compiler would make a branch of `?:`, and then leave the loop around it scalar.
+static inline float pick(bool condition, float yes, float no)
+{
+    union {
+        float value;
+        int32_t bits;
+    } a = {yes}, b = {no};
+    a.bits = (a.bits & -(int32_t)condition) | (b.bits & ~-(int32_t)condition);
+    return a.value;
+}
+
+// Gives a bit for each point whose bound is within its limit.
+static inline uint32_t points_within(const search *search, const float bounds[PACKET_SIZE])
+{
+    uint32_t points = 0;
+#pragma GCC unroll 1
+    for (int i = 0; i < PACKET_SIZE; i++)
+        points |= POINT_BITS[i] & -(uint32_t)(bounds[i] <= search->limits[i]);
+    return points;
+}
+
+static inline void measure_triangle(search *search, int point, uint32_t triangle)
 {
     nearest *best = &search->best[point];
-    const double squared = squared_distance_to_triangle(best->point, *frame);
+    const mesh *mesh = search->tree->mesh;
+    const double squared =
+        squared_distance_to_triangle(best->point, triangle_frame_of(mesh, triangle));
     if (!(squared * TIE < best->squared_distance)) {
         if (squared > 0 && squared <= best->squared_distance * TIE)
-            best->tied_height += weighted_height(best, search->tree->mesh, triangle);
+            best->tied_height += weighted_height(best, mesh, triangle);
         return;
     }
     *best = (nearest){best->point, squared, triangle, 0};
-    const double distance = sqrt(squared);
-    const double limit = distance + FLOAT_SLACK * (distance + search->radius);
-    const bool is_finished = distance <= search->packet->enough[point];
-    search->limits[point] = is_finished ? -1 : (float)(limit * limit) + FLT_MIN;
-    search->unfinished &= ~((uint32_t)is_finished << point);
+    const double distance = sqrt(squared), limit = distance * (1 + FLOAT_SLACK) + search->slack;
+    search->limits[point] = distance <= search->packet->enough[point]
+                                ? -1
+                                : MIN(search->limits[point], (float)(limit * limit) + FLT_MIN);
+}
+
+static void measure_candidates(search *search)
+{
+    while (search->candidate_count > 0) {
+        const candidate *next = &search->candidates[--search->candidate_count];
+        for (uint32_t rest = points_within(search, next->lower_bounds); rest; rest &= rest - 1)
+            measure_triangle(search, __builtin_ctz(rest), next->triangle);
+    }
 }
 
 // A linear function of the offset from the packet's origin.
@@ -132,7 +183,7 @@ static inline float height_over(const search *search, float_plane plane, int poi
            plane.constant;
 }
 
-// Each of these bounds gives a bit for each point that may be near enough. Adding a number's
+// The next two give a bit for each point that may be near enough. Adding a number's
 // magnitude to it doubles a positive number and zeroes a negative one, without a branch.
 
 static inline uint32_t points_near_box(const search *search, const tumble_bounds *box)
@@ -162,51 +213,110 @@ static uint32_t points_near_oriented_box(const search *search, const oriented_bo
         const float half = (float)(box->half_size[k] * (1 + FLOAT_SLACK));
         for (int i = 0; i < PACKET_SIZE; i++) {
             const float gap = fabsf(height_over(search, middle, i)) - half;
-            sums[i] += (gap + fabsf(gap)) * (gap + fabsf(gap));
+            sums[i] += (gap + fabsf(gap)) * (gap + fabsf(gap)) / 4;
         }
     }
-    uint32_t points = 0;
-    for (int i = 0; i < PACKET_SIZE; i++)
-        points |= POINT_BITS[i] & -(uint32_t)(sums[i] / 4 <= search->limits[i]);
-    return points;
+    return points_within(search, sums);
 }
 
-// The bound is from the height over the triangle, and how far the point is beyond any side.
-static inline uint32_t points_near_triangle(const search *search, const triangle_frame *frame)
+// A leaf's triangles side by side, from the packet's origin: for each, the plane of its face, the
+// planes that stand on its three sides and face outward, and its centre.
+typedef struct leaf_planes {
+    float planes[4][4][BOX_TREE_LEAF_SIZE], centers[3][BOX_TREE_LEAF_SIZE];
+} leaf_planes;
+
+// Zero stays zero, without a branch.
+static inline vector unit_vector(vector v)
 {
-    const vector normal = vector_normalize(triangle_cross(frame));
-    const vector sides[3] = {frame->sides[0], vector_subtract(frame->sides[1], frame->sides[0]),
-                             vector_scale(frame->sides[1], -1)};
-    const float_plane face = plane_of(search, normal, frame->corner);
-    float_plane walls[3];
-    for (int k = 0; k < 3; k++)
-        walls[k] = plane_of(search, vector_normalize(vector_cross(sides[k], normal)),
-                            k == 1 ? vector_add(frame->corner, sides[0]) : frame->corner);
-    uint32_t points = 0;
+    return vector_scale(v, 1 / (vector_length(v) + 1e-150));
+}
+
+static inline void store_plane(float plane[4][BOX_TREE_LEAF_SIZE], int slot, vector normal,
+                               vector through)
+{
+    plane[0][slot] = (float)normal.x;
+    plane[1][slot] = (float)normal.y;
+    plane[2][slot] = (float)normal.z;
+    plane[3][slot] = (float)-vector_dot(normal, through);
+}
+
+static inline void find_planes(leaf_planes *restrict out, const search *search,
+                               const uint32_t *triangles, uint32_t count)
+{
+    double at[9][BOX_TREE_LEAF_SIZE];
+    for (uint32_t i = 0; i < BOX_TREE_LEAF_SIZE; i++)
+        for (uint32_t k = 0; k < 3; k++) {
+            const vector corner =
+                triangle_corner(search->tree->mesh, triangles[MIN(i, count - 1)], k);
+            at[3 * k][i] = corner.x - search->origin.x;
+            at[3 * k + 1][i] = corner.y - search->origin.y;
+            at[3 * k + 2][i] = corner.z - search->origin.z;
+        }
+#pragma GCC unroll 1
+    for (int i = 0; i < BOX_TREE_LEAF_SIZE; i++) {
+        const vector a = {at[0][i], at[1][i], at[2][i]}, b = {at[3][i], at[4][i], at[5][i]},
+                     c = {at[6][i], at[7][i], at[8][i]};
+        const vector ab = vector_subtract(b, a), bc = vector_subtract(c, b),
+                     ca = vector_subtract(a, c), normal = unit_vector(vector_cross(ca, ab));
+        store_plane(out->planes[0], i, normal, a);
+        store_plane(out->planes[1], i, vector_cross(unit_vector(ab), normal), a);
+        store_plane(out->planes[2], i, vector_cross(unit_vector(bc), normal), b);
+        store_plane(out->planes[3], i, vector_cross(unit_vector(ca), normal), c);
+        out->centers[0][i] = (float)((a.x + b.x + c.x) * (1.0 / 3));
+        out->centers[1][i] = (float)((a.y + b.y + c.y) * (1.0 / 3));
+        out->centers[2][i] = (float)((a.z + b.z + c.z) * (1.0 / 3));
+    }
+}
+
+// A point is no nearer than its height over the triangle and its distance beyond any side allow. It
+// is no farther than the triangle's centre, or if it is well inside the sides than that height.
+static inline void bound_triangle(search *restrict search, const leaf_planes *leaf, uint32_t slot,
+                                  uint32_t triangle)
+{
+    float_plane planes[4];
+    for (int k = 0; k < 4; k++)
+        planes[k] = (float_plane){leaf->planes[k][0][slot], leaf->planes[k][1][slot],
+                                  leaf->planes[k][2][slot], leaf->planes[k][3][slot]};
+    const float center[3] = {leaf->centers[0][slot], leaf->centers[1][slot],
+                             leaf->centers[2][slot]};
+    // (a + b)^2 is at most (1 + 1/n) a^2 + (1 + n) b^2, which spares a square root.
+    const float growth = 1.0001f, margin = 2e4f * search->slack * search->slack + FLT_MIN;
+    float bounds[PACKET_SIZE];
+    int32_t is_wanted = 0, is_nearer = 0;
 #pragma GCC unroll 1
     for (int i = 0; i < PACKET_SIZE; i++) {
-        const float a = height_over(search, walls[0], i), b = height_over(search, walls[1], i),
-                    c = height_over(search, walls[2], i), height = height_over(search, face, i);
+        const float a = height_over(search, planes[1], i), b = height_over(search, planes[2], i),
+                    c = height_over(search, planes[3], i),
+                    height = height_over(search, planes[0], i);
         const float ab = MAX(a, b), most = MAX(ab, c), beyond = most + fabsf(most);
-        points |=
-            POINT_BITS[i] & -(uint32_t)(height * height + beyond * beyond / 4 <= search->limits[i]);
+        bounds[i] = height * height + beyond * beyond / 4;
+        const float x = search->x[i] - center[0], y = search->y[i] - center[1],
+                    z = search->z[i] - center[2];
+        const bool is_inside = most + FLOAT_SLACK * fabsf(height) < -search->slack;
+        const float upper = pick(is_inside, bounds[i], x * x + y * y + z * z);
+        const float limit = upper * growth + margin, least = MIN(limit, search->limits[i]);
+        is_nearer |= -(limit < search->limits[i]);
+        search->limits[i] = pick(least < search->enough[i], -1, least);
+        is_wanted |= -(bounds[i] <= search->limits[i]);
     }
-    return points;
+    candidate *next = &search->candidates[search->candidate_count];
+    memcpy(next->lower_bounds, bounds, sizeof bounds);
+    next->triangle = triangle;
+    search->candidate_count += is_wanted != 0;
+    search->latest = is_nearer ? triangle : search->latest;
 }
 
-static void measure_leaf(search *search, const box_node *leaf, uint32_t points)
+// `skipped` is a triangle that has had its turn.
+static void bound_triangles(search *search, const uint32_t *triangles, uint32_t count,
+                            uint32_t skipped)
 {
-    for (uint32_t i = leaf->first; i < leaf->first + leaf->count; i++) {
-        const uint32_t triangle = search->tree->items[i];
-        if (triangle == search->packet->guess)
-            continue;
-        const triangle_frame frame = triangle_frame_of(search->tree->mesh, triangle);
-        uint32_t near = points & search->unfinished;
-        if (near & (near - 1))
-            near &= points_near_triangle(search, &frame);
-        for (; near; near &= near - 1)
-            measure_triangle(search, (uint32_t)__builtin_ctz(near), triangle, &frame);
-    }
+    leaf_planes leaf;
+    find_planes(&leaf, search, triangles, count);
+    for (uint32_t i = 0; i < count; i++)
+        if (triangles[i] != skipped)
+            bound_triangle(search, &leaf, i, triangles[i]);
+    if (search->candidate_count >= MAX_CANDIDATES)
+        measure_candidates(search);
 }
 
 static inline double squared_distance_to_box(const tumble_bounds *box, vector point)
@@ -220,13 +330,13 @@ static void descend(search *search)
     const box_tree *tree = search->tree;
     uint32_t stack[BOX_TREE_MAX_DEPTH + 1];
     stack[0] = 0;
-    for (uint32_t depth = 1; depth > 0 && search->unfinished;) {
+    for (uint32_t depth = 1; depth > 0;) {
         const box_node *node = &tree->nodes[stack[--depth]];
         uint32_t points = points_near_box(search, &node->box);
         if (points && node->oriented)
             points &= points_near_oriented_box(search, &tree->oriented[node->oriented - 1]);
         if (points && !node->children)
-            measure_leaf(search, node, points);
+            bound_triangles(search, tree->items + node->first, node->count, search->packet->guess);
         if (!points || !node->children)
             continue;
         const box_node *children = &tree->nodes[node->children];
@@ -239,83 +349,107 @@ static void descend(search *search)
     }
 }
 
-void packet_measure(packet *packet, const box_tree *surface)
+static void search_for_packet(packet *packet, const box_tree *surface)
 {
     assert(packet->count > 0 && packet->count <= PACKET_SIZE);
     search search;
     search.tree = surface;
     search.packet = packet;
     search.origin = packet->points[0];
-    search.radius = 0;
-    search.unfinished = (1u << packet->count) - 1;
+    search.candidate_count = 0;
+    search.latest = packet->guess;
+    double radius = 0;
     for (uint32_t i = 0; i < PACKET_SIZE; i++) {
-        const vector offset =
-            vector_subtract(packet->points[i < packet->count ? i : 0], search.origin);
+        const uint32_t own = i < packet->count ? i : 0;
+        const vector offset = vector_subtract(packet->points[own], search.origin);
         const double reach = fabs(offset.x) + fabs(offset.y) + fabs(offset.z);
-        search.radius = MAX(search.radius, reach);
+        radius = MAX(radius, reach);
         search.x[i] = (float)offset.x;
         search.y[i] = (float)offset.y;
         search.z[i] = (float)offset.z;
-        search.limits[i] = -1;
+        search.limits[i] = i < packet->count ? FLT_MAX : -1;
+        search.enough[i] = (float)(packet->enough[own] * fabs(packet->enough[own]));
+        search.best[i] = (nearest){packet->points[own], INFINITY, .triangle = packet->guess};
     }
-    const triangle_frame guess = triangle_frame_of(surface->mesh, packet->guess);
-    for (uint32_t i = 0; i < packet->count; i++) {
-        search.best[i] = (nearest){packet->points[i], INFINITY, .triangle = packet->guess};
-        measure_triangle(&search, i, packet->guess, &guess);
-    }
+    search.slack = FLOAT_SLACK * (float)radius;
+    bound_triangles(&search, &packet->guess, 1, UINT32_MAX);
     descend(&search);
+    measure_candidates(&search);
     for (uint32_t i = 0; i < packet->count; i++) {
         const nearest *best = &search.best[i];
-        const bool is_behind =
-            search.unfinished >> i & 1 &&
-            best->tied_height + weighted_height(best, surface->mesh, best->triangle) < 0;
-        packet->distances[i] = (is_behind ? -1 : 1) * sqrt(best->squared_distance);
-        packet->triangles[i] = packet->guess = best->triangle;
+        packet->triangles[i] = best->triangle;
+        packet->distances[i] = search.limits[i] < 0 ? 0 : signed_distance(best, surface->mesh);
     }
+    packet->guess = search.latest;
+}
+
+#ifdef __x86_64__
+// The same code on vectors twice as wide, which gives the same bits.
+__attribute__((target("avx2"), flatten)) static void search_with_avx2(packet *packet,
+                                                                      const box_tree *surface)
+{
+    search_for_packet(packet, surface);
+}
+#endif
+
+void packet_measure(packet *packet, const box_tree *surface)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) {
+        search_with_avx2(packet, surface);
+        return;
+    }
+#endif
+    search_for_packet(packet, surface);
 }
 
 enum { POINTS_PER_JOB = 1 << 10 };
 
 typedef struct measuring {
-    double *distances;
-    const mesh *mesh;
-    const uint32_t *positions;
+    const surface_sample *sample;
     const box_tree *surface;
 } measuring;
 
-static void measure_positions(void *context, job_range range)
+// Fills a packet with the sample's vertices from `first` up to at most `end`.
+static void pack_vertices(packet *packet, const surface_sample *sample, size_t first, size_t end,
+                          double enough)
 {
-    const measuring *measuring = context;
-    packet packet = {0};
-    for (size_t first = range.begin; first < range.end; first += PACKET_SIZE) {
-        const uint32_t *positions = measuring->positions + first;
-        packet.count = (uint32_t)MIN(range.end - first, PACKET_SIZE);
-        for (uint32_t i = 0; i < packet.count; i++)
-            packet.points[i] = vector_from(measuring->mesh->positions[positions[i]]);
-        packet_measure(&packet, measuring->surface);
-        for (uint32_t i = 0; i < packet.count; i++)
-            measuring->distances[positions[i]] = packet.distances[i];
+    packet->count = (uint32_t)MIN(end - first, PACKET_SIZE);
+    for (uint32_t i = 0; i < packet->count; i++) {
+        packet->points[i] = vector_from(sample->faces.mesh->positions[sample->vertices[first + i]]);
+        packet->enough[i] = enough;
     }
 }
 
-void distances_measure(double *distances, const mesh *mesh, const uint32_t *positions,
-                       uint32_t count, const box_tree *surface, pool *pool)
+static void measure_vertices(void *context, job_range range)
 {
-    measuring measuring = {.mesh = mesh, .positions = positions, .surface = surface};
-    measuring.distances = distances;
-    pool_run_ranges(pool, count, POINTS_PER_JOB, measure_positions, &measuring);
+    const measuring *measuring = context;
+    const surface_sample *sample = measuring->sample;
+    packet packet = {0};
+    for (size_t first = range.begin; first < range.end; first += PACKET_SIZE) {
+        pack_vertices(&packet, sample, first, range.end, 0);
+        packet_measure(&packet, measuring->surface);
+        for (uint32_t i = 0; i < packet.count; i++)
+            sample->distances[sample->vertices[first + i]] = packet.distances[i];
+    }
+}
+
+void distances_measure(const surface_sample *sample, const box_tree *surface, pool *pool)
+{
+    measuring measuring = {sample, surface};
+    pool_run_ranges(pool, sample->vertex_count, POINTS_PER_JOB, measure_vertices, &measuring);
 }
 
 // The farthest point, by branch and bound. The distance from any one triangle is a convex function,
 // so over a convex piece of a face it is greatest at a corner, and the surface is no farther than
 // that. A piece whose bound is above the farthest point so far is cut in two.
 
-enum { FACES_PER_JOB = 256, PIECE_MAX_CORNERS = 12, MAX_CUTS = 96 };
+enum { ITEMS_PER_JOB = 512, PIECE_MAX_CORNERS = 12, MAX_CUTS = 96 };
 
 // Shares of the faces' diagonal. Doubles do not tell distances within ROUNDING apart, and a piece
 // with a radius under RESOLUTION is cut only next to the farthest point of all.
 #define ROUNDING 1e-9
-#define RESOLUTION 1e-3
+#define RESOLUTION 2e-3
 
 // A piece is not cut for a gain of less than this share of the distance.
 #define LEAST_GAIN 1e-3
@@ -328,24 +462,23 @@ typedef struct piece {
 typedef struct peak {
     double distance; // With its sign.
     vector point;
-    uint32_t face;
 } peak;
 
 typedef struct climb {
-    const box_tree *faces, *surface;
+    const surface_sample *sample;
+    const box_tree *surface;
     double rounding, resolution;
-    bool is_sampling;  // Each job tries only its first faces, to give all the jobs a start.
-    bool is_polishing; // Only the peak's own face is searched, and to the last digits.
+    bool is_starting;  // Each job tries only its first item, to give all the jobs a start.
+    bool is_polishing; // Only the faces at the peak are searched, and to the last digits.
     peak peak;
     peak *job_peaks;
-    uint32_t face; // The face that is being searched.
 } climb;
 
-static void note_distances(climb *climb, const packet *packet, uint32_t first, uint32_t end)
+static void note_distances(climb *climb, const packet *packet)
 {
-    for (uint32_t i = first; i < end; i++)
+    for (uint32_t i = 0; i < packet->count; i++)
         if (fabs(packet->distances[i]) > fabs(climb->peak.distance) + climb->rounding / 1000)
-            climb->peak = (peak){packet->distances[i], packet->points[i], climb->face};
+            climb->peak = (peak){packet->distances[i], packet->points[i]};
 }
 
 static void measure_points(climb *climb, packet *packet, const vector *points, uint32_t count)
@@ -356,7 +489,7 @@ static void measure_points(climb *climb, packet *packet, const vector *points, u
         packet->enough[i] = 0;
     }
     packet_measure(packet, climb->surface);
-    note_distances(climb, packet, 0, count);
+    note_distances(climb, packet);
 }
 
 static vector piece_center(const piece *piece)
@@ -438,7 +571,8 @@ static void search_piece(climb *climb, const piece *whole, uint32_t nearest, uin
         return;
     packet packet;
     packet.guess = nearest;
-    measure_points(climb, &packet, beyond, beyond_count);
+    if (cut_count > 0) // A whole face's corners have been tried.
+        measure_points(climb, &packet, beyond, beyond_count);
     const double gain = climb->is_polishing ? 1 : 1 + LEAST_GAIN;
     vector through = piece_center(whole), normal = piece_spoke(whole, through);
     const double radius = vector_length(normal);
@@ -466,67 +600,125 @@ static inline void piece_of_face(piece *piece, const mesh *mesh, uint32_t face)
         piece->corners[i] = triangle_corner(mesh, face, i);
 }
 
-// No point of a face is farther than the centre is, plus the face's radius. That clears most faces
-// as soon as any near triangle is found.
+static void search_vertices(void *context, job_range range)
+{
+    climb climb = *(const struct climb *)context;
+    const surface_sample *sample = climb.sample;
+    const size_t end = climb.is_starting ? range.begin + 1 : range.end;
+    packet packet = {0};
+    for (size_t first = range.begin; first < end; first += PACKET_SIZE) {
+        pack_vertices(&packet, sample, first, end, fabs(climb.peak.distance));
+        for (uint32_t i = 0; sample->distances && i < packet.count; i++)
+            packet.distances[i] = sample->distances[sample->vertices[first + i]];
+        if (!sample->distances)
+            packet_measure(&packet, climb.surface);
+        note_distances(&climb, &packet);
+    }
+    climb.job_peaks[range.job] = climb.peak;
+}
+
+// The corners stand for a face that is small beside both the model and the peak. No point of any
+// other is farther than the centre is, plus the radius, which clears most faces as soon as any near
+// triangle is found. Revisions share most triangles in much the same order, and those are skipped.
 static void search_faces(void *context, job_range range)
 {
     climb climb = *(const struct climb *)context;
-    const size_t end = climb.is_sampling ? MIN(range.begin + 1, range.end) : range.end;
+    const box_tree *tree = &climb.sample->faces;
+    const size_t end = climb.is_starting ? range.begin + 1 : range.end;
     packet packet = {0};
     piece pieces[PACKET_SIZE];
-    for (size_t first = range.begin; first < end; first += PACKET_SIZE) {
-        const uint32_t *faces = climb.faces->items + first;
-        packet.count = (uint32_t)MIN(end - first, PACKET_SIZE);
-        for (uint32_t i = 0; i < packet.count; i++) {
-            piece_of_face(&pieces[i], climb.faces->mesh, faces[i]);
+    uint32_t faces[PACKET_SIZE], shift = 0; // From a face's number to its copy's in the surface.
+    for (size_t next = range.begin; next < end;) {
+        const double peak = fabs(climb.peak.distance), small = fmin(climb.resolution, peak / 4);
+        for (packet.count = 0; next < end && packet.count < PACKET_SIZE; next++) {
+            const uint32_t i = packet.count;
+            piece_of_face(&pieces[i], tree->mesh, faces[i] = tree->items[next]);
             packet.points[i] = piece_center(&pieces[i]);
             const double radius = vector_length(piece_spoke(&pieces[i], packet.points[i]));
-            packet.enough[i] = fabs(climb.peak.distance) - radius;
+            packet.enough[i] = peak - radius;
+            packet.count +=
+                radius > small &&
+                !triangles_are_equal(tree->mesh, faces[i], climb.surface->mesh, faces[i] + shift);
         }
-        packet_measure(&packet, climb.surface);
+        if (packet.count > 0)
+            packet_measure(&packet, climb.surface);
+        note_distances(&climb, &packet);
         for (uint32_t i = 0; i < packet.count; i++) {
             if (fabs(packet.distances[i]) <= packet.enough[i])
                 continue;
-            climb.face = faces[i];
-            note_distances(&climb, &packet, i, i + 1);
-            search_piece(&climb, &pieces[i], packet.triangles[i], climb.is_sampling ? MAX_CUTS : 0);
+            if (triangles_are_equal(tree->mesh, faces[i], climb.surface->mesh, packet.triangles[i]))
+                shift = packet.triangles[i] - faces[i];
+            else if (!climb.is_starting)
+                search_piece(&climb, &pieces[i], packet.triangles[i], 0);
         }
     }
     climb.job_peaks[range.job] = climb.peak;
 }
 
-bool distances_find_farthest(double *farthest, const box_tree *faces, const box_tree *surface,
-                             pool *pool)
+static void search_all(climb *climb, uint32_t count, range_job *search, pool *pool)
 {
-    const tumble_bounds box = faces->nodes[0].box;
+    for (int pass = 0; pass < 2; pass++) {
+        climb->is_starting = pass == 0;
+        pool_run_ranges(pool, count, ITEMS_PER_JOB, search, climb);
+        for (uint32_t job = 0; job < job_count_for(count, ITEMS_PER_JOB); job++)
+            if (fabs(climb->job_peaks[job].distance) > fabs(climb->peak.distance))
+                climb->peak = climb->job_peaks[job];
+    }
+}
+
+// The peak may be at the hub of a fan, so only so many of the faces there are polished.
+enum { MAX_POLISHED_FACES = 32 };
+
+typedef struct polishing {
+    climb climb;
+    uint32_t face_count;
+} polishing;
+
+static bool may_hold_peak(void *context, const box_node *node)
+{
+    const polishing *polishing = context;
+    return polishing->face_count < MAX_POLISHED_FACES &&
+           sqrt(squared_distance_to_box(&node->box, polishing->climb.peak.point)) <=
+               polishing->climb.rounding;
+}
+
+static void polish_face(void *context, uint32_t face)
+{
+    polishing *polishing = context;
+    climb *climb = &polishing->climb;
+    const mesh *mesh = climb->sample->faces.mesh;
+    if (sqrt(squared_distance_to_triangle(climb->peak.point, triangle_frame_of(mesh, face))) >
+        climb->rounding)
+        return;
+    polishing->face_count++;
+    piece whole;
+    piece_of_face(&whole, mesh, face);
+    packet packet = {0};
+    measure_points(climb, &packet, (vector[]){piece_center(&whole)}, 1);
+    search_piece(climb, &whole, packet.triangles[0], 0);
+}
+
+bool distances_find_farthest(double *farthest, const surface_sample *sample,
+                             const box_tree *surface, pool *pool)
+{
+    const box_tree *faces = &sample->faces;
     const double diagonal = box_tree_diagonal(faces);
-    const uint32_t job_count = job_count_for(faces->item_count, FACES_PER_JOB);
-    climb climb = {
-        faces,
-        surface,
-        // Far from the origin, it is the coordinates' own last digits that count.
-        .rounding =
-            fmax(ROUNDING * diagonal, 4e3 * DBL_EPSILON * vector_length(bounds_center(box))),
-        .resolution = RESOLUTION * diagonal,
-        .peak = {.distance = *farthest, .face = UINT32_MAX},
-        .job_peaks = memory_allocate(job_count, sizeof(peak)),
-    };
+    // Far from the origin, it is the coordinates' own last digits that count.
+    const double last_digits = 4e3 * DBL_EPSILON * vector_length(bounds_center(faces->nodes->box));
+    const uint32_t most_items = MAX(faces->item_count, sample->vertex_count);
+    climb climb = {sample, surface, .rounding = fmax(ROUNDING * diagonal, last_digits),
+                   .resolution = RESOLUTION * diagonal,
+                   .job_peaks =
+                       memory_allocate(job_count_for(most_items, ITEMS_PER_JOB), sizeof(peak))};
     if (!climb.job_peaks)
         return false;
-    for (int pass = 0; pass < 2; pass++) {
-        climb.is_sampling = pass == 0;
-        pool_run_ranges(pool, faces->item_count, FACES_PER_JOB, search_faces, &climb);
-        for (uint32_t job = 0; job < job_count; job++)
-            if (fabs(climb.job_peaks[job].distance) > fabs(climb.peak.distance))
-                climb.peak = climb.job_peaks[job];
-    }
+    search_all(&climb, sample->vertex_count, search_vertices, pool);
+    search_all(&climb, faces->item_count, search_faces, pool);
     free(climb.job_peaks);
-    if (climb.peak.face != UINT32_MAX) {
-        piece whole;
-        piece_of_face(&whole, faces->mesh, climb.face = climb.peak.face);
-        climb.is_polishing = true;
-        search_piece(&climb, &whole, 0, 0);
-    }
-    *farthest = climb.peak.distance;
+    climb.is_polishing = true;
+    polishing polishing = {.climb = climb};
+    if (climb.peak.distance != 0)
+        box_tree_visit(faces, &polishing, may_hold_peak, polish_face);
+    *farthest = polishing.climb.peak.distance;
     return true;
 }

@@ -17,21 +17,26 @@ typedef struct packet {
     uint32_t guess;
 
     // The results. A distance is positive in front of the nearest triangle, and negative behind it.
-    // One that is within `enough` may be too long, and has no sign.
+    // It is 0 for a point that was found to be within `enough`, whose triangle is then unknown.
     double distances[PACKET_SIZE];
     uint32_t triangles[PACKET_SIZE];
 } packet;
 
 void packet_measure(packet *packet, const box_tree *surface);
 
-// Sets distances[i] for each i in `positions`, which lists some of the mesh's positions with
-// neighbours together. The threads do not change the result.
-void distances_measure(double *distances, const mesh *mesh, const uint32_t *positions,
-                       uint32_t count, const box_tree *surface, pool *pool);
+// What is measured to a surface.
+typedef struct surface_sample {
+    box_tree faces;
+    uint32_t *vertices, vertex_count; // The positions of the faces' corners, neighbours together.
+    double *distances;                // For each of the mesh's positions, or NULL.
+} surface_sample;
 
-// Raises `*farthest` to the distance of the point on `faces` that is farthest from `surface`, and
-// gives it that point's sign. No corner is missed. Inside a face, a peak that is narrower than a
-// thousandth of the faces' diagonal may be. The threads do not change the result. Returns false
-// when out of memory.
-bool distances_find_farthest(double *farthest, const box_tree *faces, const box_tree *surface,
-                             pool *pool);
+// Sets the distance of each of the sample's vertices. The threads do not change the result.
+void distances_measure(const surface_sample *sample, const box_tree *surface, pool *pool);
+
+// Finds the signed distance of the point on the sample's faces that is farthest from the surface.
+// No vertex is missed. Inside a face, a peak within 0.2% of the diagonal from a point that was
+// tried may be. The sample's distances are used if it has any. The threads do not change the
+// result. Returns false when out of memory.
+bool distances_find_farthest(double *farthest, const surface_sample *sample,
+                             const box_tree *surface, pool *pool);
