@@ -30,6 +30,8 @@ enum {
     TUMBLE_LOAD_NORMALIZE = 8,
     // Keeps even the glTF morph targets that have no weight and that no clip drives.
     TUMBLE_LOAD_ALL_MORPHS = 16,
+    // A model that is not among the memory files is read from disk, with all that it names.
+    TUMBLE_LOAD_OTHERS_FROM_DISK = 32,
 };
 
 // A name that is not found as it is spelled makes a load list its folder. With one of these, many

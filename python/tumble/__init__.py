@@ -9,7 +9,7 @@ from tumble._camera import Camera
 from tumble._frame import Frame
 from tumble._library import ArgumentError, Error, FileError, OutOfMemoryError, version
 from tumble._look import Environment
-from tumble._model import Clip, Group, Model, Report, load, mesh, splats
+from tumble._model import Clip, Deviation, Group, Model, Report, load, mesh, splats
 from tumble._render import render
 
 __version__ = version()
@@ -17,6 +17,7 @@ __all__ = [
     "ArgumentError",
     "Camera",
     "Clip",
+    "Deviation",
     "Environment",
     "Error",
     "FileError",

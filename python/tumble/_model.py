@@ -45,6 +45,15 @@ class Report(NamedTuple):
     inside_out: bool
     partial: bool
     has_defects: bool
+    intersecting_faces: int
+
+
+class Deviation(NamedTuple):
+    """What `tumble --compare` prints."""
+
+    max: float
+    reverse_max: float
+    mean: float
 
 
 class Model:
@@ -173,8 +182,15 @@ class Model:
         options.tolerance = -1 if tolerance == 0 else tolerance or 0
         report = ffi.new("tumble_check_report *")
         call(lib.tumble_model_check, self._pointer, options, report)
-        values = [getattr(report, name) for name in Report._fields[:-1]]
-        return Report._make([*values, lib.tumble_check_has_defects(report)])
+        values = {name: getattr(report, name) for name in Report._fields if name != "has_defects"}
+        return Report(**values, has_defects=lib.tumble_check_has_defects(report))
+
+    def compare(self, reference: "Model", *, threads: int = 0) -> Deviation:
+        """As `tumble --compare` does."""
+        options = ffi.new("tumble_compare_options *", {"threads": threads})
+        found = ffi.new("tumble_deviation *")
+        call(lib.tumble_model_measure_deviation, self._pointer, reference._pointer, options, found)
+        return Deviation(found.max, found.reverse_max, found.mean)
 
 
 def _release_pose(original: Model, pose: CData) -> None:

@@ -7,6 +7,7 @@
 #include "cli/outputs.h"
 #include "cli/report.h"
 #include "cli/sample.h"
+#include "cli/streams.h"
 #include "load/formats.h"
 #include "model/info.h"
 #include "options/options.h"
@@ -57,7 +58,9 @@ static void print_help(FILE *stream)
             column = fprintf(stream, "\n%8s", "");
         column += fprintf(stream, " %s", extension);
     }
-    fputs("\nIt writes .png .jpg .webp .gif .mp4. Several files make one scene.\n", stream);
+    fputs("\nIt writes .png .jpg .webp .gif .mp4. Several files make one scene.\n"
+          "A FILE may be a pipe, or - for standard input.\n",
+          stream);
     for (const option *option = OPTIONS; option->name; option++) {
         if (option->heading)
             fprintf(stream, "\n%s:\n", option->heading);
@@ -207,17 +210,13 @@ static tumble_model *load_reference(const arguments *arguments, tumble_error *er
     tumble_load_options options = arguments_load_options(arguments, matrix);
     options.transform = NULL;
     options.progress = show_loading;
-    options.flags = TUMBLE_LOAD_SKIP_TEXTURES;
+    options.flags = TUMBLE_LOAD_SKIP_TEXTURES | TUMBLE_LOAD_OTHERS_FROM_DISK |
+                    (options.flags & TUMBLE_LOAD_FACES_ONLY);
     tumble_model *reference = tumble_model_load(path, &options, error);
     progress_end();
-    if (!reference)
-        return NULL;
-    message_print_warnings(reference);
-    if (tumble_model_triangle_count(reference) > 0)
-        return reference;
-    tumble_model_destroy(reference);
-    error_set(error, TUMBLE_ERROR_FORMAT, "%s: has no triangles to compare with", path);
-    return NULL;
+    if (reference)
+        message_print_warnings(reference);
+    return reference;
 }
 
 static bool load_assets(assets *assets, const arguments *arguments, tumble_error *error)
@@ -231,9 +230,10 @@ static bool load_assets(assets *assets, const arguments *arguments, tumble_error
         if (!assets->environment)
             return false;
     }
-    if (arguments->reference_path)
-        assets->reference = load_reference(arguments, error);
-    return assets->reference || !arguments->reference_path;
+    if (!arguments->reference_path || arguments->settings.empty_side)
+        return true;
+    assets->reference = load_reference(arguments, error);
+    return assets->reference;
 }
 
 static bool flush_results(tumble_error *error)
@@ -258,7 +258,7 @@ int main(int word_count, char **words)
     const bool is_done =
         arguments_parse(&arguments, word_count, words, &error) &&
         user_flags_apply(&user_flags, &arguments, word_count, words, message_print, &error) &&
-        load_assets(&assets, &arguments, &error) &&
+        streams_read(&arguments, &error) && load_assets(&assets, &arguments, &error) &&
         run(&arguments, &assets, &has_defects, &error) && flush_results(&error);
     progress_end();
     exit_status status = has_defects ? EXIT_DEFECTS : EXIT_DONE;

@@ -17,6 +17,7 @@ cli_sources = files(
   'messages.c',
   'outputs.c',
   'report.c',
+  'streams.c',
   'walk.c',
 )
 cli_arguments = [

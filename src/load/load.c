@@ -133,6 +133,13 @@ bool load_list_archive(const char *path, folder_visitor *visit, void *context)
 static bool read_file(reader *reader, const void *paths, size_t index)
 {
     const char *path = ((const char *const *)paths)[index];
+    const tumble_load_options *own = reader->options;
+    tumble_load_options options = *own;
+    if (own->flags & TUMBLE_LOAD_OTHERS_FROM_DISK && source_probe(path, own) != ENTRY_FILE) {
+        options.memory_files = NULL;
+        options.memory_file_count = 0;
+    }
+    reader->options = &options;
     char archive[PATH_SIZE];
     const bool is_packed = !reader->options->memory_files && load_find_archive(path, archive);
     const bool is_read =
@@ -140,6 +147,7 @@ static bool read_file(reader *reader, const void *paths, size_t index)
         read_source_or_archive(reader, is_packed ? path + strlen(archive) + 1 : NULL);
     source_close(&reader->source);
     reader->source.path = path;
+    reader->options = own;
     return is_read;
 }
 
@@ -456,8 +464,8 @@ static tumble_model *build(scene *scene, const char *name, const tumble_load_opt
 static const char *find_fault(const tumble_load_options *options)
 {
     const uint64_t for_textures =
-        options->flags &
-        ~(uint64_t)(TUMBLE_LOAD_FACES_ONLY | TUMBLE_LOAD_NORMALIZE | TUMBLE_LOAD_ALL_MORPHS);
+        options->flags & ~(uint64_t)(TUMBLE_LOAD_FACES_ONLY | TUMBLE_LOAD_NORMALIZE |
+                                     TUMBLE_LOAD_ALL_MORPHS | TUMBLE_LOAD_OTHERS_FROM_DISK);
     if (for_textures != 0 && for_textures != TUMBLE_LOAD_SKIP_TEXTURES &&
         for_textures != TUMBLE_LOAD_DECODE_TEXTURES)
         return "their flags are unknown, or contradict each other";

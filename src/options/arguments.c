@@ -51,7 +51,7 @@ static uint64_t load_flags(const arguments *arguments)
 {
     const bool is_never_drawn = arguments->job == JOB_REPORT && !arguments_have_outputs(arguments);
     // A benchmark times frames, and not the decoding that a new view would set off.
-    return (is_never_drawn ? TUMBLE_LOAD_SKIP_TEXTURES : 0) |
+    return TUMBLE_LOAD_OTHERS_FROM_DISK | (is_never_drawn ? TUMBLE_LOAD_SKIP_TEXTURES : 0) |
            (arguments->job == JOB_BENCHMARK ? TUMBLE_LOAD_DECODE_TEXTURES : 0) |
            (arguments->keeps_faces_only ? TUMBLE_LOAD_FACES_ONLY : 0) |
            (arguments->transform.normalizes ? TUMBLE_LOAD_NORMALIZE : 0);
@@ -76,6 +76,8 @@ tumble_load_options arguments_load_options(const arguments *arguments, double ma
     return (tumble_load_options){
         .threads = arguments->renderer.threads,
         .transform = matrix,
+        .memory_files = arguments->streams,
+        .memory_file_count = arguments->stream_count,
         .flags = load_flags(arguments),
         .confine = arguments->confine,
         .variant = arguments->variant,

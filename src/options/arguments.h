@@ -38,6 +38,9 @@ typedef struct arguments {
     job job;
     terminal_mode terminal_mode;
     text_list files; // With none, the built-in sample is shown.
+    // The bytes of those that are pipes, and of a reference that is. streams_read() sets these.
+    const tumble_memory_file *streams;
+    size_t stream_count;
     transform_settings transform;
     const char *variant, *scene, *confine; // Or NULL.
     uint32_t *colors;                      // 0xAARRGGBB, for each file in turn.

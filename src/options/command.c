@@ -70,8 +70,10 @@ static void write_command(arguments *view, const tumble_model *model, FILE *stre
 {
     fputs("tumble", stream);
     for (size_t i = 0; i < view->files.count; i++) {
-        fputs(view->files.items[i][0] == '-' ? " ./" : " ", stream);
-        shell_write_word(stream, view->files.items[i]);
+        const char *file =
+            view->settings.empty_side == MODEL_IS_EMPTY ? "/dev/null" : view->files.items[i];
+        fputs(file[0] == '-' && file[1] ? " ./" : " ", stream);
+        shell_write_word(stream, file);
     }
     arguments defaults = arguments_default();
     settings_take_up(&defaults.settings, model);

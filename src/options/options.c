@@ -431,6 +431,8 @@ static void write_limit(option_use use, FILE *command)
 
 static const option_type TOLERANCE_OPTION = {parse_optional, write_limit, "a distance, 0 or more",
                                              0, INFINITY};
+static const option_type DEVIATION_OPTION = {parse_optional, write_optional,
+                                             "a distance, 0 or more", 0, INFINITY};
 static const option_type OVERHANG_OPTION = {parse_optional, write_limit, "degrees, from 0 to 90", 0,
                                             90};
 static const option_type WALL_OPTION = {parse_optional, write_limit, "a thickness above 0", DBL_MIN,
@@ -749,7 +751,9 @@ const option OPTIONS[] = {
     {"min-wall", "D", &WALL_OPTION, FIELD(settings.check.min_wall),
      .help = "find walls that are thinner than this"},
     {"compare", "FILE", &NAME_OPTION, FIELD(reference_path),
-     .help = "measure and colour the distance to FILE's surface"},
+     .help = "measure and colour what differs from FILE, both ways"},
+    {"max-deviation", "D", &DEVIATION_OPTION, FIELD(settings.check.max_deviation),
+     .help = "report the deviation; more than this is a defect"},
 
     {"threads", "N", &COUNT_OPTION, FIELD(renderer.threads),
      .help = "default all cores", .heading = "Processor"},

@@ -142,6 +142,8 @@ static bool check_combination(const arguments *arguments, tumble_error *error)
     if (arguments->reports_check && job != JOB_REPORT)
         return usage_error(error,
                            "--check does not go with a later --terminal, --print or --benchmark");
+    if (arguments->settings.check.max_deviation.is_set && !arguments->reference_path)
+        return usage_error(error, "--max-deviation goes with --compare");
     if (arguments->is_json && !prints_report)
         return usage_error(error, "--json goes with --info or --check");
     const char *series = arguments_series_flag(arguments);
@@ -182,6 +184,31 @@ static bool check_combination(const arguments *arguments, tumble_error *error)
     return true;
 }
 
+static bool is_empty_side(const char *path)
+{
+    return path && (strcmp(path, "/dev/null") == 0 || strcmp(path, "nul") == 0) &&
+           file_kind(path) != ENTRY_FILE;
+}
+
+// Git gives /dev/null, or on Windows nul, for the missing side of a file that was added or deleted.
+// Beside another model it is left out. Alone and with no reference, it fails to load.
+static void take_empty_sides(arguments *arguments)
+{
+    text_list *files = &arguments->files;
+    size_t count = 0;
+    for (size_t i = 0; i < files->count; i++)
+        if (!is_empty_side(files->items[i]))
+            files->items[count++] = files->items[i];
+    if (is_empty_side(arguments->reference_path)) {
+        arguments->settings.empty_side = REFERENCE_IS_EMPTY;
+    } else if (count == 0 && files->count > 0 && arguments->reference_path) {
+        arguments->settings.empty_side = MODEL_IS_EMPTY;
+        files->items[count++] = arguments->reference_path;
+    }
+    arguments->settings.is_side_by_side &= count == files->count || count > 1;
+    files->count = count > 0 ? count : files->count;
+}
+
 bool arguments_parse(arguments *arguments, int word_count, char *const *words, tumble_error *error)
 {
     *arguments = arguments_default();
@@ -198,7 +225,7 @@ bool arguments_parse(arguments *arguments, int word_count, char *const *words, t
 
     bool options_have_ended = false;
     for (char *const *next = words + 1; *next;) {
-        if (options_have_ended || **next != '-') {
+        if (options_have_ended || **next != '-' || !(*next)[1]) {
             arguments->files.items[arguments->files.count++] = *next++;
         } else if (strcmp(*next, "--") == 0) {
             options_have_ended = true;
@@ -211,6 +238,10 @@ bool arguments_parse(arguments *arguments, int word_count, char *const *words, t
         return true;
     if (arguments->job == JOB_WINDOW && arguments_have_outputs(arguments))
         arguments->job = JOB_PICTURES;
+    if (arguments->settings.check.max_deviation.is_set &&
+        (arguments->job == JOB_WINDOW || arguments->job == JOB_PICTURES))
+        arguments->job = JOB_REPORT;
+    take_empty_sides(arguments);
     // Without a report to go into, these limits can only be meant for the picture.
     settings *settings = &arguments->settings;
     if (!arguments->reports_check)

@@ -125,8 +125,10 @@ static bool load_waiting(files *files, const tumble_memory_file *sample, size_t 
     loader->options.scene = files->scene == files->scene_number ? loader->scene : files->scene;
     loader->options.progress = task_note_progress;
     loader->options.progress_context = &loader->task;
-    loader->options.memory_files = sample;
-    loader->options.memory_file_count = sample_count;
+    if (sample) {
+        loader->options.memory_files = sample;
+        loader->options.memory_file_count = sample_count;
+    }
     return task_start(&loader->task, load, loader) ||
            error_set(error, TUMBLE_ERROR_MEMORY,
                      "cannot start to load: the system gives no more threads");

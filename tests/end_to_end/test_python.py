@@ -145,7 +145,9 @@ class Views(TumbleTest):
         self.assertEqual(model.parts[-1], ("far", 1))
         self.assertIn("gone.mtl", model.warnings[0])
         self.assertEqual(model.check().boundary_edges, 3)
-        self.assertEqual(tumble.load(CUBE).check()[-7:], (8, 0, 0, True, False, False, False))
+        self.assertEqual(tumble.load(CUBE).check()[-8:], (8, 0, 0, True, False, False, False, 0))
+        point = tumble.mesh(np.zeros((1, 3)))
+        np.testing.assert_allclose(point.compare(tumble.load(CUBE)), (1, 3**0.5, 1))
         ids = tumble.render(model, outputs="ids", hide="f*").ids
         self.assertEqual(ids.max(), len(model.parts) - 2)
 

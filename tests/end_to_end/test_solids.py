@@ -1,8 +1,10 @@
 """--up auto, and the checks of a solid that is to be made: in the report, and painted."""
 
 import json
+import os
 import shutil
 import zipfile
+from threading import Thread
 
 import numpy as np
 from harness import CUBE, TumbleTest, environment, needs
@@ -155,10 +157,54 @@ class Checks(TumbleTest):
         self.assertGreater(outside[0] - outside[2], 80)
         self.assertLess(np.ptp(row[70:90], axis=1).min(), 20)
 
-    def test_a_reference_must_be_a_surface_and_is_never_overwritten(self):
-        self.write("cloud.obj", "v 0 0 0\nv 1 1 1\n")
-        for name, cause in ("absent.obj", "absent.obj: "), ("cloud.obj", "cloud.obj: has no tri"):
-            self.assertIn(cause, self.tumble(CUBE, "--check", "--compare", name, status=1).stderr)
+    def test_a_change_is_painted_only_where_it_is_and_what_went_is_a_veil(self):
+        wall = box((-3, -3, -1), (3, 3, 0))
+        self.write("new.obj", obj(a=wall))
+        left, right = box((-3, -3, -1), (1, 3, 0)), box((2, -3, -1), (3, 3, 0))
+        self.write("old.obj", obj(a=left, b=right, c=box((-2, -1, 0), (-1, 1, 0.5))))
+        row = self.picture("new.obj", "--compare", "old.obj", "--view", "front", *FLAT)[80, :, :3]
+        redness = row[:, 0] - row[:, 2]
+        for x, sign in (-2.5, 0), (-1.5, -1), (0, 0), (0.9, 0), (1.5, 1), (2.1, 0):
+            self.assertEqual(np.sign(int(redness[round(80 + 20 * x)] / 40)), sign, x)
+        self.assertFalse(redness[65:98].any())
+
+    def test_a_deviation_either_way_past_the_limit_is_a_defect(self):
+        self.write("a.xyz", "0 0 0\n1 0 0\n")
+        self.write("b.xyz", "0 0 0\n1 0 0\n1 2 0\n")
+        for limit, status in (1.9, 3), (2, 0):
+            for pair in ("a.xyz", "b.xyz"), ("b.xyz", "a.xyz"):
+                flags = (pair[0], "--compare", pair[1], "--max-deviation", limit)
+                self.tumble(*flags, "--check", status=status)
+                said = self.tumble(*flags, "-o", "a.png", "--size", "32x32", status=status).stdout
+                self.assertIn("differ by more" if status else "agree to within", said)
+        self.assertIn("--compare", self.tumble(CUBE, "--max-deviation", 1, status=2).stderr)
+
+    def test_an_empty_side_is_all_added_or_all_removed(self):
+        sides = (CUBE, "/dev/null")
+        for pair, key, sign in (sides, "max", 1), (sides[::-1], "reverse_max", -1):
+            flags = (pair[0], "--compare", pair[1])
+            self.assertIsNone(self.check(*flags, status=0)["deviation"][key])
+            self.tumble(*flags, "--max-deviation", 1e9, status=3)
+            red, _, blue = self.picture(*flags, "--view", "front", *FLAT)[80, 80, :3]
+            self.assertGreater(sign * (red - blue), 150)
+        self.assertEqual(self.check("/dev/null", CUBE, status=0)["volume"], 8)
+        self.tumble("/dev/null", "--check", status=1)
+
+    def test_either_side_may_be_standard_input_or_a_pipe(self):
+        text = obj(a=box((-1, -1, -1), (1, 1, 2)))
+        os.mkfifo(self.folder / "pipe")
+        for pair in ("-", CUBE), (CUBE, "-"), ("/dev/stdin", CUBE), ("-", "pipe"):
+            if "pipe" in pair:
+                Thread(target=self.write, args=("pipe", CUBE.read_text()), daemon=True).start()
+            flags = (pair[0], "--compare", pair[1], "--check", "--json")
+            report = json.loads(self.tumble(*flags, stdin=None, input=text).stdout)
+            self.assertEqual(report["volume"], 8 if pair[0] == CUBE else 12)
+            self.assertAlmostEqual(report["deviation"]["max"], 1)
+        self.assertIn("-: ", self.tumble("-", "--info", stdin=None, input="", status=1).stderr)
+
+    def test_a_reference_must_exist_and_is_never_overwritten(self):
+        done = self.tumble(CUBE, "--check", "--compare", "absent.obj", status=1)
+        self.assertIn("absent.obj: ", done.stderr)
         self.write("design", CUBE.read_text())
         done = self.tumble(CUBE, "--compare", "design", "--output", "design", status=1)
         self.assertIn("is an input", done.stderr)
