@@ -12,6 +12,7 @@
 #include "write/npy.h"
 #include "write/output.h"
 
+#include <assert.h>
 #include <float.h>
 
 bool offscreen_open(offscreen *offscreen, const arguments *arguments, const assets *assets,
@@ -163,8 +164,7 @@ static bool save_output(const export_job *job, output_kind kind, uint32_t frame,
                         tumble_error *error)
 {
     const offscreen *offscreen = job->offscreen;
-    if (kind == PICTURE_OUTPUT && names_ask_for_animation(offscreen->arguments))
-        return true;
+    assert(kind != PICTURE_OUTPUT);
     char room[PATH_SIZE];
     const char *path = choose_path(room, job, kind, frame, error);
     if (!path)
@@ -177,18 +177,16 @@ static bool save_output(const export_job *job, output_kind kind, uint32_t frame,
         return npy_save_normals(image, path, error);
     case IDS_OUTPUT:
         return npy_save_parts(image, path, error);
-    case CAMERA_OUTPUT: {
+    default: {
         const tumble_pinhole pinhole =
             tumble_camera_to_pinhole(&offscreen->camera, image->width, image->height);
         return cameras_save_one(&pinhole, path, error);
     }
-    default:
-        return picture_save(image, names_picture_format(offscreen->arguments), path, error);
     }
 }
 
-// Draws a frame and, unless it is only a preview for a GIF's palette, saves the files that are that
-// frame's alone.
+// Draws a frame and, unless it is only a preview for a GIF's palette, saves all its files but the
+// picture.
 static bool make_frame(void *context, uint32_t frame, bool is_preview, tumble_error *error)
 {
     const export_job *job = context;
@@ -198,9 +196,25 @@ static bool make_frame(void *context, uint32_t frame, bool is_preview, tumble_er
     if (!offscreen_draw(job->offscreen, job->first_frame + frame, job->frames_per_turn, error))
         return false;
     for (output_kind kind = 0; kind < OUTPUT_KINDS && !is_preview; kind++)
-        if (names_value(arguments, kind) && !save_output(job, kind, frame, error))
+        if (kind != PICTURE_OUTPUT && names_value(arguments, kind) &&
+            !save_output(job, kind, frame, error))
             return false;
     return true;
+}
+
+static bool encode_picture(void *context, const tumble_image *image, uint32_t frame,
+                           output *encoded, tumble_error *error)
+{
+    (void)frame;
+    const export_job *job = context;
+    return picture_encode(image, names_picture_format(job->offscreen->arguments), encoded, error);
+}
+
+static bool save_picture(void *context, uint32_t frame, output *encoded, tumble_error *error)
+{
+    char room[PATH_SIZE];
+    const char *path = choose_path(room, context, PICTURE_OUTPUT, frame, error);
+    return path && output_save(encoded, true, path, error);
 }
 
 // Every path is checked before drawing, so that a mistake costs no time and leaves no half of a
@@ -228,19 +242,23 @@ static bool run_export(export_job *job, tumble_error *error)
     const arguments *arguments = job->offscreen->arguments;
     if (!check_paths(job, error))
         return false;
+    const animation animation = {
+        .frame_count = job->frame_count,
+        .seconds = loop_seconds(job),
+        .background = arguments->settings.look.background,
+        .image = &job->offscreen->image,
+        .draw = make_frame,
+        .context = job,
+        .threads = job->offscreen->threads,
+    };
     if (names_ask_for_animation(arguments)) {
-        const animation animation = {
-            .frame_count = job->frame_count,
-            .seconds = loop_seconds(job),
-            .background = arguments->settings.look.background,
-            .image = &job->offscreen->image,
-            .draw = make_frame,
-            .context = job,
-        };
         char room[PATH_SIZE];
         const char *path = choose_path(room, job, PICTURE_OUTPUT, 0, error);
         return path && animation_save(&animation, names_picture_format(arguments), path, error);
     }
+    if (names_value(arguments, PICTURE_OUTPUT))
+        return animation_write(&animation, &(frame_writer){encode_picture, save_picture, job},
+                               error);
     for (uint32_t frame = 0; frame < job->frame_count; frame++)
         if (!make_frame(job, frame, false, error))
             return false;

@@ -35,8 +35,9 @@ static bool draw_and_save(export_job *job, tumble_error *error)
         return draw_frame(job, 0, false, error) &&
                picture_save(&job->image, job->format, job->path, error);
     const animation animation = {
-        job->frame_count, job->seconds, job->stage.settings.look.background,
-        &job->image,      draw_frame,   job};
+        job->frame_count,     job->seconds, job->stage.settings.look.background,
+        &job->image,          draw_frame,   job,
+        job->renderer.threads};
     return animation_save(&animation, job->format, job->path, error);
 }
 

@@ -6,7 +6,7 @@
 #include "os/path.h"
 #include "stage/picture.h"
 #include "viewer/files.h"
-#include "write/png.h"
+#include "write/formats.h"
 
 #include <string.h>
 
@@ -75,7 +75,7 @@ static bool save_picture(viewer *viewer, char name[PATH_SIZE], tumble_error *err
     tumble_renderer_stream_textures(viewer->frames.renderer, true);
     frames_restart_refinement(&viewer->frames);
     export_choose_path(name, "", &viewer->files, ".png");
-    is_done = is_done && save_png(&image, name, error);
+    is_done = is_done && picture_save(&image, FORMAT_PNG, name, error);
     picture_maker_destroy(maker);
     free(image.pixels);
     return is_done;

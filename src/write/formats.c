@@ -16,11 +16,8 @@
 enum { QUALITY = 92 }; // Out of 100.
 
 // Colour is kept at full resolution, since thin coloured lines are common.
-static bool jpeg_save(const tumble_image *image, const char *path, tumble_error *error)
+static bool encode_jpeg(const tumble_image *image, FILE *stream)
 {
-    output output;
-    if (!output_begin(&output, error))
-        return false;
     tjhandle encoder = tjInitCompress();
     unsigned char *bytes = NULL;
     unsigned long size = 0;
@@ -30,16 +27,17 @@ static bool jpeg_save(const tumble_image *image, const char *path, tumble_error 
                                ORDER_NATIVE == ORDER_LITTLE_ENDIAN ? TJPF_BGRX : TJPF_XRGB, &bytes,
                                &size, TJSAMP_444, QUALITY, 0) == 0;
     if (is_complete) {
-        fwrite(bytes, 1, JFIF_HEADER_SIZE, output.stream);
-        fwrite(JPEG_SIGNATURE, 1, sizeof JPEG_SIGNATURE - 1, output.stream);
-        fwrite(bytes + JFIF_HEADER_SIZE, 1, size - JFIF_HEADER_SIZE, output.stream);
+        fwrite(bytes, 1, JFIF_HEADER_SIZE, stream);
+        fwrite(JPEG_SIGNATURE, 1, sizeof JPEG_SIGNATURE - 1, stream);
+        fwrite(bytes + JFIF_HEADER_SIZE, 1, size - JFIF_HEADER_SIZE, stream);
     }
     tjFree(bytes);
     tjDestroy(encoder);
-    return output_save(&output, is_complete, path, error);
+    return is_complete;
 }
 
 #ifdef WEBP_SONAME
+#include <stdatomic.h>
 #include <webp/encode.h>
 
 // libwebp encodes each frame, and the extended container of RFC 9649 is written here.
@@ -52,6 +50,13 @@ static void put_number(FILE *stream, size_t number, int byte_count)
     for (int i = 0; i < byte_count; i++, number >>= 8)
         fputc((int)(number & 0xff), stream);
 }
+
+typedef struct webp {
+    library *library;
+    const animation *animation; // NULL for a still.
+    output *output;
+    atomic_bool has_alpha;
+} webp;
 
 // The file's size and its alpha flag are filled in at the end.
 static void put_webp_header(FILE *stream, const tumble_image *image, bool is_animated)
@@ -68,76 +73,76 @@ static void put_webp_header(FILE *stream, const tumble_image *image, bool is_ani
     }
 }
 
-// `milliseconds` is 0 for a still. Returns false when memory runs out.
-static bool put_webp_frame(FILE *stream, library *library, const tumble_image *image,
-                           size_t milliseconds, bool *has_alpha)
+static bool encode_webp_frame(void *context, const tumble_image *image, uint32_t frame,
+                              output *encoded, tumble_error *error)
 {
+    webp *webp = context;
+    FILE *stream = encoded->stream;
     uint8_t *bytes = NULL;
-    const size_t size = LIBRARY_FUNCTION(library, WebPEncodeBGRA)(
+    const size_t size = LIBRARY_FUNCTION(webp->library, WebPEncodeBGRA)(
         (const uint8_t *)image->pixels, (int)image->width, (int)image->height,
         4 * (int)image_stride(image), QUALITY, &bytes);
     if (size == 0)
-        return false;
+        return error_out_of_memory(error);
     const bool is_extended = bytes_match((byte_span){bytes, size}, RIFF_HEADER_SIZE, "VP8X");
     const size_t start = RIFF_HEADER_SIZE + (is_extended ? VP8X_CHUNK_SIZE : 0);
-    *has_alpha |= is_extended;
-    if (milliseconds > 0) {
+    if (is_extended)
+        webp->has_alpha = true;
+    if (webp->animation) {
+        const double period = 1000 * webp->animation->seconds / webp->animation->frame_count;
+        const double milliseconds = fmax(1, round(period * (frame + 1)) - round(period * frame));
         fputs("ANMF", stream);
         put_number(stream, ANMF_HEADER_SIZE + size - start, 4);
         put_number(stream, 0, 6); // The frame is at the canvas's corner.
         put_number(stream, image->width - 1, 3);
         put_number(stream, image->height - 1, 3);
-        put_number(stream, milliseconds, 3);
+        put_number(stream, (size_t)milliseconds, 3);
         put_number(stream, ANMF_NO_BLENDING, 1);
     }
     fwrite(bytes + start, 1, size - start, stream);
-    LIBRARY_FUNCTION(library, WebPFree)(bytes);
+    LIBRARY_FUNCTION(webp->library, WebPFree)(bytes);
     return true;
 }
 
-// Saves `animation`, or with NULL the image alone.
-static bool webp_save(const tumble_image *image, const animation *animation, const char *path,
-                      tumble_error *error)
+static bool append_webp_frame(void *context, uint32_t frame, output *encoded, tumble_error *error)
 {
-    library *library = library_open(WEBP_SONAME);
-    if (!library)
+    (void)frame;
+    FILE *stream = ((webp *)context)->output->stream;
+    return fwrite(encoded->bytes, 1, encoded->size, stream) == encoded->size ||
+           error_out_of_memory(error);
+}
+
+// Encodes `animation`, or with NULL the image alone.
+static bool encode_webp(const tumble_image *image, const animation *animation, output *output,
+                        tumble_error *error)
+{
+    webp webp = {library_open(WEBP_SONAME), animation, output, false};
+    if (!webp.library)
         return error_set(error, TUMBLE_ERROR_UNSUPPORTED,
-                         "cannot write %s: " WEBP_SONAME " (libwebp7) is not installed", path);
+                         "cannot write a WebP: " WEBP_SONAME " (libwebp7) is not installed");
     if (image->width > WEBP_MAX_DIMENSION || image->height > WEBP_MAX_DIMENSION)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "a WebP is at most %d pixels each way",
                          WEBP_MAX_DIMENSION);
-    output output;
-    if (!output_begin(&output, error))
+    put_webp_header(output->stream, image, animation);
+    const frame_writer writer = {encode_webp_frame, append_webp_frame, &webp};
+    if (animation ? !animation_write(animation, &writer, error)
+                  : !encode_webp_frame(&webp, image, 0, output, error))
         return false;
-    put_webp_header(output.stream, image, animation);
-    bool has_alpha = false;
-    bool is_complete = animation || put_webp_frame(output.stream, library, image, 0, &has_alpha);
-    for (uint32_t frame = 0; animation && is_complete && frame < animation->frame_count; frame++) {
-        if (!animation->draw(animation->context, frame, false, error)) {
-            output_discard(&output);
-            return false;
-        }
-        const double period = 1000 * animation->seconds / animation->frame_count;
-        const double milliseconds = fmax(1, round(period * (frame + 1)) - round(period * frame));
-        is_complete =
-            put_webp_frame(output.stream, library, image, (size_t)milliseconds, &has_alpha);
-    }
-    fwrite(WEBP_SIGNATURE, 1, sizeof WEBP_SIGNATURE - 1, output.stream);
-    is_complete &= memory_stream_close(&output) && output.size > VP8X_FLAGS_OFFSET;
-    if (is_complete) {
-        for (int i = 0; i < 4; i++)
-            output.bytes[4 + i] = (char)((output.size - 8) >> 8 * i);
-        output.bytes[VP8X_FLAGS_OFFSET] |= has_alpha ? VP8X_ALPHA : 0;
-    }
-    return output_save(&output, is_complete, path, error);
+    fwrite(WEBP_SIGNATURE, 1, sizeof WEBP_SIGNATURE - 1, output->stream);
+    if (!memory_stream_close(output))
+        return error_out_of_memory(error);
+    for (int i = 0; i < 4; i++)
+        output->bytes[4 + i] = (char)((output->size - 8) >> 8 * i);
+    output->bytes[VP8X_FLAGS_OFFSET] |= webp.has_alpha ? VP8X_ALPHA : 0;
+    return true;
 }
 #else
-static bool webp_save(const tumble_image *image, const animation *animation, const char *path,
-                      tumble_error *error)
+static bool encode_webp(const tumble_image *image, const animation *animation, output *output,
+                        tumble_error *error)
 {
-    (void)image, (void)animation;
+    (void)image, (void)animation, (void)output;
     return error_set(error, TUMBLE_ERROR_UNSUPPORTED,
-                     "cannot write %s: this build lacks the webp feature (libwebp)", path);
+                     "cannot write a WebP: this build lacks the webp feature (libwebp)");
 }
 #endif
 
@@ -151,20 +156,37 @@ picture_format picture_format_of(const char *path)
                                               : FORMAT_PNG;
 }
 
+bool picture_encode(const tumble_image *image, picture_format format, output *output,
+                    tumble_error *error)
+{
+    assert(format != FORMAT_GIF && format != FORMAT_MP4);
+    if (format == FORMAT_WEBP)
+        return encode_webp(image, NULL, output, error);
+    return (format == FORMAT_JPEG ? encode_jpeg : encode_png)(image, output->stream) ||
+           error_out_of_memory(error);
+}
+
 bool picture_save(const tumble_image *image, picture_format format, const char *path,
                   tumble_error *error)
 {
-    assert(format != FORMAT_GIF && format != FORMAT_MP4);
-    return format == FORMAT_JPEG   ? jpeg_save(image, path, error)
-           : format == FORMAT_WEBP ? webp_save(image, NULL, path, error)
-                                   : save_png(image, path, error);
+    output output = {0};
+    const bool is_saved = output_begin(&output, error) &&
+                          picture_encode(image, format, &output, error) &&
+                          output_save(&output, true, path, error);
+    output_discard(&output);
+    return is_saved;
 }
 
 bool animation_save(const animation *animation, picture_format format, const char *path,
                     tumble_error *error)
 {
     assert(format != FORMAT_PNG && format != FORMAT_JPEG);
-    return format == FORMAT_GIF    ? gif_save(animation, path, error)
-           : format == FORMAT_WEBP ? webp_save(animation->image, animation, path, error)
-                                   : mp4_save(animation, path, error);
+    if (format != FORMAT_WEBP)
+        return (format == FORMAT_GIF ? gif_save : mp4_save)(animation, path, error);
+    output output = {0};
+    const bool is_saved = output_begin(&output, error) &&
+                          encode_webp(animation->image, animation, &output, error) &&
+                          output_save(&output, true, path, error);
+    output_discard(&output);
+    return is_saved;
 }

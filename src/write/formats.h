@@ -19,6 +19,10 @@ static inline bool picture_format_has_alpha(picture_format format)
     return format != FORMAT_JPEG && format != FORMAT_MP4;
 }
 
+// Writes a PNG, a JPEG or a WebP into an output that has begun.
+bool picture_encode(const tumble_image *image, picture_format format, output *output,
+                    tumble_error *error);
+
 // Both save as output_save() does. A picture is a PNG, a JPEG or a WebP, and an animation is a GIF,
 // a WebP or an MP4.
 bool picture_save(const tumble_image *image, picture_format format, const char *path,

@@ -2,11 +2,13 @@
 
 #include "base/error.h"
 #include "math/float4.h"
+#include "os/memory.h"
 #include "write/output.h"
 
 #include <assert.h>
 #include <gif_lib.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 // Reduces pictures to 256 colours.
@@ -20,7 +22,7 @@ typedef struct palette {
     uint32_t count;
     float channels[3][PALETTE_SIZE];
     // For each colour, the index of the nearest plus 1; or 0 until it is asked for.
-    uint8_t answers[1 << 24];
+    atomic_uchar answers[1 << 24];
 } palette;
 
 typedef struct box {
@@ -128,10 +130,13 @@ static uint32_t search(const palette *palette, uint32_t color)
 // Alpha is ignored.
 static uint8_t palette_nearest(palette *palette, uint32_t color)
 {
-    uint8_t *answer = &palette->answers[color & 0xffffff];
-    if (!*answer)
-        *answer = (uint8_t)(search(palette, color) + 1);
-    return (uint8_t)(*answer - 1);
+    atomic_uchar *known = &palette->answers[color & 0xffffff];
+    uint8_t answer = atomic_load_explicit(known, memory_order_relaxed);
+    if (!answer) {
+        answer = (uint8_t)(search(palette, color) + 1);
+        atomic_store_explicit(known, answer, memory_order_relaxed);
+    }
+    return (uint8_t)(answer - 1);
 }
 
 // Ordered dithering between two colours: the nearest, and the nearest on the far side of the true
@@ -164,14 +169,18 @@ static uint8_t palette_dither(palette *palette, uint32_t color, int x, int y)
 
 enum { MAX_PREVIEWS = 6, SAMPLES_PER_PREVIEW = 1 << 15, TRANSPARENT_INDEX = PALETTE_SIZE - 1 };
 
+// The pixels from `left` and `top` up to `right` and `bottom`, which are outside.
+typedef struct region {
+    int left, top, right, bottom;
+} region;
+
 typedef struct gif {
     const animation *animation;
+    region *regions; // For each frame, where it is not the background.
     uint32_t samples[MAX_PREVIEWS * SAMPLES_PER_PREVIEW];
     size_t sample_count;
     palette palette;
     output output;
-    GifFileType *encoder;
-    GifPixelType row[TUMBLE_MAX_IMAGE_SIZE];
 } gif;
 
 static bool is_transparent(uint32_t pixel)
@@ -214,9 +223,10 @@ static bool choose_palette(gif *gif, tumble_error *error)
     return true;
 }
 
+// Without a stream the bytes are dropped.
 static int write_bytes(GifFileType *encoder, const GifByteType *bytes, int count)
 {
-    return (int)fwrite(bytes, 1, (size_t)count, encoder->UserData);
+    return encoder->UserData ? (int)fwrite(bytes, 1, (size_t)count, encoder->UserData) : count;
 }
 
 static bool write_endless_loop(GifFileType *encoder)
@@ -228,7 +238,7 @@ static bool write_endless_loop(GifFileType *encoder)
            EGifPutExtensionTrailer(encoder);
 }
 
-static bool write_header(gif *gif, const tumble_image *image)
+static bool write_header(GifFileType *encoder, const gif *gif, const tumble_image *image)
 {
     GifColorType colors[PALETTE_SIZE];
     for (int i = 0; i < PALETTE_SIZE; i++) {
@@ -236,14 +246,10 @@ static bool write_header(gif *gif, const tumble_image *image)
         colors[i] = (GifColorType){(uint8_t)(color >> 16), (uint8_t)(color >> 8), (uint8_t)color};
     }
     const ColorMapObject map = {.ColorCount = PALETTE_SIZE, .BitsPerPixel = 8, .Colors = colors};
-    int status;
-    gif->encoder = EGifOpen(gif->output.stream, write_bytes, &status);
-    if (!gif->encoder)
-        return false;
-    EGifSetGifVersion(gif->encoder, true);
-    return EGifPutScreenDesc(gif->encoder, (int)image->width, (int)image->height, 8,
-                             TRANSPARENT_INDEX, &map) &&
-           write_endless_loop(gif->encoder) && EGifPutComment(gif->encoder, SIGNATURE);
+    EGifSetGifVersion(encoder, true);
+    return EGifPutScreenDesc(encoder, (int)image->width, (int)image->height, 8, TRANSPARENT_INDEX,
+                             &map) &&
+           write_endless_loop(encoder) && EGifPutComment(encoder, SIGNATURE);
 }
 
 // Delays are whole hundredths, so they vary by one to add up to the duration. Browsers show a frame
@@ -266,7 +272,18 @@ static bool is_smooth(uint32_t pixel, uint32_t neighbor)
     return true;
 }
 
-static bool write_frame(gif *gif, const tumble_image *image, uint32_t frame)
+// A frame covers only what it or the frame before has drawn on the background.
+static region changed_region(const gif *gif, const tumble_image *image, uint32_t frame)
+{
+    if (frame == 0)
+        return (region){0, 0, (int)image->width, (int)image->height};
+    const region now = gif->regions[frame], before = gif->regions[frame - 1];
+    const region both = {MIN(now.left, before.left), MIN(now.top, before.top),
+                         MAX(now.right, before.right), MAX(now.bottom, before.bottom)};
+    return both.right > 0 ? both : (region){0, 0, 1, 1};
+}
+
+static bool write_frame(GifFileType *encoder, gif *gif, const tumble_image *image, uint32_t frame)
 {
     const bool has_holes = is_transparent(gif->animation->background);
     const GraphicsControlBlock control = {
@@ -276,39 +293,79 @@ static bool write_frame(gif *gif, const tumble_image *image, uint32_t frame)
     };
     GifByteType extension[4];
     const int size = (int)EGifGCBToExtension(&control, extension);
-    const int width = (int)image->width, height = (int)image->height;
-    if (!EGifPutExtension(gif->encoder, GRAPHICS_EXT_FUNC_CODE, size, extension) ||
-        !EGifPutImageDesc(gif->encoder, 0, 0, width, height, false, NULL))
+    const region region = changed_region(gif, image, frame);
+    const int width = region.right - region.left, height = region.bottom - region.top;
+    if (!EGifPutExtension(encoder, GRAPHICS_EXT_FUNC_CODE, size, extension) ||
+        !EGifPutImageDesc(encoder, region.left, region.top, width, height, false, NULL))
         return false;
 
-    const uint32_t *pixel = image->pixels, background = gif->animation->background;
+    const uint32_t background = gif->animation->background;
     // Most pixels are the background, which the palette has exactly.
     const GifPixelType background_index =
         has_holes ? TRANSPARENT_INDEX : palette_nearest(&gif->palette, background);
-    for (int y = 0; y < height; y++) {
-        for (int x = 0; x < width; x++, pixel++)
-            gif->row[x] = *pixel == background     ? background_index
-                          : is_transparent(*pixel) ? TRANSPARENT_INDEX
-                          : is_smooth(*pixel, pixel[x > 0 ? -1 : 0])
-                              ? palette_dither(&gif->palette, *pixel, x, y)
-                              : palette_nearest(&gif->palette, *pixel);
-        if (!EGifPutLine(gif->encoder, gif->row, width))
+    GifPixelType row[TUMBLE_MAX_IMAGE_SIZE];
+    for (int y = region.top; y < region.bottom; y++) {
+        const uint32_t *pixel = image->pixels + (size_t)y * image->width + region.left;
+        for (int x = region.left; x < region.right; x++, pixel++)
+            row[x] = *pixel == background     ? background_index
+                     : is_transparent(*pixel) ? TRANSPARENT_INDEX
+                     : is_smooth(*pixel, pixel[x > 0 ? -1 : 0])
+                         ? palette_dither(&gif->palette, *pixel, x, y)
+                         : palette_nearest(&gif->palette, *pixel);
+        if (!EGifPutLine(encoder, row + region.left, width))
             return false;
     }
     return true;
 }
 
-static bool write_frames(gif *gif, tumble_error *error)
+// Each frame has an encoder of its own, which giflib must first give a header. Only the first
+// frame's header is kept, and only the last frame's trailer.
+static bool encode_frame(void *context, const tumble_image *image, uint32_t frame, output *encoded,
+                         tumble_error *error)
 {
-    const animation *animation = gif->animation;
-    if (!write_header(gif, animation->image))
+    gif *gif = context;
+    int status;
+    GifFileType *encoder = EGifOpen(frame == 0 ? encoded->stream : NULL, write_bytes, &status);
+    if (!encoder)
         return error_out_of_memory(error);
-    for (uint32_t frame = 0; frame < animation->frame_count; frame++) {
-        if (!animation->draw(animation->context, frame, false, error))
-            return false;
-        if (!write_frame(gif, animation->image, frame))
-            return error_out_of_memory(error);
+    const bool has_header = write_header(encoder, gif, image);
+    encoder->UserData = encoded->stream;
+    const bool is_written = has_header && write_frame(encoder, gif, image, frame);
+    if (frame + 1 < gif->animation->frame_count)
+        encoder->UserData = NULL;
+    return (EGifCloseFile(encoder, NULL) && is_written) || error_out_of_memory(error);
+}
+
+static bool append_frame(void *context, uint32_t frame, output *encoded, tumble_error *error)
+{
+    (void)frame;
+    FILE *stream = ((gif *)context)->output.stream;
+    return fwrite(encoded->bytes, 1, encoded->size, stream) == encoded->size ||
+           error_out_of_memory(error);
+}
+
+static bool draw_and_measure(void *context, uint32_t frame, bool is_preview, tumble_error *error)
+{
+    const gif *gif = context;
+    const animation *animation = gif->animation;
+    if (!animation->draw(animation->context, frame, is_preview, error))
+        return false;
+    const int width = (int)animation->image->width, height = (int)animation->image->height;
+    region region = {width, height, 0, 0};
+    const uint32_t *row = animation->image->pixels;
+    for (int y = 0; y < height; y++, row += width) {
+        // A row is of one colour when it equals itself, shifted by a pixel.
+        if (*row == animation->background &&
+            !memcmp(row, row + 1, (size_t)(width - 1) * sizeof *row))
+            continue;
+        int left = 0, right = width;
+        while (left < region.left && row[left] == animation->background)
+            left++;
+        while (right > region.right && row[right - 1] == animation->background)
+            right--;
+        region = (struct region){left, MIN(y, region.top), right, y + 1};
     }
+    gif->regions[frame] = region;
     return true;
 }
 
@@ -319,11 +376,17 @@ bool gif_save(const animation *animation, const char *path, tumble_error *error)
     if (!gif)
         return error_out_of_memory(error);
     gif->animation = animation;
-    const bool is_drawn =
-        output_begin(&gif->output, error) && choose_palette(gif, error) && write_frames(gif, error);
-    const bool is_complete = gif->encoder && EGifCloseFile(gif->encoder, NULL);
-    const bool is_saved = is_drawn && output_save(&gif->output, is_complete, path, error);
+    gif->regions = memory_allocate(animation->frame_count, sizeof *gif->regions);
+    struct animation measured = *animation;
+    measured.draw = draw_and_measure;
+    measured.context = gif;
+    const bool is_saved =
+        (gif->regions || error_out_of_memory(error)) && output_begin(&gif->output, error) &&
+        choose_palette(gif, error) &&
+        animation_write(&measured, &(frame_writer){encode_frame, append_frame, gif}, error) &&
+        output_save(&gif->output, true, path, error);
     output_discard(&gif->output);
+    free(gif->regions);
     free(gif);
     return is_saved;
 }

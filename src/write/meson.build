@@ -1,4 +1,5 @@
 program_sources += files(
+  'animation.c',
   'decimal.c',
   'formats.c',
   'json.c',
@@ -7,7 +8,7 @@ program_sources += files(
   'output.c',
   'png.c',
 )
-program_dependencies += [png, cjson, loaded_libraries]
+program_dependencies += [cjson, loaded_libraries]
 
 giflib = cc.find_library('gif', has_headers: 'gif_lib.h', required: get_option('gif'))
 if giflib.found()

@@ -42,6 +42,7 @@ endforeach
 program_tests = [
   'command',
   'overlay',
+  'png',
   'thumbnails',
   'tools',
   'viewer_camera',
