@@ -41,6 +41,7 @@ kernel_sources = files(
   'shading/texture.c',
   'shading/varyings.c',
   'splats/kernels.c',
+  'splats/veiled.c',
   'visibility/clusters.c',
   'visibility/depth_test.c',
   'visibility/layers.c',

@@ -177,9 +177,10 @@ static bool draw_behind(pass *whole)
     return !is_coarse || cull_frame(whole);
 }
 
-bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *target)
+// Makes the pipeline's own copy of the frame, which becomes the pass's, and fills its draw list.
+static bool start_pass(pass *pass, const frame *given, frame *frame)
 {
-    assert(target->rows.begin % TILE_HEIGHT == 0 && target->rows.end <= given->height);
+    pipeline *pipeline = pass->pipeline;
     const pose *pose = selection_fill(&pipeline->selection, given);
     if (!pose || !draw_list_reserve(&pipeline->list, pose->placement_count, pose->cluster_count) ||
         !reserve_tile_lists(pipeline) ||
@@ -188,18 +189,30 @@ bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *t
         return error_out_of_memory(&pipeline->error);
     residency_prepare(pipeline->residency, &pipeline->materials);
 
-    frame frame = *given;
-    frame.list = pipeline->list;
-    frame.placements = pose->placements;
-    frame.materials = pipeline->materials;
-    frame.cap = &pipeline->cap;
-
-    pass pass = {pipeline, &frame,
-                 target,   pipeline->kernels->draw,
-                 pose,     .may_stop = pipeline->wants_stop != NULL};
+    *frame = *given;
+    frame->list = pipeline->list;
+    frame->placements = pose->placements;
+    frame->materials = pipeline->materials;
+    frame->cap = &pipeline->cap;
+    pass->frame = frame;
+    pass->pose = pose;
     pipeline->is_stopped = false;
-    if (!cull_frame(&pass))
-        return error_out_of_memory(&pipeline->error);
+    return cull_frame(pass) || error_out_of_memory(&pipeline->error);
+}
+
+bool pipeline_cull(pipeline *pipeline, const frame *given, frame *culled)
+{
+    return start_pass(&(pass){.pipeline = pipeline}, given, culled);
+}
+
+bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *target)
+{
+    assert(target->rows.begin % TILE_HEIGHT == 0 && target->rows.end <= given->height);
+    frame frame;
+    pass pass = {pipeline, .target = target, .kernel = pipeline->kernels->draw,
+                 .may_stop = pipeline->wants_stop != NULL};
+    if (!start_pass(&pass, given, &frame))
+        return false;
     if (frame.materials.has_refraction && target_has_colors(target) &&
         look_is_physical(&frame.look) && !pipeline->is_stopped) {
         if (!behind_prepare(&pipeline->behind, &frame) ||

@@ -43,6 +43,10 @@ bool pipeline_draw(pipeline *pipeline, const frame *frame, const target *target)
 // Draws a frame that is all but the same as the previous frame, with that frame's mip levels.
 bool pipeline_draw_again(pipeline *pipeline, const frame *frame, const target *target);
 
+// Copies the frame with its draw list and the previous frame's mip levels, for a caller that draws
+// in the pipeline's tiles itself. The copy serves until the next pass. This cannot be cancelled.
+bool pipeline_cull(pipeline *pipeline, const frame *given, frame *culled);
+
 // Runs a kernel that needs no draw list over the target's tiles. It cannot be cancelled.
 void pipeline_run(pipeline *pipeline, tile_kernel *kernel, const frame *frame,
                   const target *target);

@@ -114,10 +114,10 @@ static int nearer_first(const void *a, const void *b)
 }
 
 // Gives the colour over black, and returns the distance at which half of the light is gone, or 0.
-static double blend(const blob *blobs, double x, double y, double color[3])
+static double blend(const blob *blobs, size_t count, double x, double y, double color[3])
 {
     double clear = 1, median = 0;
-    for (const blob *b = blobs; b < blobs + COUNT; b++) {
+    for (const blob *b = blobs; b < blobs + count; b++) {
         const double dx = x - b->x, dy = y - b->y;
         const double square = (b->yy * dx * dx - 2 * b->xy * dx * dy + b->xx * dy * dy) /
                               (b->xx * b->yy - b->xy * b->xy);
@@ -140,7 +140,7 @@ static void compare(const tumble_image *image, const blob *blobs)
         const int column = i % WIDTH, row = i / WIDTH;
         double color[3] = {0};
         const double depth =
-            blend(blobs, column + 0.5 - WIDTH / 2.0, row + 0.5 - HEIGHT / 2.0, color);
+            blend(blobs, COUNT, column + 0.5 - WIDTH / 2.0, row + 0.5 - HEIGHT / 2.0, color);
         for (int k = 0; k < 3; k++) {
             const double error = channel_of(image->pixels[i], 2 - k) - 255 * fmin(color[k], 1);
             expect(fabs(error) < 2.5, "pixel %d is off by %g", i, error);
@@ -155,14 +155,8 @@ static void compare(const tumble_image *image, const blob *blobs)
 }
 
 // These tests link no reader, so that they also run on another processor in an emulator.
-static tumble_model *splats_model(const tumble_splat_arrays *arrays)
+static void fill_with_splats(mesh *mesh, const tumble_splat_arrays *arrays)
 {
-    world *world = world_create();
-    world_add(world, (vector){0}, (vector){0}, (vector){0}, 0);
-    scene scene = world_scene(world);
-    world_destroy(world);
-    mesh *mesh = scene.meshes;
-    mesh_free(mesh);
     const uint32_t count = (uint32_t)arrays->count;
     expect(mesh_allocate(mesh, &(mesh_plan){.vertex_count = count, .has_colors = true}) &&
                splats_allocate(&mesh->splats, count, arrays->degree),
@@ -182,6 +176,16 @@ static tumble_model *splats_model(const tumble_splat_arrays *arrays)
         vector_store(mesh->positions[i], vector_from_floats(splat.position));
         mesh->colors[i] = UINT32_MAX;
     }
+}
+
+static tumble_model *splats_model(const tumble_splat_arrays *arrays)
+{
+    world *world = world_create();
+    world_add(world, (vector){0}, (vector){0}, (vector){0}, 0);
+    scene scene = world_scene(world);
+    world_destroy(world);
+    mesh_free(scene.meshes);
+    fill_with_splats(scene.meshes, arrays);
     return scene_model(scene);
 }
 
@@ -206,6 +210,85 @@ static void splats_follow_the_equations(tumble_renderer *renderer)
         tumble_model_destroy(model);
         free(cloud);
     }
+}
+
+enum { SHEETS = 40 };
+
+// Sheets that fill the picture, of which the last is opaque and leaves the top clear. Seen along
+// -z, each is at a z of `heights` plus `slopes` times x.
+typedef struct sheets {
+    double heights[SHEETS], slopes[SHEETS];
+    material materials[SHEETS];
+} sheets;
+
+static tumble_model *veiled_model(const cloud *cloud, sheets *sheets, uint64_t seed)
+{
+    world *world = world_create();
+    for (uint32_t i = 0; i < WORLD_MATERIALS; i++) {
+        world_paint(world, i, (float)(i >> 2), (float)(i >> 1 & 1), (float)(i & 1));
+        world->materials[i].opacity = i == 7 ? 1 : i == 1 ? 0.4f : 0.02f;
+    }
+    for (uint32_t i = 0; i < SHEETS; i++) {
+        const bool is_last = i == SHEETS - 1;
+        const uint32_t number = is_last ? 7 : i < 2 ? 1 : 2 + i % 5;
+        const double height = sheets->heights[i] = is_last ? -0.8 : random_between(&seed, -1, 0.7);
+        const double slope = sheets->slopes[i] = random_between(&seed, -0.3, 0.3);
+        sheets->materials[i] = world->materials[number];
+        world_add_quad(world, (vector){-2, -2, height - 2 * slope}, (vector){4, 0, 4 * slope},
+                       (vector){0, is_last ? 2.02 : 4, 0}, number);
+    }
+    scene scene = world_scene(world);
+    world_destroy(world);
+    mesh *meshes = memory_zeroed(++scene.mesh_count, sizeof *meshes);
+    meshes[0] = scene.meshes[0];
+    free(scene.meshes);
+    scene.meshes = meshes;
+    fill_with_splats(&meshes[1], &cloud->arrays);
+    scene_place(&scene, affine_identity(), 0);
+    scene.instances[1].mesh = 1;
+    return scene_model(scene);
+}
+
+// At one pixel a sheet is like a splat that has no end. So many sheets take two rounds of layers.
+static void splats_and_translucent_meshes_mix_by_depth(tumble_renderer *renderer)
+{
+    cloud *cloud = cloud_at_random(3, 0, false);
+    sheets sheets;
+    tumble_model *model = veiled_model(cloud, &sheets, 2);
+    tumble_camera camera = camera_between((vector){0, 0, 5}, (vector){0}, 60);
+    camera.orthographic_height = 2.5;
+    const tumble_image image =
+        draw(renderer, model, camera,
+             (tumble_look){TUMBLE_UNLIT, .background = 0xff000000, .draft = true}, WIDTH, HEIGHT);
+    static blob blobs[COUNT + SHEETS];
+    int wrong_count = 0;
+    for (int column = 0; column < WIDTH; column += 4) {
+        const double x = column + 0.5 - WIDTH / 2.0;
+        for (int is_low = 0; is_low < 2; is_low++) {
+            for (size_t i = 0; i < COUNT; i++)
+                blobs[i] = project(cloud, i, &camera);
+            for (int i = 0; i < SHEETS; i++) {
+                const float *rgb = sheets.materials[i].base_color;
+                blobs[COUNT + i] =
+                    (blob){5 - sheets.heights[i] - sheets.slopes[i] * x * 2.5 / HEIGHT, .xx = 1e20,
+                           .yy = 1e20,
+                           .opacity = i < SHEETS - 1 || is_low ? sheets.materials[i].opacity : 0,
+                           .color = {rgb[0] - 0.5, rgb[1] - 0.5, rgb[2] - 0.5}};
+            }
+            qsort(blobs, COUNT + SHEETS, sizeof *blobs, nearer_first);
+            for (int row = is_low * (HEIGHT / 2 + 1); row < (is_low ? HEIGHT : HEIGHT / 2); row++) {
+                double color[3] = {0};
+                blend(blobs, COUNT + SHEETS, x, row + 0.5 - HEIGHT / 2.0, color);
+                for (int k = 0; k < 3; k++)
+                    wrong_count += fabs(channel_of(image.pixels[row * WIDTH + column], 2 - k) -
+                                        255 * color[k]) > 3;
+            }
+        }
+    }
+    expect(wrong_count == 0, "%d channels are wrong", wrong_count);
+    free(image.pixels);
+    tumble_model_destroy(model);
+    free(cloud);
 }
 
 // So many splats in every bin are drawn in bands, and only the first few of each are blended.
@@ -304,6 +387,7 @@ static void levels_of_detail_look_like_the_splats(tumble_renderer *renderer)
 
 const test splat_tests[] = {
     {NAMED(splats_follow_the_equations)},
+    {NAMED(splats_and_translucent_meshes_mix_by_depth)},
     {NAMED(enormous_splats_fill_the_picture_and_are_picked)},
     {NAMED(a_merged_splat_keeps_the_mean_and_the_covariance)},
     {NAMED(levels_of_detail_look_like_the_splats)},

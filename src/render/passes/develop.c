@@ -47,17 +47,30 @@ INLINE developed develop_stamp(const frame *frame, tile *tile, size_t index, boo
     return out;
 }
 
+// Developing and packing are loops of their own, for the reason that stamp.h gives.
 void develop_draft(const frame *frame, tile *tile)
 {
+    enum { BATCH = 128 };
     const bool is_physical = look_is_physical(&frame->look);
-    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
-        const mask is_seen = is_drawn(load_floats(tile->depths + i));
-        ints pixels = splat_int((int32_t)frame->look.background);
-        if (any(is_seen)) {
+    const ints background = splat_int((int32_t)frame->look.background);
+    for (size_t first = 0; first < TILE_PIXELS; first += BATCH) {
+        developed stamps[BATCH / LANES];
+        size_t indices[BATCH / LANES], count = 0;
+        for (size_t i = first; i < first + BATCH; i += LANES) {
+            if (!any(is_drawn(load_floats(tile->depths + i)))) {
+                store_ints(tile->colors + i, background);
+                continue;
+            }
             const developed stamp = develop_stamp(frame, tile, i, is_physical);
-            pixels = choose(is_seen, pack_developed(stamp.color, stamp.alpha, is_physical), pixels);
+            store_vec3(&stamps[count].color, stamp.color);
+            stamps[count].alpha = stamp.alpha;
+            indices[count++] = i;
         }
-        store_ints(tile->colors + i, pixels);
+        for (size_t k = 0; k < count; k++)
+            store_ints(tile->colors + indices[k],
+                       choose(is_drawn(load_floats(tile->depths + indices[k])),
+                              pack_developed(stamps[k].color, stamps[k].alpha, is_physical),
+                              background));
     }
 }
 

@@ -21,6 +21,7 @@
 #define rasterize_triangles KERNEL(rasterize_triangles)
 #define rasterize_lines_and_points KERNEL(rasterize_lines_and_points)
 #define draw_clusters KERNEL(draw_clusters)
+#define find_opaque_surfaces KERNEL(find_opaque_surfaces)
 #define shade_pixels KERNEL(shade_pixels)
 #define stack_translucent_layers KERNEL(stack_translucent_layers)
 #define clear_bend KERNEL(clear_bend)
@@ -222,6 +223,9 @@ void rasterize_lines_and_points(const raster *raster);
 // The visibility pass, for the tile's draws from `begin` up to `end`.
 void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end);
 
+// Fills the visibility buffer afresh, with the section's cap and the tile's opaque draws.
+void find_opaque_surfaces(const frame *frame, tile *tile);
+
 // Where the colour pass puts what it has shaded.
 typedef enum destination {
     TO_COLORS,       // The tile's `colors`, finished. The other pixels get the background.
@@ -233,8 +237,11 @@ typedef enum destination {
 void shade_pixels(const frame *frame, tile *tile, destination destination);
 
 // Fills the layer stacks of the stamps that show anything translucent. This overwrites the
-// visibility buffer, and leaves the opaque surfaces' in the tile's `layers`.
-void stack_translucent_layers(const frame *frame, tile *tile);
+// visibility buffer, and leaves the opaque surfaces' in the tile's `layers`. Unless it is NULL,
+// `before_layer` is called when each layer is in the visibility buffer and is not yet in the
+// stacks.
+void stack_translucent_layers(const frame *frame, tile *tile, void (*before_layer)(void *context),
+                              void *context);
 
 INLINE bool has_stack(const tile *tile, size_t index)
 {

@@ -114,12 +114,15 @@ static void write_tile(const frame *frame, const target *target, tile *tile, boo
         write_distances(frame, target, tile, is_empty);
 }
 
-static void clear_visibility(tile *tile)
+void find_opaque_surfaces(const frame *frame, tile *tile)
 {
     for (int32_t i = 0; i < TILE_PIXELS; i += LANES) {
         store_floats(tile->depths + i, splat(NO_DEPTH));
         store_ints(tile->ids + i, splat_int(NO_ID));
     }
+    if (cap_touches(frame->cap, tile))
+        cap_rasterize(frame->cap, tile);
+    draw_clusters(frame, tile, 0, tile->opaque_count);
 }
 
 // The cap has one flat colour, which takes no tone curve.
@@ -153,7 +156,7 @@ static void shade_both(const frame *frame, const target *target, tile *tile,
                        destination destination, bool has_cap)
 {
     const layers *layers = &tile->layers;
-    stack_translucent_layers(frame, tile);
+    stack_translucent_layers(frame, tile, NULL, NULL);
     for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
         const floats depth = load_floats(layers->opaque_depths + i);
         store_floats(tile->depths + i, depth);
@@ -220,10 +223,7 @@ static void draw_tile(const frame *frame, const target *target, tile *tile)
         write_tile(frame, target, tile, true);
         return;
     }
-    clear_visibility(tile);
-    if (has_cap)
-        cap_rasterize(frame->cap, tile);
-    draw_clusters(frame, tile, 0, tile->opaque_count);
+    find_opaque_surfaces(frame, tile);
     if (has_maps(frame, target))
         draw_maps(frame, target, tile);
     if (target_has_colors(target) && !is_margin)

@@ -85,17 +85,21 @@ static bool reopen(const frame *frame, tile *tile)
     return any(is_drawn(nearest));
 }
 
-static void shade_layers(const frame *frame, tile *tile)
+static void shade_layers(const frame *frame, tile *tile, void (*before_layer)(void *context),
+                         void *context)
 {
     for (int32_t number = 0; number < MAX_LAYERS; number++) {
         take_layer(frame, tile, number);
         if (tile->layers.stamp_count == 0)
             break;
+        if (before_layer)
+            before_layer(context);
         shade_pixels(frame, tile, TO_LAYER_STACK);
     }
 }
 
-void stack_translucent_layers(const frame *frame, tile *tile)
+void stack_translucent_layers(const frame *frame, tile *tile, void (*before_layer)(void *context),
+                              void *context)
 {
     assert(has_translucent_draws(tile));
     layers *layers = &tile->layers;
@@ -104,10 +108,10 @@ void stack_translucent_layers(const frame *frame, tile *tile)
     layers->has_ceilings = false;
     bool has_more = find_layers(frame, tile);
     start_stacks(frame, tile);
-    shade_layers(frame, tile);
+    shade_layers(frame, tile, before_layer, context);
     while (has_more && reopen(frame, tile)) {
         has_more = find_layers(frame, tile);
-        shade_layers(frame, tile);
+        shade_layers(frame, tile, before_layer, context);
     }
     if (frame->behind)
         look_behind(frame, tile);

@@ -334,8 +334,8 @@ void add_lamps(const frame *frame, const tile *tile, material_run *runs, uint32_
     for (size_t k = 0; k < lamps->lit.count;) {
         nearby_lamps nearby;
         for (nearby.count = 0; k < lamps->lit.count && nearby.count < COUNT_OF(nearby.items); k++) {
-            nearby.items[nearby.count] = &lamps->lit.items[k];
-            nearby.count += reaches(&lamps->lit.items[k], &box);
+            if (reaches(&lamps->lit.items[k], &box))
+                nearby.items[nearby.count++] = &lamps->lit.items[k];
         }
         if (nearby.count > 0)
             add_to_runs(sums, &nearby, runs, count);

@@ -2,7 +2,7 @@
 // docs/architecture.md derives the projection.
 #include "render/passes/stages.h"
 #include "render/shading/color.h"
-#include "render/splats/splats.h"
+#include "render/splats/slab.h"
 
 // Projecting, a splat in each lane
 
@@ -277,12 +277,16 @@ enum {
     TERM_COUNT
 };
 
+// Which of a pixel's splats count: all, those before its limit, or those of its slab.
+typedef enum splat_range { ANY_DISTANCE, UP_TO_LIMIT, WITHIN_SLAB } splat_range;
+
 typedef struct bin {
     patch_sums sums[PATCH_ROWS][PATCH_COLUMNS];
     // These two serve only a bin that needs depth. They hold the distance of what is behind the
     // splats, and the last key that was blended while over half of the light was left.
     floats limits[PATCH_ROWS][PATCH_COLUMNS][STRIPS];
     ints medians[PATCH_ROWS][PATCH_COLUMNS][STRIPS];
+    floats starts[PATCH_ROWS][PATCH_COLUMNS][STRIPS]; // Only for a slab: its near distances.
 
     float terms[TERM_COUNT][HANDFUL + MAX_LANES]; // For each splat of the handful.
     // For each row, the splats that touch it: a bit for each patch, and the splat's number above.
@@ -386,7 +390,7 @@ INLINE floats alpha_from_log(floats scaled_log)
 // Blends the listed splats of the handful that starts at key `first_key`. Returns whether the patch
 // is finished.
 INLINE bool blend_patch(bin *bin, int32_t row, int32_t column, const int32_t *numbers,
-                        uint32_t count, uint32_t first_key, bool has_depth)
+                        uint32_t count, uint32_t first_key, splat_range range)
 {
     enum { SPLATS_PER_CHECK = 8 };
     const floats x = to_floats(lane_numbers() % PATCH_WIDTH + column * PATCH_WIDTH);
@@ -415,9 +419,12 @@ INLINE bool blend_patch(bin *bin, int32_t row, int32_t column, const int32_t *nu
 #pragma GCC unroll 4
             for (int k = 0; k < STRIPS; k++) {
                 floats weight = alpha_from_log(log_alpha) * clear[k];
-                if (has_depth) {
-                    const floats distance = (floats)splat_int((int32_t)bin->keys[key].distance);
+                const floats distance = (floats)splat_int((int32_t)bin->keys[key].distance);
+                if (range != ANY_DISTANCE)
                     weight = choose(less(distance, bin->limits[row][column][k]), weight, splat(0));
+                if (range == WITHIN_SLAB)
+                    weight = choose(less(distance, bin->starts[row][column][k]), splat(0), weight);
+                if (range == UP_TO_LIMIT) {
                     ints *median = &bin->medians[row][column][k];
                     *median = choose(less(splat(0), weight) & less(splat(0.5f), clear[k]),
                                      splat_int((int32_t)key), *median);
@@ -452,11 +459,19 @@ INLINE bool blend_patch(bin *bin, int32_t row, int32_t column, const int32_t *nu
 NOINLINE bool blend_colors(bin *bin, int32_t row, int32_t column, const int32_t *numbers,
                            uint32_t count)
 {
-    return blend_patch(bin, row, column, numbers, count, 0, false);
+    return blend_patch(bin, row, column, numbers, count, 0, ANY_DISTANCE);
+}
+
+NOINLINE bool blend_in_range(bin *bin, int32_t row, int32_t column, const int32_t *numbers,
+                             uint32_t count, uint32_t first_key, splat_range range)
+{
+    return range == WITHIN_SLAB
+               ? blend_patch(bin, row, column, numbers, count, first_key, WITHIN_SLAB)
+               : blend_patch(bin, row, column, numbers, count, first_key, UP_TO_LIMIT);
 }
 
 // A row's lists are all made first, so that blending never waits for their stores.
-NOINLINE void blend_row(bin *bin, int32_t row, uint32_t first_key, bool has_depth)
+NOINLINE void blend_row(bin *bin, int32_t row, uint32_t first_key, splat_range range)
 {
     int32_t numbers[PATCH_COLUMNS][HANDFUL + MAX_LANES];
     uint32_t counts[PATCH_COLUMNS] = {0};
@@ -472,8 +487,9 @@ NOINLINE void blend_row(bin *bin, int32_t row, uint32_t first_key, bool has_dept
     for (int32_t column = 0; column < PATCH_COLUMNS; column++) {
         const int32_t *list = numbers[column];
         if (counts[column] &&
-            (has_depth ? blend_patch(bin, row, column, list, counts[column], first_key, true)
-                       : blend_colors(bin, row, column, list, counts[column])))
+            (range != ANY_DISTANCE
+                 ? blend_in_range(bin, row, column, list, counts[column], first_key, range)
+                 : blend_colors(bin, row, column, list, counts[column])))
             bin->open_patches[row] &= ~(1u << column);
     }
 }
@@ -607,32 +623,43 @@ static void write_maps(const splat_pass *pass, const bin *bin)
         }
 }
 
+static void place_bin(bin *bin, const splat_pass *pass, int32_t x, int32_t y)
+{
+    bin->x = x;
+    bin->y = y;
+    bin->width = MIN(pass->frame->width - x, BIN_SIZE);
+    bin->height = MIN(pass->frame->height - y, BIN_SIZE);
+}
+
+static void blend_keys(bin *bin, const splat_pass *pass, const splat_key *keys, uint32_t count,
+                       splat_range range)
+{
+    bin->keys = keys;
+    for (uint32_t first = 0, open = 1; first < count && open; first += HANDFUL) {
+        const uint32_t taken = MIN(count - first, HANDFUL);
+        take_handful(bin, pass->footprints.items, keys + first, taken, count - first - taken);
+        open = 0;
+        for (int32_t row = 0; row < PATCH_ROWS; row++) {
+            if (bin->touch_counts[row])
+                blend_row(bin, row, first, range);
+            open |= bin->open_patches[row];
+        }
+    }
+}
+
 static void blend_bin(const splat_pass *pass, int32_t x, int32_t y, const splat_key *keys,
                       uint32_t count)
 {
     const target *target = pass->target;
     const bool has_depth = pass->underlay || target->distances;
     bin bin;
-    bin.keys = keys;
-    bin.x = x;
-    bin.y = y;
-    bin.width = MIN(pass->frame->width - x, BIN_SIZE);
-    bin.height = MIN(pass->frame->height - y, BIN_SIZE);
+    place_bin(&bin, pass, x, y);
     alignas(CACHE_LINE) bin_pixels pixels;
     if (has_depth)
         read_underlay(pixels, pass, &bin, pass->underlay, 0);
     if (count)
         start_bin(&bin, pixels, has_depth);
-    for (uint32_t first = 0, open = 1; first < count && open; first += HANDFUL) {
-        const uint32_t taken = MIN(count - first, HANDFUL);
-        take_handful(&bin, pass->footprints.items, keys + first, taken, count - first - taken);
-        open = 0;
-        for (int32_t row = 0; row < PATCH_ROWS; row++) {
-            if (bin.touch_counts[row])
-                blend_row(&bin, row, first, has_depth);
-            open |= bin.open_patches[row];
-        }
-    }
+    blend_keys(&bin, pass, keys, count, has_depth ? UP_TO_LIMIT : ANY_DISTANCE);
     if (count && (target->parts || target->faces || target->normals))
         write_maps(pass, &bin);
     if (count && target->distances)
@@ -647,4 +674,85 @@ static void blend_bin(const splat_pass *pass, int32_t x, int32_t y, const splat_
     write_lines(target->pixels, pass, &bin, pixels);
 }
 
-const splat_kernels KERNEL(splat_kernels) = {project_batch, blend_bin};
+// Slabs
+
+// Returns how many keys come before the first at this distance, moved by `slack`.
+static uint32_t count_before(const splat_key *keys, uint32_t count, float distance, int32_t slack)
+{
+    const int64_t bits = (int64_t)((ints)splat(MAX(distance, 0)))[0] + slack;
+    uint32_t low = 0;
+    while (low < count) {
+        const uint32_t middle = low + (count - low) / 2;
+        if (keys[middle].distance < bits)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+// Copies between the bin's patches and rows of pixels.
+INLINE void copy_sums(bin *bin, splat_sums *rows, bool is_to_rows)
+{
+    const float unit = ALPHA_UNIT / SPLAT_UNIT;
+    for (int32_t row = 0; row < PATCH_ROWS; row++)
+        for (int32_t column = 0; column < PATCH_COLUMNS; column++) {
+            patch_sums *sums = &bin->sums[row][column];
+            floats *const strips[4] = {sums->red, sums->green, sums->blue, sums->clear};
+            for (int32_t i = 0; i < 4 * STRIPS; i++) {
+                const int32_t field = i / STRIPS, k = i % STRIPS;
+                void *array = field < 3 ? rows->colors[field] : rows->clear;
+                const float scale = field < 3 ? unit : 1;
+                if (is_to_rows)
+                    store_strip(array, row, column, k, (ints)(strips[field][k] * scale));
+                else
+                    strips[field][k] = (floats)load_strip(array, row, column, k) * (1 / scale);
+            }
+        }
+}
+
+bool blend_slab(const splat_pass *pass, int32_t x, int32_t y, const splat_key *keys, uint32_t count,
+                splat_slab *slab)
+{
+    bin bin;
+    place_bin(&bin, pass, x, y);
+    start_bin(&bin, (void *)slab->fars, true);
+    floats nearest = splat(INFINITY), farthest = splat(0);
+    for (int32_t row = 0; row < PATCH_ROWS; row++)
+        for (int32_t column = 0; column < PATCH_COLUMNS; column++)
+            for (int32_t k = 0; k < STRIPS; k++) {
+                const floats near = (floats)load_strip((void *)slab->nears, row, column, k),
+                             far = (floats)load_strip((void *)slab->fars, row, column, k);
+                const mask has_room = less(near, far);
+                bin.starts[row][column][k] = near;
+                // A pixel with an empty slab must not keep its patch open.
+                bin.sums[row][column].clear[k] = choose(has_room, splat(1), splat(0));
+                nearest = choose(has_room, minimum(near, nearest), nearest);
+                farthest = choose(has_room, maximum(far, farthest), farthest);
+            }
+    float least = INFINITY, most = 0;
+    for (int32_t lane = 0; lane < LANES; lane++) {
+        least = MIN(nearest[lane], least);
+        most = MAX(farthest[lane], most);
+    }
+    const uint32_t begin = count_before(keys, count, least, -SPLAT_SORT_SLACK),
+                   end = count_before(keys, count, most, SPLAT_SORT_SLACK);
+    if (end <= begin)
+        return false;
+    blend_keys(&bin, pass, keys + begin, end - begin, WITHIN_SLAB);
+    copy_sums(&bin, &slab->sums, true);
+    return true;
+}
+
+void lay_sums_over(const splat_pass *pass, int32_t x, int32_t y, splat_sums *sums)
+{
+    bin bin;
+    place_bin(&bin, pass, x, y);
+    copy_sums(&bin, sums, false);
+    alignas(CACHE_LINE) bin_pixels pixels;
+    read_underlay(pixels, pass, &bin, pass->target->pixels, 0);
+    lay_over(pixels, &bin, pass->is_linear);
+    write_lines(pass->target->pixels, pass, &bin, pixels);
+}
+
+const splat_kernels KERNEL(splat_kernels) = {project_batch, blend_bin, draw_veiled};

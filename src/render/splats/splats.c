@@ -310,9 +310,17 @@ static void draw_bin(void *context, uint32_t bin, uint32_t worker)
     const uint32_t *starts = pass->bin_starts.items + bin, count = starts[1] - starts[0];
     const splat_key *keys = sort_keys(pass->keys.items + starts[0],
                                       pass->spare_keys.items + worker * pass->longest_bin, count);
-    pass->kernels->blend(pass, (int32_t)(bin % pass->columns) * BIN_SIZE,
-                         (pass->band.begin + (int32_t)(bin / pass->columns)) * BIN_SIZE, keys,
-                         count);
+    const int32_t x = (int32_t)(bin % pass->columns) * BIN_SIZE,
+                  y = (pass->band.begin + (int32_t)(bin / pass->columns)) * BIN_SIZE;
+    if (pass->has_veils && count > 0) {
+        tile *tile = &pass->tiles[worker];
+        tile->x = x;
+        tile->y = y;
+        tile->width = MIN(pass->frame->width - x, BIN_SIZE);
+        tile->height = MIN(pass->frame->height - y, BIN_SIZE);
+        pass->kernels->blend_veiled(pass, tile, keys, count);
+    }
+    pass->kernels->blend(pass, x, y, keys, count);
 }
 
 static const splat_kernels *kernels_for(tumble_cpu cpu)
@@ -325,13 +333,18 @@ static const splat_kernels *kernels_for(tumble_cpu cpu)
     return &splat_kernels_baseline;
 }
 
-bool splat_pass_draw(splat_pass *pass, pool *pool, tumble_cpu cpu, const frame *frame,
+bool splat_pass_draw(splat_pass *pass, pipeline *pipeline, tumble_cpu cpu, const frame *frame,
                      const target *target, const float *underlay)
 {
     pass->frame = frame;
     pass->target = target;
     pass->kernels = kernels_for(cpu);
     pass->underlay = underlay;
+    pass->has_veils = underlay && target->pixels && pipeline->materials.uses_alpha;
+    pass->tiles = pipeline->tiles;
+    if (pass->has_veils && !pipeline_cull(pipeline, frame, &pass->meshes))
+        return false;
+    pool *pool = pipeline->pool;
     pass->columns = job_count_for((size_t)frame->width, BIN_SIZE);
     pass->rows = job_count_for((size_t)frame->height, BIN_SIZE);
     const size_t bin_count = (size_t)pass->columns * pass->rows;

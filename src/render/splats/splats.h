@@ -4,7 +4,7 @@
 
 #include "base/list.h"
 #include "model/detail.h"
-#include "render/frame.h"
+#include "render/pipeline.h"
 
 // A bin is a square of the picture, with this many pixels a side.
 enum { BIN_BITS = 6, BIN_SIZE = 1 << BIN_BITS };
@@ -29,6 +29,10 @@ typedef struct splat_key {
 } splat_key;
 
 enum { SPLAT_VIEW_SIDES = 5 };
+
+// The keys are sorted on their highest bits only, and two distances whose bits differ by less than
+// this may be out of order.
+enum { SPLAT_SORT_SLACK = 1 << 11 };
 
 // A placement of splats that may show.
 typedef struct splat_instance {
@@ -72,6 +76,10 @@ typedef struct splat_pass {
     // What lies behind the splats is already in the target, and at these distances, where 0 is
     // nothing. With NULL the pass starts from the background.
     const float *underlay;
+    // If the underlay may show translucent meshes: their frame, culled, and a tile for each worker.
+    bool has_veils;
+    frame meshes;
+    tile *tiles;
     uint32_t columns, rows; // Of bins.
     bool is_linear;         // All the splats are of linear light, and are blended as that.
 
@@ -99,6 +107,9 @@ typedef struct splat_kernels {
     // Draws the bin whose first pixel is (x, y), from keys that run from near to far.
     void (*blend)(const splat_pass *pass, int32_t x, int32_t y, const splat_key *keys,
                   uint32_t count);
+    // Comes before `blend`, and draws the splats that are behind a translucent mesh, in the bin
+    // that the tile has been placed on.
+    void (*blend_veiled)(const splat_pass *pass, tile *tile, const splat_key *keys, uint32_t count);
 } splat_kernels;
 
 extern const splat_kernels splat_kernels_baseline, splat_kernels_avx2, splat_kernels_avx512;
@@ -108,8 +119,9 @@ extern const splat_kernels splat_kernels_baseline, splat_kernels_avx2, splat_ker
 float *splat_pass_underlay(splat_pass *pass, const target *target);
 
 // Draws the frame's splats into all of the target's arrays. Without an underlay the target may
-// have only pixels and distances. Returns false when out of memory.
-bool splat_pass_draw(splat_pass *pass, pool *pool, tumble_cpu cpu, const frame *frame,
+// have only pixels and distances. An underlay is the last thing that the pipeline drew. Returns
+// false when out of memory.
+bool splat_pass_draw(splat_pass *pass, pipeline *pipeline, tumble_cpu cpu, const frame *frame,
                      const target *target, const float *underlay);
 
 // The scene's part that a footprint belongs to.
