@@ -5,14 +5,13 @@
 #include "base/text.h"
 #include "load/formats.h"
 #include "model/info.h"
-#include "os/path.h"
+#include "os/file.h"
 
 #include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 
 typedef struct disk_stamp {
@@ -20,20 +19,14 @@ typedef struct disk_stamp {
     double last_changed; // In seconds, on disk_clock().
 } disk_stamp;
 
-static double seconds(struct timespec time)
-{
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static void stamp_file(disk_stamp *stamp, size_t number, const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) != 0)
+    const file_state state = file_state_of(path);
+    if (state.kind == ENTRY_MISSING)
         return;
-    const uint64_t facts[] = {number, status.st_ino, (uint64_t)status.st_size,
-                              (uint64_t)status.st_ctim.tv_sec, (uint64_t)status.st_ctim.tv_nsec};
+    const uint64_t facts[] = {number, state.number, state.size, state.stamp};
     stamp->hash = hash_bytes(stamp->hash, facts, sizeof facts);
-    stamp->last_changed = fmax(stamp->last_changed, seconds(status.st_ctim));
+    stamp->last_changed = fmax(stamp->last_changed, state.change_time);
 }
 
 // A missing texture that comes reloads them all, so the first few are enough to watch.
@@ -63,7 +56,7 @@ static double disk_clock(void)
 {
     struct timespec now;
     timespec_get(&now, TIME_UTC);
-    return seconds(now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 // In seconds.

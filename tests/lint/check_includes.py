@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Checks that what each file in src/ includes keeps to the layout in docs/architecture.md."""
+"""Checks that what each file in src/ includes keeps to the layout in docs/architecture.md, and
+that only a system's own files use what differs between systems."""
 
 import graphlib
 import re
@@ -17,9 +18,24 @@ RANKS = {name: rank for rank, group in enumerate(LIBRARY + PROGRAM) for name in 
 MODEL_FOLDERS = {"mesh", "model", "load", "render"}
 OPEN_HEADERS = {"model/info.h", "load/formats.h", "render/image.h", "render/workers.h"}
 
-POSIX = re.compile(
-    r"(sys|linux|netinet|arpa)/.*|(dirent|dlfcn|fcntl|fnmatch|fts|ftw|glob|iconv|langinfo|libgen"
-    r"|poll|pthread|pwd|sched|semaphore|spawn|strings|termios|unistd|wordexp)\.h"
+# Meson chooses among these, so that no file has to ask which system it is on.
+SYSTEM_FILE = re.compile(r"(os|window)/(linux|macos|posix|windows)[./].*")
+# These two importers hand files to their libraries in POSIX's way, and are not built for Windows.
+POSIX_IMPORTER = re.compile(r"importers/(step\.cpp|usd/stage\.cpp)")
+SYSTEM_HEADER = re.compile(
+    r"(sys|linux|mach|netinet|arpa|fontconfig)/.*|(dirent|dlfcn|fcntl|fnmatch|fts|ftw|glob|iconv|io"
+    r"|langinfo|libgen|link|malloc|poll|pwd|semaphore|signal|spawn|termios|unistd|windows"
+    r"|wordexp)\.h"
+)
+EVERYWHERE_IN_OS = {"pthread.h", "sched.h", "strings.h"}
+SYSTEM_MACRO = re.compile(r"\b(_WIN32|_WIN64|_MSC_VER|__MINGW\w+|__APPLE__|__linux__|__unix__)\b")
+# Standard headers declare these on Linux. Elsewhere they are missing, or treat paths differently.
+# os/windows/libc.h has the few extensions that may be used.
+SYSTEM_NAME = re.compile(
+    r"\b(PATH_MAX|NAME_MAX|ssize_t|off_t)\b|(?<![\w.>])(aligned_alloc|dprintf|exp10f?|fdopen|fileno"
+    r"|fmemopen|fseeko|ftello|getdelim|getline|gmtime_r|localtime_r|memrchr|mempcpy|mkdtemp|mkstemp"
+    r"|nanosleep|newlocale|open_memstream|popen|qsort_r|reallocarray|realpath|rename|secure_getenv"
+    r"|setenv|sincosf?|strchrnul|strerror_r|strverscmp|tmpfile|vasprintf)\("
 )
 OTHER_THREADS = {"threads.h", "pthread.h", "SDL_mutex.h", "SDL_thread.h"}
 FONT = PurePosixPath("overlay/font.c")
@@ -32,14 +48,30 @@ class Include(NamedTuple):
     is_ours: bool
 
 
-def read_includes(root: Path) -> Iterator[Include]:
+def read_lines(root: Path) -> Iterator[tuple[PurePosixPath, int, str]]:
     for path in sorted(root.rglob("*")):
-        if path.suffix not in (".c", ".cpp", ".h"):
-            continue
-        source = PurePosixPath(path.relative_to(root))
-        for line, text in enumerate(path.read_text().splitlines(), 1):
-            if match := re.match(r'\s*#\s*include\s*(["<])(.+?)[">]', text):
-                yield Include(source, line, PurePosixPath(match[2]), match[1] == '"')
+        if path.suffix in (".c", ".cpp", ".h"):
+            for line, text in enumerate(path.read_text().splitlines(), 1):
+                yield PurePosixPath(path.relative_to(root)), line, text
+
+
+def read_includes(root: Path) -> Iterator[Include]:
+    for source, line, text in read_lines(root):
+        if match := re.match(r'\s*#\s*include\s*(["<])(.+?)[">]', text):
+            yield Include(source, line, PurePosixPath(match[2]), match[1] == '"')
+
+
+def is_for_one_system(source: PurePosixPath) -> bool:
+    return any(pattern.fullmatch(str(source)) for pattern in (SYSTEM_FILE, POSIX_IMPORTER))
+
+
+def find_unportable_code(root: Path) -> Iterator[str]:
+    for source, line, text in read_lines(root):
+        code = re.sub(r'"(\\.|[^"\\])*"|//.*', "", text)
+        if match := SYSTEM_MACRO.search(code):
+            yield f"src/{source}:{line}: {match[0]}: give each system a file in os/ or window/"
+        if (match := SYSTEM_NAME.search(code)) and not is_for_one_system(source):
+            yield f"src/{source}:{line}: {match[0]}: is not on every system; see os/file.h"
 
 
 def find_fault(include: Include) -> str | None:
@@ -47,12 +79,18 @@ def find_fault(include: Include) -> str | None:
     if folder not in RANKS:
         return f"{folder}/ has no place in the order of folders"
     if not include.is_ours:
-        if folder in LIBRARY and folder != "os" and POSIX.fullmatch(name):
-            return "the library uses POSIX only in os/"
+        if SYSTEM_HEADER.fullmatch(name) and not is_for_one_system(include.source):
+            return "only a system's own files in os/ and window/ may include this"
+        if folder != "os" and name in EVERYWHERE_IN_OS - OTHER_THREADS:
+            return "only os/ may include this"
         if name.startswith("SDL") and folder != "window" and include.source != FONT:
             return "only window/ and the font use SDL"
         if folder != "os" and name in OTHER_THREADS:
             return "threads and mutexes come from os/thread.h"
+    elif SYSTEM_FILE.fullmatch(name) and not SYSTEM_FILE.fullmatch(str(include.source)):
+        return "only a system's own files may include this"
+    elif name == "os/system.h" and folder != "os":
+        return "only os/ may include this"
     elif used not in RANKS:
         return "a header is named by its path from src/"
     elif used != folder and RANKS[used] >= RANKS[folder]:
@@ -84,6 +122,7 @@ def main() -> int:
         for include in includes
         if (fault := find_fault(include))
     ]
+    faults += find_unportable_code(root)
     if circle := find_circle(includes):
         faults.append("modules include each other in a circle: " + " -> ".join(circle))
     for text in faults:
