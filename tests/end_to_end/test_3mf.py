@@ -175,6 +175,25 @@ class StructureTest(PackageTest):
         last = an_object(1, squares(0), 'name="last"')
         self.assert_parts(self.read(package(model(unused + last))), "last")
 
+    def test_a_long_run_of_elements_may_be_spelt_in_any_way(self):
+        spellings = [
+            '<vertex x="%d" y="0" z="0"/>',
+            '<m:vertex z="0" y="0" x="%d" />',
+            "<vertex x='%d' y='&#48;'  z='0'></vertex>",
+            '<!-- > <vertex x="-1" y="0" z="0"/> --><vertex x="%d" y="0" z="0"/>',
+        ]
+        count = 50000  # More than a block of the parser's.
+        lines = [spellings[i % 4 if i % 997 < 4 else i % 2] % i for i in range(count)]
+        triangle = f'<triangles><triangle v1="1" v2="30000" v3="{count - 1}"/></triangles>'
+
+        def packed():
+            vertices = "<vertices>%s</vertices>" % "\r\n".join(lines)
+            return package(model(an_object(1, f"<mesh>{vertices}{triangle}</mesh>")))
+
+        self.assertEqual(self.read(packed())["bounds"], [[1, 0, 0], [count - 1, 0, 0]])
+        lines[40000] = '<vertex x="0" x="1" y="0" z="0"/>'
+        self.assert_refused(packed(), "line 40003: the XML is damaged (duplicate attribute)")
+
     def test_the_model_is_found_without_relationships(self):
         info = self.read(package(PLAIN, {"_rels/.rels": None}, "shape.model"))
         self.assertEqual(info["triangles"], 2)

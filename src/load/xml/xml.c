@@ -1,5 +1,6 @@
 // The document goes by in blocks. Each block is read and mended, and then fed to expat, except for
-// the long runs of plain text that make up most of a Collada file, which are copied directly.
+// what makes up most of a large file: Collada's long runs of plain text, which are copied directly,
+// and 3MF's runs of plain empty elements, which are split here.
 #include "load/xml/xml.h"
 
 #include "base/text.h"
@@ -12,8 +13,9 @@
 enum {
     MAX_DEPTH = 1024,
     MAX_TAG_SIZE = 16 << 20, // Expat keeps a tag until it ends, and scans it again with each piece.
+    MAX_WORDS = 17,          // The name and eight attributes of an element that bypasses expat.
     BLOCK_SIZE = 1 << 20,
-    PIECE_SIZE = 16 << 10, // Expat is fed this much, and then the text may bypass it.
+    PIECE_SIZE = 16 << 10, // Expat is fed this much, and what follows may bypass it.
     LOOKAHEAD = 8,         // Enough to recognise "&quot;", or a character of UTF-8.
     BARE_AMPERSAND = 0x7f, // Stands for an unescaped "&" while expat has the text.
 };
@@ -40,7 +42,8 @@ typedef struct stream {
     // The bytes fed since expat last called back. XML_GetCurrentByteIndex() cannot give this
     // between calls, since newer versions of expat put off parsing a long tag.
     uint64_t silent_size;
-    uint64_t text_end; // The value of `fed_size` at which the latest text ended.
+    // The values of `fed_size` at which the latest text and the latest element ended.
+    uint64_t text_end, element_end;
     uint64_t bypassed_line_count;
     bool has_bare_ampersand;
 
@@ -221,12 +224,17 @@ static void keep_text(stream *stream, const char *text, size_t length)
     }
 }
 
+static uint64_t event_end(const stream *stream)
+{
+    return (uint64_t)(XML_GetCurrentByteIndex(stream->parser) +
+                      XML_GetCurrentByteCount(stream->parser));
+}
+
 static void on_text(void *context, const char *text, int length)
 {
     stream *stream = context;
     stream->silent_size = 0;
-    stream->text_end = (uint64_t)(XML_GetCurrentByteIndex(stream->parser) +
-                                  XML_GetCurrentByteCount(stream->parser));
+    stream->text_end = event_end(stream);
     keep_text(stream, text, (size_t)length);
 }
 
@@ -266,10 +274,8 @@ static bool hand_over_text(stream *stream, const xml_rule *rule)
                      &(xml_tag){NULL, NULL, text, (size_t)(end - text), rule->variant});
 }
 
-static void on_end(void *context, const char *name)
+static void end_element(stream *stream)
 {
-    (void)name;
-    stream *stream = context;
     // Expat still ends an empty element after it is stopped at the element's start.
     if (stream->has_failed)
         return;
@@ -278,6 +284,14 @@ static void on_end(void *context, const char *name)
     stream->silent_size = 0;
     if (rule && rule->end && !hand_over_text(stream, rule))
         stop(stream);
+}
+
+static void on_end(void *context, const char *name)
+{
+    (void)name;
+    stream *stream = context;
+    stream->element_end = event_end(stream);
+    end_element(stream);
 }
 
 // Entities would let a small file expand without bound.
@@ -295,7 +309,7 @@ static void on_doctype(void *context, const char *name, const char *system, cons
 
 // When all that expat was last fed ended in text, the text goes on up to the next markup. Returns
 // the count of bytes that were taken as such.
-static size_t bypass_expat(stream *stream, const char *text, size_t size)
+static size_t bypass_text(stream *stream, const char *text, size_t size)
 {
     if (stream->encoding != UTF_8 || !stream->depth || stream->text_end != stream->fed_size)
         return 0;
@@ -309,6 +323,84 @@ static size_t bypass_expat(stream *stream, const char *text, size_t size)
     return size;
 }
 
+// Passes over a name in ASCII.
+static char *skip_name(char *at)
+{
+    if ((unsigned char)((*at | 0x20) - 'a') < 26)
+        while ((unsigned char)((*at | 0x20) - 'a') < 26 || (*at >= '0' && *at <= ':') || *at == '_')
+            at++;
+    return at;
+}
+
+// Splits `<name a="1" b="2"/>` into words in place, when no value needs decoding. Returns the end
+// of the tag; or, with nothing changed, NULL for any other markup and for a tag that passes
+// `limit`.
+static char *split_plain_element(char *at, const char *limit, const char *words[MAX_WORDS + 1])
+{
+    char *ends[MAX_WORDS];
+    size_t count = 0;
+    words[count] = ++at;
+    ends[count++] = at = skip_name(at);
+    if (at == words[0])
+        return NULL;
+    while (*at == ' ' && at[1] != '/') {
+        char *name = at + 1;
+        at = skip_name(name);
+        if (at == name || at[0] != '=' || at[1] != '"' || count + 2 > MAX_WORDS)
+            return NULL;
+        for (size_t i = 1; i < count; i += 2) // Expat is left to refuse a name that comes twice.
+            if (*words[i] == *name && ends[i][-1] == at[-1])
+                return NULL;
+        words[count] = name;
+        ends[count++] = at;
+        words[count] = at += 2;
+        while ((unsigned char)(*at - '\'') < '<' - '\'' || (*at > '<' && *at < BARE_AMPERSAND))
+            at++;
+        if (*at != '"')
+            return NULL;
+        ends[count++] = at++;
+    }
+    at += *at == ' ';
+    if (at[0] != '/' || at[1] != '>' || at + 2 > limit)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        *ends[i] = 0;
+    words[count] = NULL;
+    return at + 2;
+}
+
+// When all that expat was last fed ended an element, the plain empty elements that follow go to the
+// handlers directly. Returns the count of their bytes. A zero comes at or soon after `text + size`.
+static size_t bypass_elements(stream *stream, char *text, size_t size)
+{
+    if (stream->encoding == UTF_16 || !stream->depth || stream->element_end != stream->fed_size)
+        return 0;
+    char *done = text;
+    while (!stream->has_failed) {
+        uint32_t line_count = 0;
+        char *at = done;
+        for (; *at == ' ' || *at == '\n' || *at == '\r' || *at == '\t'; at++)
+            line_count += *at == '\n';
+        const char *words[MAX_WORDS + 1];
+        if (*at != '<' || !(at = split_plain_element(at, text + size, words)))
+            break;
+        stream->bypassed_line_count += line_count;
+        on_start(stream, words[0], words + 1);
+        end_element(stream);
+        done = at;
+    }
+    return (size_t)(done - text);
+}
+
+// A piece ends with a tag if one ends near, so that the elements after it may bypass expat.
+static size_t choose_piece(const stream *stream, const char *text, size_t size)
+{
+    enum { REACH = 256 };
+    const size_t least = (size_t)MIN(size, MAX(PIECE_SIZE, stream->silent_size));
+    const char *end = memchr(text + least, '>', MIN(REACH, size - least));
+    return end ? (size_t)(end + 1 - text) : least;
+}
+
 static void parse_block(stream *stream)
 {
     const block *block = &stream->current;
@@ -318,14 +410,15 @@ static void parse_block(stream *stream)
         stream->fed_size || stream->encoding == UTF_16 ? 0 : strspn(block->bytes, " \t\r\n");
     at = MIN(at, block->size);
     while (!stream->is_closed && !stream->has_failed && stream->status == XML_STATUS_OK) {
-        at += bypass_expat(stream, block->bytes + at, block->size - at);
-        if (at == block->size && !block->is_last)
+        at += bypass_text(stream, block->bytes + at, block->size - at);
+        at += bypass_elements(stream, block->bytes + at, block->size - at);
+        if (stream->has_failed || (at == block->size && !block->is_last))
             return;
         // A long silence may be text that nothing listens to. If it is a tag, larger pieces keep
         // expat's rescanning linear.
         if (stream->silent_size > PIECE_SIZE)
             XML_SetCharacterDataHandler(stream->parser, on_text);
-        const size_t size = (size_t)MIN(block->size - at, MAX(PIECE_SIZE, stream->silent_size));
+        const size_t size = choose_piece(stream, block->bytes + at, block->size - at);
         stream->fed_size += size;
         stream->silent_size += size;
         stream->status = XML_Parse(stream->parser, block->bytes + at, (int)size, size == 0);
