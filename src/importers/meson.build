@@ -13,6 +13,50 @@ if assimp.found()
   recipes += {'assimp': [files('assimp.c'), [assimp], '']}
 endif
 
+if get_option('step').enabled() or get_option('usd').enabled() or get_option('laz').enabled()
+  add_languages('cpp', native: false)
+  cpp = meson.get_compiler('cpp')
+endif
+
+# None of these three libraries has a pkg-config file. The linker alone is told each prefix, and
+# only for that importer, so a prefix's other libraries shadow nothing in the rest of the build.
+if get_option('step').enabled()
+  occt = [declare_dependency(include_directories: include_directories('/usr/include/opencascade', is_system: true))]
+  foreach name : ['BRep', 'CAF', 'G3d', 'IGES', 'LCAF', 'Math', 'Mesh', 'STEP', 'TopAlgo', 'XCAF', 'XDEIGES', 'XDESTEP', 'XSBase', 'ernel']
+    occt += cpp.find_library('TK' + name)
+  endforeach
+  recipes += {'step': [files('step.cpp'), occt, '']}
+endif
+
+if get_option('usd').enabled()
+  prefix = get_option('usd_prefix')
+  # OpenUSD's headers and libraries refer to Python's, though no Python is ever run.
+  embedded = run_command('sh', '-c', 'cd "$0" && echo python3.*', prefix / 'include', check: true).stdout().strip()
+  usd = [
+    declare_dependency(
+      compile_args: ['-isystem' + prefix / 'include', '-isystem' + prefix / 'include' / embedded, '-Wno-deprecated'],
+      link_args: '-Wl,--allow-shlib-undefined',
+    ),
+  ]
+  foreach name : ['ar', 'arch', 'gf', 'pcp', 'plug', 'python', 'sdf', 'tf', 'usd', 'usdGeom', 'usdShade', 'usdSkel', 'vt', 'work']
+    usd += cpp.find_library('usd_' + name, dirs: prefix / 'lib')
+  endforeach
+  foreach name : ['tbb', embedded]
+    usd += cpp.find_library(name, dirs: prefix / 'lib')
+  endforeach
+  sources = files('usd/materials.cpp', 'usd/scene.cpp', 'usd/shapes.cpp', 'usd/stage.cpp')
+  recipes += {'usd': [sources, usd, prefix / 'lib']}
+endif
+
+if get_option('laz').enabled()
+  prefix = get_option('laz_prefix')
+  laszip = [
+    declare_dependency(compile_args: '-isystem' + prefix / 'include'),
+    cpp.find_library('laszip', dirs: prefix / 'lib'),
+  ]
+  recipes += {'laz': [files('laz.cpp'), laszip, prefix / 'lib']}
+endif
+
 host_library = static_library(
   'tumble-importer',
   files(
@@ -39,13 +83,15 @@ foreach feature, recipe : recipes
     c_args: strict_warnings,
     include_directories: includes,
     dependencies: recipe[1] + [cjson],
-    override_options: unsanitized,
+    # The libraries' headers take most of the time, so an importer's files are compiled as one.
+    override_options: unsanitized + ['unity=on'],
   )
   importers += {
     'tumble-import-' + feature: {
       'sources': os_resources,
       'link_whole': compiled,
       'link_with': host_library,
+      'build_rpath': recipe[2],
       'install_rpath': recipe[2],
       'override_options': unsanitized,
     },

@@ -107,6 +107,9 @@ struct hosted_library : StepSelect_WorkLibrary {
 };
 
 struct hosted_controller : STEPCAFControl_Controller {
+    // OCCT lets only a derived type replace its own controller.
+    DEFINE_STANDARD_RTTI_INLINE(hosted_controller, STEPCAFControl_Controller)
+
     hosted_controller()
     {
         myAdaptorLibrary = new hosted_library;
@@ -170,7 +173,7 @@ double read_iges(Handle(TDocStd_Document) & document, const Message_ProgressRang
 {
     IGESCAFControl_Reader &reader = *new IGESCAFControl_Reader;
     reader.SetReadVisible(true);
-    if (reader.ReadFile(job.path) != IFSelect_RetDone)
+    if (reader.ReadFile(job.path) != IFSelect_RetDone || reader.IGESModel()->NbEntities() == 0)
         host_fail("is neither STEP nor valid IGES");
     host_progress(0.15);
     reader.Transfer(document, progress);

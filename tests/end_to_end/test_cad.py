@@ -20,7 +20,7 @@ def assembly(*files):
     step = Step()
     whole = step.product("whole")
     for i, file in enumerate(files):
-        step.place(whole, step.external(f"part {i}", file), 10 * i, 0, 0)
+        step.place(whole, step.external(file[-5], file), 10 * i, 0, 0)
     return step.text()
 
 
@@ -84,19 +84,19 @@ class Cad(TumbleTest):
 
     def test_other_files_are_read_only_where_the_model_may_read(self):
         files = {
-            "a.stp": assembly("sub/b.stp", "../secret.stp", "a.stp"),
+            "a.stp": assembly("sub/b.stp", "../d.stp", "a.stp"),
             "sub/b.stp": assembly("c.stp"),
-            "sub/c.stp": part("inner"),
+            "sub/c.stp": part(),
         }
         for name, text in files.items():
             self.write("in/" + name, text)
-        self.write("secret.stp", part("secret"))
+        self.write("d.stp", part())
         said = self.tumble("in/a.stp", "--info").stderr
-        self.assertRegex(said, "'../secret.stp' was not found.*--confine")
+        self.assertRegex(said, "'../d.stp' was not found.*--confine")
         for arguments, names in [
-            (["in/a.stp"], ["inner"]),
-            (["in/a.stp", "--confine", "."], ["inner", "secret"]),
-            ([self.write("a.zip", zipped(files)) / "a.stp"], ["inner"]),
+            (["in/a.stp"], ["c"]),
+            (["in/a.stp", "--confine", "."], ["c", "d"]),
+            ([self.write("a.zip", zipped(files)) / "a.stp"], ["c"]),
         ]:
             self.assertEqual([item["name"] for item in self.info(*arguments)["parts"]], names)
 

@@ -45,6 +45,9 @@ trial_files = files(
 if 'collada' in features
   trial_files += files('samples/everything.dae')
 endif
+if 'e57' in features
+  trial_files += files('samples/scans.e57')
+endif
 if '3mf' in features
   trial_files += files('../cases/3mf-texture/model.3mf', 'samples/project.model', 'samples/house.zip')
   trial_files += files('samples/zipped.sog')
@@ -114,7 +117,7 @@ test(
 )
 
 # Only `./dev fuzz` builds these.
-foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf', 'fbx', 'dae', '3mf', 'model', 'off', 'xyz', 'pcd', 'las', 'splat', 'spz', 'sog', 'json', 'zip']
+foreach format : ['obj', 'mtl', 'stl', 'ply', 'gltf', 'fbx', 'dae', '3mf', 'model', 'off', 'xyz', 'pcd', 'las', 'e57', 'splat', 'spz', 'sog', 'json', 'zip']
   executable(
     'fuzz_' + format,
     'fuzz.c',
