@@ -2,6 +2,7 @@
 // writes the assembly as a GLB. OCCT works in millimetres, and the GLB is in the file's unit.
 #include "importers/cpp.h"
 
+#include <BRepBuilderAPI_Copy.hxx>
 #include <BRepBuilderAPI_Sewing.hxx>
 #include <BRepGProp.hxx>
 #include <BRepLib.hxx>
@@ -23,6 +24,8 @@
 #include <Poly_Triangulation.hxx>
 #include <STEPCAFControl_Controller.hxx>
 #include <STEPCAFControl_Reader.hxx>
+#include <ShapeFix_Shape.hxx>
+#include <ShapeUpgrade_ShapeDivideClosed.hxx>
 #include <Standard_OutOfMemory.hxx>
 #include <StepSelect_WorkLibrary.hxx>
 #include <TDataStd_Name.hxx>
@@ -444,22 +447,22 @@ gp_XYZ normal_at(const Geom_Surface &surface, const gp_XY &uv, const gp_XY &insi
     return {};
 }
 
-// The two sides of a seam are joined, so that the only borders left are the model's own edges.
-void take_triangles(piece &face)
+// The vertex at each position. The two sides of a seam are joined through it, so that the only
+// borders left are the model's own edges.
+using vertex_table = std::map<std::array<double, 3>, uint32_t>;
+
+void take_triangles(piece &face, const TopoDS_Face &meshed, vertex_table &known)
 {
     TopLoc_Location mesh_location, surface_location;
-    const Handle(Poly_Triangulation) mesh =
-        BRep_Tool::Triangulation(TopoDS::Face(face.shape), mesh_location);
-    const Handle(Geom_Surface) surface =
-        BRep_Tool::Surface(TopoDS::Face(face.shape), surface_location);
+    const Handle(Poly_Triangulation) mesh = BRep_Tool::Triangulation(meshed, mesh_location);
+    const Handle(Geom_Surface) surface = BRep_Tool::Surface(meshed, surface_location);
     if (mesh.IsNull() || surface.IsNull() || !mesh->HasUVNodes())
         return;
     const gp_Trsf move = mesh_location, turn = surface_location;
-    const bool is_reversed = face.shape.Orientation() == TopAbs_REVERSED;
+    const bool is_reversed = meshed.Orientation() == TopAbs_REVERSED;
     gp_XY inside;
     for (int i = 1; i <= mesh->NbNodes(); i++)
         inside += mesh->UVNode(i).XY() / mesh->NbNodes();
-    std::map<std::array<double, 3>, uint32_t> known;
     std::vector<uint32_t> vertex_of(mesh->NbNodes() + 1);
     for (int i = 1; i <= mesh->NbNodes(); i++) {
         const gp_XYZ at = mesh->Node(i).Transformed(move).XYZ();
@@ -488,6 +491,27 @@ void take_triangles(piece &face)
     }
 }
 
+// OCCT fails to mesh a rare face, and then mostly succeeds with a copy that is healed again and, if
+// it is closed, cut in two.
+void take_face(piece &face, const IMeshTools_Parameters &parameters)
+{
+    vertex_table known;
+    take_triangles(face, TopoDS::Face(face.shape), known);
+    if (!face.indices.empty())
+        return;
+    try {
+        ShapeFix_Shape healer(BRepBuilderAPI_Copy(face.shape).Shape());
+        healer.Perform();
+        ShapeUpgrade_ShapeDivideClosed divider(healer.Shape());
+        divider.Perform();
+        const BRepMesh_IncrementalMesh mesher(divider.Result(), parameters);
+        for (TopExp_Explorer half(divider.Result(), TopAbs_FACE); half.More(); half.Next())
+            take_triangles(face, TopoDS::Face(half.Current()), known);
+    } catch (const Standard_Failure &) {
+        face.indices.clear();
+    }
+}
+
 void take_lines(piece &curve)
 {
     TopLoc_Location location;
@@ -512,8 +536,10 @@ void mesh_pieces(const std::vector<piece *> &pieces, double diagonal)
     parameters.InParallel = true;
     stage_progress progress(0.7, 0.95);
     new BRepMesh_IncrementalMesh(all, parameters, progress.Start());
+    parameters.InParallel = false;
     OSD_Parallel::For(0, int(pieces.size()), [&](int i) {
-        (pieces[i]->shape.ShapeType() == TopAbs_FACE ? take_triangles : take_lines)(*pieces[i]);
+        pieces[i]->shape.ShapeType() == TopAbs_FACE ? take_face(*pieces[i], parameters)
+                                                    : take_lines(*pieces[i]);
     });
     // A sliver that is left out leaves no hole that could be seen.
     int lost_count = 0;

@@ -8,6 +8,8 @@ import numpy as np
 from harness import needs
 from squares import BLUE, GREEN, QUARTERS, RED, SQUARE, TEXCOORDS, VIEW, WHITE, FormatTest, texture
 
+IMAGE = "/square/paint/image"
+
 
 def layer(body, settings=""):
     return f"#usda 1.0\n(\n{settings}\n)\n{body}\n"
@@ -132,12 +134,21 @@ class Usd(FormatTest):
 
     def test_opacity_comes_from_a_channel(self):
         self.write("skin.png", texture(alpha=100))
-        inputs = "float inputs:opacity.connect = </square/paint/image.outputs:a>\n"
+        inputs = f"float inputs:opacity.connect = <{IMAGE}.outputs:a>\n"
         for threshold, alpha in (0, 100), (0.3, 255), (0.5, 0):
             cut = f"float inputs:opacityThreshold = {threshold}"
             self.write("a.usda", textured("skin.png", inputs=inputs + cut))
             picture = self.picture("a.usda", *VIEW, "--background", "none", "--shading", "unlit")
             self.assertAlmostEqual(picture[10, 10, 3], alpha, delta=1)
+
+    def test_a_number_comes_from_any_channel_and_may_be_inverted(self):
+        self.write("skin.png", texture())
+        plain = textured("skin.png", inputs=f"float inputs:metallic.connect = <{IMAGE}.outputs:r>")
+        flip = "float4 inputs:scale = (-1, 1, 1, 1)\nfloat4 inputs:bias = (1, 0, 0, 0)\n"
+        inverted = plain.replace("asset inputs:file", flip + "asset inputs:file")
+        for text, expected in (plain, [1, 0, 0, 1]), (inverted, [0, 1, 1, 0]):
+            picture = self.picture(self.write("a.usda", text), *VIEW, "--channel", "metallic")
+            np.testing.assert_equal(picture[10::20, 10::20, 0].ravel() > 127, expected)
 
     def test_layers_and_textures_are_read_only_where_the_model_may_read(self):
         self.write("secret.usda", layer('def Cube "secret" {}', 'defaultPrim = "secret"'))

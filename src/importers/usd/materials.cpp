@@ -53,6 +53,13 @@ void add_transform(cJSON *info, const UsdShadeShader &shader, UsdTimeCode time)
     cJSON_AddNumberToObject(transform, "rotation", angle);
 }
 
+void add_swizzle(cJSON *info, const GfVec3f &channels, const GfVec3f &scales, const GfVec3f &biases)
+{
+    json_set_floats(glb_import_extension(info), "channels", channels.data(), 3);
+    json_set_floats(glb_import_extension(info), "scales", scales.data(), 3);
+    json_set_floats(glb_import_extension(info), "biases", biases.data(), 3);
+}
+
 cJSON *add_material(glb *out, const std::string &name, uint32_t *index)
 {
     cJSON *material;
@@ -76,9 +83,9 @@ struct material_writer::input {
     GfVec3f factor;
     UsdShadeShader texture{}; // Or null.
     SdfAssetPath file{};
-    int channel = 0;          // Of the texture, for an input that is one number: 0 to 3.
-    bool is_inverted = false; // The value is one minus the texture.
-    TfToken primvar{};        // Or empty.
+    int channel = 0;           // Of the texture, for an input that is one number: 0 to 3.
+    GfVec4f scale{1}, bias{0}; // Of the texture.
+    TfToken primvar{};         // Or empty.
 };
 
 material_writer::input material_writer::read_input(const UsdShadeShader &shader,
@@ -98,26 +105,24 @@ material_writer::input material_writer::read_input(const UsdShadeShader &shader,
     if (read.file.GetAssetPath().empty())
         return read.primvar.IsEmpty() ? input{otherwise} : read;
     read.texture = node;
-    const GfVec4f scale = value_of(source_of(node, {"scale"}), time, GfVec4f(1));
-    const GfVec4f bias = value_of(source_of(node, {"bias"}), time, GfVec4f(0));
+    read.scale = value_of(source_of(node, {"scale"}), time, GfVec4f(1));
+    read.bias = value_of(source_of(node, {"bias"}), time, GfVec4f(0));
     const std::string output = source.GetBaseName();
     const size_t channel =
         output.size() == 1 ? std::string("rgba").find(output) : std::string::npos;
     read.channel = channel < 4 ? int(channel) : 0;
-    read.is_inverted = channel < 4 && scale[channel] < 0;
-    // glTF has no bias, so the factor is the value at the brightest texel, or if inverted the
-    // darkest.
-    const GfVec4f most = read.is_inverted ? bias : scale + bias;
+    // A colour in glTF has no bias, so the factor is the value of the brightest texel.
+    const GfVec4f most = read.scale + read.bias;
     read.factor = channel < 4 ? GfVec3f(most[channel]) : GfVec3f(most.data());
     return read;
 }
 
-// Gives `owner` a textureInfo called `member`, if the input has a texture.
-void material_writer::add_texture(surface &made, cJSON *owner, const char *member,
-                                  const input &from)
+// Gives `owner` a textureInfo called `member` and returns that, if the input has a texture.
+cJSON *material_writer::add_texture(surface &made, cJSON *owner, const char *member,
+                                    const input &from)
 {
     if (!from.texture)
-        return;
+        return nullptr;
     cJSON *info = json_object_in(owner, member), *texture, *sampler, *image;
     const auto [known, is_new] =
         images.try_emplace(from.file.GetResolvedPath() + from.file.GetAssetPath());
@@ -145,6 +150,19 @@ void material_writer::add_texture(surface &made, cJSON *owner, const char *membe
     if (made.uv_sets.empty() || (made.uv_sets.size() == 1 && made.uv_sets[0] != name))
         made.uv_sets.push_back(name);
     cJSON_AddNumberToObject(info, "texCoord", made.uv_sets[0] != name);
+    return info;
+}
+
+// Sets the factor and the texture of an input that is one number. glTF reads `channel` for it.
+void material_writer::add_number(surface &made, cJSON *factors, cJSON *owner,
+                                 const std::string &name, const input &from, int channel)
+{
+    cJSON *info = add_texture(made, owner, (name + "Texture").c_str(), from);
+    const bool is_picked = info && (from.channel != channel || from.bias[from.channel] != 0);
+    cJSON_AddNumberToObject(factors, (name + "Factor").c_str(), is_picked ? 1 : from.factor[0]);
+    if (is_picked)
+        add_swizzle(info, GfVec3f(from.channel), GfVec3f(from.scale[from.channel]),
+                    GfVec3f(from.bias[from.channel]));
 }
 
 void material_writer::add_color(surface &made, cJSON *material, const UsdShadeShader &shader)
@@ -169,37 +187,25 @@ void material_writer::add_finish(surface &made, cJSON *material, const UsdShadeS
     cJSON *base = json_object_in(material, "pbrMetallicRoughness"),
           *own = glb_import_extension(material);
     cJSON *extensions = json_object_in(material, "extensions");
-    // The library reads each number from one channel, as glTF does. A grey image serves for any.
-    enum { RED, GREEN, BLUE, ALPHA };
-    const auto read_number = [&](std::initializer_list<const char *> names, float otherwise,
-                                 int channel) {
-        const input read = read_input(shader, names, GfVec3f(otherwise));
-        const bool is_glossiness = channel == GREEN && read.is_inverted && read.channel == ALPHA;
-        if (is_glossiness ||
-            (!read.is_inverted && (read.channel == RED || read.channel == channel)))
-            return read;
-        warn_once(std::string("has a texture for ") + *names.begin() +
-                  " that is inverted or in an unusual channel; it is left out");
-        return input{GfVec3f(otherwise)};
-    };
-    const input roughness = read_number({"roughness", "specular_roughness"}, 0.5f, GREEN);
-    cJSON_AddNumberToObject(base, "roughnessFactor",
-                            roughness.is_inverted ? 0 : roughness.factor[0]);
-    add_texture(made, own, roughness.is_inverted ? "glossinessTexture" : "roughnessTexture",
-                roughness);
+    enum { RED, GREEN, BLUE };
+    add_number(made, base, own, "roughness",
+               read_input(shader, {"roughness", "specular_roughness"}, GfVec3f(0.5f)), GREEN);
     const bool is_specular = read_input(shader, {"useSpecularWorkflow"}, GfVec3f(0)).factor[0] != 0;
-    const input metallic = is_specular
-                               ? input{GfVec3f(0)}
-                               : read_number({"metallic", "metalness", "base_metalness"}, 0, BLUE);
-    cJSON_AddNumberToObject(base, "metallicFactor", metallic.factor[0]);
-    add_texture(made, own, "metallicTexture", metallic);
+    const input metallic =
+        read_input(shader, {"metallic", "metalness", "base_metalness"}, GfVec3f(0));
+    add_number(made, base, own, "metallic", is_specular ? input{GfVec3f(0)} : metallic, BLUE);
+    add_number(made, own, material, "occlusion", read_input(shader, {"occlusion"}, GfVec3f(1)),
+               RED);
 
     const input emission = read_input(shader, {"emissiveColor", "emissive"}, GfVec3f(0));
     json_set_floats(material, "emissiveFactor", emission.factor.data(), 3);
     add_texture(made, material, "emissiveTexture", emission);
-    add_texture(made, material, "normalTexture",
-                read_input(shader, {"normal", "geometry_normal"}, GfVec3f(0)));
-    add_texture(made, material, "occlusionTexture", read_number({"occlusion"}, 1, RED));
+    // Many writers leave out the usual scale of 2 and bias of -1. A negative scale is always meant.
+    const input normal = read_input(shader, {"normal", "geometry_normal"}, GfVec3f(0));
+    if (cJSON *info = add_texture(made, material, "normalTexture", normal);
+        info && std::min(normal.scale[0], normal.scale[1]) < 0)
+        add_swizzle(info, {0, 1, 2}, GfVec3f(normal.scale.data()) / 2,
+                    (GfVec3f(normal.bias.data()) + GfVec3f(1)) / 2);
 
     cJSON_AddNumberToObject(json_object_in(extensions, "KHR_materials_ior"), "ior",
                             read_input(shader, {"ior", "specular_IOR"}, GfVec3f(1.5f)).factor[0]);
@@ -207,13 +213,10 @@ void material_writer::add_finish(surface &made, cJSON *material, const UsdShadeS
         json_object_in(extensions, "KHR_materials_transmission"), "transmissionFactor",
         read_input(shader, {"transmission", "transmission_weight"}, GfVec3f(0)).factor[0]);
     cJSON *coat = json_object_in(extensions, "KHR_materials_clearcoat");
-    const input clearcoat = read_input(shader, {"clearcoat", "coat"}, GfVec3f(0));
-    const input coat_roughness =
-        read_input(shader, {"clearcoatRoughness", "coat_roughness"}, GfVec3f(0.01f));
-    cJSON_AddNumberToObject(coat, "clearcoatFactor", clearcoat.factor[0]);
-    cJSON_AddNumberToObject(coat, "clearcoatRoughnessFactor", coat_roughness.factor[0]);
-    add_texture(made, coat, "clearcoatTexture", clearcoat);
-    add_texture(made, coat, "clearcoatRoughnessTexture", coat_roughness);
+    add_number(made, coat, coat, "clearcoat", read_input(shader, {"clearcoat", "coat"}, GfVec3f(0)),
+               RED);
+    add_number(made, coat, coat, "clearcoatRoughness",
+               read_input(shader, {"clearcoatRoughness", "coat_roughness"}, GfVec3f(0.01f)), GREEN);
 }
 
 const surface &material_writer::surface_of(const UsdShadeMaterial &material)

@@ -148,8 +148,11 @@ UsdStageRefPtr open_stage(const host_job &job)
                                    : plain_message(errors.begin()->GetCommentary()).c_str());
     for (const PcpErrorBasePtr &error : stage->GetCompositionErrors()) {
         const std::string text = error->ToString();
-        if (std::none_of(missing_names.begin(), missing_names.end(),
-                         [&](const std::string &name) { return TfStringContains(text, name); }))
+        if (TfStringContains(text, ".mtlx@"))
+            warn_once("has materials in MaterialX files, which this OpenUSD does not read");
+        else if (std::none_of(
+                     missing_names.begin(), missing_names.end(),
+                     [&](const std::string &name) { return TfStringContains(text, name); }))
             host_warn(TUMBLE_WARNING_UNREADABLE_FILE, "%s", plain_message(text).c_str());
     }
     return stage;

@@ -61,7 +61,9 @@ class material_writer
     struct input;
     input read_input(const UsdShadeShader &shader, std::initializer_list<const char *> names,
                      GfVec3f otherwise) const;
-    void add_texture(surface &made, cJSON *owner, const char *member, const input &from);
+    cJSON *add_texture(surface &made, cJSON *owner, const char *member, const input &from);
+    void add_number(surface &made, cJSON *factors, cJSON *owner, const std::string &name,
+                    const input &from, int channel);
     void add_color(surface &made, cJSON *material, const UsdShadeShader &shader);
     void add_finish(surface &made, cJSON *material, const UsdShadeShader &shader);
 };

@@ -38,6 +38,21 @@ static void place_map(texture_map *map, gltf_value transform)
     texture_map_place(map, values);
 }
 
+static swizzle read_swizzle(gltf_value given)
+{
+    double channels[3] = {0, 1, 2}, scales[3] = {1, 1, 1}, biases[3] = {0};
+    gltf_numbers(given, "channels", channels, 3);
+    gltf_numbers(given, "scales", scales, 3);
+    gltf_numbers(given, "biases", biases, 3);
+    swizzle read = {.is_set = given.json};
+    for (int i = 0; i < 3; i++) {
+        read.channels[i] = (uint8_t)fmin(fmax(channels[i], 0), 3);
+        read.scales[i] = (float)CLAMP(scales[i], -255, 255);
+        read.biases[i] = (float)CLAMP(biases[i], -255, 255);
+    }
+    return read;
+}
+
 // The core image is a PNG or a JPEG, which every build decodes, and which has lost no more than an
 // extension's copy of it. Without one, the extension's WebP, AVIF, KTX2 or DDS is taken.
 static gltf_value find_image(gltf_value texture)
@@ -85,6 +100,8 @@ static bool request_texture(gltf_materials *materials, gltf_value info, texture_
     map->wrap[1] = wrap_of(sampler, "wrapT");
     map->is_nearest = gltf_number(sampler, "magFilter", 0) == NEAREST;
     place_map(map, transform_of(info));
+    if (request.role == TEXTURE_PLAIN)
+        request.swizzle = read_swizzle(gltf_extension(info, GLTF_IMPORT));
 
     byte_span bytes;
     if (gltf_image_bytes(materials->storage, image, &bytes))
@@ -220,7 +237,6 @@ static void find_pbr_maps(gltf_value infos[MAP_COUNT], const pbr *pbr, gltf_valu
     const gltf_value imported = gltf_extension(place, GLTF_IMPORT);
     if (imported.json) {
         infos[MAP_ROUGHNESS] = gltf_member(imported, "roughnessTexture");
-        infos[MAP_GLOSSINESS] = gltf_member(imported, "glossinessTexture");
         infos[MAP_METALLIC] = gltf_member(imported, "metallicTexture");
     }
     if (pbr->emission[0] + pbr->emission[1] + pbr->emission[2] > 0)

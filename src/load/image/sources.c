@@ -1,6 +1,7 @@
 #include "load/image/sources.h"
 
 #include "base/error.h"
+#include "math/color.h"
 #include "math/vector.h"
 #include "os/memory.h"
 
@@ -144,6 +145,54 @@ texture_source *normal_source_create(texture_source *candidate)
         *created = (normal_source){
             {candidate->width, candidate->height, false, 1, decode_normals, destroy_normals, 1},
             texture_source_retain(candidate)};
+    return (texture_source *)created;
+}
+
+// An image with its channels moved
+
+typedef struct swizzled_source {
+    texture_source source;
+    texture_source *whole;
+    swizzle swizzle;
+} swizzled_source;
+
+static bool decode_swizzled(const texture_source *source, uint32_t level, bool is_color,
+                            image *image, tumble_error *error)
+{
+    const swizzled_source *own = (const swizzled_source *)source;
+    if (!own->whole->decode(own->whole, level, is_color, image, error))
+        return false;
+    const swizzle *swizzle = &own->swizzle;
+    uint8_t levels[3][256], shifts[3];
+    for (size_t i = 0; i < 3; i++) {
+        assert(swizzle->channels[i] < 4);
+        shifts[i] = (uint8_t)((16u - 8u * swizzle->channels[i]) % 32);
+        for (size_t k = 0; k < 256; k++)
+            levels[i][k] =
+                (uint8_t)color_level((float)k / 255 * swizzle->scales[i] + swizzle->biases[i]);
+    }
+    for (uint32_t *pixel = image->pixels, *end = pixel + image_pixel_count(image); pixel < end;
+         pixel++)
+        *pixel = color_from_levels(levels[0][*pixel >> shifts[0] & 255],
+                                   levels[1][*pixel >> shifts[1] & 255],
+                                   levels[2][*pixel >> shifts[2] & 255]);
+    return true;
+}
+
+static void destroy_swizzled(texture_source *source)
+{
+    texture_source_release(((swizzled_source *)source)->whole);
+    free(source);
+}
+
+texture_source *swizzled_source_create(texture_source *whole, swizzle swizzle)
+{
+    swizzled_source *created = malloc(sizeof *created);
+    if (created)
+        *created = (swizzled_source){{whole->width, whole->height, false, whole->native_levels,
+                                      decode_swizzled, destroy_swizzled, 1},
+                                     texture_source_retain(whole),
+                                     swizzle};
     return (texture_source *)created;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "load/image/decode.h"
+#include "load/image/swizzle.h"
 #include "model/material.h"
 
 // The default material's colour, which stands in for a colour map that is not decoded.
@@ -20,6 +21,9 @@ texture_source *pixel_source_create(image pixels);
 
 // Is `candidate` if that holds tangent-space normals, and of no use if it holds heights or colours.
 texture_source *normal_source_create(texture_source *candidate);
+
+// The result is opaque.
+texture_source *swizzled_source_create(texture_source *whole, swizzle swizzle);
 
 // UDIM gives each unit square of texture coordinates its own image, numbered 1001 + u + 10 v.
 enum { UDIM_FIRST = 1001, UDIM_COLUMNS = 10, UDIM_TILE_COUNT = 100 };

@@ -349,12 +349,17 @@ static bool plan_plain(loader *loader, uint32_t request, texture_map *map)
     const bool must_guess = loader->requests[request].role == TEXTURE_NORMAL;
     if (!named || (must_guess && named->is_grey))
         return true;
-    char key[32];
-    snprintf(key, sizeof key, "%u %d", loader->image_of[request], must_guess);
+    const swizzle swizzle = loader->requests[request].swizzle;
+    char key[256];
+    int length = snprintf(key, sizeof key, "%u %d", loader->image_of[request], must_guess);
+    for (int i = 0; swizzle.is_set && i < 3; i++)
+        length += snprintf(key + length, sizeof key - (size_t)length, " %d %a %a",
+                           swizzle.channels[i], swizzle.scales[i], swizzle.biases[i]);
     planned_texture *plan = add_plan(loader, key, named, request);
     if (plan && !plan->source)
-        plan->source =
-            must_guess ? normal_source_create(named->source) : texture_source_retain(named->source);
+        plan->source = must_guess       ? normal_source_create(named->source)
+                       : swizzle.is_set ? swizzled_source_create(named->source, swizzle)
+                                        : texture_source_retain(named->source);
     *map = place_on(named, *map);
     return plan && plan->source;
 }

@@ -1,6 +1,7 @@
 // Finds and reads the images that a scene's materials name.
 #pragma once
 
+#include "load/image/swizzle.h"
 #include "load/reader.h"
 
 typedef enum texture_role {
@@ -26,6 +27,7 @@ typedef struct texture_request {
     uint32_t width, height;
 
     map_kind map;       // For TEXTURE_PLAIN.
+    swizzle swizzle;    // For TEXTURE_PLAIN.
     bool has_placement; // For a mask. Without a placement, the mask lies on the colour texture.
     texture_map placement;
 } texture_request;
