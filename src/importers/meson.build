@@ -22,7 +22,7 @@ endif
 # only for that importer, so a prefix's other libraries shadow nothing in the rest of the build.
 if get_option('step').enabled()
   occt = [declare_dependency(include_directories: include_directories('/usr/include/opencascade', is_system: true))]
-  foreach name : ['BRep', 'CAF', 'G3d', 'IGES', 'LCAF', 'Math', 'Mesh', 'STEP', 'TopAlgo', 'XCAF', 'XDEIGES', 'XDESTEP', 'XSBase', 'ernel']
+  foreach name : ['BRep', 'CAF', 'G3d', 'IGES', 'LCAF', 'Math', 'Mesh', 'STEP', 'ShHealing', 'TopAlgo', 'XCAF', 'XDEIGES', 'XDESTEP', 'XSBase', 'ernel']
     occt += cpp.find_library('TK' + name)
   endforeach
   recipes += {'step': [files('step.cpp'), occt, '']}
