@@ -4,13 +4,16 @@
 
 #include <string.h>
 
-enum { HUGE_PAGE = 2 << 20 };
+enum { SMALL_ARRAY = 4096, HUGE_PAGE = 2 << 20 };
 
 void *memory_allocate(size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
         return NULL;
+    // An aligned block costs several times as much, and a file may have a million small meshes.
+    if (bytes < SMALL_ARRAY && size % (CACHE_LINE / 2) != 0)
+        return malloc(bytes ? bytes : 1);
     const bool is_large = bytes >= HUGE_PAGE;
     void *memory;
     if (posix_memalign(&memory, is_large ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1) != 0)

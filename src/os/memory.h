@@ -20,7 +20,8 @@
 
 enum { CACHE_LINE = 64 };
 
-// Allocates uninitialised memory that is aligned to a cache line.
+// Allocates uninitialised memory. It is aligned for items of that size, and from 4 KiB on to a
+// cache line.
 void *memory_allocate(size_t count, size_t size);
 
 // Like memory_allocate(), but fills the memory with zeros.

@@ -281,16 +281,13 @@ typedef bool json_reader(document *document, const json_node *root);
 
 static bool read_json(document *document, const char *text, json_reader *read)
 {
-    const size_t size = strlen(text);
-    char *padded = memory_zeroed(size + JSON_PADDING, 1);
-    json_fault fault = {0};
-    json_node *root = padded ? json_read(memcpy(padded, text, size), size, &fault) : NULL;
+    json_fault fault;
+    json_node *root = json_read_copy(text, strlen(text), &fault);
     const bool is_read = root       ? read(document, root)
                          : fault.at ? reader_fail(document->reader, TUMBLE_ERROR_FORMAT,
                                                   "the slicer's JSON is damaged")
                                     : reader_out_of_memory(document->reader);
     free(root);
-    free(padded);
     return is_read;
 }
 

@@ -9,7 +9,6 @@ library_sources += files(
   'scene.c',
   'splats.c',
 )
-library_dependencies += cjson
 
 meshopt = cc.find_library('meshoptimizer', has_headers: 'meshoptimizer.h', required: get_option('meshopt'))
 if meshopt.found()

@@ -24,7 +24,7 @@ static const struct {
 typedef struct sog {
     reader *reader;
     struct package *package; // NULL when the files are loose.
-    cJSON *meta;
+    json_node *meta;
     image images[IMAGE_COUNT];
     float lows[3], highs[3]; // Of the positions' signed logarithms.
     float scales[CODEBOOK_SIZE], colors[CODEBOOK_SIZE], harmonics[CODEBOOK_SIZE];
@@ -102,9 +102,9 @@ static char *read_member(const sog *file, const char *name, size_t *size)
     return bytes;
 }
 
-static const cJSON *member(const sog *file, const char *group, const char *name)
+static const json_node *member(const sog *file, const char *group, const char *name)
 {
-    return cJSON_GetObjectItem(cJSON_GetObjectItem(file->meta, group), name);
+    return json_member(json_member(file->meta, group), name);
 }
 
 static bool fail_without(const sog *file, const char *group, const char *name)
@@ -116,8 +116,8 @@ static bool fail_without(const sog *file, const char *group, const char *name)
 static bool read_image(sog *file, size_t number)
 {
     const char *group = image_names[number].member;
-    const char *name = cJSON_GetStringValue(
-        cJSON_GetArrayItem(member(file, group, "files"), image_names[number].place));
+    const char *name =
+        json_string(json_element(member(file, group, "files"), (size_t)image_names[number].place));
     if (!name)
         return fail_without(file, group, "files");
     size_t size = 0;
@@ -142,29 +142,29 @@ static bool read_image(sog *file, size_t number)
 static bool read_numbers(const sog *file, const char *group, const char *name, float *numbers,
                          size_t most)
 {
-    const cJSON *list = member(file, group, name);
+    const json_node *list = member(file, group, name);
     size_t count = 0;
-    for (const cJSON *item = list ? list->child : NULL; item && count < most; item = item->next)
-        numbers[count++] = (float)CLAMP(item->valuedouble, -1e30, 1e30);
+    for (const json_node *item = json_first(list); item && count < most; item = json_next(item))
+        numbers[count++] = (float)CLAMP(json_is(item, JSON_NUMBER) ? item->number : 0, -1e30, 1e30);
     return count > 0 || fail_without(file, group, name);
 }
 
 static bool read_meta(sog *file)
 {
     reader *reader = file->reader;
-    if (!cJSON_GetObjectItem(file->meta, "means"))
+    if (!json_member(file->meta, "means"))
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is not a SOG's meta.json, or is damaged");
-    if (cJSON_GetNumberValue(cJSON_GetObjectItem(file->meta, "version")) != 2)
+    if (json_number(json_member(file->meta, "version")) != 2)
         return reader_fail(reader, TUMBLE_ERROR_UNSUPPORTED,
                            "is a SOG of another version than 2; splat-transform converts it");
-    const double count = cJSON_GetNumberValue(cJSON_GetObjectItem(file->meta, "count"));
-    const bool has_harmonics = cJSON_GetObjectItem(file->meta, "shN");
-    const double degree = has_harmonics ? cJSON_GetNumberValue(member(file, "shN", "bands")) : 0;
+    const double count = json_number(json_member(file->meta, "count"));
+    const bool has_harmonics = json_member(file->meta, "shN");
+    const double degree = has_harmonics ? json_number(member(file, "shN", "bands")) : 0;
     if (!(count >= 0 && degree >= 0 && degree <= SPLAT_MAX_DEGREE))
         return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is a SOG with no usable count or bands");
-    const char *model = cJSON_GetStringValue(cJSON_GetObjectItem(file->meta, "model"));
+    const char *model = json_string(json_member(file->meta, "model"));
     const bool is_antialiased = (model && strcmp(model, "antialiased") == 0) ||
-                                cJSON_IsTrue(cJSON_GetObjectItem(file->meta, "antialias"));
+                                json_is(json_member(file->meta, "antialias"), JSON_TRUE);
     file->source = (splat_source){(uint64_t)MIN(count, 1e18), (uint32_t)degree, is_antialiased,
                                   decode, .context = file};
     if (!reader_check_count(reader, file->source.count, "splats") ||
@@ -184,16 +184,16 @@ static bool read_capture(sog *file, char *text, size_t size)
 {
     if (!text)
         return false;
-    const char *stop;
-    file->meta = json_parse(text, size, &stop);
-    bool is_read = file->meta || stop ? read_meta(file) : reader_out_of_memory(file->reader);
+    json_fault fault;
+    file->meta = json_read_copy(text, size, &fault);
+    bool is_read = file->meta || fault.at ? read_meta(file) : reader_out_of_memory(file->reader);
     free(text);
     for (size_t i = 0; is_read && i < (file->source.degree ? IMAGE_COUNT : PALETTE); i++)
         is_read = read_image(file, i);
     is_read = is_read && splats_add_cloud(file->reader, &file->source);
     for (size_t i = 0; i < IMAGE_COUNT; i++)
         image_free(&file->images[i]);
-    cJSON_Delete(file->meta);
+    free(file->meta);
     return is_read;
 }
 
@@ -242,37 +242,37 @@ static bool read_chunk(reader *reader, const char *name)
 }
 
 // Marks the files that hold level 0, the finest, of the tree's leaves.
-static void mark_finest(const cJSON *node, bool *is_finest, int file_count)
+static void mark_finest(const json_node *node, bool *is_finest, int file_count)
 {
-    const cJSON *level = cJSON_GetObjectItem(cJSON_GetObjectItem(node, "lods"), "0"), *child;
-    const double file = cJSON_GetNumberValue(cJSON_GetObjectItem(level, "file"));
+    const json_node *level = json_member(json_member(node, "lods"), "0");
+    const double file = json_number(json_member(level, "file"));
     if (file >= 0 && file < file_count)
         is_finest[(int)file] = true;
-    const cJSON *children = cJSON_GetObjectItem(node, "children");
-    cJSON_ArrayForEach (child, children)
+    const json_node *children = json_member(node, "children");
+    JSON_FOR_EACH (child, children)
         mark_finest(child, is_finest, file_count);
 }
 
-static bool read_chunks(reader *reader, const cJSON *list)
+static bool read_chunks(reader *reader, const json_node *list)
 {
-    const cJSON *names = cJSON_GetObjectItem(list, "filenames");
-    const int count = cJSON_GetArraySize(names);
+    const json_node *names = json_member(list, "filenames");
+    const int count = (int)json_count(names);
     if (count == 0)
         return reader_fail(reader, TUMBLE_ERROR_FORMAT,
                            "is not a SOG's lod-meta.json, or is damaged");
     bool *is_finest = memory_zeroed((size_t)count, sizeof *is_finest);
     if (!is_finest)
         return reader_out_of_memory(reader);
-    mark_finest(cJSON_GetObjectItem(list, "tree"), is_finest, count);
-    const char *sky = cJSON_GetStringValue(cJSON_GetObjectItem(list, "environment"));
+    mark_finest(json_member(list, "tree"), is_finest, count);
+    const char *sky = json_string(json_member(list, "environment"));
     const double start = reader->progress_start, span = reader->progress_span;
     reader->progress_span /= count + 1;
     bool is_read = !sky || read_chunk(reader, sky);
     const bool *is_wanted = is_finest;
-    for (const cJSON *name = names->child; is_read && name; name = name->next) {
+    for (const json_node *name = json_first(names); is_read && name; name = json_next(name)) {
         reader->progress_start += reader->progress_span;
-        if (*is_wanted++ && cJSON_IsString(name))
-            is_read = read_chunk(reader, name->valuestring);
+        if (*is_wanted++ && json_is(name, JSON_STRING))
+            is_read = read_chunk(reader, name->string);
     }
     reader->progress_start = start;
     reader->progress_span = span;
@@ -289,10 +289,11 @@ bool sog_read(reader *reader)
     char *text = source_read_whole(&reader->source, true, &size, &cause);
     if (!text)
         return reader_fail(reader, cause.status, "%s", cause.message);
-    const char *stop;
-    cJSON *list = json_parse(text, size, &stop);
-    const bool is_read = list || stop ? read_chunks(reader, list) : reader_out_of_memory(reader);
-    cJSON_Delete(list);
+    json_fault fault;
+    json_node *list = json_read_copy(text, size, &fault);
+    const bool is_read =
+        list || fault.at ? read_chunks(reader, list) : reader_out_of_memory(reader);
+    free(list);
     free(text);
     return is_read && splats_finish_scene(reader, TRAINERS_UP);
 }

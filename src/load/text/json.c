@@ -180,23 +180,25 @@ static char *parse_container(parser *parser, char *at, json_node *node, int dept
 // that the compiler does many at once.
 static size_t count_most_nodes(const char *text, size_t size)
 {
+    enum { BLOCK = 240 };
     size_t count = 1;
-    for (size_t first = 0; first < size; first += JSON_PADDING) {
+    for (size_t first = 0; first < size; first += BLOCK) {
         uint8_t found = 0;
-        for (size_t i = first; i < first + JSON_PADDING; i++)
+        for (size_t i = first, end = MIN(first + BLOCK, size); i < end; i++)
             found += (uint8_t)((text[i] == ',') | (text[i] == '{') | (text[i] == '['));
         count += found;
     }
     return count;
 }
 
-json_node *json_read(char *text, size_t size, json_fault *fault)
+static json_node *allocate_nodes(size_t count)
 {
-    *fault = (json_fault){0};
-    const size_t count = count_most_nodes(text, size);
-    json_node *root = count <= UINT32_MAX ? memory_allocate(count, sizeof *root) : NULL;
-    if (!root)
-        return NULL;
+    return count <= UINT32_MAX ? memory_allocate(count, sizeof(json_node)) : NULL;
+}
+
+// Frees the nodes after a failure.
+static json_node *parse_text(json_node *root, char *text, size_t size, json_fault *fault)
+{
     *root = (json_node){0};
     parser parser = {root + 1, text + size, .line_start = text, .line = 1};
     char *at = skip_space(&parser, text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0));
@@ -205,6 +207,25 @@ json_node *json_read(char *text, size_t size, json_fault *fault)
     free(root);
     *fault = (json_fault){parser.stop, parser.line, (size_t)(parser.stop - parser.line_start) + 1};
     return NULL;
+}
+
+json_node *json_read(char *text, size_t size, json_fault *fault)
+{
+    *fault = (json_fault){0};
+    json_node *root = allocate_nodes(count_most_nodes(text, size));
+    return root ? parse_text(root, text, size, fault) : NULL;
+}
+
+json_node *json_read_copy(const char *text, size_t size, json_fault *fault)
+{
+    *fault = (json_fault){0};
+    const size_t count = count_most_nodes(text, size);
+    json_node *root = allocate_nodes(count + (size + JSON_PADDING) / sizeof *root + 1);
+    if (!root)
+        return NULL;
+    char *copy = memcpy(root + count, text, size);
+    memset(copy + size, 0, JSON_PADDING);
+    return parse_text(root, copy, size, fault);
 }
 
 const json_node *json_member(const json_node *object, const char *name)
@@ -221,22 +242,4 @@ const json_node *json_element(const json_node *container, size_t index)
     for (; element && index > 0; index--)
         element = json_next(element);
     return element;
-}
-
-#include "os/thread.h"
-
-#include <errno.h>
-
-cJSON *json_parse(const char *text, size_t size, const char **stop)
-{
-    // Every parse writes to a global in cJSON, and only errno tells why a parse failed.
-    static mutex parsing = MUTEX_INITIALIZER;
-    *stop = text;
-    mutex_lock(&parsing);
-    errno = 0;
-    cJSON *json = cJSON_ParseWithLengthOpts(text, size + 1, stop, false);
-    if (!json && errno == ENOMEM)
-        *stop = NULL;
-    mutex_unlock(&parsing);
-    return json;
 }

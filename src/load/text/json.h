@@ -32,7 +32,8 @@ typedef struct json_node {
 // The zeros that must follow the text.
 enum { JSON_PADDING = 32 };
 
-// Where a text is damaged. `at` is NULL if memory ran out instead.
+// Where a text is damaged. `at` is NULL if memory ran out instead, and may be followed only after
+// json_read().
 typedef struct json_fault {
     const char *at;
     size_t line, column; // From 1.
@@ -41,6 +42,8 @@ typedef struct json_fault {
 // Returns the root, which the caller frees, or NULL. The strings are unescaped within the text, so
 // the text must outlive the nodes. Whatever follows the root value is ignored.
 json_node *json_read(char *text, size_t size, json_fault *fault);
+// The same for a text that needs no padding, and of which the nodes keep a copy.
+json_node *json_read_copy(const char *text, size_t size, json_fault *fault);
 
 // Each of the rest takes NULL for a value that is absent.
 
@@ -87,10 +90,3 @@ static inline const char *json_string(const json_node *node)
 {
     return json_is(node, JSON_STRING) ? node->string : NULL;
 }
-
-// For the SOG reader, which still takes cJSON's values.
-#include <cJSON.h>
-
-// Parses `size` bytes that are followed by a zero. After a failure, which gives NULL, `*stop` is
-// where the text is damaged, or NULL if memory ran out.
-cJSON *json_parse(const char *text, size_t size, const char **stop);
