@@ -171,6 +171,10 @@ typedef struct tumble_image {
     // -1, also for a line, a point or a section's cap.
     int32_t *faces;
     tumble_pixel_format format;
+    // The number of a scene's object, or of a model's file, counting from 0; or -1.
+    int32_t *objects;
+    // NULL, or a picture of the same size, stride and format, in place of the look's background.
+    const uint32_t *background;
 } tumble_image;
 
 // From an equirectangular picture of linear red, green and blue, with its top row first. With y up,
@@ -201,6 +205,12 @@ TUMBLE_API tumble_cpu tumble_renderer_cpu(const tumble_renderer *renderer);
 TUMBLE_API tumble_status tumble_render(tumble_renderer *renderer, const tumble_model *model,
                                        const tumble_camera *camera, const tumble_look *look,
                                        const tumble_image *image);
+
+// tumble_render for each of `count` cameras and its image, with a view on each thread. That is far
+// quicker for small pictures on many cores. It stops at the first failure.
+TUMBLE_API tumble_status tumble_render_views(tumble_renderer *renderer, const tumble_model *model,
+                                             const tumble_camera *cameras, const tumble_look *look,
+                                             const tumble_image *images, uint32_t count);
 
 // How the renderer's last drawing ended, in words. It is never NULL, and lasts until the next.
 TUMBLE_API const tumble_error *tumble_renderer_error(const tumble_renderer *renderer);

@@ -4,6 +4,7 @@
 
 #include <assert.h>
 #include <float.h>
+#include <stdatomic.h>
 
 enum { BUNDLES_IN_BLOCK = BLOCK_OF_ENTRIES / BUNDLE_SIZE };
 
@@ -140,15 +141,20 @@ typedef struct chooser {
     double constant;
 } chooser;
 
-static bool add_placement(selection *selection, const placement *whole, const geometry *geometry)
+static bool add_selected(selection *selection, selected added, uint32_t cluster_count)
 {
-    if (!geometry->bvh)
-        return true;
+    added.first_cluster = selection->cluster_count;
+    selection->cluster_count += cluster_count;
+    return cluster_count == 0 || LIST_ADD(selection->list, added);
+}
+
+// The patches may yet move in memory, so the list points to them only at the end.
+static bool add_patch(selection *selection, const placement *whole, const geometry *geometry)
+{
     placement added = *whole;
     added.geometry = geometry;
-    added.first_cluster = selection->pose.cluster_count;
-    selection->pose.cluster_count += geometry->bvh->cluster_count;
-    return LIST_ADD(selection->placements, added);
+    return !geometry->bvh || (LIST_ADD(selection->patches, added) &&
+                              add_selected(selection, (selected){0}, geometry->bvh->cluster_count));
 }
 
 static bool choose_among(const chooser *chooser, patch_range range)
@@ -164,7 +170,7 @@ static bool choose_among(const chooser *chooser, patch_range range)
             patch->child_count == 0 ||
             (patch->error <= MOST_ERROR * pixel && patch->blur <= chooser->widest_blur * pixel);
         if (!(is_fine_enough
-                  ? add_placement(chooser->selection, chooser->placement, &patch->geometry.view)
+                  ? add_patch(chooser->selection, chooser->placement, &patch->geometry.view)
                   : choose_among(chooser, (patch_range){patch->first_child, patch->child_count})))
             return false;
     }
@@ -191,110 +197,108 @@ static bool choose_for(chooser *chooser, const patch_roots *roots)
     return true;
 }
 
-typedef struct view_query {
+// Lists the largest subtrees that may be in view and are small enough for a job.
+static bool list_jobs(selection *selection, const frame *frame)
+{
+    const view *view = &frame->view;
+    const frustum frustum = frustum_of(frame, view->x, view->y, view->w);
+    const placement_node *tree = frame->pose->tree;
+    selection->jobs.count = 0;
+    for (uint32_t i = 0; frame->pose->placement_count > 0 && i < tree->next;) {
+        const bool is_out = overlap_with_frustum(&frustum, view->reference, tree[i].box) == OUTSIDE;
+        const bool is_job = tree[i].end - tree[i].begin <= PLACEMENTS_PER_JOB;
+        if (!is_out && is_job && !LIST_ADD(selection->jobs, &tree[i]))
+            return false;
+        i = is_out || is_job ? tree[i].next : i + 1;
+    }
+    return LIST_PAD(selection->baked, selection->jobs.count, 0);
+}
+
+typedef struct sighting_round {
+    selection *selection;
     const frame *frame;
-    frustum frustum;
-    bool *is_in_view; // For each placement.
-    uint32_t count;
-} view_query;
+    const kernels *kernels;
+    atomic_bool has_failed;
+} sighting_round;
 
-static bool may_be_in_view(void *context, tumble_bounds box)
+static void sighting_job(void *context, uint32_t job, uint32_t worker)
 {
-    const view_query *query = context;
-    return overlap_with_frustum(&query->frustum, query->frame->view.reference, box) != OUTSIDE;
+    sighting_round *round = context;
+    const selection *selection = round->selection;
+    const placement_node *node = selection->jobs.items[job];
+    speck_scratch *scratch = &selection->scratches[worker];
+    round->kernels->sight(round->frame, node->begin, node->end, &scratch->sightings);
+    if (!specks_bake(&selection->baked.items[job], scratch, round->frame, node->box,
+                     round->kernels->find_hits, selection->is_whole.items))
+        round->has_failed = true;
 }
 
-static void mark_in_view(void *context, const placement *placement)
-{
-    view_query *query = context;
-    query->is_in_view[placement - query->frame->pose->placements] = true;
-    query->count++;
-}
-
-// Marks the placements that may be in view, by the pose's tree, and counts them.
-static uint32_t find_in_view(bool *is_in_view, const frame *frame)
+// In the file's order, which is also their order in memory.
+static bool add_whole_placements(selection *selection, const frame *frame)
 {
     const pose *pose = frame->pose;
-    const view *view = &frame->view;
-    view_query query = {frame, frustum_of(frame, view->x, view->y, view->w),
-                        .is_in_view = is_in_view};
-    const bool is_all =
-        overlap_with_frustum(&query.frustum, view->reference, pose->bounds) == INSIDE;
-    memset(is_in_view, is_all, pose->placement_count);
-    if (!is_all)
-        pose_visit_placements(pose, may_be_in_view, mark_in_view, &query);
-    return is_all ? pose->placement_count : query.count;
-}
-
-const pose *selection_fill(selection *selection, const frame *frame)
-{
-    const pose *whole = frame->pose;
     const tumble_detail *detail =
         tumble_detail_has_levels(frame->look.detail) ? frame->look.detail : NULL;
-    const bool skips_ghosts = frame->look.attribute && whole->scene->metadata.is_shape_partial;
+    const bool skips_ghosts = frame->look.attribute && pose->scene->metadata.is_shape_partial;
     // Splats have a pass of their own.
-    const bool skips_splats = whole->splat_count && look_draws_splats(&frame->look);
-    if (!LIST_RESERVE(selection->is_in_view, whole->placement_count))
-        return NULL;
-    // Copying most of the placements would cost more than preparing the rest in vain.
-    if (find_in_view(selection->is_in_view.items, frame) > whole->placement_count / 4 * 3 &&
-        !detail && !skips_ghosts && !skips_splats)
-        return whole;
-    selection->pose = *whole;
-    selection->pose.cluster_count = 0;
-    selection->placements.count = 0;
+    const bool skips_splats = pose->splat_count && look_draws_splats(&frame->look);
     chooser chooser = {selection, frame, .patches = detail ? detail->patches.items : NULL};
-    for (uint32_t i = 0; i < whole->placement_count; i++) {
-        const placement *placement = chooser.placement = &whole->placements[i];
-        if (!selection->is_in_view.items[i] ||
-            (skips_splats && placement->geometry->splats.words) ||
-            (skips_ghosts && placement_is_ghost(whole, placement)))
+    const bool *marks = selection->is_whole.items, *end = marks + pose->placement_count;
+    for (const bool *at = marks; at < end; at++) {
+        if (!*at && !(at = memchr(at, true, (size_t)(end - at))))
+            break;
+        const placement *placement = chooser.placement = &pose->placements[at - marks];
+        if ((skips_splats && placement->geometry->splats.words) ||
+            (skips_ghosts && placement_is_ghost(pose, placement)))
             continue;
         const patch_roots *roots =
-            detail ? &detail->roots[whole->scene->instances[placement->instance].mesh] : NULL;
+            detail ? &detail->roots[pose->scene->instances[placement->instance].mesh] : NULL;
+        const uint32_t next = at + 1 < end ? placement[1].first_cluster : pose->cluster_count;
         const bool has_levels =
             roots && roots->of_kind[TRIANGLES].count + roots->of_kind[POINTS].count > 0;
         if (!(has_levels ? choose_for(&chooser, roots)
-                         : add_placement(selection, placement, placement->geometry)))
-            return NULL;
+                         : add_selected(selection, (selected){.placement = placement},
+                                        next - placement->first_cluster)))
+            return false;
     }
-    selection->pose.placements = selection->placements.items;
-    selection->pose.placement_count = (uint32_t)selection->placements.count;
-    return &selection->pose;
+    for (size_t i = 0, patch = 0; patch < selection->patches.count; i++)
+        if (!selection->list.items[i].placement)
+            selection->list.items[i].placement = &selection->patches.items[patch++];
+    return true;
+}
+
+bool selection_fill(selection *selection, const frame *frame, const kernels *kernels, pool *pool)
+{
+    selection->list.count = selection->patches.count = selection->is_whole.count = 0;
+    selection->cluster_count = 0;
+    if (!selection->scratches)
+        selection->scratches = memory_allocate(pool_worker_count(pool), sizeof(speck_scratch));
+    if (!selection->scratches || !list_jobs(selection, frame) ||
+        !LIST_PAD(selection->is_whole, frame->pose->placement_count + 1, 0))
+        return false;
+    sighting_round round = {selection, frame, kernels, false};
+    pool_run(pool, (uint32_t)selection->jobs.count, sighting_job, &round);
+    if (round.has_failed || !add_whole_placements(selection, frame))
+        return false;
+    for (size_t i = 0; i < selection->jobs.count; i++) {
+        const baked_specks *baked = &selection->baked.items[i];
+        if (!add_selected(selection, (selected){&baked->placement, baked->element_instances, 0},
+                          baked->geometry.cluster_count))
+            return false;
+    }
+    return selection->cluster_count <= POSE_MAX_CLUSTERS;
 }
 
 void selection_free(selection *selection)
 {
-    LIST_FREE(selection->placements);
-    LIST_FREE(selection->is_in_view);
-}
-
-static void set_row(float row[4], const view *view, const view_row *from, const affine *map,
-                    vector pivot_in_scene)
-{
-    vector_store_floats(row, affine_transposed(map, from->gradient));
-    row[3] = (float)view_apply(view, from, pivot_in_scene);
-}
-
-// An instance that is squashed flat has no inverse, and no side that can be known to face away.
-static void set_pivot_and_eye(draw_instance *instance, const view *view, const affine *map)
-{
-    // The patches of one geometry share a pivot, so that a vertex on a border snaps alike in each.
-    const geometry *geometry = instance->geometry;
-    const tumble_bounds box = bvh_bounds(geometry->whole_bvh);
-    affine inverse;
-    if (!affine_invert(&inverse, map)) {
-        vector_store_floats(instance->pivot, vector_round_to_floats(bounds_center(box)));
-        return;
-    }
-    const vector reference =
-        affine_direction(&inverse, vector_subtract(view->reference, map->origin));
-    vector_store_floats(instance->pivot, vector_round_to_floats(bounds_clamp(box, reference)));
-    vector_store_floats(instance->eye,
-                        view->is_orthographic
-                            ? vector_normalize(affine_direction(&inverse, view->back))
-                            : vector_subtract(reference, vector_from_floats(instance->pivot)));
-    instance->eye[3] = view->is_orthographic ? 0 : 1;
+    for (size_t i = 0; i < selection->baked.count; i++)
+        baked_specks_free(&selection->baked.items[i]);
+    LIST_FREE(selection->baked);
+    LIST_FREE(selection->list);
+    LIST_FREE(selection->patches);
+    LIST_FREE(selection->is_whole);
+    LIST_FREE(selection->jobs);
+    free(selection->scratches);
 }
 
 // Lights follow the camera, so shading works in the camera's axes. The shading that shows normals
@@ -330,41 +334,94 @@ static void set_point_size(draw_instance *instance, const view *view, const affi
         size / view->pixel_height / (view->is_orthographic ? 1 : view->distance_scale), FLT_MAX);
 }
 
-void cull_prepare_instance(const frame *frame, const pose *pose, uint32_t number)
+// What an instance takes from the linear part of its map alone. Neighbours in a file often differ
+// only by where they stand, and then share this.
+typedef struct orientation {
+    affine map, inverse;
+    bool is_invertible;
+    draw_instance instance; // With its rows' gradients, its shading rows and its flags.
+} orientation;
+
+static void orient(orientation *out, const frame *frame, const affine *map)
 {
-    const placement *placement = &pose->placements[number];
     const view *view = &frame->view;
+    draw_instance *instance = &out->instance;
+    out->map = *map;
+    out->is_invertible = affine_invert(&out->inverse, map);
+    instance->is_mirrored = affine_determinant(map) < 0;
+    instance->is_stretched = !affine_keeps_angles(map);
+    vector_store_floats(instance->x, affine_transposed(map, view->x.gradient));
+    vector_store_floats(instance->y, affine_transposed(map, view->y.gradient));
+    vector_store_floats(instance->z, affine_transposed(map, view->z.gradient));
+    vector_store_floats(instance->w, affine_transposed(map, view->w.gradient));
+    vector_store_floats(instance->section, affine_transposed(map, frame->section.normal));
+    set_shading_rows(instance, frame, map);
+}
+
+static bool is_oriented_as(const orientation *known, const affine *map)
+{
+    return vector_equal(known->map.x, map->x) && vector_equal(known->map.y, map->y) &&
+           vector_equal(known->map.z, map->z);
+}
+
+// An instance that is squashed flat has no inverse, and no side that can be known to face away.
+// The patches of one geometry share a pivot, so that a vertex on a border snaps alike in each.
+static void set_pivot_and_eye(draw_instance *instance, const view *view,
+                              const orientation *orientation, vector origin)
+{
+    const tumble_bounds box = bvh_bounds(instance->geometry->whole_bvh);
+    if (!orientation->is_invertible) {
+        vector_store_floats(instance->pivot, vector_round_to_floats(bounds_center(box)));
+        return;
+    }
+    const affine *inverse = &orientation->inverse;
+    const vector reference = affine_direction(inverse, vector_subtract(view->reference, origin));
+    vector_store_floats(instance->pivot, vector_round_to_floats(bounds_clamp(box, reference)));
+    vector_store_floats(instance->eye,
+                        view->is_orthographic
+                            ? vector_normalize(affine_direction(inverse, view->back))
+                            : vector_subtract(reference, vector_from_floats(instance->pivot)));
+    instance->eye[3] = view->is_orthographic ? 0 : 1;
+}
+
+static void place_instance(draw_instance *instance, const frame *frame, const placement *placement,
+                           const orientation *orientation)
+{
+    const view *view = &frame->view;
+    const geometry *geometry = placement->geometry;
     const affine map = placement_from_floats(placement);
     const bool *hidden_parts = frame->look.hidden_parts;
-    draw_instance *instance = &frame->list.instances[number];
-    *instance = (draw_instance){
-        .geometry = placement->geometry,
-        .materials = placement->materials,
-        .hidden_parts = hidden_parts ? hidden_parts + placement->first_part : NULL,
-        .hidden_classes = placement->geometry->named_attributes[ATTRIBUTE_CLASS]
-                              ? frame->look.hidden_classes
-                              : NULL,
-        .is_mirrored = placement_is_mirrored(placement),
-        .is_stretched = !affine_keeps_angles(&map),
-    };
-    set_pivot_and_eye(instance, view, &map);
+    *instance = orientation->instance;
+    instance->geometry = geometry;
+    instance->placement = placement;
+    instance->materials = placement->materials;
+    instance->hidden_parts = hidden_parts ? hidden_parts + placement->first_part : NULL;
+    if (frame->look.hidden_classes && geometry->named_attributes[ATTRIBUTE_CLASS])
+        instance->hidden_classes = frame->look.hidden_classes;
+    set_pivot_and_eye(instance, view, orientation, map.origin);
     const vector pivot = affine_point(&map, vector_from_floats(instance->pivot));
-    set_row(instance->x, view, &view->x, &map, pivot);
-    set_row(instance->y, view, &view->y, &map, pivot);
-    set_row(instance->z, view, &view->z, &map, pivot);
-    set_row(instance->w, view, &view->w, &map, pivot);
-    vector_store_floats(instance->section, affine_transposed(&map, frame->section.normal));
+    instance->x[3] = (float)view_apply(view, &view->x, pivot);
+    instance->y[3] = (float)view_apply(view, &view->y, pivot);
+    instance->z[3] = (float)view_apply(view, &view->z, pivot);
+    instance->w[3] = (float)view_apply(view, &view->w, pivot);
     instance->section[3] = (float)section_height(&frame->section, map.origin);
     set_depth_errors(instance, view, &map);
-    set_shading_rows(instance, frame, &map);
-    if (placement->geometry->point_spacing > 0)
+    if (frame->pose->has_spaced_points && geometry->point_spacing > 0)
         set_point_size(instance, view, &map);
+}
+
+void cull_prepare_instance(draw_instance *instance, const frame *frame, const placement *placement)
+{
+    orientation orientation = {0};
+    orient(&orientation, frame, &placement->transform);
+    place_instance(instance, frame, placement, &orientation);
 }
 
 typedef struct culler {
     const frame *frame;
     const kernels *kernels;
-    uint32_t instance;
+    const draw_instance *instance;
+    uint32_t number;     // Of the instance, in the draw list.
     uint32_t begin, end; // The instance's clusters that belong to this block.
     uint32_t next_entry;
     frustum frustum; // In the instance's floats, from its pivot.
@@ -384,26 +441,26 @@ static void cull_node(culler *culler, const bvh_node *node)
     if (begin >= end)
         return;
     const frame *frame = culler->frame;
-    const vector pivot = vector_from_floats(frame->list.instances[culler->instance].pivot);
+    const vector pivot = vector_from_floats(culler->instance->pivot);
     const overlap overlap = overlap_with_frustum(&culler->frustum, pivot, bvh_bounds(node));
     if (overlap == OUTSIDE)
         return;
     if (overlap == INSIDE || node->cluster_count <= BUNDLE_SIZE) {
-        culler->next_entry =
-            culler->kernels->cull(frame, culler->instance, begin, end, culler->next_entry);
+        culler->next_entry = culler->kernels->cull(frame, culler->instance, culler->number, begin,
+                                                   end, culler->next_entry);
         return;
     }
     cull_node(culler, bvh_left(node));
     cull_node(culler, bvh_right(node));
 }
 
-static uint32_t placement_with_cluster(const pose *pose, uint32_t cluster)
+static uint32_t selected_with_cluster(const selection *selection, uint32_t cluster)
 {
-    assert(cluster < pose->cluster_count);
-    uint32_t low = 0, high = pose->placement_count;
+    assert(cluster < selection->cluster_count);
+    uint32_t low = 0, high = (uint32_t)selection->list.count;
     while (high - low > 1) {
         const uint32_t middle = low + (high - low) / 2;
-        if (pose->placements[middle].first_cluster <= cluster)
+        if (selection->list.items[middle].first_cluster <= cluster)
             low = middle;
         else
             high = middle;
@@ -411,19 +468,52 @@ static uint32_t placement_with_cluster(const pose *pose, uint32_t cluster)
     return low;
 }
 
-void cull_block(const frame *frame, const pose *pose, const kernels *kernels, uint32_t block)
+// Each of many small meshes is in memory of its own. Its pointers are followed a step at a time,
+// some instances ahead.
+PREFETCHER void prefetch_instances(const selected *at, const selected *end)
+{
+    enum { STEP = 4 };
+    if (end - at <= 3 * STEP)
+        return;
+    prefetch_bytes(at[3 * STEP].placement, sizeof(placement));
+    prefetch_bytes(at[2 * STEP].placement->geometry, offsetof(geometry, element_surfaces));
+    const geometry *geometry = at[STEP].placement->geometry;
+    __builtin_prefetch(at[STEP].placement->materials);
+    __builtin_prefetch(geometry->bvh);
+    __builtin_prefetch(geometry->clusters);
+    __builtin_prefetch(geometry->surfaces);
+    prefetch_bytes(geometry->cluster_bounds, sizeof(cluster_bounds));
+}
+
+// An instance is written to the list by the block that has its first cluster.
+void cull_block(const frame *frame, const selection *selection, const kernels *kernels,
+                uint32_t block)
 {
     const uint32_t begin = block * BLOCK_OF_ENTRIES, end = begin + BLOCK_OF_ENTRIES;
-    culler culler = {frame, kernels, placement_with_cluster(pose, begin), .next_entry = begin};
-    for (; culler.instance < pose->placement_count; culler.instance++) {
-        const placement *placement = &pose->placements[culler.instance];
-        if (placement->first_cluster >= end)
-            break;
+    const selected *all = selection->list.items, *last = all + selection->list.count;
+    culler culler = {frame, kernels, .number = selected_with_cluster(selection, begin),
+                     .next_entry = begin};
+    orientation orientation = {.map.x.x = NAN};
+    for (const selected *at = all + culler.number; at < last && at->first_cluster < end;
+         at++, culler.number++) {
+        prefetch_instances(at, last);
+        const placement *placement = at->placement;
+        if (!is_oriented_as(&orientation, &placement->transform))
+            orient(&orientation, frame, &placement->transform);
+        draw_instance own,
+            *drawn = at->first_cluster < begin ? &own : &frame->list.instances[culler.number];
+        place_instance(drawn, frame, placement, &orientation);
+        drawn->element_instances = at->element_instances;
         const bvh_node *root = placement->geometry->bvh;
-        culler.begin = root->first_cluster +
-                       (begin > placement->first_cluster ? begin - placement->first_cluster : 0);
-        culler.end = root->first_cluster + end - placement->first_cluster;
-        const draw_instance *drawn = &frame->list.instances[culler.instance];
+        culler.instance = drawn;
+        culler.begin =
+            root->first_cluster + (begin > at->first_cluster ? begin - at->first_cluster : 0);
+        culler.end = root->first_cluster + MIN(end - at->first_cluster, root->cluster_count);
+        if (root->cluster_count <= BUNDLE_SIZE || at->element_instances) {
+            culler.next_entry = kernels->cull(frame, drawn, culler.number, culler.begin, culler.end,
+                                              culler.next_entry);
+            continue;
+        }
         culler.frustum = frustum_of(frame, row_of(drawn->x), row_of(drawn->y), row_of(drawn->w));
         cull_node(&culler, root);
     }

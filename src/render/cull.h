@@ -4,17 +4,29 @@
 #include "model/detail.h"
 #include "render/kernels.h"
 
-// What a frame selects from its pose: the instances that may be in view, and of each instance the
-// patches of detail that the frame's pixels can tell from the model itself. A patch is placed as an
-// instance of its own, so nothing later knows of levels of detail. A zeroed selection is ready.
+// A placement to draw. The clusters of all of them are numbered in one run.
+typedef struct selected {
+    const placement *placement;
+    const uint32_t *element_instances; // As in a draw_instance.
+    uint32_t first_cluster;
+} selected;
+
+// What a frame selects from its pose: the placements that may cover a pixel centre. The smallest
+// are baked together as specks, and a large one may give way to patches of detail. Each of those is
+// placed as an instance of its own, so nothing later knows of them. A zeroed selection is ready.
 typedef struct selection {
-    pose pose;
-    LIST_OF(placement) placements;
-    LIST_OF(bool) is_in_view; // For each of the whole pose's placements.
+    LIST_OF(selected) list;
+    uint32_t cluster_count;
+
+    LIST_OF(placement) patches;
+    LIST_OF(bool) is_whole;               // For each of the pose's placements.
+    LIST_OF(const placement_node *) jobs; // Subtrees of the pose's tree.
+    LIST_OF(baked_specks) baked;          // For each job, and for as many as any frame has had.
+    speck_scratch *scratches;             // For each worker.
 } selection;
 
-// Returns the pose to draw, which may be the frame's own pose, or NULL when out of memory.
-const pose *selection_fill(selection *selection, const frame *frame);
+// The first round. The frame must have its materials. Returns false when out of memory.
+bool selection_fill(selection *selection, const frame *frame, const kernels *kernels, pool *pool);
 
 void selection_free(selection *selection);
 
@@ -23,8 +35,9 @@ bool draw_list_reserve(draw_list *list, size_t instance_count, size_t cluster_co
 
 void draw_list_free(draw_list *list);
 
-// The first round: fills in the draw list's instance for the pose's placement `number`.
-void cull_prepare_instance(const frame *frame, const pose *pose, uint32_t number);
+void cull_prepare_instance(draw_instance *instance, const frame *frame, const placement *placement);
 
-// The second round: lists the clusters that may show, out of one block of the pose's clusters.
-void cull_block(const frame *frame, const pose *pose, const kernels *kernels, uint32_t block);
+// The second round: for one block of the selection's clusters, prepares their instances and lists
+// the clusters that may show.
+void cull_block(const frame *frame, const selection *selection, const kernels *kernels,
+                uint32_t block);

@@ -2,12 +2,15 @@
 // The kernels draw only what is in this list, so instancing is only a way to fill the list.
 #pragma once
 
-#include "model/geometry.h"
-#include "model/material.h"
+#include "model/pose.h"
+#include "os/memory.h"
 
 // An instance as the kernels use it. Points and directions are in the geometry's own coordinates.
 typedef struct draw_instance {
     const geometry *geometry;
+    const placement *placement;
+    // For baked specks, the scene's instance that each element came from. Otherwise NULL.
+    const uint32_t *element_instances;
     const uint32_t *materials;  // For each of the geometry's slots.
     const bool *hidden_parts;   // Starts at the instance's first part. NULL hides none.
     const bool *hidden_classes; // NULL unless the geometry has classes.
@@ -40,10 +43,18 @@ typedef enum draw_phase {
     PHASE_COUNT
 } draw_phase;
 
+// An entry repeats what drawing needs first. In a scene of many small meshes, each step from an
+// instance to its geometry, a cluster and a material would miss the cache.
 typedef struct draw_entry {
-    uint32_t instance, cluster;
-    float nearest; // No pixel of the cluster has a greater depth.
+    const cluster *cluster;
+    const vertex *vertices;
+    const uint32_t *elements;
+    uint32_t instance;
+    uint32_t material; // Of the cluster's first element.
+    float nearest;     // No pixel of the cluster has a greater depth.
     float farthest;
+    uint16_t vertex_count;
+    uint8_t element_count;
     uint8_t phase;
     bool is_opaque; // No triangle has holes or lets light through.
     bool needs_clipping;
@@ -61,7 +72,7 @@ typedef struct rectangles {
 
 // A zeroed list is empty.
 typedef struct draw_list {
-    draw_instance *instances; // One for each of the pose's placements.
+    draw_instance *instances; // One for each placement that was selected.
     draw_entry *entries;
     rectangles entry_rectangles, bundle_rectangles;
     uint32_t bundle_count;
@@ -74,20 +85,31 @@ typedef struct draw {
     const cluster *cluster;
     const vertex *vertices;
     const uint32_t *elements;
+    uint32_t material;
     bool needs_clipping, is_opaque;
 } draw;
 
 static inline draw draw_list_get(const draw_list *list, uint32_t number)
 {
     const draw_entry *entry = &list->entries[number];
-    const draw_instance *instance = &list->instances[entry->instance];
-    const cluster *cluster = &instance->geometry->clusters[entry->cluster];
-    return (draw){instance,
-                  cluster,
-                  instance->geometry->vertices + cluster->first_vertex,
-                  geometry_elements(instance->geometry, cluster),
+    return (draw){&list->instances[entry->instance],
+                  entry->cluster,
+                  entry->vertices,
+                  entry->elements,
+                  entry->material,
                   entry->needs_clipping,
                   entry->is_opaque};
+}
+
+// GCC takes a function that only prefetches to have no effect, and drops the calls that it has not
+// inlined.
+#define PREFETCHER static inline __attribute__((always_inline))
+
+PREFETCHER void prefetch_bytes(const void *start, size_t size)
+{
+    for (size_t i = 0; i < size; i += CACHE_LINE)
+        __builtin_prefetch((const char *)start + i);
+    __builtin_prefetch((const char *)start + size - 1);
 }
 
 static inline const surface *draw_surface(const draw *draw, uint32_t element)
@@ -97,7 +119,9 @@ static inline const surface *draw_surface(const draw *draw, uint32_t element)
 
 static inline uint32_t draw_material_number(const draw *draw, uint32_t element)
 {
-    return draw->instance->materials[draw_surface(draw, element)->slot];
+    return draw->cluster->surface == MIXED_SURFACES
+               ? draw->instance->materials[draw_surface(draw, element)->slot]
+               : draw->material;
 }
 
 // Whether single elements may be hidden. Culling has already dropped a cluster that is all hidden.
@@ -121,6 +145,13 @@ static inline uint64_t draw_list_file_order(const draw_list *list, uint32_t numb
                                             uint32_t element)
 {
     const draw draw = draw_list_get(list, number);
-    return (uint64_t)list->entries[number].instance << 32 |
-           geometry_element_source(draw.instance->geometry, draw.cluster, element);
+    const draw_instance *instance = draw.instance;
+    const geometry *geometry = instance->geometry;
+    if (instance->element_instances)
+        return (uint64_t)instance->element_instances[draw.cluster->first_element + element] << 32 |
+               geometry_triangle(geometry, draw.cluster, element);
+    // The patches of one instance have forgotten their order, and only need to differ.
+    return (uint64_t)instance->placement->instance << 32 |
+           (geometry->is_patch ? number << CLUSTER_BITS | element
+                               : geometry_element_source(geometry, draw.cluster, element));
 }

@@ -39,7 +39,6 @@ typedef struct frame {
 
     // The pipeline fills these in, in its own copy of the frame, before any tile is drawn.
     draw_list list;
-    const placement *placements; // One for each of the list's instances.
     material_table materials;
     const struct cap *cap;
     const struct behind *behind; // NULL unless some glass in view bends or blurs.

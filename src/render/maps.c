@@ -99,7 +99,7 @@ static const shown *look_up(resolver *resolver, int32_t id)
     const uint32_t entry = resolver->tile->draws[id >> CLUSTER_BITS];
     const uint32_t number = (uint32_t)id % CLUSTER_MAX_ELEMENTS;
     const draw draw = draw_list_get(&frame->list, entry);
-    const placement *placement = &frame->placements[frame->list.entries[entry].instance];
+    const placement *placement = draw.instance->placement;
     shown->id = id;
     shown->part = (int32_t)placement_part(placement, draw.cluster, number);
     shown->is_lifted = cluster_element_kind(draw.cluster) != TRIANGLES;

@@ -1,12 +1,10 @@
-// A pass is three rounds of jobs: prepare each instance, cull each block of clusters, and draw each
+// A pass is three rounds of jobs: select the placements, cull each block of clusters, and draw each
 // tile. The pool finishes one round before it starts the next.
 #include "render/pipeline.h"
 
 #include "base/error.h"
 
 #include <assert.h>
-
-enum { INSTANCES_PER_JOB = 256 };
 
 bool pipeline_create(pipeline *pipeline, const kernels *kernels, uint32_t thread_count)
 {
@@ -64,7 +62,6 @@ typedef struct pass {
     const frame *frame;
     const target *target;
     tile_kernel *kernel;
-    const pose *pose; // The frame's pose, or the levels of detail that stand in for that pose.
     bool may_stop;
 } pass;
 
@@ -80,20 +77,11 @@ static bool should_stop(const pass *pass, uint32_t worker, double tile_share)
     return pipeline->is_stopped;
 }
 
-static void instance_job(void *context, uint32_t job, uint32_t worker)
-{
-    (void)worker;
-    const pass *pass = context;
-    const job_range range = job_range_of(job, INSTANCES_PER_JOB, pass->pose->placement_count);
-    for (size_t i = range.begin; i < range.end; i++)
-        cull_prepare_instance(pass->frame, pass->pose, (uint32_t)i);
-}
-
 static void cull_job(void *context, uint32_t job, uint32_t worker)
 {
     const pass *pass = context;
     if (!should_stop(pass, worker, 0))
-        cull_block(pass->frame, pass->pose, pass->pipeline->kernels, job);
+        cull_block(pass->frame, &pass->pipeline->selection, pass->pipeline->kernels, job);
 }
 
 static void tile_job(void *context, uint32_t job, uint32_t worker)
@@ -142,24 +130,28 @@ static void shrink_job(void *context, uint32_t row, uint32_t worker)
 }
 
 // Fills the draw list and the cap for the pass's frame. Returns false when out of memory.
-static bool cull_frame(pass *pass)
+static bool cull_frame(pass *pass, frame *frame)
 {
-    pool *pool = pass->pipeline->pool;
-    if (!cap_prepare(&pass->pipeline->cap, pass->frame))
+    assert(frame == pass->frame);
+    pipeline *pipeline = pass->pipeline;
+    selection *selection = &pipeline->selection;
+    if (!selection_fill(selection, frame, pipeline->kernels, pipeline->pool) ||
+        !draw_list_reserve(&pipeline->list, selection->list.count, selection->cluster_count) ||
+        !reserve_tile_lists(pipeline) || !cap_prepare(&pipeline->cap, frame))
         return false;
-    pool_run(pool, job_count_for(pass->pose->placement_count, INSTANCES_PER_JOB), instance_job,
+    frame->list = pipeline->list;
+    pool_run(pipeline->pool, job_count_for(selection->cluster_count, BLOCK_OF_ENTRIES), cull_job,
              pass);
-    pool_run(pool, job_count_for(pass->pose->cluster_count, BLOCK_OF_ENTRIES), cull_job, pass);
     return true;
 }
 
 // Draws the opaque surfaces over nothing, for glass to look at, and leaves the draw list as it was.
 // Returns false when out of memory.
-static bool draw_behind(pass *whole)
+static bool draw_behind(pass *whole, frame *whole_frame)
 {
     pipeline *pipeline = whole->pipeline;
     const behind_level *levels = pipeline->behind.levels;
-    const frame frame = behind_frame(&pipeline->behind, whole->frame);
+    frame frame = behind_frame(&pipeline->behind, whole->frame);
     const target target = {.rows = {levels->top, levels->bottom},
                            .pixels = levels->texels,
                            .stride = (size_t)levels->stride,
@@ -168,36 +160,30 @@ static bool draw_behind(pass *whole)
     pass.frame = &frame;
     pass.target = &target;
     const bool is_coarse = pipeline->behind.texel_size > 1;
-    if (is_coarse && !cull_frame(&pass))
+    if (is_coarse && !cull_frame(&pass, &frame))
         return false;
     pool_run(pipeline->pool, count_tiles(frame.width, target.rows), behind_job, &pass);
     for (int32_t i = 1; i < pipeline->behind.level_count && !pipeline->is_stopped; i++)
         pool_run(pipeline->pool, (uint32_t)(levels[i].bottom - levels[i].top), shrink_job,
                  &(shrinking){pipeline->kernels, &levels[i]});
-    return !is_coarse || cull_frame(whole);
+    return !is_coarse || cull_frame(whole, whole_frame);
 }
 
 // Makes the pipeline's own copy of the frame, which becomes the pass's, and fills its draw list.
 static bool start_pass(pass *pass, const frame *given, frame *frame)
 {
     pipeline *pipeline = pass->pipeline;
-    const pose *pose = selection_fill(&pipeline->selection, given);
-    if (!pose || !draw_list_reserve(&pipeline->list, pose->placement_count, pose->cluster_count) ||
-        !reserve_tile_lists(pipeline) ||
-        !material_table_fill(&pipeline->materials, given->pose, &given->look,
+    if (!material_table_fill(&pipeline->materials, given->pose, &given->look,
                              given->has_vertex_colors))
         return error_out_of_memory(&pipeline->error);
     residency_prepare(pipeline->residency, &pipeline->materials);
 
     *frame = *given;
-    frame->list = pipeline->list;
-    frame->placements = pose->placements;
     frame->materials = pipeline->materials;
     frame->cap = &pipeline->cap;
     pass->frame = frame;
-    pass->pose = pose;
     pipeline->is_stopped = false;
-    return cull_frame(pass) || error_out_of_memory(&pipeline->error);
+    return cull_frame(pass, frame) || error_out_of_memory(&pipeline->error);
 }
 
 bool pipeline_cull(pipeline *pipeline, const frame *given, frame *culled)
@@ -216,7 +202,7 @@ bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *t
     if (frame.materials.has_refraction && target_has_colors(target) &&
         look_is_physical(&frame.look) && !pipeline->is_stopped) {
         if (!behind_prepare(&pipeline->behind, &frame) ||
-            (pipeline->behind.level_count > 0 && !draw_behind(&pass)))
+            (pipeline->behind.level_count > 0 && !draw_behind(&pass, &frame)))
             return error_out_of_memory(&pipeline->error);
         frame.behind = pipeline->behind.level_count > 0 ? &pipeline->behind : NULL;
     }

@@ -32,6 +32,8 @@ struct tumble_renderer {
     progress progress;
     bool (*wants_stop)(void *context);
     void *stop_context;
+    // For tumble_render_views(): a renderer of one thread for each worker, made when first needed.
+    tumble_renderer *helpers[POOL_MAX_WORKERS];
 };
 
 // Returns NULL when the build or the processor lacks the instruction set.
@@ -80,6 +82,8 @@ void tumble_renderer_destroy(tumble_renderer *renderer)
 {
     if (!renderer)
         return;
+    for (size_t i = 0; i < COUNT_OF(renderer->helpers); i++)
+        tumble_renderer_destroy(renderer->helpers[i]);
     pipeline_free(&renderer->pipeline);
     shadows_free(&renderer->shadows);
     lamps_free(&renderer->lamps);
@@ -223,7 +227,7 @@ static bool draw_picture(tumble_renderer *renderer, const frame *frame, const tu
                            .pixels = image->pixels,
                            .distances = image->depth,
                            .normals = image->normals,
-                           .parts = image->parts,
+                           .parts = image_parts(image),
                            .faces = image->faces,
                            .stride = image_stride(image)};
     const pose *pose = frame->pose;
@@ -233,7 +237,7 @@ static bool draw_picture(tumble_renderer *renderer, const frame *frame, const tu
     struct target under = target;
     under.distances = NULL;
     if (pose->splat_count < pose->vertex_count || frame->look.backdrop || image->normals ||
-        image->parts || image->faces) {
+        image_parts(image) || image->faces) {
         under.distances = splat_pass_underlay(&renderer->splats, &target);
         if (!under.distances)
             return error_out_of_memory(&pipeline->error);
@@ -243,36 +247,6 @@ static bool draw_picture(tumble_renderer *renderer, const frame *frame, const tu
     return splat_pass_draw(&renderer->splats, pipeline, renderer->options.cpu, frame, &target,
                            under.distances) ||
            error_out_of_memory(&pipeline->error);
-}
-
-static bool check_image(const tumble_image *image, tumble_error *error)
-{
-    if (!image->pixels && !image->depth && !image->normals && !image->parts && !image->faces)
-        return error_set(error, TUMBLE_ERROR_ARGUMENT,
-                         "the image has no pixels and no other array");
-    if ((uint32_t)image->format > TUMBLE_PIXELS_RGBA8)
-        return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no pixel format %u",
-                         (uint32_t)image->format);
-    if (image->width == 0 || image->width > TUMBLE_MAX_IMAGE_SIZE || image->height == 0 ||
-        image->height > TUMBLE_MAX_IMAGE_SIZE)
-        return error_set(error, TUMBLE_ERROR_ARGUMENT,
-                         "the image is %ux%u; each side must be 1 to %d", image->width,
-                         image->height, TUMBLE_MAX_IMAGE_SIZE);
-    return image_stride(image) >= image->width ||
-           error_set(error, TUMBLE_ERROR_ARGUMENT, "the image's stride is less than its width");
-}
-
-static void reorder_to_rgba(const tumble_image *image)
-{
-    for (size_t y = 0; y < image->height; y++) {
-        uint32_t *row = image->pixels + y * image_stride(image);
-        for (size_t x = 0, width = image->width; x < width; x++) {
-            const uint32_t argb = row[x];
-            row[x] = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-                         ? (argb & 0xff00ff00) | (argb >> 16 & 0xff) | (argb & 0xff) << 16
-                         : argb << 8 | argb >> 24;
-        }
-    }
 }
 
 static void choose_how_to_stop(tumble_renderer *renderer, bool is_step, bool is_draft)
@@ -293,7 +267,7 @@ static bool check_attribute(const tumble_look *look, const tumble_model *model, 
     const tumble_attribute *attribute = look->attribute;
     return (look->channel != TUMBLE_CHANNEL_DEFECTS && look->channel != TUMBLE_CHANNEL_DEVIATION) ||
            (attribute && attribute->name == channel_attribute(look->channel) &&
-            attribute->geometries == model->geometries) ||
+            attribute->geometries == model->geometries && !model_is_of_objects(model)) ||
            error_set(error, TUMBLE_ERROR_ARGUMENT,
                      "the look lacks this model's attribute for its channel");
 }
@@ -336,15 +310,18 @@ static tumble_status render(tumble_renderer *renderer, const tumble_model *model
     if (look.detail &&
         (look.attribute || look.detail->geometries != model->geometries || image->faces))
         look.detail = NULL;
+    if (look.lights == TUMBLE_LIGHTS_AUTO && model->scene.has_callers_lamps)
+        look.lights = TUMBLE_LIGHTS_ON;
+    if (image->background)
+        look.background = 0;
     choose_how_to_stop(renderer, step, look.draft);
     frame frame;
-    if (!check_image(image, error) || !check_attribute(&look, model, error) ||
+    if (!image_check(image, error) || !check_attribute(&look, model, error) ||
         !frame_create(&frame, &model->pose, camera, &look, image->width, image->height, error))
         return error->status;
     if ((!image->pixels || light_frame(renderer, &frame, this_step)) &&
-        draw_picture(renderer, &frame, image, step ? &this_step : NULL) && image->pixels &&
-        image->format == TUMBLE_PIXELS_RGBA8)
-        reorder_to_rgba(image);
+        draw_picture(renderer, &frame, image, step ? &this_step : NULL))
+        image_finish(image, model, this_step == 0);
     return error->status;
 }
 
@@ -377,4 +354,81 @@ tumble_status tumble_render(tumble_renderer *renderer, const tumble_model *model
 {
     return renderer && model && camera && image ? render(renderer, model, camera, look, image, NULL)
                                                 : refuse_null(renderer, model, camera, image);
+}
+
+// Many views
+
+typedef struct view_batch {
+    tumble_renderer *renderer;
+    const tumble_model *model;
+    const tumble_camera *cameras;
+    const tumble_look *look;
+    const tumble_image *images;
+    atomic_uint started_count;
+    atomic_bool has_failed;
+    uint32_t count;
+} view_batch;
+
+// Only the calling thread, which is worker 0, reports.
+static bool batch_goes_on(void *context, double fraction)
+{
+    (void)fraction;
+    view_batch *batch = context;
+    tumble_renderer *renderer = batch->renderer;
+    return !renderer->options.progress ||
+           !progress_wants_stop(renderer, (batch->started_count - 1.0) / batch->count);
+}
+
+static bool batch_is_whole(void *context, double fraction)
+{
+    (void)fraction;
+    return !((view_batch *)context)->has_failed;
+}
+
+// The first view to fail gives the error.
+static void draw_view(void *context, uint32_t job, uint32_t worker)
+{
+    view_batch *batch = context;
+    if (batch->has_failed)
+        return;
+    batch->started_count++;
+    tumble_renderer *renderer = batch->renderer, **helper = &renderer->helpers[worker];
+    tumble_error error = {0};
+    if (worker == 0 && !batch_goes_on(batch, 0))
+        error_set(&error, TUMBLE_ERROR_CANCELLED, "the drawing was cancelled");
+    else if (!*helper)
+        *helper = tumble_renderer_create(
+            &(tumble_renderer_options){.threads = 1, .cpu = renderer->options.cpu}, &error);
+    if (*helper && error.status == TUMBLE_OK) {
+        (*helper)->options.progress = worker == 0 ? batch_goes_on : batch_is_whole;
+        (*helper)->options.progress_context = batch;
+        if (render(*helper, batch->model, &batch->cameras[job], batch->look, &batch->images[job],
+                   NULL) != TUMBLE_OK)
+            error = (*helper)->pipeline.error;
+    }
+    if (error.status != TUMBLE_OK && !atomic_exchange(&batch->has_failed, true))
+        renderer->pipeline.error = error;
+}
+
+// A small picture has too few tiles to share out, so each thread takes whole views. With fewer
+// views than threads, those that would be idle are better used within each view.
+tumble_status tumble_render_views(tumble_renderer *renderer, const tumble_model *model,
+                                  const tumble_camera *cameras, const tumble_look *look,
+                                  const tumble_image *images, uint32_t count)
+{
+    if (!renderer || !model || (count > 0 && (!cameras || !images)))
+        return refuse_null(renderer, model, cameras, images);
+    pipeline *pipeline = &renderer->pipeline;
+    pipeline->error = (tumble_error){0};
+    const uint32_t workers = pool_worker_count(pipeline->pool);
+    if (count < 2 || 2 * (uint64_t)count <= workers) {
+        for (uint32_t i = 0; i < count && pipeline->error.status == TUMBLE_OK; i++)
+            render(renderer, model, &cameras[i], look, &images[i], NULL);
+        return pipeline->error.status;
+    }
+    renderer->next_step = 0;
+    choose_how_to_stop(renderer, false, false);
+    pool_run(pipeline->pool, count, draw_view,
+             &(view_batch){renderer, model, cameras, look, images, .count = count});
+    return pipeline->error.status;
 }

@@ -2,6 +2,7 @@
 #include "render/world.h"
 
 #include "model/model.h"
+#include "support/random.h"
 
 #include <string.h>
 
@@ -159,8 +160,75 @@ static void a_far_instance_keeps_its_shape(tumble_renderer *renderer)
     world_destroy(world);
 }
 
+static affine random_speck(uint64_t *seed)
+{
+    affine map = placements[random_below(seed, COUNT_OF(placements))];
+    const double scale = random_between(seed, 0.002, 0.012);
+    const affine shrink = {{scale, 0, 0}, {0, 0, scale}, {0, -scale, 0}, {0, 0, 0}};
+    map = affine_multiply(&shrink, &map);
+    map.origin = (vector){random_between(seed, -1.5, 1.5), random_between(seed, -1, 1),
+                          random_between(seed, -0.5, 0.5)};
+    return map;
+}
+
+// Returns the parts, followed by the faces.
+static int32_t *draw_masks(tumble_renderer *renderer, const tumble_model *model,
+                           const tumble_camera *camera, const tumble_look *look)
+{
+    int32_t *masks = memory_allocate(2 * WIDTH * HEIGHT, sizeof *masks);
+    const tumble_image image = {.width = WIDTH, HEIGHT, .parts = masks, masks + WIDTH * HEIGHT};
+    expect(tumble_render(renderer, model, camera, look, &image) == TUMBLE_OK, "masks");
+    return masks;
+}
+
+// Most of these cover no pixel centre, or one.
+static void specks_look_like_copies(tumble_renderer *renderer)
+{
+    enum { COUNT = 8000 };
+    world *world = small_world();
+    for (size_t i = 0; i < WORLD_MATERIALS; i++) {
+        world->materials[i].opacity = 1;
+        world->materials[i].alpha_blend = false;
+        world->materials[i].pbr.transmission = 0;
+    }
+    for (size_t i = 0; i < 3 * world->count; i++)
+        if (world->faces[i / 3].corners[i % 3].color)
+            world->faces[i / 3].corners[i % 3].color |= 0xff000000;
+    world->line[0] = world->line[1];
+    uint64_t seed = 8;
+    affine *maps = memory_allocate(COUNT, sizeof *maps);
+    for (size_t i = 0; i < COUNT; i++)
+        maps[i] = random_speck(&seed);
+    tumble_model *ours = instanced(world, maps, COUNT), *copies = baked(world, maps, COUNT);
+    const tumble_look looks[] = {
+        {.shading = TUMBLE_NORMALS, .draft = true},
+        {TUMBLE_HEADLIGHT, .cull = TUMBLE_CULL_BACK, .draft = true},
+        {TUMBLE_STUDIO, .draft = true, .hidden_parts = (bool[WORLD_PARTS]){[1] = true}},
+        {TUMBLE_UNLIT, .draft = true, .section = {1, 0.5, 0, 0.8}},
+    };
+    for (size_t i = 0; i < COUNT_OF(looks); i++) {
+        tumble_camera camera = camera_between((vector){1, 1.5, 3}, (vector){0}, 50);
+        camera.orthographic_height = i % 2 ? 3 : 0;
+        expect_alike(draw(renderer, ours, camera, looks[i], WIDTH, HEIGHT),
+                     draw(renderer, copies, camera, looks[i], WIDTH, HEIGHT));
+        int32_t *a = draw_masks(renderer, ours, &camera, &looks[i]);
+        int32_t *b = draw_masks(renderer, copies, &camera, &looks[i]);
+        uint32_t different = 0;
+        for (size_t k = 0; k < 2 * WIDTH * HEIGHT; k++)
+            different += a[k] != b[k];
+        expect(different < 12, "%u numbers in the masks differ", different);
+        free(a);
+        free(b);
+    }
+    tumble_model_destroy(ours);
+    tumble_model_destroy(copies);
+    free(maps);
+    world_destroy(world);
+}
+
 const test instance_tests[] = {
     {NAMED(instances_look_like_copies)},
+    {NAMED(specks_look_like_copies)},
     {NAMED(a_tile_may_have_more_clusters_than_pixels)},
     {NAMED(a_far_instance_keeps_its_shape)},
     {0},

@@ -1,7 +1,9 @@
 // Finds where each cluster falls in the picture, one cluster a lane. A cluster is dropped when it
-// is out of view, faces away, or is so small as to miss every pixel centre.
+// is out of view, faces away, or is so small as to miss every pixel centre. Before that, the
+// functions at the end do the like for whole placements, and for the triangles of specks.
 #include "render/passes/stages.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { BOX_CORNERS = 8 };
@@ -159,15 +161,12 @@ static void find_screen_boxes(screen_boxes *out, const frame *frame, const draw_
         out->is_seen &= negate(out->faces_away);
 }
 
-static alpha_mode alpha_mode_of(const frame *frame, const draw_instance *instance,
-                                const cluster *cluster)
+static alpha_mode alpha_mode_of(const frame *frame, const geometry *geometry,
+                                const cluster *cluster, uint32_t material)
 {
-    // In a scene of many small meshes, the way to the material is three cache misses.
     if (!frame->materials.uses_alpha || cluster->kind != TRIANGLES)
         return ALPHA_OPAQUE;
-    const uint32_t slot = geometry_surface(instance->geometry, cluster, 0)->slot;
-    return frame->materials.items[instance->materials[slot]]
-        .alpha_modes[instance->geometry->has_alphas];
+    return frame->materials.items[material].alpha_modes[geometry->has_alphas];
 }
 
 static bool is_never_drawn(const frame *frame, const draw_instance *instance,
@@ -192,20 +191,22 @@ static draw_phase phase_of(const frame *frame, alpha_mode mode, bool faces_away)
     return faces_away ? PHASE_BACK : PHASE_FRONT;
 }
 
-uint32_t cull_clusters(const frame *frame, uint32_t instance_number, uint32_t begin, uint32_t end,
-                       uint32_t next_entry)
+uint32_t cull_clusters(const frame *frame, const draw_instance *instance, uint32_t number,
+                       uint32_t begin, uint32_t end, uint32_t next_entry)
 {
     const draw_list *list = &frame->list;
-    const draw_instance *instance = &list->instances[instance_number];
-    assert(end <= instance->geometry->cluster_count);
+    const geometry *geometry = instance->geometry;
+    assert(end <= geometry->cluster_count);
     for (uint32_t first = begin; first < end; first += LANES) {
         screen_boxes found;
         find_screen_boxes(&found, frame, instance, first, end - first);
         for (uint32_t seen = mask_bits(found.is_seen); seen;) {
             const uint32_t lane = next_lane(&seen);
-            const cluster *cluster = &instance->geometry->clusters[first + lane];
+            const cluster *cluster = &geometry->clusters[first + lane];
+            const uint32_t material =
+                instance->materials[geometry_surface(geometry, cluster, 0)->slot];
             const bool faces_away = mask_bits(found.faces_away) >> lane & 1;
-            const alpha_mode mode = alpha_mode_of(frame, instance, cluster);
+            const alpha_mode mode = alpha_mode_of(frame, geometry, cluster, material);
             if (is_never_drawn(frame, instance, cluster, mode, faces_away))
                 continue;
             list->entry_rectangles.left[next_entry] = found.left[lane];
@@ -213,8 +214,13 @@ uint32_t cull_clusters(const frame *frame, uint32_t instance_number, uint32_t be
             list->entry_rectangles.right[next_entry] = found.right[lane];
             list->entry_rectangles.bottom[next_entry] = found.bottom[lane];
             list->entries[next_entry++] = (draw_entry){
-                .instance = instance_number,
-                .cluster = first + lane,
+                .cluster = cluster,
+                .vertices = geometry->vertices + cluster->first_vertex,
+                .elements = geometry_elements(geometry, cluster),
+                .instance = number,
+                .material = material,
+                .vertex_count = cluster->vertex_count,
+                .element_count = cluster->element_count,
                 .nearest = found.nearest[lane],
                 .farthest = found.farthest[lane],
                 .phase = (uint8_t)phase_of(frame, mode, faces_away),
@@ -224,4 +230,193 @@ uint32_t cull_clusters(const frame *frame, uint32_t instance_number, uint32_t be
         }
     }
     return next_entry;
+}
+
+// Whole placements, one a lane
+
+// A speck is baked in floats, whose rounding must be a small share of this many pixels.
+#define MOST_SPECK_ROUNDING (1.0f / 32)
+
+// The range of x/w or y/w over a box that is wholly in front of the eye. At any point of the box,
+// x/w differs from the centre's value m by (x - m w) / w, and x - m w is linear.
+INLINE extent bound_extent(const float row[4], const float w_row[4], columns center,
+                           columns half_size, floats per_w, floats per_least_w)
+{
+    const floats middle = apply_row(row, center.x, center.y, center.z) * per_w;
+    const floats reach = (absolute(row[0] - middle * w_row[0]) * half_size.x +
+                          absolute(row[1] - middle * w_row[1]) * half_size.y +
+                          absolute(row[2] - middle * w_row[2]) * half_size.z) *
+                         per_least_w;
+    return (extent){middle - reach, middle + reach};
+}
+
+INLINE columns load_columns(float *const arrays[3], uint32_t first)
+{
+    return (columns){load_floats(arrays[0] + first), load_floats(arrays[1] + first),
+                     load_floats(arrays[2] + first), splat(0)};
+}
+
+void sight_placements(const frame *frame, uint32_t begin, uint32_t end, sightings *out)
+{
+    assert(end - begin <= PLACEMENTS_PER_JOB);
+    const view *view = &frame->view;
+    const placement_boxes *boxes = &frame->pose->boxes;
+    float x[4], y[4], w[4];
+    view_row_at(x, view, &view->x, boxes->origin);
+    view_row_at(y, view, &view->y, boxes->origin);
+    view_row_at(w, view, &view->w, boxes->origin);
+    const float to_origin = (float)vector_length(vector_subtract(boxes->origin, view->reference));
+    const float pixels_per_unit = (float)vector_length(view->x.gradient);
+    const floats margin =
+        pixel_margin(frame, &(draw_instance){.point_size = FLT_MAX}, splat(1)) + 2.0f / SUBPIXELS;
+    const bool has_specks = margin[0] < 0.5f && !frame->look.attribute;
+    uint32_t count = 0;
+    for (uint32_t first = begin; first < end; first += LANES) {
+        const columns center = load_columns(boxes->centers, first);
+        columns half = load_columns(boxes->half_sizes, first);
+        const floats rounding = (absolute(center.x) + absolute(center.y) + absolute(center.z) +
+                                 half.x + half.y + half.z + to_origin) *
+                                1e-6f;
+        half = (columns){half.x + rounding, half.y + rounding, half.z + rounding, half.w};
+        const floats middle_w = apply_row(w, center.x, center.y, center.z);
+        const floats reach_w = reach_along(w, half), least_w = middle_w - reach_w;
+        const floats per_w = 1 / middle_w, per_least_w = 1 / least_w;
+        const extent across = bound_extent(x, w, center, half, per_w, per_least_w);
+        const extent down = bound_extent(y, w, center, half, per_w, per_least_w);
+        const ints left = next_pixel(across.low - margin, view->axis_x, frame->width);
+        const ints top = next_pixel(down.low - margin, view->axis_y, frame->height);
+        const ints width = next_pixel(across.high + margin, view->axis_x, frame->width) - left;
+        const ints height = next_pixel(down.high + margin, view->axis_y, frame->height) - top;
+
+        // A box that comes near the eye, or whose numbers overflow, is left to its clusters.
+        const floats spread = (across.high - across.low) + (down.high - down.low);
+        const mask is_bounded =
+            less(maximum(3 * reach_w, splat(NEAR_W)), least_w) & less(spread, splat(FLT_MAX));
+        const mask is_seen = (is_bounded & less(splat_int(0), minimum(width, height))) |
+                             (negate(is_bounded) & negate(less(middle_w + reach_w, splat(0))));
+        const mask is_speck =
+            is_bounded & less(width * height, splat_int(has_specks ? MOST_SPECK_CENTERS + 1 : 0)) &
+            less(spread, splat(2 * MOST_SPECK_CENTERS)) & less(16 * reach_w, least_w) &
+            less(rounding * per_least_w * pixels_per_unit, splat(MOST_SPECK_ROUNDING));
+        const uint32_t lanes = mask_bits(is_seen & first_lanes(end - first));
+        store_selected(out->corners + count, top << 16 | left, lanes);
+        store_selected(out->sizes + count, choose(is_speck, height << 16 | width, splat_int(0)),
+                       lanes);
+        count += store_selected(out->places + count, lane_numbers() + (int32_t)first, lanes);
+    }
+    out->count = count;
+}
+
+// The triangles of specks, one speck a lane
+
+// A row of the view that is measured from each lane's pixel centre, for each lane's geometry.
+INLINE columns row_from_center(const float row[4], const float w_row[4], floats center,
+                               const columns map[4])
+{
+    const floats x = row[0] - center * w_row[0], y = row[1] - center * w_row[1],
+                 z = row[2] - center * w_row[2];
+    floats terms[4];
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        terms[i] = x * map[i].x + y * map[i].y + z * map[i].z;
+    return (columns){terms[0], terms[1], terms[2], terms[3] + (row[3] - center * w_row[3])};
+}
+
+INLINE floats apply_columns(columns row, const float point[3])
+{
+    return mul_add(row.x, splat(point[0]),
+                   mul_add(row.y, splat(point[1]), mul_add(row.z, splat(point[2]), row.w)));
+}
+
+// A vertex's offset from the centre, times its w. `slack` is the most that snapping the other end
+// of an edge can add to that edge's function.
+typedef struct speck_vertex {
+    floats x, y, slack;
+} speck_vertex;
+
+static void project_specks(speck_vertex *out, const speck_test *test, uint32_t first)
+{
+    const ints numbers = load_ints(test->numbers + first) * (int32_t)(sizeof(speck) / sizeof(quad));
+    columns map[4];
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        map[i] = load_rows(&test->specks->columns[i], numbers);
+    const float(*rows)[4] = test->rows;
+    const columns x_row = row_from_center(rows[0], rows[2], map[0].w, map);
+    columns y_row = row_from_center(rows[1], rows[2], map[1].w, map);
+    // With this sign, a front face's edge functions are positive inside.
+    const floats sign = -map[2].w;
+    y_row = (columns){y_row.x * sign, y_row.y * sign, y_row.z * sign, y_row.w * sign};
+    // Snapping moves a vertex by half a subpixel. A little more allows for rounding, and for the
+    // change of w across a speck.
+    const floats error = apply_columns(row_from_center(rows[2], rows[2], splat(0), map),
+                                       test->geometry->cluster_bounds[test->cluster].center) *
+                         (0.625f / SUBPIXELS);
+    const cluster *cluster = &test->geometry->clusters[test->cluster];
+    const vertex *vertices = test->geometry->vertices + cluster->first_vertex;
+    for (uint32_t i = 0; i < cluster->vertex_count; i++) {
+        const floats x = apply_columns(x_row, vertices[i].position);
+        const floats y = apply_columns(y_row, vertices[i].position);
+        out[i] = (speck_vertex){x, y, mul_add(absolute(x) + absolute(y), error, error * error)};
+    }
+}
+
+// From the centre, an edge function is the cross product of the edge's ends. No division by w is
+// needed, since only signs matter. With a `sign` of -1 this tests for a back face.
+INLINE floats widened_edge(speck_vertex from, speck_vertex to, float sign)
+{
+    return mul_add(from.x * sign, to.y, mul_add(from.y * -sign, to.x, from.slack + to.slack));
+}
+
+INLINE floats least_edge(speck_vertex a, speck_vertex b, speck_vertex c, float sign)
+{
+    return minimum(widened_edge(a, b, sign),
+                   minimum(widened_edge(b, c, sign), widened_edge(c, a, sign)));
+}
+
+// For each triangle, writes a bit for each lane whose centre the triangle may cover.
+INLINE void test_triangles(int32_t *results, const speck_vertex *vertices, const uint32_t *elements,
+                           uint32_t count, bool keeps_backs)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const speck_vertex a = vertices[element_corner(elements[i], 0)],
+                           b = vertices[element_corner(elements[i], 1)],
+                           c = vertices[element_corner(elements[i], 2)];
+        floats inside = least_edge(a, b, c, 1);
+        if (keeps_backs)
+            inside = maximum(inside, least_edge(a, b, c, -1));
+        results[i] = (int32_t)mask_bits(less(splat(0), inside));
+    }
+}
+
+// A triangle that is kept in vain is dropped when it is drawn, so fused arithmetic does no harm.
+uint32_t find_speck_hits(const speck_test *test, int32_t *hits)
+{
+    _Static_assert(sizeof(speck) % sizeof(quad) == 0, "specks are loaded as rows");
+    const cluster *cluster = &test->geometry->clusters[test->cluster];
+    const uint32_t *elements = geometry_elements(test->geometry, cluster);
+    const uint32_t element_count = cluster->element_count;
+    int32_t results[CLUSTER_MAX_ELEMENTS] = {0}, *end = hits;
+    for (uint32_t first = 0; first < test->count; first += LANES) {
+        speck_vertex vertices[CLUSTER_MAX_VERTICES];
+        project_specks(vertices, test, first);
+        if (test->keeps_backs)
+            test_triangles(results, vertices, elements, element_count, true);
+        else
+            test_triangles(results, vertices, elements, element_count, false);
+        const int32_t used = (int32_t)mask_bits(first_lanes(test->count - first));
+        int32_t found[CLUSTER_MAX_ELEMENTS + LANES];
+        uint32_t count = 0;
+        for (uint32_t i = 0; i < element_count; i += LANES) {
+            const ints lanes = load_ints(results + i) & used;
+            count +=
+                store_selected(found + count, lanes << CLUSTER_BITS | (lane_numbers() + (int32_t)i),
+                               mask_bits(has_bits(lanes, -1)));
+        }
+        for (uint32_t i = 0; i < count; i++)
+            for (uint32_t lanes = (uint32_t)found[i] >> CLUSTER_BITS; lanes;)
+                *end++ = (int32_t)(test->numbers[first + next_lane(&lanes)] << CLUSTER_BITS) |
+                         (found[i] & (CLUSTER_MAX_ELEMENTS - 1));
+    }
+    return (uint32_t)(end - hits);
 }

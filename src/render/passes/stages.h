@@ -14,6 +14,8 @@
 #else
 #define KERNEL(name) name##_baseline
 #endif
+#define sight_placements KERNEL(sight_placements)
+#define find_speck_hits KERNEL(find_speck_hits)
 #define cull_clusters KERNEL(cull_clusters)
 #define bin_clusters KERNEL(bin_clusters)
 #define clip_triangle KERNEL(clip_triangle)
@@ -155,8 +157,11 @@ INLINE ints pixel_code_of(ints x, ints y, int32_t width, int32_t height)
            clamp((y + (SUBPIXELS - 1)) >> SUBPIXEL_BITS, 0, height) << 8;
 }
 
-uint32_t cull_clusters(const frame *frame, uint32_t instance, uint32_t begin, uint32_t end,
-                       uint32_t next_entry);
+// These three are described in kernels.h.
+void sight_placements(const frame *frame, uint32_t begin, uint32_t end, sightings *out);
+speck_kernel find_speck_hits;
+uint32_t cull_clusters(const frame *frame, const draw_instance *instance, uint32_t number,
+                       uint32_t begin, uint32_t end, uint32_t next_entry);
 
 // Lists the draw list's entries that touch the tile.
 void bin_clusters(const frame *frame, tile *tile);

@@ -250,4 +250,5 @@ static void finish_step(const frame *frame, const target *target, tile *tile)
     write_pixels(frame, target, tile, !sums && !has_backdrop);
 }
 
-const kernels KERNEL(kernels) = {cull_clusters, draw_tile, finish_step, shrink_behind};
+const kernels KERNEL(kernels) = {sight_placements, find_speck_hits, cull_clusters,
+                                 draw_tile,        finish_step,     shrink_behind};

@@ -14,11 +14,6 @@ INLINE ints shade_of(const frame *frame, floats value)
     return gather(frame->channel.shades, round_to_ints(clamp(value, 0, 1) * (CHANNEL_SHADES - 1)));
 }
 
-static const placement *placement_of(const frame *frame, const draw *draw)
-{
-    return &frame->placements[draw->instance - frame->list.instances];
-}
-
 // The height is measured from the pivot, so that survey coordinates keep their precision.
 static void find_heights(floats values[3], const frame *frame, const draw *draw,
                          const placement *placement, const triangles *triangles)
@@ -120,7 +115,7 @@ static void set_up_deviation(planes *to, const frame *frame, const draw *draw,
 
 void set_up_channel(planes *to, const frame *frame, const draw *draw, const triangles *triangles)
 {
-    const placement *placement = placement_of(frame, draw);
+    const placement *placement = draw->instance->placement;
     if (channel_is_measured(frame->look.channel)) {
         (frame->look.channel == TUMBLE_CHANNEL_DEFECTS ? set_up_defects : set_up_deviation)(
             to, frame, draw, placement, triangles);

@@ -37,25 +37,23 @@ static void find_sides(splat_instance *instance, const frame *frame)
     }
 }
 
-static void prepare_instance(splat_instance *instance, const frame *given,
+static void prepare_instance(splat_instance *instance, const frame *frame,
                              const placement *placement)
 {
-    frame frame = *given;
-    frame.list.instances = &instance->drawn;
-    cull_prepare_instance(&frame, &(pose){.placements = (struct placement *)placement}, 0);
-    const view *view = &frame.view;
+    cull_prepare_instance(&instance->drawn, frame, placement);
+    const view *view = &frame->view;
     const float *row = view->is_orthographic ? instance->drawn.z : instance->drawn.w;
     for (int i = 0; i < 4; i++)
         instance->distance[i] = row[i] * view->distance_scale;
     instance->distance[3] += view->distance_offset;
     // However close the camera comes to its target, the target stays in the picture.
     const double scale = affine_largest_scale(&placement->transform);
-    const double near = fmin(SPLAT_NEAR_DISTANCE * scale, frame.camera.distance / 2);
+    const double near = fmin(SPLAT_NEAR_DISTANCE * scale, frame->camera.distance / 2);
     instance->near = view->is_orthographic ? 0 : (float)near;
     instance->part = placement->first_part;
-    find_sides(instance, given);
-    const tumble_detail *detail = frame.look.detail;
-    const uint32_t mesh = frame.pose->scene->instances[placement->instance].mesh;
+    find_sides(instance, frame);
+    const tumble_detail *detail = frame->look.detail;
+    const uint32_t mesh = frame->pose->scene->instances[placement->instance].mesh;
     instance->roots =
         tumble_detail_has_levels(detail) ? detail->roots[mesh].of_kind[POINTS] : (patch_range){0};
     instance->pixel_size = fminf(view->pixel_width, view->pixel_height) / scale;

@@ -333,28 +333,34 @@ uint32_t clip_line(const frame *frame, const tile *tile, uint32_t from, uint32_t
 
 // A large model's clusters come from main memory, so the next cluster is fetched while one is
 // drawn.
-static void prefetch_cluster(const draw_list *list, uint32_t entry)
+PREFETCHER void prefetch_cluster(const draw_list *list, uint32_t entry)
 {
-    const draw next = draw_list_get(list, entry);
-    for (uint32_t i = 0; i < next.cluster->vertex_count; i += CACHE_LINE / sizeof(vertex))
-        __builtin_prefetch(next.vertices + i);
-    for (uint32_t i = 0; i < next.cluster->element_count; i += CACHE_LINE / sizeof(uint32_t))
-        __builtin_prefetch(next.elements + i);
+    const draw_entry *next = &list->entries[entry];
+    prefetch_bytes(&list->instances[next->instance], sizeof(draw_instance));
+    __builtin_prefetch(next->cluster);
+    prefetch_bytes(next->vertices, next->vertex_count * sizeof(vertex));
+    prefetch_bytes(next->elements, next->element_count * sizeof(uint32_t));
+}
+
+static uint32_t skip_hidden(const frame *frame, const tile *tile, uint32_t place, uint32_t end)
+{
+    while (place < end && (is_before_ceilings(frame, tile, tile->draws[place]) ||
+                           is_occluded(frame, tile, tile->draws[place])))
+        place++;
+    return place;
 }
 
 void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end)
 {
     assert(begin <= end && end <= tile->draw_count);
-    for (uint32_t i = begin; i < end; i++) {
-        if (is_before_ceilings(frame, tile, tile->draws[i]) ||
-            is_occluded(frame, tile, tile->draws[i]))
-            continue;
+    for (uint32_t i, next = begin; (i = skip_hidden(frame, tile, next, end)) < end;) {
         const raster raster = {frame, tile, draw_list_get(&frame->list, tile->draws[i]),
                                .first_id = (int32_t)(i << CLUSTER_BITS)};
         tile->scratch.ready_cutouts = 0;
         transform_vertices(&raster);
-        if (i + 1 < end)
-            prefetch_cluster(&frame->list, tile->draws[i + 1]);
+        next = skip_hidden(frame, tile, i + 1, end);
+        if (next < end)
+            prefetch_cluster(&frame->list, tile->draws[next]);
         if (is_style_filled(frame) && cluster_element_kind(raster.draw.cluster) == TRIANGLES)
             rasterize_triangles(&raster);
         else
