@@ -41,6 +41,7 @@ public_headers = files(
   'include/tumble/common.h',
   'include/tumble/model.h',
   'include/tumble/pose.h',
+  'include/tumble/scene.h',
   'include/tumble/camera.h',
   'include/tumble/detail.h',
   'include/tumble/render.h',

@@ -86,6 +86,13 @@ TUMBLE_API tumble_model *tumble_model_load_all(const char *const *paths, size_t 
                                                const tumble_load_options *options,
                                                tumble_error *error);
 
+// glTF's metallic-roughness values. A mesh that is given none is a non-metal of roughness 0.6.
+typedef struct tumble_material {
+    uint32_t color; // 0xAARRGGBB or 0xRRGGBB, which multiplies the mesh's other colours; or 0.
+    float metallic, roughness, transmission; // Each from 0 to 1.
+    float emission[3];                       // Linear red, green and blue.
+} tumble_material;
+
 // An indexed triangle mesh in the caller's memory.
 typedef struct tumble_arrays {
     const float *positions; // x, y, z for each vertex.
@@ -93,11 +100,16 @@ typedef struct tumble_arrays {
     const uint32_t *colors; // For each vertex, 0xAARRGGBB or throughout 0xRRGGBB; or NULL.
     const float *texcoords; // u, v for each vertex, with v upward; or NULL.
     size_t vertex_count;
-    const uint32_t *indices; // Three a triangle, anticlockwise. NULL makes a point cloud.
+    const uint32_t *indices; // Three a triangle, anticlockwise. No elements make a point cloud.
     size_t triangle_count;
     const uint32_t *texture; // 0xAARRGGBB, the top row first; or NULL.
     uint32_t texture_width, texture_height;
     const double *double_positions; // In place of `positions`, for coordinates that need them.
+    // For each triangle, in place of `colors`; or NULL. A vertex is repeated where colours meet.
+    const uint32_t *face_colors;
+    const uint32_t *line_indices; // Two a line.
+    size_t line_count;
+    const tumble_material *material; // Or NULL.
 } tumble_arrays;
 
 // Copies what it needs from `arrays`.
@@ -134,6 +146,15 @@ TUMBLE_API tumble_bounds tumble_model_bounds(const tumble_model *model);
 TUMBLE_API size_t tumble_model_triangle_count(const tumble_model *model);
 TUMBLE_API size_t tumble_model_line_count(const tumble_model *model);
 TUMBLE_API size_t tumble_model_point_count(const tumble_model *model);
+
+// The model as one mesh, with each instance in its place. The faces are in the order of an image's
+// `faces`, and a triangle that could not be drawn is 0, 0, 0.
+TUMBLE_API size_t tumble_model_vertex_count(const tumble_model *model);
+TUMBLE_API size_t tumble_model_face_count(const tumble_model *model);
+// Writes three numbers for each vertex and for each face. Either array may be NULL. Fails only with
+// TUMBLE_ERROR_LIMIT, when the indices would not fit.
+TUMBLE_API tumble_status tumble_model_copy_arrays(const tumble_model *model, double *vertices,
+                                                  uint32_t *faces);
 
 // How many of the points are Gaussian splats, and the highest degree of their harmonics.
 TUMBLE_API size_t tumble_model_splat_count(const tumble_model *model);

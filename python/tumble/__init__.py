@@ -6,11 +6,12 @@
 """
 
 from tumble._camera import Camera
-from tumble._frame import Frame
+from tumble._frame import Frame, Frames
 from tumble._library import ArgumentError, Error, FileError, OutOfMemoryError, version
 from tumble._look import Environment
 from tumble._model import Clip, Deviation, Group, Model, Report, load, mesh, splats
-from tumble._render import render
+from tumble._render import Hit, pick, render
+from tumble._scene import Light, Object, Scene
 
 __version__ = version()
 __all__ = [
@@ -22,12 +23,18 @@ __all__ = [
     "Error",
     "FileError",
     "Frame",
+    "Frames",
     "Group",
+    "Hit",
+    "Light",
     "Model",
+    "Object",
     "OutOfMemoryError",
     "Report",
+    "Scene",
     "load",
     "mesh",
+    "pick",
     "render",
     "splats",
 ]

@@ -3,49 +3,26 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from tumble import _arrays
-from tumble._library import ArgumentError, CData, c_string, call, choose, ffi, lib
+from tumble._library import ArgumentError, CData, call, ffi, lib
 from tumble._model import Model
+from tumble._scene import Scene, Subject, model_of, own_subject
 
-AXES = {
-    "x": (1, 0, 0),
-    "y": (0, 1, 0),
-    "z": (0, 0, 1),
-    "-x": (-1, 0, 0),
-    "-y": (0, -1, 0),
-    "-z": (0, 0, -1),
-}
+MOST_KEPT_FRAMINGS = 4096
 
 
-def _point(name: str, value: ArrayLike) -> list[float]:
-    point = _arrays.numbers(name, value, (3,))
-    if not np.isfinite(point).all():
-        raise ArgumentError(f"{name} is not finite")
-    return [float(number) for number in point]
-
-
-def _up(value: str | ArrayLike) -> list[float] | None:
-    """None is the model's own."""
-    if isinstance(value, str):
-        return _point("up", AXES[value]) if choose("up", value, ["auto", *AXES]) else None
-    if not np.any(_point("up", value)):
-        raise ArgumentError("up has no length")
-    return _point("up", value)
-
-
-def _upright(model: Model, up: list[float] | None, fov: float, ortho_height: float) -> CData:
-    camera = ffi.new("tumble_camera *")
-    camera[0] = lib.tumble_camera_framing(lib.tumble_model_bounds(model._pointer), 1)
+def _facing_front(model: Model, up: list[float] | None, fov: float, ortho_height: float) -> CData:
+    camera = ffi.new("tumble_camera *", {"orientation": [0, 0, 0, 1], "up": [0, 1, 0]})
+    camera.distance, camera.field_of_view, camera.orthographic_height = 1, fov, ortho_height
     lib.tumble_camera_set_up(camera, up or model.up)
-    camera.field_of_view, camera.orthographic_height = fov, ortho_height
     return camera
 
 
 def _framing(
-    subject: Model,
+    subject: Model | Scene,
+    own_framings: dict[object, bytes],
     turn: tuple[float, float],
     up: list[float] | None,
     fov: float,
@@ -53,12 +30,23 @@ def _framing(
     model: Model,
     size: tuple[int, int],
 ) -> CData:
-    camera = _upright(subject, up, fov, float(ortho))
-    if (turn, up, fov, ortho) == ((0, 0), None, 45, False):  # This view may be from within a place.
-        camera[0] = lib.tumble_camera_framing_model(subject._pointer, size[0] / size[1])
+    """A model keeps its framings for all cameras. A scene moves, so its camera keeps them."""
+    framings = subject._framings if isinstance(subject, Model) else own_framings
+    key = turn, *(up or ()), fov, ortho, size[0] / size[1]
+    if known := framings.get(key):
+        camera = ffi.new("tumble_camera *")
+        ffi.buffer(camera)[:] = known
         return camera
-    lib.tumble_camera_orbit(camera, *turn)
-    lib.tumble_camera_frame_model(camera, subject._pointer, ffi.NULL, size[0] / size[1])
+    shown = model_of(subject)
+    camera = _facing_front(shown, up, fov, float(ortho))
+    if (turn, up, fov, ortho) == ((35, 25), None, 45, False):  # It may be from within a place.
+        camera[0] = lib.tumble_camera_framing_model(shown._pointer, size[0] / size[1])
+    else:
+        lib.tumble_camera_orbit(camera, *turn)
+        lib.tumble_camera_frame_model(camera, shown._pointer, ffi.NULL, size[0] / size[1])
+    if len(framings) >= MOST_KEPT_FRAMINGS:
+        framings.clear()
+    framings[key] = ffi.buffer(camera)[:]
     return camera
 
 
@@ -71,7 +59,7 @@ def _looking(
     model: Model,
     size: tuple[int, int],
 ) -> CData:
-    camera = _upright(model, up, fov, ortho_height)
+    camera = _facing_front(model, up, fov, ortho_height)
     lib.tumble_camera_look_at(camera, eye, target)
     return camera
 
@@ -84,11 +72,7 @@ def _pinhole(fields: dict[str, object], model: Model, size: tuple[int, int]) -> 
 
 
 def _from_file(which: str | int, model: Model, size: tuple[int, int]) -> CData:
-    index, count = which, len(model.cameras)
-    if isinstance(which, str):
-        index = lib.tumble_model_find_camera(model._pointer, c_string(which))
-    if index not in range(count):
-        raise ArgumentError(f"there is no camera {which!r} among the model's {count}")
+    index = model._find("camera", which)
     return ffi.new("tumble_camera *", lib.tumble_camera_from_model(model._pointer, index))
 
 
@@ -101,7 +85,7 @@ class Camera:
 
     @staticmethod
     def framing(
-        model: Model,
+        model: Subject,
         azimuth: float = 35,
         elevation: float = 25,
         *,
@@ -109,9 +93,13 @@ class Camera:
         ortho: bool = False,
         up: str | ArrayLike = "auto",
     ) -> "Camera":
-        """Fills the picture with the model. Angles are in degrees, and 0, 0 is the front."""
-        turn = _point("an angle", [azimuth - 35, elevation - 25, fov])
-        return Camera(partial(_framing, model, (turn[0], turn[1]), _up(up), fov, ortho))
+        """Fills the picture with the model. Angles are in degrees, and 0, 0 is the front.
+
+        A scene is framed as it stands when the camera is first used, and the camera then stays.
+        """
+        azimuth, elevation, fov = _arrays.point("an angle", [azimuth, elevation, fov])
+        lens = _arrays.up(up), fov, bool(ortho)
+        return Camera(partial(_framing, own_subject(model), {}, (azimuth, elevation), *lens))
 
     @staticmethod
     def look_at(
@@ -123,10 +111,10 @@ class Camera:
         up: str | ArrayLike = "auto",
     ) -> "Camera":
         """As gluLookAt. `fov` is vertical, and an `ortho_height` makes it orthographic."""
-        ends = _point("eye", eye), _point("target", target)
+        ends = _arrays.point("eye", eye), _arrays.point("target", target)
         if ends[0] == ends[1]:
             raise ArgumentError("eye and target are the same point")
-        return Camera(partial(_looking, *ends, _up(up), fov, ortho_height))
+        return Camera(partial(_looking, *ends, _arrays.up(up), fov, ortho_height))
 
     @staticmethod
     def from_file(which: str | int = 0) -> "Camera":

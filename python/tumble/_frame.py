@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,7 @@ class Frame:
     normals: NDArray[np.float32]  # Unit vectors in the scene's axes, or 0.
     ids: NDArray[np.int32]  # Places in the model's parts, or -1.
     faces: NDArray[np.int32]  # Triangles, in the order given, or -1.
+    objects: NDArray[np.int32]  # A scene's objects or a model's files, in their order, or -1.
 
     def __init__(self, arrays: Mapping[str, Array], K: Array, world_to_camera: Array) -> None:
         self.__dict__.update(arrays)
@@ -45,3 +46,22 @@ class Frame:
 
     def __repr__(self) -> str:
         return f"<tumble.Frame: {', '.join(self.__dict__)}>"
+
+
+class Frames(Frame):
+    """The views of many cameras. Each array has one more axis, first, and an item is a Frame."""
+
+    def __len__(self) -> int:
+        return len(self.K)
+
+    def __getitem__(self, index: int) -> Frame:
+        arrays = {name: array[index] for name, array in self.__dict__.items()}
+        return Frame(arrays, arrays["K"], arrays["world_to_camera"])
+
+    def __iter__(self) -> Iterator[Frame]:
+        return map(self.__getitem__, range(len(self)))
+
+    def png(self) -> bytes:
+        """The views' colours, one under another."""
+        column = self.color.reshape(-1, *self.color.shape[2:])
+        return Frame({"color": column}, self.K, self.world_to_camera).png()

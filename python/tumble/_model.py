@@ -1,17 +1,18 @@
 """Models, from files and from arrays."""
 
+import io
 import os
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tumble import _arrays
+from tumble import _arrays, _trimesh
 from tumble._library import ArgumentError, CData, PathLike, c_string, call, create
-from tumble._library import ffi, lib, progress_callback, text
+from tumble._library import exception_for, ffi, lib, progress_callback, text
 
 
 class Group(NamedTuple):
@@ -59,10 +60,13 @@ class Deviation(NamedTuple):
 class Model:
     """It never changes, so threads may share it. A pickle holds only the way to make it again."""
 
-    def __init__(self, pointer: CData, remake: Callable[[], "Model"], owner: object = None) -> None:
+    def __init__(
+        self, pointer: CData, remake: Callable[[], "Model"] | None, owner: object = None
+    ) -> None:
         """Use load() or mesh()."""
         self._pointer, self._remake, self._owner = pointer, remake, owner
         self._moment: tuple[int, float] | None = None  # The clip and the time of a pose.
+        self._framings: dict[object, bytes] = {}  # What Camera.framing() has worked out.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._remake, ()
@@ -74,6 +78,38 @@ class Model:
     def _list(self, kind: str) -> list[CData]:
         count = getattr(lib, f"tumble_model_{kind}_count")(self._pointer)
         return [getattr(lib, f"tumble_model_{kind}")(self._pointer, i) for i in range(count)]
+
+    def _find(self, kind: str, which: str | int) -> int:
+        """A clip or a camera, by the command's name for it or by its index."""
+        index, count = which, getattr(lib, f"tumble_model_{kind}_count")(self._pointer)
+        if isinstance(which, str):
+            index = getattr(lib, f"tumble_model_find_{kind}")(self._pointer, c_string(which))
+        if index not in range(count):
+            raise ArgumentError(f"there is no {kind} {which!r} among the model's {count}")
+        return int(index)
+
+    def _copy_arrays(self, vertices: _arrays.Array | None, faces: _arrays.Array | None) -> None:
+        status = lib.tumble_model_copy_arrays(
+            self._pointer,
+            ffi.NULL if vertices is None else ffi.from_buffer("double[]", vertices),
+            ffi.NULL if faces is None else ffi.from_buffer("uint32_t[]", faces),
+        )
+        if status != lib.TUMBLE_OK:
+            raise exception_for(status, "the model's instances are too many for one mesh")
+
+    @cached_property
+    def vertices(self) -> NDArray[np.float64]:
+        """n by 3, with every instance in its place."""
+        vertices = np.empty((lib.tumble_model_vertex_count(self._pointer), 3))
+        self._copy_arrays(vertices, None)
+        return _arrays.read_only(vertices)
+
+    @cached_property
+    def faces(self) -> NDArray[np.uint32]:
+        """n by 3 places in `vertices`. A frame's `faces` are places in this."""
+        faces = np.empty((lib.tumble_model_face_count(self._pointer), 3), np.uint32)
+        self._copy_arrays(None, faces)
+        return _arrays.read_only(faces)
 
     @property
     def triangles(self) -> int:
@@ -141,12 +177,8 @@ class Model:
 
     def pose(self, animation: str | int = 0, time: float = 0) -> "Model":
         """The model at a moment of a clip, named as for --animation, or by its index from 0."""
-        index, count = animation, len(self.animations)
-        if isinstance(animation, str):
-            index = lib.tumble_model_find_clip(self._pointer, c_string(animation))
-        if index not in range(count):
-            raise ArgumentError(f"there is no clip {animation!r} among the model's {count}")
-        return self._posed((int(index), time), partial(self.pose, animation, time))
+        moment = self._find("clip", animation), time
+        return self._posed(moment, partial(self.pose, animation, time))
 
     def variant(self, name: str | None) -> "Model":
         """The model with the materials of one of its `variants`, or of none. Nothing is read."""
@@ -204,15 +236,57 @@ def _load_options(normalize: bool, transform: ArrayLike | None, threads: int) ->
     options.flags = lib.TUMBLE_LOAD_NORMALIZE if normalize else 0
     if transform is None:
         return [options]
-    matrix = _arrays.numbers("transform", transform, (3, 4), (4, 4))
-    if len(matrix) == 4 and list(matrix[3]) != [0, 0, 0, 1]:
-        raise ArgumentError("transform does not end with the row 0, 0, 0, 1; is it transposed?")
-    options.transform = rows = ffi.new("double[]", matrix[:3].ravel().tolist())
+    matrix = _arrays.affine_rows("transform", transform)
+    options.transform = rows = ffi.new("double[]", matrix.ravel().tolist())
     return [options, rows]
 
 
+class Readable(Protocol):
+    def read(self) -> bytes | str:
+        ...
+
+
+Source = PathLike | bytes | bytearray | memoryview | Readable
+
+
+def _path_or_bytes(source: Source) -> str | bytes:
+    """A file that is open at its start goes by its path, so that its textures are found."""
+    if isinstance(source, (str, os.PathLike)):
+        return os.fsdecode(source)
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        return bytes(source)
+    if not hasattr(source, "read"):
+        raise TypeError(f"a {type(source).__name__} is not a path, bytes or a file object")
+    buffer = getattr(source, "buffer", source)
+    if isinstance(buffer, io.BufferedReader) and isinstance(buffer.raw, io.FileIO):
+        path = buffer.name
+        if isinstance(path, str) and os.path.isfile(path) and buffer.tell() == 0:
+            if os.path.samestat(os.stat(path), os.fstat(buffer.fileno())):
+                return path
+    content = source.read()
+    return content.encode() if isinstance(content, str) else bytes(content)
+
+
+def _name_sources(
+    sources: list[str | bytes], name: str, options: CData, kept: list[CData]
+) -> list[CData]:
+    """Gives the names to load, and puts bytes among the options' memory files."""
+    contents = [source for source in sources if isinstance(source, bytes)]
+    if not contents:
+        return [c_string(os.fsdecode(path)) for path in sources]
+    if len(contents) < len(sources):
+        raise ArgumentError("paths and bytes cannot be loaded together")
+    names = [c_string(f"{i}/{name}" if i else name) for i in range(len(contents))]
+    buffers = [ffi.from_buffer(content) for content in contents]
+    files = ffi.new("tumble_memory_file[]", [*zip(names, buffers, map(len, contents))])
+    kept += files, buffers
+    options.memory_files, options.memory_file_count = files, len(files)
+    return names
+
+
 def load(
-    *paths: PathLike,
+    *sources: Source,
+    name: str | None = None,
     normalize: bool = False,
     faces_only: bool = False,
     transform: ArrayLike | None = None,
@@ -223,8 +297,9 @@ def load(
     quality: float | None = None,
     threads: int = 0,
 ) -> Model:
-    """Reads one file, or several as one scene.
+    """Reads one file, or several as one scene. Each is a path, bytes or a file object.
 
+    Bytes go by `name`, whose extension gives the format where the content does not tell it.
     `transform` is a 4x4 matrix, applied after `normalize`. The rest are the command's flags.
     """
     options, *kept = _load_options(normalize, transform, threads)
@@ -241,12 +316,16 @@ def load(
         word = _arrays.surface_colors(_arrays.color("color", color))
         kept.append(ffi.new("uint32_t *", int(word)))
         options.colors, options.color_count = kept[-1], 1
-    names = [c_string(path) for path in paths]
+    own_name = getattr(sources[0], "name", None) if sources else None
+    name = name or os.path.basename(own_name if isinstance(own_name, str) else "") or "model"
+    read = [_path_or_bytes(source) for source in sources]
+    names = _name_sources(read, name, options, kept)
     destroy = lib.tumble_model_destroy
     pointer = create(lib.tumble_model_load_all, destroy, names, len(names), options)
     remake = partial(
         load,
-        *[os.path.abspath(path) for path in paths],
+        *[os.path.abspath(source) if isinstance(source, str) else source for source in read],
+        name=name,
         normalize=normalize,
         faces_only=faces_only,
         transform=deepcopy(transform),
@@ -261,31 +340,48 @@ def load(
 
 
 def mesh(
-    vertices: ArrayLike,
+    vertices: ArrayLike | _trimesh.Trimesh,
     faces: ArrayLike | Sequence[Sequence[int]] | None = None,
     *,
+    lines: ArrayLike | None = None,
     colors: ArrayLike | None = None,
+    face_colors: ArrayLike | None = None,
     normals: ArrayLike | None = None,
     uv: ArrayLike | None = None,
     texture: ArrayLike | None = None,
+    color: _arrays.Color | None = None,
+    metallic: float | None = None,
+    roughness: float | None = None,
+    transmission: float | None = None,
+    emission: ArrayLike | None = None,
     normalize: bool = False,
     transform: ArrayLike | None = None,
     threads: int = 0,
 ) -> Model:
-    """Makes triangles, which run anticlockwise, or without `faces` a point cloud.
+    """Makes triangles, which run anticlockwise, and `lines`; or with neither a point cloud.
 
     `colors`, `normals` and `uv` have a row for each vertex, and v runs up the `texture`. A
-    colour's fourth number is its opacity.
+    colour's fourth number is its opacity. `color` and the next four are glTF's material values.
+    A trimesh object may take the place of `vertices`, and brings its faces and colours.
     """
-    positions = _arrays.packed("vertices", vertices, np.float64, (None, 3))
+    if _trimesh.is_trimesh(vertices):
+        given = {name: value for name, value in locals().items() if value is not None}
+        own = _trimesh.mesh_keywords(given.pop("vertices"))
+        if given.keys() & {"colors", "face_colors"}:
+            own |= {"colors": None, "face_colors": None}
+        return mesh(**own | given)
+    positions = _arrays.packed("vertices", cast(ArrayLike, vertices), np.float64, (None, 3))
     count = len(positions)
     buffers = {"double_positions": positions}
     if faces is not None and np.size(faces) > 0:
-        buffers["indices"] = _arrays.indices(faces, count)
+        buffers["indices"] = _arrays.indices("face", faces, 3, count)
+    if lines is not None and np.size(lines) > 0:
+        buffers["line_indices"] = _arrays.indices("line", lines, 2, count)
     if colors is not None:
-        rows = _arrays.numbers("colors", colors, (count, 3), (count, 4), (3,), (4,))
-        words = _arrays.colors("colors", np.broadcast_to(rows, (count, rows.shape[-1])))
-        buffers["colors"] = _arrays.surface_colors(words)
+        buffers["colors"] = _surface_colors("colors", colors, count)
+    if face_colors is not None:
+        face_count = len(buffers.get("indices", ()))
+        buffers["face_colors"] = _surface_colors("face_colors", face_colors, face_count)
     if normals is not None:
         buffers["normals"] = _arrays.packed("normals", normals, np.float32, (count, 3))
     if uv is not None:
@@ -293,22 +389,43 @@ def mesh(
     if texture is not None:
         image = _arrays.numbers("texture", texture, (None, None, 3), (None, None, 4))
         buffers["texture"] = _arrays.colors("texture", image)
-    return _from_buffers(buffers, normalize, deepcopy(transform), threads)
+    material = {
+        "color": 0 if color is None else int(_arrays.surface_colors(_arrays.color("color", color))),
+        "metallic": metallic or 0,
+        "roughness": 0.6 if roughness is None else roughness,
+        "transmission": transmission or 0,
+        "emission": [0, 0, 0] if emission is None else _arrays.point("emission", emission),
+    }
+    return _from_buffers(buffers, material, normalize, deepcopy(transform), threads)
+
+
+def _surface_colors(name: str, colors: ArrayLike, count: int) -> _arrays.Array:
+    """From a row for each of `count`, or one row for all."""
+    rows = _arrays.numbers(name, colors, (count, 3), (count, 4), (3,), (4,))
+    words = np.full(count, _arrays.color(name, rows)) if rows.ndim == 1 else None
+    return _arrays.surface_colors(_arrays.colors(name, rows) if words is None else words)
 
 
 def _from_buffers(
-    buffers: dict[str, _arrays.Array], normalize: bool, transform: ArrayLike | None, threads: int
+    buffers: dict[str, _arrays.Array],
+    material: dict[str, Any],
+    normalize: bool,
+    transform: ArrayLike | None,
+    threads: int,
 ) -> Model:
     """Each buffer is a field of tumble_arrays. The model keeps them, for its pickles."""
     arrays = ffi.new("tumble_arrays *", {"vertex_count": len(buffers["double_positions"])})
     arrays.triangle_count = len(buffers.get("indices", ()))
+    arrays.line_count = len(buffers.get("line_indices", ()))
+    values = ffi.new("tumble_material *", material)  # It lasts until this function returns.
+    arrays.material = values
     if "texture" in buffers:
         arrays.texture_height, arrays.texture_width = buffers["texture"].shape
     for field, buffer in buffers.items():
         setattr(arrays, field, ffi.cast("void *", buffer.ctypes.data))
     options, *_kept = _load_options(normalize, transform, threads)
     pointer = create(lib.tumble_model_from_arrays, lib.tumble_model_destroy, arrays, options)
-    remake = partial(_from_buffers, buffers, normalize, transform, threads)
+    remake = partial(_from_buffers, buffers, material, normalize, transform, threads)
     return Model(pointer, remake)
 
 

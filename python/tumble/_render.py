@@ -4,14 +4,15 @@ import multiprocessing
 import operator
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from tumble import _arrays
 from tumble._camera import Camera
-from tumble._frame import Frame
+from tumble._frame import Frame, Frames
 from tumble._library import ArgumentError, CData, PathLike, choose, create, exception_for, ffi
 from tumble._library import is_main_thread, lib, only_in_this_process, progress_callback, run, text
 from tumble._look import (
@@ -27,6 +28,7 @@ from tumble._look import (
     hidden_parts,
 )
 from tumble._model import Model
+from tumble._scene import Subject, model_of, own_subject
 
 # Each output's field of the image, its dtype, and the shape of one pixel.
 OUTPUTS = {
@@ -35,6 +37,7 @@ OUTPUTS = {
     "normals": ("normals", "f4", (3,)),
     "ids": ("parts", "i4", ()),
     "faces": ("faces", "i4", ()),
+    "objects": ("objects", "i4", ()),
 }
 
 _local = threading.local()
@@ -58,26 +61,66 @@ def _switch(keyword: str, value: bool | str) -> bool:
     return choose(keyword, value, ("off", "on")) == 1 if isinstance(value, str) else bool(value)
 
 
-def _image(
-    size: tuple[int, int], outputs: str | Iterable[str]
-) -> tuple[CData, dict[str, _arrays.Array]]:
+def _checked_size(size: tuple[int, int]) -> tuple[int, int]:
     if len(size) != 2 or not all(1 <= side <= lib.TUMBLE_MAX_IMAGE_SIZE for side in size):
         raise ArgumentError(f"size is {size}; each side must be 1 to {lib.TUMBLE_MAX_IMAGE_SIZE}")
-    width, height = map(operator.index, size)
-    image = ffi.new("tumble_image *", {"width": width, "height": height})
-    image.format = lib.TUMBLE_PIXELS_RGBA8
-    arrays = {}
+    return operator.index(size[0]), operator.index(size[1])
+
+
+def _point_at(images: CData, field: str, array: _arrays.Array, step: int) -> None:
+    """Each image's picture is `step` bytes after the one before."""
+    start = ffi.cast("char *", ffi.from_buffer(array))
+    for index, image in enumerate(images):
+        setattr(image, field, ffi.cast("void *", start + index * step))
+
+
+def _images(
+    count: int | None, size: tuple[int, int], outputs: str | Iterable[str]
+) -> tuple[CData, dict[str, _arrays.Array]]:
+    """With None there is one image, and the arrays have no axis of views."""
+    fields = {"width": size[0], "height": size[1], "format": lib.TUMBLE_PIXELS_RGBA8}
+    images = ffi.new("tumble_image[]", [fields] * (1 if count is None else count))
+    arrays, views = {}, () if count is None else (count,)
     for name in [outputs] if isinstance(outputs, str) else outputs:
         choose("an output", name, OUTPUTS)
         field, dtype, pixel = OUTPUTS[name]
-        arrays[name] = np.empty((height, width, *pixel), dtype)
-        setattr(image, field, ffi.cast("void *", ffi.from_buffer(arrays[name])))
-    return image, arrays
+        array = arrays[name] = np.empty((*views, size[1], size[0], *pixel), dtype)
+        _point_at(images, field, array, array.strides[0])
+    return images, arrays
 
 
-def render(
-    model: Model,
-    camera: Camera | None = None,
+def _background_pictures(value: ArrayLike, count: int, size: tuple[int, int]) -> _arrays.Array:
+    """One picture, or one for each camera, as bytes of red, green, blue and alpha."""
+    shapes = [(*views, size[1], size[0], depth) for views in ((), (count,)) for depth in (3, 4)]
+    array = _arrays.numbers("background", value, *shapes)
+    if array.dtype != np.uint8:
+        array = _arrays.colors("background", array)[..., None] >> np.uint32([16, 8, 0, 24]) & 255
+    pictures = np.full((*array.shape[:-1], 4), 255, np.uint8)
+    pictures[..., : array.shape[-1]] = array
+    return pictures
+
+
+def _matrices(views: CData, size: tuple[int, int]) -> tuple[_arrays.Array, _arrays.Array]:
+    """Each view's K, and its world_to_camera."""
+    pinholes = [lib.tumble_camera_to_pinhole(views + i, *size) for i in range(len(views))]
+    numbers = np.frombuffer(ffi.buffer(ffi.new("tumble_pinhole[]", pinholes)))
+    numbers = numbers.reshape(-1, ffi.sizeof("tumble_pinhole") // 8)
+    return numbers[:, :9].reshape(-1, 3, 3).copy(), numbers[:, 9:25].reshape(-1, 4, 4).copy()
+
+
+@overload
+def render(model: Subject, camera: Sequence[Camera], *arguments: Any, **keywords: Any) -> Frames:
+    ...
+
+
+@overload
+def render(model: Subject, camera: Camera | None = None, *arguments: Any, **keywords: Any) -> Frame:
+    ...
+
+
+def render(  # type: ignore[misc]
+    model: Subject,
+    camera: Camera | Sequence[Camera] | None = None,
     size: tuple[int, int] = (640, 480),
     outputs: str | Iterable[str] = ("color", "depth"),
     *,
@@ -104,17 +147,25 @@ def render(
     threads: int | None = None,
     cpu: str = "best",
 ) -> Frame:
-    """Draws `outputs`, of color, depth, normals, ids and faces, at `size`: width and height.
+    """Draws `outputs`, of color, depth, normals, ids, faces and objects, at a width and a height.
 
-    The keywords are the command's flags, but the default background is transparent. `hide` and
-    `only` take globs or parts' places. Without a camera the model is framed. It releases the GIL.
+    A list of cameras gives Frames, drawn on every core. Without a camera the model is framed.
+    The keywords are the command's flags, but the default background is transparent, and may be a
+    picture of the same size. `hide` and `only` take globs or parts' places. It releases the GIL.
     """
-    if not isinstance(model, Model) or not isinstance(camera, (Camera, type(None))):
-        raise TypeError("render() takes a tumble.Model, and then a tumble.Camera")
+    subject = own_subject(model)
     if animation is not None or time is not None:
-        model = model.pose(animation or 0, time or 0)
-    image, arrays = _image(size, outputs)
-    view = (camera or Camera.framing(model))._place(model, (image.width, image.height))
+        if not isinstance(subject, Model):
+            raise ArgumentError("a scene has no clips; set an object's model to a pose")
+        subject = subject.pose(animation or 0, time or 0)
+    camera = Camera.framing(subject) if camera is None else camera
+    cameras = [camera] if isinstance(camera, Camera) else list(camera)
+    if not all(isinstance(item, Camera) for item in cameras):
+        raise TypeError("render() takes a model or a scene, and then a tumble.Camera or a list")
+    model, size = model_of(subject), _checked_size(size)
+    images, arrays = _images(None if isinstance(camera, Camera) else len(cameras), size, outputs)
+    placed = [item._place(model, size) for item in cameras]
+    views = ffi.new("tumble_camera[]", [view[0] for view in placed])
 
     look = ffi.new("tumble_look *")
     look.shading, look.style = choose("shading", shading, SHADINGS), choose("style", style, STYLES)
@@ -126,7 +177,10 @@ def render(
     look.exposure, look.light_angle, look.point_size = exposure, light_angle, point_size
     look.hidden_parts = hidden = hidden_parts(model, hide, only)
     look.hidden_classes = class_flags = hidden_classes(classes)
-    if background is not None and not (isinstance(background, str) and background == "none"):
+    if background is not None and np.ndim(background) > 1:
+        background = _background_pictures(background, len(cameras), size)
+        _point_at(images, "background", background, background.strides[0] * (background.ndim == 4))
+    elif background is not None and not (isinstance(background, str) and background == "none"):
         look.background = _arrays.color("background", background)
     if section is not None:
         look.section = _arrays.numbers("section", section, (4,)).astype(float).tolist()
@@ -139,10 +193,31 @@ def render(
         look.environment = light._pointer
 
     renderer = _renderer(threads, cpu)
-    status = run(lib.tumble_render, renderer, model._pointer, view, look, image)
+    status = run(lib.tumble_render_views, renderer, model._pointer, views, look, images, len(views))
     del hidden, class_flags  # They had to last until now.
     if status != lib.TUMBLE_OK:
         raise exception_for(status, text(lib.tumble_renderer_error(renderer).message))
-    pinhole = lib.tumble_camera_to_pinhole(view, image.width, image.height)
-    K, pose = (np.array([list(row) for row in m]) for m in (pinhole.k, pinhole.world_to_camera))
-    return Frame(arrays, K, pose)
+    K, poses = _matrices(views, size)
+    return Frame(arrays, K[0], poses[0]) if isinstance(camera, Camera) else Frames(arrays, K, poses)
+
+
+class Hit(NamedTuple):
+    point: NDArray[np.float64]
+    distance: float  # From the eye, along the ray.
+    part: int  # As in a frame's `ids`.
+    object: int  # As in a frame's `objects`.
+
+
+def pick(
+    model: Subject, camera: Camera, size: tuple[int, int], pixel: tuple[float, float]
+) -> Hit | None:
+    """What the centre of a pixel shows, by its column and row. Nothing is drawn."""
+    model, size = model_of(model), _checked_size(size)
+    view, hit = camera._place(model, size), ffi.new("tumble_hit *")
+    ray = lib.tumble_camera_ray(view, *size, pixel[0] + 0.5, pixel[1] + 0.5, 1)
+    status = run(lib.tumble_model_pick, model._pointer, ffi.NULL, ffi.addressof(ray), hit)
+    if status != lib.TUMBLE_OK:
+        raise exception_for(status, f"the pixel {pixel} could not be picked")
+    return (
+        Hit(np.array(list(hit.point)), hit.distance, hit.part, hit.object) if hit.is_hit else None
+    )

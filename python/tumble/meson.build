@@ -30,6 +30,8 @@ sources = [
   '_look.py',
   '_model.py',
   '_render.py',
+  '_scene.py',
+  '_trimesh.py',
   'py.typed',
 ]
 foreach name : sources

@@ -1,4 +1,5 @@
 library_sources += files(
+  'arrays.c',
   'assemble.c',
   'bake.c',
   'environment.c',

@@ -201,7 +201,8 @@ static bool place_all(tumble_scene *scene)
         if (!object->is_hidden && !(place_object(scene, i) && add_own_lamps(scene, object)))
             return false;
     }
-    for (size_t i = 0; i < scene->lights.count; i++)
+    // Lamps are metered on the placements, so they need some.
+    for (size_t i = 0; scene->placements.count > 0 && i < scene->lights.count; i++)
         if (!add_light(scene, &scene->lights.items[i]))
             return false;
     all->instances = scene->instances.items;

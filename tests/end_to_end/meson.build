@@ -66,7 +66,7 @@ if is_variable('python_package') and get_option('b_sanitize') == 'none'
   test(
     'python',
     python,
-    args: ['-B', '-m', 'unittest', '-v', 'test_python'],
+    args: ['-B', '-m', 'unittest', '-v', 'test_python', 'test_scenes'],
     workdir: meson.current_source_dir(),
     env: {'TUMBLE': tumble.full_path(), 'PYTHONPATH': meson.project_build_root() / 'python'},
     depends: [tumble, python_package],
