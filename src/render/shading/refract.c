@@ -253,43 +253,72 @@ void look_behind(const frame *frame, tile *tile)
     }
 }
 
-// The filter is the tent 1 3 3 1, whose blur has no trace of squares. It goes down the columns of
-// a piece of the finer level, and then along the row that those sums make.
+// Shrinking uses the tent filter 1 3 3 1, whose blur has no trace of squares. The filter goes down
+// the columns of a piece of the finer level, and then along the row that those sums make.
+
+// A piece makes this many texels, from twice as many columns and one more on each side.
+enum { PIECE = 64, PIECE_COLUMNS = 2 * PIECE + 2 };
+
+// Blue, green, red and alpha, as linear values.
+typedef float column_sums[4][PIECE_COLUMNS + LANES];
+
+// Sums the columns from `begin` up to `end`, into the places from `place` on. Returns false if they
+// show nothing.
+INLINE bool sum_columns(column_sums sums, int32_t place, const uint32_t *const rows[4],
+                        int32_t begin, int32_t end)
+{
+    bool shows_any = false;
+    for (int32_t x = begin; x < end; x += LANES, place += LANES) {
+        const ints texels[4] = {load_ints(rows[0] + x), load_ints(rows[1] + x),
+                                load_ints(rows[2] + x), load_ints(rows[3] + x)};
+        if (!any(has_bits(texels[0] | texels[1] | texels[2] | texels[3], -1)))
+            continue;
+        shows_any = true;
+#pragma GCC unroll 4
+        for (int32_t k = 0; k < 4; k++) {
+            floats sum = splat(0);
+#pragma GCC unroll 4
+            for (int32_t i = 0; i < 4; i++)
+                sum = add_light(sum, to_floats(texels[i] >> 8 * k & 255), 1.0f / 255,
+                                splat(i % 3 ? 3.0f / 64 : 1.0f / 64));
+            store_floats(&sums[k][place], sum);
+        }
+    }
+    return shows_any;
+}
+
 void shrink_behind(const behind_level *level, int32_t y)
 {
-    enum { PIECE = 64, SUMS = 2 * PIECE + LANES };
     const behind_level *finer = level - 1;
+    const uint32_t *rows[4];
+    for (int32_t i = 0; i < 4; i++)
+        rows[i] = finer->texels +
+                  (ptrdiff_t)CLAMP(2 * y - 1 + i, finer->top, finer->bottom - 1) * finer->stride;
     for (int32_t left = level->left; left < level->right; left += PIECE) {
-        // The first sum is of the column before the piece. Columns past an edge repeat that edge.
-        const int32_t first = 2 * left - 1, begin = MAX(first, finer->left),
-                      end = MIN(first + 2 * PIECE + 2, finer->right);
-        float sums[4][SUMS + LANES] = {0};
-        for (int32_t x = begin; x < end; x += LANES) {
-            floats column[4] = {0};
-            for (int32_t i = 0; i < 4; i++) {
-                const int32_t row = CLAMP(2 * y - 1 + i, finer->top, finer->bottom - 1);
-                const ints texels = load_ints(finer->texels + (ptrdiff_t)row * finer->stride + x);
-                for (int32_t k = 0; k < 4; k++)
-                    column[k] = add_light(column[k], to_floats(texels >> 8 * k & 255), 1.0f / 255,
-                                          splat(i % 3 ? 3.0f / 64 : 1.0f / 64));
-            }
-            for (int32_t k = 0; k < 4; k++)
-                store_floats(&sums[k][x - first], column[k]);
+        uint32_t *texels = level->texels + (ptrdiff_t)y * level->stride + left;
+        const int32_t count = MIN(level->right - left, PIECE), first = 2 * left - 1;
+        const int32_t begin = MAX(first, finer->left),
+                      end = MIN(first + PIECE_COLUMNS, finer->right);
+        column_sums sums = {0};
+        if (!sum_columns(sums, begin - first, rows, begin, end)) {
+            memset(texels, 0, (size_t)count * sizeof *texels);
+            continue;
         }
         float light[4][PIECE];
         for (int32_t k = 0; k < 4; k++) {
+            // Columns past an edge repeat that edge.
             float *sum = sums[k];
-            for (int32_t x = first; x < begin; x++)
-                sum[x - first] = sum[begin - first];
-            for (int32_t x = end; x < first + 2 * PIECE + 2; x++)
-                sum[x - first] = sum[end - 1 - first];
+            for (int32_t x = 0; x < begin - first; x++)
+                sum[x] = sum[begin - first];
+            for (int32_t x = end - first; x < 2 * count + 2; x++)
+                sum[x] = sum[end - 1 - first];
             for (size_t x = 0; x < PIECE; x++)
                 light[k][x] = sum[2 * x] + sum[2 * x + 3] + 3 * (sum[2 * x + 1] + sum[2 * x + 2]);
         }
-        for (int32_t x = 0; x < PIECE && left + x < level->right; x += LANES) {
+        for (int32_t x = 0; x < count; x += LANES) {
             const vec3 color = {load_floats(light[2] + x), load_floats(light[1] + x),
                                 load_floats(light[0] + x)};
-            store_ints(level->texels + (ptrdiff_t)y * level->stride + left + x,
+            store_ints(texels + x,
                        pack_color(encode_srgb(color),
                                   encode_channel(load_floats(light[3] + x) * ALPHA_GAIN, 1)));
         }
