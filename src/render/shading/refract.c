@@ -163,6 +163,10 @@ INLINE void find_square(texel_square *square, const behind *behind, pixel_center
     const ints start =
         has_one_level ? splat_int(behind->starts[level[0]]) : gather(behind->starts, level);
     store_ints(&square->first, start + (y >> TEXEL_BITS) * first->stride + (x >> TEXEL_BITS));
+    // The next stamps look beside this one, in a picture that other cores have drawn.
+    for (int32_t row = 0; row < BLOCK_SIZE; row++)
+        __builtin_prefetch(behind->memory + square->first.at[0] + row * first->stride +
+                           BLOCK_PIXELS);
     square->across = repeat_low_word(x) & (TEXEL_STEPS - 1);
     square->down = repeat_low_word(y) & (TEXEL_STEPS - 1);
 }
