@@ -84,7 +84,7 @@ foreach feature, recipe : recipes
     include_directories: includes,
     dependencies: recipe[1] + [cjson],
     # The libraries' headers take most of the time, so an importer's files are compiled as one.
-    override_options: unsanitized + ['unity=on'],
+    override_options: unsanitized + (recipe[0].length() > 1 ? ['unity=on'] : []),
   )
   importers += {
     'tumble-import-' + feature: {
