@@ -54,7 +54,7 @@ kernel_sources = files(
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mfma', '-mbmi', '-mbmi2', '-mpopcnt']
-  avx512 = ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl']
+  avx512 = ['-mavx512f', '-mavx512cd', '-mavx512bw', '-mavx512dq', '-mavx512vl']
   instruction_sets += {
     'avx2': avx2 + '-DKERNELS_AVX2',
     'avx512': avx2 + avx512 + '-DKERNELS_AVX512',

@@ -137,8 +137,15 @@ typedef struct layers {
     uint16_t stamps[TILE_PIXELS / BLOCK_SIZE];
 } layers;
 
-// The tile's stamps that show anything, each by its first pixel's index. A uniform stamp shows one
-// triangle, and has one id here. A mixed stamp has an id for each lane.
+// The fewer triangles a stamp shows, the cheaper it is to shade.
+typedef enum stamp_kind {
+    STAMP_UNIFORM, // One triangle fills the stamp, which has one id in its list.
+    STAMP_FEW,     // The stamp has an id for every four lanes, and shows no other triangles.
+    STAMP_MIXED,   // The stamp has an id for each lane.
+    STAMP_KIND_COUNT,
+} stamp_kind;
+
+// The tile's stamps of one kind, each by its first pixel's index.
 typedef struct stamp_list {
     alignas(CACHE_LINE) int32_t ids[TILE_PIXELS + MAX_LANES];
     uint16_t indices[TILE_PIXELS / BLOCK_SIZE + 1];
@@ -153,7 +160,7 @@ enum { MAX_VISIBLE = TILE_PIXELS };
 typedef struct shading_scratch {
     uint32_t plane_count;
     uint32_t cleared_count; // How many clusters' marks have ever been initialised.
-    stamp_list uniform, mixed;
+    stamp_list lists[STAMP_KIND_COUNT];
     // For each visible id: SEEN until its planes are set up, and then their place, in rows of 16
     // bytes.
     alignas(CACHE_LINE) uint16_t marks[MAX_VISIBLE * CLUSTER_MAX_ELEMENTS];

@@ -102,6 +102,28 @@ INLINE plane_set gather_planes(const planes *all, const lane_array *offsets)
     return (plane_set){{a.x, x.x, y.x}, {a.y, x.y, y.y}, {a.z, x.z, y.z}, {a.w, x.w, y.w}};
 }
 
+INLINE plane pick_plane(plane joined, ints choices, int32_t field)
+{
+    return (plane){pick_from_quads(joined.at_origin, choices, field),
+                   pick_from_quads(joined.per_x, choices, field),
+                   pick_from_quads(joined.per_y, choices, field)};
+}
+
+// Each run of four lanes holds the `planes` whose offset is in the first of those lanes.
+INLINE plane join_planes(const planes *all, const uint32_t *offsets)
+{
+    return (plane){join_quads(all->at_origin, offsets), join_quads(all->per_x, offsets),
+                   join_quads(all->per_y, offsets)};
+}
+
+// As gather_planes() in a quarter of the loads, where each lane chooses among the joined planes.
+INLINE plane_set pick_planes(const planes *all, const lane_array *offsets, ints choices)
+{
+    const plane joined = join_planes(all, offsets->at);
+    return (plane_set){pick_plane(joined, choices, 0), pick_plane(joined, choices, 1),
+                       pick_plane(joined, choices, 2), pick_plane(joined, choices, 3)};
+}
+
 // A texture coordinate, and how it changes from one pixel to the next.
 typedef struct uv_gradients {
     floats u, v;

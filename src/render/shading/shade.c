@@ -6,7 +6,8 @@
 
 enum { SEEN = UINT16_MAX };
 
-_Static_assert(MAX_VISIBLE *PLANES_ROWS < SEEN, "a place among the planes is never taken for SEEN");
+_Static_assert((MAX_VISIBLE + LANES) * PLANES_ROWS < SEEN,
+               "a place among the planes is never taken for SEEN");
 
 // A crowded tile has more clusters than there are marks for, but most are hidden. This renumbers
 // the ids to count only the visible clusters, and returns how many there are.
@@ -27,60 +28,70 @@ static uint32_t renumber_draws(tile *tile)
     return count;
 }
 
-// How many stamps are in the tile's two lists. These stay in registers while the lists are made.
-typedef struct stamp_counts {
-    size_t uniform, mixed;
-} stamp_counts;
+// A branch on a stamp's kind would often be mispredicted. So a stamp is appended to two lists, and
+// counted in one.
 
-// The stamp is appended to both lists, and counted in one. A branch would often be mispredicted.
-INLINE stamp_counts list_stamp(tile *tile, stamp_counts counts, size_t index)
+// Lists the uniform stamps, and leaves the others that show anything in the list of mixed stamps.
+static void list_opaque_stamps(tile *tile, bool has_background, uint32_t background)
 {
-    stamp_list *uniform = &tile->shading.uniform, *mixed = &tile->shading.mixed;
-    const mask covered = is_covered(tile, index);
-    // Empty lanes borrow a neighbour's triangle, so that every load is of something.
-    const int32_t first = tile->ids[index + (size_t)__builtin_ctz(mask_bits(covered))];
-    const ints filled = choose(covered, load_ints(tile->ids + index), splat_int(first));
-    const bool is_uniform = all(equal(filled, splat_int(first)));
-    uniform->indices[counts.uniform] = mixed->indices[counts.mixed] = (uint16_t)index;
-    uniform->ids[counts.uniform] = first;
-    store_ints(mixed->ids + counts.mixed * LANES, filled);
-    return (stamp_counts){counts.uniform + is_uniform, counts.mixed + !is_uniform};
-}
-
-static stamp_counts list_opaque_stamps(tile *tile, bool has_background, uint32_t background)
-{
+    stamp_list *uniform = &tile->shading.lists[STAMP_UNIFORM],
+               *others = &tile->shading.lists[STAMP_MIXED];
     const size_t row_size = (size_t)(tile->width + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_PIXELS;
     const size_t end = (size_t)tile->height * TILE_WIDTH;
-    stamp_counts counts = {0};
+    size_t uniform_count = 0, count = 0;
     for (size_t row = 0; row < end; row += BLOCK_SIZE * TILE_WIDTH) {
         for (size_t index = row; index < row + row_size; index += LANES) {
-            if (any(is_covered(tile, index)))
-                counts = list_stamp(tile, counts, index);
-            else if (has_background)
+            if (any(is_covered(tile, index))) {
+                const int32_t first = uniform->ids[uniform_count] = tile->ids[index];
+                uniform->indices[uniform_count] = others->indices[count++ - uniform_count] =
+                    (uint16_t)index;
+                uniform_count += all(equal(load_ints(tile->ids + index), splat_int(first)));
+            } else if (has_background) {
                 store_ints(tile->colors + index, splat_int((int32_t)background));
+            }
         }
     }
-    return counts;
+    uniform->count = (uint32_t)uniform_count;
+    others->count = (uint32_t)(count - uniform_count);
 }
 
-static stamp_counts list_layer_stamps(tile *tile)
+// Puts each of the stamps at `indices` in the list of those with few triangles, or else in the list
+// of mixed stamps, where `indices` may be. Empty lanes borrow the stamp's first triangle, so that
+// every load is of something.
+static void list_varied_stamps(tile *tile, const uint16_t *indices, size_t count)
 {
-    stamp_counts counts = {0};
-    for (uint32_t i = 0, count = tile->layers.stamp_count; i < count; i++)
-        counts = list_stamp(tile, counts, tile->layers.stamps[i]);
-    return counts;
+    stamp_list *few = &tile->shading.lists[STAMP_FEW], *mixed = &tile->shading.lists[STAMP_MIXED];
+    size_t few_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const size_t index = indices[i];
+        const int32_t *ids = tile->ids + index;
+        const mask covered = is_covered(tile, index);
+        uint32_t firsts = first_occurrences(ids, mask_bits(covered));
+        store_ints(mixed->ids + (i - few_count) * LANES,
+                   choose(covered, load_ints(ids), splat_int(ids[__builtin_ctz(firsts)])));
+        const uint32_t last = 1u << (31 - __builtin_clz(firsts));
+#pragma GCC unroll 4
+        for (size_t k = 0; k < QUADS; k++, firsts &= firsts - 1)
+            few->ids[few_count * QUADS + k] = ids[__builtin_ctz(firsts | last)];
+        few->indices[few_count] = mixed->indices[i - few_count] = (uint16_t)index;
+        few_count += firsts == 0;
+    }
+    few->count = (uint32_t)few_count;
+    mixed->count = (uint32_t)(count - few_count);
 }
 
 static void mark_ids(uint16_t *restrict marks, const int32_t *ids, uint32_t count)
 {
+    uint16_t seen = SEEN;
+    reload(&seen); // Or GCC would make the constant afresh for each store.
 #pragma GCC unroll 8
     for (uint32_t i = 0; i < count; i++)
-        marks[ids[i]] = SEEN;
+        marks[ids[i]] = seen;
 }
 
-// Writes the numbers of one cluster's marked elements, and returns their count. A lane holds two
-// marks.
-static uint32_t list_marked(int32_t *numbers, const uint16_t *marks)
+// Writes the numbers of one cluster's marked elements, and returns their count. Their marks become
+// the places of their planes, from `first_place` on. A lane holds two marks.
+static uint32_t list_marked(int32_t *numbers, uint16_t *marks, uint32_t first_place)
 {
     ints any_seen = splat_int(0);
     for (int32_t first = 0; first < CLUSTER_MAX_ELEMENTS; first += 2 * LANES)
@@ -89,10 +100,16 @@ static uint32_t list_marked(int32_t *numbers, const uint16_t *marks)
         return 0;
     uint32_t count = 0;
     for (int32_t first = 0; first < CLUSTER_MAX_ELEMENTS; first += 2 * LANES) {
-        const ints is_seen = (ints)((words)load_ints(marks + first) == SEEN);
-        const ints even = 2 * lane_numbers() + first;
-        count += store_selected(numbers + count, even, mask_bits(has_bits(is_seen, 1)));
-        count += store_selected(numbers + count, even + 1, mask_bits(less(is_seen, splat_int(0))));
+        const uints pairs = (uints)load_ints(marks + first);
+        uints places = {0};
+#pragma GCC unroll 2
+        for (int32_t odd = 0; odd < 2; odd++) {
+            const uint32_t seen =
+                mask_bits(equal((ints)(pairs >> 16 * odd & SEEN), splat_int(SEEN)));
+            places |= ((uints)count_bits_below(seen) + (first_place + count)) << 16 * odd;
+            count += store_selected(numbers + count, 2 * lane_numbers() + (first + odd), seen);
+        }
+        store_ints(marks + first, (ints)(places * PLANES_ROWS));
     }
     return count;
 }
@@ -110,35 +127,36 @@ static void find_visible(const frame *frame, tile *tile, destination destination
         memset(shading->marks + shading->cleared_count * CLUSTER_MAX_ELEMENTS, 0,
                CLUSTER_MAX_ELEMENTS * sizeof *shading->marks);
 
-    const stamp_counts counts =
-        destination == TO_LAYER_STACK
-            ? list_layer_stamps(tile)
-            : list_opaque_stamps(tile, destination == TO_COLORS, frame->look.background);
-    shading->uniform.count = (uint32_t)counts.uniform;
-    shading->mixed.count = (uint32_t)counts.mixed;
-    mark_ids(shading->marks, shading->uniform.ids, shading->uniform.count);
-    mark_ids(shading->marks, shading->mixed.ids, shading->mixed.count * LANES);
+    stamp_list *lists = shading->lists;
+    if (destination == TO_LAYER_STACK) {
+        lists[STAMP_UNIFORM].count = 0;
+        list_varied_stamps(tile, tile->layers.stamps, tile->layers.stamp_count);
+    } else {
+        list_opaque_stamps(tile, destination == TO_COLORS, frame->look.background);
+        list_varied_stamps(tile, lists[STAMP_MIXED].indices, lists[STAMP_MIXED].count);
+    }
+    for (stamp_kind kind = 0; kind < STAMP_KIND_COUNT; kind++)
+        mark_ids(shading->marks, lists[kind].ids, lists[kind].count * ids_in_stamp(kind));
     shading->plane_count = 0;
     for (uint32_t i = 0; i < draw_count; i++) {
         uint16_t *marks = shading->marks + i * CLUSTER_MAX_ELEMENTS;
         int32_t numbers[CLUSTER_MAX_ELEMENTS + LANES];
-        const uint32_t count = list_marked(numbers, marks);
+        const uint32_t count = list_marked(numbers, marks, shading->plane_count);
         if (count == 0)
             continue;
-        for (uint32_t k = 0; k < count; k++)
-            marks[numbers[k]] = (uint16_t)((shading->plane_count + k) * PLANES_ROWS);
         const draw draw = draw_list_get(&frame->list, draws[i]);
         set_up_planes(frame, tile, &draw, numbers, count);
     }
 }
 
-static void shade_list(batch *batch, const stamp_list *list, bool is_uniform)
+static void shade_list(batch *batch, stamp_kind kind)
 {
+    const stamp_list *list = &batch->tile->shading.lists[kind];
     const tumble_look *look = &batch->frame->look;
-    batch->is_uniform = is_uniform;
+    batch->kind = kind;
     for (uint32_t first = 0; first < list->count; first += BATCH_SIZE) {
         batch->indices = list->indices + first;
-        batch->ids = list->ids + first * (is_uniform ? 1 : LANES);
+        batch->ids = list->ids + first * ids_in_stamp(kind);
         batch->count = MIN(list->count - first, BATCH_SIZE);
         interpolate_stamps(batch);
         if (look->channel)
@@ -161,6 +179,6 @@ void shade_pixels(const frame *frame, tile *tile, destination destination)
     batch.frame = frame;
     batch.tile = tile;
     batch.destination = destination;
-    shade_list(&batch, &tile->shading.uniform, true);
-    shade_list(&batch, &tile->shading.mixed, false);
+    for (stamp_kind kind = 0; kind < STAMP_KIND_COUNT; kind++)
+        shade_list(&batch, kind);
 }

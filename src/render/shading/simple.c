@@ -21,6 +21,10 @@ static void paint_textures(batch *batch)
     queue.count = 0;
     for (stamp *stamp = batch->stamps, *end = stamp + batch->count; stamp < end; stamp++) {
         // There is seldom more than one material in a stamp.
+        if (batch->kind == STAMP_UNIFORM || all(equal(stamp->keys, splat_int(stamp->keys[0])))) {
+            paint_lanes(&queue, frame, stamp, stamp->keys[0], mask_from_bits(ALL_LANES));
+            continue;
+        }
         for (uint32_t remaining = ALL_LANES; remaining;) {
             mask lanes;
             const int32_t key = next_value(&stamp->keys, &remaining, &lanes);

@@ -18,7 +18,8 @@
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that they are filled in.
 typedef struct stamp {
     // From interpolate_stamps().
-    lane_array offsets; // Where each lane's planes are. A uniform stamp sets only the first lane.
+    lane_array offsets; // Where the planes of the stamp's ids are, spread evenly over the lanes.
+    ints choices;       // For STAMP_FEW, the lane of `offsets` that each lane's planes are at.
     vec3 normal;        // Of any length, in the axes of the instance's `normal_rows`.
     ints keys;          // The materials' keys, as in planes.h.
     ints color; // 0xAARRGGBB: the vertices' colour, and after paint_stamps() the base colour.
@@ -35,6 +36,11 @@ INLINE const uv_gradients *stamp_uv(const stamp *stamp, const sampler *sampler)
     return sampler->map->is_on_second_set ? &stamp->second_uv : &stamp->uv;
 }
 
+static inline uint32_t ids_in_stamp(stamp_kind kind)
+{
+    return kind == STAMP_UNIFORM ? 1 : kind == STAMP_FEW ? QUADS : LANES;
+}
+
 enum { BATCH_SIZE = 256 / LANES };
 
 typedef struct batch {
@@ -43,7 +49,7 @@ typedef struct batch {
     const uint16_t *indices; // Each stamp's first pixel in the tile's buffers.
     const int32_t *ids;      // As in a stamp_list.
     uint32_t count;
-    bool is_uniform;
+    stamp_kind kind;
     destination destination;
     stamp stamps[BATCH_SIZE];
 } batch;

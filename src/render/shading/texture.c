@@ -63,8 +63,8 @@ INLINE void find_footprint(lookup *out, const sampler *sampler, const uv_gradien
     store_ints(&out->levels, finer * ROW_OFFSET);
     out->lod_fraction = fraction;
     out->mipmap = sampler->mipmap;
-    out->has_coarser = !all(equal((ints)fraction, splat_int(0)));
-    out->has_one_level = all(equal(finer, splat_int(finer[0])));
+    out->coarser_lanes = mask_bits(has_bits(lod, LOD_STEPS - 1));
+    out->same_level_lanes = mask_bits(equal(finer, splat_int(finer[0])));
 }
 
 // Counts the pixels in `lanes` by the mip level that they want, if the texture is lazy.
@@ -128,10 +128,10 @@ INLINE void plan_lookup(lookup *lookup, const sampler *sampler, bool is_simple)
 {
     const mip_level *levels = sampler->levels;
     const footprint *at = &lookup->footprint;
-    if (lookup->has_one_level) {
+    if (lookup->same_level_lanes == ALL_LANES) {
         const mip_level *level = &levels[lookup->levels.at[0] / ROW_OFFSET];
         find_square(&lookup->finer, sampler, at, repeat_level(level), is_simple);
-        if (lookup->has_coarser)
+        if (lookup->coarser_lanes)
             find_square(&lookup->coarser, sampler, at, repeat_level(level + 1), is_simple);
     } else {
         find_square(&lookup->finer, sampler, at, load_rows_at(levels, &lookup->levels), is_simple);
@@ -144,7 +144,7 @@ INLINE void plan_lookup(lookup *lookup, const sampler *sampler, bool is_simple)
 INLINE channel_pairs sample(const lookup *lookup)
 {
     channel_pairs sum = sample_square(lookup->mipmap->texels, STRIP_STRIDE, &lookup->finer);
-    if (lookup->has_coarser)
+    if (lookup->coarser_lanes)
         sum = blend_channels(sum,
                              sample_square(lookup->mipmap->texels, STRIP_STRIDE, &lookup->coarser),
                              lookup->lod_fraction);
@@ -178,7 +178,7 @@ INLINE columns sample_linear(const lookup *lookup)
     const uint32_t *texels = lookup->mipmap->texels;
     const floats coarser = fraction_of(lookup->lod_fraction, 32768);
     columns sum = add_square((columns){0}, texels, &lookup->finer, 1 - coarser);
-    if (lookup->has_coarser)
+    if (lookup->coarser_lanes)
         sum = add_square(sum, texels, &lookup->coarser, coarser);
     sum.w *= 1.0f / 255;
     return sum;
@@ -221,7 +221,7 @@ INLINE void prefetch_square(const uint32_t *texels, const texel_square *square)
 INLINE void prefetch_texels(const lookup *lookup)
 {
     prefetch_square(lookup->mipmap->texels, &lookup->finer);
-    if (lookup->has_coarser)
+    if (lookup->coarser_lanes)
         prefetch_square(lookup->mipmap->texels, &lookup->coarser);
 }
 
@@ -259,6 +259,14 @@ INLINE void fetch_stored(const request *request, ints *result)
     *result = choose(request->lanes, join_channels(color), *result);
 }
 
+// Returns the first request that is for linear light, or else `end`.
+NOINLINE const request *fetch_while_stored(const request *request, const struct request *end)
+{
+    for (; request < end && !(request->flags & LOOKUP_LINEAR); request++)
+        fetch_stored(request, request->result);
+    return request;
+}
+
 NOINLINE void fetch_linear(const request *request, columns *result)
 {
     const columns color = sample_linear(&request->lookup);
@@ -267,13 +275,13 @@ NOINLINE void fetch_linear(const request *request, columns *result)
                                               : color;
 }
 
+// The two kinds have a loop each, so that the constants of the first stay in registers.
 NOINLINE void fetch_texels(const request *request, const struct request *end)
 {
-    for (; request < end; request++) {
-        if (request->flags & LOOKUP_LINEAR)
+    while (request < end) {
+        request = fetch_while_stored(request, end);
+        for (; request < end && request->flags & LOOKUP_LINEAR; request++)
             fetch_linear(request, request->result);
-        else
-            fetch_stored(request, request->result);
     }
 }
 

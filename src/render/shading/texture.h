@@ -29,7 +29,11 @@ INLINE channel_pairs sample_row(const uint32_t *texels, const texel_square *squa
 INLINE channel_pairs sample_square(const uint32_t *texels, size_t stride,
                                    const texel_square *square)
 {
-    return blend_channels(sample_row(texels, square), sample_row(texels + stride, square),
+    const channel_pairs upper = sample_row(texels, square);
+    // Loading the indices again is quicker than keeping them all, for which there are too few
+    // registers.
+    reload(&square);
+    return blend_channels(upper, sample_row(texels + stride, square),
                           square->down << (15 - TEXEL_BITS));
 }
 
@@ -48,8 +52,8 @@ typedef struct lookup {
     words lod_fraction; // The coarser level's share, in 32768ths.
     texel_square finer, coarser;
     const mipmap *mipmap;
-    bool has_coarser;   // Some lane takes a share of the coarser level.
-    bool has_one_level; // All the lanes have the same finer level.
+    uint32_t coarser_lanes;    // A bit for each lane that takes a share of the coarser level.
+    uint32_t same_level_lanes; // A bit for each lane whose finer level is the first lane's.
 } lookup;
 
 #define make_lookups KERNEL(make_lookups)

@@ -275,16 +275,17 @@ void set_up_cutout_planes(const raster *raster, uint32_t first)
     set_up_uvs(scratch->cutout_alphas + first, &triangles.barycentrics, corners);
 }
 
-// The rest of this file evaluates the planes at each pixel. Every loop is compiled twice: a uniform
-// stamp repeats one triangle's planes in all its lanes, and a mixed stamp gathers each lane's
-// planes.
+// The rest of this file evaluates the planes at each pixel. Every loop is compiled once for each
+// kind of stamp, since the kinds differ in how each lane comes by its triangle's planes.
 
-INLINE plane_set planes_of(const planes *all, const stamp *stamp, bool is_uniform)
+INLINE plane_set planes_of(const planes *all, const stamp *stamp, stamp_kind kind)
 {
-    if (is_uniform)
-        return repeat_planes(
-            (const planes *)((const char *)all + (size_t)stamp->offsets.at[0] * 8));
-    return gather_planes(all, &stamp->offsets);
+    const lane_array *offsets = &stamp->offsets;
+    if (kind == STAMP_UNIFORM)
+        return repeat_planes((const planes *)((const char *)all + (size_t)offsets->at[0] * 8));
+    if (kind == STAMP_FEW)
+        return pick_planes(all, offsets, stamp->choices);
+    return gather_planes(all, offsets);
 }
 
 INLINE floats light_plane_at(plane plane, floats x, floats y)
@@ -293,49 +294,60 @@ INLINE floats light_plane_at(plane plane, floats x, floats y)
 }
 
 // A stamp is four pixels wide, so the four-lane rows that are joined for a transposition all belong
-// to one column of pixels. Evaluating the rows first leaves one transposition to do in place of
-// three.
+// to one column of pixels. For a mixed stamp, evaluating the rows first leaves one transposition to
+// do in place of three.
 INLINE columns evaluate(const tile *tile, varying varying, const stamp *stamp, size_t index,
-                        bool is_uniform)
+                        stamp_kind kind)
 {
     const planes *all = tile->shading.planes[varying];
     const pixel_centers at = centers_of(tile, index);
-    if (is_uniform) {
-        const plane_set planes = planes_of(all, stamp, true);
+    if (kind != STAMP_MIXED) {
+        const plane_set planes = planes_of(all, stamp, kind);
+        const bool ends_level = varying == VARYING_NORMAL || varying == VARYING_TANGENT;
         return (columns){light_plane_at(planes.x, at.x, at.y), light_plane_at(planes.y, at.x, at.y),
                          light_plane_at(planes.z, at.x, at.y),
-                         light_plane_at(planes.w, at.x, at.y)};
+                         ends_level ? planes.w.at_origin : light_plane_at(planes.w, at.x, at.y)};
     }
     const float *xs = tile->xs + index % (TILE_WIDTH * BLOCK_SIZE);
     floats rows[STAMP_WIDTH];
 #pragma GCC unroll 4
-    for (int32_t i = 0; i < STAMP_WIDTH; i++) {
-        const uint32_t *offsets = stamp->offsets.at + i;
-        const plane joined = {join_quads(all->at_origin, offsets), join_quads(all->per_x, offsets),
-                              join_quads(all->per_y, offsets)};
-        rows[i] = light_plane_at(joined, splat(xs[i]), at.y);
-    }
+    for (int32_t column = 0; column < STAMP_WIDTH; column++)
+        rows[column] =
+            light_plane_at(join_planes(all, stamp->offsets.at + column), splat(xs[column]), at.y);
     return transpose(rows[0], rows[1], rows[2], rows[3]);
 }
 
-INLINE void interpolate_normals(batch *batch, bool is_uniform)
+// Returns four times the place of each lane's id among the `few`. An empty lane takes the first.
+INLINE ints choose_among(const int32_t *few, ints ids)
+{
+    ints choices = splat_int(0);
+#pragma GCC unroll 3
+    for (int32_t k = 1; k < QUADS; k++)
+        choices = choose(equal(ids, splat_int(few[k])), splat_int(4 * k), choices);
+    return choices;
+}
+
+INLINE void interpolate_normals(batch *batch, stamp_kind kind)
 {
     const tile *tile = batch->tile;
-    const uint32_t id_count = is_uniform ? 1 : LANES;
+    const uint32_t id_count = ids_in_stamp(kind);
     const int32_t *ids = batch->ids;
     const uint16_t *indices = batch->indices;
     for (uint32_t i = 0, count = batch->count; i < count; i++, ids += id_count) {
         stamp *stamp = &batch->stamps[i];
 #pragma GCC unroll 16
-        for (uint32_t lane = 0; lane < id_count; lane++)
-            stamp->offsets.at[lane] = (uint32_t)tile->shading.marks[ids[lane]] * ROW_OFFSET;
-        const columns value = evaluate(tile, VARYING_NORMAL, stamp, indices[i], is_uniform);
+        for (uint32_t k = 0; k < id_count; k++)
+            stamp->offsets.at[k * (LANES / id_count)] =
+                (uint32_t)tile->shading.marks[ids[k]] * ROW_OFFSET;
+        if (kind == STAMP_FEW)
+            stamp->choices = choose_among(ids, load_ints(tile->ids + indices[i]));
+        const columns value = evaluate(tile, VARYING_NORMAL, stamp, indices[i], kind);
         stamp->normal = (vec3){value.x, value.y, value.z};
         stamp->keys = (ints)value.w;
     }
 }
 
-INLINE void interpolate_uvs(batch *batch, varying set, bool is_uniform)
+INLINE void interpolate_uvs(batch *batch, varying set, stamp_kind kind)
 {
     const tile *tile = batch->tile;
     const planes *all = tile->shading.planes[set];
@@ -344,21 +356,21 @@ INLINE void interpolate_uvs(batch *batch, varying set, bool is_uniform)
         stamp *stamp = &batch->stamps[i];
         const pixel_centers at = centers_of(tile, indices[i]);
         *(set == VARYING_UV ? &stamp->uv : &stamp->second_uv) =
-            uv_at(planes_of(all, stamp, is_uniform), at.x, at.y);
+            uv_at(planes_of(all, stamp, kind), at.x, at.y);
     }
 }
 
-INLINE void interpolate_colors(batch *batch, bool is_uniform)
+INLINE void interpolate_colors(batch *batch, stamp_kind kind)
 {
     const tile *tile = batch->tile;
     const bool has_alpha = is_varying_used(batch->frame, VARYING_ALPHA);
     for (uint32_t i = 0; i < batch->count; i++) {
         stamp *stamp = &batch->stamps[i];
         const size_t index = batch->indices[i];
-        const columns value = evaluate(tile, VARYING_COLOR, stamp, index, is_uniform);
+        const columns value = evaluate(tile, VARYING_COLOR, stamp, index, kind);
         const floats w = 1 / value.w;
         const floats alpha =
-            has_alpha ? evaluate(tile, VARYING_ALPHA, stamp, index, is_uniform).x * w : splat(1);
+            has_alpha ? evaluate(tile, VARYING_ALPHA, stamp, index, kind).x * w : splat(1);
         const vec3 color = scale((vec3){value.x, value.y, value.z}, w);
         if (look_is_physical(&batch->frame->look))
             stamp->linear_color = (columns){color.x, color.y, color.z, alpha};
@@ -367,31 +379,31 @@ INLINE void interpolate_colors(batch *batch, bool is_uniform)
     }
 }
 
-INLINE void interpolate_tangents(batch *batch, bool is_uniform)
+INLINE void interpolate_tangents(batch *batch, stamp_kind kind)
 {
     for (uint32_t i = 0; i < batch->count; i++) {
         stamp *stamp = &batch->stamps[i];
         const columns value =
-            evaluate(batch->tile, VARYING_TANGENT, stamp, batch->indices[i], is_uniform);
+            evaluate(batch->tile, VARYING_TANGENT, stamp, batch->indices[i], kind);
         stamp->tangent = (vec3){value.x, value.y, value.z};
         stamp->handedness = value.w;
     }
 }
 
-INLINE void fetch_scales(batch *batch, bool is_uniform)
+INLINE void fetch_scales(batch *batch, stamp_kind kind)
 {
     const planes *all = batch->tile->shading.planes[VARYING_SCALE];
     for (stamp *stamp = batch->stamps; stamp < batch->stamps + batch->count; stamp++)
-        stamp->instance_scale = planes_of(all, stamp, is_uniform).x.at_origin;
+        stamp->instance_scale = planes_of(all, stamp, kind).x.at_origin;
 }
 
-INLINE void interpolate_channel(batch *batch, bool is_uniform)
+INLINE void interpolate_channel(batch *batch, stamp_kind kind)
 {
     uint32_t guess = 0;
     for (uint32_t i = 0; i < batch->count; i++) {
         stamp *stamp = &batch->stamps[i];
         const columns value =
-            evaluate(batch->tile, VARYING_CHANNEL, stamp, batch->indices[i], is_uniform);
+            evaluate(batch->tile, VARYING_CHANNEL, stamp, batch->indices[i], kind);
         stamp->channel = channel_value(&batch->frame->look, value, &guess);
     }
 }
@@ -412,14 +424,14 @@ INLINE floats edge_cover(plane corner, floats one, pixel_centers at, float line_
            clamp(height * (1 / (EDGE_FADE_HEIGHT * line_width)), FAINTEST_EDGE, 1);
 }
 
-INLINE void find_edge_covers(batch *batch, bool is_uniform)
+INLINE void find_edge_covers(batch *batch, stamp_kind kind)
 {
     const planes *all = batch->tile->shading.planes[VARYING_EDGES];
     const float width = batch->frame->line_width;
     for (uint32_t i = 0; i < batch->count; i++) {
         stamp *stamp = &batch->stamps[i];
         const pixel_centers at = centers_of(batch->tile, batch->indices[i]);
-        const plane_set planes = planes_of(all, stamp, is_uniform);
+        const plane_set planes = planes_of(all, stamp, kind);
         const floats one = light_plane_at(planes.w, at.x, at.y);
         stamp->edge_cover = maximum(
             edge_cover(planes.x, one, at, width),
@@ -427,30 +439,32 @@ INLINE void find_edge_covers(batch *batch, bool is_uniform)
     }
 }
 
-INLINE void interpolate(batch *batch, bool is_uniform)
+INLINE void interpolate(batch *batch, stamp_kind kind)
 {
     const frame *frame = batch->frame;
-    interpolate_normals(batch, is_uniform);
+    interpolate_normals(batch, kind);
     if (is_varying_used(frame, VARYING_UV))
-        interpolate_uvs(batch, VARYING_UV, is_uniform);
+        interpolate_uvs(batch, VARYING_UV, kind);
     if (is_varying_used(frame, VARYING_SECOND_UV))
-        interpolate_uvs(batch, VARYING_SECOND_UV, is_uniform);
+        interpolate_uvs(batch, VARYING_SECOND_UV, kind);
     if (is_varying_used(frame, VARYING_COLOR))
-        interpolate_colors(batch, is_uniform);
+        interpolate_colors(batch, kind);
     if (is_varying_used(frame, VARYING_TANGENT))
-        interpolate_tangents(batch, is_uniform);
+        interpolate_tangents(batch, kind);
     if (is_varying_used(frame, VARYING_SCALE))
-        fetch_scales(batch, is_uniform);
+        fetch_scales(batch, kind);
     if (is_varying_used(frame, VARYING_CHANNEL))
-        interpolate_channel(batch, is_uniform);
+        interpolate_channel(batch, kind);
     if (is_varying_used(frame, VARYING_EDGES))
-        find_edge_covers(batch, is_uniform);
+        find_edge_covers(batch, kind);
 }
 
 void interpolate_stamps(batch *batch)
 {
-    if (batch->is_uniform)
-        interpolate(batch, true);
+    if (batch->kind == STAMP_UNIFORM)
+        interpolate(batch, STAMP_UNIFORM);
+    else if (batch->kind == STAMP_FEW)
+        interpolate(batch, STAMP_FEW);
     else
-        interpolate(batch, false);
+        interpolate(batch, STAMP_MIXED);
 }

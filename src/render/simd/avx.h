@@ -13,15 +13,44 @@ typedef __m512i integer_register;
 #define negate _knot_mask16
 #define rough_inverse_sqrt _mm512_rsqrt14_ps
 #define round_down _mm512_floor_ps
+#define pick_lanes(value, lanes) ((floats)_mm512_permutexvar_ps((__m512i)(lanes), value))
 #define repeat_quad _mm512_broadcast_i32x4
 #define gather_at(values, at) ((ints)_mm512_i32gather_epi32(_mm512_loadu_si512(at), values, 4))
 
 // GCC 12 may merge a comparison with the widening of its result, spill only the low 16 bits, and
-// read back all 32. The empty statement keeps the two operations apart.
+// read back all 32. Naming the instruction keeps the two operations apart.
 INLINE uint32_t mask_bits(mask mask)
 {
-    __asm__("" : "+k"(mask));
-    return mask;
+    uint32_t bits;
+    __asm__("kmovw %1, %0" : "=r"(bits) : "k"(mask));
+    return bits;
+}
+
+INLINE bool any(mask mask)
+{
+    return !_kortestz_mask16_u8(mask, mask);
+}
+
+INLINE bool all(mask mask)
+{
+    return _kortestc_mask16_u8(mask, mask);
+}
+
+INLINE mask has_bits(ints value, int32_t bits)
+{
+    return _mm512_test_epi32_mask((__m512i)value, _mm512_set1_epi32(bits));
+}
+
+// No lane outside `lanes` may have the value of a lane inside.
+INLINE uint32_t first_occurrences(const int32_t *values, uint32_t lanes)
+{
+    const __m512i repeats = _mm512_conflict_epi32(_mm512_loadu_si512(values));
+    return lanes & mask_bits(_mm512_testn_epi32_mask(repeats, repeats));
+}
+
+INLINE mask mask_from_bits(uint32_t bits)
+{
+    return (mask)bits;
 }
 
 INLINE mask less_floats(floats a, floats b)
@@ -46,11 +75,33 @@ INLINE quad quad_of(floats value, size_t index)
     return index == 2 ? _mm512_extractf32x4_ps(value, 2) : _mm512_extractf32x4_ps(value, 3);
 }
 
+#define store_where(to, mask, value) _mm512_mask_storeu_epi32(to, mask, (__m512i)(value))
+
 // Compressing straight to memory is microcoded on Zen 4.
 INLINE uint32_t store_selected(void *to, ints value, uint32_t bits)
 {
     _mm512_storeu_si512(to, _mm512_mask_compress_epi32((__m512i)value, (mask)bits, (__m512i)value));
     return (uint32_t)__builtin_popcount(bits);
+}
+
+INLINE ints count_bits_below(uint32_t bits)
+{
+    return (ints)_mm512_maskz_expand_epi32(
+        (mask)bits, (__m512i)(ints){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
+}
+
+// The table is read into eight registers, whose lanes can be picked in a fifth of a gather's time.
+INLINE ints gather_small(const int32_t *values, const uint32_t *at)
+{
+    const __m512i indices = _mm512_loadu_si512(at);
+    ints picked[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        picked[i] = (ints)_mm512_permutex2var_epi32(_mm512_loadu_si512(values + 32 * i), indices,
+                                                    _mm512_loadu_si512(values + 32 * i + 16));
+    const mask is_odd = has_bits((ints)indices, 32);
+    return choose_ints(has_bits((ints)indices, 64), choose_ints(is_odd, picked[3], picked[2]),
+                       choose_ints(is_odd, picked[1], picked[0]));
 }
 
 INLINE floats join_quads(const void *rows, const uint32_t *offsets)
@@ -89,7 +140,15 @@ typedef __m256i integer_register;
 #define mask_bits(mask) ((uint32_t)_mm256_movemask_ps((floats)(mask)))
 #define rough_inverse_sqrt _mm256_rsqrt_ps
 #define round_down _mm256_floor_ps
+#define pick_lanes(value, lanes) ((floats)_mm256_permutevar8x32_ps(value, (__m256i)(lanes)))
+#define gather_small gather_at
 #define repeat_quad _mm256_broadcastsi128_si256
+
+INLINE mask mask_from_bits(uint32_t bits)
+{
+    const ints each = {1, 2, 4, 8, 16, 32, 64, 128};
+    return ((int32_t)bits & each) == each;
+}
 
 INLINE mask less_floats(floats a, floats b)
 {
@@ -153,6 +212,13 @@ INLINE uint32_t store_selected(void *to, ints value, uint32_t bits)
     return (uint32_t)__builtin_popcount(bits);
 }
 
+// Each bit is spread to a byte of its own, and one multiplication then adds up the bytes.
+INLINE ints count_bits_below(uint32_t bits)
+{
+    const uint64_t bytes = (bits & 127) * UINT64_C(0x0002040810204081) & 0x0101010101010101;
+    return (ints)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)(bytes * 0x0101010101010100)));
+}
+
 INLINE floats join_quads(const void *rows, const uint32_t *offsets)
 {
     return _mm256_set_m128(load_quad(rows, offsets[4]), load_quad(rows, offsets[0]));
@@ -204,6 +270,12 @@ INLINE floats in_row_order(floats value)
 #define even_lanes(a, b) INTRINSIC(shuffle_ps)(a, b, 0x88)
 #define odd_lanes(a, b) INTRINSIC(shuffle_ps)(a, b, 0xdd)
 
+INLINE float larger(float a, float b)
+{
+    __asm__("vmaxss %1, %0, %0" : "+x"(a) : "x"(b));
+    return a;
+}
+
 INLINE ints minimum_ints(ints a, ints b)
 {
     return ON_INTEGERS(min_epi32, a, b);
@@ -212,6 +284,16 @@ INLINE ints minimum_ints(ints a, ints b)
 INLINE ints maximum_ints(ints a, ints b)
 {
     return ON_INTEGERS(max_epi32, a, b);
+}
+
+INLINE ints bits_from(ints first)
+{
+    return (ints)(~(uints){0} << (uints)first);
+}
+
+INLINE floats pick_from_quads(floats quads, ints starts, int32_t field)
+{
+    return pick_lanes(quads, starts + field);
 }
 
 INLINE ints shuffle_bytes(ints value, __m128i order)

@@ -29,6 +29,13 @@ INLINE mask negate(mask mask)
     return ~mask;
 }
 
+// The reverse of mask_bits().
+INLINE mask mask_from_bits(uint32_t bits)
+{
+    const ints each = {1, 2, 4, 8};
+    return ((int32_t)bits & each) == each;
+}
+
 INLINE ints choose_ints(mask mask, ints yes, ints no)
 {
     return (mask & yes) | (~mask & no);
@@ -72,6 +79,24 @@ INLINE ints gather_at(const void *values, const uint32_t *indices)
     return (ints){from[indices[0]], from[indices[1]], from[indices[2]], from[indices[3]]};
 }
 
+// The same, where the indices are below SMALL_TABLE and the array has at least that many values.
+#define gather_small gather_at
+
+// Each lane that is named by `bits` gets its place among those lanes, and the others some number
+// below LANES.
+INLINE ints count_bits_below(uint32_t bits)
+{
+    const int32_t first = bits & 1, second = bits >> 1 & 1, third = bits >> 2 & 1;
+    return (ints){0, first, first + second, first + second + third};
+}
+
+// All the bits from number `first` up, which is from 0 to 30. SSE2 cannot shift each lane by its
+// own count, so this makes the float that is minus 2 to that power.
+INLINE ints bits_from(ints first)
+{
+    return __builtin_convertvector((floats)((first << 23) + (ints)(-1 - (floats){0})), ints);
+}
+
 // Stores the lanes named by `bits` side by side, and counts them. May write a whole vector.
 INLINE uint32_t store_selected(void *to, ints value, uint32_t bits)
 {
@@ -101,6 +126,13 @@ INLINE floats in_row_order(floats value)
 INLINE floats join_quads(const void *rows, const uint32_t *offsets)
 {
     return load_quad(rows, offsets[0]);
+}
+
+// Each lane gets one field of the quad that begins at the lane given in `starts`.
+INLINE floats pick_from_quads(floats quads, ints starts, int32_t field)
+{
+    (void)starts;
+    return quads[field] - (floats){0};
 }
 
 // Lanes i to i + 3 are the two values at indices[i], and then the two at indices[i + 1].
@@ -184,3 +216,9 @@ INLINE floats rough_inverse_sqrt(floats value)
 #define maximum_bytes(a, b) ((ints)vmaxq_u8((uint8x16_t)(a), (uint8x16_t)(b)))
 
 #endif
+
+// The maximum of two single numbers, with no branch.
+INLINE float larger(float a, float b)
+{
+    return maximum_floats(a - (floats){0}, b - (floats){0})[0];
+}

@@ -31,6 +31,8 @@ typedef uint16_t words __attribute__((vector_size(4 * LANES)));
 typedef int16_t shorts __attribute__((vector_size(4 * LANES)));
 typedef float quad __attribute__((vector_size(16)));
 
+enum { QUADS = LANES / 4 }; // In a vector.
+
 // A row of 16 bytes is found by an offset in units of 8 bytes, the most that an x86 address can
 // scale an index by. This is the offset from one row to the next.
 enum { ROW_OFFSET = 2 };
@@ -57,6 +59,8 @@ INLINE const lane_array *spill_into(lane_array *lanes, ints value)
     reload(lanes);
     return lanes;
 }
+
+enum { SMALL_TABLE = 128 }; // The values that gather_small() chooses among.
 
 // A colour in each lane, split over two vectors so that one instruction works on two channels.
 typedef struct channel_pairs {
@@ -158,6 +162,8 @@ INLINE floats absolute(floats value)
     return (floats)((ints)value & INT32_MAX);
 }
 
+// AVX-512 has an instruction for each of these.
+#if LANES < 16
 INLINE bool any(mask mask)
 {
     return mask_bits(mask) != 0;
@@ -173,11 +179,25 @@ INLINE mask has_bits(ints value, int32_t bits)
     return negate(equal(value & bits, splat_int(0)));
 }
 
-// The reverse of mask_bits().
-INLINE mask mask_from_bits(uint32_t bits)
+INLINE void store_where(int32_t *to, mask mask, ints value)
 {
-    return has_bits(splat_int((int32_t)bits) >> lane_numbers(), 1);
+    store_ints(to, choose(mask, value, load_ints(to)));
 }
+
+// Of the given `lanes`, returns those where a value occurs for the first time. Past the first QUADS
+// of them, it may return any lanes whose values are not among those QUADS.
+INLINE uint32_t first_occurrences(const int32_t *values, uint32_t lanes)
+{
+    uint32_t firsts = 0;
+#pragma GCC unroll 2
+    for (int32_t i = 0; i < QUADS; i++) {
+        firsts |= lanes & -lanes;
+        const int32_t value = values[__builtin_ctz(lanes | 1u << (LANES - 1))];
+        lanes &= ~mask_bits(equal(load_ints(values), splat_int(value)));
+    }
+    return firsts | lanes;
+}
+#endif
 
 // The lanes that are within an array when `remaining` of its items are left.
 INLINE mask first_lanes(uint32_t remaining)

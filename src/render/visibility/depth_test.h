@@ -33,7 +33,7 @@ INLINE mask test_depths(const raster *raster, size_t index, mask inside, floats 
 INLINE void keep_where(tile *tile, size_t index, mask passes, floats depth, int32_t id)
 {
     store_floats(tile->depths + index, choose(passes, depth, load_floats(tile->depths + index)));
-    store_ints(tile->ids + index, choose(passes, splat_int(id), load_ints(tile->ids + index)));
+    store_where(tile->ids + index, passes, splat_int(id));
 }
 
 // The first pixel centre at or after `position`, within 0 to `size`.
@@ -57,7 +57,7 @@ INLINE void keep_nearer(tile *tile, uint32_t index, float depth, int32_t id, boo
     const int32_t old_id = tile->ids[index];
     const bool wins = (depth > old_depth) | (may_tie & (depth >= old_depth) & (id < old_id));
     tile->ids[index] = old_id ^ ((old_id ^ id) & -(int32_t)wins);
-    tile->depths[index] = maximum(splat(depth), splat(old_depth))[0];
+    tile->depths[index] = larger(depth, old_depth);
 }
 
 // Pixels that are found one a lane lie scattered, and two may be the same pixel. So they are queued

@@ -1,6 +1,6 @@
 // Rasterises a projected cluster's triangles into the visibility buffer. rasterize_triangles(), at
 // the end, keeps the triangles that may cover a pixel. fill_triangles() then sets them up, covers
-// the tiny ones one a lane, and walks the others a block at a time.
+// the tiny and the middling ones one a lane, and walks the others a block at a time.
 #include "render/passes/stages.h"
 #include "render/visibility/depth_test.h"
 #include "render/visibility/layers.h"
@@ -26,7 +26,8 @@ typedef struct edges {
 typedef struct setups {
     // For corners a, b and c: the edges from a, in subpixels.
     ints ab_x, ab_y, ac_x, ac_y;
-    ints x, y; // From the first corner to the corner of the box.
+    ints reach; // The largest of those four, without its sign.
+    ints x, y;  // From the first corner to the corner of the box.
     floats depths[3];
     floats area; // Twice the area: negative when the corners run anticlockwise in the picture.
 
@@ -120,6 +121,9 @@ NOINLINE void fetch_corners(setups *out, const projected_vertex *vertices,
         out->ab_y = (ints)b.y - (ints)a.y;
         out->ac_x = (ints)c.x - (ints)a.x;
         out->ac_y = (ints)c.y - (ints)a.y;
+        out->reach = maximum(maximum(out->ab_x, out->ab_y), maximum(out->ac_x, out->ac_y));
+        out->reach = maximum(
+            out->reach, -minimum(minimum(out->ab_x, out->ab_y), minimum(out->ac_x, out->ac_y)));
         out->x = out->left * SUBPIXELS - (ints)a.x;
         out->y = out->top * SUBPIXELS - (ints)a.y;
         out->depths[0] = a.z;
@@ -142,12 +146,10 @@ INLINE void set_up_edges(setups *at, bool is_any_large)
     at->edges[2] = set_up_edge(-v_x, -v_y, at->x, at->y, is_any_large);
 }
 
-// The lanes whose second and third corners are within `limit` of the first, a power of two.
+// The lanes whose second and third corners are less than `limit` subpixels from the first.
 INLINE mask is_within(const setups *at, int32_t limit)
 {
-    const ints sides =
-        (at->ab_x + limit) | (at->ab_y + limit) | (at->ac_x + limit) | (at->ac_y + limit);
-    return equal(sides & -2 * limit, splat_int(0));
+    return less(at->reach, splat_int(limit));
 }
 
 NOINLINE void set_up_all_edges(setups *at, const setups *end)
@@ -519,24 +521,22 @@ static void walk_carefully(const raster *raster, const setups *setups, const box
     }
 }
 
-INLINE void walk_quickly(const raster *raster, const setups *setups, const boxes *boxes,
-                         uint32_t lane, bool is_wide)
+static void walk_quickly(const raster *raster, const setups *setups, const boxes *boxes,
+                         uint32_t lane)
 {
     spans spans;
-    if (is_wide)
-        find_spans(&spans, setups, boxes, lane);
+    find_spans(&spans, setups, boxes, lane);
     tile *tile = raster->tile;
     const walker walker = start_walker(raster, setups, lane);
     cursor row_start = start_cursor(&walker, boxes, lane);
-    const int32_t columns = boxes->columns[lane], rows = boxes->rows[lane];
+    const int32_t rows = boxes->rows[lane];
     uint32_t tied_rows = 0;
     int32_t row = 0;
     do {
         cursor cursor = row_start;
-        if (is_wide)
-            move_right(&cursor, &walker, spans.begins[row]);
-        const int32_t count = is_wide ? spans.ends[row] - spans.begins[row] : columns;
-        if (!is_wide || (count > 0 && !is_row_hidden(tile, &walker, &cursor, count)))
+        move_right(&cursor, &walker, spans.begins[row]);
+        const int32_t count = spans.ends[row] - spans.begins[row];
+        if (count > 0 && !is_row_hidden(tile, &walker, &cursor, count))
             tied_rows |= (uint32_t)walk_row_quickly(tile, &walker, cursor, count) << row;
         move_down(&row_start, &walker);
     } while (++row < rows);
@@ -544,17 +544,124 @@ INLINE void walk_quickly(const raster *raster, const setups *setups, const boxes
         walk_carefully(raster, setups, boxes, lane, tied_rows, false);
 }
 
+// A middling triangle leaves half of its box empty, and its loops would be too short to predict. So
+// a whole vector of such triangles is scanned at once, one a lane, into a list of the stamps that
+// they touch. A touch has a bit for each pixel that is covered, and in its high 16 bits the stamp's
+// index plus the triangle's lane.
+
+enum { MIDDLING_BLOCKS = 7, MIDDLING_PIXELS = MIDDLING_BLOCKS * BLOCK_SIZE };
+enum { MAX_TOUCHES = MIDDLING_PIXELS * MIDDLING_PIXELS };
+
+// With sides this short, floats hold the edge functions exactly.
+enum { MIDDLING_REACH = 64 * SUBPIXELS };
+
+// One edge, on its way down the rows of pixels. The function is a whole number, so a half is added,
+// and then it is never 0 at a pixel's centre. It crosses 0 at least 1 / (2 step_x) from any centre,
+// which is further than rounding can move the crossing.
+typedef struct scanner {
+    floats value, step_y, per_step_x;
+    ints closes; // All ones where the inside is to the left.
+} scanner;
+
+INLINE scanner start_scanner(const edges *edge, ints at_first_pixel)
+{
+    // A level edge is taken as leaning slightly, so that it cuts off whole rows.
+    const floats step_x = to_floats(edge->step_x) + 0x1p-26f;
+    return (scanner){to_floats(at_first_pixel) + 0.5f, to_floats(edge->step_y), -1 / step_x,
+                     edge->step_x >> 31};
+}
+
+// Returns a bit for each pixel of the row that is inside the edge, and moves down a row.
+INLINE ints scan_row(scanner *edge)
+{
+    const floats next_column = mul_add(edge->value, edge->per_step_x, splat(1));
+    edge->value += edge->step_y;
+    return bits_from(to_ints(clamp(next_column, 0, MIDDLING_PIXELS))) ^ edge->closes;
+}
+
+// Returns the number of touches.
+NOINLINE uint32_t list_touches(uint32_t *touches, const setups *setups, const boxes *boxes,
+                               uint32_t lanes)
+{
+    scanner edges[3];
+#pragma GCC unroll 3
+    for (int32_t k = 0; k < 3; k++)
+        edges[k] = start_scanner(&setups->edges[k], boxes->edges[k]);
+    const ints columns = choose(mask_from_bits(lanes), boxes->columns, splat_int(0));
+    ints in_box = ~bits_from(columns * BLOCK_SIZE);
+    uint32_t count = 0;
+    for (int32_t y = 0; any(has_bits(in_box, -1));) {
+        ints rows[STAMP_HEIGHT];
+#pragma GCC unroll 4
+        for (int32_t j = 0; j < STAMP_HEIGHT; j++)
+            rows[j] = in_box & scan_row(&edges[0]) & scan_row(&edges[1]) & scan_row(&edges[2]);
+        ints place = (boxes->first_index + PIXEL_INDEX(0, y) + lane_numbers()) << 16;
+        for (int32_t column = 0; any(less(splat_int(column), columns)); column++) {
+            ints covered = splat_int(0);
+#pragma GCC unroll 4
+            for (int32_t j = 0; j < STAMP_HEIGHT; j++) {
+                covered |= (rows[j] & 15) << j * STAMP_WIDTH;
+                rows[j] >>= STAMP_WIDTH;
+            }
+            count += store_selected(touches + count, place | covered,
+                                    mask_bits(less(splat_int(0), covered)));
+            place += BLOCK_PIXELS << 16;
+        }
+        y += STAMP_HEIGHT;
+        in_box = choose(less(splat_int(y / BLOCK_SIZE), boxes->rows), in_box, splat_int(0));
+    }
+    assert(count <= MAX_TOUCHES);
+    return count;
+}
+
+// Returns true if any pixel may have tied. Without `settles_ties`, such pixels stay as they were.
+INLINE bool draw_touches(const raster *raster, const setups *at, const uint32_t *touches,
+                         uint32_t count, bool settles_ties)
+{
+    tile *tile = raster->tile;
+    struct {
+        floats left, top;
+        ints ids;
+    } each = {to_floats(at->left), to_floats(at->top), at->numbers | raster->first_id};
+    reload(&each);
+    floats closest_call = splat(INFINITY);
+    for (const uint32_t *touch = touches; touch < touches + count; touch++) {
+        const size_t lane = (*touch >> 16) % LANES, index = *touch >> 16 & -(size_t)LANES;
+        const mask inside = mask_from_bits(*touch);
+        const pixel_centers center = centers_of(tile, index);
+        const floats tolerance = splat(at->tolerance[lane]);
+        const floats depth =
+            depth_at(splat(at->depth_at_corner[lane]), splat(at->depth_step_x[lane]),
+                     splat(at->depth_step_y[lane]), splat(at->nearest[lane]),
+                     center.x - each.left[lane], center.y - each.top[lane]);
+        const floats lead = depth - load_floats(tile->depths + index);
+        const mask passes =
+            settles_ties ? test_depths(raster, index, inside, depth, tolerance, each.ids[lane])
+                         : inside & less(tolerance, lead);
+        closest_call =
+            choose(inside, minimum(absolute(lead) - tolerance, closest_call), closest_call);
+        keep_where(tile, index, passes, depth, each.ids[lane]);
+    }
+    return !all(less(splat(0), closest_call));
+}
+
 // Draws the triangles in `lanes`, which are opaque and have no holes.
-static void walk_opaque(const raster *raster, const setups *setups, uint32_t lanes)
+NOINLINE void fill_opaque(const raster *raster, const setups *setups, uint32_t lanes)
 {
     assert(!raster->tile->is_layering);
     boxes boxes;
     align_boxes(&boxes, setups);
-    const uint32_t wide_lanes = mask_bits(less(splat_int(NARROW), boxes.columns));
-    for (uint32_t narrow = lanes & ~wide_lanes; narrow;)
-        walk_quickly(raster, setups, &boxes, next_lane(&narrow), false);
-    for (uint32_t wide = lanes & wide_lanes; wide;)
-        walk_quickly(raster, setups, &boxes, next_lane(&wide), true);
+    const uint32_t middling =
+        lanes & mask_bits(is_within(setups, MIDDLING_REACH) &
+                          less(maximum(boxes.columns, boxes.rows), splat_int(MIDDLING_BLOCKS + 1)));
+    if (middling) {
+        uint32_t touches[MAX_TOUCHES + LANES];
+        const uint32_t count = list_touches(touches, setups, &boxes, middling);
+        if (draw_touches(raster, setups, touches, count, false))
+            draw_touches(raster, setups, touches, count, true);
+    }
+    for (uint32_t large = lanes & ~middling; large;)
+        walk_quickly(raster, setups, &boxes, next_lane(&large));
 }
 
 static void walk_with_tests(const raster *raster, const setups *setups, uint32_t lanes)
@@ -568,37 +675,42 @@ static void walk_with_tests(const raster *raster, const setups *setups, uint32_t
     }
 }
 
+// A tiny triangle's box is no larger than a block. If its sides are also this short, its edge
+// functions fit in 16 bits, and each half of a lane can try a different pixel.
+enum { TINY_REACH = 5 * SUBPIXELS };
+
 // Returns a bit for each pixel of a block-sized box, set where the triangle covers the pixel. Only
-// `size` rows and columns are tried. They are taken last to first, each pushing its bit in from
-// below.
+// `size` rows and columns are tried: the upper rows in each lane's low half, and the lower rows in
+// its high half. Each pixel pushes its bit in from above.
 INLINE ints cover_tiny(const setups *setups, int32_t size)
 {
-    const edges *edges = setups->edges;
-    ints rows[3];
+    const int32_t half = size / 2;
+    words rows[3], steps_x[3], steps_y[3];
 #pragma GCC unroll 3
-    for (int32_t k = 0; k < 3; k++)
+    for (int32_t k = 0; k < 3; k++) {
+        const edges *edge = &setups->edges[k];
         rows[k] =
-            wrapping_sum(edges[k].at_corner, (edges[k].step_x + edges[k].step_y) * (size - 1));
-    uints outside = {0};
-#pragma GCC unroll 1
-    for (int32_t j = 0; j < size; j++) {
-        ints a = rows[0], b = rows[1], c = rows[2];
-        outside <<= BLOCK_SIZE - size;
+            repeat_low_word(edge->at_corner) + (words)((uints)edge->step_y * (uint32_t)half << 16);
+        steps_x[k] = repeat_low_word(edge->step_x);
+        steps_y[k] = repeat_low_word(edge->step_y);
+    }
+    words outside = {0};
+#pragma GCC unroll 2
+    for (int32_t j = 0; j < half; j++) {
+        words a = rows[0], b = rows[1], c = rows[2];
 #pragma GCC unroll 4
-        for (int32_t i = 0; i < size; i++) {
-            outside = outside + outside + ((uints)(a | b | c) >> 31);
-            a -= edges[0].step_x;
-            b -= edges[1].step_x;
-            c -= edges[2].step_x;
-        }
+        for (int32_t i = 0; i < size; i++, a += steps_x[0], b += steps_x[1], c += steps_x[2])
+            outside = outside >> 1 | ((a | b | c) & 0x8000);
 #pragma GCC unroll 3
         for (int32_t k = 0; k < 3; k++)
-            rows[k] -= edges[k].step_y;
+            rows[k] += steps_y[k];
     }
-    const ints columns = (1 << minimum(setups->width, splat_int(size))) - 1;
-    const ints rows_in_box = (1 << minimum(setups->height, splat_int(size)) * BLOCK_SIZE) - 1;
+    const ints halves = (ints)(outside >> (16 - size * half));
+    const ints columns = ~bits_from(minimum(setups->width, splat_int(size)));
+    const ints rows_in_box = ~bits_from(minimum(setups->height, splat_int(size)) * BLOCK_SIZE);
     const ints two_rows = columns | columns << BLOCK_SIZE;
-    return ~(ints)outside & (two_rows | two_rows << 2 * BLOCK_SIZE) & rows_in_box;
+    return ~(halves | halves >> (16 - half * BLOCK_SIZE)) &
+           (two_rows | two_rows << 2 * BLOCK_SIZE) & rows_in_box;
 }
 
 // Finds the pixels of the tiny triangles, which are then no longer left to be drawn.
@@ -606,7 +718,8 @@ NOINLINE void cover_all_tiny(ints *covered, setups *at, const setups *end)
 {
     for (; at < end; at++, covered++) {
         const ints longer_side = maximum(at->width, at->height);
-        const mask is_tiny = at->is_drawn & less(longer_side, splat_int(BLOCK_SIZE + 1));
+        const mask is_tiny =
+            at->is_drawn & less(longer_side, splat_int(BLOCK_SIZE + 1)) & is_within(at, TINY_REACH);
         at->is_drawn &= negate(is_tiny);
         *covered = splat_int(0);
         if (any(is_tiny & less(splat_int(2), longer_side)))
@@ -754,7 +867,7 @@ static void fill_triangles(const raster *raster, triangle_list *list)
         if (raster->tile->is_layering)
             lanes = queue_small(raster, at, lanes);
         if (is_opaque)
-            walk_opaque(raster, at, lanes);
+            fill_opaque(raster, at, lanes);
         else if (lanes)
             walk_with_tests(raster, at, lanes);
     }
@@ -788,7 +901,13 @@ typedef struct verdicts {
     uint32_t kept[MAX_VECTORS], cut[MAX_VECTORS];
 } verdicts;
 
-INLINE void judge(verdicts *out, const raster *raster, uint32_t count, bool needs_clipping)
+INLINE ints code_at(const int32_t *codes, const lane_array *corners, bool has_few_vertices)
+{
+    return has_few_vertices ? gather_small(codes, corners->at) : gather_at(codes, corners->at);
+}
+
+INLINE void judge(verdicts *out, const raster *raster, uint32_t count, bool needs_clipping,
+                  bool has_few_vertices)
 {
     const uint32_t *elements = raster->draw.elements;
     const int32_t *codes = raster->tile->scratch.codes;
@@ -797,8 +916,9 @@ INLINE void judge(verdicts *out, const raster *raster, uint32_t count, bool need
     for (uint32_t i = 0; i < count; i++)
         store_corners(corners[i], load_ints(elements + i * LANES), 1);
     for (uint32_t i = 0; i < count; i++) {
-        const ints a = gather_at(codes, corners[i][0].at), b = gather_at(codes, corners[i][1].at),
-                   c = gather_at(codes, corners[i][2].at);
+        const ints a = code_at(codes, &corners[i][0], has_few_vertices),
+                   b = code_at(codes, &corners[i][1], has_few_vertices),
+                   c = code_at(codes, &corners[i][2], has_few_vertices);
         const ints size =
             maximum_bytes(a, maximum_bytes(b, c)) - minimum_bytes(a, minimum_bytes(b, c));
         out->kept[i] =
@@ -818,10 +938,11 @@ void rasterize_triangles(const raster *raster)
     const uint32_t count = draw->cluster->element_count, vector_count = (count + LANES - 1) / LANES;
     const bool needs_clipping = draw->needs_clipping;
     verdicts verdicts;
-    if (needs_clipping)
-        judge(&verdicts, raster, vector_count, true);
+    const bool has_few_vertices = draw->cluster->vertex_count <= SMALL_TABLE;
+    if (has_few_vertices && !needs_clipping)
+        judge(&verdicts, raster, vector_count, false, true);
     else
-        judge(&verdicts, raster, vector_count, false);
+        judge(&verdicts, raster, vector_count, needs_clipping, has_few_vertices);
 
     const bool may_hide_some = draw_may_hide_some(draw);
     triangle_list list;
