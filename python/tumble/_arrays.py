@@ -68,9 +68,11 @@ def affine_rows(name: str, value: ArrayLike, count: tuple[int, ...] = ()) -> Arr
         if last == [0, 0, 0, 1] and math.hypot(*rows[0], *rows[1], *rows[2]) <= 1e15:
             return matrix[:3]
     matrix = numbers(name, value, (*count, 4, 4), (*count, 3, 4))
-    if not abs(matrix).max(initial=0) <= 1e15:
+    if not -1e15 <= matrix.min(initial=0) <= matrix.max(initial=0) <= 1e15:
         raise ArgumentError(f"{name} has a number that is not finite, or is past 1e15")
-    if abs(matrix[..., 3:, :] - [0, 0, 0, 1]).max(initial=0) > 1e-6:
+    last = matrix[..., 3:, :].reshape(-1, 4).T.astype(float, order="C")
+    last[3] -= 1
+    if abs(last).max(initial=0) > 1e-6:
         raise ArgumentError(f"{name} does not end with the row 0, 0, 0, 1; is it transposed?")
     return matrix[..., :3, :]
 

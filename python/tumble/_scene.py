@@ -43,7 +43,7 @@ class _Copy:
                 call(lib.tumble_scene_set_object, self.pointer, index, item)
         for index, fields in enumerate(lights if lights != self.lights else ()):
             call(lib.tumble_scene_set_light, self.pointer, index, [fields])
-        rows = ffi.from_buffer("double[]", scene._matrices[: len(showings), :3].copy())
+        rows = ffi.from_buffer("double[]", scene._rows[: len(showings)])
         call(lib.tumble_scene_move, self.pointer, 0, len(showings), rows)
         pointer = call(lib.tumble_scene_model, self.pointer)
         self.model = Model(pointer, None, (self.pointer, showings))
@@ -70,11 +70,11 @@ class Object:
     @property
     def transform(self) -> NDArray[np.float64]:
         """4x4, rows first, from the model's coordinates to the scene's."""
-        return _arrays.read_only(self._scene._matrices[self._index].copy())
+        return _arrays.read_only(_whole(self._scene._rows[self._index]))
 
     @transform.setter
     def transform(self, matrix: ArrayLike) -> None:
-        self._scene._matrices[self._index, :3] = _arrays.affine_rows("transform", matrix)
+        self._scene._rows[self._index] = _arrays.affine_rows("transform", matrix)
         self._scene._version += 1
 
     @property
@@ -154,6 +154,11 @@ def _checked_light(fields: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
+def _whole(rows: _arrays.Array) -> NDArray[np.float64]:
+    """Gives 3x4 matrices their last row."""
+    return np.insert(rows, 3, [0, 0, 0, 1], axis=-2)
+
+
 def _color(color: _arrays.Color | None) -> int:
     return 0 if color is None else max(_arrays.color("color", color), 1)
 
@@ -173,7 +178,7 @@ class Scene:
         """`up` is for cameras and the ground. By default it is the first model's."""
         self._up = _arrays.up(up)
         self._showings: list[_Showing] = []
-        self._matrices = np.empty((0, 4, 4))  # It has spare rows after the objects'.
+        self._rows = np.empty((0, 3, 4))  # The top of each transform, and then some spare ones.
         self._lights: list[dict[str, Any]] = []
         self._version = 0  # Rises with each change.
         self._local = threading.local()
@@ -206,10 +211,10 @@ class Scene:
         """Objects are numbered from 0 in the order of adding."""
         showing = _Showing(_as_model(model), _color(color), bool(visible))
         index = len(self._showings)
-        if index == len(self._matrices):
-            self._matrices = np.concatenate([self._matrices, np.tile(np.eye(4), (index + 8, 1, 1))])
+        if index == len(self._rows):
+            self._rows = np.concatenate([self._rows, np.tile(np.eye(3, 4), (index + 8, 1, 1))])
         if transform is not None:
-            self._matrices[index, :3] = _arrays.affine_rows("transform", transform)
+            self._rows[index] = _arrays.affine_rows("transform", transform)
         self._showings.append(showing)
         self._version += 1
         return Object(self, index)
@@ -244,12 +249,12 @@ class Scene:
     @property
     def transforms(self) -> NDArray[np.float64]:
         """Every object's, n by 4 by 4. Setting this is the quick way to move thousands."""
-        return _arrays.read_only(self._matrices[: len(self._showings)].copy())
+        return _arrays.read_only(_whole(self._rows[: len(self._showings)]))
 
     @transforms.setter
     def transforms(self, matrices: ArrayLike) -> None:
         count = len(self._showings)
-        self._matrices[:count, :3] = _arrays.affine_rows("transforms", matrices, (count,))
+        self._rows[:count] = _arrays.affine_rows("transforms", matrices, (count,))
         self._version += 1
 
     @property

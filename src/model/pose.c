@@ -1,11 +1,14 @@
 #include "model/pose.h"
 
+#include "base/clear.h"
 #include "mesh/partition.h"
 #include "model/drive.h"
 #include "os/memory.h"
 
 #include <assert.h>
 #include <float.h>
+
+enum { PLACEMENTS_PER_JOB = 4096 };
 
 // Queries
 
@@ -180,30 +183,39 @@ static tumble_bounds measure_all(const pose *pose)
     return bounds;
 }
 
-// Children follow their parent, so going backward meets them first.
-static void fit_tree(pose *pose)
+static void fit_leaves(void *context, job_range range)
 {
-    placement_boxes *boxes = &pose->boxes;
-    boxes->origin = bounds_center(pose->bounds);
+    const pose *pose = context;
+    const placement_boxes *boxes = &pose->boxes;
     double origin[3];
     vector_store(origin, boxes->origin);
+    for (size_t i = range.begin; i < range.end; i++) {
+        placement_node *node = &pose->tree[i];
+        tumble_bounds box = bounds_empty();
+        for (uint32_t k = node->begin; node->next == i + 1 && k < node->end; k++) {
+            const tumble_bounds *own = &pose->placements[pose->placement_order[k]].bounds;
+            bounds_add_box(&box, own->min, own->max);
+            for (int axis = 0; axis < 3; axis++) {
+                boxes->centers[axis][k] =
+                    (float)((own->min[axis] + own->max[axis]) / 2 - origin[axis]);
+                boxes->half_sizes[axis][k] = (float)((own->max[axis] - own->min[axis]) / 2);
+            }
+        }
+        node->box = box;
+    }
+}
+
+// Children follow their parent, so going backward meets them first.
+static void fit_tree(pose *pose, pool *pool)
+{
+    pose->boxes.origin = bounds_center(pose->bounds);
+    pool_run_ranges(pool, pose->tree->next, PLACEMENTS_PER_JOB, fit_leaves, pose);
     for (uint32_t i = pose->tree->next; i-- > 0;) {
         placement_node *node = &pose->tree[i];
         if (node->next > i + 1) {
             const tumble_bounds *right = &pose->tree[node[1].next].box;
             node->box = node[1].box;
             bounds_add_box(&node->box, right->min, right->max);
-            continue;
-        }
-        node->box = bounds_empty();
-        for (uint32_t k = node->begin; k < node->end; k++) {
-            const tumble_bounds *own = &pose->placements[pose->placement_order[k]].bounds;
-            bounds_add_box(&node->box, own->min, own->max);
-            for (int axis = 0; axis < 3; axis++) {
-                boxes->centers[axis][k] =
-                    (float)((own->min[axis] + own->max[axis]) / 2 - origin[axis]);
-                boxes->half_sizes[axis][k] = (float)((own->max[axis] - own->min[axis]) / 2);
-            }
         }
     }
 }
@@ -213,7 +225,8 @@ static bool build_tree(pose *pose, pool *pool)
 {
     enum { PLACEMENTS_PER_LEAF = 8 };
     const size_t length = pose->placement_count + BOXES_PADDING;
-    float *numbers = memory_zeroed(6 * length, sizeof *numbers);
+    float *numbers = clear_in_parallel(memory_allocate(6 * length, sizeof *numbers), 6 * length,
+                                       sizeof *numbers, pool);
     if (!numbers)
         return false;
     for (size_t axis = 0; axis < 3; axis++) {
@@ -264,11 +277,12 @@ static void count_geometry(pose *pose, const geometry *geometry)
     pose->has_vertex_alphas |= geometry->has_alphas;
 }
 
-static bool list_placements(pose *pose, const geometry_storage *geometries)
+static bool list_placements(pose *pose, const geometry_storage *geometries, pool *pool)
 {
     const scene *scene = pose->scene;
     uint32_t first_triangle = 0;
     pose->placements = memory_allocate(scene->instance_count, sizeof *pose->placements);
+    clear_in_parallel(pose->placements, scene->instance_count, sizeof *pose->placements, pool);
     for (uint32_t i = 0; pose->placements && i < scene->instance_count; i++) {
         const instance *instance = &scene->instances[i];
         const geometry *geometry = instance->deformer
@@ -336,7 +350,7 @@ bool pose_complete(pose *pose)
     count_triangles(pose);
     if (!build_tree(pose, NULL))
         return false;
-    fit_tree(pose);
+    fit_tree(pose, NULL);
     pose->bounds = measure_all(pose);
     return true;
 }
@@ -438,6 +452,13 @@ static void place(const pose *pose, placement *placement)
     placement->bounds = measure(placement);
 }
 
+static void place_range(void *context, job_range range)
+{
+    const pose *pose = context;
+    for (size_t i = range.begin; i < range.end; i++)
+        place(pose, &pose->placements[i]);
+}
+
 static void apply_drives(pose *pose, bool is_at_rest)
 {
     const rig *rig = &pose->scene->rig;
@@ -468,19 +489,18 @@ static void move_placements(pose *pose, const animation_clip *clip, double secon
     scene_compose(scene, pose->composed_count, clip ? pose->transforms : NULL, pose->nodes);
     deform_meshes(pose, pool);
     apply_drives(pose, !clip);
+    pool_run_ranges(pool, pose->placement_count, PLACEMENTS_PER_JOB, place_range, pose);
     pose->bounds = bounds_empty();
-    for (placement *placement = pose->placements;
-         placement < pose->placements + pose->placement_count; placement++) {
-        place(pose, placement);
-        bounds_add_box(&pose->bounds, placement->bounds.min, placement->bounds.max);
-    }
+    for (const placement *at = pose->placements; at < pose->placements + pose->placement_count;
+         at++)
+        bounds_add_box(&pose->bounds, at->bounds.min, at->bounds.max);
 }
 
 void pose_move(pose *pose, const animation_clip *clip, double seconds, pool *pool)
 {
     assert(pose->scene->rig.clips.count + pose->scene->rig.morphs.count > 0);
     move_placements(pose, clip, seconds, pool);
-    fit_tree(pose);
+    fit_tree(pose, pool);
 }
 
 static bool keeps_nodes(const rig *rig)
@@ -526,7 +546,7 @@ bool pose_create(pose *pose, const scene *scene, const geometry_storage *geometr
         !pose->joint_matrices || !pose->held_weights || !pose->values || !pose->transforms ||
         !pose->nodes || !pose->materials || !pose->lamps || !pose->cameras ||
         !list_deformed_meshes(pose, geometries) || !list_skins(pose) ||
-        !list_placements(pose, geometries))
+        !list_placements(pose, geometries, pool))
         return false;
     for (size_t i = 0; i < rig->morphs.count; i++)
         pose->held_weights[i] = NAN;
@@ -535,7 +555,7 @@ bool pose_create(pose *pose, const scene *scene, const geometry_storage *geometr
     move_placements(pose, NULL, 0, pool);
     if (!build_tree(pose, pool))
         return false;
-    fit_tree(pose);
+    fit_tree(pose, pool);
     if (!keeps_nodes(rig) && rig->morphs.count == 0) {
         free(pose->nodes);
         pose->nodes = NULL;

@@ -475,6 +475,46 @@ uint32_t gltf_selection_find(gltf_selection selection, uint32_t index)
     return low < selection.count && selection.indices[low] == index ? low : selection.count;
 }
 
+enum { ELEMENTS_PER_JOB = 1 << 16 };
+
+typedef struct reading {
+    const gltf_accessor *accessor;
+    gltf_selection selection;
+    void *values;
+    uint32_t width;
+} reading;
+
+// An accessor that is absent has no document.
+static pool *pool_of(const gltf_accessor *accessor)
+{
+    return accessor->place.document ? accessor->place.document->reader->pool : NULL;
+}
+
+static void read_floats(void *context, job_range range)
+{
+    const reading in = *(const reading *)context;
+    const gltf_accessor accessor = *in.accessor;
+    const uint32_t count = MIN(accessor.width, in.width);
+    for (size_t i = range.begin; i < range.end; i++) {
+        const size_t index = in.selection.indices ? in.selection.indices[i] : i;
+        float *values = (float *)in.values + i * in.width;
+        if (accessor.start)
+            read_element(&accessor, accessor.start + index * accessor.stride, values, count);
+        else
+            memset(values, 0, count * sizeof *values);
+    }
+}
+
+static void read_indices(void *context, job_range range)
+{
+    const gltf_accessor accessor = *((const reading *)context)->accessor;
+    uint32_t *indices = ((const reading *)context)->values;
+    for (size_t i = range.begin; i < range.end; i++)
+        indices[i] = accessor.start
+                         ? read_unsigned(accessor.start + i * accessor.stride, accessor.component)
+                         : 0;
+}
+
 void gltf_accessor_read(const gltf_accessor *accessor, gltf_selection selection, float *values,
                         uint32_t width)
 {
@@ -482,14 +522,8 @@ void gltf_accessor_read(const gltf_accessor *accessor, gltf_selection selection,
            (selection.indices ? selection.indices[selection.count - 1] : selection.count - 1) <
                accessor->count);
     const uint32_t count = MIN(accessor->width, width);
-    for (size_t i = 0; i < selection.count; i++) {
-        const size_t index = selection.indices ? selection.indices[i] : i;
-        if (accessor->start)
-            read_element(accessor, accessor->start + index * accessor->stride, values + i * width,
-                         count);
-        else
-            memset(values + i * width, 0, count * sizeof *values);
-    }
+    pool_run_ranges(pool_of(accessor), selection.count, ELEMENTS_PER_JOB, read_floats,
+                    &(reading){accessor, selection, values, width});
     for (uint32_t i = 0; i < accessor->sparse_count; i++) {
         const size_t at = gltf_selection_find(selection, sparse_index(accessor, i));
         if (at < selection.count)
@@ -502,9 +536,8 @@ void gltf_accessor_read_indices(const gltf_accessor *accessor, uint32_t *indices
 {
     assert(accessor->width == 1 && accessor->component != GLTF_FLOAT);
     const gltf_component component = accessor->component;
-    for (size_t i = 0; i < accessor->count; i++)
-        indices[i] =
-            accessor->start ? read_unsigned(accessor->start + i * accessor->stride, component) : 0;
+    pool_run_ranges(pool_of(accessor), accessor->count, ELEMENTS_PER_JOB, read_indices,
+                    &(reading){accessor, .values = indices});
     for (uint32_t i = 0; i < accessor->sparse_count; i++)
         indices[sparse_index(accessor, i)] =
             read_unsigned(accessor->sparse_values + i * element_size(accessor), component);

@@ -1,5 +1,6 @@
 #include "load/gltf/meshes.h"
 
+#include "base/clear.h"
 #include "load/gltf/draco.h"
 #include "load/gltf/splats.h"
 #include "load/rigging.h"
@@ -183,16 +184,25 @@ static bool read_elements(gltf_primitive *primitive, primitive_mode mode)
     primitive->element_count = count_elements(mode, primitive->kind, index_count);
     if (!reader_check_count(reader, primitive->element_count, "elements"))
         return false;
-    primitive->corners =
-        memory_allocate(primitive->element_count, corner_count(primitive->kind) * sizeof(uint32_t));
     uint32_t *indices = is_indexed ? memory_allocate(index_count, sizeof *indices) : NULL;
-    const bool has_room = primitive->corners && (indices || !is_indexed);
-    if (has_room && indices)
+    if (is_indexed && !indices)
+        return reader_out_of_memory(reader);
+    if (indices)
         gltf_accessor_read_indices(&accessor, indices);
-    if (has_room)
+    // The indices of a plain list are its corners already, unless some are out of range.
+    const bool is_list = indices && (mode == MODE_TRIANGLES || mode <= MODE_LINES);
+    uint32_t highest = 0;
+    for (size_t i = 0; is_list && i < index_count; i++)
+        highest = MAX(highest, indices[i]);
+    primitive->corners = is_list
+                             ? indices
+                             : memory_allocate(primitive->element_count,
+                                               corner_count(primitive->kind) * sizeof(uint32_t));
+    if (primitive->corners && !(is_list && highest < primitive->stored_count))
         assemble(primitive, mode, indices, index_count);
-    free(indices);
-    return has_room || reader_out_of_memory(reader);
+    if (!is_list)
+        free(indices);
+    return primitive->corners || reader_out_of_memory(reader);
 }
 
 static int compare_indices(const void *a, const void *b)
@@ -233,7 +243,7 @@ static bool select_vertices(gltf_primitive *primitive)
     }
     for (; vertices->count < range; vertices->count++)
         vertices->indices[vertices->count] = least + vertices->count;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; least > 0 && i < count; i++)
         corners[i] -= least;
     return true;
 }
@@ -285,6 +295,17 @@ typedef struct vertex_reader {
     float (*first)[4], (*second)[4];
 } vertex_reader;
 
+// The work on one primitive's vertices or corners is shared out in jobs of this many.
+enum { JOB_SIZE = 1 << 16 };
+
+static void widen_positions(void *context, job_range range)
+{
+    const vertex_reader *in = context;
+    const mesh *mesh = in->reader->mesh;
+    for (size_t i = range.begin; i < range.end; i++)
+        vector_store(mesh->positions[mesh->position_count + i], vector_from_floats(in->first[i]));
+}
+
 static bool read_shape(const vertex_reader *in)
 {
     const gltf_selection vertices = in->primitive->vertices;
@@ -294,8 +315,7 @@ static bool read_shape(const vertex_reader *in)
         !open_attribute(in->primitive, "NORMAL", 3, &normals))
         return false;
     gltf_accessor_read(&positions, vertices, in->first[0], 4);
-    for (size_t i = 0; i < vertices.count; i++)
-        vector_store(mesh->positions[mesh->position_count + i], vector_from_floats(in->first[i]));
+    pool_run_ranges(in->reader->pool, vertices.count, JOB_SIZE, widen_positions, (void *)in);
     if (normals.place.json)
         gltf_accessor_read(&normals, vertices, mesh->normals[mesh->position_count], 3);
     return true;
@@ -463,7 +483,14 @@ static bool open_piece(piece *piece, gltf_storage *storage, const gltf_materials
 
 static bool allocate_mesh(reader *reader, const totals *totals)
 {
+    const mesh *mesh = reader->mesh;
     bool has_room = mesh_allocate(reader->mesh, &totals->plan);
+    const size_t count = totals->plan.vertex_count;
+    clear_in_parallel(mesh->normals, count, sizeof *mesh->normals, reader->pool);
+    clear_in_parallel(mesh->texcoords, count, sizeof *mesh->texcoords, reader->pool);
+    clear_in_parallel(mesh->second_texcoords, count, sizeof *mesh->second_texcoords, reader->pool);
+    clear_in_parallel(mesh->tangents, count, sizeof *mesh->tangents, reader->pool);
+    clear_in_parallel(mesh->colors, count, sizeof *mesh->colors, reader->pool);
     // Triangles without normals are flat, which is smoothing group 0.
     reader->smoothing_groups =
         memory_zeroed_if(totals->has_flat_triangles, totals->plan.element_counts[TRIANGLES],
@@ -512,20 +539,32 @@ static bool read_colors(const piece *piece, uint32_t *colors, bool *has_alphas)
     return true;
 }
 
-static void add_elements(mesh *mesh, const piece *piece, uint32_t slot)
+typedef struct corner_copy {
+    const mesh *mesh;
+    const piece *piece;
+} corner_copy;
+
+static void copy_corners(void *context, job_range range)
+{
+    const corner_copy *copy = context;
+    const gltf_primitive *primitive = &copy->piece->primitive;
+    const mesh_elements *elements = &copy->mesh->elements[primitive->kind];
+    const size_t start = (size_t)elements->count * corner_count(primitive->kind);
+    const uint32_t first = copy->mesh->position_count;
+    const uint32_t absent = copy->piece->texcoords.place.json ? 0 : MESH_NO_INDEX;
+    for (size_t i = range.begin; i < range.end; i++)
+        elements->positions[start + i] = first + primitive->corners[i];
+    for (size_t i = range.begin; elements->texcoords && i < range.end; i++)
+        elements->texcoords[start + i] = elements->positions[start + i] | absent;
+}
+
+static void add_elements(mesh *mesh, const piece *piece, uint32_t slot, pool *pool)
 {
     const gltf_primitive *primitive = &piece->primitive;
     mesh_elements *elements = &mesh->elements[primitive->kind];
-    const uint32_t size = corner_count(primitive->kind);
     elements->runs[elements->run_count++] = (mesh_run){elements->count, slot, 0};
-    const size_t start = (size_t)elements->count * size,
-                 count = (size_t)primitive->element_count * size;
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t vertex = mesh->position_count + primitive->corners[i];
-        elements->positions[start + i] = vertex;
-        if (elements->texcoords)
-            elements->texcoords[start + i] = piece->texcoords.place.json ? vertex : MESH_NO_INDEX;
-    }
+    pool_run_ranges(pool, (size_t)primitive->element_count * corner_count(primitive->kind),
+                    JOB_SIZE, copy_corners, &(corner_copy){mesh, piece});
     elements->count += primitive->element_count;
 }
 
@@ -545,7 +584,7 @@ static bool add_piece(reader *reader, const piece *piece, uint32_t slot, gltf_be
 
     if (piece->colors.place.json && !read_colors(piece, mesh->colors + first, has_alphas))
         return reader_out_of_memory(reader);
-    add_elements(mesh, piece, slot);
+    add_elements(mesh, piece, slot, reader->pool);
     mesh->position_count += piece->primitive.vertices.count;
     return true;
 }
@@ -582,7 +621,7 @@ static bool join_primitives(const gltf_meshes *meshes, gltf_value primitive, uin
     piece *pieces = memory_zeroed(count, sizeof *pieces);
     if (!pieces)
         return reader_out_of_memory(reader);
-    totals totals = {.plan = {.run_count = count, .is_zeroed = true}};
+    totals totals = {.plan = {.run_count = count}};
     rigging rigging = {0};
 
     bool is_read = true;
