@@ -94,7 +94,7 @@ def _background_pictures(value: ArrayLike, count: int, size: tuple[int, int]) ->
     shapes = [(*views, size[1], size[0], depth) for views in ((), (count,)) for depth in (3, 4)]
     array = _arrays.numbers("background", value, *shapes)
     if array.dtype != np.uint8:
-        array = _arrays.colors("background", array)[..., None] >> np.uint32([16, 8, 0, 24]) & 255
+        array = _arrays.colors("background", array)[..., None] >> np.array([16, 8, 0, 24]) & 255
     pictures = np.full((*array.shape[:-1], 4), 255, np.uint8)
     pictures[..., : array.shape[-1]] = array
     return pictures

@@ -89,7 +89,7 @@ class Scenes(TumbleTest):
             scene = tumble.Scene()
             first = scene.add(tumble.mesh(*SQUARE, **keywords), color=(1, 0, 0))
             second = scene.add(first.model, moved(z=-1))
-            np.testing.assert_allclose(middle(scene, **FLAT), [255, 0, 0, 255], atol=1)
+            self.assertEqual(middle(scene, **FLAT), [255, 0, 0, 255])
             first.color = 0, 0, 1, 0.5
             np.testing.assert_allclose(middle(scene, **FLAT), [0, 127, 128, 255], atol=2)
             first.color, second.visible = None, False

@@ -162,15 +162,15 @@ INLINE void set_up_tangents(planes *to, const draw_instance *instance, const tri
 static void set_up_colors(shading_scratch *out, const frame *frame, const barycentrics *at,
                           const columns corners[3], ints keys)
 {
-    const ints base = base_colors(frame, keys), tint = vertex_tints(frame, keys),
-               white = splat_int(-1);
+    const ints base = base_colors(frame, keys), white = splat_int(-1);
+    const ints given_tint = vertex_tints(frame, keys), replaces = ~given_tint >> 31;
+    const ints tint = given_tint | replaces, replaced = replaces & 0xffffff;
     const bool is_tinted = !all(equal(tint, white)), is_linear = look_is_physical(&frame->look);
-    const ints whitening = ~tint >> 31 & 0xffffff;
     ints packed[3];
     vec3 colors[3];
     for (int32_t i = 0; i < 3; i++) {
         const mask is_bare = equal((ints)corners[i].z, splat_int(0));
-        packed[i] = choose(is_bare, base, (ints)corners[i].z | whitening);
+        packed[i] = choose(is_bare, base, ((ints)corners[i].z & ~replaced) | (base & replaced));
         colors[i] = unpack_color(packed[i]);
         if (is_tinted) {
             const ints factor = choose(is_bare, white, tint);

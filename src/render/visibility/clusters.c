@@ -333,11 +333,13 @@ uint32_t clip_line(const frame *frame, const tile *tile, uint32_t from, uint32_t
 
 // A large model's clusters come from main memory, so the next cluster is fetched while one is
 // drawn.
-PREFETCHER void prefetch_cluster(const draw_list *list, uint32_t entry)
+PREFETCHER void prefetch_cluster(const frame *frame, uint32_t entry)
 {
+    const draw_list *list = &frame->list;
     const draw_entry *next = &list->entries[entry];
     prefetch_bytes(&list->instances[next->instance], sizeof(draw_instance));
     __builtin_prefetch(next->cluster);
+    __builtin_prefetch(&frame->materials.items[next->material]);
     prefetch_bytes(next->vertices, next->vertex_count * sizeof(vertex));
     prefetch_bytes(next->elements, next->element_count * sizeof(uint32_t));
 }
@@ -360,7 +362,7 @@ void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end)
         transform_vertices(&raster);
         next = skip_hidden(frame, tile, i + 1, end);
         if (next < end)
-            prefetch_cluster(&frame->list, tile->draws[next]);
+            prefetch_cluster(frame, tile->draws[next]);
         if (is_style_filled(frame) && cluster_element_kind(raster.draw.cluster) == TRIANGLES)
             rasterize_triangles(&raster);
         else
