@@ -35,6 +35,21 @@ TUMBLE_API void tumble_pose_destroy(tumble_pose *pose);
 // TUMBLE_ERROR_ARGUMENT: for no such clip, or a time that is not a number.
 TUMBLE_API tumble_status tumble_pose_set(tumble_pose *pose, size_t clip, double seconds);
 
+// A morph target, or blend shape. A glTF keeps one that nothing weighs only with
+// TUMBLE_LOAD_ALL_MORPHS.
+typedef struct tumble_morph {
+    const char *name; // May be empty.
+    double weight;    // In the model's pose. 0 does nothing, and 1 is the whole target.
+    bool is_held;
+} tumble_morph;
+
+TUMBLE_API size_t tumble_model_morph_count(const tumble_model *model);
+TUMBLE_API tumble_morph tumble_model_morph(const tumble_model *model, size_t index);
+
+// Holds a morph target at a weight whatever the clip says, or with NaN lets it go. Fails only with
+// TUMBLE_ERROR_ARGUMENT: for no such target, or an infinite weight.
+TUMBLE_API tumble_status tumble_pose_set_morph(tumble_pose *pose, size_t index, double weight);
+
 // Gives the pose the materials of one of tumble_model_variant()'s names, or with NULL those of no
 // variant. A pose starts in its model's variant. Fails only for an unknown name.
 TUMBLE_API tumble_status tumble_pose_set_variant(tumble_pose *pose, const char *name,

@@ -56,7 +56,7 @@ static bool count_frames(offscreen *offscreen, tumble_error *error)
     enum { MAX_FRAMES = 100000 };
     const double rate =
         offscreen->arguments->turntable_frames ? 0 : offscreen->arguments->frame_rate;
-    const double seconds = stage_duration(&offscreen->stage);
+    const double seconds = stage_duration(&offscreen->stage) / offscreen->stage.settings.speed;
     // A file's times are floats, and may pass a whole number of frames by their rounding.
     const double count = fmax(1, ceil(seconds * rate * (1 - 2 * FLT_EPSILON)));
     if (count > MAX_FRAMES)
@@ -135,7 +135,8 @@ static bool offscreen_draw(offscreen *offscreen, uint32_t frame, uint32_t count,
     const double rate = arguments->frame_rate;
     const double duration = stage_duration(stage);
     if (!stage->settings.time.is_set && !arguments->cameras_path && duration > 0)
-        stage_set_time(stage, rate > 0 ? fmod(frame / rate, duration) : duration * frame / count);
+        stage_set_time(stage, rate > 0 ? fmod(frame * stage->settings.speed / rate, duration)
+                                       : duration * frame / count);
     return aim(offscreen, rate > 0 && !arguments->turntable_frames ? 0 : frame, count, error) &&
            stage_analyze(stage, error) &&
            picture_draw(offscreen->maker, stage, &offscreen->camera, &offscreen->image, error);

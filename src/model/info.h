@@ -28,14 +28,3 @@ size_t model_file_first_part(const tumble_model *model, size_t file);
 
 // The OBJ object that a part's group is in, which may be "". Any other part is its own object.
 const char *model_part_object(const tumble_model *model, size_t part);
-
-typedef struct morph_target {
-    const char *name; // May be "".
-    double weight;    // In the model's pose.
-    double held;      // The weight that overrides the clip's, or NaN.
-} morph_target;
-
-size_t model_morph_target_count(const tumble_model *model);
-morph_target model_morph_target(const tumble_model *model, size_t index);
-// Holds a morph target at this weight whatever the clip says, or with NaN lets it go.
-void model_hold_morph_target(tumble_pose *pose, size_t index, double weight);

@@ -372,26 +372,31 @@ tumble_status tumble_pose_set(tumble_pose *pose, size_t clip, double seconds)
     return TUMBLE_OK;
 }
 
-size_t model_morph_target_count(const tumble_model *model)
+size_t tumble_model_morph_count(const tumble_model *model)
 {
-    return model->scene.rig.morphs.count;
+    return model ? model->scene.rig.morphs.count : 0;
 }
 
-morph_target model_morph_target(const tumble_model *model, size_t index)
+tumble_morph tumble_model_morph(const tumble_model *model, size_t index)
 {
+    if (index >= tumble_model_morph_count(model))
+        return (tumble_morph){.name = ""};
     const rig *rig = &model->scene.rig;
-    return (morph_target){rig->morph_names.items[index],
+    return (tumble_morph){rig->morph_names.items[index],
                           model->pose.values[rig->morphs.items[index]],
-                          model->pose.held_weights[index]};
+                          !isnan(model->pose.held_weights[index])};
 }
 
-void model_hold_morph_target(tumble_pose *pose, size_t index, double weight)
+tumble_status tumble_pose_set_morph(tumble_pose *pose, size_t index, double weight)
 {
-    const rig *rig = &pose->model.scene.rig;
+    if (!pose || index >= tumble_model_morph_count(&pose->model) || isinf(weight))
+        return TUMBLE_ERROR_ARGUMENT;
     pose->model.pose.held_weights[index] = weight;
+    const rig *rig = &pose->model.scene.rig;
     pose_move(&pose->model.pose,
               pose->clip == TUMBLE_NO_CLIP ? NULL : &rig->clips.items[pose->clip], pose->seconds,
               pose->pool);
+    return TUMBLE_OK;
 }
 
 tumble_status tumble_pose_set_variant(tumble_pose *pose, const char *name, tumble_error *error)

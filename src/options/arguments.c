@@ -12,6 +12,7 @@ arguments arguments_default(void)
                           .is_up_automatic = true,
                           .field_of_view = DEFAULT_VIEW_ANGLE},
         .settings.look = {.background = DEFAULT_BACKGROUND, .ground_shadow = true},
+        .settings.speed = 1,
         .settings.detail = DETAIL_WHILE_MOVING,
         .width = 1280,
         .height = 720,
@@ -24,6 +25,7 @@ void arguments_free(arguments *arguments)
     free(arguments->colors);
     free(arguments->settings.hide.items);
     free(arguments->settings.only.items);
+    free(arguments->settings.morphs.items);
     free(arguments->settings.labels);
 }
 
@@ -54,6 +56,7 @@ static uint64_t load_flags(const arguments *arguments)
     return TUMBLE_LOAD_OTHERS_FROM_DISK | (is_never_drawn ? TUMBLE_LOAD_SKIP_TEXTURES : 0) |
            (arguments->job == JOB_BENCHMARK ? TUMBLE_LOAD_DECODE_TEXTURES : 0) |
            (arguments->keeps_faces_only ? TUMBLE_LOAD_FACES_ONLY : 0) |
+           (arguments->settings.morphs.count ? TUMBLE_LOAD_ALL_MORPHS : 0) |
            (arguments->transform.normalizes ? TUMBLE_LOAD_NORMALIZE : 0);
 }
 

@@ -353,6 +353,18 @@ static const option_type QUALITY_OPTION = {parse_numbers, write_numbers,
                                            "a share of the diagonal, from 1e-6 to 0.1", 1e-6, 0.1};
 static const option_type TIME_OPTION = {parse_optional, write_optional,
                                         .expected = "a number of seconds"};
+static const option_type SPEED_OPTION = {parse_numbers, write_numbers, "a factor, from 0.01 to 100",
+                                         0.01, 100};
+
+static bool parse_morph(option_use use, const char *text)
+{
+    const char *equals = strrchr(text, '=');
+    return equals && equals > text && read_numbers(equals + 1, '\0', &(double){0}, 1) == 1 &&
+           parse_glob(use, text);
+}
+
+static const option_type MORPH_OPTION = {parse_morph, write_globs,
+                                         .expected = "a name and a number, such as smile=0.5"};
 static const option_type RATE_OPTION = {parse_numbers, NULL, "frames a second, from 0.01 to 1000",
                                         0.01, 1000};
 
@@ -684,6 +696,10 @@ const option OPTIONS[] = {
      .help = "a clip, by its name or as #2; a viewer plays it", .heading = "Motion"},
     {"time", "SECONDS", &TIME_OPTION, FIELD(settings.time),
      .help = "that moment of the clip, or of the first clip"},
+    {"speed", "FACTOR", &SPEED_OPTION, FIELD(settings.speed),
+     .help = "how fast a viewer or --fps plays the clip; default 1"},
+    {"morph", "NAME=WEIGHT", &MORPH_OPTION, FIELD(settings.morphs),
+     .help = "hold a morph target, by its name or as #2; repeatable"},
     {"fps", "N", &RATE_OPTION, FIELD(frame_rate),
      .help = "N frames a second: the whole clip, or a turntable's"},
 

@@ -217,10 +217,12 @@ bool arguments_parse(arguments *arguments, int word_count, char *const *words, t
     arguments->files.items = memory_allocate(limit, sizeof(char *));
     arguments->settings.hide.items = memory_allocate(limit, sizeof(char *));
     arguments->settings.only.items = memory_allocate(limit, sizeof(char *));
+    arguments->settings.morphs.items = memory_allocate(limit, sizeof(char *));
     arguments->settings.labels = memory_allocate(limit, sizeof(label));
     arguments->colors = memory_allocate(limit, sizeof *arguments->colors);
     if (!arguments->files.items || !arguments->colors || !arguments->settings.hide.items ||
-        !arguments->settings.only.items || !arguments->settings.labels)
+        !arguments->settings.only.items || !arguments->settings.morphs.items ||
+        !arguments->settings.labels)
         return error_out_of_memory(error);
 
     bool options_have_ended = false;

@@ -85,6 +85,8 @@ typedef struct settings {
     // A clip's name or "#2", or NULL. A time with no name means the first clip.
     const char *animation;
     optional_number time; // In seconds.
+    double speed;         // Of playback, where 1 is the clip's own.
+    text_list morphs;     // Each is NAME=WEIGHT, or #2=WEIGHT.
     tumble_look look;     // The look's `hidden_parts` stays NULL: see settings_hidden_parts().
     detail_rule detail;
     text_list hide, only;                    // Globs over the parts' names.

@@ -6,6 +6,7 @@
 #include "math/bounds.h"
 #include "model/info.h"
 #include "os/memory.h"
+#include "write/decimal.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -44,9 +45,9 @@ bool stage_copy(stage *stage, const struct stage *original, const char *variant,
     if (!stage_set_clip(stage, original->clip, error))
         return false;
     stage_set_time(stage, original->seconds);
-    for (size_t i = 0; i < model_morph_target_count(stage->model); i++) {
-        const double weight = model_morph_target(original->model, i).held;
-        if (!isnan(weight) && !stage_set_morph(stage, i, weight, error))
+    for (size_t i = 0; i < tumble_model_morph_count(stage->model); i++) {
+        const tumble_morph morph = tumble_model_morph(original->model, i);
+        if (morph.is_held && !stage_set_morph(stage, i, morph.weight, error))
             return false;
     }
     stage_refresh(stage);
@@ -66,8 +67,53 @@ void stage_refresh(stage *stage)
     stage->subject_hash = hash;
 }
 
+// A name holds every target that has it, since a face's meshes often share their targets' names.
+static bool follow_morph_flag(stage *stage, const char *flag, tumble_error *error)
+{
+    const char *equals = strrchr(flag, '=');
+    const size_t length = (size_t)(equals - flag), count = tumble_model_morph_count(stage->model);
+    bool is_found = false;
+    for (size_t i = 0; i < count; i++) {
+        char number[CLIP_NUMBER_SIZE];
+        snprintf(number, sizeof number, "#%zu", i + 1);
+        const char *name = *flag == '#' ? number : tumble_model_morph(stage->model, i).name;
+        if (strncmp(name, flag, length) != 0 || name[length])
+            continue;
+        is_found = true;
+        if (!stage_set_morph(stage, i, strtod(equals + 1, NULL), error))
+            return false;
+    }
+    return is_found || error_set(error, TUMBLE_ERROR_ARGUMENT,
+                                 "--morph '%.*s' matches none of the model's %zu morph targets",
+                                 (int)MIN(length, 200), flag, count);
+}
+
+bool stage_note_morphs(const stage *stage, string_list *flags)
+{
+    const size_t count = tumble_model_morph_count(stage->model);
+    for (size_t i = 0; i < count; i++) {
+        const tumble_morph morph = tumble_model_morph(stage->model, i);
+        bool is_exact =
+            morph.is_held && *morph.name && *morph.name != '#' && strlen(morph.name) < 100;
+        for (size_t other = 0; other < count && is_exact; other++)
+            is_exact =
+                other == i || strcmp(tumble_model_morph(stage->model, other).name, morph.name) != 0;
+        char flag[128 + DECIMAL_SIZE], weight[DECIMAL_SIZE];
+        if (is_exact)
+            snprintf(flag, sizeof flag, "%s=%s", morph.name, decimal_format(weight, morph.weight));
+        else
+            snprintf(flag, sizeof flag, "#%zu=%s", i + 1, decimal_format(weight, morph.weight));
+        if (morph.is_held && !string_list_add(flags, flag, strlen(flag)))
+            return false;
+    }
+    return true;
+}
+
 bool stage_follow_flags(stage *stage, tumble_error *error)
 {
+    for (size_t i = 0; i < stage->settings.morphs.count; i++)
+        if (!follow_morph_flag(stage, stage->settings.morphs.items[i], error))
+            return false;
     size_t clip;
     if (!settings_find_clip(&stage->settings, stage->model, &clip, error) ||
         !stage_set_clip(stage, clip, error))
@@ -111,18 +157,18 @@ bool stage_set_clip(stage *stage, size_t clip, tumble_error *error)
 
 bool stage_set_morph(stage *stage, size_t index, double weight, tumble_error *error)
 {
-    assert(index < model_morph_target_count(stage->model));
+    assert(index < tumble_model_morph_count(stage->model));
     if (!make_pose(stage, error))
         return false;
     stage->revision++;
-    model_hold_morph_target(stage->pose, index, weight);
+    tumble_pose_set_morph(stage->pose, index, weight);
     return true;
 }
 
 void stage_release_morphs(stage *stage)
 {
-    for (size_t i = 0; i < model_morph_target_count(stage->model); i++)
-        if (!isnan(model_morph_target(stage->model, i).held))
+    for (size_t i = 0; i < tumble_model_morph_count(stage->model); i++)
+        if (tumble_model_morph(stage->model, i).is_held)
             stage_set_morph(stage, i, NAN, NULL);
 }
 

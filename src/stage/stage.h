@@ -1,6 +1,7 @@
 // A model, and how it is shown now: what the viewer and the pictures in files have in common.
 #pragma once
 
+#include "base/string_list.h"
 #include "overlay/pane.h"
 #include "stage/analysis.h"
 
@@ -37,7 +38,7 @@ bool stage_copy(stage *stage, const struct stage *original, const char *variant,
 // A zeroed stage may be closed.
 void stage_close(stage *stage);
 
-// Poses the model as --animation and --time say. After a failure the model is still at rest.
+// Poses the model as --animation, --time and --morph say.
 bool stage_follow_flags(stage *stage, tumble_error *error);
 // Goes to the start of a clip, or with TUMBLE_NO_CLIP to rest. Fails only for want of memory.
 bool stage_set_clip(stage *stage, size_t clip, tumble_error *error);
@@ -51,6 +52,8 @@ void stage_release_morphs(stage *stage);
 void stage_set_time(stage *stage, double seconds);
 // Sets the flags that would lead to the pose on show. The name may be put in `number`.
 void stage_note_clip(const stage *stage, settings *settings, char number[CLIP_NUMBER_SIZE]);
+// Adds what --morph takes for each morph target that is held. Returns false when memory runs out.
+bool stage_note_morphs(const stage *stage, string_list *flags);
 // Gives the length of the clip in seconds, which is 0 at rest.
 double stage_duration(const stage *stage);
 

@@ -1,7 +1,5 @@
 #include "viewer/controls.h"
 
-#include "model/info.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -42,9 +40,10 @@ static void run_lens(ui *ui, rectangle row, motion *motion)
 static void run_speed(ui *ui, rectangle row, workspace *workspace)
 {
     char words[32];
-    snprintf(words, sizeof words, "%.2gx", playback_speed(workspace));
-    if (run_slider(ui, row, words, &workspace->speed_stops, -3, 2))
-        workspace->speed_stops = round(4 * workspace->speed_stops) / 4;
+    double *speed = &workspace->stage.settings.speed, stops = log2(*speed);
+    snprintf(words, sizeof words, "%.3gx", *speed);
+    if (run_slider(ui, row, words, &stops, -3, 2))
+        *speed = round(100 * exp2(round(4 * stops) / 4)) / 100;
 }
 
 static void run_frame(controls *controls, ui *ui, rectangle row, workspace *workspace)
@@ -72,7 +71,7 @@ static void run_frame(controls *controls, ui *ui, rectangle row, workspace *work
 static void run_morph(ui *ui, rectangle row, workspace *workspace, size_t index)
 {
     stage *stage = &workspace->stage;
-    const morph_target target = model_morph_target(stage->model, index);
+    const tumble_morph target = tumble_model_morph(stage->model, index);
     char name[OVERLAY_MAX_TEXT], words[32];
     snprintf(name, sizeof name, *target.name ? "%s" : "%sMorph %zu", target.name, index + 1);
     snprintf(words, sizeof words, "%.2f", target.weight);
@@ -81,7 +80,8 @@ static void run_morph(ui *ui, rectangle row, workspace *workspace, size_t index)
     ui_tooltip(ui, label, name, NULL);
     double weight = target.weight;
     tumble_error error;
-    if (run_slider(ui, row, words, &weight, 0, 1) && !stage_set_morph(stage, index, weight, &error))
+    if (run_slider(ui, row, words, &weight, 0, 1) &&
+        !stage_set_morph(stage, index, round(100 * weight) / 100, &error))
         notices_warn(&workspace->notices, "%s", error.message);
 }
 
@@ -100,7 +100,7 @@ static void run_morphs(controls *controls, ui *ui, rectangle room, workspace *wo
 void controls_run_panel(controls *controls, ui *ui, workspace *workspace, rectangle room)
 {
     const tumble_model *model = workspace->stage.model;
-    const size_t morph_count = model_morph_target_count(model);
+    const size_t morph_count = tumble_model_morph_count(model);
     const bool has_clips = tumble_model_clip_count(model) > 0;
     run_lens(ui, ui_form_row(ui, &room, "Lens"), &workspace->motion);
     if (has_clips) {

@@ -197,7 +197,7 @@ static bool start_job(exporter *exporter, workspace *workspace, const files *fil
     if (!output_make_folders(job->path, error) ||
         !output_check(job->path, &(string_list){0}, error) ||
         !stage_copy(&job->stage, &workspace->stage, files->variant, error) ||
-        (exporter->is_turntable && !plan_turn(job, plays, playback_speed(workspace), error)))
+        (exporter->is_turntable && !plan_turn(job, plays, job->stage.settings.speed, error)))
         return false;
     tumble_look *look = &job->stage.settings.look;
     const bool is_transparent = exporter->is_transparent && may_be_transparent(exporter);

@@ -44,7 +44,12 @@ void share_command(viewer *viewer)
     now.width = (uint32_t)area.width * enlargement(viewer);
     now.height = (uint32_t)area.height * enlargement(viewer);
 
-    char *command = command_for_view(&now, camera, stage->model, stage->hidden_parts);
+    string_list morphs = {0};
+    const bool has_morphs = stage_note_morphs(stage, &morphs);
+    now.settings.morphs = (text_list){(const char **)morphs.items, morphs.count};
+    char *command =
+        has_morphs ? command_for_view(&now, camera, stage->model, stage->hidden_parts) : NULL;
+    string_list_free(&morphs);
     if (!command) {
         notices_announce(&workspace->notices, "Out of memory");
         return;

@@ -314,6 +314,7 @@ static void forget_model(settings *settings, bool was_sample)
     view_settings *view = &settings->view;
     view->eye.is_set = view->target.is_set = view->orthographic_height.is_set = false;
     settings->hide.count = settings->only.count = settings->label_count = 0;
+    settings->morphs.count = 0;
     settings->ruler.point_count = 0;
     settings->animation = view->camera = NULL;
     settings->time = (optional_number){0};

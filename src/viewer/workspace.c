@@ -83,7 +83,7 @@ void playback_advance(workspace *workspace, double seconds)
 {
     if (workspace->motion.is_playing)
         workspace->clip_seconds =
-            fmod(workspace->clip_seconds + seconds * playback_speed(workspace),
+            fmod(workspace->clip_seconds + seconds * workspace->stage.settings.speed,
                  stage_duration(&workspace->stage));
 }
 

@@ -37,7 +37,6 @@ typedef struct workspace {
     stage stage;
     motion motion;
     double clip_seconds; // The next frame poses the model for this moment.
-    double speed_stops;  // Each stop doubles the speed of playback.
     dock dock;
     notices notices;
     text_metric metric;
@@ -46,11 +45,6 @@ typedef struct workspace {
 
 // A clip is stepped through at this rate.
 enum { FRAMES_A_SECOND = 30 };
-
-static inline double playback_speed(const workspace *workspace)
-{
-    return exp2(workspace->speed_stops);
-}
 
 // Starts from the stage's clip and time. Playback follows the clock, and the model is posed only
 // when a frame is about to be drawn.

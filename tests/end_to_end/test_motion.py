@@ -27,6 +27,23 @@ class Poses(MotionTest):
         for time in 0, 0.3, 1, 1.7:
             self.assert_holds(arm_at(45 * time, swell=time / 2), "--time", time)
 
+    def test_a_morph_target_is_held_by_its_name_or_its_place(self):
+        file = arm()
+        file["meshes"][0]["extras"] = {"targetNames": ["a=b"]}
+        self.save(file)
+        self.assert_holds(arm_at(0, swell=2), "--morph", "a=b=2")
+        self.assert_holds(arm_at(45, swell=3), "--morph", "#1=3", "--time", 1)
+        self.assertIn("none of", self.tumble("a.glb", "--morph", "a=1", "--info", status=2).stderr)
+        for wrong in "a", "=1", "a=", "a=nan":
+            self.tumble("a.glb", "--morph", wrong, "--info", status=2)
+
+    def test_speed_shortens_a_clip_s_frames(self):
+        self.save(slider("LINEAR", [(0, 0, 0), (4, 0, 0)]))
+        self.tumble("a.glb", *FRONT, "--fps", 2, "--speed", 2, "-o", "f%d.png")
+        self.assertEqual(sorted(path.name for path in self.folder.glob("f*")), ["f0.png", "f1.png"])
+        expected = self.picture("a.glb", *FRONT, "--time", 1)
+        np.testing.assert_equal(read_picture(self.folder / "f1.png"), expected)
+
     def test_a_clip_is_held_at_its_ends(self):
         self.save(arm())
         self.assert_holds(arm_at(90, swell=1), "--time", 50)

@@ -170,7 +170,9 @@ class Panels(WindowCase):
         window.send("type 15")
         window.send("key Return")
         self.click(window, 565, 0)
+        window.send("mousemove 500 88 mousedown 1 mousemove 639 88 mouseup 1")
         words = window.arguments()
+        self.assertEqual(words[words.index("--speed") + 1], "4")
         self.assertEqual(words[words.index("--time") + 1], "0.5")
         self.assertLess(float(words[words.index("--fov") + 1]), 10)
 
@@ -184,5 +186,7 @@ class Panels(WindowCase):
         rest = model()
         self.click(window, 560, 4)
         wait_for(lambda: (model() != rest).sum() > 100, "the morph")
+        words = window.arguments()
+        self.assertEqual(words[words.index("--morph") + 1][:5], "#1=0.")
         self.click(window, 605, 3)
         wait_for(lambda: np.array_equal(model(), rest), "the rest pose")
