@@ -109,9 +109,11 @@ static bool open_source(source *source, const char *path, const tumble_load_opti
         const tumble_memory_file *file = find_memory_file(options, path, '\0');
         if (!file)
             return fail_to_open(ENOENT, error);
-        source->bytes = file->size ? file->bytes : "";
-        source->size = file->size;
-        return true;
+        size_t size = file->size;
+        packed_file *packed = size == SOURCE_PACKED ? (packed_file *)file->bytes : NULL;
+        source->bytes = packed ? packed->unpack(packed, &size, error) : size ? file->bytes : "";
+        source->size = size;
+        return source->bytes;
     }
     const int cause = file_open(&source->file, path, &source->size);
     return cause == 0 || fail_to_open(cause, error);

@@ -13,6 +13,15 @@ typedef struct source {
     input_file file;
 } source;
 
+// A memory file that is unpacked only if it is opened has this size, and points to a packed_file.
+#define SOURCE_PACKED SIZE_MAX
+
+typedef struct packed_file {
+    // May be called on any thread. The bytes last as long as the file. A failure gives NULL, and a
+    // message that reads on from the file's name.
+    const char *(*unpack)(struct packed_file *file, size_t *size, tumble_error *error);
+} packed_file;
+
 // Sorts memory files by name, in place, and keeps only the first of each name. Every function here
 // needs the options' memory files in that order. Returns false when out of memory.
 bool source_sort_memory_files(tumble_memory_file *files, size_t *count);

@@ -181,7 +181,7 @@ class Panels(WindowCase):
         window = self.open_panel("4", self.write("a.glb", arm().glb()), *view)
 
         def model():
-            return (window.pixels()[:, :335] != [0, 255, 0]).any(axis=2)
+            return (window.pixels()[:360, :335] != [0, 255, 0]).any(axis=2)
 
         rest = model()
         self.click(window, 560, 4)

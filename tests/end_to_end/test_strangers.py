@@ -4,6 +4,7 @@ import io
 import json
 import os
 import zipfile
+import zlib
 
 import numpy as np
 from PIL import Image
@@ -192,3 +193,14 @@ class Habits(StrangerTest):
         self.assertIn("d 0", self.tumble("a.obj", "--info").stderr)
         self.write("a.obj", "newmtl b\nnewmtl a\nKd 1 0 0\nd 0\n" + SQUARE)
         self.assertEqual(self.color("a.obj", "--background", "0000ff"), (0, 0, 255))
+
+
+@needs("3mf")
+class Packs(StrangerTest):
+    def test_a_model_unpacks_only_the_files_that_it_names(self):
+        triangle = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
+        files = {"plain.obj": triangle, "needy.obj": "mtllib big.mtl\n" + triangle}
+        whole, library = zipped(files | {"big.mtl": "newmtl a"}), zlib.crc32(b"newmtl a")
+        self.write("kit.zip", whole.replace(library.to_bytes(4, "little"), bytes(4)))
+        self.assertEqual(self.tumble("kit.zip/plain.obj", "--info").stderr, "")
+        self.assertRegex(self.tumble("kit.zip/needy.obj", "--info").stderr, "big.mtl.*unreadable")

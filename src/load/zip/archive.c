@@ -4,20 +4,58 @@
 #include "load/zip/package.h"
 #include "os/memory.h"
 #include "os/path.h"
+#include "os/thread.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
-// Large files that often come along, and that no model reads.
-static const char *const UNUSED[] = {".blend", ".blend1", ".max", ".c4d", ".ma",
-                                     ".mb",    ".ztl",    ".rar", ".7z",  ".zip"};
+// Holds the ZIP, and the ZIP that may be inside it. The mutex guards all of this and the entries.
+typedef struct unpacker {
+    mutex mutex;
+    source sources[2];
+    package packages[2];
+    int package_count;
+} unpacker;
 
-static bool is_unused(const char *name)
+// What a memory file points to. A pack's models may each use one of a thousand textures.
+typedef struct packed_entry {
+    packed_file file;
+    unpacker *unpacker;
+    package *package;
+    uint32_t number;
+    char *bytes; // NULL until the entry is unpacked.
+    size_t size;
+    char name[];
+} packed_entry;
+
+// A failure goes to the reader's error.
+static bool unpack_entry(packed_entry *entry, reader *reader)
 {
-    for (size_t i = 0; i < COUNT_OF(UNUSED); i++)
-        if (path_has_extension(name, UNUSED[i]))
-            return true;
-    return false;
+    unpacker *unpacker = entry->unpacker;
+    mutex_lock(&unpacker->mutex);
+    package *package = entry->package;
+    if (!entry->bytes) {
+        struct reader *owner = package->reader;
+        const uint64_t allowance = package->allowance;
+        package->reader = reader;
+        package->allowance = UINT64_MAX; // The entry was charged for when it was listed.
+        entry->bytes = package_read_all(package, entry->number, &entry->size);
+        package->allowance = allowance;
+        package->reader = owner;
+    }
+    const bool is_unpacked = entry->bytes;
+    mutex_unlock(&unpacker->mutex);
+    return is_unpacked;
+}
+
+static const char *unpack_on_demand(packed_file *file, size_t *size, tumble_error *error)
+{
+    packed_entry *entry = (packed_entry *)file;
+    if (!unpack_entry(entry, &(reader){.source.path = "is unreadable", .error = error}))
+        return NULL;
+    *size = entry->size;
+    return entry->bytes;
 }
 
 // A folder, or what macOS puts beside each file that it packs.
@@ -53,45 +91,58 @@ static uint32_t choose_model(const package *package)
     return best;
 }
 
-// Returns the file, or NULL and the reader's error.
-static const tumble_memory_file *unpack_entry(archive *archive, package *package, uint32_t entry,
-                                              const char *folder)
+// Returns NULL when out of memory.
+static packed_entry *list_entry(archive *archive, package *package, uint32_t number,
+                                const char *folder)
 {
-    const char *inner = package_name(package, entry);
+    const char *inner = package_name(package, number);
     inner += strncmp(inner, "./", 2) == 0 ? 2 : strspn(inner, "/\\");
     const size_t size = strlen(folder) + strlen(inner) + 2;
-    char *name = memory_allocate(size, 1);
-    tumble_memory_file *file = name ? LIST_PUSH(archive->files) : NULL;
-    if (!file) {
-        free(name);
-        reader_out_of_memory(package->reader);
+    packed_entry *entry = LIST_RESERVE(archive->files, 1) ? malloc(sizeof *entry + size) : NULL;
+    if (!entry)
         return NULL;
-    }
-    snprintf(name, size, "%s/%s", folder, inner);
-    for (char *at = name + strlen(folder); (at = strchr(at, '\\'));)
+    *entry = (packed_entry){{unpack_on_demand}, archive->unpacker, package, .number = number};
+    snprintf(entry->name, size, "%s/%s", folder, inner);
+    for (char *at = entry->name + strlen(folder); (at = strchr(at, '\\'));)
         *at = '/';
-    *file = (tumble_memory_file){.name = name};
-    file->bytes = package_read_all(package, entry, &file->size);
-    return file->bytes ? file : NULL;
+    archive->files.items[archive->files.count++] =
+        (tumble_memory_file){entry->name, entry, SOURCE_PACKED};
+    return entry;
 }
 
-// Unpacks the chosen entry, which it returns in `*file`, and every file that a model might read.
-static bool unpack_entries(archive *archive, package *package, uint32_t chosen, const char *folder,
-                           tumble_memory_file *file)
+// Lists every file that a model might read, and unpacks the chosen entry, which becomes the
+// archive's model. Returns that entry, or NULL and the reader's error.
+static const packed_entry *list_entries(archive *archive, package *package, uint32_t chosen,
+                                        const char *folder)
 {
-    for (uint32_t entry = 0; entry < package->entry_count; entry++) {
-        const char *name = package_name(package, entry);
+    packed_entry *model = NULL;
+    for (uint32_t number = 0; number < package->entry_count; number++) {
+        const char *name = package_name(package, number);
         const bool is_other_model =
             is_model(name) && !format_may_include(package_name(package, chosen), name);
-        if (entry != chosen && (is_clutter(name) || is_other_model || is_unused(name)))
+        if (number != chosen && (is_clutter(name) || is_other_model))
             continue;
-        const tumble_memory_file *unpacked = unpack_entry(archive, package, entry, folder);
-        if (!unpacked)
-            return false;
-        if (entry == chosen)
-            *file = *unpacked;
+        zip_stat_t status;
+        if (zip_stat_index(package->archive, number, 0, &status) == 0 && !package_spend(package, status.size))
+            return NULL;
+        packed_entry *entry = list_entry(archive, package, number, folder);
+        if (!entry) {
+            reader_out_of_memory(package->reader);
+            return NULL;
+        }
+        model = number == chosen ? entry : model;
     }
-    return true;
+    assert(model);
+    archive->model = model->name;
+    return unpack_entry(model, package->reader) ? model : NULL;
+}
+
+static package *open_package(unpacker *unpacker, reader *reader, source source)
+{
+    const int number = unpacker->package_count++;
+    unpacker->sources[number] = source;
+    package *package = &unpacker->packages[number];
+    return package_open(package, reader, &unpacker->sources[number]) ? package : NULL;
 }
 
 static bool fail_as_empty(reader *reader)
@@ -101,22 +152,19 @@ static bool fail_as_empty(reader *reader)
 
 // Sketchfab's downloads have the author's own ZIP in "source", and "textures" beside that. The
 // inner ZIP's files go in its folder, and count against the outer ZIP's allowance.
-static bool unpack_inner(archive *archive, const package *outer, tumble_memory_file zip)
+static bool unpack_inner(archive *archive, reader *reader, const packed_entry *zip)
 {
     char folder[PATH_SIZE];
-    snprintf(folder, sizeof folder, "%.*s", path_folder_length(zip.name) - 1, zip.name);
-    const source source = {.path = zip.name, .bytes = zip.bytes, .size = zip.size};
-    package package;
-    tumble_memory_file model = {0};
-    bool is_unpacked = package_open(&package, outer->reader, &source);
-    package.allowance = outer->allowance;
-    const uint32_t chosen = is_unpacked ? choose_model(&package) : NO_ENTRY;
-    is_unpacked = is_unpacked &&
-                  (chosen == NO_ENTRY ? fail_as_empty(outer->reader)
-                                      : unpack_entries(archive, &package, chosen, folder, &model));
-    package_close(&package);
-    archive->model = model.name;
-    return is_unpacked;
+    snprintf(folder, sizeof folder, "%.*s", path_folder_length(zip->name) - 1, zip->name);
+    package *package =
+        open_package(archive->unpacker, reader,
+                     (source){.path = zip->name, .bytes = zip->bytes, .size = zip->size});
+    if (!package)
+        return false;
+    package->allowance = zip->package->allowance;
+    const uint32_t chosen = choose_model(package);
+    return chosen == NO_ENTRY ? fail_as_empty(reader)
+                              : list_entries(archive, package, chosen, folder) != NULL;
 }
 
 static bool unpack_package(archive *archive, package *package)
@@ -129,11 +177,9 @@ static bool unpack_package(archive *archive, package *package)
     if (chosen == NO_ENTRY)
         return package_find_ending(package, "gcode", 0) != NO_ENTRY ||
                fail_as_empty(package->reader);
-    tumble_memory_file file = {.name = ""};
-    if (!unpack_entries(archive, package, chosen, package->reader->source.path, &file))
-        return false;
-    archive->model = file.name;
-    return chosen == model || unpack_inner(archive, package, file);
+    const packed_entry *entry =
+        list_entries(archive, package, chosen, package->reader->source.path);
+    return entry && (chosen == model || unpack_inner(archive, package->reader, entry));
 }
 
 // An AMF file is often a ZIP of the real one, under the same extension. A USDZ must be stored with
@@ -154,11 +200,7 @@ static bool unpack_member(archive *archive, package *package, const char *member
         entry++;
     if (entry == package->entry_count)
         return reader_fail(package->reader, TUMBLE_ERROR_FILE, "holds no %.300s", member);
-    tumble_memory_file file = {0};
-    const bool is_unpacked =
-        unpack_entries(archive, package, entry, package->reader->source.path, &file);
-    archive->model = file.name;
-    return is_unpacked;
+    return list_entries(archive, package, entry, package->reader->source.path);
 }
 
 bool archive_list(reader *reader, folder_visitor *visit, void *context)
@@ -176,20 +218,30 @@ bool archive_list(reader *reader, folder_visitor *visit, void *context)
 
 bool archive_unpack(archive *archive, reader *reader, const char *member)
 {
-    package package;
-    const bool is_unpacked =
-        package_open(&package, reader, &reader->source) &&
-        (member ? unpack_member(archive, &package, member) : unpack_package(archive, &package));
-    package_close(&package);
+    unpacker *unpacker = archive->unpacker = malloc(sizeof *unpacker);
+    if (!unpacker)
+        return reader_out_of_memory(reader);
+    *unpacker = (struct unpacker){.mutex = MUTEX_INITIALIZER};
+    package *package = open_package(unpacker, reader, reader->source);
+    const bool is_unpacked = package && (member ? unpack_member(archive, package, member)
+                                                : unpack_package(archive, package));
+    if (archive->model)
+        reader->source = (source){.path = reader->source.path};
     return is_unpacked;
 }
 
 void archive_free(archive *archive)
 {
-    const tumble_memory_file *files = archive->files.items;
+    unpacker *unpacker = archive->unpacker;
+    for (int i = 0; unpacker && i < unpacker->package_count; i++)
+        package_close(&unpacker->packages[i]);
+    if (unpacker && archive->model)
+        source_close(&unpacker->sources[0]);
+    free(unpacker);
     for (size_t i = 0; i < archive->files.count; i++) {
-        free((void *)files[i].name);
-        free((void *)files[i].bytes);
+        packed_entry *entry = (packed_entry *)archive->files.items[i].bytes;
+        free(entry->bytes);
+        free(entry);
     }
     LIST_FREE(archive->files);
 }

@@ -7,14 +7,16 @@
 // A zeroed archive is empty.
 typedef struct archive {
     LIST_OF(tumble_memory_file) files; // With names such as "ship.zip/maps/hull.png".
-    const char *model; // The name of the file to open, or NULL if the ZIP is itself a 3MF.
+    const char *model;         // The name of the file to open, or NULL if the ZIP is itself a 3MF.
+    struct unpacker *unpacker; // Keeps the ZIP open, and unpacks each file when it is first opened.
 } archive;
 
 // Tells whether the source is a ZIP that is not named as a 3MF or a SOG.
 bool archive_is_zip(const source *source);
 
-// Unpacks the reader's source into memory: one model, and all that may belong to the model. Sets
-// the reader's error when it returns false. The caller frees the archive either way.
+// Lists one model of the reader's source, and all that may belong to the model, as memory files.
+// If there is such a model, the archive takes the source over from the reader. Sets the reader's
+// error when it returns false. The caller frees the archive either way.
 // `member` names the model, or with NULL the best is chosen.
 bool archive_unpack(archive *archive, reader *reader, const char *member);
 void archive_free(archive *archive);
