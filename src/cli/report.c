@@ -391,7 +391,7 @@ bool report_print(const arguments *arguments, const assets *assets, const tumble
     size_t clip;
     if (!settings_find_clip(&arguments->settings, model, &clip, error))
         return false;
-    if (clip == TUMBLE_NO_CLIP)
+    if (clip == TUMBLE_NO_CLIP && arguments->settings.morphs.count == 0)
         return print_on_pose(arguments, assets, model, file, has_defects, error);
     const tumble_pose_options options = {.threads = arguments->renderer.threads};
     tumble_pose *pose = tumble_pose_create(model, &options, error);
@@ -399,6 +399,7 @@ bool report_print(const arguments *arguments, const assets *assets, const tumble
         return false;
     tumble_pose_set(pose, clip, arguments->settings.time.value);
     const bool is_done =
+        settings_hold_morphs(&arguments->settings, pose, error) &&
         print_on_pose(arguments, assets, tumble_pose_model(pose), file, has_defects, error);
     tumble_pose_destroy(pose);
     return is_done;

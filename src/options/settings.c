@@ -4,6 +4,7 @@
 #include "math/quaternion.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void settings_take_up(settings *settings, const tumble_model *model)
@@ -182,6 +183,30 @@ bool settings_find_clip(const settings *settings, const tumble_model *model, siz
            error_set(error, TUMBLE_ERROR_ARGUMENT,
                      "--animation '%.200s' matches no clip; --info lists the model's %zu",
                      settings->animation, count);
+}
+
+// A name holds every target that has it, since a face's meshes often share their targets' names.
+bool settings_hold_morphs(const settings *settings, tumble_pose *pose, tumble_error *error)
+{
+    const tumble_model *model = tumble_pose_model(pose);
+    const size_t count = tumble_model_morph_count(model);
+    for (size_t flag = 0; flag < settings->morphs.count; flag++) {
+        const char *text = settings->morphs.items[flag], *equals = strrchr(text, '=');
+        const size_t length = (size_t)(equals - text);
+        bool is_found = false;
+        for (size_t i = 0; i < count; i++) {
+            char number[CLIP_NUMBER_SIZE];
+            snprintf(number, sizeof number, "#%zu", i + 1);
+            const char *name = *text == '#' ? number : tumble_model_morph(model, i).name;
+            if (strncmp(name, text, length) == 0 && !name[length])
+                is_found = tumble_pose_set_morph(pose, i, strtod(equals + 1, NULL)) == TUMBLE_OK;
+        }
+        if (!is_found)
+            return error_set(error, TUMBLE_ERROR_ARGUMENT,
+                             "--morph '%.200s' matches none of the model's %zu morph targets", text,
+                             count);
+    }
+    return true;
 }
 
 const char *settings_name_clip(const tumble_model *model, size_t clip,

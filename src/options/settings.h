@@ -140,6 +140,9 @@ void settings_hidden_parts(const settings *settings, const tumble_model *model, 
 bool settings_find_clip(const settings *settings, const tumble_model *model, size_t *clip,
                         tumble_error *error);
 
+// Applies --morph. Fails when the model has no morph target of one of the names.
+bool settings_hold_morphs(const settings *settings, tumble_pose *pose, tumble_error *error);
+
 enum { CLIP_NUMBER_SIZE = 24 };
 
 // Gives what --animation takes for that clip: its name if that is exact, or else `number`, filled

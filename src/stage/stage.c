@@ -67,25 +67,15 @@ void stage_refresh(stage *stage)
     stage->subject_hash = hash;
 }
 
-// A name holds every target that has it, since a face's meshes often share their targets' names.
-static bool follow_morph_flag(stage *stage, const char *flag, tumble_error *error)
+// The pose waits until it is wanted, since it has a copy of every vertex that bends.
+static bool make_pose(stage *stage, tumble_error *error)
 {
-    const char *equals = strrchr(flag, '=');
-    const size_t length = (size_t)(equals - flag), count = tumble_model_morph_count(stage->model);
-    bool is_found = false;
-    for (size_t i = 0; i < count; i++) {
-        char number[CLIP_NUMBER_SIZE];
-        snprintf(number, sizeof number, "#%zu", i + 1);
-        const char *name = *flag == '#' ? number : tumble_model_morph(stage->model, i).name;
-        if (strncmp(name, flag, length) != 0 || name[length])
-            continue;
-        is_found = true;
-        if (!stage_set_morph(stage, i, strtod(equals + 1, NULL), error))
-            return false;
-    }
-    return is_found || error_set(error, TUMBLE_ERROR_ARGUMENT,
-                                 "--morph '%.*s' matches none of the model's %zu morph targets",
-                                 (int)MIN(length, 200), flag, count);
+    if (!stage->pose)
+        stage->pose = tumble_pose_create(stage->model,
+                                         &(tumble_pose_options){.threads = stage->threads}, error);
+    if (stage->pose)
+        stage->model = tumble_pose_model(stage->pose);
+    return stage->pose;
 }
 
 bool stage_note_morphs(const stage *stage, string_list *flags)
@@ -111,26 +101,15 @@ bool stage_note_morphs(const stage *stage, string_list *flags)
 
 bool stage_follow_flags(stage *stage, tumble_error *error)
 {
-    for (size_t i = 0; i < stage->settings.morphs.count; i++)
-        if (!follow_morph_flag(stage, stage->settings.morphs.items[i], error))
-            return false;
+    if (stage->settings.morphs.count > 0 &&
+        !(make_pose(stage, error) && settings_hold_morphs(&stage->settings, stage->pose, error)))
+        return false;
     size_t clip;
     if (!settings_find_clip(&stage->settings, stage->model, &clip, error) ||
         !stage_set_clip(stage, clip, error))
         return false;
     stage_set_time(stage, stage->settings.time.value);
     return settings_find_camera(&stage->settings, stage->model, &stage->camera, error);
-}
-
-// The pose waits until it is wanted, since it has a copy of every vertex that bends.
-static bool make_pose(stage *stage, tumble_error *error)
-{
-    if (!stage->pose)
-        stage->pose = tumble_pose_create(stage->model,
-                                         &(tumble_pose_options){.threads = stage->threads}, error);
-    if (stage->pose)
-        stage->model = tumble_pose_model(stage->pose);
-    return stage->pose;
 }
 
 bool stage_set_variant(stage *stage, const char *name, tumble_error *error)

@@ -123,7 +123,8 @@ static const packed_entry *list_entries(archive *archive, package *package, uint
         if (number != chosen && (is_clutter(name) || is_other_model))
             continue;
         zip_stat_t status;
-        if (zip_stat_index(package->archive, number, 0, &status) == 0 && !package_spend(package, status.size))
+        if (zip_stat_index(package->archive, number, 0, &status) == 0 &&
+            !package_spend(package, status.size))
             return NULL;
         packed_entry *entry = list_entry(archive, package, number, folder);
         if (!entry) {
