@@ -67,8 +67,12 @@ class decoder
     void check(laszip_I32 status)
     {
         laszip_CHAR *message;
-        if (status != 0 && laszip_get_error(handle, &message) == 0)
-            host_fail("is damaged or cut short: LASzip fails on %s", message);
+        if (status == 0 || laszip_get_error(handle, &message) != 0)
+            return;
+        // Some messages go on to give an address for help.
+        const std::string text = message;
+        host_fail("is damaged or cut short (LASzip: %s)",
+                  text.substr(0, text.find(" (LASzip")).c_str());
     }
 };
 

@@ -5,7 +5,6 @@
 #include <BRepBuilderAPI_Copy.hxx>
 #include <BRepBuilderAPI_Sewing.hxx>
 #include <BRepGProp.hxx>
-#include <BRepLib.hxx>
 #include <BRepMesh_IncrementalMesh.hxx>
 #include <BRep_Builder.hxx>
 #include <BRep_Tool.hxx>
@@ -408,27 +407,48 @@ double converter::measure()
 }
 
 // Faces that only touch would be meshed apart, with cracks between them, and may face either way.
-void sew(body &body, double tolerance)
+// Adds the faces of each closed shell that results to the list.
+void sew(body &body, double tolerance, std::vector<std::vector<piece *>> &closed_shells)
 {
     BRepBuilderAPI_Sewing sewing(tolerance);
     for (const piece &face : body.faces)
         sewing.Add(face.shape);
-    sewing.Perform();
-    TopTools_IndexedMapOfShape oriented;
+    stage_progress progress(0.5, 0.8);
+    sewing.Perform(progress.Start());
+    NCollection_DataMap<TopoDS_Shape, piece *, TopTools_ShapeMapHasher> owners;
+    for (piece &face : body.faces)
+        owners.Bind(sewing.ModifiedSubShape(
+                        sewing.IsModified(face.shape) ? sewing.Modified(face.shape) : face.shape),
+                    &face);
     for (TopExp_Explorer shell(sewing.SewedShape(), TopAbs_SHELL); shell.More(); shell.Next()) {
-        TopoDS_Solid solid;
-        BRep_Builder().MakeSolid(solid);
-        BRep_Builder().Add(solid, shell.Current());
+        std::vector<piece *> faces;
+        for (TopExp_Explorer face(shell.Current(), TopAbs_FACE); face.More(); face.Next())
+            if (piece *const *owner = owners.Seek(face.Current()))
+                faces.emplace_back(*owner)->shape = face.Current();
         if (BRep_Tool::IsClosed(shell.Current()))
-            BRepLib::OrientClosedSolid(solid);
-        for (TopExp_Explorer face(solid, TopAbs_FACE); face.More(); face.Next())
-            oriented.Add(face.Current());
+            closed_shells.push_back(faces);
     }
-    for (piece &face : body.faces) {
-        const TopoDS_Shape given =
-            sewing.IsModified(face.shape) ? sewing.Modified(face.shape) : face.shape;
-        if (const int index = oriented.FindIndex(sewing.ModifiedSubShape(given)))
-            face.shape = oriented(index);
+}
+
+// The triangles tell inside from outside far sooner than OCCT does from the surfaces.
+void turn_outward(const std::vector<piece *> &shell)
+{
+    double volume = 0;
+    const gp_XYZ *apex = nullptr;
+    for (const piece *face : shell)
+        for (size_t i = 0; i < face->indices.size(); i += 3) {
+            apex = apex ? apex : face->positions.data();
+            const auto corner = [&](size_t k) {
+                return face->positions[face->indices[i + k]] - *apex;
+            };
+            volume += corner(0).DotCross(corner(1), corner(2));
+        }
+    if (volume >= 0)
+        return;
+    for (piece *face : shell) {
+        std::reverse(face->indices.begin(), face->indices.end());
+        for (float3 &normal : face->normals)
+            normal = {-normal[0], -normal[1], -normal[2]};
     }
 }
 
@@ -534,7 +554,7 @@ void mesh_pieces(const std::vector<piece *> &pieces, double diagonal)
     // The angle keeps the small parts of a large model round. It loosens with a coarse quality.
     parameters.Angle = std::clamp(0.4 * std::sqrt(job.quality / 2e-4), 0.4, 1.2);
     parameters.InParallel = true;
-    stage_progress progress(0.7, 0.95);
+    stage_progress progress(0.8, 0.95);
     new BRepMesh_IncrementalMesh(all, parameters, progress.Start());
     parameters.InParallel = false;
     OSD_Parallel::For(0, int(pieces.size()), [&](int i) {
@@ -673,7 +693,7 @@ void convert()
         std::string_view(job.model.bytes, job.model.size).substr(0, 4096).find("ISO-10303-21") ==
         std::string_view::npos;
     Handle(TDocStd_Document) document = new TDocStd_Document("BinXCAF");
-    stage_progress progress(0.15, 0.7);
+    stage_progress progress(0.15, is_iges ? 0.5 : 0.8);
     const double unit = (is_iges ? read_iges : read_step)(document, progress.Start());
 
     converter scene = {};
@@ -686,10 +706,12 @@ void convert()
     scene.add_roots(roots, is_iges);
     const std::vector<piece *> pieces = choose_pieces(scene);
     const double diagonal = scene.measure();
+    std::vector<std::vector<piece *>> closed_shells;
     for (body &body : scene.bodies)
         if (is_iges && !body.is_solid && body.faces.size() > 1)
-            sew(body, 1e-5 * diagonal);
+            sew(body, 1e-4 * diagonal, closed_shells);
     mesh_pieces(pieces, diagonal);
+    std::for_each(closed_shells.begin(), closed_shells.end(), turn_outward);
     write_scene(scene);
 }
 

@@ -104,7 +104,9 @@ class Cad(TumbleTest):
         self.write("download", iges_cube(2))
         info = self.info("download")
         self.assertEqual((info["unit"], len(info["parts"])), ("inch", 1))
-        self.assertAlmostEqual(self.check("download")["volume"], 8, delta=1e-4)
+        # The two cubes' faces are sewn to face opposite ways.
+        for name in "download", self.write("mirrored.igs", iges_cube(-2)):
+            self.assertAlmostEqual(self.check(name)["volume"], 8, delta=1e-4)
         picture = self.picture("download", "--size", "9x9", "--shading", "unlit")
         np.testing.assert_allclose(picture[4, 4, :3], RED, atol=1)
 
