@@ -187,6 +187,21 @@ class Model:
         call(lib.tumble_pose_set_variant, model._owner, chosen)
         return model
 
+    @property
+    def morphs(self) -> tuple[str, ...]:
+        return tuple(text(morph.name) for morph in self._list("morph"))
+
+    def morph(self, weights: dict[str | int, float]) -> "Model":
+        """The model with some of its `morphs` held at weights, each by its name or its index."""
+        model, names = self._posed(self._moment, partial(self.morph, dict(weights))), self.morphs
+        for which, weight in weights.items():
+            indices = [i for i, name in enumerate(names) if which in (i, name)]
+            if not indices:
+                raise ArgumentError(f"there is no morph target {which!r}; try all_morphs=True")
+            if any(lib.tumble_pose_set_morph(model._owner, i, weight) for i in indices):
+                raise ArgumentError(f"the weight of {which!r} is not finite")
+        return model
+
     def _posed(self, moment: tuple[int, float] | None, remake: Callable[[], "Model"]) -> "Model":
         # With no threads of its own, a pose still works in a forked child.
         options = ffi.new("tumble_pose_options *", {"threads": 1})
@@ -289,6 +304,7 @@ def load(
     name: str | None = None,
     normalize: bool = False,
     faces_only: bool = False,
+    all_morphs: bool = False,
     transform: ArrayLike | None = None,
     variant: str | None = None,
     scene: str | None = None,
@@ -300,10 +316,12 @@ def load(
     """Reads one file, or several as one scene. Each is a path, bytes or a file object.
 
     Bytes go by `name`, whose extension gives the format where the content does not tell it.
-    `transform` is a 4x4 matrix, applied after `normalize`. The rest are the command's flags.
+    `transform` is a 4x4 matrix, applied after `normalize`. `all_morphs` keeps a glTF's morph
+    targets that nothing weighs. The rest are the command's flags.
     """
     options, *kept = _load_options(normalize, transform, threads)
     options.flags |= lib.TUMBLE_LOAD_FACES_ONLY if faces_only else 0
+    options.flags |= lib.TUMBLE_LOAD_ALL_MORPHS if all_morphs else 0
     for field, value in ("variant", variant), ("scene", scene), ("confine", confine):
         if value is not None:
             kept.append(c_string(value))
@@ -328,6 +346,7 @@ def load(
         name=name,
         normalize=normalize,
         faces_only=faces_only,
+        all_morphs=all_morphs,
         transform=deepcopy(transform),
         variant=variant,
         scene=scene,

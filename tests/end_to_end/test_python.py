@@ -113,6 +113,13 @@ class Views(TumbleTest):
         np.testing.assert_equal([masks[1] | masks[2], masks[3]], [masks[0]] * 2)
         self.assertRaisesRegex(ValueError, "0 to 255", tumble.render, model, classes="2,6")
 
+    def test_a_morph_target_is_held_through_a_clip(self):
+        model = tumble.load(self.write("a.glb", arm().glb()), all_morphs=True)
+        held = pickle.loads(pickle.dumps(model.pose("bend", 1).morph({0: 3})))
+        np.testing.assert_allclose(held.bounds[1], arm_at(45, swell=3).max(axis=0), atol=1e-5)
+        self.assertEqual(len(model.morphs), 1)
+        self.assertRaisesRegex(ValueError, "no morph target", model.morph, {"smile": 1})
+
     def test_a_pose_outlives_the_model_that_it_was_made_from(self):
         model = tumble.load(self.write("arm.glb", arm().glb()))
         self.assertEqual(model.animations, (("bend", 2), ("hop", 1)))

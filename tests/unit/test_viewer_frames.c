@@ -23,7 +23,8 @@ static tumble_image draw_command(const char *command)
     tumble_renderer *renderer = tumble_renderer_create(NULL, NULL);
     picture_maker *maker = picture_maker_create(renderer);
     stage stage;
-    assert_true(stage_open(&stage, model, &arguments.settings, 0) && stage_analyze(&stage, NULL));
+    const settings settings = arguments_settings(&arguments, &(assets){0});
+    assert_true(stage_open(&stage, model, &settings, 0) && stage_analyze(&stage, NULL));
 
     const tumble_image image = {pixels, .width = arguments.width, .height = arguments.height};
     assert_true(image.width * image.height <= VIEW_PIXELS);
