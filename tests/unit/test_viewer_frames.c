@@ -79,7 +79,7 @@ static void a_draft_is_refined_and_then_nothing_is_drawn(void **state)
     viewing *viewing = *state;
     viewer *viewer = viewing_start(viewing, "tumble cube.obj");
     viewing_draw(viewing);
-    assert_frame_is(viewing, "--aa off");
+    assert_frame_is(viewing, "--aa off --ground on");
     assert_false(viewer_needs_frame(viewer));
     assert_true(viewer_idle_time(viewer) < 0.1);
 
@@ -306,8 +306,8 @@ static void waiting_input_cuts_a_long_step_short(void **state)
         viewing_draw(viewing);
         assert_true(viewer_is_refining(viewer));
     }
-    char draft[sizeof viewing->command + 16];
-    snprintf(draft, sizeof draft, "%s --aa off", viewing->command);
+    char draft[sizeof viewing->command + 32];
+    snprintf(draft, sizeof draft, "%s --aa off --ground on", viewing->command);
     assert_int_equal(count_differences(viewing, WHOLE, draw_command(draft), 0), 0);
     viewer->frames.patience = INFINITY;
     viewing_come_to_rest(viewing);
