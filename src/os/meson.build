@@ -49,6 +49,8 @@ else
   )
   if system == 'darwin'
     desktop = 'macos'
+    # These give the functions that glibc gives with _GNU_SOURCE.
+    add_project_arguments('-D_DARWIN_C_SOURCE', '-include', 'xlocale.h', language: 'c')
     os_sources += files('macos.c')
     exporting = {'link_args': '-Wl,-exported_symbol,_tumble_*'}
   else

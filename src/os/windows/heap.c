@@ -14,7 +14,10 @@ void *malloc(size_t size)
 
 void *calloc(size_t count, size_t size)
 {
-    return _aligned_recalloc(NULL, count ? count : 1, size ? size : 1, CACHE_LINE);
+    size_t bytes;
+    void *memory =
+        __builtin_mul_overflow(count, size, &bytes) ? NULL : _aligned_malloc(bytes, CACHE_LINE);
+    return memory ? memset(memory, 0, bytes) : NULL;
 }
 
 void *realloc(void *memory, size_t size)
