@@ -134,7 +134,9 @@ tumble_status tumble_model_copy_arrays(const tumble_model *model, double *vertic
 {
     if (tumble_model_vertex_count(model) > UINT32_MAX || tumble_model_face_count(model) > INT32_MAX)
         return TUMBLE_ERROR_LIMIT;
-    mesh flat = {.positions = (double(*)[3])vertices, .elements[TRIANGLES].positions = faces};
+    mesh flat = {0};
+    flat.positions = (double(*)[3])vertices;
+    flat.elements[TRIANGLES].positions = faces;
     for (uint32_t i = 0; model && i < model->pose.placement_count; i++) {
         const placement *placement = &model->pose.placements[i];
         if (faces)

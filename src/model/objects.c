@@ -68,6 +68,7 @@ static bool copy_materials(tumble_scene *scene)
         at->first_material = (uint32_t)scene->materials.count;
         if (!LIST_APPEND(scene->materials, at->model->pose.materials, count) ||
             !LIST_APPEND(all->material_names, own->material_names.items, count) ||
+            // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers.
             !LIST_APPEND(scene->textures, own->textures, own->texture_count))
             return false;
         for (size_t i = 0; at->color && i < count; i++)

@@ -207,7 +207,7 @@ static bool list_jobs(selection *selection, const frame *frame)
     for (uint32_t i = 0; frame->pose->placement_count > 0 && i < tree->next;) {
         const bool is_out = overlap_with_frustum(&frustum, view->reference, tree[i].box) == OUTSIDE;
         const bool is_job = tree[i].end - tree[i].begin <= PLACEMENTS_PER_JOB;
-        if (!is_out && is_job && !LIST_ADD(selection->jobs, &tree[i]))
+        if (!is_out && is_job && !LIST_ADD(selection->jobs, i))
             return false;
         i = is_out || is_job ? tree[i].next : i + 1;
     }
@@ -225,7 +225,7 @@ static void sighting_job(void *context, uint32_t job, uint32_t worker)
 {
     sighting_round *round = context;
     const selection *selection = round->selection;
-    const placement_node *node = selection->jobs.items[job];
+    const placement_node *node = &round->frame->pose->tree[selection->jobs.items[job]];
     speck_scratch *scratch = &selection->scratches[worker];
     round->kernels->sight(round->frame, node->begin, node->end, &scratch->sightings);
     if (!specks_bake(&selection->baked.items[job], scratch, round->frame, node->box,

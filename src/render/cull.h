@@ -19,10 +19,10 @@ typedef struct selection {
     uint32_t cluster_count;
 
     LIST_OF(placement) patches;
-    LIST_OF(bool) is_whole;               // For each of the pose's placements.
-    LIST_OF(const placement_node *) jobs; // Subtrees of the pose's tree.
-    LIST_OF(baked_specks) baked;          // For each job, and for as many as any frame has had.
-    speck_scratch *scratches;             // For each worker.
+    LIST_OF(bool) is_whole;      // For each of the pose's placements.
+    index_list jobs;             // Subtrees of the pose's tree.
+    LIST_OF(baked_specks) baked; // For each job, and for as many as any frame has had.
+    speck_scratch *scratches;    // For each worker.
 } selection;
 
 // The first round. The frame must have its materials. Returns false when out of memory.
