@@ -170,12 +170,13 @@ static bool draw_behind(pass *whole, frame *whole_frame)
 }
 
 // Makes the pipeline's own copy of the frame, which becomes the pass's, and fills its draw list.
+// Returns false when out of memory.
 static bool start_pass(pass *pass, const frame *given, frame *frame)
 {
     pipeline *pipeline = pass->pipeline;
     if (!material_table_fill(&pipeline->materials, given->pose, &given->look,
                              given->has_vertex_colors))
-        return error_out_of_memory(&pipeline->error);
+        return false;
     residency_prepare(pipeline->residency, &pipeline->materials);
 
     *frame = *given;
@@ -183,12 +184,13 @@ static bool start_pass(pass *pass, const frame *given, frame *frame)
     frame->cap = &pipeline->cap;
     pass->frame = frame;
     pipeline->is_stopped = false;
-    return cull_frame(pass, frame) || error_out_of_memory(&pipeline->error);
+    return cull_frame(pass, frame);
 }
 
 bool pipeline_cull(pipeline *pipeline, const frame *given, frame *culled)
 {
-    return start_pass(&(pass){.pipeline = pipeline}, given, culled);
+    return start_pass(&(pass){.pipeline = pipeline}, given, culled) ||
+           error_out_of_memory(&pipeline->error);
 }
 
 bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *target)
@@ -198,7 +200,7 @@ bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *t
     pass pass = {pipeline, .target = target, .kernel = pipeline->kernels->draw,
                  .may_stop = pipeline->wants_stop != NULL};
     if (!start_pass(&pass, given, &frame))
-        return false;
+        return error_out_of_memory(&pipeline->error);
     if (frame.materials.has_refraction && target_has_colors(target) &&
         look_is_physical(&frame.look) && !pipeline->is_stopped) {
         if (!behind_prepare(&pipeline->behind, &frame) ||

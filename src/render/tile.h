@@ -175,6 +175,7 @@ typedef struct tile {
     uint32_t *draws;
     uint32_t draw_count, opaque_count;
     uint32_t *unsorted_draws, *sort_keys;
+    bool is_peeling;  // The visibility buffer takes the nearest translucent surface.
     bool is_layering; // Fragments go to the lists in `layers`, and not to the visibility buffer.
 
     // PIXEL_X() for a row of blocks, and PIXEL_Y() for a column of them, to be loaded as vectors.
@@ -198,7 +199,7 @@ typedef struct tile {
 // Most of a tile's memory is seldom touched, so this clears only what must start cleared.
 static inline void tile_initialize(tile *tile)
 {
-    tile->is_layering = false;
+    tile->is_peeling = tile->is_layering = false;
     tile->scratch.fragment_count = tile->scratch.cutout_count = tile->shading.cleared_count = 0;
     for (int32_t i = 0; i < TILE_WIDTH * BLOCK_SIZE; i++)
         tile->xs[i] = (float)PIXEL_X(i);

@@ -85,7 +85,7 @@ enum { SHEET_COUNT = 150 };
 // they make over black. With no `spacing` they lie in one plane, and the later sheet is in front.
 static uint32_t add_sheets(world *world, double spacing, int steps, uint64_t *seed)
 {
-    const float opacity = 0.015f;
+    const float opacity = 4.0f / 255;
     for (uint32_t i = 0; i < WORLD_MATERIALS; i++) {
         world_paint(world, i, (float)(i >> 2), (float)(i >> 1 & 1), (float)(i & 1));
         world->materials[i].opacity = opacity;
@@ -111,12 +111,28 @@ static uint32_t add_sheets(world *world, double spacing, int steps, uint64_t *se
     return pixel;
 }
 
+// Takes the sheets' opacity from a texture, as of a surface that may be solid.
+static void move_opacity_to_textures(world *world)
+{
+    for (uint32_t i = 0; i < WORLD_MATERIALS; i++) {
+        material *material = &world->materials[i];
+        for (int k = 0; k < IMAGE_SIDE * IMAGE_SIDE; k++)
+            world->color_images[i][k] = (uint32_t)lroundf(255 * material->opacity) << 24 | 0xffffff;
+        material->opacity = 1;
+        material->alpha_cutoff = 1;
+        material->alpha_blend = material->is_tinted = true;
+    }
+}
+
 static void any_number_of_layers_blend_in_order(tumble_renderer *renderer)
 {
     enum { SIDE = 24 };
-    for (uint64_t trial = 0, seed = 5; trial < 4; trial++) {
+    for (uint64_t trial = 0, seed = 5; trial < 8; trial++) {
         world *world = world_create();
-        const uint32_t wanted = add_sheets(world, trial % 2 ? 0 : 0.002, trial / 2 ? 9 : 1, &seed);
+        const uint32_t wanted =
+            add_sheets(world, trial % 2 ? 0 : 0.002, trial / 2 % 2 ? 9 : 1, &seed);
+        if (trial >= 4)
+            move_opacity_to_textures(world);
         tumble_model *model = world_model(world);
         const tumble_image image =
             draw(renderer, model, camera_between(on_wall(0.7, 0.4, 4), middle, 18),

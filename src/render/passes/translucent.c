@@ -98,6 +98,22 @@ static void shade_layers(const frame *frame, tile *tile, void (*before_layer)(vo
     }
 }
 
+// Many files ask for blending on surfaces that are solid but for a little of their textures.
+static bool is_mostly_solid(const frame *frame, const tile *tile)
+{
+    enum { SAMPLES = 16 };
+    const uint32_t count = tile->draw_count - tile->opaque_count, step = count / SAMPLES + 1;
+    int32_t votes = 0;
+    for (uint32_t i = tile->opaque_count; i < tile->draw_count; i += step) {
+        const draw draw = draw_list_get(&frame->list, tile->draws[i]);
+        const material *material = frame_material(frame, &draw, 0)->source;
+        const bool is_solid = material->opacity > 0.999f && material->pbr.transmission == 0 &&
+                              !draw.instance->geometry->has_alphas;
+        votes += is_solid ? 1 : -1;
+    }
+    return votes > 0;
+}
+
 void stack_translucent_layers(const frame *frame, tile *tile, void (*before_layer)(void *context),
                               void *context)
 {
@@ -106,7 +122,8 @@ void stack_translucent_layers(const frame *frame, tile *tile, void (*before_laye
     memcpy(layers->opaque_depths, tile->depths, sizeof layers->opaque_depths);
     memcpy(layers->opaque_ids, tile->ids, sizeof layers->opaque_ids);
     layers->has_ceilings = false;
-    bool has_more = find_layers(frame, tile);
+    bool has_more =
+        is_mostly_solid(frame, tile) ? peel_layer(frame, tile) : find_layers(frame, tile);
     start_stacks(frame, tile);
     shade_layers(frame, tile, before_layer, context);
     while (has_more && reopen(frame, tile)) {

@@ -6,12 +6,12 @@
 
 #include <math.h>
 
-// A depth without an id is a section's cap.
+// A depth without an id is a section's cap, or, while peeling, the opaque surface behind.
 static bool wins_tie(const raster *raster, uint32_t index, float depth, int32_t id)
 {
     const tile *tile = raster->tile;
     if (tile->ids[index] == NO_ID)
-        return depth > tile->depths[index];
+        return tile->is_peeling || depth > tile->depths[index];
     return file_order(raster->frame, tile, id) > file_order(raster->frame, tile, tile->ids[index]);
 }
 
@@ -148,8 +148,9 @@ void test_queued_cutouts(const raster *raster)
         }
         const mask is_solid = less(splat_int(materials[i]->source->alpha_cutoff - 1), alpha);
         if (tile->is_layering)
-            add_fragments(raster, stamp->index, mask_bits(is_solid) & stamp->lanes, &depth,
-                          stamp->tolerance, stamp->id);
+            append_fragments(raster->frame, tile, stamp->index,
+                             is_solid & mask_from_bits(stamp->lanes),
+                             (fragments){depth, splat(stamp->tolerance), splat_int(stamp->id)});
         else
             keep_where(tile, stamp->index,
                        test_depths(raster, stamp->index, is_solid, depth, splat(stamp->tolerance),

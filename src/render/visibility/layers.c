@@ -9,9 +9,8 @@
 
 #include <float.h>
 
-// Returns the lanes of `ties` where the first element comes later in the file than the second.
-static uint32_t later_in_file(const frame *frame, const tile *tile, uint32_t ties,
-                              const ints *firsts, const ints *seconds)
+uint32_t later_in_file(const frame *frame, const tile *tile, uint32_t ties, const ints *firsts,
+                       const ints *seconds)
 {
     uint32_t later = 0;
     while (ties) {
@@ -21,19 +20,6 @@ static uint32_t later_in_file(const frame *frame, const tile *tile, uint32_t tie
                  << lane;
     }
     return later;
-}
-
-// Returns those of the `lanes` where the first fragment hides the second. `lead` is how much
-// greater the first's depth is.
-INLINE mask is_in_front(const frame *frame, const tile *tile, mask lanes, floats lead,
-                        floats tolerance, ints first_ids, ints second_ids)
-{
-    const mask is_clear = lanes & less(tolerance, lead);
-    const uint32_t ties = mask_bits(lanes & negate(less(tolerance, absolute(lead))));
-    if (__builtin_expect(!ties, 1))
-        return is_clear;
-    const ints ids[2] = {first_ids, second_ids};
-    return is_clear | mask_from_bits(later_in_file(frame, tile, ties, &ids[0], &ids[1]));
 }
 
 // An insertion sort of one list in each lane. Clusters come roughly from near to far, so few
@@ -67,28 +53,6 @@ void trim_stamp(const frame *frame, tile *tile, size_t index)
     store_floats(tile->depths + index,
                  choose(is_cut, last.depth, load_floats(tile->depths + index)));
     store_ints(tile->ids + index, choose(is_cut, last.id, load_ints(tile->ids + index)));
-}
-
-uint32_t test_ceilings(const raster *raster, uint32_t lanes, const ints *indices,
-                       const floats *depths, const floats *tolerances, const ints *ids)
-{
-    const layers *layers = &raster->tile->layers;
-    const ints ceiling_ids = gather(layers->ceiling_ids, *indices);
-    return mask_bits(is_in_front(
-        raster->frame, raster->tile, mask_from_bits(lanes) & less(ceiling_ids, splat_int(NO_ID)),
-        (floats)gather(layers->ceilings, *indices) - *depths, *tolerances, ceiling_ids, *ids));
-}
-
-void add_fragments(const raster *raster, size_t index, uint32_t lanes, const floats *depths,
-                   float tolerance, int32_t id)
-{
-    const fragments added = {*depths, splat(tolerance), splat_int(id)};
-    if (raster->tile->layers.has_ceilings) {
-        const ints indices = lane_numbers() + (int32_t)index, ids = added.id;
-        const floats tolerances = added.tolerance;
-        lanes = test_ceilings(raster, lanes, &indices, depths, &tolerances, &ids);
-    }
-    append_fragments(raster->frame, raster->tile, index, mask_from_bits(lanes), added);
 }
 
 // Every fragment is written, and only counted if it reaches its floor. A branch would often be
@@ -154,4 +118,28 @@ bool find_layers(const frame *frame, tile *tile)
     for (size_t i = 0; has_more && i < TILE_PIXELS; i += LANES)
         set_ceilings(tile, i);
     return has_more;
+}
+
+bool peel_layer(const frame *frame, tile *tile)
+{
+    layers *layers = &tile->layers;
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES)
+        store_ints(tile->ids + i, splat_int(NO_ID));
+    tile->is_peeling = true;
+    draw_clusters(frame, tile, tile->opaque_count, tile->draw_count);
+    tile->is_peeling = false;
+
+    layers->stamp_count = 0;
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+        const mask is_hit = is_covered(tile, i);
+        store_ints(layers->counts + i, choose(is_hit, splat_int(1), splat_int(0)));
+        store_ints(layers->ceiling_ids + i, load_ints(tile->ids + i));
+        if (!any(is_hit))
+            continue;
+        layers->stamps[layers->stamp_count++] = (uint16_t)i;
+        store_floats(layers->ceilings + i, load_floats(tile->depths + i));
+        store_floats(layers->lists->depths + i, load_floats(tile->depths + i));
+        store_ints(layers->lists->ids + i, load_ints(tile->ids + i));
+    }
+    return layers->stamp_count > 0;
 }

@@ -4,10 +4,10 @@
 
 #include "render/passes/stages.h"
 
-#define add_fragments KERNEL(add_fragments)
+#define later_in_file KERNEL(later_in_file)
 #define add_queued_fragments KERNEL(add_queued_fragments)
-#define test_ceilings KERNEL(test_ceilings)
 #define trim_stamp KERNEL(trim_stamp)
+#define peel_layer KERNEL(peel_layer)
 #define find_layers KERNEL(find_layers)
 
 // Returns the lanes whose `depth` is nearer than the `floor`, or ties with the floor.
@@ -16,9 +16,22 @@ INLINE mask reaches_floor(floats depth, floats tolerance, floats floor)
     return less(-tolerance, depth - floor);
 }
 
-// Returns those of the `lanes` that lie behind their pixels' ceilings.
-uint32_t test_ceilings(const raster *raster, uint32_t lanes, const ints *indices,
-                       const floats *depths, const floats *tolerances, const ints *ids);
+// Returns the lanes of `ties` where the first element comes later in the file than the second.
+uint32_t later_in_file(const frame *frame, const tile *tile, uint32_t ties, const ints *firsts,
+                       const ints *seconds);
+
+// Returns those of the `lanes` where the first fragment hides the second. `lead` is how much
+// greater the first's depth is.
+INLINE mask is_in_front(const frame *frame, const tile *tile, mask lanes, floats lead,
+                        floats tolerance, ints first_ids, ints second_ids)
+{
+    const mask is_clear = lanes & less(tolerance, lead);
+    const uint32_t ties = mask_bits(lanes & negate(less(tolerance, absolute(lead))));
+    if (__builtin_expect(!ties, 1))
+        return is_clear;
+    const ints ids[2] = {first_ids, second_ids};
+    return is_clear | mask_from_bits(later_in_file(frame, tile, ties, &ids[0], &ids[1]));
+}
 
 // Whether earlier rounds have dealt with all of the draw list's entry. A fragment's tolerance is at
 // most its cluster's range of depths, and a back face is pushed away by twice its tolerance.
@@ -78,9 +91,24 @@ INLINE void append_fragments(const frame *frame, tile *tile, size_t index, mask 
         trim_stamp(frame, tile, index);
 }
 
-// The same for one triangle, in those of the `lanes` that lie behind any ceilings.
-void add_fragments(const raster *raster, size_t index, uint32_t lanes, const floats *depths,
-                   float tolerance, int32_t id);
+// Returns those of the `lanes` whose fragments lie behind these ceilings.
+INLINE mask test_ceilings(const raster *raster, mask lanes, fragments tested, floats ceilings,
+                          ints ceiling_ids)
+{
+    return is_in_front(raster->frame, raster->tile, lanes & less(ceiling_ids, splat_int(NO_ID)),
+                       ceilings - tested.depth, tested.tolerance, ceiling_ids, tested.id);
+}
+
+// Returns those of a stamp's `lanes` whose fragments belong to this round.
+INLINE mask test_range(const raster *raster, size_t index, mask lanes, fragments tested)
+{
+    const tile *tile = raster->tile;
+    lanes &= reaches_floor(tested.depth, tested.tolerance, load_floats(tile->depths + index));
+    return tile->layers.has_ceilings
+               ? test_ceilings(raster, lanes, tested, load_floats(tile->layers.ceilings + index),
+                               load_ints(tile->layers.ceiling_ids + index))
+               : lanes;
+}
 
 // Adds the queued fragments that reach their floors, and empties the queue.
 void add_queued_fragments(const raster *raster);
@@ -89,3 +117,7 @@ void add_queued_fragments(const raster *raster);
 // lists, and notes the stamps that have any fragment. Returns whether some pixel has fragments left
 // for another round. Only such a pixel then has a ceiling.
 bool find_layers(const frame *frame, tile *tile);
+
+// A first round that keeps only the nearest fragment. It skips what is hidden, as the opaque pass
+// does, and so is quicker where that fragment is all that shows.
+bool peel_layer(const frame *frame, tile *tile);

@@ -450,49 +450,44 @@ INLINE bool is_row_hidden(const tile *tile, const walker *walker, const cursor *
     return all(less(nearest, farthest));
 }
 
-// Walks a row with ties settled and holes tested, or into the lists of translucent fragments.
+// Walks a row with ties settled, and with the test for holes.
 static void walk_row_carefully(const raster *raster, const walker *walker, cursor cursor,
                                int32_t count, bool has_holes)
 {
-    tile *tile = raster->tile;
     for (int32_t block = 0; block < count; block++, move_right(&cursor, walker, 1)) {
 #pragma GCC unroll 4
         for (int32_t stamp = 0; stamp < STAMPS_IN_BLOCK; stamp++) {
             const size_t index = cursor.index + (size_t)stamp * LANES;
             const floats depth = depth_of(&cursor, walker, stamp);
-            mask passes = equal(outside_at(&cursor, walker, stamp), splat_int(0));
-            if (tile->is_layering)
-                passes &=
-                    reaches_floor(depth, walker->tolerance, load_floats(tile->depths + index));
-            else
-                passes = test_depths(raster, index, passes, depth, walker->tolerance, walker->id);
-            if (!has_holes && !tile->is_layering)
-                keep_where(tile, index, passes, depth, walker->id);
-            else if (has_holes && any(passes))
-                queue_cutout(raster, index, passes, depth, walker->tolerance, walker->id);
+            const mask passes =
+                test_depths(raster, index, equal(outside_at(&cursor, walker, stamp), splat_int(0)),
+                            depth, walker->tolerance, walker->id);
+            if (!has_holes)
+                keep_where(raster->tile, index, passes, depth, walker->id);
             else if (any(passes))
-                add_fragments(raster, index, mask_bits(passes), &depth, walker->tolerance[0],
-                              walker->id);
+                queue_cutout(raster, index, passes, depth, walker->tolerance, walker->id);
         }
     }
 }
 
-// The same for a translucent triangle with no holes, in a tile's first round.
+// The same for a translucent triangle, whose fragments go to the lists.
 INLINE void walk_row_into_lists(const raster *raster, const walker *walker, cursor cursor,
-                                int32_t count)
+                                int32_t count, bool has_holes)
 {
-    tile *tile = raster->tile;
     for (int32_t block = 0; block < count; block++, move_right(&cursor, walker, 1)) {
 #pragma GCC unroll 4
         for (int32_t stamp = 0; stamp < STAMPS_IN_BLOCK; stamp++) {
             const size_t index = cursor.index + (size_t)stamp * LANES;
             const fragments added = {depth_of(&cursor, walker, stamp), walker->tolerance,
                                      splat_int(walker->id)};
-            append_fragments(
-                raster->frame, tile, index,
-                equal(outside_at(&cursor, walker, stamp), splat_int(0)) &
-                    reaches_floor(added.depth, added.tolerance, load_floats(tile->depths + index)),
-                added);
+            const mask passes = test_range(
+                raster, index, equal(outside_at(&cursor, walker, stamp), splat_int(0)), added);
+            if (!any(passes))
+                continue;
+            if (has_holes)
+                queue_cutout(raster, index, passes, added.depth, added.tolerance, walker->id);
+            else
+                append_fragments(raster->frame, raster->tile, index, passes, added);
         }
     }
 }
@@ -514,8 +509,8 @@ static void walk_carefully(const raster *raster, const setups *setups, const box
                       end = is_wide ? spans.ends[row] : boxes->columns[lane];
         cursor cursor = row_start;
         move_right(&cursor, &walker, begin);
-        if (raster->tile->is_layering && !has_holes && !raster->tile->layers.has_ceilings)
-            walk_row_into_lists(raster, &walker, cursor, end - begin);
+        if (raster->tile->is_layering)
+            walk_row_into_lists(raster, &walker, cursor, end - begin, has_holes);
         else
             walk_row_carefully(raster, &walker, cursor, end - begin, has_holes);
     }
@@ -766,11 +761,12 @@ static void filter_queued_fragments(const raster *raster)
         const floats tolerances = load_floats(scratch->fragment_tolerances + i);
         const ints index = places >> CLUSTER_BITS, numbers = places & (CLUSTER_MAX_ELEMENTS - 1);
         passes &= negate(less(depths + tolerances, (floats)gather(tile->depths, index)));
+        if (tile->is_layering && tile->layers.has_ceilings)
+            passes = test_ceilings(raster, passes,
+                                   (fragments){depths, tolerances, raster->first_id | numbers},
+                                   (floats)gather(tile->layers.ceilings, index),
+                                   gather(tile->layers.ceiling_ids, index));
         uint32_t lanes = mask_bits(passes);
-        if (tile->is_layering && tile->layers.has_ceilings) {
-            const ints ids = raster->first_id | numbers;
-            lanes = test_ceilings(raster, lanes, &index, &depths, &tolerances, &ids);
-        }
         if (raster->frame->materials.has_holes && lanes)
             lanes &= solid_fragments(raster, lanes, places);
         // In place: a whole vector stored at `kept` ends no later than the one just read.
