@@ -164,6 +164,36 @@ static int compare_doubles(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
+// Hoare's quickselect. Each round moves the values below a pivot to the front without a branch, and
+// then, if `place` is beyond those, the values that equal the pivot.
+double select_double(double *values, size_t count, size_t place)
+{
+    assert(place < count);
+    for (size_t begin = 0, end = count;;) {
+        const double pivot = values[begin + (end - begin) / 2];
+        size_t split = begin;
+        for (size_t i = begin; i < end; i++) {
+            const double value = values[i];
+            values[i] = values[split];
+            values[split] = value;
+            split += value < pivot;
+        }
+        if (place < split) {
+            end = split;
+            continue;
+        }
+        for (size_t i = split; i < end; i++) {
+            const double value = values[i];
+            values[i] = values[split];
+            values[split] = value;
+            split += !(value > pivot);
+        }
+        if (place < split)
+            return pivot;
+        begin = split;
+    }
+}
+
 void sort_doubles(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, compare_doubles);

@@ -19,3 +19,6 @@ bool sort_in_place(keyed_index *items, size_t count, keyed_index *spare, size_t 
 
 // Sorts in ascending order. No value may be NaN.
 void sort_doubles(double *values, size_t count);
+
+// Returns the value that sorting would put at `place`, and leaves the values in another order.
+double select_double(double *values, size_t count, size_t place);

@@ -134,9 +134,9 @@ static void find_region(subject *subject, sampler *sampler)
         values[1][i] = sampler->corners[i].y;
         values[2][i] = sampler->corners[i].z;
     }
-    for (int axis = 0; axis < 3; axis++)
-        sort_doubles(values[axis], count);
-    subject->center = (vector){values[0][count / 2], values[1][count / 2], values[2][count / 2]};
+    subject->center = (vector){select_double(values[0], count, count / 2),
+                               select_double(values[1], count, count / 2),
+                               select_double(values[2], count, count / 2)};
     double least = INFINITY;
     for (size_t i = 0; i < count; i++) {
         values[0][i] = distance_from_center(subject, sampler->corners[i]);
@@ -145,10 +145,9 @@ static void find_region(subject *subject, sampler *sampler)
             subject->middle_corner = sampler->corners[i];
         }
     }
-    sort_doubles(values[0], count);
-    subject->radius = values[0][(count - 1) * 3 / 4];
-    sampler->inner_radius = values[0][count / 2];
-    sampler->outer_radius = values[0][count * 9 / 10];
+    subject->radius = select_double(values[0], count, (count - 1) * 3 / 4);
+    sampler->inner_radius = select_double(values[0], count, count / 2);
+    sampler->outer_radius = select_double(values[0], count, count * 9 / 10);
 }
 
 // Counts the far vertices, until there are too many. A corner that several faces repeat counts

@@ -27,7 +27,7 @@ struct tumble_renderer {
     lamps lamps;
     accumulator accumulator;
     splat_pass splats;
-    bool is_indoors;    // What the first step of the last picture found.
+    room room;          // What the first step of the last picture found.
     uint32_t next_step; // Of the still that tumble_render_step() has begun, or 0.
     progress progress;
     bool (*wants_stop)(void *context);
@@ -272,7 +272,7 @@ static bool check_attribute(const tumble_look *look, const tumble_model *model, 
                      "the look lacks this model's attribute for its channel");
 }
 
-// A still's later steps keep what its first step found: the walls, and the lamps with their
+// A still's later steps keep what its first step found: the room, and the lamps with their
 // shadows.
 static bool light_frame(tumble_renderer *renderer, frame *frame, uint32_t step)
 {
@@ -283,9 +283,9 @@ static bool light_frame(tumble_renderer *renderer, frame *frame, uint32_t step)
         return error_out_of_memory(&pipeline->error);
     if (!is_physical)
         return true;
-    if (step == 0 && !shadows_find_walls(&renderer->is_indoors, pipeline, frame))
+    if (step == 0 && !shadows_find_room(&renderer->room, pipeline, frame))
         return false;
-    frame->lighting.is_indoors = renderer->is_indoors;
+    frame->lighting.room = renderer->room;
     if (step == 0 && !lamps_light(&renderer->lamps, frame))
         return error_out_of_memory(&pipeline->error);
     if (renderer->lamps.lit.count > 0 || frame->look.lights == TUMBLE_LIGHTS_ONLY)

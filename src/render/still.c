@@ -20,18 +20,17 @@ static void clear_depths(float *depths, size_t count)
         depths[i] = NO_DEPTH;
 }
 
-// All the sets' taps together make a sunflower spiral, denser toward its middle. A whole row uses
-// the same taps, so they are plain vector loads.
+// All the sets' taps together make a spiral, denser toward its middle. A whole row uses the same
+// taps, so they are plain vector loads. They come in opposite pairs, so that no set leans one way.
 static void place_taps(displacement *taps, uint32_t count, uint32_t set, double from, double to)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t number = i * TAP_SETS + set;
-        const double along = (number + 0.5) / (TAP_SETS * count);
+    for (uint32_t i = 0; i < count; i += 2) {
+        const double along = (i * TAP_SETS + 2 * set + 1.0) / (TAP_SETS * count);
         const double radius = from + (to - from) * along * sqrt(along);
-        // Every fourth golden angle would leave a set's own taps in a few spokes.
-        const double angle = i * GOLDEN_ANGLE + set * (2 * M_PI / TAP_SETS);
+        const double angle = i * (GOLDEN_ANGLE / 4) + set * (M_PI / TAP_SETS);
         taps[i] = (displacement){(int32_t)lround(radius * cos(angle)),
                                  (int32_t)lround(radius * sin(angle))};
+        taps[i + 1] = (displacement){-taps[i].x, -taps[i].y};
     }
 }
 
@@ -61,7 +60,7 @@ static bool start_band(accumulator *band, const frame *frame, row_range rows)
         .memory = band->memory,
         .memory_size = band->memory_size,
     };
-    aim_occlusion(band, frame->lighting.is_indoors);
+    aim_occlusion(band, frame->lighting.room.is_indoors);
     const int32_t reach = MAX(band->near_reach, band->room_reach) + TAP_SETS;
     const int32_t beyond = is_physical ? (reach / TILE_HEIGHT + 1) * TILE_HEIGHT : 0;
     const size_t margin = whole_vectors(reach);

@@ -12,8 +12,8 @@ enum { STILL_STEPS = 8 };
 
 // What the survey finds for a pixel is one word, its *guide*. From the lowest bits, these are:
 enum {
-    // How far later steps replace the first step's colour, from 0 to FULL_WEIGHT.
-    FULL_WEIGHT = 255,
+    // How far apart the tones around the pixel are, up to this.
+    MOST_CONTRAST = 255,
     // How far the same surface's depth may differ between steps, in parts of a pixel's width.
     TOLERANCE_SHIFT = 8,
     TOLERANCE_PER_PIXEL = 8,
@@ -35,7 +35,9 @@ typedef struct tile_sums {
     uint32_t red_blue[TILE_PIXELS], alpha_green[TILE_PIXELS];
     int32_t coverage[TILE_PIXELS]; // The same sum, of 1 wherever something is drawn.
 
-    uint32_t guides[TILE_PIXELS]; // Row after row. Only the studio has memory for them.
+    // Only the studio has memory for the rest.
+    uint32_t guides[TILE_PIXELS];     // Row after row.
+    int32_t first_names[TILE_PIXELS]; // Of the triangles that the first step shows.
 } tile_sums;
 
 // As fine as half a word allows, which is finer than sRGB's darkest step.

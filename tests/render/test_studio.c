@@ -488,8 +488,8 @@ static void a_drafts_ground_shadow_is_close_to_a_stills(tumble_renderer *rendere
             darkness += color_difference(images[0].pixels[i], UINT32_MAX);
             difference += color_difference(images[0].pixels[i], images[1].pixels[i]);
         }
-        expect(darkness > 200000 && difference < darkness / 5, "%d of %d", (int)difference,
-               (int)darkness);
+        expect(darkness > 200000 && difference < darkness / 5, "%d of %d with %d cuts",
+               (int)difference, (int)darkness, cuts);
         free(images[0].pixels);
         free(images[1].pixels);
         tumble_model_destroy(model);
@@ -537,6 +537,41 @@ static void indoors_a_still_has_sun_shade_and_wide_occlusion(tumble_renderer *re
            roofed[near_wall], draft[near_wall]);
     for (size_t i = 0; i < COUNT_OF(images); i++)
         free(images[i].pixels);
+}
+
+// A closed room has one window, in each of its walls in turn.
+static void the_sun_finds_a_window_in_any_wall(tumble_renderer *renderer)
+{
+    for (int open_side = 0; open_side < 4; open_side++) {
+        world *world = world_create();
+        world->materials[0] = plain(0.5f, 0, 1);
+        vector out = {2, 0, 0}, along = {0, 0, 2};
+        for (int side = 0; side < 4; side++) {
+            const vector corner = vector_subtract(out, along), across = vector_scale(along, 2);
+            world_add_quad(world, corner, across, (vector){0, side == open_side ? 1 : 2, 0}, 0);
+            world_add_quad(world, vector_add(corner, (vector){0, 1.8, 0}), across,
+                           (vector){0, 0.3, 0}, 0);
+            out = along;
+            along = (vector){-out.z, 0, out.x};
+        }
+        for (int level = 0; level < 2; level++)
+            world_add_quad(world, (vector){-2, 2.0 * level, -2}, (vector){0, 0, 4},
+                           (vector){4, 0, 0}, 0);
+        tumble_model *model = world_model(world);
+        const tumble_camera camera = camera_between((vector){0, 1, 0.01}, (vector){0}, 120);
+        const tumble_image lit = draw(renderer, model, camera, (tumble_look){0}, SIDE, SIDE);
+        const tumble_image flat =
+            draw(renderer, model, camera, (tumble_look){.no_shadows = true}, SIDE, SIDE);
+        int sunny_count = 0;
+        for (int i = 0; i < SIDE * SIDE; i++)
+            sunny_count += color_difference(lit.pixels[i], flat.pixels[i]) > 30;
+        expect(sunny_count > SIDE * SIDE / 10 && sunny_count < SIDE * SIDE / 2, "%d with side %d",
+               sunny_count, open_side);
+        free(lit.pixels);
+        free(flat.pixels);
+        tumble_model_destroy(model);
+        world_destroy(world);
+    }
 }
 
 // A wire a quarter of a pixel wide stands before a wall, and misses every pixel's centre. A border
@@ -654,6 +689,7 @@ const test studio_tests[] = {
     {NAMED(the_ground_shadow_is_only_in_the_colour)},
     {NAMED(a_drafts_ground_shadow_is_close_to_a_stills)},
     {NAMED(indoors_a_still_has_sun_shade_and_wide_occlusion)},
+    {NAMED(the_sun_finds_a_window_in_any_wall)},
     {NAMED(later_steps_find_what_the_first_step_misses)},
     {NAMED(the_ground_shadow_fades_out_inside_the_picture)},
     {NAMED(a_large_environment_keeps_the_light_of_a_small_sun)},

@@ -44,8 +44,23 @@ static void sorts_stably_at_any_size(void **state)
     pool_destroy(pool);
 }
 
+static void selects_what_sorting_puts_at_each_place(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    for (uint32_t count = 1; count <= 40; count++) {
+        double values[40], sorted[40];
+        for (uint32_t i = 0; i < count; i++)
+            values[i] = sorted[i] = random_below(&seed, count % 2 ? 3 : 1000);
+        sort_doubles(sorted, count);
+        for (uint32_t place = 0; place < count; place++)
+            assert_true(select_double(values, count, place) == sorted[place]);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(sorts_stably_at_any_size)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(sorts_stably_at_any_size),
+                                       cmocka_unit_test(selects_what_sorting_puts_at_each_place)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -33,6 +33,12 @@ struct tumble_environment {
     table_cell cells[];
 };
 
+// What a still finds out about the place where its eye is.
+typedef struct room {
+    bool is_indoors, has_sun;
+    vector to_sun; // A unit vector in the scene.
+} room;
+
 // How the studio's light falls in one frame.
 typedef struct lighting {
     const tumble_environment *environment;
@@ -43,7 +49,7 @@ typedef struct lighting {
     float to_key[3];
     vector to_key_in_scene;
 
-    bool is_indoors; // Only a still finds this out.
+    room room;
 
     // NULL unless the look asks for that shadow. A draft has only the second.
     const struct shadow_map *shadow_map;

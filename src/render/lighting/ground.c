@@ -15,7 +15,7 @@ bool ground_place(ground *ground, const frame *frame, const subject *subject, tu
     camera_ground_axes(&frame->camera, &axes.x, &axes.y);
     const double reach = fmax(bounds_reach(bounds, axes.x), bounds_reach(bounds, axes.y));
     ground->width = 2 * (1.25 * reach + 0.5 * bounds_reach(bounds, up));
-    ground->size = frame->look.draft ? GROUND_SIZE / 2 : GROUND_SIZE;
+    ground->size = frame->look.draft ? DRAFT_GROUND_SIZE : GROUND_SIZE;
     // The bounds touch the model, so along an axis they already give its lowest point.
     const bool is_along_axis = fabs(up.x) + fabs(up.y) + fabs(up.z) == 1;
     const double level = is_along_axis ? vector_dot(center, up) - bounds_reach(bounds, up)
@@ -106,10 +106,12 @@ static inline void add_heights(ground *ground, int32_t column, int32_t row, floa
     *underside = MIN(low, *underside);
 }
 
+// A block fills the texels whose centres it covers, and at least one.
 static void add_block(ground *ground, tumble_bounds box)
 {
-    const corner low = corner_at(ground, vector_from(box.min));
-    const corner high = corner_at(ground, vector_from(box.max));
+    const vector size = bounds_size(box), inset = {MIN(size.x, 1) / 2, MIN(size.y, 1) / 2, 0};
+    const corner low = corner_at(ground, vector_add(vector_from(box.min), inset));
+    const corner high = corner_at(ground, vector_subtract(vector_from(box.max), inset));
     for (int32_t row = low.row; row <= high.row; row++)
         for (int32_t column = low.column; column <= high.column; column++)
             add_heights(ground, column, row, low.height, high.height);
@@ -180,6 +182,10 @@ static void sketch_cluster(void *context, const placement *placement, const clus
             corner_at(ground, affine_point(&map, vector_from_floats(vertices[i].position)));
         add_heights(ground, at.column, at.row, at.height, at.height);
     }
+    // Where the vertices outnumber the texels under them, they leave no gaps to fill.
+    const vector size = bounds_size(sketch->box);
+    if ((size.x + 1) * (size.y + 1) < cluster->vertex_count)
+        return;
     const uint32_t *elements = geometry_elements(placement->geometry, cluster);
     for (uint32_t i = 0; i < cluster->element_count; i++)
         add_triangle(ground, &corners[element_corner(elements[i], 0)],
@@ -197,9 +203,9 @@ void ground_sketch(ground *ground, const frame *frame)
 // Darkness
 
 // Each point of the ground looks along some bearings, and takes ever longer strides along each, out
-// to this share of the ground's side. These counts are a still's, and a draft has half of each.
+// to this share of the ground's side. These counts are a still's, and a draft has fewer.
 #define REACH 0.3125f
-enum { BEARINGS = 24, STRIDES = 12 };
+enum { STRIDES = 12 };
 
 // The darkness where the model hides all of the sky.
 #define DARKEST 0.7f
@@ -226,9 +232,9 @@ static inline void add_bearing(const ground *ground, int size, int y, int bearin
         highest[x] = ground->tops[y][MARGIN + x] * 4;
         lowest[x] = ground->undersides[y][MARGIN + x] * 4;
     }
-    const int strides = STRIDES * size / GROUND_SIZE, bearings = BEARINGS * size / GROUND_SIZE;
-    const float angle = (float)bearing * (2 * (float)M_PI / (float)bearings), cosine = cosf(angle),
-                sine = sinf(angle);
+    const int strides = size == GROUND_SIZE ? STRIDES : STRIDES / 2,
+              bearings = GROUND_BEARINGS * size / GROUND_SIZE;
+    const float cosine = ground->bearings[bearing][0], sine = ground->bearings[bearing][1];
     for (int stride = 0; stride < strides; stride++) {
         const float along = ((float)stride + (float)(bearing % 3 + 1) / 3) / (float)strides,
                     distance = 1 + (REACH * (float)size - 1) * along * along;
@@ -257,7 +263,7 @@ static inline void shade_row_of_size(ground *ground, int size, int y)
         const float gap = ground->undersides[y][MARGIN + x] / (CONTACT_HEIGHT * (float)size);
         hidden[x] = MAX(1 - gap, 0);
     }
-    for (int bearing = 0; bearing < BEARINGS * size / GROUND_SIZE; bearing++)
+    for (int bearing = 0; bearing < GROUND_BEARINGS * size / GROUND_SIZE; bearing++)
         add_bearing(ground, size, y, bearing, hidden);
     // The row is blurred, to hide the strides.
     float *blurred = ground->distances[0][y];
@@ -276,7 +282,7 @@ static void shade_row(void *context, uint32_t y, uint32_t worker)
     if (ground->size == GROUND_SIZE)
         shade_row_of_size(ground, GROUND_SIZE, (int)y);
     else
-        shade_row_of_size(ground, GROUND_SIZE / 2, (int)y);
+        shade_row_of_size(ground, DRAFT_GROUND_SIZE, (int)y);
 }
 
 // Fades the shadow out before the square's edge.
@@ -290,6 +296,9 @@ static float fade(int place, int size)
 void ground_shade(ground *ground, pool *pool)
 {
     const int size = ground->size;
+    const int bearings = GROUND_BEARINGS * size / GROUND_SIZE;
+    for (int i = 0; i < bearings; i++)
+        sphere_map_bearing(ground->bearings[i], (double)i / bearings);
     pool_run(pool, (uint32_t)size, shade_row, ground);
     float fades[GROUND_SIZE];
     for (int i = 0; i < size; i++)

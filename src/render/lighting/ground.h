@@ -5,8 +5,10 @@
 #include "camera/subject.h"
 #include "render/frame.h"
 
-// In texels. A draft uses only the first half of each side.
-enum { GROUND_SIZE = 128 };
+// In texels. A draft uses only a corner of each array.
+enum { GROUND_SIZE = 128, DRAFT_GROUND_SIZE = 48 };
+
+enum { GROUND_BEARINGS = 24 };
 
 typedef enum ground_view { FROM_ABOVE, FROM_BELOW } ground_view;
 
@@ -20,6 +22,8 @@ typedef struct ground {
     affine to_texels;                             // The same as `rows`, for a point of the scene.
     double width;                                 // In the scene's unit.
     float distances[2][GROUND_SIZE][GROUND_SIZE]; // What each ground_view sees.
+    float bearings[GROUND_BEARINGS]
+                  [2]; // The level directions in which each texel looks for the model.
     // The heights of the model's top and its underside in texels, with empty columns to each side.
     float tops[GROUND_SIZE][2 * GROUND_SIZE], undersides[GROUND_SIZE][2 * GROUND_SIZE];
 } ground;

@@ -99,25 +99,11 @@ static double meter_light(lamps *lamps, const pose *pose)
     return count ? totals[(size_t)((double)count * UNBURNT_SHARE)] : 0;
 }
 
-// In degrees. The sun is high, and nearly in line with a building's longer side, so that it reaches
-// the floor of a narrow court or street.
-#define SUN_ELEVATION 62
-#define SUN_SWERVE 14
-
-// The studio's light comes from all around the camera, which leaves a room flat. So a room that has
-// no lamps gets a sun, through whatever openings it has.
 static bool add_sun(lamps *lamps, const frame *frame, const affine *eye)
 {
     static const lamp sun = {.kind = LAMP_DIRECTIONAL, .color = {1, 0.9f, 0.72f}, .intensity = 7};
-    const vector up = vector_from(frame->camera.up);
-    vector side, front;
-    camera_ground_axes(&frame->camera, &side, &front);
-    const tumble_bounds bounds = frame->pose->bounds;
-    const vector along = bounds_reach(bounds, side) >= bounds_reach(bounds, front) ? side : front;
-    const quaternion turn = quaternion_about(up, SUN_SWERVE + frame->look.light_angle);
-    const vector level = quaternion_rotate(turn, along);
-    affine place = {.x = vector_cross(up, level)};
-    place.z = quaternion_rotate(quaternion_about(place.x, -SUN_ELEVATION), level);
+    affine place = {.z = frame->lighting.room.to_sun};
+    place.x = vector_normalize(vector_cross(vector_from(frame->camera.up), place.z));
     place.y = vector_cross(place.z, place.x);
     lit_lamp lit = light_lamp(&sun, &place, eye);
     for (int i = 0; i < 3; i++)
@@ -135,11 +121,8 @@ bool lamps_light(lamps *lamps, const frame *frame)
     camera_axes(&frame->camera, &eye.x, &eye.y, &eye.z);
     lamps->lit.count = 0;
     if (count == 0 || look->lights == TUMBLE_LIGHTS_OFF ||
-        (is_automatic && look_has_fixed_light(look))) {
-        const bool wants_sun = frame->lighting.is_indoors && !look_has_fixed_light(look) &&
-                               !look->no_shadows && look->lights != TUMBLE_LIGHTS_ONLY;
-        return !wants_sun || add_sun(lamps, frame, &eye);
-    }
+        (is_automatic && look_has_fixed_light(look)))
+        return !frame->lighting.room.has_sun || add_sun(lamps, frame, &eye);
     for (const lamp *lamp = pose->lamps; lamp < pose->lamps + count; lamp++) {
         const affine node = transform_or_nothing(pose->nodes[lamp->node]);
         const lit_lamp lit = light_lamp(lamp, &node, &eye);
@@ -161,7 +144,12 @@ bool lamps_light(lamps *lamps, const frame *frame)
 
 // Shadows
 
-enum { LEAST_MAP_SIZE = 256, MOST_MAP_SIZE = 1536, MOST_CUBE_SIZE = 512 };
+enum {
+    LEAST_MAP_SIZE = 256,
+    LEAST_ROOM_MAP_SIZE = 1024,
+    MOST_MAP_SIZE = 1536,
+    MOST_CUBE_SIZE = 512
+};
 
 // A spot with a wider cone than this, in radians from its axis, needs a cube.
 #define WIDEST_SINGLE_FACE 1.1f
@@ -187,9 +175,12 @@ static bool draw_shadow(lamp_shadow *shadow, const lit_lamp *lamp, pipeline *pip
     const bool is_directional = lamp->kind == LAMP_DIRECTIONAL;
     const bool is_cube = lamp->kind == LAMP_POINT || lamp->outer_angle > WIDEST_SINGLE_FACE;
     shadow->face_count = is_cube ? CUBE_FACES : 1;
-    shadow->size = (int32_t)CLAMP(sqrt((double)frame->width * frame->height), LEAST_MAP_SIZE,
-                                  is_cube ? MOST_CUBE_SIZE : MOST_MAP_SIZE) /
-                   2 * 2;
+    // A room is only a small part of its building, all of which the map must hold.
+    const double least_size =
+        is_directional && frame->lighting.room.is_indoors ? LEAST_ROOM_MAP_SIZE : LEAST_MAP_SIZE;
+    const double size = CLAMP(sqrt((double)frame->width * frame->height), least_size,
+                              is_cube ? MOST_CUBE_SIZE : MOST_MAP_SIZE);
+    shadow->size = (int32_t)size / 2 * 2;
     const size_t texel_count = (size_t)shadow->size * (size_t)shadow->size;
     if (!ITEMS_RESERVE(shadow->distances, shadow->capacity,
                        texel_count * (size_t)shadow->face_count))

@@ -54,10 +54,10 @@ static const softbox softboxes[] = {
 // The room's radiance at a height from -1 to 1. Polished metal looks like metal by the contrast
 // that it mirrors, so the walls are brightest just above a sharp horizon, and the floor is darkest
 // just below. A matte surface averages the two.
-static float room(float height)
+static float room_radiance(float height)
 {
     const float above_horizon = height + 0.16f;
-    const float floor = 0.015f + 0.17f * smooth_step(-3 * above_horizon - 1.2f);
+    const float floor = 0.045f + 0.14f * smooth_step(-3 * above_horizon - 1.2f);
     const float wall =
         0.13f + 0.5f * smooth_step(0.8f - 3.6f * above_horizon) + 0.1f * saturate(height);
     return floor + smooth_step(30 * above_horizon) * (wall - floor);
@@ -80,11 +80,19 @@ static void paint_softbox(const panorama_row *row, const softbox *box)
     }
 }
 
+// The rim of a glass mirrors what is straight behind it. So a card hangs there, of a grey that
+// shows on a white page and on a black one. Its edge is at this cosine from -z.
+#define CARD_GREY 0.28f
+#define CARD_COS 0.62f
+
 static void paint_studio(const panorama_row *row)
 {
-    const float grey = room(row->y);
-    for (uint32_t column = 0; column < row->width; column++)
+    const float wall = room_radiance(row->y);
+    for (uint32_t column = 0; column < row->width; column++) {
+        const float cover = smooth_step(6 * ((float)-ray_of(row, column).z - CARD_COS));
+        const float grey = wall + (CARD_GREY - wall) * cover;
         row->pixels[column] = (rgb){grey, grey, grey};
+    }
     for (size_t i = 0; i < COUNT_OF(softboxes); i++)
         paint_softbox(row, &softboxes[i]);
 }

@@ -158,38 +158,162 @@ static bool draw_ground(shadows *shadows, pipeline *pipeline, const frame *frame
     return shadows->has_ground = true;
 }
 
+// Rooms
+
 // The eye is indoors if surfaces fill this share of the views to its four sides.
 #define WALLED_SHARE 0.75
 
-bool shadows_find_walls(bool *is_indoors, pipeline *pipeline, const frame *frame)
+enum { SIDE_COUNT = 4, SIDE_VIEW_SIZE = 20, SIDE_VIEW_PIXELS = SIDE_VIEW_SIZE * SIDE_VIEW_SIZE };
+
+// A point that one of those views shows, measured from the eye.
+typedef struct probe {
+    vector point;
+    vector normal; // Of any length. It is 0 where the view shows too little to tell.
+} probe;
+
+typedef struct probes {
+    probe items[SIDE_COUNT * SIDE_VIEW_PIXELS];
+    uint32_t count;
+} probes;
+
+static vector point_in_side_view(const float *distances, int column, int row)
 {
-    enum { SIZE = 16, SIDE_COUNT = 4 };
-    const tumble_bounds bounds = frame->pose->bounds;
+    const vector ray = {(2 * column + 1.0) / SIDE_VIEW_SIZE - 1,
+                        1 - (2 * row + 1.0) / SIDE_VIEW_SIZE, -1};
+    return vector_scale(ray, distances[row * SIDE_VIEW_SIZE + column]);
+}
+
+static void add_probes(probes *probes, const float *distances, const affine *axes)
+{
+    for (int i = 0; i < SIDE_VIEW_PIXELS; i++) {
+        if (distances[i] == 0)
+            continue;
+        const int column = i % SIDE_VIEW_SIZE, row = i / SIDE_VIEW_SIZE;
+        const vector point = point_in_side_view(distances, column, row);
+        vector normal = {0};
+        if (column > 0 && row > 0 && distances[i - 1] > 0 && distances[i - SIDE_VIEW_SIZE] > 0)
+            normal = vector_cross(
+                vector_subtract(point_in_side_view(distances, column, row - 1), point),
+                vector_subtract(point_in_side_view(distances, column - 1, row), point));
+        probes->items[probes->count++] =
+            (probe){affine_direction(axes, point), affine_direction(axes, normal)};
+    }
+}
+
+static bool look_around(probes *probes, pipeline *pipeline, const frame *frame)
+{
     const vector eye = camera_eye(&frame->camera), up = vector_from(frame->camera.up);
-    *is_indoors = false;
-    if (frame->look.draft || frame->view.is_orthographic ||
-        frame->pose->element_counts[TRIANGLES] == 0 ||
-        !vector_equal(eye, bounds_clamp(bounds, eye)))
-        return true;
-    struct frame shown = *frame;
-    shown.look.cull = TUMBLE_CULL_NONE;
     vector right, back;
     camera_ground_axes(&frame->camera, &right, &back);
-    float distances[SIDE_COUNT][SIZE * SIZE];
-    uint32_t wall_count = 0;
+    probes->count = 0;
     for (int side = 0; side < SIDE_COUNT; side++, back = right, right = vector_cross(up, back)) {
         tumble_camera camera = {.distance = frame->camera.distance, .field_of_view = 90};
         vector_store(camera.target, vector_subtract(eye, vector_scale(back, camera.distance)));
         vector_store(camera.up, up);
         quaternion_store(camera.orientation, quaternion_from_axes(right, up, back));
-        const target target = {.distances = distances[side], .stride = SIZE};
-        if (!shadows_draw_distances(pipeline, &shown, &camera, target))
+        float distances[SIDE_VIEW_PIXELS];
+        if (!shadows_draw_distances(pipeline, frame, &camera,
+                                    (target){.distances = distances, .stride = SIDE_VIEW_SIZE}))
             return false;
-        for (size_t i = 0; i < COUNT_OF(distances[side]); i++)
-            wall_count += distances[side][i] > 0;
+        add_probes(probes, distances, &(affine){.x = right, .y = up, .z = back});
     }
-    *is_indoors = wall_count >= WALLED_SHARE * SIDE_COUNT * SIZE * SIZE;
     return true;
+}
+
+// Counts the probes that a sun would light, by a small shadow map around the eye. Each probe is
+// drawn this share of the way toward the eye, so that it does not shadow itself.
+#define PROBE_INSET 0.08
+
+static bool count_sunlit(uint32_t *count, vector to_sun, const probes *probes, pipeline *pipeline,
+                         const frame *frame)
+{
+    enum { SIZE = 128 };
+    double mean_distance = 0;
+    for (uint32_t i = 0; i < probes->count; i++)
+        mean_distance += vector_length(probes->items[i].point) / probes->count;
+    const vector eye = camera_eye(&frame->camera);
+    const vector right = vector_perpendicular(to_sun), down = vector_cross(right, to_sun);
+    const double width = 5 * mean_distance;
+    tumble_camera camera = camera_outside(frame->pose->bounds, right, to_sun, width);
+    vector_store(camera.target, eye);
+    camera.distance *= 2;
+    float distances[SIZE][SIZE];
+    const target target = {
+        .distances = (float *)distances, .stride = SIZE, .skips_translucent = true};
+    if (!shadows_draw_distances(pipeline, frame, &camera, target))
+        return false;
+    *count = 0;
+    for (uint32_t i = 0; i < probes->count; i++) {
+        const vector point = vector_scale(probes->items[i].point, 1 - PROBE_INSET);
+        const double x = (vector_dot(point, right) / width + 0.5) * SIZE,
+                     y = (vector_dot(point, down) / width + 0.5) * SIZE;
+        if (!(x >= 0 && x < SIZE && y >= 0 && y < SIZE) ||
+            vector_dot(probes->items[i].normal, to_sun) <= 0)
+            continue;
+        const float met = distances[(int)y][(int)x];
+        *count += met == 0 || met > camera.distance - vector_dot(point, to_sun);
+    }
+    return true;
+}
+
+// The places that the sun may have, in degrees: above the horizon, and round from the building's
+// longer side. The first reaches the floor of a narrow court or street, and is taken if it lights
+// ENOUGH_SUN of the probes. The others shine in at windows. Otherwise the place that lights most is
+// taken.
+static const struct {
+    double elevation, bearing;
+} sun_places[] = {{70, 22}, {32, 60}, {32, 150}, {32, 240}, {32, 330}};
+
+#define ENOUGH_SUN 0.05
+
+static bool place_sun(room *room, const probes *probes, pipeline *pipeline, const frame *frame)
+{
+    const vector up = vector_from(frame->camera.up);
+    const tumble_bounds bounds = frame->pose->bounds;
+    vector side, front;
+    camera_ground_axes(&frame->camera, &side, &front);
+    const vector along = bounds_reach(bounds, side) >= bounds_reach(bounds, front) ? side : front;
+    uint32_t most = 0;
+    for (size_t i = 0; i < COUNT_OF(sun_places); i++) {
+        const vector raised = quaternion_rotate(
+            quaternion_about(vector_cross(along, up), sun_places[i].elevation), along);
+        const vector to_sun =
+            quaternion_rotate(quaternion_about(up, sun_places[i].bearing), raised);
+        uint32_t count;
+        if (!count_sunlit(&count, to_sun, probes, pipeline, frame))
+            return false;
+        if (count > most) {
+            most = count;
+            room->to_sun = quaternion_rotate(quaternion_about(up, frame->look.light_angle), to_sun);
+        }
+        if (i == 0 && count >= ENOUGH_SUN * probes->count)
+            break;
+    }
+    room->has_sun = most > 0;
+    return true;
+}
+
+// The studio's light comes from all around the camera, which leaves a room flat. So a room that has
+// no lamps gets a sun, through whatever openings it has.
+bool shadows_find_room(room *room, pipeline *pipeline, const frame *frame)
+{
+    const tumble_look *look = &frame->look;
+    const pose *pose = frame->pose;
+    const vector eye = camera_eye(&frame->camera);
+    *room = (struct room){0};
+    if (look->draft || frame->view.is_orthographic || pose->element_counts[TRIANGLES] == 0 ||
+        !vector_equal(eye, bounds_clamp(pose->bounds, eye)))
+        return true;
+    struct frame shown = *frame;
+    shown.look.cull = TUMBLE_CULL_NONE;
+    probes probes;
+    if (!look_around(&probes, pipeline, &shown))
+        return false;
+    room->is_indoors = probes.count >= WALLED_SHARE * SIDE_COUNT * SIDE_VIEW_PIXELS;
+    const bool has_own_light = look->lights == TUMBLE_LIGHTS_ONLY ||
+                               (look->lights != TUMBLE_LIGHTS_OFF && pose->scene->rig.lamps.count);
+    return !room->is_indoors || look->no_shadows || look_has_fixed_light(look) || has_own_light ||
+           place_sun(room, &probes, pipeline, &shown);
 }
 
 // Lines and points have no shadows. Indoors, the studio's key light casts none, since it follows
@@ -197,7 +321,7 @@ bool shadows_find_walls(bool *is_indoors, pipeline *pipeline, const frame *frame
 bool shadows_draw(shadows *shadows, pipeline *pipeline, const frame *frame)
 {
     const tumble_look *look = &frame->look;
-    const bool is_indoors = frame->lighting.is_indoors;
+    const bool is_indoors = frame->lighting.room.is_indoors;
     const bool wants_map =
         !look->draft && !look->no_shadows && (look_has_fixed_light(look) || !is_indoors);
     const bool wants_ground = look->ground_shadow && !is_indoors;

@@ -6,7 +6,7 @@
 
 // A still's first step has to give smooth shadows by itself. The later steps shade only edges, and
 // share the work.
-enum { MOST_SEARCH_TAPS = 16, MOST_FILTER_TAPS = 32, MOST_NARROW_TAPS = 4 };
+enum { MOST_SEARCH_TAPS = 48, MOST_FILTER_TAPS = 48, MOST_NARROW_TAPS = 8 };
 
 // A point of the unit disc.
 typedef struct shadow_tap {
@@ -37,9 +37,9 @@ typedef struct shadows {
     bool has_map, has_ground;
 } shadows;
 
-// Finds whether walls stand on most sides of the frame's eye, in passes of their own. Returns false
-// when a pass fails.
-bool shadows_find_walls(bool *is_indoors, pipeline *pipeline, const frame *frame);
+// Finds whether the frame is a still from indoors, and where its sun is, in passes of their own.
+// Returns false when a pass fails.
+bool shadows_find_room(room *room, pipeline *pipeline, const frame *frame);
 
 // Draws the shadows that the frame's look asks for, in passes of their own. Returns false when a
 // pass fails or memory runs out, and the pipeline's error then says why.

@@ -19,12 +19,13 @@ INLINE floats find_ground_shadow(const view *view, const ground *ground, pixel_c
                            less(maximum(column, row), splat(last));
     if (!any(is_inside))
         return splat(0);
-    const ints at = to_ints(row) * GROUND_SIZE + to_ints(column);
+    lane_array at;
+    spill_into(&at, to_ints(row) * GROUND_SIZE + to_ints(column));
     const floats across = column - round_down(column), down = row - round_down(row);
     floats sides[2];
     for (int i = 0; i < 2; i++) {
-        const floats left = (floats)gather(ground->darkness[i], at);
-        sides[i] = mul_add((floats)gather(ground->darkness[i] + 1, at) - left, across, left);
+        const texel_pair pair = fetch_row((const uint32_t *)ground->darkness[i], &at);
+        sides[i] = mul_add((floats)pair.right - (floats)pair.left, across, (floats)pair.left);
     }
     return choose(is_inside, mul_add(sides[1] - sides[0], down, sides[0]), splat(0));
 }
@@ -150,6 +151,9 @@ enum { CELL_SIZE = 8, CELLS = TILE_WIDTH / CELL_SIZE, CORNERS = CELLS + 1 };
 
 _Static_assert(TILE_WIDTH == TILE_HEIGHT, "a tile has as many rows of cells as columns");
 
+// A fainter shadow than this changes no pixel.
+#define FAINTEST_SHADOW 0.0019f
+
 // Finds the shadow at the corners, row after row, and returns whether there is any.
 INLINE bool shade_corners(float *corners, const frame *frame, const tile *tile)
 {
@@ -162,7 +166,7 @@ INLINE bool shade_corners(float *corners, const frame *frame, const tile *tile)
         store_floats(corners + i, shadow);
         darkest = maximum(shadow, darkest);
     }
-    return any(less(splat(0), darkest));
+    return any(less(splat(FAINTEST_SHADOW), darkest));
 }
 
 // Darkens opaque colours, two channels with each multiplication.
@@ -180,8 +184,10 @@ INLINE void darken_cell(tile *tile, int32_t column, int32_t row, const float *co
                         bool is_empty, bool is_opaque)
 {
     const float *upper = corners + row * CORNERS + column, *lower = upper + CORNERS;
-    if (upper[0] + upper[1] + lower[0] + lower[1] == 0)
+    if (MAX(MAX(upper[0], upper[1]), MAX(lower[0], lower[1])) <= FAINTEST_SHADOW)
         return;
+    const float first_corner = upper[0], upper_slope = upper[1] - upper[0];
+    const float left_slope = lower[0] - upper[0], twist = lower[1] - lower[0] - upper_slope;
     const size_t first = (size_t)PIXEL_INDEX(column * CELL_SIZE, row * CELL_SIZE);
 #pragma GCC unroll 4
     for (size_t i = 0; i < CELL_SIZE * CELL_SIZE; i += LANES) {
@@ -193,13 +199,21 @@ INLINE void darken_cell(tile *tile, int32_t column, int32_t row, const float *co
         const ints place = lane_numbers() + (int32_t)offset;
         const floats across = to_floats(PIXEL_X(place)) / CELL_SIZE;
         const floats down = to_floats(PIXEL_Y(place)) / CELL_SIZE;
-        const floats above = upper[0] + (upper[1] - upper[0]) * across;
-        const floats shadow = above + (lower[0] + (lower[1] - lower[0]) * across - above) * down;
+        const floats above = mul_add(across, splat(upper_slope), splat(first_corner));
+        const floats change = mul_add(across, splat(twist), splat(left_slope));
+        const floats shadow = mul_add(change, down, above);
         const ints colors = load_ints(tile->colors + index);
         store_ints(tile->colors + index,
                    choose(is_seen, colors,
                           is_opaque ? darken_opaque(colors, shadow) : darken(colors, shadow)));
     }
+}
+
+INLINE void darken_cells(tile *tile, const float *corners, bool is_empty, bool is_opaque)
+{
+    for (int32_t row = 0; row < CELLS; row++)
+        for (int32_t column = 0; column < CELLS; column++)
+            darken_cell(tile, column, row, corners, is_empty, is_opaque);
 }
 
 bool lay_backdrop(const frame *frame, tile *tile, bool is_empty)
@@ -225,7 +239,12 @@ bool lay_backdrop(const frame *frame, tile *tile, bool is_empty)
         store_ints(tile->colors + i, choose(is_seen, load_ints(tile->colors + i), colors));
     }
     const bool is_opaque = frame->look.backdrop || frame->look.background >> ALPHA == 255;
-    for (int32_t i = 0; has_cells && i < CELLS * CELLS; i++)
-        darken_cell(tile, i % CELLS, i / CELLS, corners, is_empty, is_opaque);
+    // With constant flags, each loop has no branches.
+    if (has_cells && is_opaque && is_empty)
+        darken_cells(tile, corners, true, true);
+    else if (has_cells && is_opaque)
+        darken_cells(tile, corners, false, true);
+    else if (has_cells)
+        darken_cells(tile, corners, is_empty, false);
     return true;
 }

@@ -68,6 +68,39 @@ INLINE ints count_where(mask mask, int32_t count)
     return choose(mask, splat_int(count), splat_int(0));
 }
 
+// An id means something only within one step. A *name* is a hash that stands for the same triangle
+// in every step. This puts the names of the tile's clusters in its `sort_keys`, which are free once
+// the clusters are drawn, and one more after them for the pixels that have no id.
+static void name_clusters(const frame *frame, tile *tile)
+{
+    for (uint32_t i = 0; i < tile->opaque_count; i++) {
+        const draw_entry *entry = &frame->list.entries[tile->draws[i]];
+        const cluster *clusters = frame->list.instances[entry->instance].geometry->clusters;
+        const uint32_t number = (uint32_t)(entry->cluster - clusters);
+        tile->sort_keys[i] = (entry->instance * 0x9e3779b1u + number + 1) << CLUSTER_BITS;
+    }
+    tile->sort_keys[tile->opaque_count] = 0;
+}
+
+INLINE ints names_at(const tile *tile, size_t index)
+{
+    const ints ids = load_ints(tile->ids + index);
+    const ints draws = minimum(ids >> CLUSTER_BITS, splat_int((int32_t)tile->opaque_count));
+    const ints clusters = all(equal(draws, splat_int(draws[0])))
+                              ? splat_int((int32_t)tile->sort_keys[draws[0]])
+                              : gather(tile->sort_keys, draws);
+    return clusters | (ids & (CLUSTER_MAX_ELEMENTS - 1));
+}
+
+// Shading renumbers the ids of a crowded tile. Its names are then wrong, and later steps take every
+// pixel for an edge.
+static void keep_names(const frame *frame, tile_sums *sums, tile *tile)
+{
+    name_clusters(frame, tile);
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES)
+        store_ints(sums->first_names + i, names_at(tile, i));
+}
+
 // Also leaves the step's tones in the tile's `colors`.
 static void keep_first_step(const frame *frame, tile_sums *sums, tile *tile)
 {
@@ -125,9 +158,28 @@ static tile_sums *sums_of(accumulator *band, const tile *tile)
     return sums;
 }
 
-// A later step's *choice* for a pixel is its weight, plus this if it shows another surface than the
-// first step does.
-enum { OTHER_SURFACE = FULL_WEIGHT + 1 };
+// A later step's *choice* for a pixel is the weight with which its sample replaces the first
+// step's, plus OTHER_SURFACE if it shows another surface.
+enum { FULL_WEIGHT = 255, OTHER_SURFACE = FULL_WEIGHT + 1 };
+
+// The weight rises from nothing to full between two contrasts, so that rounding cannot change a
+// pixel by much. Within one triangle, textures and shadows are already filtered, and only a glint
+// or the like needs more samples.
+#define EDGE_CONTRAST 12.0f
+#define FULL_EDGE_CONTRAST 28.0f
+#define INNER_CONTRAST 56.0f
+#define FULL_INNER_CONTRAST 96.0f
+
+INLINE ints weight_by_contrast(const tile_sums *sums, const tile *tile, size_t index, ints guides)
+{
+    const floats contrast = to_floats(guides & MOST_CONTRAST);
+    if (!any(less(splat(EDGE_CONTRAST), contrast)))
+        return splat_int(0);
+    const floats weight = choose(equal(names_at(tile, index), load_ints(sums->first_names + index)),
+                                 ramp(contrast, INNER_CONTRAST, FULL_INNER_CONTRAST),
+                                 ramp(contrast, EDGE_CONTRAST, FULL_EDGE_CONTRAST));
+    return round_to_ints(weight * FULL_WEIGHT);
+}
 
 void choose_samples(const frame *frame, accumulator *band, tile *tile)
 {
@@ -135,13 +187,15 @@ void choose_samples(const frame *frame, accumulator *band, tile *tile)
     const tile_sums *sums = sums_of(band, tile);
     const float *depths = has_translucent_draws(tile) ? tile->layers.nearest_depths : tile->depths;
     const float per_unit = frame->view.pixel_depth / TOLERANCE_PER_PIXEL;
+    name_clusters(frame, tile);
     for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
         const floats first = load_floats(sums->first_depths + i);
         const ints guides = guides_at(sums, i);
         const floats tolerance = to_floats(guides >> TOLERANCE_SHIFT & 255) * per_unit *
                                  depth_scale(&frame->view, first);
         ints choice = choose(less(tolerance, absolute(load_floats(depths + i) - first)),
-                             splat_int(OTHER_SURFACE | FULL_WEIGHT), guides & FULL_WEIGHT);
+                             splat_int(OTHER_SURFACE | FULL_WEIGHT),
+                             weight_by_contrast(sums, tile, i, guides));
         // What shows through a translucent surface has edges that its depth tells nothing of.
         if (has_stack(tile, i))
             choice |= count_where(less(least(layer_stack_at(tile, i)->passing), splat(1)) &
@@ -217,6 +271,8 @@ void add_to_still(const frame *frame, accumulator *band, tile *tile)
         return;
     sums->step_count = band->step + 1;
     if (band->step == 0) {
+        if (band->is_physical)
+            keep_names(frame, sums, tile);
         keep_first_step(frame, sums, tile);
         return;
     }

@@ -16,7 +16,7 @@
 // The brightness lost for each unit of mean occlusion, nearby and across a room, and the least that
 // is left.
 #define NEAR_STRENGTH 1.5f
-#define ROOM_STRENGTH 1.1f
+#define ROOM_STRENGTH 1.3f
 #define LEAST_BRIGHTNESS 0.35f
 
 // A neighbour at this slope darkens half as much as it can, and at most it adds this strength to
@@ -80,50 +80,75 @@ INLINE floats find_occlusion(const accumulator *band, const landscape *at, const
     return sum * (1 / (float)count);
 }
 
-// Finds the brightness that the taps of row `y` take away, for the tile's columns.
-NOINLINE void occlude_row(float *losses, const frame *frame, const accumulator *band,
-                          const tile *tile, int32_t y)
-{
-    for (int32_t x = 0; x < tile->width; x += LANES) {
-        floats loss = splat(0);
-        if (y >= 0 && y < band->height && !frame->look.draft &&
-            any(is_drawn(load_floats(accumulator_depth_row(band, y) + tile->x + x)))) {
-            const landscape at = landscape_at(&frame->view, band, tile->x + x, y);
-            loss = NEAR_STRENGTH * find_occlusion(band, &at, band->near_taps[y % TAP_SETS],
-                                                  NEAR_TAPS, band->near_reach);
-            if (band->room_reach > 0)
-                loss += ROOM_STRENGTH * find_occlusion(band, &at, band->room_taps[y % TAP_SETS],
-                                                       ROOM_TAPS, band->room_reach);
-        }
-        store_floats(losses + x, loss);
-    }
-}
-
-// The rows within this many of a pixel hold every set of taps. The two outermost share a set.
-enum { BLUR_RADIUS = TAP_SETS / 2, BLUR_ROWS = 2 * BLUR_RADIUS + 1 };
+// The rows within this many of a pixel hold every set of taps, and the two outermost share a set.
+// The same blur along a row hides the stairs of the depths' edges.
+enum { BLUR_RADIUS = TAP_SETS / 2, BLUR_SIZE = 2 * BLUR_RADIUS + 1 };
 
 // In pixels: a neighbour that is farther than this from a pixel's plane is on another surface.
 #define BLUR_THICKNESS 6.0f
 
-// Averages the losses of the rows around, as far as they are on the same surface. Row `y` is at
-// `losses[(y + BLUR_ROWS) % BLUR_ROWS]`.
-INLINE floats blur_losses(const accumulator *band, const landscape *at, float (*losses)[TILE_WIDTH],
-                          int32_t x)
+// Averages a pixel's loss with its neighbours' along one axis, as far as they are on the same
+// surface. Their depths are `stride` apart, and a neighbour outside the picture has no `losses`.
+INLINE floats blur(const landscape *at, const float *const losses[BLUR_SIZE], ptrdiff_t stride,
+                   floats slope)
 {
-    floats sum = load_floats(losses[at->y % BLUR_ROWS] + x), total = splat(1);
-#pragma GCC unroll BLUR_ROWS
-    for (int32_t down = -BLUR_RADIUS; down <= BLUR_RADIUS; down++) {
-        if (down == 0 || at->y + down < 0 || at->y + down >= band->height)
+    floats sum = load_floats(losses[BLUR_RADIUS]), total = splat(1);
+#pragma GCC unroll 5
+    for (int32_t i = -BLUR_RADIUS; i <= BLUR_RADIUS; i++) {
+        if (i == 0 || !losses[BLUR_RADIUS + i])
             continue;
-        const floats there = load_floats(at->depths + down * (ptrdiff_t)band->stride);
-        const floats height = (there - at->depth) * at->to_height - at->slope_y * (float)down;
+        const floats there = load_floats(at->depths + i * stride);
+        const floats height = (there - at->depth) * at->to_height - slope * (float)i;
         const mask is_same = is_drawn(there) & less(absolute(height), splat(BLUR_THICKNESS));
-        const float weight = abs(down) == BLUR_RADIUS ? 0.5f : 1;
-        const floats loss = load_floats(losses[(at->y + down) % BLUR_ROWS] + x);
-        sum = choose(is_same, mul_add(loss, splat(weight), sum), sum);
+        const float weight = abs(i) == BLUR_RADIUS ? 0.5f : 1;
+        sum =
+            choose(is_same, mul_add(load_floats(losses[BLUR_RADIUS + i]), splat(weight), sum), sum);
         total = choose(is_same, total + weight, total);
     }
     return sum / total;
+}
+
+INLINE bool shows_anything(const accumulator *band, int32_t x, int32_t y)
+{
+    return any(is_drawn(load_floats(accumulator_depth_row(band, y) + x)));
+}
+
+// Finds the brightness that the taps of row `y` take away in the tile's columns, blurred along the
+// row. Where nothing is drawn, the losses mean nothing.
+NOINLINE void occlude_row(float *losses, const view *view, const accumulator *band,
+                          const tile *tile, int32_t y)
+{
+    float sharp[TILE_WIDTH + 2 * MAX_LANES] = {0}; // This starts BLUR_RADIUS before the tile.
+    for (int32_t x = -BLUR_RADIUS; x < tile->width + BLUR_RADIUS; x += LANES) {
+        if (!shows_anything(band, tile->x + x, y))
+            continue;
+        const landscape at = landscape_at(view, band, tile->x + x, y);
+        floats loss = NEAR_STRENGTH * find_occlusion(band, &at, band->near_taps[y % TAP_SETS],
+                                                     NEAR_TAPS, band->near_reach);
+        if (band->room_reach > 0)
+            loss += ROOM_STRENGTH * find_occlusion(band, &at, band->room_taps[y % TAP_SETS],
+                                                   ROOM_TAPS, band->room_reach);
+        store_floats(sharp + BLUR_RADIUS + x, loss);
+    }
+    for (int32_t x = 0; x < tile->width; x += LANES) {
+        if (!shows_anything(band, tile->x + x, y))
+            continue;
+        const landscape at = landscape_at(view, band, tile->x + x, y);
+        const float *around[BLUR_SIZE];
+        for (int32_t i = 0; i < BLUR_SIZE; i++)
+            around[i] = sharp + x + i;
+        store_floats(losses + x, blur(&at, around, 1, at.slope_x));
+    }
+}
+
+// Row `y` has its losses at `losses[y % BLUR_SIZE]`.
+INLINE floats blur_down(const accumulator *band, const landscape *at, float (*losses)[TILE_WIDTH],
+                        int32_t x)
+{
+    const float *around[BLUR_SIZE];
+    for (int32_t i = 0, y = at->y - BLUR_RADIUS; i < BLUR_SIZE; i++, y++)
+        around[i] = y >= 0 && y < band->height ? losses[y % BLUR_SIZE] + x : NULL;
+    return blur(at, around, (ptrdiff_t)band->stride, at->slope_y);
 }
 
 // Points without normals cannot be lit, and so show no shape. Eye-dome lighting, after Boucheny
@@ -146,18 +171,13 @@ INLINE floats find_eye_dome(const accumulator *band, const landscape *at)
     return 1 / mul_add(sum, splat(EYE_DOME_STRENGTH), splat(1));
 }
 
-// Later steps begin to count where the tones around a pixel span this much of 255, and count in
-// full from the second. The slope between keeps rounding from changing a pixel by much.
-#define LEAST_CONTRAST 14.0f
-#define FULL_CONTRAST 34.0f
-
-// Returns the weight of later steps, from 0 to 1, by the contrast among the 3x3 pixels around.
-INLINE floats find_weight(const accumulator *band, int32_t x, int32_t y)
+// Returns the greatest difference, in any channel, among the tones of the 3x3 pixels around.
+INLINE ints find_contrast(const accumulator *band, int32_t x, int32_t y)
 {
     // A band has no tones beyond its edges. The picture is the same if it is drawn in one piece.
     const int32_t band_height = still_band_height(band->height);
     if (y % band_height == 0 || (y + 1) % band_height == 0 || y + 1 == band->height)
-        return splat(1);
+        return splat_int(MOST_CONTRAST);
     const uint32_t *here = accumulator_tone_row(band, y) + x;
     ints least = load_ints(here), greatest = least;
 #pragma GCC unroll 9
@@ -171,7 +191,7 @@ INLINE floats find_weight(const accumulator *band, int32_t x, int32_t y)
     span = maximum_bytes(span, span >> 8) & 255;
     const ints column = lane_numbers() + x;
     const mask is_inside = less(splat_int(0), column) & less(column, splat_int(band->width - 1));
-    return choose(is_inside, ramp(to_floats(span), LEAST_CONTRAST, FULL_CONTRAST), splat(1));
+    return choose(is_inside, span, splat_int(MOST_CONTRAST));
 }
 
 // In pixels: how far a step's shift moves the depth of a surface that faces the eye, allowing for
@@ -187,20 +207,20 @@ void survey_tile(const frame *frame, const accumulator *band, const tile *tile, 
     assert(band->is_physical && band->eye_dome_reach <= band->near_reach);
     // Lines and ink can be thinner than a pixel, and lie flat on a surface.
     const bool shades_all = frame->has_lines || frame->look.style != TUMBLE_SOLID;
-    float losses[BLUR_ROWS][TILE_WIDTH];
+    float losses[BLUR_SIZE][TILE_WIDTH] = {0};
     for (int32_t row = -2 * BLUR_RADIUS; row < tile->height; row++) {
         const int32_t y = tile->y + row, ahead = y + BLUR_RADIUS;
-        occlude_row(losses[(ahead + BLUR_ROWS) % BLUR_ROWS], frame, band, tile, ahead);
+        if (ahead >= 0 && ahead < band->height && !frame->look.draft)
+            occlude_row(losses[ahead % BLUR_SIZE], &frame->view, band, tile, ahead);
         for (int32_t x = 0; row >= 0 && x < TILE_WIDTH; x += LANES) {
             uint32_t *guides = sums->guides + row * TILE_WIDTH + x;
-            if (x >= tile->width ||
-                !any(is_drawn(load_floats(accumulator_depth_row(band, y) + tile->x + x)))) {
+            if (x >= tile->width || !shows_anything(band, tile->x + x, y)) {
                 store_ints(guides, splat_int(0));
                 continue;
             }
             const landscape at = landscape_at(&frame->view, band, tile->x + x, y);
             floats brightness =
-                maximum(1 - blur_losses(band, &at, losses, x), splat(LEAST_BRIGHTNESS));
+                maximum(1 - blur_down(band, &at, losses, x), splat(LEAST_BRIGHTNESS));
             if (frame->has_eye_dome)
                 brightness *= find_eye_dome(band, &at);
             // That is brightness as the eye judges it. Light is close to its power of 2.2.
@@ -209,10 +229,11 @@ void survey_tile(const frame *frame, const accumulator *band, const tile *tile, 
             const floats tolerance = minimum(
                 (absolute(at.slope_x) + absolute(at.slope_y)) * SLOPE_TOLERANCE + LEAST_TOLERANCE,
                 splat(MOST_TOLERANCE));
-            const floats weight = shades_all ? splat(1) : find_weight(band, tile->x + x, y);
+            const ints contrast =
+                shades_all ? splat_int(MOST_CONTRAST) : find_contrast(band, tile->x + x, y);
             const ints guide = round_to_ints(clamp(openness, 0, 1) * SUM_UNIT) << OPENNESS_SHIFT |
                                to_ints(tolerance * TOLERANCE_PER_PIXEL) << TOLERANCE_SHIFT |
-                               round_to_ints(weight * FULL_WEIGHT);
+                               contrast;
             store_ints(guides, choose(is_drawn(at.depth), guide, splat_int(0)));
         }
     }

@@ -131,6 +131,8 @@ NOINLINE void gather_light(const lighting *lighting, material_run *runs, uint32_
 #define FULL_BLOCKER_HEIGHT 2.0f
 // A search that finds less than this much of a blocker gives a narrower penumbra, and not a jump.
 #define LEAST_BLOCKER_COUNT 0.1f
+// The penumbra fades in until this share of the search's taps find blockers.
+#define FULL_BLOCKED_SHARE 0.05f
 
 // A run's surface as the key light sees it, in the shadow map's texels.
 typedef struct receiver {
@@ -159,20 +161,28 @@ INLINE receiver find_receiver(const frame *frame, const tile *tile, const materi
                       mul_add(absolute(per_x) + absolute(per_y), splat(SLOPE_ALLOWANCE), splat(1))};
 }
 
+// Finds the texel under each tap. The loads come in a later loop, which need not wait for these.
+INLINE void locate_taps(lane_array *texels, const shadow_map *map, const receiver *receiver,
+                        const shadow_tap *taps, uint32_t count, floats radius)
+{
+    const float last = (float)map->size - 1.5f;
+    for (uint32_t i = 0; i < count; i++)
+        store_ints(&texels[i],
+                   to_ints(clamp(receiver->y + radius * taps[i].y, 0, last)) * map->size +
+                       to_ints(clamp(receiver->x + radius * taps[i].x, 0, last)));
+}
+
 // How far above the receiver's plane the light is stopped at one tap, less what the receiver's own
 // curvature could explain.
 INLINE floats blocker_height(const shadow_map *map, const receiver *receiver, const shadow_tap *tap,
-                             floats radius)
+                             floats radius, const lane_array *texel)
 {
-    const floats x = radius * tap->x, y = radius * tap->y;
-    const float last = (float)map->size - 0.5f;
-    const ints texel = to_ints(clamp(receiver->y + y, 0, last)) * map->size +
-                       to_ints(clamp(receiver->x + x, 0, last));
-    const floats met = (floats)gather(map->distances, texel);
-    const floats height =
-        receiver->distance - met * map->texels_per_unit + receiver->per_x * x +
-        receiver->per_y * y -
-        mul_add(radius, splat(CURVE_ALLOWANCE * tap->radius), receiver->allowance);
+    const floats met = (floats)fetch_row((const uint32_t *)map->distances, texel).left;
+    const floats rise =
+        mul_add(receiver->per_x, splat(tap->x),
+                mul_add(receiver->per_y, splat(tap->y), splat(-CURVE_ALLOWANCE * tap->radius)));
+    const floats height = mul_add(radius, rise, receiver->distance - met * map->texels_per_unit) -
+                          receiver->allowance;
     return choose(less(splat(0), met), maximum(height, splat(0)), splat(0));
 }
 
@@ -180,19 +190,24 @@ INLINE floats blocker_height(const shadow_map *map, const receiver *receiver, co
 INLINE floats filter_shadow(const shadow_map *map, const receiver *receiver, const shadow_tap *taps,
                             uint32_t count, floats radius)
 {
+    lane_array texels[MOST_FILTER_TAPS];
+    locate_taps(texels, map, receiver, taps, count, radius);
     floats hidden = splat(0);
-    for (const shadow_tap *tap = taps; tap < taps + count; tap++)
-        hidden += minimum(blocker_height(map, receiver, tap, radius), splat(FULL_BLOCKER_HEIGHT));
+    for (uint32_t i = 0; i < count; i++)
+        hidden += minimum(blocker_height(map, receiver, &taps[i], radius, &texels[i]),
+                          splat(FULL_BLOCKER_HEIGHT));
     return hidden * (1 / (FULL_BLOCKER_HEIGHT * (float)count));
 }
 
 INLINE floats find_shadow(const shadow_map *map, const receiver *receiver)
 {
+    lane_array texels[MOST_SEARCH_TAPS];
+    locate_taps(texels, map, receiver, map->search_taps, map->search_count, splat(map->widest));
     floats sum = splat(0), count = splat(0);
     for (uint32_t i = 0; i < map->search_count; i++) {
         // A blocker that is low and far to the side hides no part of the light.
         const shadow_tap *tap = &map->search_taps[i];
-        const floats height = blocker_height(map, receiver, tap, splat(map->widest));
+        const floats height = blocker_height(map, receiver, tap, splat(map->widest), &texels[i]);
         const floats weight = clamp(
             mul_add(height, splat(map->spread), splat(-0.5f * map->widest * tap->radius)), 0, 1);
         sum += weight * height;
@@ -207,7 +222,8 @@ INLINE floats find_shadow(const shadow_map *map, const receiver *receiver)
     if (!any(less(splat(0), count)))
         return narrow;
     const floats wide = filter_shadow(map, receiver, map->filter_taps, map->filter_count, radius);
-    return mul_add(wide - narrow, ramp(count, 0, LEAST_BLOCKER_COUNT), narrow);
+    return mul_add(wide - narrow, ramp(count, 0, FULL_BLOCKED_SHARE * (float)map->search_count),
+                   narrow);
 }
 
 // The share of the key light that a shadow takes away. The rest stands for light that bounces.
