@@ -110,10 +110,11 @@ static bool open_source(source *source, const char *path, const tumble_load_opti
         if (!file)
             return fail_to_open(ENOENT, error);
         size_t size = file->size;
-        packed_file *packed = size == SOURCE_PACKED ? (packed_file *)file->bytes : NULL;
-        source->bytes = packed ? packed->unpack(packed, &size, error) : size ? file->bytes : "";
+        const bool is_packed = size == SOURCE_PACKED;
+        packed_file *packed = is_packed ? (packed_file *)file->bytes : NULL;
+        source->bytes = is_packed ? packed->unpack(packed, &size, error) : size ? file->bytes : "";
         source->size = size;
-        return source->bytes;
+        return !is_packed || source->bytes;
     }
     const int cause = file_open(&source->file, path, &source->size);
     return cause == 0 || fail_to_open(cause, error);

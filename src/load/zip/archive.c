@@ -178,8 +178,7 @@ static bool unpack_package(archive *archive, package *package)
     if (chosen == NO_ENTRY)
         return package_find_ending(package, "gcode", 0) != NO_ENTRY ||
                fail_as_empty(package->reader);
-    const packed_entry *entry =
-        list_entries(archive, package, chosen, package->reader->source.path);
+    const packed_entry *entry = list_entries(archive, package, chosen, package->source->path);
     return entry && (chosen == model || unpack_inner(archive, package->reader, entry));
 }
 
@@ -201,7 +200,7 @@ static bool unpack_member(archive *archive, package *package, const char *member
         entry++;
     if (entry == package->entry_count)
         return reader_fail(package->reader, TUMBLE_ERROR_FILE, "holds no %.300s", member);
-    return list_entries(archive, package, entry, package->reader->source.path);
+    return list_entries(archive, package, entry, package->source->path);
 }
 
 bool archive_list(reader *reader, folder_visitor *visit, void *context)
