@@ -13,12 +13,24 @@
 // Building
 
 // A mesh with fewer elements cannot keep every thread busy, so each thread takes a whole one.
-enum { SMALL_MESH = 1 << 16 };
+enum { SMALL_MESH = 1 << 16, JOB_COUNT = 2048 };
+
+// A frame of thousands of tiny meshes would spend half its time waiting for memory, if their arrays
+// lay all over the heap. So what it reads of them is moved into one block. Culling reads every
+// mesh's heads, and only drawing reads its bodies, so each kind has a region of its own.
+enum { TINY_MESH = 1024, FEWEST_TINY_MESHES = 256 };
+
+typedef struct region {
+    char *start;
+    size_t size;
+    atomic_size_t used;
+} region;
 
 typedef struct builder {
     tumble_model *model;
     uint32_t *fixed_bindings; // For each mesh.
     atomic_bool has_failed;
+    region heads, bodies;
 } builder;
 
 static bool is_small(const mesh *mesh)
@@ -33,12 +45,86 @@ static bool build_geometry(const builder *builder, uint32_t number, pool *pool)
                           slot_materials_of(&model->scene, builder->fixed_bindings[number]), pool);
 }
 
-static void build_if_small(void *context, uint32_t number, uint32_t worker)
+static bool is_tiny(const mesh *mesh)
 {
-    (void)worker;
-    builder *builder = context;
-    if (is_small(&builder->model->scene.meshes[number]) && !build_geometry(builder, number, NULL))
+    return mesh_element_count(mesh) <= TINY_MESH && !mesh_is_cloud(mesh) &&
+           deformation_is_rigid(&mesh->deformation);
+}
+
+// The sizes are estimates, and an array that does not fit stays where it is. Returns false when out
+// of memory.
+static bool allocate_block(builder *builder)
+{
+    enum { HEAD_SIZE = 256 }; // For a cluster, its boxes and its surfaces.
+    const scene *scene = &builder->model->scene;
+    size_t count = 0, heads = 0, bodies = 0;
+    for (const mesh *mesh = scene->meshes; mesh < scene->meshes + scene->mesh_count; mesh++) {
+        if (!is_tiny(mesh))
+            continue;
+        const size_t elements = (size_t)mesh_element_count(mesh) + GEOMETRY_PADDING;
+        const size_t vertices =
+            MIN(3 * elements, 2 * MAX(mesh->position_count, mesh->normal_count));
+        count++;
+        heads += (elements / CLUSTER_MAX_ELEMENTS + 1) * HEAD_SIZE;
+        bodies += elements * sizeof(uint32_t) + (vertices + GEOMETRY_PADDING) * sizeof(vertex);
+    }
+    if (count < FEWEST_TINY_MESHES)
+        return true;
+    builder->model->block = builder->heads.start = memory_allocate(heads + bodies, 1);
+    if (!builder->heads.start)
+        return false;
+    builder->heads.size = heads;
+    builder->bodies.start = builder->heads.start + heads;
+    builder->bodies.size = bodies;
+    return true;
+}
+
+// `owner` is the address of the storage's pointer, which becomes NULL if the array moves. Returns
+// where the array is now.
+static const void *move_to(region *region, void *owner, size_t size)
+{
+    void *items;
+    memcpy(&items, owner, sizeof items);
+    const size_t room = (size + sizeof(vertex) - 1) / sizeof(vertex) * sizeof(vertex);
+    const size_t offset = atomic_fetch_add_explicit(&region->used, room, memory_order_relaxed);
+    if (offset + room > region->size)
+        return items;
+    memcpy(region->start + offset, items, size);
+    free(items);
+    memcpy(owner, &(void *){NULL}, sizeof items);
+    return region->start + offset;
+}
+
+static void move_to_block(builder *builder, geometry_storage *storage)
+{
+    geometry *view = &storage->view;
+    const size_t count = view->cluster_count, elements = (size_t)geometry_count_elements(view);
+    region *heads = &builder->heads, *bodies = &builder->bodies;
+    view->bvh = view->whole_bvh = move_to(heads, &storage->bvh, (2 * count - 1) * sizeof(bvh_node));
+    view->cluster_bounds = move_to(heads, &storage->cluster_bounds, count * sizeof(cluster_bounds));
+    view->clusters = move_to(heads, &storage->clusters, count * sizeof(cluster));
+    view->surfaces = move_to(heads, &storage->surfaces, view->surface_count * sizeof(surface));
+    view->elements =
+        move_to(bodies, &storage->elements, (elements + GEOMETRY_PADDING) * sizeof(uint32_t));
+    view->vertices = move_to(bodies, &storage->vertices,
+                             (view->vertex_count + GEOMETRY_PADDING) * sizeof(vertex));
+}
+
+static void build_if_small(builder *builder, uint32_t number)
+{
+    const mesh *mesh = &builder->model->scene.meshes[number];
+    geometry_storage *storage = &builder->model->geometries[number];
+    const bool moves = builder->model->block && is_tiny(mesh);
+    if (is_small(mesh) && !build_geometry(builder, number, NULL))
         builder->has_failed = true;
+    else if (moves && storage->view.cluster_count > 0)
+        move_to_block(builder, storage);
+}
+
+static void build_small_meshes(void *context, job_range range)
+{
+    for (size_t i = range.begin; i < range.end; i++)
+        build_if_small(context, (uint32_t)i);
 }
 
 static bool build_geometries(tumble_model *model, pool *pool)
@@ -47,10 +133,11 @@ static bool build_geometries(tumble_model *model, pool *pool)
     model->geometries = memory_zeroed(scene->mesh_count, sizeof *model->geometries);
     if (!model->geometries || !scene_bind_all(scene))
         return false;
-    builder builder = {model, scene_find_fixed_bindings(scene), false};
-    if (!builder.fixed_bindings)
-        return false;
-    pool_run(pool, scene->mesh_count, build_if_small, &builder);
+    builder builder = {model, scene_find_fixed_bindings(scene), .has_failed = false};
+    builder.has_failed = !builder.fixed_bindings || !allocate_block(&builder);
+    if (!builder.has_failed)
+        pool_run_ranges(pool, scene->mesh_count, scene->mesh_count / JOB_COUNT + 1,
+                        build_small_meshes, &builder);
     // Building a mesh empties it, so only the large ones are left.
     for (uint32_t i = 0; !builder.has_failed && i < scene->mesh_count; i++)
         builder.has_failed = !is_small(&scene->meshes[i]) && !build_geometry(&builder, i, pool);
@@ -106,6 +193,7 @@ void tumble_model_destroy(tumble_model *model)
     for (uint32_t i = 0; model->geometries && i < model->scene.mesh_count; i++)
         geometry_free(&model->geometries[i]);
     free(model->geometries);
+    free(model->block);
     scene_free(&model->scene);
 
     free(model);

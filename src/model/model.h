@@ -7,6 +7,7 @@
 
 struct tumble_model {
     geometry_storage *geometries; // One for each of the scene's meshes.
+    char *block;                  // Holds what is drawn of many tiny geometries, or is NULL.
     scene scene;
     pose pose; // A loaded model is at rest.
 };
