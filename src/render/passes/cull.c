@@ -75,6 +75,8 @@ INLINE mask faces_away(const draw_instance *instance, vec3 center, floats radius
 INLINE floats pixel_margin(const frame *frame, const draw_instance *instance, floats nearest)
 {
     const bool is_all_filled = is_style_filled(frame) && !frame->has_lines;
+    if (frame->look.style == TUMBLE_WIREFRAME && !frame->has_lines)
+        return splat(1.25f * frame->line_width); // Past a slanting line's end, and to its side.
     return (is_all_filled ? splat(0) : point_size_at(frame, instance, nearest)) + 2.0f / SUBPIXELS;
 }
 

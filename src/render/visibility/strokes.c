@@ -328,6 +328,196 @@ static void list_firsts(stroke_list *list, const raster *raster, const candidate
     list->count = listed;
 }
 
+// The most that a filled triangle's perimeter, squared, is of twice its area. The least is 10.4.
+#define THINNEST_FILLED 96.0f
+#define SHORT_PERIMETER 8.0f // In line widths.
+
+// Without the table, which is not worth filling for a few strokes. The picture is the same.
+static void list_all(stroke_list *list, const raster *raster, const candidates *all)
+{
+    list->count = 0;
+    for (uint32_t first = 0; first < raster->draw.cluster->element_count; first += LANES)
+        for (uint32_t i = 0; i < all->count_each; i++)
+            list->count += store_selected(
+                list->strokes + list->count, load_ints(all->strokes[i] + first),
+                mask_bits(less(load_ints(all->slots[i] + first), splat_int(NO_SLOT))));
+}
+
+// The shapes of a vector of triangles in the picture, in subpixels.
+typedef struct shapes {
+    floats perimeter, twice_area; // The area's sign says which way a triangle faces.
+} shapes;
+
+INLINE shapes measure_shapes(const raster *raster, const lane_array corners[3])
+{
+    const projected_vertex *vertices = raster->tile->scratch.vertices;
+    const columns a = load_rows_at(vertices, &corners[0]), b = load_rows_at(vertices, &corners[1]),
+                  c = load_rows_at(vertices, &corners[2]);
+    const floats ab_x = to_floats((ints)b.x - (ints)a.x), ab_y = to_floats((ints)b.y - (ints)a.y);
+    const floats ac_x = to_floats((ints)c.x - (ints)a.x), ac_y = to_floats((ints)c.y - (ints)a.y);
+    const floats bc_x = ac_x - ab_x, bc_y = ac_y - ab_y;
+    const floats perimeter = square_root(ab_x * ab_x + ab_y * ab_y) +
+                             square_root(ac_x * ac_x + ac_y * ac_y) +
+                             square_root(bc_x * bc_x + bc_y * bc_y);
+    return (shapes){perimeter, ab_x * ac_y - ab_y * ac_x};
+}
+
+// A triangle's wires cover all of it when no point inside is over half their width from a side.
+// Filling such a triangle is far quicker, and hides what is behind a dense mesh. But a sliver's
+// wires reach well past it, and so are kept if it is long, or may be at a silhouette.
+INLINE mask is_covered_by_wires(const frame *frame, shapes shape, ints elements, bool has_fold)
+{
+    // Twice the area is the perimeter times the radius of the largest circle inside. A polygon's
+    // diagonal has no wire, so its triangles must be half the size.
+    const float width = frame->line_width * SUBPIXELS;
+    const floats twice_area = absolute(shape.twice_area);
+    const floats reach =
+        choose(has_bits(elements, 7 << ELEMENT_DIAGONAL_SHIFT), splat(width / 4), splat(width / 2));
+    return less(twice_area, shape.perimeter * reach) &
+           (less(shape.perimeter * shape.perimeter, twice_area * THINNEST_FILLED) |
+            less(shape.perimeter, splat(has_fold ? 0 : SHORT_PERIMETER * width)));
+}
+
+// Fills the triangles that their wires would cover, and counts them. `wired` gets the cluster's
+// elements, with each side of those triangles marked as a diagonal.
+static uint32_t fill_covered(const raster *raster, lane_array (*corners)[3], uint32_t *wired)
+{
+    const uint32_t count = raster->draw.cluster->element_count;
+    shapes all[MAX_VECTORS];
+    uint32_t fronts = 0, backs = 0;
+    for (uint32_t i = 0; i * LANES < count; i++) {
+        all[i] = measure_shapes(raster, corners[i]);
+        fronts |= mask_bits(less(all[i].twice_area, splat(0)));
+        backs |= mask_bits(less(splat(0), all[i].twice_area));
+    }
+    uint32_t filled[CLUSTER_MAX_ELEMENTS], filled_count = 0;
+    for (uint32_t first = 0; first < count; first += LANES) {
+        const ints elements = load_ints(raster->draw.elements + first);
+        const mask is_filled =
+            first_lanes(count - first) &
+            is_covered_by_wires(raster->frame, all[first / LANES], elements, fronts && backs);
+        store_ints(filled + first, choose(is_filled, elements, splat_int(0)));
+        store_ints(wired + first,
+                   choose(is_filled, elements | 7 << ELEMENT_DIAGONAL_SHIFT, elements));
+        filled_count += (uint32_t)__builtin_popcount(mask_bits(is_filled));
+    }
+    struct raster solid = *raster;
+    solid.draw.elements = filled;
+    if (filled_count > 0)
+        rasterize_triangles(&solid);
+    return filled_count;
+}
+
+// A dense wireframe has pinholes, so a cluster behind it is seldom all hidden. These are the few
+// pixels where the cluster can still show, in subpixels.
+enum { MAX_PINHOLES = 32 };
+
+typedef struct pinholes {
+    int32_t x[MAX_PINHOLES + LANES], y[MAX_PINHOLES + LANES];
+    uint32_t count;
+} pinholes;
+
+// How far a wire can reach from its ends along x or y, in subpixels.
+static inline int32_t wire_reach(const frame *frame)
+{
+    return (int32_t)(0.75f * SUBPIXELS * frame->line_width);
+}
+
+// Returns false when there are too many.
+static bool find_pinholes(pinholes *holes, const raster *raster)
+{
+    const tile *tile = raster->tile;
+    const projected_vertex *vertices = tile->scratch.vertices;
+    // The vertices are read as they lie, so every fourth lane is an x, the next a y, and so on.
+    const uint32_t count = raster->draw.cluster->vertex_count;
+    ints low = splat_int(INT32_MAX), high = splat_int(INT32_MIN);
+    floats nearest = splat(NO_DEPTH);
+    for (uint32_t i = 0; i < count; i += LANES / 4) {
+        const mask is_listed = first_lanes(4 * (count - i));
+        const ints rows = load_ints(vertices + i);
+        low = choose(is_listed, minimum(low, rows), low);
+        high = choose(is_listed, maximum(high, rows), high);
+        nearest = choose(is_listed & equal(lane_numbers() & 3, splat_int(2)),
+                         maximum((floats)rows, nearest), nearest);
+    }
+    int32_t left = low[0], right = high[0], top = low[1], bottom = high[1];
+    float depth = nearest[2];
+    for (int32_t lane = 4; lane < LANES; lane += 4) {
+        left = MIN(left, low[lane]), right = MAX(right, high[lane]);
+        top = MIN(top, low[lane + 1]), bottom = MAX(bottom, high[lane + 1]);
+        depth = MAX(depth, nearest[lane + 2]);
+    }
+    const int32_t reach = wire_reach(raster->frame);
+    left = MAX(left - reach + SUBPIXELS - 1, 0) >> SUBPIXEL_BITS;
+    top = MAX(top - reach + SUBPIXELS - 1, 0) >> SUBPIXEL_BITS;
+    right = MIN((right + reach) >> SUBPIXEL_BITS, tile->width - 1);
+    bottom = MIN((bottom + reach) >> SUBPIXEL_BITS, tile->height - 1);
+    holes->count = 0;
+    for (int32_t y = top & -BLOCK_SIZE; y <= bottom; y += BLOCK_SIZE)
+        for (int32_t x = left & -BLOCK_SIZE; x <= right; x += BLOCK_SIZE)
+            for (int32_t i = 0; i < BLOCK_PIXELS; i += LANES) {
+                const ints column = ((lane_numbers() + i) & 3) + x,
+                           row = ((lane_numbers() + i) >> 2) + y;
+                const uint32_t open = mask_bits(
+                    negate(less(splat(depth), load_floats(tile->depths + PIXEL_INDEX(x, y) + i)) |
+                           less(column, splat_int(left)) | less(splat_int(right), column) |
+                           less(row, splat_int(top)) | less(splat_int(bottom), row)));
+                store_selected(holes->x + holes->count, column * SUBPIXELS, open);
+                holes->count += store_selected(holes->y + holes->count, row * SUBPIXELS, open);
+                if (holes->count > MAX_PINHOLES)
+                    return false;
+            }
+    return true;
+}
+
+// As fill_covered(), for the triangles that are near no pinhole, which need no drawing at all.
+static uint32_t drop_hidden(const raster *raster, lane_array (*corners)[3], const pinholes *holes,
+                            uint32_t *wired)
+{
+    const projected_vertex *vertices = raster->tile->scratch.vertices;
+    const uint32_t count = raster->draw.cluster->element_count;
+    const int32_t reach = wire_reach(raster->frame);
+    uint32_t dropped_count = 0;
+    for (uint32_t first = 0; first < count; first += LANES, corners++) {
+        const columns a = load_rows_at(vertices, &(*corners)[0]),
+                      b = load_rows_at(vertices, &(*corners)[1]),
+                      c = load_rows_at(vertices, &(*corners)[2]);
+        const ints left = minimum((ints)a.x, minimum((ints)b.x, (ints)c.x)) - reach,
+                   right = maximum((ints)a.x, maximum((ints)b.x, (ints)c.x)) + reach,
+                   top = minimum((ints)a.y, minimum((ints)b.y, (ints)c.y)) - reach,
+                   bottom = maximum((ints)a.y, maximum((ints)b.y, (ints)c.y)) + reach;
+        ints misses = splat_int(-1); // Negative while every pinhole is outside the box.
+        for (uint32_t i = 0; i < holes->count; i++)
+            misses &= (holes->x[i] - left) | (right - holes->x[i]) | (holes->y[i] - top) |
+                      (bottom - holes->y[i]);
+        const mask is_dropped = first_lanes(count - first) & less(misses, splat_int(0));
+        const ints elements = load_ints(raster->draw.elements + first);
+        store_ints(wired + first,
+                   choose(is_dropped, elements | 7 << ELEMENT_DIAGONAL_SHIFT, elements));
+        dropped_count += (uint32_t)__builtin_popcount(mask_bits(is_dropped));
+    }
+    return dropped_count;
+}
+
+// Deals with the triangles whose wires need not be walked, and counts them.
+static uint32_t spare_wires(const raster *raster, uint32_t *wired)
+{
+    const uint32_t count = raster->draw.cluster->element_count;
+    pinholes holes;
+    const bool is_nearly_hidden = find_pinholes(&holes, raster);
+    if (is_nearly_hidden && holes.count == 0)
+        return count;
+    lane_array corners[MAX_VECTORS][3];
+    for (uint32_t first = 0; first < count; first += LANES)
+        store_corners(corners[first / LANES],
+                      choose(first_lanes(count - first), load_ints(raster->draw.elements + first),
+                             splat_int(0)),
+                      ROW_OFFSET);
+    const uint32_t dropped_count =
+        is_nearly_hidden ? drop_hidden(raster, corners, &holes, wired) : 0;
+    return 4 * dropped_count > 3 * count ? dropped_count : fill_covered(raster, corners, wired);
+}
+
 void rasterize_lines_and_points(const raster *raster)
 {
     const draw *draw = &raster->draw;
@@ -338,8 +528,20 @@ void rasterize_lines_and_points(const raster *raster)
     }
     stroke_list list;
     list.are_points = kind == POINTS || raster->frame->look.style == TUMBLE_POINTS;
+    struct raster rest = *raster;
+    uint32_t wired[CLUSTER_MAX_ELEMENTS], spared_count = 0;
+    if (kind == TRIANGLES && !list.are_points && !draw->needs_clipping &&
+        !raster->frame->materials.uses_alpha) {
+        spared_count = spare_wires(raster, wired);
+        rest.draw.elements = wired;
+    }
+    if (spared_count == draw->cluster->element_count)
+        return;
     candidates candidates;
-    find_candidates(&candidates, raster, list.are_points);
-    list_firsts(&list, raster, &candidates);
+    find_candidates(&candidates, &rest, list.are_points);
+    if (4 * spared_count > 3 * draw->cluster->element_count)
+        list_all(&list, raster, &candidates);
+    else
+        list_firsts(&list, raster, &candidates);
     draw_strokes(raster, &list);
 }
