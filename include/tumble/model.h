@@ -32,6 +32,8 @@ enum {
     TUMBLE_LOAD_ALL_MORPHS = 16,
     // A model that is not among the memory files is read from disk, with all that it names.
     TUMBLE_LOAD_OTHERS_FROM_DISK = 32,
+    // For a model that will only be measured. A mesh without normals gets rough ones, quickly.
+    TUMBLE_LOAD_ROUGH_NORMALS = 64,
 };
 
 // A name that is not found as it is spelled makes a load list its folder. With one of these, many

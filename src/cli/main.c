@@ -211,7 +211,7 @@ static tumble_model *load_reference(const arguments *arguments, tumble_error *er
     options.transform = NULL;
     options.progress = show_loading;
     options.flags = TUMBLE_LOAD_SKIP_TEXTURES | TUMBLE_LOAD_OTHERS_FROM_DISK |
-                    (options.flags & TUMBLE_LOAD_FACES_ONLY);
+                    (options.flags & (TUMBLE_LOAD_FACES_ONLY | TUMBLE_LOAD_ROUGH_NORMALS));
     tumble_model *reference = tumble_model_load(path, &options, error);
     progress_end();
     if (reference)

@@ -25,6 +25,7 @@ typedef struct side {
     uint32_t *vertex_of_position;
     uint32_t
         shared_count; // Of the vertices that the sample leaves out, as the other side has them.
+    bool has_memory;  // A step that runs beside the other side's leaves its result here.
 } side;
 
 // Makes each line and point a triangle with repeated corners. Returns false when out of memory.
@@ -49,13 +50,11 @@ static bool add_strokes_to_triangles(mesh *mesh)
 
 // The vertices are listed in the tree's order, which keeps neighbours together. Revisions often
 // begin and end with the same triangles, whose vertices need no search.
-static bool list_vertices(side *side, const mesh *other, pool *pool)
+static bool list_vertices(side *side, const mesh *other)
 {
-    if (!side->model)
-        return true;
     const mesh *mesh = &side->mesh;
     const uint32_t *vertex_of_position = side->vertex_of_position =
-        weld_doubles(mesh->positions[0], 3, mesh->position_count, pool);
+        weld_doubles(mesh->positions[0], 3, mesh->position_count, NULL);
     uint32_t *vertices = side->sample.vertices =
         memory_allocate((size_t)mesh->position_count + 1, sizeof *vertices);
     bool *is_listed = memory_zeroed(mesh->position_count, sizeof(bool));
@@ -85,18 +84,41 @@ static bool list_vertices(side *side, const mesh *other, pool *pool)
     return has_memory;
 }
 
-static bool side_prepare(side *side, pool *pool)
+static bool flatten(side *side)
 {
     mesh *mesh = &side->mesh;
-    if (!side->model)
-        return true;
     if (!pose_flatten(mesh, &side->model->pose) || !add_strokes_to_triangles(mesh))
         return false;
     const affine *map = &side->conversion;
     const bool is_same = map->x.x == 1 && map->y.y == 1 && vector_equal(map->origin, (vector){0});
     for (uint32_t i = 0; !is_same && i < mesh->position_count; i++)
         vector_store(mesh->positions[i], affine_point(map, vector_from(mesh->positions[i])));
-    return box_tree_of_triangles(&side->sample.faces, mesh, pool);
+    return true;
+}
+
+static void flatten_job(void *sides, uint32_t number, uint32_t worker)
+{
+    (void)worker;
+    side *own = (side *)sides + number;
+    own->has_memory = !own->model || flatten(own);
+}
+
+static void listing_job(void *sides, uint32_t number, uint32_t worker)
+{
+    (void)worker;
+    side *own = (side *)sides + number, *other = (side *)sides + !number;
+    own->has_memory = !own->model || list_vertices(own, &other->mesh);
+}
+
+static bool prepare_sides(side sides[2], pool *pool)
+{
+    pool_run(pool, 2, flatten_job, sides);
+    for (side *side = sides; side < sides + 2; side++)
+        if (!side->has_memory ||
+            (side->model && !box_tree_of_triangles(&side->sample.faces, &side->mesh, pool)))
+            return false;
+    pool_run(pool, 2, listing_job, sides);
+    return sides[0].has_memory && sides[1].has_memory;
 }
 
 static void side_free(side *side)
@@ -255,7 +277,8 @@ static affine conversion_of(const tumble_model *reference, const tumble_model *m
     return map;
 }
 
-static bool has_only_ghosts(const tumble_model *model)
+// A scene may have nothing in it, and a slicer's project only ghosts.
+static bool has_nothing_solid(const tumble_model *model)
 {
     for (uint32_t i = 0; model && i < model->pose.placement_count; i++)
         if (!placement_is_ghost(&model->pose, &model->pose.placements[i]))
@@ -272,17 +295,15 @@ bool comparison_run(comparison *result, const tumble_model *model, const tumble_
     const tumble_compare_options chosen = options ? *options : (tumble_compare_options){0};
     if (!(chosen.tolerance >= 0))
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "the tolerance is not 0 or more");
-    if (has_only_ghosts(model) || has_only_ghosts(reference))
+    if (has_nothing_solid(model) || has_nothing_solid(reference))
         return error_set(error, TUMBLE_ERROR_ARGUMENT,
-                         "the model%s has only negative parts, and so nothing to measure",
-                         has_only_ghosts(model) ? "" : " to compare with");
+                         "the model%s has only negative parts or none, and so nothing to measure",
+                         has_nothing_solid(model) ? "" : " to compare with");
     side sides[2] = {{model, .conversion = affine_identity()},
                      {reference, .conversion = result->conversion}};
     pool *pool = pool_create(chosen.threads);
     const bool is_done =
-        pool && side_prepare(&sides[0], pool) && side_prepare(&sides[1], pool) &&
-        list_vertices(&sides[0], &sides[1].mesh, pool) &&
-        list_vertices(&sides[1], &sides[0].mesh, pool) &&
+        pool && prepare_sides(sides, pool) &&
         (!model || measure_vertices(&sides[0], &sides[1], pool)) &&
         summarize(&result->deviation, &sides[0], &sides[1], pool) &&
         (maps == NO_MAPS || make_maps(result, sides, chosen.tolerance, maps, pool));

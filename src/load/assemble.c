@@ -147,9 +147,17 @@ static bool repair_mesh(reader *reader)
         return true;
     warn_of_crossed_polygons(reader);
     unlink_bad_texcoords(mesh);
-    return mesh->deformation.is_flat || mesh_is_cloud(mesh) ||
-           (unlink_bad_normals(mesh) &&
-            normals_generate(mesh, reader->smoothing_groups, reader->pool));
+    if (mesh->deformation.is_flat || mesh_is_cloud(mesh))
+        return true;
+    if (reader->options->flags & TUMBLE_LOAD_ROUGH_NORMALS && !mesh->normals &&
+        !mesh->elements[TRIANGLES].normals) {
+        // A vertex whose normal is zero takes that of one of its faces.
+        mesh->normals = memory_zeroed(mesh->position_count, sizeof *mesh->normals);
+        mesh->normal_count = mesh->normals ? mesh->position_count : 0;
+        return mesh->normals;
+    }
+    return unlink_bad_normals(mesh) &&
+           normals_generate(mesh, reader->smoothing_groups, reader->pool);
 }
 
 // Meshes, nodes and instances

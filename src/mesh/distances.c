@@ -92,7 +92,9 @@ static inline double signed_distance(const nearest *best, const mesh *mesh)
 // What rounding to floats may add to a bound, as a share of the lengths that go into it.
 #define FLOAT_SLACK 2e-6f
 
-enum { MAX_CANDIDATES = 96 };
+// Triangles are bounded a batch at a time, and a node that has no more than a batch is not opened.
+enum { BATCH_SIZE = 8, MAX_CANDIDATES = 96 };
+_Static_assert((int)BATCH_SIZE >= BOX_TREE_LEAF_SIZE, "a leaf cannot be opened");
 
 typedef struct candidate {
     float lower_bounds[PACKET_SIZE]; // On each point's squared distance.
@@ -110,7 +112,7 @@ typedef struct search {
     // finished, or absent.
     float limits[PACKET_SIZE];
     float enough[PACKET_SIZE]; // Squared.
-    candidate candidates[MAX_CANDIDATES + BOX_TREE_LEAF_SIZE];
+    candidate candidates[MAX_CANDIDATES + BATCH_SIZE];
     uint32_t candidate_count;
     uint32_t latest; // The last triangle that brought a point nearer.
 } search;
@@ -219,11 +221,11 @@ static uint32_t points_near_oriented_box(const search *search, const oriented_bo
     return points_within(search, sums);
 }
 
-// A leaf's triangles side by side, from the packet's origin: for each, the plane of its face, the
+// A batch's triangles side by side, from the packet's origin: for each, the plane of its face, the
 // planes that stand on its three sides and face outward, and its centre.
-typedef struct leaf_planes {
-    float planes[4][4][BOX_TREE_LEAF_SIZE], centers[3][BOX_TREE_LEAF_SIZE];
-} leaf_planes;
+typedef struct batch_planes {
+    float planes[4][4][BATCH_SIZE], centers[3][BATCH_SIZE];
+} batch_planes;
 
 // Zero stays zero, without a branch.
 static inline vector unit_vector(vector v)
@@ -231,8 +233,7 @@ static inline vector unit_vector(vector v)
     return vector_scale(v, 1 / (vector_length(v) + 1e-150));
 }
 
-static inline void store_plane(float plane[4][BOX_TREE_LEAF_SIZE], int slot, vector normal,
-                               vector through)
+static inline void store_plane(float plane[4][BATCH_SIZE], int slot, vector normal, vector through)
 {
     plane[0][slot] = (float)normal.x;
     plane[1][slot] = (float)normal.y;
@@ -240,11 +241,11 @@ static inline void store_plane(float plane[4][BOX_TREE_LEAF_SIZE], int slot, vec
     plane[3][slot] = (float)-vector_dot(normal, through);
 }
 
-static inline void find_planes(leaf_planes *restrict out, const search *search,
+static inline void find_planes(batch_planes *restrict out, const search *search,
                                const uint32_t *triangles, uint32_t count)
 {
-    double at[9][BOX_TREE_LEAF_SIZE];
-    for (uint32_t i = 0; i < BOX_TREE_LEAF_SIZE; i++)
+    double at[9][BATCH_SIZE];
+    for (uint32_t i = 0; i < BATCH_SIZE; i++)
         for (uint32_t k = 0; k < 3; k++) {
             const vector corner =
                 triangle_corner(search->tree->mesh, triangles[MIN(i, count - 1)], k);
@@ -253,7 +254,7 @@ static inline void find_planes(leaf_planes *restrict out, const search *search,
             at[3 * k + 2][i] = corner.z - search->origin.z;
         }
 #pragma GCC unroll 1
-    for (int i = 0; i < BOX_TREE_LEAF_SIZE; i++) {
+    for (int i = 0; i < BATCH_SIZE; i++) {
         const vector a = {at[0][i], at[1][i], at[2][i]}, b = {at[3][i], at[4][i], at[5][i]},
                      c = {at[6][i], at[7][i], at[8][i]};
         const vector ab = vector_subtract(b, a), bc = vector_subtract(c, b),
@@ -270,15 +271,15 @@ static inline void find_planes(leaf_planes *restrict out, const search *search,
 
 // A point is no nearer than its height over the triangle and its distance beyond any side allow. It
 // is no farther than the triangle's centre, or if it is well inside the sides than that height.
-static inline void bound_triangle(search *restrict search, const leaf_planes *leaf, uint32_t slot,
+static inline void bound_triangle(search *restrict search, const batch_planes *batch, uint32_t slot,
                                   uint32_t triangle)
 {
     float_plane planes[4];
     for (int k = 0; k < 4; k++)
-        planes[k] = (float_plane){leaf->planes[k][0][slot], leaf->planes[k][1][slot],
-                                  leaf->planes[k][2][slot], leaf->planes[k][3][slot]};
-    const float center[3] = {leaf->centers[0][slot], leaf->centers[1][slot],
-                             leaf->centers[2][slot]};
+        planes[k] = (float_plane){batch->planes[k][0][slot], batch->planes[k][1][slot],
+                                  batch->planes[k][2][slot], batch->planes[k][3][slot]};
+    const float center[3] = {batch->centers[0][slot], batch->centers[1][slot],
+                             batch->centers[2][slot]};
     // (a + b)^2 is at most (1 + 1/n) a^2 + (1 + n) b^2, which spares a square root.
     const float growth = 1.0001f, margin = 2e4f * search->slack * search->slack + FLT_MIN;
     float bounds[PACKET_SIZE];
@@ -306,15 +307,12 @@ static inline void bound_triangle(search *restrict search, const leaf_planes *le
     search->latest = is_nearer ? triangle : search->latest;
 }
 
-// `skipped` is a triangle that has had its turn.
-static void bound_triangles(search *search, const uint32_t *triangles, uint32_t count,
-                            uint32_t skipped)
+static void bound_triangles(search *search, const uint32_t *triangles, uint32_t count)
 {
-    leaf_planes leaf;
-    find_planes(&leaf, search, triangles, count);
+    batch_planes batch;
+    find_planes(&batch, search, triangles, count);
     for (uint32_t i = 0; i < count; i++)
-        if (triangles[i] != skipped)
-            bound_triangle(search, &leaf, i, triangles[i]);
+        bound_triangle(search, &batch, i, triangles[i]);
     if (search->candidate_count >= MAX_CANDIDATES)
         measure_candidates(search);
 }
@@ -328,25 +326,37 @@ static inline double squared_distance_to_box(const tumble_bounds *box, vector po
 static void descend(search *search)
 {
     const box_tree *tree = search->tree;
-    uint32_t stack[BOX_TREE_MAX_DEPTH + 1];
+    uint32_t stack[BOX_TREE_MAX_DEPTH + 1], waiting[2 * BATCH_SIZE], waiting_count = 0;
     stack[0] = 0;
     for (uint32_t depth = 1; depth > 0;) {
         const box_node *node = &tree->nodes[stack[--depth]];
         uint32_t points = points_near_box(search, &node->box);
         if (points && node->oriented)
             points &= points_near_oriented_box(search, &tree->oriented[node->oriented - 1]);
-        if (points && !node->children)
-            bound_triangles(search, tree->items + node->first, node->count, search->packet->guess);
-        if (!points || !node->children)
+        if (!points)
             continue;
-        const box_node *children = &tree->nodes[node->children];
-        const vector leader = search->packet->points[__builtin_ctz(points)];
-        const bool is_first_nearer = squared_distance_to_box(&children[0].box, leader) <=
-                                     squared_distance_to_box(&children[1].box, leader);
-        stack[depth + is_first_nearer] = node->children;
-        stack[depth + !is_first_nearer] = node->children + 1;
-        depth += 2;
+        if (node->count > BATCH_SIZE) {
+            const box_node *children = &tree->nodes[node->children];
+            const vector middle =
+                search->packet->points[(__builtin_ctz(points) + 31 - __builtin_clz(points)) / 2];
+            const bool is_first_nearer = squared_distance_to_box(&children[0].box, middle) <=
+                                         squared_distance_to_box(&children[1].box, middle);
+            stack[depth + is_first_nearer] = node->children;
+            stack[depth + !is_first_nearer] = node->children + 1;
+            depth += 2;
+            continue;
+        }
+        for (uint32_t i = node->first; i < node->first + node->count; i++) {
+            waiting[waiting_count] = tree->items[i];
+            waiting_count += tree->items[i] != search->packet->guess;
+        }
+        if (waiting_count >= BATCH_SIZE) {
+            waiting_count -= BATCH_SIZE;
+            bound_triangles(search, waiting + waiting_count, BATCH_SIZE);
+        }
     }
+    if (waiting_count > 0)
+        bound_triangles(search, waiting, waiting_count);
 }
 
 static void search_for_packet(packet *packet, const box_tree *surface)
@@ -372,7 +382,7 @@ static void search_for_packet(packet *packet, const box_tree *surface)
         search.best[i] = (nearest){packet->points[own], INFINITY, .triangle = packet->guess};
     }
     search.slack = FLOAT_SLACK * (float)radius;
-    bound_triangles(&search, &packet->guess, 1, UINT32_MAX);
+    bound_triangles(&search, &packet->guess, 1);
     descend(&search);
     measure_candidates(&search);
     for (uint32_t i = 0; i < packet->count; i++) {

@@ -53,7 +53,8 @@ static uint64_t load_flags(const arguments *arguments)
 {
     const bool is_never_drawn = arguments->job == JOB_REPORT && !arguments_have_outputs(arguments);
     // A benchmark times frames, and not the decoding that a new view would set off.
-    return TUMBLE_LOAD_OTHERS_FROM_DISK | (is_never_drawn ? TUMBLE_LOAD_SKIP_TEXTURES : 0) |
+    return TUMBLE_LOAD_OTHERS_FROM_DISK |
+           (is_never_drawn ? TUMBLE_LOAD_SKIP_TEXTURES | TUMBLE_LOAD_ROUGH_NORMALS : 0) |
            (arguments->job == JOB_BENCHMARK ? TUMBLE_LOAD_DECODE_TEXTURES : 0) |
            (arguments->keeps_faces_only ? TUMBLE_LOAD_FACES_ONLY : 0) |
            (arguments->settings.morphs.count ? TUMBLE_LOAD_ALL_MORPHS : 0) |
