@@ -76,6 +76,46 @@ static bool is_iges(const file_start *start)
            strncmp(start->bytes + 72, "S0000001", 8) == 0;
 }
 
+// The next four are guesses, for a file such as a pipe whose name says nothing.
+static bool is_unnamed(const file_start *start)
+{
+    return !strchr(path_file_name(start->path), '.');
+}
+
+static bool is_unnamed_json(const file_start *start)
+{
+    return is_unnamed(start) && *start->text == '{';
+}
+
+static bool is_unnamed_gzip(const file_start *start)
+{
+    return is_unnamed(start) && strncmp(start->bytes, "\x1f\x8b", 2) == 0;
+}
+
+// The first line that is not a comment.
+static const char *first_statement(const file_start *start)
+{
+    const char *line = start->text;
+    while (*line == '#') {
+        line += strcspn(line, "\n");
+        line += strspn(line, " \r\n");
+    }
+    return line;
+}
+
+static bool is_unnamed_off(const file_start *start)
+{
+    const char *line = first_statement(start);
+    return !start->has_known_extension && strncmp(line + strspn(line, "STCN4n"), "OFF", 3) == 0;
+}
+
+static bool is_unnamed_pcd(const file_start *start)
+{
+    const char *line = first_statement(start);
+    return !start->has_known_extension &&
+           (strncmp(line, "VERSION", 7) == 0 || strncmp(line, "FIELDS", 6) == 0);
+}
+
 static bool is_ply(const file_start *start)
 {
     return strncmp(start->bytes, "ply\n", 4) == 0 || strncmp(start->bytes, "ply\r", 4) == 0;
@@ -104,7 +144,7 @@ static bool is_web_page(const file_start *start)
 // order.
 static const format formats[] = {
     {"GLB", {".glb", ".vrm"}, "model/gltf-binary", gltf_read, .has_signature = is_glb},
-    {"glTF", {".gltf"}, "model/gltf+json", .read = gltf_read},
+    {"glTF", {".gltf"}, "model/gltf+json", gltf_read, .has_signature = is_unnamed_json},
     {"OBJ", {".obj"}, "model/obj", .read = obj_read},
     {"FBX",
      {".fbx"},
@@ -140,7 +180,7 @@ static const format formats[] = {
      .has_includes = true},
     {"IGES", {".iges", ".igs"}, "model/iges", .has_signature = is_iges, .importer = &step_importer},
     {"PLY", {".ply"}, "model/x-ply", ply_read, .has_signature = is_ply},
-    {"SPZ", {".spz"}, "model/x-spz", spz_read, .magic = "NGSP"},
+    {"SPZ", {".spz"}, "model/x-spz", spz_read, .magic = "NGSP", .has_signature = is_unnamed_gzip},
     {"SOG", {".sog"}, "model/x-sog", sog_read, .has_signature = is_loose_sog},
     {"splat", {".splat"}, "model/x-splat", .read = dot_splat_read},
     {"3DS", {".3ds"}, "image/x-3ds", .importer = &assimp_importer},
@@ -150,7 +190,7 @@ static const format formats[] = {
     {"MD2", {".md2"}, .magic = "IDP2", .importer = &assimp_importer},
     {"AMF", {".amf"}, .importer = &assimp_importer},
     {"STL", {".stl"}, "model/stl", stl_read, .has_signature = is_stl},
-    {"OFF", {".off"}, .read = off_read},
+    {"OFF", {".off"}, .read = off_read, .has_signature = is_unnamed_off},
     {"LAS", {".las", ".laz"}, .read = las_read, .magic = "LASF"},
     {"E57",
      {".e57"},
@@ -158,7 +198,7 @@ static const format formats[] = {
      IF_DEFINED(HAVE_E57, e57_read),
      .magic = "ASTM-E57",
      .feature = "e57"},
-    {"PCD", {".pcd"}, .read = pcd_read},
+    {"PCD", {".pcd"}, .read = pcd_read, .has_signature = is_unnamed_pcd},
     {"XYZ", {".xyz", ".pts"}, .read = xyz_read},
 };
 

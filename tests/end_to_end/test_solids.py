@@ -202,6 +202,13 @@ class Checks(TumbleTest):
             self.assertAlmostEqual(report["deviation"]["max"], 1)
         self.assertIn("-: ", self.tumble("-", "--info", stdin=None, input="", status=1).stderr)
 
+    def test_a_pipe_is_known_by_its_content(self):
+        off = "# a comment\nOFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n"
+        pcd = "VERSION .7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS 1\nDATA ascii\n1 2 3\n"
+        for text, key in (off, "triangles"), (pcd, "points"), ("1 2 3\n", "points"):
+            done = self.tumble("-", "--info", "--json", stdin=None, input=text)
+            self.assertEqual(json.loads(done.stdout)[key], 1)
+
     def test_a_reference_must_exist_and_is_never_overwritten(self):
         done = self.tumble(CUBE, "--check", "--compare", "absent.obj", status=1)
         self.assertIn("absent.obj: ", done.stderr)
