@@ -41,6 +41,7 @@ void geometry_fit_bvh(const geometry_storage *storage)
 void geometry_update_view(geometry_storage *storage)
 {
     geometry *view = &storage->view;
+    view->original = storage;
     view->clusters = storage->clusters;
     view->cluster_bounds = storage->cluster_bounds;
     view->bvh = view->whole_bvh = storage->bvh;
@@ -65,6 +66,7 @@ void geometry_update_view(geometry_storage *storage)
 
 void geometry_free(geometry_storage *storage)
 {
+    free(storage->edges);
     free(storage->clusters);
     free(storage->cluster_bounds);
     free(storage->bvh);

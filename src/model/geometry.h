@@ -184,6 +184,7 @@ typedef struct geometry {
     bool is_patch;                             // It stands for one region at one level of detail.
     float point_spacing; // From geometry_point_spacing(), or 0 for fewer than LEAST_CLOUD_POINTS.
     file_map file;
+    struct geometry_storage *original; // The storage that this view, or its source, was made of.
 } geometry;
 
 // A geometry together with the arrays that it owns. Its view borrows any others from the geometry
@@ -203,7 +204,8 @@ typedef struct geometry_storage {
     double (*positions)[3];
     uint32_t *vertex_sources, *element_sources, *triangle_numbers;
     splat_table splats;
-    deformation deformation; // By the index of a position in the file.
+    deformation deformation;         // By the index of a position in the file.
+    struct edge_list *_Atomic edges; // NULL until geometry_edges() has found them.
 } geometry_storage;
 
 static inline element_kind cluster_element_kind(const cluster *cluster)

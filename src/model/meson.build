@@ -3,6 +3,7 @@ library_sources += files(
   'deform.c',
   'detail.c',
   'drive.c',
+  'edges.c',
   'file_frame.c',
   'flatten.c',
   'geometry.c',
