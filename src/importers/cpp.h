@@ -7,6 +7,7 @@ extern "C" {
 #include "os/path.h"
 }
 
+#include <cstring>
 #include <istream>
 #include <string>
 
@@ -36,6 +37,14 @@ class file_stream : private std::streambuf, public std::istream
         return seekoff(position, beg, mode);
     }
 };
+
+// Text without the byte order mark and the blank lines that an editor may have put first.
+inline host_file without_preamble(host_file file)
+{
+    size_t start = strncmp(file.bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    start += strspn(file.bytes + start, " \r\n");
+    return {file.bytes + start, file.size - start};
+}
 
 // The file's name without its folder or extension.
 inline std::string stem_of(const char *path)

@@ -100,7 +100,7 @@ struct hosted_library : StepSelect_WorkLibrary {
             return -1;
         }
         paths.push_back(path);
-        file_stream stream(file);
+        file_stream stream(without_preamble(file));
         const int status = ReadStream(name, stream, model, protocol);
         if (status != 0 && path != job.path)
             host_warn(TUMBLE_WARNING_UNREADABLE_FILE, "'%.200s' is damaged; it is left out", name);
@@ -177,6 +177,11 @@ double read_iges(Handle(TDocStd_Document) & document, const Message_ProgressRang
     reader.SetReadVisible(true);
     if (reader.ReadFile(job.path) != IFSelect_RetDone || reader.IGESModel()->NbEntities() == 0)
         host_fail("is neither STEP nor valid IGES");
+    // The last line ends in T and seven columns for its number.
+    const std::string_view text(job.model.bytes, job.model.size);
+    const size_t last = text.find_last_of("0123456789");
+    if (last - 7 >= text.size() || text[last - 7] != 'T')
+        host_warn(TUMBLE_WARNING_TRUNCATED, "lacks its last line, so it may be cut short");
     host_progress(0.15);
     reader.Transfer(document, progress);
     warn_of_lost_entities(reader);
@@ -689,9 +694,10 @@ std::vector<piece *> choose_pieces(converter &scene)
 
 void convert()
 {
-    const bool is_iges =
-        std::string_view(job.model.bytes, job.model.size).substr(0, 4096).find("ISO-10303-21") ==
-        std::string_view::npos;
+    const std::string header(job.model.bytes, std::min<size_t>(job.model.size, 4096));
+    const bool is_iges = header.find("ISO-10303-21") == header.npos;
+    if (std::min(header.find("'IFC2X"), header.find("'IFC4")) != header.npos)
+        host_fail("is IFC, which tumble does not read; IfcConvert turns it into GLB");
     Handle(TDocStd_Document) document = new TDocStd_Document("BinXCAF");
     stage_progress progress(0.15, is_iges ? 0.5 : 0.8);
     const double unit = (is_iges ? read_iges : read_step)(document, progress.Start());

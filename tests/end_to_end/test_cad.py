@@ -110,11 +110,22 @@ class Cad(TumbleTest):
         picture = self.picture("download", "--size", "9x9", "--shading", "unlit")
         np.testing.assert_allclose(picture[4, 4, :3], RED, atol=1)
 
+    def test_a_byte_order_mark_changes_nothing(self):
+        self.assertTrue(self.check(self.write("a.stp", "\ufeff" + part()))["watertight"])
+
+    def test_what_is_lost_from_a_damaged_file_is_a_warning(self):
+        for name, content, cause in [
+            ("a.igs", iges_cube(1)[: -81 * 6], "cut short"),
+            ("a.stp", part().replace("=CYLINDRICAL_SURFACE", "=NONSENSE"), "left out"),
+        ]:
+            self.assertIn(cause, self.tumble(self.write(name, content), "--info").stderr)
+
     def test_a_file_without_shapes_is_refused_with_the_cause(self):
         for name, content, cause in [
             ("a.stp", part()[:900], "cut short"),
             ("a.stp", Step().text(), "no surfaces or curves"),
             ("a.stp", assembly("gone.stp"), "'gone.stp' was not found"),
+            ("a.ifc", Step().text().replace("AUTOMOTIVE_DESIGN", "IFC4"), "is IFC"),
             ("a.igs", "nonsense", "neither STEP nor"),
         ]:
             self.assertIn(cause, self.tumble(self.write(name, content), "--info", status=1).stderr)

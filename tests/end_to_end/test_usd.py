@@ -107,7 +107,7 @@ class Usd(FormatTest):
     def test_the_stage_gives_the_axis_and_the_unit(self):
         stated = 'upAxis = "Z"\nmetersPerUnit = 0.001'
         for settings, expected in ("", ("y", "centimeter")), (stated, ("z", "millimeter")):
-            info = self.info(self.write("a.usd", layer(square(), settings)))
+            info = self.info(self.write("a.usd", "\ufeff" + layer(square(), settings)))
             self.assertEqual((info["up"], info["unit"]), expected)
 
     def test_a_texture_is_found_from_its_own_layer_and_in_a_package(self):
@@ -216,6 +216,7 @@ class Usd(FormatTest):
     def test_a_damaged_file_is_refused_with_the_cause(self):
         for name, content, cause in [
             ("a.usda", layer("def Mesh {{"), "OpenUSD cannot read it"),
+            ("a.usdz", package({"a.usda": layer(square())})[:99], "cut short"),
             ("a.usdc", "PXR-USDC" + "x" * 200, "OpenUSD cannot read it"),
             ("a.usda", layer(square().replace("2, 3]", "2, 9]")), "corners that it lacks"),
         ]:

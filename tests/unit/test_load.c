@@ -3,6 +3,8 @@
 #include "support/loaded.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define SQUARE "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n"
 
@@ -184,6 +186,37 @@ static void progress_rises_and_can_cancel_at_any_call(void **state)
     }
 }
 
+static bool cancel_once_begun(void *context, double fraction)
+{
+    *(double *)context = fraction;
+    return fraction == 0;
+}
+
+static void an_importer_reports_progress_and_can_be_cancelled(void **state)
+{
+    (void)state;
+    char folder[] = "/tmp/tumble-test-XXXXXX", path[64];
+    assert_non_null(mkdtemp(folder));
+    snprintf(path, sizeof path, "%s/tumble-import-step", folder);
+    FILE *script = fopen(path, "w");
+    // This sends MESSAGE_PROGRESS with a half, and then never finishes.
+    fputs("#!/bin/sh\nprintf '\\3\\0\\0\\0\\40\\241\\7\\0\\0\\0\\0\\0\\0\\0\\0\\0'\nread line\n",
+          script);
+    assert_true(fclose(script) == 0 && chmod(path, 0700) == 0);
+    setenv("TUMBLE_IMPORTERS", folder, 1);
+    double fraction = 0;
+    const tumble_load_options options = {.progress = cancel_once_begun,
+                                         .progress_context = &fraction,
+                                         .memory_files = &(tumble_memory_file){"a.step", "x", 1},
+                                         .memory_file_count = 1};
+    tumble_error error;
+    assert_null(tumble_model_load("a.step", &options, &error));
+    assert_int_equal(error.status, TUMBLE_ERROR_CANCELLED);
+    assert_true(fraction > 0.1 && fraction <= 0.5);
+    unsetenv("TUMBLE_IMPORTERS");
+    assert_true(remove(path) == 0 && rmdir(folder) == 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -195,6 +228,7 @@ int main(void)
         cmocka_unit_test(replaces_bad_normals_and_texcoords),
         cmocka_unit_test(names_why_a_file_is_no_model),
         cmocka_unit_test(progress_rises_and_can_cancel_at_any_call),
+        cmocka_unit_test(an_importer_reports_progress_and_can_be_cancelled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

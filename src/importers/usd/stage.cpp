@@ -83,10 +83,10 @@ class TumbleResolver : public ArDefaultResolver
         const size_t number = layer_number(resolved);
         if (number >= layer_paths.size() || TfStringContains(resolved, "/?"))
             return nullptr;
-        const host_file file = host_open(layer_paths[number]);
-        return file.bytes
-                   ? ArInMemoryAsset::FromBuffer({file.bytes, [](const char *) {}}, file.size)
-                   : nullptr;
+        if (!host_open(layer_paths[number]).bytes)
+            return nullptr;
+        const host_file file = without_preamble(host_open(layer_paths[number]));
+        return ArInMemoryAsset::FromBuffer({file.bytes, [](const char *) {}}, file.size);
     }
 
     bool _IsContextDependentPath(const std::string &) const override
@@ -142,10 +142,12 @@ UsdStageRefPtr open_stage(const host_job &job)
 
     TfErrorMark errors;
     const UsdStageRefPtr stage = UsdStage::Open(identify_layer(job.path));
-    if (!stage)
-        host_fail("OpenUSD cannot read it: %s",
-                  errors.IsClean() ? "it is in none of USD's formats"
-                                   : plain_message(errors.begin()->GetCommentary()).c_str());
+    if (!stage) {
+        const std::string cause = errors.IsClean() ? "" : errors.begin()->GetCommentary();
+        if (cause.empty() || TfStringStartsWith(cause, "Failed to open layer"))
+            host_fail("is cut short, or is in none of USD's formats");
+        host_fail("OpenUSD cannot read it: %s", plain_message(cause).c_str());
+    }
     for (const PcpErrorBasePtr &error : stage->GetCompositionErrors()) {
         const std::string text = error->ToString();
         if (TfStringContains(text, ".mtlx@"))
