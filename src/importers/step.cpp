@@ -134,10 +134,15 @@ void warn_of_lost_entities(const XSControl_Reader &reader)
     int count = 0;
     for (int i = 1; !process.IsNull() && i <= process->NbMapped(); i++) {
         const Handle(Transfer_Binder) binder = process->MapItem(i);
-        const std::string type = process->Mapped(i)->DynamicType()->Name();
-        for (const char *kind : {"Face", "Shell", "Solid", "TrimmedSurface", "BoundedSurface"})
-            count += type.find(kind) != type.npos && !binder.IsNull() &&
-                     binder->Check()->HasFailed() && TransferBRep::ShapeResult(binder).IsNull();
+        if (binder.IsNull() || process->Mapped(i).IsNull() ||
+            !TransferBRep::ShapeResult(binder).IsNull())
+            continue;
+        // OCCT notes a fault in the entity that has it, and only warns in those that are lost by
+        // it.
+        const bool is_faulty = binder->Check()->HasFailed() || binder->Check()->HasWarnings();
+        for (const char *kind : {"_AdvancedFace", "_FaceSurface", "Solid_Face", "ManifoldSolid",
+                                 "TrimmedSurface", "BoundedSurface"})
+            count += is_faulty && strstr(process->Mapped(i)->DynamicType()->Name(), kind);
     }
     if (count)
         host_warn(TUMBLE_WARNING_BAD_GEOMETRY,

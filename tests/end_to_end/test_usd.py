@@ -217,7 +217,7 @@ class Usd(FormatTest):
         for name, content, cause in [
             ("a.usda", layer("def Mesh {{"), "OpenUSD cannot read it"),
             ("a.usdz", package({"a.usda": layer(square())})[:99], "cut short"),
-            ("a.usdc", "PXR-USDC" + "x" * 200, "OpenUSD cannot read it"),
+            ("a.usdc", "PXR-USDC" + "x" * 200, "in none of USD's formats"),
             ("a.usda", layer(square().replace("2, 3]", "2, 9]")), "corners that it lacks"),
         ]:
             self.assertIn(cause, self.tumble(self.write(name, content), "--info", status=1).stderr)
