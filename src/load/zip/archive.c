@@ -168,7 +168,7 @@ static bool unpack_inner(archive *archive, reader *reader, const packed_entry *z
                               : list_entries(archive, package, chosen, folder) != NULL;
 }
 
-static bool unpack_package(archive *archive, package *package)
+static bool unpack_package(archive *archive, package *package, const char *path)
 {
     // A slicer's project is often sent on as "model.zip". Its reader also explains lone G-code.
     if (package_find_ending(package, ".model", 0) != NO_ENTRY)
@@ -178,7 +178,7 @@ static bool unpack_package(archive *archive, package *package)
     if (chosen == NO_ENTRY)
         return package_find_ending(package, "gcode", 0) != NO_ENTRY ||
                fail_as_empty(package->reader);
-    const packed_entry *entry = list_entries(archive, package, chosen, package->source->path);
+    const packed_entry *entry = list_entries(archive, package, chosen, path);
     return entry && (chosen == model || unpack_inner(archive, package->reader, entry));
 }
 
@@ -193,14 +193,14 @@ bool archive_is_zip(const source *source)
            !(path_has_extension(source->path, ".usdz") && start[METHOD_AT] == 0);
 }
 
-static bool unpack_member(archive *archive, package *package, const char *member)
+static bool unpack_member(archive *archive, package *package, const char *path, const char *member)
 {
     uint32_t entry = 0;
     while (entry < package->entry_count && strcmp(package_name(package, entry), member) != 0)
         entry++;
     if (entry == package->entry_count)
         return reader_fail(package->reader, TUMBLE_ERROR_FILE, "holds no %.300s", member);
-    return list_entries(archive, package, entry, package->source->path);
+    return list_entries(archive, package, entry, path);
 }
 
 bool archive_list(reader *reader, folder_visitor *visit, void *context)
@@ -223,10 +223,11 @@ bool archive_unpack(archive *archive, reader *reader, const char *member)
         return reader_out_of_memory(reader);
     *unpacker = (struct unpacker){.mutex = MUTEX_INITIALIZER};
     package *package = open_package(unpacker, reader, reader->source);
-    const bool is_unpacked = package && (member ? unpack_member(archive, package, member)
-                                                : unpack_package(archive, package));
+    const char *path = reader->source.path;
+    const bool is_unpacked = package && (member ? unpack_member(archive, package, path, member)
+                                                : unpack_package(archive, package, path));
     if (archive->model)
-        reader->source = (source){.path = reader->source.path};
+        reader->source = (source){.path = path};
     return is_unpacked;
 }
 
