@@ -1,6 +1,7 @@
 // NumPy's format 1.0: a signature, the header's length, a Python dictionary, and the raw numbers.
 #include "write/npy.h"
 
+#include "os/memory.h"
 #include "render/image.h"
 #include "write/output.h"
 
@@ -14,25 +15,28 @@ static bool save(const tumble_image *image, const void *numbers, char type, size
                  const char *path, tumble_error *error)
 {
     assert(numbers && (channels == 1 || channels == 3));
-    output output;
-    if (!output_begin(&output, error))
-        return false;
+    const size_t pixel_size = 4 * channels, row_size = pixel_size * image->width;
+    // The size is known, and a stream would copy the numbers each time that it grew.
+    output output = {.size = DATA_OFFSET + row_size * image->height};
+    output.bytes = memory_allocate(output.size, 1);
+    if (!output.bytes)
+        return output_save(&output, false, path, error);
     const uint8_t signature[SIGNATURE_SIZE] = {0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, HEADER_SIZE, 0};
-    fwrite(signature, 1, sizeof signature, output.stream);
+    memcpy(output.bytes, signature, sizeof signature);
 
     char header[HEADER_SIZE];
+    const size_t room = HEADER_SIZE - strlen(NPY_SIGNATURE);
     snprintf(header, sizeof header,
              "{'descr': '%c%c4', 'fortran_order': False, 'shape': (%u, %u%s)}",
              __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>', type, image->height,
              image->width, channels == 3 ? ", 3" : "");
-    fprintf(output.stream, "%-*s" NPY_SIGNATURE, HEADER_SIZE - (int)strlen(NPY_SIGNATURE), header);
+    snprintf(output.bytes + SIGNATURE_SIZE, HEADER_SIZE + 1, "%-*.*s" NPY_SIGNATURE, (int)room,
+             (int)room, header);
 
-    const size_t pixel_size = 4 * channels, stride = pixel_size * image_stride(image);
-    size_t rows = 0;
-    for (uint32_t y = 0; y < image->height; y++)
-        rows +=
-            fwrite((const char *)numbers + y * stride, image->width * pixel_size, 1, output.stream);
-    return output_save(&output, rows == image->height, path, error);
+    for (size_t y = 0; y < image->height; y++)
+        memcpy(output.bytes + DATA_OFFSET + y * row_size,
+               (const char *)numbers + y * pixel_size * image_stride(image), row_size);
+    return output_save(&output, true, path, error);
 }
 
 bool npy_save_depth(const tumble_image *image, const char *path, tumble_error *error)
