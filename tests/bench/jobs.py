@@ -111,7 +111,8 @@ def write_glb(path: Path, mesh: Mesh, count: int, material: object, is_instanced
     text = json.dumps(document).encode()
     text += b" " * (-len(text) % 4)
     chunks = struct.pack("<I4s", len(text), b"JSON") + text
-    chunks += struct.pack("<I4s", starts[-1], b"BIN") + b"".join(array.tobytes() for array in arrays)
+    chunks += struct.pack("<I4s", starts[-1], b"BIN")
+    chunks += b"".join(array.tobytes() for array in arrays)
     path.write_bytes(struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks)
 
 
