@@ -10,15 +10,19 @@
 
 enum { STILL_STEPS = 8 };
 
+// A pixel's *tone* is the square roots of its red, green and blue light, which are about as even to
+// the eye as sRGB is. Each has this many bits, so that its rounding hardly shows in the picture.
+enum { TONE_BITS = 10 };
+
 // What the survey finds for a pixel is one word, its *guide*. From the lowest bits, these are:
 enum {
     // How far apart the tones around the pixel are, up to this.
-    MOST_CONTRAST = 255,
+    MOST_CONTRAST = (1 << TONE_BITS) - 1,
     // How far the same surface's depth may differ between steps, in parts of a pixel's width.
-    TOLERANCE_SHIFT = 8,
+    TOLERANCE_SHIFT = TONE_BITS,
     TOLERANCE_PER_PIXEL = 8,
     // The share of reflected light that occlusion leaves, in units of 1 / SUM_UNIT.
-    OPENNESS_SHIFT = 16,
+    OPENNESS_SHIFT = TOLERANCE_SHIFT + 8,
 };
 
 // One tile's part of a still, in the tile's order of pixels. A word holds two values in the order
@@ -69,9 +73,7 @@ typedef struct accumulator {
     // In the studio, the first step's depths, for the band and the rows that taps reach beyond it.
     // Each row has as much of NO_DEPTH on both sides.
     float *depths;
-    // For the band alone, and laid out likewise, the first step's colours as 0xAARRGGBB. Their
-    // bytes are square roots of the light, which are about as even to the eye as sRGB is.
-    uint32_t *tones;
+    uint32_t *tones; // The first step's, for the band alone, and laid out likewise.
     size_t stride;
     row_range depth_rows;
     displacement near_taps[TAP_SETS][NEAR_TAPS], room_taps[TAP_SETS][ROOM_TAPS];

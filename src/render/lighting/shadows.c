@@ -329,7 +329,12 @@ bool shadows_draw(shadows *shadows, pipeline *pipeline, const frame *frame)
     if (!look_is_physical(look) || frame->pose->element_counts[TRIANGLES] == 0 ||
         (!wants_map && !wants_ground))
         return true;
-    const subject subject = subject_find(frame->pose, look->hidden_parts);
+    // Finding the subject takes time for each instance, so among many a draft keeps any strays.
+    enum { MOST_SIFTED_PLACEMENTS = 4096 };
+    const bool takes_all =
+        look->draft && !look->hidden_parts && frame->pose->placement_count > MOST_SIFTED_PLACEMENTS;
+    const subject subject = takes_all ? (struct subject){.pose = frame->pose}
+                                      : subject_find(frame->pose, look->hidden_parts);
     const tumble_bounds bounds = subject_bounds(&subject);
     if (vector_length(bounds_size(bounds)) < 1e-20)
         return true;

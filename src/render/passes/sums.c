@@ -101,6 +101,11 @@ static void keep_names(const frame *frame, tile_sums *sums, tile *tile)
         store_ints(sums->first_names + i, names_at(tile, i));
 }
 
+INLINE ints tone_of(floats light)
+{
+    return round_to_ints(square_root(clamp(light, 0, 1)) * (float)MOST_CONTRAST);
+}
+
 // Also leaves the step's tones in the tile's `colors`.
 static void keep_first_step(const frame *frame, tile_sums *sums, tile *tile)
 {
@@ -115,9 +120,10 @@ static void keep_first_step(const frame *frame, tile_sums *sums, tile *tile)
                          sample_of(stamp.color, stamp.alpha, is_seen));
             store_sample(sums->red_blue, sums->alpha_green, i,
                          sample_of(stamp.emitted, splat(0), is_seen));
-            const vec3 roots = {square_root(stamp.color.x), square_root(stamp.color.y),
-                                square_root(stamp.color.z)};
-            tones = choose(is_seen, pack_color(roots, stamp.alpha), tones);
+            tones = choose(is_seen,
+                           tone_of(stamp.color.x) << 2 * TONE_BITS |
+                               tone_of(stamp.color.y) << TONE_BITS | tone_of(stamp.color.z),
+                           tones);
         }
         store_ints(tile->colors + i, tones);
     }
@@ -165,14 +171,14 @@ enum { FULL_WEIGHT = 255, OTHER_SURFACE = FULL_WEIGHT + 1 };
 // The weight rises from nothing to full between two contrasts, so that rounding cannot change a
 // pixel by much. Within one triangle, textures and shadows are already filtered, and only a glint
 // or the like needs more samples.
-#define EDGE_CONTRAST 12.0f
-#define FULL_EDGE_CONTRAST 28.0f
-#define INNER_CONTRAST 56.0f
-#define FULL_INNER_CONTRAST 96.0f
+#define EDGE_CONTRAST 0.04f
+#define FULL_EDGE_CONTRAST 0.125f
+#define INNER_CONTRAST 0.22f
+#define FULL_INNER_CONTRAST 0.38f
 
 INLINE ints weight_by_contrast(const tile_sums *sums, const tile *tile, size_t index, ints guides)
 {
-    const floats contrast = to_floats(guides & MOST_CONTRAST);
+    const floats contrast = to_floats(guides & MOST_CONTRAST) * (1.0f / MOST_CONTRAST);
     if (!any(less(splat(EDGE_CONTRAST), contrast)))
         return splat_int(0);
     const floats weight = choose(equal(names_at(tile, index), load_ints(sums->first_names + index)),

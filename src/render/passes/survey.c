@@ -179,16 +179,18 @@ INLINE ints find_contrast(const accumulator *band, int32_t x, int32_t y)
     if (y % band_height == 0 || (y + 1) % band_height == 0 || y + 1 == band->height)
         return splat_int(MOST_CONTRAST);
     const uint32_t *here = accumulator_tone_row(band, y) + x;
-    ints least = load_ints(here), greatest = least;
+    ints span = splat_int(0);
+#pragma GCC unroll 3
+    for (int32_t shift = 0; shift < 3 * TONE_BITS; shift += TONE_BITS) {
+        ints least = splat_int(INT32_MAX), greatest = splat_int(0);
 #pragma GCC unroll 9
-    for (ptrdiff_t i = 0; i < 9; i++) {
-        const ints tones = load_ints(here + (i / 3 - 1) * (ptrdiff_t)band->stride + i % 3 - 1);
-        least = minimum_bytes(least, tones);
-        greatest = maximum_bytes(greatest, tones);
+        for (ptrdiff_t i = 0; i < 9; i++) {
+            const ints tones = load_ints(here + (i / 3 - 1) * (ptrdiff_t)band->stride + i % 3 - 1);
+            least = minimum(least, tones & MOST_CONTRAST << shift);
+            greatest = maximum(greatest, tones & MOST_CONTRAST << shift);
+        }
+        span = maximum(span, (greatest - least) >> shift);
     }
-    ints span = (ints)((uints)greatest - (uints)least);
-    span = maximum_bytes(span, span >> 16);
-    span = maximum_bytes(span, span >> 8) & 255;
     const ints column = lane_numbers() + x;
     const mask is_inside = less(splat_int(0), column) & less(column, splat_int(band->width - 1));
     return choose(is_inside, span, splat_int(MOST_CONTRAST));
