@@ -15,6 +15,7 @@ if system == 'windows'
     'windows/libc.c',
     'windows/process.c',
     'windows/program.c',
+    'windows/pthread.c',
     'windows/system.c',
   )
   console_sources = files('windows/console.c')
@@ -22,7 +23,7 @@ if system == 'windows'
   font_dependency = declare_dependency()
   add_project_arguments(
     ['-D_WIN32_WINNT=0x0a00', '-D_USE_MATH_DEFINES', '-DSDL_MAIN_HANDLED'],
-    ['-include', meson.current_source_dir() / 'windows/libc.h'],
+    ['-I' + meson.current_source_dir() / 'windows', '-include', 'libc.h'],
     language: 'c',
   )
   # The main thread gets the stack that it has elsewhere.

@@ -1,4 +1,4 @@
-// Windows's text and errors, its libraries, threads and cores.
+// Windows's text and errors, its libraries and its cores.
 #include "os/system.h"
 
 #include "os/cores.h"
@@ -137,12 +137,6 @@ void (*library_symbol(library *library, const char *name))(void)
     const FARPROC symbol = GetProcAddress((HMODULE)library, name);
     assert(symbol);
     return (void (*)(void))symbol;
-}
-
-bool system_create_thread(pthread_t *handle, const pthread_attr_t *attributes,
-                          void *(*function)(void *argument), void *argument)
-{
-    return pthread_create(handle, attributes, function, argument) == 0;
 }
 
 // A process whose threads span several groups of 64 processors has no one mask.
