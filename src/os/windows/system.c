@@ -103,16 +103,15 @@ bool system_read_variable(const char *name, char value[PATH_SIZE])
     return length > 0 && length < PATH_SIZE && native_read_path(wide, value);
 }
 
-// Any user may make a folder such as C:\libexec, so a relative place must be within the own file's
-// folder, or beside a folder of that file that is called bin.
+// Any user may make a folder such as C:\libexec. So the program must be in the own file's folder,
+// or be reached from that folder where it is an installation's "bin".
 bool system_find_program(char path[PATH_SIZE], const char *own_file)
 {
-    const int folder = own_file ? path_folder_length(own_file) : 0;
+    const size_t folder = own_file ? (size_t)path_folder_length(own_file) : 0;
     const bool is_installed = folder >= 5 && _strnicmp(own_file + folder - 5, "/bin/", 5) == 0;
-    const bool is_within =
-        !own_file || (strncmp(path, own_file, (size_t)folder) == 0 && !strstr(path + folder, ".."));
-    return (is_installed || is_within) && path_append(path, ".exe", 4) &&
-           file_kind(path) == ENTRY_FILE;
+    const bool is_trusted = !own_file || (folder > 0 && strncmp(path, own_file, folder) == 0 &&
+                                          (is_installed || !strstr(path + folder, "..")));
+    return is_trusted && path_append(path, ".exe", 4) && file_kind(path) == ENTRY_FILE;
 }
 
 // A package keeps its DLLs beside tumble's own, which need not be beside the program.
