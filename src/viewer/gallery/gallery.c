@@ -82,7 +82,8 @@ static void enter(gallery *gallery, const char *path, size_t length)
     if (gallery->shows_recent || strcmp(real, gallery->folder) != 0)
         gallery->filter[0] = '\0';
     memcpy(gallery->folder, real, sizeof real);
-    text_printable(gallery->title, sizeof gallery->title, real[1] ? path_file_name(real) : real);
+    text_printable(gallery->title, sizeof gallery->title,
+                   *path_file_name(real) ? path_file_name(real) : real);
     gallery->shows_recent = false;
     read_entries(gallery, name);
 }
