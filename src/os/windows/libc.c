@@ -1,7 +1,5 @@
 #include "os/windows/libc.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 char *stpcpy(char *destination, const char *text)
@@ -32,18 +30,4 @@ void *memmem(const void *bytes, size_t size, const void *wanted, size_t wanted_s
         if (memcmp((const char *)bytes + at, wanted, wanted_size) == 0)
             return (char *)bytes + at;
     return NULL;
-}
-
-int asprintf(char **text, const char *format, ...)
-{
-    va_list arguments, again;
-    va_start(arguments, format);
-    va_copy(again, arguments);
-    const int length = vsnprintf(NULL, 0, format, arguments);
-    *text = length >= 0 ? malloc((size_t)length + 1) : NULL;
-    if (*text)
-        vsnprintf(*text, (size_t)length + 1, format, again);
-    va_end(again);
-    va_end(arguments);
-    return *text ? length : -1;
 }

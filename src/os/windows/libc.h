@@ -17,7 +17,6 @@ char *stpcpy(char *destination, const char *text);
 char *strsep(char **rest, const char *separators);
 char *strcasestr(const char *text, const char *word);
 void *memmem(const void *bytes, size_t size, const void *wanted, size_t wanted_size);
-int asprintf(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #define flockfile _lock_file
 #define funlockfile _unlock_file
