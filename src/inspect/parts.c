@@ -318,7 +318,7 @@ void describe_thumbnail(uint32_t *pixels, uint32_t side, const material_map *map
         wanted++;
     // Without the memory for that, it shows the level that it has.
     texture *texture = texture_retain(map->texture);
-    texture_decode(texture, wanted);
+    texture_decode(texture, wanted, 1);
     const uint32_t top = texture_level(texture);
     for (uint32_t i = 0; i < side * side; i++)
         pixels[i] =

@@ -110,7 +110,7 @@ static uint32_t texel_alpha(const texture_map *map, double u, double v)
 {
     // Only the full size gives the same answer whatever has been drawn. If memory is too short for
     // it, the finest level that there is will do.
-    texture_decode((texture *)map->texture, 0);
+    texture_decode((texture *)map->texture, 0, 1);
     const mipmap *mipmap = texture_mipmap(map->texture);
     const double across = u * map->scale[0] + v * map->shear[0] + map->offset[0];
     const double upward = v * map->scale[1] + u * map->shear[1] + map->offset[1];

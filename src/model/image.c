@@ -5,6 +5,7 @@
 #include "os/memory.h"
 
 #include <assert.h>
+#include <stdatomic.h>
 
 bool image_allocate(image *image, uint32_t width, uint32_t height, tumble_error *error)
 {
@@ -190,24 +191,49 @@ static void make_row(uint32_t *to, reduction *reduction, uint32_t level, uint32_
         halve_stored(to, &box, reduction->blended);
 }
 
-bool image_reduce(image *reduced, const image *image, uint32_t times, const srgb_tables *tables)
+// The result is made in runs of rows, each with rings of its own.
+typedef struct reduction_batch {
+    const image *image, *reduced;
+    uint32_t times;
+    const srgb_tables *tables;
+    atomic_bool is_out_of_memory;
+} reduction_batch;
+
+static void reduce_rows(void *context, job_range rows)
 {
-    assert(times >= 1 && times <= MAX_HALVINGS && reduced != image);
+    reduction_batch *batch = context;
+    const image *image = batch->image, *reduced = batch->reduced;
+    const uint32_t times = batch->times;
     // The rings' widths add up to less than the image's, but for the levels that are one wide.
     uint32_t *scratch = memory_allocate(image->width + times, (1 + RING_ROWS) * sizeof *scratch);
-    if (!scratch || !image_allocate(reduced, level_size(image->width, times),
-                                    level_size(image->height, times), NULL)) {
-        free(scratch);
-        return false;
+    if (!scratch) {
+        batch->is_out_of_memory = true;
+        return;
     }
-    reduction reduction = {.image = image, .tables = tables, .blended = scratch};
+    reduction reduction = {.image = image, .tables = batch->tables, .blended = scratch};
     uint32_t *ring = scratch + image->width;
     for (uint32_t level = 1; level < times; level++) {
         reduction.rings[level] = ring;
+        reduction.made_rows[level] = (uint32_t)rows.begin << (times - level);
         ring += (size_t)RING_ROWS * level_size(image->width, level);
     }
-    for (uint32_t y = 0; y < reduced->height; y++)
-        make_row(reduced->pixels + (size_t)y * reduced->width, &reduction, times, y);
+    for (size_t y = rows.begin; y < rows.end; y++)
+        make_row(reduced->pixels + y * reduced->width, &reduction, times, (uint32_t)y);
     free(scratch);
-    return true;
+}
+
+bool image_reduce(image *reduced, const image *image, uint32_t times, const srgb_tables *tables,
+                  pool *pool)
+{
+    enum { ROWS_PER_JOB = 16 };
+    assert(times >= 1 && times <= MAX_HALVINGS && reduced != image);
+    if (!image_allocate(reduced, level_size(image->width, times), level_size(image->height, times),
+                        NULL))
+        return false;
+    reduction_batch batch = {image, reduced, times, tables, .is_out_of_memory = false};
+    pool_run_ranges(pool, reduced->height, pool ? ROWS_PER_JOB : reduced->height, reduce_rows,
+                    &batch);
+    if (batch.is_out_of_memory)
+        image_free(reduced);
+    return reduced->pixels;
 }

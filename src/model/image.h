@@ -1,6 +1,8 @@
 // An image's pixels in memory, and the halving that makes its mip levels.
 #pragma once
 
+#include "os/pool.h"
+
 #include <tumble/common.h>
 
 enum { IMAGE_MAX_SIZE = 16384 }; // Pixels along a side.
@@ -41,5 +43,7 @@ void srgb_tables_fill(srgb_tables *tables);
 
 // Allocates `reduced`, and fills it with the image halved `times` times. Each new pixel is the mean
 // of the area that it covers. Without `tables` that is the mean of the stored values, and with them
-// of the light, so that black and white make 188 and not 128. Returns false when out of memory.
-bool image_reduce(image *reduced, const image *image, uint32_t times, const srgb_tables *tables);
+// of the light, so that black and white make 188 and not 128. `pool` may be NULL. Returns false
+// when out of memory.
+bool image_reduce(image *reduced, const image *image, uint32_t times, const srgb_tables *tables,
+                  pool *pool);

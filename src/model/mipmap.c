@@ -6,13 +6,24 @@
 #include <assert.h>
 #include <string.h>
 
-// A few rows at a time, so that the reads and the writes both stay in the cache.
-static void store_level(uint32_t *texels, const mip_level *level, image from)
+typedef struct storing {
+    uint32_t *texels;
+    const mip_level *level;
+    image from;
+} storing;
+
+// Stores some of a level's rows, counting its border's. It takes a few at a time, so that the reads
+// and the writes both stay in the cache.
+static void store_rows(void *context, job_range range)
 {
     enum { BAND = 16 };
+    const storing *storing = context;
+    uint32_t *texels = storing->texels;
+    const mip_level *level = storing->level;
+    const image from = storing->from;
     assert(from.height > 0);
-    for (uint32_t band = 0; band < from.height + 2; band += BAND) {
-        const uint32_t count = from.height + 2 - band < BAND ? from.height + 2 - band : BAND;
+    for (uint32_t band = (uint32_t)range.begin; band < range.end; band += BAND) {
+        const uint32_t count = MIN((uint32_t)range.end - band, BAND);
         const uint32_t *rows[BAND];
         for (uint32_t i = 0; i < count; i++)
             rows[i] = from.pixels + (band + i + from.height - 1) % from.height * (size_t)from.width;
@@ -64,35 +75,39 @@ static bool is_shared(const mipmap *mipmap, int32_t level)
 
 // With `tables` this fills the linear chain, and without them the stored chain.
 static bool fill_chain(mipmap *mipmap, const image *source, int32_t source_level, int32_t end,
-                       const srgb_tables *tables)
+                       const srgb_tables *tables, pool *pool)
 {
+    enum { ROWS_PER_JOB = 64 };
     image owned = {0};
     bool has_memory = true;
     for (int32_t level = MAX(source_level, 0); has_memory && level < end; level++) {
         if (level > source_level) {
             image smaller = {0};
-            has_memory = image_reduce(&smaller, source, (uint32_t)(level - source_level), tables);
+            has_memory =
+                image_reduce(&smaller, source, (uint32_t)(level - source_level), tables, pool);
             image_free(&owned);
             owned = smaller;
             source = &owned;
             source_level = level;
         }
         if (has_memory && !(tables && is_shared(mipmap, level)))
-            store_level(mipmap->texels, &mipmap->levels[tables ? MIP_LINEAR : MIP_STORED][level],
-                        *source);
+            pool_run_ranges(pool, source->height + 2, ROWS_PER_JOB, store_rows,
+                            &(storing){mipmap->texels,
+                                       &mipmap->levels[tables ? MIP_LINEAR : MIP_STORED][level],
+                                       *source});
     }
     image_free(&owned);
     return has_memory;
 }
 
-bool mipmap_fill(mipmap *mipmap, const image *image, int32_t image_level, int32_t end)
+bool mipmap_fill(mipmap *mipmap, const image *image, int32_t image_level, int32_t end, pool *pool)
 {
     assert(image_level < end && end >= 1 && end <= mipmap->level_count);
-    if (!fill_chain(mipmap, image, image_level, end, NULL))
+    if (!fill_chain(mipmap, image, image_level, end, NULL, pool))
         return false;
     if (is_shared(mipmap, end - 1))
         return true;
     srgb_tables tables;
     srgb_tables_fill(&tables);
-    return fill_chain(mipmap, image, image_level, end, &tables);
+    return fill_chain(mipmap, image, image_level, end, &tables, pool);
 }

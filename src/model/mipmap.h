@@ -39,9 +39,9 @@ static inline int32_t mipmap_level_count(uint32_t width, uint32_t height)
 mipmap *mipmap_allocate(uint32_t width, uint32_t height, uint32_t shared_levels);
 
 // Stores `image` as level `image_level`, and halves it for the following levels before `end`.
-// `image_level` is negative for an image that is larger than level 0. Returns false when out of
-// memory.
-bool mipmap_fill(mipmap *mipmap, const image *image, int32_t image_level, int32_t end);
+// `image_level` is negative for an image that is larger than level 0. `pool` may be NULL. Returns
+// false when out of memory.
+bool mipmap_fill(mipmap *mipmap, const image *image, int32_t image_level, int32_t end, pool *pool);
 
 // A texel's place in its level, with the border's first column and row as 0. It is a macro, to
 // serve integers and vectors alike.

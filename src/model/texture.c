@@ -40,7 +40,7 @@ static void publish(texture *texture, mipmap *mipmap, uint32_t level)
 static texture *create(const image *image, uint32_t level, bool is_color)
 {
     mipmap *mipmap = mipmap_allocate(image->width, image->height, is_color ? 1 : UINT32_MAX);
-    texture *texture = mipmap && mipmap_fill(mipmap, image, 0, mipmap->level_count)
+    texture *texture = mipmap && mipmap_fill(mipmap, image, 0, mipmap->level_count, NULL)
                            ? malloc(sizeof *texture)
                            : NULL;
     if (!texture) {
@@ -116,14 +116,18 @@ uint32_t texture_coarsest_top(const texture *texture)
 }
 
 // Makes the mipmap whose top is level `top`. Each native level supplies the levels up to the next.
-static bool build(texture *texture, uint32_t top, tumble_error *error)
+static bool build(texture *texture, uint32_t top, uint32_t threads, tumble_error *error)
 {
+    enum { TEXELS_PER_THREAD = 512 * 512 }; // With fewer, starting a thread does not pay.
     const texture_source *source = texture->source;
     mipmap *mipmap = mipmap_allocate(texture->width >> top, texture->height >> top,
                                      texture->is_color ? source->native_levels >> top : UINT32_MAX);
     if (!mipmap)
         return error_out_of_memory(error);
     const uint32_t level_count = top + (uint32_t)mipmap->level_count;
+    const size_t useful =
+        texels_at(texture, texture_source_native_level(source, top)) / TEXELS_PER_THREAD;
+    pool *pool = MIN(threads, useful) > 1 ? pool_create((uint32_t)MIN(threads, useful)) : NULL;
     bool is_built = true;
     for (uint32_t level = texture_source_native_level(source, top), next;
          is_built && level < level_count; level = next) {
@@ -133,10 +137,11 @@ static bool build(texture *texture, uint32_t top, tumble_error *error)
         const bool is_kept = level == 0 && texture->full_size.pixels;
         is_built = (is_kept || source->decode(source, level, texture->is_color, &decoded, error)) &&
                    (mipmap_fill(mipmap, is_kept ? &texture->full_size : &decoded,
-                                (int32_t)(level - top), (int32_t)(next - top)) ||
+                                (int32_t)(level - top), (int32_t)(next - top), pool) ||
                     error_out_of_memory(error));
         image_free(&decoded);
     }
+    pool_destroy(pool);
     if (is_built)
         publish(texture, mipmap, top);
     else
@@ -146,7 +151,7 @@ static bool build(texture *texture, uint32_t top, tumble_error *error)
 
 // A small image gets all its levels at once. A large image's pixels wait for a frame to say which
 // levels it wants, unless they are past the budget: then one coarser mipmap is kept in their place.
-bool texture_preload(texture *texture, size_t texel_budget, tumble_error *error)
+bool texture_preload(texture *texture, size_t texel_budget, uint32_t threads, tumble_error *error)
 {
     enum { SMALL_TEXELS = 1024 * 1024, MAX_REDUCED_TEXELS = 2048 * 2048 };
     const texture_source *source = texture->source;
@@ -163,12 +168,12 @@ bool texture_preload(texture *texture, size_t texel_budget, tumble_error *error)
            texels_at(texture, level) > MIN(texel_budget, MAX_REDUCED_TEXELS))
         level++;
     texture->loaded_level = level;
-    const bool is_built = build(texture, level, error);
+    const bool is_built = build(texture, level, threads, error);
     image_free(&texture->full_size);
     return is_built;
 }
 
-static bool decode_locked(texture *texture, uint32_t level)
+static bool decode_locked(texture *texture, uint32_t level, uint32_t threads)
 {
     if (!texture->source || texture->finest_level <= level)
         return true;
@@ -180,7 +185,7 @@ static bool decode_locked(texture *texture, uint32_t level)
         texture_source_native_level(texture->source, level) == 0)
         level--;
     tumble_error error = {0};
-    if (build(texture, level, &error))
+    if (build(texture, level, threads, &error))
         return true;
     if (error.status == TUMBLE_ERROR_MEMORY)
         return false;
@@ -193,11 +198,11 @@ static bool decode_locked(texture *texture, uint32_t level)
     return true;
 }
 
-bool texture_decode(texture *texture, uint32_t level)
+bool texture_decode(texture *texture, uint32_t level, uint32_t threads)
 {
     assert(level < TEXTURE_NOT_DECODED);
     mutex_lock(&texture->decoding);
-    const bool has_memory = decode_locked(texture, level);
+    const bool has_memory = decode_locked(texture, level, threads);
     mutex_unlock(&texture->decoding);
     return has_memory;
 }

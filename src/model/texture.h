@@ -65,15 +65,17 @@ texture *texture_create(const image *image, bool is_color);
 texture *texture_create_lazy(texture_source *source, bool is_color, uint32_t placeholder);
 
 // Decodes a lazy texture that is not yet shared, to learn its `least_alpha`. Of the pixels it keeps
-// no more than `texel_budget`; with SIZE_MAX it makes every level at once.
-bool texture_preload(texture *texture, size_t texel_budget, tumble_error *error);
+// no more than `texel_budget`; with SIZE_MAX it makes every level at once. Up to `threads`
+// threads, the caller's among them, make a large image's levels.
+bool texture_preload(texture *texture, size_t texel_budget, uint32_t threads, tumble_error *error);
 
 // Drops the source of a lazy texture that will never be decoded, which makes it unusable.
 void texture_abandon(texture *texture);
 
 // Afterwards the texture has `level` and every coarser level, or is unusable. If another thread is
-// decoding the texture, this waits. Returns false when out of memory.
-bool texture_decode(texture *texture, uint32_t level);
+// decoding the texture, this waits. `threads` is as for texture_preload(). Returns false when out
+// of memory.
+bool texture_decode(texture *texture, uint32_t level, uint32_t threads);
 
 // Keeps the texture alive until one more call of texture_destroy(), and returns it.
 texture *texture_retain(const texture *texture);

@@ -203,6 +203,7 @@ bool residency_has_overshot(const residency *residency)
 
 typedef struct batch {
     const request *requests;
+    uint32_t threads; // For each texture.
     atomic_bool is_out_of_memory;
 } batch;
 
@@ -210,13 +211,14 @@ static void decode_job(void *context, uint32_t job, uint32_t worker)
 {
     (void)worker;
     batch *batch = context;
-    if (!texture_decode(batch->requests[job].texture, batch->requests[job].level))
+    if (!texture_decode(batch->requests[job].texture, batch->requests[job].level, batch->threads))
         batch->is_out_of_memory = true;
 }
 
 bool residency_decode_now(residency *residency, pool *pool)
 {
-    batch batch = {.requests = residency->missed.items};
+    batch batch = {.requests = residency->missed.items,
+                   .threads = residency->worker_count / MAX((uint32_t)residency->missed.count, 1)};
     pool_run(pool, (uint32_t)residency->missed.count, decode_job, &batch);
     clear(&residency->missed);
     return !batch.is_out_of_memory;
@@ -243,7 +245,7 @@ static void drain_queue(void *context, uint32_t job, uint32_t worker)
             residency->decoding_count++;
             mutex_unlock(&residency->mutex);
             // Without memory for it, the picture stays as it is.
-            const bool has_arrived = texture_decode(request.texture, request.level);
+            const bool has_arrived = texture_decode(request.texture, request.level, 1);
             mutex_lock(&residency->mutex);
             residency->has_arrivals |= has_arrived;
             residency->decoding_count--;

@@ -1,4 +1,17 @@
 executable('window_frame', 'window_frame.c', dependencies: [program, sdl])
+
+# The command on simulated cores, for cores.py.
+executable(
+  'tumble-simulated',
+  'simulated_pool.c',
+  cli_sources,
+  sample,
+  c_args: cli_arguments,
+  link_args: '-Wl,--wrap=clock_seconds',
+  dependencies: program,
+  build_by_default: false,
+)
+
 # The program that ./dev bench compares tumble with.
 if add_languages('cpp', required: false, native: false)
   llvmpipe_dependencies = [

@@ -180,12 +180,12 @@ static void a_level_is_the_same_whatever_was_decoded_before(void **state)
                                      TJSAMP_420, 50, 0),
                          0);
         texture *whole = lazy_texture_of((byte_span){jpeg, size}, image_count);
-        assert_true(texture_decode(whole, 0));
+        assert_true(texture_decode(whole, 0, 1));
         for (uint32_t first = 1; first <= 3; first++) {
             texture *stepwise = lazy_texture_of((byte_span){jpeg, size}, image_count);
-            assert_true(texture_decode(stepwise, first) && texture_level(stepwise) > 0);
+            assert_true(texture_decode(stepwise, first, 3) && texture_level(stepwise) > 0);
             assert_has_levels_of(stepwise, texture_mipmap(whole));
-            assert_true(texture_decode(stepwise, random_below(&seed, first)));
+            assert_true(texture_decode(stepwise, random_below(&seed, first), 3));
             assert_has_levels_of(stepwise, texture_mipmap(whole));
             texture_destroy(stepwise);
         }

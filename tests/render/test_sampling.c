@@ -6,10 +6,11 @@
 #include <string.h>
 
 // Its top is the image halved `skipped` times.
-static mipmap *make_mipmap(const image *image, int32_t skipped)
+static mipmap *make_mipmap(const image *image, int32_t skipped, pool *pool)
 {
     mipmap *mipmap = mipmap_allocate(image->width >> skipped, image->height >> skipped, !skipped);
-    expect(mipmap && mipmap_fill(mipmap, image, -skipped, mipmap->level_count), "out of memory");
+    expect(mipmap && mipmap_fill(mipmap, image, -skipped, mipmap->level_count, pool),
+           "out of memory");
     return mipmap;
 }
 
@@ -35,7 +36,7 @@ static void no_mip_level_loses_a_row_or_a_column(tumble_renderer *renderer)
             for (uint32_t i = 0; i < width * height; i++)
                 pixels[i] =
                     i % width == line || i / width + width == line ? 0xffffffff : 0xff000000;
-            mipmap *mipmap = make_mipmap(&(image){pixels, width, height}, 0);
+            mipmap *mipmap = make_mipmap(&(image){pixels, width, height}, 0, NULL);
             const double wanted = 255.0 / (line < width ? width : height);
             for (int32_t level = 0; level < mipmap->level_count; level++)
                 expect(fabs(mean_green(mipmap, level) - wanted) < 1.2,
@@ -44,6 +45,27 @@ static void no_mip_level_loses_a_row_or_a_column(tumble_renderer *renderer)
             free(mipmap);
         }
     }
+}
+
+static void threads_make_the_same_mip_levels(tumble_renderer *renderer)
+{
+    (void)renderer;
+    enum { WIDTH = 75, HEIGHT = 599 };
+    static uint32_t pixels[WIDTH * HEIGHT];
+    for (uint32_t i = 0; i < WIDTH * HEIGHT; i++)
+        pixels[i] = i * i * 0x9e3779b1u;
+    pool *pool = pool_create(3);
+    for (int32_t skipped = 0; skipped < 4; skipped++) {
+        mipmap *alone = make_mipmap(&(image){pixels, WIDTH, HEIGHT}, skipped, NULL);
+        mipmap *shared = make_mipmap(&(image){pixels, WIDTH, HEIGHT}, skipped, pool);
+        const mip_level *last = &alone->levels[MIP_LINEAR][MIPMAP_MAX_LEVELS - 1];
+        expect(!memcmp(alone->texels, shared->texels,
+                       (size_t)(last->offset + last->strip_size) * sizeof *alone->texels),
+               "they differ with %d levels skipped", skipped);
+        free(alone);
+        free(shared);
+    }
+    pool_destroy(pool);
 }
 
 static int32_t wrapped(int32_t texel, texture_wrap wrap)
@@ -120,7 +142,7 @@ static void skipping_levels_changes_none_of_the_rest(tumble_renderer *renderer)
     for (uint32_t i = 0; i < WIDTH * HEIGHT; i++)
         pixels[i] = (i + i / WIDTH) % 2 ? 0xffffffff : 0x01000000 | i % WIDTH;
     const image image = {pixels, WIDTH, HEIGHT};
-    mipmap *whole = make_mipmap(&image, 0), *reduced = make_mipmap(&image, SKIPPED);
+    mipmap *whole = make_mipmap(&image, 0, NULL), *reduced = make_mipmap(&image, SKIPPED, NULL);
     for (mip_chain chain = 0; chain < MIP_CHAIN_COUNT; chain++) {
         for (int32_t level = 0; level < reduced->level_count; level++) {
             const mip_level *own = &reduced->levels[chain][level];
@@ -139,6 +161,7 @@ static void skipping_levels_changes_none_of_the_rest(tumble_renderer *renderer)
 const test sampling_tests[] = {
     {NAMED(skipping_levels_changes_none_of_the_rest)},
     {NAMED(no_mip_level_loses_a_row_or_a_column)},
+    {NAMED(threads_make_the_same_mip_levels)},
     {NAMED(each_axis_wraps_in_its_own_way)},
     {0},
 };

@@ -217,7 +217,7 @@ static bool decode_tile(image *tile, const texture_source *source, uint32_t widt
     image larger = {0};
     const bool is_decoded =
         source->decode(source, native, is_color, &larger, error) &&
-        (image_reduce(tile, &larger, level - native, NULL) || error_out_of_memory(error));
+        (image_reduce(tile, &larger, level - native, NULL, NULL) || error_out_of_memory(error));
     image_free(&larger);
     return is_decoded;
 }

@@ -462,13 +462,15 @@ static bool make_texture(const loader *loader, planned_texture *plan, tumble_err
         return error_out_of_memory(error);
     const bool is_whole =
         plan->is_borrowed || loader->reader->options->flags & TUMBLE_LOAD_DECODE_TEXTURES;
+    const pool *pool = loader->reader->pool;
+    const uint32_t threads = pool ? pool_worker_count(pool) / (uint32_t)loader->plans.count : 1;
     // A small masked texture can be made of a large image, whose bytes are gone if it is skipped.
     if (skips_textures(loader) && (!is_small(texture->width, texture->height) || plan->is_masked))
         texture_abandon(texture);
     else if (is_whole || is_small(texture->width, texture->height))
-        return texture_preload(texture, SIZE_MAX, error);
+        return texture_preload(texture, SIZE_MAX, threads, error);
     else if (needs_alpha(plan))
-        return texture_preload(texture, ALPHA_TEXEL_BUDGET / loader->alpha_count, error);
+        return texture_preload(texture, ALPHA_TEXEL_BUDGET / loader->alpha_count, threads, error);
     return true;
 }
 
