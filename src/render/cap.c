@@ -213,7 +213,7 @@ static void rasterize_row(const cap *cap, tile *tile, int32_t y)
 
 void cap_rasterize(const cap *cap, tile *tile)
 {
-    for (int32_t y = 0; y < tile->height; y++)
+    for (int32_t y = tile->slice_top; y < MIN(tile->slice_bottom, tile->height); y++)
         rasterize_row(cap, tile, y);
 }
 

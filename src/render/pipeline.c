@@ -3,6 +3,7 @@
 #include "render/pipeline.h"
 
 #include "base/error.h"
+#include "os/clock.h"
 
 #include <assert.h>
 
@@ -31,6 +32,8 @@ void pipeline_free(pipeline *pipeline)
     selection_free(&pipeline->selection);
     cap_free(&pipeline->cap);
     free(pipeline->behind.memory);
+    for (size_t i = 0; i < COUNT_OF(pipeline->schedules); i++)
+        schedule_free(&pipeline->schedules[i]);
 }
 
 // Any tile may be touched by every entry of the draw list.
@@ -63,6 +66,7 @@ typedef struct pass {
     const target *target;
     tile_kernel *kernel;
     bool may_stop;
+    schedule *schedule;
 } pass;
 
 // Only the calling thread asks. The other threads see the answer before their next job.
@@ -84,25 +88,74 @@ static void cull_job(void *context, uint32_t job, uint32_t worker)
         cull_block(pass->frame, &pass->pipeline->selection, pass->pipeline->kernels, job);
 }
 
-static void tile_job(void *context, uint32_t job, uint32_t worker)
+static tile *place_tile(const pass *pass, uint32_t number, uint32_t worker)
+{
+    const frame *frame = pass->frame;
+    const uint32_t columns = job_count_for((size_t)frame->width, TILE_WIDTH);
+    const int32_t x = (int32_t)(number % columns) * TILE_WIDTH,
+                  y = pass->target->rows.begin + (int32_t)(number / columns) * TILE_HEIGHT;
+    tile *tile = &pass->pipeline->tiles[worker];
+    tile_place(tile, x, y, MIN(frame->width - x, TILE_WIDTH), MIN(frame->height - y, TILE_HEIGHT));
+    return tile;
+}
+
+// Returns the time at which the tile was done.
+static double draw_timed(const pass *pass, tile *tile, uint32_t number, double start)
+{
+    pass->kernel(pass->frame, pass->target, tile);
+    const double end = clock_seconds();
+    _Atomic uint64_t *time = &pass->schedule->times.items[number];
+    const uint64_t nanoseconds = (uint64_t)((end - start) * 1e9);
+    // Adding has to wait for the cache line, and only slices need to add.
+    if (slice_end(tile) - slice_begin(tile) < TILE_PIXELS)
+        atomic_fetch_add_explicit(time, nanoseconds, memory_order_relaxed);
+    else
+        atomic_store_explicit(time, nanoseconds, memory_order_relaxed);
+    return end;
+}
+
+static void scheduled_job(void *context, uint32_t number, uint32_t worker)
 {
     const pass *pass = context;
-    const frame *frame = pass->frame;
-    const target *target = pass->target;
-    if (should_stop(pass, worker, (double)job / count_tiles(frame->width, target->rows)))
+    const tile_job *job = &pass->schedule->jobs.items[number];
+    if (should_stop(pass, worker, job->progress))
         return;
-    const uint32_t columns = job_count_for((size_t)frame->width, TILE_WIDTH);
-    tile *tile = &pass->pipeline->tiles[worker];
-    tile->x = (int32_t)(job % columns) * TILE_WIDTH;
-    tile->y = target->rows.begin + (int32_t)(job / columns) * TILE_HEIGHT;
-    tile->width = MIN(frame->width - tile->x, TILE_WIDTH);
-    tile->height = MIN(frame->height - tile->y, TILE_HEIGHT);
-    pass->kernel(frame, target, tile);
+    double now = clock_seconds();
+    for (uint32_t i = 0; i < job->quick_count; i++) {
+        const uint32_t quick = pass->schedule->quick_tiles.items[job->first_quick + i];
+        tile *tile = place_tile(pass, quick, worker);
+        tile->has_successor = true;
+        now = draw_timed(pass, tile, quick, now);
+    }
+    tile *tile = place_tile(pass, job->tile, worker);
+    tile->slice_top = job->slice_top;
+    tile->slice_bottom = job->slice_bottom;
+    draw_timed(pass, tile, job->tile, now);
+}
+
+// A still's sums belong to whole tiles, so its tiles are put in order but never sliced.
+static bool draw_tiles(pass *pass)
+{
+    pipeline *pipeline = pass->pipeline;
+    const target *target = pass->target;
+    pass->schedule = &pipeline->schedules[target_has_colors(target)];
+    if (!schedule_plan(pass->schedule, pass->frame->width, target->rows,
+                       pool_worker_count(pipeline->pool), !target->accumulator))
+        return error_out_of_memory(&pipeline->error);
+    pool_run(pipeline->pool, (uint32_t)pass->schedule->jobs.count, scheduled_job, pass);
+    return !pipeline->is_stopped ||
+           error_set(&pipeline->error, TUMBLE_ERROR_CANCELLED, "the drawing was cancelled");
+}
+
+static void plain_job(void *context, uint32_t job, uint32_t worker)
+{
+    const pass *pass = context;
+    pass->kernel(pass->frame, pass->target, place_tile(pass, job, worker));
 }
 
 void pipeline_run(pipeline *pipeline, tile_kernel *kernel, const frame *frame, const target *target)
 {
-    pool_run(pipeline->pool, count_tiles(frame->width, target->rows), tile_job,
+    pool_run(pipeline->pool, count_tiles(frame->width, target->rows), plain_job,
              &(pass){pipeline, frame, target, kernel, .may_stop = false});
 }
 
@@ -111,10 +164,9 @@ static void behind_job(void *context, uint32_t job, uint32_t worker)
 {
     const pass *pass = context;
     const behind_level *level = pass->pipeline->behind.levels;
-    const int32_t x =
-        (int32_t)(job % job_count_for((size_t)pass->frame->width, TILE_WIDTH)) * TILE_WIDTH;
-    if (x >= level->left && x < level->right)
-        tile_job(context, job, worker);
+    tile *tile = place_tile(pass, job, worker);
+    if (tile->x >= level->left && tile->x < level->right && !should_stop(pass, worker, 0))
+        pass->kernel(pass->frame, pass->target, tile);
 }
 
 typedef struct shrinking {
@@ -208,9 +260,7 @@ bool pipeline_draw_again(pipeline *pipeline, const frame *given, const target *t
             return error_out_of_memory(&pipeline->error);
         frame.behind = pipeline->behind.level_count > 0 ? &pipeline->behind : NULL;
     }
-    pool_run(pipeline->pool, count_tiles(frame.width, target->rows), tile_job, &pass);
-    return !pipeline->is_stopped ||
-           error_set(&pipeline->error, TUMBLE_ERROR_CANCELLED, "the drawing was cancelled");
+    return draw_tiles(&pass);
 }
 
 // A frame counts the mip levels that its pixels want. Unless the renderer streams, the missing

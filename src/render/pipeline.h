@@ -5,6 +5,7 @@
 #include "render/cap.h"
 #include "render/cull.h"
 #include "render/residency.h"
+#include "render/schedule.h"
 
 #include <stdatomic.h>
 
@@ -29,6 +30,7 @@ typedef struct pipeline {
     selection selection;
     cap cap;
     behind behind;
+    schedule schedules[2]; // For passes without colours, such as shadows, and with them.
     uint32_t *tile_lists;
     size_t tile_list_length;
 } pipeline;

@@ -59,6 +59,7 @@ typedef enum varying {
     VARYING_SECOND_UV, // As VARYING_UV.
     VARYING_SCALE,     // {the instance's constant scale, unused, unused, unused}
     VARYING_CHANNEL,   // {value - value0, value0, unused, 1}; for defects, {u, value, v, 1}.
+    VARYING_IDS,       // For the maps, the bits of two constant integers: {part, face, unused...}.
     VARYING_COUNT,
 } varying;
 
@@ -168,8 +169,35 @@ typedef struct shading_scratch {
     alignas(CACHE_LINE) planes planes[VARYING_COUNT][MAX_VISIBLE + MAX_LANES];
 } shading_scratch;
 
+// What the target wants besides colours, in the tile's order of pixels.
+typedef struct maps {
+    alignas(CACHE_LINE) int32_t parts[TILE_PIXELS + STAGGER];
+    int32_t faces[TILE_PIXELS + STAGGER];
+    float distances[TILE_PIXELS + STAGGER];
+    float normals[3 * TILE_PIXELS]; // As a tile three times as wide, with a pixel's x, y and z in a
+                                    // row.
+} maps;
+
+// Writing the background only waits for memory, and in a light frame is a tenth of the time.
+// So empty tiles wait here, and their rows are streamed out a few at a time amid the next tile's
+// arithmetic.
+enum { MAX_BLANKS = 8 };
+typedef struct blanks {
+    uint32_t *tops[MAX_BLANKS]; // The first pixel of each whole tile.
+    uint32_t row_count;         // The rows still to write, which are taken from the last.
+    uint32_t color;
+    size_t stride;
+} blanks;
+
 typedef struct tile {
     int32_t x, y, width, height; // In the picture's pixels.
+
+    // A slow tile is shared among threads in *slices*. This thread draws the tile's rows from
+    // `slice_top` up to `slice_bottom`, which are multiples of 16. All else is as for the whole
+    // tile, so that nothing is rounded differently.
+    int32_t slice_top, slice_bottom;
+    bool has_successor; // This thread will draw another tile of the target before its job ends.
+    blanks blanks;
 
     // The draw list's entries that touch the tile, in drawing order. Translucent entries are last.
     uint32_t *draws;
@@ -194,17 +222,42 @@ typedef struct tile {
                                            TILE_PIXELS]; // A `pixel_light` for each stamp.
     layers layers;
     alignas(CACHE_LINE) float bends[BEND_FLOATS * TILE_PIXELS]; // A `bend` for each stamp.
+    maps maps;
 } tile;
 
 // Most of a tile's memory is seldom touched, so this clears only what must start cleared.
 static inline void tile_initialize(tile *tile)
 {
     tile->is_peeling = tile->is_layering = false;
+    tile->blanks.row_count = 0;
     tile->scratch.fragment_count = tile->scratch.cutout_count = tile->shading.cleared_count = 0;
     for (int32_t i = 0; i < TILE_WIDTH * BLOCK_SIZE; i++)
         tile->xs[i] = (float)PIXEL_X(i);
     for (int32_t i = 0; i < TILE_HEIGHT * BLOCK_SIZE; i++)
         tile->ys[i] = (float)(i >> 2);
+}
+
+// Puts the tile, all in one slice, on a rectangle of the picture.
+static inline void tile_place(tile *tile, int32_t x, int32_t y, int32_t width, int32_t height)
+{
+    tile->x = x;
+    tile->y = y;
+    tile->width = width;
+    tile->height = height;
+    tile->slice_top = 0;
+    tile->slice_bottom = TILE_HEIGHT;
+    tile->has_successor = false;
+}
+
+// The slice's pixels are at the indices from the first of these up to the second.
+static inline size_t slice_begin(const tile *tile)
+{
+    return (size_t)tile->slice_top * TILE_WIDTH;
+}
+
+static inline size_t slice_end(const tile *tile)
+{
+    return (size_t)tile->slice_bottom * TILE_WIDTH;
 }
 
 static inline bool has_translucent_draws(const tile *tile)

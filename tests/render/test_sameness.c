@@ -69,6 +69,8 @@ static void threads_change_nothing(tumble_renderer *renderer)
     const tumble_cpu cpu = tumble_renderer_cpu(renderer);
     compare_in_every_look(renderer, (tumble_renderer_options){.threads = 1, .cpu = cpu}, 0);
     compare_in_every_look(renderer, (tumble_renderer_options){.threads = 5, .cpu = cpu}, 0);
+    // So many cut each tile into slices.
+    compare_in_every_look(renderer, (tumble_renderer_options){.threads = 40, .cpu = cpu}, 0);
 }
 
 static void instruction_sets_cover_the_same_pixels(tumble_renderer *renderer)

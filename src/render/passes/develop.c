@@ -53,7 +53,7 @@ void develop_draft(const frame *frame, tile *tile)
     enum { BATCH = 128 };
     const bool is_physical = look_is_physical(&frame->look);
     const ints background = splat_int((int32_t)frame->look.background);
-    for (size_t first = 0; first < TILE_PIXELS; first += BATCH) {
+    for (size_t first = slice_begin(tile); first < slice_end(tile); first += BATCH) {
         developed stamps[BATCH / LANES];
         size_t indices[BATCH / LANES], count = 0;
         for (size_t i = first; i < first + BATCH; i += LANES) {

@@ -24,6 +24,7 @@
 #define rasterize_lines_and_points KERNEL(rasterize_lines_and_points)
 #define draw_clusters KERNEL(draw_clusters)
 #define find_opaque_surfaces KERNEL(find_opaque_surfaces)
+#define resolve_maps KERNEL(resolve_maps)
 #define shade_pixels KERNEL(shade_pixels)
 #define stack_translucent_layers KERNEL(stack_translucent_layers)
 #define clear_bend KERNEL(clear_bend)
@@ -68,6 +69,19 @@ INLINE pixel_centers place_of_centers(const view *view, const tile *tile, pixel_
 INLINE pixel_centers place_in_view(const view *view, const tile *tile, size_t index)
 {
     return place_of_centers(view, tile, centers_of(tile, index));
+}
+
+// Writes up to `count` rows of the empty tiles that are waiting.
+static inline void fill_blanks(tile *tile, uint32_t count)
+{
+    blanks *blanks = &tile->blanks;
+    for (; count > 0 && blanks->row_count > 0; count--) {
+        const uint32_t number = --blanks->row_count;
+        uint32_t *row = blanks->tops[number / TILE_HEIGHT] + number % TILE_HEIGHT * blanks->stride;
+        const floats color = (floats)splat_int((int32_t)blanks->color);
+        for (size_t x = 0; x < TILE_WIDTH; x += LANES)
+            stream_floats(row + x, color);
+    }
 }
 
 // The stamp's pixels that show an element. A section's cap is no element.
@@ -180,6 +194,7 @@ typedef struct raster {
     tile *tile;
     draw draw;
     int32_t first_id;
+    float widest_tie; // The most of a tolerance that a triangle's slope may account for.
 } raster;
 
 // Each writes the corners of what is left of an element after clipping, and returns their count.
@@ -236,10 +251,20 @@ typedef enum destination {
     TO_COLORS,       // The tile's `colors`, finished. The other pixels get the background.
     TO_OPAQUE_LIGHT, // The tile's `opaque_light`. Only the studio has it.
     TO_LAYER_STACK,  // Behind the translucent layers so far.
+    TO_MAPS,         // For resolve_maps(), which shades nothing.
 } destination;
 
 // The colour pass: shades what the visibility buffer holds. It may renumber the buffer's ids.
 void shade_pixels(const frame *frame, tile *tile, destination destination);
+
+// The depths of lines and points are raised above the faces', so their distances are a map too.
+static inline bool has_lifted_distances(const frame *frame, const target *target)
+{
+    return target->distances && frame->has_lines && frame->line_lift > 0;
+}
+
+// Fills the tile's `maps` from the visibility buffer. It too may renumber the buffer's ids.
+void resolve_maps(const frame *frame, const target *target, tile *tile);
 
 // Fills the layer stacks of the stamps that show anything translucent. This overwrites the
 // visibility buffer, and leaves the opaque surfaces' in the tile's `layers`. Unless it is NULL,

@@ -2,9 +2,10 @@
 // one owner, so nothing here takes a lock.
 #include "os/memory.h"
 #include "render/cap.h"
-#include "render/maps.h"
 #include "render/passes/stages.h"
 #include "render/shading/color.h"
+
+#include <float.h>
 
 enum { ROWS_AHEAD = 8, PIXELS_IN_CACHE_LINE = CACHE_LINE / sizeof(uint32_t) };
 
@@ -19,19 +20,21 @@ static bool can_stream(const frame *frame, const uint32_t *first, size_t stride)
            stride * sizeof *first % CACHE_LINE == 0;
 }
 
-// Pixels and depths are both four bytes, and are moved alike. With NULL for `blocks`, this fills
-// the rows with `value`.
-INLINE void write_rows(uint32_t *first, size_t stride, const tile *tile, const uint32_t *blocks,
-                       uint32_t value, bool streams)
+// Writes the slice's rows, whose pixels have `words` of four bytes each, be they colours or floats.
+// With NULL for `blocks`, this fills the rows with `value`.
+INLINE void write_rows(uint32_t *first, size_t stride, const tile *tile, int32_t words,
+                       const uint32_t *blocks, uint32_t value, bool streams)
 {
     static const uint32_t blocks_along[MAX_LANES] = {
         [4] = 4 * ROW_OFFSET, [8] = 8 * ROW_OFFSET, [12] = 12 * ROW_OFFSET};
-    const int32_t width = tile->width, height = tile->height;
-    for (int32_t y = 0; y < height; y++) {
+    const int32_t width = tile->width * words, end = MIN(tile->height, tile->slice_bottom);
+    for (int32_t y = tile->slice_top; y < end; y++) {
         uint32_t *row = first + (size_t)y * stride;
-        const uint32_t *from = blocks ? blocks + PIXEL_INDEX(0, y) : NULL;
+        const uint32_t *from =
+            blocks ? blocks + PIXEL_INDEX(0, y & -BLOCK_SIZE) * words + y % BLOCK_SIZE * BLOCK_SIZE
+                   : NULL;
         // A tile's rows lie far apart in the picture, so the processor does not foresee them.
-        for (int32_t x = 0; !streams && y + ROWS_AHEAD < height && x < width;
+        for (int32_t x = 0; !streams && y + ROWS_AHEAD < end && x < width;
              x += PIXELS_IN_CACHE_LINE)
             __builtin_prefetch(row + ROWS_AHEAD * stride + x, 1, 2);
         int32_t x = 0;
@@ -49,46 +52,78 @@ INLINE void write_rows(uint32_t *first, size_t stride, const tile *tile, const u
     }
 }
 
-INLINE void write_rectangle(const frame *frame, void *top_row, size_t stride, const tile *tile,
-                            const uint32_t *blocks, uint32_t value)
+INLINE void write_rectangle(const frame *frame, uint32_t *first, size_t stride, const tile *tile,
+                            int32_t words, const uint32_t *blocks, uint32_t value)
 {
-    uint32_t *first = (uint32_t *)top_row + tile->x;
     if (can_stream(frame, first, stride)) {
-        write_rows(first, stride, tile, blocks, value, true);
+        write_rows(first, stride, tile, words, blocks, value, true);
         finish_streaming();
     } else {
-        write_rows(first, stride, tile, blocks, value, false);
+        write_rows(first, stride, tile, words, blocks, value, false);
     }
 }
 
 // Copies one of the tile's buffers into rows of the picture, or if `blocks` is NULL fills the
 // tile's rectangle with `value`. `top_row` is the start of the row that the tile begins on.
 static void write_out(const frame *frame, void *top_row, size_t stride, const tile *tile,
-                      const void *blocks, uint32_t value)
+                      int32_t words, const void *blocks, uint32_t value)
 {
+    uint32_t *first = (uint32_t *)top_row + tile->x * words;
     if (blocks)
-        write_rectangle(frame, top_row, stride, tile, blocks, 0);
+        write_rectangle(frame, first, stride * (size_t)words, tile, words, blocks, 0);
     else
-        write_rectangle(frame, top_row, stride, tile, NULL, value);
+        write_rectangle(frame, first, stride * (size_t)words, tile, words, NULL, value);
 }
 
-static void write_pixels(const frame *frame, const target *target, const tile *tile, bool is_empty)
+static void write_pixels(const frame *frame, const target *target, tile *tile, bool is_empty)
 {
-    write_out(frame, target->pixels + (size_t)tile->y * target->stride, target->stride, tile,
-              is_empty ? NULL : tile->colors, frame->look.background);
+    uint32_t *top_row = target->pixels + (size_t)tile->y * target->stride;
+    blanks *blanks = &tile->blanks;
+    if (is_empty && tile->has_successor && tile->width * tile->height == TILE_PIXELS &&
+        can_stream(frame, top_row + tile->x, target->stride)) {
+        // A tile in between may have begun on the others.
+        fill_blanks(tile, blanks->row_count % TILE_HEIGHT);
+        assert(blanks->row_count < MAX_BLANKS * TILE_HEIGHT);
+        blanks->tops[blanks->row_count / TILE_HEIGHT] = top_row + tile->x;
+        blanks->row_count += TILE_HEIGHT;
+        blanks->color = frame->look.background;
+        blanks->stride = target->stride;
+        return;
+    }
+    // Whenever there are blanks, write_out() streams too, and so finishes their streaming.
+    if (!tile->has_successor)
+        fill_blanks(tile, blanks->row_count);
+    write_out(frame, top_row, target->stride, tile, 1, is_empty ? NULL : tile->colors,
+              frame->look.background);
 }
 
-static void write_distances(const frame *frame, const target *target, const tile *tile,
-                            bool is_empty)
+static void find_distances(const frame *frame, tile *tile)
 {
-    float distances[TILE_PIXELS];
-    for (int32_t i = 0; !is_empty && i < TILE_PIXELS; i += LANES) {
+    for (size_t i = slice_begin(tile), end = slice_end(tile); i < end; i += LANES) {
         const floats depth = load_floats(tile->depths + i);
-        store_floats(distances + i,
+        store_floats(tile->maps.distances + i,
                      choose(is_drawn(depth), distance_at_depth(&frame->view, depth), splat(0)));
     }
-    write_out(frame, target->distances + (size_t)tile->y * target->stride, target->stride, tile,
-              is_empty ? NULL : distances, 0);
+}
+
+static void write_maps(const frame *frame, const target *target, tile *tile, bool is_empty)
+{
+    const size_t stride = target->stride, top = (size_t)tile->y * stride;
+    const maps *maps = &tile->maps;
+    if (target->distances && !is_empty && !has_lifted_distances(frame, target))
+        find_distances(frame, tile);
+    if (target->distances)
+        write_out(frame, target->distances + top, stride, tile, 1,
+                  is_empty ? NULL : maps->distances, 0);
+    if (target->normals)
+        write_out(frame, target->normals + 3 * top, stride, tile, 3,
+                  is_empty ? NULL : maps->normals, 0);
+    if (target->parts)
+        write_out(frame, target->parts + top, stride, tile, 1, is_empty ? NULL : maps->parts,
+                  UINT32_MAX);
+    if (target->faces)
+        write_out(frame, target->faces + top, stride, tile, 1, is_empty ? NULL : maps->faces,
+                  UINT32_MAX);
 }
 
 // Above and below a still's band, occlusion needs the depths and nothing else.
@@ -104,20 +139,21 @@ static void write_tile(const frame *frame, const target *target, tile *tile, boo
     if (target->pixels)
         write_pixels(frame, target, tile, !lay_backdrop(frame, tile, is_empty) && is_empty);
     if (band && band->is_physical && band->step == 0) {
-        write_out(frame, accumulator_depth_row(band, tile->y), band->stride, tile,
+        write_out(frame, accumulator_depth_row(band, tile->y), band->stride, tile, 1,
                   is_empty ? NULL : tile->depths, (uint32_t)((ints)splat(NO_DEPTH))[0]);
         if (!is_in_margin(band, tile))
-            write_out(frame, accumulator_tone_row(band, tile->y), band->stride, tile,
+            write_out(frame, accumulator_tone_row(band, tile->y), band->stride, tile, 1,
                       is_empty ? NULL : tile->colors, 0);
     }
-    if (target->distances && !has_lifted_distances(frame, target))
-        write_distances(frame, target, tile, is_empty);
+    write_maps(frame, target, tile, is_empty);
 }
 
 void find_opaque_surfaces(const frame *frame, tile *tile)
 {
-    for (int32_t i = 0; i < TILE_PIXELS; i += LANES) {
-        store_floats(tile->depths + i, splat(NO_DEPTH));
+    // Outside the slice, a depth that is nearer than any keeps all else out.
+    const size_t begin = slice_begin(tile), count = slice_end(tile) - begin;
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+        store_floats(tile->depths + i, splat(i - begin < count ? NO_DEPTH : FLT_MAX));
         store_ints(tile->ids + i, splat_int(NO_ID));
     }
     if (cap_touches(frame->cap, tile))
@@ -130,7 +166,7 @@ static void shade_cap(const cap *cap, tile *tile, destination destination)
 {
     const ints color = splat_int((int32_t)cap->color);
     const pixel_light light = {.total = decode_srgb(unpack_color(color))};
-    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+    for (size_t i = slice_begin(tile); i < slice_end(tile); i += LANES) {
         const mask is_cap = is_drawn(load_floats(tile->depths + i)) & negate(is_covered(tile, i));
         if (destination == TO_COLORS)
             store_ints(tile->colors + i, choose(is_cap, color, load_ints(tile->colors + i)));
@@ -187,17 +223,19 @@ static void draw_colors(const frame *frame, const target *target, tile *tile, bo
 }
 
 // The maps show the nearest surface even if it is translucent, but colours start from the opaque
-// surfaces. So the opaque visibility buffer waits in the tile's `layers`.
+// surfaces. So the opaque visibility buffer waits in the tile's `layers`, as it does when its ids
+// are to be renumbered.
 static void draw_maps(const frame *frame, const target *target, tile *tile)
 {
     layers *spare = &tile->layers;
-    if (has_translucent_draws(tile)) {
+    const bool is_spoiled = has_translucent_draws(tile) || tile->draw_count > MAX_VISIBLE;
+    if (is_spoiled) {
         memcpy(spare->opaque_depths, tile->depths, sizeof spare->opaque_depths);
         memcpy(spare->opaque_ids, tile->ids, sizeof spare->opaque_ids);
         draw_clusters(frame, tile, tile->opaque_count, tile->draw_count);
     }
-    maps_resolve(frame, target, tile);
-    if (has_translucent_draws(tile)) {
+    resolve_maps(frame, target, tile);
+    if (is_spoiled) {
         memcpy(tile->depths, spare->opaque_depths, sizeof spare->opaque_depths);
         memcpy(tile->ids, spare->opaque_ids, sizeof spare->opaque_ids);
     }
@@ -218,13 +256,11 @@ static void draw_tile(const frame *frame, const target *target, tile *tile)
     // A later step has to take back what the first step saw and this step does not.
     const bool has_sums = band && band->step > 0 && *accumulator_tile(band, tile);
     if (tile->draw_count == 0 && !has_cap && !has_sums) {
-        if (has_maps(frame, target))
-            maps_clear(frame, target, tile);
         write_tile(frame, target, tile, true);
         return;
     }
     find_opaque_surfaces(frame, tile);
-    if (has_maps(frame, target))
+    if (target->normals || target->parts || target->faces || has_lifted_distances(frame, target))
         draw_maps(frame, target, tile);
     if (target_has_colors(target) && !is_margin)
         draw_colors(frame, target, tile, has_cap);

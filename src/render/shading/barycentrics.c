@@ -134,7 +134,7 @@ static ints start_near_pivot(const draw *draw, ints elements)
     return best;
 }
 
-void find_vertices(triangles *out, const draw *draw, const int32_t *numbers)
+INLINE void find_vertices(triangles *out, const draw *draw, const int32_t *numbers)
 {
     out->numbers = load_ints(numbers);
     out->elements = gather_at(draw->elements, (const uint32_t *)numbers);
@@ -177,11 +177,16 @@ NOINLINE void weigh_corners(triangles *at, const triangles *end, float reach)
         at->barycentrics = find_barycentrics(at->first, at->projected[0], at->projected[1], reach);
 }
 
-void prepare_triangles(triangles *first, const triangles *end, const frame *frame, const tile *tile,
-                       const draw *draw)
+triangles *prepare_triangles(triangles *first, const frame *frame, const tile *tile,
+                             const draw *draw, int32_t *numbers, uint32_t count)
 {
+    triangles *end = first;
+    store_ints(numbers + count, splat_int(numbers[0])); // Spare lanes repeat a triangle.
+    for (uint32_t i = 0; i < count; i += LANES)
+        find_vertices(end++, draw, numbers + i);
     const projection projection = project_into_tile(frame, tile, draw);
     fetch_vertices(first, end, draw->vertices);
     project_triangles(first, end, &projection);
     weigh_corners(first, end, projection.reach);
+    return end;
 }

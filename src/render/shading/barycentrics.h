@@ -62,12 +62,25 @@ INLINE plane level_plane(floats value)
     return (plane){value, splat(0), splat(0)};
 }
 
-#define find_vertices KERNEL(find_vertices)
+INLINE vec3 unpack_normal(ints packed)
+{
+    const uints bits = (uints)packed;
+    return (vec3){to_floats((ints)(bits << 22) >> 22), to_floats((ints)(bits << 12) >> 22),
+                  to_floats((ints)(bits << 2) >> 22)};
+}
+
+// Stores the planes of a vector that has these values at the corners, and a fourth plane.
+INLINE void store_vector_planes(planes *to, const barycentrics *at, const vec3 corners[3],
+                                plane fourth)
+{
+    store_planes(to, plane_through(at, corners[0].x, corners[1].x, corners[2].x),
+                 plane_through(at, corners[0].y, corners[1].y, corners[2].y),
+                 plane_through(at, corners[0].z, corners[1].z, corners[2].z), fourth);
+}
+
 #define prepare_triangles KERNEL(prepare_triangles)
 
-// Starts a vector of triangles from their `numbers` within the cluster.
-void find_vertices(triangles *out, const draw *draw, const int32_t *numbers);
-
-// Fills in the rest of each started vector, up to its barycentric coordinates.
-void prepare_triangles(triangles *first, const triangles *end, const frame *frame, const tile *tile,
-                       const draw *draw);
+// Fills in `count` of a cluster's elements, a vector at a time, and returns the end of the vectors.
+// `numbers` holds the elements' numbers within the cluster, and has room for a whole vector more.
+triangles *prepare_triangles(triangles *first, const frame *frame, const tile *tile,
+                             const draw *draw, int32_t *numbers, uint32_t count);

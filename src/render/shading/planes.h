@@ -146,13 +146,7 @@ INLINE uv_gradients uv_at(plane_set planes, floats x, floats y)
     };
 }
 
-#define set_up_planes KERNEL(set_up_planes)
 #define set_up_cutout_planes KERNEL(set_up_cutout_planes)
-
-// Appends the planes of `count` of a cluster's elements to the tile's planes. `numbers` holds the
-// elements' numbers within the cluster, and has room for a whole vector more.
-void set_up_planes(const frame *frame, tile *tile, const draw *draw, int32_t *numbers,
-                   uint32_t count);
 
 // Writes the tile's `cutout_planes` for one vector of consecutive elements, and their
 // `cutout_alphas` if the geometry has alphas.

@@ -37,9 +37,9 @@ static void list_opaque_stamps(tile *tile, bool has_background, uint32_t backgro
     stamp_list *uniform = &tile->shading.lists[STAMP_UNIFORM],
                *others = &tile->shading.lists[STAMP_MIXED];
     const size_t row_size = (size_t)(tile->width + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_PIXELS;
-    const size_t end = (size_t)tile->height * TILE_WIDTH;
+    const size_t end = MIN((size_t)tile->height * TILE_WIDTH, slice_end(tile));
     size_t uniform_count = 0, count = 0;
-    for (size_t row = 0; row < end; row += BLOCK_SIZE * TILE_WIDTH) {
+    for (size_t row = slice_begin(tile); row < end; row += BLOCK_SIZE * TILE_WIDTH) {
         for (size_t index = row; index < row + row_size; index += LANES) {
             if (any(is_covered(tile, index))) {
                 const int32_t first = uniform->ids[uniform_count] = tile->ids[index];
@@ -65,10 +65,7 @@ static void list_varied_stamps(tile *tile, const uint16_t *indices, size_t count
     for (size_t i = 0; i < count; i++) {
         const size_t index = indices[i];
         const int32_t *ids = tile->ids + index;
-        const mask covered = is_covered(tile, index);
-        uint32_t firsts = first_occurrences(ids, mask_bits(covered));
-        store_ints(mixed->ids + (i - few_count) * LANES,
-                   choose(covered, load_ints(ids), splat_int(ids[__builtin_ctz(firsts)])));
+        uint32_t firsts = first_occurrences(ids, mask_bits(is_covered(tile, index)));
         const uint32_t last = 1u << (31 - __builtin_clz(firsts));
 #pragma GCC unroll 4
         for (size_t k = 0; k < QUADS; k++, firsts &= firsts - 1)
@@ -78,6 +75,13 @@ static void list_varied_stamps(tile *tile, const uint16_t *indices, size_t count
     }
     few->count = (uint32_t)few_count;
     mixed->count = (uint32_t)(count - few_count);
+    for (size_t i = 0; i < count - few_count; i++) {
+        const int32_t *ids = tile->ids + mixed->indices[i];
+        const mask covered = is_covered(tile, mixed->indices[i]);
+        store_ints(
+            mixed->ids + i * LANES,
+            choose(covered, load_ints(ids), splat_int(ids[__builtin_ctz(mask_bits(covered))])));
+    }
 }
 
 static void mark_ids(uint16_t *restrict marks, const int32_t *ids, uint32_t count)
@@ -114,8 +118,8 @@ static uint32_t list_marked(int32_t *numbers, uint16_t *marks, uint32_t first_pl
     return count;
 }
 
-// Fills the tile's `shading`, and gives the stamps that show nothing their background.
-static void find_visible(const frame *frame, tile *tile, destination destination)
+void find_visible(const frame *frame, tile *tile, destination destination, visible_cluster *set_up,
+                  const void *context)
 {
     shading_scratch *shading = &tile->shading;
     const bool is_crowded = tile->draw_count > MAX_VISIBLE;
@@ -145,7 +149,7 @@ static void find_visible(const frame *frame, tile *tile, destination destination
         if (count == 0)
             continue;
         const draw draw = draw_list_get(&frame->list, draws[i]);
-        set_up_planes(frame, tile, &draw, numbers, count);
+        set_up(frame, tile, &draw, numbers, count, context);
     }
 }
 
@@ -158,7 +162,9 @@ static void shade_list(batch *batch, stamp_kind kind)
         batch->indices = list->indices + first;
         batch->ids = list->ids + first * ids_in_stamp(kind);
         batch->count = MIN(list->count - first, BATCH_SIZE);
+        fill_blanks(batch->tile, 2);
         interpolate_stamps(batch);
+        fill_blanks(batch->tile, 2);
         if (look->channel)
             paint_channel(batch);
         if (look_is_physical(look)) {
@@ -166,6 +172,7 @@ static void shade_list(batch *batch, stamp_kind kind)
         } else {
             if (!look->channel)
                 paint_stamps(batch);
+            fill_blanks(batch->tile, 2);
             light_stamps(batch);
         }
     }
@@ -174,7 +181,7 @@ static void shade_list(batch *batch, stamp_kind kind)
 void shade_pixels(const frame *frame, tile *tile, destination destination)
 {
     assert(destination != TO_OPAQUE_LIGHT || look_is_physical(&frame->look));
-    find_visible(frame, tile, destination);
+    find_visible(frame, tile, destination, set_up_planes, NULL);
     batch batch;
     batch.frame = frame;
     batch.tile = tile;

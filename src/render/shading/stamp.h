@@ -6,6 +6,8 @@
 #include "render/shading/barycentrics.h"
 #include "render/shading/color.h"
 
+#define find_visible KERNEL(find_visible)
+#define set_up_planes KERNEL(set_up_planes)
 #define interpolate_stamps KERNEL(interpolate_stamps)
 #define paint_stamps KERNEL(paint_stamps)
 #define set_up_channel KERNEL(set_up_channel)
@@ -40,6 +42,81 @@ static inline uint32_t ids_in_stamp(stamp_kind kind)
 {
     return kind == STAMP_UNIFORM ? 1 : kind == STAMP_FEW ? QUADS : LANES;
 }
+
+INLINE plane_set planes_of(const planes *all, const stamp *stamp, stamp_kind kind)
+{
+    const lane_array *offsets = &stamp->offsets;
+    if (kind == STAMP_UNIFORM)
+        return repeat_planes((const planes *)((const char *)all + (size_t)offsets->at[0] * 8));
+    if (kind == STAMP_FEW)
+        return pick_planes(all, offsets, stamp->choices);
+    return gather_planes(all, offsets);
+}
+
+INLINE floats light_plane_at(plane plane, floats x, floats y)
+{
+    return mul_add(plane.per_x, x, mul_add(plane.per_y, y, plane.at_origin));
+}
+
+// A stamp is four pixels wide, so the four-lane rows that are joined for a transposition all belong
+// to one column of pixels. For a mixed stamp, evaluating the rows first leaves one transposition to
+// do in place of three.
+INLINE columns evaluate(const tile *tile, varying varying, const stamp *stamp, size_t index,
+                        stamp_kind kind)
+{
+    const planes *all = tile->shading.planes[varying];
+    const pixel_centers at = centers_of(tile, index);
+    if (kind != STAMP_MIXED) {
+        const plane_set planes = planes_of(all, stamp, kind);
+        const bool ends_level = varying == VARYING_NORMAL || varying == VARYING_TANGENT;
+        return (columns){light_plane_at(planes.x, at.x, at.y), light_plane_at(planes.y, at.x, at.y),
+                         light_plane_at(planes.z, at.x, at.y),
+                         ends_level ? planes.w.at_origin : light_plane_at(planes.w, at.x, at.y)};
+    }
+    const float *xs = tile->xs + index % (TILE_WIDTH * BLOCK_SIZE);
+    floats rows[STAMP_WIDTH];
+#pragma GCC unroll 4
+    for (int32_t column = 0; column < STAMP_WIDTH; column++)
+        rows[column] =
+            light_plane_at(join_planes(all, stamp->offsets.at + column), splat(xs[column]), at.y);
+    return transpose(rows[0], rows[1], rows[2], rows[3]);
+}
+
+// Returns four times the place of each lane's id among the `few`. An empty lane takes the first.
+INLINE ints choose_among(const int32_t *few, ints ids)
+{
+    ints choices = splat_int(0);
+#pragma GCC unroll 3
+    for (int32_t k = 1; k < QUADS; k++)
+        choices = choose(equal(ids, splat_int(few[k])), splat_int(4 * k), choices);
+    return choices;
+}
+
+// Sets the `offsets` and `choices` of the stamp at `index`, from its `ids` in a stamp_list.
+INLINE void find_planes(stamp *stamp, const tile *tile, const int32_t *ids, size_t index,
+                        stamp_kind kind)
+{
+    const uint32_t id_count = ids_in_stamp(kind);
+#pragma GCC unroll 16
+    for (uint32_t k = 0; k < id_count; k++)
+        stamp->offsets.at[k * (LANES / id_count)] =
+            (uint32_t)tile->shading.marks[ids[k]] * ROW_OFFSET;
+    if (kind == STAMP_FEW)
+        stamp->choices = choose_among(ids, load_ints(tile->ids + index));
+}
+
+// Appends the planes of `count` of a cluster's elements to the tile's planes. `numbers` is as for
+// prepare_triangles().
+typedef void visible_cluster(const frame *frame, tile *tile, const draw *draw, int32_t *numbers,
+                             uint32_t count, const void *context);
+
+// Lists the tile's stamps by their kinds, and calls `set_up` for each cluster that shows. With
+// TO_COLORS, the stamps that show nothing get their background.
+void find_visible(const frame *frame, tile *tile, destination destination, visible_cluster *set_up,
+                  const void *context);
+
+// The planes that shading needs. It takes no context.
+visible_cluster set_up_planes;
 
 enum { BATCH_SIZE = 256 / LANES };
 

@@ -206,23 +206,28 @@ NOINLINE void count_demands(const request *request, const struct request *end)
         count_demand(request->sampler, &request->lookup.footprint, request->lanes);
 }
 
-// The texels at the ends of the stamp's rows stand for all the stamp's texels.
-INLINE void prefetch_square(const uint32_t *texels, const texel_square *square)
+// Where a pixel is no larger than a texel, the texels at the stamp's corners stand for them all.
+INLINE void prefetch_corners(const uint32_t *texels, const texel_square *square)
 {
-#pragma GCC unroll 4
-    for (int32_t row = 0; row < LANES; row += STAMP_WIDTH) {
-        __builtin_prefetch(texels + square->first.at[row]);
-        __builtin_prefetch(texels + square->first.at[row + STAMP_WIDTH - 1] + STRIP_STRIDE);
-    }
+    __builtin_prefetch(texels + square->first.at[0]);
+    __builtin_prefetch(texels + square->first.at[STAMP_WIDTH - 1] + STRIP_STRIDE);
     __builtin_prefetch(texels + square->first.at[LANES - STAMP_WIDTH] + STRIP_STRIDE);
-    __builtin_prefetch(texels + square->first.at[STAMP_WIDTH - 1]);
+    __builtin_prefetch(texels + square->first.at[LANES - 1]);
 }
 
+// The finer of two levels has up to two texels to a pixel, so each row's ends are fetched too.
 INLINE void prefetch_texels(const lookup *lookup)
 {
-    prefetch_square(lookup->mipmap->texels, &lookup->finer);
-    if (lookup->coarser_lanes)
-        prefetch_square(lookup->mipmap->texels, &lookup->coarser);
+    const uint32_t *texels = lookup->mipmap->texels, *finer = lookup->finer.first.at;
+    prefetch_corners(texels, &lookup->finer);
+    if (!lookup->coarser_lanes)
+        return;
+#pragma GCC unroll 3
+    for (int32_t row = STAMP_WIDTH; row < LANES; row += STAMP_WIDTH) {
+        __builtin_prefetch(texels + finer[row]);
+        __builtin_prefetch(texels + finer[row + STAMP_WIDTH - 1] + STRIP_STRIDE);
+    }
+    prefetch_corners(texels, &lookup->coarser);
 }
 
 // Addresses that were only just stored are slow to read back, so prefetching lags a little.

@@ -4,13 +4,6 @@
 
 #include <float.h>
 
-INLINE vec3 unpack_normal(ints packed)
-{
-    const uints bits = (uints)packed;
-    return (vec3){to_floats((ints)(bits << 22) >> 22), to_floats((ints)(bits << 12) >> 22),
-                  to_floats((ints)(bits << 2) >> 22)};
-}
-
 INLINE ints material_keys(const draw *draw, const triangles *triangles)
 {
     ints materials = splat_int((int32_t)draw_material_number(draw, 0));
@@ -34,15 +27,6 @@ static ints normals_facing_away(const draw *draw, const triangles *triangles)
     const vec3 first = position_at(draw, &triangles->vertex_offsets[0]);
     return (ints)exact_dot(unpack_normal(triangles->packed_normals[0]),
                            direction_to_eye(instance, first));
-}
-
-// Stores the planes of a vector that has these values at the corners, and a fourth plane.
-INLINE void store_vector_planes(planes *to, const barycentrics *at, const vec3 corners[3],
-                                plane fourth)
-{
-    store_planes(to, plane_through(at, corners[0].x, corners[1].x, corners[2].x),
-                 plane_through(at, corners[0].y, corners[1].y, corners[2].y),
-                 plane_through(at, corners[0].z, corners[1].z, corners[2].z), fourth);
 }
 
 // In the studio, the side that is seen is the side that is lit. Returns a sign bit in the lanes
@@ -221,17 +205,14 @@ static void set_up_attributes(shading_scratch *out, const frame *frame, const dr
 }
 
 void set_up_planes(const frame *frame, tile *tile, const draw *draw, int32_t *numbers,
-                   uint32_t count)
+                   uint32_t count, const void *context)
 {
+    (void)context;
     shading_scratch *out = &tile->shading;
     const uint32_t total = out->plane_count + count;
     assert(count > 0 && total <= MAX_VISIBLE);
-    triangles all[MAX_VECTORS], *end = all;
-    store_ints(numbers + count, splat_int(numbers[0])); // Spare lanes repeat a triangle.
-    find_vertices(end++, draw, numbers);
-    for (uint32_t first = LANES; first < count; first += LANES)
-        find_vertices(end++, draw, numbers + first);
-    prepare_triangles(all, end, frame, tile, draw);
+    triangles all[MAX_VECTORS];
+    const triangles *end = prepare_triangles(all, frame, tile, draw, numbers, count);
 
     const bool has_attributes =
         is_varying_used(frame, VARYING_UV) || is_varying_used(frame, VARYING_COLOR);
@@ -257,11 +238,10 @@ void set_up_cutout_planes(const raster *raster, uint32_t first)
 {
     const draw *draw = &raster->draw;
     triangles triangles;
-    int32_t numbers[LANES];
+    int32_t numbers[2 * LANES];
     store_ints(numbers, minimum(lane_numbers() + (int32_t)first,
                                 splat_int(draw->cluster->element_count - 1)));
-    find_vertices(&triangles, draw, numbers);
-    prepare_triangles(&triangles, &triangles + 1, raster->frame, raster->tile, draw);
+    prepare_triangles(&triangles, raster->frame, raster->tile, draw, numbers, LANES);
     columns corners[3];
     fetch_attributes(corners, draw, &triangles);
     raster_scratch *scratch = &raster->tile->scratch;
@@ -278,55 +258,6 @@ void set_up_cutout_planes(const raster *raster, uint32_t first)
 // The rest of this file evaluates the planes at each pixel. Every loop is compiled once for each
 // kind of stamp, since the kinds differ in how each lane comes by its triangle's planes.
 
-INLINE plane_set planes_of(const planes *all, const stamp *stamp, stamp_kind kind)
-{
-    const lane_array *offsets = &stamp->offsets;
-    if (kind == STAMP_UNIFORM)
-        return repeat_planes((const planes *)((const char *)all + (size_t)offsets->at[0] * 8));
-    if (kind == STAMP_FEW)
-        return pick_planes(all, offsets, stamp->choices);
-    return gather_planes(all, offsets);
-}
-
-INLINE floats light_plane_at(plane plane, floats x, floats y)
-{
-    return mul_add(plane.per_x, x, mul_add(plane.per_y, y, plane.at_origin));
-}
-
-// A stamp is four pixels wide, so the four-lane rows that are joined for a transposition all belong
-// to one column of pixels. For a mixed stamp, evaluating the rows first leaves one transposition to
-// do in place of three.
-INLINE columns evaluate(const tile *tile, varying varying, const stamp *stamp, size_t index,
-                        stamp_kind kind)
-{
-    const planes *all = tile->shading.planes[varying];
-    const pixel_centers at = centers_of(tile, index);
-    if (kind != STAMP_MIXED) {
-        const plane_set planes = planes_of(all, stamp, kind);
-        const bool ends_level = varying == VARYING_NORMAL || varying == VARYING_TANGENT;
-        return (columns){light_plane_at(planes.x, at.x, at.y), light_plane_at(planes.y, at.x, at.y),
-                         light_plane_at(planes.z, at.x, at.y),
-                         ends_level ? planes.w.at_origin : light_plane_at(planes.w, at.x, at.y)};
-    }
-    const float *xs = tile->xs + index % (TILE_WIDTH * BLOCK_SIZE);
-    floats rows[STAMP_WIDTH];
-#pragma GCC unroll 4
-    for (int32_t column = 0; column < STAMP_WIDTH; column++)
-        rows[column] =
-            light_plane_at(join_planes(all, stamp->offsets.at + column), splat(xs[column]), at.y);
-    return transpose(rows[0], rows[1], rows[2], rows[3]);
-}
-
-// Returns four times the place of each lane's id among the `few`. An empty lane takes the first.
-INLINE ints choose_among(const int32_t *few, ints ids)
-{
-    ints choices = splat_int(0);
-#pragma GCC unroll 3
-    for (int32_t k = 1; k < QUADS; k++)
-        choices = choose(equal(ids, splat_int(few[k])), splat_int(4 * k), choices);
-    return choices;
-}
-
 INLINE void interpolate_normals(batch *batch, stamp_kind kind)
 {
     const tile *tile = batch->tile;
@@ -335,12 +266,7 @@ INLINE void interpolate_normals(batch *batch, stamp_kind kind)
     const uint16_t *indices = batch->indices;
     for (uint32_t i = 0, count = batch->count; i < count; i++, ids += id_count) {
         stamp *stamp = &batch->stamps[i];
-#pragma GCC unroll 16
-        for (uint32_t k = 0; k < id_count; k++)
-            stamp->offsets.at[k * (LANES / id_count)] =
-                (uint32_t)tile->shading.marks[ids[k]] * ROW_OFFSET;
-        if (kind == STAMP_FEW)
-            stamp->choices = choose_among(ids, load_ints(tile->ids + indices[i]));
+        find_planes(stamp, tile, ids, indices[i], kind);
         const columns value = evaluate(tile, VARYING_NORMAL, stamp, indices[i], kind);
         stamp->normal = (vec3){value.x, value.y, value.z};
         stamp->keys = (ints)value.w;

@@ -255,6 +255,7 @@ INLINE floats in_row_order(floats value)
 #define maximum_bytes(a, b) ON_INTEGERS(max_epu8, a, b)
 #define multiply_fractions(a, b) ((shorts)ON_INTEGERS(mulhrs_epi16, a, b))
 
+#define keep_in_register(value) __asm__("" : "+v"(value))
 #define minimum_floats INTRINSIC(min_ps)
 #define maximum_floats INTRINSIC(max_ps)
 #define mul_add INTRINSIC(fmadd_ps)

@@ -66,6 +66,9 @@ INLINE floats round_down(floats value)
                                (ints)value);
 }
 
+// Stops the compiler from merging the operation that made a vector with the one that uses it.
+#define keep_in_register(value) ((void)0)
+
 // Copies each lane's low 16 bits into its high 16 bits.
 INLINE words repeat_low_word(ints value)
 {

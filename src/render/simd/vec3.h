@@ -114,3 +114,10 @@ INLINE vec3 normalize(vec3 a)
 {
     return scale(a, inverse_length(a));
 }
+
+// Slower than normalize(), but a vector along an axis comes out as exactly 1 on every processor.
+INLINE vec3 normalize_exactly(vec3 a)
+{
+    const floats length = square_root(exact_dot(a, a));
+    return (vec3){a.x / length, a.y / length, a.z / length};
+}

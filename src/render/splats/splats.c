@@ -312,10 +312,8 @@ static void draw_bin(void *context, uint32_t bin, uint32_t worker)
                   y = (pass->band.begin + (int32_t)(bin / pass->columns)) * BIN_SIZE;
     if (pass->has_veils && count > 0) {
         tile *tile = &pass->tiles[worker];
-        tile->x = x;
-        tile->y = y;
-        tile->width = MIN(pass->frame->width - x, BIN_SIZE);
-        tile->height = MIN(pass->frame->height - y, BIN_SIZE);
+        tile_place(tile, x, y, MIN(pass->frame->width - x, BIN_SIZE),
+                   MIN(pass->frame->height - y, BIN_SIZE));
         pass->kernels->blend_veiled(pass, tile, keys, count);
     }
     pass->kernels->blend(pass, x, y, keys, count);

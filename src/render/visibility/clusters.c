@@ -84,14 +84,22 @@ void bin_clusters(const frame *frame, tile *tile)
 // be. The tile's depths are in cache, and a row of blocks is contiguous, so reading the depths
 // outright is cheaper than keeping a pyramid up to date.
 
+// A tie is never wider than this beyond rounding. So a hidden cluster could not have won a tie, and
+// skipping it changes nothing: a slice may skip a cluster that the whole tile would have drawn.
+static float widest_tie(const draw_entry *entry)
+{
+    return (entry->nearest - entry->farthest) * (1.0f / 64);
+}
+
 static bool is_occluded(const frame *frame, const tile *tile, uint32_t entry)
 {
     const rectangles *rectangles = &frame->list.entry_rectangles;
     const int32_t left = CLAMP(rectangles->left[entry] - tile->x, 0, tile->width);
     const int32_t right = CLAMP(rectangles->right[entry] - tile->x, 0, tile->width);
-    const int32_t top = CLAMP(rectangles->top[entry] - tile->y, 0, tile->height);
-    const int32_t bottom = CLAMP(rectangles->bottom[entry] - tile->y, 0, tile->height);
-    const floats nearest = splat(frame->list.entries[entry].nearest);
+    const int32_t top = MAX(rectangles->top[entry] - tile->y, tile->slice_top);
+    const int32_t bottom = MIN(rectangles->bottom[entry] - tile->y, tile->slice_bottom);
+    const draw_entry *box = &frame->list.entries[entry];
+    const floats nearest = splat(box->nearest + widest_tie(box));
     const int32_t begin = left / BLOCK_SIZE * BLOCK_PIXELS;
     const int32_t end = (right + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_PIXELS;
 
@@ -357,9 +365,11 @@ void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end)
     assert(begin <= end && end <= tile->draw_count);
     for (uint32_t i, next = begin; (i = skip_hidden(frame, tile, next, end)) < end;) {
         const raster raster = {frame, tile, draw_list_get(&frame->list, tile->draws[i]),
-                               .first_id = (int32_t)(i << CLUSTER_BITS)};
+                               .first_id = (int32_t)(i << CLUSTER_BITS),
+                               .widest_tie = widest_tie(&frame->list.entries[tile->draws[i]])};
         tile->scratch.ready_cutouts = 0;
         transform_vertices(&raster);
+        fill_blanks(tile, 1);
         next = skip_hidden(frame, tile, i + 1, end);
         if (next < end)
             prefetch_cluster(frame, tile->draws[next]);

@@ -5,6 +5,8 @@
 
 #include "render/passes/stages.h"
 
+#include <math.h>
+
 #define settle_ties KERNEL(settle_ties)
 #define test_queued_fragments KERNEL(test_queued_fragments)
 #define test_queued_strokes KERNEL(test_queued_strokes)
@@ -18,21 +20,26 @@ INLINE mask test_depths(const raster *raster, size_t index, mask inside, floats 
                         floats tolerance, int32_t id)
 {
     const tile *tile = raster->tile;
-    const floats lead = depth - load_floats(tile->depths + index);
-    inside &= negate(equal(load_ints(tile->ids + index), splat_int(id)));
-    mask passes = inside & less(tolerance, lead);
-    const uint32_t ties = mask_bits(inside & negate(less(tolerance, absolute(lead))));
-    if (__builtin_expect(ties != 0, 0)) {
+    const floats lead = choose(inside, depth - load_floats(tile->depths + index), splat(-INFINITY));
+    mask passes = less(tolerance, lead);
+    const mask is_clear = less(tolerance, absolute(lead));
+    if (__builtin_expect(!all(is_clear), 0)) {
         float depths[LANES];
         store_floats(depths, depth);
-        passes |= mask_from_bits(settle_ties(raster, index, ties, depths, id));
+        // A row that is walked again meets the triangle's own pixels.
+        const mask is_own = equal(load_ints(tile->ids + index), splat_int(id));
+        passes |= mask_from_bits(
+            settle_ties(raster, index, mask_bits(inside & negate(is_clear | is_own)), depths, id));
     }
     return passes;
 }
 
 INLINE void keep_where(tile *tile, size_t index, mask passes, floats depth, int32_t id)
 {
-    store_floats(tile->depths + index, choose(passes, depth, load_floats(tile->depths + index)));
+    // The depths are stored whole, since a load that follows a masked store has to wait for it.
+    floats kept = choose(passes, depth, load_floats(tile->depths + index));
+    keep_in_register(kept);
+    store_floats(tile->depths + index, kept);
     store_where(tile->ids + index, passes, splat_int(id));
 }
 

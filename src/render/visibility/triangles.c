@@ -200,13 +200,14 @@ NOINLINE void set_up_depth_planes(setups *at, const setups *end)
 
 // How far snapping and rounding can have moved a triangle's depth from the depth of another
 // triangle in the same plane.
-INLINE floats depth_tolerance(const setups *at, const draw_instance *instance)
+INLINE floats depth_tolerance(const setups *at, const raster *raster)
 {
     const floats farthest = minimum(at->depths[0], minimum(at->depths[1], at->depths[2]));
     const floats slope = absolute(at->depth_step_x) + absolute(at->depth_step_y);
     const floats nearby = minimum(maximum(at->depth_at_corner, farthest), at->nearest);
-    return minimum(slope * (2.0f / SUBPIXELS), at->nearest - farthest) +
-           depth_rounding(instance, nearby);
+    return minimum(slope * (2.0f / SUBPIXELS),
+                   minimum(at->nearest - farthest, splat(raster->widest_tie))) +
+           depth_rounding(raster->draw.instance, nearby);
 }
 
 // The lanes whose back faces are drawn.
@@ -233,9 +234,11 @@ NOINLINE void choose_sides(setups *at, const setups *end, const raster *raster)
         const mask is_front = less(facing, splat(0));
         const mask is_back =
             less(splat(0), facing) & (is_mixed ? two_sided_lanes(raster, at) : is_two_sided);
-        at->is_drawn = (is_front | is_back) & less(splat_int(0), minimum(at->width, at->height));
+        const ints rows = minimum(at->top + at->height, splat_int(raster->tile->slice_bottom)) -
+                          maximum(at->top, splat_int(raster->tile->slice_top));
+        at->is_drawn = (is_front | is_back) & less(splat_int(0), minimum(at->width, rows));
         at->nearest = maximum(at->depths[0], maximum(at->depths[1], at->depths[2]));
-        at->tolerance = depth_tolerance(at, draw->instance);
+        at->tolerance = depth_tolerance(at, raster);
         // A back face is pushed away by more than a tie, so that a front face in its plane always
         // wins.
         at->depth_at_corner -= choose(is_back, at->tolerance + at->tolerance, splat(0));
@@ -492,6 +495,14 @@ INLINE void walk_row_into_lists(const raster *raster, const walker *walker, curs
     }
 }
 
+// Returns a bit for each of the box's rows of blocks that is in the tile's slice.
+static uint32_t rows_in_slice(const tile *tile, const boxes *boxes, uint32_t lane)
+{
+    const uint64_t slice = (UINT64_C(1) << tile->slice_bottom / BLOCK_SIZE) -
+                           (UINT64_C(1) << tile->slice_top / BLOCK_SIZE);
+    return (uint32_t)(slice >> boxes->first_index[lane] / (BLOCK_SIZE * TILE_WIDTH));
+}
+
 // Walks only the rows of blocks that have a bit in `rows`.
 static void walk_carefully(const raster *raster, const setups *setups, const boxes *boxes,
                            uint32_t lane, uint32_t rows, bool has_holes)
@@ -525,13 +536,14 @@ static void walk_quickly(const raster *raster, const setups *setups, const boxes
     const walker walker = start_walker(raster, setups, lane);
     cursor row_start = start_cursor(&walker, boxes, lane);
     const int32_t rows = boxes->rows[lane];
+    const uint32_t wanted_rows = rows_in_slice(tile, boxes, lane);
     uint32_t tied_rows = 0;
     int32_t row = 0;
     do {
         cursor cursor = row_start;
         move_right(&cursor, &walker, spans.begins[row]);
         const int32_t count = spans.ends[row] - spans.begins[row];
-        if (count > 0 && !is_row_hidden(tile, &walker, &cursor, count))
+        if (count > 0 && wanted_rows >> row & 1 && !is_row_hidden(tile, &walker, &cursor, count))
             tied_rows |= (uint32_t)walk_row_quickly(tile, &walker, cursor, count) << row;
         move_down(&row_start, &walker);
     } while (++row < rows);
@@ -609,9 +621,8 @@ NOINLINE uint32_t list_touches(uint32_t *touches, const setups *setups, const bo
     return count;
 }
 
-// Returns true if any pixel may have tied. Without `settles_ties`, such pixels stay as they were.
-INLINE bool draw_touches(const raster *raster, const setups *at, const uint32_t *touches,
-                         uint32_t count, bool settles_ties)
+NOINLINE void draw_touches(const raster *raster, const setups *at, const uint32_t *touches,
+                           uint32_t count)
 {
     tile *tile = raster->tile;
     struct {
@@ -619,7 +630,6 @@ INLINE bool draw_touches(const raster *raster, const setups *at, const uint32_t 
         ints ids;
     } each = {to_floats(at->left), to_floats(at->top), at->numbers | raster->first_id};
     reload(&each);
-    floats closest_call = splat(INFINITY);
     for (const uint32_t *touch = touches; touch < touches + count; touch++) {
         const size_t lane = (*touch >> 16) % LANES, index = *touch >> 16 & -(size_t)LANES;
         const mask inside = mask_from_bits(*touch);
@@ -629,15 +639,10 @@ INLINE bool draw_touches(const raster *raster, const setups *at, const uint32_t 
             depth_at(splat(at->depth_at_corner[lane]), splat(at->depth_step_x[lane]),
                      splat(at->depth_step_y[lane]), splat(at->nearest[lane]),
                      center.x - each.left[lane], center.y - each.top[lane]);
-        const floats lead = depth - load_floats(tile->depths + index);
-        const mask passes =
-            settles_ties ? test_depths(raster, index, inside, depth, tolerance, each.ids[lane])
-                         : inside & less(tolerance, lead);
-        closest_call =
-            choose(inside, minimum(absolute(lead) - tolerance, closest_call), closest_call);
-        keep_where(tile, index, passes, depth, each.ids[lane]);
+        keep_where(tile, index,
+                   test_depths(raster, index, inside, depth, tolerance, each.ids[lane]), depth,
+                   each.ids[lane]);
     }
-    return !all(less(splat(0), closest_call));
 }
 
 // Draws the triangles in `lanes`, which are opaque and have no holes.
@@ -651,9 +656,7 @@ NOINLINE void fill_opaque(const raster *raster, const setups *setups, uint32_t l
                           less(maximum(boxes.columns, boxes.rows), splat_int(MIDDLING_BLOCKS + 1)));
     if (middling) {
         uint32_t touches[MAX_TOUCHES + LANES];
-        const uint32_t count = list_touches(touches, setups, &boxes, middling);
-        if (draw_touches(raster, setups, touches, count, false))
-            draw_touches(raster, setups, touches, count, true);
+        draw_touches(raster, setups, touches, list_touches(touches, setups, &boxes, middling));
     }
     for (uint32_t large = lanes & ~middling; large;)
         walk_quickly(raster, setups, &boxes, next_lane(&large));
@@ -665,8 +668,12 @@ static void walk_with_tests(const raster *raster, const setups *setups, uint32_t
     align_boxes(&boxes, setups);
     while (lanes) {
         const uint32_t lane = next_lane(&lanes);
-        walk_carefully(raster, setups, &boxes, lane, UINT32_MAX,
+        walk_carefully(raster, setups, &boxes, lane, rows_in_slice(raster->tile, &boxes, lane),
                        element_has_holes(raster, (uint32_t)setups->numbers[lane]));
+        // Were a queue to span triangles, the lookups that count toward the choice of mip levels
+        // would depend on where it fills up, and so on the slices.
+        if (raster->tile->scratch.cutout_count)
+            test_queued_cutouts(raster);
     }
 }
 
@@ -851,9 +858,8 @@ static void fill_triangles(const raster *raster, triangle_list *list)
     setups all[MAX_VECTORS];
     ints covered[MAX_VECTORS];
     const setups *end = set_up_triangles(all, raster, list);
-    raster_scratch *scratch = &raster->tile->scratch;
     cover_all_tiny(covered, all, end);
-    queue_tiny(scratch, covered, all, end);
+    queue_tiny(&raster->tile->scratch, covered, all, end);
 
     const bool is_opaque = raster->draw.is_opaque;
     for (const setups *at = all; at < end; at++) {
@@ -867,8 +873,6 @@ static void fill_triangles(const raster *raster, triangle_list *list)
         else if (lanes)
             walk_with_tests(raster, at, lanes);
     }
-    if (scratch->cutout_count)
-        test_queued_cutouts(raster);
     empty_queue(raster);
 }
 
