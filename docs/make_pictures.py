@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import time
@@ -10,13 +11,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from make_orrery import make_orrery
+from make_scenes import make_glassware, make_orrery, make_tree, make_trinkets
 from PIL import Image, ImageGrab
 
 ROOT = Path(__file__).resolve().parent.parent
 PICTURES = ROOT / "docs/pictures"
 TUMBLE = str(ROOT / "build/tumble")
-VIEW = "--eye 0,2.15,3.1 --target 0,0.32,0 --background 262930 --ground on".split()
+VIEW = "--eye 0,2.15,3.1 --target 0,0.32,0".split()
 
 
 def draw_stages() -> None:
@@ -39,7 +40,7 @@ def on_display(size: str, command: list[str], picture: str) -> Iterator[dict[str
         environment["COLORTERM"] = "truecolor"
         with subprocess.Popen(command, env=environment) as program:
             try:
-                time.sleep(4)
+                time.sleep(6)
                 yield environment
                 ImageGrab.grab(xdisplay=display).save(PICTURES / picture, optimize=True)
             finally:
@@ -47,13 +48,34 @@ def on_display(size: str, command: list[str], picture: str) -> Iterator[dict[str
                 xvfb.terminate()
 
 
-def draw_screens(model: str) -> None:
-    still = [TUMBLE, model, "--time", "1.8", *VIEW]
-    with on_display("900x560", [*still, "--size", "900x560"], "window.png") as environment:
-        actions = "mousemove 450 420 key p sleep 3 mousemove 451 470 sleep 0.5"
+def write_models(folder: Path) -> None:
+    shutil.copytree(ROOT / "assets", folder, ignore=shutil.ignore_patterns("cube.*"))
+    models = make_trinkets() | {"orrery": make_orrery(), "glassware": make_glassware()}
+    for name, content in models.items():
+        (folder / f"{name}.glb").write_bytes(content)
+    (folder / "tree.splat").write_bytes(make_tree())
+
+
+def draw_models(folder: Path) -> None:
+    for model, flags in {
+        "orrery.glb": f"{' '.join(VIEW)} --fov 38 --fps 12.5 --size 640x420 -o orrery.webp",
+        "glassware.glb": "--eye 0,1.7,3.2 --target 0,0.3,0 --fov 28 --size 720x448 -o glass.jpg",
+        "tree.splat": "--elevation 12 --fov 25 --size 720x448 -o splats.jpg",
+    }.items():
+        subprocess.run([TUMBLE, str(folder / model), *flags.split()], cwd=PICTURES, check=True)
+
+
+def draw_screens(folder: Path) -> None:
+    with on_display("768x478", [TUMBLE, str(folder), "--size", "768x478"], "gallery.png"):
+        pass
+    held = [TUMBLE, str(folder / "orrery.glb"), "--time", "1.8"]
+    with on_display("1080x672", [*held, "--size", "1080x672"], "window.png") as environment:
+        # Brings up the bar, zooms in, and selects the globe among the parts.
+        actions = "mousemove 450 660 sleep 1 key plus p Down Down Down Down sleep 4"
         subprocess.run(["xdotool", *actions.split()], env=environment, check=True)
     xterm = "xterm -geometry 150x46+0+0 -fa Mono -fs 7.5 -bg #262930 -b 0 -bw 0 -e".split()
-    with on_display("900x560", [*xterm, *still, "--terminal=blocks"], "terminal.png"):
+    xterm += [*held, *VIEW, "--fov=38", "--terminal=blocks"]
+    with on_display("900x560", xterm, "terminal.png"):
         pass
 
 
@@ -81,12 +103,18 @@ def draw_chart() -> None:
     (PICTURES / "speed.svg").write_text("\n".join([head, *shapes, "</svg>\n"]))
 
 
-subprocess.run([ROOT / "dev", "run", "--version"], check=True)
-with tempfile.TemporaryDirectory() as folder:
-    orrery = Path(folder, "orrery.glb")
-    orrery.write_bytes(make_orrery())
-    clip = "--fps 12.5 --size 560x380 --fov 38 --output orrery.gif".split()
-    subprocess.run([TUMBLE, str(orrery), *VIEW, *clip], cwd=PICTURES, check=True)
-    draw_screens(str(orrery))
-draw_stages()
-draw_chart()
+def main() -> None:
+    subprocess.run([ROOT / "dev", "run", "--version"], check=True)
+    with tempfile.TemporaryDirectory(prefix="tumble-") as home:
+        # Keeps the user's flags out of the pictures, and these models out of the recent ones.
+        os.environ.update(HOME=home, XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
+        folder = Path(home, "models")
+        write_models(folder)
+        draw_models(folder)
+        draw_screens(folder)
+    draw_stages()
+    draw_chart()
+
+
+if __name__ == "__main__":
+    main()

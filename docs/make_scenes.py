@@ -1,4 +1,4 @@
-"""Makes the README's orrery, as a glTF with brass, glass, wood and one looping clip."""
+"""Makes the models that the README shows: an orrery, glassware, a tree of splats and more."""
 
 import io
 import json
@@ -15,9 +15,9 @@ Outline = Sequence[tuple[float, float]]  # Of a shape that is turned about y: (r
 SECONDS = 5
 
 
-def circle(radius: float, centre: tuple[float, float] = (0, 0), turn: float = 0.5) -> Outline:
-    angles = np.linspace(0, 2 * np.pi * turn, 33) - np.pi / 2
-    return [(centre[0] + radius * np.cos(a), centre[1] + radius * np.sin(a)) for a in angles]
+def circle(radius: float, height: float = 0) -> Outline:
+    angles = np.linspace(0, np.pi, 33) - np.pi / 2
+    return [(radius * np.cos(a), height + radius * np.sin(a)) for a in angles]
 
 
 def slab(inner: float, outer: float, low: float, high: float, bevel: float = 0.008) -> Outline:
@@ -25,6 +25,23 @@ def slab(inner: float, outer: float, low: float, high: float, bevel: float = 0.0
     corners = [(outer - bevel, low), (outer, low + bevel), (outer, high - bevel)]
     corners += [(outer - bevel, high), (inner, high)]
     return [(inner, low), *[corner for corner in corners for _ in range(2)], (inner, low)]
+
+
+def curve(*corners: tuple[float, float]) -> Outline:
+    """Rounds the corners off by Chaikin's method."""
+    points = np.array(corners, float)
+    for _ in range(3):
+        cuts = [0.75 * points[:-1] + 0.25 * points[1:], 0.25 * points[:-1] + 0.75 * points[1:]]
+        points = np.vstack([points[0], np.hstack(cuts).reshape(-1, 2), points[-1]])
+    return [(radius, height) for radius, height in points]
+
+
+PAWN = curve((0, 0), (0.3, 0), (0.3, 0.1), (0.13, 0.16), (0.07, 0.5), (0.24, 0.53), (0.02, 0.58),
+             (0.19, 0.68), (0.14, 0.87), (0, 0.87))
+VASE = curve((0, 0), (0.17, 0), (0.18, 0.05), (0.4, 0.5), (0.08, 0.75), (0.1, 0.95), (0.22, 1.05),
+             (0.07, 0.98), (0, 0.7))
+BOWL = curve((0, 0), (0.2, 0), (0.2, 0.04), (0.45, 0.15), (0.52, 0.4), (0.47, 0.4), (0.4, 0.15),
+             (0, 0.07))
 
 
 def clouds(seed: int, stretch: float) -> Array:
@@ -35,12 +52,12 @@ def clouds(seed: int, stretch: float) -> Array:
     return np.asarray((noise - noise.min()) / np.ptp(noise))
 
 
-class Orrery:
+class Gltf:
     def __init__(self) -> None:
         self.file: dict[str, Any] = {"asset": {"version": "2.0"}, "scenes": [{"nodes": []}]}
-        self.file["extensionsUsed"] = ["KHR_materials_transmission", "KHR_materials_clearcoat"]
+        extensions = "transmission", "volume", "dispersion", "clearcoat"
+        self.file["extensionsUsed"] = [f"KHR_materials_{name}" for name in extensions]
         self.clip: dict[str, Any] = {"name": "A year", "channels": [], "samplers": []}
-        self.file["animations"] = [self.clip]
         self.buffer = b""
 
     def add(self, kind: str, item: dict[str, Any]) -> int:
@@ -62,6 +79,16 @@ class Orrery:
         values = {"baseColorFactor": [*color, 1], "metallicFactor": metal}
         values["roughnessFactor"] = roughness
         return self.add("materials", {"name": name, "pbrMetallicRoughness": values})
+
+    def glass(self, tint: Sequence[float], roughness: float, thickness: float) -> int:
+        number = self.material("Glass", (1, 1, 1), 0, roughness)
+        volume = {"attenuationColor": tint, "attenuationDistance": thickness}
+        self.file["materials"][number]["extensions"] = {
+            "KHR_materials_transmission": {"transmissionFactor": 1},
+            "KHR_materials_volume": volume | {"thicknessFactor": thickness},
+            "KHR_materials_dispersion": {"dispersion": 1},
+        }
+        return number
 
     def painted(self, name: str, noise: Array, colors: Sequence[Sequence[int]]) -> int:
         steps = np.linspace(0.2, 0.8, len(colors))
@@ -110,6 +137,7 @@ class Orrery:
         half = np.pi * (start + turns * times / SECONDS)
         keys = np.transpose([0 * half, np.sin(half), 0 * half, np.cos(half)])
         self.file["nodes"][node]["rotation"] = keys[0].tolist()
+        self.file["animations"] = [self.clip]
         target = {"node": node, "path": "rotation"}
         self.clip["channels"].append({"sampler": len(self.clip["samplers"]), "target": target})
         sampler = {"input": self.accessor(times, "SCALAR"), "output": self.accessor(keys, "VEC4")}
@@ -125,7 +153,7 @@ class Orrery:
 
 
 def make_orrery() -> bytes:
-    o = Orrery()
+    o = Gltf()
     brass = o.material("Brass", (0.89, 0.66, 0.3), 1, 0.25)
     steel = o.material("Steel", (0.75, 0.77, 0.8), 1, 0.2)
     copper = o.material("Copper", (0.93, 0.45, 0.3), 1, 0.3)
@@ -167,3 +195,79 @@ def make_orrery() -> bytes:
             ring = o.lathe(slab(0.18, 0.27, -0.005, 0.005, 0.002), brass)
             o.node("Ring", planet, mesh=ring, rotation=[np.sin(0.2), 0, 0, np.cos(0.2)])
     return o.glb()
+
+
+def make_glassware() -> bytes:
+    """Clear, tinted and frosted glass on a chessboard."""
+    o = Gltf()
+    squares = (np.indices((512, 512)) // 32).sum(axis=0) % 2
+    board = o.painted("Board", squares, [(60, 36, 24), (225, 205, 170)])
+    o.node("Board", mesh=o.lathe(slab(0, 1.45, -0.1, 0, 0.02), board))
+    for name, outline, material, place in [
+        ("Ball", circle(0.33, 0.33), o.glass((0.95, 1, 1), 0, 0.5), [0.05, 0, 0.7]),
+        ("Vase", VASE, o.glass((0.25, 0.65, 0.95), 0, 0.3), [-0.68, 0, 0.2]),
+        ("Frosted pawn", PAWN, o.glass((1, 0.65, 0.2), 0.3, 0.2), [0.78, 0, 0.35]),
+        ("Red pawn", PAWN, o.material("Red", (0.6, 0.03, 0.02), 0, 0.25), [0.28, 0, -0.3]),
+        ("Brass pawn", PAWN, o.material("Brass", (0.89, 0.66, 0.3), 1, 0.2), [-0.3, 0, -0.6]),
+    ]:
+        o.node(name, mesh=o.lathe(outline, material), translation=place)
+    return o.glb()
+
+
+def make_trinkets() -> dict[str, bytes]:
+    """Small models that fill the gallery, by name."""
+    models = {}
+    for name, outline, color, metal, teeth in [
+        ("bowl", BOWL, (0.8, 0.75, 0.65), 0, 0),
+        ("gear", slab(0.07, 0.25, 0, 0.06), (0.93, 0.45, 0.3), 1, 18),
+        ("pawn", PAWN, (0.6, 0.03, 0.02), 0, 0),
+        ("vase", VASE, (0.05, 0.3, 0.5), 0, 0),
+    ]:
+        o = Gltf()
+        o.node(name, mesh=o.lathe(outline, o.material(name, color, metal, 0.2), teeth))
+        models[name] = o.glb()
+    return models
+
+
+def make_tree() -> bytes:
+    """A cherry tree on a lawn, as the rows of a .splat file. Splats are unlit, so the shade is
+    painted in."""
+    random = np.random.default_rng(5)
+    rows: list[bytes] = []
+
+    def add(centres: Array, axes: ArrayLike, size: tuple[float, float], colors: ArrayLike) -> None:
+        """Splats that are size[0] wide, and size[1] long along `axes`. The file has y down."""
+        x, y, z = np.broadcast_to(axes, centres.shape).T * [[1], [-1], [-1]]
+        turns = np.transpose([np.sqrt(x * x + y * y + z * z) + z, -y, x, 0 * x])
+        turns /= np.linalg.norm(turns, axis=1, keepdims=True)
+        row = np.zeros(len(centres), "3f4, 3f4, 3u1, u1, 4u1")
+        row["f0"], row["f1"] = centres * [1, -1, -1], (size[0], size[0], size[1])
+        row["f2"], row["f3"], row["f4"] = np.clip(colors, 0, 255), 220, 128 + 127 * turns
+        rows.append(row.tobytes())
+
+    def grow(start: Array, step: Array, radius: float, depth: int) -> None:
+        out = np.cross(step, random.normal(size=(int(9000 * radius) + 30, 3)))
+        out /= np.linalg.norm(out, axis=1, keepdims=True)
+        along = random.random((len(out), 1))
+        shade = 0.75 + 0.35 * out[:, :1] + 0.3 * random.random((len(out), 1))
+        bark = start + along * step + radius * (1 - 0.3 * along) * out
+        add(bark, step, (0.005, 0.02), shade * [104, 76, 60])
+        if depth < 2:
+            out = random.normal(size=(130, 3))
+            shade = np.clip(0.6 + out @ [[0.12], [0.25], [0.08]], 0, 1)
+            pink = [176, 84, 120] + shade * [84, 142, 114]
+            add(start + step + 0.05 * out, random.normal(size=(130, 3)), (0.007, 0.003), pink)
+        aside = np.cross(step, random.normal(size=3))
+        aside *= np.linalg.norm(step) / np.linalg.norm(aside)
+        across = np.cross(aside, step) / np.linalg.norm(step)
+        for turn in (0, 2.1, 4.2) if depth else ():
+            fork = step + random.uniform(0.5, 1) * (np.cos(turn) * aside + np.sin(turn) * across)
+            grow(start + step, random.uniform(0.52, 0.68) * fork, 0.6 * radius, depth - 1)
+
+    grow(np.zeros(3), np.array([0.04, 0.55, 0]), 0.075, 5)
+    reach, angle = 1.1 * np.sqrt(random.random(60000)), random.uniform(0, 2 * np.pi, 60000)
+    lawn = np.transpose([reach * np.cos(angle), 0.1 * (1 - reach**2) - 0.08, reach * np.sin(angle)])
+    light = (0.4 + 0.5 * reach * reach + 0.35 * random.random(60000))[:, None]
+    add(lawn, random.normal((0, 3, 0), 1, (60000, 3)), (0.003, 0.018), light * [110, 160, 62])
+    add(lawn[:900] + [0, 0.035, 0], (0, 1, 0), (0.007, 0.002), (light[:900] + 1) * [125, 95, 105])
+    return b"".join(rows)
