@@ -34,6 +34,8 @@ enum {
     TUMBLE_LOAD_OTHERS_FROM_DISK = 32,
     // For a model that will only be measured. A mesh without normals gets rough ones, quickly.
     TUMBLE_LOAD_ROUGH_NORMALS = 64,
+    // Moves several files apart, into rows on the ground. TUMBLE_LOAD_NORMALIZE comes after that.
+    TUMBLE_LOAD_SPREAD = 128,
 };
 
 // A name that is not found as it is spelled makes a load list its folder. With one of these, many

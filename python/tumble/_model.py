@@ -304,6 +304,7 @@ def load(
     name: str | None = None,
     normalize: bool = False,
     faces_only: bool = False,
+    spread: bool = False,
     all_morphs: bool = False,
     transform: ArrayLike | None = None,
     variant: str | None = None,
@@ -322,6 +323,7 @@ def load(
     options, *kept = _load_options(normalize, transform, threads)
     options.flags |= lib.TUMBLE_LOAD_FACES_ONLY if faces_only else 0
     options.flags |= lib.TUMBLE_LOAD_ALL_MORPHS if all_morphs else 0
+    options.flags |= lib.TUMBLE_LOAD_SPREAD if spread else 0
     for field, value in ("variant", variant), ("scene", scene), ("confine", confine):
         if value is not None:
             kept.append(c_string(value))
@@ -346,6 +348,7 @@ def load(
         name=name,
         normalize=normalize,
         faces_only=faces_only,
+        spread=spread,
         all_morphs=all_morphs,
         transform=deepcopy(transform),
         variant=variant,

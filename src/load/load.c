@@ -7,6 +7,7 @@
 #include "load/finish.h"
 #include "load/formats.h"
 #include "load/splats/splats.h"
+#include "load/spread.h"
 #include "load/zip/archive.h"
 #include "math/color.h"
 #include "model/model.h"
@@ -279,6 +280,8 @@ static bool merge_scenes(scene *merged, scene *scenes, size_t count, tumble_erro
         file_frame_merge(&merged->metadata.frame, &scene->metadata.frame);
         if (!scene_bind_all(scene))
             return error_out_of_memory(error);
+        if (!LIST_ADD(merged->metadata.file_first_nodes, merged->node_count))
+            return error_out_of_memory(error);
         append_instances(merged, scene);
         if (!append_bindings(merged, scene) ||
             !rig_append(&merged->rig, &scene->rig, merged->mesh_count, merged->node_count,
@@ -452,8 +455,11 @@ static tumble_model *build(scene *scene, const char *name, const tumble_load_opt
 {
     tumble_error cause;
     tumble_model *model = model_build(scene, pool, &cause);
-    if (model && (!(options->flags & TUMBLE_LOAD_NORMALIZE) ||
-                  normalize(model, options->transform, pool, &cause)))
+    if (model &&
+        (!(options->flags & TUMBLE_LOAD_SPREAD) || spread_files(model, pool) ||
+         error_out_of_memory(&cause)) &&
+        (!(options->flags & TUMBLE_LOAD_NORMALIZE) ||
+         normalize(model, options->transform, pool, &cause)))
         return model;
     tumble_model_destroy(model);
     error_set(error, cause.status, "%s: %s", name, cause.message);
@@ -465,7 +471,7 @@ static const char *find_fault(const tumble_load_options *options)
     const uint64_t for_textures =
         options->flags &
         ~(uint64_t)(TUMBLE_LOAD_FACES_ONLY | TUMBLE_LOAD_NORMALIZE | TUMBLE_LOAD_ALL_MORPHS |
-                    TUMBLE_LOAD_OTHERS_FROM_DISK | TUMBLE_LOAD_ROUGH_NORMALS);
+                    TUMBLE_LOAD_SPREAD | TUMBLE_LOAD_OTHERS_FROM_DISK | TUMBLE_LOAD_ROUGH_NORMALS);
     if (for_textures != 0 && for_textures != TUMBLE_LOAD_SKIP_TEXTURES &&
         for_textures != TUMBLE_LOAD_DECODE_TEXTURES)
         return "their flags are unknown, or contradict each other";

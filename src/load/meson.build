@@ -13,6 +13,7 @@ library_sources += files(
   'reader.c',
   'rigging.c',
   'source.c',
+  'spread.c',
 )
 
 library_dependencies += dependency('libutf8proc', include_type: 'system')

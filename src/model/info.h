@@ -25,6 +25,8 @@ const string_list *model_missing_images(const tumble_model *model);
 const string_list *model_file_paths(const tumble_model *model);
 // The first part of one of those files. Past the last file, this gives the count of parts.
 size_t model_file_first_part(const tumble_model *model, size_t file);
+// The box around each of those files, which the caller frees. NULL is out of memory.
+tumble_bounds *model_file_bounds(const tumble_model *model);
 
 // The OBJ object that a part's group is in, which may be "". Any other part is its own object.
 const char *model_part_object(const tumble_model *model, size_t part);

@@ -350,6 +350,24 @@ const string_list *model_file_paths(const tumble_model *model)
     return &model->scene.metadata.file_paths;
 }
 
+tumble_bounds *model_file_bounds(const tumble_model *model)
+{
+    const metadata *metadata = &model->scene.metadata;
+    const size_t count = metadata->file_first_nodes.count;
+    tumble_bounds *boxes = memory_zeroed(count, sizeof *boxes);
+    const placement *next = model->pose.placements, *end = next + model->pose.placement_count;
+    for (size_t file = 0; boxes && file < count; file++) {
+        const uint32_t end_node =
+            file + 1 < count ? metadata->file_first_nodes.items[file + 1] : NO_NODE;
+        tumble_bounds box = bounds_empty();
+        for (; next < end && model->scene.instances[next->instance].node < end_node; next++)
+            bounds_add_box(&box, next->bounds.min, next->bounds.max);
+        if (!bounds_is_empty(box))
+            boxes[file] = box;
+    }
+    return boxes;
+}
+
 size_t model_file_first_part(const tumble_model *model, size_t file)
 {
     const metadata *metadata = &model->scene.metadata;

@@ -88,6 +88,7 @@ static void metadata_free(metadata *metadata)
     string_list_free(&metadata->missing_images);
     string_list_free(&metadata->file_paths);
     LIST_FREE(metadata->file_first_parts);
+    LIST_FREE(metadata->file_first_nodes);
 }
 
 void scene_free(scene *scene)

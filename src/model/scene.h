@@ -29,10 +29,10 @@ typedef struct metadata {
     // For each texture that was not found, three strings: the model's path, the path of the file
     // that names the texture, and that name.
     string_list missing_images;
-    // In a scene of several files, each file's path and its first part. Otherwise both are empty. A
-    // tumble_scene has no paths, and a first part for each object.
+    // In a scene of several files, each file's path, first part and first node. Otherwise all are
+    // empty. A tumble_scene has no paths, and a first part for each object.
     string_list file_paths;
-    LIST_OF(uint32_t) file_first_parts;
+    LIST_OF(uint32_t) file_first_parts, file_first_nodes;
     file_frame frame;
     point_scalars scalars;
     // The file's solid has cuts or additions that its triangles lack, so its volume is unknown.

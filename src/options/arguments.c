@@ -58,6 +58,7 @@ static uint64_t load_flags(const arguments *arguments)
            (arguments->job == JOB_BENCHMARK ? TUMBLE_LOAD_DECODE_TEXTURES : 0) |
            (arguments->keeps_faces_only ? TUMBLE_LOAD_FACES_ONLY : 0) |
            (arguments->settings.morphs.count ? TUMBLE_LOAD_ALL_MORPHS : 0) |
+           (arguments->transform.spreads ? TUMBLE_LOAD_SPREAD : 0) |
            (arguments->transform.normalizes ? TUMBLE_LOAD_NORMALIZE : 0);
 }
 

@@ -27,7 +27,7 @@ typedef enum terminal_mode {
 } terminal_mode;
 
 typedef struct transform_settings {
-    bool normalizes;
+    bool spreads, normalizes;
     double scale[3];
     double rotation[4]; // Degrees about x, y and z; or an axis, and degrees about that axis.
     bool rotates_about_axis;

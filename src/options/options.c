@@ -671,6 +671,8 @@ const option OPTIONS[] = {
      .help = "then move it"},
     {"pivot", "X,Y,Z", &VECTOR_OPTION, FIELD(transform.pivot),
      .help = "the point that --scale and --rotate leave in place"},
+    {"spread", NULL, &VIEW_SWITCH_OPTION, FIELD(transform.spreads),
+     .help = "move several files apart, into rows on the ground"},
     {"faces-only", NULL, &VIEW_SWITCH_OPTION, FIELD(keeps_faces_only),
      .help = "leave out lines and points"},
     {"confine", "DIR", &NAME_OPTION, FIELD(confine),

@@ -156,6 +156,22 @@ static void view_toggle_side_by_side(viewer *viewer)
     }
     stage->settings.is_side_by_side ^= true;
     motion_arrange(&viewer->workspace.motion, false);
+    if (viewer->files.is_spread && stage->settings.is_side_by_side &&
+        !files_ask_to_spread(&viewer->files, false))
+        notices_announce(&viewer->workspace.notices, "Out of memory");
+}
+
+static void view_toggle_spread(viewer *viewer)
+{
+    workspace *workspace = &viewer->workspace;
+    if (viewer->files.shown.count < 2) {
+        notices_announce(&workspace->notices, "Open several models to spread them out");
+        return;
+    }
+    workspace->stage.settings.is_side_by_side = false;
+    motion_arrange(&workspace->motion, false);
+    if (!files_ask_to_spread(&viewer->files, !viewer->files.is_spread))
+        notices_announce(&workspace->notices, "Out of memory");
 }
 
 static void view_fly_step(viewer *viewer, int way)
@@ -527,6 +543,7 @@ const action actions[] = {
      IN(VIEW, "Orthographic or perspective", "5"), .starts_group = true},
     {'v', .run = view_toggle_quad, HELP("V", "Quad view"), IN(VIEW, "Quad view", "V")},
     {0, .run = view_toggle_side_by_side, IN(VIEW, "Side by side", NULL)},
+    {0, .run = view_toggle_spread, IN(VIEW, "Spread out", NULL)},
     {'t', .run = view_toggle_trackball, HELP("T", "Turntable or trackball")},
     {'u', .run = view_switch_up_axis, HELP("U; Shift+U", "Y or Z up; turn over"), IN(VIEW, "Y or Z up", "U")},
     {0, .run = view_turn_over, IN(VIEW, "Turn over", "Shift+U")},
@@ -654,6 +671,8 @@ static bool actions_is_on(const viewer *viewer, const action *action)
         return viewer->workspace.stage.settings.view.is_quad;
     if (action->run == view_toggle_walking)
         return viewer->workspace.stage.settings.is_walking;
+    if (action->run == view_toggle_spread)
+        return viewer->files.is_spread;
     if (action->run == view_toggle_side_by_side)
         return stage_is_side_by_side(&viewer->workspace.stage);
     const tumble_look *look = &viewer->workspace.stage.settings.look;

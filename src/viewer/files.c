@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "load/formats.h"
+#include "math/bounds.h"
 #include "model/info.h"
 #include "os/file.h"
 
@@ -89,11 +90,32 @@ const char *files_first_path(const files *files)
     return files->shown.count > 0 ? files->shown.items[0] : "";
 }
 
+// Each of a pack's models stands at or near the origin, where it hides the others. The parts of an
+// assembly and the tiles of a survey do not.
+static bool do_files_share_origin(const tumble_model *model)
+{
+    const size_t count = model_file_paths(model)->count;
+    tumble_bounds *boxes = model_file_bounds(model);
+    bool is_shared = boxes && count > 1;
+    for (size_t i = 0; is_shared && i < count; i++)
+        is_shared = vector_length(bounds_clamp(boxes[i], (vector){0})) <=
+                    0.5 * vector_length(bounds_size(boxes[i]));
+    free(boxes);
+    return is_shared;
+}
+
 static void load(void *context)
 {
     loader *loader = context;
-    loader->model = tumble_model_load_all((const char *const *)loader->paths.items,
-                                          loader->paths.count, &loader->options, &loader->error);
+    const char *const *paths = (const char *const *)loader->paths.items;
+    loader->model =
+        tumble_model_load_all(paths, loader->paths.count, &loader->options, &loader->error);
+    if (!loader->model || !loader->may_spread || !do_files_share_origin(loader->model))
+        return;
+    tumble_model_destroy(loader->model);
+    loader->options.flags |= TUMBLE_LOAD_SPREAD;
+    loader->model =
+        tumble_model_load_all(paths, loader->paths.count, &loader->options, &loader->error);
 }
 
 // The files are among `sample` unless that is NULL.
@@ -114,6 +136,9 @@ static bool load_waiting(files *files, const tumble_memory_file *sample, size_t 
     loader->options = arguments_load_options(files->arguments, loader->transform);
     loader->options.variant = files->variant;
     loader->options.flags |= TUMBLE_LOAD_ALL_MORPHS; // The controls have a slider for each.
+    loader->options.flags &= ~(uint64_t)TUMBLE_LOAD_SPREAD;
+    loader->options.flags |= files->spreading == SPREAD_ALWAYS ? TUMBLE_LOAD_SPREAD : 0;
+    loader->may_spread = files->spreading == SPREAD_IF_NEEDED;
     memcpy(loader->scene, files->scene_number, sizeof loader->scene);
     loader->options.scene = files->scene == files->scene_number ? loader->scene : files->scene;
     loader->options.progress = task_note_progress;
@@ -194,6 +219,7 @@ bool files_start(files *files, const arguments *arguments, const assets *assets,
 {
     files->arguments = arguments;
     files->given_environment = assets->environment;
+    files->spreading = arguments->transform.spreads ? SPREAD_ALWAYS : SPREAD_NEVER;
     files->variant = arguments->variant;
     files->scene = arguments->scene;
     const text_list given = arguments->files;
@@ -252,11 +278,20 @@ bool files_ask_for_scene(files *files, size_t index)
 bool files_ask_for(files *files, const char *const *paths, size_t path_count)
 {
     files->scene = NULL;
+    files->spreading = files->arguments->transform.spreads ? SPREAD_ALWAYS : SPREAD_NEVER;
     return ask_for(files, paths, path_count, ARRIVAL_OTHER);
+}
+
+bool files_ask_to_spread(files *files, bool spreads)
+{
+    files->spreading = spreads ? SPREAD_ALWAYS : SPREAD_NEVER;
+    return ask_for(files, (const char *const *)files->shown.items, files->shown.count,
+                   ARRIVAL_OTHER);
 }
 
 bool files_reload(files *files)
 {
+    files->spreading = files->is_spread ? SPREAD_ALWAYS : SPREAD_NEVER;
     return ask_for(files, (const char *const *)files->shown.items, files->shown.count,
                    ARRIVAL_RELOAD);
 }
@@ -319,6 +354,7 @@ void files_accept(files *files, arrival *arrival)
     const bool was_a_step =
         files->last_asked && strcmp(files->last_asked, arrival->paths.items[0]) == 0;
     files->model = arrival->model;
+    files->is_spread = arrival->is_spread && arrival->paths.count > 1;
     set_title(files, &arrival->paths);
     free(files->last_asked);
     files->last_asked = NULL;
@@ -342,7 +378,8 @@ void files_accept(files *files, arrival *arrival)
 
 static files_news finish_load(files *files, arrival *arrival, tumble_error *error)
 {
-    *arrival = (struct arrival){files->loader.model, files->loader.paths, files->kind};
+    *arrival = (struct arrival){files->loader.model, files->loader.paths, files->kind,
+                                files->loader.options.flags & TUMBLE_LOAD_SPREAD};
     *error = files->loader.error;
     const bool is_still_wanted = !files->loader.task.is_cancelled;
     files->loader = (loader){0};

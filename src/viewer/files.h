@@ -22,7 +22,10 @@ typedef struct loader {
     char scene[CLIP_NUMBER_SIZE]; // They may point here too.
     tumble_model *model;          // The result, or NULL after a failure, which `error` describes.
     tumble_error error;
+    bool may_spread; // Files that share an origin are loaded again, and the options then say so.
 } loader;
+
+typedef enum spreading { SPREAD_NEVER, SPREAD_ALWAYS, SPREAD_IF_NEEDED } spreading;
 
 // An environment that the user has dropped on the window. Zero is none.
 typedef struct dropped_environment {
@@ -42,6 +45,9 @@ typedef struct files {
 
     const char *scene;                   // The scene that the next load asks for, or NULL.
     char scene_number[CLIP_NUMBER_SIZE]; // Holds `scene` once the user has chosen it.
+
+    spreading spreading; // For the next load.
+    bool is_spread;      // The files on show have been moved apart.
 
     loader loader;
     arrival_kind kind;         // Of the latest request.
@@ -69,6 +75,7 @@ typedef struct arrival {
     tumble_model *model;
     string_list paths;
     arrival_kind kind;
+    bool is_spread;
 } arrival;
 
 typedef enum files_news { FILES_QUIET, FILES_PROGRESS, FILES_ARRIVAL, FILES_FAILURE } files_news;
@@ -89,6 +96,9 @@ void files_refuse(arrival *arrival);
 
 // Loads these paths in place of the present files. Returns false when memory runs out.
 bool files_ask_for(files *files, const char *const *paths, size_t path_count);
+// Loads the present files again, apart or at their own coordinates. Returns false when memory runs
+// out.
+bool files_ask_to_spread(files *files, bool spreads);
 // Loads another scene of the present files. Returns false when memory runs out.
 bool files_ask_for_scene(files *files, size_t index);
 // Loads the present files again. Returns false when memory runs out.

@@ -135,7 +135,8 @@ bool panels_run_progress(ui *ui, const files *files)
     if (!files->model)
         ui_cut_top(&ui->view, floor((ui->view.height - ui_strip_pitch(&ui->overlay->metric)) / 2));
     rectangle row;
-    const bool cancels = ui_strip(ui, &row, ui_size(ui, 240), title, "Esc cancels");
+    const bool cancels =
+        ui_strip(ui, &row, ui_size(ui, 240), title, files->model ? "Esc cancels" : "");
     ui_label(ui, ui_cut_right(&row, ui_size(ui, 48)), 0.5, OVERLAY_DIM_COLOR,
              quantity_format("%d%%", files->percent).text);
     ui_progress(ui, row, files->percent / 100.0);

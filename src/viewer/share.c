@@ -31,6 +31,7 @@ void share_command(viewer *viewer)
     now.files = (text_list){(const char **)viewer->files.shown.items, viewer->files.shown.count};
     now.settings = stage->settings;
     now.scene = viewer->files.scene;
+    now.transform.spreads = viewer->files.is_spread;
     now.environment_path =
         stage->settings.look.environment ? files_environment_path(&viewer->files) : NULL;
     // Once the view has left the file's camera, the command gives the view by its numbers.

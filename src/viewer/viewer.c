@@ -180,6 +180,8 @@ static void run_gallery(viewer *viewer)
     if (choice.paths.count > 0)
         viewer->workspace.stage.settings.is_side_by_side = choice.is_side_by_side;
     viewer_open(viewer, (const char *const *)choice.paths.items, choice.paths.count);
+    if (choice.paths.count > 1)
+        viewer->files.spreading = choice.is_side_by_side ? SPREAD_NEVER : SPREAD_IF_NEEDED;
     string_list_free(&choice.paths);
 }
 
@@ -331,10 +333,13 @@ static void announce_arrival(viewer *viewer, arrival_kind kind)
     const size_t clip_count = tumble_model_clip_count(stage->model);
     if (notices->message_until > 0)
         return;
-    if (kind == ARRIVAL_OTHER && file_count > 1 && !stage_is_side_by_side(stage))
-        notices_announce(notices, "%zu models at their own coordinates. If they overlap, try %s",
-                         file_count,
-                         file_count <= PANE_COUNT ? "View > Side by side" : "Tools > Parts");
+    if (kind == ARRIVAL_OTHER && viewer->files.is_spread)
+        notices_announce(notices, "%zu models, moved apart. View > Spread out puts them back",
+                         file_count);
+    else if (kind == ARRIVAL_OTHER && file_count > 1 && !stage_is_side_by_side(stage))
+        notices_announce(
+            notices, "%zu models at their own coordinates. If they overlap, try View > Spread out",
+            file_count);
     else if (clip_count > 0 && stage->clip == TUMBLE_NO_CLIP)
         notices_announce(notices, "%zu clip%s: Space plays", clip_count, clip_count > 1 ? "s" : "");
 }

@@ -77,12 +77,25 @@ class GalleryTest(TumbleTest):
         self.assertEqual(self.desktop.run("xclip", "-o", "-selection", "c").split("\n"), paths)
         window.send("mousemove 750 578 click 1")
         self.await_title("part3.obj and 1 more")
-        self.assertNotIn("--side-by-side", window.arguments())
+        words = window.arguments()
+        self.assertTrue("--spread" in words and "--side-by-side" not in words, words)
+        (left, _, _), (right, _, _) = self.info(*words[:2], "--spread")["bounds"]
+        self.assertTrue(2 < right - left < 2.5, "two boxes and a gap")
         window.send("key ctrl+o")
         self.await_title("pack")
         window.send("key ctrl+b")
         self.await_title("part3.obj and 1 more")
         wait_for(lambda: "--side-by-side" in window.arguments(), "two panes")
+        self.assertNotIn("--spread", window.arguments())
+
+    def test_tiles_that_belong_together_are_not_spread_out(self):
+        for x in 0, 1, 2:
+            self.write(f"site/{x}.obj", obj(part=box((x, 0, 0), (x + 1, 1, 1))))
+        window = self.launch("site")
+        self.await_picture(2)
+        window.send("key ctrl+a key Return")
+        self.await_title("0.obj and 2 more")
+        self.assertNotIn("--spread", wait_for(window.arguments, "the command"))
 
     def test_folders_typing_and_recent_models(self):
         self.pack()
