@@ -73,13 +73,14 @@ static float4 column_of(vector column, float last)
 }
 
 // Returns false if the placement must be drawn whole.
-static bool add_specks(baker *baker, const placement *placement, int32_t corner, int32_t size)
+static bool add_specks(baker *baker, const placement *placement, int32_t corner, int32_t centers)
 {
     const uint32_t number = find_group(baker, placement);
-    const int32_t columns = size & 0xffff, rows = size >> 16;
+    const uint32_t width = (uint32_t)centers & 0xffff, bits = (uint32_t)centers >> 16;
+    const uint32_t count = (bits & 1) + (bits >> 1 & 1) + (bits >> 2 & 1) + (bits >> 3);
     group *group = &baker->groups[number];
     if (number == MOST_GROUPS || !group->drawn ||
-        group->drawn->bvh->cluster_count * (uint32_t)(columns * rows) > MOST_SPECK_TESTS ||
+        group->drawn->bvh->cluster_count * count > MOST_SPECK_TESTS ||
         lets_light_through(baker->frame, placement))
         return false;
     const view *view = &baker->frame->view;
@@ -88,13 +89,15 @@ static bool add_specks(baker *baker, const placement *placement, int32_t corner,
     const float top = (float)(corner >> 16) - (float)view->axis_y / SUBPIXELS;
     const float4 third = column_of(map.z, placement_is_mirrored(placement) ? -1 : 1);
     const float4 origin = column_of(vector_subtract(map.origin, baker->origin), 0);
-    for (int32_t row = 0; row < rows; row++)
-        for (int32_t column = 0; column < columns; column++, group->count++)
-            baker->scratch->specks[baker->speck_count++] =
-                (speck){{column_of(map.x, left + (float)column), column_of(map.y, top + (float)row),
-                         third, origin},
-                        placement,
-                        number};
+    for (uint32_t rest = bits; rest; rest &= rest - 1) {
+        const uint32_t place = (uint32_t)__builtin_ctz(rest), row = place / width;
+        baker->scratch->specks[baker->speck_count++] =
+            (speck){{column_of(map.x, left + (float)(place - row * width)),
+                     column_of(map.y, top + (float)row), third, origin},
+                    placement,
+                    number};
+    }
+    group->count += count;
     return true;
 }
 
@@ -104,12 +107,12 @@ static void list_specks(baker *baker, bool *is_whole)
     const pose *pose = baker->frame->pose;
     const sightings *seen = &baker->scratch->sightings;
     for (uint32_t i = 0; i < seen->count; i++) {
-        if (i + AHEAD < seen->count && seen->sizes[i + AHEAD])
+        if (i + AHEAD < seen->count && seen->centers[i + AHEAD])
             prefetch_bytes(&pose->placements[pose->placement_order[seen->places[i + AHEAD]]],
                            sizeof(placement));
         const uint32_t index = pose->placement_order[seen->places[i]];
-        if (!seen->sizes[i] ||
-            !add_specks(baker, &pose->placements[index], seen->corners[i], seen->sizes[i]))
+        if (!seen->centers[i] ||
+            !add_specks(baker, &pose->placements[index], seen->corners[i], seen->centers[i]))
             is_whole[index] = true;
     }
 }

@@ -15,8 +15,9 @@ typedef struct sightings {
     uint32_t count;
     int32_t places[PLACEMENTS_PER_JOB + MAX_LANES];  // In the pose's `placement_order`.
     int32_t corners[PLACEMENTS_PER_JOB + MAX_LANES]; // The first centre: top << 16 | left.
-    // The centres of a speck, as rows << 16 | columns; or 0 for any other placement.
-    int32_t sizes[PLACEMENTS_PER_JOB + MAX_LANES];
+    // 0 unless the placement is a speck. The low 16 bits are then the width of its rectangle, and
+    // the rest has a bit for each centre in that, row by row, that sees its box.
+    int32_t centers[PLACEMENTS_PER_JOB + MAX_LANES];
 } sightings;
 
 // One of the view's rows as floats, for a point's offset from `origin`.

@@ -55,6 +55,19 @@ INLINE extent project_extent(const floats *x, const floats *w, const floats *inv
     return whole;
 }
 
+// The range of x/w or y/w over a box that is wholly in front of the eye. At any point of the box,
+// x/w differs from the centre's value m by (x - m w) / w, and x - m w is linear.
+INLINE extent bound_extent(const float row[4], const float w_row[4], columns center,
+                           columns half_size, floats per_w, floats per_least_w)
+{
+    const floats middle = apply_row(row, center.x, center.y, center.z) * per_w;
+    const floats reach = (absolute(row[0] - middle * w_row[0]) * half_size.x +
+                          absolute(row[1] - middle * w_row[1]) * half_size.y +
+                          absolute(row[2] - middle * w_row[2]) * half_size.z) *
+                         per_least_w;
+    return (extent){middle - reach, middle + reach};
+}
+
 // The first pixel whose centre is past `position`.
 INLINE ints next_pixel(floats position, int32_t axis, int32_t size)
 {
@@ -87,25 +100,52 @@ typedef struct screen_boxes {
     mask is_seen, needs_clipping, faces_away;
 } screen_boxes;
 
+// The ranges of x/w, y/w and w over some boxes.
+typedef struct box_ranges {
+    extent across, down, w;
+} box_ranges;
+
+INLINE void project_corners(box_ranges *out, const draw_instance *instance, columns center,
+                            columns half_size)
+{
+    floats x[BOX_CORNERS], y[BOX_CORNERS], w[BOX_CORNERS], inverse_w[BOX_CORNERS];
+    apply_to_corners(x, instance->x, center, half_size);
+    apply_to_corners(y, instance->y, center, half_size);
+    apply_to_corners(w, instance->w, center, half_size);
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < BOX_CORNERS; i++)
+        inverse_w[i] = 1 / w[i];
+    const bool may_pass_eye = any(less(out->w.low, splat(2 * NEAR_W)));
+    out->across = project_extent(x, w, inverse_w, may_pass_eye);
+    out->down = project_extent(y, w, inverse_w, may_pass_eye);
+}
+
+// Far from the eye, a bound that needs no corners is within a thirtieth of the corners' own extent.
+INLINE void find_ranges(box_ranges *out, const draw_instance *instance, columns center,
+                        columns half_size)
+{
+    const floats w = apply_row(instance->w, center.x, center.y, center.z);
+    const floats reach = reach_along(instance->w, half_size);
+    out->w = (extent){w - reach, w + reach};
+    if (!all(less(maximum(64 * reach, splat(NEAR_W)), out->w.low))) {
+        project_corners(out, instance, center, half_size);
+        return;
+    }
+    const floats per_w = 1 / w, per_least_w = 1 / out->w.low;
+    out->across = bound_extent(instance->x, instance->w, center, half_size, per_w, per_least_w);
+    out->down = bound_extent(instance->y, instance->w, center, half_size, per_w, per_least_w);
+}
+
 // `center` is measured from the instance's pivot.
 INLINE void project_boxes(screen_boxes *out, const frame *frame, const draw_instance *instance,
                           columns center, columns half_size)
 {
     const view *view = &frame->view;
-    floats x[BOX_CORNERS], y[BOX_CORNERS], w[BOX_CORNERS], inverse_w[BOX_CORNERS];
-    apply_to_corners(x, instance->x, center, half_size);
-    apply_to_corners(y, instance->y, center, half_size);
-    apply_to_corners(w, instance->w, center, half_size);
-    floats least_w = w[0], most_w = w[0];
-#pragma GCC unroll 8
-    for (uint32_t i = 0; i < BOX_CORNERS; i++) {
-        inverse_w[i] = 1 / w[i];
-        least_w = minimum(least_w, w[i]);
-        most_w = maximum(most_w, w[i]);
-    }
+    box_ranges ranges;
+    find_ranges(&ranges, instance, center, half_size);
+    const extent across = ranges.across, down = ranges.down;
+    const floats least_w = ranges.w.low, most_w = ranges.w.high;
     const mask passes_near_plane = less(least_w, splat(NEAR_W));
-    const extent across = project_extent(x, w, inverse_w, any(passes_near_plane));
-    const extent down = project_extent(y, w, inverse_w, any(passes_near_plane));
     const floats middle_z = apply_row(instance->z, center.x, center.y, center.z);
     const floats reach_z = reach_along(instance->z, half_size), most_z = middle_z + reach_z;
     const floats nearest = most_z / maximum(least_w, splat(NEAR_W));
@@ -239,23 +279,59 @@ uint32_t cull_clusters(const frame *frame, const draw_instance *instance, uint32
 // A speck is baked in floats, whose rounding must be a small share of this many pixels.
 #define MOST_SPECK_ROUNDING (1.0f / 32)
 
-// The range of x/w or y/w over a box that is wholly in front of the eye. At any point of the box,
-// x/w differs from the centre's value m by (x - m w) / w, and x - m w is linear.
-INLINE extent bound_extent(const float row[4], const float w_row[4], columns center,
-                           columns half_size, floats per_w, floats per_least_w)
-{
-    const floats middle = apply_row(row, center.x, center.y, center.z) * per_w;
-    const floats reach = (absolute(row[0] - middle * w_row[0]) * half_size.x +
-                          absolute(row[1] - middle * w_row[1]) * half_size.y +
-                          absolute(row[2] - middle * w_row[2]) * half_size.z) *
-                         per_least_w;
-    return (extent){middle - reach, middle + reach};
-}
-
 INLINE columns load_columns(float *const arrays[3], uint32_t first)
 {
     return (columns){load_floats(arrays[0] + first), load_floats(arrays[1] + first),
                      load_floats(arrays[2] + first), splat(0)};
+}
+
+// Whether the line of sight through a pixel centre meets a box, whose outline is a hexagon. Each of
+// the box's axes gives one pair of sides. `rows` are the view's x, y and w.
+INLINE mask sees_box(const float rows[3][4], columns center, columns half, floats x, floats y,
+                     floats margin)
+{
+    const floats halves[3] = {half.x, half.y, half.z};
+    floats across[4], down[4]; // The half axes and the centre, from the pixel centre and times w.
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        across[i] = rows[0][i] - x * rows[2][i];
+        down[i] = rows[1][i] - y * rows[2][i];
+    }
+    across[3] += across[0] * center.x + across[1] * center.y + across[2] * center.z;
+    down[3] += down[0] * center.x + down[1] * center.y + down[2] * center.z;
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++) {
+        across[i] *= halves[i];
+        down[i] *= halves[i];
+    }
+#define CROSS(a, b) absolute(across[a] * down[b] - down[a] * across[b])
+    const floats areas[3] = {CROSS(1, 2), CROSS(2, 0), CROSS(0, 1)};
+    floats excess = splat(0);
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++)
+        excess = maximum(CROSS(i, 3) - areas[(i + 1) % 3] - areas[(i + 2) % 3] -
+                             (absolute(across[i]) + absolute(down[i])) * margin,
+                         excess);
+#undef CROSS
+    return negate(less(splat(0), excess));
+}
+
+// For each speck, a bit for each centre of its rectangle, row by row, that sees its box.
+INLINE ints find_centers(const view *view, const float rows[3][4], columns center, columns half,
+                         const ints rectangle[4], floats margin)
+{
+    const ints left = rectangle[0], top = rectangle[1], width = rectangle[2], height = rectangle[3];
+    ints centers = splat_int(0), column = centers, row = centers;
+    for (int32_t bit = 1; any(less(row, height)); bit *= 2) {
+        const floats x = to_floats(left + column) - (float)view->axis_x / SUBPIXELS;
+        const floats y = to_floats(top + row) - (float)view->axis_y / SUBPIXELS;
+        centers |= choose(less(row, height) & sees_box(rows, center, half, x, y, margin),
+                          splat_int(bit), splat_int(0));
+        const mask goes_on = less(column + 1, width);
+        column = choose(goes_on, column + 1, splat_int(0));
+        row = choose(goes_on, row, row + 1);
+    }
+    return centers;
 }
 
 void sight_placements(const frame *frame, uint32_t begin, uint32_t end, sightings *out)
@@ -263,7 +339,7 @@ void sight_placements(const frame *frame, uint32_t begin, uint32_t end, sighting
     assert(end - begin <= PLACEMENTS_PER_JOB);
     const view *view = &frame->view;
     const placement_boxes *boxes = &frame->pose->boxes;
-    float x[4], y[4], w[4];
+    float rows[3][4], *x = rows[0], *y = rows[1], *w = rows[2];
     view_row_at(x, view, &view->x, boxes->origin);
     view_row_at(y, view, &view->y, boxes->origin);
     view_row_at(w, view, &view->w, boxes->origin);
@@ -297,12 +373,18 @@ void sight_placements(const frame *frame, uint32_t begin, uint32_t end, sighting
         const mask is_seen = (is_bounded & less(splat_int(0), minimum(width, height))) |
                              (negate(is_bounded) & negate(less(middle_w + reach_w, splat(0))));
         const mask is_speck =
-            is_bounded & less(width * height, splat_int(has_specks ? MOST_SPECK_CENTERS + 1 : 0)) &
+            is_seen & is_bounded &
+            less(width * height, splat_int(has_specks ? MOST_SPECK_CENTERS + 1 : 0)) &
             less(spread, splat(2 * MOST_SPECK_CENTERS)) & less(16 * reach_w, least_w) &
             less(rounding * per_least_w * pixels_per_unit, splat(MOST_SPECK_ROUNDING));
-        const uint32_t lanes = mask_bits(is_seen & first_lanes(end - first));
+        const ints rectangle[4] = {left, top, width, choose(is_speck, height, splat_int(0))};
+        const ints centers = find_centers(view, (const float(*)[4])rows, center, half, rectangle,
+                                          margin * (middle_w + reach_w));
+        const mask has_centers = has_bits(centers, -1);
+        const uint32_t lanes =
+            mask_bits(is_seen & (has_centers | negate(is_speck)) & first_lanes(end - first));
         store_selected(out->corners + count, top << 16 | left, lanes);
-        store_selected(out->sizes + count, choose(is_speck, height << 16 | width, splat_int(0)),
+        store_selected(out->centers + count, choose(has_centers, centers << 16 | width, centers),
                        lanes);
         count += store_selected(out->places + count, lane_numbers() + (int32_t)first, lanes);
     }
