@@ -15,6 +15,10 @@ typedef struct group {
     const geometry *source;
     const geometry *drawn; // The source or its coarsest level; NULL if it cannot be baked.
     uint32_t count, first; // In the scratch's `sorted`.
+    // The latest speck's linear map, and its columns as a speck has them.
+    vector axes[3];
+    float4 columns[3];
+    bool is_turned; // The specks differ by more than where they stand.
 } group;
 
 typedef struct baker {
@@ -22,7 +26,8 @@ typedef struct baker {
     speck_scratch *scratch;
     const frame *frame;
     vector origin; // Of the baked coordinates, in the scene.
-    group groups[MOST_GROUPS];
+    tumble_bounds box;
+    group *groups;
     uint32_t group_count, speck_count, triangle_count;
     bool has_attributes, has_second_texcoords;
     float4 low, high; // The box of the last cluster.
@@ -72,6 +77,18 @@ static float4 column_of(vector column, float last)
     return (float4){(float)column.x, (float)column.y, (float)column.z, last};
 }
 
+static void turn_group(group *group, const placement *placement)
+{
+    const affine *map = &placement->transform;
+    group->is_turned = group->count > 0;
+    group->axes[0] = map->x;
+    group->axes[1] = map->y;
+    group->axes[2] = map->z;
+    group->columns[0] = column_of(map->x, 0);
+    group->columns[1] = column_of(map->y, 0);
+    group->columns[2] = column_of(map->z, placement_is_mirrored(placement) ? -1 : 1);
+}
+
 // Returns false if the placement must be drawn whole.
 static bool add_specks(baker *baker, const placement *placement, int32_t corner, int32_t centers)
 {
@@ -84,16 +101,22 @@ static bool add_specks(baker *baker, const placement *placement, int32_t corner,
         lets_light_through(baker->frame, placement))
         return false;
     const view *view = &baker->frame->view;
-    const affine map = placement_from_floats(placement);
+    const affine *map = &placement->transform;
+    if (group->count == 0 || !vector_equal(group->axes[0], map->x) ||
+        !vector_equal(group->axes[1], map->y) || !vector_equal(group->axes[2], map->z))
+        turn_group(group, placement);
     const float left = (float)(corner & 0xffff) - (float)view->axis_x / SUBPIXELS;
     const float top = (float)(corner >> 16) - (float)view->axis_y / SUBPIXELS;
-    const float4 third = column_of(map.z, placement_is_mirrored(placement) ? -1 : 1);
-    const float4 origin = column_of(vector_subtract(map.origin, baker->origin), 0);
+    const float4 origin =
+        column_of(vector_subtract(affine_point(map, group->source->origin), baker->origin), 0);
+    const float4 last = {0, 0, 0, 1};
     for (uint32_t rest = bits; rest; rest &= rest - 1) {
-        const uint32_t place = (uint32_t)__builtin_ctz(rest), row = place / width;
+        const uint32_t place = (uint32_t)__builtin_ctz(rest);
+        const uint32_t row =
+            (uint32_t)(place >= width) + (place >= 2 * width) + (place >= 3 * width);
         baker->scratch->specks[baker->speck_count++] =
-            (speck){{column_of(map.x, left + (float)(place - row * width)),
-                     column_of(map.y, top + (float)row), third, origin},
+            (speck){{group->columns[0] + last * (left + (float)(place - row * width)),
+                     group->columns[1] + last * (top + (float)row), group->columns[2], origin},
                     placement,
                     number};
     }
@@ -244,7 +267,7 @@ static void find_axes(float4 axes[3], const speck *speck)
 }
 
 static void bake_attributes(const baker *baker, const geometry *source, const uint32_t corners[3],
-                            const float4 axes[3], bool is_mirrored)
+                            const speck *speck)
 {
     vertex_attributes *to = baker->baked->attributes + 3 * (size_t)baker->triangle_count;
     float(*second)[2] = baker->baked->second_texcoords + 3 * (size_t)baker->triangle_count;
@@ -258,17 +281,18 @@ static void bake_attributes(const baker *baker, const geometry *source, const ui
     }
     if (!source->has_tangents)
         return;
+    float4 axes[3];
+    find_axes(axes, speck);
+    const bool is_mirrored = speck->columns[2][3] < 0;
     const uint4 tangents = {to[0].tangent, to[1].tangent, to[2].tangent};
     const uint4 mapped = map_directions(tangents, axes[0], axes[1], axes[2]);
     for (int i = 0; i < 3; i++)
         to[i].tangent = mapped[i] | ((tangents[i] >> 31 ^ is_mirrored) << 31);
 }
 
-static void bake_vertices(baker *baker, const speck *speck, const geometry *source,
-                          const uint32_t corners[3])
+// Applies all of the speck's map but its origin to three vertices.
+static inline void turn_vertices(vertex to[3], const speck *speck, const vertex *const from[3])
 {
-    const vertex *from[3] = {&source->vertices[corners[0]], &source->vertices[corners[1]],
-                             &source->vertices[corners[2]]};
     const float4 *columns = speck->columns;
     const float sign = columns[2][3];
     float4 axes[3];
@@ -276,24 +300,62 @@ static void bake_vertices(baker *baker, const speck *speck, const geometry *sour
     const uint4 normals = map_directions(
         (uint4){from[0]->normal, from[1]->normal, from[2]->normal}, cross(axes[1], axes[2]) * sign,
         cross(axes[2], axes[0]) * sign, cross(axes[0], axes[1]) * sign);
-    vertex *to = baker->baked->vertices + 3 * (size_t)baker->triangle_count;
     for (int i = 0; i < 3; i++) {
         const float *own = from[i]->position;
-        const float4 position =
-            (columns[0] * own[0] + columns[1] * own[1] + columns[2] * own[2]) + columns[3];
-        baker->low = float4_minimum(baker->low, position);
-        baker->high = float4_maximum(baker->high, position);
-        memcpy(&to[i], &position, sizeof position);
-        to[i].normal = normals[i];
+        int4 row = (int4)(columns[0] * own[0] + columns[1] * own[1] + columns[2] * own[2]);
+        row[3] = (int32_t)normals[i];
+        memcpy(&to[i], &row, sizeof row);
     }
+}
+
+// A normal's bits would be a slow or a meaningless float.
+static inline float4 position_of(const vertex *vertex)
+{
+    return (float4)((int4)float4_load(vertex) & (int4){-1, -1, -1, 0});
+}
+
+// One cluster of a group's geometry.
+typedef struct source_cluster {
+    const geometry *geometry;
+    const cluster *cluster;
+    // Where the specks are all turned alike, its vertices are turned once for all of them.
+    bool is_turned_once;
+    vertex turned[CLUSTER_MAX_VERTICES];
+    uint8_t numbers[CLUSTER_MAX_ELEMENTS]; // In the cluster, of each element that is tested.
+} source_cluster;
+
+// `corners` count from the cluster's first vertex.
+static void bake_vertices(baker *baker, const speck *speck, const source_cluster *source,
+                          const uint32_t corners[3])
+{
+    const uint32_t first = source->cluster->first_vertex;
+    const uint32_t numbers[3] = {first + corners[0], first + corners[1], first + corners[2]};
+    const vertex *all = source->geometry->vertices;
+    vertex own[3], *to = baker->baked->vertices + 3 * (size_t)baker->triangle_count;
+    if (!source->is_turned_once)
+        turn_vertices(own, speck,
+                      (const vertex *[]){all + numbers[0], all + numbers[1], all + numbers[2]});
+    float4 low = baker->low, high = baker->high;
+    for (int i = 0; i < 3; i++) {
+        const vertex *turned = source->is_turned_once ? &source->turned[corners[i]] : &own[i];
+        const float4 position = position_of(turned) + speck->columns[3];
+        low = float4_minimum(low, position);
+        high = float4_maximum(high, position);
+        memcpy(&to[i], &position, sizeof position);
+        to[i].normal = turned->normal;
+    }
+    baker->low = low;
+    baker->high = high;
     if (baker->has_attributes)
-        bake_attributes(baker, source, corners, axes, sign < 0);
+        bake_attributes(baker, source->geometry, numbers, speck);
 }
 
 // A mirrored triangle has two corners swapped, which reverses the order of its edges' flags.
-static bool bake_triangle(baker *baker, const speck *speck, const geometry *source,
-                          const cluster *cluster, uint32_t index)
+static bool bake_triangle(baker *baker, const speck *speck, const source_cluster *from,
+                          uint32_t index)
 {
+    const geometry *source = from->geometry;
+    const cluster *cluster = from->cluster;
     const placement *placement = speck->placement;
     const surface *surface = geometry_surface(source, cluster, index);
     struct cluster *to = open_cluster(baker, placement->materials[surface->slot],
@@ -302,10 +364,10 @@ static bool bake_triangle(baker *baker, const speck *speck, const geometry *sour
         return false;
     const uint32_t element = geometry_elements(source, cluster)[index];
     const bool is_mirrored = speck->columns[2][3] < 0;
-    const uint32_t corners[3] = {cluster->first_vertex + element_corner(element, 0),
-                                 cluster->first_vertex + element_corner(element, 1u + is_mirrored),
-                                 cluster->first_vertex + element_corner(element, 2u - is_mirrored)};
-    bake_vertices(baker, speck, source, corners);
+    const uint32_t corners[3] = {element_corner(element, 0),
+                                 element_corner(element, 1u + is_mirrored),
+                                 element_corner(element, 2u - is_mirrored)};
+    bake_vertices(baker, speck, from, corners);
     uint32_t flags = element >> ELEMENT_DIAGONAL_SHIFT;
     if (is_mirrored)
         flags = (flags & ~5u) | (flags & 1) << 2 | (flags >> 2 & 1);
@@ -324,29 +386,74 @@ static bool bake_triangle(baker *baker, const speck *speck, const geometry *sour
 
 // Baking a job
 
-static bool bake_group(baker *baker, const group *group, speck_test test, speck_kernel *find_hits)
+// Whether a turned triangle faces away from the eye, wherever in the job's box it stands. One that
+// is nearly edge on might be turned over by snapping.
+static bool always_faces_away(const baker *baker, const vertex *turned, uint32_t element,
+                              float sign)
+{
+    const view *view = &baker->frame->view;
+    vector corners[3];
+    for (uint32_t i = 0; i < 3; i++)
+        corners[i] = vector_from_floats(turned[element_corner(element, i)].position);
+    const vector normal = vector_scale(vector_cross(vector_subtract(corners[1], corners[0]),
+                                                    vector_subtract(corners[2], corners[0])),
+                                       sign);
+    const vector to_eye = view->is_orthographic
+                              ? view->back
+                              : vector_subtract(view->reference, bounds_center(baker->box));
+    const double most =
+        vector_dot(normal, to_eye) + (view->is_orthographic ? 0 : bounds_reach(baker->box, normal));
+    return most < 0 && most * most > 1e-3 * vector_dot(normal, normal) * vector_dot(to_eye, to_eye);
+}
+
+// Lists the elements to test.
+static void open_source(source_cluster *source, speck_test *test, const baker *baker,
+                        const group *group)
+{
+    const cluster *cluster = source->cluster;
+    const speck *any = &baker->scratch->specks[baker->scratch->sorted[group->first]];
+    const vertex *vertices = source->geometry->vertices + cluster->first_vertex;
+    source->is_turned_once = !group->is_turned && group->count > cluster->element_count;
+    // The last three may reach into the padding.
+    for (uint32_t i = 0; source->is_turned_once && i < cluster->vertex_count; i += 3)
+        turn_vertices(source->turned + i, any,
+                      (const vertex *[]){vertices + i, vertices + i + 1, vertices + i + 2});
+    const uint32_t *elements = geometry_elements(source->geometry, cluster);
+    test->cluster = (uint32_t)(cluster - source->geometry->clusters);
+    test->element_count = 0;
+    for (uint32_t i = 0; i < cluster->element_count; i++) {
+        source->numbers[test->element_count] = (uint8_t)i;
+        test->elements[test->element_count] = elements[i];
+        test->element_count +=
+            !source->is_turned_once || test->keeps_backs ||
+            !always_faces_away(baker, source->turned, elements[i], any->columns[2][3]);
+    }
+}
+
+static bool bake_group(baker *baker, const group *group, speck_test *test, speck_kernel *find_hits)
 {
     speck_scratch *scratch = baker->scratch;
-    const geometry *source = test.geometry = group->drawn;
-    const cluster_range range = geometry_clusters(source);
-    for (const cluster *cluster = range.begin; cluster < range.end; cluster++) {
-        test.cluster = (uint32_t)(cluster - source->clusters);
+    source_cluster source;
+    source.geometry = test->geometry = group->drawn;
+    const cluster_range range = geometry_clusters(group->drawn);
+    for (source.cluster = range.begin; source.cluster < range.end; source.cluster++) {
+        open_source(&source, test, baker, group);
         for (uint32_t first = 0; first < group->count; first += SPECKS_PER_TEST) {
-            test.numbers = scratch->sorted + group->first + first;
-            test.count = MIN(group->count - first, SPECKS_PER_TEST);
-            const uint32_t count = find_hits(&test, scratch->hits);
+            test->numbers = scratch->sorted + group->first + first;
+            test->count = MIN(group->count - first, SPECKS_PER_TEST);
+            const uint32_t count = find_hits(test, scratch->hits);
             if (!reserve_triangles(baker->baked, (size_t)baker->triangle_count + count))
                 return false;
             for (const int32_t *hit = scratch->hits; hit < scratch->hits + count; hit++)
-                if (!bake_triangle(baker, &scratch->specks[*hit >> CLUSTER_BITS], source, cluster,
-                                   (uint32_t)*hit % CLUSTER_MAX_ELEMENTS))
+                if (!bake_triangle(baker, &scratch->specks[*hit >> CLUSTER_BITS], &source,
+                                   source.numbers[(uint32_t)*hit % CLUSTER_MAX_ELEMENTS]))
                     return false;
         }
     }
     return true;
 }
 
-static void finish_geometry(baker *baker, tumble_bounds box)
+static void finish_geometry(baker *baker)
 {
     baked_specks *baked = baker->baked;
     const size_t count = baker->triangle_count;
@@ -356,7 +463,7 @@ static void finish_geometry(baker *baker, tumble_bounds box)
     baked->root = (bvh_node){.cluster_count = (uint32_t)baked->clusters.count};
     geometry *geometry = &baked->geometry;
     geometry->origin = baker->origin;
-    geometry->bounds = box;
+    geometry->bounds = baker->box;
     geometry->clusters = baked->clusters.items;
     geometry->cluster_bounds = baked->cluster_bounds.items;
     geometry->bvh = geometry->whole_bvh = &baked->root;
@@ -370,14 +477,16 @@ static void finish_geometry(baker *baker, tumble_bounds box)
     geometry->cluster_count = baked->root.cluster_count;
     geometry->file.triangle_numbers = baked->triangle_numbers;
     baked->placement =
-        (placement){geometry, affine_identity(), box, .materials = baked->materials.items};
+        (placement){geometry, affine_identity(), baker->box, .materials = baked->materials.items};
 }
 
 bool specks_bake(baked_specks *baked, speck_scratch *scratch, const frame *frame, tumble_bounds box,
                  speck_kernel *find_hits, bool *is_whole)
 {
     // The floats are finest at the origin, and the pixels are finest near the eye.
-    baker baker = {baked, scratch, frame, .origin = bounds_clamp(box, frame->view.reference)};
+    const vector origin = bounds_clamp(box, frame->view.reference);
+    group groups[MOST_GROUPS];
+    baker baker = {baked, scratch, frame, origin, box, .groups = groups};
     baked->clusters.count = baked->cluster_bounds.count = 0;
     baked->surfaces.count = baked->materials.count = 0;
     baked->geometry = (geometry){.kind = GEOMETRY_MESH};
@@ -402,10 +511,10 @@ bool specks_bake(baked_specks *baked, speck_scratch *scratch, const frame *frame
     view_row_at(test.rows[1], view, &view->y, baker.origin);
     view_row_at(test.rows[2], view, &view->w, baker.origin);
     for (const group *group = baker.groups; group < end; group++)
-        if (group->count > 0 && !bake_group(&baker, group, test, find_hits))
+        if (group->count > 0 && !bake_group(&baker, group, &test, find_hits))
             return false;
     if (baker.triangle_count > 0)
-        finish_geometry(&baker, box);
+        finish_geometry(&baker);
     return true;
 }
 

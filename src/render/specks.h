@@ -47,10 +47,11 @@ typedef struct speck_test {
     uint32_t count;
     const geometry *geometry;
     uint32_t cluster;
+    uint32_t elements[CLUSTER_MAX_ELEMENTS], element_count; // Those that may show.
 } speck_test;
 
 // Lists each triangle that may cover a speck's centre, as the speck's number followed by
-// CLUSTER_BITS of the element's number. Returns their count.
+// CLUSTER_BITS of its place in the test's `elements`. Returns their count.
 typedef uint32_t speck_kernel(const speck_test *test, int32_t *hits);
 
 // One thread's working memory.

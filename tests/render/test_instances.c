@@ -197,8 +197,12 @@ static void specks_look_like_copies(tumble_renderer *renderer)
     world->line[0] = world->line[1];
     uint64_t seed = 8;
     affine *maps = memory_allocate(COUNT, sizeof *maps);
-    for (size_t i = 0; i < COUNT; i++)
+    for (size_t i = 0; i < COUNT; i++) {
+        // On the left, the copies are all turned alike, and mirrored.
         maps[i] = random_speck(&seed);
+        if (maps[i].origin.x < 0.1)
+            maps[i] = (affine){{0, 0.008, 0}, {0.008, 0, 0}, {0, 0, 0.008}, maps[i].origin};
+    }
     tumble_model *ours = instanced(world, maps, COUNT), *copies = baked(world, maps, COUNT);
     const tumble_look looks[] = {
         {.shading = TUMBLE_NORMALS, .draft = true},

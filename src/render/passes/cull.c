@@ -347,7 +347,7 @@ void sight_placements(const frame *frame, uint32_t begin, uint32_t end, sighting
     const float pixels_per_unit = (float)vector_length(view->x.gradient);
     const floats margin =
         pixel_margin(frame, &(draw_instance){.point_size = FLT_MAX}, splat(1)) + 2.0f / SUBPIXELS;
-    const bool has_specks = margin[0] < 0.5f && !frame->look.attribute;
+    const bool has_specks = is_style_filled(frame) && margin[0] < 0.5f && !frame->look.attribute;
     uint32_t count = 0;
     for (uint32_t first = begin; first < end; first += LANES) {
         const columns center = load_columns(boxes->centers, first);
@@ -477,9 +477,7 @@ INLINE void test_triangles(int32_t *results, const speck_vertex *vertices, const
 uint32_t find_speck_hits(const speck_test *test, int32_t *hits)
 {
     _Static_assert(sizeof(speck) % sizeof(quad) == 0, "specks are loaded as rows");
-    const cluster *cluster = &test->geometry->clusters[test->cluster];
-    const uint32_t *elements = geometry_elements(test->geometry, cluster);
-    const uint32_t element_count = cluster->element_count;
+    const uint32_t *elements = test->elements, element_count = test->element_count;
     int32_t results[CLUSTER_MAX_ELEMENTS] = {0}, *end = hits;
     for (uint32_t first = 0; first < test->count; first += LANES) {
         speck_vertex vertices[CLUSTER_MAX_VERTICES];
