@@ -6,7 +6,7 @@
 
 static float usable(float light)
 {
-    const float brightest = 255 << (RGBE_GREATEST_EXPONENT - RGBE_BIAS);
+    const float brightest = 255.0f * (float)(1 << (RGBE_GREATEST_EXPONENT - RGBE_BIAS));
     return light > 0 ? MIN(light, brightest) : 0;
 }
 

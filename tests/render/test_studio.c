@@ -497,6 +497,28 @@ static void a_drafts_ground_shadow_is_close_to_a_stills(tumble_renderer *rendere
     }
 }
 
+// A round base lies on the ground, in a model of many clusters. Its box is a square.
+static void a_round_base_has_no_square_shadow(tumble_renderer *renderer)
+{
+    world *world = world_create();
+    for (int i = 0; i < 64; i++)
+        world_add(world, (vector){0}, (vector){cos(i * M_PI / 32), 0, sin(i * M_PI / 32)},
+                  (vector){cos((i + 1) * M_PI / 32), 0, sin((i + 1) * M_PI / 32)}, 0);
+    for (int i = 0; i < 20000; i++)
+        world_add_quad(world, (vector){0, 0.5 + i * 1e-5, 0}, (vector){0.01, 0, 0},
+                       (vector){0, 0, 0.01}, 0);
+    tumble_model *model = world_model(world);
+    const tumble_image image =
+        draw(renderer, model, camera_between((vector){0, 5, 0.01}, (vector){0}, 45),
+             (tumble_look){.draft = true, .ground_shadow = true}, SIDE, SIDE);
+    // A unit is 23 pixels.
+    const uint32_t corner = image.pixels[MIDDLE + 21 * SIDE + 21], rim = image.pixels[MIDDLE + 23];
+    expect(channel_of(corner, 3) < 10 && channel_of(rim, 3) > 20, "%08x and %08x", corner, rim);
+    free(image.pixels);
+    tumble_model_destroy(model);
+    world_destroy(world);
+}
+
 // Looks down at the floor of a court with four walls, from inside it. The court is longest along x.
 static tumble_image draw_court(tumble_renderer *renderer, bool has_roof, tumble_look look)
 {
@@ -688,6 +710,7 @@ const test studio_tests[] = {
     {NAMED(a_still_has_a_soft_shadow_away_from_the_key_light)},
     {NAMED(the_ground_shadow_is_only_in_the_colour)},
     {NAMED(a_drafts_ground_shadow_is_close_to_a_stills)},
+    {NAMED(a_round_base_has_no_square_shadow)},
     {NAMED(indoors_a_still_has_sun_shade_and_wide_occlusion)},
     {NAMED(the_sun_finds_a_window_in_any_wall)},
     {NAMED(later_steps_find_what_the_first_step_misses)},

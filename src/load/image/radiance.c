@@ -114,7 +114,7 @@ bool radiance_decode(image *panorama, byte_span bytes, tumble_error *error)
     bool is_whole = (size_t)width * (size_t)height / 16 <= bytes.size;
     if (is_whole && !image_allocate(panorama, (uint32_t)width, (uint32_t)height, error))
         return false;
-    uint8_t planes[4 * IMAGE_MAX_SIZE];
+    uint8_t planes[4 * IMAGE_MAX_SIZE] = {0};
     for (size_t y = 0; is_whole && y < panorama->height; y++)
         is_whole =
             read_row(&bytes, panorama->pixels + y * panorama->width, panorama->width, planes);

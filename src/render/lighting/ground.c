@@ -74,13 +74,15 @@ void ground_measure(ground *ground, vector above, vector below)
 }
 
 // A sketch takes a box of the model's trees for a solid block once the box is this many texels
-// wide. It draws the triangles of a wider cluster, unless the model has too many clusters for that.
+// wide. Of a wider cluster it draws the triangles, until it has drawn the most that it has time
+// for, and from then on only some vertices.
 #define WIDEST_BLOCK 4.0
-enum { MOST_DRAWN_CLUSTERS = 256 };
+enum { MOST_DRAWN_CLUSTERS = 192, SPARSE_STEP = 8 };
 
 typedef struct sketch {
     ground *ground;
     const frame *frame;
+    uint32_t drawn_count;
     tumble_bounds box; // The box that was tested last, in texels.
 } sketch;
 
@@ -161,7 +163,7 @@ static bool needs_detail(void *context, tumble_bounds box)
 
 static void sketch_cluster(void *context, const placement *placement, const cluster *cluster)
 {
-    const sketch *sketch = context;
+    sketch *sketch = context;
     const frame *frame = sketch->frame;
     ground *ground = sketch->ground;
     const bool *hidden = frame->look.hidden_parts;
@@ -169,22 +171,28 @@ static void sketch_cluster(void *context, const placement *placement, const clus
         (hidden && hidden[placement_part(placement, cluster, 0)]) ||
         is_cut_away(frame, placement_position(placement, cluster, 0)))
         return;
-    if (frame->pose->cluster_count > MOST_DRAWN_CLUSTERS) {
-        add_block(ground, sketch->box);
+    // A card that lies on the ground, such as a painted shadow, is mostly clear.
+    const material *material = &frame->pose->materials[placement_material(placement, cluster, 0)];
+    if (sketch->box.max[2] < 1 &&
+        material_alpha_mode(material, placement->geometry->has_alphas) != ALPHA_OPAQUE)
         return;
-    }
+    // Where the vertices outnumber the texels under them, a few of them leave no gaps to fill.
+    const vector size = bounds_size(sketch->box);
+    const double texel_count = (size.x + 1) * (size.y + 1);
+    const bool is_dense = texel_count < cluster->vertex_count;
+    const bool is_drawn = !is_dense && sketch->drawn_count++ < MOST_DRAWN_CLUSTERS;
+    const bool is_crowd = frame->pose->cluster_count > MOST_DRAWN_CLUSTERS;
+    const uint32_t step = is_crowd && !is_drawn ? SPARSE_STEP : 1;
     const affine from_floats = placement_from_floats(placement);
     const affine map = affine_multiply(&ground->to_texels, &from_floats);
     const vertex *vertices = placement->geometry->vertices + cluster->first_vertex;
     corner corners[CLUSTER_MAX_VERTICES];
-    for (uint32_t i = 0; i < cluster->vertex_count; i++) {
+    for (uint32_t i = 0; i < cluster->vertex_count; i += step) {
         const corner at = corners[i] =
             corner_at(ground, affine_point(&map, vector_from_floats(vertices[i].position)));
         add_heights(ground, at.column, at.row, at.height, at.height);
     }
-    // Where the vertices outnumber the texels under them, they leave no gaps to fill.
-    const vector size = bounds_size(sketch->box);
-    if ((size.x + 1) * (size.y + 1) < cluster->vertex_count)
+    if (!is_drawn)
         return;
     const uint32_t *elements = geometry_elements(placement->geometry, cluster);
     for (uint32_t i = 0; i < cluster->element_count; i++)
@@ -261,7 +269,8 @@ static inline void shade_row_of_size(ground *ground, int size, int y)
     float hidden[GROUND_SIZE];
     for (int x = 0; x < size; x++) {
         const float gap = ground->undersides[y][MARGIN + x] / (CONTACT_HEIGHT * (float)size);
-        hidden[x] = MAX(1 - gap, 0);
+        // Larger texels spread the contact shadow wider, so it is fainter.
+        hidden[x] = MAX(1 - gap, 0) * ((float)size / GROUND_SIZE);
     }
     for (int bearing = 0; bearing < GROUND_BEARINGS * size / GROUND_SIZE; bearing++)
         add_bearing(ground, size, y, bearing, hidden);

@@ -101,10 +101,10 @@ static void paint_studio(const panorama_row *row)
 // left of the default camera. All their colours are radiances.
 typedef struct sky {
     rgb zenith, horizon, ground;
-    vector to_sun;
     rgb sunlight; // What the sun adds to a white, matte surface that faces it.
     rgb glow;     // What the air adds right beside the sun.
     rgb cloud, cloud_shade;
+    vector to_sun;
     float cloud_cover; // From 0 to 1.
 } sky;
 
