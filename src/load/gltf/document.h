@@ -6,7 +6,7 @@
 #include "load/reader.h"
 #include "load/text/json.h"
 
-// The extension in which an importer says what glTF cannot. docs/architecture.md describes it.
+// The extension in which an importer says what glTF cannot. docs/extending.md describes it.
 #define GLTF_IMPORT "TUMBLE_import"
 
 #define GLTF_LIGHTS_EXTENSION "KHR_lights_punctual"

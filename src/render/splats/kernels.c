@@ -1,5 +1,5 @@
 // The loops over splats and their pixels, which are compiled once for each instruction set.
-// docs/architecture.md derives the projection.
+// docs/splatting.md derives the projection.
 #include "render/passes/stages.h"
 #include "render/shading/color.h"
 #include "render/splats/slab.h"
