@@ -134,7 +134,9 @@ static bool build_geometries(tumble_model *model, pool *pool)
     if (!model->geometries || !scene_bind_all(scene))
         return false;
     builder builder = {model, scene_find_fixed_bindings(scene), .has_failed = false};
-    builder.has_failed = !builder.fixed_bindings || !allocate_block(&builder);
+    if (!builder.fixed_bindings)
+        return false;
+    builder.has_failed = !allocate_block(&builder);
     if (!builder.has_failed)
         pool_run_ranges(pool, scene->mesh_count, scene->mesh_count / JOB_COUNT + 1,
                         build_small_meshes, &builder);

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-from opengl import Array, clip_matrix, open_framebuffer
+from opengl import Array, clip_matrix, headlit_mesh, open_framebuffer
 
 import tumble
 
@@ -20,9 +20,6 @@ SIZE = 256, 256
 VERTEX_SHADER = """#version 330
 in vec3 position, normal; uniform mat4 to_clip, place; out vec3 n;
 void main() { gl_Position = to_clip * (place * vec4(position, 1)); n = mat3(place) * normal; }"""
-FRAGMENT_SHADER = """#version 330
-in vec3 n; uniform vec3 light; out vec4 pixel;
-void main() { pixel = vec4(vec3(0.8 * (0.2 + 0.8 * abs(dot(normalize(n), light)))), 1); }"""
 
 
 def link(triangle_count: int) -> tuple[Array, Array, Array]:
@@ -87,11 +84,7 @@ def compare(triangle_count: int) -> None:
     matrices = [clip_matrix(frame.K, frame.world_to_camera, SIZE, far) for frame in first]
 
     context, framebuffer = open_framebuffer(*SIZE)
-    context.front_face = "cw"
-    program = context.program(vertex_shader=VERTEX_SHADER, fragment_shader=FRAGMENT_SHADER)
-    buffer = context.buffer(np.hstack([vertices, normals]).astype("f4"))
-    content = [(buffer, "3f 3f", "position", "normal")]
-    array = context.vertex_array(program, content, context.buffer(faces))
+    program, array = headlit_mesh(context, VERTEX_SHADER, vertices, faces, normals)
 
     def move(step: int) -> None:
         for item, place in zip(links, steps[step]):

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 NEAR_SHARE = 0.05  # Of the far plane's distance.
+HEADLIGHT_SHADER = """#version 330
+in vec3 n; uniform vec3 light; out vec4 pixel;
+void main() { pixel = vec4(vec3(0.8 * (0.2 + 0.8 * abs(dot(normalize(n), light)))), 1); }"""
 
 
 def open_framebuffer(width: int, height: int) -> tuple[Any, Any]:
@@ -20,6 +23,17 @@ def open_framebuffer(width: int, height: int) -> tuple[Any, Any]:
     framebuffer.use()
     context.enable(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
     return context, framebuffer
+
+
+def headlit_mesh(
+    context: Any, vertex_shader: str, vertices: Array, faces: Array, normals: Array
+) -> tuple[Any, Any]:
+    """Gives the program and the vertex array, for cameras from clip_matrix()."""
+    context.front_face = "cw"
+    program = context.program(vertex_shader=vertex_shader, fragment_shader=HEADLIGHT_SHADER)
+    buffer = context.buffer(np.hstack([vertices, normals]).astype("f4"))
+    content = [(buffer, "3f 3f", "position", "normal")]
+    return program, context.vertex_array(program, content, context.buffer(faces))
 
 
 def clip_matrix(K: Array, world_to_camera: Array, size: tuple[int, int], far: float) -> bytes:

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from opengl import Array, clip_matrix, open_framebuffer
+from opengl import Array, clip_matrix, headlit_mesh, open_framebuffer
 
 import tumble
 
@@ -20,9 +20,6 @@ VIEWS, ROUNDS = 36, 7
 VERTEX_SHADER = """#version 330
 in vec3 position, normal; uniform mat4 to_clip; out vec3 n;
 void main() { gl_Position = to_clip * vec4(position, 1); n = normal; }"""
-FRAGMENT_SHADER = """#version 330
-in vec3 n; uniform vec3 light; out vec4 pixel;
-void main() { pixel = vec4(vec3(0.8 * (0.2 + 0.8 * abs(dot(normalize(n), light)))), 1); }"""
 
 
 def read_mesh(path: Path) -> tuple[Array, Array, Array]:
@@ -53,11 +50,7 @@ def compare(path: Path, side: int) -> None:
     matrices = [clip_matrix(frame.K, frame.world_to_camera, size, far) for frame in frames]
 
     context, framebuffer = open_framebuffer(side, side)
-    context.front_face = "cw"
-    program = context.program(vertex_shader=VERTEX_SHADER, fragment_shader=FRAGMENT_SHADER)
-    buffer = context.buffer(np.hstack([vertices, normals]).astype("f4"))
-    content = [(buffer, "3f 3f", "position", "normal")]
-    array = context.vertex_array(program, content, context.buffer(faces))
+    program, array = headlit_mesh(context, VERTEX_SHADER, vertices, faces, normals)
 
     def ours(view: int) -> Array:
         camera = cameras[view]
