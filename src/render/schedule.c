@@ -7,7 +7,7 @@ enum { MOST_SLICES = 8 };
 // A job should take no more than this share of one thread's work, unless its slices would be
 // quicker than LEAST_SLICE_NANOSECONDS. Each slice sorts the tile's clusters again, and sets up
 // again the clusters that it shares with a neighbour.
-#define LONGEST_JOB 0.6f
+#define LONGEST_JOB 0.5f
 #define LEAST_SLICE_NANOSECONDS 4000.0f
 
 // A quick tile takes less than this share of the mean time. Most such tiles are empty, and their
@@ -116,7 +116,7 @@ bool schedule_plan(schedule *schedule, int32_t width, row_range rows, uint32_t w
                            schedule->rows.begin == rows.begin;
     schedule->times.count = schedule->jobs.count = schedule->unsorted.count = 0;
     // No more tiles than this can each be longer than LONGEST_JOB.
-    const size_t most_jobs = count + MOST_SLICES * MIN(count, 2 * (size_t)worker_count);
+    const size_t most_jobs = count + MOST_SLICES * MIN(count, 3 * (size_t)worker_count);
     if (!LIST_EXTEND(schedule->times, count, 0) || !LIST_RESERVE(schedule->jobs, most_jobs) ||
         !LIST_RESERVE(schedule->unsorted, most_jobs) || !LIST_RESERVE(schedule->quick_tiles, count))
         return false;

@@ -12,6 +12,14 @@ typedef struct element_ids {
     int32_t part, face;
 } element_ids;
 
+PREFETCHER void prefetch_sources(const draw *draw)
+{
+    const uint32_t *sources = draw->instance->geometry->file.element_sources;
+    if (sources)
+        prefetch_bytes(sources + draw->cluster->first_element,
+                       draw->cluster->element_count * sizeof *sources);
+}
+
 static void set_up_ids(planes *to, const draw *draw, const int32_t *numbers, uint32_t count)
 {
     // Copies, which the compiler knows that no store can change.
@@ -71,15 +79,24 @@ static void set_up_scene_normals(planes *to, const frame *frame, const tile *til
     }
 }
 
+static bool needs_ids(const frame *frame, const target *target)
+{
+    return target->parts || target->faces || has_lifted_distances(frame, target);
+}
+
 // A visible_cluster whose context is the target.
 static void set_up_maps(const frame *frame, tile *tile, const draw *draw, int32_t *numbers,
-                        uint32_t count, const void *target)
+                        uint32_t count, const void *context)
 {
+    const target *target = context;
     shading_scratch *out = &tile->shading;
-    if (((const struct target *)target)->normals)
+    if (needs_ids(frame, target))
+        prefetch_sources(draw);
+    if (target->normals)
         set_up_scene_normals(&out->planes[VARYING_NORMAL][out->plane_count], frame, tile, draw,
                              numbers, count);
-    set_up_ids(&out->planes[VARYING_IDS][out->plane_count], draw, numbers, count);
+    if (needs_ids(frame, target))
+        set_up_ids(&out->planes[VARYING_IDS][out->plane_count], draw, numbers, count);
     out->plane_count += count;
 }
 
@@ -106,8 +123,9 @@ INLINE vec3 normals_without_element(const frame *frame, const tile *tile, size_t
                        gray(splat(0)));
 }
 
-INLINE void resolve_stamps(const frame *frame, tile *tile, stamp_kind kind, bool has_normals)
+INLINE void resolve_stamps(const frame *frame, const target *target, tile *tile, stamp_kind kind)
 {
+    const bool has_ids = needs_ids(frame, target), has_normals = target->normals;
     const stamp_list *list = &tile->shading.lists[kind];
     float back[3];
     vector_store_floats(back, frame->view.back);
@@ -116,9 +134,13 @@ INLINE void resolve_stamps(const frame *frame, tile *tile, stamp_kind kind, bool
         stamp stamp;
         find_planes(&stamp, tile, list->ids + i * ids_in_stamp(kind), index, kind);
         const mask covered = is_covered(tile, index);
-        const plane_set ids = planes_of(tile->shading.planes[VARYING_IDS], &stamp, kind);
-        store_ints(tile->maps.parts + index, choose(covered, (ints)ids.x.at_origin, splat_int(-1)));
-        store_ints(tile->maps.faces + index, choose(covered, (ints)ids.y.at_origin, splat_int(-1)));
+        if (has_ids) {
+            const plane_set ids = planes_of(tile->shading.planes[VARYING_IDS], &stamp, kind);
+            store_ints(tile->maps.parts + index,
+                       choose(covered, (ints)ids.x.at_origin, splat_int(-1)));
+            store_ints(tile->maps.faces + index,
+                       choose(covered, (ints)ids.y.at_origin, splat_int(-1)));
+        }
         if (!has_normals)
             continue;
         const columns value = evaluate(tile, VARYING_NORMAL, &stamp, index, kind);
@@ -136,15 +158,16 @@ INLINE void resolve_stamps(const frame *frame, tile *tile, stamp_kind kind, bool
 static void resolve_the_rest(const frame *frame, const target *target, tile *tile)
 {
     maps *maps = &tile->maps;
+    const bool has_ids = needs_ids(frame, target), has_normals = target->normals;
     const bool has_cap = cap_touches(frame->cap, tile);
     for (size_t i = slice_begin(tile); i < slice_end(tile); i += LANES) {
         const mask covered = is_covered(tile, i);
-        if (!any(covered)) {
+        if (!any(covered) && has_ids) {
             store_ints(maps->parts + i, splat_int(-1));
             store_ints(maps->faces + i, splat_int(-1));
-            if (target->normals)
-                store_normals(maps, i, normals_without_element(frame, tile, i));
         }
+        if (!any(covered) && has_normals)
+            store_normals(maps, i, normals_without_element(frame, tile, i));
         uint32_t capped =
             has_cap ? mask_bits(is_drawn(load_floats(tile->depths + i)) & negate(covered)) : 0;
         while (capped) {
@@ -173,9 +196,9 @@ static void find_true_distances(const frame *frame, tile *tile)
 void resolve_maps(const frame *frame, const target *target, tile *tile)
 {
     find_visible(frame, tile, TO_MAPS, set_up_maps, target);
-    resolve_stamps(frame, tile, STAMP_UNIFORM, target->normals);
-    resolve_stamps(frame, tile, STAMP_FEW, target->normals);
-    resolve_stamps(frame, tile, STAMP_MIXED, target->normals);
+    resolve_stamps(frame, target, tile, STAMP_UNIFORM);
+    resolve_stamps(frame, target, tile, STAMP_FEW);
+    resolve_stamps(frame, target, tile, STAMP_MIXED);
     resolve_the_rest(frame, target, tile);
     if (has_lifted_distances(frame, target))
         find_true_distances(frame, tile);

@@ -64,14 +64,10 @@ static void list_varied_stamps(tile *tile, const uint16_t *indices, size_t count
     size_t few_count = 0;
     for (size_t i = 0; i < count; i++) {
         const size_t index = indices[i];
-        const int32_t *ids = tile->ids + index;
-        uint32_t firsts = first_occurrences(ids, mask_bits(is_covered(tile, index)));
-        const uint32_t last = 1u << (31 - __builtin_clz(firsts));
-#pragma GCC unroll 4
-        for (size_t k = 0; k < QUADS; k++, firsts &= firsts - 1)
-            few->ids[few_count * QUADS + k] = ids[__builtin_ctz(firsts | last)];
+        const bool has_few = find_few(few->ids + few_count * QUADS, load_ints(tile->ids + index),
+                                      is_covered(tile, index));
         few->indices[few_count] = mixed->indices[i - few_count] = (uint16_t)index;
-        few_count += firsts == 0;
+        few_count += has_few;
     }
     few->count = (uint32_t)few_count;
     mixed->count = (uint32_t)(count - few_count);

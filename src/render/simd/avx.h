@@ -41,11 +41,17 @@ INLINE mask has_bits(ints value, int32_t bits)
     return _mm512_test_epi32_mask((__m512i)value, _mm512_set1_epi32(bits));
 }
 
-// No lane outside `lanes` may have the value of a lane inside.
-INLINE uint32_t first_occurrences(const int32_t *values, uint32_t lanes)
+INLINE bool find_few(int32_t *few, ints values, mask lanes)
 {
-    const __m512i repeats = _mm512_conflict_epi32(_mm512_loadu_si512(values));
-    return lanes & mask_bits(_mm512_testn_epi32_mask(repeats, repeats));
+    const __m512i all = (__m512i)values, repeats = _mm512_conflict_epi32(all);
+    const mask firsts = _mm512_mask_testn_epi32_mask(lanes, repeats, repeats);
+    // The places that are left over repeat the first value.
+    const __m128i packed =
+        _mm512_castsi512_si128(_mm512_mask_compress_epi32(_mm512_set1_epi32(-1), firsts, all));
+    _mm_storeu_si128((__m128i *)few,
+                     (__m128i)_mm_blendv_ps((__m128)packed, (__m128)_mm_broadcastd_epi32(packed),
+                                            (__m128)packed));
+    return __builtin_popcount(mask_bits(firsts)) <= QUADS;
 }
 
 INLINE mask mask_from_bits(uint32_t bits)
@@ -210,6 +216,22 @@ INLINE uint32_t store_selected(void *to, ints value, uint32_t bits)
     const __m256i sources = _mm256_cvtepu8_epi32(_mm_loadu_si64(&selected_lanes[bits]));
     _mm256_storeu_si256(to, _mm256_permutevar8x32_epi32((__m256i)value, sources));
     return (uint32_t)__builtin_popcount(bits);
+}
+
+// The two values are the least and the greatest. One half of a vector finds each: with its bits
+// flipped, the greatest value is the least.
+INLINE bool find_few(int32_t *few, ints values, mask lanes)
+{
+    const __m256i plain = (__m256i)values, flipped = (__m256i)(~values & lanes);
+    __m256i least = _mm256_min_epi32(_mm256_blend_epi32(plain, flipped, 0xf0),
+                                     _mm256_permute2x128_si256(plain, flipped, 0x21));
+    least = _mm256_min_epi32(least, _mm256_shuffle_epi32(least, 0x4e));
+    least = _mm256_min_epi32(least, _mm256_shuffle_epi32(least, 0xb1));
+    const ints both = (ints)least ^ (ints) { 0, 0, 0, 0, -1, -1, -1, -1 };
+    const ints swapped = __builtin_shufflevector(both, both, 4, 5, 6, 7, 0, 1, 2, 3);
+    const ints pair = __builtin_shufflevector(both, swapped, 0, 8, 1, 9, 4, 12, 5, 13);
+    memcpy(few, &pair, QUADS * sizeof *few);
+    return mask_bits(lanes & ~((values == both) | (values == swapped))) == 0;
 }
 
 // Each bit is spread to a byte of its own, and one multiplication then adds up the bytes.

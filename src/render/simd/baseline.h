@@ -225,3 +225,12 @@ INLINE float larger(float a, float b)
 {
     return maximum_floats(a - (floats){0}, b - (floats){0})[0];
 }
+
+// Returns whether the `lanes`, of which there is at least one, have no more than QUADS values among
+// them, and if so writes QUADS of their values that include them all. No value is negative, and the
+// other lanes hold INT32_MAX.
+INLINE bool find_few(int32_t *few, ints values, mask lanes)
+{
+    *few = values[__builtin_ctz(mask_bits(lanes))];
+    return mask_bits(lanes & (values != *few)) == 0;
+}

@@ -184,19 +184,6 @@ INLINE void store_where(int32_t *to, mask mask, ints value)
     store_ints(to, choose(mask, value, load_ints(to)));
 }
 
-// Of the given `lanes`, returns those where a value occurs for the first time. Past the first QUADS
-// of them, it may return any lanes whose values are not among those QUADS.
-INLINE uint32_t first_occurrences(const int32_t *values, uint32_t lanes)
-{
-    uint32_t firsts = 0;
-#pragma GCC unroll 2
-    for (int32_t i = 0; i < QUADS; i++) {
-        firsts |= lanes & -lanes;
-        const int32_t value = values[__builtin_ctz(lanes | 1u << (LANES - 1))];
-        lanes &= ~mask_bits(equal(load_ints(values), splat_int(value)));
-    }
-    return firsts | lanes;
-}
 #endif
 
 // The lanes that are within an array when `remaining` of its items are left.

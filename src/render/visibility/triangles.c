@@ -520,6 +520,8 @@ static void walk_carefully(const raster *raster, const setups *setups, const box
                       end = is_wide ? spans.ends[row] : boxes->columns[lane];
         cursor cursor = row_start;
         move_right(&cursor, &walker, begin);
+        if (is_wide && (end <= begin || is_row_hidden(raster->tile, &walker, &cursor, end - begin)))
+            continue;
         if (raster->tile->is_layering)
             walk_row_into_lists(raster, &walker, cursor, end - begin, has_holes);
         else
@@ -639,9 +641,10 @@ NOINLINE void draw_touches(const raster *raster, const setups *at, const uint32_
             depth_at(splat(at->depth_at_corner[lane]), splat(at->depth_step_x[lane]),
                      splat(at->depth_step_y[lane]), splat(at->nearest[lane]),
                      center.x - each.left[lane], center.y - each.top[lane]);
-        keep_where(tile, index,
-                   test_depths(raster, index, inside, depth, tolerance, each.ids[lane]), depth,
-                   each.ids[lane]);
+        const mask passes = test_depths(raster, index, inside, depth, tolerance, each.ids[lane]);
+        // The id is read again, so that it can go straight from memory to every lane.
+        reload(&each);
+        keep_where(tile, index, passes, depth, each.ids[lane]);
     }
 }
 
