@@ -133,14 +133,22 @@ static void scheduled_job(void *context, uint32_t number, uint32_t worker)
     draw_timed(pass, tile, job->tile, now);
 }
 
-// A still's sums belong to whole tiles, so its tiles are put in order but never sliced.
+// A still's sums belong to whole tiles. The end of a line can be nearer than its cluster's box, so
+// a slice that found the box hidden could differ from the whole tile by a pixel.
+static bool may_slice(const frame *frame, const target *target)
+{
+    const tumble_style style = frame->look.style;
+    return !target->accumulator && frame->pose->element_counts[LINES] == 0 &&
+           (style == TUMBLE_SOLID || style == TUMBLE_EDGES || style == TUMBLE_POINTS);
+}
+
 static bool draw_tiles(pass *pass)
 {
     pipeline *pipeline = pass->pipeline;
     const target *target = pass->target;
     pass->schedule = &pipeline->schedules[target_has_colors(target)];
     if (!schedule_plan(pass->schedule, pass->frame->width, target->rows,
-                       pool_worker_count(pipeline->pool), !target->accumulator))
+                       pool_worker_count(pipeline->pool), may_slice(pass->frame, target)))
         return error_out_of_memory(&pipeline->error);
     pool_run(pipeline->pool, (uint32_t)pass->schedule->jobs.count, scheduled_job, pass);
     return !pipeline->is_stopped ||

@@ -29,11 +29,7 @@ INLINE channel_pairs sample_row(const uint32_t *texels, const texel_square *squa
 INLINE channel_pairs sample_square(const uint32_t *texels, size_t stride,
                                    const texel_square *square)
 {
-    const channel_pairs upper = sample_row(texels, square);
-    // Loading the indices again is quicker than keeping them all, for which there are too few
-    // registers.
-    reload(&square);
-    return blend_channels(upper, sample_row(texels + stride, square),
+    return blend_channels(sample_row(texels, square), sample_row(texels + stride, square),
                           square->down << (15 - TEXEL_BITS));
 }
 
