@@ -36,6 +36,9 @@ enum {
     TUMBLE_LOAD_ROUGH_NORMALS = 64,
     // Moves several files apart, into rows on the ground. TUMBLE_LOAD_NORMALIZE comes after that.
     TUMBLE_LOAD_SPREAD = 128,
+    // For a model that will not be checked or cut: an IGES file's loose faces are not sewn
+    // together.
+    TUMBLE_LOAD_SKIP_SEWING = 256,
 };
 
 // A name that is not found as it is spelled makes a load list its folder. With one of these, many

@@ -1,9 +1,10 @@
 // What the library and an importer program say to each other.
 //
-// The library starts the importer with a socket as its standard input and output, and with three
-// arguments: the model's path, the count of threads, and the load options' quality. The importer
-// opens no file. It asks the library for each, and ends with either the scene or a failure.
-// docs/architecture.md says what the scene may hold. Numbers are in the machine's byte order.
+// The library starts the importer with a socket as its standard input and output, and with four
+// arguments: the model's path, the count of threads, and the load options' quality and flags. The
+// importer opens no file. It asks the library for each, and ends with either the scene or a
+// failure. docs/architecture.md says what the scene may hold. Numbers are in the machine's byte
+// order.
 #pragma once
 
 #include <stdint.h>

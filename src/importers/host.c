@@ -57,13 +57,13 @@ static host_file ask(message_kind kind, const char *content, size_t size)
 
 host_job host_begin(int argc, char **argv)
 {
-    if (argc != 4) {
+    if (argc != 5) {
         fprintf(stderr, "%s is started by tumble, and has no other use.\n", argv[0]);
         exit(2);
     }
     program_take_channel(&from_library, &to_library);
     return (host_job){argv[1], host_open(argv[1]), (uint32_t)strtoul(argv[2], NULL, 10),
-                      strtod(argv[3], NULL)};
+                      strtod(argv[3], NULL), strtoull(argv[4], NULL, 10)};
 }
 
 void host_seal(void)

@@ -18,6 +18,7 @@ typedef struct host_job {
     host_file model;
     uint32_t thread_count;
     double quality; // As in the load options, but never 0 for an importer that has a default.
+    uint64_t flags; // The load options'.
 } host_job;
 
 // Fetches the model, and limits the importer's time and memory.

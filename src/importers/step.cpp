@@ -718,8 +718,9 @@ void convert()
     const std::vector<piece *> pieces = choose_pieces(scene);
     const double diagonal = scene.measure();
     std::vector<std::vector<piece *>> closed_shells;
+    const bool sews = is_iges && !(job.flags & TUMBLE_LOAD_SKIP_SEWING);
     for (body &body : scene.bodies)
-        if (is_iges && !body.is_solid && body.faces.size() > 1)
+        if (sews && !body.is_solid && body.faces.size() > 1)
             sew(body, 1e-4 * diagonal, closed_shells);
     mesh_pieces(pieces, diagonal);
     std::for_each(closed_shells.begin(), closed_shells.end(), turn_outward);

@@ -252,11 +252,12 @@ static bool run(conversation *talk)
     const double wanted = asked > 0 ? CLAMP(asked, 1e-6, 0.1) : importer->default_quality;
     talk->effort = wanted < importer->default_quality ? importer->default_quality / wanted : 1;
     raise_limits(talk, 0);
-    char threads[32], quality[32];
+    char threads[32], quality[32], flags[32];
+    snprintf(flags, sizeof flags, "%u", (unsigned)reader->options->flags);
     snprintf(threads, sizeof threads, "%u", pool_worker_count(reader->pool));
     // The caller's locale may have a decimal comma, so the number is written without a point.
     snprintf(quality, sizeof quality, "%.0fe-12", 1e12 * wanted);
-    const char *arguments[] = {path, reader->source.path, threads, quality, NULL};
+    const char *arguments[] = {path, reader->source.path, threads, quality, flags, NULL};
     const int cause = process_start(&talk->process, arguments);
     if (cause != 0)
         return reader_fail(reader, TUMBLE_ERROR_FILE,

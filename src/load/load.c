@@ -470,8 +470,9 @@ static const char *find_fault(const tumble_load_options *options)
 {
     const uint64_t for_textures =
         options->flags &
-        ~(uint64_t)(TUMBLE_LOAD_FACES_ONLY | TUMBLE_LOAD_NORMALIZE | TUMBLE_LOAD_ALL_MORPHS |
-                    TUMBLE_LOAD_SPREAD | TUMBLE_LOAD_OTHERS_FROM_DISK | TUMBLE_LOAD_ROUGH_NORMALS);
+        ~(uint64_t)(TUMBLE_LOAD_FACES_ONLY | TUMBLE_LOAD_NORMALIZE | TUMBLE_LOAD_SKIP_SEWING |
+                    TUMBLE_LOAD_ALL_MORPHS | TUMBLE_LOAD_SPREAD | TUMBLE_LOAD_OTHERS_FROM_DISK |
+                    TUMBLE_LOAD_ROUGH_NORMALS);
     if (for_textures != 0 && for_textures != TUMBLE_LOAD_SKIP_TEXTURES &&
         for_textures != TUMBLE_LOAD_DECODE_TEXTURES)
         return "their flags are unknown, or contradict each other";

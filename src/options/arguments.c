@@ -52,10 +52,16 @@ static vector rotate(const transform_settings *transform, vector point)
 static uint64_t load_flags(const arguments *arguments)
 {
     const bool is_never_drawn = arguments->job == JOB_REPORT && !arguments_have_outputs(arguments);
+    const double *section = arguments->settings.look.section;
+    const bool needs_solids = arguments->job == JOB_WINDOW || arguments->job == JOB_TERMINAL ||
+                              arguments->reports_check || arguments->settings.shows_defects ||
+                              arguments->reference_path || section[0] != 0 || section[1] != 0 ||
+                              section[2] != 0;
     // A benchmark times frames, and not the decoding that a new view would set off.
     return TUMBLE_LOAD_OTHERS_FROM_DISK |
            (is_never_drawn ? TUMBLE_LOAD_SKIP_TEXTURES | TUMBLE_LOAD_ROUGH_NORMALS : 0) |
            (arguments->job == JOB_BENCHMARK ? TUMBLE_LOAD_DECODE_TEXTURES : 0) |
+           (needs_solids ? 0 : TUMBLE_LOAD_SKIP_SEWING) |
            (arguments->keeps_faces_only ? TUMBLE_LOAD_FACES_ONLY : 0) |
            (arguments->settings.morphs.count ? TUMBLE_LOAD_ALL_MORPHS : 0) |
            (arguments->transform.spreads ? TUMBLE_LOAD_SPREAD : 0) |
