@@ -166,11 +166,12 @@ static bool summarize(tumble_deviation *deviation, const side *model, const side
     return true;
 }
 
-// Gives each large triangle of a placement its number among the field's. Returns false when out of
-// memory.
+// Gives each large triangle that may have changed its number among the field's. Returns false when
+// out of memory.
 static bool list_large_faces(deviation_field *field, float *numbers, const placement *placement,
-                             const side *side)
+                             const side *side, const box_tree *surface)
 {
+    uint32_t guess = 0;
     const geometry *geometry = placement->geometry;
     const affine map = affine_multiply(&side->conversion, &placement->transform);
     const double limit = pow(LARGE_FACE * box_tree_diagonal(&side->sample.faces), 2);
@@ -187,7 +188,8 @@ static bool list_large_faces(deviation_field *field, float *numbers, const place
                 {vector_subtract(corners[1], corners[0]), vector_subtract(corners[2], corners[0])}};
             if (fmax(vector_dot(frame.sides[0], frame.sides[0]),
                      vector_dot(frame.sides[1], frame.sides[1])) <= limit ||
-                field->faces.count == MAX_NUMBERED_FACES)
+                field->faces.count == MAX_NUMBERED_FACES ||
+                face_is_near(&frame, surface, field->tolerance, &guess))
                 continue;
             if (!LIST_ADD(field->faces, frame))
                 return false;
@@ -218,8 +220,8 @@ static tumble_attribute *map_distances(const side *side, const struct side *othe
                 &field,
                 side->sample.distances[vertex_of_position[geometry_vertex_source(geometry, k)]]);
         vertex_of_position += geometry->file.position_count;
-        if (has_scale &&
-            !list_large_faces(&map->field, values + geometry->vertex_count, placement, side)) {
+        if (has_scale && !list_large_faces(&map->field, values + geometry->vertex_count, placement,
+                                           side, &other->sample.faces)) {
             tumble_attribute_destroy(map);
             return NULL;
         }
@@ -266,7 +268,7 @@ static bool make_maps(comparison *result, side sides[2], double tolerance, compa
 }
 
 // A reference is brought to the model's unit, and scaled about its file's origin.
-static affine conversion_of(const tumble_model *reference, const tumble_model *model)
+affine comparison_conversion(const tumble_model *model, const tumble_model *reference)
 {
     if (!reference || !model)
         return affine_identity();
@@ -291,7 +293,7 @@ bool comparison_run(comparison *result, const tumble_model *model, const tumble_
                     tumble_error *error)
 {
     assert(model || reference);
-    *result = (comparison){.conversion = conversion_of(reference, model)};
+    *result = (comparison){.conversion = comparison_conversion(model, reference)};
     const tumble_compare_options chosen = options ? *options : (tumble_compare_options){0};
     if (!(chosen.tolerance >= 0))
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "the tolerance is not 0 or more");

@@ -16,6 +16,9 @@ typedef struct comparison {
 
 typedef enum comparison_maps { NO_MAPS, MAP_OF_MODEL, MAPS_OF_BOTH } comparison_maps;
 
+// The `conversion` that a comparison of these two would have. Either may be NULL.
+affine comparison_conversion(const tumble_model *model, const tumble_model *reference);
+
 // One of the models may be NULL, which is empty: all of the other is then infinitely far from it.
 // `options` may be NULL. After a failure there is nothing to free.
 bool comparison_run(comparison *result, const tumble_model *model, const tumble_model *reference,

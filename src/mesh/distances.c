@@ -413,6 +413,20 @@ void packet_measure(packet *packet, const box_tree *surface)
     search_for_packet(packet, surface);
 }
 
+bool face_is_near(const triangle_frame *face, const box_tree *surface, double distance,
+                  uint32_t *guess)
+{
+    packet packet = {1, {triangle_point(face, 1.0 / 3, 1.0 / 3)}, {-1}, .guess = *guess};
+    packet_measure(&packet, surface);
+    *guess = packet.guess;
+    const triangle_frame nearest = triangle_frame_of(surface->mesh, packet.triangles[0]);
+    for (int i = 0; i < 3; i++)
+        if (squared_distance_to_triangle(triangle_point(face, i == 1, i == 2), nearest) >
+            distance * distance)
+            return false;
+    return true;
+}
+
 enum { POINTS_PER_JOB = 1 << 10 };
 
 typedef struct measuring {
@@ -637,7 +651,8 @@ static void search_faces(void *context, job_range range)
     const size_t end = climb.is_starting ? range.begin + 1 : range.end;
     packet packet = {0};
     piece pieces[PACKET_SIZE];
-    uint32_t faces[PACKET_SIZE], shift = 0; // From a face's number to its copy's in the surface.
+    uint32_t faces[PACKET_SIZE] = {0},
+             shift = 0; // From a face's number to its copy's in the surface.
     for (size_t next = range.begin; next < end;) {
         const double peak = fabs(climb.peak.distance), small = fmin(climb.resolution, peak / 4);
         for (packet.count = 0; next < end && packet.count < PACKET_SIZE; next++) {

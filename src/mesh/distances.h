@@ -24,6 +24,11 @@ typedef struct packet {
 
 void packet_measure(packet *packet, const box_tree *surface);
 
+// Whether one of the surface's triangles has all of `face` within `distance`. `*guess` is as in a
+// packet.
+bool face_is_near(const triangle_frame *face, const box_tree *surface, double distance,
+                  uint32_t *guess);
+
 // What is measured to a surface.
 typedef struct surface_sample {
     box_tree faces;

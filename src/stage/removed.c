@@ -95,8 +95,10 @@ bool removed_draw(const stage *stage, const tumble_look *look, overlay *overlay,
                                memory_allocate(count, sizeof(float)), frame.width,
                                .height = frame.height};
     bool *hidden = memory_zeroed(tumble_model_part_count(reference), sizeof(bool));
-    bool is_done = (veil.pixels && veil.depth && hidden) || error_out_of_memory(error);
-    if (is_done) {
+    bool is_done = veil.pixels && veil.depth && hidden;
+    if (!is_done) {
+        error_out_of_memory(error);
+    } else {
         settings_hidden_parts(&stage->settings, reference, hidden);
         if (look->hidden_parts)
             stage_hide_alike(hidden, reference, stage);

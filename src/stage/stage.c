@@ -267,6 +267,24 @@ double stage_aspect(const stage *stage, uint32_t width, uint32_t height)
     return pane_aspect(&panes[PANE_MAIN]);
 }
 
+// What a comparison shows as removed may reach past the model, and belongs in the picture.
+static void frame_reference(tumble_camera *camera, const stage *stage, double aspect)
+{
+    const settings *settings = &stage->settings;
+    const view_settings *view = &settings->view;
+    if (!settings->reference || view->eye.is_set || view->target.is_set ||
+        view->orthographic_height.is_set || stage_hidden_parts(stage))
+        return;
+    const affine map = comparison_conversion(stage->model, settings->reference);
+    tumble_bounds both = affine_bounds(&map, camera_subject_bounds(settings->reference, NULL));
+    bounds_add_box(&both, stage->subject.min, stage->subject.max);
+    // A small part of a large scan is still framed by itself.
+    const double growth =
+        vector_length(bounds_size(both)) / vector_length(bounds_size(stage->subject));
+    if (growth > 1.03 && growth < 8)
+        tumble_camera_frame(camera, both, aspect);
+}
+
 tumble_camera stage_camera(const stage *stage, double aspect)
 {
     if (stage->camera) {
@@ -274,8 +292,11 @@ tumble_camera stage_camera(const stage *stage, double aspect)
         memcpy(own.up, stage->settings.view.up, sizeof own.up);
         return own;
     }
-    return settings_camera(&stage->settings, stage->model, stage_hidden_parts(stage),
-                           stage->clip == TUMBLE_NO_CLIP ? NULL : stage->pose, aspect);
+    tumble_camera camera =
+        settings_camera(&stage->settings, stage->model, stage_hidden_parts(stage),
+                        stage->clip == TUMBLE_NO_CLIP ? NULL : stage->pose, aspect);
+    frame_reference(&camera, stage, aspect);
+    return camera;
 }
 
 // Painted defects hide a comparison, since a key can turn the defects off.

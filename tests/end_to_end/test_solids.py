@@ -168,6 +168,13 @@ class Checks(TumbleTest):
             self.assertEqual(np.sign(int(redness[round(80 + 20 * x)] / 40)), sign, x)
         self.assertFalse(redness[65:98].any())
 
+    def test_what_was_removed_is_framed_too(self):
+        self.write("old.obj", obj(a=box((-1, -1, -1), (1, 1, 1)), b=box((5, -1, -1), (7, 1, 1))))
+        flags = ("--compare", "old.obj", "--view", "front", "--background", "000000")
+        row = self.picture(CUBE, *flags, *SMALL)[32]
+        self.assertGreater((row[:, 2] - row[:, 0] > 60).sum(), 12)
+        self.assertFalse(row[-1, :3].any())
+
     def test_a_deviation_either_way_past_the_limit_is_a_defect(self):
         self.write("a.xyz", "0 0 0\n1 0 0\n")
         self.write("b.xyz", "0 0 0\n1 0 0\n1 2 0\n")
