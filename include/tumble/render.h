@@ -41,6 +41,8 @@ typedef enum tumble_style {
     TUMBLE_WIREFRAME,
     TUMBLE_EDGES, // Solid, with its wireframe.
     TUMBLE_POINTS,
+    // Solid, with its creases, borders and silhouettes as lines. A CAD model has its own edges.
+    TUMBLE_OUTLINE,
 } tumble_style;
 
 // Which back faces are left out.

@@ -14,7 +14,7 @@ from tumble._model import Model
 
 # In the order of the library's enums.
 SHADINGS = "studio", "headlight", "unlit", "normals"
-STYLES = "solid", "wireframe", "edges", "points"
+STYLES = "solid", "wireframe", "edges", "points", "outline"
 CHANNELS = (
     "none metallic roughness occlusion emission uv facing parts height intensity class"
 ).split()

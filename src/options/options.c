@@ -587,7 +587,7 @@ static const option_type BACKDROP_OPTION = {parse_backdrop, write_backdrop,
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define TERMINAL_MODES CHOICES("auto", "ascii", "blocks", "sixel", "kitty")
 
-const char *const STYLE_NAMES[] = {"solid", "wireframe", "edges", "points", NULL};
+const char *const STYLE_NAMES[] = {"solid", "wireframe", "edges", "points", "outline", NULL};
 const char *const CHANNEL_NAMES[] = {"none",     "metallic",  "roughness", "occlusion",
                                      "emission", "uv",        "facing",    "parts",
                                      "height",   "intensity", "class",     NULL};

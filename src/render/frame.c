@@ -13,7 +13,7 @@ bool look_check(const tumble_look *look, tumble_error *error)
     if ((uint32_t)look->shading > TUMBLE_NORMALS)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no shading %u",
                          (uint32_t)look->shading);
-    if ((uint32_t)look->style > TUMBLE_POINTS)
+    if ((uint32_t)look->style > TUMBLE_OUTLINE)
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "there is no style %u",
                          (uint32_t)look->style);
     if ((uint32_t)look->cull > TUMBLE_CULL_BACK)

@@ -13,7 +13,7 @@ bool look_check(const tumble_look *look, tumble_error *error);
 // Whether the style draws a triangle's inside, rather than its edges or corners.
 static inline bool look_is_filled(const tumble_look *look)
 {
-    return look->style == TUMBLE_SOLID || look->style == TUMBLE_EDGES;
+    return look->style != TUMBLE_WIREFRAME && look->style != TUMBLE_POINTS;
 }
 
 // Whether faces get the studio's physically based shading. Wires and dots are only roughly lit.

@@ -6,6 +6,7 @@ library_sources += files(
   'frame.c',
   'image.c',
   'materials.c',
+  'outline.c',
   'pipeline.c',
   'renderer.c',
   'residency.c',

@@ -6,6 +6,7 @@
 #include "render/image.h"
 #include "render/lighting/lamps.h"
 #include "render/lighting/shadows.h"
+#include "render/outline.h"
 #include "render/splats/splats.h"
 #include "render/still.h"
 #include "render/workers.h"
@@ -27,6 +28,7 @@ struct tumble_renderer {
     lamps lamps;
     accumulator accumulator;
     splat_pass splats;
+    outline_pass outline;
     room room;          // What the first step of the last picture found.
     uint32_t next_step; // Of the still that tumble_render_step() has begun, or 0.
     progress progress;
@@ -88,6 +90,7 @@ void tumble_renderer_destroy(tumble_renderer *renderer)
     shadows_free(&renderer->shadows);
     lamps_free(&renderer->lamps);
     splat_pass_free(&renderer->splats);
+    outline_pass_free(&renderer->outline);
     free(renderer->accumulator.memory);
     free(renderer);
 }
@@ -249,6 +252,26 @@ static bool draw_picture(tumble_renderer *renderer, const frame *frame, const tu
            error_out_of_memory(&pipeline->error);
 }
 
+// An outline is a solid picture, with lines inked over it wherever its distances let them show.
+static bool draw_outlined(tumble_renderer *renderer, const frame *frame, const tumble_image *image,
+                          const uint32_t *step)
+{
+    pipeline *pipeline = &renderer->pipeline;
+    struct frame solid = *frame;
+    solid.look.style = TUMBLE_SOLID;
+    tumble_image own = *image;
+    own.depth = outline_distances(&renderer->outline, image);
+    if (!own.depth)
+        return error_out_of_memory(&pipeline->error);
+    if (!draw_picture(renderer, &solid, &own, step))
+        return false;
+    const size_t stride = image_stride(image);
+    for (size_t y = 0; image->depth && (!step || *step == 0) && y < image->height; y++)
+        memcpy(image->depth + y * stride, own.depth + y * stride, image->width * sizeof(float));
+    return outline_draw(&renderer->outline, pipeline->pool, frame, image) ||
+           error_out_of_memory(&pipeline->error);
+}
+
 static void choose_how_to_stop(tumble_renderer *renderer, bool is_step, bool is_draft)
 {
     pipeline *pipeline = &renderer->pipeline;
@@ -319,8 +342,10 @@ static tumble_status render(tumble_renderer *renderer, const tumble_model *model
     if (!image_check(image, error) || !check_attribute(&look, model, error) ||
         !frame_create(&frame, &model->pose, camera, &look, image->width, image->height, error))
         return error->status;
+    const bool is_outlined = look.style == TUMBLE_OUTLINE && image->pixels;
     if ((!image->pixels || light_frame(renderer, &frame, this_step)) &&
-        draw_picture(renderer, &frame, image, step ? &this_step : NULL))
+        (is_outlined ? draw_outlined : draw_picture)(renderer, &frame, image,
+                                                     step ? &this_step : NULL))
         image_finish(image, model, this_step == 0);
     return error->status;
 }

@@ -163,6 +163,47 @@ class Defects(TumbleTest):
         self.assertFalse(differs[100:].any())
 
 
+class Outline(TumbleTest):
+    def lines(self, model, *flags):
+        """Where the outline is much darker than the solid picture."""
+        scene = (model, *FACE_ON, *FLAT, "--background", "ffffff", *flags)
+        solid, outline = (self.picture(*scene, "--style", name) for name in ("solid", "outline"))
+        return solid[..., 0] - outline[..., 0] > 80
+
+    def test_a_cube_shows_nine_edges_and_no_diagonal(self):
+        lines = self.lines(CUBE, "--eye", "9,9,9", "--ortho-height", 4)
+        radius = 100 * math.sqrt(8 / 3)
+        corners = radius * np.exp(1j * np.radians(np.arange(7) * 60 + 30))
+        edges = [*zip(corners, corners[1:]), *((0, corner) for corner in corners[1::2])]
+        points = np.concatenate([np.linspace(a, b, 200) for a, b in edges]) + 199.5 + 199.5j
+        rows, columns = np.nonzero(lines)
+        gaps = abs((columns + 1j * rows)[:, None] - points)
+        self.assertLess(gaps.min(axis=1).max(), 1.5)
+        self.assertLess(gaps.min(axis=0).max(), 1.5)
+
+    def test_a_smooth_side_has_only_its_silhouettes(self):
+        vertices, faces = tube()
+        two_sided = faces + [face[::-1] for face in faces]
+        for model in faces, two_sided:
+            row = self.lines(self.write("tube.obj", obj(vertices, model)), "--view", "top")[200]
+            self.assertTrue(row[78:82].any() and row[318:322].any())
+            self.assertFalse(row[82:318].any())
+
+    def test_hidden_parts_and_cuts_are_followed(self):
+        parts = box((-1, -1, -3), (1, 1, -2), "a"), box((-3, -3, 0), (3, 3, 1), "b")
+        model = self.write("two.obj", "".join(parts))
+        self.assertFalse(self.lines(model)[90:310, 90:310].any())
+        self.assertTrue(self.lines(model, "--hide", "b")[200, 158:162].any())
+        self.assertFalse(self.lines(model, "--hide", "b")[200, :150].any())
+        cut = self.lines(model, "--section", "1,0,0,2")[200]
+        self.assertTrue(cut[278:282].any())
+        self.assertFalse(cut[283:].any())
+
+    def test_threads_do_not_change_it(self):
+        scene = (self.write("tube.obj", obj(*tube(900))), "--style", "outline", "--size", "300x200")
+        np.testing.assert_array_equal(*(self.picture(*scene, "--threads", n) for n in (1, 5)))
+
+
 class Section(TumbleTest):
     def depth(self, *arguments):
         self.tumble(*arguments, "--depth", "depth.npy")
