@@ -47,7 +47,8 @@ static const kernels *kernels_for(tumble_cpu cpu)
                           __builtin_cpu_supports("popcnt");
     const bool has_avx512 =
         has_avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+        __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512vl");
     if (cpu == TUMBLE_CPU_AVX512 && has_avx512)
         return &kernels_avx512;
     if (cpu == TUMBLE_CPU_AVX2 && has_avx2)

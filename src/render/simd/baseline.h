@@ -89,7 +89,7 @@ INLINE ints gather_at(const void *values, const uint32_t *indices)
 // below LANES.
 INLINE ints count_bits_below(uint32_t bits)
 {
-    const int32_t first = bits & 1, second = bits >> 1 & 1, third = bits >> 2 & 1;
+    const int32_t first = (bits & 1) != 0, second = (bits & 2) != 0, third = (bits & 4) != 0;
     return (ints){0, first, first + second, first + second + third};
 }
 
