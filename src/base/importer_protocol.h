@@ -3,7 +3,7 @@
 // The library starts the importer with a socket as its standard input and output, and with four
 // arguments: the model's path, the count of threads, and the load options' quality and flags. The
 // importer opens no file. It asks the library for each, and ends with either the scene or a
-// failure. docs/architecture.md says what the scene may hold. Numbers are in the machine's byte
+// failure. docs/extending.md says what the scene may hold. Numbers are in the machine's byte
 // order.
 #pragma once
 
