@@ -17,7 +17,7 @@
 
 // The version of these headers.
 #define TUMBLE_VERSION_MAJOR 0
-#define TUMBLE_VERSION_MINOR 2
+#define TUMBLE_VERSION_MINOR 3
 #define TUMBLE_VERSION_PATCH 0
 // The same as one number that grows with each release: 1.2.3 is 10203.
 #define TUMBLE_VERSION                                                                             \
