@@ -2,6 +2,7 @@
 #include "os/process.h"
 
 #include "os/memory.h"
+#include "os/system.h"
 #include "os/windows/native.h"
 
 #include <errno.h>
@@ -40,16 +41,24 @@ static bool join_arguments(const char *const *arguments, wchar_t command[MAX_COM
     return MultiByteToWideChar(CP_UTF8, 0, line, -1, command, MAX_COMMAND);
 }
 
-// CreateProcess() would look in the current folder first, which may be a stranger's.
+// CreateProcess() would look in the current folder first, which may be a stranger's. So would an
+// empty or relative entry of the PATH.
 static bool find_program(const char *name, wchar_t path[PATH_SIZE])
 {
     if (strpbrk(name, PATH_SEPARATORS))
         return native_path(name, path);
-    wchar_t wide[PATH_SIZE], folders[MAX_COMMAND] = L"";
+    wchar_t folders[MAX_COMMAND] = L"", *rest;
     GetEnvironmentVariableW(L"PATH", folders, MAX_COMMAND);
+    for (wchar_t *folder = wcstok_s(folders, L";", &rest); folder;
+         folder = wcstok_s(NULL, L";", &rest)) {
+        char file[PATH_SIZE];
+        if (native_read_path(folder, file) && path_root_length(file) > 0 &&
+            path_append(file, "/", 1) && path_append(file, name, strlen(name)) &&
+            system_find_program(file, NULL))
+            return native_path(file, path);
+    }
     errno = ENOENT;
-    return *folders && native_path(name, wide) &&
-           SearchPathW(folders, wide, L".exe", PATH_SIZE, path, NULL);
+    return false;
 }
 
 // Gives the program's end of the pipe, or NULL.
