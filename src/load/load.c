@@ -96,7 +96,7 @@ static bool read_source_or_archive(reader *reader, const char *member)
 
 bool load_find_archive(const char *path, char archive[PATH_SIZE])
 {
-    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+    for (const char *slash = path; (slash = strpbrk(slash, PATH_SEPARATORS)); slash++) {
         snprintf(archive, PATH_SIZE, "%.*s", (int)(slash - path), path);
         if (path_has_extension(archive, ".zip") && file_kind(archive) == ENTRY_FILE)
             return true;
