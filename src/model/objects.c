@@ -57,8 +57,8 @@ static bool copy_materials(tumble_scene *scene)
 {
     metadata *all = &scene->model.scene.metadata;
     scene->materials.count = scene->textures.count = all->material_names.count = 0;
-    for (object *at = scene->objects.items; at < scene->objects.items + scene->objects.count;
-         at++) {
+    for (size_t number = 0; number < scene->objects.count; number++) {
+        object *at = &scene->objects.items[number];
         if (repeats_previous(scene, at)) {
             at->first_material = at[-1].first_material;
             continue;
@@ -85,8 +85,8 @@ static bool copy_bindings(tumble_scene *scene)
 {
     struct scene *all = &scene->model.scene;
     all->bindings.count = 0;
-    for (object *at = scene->objects.items; at < scene->objects.items + scene->objects.count;
-         at++) {
+    for (size_t number = 0; number < scene->objects.count; number++) {
+        object *at = &scene->objects.items[number];
         const bool is_shared = repeats_previous(scene, at);
         const size_t count = is_shared ? 0 : at->model->scene.bindings.count;
         at->first_binding = is_shared ? at[-1].first_binding : (uint32_t)all->bindings.count;
