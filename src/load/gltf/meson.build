@@ -2,10 +2,8 @@ library_sources += files(
   'animation.c',
   'buffers.c',
   'document.c',
-  'fixtures.c',
   'materials.c',
   'meshes.c',
-  'pointer.c',
   'scene.c',
   'splats.c',
 )
