@@ -278,13 +278,8 @@ static bool read_unknown(reader *reader)
     if (reader->error->status != TUMBLE_ERROR_FORMAT)
         return false;
     char known[256] = "";
-    size_t length = 0;
-    for (const format *format = formats; format < formats + COUNT_OF(formats); format++)
-        for (size_t i = 0; (format->read || format->importer) && i < COUNT_OF(format->extensions);
-             i++)
-            if (format->extensions[i] && length < sizeof known)
-                length += (size_t)snprintf(known + length, sizeof known - length, " %s",
-                                           format->extensions[i]);
+    for (size_t i = 0, length = 0; load_extension(i) && length < sizeof known; i++)
+        length += (size_t)snprintf(known + length, sizeof known - length, " %s", load_extension(i));
     return reader_fail(reader, TUMBLE_ERROR_FORMAT, "is not in a format that this build reads:%s",
                        known);
 }

@@ -601,8 +601,7 @@ static bool read_take_property(curve_reader *in, const fbx_object *model, fbx_st
     if (!read_listed_curve(in, record, &channel.curves[0]))
         return false;
     FBX_FOR_EACH (child, record) {
-        fbx_values values = child->values;
-        const fbx_string axis = fbx_next_string(&values);
+        const fbx_string axis = fbx_first_string(child->values);
         if (fbx_is(child->name, "Channel") && axis.length == 1 && *axis.start >= 'X' &&
             *axis.start <= 'Z' && !read_listed_curve(in, child, &channel.curves[*axis.start - 'X']))
             return false;
@@ -613,8 +612,7 @@ static bool read_take_property(curve_reader *in, const fbx_object *model, fbx_st
 static bool read_take_model(curve_reader *in, const fbx_object *model, const fbx_record *record)
 {
     FBX_FOR_EACH (property, record) {
-        fbx_values values = property->values;
-        const fbx_string name = fbx_next_string(&values);
+        const fbx_string name = fbx_first_string(property->values);
         if (!fbx_is(property->name, "Channel"))
             continue;
         if (!fbx_is(name, "Transform")) {
@@ -623,8 +621,7 @@ static bool read_take_model(curve_reader *in, const fbx_object *model, const fbx
             continue;
         }
         FBX_FOR_EACH (part, property) {
-            values = part->values;
-            const fbx_string letter = fbx_next_string(&values);
+            const fbx_string letter = fbx_first_string(part->values);
             const char *full_name = fbx_is(letter, "T")   ? "Lcl Translation"
                                     : fbx_is(letter, "R") ? "Lcl Rotation"
                                     : fbx_is(letter, "S") ? "Lcl Scaling"
@@ -649,9 +646,9 @@ static bool read_take(curve_reader *in, const fbx_record *take)
     }
     if (in->animation->channels.count == channel_count)
         return true;
-    fbx_values values = take->values, range = fbx_values_of(fbx_child(take, "LocalTime"));
+    fbx_values range = fbx_values_of(fbx_child(take, "LocalTime"));
     const double start = fbx_next_number(&range, 0);
-    return add_clip(in, fbx_next_string(&values), start, fbx_next_number(&range, 0));
+    return add_clip(in, fbx_first_string(take->values), start, fbx_next_number(&range, 0));
 }
 
 // Since 2019 a file may choose a coarser tick, by any time code definition but 127.

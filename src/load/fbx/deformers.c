@@ -238,8 +238,7 @@ static bool read_shapes(deformer_reader *in, const fbx_object *geometry)
     FBX_FOR_EACH (record, geometry->record) {
         if (!fbx_is(record->name, "Shape"))
             continue;
-        fbx_values values = record->values;
-        slider slider = start_slider(in->document, geometry, fbx_next_string(&values));
+        slider slider = start_slider(in->document, geometry, fbx_first_string(record->values));
         add_shape(&slider, (shape){record, 100});
         if (!add_targets(in, &slider))
             return false;

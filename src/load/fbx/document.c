@@ -76,9 +76,9 @@ static bool index_properties(fbx_document *document, const fbx_record *owner,
     // Of two properties with one name, the later counts.
     for (uint32_t i = *list ? (*list)->extent - 1 : 0; i > 0; i--) {
         const fbx_record *property = *list + i;
-        fbx_values values = property->values;
         if (fbx_map_add(&document->properties, record_index(document, *list),
-                        fbx_next_string(&values), record_index(document, property)) == FBX_ABSENT)
+                        fbx_first_string(property->values),
+                        record_index(document, property)) == FBX_ABSENT)
             return false;
     }
     return true;
@@ -189,10 +189,9 @@ static fbx_string without_class(fbx_string name, fbx_encoding encoding)
 static bool index_templates(fbx_document *document, fbx_map *templates)
 {
     FBX_FOR_EACH (type, fbx_child(document->tree.records.items, "Definitions")) {
-        fbx_values values = type->values;
         const fbx_record *list;
         if (!index_properties(document, fbx_child(type, "PropertyTemplate"), &list) ||
-            (list && fbx_map_add(templates, 0, fbx_next_string(&values),
+            (list && fbx_map_add(templates, 0, fbx_first_string(type->values),
                                  record_index(document, list)) == FBX_ABSENT))
             return false;
     }

@@ -81,7 +81,7 @@ static bool make_mesh(builder *builder, const fbx_object *model, const fbx_objec
     fbx_polygons polygons;
     deformer deformer;
     made->is_read = true;
-    bool is_made = fbx_polygons_open(&polygons, &builder->document, geometry->record);
+    bool is_made = fbx_polygons_open(&polygons, reader, geometry->record);
     if (is_made && polygons.slots.count > 0) {
         is_made = bind_slots(builder, model, polygons.slots.items, polygons.slots.count) &&
                   fbx_polygons_build(&polygons, builder->surfaces.items, &shape) &&

@@ -120,13 +120,9 @@ static fbx_string find_shader_file(const fbx_document *document, const fbx_objec
     static const char ending[] = "|Filename";
     const size_t length = strlen(ending);
     FBX_FOR_EACH (property, texture->properties) {
-        fbx_values values = property->values;
-        const fbx_string name = fbx_next_string(&values);
-        if (name.length > length &&
-            memcmp(name.start + name.length - length, ending, length) == 0) {
-            values = fbx_property(document, texture, name);
-            return fbx_next_string(&values);
-        }
+        const fbx_string name = fbx_first_string(property->values);
+        if (name.length > length && memcmp(name.start + name.length - length, ending, length) == 0)
+            return fbx_first_string(fbx_property(document, texture, name));
     }
     return fbx_string_of("");
 }
@@ -150,8 +146,7 @@ static bool read_image(fbx_materials *materials, const fbx_object *object, fbx_t
                    : texture->content.size ? fbx_string_of("embedded")
                                            : find_shader_file(document, object);
     texture->placement = read_placement(document, object);
-    fbx_values values = fbx_property(document, object, fbx_string_of("UVSet"));
-    texture->uv_set = fbx_next_string(&values);
+    texture->uv_set = fbx_first_string(fbx_property(document, object, fbx_string_of("UVSet")));
     return keep_name(materials, names[0], &texture->name) &&
            keep_name(materials, names[1], &texture->other_name);
 }
@@ -219,141 +214,113 @@ typedef enum input {
 typedef struct shader {
     const char *prefix, *sign;
     // For each input: the property with its value, and the property that its texture is connected
-    // to.
-    const char *values[INPUT_COUNT], *maps[INPUT_COUNT];
+    // to. Either may be NULL.
+    struct {
+        const char *value, *map;
+    } inputs[INPUT_COUNT];
 } shader;
 
 static const shader shaders[] = {
     // Arnold's and Maya's standard surface.
     {"Maya|",
      "specularRoughness",
-     {[BASE_COLOR] = "baseColor",
-      [BASE_WEIGHT] = "base",
-      [METALLIC] = "metalness",
-      [ROUGHNESS] = "specularRoughness",
-      [EMISSION_COLOR] = "emissionColor",
-      [EMISSION_WEIGHT] = "emission",
-      [OPACITY] = "opacity",
-      [SPECULAR_WEIGHT] = "specular",
-      [REFRACTIVE_INDEX] = "specularIOR",
-      [TRANSMISSION] = "transmission",
-      [TRANSMISSION_COLOR] = "transmissionColor",
-      [COAT] = "coat",
-      [COAT_ROUGHNESS] = "coatRoughness",
-      [SHEEN_COLOR] = "sheenColor",
-      [SHEEN_WEIGHT] = "sheen",
-      [SHEEN_ROUGHNESS] = "sheenRoughness"},
-     {[BASE_COLOR] = "baseColor",
-      [METALLIC] = "metalness",
-      [ROUGHNESS] = "specularRoughness",
-      [EMISSION_COLOR] = "emissionColor",
-      [OPACITY] = "opacity",
-      [NORMAL] = "normalCamera"}},
+     {[BASE_COLOR] = {"baseColor", "baseColor"},
+      [BASE_WEIGHT] = {"base", NULL},
+      [METALLIC] = {"metalness", "metalness"},
+      [ROUGHNESS] = {"specularRoughness", "specularRoughness"},
+      [EMISSION_COLOR] = {"emissionColor", "emissionColor"},
+      [EMISSION_WEIGHT] = {"emission", NULL},
+      [OPACITY] = {"opacity", "opacity"},
+      [NORMAL] = {NULL, "normalCamera"},
+      [SPECULAR_WEIGHT] = {"specular", NULL},
+      [REFRACTIVE_INDEX] = {"specularIOR", NULL},
+      [TRANSMISSION] = {"transmission", NULL},
+      [TRANSMISSION_COLOR] = {"transmissionColor", NULL},
+      [COAT] = {"coat", NULL},
+      [COAT_ROUGHNESS] = {"coatRoughness", NULL},
+      [SHEEN_COLOR] = {"sheenColor", NULL},
+      [SHEEN_WEIGHT] = {"sheen", NULL},
+      [SHEEN_ROUGHNESS] = {"sheenRoughness", NULL}}},
     // Maya's Stingray PBS.
     {"Maya|",
      "use_color_map",
-     {[BASE_COLOR] = "base_color",
-      [METALLIC] = "metallic",
-      [ROUGHNESS] = "roughness",
-      [EMISSION_COLOR] = "emissive",
-      [EMISSION_WEIGHT] = "emissive_intensity",
-      [OPACITY] = "opacity"},
-     {[BASE_COLOR] = "TEX_color_map",
-      [METALLIC] = "TEX_metallic_map",
-      [ROUGHNESS] = "TEX_roughness_map",
-      [EMISSION_COLOR] = "TEX_emissive_map",
-      [NORMAL] = "TEX_normal_map",
-      [OCCLUSION] = "TEX_ao_map"}},
+     {[BASE_COLOR] = {"base_color", "TEX_color_map"},
+      [METALLIC] = {"metallic", "TEX_metallic_map"},
+      [ROUGHNESS] = {"roughness", "TEX_roughness_map"},
+      [EMISSION_COLOR] = {"emissive", "TEX_emissive_map"},
+      [EMISSION_WEIGHT] = {"emissive_intensity", NULL},
+      [OPACITY] = {"opacity", NULL},
+      [NORMAL] = {NULL, "TEX_normal_map"},
+      [OCCLUSION] = {NULL, "TEX_ao_map"}}},
     // 3ds Max's physical material.
     {"3dsMax|Parameters|",
      "trans_ior",
-     {[BASE_COLOR] = "base_color",
-      [BASE_WEIGHT] = "base_weight",
-      [METALLIC] = "metalness",
-      [ROUGHNESS] = "roughness",
-      [IS_GLOSSINESS] = "roughness_inv",
-      [EMISSION_COLOR] = "emit_color",
-      [EMISSION_WEIGHT] = "emission",
-      [SPECULAR_WEIGHT] = "reflectivity",
-      [REFRACTIVE_INDEX] = "trans_ior",
-      [TRANSMISSION] = "transparency",
-      [TRANSMISSION_COLOR] = "trans_color",
-      [COAT] = "coating",
-      [COAT_ROUGHNESS] = "coat_roughness"},
-     {[BASE_COLOR] = "base_color_map",
-      [METALLIC] = "metalness_map",
-      [ROUGHNESS] = "roughness_map",
-      [EMISSION_COLOR] = "emit_color_map",
-      [OPACITY] = "cutout_map",
-      [NORMAL] = "bump_map"}},
+     {[BASE_COLOR] = {"base_color", "base_color_map"},
+      [BASE_WEIGHT] = {"base_weight", NULL},
+      [METALLIC] = {"metalness", "metalness_map"},
+      [ROUGHNESS] = {"roughness", "roughness_map"},
+      [IS_GLOSSINESS] = {"roughness_inv", NULL},
+      [EMISSION_COLOR] = {"emit_color", "emit_color_map"},
+      [EMISSION_WEIGHT] = {"emission", NULL},
+      [OPACITY] = {NULL, "cutout_map"},
+      [NORMAL] = {NULL, "bump_map"},
+      [SPECULAR_WEIGHT] = {"reflectivity", NULL},
+      [REFRACTIVE_INDEX] = {"trans_ior", NULL},
+      [TRANSMISSION] = {"transparency", NULL},
+      [TRANSMISSION_COLOR] = {"trans_color", NULL},
+      [COAT] = {"coating", NULL},
+      [COAT_ROUGHNESS] = {"coat_roughness", NULL}}},
     // 3ds Max's OpenPBR.
     {"3dsMax|Parameters|",
      "base_metalness",
-     {[BASE_COLOR] = "base_color",
-      [BASE_WEIGHT] = "base_weight",
-      [METALLIC] = "base_metalness",
-      [ROUGHNESS] = "specular_roughness",
-      [EMISSION_COLOR] = "emission_color",
-      [EMISSION_WEIGHT] = "emission_weight",
-      [OPACITY] = "geometry_opacity",
-      [SPECULAR_WEIGHT] = "specular_weight",
-      [REFRACTIVE_INDEX] = "specular_ior",
-      [TRANSMISSION] = "transmission_weight",
-      [TRANSMISSION_COLOR] = "transmission_color",
-      [COAT] = "coat_weight",
-      [COAT_ROUGHNESS] = "coat_roughness",
-      [SHEEN_COLOR] = "fuzz_color",
-      [SHEEN_WEIGHT] = "fuzz_weight",
-      [SHEEN_ROUGHNESS] = "fuzz_roughness"},
-     {[BASE_COLOR] = "base_color_map",
-      [METALLIC] = "base_metalness_map",
-      [ROUGHNESS] = "specular_roughness_map",
-      [EMISSION_COLOR] = "emission_color_map",
-      [OPACITY] = "geometry_opacity_map",
-      [NORMAL] = "bump_map"}},
+     {[BASE_COLOR] = {"base_color", "base_color_map"},
+      [BASE_WEIGHT] = {"base_weight", NULL},
+      [METALLIC] = {"base_metalness", "base_metalness_map"},
+      [ROUGHNESS] = {"specular_roughness", "specular_roughness_map"},
+      [EMISSION_COLOR] = {"emission_color", "emission_color_map"},
+      [EMISSION_WEIGHT] = {"emission_weight", NULL},
+      [OPACITY] = {"geometry_opacity", "geometry_opacity_map"},
+      [NORMAL] = {NULL, "bump_map"},
+      [SPECULAR_WEIGHT] = {"specular_weight", NULL},
+      [REFRACTIVE_INDEX] = {"specular_ior", NULL},
+      [TRANSMISSION] = {"transmission_weight", NULL},
+      [TRANSMISSION_COLOR] = {"transmission_color", NULL},
+      [COAT] = {"coat_weight", NULL},
+      [COAT_ROUGHNESS] = {"coat_roughness", NULL},
+      [SHEEN_COLOR] = {"fuzz_color", NULL},
+      [SHEEN_WEIGHT] = {"fuzz_weight", NULL},
+      [SHEEN_ROUGHNESS] = {"fuzz_roughness", NULL}}},
     // 3ds Max's glTF material.
     {"3dsMax|main|",
      "alphaMode",
-     {[BASE_COLOR] = "baseColor",
-      [METALLIC] = "metalness",
-      [ROUGHNESS] = "roughness",
-      [EMISSION_COLOR] = "emissionColor"},
-     {[BASE_COLOR] = "baseColorMap",
-      [METALLIC] = "metalnessMap",
-      [ROUGHNESS] = "roughnessMap",
-      [EMISSION_COLOR] = "emissionMap",
-      [OPACITY] = "AlphaMap",
-      [NORMAL] = "normalMap",
-      [OCCLUSION] = "ambientOcclusionMap"}},
+     {[BASE_COLOR] = {"baseColor", "baseColorMap"},
+      [METALLIC] = {"metalness", "metalnessMap"},
+      [ROUGHNESS] = {"roughness", "roughnessMap"},
+      [EMISSION_COLOR] = {"emissionColor", "emissionMap"},
+      [OPACITY] = {NULL, "AlphaMap"},
+      [NORMAL] = {NULL, "normalMap"},
+      [OCCLUSION] = {NULL, "ambientOcclusionMap"}}},
     // 3ds Max's two PBR materials: specular-glossiness, and metallic-roughness.
     {"3dsMax|main|",
      "glossiness",
-     {[BASE_COLOR] = "baseColor",
-      [SPECULAR_COLOR] = "Specular",
-      [ROUGHNESS] = "glossiness",
-      [IS_GLOSSINESS] = "useGlossiness",
-      [EMISSION_COLOR] = "emit_color"},
-     {[BASE_COLOR] = "base_color_map",
-      [SPECULAR_COLOR] = "specular_map",
-      [ROUGHNESS] = "glossiness_map",
-      [EMISSION_COLOR] = "emit_color_map",
-      [OPACITY] = "opacity_map",
-      [NORMAL] = "norm_map",
-      [OCCLUSION] = "ao_map"}},
+     {[BASE_COLOR] = {"baseColor", "base_color_map"},
+      [ROUGHNESS] = {"glossiness", "glossiness_map"},
+      [IS_GLOSSINESS] = {"useGlossiness", NULL},
+      [EMISSION_COLOR] = {"emit_color", "emit_color_map"},
+      [OPACITY] = {NULL, "opacity_map"},
+      [NORMAL] = {NULL, "norm_map"},
+      [OCCLUSION] = {NULL, "ao_map"},
+      [SPECULAR_COLOR] = {"Specular", "specular_map"}}},
     {"3dsMax|main|",
      "metalness",
-     {[BASE_COLOR] = "baseColor",
-      [METALLIC] = "metalness",
-      [ROUGHNESS] = "roughness",
-      [IS_GLOSSINESS] = "useGlossiness",
-      [EMISSION_COLOR] = "emit_color"},
-     {[BASE_COLOR] = "base_color_map",
-      [METALLIC] = "metalness_map",
-      [ROUGHNESS] = "Roughness_Map",
-      [EMISSION_COLOR] = "emit_color_map",
-      [OPACITY] = "opacity_map",
-      [NORMAL] = "norm_map",
-      [OCCLUSION] = "ao_map"}},
+     {[BASE_COLOR] = {"baseColor", "base_color_map"},
+      [METALLIC] = {"metalness", "metalness_map"},
+      [ROUGHNESS] = {"roughness", "Roughness_Map"},
+      [IS_GLOSSINESS] = {"useGlossiness", NULL},
+      [EMISSION_COLOR] = {"emit_color", "emit_color_map"},
+      [OPACITY] = {NULL, "opacity_map"},
+      [NORMAL] = {NULL, "norm_map"},
+      [OCCLUSION] = {NULL, "ao_map"}}},
 };
 
 // One material, as it is converted.
@@ -383,7 +350,7 @@ static const shader *find_shader(const fbx_document *document, const fbx_object 
 
 static vector shader_vector(const conversion *from, input input, double otherwise)
 {
-    const char *name = from->shader->values[input];
+    const char *name = from->shader->inputs[input].value;
     return name ? fbx_vector(from->document, from->object,
                              property_name(from->shader, name, "").text, otherwise)
                 : (vector){otherwise, otherwise, otherwise};
@@ -426,7 +393,7 @@ static void convert_shader(conversion *from)
     material *to = &from->material;
     pbr *pbr = &to->pbr;
     for (input input = 0; input < INPUT_COUNT; input++) {
-        const char *name = from->shader->maps[input];
+        const char *name = from->shader->inputs[input].map;
         const fbx_object *texture = name ? shader_texture(from, name) : NULL;
         from->textures[input] = texture ? texture : from->textures[input];
     }

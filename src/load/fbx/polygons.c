@@ -404,20 +404,17 @@ static bool find_slots(fbx_polygons *polygons)
     return has_memory;
 }
 
-bool fbx_polygons_open(fbx_polygons *polygons, const fbx_document *document,
-                       const fbx_record *record)
+bool fbx_polygons_open(fbx_polygons *polygons, reader *reader, const fbx_record *record)
 {
     const number_array corners = fbx_child_array(record, "PolygonVertexIndex");
     *polygons = (fbx_polygons){
-        .document = document,
         .record = record,
         .position_count = fbx_child_array(record, "Vertices").count / 3,
         .corners = corners.items,
         .corner_count = corners.count,
     };
-    return reader_check_count(document->reader, corners.count / 3, "triangles") &&
-           ((find_sizes(polygons) && find_slots(polygons)) ||
-            reader_out_of_memory(document->reader));
+    return reader_check_count(reader, corners.count / 3, "triangles") &&
+           ((find_sizes(polygons) && find_slots(polygons)) || reader_out_of_memory(reader));
 }
 
 void fbx_polygons_close(fbx_polygons *polygons)

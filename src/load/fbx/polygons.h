@@ -12,7 +12,6 @@ typedef struct fbx_slot {
 } fbx_slot;
 
 typedef struct fbx_polygons {
-    const fbx_document *document;
     const fbx_record *record;
     size_t position_count, corner_count;
     int32_t *corners;       // Position indices, which the file's tree owns.
@@ -23,8 +22,7 @@ typedef struct fbx_polygons {
 
 // Finds the polygons and their slots. A record may be opened only once. Close the polygons even
 // after a failure.
-bool fbx_polygons_open(fbx_polygons *polygons, const fbx_document *document,
-                       const fbx_record *record);
+bool fbx_polygons_open(fbx_polygons *polygons, reader *reader, const fbx_record *record);
 void fbx_polygons_close(fbx_polygons *polygons);
 
 // Gives the builder the mesh. `surfaces` has one for each slot, and chooses the texture

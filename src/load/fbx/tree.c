@@ -153,8 +153,7 @@ double fbx_child_number(const fbx_record *parent, const char *name, double other
 
 fbx_string fbx_child_string(const fbx_record *parent, const char *name)
 {
-    fbx_values values = fbx_values_of(fbx_child(parent, name));
-    return fbx_next_string(&values);
+    return fbx_first_string(fbx_values_of(fbx_child(parent, name)));
 }
 
 number_array fbx_child_array(const fbx_record *parent, const char *name)

@@ -90,6 +90,11 @@ bool fbx_next(fbx_values *values, fbx_value *value);
 double fbx_next_number(fbx_values *values, double otherwise);
 fbx_string fbx_next_string(fbx_values *values);
 
+static inline fbx_string fbx_first_string(fbx_values values)
+{
+    return fbx_next_string(&values);
+}
+
 // The same for the first value of a child.
 double fbx_child_number(const fbx_record *parent, const char *name, double otherwise);
 fbx_string fbx_child_string(const fbx_record *parent, const char *name);

@@ -38,6 +38,12 @@ typedef enum primitive_mode {
     MODE_TRIANGLE_FAN,
 } primitive_mode;
 
+static gltf_value positions_of(gltf_value primitive)
+{
+    return gltf_lookup(gltf_member(gltf_member(primitive, "attributes"), "POSITION"),
+                       GLTF_ACCESSORS);
+}
+
 static gltf_value draco_extension(const gltf_primitive *primitive)
 {
     return gltf_extension(primitive->place, "KHR_draco_mesh_compression");
@@ -94,10 +100,8 @@ static bool use_decompressed(const gltf_primitive *primitive, const char *name,
 // A file may hold the primitive uncompressed as well.
 static bool decompress(gltf_primitive *primitive)
 {
-    const gltf_value positions =
-        gltf_member(gltf_member(primitive->place, "attributes"), "POSITION");
-    return gltf_member(gltf_lookup(positions, GLTF_ACCESSORS), "bufferView").json ||
-           reader_fail(positions.document->reader, TUMBLE_ERROR_UNSUPPORTED,
+    return gltf_member(positions_of(primitive->place), "bufferView").json ||
+           reader_fail(primitive->place.document->reader, TUMBLE_ERROR_UNSUPPORTED,
                        "needs Draco, and this build is without it (-Ddraco=enabled)");
 }
 
@@ -507,15 +511,6 @@ static void read_texcoords(const gltf_accessor *accessor, gltf_selection vertice
         texcoords[i][1] = 1 - texcoords[i][1];
 }
 
-static bool read_tangents(const gltf_primitive *primitive, float (*tangents)[4])
-{
-    gltf_accessor accessor;
-    if (!open_attribute(primitive, "TANGENT", 4, &accessor))
-        return false;
-    gltf_accessor_read(&accessor, primitive->vertices, tangents[0], 4);
-    return true;
-}
-
 // Exporters write white where there are no colours, and then there is no need of any.
 static bool read_colors(const piece *piece, uint32_t *colors, bool *has_alphas)
 {
@@ -573,9 +568,12 @@ static bool add_piece(reader *reader, const piece *piece, uint32_t slot, gltf_be
 {
     mesh *mesh = reader->mesh;
     const uint32_t first = mesh->position_count;
+    gltf_accessor tangents;
     if (!read_vertices(&piece->primitive, bending, rigging) ||
-        (piece->has_tangents && !read_tangents(&piece->primitive, mesh->tangents + first)))
+        (piece->has_tangents && !open_attribute(&piece->primitive, "TANGENT", 4, &tangents)))
         return false;
+    if (piece->has_tangents)
+        gltf_accessor_read(&tangents, piece->primitive.vertices, mesh->tangents[first], 4);
     if (piece->texcoords.place.json)
         read_texcoords(&piece->texcoords, piece->primitive.vertices, mesh->texcoords + first);
     if (mesh->second_texcoords && piece->second_texcoords.place.json)
@@ -649,12 +647,6 @@ static bool join_primitives(const gltf_meshes *meshes, gltf_value primitive, uin
 
 // A primitive with fewer corners is not worth an instance of its own.
 enum { LEAST_SPLIT_CORNERS = 3000 };
-
-static gltf_value positions_of(gltf_value primitive)
-{
-    return gltf_lookup(gltf_member(gltf_member(primitive, "attributes"), "POSITION"),
-                       GLTF_ACCESSORS);
-}
 
 static gltf_value indices_of(gltf_value primitive)
 {

@@ -118,6 +118,7 @@ static bool add_lamp(gltf_value node, gltf_value light, uint32_t scene_node)
     const gltf_value spot = gltf_member(light, "spot");
     lamp lamp = {
         .node = scene_node,
+        .source = light.index,
         .kind = strcmp(type, "directional") == 0 ? LAMP_DIRECTIONAL
                 : strcmp(type, "spot") == 0      ? LAMP_SPOT
                                                  : LAMP_POINT,
@@ -135,7 +136,6 @@ static bool add_lamp(gltf_value node, gltf_value light, uint32_t scene_node)
     gltf_numbers(light, "color", color, 3);
     for (int i = 0; i < 3; i++)
         lamp.color[i] = (float)fmin(fmax(color[i], 0), MAX_FACTOR);
-    lamp.source = light.index;
     return reader_add_lamp(node.document->reader, gltf_string(light, "name", ""), lamp);
 }
 
