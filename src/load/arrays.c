@@ -4,7 +4,6 @@
 #include "load/image/textures.h"
 #include "math/color.h"
 #include "mesh/split.h"
-#include "os/memory.h"
 
 #include <inttypes.h>
 

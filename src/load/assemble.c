@@ -5,7 +5,6 @@
 #include "model/geometry.h"
 
 #include <assert.h>
-#include <math.h>
 
 // Parts and materials
 

@@ -3,12 +3,10 @@
 #include "base/name_table.h"
 #include "base/text.h"
 #include "load/source.h"
-#include "os/memory.h"
 #include "os/thread.h"
 
 #include <assert.h>
 #include <stdio.h>
-#include <string.h>
 #include <utf8proc.h>
 
 // The listings of folders, indexed by names that ignore letter case.

@@ -8,10 +8,8 @@
 #include "load/reader.h"
 #include "load/splats/splats.h"
 #include "load/stl/stl.h"
-#include "os/memory.h"
 
 #include <stdio.h>
-#include <string.h>
 
 // What a format is recognised by.
 typedef struct file_start {

@@ -3,11 +3,9 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/name_table.h"
-#include "os/memory.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
 #include <utf8proc.h>
 
 static int compare_names(const void *first, const void *second)

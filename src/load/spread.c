@@ -1,7 +1,6 @@
 #include "load/spread.h"
 
 #include "math/bounds.h"
-#include "os/memory.h"
 
 #include <tumble/inspect.h>
 

@@ -6,7 +6,6 @@
 #include "load/image/decode.h"
 #include "math/color.h"
 
-#include <assert.h>
 #include <stdio.h>
 
 // Blending layers

@@ -6,7 +6,6 @@
 #include "load/text/json.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static volume_role role_named(const char *name)
 {

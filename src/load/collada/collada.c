@@ -8,7 +8,6 @@
 #include "load/xml/xml.h"
 #include "math/quaternion.h"
 
-#include <assert.h>
 #include <stdio.h>
 
 enum {

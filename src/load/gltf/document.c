@@ -1,12 +1,8 @@
 #include "load/gltf/document.h"
 
-#include "os/memory.h"
-
 #include <inttypes.h>
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 // Keeps a size times any stride, plus an offset, far from overflowing.
 #define MAX_SIZE 0x1p48

@@ -6,11 +6,9 @@
 #include "load/rigging.h"
 #include "math/color.h"
 #include "mesh/triangulate/triangulate.h"
-#include "os/memory.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 // One primitive: its points, lines or triangles, and the vertices that they use
 

@@ -8,7 +8,6 @@
 #include "model/drive.h"
 
 #include <stdio.h>
-#include <string.h>
 
 // The scene's first node is a root that the file does not have.
 enum { ROOT_NODE = 0 };

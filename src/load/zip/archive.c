@@ -2,13 +2,11 @@
 
 #include "load/formats.h"
 #include "load/zip/package.h"
-#include "os/memory.h"
 #include "os/path.h"
 #include "os/thread.h"
 
 #include <assert.h>
 #include <stdio.h>
-#include <string.h>
 
 // Holds the ZIP, and the ZIP that may be inside it. The mutex guards all of this and the entries.
 typedef struct unpacker {
