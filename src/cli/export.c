@@ -4,9 +4,11 @@
 #include "base/sort.h"
 #include "cli/cameras.h"
 #include "cli/messages.h"
+#include "cli/outputs.h"
 #include "model/info.h"
 #include "os/clock.h"
 #include "os/memory.h"
+#include "stage/picture.h"
 #include "stage/walker.h"
 #include "write/json.h"
 #include "write/npy.h"
@@ -14,18 +16,33 @@
 
 #include <assert.h>
 #include <float.h>
+#include <stdatomic.h>
 
-bool offscreen_open(offscreen *offscreen, const arguments *arguments, const assets *assets,
-                    uint32_t threads, tumble_error *error)
+// What one thread needs to draw pictures, model after model.
+typedef struct offscreen {
+    const arguments *arguments;
+    const assets *assets;
+    uint32_t threads;    // 0 is all cores.
+    picture_maker maker; // Its renderer is owned.
+    tumble_image image;  // Includes the arrays that --depth, --normals and --ids ask for.
+
+    stage stage;
+    uint32_t frame_count; // The frames that the outputs take of the model.
+    tumble_camera first_camera;
+    tumble_camera camera; // The camera of the frame in `image`.
+} offscreen;
+
+// Call offscreen_close() whether or not this succeeds.
+static bool offscreen_open(offscreen *offscreen, const arguments *arguments, const assets *assets,
+                           uint32_t threads, tumble_error *error)
 {
     *offscreen = (struct offscreen){arguments, assets, .threads = threads};
     tumble_renderer_options options = arguments->renderer;
     options.threads = threads;
-    offscreen->renderer = tumble_renderer_create(&options, error);
-    if (!offscreen->renderer)
+    offscreen->maker.renderer = tumble_renderer_create(&options, error);
+    if (!offscreen->maker.renderer)
         return false;
-    offscreen->maker = picture_maker_create(offscreen->renderer);
-    bool has_memory = offscreen->maker;
+    bool has_memory = true;
     tumble_image *image = &offscreen->image;
     const tumble_pinhole *camera = assets->cameras.items;
     image->width = camera ? camera->width : arguments->width;
@@ -39,15 +56,16 @@ bool offscreen_open(offscreen *offscreen, const arguments *arguments, const asse
     return has_memory || error_out_of_memory(error);
 }
 
-void offscreen_close(offscreen *offscreen)
+// A zeroed struct may be closed.
+static void offscreen_close(offscreen *offscreen)
 {
-    offscreen_remove_model(offscreen);
+    stage_close(&offscreen->stage);
     free(offscreen->image.pixels);
     free(offscreen->image.depth);
     free(offscreen->image.normals);
     free(offscreen->image.parts);
-    picture_maker_destroy(offscreen->maker);
-    tumble_renderer_destroy(offscreen->renderer);
+    picture_maker_free(&offscreen->maker);
+    tumble_renderer_destroy(offscreen->maker.renderer);
 }
 
 // The clip's end is left out, as a turntable's is, so that a loop does not show one moment twice.
@@ -68,8 +86,9 @@ static bool count_frames(offscreen *offscreen, tumble_error *error)
     return true;
 }
 
-bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const char *name,
-                         tumble_error *error)
+// The model must last until the stage is closed. A warning about the model begins with `name`.
+static bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const char *name,
+                                tumble_error *error)
 {
     const arguments *arguments = offscreen->arguments;
     settings settings = arguments_settings(arguments, offscreen->assets);
@@ -99,11 +118,6 @@ bool offscreen_set_model(offscreen *offscreen, const tumble_model *model, const 
         stage_aspect(&offscreen->stage, offscreen->image.width, offscreen->image.height);
     offscreen->first_camera = walker_first_camera(&offscreen->stage, aspect);
     return true;
-}
-
-void offscreen_remove_model(offscreen *offscreen)
-{
-    stage_close(&offscreen->stage);
 }
 
 static bool aim(offscreen *offscreen, uint32_t frame, uint32_t count, tumble_error *error)
@@ -139,7 +153,7 @@ static bool offscreen_draw(offscreen *offscreen, uint32_t frame, uint32_t count,
                                        : duration * frame / count);
     return aim(offscreen, rate > 0 && !arguments->turntable_frames ? 0 : frame, count, error) &&
            stage_analyze(stage, error) &&
-           picture_draw(offscreen->maker, stage, &offscreen->camera, &offscreen->image, error);
+           picture_draw(&offscreen->maker, stage, &offscreen->camera, &offscreen->image, error);
 }
 
 enum { SECONDS_A_TURN = 5 };
@@ -173,11 +187,11 @@ static bool save_output(const export_job *job, output_kind kind, uint32_t frame,
     const tumble_image *image = &offscreen->image;
     switch (kind) {
     case DEPTH_OUTPUT:
-        return npy_save_depth(image, path, error);
+        return npy_save(image, image->depth, 'f', 1, path, error);
     case NORMALS_OUTPUT:
-        return npy_save_normals(image, path, error);
+        return npy_save(image, image->normals, 'f', 3, path, error);
     case IDS_OUTPUT:
-        return npy_save_parts(image, path, error);
+        return npy_save(image, image->parts, 'i', 1, path, error);
     default: {
         const tumble_pinhole pinhole =
             tumble_camera_to_pinhole(&offscreen->camera, image->width, image->height);
@@ -266,8 +280,10 @@ static bool run_export(export_job *job, tumble_error *error)
     return true;
 }
 
-bool export_frames(offscreen *offscreen, const char *stem, replacements *replacements,
-                   tumble_error *error)
+// Draws the model and saves its files. `stem` is as for names_format(). Unless `replacements`
+// is NULL, a file that would replace another waits in that list.
+static bool export_frames(offscreen *offscreen, const char *stem, replacements *replacements,
+                          tumble_error *error)
 {
     const uint32_t count = offscreen->frame_count;
     return run_export(&(export_job){offscreen, stem, replacements, 0, count, count}, error);
@@ -315,7 +331,7 @@ static bool print_times(const tumble_model *model, double *milliseconds, uint32_
     return json_save(&json, "-", error);
 }
 
-bool benchmark_run(offscreen *offscreen, tumble_error *error)
+static bool benchmark_run(offscreen *offscreen, tumble_error *error)
 {
     const uint32_t count = offscreen->arguments->benchmark_frames;
     double *milliseconds = memory_zeroed(count, sizeof *milliseconds);
@@ -326,5 +342,155 @@ bool benchmark_run(offscreen *offscreen, tumble_error *error)
                           export_last_frame(offscreen, count, error)) &&
                          print_times(offscreen->stage.model, milliseconds, count, error);
     free(milliseconds);
+    return is_done;
+}
+
+bool export_scene(const arguments *arguments, const assets *assets, const tumble_model *model,
+                  tumble_error *error)
+{
+    offscreen offscreen;
+    const bool is_done =
+        offscreen_open(&offscreen, arguments, assets, arguments->renderer.threads, error) &&
+        offscreen_set_model(&offscreen, model, "tumble", error) &&
+        (arguments->job == JOB_BENCHMARK ? benchmark_run(&offscreen, error)
+                                         : export_frames(&offscreen, NULL, NULL, error));
+    offscreen_close(&offscreen);
+    progress_end();
+    return is_done;
+}
+
+// With --output-dir each worker takes a whole model at a time, since loading and encoding share out
+// poorly. Only when there are fewer models than cores does a worker get threads of its own.
+
+typedef struct batch {
+    const arguments *arguments;
+    const assets *assets;
+    uint32_t threads_per_worker;
+    found_models models;
+    overwrite_check overwrites;
+    tumble_folder_cache *folder_cache;
+    replacements *replacements; // One list for each model.
+    offscreen *offscreens;      // One for each worker.
+    atomic_size_t done_count, failure_count;
+} batch;
+
+static bool has_own_name(const found_models *models, size_t index, tumble_error *error)
+{
+    const found_model *found = &models->items[index];
+    return index == 0 || strcmp(found[-1].name, found->name) != 0 ||
+           error_set(error, TUMBLE_ERROR_FILE,
+                     "%s: skipped, since its picture would have the same name as that of %s; give "
+                     "a folder that holds both",
+                     found->path, found[-1].path);
+}
+
+static bool export_model(batch *batch, uint32_t job, offscreen *offscreen, tumble_error *error)
+{
+    const found_model *found = &batch->models.items[job];
+    double matrix[12];
+    tumble_load_options options = arguments_load_options(batch->arguments, matrix);
+    options.threads = batch->threads_per_worker;
+    options.folder_cache = batch->folder_cache;
+    // Even a model that will be refused is loaded, since its textures must be kept too.
+    tumble_model *model = tumble_model_load(found->path, &options, error);
+    if (!model)
+        return false;
+    overwrite_check_note_inputs(&batch->overwrites, model);
+    message_print_warnings(model);
+    // Some models of a folder will lack what --hide names, but --only would leave a blank picture.
+    message_print_idle_globs(found->path, "--only", &batch->arguments->settings.only, model);
+    char stem[PATH_SIZE];
+    names_stem(stem, batch->arguments, found->name);
+    replacements *replacements = batch->overwrites.is_rerun ? &batch->replacements[job] : NULL;
+    const bool is_done =
+        has_own_name(&batch->models, job, error) &&
+        offscreen_set_model(offscreen, model, found->path, error) &&
+        overwrite_check_outputs(batch->arguments, found, offscreen->frame_count, error) &&
+        output_make_folders(stem, error) && export_frames(offscreen, stem, replacements, error);
+    if (!is_done && replacements)
+        replacements_discard(replacements);
+    stage_close(&offscreen->stage);
+    message_print_texture_problems(model);
+    tumble_model_destroy(model);
+    return is_done;
+}
+
+static void note_failure(batch *batch, size_t job, const tumble_error *error)
+{
+    message_print_error(batch->models.items[job].path, error);
+    batch->failure_count++;
+}
+
+static void run_job(void *context, uint32_t job, uint32_t worker)
+{
+    batch *batch = context;
+    tumble_error error;
+    if (!export_model(batch, job, &batch->offscreens[worker], &error))
+        note_failure(batch, job, &error);
+    const size_t done_count = ++batch->done_count;
+    char task[64];
+    snprintf(task, sizeof task, "%zu of %zu models", done_count, batch->models.count);
+    progress_show(task, (double)done_count / (double)batch->models.count);
+}
+
+static bool run_workers(batch *batch, pool *workers, tumble_error *error)
+{
+    const uint32_t count = pool_worker_count(workers);
+    batch->offscreens = memory_zeroed(count, sizeof *batch->offscreens);
+    if (!batch->offscreens)
+        return error_out_of_memory(error);
+    bool is_ready = true;
+    for (uint32_t i = 0; i < count && is_ready; i++)
+        is_ready = offscreen_open(&batch->offscreens[i], batch->arguments, batch->assets,
+                                  batch->threads_per_worker, error);
+    if (is_ready)
+        pool_run(workers, (uint32_t)batch->models.count, run_job, batch);
+    for (uint32_t i = 0; i < count; i++)
+        offscreen_close(&batch->offscreens[i]);
+    free(batch->offscreens);
+    return is_ready;
+}
+
+static bool export_models(batch *batch, tumble_error *error)
+{
+    const uint32_t model_count = (uint32_t)batch->models.count;
+    assert(model_count > 0);
+    char folder[PATH_SIZE];
+    snprintf(folder, sizeof folder, "%s/", batch->arguments->output_folder);
+    if (!output_make_folders(folder, error) ||
+        !overwrite_check_begin(&batch->overwrites, batch->arguments, batch->assets, &batch->models,
+                               error))
+        return false;
+
+    pool *workers = pool_create(batch->arguments->renderer.threads);
+    const uint32_t thread_count = workers ? pool_worker_count(workers) : 1;
+    batch->threads_per_worker = 1;
+    if (model_count < thread_count) {
+        pool_destroy(workers);
+        workers = pool_create(model_count);
+        batch->threads_per_worker = thread_count / model_count;
+    }
+    if (!workers)
+        return error_out_of_memory(error);
+    batch->replacements = memory_zeroed(model_count, sizeof *batch->replacements);
+    const bool has_run =
+        batch->replacements ? run_workers(batch, workers, error) : error_out_of_memory(error);
+    for (size_t job = 0; has_run && job < model_count; job++)
+        if (!replacements_finish(&batch->replacements[job], &batch->overwrites, error))
+            note_failure(batch, job, error);
+    free(batch->replacements);
+    pool_destroy(workers);
+
+    return has_run && walk_conclude(&batch->models, model_count - batch->failure_count, error);
+}
+
+bool export_batch(const arguments *arguments, const assets *assets, tumble_error *error)
+{
+    batch batch = {arguments, assets, .folder_cache = tumble_folder_cache_create()};
+    const bool is_done =
+        walk_find_models(&batch.models, &arguments->files, error) && export_models(&batch, error);
+    overwrite_check_free(&batch.overwrites);
+    tumble_folder_cache_destroy(batch.folder_cache);
+    walk_free(&batch.models);
     return is_done;
 }

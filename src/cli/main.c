@@ -1,17 +1,16 @@
 // The command: parses the flags, loads what they name, and does the job that they ask for.
 #include "base/error.h"
-#include "cli/batch.h"
 #include "cli/cameras.h"
 #include "cli/export.h"
 #include "cli/messages.h"
 #include "cli/outputs.h"
 #include "cli/report.h"
 #include "cli/sample.h"
-#include "cli/streams.h"
 #include "load/formats.h"
 #include "model/info.h"
 #include "options/options.h"
 #include "options/parse.h"
+#include "os/file.h"
 #include "os/program.h"
 #include "terminal/terminal.h"
 #include "window/display.h"
@@ -131,20 +130,6 @@ static tumble_model *load_model(const arguments *arguments, tumble_error *error)
     return model;
 }
 
-static bool draw_pictures(const arguments *arguments, const assets *assets,
-                          const tumble_model *model, tumble_error *error)
-{
-    offscreen offscreen;
-    const bool is_done =
-        offscreen_open(&offscreen, arguments, assets, arguments->renderer.threads, error) &&
-        offscreen_set_model(&offscreen, model, "tumble", error) &&
-        (arguments->job == JOB_BENCHMARK ? benchmark_run(&offscreen, error)
-                                         : export_frames(&offscreen, NULL, NULL, error));
-    offscreen_close(&offscreen);
-    progress_end();
-    return is_done;
-}
-
 // Does the jobs that load one scene, give their results and end.
 static bool run_on_model(const arguments *arguments, const assets *assets, bool *has_defects,
                          tumble_error *error)
@@ -154,7 +139,7 @@ static bool run_on_model(const arguments *arguments, const assets *assets, bool 
         return false;
     bool is_done = true;
     if (arguments->job == JOB_BENCHMARK || arguments_have_outputs(arguments))
-        is_done = draw_pictures(arguments, assets, model, error);
+        is_done = export_scene(arguments, assets, model, error);
     if (is_done && arguments->job == JOB_REPORT)
         is_done = report_print(arguments, assets, model, NULL, has_defects, error);
     if (is_done && arguments->job == JOB_PRINT)
@@ -191,7 +176,7 @@ static bool run(const arguments *arguments, const assets *assets, bool *has_defe
         if (report_is_for_folders(arguments))
             return report_on_folders(arguments, assets, has_defects, error);
         return names_check(arguments, error) &&
-               (arguments->output_folder ? batch_run(arguments, assets, error)
+               (arguments->output_folder ? export_batch(arguments, assets, error)
                                          : run_on_model(arguments, assets, has_defects, error));
     case JOB_PRINT:
         return run_on_model(arguments, assets, has_defects, error);
@@ -200,6 +185,70 @@ static bool run(const arguments *arguments, const assets *assets, bool *has_defe
     default:
         return run_viewer(arguments, assets, error);
     }
+}
+
+enum { CHUNK_SIZE = 1 << 20, MAX_GIGABYTES = 2 };
+
+// The models that come from standard input or a pipe. A reader seeks, and a viewer may load a model
+// again, so each is read whole and kept for as long as the process lasts.
+static LIST_OF(tumble_memory_file) streams;
+
+static bool read_to_end(tumble_memory_file *file, FILE *stream, tumble_error *error)
+{
+    LIST_OF(char) bytes = {0};
+    bool is_read = true;
+    while (is_read && !feof(stream)) {
+        is_read = LIST_RESERVE(bytes, CHUNK_SIZE) || error_out_of_memory(error);
+        if (is_read)
+            bytes.count += fread(bytes.items + bytes.count, 1, CHUNK_SIZE, stream);
+        if (ferror(stream))
+            is_read = error_set(error, TUMBLE_ERROR_FILE, "%s: could not be read: %s", file->name,
+                                strerror(errno));
+        else if (bytes.count >> 30 >= MAX_GIGABYTES)
+            is_read = error_set(error, TUMBLE_ERROR_LIMIT,
+                                "%s: is past a pipe's limit of %d GiB; save it as a file",
+                                file->name, MAX_GIGABYTES);
+    }
+    file->size = bytes.count;
+    file->bytes = bytes.items;
+    return is_read;
+}
+
+static bool read_if_stream(const char *path, tumble_error *error)
+{
+    const bool is_standard = strcmp(path, "-") == 0;
+    const file_state state = file_state_of(path);
+    if (!is_standard && (state.kind != ENTRY_SPECIAL || state.is_device))
+        return true;
+    for (size_t i = 0; i < streams.count; i++)
+        if (strcmp(streams.items[i].name, path) == 0)
+            return true;
+    if (is_standard && stream_is_terminal(stdin))
+        return error_set(error, TUMBLE_ERROR_ARGUMENT,
+                         "- reads a model from standard input, which is the terminal");
+    if (!LIST_ADD(streams, (tumble_memory_file){.name = path}))
+        return error_out_of_memory(error);
+    FILE *stream = is_standard ? stdin : fopen(path, "rb");
+    if (!stream)
+        return error_set(error, TUMBLE_ERROR_FILE, "%s: could not be opened: %s", path,
+                         strerror(errno));
+    const bool is_read = read_to_end(&streams.items[streams.count - 1], stream, error);
+    if (!is_standard)
+        fclose(stream);
+    return is_read;
+}
+
+// Reads each of the models and the reference that is "-" or a pipe.
+static bool streams_read(arguments *arguments, tumble_error *error)
+{
+    for (size_t i = 0; i < arguments->files.count; i++)
+        if (!read_if_stream(arguments->files.items[i], error))
+            return false;
+    if (arguments->reference_path && !read_if_stream(arguments->reference_path, error))
+        return false;
+    arguments->streams = streams.items;
+    arguments->stream_count = streams.count;
+    return true;
 }
 
 // The reference is loaded without the model transform, so that the transform can line the two up.
@@ -219,10 +268,12 @@ static tumble_model *load_reference(const arguments *arguments, tumble_error *er
     return reference;
 }
 
-static bool load_assets(assets *assets, const arguments *arguments, tumble_error *error)
+static bool load_assets(assets *assets, arguments *arguments, tumble_error *error)
 {
     if (arguments->job == JOB_HELP || arguments->job == JOB_VERSION)
         return true;
+    if (!streams_read(arguments, error))
+        return false;
     if (arguments->cameras_path && !cameras_read(&assets->cameras, arguments, error))
         return false;
     if (arguments->environment_path) {
@@ -258,7 +309,7 @@ int main(int word_count, char **words)
     const bool is_done =
         arguments_parse(&arguments, word_count, words, &error) &&
         user_flags_apply(&user_flags, &arguments, word_count, words, message_print, &error) &&
-        streams_read(&arguments, &error) && load_assets(&assets, &arguments, &error) &&
+        load_assets(&assets, &arguments, &error) &&
         run(&arguments, &assets, &has_defects, &error) && flush_results(&error);
     progress_end();
     exit_status status = has_defects ? EXIT_DEFECTS : EXIT_DONE;

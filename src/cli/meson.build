@@ -10,14 +10,12 @@ sample = custom_target(
 )
 
 cli_sources = files(
-  'batch.c',
   'cameras.c',
   'export.c',
   'main.c',
   'messages.c',
   'outputs.c',
   'report.c',
-  'streams.c',
   'walk.c',
 )
 cli_arguments = [

@@ -1,6 +1,5 @@
 #include "cli/report.h"
 
-#include "base/error.h"
 #include "base/text.h"
 #include "cli/messages.h"
 #include "cli/walk.h"
@@ -10,7 +9,6 @@
 
 #include <tumble/model.h>
 
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 

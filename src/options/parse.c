@@ -7,7 +7,6 @@
 #include "os/memory.h"
 
 #include <ctype.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -134,6 +133,7 @@ static bool check_side_by_side(const arguments *arguments, tumble_error *error)
 // Refuses flags that are each valid, and make no sense together.
 static bool check_combination(const arguments *arguments, tumble_error *error)
 {
+    const view_settings *view = &arguments->settings.view;
     const job job = arguments->job;
     const bool prints_report = job == JOB_REPORT || job == JOB_BENCHMARK;
     if (arguments_have_outputs(arguments) && (job == JOB_TERMINAL || job == JOB_PRINT))
@@ -150,12 +150,11 @@ static bool check_combination(const arguments *arguments, tumble_error *error)
     if (series && (job == JOB_BENCHMARK || !arguments_have_outputs(arguments)))
         return usage_error(error, "%s goes with --output or --output-dir%s", series,
                            job == JOB_BENCHMARK ? ", and not with --benchmark" : "");
-    if (arguments->settings.view.camera && view_is_given(&arguments->settings.view))
+    if (view->camera && view_is_given(view))
         return usage_error(error,
                            "--use-camera gives the view, and so does not go with a camera's flags");
-    if (arguments->cameras_path &&
-        (arguments->turntable_frames || arguments->frame_rate > 0 ||
-         arguments->settings.view.camera || view_is_given(&arguments->settings.view)))
+    if (arguments->cameras_path && (arguments->turntable_frames || arguments->frame_rate > 0 ||
+                                    view->camera || view_is_given(view)))
         return usage_error(error, "--cameras gives every view, and so does not go with "
                                   "--turntable, --fps or a camera's flags");
     if (arguments->frame_rate > 0 && arguments->settings.time.is_set)
@@ -164,7 +163,7 @@ static bool check_combination(const arguments *arguments, tumble_error *error)
         return usage_error(error, "--output-dir does not go with --info, --check or --benchmark");
     if (arguments->output_folder && arguments->files.count == 0)
         return usage_error(error, "--output-dir needs models, or folders of them");
-    if (arguments->camera_output && arguments->settings.view.is_quad)
+    if (arguments->camera_output && view->is_quad)
         return usage_error(error, "--camera describes one camera, and --view quad has four");
     if (arguments->settings.is_side_by_side && !check_side_by_side(arguments, error))
         return false;
@@ -176,10 +175,8 @@ static bool check_combination(const arguments *arguments, tumble_error *error)
         1)
         return usage_error(error, "only one result can go to standard output");
 
-    const double *eye = arguments->settings.view.eye.value,
-                 *target = arguments->settings.view.target.value;
-    if (arguments->settings.view.eye.is_set && arguments->settings.view.target.is_set &&
-        eye[0] == target[0] && eye[1] == target[1] && eye[2] == target[2])
+    if (view->eye.is_set && view->target.is_set &&
+        vector_equal(vector_from(view->eye.value), vector_from(view->target.value)))
         return usage_error(error, "--eye and --target are the same point");
     return true;
 }
@@ -250,12 +247,6 @@ bool arguments_parse(arguments *arguments, int word_count, char *const *words, t
         settings->shows_defects |=
             settings->check.max_overhang.is_set || settings->check.min_wall.is_set;
     return check_combination(arguments, error);
-}
-
-static bool find_file(char path[PATH_SIZE])
-{
-    return folder_of_user(FOLDER_SETTINGS, "/tumble/flags", path) &&
-           file_kind(path) != ENTRY_MISSING;
 }
 
 // Words are parted by blanks, except inside quotes. A word that starts with # ends the line, unless
@@ -335,7 +326,8 @@ bool user_flags_apply(user_flags *flags, arguments *arguments, int word_count, c
                       void (*warn)(const char *format, ...), tumble_error *error)
 {
     char path[PATH_SIZE];
-    if ((arguments->job != JOB_WINDOW && arguments->job != JOB_TERMINAL) || !find_file(path))
+    if ((arguments->job != JOB_WINDOW && arguments->job != JOB_TERMINAL) ||
+        !folder_of_user(FOLDER_SETTINGS, "/tumble/flags", path) || file_kind(path) == ENTRY_MISSING)
         return true;
     if (read_words(&flags->words, words[0], path, warn))
         flags->command = join(words[0], &flags->words, 0, words + 1, (size_t)word_count - 1);

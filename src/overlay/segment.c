@@ -33,22 +33,20 @@ static void keep_positive(double span[2], double from, double to)
 bool segment_place(segment *segment, const pane *pane, const lens *lens, vector from, vector to,
                    double allowance)
 {
-    const vector a = from, b = to;
-    const double a_size = lens_pixel_size(lens, a.z), b_size = lens_pixel_size(lens, b.z);
+    const double from_size = lens_pixel_size(lens, from.z), to_size = lens_pixel_size(lens, to.z);
     const double reach_x = pane->area.width / 2 + CLIP_MARGIN;
     const double reach_y = pane->area.height / 2 + CLIP_MARGIN;
     double span[2] = {0, 1};
-    keep_positive(span, reach_x * a_size + a.x, reach_x * b_size + b.x);
-    keep_positive(span, reach_x * a_size - a.x, reach_x * b_size - b.x);
-    keep_positive(span, reach_y * a_size + a.y, reach_y * b_size + b.y);
-    keep_positive(span, reach_y * a_size - a.y, reach_y * b_size - b.y);
+    keep_positive(span, reach_x * from_size + from.x, reach_x * to_size + to.x);
+    keep_positive(span, reach_x * from_size - from.x, reach_x * to_size - to.x);
+    keep_positive(span, reach_y * from_size + from.y, reach_y * to_size + to.y);
+    keep_positive(span, reach_y * from_size - from.y, reach_y * to_size - to.y);
     if (!(span[0] <= span[1]))
         return false;
 
     const double opacities[2] = {segment->opacities[0], segment->opacities[1]};
     for (int end = 0; end < 2; end++) {
-        const vector point = vector_add(a, vector_scale(vector_subtract(b, a), span[end]));
-        if (!lens_project(lens, point, &segment->ends[end]))
+        if (!lens_project(lens, vector_between(from, to, span[end]), &segment->ends[end]))
             return false;
         segment->opacities[end] = opacities[0] + (opacities[1] - opacities[0]) * span[end];
     }
@@ -284,12 +282,7 @@ void segments_draw(const overlay *overlay, const segment *segments, size_t count
     drawing drawing = drawing_of(overlay, segments, count);
     const uint32_t band_count =
         job_count_for((size_t)(drawing.rows.end - drawing.rows.first), BAND_HEIGHT);
-    if (overlay->workers) {
-        pool_run(overlay->workers, band_count, draw_band, &drawing);
-        return;
-    }
-    for (uint32_t band = 0; band < band_count; band++)
-        draw_band(&drawing, band, 0);
+    pool_run(overlay->workers, band_count, draw_band, &drawing);
 }
 
 static void draw_alone(const overlay *overlay, const segment *segment)

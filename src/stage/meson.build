@@ -3,7 +3,6 @@ program_sources += files(
   'annotations.c',
   'compose.c',
   'picture.c',
-  'removed.c',
   'stage.c',
   'units.c',
   'walker.c',

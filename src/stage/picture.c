@@ -1,38 +1,14 @@
 #include "stage/picture.h"
 
 #include "base/error.h"
-#include "base/list.h"
-#include "overlay/font.h"
 #include "render/image.h"
 #include "stage/compose.h"
 
-struct picture_maker {
-    tumble_renderer *renderer;
-    font *font;
-    overlay overlay;
-    LIST_OF(float) depth; // Room that the annotations use when the caller wants no depth.
-};
-
-picture_maker *picture_maker_create(tumble_renderer *renderer)
+void picture_maker_free(picture_maker *maker)
 {
-    picture_maker *maker = malloc(sizeof *maker);
-    if (!maker)
-        return NULL;
-    *maker = (picture_maker){.renderer = renderer, .font = font_create()};
-    if (maker->font)
-        return maker;
-    free(maker);
-    return NULL;
-}
-
-void picture_maker_destroy(picture_maker *maker)
-{
-    if (!maker)
-        return;
     font_destroy(maker->font);
     overlay_free(&maker->overlay);
     free(maker->depth.items);
-    free(maker);
 }
 
 static bool render_pane(void *renderer, int pane, const render_request *request,
@@ -47,7 +23,7 @@ static bool render_pane(void *renderer, int pane, const render_request *request,
 
 static bool draw_without_text(picture_maker *maker, const stage *stage,
                               const pane panes[PANE_COUNT], const tumble_image *image,
-                              const text_metric *metric, overlay *overlay, tumble_error *error)
+                              const text_metric *metric, tumble_error *error)
 {
     composition composition = composition_of(stage, panes, maker->renderer);
     composition.render_pane = render_pane;
@@ -58,8 +34,8 @@ static bool draw_without_text(picture_maker *maker, const stage *stage,
             return error_out_of_memory(error);
         frame.depth = maker->depth.items;
     }
-    overlay_begin(overlay, &frame, metric);
-    return compose_frame(&composition, overlay, error);
+    overlay_begin(&maker->overlay, &frame, metric);
+    return compose_frame(&composition, &maker->overlay, error);
 }
 
 static void lay_out(pane panes[PANE_COUNT], const stage *stage, const tumble_camera *camera,
@@ -73,21 +49,23 @@ static void lay_out(pane panes[PANE_COUNT], const stage *stage, const tumble_cam
 }
 
 bool picture_draw_with_items(picture_maker *maker, const stage *stage, const tumble_camera *camera,
-                             const tumble_image *image, const text_metric *metric, overlay *overlay,
+                             const tumble_image *image, const text_metric *metric,
                              tumble_error *error)
 {
     pane panes[PANE_COUNT];
     lay_out(panes, stage, camera, image);
-    return draw_without_text(maker, stage, panes, image, metric, overlay, error);
+    return draw_without_text(maker, stage, panes, image, metric, error);
 }
 
 bool picture_draw_panes(picture_maker *maker, const stage *stage, const pane panes[PANE_COUNT],
                         const tumble_image *image, tumble_error *error)
 {
+    if (!maker->font && !(maker->font = font_create()))
+        return error_out_of_memory(error);
     // Text keeps its share of a large picture, which will be seen shrunk.
     const double scale = fmax(1, floor(fmin(image->width, image->height) / 360.0) / 2);
     const text_metric metric = font_metric(maker->font, scale);
-    if (!draw_without_text(maker, stage, panes, image, &metric, &maker->overlay, error))
+    if (!draw_without_text(maker, stage, panes, image, &metric, error))
         return false;
     // Captions can be spared, but labels and a ruler's length are what was asked for.
     const bool needs_text =

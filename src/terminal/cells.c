@@ -259,7 +259,7 @@ void encode_changes(FILE *stream, const cells *before, const cells *after)
     set_style(&pen, (cell_style){0});
 }
 
-static void write_lines(FILE *stream, const cells *cells, bool step_over_blanks)
+void encode_lines(FILE *stream, const cells *cells, bool is_over_picture)
 {
     for (int row = 0; row < cells->rows; row++) {
         pen pen = {.stream = stream, .row = row};
@@ -268,7 +268,7 @@ static void write_lines(FILE *stream, const cells *cells, bool step_over_blanks)
             end--;
         for (int column = 0; column < end; column++) {
             const cell *cell = cells_at(cells, column, row);
-            if (step_over_blanks && cell_is_blank(cell))
+            if (is_over_picture && cell_is_blank(cell))
                 continue;
             move_to(&pen, column, row);
             write_cell(&pen, cell);
@@ -276,14 +276,4 @@ static void write_lines(FILE *stream, const cells *cells, bool step_over_blanks)
         set_style(&pen, (cell_style){0});
         fputc('\n', stream);
     }
-}
-
-void encode_lines(FILE *stream, const cells *cells)
-{
-    write_lines(stream, cells, false);
-}
-
-void encode_lines_over_picture(FILE *stream, const cells *cells)
-{
-    write_lines(stream, cells, true);
 }

@@ -61,12 +61,10 @@ const char *cells_put_text(cells *cells, int column, int row, const char *text, 
 // Counts the columns that cells_put_text takes.
 int cells_text_width(const char *text, bool unicode);
 
-// The three encoders start and end in the default style. This one turns a screen that shows
+// Both encoders start and end in the default style. This one turns a screen that shows
 // `before` into `after`, which is of the same size. It writes nothing when they are equal.
 void encode_changes(FILE *stream, const cells *before, const cells *after);
 
-// Writes lines of text from the cursor down, without trailing blanks.
-void encode_lines(FILE *stream, const cells *cells);
-
-// Does the same, but steps over blank cells, so that a picture under them stays.
-void encode_lines_over_picture(FILE *stream, const cells *cells);
+// Writes lines of text from the cursor down, without trailing blanks. Over a picture it steps over
+// the other blank cells too, so that the picture under them stays.
+void encode_lines(FILE *stream, const cells *cells, bool is_over_picture);

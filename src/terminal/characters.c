@@ -5,11 +5,6 @@
 
 #include <math.h>
 
-static uint32_t footprint_pixel(const tumble_image *image, uint32_t x, uint32_t y)
-{
-    return image->pixels[y * image_stride(image) + x];
-}
-
 static uint32_t boundary(int index, int count, uint32_t size)
 {
     return ((uint32_t)index * size + (uint32_t)count / 2) / (uint32_t)count;
@@ -34,7 +29,7 @@ uint32_t footprint_average(const tumble_image *image, footprint footprint)
     uint32_t coverage = 0;
     for (uint32_t y = footprint.top; y < footprint.bottom; y++) {
         for (uint32_t x = footprint.left; x < footprint.right; x++) {
-            const uint32_t pixel = footprint_pixel(image, x, y), alpha = pixel >> 24;
+            const uint32_t pixel = image_row(image, y)[x], alpha = pixel >> 24;
             coverage += alpha;
             for (int i = 0; i < 3; i++) {
                 const uint32_t channel = pixel >> 8 * i & 0xff;
@@ -79,7 +74,7 @@ static tones find_tones(const tumble_image *image)
     uint32_t histogram[256] = {0}, total = 0;
     for (uint32_t y = 0; y < image->height; y++) {
         for (uint32_t x = 0; x < image->width; x++) {
-            const uint32_t pixel = footprint_pixel(image, x, y), covered = pixel >> 31;
+            const uint32_t pixel = image_row(image, y)[x], covered = pixel >> 31;
             histogram[brightness(pixel)] += covered;
             total += covered;
         }
@@ -108,7 +103,7 @@ static float coverage_at(const tumble_image *image, uint32_t x, uint32_t y, int 
 {
     const int column = CLAMP((int)x + right, 0, (int)image->width - 1);
     const int row = CLAMP((int)y - up, 0, (int)image->height - 1);
-    return (float)(footprint_pixel(image, (uint32_t)column, (uint32_t)row) >> 24) / 255;
+    return (float)(image_row(image, (size_t)row)[column] >> 24) / 255;
 }
 
 // The structure tensor, a sum of the gradient's outer products, finds a direction where the

@@ -6,7 +6,6 @@
 #include "stage/picture.h"
 #include "stage/walker.h"
 #include "terminal/canvas.h"
-#include "terminal/cells.h"
 #include "terminal/graphics.h"
 #include "terminal/tty.h"
 
@@ -50,26 +49,24 @@ static bool draw(canvas *canvas, const arguments *arguments, const assets *asset
         settings.look.background = 0;
         settings.look.ground_shadow = false;
     }
-    stage stage = {0};
-    overlay overlay = {0};
-    picture_maker *maker = picture_maker_create(renderer);
-    bool is_drawn = (maker && stage_open(&stage, model, &settings, arguments->renderer.threads)) ||
-                    error_out_of_memory(error);
-    is_drawn = is_drawn && stage_follow_flags(&stage, error) && stage_analyze(&stage, error);
+    stage stage;
+    if (!stage_open(&stage, model, &settings, arguments->renderer.threads))
+        return error_out_of_memory(error);
+    picture_maker maker = {.renderer = renderer};
+    bool is_drawn = stage_follow_flags(&stage, error) && stage_analyze(&stage, error);
     if (is_drawn) {
         char advice[STAGE_ADVICE_SIZE];
         if (stage_is_too_small(&stage, advice))
             fprintf(stderr, "tumble: %s\n", advice);
         const double aspect = stage_aspect(&stage, canvas->image.width, canvas->image.height);
         const tumble_camera camera = walker_first_camera(&stage, aspect);
-        is_drawn = picture_draw_with_items(maker, &stage, &camera, &canvas->image, &canvas->metric,
-                                           &overlay, error);
+        is_drawn = picture_draw_with_items(&maker, &stage, &camera, &canvas->image, &canvas->metric,
+                                           error);
     }
     if (is_drawn)
-        canvas_compose(canvas, &overlay);
-    overlay_free(&overlay);
+        canvas_compose(canvas, &maker.overlay);
     stage_close(&stage);
-    picture_maker_destroy(maker);
+    picture_maker_free(&maker);
     return is_drawn;
 }
 
@@ -93,7 +90,7 @@ static void write_picture(canvas *canvas)
 static void write_frame(canvas *canvas)
 {
     if (canvas->mode == TERMINAL_ASCII || canvas->mode == TERMINAL_BLOCKS) {
-        encode_lines(stdout, &canvas->cells);
+        encode_lines(stdout, &canvas->cells, false);
     } else if (!has_text(&canvas->cells)) {
         // A preview pane takes a bare picture best.
         write_picture(canvas);
@@ -105,7 +102,7 @@ static void write_frame(canvas *canvas)
         printf("\033[%dA\0337", canvas->rows);
         write_picture(canvas);
         fputs("\0338", stdout);
-        encode_lines_over_picture(stdout, &canvas->cells);
+        encode_lines(stdout, &canvas->cells, true);
     }
 }
 

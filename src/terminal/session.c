@@ -112,11 +112,6 @@ static bool presenter_is_ready(const presenter *presenter, const tty *tty)
     return !tty_is_sending(tty) && presenter->receipts_due < FRAMES_IN_FLIGHT;
 }
 
-static void presenter_take_receipt(presenter *presenter)
-{
-    presenter->receipts_due -= presenter->receipts_due > 0;
-}
-
 // Has the next frame start from a cleared screen. It also frees the presenter's memory.
 static void presenter_forget_screen(presenter *presenter)
 {
@@ -259,7 +254,7 @@ static void take_answer(session *session, const report *report)
     if (questions)
         send_text(session, questions);
     else if (report->kind == REPORT_RECEIPT)
-        presenter_take_receipt(&session->presenter);
+        session->presenter.receipts_due -= session->presenter.receipts_due > 0;
     else if (report->kind == REPORT_ATTRIBUTES)
         arrange(session);
 }

@@ -1,6 +1,5 @@
 #include "viewer/background.h"
 
-#include "base/error.h"
 #include "os/memory.h"
 
 #include <assert.h>

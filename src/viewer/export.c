@@ -5,7 +5,6 @@
 #include "math/bounds.h"
 #include "os/file.h"
 #include "os/memory.h"
-#include "stage/picture.h"
 #include "write/output.h"
 
 #include <stdio.h>
@@ -24,7 +23,7 @@ static bool draw_frame(void *context, uint32_t frame, bool is_preview, tumble_er
     if (job->clip_loops)
         stage_set_time(stage, fmod(share * job->clip_loops, 1) * stage_duration(stage));
     return stage_analyze(stage, error) &&
-           picture_draw(job->maker, stage, &camera, &job->image, error) &&
+           picture_draw(&job->maker, stage, &camera, &job->image, error) &&
            (task_note_progress(&job->task, is_preview ? 0 : share) ||
             error_set(error, TUMBLE_ERROR_CANCELLED, "cancelled"));
 }
@@ -49,10 +48,10 @@ static void run_job(void *context)
         return;
     tumble_image *image = &job->image;
     image->pixels = memory_allocate((size_t)image->width * image->height, sizeof *image->pixels);
-    job->maker = picture_maker_create(renderer);
-    job->is_saved = image->pixels && job->maker ? draw_and_save(job, &job->error)
-                                                : error_out_of_memory(&job->error);
-    picture_maker_destroy(job->maker);
+    job->maker.renderer = renderer;
+    job->is_saved =
+        image->pixels ? draw_and_save(job, &job->error) : error_out_of_memory(&job->error);
+    picture_maker_free(&job->maker);
     free(image->pixels);
     tumble_renderer_destroy(renderer);
 }

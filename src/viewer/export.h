@@ -2,6 +2,7 @@
 #pragma once
 
 #include "os/path.h"
+#include "stage/picture.h"
 #include "viewer/files.h"
 #include "viewer/widgets.h"
 #include "viewer/workspace.h"
@@ -18,7 +19,7 @@ typedef struct export_job {
     uint32_t frame_count; // 0 for a picture.
     double seconds;       // The length of the turn.
     uint32_t clip_loops;  // The clip plays this many times in the turn. With 0 the pose is held.
-    struct picture_maker *maker;
+    picture_maker maker;
     char path[PATH_SIZE];
     bool is_saved;
     tumble_error error;

@@ -73,16 +73,16 @@ static bool save_picture(viewer *viewer, char name[PATH_SIZE], tumble_error *err
     panes_arrange(panes, stage_pane_count(&workspace->stage), image.width, image.height);
 
     image.pixels = memory_allocate((size_t)image.width * image.height, sizeof *image.pixels);
-    picture_maker *maker = picture_maker_create(viewer->frames.renderer);
+    picture_maker maker = {.renderer = viewer->frames.renderer};
     tumble_renderer_stream_textures(viewer->frames.renderer, false);
-    bool is_done = image.pixels && maker
-                       ? picture_draw_panes(maker, &workspace->stage, panes, &image, error)
+    bool is_done = image.pixels
+                       ? picture_draw_panes(&maker, &workspace->stage, panes, &image, error)
                        : error_out_of_memory(error);
     tumble_renderer_stream_textures(viewer->frames.renderer, true);
     frames_restart_refinement(&viewer->frames);
     export_choose_path(name, "", &viewer->files, ".png");
     is_done = is_done && picture_save(&image, FORMAT_PNG, name, error);
-    picture_maker_destroy(maker);
+    picture_maker_free(&maker);
     free(image.pixels);
     return is_done;
 }

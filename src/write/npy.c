@@ -10,9 +10,8 @@
 
 enum { SIGNATURE_SIZE = 10, DATA_OFFSET = 128, HEADER_SIZE = DATA_OFFSET - SIGNATURE_SIZE };
 
-// Every number is four bytes, and `type` is NumPy's letter for it.
-static bool save(const tumble_image *image, const void *numbers, char type, size_t channels,
-                 const char *path, tumble_error *error)
+bool npy_save(const tumble_image *image, const void *numbers, char type, size_t channels,
+              const char *path, tumble_error *error)
 {
     assert(numbers && (channels == 1 || channels == 3));
     const size_t pixel_size = 4 * channels, row_size = pixel_size * image->width;
@@ -37,19 +36,4 @@ static bool save(const tumble_image *image, const void *numbers, char type, size
         memcpy(output.bytes + DATA_OFFSET + y * row_size,
                (const char *)numbers + y * pixel_size * image_stride(image), row_size);
     return output_save(&output, true, path, error);
-}
-
-bool npy_save_depth(const tumble_image *image, const char *path, tumble_error *error)
-{
-    return save(image, image->depth, 'f', 1, path, error);
-}
-
-bool npy_save_normals(const tumble_image *image, const char *path, tumble_error *error)
-{
-    return save(image, image->normals, 'f', 3, path, error);
-}
-
-bool npy_save_parts(const tumble_image *image, const char *path, tumble_error *error)
-{
-    return save(image, image->parts, 'i', 1, path, error);
 }

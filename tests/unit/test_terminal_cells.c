@@ -15,7 +15,7 @@ static void assert_encoded(const cells *before, const cells *after, const char *
     if (before)
         encode_changes(stream, before, after);
     else
-        encode_lines(stream, after);
+        encode_lines(stream, after, false);
     fclose(stream);
     assert_string_equal(bytes, expected);
 }

@@ -21,7 +21,7 @@ static tumble_image draw_command(const char *command)
         tumble_model_load_all(arguments.files.items, arguments.files.count, &options, NULL);
     assert_non_null(model);
     tumble_renderer *renderer = tumble_renderer_create(NULL, NULL);
-    picture_maker *maker = picture_maker_create(renderer);
+    picture_maker maker = {.renderer = renderer};
     stage stage;
     const settings settings = arguments_settings(&arguments, &(assets){0});
     assert_true(stage_open(&stage, model, &settings, 0) && stage_analyze(&stage, NULL));
@@ -29,13 +29,10 @@ static tumble_image draw_command(const char *command)
     const tumble_image image = {pixels, .width = arguments.width, .height = arguments.height};
     assert_true(image.width * image.height <= VIEW_PIXELS);
     const tumble_camera camera = stage_camera(&stage, (double)image.width / image.height);
-    overlay overlay = {0};
-    assert_true(
-        picture_draw_with_items(maker, &stage, &camera, &image, &VIEWING_METRIC, &overlay, NULL));
+    assert_true(picture_draw_with_items(&maker, &stage, &camera, &image, &VIEWING_METRIC, NULL));
 
-    overlay_free(&overlay);
     stage_close(&stage);
-    picture_maker_destroy(maker);
+    picture_maker_free(&maker);
     tumble_renderer_destroy(renderer);
     tumble_model_destroy(model);
     arguments_free(&arguments);

@@ -84,19 +84,13 @@ static void turn_over(double plane[4])
         plane[i] = 0 - plane[i]; // Unlike negation, it leaves no -0 for `C` to print.
 }
 
-static double half_thickness(tumble_bounds bounds, vector normal)
-{
-    const vector size = bounds_size(bounds);
-    return (fabs(normal.x) * size.x + fabs(normal.y) * size.y + fabs(normal.z) * size.z) / 2;
-}
-
 // Gives the least and the greatest D at which the plane meets the model.
 static void find_range(workspace *workspace, double range[2])
 {
     const vector normal = vector_from(plane_of(workspace));
     const tumble_bounds bounds = tumble_model_bounds(workspace->stage.model);
-    range[0] = vector_dot(normal, bounds_center(bounds)) - half_thickness(bounds, normal);
-    range[1] = range[0] + 2 * half_thickness(bounds, normal);
+    range[0] = vector_dot(normal, bounds_center(bounds)) - bounds_reach(bounds, normal);
+    range[1] = range[0] + 2 * bounds_reach(bounds, normal);
 }
 
 // Moves the plane by a distance toward the removed side, and no farther than the model reaches.
@@ -112,8 +106,8 @@ static void slide(workspace *workspace, double distance)
 static void step(workspace *workspace, double steps)
 {
     const tumble_camera *camera = &motion_active_pane(&workspace->motion)->camera;
-    const double thickness = 2 * half_thickness(workspace->stage.subject,
-                                                vector_normalize(vector_from(plane_of(workspace))));
+    const double thickness = 2 * bounds_reach(workspace->stage.subject,
+                                              vector_normalize(vector_from(plane_of(workspace))));
     const double span = fmin(thickness, camera_view_height(camera, camera->distance));
     slide(workspace, steps * span / STEPS_ACROSS);
 }
