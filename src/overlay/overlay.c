@@ -289,6 +289,25 @@ static rectangle place_in_corner(overlay *overlay, overlay_corner corner, double
                        (rectangle){x, place[1] == 1 ? y - taken : y + taken, width, height});
 }
 
+// Above a bar, a panel that would stack down the right and over the model goes to the left instead,
+// if there is room beside the earlier panels.
+static overlay_corner balance_corners(const overlay *overlay, overlay_corner corner, rectangle size)
+{
+    const double *heights = overlay->corner_heights;
+    if (corner != OVERLAY_TOP_RIGHT || overlay->metric.foot == 0 ||
+        heights[OVERLAY_TOP_LEFT] >= heights[corner] ||
+        heights[corner] + size.height < overlay->frame.height / 4.0)
+        return corner;
+    const double right = overlay_margin(overlay) + size.width;
+    for (size_t i = 0; i < overlay->items.count; i++) {
+        const rectangle area = overlay->items.items[i].area;
+        if (area.x < right &&
+            area.x + area.width >= overlay->frame.width - overlay_margin(overlay) - 1)
+            return corner;
+    }
+    return OVERLAY_TOP_LEFT;
+}
+
 rectangle overlay_panel(overlay *overlay, overlay_corner corner, const panel_row *rows,
                         size_t row_count)
 {
@@ -298,7 +317,8 @@ rectangle overlay_panel(overlay *overlay, overlay_corner corner, const panel_row
     if (row_count == 0)
         return (rectangle){0};
     const rectangle size = plate_for(overlay, rows_width(overlay, rows, row_count), row_count);
-    const rectangle plate = place_in_corner(overlay, corner, size.width, size.height);
+    const rectangle plate =
+        place_in_corner(overlay, balance_corners(overlay, corner, size), size.width, size.height);
     // A panel in the middle lies over other panels, whose text must not show through.
     overlay_box(overlay, plate, OVERLAY_PANEL_COLOR | (corner == OVERLAY_CENTER ? 0xff000000 : 0));
     return draw_rows(overlay, plate, rows, row_count);

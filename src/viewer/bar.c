@@ -131,6 +131,17 @@ static void draw_divider(ui *ui, rectangle gap)
                 OVERLAY_TRACK_COLOR);
 }
 
+// A bar that would lie partly over the dock becomes a footer to the whole frame instead.
+static rectangle widen_under_dock(const ui *ui, rectangle plate)
+{
+    const tumble_image *frame = &ui->overlay->frame;
+    const double overhang = ui_size(ui, MARGIN); // Hides the rounded corners.
+    if (plate.x + plate.width <= ui->view.width || ui->view.width == frame->width)
+        return plate;
+    return (rectangle){-overhang, plate.y, frame->width + 2 * overhang,
+                       plate.height + 2 * overhang};
+}
+
 void bar_run(bar *bar, ui *ui, workspace *workspace, const bar_content *content)
 {
     overlay *overlay = ui->overlay;
@@ -144,8 +155,8 @@ void bar_run(bar *bar, ui *ui, workspace *workspace, const bar_content *content)
                              overlay->frame.height - height, width + 2 * edge,
                              height - ui_size(ui, MARGIN)};
     const size_t first_item = overlay->items.count;
-    ui_panel(ui, plate);
-    ui->toolbar = plate;
+    ui->toolbar = widen_under_dock(ui, plate);
+    ui_panel(ui, ui->toolbar);
     rectangle upper = {plate.x + edge, plate.y + edge, width, plate.height - 2 * edge};
     rectangle lower = ui_cut_bottom(&upper, ui_row(ui));
     for (int i = 0; i < content->button_count; i++) {
@@ -160,7 +171,7 @@ void bar_run(bar *bar, ui *ui, workspace *workspace, const bar_content *content)
     }
     if (has_timeline(content))
         run_timeline(ui, upper, workspace);
-    bar->is_in_use = ui->focus == FOCUS_MENU || ui->is_pressed || ui_is_hovered(ui, plate);
+    bar->is_in_use = ui->focus == FOCUS_MENU || ui->is_pressed || ui_is_hovered(ui, ui->toolbar);
     if (overlay->frame.pixels)
         bar->opacity = opacity_now(bar);
     overlay_fade(overlay, first_item, bar->opacity);

@@ -19,7 +19,7 @@ typedef struct motion {
     double now;             // In seconds, on the viewer's clock.
     uint32_t width, height; // The frame, in pixels.
     uint32_t covered_width; // The pixels at the frame's right that the panes leave to the dock.
-    double covered_height;  // The pixels at the frame's foot that the first view keeps clear of.
+    double covered_height;  // The first view keeps clear of this many pixels at the top and foot.
     pane panes[PANE_COUNT];
     tumble_camera homes[PANE_COUNT]; // The first views, to which Enter returns.
     glide glides[PANE_COUNT];

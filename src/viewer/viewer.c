@@ -100,11 +100,21 @@ static uint32_t width_of_dock(const workspace *workspace)
     return workspace->dock ? (uint32_t)(width - fmax(metric_snap(metric, dock).x, 1)) : 0;
 }
 
+static int count_tool_strips(const viewer *viewer)
+{
+    const workspace *workspace = &viewer->workspace;
+    return workspace->stage.model ? toolbox_strip_count(&viewer->toolbox, workspace) : 0;
+}
+
+// The room that is left for the bar is left at the top too, and is enough there for one strip.
 static void make_room(viewer *viewer)
 {
     workspace *workspace = &viewer->workspace;
     workspace->metric.foot = allows_bar(viewer) ? height_of_bar(viewer) : 0;
-    motion_make_room(&workspace->motion, width_of_dock(workspace), workspace->metric.foot);
+    const double strips =
+        allows_bar(viewer) ? count_tool_strips(viewer) * ui_strip_pitch(&workspace->metric) : 0;
+    motion_make_room(&workspace->motion, width_of_dock(workspace),
+                     fmax(workspace->metric.foot, strips));
 }
 
 void viewer_resize(viewer *viewer, uint32_t width, uint32_t height, const text_metric *metric)
@@ -199,6 +209,7 @@ static void run_widgets(viewer *viewer)
     const rectangle dock = ui_cut_right(&ui->view, workspace->motion.covered_width);
     if (ui->overlay->frame.pixels)
         panels_draw_notices(ui, &workspace->notices, &viewer->files);
+    ui->stacks_strips = count_tool_strips(viewer) > 1;
     if (files_shows_progress(&viewer->files) && panels_run_progress(ui, &viewer->files))
         cancel_load(viewer);
     if (workspace->stage.model) {
@@ -517,8 +528,7 @@ static bool draw_model(viewer *viewer, tumble_error *error)
     composition.context = frames;
     toolbox_prepare(&viewer->toolbox, workspace, &composition);
     // The legends go under the strips.
-    const int strip_count =
-        toolbox_strip_count(&viewer->toolbox, workspace) + files_shows_progress(&viewer->files);
+    const int strip_count = count_tool_strips(viewer) + files_shows_progress(&viewer->files);
     double *heights = viewer->overlay.corner_heights;
     heights[OVERLAY_TOP_LEFT] = heights[OVERLAY_TOP_RIGHT] =
         strip_count * ui_strip_pitch(&workspace->metric);

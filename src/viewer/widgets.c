@@ -8,6 +8,7 @@
 // In an ordinary display's pixels.
 enum { ROW_HEIGHT = 28, ITEM_HEIGHT = 24, PADDING = 8, GAP = 6, ARROW_SIDE = 10, CELL_WIDTH = 8 };
 enum { FORM_GAP = 4, FORM_LABEL_WIDTH = 88, STRIP_EDGE = 4, STRIP_MARGIN = 10, INDENT = 14 };
+enum { STACKED_STRIP_WIDTH = 640 };
 // A list with more items than this invites typing.
 enum { SHORT_LIST = 12, MAX_MENU_ROWS = 24 };
 
@@ -50,7 +51,10 @@ bool ui_end(ui *ui)
     if (kind == INPUT_BUTTON_DOWN) {
         ui->is_pressed = is_covered;
         if (ui->had_menu && !rectangle_contains(ui->menu_plate, ui->x, ui->y)) {
-            ui->focus = FOCUS_NONE;
+            // A user who goes to another menu and clicks it means to open that menu.
+            if (!ui->is_menu_unclicked || !rectangle_contains(ui->focus_area, ui->x, ui->y))
+                ui->focus = FOCUS_NONE;
+            ui->is_menu_unclicked = false;
             ui->press_x = -1; // The press that closes a menu clicks nothing.
         }
     }
@@ -365,6 +369,8 @@ bool ui_strip(ui *ui, rectangle *row, double width, const char *title, const cha
     const double title_width =
         fmin(overlay_text_width(ui->overlay, title) + 2 * padding, ui->view.width / 2);
     width += title_width + ui_size(ui, ROW_HEIGHT) + 2 * edge;
+    if (ui->stacks_strips)
+        width = fmax(width, ui_size(ui, STACKED_STRIP_WIDTH));
     rectangle plate = ui_cut_top(&ui->view, ui_strip_pitch(metric));
     ui_cut_top(&plate, metric_down(metric, STRIP_MARGIN));
     if (!metric_has_cells(metric))
@@ -617,8 +623,10 @@ size_t ui_menu(ui *ui, rectangle area, ui_face face, ui_items items)
     const bool is_passed = ui->had_menu && ui->event.kind == INPUT_MOTION &&
                            ui->focus_area.y == area.y && ui->focus_area.x != area.x &&
                            rectangle_contains(area, ui->x, ui->y);
-    if (is_passed || ui_take_click(ui, area))
+    if (is_passed || ui_take_click(ui, area)) {
         open_menu(ui, area, items);
+        ui->is_menu_unclicked = is_passed;
+    }
     const bool is_open = has_focus(ui, FOCUS_MENU, area);
     rectangle inside = area;
     const double side = ui_size(ui, ARROW_SIDE);

@@ -70,7 +70,8 @@ typedef struct ui {
     enum { FOCUS_NONE, FOCUS_MENU, FOCUS_FIELD } focus;
     rectangle focus_area, menu_plate;
     ui_list_state menu;
-    bool wants_text; // Something takes typed characters.
+    bool is_menu_unclicked; // The open menu was opened by the pointer passing over its button.
+    bool wants_text;        // Something takes typed characters.
 
     // These last for one pass.
     overlay *overlay;
@@ -78,6 +79,7 @@ typedef struct ui {
     input_event event; // Its kind is INPUT_KEY_UP, which no widget reads, in a frame or once taken.
     rectangle toolbar; // The tooltips of the widgets inside this area keep clear of all of it.
     rectangle view;    // The room that is left for strips. The viewer narrows it for a dock.
+    bool stacks_strips; // The strips are all of one width, so that their edges line up.
     bool has_taken, has_met_focus, had_menu;
 } ui;
 

@@ -54,6 +54,19 @@ class Mouse(WindowCase):
         wait_for(lambda: self.model_box()[3] < 335 and self.model_box()[2] > 5, "room for the dock")
         self.assertEqual(self.window.arguments(), before)
 
+    def test_the_model_is_framed_clear_of_stacked_strips(self):
+        self.write("a.obj", obj(wall=box((0, 0, 0), (4, 3, 0.01))))
+        self.window = self.open("a.obj", "--view", "front", "--shading", "unlit")
+        self.choose(TOOLS, "defects")
+        self.choose(TOOLS, "measure")
+        wait_for(lambda: self.model_box()[1] < 480 - 92, "as much room below as two strips take")
+
+    def test_a_click_on_a_second_menu_opens_it(self):
+        self.window = self.open("a.obj")
+        self.click(VIEW, BAR_Y)
+        self.choose(LIGHT, "sunset")
+        self.assertEqual(self.value_of("--environment"), "sunset")
+
     def test_stand_here_waits_for_a_floor(self):
         self.write("a.obj", HALL)
         self.window = self.open("a.obj", "--up", "y", "--eye", "0,9,9", "--target", "0,0,3")
