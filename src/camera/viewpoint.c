@@ -1,48 +1,8 @@
-// What a model's files say about looking at it: their cameras, lights and scenes.
+// Looking at a model through the cameras of its files.
 #include "camera/camera.h"
 
 #include "math/quaternion.h"
 #include "model/model.h"
-
-static const char *name_at(const string_list *names, size_t index)
-{
-    return index < names->count ? names->items[index] : "";
-}
-
-size_t tumble_model_camera_count(const tumble_model *model)
-{
-    return model ? model->scene.rig.cameras.count : 0;
-}
-
-const char *tumble_model_camera(const tumble_model *model, size_t index)
-{
-    return model ? name_at(&model->scene.rig.camera_names, index) : "";
-}
-
-size_t tumble_model_light_count(const tumble_model *model)
-{
-    return model ? model->scene.rig.lamps.count : 0;
-}
-
-const char *tumble_model_light(const tumble_model *model, size_t index)
-{
-    return model ? name_at(&model->scene.rig.lamp_names, index) : "";
-}
-
-size_t tumble_model_scene_count(const tumble_model *model)
-{
-    return model ? model->scene.metadata.scene_names.count : 0;
-}
-
-const char *tumble_model_scene(const tumble_model *model, size_t index)
-{
-    return model ? name_at(&model->scene.metadata.scene_names, index) : "";
-}
-
-size_t tumble_model_shown_scene(const tumble_model *model)
-{
-    return model ? model->scene.metadata.shown_scene : 0;
-}
 
 // In degrees. A camera that states no angle keeps the default.
 #define LEAST_FIELD_OF_VIEW 0.01

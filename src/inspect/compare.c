@@ -84,23 +84,17 @@ static bool list_vertices(side *side, const mesh *other)
     return has_memory;
 }
 
-static bool flatten(side *side)
-{
-    mesh *mesh = &side->mesh;
-    if (!pose_flatten(mesh, &side->model->pose) || !add_strokes_to_triangles(mesh))
-        return false;
-    const affine *map = &side->conversion;
-    const bool is_same = map->x.x == 1 && map->y.y == 1 && vector_equal(map->origin, (vector){0});
-    for (uint32_t i = 0; !is_same && i < mesh->position_count; i++)
-        vector_store(mesh->positions[i], affine_point(map, vector_from(mesh->positions[i])));
-    return true;
-}
-
 static void flatten_job(void *sides, uint32_t number, uint32_t worker)
 {
     (void)worker;
     side *own = (side *)sides + number;
-    own->has_memory = !own->model || flatten(own);
+    mesh *mesh = &own->mesh;
+    own->has_memory =
+        !own->model || (pose_flatten(mesh, &own->model->pose) && add_strokes_to_triangles(mesh));
+    const affine *map = &own->conversion;
+    const bool is_same = map->x.x == 1 && map->y.y == 1 && vector_equal(map->origin, (vector){0});
+    for (uint32_t i = 0; !is_same && i < mesh->position_count; i++)
+        vector_store(mesh->positions[i], affine_point(map, vector_from(mesh->positions[i])));
 }
 
 static void listing_job(void *sides, uint32_t number, uint32_t worker)

@@ -4,5 +4,4 @@ library_sources += files(
   'names.c',
   'parts.c',
   'pick.c',
-  'pick_splats.c',
 )

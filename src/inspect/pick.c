@@ -3,9 +3,6 @@
 // Benthin and Wald, "Watertight Ray/Triangle Intersection").
 #include "inspect/pick.h"
 
-#include "base/error.h"
-
-#include "inspect/pick_splats.h"
 #include "model/model.h"
 #include "render/look.h"
 
@@ -268,10 +265,102 @@ static void search_cap(search *search)
         record_cap(search, point, distance);
 }
 
+// Gaussian splats, which are hit where the ray has lost half of its light to them
+
+// Even this many of the faintest splats take half of the light.
+enum { MOST_CONTACTS = 180 };
+
+typedef struct splat_contact {
+    double distance; // Along the ray, to where it passes the splat's centre.
+    double alpha;
+    const placement *placement; // NULL is a miss.
+} splat_contact;
+
+typedef struct splat_list {
+    splat_contact nearest[MOST_CONTACTS + 1]; // In order. The last place is spare.
+    size_t count;
+} splat_list;
+
+// The splat's alpha where the ray passes through the most of it. The ray is in the geometry's
+// floats, and `offset` runs from the splat's centre to a point on the ray.
+static double alpha_along(const splat_table *table, size_t index, vector offset, vector direction)
+{
+    vector axes[3];
+    double scales[3], from[3], along[3];
+    const double opacity = splats_shape(table, index, axes, scales);
+    const double thinnest = 1e-4 * (scales[0] + scales[1] + scales[2]);
+    // In its own axes and scales the splat is a ball, with a standard deviation of 1.
+    for (int i = 0; i < 3; i++) {
+        from[i] = vector_dot(offset, axes[i]) / fmax(scales[i], thinnest);
+        along[i] = vector_dot(direction, axes[i]) / fmax(scales[i], thinnest);
+    }
+    const vector miss = vector_cross(vector_from(from), vector_normalize(vector_from(along)));
+    return opacity * exp(-vector_dot(miss, miss) / 2);
+}
+
+static void add_contact(splat_list *list, splat_contact contact)
+{
+    size_t place = list->count;
+    for (; place > 0 && list->nearest[place - 1].distance > contact.distance; place--)
+        list->nearest[place] = list->nearest[place - 1];
+    list->nearest[place] = contact;
+    list->count = MIN(list->count + 1, MOST_CONTACTS);
+}
+
+static void list_splats(splat_list *list, const search *search, const placement *placement,
+                        double near)
+{
+    const geometry *geometry = placement->geometry;
+    const affine map = placement_from_floats(placement);
+    affine inverse;
+    if (!affine_invert(&inverse, &map))
+        return;
+    const vector origin = affine_point(&inverse, search->origin);
+    const vector direction = vector_normalize(affine_direction(&inverse, search->z_axis));
+    for (size_t first = 0; first < geometry->vertex_count; first += SPLAT_GROUP_SIZE) {
+        const float *sphere = geometry->splats.spheres[first / SPLAT_GROUP_SIZE];
+        const vector to_group = vector_subtract(vector_from_floats(sphere), origin);
+        if (vector_length(vector_cross(to_group, direction)) > sphere[3])
+            continue;
+        for (size_t i = first; i < MIN(first + SPLAT_GROUP_SIZE, geometry->vertex_count); i++) {
+            const vector center = vector_from_floats(geometry->vertices[i].position);
+            const vector in_scene = affine_point(&map, center);
+            const splat_contact contact = {
+                vector_dot(vector_subtract(in_scene, search->origin), search->z_axis),
+                alpha_along(&geometry->splats, i, vector_subtract(origin, center), direction),
+                placement};
+            if (contact.distance > near * affine_largest_scale(&map) &&
+                contact.alpha >= 1.0 / 255 &&
+                section_height(&search->section->plane, in_scene) <= 0)
+                add_contact(list, contact);
+        }
+    }
+}
+
+// Leaves out the splats that are nearer than `near`, in their geometry's unit.
+static splat_contact find_splat(const search *search, const pose *pose, double near)
+{
+    const bool *hidden_parts = search->look->hidden_parts;
+    splat_list list = {.count = 0};
+    for (uint32_t i = 0; i < pose->placement_count; i++) {
+        const placement *placement = &pose->placements[i];
+        if (placement->geometry->splats.words &&
+            !(hidden_parts && hidden_parts[placement->first_part]))
+            list_splats(&list, search, placement, near);
+    }
+    double clear = 1;
+    for (size_t i = 0; i < list.count; i++)
+        if ((clear *= 1 - list.nearest[i].alpha) <= 0.5)
+            return list.nearest[i];
+    return (splat_contact){0};
+}
+
 static void search_splats(search *search, const pose *pose)
 {
-    const splat_contact contact = pick_splats(pose, search->origin, search->z_axis,
-                                              &search->section->plane, search->look->hidden_parts);
+    // A picture leaves out the splats just before the eye, unless it is a close-up of those.
+    splat_contact contact = find_splat(search, pose, SPLAT_NEAR_DISTANCE);
+    if (!contact.placement)
+        contact = find_splat(search, pose, 0);
     if (!contact.placement || contact.distance >= search->best_rank)
         return;
     const vector point = vector_add(search->origin, vector_scale(search->z_axis, contact.distance));
@@ -279,6 +368,8 @@ static void search_splats(search *search, const pose *pose)
                contact.distance);
     record_corner(search, point);
 }
+
+// Casting rays
 
 bool picker_open(picker *picker, const tumble_model *model, const tumble_look *look)
 {

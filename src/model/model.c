@@ -110,21 +110,18 @@ static void move_to_block(builder *builder, geometry_storage *storage)
                              (view->vertex_count + GEOMETRY_PADDING) * sizeof(vertex));
 }
 
-static void build_if_small(builder *builder, uint32_t number)
-{
-    const mesh *mesh = &builder->model->scene.meshes[number];
-    geometry_storage *storage = &builder->model->geometries[number];
-    const bool moves = builder->model->block && is_tiny(mesh);
-    if (is_small(mesh) && !build_geometry(builder, number, NULL))
-        builder->has_failed = true;
-    else if (moves && storage->view.cluster_count > 0)
-        move_to_block(builder, storage);
-}
-
 static void build_small_meshes(void *context, job_range range)
 {
-    for (size_t i = range.begin; i < range.end; i++)
-        build_if_small(context, (uint32_t)i);
+    builder *builder = context;
+    for (size_t i = range.begin; i < range.end; i++) {
+        const mesh *mesh = &builder->model->scene.meshes[i];
+        geometry_storage *storage = &builder->model->geometries[i];
+        const bool moves = builder->model->block && is_tiny(mesh);
+        if (is_small(mesh) && !build_geometry(builder, (uint32_t)i, NULL))
+            builder->has_failed = true;
+        else if (moves && storage->view.cluster_count > 0)
+            move_to_block(builder, storage);
+    }
 }
 
 static bool build_geometries(tumble_model *model, pool *pool)
@@ -203,6 +200,11 @@ void tumble_model_destroy(tumble_model *model)
 
 // Questions
 
+static const char *name_at(const string_list *names, size_t index)
+{
+    return index < names->count ? names->items[index] : "";
+}
+
 tumble_bounds tumble_model_bounds(const tumble_model *model)
 {
     if (!model || !model->scene.metadata.is_shape_partial)
@@ -213,7 +215,7 @@ tumble_bounds tumble_model_bounds(const tumble_model *model)
         if (!placement_is_ghost(&model->pose, placement))
             bounds_add_box(&solid, placement->bounds.min, placement->bounds.max);
     }
-    return solid.min[0] <= solid.max[0] ? solid : model->pose.bounds;
+    return bounds_is_empty(solid) ? model->pose.bounds : solid;
 }
 
 void tumble_model_up(const tumble_model *model, double up[3])
@@ -285,9 +287,42 @@ size_t tumble_model_variant_count(const tumble_model *model)
 
 const char *tumble_model_variant(const tumble_model *model, size_t index)
 {
-    return index < tumble_model_variant_count(model)
-               ? model->scene.metadata.variant_names.items[index]
-               : "";
+    return model ? name_at(&model->scene.metadata.variant_names, index) : "";
+}
+
+size_t tumble_model_camera_count(const tumble_model *model)
+{
+    return model ? model->scene.rig.cameras.count : 0;
+}
+
+const char *tumble_model_camera(const tumble_model *model, size_t index)
+{
+    return model ? name_at(&model->scene.rig.camera_names, index) : "";
+}
+
+size_t tumble_model_light_count(const tumble_model *model)
+{
+    return model ? model->scene.rig.lamps.count : 0;
+}
+
+const char *tumble_model_light(const tumble_model *model, size_t index)
+{
+    return model ? name_at(&model->scene.rig.lamp_names, index) : "";
+}
+
+size_t tumble_model_scene_count(const tumble_model *model)
+{
+    return model ? model->scene.metadata.scene_names.count : 0;
+}
+
+const char *tumble_model_scene(const tumble_model *model, size_t index)
+{
+    return model ? name_at(&model->scene.metadata.scene_names, index) : "";
+}
+
+size_t tumble_model_shown_scene(const tumble_model *model)
+{
+    return model ? model->scene.metadata.shown_scene : 0;
 }
 
 size_t tumble_model_ignored_count(const tumble_model *model)
@@ -297,8 +332,7 @@ size_t tumble_model_ignored_count(const tumble_model *model)
 
 const char *tumble_model_ignored(const tumble_model *model, size_t index)
 {
-    return index < tumble_model_ignored_count(model) ? model->scene.metadata.ignored.items[index]
-                                                     : "";
+    return model ? name_at(&model->scene.metadata.ignored, index) : "";
 }
 
 size_t tumble_model_warning_count(const tumble_model *model)
@@ -308,8 +342,7 @@ size_t tumble_model_warning_count(const tumble_model *model)
 
 const char *tumble_model_warning(const tumble_model *model, size_t index)
 {
-    return index < tumble_model_warning_count(model) ? model->scene.metadata.warnings.items[index]
-                                                     : "";
+    return model ? name_at(&model->scene.metadata.warnings, index) : "";
 }
 
 tumble_warning_code tumble_model_warning_code(const tumble_model *model, size_t index)

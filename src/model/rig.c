@@ -79,12 +79,7 @@ void rig_sample(const rig *rig, const animation_clip *clip, double seconds, doub
     }
 }
 
-// Gives false when out of memory, and leaves the items to be renumbered from `list.items[before]`.
-#define APPEND(list, added)                                                                        \
-    ((added).count == 0 ||                                                                         \
-     (LIST_RESERVE(list, (added).count) &&                                                         \
-      (memcpy((list).items + (list).count, (added).items, (added).count * sizeof *(added).items),  \
-       (list).count += (added).count)))
+#define APPEND(list, added) LIST_APPEND(list, (added).items, (added).count)
 
 static void renumber(rig *all, const rig *before, uint32_t first_mesh, uint32_t first_node)
 {

@@ -75,9 +75,8 @@ static double coarsen(double coordinate)
 // Always from the kept end, so that an edge's two triangles get the very same point.
 static vector crossing(const vector *points, const double *heights, uint32_t kept, uint32_t removed)
 {
-    const double fraction = heights[kept] / (heights[kept] - heights[removed]);
-    return vector_add(points[kept],
-                      vector_scale(vector_subtract(points[removed], points[kept]), fraction));
+    return vector_between(points[kept], points[removed],
+                          heights[kept] / (heights[kept] - heights[removed]));
 }
 
 // A corner in the plane counts as kept, so a triangle is crossed at two edges or at none.

@@ -89,12 +89,19 @@ texture_source *pixel_source_create(image pixels)
     return (texture_source *)created;
 }
 
-// A bump map that may hold normals
+// Another source with its channels moved, or a bump map that may hold normals
 
-typedef struct normal_source {
+typedef struct derived_source {
     texture_source source;
-    texture_source *candidate;
-} normal_source;
+    texture_source *original;
+    swizzle swizzle;
+} derived_source;
+
+static void destroy_derived(texture_source *source)
+{
+    texture_source_release(((derived_source *)source)->original);
+    free(source);
+}
 
 // Normals have unit length, point out of the surface, and lean no way on the whole.
 static bool is_normal_map(const image *image)
@@ -121,7 +128,7 @@ static bool is_normal_map(const image *image)
 static bool decode_normals(const texture_source *source, uint32_t level, bool is_color,
                            image *image, tumble_error *error)
 {
-    const texture_source *candidate = ((const normal_source *)source)->candidate;
+    const texture_source *candidate = ((const derived_source *)source)->original;
     if (!candidate->decode(candidate, level, is_color, image, error))
         return false;
     if (is_normal_map(image))
@@ -131,36 +138,22 @@ static bool decode_normals(const texture_source *source, uint32_t level, bool is
     return false;
 }
 
-static void destroy_normals(texture_source *source)
-{
-    texture_source_release(((normal_source *)source)->candidate);
-    free(source);
-}
-
 // Only level 0 is native, so that the guess does not depend on the view.
 texture_source *normal_source_create(texture_source *candidate)
 {
-    normal_source *created = malloc(sizeof *created);
+    derived_source *created = malloc(sizeof *created);
     if (created)
-        *created = (normal_source){
-            {candidate->width, candidate->height, false, 1, decode_normals, destroy_normals, 1},
-            texture_source_retain(candidate)};
+        *created = (derived_source){
+            {candidate->width, candidate->height, false, 1, decode_normals, destroy_derived, 1},
+            .original = texture_source_retain(candidate)};
     return (texture_source *)created;
 }
-
-// An image with its channels moved
-
-typedef struct swizzled_source {
-    texture_source source;
-    texture_source *whole;
-    swizzle swizzle;
-} swizzled_source;
 
 static bool decode_swizzled(const texture_source *source, uint32_t level, bool is_color,
                             image *image, tumble_error *error)
 {
-    const swizzled_source *own = (const swizzled_source *)source;
-    if (!own->whole->decode(own->whole, level, is_color, image, error))
+    const derived_source *own = (const derived_source *)source;
+    if (!own->original->decode(own->original, level, is_color, image, error))
         return false;
     const swizzle *swizzle = &own->swizzle;
     uint8_t levels[3][256], shifts[3];
@@ -179,20 +172,14 @@ static bool decode_swizzled(const texture_source *source, uint32_t level, bool i
     return true;
 }
 
-static void destroy_swizzled(texture_source *source)
-{
-    texture_source_release(((swizzled_source *)source)->whole);
-    free(source);
-}
-
 texture_source *swizzled_source_create(texture_source *whole, swizzle swizzle)
 {
-    swizzled_source *created = malloc(sizeof *created);
+    derived_source *created = malloc(sizeof *created);
     if (created)
-        *created = (swizzled_source){{whole->width, whole->height, false, whole->native_levels,
-                                      decode_swizzled, destroy_swizzled, 1},
-                                     texture_source_retain(whole),
-                                     swizzle};
+        *created = (derived_source){{whole->width, whole->height, false, whole->native_levels,
+                                     decode_swizzled, destroy_derived, 1},
+                                    texture_source_retain(whole),
+                                    swizzle};
     return (texture_source *)created;
 }
 

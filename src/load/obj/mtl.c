@@ -22,8 +22,8 @@ typedef enum mtl_map_kind {
 
 typedef struct mtl_map {
     const char *name; // The image's name, or NULL when the material lacks the map.
-    const char
-        *longer_name; // The name with the number before it, which may not be an option's; or NULL.
+    // The name with the number before it, which may not be an option's; or NULL.
+    const char *longer_name;
     uint64_t line;
     texture_map placement;
     float strength; // From -bm.
@@ -332,13 +332,6 @@ static bool mtl_parse(mtl_library *library, reader *reader, const char *path, ch
     return true;
 }
 
-static void mtl_library_free(mtl_library *library)
-{
-    name_table_free(&library->names);
-    name_table_free(&library->map_names);
-    free(library->definitions.items);
-}
-
 uint32_t mtl_names_add(mtl_names *names, const char *name, uint64_t line)
 {
     const uint32_t number = name_table_add(&names->table, name);
@@ -353,33 +346,41 @@ void mtl_names_free(mtl_names *names)
 
 // ---- Finding the libraries, each of which is parsed once
 
-// Set `reader`, and zero the rest.
-typedef struct library_set {
+// The functions that take a loader return false when memory runs out.
+typedef struct loader {
     reader *reader;
     name_table paths;    // The libraries that have been tried.
     mtl_library library; // The materials that they define.
     string_list images;  // The path of every image that they name.
     bool wants_namesake; // Set to read the library that has the model's own name.
     bool lacks_library;  // When set, an undefined material needs no warning of its own.
-} library_set;
 
-static bool find_images(library_set *set, size_t first, const char *library_path)
+    name_table canonical_names;
+    index_list canonical_definitions; // The first definition with each canonical name.
+    LIST_OF(texture_request) requests;
+} loader;
+
+// Adds a library's materials, and finds the images that it is the first to name.
+static bool parse_library(loader *loader, const char *library_path, char *text, size_t size)
 {
-    const string_list *names = &set->library.map_names.names;
+    const string_list *names = &loader->library.map_names.names;
+    const size_t first = names->count;
+    if (!mtl_parse(&loader->library, loader->reader, library_path, text, text + size))
+        return false;
     char path[PATH_SIZE];
     for (size_t i = first; i < names->count; i++)
-        if (finder_find(set->reader->finder, FIND_IMAGE, names->items[i], library_path, path) &&
-            !string_list_add(&set->images, path, strlen(path)))
+        if (finder_find(loader->reader->finder, FIND_IMAGE, names->items[i], library_path, path) &&
+            !string_list_add(&loader->images, path, strlen(path)))
             return false;
     return true;
 }
 
-static bool read_library(library_set *set, const char *path, uint64_t line)
+static bool read_library(loader *loader, const char *path, uint64_t line)
 {
-    reader *reader = set->reader;
-    if (name_table_find(&set->paths, path) != NO_NAME)
+    reader *reader = loader->reader;
+    if (name_table_find(&loader->paths, path) != NO_NAME)
         return true;
-    const uint32_t number = name_table_add(&set->paths, path);
+    const uint32_t number = name_table_add(&loader->paths, path);
     if (number == NO_NAME || !reader_add_source_path(reader, path))
         return false;
     tumble_error error;
@@ -388,47 +389,46 @@ static bool read_library(library_set *set, const char *path, uint64_t line)
     if (!text) {
         reader_warn(reader, TUMBLE_WARNING_UNREADABLE_FILE, reader->source.path, line,
                     "material library '%.300s' %s; its materials are grey", path, error.message);
-        set->lacks_library = true;
+        loader->lacks_library = true;
         return error.status != TUMBLE_ERROR_MEMORY;
     }
-    const size_t known_images = set->library.map_names.names.count;
-    const bool is_parsed =
-        mtl_parse(&set->library, reader, set->paths.names.items[number], text, text + size);
+    const bool is_parsed = parse_library(loader, loader->paths.names.items[number], text, size);
     free(text);
-    return is_parsed && find_images(set, known_images, path);
+    return is_parsed;
 }
 
-static bool find_library(library_set *set, span name, char path[PATH_SIZE])
+static bool find_library(loader *loader, span name, char path[PATH_SIZE])
 {
     char text[NAME_SIZE];
-    return finder_find(set->reader->finder, FIND_DATA, span_copy(text, span_without_quotes(name)),
-                       set->reader->source.path, path);
+    return finder_find(loader->reader->finder, FIND_DATA,
+                       span_copy(text, span_without_quotes(name)), loader->reader->source.path,
+                       path);
 }
 
 // Renaming a model and its library does not change the name inside the model.
-static bool find_namesake(library_set *set, char path[PATH_SIZE])
+static bool find_namesake(loader *loader, char path[PATH_SIZE])
 {
-    const char *model = set->reader->source.path, *name = path_file_name(model);
+    const char *model = loader->reader->source.path, *name = path_file_name(model);
     char namesake[PATH_SIZE];
     snprintf(namesake, sizeof namesake, "%.*s.mtl", (int)(path_extension(name) - name), name);
-    return finder_find(set->reader->finder, FIND_BESIDE, namesake, model, path);
+    return finder_find(loader->reader->finder, FIND_BESIDE, namesake, model, path);
 }
 
-static void replace_missing_library(library_set *set, span name, uint64_t line)
+static void replace_missing_library(loader *loader, span name, uint64_t line)
 {
-    reader *reader = set->reader;
+    reader *reader = loader->reader;
     char text[NAME_SIZE], path[PATH_SIZE];
     span_copy(text, span_without_quotes(name));
-    if (find_namesake(set, path) && name_table_find(&set->paths, path) == NO_NAME) {
+    if (find_namesake(loader, path) && name_table_find(&loader->paths, path) == NO_NAME) {
         reader_warn(reader, TUMBLE_WARNING_SUBSTITUTED_FILE, reader->source.path, line,
                     "material library '%.300s' was not found; %s is used instead", text, path);
-        set->wants_namesake = true;
+        loader->wants_namesake = true;
         return;
     }
     reader_warn(reader, TUMBLE_WARNING_MISSING_FILE, reader->source.path, line,
                 "material library '%.300s' %s; its materials are grey", text,
                 finder_not_found(reader->finder));
-    set->lacks_library = true;
+    loader->lacks_library = true;
 }
 
 static bool ends_in_mtl(span name)
@@ -459,65 +459,45 @@ static bool is_list_of_paths(span list)
            (memchr(first.end, '/', rest) || memchr(first.end, '\\', rest));
 }
 
-static bool read_statement(library_set *set, const char *text, uint64_t line)
+static bool read_statement(loader *loader, const char *text, uint64_t line)
 {
     span list = file_name_without_comment((span){text, text + strlen(text)});
     char path[PATH_SIZE];
-    if (list.start < list.end && !is_list_of_paths(list) && find_library(set, list, path))
-        return read_library(set, path, line);
+    if (list.start < list.end && !is_list_of_paths(list) && find_library(loader, list, path))
+        return read_library(loader, path, line);
     while (list.start < list.end) {
         const span name = first_listed_name(list);
-        if (!find_library(set, name, path))
-            replace_missing_library(set, name, line);
-        else if (!read_library(set, path, line))
+        if (!find_library(loader, name, path))
+            replace_missing_library(loader, name, line);
+        else if (!read_library(loader, path, line))
             return false;
         list.start = name.end < list.end ? skip_blanks(name.end) : list.end;
     }
     return true;
 }
 
-// Adds the materials that the model defines in its own text. Returns false when out of memory.
-static bool library_set_add_text(library_set *set, const mtl_text *text)
+// Adds the materials that the model defines in its own text.
+static bool read_own_library(loader *loader, const mtl_text *text)
 {
-    const char *path = set->reader->source.path;
-    char *start = text->items;
     return text->count == 0 ||
-           (mtl_parse(&set->library, set->reader, path, start, start + text->count) &&
-            find_images(set, 0, path));
+           parse_library(loader, loader->reader->source.path, text->items, text->count);
 }
 
-// A library that is missing or unreadable is a warning. Returns false when out of memory.
-static bool library_set_read(library_set *set, const mtl_names *libraries,
-                             const mtl_names *materials)
+// A library that is missing or unreadable is a warning.
+static bool read_libraries(loader *loader, const mtl_names *libraries, const mtl_names *materials)
 {
     const uint64_t *lines = libraries->lines.items;
     for (size_t i = 0; i < libraries->lines.count; i++)
-        if (!read_statement(set, libraries->table.names.items[i], lines[i]))
+        if (!read_statement(loader, libraries->table.names.items[i], lines[i]))
             return false;
     const size_t default_count = name_table_find(&materials->table, "") != NO_NAME;
-    if (set->paths.names.count == 0 && materials->lines.count > default_count)
-        set->wants_namesake = true;
+    if (loader->paths.names.count == 0 && materials->lines.count > default_count)
+        loader->wants_namesake = true;
     char path[PATH_SIZE];
-    return !set->wants_namesake || !find_namesake(set, path) || read_library(set, path, 0);
-}
-
-static void library_set_free(library_set *set)
-{
-    name_table_free(&set->paths);
-    mtl_library_free(&set->library);
-    string_list_free(&set->images);
+    return !loader->wants_namesake || !find_namesake(loader, path) || read_library(loader, path, 0);
 }
 
 // ---- Matching the names that faces use to definitions
-
-// The functions that take a loader return false when memory runs out.
-typedef struct loader {
-    reader *reader;
-    library_set set;
-    name_table canonical_names;
-    LIST_OF(uint32_t) canonical_definitions; // The first definition with each canonical name.
-    LIST_OF(texture_request) requests;
-} loader;
 
 static char *strip_name(char bare[NAME_SIZE], const char *name)
 {
@@ -534,7 +514,7 @@ static char *canonical_name(char canonical[NAME_SIZE], const char *name)
 
 static bool index_canonical_names(loader *loader)
 {
-    const string_list *names = &loader->set.library.names.names;
+    const string_list *names = &loader->library.names.names;
     for (uint32_t i = 0; i < names->count; i++) {
         char canonical[NAME_SIZE];
         const uint32_t number =
@@ -549,7 +529,7 @@ static bool index_canonical_names(loader *loader)
 // Returns the definition's index, or NO_NAME.
 static uint32_t find_definition(const loader *loader, const char *name, uint64_t line)
 {
-    uint32_t number = name_table_find(&loader->set.library.names, name);
+    uint32_t number = name_table_find(&loader->library.names, name);
     // A material without a name is for a `usemtl` without one, not for faces before any `usemtl`.
     if (line == 0)
         return NO_NAME;
@@ -561,7 +541,7 @@ static uint32_t find_definition(const loader *loader, const char *name, uint64_t
         return loader->canonical_definitions.items[number];
     const bool means_none = !*canonical || strcmp(canonical, "(null)") == 0 ||
                             strcmp(canonical, "none") == 0 || strcmp(canonical, "default") == 0;
-    if (!means_none && !loader->set.lacks_library)
+    if (!means_none && !loader->lacks_library)
         reader_warn(loader->reader, TUMBLE_WARNING_MATERIAL, loader->reader->source.path, line,
                     "material '%.300s' is not defined; it is grey", name);
     return NO_NAME;
@@ -570,12 +550,7 @@ static uint32_t find_definition(const loader *loader, const char *name, uint64_t
 static bool request_map(loader *loader, const mtl_definition *definition, const mtl_map *map,
                         texture_role role, map_kind kind)
 {
-    if (!map->name)
-        return true;
-    texture_request *request = LIST_PUSH(loader->requests);
-    if (!request)
-        return false;
-    *request = (texture_request){
+    const texture_request request = {
         .material = (uint32_t)loader->reader->scene->metadata.material_names.count,
         .role = role,
         .name = map->name,
@@ -586,7 +561,7 @@ static bool request_map(loader *loader, const mtl_definition *definition, const 
         .has_placement = true,
         .placement = map->placement,
     };
-    return true;
+    return !map->name || LIST_ADD(loader->requests, request);
 }
 
 static bool add_material(loader *loader, const char *name, const mtl_definition *definition)
@@ -633,16 +608,15 @@ static uint32_t number_material(loader *loader, const char *name, uint64_t line,
         return listed[found];
     listed[found] = next;
     char bare[NAME_SIZE];
-    if (name_table_find(&loader->set.library.names, name) == NO_NAME)
+    if (name_table_find(&loader->library.names, name) == NO_NAME)
         name = strip_name(bare, name);
-    const mtl_definition *definitions = loader->set.library.definitions.items;
+    const mtl_definition *definitions = loader->library.definitions.items;
     return add_material(loader, name, &definitions[found]) ? next : NO_NAME;
 }
 
 static bool add_materials(loader *loader, const mtl_names *materials)
 {
-    const size_t count = materials->lines.count,
-                 defined_count = loader->set.library.definitions.count;
+    const size_t count = materials->lines.count, defined_count = loader->library.definitions.count;
     uint32_t *numbers = memory_allocate(count + defined_count, sizeof *numbers);
     if (!numbers)
         return false;
@@ -666,7 +640,7 @@ static void warn_of_unused_textures(const loader *loader, const mtl_names *mater
 {
     reader *reader = loader->reader;
     const uint64_t *lines = materials->lines.items;
-    if (materials->lines.count == 1 && lines[0] == 0 && loader->set.images.count > 0 &&
+    if (materials->lines.count == 1 && lines[0] == 0 && loader->images.count > 0 &&
         reader->mesh->elements[TRIANGLES].texcoords)
         reader_warn(reader, TUMBLE_WARNING_MATERIAL, reader->source.path, 0,
                     "no face follows a usemtl, so the library's textures are not shown");
@@ -680,9 +654,9 @@ static bool list_undrawn_images(loader *loader)
     bool has_memory = true;
     for (size_t i = 0; has_memory && i < sources->count; i++)
         has_memory = name_table_add(&listed, sources->items[i]) != NO_NAME;
-    for (size_t i = 0; has_memory && i < loader->set.images.count; i++)
-        if (name_table_find(&listed, loader->set.images.items[i]) == NO_NAME)
-            has_memory = reader_add_source_path(loader->reader, loader->set.images.items[i]);
+    for (size_t i = 0; has_memory && i < loader->images.count; i++)
+        if (name_table_find(&listed, loader->images.items[i]) == NO_NAME)
+            has_memory = reader_add_source_path(loader->reader, loader->images.items[i]);
     name_table_free(&listed);
     return has_memory || reader_out_of_memory(loader->reader);
 }
@@ -690,16 +664,20 @@ static bool list_undrawn_images(loader *loader)
 bool mtl_load(reader *reader, const mtl_text *own_library, const mtl_names *libraries,
               const mtl_names *materials)
 {
-    loader loader = {.reader = reader, .set = {.reader = reader}};
-    const bool has_memory = library_set_add_text(&loader.set, own_library) &&
-                            library_set_read(&loader.set, libraries, materials) &&
+    loader loader = {.reader = reader};
+    const bool has_memory = read_own_library(&loader, own_library) &&
+                            read_libraries(&loader, libraries, materials) &&
                             index_canonical_names(&loader) && add_materials(&loader, materials);
     warn_of_unused_textures(&loader, materials);
     const bool is_loaded = has_memory ? textures_load_replacing(reader, loader.requests.items,
                                                                 loader.requests.count) &&
                                             list_undrawn_images(&loader)
                                       : reader_out_of_memory(reader);
-    library_set_free(&loader.set);
+    name_table_free(&loader.paths);
+    name_table_free(&loader.library.names);
+    name_table_free(&loader.library.map_names);
+    free(loader.library.definitions.items);
+    string_list_free(&loader.images);
     name_table_free(&loader.canonical_names);
     free(loader.canonical_definitions.items);
     free(loader.requests.items);

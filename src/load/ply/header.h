@@ -26,7 +26,6 @@ typedef enum ply_field {
     PLY_EDGE_END,
     PLY_CORNERS, // This and the next are lists.
     PLY_CORNER_TEXCOORDS,
-    PLY_FIELD_COUNT,
 } ply_field;
 
 typedef struct ply_property {
@@ -81,3 +80,8 @@ static inline bool ply_has(const ply_element *element, ply_field first, ply_fiel
 
 // Sets the error for a file that ends after `held` of the element's records. Returns false.
 bool ply_fail_short(reader *reader, const ply_element *element, uint64_t held);
+
+// Whether the file's vertices are splats, and nothing else is drawn. Both are in splats.c.
+bool ply_has_splats(const ply_header *header);
+// Reads such a file's body, and adds its mesh to the scene.
+bool ply_read_splats(reader *reader, const ply_header *header);

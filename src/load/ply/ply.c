@@ -3,7 +3,6 @@
 
 #include "load/image/textures.h"
 #include "load/ply/records.h"
-#include "load/ply/splats.h"
 #include "load/text/chunks.h"
 #include "math/color.h"
 #include "mesh/split.h"
@@ -62,12 +61,6 @@ static uint32_t *pack_colors(uint16_t *channels, size_t count, const ply_element
     return memory_trim(channels, count, sizeof(uint32_t));
 }
 
-static uint32_t *copy_corners(const mesh_elements *triangles)
-{
-    uint32_t *copy = memory_allocate(triangles->count, sizeof(uint32_t[3]));
-    return copy ? memcpy(copy, triangles->positions, triangles->count * sizeof(uint32_t[3])) : NULL;
-}
-
 static bool add_colors(ply_file *file)
 {
     mesh *mesh = file->reader->mesh;
@@ -99,8 +92,11 @@ static bool add_texcoords(const ply_file *file)
 {
     mesh *mesh = file->reader->mesh;
     mesh_elements *triangles = &mesh->elements[TRIANGLES];
-    if (triangles->count && mesh->texcoords)
-        return (triangles->texcoords = copy_corners(triangles)) != NULL;
+    if (triangles->count && mesh->texcoords) {
+        triangles->texcoords =
+            memory_copy(triangles->positions, triangles->count, sizeof(uint32_t[3]));
+        return triangles->texcoords;
+    }
     const float *listed = (const float *)file->faces.texcoords.items;
     if (!listed)
         return true;
@@ -133,21 +129,12 @@ static bool add_runs(const ply_file *file, bool *has_untextured)
             return reader_out_of_memory(file->reader);
         *has_untextured |= textures && textures[i] == file->header.texture_names.count;
     }
-    return true;
-}
-
-// Lines are in the triangles' part, and have no texture.
-static bool add_line_run(const ply_file *file, bool *has_untextured)
-{
+    // Lines are in the triangles' part, and have no texture.
     mesh_elements *lines = &file->reader->mesh->elements[LINES];
-    if (lines->count == 0)
-        return true;
-    lines->runs = memory_zeroed(1, sizeof *lines->runs);
-    if (!lines->runs)
-        return reader_out_of_memory(file->reader);
-    lines->runs[lines->run_count++].material = (uint32_t)file->header.texture_names.count;
-    *has_untextured = true;
-    return true;
+    const mesh_run untextured = {.material = (uint32_t)file->header.texture_names.count};
+    *has_untextured |= lines->count > 0;
+    return lines->count == 0 || mesh_continue_run(lines, &(size_t){0}, untextured) ||
+           reader_out_of_memory(file->reader);
 }
 
 static bool add_materials(const ply_file *file)
@@ -160,8 +147,7 @@ static bool add_materials(const ply_file *file)
     if (!requests)
         return reader_out_of_memory(reader);
     bool has_untextured = false;
-    bool is_added = add_runs(file, &has_untextured) && add_line_run(file, &has_untextured) &&
-                    reader_add_default_part(reader);
+    bool is_added = add_runs(file, &has_untextured) && reader_add_default_part(reader);
     for (uint32_t i = 0; is_added && i < names->count; i++) {
         const char *name = names->items[i];
         requests[i] = (texture_request){

@@ -1,4 +1,5 @@
-#include "load/ply/splats.h"
+// PLY files of Gaussian splats: the trainers' own, and PlayCanvas's compressed form.
+#include "load/ply/header.h"
 
 #include "load/splats/splats.h"
 #include "load/text/number_array.h"

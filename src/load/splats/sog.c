@@ -74,6 +74,15 @@ static bool decode(const void *context, size_t first, size_t count, gaussian *sp
     return true;
 }
 
+// Finds a file that the reader's own file names, and notes that the model is read from it.
+static bool find_beside(reader *reader, const char *name, char path[PATH_SIZE])
+{
+    if (!finder_find(reader->finder, FIND_BESIDE, name, reader->source.path, path))
+        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "'%.300s' %s", name,
+                           finder_not_found(reader->finder));
+    return reader_add_source_path(reader, path);
+}
+
 // Returns one of the capture's files, with a zero after it; or NULL and the reader's error.
 static char *read_member(const sog *file, const char *name, size_t *size)
 {
@@ -88,12 +97,7 @@ static char *read_member(const sog *file, const char *name, size_t *size)
     }
 #endif
     char path[PATH_SIZE];
-    if (!finder_find(reader->finder, FIND_BESIDE, name, reader->source.path, path)) {
-        reader_fail(reader, TUMBLE_ERROR_FORMAT, "'%.300s' %s", name,
-                    finder_not_found(reader->finder));
-        return NULL;
-    }
-    if (!reader_add_source_path(reader, path))
+    if (!find_beside(reader, name, path))
         return NULL;
     tumble_error cause;
     char *bytes = source_read_all(path, reader->options, false, size, &cause);
@@ -226,12 +230,9 @@ static bool read_one(reader *reader)
 static bool read_chunk(reader *reader, const char *name)
 {
     char path[PATH_SIZE];
-    if (!finder_find(reader->finder, FIND_BESIDE, name, reader->source.path, path))
-        return reader_fail(reader, TUMBLE_ERROR_FORMAT, "'%.300s' %s", name,
-                           finder_not_found(reader->finder));
     const source list = reader->source;
     source chunk;
-    if (!reader_add_source_path(reader, path) ||
+    if (!find_beside(reader, name, path) ||
         !source_open(&chunk, path, reader->options, reader->error))
         return false;
     reader->source = chunk;

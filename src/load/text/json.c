@@ -1,5 +1,6 @@
 #include "load/text/json.h"
 
+#include "base/text.h"
 #include "load/text/number.h"
 #include "os/memory.h"
 
@@ -38,12 +39,8 @@ static inline char *skip_space(parser *parser, char *at)
 static int32_t read_code_unit(const char *at)
 {
     int32_t code = at[0] == '\\' && at[1] == 'u' ? 0 : -1;
-    for (int i = 2; i < 6 && code >= 0; i++) {
-        const int letter = (at[i] | 0x20) - 'a';
-        code = is_digit(at[i])             ? code * 16 + (at[i] - '0')
-               : letter >= 0 && letter < 6 ? code * 16 + letter + 10
-                                           : -1;
-    }
+    for (int i = 2; i < 6 && code >= 0; i++)
+        code = hex_digit(at[i]) < 0 ? -1 : code * 16 + hex_digit(at[i]);
     return code;
 }
 

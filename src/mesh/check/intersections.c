@@ -526,13 +526,11 @@ static void run_job(void *context, uint32_t number, uint32_t worker)
 // The contacts of one edge with one face are put together, with those behind the face first.
 static int compare_contacts(const void *first, const void *second)
 {
-    const contact *both[2] = {first, second};
-    int64_t keys[2][5];
-    for (int i = 0; i < 2; i++)
-        memcpy(keys[i],
-               (int64_t[]){both[i]->face, both[i]->vertices[0], both[i]->vertices[1],
-                           both[i]->is_in_front, both[i]->line.triangle},
-               sizeof keys[i]);
+    const contact *a = first, *b = second;
+    const uint32_t keys[2][5] = {
+        {a->face, a->vertices[0], a->vertices[1], a->is_in_front, a->line.triangle},
+        {b->face, b->vertices[0], b->vertices[1], b->is_in_front, b->line.triangle},
+    };
     for (int i = 0; i < 5; i++)
         if (keys[0][i] != keys[1][i])
             return keys[0][i] < keys[1][i] ? -1 : 1;

@@ -439,8 +439,7 @@ static uint32_t clip_to_depth(vector *kept, const vector *corners, uint32_t coun
         if (first > 0)
             kept[kept_count++] = from;
         if ((first > 0) != (second > 0))
-            kept[kept_count++] =
-                vector_add(from, vector_scale(vector_subtract(to, from), first / (first - second)));
+            kept[kept_count++] = vector_between(from, to, first / (first - second));
     }
     return kept_count;
 }
@@ -551,17 +550,6 @@ static void judge_triangles(void *context, job_range range)
     survey->findings[range.job] = probe.findings;
 }
 
-static bool add_up(findings *joined, const findings *all, uint32_t job_count)
-{
-    for (const findings *found = all; found < all + job_count; found++) {
-        if (found->is_out_of_memory ||
-            !LIST_APPEND(joined->pieces, found->pieces.items, found->pieces.count))
-            return false;
-        joined->thin_area += found->thin_area;
-    }
-    return true;
-}
-
 bool walls_measure(walls *walls, const box_tree *triangles, const shells *shells, double min_wall,
                    pool *pool)
 {
@@ -581,21 +569,23 @@ bool walls_measure(walls *walls, const box_tree *triangles, const shells *shells
     for (uint32_t i = 0; i < shells->count; i++)
         survey.small_area += SMALL_SHARE * shells->items[i].area;
     bool is_done = walls->thinness && survey.findings;
-    if (is_done) {
+    if (is_done)
         pool_run_ranges(pool, triangles->item_count, JOB_SIZE, judge_triangles, &survey);
-        findings joined = {0};
-        is_done = add_up(&joined, survey.findings, job_count);
-        walls->thin_area = joined.thin_area;
-        walls->piece_count = joined.pieces.count;
-        walls->pieces = joined.pieces.items;
+    LIST_OF(wall_piece) pieces = {0};
+    for (uint32_t job = 0; survey.findings && job < job_count; job++) {
+        findings *found = &survey.findings[job];
+        is_done = is_done && !found->is_out_of_memory &&
+                  LIST_APPEND(pieces, found->pieces.items, found->pieces.count);
+        walls->thin_area += found->thin_area;
+        LIST_FREE(found->pieces);
     }
+    walls->piece_count = pieces.count;
+    walls->pieces = pieces.items;
     if (is_done && walls->thin_area < SPECK_SIZE * SPECK_SIZE * survey.far * survey.far) {
         memset(walls->thinness, NOT_THIN, triangles->item_count);
         walls->piece_count = 0;
         walls->thin_area = 0;
     }
-    for (uint32_t job = 0; survey.findings && job < job_count; job++)
-        LIST_FREE(survey.findings[job].pieces);
     free(survey.findings);
     return is_done;
 }
