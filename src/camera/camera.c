@@ -138,15 +138,6 @@ vector camera_view_point(const tumble_camera *camera, vector point)
                     camera->distance - vector_dot(offset, back)};
 }
 
-vector camera_project_view_point(const tumble_camera *camera, double width, double height,
-                                 vector point)
-{
-    const camera_intrinsics k = camera_get_intrinsics(camera, width, height);
-    const double w = camera_is_orthographic(camera) ? 1 : point.z;
-    return (vector){k.center_x + k.focal_x * point.x / w, k.center_y - k.focal_y * point.y / w,
-                    point.z};
-}
-
 tumble_ray camera_pixel_ray(const tumble_camera *camera, double width, double height, double x,
                             double y, double radius)
 {

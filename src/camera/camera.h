@@ -112,14 +112,11 @@ static inline double camera_focal_ratio(const tumble_camera *camera)
     return camera->focal_ratio != 0 ? camera->focal_ratio : 1;
 }
 
-// Projecting takes two steps, so that lines can be clipped in between. A view point is measured
-// from the eye: right, up, and forward.
+// Measures a point from the eye: right, up, and forward.
 vector camera_view_point(const tumble_camera *camera, vector point);
 
-// Gives x and y in a picture of this size, and the depth as z. In perspective x and y mean
-// nothing unless the depth is positive.
-vector camera_project_view_point(const tumble_camera *camera, double width, double height,
-                                 vector point);
+// The point in the scene that has `projected`'s x and y in a picture of this size, and its z as
+// depth.
 vector camera_unproject(const tumble_camera *camera, double width, double height, vector projected);
 // tumble_camera_ray() for any size. Its origin + t x direction is at depth t, so in perspective the
 // direction is not a unit vector.

@@ -81,7 +81,7 @@ static inline bool ply_has(const ply_element *element, ply_field first, ply_fiel
 // Sets the error for a file that ends after `held` of the element's records. Returns false.
 bool ply_fail_short(reader *reader, const ply_element *element, uint64_t held);
 
-// Whether the file's vertices are splats, and nothing else is drawn. Both are in splats.c.
+// Whether the file's vertices are Gaussian splats, and nothing else is drawn.
 bool ply_has_splats(const ply_header *header);
 // Reads such a file's body, and adds its mesh to the scene.
 bool ply_read_splats(reader *reader, const ply_header *header);
