@@ -102,7 +102,7 @@ TUMBLE_API void tumble_attribute_destroy(tumble_attribute *attribute);
 // thin.
 TUMBLE_API uint32_t tumble_channel_color(tumble_channel channel, double value);
 
-typedef struct tumble_look {
+typedef struct tumble_look { // NOLINT(clang-analyzer-optin.performance.Padding): in reading order.
     tumble_shading shading;
     tumble_style style;
     // 0xAARRGGBB; the default is transparent.

@@ -181,6 +181,7 @@ static void make_row(uint32_t *to, reduction *reduction, uint32_t level, uint32_
         uint32_t *pixels = larger == 0
                                ? image->pixels + (size_t)row * width
                                : reduction->rings[larger] + (size_t)(row % RING_ROWS) * width;
+        assert(pixels);
         if (larger > 0 && row == reduction->made_rows[larger])
             make_row(pixels, reduction, larger, reduction->made_rows[larger]++);
         box.rows[i] = pixels;

@@ -161,7 +161,7 @@ void material_writer::add_number(surface &made, cJSON *factors, cJSON *owner,
     const bool is_picked = info && (from.channel != channel || from.bias[from.channel] != 0);
     cJSON_AddNumberToObject(factors, (name + "Factor").c_str(), is_picked ? 1 : from.factor[0]);
     if (is_picked)
-        add_swizzle(info, GfVec3f(from.channel), GfVec3f(from.scale[from.channel]),
+        add_swizzle(info, GfVec3f(float(from.channel)), GfVec3f(from.scale[from.channel]),
                     GfVec3f(from.bias[from.channel]));
 }
 

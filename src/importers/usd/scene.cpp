@@ -143,6 +143,7 @@ void converter::add_channel(uint32_t node, const char *path, const std::vector<d
         cJSON_AddStringToObject(clip.json, "name", "timeline");
     }
     std::vector<float> seconds;
+    seconds.reserve(frames.size());
     for (const double frame : frames)
         seconds.push_back(float((frame - start) / stage->GetTimeCodesPerSecond()));
     glb_add_channel(&out, &clip, node, path,

@@ -44,7 +44,7 @@ void make_solid(shape &made, const std::string &type)
     const float half = size("height") / 2;
     if (type == "Cube") {
         for (int i = 0; i < 8; i++)
-            made.points.push_back((GfVec3f(i & 1, i >> 1 & 1, i >> 2) - GfVec3f(0.5f)) *
+            made.points.push_back((GfVec3f(GfVec3i(i & 1, i >> 1 & 1, i >> 2)) - GfVec3f(0.5f)) *
                                   size("size"));
         made.corners = {0, 2, 3, 1, 4, 5, 7, 6, 0, 1, 5, 4, 2, 6, 7, 3, 0, 4, 6, 2, 1, 3, 7, 5};
         made.counts.assign(6, 4);
@@ -67,8 +67,9 @@ void make_solid(shape &made, const std::string &type)
             for (int step = side > 0 && half == 0; step <= STEPS / 4; step++) {
                 const double angle = (side < 0 ? step - STEPS / 4 : step) * 2 * M_PI / STEPS;
                 const float radius = side < 0 ? bottom : top,
-                            across = std::abs(angle) > 1.57 ? 0 : std::cos(angle);
-                profile.emplace_back(radius * across, side * half + radius * std::sin(angle));
+                            across = std::abs(angle) > 1.57 ? 0 : float(std::cos(angle));
+                profile.emplace_back(radius * across,
+                                     float(side) * half + radius * std::sin(angle));
             }
         revolve(made, profile, STEPS);
     }
@@ -122,7 +123,7 @@ template <typename Type> struct primvar {
 
 primvar<GfVec3f> read_normals(const shape &shape)
 {
-    const auto normals = primvar<GfVec3f>::from(
+    auto normals = primvar<GfVec3f>::from(
         shape, UsdGeomPrimvarsAPI(shape.prim).GetPrimvar(UsdGeomTokens->normals));
     const UsdGeomPointBased points(shape.prim);
     VtValue given;

@@ -245,7 +245,7 @@ static bool add_nodes(builder *builder)
                 builder->visits[child.index].is_child = true;
         }
     }
-    gltf_value scene, root;
+    gltf_value scene = {0}, root;
     if (!choose_scene(document, &scene))
         return false;
     GLTF_FOR_EACH (reference, gltf_member(scene, "nodes"))

@@ -207,6 +207,7 @@ enum { SLOT_BITS = 11, NO_SLOT = 1 << SLOT_BITS, ENDS_MASK = (1 << STROKE_NUMBER
 // Up to three strokes for each element, each with its slot in a hash table that is keyed by the
 // stroke's ends. A stroke that is not to be drawn has NO_SLOT.
 typedef struct candidates {
+    uint32_t element_count;
     int32_t strokes[3][CLUSTER_MAX_ELEMENTS];
     uint32_t slots[3][CLUSTER_MAX_ELEMENTS];
     uint32_t count_each;
@@ -243,6 +244,7 @@ static void find_candidates(candidates *out, const raster *raster, bool are_poin
     const draw *draw = &raster->draw;
     const element_kind kind = cluster_element_kind(draw->cluster);
     const uint32_t count = draw->cluster->element_count;
+    out->element_count = count;
     out->count_each = are_points || kind == TRIANGLES ? corner_count(kind) : 1;
     lane_array corners[MAX_VECTORS][3];
     for (uint32_t first = 0; first < count; first += LANES)
@@ -306,7 +308,7 @@ static void list_firsts(stroke_list *list, const raster *raster, const candidate
 {
     int32_t firsts[NO_SLOT + 1];
     firsts[NO_SLOT] = 0;
-    const uint32_t count = raster->draw.cluster->element_count, count_each = all->count_each;
+    const uint32_t count = all->element_count, count_each = all->count_each;
     for (uint32_t number = count; number-- > 0;)
 #pragma GCC unroll 3
         for (uint32_t i = 0; i < 3; i++)
@@ -336,7 +338,7 @@ static void list_firsts(stroke_list *list, const raster *raster, const candidate
 static void list_all(stroke_list *list, const raster *raster, const candidates *all)
 {
     list->count = 0;
-    for (uint32_t first = 0; first < raster->draw.cluster->element_count; first += LANES)
+    for (uint32_t first = 0; first < all->element_count; first += LANES)
         for (uint32_t i = 0; i < all->count_each; i++)
             list->count += store_selected(
                 list->strokes + list->count, load_ints(all->strokes[i] + first),

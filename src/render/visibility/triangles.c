@@ -906,6 +906,7 @@ typedef struct verdicts {
 
 INLINE ints code_at(const int32_t *codes, const lane_array *corners, bool has_few_vertices)
 {
+    // NOLINTNEXTLINE(bugprone-branch-clone): the two are the same in some instruction sets.
     return has_few_vertices ? gather_small(codes, corners->at) : gather_at(codes, corners->at);
 }
 
