@@ -195,6 +195,7 @@ static bool decode_exr_panorama(image *panorama, byte_span bytes, tumble_error *
     if (!image_read_header(&file, bytes, error) ||
         !image_allocate(panorama, file.width, file.height, error))
         return false;
+    assert(file.format);
     float *light = memory_allocate(image_pixel_count(panorama), sizeof(float[3]));
     if (!light)
         return error_out_of_memory(error);
