@@ -96,7 +96,9 @@ class Archive(BareRootTest):
     def test_its_window_has_text_and_follows_a_drag(self):
         desktop = Desktop()
         self.addCleanup(desktop.close)
-        with mock.patch("desktop.TUMBLE", self.wrapped(f"/tmp/.X11-unix/X{desktop.name[1:]}")):
+        # Without X's tables of locales the window opens too, but has no title to be found by.
+        display = f"/tmp/.X11-unix/X{desktop.name[1:]}", "/usr/share/X11/locale"
+        with mock.patch("desktop.TUMBLE", self.wrapped(*display)):
             window = Window(desktop, [DIE, "--size", "640x480"], self.folder)
         self.addCleanup(window.close)
         wait_for(lambda: "die.obj" in window.title(), "the model")
