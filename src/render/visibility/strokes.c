@@ -335,7 +335,7 @@ static void list_firsts(stroke_list *list, const raster *raster, const candidate
 #define SHORT_PERIMETER 8.0f // In line widths.
 
 // Without the table, which is not worth filling for a few strokes. The picture is the same.
-static void list_all(stroke_list *list, const raster *raster, const candidates *all)
+static void list_all(stroke_list *list, const candidates *all)
 {
     list->count = 0;
     for (uint32_t first = 0; first < all->element_count; first += LANES)
@@ -542,7 +542,7 @@ void rasterize_lines_and_points(const raster *raster)
     candidates candidates;
     find_candidates(&candidates, &rest, list.are_points);
     if (4 * spared_count > 3 * draw->cluster->element_count)
-        list_all(&list, raster, &candidates);
+        list_all(&list, &candidates);
     else
         list_firsts(&list, raster, &candidates);
     draw_strokes(raster, &list);
