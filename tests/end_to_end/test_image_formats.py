@@ -195,7 +195,9 @@ class ImageFormats(TumbleTest):
             depths = np.load(self.folder / "depth.npy")[32, 16::32]
             self.assertEqual((np.isfinite(depths) & (depths > 0)).tolist(), [False, True])
             if os.environ["TUMBLE_SANITIZE"] == "none":
-                command = "time", "-f", "%M", TUMBLE, "a.obj", "--size=64x64", "--output=a.png"
+                # Meson has malloc() fill its blocks, even those that tumble never touches.
+                timer = "env", "-u", "MALLOC_PERTURB_", "time", "-f", "%M"
+                command = *timer, TUMBLE, "a.obj", "--size=64x64", "--output=a.png"
                 done = subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
                 self.assertLess(int(done.stderr.split()[-1]) * 1024, 2 * 4 * side**2)
 
