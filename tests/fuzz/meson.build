@@ -67,6 +67,7 @@ test(
     link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign',
   ),
   args: trial_files,
+  priority: 1, # It takes longest, so it starts first.
   suite: 'unit',
   timeout: 600,
 )
