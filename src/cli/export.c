@@ -272,8 +272,8 @@ static bool run_export(export_job *job, tumble_error *error)
         return path && animation_save(&animation, names_picture_format(arguments), path, error);
     }
     if (names_value(arguments, PICTURE_OUTPUT))
-        return animation_write(&animation, &(frame_writer){encode_picture, save_picture, job},
-                               error);
+        return animation_write(
+            &animation, &(frame_writer){encode_picture, save_picture, .context = job}, error);
     for (uint32_t frame = 0; frame < job->frame_count; frame++)
         if (!make_frame(job, frame, false, error))
             return false;

@@ -39,6 +39,15 @@ static void end_turn(pipeline *pipeline, uint32_t *count, bool is_done)
     mutex_unlock(&pipeline->mutex);
 }
 
+static bool deliver(const frame_writer *writer, uint32_t frame, output *encoded,
+                    tumble_error *error)
+{
+    if (!writer->joined)
+        return writer->deliver(writer->context, frame, encoded, error);
+    return fwrite(encoded->bytes, 1, encoded->size, writer->joined->stream) == encoded->size ||
+           error_out_of_memory(error);
+}
+
 static void make_frame(void *context, uint32_t frame, uint32_t worker)
 {
     pipeline *pipeline = context;
@@ -63,8 +72,7 @@ static void make_frame(void *context, uint32_t frame, uint32_t worker)
                             (memory_stream_close(&encoded) || error_out_of_memory(&error));
 
     const bool has_turn = begin_turn(pipeline, &pipeline->delivered_count, frame);
-    const bool is_delivered =
-        has_turn && is_encoded && writer->deliver(writer->context, frame, &encoded, &error);
+    const bool is_delivered = has_turn && is_encoded && deliver(writer, frame, &encoded, &error);
     if (has_turn && !is_delivered)
         *pipeline->error = error;
     end_turn(pipeline, &pipeline->delivered_count, is_delivered);

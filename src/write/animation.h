@@ -24,6 +24,7 @@ typedef struct frame_writer {
     // Called in the frames' order, and never while a frame is drawn. `encoded` has its bytes.
     bool (*deliver)(void *context, uint32_t frame, output *encoded, tumble_error *error);
     void *context;
+    output *joined; // In place of `deliver`: the one output that each frame's bytes are added to.
 } frame_writer;
 
 // Draws, encodes and delivers each frame, and stops at the first failure.

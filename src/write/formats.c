@@ -54,7 +54,6 @@ static void put_number(FILE *stream, size_t number, int byte_count)
 typedef struct webp {
     library *library;
     const animation *animation; // NULL for a still.
-    output *output;
     atomic_bool has_alpha;
 } webp;
 
@@ -104,19 +103,11 @@ static bool encode_webp_frame(void *context, const tumble_image *image, uint32_t
     return true;
 }
 
-static bool append_webp_frame(void *context, uint32_t frame, output *encoded, tumble_error *error)
-{
-    (void)frame;
-    FILE *stream = ((webp *)context)->output->stream;
-    return fwrite(encoded->bytes, 1, encoded->size, stream) == encoded->size ||
-           error_out_of_memory(error);
-}
-
 // Encodes `animation`, or with NULL the image alone.
 static bool encode_webp(const tumble_image *image, const animation *animation, output *output,
                         tumble_error *error)
 {
-    webp webp = {library_open(WEBP_SONAME), animation, output, false};
+    webp webp = {library_open(WEBP_SONAME), animation, false};
     if (!webp.library)
         return error_set(error, TUMBLE_ERROR_UNSUPPORTED,
                          "cannot write a WebP: " WEBP_SONAME " (libwebp7) is not installed");
@@ -124,7 +115,7 @@ static bool encode_webp(const tumble_image *image, const animation *animation, o
         return error_set(error, TUMBLE_ERROR_ARGUMENT, "a WebP is at most %d pixels each way",
                          WEBP_MAX_DIMENSION);
     put_webp_header(output->stream, image, animation);
-    const frame_writer writer = {encode_webp_frame, append_webp_frame, &webp};
+    const frame_writer writer = {encode_webp_frame, .context = &webp, .joined = output};
     if (animation ? !animation_write(animation, &writer, error)
                   : !encode_webp_frame(&webp, image, 0, output, error))
         return false;

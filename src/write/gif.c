@@ -336,14 +336,6 @@ static bool encode_frame(void *context, const tumble_image *image, uint32_t fram
     return (EGifCloseFile(encoder, NULL) && is_written) || error_out_of_memory(error);
 }
 
-static bool append_frame(void *context, uint32_t frame, output *encoded, tumble_error *error)
-{
-    (void)frame;
-    FILE *stream = ((gif *)context)->output.stream;
-    return fwrite(encoded->bytes, 1, encoded->size, stream) == encoded->size ||
-           error_out_of_memory(error);
-}
-
 static bool draw_and_measure(void *context, uint32_t frame, bool is_preview, tumble_error *error)
 {
     const gif *gif = context;
@@ -383,7 +375,9 @@ bool gif_save(const animation *animation, const char *path, tumble_error *error)
     const bool is_saved =
         (gif->regions || error_out_of_memory(error)) && output_begin(&gif->output, error) &&
         choose_palette(gif, error) &&
-        animation_write(&measured, &(frame_writer){encode_frame, append_frame, gif}, error) &&
+        animation_write(&measured,
+                        &(frame_writer){encode_frame, .context = gif, .joined = &gif->output},
+                        error) &&
         output_save(&gif->output, true, path, error);
     output_discard(&gif->output);
     free(gif->regions);
