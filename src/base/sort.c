@@ -198,3 +198,14 @@ void sort_doubles(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, compare_doubles);
 }
+
+static int compare_integers(const void *a, const void *b)
+{
+    const uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}
+
+void sort_integers(uint32_t *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_integers);
+}

@@ -17,8 +17,9 @@ bool sort_by_key(keyed_index *items, keyed_index *sorted, size_t count, pool *po
 bool sort_in_place(keyed_index *items, size_t count, keyed_index *spare, size_t spare_count,
                    pool *pool);
 
-// Sorts in ascending order. No value may be NaN.
+// Both sort in ascending order. No value may be NaN.
 void sort_doubles(double *values, size_t count);
+void sort_integers(uint32_t *values, size_t count);
 
 // Returns the value that sorting would put at `place`, and leaves the values in another order.
 double select_double(double *values, size_t count, size_t place);

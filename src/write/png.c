@@ -3,6 +3,7 @@
 // saves little. PNG is ISO 15948, and deflate is RFC 1951.
 #include "write/png.h"
 
+#include "base/sort.h"
 #include "render/image.h"
 #include "write/output.h"
 
@@ -115,12 +116,6 @@ static uint32_t symbol_of(uint32_t token, code *extra)
     return END_OF_BLOCK + 1 + 4 * extra->length + (excess >> extra->length);
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
 // Huffman's algorithm. The leaves are sorted and the joins are made in order of weight, so the
 // lightest node is at the head of one of the two queues. Returns the longest length.
 static uint32_t choose_lengths(code codes[SYMBOL_KINDS], const uint32_t counts[SYMBOL_KINDS])
@@ -130,7 +125,7 @@ static uint32_t choose_lengths(code codes[SYMBOL_KINDS], const uint32_t counts[S
     for (uint32_t symbol = 0; symbol < SYMBOL_KINDS; symbol++)
         if (counts[symbol])
             leaves[leaf_count++] = counts[symbol] << SYMBOL_BITS | symbol;
-    qsort(leaves, leaf_count, sizeof *leaves, compare_keys);
+    sort_integers(leaves, leaf_count);
 
     uint32_t weights[2 * SYMBOL_KINDS] = {0}, parents[2 * SYMBOL_KINDS] = {0};
     for (uint32_t leaf = 0; leaf < leaf_count; leaf++)

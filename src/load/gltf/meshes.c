@@ -1,6 +1,7 @@
 #include "load/gltf/meshes.h"
 
 #include "base/clear.h"
+#include "base/sort.h"
 #include "load/gltf/draco.h"
 #include "load/gltf/splats.h"
 #include "load/rigging.h"
@@ -207,17 +208,11 @@ static bool read_elements(gltf_primitive *primitive, primitive_mode mode)
     return primitive->corners || reader_out_of_memory(reader);
 }
 
-static int compare_indices(const void *a, const void *b)
-{
-    const uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
-    return (first > second) - (first < second);
-}
-
 static void select_scattered(gltf_primitive *primitive, size_t count)
 {
     gltf_selection *vertices = &primitive->vertices;
     memcpy(vertices->indices, primitive->corners, count * sizeof(uint32_t));
-    qsort(vertices->indices, count, sizeof(uint32_t), compare_indices);
+    sort_integers(vertices->indices, count);
     for (size_t i = 0; i < count; i++)
         if (i == 0 || vertices->indices[i] != vertices->indices[vertices->count - 1])
             vertices->indices[vertices->count++] = vertices->indices[i];
