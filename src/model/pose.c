@@ -192,9 +192,11 @@ static void fit_leaves(void *context, job_range range)
     for (size_t i = range.begin; i < range.end; i++) {
         placement_node *node = &pose->tree[i];
         tumble_bounds box = bounds_empty();
+        double largest = 0;
         for (uint32_t k = node->begin; node->next == i + 1 && k < node->end; k++) {
             const tumble_bounds *own = &pose->placements[pose->placement_order[k]].bounds;
             bounds_add_box(&box, own->min, own->max);
+            largest = MAX(largest, vector_dot(bounds_size(*own), bounds_size(*own)));
             for (int axis = 0; axis < 3; axis++) {
                 boxes->centers[axis][k] =
                     (float)((own->min[axis] + own->max[axis]) / 2 - origin[axis]);
@@ -202,6 +204,7 @@ static void fit_leaves(void *context, job_range range)
             }
         }
         node->box = box;
+        node->largest_size = (float)fmin(sqrt(largest), FLT_MAX);
     }
 }
 
@@ -213,9 +216,10 @@ static void fit_tree(pose *pose, pool *pool)
     for (uint32_t i = pose->tree->next; i-- > 0;) {
         placement_node *node = &pose->tree[i];
         if (node->next > i + 1) {
-            const tumble_bounds *right = &pose->tree[node[1].next].box;
+            const placement_node *right = &pose->tree[node[1].next];
             node->box = node[1].box;
-            bounds_add_box(&node->box, right->min, right->max);
+            bounds_add_box(&node->box, right->box.min, right->box.max);
+            node->largest_size = MAX(node[1].largest_size, right->largest_size);
         }
     }
 }

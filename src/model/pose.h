@@ -27,6 +27,7 @@ typedef struct placement_node {
     tumble_bounds box;
     uint32_t begin, end; // The node's placements, as a range of the pose's `placement_order`.
     uint32_t next;       // The first node after this node's subtree.
+    float largest_size;  // The longest diagonal among the placements' bounds.
 } placement_node;
 
 // The placements' bounds in the tree's order, as floats for culling to test one a lane. Each array

@@ -9,33 +9,39 @@
 enum { BUNDLES_IN_BLOCK = BLOCK_OF_ENTRIES / BUNDLE_SIZE };
 
 // All four arrays are in one allocation, which `left` owns.
-static bool allocate_rectangles(rectangles *rectangles, size_t count)
+static bool replace_rectangles(rectangles *rectangles, size_t count)
 {
     int32_t *sides = memory_allocate(4 * count, sizeof *sides);
-    if (sides)
-        *rectangles =
-            (struct rectangles){sides, sides + count, sides + 2 * count, sides + 3 * count};
-    return sides;
+    if (!sides)
+        return false;
+    free(rectangles->left);
+    *rectangles = (struct rectangles){sides, sides + count, sides + 2 * count, sides + 3 * count};
+    return true;
 }
 
 bool draw_list_reserve(draw_list *list, size_t instance_count, size_t cluster_count)
 {
     const size_t entry_count =
         (size_t)job_count_for(cluster_count, BLOCK_OF_ENTRIES) * BLOCK_OF_ENTRIES;
-    if (instance_count > list->instance_capacity || entry_count > list->entry_capacity) {
-        const size_t instances = MAX(instance_count, list->instance_capacity);
-        const size_t entries = MAX(entry_count, list->entry_capacity);
-        draw_list_free(list);
-        list->instances = memory_allocate(instances, sizeof *list->instances);
-        list->entries = memory_allocate(entries, sizeof *list->entries);
-        if (!list->instances || !list->entries ||
-            !allocate_rectangles(&list->entry_rectangles, entries) ||
-            !allocate_rectangles(&list->bundle_rectangles, entries / BUNDLE_SIZE))
-            return false;
-        list->instance_capacity = instances;
-        list->entry_capacity = entries;
-    }
+    size_t capacity = list->entry_capacity;
+    if (!ITEMS_RESERVE(list->instances, list->instance_capacity, instance_count) ||
+        !ITEMS_RESERVE(list->entries, capacity, entry_count) ||
+        (capacity > list->entry_capacity &&
+         !(replace_rectangles(&list->entry_rectangles, capacity) &&
+           replace_rectangles(&list->bundle_rectangles, capacity / BUNDLE_SIZE + MAX_LANES))))
+        return false;
+    list->entry_capacity = capacity;
     list->bundle_count = (uint32_t)(entry_count / BUNDLE_SIZE);
+    return true;
+}
+
+bool tile_reserve_draws(tile *tile, size_t count)
+{
+    enum { LISTS = 3 };
+    if (!ITEMS_RESERVE(tile->draws, tile->lists_capacity, LISTS * (count + MAX_LANES)))
+        return false;
+    tile->unsorted_draws = tile->draws + tile->lists_capacity / LISTS;
+    tile->sort_keys = tile->unsorted_draws + tile->lists_capacity / LISTS;
     return true;
 }
 
@@ -148,13 +154,10 @@ static bool add_selected(selection *selection, selected added, uint32_t cluster_
     return cluster_count == 0 || LIST_ADD(selection->list, added);
 }
 
-// The patches may yet move in memory, so the list points to them only at the end.
-static bool add_patch(selection *selection, const placement *whole, const geometry *geometry)
+static bool add_patch(selection *selection, const placement *whole, const geometry *patch)
 {
-    placement added = *whole;
-    added.geometry = geometry;
-    return !geometry->bvh || (LIST_ADD(selection->patches, added) &&
-                              add_selected(selection, (selected){0}, geometry->bvh->cluster_count));
+    return !patch->bvh ||
+           add_selected(selection, (selected){whole, .patch = patch}, patch->bvh->cluster_count);
 }
 
 static bool choose_among(const chooser *chooser, patch_range range)
@@ -197,17 +200,79 @@ static bool choose_for(chooser *chooser, const patch_roots *roots)
     return true;
 }
 
-// Lists the largest subtrees that may be in view and are small enough for a job.
+// Selects a placement, or else the patches that stand in for it.
+static bool select_placement(selection *selection, const frame *frame, const placement *placement)
+{
+    const pose *pose = frame->pose;
+    // Splats have a pass of their own.
+    if ((pose->splat_count && look_draws_splats(&frame->look) &&
+         placement->geometry->splats.words) ||
+        (frame->look.attribute && pose->scene->metadata.is_shape_partial &&
+         placement_is_ghost(pose, placement)))
+        return true;
+    const tumble_detail *detail = frame->look.detail;
+    const patch_roots *roots =
+        tumble_detail_has_levels(detail)
+            ? &detail->roots[pose->scene->instances[placement->instance].mesh]
+            : NULL;
+    if (roots && roots->of_kind[TRIANGLES].count + roots->of_kind[POINTS].count > 0)
+        return choose_for(
+            &(chooser){selection, frame, detail->patches.items, .placement = placement}, roots);
+    const bool is_last = placement + 1 == pose->placements + pose->placement_count;
+    const uint32_t next = is_last ? pose->cluster_count : placement[1].first_cluster;
+    return add_selected(selection, (selected){.placement = placement},
+                        next - placement->first_cluster);
+}
+
+// A tile draws its swarms last, so nothing may be translucent.
+static bool may_have_swarms(const frame *frame)
+{
+    const pose *pose = frame->pose;
+    bool may = pose->placement_count > PLACEMENTS_PER_JOB && is_style_filled(frame) &&
+               !frame->has_lines && !pose->splat_count;
+    for (size_t i = 0; may && frame->materials.uses_alpha && i < frame->materials.count; i++)
+        may = frame->materials.items[i].alpha_modes[0] != ALPHA_TRANSLUCENT &&
+              frame->materials.items[i].alpha_modes[pose->has_vertex_alphas] != ALPHA_TRANSLUCENT;
+    return may;
+}
+
+// Across their boxes, in pixels. Smaller placements are quicker as specks, and larger placements
+// would be set up in too many tiles.
+static const double LEAST_SWARM_SIZE = 3, MOST_SWARM_SIZE = 96;
+
+bool is_swarm(const frame *frame, const placement_node *node)
+{
+    enum { SAMPLES = 8 };
+    const view *view = &frame->view;
+    const double w = view_apply(view, &view->w, bounds_center(node->box));
+    const double least_w = w - bounds_reach(node->box, view->w.gradient);
+    const double pixels_per_unit = vector_length(view->x.gradient);
+    float *const *halves = frame->pose->boxes.half_sizes;
+    double mean_size = 0;
+    for (uint32_t i = 0; i < SAMPLES; i++) {
+        const uint32_t at = node->begin + (node->end - node->begin) * i / SAMPLES;
+        mean_size +=
+            vector_length((vector){halves[0][at], halves[1][at], halves[2][at]}) * 2 / SAMPLES;
+    }
+    return mean_size * pixels_per_unit > LEAST_SWARM_SIZE * w &&
+           node->largest_size * pixels_per_unit < MOST_SWARM_SIZE * least_w;
+}
+
+// Lists the largest subtrees that may be in view and are small enough for a job, less the swarms.
 static bool list_jobs(selection *selection, const frame *frame)
 {
     const view *view = &frame->view;
     const frustum frustum = frustum_of(frame, view->x, view->y, view->w);
     const placement_node *tree = frame->pose->tree;
+    const bool may_swarm = may_have_swarms(frame);
     selection->jobs.count = 0;
+    selection->has_swarms = false;
     for (uint32_t i = 0; frame->pose->placement_count > 0 && i < tree->next;) {
         const bool is_out = overlap_with_frustum(&frustum, view->reference, tree[i].box) == OUTSIDE;
         const bool is_job = tree[i].end - tree[i].begin <= PLACEMENTS_PER_JOB;
-        if (!is_out && is_job && !LIST_ADD(selection->jobs, i))
+        if (!is_out && is_job && may_swarm && is_swarm(frame, &tree[i]))
+            selection->has_swarms = true;
+        else if (!is_out && is_job && !LIST_ADD(selection->jobs, i))
             return false;
         i = is_out || is_job ? tree[i].next : i + 1;
     }
@@ -236,40 +301,19 @@ static void sighting_job(void *context, uint32_t job, uint32_t worker)
 // In the file's order, which is also their order in memory.
 static bool add_whole_placements(selection *selection, const frame *frame)
 {
-    const pose *pose = frame->pose;
-    const tumble_detail *detail =
-        tumble_detail_has_levels(frame->look.detail) ? frame->look.detail : NULL;
-    const bool skips_ghosts = frame->look.attribute && pose->scene->metadata.is_shape_partial;
-    // Splats have a pass of their own.
-    const bool skips_splats = pose->splat_count && look_draws_splats(&frame->look);
-    chooser chooser = {selection, frame, .patches = detail ? detail->patches.items : NULL};
-    const bool *marks = selection->is_whole.items, *end = marks + pose->placement_count;
+    const bool *marks = selection->is_whole.items, *end = marks + frame->pose->placement_count;
     for (const bool *at = marks; at < end; at++) {
         if (!*at && !(at = memchr(at, true, (size_t)(end - at))))
             break;
-        const placement *placement = chooser.placement = &pose->placements[at - marks];
-        if ((skips_splats && placement->geometry->splats.words) ||
-            (skips_ghosts && placement_is_ghost(pose, placement)))
-            continue;
-        const patch_roots *roots =
-            detail ? &detail->roots[pose->scene->instances[placement->instance].mesh] : NULL;
-        const uint32_t next = at + 1 < end ? placement[1].first_cluster : pose->cluster_count;
-        const bool has_levels =
-            roots && roots->of_kind[TRIANGLES].count + roots->of_kind[POINTS].count > 0;
-        if (!(has_levels ? choose_for(&chooser, roots)
-                         : add_selected(selection, (selected){.placement = placement},
-                                        next - placement->first_cluster)))
+        if (!select_placement(selection, frame, &frame->pose->placements[at - marks]))
             return false;
     }
-    for (size_t i = 0, patch = 0; patch < selection->patches.count; i++)
-        if (!selection->list.items[i].placement)
-            selection->list.items[i].placement = &selection->patches.items[patch++];
     return true;
 }
 
 bool selection_fill(selection *selection, const frame *frame, const kernels *kernels, pool *pool)
 {
-    selection->list.count = selection->patches.count = selection->is_whole.count = 0;
+    selection->list.count = selection->is_whole.count = 0;
     selection->cluster_count = 0;
     if (!selection->scratches)
         selection->scratches = memory_allocate(pool_worker_count(pool), sizeof(speck_scratch));
@@ -282,8 +326,10 @@ bool selection_fill(selection *selection, const frame *frame, const kernels *ker
         return false;
     for (size_t i = 0; i < selection->jobs.count; i++) {
         const baked_specks *baked = &selection->baked.items[i];
-        if (!add_selected(selection, (selected){&baked->placement, baked->element_instances, 0},
-                          baked->geometry.cluster_count))
+        if (!add_selected(
+                selection,
+                (selected){&baked->placement, .element_instances = baked->element_instances},
+                baked->geometry.cluster_count))
             return false;
     }
     return selection->cluster_count <= POSE_MAX_CLUSTERS;
@@ -295,7 +341,6 @@ void selection_free(selection *selection)
         baked_specks_free(&selection->baked.items[i]);
     LIST_FREE(selection->baked);
     LIST_FREE(selection->list);
-    LIST_FREE(selection->patches);
     LIST_FREE(selection->is_whole);
     LIST_FREE(selection->jobs);
     free(selection->scratches);
@@ -384,16 +429,20 @@ static void set_pivot_and_eye(draw_instance *instance, const view *view,
     instance->eye[3] = view->is_orthographic ? 0 : 1;
 }
 
-static void place_instance(draw_instance *instance, const frame *frame, const placement *placement,
-                           const orientation *orientation)
+static void place_instance(draw_instance *instance, const frame *frame, const selected *selected,
+                           orientation *orientation)
 {
     const view *view = &frame->view;
-    const geometry *geometry = placement->geometry;
+    const placement *placement = selected->placement;
+    if (!is_oriented_as(orientation, &placement->transform))
+        orient(orientation, frame, &placement->transform);
+    const geometry *geometry = selected->patch ? selected->patch : placement->geometry;
     const affine map = placement_from_floats(placement);
     const bool *hidden_parts = frame->look.hidden_parts;
     *instance = orientation->instance;
     instance->geometry = geometry;
     instance->placement = placement;
+    instance->element_instances = selected->element_instances;
     instance->materials = placement->materials;
     instance->hidden_parts = hidden_parts ? hidden_parts + placement->first_part : NULL;
     if (frame->look.hidden_classes && geometry->named_attributes[ATTRIBUTE_CLASS])
@@ -412,9 +461,8 @@ static void place_instance(draw_instance *instance, const frame *frame, const pl
 
 void cull_prepare_instance(draw_instance *instance, const frame *frame, const placement *placement)
 {
-    orientation orientation = {0};
-    orient(&orientation, frame, &placement->transform);
-    place_instance(instance, frame, placement, &orientation);
+    place_instance(instance, frame, &(selected){.placement = placement},
+                   &(orientation){.map.x.x = NAN});
 }
 
 typedef struct culler {
@@ -497,14 +545,11 @@ void cull_block(const frame *frame, const selection *selection, const kernels *k
     for (const selected *at = all + culler.number; at < last && at->first_cluster < end;
          at++, culler.number++) {
         prefetch_instances(at, last);
-        const placement *placement = at->placement;
-        if (!is_oriented_as(&orientation, &placement->transform))
-            orient(&orientation, frame, &placement->transform);
         draw_instance own,
             *drawn = at->first_cluster < begin ? &own : &frame->list.instances[culler.number];
-        place_instance(drawn, frame, placement, &orientation);
-        drawn->element_instances = at->element_instances;
-        const bvh_node *root = placement->geometry->bvh;
+        place_instance(drawn, frame, at, &orientation);
+        drawn->name = culler.number;
+        const bvh_node *root = drawn->geometry->bvh;
         culler.instance = drawn;
         culler.begin =
             root->first_cluster + (begin > at->first_cluster ? begin - at->first_cluster : 0);
@@ -518,4 +563,81 @@ void cull_block(const frame *frame, const selection *selection, const kernels *k
         cull_node(&culler, root);
     }
     draw_list_close_block(&frame->list, block, culler.next_entry);
+}
+
+// A tile's own draw list, for swarms
+
+typedef struct tile_culler {
+    draw_list list;
+    uint32_t instance_count;
+    selection selection;
+    orientation orientation;
+} tile_culler;
+
+static bool reserve_own(frame *frame, tile *tile, size_t instance_count, size_t entry_count)
+{
+    if (!draw_list_reserve(&tile->culler->list, instance_count, entry_count) ||
+        !tile_reserve_draws(tile, entry_count))
+        return false;
+    frame->list = tile->culler->list;
+    return true;
+}
+
+bool tile_take_draws(frame *frame, tile *tile)
+{
+    const draw_list shared = frame->list;
+    if (!tile->culler)
+        tile->culler = memory_zeroed(1, sizeof *tile->culler);
+    if (!tile->culler || !reserve_own(frame, tile, tile->draw_count, tile->draw_count))
+        return false;
+    for (uint32_t i = 0; i < tile->draw_count; i++) {
+        draw_entry entry = shared.entries[tile->draws[i]];
+        frame->list.instances[i] = shared.instances[entry.instance];
+        entry.instance = tile->draws[i] = i;
+        frame->list.entries[i] = entry;
+    }
+    tile->culler->instance_count = tile->draw_count;
+    tile->culler->orientation.map.x.x = NAN;
+    return true;
+}
+
+bool tile_add_draws(frame *frame, tile *tile, cluster_kernel *cull, const uint32_t *placements,
+                    uint32_t count)
+{
+    tile_culler *own = tile->culler;
+    selection *selection = &own->selection;
+    selection->list.count = selection->cluster_count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (!select_placement(selection, frame, &frame->pose->placements[placements[i]]))
+            return false;
+    uint32_t end = tile->draw_count;
+    if (end + selection->cluster_count > POSE_MAX_CLUSTERS ||
+        !reserve_own(frame, tile, own->instance_count + selection->list.count,
+                     end + selection->cluster_count))
+        return false;
+    for (size_t i = 0; i < selection->list.count; i++) {
+        const selected *at = &selection->list.items[i];
+        draw_instance *drawn = &frame->list.instances[own->instance_count];
+        place_instance(drawn, frame, at, &own->orientation);
+        const bvh_node *root = drawn->geometry->bvh;
+        const bool follows_sibling = i > 0 && at[-1].placement == at->placement;
+        drawn->name =
+            follows_sibling ? drawn[-1].name + POSE_MAX_CLUSTERS : ~at->placement->instance;
+        end = cull(frame, drawn, own->instance_count++, root->first_cluster,
+                   root->first_cluster + root->cluster_count, end);
+    }
+    for (; tile->draw_count < end; tile->draw_count++)
+        tile->draws[tile->draw_count] = tile->draw_count;
+    tile->opaque_count = end;
+    return true;
+}
+
+void tile_free(tile *tile)
+{
+    if (tile->culler) {
+        draw_list_free(&tile->culler->list);
+        selection_free(&tile->culler->selection);
+    }
+    free(tile->culler);
+    free(tile->draws);
 }

@@ -7,6 +7,7 @@
 // A placement to draw. The clusters of all of them are numbered in one run.
 typedef struct selected {
     const placement *placement;
+    const geometry *patch;             // Stands in for the placement's geometry, unless it is NULL.
     const uint32_t *element_instances; // As in a draw_instance.
     uint32_t first_cluster;
 } selected;
@@ -17,8 +18,8 @@ typedef struct selected {
 typedef struct selection {
     LIST_OF(selected) list;
     uint32_t cluster_count;
+    bool has_swarms; // These are left out of the list.
 
-    LIST_OF(placement) patches;
     LIST_OF(bool) is_whole;      // For each of the pose's placements.
     index_list jobs;             // Subtrees of the pose's tree.
     LIST_OF(baked_specks) baked; // For each job, and for as many as any frame has had.
@@ -30,7 +31,8 @@ bool selection_fill(selection *selection, const frame *frame, const kernels *ker
 
 void selection_free(selection *selection);
 
-// Makes room for this many instances and clusters. Returns false when out of memory.
+// Makes room for this many instances and clusters. It keeps the instances and entries, but not the
+// rectangles. Returns false when out of memory.
 bool draw_list_reserve(draw_list *list, size_t instance_count, size_t cluster_count);
 
 void draw_list_free(draw_list *list);
@@ -41,3 +43,20 @@ void cull_prepare_instance(draw_instance *instance, const frame *frame, const pl
 // the clusters that may show.
 void cull_block(const frame *frame, const selection *selection, const kernels *kernels,
                 uint32_t block);
+
+// Makes room for `count` in each of the tile's lists, and keeps its `draws`. Returns false when out
+// of memory.
+bool tile_reserve_draws(tile *tile, size_t count);
+void tile_free(tile *tile);
+
+// A *swarm* is a job's subtree of small placements. Most of a crowd is hidden, so neither round
+// sets up a swarm. Each tile finds which of the placements it shows, and adds those to a draw list
+// of its own.
+bool is_swarm(const frame *frame, const placement_node *node);
+
+// Both take the tile's own copy of the frame, and return false when out of memory. The first gives
+// the copy the tile's own list, and moves the tile's draws there. The second adds draws for some of
+// the pose's placements.
+bool tile_take_draws(frame *frame, tile *tile);
+bool tile_add_draws(frame *frame, tile *tile, cluster_kernel *cull, const uint32_t *placements,
+                    uint32_t count);

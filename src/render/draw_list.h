@@ -7,7 +7,7 @@
 
 // An instance as the kernels use it. Points and directions are in the geometry's own coordinates.
 typedef struct draw_instance {
-    const geometry *geometry;
+    const geometry *geometry; // The placement's own, or one of its patches.
     const placement *placement;
     // For baked specks, the scene's instance that each element came from. Otherwise NULL.
     const uint32_t *element_instances;
@@ -29,6 +29,7 @@ typedef struct draw_instance {
 
     // The rows that take normals and tangents to the axes that shading works in.
     float normal_rows[3][3], tangent_rows[3][3];
+    uint32_t name; // Tells the instance from the others, in each step of a still.
     bool is_mirrored;
     bool is_stretched; // The scale is uneven, so normals must be normalised again.
 } draw_instance;

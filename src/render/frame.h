@@ -39,6 +39,7 @@ typedef struct frame {
 
     // The pipeline fills these in, in its own copy of the frame, before any tile is drawn.
     draw_list list;
+    bool has_swarms;
     material_table materials;
     const struct cap *cap;
     const struct behind *behind; // NULL unless some glass in view bends or blurs.

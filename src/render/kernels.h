@@ -8,15 +8,17 @@
 // Works on the rectangle of the target that `tile` has been placed on.
 typedef void tile_kernel(const frame *frame, const target *target, tile *tile);
 
+// Tests an instance's clusters from `begin` up to `end`, and adds the clusters that may show to the
+// draw list, starting at `next_entry`. Returns the first entry that is still free. `number` is the
+// instance's place in the list.
+typedef uint32_t cluster_kernel(const frame *frame, const draw_instance *instance, uint32_t number,
+                                uint32_t begin, uint32_t end, uint32_t next_entry);
+
 typedef struct kernels {
     // Finds which placements may show, from `begin` up to `end` in the order of the pose's tree.
     void (*sight)(const frame *frame, uint32_t begin, uint32_t end, sightings *out);
     speck_kernel *find_hits;
-    // Tests an instance's clusters from `begin` up to `end`, and adds the clusters that may show to
-    // the draw list, starting at `next_entry`. Returns the first entry that is still free.
-    // `number` is the instance's place in the list.
-    uint32_t (*cull)(const frame *frame, const draw_instance *instance, uint32_t number,
-                     uint32_t begin, uint32_t end, uint32_t next_entry);
+    cluster_kernel *cull;
     // Draws the draw list into all that the target has.
     tile_kernel *draw;
     // Ends a step of a still, once all its tiles are drawn: adds the step's occlusion to the

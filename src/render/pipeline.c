@@ -24,9 +24,10 @@ bool pipeline_create(pipeline *pipeline, const kernels *kernels, uint32_t thread
 void pipeline_free(pipeline *pipeline)
 {
     residency_destroy(pipeline->residency);
+    for (uint32_t i = 0; pipeline->tiles && i < pool_worker_count(pipeline->pool); i++)
+        tile_free(&pipeline->tiles[i]);
     pool_destroy(pipeline->pool);
     free(pipeline->tiles);
-    free(pipeline->tile_lists);
     draw_list_free(&pipeline->list);
     material_table_free(&pipeline->materials);
     selection_free(&pipeline->selection);
@@ -39,23 +40,9 @@ void pipeline_free(pipeline *pipeline)
 // Any tile may be touched by every entry of the draw list.
 static bool reserve_tile_lists(pipeline *pipeline)
 {
-    enum { LISTS_PER_TILE = 3 };
-    const size_t length = pipeline->list.entry_capacity + MAX_LANES;
-    if (length <= pipeline->tile_list_length)
-        return true;
-    const uint32_t worker_count = pool_worker_count(pipeline->pool);
-    uint32_t *lists = memory_allocate(LISTS_PER_TILE * worker_count, length * sizeof *lists);
-    if (!lists)
-        return false;
-    free(pipeline->tile_lists);
-    pipeline->tile_lists = lists;
-    pipeline->tile_list_length = length;
-    for (tile *tile = pipeline->tiles; tile < pipeline->tiles + worker_count; tile++) {
-        tile->draws = lists;
-        tile->unsorted_draws = lists + length;
-        tile->sort_keys = lists + 2 * length;
-        lists += LISTS_PER_TILE * length;
-    }
+    for (uint32_t i = 0; i < pool_worker_count(pipeline->pool); i++)
+        if (!tile_reserve_draws(&pipeline->tiles[i], pipeline->list.entry_capacity))
+            return false;
     return true;
 }
 
@@ -151,6 +138,13 @@ static bool draw_tiles(pass *pass)
                        pool_worker_count(pipeline->pool), may_slice(pass->frame, target)))
         return error_out_of_memory(&pipeline->error);
     pool_run(pipeline->pool, (uint32_t)pass->schedule->jobs.count, scheduled_job, pass);
+    bool is_out_of_memory = false;
+    for (uint32_t i = 0; i < pool_worker_count(pipeline->pool); i++) {
+        is_out_of_memory |= pipeline->tiles[i].is_out_of_memory;
+        pipeline->tiles[i].is_out_of_memory = false;
+    }
+    if (is_out_of_memory)
+        return error_out_of_memory(&pipeline->error);
     return !pipeline->is_stopped ||
            error_set(&pipeline->error, TUMBLE_ERROR_CANCELLED, "the drawing was cancelled");
 }
@@ -200,6 +194,7 @@ static bool cull_frame(pass *pass, frame *frame)
         !reserve_tile_lists(pipeline) || !cap_prepare(&pipeline->cap, frame))
         return false;
     frame->list = pipeline->list;
+    frame->has_swarms = selection->has_swarms;
     pool_run(pipeline->pool, job_count_for(selection->cluster_count, BLOCK_OF_ENTRIES), cull_job,
              pass);
     return true;

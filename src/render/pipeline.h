@@ -31,8 +31,6 @@ typedef struct pipeline {
     cap cap;
     behind behind;
     schedule schedules[2]; // For passes without colours, such as shadows, and with them.
-    uint32_t *tile_lists;
-    size_t tile_list_length;
 } pipeline;
 
 // Fills a zeroed pipeline. Returns false when out of memory, and pipeline_free() is then still due.

@@ -203,6 +203,9 @@ typedef struct tile {
     uint32_t *draws;
     uint32_t draw_count, opaque_count;
     uint32_t *unsorted_draws, *sort_keys;
+    size_t lists_capacity;      // `draws` owns all three lists.
+    struct tile_culler *culler; // NULL until the first swarm.
+    bool is_out_of_memory;
     bool is_peeling;  // The visibility buffer takes the nearest translucent surface.
     bool is_layering; // Fragments go to the lists in `layers`, and not to the visibility buffer.
 
@@ -228,7 +231,10 @@ typedef struct tile {
 // Most of a tile's memory is seldom touched, so this clears only what must start cleared.
 static inline void tile_initialize(tile *tile)
 {
-    tile->is_peeling = tile->is_layering = false;
+    tile->draws = NULL;
+    tile->lists_capacity = 0;
+    tile->culler = NULL;
+    tile->is_out_of_memory = tile->is_peeling = tile->is_layering = false;
     tile->blanks.row_count = 0;
     tile->scratch.fragment_count = tile->scratch.cutout_count = tile->shading.cleared_count = 0;
     for (int32_t i = 0; i < TILE_WIDTH * BLOCK_SIZE; i++)

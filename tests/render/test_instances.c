@@ -160,10 +160,10 @@ static void a_far_instance_keeps_its_shape(tumble_renderer *renderer)
     world_destroy(world);
 }
 
-static affine random_speck(uint64_t *seed)
+static affine random_speck(uint64_t *seed, double size)
 {
     affine map = placements[random_below(seed, COUNT_OF(placements))];
-    const double scale = random_between(seed, 0.002, 0.012);
+    const double scale = random_between(seed, size / 4, size * 1.5);
     const affine shrink = {{scale, 0, 0}, {0, 0, scale}, {0, -scale, 0}, {0, 0, 0}};
     map = affine_multiply(&shrink, &map);
     map.origin = (vector){random_between(seed, -1.5, 1.5), random_between(seed, -1, 1),
@@ -181,8 +181,8 @@ static int32_t *draw_masks(tumble_renderer *renderer, const tumble_model *model,
     return masks;
 }
 
-// Most of these cover no pixel centre, or one.
-static void specks_look_like_copies(tumble_renderer *renderer)
+static void expect_crowd_like_copies(tumble_renderer *renderer, double size,
+                                     uint32_t most_different)
 {
     enum { COUNT = 8000 };
     world *world = small_world();
@@ -199,9 +199,9 @@ static void specks_look_like_copies(tumble_renderer *renderer)
     affine *maps = memory_allocate(COUNT, sizeof *maps);
     for (size_t i = 0; i < COUNT; i++) {
         // On the left, the copies are all turned alike, and mirrored.
-        maps[i] = random_speck(&seed);
+        maps[i] = random_speck(&seed, size);
         if (maps[i].origin.x < 0.1)
-            maps[i] = (affine){{0, 0.008, 0}, {0.008, 0, 0}, {0, 0, 0.008}, maps[i].origin};
+            maps[i] = (affine){{0, size, 0}, {size, 0, 0}, {0, 0, size}, maps[i].origin};
     }
     tumble_model *ours = instanced(world, maps, COUNT), *copies = baked(world, maps, COUNT);
     const tumble_look looks[] = {
@@ -220,7 +220,7 @@ static void specks_look_like_copies(tumble_renderer *renderer)
         uint32_t different = 0;
         for (size_t k = 0; k < 2 * WIDTH * HEIGHT; k++)
             different += a[k] != b[k];
-        expect(different < 12, "%u numbers in the masks differ", different);
+        expect(different < most_different, "%u numbers in the masks differ", different);
         free(a);
         free(b);
     }
@@ -230,10 +230,20 @@ static void specks_look_like_copies(tumble_renderer *renderer)
     world_destroy(world);
 }
 
+// Most of these cover no pixel centre, or one.
+static void specks_look_like_copies(tumble_renderer *renderer)
+{
+    expect_crowd_like_copies(renderer, 0.008, 12);
+}
+
+// Each of these is several pixels wide, and most are hidden.
+static void swarms_look_like_copies(tumble_renderer *renderer)
+{
+    expect_crowd_like_copies(renderer, 0.08, 24);
+}
+
 const test instance_tests[] = {
-    {NAMED(instances_look_like_copies)},
-    {NAMED(specks_look_like_copies)},
-    {NAMED(a_tile_may_have_more_clusters_than_pixels)},
-    {NAMED(a_far_instance_keeps_its_shape)},
-    {0},
+    {NAMED(instances_look_like_copies)},     {NAMED(specks_look_like_copies)},
+    {NAMED(swarms_look_like_copies)},        {NAMED(a_tile_may_have_more_clusters_than_pixels)},
+    {NAMED(a_far_instance_keeps_its_shape)}, {0},
 };

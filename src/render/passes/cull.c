@@ -1,6 +1,7 @@
 // Finds where each cluster falls in the picture, one cluster a lane. A cluster is dropped when it
 // is out of view, faces away, or is so small as to miss every pixel centre. Before that, the
-// functions at the end do the like for whole placements, and for the triangles of specks.
+// functions at the end do the like for whole placements, for swarms, and for the triangles of
+// specks.
 #include "render/passes/stages.h"
 
 #include <float.h>
@@ -389,6 +390,121 @@ void sight_placements(const frame *frame, uint32_t begin, uint32_t end, sighting
         count += store_selected(out->places + count, lane_numbers() + (int32_t)first, lanes);
     }
     out->count = count;
+}
+
+// Swarms. A tile descends the pose's tree from near to far, and draws as it goes. So it skips whole
+// subtrees that are hidden, and sets up only the placements that may show.
+
+enum { SWARM_BATCH = 32 };
+
+typedef struct swarm_search {
+    frame *frame;
+    tile *tile;
+    draw_instance scene; // Has only the view's rows, for the coordinates of the pose's boxes.
+    float to_origin;     // From the view's reference to the origin of those coordinates.
+} swarm_search;
+
+// Whether every pixel of a rectangle of the tile is nearer than `depth`.
+INLINE bool is_hidden(const tile *tile, int32_t left, int32_t top, int32_t right, int32_t bottom,
+                      float depth)
+{
+    const ints xs = lane_numbers() % STAMP_WIDTH, ys = lane_numbers() / STAMP_WIDTH;
+    for (int32_t y = top & -STAMP_HEIGHT; y < bottom; y += STAMP_HEIGHT) {
+        const mask rows = less(splat_int(top - y - 1), ys) & less(ys, splat_int(bottom - y));
+        for (int32_t x = left & -STAMP_WIDTH; x < right; x += STAMP_WIDTH)
+            if (any(rows & less(splat_int(left - x - 1), xs) & less(xs, splat_int(right - x)) &
+                    negate(less(splat(depth), load_floats(tile->depths + PIXEL_INDEX(x, y))))))
+                return false;
+    }
+    return true;
+}
+
+// Returns a bit for each of the first `count` boxes that may show in the tile's slice.
+static uint32_t find_showing(const swarm_search *search, columns center, columns half,
+                             uint32_t count)
+{
+    const tile *tile = search->tile;
+    const floats rounding = (absolute(center.x) + absolute(center.y) + absolute(center.z) + half.x +
+                             half.y + half.z + search->to_origin) *
+                            4e-6f;
+    half = (columns){half.x + rounding, half.y + rounding, half.z + rounding, half.w};
+    screen_boxes box;
+    project_boxes(&box, search->frame, &search->scene, center, half);
+    const ints left = maximum(box.left - tile->x, splat_int(0));
+    const ints right = minimum(box.right - tile->x, splat_int(tile->width));
+    const ints top = maximum(box.top - tile->y, splat_int(tile->slice_top));
+    const ints bottom = minimum(box.bottom - tile->y, splat_int(tile->slice_bottom));
+    // This leaves room for a tie, which the box's contents might win.
+    const floats nearest = box.nearest + (box.nearest - box.farthest) / 16;
+    uint32_t showing =
+        mask_bits(box.is_seen & less(left, right) & less(top, bottom) & first_lanes(count));
+    for (uint32_t rest = showing; rest;) {
+        const uint32_t i = next_lane(&rest);
+        showing ^= (uint32_t)is_hidden(tile, left[i], top[i], right[i], bottom[i], nearest[i]) << i;
+    }
+    return showing;
+}
+
+static bool draw_batch(swarm_search *search, const placement_node *node)
+{
+    const pose *pose = search->frame->pose;
+    uint32_t placements[SWARM_BATCH], count = 0;
+    for (uint32_t first = node->begin; first < node->end; first += LANES) {
+        uint32_t showing =
+            find_showing(search, load_columns(pose->boxes.centers, first),
+                         load_columns(pose->boxes.half_sizes, first), node->end - first);
+        while (showing) {
+            placements[count] = pose->placement_order[first + next_lane(&showing)];
+            prefetch_bytes(&pose->placements[placements[count++]], sizeof(placement));
+        }
+    }
+    tile *tile = search->tile;
+    const uint32_t begin = tile->draw_count;
+    if (count > 0 && !tile_add_draws(search->frame, tile, cull_clusters, placements, count))
+        return false;
+    draw_clusters(search->frame, tile, begin, tile->draw_count);
+    return true;
+}
+
+INLINE columns splat_vector(vector value)
+{
+    return (columns){splat((float)value.x), splat((float)value.y), splat((float)value.z), splat(0)};
+}
+
+// Returns false when out of memory.
+static bool search_node(swarm_search *search, const placement_node *node, bool is_in_swarm)
+{
+    const frame *frame = search->frame;
+    const vector center = vector_subtract(bounds_center(node->box), frame->pose->boxes.origin);
+    if (!find_showing(search, splat_vector(center),
+                      splat_vector(vector_scale(bounds_size(node->box), 0.5)), 1))
+        return true;
+    const uint32_t count = node->end - node->begin;
+    if (!is_in_swarm && count <= PLACEMENTS_PER_JOB && !is_swarm(frame, node))
+        return true;
+    if (count <= SWARM_BATCH)
+        return draw_batch(search, node);
+    const placement_node *children[2] = {node + 1, frame->pose->tree + node[1].next};
+    const bool first = vector_dot(vector_subtract(bounds_center(children[1]->box),
+                                                  bounds_center(children[0]->box)),
+                                  frame->view.back) > 0;
+    return search_node(search, children[first], count <= PLACEMENTS_PER_JOB) &&
+           search_node(search, children[!first], count <= PLACEMENTS_PER_JOB);
+}
+
+void draw_swarms(frame *frame, tile *tile)
+{
+    assert(!has_translucent_draws(tile));
+    const view *view = &frame->view;
+    const vector origin = frame->pose->boxes.origin;
+    swarm_search search = {
+        frame, tile, .to_origin = (float)vector_length(vector_subtract(origin, view->reference))};
+    view_row_at(search.scene.x, view, &view->x, origin);
+    view_row_at(search.scene.y, view, &view->y, origin);
+    view_row_at(search.scene.z, view, &view->z, origin);
+    view_row_at(search.scene.w, view, &view->w, origin);
+    if (!tile_take_draws(frame, tile) || !search_node(&search, frame->pose->tree, false))
+        tile->is_out_of_memory = true;
 }
 
 // The triangles of specks, one speck a lane

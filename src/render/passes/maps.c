@@ -24,7 +24,7 @@ static void set_up_ids(planes *to, const draw *draw, const int32_t *numbers, uin
 {
     // Copies, which the compiler knows that no store can change.
     const cluster cluster = *draw->cluster;
-    const geometry geometry = *draw->instance->placement->geometry;
+    const geometry geometry = *draw->instance->geometry;
     placement placement = *draw->instance->placement;
     placement.geometry = &geometry;
     for (uint32_t i = 0; i < count; i++) {

@@ -17,6 +17,7 @@
 #define sight_placements KERNEL(sight_placements)
 #define find_speck_hits KERNEL(find_speck_hits)
 #define cull_clusters KERNEL(cull_clusters)
+#define draw_swarms KERNEL(draw_swarms)
 #define bin_clusters KERNEL(bin_clusters)
 #define clip_triangle KERNEL(clip_triangle)
 #define clip_line KERNEL(clip_line)
@@ -174,8 +175,7 @@ INLINE ints pixel_code_of(ints x, ints y, int32_t width, int32_t height)
 // These three are described in kernels.h.
 void sight_placements(const frame *frame, uint32_t begin, uint32_t end, sightings *out);
 speck_kernel find_speck_hits;
-uint32_t cull_clusters(const frame *frame, const draw_instance *instance, uint32_t number,
-                       uint32_t begin, uint32_t end, uint32_t next_entry);
+cluster_kernel cull_clusters;
 
 // Lists the draw list's entries that touch the tile.
 void bin_clusters(const frame *frame, tile *tile);
@@ -245,6 +245,9 @@ void draw_clusters(const frame *frame, tile *tile, uint32_t begin, uint32_t end)
 
 // Fills the visibility buffer afresh, with the section's cap and the tile's opaque draws.
 void find_opaque_surfaces(const frame *frame, tile *tile);
+
+// Adds the swarms to that. `frame` is the tile's own copy, and gets the tile's own draw list.
+void draw_swarms(frame *frame, tile *tile);
 
 // Where the colour pass puts what it has shaded.
 typedef enum destination {

@@ -75,9 +75,9 @@ static void name_clusters(const frame *frame, tile *tile)
 {
     for (uint32_t i = 0; i < tile->opaque_count; i++) {
         const draw_entry *entry = &frame->list.entries[tile->draws[i]];
-        const cluster *clusters = frame->list.instances[entry->instance].geometry->clusters;
-        const uint32_t number = (uint32_t)(entry->cluster - clusters);
-        tile->sort_keys[i] = (entry->instance * 0x9e3779b1u + number + 1) << CLUSTER_BITS;
+        const draw_instance *instance = &frame->list.instances[entry->instance];
+        const uint32_t number = (uint32_t)(entry->cluster - instance->geometry->clusters);
+        tile->sort_keys[i] = (instance->name * 0x9e3779b1u + number + 1) << CLUSTER_BITS;
     }
     tile->sort_keys[tile->opaque_count] = 0;
 }

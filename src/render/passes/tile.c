@@ -255,11 +255,18 @@ static void draw_tile(const frame *frame, const target *target, tile *tile)
     const bool has_cap = cap_touches(frame->cap, tile);
     // A later step has to take back what the first step saw and this step does not.
     const bool has_sums = band && band->step > 0 && *accumulator_tile(band, tile);
+    if (tile->draw_count > 0 || has_cap || has_sums || frame->has_swarms)
+        find_opaque_surfaces(frame, tile);
+    struct frame own;
+    if (frame->has_swarms) {
+        own = *frame;
+        frame = &own;
+        draw_swarms(&own, tile);
+    }
     if (tile->draw_count == 0 && !has_cap && !has_sums) {
         write_tile(frame, target, tile, true);
         return;
     }
-    find_opaque_surfaces(frame, tile);
     if (target->normals || target->parts || target->faces || has_lifted_distances(frame, target))
         draw_maps(frame, target, tile);
     if (target_has_colors(target) && !is_margin)

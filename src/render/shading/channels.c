@@ -115,7 +115,9 @@ static void set_up_deviation(planes *to, const frame *frame, const draw *draw,
 
 void set_up_channel(planes *to, const frame *frame, const draw *draw, const triangles *triangles)
 {
-    const placement *placement = draw->instance->placement;
+    placement drawn = *draw->instance->placement;
+    drawn.geometry = draw->instance->geometry;
+    const placement *placement = &drawn;
     if (channel_is_measured(frame->look.channel)) {
         (frame->look.channel == TUMBLE_CHANNEL_DEFECTS ? set_up_defects : set_up_deviation)(
             to, frame, draw, placement, triangles);
