@@ -201,7 +201,8 @@ static bool choose_for(chooser *chooser, const patch_roots *roots)
 }
 
 // Selects a placement, or else the patches that stand in for it.
-static bool select_placement(selection *selection, const frame *frame, const placement *placement)
+static bool select_placement(selection *selection, const frame *frame, const placement *placement,
+                             uint32_t cluster_count)
 {
     const pose *pose = frame->pose;
     // Splats have a pass of their own.
@@ -218,10 +219,7 @@ static bool select_placement(selection *selection, const frame *frame, const pla
     if (roots && roots->of_kind[TRIANGLES].count + roots->of_kind[POINTS].count > 0)
         return choose_for(
             &(chooser){selection, frame, detail->patches.items, .placement = placement}, roots);
-    const bool is_last = placement + 1 == pose->placements + pose->placement_count;
-    const uint32_t next = is_last ? pose->cluster_count : placement[1].first_cluster;
-    return add_selected(selection, (selected){.placement = placement},
-                        next - placement->first_cluster);
+    return add_selected(selection, (selected){.placement = placement}, cluster_count);
 }
 
 // A tile draws its swarms last, so nothing may be translucent.
@@ -236,9 +234,9 @@ static bool may_have_swarms(const frame *frame)
     return may;
 }
 
-// Across their boxes, in pixels. Smaller placements are quicker as specks, and larger placements
-// would be set up in too many tiles.
-static const double LEAST_SWARM_SIZE = 3, MOST_SWARM_SIZE = 96;
+// Across their boxes, in pixels. Larger placements would be set up in too many tiles. Smaller
+// placements are quicker as specks, unless they stand many layers deep.
+static const double LEAST_SWARM_SIZE = 3, MOST_SWARM_SIZE = 96, MANY_LAYERS = 10;
 
 bool is_swarm(const frame *frame, const placement_node *node)
 {
@@ -254,7 +252,10 @@ bool is_swarm(const frame *frame, const placement_node *node)
         mean_size +=
             vector_length((vector){halves[0][at], halves[1][at], halves[2][at]}) * 2 / SAMPLES;
     }
-    return mean_size * pixels_per_unit > LEAST_SWARM_SIZE * w &&
+    const vector size = bounds_size(node->box);
+    const double face = fmax(size.x * size.y, fmax(size.x, size.y) * size.z);
+    const bool is_deep = (node->end - node->begin) * mean_size * mean_size > MANY_LAYERS * face;
+    return (is_deep || mean_size * pixels_per_unit > LEAST_SWARM_SIZE * w) &&
            node->largest_size * pixels_per_unit < MOST_SWARM_SIZE * least_w;
 }
 
@@ -305,7 +306,11 @@ static bool add_whole_placements(selection *selection, const frame *frame)
     for (const bool *at = marks; at < end; at++) {
         if (!*at && !(at = memchr(at, true, (size_t)(end - at))))
             break;
-        if (!select_placement(selection, frame, &frame->pose->placements[at - marks]))
+        // This count spares a visit to the geometry.
+        const placement *placement = &frame->pose->placements[at - marks];
+        const uint32_t next =
+            at + 1 < end ? placement[1].first_cluster : frame->pose->cluster_count;
+        if (!select_placement(selection, frame, placement, next - placement->first_cluster))
             return false;
     }
     return true;
@@ -516,21 +521,29 @@ static uint32_t selected_with_cluster(const selection *selection, uint32_t clust
     return low;
 }
 
-// Each of many small meshes is in memory of its own. Its pointers are followed a step at a time,
-// some instances ahead.
+// Each of many small meshes is in memory of its own. Its pointers are followed a step at a time.
+PREFETCHER void prefetch_geometry(const placement *placement)
+{
+    prefetch_bytes(placement->geometry, offsetof(geometry, element_surfaces));
+    __builtin_prefetch(placement->materials);
+}
+
+PREFETCHER void prefetch_clusters(const geometry *geometry)
+{
+    __builtin_prefetch(geometry->bvh);
+    __builtin_prefetch(geometry->clusters);
+    __builtin_prefetch(geometry->surfaces);
+    prefetch_bytes(geometry->cluster_bounds, sizeof(cluster_bounds));
+}
+
 PREFETCHER void prefetch_instances(const selected *at, const selected *end)
 {
     enum { STEP = 4 };
     if (end - at <= 3 * STEP)
         return;
     prefetch_bytes(at[3 * STEP].placement, sizeof(placement));
-    prefetch_bytes(at[2 * STEP].placement->geometry, offsetof(geometry, element_surfaces));
-    const geometry *geometry = at[STEP].placement->geometry;
-    __builtin_prefetch(at[STEP].placement->materials);
-    __builtin_prefetch(geometry->bvh);
-    __builtin_prefetch(geometry->clusters);
-    __builtin_prefetch(geometry->surfaces);
-    prefetch_bytes(geometry->cluster_bounds, sizeof(cluster_bounds));
+    prefetch_geometry(at[2 * STEP].placement);
+    prefetch_clusters(at[STEP].placement->geometry);
 }
 
 // An instance is written to the list by the block that has its first cluster.
@@ -583,7 +596,8 @@ static bool reserve_own(frame *frame, tile *tile, size_t instance_count, size_t 
     return true;
 }
 
-bool tile_take_draws(frame *frame, tile *tile)
+// Moves the tile's draws from the shared list to its own.
+static bool take_draws(frame *frame, tile *tile)
 {
     const draw_list shared = frame->list;
     if (!tile->culler)
@@ -604,12 +618,21 @@ bool tile_take_draws(frame *frame, tile *tile)
 bool tile_add_draws(frame *frame, tile *tile, cluster_kernel *cull, const uint32_t *placements,
                     uint32_t count)
 {
+    const bool is_own = tile->culler && frame->list.entries == tile->culler->list.entries;
+    if (!is_own && !take_draws(frame, tile))
+        return false;
     tile_culler *own = tile->culler;
     selection *selection = &own->selection;
     selection->list.count = selection->cluster_count = 0;
+    const placement *all = frame->pose->placements;
     for (uint32_t i = 0; i < count; i++)
-        if (!select_placement(selection, frame, &frame->pose->placements[placements[i]]))
+        prefetch_geometry(&all[placements[i]]);
+    for (uint32_t i = 0; i < count; i++) {
+        prefetch_clusters(all[placements[i]].geometry);
+        if (!select_placement(selection, frame, &all[placements[i]],
+                              all[placements[i]].geometry->cluster_count))
             return false;
+    }
     uint32_t end = tile->draw_count;
     if (end + selection->cluster_count > POSE_MAX_CLUSTERS ||
         !reserve_own(frame, tile, own->instance_count + selection->list.count,

@@ -54,9 +54,7 @@ void tile_free(tile *tile);
 // of its own.
 bool is_swarm(const frame *frame, const placement_node *node);
 
-// Both take the tile's own copy of the frame, and return false when out of memory. The first gives
-// the copy the tile's own list, and moves the tile's draws there. The second adds draws for some of
-// the pose's placements.
-bool tile_take_draws(frame *frame, tile *tile);
+// Adds draws for some of the pose's placements. `frame` is the tile's own copy, and gets the tile's
+// own list. Returns false when out of memory.
 bool tile_add_draws(frame *frame, tile *tile, cluster_kernel *cull, const uint32_t *placements,
                     uint32_t count);

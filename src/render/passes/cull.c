@@ -402,6 +402,8 @@ typedef struct swarm_search {
     tile *tile;
     draw_instance scene; // Has only the view's rows, for the coordinates of the pose's boxes.
     float to_origin;     // From the view's reference to the origin of those coordinates.
+    uint32_t waiting[SWARM_BATCH],
+        waiting_count; // Placements that may show, and are not yet drawn.
 } swarm_search;
 
 // Whether every pixel of a rectangle of the tile is nearer than `depth`.
@@ -445,24 +447,40 @@ static uint32_t find_showing(const swarm_search *search, columns center, columns
     return showing;
 }
 
-static bool draw_batch(swarm_search *search, const placement_node *node)
+static bool draw_waiting(swarm_search *search)
 {
-    const pose *pose = search->frame->pose;
-    uint32_t placements[SWARM_BATCH], count = 0;
-    for (uint32_t first = node->begin; first < node->end; first += LANES) {
-        uint32_t showing =
-            find_showing(search, load_columns(pose->boxes.centers, first),
-                         load_columns(pose->boxes.half_sizes, first), node->end - first);
-        while (showing) {
-            placements[count] = pose->placement_order[first + next_lane(&showing)];
-            prefetch_bytes(&pose->placements[placements[count++]], sizeof(placement));
-        }
-    }
     tile *tile = search->tile;
-    const uint32_t begin = tile->draw_count;
-    if (count > 0 && !tile_add_draws(search->frame, tile, cull_clusters, placements, count))
+    const uint32_t begin = tile->draw_count, count = search->waiting_count;
+    if (count > 0 && !tile_add_draws(search->frame, tile, cull_clusters, search->waiting, count))
         return false;
     draw_clusters(search->frame, tile, begin, tile->draw_count);
+    search->waiting_count = 0;
+    return true;
+}
+
+// The node's boxes come from memory while the previous batch is drawn, and its placements while the
+// next batch is looked for.
+static bool take_batch(swarm_search *search, const placement_node *node)
+{
+    const pose *pose = search->frame->pose;
+    const placement_boxes *boxes = &pose->boxes;
+    const size_t size = (node->end - node->begin) * sizeof(float);
+    prefetch_bytes(pose->placement_order + node->begin, size);
+    for (int axis = 0; axis < 3; axis++) {
+        prefetch_bytes(boxes->centers[axis] + node->begin, size);
+        prefetch_bytes(boxes->half_sizes[axis] + node->begin, size);
+    }
+    if (!draw_waiting(search))
+        return false;
+    for (uint32_t first = node->begin; first < node->end; first += LANES) {
+        uint32_t showing = find_showing(search, load_columns(boxes->centers, first),
+                                        load_columns(boxes->half_sizes, first), node->end - first);
+        while (showing) {
+            const uint32_t index = pose->placement_order[first + next_lane(&showing)];
+            search->waiting[search->waiting_count++] = index;
+            prefetch_bytes(&pose->placements[index], sizeof(placement));
+        }
+    }
     return true;
 }
 
@@ -476,6 +494,7 @@ static bool search_node(swarm_search *search, const placement_node *node, bool i
 {
     const frame *frame = search->frame;
     const vector center = vector_subtract(bounds_center(node->box), frame->pose->boxes.origin);
+    __builtin_prefetch(node + 1);
     if (!find_showing(search, splat_vector(center),
                       splat_vector(vector_scale(bounds_size(node->box), 0.5)), 1))
         return true;
@@ -483,7 +502,7 @@ static bool search_node(swarm_search *search, const placement_node *node, bool i
     if (!is_in_swarm && count <= PLACEMENTS_PER_JOB && !is_swarm(frame, node))
         return true;
     if (count <= SWARM_BATCH)
-        return draw_batch(search, node);
+        return take_batch(search, node);
     const placement_node *children[2] = {node + 1, frame->pose->tree + node[1].next};
     const bool first = vector_dot(vector_subtract(bounds_center(children[1]->box),
                                                   bounds_center(children[0]->box)),
@@ -503,7 +522,7 @@ void draw_swarms(frame *frame, tile *tile)
     view_row_at(search.scene.y, view, &view->y, origin);
     view_row_at(search.scene.z, view, &view->z, origin);
     view_row_at(search.scene.w, view, &view->w, origin);
-    if (!tile_take_draws(frame, tile) || !search_node(&search, frame->pose->tree, false))
+    if (!search_node(&search, frame->pose->tree, false) || !draw_waiting(&search))
         tile->is_out_of_memory = true;
 }
 
