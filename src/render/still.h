@@ -3,7 +3,7 @@
 //
 // Most of a picture is smooth, and every step would find the same colour there. So in the studio
 // only the first step is shaded in full. It is then *surveyed* for its occlusion and its edges. A
-// later step shades a pixel only at such an edge, or where the step sees another surface.
+// later step shades a pixel only at such an edge, or where the step sees other surfaces.
 #pragma once
 
 #include "render/pipeline.h"
@@ -37,7 +37,7 @@ typedef struct tile_sums {
     // The sums over all the steps, in which the first step stands in for any sample that has not
     // been shaded. Until the survey, they hold the first step's emitted colour instead.
     uint32_t red_blue[TILE_PIXELS], alpha_green[TILE_PIXELS];
-    int32_t coverage[TILE_PIXELS]; // The same sum, of 1 wherever something is drawn.
+    uint32_t coverage[TILE_PIXELS]; // The same sum, of 1 wherever something is drawn.
 
     // Only the studio has memory for the rest.
     uint32_t guides[TILE_PIXELS];     // Row after row.
@@ -106,6 +106,12 @@ static inline int32_t still_band_height(int32_t height)
 {
     enum { TALLEST_WHOLE_STILL = 2304, BAND_COUNT = 8 };
     return height > TALLEST_WHOLE_STILL ? height / BAND_COUNT / TILE_HEIGHT * TILE_HEIGHT : height;
+}
+
+// Lines and ink can be thinner than a pixel, and lie flat on a surface, so every step shades them.
+static inline bool frame_shades_all(const frame *frame)
+{
+    return frame->has_lines || frame->look.style != TUMBLE_SOLID;
 }
 
 // Adds step number `step` to the still, for the target's rows, and writes the picture so far if

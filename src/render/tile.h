@@ -129,11 +129,13 @@ typedef struct layers {
     int32_t ceiling_ids[TILE_PIXELS];
     float nearest_ceiling;
     bool has_ceilings;
+    bool has_more; // The last round left fragments for another.
 
     bool keeps_emitted; // Only occlusion needs the stacks' `emitted`, so a draft leaves that out.
     bool has_stacks[TILE_PIXELS / BLOCK_SIZE]; // For each stamp.
 
-    // The stamps that may have more layers to shade, each by its first pixel's index.
+    // The stamps that may have more layers to shade, or that a packed tile has to shade, each by
+    // its first pixel's index.
     uint32_t stamp_count;
     uint16_t stamps[TILE_PIXELS / BLOCK_SIZE];
 } layers;
@@ -208,6 +210,10 @@ typedef struct tile {
     bool is_out_of_memory;
     bool is_peeling;  // The visibility buffer takes the nearest translucent surface.
     bool is_layering; // Fragments go to the lists in `layers`, and not to the visibility buffer.
+    // A still's later step shades few pixels. They may be moved to the start of the visibility
+    // buffer, so that no lane is idle, and `places` then holds the index that each came from.
+    bool is_packed;
+    uint32_t packed_count;
 
     // PIXEL_X() for a row of blocks, and PIXEL_Y() for a column of them, to be loaded as vectors.
     alignas(CACHE_LINE) float xs[TILE_WIDTH * BLOCK_SIZE];
@@ -225,6 +231,7 @@ typedef struct tile {
                                            TILE_PIXELS]; // A `pixel_light` for each stamp.
     layers layers;
     alignas(CACHE_LINE) float bends[BEND_FLOATS * TILE_PIXELS]; // A `bend` for each stamp.
+    int32_t places[TILE_PIXELS + MAX_LANES];
     maps maps;
 } tile;
 
@@ -234,7 +241,7 @@ static inline void tile_initialize(tile *tile)
     tile->draws = NULL;
     tile->lists_capacity = 0;
     tile->culler = NULL;
-    tile->is_out_of_memory = tile->is_peeling = tile->is_layering = false;
+    tile->is_out_of_memory = tile->is_peeling = tile->is_layering = tile->is_packed = false;
     tile->blanks.row_count = 0;
     tile->scratch.fragment_count = tile->scratch.cutout_count = tile->shading.cleared_count = 0;
     for (int32_t i = 0; i < TILE_WIDTH * BLOCK_SIZE; i++)

@@ -27,6 +27,7 @@
 #define find_opaque_surfaces KERNEL(find_opaque_surfaces)
 #define resolve_maps KERNEL(resolve_maps)
 #define shade_pixels KERNEL(shade_pixels)
+#define find_translucent_layers KERNEL(find_translucent_layers)
 #define stack_translucent_layers KERNEL(stack_translucent_layers)
 #define clear_bend KERNEL(clear_bend)
 #define look_behind KERNEL(look_behind)
@@ -52,6 +53,10 @@ typedef struct pixel_centers {
 INLINE pixel_centers centers_of(const tile *tile, size_t index)
 {
     enum { ROW_SIZE = TILE_WIDTH * BLOCK_SIZE };
+    if (__builtin_expect(tile->is_packed, 0)) {
+        const ints places = load_ints(tile->places + index);
+        return (pixel_centers){to_floats(PIXEL_X(places)), to_floats(PIXEL_Y(places))};
+    }
     return (pixel_centers){
         load_floats(tile->xs + index % ROW_SIZE),
         load_floats(tile->ys + (index / ROW_SIZE * BLOCK_PIXELS + index % BLOCK_PIXELS))};
@@ -269,10 +274,12 @@ static inline bool has_lifted_distances(const frame *frame, const target *target
 // Fills the tile's `maps` from the visibility buffer. It too may renumber the buffer's ids.
 void resolve_maps(const frame *frame, const target *target, tile *tile);
 
-// Fills the layer stacks of the stamps that show anything translucent. This overwrites the
-// visibility buffer, and leaves the opaque surfaces' in the tile's `layers`. Unless it is NULL,
-// `before_layer` is called when each layer is in the visibility buffer and is not yet in the
-// stacks.
+// Lists the first round of translucent fragments, and starts a stack for each stamp that has any.
+// This overwrites the visibility buffer, and leaves the opaque surfaces' in the tile's `layers`.
+void find_translucent_layers(const frame *frame, tile *tile);
+
+// Fills those stacks. Unless it is NULL, `before_layer` is called when each layer is in the
+// visibility buffer and is not yet in the stacks.
 void stack_translucent_layers(const frame *frame, tile *tile, void (*before_layer)(void *context),
                               void *context);
 
@@ -301,8 +308,9 @@ bool lay_backdrop(const frame *frame, tile *tile, bool is_empty);
 void develop_draft(const frame *frame, tile *tile);
 void add_to_still(const frame *frame, accumulator *band, tile *tile);
 
-// In a later step of the studio's still, empties the visibility buffer's pixels that need no
-// shading. It keeps its choices in the tile's `colors`, for add_to_still().
+// In a later step of the studio's still, leaves out the pixels that need no shading, and may pack
+// the rest. It keeps its choices in the tile's `colors`, for add_to_still(). In the first step it
+// only notes what each pixel shows.
 void choose_samples(const frame *frame, accumulator *band, tile *tile);
 
 // Once all of the first step is drawn, these find a tile's guides, and then start its sums.

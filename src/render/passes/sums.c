@@ -25,10 +25,14 @@ typedef struct sample {
     floats alpha;
 } sample;
 
+INLINE sample unpack_sample(ints outer, ints inner)
+{
+    return (sample){{high_half(outer), low_half(inner), low_half(outer)}, high_half(inner)};
+}
+
 INLINE sample load_sample(const uint32_t *red_blue, const uint32_t *alpha_green, size_t index)
 {
-    const ints outer = load_ints(red_blue + index), inner = load_ints(alpha_green + index);
-    return (sample){{high_half(outer), low_half(inner), low_half(outer)}, high_half(inner)};
+    return unpack_sample(load_ints(red_blue + index), load_ints(alpha_green + index));
 }
 
 INLINE void store_sample(uint32_t *red_blue, uint32_t *alpha_green, size_t index, sample sample)
@@ -82,9 +86,8 @@ static void name_clusters(const frame *frame, tile *tile)
     tile->sort_keys[tile->opaque_count] = 0;
 }
 
-INLINE ints names_at(const tile *tile, size_t index)
+INLINE ints names_at(const tile *tile, ints ids)
 {
-    const ints ids = load_ints(tile->ids + index);
     const ints draws = minimum(ids >> CLUSTER_BITS, splat_int((int32_t)tile->opaque_count));
     const ints clusters = all(equal(draws, splat_int(draws[0])))
                               ? splat_int((int32_t)tile->sort_keys[draws[0]])
@@ -92,13 +95,40 @@ INLINE ints names_at(const tile *tile, size_t index)
     return clusters | (ids & (CLUSTER_MAX_ELEMENTS - 1));
 }
 
-// Shading renumbers the ids of a crowded tile. Its names are then wrong, and later steps take every
-// pixel for an edge.
-static void keep_names(const frame *frame, tile_sums *sums, tile *tile)
+// What shows through a translucent surface has edges that the nearest depth tells nothing of. So
+// such a pixel has a *spread* in place of a name: the sum of how far each of its surfaces is behind
+// the nearest, in pixels, plus twice this tolerance for each.
+#define SPREAD_TOLERANCE 16.0f
+
+INLINE floats spread_at(const view *view, const layers *layers, size_t index)
 {
-    name_clusters(frame, tile);
-    for (size_t i = 0; i < TILE_PIXELS; i += LANES)
-        store_ints(sums->first_names + i, names_at(tile, i));
+    const floats nearest = load_floats(layers->nearest_depths + index);
+    const floats to_pixels = 1 / (view->pixel_depth * depth_scale(view, nearest));
+    floats depth = load_floats(layers->opaque_depths + index), spread = splat(0);
+    mask has_surface = is_drawn(depth);
+    for (int32_t number = 0;; depth = load_floats(layers->lists[number++].depths + index)) {
+        spread +=
+            choose(has_surface, (nearest - depth) * to_pixels + 2 * SPREAD_TOLERANCE, splat(0));
+        has_surface = less(splat_int(number), load_ints(layers->counts + index));
+        if (!any(has_surface))
+            return spread;
+    }
+}
+
+INLINE mask is_layered(const tile *tile, size_t index)
+{
+    return has_bits(load_ints(tile->layers.counts + index), -1);
+}
+
+static void keep_names(const frame *frame, tile_sums *sums, const tile *tile, const int32_t *ids)
+{
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+        ints names = names_at(tile, load_ints(ids + i));
+        if (has_stack(tile, i))
+            names =
+                choose(is_layered(tile, i), (ints)spread_at(&frame->view, &tile->layers, i), names);
+        store_ints(sums->first_names + i, names);
+    }
 }
 
 INLINE ints tone_of(floats light)
@@ -176,24 +206,78 @@ enum { FULL_WEIGHT = 255, OTHER_SURFACE = FULL_WEIGHT + 1 };
 #define INNER_CONTRAST 0.22f
 #define FULL_INNER_CONTRAST 0.38f
 
-INLINE ints weight_by_contrast(const tile_sums *sums, const tile *tile, size_t index, ints guides)
+// A highlight on glass is often faint, and on a dark ground.
+#define LAYERED_CONTRAST_GAIN 3.0f
+
+INLINE ints weight_by_contrast(const tile_sums *sums, const tile *tile, size_t index, ints guides,
+                               ints ids)
 {
-    const floats contrast = to_floats(guides & MOST_CONTRAST) * (1.0f / MOST_CONTRAST);
+    floats contrast = to_floats(guides & MOST_CONTRAST) * (1.0f / MOST_CONTRAST);
+    if (has_stack(tile, index))
+        contrast = choose(is_layered(tile, index), contrast * LAYERED_CONTRAST_GAIN, contrast);
     if (!any(less(splat(EDGE_CONTRAST), contrast)))
         return splat_int(0);
-    const floats weight = choose(equal(names_at(tile, index), load_ints(sums->first_names + index)),
+    const floats weight = choose(equal(names_at(tile, ids), load_ints(sums->first_names + index)),
                                  ramp(contrast, INNER_CONTRAST, FULL_INNER_CONTRAST),
                                  ramp(contrast, EDGE_CONTRAST, FULL_EDGE_CONTRAST));
     return round_to_ints(weight * FULL_WEIGHT);
 }
 
+// Adds the pixels whose spreads have changed to the choices, and closes the other pixels' stacks.
+INLINE ints choose_in_stack(const view *view, const tile_sums *sums, tile *tile, size_t index,
+                            ints choice)
+{
+    const floats change =
+        spread_at(view, &tile->layers, index) - load_floats(sums->first_names + index);
+    choice |= count_where(is_layered(tile, index) &
+                              negate(less(absolute(change), splat(SPREAD_TOLERANCE))),
+                          FULL_WEIGHT);
+    store_vec3(&layer_stack_at(tile, index)->passing,
+               gray(choose(has_bits(choice, -1), splat(1), splat(0))));
+    tile->layers.has_stacks[index / LANES] = any(has_bits(choice, -1));
+    return choice;
+}
+
+// Moves the chosen pixels' choices, ids and depths to the start of their buffers.
+static void pack_samples(const tile_sums *sums, tile *tile)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+        const uint32_t chosen = mask_bits(has_bits(load_ints(tile->colors + i), -1));
+        if (!chosen)
+            continue;
+        __builtin_prefetch(sums->first_red_blue + i, 0, 2);
+        __builtin_prefetch(sums->first_alpha_green + i, 0, 2);
+        __builtin_prefetch(sums->red_blue + i, 1, 2);
+        __builtin_prefetch(sums->alpha_green + i, 1, 2);
+        store_selected(tile->colors + count, load_ints(tile->colors + i), chosen);
+        store_selected(tile->ids + count, load_ints(tile->ids + i), chosen);
+        store_selected(tile->depths + count, load_ints(tile->depths + i), chosen);
+        count += store_selected(tile->places + count, lane_numbers() + (int32_t)i, chosen);
+    }
+    store_ints(tile->ids + count, splat_int(NO_ID));
+    store_ints(tile->places + count, splat_int(0));
+    tile->is_packed = true;
+    tile->packed_count = count;
+    tile->layers.stamp_count = 0;
+    for (size_t i = 0; i < count; i += LANES)
+        if (any(is_covered(tile, i)))
+            tile->layers.stamps[tile->layers.stamp_count++] = (uint16_t)i;
+}
+
 void choose_samples(const frame *frame, accumulator *band, tile *tile)
 {
-    assert(band->is_physical && band->step > 0);
-    const tile_sums *sums = sums_of(band, tile);
-    const float *depths = has_translucent_draws(tile) ? tile->layers.nearest_depths : tile->depths;
-    const float per_unit = frame->view.pixel_depth / TOLERANCE_PER_PIXEL;
+    assert(band->is_physical);
+    tile_sums *sums = sums_of(band, tile);
+    const bool has_layers = has_translucent_draws(tile);
+    const float *depths = has_layers ? tile->layers.nearest_depths : tile->depths;
+    int32_t *ids = has_layers ? tile->layers.opaque_ids : tile->ids;
     name_clusters(frame, tile);
+    if (band->step == 0) {
+        keep_names(frame, sums, tile, ids);
+        return;
+    }
+    const float per_unit = frame->view.pixel_depth / TOLERANCE_PER_PIXEL;
     for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
         const floats first = load_floats(sums->first_depths + i);
         const ints guides = guides_at(sums, i);
@@ -201,25 +285,23 @@ void choose_samples(const frame *frame, accumulator *band, tile *tile)
                                  depth_scale(&frame->view, first);
         ints choice = choose(less(tolerance, absolute(load_floats(depths + i) - first)),
                              splat_int(OTHER_SURFACE | FULL_WEIGHT),
-                             weight_by_contrast(sums, tile, i, guides));
-        // What shows through a translucent surface has edges that its depth tells nothing of.
+                             weight_by_contrast(sums, tile, i, guides, load_ints(ids + i)));
         if (has_stack(tile, i))
-            choice |= count_where(less(least(layer_stack_at(tile, i)->passing), splat(1)) &
-                                      is_drawn(load_floats(depths + i)),
-                                  FULL_WEIGHT);
+            choice = choose_in_stack(&frame->view, sums, tile, i, choice);
         store_ints(tile->colors + i, choice);
-        store_ints(tile->ids + i,
-                   choose(has_bits(choice, -1), load_ints(tile->ids + i), splat_int(NO_ID)));
+        store_ints(ids + i, choose(has_bits(choice, -1), load_ints(ids + i), splat_int(NO_ID)));
     }
+    if (!has_layers && !frame_shades_all(frame))
+        pack_samples(sums, tile);
 }
 
 // A sample of another surface takes its occlusion from whichever pixel around shows that surface,
 // going by their depths.
-INLINE floats borrow_openness(const tile_sums *sums, size_t index, floats depth)
+INLINE floats borrow_openness(const tile_sums *sums, ints places, floats depth)
 {
     static const displacement around[] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}};
-    const ints own = lane_numbers() + (int32_t)index, x = PIXEL_X(own), y = PIXEL_Y(own);
-    floats least_gap = absolute(load_floats(sums->first_depths + index) - depth);
+    const ints x = PIXEL_X(places), y = PIXEL_Y(places);
+    floats least_gap = absolute((floats)gather(sums->first_depths, places) - depth);
     ints nearest = y * TILE_WIDTH + x;
 #pragma GCC unroll 4
     for (const displacement *side = around; side < around + COUNT_OF(around); side++) {
@@ -234,38 +316,61 @@ INLINE floats borrow_openness(const tile_sums *sums, size_t index, floats depth)
     return choose(has_bits(guides, -1), openness_of(guides), splat(1));
 }
 
-INLINE void add_pair(uint32_t *sums, floats high, floats low)
+// These two take one of the sums' arrays, at the pixels of the tile's stamp at `index`.
+INLINE ints load_sums(const void *values, const tile *tile, size_t index, bool is_packed)
 {
-    store_ints(sums, (ints)((uints)load_ints(sums) + (uints)pack_pair(high, low)));
+    return is_packed ? gather_at(values, (const uint32_t *)tile->places + index)
+                     : load_ints((const uint32_t *)values + index);
+}
+
+INLINE void add_to_sums(uint32_t *sums, const tile *tile, size_t index, ints added, bool is_packed)
+{
+    if (!is_packed) {
+        store_ints(sums + index, (ints)((uints)load_ints(sums + index) + (uints)added));
+        return;
+    }
+    lane_array lanes;
+    spill_into(&lanes, added);
+#pragma GCC unroll 16
+    for (size_t lane = 0; lane < LANES; lane++)
+        sums[tile->places[index + lane]] += lanes.at[lane];
 }
 
 // Puts the step's sample in place of the first step's, as far as the choice's weight says.
 INLINE void replace_sample(const frame *frame, tile_sums *sums, tile *tile, size_t index,
-                           ints choice, bool is_physical)
+                           ints choice, bool is_physical, bool is_packed)
 {
     const floats depth = load_floats(tile->depths + index);
-    const mask is_seen = is_drawn(depth) & has_bits(choice, -1);
+    const mask is_chosen = has_bits(choice, -1), is_seen = is_drawn(depth) & is_chosen;
+    const mask is_other = has_bits(choice, OTHER_SURFACE);
     sample own = {0};
     if (any(is_seen)) {
         developed stamp;
         develop_sample(&stamp, frame, tile, index);
         if (is_physical) {
-            const mask is_other = is_seen & has_bits(choice, OTHER_SURFACE);
-            floats openness = openness_of(guides_at(sums, index));
-            if (any(is_other))
-                openness = choose(is_other, borrow_openness(sums, index, depth), openness);
+            const ints places =
+                is_packed ? load_ints(tile->places + index) : lane_numbers() + (int32_t)index;
+            floats openness = openness_of(
+                is_packed ? gather(sums->guides, PIXEL_Y(places) * TILE_WIDTH + PIXEL_X(places))
+                          : guides_at(sums, index));
+            if (any(is_other & is_seen))
+                openness = choose(is_other, borrow_openness(sums, places, depth), openness);
             stamp.color = mix(stamp.emitted, stamp.color, openness);
         }
         own = sample_of(stamp.color, stamp.alpha, is_seen);
     }
-    const sample first = load_sample(sums->first_red_blue, sums->first_alpha_green, index);
+    const sample first = unpack_sample(load_sums(sums->first_red_blue, tile, index, is_packed),
+                                       load_sums(sums->first_alpha_green, tile, index, is_packed));
     const floats weight = to_floats(choice & FULL_WEIGHT) / FULL_WEIGHT;
     const vec3 change = scale(subtract(own.color, first.color), weight);
-    add_pair(sums->red_blue + index, change.x, change.z);
-    add_pair(sums->alpha_green + index, (own.alpha - first.alpha) * weight, change.y);
-    store_ints(sums->coverage + index,
-               load_ints(sums->coverage + index) + count_where(is_drawn(depth), 1) -
-                   count_where(is_drawn(load_floats(sums->first_depths + index)), 1));
+    add_to_sums(sums->red_blue, tile, index, pack_pair(change.x, change.z), is_packed);
+    add_to_sums(sums->alpha_green, tile, index,
+                pack_pair((own.alpha - first.alpha) * weight, change.y), is_packed);
+    if (is_physical && !any(is_other))
+        return;
+    const mask was_seen = is_drawn((floats)load_sums(sums->first_depths, tile, index, is_packed));
+    add_to_sums(sums->coverage, tile, index,
+                count_where(is_seen, 1) - count_where(was_seen & is_chosen, 1), is_packed);
 }
 
 void add_to_still(const frame *frame, accumulator *band, tile *tile)
@@ -277,20 +382,23 @@ void add_to_still(const frame *frame, accumulator *band, tile *tile)
         return;
     sums->step_count = band->step + 1;
     if (band->step == 0) {
-        if (band->is_physical)
-            keep_names(frame, sums, tile);
         keep_first_step(frame, sums, tile);
         return;
     }
+    for (uint32_t i = 0; tile->is_packed && i < tile->packed_count; i += LANES)
+        replace_sample(
+            frame, sums, tile, i,
+            choose(first_lanes(tile->packed_count - i), load_ints(tile->colors + i), splat_int(0)),
+            true, true);
     const bool is_physical = band->is_physical;
-    for (size_t i = 0; i < TILE_PIXELS; i += LANES) {
+    for (size_t i = 0; !tile->is_packed && i < TILE_PIXELS; i += LANES) {
         const ints choice = is_physical
                                 ? load_ints(tile->colors + i)
                                 : count_where(is_drawn(maximum(load_floats(sums->first_depths + i),
                                                                load_floats(tile->depths + i))),
                                               FULL_WEIGHT);
         if (any(has_bits(choice, -1)))
-            replace_sample(frame, sums, tile, i, choice, is_physical);
+            replace_sample(frame, sums, tile, i, choice, is_physical, false);
     }
 }
 

@@ -207,8 +207,7 @@ INLINE ints find_contrast(const accumulator *band, int32_t x, int32_t y)
 void survey_tile(const frame *frame, const accumulator *band, const tile *tile, tile_sums *sums)
 {
     assert(band->is_physical && band->eye_dome_reach <= band->near_reach);
-    // Lines and ink can be thinner than a pixel, and lie flat on a surface.
-    const bool shades_all = frame->has_lines || frame->look.style != TUMBLE_SOLID;
+    const bool shades_all = frame_shades_all(frame);
     float losses[BLUR_SIZE][TILE_WIDTH] = {0};
     for (int32_t row = -2 * BLUR_RADIUS; row < tile->height; row++) {
         const int32_t y = tile->y + row, ahead = y + BLUR_RADIUS;

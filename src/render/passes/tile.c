@@ -175,12 +175,8 @@ static void shade_cap(const cap *cap, tile *tile, destination destination)
     }
 }
 
-static void shade_opaque(const frame *frame, const target *target, tile *tile,
-                         destination destination, bool has_cap)
+static void shade_opaque(const frame *frame, tile *tile, destination destination, bool has_cap)
 {
-    accumulator *band = target->accumulator;
-    if (band && band->is_physical && band->step > 0)
-        choose_samples(frame, band, tile);
     shade_pixels(frame, tile, destination);
     if (has_cap)
         shade_cap(frame->cap, tile, destination);
@@ -188,8 +184,7 @@ static void shade_opaque(const frame *frame, const target *target, tile *tile,
 
 // The translucent surfaces are shaded first, since an opaque surface that glass bends out of sight
 // needs no shading. The tile's `depths` end up as those of the nearest surface of either kind.
-static void shade_both(const frame *frame, const target *target, tile *tile,
-                       destination destination, bool has_cap)
+static void shade_both(const frame *frame, tile *tile, destination destination, bool has_cap)
 {
     const layers *layers = &tile->layers;
     stack_translucent_layers(frame, tile, NULL, NULL);
@@ -199,7 +194,7 @@ static void shade_both(const frame *frame, const target *target, tile *tile,
         store_ints(tile->ids + i,
                    choose(is_drawn(depth), load_ints(layers->opaque_ids + i), splat_int(NO_ID)));
     }
-    shade_opaque(frame, target, tile, destination, has_cap);
+    shade_opaque(frame, tile, destination, has_cap);
     memcpy(tile->depths, layers->nearest_depths, sizeof layers->nearest_depths);
 }
 
@@ -212,14 +207,16 @@ static void draw_colors(const frame *frame, const target *target, tile *tile, bo
         is_developed && look_is_physical(&frame->look) ? TO_OPAQUE_LIGHT : TO_COLORS;
     if (has_translucent_draws(tile)) {
         tile->layers.keeps_emitted = target->accumulator;
-        shade_both(frame, target, tile, destination, has_cap);
-    } else {
-        shade_opaque(frame, target, tile, destination, has_cap);
+        find_translucent_layers(frame, tile);
     }
+    if (target->accumulator && target->accumulator->is_physical)
+        choose_samples(frame, target->accumulator, tile);
+    (has_translucent_draws(tile) ? shade_both : shade_opaque)(frame, tile, destination, has_cap);
     if (target->accumulator)
         add_to_still(frame, target->accumulator, tile);
     else if (is_developed)
         develop_draft(frame, tile);
+    tile->is_packed = false;
 }
 
 // The maps show the nearest surface even if it is translucent, but colours start from the opaque

@@ -114,20 +114,24 @@ static bool is_mostly_solid(const frame *frame, const tile *tile)
     return votes > 0;
 }
 
-void stack_translucent_layers(const frame *frame, tile *tile, void (*before_layer)(void *context),
-                              void *context)
+void find_translucent_layers(const frame *frame, tile *tile)
 {
     assert(has_translucent_draws(tile));
     layers *layers = &tile->layers;
     memcpy(layers->opaque_depths, tile->depths, sizeof layers->opaque_depths);
     memcpy(layers->opaque_ids, tile->ids, sizeof layers->opaque_ids);
     layers->has_ceilings = false;
-    bool has_more =
+    layers->has_more =
         is_mostly_solid(frame, tile) ? peel_layer(frame, tile) : find_layers(frame, tile);
     start_stacks(frame, tile);
+}
+
+void stack_translucent_layers(const frame *frame, tile *tile, void (*before_layer)(void *context),
+                              void *context)
+{
     shade_layers(frame, tile, before_layer, context);
-    while (has_more && reopen(frame, tile)) {
-        has_more = find_layers(frame, tile);
+    while (tile->layers.has_more && reopen(frame, tile)) {
+        tile->layers.has_more = find_layers(frame, tile);
         shade_layers(frame, tile, before_layer, context);
     }
     if (frame->behind)

@@ -128,7 +128,7 @@ void find_visible(const frame *frame, tile *tile, destination destination, visib
                CLUSTER_MAX_ELEMENTS * sizeof *shading->marks);
 
     stamp_list *lists = shading->lists;
-    if (destination == TO_LAYER_STACK) {
+    if (destination == TO_LAYER_STACK || tile->is_packed) {
         lists[STAMP_UNIFORM].count = 0;
         list_varied_stamps(tile, tile->layers.stamps, tile->layers.stamp_count);
     } else {

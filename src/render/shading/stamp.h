@@ -60,13 +60,13 @@ INLINE floats light_plane_at(plane plane, floats x, floats y)
 
 // A stamp is four pixels wide, so the four-lane rows that are joined for a transposition all belong
 // to one column of pixels. For a mixed stamp, evaluating the rows first leaves one transposition to
-// do in place of three.
+// do in place of three. A packed stamp has no such columns.
 INLINE columns evaluate(const tile *tile, varying varying, const stamp *stamp, size_t index,
                         stamp_kind kind)
 {
     const planes *all = tile->shading.planes[varying];
     const pixel_centers at = centers_of(tile, index);
-    if (kind != STAMP_MIXED) {
+    if (kind != STAMP_MIXED || tile->is_packed) {
         const plane_set planes = planes_of(all, stamp, kind);
         const bool ends_level = varying == VARYING_NORMAL || varying == VARYING_TANGENT;
         return (columns){light_plane_at(planes.x, at.x, at.y), light_plane_at(planes.y, at.x, at.y),

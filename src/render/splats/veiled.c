@@ -120,6 +120,7 @@ void draw_veiled(const splat_pass *pass, tile *tile, const splat_key *keys, uint
         }
     find_opaque_surfaces(frame, tile);
     tile->layers.keeps_emitted = false;
+    find_translucent_layers(frame, tile);
     stack_translucent_layers(frame, tile, add_slab, &bin);
     add_last_slab(&bin);
     lay_sums_over(pass, tile->x, tile->y, &bin.behind_all);
