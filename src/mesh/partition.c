@@ -238,10 +238,10 @@ static bool partition_all(partitioner partitioner)
         return true;
     partitioner.spare_count =
         count > (partitioner.mesh ? MANY_ELEMENTS : MANY_POINTS) ? count / 4 + 1 : count;
-    partitioner.items = memory_allocate(count, sizeof(keyed_index));
-    partitioner.spare = memory_allocate(partitioner.spare_count, sizeof(keyed_index));
-    const bool is_done = partitioner.items && partitioner.spare && sort_and_cut(&partitioner);
-    free(partitioner.spare);
+    // In one block, since malloc() might keep the smaller after it is freed.
+    partitioner.items = memory_allocate(count + partitioner.spare_count, sizeof(keyed_index));
+    partitioner.spare = partitioner.items ? partitioner.items + count : NULL;
+    const bool is_done = partitioner.items && sort_and_cut(&partitioner);
     // The order takes the place of the items, which are twice as long.
     result->order = (uint32_t *)partitioner.items;
     for (uint32_t i = 0; is_done && i < count; i++)

@@ -75,6 +75,13 @@ static bool cloud_measure(geometry_storage *storage)
 // distance from the cloud's middle. The file's own numbers would nearly double its memory.
 enum { MOST_EXACT_POINTS = 1 << 18 };
 
+// Sorting would be a cloud's peak of memory. Until it is done, a cloud without normals keeps its
+// colours in their place.
+static bool lodges_colors(const geometry_storage *storage)
+{
+    return storage->view.has_bare_points && storage->view.has_colors;
+}
+
 // Makes the vertices, in the file's order, and takes the mesh's colours and attributes. If floats
 // are exact, or the cloud is large, the vertices replace the positions. False is out of memory.
 static bool cloud_take_points(geometry_storage *storage, mesh *mesh, bool is_exact)
@@ -87,9 +94,9 @@ static bool cloud_take_points(geometry_storage *storage, mesh *mesh, bool is_exa
     if (!vertices)
         return false;
     for (size_t i = 0; i < count; i++) {
-        vertex point = {.normal = mesh->normal_count
-                                      ? vertex_pack_normal(vector_from_floats(mesh->normals[i]))
-                                      : 0};
+        vertex point = {.normal = lodges_colors(storage) ? mesh->colors[i] : 0};
+        if (mesh->normal_count)
+            point.normal = vertex_pack_normal(vector_from_floats(mesh->normals[i]));
         vector_store_floats(point.position, vector_subtract(vector_from(storage->positions[i]),
                                                             storage->view.origin));
         memcpy(&vertices[i], &point, sizeof point); // An assignment might be moved before the read.
@@ -98,7 +105,10 @@ static bool cloud_take_points(geometry_storage *storage, mesh *mesh, bool is_exa
     storage->positions = is_in_place ? NULL : storage->positions;
     storage->vertices = is_in_place ? memory_trim(vertices, padded, sizeof *vertices) : vertices;
     storage->view.vertex_count = (uint32_t)count;
-    storage->point_colors = mesh->colors;
+    if (lodges_colors(storage))
+        free(mesh->colors);
+    else
+        storage->point_colors = mesh->colors;
     mesh->colors = NULL;
     storage->splats = mesh->splats;
     mesh->splats = (splat_table){0};
@@ -152,9 +162,11 @@ static void finish_clusters(void *context, job_range range)
         cluster->first_vertex = cluster->first_element;
         cluster->vertex_count = cluster->element_count;
         tumble_bounds box = bounds_empty();
-        for (uint32_t k = 0; k < cluster->vertex_count; k++)
-            bounds_add_vector(
-                &box, vector_from_floats(storage->vertices[cluster->first_vertex + k].position));
+        vertex *points = storage->vertices + cluster->first_vertex;
+        for (uint32_t k = 0; k < cluster->vertex_count; k++) {
+            bounds_add_vector(&box, vector_from_floats(points[k].position));
+            points[k].normal = lodges_colors(storage) ? 0 : points[k].normal;
+        }
         storage->cluster_bounds[i] = cluster_bounds_around(box);
     }
 }
@@ -181,7 +193,14 @@ static bool cloud_arrange(geometry_storage *storage, const uint32_t *order, pool
     const splat_table *splats = &storage->splats;
     for (uint32_t i = 0; splats->words && i < splat_column_count(splats->degree); i++)
         permute(&moves, splat_word(splats, i, 0), sizeof(uint32_t), sizeof(uint32_t), pool);
-    free(moves.spare);
+    if (lodges_colors(storage)) {
+        moves.column = (char *)&storage->vertices->normal;
+        moves.stride = sizeof(vertex);
+        pool_run_ranges(pool, moves.count, POINTS_PER_JOB, gather_column, &moves);
+        storage->point_colors = moves.spare;
+    } else {
+        free(moves.spare);
+    }
     if (splats->words)
         splats_bound(splats, (const float(*)[4])storage->vertices, moves.count);
     pool_run_ranges(pool, storage->view.cluster_count, CLUSTERS_PER_JOB, finish_clusters, storage);
