@@ -37,8 +37,14 @@ typedef struct projected_vertex {
 // Clipping makes up to one more corner for each plane.
 enum { CLIP_PLANE_COUNT = 6, CLIPPED_MAX_CORNERS = 3 + CLIP_PLANE_COUNT };
 
-// Enough for a cluster of tiny triangles, whose boxes are no larger than a block.
-enum { MAX_FRAGMENTS = CLUSTER_MAX_ELEMENTS * BLOCK_PIXELS };
+// The box of a tiny triangle is no larger than a block, and that of a middling one is at most this
+// many blocks a side. There is room for the fragments of a cluster of the first, and a vector of
+// the second.
+enum { MIDDLING_BLOCKS = 7 };
+enum {
+    MAX_FRAGMENTS =
+        (CLUSTER_MAX_ELEMENTS + MAX_LANES * MIDDLING_BLOCKS * MIDDLING_BLOCKS) * BLOCK_PIXELS
+};
 
 // Four quantities across one triangle. Each is a plane over the picture: at_origin + x per_x +
 // y per_y, at the tile's pixel (x, y).

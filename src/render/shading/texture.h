@@ -19,17 +19,19 @@ INLINE channel_pairs blend_channels(channel_pairs a, channel_pairs b, words frac
         a.alpha_green + multiply_fractions(b.alpha_green - a.alpha_green, (shorts)fraction)};
 }
 
-INLINE channel_pairs sample_row(const uint32_t *texels, const texel_square *square)
-{
-    return blend_pairs(join_pairs(texels, square->first.at),
-                       join_pairs(texels, square->first.at + 2), square->across);
-}
-
 // Returns each channel times -TEXEL_STEPS. The lower row is `stride` texels after the upper row.
 INLINE channel_pairs sample_square(const uint32_t *texels, size_t stride,
                                    const texel_square *square)
 {
-    return blend_channels(sample_row(texels, square), sample_row(texels + stride, square),
+    // Half of the lanes at a time, whose indices then fit in the general registers.
+    floats rows[2][2];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+        rows[i % 2][i / 2] = join_pairs(texels + i % 2 * stride, square->first.at + i / 2 * 2);
+        keep_in_register(rows[i % 2][i / 2]);
+    }
+    return blend_channels(blend_pairs(rows[0][0], rows[0][1], square->across),
+                          blend_pairs(rows[1][0], rows[1][1], square->across),
                           square->down << (15 - TEXEL_BITS));
 }
 

@@ -79,13 +79,13 @@ INLINE void fetch_attributes(columns corners[3], const draw *draw, const triangl
 }
 
 // Texture coordinates are measured from the first corner's, so that a texture that repeats many
-// times stays precise.
-INLINE void set_up_uvs(planes *to, const barycentrics *at, const columns corners[3])
+// times stays precise. `spare` fills the one place that they leave, the last plane's `at_origin`.
+INLINE void set_up_uvs(planes *to, const barycentrics *at, const columns corners[3], floats spare)
 {
     const columns first = corners[0];
     store_planes(to, plane_from_first(at, corners[1].x - first.x, corners[2].x - first.x),
                  plane_from_first(at, corners[1].y - first.y, corners[2].y - first.y), at->one,
-                 (plane){splat(0), first.x, first.y});
+                 (plane){spare, first.x, first.y});
 }
 
 static void set_up_second_uvs(planes *to, const draw *draw, const triangles *triangles)
@@ -98,7 +98,7 @@ static void set_up_second_uvs(planes *to, const draw *draw, const triangles *tri
         corners[i].x = (floats)gather(all + draw->cluster->first_vertex, at);
         corners[i].y = (floats)gather(all + draw->cluster->first_vertex, at + 1);
     }
-    set_up_uvs(to, &triangles->barycentrics, corners);
+    set_up_uvs(to, &triangles->barycentrics, corners, splat(0));
 }
 
 // An instance's scale is the root mean square of its scales along the three axes.
@@ -196,7 +196,8 @@ static void set_up_attributes(shading_scratch *out, const frame *frame, const dr
     columns corners[3];
     fetch_attributes(corners, draw, triangles);
     if (is_varying_used(frame, VARYING_UV))
-        set_up_uvs(&out->planes[VARYING_UV][out->plane_count], &triangles->barycentrics, corners);
+        set_up_uvs(&out->planes[VARYING_UV][out->plane_count], &triangles->barycentrics, corners,
+                   splat(0));
     if (is_varying_used(frame, VARYING_TANGENT))
         set_up_tangents(&out->planes[VARYING_TANGENT][out->plane_count], draw->instance, triangles,
                         corners, flips);
@@ -245,20 +246,29 @@ void set_up_cutout_planes(const raster *raster, uint32_t first)
     columns corners[3];
     fetch_attributes(corners, draw, &triangles);
     raster_scratch *scratch = &raster->tile->scratch;
-    set_up_uvs(scratch->cutout_planes + first, &triangles.barycentrics, corners);
+    set_up_uvs(scratch->cutout_planes + first, &triangles.barycentrics, corners,
+               (floats)material_keys(draw, &triangles));
     if (!draw->instance->geometry->has_alphas)
         return;
     for (int32_t i = 0; i < 3; i++) {
         const ints color = (ints)corners[i].z;
         corners[i].x = choose(equal(color, splat_int(0)), splat(1), unpack_channel(color, ALPHA));
     }
-    set_up_uvs(scratch->cutout_alphas + first, &triangles.barycentrics, corners);
+    set_up_uvs(scratch->cutout_alphas + first, &triangles.barycentrics, corners, splat(0));
 }
 
 // The rest of this file evaluates the planes at each pixel. Every loop is compiled once for each
 // kind of stamp, since the kinds differ in how each lane comes by its triangle's planes.
 
-INLINE void interpolate_normals(batch *batch, stamp_kind kind)
+INLINE uv_gradients interpolate_uv(const tile *tile, varying set, const stamp *stamp, size_t index,
+                                   stamp_kind kind)
+{
+    const pixel_centers at = centers_of(tile, index);
+    return uv_at(planes_of(tile->shading.planes[set], stamp, kind), at.x, at.y);
+}
+
+// The normals are found while the texture coordinates wait for their division.
+INLINE void interpolate_normals(batch *batch, stamp_kind kind, bool with_uvs)
 {
     const tile *tile = batch->tile;
     const uint32_t id_count = ids_in_stamp(kind);
@@ -266,24 +276,23 @@ INLINE void interpolate_normals(batch *batch, stamp_kind kind)
     const uint16_t *indices = batch->indices;
     for (uint32_t i = 0, count = batch->count; i < count; i++, ids += id_count) {
         stamp *stamp = &batch->stamps[i];
-        find_planes(stamp, tile, ids, indices[i], kind);
-        const columns value = evaluate(tile, VARYING_NORMAL, stamp, indices[i], kind);
+        const size_t index = indices[i];
+        find_planes(stamp, tile, ids, index, kind);
+        const uv_gradients uv =
+            with_uvs ? interpolate_uv(tile, VARYING_UV, stamp, index, kind) : (uv_gradients){0};
+        const columns value = evaluate(tile, VARYING_NORMAL, stamp, index, kind);
+        if (with_uvs)
+            stamp->uv = uv;
         stamp->normal = (vec3){value.x, value.y, value.z};
         stamp->keys = (ints)value.w;
     }
 }
 
-INLINE void interpolate_uvs(batch *batch, varying set, stamp_kind kind)
+INLINE void interpolate_second_uvs(batch *batch, stamp_kind kind)
 {
-    const tile *tile = batch->tile;
-    const planes *all = tile->shading.planes[set];
-    const uint16_t *indices = batch->indices;
-    for (uint32_t i = 0, count = batch->count; i < count; i++) {
-        stamp *stamp = &batch->stamps[i];
-        const pixel_centers at = centers_of(tile, indices[i]);
-        *(set == VARYING_UV ? &stamp->uv : &stamp->second_uv) =
-            uv_at(planes_of(all, stamp, kind), at.x, at.y);
-    }
+    for (uint32_t i = 0; i < batch->count; i++)
+        batch->stamps[i].second_uv = interpolate_uv(batch->tile, VARYING_SECOND_UV,
+                                                    &batch->stamps[i], batch->indices[i], kind);
 }
 
 INLINE void interpolate_colors(batch *batch, stamp_kind kind)
@@ -368,11 +377,12 @@ INLINE void find_edge_covers(batch *batch, stamp_kind kind)
 INLINE void interpolate(batch *batch, stamp_kind kind)
 {
     const frame *frame = batch->frame;
-    interpolate_normals(batch, kind);
     if (is_varying_used(frame, VARYING_UV))
-        interpolate_uvs(batch, VARYING_UV, kind);
+        interpolate_normals(batch, kind, true);
+    else
+        interpolate_normals(batch, kind, false);
     if (is_varying_used(frame, VARYING_SECOND_UV))
-        interpolate_uvs(batch, VARYING_SECOND_UV, kind);
+        interpolate_second_uvs(batch, kind);
     if (is_varying_used(frame, VARYING_COLOR))
         interpolate_colors(batch, kind);
     if (is_varying_used(frame, VARYING_TANGENT))

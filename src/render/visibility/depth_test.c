@@ -70,27 +70,52 @@ INLINE void prepare_planes(const raster *raster, uint32_t number)
     scratch->ready_cutouts |= bit;
 }
 
-INLINE bool has_vertex_holes(const raster *raster, const draw_material *material)
-{
-    return material->source->has_vertex_holes && raster->draw.instance->geometry->has_alphas;
-}
+// The search for holes in one vector of pixels. It begins by requesting their texels, and ends once
+// the lookups are made.
+typedef struct alpha_test {
+    uv_gradients uv;
+    ints texel;
+    floats vertex_alpha;
+    ints cutoff; // The least alpha that is solid, from 0 to 255.
+} alpha_test;
 
-// Scales texels' alphas, from 0 to 255, by the vertices' alpha at those pixels.
-INLINE ints fade_by_vertices(ints alpha, plane_set vertex_alphas, floats x, floats y)
+// `numbers` are the pixels' elements within the cluster, and STAMP_UNIFORM says that they are
+// equal.
+INLINE void begin_alpha_test(alpha_test *test, lookup_queue *queue, const raster *raster,
+                             mask lanes, ints numbers, pixel_centers at, stamp_kind kind)
 {
-    return round_to_ints(to_floats(alpha) * uv_at(vertex_alphas, x, y).u);
-}
-
-INLINE ints texel_alpha(const sampler *sampler, const uv_gradients *at, mask lanes)
-{
-    ints color = splat_int(-1);
-    if (sampler->mipmap) {
-        lookup_queue queue;
-        queue.count = 0;
-        request_lookup(&queue, sampler, at, lanes, 0, &color);
-        make_lookups(&queue);
+    const raster_scratch *scratch = &raster->tile->scratch;
+    lane_array offsets;
+    const plane_set uvs =
+        kind == STAMP_UNIFORM
+            ? repeat_planes(&scratch->cutout_planes[numbers[0]])
+            : gather_planes(scratch->cutout_planes, spill_into(&offsets, numbers * PLANES_OFFSET));
+    test->uv = uv_at(uvs, at.x, at.y);
+    test->texel = splat_int(-1);
+    test->vertex_alpha = splat(1);
+    test->cutoff = splat_int(0);
+    const ints keys = (ints)uvs.w.at_origin;
+    for (uint32_t remaining = mask_bits(lanes); remaining;) {
+        mask same;
+        const int32_t key = next_value(&keys, &remaining, &same);
+        const draw_material *material = material_of_key(raster->frame, key);
+        if (!shows_holes(material, key & KEY_IS_TEXTURED))
+            continue;
+        test->cutoff = choose(same, splat_int(material->source->alpha_cutoff), test->cutoff);
+        if (key & KEY_IS_TEXTURED && material->color_map.mipmap)
+            request_lookup(queue, &material->color_map, &test->uv, same & lanes, 0, &test->texel);
+        if (material->source->has_vertex_holes && raster->draw.instance->geometry->has_alphas) {
+            const plane_set alphas = gather_planes(scratch->cutout_alphas,
+                                                   spill_into(&offsets, numbers * PLANES_OFFSET));
+            test->vertex_alpha = choose(same, uv_at(alphas, at.x, at.y).u, test->vertex_alpha);
+        }
     }
-    return (ints)((uints)color >> ALPHA);
+}
+
+INLINE mask is_solid(const alpha_test *test)
+{
+    const floats alpha = to_floats((ints)((uints)test->texel >> ALPHA)) * test->vertex_alpha;
+    return negate(less(round_to_ints(alpha), test->cutoff));
 }
 
 void queue_cutout(const raster *raster, size_t index, mask passes, floats depth, floats tolerance,
@@ -114,85 +139,58 @@ void test_queued_cutouts(const raster *raster)
     tile *tile = raster->tile;
     raster_scratch *scratch = &tile->scratch;
     const uint32_t count = scratch->cutout_count;
-    uv_gradients uvs[MAX_CUTOUT_STAMPS];
-    ints colors[MAX_CUTOUT_STAMPS];
-    const draw_material *materials[MAX_CUTOUT_STAMPS];
+    alpha_test tests[MAX_CUTOUT_STAMPS];
     lookup_queue queue;
     queue.count = 0;
     for (uint32_t i = 0; i < count; i++) {
         const cutout_stamp *stamp = &scratch->cutouts[i];
-        const uint32_t number = (uint32_t)stamp->id % CLUSTER_MAX_ELEMENTS;
-        const draw_material *material = materials[i] =
-            frame_material(raster->frame, &raster->draw, number);
-        const pixel_centers at = centers_of(tile, stamp->index);
-        uvs[i] = uv_at(repeat_planes(&scratch->cutout_planes[number]), at.x, at.y);
-        const bool is_textured =
-            material->color_map.mipmap && raster->draw.elements[number] & ELEMENT_HAS_TEXCOORDS;
-        colors[i] = is_textured ? splat_int(0)
-                                : choose(mask_from_bits(stamp->lanes), splat_int(-1), splat_int(0));
-        if (is_textured)
-            request_lookup(&queue, &material->color_map, &uvs[i], mask_from_bits(stamp->lanes), 0,
-                           &colors[i]);
+        begin_alpha_test(&tests[i], &queue, raster, mask_from_bits(stamp->lanes),
+                         splat_int(stamp->id & (CLUSTER_MAX_ELEMENTS - 1)),
+                         centers_of(tile, stamp->index), STAMP_UNIFORM);
     }
     make_lookups(&queue);
-    // Depths are tested again, since an earlier stamp in the queue may have covered this one.
     for (uint32_t i = 0; i < count; i++) {
         const cutout_stamp *stamp = &scratch->cutouts[i];
         const floats depth = load_floats(stamp->depths);
-        ints alpha = (ints)((uints)colors[i] >> 24);
-        if (has_vertex_holes(raster, materials[i])) {
-            const pixel_centers at = centers_of(tile, stamp->index);
-            const planes *alphas =
-                &scratch->cutout_alphas[(uint32_t)stamp->id % CLUSTER_MAX_ELEMENTS];
-            alpha = fade_by_vertices(alpha, repeat_planes(alphas), at.x, at.y);
-        }
-        const mask is_solid = less(splat_int(materials[i]->source->alpha_cutoff - 1), alpha);
+        const mask solid = is_solid(&tests[i]) & mask_from_bits(stamp->lanes);
         if (tile->is_layering)
-            append_fragments(raster->frame, tile, stamp->index,
-                             is_solid & mask_from_bits(stamp->lanes),
+            append_fragments(raster->frame, tile, stamp->index, solid,
                              (fragments){depth, splat(stamp->tolerance), splat_int(stamp->id)});
         else
-            keep_where(tile, stamp->index,
-                       test_depths(raster, stamp->index, is_solid, depth, splat(stamp->tolerance),
-                                   stamp->id),
-                       depth, stamp->id);
+            keep_where(tile, stamp->index, solid, depth, stamp->id);
     }
     scratch->cutout_count = 0;
 }
 
-uint32_t solid_fragments(const raster *raster, uint32_t lanes, ints places)
+void drop_holes(const raster *raster)
 {
-    const ints index = places >> CLUSTER_BITS;
-    ints numbers = places & (CLUSTER_MAX_ELEMENTS - 1), materials = splat_int(-1);
-    uint32_t remaining = 0, untextured = 0;
-    while (lanes) {
-        const uint32_t lane = next_lane(&lanes), number = (uint32_t)numbers[lane];
-        if (!element_has_holes(raster, number))
-            continue;
-        prepare_planes(raster, number);
-        materials[lane] = (int32_t)draw_material_number(&raster->draw, number);
-        remaining |= 1u << lane;
-        untextured |= raster->draw.elements[number] & ELEMENT_HAS_TEXCOORDS ? 0 : 1u << lane;
+    enum { BATCH = MAX_REQUESTS * LANES };
+    raster_scratch *scratch = &raster->tile->scratch;
+    const uint32_t count = scratch->fragment_count;
+    // The spare lanes of the last vector repeat a fragment.
+    store_ints(scratch->fragment_places + count, splat_int(scratch->fragment_places[count - 1]));
+    uint32_t kept = 0;
+    for (uint32_t first = 0; first < count; first += BATCH) {
+        const uint32_t end = MIN(first + BATCH, count);
+        alpha_test tests[MAX_REQUESTS], *test = tests;
+        lookup_queue queue;
+        queue.count = 0;
+        for (uint32_t i = first; i < end; i += LANES) {
+            const ints places = load_ints(scratch->fragment_places + i);
+            const ints index = places >> CLUSTER_BITS,
+                       numbers = places & (CLUSTER_MAX_ELEMENTS - 1);
+            for (uint32_t unready;
+                 (unready = mask_bits(has_bits(
+                      ~(int32_t)scratch->ready_cutouts >> (ints)((uints)numbers / LANES), 1)));)
+                prepare_planes(raster, (uint32_t)numbers[__builtin_ctz(unready)]);
+            begin_alpha_test(test++, &queue, raster, first_lanes(end - i), numbers,
+                             (pixel_centers){to_floats(PIXEL_X(index)), to_floats(PIXEL_Y(index))},
+                             STAMP_MIXED);
+        }
+        make_lookups(&queue);
+        test = tests;
+        for (uint32_t i = first; i < end; i += LANES)
+            kept = keep_fragments(scratch, kept, i, is_solid(test++) & first_lanes(end - i));
     }
-    if (!remaining)
-        return ALL_LANES;
-    numbers =
-        choose(mask_from_bits(remaining), numbers, splat_int(numbers[__builtin_ctz(remaining)]));
-    lane_array offsets;
-    spill_into(&offsets, numbers * PLANES_OFFSET);
-    const raster_scratch *scratch = &raster->tile->scratch;
-    const floats x = to_floats(PIXEL_X(index)), y = to_floats(PIXEL_Y(index));
-    const uv_gradients at = uv_at(gather_planes(scratch->cutout_planes, &offsets), x, y);
-    uint32_t holes = 0;
-    while (remaining) {
-        mask same;
-        const draw_material *material =
-            &raster->frame->materials.items[next_value(&materials, &remaining, &same)];
-        ints alpha =
-            texel_alpha(&material->color_map, &at, same & negate(mask_from_bits(untextured)));
-        if (has_vertex_holes(raster, material))
-            alpha = fade_by_vertices(alpha, gather_planes(scratch->cutout_alphas, &offsets), x, y);
-        holes |= mask_bits(same & less(alpha, splat_int(material->source->alpha_cutoff)));
-    }
-    return ~holes;
+    scratch->fragment_count = kept;
 }

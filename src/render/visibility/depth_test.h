@@ -78,6 +78,18 @@ INLINE uint32_t queue_fragments(raster_scratch *scratch, uint32_t count, uint32_
                                   PIXEL_INDEX(x, y) << CLUSTER_BITS | numbers, lanes);
 }
 
+// Moves the `lanes` of the vector of fragments at `from` down to `to`, and returns their end. A
+// whole vector is stored, but it ends no later than the vector that was read.
+INLINE uint32_t keep_fragments(raster_scratch *scratch, uint32_t to, uint32_t from, mask lanes)
+{
+    const uint32_t bits = mask_bits(lanes);
+    store_selected(scratch->fragment_depths + to, load_ints(scratch->fragment_depths + from), bits);
+    store_selected(scratch->fragment_tolerances + to,
+                   load_ints(scratch->fragment_tolerances + from), bits);
+    return to + store_selected(scratch->fragment_places + to,
+                               load_ints(scratch->fragment_places + from), bits);
+}
+
 // Each tests the queued fragments and empties the queue. A triangle's fragments also have
 // `fragment_tolerances`. A stroke's need none, since strokes are raised clear of faces.
 void test_queued_fragments(const raster *raster);
@@ -88,22 +100,20 @@ void test_queued_strokes(const raster *raster);
 
 #define queue_cutout KERNEL(queue_cutout)
 #define test_queued_cutouts KERNEL(test_queued_cutouts)
-#define solid_fragments KERNEL(solid_fragments)
+#define drop_holes KERNEL(drop_holes)
 
-static inline bool element_has_holes(const raster *raster, uint32_t number)
+static inline bool shows_holes(const draw_material *material, bool has_texcoords)
 {
-    const draw_material *material = frame_material(raster->frame, &raster->draw, number);
-    return material->has_holes && (raster->draw.elements[number] & ELEMENT_HAS_TEXCOORDS ||
-                                   material->source->has_vertex_holes);
+    return material->has_holes && (has_texcoords || material->source->has_vertex_holes);
 }
 
-// Queues the lanes of a stamp that have passed the other tests, to have their holes looked up.
+// Queues the lanes of a stamp that have passed the other tests, to have their holes looked up. The
+// queue takes only one triangle's stamps, so none of them can cover another.
 void queue_cutout(const raster *raster, size_t index, mask passes, floats depth, floats tolerance,
                   int32_t id);
 
 // Draws the queued stamps' pixels that are not holes, and empties the queue.
 void test_queued_cutouts(const raster *raster);
 
-// Returns a mask without the `lanes` whose fragments fall in holes. The fragments may be of any of
-// the cluster's elements.
-uint32_t solid_fragments(const raster *raster, uint32_t lanes, ints places);
+// Takes the fragments that fall in holes out of the queue of fragments, which is not empty.
+void drop_holes(const raster *raster);

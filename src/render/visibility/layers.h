@@ -33,12 +33,17 @@ INLINE mask is_in_front(const frame *frame, const tile *tile, mask lanes, floats
     return is_clear | mask_from_bits(later_in_file(frame, tile, ties, &ids[0], &ids[1]));
 }
 
+static inline bool has_ceilings(const tile *tile)
+{
+    return tile->is_layering && tile->layers.has_ceilings;
+}
+
 // Whether earlier rounds have dealt with all of the draw list's entry. A fragment's tolerance is at
 // most its cluster's range of depths, and a back face is pushed away by twice its tolerance.
 static inline bool is_before_ceilings(const frame *frame, const tile *tile, uint32_t entry)
 {
     const draw_entry *box = &frame->list.entries[entry];
-    return tile->is_layering && tile->layers.has_ceilings &&
+    return has_ceilings(tile) &&
            box->farthest - 3 * (box->nearest - box->farthest) > tile->layers.nearest_ceiling;
 }
 
@@ -104,7 +109,7 @@ INLINE mask test_range(const raster *raster, size_t index, mask lanes, fragments
 {
     const tile *tile = raster->tile;
     lanes &= reaches_floor(tested.depth, tested.tolerance, load_floats(tile->depths + index));
-    return tile->layers.has_ceilings
+    return has_ceilings(tile)
                ? test_ceilings(raster, lanes, tested, load_floats(tile->layers.ceilings + index),
                                load_ints(tile->layers.ceiling_ids + index))
                : lanes;

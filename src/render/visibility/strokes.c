@@ -163,7 +163,7 @@ INLINE void walk_segments(const raster *raster, const segments *at, const segmen
                 count = queue_fragments(scratch, count, mask_bits(less(y, end_y)),
                                         to_ints(choose(line.is_steep, y, x)),
                                         to_ints(choose(line.is_steep, x, y)), depth, line.numbers);
-                if (count > MAX_FRAGMENTS - LANES) {
+                if (count > CLUSTER_MAX_ELEMENTS * BLOCK_PIXELS) {
                     scratch->fragment_count = count;
                     test_queued_strokes(raster);
                     count = 0;

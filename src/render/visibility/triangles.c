@@ -558,7 +558,7 @@ static void walk_quickly(const raster *raster, const setups *setups, const boxes
 // they touch. A touch has a bit for each pixel that is covered, and in its high 16 bits the stamp's
 // index plus the triangle's lane.
 
-enum { MIDDLING_BLOCKS = 7, MIDDLING_PIXELS = MIDDLING_BLOCKS * BLOCK_SIZE };
+enum { MIDDLING_PIXELS = MIDDLING_BLOCKS * BLOCK_SIZE };
 enum { MAX_TOUCHES = MIDDLING_PIXELS * MIDDLING_PIXELS };
 
 // With sides this short, floats hold the edge functions exactly.
@@ -623,10 +623,14 @@ NOINLINE uint32_t list_touches(uint32_t *touches, const setups *setups, const bo
     return count;
 }
 
-NOINLINE void draw_touches(const raster *raster, const setups *at, const uint32_t *touches,
-                           uint32_t count)
+// Opaque triangles go straight into the visibility buffer. Of any others, the pixels that may show
+// are queued as fragments, and so fill whole vectors when their holes are looked up.
+INLINE void draw_touches(const raster *raster, const setups *at, const uint32_t *touches,
+                         uint32_t count, bool is_opaque)
 {
     tile *tile = raster->tile;
+    raster_scratch *scratch = &tile->scratch;
+    uint32_t queued = scratch->fragment_count;
     struct {
         floats left, top;
         ints ids;
@@ -641,11 +645,41 @@ NOINLINE void draw_touches(const raster *raster, const setups *at, const uint32_
             depth_at(splat(at->depth_at_corner[lane]), splat(at->depth_step_x[lane]),
                      splat(at->depth_step_y[lane]), splat(at->nearest[lane]),
                      center.x - each.left[lane], center.y - each.top[lane]);
-        const mask passes = test_depths(raster, index, inside, depth, tolerance, each.ids[lane]);
-        // The id is read again, so that it can go straight from memory to every lane.
-        reload(&each);
-        keep_where(tile, index, passes, depth, each.ids[lane]);
+        if (is_opaque) {
+            const mask passes =
+                test_depths(raster, index, inside, depth, tolerance, each.ids[lane]);
+            // The id is read again, so that it can go straight from memory to every lane.
+            reload(&each);
+            keep_where(tile, index, passes, depth, each.ids[lane]);
+            continue;
+        }
+        const uint32_t passes = mask_bits(test_range(
+            raster, index, inside, (fragments){depth, tolerance, splat_int(each.ids[lane])}));
+        store_floats(scratch->fragment_tolerances + queued, tolerance);
+        store_selected(scratch->fragment_depths + queued, (ints)depth, passes);
+        queued += store_selected(
+            scratch->fragment_places + queued,
+            (lane_numbers() + (int32_t)index) << CLUSTER_BITS | at->numbers[lane], passes);
     }
+    assert(queued <= MAX_FRAGMENTS);
+    scratch->fragment_count = queued;
+}
+
+INLINE mask is_middling(const setups *setups, const boxes *boxes)
+{
+    return is_within(setups, MIDDLING_REACH) &
+           less(maximum(boxes->columns, boxes->rows), splat_int(MIDDLING_BLOCKS + 1));
+}
+
+NOINLINE void fill_middling(const raster *raster, const setups *setups, const boxes *boxes,
+                            uint32_t lanes)
+{
+    uint32_t touches[MAX_TOUCHES + LANES];
+    const uint32_t count = list_touches(touches, setups, boxes, lanes);
+    if (raster->draw.is_opaque)
+        draw_touches(raster, setups, touches, count, true);
+    else
+        draw_touches(raster, setups, touches, count, false);
 }
 
 // Draws the triangles in `lanes`, which are opaque and have no holes.
@@ -654,30 +688,11 @@ NOINLINE void fill_opaque(const raster *raster, const setups *setups, uint32_t l
     assert(!raster->tile->is_layering);
     boxes boxes;
     align_boxes(&boxes, setups);
-    const uint32_t middling =
-        lanes & mask_bits(is_within(setups, MIDDLING_REACH) &
-                          less(maximum(boxes.columns, boxes.rows), splat_int(MIDDLING_BLOCKS + 1)));
-    if (middling) {
-        uint32_t touches[MAX_TOUCHES + LANES];
-        draw_touches(raster, setups, touches, list_touches(touches, setups, &boxes, middling));
-    }
+    const uint32_t middling = lanes & mask_bits(is_middling(setups, &boxes));
+    if (middling)
+        fill_middling(raster, setups, &boxes, middling);
     for (uint32_t large = lanes & ~middling; large;)
         walk_quickly(raster, setups, &boxes, next_lane(&large));
-}
-
-static void walk_with_tests(const raster *raster, const setups *setups, uint32_t lanes)
-{
-    boxes boxes;
-    align_boxes(&boxes, setups);
-    while (lanes) {
-        const uint32_t lane = next_lane(&lanes);
-        walk_carefully(raster, setups, &boxes, lane, rows_in_slice(raster->tile, &boxes, lane),
-                       element_has_holes(raster, (uint32_t)setups->numbers[lane]));
-        // Were a queue to span triangles, the lookups that count toward the choice of mip levels
-        // would depend on where it fills up, and so on the slices.
-        if (raster->tile->scratch.cutout_count)
-            test_queued_cutouts(raster);
-    }
 }
 
 // A tiny triangle's box is no larger than a block. If its sides are also this short, its edge
@@ -757,88 +772,47 @@ NOINLINE void queue_tiny(raster_scratch *scratch, const ints *covered, const set
     scratch->fragment_count = count;
 }
 
-// Applies the tests for ceilings and for holes to the queued fragments, and drops those that fail.
-static void filter_queued_fragments(const raster *raster)
+static bool may_have_holes(const raster *raster)
+{
+    return raster->draw.cluster->surface == MIXED_SURFACES
+               ? raster->frame->materials.has_holes
+               : frame_material(raster->frame, &raster->draw, 0)->has_holes;
+}
+
+// Takes out of the queue the fragments that are hidden, or that belong to an earlier round of
+// layers.
+static void drop_hidden_fragments(const raster *raster)
 {
     tile *tile = raster->tile;
     raster_scratch *scratch = &tile->scratch;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < scratch->fragment_count; i += LANES) {
         mask passes = first_lanes(scratch->fragment_count - i);
-        const ints places = choose(passes, load_ints(scratch->fragment_places + i),
-                                   splat_int(scratch->fragment_places[i]));
-        const floats depths = load_floats(scratch->fragment_depths + i);
-        const floats tolerances = load_floats(scratch->fragment_tolerances + i);
-        const ints index = places >> CLUSTER_BITS, numbers = places & (CLUSTER_MAX_ELEMENTS - 1);
-        passes &= negate(less(depths + tolerances, (floats)gather(tile->depths, index)));
-        if (tile->is_layering && tile->layers.has_ceilings)
-            passes = test_ceilings(raster, passes,
-                                   (fragments){depths, tolerances, raster->first_id | numbers},
-                                   (floats)gather(tile->layers.ceilings, index),
-                                   gather(tile->layers.ceiling_ids, index));
-        uint32_t lanes = mask_bits(passes);
-        if (raster->frame->materials.has_holes && lanes)
-            lanes &= solid_fragments(raster, lanes, places);
-        // In place: a whole vector stored at `kept` ends no later than the one just read.
-        store_selected(scratch->fragment_depths + kept, (ints)depths, lanes);
-        store_selected(scratch->fragment_tolerances + kept, (ints)tolerances, lanes);
-        kept += store_selected(scratch->fragment_places + kept, places, lanes);
+        const ints places = choose(passes, load_ints(scratch->fragment_places + i), splat_int(0));
+        const ints index = places >> CLUSTER_BITS;
+        const fragments tested = {load_floats(scratch->fragment_depths + i),
+                                  load_floats(scratch->fragment_tolerances + i),
+                                  raster->first_id | (places & (CLUSTER_MAX_ELEMENTS - 1))};
+        passes &=
+            reaches_floor(tested.depth, tested.tolerance, (floats)gather(tile->depths, index));
+        if (has_ceilings(tile))
+            passes =
+                test_ceilings(raster, passes, tested, (floats)gather(tile->layers.ceilings, index),
+                              gather(tile->layers.ceiling_ids, index));
+        kept = keep_fragments(scratch, kept, i, passes);
     }
     scratch->fragment_count = kept;
 }
 
-// Takes the queued fragments to the visibility buffer or to the lists, and empties the queue.
+// Takes the solid fragments to the visibility buffer or to the lists, and empties the queue.
 static void empty_queue(const raster *raster)
 {
-    const tile *tile = raster->tile;
-    if ((!raster->draw.is_opaque && raster->frame->materials.has_holes) ||
-        (tile->is_layering && tile->layers.has_ceilings))
-        filter_queued_fragments(raster);
-    if (tile->is_layering)
+    if (raster->tile->scratch.fragment_count > 0 && may_have_holes(raster))
+        drop_holes(raster);
+    if (raster->tile->is_layering)
         add_queued_fragments(raster);
     else
         test_queued_fragments(raster);
-}
-
-// Each pixel of a stamp has a list of its own length, so a small translucent triangle gains nothing
-// from whole stamps. This queues the pixels of such triangles, and returns the other `lanes`.
-static uint32_t queue_small(const raster *raster, const setups *setups, uint32_t lanes)
-{
-    enum { MOST_BLOCKS = 9, MOST_PIXELS = 24 };
-    boxes boxes;
-    align_boxes(&boxes, setups);
-    const uint32_t small =
-        lanes &
-        mask_bits(less(boxes.columns * boxes.rows, splat_int(MOST_BLOCKS + 1)) &
-                  less(absolute(setups->area), splat(2.0f * MOST_PIXELS * SUBPIXELS * SUBPIXELS)));
-    raster_scratch *scratch = &raster->tile->scratch;
-    for (uint32_t remaining = small; remaining;) {
-        if (scratch->fragment_count > MAX_FRAGMENTS - MOST_BLOCKS * BLOCK_PIXELS)
-            empty_queue(raster);
-        const uint32_t lane = next_lane(&remaining);
-        const walker walker = start_walker(raster, setups, lane);
-        const ints first_places = lane_numbers() << CLUSTER_BITS | setups->numbers[lane];
-        cursor row_start = start_cursor(&walker, &boxes, lane);
-        uint32_t count = scratch->fragment_count;
-        for (int32_t row = boxes.rows[lane]; row > 0; row--, move_down(&row_start, &walker)) {
-            cursor cursor = row_start;
-            for (int32_t i = boxes.columns[lane]; i > 0; i--, move_right(&cursor, &walker, 1)) {
-#pragma GCC unroll 4
-                for (int32_t stamp = 0; stamp < STAMPS_IN_BLOCK; stamp++) {
-                    const uint32_t inside =
-                        mask_bits(equal(outside_at(&cursor, &walker, stamp), splat_int(0)));
-                    const int32_t index = (int32_t)cursor.index + stamp * LANES;
-                    store_floats(scratch->fragment_tolerances + count, walker.tolerance);
-                    store_selected(scratch->fragment_depths + count,
-                                   (ints)depth_of(&cursor, &walker, stamp), inside);
-                    count += store_selected(scratch->fragment_places + count,
-                                            first_places + (index << CLUSTER_BITS), inside);
-                }
-            }
-        }
-        scratch->fragment_count = count;
-    }
-    return lanes & ~small;
 }
 
 // Whether an edge has the whole box on its outer side, as when a long triangle passes the tile by.
@@ -849,6 +823,42 @@ INLINE mask misses_box(const setups *setups)
         worst |= edge->at_corner + maximum(edge->step_x, splat_int(0)) * (setups->width - 1) +
                  maximum(edge->step_y, splat_int(0)) * (setups->height - 1);
     return less(worst, splat_int(0));
+}
+
+// Draws triangles that have holes or are translucent. The lookups that are made count toward the
+// choice of mip levels, so a queue is emptied at places that depend on neither the slices nor the
+// width of a vector.
+static void fill_with_tests(const raster *raster, setups *first, const setups *end)
+{
+    // Each pixel has a list of its own length, so only a small triangle gains nothing from stamps.
+    const float most_pixels = raster->tile->is_layering ? 24 : INFINITY;
+    if (may_have_holes(raster) || has_ceilings(raster->tile))
+        drop_hidden_fragments(raster);
+    boxes all_boxes[MAX_VECTORS], *boxes = all_boxes;
+    for (setups *at = first; at < end; at++, boxes++) {
+        if (any(at->is_drawn)) {
+            align_boxes(boxes, at);
+            const mask is_small =
+                at->is_drawn & is_middling(at, boxes) &
+                less(absolute(at->area), splat(2 * most_pixels * SUBPIXELS * SUBPIXELS));
+            at->is_drawn &= negate(is_small | misses_box(at));
+            if (any(is_small))
+                fill_middling(raster, at, boxes, mask_bits(is_small));
+        }
+        if ((at + 1 - first) % (MAX_LANES / LANES) == 0 || at + 1 == end)
+            empty_queue(raster);
+    }
+    for (const setups *at = first; at < end; at++) {
+        for (uint32_t lanes = mask_bits(at->is_drawn); lanes;) {
+            const uint32_t lane = next_lane(&lanes), number = (uint32_t)at->numbers[lane];
+            boxes = &all_boxes[at - first];
+            walk_carefully(raster, at, boxes, lane, rows_in_slice(raster->tile, boxes, lane),
+                           shows_holes(frame_material(raster->frame, &raster->draw, number),
+                                       raster->draw.elements[number] & ELEMENT_HAS_TEXCOORDS));
+            if (raster->tile->scratch.cutout_count)
+                test_queued_cutouts(raster);
+        }
+    }
 }
 
 static void fill_triangles(const raster *raster, triangle_list *list)
@@ -863,20 +873,14 @@ static void fill_triangles(const raster *raster, triangle_list *list)
     const setups *end = set_up_triangles(all, raster, list);
     cover_all_tiny(covered, all, end);
     queue_tiny(&raster->tile->scratch, covered, all, end);
-
-    const bool is_opaque = raster->draw.is_opaque;
-    for (const setups *at = all; at < end; at++) {
-        if (!any(at->is_drawn))
-            continue;
-        uint32_t lanes = mask_bits(at->is_drawn & negate(misses_box(at)));
-        if (raster->tile->is_layering)
-            lanes = queue_small(raster, at, lanes);
-        if (is_opaque)
-            fill_opaque(raster, at, lanes);
-        else if (lanes)
-            walk_with_tests(raster, at, lanes);
+    if (!raster->draw.is_opaque) {
+        fill_with_tests(raster, all, end);
+        return;
     }
-    empty_queue(raster);
+    for (const setups *at = all; at < end; at++)
+        if (any(at->is_drawn))
+            fill_opaque(raster, at, mask_bits(at->is_drawn & negate(misses_box(at))));
+    test_queued_fragments(raster);
 }
 
 // The rest of this file sorts a cluster's triangles, one a lane, into three kinds: missing every
