@@ -1,5 +1,6 @@
 """Draws a model straight into new NumPy arrays."""
 
+import math
 import multiprocessing
 import operator
 import os
@@ -42,6 +43,10 @@ OUTPUTS = {
 
 _local = threading.local()
 
+# glibc keeps freed memory up to twice its largest freed block of under 32 MB. Without this block,
+# it would give each frame's arrays back to the system, and fresh pages cost more than drawing.
+np.empty(30 << 20, np.uint8)
+
 
 def _renderer(threads: int | None, cpu: str) -> CData:
     """Each thread keeps its last one. A worker is one of several, and so takes one core."""
@@ -74,6 +79,12 @@ def _point_at(images: CData, field: str, array: _arrays.Array, step: int) -> Non
         setattr(image, field, ffi.cast("void *", start + index * step))
 
 
+def _aligned(shape: tuple[int, ...], dtype: str) -> _arrays.Array:
+    """The renderer fills an array twice as fast when the array starts on a cache line."""
+    block = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    return np.ndarray(shape, dtype, block, -int(ffi.cast("size_t", ffi.from_buffer(block))) % 64)
+
+
 def _images(
     count: int | None, size: tuple[int, int], outputs: str | Iterable[str]
 ) -> tuple[CData, dict[str, _arrays.Array]]:
@@ -84,7 +95,7 @@ def _images(
     for name in [outputs] if isinstance(outputs, str) else outputs:
         choose("an output", name, OUTPUTS)
         field, dtype, pixel = OUTPUTS[name]
-        array = arrays[name] = np.empty((*views, size[1], size[0], *pixel), dtype)
+        array = arrays[name] = _aligned((*views, size[1], size[0], *pixel), dtype)
         _point_at(images, field, array, array.strides[0])
     return images, arrays
 

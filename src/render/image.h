@@ -1,5 +1,7 @@
 #pragma once
 
+#include "os/pool.h"
+
 #include <tumble/render.h>
 
 static inline size_t image_stride(const tumble_image *image)
@@ -22,4 +24,5 @@ static inline int32_t *image_parts(const tumble_image *image)
 
 // Takes the drawn pixels to the image's format and puts them over its background. If the parts were
 // drawn too, this fills in the objects.
-void image_finish(const tumble_image *image, const tumble_model *model, bool has_new_maps);
+void image_finish(const tumble_image *image, const tumble_model *model, bool has_new_maps,
+                  pool *pool);

@@ -347,7 +347,7 @@ static tumble_status render(tumble_renderer *renderer, const tumble_model *model
     if ((!image->pixels || light_frame(renderer, &frame, this_step)) &&
         (is_outlined ? draw_outlined : draw_picture)(renderer, &frame, image,
                                                      step ? &this_step : NULL))
-        image_finish(image, model, this_step == 0);
+        image_finish(image, model, this_step == 0, renderer->pipeline.pool);
     return error->status;
 }
 

@@ -115,11 +115,9 @@ INLINE void store_normals(maps *maps, size_t index, vec3 normal)
 }
 
 // A section's cap shows its plane's normal.
-INLINE vec3 normals_without_element(const frame *frame, const tile *tile, size_t index)
+INLINE vec3 normals_without_element(const float cap_normal[3], const tile *tile, size_t index)
 {
-    const vector cap = frame->section.normal;
-    return choose_vec3(is_drawn(load_floats(tile->depths + index)),
-                       (vec3){splat((float)cap.x), splat((float)cap.y), splat((float)cap.z)},
+    return choose_vec3(is_drawn(load_floats(tile->depths + index)), splat_vec3(cap_normal),
                        gray(splat(0)));
 }
 
@@ -127,7 +125,8 @@ INLINE void resolve_stamps(const frame *frame, const target *target, tile *tile,
 {
     const bool has_ids = needs_ids(frame, target), has_normals = target->normals;
     const stamp_list *list = &tile->shading.lists[kind];
-    float back[3];
+    float back[3], cap_normal[3];
+    vector_store_floats(cap_normal, frame->section.normal);
     vector_store_floats(back, frame->view.back);
     for (uint32_t i = 0, count = list->count; i < count; i++) {
         const size_t index = list->indices[i];
@@ -151,7 +150,7 @@ INLINE void resolve_stamps(const frame *frame, const target *target, tile *tile,
             &tile->maps, index,
             choose_vec3(covered,
                         choose_vec3(has_length, normalize_exactly(normal), splat_vec3(back)),
-                        normals_without_element(frame, tile, index)));
+                        normals_without_element(cap_normal, tile, index)));
     }
 }
 
@@ -160,14 +159,18 @@ static void resolve_the_rest(const frame *frame, const target *target, tile *til
     maps *maps = &tile->maps;
     const bool has_ids = needs_ids(frame, target), has_normals = target->normals;
     const bool has_cap = cap_touches(frame->cap, tile);
-    for (size_t i = slice_begin(tile); i < slice_end(tile); i += LANES) {
+    float cap_normal[3];
+    vector_store_floats(cap_normal, frame->section.normal);
+    for (size_t i = slice_begin(tile), end = slice_end(tile); i < end; i += LANES) {
         const mask covered = is_covered(tile, i);
         if (!any(covered) && has_ids) {
             store_ints(maps->parts + i, splat_int(-1));
             store_ints(maps->faces + i, splat_int(-1));
         }
-        if (!any(covered) && has_normals)
-            store_normals(maps, i, normals_without_element(frame, tile, i));
+        if (!any(covered) && has_normals && has_cap)
+            store_normals(maps, i, normals_without_element(cap_normal, tile, i));
+        else if (!any(covered) && has_normals)
+            store_normals(maps, i, gray(splat(0)));
         uint32_t capped =
             has_cap ? mask_bits(is_drawn(load_floats(tile->depths + i)) & negate(covered)) : 0;
         while (capped) {
